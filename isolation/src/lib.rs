@@ -1,0 +1,1 @@
+//! Drives several sessions through an isolation spec.

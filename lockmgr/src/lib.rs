@@ -1,0 +1,1 @@
+//! PostgreSQL's lock manager: modes, queues, the fast path and the deadlock detector.

@@ -1,0 +1,1 @@
+//! From SQL text to rows: catalog, binder, planner, executor, commands and sessions.

@@ -1,0 +1,1 @@
+//! Transactions, snapshots, heap pages, row locks and B-trees.

@@ -1,0 +1,1 @@
+//! PostgreSQL's SQL grammar: from text to a syntax tree.

@@ -1,0 +1,1 @@
+//! PostgreSQL's data types, casts, operators and functions.
