@@ -1,0 +1,203 @@
+//! Time, real or simulated.
+//!
+//! A simulated clock stands still while anything can run. When [`Clock::block_on`] finds its future asleep, the clock
+//! jumps to the next timer and fires that one alone, so a ten-second timeout costs nothing, and two timers that are
+//! due at the same moment still act in the order in which they were set.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::{Add, Sub};
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll, Wake, Waker};
+use std::time::{Duration, SystemTime};
+
+use parking_lot::Mutex;
+
+/// Microseconds since the Unix epoch. One clock's readings never go back.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Instant(i64);
+
+impl Instant {
+    pub const fn from_unix_micros(micros: i64) -> Instant {
+        Instant(micros)
+    }
+
+    pub const fn unix_micros(self) -> i64 {
+        self.0
+    }
+}
+
+/// Saturates.
+impl Add<Duration> for Instant {
+    type Output = Instant;
+
+    fn add(self, duration: Duration) -> Instant {
+        Instant(self.0.saturating_add(duration.as_micros().try_into().unwrap_or(i64::MAX)))
+    }
+}
+
+/// Zero if `earlier` is in fact later.
+impl Sub for Instant {
+    type Output = Duration;
+
+    fn sub(self, earlier: Instant) -> Duration {
+        Duration::from_micros(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Clock(Source);
+
+#[derive(Clone, Debug)]
+enum Source {
+    /// The wall clock, read once, and the monotonic clock since then.
+    Real {
+        start: Instant,
+        origin: std::time::Instant,
+    },
+    Simulated(Arc<Mutex<Simulation>>),
+}
+
+#[derive(Debug, Default)]
+struct Simulation {
+    now: Instant,
+    timers: BTreeMap<TimerKey, Waker>,
+    timers_set: u64,
+}
+
+/// A timer's deadline, then its serial number.
+type TimerKey = (Instant, u64);
+
+/// The future given to [`Clock::block_on`] waits, and no timer is left that could wake it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stuck;
+
+impl fmt::Display for Stuck {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("everything waits, and no timer is set")
+    }
+}
+
+impl std::error::Error for Stuck {}
+
+impl Clock {
+    /// Its sleeps need a tokio runtime with timers.
+    pub fn real() -> Clock {
+        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        Clock(Source::Real { start: Instant(0) + since_epoch, origin: std::time::Instant::now() })
+    }
+
+    pub fn simulated(start: Instant) -> Clock {
+        Clock(Source::Simulated(Arc::new(Mutex::new(Simulation { now: start, ..Simulation::default() }))))
+    }
+
+    pub fn is_simulated(&self) -> bool {
+        matches!(self.0, Source::Simulated(_))
+    }
+
+    pub fn now(&self) -> Instant {
+        match &self.0 {
+            Source::Real { start, origin } => *start + origin.elapsed(),
+            Source::Simulated(simulation) => simulation.lock().now,
+        }
+    }
+
+    pub fn sleep(&self, duration: Duration) -> Sleep {
+        self.sleep_until(self.now() + duration)
+    }
+
+    /// On a simulated clock even a deadline in the past fires only once nothing else can run.
+    pub fn sleep_until(&self, deadline: Instant) -> Sleep {
+        Sleep(match &self.0 {
+            Source::Real { start, origin } => Timer::Real(Box::pin(match origin.checked_add(deadline - *start) {
+                Some(deadline) => tokio::time::sleep_until(deadline.into()),
+                None => tokio::time::sleep(Duration::MAX),
+            })),
+            Source::Simulated(shared) => {
+                let mut simulation = shared.lock();
+                simulation.timers_set += 1;
+                let key = (deadline, simulation.timers_set);
+                simulation.timers.insert(key, Waker::noop().clone());
+                Timer::Simulated(shared.clone(), key)
+            }
+        })
+    }
+
+    /// Runs a future on this thread, in simulated time. A real clock has no timers to offer it.
+    pub fn block_on<T>(&self, future: impl Future<Output = T>) -> Result<T, Stuck> {
+        let mut future = pin!(future);
+        let woken = Arc::new(Woken(AtomicBool::new(false)));
+        let waker = Waker::from(woken.clone());
+        loop {
+            if let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(&waker)) {
+                return Ok(output);
+            }
+            while !woken.0.swap(false, Ordering::AcqRel) {
+                self.take_next_timer().ok_or(Stuck)?.wake();
+            }
+        }
+    }
+
+    fn take_next_timer(&self) -> Option<Waker> {
+        let Source::Simulated(simulation) = &self.0 else { return None };
+        let mut simulation = simulation.lock();
+        let ((deadline, _), waker) = simulation.timers.pop_first()?;
+        simulation.now = simulation.now.max(deadline);
+        Some(waker)
+    }
+
+    /// Accounts for computation, which a simulated clock would otherwise never notice.
+    pub(crate) fn spend(&self, duration: Duration) {
+        if let Source::Simulated(simulation) = &self.0 {
+            let now = &mut simulation.lock().now;
+            *now = *now + duration;
+        }
+    }
+}
+
+struct Woken(AtomicBool);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::Release);
+    }
+}
+
+/// The future of [`Clock::sleep_until`]. Dropping it removes the timer.
+#[must_use]
+pub struct Sleep(Timer);
+
+enum Timer {
+    Real(Pin<Box<tokio::time::Sleep>>),
+    /// It has fired once its key is gone from the simulation.
+    Simulated(Arc<Mutex<Simulation>>, TimerKey),
+}
+
+impl Future for Sleep {
+    type Output = ();
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        match &mut self.0 {
+            Timer::Real(sleep) => sleep.as_mut().poll(cx),
+            Timer::Simulated(simulation, key) => match simulation.lock().timers.get_mut(key) {
+                Some(waker) => {
+                    waker.clone_from(cx.waker());
+                    Poll::Pending
+                }
+                None => Poll::Ready(()),
+            },
+        }
+    }
+}
+
+impl Drop for Sleep {
+    fn drop(&mut self) {
+        if let Timer::Simulated(simulation, key) = &self.0 {
+            // A waker's destructor may drop other sleeps, so it must run after the mutex is free.
+            let waker = simulation.lock().timers.remove(key);
+            drop(waker);
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! A backend as the rest of the server sees it, and the one way in which it waits.
+//!
+//! Every wait, whether for a lock, a timer or the client, is a call of [`Proc::wait`]. It publishes the wait event,
+//! sleeps no longer than the nearest deadline, and hears interrupts. An interrupt or a timeout is an ordinary error
+//! that unwinds the statement; nobody's future is dropped from outside. Code that computes for long without waiting
+//! calls [`Proc::breathe`] to the same effect.
+
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use futures_util::task::AtomicWaker;
+use parking_lot::Mutex;
+use tuplock_base::{Oid, Pid, Report, Result, Severity, Tid};
+
+use crate::interrupt::Interrupts;
+use crate::{Clock, Instant, Interrupt, LockMode, LockTag, LogRecord, LogSink, Sleep, Timeout, WaitEvent};
+
+/// How many calls of [`Proc::breathe`] share one look at the interrupts and one turn for the thread's other sessions.
+const STEPS_PER_BREATH: u32 = 1024;
+/// What those steps cost on a simulated clock while a deadline is set, so that an endless query still times out.
+const SIMULATED_BREATH: Duration = Duration::from_micros(100);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProcKind {
+    Client,
+    /// Gives way: a waiter that it blocks cancels it after `deadlock_timeout`.
+    Autovacuum,
+}
+
+/// The settings that govern a lock wait. The default is PostgreSQL's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WaitSettings {
+    pub lock_timeout: Option<Duration>,
+    pub deadlock_timeout: Duration,
+    pub log_lock_waits: bool,
+    pub log_lock_failures: bool,
+}
+
+impl Default for WaitSettings {
+    fn default() -> Self {
+        let deadlock_timeout = Duration::from_secs(1);
+        WaitSettings { lock_timeout: None, deadlock_timeout, log_lock_waits: false, log_lock_failures: false }
+    }
+}
+
+/// What a backend is about to do when a [`Scheduler`] may hold it back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SchedulePoint {
+    LockRequest { tag: LockTag, mode: LockMode },
+    RowAccess { relation: Oid, tid: Tid },
+}
+
+/// Decides how sessions interleave.
+pub trait Scheduler: Send + Sync {
+    /// Ready when the backend may pass the point.
+    fn poll_turn(&self, pid: Pid, point: SchedulePoint, cx: &mut Context<'_>) -> Poll<()>;
+}
+
+#[derive(Default)]
+struct Query {
+    /// Outlives the statement, as `pg_stat_activity.query` does.
+    text: Option<Arc<str>>,
+    running: bool,
+}
+
+pub struct Proc {
+    pid: Pid,
+    kind: ProcKind,
+    clock: Clock,
+    log_sink: Option<LogSink>,
+    scheduler: OnceLock<Arc<dyn Scheduler>>,
+    interrupts: Interrupts,
+    waker: AtomicWaker,
+    wait_event: Mutex<Option<WaitEvent>>,
+    settings: Mutex<WaitSettings>,
+    query: Mutex<Query>,
+    steps: AtomicU32,
+}
+
+impl Proc {
+    pub fn new(pid: Pid, kind: ProcKind, clock: Clock, log_sink: Option<LogSink>) -> Arc<Proc> {
+        Arc::new(Proc {
+            pid,
+            kind,
+            clock,
+            log_sink,
+            scheduler: OnceLock::new(),
+            interrupts: Interrupts::new(),
+            waker: AtomicWaker::new(),
+            wait_event: Mutex::default(),
+            settings: Mutex::default(),
+            query: Mutex::default(),
+            steps: AtomicU32::new(0),
+        })
+    }
+
+    pub fn pid(&self) -> Pid {
+        self.pid
+    }
+
+    pub fn kind(&self) -> ProcKind {
+        self.kind
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.clock
+    }
+
+    pub fn wait_event(&self) -> Option<WaitEvent> {
+        *self.wait_event.lock()
+    }
+
+    pub fn wait_settings(&self) -> WaitSettings {
+        *self.settings.lock()
+    }
+
+    pub fn set_wait_settings(&self, settings: WaitSettings) {
+        *self.settings.lock() = settings;
+    }
+
+    /// The running query, or else the last one.
+    pub fn query(&self) -> Option<Arc<str>> {
+        self.query.lock().text.clone()
+    }
+
+    /// Until [`Proc::end_query`], log records carry this text as their STATEMENT.
+    pub fn start_query(&self, text: Arc<str>) {
+        *self.query.lock() = Query { text: Some(text), running: true };
+    }
+
+    pub fn end_query(&self) {
+        self.query.lock().running = false;
+    }
+
+    /// Writes to the server log.
+    pub fn log(&self, report: &Report) {
+        let statement = {
+            let query = self.query.lock();
+            query.text.clone().filter(|_| query.running)
+        };
+        let record = LogRecord::new(self.pid, report, statement.as_deref());
+        record.trace();
+        if let Some(sink) = &self.log_sink {
+            sink(&record);
+        }
+    }
+
+    /// Callable from any thread.
+    pub fn interrupt(&self, interrupt: Interrupt) {
+        self.interrupts.raise(interrupt);
+        self.waker.wake();
+    }
+
+    /// Forgets a cancel that came while no statement ran.
+    pub fn clear_cancel(&self) {
+        self.interrupts.clear(Interrupt::Cancel);
+    }
+
+    pub fn deadline(&self, timeout: Timeout) -> Option<Instant> {
+        self.interrupts.deadline(timeout)
+    }
+
+    /// `None` turns the timeout off. So does its expiry.
+    pub fn set_deadline(&self, timeout: Timeout, deadline: Option<Instant>) {
+        self.interrupts.set_deadline(timeout, deadline);
+    }
+
+    /// Fails if an interrupt is pending or a deadline has passed. Each is reported once.
+    #[inline]
+    pub fn check_interrupts(&self) -> Result<()> {
+        if self.interrupts.any_raised() || self.interrupts.any_deadline() {
+            return self.interrupts.take(&self.clock, Severity::Error, self.kind);
+        }
+        Ok(())
+    }
+
+    /// Waits for `future`, unless an interrupt or a deadline comes first.
+    ///
+    /// Only what ends the session ends a wait for the client, since half a message would leave the protocol out of
+    /// step. A cancel or a statement timeout stays pending.
+    pub async fn wait<T>(&self, event: WaitEvent, future: impl Future<Output = T>) -> Result<T> {
+        let least = match event {
+            WaitEvent::ClientRead | WaitEvent::ClientWrite => Severity::Fatal,
+            _ => Severity::Error,
+        };
+        let _published = self.publish(event);
+        let mut future = pin!(future);
+        let mut timer = None;
+        poll_fn(|cx| {
+            self.waker.register(cx.waker());
+            if self.interrupts.any_raised() {
+                self.interrupts.take(&self.clock, least, self.kind)?;
+            }
+            match future.as_mut().poll(cx) {
+                Poll::Ready(output) => Poll::Ready(Ok(output)),
+                Poll::Pending => self.poll_deadlines(&mut timer, least, cx),
+            }
+        })
+        .await
+    }
+
+    /// Ready, with its error, when a deadline passes.
+    fn poll_deadlines<T>(&self, timer: &mut Option<Sleep>, least: Severity, cx: &mut Context<'_>) -> Poll<Result<T>> {
+        while let Some(deadline) = self.interrupts.next_deadline(least) {
+            ready!(Pin::new(timer.get_or_insert_with(|| self.clock.sleep_until(deadline))).poll(cx));
+            *timer = None;
+            self.interrupts.take(&self.clock, least, self.kind)?;
+        }
+        Poll::Pending
+    }
+
+    /// For each step of a long loop. Now and then it lets the thread's other sessions run, and checks for interrupts.
+    #[inline]
+    pub fn breathe(&self) -> impl Future<Output = Result<()>> {
+        // Only the backend itself counts, so this needs no atomic increment.
+        let steps = self.steps.load(Ordering::Relaxed).wrapping_add(1);
+        self.steps.store(steps, Ordering::Relaxed);
+        let mut yielded = false;
+        poll_fn(move |cx| {
+            if steps.is_multiple_of(STEPS_PER_BREATH) {
+                self.poll_breath(&mut yielded, cx)
+            } else {
+                Poll::Ready(Ok(()))
+            }
+        })
+    }
+
+    #[cold]
+    fn poll_breath(&self, yielded: &mut bool, cx: &mut Context<'_>) -> Poll<Result<()>> {
+        if !std::mem::replace(yielded, true) {
+            cx.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        if self.interrupts.any_deadline() {
+            self.clock.spend(SIMULATED_BREATH);
+        }
+        Poll::Ready(self.check_interrupts())
+    }
+
+    /// Puts the backend under a scheduler for the rest of its life. Only the first call counts.
+    pub fn attach_scheduler(&self, scheduler: Arc<dyn Scheduler>) {
+        self.scheduler.get_or_init(|| scheduler);
+    }
+
+    #[inline]
+    pub fn schedule_point(&self, point: SchedulePoint) -> impl Future<Output = ()> {
+        poll_fn(move |cx| self.scheduler.get().map_or(Poll::Ready(()), |it| it.poll_turn(self.pid, point, cx)))
+    }
+
+    /// Shows the event until the result is dropped.
+    pub(crate) fn publish(&self, event: WaitEvent) -> Published<'_> {
+        *self.wait_event.lock() = Some(event);
+        Published(self)
+    }
+
+    /// Tells the backend that what it waits for has come. From now on it no longer shows as waiting, however long its
+    /// thread takes to run it.
+    pub(crate) fn end_wait(&self) {
+        *self.wait_event.lock() = None;
+        self.waker.wake();
+    }
+}
+
+pub(crate) struct Published<'a>(&'a Proc);
+
+impl Drop for Published<'_> {
+    fn drop(&mut self) {
+        *self.0.wait_event.lock() = None;
+    }
+}

@@ -1,0 +1,34 @@
+//! What a backend waits for, as `pg_stat_activity` shows it.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitEvent {
+    /// A heavyweight lock of this `locktype`.
+    Lock(&'static str),
+    /// A contended [`Latch`](crate::Latch) of this name.
+    LWLock(&'static str),
+    PgSleep,
+    ClientRead,
+    ClientWrite,
+}
+
+impl WaitEvent {
+    /// The `wait_event_type` column.
+    pub fn class(self) -> &'static str {
+        match self {
+            WaitEvent::Lock(_) => "Lock",
+            WaitEvent::LWLock(_) => "LWLock",
+            WaitEvent::PgSleep => "Timeout",
+            WaitEvent::ClientRead | WaitEvent::ClientWrite => "Client",
+        }
+    }
+
+    /// The `wait_event` column.
+    pub fn name(self) -> &'static str {
+        match self {
+            WaitEvent::Lock(name) | WaitEvent::LWLock(name) => name,
+            WaitEvent::PgSleep => "PgSleep",
+            WaitEvent::ClientRead => "ClientRead",
+            WaitEvent::ClientWrite => "ClientWrite",
+        }
+    }
+}
