@@ -1,0 +1,143 @@
+//! ALTER of relations, schemas and databases.
+
+use super::{ColumnDefinition, Constraint, DropBehavior, Expr, GeneratedWhen, Ident, Identity, NamedOption};
+use super::{ObjectKind, Persistence, QualifiedName, Relation, RoleSpec, SequenceOption, Set, TypeName};
+
+/// ALTER TABLE, INDEX, SEQUENCE, VIEW or MATERIALIZED VIEW.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AlterRelation {
+    pub kind: ObjectKind,
+    pub relation: Relation,
+    pub if_exists: bool,
+    pub change: RelationChange,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RelationChange {
+    Actions(Vec<AlterAction>),
+    Rename(String),
+    RenameColumn { from: String, to: String },
+    RenameConstraint { from: String, to: String },
+    SetSchema(String),
+    SequenceOptions(Vec<SequenceOption>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum AlterAction {
+    AddColumn {
+        column: Box<ColumnDefinition>,
+        if_not_exists: bool,
+    },
+    DropColumn {
+        column: String,
+        if_exists: bool,
+        behavior: DropBehavior,
+    },
+    AlterColumn {
+        column: Ident,
+        change: ColumnChange,
+    },
+    /// `ALTER COLUMN 1 SET STATISTICS`, for an index. None is `DEFAULT`.
+    SetStatisticsByNumber {
+        column: i16,
+        target: Option<i32>,
+    },
+    AddConstraint(Box<Constraint>),
+    AlterConstraint(AlterConstraint),
+    ValidateConstraint(String),
+    DropConstraint {
+        name: String,
+        if_exists: bool,
+        behavior: DropBehavior,
+    },
+    SetOptions(Vec<NamedOption>),
+    ResetOptions(Vec<NamedOption>),
+    /// None for `SET WITHOUT CLUSTER`.
+    ClusterOn(Option<String>),
+    SetPersistence(Persistence),
+    /// None for `DEFAULT`.
+    SetAccessMethod(Option<String>),
+    SetTablespace(String),
+    SetWithoutOids,
+    Owner(RoleSpec),
+    ReplicaIdentity(ReplicaIdentity),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ColumnChange {
+    Type {
+        type_name: Box<TypeName>,
+        collation: Option<QualifiedName>,
+        using: Option<Expr>,
+    },
+    SetDefault(Expr),
+    DropDefault,
+    SetNotNull,
+    DropNotNull,
+    SetExpression(Expr),
+    DropExpression {
+        if_exists: bool,
+    },
+    AddIdentity(Identity),
+    /// `SET GENERATED`, `SET` of a sequence option, and `RESTART`.
+    SetIdentity {
+        when: Option<GeneratedWhen>,
+        options: Vec<SequenceOption>,
+    },
+    DropIdentity {
+        if_exists: bool,
+    },
+    /// None for `DEFAULT`.
+    SetStatistics(Option<i32>),
+    SetOptions(Vec<NamedOption>),
+    ResetOptions(Vec<NamedOption>),
+    /// A word, perhaps `default`.
+    SetStorage(String),
+    /// A word, perhaps `default`.
+    SetCompression(String),
+}
+
+/// None leaves an attribute as it is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AlterConstraint {
+    pub name: String,
+    pub deferral: Option<Deferral>,
+    pub enforced: Option<bool>,
+    pub inherit: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deferral {
+    NotDeferrable,
+    InitiallyImmediate,
+    InitiallyDeferred,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ReplicaIdentity {
+    Default,
+    Full,
+    Nothing,
+    Index(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum SchemaChange {
+    Rename(String),
+    Owner(RoleSpec),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum DatabaseChange {
+    Rename(String),
+    Owner(RoleSpec),
+    /// As for CREATE DATABASE. `SET TABLESPACE` is the option `tablespace`.
+    Options(Vec<NamedOption>),
+    Set(Set),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ExtensionChange {
+    Update { version: Option<String> },
+    SetSchema(String),
+}

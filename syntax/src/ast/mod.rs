@@ -1,0 +1,23 @@
+//! The syntax tree, normalised as PostgreSQL's raw parse tree is.
+//!
+//! Identifiers are already case-folded and truncated. Every `at` is a byte offset into the parsed text: the place
+//! where PostgreSQL points an error about that node. No tree is deeper than [`MAX_DEPTH`](crate::MAX_DEPTH).
+
+mod alter;
+mod ddl;
+mod dml;
+mod expr;
+mod name;
+mod query;
+mod role;
+mod statement;
+mod tag;
+
+pub use alter::*;
+pub use ddl::*;
+pub use dml::*;
+pub use expr::*;
+pub use name::*;
+pub use query::*;
+pub use role::*;
+pub use statement::*;
