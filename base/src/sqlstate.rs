@@ -26,6 +26,7 @@ impl SqlState {
     pub const INVALID_DATETIME_FORMAT: Self = Self("22007");
     pub const DATETIME_FIELD_OVERFLOW: Self = Self("22008");
     pub const INVALID_TIME_ZONE_DISPLACEMENT_VALUE: Self = Self("22009");
+    pub const INVALID_USE_OF_ESCAPE_CHARACTER: Self = Self("2200C");
     pub const SEQUENCE_GENERATOR_LIMIT_EXCEEDED: Self = Self("2200H");
     pub const SUBSTRING_ERROR: Self = Self("22011");
     pub const DIVISION_BY_ZERO: Self = Self("22012");
@@ -33,6 +34,7 @@ impl SqlState {
     pub const INVALID_REGULAR_EXPRESSION: Self = Self("2201B");
     pub const INVALID_ARGUMENT_FOR_LOGARITHM: Self = Self("2201E");
     pub const INVALID_ARGUMENT_FOR_POWER_FUNCTION: Self = Self("2201F");
+    pub const INVALID_ARGUMENT_FOR_WIDTH_BUCKET_FUNCTION: Self = Self("2201G");
     pub const INVALID_ROW_COUNT_IN_LIMIT_CLAUSE: Self = Self("2201W");
     pub const INVALID_ROW_COUNT_IN_RESULT_OFFSET_CLAUSE: Self = Self("2201X");
     pub const CHARACTER_NOT_IN_REPERTOIRE: Self = Self("22021");
@@ -42,6 +44,7 @@ impl SqlState {
     pub const INVALID_TEXT_REPRESENTATION: Self = Self("22P02");
     pub const INVALID_BINARY_REPRESENTATION: Self = Self("22P03");
     pub const BAD_COPY_FILE_FORMAT: Self = Self("22P04");
+    pub const UNTRANSLATABLE_CHARACTER: Self = Self("22P05");
     pub const RESTRICT_VIOLATION: Self = Self("23001");
     pub const NOT_NULL_VIOLATION: Self = Self("23502");
     pub const FOREIGN_KEY_VIOLATION: Self = Self("23503");
@@ -103,6 +106,7 @@ impl SqlState {
     pub const PROGRAM_LIMIT_EXCEEDED: Self = Self("54000");
     pub const STATEMENT_TOO_COMPLEX: Self = Self("54001");
     pub const TOO_MANY_COLUMNS: Self = Self("54011");
+    pub const TOO_MANY_ARGUMENTS: Self = Self("54023");
     pub const OBJECT_NOT_IN_PREREQUISITE_STATE: Self = Self("55000");
     pub const OBJECT_IN_USE: Self = Self("55006");
     pub const CANT_CHANGE_RUNTIME_PARAM: Self = Self("55P02");

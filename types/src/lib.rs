@@ -1,1 +1,53 @@
 //! PostgreSQL's data types, casts, operators and functions.
+//!
+//! A value is a [`Datum`]. It can order, hash and encode itself, but printing it takes its [`Type`]:
+//! `Datum::Int(1259)` is `1259` as an integer and `pg_class` as a regclass.
+//!
+//! To bind `'1' + 2::int8`, ask [`resolve_operator`], which picks `int8 + int8` and names the type that each
+//! operand must take; [`Cast::find`] gives the way there. To evaluate it, call the operator's implementation with
+//! the two datums and a [`Call`]. Functions go the same way through [`builtins`] and [`resolve_function`]. All that
+//! depends on the session (settings, time, randomness, the catalog) comes through [`Env`].
+//!
+//! The database's encoding is UTF-8 and its collation is C.
+
+#[macro_use]
+mod registry;
+
+mod aggregates;
+mod array;
+mod cast;
+mod codec;
+mod comparison;
+mod datum;
+mod env;
+mod formats;
+mod functions;
+mod io;
+mod record;
+mod resolve;
+mod scalar;
+mod signature;
+mod ty;
+mod typmod;
+mod zone;
+
+pub use array::{Array, Dimension, Slice};
+pub use cast::{Cast, Coercion};
+pub use codec::{key, row, stored_size};
+pub use comparison::Comparison;
+pub use datum::Datum;
+pub use env::Env;
+pub use formats::{ByteaOutput, DateFormat, DateOrder, DateStyle, Formats, IntervalStyle};
+pub use functions::PatternCache;
+pub use io::utf8;
+pub use record::{Field, Record};
+pub use registry::{
+    Accumulator, Aggregate, Builtin, Call, Function, Implementation, Operator, Rows, SetFunction, builtins,
+};
+pub use resolve::{
+    Argument, CallSite, Candidate, Resolved, Source, TypeMismatch, common_type, resolve_function, resolve_operator,
+};
+pub use signature::{Signature, Volatility};
+pub use ty::{Category, Type};
+pub use typmod::Typmod;
+pub use zone::TimeZone;

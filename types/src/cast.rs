@@ -1,0 +1,168 @@
+//! Casts: `pg_cast` as a table, and the rules for the casts that it does not list.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use tuplock_base::Result;
+
+use crate::scalar::{boolean, integer, system, text};
+use crate::{Category, Datum, Env, Type, Volatility};
+
+/// Where a cast is asked for. Each allows the casts of those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Coercion {
+    Implicit,
+    Assignment,
+    Explicit,
+}
+
+/// A way from one type to another. A typmod is [applied](Type::apply_typmod) afterwards.
+#[derive(Clone, Copy, Debug)]
+pub struct Cast {
+    pub from: Type,
+    pub to: Type,
+    method: Method,
+    /// The method is that of the elements.
+    elementwise: bool,
+}
+
+type Conversion = fn(&Datum, Type, &dyn Env) -> Result<Datum>;
+
+#[derive(Clone, Copy, Debug)]
+enum Method {
+    /// Binary-coercible, and the datum stays as it is.
+    Relabel,
+    /// Binary-coercible on PostgreSQL, though the datum changes here.
+    Binary(Conversion),
+    /// A function on PostgreSQL, though the datum stays as it is here.
+    Widen,
+    Function(Conversion),
+    /// A function that depends on settings or the catalog.
+    Stable(Conversion),
+    /// Output, then input.
+    InOut,
+}
+
+macro_rules! casts {
+    ($($($from:ident)|+ => $($to:ident)|+: $coercion:ident $method:expr;)*) => {
+        &[$((&[$(Type::$from),+], &[$(Type::$to),+], Coercion::$coercion, { use Method::*; $method })),*]
+    };
+}
+
+const CASTS: &[(&[Type], &[Type], Coercion, Method)] = casts! {
+    INT2 => INT4 | INT8: Implicit Widen;
+    INT4 => INT8: Implicit Widen;
+    INT4 | INT8 => INT2: Assignment Function(integer::narrow);
+    INT8 => INT4: Assignment Function(integer::narrow);
+    INT4 => BOOL: Explicit Function(|value, _, _| Ok((value.as_int() != 0).into()));
+    BOOL => INT4: Explicit Function(|value, _, _| Ok(Datum::Int(value.as_bool().into())));
+    BOOL => TEXT | VARCHAR | BPCHAR: Assignment Function(boolean::to_text);
+
+    INT2 => OID | REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE: Implicit Function(system::int4_to_oid);
+    INT4 => OID | REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE: Implicit Binary(system::int4_to_oid);
+    INT8 => OID | REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE: Implicit Function(system::int8_to_oid);
+    OID => REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE: Implicit Relabel;
+    REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE => OID: Implicit Relabel;
+    OID | REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE => INT4: Assignment Binary(system::oid_to_int4);
+    OID | REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE => INT8: Assignment Widen;
+    TEXT | VARCHAR => REGCLASS: Implicit Stable(|value, to, env| to.input(value.as_str(), env));
+    XID8 => XID: Explicit Function(|value, _, _| Ok((value.as_unsigned() as u32).into()));
+
+    TEXT => VARCHAR: Implicit Relabel;
+    VARCHAR | PG_NODE_TREE => TEXT: Implicit Relabel;
+    TEXT | VARCHAR => BPCHAR: Implicit Binary(text::convert);
+    BPCHAR => TEXT | VARCHAR: Implicit Function(text::convert);
+    TEXT | VARCHAR | BPCHAR => NAME: Implicit Function(text::convert);
+    NAME => TEXT: Implicit Widen;
+    NAME => VARCHAR: Assignment Widen;
+    NAME => BPCHAR: Assignment Function(text::convert);
+    CHAR => TEXT: Implicit InOut;
+    CHAR => VARCHAR | BPCHAR: Assignment InOut;
+    TEXT | VARCHAR | BPCHAR => CHAR: Assignment InOut;
+    CHAR => INT4: Explicit Function(|value, _, _| Ok(Datum::Int((value.as_int() as i8).into())));
+    INT4 => CHAR: Explicit Function(text::int4_to_char);
+};
+
+fn listed(from: Type, to: Type) -> Option<(Coercion, Method)> {
+    static BY_TYPES: LazyLock<FxHashMap<(Type, Type), (Coercion, Method)>> = LazyLock::new(|| {
+        let mut map = FxHashMap::default();
+        for &(sources, targets, coercion, method) in CASTS {
+            for &from in sources {
+                map.extend(targets.iter().map(|&to| ((from, to), (coercion, method))));
+            }
+        }
+        map
+    });
+    BY_TYPES.get(&(from, to)).copied()
+}
+
+impl Cast {
+    /// The cast, if `coercion` allows one. Every type casts to itself, and `Type::UNKNOWN` casts to every type.
+    pub fn find(from: Type, to: Type, coercion: Coercion) -> Option<Cast> {
+        let cast = |method| Cast { from, to, method, elementwise: false };
+        if from == to {
+            return Some(cast(Method::Relabel));
+        }
+        if from == Type::UNKNOWN {
+            return Some(cast(Method::InOut));
+        }
+        if let Some((needed, method)) = listed(from, to) {
+            return (coercion >= needed).then(|| cast(method));
+        }
+        if let (Some(from), Some(to), false) = (from.element(), to.element(), to.is_vector()) {
+            let inner = Cast::find(from, to, coercion).filter(|inner| !inner.elementwise)?;
+            return Some(Cast { elementwise: true, ..cast(inner.method) });
+        }
+        let through_text = to.category() == Category::String && coercion >= Coercion::Assignment
+            || from.category() == Category::String && coercion == Coercion::Explicit;
+        through_text.then(|| cast(Method::InOut))
+    }
+
+    /// Converts a value. NULL stays NULL.
+    pub fn apply(&self, value: &Datum, env: &dyn Env) -> Result<Datum> {
+        match (value, self.to.element()) {
+            (Datum::Array(array), Some(to)) if self.elementwise => {
+                Ok(array.map(to, |value| self.method.apply(value, array.element(), to, env))?.into())
+            }
+            _ => self.method.apply(value, self.from, self.to, env),
+        }
+    }
+
+    /// Whether [`Cast::apply`] returns its input, so that it need not be called and an index can see through it.
+    pub fn keeps_datum(&self) -> bool {
+        !self.elementwise && matches!(self.method, Method::Relabel | Method::Widen)
+    }
+
+    /// Whether PostgreSQL stores both types alike, so that ALTER TABLE does not rewrite the table. Stored datums
+    /// must still be converted unless the cast [keeps them](Cast::keeps_datum), as from text to bpchar.
+    pub fn is_binary_coercible(&self) -> bool {
+        !self.elementwise && matches!(self.method, Method::Relabel | Method::Binary(_))
+    }
+
+    pub fn volatility(&self) -> Volatility {
+        let depends_on_session = |ty: Type| {
+            ty.is_reg()
+                || matches!(ty.category(), Category::DateTime | Category::Timespan | Category::Array | Category::Pseudo)
+        };
+        let inner = |ty: Type| ty.element().filter(|_| self.elementwise).unwrap_or(ty);
+        match self.method {
+            Method::Stable(_) => Volatility::Stable,
+            Method::InOut if depends_on_session(inner(self.to)) => Volatility::Stable,
+            Method::InOut if depends_on_session(inner(self.from)) && self.from != Type::TIME => Volatility::Stable,
+            _ => Volatility::Immutable,
+        }
+    }
+}
+
+impl Method {
+    fn apply(self, value: &Datum, from: Type, to: Type, env: &dyn Env) -> Result<Datum> {
+        match (self, value) {
+            (_, Datum::Null) | (Method::Relabel | Method::Widen, _) => Ok(value.clone()),
+            (Method::Binary(convert) | Method::Function(convert) | Method::Stable(convert), _) => {
+                convert(value, to, env)
+            }
+            (Method::InOut, Datum::Text(text)) => to.input(text, env),
+            (Method::InOut, _) => to.input(&from.to_text(value, env)?, env),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Index keys: bytes that compare as the values do.
+//!
+//! Equal values give equal bytes, and no key is a prefix of another, so the keys of several columns can be joined.
+//! A key starts with a byte that places NULL. Descending order inverts the bytes after it. Keys cannot be decoded.
+
+use crate::Datum;
+use crate::datum::{float_rank, unpadded};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Order {
+    pub descending: bool,
+    pub nulls_first: bool,
+}
+
+impl Order {
+    /// With NULL last, SQL's default.
+    pub const ASCENDING: Order = Order { descending: false, nulls_first: false };
+    /// With NULL first, SQL's default.
+    pub const DESCENDING: Order = Order { descending: true, nulls_first: true };
+}
+
+/// Ends a sequence, and sorts before any further item.
+const END: u8 = 0;
+const NULL_FIRST: u8 = 1;
+/// The first byte of every key that is not NULL, in any order.
+pub const NOT_NULL: u8 = 2;
+const NULL_LAST: u8 = 3;
+
+/// Appends the key of one value.
+pub fn encode(value: &Datum, order: Order, out: &mut Vec<u8>) {
+    if value.is_null() {
+        return out.push(if order.nulls_first { NULL_FIRST } else { NULL_LAST });
+    }
+    out.push(NOT_NULL);
+    let start = out.len();
+    put_value(value, out);
+    if order.descending {
+        out[start..].iter_mut().for_each(|byte| *byte = !*byte);
+    }
+}
+
+fn put_value(value: &Datum, out: &mut Vec<u8>) {
+    match value {
+        Datum::Null | Datum::Void => {}
+        Datum::Bool(value) => out.push((*value).into()),
+        Datum::Int(value) | Datum::Time(value) | Datum::Timestamp(value) => put_integer(*value, out),
+        Datum::Date(days) => put_integer((*days).into(), out),
+        Datum::Unsigned(value) => out.extend(value.to_be_bytes()),
+        Datum::Float(value) => out.extend(float_rank(*value).to_be_bytes()),
+        Datum::Text(text) => put_text(text, out),
+        Datum::Bpchar(text) => put_text(unpadded(text), out),
+        Datum::Bytea(bytes) => {
+            for &byte in bytes.iter() {
+                out.push(byte);
+                out.extend((byte == END).then_some(0xff));
+            }
+            out.extend([END, END]);
+        }
+        Datum::Uuid(bytes) => out.extend(bytes),
+        Datum::Tid(tid) => put_integer(i64::from(tid.page) << 16 | i64::from(tid.item), out),
+        Datum::Array(array) => {
+            put_sequence(array.values(), out);
+            array.shape().for_each(|number| put_integer(number.into(), out));
+        }
+        Datum::Record(record) => put_sequence(record.values(), out),
+    }
+}
+
+/// A byte that orders by sign and size, then only the bytes that are needed.
+fn put_integer(value: i64, out: &mut Vec<u8>) {
+    let length = 8 - (value ^ value >> 63).leading_zeros() as u8 / 8;
+    out.push(if value < 0 { 0x7f - length } else { 0x80 + length });
+    out.extend_from_slice(&value.to_be_bytes()[8 - usize::from(length)..]);
+}
+
+/// Text never holds NUL.
+fn put_text(text: &str, out: &mut Vec<u8>) {
+    out.extend_from_slice(text.as_bytes());
+    out.push(END);
+}
+
+fn put_sequence(values: &[Datum], out: &mut Vec<u8>) {
+    values.iter().for_each(|value| encode(value, Order::ASCENDING, out));
+    out.push(END);
+}

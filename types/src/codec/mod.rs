@@ -1,0 +1,7 @@
+//! Values as the heap and the indexes keep them.
+
+pub mod key;
+pub mod row;
+mod size;
+
+pub use size::stored_size;

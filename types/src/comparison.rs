@@ -1,0 +1,155 @@
+//! The six comparison operators, and which types have them.
+
+use std::cmp::Ordering;
+use std::sync::LazyLock;
+
+use tuplock_base::{Result, bail};
+
+use crate::{Call, Datum, Implementation, Operator, Signature, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+use Comparison::*;
+
+const ALL: [Comparison; 6] = [Eq, Ne, Lt, Le, Gt, Ge];
+
+impl Comparison {
+    pub fn symbol(self) -> &'static str {
+        ["=", "<>", "<", "<=", ">", ">="][self as usize]
+    }
+
+    #[inline]
+    pub fn holds(self, ordering: Ordering) -> bool {
+        match self {
+            Eq => ordering.is_eq(),
+            Ne => ordering.is_ne(),
+            Lt => ordering.is_lt(),
+            Le => ordering.is_le(),
+            Gt => ordering.is_gt(),
+            Ge => ordering.is_ge(),
+        }
+    }
+
+    /// The same test with its operands swapped.
+    pub fn commuted(self) -> Comparison {
+        [Eq, Ne, Gt, Ge, Lt, Le][self as usize]
+    }
+}
+
+macro_rules! pairs {
+    (@family [$($left:ident)*] $rights:tt) => { &[$(pairs!(@left $left $rights)),*] };
+    (@left $left:ident [$($right:ident)*]) => { &[$([Type::$left, Type::$right]),*] };
+    ($($family:tt)*) => { [$(pairs!(@family $family $family)),*] };
+}
+
+/// Any two types within one bracket can be compared. Other types get here by an implicit cast.
+const ORDERED: &[&[&[[Type; 2]]]] = &pairs! {
+    [INT2 INT4 INT8] [FLOAT4 FLOAT8] [NUMERIC] [TEXT NAME] [BPCHAR] [CHAR] [BOOL] [BYTEA] [DATE] [TIME] [TIMESTAMP]
+    [TIMESTAMPTZ] [INTERVAL] [OID] [OIDVECTOR] [TID] [XID8] [PG_LSN] [UUID] [INET] [JSONB] [ANYARRAY] [RECORD]
+};
+
+const UNORDERED: [(&[Type], &[Comparison]); 4] = [
+    (&[Type::XID, Type::XID], &[Eq, Ne]),
+    (&[Type::XID, Type::INT4], &[Eq, Ne]),
+    (&[Type::CID, Type::CID], &[Eq]),
+    (&[Type::ACLITEM, Type::ACLITEM], &[Eq]),
+];
+
+pub(crate) fn operators() -> &'static [Operator] {
+    static OPERATORS: LazyLock<Vec<Operator>> = LazyLock::new(|| {
+        let ordered = ORDERED.iter().copied().flatten().copied().flatten().map(|pair| (&pair[..], &ALL[..]));
+        ordered.chain(UNORDERED).flat_map(|(args, tests)| tests.iter().map(move |&test| operator(args, test))).collect()
+    });
+    &OPERATORS
+}
+
+fn operator(args: &'static [Type], test: Comparison) -> Operator {
+    const PLAIN: [Implementation; 6] = [plain::<0>, plain::<1>, plain::<2>, plain::<3>, plain::<4>, plain::<5>];
+    const NESTED: [Implementation; 6] = [nested::<0>, nested::<1>, nested::<2>, nested::<3>, nested::<4>, nested::<5>];
+    let implementations = if args[0].is_pseudo() { NESTED } else { PLAIN };
+    Operator {
+        signature: Signature::new(test.symbol(), args, Type::BOOL),
+        implementation: implementations[test as usize],
+        comparison: Some(test),
+    }
+}
+
+fn plain<const TEST: usize>(args: &[Datum], _: &Call) -> Result<Datum> {
+    Ok(ALL[TEST].holds(args[0].compare(&args[1])).into())
+}
+
+/// What arrays and records hold is known only when they are compared.
+fn nested<const TEST: usize>(args: &[Datum], call: &Call) -> Result<Datum> {
+    let check = |ty: Type| match ALL[TEST] {
+        Eq | Ne => ty.require_equality(),
+        _ if ty.has_ordering() => Ok(()),
+        _ => bail!(UNDEFINED_FUNCTION, "could not identify a comparison function for type {ty}"),
+    };
+    match args {
+        [Datum::Record(a), Datum::Record(b)] => {
+            for (index, (left, right)) in a.fields().iter().zip(b.fields()).enumerate() {
+                let (left, right, column) = (left.ty, right.ty, index + 1);
+                if left != right {
+                    bail!(
+                        DATATYPE_MISMATCH,
+                        "cannot compare dissimilar column types {left} and {right} at record column {column}"
+                    );
+                }
+                check(left)?;
+                if a.values()[index] != b.values()[index] {
+                    return plain::<TEST>(args, call);
+                }
+            }
+            if a.fields().len() != b.fields().len() {
+                bail!(DATATYPE_MISMATCH, "cannot compare record types with different numbers of columns");
+            }
+        }
+        _ => check(args[0].as_array().element())?,
+    }
+    plain::<TEST>(args, call)
+}
+
+impl Type {
+    /// Whether values can be grouped, hashed and tested for being distinct.
+    pub fn has_equality(self) -> bool {
+        self.has_ordering() || matches!(self.element().unwrap_or(self), Type::XID | Type::CID | Type::ACLITEM)
+    }
+
+    /// [`Type::has_equality`], or PostgreSQL's error.
+    pub fn require_equality(self) -> Result<()> {
+        if !self.has_equality() {
+            bail!(UNDEFINED_FUNCTION, "could not identify an equality operator for type {self}");
+        }
+        Ok(())
+    }
+
+    /// Whether values can be sorted and kept in a B-tree.
+    pub fn has_ordering(self) -> bool {
+        match self.element().unwrap_or(self) {
+            Type::RECORD => true,
+            Type::XID | Type::CID | Type::ACLITEM | Type::JSON => false,
+            ty => !ty.is_pseudo(),
+        }
+    }
+
+    /// Whether datums of the two types can be compared, hashed and looked up together with no cast: int4 with
+    /// int8 or varchar with text, but not date with timestamp.
+    pub fn compares_directly_with(self, other: Type) -> bool {
+        let family = |ty: Type| match ty {
+            Type::INT2 | Type::INT4 => Type::INT8,
+            Type::FLOAT4 => Type::FLOAT8,
+            Type::VARCHAR | Type::NAME | Type::PG_NODE_TREE => Type::TEXT,
+            ty if ty.is_reg() => Type::OID,
+            ty => ty,
+        };
+        self.has_equality() && family(self) == family(other)
+    }
+}

@@ -1,0 +1,33 @@
+//! What types and functions need from the session that calls them.
+
+use tuplock_base::{Error, Oid, Result};
+
+use crate::{Formats, PatternCache, Type};
+
+/// Times are microseconds since the Unix epoch.
+pub trait Env {
+    /// Asked for only by the types that need it, and cheap to clone.
+    fn formats(&self) -> Formats;
+
+    fn transaction_time(&self) -> i64;
+
+    fn statement_time(&self) -> i64;
+
+    fn clock_time(&self) -> i64;
+
+    /// 64 random bits.
+    fn random(&self) -> u64;
+
+    /// Sends a notice or warning to the client.
+    fn notice(&self, notice: Error);
+
+    /// The session's compiled regular expressions.
+    fn patterns(&self) -> &PatternCache;
+
+    /// How the reg* type `ty` prints an object, quoted and qualified as needed; `None` if there is none. Not asked
+    /// for the types of this crate.
+    fn object_name(&self, ty: Type, oid: Oid) -> Option<String>;
+
+    /// The object that `name` means as input to the reg* type `ty`. Numbers and `-` do not come here.
+    fn object_oid(&self, ty: Type, name: &str) -> Result<Oid>;
+}

@@ -1,0 +1,128 @@
+//! Values as text and in the protocol's binary form. NULL has neither, so callers deal with it.
+
+use tuplock_base::{Error, Result, bail, error};
+
+use crate::{Coercion, Datum, Env, Type, Typmod};
+
+/// A type's input and output functions.
+pub(crate) struct Io {
+    pub input: fn(&str, &Context) -> Result<Datum>,
+    pub output: fn(&Datum, &Context, &mut Vec<u8>) -> Result<()>,
+    /// Takes what it needs from the front of the bytes.
+    pub receive: fn(&mut &[u8], &Context) -> Result<Datum>,
+    pub send: fn(&Datum, &Context, &mut Vec<u8>) -> Result<()>,
+}
+
+pub(crate) struct Context<'a> {
+    pub ty: Type,
+    pub typmod: Typmod,
+    pub env: &'a dyn Env,
+}
+
+/// For the pseudo-types that have no values.
+pub(crate) const NONE: Io = Io {
+    input: |_, cx| bail!(FEATURE_NOT_SUPPORTED, "cannot accept a value of type {}", cx.ty.name()),
+    output: |_, cx, _| bail!(FEATURE_NOT_SUPPORTED, "cannot display a value of type {}", cx.ty.name()),
+    receive: |_, cx| bail!(FEATURE_NOT_SUPPORTED, "cannot accept a value of type {}", cx.ty.name()),
+    send: |_, cx, _| bail!(FEATURE_NOT_SUPPORTED, "cannot display a value of type {}", cx.ty.name()),
+};
+
+impl Type {
+    /// Reads a value from its text.
+    pub fn input(self, text: &str, env: &dyn Env) -> Result<Datum> {
+        (self.io().input)(text, &self.context(env))
+    }
+
+    /// Reads a value for a column, as COPY does. An interval literal must come this way too, since its typmod
+    /// gives a bare number its unit: `interval '1' year`.
+    pub fn input_with_typmod(self, text: &str, typmod: Typmod, env: &dyn Env) -> Result<Datum> {
+        let value = (self.io().input)(text, &Context { ty: self, typmod, env })?;
+        self.apply_typmod(value, typmod, Coercion::Assignment)
+    }
+
+    /// Appends the text of a value.
+    #[inline]
+    pub fn output(self, value: &Datum, env: &dyn Env, out: &mut Vec<u8>) -> Result<()> {
+        (self.io().output)(value, &self.context(env), out)
+    }
+
+    /// [`Type::output`] as a string.
+    pub fn to_text(self, value: &Datum, env: &dyn Env) -> Result<String> {
+        let mut out = Vec::new();
+        self.output(value, env, &mut out)?;
+        String::from_utf8(out).map_err(|_| error!(INTERNAL_ERROR, "output of type {self} is not UTF-8"))
+    }
+
+    /// Reads a value from its binary form. Bytes left over are 22P03, "incorrect binary data format".
+    pub fn receive(self, mut bytes: &[u8], env: &dyn Env) -> Result<Datum> {
+        let value = (self.io().receive)(&mut bytes, &self.context(env))?;
+        if !bytes.is_empty() {
+            bail!(INVALID_BINARY_REPRESENTATION, "incorrect binary data format");
+        }
+        Ok(value)
+    }
+
+    /// Appends the binary form of a value, without a length.
+    #[inline]
+    pub fn send(self, value: &Datum, env: &dyn Env, out: &mut Vec<u8>) -> Result<()> {
+        (self.io().send)(value, &self.context(env), out)
+    }
+
+    /// Appends a length and the binary form, or the length -1 for NULL.
+    pub fn send_with_length(self, value: &Datum, env: &dyn Env, out: &mut Vec<u8>) -> Result<()> {
+        let start = out.len();
+        out.extend((-1i32).to_be_bytes());
+        if !value.is_null() {
+            self.send(value, env, out)?;
+            let length = (out.len() - start - 4) as i32;
+            out[start..start + 4].copy_from_slice(&length.to_be_bytes());
+        }
+        Ok(())
+    }
+
+    fn context(self, env: &dyn Env) -> Context<'_> {
+        Context { ty: self, typmod: Typmod::NONE, env }
+    }
+}
+
+/// Checks text from a client, which must be UTF-8 without NUL.
+pub fn utf8(bytes: &[u8]) -> Result<&str> {
+    let valid = match str::from_utf8(bytes) {
+        Ok(text) if !text.contains('\0') => return Ok(text),
+        Ok(_) => bytes.len(),
+        Err(error) => error.valid_up_to(),
+    };
+    let bad = &bytes[bytes[..valid].iter().position(|&byte| byte == 0).unwrap_or(valid)..];
+    let length = match bad[0].leading_ones() {
+        length @ 2..=4 => length as usize,
+        _ => 1,
+    };
+    let shown: Vec<_> = bad.iter().take(length).map(|byte| format!("0x{byte:02x}")).collect();
+    bail!(CHARACTER_NOT_IN_REPERTOIRE, "invalid byte sequence for encoding \"UTF8\": {}", shown.join(" "))
+}
+
+pub(crate) fn invalid_syntax(ty: Type, text: &str) -> Error {
+    error!(INVALID_TEXT_REPRESENTATION, "invalid input syntax for type {ty}: \"{text}\"")
+}
+
+/// C's `isspace`, which unlike Rust's includes the vertical tab.
+pub(crate) fn is_space(c: char) -> bool {
+    matches!(c, ' ' | '\t'..='\r')
+}
+
+pub(crate) fn trim(text: &str) -> &str {
+    text.trim_matches(is_space)
+}
+
+pub(crate) fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N]> {
+    let Some((first, rest)) = bytes.split_first_chunk() else {
+        bail!(PROTOCOL_VIOLATION, "insufficient data left in message");
+    };
+    *bytes = rest;
+    Ok(*first)
+}
+
+pub(crate) fn put(out: &mut Vec<u8>, bytes: impl AsRef<[u8]>) -> Result<()> {
+    out.extend_from_slice(bytes.as_ref());
+    Ok(())
+}

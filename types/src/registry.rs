@@ -1,0 +1,162 @@
+//! The built-in functions and operators. Each module lists its own, one line per overload:
+//!
+//! ```text
+//! pub const FUNCTIONS: &[Builtin] = functions! {
+//!     "now"() -> TIMESTAMPTZ .stable() = |_, call| Ok(Datum::from_unix_micros(call.env.transaction_time()));
+//! };
+//! ```
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use tuplock_base::Result;
+
+use crate::{Candidate, Comparison, Datum, Env, Signature, Type, aggregates, comparison, functions};
+
+/// What an implementation knows of the call besides its arguments.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub env: &'a dyn Env,
+    /// The types of the arguments, as resolved.
+    pub args: &'a [Type],
+    pub result: Type,
+}
+
+pub type Implementation = fn(&[Datum], &Call) -> Result<Datum>;
+
+/// The results of a set-returning function. With several columns, each is a [`Datum::Record`].
+pub type Rows = Box<dyn Iterator<Item = Result<Datum>>>;
+
+#[derive(Debug)]
+pub struct Function {
+    pub signature: Signature,
+    pub implementation: Implementation,
+}
+
+#[derive(Debug)]
+pub struct SetFunction {
+    pub signature: Signature,
+    /// The OUT parameters. With none, the one column is named after the function or its alias.
+    pub columns: &'static [(&'static str, Type)],
+    pub implementation: fn(&[Datum], &Call) -> Result<Rows>,
+}
+
+/// `count(*)` is the aggregate `count` with no arguments.
+#[derive(Debug)]
+pub struct Aggregate {
+    pub signature: Signature,
+    pub start: fn() -> Box<dyn Accumulator>,
+}
+
+/// The state of an aggregate for one group.
+pub trait Accumulator {
+    fn add(&mut self, args: &[Datum], call: &Call) -> Result<()>;
+
+    /// The result so far. More rows may follow, as they do in a window.
+    fn finish(&self, call: &Call) -> Result<Datum>;
+}
+
+/// Anything that is called with the syntax of a function.
+#[derive(Debug)]
+pub enum Builtin {
+    Scalar(Function),
+    Set(SetFunction),
+    Aggregate(Aggregate),
+}
+
+/// A prefix operator has one argument.
+#[derive(Debug)]
+pub struct Operator {
+    pub signature: Signature,
+    pub implementation: Implementation,
+    /// Set if the operator does nothing but test [`Datum::compare`] of its operands, so that an index, a sort or a
+    /// hash table can stand in for it.
+    pub comparison: Option<Comparison>,
+}
+
+impl Candidate for &Builtin {
+    fn signature(&self) -> &Signature {
+        match self {
+            Builtin::Scalar(function) => &function.signature,
+            Builtin::Set(function) => &function.signature,
+            Builtin::Aggregate(aggregate) => &aggregate.signature,
+        }
+    }
+}
+
+impl Candidate for &Operator {
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+}
+
+macro_rules! signature {
+    ($name:literal ($($arg:ident),*) -> $result:ident $(.$option:ident($($value:expr)?))*) => {
+        $crate::Signature::new($name, &[$($crate::Type::$arg),*], $crate::Type::$result)$(.$option($($value)?))*
+    };
+}
+
+macro_rules! functions {
+    ($($name:literal $args:tt -> $result:ident $(.$option:ident $value:tt)* = $body:expr;)*) => {
+        &[$($crate::Builtin::Scalar($crate::Function {
+            signature: signature!($name $args -> $result $(.$option $value)*),
+            implementation: $body,
+        })),*]
+    };
+}
+
+macro_rules! set_functions {
+    ($($name:literal $args:tt -> $result:ident $([$($column:literal $ty:ident),*])? $(.$option:ident $value:tt)*
+       = $body:expr;)*) => {
+        &[$($crate::Builtin::Set($crate::SetFunction {
+            signature: signature!($name $args -> $result $(.$option $value)*),
+            columns: &[$($(($column, $crate::Type::$ty)),*)?],
+            implementation: $body,
+        })),*]
+    };
+}
+
+macro_rules! aggregates {
+    ($($name:literal $args:tt -> $result:ident $(.$option:ident $value:tt)* = $state:expr;)*) => {
+        &[$($crate::Builtin::Aggregate($crate::Aggregate {
+            signature: signature!($name $args -> $result $(.$option $value)*),
+            start: || Box::new($state),
+        })),*]
+    };
+}
+
+macro_rules! operators {
+    ($($name:literal $args:tt -> $result:ident $(.$option:ident $value:tt)* = $body:expr;)*) => {
+        &[$($crate::Operator {
+            signature: signature!($name $args -> $result $(.$option $value)*),
+            implementation: $body,
+            comparison: None,
+        }),*]
+    };
+}
+
+type ByName<T> = FxHashMap<&'static str, Vec<&'static T>>;
+
+fn by_name<T>(entries: impl Iterator<Item = &'static T>) -> ByName<T>
+where
+    &'static T: Candidate,
+{
+    let mut map = ByName::default();
+    for entry in entries {
+        map.entry(entry.signature().name).or_default().push(entry);
+    }
+    map
+}
+
+/// The overloads of a function, set-returning function or aggregate.
+pub fn builtins(name: &str) -> impl Iterator<Item = &'static Builtin> + use<> {
+    static ALL: LazyLock<ByName<Builtin>> =
+        LazyLock::new(|| by_name(functions::FUNCTIONS.iter().copied().flatten().chain(aggregates::AGGREGATES)));
+    ALL.get(name).into_iter().flatten().copied()
+}
+
+pub(crate) fn operators(name: &str) -> &'static [&'static Operator] {
+    static ALL: LazyLock<ByName<Operator>> =
+        LazyLock::new(|| by_name(comparison::operators().iter().chain(functions::OPERATORS.iter().copied().flatten())));
+    ALL.get(name).map_or(&[], Vec::as_slice)
+}

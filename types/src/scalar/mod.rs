@@ -1,0 +1,6 @@
+//! Input, output and conversions of the simple types.
+
+pub mod boolean;
+pub mod integer;
+pub mod system;
+pub mod text;

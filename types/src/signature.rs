@@ -1,0 +1,61 @@
+//! What the binder must know of a function, apart from how it is carried out.
+
+use crate::Type;
+
+/// In rising order, so an expression's is the `max` of its parts'.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Volatility {
+    Immutable,
+    Stable,
+    Volatile,
+}
+
+/// One overload, such as `Signature::new("pg_sleep", &[Type::FLOAT8], Type::VOID).volatile()`.
+#[derive(Clone, Copy, Debug)]
+pub struct Signature {
+    pub name: &'static str,
+    /// May hold `Type::ANY` and the polymorphic types.
+    pub args: &'static [Type],
+    /// Empty, or a name for each argument, which allows `name => value`.
+    pub arg_names: &'static [&'static str],
+    /// The defaults of the last arguments, as input for their types.
+    pub defaults: &'static [&'static str],
+    /// The last argument may be repeated. Its type is that of each value, and the values arrive unpacked.
+    pub variadic: bool,
+    pub result: Type,
+    /// If any argument is NULL the caller does not call: the result is NULL, a set is empty, an aggregate skips the row.
+    pub strict: bool,
+    pub volatility: Volatility,
+}
+
+impl Signature {
+    /// A strict, immutable function.
+    pub const fn new(name: &'static str, args: &'static [Type], result: Type) -> Self {
+        let volatility = Volatility::Immutable;
+        Signature { name, args, arg_names: &[], defaults: &[], variadic: false, result, strict: true, volatility }
+    }
+
+    pub const fn stable(self) -> Self {
+        Signature { volatility: Volatility::Stable, ..self }
+    }
+
+    pub const fn volatile(self) -> Self {
+        Signature { volatility: Volatility::Volatile, ..self }
+    }
+
+    pub const fn called_on_null(self) -> Self {
+        Signature { strict: false, ..self }
+    }
+
+    pub const fn variadic(self) -> Self {
+        Signature { variadic: true, ..self }
+    }
+
+    pub const fn defaults(self, defaults: &'static [&'static str]) -> Self {
+        Signature { defaults, ..self }
+    }
+
+    pub const fn named(self, arg_names: &'static [&'static str]) -> Self {
+        Signature { arg_names, ..self }
+    }
+}

@@ -1,0 +1,261 @@
+//! The types, under PostgreSQL's oids, and the one table of facts about them.
+
+use std::fmt;
+
+use tuplock_base::{Oid, Result, error};
+
+use crate::io::{self, Io};
+use crate::{array, record, scalar};
+
+/// A data type. It displays as `format_type` prints it without a typmod, which is how error messages name it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Type(u32);
+
+/// `pg_type.typcategory`; `as u8` gives its letter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Category {
+    Array = b'A',
+    Boolean = b'B',
+    DateTime = b'D',
+    Network = b'I',
+    Numeric = b'N',
+    Pseudo = b'P',
+    String = b'S',
+    Timespan = b'T',
+    User = b'U',
+    Unknown = b'X',
+    Internal = b'Z',
+}
+
+struct Facts {
+    name: &'static str,
+    sql_name: &'static str,
+    length: i16,
+    alignment: u8,
+    storage: u8,
+    category: Category,
+    io: Io,
+}
+
+macro_rules! types {
+    ($($ty:ident $oid:literal $([$array:ident $array_oid:literal])? $name:literal $sql_name:literal
+       $length:literal $alignment:literal $storage:literal $category:ident $io:expr;)*) => {
+        impl Type {
+            $(pub const $ty: Type = Type($oid); $(pub const $array: Type = Type($array_oid);)?)*
+
+            const ALL: &[Type] = &[$(Type::$ty, $(Type::$array,)?)*];
+
+            /// The type of an array of this type, if there is one.
+            pub fn array(self) -> Option<Type> {
+                match self.0 {
+                    $($($oid => Some(Type::$array),)?)*
+                    _ => None,
+                }
+            }
+
+            fn array_element(self) -> Option<Type> {
+                match self.0 {
+                    $($($array_oid => Some(Type::$ty),)?)*
+                    _ => None,
+                }
+            }
+
+            fn facts(self) -> &'static Facts {
+                match self.0 {
+                    $($oid => &const { Facts {
+                        name: $name,
+                        sql_name: $sql_name,
+                        length: $length,
+                        alignment: $alignment,
+                        storage: $storage,
+                        category: Category::$category,
+                        io: $io,
+                    } },
+                    $($array_oid => &const { Facts {
+                        name: concat!("_", $name),
+                        sql_name: concat!($sql_name, "[]"),
+                        length: -1,
+                        alignment: if $alignment == b'd' { b'd' } else { b'i' },
+                        storage: b'x',
+                        category: if matches!(Category::$category, Category::Pseudo) {
+                            Category::Pseudo
+                        } else {
+                            Category::Array
+                        },
+                        io: array::IO,
+                    } },)?)*
+                    _ => unreachable!("a Type comes only from this table"),
+                }
+            }
+        }
+    };
+}
+
+// Constant and oid, the same for its array, name, SQL name, typlen, typalign, typstorage, category, input and output.
+types! {
+    BOOL 16 [BOOL_ARRAY 1000] "bool" "boolean" 1 b'c' b'p' Boolean scalar::boolean::IO;
+    BYTEA 17 [BYTEA_ARRAY 1001] "bytea" "bytea" -1 b'i' b'x' User io::NONE;
+    CHAR 18 [CHAR_ARRAY 1002] "char" "\"char\"" 1 b'c' b'p' Internal scalar::text::CHAR_IO;
+    NAME 19 [NAME_ARRAY 1003] "name" "name" 64 b'c' b'p' String scalar::text::NAME_IO;
+    INT8 20 [INT8_ARRAY 1016] "int8" "bigint" 8 b'd' b'p' Numeric scalar::integer::IO;
+    INT2 21 [INT2_ARRAY 1005] "int2" "smallint" 2 b's' b'p' Numeric scalar::integer::IO;
+    INT2VECTOR 22 [INT2VECTOR_ARRAY 1006] "int2vector" "int2vector" -1 b'i' b'p' Array array::VECTOR_IO;
+    INT4 23 [INT4_ARRAY 1007] "int4" "integer" 4 b'i' b'p' Numeric scalar::integer::IO;
+    REGPROC 24 [REGPROC_ARRAY 1008] "regproc" "regproc" 4 b'i' b'p' Numeric scalar::system::REG_IO;
+    TEXT 25 [TEXT_ARRAY 1009] "text" "text" -1 b'i' b'x' String scalar::text::IO;
+    OID 26 [OID_ARRAY 1028] "oid" "oid" 4 b'i' b'p' Numeric scalar::system::ID_IO;
+    TID 27 [TID_ARRAY 1010] "tid" "tid" 6 b's' b'p' User scalar::system::TID_IO;
+    XID 28 [XID_ARRAY 1011] "xid" "xid" 4 b'i' b'p' User scalar::system::ID_IO;
+    CID 29 [CID_ARRAY 1012] "cid" "cid" 4 b'i' b'p' User scalar::system::ID_IO;
+    OIDVECTOR 30 [OIDVECTOR_ARRAY 1013] "oidvector" "oidvector" -1 b'i' b'p' Array array::VECTOR_IO;
+    JSON 114 [JSON_ARRAY 199] "json" "json" -1 b'i' b'x' User io::NONE;
+    PG_NODE_TREE 194 "pg_node_tree" "pg_node_tree" -1 b'i' b'x' Internal scalar::text::IO;
+    FLOAT4 700 [FLOAT4_ARRAY 1021] "float4" "real" 4 b'i' b'p' Numeric io::NONE;
+    FLOAT8 701 [FLOAT8_ARRAY 1022] "float8" "double precision" 8 b'd' b'p' Numeric io::NONE;
+    UNKNOWN 705 "unknown" "unknown" -2 b'c' b'p' Unknown scalar::text::IO;
+    INET 869 [INET_ARRAY 1041] "inet" "inet" -1 b'i' b'm' Network io::NONE;
+    ACLITEM 1033 [ACLITEM_ARRAY 1034] "aclitem" "aclitem" 16 b'd' b'p' User scalar::text::IO;
+    BPCHAR 1042 [BPCHAR_ARRAY 1014] "bpchar" "character" -1 b'i' b'x' String scalar::text::BPCHAR_IO;
+    VARCHAR 1043 [VARCHAR_ARRAY 1015] "varchar" "character varying" -1 b'i' b'x' String scalar::text::IO;
+    DATE 1082 [DATE_ARRAY 1182] "date" "date" 4 b'i' b'p' DateTime io::NONE;
+    TIME 1083 [TIME_ARRAY 1183] "time" "time without time zone" 8 b'd' b'p' DateTime io::NONE;
+    TIMESTAMP 1114 [TIMESTAMP_ARRAY 1115] "timestamp" "timestamp without time zone" 8 b'd' b'p' DateTime
+        io::NONE;
+    TIMESTAMPTZ 1184 [TIMESTAMPTZ_ARRAY 1185] "timestamptz" "timestamp with time zone" 8 b'd' b'p' DateTime
+        io::NONE;
+    INTERVAL 1186 [INTERVAL_ARRAY 1187] "interval" "interval" 16 b'd' b'p' Timespan io::NONE;
+    NUMERIC 1700 [NUMERIC_ARRAY 1231] "numeric" "numeric" -1 b'i' b'm' Numeric io::NONE;
+    REGCLASS 2205 [REGCLASS_ARRAY 2210] "regclass" "regclass" 4 b'i' b'p' Numeric scalar::system::REG_IO;
+    REGTYPE 2206 [REGTYPE_ARRAY 2211] "regtype" "regtype" 4 b'i' b'p' Numeric scalar::system::REG_IO;
+    RECORD 2249 [RECORD_ARRAY 2287] "record" "record" -1 b'd' b'x' Pseudo record::IO;
+    ANY 2276 "any" "\"any\"" 4 b'i' b'p' Pseudo io::NONE;
+    ANYARRAY 2277 "anyarray" "anyarray" -1 b'd' b'x' Pseudo io::NONE;
+    VOID 2278 "void" "void" 4 b'i' b'p' Pseudo scalar::system::VOID_IO;
+    ANYELEMENT 2283 "anyelement" "anyelement" 4 b'i' b'p' Pseudo io::NONE;
+    ANYNONARRAY 2776 "anynonarray" "anynonarray" 4 b'i' b'p' Pseudo io::NONE;
+    UUID 2950 [UUID_ARRAY 2951] "uuid" "uuid" 16 b'c' b'p' User io::NONE;
+    PG_LSN 3220 [PG_LSN_ARRAY 3221] "pg_lsn" "pg_lsn" 8 b'd' b'p' User scalar::system::LSN_IO;
+    JSONB 3802 [JSONB_ARRAY 3807] "jsonb" "jsonb" -1 b'i' b'x' User io::NONE;
+    REGNAMESPACE 4089 [REGNAMESPACE_ARRAY 4090] "regnamespace" "regnamespace" 4 b'i' b'p' Numeric
+        scalar::system::REG_IO;
+    REGROLE 4096 [REGROLE_ARRAY 4097] "regrole" "regrole" 4 b'i' b'p' Numeric scalar::system::REG_IO;
+    XID8 5069 [XID8_ARRAY 271] "xid8" "xid8" 8 b'd' b'p' User scalar::system::XID8_IO;
+    ANYCOMPATIBLE 5077 "anycompatible" "anycompatible" 4 b'i' b'p' Pseudo io::NONE;
+    ANYCOMPATIBLEARRAY 5078 "anycompatiblearray" "anycompatiblearray" -1 b'd' b'x' Pseudo io::NONE;
+}
+
+/// Within its category, where resolution leans when it has a choice.
+const PREFERRED: [Type; 7] =
+    [Type::BOOL, Type::TEXT, Type::OID, Type::FLOAT8, Type::INET, Type::TIMESTAMPTZ, Type::INTERVAL];
+
+const MISSING: &str = "bit box cidr circle cstring datemultirange daterange event_trigger gtsvector int4multirange \
+    int4range int8multirange int8range internal jsonpath line lseg macaddr macaddr8 money nummultirange numrange path \
+    pg_snapshot point polygon refcursor regcollation regconfig regdictionary regoper regoperator regprocedure timetz \
+    trigger tsmultirange tsquery tsrange tstzmultirange tstzrange tsvector txid_snapshot varbit xml";
+
+impl Type {
+    pub fn all() -> impl Iterator<Item = Type> {
+        Type::ALL.iter().copied()
+    }
+
+    pub fn from_oid(oid: Oid) -> Option<Type> {
+        Type::all().find(|ty| ty.0 == oid.0)
+    }
+
+    /// Finds a type by `pg_type.typname`: `int4`, `bpchar`, `_text`.
+    pub fn from_name(name: &str) -> Option<Type> {
+        Type::all().find(|ty| ty.name() == name)
+    }
+
+    /// Whether PostgreSQL has a type of this name that tuplock lacks.
+    pub fn is_missing(name: &str) -> bool {
+        let name = name.strip_prefix('_').unwrap_or(name);
+        MISSING.split(' ').any(|missing| missing == name)
+    }
+
+    pub const fn oid(self) -> Oid {
+        Oid(self.0)
+    }
+
+    /// `pg_type.typname`.
+    pub fn name(self) -> &'static str {
+        self.facts().name
+    }
+
+    /// `pg_type.typlen`: the size in bytes, or a negative number if it varies.
+    pub fn length(self) -> i16 {
+        self.facts().length
+    }
+
+    /// `pg_type.typalign`: `c`, `s`, `i` or `d`.
+    pub fn alignment(self) -> u8 {
+        self.facts().alignment
+    }
+
+    /// `pg_type.typstorage`: `p`, `m` or `x`.
+    pub fn storage(self) -> u8 {
+        self.facts().storage
+    }
+
+    pub fn category(self) -> Category {
+        self.facts().category
+    }
+
+    pub fn is_preferred(self) -> bool {
+        PREFERRED.contains(&self)
+    }
+
+    /// Whether `pg_type.typtype` is `p`. No column may have such a type.
+    pub fn is_pseudo(self) -> bool {
+        matches!(self.category(), Category::Pseudo | Category::Unknown)
+    }
+
+    /// `pg_type.typcollation`.
+    pub fn collation(self) -> Oid {
+        match self.element().unwrap_or(self) {
+            Type::NAME => Oid(950),
+            Type::TEXT | Type::VARCHAR | Type::BPCHAR | Type::PG_NODE_TREE => Oid(100),
+            _ => Oid::INVALID,
+        }
+    }
+
+    /// The type of the elements, if values of this type are arrays. Those of int2vector and oidvector are.
+    pub fn element(self) -> Option<Type> {
+        match self {
+            Type::INT2VECTOR => Some(Type::INT2),
+            Type::OIDVECTOR => Some(Type::OID),
+            _ => self.array_element(),
+        }
+    }
+
+    /// [`Type::array`], or PostgreSQL's error.
+    pub fn require_array(self) -> Result<Type> {
+        self.array().ok_or_else(|| error!(UNDEFINED_OBJECT, "could not find array type for data type {self}"))
+    }
+
+    pub(crate) fn is_vector(self) -> bool {
+        matches!(self, Type::INT2VECTOR | Type::OIDVECTOR)
+    }
+
+    /// Whether this is an oid that prints as a name.
+    pub fn is_reg(self) -> bool {
+        matches!(self, Type::REGCLASS | Type::REGTYPE | Type::REGPROC | Type::REGNAMESPACE | Type::REGROLE)
+    }
+
+    pub(crate) fn io(self) -> &'static Io {
+        &self.facts().io
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.facts().sql_name)
+    }
+}
+
+impl fmt::Debug for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
