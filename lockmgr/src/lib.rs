@@ -1,19 +1,50 @@
-//! PostgreSQL's lock manager: modes, queues, the fast path and the deadlock detector.
+//! PostgreSQL's lock manager: modes, queues, the fast path and the deadlock detector. It knows no SQL and no tuples.
+//!
+//! A node has one [`LockManager`]. Each of its backends has a [`Proc`], through which it waits, and a [`Locker`],
+//! through which it locks. [`Locker::acquire`] names a [`LockTag`] and a [`LockMode`], and stops at the first of these
+//! steps that grants the lock:
+//!
+//! | Step | File | |
+//! |---|---|---|
+//! | 1 | `held.rs` | The backend has this mode already, and counts it once more. |
+//! | 2 | `fast_path.rs` | A weak lock on a relation goes into a private slot, unless someone wants a strong one. |
+//! | 3 | `table.rs`, `queue.rs` | The shared lock table grants it if no holder and no earlier waiter conflicts. |
+//! | 4 | `request.rs`, `proc.rs` | It waits, until a backend that leaves grants it or a timeout or interrupt fails it. |
+//! | 5 | `deadlock.rs` | After `deadlock_timeout` it looks for a cycle, and reorders queues or fails if there is one. |
+//!
+//! A lock lasts until its [`Owner`] ends. `status.rs` shows all this to `pg_locks`, and `report.rs` to the log.
 
+mod backend;
 mod clock;
+mod deadlock;
+mod fast_path;
+mod held;
 mod interrupt;
 mod latch;
+mod locker;
 mod log;
+mod manager;
 mod mode;
 mod proc;
+mod queue;
+mod report;
+mod request;
+mod status;
+mod table;
 mod tag;
 mod wait_event;
+
+// For `fast_path`, which takes its atomics and its latch from its parent.
+use std::sync::atomic::AtomicU32;
 
 pub use clock::{Clock, Instant, Sleep, Stuck};
 pub use interrupt::{Interrupt, Timeout};
 pub use latch::{ExclusiveGuard, Latch, SharedGuard};
+pub use locker::{Acquired, Locker, Owner};
 pub use log::{LogRecord, LogSink};
+pub use manager::{LockLimits, LockManager};
 pub use mode::LockMode;
 pub use proc::{Proc, ProcKind, SchedulePoint, Scheduler, WaitSettings};
+pub use status::LockStatus;
 pub use tag::{AdvisoryKey, LockTag, TagColumns};
 pub use wait_event::WaitEvent;

@@ -1,0 +1,50 @@
+//! The part of a backend's locking state that other backends can see.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tuplock_base::{Pid, VirtualXid};
+
+use crate::fast_path::{FastPath, Slots};
+use crate::{LockTag, Proc};
+
+pub(crate) struct Backend {
+    /// The first half of its virtual xids. No two live backends share one.
+    pub number: u32,
+    pub proc: Arc<Proc>,
+    pub fast_path: FastPath,
+    /// The lock in whose queue it stands. Changes only with that lock's partition latched.
+    awaited: Mutex<Option<LockTag>>,
+}
+
+impl Backend {
+    pub fn new(number: u32, proc: Arc<Proc>, fast_path: FastPath) -> Arc<Backend> {
+        Arc::new(Backend { number, proc, fast_path, awaited: Mutex::new(None) })
+    }
+
+    pub fn pid(&self) -> Pid {
+        self.proc.pid()
+    }
+
+    pub fn is(&self, other: &Backend) -> bool {
+        self.number == other.number
+    }
+
+    /// Its second half is 0 between transactions.
+    pub fn virtual_xid(&self, slots: &Slots) -> VirtualXid {
+        VirtualXid { backend: self.number, local: slots.transaction.map_or(0, |lock| lock.local) }
+    }
+
+    pub fn awaited(&self) -> Option<LockTag> {
+        *self.awaited.lock()
+    }
+
+    pub fn start_waiting(&self, tag: LockTag) {
+        *self.awaited.lock() = Some(tag);
+    }
+
+    pub fn stop_waiting(&self) {
+        *self.awaited.lock() = None;
+        self.proc.end_wait();
+    }
+}

@@ -1,0 +1,207 @@
+//! The deadlock detector.
+//!
+//! Waiting backends form a graph. A *hard* edge leads from a waiter to a backend that holds a conflicting mode. A
+//! *soft* edge leads to one that only wants a conflicting mode, and stands ahead in the same queue. A cycle is a
+//! deadlock, but a soft edge can be turned round by letting its waiter go first:
+//!
+//! ```text
+//! A holds AccessShare on t and waits for u       A --hard--> C
+//! B waits for AccessExclusive on t               B --hard--> A
+//! C holds u and waits for AccessShare on t       C --soft--> B     with C ahead of B, C is granted at once
+//! ```
+//!
+//! The checker looks only for cycles through itself; any other has a member whose check is still to come. For each soft
+//! edge of the cycle that it finds, it imagines the queue with that edge turned round and looks again, both from itself
+//! and from the two ends of every turned edge, since a new cycle would have to pass through one of those. A further
+//! cycle is treated likewise. The first arrangement without a cycle is made real. If there is none the checker is the
+//! victim: it is in the cycle, and it is the one backend known to be awake.
+//!
+//! The fast path can be ignored, because a lock that blocks someone has left it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::backend::Backend;
+use crate::queue::{Lock, Waiter, waiters_blocking};
+use crate::table::{FrozenTable, LockTable};
+use crate::{LockMode, LockTag, Proc, ProcKind};
+
+/// The search for an arrangement is exponential at worst, and it stops the whole lock table. After so many tries the
+/// checker accepts being the victim.
+const MAX_ARRANGEMENTS: usize = 10_000;
+
+/// One line of a deadlock report.
+pub(crate) struct Wait {
+    pub backend: Arc<Backend>,
+    pub tag: LockTag,
+    pub mode: LockMode,
+}
+
+pub(crate) enum Verdict {
+    NoDeadlock,
+    /// No deadlock, but this worker holds a lock that the checker wants.
+    BlockedByAutovacuum(Arc<Proc>),
+    /// There was a cycle, and reordering queues has removed it. The checker may have been granted its lock.
+    Reordered,
+    /// The cycle, from the checker on. The checker has left the queue, so no other member will find it too.
+    Deadlock(Vec<Wait>),
+}
+
+pub(crate) fn check(table: &LockTable, checker: &Arc<Backend>) -> Verdict {
+    let mut table = table.freeze(&checker.proc);
+    let graph = Graph { table: &table, queues: Queues::new() };
+    let Some(cycle) = graph.cycle_through(checker) else {
+        return graph.autovacuum_blocking(checker).map_or(Verdict::NoDeadlock, Verdict::BlockedByAutovacuum);
+    };
+    if let Some(queues) = find_arrangement(&table, checker) {
+        for (tag, queue) in queues {
+            if let Some(lock) = table.get_mut(tag) {
+                lock.reorder(queue);
+            }
+        }
+        return Verdict::Reordered;
+    }
+    let waits: Vec<_> = cycle.iter().map(|edge| edge.wait()).collect();
+    if let Some(lock) = table.get_mut(waits[0].tag) {
+        lock.release(checker, waits[0].mode.into());
+    }
+    Verdict::Deadlock(waits)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum EdgeKind {
+    Hard,
+    Soft,
+}
+
+/// `waiter` cannot have the lock `tag` because of `blocker`.
+#[derive(Clone)]
+struct Edge {
+    waiter: Arc<Backend>,
+    tag: LockTag,
+    mode: LockMode,
+    blocker: Arc<Backend>,
+    kind: EdgeKind,
+}
+
+impl Edge {
+    fn wait(&self) -> Wait {
+        Wait { backend: self.waiter.clone(), tag: self.tag, mode: self.mode }
+    }
+}
+
+/// Imagined orders for some of the queues.
+type Queues = BTreeMap<LockTag, Vec<Waiter>>;
+
+/// The graph as it would be if `queues` were real.
+struct Graph<'a> {
+    table: &'a FrozenTable<'a>,
+    queues: Queues,
+}
+
+impl<'a> Graph<'a> {
+    /// `None` if the edges contradict each other.
+    fn with_turned(table: &'a FrozenTable<'a>, turned: &[Edge]) -> Option<Graph<'a>> {
+        let mut queues = Queues::new();
+        for edge in turned {
+            if !queues.contains_key(&edge.tag) {
+                queues.insert(edge.tag, sort_queue(table.get(edge.tag)?, turned)?);
+            }
+        }
+        Some(Graph { table, queues })
+    }
+
+    /// Hard edges come first, so that a blocker that is both counts as hard.
+    fn edges_from(&self, backend: &Arc<Backend>) -> Vec<Edge> {
+        let awaited = backend.awaited().and_then(|tag| {
+            let lock = self.table.get(tag)?;
+            Some((tag, lock, lock.waiter(backend)?))
+        });
+        let Some((tag, lock, waiter)) = awaited else { return Vec::new() };
+        let (queue, mode) = (self.queues.get(&tag).map_or(lock.queue(), Vec::as_slice), waiter.mode);
+        let hard = lock.holders_blocking(backend, mode).map(|blocker| (blocker.clone(), EdgeKind::Hard));
+        let soft = waiters_blocking(queue, waiter).map(|blocker| (blocker.clone(), EdgeKind::Soft));
+        hard.chain(soft).map(|(blocker, kind)| Edge { waiter: backend.clone(), tag, mode, blocker, kind }).collect()
+    }
+
+    /// The first path back to `start` that a depth-first search finds.
+    fn cycle_through(&self, start: &Arc<Backend>) -> Option<Vec<Edge>> {
+        let mut visited = FxHashSet::default();
+        let mut path = Vec::new();
+        // For `start` and for each backend that the path has reached, the edges not yet followed.
+        let mut untried = vec![self.edges_from(start).into_iter()];
+        while let Some(edges) = untried.last_mut() {
+            match edges.next() {
+                Some(edge) if edge.blocker.is(start) => {
+                    path.push(edge);
+                    return Some(path);
+                }
+                Some(edge) if visited.insert(edge.blocker.number) => {
+                    untried.push(self.edges_from(&edge.blocker).into_iter());
+                    path.push(edge);
+                }
+                Some(_) => {}
+                None => {
+                    untried.pop();
+                    path.pop();
+                }
+            }
+        }
+        None
+    }
+
+    /// The soft edges of one remaining cycle, the checker's if it has one: none if no cycle remains, and `None` if one
+    /// remains that no reordering can break.
+    fn edges_to_turn(&self, checker: &Arc<Backend>, turned: &[Edge]) -> Option<Vec<Edge>> {
+        let mut soft = Vec::new();
+        for start in turned.iter().flat_map(|edge| [&edge.waiter, &edge.blocker]).chain([checker]) {
+            if let Some(cycle) = self.cycle_through(start) {
+                soft = cycle.into_iter().filter(|edge| edge.kind == EdgeKind::Soft).collect();
+                if soft.is_empty() {
+                    return None;
+                }
+            }
+        }
+        Some(soft)
+    }
+
+    /// Only a direct blocker is cancelled. One further off is left to the backend that waits for it.
+    fn autovacuum_blocking(&self, checker: &Arc<Backend>) -> Option<Arc<Proc>> {
+        let holders = self.edges_from(checker).into_iter().filter(|edge| edge.kind == EdgeKind::Hard);
+        holders.map(|edge| edge.blocker.proc.clone()).rfind(|proc| proc.kind() == ProcKind::Autovacuum)
+    }
+}
+
+/// Searches depth-first for a set of soft edges whose turning leaves no cycle. Like PostgreSQL it tries a cycle's last
+/// soft edge first, which decides who gets to go ahead.
+fn find_arrangement(table: &FrozenTable<'_>, checker: &Arc<Backend>) -> Option<Queues> {
+    let mut candidates: Vec<Vec<Edge>> = vec![Vec::new()];
+    for _ in 0..MAX_ARRANGEMENTS {
+        let turned = candidates.pop()?;
+        let Some(graph) = Graph::with_turned(table, &turned) else { continue };
+        let Some(soft) = graph.edges_to_turn(checker, &turned) else { continue };
+        if soft.is_empty() {
+            return Some(graph.queues);
+        }
+        candidates.extend(soft.into_iter().map(|edge| turned.iter().cloned().chain([edge]).collect()));
+    }
+    None
+}
+
+/// The lock's queue with each turned edge's waiter ahead of its blocker, and as little else changed as possible: it is
+/// filled from the back, each time with the hindmost waiter that need not precede any that remain.
+fn sort_queue(lock: &Lock, turned: &[Edge]) -> Option<Vec<Waiter>> {
+    let mut remaining = lock.queue().to_vec();
+    let mut sorted = Vec::with_capacity(remaining.len());
+    while !remaining.is_empty() {
+        let remains = |backend: &Backend| remaining.iter().any(|waiter| waiter.backend.is(backend));
+        let must_precede_one =
+            |waiter: &Waiter| turned.iter().any(|edge| edge.waiter.is(&waiter.backend) && remains(&edge.blocker));
+        let last = remaining.iter().rposition(|waiter| !must_precede_one(waiter))?;
+        sorted.push(remaining.remove(last));
+    }
+    sorted.reverse();
+    Some(sorted)
+}

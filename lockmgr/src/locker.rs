@@ -1,0 +1,235 @@
+//! A backend's handle on the lock manager: taking locks, and letting them go when their owner ends.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use tuplock_base::{Oid, Result, VirtualXid};
+
+use crate::backend::Backend;
+use crate::fast_path::VirtualXidLock;
+use crate::held::{HeldLocks, Hold, Scope};
+use crate::queue::IfBlocked;
+use crate::request::{Request, WaitContext};
+use crate::{LockManager, LockMode, LockTag, Proc, SchedulePoint};
+
+/// Whose end releases a lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    /// The innermost open subtransaction, or the transaction if there is none.
+    Transaction,
+    /// The open (sub)transaction at this depth, where 0 is the top. It is for the lock on an xid, which an outer level
+    /// may get only when an inner one first writes.
+    Level(u32),
+    /// The session. As on PostgreSQL, an aborted transaction also ends these locks, except the advisory ones.
+    Session,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Acquired {
+    Newly,
+    /// The backend had this very mode before, so what the mode protects cannot have changed since.
+    AlreadyHeld,
+}
+
+/// Locks are counted: one that is acquired twice is held until it is released twice, or until its owner ends.
+/// A backend makes one request at a time. Dropping the locker releases everything.
+pub struct Locker {
+    manager: Arc<LockManager>,
+    backend: Arc<Backend>,
+    held: RefCell<HeldLocks>,
+    /// How many subtransactions are open.
+    depth: Cell<u32>,
+    last_local_xid: Cell<u32>,
+}
+
+impl Locker {
+    pub fn new(manager: Arc<LockManager>, proc: Arc<Proc>, database: Oid) -> Locker {
+        let (backend, last_local_xid) = manager.join(&proc, database);
+        Locker {
+            manager,
+            backend,
+            held: RefCell::default(),
+            depth: Cell::new(0),
+            last_local_xid: last_local_xid.into(),
+        }
+    }
+
+    pub fn proc(&self) -> &Arc<Proc> {
+        &self.backend.proc
+    }
+
+    pub fn manager(&self) -> &Arc<LockManager> {
+        &self.manager
+    }
+
+    /// Waits for the lock if need be. A request that fails, or whose future is dropped, leaves nothing behind.
+    #[inline]
+    pub fn acquire(&self, tag: LockTag, mode: LockMode, owner: Owner) -> impl Future<Output = Result<Acquired>> {
+        self.acquire_in(tag, mode, owner, None)
+    }
+
+    /// Like [`Locker::acquire`]. `context`, such as `while updating tuple (0,2) in relation "acc"`, goes on the errors
+    /// and log lines of the wait, and is formatted only for them.
+    pub fn acquire_with_context<'a>(
+        &'a self,
+        tag: LockTag,
+        mode: LockMode,
+        owner: Owner,
+        context: &'a dyn Fn() -> String,
+    ) -> impl Future<Output = Result<Acquired>> {
+        self.acquire_in(tag, mode, owner, Some(context))
+    }
+
+    async fn acquire_in(&self, tag: LockTag, mode: LockMode, owner: Owner, why: WaitContext<'_>) -> Result<Acquired> {
+        self.proc().schedule_point(SchedulePoint::LockRequest { tag, mode }).await;
+        if let Some(acquired) = self.acquire_privately(tag, mode, owner) {
+            return Ok(acquired);
+        }
+        if let Some(request) = Request::submit(&self.manager, &self.backend, tag, mode, IfBlocked::Wait, why)? {
+            // Boxed, because this future lies within every caller's, and few requests wait.
+            Box::pin(request.wait()).await?;
+        }
+        self.held.borrow_mut().add(tag, mode, self.scope(owner));
+        Ok(Acquired::Newly)
+    }
+
+    /// `None` if [`Locker::acquire`] would have waited, or found a deadlock at once. A holder still goes ahead of the
+    /// waiters that it blocks. The only error is a full lock table.
+    pub fn try_acquire(&self, tag: LockTag, mode: LockMode, owner: Owner) -> Result<Option<Acquired>> {
+        if let Some(acquired) = self.acquire_privately(tag, mode, owner) {
+            return Ok(Some(acquired));
+        }
+        if Request::submit(&self.manager, &self.backend, tag, mode, IfBlocked::GiveUp, None)?.is_some() {
+            return Ok(None);
+        }
+        self.held.borrow_mut().add(tag, mode, self.scope(owner));
+        Ok(Some(Acquired::Newly))
+    }
+
+    /// Tells the log, if `log_lock_failures` is on, who made [`Locker::try_acquire`] fail. PostgreSQL does this only
+    /// for the NOWAIT of a row lock.
+    pub fn log_lock_failure(&self, tag: LockTag, mode: LockMode) {
+        if self.proc().wait_settings().log_lock_failures {
+            crate::report::log_failure(&self.manager.table, self.proc(), tag, mode);
+        }
+    }
+
+    /// The two ways to a lock that avoid the lock table.
+    fn acquire_privately(&self, tag: LockTag, mode: LockMode, owner: Owner) -> Option<Acquired> {
+        let (mut held, scope) = (self.held.borrow_mut(), self.scope(owner));
+        if held.add_if_held(tag, mode, scope) {
+            return Some(Acquired::AlreadyHeld);
+        }
+        self.manager.try_fast_path(&self.backend, tag, mode).then(|| {
+            held.add(tag, mode, scope);
+            Acquired::Newly
+        })
+    }
+
+    /// Undoes one acquisition by this owner. False if there was none.
+    pub fn release(&self, tag: LockTag, mode: LockMode, owner: Owner) -> bool {
+        let Some(lost) = self.held.borrow_mut().remove(tag, mode, self.scope(owner)) else { return false };
+        if !lost.is_empty() {
+            self.manager.release(&self.backend, &mut self.backend.fast_path.slots.write(self.proc()), tag, lost);
+        }
+        true
+    }
+
+    /// `pg_advisory_unlock_all()`: the transaction's own advisory locks stay.
+    pub fn release_session_advisory_locks(&self) {
+        self.release_all(|tag, hold| hold.scope == Scope::Session && is_advisory(tag));
+    }
+
+    /// Takes the lock on a new virtual xid, unless a transaction is running already.
+    pub fn begin_transaction(&self) -> VirtualXid {
+        let mut slots = self.backend.fast_path.slots.write(self.proc());
+        slots.transaction.get_or_insert_with(|| {
+            self.last_local_xid.update(|last| last.checked_add(1).unwrap_or(1));
+            VirtualXidLock { local: self.last_local_xid.get(), in_table: false }
+        });
+        self.backend.virtual_xid(&slots)
+    }
+
+    /// Also ends any open subtransactions, as does [`Locker::abort_transaction`].
+    pub fn commit_transaction(&self) {
+        self.end_transaction(|_, hold| hold.scope != Scope::Session);
+    }
+
+    pub fn abort_transaction(&self) {
+        self.end_transaction(|tag, hold| hold.scope != Scope::Session || !is_advisory(tag));
+    }
+
+    pub fn begin_subtransaction(&self) {
+        self.depth.update(|depth| depth + 1);
+    }
+
+    /// The innermost subtransaction's locks pass to its parent, except the one on its xid: whoever waits for that
+    /// wakes, and goes on to wait for the top-level xid.
+    pub fn commit_subtransaction(&self) {
+        let Some((ending, parent)) = self.leave_subtransaction() else { return };
+        self.release_all(|tag, hold| hold.scope == ending && matches!(tag, LockTag::Transaction(_)));
+        self.held.borrow_mut().reassign(ending, parent);
+    }
+
+    /// Releases what the innermost subtransaction acquired.
+    pub fn abort_subtransaction(&self) {
+        let Some((ending, _)) = self.leave_subtransaction() else { return };
+        self.release_all(|_, hold| hold.scope == ending);
+    }
+
+    /// Returns once that transaction has ended.
+    pub async fn wait_for_virtual_xid(&self, vxid: VirtualXid) -> Result<()> {
+        if self.manager.expose_virtual_xid(self.proc(), vxid)? {
+            self.acquire(LockTag::VirtualXid(vxid), LockMode::Share, Owner::Transaction).await?;
+            self.release(LockTag::VirtualXid(vxid), LockMode::Share, Owner::Transaction);
+        }
+        Ok(())
+    }
+
+    /// The other transactions that hold the lock in a mode that conflicts with `mode`; waiters do not count. A
+    /// concurrent index build waits for each of them instead of asking for the lock, and so blocks nobody.
+    pub fn conflicting_virtual_xids(&self, tag: LockTag, mode: LockMode) -> Vec<VirtualXid> {
+        self.manager.conflicting_virtual_xids(self.backend.pid(), tag, mode)
+    }
+
+    fn scope(&self, owner: Owner) -> Scope {
+        match owner {
+            Owner::Transaction => Scope::Level(self.depth.get()),
+            Owner::Level(depth) => Scope::Level(depth.min(self.depth.get())),
+            Owner::Session => Scope::Session,
+        }
+    }
+
+    /// The scope that ends, and its parent.
+    fn leave_subtransaction(&self) -> Option<(Scope, Scope)> {
+        let parent = self.depth.get().checked_sub(1)?;
+        Some((Scope::Level(self.depth.replace(parent)), Scope::Level(parent)))
+    }
+
+    fn release_all(&self, ends: impl Fn(LockTag, Hold) -> bool) {
+        let mut slots = self.backend.fast_path.slots.write(self.proc());
+        self.held.borrow_mut().remove_all(ends, |tag, lost| self.manager.release(&self.backend, &mut slots, tag, lost));
+    }
+
+    /// The virtual xid goes last, so whoever waited for it finds the transaction's other locks gone.
+    fn end_transaction(&self, ends: impl Fn(LockTag, Hold) -> bool) {
+        self.depth.set(0);
+        self.release_all(ends);
+        let mut slots = self.backend.fast_path.slots.write(self.proc());
+        let tag = LockTag::VirtualXid(self.backend.virtual_xid(&slots));
+        if slots.transaction.take().is_some_and(|lock| lock.in_table) {
+            self.manager.table.release(&self.backend, tag, LockMode::Exclusive.into());
+        }
+    }
+}
+
+impl Drop for Locker {
+    fn drop(&mut self) {
+        self.end_transaction(|_, _| true);
+        self.manager.leave(&self.backend, self.last_local_xid.get());
+    }
+}
+
+fn is_advisory(tag: LockTag) -> bool {
+    matches!(tag, LockTag::Advisory { .. })
+}

@@ -1,0 +1,134 @@
+//! A request to the lock table, from its submission until it is granted or withdrawn.
+//!
+//! A waiter sleeps for `deadlock_timeout` first, since most waits end sooner and a deadlock check stops the whole lock
+//! table. It then checks once, and sleeps on. Once is enough: only a new wait can close a cycle, and that waiter's own
+//! check is still to come.
+
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::Poll;
+
+use futures_util::future::select;
+use tuplock_base::{Error, Result};
+
+use crate::backend::Backend;
+use crate::deadlock::{self, Verdict, Wait};
+use crate::queue::{IfBlocked, Outcome};
+use crate::report::{self, Progress};
+use crate::{Instant, Interrupt, LockManager, LockMode, LockTag, Timeout, WaitEvent};
+
+/// Says what a wait is for, in the words of a CONTEXT line.
+pub(crate) type WaitContext<'a> = Option<&'a dyn Fn() -> String>;
+
+/// Dropping it withdraws it, and wakes whoever stood behind it.
+pub(crate) struct Request<'a> {
+    manager: &'a LockManager,
+    backend: &'a Arc<Backend>,
+    tag: LockTag,
+    mode: LockMode,
+    context: WaitContext<'a>,
+}
+
+impl<'a> Request<'a> {
+    /// Returns the request if it was not granted at once.
+    pub fn submit(
+        manager: &'a LockManager,
+        backend: &'a Arc<Backend>,
+        tag: LockTag,
+        mode: LockMode,
+        if_blocked: IfBlocked,
+        context: WaitContext<'a>,
+    ) -> Result<Option<Request<'a>>> {
+        let request = Request { manager, backend, tag, mode, context };
+        match manager.request(backend, tag, mode, if_blocked).map_err(|error| request.explain(error))? {
+            Outcome::Granted => {
+                request.keep();
+                Ok(None)
+            }
+            Outcome::Queued | Outcome::Refused => Ok(Some(request)),
+            Outcome::Deadlock(rival) => {
+                let ours = Wait { backend: backend.clone(), tag, mode };
+                let theirs = Wait { backend: rival.backend, tag, mode: rival.mode };
+                Err(request.explain(report::deadlock(&[ours, theirs])))
+            }
+        }
+    }
+
+    /// Waits in the queue until the lock is granted.
+    pub async fn wait(self) -> Result<()> {
+        self.sleep().await.map_err(|error| self.explain(error))?;
+        self.backend.proc.set_deadline(Timeout::Lock, None);
+        self.keep();
+        Ok(())
+    }
+
+    async fn sleep(&self) -> Result<()> {
+        let proc = &self.backend.proc;
+        let (settings, start) = (proc.wait_settings(), proc.clock().now());
+        let event = WaitEvent::Lock(self.tag.locktype());
+        proc.set_deadline(Timeout::Lock, settings.lock_timeout.map(|timeout| start + timeout));
+
+        let time_to_check = proc.clock().sleep_until(start + settings.deadlock_timeout);
+        proc.wait(event, select(self.granted(), time_to_check)).await?;
+        if self.is_granted() {
+            return Ok(());
+        }
+
+        let verdict = deadlock::check(&self.manager.table, self.backend);
+        proc.check_interrupts()?;
+        match verdict {
+            Verdict::Deadlock(cycle) => {
+                self.log(Progress::DetectedDeadlock, start);
+                return Err(report::deadlock(&cycle));
+            }
+            Verdict::Reordered => self.log(Progress::AvoidedDeadlock, start),
+            Verdict::BlockedByAutovacuum(worker) => worker.interrupt(Interrupt::Cancel),
+            Verdict::NoDeadlock => {}
+        }
+        if !self.is_granted() {
+            self.log(Progress::StillWaiting, start);
+            proc.wait(event, self.granted()).await?;
+        }
+        self.log(Progress::Acquired, start);
+        Ok(())
+    }
+
+    /// Only a grant takes a backend out of the queue behind its back.
+    fn is_granted(&self) -> bool {
+        self.backend.awaited().is_none()
+    }
+
+    /// Needs no waker of its own, since a grant wakes whatever is in `Proc::wait`.
+    fn granted(&self) -> impl Future<Output = ()> + Unpin {
+        poll_fn(|_| if self.is_granted() { Poll::Ready(()) } else { Poll::Pending })
+    }
+
+    /// The lock is now the caller's to release.
+    fn keep(self) {
+        std::mem::forget(self);
+    }
+
+    fn log(&self, progress: Progress, start: Instant) {
+        let proc = &self.backend.proc;
+        if proc.wait_settings().log_lock_waits {
+            let waited = proc.clock().now() - start;
+            let line = report::wait(&self.manager.table, proc, self.tag, self.mode, progress, waited);
+            proc.log(&self.explain(line));
+        }
+    }
+
+    fn explain(&self, error: Error) -> Error {
+        match self.context {
+            Some(context) => error.context(context()),
+            None => error,
+        }
+    }
+}
+
+impl Drop for Request<'_> {
+    fn drop(&mut self) {
+        let Request { manager, backend, tag, mode, .. } = *self;
+        backend.proc.set_deadline(Timeout::Lock, None);
+        manager.release(backend, &mut backend.fast_path.slots.write(&backend.proc), tag, mode.into());
+    }
+}

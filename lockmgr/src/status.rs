@@ -1,0 +1,112 @@
+//! Looking at the locks from outside: `pg_locks` and `pg_blocking_pids`.
+
+use std::collections::BTreeMap;
+
+use tuplock_base::{Pid, VirtualXid};
+
+use crate::backend::Backend;
+use crate::fast_path::Slots;
+use crate::queue::{Lock, waiters_blocking};
+use crate::{Instant, LockManager, LockMode, LockTag};
+
+/// A row of `pg_locks`. [`LockTag::locktype`] and [`LockTag::columns`] give its first ten columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LockStatus {
+    pub tag: LockTag,
+    /// Its second half is 0 for a session that is between transactions.
+    pub virtual_transaction: VirtualXid,
+    pub pid: Pid,
+    pub mode: LockMode,
+    pub fast_path: bool,
+    /// `None` for a lock that is granted.
+    pub wait_start: Option<Instant>,
+}
+
+impl LockStatus {
+    pub fn granted(&self) -> bool {
+        self.wait_start.is_none()
+    }
+}
+
+impl LockManager {
+    /// Every lock that is held or awaited, all at one instant. Fast-path locks come first, by backend. The rest follow
+    /// by tag, then by their backends' order of arrival.
+    pub fn locks(&self) -> Vec<LockStatus> {
+        let seats = self.seats.observe();
+        let fast_paths: Vec<_> = seats.backends().map(|backend| (backend, backend.fast_path.slots.observe())).collect();
+        let partitions = self.table.observe();
+
+        let mut rows = Vec::new();
+        let mut virtual_xids = BTreeMap::new();
+        for (backend, slots) in &fast_paths {
+            virtual_xids.insert(backend.number, backend.virtual_xid(slots));
+            rows.extend(fast_path_rows(backend, slots));
+        }
+        let first_of_table = rows.len();
+        for (&tag, lock) in partitions.iter().flat_map(|locks| locks.iter()) {
+            rows.extend(table_rows(tag, lock, &virtual_xids));
+        }
+        drop((partitions, fast_paths));
+        rows[first_of_table..].sort_by_key(|row| row.tag);
+        rows
+    }
+
+    /// The backends that `pid` waits for, in their order of arrival at the lock: those that hold a conflicting mode,
+    /// and those that want one and stand ahead of it. Empty from the moment that its lock is granted.
+    pub fn blocking_pids(&self, pid: Pid) -> Vec<Pid> {
+        let backend = self.seats.observe().backends().find(|backend| backend.pid() == pid).cloned();
+        backend.and_then(|backend| self.blockers(&backend)).unwrap_or_default()
+    }
+
+    fn blockers(&self, backend: &Backend) -> Option<Vec<Pid>> {
+        let tag = backend.awaited()?;
+        let locks = self.table.partition(tag).observe();
+        let lock = locks.get(&tag)?;
+        let waiter = lock.waiter(backend)?;
+        let blockers = lock.holders_blocking(backend, waiter.mode).chain(waiters_blocking(lock.queue(), waiter));
+        let blockers: Vec<_> = blockers.map(|blocker| blocker.pid()).collect();
+        Some(lock.members().iter().map(|member| member.backend.pid()).filter(|pid| blockers.contains(pid)).collect())
+    }
+
+    pub(crate) fn conflicting_virtual_xids(&self, asker: Pid, tag: LockTag, mode: LockMode) -> Vec<VirtualXid> {
+        let mut found = Vec::new();
+        for row in self.locks() {
+            let conflicts = row.tag == tag && row.granted() && row.pid != asker && mode.conflicts_with(row.mode);
+            if conflicts && row.virtual_transaction.local != 0 && !found.contains(&row.virtual_transaction) {
+                found.push(row.virtual_transaction);
+            }
+        }
+        found
+    }
+}
+
+fn fast_path_rows(backend: &Backend, slots: &Slots) -> impl Iterator<Item = LockStatus> {
+    let (database, virtual_transaction) = (backend.fast_path.database, backend.virtual_xid(slots));
+    let relations = slots.locks().map(move |(relation, mode)| (LockTag::Relation { database, relation }, mode));
+    let own = slots.transaction.filter(|lock| !lock.in_table);
+    let own = own.map(|_| (LockTag::VirtualXid(virtual_transaction), LockMode::Exclusive));
+    relations.chain(own).map(move |(tag, mode)| LockStatus {
+        tag,
+        virtual_transaction,
+        pid: backend.pid(),
+        mode,
+        fast_path: true,
+        wait_start: None,
+    })
+}
+
+/// `virtual_xids` has an entry for each backend number.
+fn table_rows(tag: LockTag, lock: &Lock, virtual_xids: &BTreeMap<u32, VirtualXid>) -> impl Iterator<Item = LockStatus> {
+    lock.members().iter().flat_map(move |member| {
+        let held = member.held.iter().map(|mode| (mode, None));
+        let awaited = lock.waiter(&member.backend).map(|waiter| (waiter.mode, Some(waiter.since)));
+        held.chain(awaited).map(move |(mode, wait_start)| LockStatus {
+            tag,
+            virtual_transaction: virtual_xids[&member.backend.number],
+            pid: member.backend.pid(),
+            mode,
+            fast_path: false,
+            wait_start,
+        })
+    })
+}
