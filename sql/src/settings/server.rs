@@ -1,0 +1,114 @@
+//! The values that all sessions of a server start from.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+use tuplock_base::{Result, bail};
+
+use super::definition::{Context, Effect, Privilege};
+use super::layer::{Entry, Layer, Source, resolve};
+use super::table;
+use super::values::Values;
+
+pub struct ServerSettings {
+    command_line: Layer,
+    /// What ALTER SYSTEM has written. It takes effect at the next reload.
+    file: Mutex<Layer>,
+    loaded: Mutex<Arc<Loaded>>,
+    /// Counts reloads, so that a session can notice one without a lock.
+    generation: AtomicU64,
+}
+
+/// The server's settings between two reloads.
+pub(super) struct Loaded {
+    pub layer: Layer,
+    pub values: Arc<Values>,
+    /// Settings whose new value only a restart would apply.
+    pub pending_restart: Vec<&'static str>,
+}
+
+impl Loaded {
+    fn new(layer: Layer, pending_restart: Vec<&'static str>) -> Arc<Loaded> {
+        let mut values = Values::default();
+        let obeyed = table::all().filter(|(_, setting)| matches!(setting.effect, Effect::Sets(_)));
+        obeyed.for_each(|(_, setting)| Entry::default_of(setting).apply(&mut values));
+        layer.values().for_each(|entry| entry.apply(&mut values));
+        values.transaction = values.default_transaction;
+        Arc::new(Loaded { layer, values: Arc::new(values), pending_restart })
+    }
+}
+
+impl ServerSettings {
+    /// Takes the `-c name=value` pairs. Of two for one name, the later wins.
+    pub fn new(options: &[(String, String)]) -> Result<ServerSettings> {
+        let defaults = Loaded::new(Layer::new(), Vec::new());
+        let mut command_line = Layer::new();
+        for (name, text) in options {
+            let (name, setting) = resolve(&name.replace('-', "_"))?;
+            let source = Source::CommandLine;
+            setting.check_permission(source, Privilege::Superuser)?;
+            command_line.insert(name, Entry { setting, value: setting.parse(text, &defaults.values)?, source });
+        }
+        let loaded = Mutex::new(Loaded::new(command_line.clone(), Vec::new()));
+        Ok(ServerSettings { command_line, file: Mutex::default(), loaded, generation: AtomicU64::new(0) })
+    }
+
+    /// For work that belongs to no session.
+    pub fn values(&self) -> Arc<Values> {
+        self.loaded.lock().values.clone()
+    }
+
+    /// ALTER SYSTEM SET, or RESET if there is no text.
+    pub fn alter(&self, name: &str, text: Option<&str>, privilege: Privilege) -> Result<()> {
+        if privilege == Privilege::Ordinary {
+            bail!(INSUFFICIENT_PRIVILEGE, "permission denied to set parameter \"{name}\"");
+        }
+        let (name, setting) = resolve(name)?;
+        setting.check_permission(Source::File, privilege)?;
+        let Some(text) = text else {
+            self.file.lock().remove(&name);
+            return Ok(());
+        };
+        let value = setting.parse(text, &self.values())?;
+        if text.contains('\n') {
+            bail!(INVALID_PARAMETER_VALUE, "parameter value for ALTER SYSTEM must not contain a newline");
+        }
+        self.file.lock().insert(name, Entry { setting, value, source: Source::File });
+        Ok(())
+    }
+
+    /// ALTER SYSTEM RESET ALL.
+    pub fn reset_all(&self, privilege: Privilege) -> Result<()> {
+        if privilege == Privilege::Ordinary {
+            bail!(INSUFFICIENT_PRIVILEGE, "permission denied to perform ALTER SYSTEM RESET ALL");
+        }
+        self.file.lock().clear();
+        Ok(())
+    }
+
+    /// `pg_reload_conf()`. Each session follows at its next [`refresh`](super::Settings::refresh).
+    pub fn reload(&self) {
+        let file = self.file.lock();
+        let mut layer = Layer::new();
+        let mut pending_restart = Vec::new();
+        for (name, entry) in file.iter() {
+            if entry.setting.context != Context::Postmaster {
+                layer.insert(name.clone(), entry.clone());
+            } else if !self.command_line.contains_key(name) && entry.show() != Entry::default_of(entry.setting).show() {
+                pending_restart.push(entry.setting.name);
+            }
+        }
+        layer.extend(self.command_line.clone());
+        *self.loaded.lock() = Loaded::new(layer, pending_restart);
+        self.generation.fetch_add(1, Ordering::Release);
+    }
+
+    pub(super) fn generation(&self) -> u64 {
+        self.generation.load(Ordering::Acquire)
+    }
+
+    pub(super) fn loaded(&self) -> Arc<Loaded> {
+        self.loaded.lock().clone()
+    }
+}
