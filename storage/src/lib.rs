@@ -1,1 +1,33 @@
-//! Transactions, snapshots, heap pages, row locks and B-trees.
+//! Transactions, snapshots, heap pages, row locks and B-trees. Nothing here knows an SQL type: a row and an index key
+//! are bytes.
+//!
+//! A [`Node`] owns the shared state and each of its backends has an [`Xact`]. To learn how rows are locked, read
+//! `heap/xmax.rs` (what a row lock is), `heap/row_lock.rs` (who waits, and for what), `heap/modify.rs` and
+//! `heap/update_chain.rs`, in that order. `heap/visibility.rs` is MVCC.
+//!
+//! Latches are taken in this order, and never held across a wait: an index, heap pages by ascending number, the
+//! multixacts, the proc array.
+
+mod btree;
+mod heap;
+mod multixact;
+mod node;
+mod proc_array;
+mod snapshot;
+mod store;
+mod wait;
+mod xact;
+
+pub use btree::{BTree, BTreeShape, Direction, IndexBuilder, IndexScan, Insertion, UniqueCheck};
+pub use heap::{
+    BuildEntry, BuildScan, Change, Changed, Follow, Header, Heap, HeapScan, HeapStats, IndexCleanup, LockRequest,
+    LockStrength, Locked, NewRow, Outcome, Relation, Row, RowBuffer, RowLock, Speculation, Uniqueness, Updated,
+    VacuumOptions, VacuumReport, Visibility,
+};
+pub use multixact::{Member, MemberStatus};
+pub use node::{Counters, Node, NodeConfig};
+pub use proc_array::{Activity, BackendXids, XidStatus};
+pub use snapshot::Snapshot;
+pub use store::StoreId;
+pub use wait::WaitPolicy;
+pub use xact::Xact;

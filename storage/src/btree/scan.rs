@@ -1,0 +1,140 @@
+//! Index scans.
+//!
+//! A scan remembers no place in the tree, only the range of entries that it has yet to return. It copies them out a
+//! batch at a time and shrinks the range, so splits, merges and removals between batches cannot mislead it. An entry
+//! added meanwhile may be missed, but its row is newer than the scan's snapshot.
+
+use std::ops::Bound;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use tuplock_base::{Result, Tid};
+
+use super::{BTree, Entry, just_after, split};
+use crate::heap::Probe;
+use crate::{Heap, Relation, Row, RowBuffer, Visibility, Xact};
+
+/// Batches start small, for lookups and LIMIT, and grow to about a page of PostgreSQL's.
+const FIRST_BATCH: usize = 4;
+const LARGEST_BATCH: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+/// The least string above all that start with `prefix`, if there is one.
+fn past_prefix(prefix: &[u8]) -> Option<Entry> {
+    let last = prefix.iter().rposition(|&byte| byte != u8::MAX)?;
+    let mut past = Entry::from_slice(&prefix[..=last]);
+    past[last] += 1;
+    Some(past)
+}
+
+#[derive(Debug)]
+pub struct IndexScan {
+    index: Arc<BTree>,
+    heap: Arc<Heap>,
+    direction: Direction,
+    /// What is left: from `low` up to but not including `high`. No `low` means nothing, and no `high` means no end.
+    low: Option<Entry>,
+    high: Option<Entry>,
+    /// The next entry is the last.
+    batch: SmallVec<[Entry; FIRST_BATCH]>,
+    batch_size: usize,
+    buffer: RowBuffer,
+}
+
+impl IndexScan {
+    /// A scan that returns nothing until it is given a range.
+    pub fn new(index: Arc<BTree>, heap: Arc<Heap>, direction: Direction) -> IndexScan {
+        let (batch, buffer) = Default::default();
+        IndexScan { index, heap, direction, low: None, high: None, batch, batch_size: FIRST_BATCH, buffer }
+    }
+
+    /// Starts over, on a range of keys. A bound may be just the leading columns of a key: `Included` then takes in all
+    /// keys that start so, and `Excluded` leaves them all out.
+    pub fn seek(&mut self, lower: Bound<&[u8]>, upper: Bound<&[u8]>) {
+        self.low = match lower {
+            Bound::Included(prefix) => Some(prefix.into()),
+            Bound::Excluded(prefix) => past_prefix(prefix),
+            Bound::Unbounded => Some(Entry::new()),
+        };
+        self.high = match upper {
+            Bound::Included(prefix) => past_prefix(prefix),
+            Bound::Excluded(prefix) => Some(prefix.into()),
+            Bound::Unbounded => None,
+        };
+        self.batch.clear();
+        self.batch_size = FIRST_BATCH;
+    }
+
+    /// Starts over, on the keys with these leading columns.
+    pub fn seek_prefix(&mut self, prefix: &[u8]) {
+        self.seek(Bound::Included(prefix), Bound::Included(prefix));
+    }
+
+    /// The next visible row. Of each HOT chain it returns at most one version.
+    pub async fn next(
+        &mut self,
+        xact: &Xact,
+        relation: Relation<'_>,
+        visibility: Visibility<'_>,
+    ) -> Result<Option<Row<'_>>> {
+        while let Some(entry) = self.next_entry(xact) {
+            let (_, root) = split(&entry);
+            xact.proc().breathe().await?;
+            xact.before_row_access(relation, root).await;
+            match self.heap.probe(xact, relation, root, visibility, &mut self.buffer) {
+                Probe::Found(()) => return Ok(self.buffer.get(0)),
+                Probe::Nothing => {}
+                Probe::Dead => self.kill(xact, relation, &entry),
+            }
+        }
+        Ok(None)
+    }
+
+    /// The next entry's tid, without a look at the heap. A bitmap scan sorts these for [`Heap::fetch_from_root`].
+    pub fn next_root(&mut self, xact: &Xact) -> Option<Tid> {
+        self.next_entry(xact).map(|entry| split(&entry).1)
+    }
+
+    fn next_entry(&mut self, xact: &Xact) -> Option<Entry> {
+        if self.batch.is_empty() {
+            self.read_batch(xact);
+        }
+        self.batch.pop()
+    }
+
+    fn read_batch(&mut self, xact: &Xact) {
+        let Some(low) = self.low.take() else { return };
+        let (tree, high) = (self.index.tree.read(xact.proc()), self.high.as_deref());
+        match self.direction {
+            Direction::Forward => {
+                let entries = tree.ascending_from(&low).take_while(|&entry| high.is_none_or(|high| entry < high));
+                self.batch.extend(entries.take(self.batch_size).map(Entry::from));
+            }
+            Direction::Backward => {
+                let entries = tree.descending_below(high).take_while(|&entry| *entry >= *low);
+                self.batch.extend(entries.take(self.batch_size).map(Entry::from));
+            }
+        }
+        match (self.batch.get(self.batch_size - 1), self.direction) {
+            (Some(last), Direction::Forward) => self.low = Some(just_after(last)),
+            (Some(last), Direction::Backward) => (self.low, self.high) = (Some(low), Some(last.clone())),
+            (None, _) => {}
+        }
+        self.batch.reverse();
+        self.batch_size = (self.batch_size * 4).min(LARGEST_BATCH);
+    }
+
+    /// Since the batch was read, vacuum may have freed the tid and a new row with the same key taken it. So the heap is
+    /// asked again, under the index's latch.
+    fn kill(&self, xact: &Xact, relation: Relation<'_>, entry: &[u8]) {
+        let mut tree = self.index.tree.write(xact.proc());
+        if self.heap.probe_now(xact, relation, split(entry).1) == Probe::Dead {
+            tree.remove(entry);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Inserting into an index, and what makes one unique.
+//!
+//! A unique index may hold many entries with one key, so long as at most one leads to a live row. The inserter looks at
+//! each under the index's latch, and adds its own before letting go, so of two inserters the second always meets the
+//! first. If the rival row's insert or delete is still in progress there is no telling yet: the inserter waits for that
+//! transaction, with no entry of its own in the index, and starts again.
+
+use smallvec::SmallVec;
+use tuplock_base::{Result, Tid};
+
+use super::tree::Tree;
+use super::{BTree, entry, split};
+use crate::heap::{InProgress, Probe};
+use crate::wait::{Purpose, RowWait};
+use crate::{Heap, Relation, WaitPolicy, Xact};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UniqueCheck {
+    /// For an index that is not unique, and for a key whose nulls make it distinct.
+    None,
+    /// Waits until it is known whether there is a live rival, and adds the entry only if there is none.
+    Wait,
+    /// Never waits and always adds the entry, but reports a row that is or may become a rival. For deferred
+    /// constraints and speculative insertion.
+    Partial,
+    /// Like `Wait`, for an entry that `Partial` added. It adds nothing.
+    Recheck,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Insertion {
+    Done,
+    /// The tid of the rival row's version.
+    Conflict(Tid),
+}
+
+/// Another row with the same key that is live, or will be if `decider` ends the right way.
+struct Rival {
+    tid: Tid,
+    decider: Option<InProgress>,
+}
+
+/// Removes the dead entries that it passes.
+fn find_rival(
+    tree: &mut Tree,
+    xact: &Xact,
+    (heap, table): (&Heap, Relation<'_>),
+    key: &[u8],
+    own_root: Option<Tid>,
+) -> Option<Rival> {
+    let same_key = tree.ascending_from(key).map(split).take_while(|&(other, _)| other == key);
+    let mut dead = SmallVec::<[Tid; 4]>::new();
+    let rival = same_key.filter(|&(_, root)| Some(root) != own_root).find_map(|(_, root)| {
+        match heap.probe_dirty(xact, table, root) {
+            Probe::Found((tid, decider)) => return Some(Rival { tid, decider }),
+            Probe::Dead => dead.push(root),
+            Probe::Nothing => {}
+        }
+        None
+    });
+    dead.into_iter().for_each(|root| tree.remove(&entry(key, root)));
+    rival
+}
+
+impl BTree {
+    /// Adds the entry for the row at `root` in `table`. `name` is the index's, for the context of a wait.
+    pub async fn insert(
+        &self,
+        xact: &Xact,
+        name: &str,
+        table: (&Heap, Relation<'_>),
+        key: &[u8],
+        root: Tid,
+        check: UniqueCheck,
+    ) -> Result<Insertion> {
+        loop {
+            xact.before_row_access(table.1, root).await;
+            let decider = {
+                let mut tree = self.tree.write(xact.proc());
+                let rival = (check != UniqueCheck::None).then(|| find_rival(&mut tree, xact, table, key, Some(root)));
+                // A concurrent build or a deferred check may come with a row that is itself gone by now.
+                let is_live = || matches!(table.0.probe_now(xact, table.1, root), Probe::Found(_));
+                match rival.flatten() {
+                    Some(Rival { tid, .. }) if check == UniqueCheck::Partial => {
+                        tree.insert(&entry(key, root));
+                        return Ok(Insertion::Conflict(tid));
+                    }
+                    Some(Rival { decider: Some(decider), .. }) => decider,
+                    Some(Rival { tid, decider: None }) if is_live() => return Ok(Insertion::Conflict(tid)),
+                    _ if check == UniqueCheck::Recheck => return Ok(Insertion::Done),
+                    _ => {
+                        tree.insert(&entry(key, root));
+                        return Ok(Insertion::Done);
+                    }
+                }
+            };
+            let wait = RowWait { relation: name, tid: root, purpose: Purpose::InsertIndex, policy: WaitPolicy::Block };
+            wait.for_decision(xact, decider).await?;
+        }
+    }
+
+    /// The check that `ON CONFLICT` makes before it inserts: the live row with this key, once that is decided. It need
+    /// not be visible to the caller's snapshot.
+    pub async fn find_conflict(&self, xact: &Xact, table: (&Heap, Relation<'_>), key: &[u8]) -> Result<Option<Tid>> {
+        loop {
+            xact.before_row_access(table.1, Tid::default()).await;
+            let rival = find_rival(&mut self.tree.write(xact.proc()), xact, table, key, None);
+            let Some(Rival { tid, decider: Some(decider) }) = rival else { return Ok(rival.map(|rival| rival.tid)) };
+            let wait =
+                RowWait { relation: table.1.name, tid, purpose: Purpose::InsertIndex, policy: WaitPolicy::Block };
+            wait.for_decision(xact, decider).await?;
+        }
+    }
+}

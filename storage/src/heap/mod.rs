@@ -1,0 +1,125 @@
+//! The heap: a table's row versions, on pages that fill as PostgreSQL's do.
+//!
+//! A row is never overwritten. An insert adds a *tuple* stamped with its xid as xmin; a delete stamps xmax; an update
+//! does both, and points the old tuple's ctid at the new one. A lock stamps xmax too, flagged as a lock only.
+//!
+//! Every change to a page is one of the few `&mut self` methods of [`page::Page`].
+
+mod directory;
+mod free_space;
+mod hot;
+mod index_build;
+mod modify;
+mod page;
+mod placement;
+mod rewrite;
+mod row_lock;
+mod rows;
+mod scan;
+mod speculative;
+mod stats;
+mod tuple;
+mod update_chain;
+mod vacuum;
+mod visibility;
+mod xmax;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+
+use parking_lot::Mutex;
+use tuplock_base::{CommandId, Oid, Result};
+
+pub(crate) use self::hot::Probe;
+pub use self::index_build::{BuildEntry, BuildScan, Uniqueness};
+pub use self::modify::{Change, Changed, Updated};
+pub(crate) use self::placement::TargetPages;
+pub use self::row_lock::{Follow, LockRequest, Locked};
+pub use self::rows::{Header, NewRow, Row, RowBuffer};
+pub use self::scan::{HeapScan, RowLock};
+pub use self::speculative::Speculation;
+pub use self::stats::HeapStats;
+pub(crate) use self::stats::Tallies;
+pub(crate) use self::vacuum::Oldest;
+pub use self::vacuum::{IndexCleanup, VacuumOptions, VacuumReport};
+pub(crate) use self::visibility::InProgress;
+pub use self::visibility::Visibility;
+pub use self::xmax::LockStrength;
+use self::{directory::Directory, free_space::FreeSpaceMap, stats::SharedStats, vacuum::Marks};
+use crate::{StoreId, Xact};
+
+/// What the catalog says about a heap's table, as far as locks, messages and placement need it.
+#[derive(Clone, Copy, Debug)]
+pub struct Relation<'a> {
+    pub database: Oid,
+    pub oid: Oid,
+    pub name: &'a str,
+    /// The percentage of a page that inserts may fill.
+    pub fillfactor: u8,
+}
+
+/// How an attempt to update, delete or lock a row version ended: PostgreSQL's `TM_Result`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Outcome<T> {
+    Done(T),
+    /// This transaction has updated or deleted it already, in the command `cmax`: the asking one, or one that it
+    /// set off.
+    SelfModified {
+        cmax: CommandId,
+    },
+    /// A committed transaction has replaced it, or the crosscheck snapshot does not see it.
+    Updated,
+    /// A committed transaction has deleted it.
+    Deleted,
+    /// It is locked, and the policy was to skip.
+    WouldBlock,
+    /// The asking command cannot see it, as when that very command inserted it. Only `ON CONFLICT DO UPDATE` can
+    /// rightly get here.
+    Invisible,
+}
+
+#[derive(Debug)]
+pub struct Heap {
+    id: StoreId,
+    pages: Directory,
+    free_space: Mutex<FreeSpaceMap>,
+    /// Backends' target pages count only while this stays as it was.
+    target_epoch: AtomicU32,
+    stats: Arc<SharedStats>,
+    marks: Mutex<Marks>,
+}
+
+impl Heap {
+    pub(crate) fn new(id: StoreId, oldest: Oldest) -> Heap {
+        Heap {
+            id,
+            pages: Directory::default(),
+            free_space: Mutex::default(),
+            target_epoch: AtomicU32::new(0),
+            stats: Arc::default(),
+            marks: Mutex::new(Marks { needed: oldest, unfrozen: oldest }),
+        }
+    }
+
+    pub fn id(&self) -> StoreId {
+        self.id
+    }
+
+    pub fn page_count(&self) -> u32 {
+        self.pages.len()
+    }
+
+    /// Makes this new heap a copy of `source`, tids included.
+    pub(crate) async fn copy_from(&self, xact: &Xact, source: &Heap) -> Result<()> {
+        self.inherit_marks(source);
+        for number in 0..source.page_count() {
+            xact.proc().breathe().await?;
+            let page = source.pages.read(xact, number).clone();
+            *self.pages.write(xact, self.pages.extend()?) = page;
+        }
+        *self.free_space.lock() = source.free_space.lock().clone();
+        *self.stats.lock() = source.stats();
+        Ok(())
+    }
+}

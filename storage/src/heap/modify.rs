@@ -1,0 +1,187 @@
+//! Insert, update and delete.
+//!
+//! To update or delete a row is to lock it and retire it in one stamp. The waits are those of `row_lock.rs`. If the
+//! transaction waited for turns out to have changed the row, the outcome says so, and the caller decides: REPEATABLE
+//! READ fails, while READ COMMITTED locks the latest version, checks its conditions again, and comes back.
+
+use tuplock_base::{CommandId, Result, Tid};
+
+use super::page::{Page, tuple_size};
+use super::row_lock::{Refusal, Waiter};
+use super::stats::Event;
+use super::tuple::{Successor, Tuple};
+use super::xmax::{Claims, Xmax};
+use super::{Heap, LockStrength, NewRow, Outcome, Relation, Visibility};
+use crate::wait::Purpose;
+use crate::{Member, MemberStatus, Snapshot, WaitPolicy, Xact};
+
+/// The row version that an update or delete is aimed at, and on whose behalf.
+#[derive(Clone, Copy, Debug)]
+pub struct Change<'a> {
+    pub tid: Tid,
+    pub command: CommandId,
+    /// A version that this snapshot does not see is `Updated`. Foreign key actions pass the transaction's snapshot
+    /// under REPEATABLE READ.
+    pub crosscheck: Option<&'a Snapshot>,
+}
+
+/// The most significant kind of column whose value an update changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Changed {
+    /// None that an index uses, in a key, INCLUDE, an expression or a predicate.
+    Unindexed,
+    Indexed,
+    /// A key column of a unique index that has no expression and no predicate: one that a foreign key could refer to.
+    Key,
+}
+
+impl Changed {
+    /// How strongly such an update locks the row.
+    pub fn strength(self) -> LockStrength {
+        self.status().strength()
+    }
+
+    fn status(self) -> MemberStatus {
+        if self == Changed::Key { MemberStatus::Update } else { MemberStatus::NoKeyUpdate }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Updated {
+    pub tid: Tid,
+    /// The new version is heap-only, and must get no index entries.
+    pub hot: bool,
+}
+
+/// Why a change cannot be made right now.
+enum Obstacle<T> {
+    Holders(Xmax),
+    Final(Outcome<T>),
+}
+
+/// Returns the claims that a change of this strength has to keep, if it can go ahead.
+fn judge<T>(
+    xact: &Xact,
+    page: &Page,
+    change: Change<'_>,
+    strength: LockStrength,
+    waiter: &Waiter<'_>,
+) -> Result<Claims, Obstacle<T>> {
+    let tuple = page.tuple(change.tid.item).ok_or(Obstacle::Final(Outcome::Invisible))?;
+    let claims = Claims::on(tuple, xact);
+    if let Some(refusal) = Refusal::by_own_history(tuple, &claims, xact, change.command) {
+        return Err(Obstacle::Final(refusal.into()));
+    }
+    if let Some(xmax) = waiter.still_to_outlast(&claims).filter(|_| claims.block(strength)) {
+        return Err(Obstacle::Holders(xmax));
+    }
+    if let Some(refusal) = Refusal::by_committed_update(tuple, &claims) {
+        return Err(Obstacle::Final(refusal.into()));
+    }
+    if change.crosscheck.is_some_and(|snapshot| !tuple.is_visible(xact, Visibility::Snapshot(snapshot))) {
+        return Err(Obstacle::Final(Outcome::Updated));
+    }
+    Ok(claims)
+}
+
+impl Heap {
+    pub async fn insert(
+        &self,
+        xact: &Xact,
+        relation: Relation<'_>,
+        command: CommandId,
+        row: NewRow<'_>,
+    ) -> Result<Tid> {
+        xact.before_row_access(relation, Tid::default()).await;
+        let tid = self.place(xact, relation, Tuple::new(xact.assign_xid()?, command, tuple_size(row)?), row.bytes)?;
+        self.count(xact, Event::Insert);
+        Ok(tid)
+    }
+
+    /// Waits for conflicting holders, so the outcome is never `WouldBlock`.
+    pub async fn delete(&self, xact: &Xact, relation: Relation<'_>, change: Change<'_>) -> Result<Outcome<()>> {
+        let (tid, strength) = (change.tid, LockStrength::Update);
+        let member = Member { xid: xact.assign_xid()?, status: MemberStatus::Update };
+        let mut waiter = Waiter::new(xact, relation, tid, strength, (Purpose::Delete, WaitPolicy::Block));
+        loop {
+            xact.before_row_access(relation, tid).await;
+            let holders = {
+                let mut page = self.pages.write(xact, tid.page);
+                match judge(xact, &page, change, strength, &waiter) {
+                    Ok(claims) => {
+                        page.retire(tid.item, claims.with(xact, member), (member.xid, change.command), None);
+                        self.count(xact, Event::Delete);
+                        return Ok(Outcome::Done(()));
+                    }
+                    Err(Obstacle::Final(outcome)) => return Ok(outcome),
+                    Err(Obstacle::Holders(xmax)) => xmax,
+                }
+            };
+            waiter.outlast(holders).await?;
+        }
+    }
+
+    /// Waits for conflicting holders, so the outcome is never `WouldBlock`.
+    pub async fn update(
+        &self,
+        xact: &Xact,
+        relation: Relation<'_>,
+        change: Change<'_>,
+        row: NewRow<'_>,
+        changed: Changed,
+    ) -> Result<Outcome<Updated>> {
+        let new = Tuple::new(xact.assign_xid()?, change.command, tuple_size(row)?);
+        let purpose = (Purpose::Update, WaitPolicy::Block);
+        let mut waiter = Waiter::new(xact, relation, change.tid, changed.strength(), purpose);
+        let mut spare_page = None;
+        xact.before_row_access(relation, change.tid).await;
+        loop {
+            match self.try_update(xact, change, (&new, row.bytes), changed, &waiter, spare_page) {
+                Ok(Some(updated)) => {
+                    self.count(xact, Event::Update);
+                    return Ok(Outcome::Done(updated));
+                }
+                Ok(None) => {
+                    let (number, _) = self.page_with_room(xact, relation, new.size)?;
+                    spare_page = Some(number).filter(|&number| number != change.tid.page);
+                }
+                Err(Obstacle::Final(outcome)) => return Ok(outcome),
+                Err(Obstacle::Holders(xmax)) => _ = waiter.outlast(xmax).await?,
+            }
+        }
+    }
+
+    /// Writes both versions under their latches. The new one stays on the old one's page if it fits there, fillfactor
+    /// or not, and otherwise goes to `spare_page`. `None` if neither has room.
+    fn try_update(
+        &self,
+        xact: &Xact,
+        change: Change<'_>,
+        (new, bytes): (&Tuple, &[u8]),
+        changed: Changed,
+        waiter: &Waiter<'_>,
+        spare_page: Option<u32>,
+    ) -> Result<Option<Updated>, Obstacle<Updated>> {
+        let old = change.tid;
+        let (mut home, mut spare) = self.pages.write_pair(xact, old.page, spare_page);
+        let claims = judge(xact, &home, change, changed.strength(), waiter)?;
+        let fits = |page: &Page| page.free_space() >= usize::from(new.size);
+        let (number, page) = match spare_page.zip(spare.as_deref_mut()) {
+            _ if fits(&home) => (old.page, &mut *home),
+            Some((number, page)) if fits(page) => {
+                home.note_overflow();
+                (number, page)
+            }
+            _ => return Ok(None),
+        };
+        let hot = number == old.page && changed == Changed::Unindexed;
+        let mut tuple = new.clone();
+        tuple.heap_only = hot;
+        tuple.set_xmax(claims.inherited());
+        let tid = Tid { page: number, item: page.add(tuple, bytes) };
+        let xmax = claims.with(xact, Member { xid: new.xmin, status: changed.status() });
+        let successor = if hot { Successor::HeapOnly(tid) } else { Successor::Indexed(tid) };
+        home.retire(old.item, xmax, (new.xmin, change.command), Some(successor));
+        Ok(Some(Updated { tid, hot }))
+    }
+}

@@ -1,0 +1,208 @@
+//! A slotted page. It keeps PostgreSQL's accounts, so that it is full when PostgreSQL's would be, but it takes only the
+//! memory that its rows need.
+//!
+//! Of 8,192 bytes the header takes 24, each line pointer 4, and each tuple its length rounded up to 8. A row of two
+//! `int`s is 32 bytes long, so 226 of them fit.
+
+use tuplock_base::{CommandId, Result, Tid, Xid, bail};
+
+use super::rows::{Arena, NewRow, RowBuffer};
+use super::tuple::{Hint, Successor, Tuple};
+use super::xmax::Xmax;
+
+pub(super) const PAGE_SIZE: usize = 8192;
+const HEADER_SIZE: usize = 24;
+pub(super) const LINE_POINTER_SIZE: usize = 4;
+const MIN_TUPLE_SIZE: usize = 24;
+pub(super) const MAX_TUPLE_SIZE: usize = 8160;
+pub(super) const MAX_TUPLES: usize = (PAGE_SIZE - HEADER_SIZE) / (MIN_TUPLE_SIZE + LINE_POINTER_SIZE);
+
+/// The room that a row takes on a page, not counting its line pointer.
+pub(super) fn tuple_size(row: NewRow<'_>) -> Result<u16> {
+    let size = row.stored_len.max(MIN_TUPLE_SIZE).saturating_add(7) & !7;
+    if size > MAX_TUPLE_SIZE {
+        bail!(PROGRAM_LIMIT_EXCEEDED, "row is too big: size {size}, maximum size {MAX_TUPLE_SIZE}");
+    }
+    Ok(size as u16)
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum LinePointer {
+    Normal(Tuple),
+    /// The root of a HOT chain whose first tuples are gone. The chain goes on at this item.
+    Redirect(u16),
+    /// The tuple is gone, but index entries may still point here.
+    Dead,
+    Unused,
+}
+
+/// Vacuum's change to a tuple whose xids are old enough.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Freeze {
+    Xmin,
+    Xmax,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Page {
+    items: Vec<LinePointer>,
+    arena: Arena,
+    /// The sum of the tuples' sizes.
+    used: u16,
+    unused_items: u16,
+    /// The oldest xid that has updated or deleted here since the last pruning.
+    prune_xid: Option<Xid>,
+    /// An update found no room here.
+    overflowed: bool,
+}
+
+impl Page {
+    #[inline]
+    pub fn item(&self, item: u16) -> &LinePointer {
+        self.items.get(usize::from(item).wrapping_sub(1)).unwrap_or(&LinePointer::Unused)
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = (u16, &LinePointer)> {
+        (1..).zip(&self.items)
+    }
+
+    #[inline]
+    pub fn tuple(&self, item: u16) -> Option<&Tuple> {
+        match self.item(item) {
+            LinePointer::Normal(tuple) => Some(tuple),
+            _ => None,
+        }
+    }
+
+    pub fn tuples(&self) -> impl Iterator<Item = (u16, &Tuple)> {
+        (1..=self.items.len() as u16).filter_map(|item| Some((item, self.tuple(item)?)))
+    }
+
+    pub fn bytes(&self, tuple: &Tuple) -> &[u8] {
+        self.arena.get(tuple.span)
+    }
+
+    #[inline]
+    pub fn copy_out(&self, tid: Tid, tuple: &Tuple, buffer: &mut RowBuffer) {
+        buffer.push(tid, tuple.header(), &self.arena, tuple.span);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        usize::from(self.unused_items) == self.items.len()
+    }
+
+    /// The size of the largest tuple that fits.
+    pub fn free_space(&self) -> usize {
+        if self.items.len() >= MAX_TUPLES && self.unused_items == 0 {
+            return 0;
+        }
+        (PAGE_SIZE - HEADER_SIZE - usize::from(self.used)).saturating_sub((self.items.len() + 1) * LINE_POINTER_SIZE)
+    }
+
+    pub fn prune_xid(&self) -> Option<Xid> {
+        self.prune_xid
+    }
+
+    pub fn has_overflowed(&self) -> bool {
+        self.overflowed
+    }
+
+    /// Stores a tuple that fits, at the first unused line pointer or else a new one.
+    pub fn add(&mut self, mut tuple: Tuple, bytes: &[u8]) -> u16 {
+        let size = tuple.size;
+        tuple.span = self.arena.push(bytes);
+        self.used += size;
+        if self.unused_items > 0
+            && let Some(index) = self.items.iter().position(|item| matches!(item, LinePointer::Unused))
+        {
+            self.unused_items -= 1;
+            self.items[index] = LinePointer::Normal(tuple);
+            return index as u16 + 1;
+        }
+        self.items.push(LinePointer::Normal(tuple));
+        if self.free_space() < usize::from(size) {
+            self.items.shrink_to_fit();
+            self.arena.shrink_to_fit();
+        }
+        self.items.len() as u16
+    }
+
+    /// Records a row lock.
+    pub fn lock(&mut self, item: u16, xmax: Xmax) {
+        self.edit(item, |tuple| tuple.set_xmax(Some(xmax)));
+    }
+
+    /// Records that a command of `xid` deleted a tuple or, with a successor, updated it.
+    pub fn retire(&mut self, item: u16, xmax: Xmax, (xid, cmax): (Xid, CommandId), successor: Option<Successor>) {
+        self.note_prunable(xid);
+        self.edit(item, |tuple| {
+            tuple.set_xmax(Some(xmax));
+            tuple.set_successor(successor);
+            tuple.cmax = cmax;
+        });
+    }
+
+    /// Sets a ctid alone: to confirm a speculative tuple, or to mend a chain in a rewritten heap.
+    pub fn link(&mut self, item: u16, successor: Option<Successor>) {
+        self.edit(item, |tuple| tuple.set_successor(successor));
+    }
+
+    /// Makes a speculative tuple of `xid` dead at once, as if that transaction had aborted.
+    pub fn revoke(&mut self, item: u16, xid: Xid) {
+        self.note_prunable(xid);
+        self.edit(item, |tuple| {
+            tuple.set_successor(None);
+            tuple.hint(Hint::XminAborted);
+        });
+    }
+
+    pub fn freeze(&mut self, item: u16, freeze: Freeze) {
+        self.edit(item, |tuple| match freeze {
+            Freeze::Xmin => tuple.freeze_xmin(),
+            Freeze::Xmax => tuple.set_xmax(None),
+        });
+    }
+
+    pub fn note_overflow(&mut self) {
+        self.overflowed = true;
+    }
+
+    /// Ends a pruning, which leaves `prune_xid` as the next reason for one.
+    pub fn pruned(&mut self, prune_xid: Option<Xid>) {
+        (self.prune_xid, self.overflowed) = (prune_xid, false);
+    }
+
+    /// Replaces line pointers with ones that have no tuple, and gives back the room. Unused line pointers at the end
+    /// are dropped, down to `min_items`.
+    pub fn reclaim(&mut self, changes: impl IntoIterator<Item = (u16, LinePointer)>, min_items: usize) {
+        for (item, pointer) in changes {
+            self.items[usize::from(item) - 1] = pointer;
+        }
+        while self.items.len() > min_items && matches!(self.items.last(), Some(LinePointer::Unused)) {
+            self.items.pop();
+        }
+        let mut arena = Arena::with_capacity_of(&self.arena);
+        (self.used, self.unused_items) = (0, 0);
+        for item in &mut self.items {
+            match item {
+                LinePointer::Normal(tuple) => {
+                    tuple.span = arena.copy(&self.arena, tuple.span);
+                    self.used += tuple.size;
+                }
+                LinePointer::Unused => self.unused_items += 1,
+                LinePointer::Redirect(_) | LinePointer::Dead => {}
+            }
+        }
+        self.arena = arena;
+    }
+
+    fn note_prunable(&mut self, xid: Xid) {
+        self.prune_xid = Some(self.prune_xid.map_or(xid, |oldest| oldest.min(xid)));
+    }
+
+    fn edit(&mut self, item: u16, change: impl FnOnce(&mut Tuple)) {
+        if let LinePointer::Normal(tuple) = &mut self.items[usize::from(item) - 1] {
+            change(tuple);
+        }
+    }
+}

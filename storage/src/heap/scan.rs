@@ -1,0 +1,129 @@
+//! Reading a heap: page by page, or by tid.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use tuplock_base::{Pid, Result, Tid};
+
+use super::xmax::Claims;
+use super::{Heap, Relation, Row, RowBuffer, Visibility};
+use crate::xact::Fate;
+use crate::{Member, Snapshot, Xact};
+
+/// A sequential scan of the pages that the heap had when it began.
+#[derive(Debug)]
+pub struct HeapScan {
+    heap: Arc<Heap>,
+    pages: Range<u32>,
+    buffer: RowBuffer,
+    handed_out: usize,
+}
+
+impl HeapScan {
+    pub fn new(heap: Arc<Heap>) -> HeapScan {
+        HeapScan { pages: 0..heap.page_count(), heap, buffer: RowBuffer::default(), handed_out: 0 }
+    }
+
+    /// The next visible row. Visibility is judged, and system columns are read, a page at a time.
+    pub async fn next(
+        &mut self,
+        xact: &Xact,
+        relation: Relation<'_>,
+        visibility: Visibility<'_>,
+    ) -> Result<Option<Row<'_>>> {
+        while self.handed_out == self.buffer.len() {
+            if !self.next_page(xact, relation, visibility).await? {
+                return Ok(None);
+            }
+        }
+        Ok(self.next_on_page())
+    }
+
+    /// With [`HeapScan::next_on_page`], a way to scan that needs no `await` per row. False at the end of the heap.
+    pub async fn next_page(&mut self, xact: &Xact, relation: Relation<'_>, visibility: Visibility<'_>) -> Result<bool> {
+        self.buffer.clear();
+        self.handed_out = 0;
+        let Some(number) = self.pages.next() else { return Ok(false) };
+        xact.proc().breathe().await?;
+        xact.before_row_access(relation, Tid { page: number, item: 0 }).await;
+        let page = self.heap.read_pruned(xact, relation, number);
+        for (item, tuple) in page.tuples().filter(|(_, tuple)| tuple.is_visible(xact, visibility)) {
+            page.copy_out(Tid { page: number, item }, tuple, &mut self.buffer);
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    pub fn next_on_page(&mut self) -> Option<Row<'_>> {
+        let row = self.buffer.get(self.handed_out)?;
+        self.handed_out += 1;
+        Some(row)
+    }
+}
+
+/// A row of `pgrowlocks`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RowLock {
+    pub tid: Tid,
+    /// Xmax: an xid, or else a multixact.
+    pub locker: u32,
+    pub multi: bool,
+    /// Every member, ended or not. Only a running top-level transaction has a pid; the others show 0.
+    pub members: Vec<(Member, Pid)>,
+}
+
+impl Heap {
+    /// The row version at exactly `tid`, which may be any value at all.
+    pub fn fetch<'b>(
+        &self,
+        xact: &Xact,
+        tid: Tid,
+        visibility: Visibility<'_>,
+        buffer: &'b mut RowBuffer,
+    ) -> Option<Row<'b>> {
+        buffer.clear();
+        let page = self.pages.contains(tid.page).then(|| self.pages.read(xact, tid.page))?;
+        page.copy_out(tid, page.tuple(tid.item).filter(|tuple| tuple.is_visible(xact, visibility))?, buffer);
+        buffer.get(0)
+    }
+
+    /// Whether [`Heap::fetch`] would find a row.
+    pub fn is_visible(&self, xact: &Xact, tid: Tid, visibility: Visibility<'_>) -> bool {
+        self.pages.contains(tid.page)
+            && self.pages.read(xact, tid.page).tuple(tid.item).is_some_and(|tuple| tuple.is_visible(xact, visibility))
+    }
+
+    /// The visible version in the HOT chain that an index entry points at.
+    pub fn fetch_from_root<'b>(
+        &self,
+        xact: &Xact,
+        relation: Relation<'_>,
+        root: Tid,
+        visibility: Visibility<'_>,
+        buffer: &'b mut RowBuffer,
+    ) -> Option<Row<'b>> {
+        self.probe(xact, relation, root, visibility, buffer);
+        buffer.get(0)
+    }
+
+    /// The rows that `snapshot` sees and that a running transaction has locked, or another is changing.
+    pub async fn row_locks(&self, xact: &Xact, snapshot: &Snapshot) -> Result<Vec<RowLock>> {
+        let with_pid =
+            |member: Member| (member, xact.node().procs.read(xact.proc()).pid_of(member.xid).unwrap_or(Pid(0)));
+        let mut locks = Vec::new();
+        for number in 0..self.page_count() {
+            xact.proc().breathe().await?;
+            let page = self.pages.read(xact, number);
+            for (item, tuple) in page.tuples().filter(|(_, it)| it.is_visible(xact, Visibility::Snapshot(snapshot))) {
+                let claims = Claims::on(tuple, xact);
+                let changed_by_us = claims.update().is_some_and(|update| update.fate == Fate::Ours);
+                if let Some(xmax) = claims.xmax.filter(|_| claims.any_running() && !changed_by_us) {
+                    let (tid, locker) = (Tid { page: number, item }, tuple.header().xmax);
+                    let members = xmax.members(xact).into_iter().map(with_pid).collect();
+                    locks.push(RowLock { tid, locker, multi: xmax.is_multi(), members });
+                }
+            }
+        }
+        Ok(locks)
+    }
+}

@@ -1,0 +1,81 @@
+//! Running estimates of a heap's contents, for the planner and for background vacuum. A transaction keeps its own
+//! tallies, and adds them when it ends.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::Heap;
+use crate::{Xact, XidStatus};
+
+/// The counters of `pg_stat_user_tables` that drive vacuum and analyze.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct HeapStats {
+    pub live_tuples: u64,
+    pub dead_tuples: u64,
+    pub changes_since_analyze: u64,
+    pub inserts_since_vacuum: u64,
+}
+
+pub(super) type SharedStats = Mutex<HeapStats>;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Event {
+    Insert,
+    Update,
+    Delete,
+}
+
+/// How often each [`Event`] happened to each heap, in one transaction or subtransaction.
+#[derive(Debug, Default)]
+pub(crate) struct Tallies(Vec<(Arc<SharedStats>, [u64; 3])>);
+
+impl Tallies {
+    fn of(&mut self, stats: &Arc<SharedStats>) -> &mut [u64; 3] {
+        let index = self.0.iter().rposition(|(other, _)| Arc::ptr_eq(other, stats)).unwrap_or_else(|| {
+            self.0.push((stats.clone(), [0; 3]));
+            self.0.len() - 1
+        });
+        &mut self.0[index].1
+    }
+
+    pub fn absorb(&mut self, child: Tallies) {
+        for (stats, counts) in child.0 {
+            self.of(&stats).iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+        }
+    }
+
+    pub fn report(self, status: XidStatus) {
+        for (stats, [inserts, updates, deletes]) in self.0 {
+            let mut stats = stats.lock();
+            stats.inserts_since_vacuum += inserts;
+            if status == XidStatus::Committed {
+                stats.live_tuples = (stats.live_tuples + inserts).saturating_sub(deletes);
+                stats.dead_tuples += updates + deletes;
+                stats.changes_since_analyze += inserts + updates + deletes;
+            } else {
+                stats.dead_tuples += inserts + updates;
+            }
+        }
+    }
+}
+
+impl Heap {
+    pub fn stats(&self) -> HeapStats {
+        *self.stats.lock()
+    }
+
+    pub fn note_analyzed(&self) {
+        self.stats.lock().changes_since_analyze = 0;
+        self.forget_target_pages();
+    }
+
+    pub(super) fn count(&self, xact: &Xact, event: Event) {
+        xact.tallies().of(&self.stats)[event as usize] += 1;
+    }
+
+    pub(super) fn count_reclaimed(&self, tuples: usize) {
+        let mut stats = self.stats.lock();
+        stats.dead_tuples = stats.dead_tuples.saturating_sub(tuples as u64);
+    }
+}
