@@ -43,8 +43,11 @@ impl Backend {
         *self.awaited.lock() = Some(tag);
     }
 
+    /// From now on it no longer shows as waiting, however long its thread takes to run it. The event goes first, since
+    /// the backend may move on to its next wait as soon as `awaited` is empty.
     pub fn stop_waiting(&self) {
+        self.proc.clear_wait_event();
         *self.awaited.lock() = None;
-        self.proc.end_wait();
+        self.proc.wake();
     }
 }

@@ -18,7 +18,7 @@
 //!
 //! The fast path can be ignored, because a lock that blocks someone has left it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -104,13 +104,9 @@ struct Graph<'a> {
 impl<'a> Graph<'a> {
     /// `None` if the edges contradict each other.
     fn with_turned(table: &'a FrozenTable<'a>, turned: &[Edge]) -> Option<Graph<'a>> {
-        let mut queues = Queues::new();
-        for edge in turned {
-            if !queues.contains_key(&edge.tag) {
-                queues.insert(edge.tag, sort_queue(table.get(edge.tag)?, turned)?);
-            }
-        }
-        Some(Graph { table, queues })
+        let tags: BTreeSet<_> = turned.iter().map(|edge| edge.tag).collect();
+        let sorted = tags.into_iter().map(|tag| Some((tag, sort_queue(table.get(tag)?, turned)?)));
+        Some(Graph { table, queues: sorted.collect::<Option<_>>()? })
     }
 
     /// Hard edges come first, so that a blocker that is both counts as hard.

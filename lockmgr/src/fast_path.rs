@@ -22,6 +22,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use smallvec::SmallVec;
 use tuplock_base::{Oid, Result};
 
 // The model checker compiles this file a second time, under a parent that supplies its own versions of these two.
@@ -59,9 +60,10 @@ impl StrongLocks {
     ) -> Result<()> {
         self.count(database, relation).fetch_add(1, Relaxed);
         for (backend, fast_path) in backends.filter(|(_, fast_path)| fast_path.database == database) {
-            if let Some(slot) = fast_path.slots.write(proc).find(relation) {
-                into_table(backend, slot.modes)?;
-                slot.modes = ModeSet::EMPTY;
+            let mut slots = fast_path.slots.write(proc);
+            if let (group, Some(index)) = slots.find(relation) {
+                into_table(backend, group[index].modes)?;
+                group.remove(index);
             }
         }
         Ok(())
@@ -94,15 +96,14 @@ impl FastPath {
     }
 }
 
-/// Free when it has no modes.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Slot {
     relation: Oid,
     modes: ModeSet,
 }
 
 /// A relation can lie in only one group, so a search stays short however many slots there are.
-type Group = [Slot; SLOTS_PER_GROUP];
+type Group = SmallVec<[Slot; SLOTS_PER_GROUP]>;
 
 /// A running transaction's exclusive lock on its virtual xid.
 #[derive(Clone, Copy)]
@@ -118,34 +119,42 @@ pub(crate) struct Slots {
 }
 
 impl Slots {
-    fn group(&mut self, relation: Oid) -> &mut Group {
+    /// The relation's group, and its place there if it has one.
+    #[inline]
+    fn find(&mut self, relation: Oid) -> (&mut Group, Option<usize>) {
         let mask = self.groups.len() - 1;
-        &mut self.groups[relation.0 as usize & mask]
+        let group = &mut self.groups[relation.0 as usize & mask];
+        let index = group.iter().position(|slot| slot.relation == relation);
+        (group, index)
     }
 
-    fn find(&mut self, relation: Oid) -> Option<&mut Slot> {
-        self.group(relation).iter_mut().rfind(|slot| slot.relation == relation && !slot.modes.is_empty())
-    }
-
-    /// As on PostgreSQL, a group fills from its end, and a full one refuses even another mode on a relation it has.
+    /// As on PostgreSQL, a full group refuses even another mode on a relation that it has.
+    #[inline]
     fn grant(&mut self, relation: Oid, mode: LockMode) -> bool {
-        let Some(free) = self.group(relation).iter().rposition(|slot| slot.modes.is_empty()) else { return false };
         match self.find(relation) {
-            Some(slot) => slot.modes |= mode.into(),
-            None => self.group(relation)[free] = Slot { relation, modes: mode.into() },
+            (group, _) if group.len() == SLOTS_PER_GROUP => return false,
+            (group, Some(index)) => group[index].modes |= mode.into(),
+            (group, None) => group.push(Slot { relation, modes: mode.into() }),
         }
         true
     }
 
     /// Releases those of `modes` that are here, and returns the rest, which are in the lock table.
+    #[inline]
     pub fn release(&mut self, relation: Oid, modes: ModeSet) -> ModeSet {
-        let Some(slot) = self.find(relation) else { return modes };
-        let elsewhere = modes - slot.modes;
-        slot.modes = slot.modes - modes;
-        elsewhere
+        let (group, Some(index)) = self.find(relation) else { return modes };
+        let here = group[index].modes;
+        if (here - modes).is_empty() {
+            group.swap_remove(index);
+        } else {
+            group[index].modes = here - modes;
+        }
+        modes - here
     }
 
+    /// Within a group the newest comes first, as in PostgreSQL's `pg_locks`.
     pub fn locks(&self) -> impl Iterator<Item = (Oid, LockMode)> {
-        self.groups.iter().flatten().flat_map(|slot| slot.modes.iter().map(|mode| (slot.relation, mode)))
+        let slots = self.groups.iter().flat_map(|group| group.iter().rev());
+        slots.flat_map(|slot| slot.modes.iter().map(|mode| (slot.relation, mode)))
     }
 }

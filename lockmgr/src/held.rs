@@ -3,13 +3,14 @@
 //! Shared state knows only whether a backend holds a mode. So taking a lock again touches nothing shared, and a mode
 //! is released there only when its last count is gone here.
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::mode::ModeSet;
-use crate::{LockMode, LockTag};
+use crate::{Acquired, LockMode, LockTag};
 
+/// Up to so many tags, a search costs less than hashing does.
+const FEW: usize = 16;
 /// Room that is kept from one transaction to the next.
 const SPARE_CAPACITY: usize = 256;
 
@@ -27,83 +28,136 @@ pub(crate) struct Hold {
     count: u64,
 }
 
-/// One tag's holds: at most one for each mode and scope, none with a count of zero.
-#[derive(Default)]
-struct Holds(SmallVec<[Hold; 2]>);
+struct LocalLock {
+    tag: LockTag,
+    /// At most one for each mode and scope, none with a count of zero.
+    holds: SmallVec<[Hold; 2]>,
+}
 
-impl Holds {
+impl LocalLock {
     fn modes(&self) -> ModeSet {
-        self.0.iter().map(|hold| hold.mode).collect()
+        self.holds.iter().map(|hold| hold.mode).collect()
     }
 
+    #[inline]
     fn position(&self, mode: LockMode, scope: Scope) -> Option<usize> {
-        self.0.iter().rposition(|hold| hold.mode == mode && hold.scope == scope)
+        self.holds.iter().rposition(|hold| hold.mode == mode && hold.scope == scope)
     }
 
     fn add(&mut self, hold: Hold) {
         match self.position(hold.mode, hold.scope) {
-            Some(index) => self.0[index].count += hold.count,
-            None => self.0.push(hold),
+            Some(index) => self.holds[index].count += hold.count,
+            None => self.holds.push(hold),
         }
     }
 }
 
-/// Its order, and so the order of release, depends only on the calls made, never on a hash.
 #[derive(Default)]
-pub(crate) struct HeldLocks(IndexMap<LockTag, Holds, FxBuildHasher>);
+pub(crate) struct HeldLocks {
+    /// Its order, and so the order of release, depends only on the calls made, never on a hash.
+    locks: Vec<LocalLock>,
+    /// Where each of `locks` is. Empty until there are more than a few, and complete from then on.
+    places: FxHashMap<LockTag, usize>,
+}
 
 impl HeldLocks {
-    /// Counts the mode once more if the backend has it already, for whatever scope.
+    /// Counts an acquisition, if the backend has the mode already, for whatever scope, or if `obtain` gets it.
     #[inline]
-    pub fn add_if_held(&mut self, tag: LockTag, mode: LockMode, scope: Scope) -> bool {
-        let holds = self.0.get_mut(&tag).filter(|holds| holds.modes().contains(mode));
-        holds.map(|holds| holds.add(Hold { mode, scope, count: 1 })).is_some()
-    }
-
-    #[inline]
-    pub fn add(&mut self, tag: LockTag, mode: LockMode, scope: Scope) {
-        self.0.entry(tag).or_default().add(Hold { mode, scope, count: 1 });
+    pub fn add(
+        &mut self,
+        tag: LockTag,
+        mode: LockMode,
+        scope: Scope,
+        obtain: impl FnOnce() -> bool,
+    ) -> Option<Acquired> {
+        let place = self.find(tag);
+        let acquired = match place {
+            Some(place) if self.locks[place].modes().contains(mode) => Acquired::AlreadyHeld,
+            _ => obtain().then_some(Acquired::Newly)?,
+        };
+        let hold = Hold { mode, scope, count: 1 };
+        match place {
+            Some(place) => self.locks[place].add(hold),
+            None => self.insert(LocalLock { tag, holds: SmallVec::from_buf_and_len([hold; 2], 1) }),
+        }
+        Some(acquired)
     }
 
     /// Takes one count away, and returns the modes that the backend thereby loses. `None` if there was no count.
     #[inline]
     pub fn remove(&mut self, tag: LockTag, mode: LockMode, scope: Scope) -> Option<ModeSet> {
-        let (place, _, holds) = self.0.get_full_mut(&tag)?;
-        let index = holds.position(mode, scope)?;
-        holds.0[index].count -= 1;
-        if holds.0[index].count == 0 {
-            holds.0.remove(index);
+        let place = self.find(tag)?;
+        let lock = &mut self.locks[place];
+        let index = lock.position(mode, scope)?;
+        lock.holds[index].count -= 1;
+        if lock.holds[index].count > 0 {
+            return Some(ModeSet::EMPTY);
         }
-        let lost = ModeSet::from(mode) - holds.modes();
-        if holds.0.is_empty() {
-            self.0.swap_remove_index(place);
+        if lock.holds.len() == 1 {
+            self.forget(place);
+            return Some(mode.into());
         }
-        Some(lost)
+        lock.holds.remove(index);
+        Some(ModeSet::from(mode) - lock.modes())
     }
 
     /// Drops every hold that `ends`, and calls `lose` for each tag on which the backend thereby loses modes.
     pub fn remove_all(&mut self, ends: impl Fn(LockTag, Hold) -> bool, mut lose: impl FnMut(LockTag, ModeSet)) {
-        self.0.retain(|&tag, holds| {
-            let before = holds.modes();
-            holds.0.retain(|hold| !ends(tag, *hold));
-            let lost = before - holds.modes();
+        for lock in &mut self.locks {
+            let before = lock.modes();
+            lock.holds.retain(|hold| !ends(lock.tag, *hold));
+            let lost = before - lock.modes();
             if !lost.is_empty() {
-                lose(tag, lost);
+                lose(lock.tag, lost);
             }
-            !holds.0.is_empty()
-        });
-        let enough = SPARE_CAPACITY.max(2 * self.0.len());
-        if self.0.capacity() > 4 * enough {
-            self.0.shrink_to(enough);
+        }
+        for place in (0..self.locks.len()).rev() {
+            if self.locks[place].holds.is_empty() {
+                self.forget(place);
+            }
+        }
+        if self.locks.is_empty() && self.locks.capacity() > SPARE_CAPACITY {
+            *self = HeldLocks::default();
         }
     }
 
     pub fn reassign(&mut self, from: Scope, to: Scope) {
-        for holds in self.0.values_mut() {
-            while let Some(index) = holds.0.iter().rposition(|hold| hold.scope == from) {
-                let hold = holds.0.remove(index);
-                holds.add(Hold { scope: to, ..hold });
+        for lock in &mut self.locks {
+            while let Some(index) = lock.holds.iter().rposition(|hold| hold.scope == from) {
+                let hold = lock.holds.remove(index);
+                lock.add(Hold { scope: to, ..hold });
             }
         }
+    }
+
+    #[inline]
+    fn find(&self, tag: LockTag) -> Option<usize> {
+        if self.places.is_empty() {
+            return self.locks.iter().rposition(|lock| lock.tag == tag);
+        }
+        self.places.get(&tag).copied()
+    }
+
+    #[inline]
+    fn insert(&mut self, lock: LocalLock) {
+        self.locks.push(lock);
+        if self.locks.len() > FEW || !self.places.is_empty() {
+            let unlisted = self.locks.iter().enumerate().skip(self.places.len());
+            self.places.extend(unlisted.map(|(place, lock)| (lock.tag, place)));
+        }
+    }
+
+    /// The last lock takes the freed place.
+    #[inline]
+    fn forget(&mut self, place: usize) {
+        let last = self.locks.len() - 1;
+        if !self.places.is_empty() {
+            self.places.insert(self.locks[last].tag, place);
+            self.places.remove(&self.locks[place].tag);
+        }
+        if place != last {
+            self.locks.swap(place, last);
+        }
+        self.locks.truncate(last);
     }
 }

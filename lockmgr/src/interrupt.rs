@@ -114,6 +114,7 @@ impl Interrupts {
         }
         // The statement is over, and what else would have cancelled it must not cancel the next.
         self.clear(Interrupt::Cancel);
+        self.set_deadline(Timeout::Lock, None);
         if self.is_due(Cause::Expired(Timeout::Statement), now) {
             self.set_deadline(Timeout::Statement, None);
         }

@@ -32,6 +32,8 @@ mod request;
 mod status;
 mod table;
 mod tag;
+#[cfg(test)]
+mod tests;
 mod wait_event;
 
 // For `fast_path`, which takes its atomics and its latch from its parent.

@@ -80,17 +80,27 @@ impl Locker {
         self.acquire_in(tag, mode, owner, Some(context))
     }
 
-    async fn acquire_in(&self, tag: LockTag, mode: LockMode, owner: Owner, why: WaitContext<'_>) -> Result<Acquired> {
-        self.proc().schedule_point(SchedulePoint::LockRequest { tag, mode }).await;
-        if let Some(acquired) = self.acquire_privately(tag, mode, owner) {
-            return Ok(acquired);
+    /// This future lies within every caller's, and few requests wait, so the state of a wait is boxed.
+    #[expect(clippy::manual_async_fn, reason = "an async fn would store its arguments twice")]
+    fn acquire_in(
+        &self,
+        tag: LockTag,
+        mode: LockMode,
+        owner: Owner,
+        context: WaitContext<'_>,
+    ) -> impl Future<Output = Result<Acquired>> {
+        async move {
+            self.proc().schedule_point(SchedulePoint::LockRequest { tag, mode }).await;
+            if let Some(acquired) = self.acquire_privately(tag, mode, owner) {
+                return Ok(acquired);
+            }
+            let queued = Request::submit(&self.manager, &self.backend, tag, mode, IfBlocked::Wait, context)?
+                .map(|request| Box::pin(request.wait()));
+            if let Some(wait) = queued {
+                wait.await?;
+            }
+            Ok(self.record_grant(tag, mode, owner))
         }
-        if let Some(request) = Request::submit(&self.manager, &self.backend, tag, mode, IfBlocked::Wait, why)? {
-            // Boxed, because this future lies within every caller's, and few requests wait.
-            Box::pin(request.wait()).await?;
-        }
-        self.held.borrow_mut().add(tag, mode, self.scope(owner));
-        Ok(Acquired::Newly)
     }
 
     /// `None` if [`Locker::acquire`] would have waited, or found a deadlock at once. A holder still goes ahead of the
@@ -102,8 +112,7 @@ impl Locker {
         if Request::submit(&self.manager, &self.backend, tag, mode, IfBlocked::GiveUp, None)?.is_some() {
             return Ok(None);
         }
-        self.held.borrow_mut().add(tag, mode, self.scope(owner));
-        Ok(Some(Acquired::Newly))
+        Ok(Some(self.record_grant(tag, mode, owner)))
     }
 
     /// Tells the log, if `log_lock_failures` is on, who made [`Locker::try_acquire`] fail. PostgreSQL does this only
@@ -115,18 +124,19 @@ impl Locker {
     }
 
     /// The two ways to a lock that avoid the lock table.
+    #[inline]
     fn acquire_privately(&self, tag: LockTag, mode: LockMode, owner: Owner) -> Option<Acquired> {
-        let (mut held, scope) = (self.held.borrow_mut(), self.scope(owner));
-        if held.add_if_held(tag, mode, scope) {
-            return Some(Acquired::AlreadyHeld);
-        }
-        self.manager.try_fast_path(&self.backend, tag, mode).then(|| {
-            held.add(tag, mode, scope);
-            Acquired::Newly
-        })
+        let fast_path = || self.manager.try_fast_path(&self.backend, tag, mode);
+        self.held.borrow_mut().add(tag, mode, self.scope(owner), fast_path)
+    }
+
+    fn record_grant(&self, tag: LockTag, mode: LockMode, owner: Owner) -> Acquired {
+        self.held.borrow_mut().add(tag, mode, self.scope(owner), || true);
+        Acquired::Newly
     }
 
     /// Undoes one acquisition by this owner. False if there was none.
+    #[inline]
     pub fn release(&self, tag: LockTag, mode: LockMode, owner: Owner) -> bool {
         let Some(lost) = self.held.borrow_mut().remove(tag, mode, self.scope(owner)) else { return false };
         if !lost.is_empty() {

@@ -152,7 +152,7 @@ impl Proc {
     /// Callable from any thread.
     pub fn interrupt(&self, interrupt: Interrupt) {
         self.interrupts.raise(interrupt);
-        self.waker.wake();
+        self.wake();
     }
 
     /// Forgets a cancel that came while no statement ran.
@@ -257,10 +257,12 @@ impl Proc {
         Published(self)
     }
 
-    /// Tells the backend that what it waits for has come. From now on it no longer shows as waiting, however long its
-    /// thread takes to run it.
-    pub(crate) fn end_wait(&self) {
+    pub(crate) fn clear_wait_event(&self) {
         *self.wait_event.lock() = None;
+    }
+
+    /// Has [`Proc::wait`] poll its future again.
+    pub(crate) fn wake(&self) {
         self.waker.wake();
     }
 }
@@ -269,6 +271,6 @@ pub(crate) struct Published<'a>(&'a Proc);
 
 impl Drop for Published<'_> {
     fn drop(&mut self) {
-        *self.0.wait_event.lock() = None;
+        self.0.clear_wait_event();
     }
 }
