@@ -1,0 +1,211 @@
+//! A session's presence on one node: its transaction, its locks and its view of the catalog.
+
+use std::cell::{Cell, RefCell};
+use std::net::SocketAddr;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tuplock_base::{Error, Oid, Result, Severity, Xid, error};
+use tuplock_lockmgr::{LockMode, LockTag, Owner, Proc, ProcKind, WaitEvent};
+use tuplock_storage::{BTree, Heap, Xact, XidStatus};
+
+use crate::activity::{Activity, State, Status};
+use crate::catalog::overlay::{Editor, Overlay};
+use crate::catalog::{Catalog, Index, Namespace, Relation};
+use crate::client::{Client, Reply};
+use crate::constraints::Deferred;
+use crate::engine::Engine;
+use crate::prepared::InternalStatements;
+use crate::profile::Profile;
+use crate::settings::{Privilege, Settings};
+use crate::transaction::Transaction;
+
+pub struct Backend {
+    pub engine: Arc<Engine>,
+    pub session: Rc<Profile>,
+    pub proc: Arc<Proc>,
+    pub database: Oid,
+    pub xact: Xact,
+    pub transaction: Transaction,
+    pub overlay: Overlay,
+    pub deferred: Deferred,
+    pub internal: InternalStatements,
+}
+
+/// Who a backend works for.
+pub struct Origin {
+    pub kind: ProcKind,
+    pub database: Oid,
+    pub login: Oid,
+    pub address: Option<SocketAddr>,
+    pub client: Rc<dyn Client>,
+}
+
+impl Backend {
+    /// Shows in `pg_stat_activity` until it is dropped, which also frees its locks.
+    pub fn new(engine: &Arc<Engine>, origin: Origin) -> Rc<Backend> {
+        let Origin { kind, database, login, address, client } = origin;
+        let proc = Proc::new(engine.sessions.new_pid(), kind, engine.clock.clone(), engine.log.clone());
+        let (now, mut random) = (engine.clock.now(), engine.fork_random());
+        let status = Status {
+            application_name: "".into(),
+            state: State::Idle,
+            state_change: now,
+            transaction_start: None,
+            query_start: None,
+        };
+        let activity = Activity {
+            proc: proc.clone(),
+            cancel_key: random.u32(..),
+            database,
+            login,
+            address,
+            started: now,
+            status: Mutex::new(status),
+        };
+        let (activity, overlay) = (Arc::new(activity), Overlay::new(database));
+        engine.sessions.add(activity.clone());
+        let session = Profile {
+            activity,
+            client,
+            settings: Settings::new(engine.settings.clone(), overlay.catalog(&engine.catalog).name_of(login)),
+            statement_start: Cell::new(now),
+            acting_as: Cell::new(None),
+            prepared: RefCell::default(),
+            sequences: RefCell::default(),
+            has_temp_schema: Cell::new(false),
+            random: RefCell::new(random),
+            patterns: Default::default(),
+        };
+        Rc::new(Backend {
+            engine: engine.clone(),
+            session: Rc::new(session),
+            xact: Xact::new(engine.node.clone(), proc.clone(), database),
+            proc,
+            database,
+            transaction: Transaction::new(now),
+            overlay,
+            deferred: Deferred::default(),
+            internal: InternalStatements::default(),
+        })
+    }
+
+    /// The catalog as it is now. It stays true of an object only while that is locked, so ask again after a wait.
+    pub fn catalog(&self) -> Rc<Catalog> {
+        self.overlay.catalog(&self.engine.catalog)
+    }
+
+    pub fn editor(&self) -> Editor<'_> {
+        Editor(self)
+    }
+
+    pub fn session_user(&self) -> Oid {
+        let role =
+            self.catalog().role_named(&self.session.settings.values().session_authorization).map(|role| role.oid);
+        role.unwrap_or(self.session.activity.login)
+    }
+
+    pub fn current_user(&self) -> Oid {
+        let set_role = || Some(self.catalog().role_named(self.session.settings.values().role.as_ref()?)?.oid);
+        self.session.acting_as.get().or_else(set_role).unwrap_or_else(|| self.session_user())
+    }
+
+    pub fn is_superuser(&self) -> bool {
+        self.catalog().is_superuser(self.current_user())
+    }
+
+    /// For changing settings.
+    pub fn privilege(&self) -> Privilege {
+        if self.is_superuser() { Privilege::Superuser } else { Privilege::Ordinary }
+    }
+
+    /// Sends a notice or a warning.
+    pub fn notice(&self, mut notice: Error) {
+        if notice.severity == Severity::Warning {
+            self.proc.log(&notice);
+        }
+        if self.session.settings.values().sends_to_client(notice.severity) {
+            notice.position = None;
+            self.session.client.send(Reply::Report(&notice));
+        }
+    }
+
+    /// Sends a reply of which there may be very many, and waits if the client is behind with reading.
+    pub async fn stream(&self, reply: Reply<'_>) -> Result<()> {
+        self.session.client.send(reply);
+        match self.session.client.backlog() {
+            Some(caught_up) => self.proc.wait(WaitEvent::ClientWrite, caught_up).await,
+            None => Ok(()),
+        }
+    }
+
+    pub fn heap(&self, relation: &Relation) -> Result<Arc<Heap>> {
+        self.engine.node.heap(relation.store.ok_or_else(|| no_storage(relation))?)
+    }
+
+    pub fn btree(&self, index: &Relation) -> Result<Arc<BTree>> {
+        self.engine.node.btree(index.store.ok_or_else(|| no_storage(index))?)
+    }
+
+    pub fn relation_tag(&self, relation: Oid) -> LockTag {
+        LockTag::Relation { database: self.database, relation }
+    }
+
+    /// The tag of a schema, role, database or other object that is no relation.
+    pub fn object_tag(&self, namespace: Namespace, object: Oid) -> LockTag {
+        let database = if namespace.is_shared() { Oid::INVALID } else { self.database };
+        LockTag::Object { database, class: namespace.class(), object }
+    }
+
+    /// Takes a lock until the transaction ends.
+    pub async fn lock(&self, tag: LockTag, mode: LockMode) -> Result<()> {
+        self.prepare_for(tag, mode)?;
+        self.xact.locker().acquire(tag, mode, Owner::Transaction).await.map(drop)
+    }
+
+    pub async fn lock_relation(&self, relation: Oid, mode: LockMode) -> Result<()> {
+        self.lock(self.relation_tag(relation), mode).await
+    }
+
+    pub fn try_lock_relation(&self, relation: Oid, mode: LockMode) -> Result<bool> {
+        let tag = self.relation_tag(relation);
+        self.prepare_for(tag, mode)?;
+        Ok(self.xact.locker().try_acquire(tag, mode, Owner::Transaction)?.is_some())
+    }
+
+    /// Undoes one acquisition.
+    pub fn unlock_relation(&self, relation: Oid, mode: LockMode) {
+        self.xact.locker().release(self.relation_tag(relation), mode, Owner::Transaction);
+    }
+
+    /// PostgreSQL logs AccessExclusiveLock on a relation for its standbys, and gets an xid to log it under.
+    fn prepare_for(&self, tag: LockTag, mode: LockMode) -> Result<()> {
+        if mode == LockMode::AccessExclusive && matches!(tag, LockTag::Relation { .. }) {
+            self.xact.assign_xid()?;
+        }
+        Ok(())
+    }
+
+    /// Waits for a transaction to end, and says whether it committed.
+    pub async fn wait_for_commit(&self, xid: Xid) -> Result<bool> {
+        self.xact.wait_for_xid(xid, None).await?;
+        Ok(self.engine.node.xid_status(xid) == Some(XidStatus::Committed))
+    }
+
+    /// Whether this transaction's snapshots are new enough for an index. See [`Index::usable_after`].
+    pub fn is_old_enough(&self, index: &Index) -> bool {
+        index.usable_after.is_none_or(|builder| self.transaction.snapshot().is_none_or(|it| it.had_ended(builder)))
+    }
+}
+
+impl Drop for Backend {
+    fn drop(&mut self) {
+        self.abort();
+        self.engine.sessions.remove(self.proc.pid());
+    }
+}
+
+fn no_storage(relation: &Relation) -> Error {
+    error!(INTERNAL_ERROR, "\"{}\" has no storage", relation.name)
+}

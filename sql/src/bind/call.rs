@@ -1,0 +1,216 @@
+//! Binds calls of functions, aggregates and set-returning functions.
+
+use tuplock_base::{Error, Result, bail, error};
+use tuplock_syntax::ast::{self, ValueFunction};
+use tuplock_types::{Builtin, CallSite, Datum, Type, Typmod, builtins, resolve_function};
+
+use super::coerce::Located;
+use super::name::whole_row;
+use super::select::order_of;
+use super::{Binder, Clause};
+use crate::system;
+use crate::tree::{AggregateCall, Expr, ExprKind, Form, Node, Routine, SetCall, Target, Var};
+
+const MAX_ARGUMENTS: usize = 100;
+
+/// A function with its arguments, as it takes them.
+pub struct Resolved {
+    pub routine: Routine,
+    args: Vec<Expr>,
+    ty: Type,
+}
+
+impl Binder<'_, '_> {
+    pub(super) fn call(&mut self, call: &ast::Call, at: u32) -> Result<Expr> {
+        let (uses, sets) = (self.level.uses.len(), self.set_call_count());
+        let args = self.arguments(call)?;
+        let resolved = match self.resolve_call(call, args.clone()) {
+            Ok(resolved) => resolved,
+            // `text(x)` is a cast, where no function of that name fits.
+            Err(error) => match (Type::from_name(&call.name.name), <[Located; 1]>::try_from(args)) {
+                (Some(ty), Ok([value])) if !ty.is_pseudo() => {
+                    return self.explicit(value, ty, Typmod::NONE).map_err(|_| error);
+                }
+                _ => return Err(error),
+            },
+        };
+        if let Routine::Builtin(Builtin::Aggregate(_)) = resolved.routine {
+            if self.set_call_count() > sets {
+                bail!(FEATURE_NOT_SUPPORTED, "aggregate function calls cannot contain set-returning function calls");
+            }
+            let aggregate = self.aggregate(call, resolved, at);
+            self.level.uses.truncate(uses);
+            return aggregate;
+        }
+        require_plain(call)?;
+        match resolved.routine.set_columns() {
+            Some(_) => self.set_call_in_targets(resolved),
+            None => Ok(resolved.into_expr()),
+        }
+    }
+
+    pub(super) fn arguments(&mut self, call: &ast::Call) -> Result<Vec<Located>> {
+        if call.over.is_some() {
+            return Err(Error::unsupported("window functions"));
+        }
+        let mut args = self.all_located(&call.args)?;
+        if call.variadic {
+            let Some((Expr { kind: ExprKind::Apply(Form::Array, elements), .. }, at)) = args.pop() else {
+                return Err(Error::unsupported("VARIADIC with anything but ARRAY[...]"));
+            };
+            args.extend(elements.into_iter().map(|element| (element, at)));
+        } else if args.len() > MAX_ARGUMENTS {
+            bail!(TOO_MANY_ARGUMENTS, "cannot pass more than {MAX_ARGUMENTS} arguments to a function");
+        }
+        Ok(args)
+    }
+
+    pub(super) fn resolve_call(&mut self, call: &ast::Call, args: Vec<Located>) -> Result<Resolved> {
+        let (catalog, name) = (&self.analysis.catalog, &call.name);
+        if let Some(schema) = name.schema.as_ref().filter(|schema| catalog.schema_named(schema).is_none()) {
+            bail!(INVALID_SCHEMA_NAME, "schema \"{schema}\" does not exist");
+        }
+        let is_builtin = name.schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
+        let builtins = builtins(&name.name).filter(|_| is_builtin).map(Routine::Builtin);
+        let candidates = builtins.chain(system::functions(catalog, name).map(Routine::System));
+        let types: Vec<Type> = args.iter().map(|(arg, _)| arg.ty).collect();
+        let arg_names: Vec<&str> = call.arg_names.iter().map(|it| it.name.as_str()).collect();
+        let resolved =
+            resolve_function(CallSite { name: &name.to_string(), args: &types, arg_names: &arg_names }, candidates)?;
+        let mut given: Vec<Option<Located>> = args.into_iter().map(Some).collect();
+        let args = resolved.args.iter().map(|argument| {
+            let value = match argument.source {
+                tuplock_types::Source::Given(position) => {
+                    given[position].take().unwrap_or((Expr::null(argument.ty), name.at))
+                }
+                tuplock_types::Source::Default(text) => (Expr::constant(Datum::text(text), Type::UNKNOWN), name.at),
+            };
+            if argument.ty == Type::UNKNOWN { Ok(value.0) } else { self.coerce(value, argument.ty) }
+        });
+        Ok(Resolved { args: args.collect::<Result<_>>()?, routine: resolved.candidate, ty: resolved.result })
+    }
+
+    /// An aggregate belongs to the innermost query whose columns it reads.
+    fn aggregate(&mut self, call: &ast::Call, resolved: Resolved, at: u32) -> Result<Expr> {
+        let Resolved { routine, args, ty } = resolved;
+        if args.is_empty() && !call.star {
+            bail!(WRONG_OBJECT_TYPE, "{}(*) must be used to call a parameterless aggregate function", call.name);
+        }
+        let mut order_by = Vec::new();
+        for key in &call.order_by {
+            let value = self.located(&key.expr).and_then(|it| self.settled(it))?;
+            if call.distinct && !args.iter().any(|arg| arg.without_relabeling() == value.without_relabeling()) {
+                let message = "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list";
+                return Err(error!(INVALID_COLUMN_REFERENCE, "{message}").at(key.expr.start()));
+            }
+            let order = order_of(key, value.ty)?;
+            order_by.push((value, order));
+        }
+        args.iter().filter(|_| call.distinct).try_for_each(|arg| arg.ty.require_equality())?;
+        let filter = self.optional_condition(call.filter.as_ref(), Clause::Filter)?;
+        let parts = args.iter().chain(order_by.iter().map(|(key, _)| key)).chain(&filter);
+        let reads: Vec<_> = parts.flat_map(|part| Node::Expr(part).outer_sources()).collect();
+        let depth = self.levels().position(|level| level.provides(&reads)).unwrap_or(0);
+        let fresh = self.analysis.new_source();
+        let level = self.level_mut(depth);
+        if !level.clause.allows_aggregates() {
+            bail!(GROUPING_ERROR, "aggregate functions are not allowed in {}", level.clause.name());
+        }
+        let (source, aggregates) = level.aggregates.get_or_insert((fresh, Vec::new()));
+        if reads.contains(source) {
+            return Err(error!(GROUPING_ERROR, "aggregate function calls cannot be nested")
+                .at(call.args.first().map_or(at, ast::Expr::start)));
+        }
+        let aggregate = AggregateCall { routine, args, distinct: call.distinct, order_by, filter, ty };
+        let column = aggregates.iter().position(|it| *it == aggregate).unwrap_or(aggregates.len());
+        if column == aggregates.len() {
+            aggregates.push(aggregate);
+        }
+        Ok(Expr::var(Var { source: *source, column }, ty, Typmod::NONE))
+    }
+
+    /// The call, and its columns. A function with one unnamed column lends it `name`.
+    pub(super) fn set_call(&mut self, resolved: Resolved, name: &str) -> (SetCall, Vec<Target>) {
+        let Resolved { routine, args, ty } = resolved;
+        let source = self.analysis.new_source();
+        let columns = match routine.set_columns().unwrap_or_default() {
+            [] => vec![(name, ty)],
+            [(name, _)] => vec![(*name, ty)],
+            columns => columns.to_vec(),
+        };
+        let target = |(column, (name, ty)): (usize, &(&str, Type))| {
+            Target::new(*name, Expr::var(Var { source, column }, *ty, Typmod::NONE))
+        };
+        let targets = columns.iter().enumerate().map(target).collect();
+        (SetCall { source, routine, args, columns: columns.iter().map(|(_, ty)| *ty).collect() }, targets)
+    }
+
+    fn set_call_in_targets(&mut self, resolved: Resolved) -> Result<Expr> {
+        if !self.level.clause.allows_sets() {
+            bail!(FEATURE_NOT_SUPPORTED, "set-returning functions are not allowed in {}", self.level.clause.name());
+        }
+        let (call, mut columns) = self.set_call(resolved, "");
+        let reads: Vec<_> = call.args.iter().flat_map(|arg| Node::Expr(arg).outer_sources()).collect();
+        let levels = &mut self.level.set_calls;
+        let level = levels
+            .iter()
+            .rposition(|calls| calls.iter().any(|it| reads.contains(&it.source)))
+            .map_or(0, |last| last + 1);
+        levels.resize_with(levels.len().max(level + 1), Vec::new);
+        levels[level].push(call);
+        Ok(if columns.len() == 1 { columns.remove(0).expr } else { whole_row(columns) })
+    }
+
+    pub(super) fn set_call_count(&self) -> usize {
+        self.level.set_calls.iter().map(Vec::len).sum()
+    }
+
+    pub(super) fn require_no_new_sets(&self, before: usize, construct: &str) -> Result<()> {
+        if self.set_call_count() > before {
+            let hint = "You might be able to move the set-returning function into a LATERAL FROM item.";
+            return Err(
+                error!(FEATURE_NOT_SUPPORTED, "set-returning functions are not allowed in {construct}").hint(hint)
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn value_function(&mut self, function: ValueFunction, at: u32) -> Result<Expr> {
+        use ValueFunction::*;
+        let (name, ty, precision) = match function {
+            CurrentDate => ("now", Type::DATE, None),
+            CurrentTimestamp(precision) => ("now", Type::TIMESTAMPTZ, precision),
+            LocalTimestamp(precision) => ("now", Type::TIMESTAMP, precision),
+            LocalTime(precision) => ("now", Type::TIME, precision),
+            CurrentTime(_) => return Err(Error::unsupported("CURRENT_TIME, which has the type timetz")),
+            CurrentRole | CurrentUser | User => ("current_user", Type::NAME, None),
+            SessionUser => ("session_user", Type::NAME, None),
+            CurrentCatalog => ("current_database", Type::NAME, None),
+            CurrentSchema => ("current_schema", Type::NAME, None),
+        };
+        let call =
+            self.resolve_call(&ast::Call::plain(ast::QualifiedName::builtin(name, at), Vec::new()), Vec::new())?;
+        let typmod = ty.typmod(precision.as_slice(), self.analysis.backend)?;
+        let value = self.explicit((call.into_expr(), at), ty, typmod)?;
+        Ok(Expr { typmod, ..Expr::apply(Form::Keyword(function), vec![value], ty) })
+    }
+}
+
+impl Resolved {
+    fn into_expr(self) -> Expr {
+        Expr::apply(Form::Call(self.routine), self.args, self.ty)
+    }
+}
+
+/// Refuses what only an aggregate can have.
+pub fn require_plain(call: &ast::Call) -> Result<()> {
+    let name = &call.name;
+    let extra = match call {
+        ast::Call { star: true, .. } => format!("{name}(*)"),
+        ast::Call { distinct: true, .. } => "DISTINCT".into(),
+        ast::Call { filter: Some(_), .. } => "FILTER".into(),
+        _ if !call.order_by.is_empty() => "ORDER BY".into(),
+        _ => return Ok(()),
+    };
+    bail!(WRONG_OBJECT_TYPE, "{extra} specified, but {name} is not an aggregate function")
+}

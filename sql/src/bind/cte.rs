@@ -1,0 +1,136 @@
+//! Binds `WITH`.
+
+use tuplock_base::{Result, bail, error};
+use tuplock_syntax::ast::{self, QueryBody, Statement};
+
+use super::Binder;
+use super::from::outputs;
+use super::scope::VisibleCte;
+use crate::tree::{Cte, ExprKind, From, Node, Query, SetOperator, Source, Target};
+
+impl Binder<'_, '_> {
+    pub(super) fn with(&mut self, with: Option<&ast::With>) -> Result<Vec<Cte>> {
+        let Some(with) = with else { return Ok(Vec::new()) };
+        let mut ctes: Vec<Cte> = Vec::new();
+        for cte in &with.ctes {
+            let ast::Ident { name, at } = &cte.name;
+            if ctes.iter().any(|earlier| earlier.name == *name) {
+                return Err(error!(DUPLICATE_ALIAS, "WITH query name \"{name}\" specified more than once").at(*at));
+            }
+            let modifies = !matches!(cte.statement, Statement::Query(_));
+            if modifies && self.outer.len() > 1 {
+                return Err(error!(
+                    FEATURE_NOT_SUPPORTED,
+                    "WITH clause containing a data-modifying statement must be at the top level"
+                )
+                .at(*at));
+            }
+            let mut query = if with.recursive {
+                self.nested(|binder| binder.recursive(cte))?
+            } else {
+                self.statement(&cte.statement)?
+            };
+            let columns = match named_columns(cte, &query, query.output)? {
+                none if modifies && none.is_empty() => {
+                    Err(error!(FEATURE_NOT_SUPPORTED, "WITH query \"{name}\" does not have a RETURNING clause"))
+                }
+                columns => {
+                    query
+                        .targets
+                        .iter_mut()
+                        .zip(&columns)
+                        .for_each(|(target, column)| target.name.clone_from(&column.name));
+                    Ok(columns)
+                }
+            };
+            self.level.ctes.push(VisibleCte { name: name.clone(), output: query.output, columns });
+            ctes.push(Cte { name: name.clone(), query, materialized: cte.materialized });
+        }
+        Ok(ctes)
+    }
+
+    /// Binds a CTE that may read itself, in the right side of a `UNION`.
+    fn recursive(&mut self, cte: &ast::Cte) -> Result<Query> {
+        let (name, round) = (&cte.name.name, self.analysis.new_source());
+        let refuse = |message: String| VisibleCte {
+            name: name.clone(),
+            output: round,
+            columns: Err(error!(INVALID_RECURSION, "{message}")),
+        };
+        let union = match &cte.statement {
+            Statement::Query(query) if query.order_by.is_empty() && query.limit.is_none() && query.offset.is_none() => {
+                Some(&**query)
+            }
+            _ => None,
+        };
+        let Some(ast::Query {
+            with,
+            body: QueryBody::SetOperation { op: op @ ast::SetOperator::Union, all, left, right },
+            ..
+        }) = union
+        else {
+            let form = "non-recursive-term UNION [ALL] recursive-term";
+            self.level.ctes.push(refuse(format!("recursive query \"{name}\" does not have the form {form}")));
+            return self.statement(&cte.statement);
+        };
+        let ctes = self.with(with.as_ref())?;
+        self.level.ctes.push(refuse(format!(
+            "recursive reference to query \"{name}\" must not appear within its non-recursive term"
+        )));
+        let left = self.query(left)?;
+        let columns = named_columns(cte, &left, round)?;
+        self.level.ctes.push(VisibleCte { name: name.clone(), output: round, columns: Ok(columns.clone()) });
+        let right = self.operand_query(right)?;
+        let reads_itself = Node::Query(&right).outer_sources().contains(&round);
+        let mut query = self.set_operation(*op, *all, left, right)?;
+        query.ctes = ctes;
+        if let (From::SetOperation(union), true) = (&mut query.from, reads_itself) {
+            union.operator = SetOperator::RecursiveUnion { cte: round };
+            if let Some((number, (first, overall))) =
+                columns.iter().zip(&query.targets).enumerate().find(|(_, (a, b))| a.expr.ty != b.expr.ty)
+            {
+                let (number, first, overall) = (number + 1, first.expr.ty, overall.expr.ty);
+                return Err(error!(DATATYPE_MISMATCH, "recursive query \"{name}\" column {number} has type {first} in non-recursive term but type {overall} overall")
+                    .hint("Cast the output of the non-recursive term to the correct type."));
+            }
+            if union.right.grouping.as_ref().is_some_and(|it| !it.aggregates.is_empty()) {
+                bail!(INVALID_RECURSION, "aggregate functions are not allowed in a recursive query's recursive term");
+            }
+        }
+        Ok(query)
+    }
+
+    /// Nothing if the name is no CTE's.
+    pub(super) fn cte_reference(
+        &mut self,
+        name: &ast::QualifiedName,
+        alias: Option<&ast::Alias>,
+    ) -> Result<Option<From>> {
+        let is_named = |cte: &&VisibleCte| cte.name == name.name && name.schema.is_none();
+        let Some(found) = self.levels().flat_map(|level| level.ctes.iter().rev()).find(is_named) else {
+            return Ok(None);
+        };
+        let (cte, mut columns) = (found.output, found.columns.clone().map_err(|error| error.at(name.at))?);
+        let source = self.analysis.new_source();
+        for column in &mut columns {
+            if let ExprKind::Var(var) = &mut column.expr.kind {
+                var.source = source;
+            }
+        }
+        Ok(Some(From::Cte { source, cte, alias: self.add_columns(Some(&name.name), columns, alias)? }))
+    }
+}
+
+fn named_columns(cte: &ast::Cte, query: &Query, source: Source) -> Result<Vec<Target>> {
+    let mut columns = outputs(query, source);
+    if cte.columns.len() > columns.len() {
+        let (name, available, specified) = (&cte.name.name, columns.len(), cte.columns.len());
+        let error = error!(
+            INVALID_COLUMN_REFERENCE,
+            "WITH query \"{name}\" has {available} columns available but {specified} columns specified"
+        );
+        return Err(error.at(cte.name.at));
+    }
+    columns.iter_mut().zip(&cte.columns).for_each(|(column, name)| column.name.clone_from(name));
+    Ok(columns)
+}

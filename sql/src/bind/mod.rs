@@ -1,0 +1,136 @@
+//! From the syntax tree to the typed tree: resolves names, picks functions and casts, and locks each table as it
+//! meets it (see [`crate::analysis`]).
+
+mod call;
+mod coerce;
+mod cte;
+mod expr;
+mod from;
+mod grouping;
+mod insert;
+mod merge;
+mod modify;
+mod name;
+mod operator;
+mod query;
+mod scope;
+mod select;
+
+use std::sync::Arc;
+
+use tuplock_base::{Error, Result, bail, error};
+use tuplock_syntax::ast;
+use tuplock_types::{Type, Typmod};
+
+pub use coerce::{assign, cast};
+pub use name::column_name;
+pub use scope::Clause;
+use scope::{Item, Level};
+pub use select::order;
+
+use crate::analysis::Analysis;
+use crate::backend::Backend;
+use crate::catalog::Relation;
+use crate::tree::{Expr, Query, Source, StoredQuery};
+
+/// The types of `$1`, `$2` and so on.
+#[derive(Clone, Default)]
+pub struct Parameters {
+    pub types: Vec<Type>,
+    /// Whether the statement may use more of them, and decide the types that are unknown.
+    pub open: bool,
+}
+
+struct Binder<'b, 'a> {
+    analysis: &'b mut Analysis<'a>,
+    parameters: &'b mut Parameters,
+    /// The query that is being bound.
+    level: Level,
+    /// The queries around it, outermost first.
+    outer: Vec<Level>,
+}
+
+/// Binds a query, `INSERT`, `UPDATE`, `DELETE` or `MERGE`.
+pub fn statement(
+    analysis: &mut Analysis<'_>,
+    statement: &ast::Statement,
+    parameters: &mut Parameters,
+) -> Result<Query> {
+    let query = Binder::new(analysis, parameters).statement(statement)?;
+    if let Some(number) = parameters.types.iter().position(|ty| *ty == Type::UNKNOWN) {
+        bail!(INDETERMINATE_DATATYPE, "could not determine data type of parameter ${}", number + 1);
+    }
+    Ok(query)
+}
+
+/// Binds the definition of a view. `analysis` must be fresh.
+pub fn stored_query(analysis: &mut Analysis<'_>, query: &ast::Query) -> Result<StoredQuery> {
+    let query = Binder::new(analysis, &mut Parameters::default()).query(query)?;
+    Ok(StoredQuery { query, sources: analysis.sources })
+}
+
+/// Binds an expression that stands outside any query, and may read the columns of `table` as [`Source::ROW`].
+///
+/// A condition comes back as a boolean. Anything else may still be an untyped literal: see [`assign`].
+pub fn standalone(backend: &Backend, expr: &ast::Expr, table: Option<&Arc<Relation>>, clause: Clause) -> Result<Expr> {
+    let (mut analysis, mut parameters) = (Analysis::new(backend), Parameters::default());
+    let mut binder = Binder::new(&mut analysis, &mut parameters);
+    binder.level.items.extend(table.map(|table| Item::table(&table.name, Source::ROW, table)));
+    match clause {
+        Clause::Check | Clause::IndexPredicate | Clause::CopyWhere => binder.condition(expr, clause),
+        _ => binder.within(clause, |binder| binder.expr(expr)),
+    }
+}
+
+pub fn type_name(backend: &Backend, name: &ast::TypeName) -> Result<(Type, Typmod)> {
+    let ast::QualifiedName { schema, name: bare, at, .. } = &name.name;
+    let is_builtin = schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
+    let Some(ty) = Type::from_name(bare).filter(|_| is_builtin) else {
+        if is_builtin && Type::is_missing(bare)
+            || backend.find_relation(&backend.catalog(), &name.name).is_ok_and(|it| it.is_some())
+        {
+            return Err(Error::unsupported(format!("the type {bare}")).at(*at));
+        }
+        let brackets = if name.array_dimensions > 0 { "[]" } else { "" };
+        return Err(error!(UNDEFINED_OBJECT, "type \"{}{brackets}\" does not exist", name.name).at(*at));
+    };
+    let typmod = ty.typmod(&name.modifiers, backend).map_err(|error| error.at(*at))?;
+    Ok((if name.array_dimensions > 0 { ty.require_array().map_err(|error| error.at(*at))? } else { ty }, typmod))
+}
+
+impl<'b, 'a> Binder<'b, 'a> {
+    fn new(analysis: &'b mut Analysis<'a>, parameters: &'b mut Parameters) -> Self {
+        Binder { analysis, parameters, level: Level::default(), outer: Vec::new() }
+    }
+
+    fn statement(&mut self, statement: &ast::Statement) -> Result<Query> {
+        match statement {
+            ast::Statement::Query(query) => self.query(query),
+            ast::Statement::Insert(insert) => self.nested(|binder| binder.insert(insert)),
+            ast::Statement::Update(update) => self.nested(|binder| binder.update(update)),
+            ast::Statement::Delete(delete) => self.nested(|binder| binder.delete(delete)),
+            ast::Statement::Merge(merge) => self.nested(|binder| binder.merge(merge)),
+            other => Err(Error::unsupported(format!("{} here", other.tag()))),
+        }
+    }
+
+    /// Binds a query inside the current one.
+    fn nested<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.outer.push(std::mem::take(&mut self.level));
+        let bound = bind(self);
+        self.level = self.outer.pop().unwrap_or_default();
+        bound
+    }
+
+    fn within<T>(&mut self, clause: Clause, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = std::mem::replace(&mut self.level.clause, clause);
+        let bound = bind(self);
+        self.level.clause = outer;
+        bound
+    }
+
+    /// Innermost first.
+    fn levels(&self) -> impl Iterator<Item = &Level> {
+        std::iter::once(&self.level).chain(self.outer.iter().rev())
+    }
+}

@@ -1,0 +1,83 @@
+//! Table constraints. Each is an object of its own, because a foreign key belongs to two tables.
+
+use tuplock_base::Oid;
+
+use crate::tree::Expr;
+
+#[derive(Clone)]
+pub struct Constraint {
+    pub oid: Oid,
+    pub name: String,
+    pub table: Oid,
+    pub kind: ConstraintKind,
+    pub timing: Timing,
+    /// False after `NOT VALID`: new rows are checked, old ones were not.
+    pub validated: bool,
+    /// False after `NOT ENFORCED`: nothing is checked.
+    pub enforced: bool,
+    pub comment: Option<String>,
+}
+
+#[derive(Clone)]
+pub enum ConstraintKind {
+    NotNull { column: usize },
+    Check(Expr),
+    PrimaryKey { index: Oid },
+    Unique { index: Oid },
+    ForeignKey(ForeignKey),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    NotDeferrable,
+    InitiallyImmediate,
+    InitiallyDeferred,
+}
+
+#[derive(Clone)]
+pub struct ForeignKey {
+    pub columns: Vec<usize>,
+    pub referenced: Oid,
+    pub referenced_columns: Vec<usize>,
+    /// The unique index on the referenced columns.
+    pub index: Oid,
+    pub match_full: bool,
+    pub on_update: ReferentialAction,
+    pub on_delete: ReferentialAction,
+    /// The columns that `ON DELETE SET NULL` or `SET DEFAULT` sets: all of `columns`, unless it lists some.
+    pub set_on_delete: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReferentialAction {
+    NoAction,
+    Restrict,
+    Cascade,
+    SetNull,
+    SetDefault,
+}
+
+impl Constraint {
+    /// The index that a primary key or unique constraint owns.
+    pub fn index(&self) -> Option<Oid> {
+        match self.kind {
+            ConstraintKind::PrimaryKey { index } | ConstraintKind::Unique { index } => Some(index),
+            _ => None,
+        }
+    }
+
+    pub fn as_foreign_key(&self) -> Option<&ForeignKey> {
+        if let ConstraintKind::ForeignKey(key) = &self.kind { Some(key) } else { None }
+    }
+
+    pub(super) fn references(&self) -> Vec<Oid> {
+        let mut oids = vec![self.table];
+        match &self.kind {
+            ConstraintKind::NotNull { .. } => {}
+            ConstraintKind::Check(expr) => oids.extend(expr.named_relations()),
+            ConstraintKind::PrimaryKey { index } | ConstraintKind::Unique { index } => oids.push(*index),
+            ConstraintKind::ForeignKey(key) => oids.extend([key.referenced, key.index]),
+        }
+        oids
+    }
+}

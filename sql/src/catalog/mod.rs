@@ -1,0 +1,153 @@
+//! The catalog: every schema, relation, constraint, role and database, as an immutable value.
+//!
+//! A [`Catalog`] is what one backend sees at one moment: the objects that all databases share, and those of its
+//! own database. Changing it makes a new one that shares almost all memory with the old. [`overlay`] makes such
+//! changes transactional, and [`names`] finds and locks objects by name.
+
+pub mod acl;
+pub mod bootstrap;
+pub mod constraint;
+pub mod names;
+pub mod object;
+pub mod overlay;
+pub mod relation;
+pub mod sequence;
+
+use std::sync::Arc;
+
+use imbl::{OrdMap, OrdSet};
+use tuplock_base::{Oid, Result, error};
+
+pub use constraint::{Constraint, ConstraintKind, ForeignKey, ReferentialAction, Timing};
+pub use object::{Database, Extension, Namespace, Object, Role, Schema};
+pub use relation::{Column, ColumnDefault, Index, IndexKey, IndexState, Persistence, Relation, RelationKind};
+
+/// The objects of one database, or those that all databases share.
+#[derive(Clone, Default)]
+pub struct Objects {
+    by_oid: OrdMap<Oid, Object>,
+    by_name: OrdMap<Namespace, OrdMap<Arc<str>, Oid>>,
+    /// Pairs of an object and one that refers to it.
+    referrers: OrdSet<(Oid, Oid)>,
+}
+
+impl Objects {
+    /// Adds an object, or replaces the one with its oid.
+    pub fn put(&mut self, object: Object) {
+        let oid = object.oid();
+        self.remove(oid);
+        self.by_name.entry(object.namespace()).or_default().insert(object.name().into(), oid);
+        for referenced in object.references() {
+            self.referrers.insert((referenced, oid));
+        }
+        self.by_oid.insert(oid, object);
+    }
+
+    pub fn remove(&mut self, oid: Oid) {
+        let Some(object) = self.by_oid.remove(&oid) else { return };
+        if let Some(names) = self.by_name.get_mut(&object.namespace()) {
+            names.remove(object.name());
+            if names.is_empty() {
+                self.by_name.remove(&object.namespace());
+            }
+        }
+        for referenced in object.references() {
+            self.referrers.remove(&(referenced, oid));
+        }
+    }
+
+    /// In the order of their oids.
+    pub fn iter(&self) -> impl Iterator<Item = &Object> {
+        self.by_oid.values()
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Catalog {
+    pub shared: Objects,
+    pub local: Objects,
+}
+
+impl Catalog {
+    pub fn get(&self, oid: Oid) -> Option<&Object> {
+        self.local.by_oid.get(&oid).or_else(|| self.shared.by_oid.get(&oid))
+    }
+
+    pub fn find(&self, namespace: Namespace, name: &str) -> Option<&Object> {
+        let objects = if namespace.is_shared() { &self.shared } else { &self.local };
+        objects.by_oid.get(objects.by_name.get(&namespace)?.get(name)?)
+    }
+
+    /// The objects of this database that refer to `oid`, oldest first. See [`Object::references`].
+    pub fn referrers(&self, oid: Oid) -> impl Iterator<Item = &Object> {
+        let pairs = self.local.referrers.range((oid, Oid(0))..=(oid, Oid(u32::MAX)));
+        pairs.filter_map(|(_, referrer)| self.get(*referrer))
+    }
+
+    pub fn relation(&self, oid: Oid) -> Option<&Arc<Relation>> {
+        self.get(oid)?.as_relation()
+    }
+
+    /// A relation that must exist, because the caller holds a lock on it or on something that refers to it.
+    pub fn open(&self, oid: Oid) -> Result<&Arc<Relation>> {
+        self.relation(oid).ok_or_else(|| error!(INTERNAL_ERROR, "could not open relation with OID {oid}"))
+    }
+
+    pub fn relation_in(&self, schema: Oid, name: &str) -> Option<&Arc<Relation>> {
+        self.find(Namespace::Relations(schema), name)?.as_relation()
+    }
+
+    pub fn relations(&self) -> impl Iterator<Item = &Arc<Relation>> {
+        self.local.iter().filter_map(Object::as_relation)
+    }
+
+    /// The indexes of a table in every state, oldest first, which is the order in which they are locked.
+    pub fn indexes(&self, table: Oid) -> impl Iterator<Item = (&Arc<Relation>, &Index)> {
+        let relations = self.referrers(table).filter_map(Object::as_relation);
+        relations.filter_map(move |it| Some((it, it.as_index().filter(|index| index.table == table)?)))
+    }
+
+    pub fn constraints(&self, table: Oid) -> impl Iterator<Item = &Arc<Constraint>> {
+        self.referrers(table).filter_map(Object::as_constraint).filter(move |it| it.table == table)
+    }
+
+    /// The primary key or unique constraint that owns an index.
+    pub fn constraint_of_index(&self, index: Oid) -> Option<&Arc<Constraint>> {
+        self.referrers(index).filter_map(Object::as_constraint).find(|it| it.index() == Some(index))
+    }
+
+    /// The foreign keys that point at a table, its own among them.
+    pub fn foreign_keys_to(&self, table: Oid) -> impl Iterator<Item = (&Arc<Constraint>, &ForeignKey)> {
+        let constraints = self.referrers(table).filter_map(Object::as_constraint);
+        constraints.filter_map(move |it| Some((it, it.as_foreign_key().filter(|key| key.referenced == table)?)))
+    }
+
+    pub fn schema(&self, oid: Oid) -> Option<&Arc<Schema>> {
+        self.get(oid)?.as_schema()
+    }
+
+    pub fn schema_named(&self, name: &str) -> Option<&Arc<Schema>> {
+        self.find(Namespace::Schemas, name)?.as_schema()
+    }
+
+    pub fn role(&self, oid: Oid) -> Option<&Arc<Role>> {
+        self.get(oid)?.as_role()
+    }
+
+    pub fn role_named(&self, name: &str) -> Option<&Arc<Role>> {
+        self.find(Namespace::Roles, name)?.as_role()
+    }
+
+    pub fn database(&self, oid: Oid) -> Option<&Arc<Database>> {
+        self.get(oid)?.as_database()
+    }
+
+    pub fn database_named(&self, name: &str) -> Option<&Arc<Database>> {
+        self.find(Namespace::Databases, name)?.as_database()
+    }
+
+    /// The name of any object, or nothing if it is gone.
+    pub fn name_of(&self, oid: Oid) -> &str {
+        self.get(oid).map_or("", Object::name)
+    }
+}

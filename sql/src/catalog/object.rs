@@ -1,0 +1,172 @@
+//! The kinds of object in the catalog, where their names are unique, and what they refer to.
+
+use std::sync::Arc;
+
+use tuplock_base::Oid;
+
+use super::acl::Acl;
+use super::{Constraint, Relation};
+
+#[derive(Clone)]
+pub enum Object {
+    Database(Arc<Database>),
+    Role(Arc<Role>),
+    Schema(Arc<Schema>),
+    Extension(Arc<Extension>),
+    Relation(Arc<Relation>),
+    Constraint(Arc<Constraint>),
+}
+
+/// A set of objects among which a name is unique.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Namespace {
+    Databases,
+    Roles,
+    Schemas,
+    Extensions,
+    /// Of one schema.
+    Relations(Oid),
+    /// Of one table.
+    Constraints(Oid),
+}
+
+impl Namespace {
+    /// Whether every database sees these objects.
+    pub fn is_shared(self) -> bool {
+        matches!(self, Namespace::Databases | Namespace::Roles)
+    }
+
+    /// The system catalog that lists these objects, which is the `classid` of a lock on one.
+    pub fn class(self) -> Oid {
+        Oid(match self {
+            Namespace::Databases => 1262,
+            Namespace::Roles => 1260,
+            Namespace::Schemas => 2615,
+            Namespace::Extensions => 3079,
+            Namespace::Relations(_) => 1259,
+            Namespace::Constraints(_) => 2606,
+        })
+    }
+}
+
+#[derive(Clone)]
+pub struct Database {
+    pub oid: Oid,
+    pub name: String,
+    pub owner: Oid,
+    pub acl: Acl,
+    pub is_template: bool,
+    pub allows_connections: bool,
+    pub connection_limit: Option<u32>,
+    /// From `ALTER DATABASE SET`: names and values.
+    pub settings: Vec<(String, String)>,
+    pub comment: Option<String>,
+}
+
+#[derive(Clone, Default)]
+pub struct Role {
+    pub oid: Oid,
+    pub name: String,
+    pub superuser: bool,
+    pub inherit: bool,
+    pub create_role: bool,
+    pub create_database: bool,
+    pub login: bool,
+    pub replication: bool,
+    pub bypass_row_security: bool,
+    pub connection_limit: Option<u32>,
+    pub member_of: Vec<Membership>,
+    /// From `ALTER ROLE SET`: the database ([`Oid::INVALID`] for all), a name and a value.
+    pub settings: Vec<(Oid, String, String)>,
+    pub comment: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Membership {
+    pub role: Oid,
+    pub grantor: Oid,
+    pub admin: bool,
+    /// The member has the role's privileges without `SET ROLE`.
+    pub inherit: bool,
+    /// The member may `SET ROLE` to it.
+    pub set: bool,
+}
+
+#[derive(Clone)]
+pub struct Schema {
+    pub oid: Oid,
+    pub name: String,
+    pub owner: Oid,
+    pub acl: Acl,
+    pub comment: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Extension {
+    pub oid: Oid,
+    pub name: String,
+    pub schema: Oid,
+}
+
+/// One kind of [`Object`].
+pub trait Kind: Clone + Into<Object> + 'static {
+    fn of_mut(object: &mut Object) -> Option<&mut Self>;
+}
+
+macro_rules! kinds {
+    ($($kind:ident $getter:ident),*) => {
+        impl Object {
+            pub fn oid(&self) -> Oid {
+                match self { $(Object::$kind(it) => it.oid),* }
+            }
+
+            pub fn name(&self) -> &str {
+                match self { $(Object::$kind(it) => &it.name),* }
+            }
+
+            $(pub fn $getter(&self) -> Option<&Arc<$kind>> {
+                if let Object::$kind(it) = self { Some(it) } else { None }
+            })*
+        }
+
+        $(impl From<$kind> for Object {
+            fn from(it: $kind) -> Object {
+                Object::$kind(Arc::new(it))
+            }
+        }
+
+        impl Kind for $kind {
+            fn of_mut(object: &mut Object) -> Option<&mut Self> {
+                if let Object::$kind(it) = object { Some(Arc::make_mut(it)) } else { None }
+            }
+        })*
+    };
+}
+
+kinds!(
+    Database as_database, Role as_role, Schema as_schema, Extension as_extension, Relation as_relation,
+    Constraint as_constraint
+);
+
+impl Object {
+    pub fn namespace(&self) -> Namespace {
+        match self {
+            Object::Database(_) => Namespace::Databases,
+            Object::Role(_) => Namespace::Roles,
+            Object::Schema(_) => Namespace::Schemas,
+            Object::Extension(_) => Namespace::Extensions,
+            Object::Relation(relation) => Namespace::Relations(relation.schema),
+            Object::Constraint(constraint) => Namespace::Constraints(constraint.table),
+        }
+    }
+
+    /// The objects of the same database that this one cannot exist without, or has a part that cannot.
+    pub fn references(&self) -> Vec<Oid> {
+        match self {
+            Object::Database(_) | Object::Role(_) | Object::Schema(_) => Vec::new(),
+            Object::Extension(extension) => vec![extension.schema],
+            Object::Relation(relation) => relation.references(),
+            Object::Constraint(constraint) => constraint.references(),
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! Transactional DDL.
+//!
+//! The committed catalog is one immutable value. A transaction keeps a list of its own changes, and sees the
+//! newest committed catalog with that list applied. Commit applies the list for everyone, and rollback forgets it.
+//!
+//! Table locks keep most changes apart. Where they do not, PostgreSQL's sessions meet on a row of a system catalog:
+//! the second to create a name, or to update the same row, waits for the first one's transaction and fails if that
+//! commits. A *claim* stands for such a row.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use imbl::OrdMap;
+use parking_lot::Mutex;
+use tuplock_base::{Error, Oid, Pid, Result, Xid, error};
+
+use super::object::Kind;
+use super::{Catalog, Namespace, Object, Objects};
+use crate::backend::Backend;
+
+/// What all backends share.
+pub struct Committed {
+    cluster: Mutex<Cluster>,
+    /// Moves whenever `cluster` does, or a plan may otherwise be out of date.
+    version: AtomicU64,
+    claims: Mutex<BTreeMap<(Oid, Claim), (Pid, Xid)>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Cluster {
+    pub shared: Objects,
+    pub databases: OrdMap<Oid, Objects>,
+}
+
+/// The part of an object that a change is to. PostgreSQL keeps each in a row of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Main,
+    Column(usize),
+    /// `pg_index`, `pg_sequence` or `pg_rewrite`.
+    Definition,
+    /// On the object, or on one of its columns.
+    Comment(Option<usize>),
+    Settings,
+    Membership(Oid),
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    Name(Namespace, String),
+    Row(Oid, Part),
+}
+
+enum Change {
+    Create(Object),
+    /// Kept as a function, so that it applies on top of what others commit to other parts of the object.
+    Edit(Oid, Box<dyn Fn(&mut Object)>),
+    Remove(Oid),
+    /// The objects of a new database.
+    Populate(Oid, Objects),
+}
+
+/// One backend's view of the catalog.
+pub struct Overlay {
+    database: Oid,
+    view: RefCell<Rc<Catalog>>,
+    /// The committed version under `view`, or `None` if that must be built again.
+    seen: Cell<Option<u64>>,
+    generation: Cell<u64>,
+    changes: RefCell<Vec<Change>>,
+    claims: RefCell<Vec<(Oid, Claim)>>,
+}
+
+/// How far a transaction had come at a savepoint.
+#[derive(Clone, Copy, Default)]
+pub struct Mark {
+    changes: usize,
+    claims: usize,
+}
+
+impl Committed {
+    pub fn new(cluster: Cluster) -> Committed {
+        Committed { cluster: Mutex::new(cluster), version: AtomicU64::new(0), claims: Mutex::default() }
+    }
+
+    pub fn cluster(&self) -> Cluster {
+        self.cluster.lock().clone()
+    }
+
+    /// Makes every backend plan its statements again, as new statistics call for.
+    pub fn invalidate_plans(&self) {
+        self.version.fetch_add(1, Ordering::Release);
+    }
+}
+
+impl Cluster {
+    pub fn catalog(&self, database: Oid) -> Catalog {
+        Catalog { shared: self.shared.clone(), local: self.databases.get(&database).cloned().unwrap_or_default() }
+    }
+}
+
+impl Change {
+    fn apply(&self, catalog: &mut Catalog) {
+        let object = match self {
+            Change::Create(object) => object.clone(),
+            Change::Edit(oid, edit) => {
+                let Some(mut object) = catalog.get(*oid).cloned() else { return };
+                edit(&mut object);
+                object
+            }
+            Change::Remove(oid) => {
+                return [&mut catalog.local, &mut catalog.shared].into_iter().for_each(|it| it.remove(*oid));
+            }
+            Change::Populate(..) => return,
+        };
+        if object.namespace().is_shared() { &mut catalog.shared } else { &mut catalog.local }.put(object);
+    }
+}
+
+impl Overlay {
+    pub fn new(database: Oid) -> Overlay {
+        let (view, seen, generation) = Default::default();
+        Overlay { database, view, seen, generation, changes: RefCell::default(), claims: RefCell::default() }
+    }
+
+    pub fn catalog(&self, committed: &Committed) -> Rc<Catalog> {
+        let version = committed.version.load(Ordering::Acquire);
+        if self.seen.replace(Some(version)) != Some(version) {
+            let mut catalog = committed.cluster.lock().catalog(self.database);
+            self.changes.borrow().iter().for_each(|change| change.apply(&mut catalog));
+            self.view.replace(Rc::new(catalog));
+            self.generation.set(self.generation.get() + 1);
+        }
+        self.view.borrow().clone()
+    }
+
+    /// Differs whenever [`Overlay::catalog`] has returned something new.
+    pub fn generation(&self) -> u64 {
+        self.generation.get()
+    }
+
+    fn record(&self, change: Change) {
+        change.apply(Rc::make_mut(&mut self.view.borrow_mut()));
+        self.changes.borrow_mut().push(change);
+        self.generation.set(self.generation.get() + 1);
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { changes: self.changes.borrow().len(), claims: self.claims.borrow().len() }
+    }
+
+    /// Must come before the transaction's locks are released, as must [`Overlay::commit`].
+    pub fn roll_back_to(&self, committed: &Committed, mark: Mark) {
+        if self.changes.borrow().len() > mark.changes {
+            self.changes.borrow_mut().truncate(mark.changes);
+            self.seen.set(None);
+        }
+        for claim in self.claims.borrow_mut().drain(mark.claims..) {
+            committed.claims.lock().remove(&claim);
+        }
+    }
+
+    pub fn commit(&self, committed: &Committed) {
+        if !self.changes.borrow().is_empty() {
+            let mut cluster = committed.cluster.lock();
+            let mut catalog = cluster.catalog(self.database);
+            for change in self.changes.borrow().iter() {
+                change.apply(&mut catalog);
+                match change {
+                    Change::Populate(database, objects) => cluster.databases.insert(*database, objects.clone()),
+                    Change::Remove(oid) => cluster.databases.remove(oid),
+                    Change::Create(_) | Change::Edit(..) => None,
+                };
+            }
+            cluster.shared = catalog.shared;
+            cluster.databases.insert(self.database, catalog.local);
+            committed.version.fetch_add(1, Ordering::Release);
+        }
+        self.roll_back_to(committed, Mark::default());
+    }
+}
+
+/// Changes the catalog within a backend's transaction. Each change gives the transaction an xid.
+pub struct Editor<'a>(pub &'a Backend);
+
+impl Editor<'_> {
+    /// The caller has reported a name that is visibly taken. This fails if another transaction takes it first.
+    pub async fn create(&self, object: impl Into<Object>) -> Result<()> {
+        let object = object.into();
+        self.claim_name(&object).await?;
+        self.0.overlay.record(Change::Create(object));
+        Ok(())
+    }
+
+    /// Fills a database that this transaction creates.
+    pub fn populate(&self, database: Oid, objects: Objects) {
+        self.0.overlay.record(Change::Populate(database, objects));
+    }
+
+    /// `edit` may run again later, on a version of the object in which another part has changed.
+    pub async fn edit<T: Kind>(&self, oid: Oid, part: Part, edit: impl Fn(&mut T) + 'static) -> Result<()> {
+        let edit = move |object: &mut Object| T::of_mut(object).into_iter().for_each(&edit);
+        let before = self.claim_row(oid, part).await?;
+        let mut after = before.clone();
+        edit(&mut after);
+        if (after.namespace(), after.name()) != (before.namespace(), before.name()) {
+            self.claim_name(&after).await?;
+        }
+        self.0.overlay.record(Change::Edit(oid, Box::new(edit)));
+        Ok(())
+    }
+
+    /// Removes this one object, and nothing that depends on it.
+    pub async fn remove(&self, oid: Oid) -> Result<()> {
+        self.claim_row(oid, Part::Main).await?;
+        self.0.overlay.record(Change::Remove(oid));
+        Ok(())
+    }
+
+    async fn claim_name(&self, object: &Object) -> Result<()> {
+        self.claim(object.namespace(), Claim::Name(object.namespace(), object.name().to_owned())).await?;
+        match self.0.catalog().find(object.namespace(), object.name()) {
+            Some(other) => Err(duplicate(object, other)),
+            None => Ok(()),
+        }
+    }
+
+    /// Returns the object as it is once nobody else can change that part.
+    async fn claim_row(&self, oid: Oid, part: Part) -> Result<Object> {
+        let current =
+            || self.0.catalog().get(oid).cloned().ok_or_else(|| error!(INTERNAL_ERROR, "tuple concurrently deleted"));
+        let overtaken = self.claim(current()?.namespace(), Claim::Row(oid, part)).await?;
+        let object = current()?;
+        if overtaken { Err(error!(INTERNAL_ERROR, "tuple concurrently updated")) } else { Ok(object) }
+    }
+
+    /// Waits for whoever has the claim, and says whether such a transaction committed.
+    async fn claim(&self, namespace: Namespace, claim: Claim) -> Result<bool> {
+        let Editor(backend) = self;
+        let (pid, xid) = (backend.proc.pid(), backend.xact.assign_xid()?);
+        let key = (if namespace.is_shared() { Oid::INVALID } else { backend.overlay.database }, claim);
+        let mut overtaken = false;
+        loop {
+            let holder = *backend.engine.catalog.claims.lock().entry(key.clone()).or_insert_with(|| {
+                backend.overlay.claims.borrow_mut().push(key.clone());
+                (pid, xid)
+            });
+            if holder.0 == pid {
+                return Ok(overtaken);
+            }
+            overtaken |= backend.wait_for_commit(holder.1).await?;
+        }
+    }
+}
+
+/// The error that a unique index of PostgreSQL's catalogs raises.
+fn duplicate(object: &Object, other: &Object) -> Error {
+    let has_row_type =
+        |it: &Object| it.as_relation().is_some_and(|it| it.as_index().is_none() && it.as_sequence().is_none());
+    let name = object.name();
+    let (table, index, key) = match object.namespace() {
+        Namespace::Databases => ("pg_database", "pg_database_datname_index", format!("(datname)=({name})")),
+        Namespace::Roles => ("pg_authid", "pg_authid_rolname_index", format!("(rolname)=({name})")),
+        Namespace::Schemas => ("pg_namespace", "pg_namespace_nspname_index", format!("(nspname)=({name})")),
+        Namespace::Extensions => ("pg_extension", "pg_extension_name_index", format!("(extname)=({name})")),
+        Namespace::Relations(schema) if has_row_type(object) && has_row_type(other) => {
+            ("pg_type", "pg_type_typname_nsp_index", format!("(typname, typnamespace)=({name}, {schema})"))
+        }
+        Namespace::Relations(schema) => {
+            ("pg_class", "pg_class_relname_nsp_index", format!("(relname, relnamespace)=({name}, {schema})"))
+        }
+        Namespace::Constraints(table) => {
+            let key = format!("(conrelid, contypid, conname)=({table}, 0, {name})");
+            ("pg_constraint", "pg_constraint_conrelid_contypid_conname_index", key)
+        }
+    };
+    error!(UNIQUE_VIOLATION, "duplicate key value violates unique constraint \"{index}\"")
+        .detail(format!("Key {key} already exists."))
+        .table("pg_catalog", table)
+        .constraint(index)
+}

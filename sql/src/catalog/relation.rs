@@ -1,0 +1,279 @@
+//! Relations: tables, indexes, sequences and views.
+//!
+//! A column is known by its position in [`Relation::columns`], which is `attnum - 1`. A dropped column keeps its
+//! place, so positions never change. Stored expressions refer to columns as [`Source::ROW`](crate::tree::Source).
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tuplock_base::{Oid, Xid};
+use tuplock_storage::StoreId;
+use tuplock_types::{Datum, Type, Typmod};
+
+use super::acl::Acl;
+use super::sequence::Sequence;
+use crate::system::SystemRelation;
+use crate::tree::{Expr, Order, StoredQuery};
+
+#[derive(Clone)]
+pub struct Relation {
+    pub oid: Oid,
+    pub name: String,
+    pub schema: Oid,
+    pub owner: Oid,
+    pub acl: Acl,
+    pub kind: RelationKind,
+    pub persistence: Persistence,
+    pub columns: Vec<Column>,
+    /// The heap or B-tree, if it has one. A rewrite gives it another, as it changes `relfilenode` on PostgreSQL.
+    pub store: Option<StoreId>,
+    /// Storage options: names and values.
+    pub options: Vec<(String, String)>,
+    /// Changed in place, outside any transaction.
+    pub statistics: Arc<Mutex<Statistics>>,
+    pub comment: Option<String>,
+}
+
+#[derive(Clone)]
+pub enum RelationKind {
+    Table(Table),
+    Index(Index),
+    Sequence(Sequence),
+    View(Arc<StoredQuery>),
+    MaterializedView {
+        query: Arc<StoredQuery>,
+        populated: bool,
+    },
+    /// A catalog or view whose rows are computed when it is read.
+    System(&'static SystemRelation),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Persistence {
+    Permanent,
+    Unlogged,
+    Temporary,
+}
+
+#[derive(Clone, Default)]
+pub struct Table {
+    pub on_commit: OnCommit,
+    pub replica_identity: ReplicaIdentity,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnCommit {
+    #[default]
+    PreserveRows,
+    DeleteRows,
+    Drop,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ReplicaIdentity {
+    #[default]
+    Default,
+    Full,
+    Nothing,
+    Index(Oid),
+}
+
+/// `relpages` and `reltuples`, as the last `VACUUM`, `ANALYZE` or index build counted them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Statistics {
+    pub pages: u32,
+    pub tuples: Option<f64>,
+}
+
+#[derive(Clone)]
+pub struct Column {
+    pub name: String,
+    pub ty: Type,
+    pub typmod: Typmod,
+    /// Enforced on new rows. Its [`Constraint`](super::Constraint) says whether old rows were checked.
+    pub not_null: bool,
+    pub default: Option<ColumnDefault>,
+    /// The value in rows that were stored before the column was added.
+    pub missing: Datum,
+    pub dropped: bool,
+    pub statistics_target: Option<i16>,
+    /// `attstorage`, where it is not the type's own.
+    pub storage: Option<char>,
+    pub options: Vec<(String, String)>,
+    pub comment: Option<String>,
+}
+
+/// Where a column's value comes from when a statement gives none. Expressions are already of the column's type.
+#[derive(Clone)]
+pub enum ColumnDefault {
+    Expression(Expr),
+    Identity {
+        sequence: Oid,
+        always: bool,
+    },
+    /// `GENERATED ALWAYS AS (...) STORED`.
+    Stored(Expr),
+    /// `GENERATED ALWAYS AS (...) VIRTUAL`: null in the heap, computed when read.
+    Virtual(Expr),
+}
+
+#[derive(Clone)]
+pub struct Index {
+    pub table: Oid,
+    pub keys: Vec<IndexKey>,
+    /// `INCLUDE` columns. Changing one prevents a HOT update, but is no key change.
+    pub included: Vec<usize>,
+    pub predicate: Option<Expr>,
+    pub unique: bool,
+    pub nulls_distinct: bool,
+    pub state: IndexState,
+    pub clustered: bool,
+    /// `indcheckxmin`: built over broken HOT chains by this transaction, so older snapshots must not use it.
+    pub usable_after: Option<Xid>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct IndexKey {
+    pub expr: Expr,
+    pub order: Order,
+}
+
+/// The steps of a concurrent build, and backwards those of a concurrent drop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum IndexState {
+    /// Ignored by all.
+    Dead,
+    /// Prevents HOT updates of its columns.
+    Live,
+    /// Also gets new entries, and checks their uniqueness.
+    Ready,
+    /// Also answers queries.
+    Valid,
+}
+
+impl Relation {
+    /// With no columns, store, options or grants.
+    pub fn new(oid: Oid, name: String, schema: Oid, owner: Oid, kind: RelationKind) -> Relation {
+        Relation {
+            oid,
+            name,
+            schema,
+            owner,
+            acl: Acl::default(),
+            kind,
+            persistence: Persistence::Permanent,
+            columns: Vec::new(),
+            store: None,
+            options: Vec::new(),
+            statistics: Arc::default(),
+            comment: None,
+        }
+    }
+
+    pub fn column_named(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| !column.dropped && column.name == name)
+    }
+
+    /// The columns that are not dropped, with their positions.
+    pub fn live_columns(&self) -> impl Iterator<Item = (usize, &Column)> {
+        self.columns.iter().enumerate().filter(|(_, column)| !column.dropped)
+    }
+
+    pub fn option(&self, name: &str) -> Option<&str> {
+        self.options.iter().find(|(option, _)| option == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Whether a boolean storage option is on.
+    pub fn is_set(&self, name: &str) -> bool {
+        self.option(name)
+            .is_some_and(|value| ["true", "on", "yes", "1"].iter().any(|word| value.eq_ignore_ascii_case(word)))
+    }
+
+    pub fn as_index(&self) -> Option<&Index> {
+        if let RelationKind::Index(index) = &self.kind { Some(index) } else { None }
+    }
+
+    pub fn as_sequence(&self) -> Option<&Sequence> {
+        if let RelationKind::Sequence(sequence) = &self.kind { Some(sequence) } else { None }
+    }
+
+    pub fn is_table(&self) -> bool {
+        matches!(self.kind, RelationKind::Table(_))
+    }
+
+    /// Whether its rows are in a heap.
+    pub fn has_heap(&self) -> bool {
+        matches!(self.kind, RelationKind::Table(_) | RelationKind::MaterializedView { .. })
+    }
+
+    /// What PostgreSQL's messages call it.
+    pub fn noun(&self) -> &'static str {
+        match self.kind {
+            RelationKind::Table(_) => "table",
+            RelationKind::Index(_) => "index",
+            RelationKind::Sequence(_) => "sequence",
+            RelationKind::View(_) => "view",
+            RelationKind::MaterializedView { .. } => "materialized view",
+            RelationKind::System(system) if system.is_view => "view",
+            RelationKind::System(_) => "table",
+        }
+    }
+
+    /// The detail of an error that refuses a relation for its kind.
+    pub fn wrong_kind_detail(&self) -> String {
+        let ending = if self.as_index().is_some() { "es" } else { "s" };
+        format!("This operation is not supported for {}{ending}.", self.noun())
+    }
+
+    pub(super) fn references(&self) -> Vec<Oid> {
+        let mut oids = vec![self.schema];
+        for default in self.columns.iter().filter_map(|column| column.default.as_ref()) {
+            if let ColumnDefault::Expression(expr) = default {
+                oids.extend(expr.named_relations());
+            }
+        }
+        match &self.kind {
+            RelationKind::Index(index) => oids.push(index.table),
+            RelationKind::Sequence(sequence) => oids.extend(sequence.owned_by.map(|(table, _)| table)),
+            RelationKind::View(query) | RelationKind::MaterializedView { query, .. } => oids.extend(query.relations()),
+            RelationKind::Table(_) | RelationKind::System(_) => {}
+        }
+        oids
+    }
+}
+
+impl Column {
+    /// Nullable, with no default.
+    pub fn new(name: impl Into<String>, ty: Type, typmod: Typmod) -> Column {
+        Column {
+            name: name.into(),
+            ty,
+            typmod,
+            not_null: false,
+            default: None,
+            missing: Datum::Null,
+            dropped: false,
+            statistics_target: None,
+            storage: None,
+            options: Vec::new(),
+            comment: None,
+        }
+    }
+
+    pub fn is_generated(&self) -> bool {
+        matches!(self.default, Some(ColumnDefault::Stored(_) | ColumnDefault::Virtual(_)))
+    }
+}
+
+impl Index {
+    /// The key columns, if no key is an expression.
+    pub fn key_columns(&self) -> Option<Vec<usize>> {
+        self.keys.iter().map(|key| key.expr.as_row_column()).collect()
+    }
+
+    /// Every column that its keys, included columns or predicate read.
+    pub fn columns_read(&self) -> Vec<usize> {
+        let expressions = self.keys.iter().map(|key| &key.expr).chain(&self.predicate);
+        expressions.flat_map(Expr::row_columns).chain(self.included.iter().copied()).collect()
+    }
+}

@@ -1,0 +1,29 @@
+//! Sequences. The definition is transactional and the counter is not.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tuplock_base::Oid;
+use tuplock_types::Type;
+
+#[derive(Clone)]
+pub struct Sequence {
+    pub ty: Type,
+    pub start: i64,
+    pub increment: i64,
+    pub min: i64,
+    pub max: i64,
+    pub cache: i64,
+    pub cycle: bool,
+    /// The table and column that it is dropped with.
+    pub owned_by: Option<(Oid, usize)>,
+    /// `ALTER SEQUENCE` installs a new counter, so a rollback brings back the old one.
+    pub counter: Arc<Mutex<Counter>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Counter {
+    pub last_value: i64,
+    /// False until `last_value` has been handed out.
+    pub is_called: bool,
+}

@@ -1,0 +1,95 @@
+//! One server: all that its sessions share. Nothing is global, so a process can hold many.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use parking_lot::Mutex;
+use tuplock_base::{Oid, Pid, Result};
+use tuplock_lockmgr::{Clock, Instant, Interrupt, LockLimits, LockManager, LogSink};
+use tuplock_storage::{Node, NodeConfig};
+
+use crate::activity::Registry;
+use crate::catalog::bootstrap;
+use crate::catalog::overlay::Committed;
+use crate::settings::ServerSettings;
+
+pub struct Config {
+    /// As from `-c name=value`.
+    pub settings: Vec<(String, String)>,
+    pub clock: Clock,
+    /// All of the server's randomness comes from this.
+    pub seed: u64,
+    pub log: Option<LogSink>,
+    /// Where transaction and multixact ids start.
+    pub counters: NodeConfig,
+}
+
+pub struct Engine {
+    pub(crate) clock: Clock,
+    pub(crate) started: Instant,
+    pub(crate) log: Option<LogSink>,
+    pub(crate) settings: Arc<ServerSettings>,
+    pub(crate) catalog: Committed,
+    pub(crate) node: Arc<Node>,
+    pub(crate) sessions: Registry,
+    next_oid: AtomicU32,
+    random: Mutex<fastrand::Rng>,
+}
+
+impl Config {
+    pub fn new(clock: Clock, seed: u64) -> Config {
+        Config { settings: Vec::new(), clock, seed, log: None, counters: NodeConfig::default() }
+    }
+}
+
+impl Engine {
+    pub fn new(config: Config) -> Result<Arc<Engine>> {
+        let settings = ServerSettings::new(&config.settings)?;
+        let values = settings.values();
+        let limits = LockLimits {
+            max_locks_per_transaction: values.max_locks_per_transaction,
+            max_connections: values.max_connections,
+        };
+        Ok(Arc::new(Engine {
+            started: config.clock.now(),
+            clock: config.clock,
+            log: config.log,
+            settings: Arc::new(settings),
+            catalog: Committed::new(bootstrap::cluster()),
+            node: Node::new(LockManager::new(limits), config.counters),
+            sessions: Registry::default(),
+            next_oid: AtomicU32::new(Oid::FIRST_USER.0),
+            random: Mutex::new(fastrand::Rng::with_seed(config.seed)),
+        }))
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.clock
+    }
+
+    /// A client's cancel request. With the wrong key, nothing happens.
+    pub fn cancel(&self, pid: Pid, key: u32) {
+        if let Some(activity) = self.sessions.get(pid).filter(|it| it.cancel_key == key) {
+            activity.proc.interrupt(Interrupt::Cancel);
+        }
+    }
+
+    /// The backends that `pid` waits for.
+    pub fn blocking_pids(&self, pid: Pid) -> Vec<Pid> {
+        self.node.locks().blocking_pids(pid)
+    }
+
+    /// Asks every session to end.
+    pub fn terminate_sessions(&self) {
+        self.sessions.all().iter().for_each(|activity| activity.proc.interrupt(Interrupt::Terminate));
+    }
+
+    pub(crate) fn new_oid(&self) -> Oid {
+        Oid(self.next_oid.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// A generator for one session.
+    pub(crate) fn fork_random(&self) -> fastrand::Rng {
+        self.random.lock().fork()
+    }
+}

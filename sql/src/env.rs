@@ -1,0 +1,77 @@
+//! What types and built-in functions ask of the session that calls them.
+
+use tuplock_base::{Error, Oid, Result, bail, error};
+use tuplock_syntax::{parse_qualified_name, parse_type_name, quote_identifier};
+use tuplock_types::{Env, Formats, PatternCache, Type};
+
+use crate::backend::Backend;
+use crate::bind;
+use crate::catalog::names;
+
+impl Env for Backend {
+    fn formats(&self) -> Formats {
+        self.session.settings.values().formats.clone()
+    }
+
+    fn transaction_time(&self) -> i64 {
+        self.transaction.started().unix_micros()
+    }
+
+    fn statement_time(&self) -> i64 {
+        self.session.statement_start.get().unix_micros()
+    }
+
+    fn clock_time(&self) -> i64 {
+        self.engine.clock.now().unix_micros()
+    }
+
+    fn random(&self) -> u64 {
+        self.session.random.borrow_mut().u64(..)
+    }
+
+    fn notice(&self, notice: Error) {
+        Backend::notice(self, notice);
+    }
+
+    fn patterns(&self) -> &PatternCache {
+        &self.session.patterns
+    }
+
+    fn object_name(&self, ty: Type, oid: Oid) -> Option<String> {
+        let catalog = self.catalog();
+        match ty {
+            Type::REGCLASS => Some(self.relation_name(&catalog, catalog.relation(oid)?)),
+            Type::REGNAMESPACE => Some(quote_identifier(&catalog.schema(oid)?.name).into()),
+            Type::REGROLE => Some(quote_identifier(&catalog.role(oid)?.name).into()),
+            _ => None,
+        }
+    }
+
+    fn object_oid(&self, ty: Type, text: &str) -> Result<Oid> {
+        let without_position = |mut error: Error| {
+            error.position = None;
+            error
+        };
+        if ty == Type::REGTYPE {
+            return parse_type_name(text)
+                .and_then(|name| bind::type_name(self, &name))
+                .map(|(ty, _)| ty.oid())
+                .map_err(without_position);
+        }
+        let (catalog, name) = (self.catalog(), parse_qualified_name(text).map_err(without_position)?);
+        match ty {
+            Type::REGCLASS => {
+                self.find_relation(&catalog, &name)?.map(|it| it.oid).ok_or_else(|| names::missing_relation(&name))
+            }
+            Type::REGNAMESPACE | Type::REGROLE if name.schema.is_some() => bail!(INVALID_NAME, "invalid name syntax"),
+            Type::REGNAMESPACE => {
+                catalog.schema_named(&name.name).map(|it| it.oid).ok_or_else(|| names::missing_schema(&name.name))
+            }
+            Type::REGROLE => catalog
+                .role_named(&name.name)
+                .map(|it| it.oid)
+                .ok_or_else(|| error!(UNDEFINED_OBJECT, "role \"{name}\" does not exist")),
+            _ => Err(Error::unsupported(format!("names as input for {ty}"))),
+        }
+    }
+}

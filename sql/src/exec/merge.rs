@@ -1,0 +1,72 @@
+//! `MERGE`: picks a clause for each joined row, and picks again if the target row changed meanwhile.
+
+use tuplock_base::{Error, Result, error};
+use tuplock_storage::LockStrength;
+
+use super::modify::Modifier;
+use super::recheck::Recheck;
+use crate::plan::{Change, MergeClausePlan, Program};
+use crate::table::{Latest, Written};
+use crate::tree::MergeCase;
+
+impl Modifier<'_> {
+    pub(super) async fn merge(&self, matches: &Program, clauses: &[MergeClausePlan]) -> Result<()> {
+        let needs_insert = self.target_tid().is_none() || self.merge_existing(matches, clauses).await?;
+        match needs_insert {
+            true => match self.choose(clauses, MergeCase::NotMatchedByTarget).await? {
+                Some(Change::Insert(values)) => self.insert(values).await,
+                _ => Ok(()),
+            },
+            false => Ok(()),
+        }
+    }
+
+    /// Deals with the target row, and says whether that left the source row without a match.
+    async fn merge_existing(&self, matches: &Program, clauses: &[MergeClausePlan]) -> Result<bool> {
+        let matches = std::slice::from_ref(matches);
+        let has_source = self.execution.passes(matches).await?;
+        let mut matched = has_source;
+        let mut recheck = Recheck::new(self.execution, &self.plan.input);
+        while let Some(tid) = self.target_tid() {
+            let case = if matched { MergeCase::Matched } else { MergeCase::NotMatchedBySource };
+            let Some(change) = self.choose(clauses, case).await? else { break };
+            let latest = match self.change(change, &self.writer.table.fetch(tid)?).await? {
+                Written::Done(_) => break,
+                Written::Deleted => Latest::Deleted,
+                Written::ChangedBySelf => Latest::ChangedBySelf,
+                Written::Superseded(_) => self.lock_latest(tid, self.lock_mode(clauses)).await?,
+            };
+            match latest {
+                Latest::Newer(tid) => recheck.substitute(self.plan.target, &self.writer.table.fetch(tid)?),
+                Latest::ChangedBySelf => return Err(affected_twice()),
+                Latest::Deleted | Latest::Same | Latest::Busy => return Ok(has_source),
+            }
+            matched = matched && self.execution.passes(matches).await?;
+        }
+        Ok(has_source && !matched)
+    }
+
+    /// The change of the first clause that applies.
+    async fn choose<'c>(&self, clauses: &'c [MergeClausePlan], case: MergeCase) -> Result<Option<&'c Change>> {
+        for clause in clauses.iter().filter(|clause| clause.when == case) {
+            if self.execution.passes(&clause.condition).await? {
+                return Ok(clause.change.as_ref());
+            }
+        }
+        Ok(None)
+    }
+
+    /// Strong enough for any of the updates.
+    fn lock_mode(&self, clauses: &[MergeClausePlan]) -> LockStrength {
+        let updates = clauses.iter().filter_map(|clause| match &clause.change {
+            Some(Change::Update(values)) => Some(&values.columns),
+            _ => None,
+        });
+        self.plan.write.lock_mode(updates.flatten().map(|(column, _)| *column))
+    }
+}
+
+fn affected_twice() -> Error {
+    error!(CARDINALITY_VIOLATION, "MERGE command cannot affect row a second time")
+        .hint("Ensure that not more than one source row matches any one target row.")
+}

@@ -1,0 +1,182 @@
+//! Reads a relation: in sequence, by tid, or through an index.
+
+use std::ops::Bound::{self, Excluded, Included};
+use std::rc::Rc;
+
+use tuplock_base::{Result, error};
+use tuplock_storage::{Direction, HeapScan, IndexScan, Row, RowBuffer, Visibility};
+use tuplock_types::{Datum, key, row};
+
+use super::{Execution, Output, Rows};
+use crate::catalog::RelationKind;
+use crate::plan::{self, Access, IndexAccess, IndexOrder, Probe, Scan};
+use crate::table::{Table, system_value};
+use crate::tree::{Order, SystemColumn};
+
+type Range = (Bound<Vec<u8>>, Bound<Vec<u8>>);
+
+pub fn open<'a>(out: Output<'a>, scan: &'a Scan) -> Rows<'a> {
+    match &scan.access {
+        _ if !scan.relation.has_heap() => Rows::new(computed(out, scan)),
+        Access::Sequential => Rows::new(sequential(out, scan)),
+        Access::Tids(probe) => Rows::new(by_tid(out, scan, probe)),
+        Access::Index(access) => Rows::new(by_index(out, scan, access)),
+    }
+}
+
+async fn computed(out: Output<'_>, scan: &Scan) -> Result<()> {
+    let rows = match &scan.relation.kind {
+        RelationKind::System(system) => (system.rows)(&out.execution.backend)?,
+        RelationKind::Sequence(sequence) => {
+            let counter = *sequence.counter.lock();
+            vec![vec![counter.last_value.into(), Datum::Int(0), counter.is_called.into()]]
+        }
+        _ => Vec::new(),
+    };
+    for row in rows {
+        out.execution.breathe().await?;
+        out.execution.load(scan.source, &row);
+        out.emit().await?;
+    }
+    Ok(())
+}
+
+fn table<'a>(execution: &'a Execution, scan: &'a Scan) -> Result<Table<'a>> {
+    let (backend, relation) = (&execution.backend, &scan.relation);
+    if let RelationKind::MaterializedView { populated: false, .. } = relation.kind {
+        let error =
+            error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "materialized view \"{}\" has not been populated", relation.name);
+        return Err(error.hint("Use the REFRESH MATERIALIZED VIEW command."));
+    }
+    Table::open(backend, relation)
+}
+
+async fn sequential(out: Output<'_>, scan: &Scan) -> Result<()> {
+    let (execution, table) = (out.execution, table(out.execution, scan)?);
+    let mut rows = HeapScan::new(table.heap.clone());
+    while rows.next_page(&execution.backend.xact, table.facts(), Visibility::Snapshot(execution.snapshot()?)).await? {
+        while let Some(row) = rows.next_on_page() {
+            load(execution, scan, row);
+            execution.breathe().await?;
+            out.emit().await?;
+        }
+    }
+    Ok(())
+}
+
+async fn by_tid(out: Output<'_>, scan: &Scan, probe: &Probe) -> Result<()> {
+    let (execution, table) = (out.execution, table(out.execution, scan)?);
+    let mut buffer = RowBuffer::default();
+    for tid in values(execution, probe).await? {
+        let Datum::Tid(tid) = tid else { continue };
+        if let Some(row) =
+            table.heap.fetch(&execution.backend.xact, tid, Visibility::Snapshot(execution.snapshot()?), &mut buffer)
+        {
+            load(execution, scan, row);
+            out.emit().await?;
+        }
+    }
+    Ok(())
+}
+
+async fn by_index(out: Output<'_>, scan: &Scan, access: &IndexAccess) -> Result<()> {
+    let (execution, table) = (out.execution, table(out.execution, scan)?);
+    let (backend, visibility) = (&execution.backend, Visibility::Snapshot(execution.snapshot()?));
+    // A plan that is used again has not been past the planner, which locks all indexes.
+    backend.lock_relation(access.index.oid, scan.mode).await?;
+    let mut ranges = ranges(execution, access).await?;
+    let direction = if access.order == IndexOrder::Backward { Direction::Backward } else { Direction::Forward };
+    if access.order == IndexOrder::Backward {
+        ranges.reverse();
+    }
+    let (mut entries, mut roots) =
+        (IndexScan::new(backend.btree(&access.index)?, table.heap.clone(), direction), Vec::new());
+    for (lower, upper) in &ranges {
+        entries.seek(lower.as_ref().map(Vec::as_slice), upper.as_ref().map(Vec::as_slice));
+        if access.order == IndexOrder::Bitmap {
+            roots.extend(std::iter::from_fn(|| entries.next_root(&backend.xact)));
+            continue;
+        }
+        while let Some(row) = entries.next(&backend.xact, table.facts(), visibility).await? {
+            load(execution, scan, row);
+            out.emit().await?;
+        }
+    }
+    roots.sort_unstable();
+    roots.dedup();
+    let mut buffer = RowBuffer::default();
+    for root in roots {
+        execution.breathe().await?;
+        if let Some(row) = table.heap.fetch_from_root(&backend.xact, table.facts(), root, visibility, &mut buffer) {
+            load(execution, scan, row);
+            out.emit().await?;
+        }
+    }
+    Ok(())
+}
+
+/// Decodes only the columns that the statement reads.
+fn load(execution: &Execution, scan: &Scan, row: Row<'_>) {
+    let (mut stored, mut next) = (row::Reader::new(row.bytes), 0);
+    execution.fill(scan.source, |column| match SystemColumn::at(column) {
+        Some(system) => system_value(system, scan.relation.oid, row.tid, Some(row.header)),
+        None => {
+            let skipped = column - std::mem::replace(&mut next, column + 1);
+            stored.nth(skipped).unwrap_or_else(|| scan.relation.columns[column].missing.clone())
+        }
+    });
+}
+
+/// The values that a probe looks for, in ascending order.
+async fn values(execution: &Rc<Execution>, probe: &Probe) -> Result<Vec<Datum>> {
+    let mut values = match probe {
+        Probe::Null => return Ok(vec![Datum::Null]),
+        Probe::Value(value) => vec![execution.eval(value).await?],
+        Probe::AnyOf(array) => match execution.eval(array).await? {
+            Datum::Array(array) => array.values().to_vec(),
+            _ => Vec::new(),
+        },
+    };
+    values.retain(|value| !value.is_null());
+    values.sort_unstable();
+    values.dedup();
+    Ok(values)
+}
+
+/// The stretches of the index to read, in its order.
+async fn ranges(execution: &Rc<Execution>, access: &IndexAccess) -> Result<Vec<Range>> {
+    let keys = access.index.as_index().map_or(&[][..], |index| &index.keys);
+    let mut prefixes = vec![Vec::new()];
+    for (probe, key) in access.equal.iter().zip(keys) {
+        let values = values(execution, probe).await?;
+        prefixes =
+            prefixes.iter().flat_map(|prefix| values.iter().map(|value| extended(prefix, value, key.order))).collect();
+    }
+    prefixes.sort_unstable();
+    let Some(key) = keys.get(access.equal.len()).filter(|_| access.lower.is_some() || access.upper.is_some()) else {
+        return Ok(prefixes.into_iter().map(|prefix| (Included(prefix.clone()), Included(prefix))).collect());
+    };
+    let mut limits = Vec::new();
+    for bound in if key.order.descending { [&access.upper, &access.lower] } else { [&access.lower, &access.upper] } {
+        limits.push(match bound {
+            Some(plan::Bound { value, inclusive }) => match execution.eval(value).await? {
+                Datum::Null => return Ok(Vec::new()),
+                value => Some((value, *inclusive)),
+            },
+            None => None,
+        });
+    }
+    let bound = |prefix: &[u8], limit: &Option<(Datum, bool)>| match limit {
+        Some((value, true)) => Included(extended(prefix, value, key.order)),
+        Some((value, false)) => Excluded(extended(prefix, value, key.order)),
+        None => Included([prefix, &[key::NOT_NULL]].concat()),
+    };
+    Ok(prefixes.iter().map(|prefix| (bound(prefix, &limits[0]), bound(prefix, &limits[1]))).collect())
+}
+
+fn extended(prefix: &[u8], value: &Datum, order: Order) -> Vec<u8> {
+    let mut key = Vec::with_capacity(prefix.len() + 16);
+    key.extend_from_slice(prefix);
+    key::encode(value, order, &mut key);
+    key
+}

@@ -1,0 +1,64 @@
+//! Set-returning functions, in `FROM` and in the select list.
+
+use std::rc::Rc;
+
+use tuplock_base::{Result, bail};
+use tuplock_types::{Builtin, Call, Datum, Type};
+
+use super::{Execution, Output};
+use crate::plan::{Operator, SetCallPlan};
+use crate::system::{Body, SystemFunction};
+use crate::tree::{Routine, Source};
+
+type Values = Box<dyn Iterator<Item = Result<Vec<Datum>>>>;
+
+/// The calls run in step until the longest ends. The shorter ones are padded with nulls.
+pub async fn run(out: Output<'_>, input: &Operator, calls: &[SetCallPlan], ordinality: Option<Source>) -> Result<()> {
+    let execution = out.execution;
+    let mut rows = execution.open(input);
+    while rows.next(execution).await? {
+        let mut running = Vec::new();
+        for call in calls {
+            running.push(start(execution, call).await?.fuse());
+        }
+        for number in 1.. {
+            execution.breathe().await?;
+            let mut any = false;
+            for (values, plan) in running.iter_mut().zip(calls) {
+                let row = values.next().transpose()?;
+                any |= row.is_some();
+                execution.load(plan.call.source, &row.unwrap_or_default());
+            }
+            if !any {
+                break;
+            }
+            ordinality.into_iter().for_each(|source| execution.fill(source, |_| Datum::Int(number)));
+            out.emit().await?;
+        }
+    }
+    Ok(())
+}
+
+async fn start(execution: &Rc<Execution>, plan: &SetCallPlan) -> Result<Values> {
+    let (call, mut args) = (&plan.call, Vec::new());
+    execution.eval_all(&plan.args, &mut args).await?;
+    if call.routine.is_strict() && args.iter().any(Datum::is_null) {
+        return Ok(Box::new(std::iter::empty()));
+    }
+    match call.routine {
+        Routine::Builtin(Builtin::Set(function)) => {
+            let types: Vec<Type> = call.args.iter().map(|arg| arg.ty).collect();
+            let is_wide = call.columns.len() > 1;
+            let result = if is_wide { Type::RECORD } else { call.columns[0] };
+            let rows = (function.implementation)(&args, &Call { env: &*execution.backend, args: &types, result })?;
+            Ok(Box::new(rows.map(move |row| match row? {
+                Datum::Record(record) if is_wide => Ok(record.values().to_vec()),
+                value => Ok(vec![value]),
+            })))
+        }
+        Routine::System(SystemFunction { body: Body::Rows(_, body), .. }) => {
+            Ok(Box::new(body(&execution.backend, &args).await?.into_iter().map(Ok)))
+        }
+        _ => bail!(INTERNAL_ERROR, "not a set-returning function"),
+    }
+}

@@ -1,0 +1,82 @@
+//! From a typed tree to a plan: the order of the joins, and which index reads each table.
+//!
+//! The plan decides in which order rows are locked, so it aims to be the one that PostgreSQL would usually choose:
+//! [`cost`] uses PostgreSQL's cost units and its guesses for tables without column statistics.
+//!
+//! A plan has no tuples that flow between its nodes. Each column that the statement reads has one slot in a frame
+//! (see [`Layout`]). A scan fills the slots of its table, and any expression above it reads them there.
+
+mod cost;
+mod fold;
+mod implication;
+mod join;
+mod layout;
+mod modify;
+mod node;
+mod program;
+mod pull_up;
+mod scan;
+mod select;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use tuplock_base::Result;
+
+pub use layout::{Layout, Slot};
+pub use modify::*;
+pub use node::*;
+pub use program::{Code, Op, Program};
+
+use crate::backend::Backend;
+use crate::catalog::Catalog;
+use crate::tree::{Expr, Node, NodeMut, Query, Source};
+
+/// A plan for a whole statement. It holds no state of any one execution.
+pub struct Plan {
+    pub root: Rc<Operator>,
+    /// Where each result row is.
+    pub output: Vec<Slot>,
+    pub shared: Rc<Shared>,
+}
+
+/// What all operators and expressions of a statement share.
+#[derive(Default)]
+pub struct Shared {
+    pub layout: Layout,
+    /// Subqueries in expressions, and CTEs, by their output.
+    pub subplans: BTreeMap<Source, Subplan>,
+}
+
+struct Planner<'a> {
+    backend: &'a Backend,
+    catalog: Rc<Catalog>,
+    shared: Shared,
+}
+
+/// Plans a query that has been through the rewriter. The caller holds the locks on its tables.
+pub fn plan(backend: &Backend, mut query: Query) -> Result<Plan> {
+    let mut planner = Planner::new(backend);
+    pull_up::flatten(&mut query);
+    fold::constants(backend, NodeMut::Query(&mut query))?;
+    let output = planner.shared.layout.slots(query.output, query.width);
+    let root = planner.query(query)?;
+    Ok(Plan { root, output, shared: Rc::new(planner.shared) })
+}
+
+/// Compiles expressions that stand outside any query, as defaults and constraints do.
+pub fn expressions(backend: &Backend, exprs: Vec<Expr>) -> Result<(Vec<Program>, Rc<Shared>)> {
+    let mut planner = Planner::new(backend);
+    let compile = |mut expr| {
+        fold::constants(backend, NodeMut::Expr(&mut expr))?;
+        planner.program(expr)
+    };
+    let programs = exprs.into_iter().map(compile).collect::<Result<_>>()?;
+    Ok((programs, Rc::new(planner.shared)))
+}
+
+impl Planner<'_> {
+    fn new(backend: &Backend) -> Planner<'_> {
+        Planner { backend, catalog: backend.catalog(), shared: Shared::default() }
+    }
+}

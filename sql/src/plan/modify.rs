@@ -1,0 +1,142 @@
+//! Plans `INSERT`, `UPDATE`, `DELETE` and `MERGE`.
+
+use std::rc::Rc;
+
+use tuplock_base::{Oid, Result, bail};
+
+use super::implication::implies;
+use super::scan::Demand;
+use super::{Operator, Planner, Program, Slot};
+use crate::catalog::{IndexState, Timing};
+use crate::table::WritePlan;
+use crate::tree::{
+    self, Action, Arbiter, Assignments, Expr, MergeCase, Modify, Results, Source, SystemColumn, Table, Var,
+};
+
+pub struct ModifyPlan {
+    pub input: Rc<Operator>,
+    pub write: WritePlan,
+    pub target: Source,
+    pub alias: Option<String>,
+    /// Where the input says which row to change.
+    pub tid: Slot,
+    pub action: ActionPlan,
+    pub results: Results,
+}
+
+pub enum ActionPlan {
+    Change(Change),
+    Upsert(AssignmentPlan, OnConflictPlan),
+    Merge { matches: Program, clauses: Vec<MergeClausePlan> },
+}
+
+pub enum Change {
+    Insert(AssignmentPlan),
+    Update(AssignmentPlan),
+    Delete,
+}
+
+pub struct AssignmentPlan {
+    pub shared: Vec<(Slot, Program)>,
+    pub columns: Vec<(usize, Program)>,
+}
+
+pub struct OnConflictPlan {
+    /// The indexes in which a duplicate is a conflict and not an error.
+    pub arbiters: Vec<Oid>,
+    pub excluded: Source,
+    pub update: Option<(AssignmentPlan, Vec<Program>)>,
+}
+
+pub struct MergeClausePlan {
+    pub when: MergeCase,
+    pub condition: Vec<Program>,
+    pub change: Option<Change>,
+}
+
+impl Planner<'_> {
+    pub(super) fn modify(&mut self, modify: Modify) -> Result<ModifyPlan> {
+        let Modify { target, input, filter, action, results } = modify;
+        let input = self.from(input, filter, Demand::ALL_ROWS)?.0;
+        let action = match action {
+            Action::Insert(insert, None) => ActionPlan::Change(Change::Insert(self.assignments(insert.values)?)),
+            Action::Insert(insert, Some(tree::OnConflict { arbiter, excluded, update })) => {
+                let arbiters = self.arbiters(&target, &arbiter)?;
+                let update = update.map(|(values, filter)| {
+                    Ok::<_, tuplock_base::Error>((self.assignments(values)?, self.conditions(filter)?))
+                });
+                let on_conflict = OnConflictPlan { arbiters, excluded, update: update.transpose()? };
+                ActionPlan::Upsert(self.assignments(insert.values)?, on_conflict)
+            }
+            Action::Update(values) => ActionPlan::Change(Change::Update(self.assignments(values)?)),
+            Action::Delete => ActionPlan::Change(Change::Delete),
+            Action::Merge(merge) => {
+                let clauses =
+                    merge.clauses.into_iter().map(|clause| self.merge_clause(clause)).collect::<Result<_>>()?;
+                ActionPlan::Merge { matches: self.program(merge.matches)?, clauses }
+            }
+        };
+        Ok(ModifyPlan {
+            input,
+            write: WritePlan::new(self.backend, self.catalog.open(target.oid)?)?,
+            tid: self.shared.layout.slot(Var { source: target.source, column: SystemColumn::Ctid.position() }),
+            target: target.source,
+            alias: target.alias,
+            action,
+            results,
+        })
+    }
+
+    fn merge_clause(&mut self, clause: tree::MergeClause) -> Result<MergeClausePlan> {
+        let change = match clause.action {
+            tree::MergeAction::Insert(insert) => Some(Change::Insert(self.assignments(insert.values)?)),
+            tree::MergeAction::Update(values) => Some(Change::Update(self.assignments(values)?)),
+            tree::MergeAction::Delete => Some(Change::Delete),
+            tree::MergeAction::Nothing => None,
+        };
+        Ok(MergeClausePlan { when: clause.when, condition: self.conditions(clause.condition)?, change })
+    }
+
+    fn assignments(&mut self, mut assignments: Assignments) -> Result<AssignmentPlan> {
+        assignments.columns.sort_by_key(|(column, _)| *column);
+        let shared =
+            assignments.shared.into_iter().map(|(var, expr)| Ok((self.shared.layout.slot(var), self.program(expr)?)));
+        let shared = shared.collect::<Result<_>>()?;
+        let columns = assignments.columns.into_iter().map(|(column, expr)| Ok((column, self.program(expr)?)));
+        Ok(AssignmentPlan { shared, columns: columns.collect::<Result<_>>()? })
+    }
+
+    fn arbiters(&self, target: &Table, arbiter: &Arbiter) -> Result<Vec<Oid>> {
+        let mut arbiters = Vec::new();
+        for (relation, index) in self.catalog.indexes(target.oid).filter(|(_, index)| index.unique) {
+            let constraint = self.catalog.constraint_of_index(relation.oid);
+            let decides = match arbiter {
+                Arbiter::Any => index.state >= IndexState::Ready,
+                Arbiter::Constraint(oid) => constraint.is_some_and(|it| it.oid == *oid),
+                Arbiter::Keys { keys, predicate } => {
+                    let own = index.keys.iter().map(|key| self.on_source(&key.expr, target.source));
+                    let own: Vec<Expr> = own.collect::<Result<_>>()?;
+                    let partial = index.predicate.as_ref().map(|it| self.on_source(it, target.source)).transpose()?;
+                    index.state == IndexState::Valid
+                        && own.iter().all(|key| keys.contains(key))
+                        && keys.iter().all(|key| own.contains(key))
+                        && partial.is_none_or(|partial| implies(&predicate.iter().collect::<Vec<_>>(), &partial))
+                }
+            };
+            if decides && constraint.is_some_and(|it| it.timing != Timing::NotDeferrable) {
+                bail!(
+                    OBJECT_NOT_IN_PREREQUISITE_STATE,
+                    "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters"
+                );
+            }
+            arbiters.extend(decides.then_some(relation.oid));
+        }
+        if arbiters.is_empty() && *arbiter != Arbiter::Any {
+            bail!(
+                INVALID_COLUMN_REFERENCE,
+                "there is no unique or exclusion constraint matching the ON CONFLICT specification"
+            );
+        }
+        Ok(arbiters)
+    }
+}

@@ -1,0 +1,330 @@
+//! Chooses how to read one table.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::Result;
+use tuplock_lockmgr::LockMode;
+use tuplock_types::Type;
+
+use super::cost::{self, Size, at_least_one};
+use super::implication::implies;
+use super::{
+    Access, Bound, Estimate, IndexAccess, IndexOrder, Operator, OperatorKind, Planner, Probe, Program, Scan, fold,
+};
+use crate::catalog::{Index, IndexState, Relation};
+use crate::tree::{Comparison, Expr, ExprKind, Form, Node, NodeMut, Order, Source, SystemColumn, Table, Var};
+
+/// What the planner knows of a table in `FROM`.
+pub struct Scanned {
+    pub source: Source,
+    relation: Arc<Relation>,
+    alias: Option<String>,
+    mode: LockMode,
+    size: Size,
+    indexes: Vec<Candidate>,
+}
+
+/// A usable index, with its expressions in terms of the table's source.
+struct Candidate {
+    relation: Arc<Relation>,
+    keys: Vec<(Expr, Order)>,
+    predicate: Option<Expr>,
+    unique: bool,
+}
+
+/// What the query around a scan would like of it.
+#[derive(Clone, Copy)]
+pub struct Demand<'a> {
+    pub order: &'a [(Expr, Order)],
+    /// How many rows are likely to be read, if not all.
+    pub rows: Option<f64>,
+    /// How often the scan runs.
+    pub loops: f64,
+}
+
+impl Demand<'_> {
+    pub const ALL_ROWS: Demand<'static> = Demand { order: &[], rows: None, loops: 1.0 };
+}
+
+/// One way to read the table.
+struct Choice {
+    access: Access,
+    /// The positions of the conditions that `access` stands for.
+    used: Vec<usize>,
+    estimate: Estimate,
+    ordered: bool,
+}
+
+/// A condition that an index can search for.
+enum Search<'a> {
+    Compare(Comparison, &'a Expr),
+    AnyOf(&'a Expr),
+    Null,
+}
+
+impl Planner<'_> {
+    pub(super) fn consider(&mut self, table: &Table) -> Result<Scanned> {
+        let (backend, catalog) = (self.backend, self.catalog.clone());
+        let relation = catalog.open(table.oid)?.clone();
+        let mut indexes = Vec::new();
+        for (index_relation, index) in catalog.indexes(table.oid) {
+            if index.state == IndexState::Valid && backend.is_old_enough(index) {
+                indexes.push(self.candidate(index_relation, index, table.source)?);
+            }
+        }
+        let size = match relation.has_heap() {
+            true => Size::of(&relation, backend.heap(&relation)?.page_count()),
+            false => Size { pages: 1.0, rows: 1000.0, measured: false },
+        };
+        Ok(Scanned { source: table.source, relation, alias: table.alias.clone(), mode: table.mode, size, indexes })
+    }
+
+    fn candidate(&self, relation: &Arc<Relation>, index: &Index, source: Source) -> Result<Candidate> {
+        let keys = index.keys.iter().map(|key| Ok((self.on_source(&key.expr, source)?, key.order)));
+        Ok(Candidate {
+            relation: relation.clone(),
+            keys: keys.collect::<Result<_>>()?,
+            predicate: index.predicate.as_ref().map(|it| self.on_source(it, source)).transpose()?,
+            unique: index.unique,
+        })
+    }
+
+    /// An expression from the catalog, as a query that reads its table from `source` would have it.
+    pub(super) fn on_source(&self, stored: &Expr, source: Source) -> Result<Expr> {
+        let mut expr = stored.clone().on_source(source);
+        fold::constants(self.backend, NodeMut::Expr(&mut expr))?;
+        Ok(expr)
+    }
+
+    /// The cheapest scan that applies `conditions`, and whether it yields the demanded order. Columns of other
+    /// sources count as constants, so this also plans the inner side of a nested loop.
+    pub(super) fn scan(
+        &mut self,
+        table: &Scanned,
+        conditions: &[Program],
+        demand: Demand<'_>,
+    ) -> Result<(Rc<Operator>, bool)> {
+        let rows = at_least_one(table.size.rows * table.selectivity(conditions));
+        let penalty = if self.backend.session.settings.planner().enable_seqscan { 0.0 } else { cost::DISABLED };
+        let cost = penalty + table.size.pages + table.size.rows * cost::per_row(conditions);
+        let estimate = Estimate { rows, startup: penalty, cost };
+        let mut choices = vec![Choice { access: Access::Sequential, used: Vec::new(), estimate, ordered: false }];
+        choices.extend(self.by_tid(table, conditions)?);
+        for index in &table.indexes {
+            self.by_index(table, index, conditions, rows, demand, &mut choices)?;
+        }
+        let price = |choice: &Choice| match choice.ordered || demand.order.is_empty() {
+            true => choice.estimate.cost_of(demand.rows),
+            false => cost::sorted(choice.estimate).cost_of(demand.rows),
+        };
+        // Of two indexes that serve equally, PostgreSQL takes the newer.
+        let best = (0..choices.len()).rev().min_by(|a, b| price(&choices[*a]).total_cmp(&price(&choices[*b])));
+        let Choice { access, used, estimate, ordered } = choices.swap_remove(best.unwrap_or(0));
+        let (mut searched, mut filter) = (Vec::new(), Vec::new());
+        for (position, condition) in conditions.iter().enumerate() {
+            if used.contains(&position) { &mut searched } else { &mut filter }.push(condition.clone());
+        }
+        let (source, relation, alias) = (table.source, table.relation.clone(), table.alias.clone());
+        let scan = Scan { source, relation, alias, mode: table.mode, access, conditions: searched };
+        Ok((Operator::filtered(OperatorKind::Scan(scan), vec![source], estimate, filter), ordered))
+    }
+
+    fn by_tid(&mut self, table: &Scanned, conditions: &[Program]) -> Result<Option<Choice>> {
+        let ctid = Expr::system_column(table.source, SystemColumn::Ctid);
+        let Some((position, probe, rows)) = self.equality(table.source, &ctid, conditions)? else { return Ok(None) };
+        let estimate = Estimate { rows, startup: 0.0, cost: rows * TID_FETCH };
+        Ok(Some(Choice { access: Access::Tids(probe), used: vec![position], estimate, ordered: false }))
+    }
+
+    /// The first condition that fixes `key`, how to look for it, and how many values that is.
+    fn equality(&mut self, source: Source, key: &Expr, conditions: &[Program]) -> Result<Option<(usize, Probe, f64)>> {
+        for (position, condition) in conditions.iter().enumerate() {
+            let (probe, values) = match search(&condition.expr, key, source) {
+                Some(Search::Compare(Comparison::Eq, value)) => (Probe::Value(self.program(value.clone())?), 1.0),
+                Some(Search::AnyOf(array)) => (Probe::AnyOf(self.program(array.clone())?), cost::elements(array)),
+                Some(Search::Null) => (Probe::Null, 1.0),
+                _ => continue,
+            };
+            return Ok(Some((position, probe, values)));
+        }
+        Ok(None)
+    }
+
+    fn by_index(
+        &mut self,
+        table: &Scanned,
+        index: &Candidate,
+        conditions: &[Program],
+        rows: f64,
+        demand: Demand<'_>,
+        choices: &mut Vec<Choice>,
+    ) -> Result<()> {
+        let mut share = 1.0;
+        if let Some(predicate) = &index.predicate {
+            if !implies(&conditions.iter().map(|it| &it.expr).collect::<Vec<_>>(), predicate) {
+                return Ok(());
+            }
+            share = cost::selectivity(predicate, &|operand| table.distinct_values(operand));
+        }
+        let (mut used, mut equal, mut lower, mut upper, mut descents) = (Vec::new(), Vec::new(), None, None, 1.0);
+        for (key, _) in &index.keys {
+            // Two lists would multiply, so only the first is searched for.
+            let has_list = equal.iter().any(|probe| matches!(probe, Probe::AnyOf(_)));
+            let found = self.equality(table.source, key, conditions)?;
+            if let Some((position, probe, values)) =
+                found.filter(|(_, probe, _)| !has_list || !matches!(probe, Probe::AnyOf(_)))
+            {
+                used.push(position);
+                equal.push(probe);
+                descents *= values;
+                share *= (values / table.distinct_values(key)).min(1.0);
+                continue;
+            }
+            for (position, condition) in conditions.iter().enumerate() {
+                let Some(Search::Compare(comparison, value)) = search(&condition.expr, key, table.source) else {
+                    continue;
+                };
+                let bound = match comparison {
+                    Comparison::Gt | Comparison::Ge if lower.is_none() => &mut lower,
+                    Comparison::Lt | Comparison::Le if upper.is_none() => &mut upper,
+                    _ => continue,
+                };
+                let inclusive = comparison.holds(std::cmp::Ordering::Equal);
+                *bound = Some(Bound { value: self.program(value.clone())?, inclusive });
+                used.push(position);
+            }
+            break;
+        }
+        // With statistics PostgreSQL would know how narrow a bound is. Taking it as narrow is the cheaper mistake.
+        share *= match (&lower, &upper) {
+            (None, None) => 1.0,
+            (Some(_), None) | (None, Some(_)) if !table.size.measured => cost::OPEN_RANGE,
+            _ => cost::CLOSED_RANGE,
+        };
+        let mut found = at_least_one(table.size.rows * share);
+        if index.unique && equal.len() == index.keys.len() && !equal.iter().any(|probe| matches!(probe, Probe::Null)) {
+            found = descents;
+        }
+        let direction = index.direction(&equal, demand.order);
+        if used.is_empty() && index.predicate.is_none() && direction.is_none() {
+            return Ok(());
+        }
+        let settings = self.backend.session.settings.planner();
+        let plain = direction.unwrap_or(IndexOrder::Forward);
+        for (order, enabled) in [(IndexOrder::Bitmap, settings.enable_bitmapscan), (plain, settings.enable_indexscan)] {
+            let mut estimate = index_estimate(table.size, order, found, conditions, demand.loops);
+            estimate.rows = rows.min(found);
+            if !enabled {
+                estimate.startup += cost::DISABLED;
+                estimate.cost += cost::DISABLED;
+            }
+            let (equal, lower, upper) = (equal.clone(), lower.clone(), upper.clone());
+            let access = Access::Index(IndexAccess { index: index.relation.clone(), equal, lower, upper, order });
+            choices.push(Choice { access, used: used.clone(), estimate, ordered: direction == Some(order) });
+        }
+        Ok(())
+    }
+}
+
+const TID_FETCH: f64 = cost::RANDOM_PAGE + cost::TUPLE;
+
+/// The cost of one of `loops` scans that each find `found` entries. Pages are paid for once among them all.
+fn index_estimate(size: Size, order: IndexOrder, found: f64, conditions: &[Program], loops: f64) -> Estimate {
+    const ENTRIES_PER_PAGE: f64 = 366.0;
+    let leaves = Size { pages: if size.measured { (size.rows / ENTRIES_PER_PAGE).ceil() + 1.0 } else { 1.0 }, ..size };
+    let descent = (size.rows.max(2.0).log2().ceil() + 50.0) * cost::OPERATOR;
+    let index_pages = leaves.pages_for((found / ENTRIES_PER_PAGE).ceil() * loops) / loops;
+    let in_index = descent + index_pages * cost::RANDOM_PAGE + found * (cost::INDEX_TUPLE + cost::OPERATOR);
+    let pages = size.pages_for(found * loops) / loops;
+    let per_row = cost::per_row(conditions);
+    let (startup, in_heap) = if order == IndexOrder::Bitmap {
+        // Pages that are read in order come nearer to the sequential price, the more of them there are.
+        let discount =
+            if pages >= 2.0 { (cost::RANDOM_PAGE - 1.0) * (pages / size.pages.max(1.0)).sqrt() } else { 0.0 };
+        (in_index, pages * (cost::RANDOM_PAGE - discount) + found * (per_row + 0.1 * cost::OPERATOR))
+    } else if size.measured && loops == 1.0 {
+        // Statistics usually show rows to lie in the order of their keys.
+        let pages = (size.pages * found / size.rows.max(1.0)).ceil().max(1.0);
+        (descent, cost::RANDOM_PAGE + pages - 1.0 + found * (per_row - cost::OPERATOR))
+    } else {
+        (descent, pages * cost::RANDOM_PAGE + found * (per_row - cost::OPERATOR))
+    };
+    Estimate { rows: found, startup, cost: in_index + in_heap }
+}
+
+/// How `condition` restricts `key` to values that are known before `source` is read.
+fn search<'a>(condition: &'a Expr, key: &Expr, source: Source) -> Option<Search<'a>> {
+    let is_key = |operand: &Expr| operand.without_relabeling() == key.without_relabeling();
+    let is_known = |value: &Expr| !value.is_volatile() && !Node::Expr(value).outer_sources().contains(&source);
+    if let Some((comparison, left, right)) = condition.as_comparison() {
+        let (comparison, value) = match (is_key(left), is_key(right)) {
+            (true, _) => (comparison, right),
+            (_, true) => (comparison.commuted(), left),
+            _ => return None,
+        };
+        return (key.ty.compares_directly_with(value.ty) && is_known(value))
+            .then_some(Search::Compare(comparison, value));
+    }
+    match &condition.kind {
+        ExprKind::Apply(Form::IsNull, args) if is_key(&args[0]) => Some(Search::Null),
+        ExprKind::Apply(Form::Any(routine), args)
+            if routine.comparison() == Some(Comparison::Eq) && is_key(&args[0]) =>
+        {
+            let comparable = key.ty.compares_directly_with(args[1].ty.element()?);
+            (comparable && is_known(&args[1])).then_some(Search::AnyOf(&args[1]))
+        }
+        _ => None,
+    }
+}
+
+impl Scanned {
+    pub fn rows(&self) -> f64 {
+        self.size.rows
+    }
+
+    /// How many different values an expression has among the rows. One that reads no row has one.
+    pub fn distinct_values(&self, operand: &Expr) -> f64 {
+        let operand = operand.without_relabeling();
+        let is_key =
+            |index: &Candidate| index.predicate.is_none() && matches!(&index.keys[..], [(key, _)] if key == operand);
+        if self.indexes.iter().any(|index| index.unique && is_key(index)) {
+            self.size.rows.max(1.0)
+        } else if !Node::Expr(operand).outer_sources().contains(&self.source) {
+            1.0
+        } else if operand.ty == Type::BOOL {
+            2.0
+        } else {
+            self.size.rows.clamp(1.0, cost::DISTINCT_VALUES)
+        }
+    }
+
+    fn selectivity(&self, conditions: &[Program]) -> f64 {
+        conditions.iter().map(|it| cost::selectivity(&it.expr, &|operand| self.distinct_values(operand))).product()
+    }
+}
+
+impl Candidate {
+    /// The direction in which a scan yields `wanted`, if one does. Keys fixed to one value may be skipped.
+    fn direction(&self, equal: &[Probe], wanted: &[(Expr, Order)]) -> Option<IndexOrder> {
+        let yields = |turn: fn(Order) -> Order| {
+            let mut wanted = wanted.iter().peekable();
+            for (position, (key, order)) in self.keys.iter().enumerate() {
+                let is_fixed = matches!(equal.get(position), Some(Probe::Value(_)));
+                let is_next = |(expr, wanted): &&(Expr, Order)| expr == key && (is_fixed || *wanted == turn(*order));
+                if wanted.next_if(is_next).is_none() && !is_fixed {
+                    break;
+                }
+            }
+            wanted.next().is_none()
+        };
+        if wanted.is_empty() {
+            None
+        } else if yields(|order| order) {
+            Some(IndexOrder::Forward)
+        } else {
+            let reverse = |order: Order| Order { descending: !order.descending, nulls_first: !order.nulls_first };
+            yields(reverse).then_some(IndexOrder::Backward)
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Plans a query's clauses, from its `FROM` upwards.
+
+use std::rc::Rc;
+
+use tuplock_base::{Result, bail};
+use tuplock_types::Datum;
+
+use super::scan::Demand;
+use super::*;
+use crate::tree::{Alias, From, Grouping, JoinKind, SetCall, SystemColumn, Table, Var};
+
+/// How many rows a function, or any source of unknown size, is taken to yield.
+const UNKNOWN_ROWS: f64 = 100.0;
+
+impl Planner<'_> {
+    pub(super) fn query(&mut self, mut query: Query) -> Result<Rc<Operator>> {
+        let mut ctes = Vec::new();
+        for cte in std::mem::take(&mut query.ctes) {
+            ctes.push(cte.query.output);
+            let (source, role) =
+                (cte.query.output, Role::Cte { name: cte.name, modifies: cte.query.modify().is_some() });
+            let subplan = self.subplan(cte.query, role)?;
+            self.shared.subplans.insert(source, subplan);
+        }
+        let locked = self.locked_tables(&query.from)?;
+        let (mut plan, ordered) = self.input(&mut query)?;
+
+        let slots = self.shared.layout.slots(query.output, query.targets.len());
+        let columns: Vec<Expr> = (0..slots.len()).map(|target| query.column(target)).collect();
+        let keys = self.programs(query.order_by.iter().map(|key| columns[key.target].clone()))?;
+        let targets = self.programs(query.targets.into_iter().map(|target| target.expr))?;
+        // As on PostgreSQL, what the sort does not need is computed after it, and so only for the rows that are read.
+        let needs_sort = !ordered && !keys.is_empty();
+        let is_early = |target: usize| !needs_sort || query.order_by.iter().any(|key| key.target == target);
+        let (early, late): (Vec<_>, Vec<_>) =
+            slots.into_iter().zip(targets).enumerate().partition(|(target, _)| is_early(*target));
+        plan = project(plan, query.output, early);
+        if needs_sort {
+            let keys = keys.iter().cloned().zip(query.order_by.iter().map(|key| key.order)).collect();
+            let (sources, estimate) = (plan.sources.clone(), cost::sorted(plan.estimate));
+            plan =
+                project(Operator::new(OperatorKind::Sort { input: plan, keys }, sources, estimate), query.output, late);
+        }
+        if let Some(targets) = query.distinct {
+            let keys = self.programs(targets.into_iter().map(|target| columns[target].clone()))?;
+            plan = Operator::over(plan, |input| OperatorKind::Unique { input, keys });
+        }
+        if !locked.is_empty() {
+            plan = Operator::over(plan, |input| OperatorKind::LockRows { input, tables: locked });
+        }
+        if query.offset.is_some() || query.limit.is_some() {
+            let rows = row_count(query.limit.as_ref(), plan.estimate.rows).map(|rows| rows.min(plan.estimate.rows));
+            let estimate = Estimate {
+                rows: rows.unwrap_or(plan.estimate.rows),
+                cost: plan.estimate.cost_of(rows),
+                ..plan.estimate
+            };
+            let (offset, count) = (self.optional_program(query.offset)?, self.optional_program(query.limit)?);
+            let (sources, ties) = (plan.sources.clone(), if query.with_ties { keys } else { Vec::new() });
+            plan = Operator::new(OperatorKind::Limit { input: plan, offset, count, ties }, sources, estimate);
+        }
+        Ok(if ctes.is_empty() { plan } else { Operator::over(plan, |input| OperatorKind::With { input, ctes }) })
+    }
+
+    /// The rows that the targets are computed from, and whether they are in the query's order already.
+    fn input(&mut self, query: &mut Query) -> Result<(Rc<Operator>, bool)> {
+        let keeps_rows = query.grouping.is_none() && query.set_calls.is_empty();
+        let order: Vec<_> =
+            query.order_by.iter().map(|key| (query.targets[key.target].expr.clone(), key.order)).collect();
+        let skipped = row_count(query.offset.as_ref(), UNKNOWN_ROWS).unwrap_or(0.0);
+        let rows = row_count(query.limit.as_ref(), UNKNOWN_ROWS).map(|rows| rows + skipped);
+        let demand = if keeps_rows { Demand { order: &order, rows, loops: 1.0 } } else { Demand::ALL_ROWS };
+        let (mut plan, ordered) = self.from(query.from.take(), query.filter.take(), demand)?;
+        if let Some(grouping) = query.grouping.take() {
+            plan = self.aggregate(plan, grouping)?;
+        }
+        for calls in std::mem::take(&mut query.set_calls) {
+            plan = self.set_calls(plan, calls, None, None)?;
+        }
+        Ok((plan, ordered))
+    }
+
+    fn locked_tables(&mut self, from: &From) -> Result<Vec<LockedTable>> {
+        let mut tables = Vec::new();
+        let mut pending = vec![(from, false)];
+        while let Some((from, nullable)) = pending.pop() {
+            match from {
+                From::Join(join) => pending.extend([
+                    (&join.right, nullable || matches!(join.kind, JoinKind::Left | JoinKind::Full)),
+                    (&join.left, nullable || matches!(join.kind, JoinKind::Right | JoinKind::Full)),
+                ]),
+                From::Table(Table { source, oid, row_lock: Some(lock), .. }) => {
+                    if nullable {
+                        bail!(
+                            FEATURE_NOT_SUPPORTED,
+                            "{} cannot be applied to the nullable side of an outer join",
+                            lock.clause()
+                        );
+                    }
+                    let tid = self.shared.layout.slot(Var { source: *source, column: SystemColumn::Ctid.position() });
+                    let relation = self.catalog.open(*oid)?.clone();
+                    tables.push(LockedTable { source: *source, relation, lock: *lock, tid });
+                }
+                _ => {}
+            }
+        }
+        tables.sort_by_key(|table| table.lock.rank);
+        Ok(tables)
+    }
+
+    fn aggregate(&mut self, input: Rc<Operator>, grouping: Grouping) -> Result<Rc<Operator>> {
+        let keys = self.programs(grouping.keys)?;
+        let mut aggregates = Vec::new();
+        for call in grouping.aggregates {
+            let order_by = call.order_by.iter().map(|(expr, order)| Ok((self.program(expr.clone())?, *order)));
+            let order_by = order_by.collect::<Result<_>>()?;
+            let (args, filter) = (self.programs(call.args.clone())?, self.optional_program(call.filter.clone())?);
+            aggregates.push(AggregatePlan { call, args, order_by, filter });
+        }
+        let cost = input.estimate.plus(cost::OPERATOR * (keys.len() + aggregates.len()) as f64).cost;
+        let rows = if keys.is_empty() { 1.0 } else { input.estimate.rows.min(cost::DISTINCT_VALUES) };
+        let sources = [&input.sources[..], &[grouping.source]].concat();
+        let kind = OperatorKind::Aggregate(Aggregation { input, keys, source: grouping.source, aggregates });
+        Ok(Operator::filtered(kind, sources, Estimate { rows, startup: cost, cost }, self.conditions(grouping.having)?))
+    }
+
+    fn set_calls(
+        &mut self,
+        input: Rc<Operator>,
+        calls: Vec<SetCall>,
+        ordinality: Option<Source>,
+        alias: Option<Alias>,
+    ) -> Result<Rc<Operator>> {
+        let sources =
+            input.sources.iter().copied().chain(calls.iter().map(|call| call.source)).chain(ordinality).collect();
+        let calls = calls.into_iter().map(|call| Ok(SetCallPlan { args: self.programs(call.args.clone())?, call }));
+        let calls = calls.collect::<Result<_>>()?;
+        let estimate = Estimate { rows: input.estimate.rows * UNKNOWN_ROWS, ..input.estimate }.plus(cost::TUPLE);
+        Ok(Operator::new(OperatorKind::SetCalls { input, calls, ordinality, alias }, sources, estimate))
+    }
+
+    /// Plans a part of `FROM` that is neither a table nor a join.
+    pub(super) fn source(&mut self, from: From) -> Result<Rc<Operator>> {
+        let sources = from.sources();
+        let of_rows = |rows: f64| Estimate { rows, startup: 0.0, cost: rows * cost::TUPLE };
+        let (estimate, kind) = match from {
+            From::Nothing => (of_rows(1.0), OperatorKind::One),
+            From::Query { query, alias } => {
+                let input = self.query(*query)?;
+                (input.estimate, OperatorKind::Subquery { input, alias })
+            }
+            From::Cte { source, cte, alias } => {
+                let subplan = self.shared.subplans.get(&cte);
+                let estimate = of_rows(subplan.map_or(UNKNOWN_ROWS, |it| it.root.estimate.rows));
+                (estimate, OperatorKind::CteScan { source, cte, alias })
+            }
+            From::Functions { calls, ordinality, alias } => {
+                let one = self.source(From::Nothing)?;
+                return self.set_calls(one, calls, ordinality, Some(alias));
+            }
+            From::Values { source, rows } => {
+                let rows: Vec<_> = rows.into_iter().map(|row| self.programs(row)).collect::<Result<_>>()?;
+                (of_rows(rows.len() as f64), OperatorKind::Values { source, rows })
+            }
+            From::SetOperation(operation) => {
+                let crate::tree::SetOperation { source, operator, all, left, right } = *operation;
+                let (left, right) = (self.subplan(left, Role::Operand)?, self.subplan(right, Role::Operand)?);
+                let (a, b) = (left.root.estimate, right.root.estimate);
+                let estimate = Estimate { rows: a.rows + b.rows, startup: a.startup, cost: a.cost + b.cost };
+                (estimate, OperatorKind::SetOperation(SetOperationPlan { source, operator, all, left, right }))
+            }
+            From::Modify(modify) => {
+                let plan = self.modify(*modify)?;
+                (plan.input.estimate, OperatorKind::Modify(Box::new(plan)))
+            }
+            from @ (From::Table(_) | From::Join(_)) => return Ok(self.from(from, None, Demand::ALL_ROWS)?.0),
+        };
+        Ok(Operator::new(kind, sources, estimate))
+    }
+}
+
+fn project(input: Rc<Operator>, output: Source, columns: Vec<(usize, (Slot, Program))>) -> Rc<Operator> {
+    if columns.is_empty() {
+        return input;
+    }
+    let (mut sources, estimate) = (input.sources.clone(), input.estimate);
+    if !sources.contains(&output) {
+        sources.push(output);
+    }
+    let columns = columns.into_iter().map(|(_, column)| column).collect();
+    Operator::new(OperatorKind::Project { input, columns }, sources, estimate)
+}
+
+/// The value of `LIMIT` or `OFFSET`. One that is not known yet is taken to be a tenth of `rows`.
+fn row_count(count: Option<&Expr>, rows: f64) -> Option<f64> {
+    match count?.as_const() {
+        Some(Datum::Int(count)) => Some((*count as f64).max(1.0)),
+        Some(_) => None,
+        None => Some(cost::at_least_one(rows / 10.0)),
+    }
+}
+
+impl Operator {
+    pub(super) fn new(kind: OperatorKind, sources: Vec<Source>, estimate: Estimate) -> Rc<Operator> {
+        Operator::filtered(kind, sources, estimate, Vec::new())
+    }
+
+    /// Cheap conditions are tested first, as on PostgreSQL, which shows when one of them takes a lock.
+    pub(super) fn filtered(
+        kind: OperatorKind,
+        sources: Vec<Source>,
+        estimate: Estimate,
+        mut filter: Vec<Program>,
+    ) -> Rc<Operator> {
+        filter.sort_by(|a, b| cost::of_program(a).total_cmp(&cost::of_program(b)));
+        Rc::new(Operator { kind, filter, sources, estimate })
+    }
+
+    /// An operator that passes on rows of `input` as they are.
+    pub(super) fn over(input: Rc<Operator>, kind: impl FnOnce(Rc<Operator>) -> OperatorKind) -> Rc<Operator> {
+        let (sources, estimate) = (input.sources.clone(), input.estimate);
+        Operator::new(kind(input), sources, estimate)
+    }
+
+    pub(super) fn with_filter(input: Rc<Operator>, filter: Vec<Program>) -> Rc<Operator> {
+        if filter.is_empty() {
+            return input;
+        }
+        let distinct = |_: &Expr| input.estimate.rows.min(cost::DISTINCT_VALUES);
+        let share: f64 = filter.iter().map(|it| cost::selectivity(&it.expr, &distinct)).product();
+        let estimate = Estimate {
+            rows: cost::at_least_one(input.estimate.rows * share),
+            ..input.estimate.plus(cost::per_row(&filter))
+        };
+        let sources = input.sources.clone();
+        Operator::filtered(OperatorKind::Filter(input), sources, estimate, filter)
+    }
+}

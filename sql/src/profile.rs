@@ -1,0 +1,38 @@
+//! What belongs to a client's session, on whichever node its statements run.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::Oid;
+use tuplock_lockmgr::Instant;
+use tuplock_types::PatternCache;
+
+use crate::activity::Activity;
+use crate::client::Client;
+use crate::prepared::Prepared;
+use crate::settings::Settings;
+
+pub struct Profile {
+    pub activity: Arc<Activity>,
+    pub client: Rc<dyn Client>,
+    pub settings: Settings,
+    pub statement_start: Cell<Instant>,
+    /// Stands in for the current user, as a table's owner does while its foreign keys are checked.
+    pub acting_as: Cell<Option<Oid>>,
+    /// From `PREPARE` and the protocol's `Parse`, whose unnamed statement is the empty name.
+    pub prepared: RefCell<BTreeMap<String, Rc<Prepared>>>,
+    pub sequences: RefCell<SequenceMemory>,
+    /// Set when the session first makes a temporary object, so that others pay nothing for them.
+    pub has_temp_schema: Cell<bool>,
+    pub random: RefCell<fastrand::Rng>,
+    pub patterns: PatternCache,
+}
+
+/// What `currval` and `lastval` answer from.
+#[derive(Default)]
+pub struct SequenceMemory {
+    pub current: BTreeMap<Oid, i64>,
+    pub last_used: Option<Oid>,
+}

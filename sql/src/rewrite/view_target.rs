@@ -1,0 +1,93 @@
+//! Changing rows through a view that reads one table: the statement is moved onto that table.
+
+use tuplock_base::{Error, Result, error};
+
+use super::{Rewriter, defaults};
+use crate::catalog::Relation;
+use crate::tree::*;
+
+impl Rewriter<'_, '_> {
+    pub(super) fn through_view(&mut self, query: &mut Query, relation: &Relation, view: &StoredQuery) -> Result<()> {
+        let From::Modify(modify) = &mut query.from else { return Ok(()) };
+        if matches!(modify.action, Action::Merge(_) | Action::Insert(_, Some(_))) {
+            return Err(Error::unsupported("MERGE or ON CONFLICT on a view"));
+        }
+        let mut body = self.instantiate(relation, view, &modify.target)?;
+        self.views.push(relation.oid);
+        let base = updatable_table(&body).map_err(|why| not_updatable(relation, &modify.action, why))?;
+        let base =
+            Table { mode: modify.target.mode, privileges: modify.target.privileges, row_lock: None, ..base.clone() };
+        self.analysis.lock(base.oid, base.mode, None)?;
+        body.from = From::Nothing;
+        self.lock_tables(&body)?;
+
+        let verb = if let Action::Insert(insert, _) = &mut modify.action {
+            defaults::add_missing(relation, &mut insert.values);
+            "insert into"
+        } else {
+            modify.filter = Expr::all(body.filter.take().into_iter().chain(modify.filter.take()).collect());
+            "update"
+        };
+        if let Action::Insert(Insert { values, .. }, _) | Action::Update(values) = &mut modify.action {
+            for (column, value) in &mut values.columns {
+                let own = &relation.columns[*column];
+                if value.kind == ExprKind::Default && own.default.is_some() {
+                    *value = defaults::default_value(own);
+                }
+                let var = body.targets[*column].expr.as_var().filter(|var| SystemColumn::at(var.column).is_none());
+                *column = var.map(|var| var.column).ok_or_else(|| {
+                    error!(FEATURE_NOT_SUPPORTED, "cannot {verb} column \"{}\" of view \"{}\"", own.name, relation.name)
+                        .detail("View columns that are not columns of their base relation are not updatable.")
+                })?;
+            }
+        }
+        let (target, results) = (modify.target.source, modify.results);
+        NodeMut::From(&mut modify.input).walk(&mut |node| {
+            if let NodeMut::From(From::Table(table)) = node
+                && table.source == target
+            {
+                *table = base.clone();
+            }
+        });
+        modify.target = base.clone();
+        NodeMut::Query(query).substitute(&mut |var| {
+            let source = if var.source == target { base.source } else { var.source };
+            if var.source != target && ![results.row, results.old, results.new].contains(&source) {
+                return None;
+            }
+            let mut column = body.targets.get(var.column)?.expr.clone();
+            NodeMut::Expr(&mut column).renumber(&|it| if it == base.source { source } else { it });
+            Some(column)
+        });
+        Ok(())
+    }
+}
+
+/// The one table under a view, or why there is no such.
+fn updatable_table(view: &Query) -> Result<&Table, &'static str> {
+    let grouped = view.grouping.as_ref();
+    match &view.from {
+        _ if view.distinct.is_some() => Err("containing DISTINCT"),
+        _ if grouped.is_some_and(|it| !it.keys.is_empty()) => Err("containing GROUP BY"),
+        _ if grouped.is_some_and(|it| it.having.is_some()) => Err("containing HAVING"),
+        From::SetOperation(_) => Err("containing UNION, INTERSECT, or EXCEPT"),
+        _ if !view.ctes.is_empty() => Err("containing WITH"),
+        _ if view.limit.is_some() || view.offset.is_some() => Err("containing LIMIT or OFFSET"),
+        _ if grouped.is_some() => Err("that return aggregate functions"),
+        _ if !view.set_calls.is_empty() => Err("that return set-returning functions"),
+        From::Table(table) => Ok(table),
+        _ => Err("that do not select from a single table or view"),
+    }
+}
+
+fn not_updatable(view: &Relation, action: &Action, why: &str) -> Error {
+    let (verb, doing) = match action {
+        Action::Insert(..) => ("insert into", "inserting into"),
+        Action::Delete => ("delete from", "deleting from"),
+        _ => ("update", "updating"),
+    };
+    let event = action.verb();
+    error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "cannot {verb} view \"{}\"", view.name)
+        .detail(format!("Views {why} are not automatically updatable."))
+        .hint(format!("To enable {doing} the view, provide an INSTEAD OF {event} trigger or an unconditional ON {event} DO INSTEAD rule."))
+}

@@ -1,0 +1,103 @@
+//! From a row to its index key, and the errors of a unique index.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Error, Result, Tid, error};
+use tuplock_storage::{Insertion, UniqueCheck, Visibility};
+use tuplock_types::{Datum, key};
+
+use super::{Table, describe_key};
+use crate::backend::Backend;
+use crate::catalog::{Constraint, Index, Relation};
+use crate::deparse;
+use crate::exec::RowExpressions;
+
+/// An index, ready to compute keys.
+pub struct IndexKeys {
+    pub relation: Arc<Relation>,
+    index: Index,
+    /// The keys, then the predicate. Absent if the index has only plain columns.
+    expressions: Option<RowExpressions>,
+}
+
+pub struct Key {
+    pub bytes: Vec<u8>,
+    /// Whether no other live row may have it. A null usually exempts it.
+    pub is_unique: bool,
+}
+
+impl IndexKeys {
+    pub fn new(backend: &Backend, relation: &Arc<Relation>) -> Result<IndexKeys> {
+        let index =
+            relation.as_index().ok_or_else(|| error!(INTERNAL_ERROR, "\"{}\" is not an index", relation.name))?;
+        let is_plain = index.predicate.is_none() && index.keys.iter().all(|key| key.expr.as_row_column().is_some());
+        let exprs = index.keys.iter().map(|key| &key.expr).chain(&index.predicate).cloned();
+        let expressions = if is_plain { None } else { Some(RowExpressions::new(backend, exprs.collect())?) };
+        Ok(IndexKeys { relation: relation.clone(), index: index.clone(), expressions })
+    }
+
+    async fn value(&self, backend: &Rc<Backend>, position: usize, row: &[Datum]) -> Result<Datum> {
+        match &self.expressions {
+            Some(expressions) => Box::pin(expressions.eval(backend, position, row)).await,
+            None => Ok(self.index.keys[position].expr.as_row_column().map(|column| row[column].clone()).into()),
+        }
+    }
+
+    /// Nothing for a row that a partial index leaves out.
+    pub async fn key(&self, backend: &Rc<Backend>, row: &[Datum]) -> Result<Option<Key>> {
+        let Index { keys, predicate, unique, nulls_distinct, .. } = &self.index;
+        if predicate.is_some() && !self.value(backend, keys.len(), row).await?.is_true() {
+            return Ok(None);
+        }
+        let mut key = Key { bytes: Vec::with_capacity(16), is_unique: *unique };
+        for (position, part) in keys.iter().enumerate() {
+            let value = self.value(backend, position, row).await?;
+            key.is_unique &= !(value.is_null() && *nulls_distinct);
+            key::encode(&value, part.order, &mut key.bytes);
+        }
+        Ok(Some(key))
+    }
+
+    /// `Key (a, lower(b))=(1, x)`, if the user may see it.
+    pub async fn describe(&self, backend: &Rc<Backend>, table: &Relation, row: &[Datum]) -> Result<Option<String>> {
+        let mut values = Vec::new();
+        for position in 0..self.index.keys.len() {
+            values.push(self.value(backend, position, row).await?);
+        }
+        let parts = self
+            .index
+            .keys
+            .iter()
+            .zip(&values)
+            .map(|(key, value)| (deparse::index_key(backend, table, &key.expr), key.expr.ty, value));
+        Ok(describe_key(backend, table, parts))
+    }
+
+    pub async fn duplicate(&self, backend: &Rc<Backend>, table: &Relation, row: &[Datum]) -> Error {
+        let name = &self.relation.name;
+        let mut error = error!(UNIQUE_VIOLATION, "duplicate key value violates unique constraint \"{name}\"");
+        error.detail =
+            self.describe(backend, table, row).await.ok().flatten().map(|key| format!("{key} already exists."));
+        error.table(backend.catalog().name_of(table.schema), &table.name).constraint(name)
+    }
+}
+
+/// The check of a deferrable unique constraint, for a row whose entry had a rival when it was made.
+pub async fn recheck_unique(backend: &Rc<Backend>, constraint: &Constraint, root: Tid) -> Result<()> {
+    let catalog = backend.catalog();
+    let Some(index) = constraint.index() else { return Ok(()) };
+    let (table, keys) =
+        (Table::open(backend, catalog.open(constraint.table)?)?, IndexKeys::new(backend, catalog.open(index)?)?);
+    let mut buffer = Default::default();
+    let Some(row) = table.heap.fetch_from_root(&backend.xact, table.facts(), root, Visibility::Now, &mut buffer) else {
+        return Ok(());
+    };
+    let row = table.decode(row).values;
+    let Some(key) = keys.key(backend, &row).await? else { return Ok(()) };
+    let (btree, heap) = (backend.btree(&keys.relation)?, (&*table.heap, table.facts()));
+    match btree.insert(&backend.xact, &keys.relation.name, heap, &key.bytes, root, UniqueCheck::Recheck).await? {
+        Insertion::Done => Ok(()),
+        Insertion::Conflict(_) => Err(keys.duplicate(backend, table.relation, &row).await),
+    }
+}

@@ -1,0 +1,210 @@
+//! Tables as SQL sees them: rows of values, over the bytes and row locks of `tuplock_storage`.
+//!
+//! [`Table`] reads and locks rows. [`Writer`] is the one path by which a statement changes them.
+
+mod describe;
+mod index;
+mod write_plan;
+mod writer;
+
+use std::sync::Arc;
+
+use tuplock_base::{Error, Oid, Result, Tid, bail, error};
+use tuplock_storage as storage;
+use tuplock_storage::{
+    Follow, Header, Heap, LockRequest, LockStrength, Outcome, RowBuffer, Snapshot, Visibility, WaitPolicy,
+};
+use tuplock_types::{Datum, row};
+
+pub use describe::describe_key;
+pub use index::{IndexKeys, Key, recheck_unique};
+pub use write_plan::WritePlan;
+pub use writer::{Writer, Written};
+
+use crate::backend::Backend;
+use crate::catalog::Relation;
+use crate::tree::SystemColumn;
+
+/// What one command sees.
+#[derive(Clone)]
+pub struct View {
+    pub snapshot: Snapshot,
+    /// A row that this does not see counts as concurrently updated.
+    pub crosscheck: Option<Snapshot>,
+    /// Whether a row that was updated meanwhile is taken as it is now, as under `READ COMMITTED`. If not, that is a
+    /// serialization failure.
+    pub follows_updates: bool,
+}
+
+/// An open table or materialized view. The caller holds a lock on it.
+pub struct Table<'a> {
+    pub backend: &'a Backend,
+    pub relation: &'a Arc<Relation>,
+    pub heap: Arc<Heap>,
+    fillfactor: u8,
+}
+
+pub struct RowVersion {
+    pub table: Oid,
+    pub tid: Tid,
+    pub header: Option<Header>,
+    /// One for each column, dropped ones too.
+    pub values: Vec<Datum>,
+}
+
+/// How an attempt to lock a row ended.
+pub enum Latest {
+    Same,
+    /// It had been updated, and this later version is the one locked.
+    Newer(Tid),
+    Deleted,
+    /// This same statement has already updated or deleted it.
+    ChangedBySelf,
+    /// For `SKIP LOCKED`.
+    Busy,
+}
+
+/// How an attempt to lock the row in the way of an `INSERT` ended.
+pub enum Conflicting {
+    Locked,
+    Changed,
+    /// This same statement made it.
+    Own,
+}
+
+impl<'a> Table<'a> {
+    pub fn open(backend: &'a Backend, relation: &'a Arc<Relation>) -> Result<Table<'a>> {
+        let fillfactor = relation.option("fillfactor").and_then(|value| value.parse().ok()).unwrap_or(100);
+        Ok(Table { backend, relation, heap: backend.heap(relation)?, fillfactor })
+    }
+
+    /// The table, as the storage layer wants to be told of it.
+    pub fn facts(&self) -> storage::Relation<'a> {
+        storage::Relation {
+            database: self.backend.database,
+            oid: self.relation.oid,
+            name: &self.relation.name,
+            fillfactor: self.fillfactor,
+        }
+    }
+
+    pub fn decode(&self, row: storage::Row<'_>) -> RowVersion {
+        let mut stored = row::Reader::new(row.bytes);
+        let values = self.relation.columns.iter().map(|column| match stored.next() {
+            _ if column.dropped => Datum::Null,
+            value => value.unwrap_or_else(|| column.missing.clone()),
+        });
+        RowVersion { table: self.relation.oid, tid: row.tid, header: Some(row.header), values: values.collect() }
+    }
+
+    /// A version that the caller can see or has locked, and that is therefore still there.
+    pub fn fetch(&self, tid: Tid) -> Result<RowVersion> {
+        let mut buffer = RowBuffer::default();
+        let row = self.heap.fetch(&self.backend.xact, tid, Visibility::Any, &mut buffer);
+        row.map(|row| self.decode(row))
+            .ok_or_else(|| error!(INTERNAL_ERROR, "failed to fetch tuple {tid} of \"{}\"", self.relation.name))
+    }
+
+    /// A row that is not in the heap.
+    pub fn unstored(&self, values: Vec<Datum>) -> RowVersion {
+        RowVersion { table: self.relation.oid, tid: Tid::default(), header: None, values }
+    }
+
+    pub fn is_live(&self, tid: Tid) -> bool {
+        self.heap.is_visible(&self.backend.xact, tid, Visibility::Now)
+    }
+
+    /// The lock also goes on versions that others are making of the row, so that it outlives their updates.
+    pub async fn lock_for_select(
+        &self,
+        view: &View,
+        tid: Tid,
+        strength: LockStrength,
+        policy: WaitPolicy,
+    ) -> Result<Latest> {
+        self.lock_latest(view, tid, strength, policy, Follow { lock_updates: true, to_latest: view.follows_updates })
+            .await
+    }
+
+    /// After a change was [superseded](Written::Superseded).
+    pub async fn lock_to_change(&self, view: &View, tid: Tid, strength: LockStrength) -> Result<Latest> {
+        self.lock_latest(view, tid, strength, WaitPolicy::Block, Follow { lock_updates: false, to_latest: true }).await
+    }
+
+    async fn lock_latest(
+        &self,
+        view: &View,
+        tid: Tid,
+        strength: LockStrength,
+        policy: WaitPolicy,
+        follow: Follow,
+    ) -> Result<Latest> {
+        Ok(match self.lock(view, tid, strength, policy, follow).await? {
+            Outcome::Done(locked) if locked.traversed => Latest::Newer(locked.tid),
+            Outcome::Done(_) => Latest::Same,
+            Outcome::Updated | Outcome::Deleted if !view.follows_updates => {
+                return Err(serialization_failure("update"));
+            }
+            Outcome::Updated | Outcome::Deleted => Latest::Deleted,
+            Outcome::SelfModified { .. } => Latest::ChangedBySelf,
+            Outcome::WouldBlock => Latest::Busy,
+            Outcome::Invisible => bail!(OBJECT_NOT_IN_PREREQUISITE_STATE, "attempted to lock invisible tuple"),
+        })
+    }
+
+    pub async fn lock_conflicting(&self, view: &View, tid: Tid, strength: LockStrength) -> Result<Conflicting> {
+        let follow = Follow { lock_updates: false, to_latest: false };
+        Ok(match self.lock(view, tid, strength, WaitPolicy::Block, follow).await? {
+            Outcome::Done(_) => Conflicting::Locked,
+            Outcome::Updated if !view.follows_updates => return Err(serialization_failure("update")),
+            Outcome::Deleted if !view.follows_updates => return Err(serialization_failure("delete")),
+            Outcome::Updated | Outcome::Deleted | Outcome::WouldBlock => Conflicting::Changed,
+            Outcome::Invisible | Outcome::SelfModified { .. } => Conflicting::Own,
+        })
+    }
+
+    async fn lock(
+        &self,
+        view: &View,
+        tid: Tid,
+        strength: LockStrength,
+        policy: WaitPolicy,
+        follow: Follow,
+    ) -> Result<Outcome<storage::Locked>> {
+        let request = LockRequest { command: view.snapshot.command(), strength, policy, follow };
+        self.heap.lock(&self.backend.xact, self.facts(), tid, request).await
+    }
+
+    /// `ON CONFLICT` may act on a row that its snapshot cannot see, but only under `READ COMMITTED`.
+    pub fn require_visible(&self, view: &View, tid: Tid) -> Result<()> {
+        let xact = &self.backend.xact;
+        let is_own = || self.fetch(tid).is_ok_and(|row| row.header.is_some_and(|header| xact.is_ours(header.xmin)));
+        if view.follows_updates || self.heap.is_visible(xact, tid, Visibility::Snapshot(&view.snapshot)) || is_own() {
+            return Ok(());
+        }
+        Err(serialization_failure("update"))
+    }
+}
+
+impl RowVersion {
+    pub fn column(&self, position: usize) -> Datum {
+        match SystemColumn::at(position) {
+            Some(column) => system_value(column, self.table, self.tid, self.header),
+            None => self.values[position].clone(),
+        }
+    }
+}
+
+pub fn system_value(column: SystemColumn, table: Oid, tid: Tid, header: Option<Header>) -> Datum {
+    match column {
+        SystemColumn::TableOid => table.into(),
+        SystemColumn::Ctid => Datum::Tid(tid),
+        SystemColumn::Xmin => header.map(|it| it.xmin).into(),
+        SystemColumn::Xmax => header.map(|it| it.xmax).into(),
+        SystemColumn::Cmin | SystemColumn::Cmax => header.map(|it| it.command.0).into(),
+    }
+}
+
+fn serialization_failure(change: &str) -> Error {
+    error!(SERIALIZATION_FAILURE, "could not serialize access due to concurrent {change}")
+}

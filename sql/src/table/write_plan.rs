@@ -1,0 +1,138 @@
+//! All that must happen when a row of one table changes, worked out once from the catalog.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Error, Oid, Result, error};
+use tuplock_storage::{Changed, LockStrength};
+use tuplock_types::{Datum, Type};
+
+use super::IndexKeys;
+use super::describe::describe_row;
+use crate::backend::Backend;
+use crate::catalog::{ColumnDefault, Constraint, ConstraintKind, IndexState, Relation, Timing};
+use crate::exec::RowExpressions;
+
+pub struct WritePlan {
+    pub relation: Arc<Relation>,
+    pub(super) types: Vec<Type>,
+    /// By column: what a change of its value amounts to.
+    significance: Vec<Changed>,
+    /// Those to lock, which includes any that a concurrent build has only just begun.
+    pub(super) live_indexes: Vec<Oid>,
+    /// Those to add entries to, each with its constraint if that is deferrable.
+    pub(super) indexes: Vec<(IndexKeys, Option<Arc<Constraint>>)>,
+    pub(super) foreign_keys: Vec<Arc<Constraint>>,
+    pub(super) referenced_by: Vec<Arc<Constraint>>,
+    generated: Vec<usize>,
+    /// In the order of their names, as PostgreSQL tests them.
+    checks: Vec<Arc<Constraint>>,
+    /// Those of `generated`, then those of `checks`.
+    expressions: RowExpressions,
+}
+
+impl WritePlan {
+    pub fn new(backend: &Backend, relation: &Arc<Relation>) -> Result<WritePlan> {
+        let catalog = backend.catalog();
+        let mut significance = vec![Changed::Unindexed; relation.columns.len()];
+        let (mut live_indexes, mut indexes) = (Vec::new(), Vec::new());
+        for (own, index) in catalog.indexes(relation.oid).filter(|(_, index)| index.state > IndexState::Dead) {
+            live_indexes.push(own.oid);
+            for column in index.columns_read() {
+                significance[column] = significance[column].max(Changed::Indexed);
+            }
+            let could_be_referenced = index.key_columns().filter(|_| index.unique && index.predicate.is_none());
+            could_be_referenced.into_iter().flatten().for_each(|column| significance[column] = Changed::Key);
+            if index.state >= IndexState::Ready {
+                let deferrable = catalog.constraint_of_index(own.oid).filter(|it| it.timing != Timing::NotDeferrable);
+                indexes.push((IndexKeys::new(backend, own)?, deferrable.cloned()));
+            }
+        }
+        let (mut generated, mut exprs) = (Vec::new(), Vec::new());
+        for (position, column) in relation.live_columns() {
+            if let Some(ColumnDefault::Stored(expr) | ColumnDefault::Virtual(expr)) = &column.default {
+                generated.push(position);
+                exprs.push(expr.clone());
+            }
+        }
+        let mut constraints: Vec<_> = catalog.constraints(relation.oid).filter(|it| it.enforced).cloned().collect();
+        let foreign_keys = constraints.iter().filter(|it| it.as_foreign_key().is_some()).cloned().collect();
+        constraints.sort_by(|a, b| a.name.cmp(&b.name));
+        constraints.retain(|it| matches!(it.kind, ConstraintKind::Check(_)));
+        exprs.extend(
+            constraints
+                .iter()
+                .filter_map(|it| if let ConstraintKind::Check(expr) = &it.kind { Some(expr.clone()) } else { None }),
+        );
+        Ok(WritePlan {
+            relation: relation.clone(),
+            types: relation.columns.iter().map(|column| column.ty).collect(),
+            significance,
+            live_indexes,
+            indexes,
+            foreign_keys,
+            referenced_by: catalog
+                .foreign_keys_to(relation.oid)
+                .filter(|(it, _)| it.enforced)
+                .map(|(it, _)| it.clone())
+                .collect(),
+            generated,
+            checks: constraints,
+            expressions: RowExpressions::new(backend, exprs)?,
+        })
+    }
+
+    /// The row lock for an update that assigns to these columns, before it is known which of them will change.
+    pub fn lock_mode(&self, columns: impl Iterator<Item = usize>) -> LockStrength {
+        self.most_significant(columns).strength()
+    }
+
+    pub(super) fn compare(&self, old: &[Datum], new: &[Datum]) -> Changed {
+        self.most_significant(
+            (0..old.len())
+                .filter(|it| self.significance[*it] != Changed::Unindexed && !old[*it].is_identical(&new[*it])),
+        )
+    }
+
+    fn most_significant(&self, columns: impl Iterator<Item = usize>) -> Changed {
+        columns.map(|column| self.significance[column]).max().unwrap_or(Changed::Unindexed)
+    }
+
+    /// Computes the generated columns of a new row, and tests it against `NOT NULL` and `CHECK`.
+    pub async fn complete(&self, backend: &Rc<Backend>, row: &mut [Datum]) -> Result<()> {
+        let (relation, table) = (&self.relation, &self.relation.name);
+        for (position, column) in self.generated.iter().enumerate() {
+            row[*column] = Box::pin(self.expressions.eval(backend, position, row)).await?;
+        }
+        if let Some((_, column)) =
+            relation.live_columns().find(|(position, column)| column.not_null && row[*position].is_null())
+        {
+            let name = &column.name;
+            let error = error!(
+                NOT_NULL_VIOLATION,
+                "null value in column \"{name}\" of relation \"{table}\" violates not-null constraint"
+            );
+            return Err(self.violation(backend, error, row).column(name));
+        }
+        for (position, check) in (self.generated.len()..).zip(&self.checks) {
+            if Box::pin(self.expressions.eval(backend, position, row)).await? == Datum::Bool(false) {
+                let error = error!(
+                    CHECK_VIOLATION,
+                    "new row for relation \"{table}\" violates check constraint \"{}\"", check.name
+                );
+                return Err(self.violation(backend, error, row).constraint(&check.name));
+            }
+        }
+        for column in
+            self.generated.iter().filter(|it| matches!(relation.columns[**it].default, Some(ColumnDefault::Virtual(_))))
+        {
+            row[*column] = Datum::Null;
+        }
+        Ok(())
+    }
+
+    fn violation(&self, backend: &Backend, mut error: Error, row: &[Datum]) -> Error {
+        error.detail = describe_row(backend, &self.relation, row);
+        error.table(backend.catalog().name_of(self.relation.schema), &self.relation.name)
+    }
+}

@@ -1,0 +1,250 @@
+//! Changes one row: its constraints, the heap, its indexes, and the checks that come after.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Oid, Result, Tid, bail};
+use tuplock_storage::{BTree, Change, Insertion, LockStrength, NewRow, Outcome, UniqueCheck};
+use tuplock_types::{Datum, row, stored_size};
+
+use super::{RowVersion, Table, View, WritePlan, serialization_failure};
+use crate::backend::Backend;
+use crate::catalog::{Constraint, ConstraintKind, ForeignKey};
+use crate::constraints::{Event, EventKind};
+use crate::locks;
+
+pub struct Writer<'a> {
+    pub table: Table<'a>,
+    backend: &'a Rc<Backend>,
+    plan: &'a WritePlan,
+    view: &'a View,
+    /// For the caller to pass to [`crate::constraints::end_of_statement`].
+    events: &'a RefCell<Vec<Event>>,
+    /// Those of the plan's indexes, once a row has needed them.
+    btrees: RefCell<Option<Rc<[Arc<BTree>]>>>,
+}
+
+/// How an attempt to update or delete a version of a row ended.
+pub enum Written {
+    /// With the new version, or the deleted one.
+    Done(Tid),
+    /// Another transaction has updated it. The change needs this lock on the latest version.
+    Superseded(LockStrength),
+    Deleted,
+    ChangedBySelf,
+}
+
+impl<'a> Writer<'a> {
+    pub fn open(
+        backend: &'a Rc<Backend>,
+        plan: &'a WritePlan,
+        view: &'a View,
+        events: &'a RefCell<Vec<Event>>,
+    ) -> Result<Writer<'a>> {
+        backend.xact.writing_command();
+        Ok(Writer {
+            table: Table::open(backend, &plan.relation)?,
+            backend,
+            plan,
+            view,
+            events,
+            btrees: RefCell::default(),
+        })
+    }
+
+    /// Indexes are locked at the first row that may need entries, and only until the statement ends.
+    async fn btrees(&self) -> Result<Rc<[Arc<BTree>]>> {
+        if let Some(btrees) = self.btrees.borrow().clone() {
+            return Ok(btrees);
+        }
+        for index in &self.plan.live_indexes {
+            self.backend.lock_relation(*index, locks::WRITE).await?;
+        }
+        let btrees: Rc<[_]> =
+            self.plan.indexes.iter().map(|(keys, _)| self.backend.btree(&keys.relation)).collect::<Result<_>>()?;
+        self.btrees.replace(Some(btrees.clone()));
+        Ok(btrees)
+    }
+
+    pub fn close(&self) {
+        if self.btrees.take().is_some() {
+            self.plan.live_indexes.iter().for_each(|index| self.backend.unlock_relation(*index, locks::WRITE));
+        }
+    }
+
+    /// Makes a new row ready to store. [`Writer::insert`] and [`Writer::update`] do this themselves.
+    pub async fn complete(&self, row: &mut [Datum]) -> Result<()> {
+        self.btrees().await?;
+        self.plan.complete(self.backend, row).await
+    }
+
+    pub async fn insert(&self, row: &mut [Datum]) -> Result<Tid> {
+        self.complete(row).await?;
+        let bytes = row::to_bytes(row);
+        let tid = self
+            .table
+            .heap
+            .insert(&self.backend.xact, self.table.facts(), self.view.snapshot.command(), self.new_row(row, &bytes))
+            .await?;
+        let doubtful = self.add_entries(row, tid, &[]).await?;
+        self.queue(None, Some((tid, row)), doubtful.unwrap_or_default());
+        Ok(tid)
+    }
+
+    /// The live row that has the same key in one of these indexes, once that is certain.
+    pub async fn find_conflict(&self, row: &[Datum], arbiters: &[Oid]) -> Result<Option<Tid>> {
+        for ((keys, _), btree) in self.plan.indexes.iter().zip(self.btrees().await?.iter()) {
+            if arbiters.contains(&keys.relation.oid)
+                && let Some(key) = keys.key(self.backend, row).await?.filter(|key| key.is_unique)
+                && let Some(tid) =
+                    btree.find_conflict(&self.backend.xact, (&self.table.heap, self.table.facts()), &key.bytes).await?
+            {
+                return Ok(Some(tid));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Inserts a complete row, and takes it back if a rival turns up in one of the arbiters.
+    pub async fn insert_speculatively(&self, row: &[Datum], arbiters: &[Oid]) -> Result<Option<Tid>> {
+        let (bytes, command) = (row::to_bytes(row), self.view.snapshot.command());
+        let speculation = self
+            .table
+            .heap
+            .insert_speculatively(&self.backend.xact, self.table.facts(), command, self.new_row(row, &bytes))
+            .await?;
+        let tid = speculation.tid();
+        let Some(doubtful) = self.add_entries(row, tid, arbiters).await? else {
+            speculation.abort();
+            return Ok(None);
+        };
+        speculation.confirm();
+        self.queue(None, Some((tid, row)), doubtful);
+        Ok(Some(tid))
+    }
+
+    pub async fn update(&self, old: &RowVersion, row: &mut [Datum]) -> Result<Written> {
+        self.complete(row).await?;
+        let (bytes, changed) = (row::to_bytes(row), self.plan.compare(&old.values, row));
+        let outcome = self
+            .table
+            .heap
+            .update(&self.backend.xact, self.table.facts(), self.change(old), self.new_row(row, &bytes), changed)
+            .await?;
+        let Outcome::Done(new) = outcome else { return self.refused(outcome, changed.strength()) };
+        let doubtful = if new.hot { None } else { self.add_entries(row, new.tid, &[]).await? };
+        self.queue(Some(old), Some((new.tid, row)), doubtful.unwrap_or_default());
+        Ok(Written::Done(new.tid))
+    }
+
+    pub async fn delete(&self, old: &RowVersion) -> Result<Written> {
+        let outcome = self.table.heap.delete(&self.backend.xact, self.table.facts(), self.change(old)).await?;
+        let Outcome::Done(()) = outcome else { return self.refused(outcome, LockStrength::Update) };
+        self.queue(Some(old), None, Vec::new());
+        Ok(Written::Done(old.tid))
+    }
+
+    fn new_row<'r>(&self, row: &[Datum], bytes: &'r [u8]) -> NewRow<'r> {
+        NewRow { bytes, stored_len: stored_size(&self.plan.types, row) }
+    }
+
+    fn change(&self, old: &RowVersion) -> Change<'_> {
+        Change { tid: old.tid, command: self.view.snapshot.command(), crosscheck: self.view.crosscheck.as_ref() }
+    }
+
+    fn refused<T>(&self, outcome: Outcome<T>, strength: LockStrength) -> Result<Written> {
+        match outcome {
+            Outcome::Updated if self.view.follows_updates => Ok(Written::Superseded(strength)),
+            Outcome::Deleted if self.view.follows_updates => Ok(Written::Deleted),
+            Outcome::Updated => Err(serialization_failure("update")),
+            Outcome::Deleted => Err(serialization_failure("delete")),
+            Outcome::SelfModified { .. } => Ok(Written::ChangedBySelf),
+            Outcome::Done(_) | Outcome::WouldBlock | Outcome::Invisible => {
+                bail!(OBJECT_NOT_IN_PREREQUISITE_STATE, "attempted to update invisible tuple")
+            }
+        }
+    }
+
+    /// Returns the deferrable constraints that the row may violate, or nothing if it has a rival in an arbiter.
+    async fn add_entries(&self, row: &[Datum], tid: Tid, arbiters: &[Oid]) -> Result<Option<Vec<Arc<Constraint>>>> {
+        let (mut doubtful, mut has_rival) = (Vec::new(), false);
+        for ((keys, deferrable), btree) in self.plan.indexes.iter().zip(self.btrees().await?.iter()) {
+            let Some(key) = keys.key(self.backend, row).await? else { continue };
+            let is_arbiter = arbiters.contains(&keys.relation.oid);
+            let check = match key.is_unique {
+                false => UniqueCheck::None,
+                true if is_arbiter || deferrable.is_some() => UniqueCheck::Partial,
+                true => UniqueCheck::Wait,
+            };
+            let heap = (&*self.table.heap, self.table.facts());
+            match (
+                btree.insert(&self.backend.xact, &keys.relation.name, heap, &key.bytes, tid, check).await?,
+                deferrable,
+            ) {
+                (Insertion::Done, _) => {}
+                (Insertion::Conflict(_), _) if is_arbiter => has_rival = true,
+                (Insertion::Conflict(_), Some(constraint)) => doubtful.push(constraint.clone()),
+                (Insertion::Conflict(_), None) => {
+                    return Err(Box::pin(keys.duplicate(self.backend, &self.plan.relation, row)).await);
+                }
+            }
+        }
+        Ok((!has_rival).then_some(doubtful))
+    }
+
+    /// Queues the checks for a change, in the order in which PostgreSQL's internal triggers are named.
+    fn queue(&self, old: Option<&RowVersion>, new: Option<(Tid, &[Datum])>, doubtful: Vec<Arc<Constraint>>) {
+        let mut events = self.events.borrow_mut();
+        let (primary, unique): (Vec<_>, Vec<_>) =
+            doubtful.into_iter().partition(|it| matches!(it.kind, ConstraintKind::PrimaryKey { .. }));
+        let duplicate = |constraint| Some(Event { constraint, kind: EventKind::Duplicate { tid: new?.0 } });
+        let event = |constraint: &Arc<Constraint>, kind: Option<EventKind>| {
+            Some(Event { constraint: constraint.clone(), kind: kind? })
+        };
+        events.extend(primary.into_iter().filter_map(duplicate));
+        events.extend(
+            self.plan
+                .referenced_by
+                .iter()
+                .filter_map(|it| event(it, referenced(it.as_foreign_key()?, old?, new.map(|(_, row)| row)))),
+        );
+        events.extend(
+            self.plan.foreign_keys.iter().filter_map(|it| event(it, self.referencing(it.as_foreign_key()?, old, new?))),
+        );
+        events.extend(unique.into_iter().filter_map(duplicate));
+    }
+
+    fn referencing(
+        &self,
+        key: &ForeignKey,
+        old: Option<&RowVersion>,
+        (tid, row): (Tid, &[Datum]),
+    ) -> Option<EventKind> {
+        let values = pick(row, &key.columns);
+        if let Some(old) = old {
+            let nulls = values.iter().filter(|value| value.is_null()).count();
+            // The check that this transaction queued for a version of its own will find that dead, and pass it over.
+            let is_own = old.header.is_some_and(|header| self.backend.xact.is_ours(header.xmin));
+            if nulls == values.len()
+                || nulls > 0 && !key.match_full
+                || !is_own && values == pick(&old.values, &key.columns)
+            {
+                return None;
+            }
+        }
+        Some(EventKind::Referencing { tid, key: values })
+    }
+}
+
+fn referenced(key: &ForeignKey, old: &RowVersion, new: Option<&[Datum]>) -> Option<EventKind> {
+    let is_kept =
+        new.is_some_and(|new| key.referenced_columns.iter().all(|it| old.values[*it].is_identical(&new[*it])));
+    let old =
+        (!is_kept).then(|| pick(&old.values, &key.referenced_columns)).filter(|old| !old.iter().any(Datum::is_null))?;
+    Some(EventKind::Referenced { old, new: new.map(|new| pick(new, &key.referenced_columns)) })
+}
+
+fn pick(row: &[Datum], columns: &[usize]) -> Vec<Datum> {
+    columns.iter().map(|column| row[*column].clone()).collect()
+}

@@ -1,0 +1,168 @@
+//! Starts and ends transactions and subtransactions, keeping rows, catalog, settings and deferred checks in step.
+//!
+//! Which statement does which of these is the business of [`crate::session`].
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use tuplock_base::{Result, bail};
+use tuplock_lockmgr::{Instant, Timeout};
+use tuplock_storage::Snapshot;
+
+use crate::backend::Backend;
+use crate::catalog::overlay;
+use crate::settings::IsolationLevel;
+use crate::table::View;
+use crate::{commands, constraints};
+
+pub struct Transaction {
+    running: Cell<bool>,
+    started: Cell<Instant>,
+    /// It holds more than the current statement: it began with `BEGIN`, or with an earlier statement of the message.
+    pub is_block: Cell<bool>,
+    has_read: Cell<bool>,
+    /// Under `REPEATABLE READ`, the first snapshot, which all statements use.
+    snapshot: RefCell<Option<Snapshot>>,
+    subtransactions: RefCell<Vec<(overlay::Mark, constraints::Mark)>>,
+}
+
+impl Transaction {
+    pub fn new(now: Instant) -> Transaction {
+        let (running, is_block, has_read, snapshot, subtransactions) = Default::default();
+        Transaction { running, started: Cell::new(now), is_block, has_read, snapshot, subtransactions }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running.get()
+    }
+
+    pub fn started(&self) -> Instant {
+        self.started.get()
+    }
+
+    /// Whether it has taken a snapshot, after which its isolation level is fixed.
+    pub fn has_read(&self) -> bool {
+        self.has_read.get()
+    }
+
+    pub fn snapshot(&self) -> Option<Snapshot> {
+        self.snapshot.borrow().clone()
+    }
+
+    /// How many subtransactions are open.
+    pub fn depth(&self) -> usize {
+        self.subtransactions.borrow().len()
+    }
+}
+
+impl Backend {
+    pub fn begin(&self) {
+        let (transaction, now) = (&self.transaction, self.session.statement_start.get());
+        transaction.running.set(true);
+        transaction.started.set(now);
+        self.xact.begin();
+        self.session.settings.begin();
+        self.session.activity.status.lock().transaction_start = Some(now);
+        if let Some(timeout) = self.session.settings.timeouts().transaction {
+            self.proc.set_deadline(Timeout::Transaction, Some(now + timeout));
+        }
+    }
+
+    /// If this fails, the caller must abort.
+    pub async fn commit(self: &Rc<Self>) -> Result<()> {
+        while self.transaction.depth() > 0 {
+            self.commit_subtransaction();
+        }
+        constraints::before_commit(self).await?;
+        commands::before_commit(self).await?;
+        self.transaction.snapshot.take();
+        self.xact.commit(|| self.overlay.commit(&self.engine.catalog));
+        self.session.settings.commit();
+        self.finish();
+        Ok(())
+    }
+
+    /// For commands that run in several transactions, as `VACUUM` and concurrent index builds do.
+    pub async fn commit_and_begin(self: &Rc<Self>) -> Result<()> {
+        self.commit().await?;
+        self.begin();
+        Ok(())
+    }
+
+    /// Does nothing between transactions.
+    pub fn abort(&self) {
+        if self.transaction.is_running() {
+            self.transaction.subtransactions.take();
+            self.transaction.snapshot.take();
+            self.overlay.roll_back_to(&self.engine.catalog, overlay::Mark::default());
+            self.xact.abort();
+            self.session.settings.abort();
+            self.finish();
+        }
+    }
+
+    fn finish(&self) {
+        self.deferred.roll_back_to(constraints::Mark::default());
+        for flag in [&self.transaction.running, &self.transaction.has_read] {
+            flag.set(false);
+        }
+        self.session.acting_as.set(None);
+        self.session.activity.status.lock().transaction_start = None;
+        self.proc.set_deadline(Timeout::Transaction, None);
+    }
+
+    pub fn begin_subtransaction(&self) {
+        self.xact.begin_subtransaction();
+        self.session.settings.begin_subtransaction();
+        self.transaction.subtransactions.borrow_mut().push((self.overlay.mark(), self.deferred.mark()));
+    }
+
+    pub fn commit_subtransaction(&self) {
+        if self.transaction.subtransactions.borrow_mut().pop().is_some() {
+            self.xact.commit_subtransaction();
+            self.session.settings.commit_subtransaction();
+        }
+    }
+
+    pub fn abort_subtransaction(&self) {
+        if let Some((catalog, deferred)) = self.transaction.subtransactions.borrow_mut().pop() {
+            self.overlay.roll_back_to(&self.engine.catalog, catalog);
+            self.deferred.roll_back_to(deferred);
+            self.xact.abort_subtransaction();
+            self.session.settings.abort_subtransaction();
+            self.session.acting_as.set(None);
+        }
+    }
+
+    /// Starts a command, which sees all that this transaction did before, and of others what its isolation level says.
+    pub fn view(&self) -> Result<View> {
+        let mut view = self.latest_view()?;
+        self.transaction.has_read.set(true);
+        if self.session.settings.transaction().isolation == IsolationLevel::RepeatableRead {
+            let mut first = self.transaction.snapshot.borrow_mut();
+            view.snapshot = first.get_or_insert_with(|| view.snapshot.clone()).at_command(view.snapshot.command());
+        }
+        Ok(view)
+    }
+
+    /// Starts a command that sees all that is committed, whatever the isolation level.
+    pub fn latest_view(&self) -> Result<View> {
+        self.xact.next_command()?;
+        let follows_updates = self.session.settings.transaction().isolation != IsolationLevel::RepeatableRead;
+        Ok(View { snapshot: self.xact.snapshot(), crosscheck: None, follows_updates })
+    }
+
+    pub fn require_writable(&self, command: &str) -> Result<()> {
+        if self.session.settings.transaction().read_only {
+            bail!(READ_ONLY_SQL_TRANSACTION, "cannot execute {command} in a read-only transaction");
+        }
+        Ok(())
+    }
+
+    pub fn require_no_block(&self, command: &str) -> Result<()> {
+        if self.transaction.is_block.get() {
+            bail!(ACTIVE_SQL_TRANSACTION, "{command} cannot run inside a transaction block");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! `INSERT`, `UPDATE`, `DELETE` and `MERGE`.
+
+use tuplock_base::Oid;
+
+use super::{Expr, From, Source, Table, Var};
+
+#[derive(Clone, PartialEq)]
+pub struct Modify {
+    /// Except for `INSERT`, `input` reads it too, under the same source.
+    pub target: Table,
+    /// Yields a row for each change to make.
+    pub input: From,
+    pub filter: Option<Expr>,
+    pub action: Action,
+    pub results: Results,
+}
+
+/// What `RETURNING` can read.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Results {
+    /// The row as stored, or as it was if it was deleted.
+    pub row: Source,
+    pub old: Source,
+    pub new: Source,
+    /// One column: `merge_action()`.
+    pub action: Source,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Action {
+    Insert(Insert, Option<OnConflict>),
+    Update(Assignments),
+    Delete,
+    Merge(Merge),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Insert {
+    /// The rewriter adds the columns that have defaults. The rest are null.
+    pub values: Assignments,
+    pub overriding: Option<Overriding>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Overriding {
+    System,
+    User,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Assignments {
+    /// Computed first, once: the row of `SET (a, b) = (SELECT ...)`.
+    pub shared: Vec<(Var, Expr)>,
+    pub columns: Vec<(usize, Expr)>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct OnConflict {
+    pub arbiter: Arbiter,
+    /// The row that could not be inserted. The row in its way is the target's source.
+    pub excluded: Source,
+    /// `DO UPDATE`, and its `WHERE`.
+    pub update: Option<(Assignments, Option<Expr>)>,
+}
+
+/// Which unique indexes `ON CONFLICT` is about.
+#[derive(Clone, PartialEq)]
+pub enum Arbiter {
+    Any,
+    Constraint(Oid),
+    Keys { keys: Vec<Expr>, predicate: Option<Expr> },
+}
+
+/// Its input is a join of the source and the target, as outer as the clauses need.
+#[derive(Clone, PartialEq)]
+pub struct Merge {
+    /// Whether the input row has a source row that matches its target row. Tested again if that row changes.
+    pub matches: Expr,
+    pub clauses: Vec<MergeClause>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct MergeClause {
+    pub when: MergeCase,
+    pub condition: Option<Expr>,
+    pub action: MergeAction,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MergeCase {
+    Matched,
+    NotMatchedBySource,
+    NotMatchedByTarget,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum MergeAction {
+    Insert(Insert),
+    Update(Assignments),
+    Delete,
+    Nothing,
+}
+
+impl Results {
+    pub fn all(self) -> [Source; 4] {
+        [self.row, self.old, self.new, self.action]
+    }
+}
+
+impl OnConflict {
+    pub fn names_arbiter(&self) -> bool {
+        self.arbiter != Arbiter::Any
+    }
+}
+
+impl Action {
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Action::Insert(..) => "INSERT",
+            Action::Update(_) => "UPDATE",
+            Action::Delete => "DELETE",
+            Action::Merge(_) => "MERGE",
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! Queries and what they read from.
+
+use tuplock_base::Oid;
+use tuplock_lockmgr::LockMode;
+use tuplock_types::Type;
+
+use super::{Expr, Modify, Order, Routine, RowLock, Source, Var};
+use crate::catalog::acl::Privileges;
+
+/// The clauses, in the order in which they apply.
+#[derive(Clone, PartialEq)]
+pub struct Query {
+    /// Its columns are the targets.
+    pub output: Source,
+    pub ctes: Vec<Cte>,
+    pub from: From,
+    pub filter: Option<Expr>,
+    pub grouping: Option<Grouping>,
+    /// Set-returning calls in the targets. Those of one level run in step, and read only earlier levels.
+    pub set_calls: Vec<Vec<SetCall>>,
+    /// The result's columns, then expressions that only sorting needs.
+    pub targets: Vec<Target>,
+    /// How many targets are in the result.
+    pub width: usize,
+    pub order_by: Vec<SortKey>,
+    /// The targets by which rows count as duplicates.
+    pub distinct: Option<Vec<usize>>,
+    pub offset: Option<Expr>,
+    pub limit: Option<Expr>,
+    pub with_ties: bool,
+    /// It has a `FOR UPDATE` of its own, so it locks its rows even if the query around it drops them.
+    pub has_locking_clause: bool,
+}
+
+/// The definition of a view, which numbers its sources from 1.
+#[derive(Clone)]
+pub struct StoredQuery {
+    pub query: Query,
+    pub sources: u32,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Target {
+    pub name: String,
+    pub expr: Expr,
+    /// The table and column that it shows unchanged, which clients are told.
+    pub origin: Option<(Oid, usize)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct SortKey {
+    pub target: usize,
+    pub order: Order,
+}
+
+/// A query in `WITH`, known by its output.
+#[derive(Clone, PartialEq)]
+pub struct Cte {
+    pub name: String,
+    pub query: Query,
+    /// As written, or `None` for the planner to choose.
+    pub materialized: Option<bool>,
+}
+
+/// After grouping, a `Var` of the input reads the first row of the group.
+#[derive(Clone, PartialEq)]
+pub struct Grouping {
+    pub keys: Vec<Expr>,
+    /// Its columns are the aggregates.
+    pub source: Source,
+    pub aggregates: Vec<AggregateCall>,
+    pub having: Option<Expr>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct AggregateCall {
+    pub routine: Routine,
+    pub args: Vec<Expr>,
+    pub distinct: bool,
+    pub order_by: Vec<(Expr, Order)>,
+    pub filter: Option<Expr>,
+    pub ty: Type,
+}
+
+/// A call that yields rows.
+#[derive(Clone, PartialEq)]
+pub struct SetCall {
+    /// Its columns are those of the rows.
+    pub source: Source,
+    pub routine: Routine,
+    pub args: Vec<Expr>,
+    pub columns: Vec<Type>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum From {
+    /// One row with no columns.
+    Nothing,
+    Table(Table),
+    Query {
+        query: Box<Query>,
+        alias: Alias,
+    },
+    /// Reads the CTE whose output is `cte`, or the last round of a recursive union.
+    Cte {
+        source: Source,
+        cte: Source,
+        alias: Alias,
+    },
+    /// The calls run in step. `ordinality` has one column, which counts the rows.
+    Functions {
+        calls: Vec<SetCall>,
+        ordinality: Option<Source>,
+        alias: Alias,
+    },
+    Values {
+        source: Source,
+        rows: Vec<Vec<Expr>>,
+    },
+    SetOperation(Box<SetOperation>),
+    Join(Box<Join>),
+    /// Yields a row for each one that it changes, so `RETURNING` is the target list of an ordinary query.
+    Modify(Box<Modify>),
+}
+
+/// The names that the statement gave to a source and its columns.
+#[derive(Clone, Default, PartialEq)]
+pub struct Alias {
+    pub name: String,
+    pub columns: Vec<String>,
+}
+
+/// Any relation. The rewriter replaces a view with its query.
+#[derive(Clone, PartialEq)]
+pub struct Table {
+    pub source: Source,
+    pub oid: Oid,
+    pub alias: Option<String>,
+    pub mode: LockMode,
+    pub row_lock: Option<RowLock>,
+    pub privileges: Privileges,
+    /// The owner of the view that reads it, who needs the privileges in place of the current user.
+    pub read_by: Option<Oid>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Join {
+    pub kind: JoinKind,
+    pub left: From,
+    pub right: From,
+    pub on: Option<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JoinKind {
+    Inner,
+    Left,
+    Right,
+    Full,
+    /// The left rows that have a match. The planner makes these of `IN` and `EXISTS`.
+    Semi,
+    /// The left rows that have none.
+    Anti,
+}
+
+/// Both sides have the same column types.
+#[derive(Clone, PartialEq)]
+pub struct SetOperation {
+    pub source: Source,
+    pub operator: SetOperator,
+    pub all: bool,
+    pub left: Query,
+    pub right: Query,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SetOperator {
+    Union,
+    /// The right side runs again on its own new rows, which it reads as `cte`, until there are none.
+    RecursiveUnion {
+        cte: Source,
+    },
+    Intersect,
+    Except,
+}
+
+impl Query {
+    /// `SELECT targets FROM from`.
+    pub fn new(output: Source, from: From, targets: Vec<Target>) -> Query {
+        Query {
+            output,
+            ctes: Vec::new(),
+            from,
+            filter: None,
+            grouping: None,
+            set_calls: Vec::new(),
+            width: targets.len(),
+            targets,
+            order_by: Vec::new(),
+            distinct: None,
+            offset: None,
+            limit: None,
+            with_ties: false,
+            has_locking_clause: false,
+        }
+    }
+
+    /// The targets that are in the result.
+    pub fn columns(&self) -> &[Target] {
+        &self.targets[..self.width]
+    }
+
+    /// An expression that reads one of its targets from outside.
+    pub fn column(&self, column: usize) -> Expr {
+        let Expr { ty, typmod, .. } = self.targets[column].expr;
+        Expr::var(Var { source: self.output, column }, ty, typmod)
+    }
+
+    /// Whether it only filters and projects what it reads.
+    pub fn is_simple(&self) -> bool {
+        self.ctes.is_empty()
+            && self.grouping.is_none()
+            && self.set_calls.is_empty()
+            && self.order_by.is_empty()
+            && self.distinct.is_none()
+            && self.offset.is_none()
+            && self.limit.is_none()
+    }
+
+    pub fn modify(&self) -> Option<&Modify> {
+        if let From::Modify(modify) = &self.from { Some(modify) } else { None }
+    }
+}
+
+impl Target {
+    pub fn new(name: impl Into<String>, expr: Expr) -> Target {
+        Target { name: name.into(), expr, origin: None }
+    }
+}
+
+impl From {
+    pub fn join(kind: JoinKind, left: From, right: From, on: Option<Expr>) -> From {
+        match (kind, left, right, on) {
+            (JoinKind::Inner, From::Nothing, only, None) | (JoinKind::Inner, only, From::Nothing, None) => only,
+            (kind, left, right, on) => From::Join(Box::new(Join { kind, left, right, on })),
+        }
+    }
+
+    /// Takes it out of a tree that is being rebuilt.
+    pub fn take(&mut self) -> From {
+        std::mem::replace(self, From::Nothing)
+    }
+
+    /// The sources that it shows to its query, from left to right.
+    pub fn sources(&self) -> Vec<Source> {
+        match self {
+            From::Nothing => Vec::new(),
+            From::Table(Table { source, .. }) | From::Cte { source, .. } | From::Values { source, .. } => vec![*source],
+            From::Query { query, .. } => vec![query.output],
+            From::Functions { calls, ordinality, .. } => calls.iter().map(|it| it.source).chain(*ordinality).collect(),
+            From::SetOperation(operation) => vec![operation.source],
+            From::Join(join) => [join.left.sources(), join.right.sources()].concat(),
+            From::Modify(modify) => [modify.input.sources(), modify.results.all().to_vec()].concat(),
+        }
+    }
+}

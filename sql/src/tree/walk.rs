@@ -1,0 +1,275 @@
+//! Visiting every part of a tree, to read it or to change it.
+
+use tuplock_base::Oid;
+
+use super::*;
+
+pub enum Node<'a> {
+    Expr(&'a Expr),
+    Query(&'a Query),
+    From(&'a From),
+}
+
+pub enum NodeMut<'a> {
+    Expr(&'a mut Expr),
+    Query(&'a mut Query),
+    From(&'a mut From),
+}
+
+/// One list of each node's children serves both kinds of visit.
+macro_rules! children {
+    ($node:ident, $iter:ident $(, $mut:tt)?) => {
+        impl<'a> $node<'a> {
+            pub fn children(self) -> Vec<$node<'a>> {
+                let mut nodes = Vec::new();
+                match self {
+                    $node::Expr(expr) => Self::of_expr(expr, &mut nodes),
+                    $node::Query(query) => Self::of_query(query, &mut nodes),
+                    $node::From(from) => Self::of_from(from, &mut nodes),
+                }
+                nodes
+            }
+
+            fn exprs(exprs: impl IntoIterator<Item = &'a $($mut)? Expr>, nodes: &mut Vec<Self>) {
+                nodes.extend(exprs.into_iter().map($node::Expr));
+            }
+
+            fn of_expr(expr: &'a $($mut)? Expr, nodes: &mut Vec<Self>) {
+                match & $($mut)? expr.kind {
+                    ExprKind::Const(_) | ExprKind::Var(_) | ExprKind::Param(_) | ExprKind::Default => {}
+                    ExprKind::Apply(_, args) => Self::exprs(args, nodes),
+                    ExprKind::Subquery(subquery) => {
+                        let Subquery { query, test, .. } = & $($mut)? **subquery;
+                        Self::exprs(test, nodes);
+                        nodes.push($node::Query(query));
+                    }
+                }
+            }
+
+            fn of_query(query: &'a $($mut)? Query, nodes: &mut Vec<Self>) {
+                nodes.extend(query.ctes.$iter().map(|cte| $node::Query(& $($mut)? cte.query)));
+                nodes.push($node::From(& $($mut)? query.from));
+                Self::exprs(query.targets.$iter().map(|target| & $($mut)? target.expr), nodes);
+                Self::exprs(& $($mut)? query.filter, nodes);
+                if let Some(grouping) = & $($mut)? query.grouping {
+                    Self::exprs(& $($mut)? grouping.keys, nodes);
+                    for call in & $($mut)? grouping.aggregates {
+                        Self::exprs(& $($mut)? call.args, nodes);
+                        Self::exprs(call.order_by.$iter().map(|(expr, _)| expr), nodes);
+                        Self::exprs(& $($mut)? call.filter, nodes);
+                    }
+                    Self::exprs(& $($mut)? grouping.having, nodes);
+                }
+                Self::exprs(query.set_calls.$iter().flatten().flat_map(|call| & $($mut)? call.args), nodes);
+                Self::exprs(query.offset.$iter().chain(& $($mut)? query.limit), nodes);
+            }
+
+            fn of_from(from: &'a $($mut)? From, nodes: &mut Vec<Self>) {
+                match from {
+                    From::Nothing | From::Table(_) | From::Cte { .. } => {}
+                    From::Query { query, .. } => nodes.push($node::Query(query)),
+                    From::Functions { calls, .. } => {
+                        Self::exprs(calls.$iter().flat_map(|call| & $($mut)? call.args), nodes);
+                    }
+                    From::Values { rows, .. } => Self::exprs(rows.$iter().flatten(), nodes),
+                    From::SetOperation(operation) => {
+                        let SetOperation { left, right, .. } = & $($mut)? **operation;
+                        nodes.extend([$node::Query(left), $node::Query(right)]);
+                    }
+                    From::Join(join) => {
+                        let Join { left, right, on, .. } = & $($mut)? **join;
+                        nodes.extend([$node::From(left), $node::From(right)]);
+                        Self::exprs(on, nodes);
+                    }
+                    From::Modify(modify) => {
+                        let Modify { input, filter, action, .. } = & $($mut)? **modify;
+                        nodes.push($node::From(input));
+                        Self::exprs(filter, nodes);
+                        Self::of_action(action, nodes);
+                    }
+                }
+            }
+
+            fn of_action(action: &'a $($mut)? Action, nodes: &mut Vec<Self>) {
+                match action {
+                    Action::Insert(insert, on_conflict) => {
+                        Self::of_assignments(& $($mut)? insert.values, nodes);
+                        let Some(OnConflict { arbiter, update, .. }) = on_conflict else { return };
+                        if let Arbiter::Keys { keys, predicate } = arbiter {
+                            Self::exprs(keys.$iter().chain(predicate), nodes);
+                        }
+                        if let Some((assignments, filter)) = update {
+                            Self::of_assignments(assignments, nodes);
+                            Self::exprs(filter, nodes);
+                        }
+                    }
+                    Action::Update(assignments) => Self::of_assignments(assignments, nodes),
+                    Action::Delete => {}
+                    Action::Merge(Merge { matches, clauses }) => {
+                        nodes.push($node::Expr(matches));
+                        for MergeClause { condition, action, .. } in clauses {
+                            Self::exprs(condition, nodes);
+                            if let MergeAction::Insert(Insert { values, .. }) | MergeAction::Update(values) = action {
+                                Self::of_assignments(values, nodes);
+                            }
+                        }
+                    }
+                }
+            }
+
+            fn of_assignments(assignments: &'a $($mut)? Assignments, nodes: &mut Vec<Self>) {
+                Self::exprs(assignments.shared.$iter().map(|(_, expr)| expr), nodes);
+                Self::exprs(assignments.columns.$iter().map(|(_, expr)| expr), nodes);
+            }
+        }
+    };
+}
+
+children!(Node, iter);
+children!(NodeMut, iter_mut, mut);
+
+impl<'a> Node<'a> {
+    /// Visits this node, then all below it.
+    pub fn walk(self, visit: &mut impl FnMut(&Node<'a>)) {
+        visit(&self);
+        if let Node::Expr(Expr { kind: ExprKind::Apply(_, args), .. }) = self {
+            // The common case, without the list.
+            args.iter().for_each(|arg| Node::Expr(arg).walk(visit));
+        } else {
+            self.children().into_iter().for_each(|child| child.walk(visit));
+        }
+    }
+
+    pub fn any(self, mut test: impl FnMut(&Node<'a>) -> bool) -> bool {
+        let mut found = false;
+        self.walk(&mut |node| found = found || test(node));
+        found
+    }
+
+    /// Every column that it reads, at any depth, repeats included.
+    pub fn vars(self) -> Vec<Var> {
+        let mut vars = Vec::new();
+        self.walk(&mut |node| {
+            if let Node::Expr(Expr { kind: ExprKind::Var(var), .. }) = node {
+                vars.push(*var);
+            }
+        });
+        vars
+    }
+
+    /// Every relation that it reads or changes, at any depth.
+    pub fn tables(self) -> Vec<&'a Table> {
+        let mut tables = Vec::new();
+        self.walk(&mut |node| match node {
+            Node::From(From::Table(table)) => tables.push(table),
+            Node::From(From::Modify(modify)) => tables.push(&modify.target),
+            _ => {}
+        });
+        tables
+    }
+
+    /// The sources that it reads and does not itself produce, in ascending order.
+    pub fn outer_sources(self) -> Vec<Source> {
+        let (mut read, mut produced) = (Vec::new(), Vec::new());
+        self.walk(&mut |node| match node {
+            Node::Expr(expr) => match &expr.kind {
+                ExprKind::Var(var) => read.push(var.source),
+                ExprKind::Apply(Form::Let(var), _) => produced.push(var.source),
+                _ => {}
+            },
+            Node::Query(query) => {
+                produced.push(query.output);
+                produced.extend(query.grouping.as_ref().map(|grouping| grouping.source));
+                produced.extend(query.set_calls.iter().flatten().map(|call| call.source));
+            }
+            Node::From(From::Join(_)) => {}
+            Node::From(from) => {
+                produced.extend(from.sources());
+                match from {
+                    From::Cte { cte, .. } => read.push(*cte),
+                    From::SetOperation(operation) => {
+                        if let SetOperator::RecursiveUnion { cte } = operation.operator {
+                            produced.push(cte);
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        });
+        read.sort_unstable();
+        read.dedup();
+        read.retain(|source| !produced.contains(source));
+        read
+    }
+}
+
+impl NodeMut<'_> {
+    /// Visits this node, then all that is below it after the visit.
+    pub fn walk(mut self, visit: &mut impl FnMut(&mut NodeMut<'_>)) {
+        visit(&mut self);
+        self.children().into_iter().for_each(|child| child.walk(visit));
+    }
+
+    /// Puts an expression in the place of each column for which `replacement` has one.
+    pub fn substitute(self, replacement: &mut impl FnMut(Var) -> Option<Expr>) {
+        match self {
+            NodeMut::Expr(expr @ Expr { kind: ExprKind::Var(_), .. }) => {
+                if let Some(new) = expr.as_var().and_then(replacement) {
+                    *expr = new;
+                }
+            }
+            node => node.children().into_iter().for_each(|child| child.substitute(replacement)),
+        }
+    }
+
+    /// Gives every source of a query that changes nothing another number.
+    pub fn renumber(self, new: &impl Fn(Source) -> Source) {
+        let set = |source: &mut Source| *source = new(*source);
+        self.walk(&mut |node| match node {
+            NodeMut::Expr(expr) => {
+                if let ExprKind::Var(var) | ExprKind::Apply(Form::Let(var), _) = &mut expr.kind {
+                    set(&mut var.source);
+                }
+            }
+            NodeMut::Query(query) => {
+                set(&mut query.output);
+                query.grouping.iter_mut().for_each(|grouping| set(&mut grouping.source));
+                query.set_calls.iter_mut().flatten().for_each(|call| set(&mut call.source));
+            }
+            NodeMut::From(from) => match from {
+                From::Table(Table { source, .. }) | From::Values { source, .. } => set(source),
+                From::Cte { source, cte, .. } => [source, cte].into_iter().for_each(set),
+                From::Functions { calls, ordinality, .. } => {
+                    calls.iter_mut().map(|call| &mut call.source).chain(ordinality).for_each(set);
+                }
+                From::SetOperation(operation) => {
+                    set(&mut operation.source);
+                    if let SetOperator::RecursiveUnion { cte } = &mut operation.operator {
+                        set(cte);
+                    }
+                }
+                From::Nothing | From::Query { .. } | From::Join(_) | From::Modify(_) => {}
+            },
+        });
+    }
+}
+
+impl StoredQuery {
+    /// The relations that it reads, or names in a `regclass` constant.
+    pub fn relations(&self) -> Vec<Oid> {
+        let mut oids: Vec<Oid> = Node::Query(&self.query).tables().iter().map(|table| table.oid).collect();
+        Node::Query(&self.query).walk(&mut |node| {
+            if let Node::Expr(expr) = node {
+                oids.extend(expr.as_regclass());
+            }
+        });
+        oids
+    }
+
+    /// Whether it reads a column of a relation.
+    pub fn reads_column(&self, relation: Oid, column: usize) -> bool {
+        let vars = Node::Query(&self.query).vars();
+        let mut tables = Node::Query(&self.query).tables().into_iter();
+        tables.any(|table| table.oid == relation && vars.contains(&Var { source: table.source, column }))
+    }
+}
