@@ -197,7 +197,7 @@ impl Binder<'_, '_> {
 }
 
 impl Resolved {
-    fn into_expr(self) -> Expr {
+    pub fn into_expr(self) -> Expr {
         Expr::apply(Form::Call(self.routine), self.args, self.ty)
     }
 }

@@ -50,10 +50,7 @@ impl Binder<'_, '_> {
             Syntax::Array(elements) => self.array(elements, None),
             Syntax::Row(fields) => self.row(fields),
             Syntax::Cast { expr, to } => self.written_cast(expr, to),
-            Syntax::Collate { expr, collation } => match collation.name.as_str() {
-                "C" | "POSIX" | "default" | "ucs_basic" => self.expr(expr),
-                other => Err(Error::unsupported(format!("the collation \"{other}\""))),
-            },
+            Syntax::Collate { expr, collation } => super::require_c_collation(collation).and_then(|()| self.expr(expr)),
             Syntax::Indirection { expr, path } => {
                 let base = self.expr(expr)?;
                 self.follow(base, path)

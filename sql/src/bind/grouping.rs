@@ -4,7 +4,6 @@ use tuplock_base::{Result, error};
 
 use super::Binder;
 use super::scope::Level;
-use crate::catalog::ConstraintKind;
 use crate::tree::{Expr, Node, Query, Source, Var};
 
 impl Binder<'_, '_> {
@@ -35,11 +34,7 @@ impl Binder<'_, '_> {
         let catalog = &self.analysis.catalog;
         let mut tables = self.level.items.iter().filter_map(|item| item.table.as_ref());
         let Some((_, table)) = tables.find(|(it, _)| *it == source) else { return false };
-        let primary_key = catalog.constraints(table.oid).find_map(|constraint| match constraint.kind {
-            ConstraintKind::PrimaryKey { index } => catalog.relation(index)?.as_index()?.key_columns(),
-            _ => None,
-        });
-        primary_key.is_some_and(|columns| {
+        catalog.primary_key(table.oid).is_some_and(|(_, columns)| {
             columns.into_iter().all(|column| keys.iter().any(|key| key.as_var() == Some(Var { source, column })))
         })
     }

@@ -82,6 +82,21 @@ pub fn standalone(backend: &Backend, expr: &ast::Expr, table: Option<&Arc<Relati
     }
 }
 
+/// A call of a built-in function.
+pub fn function(backend: &Backend, name: &str, args: Vec<Expr>) -> Result<Expr> {
+    let call = ast::Call::plain(ast::QualifiedName::builtin(name, 0), Vec::new());
+    let args = args.into_iter().map(|arg| (arg, 0)).collect();
+    Ok(Binder::new(&mut Analysis::new(backend), &mut Parameters::default()).resolve_call(&call, args)?.into_expr())
+}
+
+/// Text is ordered by its bytes, under whichever name for that.
+pub fn require_c_collation(name: &ast::QualifiedName) -> Result<()> {
+    match name.name.as_str() {
+        "C" | "POSIX" | "default" | "ucs_basic" => Ok(()),
+        other => Err(Error::unsupported(format!("the collation \"{other}\""))),
+    }
+}
+
 pub fn type_name(backend: &Backend, name: &ast::TypeName) -> Result<(Type, Typmod)> {
     let ast::QualifiedName { schema, name: bare, at, .. } = &name.name;
     let is_builtin = schema.as_ref().is_none_or(|schema| schema == "pg_catalog");

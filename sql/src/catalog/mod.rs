@@ -111,6 +111,30 @@ impl Catalog {
         self.referrers(table).filter_map(Object::as_constraint).filter(move |it| it.table == table)
     }
 
+    pub fn constraint_named(&self, table: Oid, name: &str) -> Option<&Arc<Constraint>> {
+        self.find(Namespace::Constraints(table), name)?.as_constraint()
+    }
+
+    /// Its index and its columns.
+    pub fn primary_key(&self, table: Oid) -> Option<(Oid, Vec<usize>)> {
+        self.constraints(table).find_map(|constraint| match constraint.kind {
+            ConstraintKind::PrimaryKey { index } => Some((index, self.relation(index)?.as_index()?.key_columns()?)),
+            _ => None,
+        })
+    }
+
+    /// The columns of its own table that a constraint reads.
+    pub fn columns_of(&self, constraint: &Constraint) -> Vec<usize> {
+        match &constraint.kind {
+            ConstraintKind::NotNull { column } => vec![*column],
+            ConstraintKind::Check(test) => test.row_columns(),
+            ConstraintKind::ForeignKey(key) => key.columns.clone(),
+            ConstraintKind::PrimaryKey { index } | ConstraintKind::Unique { index } => {
+                self.relation(*index).and_then(|it| it.as_index()).map(Index::columns_read).unwrap_or_default()
+            }
+        }
+    }
+
     /// The primary key or unique constraint that owns an index.
     pub fn constraint_of_index(&self, index: Oid) -> Option<&Arc<Constraint>> {
         self.referrers(index).filter_map(Object::as_constraint).find(|it| it.index() == Some(index))

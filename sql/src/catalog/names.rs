@@ -75,7 +75,9 @@ impl Backend {
                 .cloned());
         };
         let Some(schema) = self.find_schema(catalog, schema) else { return Ok(None) };
-        catalog.require_on_schema(self.current_user(), schema, Privileges::USAGE)?;
+        if schema.name != self.temp_schema_name() {
+            catalog.require_on_schema(self.current_user(), schema, Privileges::USAGE)?;
+        }
         Ok(catalog.relation_in(schema.oid, &name.name).cloned())
     }
 
@@ -123,10 +125,15 @@ impl Backend {
     ) -> Result<Arc<Relation>> {
         let found =
             self.try_open_relation(name, mode, OnBusy::Wait, async |relation| check(&self.catalog(), relation)).await?;
-        found.ok_or_else(|| match &name.schema {
+        found.ok_or_else(|| self.not_found(name))
+    }
+
+    /// A command's error for a name that means nothing.
+    pub fn not_found(&self, name: &QualifiedName) -> Error {
+        match &name.schema {
             Some(schema) if self.find_schema(&self.catalog(), schema).is_none() => missing_schema(schema),
             _ => missing_relation(name),
-        })
+        }
     }
 
     /// As `regclass` prints it: quoted, and with its schema unless the search path finds it.

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tuplock_base::{Oid, Xid};
+use tuplock_base::{Oid, Result, Xid, error};
 use tuplock_storage::StoreId;
 use tuplock_types::{Datum, Type, Typmod};
 
@@ -136,6 +136,8 @@ pub struct Index {
 pub struct IndexKey {
     pub expr: Expr,
     pub order: Order,
+    /// If it is not the type's default.
+    pub operator_class: Option<&'static str>,
 }
 
 /// The steps of a concurrent build, and backwards those of a concurrent drop.
@@ -174,6 +176,11 @@ impl Relation {
         self.columns.iter().position(|column| !column.dropped && column.name == name)
     }
 
+    pub fn require_column(&self, name: &str) -> Result<usize> {
+        self.column_named(name)
+            .ok_or_else(|| error!(UNDEFINED_COLUMN, "column \"{name}\" of relation \"{}\" does not exist", self.name))
+    }
+
     /// The columns that are not dropped, with their positions.
     pub fn live_columns(&self) -> impl Iterator<Item = (usize, &Column)> {
         self.columns.iter().enumerate().filter(|(_, column)| !column.dropped)
@@ -185,8 +192,7 @@ impl Relation {
 
     /// Whether a boolean storage option is on.
     pub fn is_set(&self, name: &str) -> bool {
-        self.option(name)
-            .is_some_and(|value| ["true", "on", "yes", "1"].iter().any(|word| value.eq_ignore_ascii_case(word)))
+        self.option(name).and_then(crate::commands::parse_bool) == Some(true)
     }
 
     pub fn as_index(&self) -> Option<&Index> {

@@ -1,12 +1,27 @@
 //! Statements that have no plan: DDL and maintenance.
 
+mod create;
+mod drop;
+mod index;
+mod lock;
+mod options;
+mod sequence;
+mod table;
+mod temporary;
+mod truncate;
+mod view;
+
 use std::rc::Rc;
 
 use tuplock_base::{Error, Result};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::Datum;
 
+pub use options::parse_bool;
+pub use temporary::{before_commit, drop_temporary};
+
 use crate::backend::Backend;
+use crate::catalog::names::OnBusy;
 use crate::client::Field;
 
 pub enum Outcome {
@@ -24,16 +39,36 @@ pub fn fields(_statement: &Statement) -> Option<Vec<Field>> {
 }
 
 /// Runs a command in the current transaction. The session has dealt with those that are about itself.
-pub async fn run(_backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome> {
-    Err(Error::unsupported(statement.tag()))
-}
-
-/// Carries out the `ON COMMIT` of temporary tables.
-pub async fn before_commit(_backend: &Rc<Backend>) -> Result<()> {
-    Ok(())
-}
-
-/// Drops a session's temporary objects, in the current transaction: at its end, and for `DISCARD TEMP`.
-pub async fn drop_temporary(_backend: &Rc<Backend>) -> Result<()> {
-    Ok(())
+pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome> {
+    use Statement::*;
+    // These change nothing that a read-only transaction protects, or ask for themselves.
+    if !matches!(
+        statement,
+        Lock { .. }
+            | Explain { .. }
+            | Copy(_)
+            | Vacuum { .. }
+            | Analyze { .. }
+            | Cluster(_)
+            | Reindex(_)
+            | Checkpoint
+            | AlterSystem(_)
+    ) {
+        backend.require_writable(statement.tag())?;
+    }
+    match statement {
+        Lock { relations, mode, nowait } => {
+            lock::run(backend, relations, *mode, if *nowait { OnBusy::Fail } else { OnBusy::Wait }).await?
+        }
+        Truncate { relations, restart_identity, behavior } => {
+            truncate::run(backend, relations, *restart_identity, *behavior).await?
+        }
+        CreateTable(it) => Box::pin(table::create(backend, it)).await?,
+        CreateIndex(it) if !it.concurrently => Box::pin(index::create(backend, it)).await?,
+        CreateSequence(it) => sequence::create(backend, it).await?,
+        CreateView(it) => view::create(backend, it).await?,
+        Drop(it) if !it.concurrently => drop::run(backend, it).await?,
+        _ => return Err(Error::unsupported(statement.tag())),
+    }
+    Ok(Outcome::Done)
 }

@@ -1,0 +1,148 @@
+//! What the creation of any relation needs: a schema, a name, and its lock.
+
+use std::sync::Arc;
+
+use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
+use tuplock_lockmgr::LockMode;
+use tuplock_syntax::ast::{self, QualifiedName};
+
+use super::temporary;
+use crate::backend::Backend;
+use crate::catalog::acl::Privileges;
+use crate::catalog::{Catalog, Namespace, Persistence, Relation, RelationKind, bootstrap, names};
+use crate::locks;
+
+const MAX_NAME_BYTES: usize = 63;
+
+/// Where a new relation goes.
+#[derive(Clone, Copy)]
+pub struct Placement {
+    pub schema: Oid,
+    pub persistence: Persistence,
+}
+
+pub fn persistence(written: ast::Persistence) -> Persistence {
+    match written {
+        ast::Persistence::Permanent => Persistence::Permanent,
+        ast::Persistence::Unlogged => Persistence::Unlogged,
+        ast::Persistence::Temporary => Persistence::Temporary,
+    }
+}
+
+/// Picks the schema, and locks it so that it cannot be dropped meanwhile.
+pub async fn place(backend: &Backend, name: &QualifiedName, written: ast::Persistence) -> Result<Placement> {
+    let wanted = persistence(written);
+    let first_in_path = backend.session.settings.values().search_path.first().cloned();
+    let is_temporary = match &name.schema {
+        Some(schema) => schema == "pg_temp" || *schema == backend.temp_schema_name(),
+        None => wanted == Persistence::Temporary || first_in_path.is_some_and(|first| first == "pg_temp"),
+    };
+    if is_temporary {
+        if wanted == Persistence::Unlogged {
+            bail!(INVALID_TABLE_DEFINITION, "only temporary relations may be created in temporary schemas");
+        }
+        return Ok(Placement { schema: temporary::schema(backend).await?, persistence: Persistence::Temporary });
+    }
+    let mut locked = None;
+    loop {
+        let schema = creation_schema(backend, &backend.catalog(), name).map_err(|error| error.at(name.at))?;
+        if wanted == Persistence::Temporary {
+            return Err(error!(INVALID_TABLE_DEFINITION, "cannot create temporary relation in non-temporary schema")
+                .at(name.at));
+        }
+        if locked.replace(schema) == Some(schema) {
+            return Ok(Placement { schema, persistence: wanted });
+        }
+        backend.lock(backend.object_tag(Namespace::Schemas, schema), LockMode::AccessShare).await?;
+    }
+}
+
+fn creation_schema(backend: &Backend, catalog: &Catalog, name: &QualifiedName) -> Result<Oid> {
+    if name.database.is_some() {
+        backend.find_relation(catalog, name)?;
+    }
+    let schema = match &name.schema {
+        Some(schema) => catalog.schema_named(schema).ok_or_else(|| names::missing_schema(schema))?,
+        None => {
+            let first = backend.explicit_search_path(catalog).first().and_then(|oid| catalog.schema(*oid));
+            first.ok_or_else(|| error!(INVALID_SCHEMA_NAME, "no schema has been selected to create in"))?
+        }
+    };
+    catalog.require_on_schema(backend.current_user(), schema, Privileges::CREATE)?;
+    if schema.oid == bootstrap::PG_CATALOG {
+        let error = error!(INSUFFICIENT_PRIVILEGE, "permission denied to create \"pg_catalog.{}\"", name.name);
+        return Err(error.detail("System catalog modifications are currently disallowed."));
+    }
+    if temporary::is_temporary_schema(schema) {
+        bail!(INVALID_TABLE_DEFINITION, "cannot create relations in temporary schemas of other sessions");
+    }
+    Ok(schema.oid)
+}
+
+/// Whether `IF NOT EXISTS` applies, which it then tells the client.
+pub fn skips(backend: &Backend, schema: Oid, name: &str, if_not_exists: bool) -> bool {
+    let skips = if_not_exists && backend.catalog().relation_in(schema, name).is_some();
+    if skips {
+        let mut notice = Error::notice(format!("relation \"{name}\" already exists, skipping"));
+        notice.code = SqlState::DUPLICATE_TABLE;
+        backend.notice(notice);
+    }
+    skips
+}
+
+impl Placement {
+    pub fn beside(relation: &Relation) -> Placement {
+        Placement { schema: relation.schema, persistence: relation.persistence }
+    }
+
+    /// A relation of the current user, with a new oid. It exists once it is [added](add).
+    pub fn relation(self, backend: &Backend, name: &str, kind: RelationKind) -> Relation {
+        let relation = Relation::new(backend.engine.new_oid(), name.into(), self.schema, backend.current_user(), kind);
+        Relation { persistence: self.persistence, ..relation }
+    }
+}
+
+/// Enters a relation in the catalog, locked, and with an empty store if its kind has one.
+pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relation>> {
+    if backend.catalog().relation_in(relation.schema, &relation.name).is_some() {
+        bail!(DUPLICATE_TABLE, "relation \"{}\" already exists", relation.name);
+    }
+    let oid = relation.oid;
+    backend.lock_relation(oid, locks::CREATE).await?;
+    if relation.has_heap() {
+        relation.store = Some(backend.xact.create_heap().id());
+    } else if relation.as_index().is_some() {
+        relation.store = Some(backend.xact.create_btree().id());
+    }
+    backend.editor().create(relation).await?;
+    backend.catalog().open(oid).cloned()
+}
+
+/// A name such as `orders_id_seq`, cut to fit, and numbered if that is taken.
+pub fn choose_name(table: &str, columns: &[&str], label: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let columns = columns.join("_");
+    let name = |number: u32| {
+        let label = if number == 0 { label.into() } else { format!("{label}{number}") };
+        let room = MAX_NAME_BYTES - label.len() - 1 - usize::from(!columns.is_empty());
+        // The longer part gives way first.
+        let second = columns.len().min((room / 2).max(room.saturating_sub(table.len())));
+        let parts = [
+            &table[..table.floor_char_boundary(room - second)],
+            &columns[..columns.floor_char_boundary(second)],
+            &label,
+        ];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_")
+    };
+    (0..).map(name).find(|name| !is_taken(name)).unwrap_or_default()
+}
+
+/// There is one tablespace and one way to store a table.
+pub fn require_default_storage(tablespace: Option<&str>, access_method: Option<&str>) -> Result<()> {
+    if let Some(name) = tablespace.filter(|name| *name != "pg_default") {
+        bail!(UNDEFINED_OBJECT, "tablespace \"{name}\" does not exist");
+    }
+    if let Some(name) = access_method.filter(|name| *name != "heap") {
+        bail!(UNDEFINED_OBJECT, "access method \"{name}\" does not exist");
+    }
+    Ok(())
+}

@@ -1,0 +1,190 @@
+//! What depends on what. It is worked out from the objects themselves, so there is no second record to keep true.
+
+use std::collections::BTreeMap;
+
+use tuplock_base::{Oid, Result, error};
+
+use crate::backend::Backend;
+use crate::catalog::{Catalog, ColumnDefault, Constraint, ConstraintKind, Object, Relation, RelationKind};
+use crate::locks;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Target {
+    Object(Oid),
+    Column(Oid, usize),
+    /// The default of a column.
+    Default(Oid, usize),
+}
+
+pub struct Doomed {
+    pub target: Target,
+    /// What it depends on, if it goes only because of `CASCADE`.
+    pub needs_cascade: Option<Target>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Bond {
+    /// It is a part of the other, and goes with it unasked.
+    Part,
+    /// It uses the other.
+    User,
+}
+
+/// The targets and all that depends on them, each before its own dependents. Each is locked before those are sought.
+pub async fn find(backend: &Backend, targets: &[Target]) -> Result<Vec<Doomed>> {
+    let (mut doomed, mut positions) = (Vec::<Doomed>::new(), BTreeMap::<Target, usize>::new());
+    let mut pending: Vec<_> = targets.iter().rev().map(|target| (*target, None)).collect();
+    while let Some((target, needs_cascade)) = pending.pop() {
+        if let Some(position) = positions.get(&target) {
+            doomed[*position].needs_cascade = needs_cascade.and(doomed[*position].needs_cascade);
+            continue;
+        }
+        lock(backend, target).await?;
+        let catalog = backend.catalog();
+        if matches!(target, Target::Object(oid) if catalog.get(oid).is_none()) {
+            continue;
+        }
+        positions.insert(target, doomed.len());
+        doomed.push(Doomed { target, needs_cascade });
+        pending.extend(
+            dependents(&catalog, target)
+                .into_iter()
+                .rev()
+                .map(|(it, bond)| (it, (bond == Bond::User).then_some(target))),
+        );
+    }
+    for target in targets {
+        if let Some(owner) = required_by(&backend.catalog(), *target).filter(|owner| !positions.contains_key(owner)) {
+            let (target, owner) = (describe(backend, *target), describe(backend, owner));
+            return Err(error!(DEPENDENT_OBJECTS_STILL_EXIST, "cannot drop {target} because {owner} requires it")
+                .hint(format!("You can drop {owner} instead.")));
+        }
+    }
+    // A column or its default is not worth naming when its whole table goes.
+    for entry in &mut doomed {
+        let (Target::Column(table, column) | Target::Default(table, column)) = entry.target else { continue };
+        let is_default_of_doomed =
+            entry.target != Target::Column(table, column) && positions.contains_key(&Target::Column(table, column));
+        entry.needs_cascade.take_if(|_| is_default_of_doomed || positions.contains_key(&Target::Object(table)));
+    }
+    Ok(doomed)
+}
+
+async fn lock(backend: &Backend, target: Target) -> Result<()> {
+    let (Target::Object(oid) | Target::Column(oid, _) | Target::Default(oid, _)) = target;
+    match backend.catalog().get(oid).cloned() {
+        Some(Object::Relation(_)) => backend.lock_relation(oid, locks::DROP).await,
+        Some(object) => backend.lock(backend.object_tag(object.namespace(), oid), locks::DROP).await,
+        None => Ok(()),
+    }
+}
+
+/// What a target is an inner part of, so that it cannot be dropped by itself.
+fn required_by(catalog: &Catalog, target: Target) -> Option<Target> {
+    let Target::Object(oid) = target else { return None };
+    if let Some(constraint) = catalog.constraint_of_index(oid) {
+        return Some(Target::Object(constraint.oid));
+    }
+    let (table, column) = catalog.relation(oid)?.as_sequence()?.owned_by?;
+    let is_identity = matches!(catalog.relation(table)?.columns[column].default, Some(ColumnDefault::Identity { sequence, .. }) if sequence == oid);
+    is_identity.then_some(Target::Column(table, column))
+}
+
+fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
+    let (oid, column) = match target {
+        Target::Object(oid) => (oid, None),
+        Target::Column(table, column) => (table, Some(column)),
+        Target::Default(..) => return Vec::new(),
+    };
+    let mut found = Vec::new();
+    for referrer in catalog.referrers(oid) {
+        match referrer {
+            Object::Relation(relation) if relation.schema == oid => {
+                let belongs_to_table =
+                    relation.as_index().is_some() || relation.as_sequence().is_some_and(|it| it.owned_by.is_some());
+                found.extend((!belongs_to_table).then_some((Target::Object(relation.oid), Bond::User)));
+            }
+            Object::Relation(relation) => of_relation(catalog, relation, oid, column, &mut found),
+            Object::Constraint(constraint) => {
+                found.extend(bond(catalog, constraint, oid, column).map(|it| (Target::Object(constraint.oid), it)))
+            }
+            other => found.push((Target::Object(other.oid()), Bond::User)),
+        }
+    }
+    match (catalog.get(oid), column) {
+        (Some(Object::Constraint(constraint)), _) => {
+            found.extend(constraint.index().map(|index| (Target::Object(index), Bond::Part)))
+        }
+        (Some(Object::Relation(table)), Some(column)) => {
+            let reads = |default: &ColumnDefault| matches!(default, ColumnDefault::Stored(it) | ColumnDefault::Virtual(it) if it.row_columns().contains(&column));
+            let generated = table.live_columns().filter(|(_, it)| it.default.as_ref().is_some_and(reads));
+            found.extend(generated.map(|(position, _)| (Target::Column(oid, position), Bond::User)));
+        }
+        _ => {}
+    }
+    found
+}
+
+/// How `relation` depends on the relation `oid`, or on one column of that.
+fn of_relation(
+    catalog: &Catalog,
+    relation: &Relation,
+    oid: Oid,
+    column: Option<usize>,
+    found: &mut Vec<(Target, Bond)>,
+) {
+    let bond = match &relation.kind {
+        // An index that a constraint owns goes with that.
+        RelationKind::Index(_) if catalog.constraint_of_index(relation.oid).is_some() => None,
+        RelationKind::Index(index) => column.is_none_or(|it| index.columns_read().contains(&it)).then_some(Bond::Part),
+        RelationKind::Sequence(sequence) => {
+            column.is_none_or(|it| sequence.owned_by == Some((oid, it))).then_some(Bond::Part)
+        }
+        RelationKind::View(query) | RelationKind::MaterializedView { query, .. }
+            if query.relations().contains(&oid) =>
+        {
+            column.is_none_or(|it| query.reads_column(oid, it)).then_some(Bond::User)
+        }
+        _ => None,
+    };
+    found.extend(bond.map(|bond| (Target::Object(relation.oid), bond)));
+    let names_it = |default: &ColumnDefault| matches!(default, ColumnDefault::Expression(it) if column.is_none() && it.named_relations().contains(&oid));
+    let defaults = relation.live_columns().filter(|(_, it)| it.default.as_ref().is_some_and(names_it));
+    found.extend(defaults.map(|(position, _)| (Target::Default(relation.oid, position), Bond::User)));
+}
+
+fn bond(catalog: &Catalog, constraint: &Constraint, oid: Oid, column: Option<usize>) -> Option<Bond> {
+    let has = |columns: &[usize]| column.is_none_or(|it| columns.contains(&it));
+    if constraint.table == oid && has(&catalog.columns_of(constraint)) {
+        return Some(Bond::Part);
+    }
+    match &constraint.kind {
+        ConstraintKind::ForeignKey(key) => {
+            (key.referenced == oid && has(&key.referenced_columns) || key.index == oid).then_some(Bond::User)
+        }
+        ConstraintKind::Check(_) if constraint.table != oid && column.is_none() => Some(Bond::User),
+        _ => None,
+    }
+}
+
+/// As PostgreSQL names it in a message: `constraint k on table t`.
+pub fn describe(backend: &Backend, target: Target) -> String {
+    let catalog = backend.catalog();
+    let column = |table: Oid, column: usize| {
+        let name = catalog.relation(table).map_or("", |it| &it.columns[column].name);
+        format!("column {name} of {}", describe(backend, Target::Object(table)))
+    };
+    match target {
+        Target::Column(table, position) => column(table, position),
+        Target::Default(table, position) => format!("default value for {}", column(table, position)),
+        Target::Object(oid) => match catalog.get(oid) {
+            Some(Object::Relation(it)) => format!("{} {}", it.noun(), backend.relation_name(&catalog, it)),
+            Some(Object::Constraint(it)) => {
+                format!("constraint {} on {}", it.name, describe(backend, Target::Object(it.table)))
+            }
+            Some(Object::Schema(it)) => format!("schema {}", it.name),
+            Some(Object::Extension(it)) => format!("extension {}", it.name),
+            _ => format!("object {oid}"),
+        },
+    }
+}

@@ -1,0 +1,209 @@
+//! `DROP` of relations, schemas and extensions, and of all that must go with them.
+
+mod dependents;
+
+use std::sync::Arc;
+
+use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
+use tuplock_syntax::ast::{DropBehavior, DropObjects, ObjectKind, QualifiedName};
+
+pub use dependents::Target;
+use dependents::{Doomed, describe};
+
+use super::table::column;
+use crate::backend::Backend;
+use crate::catalog::names::{self, OnBusy};
+use crate::catalog::{Column, ConstraintKind, Namespace, Object, Relation, bootstrap};
+use crate::locks;
+
+pub async fn run(backend: &Backend, statement: &DropObjects) -> Result<()> {
+    let mut found = Vec::new();
+    for name in &statement.names {
+        found.extend(match statement.kind {
+            ObjectKind::Schema | ObjectKind::Extension => open_named(backend, statement, &name.name).await?,
+            _ => open_relation(backend, statement, name, locks::DROP).await?.map(|relation| relation.oid),
+        });
+    }
+    objects(backend, &found, statement.behavior).await
+}
+
+pub fn noun(kind: ObjectKind) -> &'static str {
+    match kind {
+        ObjectKind::Table => "table",
+        ObjectKind::Index => "index",
+        ObjectKind::Sequence => "sequence",
+        ObjectKind::View => "view",
+        ObjectKind::MaterializedView => "materialized view",
+        ObjectKind::Schema => "schema",
+        ObjectKind::Database => "database",
+        ObjectKind::Role => "role",
+        ObjectKind::Extension => "extension",
+    }
+}
+
+/// `a table`, `an index`.
+pub fn with_article(noun: &str) -> String {
+    format!("{} {noun}", if noun == "index" { "an" } else { "a" })
+}
+
+/// Locks a relation that is to be dropped, and before an index its table. Nothing if `IF EXISTS` applies.
+pub async fn open_relation(
+    backend: &Backend,
+    statement: &DropObjects,
+    name: &QualifiedName,
+    mode: tuplock_lockmgr::LockMode,
+) -> Result<Option<Arc<Relation>>> {
+    let (noun, user) = (noun(statement.kind), backend.current_user());
+    let check = async |relation: &Arc<Relation>| {
+        if relation.noun() != noun {
+            let hint =
+                format!("Use DROP {} to remove {}.", relation.noun().to_uppercase(), with_article(relation.noun()));
+            return Err(error!(WRONG_OBJECT_TYPE, "\"{}\" is not {}", relation.name, with_article(noun)).hint(hint));
+        }
+        let catalog = backend.catalog();
+        if relation.schema == bootstrap::PG_CATALOG
+            || !catalog.schema(relation.schema).is_some_and(|it| catalog.has_privileges_of(user, it.owner))
+        {
+            catalog.require_owner(user, relation)?;
+        }
+        match relation.as_index() {
+            Some(index) => backend.lock_relation(index.table, mode).await,
+            None => Ok(()),
+        }
+    };
+    if let Some(relation) = backend.try_open_relation(name, mode, OnBusy::Wait, check).await? {
+        return Ok(Some(relation));
+    }
+    let code = if statement.kind == ObjectKind::Index { SqlState::UNDEFINED_OBJECT } else { SqlState::UNDEFINED_TABLE };
+    missing(
+        backend,
+        statement,
+        match &name.schema {
+            Some(schema) if backend.find_schema(&backend.catalog(), schema).is_none() => names::missing_schema(schema),
+            _ => Error::new(code, format!("{noun} \"{}\" does not exist", name.name)),
+        },
+    )
+}
+
+async fn open_named(backend: &Backend, statement: &DropObjects, name: &str) -> Result<Option<Oid>> {
+    let (namespace, code) = match statement.kind {
+        ObjectKind::Schema => (Namespace::Schemas, SqlState::INVALID_SCHEMA_NAME),
+        _ => (Namespace::Extensions, SqlState::UNDEFINED_OBJECT),
+    };
+    let (noun, mut locked) = (noun(statement.kind), None);
+    while let Some(object) = backend.catalog().find(namespace, name).cloned() {
+        if locked.replace(object.oid()) != Some(object.oid()) {
+            backend.lock(backend.object_tag(namespace, object.oid()), locks::DROP).await?;
+            continue;
+        }
+        if !backend
+            .catalog()
+            .has_privileges_of(backend.current_user(), object.as_schema().map_or(bootstrap::SUPERUSER, |it| it.owner))
+        {
+            bail!(INSUFFICIENT_PRIVILEGE, "must be owner of {noun} {name}");
+        }
+        if object.oid() == bootstrap::PG_CATALOG {
+            bail!(
+                DEPENDENT_OBJECTS_STILL_EXIST,
+                "cannot drop schema {name} because it is required by the database system"
+            );
+        }
+        return Ok(locked);
+    }
+    missing(backend, statement, Error::new(code, format!("{noun} \"{name}\" does not exist")))
+}
+
+fn missing<T>(backend: &Backend, statement: &DropObjects, error: Error) -> Result<Option<T>> {
+    if !statement.if_exists {
+        return Err(error);
+    }
+    backend.notice(Error::notice(format!("{}, skipping", error.message)));
+    Ok(None)
+}
+
+/// Drops schemas, relations, constraints and extensions, with what depends on them.
+pub async fn objects(backend: &Backend, oids: &[Oid], behavior: DropBehavior) -> Result<()> {
+    targets(backend, &oids.iter().copied().map(Target::Object).collect::<Vec<_>>(), behavior).await
+}
+
+pub async fn targets(backend: &Backend, targets: &[Target], behavior: DropBehavior) -> Result<()> {
+    let doomed = check(backend, targets, behavior).await?;
+    remove_all(backend, doomed).await
+}
+
+/// Cascades without telling the client.
+pub async fn quietly(backend: &Backend, oids: &[Oid]) -> Result<()> {
+    let doomed = dependents::find(backend, &oids.iter().copied().map(Target::Object).collect::<Vec<_>>()).await?;
+    remove_all(backend, doomed).await
+}
+
+/// Finds and locks all that would go. Fails if that is more than `behavior` allows, and else tells the client of it.
+pub async fn check(backend: &Backend, targets: &[Target], behavior: DropBehavior) -> Result<Vec<Doomed>> {
+    let doomed = dependents::find(backend, targets).await?;
+    let cascaded: Vec<_> =
+        doomed.iter().filter_map(|it| Some((describe(backend, it.target), it.needs_cascade?))).collect();
+    let lines = |line: &dyn Fn(&str, Target) -> String| {
+        cascaded.iter().map(|(what, cause)| line(what, *cause)).collect::<Vec<_>>().join("\n")
+    };
+    match (cascaded.len(), behavior, targets) {
+        (0, ..) => {}
+        (count, DropBehavior::Cascade, _) => {
+            let all = lines(&|what, _| format!("drop cascades to {what}"));
+            backend.notice(if count == 1 {
+                Error::notice(all)
+            } else {
+                Error::notice(format!("drop cascades to {count} other objects")).detail(all)
+            });
+        }
+        (_, _, targets) => {
+            let message = match targets {
+                [only] => format!("cannot drop {} because other objects depend on it", describe(backend, *only)),
+                _ => "cannot drop desired object(s) because other objects depend on them".into(),
+            };
+            return Err(Error::new(SqlState::DEPENDENT_OBJECTS_STILL_EXIST, message)
+                .detail(lines(&|what, cause| format!("{what} depends on {}", describe(backend, cause))))
+                .hint("Use DROP ... CASCADE to drop the dependent objects too."));
+        }
+    }
+    Ok(doomed)
+}
+
+async fn remove_all(backend: &Backend, doomed: Vec<Doomed>) -> Result<()> {
+    for Doomed { target, .. } in doomed.into_iter().rev() {
+        match target {
+            Target::Object(oid) => remove(backend, oid).await?,
+            Target::Default(table, _) | Target::Column(table, _) if backend.catalog().get(table).is_none() => {}
+            Target::Default(table, position) => column::edit(backend, table, position, |it| it.default = None).await?,
+            Target::Column(table, position) => {
+                let name = format!("........pg.dropped.{}........", position + 1);
+                let drop =
+                    move |it: &mut Column| *it = Column { dropped: true, ..Column::new(&name, it.ty, it.typmod) };
+                column::edit(backend, table, position, drop).await?;
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn remove(backend: &Backend, oid: Oid) -> Result<()> {
+    let Some(object) = backend.catalog().get(oid).cloned() else { return Ok(()) };
+    match &object {
+        Object::Relation(relation) => {
+            backend.deferred.require_none_on(relation, "DROP TABLE")?;
+            relation.store.into_iter().for_each(|store| backend.xact.drop_store(store));
+        }
+        Object::Constraint(constraint) => {
+            // A foreign key is enforced by triggers on both its tables, and dropping a trigger takes this lock.
+            for table in constraint.as_foreign_key().map(|key| key.referenced).into_iter().chain([constraint.table]) {
+                backend.lock_relation(table, locks::DROP).await?;
+            }
+            if let (ConstraintKind::NotNull { column }, Some(_)) =
+                (&constraint.kind, backend.catalog().get(constraint.table))
+            {
+                column::edit(backend, constraint.table, *column, |it| it.not_null = false).await?;
+            }
+        }
+        _ => {}
+    }
+    backend.editor().remove(oid).await
+}

@@ -1,0 +1,232 @@
+//! `CREATE INDEX`: what an index is made of, and its entry in the catalog.
+
+pub mod build;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Error, Result, bail, error};
+use tuplock_syntax::ast;
+
+use super::create::{self, Placement};
+use super::options::{self, Subject};
+use crate::backend::Backend;
+use crate::bind::{self, Clause};
+use crate::catalog::acl::Privileges;
+use crate::catalog::{
+    Catalog, Column, ColumnDefault, Index, IndexKey, IndexState, Persistence, Relation, RelationKind,
+};
+use crate::locks;
+use crate::tree::{Expr, Order, Source, SystemColumn, Var};
+
+const MAX_COLUMNS: usize = 32;
+/// With the C collation these order text as the default classes do.
+const PATTERN_CLASSES: [&str; 3] = ["text_pattern_ops", "varchar_pattern_ops", "bpchar_pattern_ops"];
+
+/// An index that is yet to be created.
+pub struct Definition {
+    pub name: Option<String>,
+    /// The end of the name that it gets if it has none: `idx`, `key` or `pkey`.
+    pub label: &'static str,
+    pub index: Index,
+    /// One for each key, then each included column.
+    pub column_names: Vec<String>,
+    pub options: Vec<(String, String)>,
+}
+
+pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateIndex) -> Result<()> {
+    let Some((table, definition)) = analyze(backend, statement, locks::CREATE_INDEX).await? else { return Ok(()) };
+    create_and_build(backend, &table, definition).await.map(drop)
+}
+
+/// Locks the table and reads the statement. Nothing if `IF NOT EXISTS` applies.
+pub async fn analyze(
+    backend: &Backend,
+    statement: &ast::CreateIndex,
+    mode: tuplock_lockmgr::LockMode,
+) -> Result<Option<(Arc<Relation>, Definition)>> {
+    let user = backend.current_user();
+    let table =
+        backend.open_relation(&statement.table.name, mode, |catalog, it| catalog.require_owner(user, it)).await?;
+    if !table.has_heap() {
+        return Err(error!(WRONG_OBJECT_TYPE, "cannot create index on relation \"{}\"", table.name)
+            .detail(table.wrong_kind_detail()));
+    }
+    backend.deferred.require_none_on(&table, "CREATE INDEX")?;
+    let catalog = backend.catalog();
+    if let Some(schema) = catalog.schema(table.schema).filter(|_| table.persistence != Persistence::Temporary) {
+        catalog.require_on_schema(user, schema, Privileges::CREATE)?;
+    }
+    create::require_default_storage(statement.tablespace.as_deref(), None)?;
+    match statement.access_method.as_deref() {
+        None | Some("btree") => {}
+        Some(method @ ("hash" | "gin" | "gist" | "spgist" | "brin")) => {
+            return Err(Error::unsupported(format!("{method} indexes")));
+        }
+        Some(method) => bail!(UNDEFINED_OBJECT, "access method \"{method}\" does not exist"),
+    }
+    let mut definition = Definition::new(&table, statement.name.clone(), "idx", &statement.options)?;
+    for element in &statement.elements {
+        definition.add_element(backend, &table, element)?;
+    }
+    for element in &statement.include {
+        let ast::IndexElement {
+            key: ast::IndexKey::Column(column),
+            collation: None,
+            operator_class: None,
+            direction: None,
+            nulls: None,
+        } = element
+        else {
+            bail!(FEATURE_NOT_SUPPORTED, "expressions are not supported in included columns");
+        };
+        definition.include(&table, indexed_column(&table, &column.name)?);
+    }
+    if let Some(predicate) = &statement.predicate {
+        definition.index.predicate = Some(immutable(backend, &table, predicate, Clause::IndexPredicate)?);
+    }
+    (definition.index.unique, definition.index.nulls_distinct) = (statement.unique, !statement.nulls_not_distinct);
+    let skips =
+        statement.name.as_ref().is_some_and(|name| create::skips(backend, table.schema, name, statement.if_not_exists));
+    Ok((!skips).then_some((table, definition)))
+}
+
+pub async fn create_and_build(
+    backend: &Rc<Backend>,
+    table: &Arc<Relation>,
+    definition: Definition,
+) -> Result<Arc<Relation>> {
+    let index = add(backend, table, definition).await?;
+    build::blocking(backend, table, &index).await?;
+    Ok(index)
+}
+
+/// Enters an empty index in the catalog, in the state that its definition has.
+pub async fn add(backend: &Backend, table: &Relation, definition: Definition) -> Result<Arc<Relation>> {
+    let Definition { name, label, index, mut column_names, options } = definition;
+    if column_names.len() > MAX_COLUMNS {
+        bail!(TOO_MANY_COLUMNS, "cannot use more than {MAX_COLUMNS} columns in an index");
+    }
+    if index.columns_read().iter().any(|it| matches!(table.columns[*it].default, Some(ColumnDefault::Virtual(_)))) {
+        bail!(FEATURE_NOT_SUPPORTED, "indexes on virtual generated columns are not supported");
+    }
+    for position in 0..column_names.len() {
+        let (earlier, [own, ..]) = column_names.split_at_mut(position) else { break };
+        let numbered = |number: u32| if number == 0 { own.clone() } else { format!("{own}{number}") };
+        *own = (0..).map(numbered).find(|name| !earlier.contains(name)).unwrap_or_default();
+    }
+    let name = name.unwrap_or_else(|| {
+        let columns: Vec<&str> = column_names.iter().map(String::as_str).filter(|_| label != "pkey").collect();
+        create::choose_name(&table.name, &columns, label, |name| is_taken(&backend.catalog(), table, name))
+    });
+    let included = index.included.iter().map(|it| (table.columns[*it].ty, table.columns[*it].typmod));
+    let types = index.keys.iter().map(|key| (key.expr.ty, key.expr.typmod)).chain(included);
+    let columns =
+        column_names.into_iter().zip(types).map(|(name, (ty, typmod))| Column::new(name, ty, typmod)).collect();
+    let relation = Placement::beside(table).relation(backend, &name, RelationKind::Index(index));
+    create::add(backend, Relation { owner: table.owner, columns, options, ..relation }).await
+}
+
+fn is_taken(catalog: &Catalog, table: &Relation, name: &str) -> bool {
+    catalog.relation_in(table.schema, name).is_some() || catalog.constraint_named(table.oid, name).is_some()
+}
+
+impl Definition {
+    /// With no columns yet, and not unique.
+    pub fn new(
+        table: &Relation,
+        name: Option<String>,
+        label: &'static str,
+        options: &[ast::NamedOption],
+    ) -> Result<Definition> {
+        let index = Index {
+            table: table.oid,
+            keys: Vec::new(),
+            included: Vec::new(),
+            predicate: None,
+            unique: false,
+            nulls_distinct: true,
+            state: IndexState::Valid,
+            clustered: false,
+            usable_after: None,
+        };
+        Ok(Definition {
+            name,
+            label,
+            index,
+            column_names: Vec::new(),
+            options: options::set(Subject::Index, &[], options)?,
+        })
+    }
+
+    pub fn add_column(&mut self, table: &Relation, column: usize) -> Result<()> {
+        let Column { name, ty, typmod, .. } = &table.columns[column];
+        self.add_key(name, Expr::var(Var { source: Source::ROW, column }, *ty, *typmod))
+    }
+
+    pub fn include(&mut self, table: &Relation, column: usize) {
+        self.index.included.push(column);
+        self.column_names.push(table.columns[column].name.clone());
+    }
+
+    fn add_key(&mut self, name: &str, expr: Expr) -> Result<()> {
+        if !expr.ty.has_ordering() {
+            let error = error!(
+                UNDEFINED_OBJECT,
+                "data type {} has no default operator class for access method \"btree\"", expr.ty
+            );
+            return Err(error.hint("You must specify an operator class for the index or define a default operator class for the data type."));
+        }
+        self.index.keys.push(IndexKey { expr, order: Order::ASCENDING, operator_class: None });
+        self.column_names.push(name.into());
+        Ok(())
+    }
+
+    fn add_element(&mut self, backend: &Backend, table: &Arc<Relation>, element: &ast::IndexElement) -> Result<()> {
+        match &element.key {
+            ast::IndexKey::Column(column) => self.add_column(table, indexed_column(table, &column.name)?)?,
+            ast::IndexKey::Expr(expr) => {
+                self.add_key(
+                    bind::column_name(expr).unwrap_or("expr"),
+                    immutable(backend, table, expr, Clause::IndexExpression)?,
+                )?;
+            }
+        }
+        element.collation.iter().try_for_each(bind::require_c_collation)?;
+        let Some(key) = self.index.keys.last_mut() else { return Ok(()) };
+        key.order = bind::order(element.direction, element.nulls);
+        if let Some(class) = &element.operator_class {
+            key.operator_class = PATTERN_CLASSES.into_iter().find(|it| *it == class.name);
+            if key.operator_class.is_none() && class.name.strip_suffix("_ops") != Some(key.expr.ty.name()) {
+                return Err(Error::unsupported(format!("the operator class {class}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn indexed_column(table: &Relation, name: &str) -> Result<usize> {
+    table.column_named(name).ok_or_else(|| match SystemColumn::named(name) {
+        Some(_) => on_system_column(),
+        None => error!(UNDEFINED_COLUMN, "column \"{name}\" does not exist"),
+    })
+}
+
+fn on_system_column() -> Error {
+    error!(FEATURE_NOT_SUPPORTED, "index creation on system columns is not supported")
+}
+
+fn immutable(backend: &Backend, table: &Arc<Relation>, expr: &ast::Expr, clause: Clause) -> Result<Expr> {
+    let bound = bind::standalone(backend, expr, Some(table), clause)?;
+    if !bound.is_immutable() {
+        bail!(
+            INVALID_OBJECT_DEFINITION,
+            "functions in {} must be marked IMMUTABLE",
+            clause.name().trim_end_matches('s')
+        );
+    }
+    if bound.row_columns().into_iter().any(|column| SystemColumn::at(column).is_some()) {
+        return Err(on_system_column());
+    }
+    Ok(bound)
+}

@@ -1,0 +1,78 @@
+//! `LOCK TABLE`. Locking a view also locks all that it reads.
+
+use tuplock_base::{Oid, Result, bail, error};
+use tuplock_lockmgr::LockMode;
+use tuplock_syntax::ast;
+
+use crate::backend::Backend;
+use crate::catalog::acl::Privileges;
+use crate::catalog::names::OnBusy;
+use crate::catalog::{Relation, RelationKind};
+use crate::tree::Node;
+
+pub async fn run(
+    backend: &Backend,
+    relations: &[ast::Relation],
+    mode: ast::TableLockMode,
+    on_busy: OnBusy,
+) -> Result<()> {
+    if !backend.transaction.is_block.get() {
+        bail!(NO_ACTIVE_SQL_TRANSACTION, "LOCK TABLE can only be used in transaction blocks");
+    }
+    // Both list the modes from weakest to strongest.
+    let (mode, user) = (LockMode::ALL[mode as usize], backend.current_user());
+    for ast::Relation { name, .. } in relations {
+        let check = async |relation: &std::sync::Arc<Relation>| {
+            if !is_lockable(relation) {
+                return Err(error!(WRONG_OBJECT_TYPE, "cannot lock relation \"{}\"", relation.name)
+                    .detail(relation.wrong_kind_detail()));
+            }
+            require_privilege(backend, user, relation, mode)
+        };
+        let relation =
+            backend.try_open_relation(name, mode, on_busy, check).await?.ok_or_else(|| backend.not_found(name))?;
+        lock_under(backend, &relation, mode, on_busy).await?;
+    }
+    Ok(())
+}
+
+fn is_lockable(relation: &Relation) -> bool {
+    matches!(relation.kind, RelationKind::Table(_) | RelationKind::View(_) | RelationKind::System(_))
+}
+
+fn require_privilege(backend: &Backend, user: Oid, relation: &Relation, mode: LockMode) -> Result<()> {
+    let mut enough = Privileges::MAINTAIN | Privileges::UPDATE | Privileges::DELETE | Privileges::TRUNCATE;
+    if mode <= LockMode::RowExclusive {
+        enough = enough | Privileges::INSERT;
+    }
+    if mode == LockMode::AccessShare {
+        enough = enough | Privileges::SELECT;
+    }
+    backend.catalog().require_any(user, relation, enough)
+}
+
+/// Depth first, as each view's owner.
+async fn lock_under(backend: &Backend, top: &Relation, mode: LockMode, on_busy: OnBusy) -> Result<()> {
+    let reads = |view: &Relation| {
+        let RelationKind::View(query) = &view.kind else { return Vec::new() };
+        let user = if view.is_set("security_invoker") { backend.current_user() } else { view.owner };
+        Node::Query(&query.query).tables().iter().rev().map(|table| (table.oid, user)).collect()
+    };
+    let (mut pending, mut seen) = (reads(top), vec![top.oid]);
+    while let Some((oid, user)) = pending.pop() {
+        let Some(relation) =
+            backend.catalog().relation(oid).filter(|it| is_lockable(it) && !seen.contains(&oid)).cloned()
+        else {
+            continue;
+        };
+        seen.push(oid);
+        require_privilege(backend, user, &relation, mode)?;
+        if on_busy == OnBusy::Wait {
+            backend.lock_relation(oid, mode).await?;
+        } else if !backend.try_lock_relation(oid, mode)? {
+            bail!(LOCK_NOT_AVAILABLE, "could not obtain lock on relation \"{}\"", relation.name);
+        }
+        pending.extend(reads(backend.catalog().open(oid)?));
+    }
+    Ok(())
+}

@@ -1,0 +1,190 @@
+//! Adds a constraint to a table that the caller has locked.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Oid, Result, bail, error};
+use tuplock_syntax::ast;
+
+use super::{column, foreign_key};
+use crate::backend::Backend;
+use crate::bind::{self, Clause};
+use crate::catalog::{Constraint, ConstraintKind, Object, Relation, Timing};
+use crate::commands::create;
+use crate::commands::index::{self, Definition};
+use crate::tree::SystemColumn;
+
+/// Returns what it added: a primary key brings `NOT NULL` constraints, and one that a column has already adds none.
+///
+/// An index is built, and so checked. Testing the table's rows against any other constraint is left to the caller.
+pub async fn add(backend: &Rc<Backend>, table: Oid, written: &ast::Constraint) -> Result<Vec<Arc<Constraint>>> {
+    let table = backend.catalog().open(table)?.clone();
+    let (kind, columns, label) = match &written.kind {
+        ast::ConstraintKind::PrimaryKey(key) | ast::ConstraintKind::Unique(key) => {
+            return add_key(backend, &table, written, key).await;
+        }
+        ast::ConstraintKind::NotNull { column } => {
+            return add_not_null(backend, &table, written, table.require_column(column)?).await;
+        }
+        ast::ConstraintKind::Check(expr) => {
+            let test = bind::standalone(backend, expr, Some(&table), Clause::Check)?;
+            let mut columns = test.row_columns();
+            if let Some(system) = columns.iter().find_map(|column| SystemColumn::at(*column)) {
+                bail!(
+                    INVALID_COLUMN_REFERENCE,
+                    "system column \"{}\" reference in check constraint is invalid",
+                    system.name()
+                );
+            }
+            columns.dedup();
+            (ConstraintKind::Check(test), if columns.len() == 1 { columns } else { Vec::new() }, "check")
+        }
+        ast::ConstraintKind::ForeignKey(key) => {
+            let name = |columns: &[usize]| name(backend, &table, written, columns, "fkey");
+            let key = foreign_key::resolve(backend, &table, key, name).await?;
+            let columns = key.columns.clone();
+            (ConstraintKind::ForeignKey(key), columns, "fkey")
+        }
+        _ => return Ok(Vec::new()),
+    };
+    Ok(vec![record(backend, &table, name(backend, &table, written, &columns, label), kind, written).await?])
+}
+
+/// `NOT NULL` as if it had been written on this column.
+pub fn not_null(column: &str) -> ast::Constraint {
+    ast::Constraint {
+        name: None,
+        kind: ast::ConstraintKind::NotNull { column: column.into() },
+        deferrable: false,
+        initially_deferred: false,
+        not_valid: false,
+        no_inherit: false,
+        enforced: true,
+        at: 0,
+    }
+}
+
+async fn add_not_null(
+    backend: &Backend,
+    table: &Relation,
+    written: &ast::Constraint,
+    column: usize,
+) -> Result<Vec<Arc<Constraint>>> {
+    if table.columns[column].not_null {
+        return Ok(Vec::new());
+    }
+    column::edit(backend, table.oid, column, |it| it.not_null = true).await?;
+    let name = name(backend, table, written, &[column], "not_null");
+    Ok(vec![record(backend, table, name, ConstraintKind::NotNull { column }, written).await?])
+}
+
+async fn add_key(
+    backend: &Rc<Backend>,
+    table: &Arc<Relation>,
+    written: &ast::Constraint,
+    key: &ast::Key,
+) -> Result<Vec<Arc<Constraint>>> {
+    if key.using_index.is_some() {
+        return Err(error!(FEATURE_NOT_SUPPORTED, "cannot use an existing index in CREATE TABLE").at(written.at));
+    }
+    create::require_default_storage(key.tablespace.as_deref(), None)?;
+    let is_primary = matches!(written.kind, ast::ConstraintKind::PrimaryKey(_));
+    let mut definition =
+        Definition::new(table, written.name.clone(), if is_primary { "pkey" } else { "key" }, &key.options)?;
+    (definition.index.unique, definition.index.nulls_distinct) = (true, !key.nulls_not_distinct);
+    let find = |name: &String| {
+        table
+            .column_named(name)
+            .ok_or_else(|| error!(UNDEFINED_COLUMN, "column \"{name}\" named in key does not exist").at(written.at))
+    };
+    for (position, name) in key.columns.iter().enumerate() {
+        if key.columns[..position].contains(name) {
+            let kind = if is_primary { "primary key" } else { "unique" };
+            return Err(error!(DUPLICATE_COLUMN, "column \"{name}\" appears twice in {kind} constraint").at(written.at));
+        }
+        definition.add_column(table, find(name)?)?;
+    }
+    key.include.iter().try_for_each(|name| find(name).map(|column| definition.include(table, column)))?;
+    if is_primary {
+        require_no_primary_key(backend, table)?;
+    }
+    written.name.iter().try_for_each(|name| require_free_name(backend, table, name))?;
+    let index = index::create_and_build(backend, table, definition).await?;
+    add_on_index(backend, table, &index, written).await
+}
+
+/// Makes a primary key or unique constraint of an index that exists, under that index's name.
+pub async fn add_on_index(
+    backend: &Backend,
+    table: &Relation,
+    index: &Relation,
+    written: &ast::Constraint,
+) -> Result<Vec<Arc<Constraint>>> {
+    let (mut added, mut kind) = (Vec::new(), ConstraintKind::Unique { index: index.oid });
+    if matches!(written.kind, ast::ConstraintKind::PrimaryKey(_)) {
+        kind = ConstraintKind::PrimaryKey { index: index.oid };
+        for column in index.as_index().and_then(|it| it.key_columns()).unwrap_or_default() {
+            let table = backend.catalog().open(table.oid)?.clone();
+            added.extend(add_not_null(backend, &table, &not_null(&table.columns[column].name), column).await?);
+        }
+    }
+    added.push(record(backend, table, index.name.clone(), kind, written).await?);
+    Ok(added)
+}
+
+pub fn require_no_primary_key(backend: &Backend, table: &Relation) -> Result<()> {
+    if backend.catalog().primary_key(table.oid).is_some() {
+        bail!(INVALID_TABLE_DEFINITION, "multiple primary keys for table \"{}\" are not allowed", table.name);
+    }
+    Ok(())
+}
+
+pub fn require_free_name(backend: &Backend, table: &Relation, name: &str) -> Result<()> {
+    if backend.catalog().constraint_named(table.oid, name).is_some() {
+        bail!(DUPLICATE_OBJECT, "constraint \"{name}\" for relation \"{}\" already exists", table.name);
+    }
+    Ok(())
+}
+
+/// The written name, or one that no constraint in the schema has.
+fn name(backend: &Backend, table: &Relation, written: &ast::Constraint, columns: &[usize], label: &str) -> String {
+    written.name.clone().unwrap_or_else(|| {
+        let catalog = backend.catalog();
+        let columns: Vec<&str> = columns.iter().map(|column| table.columns[*column].name.as_str()).collect();
+        let is_taken = |name: &str| {
+            catalog
+                .referrers(table.schema)
+                .filter_map(Object::as_relation)
+                .any(|it| catalog.constraint_named(it.oid, name).is_some())
+        };
+        create::choose_name(&table.name, &columns, label, is_taken)
+    })
+}
+
+async fn record(
+    backend: &Backend,
+    table: &Relation,
+    name: String,
+    kind: ConstraintKind,
+    written: &ast::Constraint,
+) -> Result<Arc<Constraint>> {
+    require_free_name(backend, table, &name)?;
+    let timing = match (written.deferrable, written.initially_deferred) {
+        (_, true) => Timing::InitiallyDeferred,
+        (true, false) => Timing::InitiallyImmediate,
+        (false, false) => Timing::NotDeferrable,
+    };
+    let (validated, enforced) = (!written.not_valid, written.enforced);
+    let constraint = Constraint {
+        oid: backend.engine.new_oid(),
+        name,
+        table: table.oid,
+        kind,
+        timing,
+        validated,
+        enforced,
+        comment: None,
+    };
+    backend.editor().create(constraint.clone()).await?;
+    Ok(Arc::new(constraint))
+}

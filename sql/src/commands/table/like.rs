@@ -1,0 +1,179 @@
+//! `CREATE TABLE (LIKE model)`.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Oid, Result, error};
+use tuplock_syntax::ast::{LikeOption, QualifiedName, SequenceOption};
+
+use crate::backend::Backend;
+use crate::catalog::acl::Privileges;
+use crate::catalog::sequence::Sequence;
+use crate::catalog::{Column, ColumnDefault, Constraint, ConstraintKind, Index, IndexState, Relation};
+use crate::commands::index::{self, Definition};
+use crate::commands::sequence;
+use crate::locks;
+use crate::tree::{Expr, ExprKind, NodeMut, Source};
+
+/// A table whose columns were copied, and whose constraints are to follow.
+pub struct Model<'a> {
+    relation: Arc<Relation>,
+    including: &'a [LikeOption],
+    /// From its columns' positions to those of their copies.
+    positions: BTreeMap<usize, usize>,
+}
+
+pub async fn columns<'a>(
+    backend: &Backend,
+    table: &mut Relation,
+    name: &QualifiedName,
+    including: &'a [LikeOption],
+) -> Result<Model<'a>> {
+    let relation = backend.open_relation(name, locks::LIKE, |_, _| Ok(())).await.map_err(|error| error.at(name.at))?;
+    if relation.as_index().is_some() || relation.as_sequence().is_some() {
+        let error = error!(WRONG_OBJECT_TYPE, "relation \"{}\" is invalid in LIKE clause", relation.name);
+        return Err(error.detail(relation.wrong_kind_detail()).at(name.at));
+    }
+    backend.catalog().require_any(backend.current_user(), &relation, Privileges::SELECT)?;
+    let positions = relation.live_columns().map(|(position, _)| position).zip(table.columns.len()..).collect();
+    let model = Model { relation, including, positions };
+    for (_, original) in model.relation.live_columns() {
+        let mut column = Column::new(&original.name, original.ty, original.typmod);
+        column.not_null = original.not_null;
+        column.storage = original.storage.filter(|_| model.has(LikeOption::Storage));
+        column.comment = model.comment(&original.comment);
+        column.default = match &original.default {
+            Some(ColumnDefault::Expression(expr)) if model.has(LikeOption::Defaults) => {
+                Some(ColumnDefault::Expression(expr.clone()))
+            }
+            Some(ColumnDefault::Stored(expr)) if model.has(LikeOption::Generated) => {
+                Some(ColumnDefault::Stored(model.moved(expr)))
+            }
+            Some(ColumnDefault::Virtual(expr)) if model.has(LikeOption::Generated) => {
+                Some(ColumnDefault::Virtual(model.moved(expr)))
+            }
+            Some(ColumnDefault::Identity { sequence, always }) if model.has(LikeOption::Identity) => {
+                let options = backend.catalog().open(*sequence)?.as_sequence().map(options_of).unwrap_or_default();
+                let sequence = sequence::create_owned(backend, table, table.columns.len(), &column, &options).await?;
+                Some(ColumnDefault::Identity { sequence, always: *always })
+            }
+            _ => None,
+        };
+        table.columns.push(column);
+    }
+    Ok(model)
+}
+
+fn options_of(&Sequence { start, increment, min, max, cache, cycle, .. }: &Sequence) -> Vec<SequenceOption> {
+    use SequenceOption::*;
+    vec![Start(start), Increment(increment), MinValue(Some(min)), MaxValue(Some(max)), Cache(cache), Cycle(cycle)]
+}
+
+impl Model<'_> {
+    fn has(&self, option: LikeOption) -> bool {
+        self.including.contains(&option)
+    }
+
+    fn comment(&self, comment: &Option<String>) -> Option<String> {
+        comment.clone().filter(|_| self.has(LikeOption::Comments))
+    }
+
+    fn moved(&self, expr: &Expr) -> Expr {
+        let mut expr = expr.clone();
+        NodeMut::Expr(&mut expr).walk(&mut |node| {
+            if let NodeMut::Expr(Expr { kind: ExprKind::Var(var), .. }) = node
+                && var.source == Source::ROW
+            {
+                var.column = self.positions[&var.column];
+            }
+        });
+        expr
+    }
+
+    pub async fn copy_constraints(&self, backend: &Rc<Backend>, table: Oid) -> Result<()> {
+        let catalog = backend.catalog();
+        for original in catalog.constraints(self.relation.oid) {
+            let kind = match &original.kind {
+                ConstraintKind::NotNull { column } => ConstraintKind::NotNull { column: self.positions[column] },
+                ConstraintKind::Check(test) if self.has(LikeOption::Constraints) => {
+                    ConstraintKind::Check(self.moved(test))
+                }
+                _ => continue,
+            };
+            self.copy(backend, table, original, &original.name, kind).await?;
+        }
+        for (relation, index) in catalog.indexes(self.relation.oid).filter(|_| self.has(LikeOption::Indexes)) {
+            backend.lock_relation(relation.oid, locks::LIKE).await?;
+            self.copy_index(backend, catalog.open(table)?, relation, index).await?;
+        }
+        Ok(())
+    }
+
+    async fn copy_index(
+        &self,
+        backend: &Rc<Backend>,
+        table: &Arc<Relation>,
+        relation: &Relation,
+        original: &Index,
+    ) -> Result<()> {
+        let mut index = Index {
+            table: table.oid,
+            state: IndexState::Valid,
+            clustered: false,
+            usable_after: None,
+            ..original.clone()
+        };
+        index
+            .keys
+            .iter_mut()
+            .map(|key| &mut key.expr)
+            .chain(&mut index.predicate)
+            .for_each(|expr| *expr = self.moved(expr));
+        index.included.iter_mut().for_each(|column| *column = self.positions[column]);
+        let constraint = backend.catalog().constraint_of_index(relation.oid).cloned();
+        let is_primary = constraint.as_ref().is_some_and(|it| matches!(it.kind, ConstraintKind::PrimaryKey { .. }));
+        if is_primary {
+            super::constraint::require_no_primary_key(backend, table)?;
+        }
+        let label = constraint.as_ref().map_or("idx", |_| if is_primary { "pkey" } else { "key" });
+        let column_names = relation.columns.iter().map(|column| column.name.clone()).collect();
+        let copy = index::create_and_build(
+            backend,
+            table,
+            Definition { name: None, label, index, column_names, options: relation.options.clone() },
+        )
+        .await?;
+        let Some(constraint) = constraint else { return Ok(()) };
+        let kind = if is_primary {
+            ConstraintKind::PrimaryKey { index: copy.oid }
+        } else {
+            ConstraintKind::Unique { index: copy.oid }
+        };
+        self.copy(backend, table.oid, &constraint, &copy.name, kind).await
+    }
+
+    async fn copy(
+        &self,
+        backend: &Backend,
+        table: Oid,
+        original: &Constraint,
+        name: &str,
+        kind: ConstraintKind,
+    ) -> Result<()> {
+        super::constraint::require_free_name(backend, backend.catalog().open(table)?, name)?;
+        let (oid, comment) = (backend.engine.new_oid(), self.comment(&original.comment));
+        backend
+            .editor()
+            .create(Constraint {
+                oid,
+                name: name.into(),
+                table,
+                kind,
+                comment,
+                validated: original.enforced,
+                ..original.clone()
+            })
+            .await
+    }
+}

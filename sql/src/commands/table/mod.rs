@@ -1,0 +1,98 @@
+//! `CREATE TABLE`. Its columns and constraints are made by the same code that `ALTER TABLE` adds them with.
+
+pub mod column;
+pub mod constraint;
+pub mod foreign_key;
+mod like;
+
+use std::rc::Rc;
+
+use tuplock_base::{Result, bail};
+use tuplock_syntax::ast::{self, ConstraintKind, TableElement};
+
+use super::create;
+use super::options::{self, Subject};
+use crate::backend::Backend;
+use crate::catalog::relation::{OnCommit, Table};
+use crate::catalog::{Persistence, Relation, RelationKind};
+
+pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Result<()> {
+    let Some(mut relation) = new_table(backend, &statement.table).await? else { return Ok(()) };
+    let (mut constraints, mut generated, mut models) = (Vec::new(), Vec::new(), Vec::new());
+    for element in &statement.elements {
+        match element {
+            TableElement::Column(definition) => {
+                generated.push((relation.columns.len(), definition));
+                let column = column::define(backend, &relation, definition).await?;
+                relation.columns.push(column);
+                constraints.extend(column::constraints(definition));
+            }
+            TableElement::Constraint(constraint) => constraints.push(constraint.clone()),
+            TableElement::Like { source, including } => {
+                models.push(like::columns(backend, &mut relation, source, including).await?)
+            }
+        }
+    }
+    column::check_all(&relation.columns)?;
+    let table = create::add(backend, relation).await?.oid;
+    for (position, definition) in generated {
+        column::add_generation(backend, table, position, definition).await?;
+    }
+    for model in &models {
+        model.copy_constraints(backend, table).await?;
+    }
+    for mut constraint in in_creation_order(constraints) {
+        // There are no rows, so all is valid.
+        constraint.not_valid = !constraint.enforced;
+        constraint::add(backend, table, &constraint).await?;
+    }
+    Ok(())
+}
+
+/// A table with no columns that is not in the catalog yet. Nothing if `IF NOT EXISTS` applies.
+pub async fn new_table(backend: &Backend, table: &ast::NewTable) -> Result<Option<Relation>> {
+    let placement = create::place(backend, &table.name, table.persistence).await?;
+    if create::skips(backend, placement.schema, &table.name.name, table.if_not_exists) {
+        return Ok(None);
+    }
+    create::require_default_storage(table.tablespace.as_deref(), table.access_method.as_deref())?;
+    let on_commit = match table.on_commit {
+        Some(_) if placement.persistence != Persistence::Temporary => {
+            bail!(INVALID_TABLE_DEFINITION, "ON COMMIT can only be used on temporary tables")
+        }
+        Some(ast::OnCommit::DeleteRows) => OnCommit::DeleteRows,
+        Some(ast::OnCommit::Drop) => OnCommit::Drop,
+        Some(ast::OnCommit::PreserveRows) | None => OnCommit::PreserveRows,
+    };
+    let relation =
+        placement.relation(backend, &table.name.name, RelationKind::Table(Table { on_commit, ..Table::default() }));
+    Ok(Some(Relation { options: options::set(Subject::Table, &[], &table.options)?, ..relation }))
+}
+
+/// Foreign keys come last, since they may refer to the table's own keys. A key that is written twice gets one index.
+fn in_creation_order(mut constraints: Vec<ast::Constraint>) -> Vec<ast::Constraint> {
+    constraints.sort_by_key(|constraint| match constraint.kind {
+        ConstraintKind::Check(_) => 0,
+        ConstraintKind::NotNull { .. } if constraint.name.is_some() => 1,
+        ConstraintKind::PrimaryKey(_) => 3,
+        ConstraintKind::Unique(_) => 4,
+        ConstraintKind::ForeignKey(_) => 5,
+        _ => 2,
+    });
+    let mut kept: Vec<ast::Constraint> = Vec::new();
+    for constraint in constraints {
+        let repeats = |earlier: &&mut ast::Constraint| match (&earlier.kind, &constraint.kind) {
+            (ConstraintKind::PrimaryKey(a) | ConstraintKind::Unique(a), ConstraintKind::Unique(b)) => {
+                a == b
+                    && (earlier.deferrable, earlier.initially_deferred)
+                        == (constraint.deferrable, constraint.initially_deferred)
+            }
+            _ => false,
+        };
+        match kept.iter_mut().find(repeats) {
+            Some(earlier) => earlier.name = earlier.name.take().or(constraint.name),
+            None => kept.push(constraint),
+        }
+    }
+    kept
+}
