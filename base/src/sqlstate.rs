@@ -96,6 +96,7 @@ impl SqlState {
     pub const AMBIGUOUS_PARAMETER: Self = Self("42P08");
     pub const AMBIGUOUS_ALIAS: Self = Self("42P09");
     pub const INVALID_COLUMN_REFERENCE: Self = Self("42P10");
+    pub const INVALID_CURSOR_DEFINITION: Self = Self("42P11");
     pub const INVALID_TABLE_DEFINITION: Self = Self("42P16");
     pub const INVALID_OBJECT_DEFINITION: Self = Self("42P17");
     pub const INDETERMINATE_DATATYPE: Self = Self("42P18");

@@ -24,6 +24,16 @@ impl QualifiedName {
         QualifiedName { database: None, schema: None, name: name.into(), at }
     }
 
+    /// Gives the parts back unless there are one to three.
+    pub(crate) fn from_parts(mut parts: Vec<String>, at: u32) -> Result<Self, Vec<String>> {
+        if parts.len() <= 3
+            && let Some(name) = parts.pop()
+        {
+            return Ok(QualifiedName { schema: parts.pop(), database: parts.pop(), name, at });
+        }
+        Err(parts)
+    }
+
     /// `pg_catalog.name`, which the grammar's own spellings of types and functions stand for.
     pub fn builtin(name: impl Into<String>, at: u32) -> Self {
         QualifiedName { schema: Some("pg_catalog".into()), ..Self::bare(name, at) }
@@ -92,6 +102,10 @@ pub enum OptionValue {
 }
 
 impl NamedOption {
+    pub(crate) fn new(name: impl Into<String>, value: Option<OptionValue>, at: u32) -> Self {
+        NamedOption { namespace: None, name: name.into(), value, at }
+    }
+
     /// The value as PostgreSQL reads a Boolean option, where no value means true.
     pub fn as_bool(&self) -> Option<bool> {
         let is = |text: &str, words: [&str; 2]| words.iter().any(|word| text.eq_ignore_ascii_case(word));

@@ -1,0 +1,52 @@
+//! ALTER: the choice of object, and schemas, databases and extensions.
+
+use super::name::*;
+use super::role::role_spec;
+use super::*;
+
+/// Follows ALTER.
+pub fn alter(p: &mut Parser) -> Result<Statement> {
+    object::refuse_other_kinds(p, "ALTER")?;
+    p.refuse(&[(&[DEFAULT, PRIVILEGES], "ALTER DEFAULT PRIVILEGES")])?;
+    Ok(match p.keyword() {
+        Some(ROLE | USER | GROUP) => Statement::AlterRole(Box::new(role::alter_role(p)?)),
+        _ if p.eat(SYSTEM) => Statement::AlterSystem(setting::alter_system(p)?),
+        _ if p.eat(SCHEMA) => Statement::AlterSchema { name: name(p)?, change: schema_change(p)? },
+        _ if p.eat(DATABASE) => Statement::AlterDatabase { name: name(p)?, change: database_change(p)? },
+        _ if p.eat(EXTENSION) => Statement::AlterExtension { name: name(p)?, change: extension_change(p)? },
+        _ => Statement::AlterRelation(Box::new(alter_table::alter_relation(p)?)),
+    })
+}
+
+fn schema_change(p: &mut Parser) -> Result<SchemaChange> {
+    if p.eat_all(&[RENAME, TO]) {
+        return name(p).map(SchemaChange::Rename);
+    }
+    p.expect_all(&[OWNER, TO])?;
+    role_spec(p).map(SchemaChange::Owner)
+}
+
+fn database_change(p: &mut Parser) -> Result<DatabaseChange> {
+    p.refuse(&[(&[REFRESH, COLLATION, VERSION], "REFRESH COLLATION VERSION")])?;
+    if p.eat_all(&[RENAME, TO]) {
+        name(p).map(DatabaseChange::Rename)
+    } else if p.eat_all(&[OWNER, TO]) {
+        role_spec(p).map(DatabaseChange::Owner)
+    } else if is_name(p.peek_ahead(2)) && p.eat_all(&[SET, TABLESPACE]) {
+        let Ident { name, at } = ident(p)?;
+        Ok(DatabaseChange::Options(vec![NamedOption::new("tablespace", Some(OptionValue::Text(name)), at)]))
+    } else if let Some(set) = setting::set_or_reset(p)? {
+        Ok(DatabaseChange::Set(set))
+    } else {
+        create::database_options(p).map(DatabaseChange::Options)
+    }
+}
+
+fn extension_change(p: &mut Parser) -> Result<ExtensionChange> {
+    p.refuse(&[(&[ADD], "ALTER EXTENSION ... ADD"), (&[DROP], "ALTER EXTENSION ... DROP")])?;
+    if p.eat(UPDATE) {
+        return Ok(ExtensionChange::Update { version: p.after(&[TO], word_or_string)? });
+    }
+    p.expect_all(&[SET, SCHEMA])?;
+    name(p).map(ExtensionChange::SetSchema)
+}

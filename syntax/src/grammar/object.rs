@@ -1,0 +1,126 @@
+//! The kinds of object, and the statements that treat all kinds alike: DROP and COMMENT.
+
+use super::name::*;
+use super::*;
+
+/// The kinds that live in a schema.
+pub const RELATION_KINDS: &[(&[Keyword], ObjectKind)] = &[
+    (&[TABLE], ObjectKind::Table),
+    (&[INDEX], ObjectKind::Index),
+    (&[SEQUENCE], ObjectKind::Sequence),
+    (&[VIEW], ObjectKind::View),
+    (&[MATERIALIZED, VIEW], ObjectKind::MaterializedView),
+];
+
+/// The kinds that PostgreSQL has and tuplock lacks.
+const OTHER_KINDS: &[&[Keyword]] = &[
+    &[ACCESS, METHOD],
+    &[AGGREGATE],
+    &[CAST],
+    &[COLLATION],
+    &[CONVERSION],
+    &[DOMAIN],
+    &[EVENT, TRIGGER],
+    &[FOREIGN, DATA, WRAPPER],
+    &[FOREIGN, TABLE],
+    &[FUNCTION],
+    &[LANGUAGE],
+    &[LARGE, OBJECT],
+    &[OPERATOR, CLASS],
+    &[OPERATOR, FAMILY],
+    &[OPERATOR],
+    &[POLICY],
+    &[PROCEDURAL, LANGUAGE],
+    &[PROCEDURE],
+    &[PUBLICATION],
+    &[ROUTINE],
+    &[RULE],
+    &[SERVER],
+    &[STATISTICS],
+    &[SUBSCRIPTION],
+    &[TABLESPACE],
+    &[TEXT, SEARCH],
+    &[TRANSFORM],
+    &[TRIGGER],
+    &[TYPE],
+];
+
+/// Refuses `verb` if the kind that comes next is one that tuplock lacks.
+pub fn refuse_other_kinds(p: &mut Parser, verb: &str) -> Result<()> {
+    // `CREATE USER mapping` makes a role.
+    if p.at(USER) && p.at_ahead(1, MAPPING) && matches!(p.keyword_ahead(2), Some(FOR | IF)) {
+        return p.unsupported(&format!("{verb} USER MAPPING"));
+    }
+    match OTHER_KINDS.iter().find(|words| p.at_all(words)) {
+        Some(words) => p.unsupported(&words.iter().fold(verb.to_owned(), |text, word| text + " " + word.as_str())),
+        None => Ok(()),
+    }
+}
+
+/// Follows DROP.
+pub fn drop(p: &mut Parser) -> Result<Statement> {
+    refuse_other_kinds(p, "DROP")?;
+    if p.eat(DATABASE) {
+        return drop_database(p);
+    } else if p.eat_any(&[ROLE, USER, GROUP]) {
+        return Ok(Statement::DropRole { if_exists: if_exists(p), roles: p.list(role::role_spec)? });
+    } else if p.eat_all(&[OWNED, BY]) {
+        return Ok(Statement::DropOwned { roles: p.list(role::role_spec)?, behavior: drop_behavior(p) });
+    }
+    let unqualified = p.eat_choice(&[(&[SCHEMA], ObjectKind::Schema), (&[EXTENSION], ObjectKind::Extension)]);
+    let kind = unqualified.map_or_else(|| p.expect_choice(RELATION_KINDS), Ok)?;
+    Ok(Statement::Drop(DropObjects {
+        kind,
+        concurrently: kind == ObjectKind::Index && p.eat(CONCURRENTLY),
+        if_exists: if_exists(p),
+        names: p.list(if unqualified.is_some() { bare_name } else { qualified_name })?,
+        behavior: drop_behavior(p),
+    }))
+}
+
+fn drop_database(p: &mut Parser) -> Result<Statement> {
+    let (if_exists, name) = (if_exists(p), name(p)?);
+    let force = p.eat(WITH) || p.at(b'(');
+    if force {
+        p.parenthesized_list(|p| p.expect(FORCE))?;
+    }
+    Ok(Statement::DropDatabase { name, if_exists, force })
+}
+
+/// Follows COMMENT.
+pub fn comment(p: &mut Parser) -> Result<Statement> {
+    p.expect(ON)?;
+    let target = comment_target(p)?;
+    p.expect(IS)?;
+    let text = if p.eat(NULL) { None } else { Some(string(p)?) };
+    Ok(Statement::Comment(Box::new(Comment { target, text })))
+}
+
+fn comment_target(p: &mut Parser) -> Result<CommentTarget> {
+    const UNQUALIFIED: &[(&[Keyword], ObjectKind)] = &[
+        (&[SCHEMA], ObjectKind::Schema),
+        (&[DATABASE], ObjectKind::Database),
+        (&[ROLE], ObjectKind::Role),
+        (&[EXTENSION], ObjectKind::Extension),
+    ];
+    refuse_other_kinds(p, "COMMENT ON")?;
+    if p.eat(COLUMN) {
+        let (at, mut parts) = (p.position(), dotted_names(p)?);
+        return match parts.pop() {
+            Some(column) if !parts.is_empty() => Ok(CommentTarget::Column { table: qualify(parts, at)?, column }),
+            _ if p.at(IS) => Err(error!(SYNTAX_ERROR, "column name must be qualified")),
+            _ => p.fail(),
+        };
+    }
+    if let Some(constraint) = p.after(&[CONSTRAINT], name)? {
+        p.expect(ON)?;
+        if p.at(DOMAIN) && is_name(p.peek_ahead(1)) {
+            return p.unsupported("domains");
+        }
+        return Ok(CommentTarget::Constraint { table: qualified_name(p)?, constraint });
+    }
+    Ok(match p.eat_choice(UNQUALIFIED) {
+        Some(kind) => CommentTarget::Object { kind, name: bare_name(p)? },
+        None => CommentTarget::Object { kind: p.expect_choice(RELATION_KINDS)?, name: qualified_name(p)? },
+    })
+}

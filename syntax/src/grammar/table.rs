@@ -1,0 +1,127 @@
+//! CREATE TABLE, CREATE TABLE AS and CREATE MATERIALIZED VIEW.
+
+use super::name::*;
+use super::*;
+
+pub fn new_table(name: QualifiedName, persistence: Persistence) -> NewTable {
+    NewTable {
+        name,
+        persistence,
+        if_not_exists: false,
+        access_method: None,
+        options: Vec::new(),
+        on_commit: None,
+        tablespace: None,
+    }
+}
+
+/// `[IF NOT EXISTS] name`
+pub fn table_name(p: &mut Parser, persistence: Persistence) -> Result<NewTable> {
+    let if_not_exists = if_not_exists(p);
+    Ok(NewTable { if_not_exists, ..new_table(qualified_name(p)?, persistence) })
+}
+
+pub fn create_table(p: &mut Parser, persistence: Persistence) -> Result<Statement> {
+    p.expect(TABLE)?;
+    let mut table = table_name(p, persistence)?;
+    p.refuse(&[(&[OF], "typed tables"), (&[PARTITION, OF], "PARTITION OF")])?;
+    let lists_names = is_name(p.peek_ahead(1)) && (p.at_ahead(2, b',') || p.at_ahead(2, b')'));
+    if lists_names || !p.at(b'(') {
+        return table_as(p, table, TableAsForm::Table);
+    }
+    let elements = p.parenthesized(|p| if p.at(b')') { Ok(Vec::new()) } else { p.list(element) })?;
+    p.refuse(&[(&[INHERITS], "INHERITS"), (&[PARTITION, BY], "PARTITION BY")])?;
+    storage_clauses(p, &mut table, TableAsForm::Table)?;
+    Ok(Statement::CreateTable(Box::new(CreateTable { table, elements })))
+}
+
+pub fn create_materialized_view(p: &mut Parser, persistence: Persistence) -> Result<Statement> {
+    if persistence == Persistence::Temporary {
+        return p.fail();
+    }
+    p.expect_all(&[MATERIALIZED, VIEW])?;
+    let table = table_name(p, persistence)?;
+    table_as(p, table, TableAsForm::MaterializedView)
+}
+
+/// Follows the name of a relation that a query fills.
+pub fn table_as(p: &mut Parser, mut table: NewTable, form: TableAsForm) -> Result<Statement> {
+    let columns = p.optional_list(name)?;
+    storage_clauses(p, &mut table, form)?;
+    p.expect(AS)?;
+    let source = if form == TableAsForm::Table && p.eat(EXECUTE) {
+        cursor::execute(p)?
+    } else {
+        Statement::Query(query::query(p)?)
+    };
+    Ok(Statement::CreateTableAs(Box::new(CreateTableAs { form, table, columns, source, with_data: with_data(p) })))
+}
+
+pub fn with_data(p: &mut Parser) -> bool {
+    p.eat_choice(&[(&[WITH, DATA], true), (&[WITH, NO, DATA], false)]).unwrap_or(true)
+}
+
+fn storage_clauses(p: &mut Parser, table: &mut NewTable, form: TableAsForm) -> Result<()> {
+    let is_table = form == TableAsForm::Table;
+    table.access_method = p.after(&[USING], name)?;
+    if !(is_table && p.eat_all(&[WITHOUT, OIDS])) {
+        table.options = option::with_options(p)?;
+    }
+    if is_table {
+        table.on_commit = p.eat_choice(&[
+            (&[ON, COMMIT, DROP], OnCommit::Drop),
+            (&[ON, COMMIT, DELETE, ROWS], OnCommit::DeleteRows),
+            (&[ON, COMMIT, PRESERVE, ROWS], OnCommit::PreserveRows),
+        ]);
+    }
+    table.tablespace = p.after(&[TABLESPACE], name)?;
+    Ok(())
+}
+
+fn element(p: &mut Parser) -> Result<TableElement> {
+    if p.eat(LIKE) {
+        Ok(TableElement::Like { source: qualified_name(p)?, including: like_options(p)? })
+    } else if constraint::at_table_constraint(p) {
+        constraint::table_constraint(p).map(TableElement::Constraint)
+    } else {
+        column_definition(p).map(TableElement::Column)
+    }
+}
+
+fn like_options(p: &mut Parser) -> Result<Vec<LikeOption>> {
+    const OPTIONS: &[(&[Keyword], LikeOption)] = &[
+        (&[COMMENTS], LikeOption::Comments),
+        (&[COMPRESSION], LikeOption::Compression),
+        (&[CONSTRAINTS], LikeOption::Constraints),
+        (&[DEFAULTS], LikeOption::Defaults),
+        (&[GENERATED], LikeOption::Generated),
+        (&[IDENTITY], LikeOption::Identity),
+        (&[INDEXES], LikeOption::Indexes),
+        (&[STATISTICS], LikeOption::Statistics),
+        (&[STORAGE], LikeOption::Storage),
+    ];
+    let mut included = Vec::new();
+    while let Some(including) = p.eat_choice(&[(&[INCLUDING], true), (&[EXCLUDING], false)]) {
+        let named =
+            if p.eat(ALL) { OPTIONS.iter().map(|entry| entry.1).collect() } else { vec![p.expect_choice(OPTIONS)?] };
+        included.retain(|option| !named.contains(option));
+        if including {
+            included.extend(named);
+        }
+    }
+    Ok(included)
+}
+
+pub fn column_definition(p: &mut Parser) -> Result<ColumnDefinition> {
+    let mut column = ColumnDefinition {
+        name: ident(p)?,
+        type_name: type_name(p)?,
+        storage: p.after(&[STORAGE], name_or_default)?,
+        compression: p.after(&[COMPRESSION], name_or_default)?,
+        collation: None,
+        constraints: Vec::new(),
+    };
+    p.refuse(&[(&[OPTIONS], "options of foreign tables")])?;
+    constraint::column_constraints(p, &mut column)?;
+    Ok(column)
+}
