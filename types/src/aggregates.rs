@@ -1,10 +1,63 @@
-use tuplock_base::Result;
+//! The aggregate functions.
 
-use crate::{Accumulator, Builtin, Call, Datum};
+use std::cmp::Ordering;
 
-pub const AGGREGATES: &[Builtin] = aggregates! {
+use tuplock_base::{Result, bail};
+
+use crate::datum::check_size;
+use crate::functions::{and, or, xor};
+use crate::json::write;
+use crate::numeric::Decimal;
+use crate::scalar::{float, integer};
+use crate::{Accumulator, Array, Builtin, Call, Datum, Implementation, Numeric, Type};
+
+macro_rules! all_aggregates {
+    (ordered: $($ordered:ident)*; bitwise: $($bits:ident)*; spread: $($input:ident -> $output:ident),*; $($others:tt)*) => {
+        aggregates! {
+            $("min"($ordered) -> $ordered = Extreme(Ordering::Less, Datum::Null);
+              "max"($ordered) -> $ordered = Extreme(Ordering::Greater, Datum::Null);)*
+            $("bit_and"($bits) -> $bits = Fold::new(and);
+              "bit_or"($bits) -> $bits = Fold::new(or);
+              "bit_xor"($bits) -> $bits = Fold::new(xor);)*
+            $("variance"($input) -> $output = Spread::new(Statistic::SampleVariance);
+              "var_samp"($input) -> $output = Spread::new(Statistic::SampleVariance);
+              "var_pop"($input) -> $output = Spread::new(Statistic::PopulationVariance);
+              "stddev"($input) -> $output = Spread::new(Statistic::SampleDeviation);
+              "stddev_samp"($input) -> $output = Spread::new(Statistic::SampleDeviation);
+              "stddev_pop"($input) -> $output = Spread::new(Statistic::PopulationDeviation);
+              "avg"($input) -> $output = Average::default();)*
+            $($others)*
+        }
+    };
+}
+
+pub const AGGREGATES: &[Builtin] = all_aggregates! {
+    ordered: INT2 INT4 INT8 FLOAT4 FLOAT8 NUMERIC TEXT BPCHAR BYTEA DATE TIME TIMESTAMP TIMESTAMPTZ INTERVAL OID TID
+        XID8 PG_LSN INET ANYARRAY RECORD;
+    bitwise: INT2 INT4 INT8;
+    spread: INT2 -> NUMERIC, INT4 -> NUMERIC, INT8 -> NUMERIC, NUMERIC -> NUMERIC, FLOAT4 -> FLOAT8, FLOAT8 -> FLOAT8;
     "count"() -> INT8 = Count(0);
     "count"(ANY) -> INT8 = Count(0);
+    "sum"(INT2) -> INT8 = Sum::default();
+    "sum"(INT4) -> INT8 = Sum::default();
+    "sum"(INT8) -> NUMERIC = Sum::default();
+    "sum"(NUMERIC) -> NUMERIC = Sum::default();
+    "sum"(FLOAT4) -> FLOAT4 = Sum::default();
+    "sum"(FLOAT8) -> FLOAT8 = Sum::default();
+    "sum"(INTERVAL) -> INTERVAL = Sum::default();
+    "avg"(INTERVAL) -> INTERVAL = Average::default();
+    "bool_and"(BOOL) -> BOOL = Extreme(Ordering::Less, Datum::Null);
+    "every"(BOOL) -> BOOL = Extreme(Ordering::Less, Datum::Null);
+    "bool_or"(BOOL) -> BOOL = Extreme(Ordering::Greater, Datum::Null);
+    "any_value"(ANYELEMENT) -> ANYELEMENT = Fold::new(|a, _| Ok(a[0].clone()));
+    "string_agg"(TEXT, TEXT) -> TEXT .called_on_null() = Joined(None);
+    "string_agg"(BYTEA, BYTEA) -> BYTEA .called_on_null() = Joined(None);
+    "array_agg"(ANYNONARRAY) -> ANYARRAY .called_on_null() = Collected(Vec::new());
+    "array_agg"(ANYARRAY) -> ANYARRAY .called_on_null() = Collected(Vec::new());
+    "json_agg"(ANYELEMENT) -> JSON .called_on_null().stable() = JsonArray(String::new());
+    "jsonb_agg"(ANYELEMENT) -> JSONB .called_on_null().stable() = JsonArray(String::new());
+    "json_object_agg"(ANY, ANY) -> JSON .called_on_null().stable() = JsonObject(String::new());
+    "jsonb_object_agg"(ANY, ANY) -> JSONB .called_on_null().stable() = JsonObject(String::new());
 };
 
 struct Count(i64);
@@ -17,5 +70,239 @@ impl Accumulator for Count {
 
     fn finish(&self, _: &Call) -> Result<Datum> {
         Ok(self.0.into())
+    }
+}
+
+/// The least or the greatest value. Of equal values, the last.
+struct Extreme(Ordering, Datum);
+
+impl Accumulator for Extreme {
+    fn add(&mut self, args: &[Datum], _: &Call) -> Result<()> {
+        if self.1.is_null() || self.1.compare(&args[0]) != self.0 {
+            self.1 = args[0].clone();
+        }
+        Ok(())
+    }
+
+    fn finish(&self, _: &Call) -> Result<Datum> {
+        Ok(self.1.clone())
+    }
+}
+
+/// Starts with the first value, and combines it with each of the others.
+struct Fold(Implementation, Datum);
+
+impl Fold {
+    fn new(combine: Implementation) -> Fold {
+        Fold(combine, Datum::Null)
+    }
+}
+
+impl Accumulator for Fold {
+    fn add(&mut self, args: &[Datum], call: &Call) -> Result<()> {
+        self.1 = if self.1.is_null() { args[0].clone() } else { self.0(&[self.1.clone(), args[0].clone()], call)? };
+        Ok(())
+    }
+
+    fn finish(&self, _: &Call) -> Result<Datum> {
+        Ok(self.1.clone())
+    }
+}
+
+fn to_numeric(value: &Datum) -> Numeric {
+    match value {
+        Datum::Int(value) => (*value).into(),
+        _ => value.as_numeric().clone(),
+    }
+}
+
+#[derive(Default)]
+struct Sum {
+    count: i64,
+    /// Integers are summed apart, with room to spare.
+    integers: i128,
+    others: Datum,
+}
+
+impl Accumulator for Sum {
+    fn add(&mut self, args: &[Datum], call: &Call) -> Result<()> {
+        self.count += 1;
+        match (&mut self.others, &args[0]) {
+            (_, Datum::Int(value)) => self.integers += i128::from(*value),
+            (Datum::Numeric(sum), Datum::Numeric(value)) => *sum = sum.add(value)?,
+            (Datum::Interval(sum), Datum::Interval(value)) => *sum = sum.add(*value)?,
+            (Datum::Float(sum), Datum::Float(value)) => *sum = float::fit(*sum + value, call.result, &[*sum, *value])?.as_float(),
+            (sum, first) => *sum = first.clone(),
+        }
+        Ok(())
+    }
+
+    fn finish(&self, call: &Call) -> Result<Datum> {
+        match call.result {
+            _ if self.count == 0 || !self.others.is_null() => Ok(self.others.clone()),
+            Type::INT8 => integer::fit(self.integers.try_into().ok(), Type::INT8),
+            _ => Ok(Numeric::new(Decimal::new(self.integers, 0))?.into()),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Average(Sum);
+
+impl Accumulator for Average {
+    fn add(&mut self, args: &[Datum], call: &Call) -> Result<()> {
+        self.0.add(args, call)
+    }
+
+    fn finish(&self, call: &Call) -> Result<Datum> {
+        Ok(match self.0.finish(call)? {
+            Datum::Numeric(sum) => sum.divide(&self.0.count.into())?.into(),
+            Datum::Float(sum) => (sum / self.0.count as f64).into(),
+            Datum::Interval(sum) => sum.divide(self.0.count as f64)?.into(),
+            _ => Datum::Null,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Statistic {
+    SampleVariance,
+    PopulationVariance,
+    SampleDeviation,
+    PopulationDeviation,
+}
+
+struct Spread {
+    statistic: Statistic,
+    count: i64,
+    /// The sum of exact values, and of their squares.
+    exact: (Numeric, Numeric),
+    /// The sum of floats, and of their squared distances from the mean, by the method of Youngs and Cramer.
+    float: (f64, f64),
+}
+
+impl Spread {
+    fn new(statistic: Statistic) -> Spread {
+        Spread { statistic, count: 0, exact: (0.into(), 0.into()), float: (0.0, 0.0) }
+    }
+}
+
+impl Accumulator for Spread {
+    fn add(&mut self, args: &[Datum], _: &Call) -> Result<()> {
+        self.count += 1;
+        if let Datum::Float(value) = args[0] {
+            let (count, sum) = (self.count as f64, self.float.0 + value);
+            let distance = value * count - sum;
+            self.float = (sum, self.float.1 + distance * distance / (count * (count - 1.0)).max(1.0));
+        } else {
+            let value = to_numeric(&args[0]);
+            self.exact = (self.exact.0.add(&value)?, self.exact.1.add(&value.multiply(&value)?)?);
+        }
+        Ok(())
+    }
+
+    fn finish(&self, call: &Call) -> Result<Datum> {
+        use Statistic::*;
+        let degrees = self.count - i64::from(matches!(self.statistic, SampleVariance | SampleDeviation));
+        let root = matches!(self.statistic, SampleDeviation | PopulationDeviation);
+        if degrees <= 0 {
+            return Ok(Datum::Null);
+        }
+        if call.result == Type::FLOAT8 {
+            let variance = self.float.1 / degrees as f64;
+            return Ok(if root { variance.sqrt() } else { variance }.into());
+        }
+        let (count, (sum, squares)) = (Numeric::from(self.count), &self.exact);
+        let variance = match count.multiply(squares)?.subtract(&sum.multiply(sum)?)? {
+            excess if excess.sign() <= 0 => 0.into(),
+            excess => excess.divide(&count.multiply(&degrees.into())?)?,
+        };
+        Ok(variance.map_finite(|variance| if root { variance.sqrt(variance.scale) } else { variance })?.into())
+    }
+}
+
+/// `string_agg`. Each value but the first brings its separator.
+struct Joined(Option<Vec<u8>>);
+
+impl Accumulator for Joined {
+    fn add(&mut self, args: &[Datum], _: &Call) -> Result<()> {
+        fn bytes(value: &Datum) -> &[u8] {
+            match value {
+                Datum::Null => &[],
+                Datum::Bytea(bytes) => bytes,
+                _ => value.as_str().as_bytes(),
+            }
+        }
+        if args[0].is_null() {
+            return Ok(());
+        }
+        let separator = if self.0.is_some() { bytes(&args[1]) } else { &[] };
+        let joined = self.0.get_or_insert_default();
+        joined.extend_from_slice(separator);
+        joined.extend_from_slice(bytes(&args[0]));
+        check_size(joined.len())
+    }
+
+    fn finish(&self, call: &Call) -> Result<Datum> {
+        self.0.as_ref().map_or(Ok(Datum::Null), |bytes| call.result.receive(bytes, call.env))
+    }
+}
+
+/// `array_agg`.
+struct Collected(Vec<Datum>);
+
+impl Accumulator for Collected {
+    fn add(&mut self, args: &[Datum], call: &Call) -> Result<()> {
+        match (&args[0], self.0.first()) {
+            (Datum::Null, _) if call.args[0] == call.result => bail!(NULL_VALUE_NOT_ALLOWED, "cannot accumulate null arrays"),
+            (Datum::Array(array), None) if array.values().is_empty() => bail!(ARRAY_SUBSCRIPT_ERROR, "cannot accumulate empty arrays"),
+            (Datum::Array(array), Some(first)) if array.dimensions() != first.as_array().dimensions() => {
+                bail!(ARRAY_SUBSCRIPT_ERROR, "cannot accumulate arrays of different dimensionality")
+            }
+            (value, _) => self.0.push(value.clone()),
+        }
+        check_size(size_of_val(&self.0[..]))
+    }
+
+    fn finish(&self, call: &Call) -> Result<Datum> {
+        Ok(match call.args[0].element() {
+            _ if self.0.is_empty() => Datum::Null,
+            Some(element) => Array::nest(element, &self.0)?.into(),
+            None => Array::new(call.args[0], self.0.iter().cloned()).into(),
+        })
+    }
+}
+
+struct JsonArray(String);
+
+impl Accumulator for JsonArray {
+    fn add(&mut self, args: &[Datum], call: &Call) -> Result<()> {
+        self.0 += match args[0] {
+            _ if self.0.is_empty() => "[",
+            Datum::Array(_) | Datum::Record(_) => ", \n ",
+            _ => ", ",
+        };
+        write::value(&args[0], call.args[0], call.env, &mut self.0)
+    }
+
+    fn finish(&self, call: &Call) -> Result<Datum> {
+        if self.0.is_empty() { Ok(Datum::Null) } else { write::finish(format!("{}]", self.0), call) }
+    }
+}
+
+struct JsonObject(String);
+
+impl Accumulator for JsonObject {
+    fn add(&mut self, args: &[Datum], call: &Call) -> Result<()> {
+        self.0 += if self.0.is_empty() { "{ " } else { ", " };
+        match (&args[0], call.result) {
+            (Datum::Null, Type::JSON) => bail!(NULL_VALUE_NOT_ALLOWED, "null value not allowed for object key"),
+            (Datum::Null, _) => bail!(INVALID_PARAMETER_VALUE, "field name must not be null"),
+            _ => write::member(args, 0, call, &mut self.0),
+        }
+    }
+
+    fn finish(&self, call: &Call) -> Result<Datum> {
+        if self.0.is_empty() { Ok(Datum::Null) } else { write::finish(format!("{} }}", self.0), call) }
     }
 }

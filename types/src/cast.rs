@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use tuplock_base::Result;
 
-use crate::scalar::{boolean, integer, system, text};
-use crate::{Category, Datum, Env, Type, Volatility};
+use crate::scalar::{boolean, bytea, float, integer, system, text};
+use crate::{Category, Datum, Env, Interval, Numeric, Type, Volatility, datetime, json};
 
 /// Where a cast is asked for. Each allows the casts of those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,6 +54,15 @@ const CASTS: &[(&[Type], &[Type], Coercion, Method)] = casts! {
     INT4 => INT8: Implicit Widen;
     INT4 | INT8 => INT2: Assignment Function(integer::narrow);
     INT8 => INT4: Assignment Function(integer::narrow);
+    INT2 | INT4 | INT8 => FLOAT4 | FLOAT8: Implicit Function(float::from_integer);
+    INT2 | INT4 | INT8 => NUMERIC: Implicit Function(|value, _, _| Ok(Numeric::from(value.as_int()).into()));
+    FLOAT4 => FLOAT8: Implicit Widen;
+    FLOAT8 => FLOAT4: Assignment Function(|value, to, _| float::fit_nonzero(value.as_float(), to, &[value.as_float()]));
+    FLOAT4 | FLOAT8 => INT2 | INT4 | INT8: Assignment Function(float::to_integer);
+    FLOAT4 => NUMERIC: Assignment Function(|value, _, _| Ok(Numeric::from_float(value.as_float(), Type::FLOAT4)?.into()));
+    FLOAT8 => NUMERIC: Assignment Function(|value, _, _| Ok(Numeric::from_float(value.as_float(), Type::FLOAT8)?.into()));
+    NUMERIC => INT2 | INT4 | INT8: Assignment Function(|value, to, _| value.as_numeric().to_integer(to));
+    NUMERIC => FLOAT4 | FLOAT8: Implicit InOut;
     INT4 => BOOL: Explicit Function(|value, _, _| Ok((value.as_int() != 0).into()));
     BOOL => INT4: Explicit Function(|value, _, _| Ok(Datum::Int(value.as_bool().into())));
     BOOL => TEXT | VARCHAR | BPCHAR: Assignment Function(boolean::to_text);
@@ -81,6 +90,23 @@ const CASTS: &[(&[Type], &[Type], Coercion, Method)] = casts! {
     TEXT | VARCHAR | BPCHAR => CHAR: Assignment InOut;
     CHAR => INT4: Explicit Function(|value, _, _| Ok(Datum::Int((value.as_int() as i8).into())));
     INT4 => CHAR: Explicit Function(text::int4_to_char);
+
+    DATE => TIMESTAMP: Implicit Function(datetime::date_to_timestamp);
+    DATE => TIMESTAMPTZ: Implicit Stable(datetime::date_to_timestamp);
+    TIMESTAMP => DATE | TIME: Assignment Function(datetime::from_local);
+    TIMESTAMP => TIMESTAMPTZ: Implicit Stable(datetime::from_local);
+    TIMESTAMPTZ => DATE | TIME | TIMESTAMP: Assignment Stable(datetime::from_utc);
+    TIME => INTERVAL: Implicit Function(|value, _, _| Ok(Interval::from_micros(value.as_time()).into()));
+    INTERVAL => TIME: Assignment Function(datetime::interval_to_time);
+
+    BYTEA => INT2 | INT4 | INT8: Explicit Function(bytea::to_integer);
+    INT2 => BYTEA: Explicit Function(bytea::from_integer::<2>);
+    INT4 => BYTEA: Explicit Function(bytea::from_integer::<4>);
+    INT8 => BYTEA: Explicit Function(bytea::from_integer::<8>);
+    INET => TEXT | VARCHAR | BPCHAR: Assignment Function(|value, to, env| to.input(&value.as_inet().to_string(), env));
+    JSON => JSONB: Assignment InOut;
+    JSONB => JSON: Assignment InOut;
+    JSONB => BOOL | INT2 | INT4 | INT8 | FLOAT4 | FLOAT8 | NUMERIC: Explicit Function(json::to_scalar);
 };
 
 fn listed(from: Type, to: Type) -> Option<(Coercion, Method)> {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 use tuplock_base::{Oid, Pid, Result, Tid, Xid, bail};
 
-use crate::{Array, Record};
+use crate::{Array, Inet, Interval, Json, Numeric, Record, key};
 
 /// A value of any type, or NULL. The `as_*` methods panic on another variant: the binder has checked the types.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +25,7 @@ pub enum Datum {
     Unsigned(u64),
     /// float8, and float4 widened.
     Float(f64),
+    Numeric(Numeric),
     /// text, varchar, name, json, unknown, aclitem and pg_node_tree.
     Text(SmolStr),
     /// char(n), with its padding, which comparisons ignore.
@@ -36,7 +37,10 @@ pub enum Datum {
     Time(i64),
     /// timestamp and timestamptz (in UTC): microseconds since 2000-01-01. The extremes are the infinities.
     Timestamp(i64),
+    Interval(Interval),
     Uuid([u8; 16]),
+    Inet(Inet),
+    Jsonb(Arc<Json>),
     Tid(Tid),
     Array(Arc<Array>),
     Record(Arc<Record>),
@@ -115,6 +119,10 @@ impl Datum {
         pub as_timestamp -> i64 { Datum::Timestamp(value) => *value }
         pub as_unix_micros -> i64 { Datum::Timestamp(value) => value.saturating_add(UNIX_TO_POSTGRES) }
         pub as_uuid -> &[u8; 16] { Datum::Uuid(value) => value }
+        pub as_numeric -> &Numeric { Datum::Numeric(value) => value }
+        pub as_interval -> Interval { Datum::Interval(value) => *value }
+        pub as_inet -> Inet { Datum::Inet(value) => *value }
+        pub as_jsonb -> &Json { Datum::Jsonb(value) => value }
         pub as_tid -> Tid { Datum::Tid(value) => *value }
         pub as_array -> &Arc<Array> { Datum::Array(value) => value }
         pub as_record -> &Record { Datum::Record(value) => value }
@@ -159,6 +167,10 @@ impl Datum {
             (Date(a), Date(b)) => a.cmp(b),
             (Time(a), Time(b)) | (Timestamp(a), Timestamp(b)) => a.cmp(b),
             (Uuid(a), Uuid(b)) => a.cmp(b),
+            (Numeric(a), Numeric(b)) => a.cmp(b),
+            (Interval(a), Interval(b)) => a.span().cmp(&b.span()),
+            (Inet(a), Inet(b)) => a.compare(*b),
+            (Jsonb(a), Jsonb(b)) => key::jsonb(a).cmp(&key::jsonb(b)),
             (Tid(a), Tid(b)) => a.cmp(b),
             (Array(a), Array(b)) => a.compare(b),
             (Record(a), Record(b)) => a.values().cmp(b.values()),
@@ -226,6 +238,10 @@ impl Hash for Datum {
             Datum::Bytea(bytes) => bytes.hash(state),
             Datum::Date(days) => days.hash(state),
             Datum::Uuid(bytes) => bytes.hash(state),
+            Datum::Numeric(number) => number.hash(state),
+            Datum::Interval(interval) => interval.span().hash(state),
+            Datum::Inet(inet) => inet.hash(state),
+            Datum::Jsonb(json) => json.hash(state),
             Datum::Tid(tid) => tid.hash(state),
             Datum::Array(array) => array.values().hash(state),
             Datum::Record(record) => record.values().hash(state),
@@ -261,6 +277,10 @@ conversions! {
     // An xid shows the low half. An xid8 is `Datum::Unsigned`.
     value: Xid => Datum::Int((value.0 as u32).into());
     value: Tid => Datum::Tid(value);
+    value: Numeric => Datum::Numeric(value);
+    value: Interval => Datum::Interval(value);
+    value: std::net::IpAddr => Datum::Inet(value.into());
+    value: Json => Datum::Jsonb(Arc::new(value));
     value: Array => Datum::Array(Arc::new(value));
     value: Record => Datum::Record(Arc::new(value));
 }

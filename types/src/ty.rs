@@ -5,7 +5,7 @@ use std::fmt;
 use tuplock_base::{Oid, Result, error};
 
 use crate::io::{self, Io};
-use crate::{array, record, scalar};
+use crate::{array, datetime, json, numeric, record, scalar};
 
 /// A data type. It displays as `format_type` prints it without a typmod, which is how error messages name it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -95,7 +95,7 @@ macro_rules! types {
 // Constant and oid, the same for its array, name, SQL name, typlen, typalign, typstorage, category, input and output.
 types! {
     BOOL 16 [BOOL_ARRAY 1000] "bool" "boolean" 1 b'c' b'p' Boolean scalar::boolean::IO;
-    BYTEA 17 [BYTEA_ARRAY 1001] "bytea" "bytea" -1 b'i' b'x' User io::NONE;
+    BYTEA 17 [BYTEA_ARRAY 1001] "bytea" "bytea" -1 b'i' b'x' User scalar::bytea::IO;
     CHAR 18 [CHAR_ARRAY 1002] "char" "\"char\"" 1 b'c' b'p' Internal scalar::text::CHAR_IO;
     NAME 19 [NAME_ARRAY 1003] "name" "name" 64 b'c' b'p' String scalar::text::NAME_IO;
     INT8 20 [INT8_ARRAY 1016] "int8" "bigint" 8 b'd' b'p' Numeric scalar::integer::IO;
@@ -109,23 +109,23 @@ types! {
     XID 28 [XID_ARRAY 1011] "xid" "xid" 4 b'i' b'p' User scalar::system::ID_IO;
     CID 29 [CID_ARRAY 1012] "cid" "cid" 4 b'i' b'p' User scalar::system::ID_IO;
     OIDVECTOR 30 [OIDVECTOR_ARRAY 1013] "oidvector" "oidvector" -1 b'i' b'p' Array array::VECTOR_IO;
-    JSON 114 [JSON_ARRAY 199] "json" "json" -1 b'i' b'x' User io::NONE;
+    JSON 114 [JSON_ARRAY 199] "json" "json" -1 b'i' b'x' User json::JSON_IO;
     PG_NODE_TREE 194 "pg_node_tree" "pg_node_tree" -1 b'i' b'x' Internal scalar::text::IO;
-    FLOAT4 700 [FLOAT4_ARRAY 1021] "float4" "real" 4 b'i' b'p' Numeric io::NONE;
-    FLOAT8 701 [FLOAT8_ARRAY 1022] "float8" "double precision" 8 b'd' b'p' Numeric io::NONE;
+    FLOAT4 700 [FLOAT4_ARRAY 1021] "float4" "real" 4 b'i' b'p' Numeric scalar::float::IO;
+    FLOAT8 701 [FLOAT8_ARRAY 1022] "float8" "double precision" 8 b'd' b'p' Numeric scalar::float::IO;
     UNKNOWN 705 "unknown" "unknown" -2 b'c' b'p' Unknown scalar::text::IO;
-    INET 869 [INET_ARRAY 1041] "inet" "inet" -1 b'i' b'm' Network io::NONE;
+    INET 869 [INET_ARRAY 1041] "inet" "inet" -1 b'i' b'm' Network scalar::inet::IO;
     ACLITEM 1033 [ACLITEM_ARRAY 1034] "aclitem" "aclitem" 16 b'd' b'p' User scalar::text::IO;
     BPCHAR 1042 [BPCHAR_ARRAY 1014] "bpchar" "character" -1 b'i' b'x' String scalar::text::BPCHAR_IO;
     VARCHAR 1043 [VARCHAR_ARRAY 1015] "varchar" "character varying" -1 b'i' b'x' String scalar::text::IO;
-    DATE 1082 [DATE_ARRAY 1182] "date" "date" 4 b'i' b'p' DateTime io::NONE;
-    TIME 1083 [TIME_ARRAY 1183] "time" "time without time zone" 8 b'd' b'p' DateTime io::NONE;
+    DATE 1082 [DATE_ARRAY 1182] "date" "date" 4 b'i' b'p' DateTime datetime::DATE_IO;
+    TIME 1083 [TIME_ARRAY 1183] "time" "time without time zone" 8 b'd' b'p' DateTime datetime::TIME_IO;
     TIMESTAMP 1114 [TIMESTAMP_ARRAY 1115] "timestamp" "timestamp without time zone" 8 b'd' b'p' DateTime
-        io::NONE;
+        datetime::TIMESTAMP_IO;
     TIMESTAMPTZ 1184 [TIMESTAMPTZ_ARRAY 1185] "timestamptz" "timestamp with time zone" 8 b'd' b'p' DateTime
-        io::NONE;
-    INTERVAL 1186 [INTERVAL_ARRAY 1187] "interval" "interval" 16 b'd' b'p' Timespan io::NONE;
-    NUMERIC 1700 [NUMERIC_ARRAY 1231] "numeric" "numeric" -1 b'i' b'm' Numeric io::NONE;
+        datetime::TIMESTAMP_IO;
+    INTERVAL 1186 [INTERVAL_ARRAY 1187] "interval" "interval" 16 b'd' b'p' Timespan datetime::INTERVAL_IO;
+    NUMERIC 1700 [NUMERIC_ARRAY 1231] "numeric" "numeric" -1 b'i' b'm' Numeric numeric::IO;
     REGCLASS 2205 [REGCLASS_ARRAY 2210] "regclass" "regclass" 4 b'i' b'p' Numeric scalar::system::REG_IO;
     REGTYPE 2206 [REGTYPE_ARRAY 2211] "regtype" "regtype" 4 b'i' b'p' Numeric scalar::system::REG_IO;
     RECORD 2249 [RECORD_ARRAY 2287] "record" "record" -1 b'd' b'x' Pseudo record::IO;
@@ -134,9 +134,9 @@ types! {
     VOID 2278 "void" "void" 4 b'i' b'p' Pseudo scalar::system::VOID_IO;
     ANYELEMENT 2283 "anyelement" "anyelement" 4 b'i' b'p' Pseudo io::NONE;
     ANYNONARRAY 2776 "anynonarray" "anynonarray" 4 b'i' b'p' Pseudo io::NONE;
-    UUID 2950 [UUID_ARRAY 2951] "uuid" "uuid" 16 b'c' b'p' User io::NONE;
+    UUID 2950 [UUID_ARRAY 2951] "uuid" "uuid" 16 b'c' b'p' User scalar::uuid::IO;
     PG_LSN 3220 [PG_LSN_ARRAY 3221] "pg_lsn" "pg_lsn" 8 b'd' b'p' User scalar::system::LSN_IO;
-    JSONB 3802 [JSONB_ARRAY 3807] "jsonb" "jsonb" -1 b'i' b'x' User io::NONE;
+    JSONB 3802 [JSONB_ARRAY 3807] "jsonb" "jsonb" -1 b'i' b'x' User json::JSONB_IO;
     REGNAMESPACE 4089 [REGNAMESPACE_ARRAY 4090] "regnamespace" "regnamespace" 4 b'i' b'p' Numeric
         scalar::system::REG_IO;
     REGROLE 4096 [REGROLE_ARRAY 4097] "regrole" "regrole" 4 b'i' b'p' Numeric scalar::system::REG_IO;

@@ -2,6 +2,7 @@
 
 use tuplock_base::{Result, Severity, bail, error};
 
+use crate::datetime::{infinity, round_fraction};
 use crate::scalar::text;
 use crate::{Coercion, Datum, Env, Type};
 
@@ -149,6 +150,15 @@ impl Type {
             Datum::Text(_) | Datum::Bpchar(_) if matches!(self, Type::VARCHAR | Type::BPCHAR) => {
                 text::fit(value, self, typmod.length(), coercion)?
             }
+            Datum::Numeric(number) => {
+                let (precision, scale) = typmod.precision_and_scale();
+                number.fit(precision, scale)?.into()
+            }
+            &Datum::Time(micros) => round_fraction(micros, typmod.fraction_digits()).map_or(value, Datum::Time),
+            &Datum::Timestamp(micros) if infinity(micros) == 0 => {
+                round_fraction(micros, typmod.fraction_digits()).map_or(value, Datum::Timestamp)
+            }
+            Datum::Interval(interval) => interval.fit(typmod.last_interval_field(), typmod.fraction_digits())?.into(),
             Datum::Array(array) => {
                 let element = array.element();
                 array.map(element, |value| element.apply_typmod(value.clone(), typmod, coercion))?.into()

@@ -3,7 +3,7 @@
 //! Equal values give equal bytes, and no key is a prefix of another, so the keys of several columns can be joined.
 //! A key starts with a byte that places NULL. Descending order inverts the bytes after it. Keys cannot be decoded.
 
-use crate::Datum;
+use crate::{Datum, Json, Numeric};
 use crate::datum::{float_rank, unpadded};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,7 +35,7 @@ pub fn encode(value: &Datum, order: Order, out: &mut Vec<u8>) {
     let start = out.len();
     put_value(value, out);
     if order.descending {
-        out[start..].iter_mut().for_each(|byte| *byte = !*byte);
+        invert(&mut out[start..]);
     }
 }
 
@@ -58,6 +58,13 @@ fn put_value(value: &Datum, out: &mut Vec<u8>) {
         }
         Datum::Uuid(bytes) => out.extend(bytes),
         Datum::Tid(tid) => put_integer(i64::from(tid.page) << 16 | i64::from(tid.item), out),
+        Datum::Numeric(number) => put_numeric(number, out),
+        Datum::Interval(interval) => out.extend((interval.span() ^ i128::MIN).to_be_bytes()),
+        Datum::Inet(inet) => {
+            let (width, network, prefix, address) = inet.sort_key();
+            out.extend([&[width][..], &network.to_be_bytes(), &[prefix], &address.to_be_bytes()].concat());
+        }
+        Datum::Jsonb(json) => out.extend(jsonb(json)),
         Datum::Array(array) => {
             put_sequence(array.values(), out);
             array.shape().for_each(|number| put_integer(number.into(), out));
@@ -71,6 +78,57 @@ fn put_integer(value: i64, out: &mut Vec<u8>) {
     let length = 8 - (value ^ value >> 63).leading_zeros() as u8 / 8;
     out.push(if value < 0 { 0x7f - length } else { 0x80 + length });
     out.extend_from_slice(&value.to_be_bytes()[8 - usize::from(length)..]);
+}
+
+fn invert(bytes: &mut [u8]) {
+    bytes.iter_mut().for_each(|byte| *byte = !*byte);
+}
+
+/// The kind and sign, then the magnitude, then the digits.
+fn put_numeric(number: &Numeric, out: &mut Vec<u8>) {
+    out.push(3 * number.rank() + (number.sign() + 1) as u8);
+    let Some((digits, magnitude)) = number.finite().map(|value| value.significant_digits()) else { return };
+    let start = out.len();
+    put_integer(magnitude.into(), out);
+    put_text(&digits, out);
+    if number.sign() < 0 {
+        invert(&mut out[start..]);
+    }
+}
+
+/// This also defines the order of jsonb. At the top, an empty array comes before every scalar.
+pub(crate) fn jsonb(json: &Json) -> Vec<u8> {
+    let mut out = vec![u8::from(!matches!(json, Json::Array(items) if items.is_empty()))];
+    put_json(json, &mut out);
+    out
+}
+
+fn put_json(json: &Json, out: &mut Vec<u8>) {
+    match json {
+        Json::Null => out.push(0),
+        Json::String(text) => {
+            out.push(1);
+            put_text(text, out);
+        }
+        Json::Number(number) => {
+            out.push(2);
+            put_numeric(number, out);
+        }
+        Json::Bool(value) => out.extend([3, (*value).into()]),
+        Json::Array(items) => {
+            out.push(4);
+            put_integer(items.len() as i64, out);
+            items.iter().for_each(|item| put_json(item, out));
+        }
+        Json::Object(members) => {
+            out.push(5);
+            put_integer(members.len() as i64, out);
+            for (key, value) in members.iter() {
+                put_text(key, out);
+                put_json(value, out);
+            }
+        }
+    }
 }
 
 /// Text never holds NUL.

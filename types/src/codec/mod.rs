@@ -4,4 +4,5 @@ pub mod key;
 pub mod row;
 mod size;
 
+pub(crate) use size::plain_size;
 pub use size::stored_size;

@@ -15,7 +15,8 @@
 use tuplock_base::{Oid, Tid};
 
 use crate::array::Dimensions;
-use crate::{Array, Datum, Dimension, Field, Record, Type};
+use crate::numeric::Repr;
+use crate::{Array, Datum, Dimension, Field, Inet, Interval, Numeric, json, Record, Type};
 
 const NULL: u8 = 0;
 const FALSE: u8 = 1;
@@ -34,6 +35,12 @@ const BYTEA: u8 = 50;
 const UUID: u8 = 51;
 const ARRAY: u8 = 52;
 const RECORD: u8 = 53;
+const INTERVAL: u8 = 54;
+const SMALL_NUMERIC: u8 = 55;
+// These three are kept as text.
+const NUMERIC: u8 = 56;
+const INET: u8 = 57;
+const JSONB: u8 = 58;
 
 const CORRUPT: &str = "a stored row is corrupt";
 
@@ -54,6 +61,11 @@ pub(crate) fn tag(value: &Datum) -> u8 {
         Datum::Bpchar(_) => BPCHAR,
         Datum::Bytea(_) => BYTEA,
         Datum::Uuid(_) => UUID,
+        Datum::Interval(_) => INTERVAL,
+        Datum::Numeric(Numeric(Repr::Small { .. })) => SMALL_NUMERIC,
+        Datum::Numeric(_) => NUMERIC,
+        Datum::Inet(_) => INET,
+        Datum::Jsonb(_) => JSONB,
         Datum::Array(_) => ARRAY,
         Datum::Record(_) => RECORD,
     }
@@ -74,6 +86,16 @@ pub fn encode(values: &[Datum], out: &mut Vec<u8>) {
             Datum::Text(_) | Datum::Bpchar(_) => put_bytes(value.as_str().as_bytes(), out),
             Datum::Bytea(bytes) => put_bytes(bytes, out),
             Datum::Uuid(bytes) => put_bytes(bytes, out),
+            Datum::Interval(Interval { months, days, micros }) => put_nested(out, |out| {
+                [(*months).into(), (*days).into(), *micros].into_iter().for_each(|part| put_signed(part, out));
+            }),
+            Datum::Numeric(Numeric(Repr::Small { coefficient, scale })) => put_nested(out, |out| {
+                put_signed(*coefficient, out);
+                put_varint((*scale).into(), out);
+            }),
+            Datum::Numeric(number) => put_bytes(number.to_string().as_bytes(), out),
+            Datum::Inet(inet) => put_bytes(inet.to_string().as_bytes(), out),
+            Datum::Jsonb(json) => put_bytes(json.to_string().as_bytes(), out),
             Datum::Array(array) => put_nested(out, |out| {
                 put_varint(array.element().oid().0.into(), out);
                 array.shape().for_each(|number| put_signed(number.into(), out));
@@ -220,6 +242,17 @@ impl<'a> Reader<'a> {
             BPCHAR => Datum::Bpchar(self.text().into()),
             BYTEA => self.bytes().into(),
             UUID => Datum::Uuid(Reader(self.bytes()).fixed()),
+            INTERVAL => {
+                let mut parts = Reader(self.bytes());
+                Interval { months: parts.signed() as i32, days: parts.signed() as i32, micros: parts.signed() }.into()
+            }
+            SMALL_NUMERIC => {
+                let mut parts = Reader(self.bytes());
+                Numeric::scaled(parts.signed(), parts.varint() as u16).into()
+            }
+            NUMERIC => Numeric::parse(self.text()).expect(CORRUPT).into(),
+            INET => Datum::Inet(Inet::parse(self.text()).expect(CORRUPT)),
+            JSONB => json::parse::tree(self.text()).expect(CORRUPT).into(),
             ARRAY => Reader(self.bytes()).array().into(),
             RECORD => Reader(self.bytes()).record().into(),
             _ => panic!("{CORRUPT}"),

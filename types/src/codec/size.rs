@@ -1,6 +1,159 @@
-use crate::{Datum, Type};
+//! The size that a tuple has on PostgreSQL, which decides its page and so its ctid.
+//!
+//! It is exact for a tuple that is not toasted. Past about 2 kB, PostgreSQL compresses the largest values and then
+//! moves them out of line until the tuple is small enough. That order is kept here, but the size of a compressed
+//! value is only estimated, from its repetitions.
 
-/// The length of the tuple as PostgreSQL would store it (`lp_len`: with its header, not padded at the end).
+use crate::json::Json;
+use crate::{Array, Datum, Numeric, Type};
+
+const TUPLE_HEADER: usize = 23;
+const MAX_ALIGNMENT: usize = 8;
+const VARLENA_HEADER: usize = 4;
+/// Up to this size, a value has a header of one byte and no alignment.
+const MAX_SHORT_VARLENA: usize = 127;
+const TOAST_THRESHOLD: usize = 2032;
+const TOAST_POINTER: usize = 18;
+const MAX_TUPLE: usize = 8160;
+
+#[derive(Clone, Copy)]
+struct Attribute {
+    size: usize,
+    alignment: usize,
+}
+
+/// The length of the tuple as PostgreSQL would store it (`lp_len`: with its header, not padded at the end). It
+/// exceeds a page only where PostgreSQL says "row is too big".
 pub fn stored_size(types: &[Type], values: &[Datum]) -> usize {
-    24 + types.iter().zip(values).map(|(ty, _)| ty.length().max(4) as usize).sum::<usize>()
+    let bitmap = if values.iter().any(Datum::is_null) { values.len().div_ceil(8) } else { 0 };
+    let header = (TUPLE_HEADER + bitmap).next_multiple_of(MAX_ALIGNMENT);
+    let present = types.iter().copied().zip(values).filter(|(_, value)| !value.is_null());
+    match lay_out(header, present.clone().map(|(ty, value)| attribute(ty, value))) {
+        size @ ..=TOAST_THRESHOLD => size,
+        _ => toasted_size(header, &present.collect::<Vec<_>>()),
+    }
+}
+
+fn lay_out(start: usize, attributes: impl Iterator<Item = Attribute>) -> usize {
+    attributes.fold(start, |offset, attribute| offset.next_multiple_of(attribute.alignment) + attribute.size)
+}
+
+fn alignment(ty: Type) -> usize {
+    match ty.alignment() {
+        b'c' => 1,
+        b's' => 2,
+        b'i' => 4,
+        _ => 8,
+    }
+}
+
+fn attribute(ty: Type, value: &Datum) -> Attribute {
+    let size = plain_size(ty, value);
+    if ty.storage() != b'p' && size - (VARLENA_HEADER - 1) <= MAX_SHORT_VARLENA {
+        return Attribute { size: size - (VARLENA_HEADER - 1), alignment: 1 };
+    }
+    Attribute { size, alignment: alignment(ty) }
+}
+
+/// With a full header, as in memory or in an array.
+pub(crate) fn plain_size(ty: Type, value: &Datum) -> usize {
+    if let Ok(length) = usize::try_from(ty.length()) {
+        return length;
+    }
+    match value {
+        Datum::Text(_) | Datum::Bpchar(_) => VARLENA_HEADER + value.as_str().len(),
+        Datum::Bytea(bytes) => VARLENA_HEADER + bytes.len(),
+        Datum::Numeric(number) => numeric_size(number),
+        Datum::Inet(inet) => VARLENA_HEADER + 2 + usize::from(inet.width() / 8),
+        Datum::Jsonb(json) if json.is_scalar() => json_end(json, VARLENA_HEADER + 8),
+        Datum::Jsonb(json) => json_end(json, VARLENA_HEADER),
+        Datum::Array(array) => array_size(array),
+        Datum::Record(record) => stored_size(&record.fields().iter().map(|f| f.ty).collect::<Vec<_>>(), record.values()),
+        _ => VARLENA_HEADER,
+    }
+}
+
+fn numeric_size(number: &Numeric) -> usize {
+    let ((groups, weight), scale) = number.finite().map(|value| (value.groups(), value.scale)).unwrap_or_default();
+    VARLENA_HEADER + if scale < 64 && (-64..64).contains(&weight) { 2 } else { 4 } + 2 * groups.len()
+}
+
+fn array_size(array: &Array) -> usize {
+    let (ty, values) = (array.element(), array.values());
+    let bitmap = if values.iter().any(Datum::is_null) { values.len().div_ceil(8) } else { 0 };
+    let header = (16 + 8 * array.dimensions().len() + bitmap).next_multiple_of(MAX_ALIGNMENT);
+    let sizes = values.iter().filter_map(Datum::non_null).map(|value| plain_size(ty, value).next_multiple_of(alignment(ty)));
+    header + sizes.sum::<usize>()
+}
+
+/// Where a jsonb value that starts at `offset` ends. A container has a word for itself and one for each child.
+fn json_end(json: &Json, offset: usize) -> usize {
+    let aligned = offset.next_multiple_of(4);
+    match json {
+        Json::Null | Json::Bool(_) => offset,
+        Json::String(text) => offset + text.len(),
+        Json::Number(number) => aligned + numeric_size(number),
+        Json::Array(items) => items.iter().fold(aligned + 4 + 4 * items.len(), |offset, item| json_end(item, offset)),
+        Json::Object(members) => {
+            let keys: usize = members.iter().map(|(key, _)| 8 + key.len()).sum();
+            members.iter().fold(aligned + 4 + keys, |offset, (_, value)| json_end(value, offset))
+        }
+    }
+}
+
+fn toasted_size(header: usize, columns: &[(Type, &Datum)]) -> usize {
+    const POINTER: Attribute = Attribute { size: TOAST_POINTER, alignment: 1 };
+    let mut attributes: Vec<_> = columns.iter().map(|&(ty, value)| attribute(ty, value)).collect();
+    let total = |attributes: &[Attribute]| lay_out(header, attributes.iter().copied());
+    // Each pass takes the values of one storage kind, largest first, for as long as the tuple is over a limit.
+    let mut pass = |storage: u8, limit: usize, shrink: &dyn Fn(&Datum, Attribute) -> Attribute| {
+        let mut order: Vec<_> = (0..columns.len()).filter(|&index| columns[index].0.storage() == storage).collect();
+        order.sort_by_key(|&index| std::cmp::Reverse(attributes[index].size));
+        for index in order {
+            if attributes[index].size > TOAST_POINTER.next_multiple_of(MAX_ALIGNMENT) && total(&attributes) > limit {
+                attributes[index] = shrink(columns[index].1, attributes[index]);
+            }
+        }
+    };
+    pass(b'x', TOAST_THRESHOLD, &|value, attribute| match compressed(value, attribute) {
+        attribute if header + attribute.size > TOAST_THRESHOLD => POINTER,
+        attribute => attribute,
+    });
+    pass(b'x', TOAST_THRESHOLD, &|_, _| POINTER);
+    pass(b'm', TOAST_THRESHOLD, &compressed);
+    pass(b'm', MAX_TUPLE, &|_, _| POINTER);
+    total(&attributes)
+}
+
+/// Counts literals and matches as an LZ compressor with pglz's limits would. It must save a quarter to be used.
+fn compressed(value: &Datum, plain: Attribute) -> Attribute {
+    const WINDOW: usize = 4096;
+    const MAX_MATCH: usize = 273;
+    // Anything larger goes out of line however well it compresses.
+    if !(32..TOAST_THRESHOLD * MAX_MATCH / 3).contains(&plain.size) {
+        return plain;
+    }
+    let encoded;
+    let bytes = match value {
+        Datum::Text(_) | Datum::Bpchar(_) => value.as_str().as_bytes(),
+        Datum::Bytea(bytes) => bytes,
+        _ => {
+            encoded = super::row::to_bytes(std::slice::from_ref(value));
+            &encoded
+        }
+    };
+    let slot = |at: usize| bytes[at..].iter().take(3).fold(0, |hash, &byte| hash * 61 + usize::from(byte)) % WINDOW;
+    let (mut last_seen, mut at, mut size, mut items) = (vec![0; WINDOW], 0, 0, 0usize);
+    while at < bytes.len() {
+        let earlier = last_seen[slot(at)];
+        let same = bytes[earlier..].iter().zip(&bytes[at..]).take(MAX_MATCH).take_while(|(a, b)| a == b).count();
+        let (length, cost) = match same {
+            3.. if (1..WINDOW).contains(&(at - earlier)) => (same, if same > 17 { 3 } else { 2 }),
+            _ => (1, 1),
+        };
+        (at..at + length).for_each(|at| last_seen[slot(at)] = at);
+        (at, size, items) = (at + length, size + cost, items + 1);
+    }
+    let size = size + items.div_ceil(8);
+    if 4 * size < 3 * bytes.len() { Attribute { size: plain.size.min(size + 8), alignment: 4 } } else { plain }
 }

@@ -1,8 +1,8 @@
 //! Arithmetic on integers. It is done in 64 bits, and the result is then fitted to its type.
 
-use tuplock_base::{Error, Result, error};
+use tuplock_base::Result;
 
-use crate::scalar::integer::fit;
+use crate::scalar::integer::{division_by_zero, fit};
 use crate::{Builtin, Call, Datum, Operator, Type};
 
 macro_rules! integer_operators {
@@ -49,11 +49,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "to_bin"(INT8) -> TEXT = |a, _| Ok(format!("{:b}", a[0].as_int()).into());
 };
 
-pub fn division_by_zero() -> Error {
-    error!(DIVISION_BY_ZERO, "division by zero")
-}
-
-pub fn add(args: &[Datum], call: &Call) -> Result<Datum> {
+fn add(args: &[Datum], call: &Call) -> Result<Datum> {
     fit(args[0].as_int().checked_add(args[1].as_int()), call.result)
 }
 

@@ -1,17 +1,83 @@
 //! The scalar and set-returning functions and the operators, by subject.
 
+mod array;
+mod binary;
+mod datetime;
+mod extract;
+mod float;
+mod format;
+mod hash;
+mod inet;
 mod integer;
+mod json;
+mod jsonb;
+mod like;
+mod number_template;
+mod numeric;
+mod random;
+mod regexp;
 mod series;
+mod string;
+mod system;
 
-use crate::{Builtin, Operator};
+use tuplock_base::Result;
 
-#[derive(Default)]
-pub struct PatternCache {}
+use crate::{Builtin, Call, Datum, Operator, Rows};
+pub(crate) use integer::{and, or, xor};
+pub use format::quote_literal;
+pub use regexp::PatternCache;
 
-pub(crate) const FUNCTIONS: &[&[Builtin]] = &[integer::FUNCTIONS, series::FUNCTIONS];
+pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
+    array::FUNCTIONS,
+    array::SET_FUNCTIONS,
+    binary::FUNCTIONS,
+    datetime::FUNCTIONS,
+    extract::FUNCTIONS,
+    float::FUNCTIONS,
+    format::FUNCTIONS,
+    hash::FUNCTIONS,
+    inet::FUNCTIONS,
+    integer::FUNCTIONS,
+    json::FUNCTIONS,
+    json::SET_FUNCTIONS,
+    jsonb::FUNCTIONS,
+    like::FUNCTIONS,
+    number_template::FUNCTIONS,
+    numeric::FUNCTIONS,
+    random::FUNCTIONS,
+    regexp::FUNCTIONS,
+    regexp::SET_FUNCTIONS,
+    series::SET_FUNCTIONS,
+    string::FUNCTIONS,
+    string::SET_FUNCTIONS,
+    system::FUNCTIONS,
+];
 
-pub(crate) const OPERATORS: &[&[Operator]] = &[integer::OPERATORS];
+pub(crate) const OPERATORS: &[&[Operator]] = &[
+    integer::OPERATORS,
+    array::OPERATORS,
+    binary::OPERATORS,
+    datetime::OPERATORS,
+    float::OPERATORS,
+    inet::OPERATORS,
+    json::OPERATORS,
+    jsonb::OPERATORS,
+    like::OPERATORS,
+    numeric::OPERATORS,
+    regexp::OPERATORS,
+    string::OPERATORS,
+    system::OPERATORS,
+];
 
-fn first(args: &[crate::Datum], _: &crate::Call) -> tuplock_base::Result<crate::Datum> {
+fn first(args: &[Datum], _: &Call) -> Result<Datum> {
     Ok(args[0].clone())
+}
+
+/// A length or position as an int4.
+fn count(count: usize) -> Result<Datum> {
+    Ok(Datum::Int(count as i64))
+}
+
+fn rows(values: impl IntoIterator<Item = Datum> + 'static) -> Result<Rows> {
+    Ok(Box::new(values.into_iter().map(Ok)))
 }

@@ -2,15 +2,20 @@
 
 use std::iter;
 
-use tuplock_base::{Error, Result, error};
+use tuplock_base::{Error, Result, bail, error};
 
+use crate::datetime::Frame;
 use crate::{Builtin, Call, Datum, Rows};
 
-pub const FUNCTIONS: &[Builtin] = set_functions! {
+pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
     "generate_series"(INT4, INT4) -> INT4 = integers;
     "generate_series"(INT4, INT4, INT4) -> INT4 = integers;
     "generate_series"(INT8, INT8) -> INT8 = integers;
     "generate_series"(INT8, INT8, INT8) -> INT8 = integers;
+    "generate_series"(NUMERIC, NUMERIC) -> NUMERIC = numerics;
+    "generate_series"(NUMERIC, NUMERIC, NUMERIC) -> NUMERIC = numerics;
+    "generate_series"(TIMESTAMP, TIMESTAMP, INTERVAL) -> TIMESTAMP = timestamps;
+    "generate_series"(TIMESTAMPTZ, TIMESTAMPTZ, INTERVAL) -> TIMESTAMPTZ .stable() = timestamps;
 };
 
 fn zero_step() -> Error {
@@ -25,4 +30,32 @@ fn integers(args: &[Datum], _: &Call) -> Result<Rows> {
     let series = iter::successors(Some(start), move |value| value.checked_add(step));
     let within = move |value: &i64| if step > 0 { *value <= stop } else { *value >= stop };
     Ok(Box::new(series.take_while(within).map(|value| Ok(value.into()))))
+}
+
+fn numerics(args: &[Datum], _: &Call) -> Result<Rows> {
+    for (value, name) in args.iter().map(Datum::as_numeric).zip(["start value", "stop value", "step size"]) {
+        if value.is_nan() || value.is_infinite() {
+            bail!(INVALID_PARAMETER_VALUE, "{name} cannot be {}", if value.is_nan() { "NaN" } else { "infinity" });
+        }
+    }
+    let step = args.get(2).map_or(1.into(), |step| step.as_numeric().clone());
+    series(args, step.sign(), move |value| Ok(value.as_numeric().add(&step)?.into()))
+}
+
+fn timestamps(args: &[Datum], call: &Call) -> Result<Rows> {
+    let (frame, step) = (Frame::of(call.result, call.env), args[2].as_interval());
+    if step.infinity() != 0 {
+        bail!(INVALID_PARAMETER_VALUE, "step size cannot be infinite");
+    }
+    series(args, step.span().signum() as i32, move |value| Ok(Datum::Timestamp(frame.add(value.as_timestamp(), step)?)))
+}
+
+/// From the first argument until past the second, in the direction of `sign`.
+fn series(args: &[Datum], sign: i32, next: impl Fn(&Datum) -> Result<Datum> + 'static) -> Result<Rows> {
+    if sign == 0 {
+        return Err(zero_step());
+    }
+    let stop = args[1].clone();
+    let values = iter::successors(Some(Ok(args[0].clone())), move |value| value.as_ref().ok().map(&next));
+    Ok(Box::new(values.take_while(move |value| !value.as_ref().is_ok_and(|value| value.compare(&stop) == sign.cmp(&0)))))
 }

@@ -74,6 +74,10 @@ pub fn fit(value: Option<i64>, ty: Type) -> Result<Datum> {
     }
 }
 
+pub fn division_by_zero() -> Error {
+    error!(DIVISION_BY_ZERO, "division by zero")
+}
+
 pub fn narrow(value: &Datum, to: Type, _: &dyn Env) -> Result<Datum> {
     fit(Some(value.as_int()), to)
 }

@@ -1,6 +1,10 @@
 //! Input, output and conversions of the simple types.
 
 pub mod boolean;
+pub mod bytea;
+pub mod float;
+pub mod inet;
 pub mod integer;
+pub mod uuid;
 pub mod system;
 pub mod text;

@@ -1,0 +1,287 @@
+//! Reads dates, times and timestamps, by the rules in the appendix "Date/Time Input Interpretation" of the manual.
+//!
+//! Fields may come in almost any order. A bare number goes to the first of year, month and day that makes sense given
+//! those already seen and DateStyle: in `Jan 2 2003`, the 2 is a day because it is short and follows a month name.
+
+use tuplock_base::{Result, error};
+
+use super::calendar::{Civil, MONTHS, WEEKDAYS, new_year};
+use super::lexer::{self, Problem, Token, integer, split_fraction, to_micros};
+use super::{DAY, Frame, HOUR, JULIAN_EPOCH, MINUTE, SECOND, checked_date, combine, from_local, infinity, now, split};
+use crate::datum::UNIX_TO_POSTGRES;
+use crate::io::Context;
+use crate::{DateOrder, Datum, TimeZone, Type};
+
+type Step = Result<(), Problem>;
+
+struct Fields<'a> {
+    cx: &'a Context<'a>,
+    year: Option<i64>,
+    month: Option<i64>,
+    day: Option<i64>,
+    day_of_year: Option<i64>,
+    time: Option<i64>,
+    zone: Option<TimeZone>,
+    /// The whole value, if it is an infinity or the epoch.
+    special: Option<i64>,
+    /// 0 for AM and 12 for PM.
+    meridiem: Option<i64>,
+    before_christ: Option<bool>,
+    short_year: bool,
+    named_month: bool,
+    /// The date was computed, so its year needs no interpretation.
+    settled: bool,
+}
+
+pub fn date(text: &str, cx: &Context) -> Result<Datum> {
+    let report = |problem: Problem| problem.report(cx.ty, text);
+    let fields = Fields::parse(text, cx).map_err(report)?;
+    match fields.special {
+        Some(special) => from_local(&Datum::Timestamp(special), cx.ty, cx.env),
+        None => checked_date(fields.days().map_err(report)?)
+            .map_err(|_| error!(DATETIME_FIELD_OVERFLOW, "date out of range: \"{text}\"")),
+    }
+}
+
+pub fn time(text: &str, cx: &Context) -> Result<Datum> {
+    let time = Fields::parse(text, cx).and_then(|fields| {
+        if fields.has_any_date() {
+            fields.days()?;
+        }
+        fields.time.ok_or(Problem::Syntax)
+    });
+    time.map(Datum::Time).map_err(|problem| problem.report(cx.ty, text))
+}
+
+pub fn timestamp(text: &str, cx: &Context) -> Result<Datum> {
+    let report = |problem: Problem| problem.report(cx.ty, text);
+    let fields = Fields::parse(text, cx).map_err(report)?;
+    if let Some(special) = fields.special {
+        return Ok(Datum::Timestamp(special));
+    }
+    let local = combine(fields.days().map_err(report)?, fields.time.unwrap_or(0));
+    let frame = Frame(Frame::of(cx.ty, cx.env).0.map(|session| fields.zone.unwrap_or(session)));
+    let value = local.and_then(|local| frame.locate(local));
+    value.map(Datum::Timestamp).map_err(|_| error!(DATETIME_FIELD_OVERFLOW, "timestamp out of range: \"{text}\""))
+}
+
+/// No field may be given twice.
+fn set<T>(field: &mut Option<T>, value: T) -> Step {
+    field.replace(value).map_or(Ok(()), |_| Err(Problem::Syntax))
+}
+
+fn is_name(word: &str, name: &str) -> bool {
+    word.eq_ignore_ascii_case(name) || word.eq_ignore_ascii_case(&name[..3])
+}
+
+fn month_number(word: &str) -> Option<i64> {
+    MONTHS.iter().zip(1..).find(|&(name, number)| is_name(word, name) || number == 9 && word == "sept").map(|found| found.1)
+}
+
+fn is_ignored(word: &str) -> bool {
+    matches!(word, "at" | "on" | "tues" | "weds" | "thur" | "thurs") || WEEKDAYS.iter().any(|name| is_name(word, name))
+}
+
+impl<'a> Fields<'a> {
+    fn parse(text: &str, cx: &'a Context) -> Result<Fields<'a>, Problem> {
+        let mut fields = Fields {
+            cx,
+            year: None,
+            month: None,
+            day: None,
+            day_of_year: None,
+            time: None,
+            zone: None,
+            special: None,
+            meridiem: None,
+            before_christ: None,
+            short_year: false,
+            named_month: false,
+            settled: false,
+        };
+        let text = text.to_ascii_lowercase();
+        let mut tokens = lexer::tokens(&text, |word| matches!(word, "t" | "j") || month_number(word).is_some())?.into_iter();
+        while let Some(token) = tokens.next() {
+            match (token, tokens.as_slice().first()) {
+                (Token::Word("t"), Some(Token::Clock(_) | Token::Number(_) | Token::Joined(_))) => {}
+                (Token::Word("j" | "jd" | "julian"), Some(&Token::Number(number))) => {
+                    fields.julian(number)?;
+                    tokens.next();
+                }
+                _ => fields.take(token)?,
+            }
+        }
+        if let (Some(meridiem), Some(time)) = (fields.meridiem, &mut fields.time) {
+            if *time >= 13 * HOUR {
+                return Err(Problem::FieldOverflow);
+            }
+            *time = *time % (12 * HOUR) + meridiem * HOUR;
+        }
+        match fields.special {
+            _ if fields.time > Some(DAY) => Err(Problem::FieldOverflow),
+            Some(special) if fields.has_any_date() || infinity(special) != 0 && fields.time.is_some() => Err(Problem::Syntax),
+            _ => Ok(fields),
+        }
+    }
+
+    fn has_any_date(&self) -> bool {
+        self.year.or(self.month).or(self.day).is_some()
+    }
+
+    fn wants_time(&self) -> bool {
+        self.cx.ty == Type::TIME || self.year.and(self.month).and(self.day).or(self.day_of_year).is_some()
+    }
+
+    fn take(&mut self, token: Token) -> Step {
+        match token {
+            Token::Clock(text) => set(&mut self.time, lexer::clock(text)?),
+            Token::Number(text) if self.wants_time() => self.packed_time(text),
+            Token::Number(text) if text.contains('.') => self.joined_date(text),
+            Token::Number(text) if text.len() >= 6 && !self.has_any_date() => {
+                let (year, rest) = text.split_at(text.len() - 4);
+                self.short_year = year.len() == 2;
+                (self.year, self.month, self.day) = (Some(integer(year)?), Some(integer(&rest[..2])?), Some(integer(&rest[2..])?));
+                Ok(())
+            }
+            Token::Number(text) => self.date_number(text),
+            Token::Joined(text) if self.month.and(self.day).is_some() || self.cx.ty == Type::TIME && self.time.is_some() => {
+                match text.split_once('-').filter(|_| text.starts_with(|c: char| c.is_ascii_digit())) {
+                    Some((time, offset)) => self.packed_time(time).and_then(|()| self.offset(-1, offset)),
+                    None => set(&mut self.zone, TimeZone::named(text).ok_or_else(|| Problem::UnknownZone(text.into()))?),
+                }
+            }
+            Token::Joined(text) => self.joined_date(text),
+            Token::Signed { negative, text: "infinity" } => set(&mut self.special, if negative { i64::MIN } else { i64::MAX }),
+            Token::Signed { negative, text } => self.offset(if negative { -1 } else { 1 }, text),
+            Token::Word(word) => self.word(word),
+        }
+    }
+
+    fn word(&mut self, word: &str) -> Step {
+        let env = self.cx.env;
+        let session = || Frame::of(Type::TIMESTAMPTZ, env);
+        let today = || split(session().to_local(now(env)));
+        match word {
+            "am" | "pm" => set(&mut self.meridiem, if word == "pm" { 12 } else { 0 }),
+            "ad" | "bc" => set(&mut self.before_christ, word == "bc"),
+            "infinity" => set(&mut self.special, i64::MAX),
+            "epoch" => set(&mut self.special, -UNIX_TO_POSTGRES),
+            "allballs" => set(&mut self.time, 0).and_then(|()| self.offset(1, "0")),
+            "yesterday" => self.settle(today().0 - 1),
+            "today" => self.settle(today().0),
+            "tomorrow" => self.settle(today().0 + 1),
+            "now" => {
+                self.zone = TimeZone::fixed(session().offset(now(env)).into());
+                self.settle(today().0).and_then(|()| set(&mut self.time, today().1))
+            }
+            _ if is_ignored(word) => Ok(()),
+            _ => match month_number(word) {
+                Some(month) => {
+                    // In `2 Jan`, the 2 was taken for a month.
+                    if !self.named_month && self.day.is_none() {
+                        self.day = self.month.take_if(|number| (1..=31).contains(number));
+                    }
+                    self.named_month = true;
+                    set(&mut self.month, month)
+                }
+                None => set(&mut self.zone, TimeZone::lookup(word).ok_or(Problem::Syntax)?),
+            },
+        }
+    }
+
+    fn settle(&mut self, days: i64) -> Step {
+        let date = Civil::from_days(days);
+        self.settled = true;
+        set(&mut self.year, date.year).and(set(&mut self.month, date.month)).and(set(&mut self.day, date.day))
+    }
+
+    fn julian(&mut self, text: &str) -> Step {
+        let (whole, fraction) = split_fraction(text)?;
+        if whole != text {
+            set(&mut self.time, (fraction * DAY as f64) as i64)?;
+        }
+        self.settle(integer(whole)? - JULIAN_EPOCH)
+    }
+
+    fn joined_date(&mut self, text: &str) -> Step {
+        let parts = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty());
+        let (names, numbers): (Vec<_>, Vec<_>) = parts.partition(|part| part.starts_with(char::is_alphabetic));
+        for name in names {
+            self.named_month = true;
+            set(&mut self.month, month_number(name).ok_or(Problem::Syntax)?)?;
+        }
+        numbers.into_iter().try_for_each(|number| self.date_number(number))?;
+        self.year.and(self.month.and(self.day).or(self.day_of_year)).map(drop).ok_or(Problem::Syntax)
+    }
+
+    fn date_number(&mut self, text: &str) -> Step {
+        let (value, long, order) = (integer(text)?, text.len() > 2, self.cx.env.formats().date_style.order);
+        let field = match (self.year, self.month, self.day) {
+            (Some(_), None, None) if text.len() == 3 && (1..=366).contains(&value) => &mut self.day_of_year,
+            (None, month, None) if (month.is_none() || self.named_month) && (long || order == DateOrder::Ymd) => {
+                self.short_year = !long;
+                &mut self.year
+            }
+            (None, None, None) if order == DateOrder::Dmy => &mut self.day,
+            (_, None, _) => &mut self.month,
+            // In `02-Jan-2003` under YMD, the 02 was taken for a year.
+            (Some(_), Some(_), None) if self.named_month && long && self.short_year => {
+                (self.day, self.short_year) = (self.year.take(), false);
+                &mut self.year
+            }
+            (_, Some(_), None) => &mut self.day,
+            (_, Some(_), Some(_)) => {
+                self.short_year = !long;
+                &mut self.year
+            }
+        };
+        set(field, value)
+    }
+
+    /// `hhmm` or `hhmmss`.
+    fn packed_time(&mut self, text: &str) -> Step {
+        let (whole, fraction) = split_fraction(text)?;
+        let packed = match whole.len() {
+            4 => integer(whole)? * 100,
+            6 => integer(whole)?,
+            _ => return Err(Problem::Syntax),
+        };
+        let (hours, minutes, seconds) = (packed / 10_000, packed / 100 % 100, packed % 100);
+        if minutes > 59 || seconds > 60 {
+            return Err(Problem::FieldOverflow);
+        }
+        set(&mut self.time, hours * HOUR + minutes * MINUTE + seconds * SECOND + to_micros(fraction, SECOND))
+    }
+
+    /// `h`, `hhmm`, `h:m` or `h:m:s`.
+    fn offset(&mut self, sign: i64, text: &str) -> Step {
+        let (hours, minutes, seconds) = match text.split(':').map(integer).collect::<Result<Vec<_>, _>>()?[..] {
+            [packed] if text.len() > 2 => (packed / 100, packed % 100, 0),
+            [hours] => (hours, 0, 0),
+            [hours, minutes] => (hours, minutes, 0),
+            [hours, minutes, seconds] => (hours, minutes, seconds),
+            _ => return Err(Problem::Syntax),
+        };
+        let zone = TimeZone::fixed(sign * (hours * 3600 + minutes * 60 + seconds));
+        set(&mut self.zone, zone.filter(|_| hours < 16 && minutes < 60 && seconds < 60).ok_or(Problem::ZoneOverflow)?)
+    }
+
+    fn days(&self) -> Result<i64, Problem> {
+        let year = self.year.map(|year| match year {
+            _ if self.settled => Ok(year),
+            1.. if self.before_christ == Some(true) => Ok(1 - year),
+            _ if self.short_year && self.before_christ != Some(true) => Ok(year + if year < 70 { 2000 } else { 1900 }),
+            1.. => Ok(year),
+            _ => Err(Problem::FieldOverflow),
+        });
+        let outside = |field: Option<i64>, last: i64| field.is_some_and(|value| !(1..=last).contains(&value));
+        match (year.transpose()?, self.month, self.day, self.day_of_year) {
+            _ if outside(self.month, 12) || outside(self.day, 31) => Err(Problem::MonthOrDayOverflow),
+            (Some(year), None, None, Some(day)) => Ok(new_year(year) + day - 1),
+            (Some(year), Some(month), Some(day), None) => {
+                Some(Civil { year, month, day }).filter(|date| date.is_valid()).map(Civil::days).ok_or(Problem::FieldOverflow)
+            }
+            _ => Err(Problem::Syntax),
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Functions and operators on arrays.
+
+use rustc_hash::FxHashSet;
+use tuplock_base::{Error, Result, bail, error};
+
+use super::{count, rows};
+use crate::array::{Dimensions, check_dimension_count, element_count};
+use crate::datum::check_size;
+use crate::{Array, Builtin, Call, Datum, Dimension, Operator, Rows, Slice, Type};
+
+pub const OPERATORS: &[Operator] = operators! {
+    "||"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLEARRAY) -> ANYCOMPATIBLEARRAY .called_on_null() = concatenate;
+    "||"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLE) -> ANYCOMPATIBLEARRAY .called_on_null() = append;
+    "||"(ANYCOMPATIBLE, ANYCOMPATIBLEARRAY) -> ANYCOMPATIBLEARRAY .called_on_null() = prepend;
+    "@>"(ANYARRAY, ANYARRAY) -> BOOL = |a, _| Ok(memberships(&a[1], &a[0])?.all(|found| found).into());
+    "<@"(ANYARRAY, ANYARRAY) -> BOOL = |a, _| Ok(memberships(&a[0], &a[1])?.all(|found| found).into());
+    "&&"(ANYARRAY, ANYARRAY) -> BOOL = |a, _| Ok(memberships(&a[0], &a[1])?.any(|found| found).into());
+};
+
+pub const FUNCTIONS: &[Builtin] = functions! {
+    "array_cat"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLEARRAY) -> ANYCOMPATIBLEARRAY .called_on_null() = concatenate;
+    "array_append"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLE) -> ANYCOMPATIBLEARRAY .called_on_null() = append;
+    "array_prepend"(ANYCOMPATIBLE, ANYCOMPATIBLEARRAY) -> ANYCOMPATIBLEARRAY .called_on_null() = prepend;
+    "cardinality"(ANYARRAY) -> INT4 = |a, _| count(a[0].as_array().values().len());
+    "array_ndims"(ANYARRAY) -> INT4 = |a, _| Ok(non_empty(&a[0]).map(|array| array.dimensions().len() as i32).into());
+    "array_dims"(ANYARRAY) -> TEXT = |a, _| Ok(non_empty(&a[0]).map(Array::bounds_text).into());
+    "array_length"(ANYARRAY, INT4) -> INT4 = |a, _| Ok(dimension(a).map(|dimension| dimension.length).into());
+    "array_lower"(ANYARRAY, INT4) -> INT4 = |a, _| Ok(dimension(a).map(|dimension| dimension.lower).into());
+    "array_upper"(ANYARRAY, INT4) -> INT4 = |a, _| Ok(dimension(a).map(Dimension::upper).into());
+    "array_position"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLE) -> INT4 .called_on_null() = position;
+    "array_position"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLE, INT4) -> INT4 .called_on_null() = position;
+    "array_positions"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLE) -> INT4_ARRAY .called_on_null() =
+        |a, _| Ok(positions(a)?.map(|found| Array::new(Type::INT4, found)).into());
+    "array_remove"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLE) -> ANYCOMPATIBLEARRAY .called_on_null() = remove;
+    "array_replace"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLE, ANYCOMPATIBLE) -> ANYCOMPATIBLEARRAY .called_on_null() = replace;
+    "array_to_string"(ANYARRAY, TEXT) -> TEXT .stable() = to_string;
+    "array_to_string"(ANYARRAY, TEXT, TEXT) -> TEXT .called_on_null().stable() = to_string;
+    "array_fill"(ANYELEMENT, INT4_ARRAY) -> ANYARRAY .called_on_null() = fill;
+    "array_fill"(ANYELEMENT, INT4_ARRAY, INT4_ARRAY) -> ANYARRAY .called_on_null() = fill;
+    "trim_array"(ANYARRAY, INT4) -> ANYARRAY = trim;
+    "array_reverse"(ANYARRAY) -> ANYARRAY = |a, _| reorder(&a[0], |items| items.reverse());
+    "array_sort"(ANYARRAY) -> ANYARRAY = sort;
+};
+
+pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
+    "unnest"(ANYARRAY) -> ANYELEMENT = unnest;
+    "generate_subscripts"(ANYARRAY, INT4) -> INT4 = |a, _| rows(subscripts(a));
+    "generate_subscripts"(ANYARRAY, INT4, BOOL) -> INT4 =
+        |a, _| if a[2].as_bool() { rows(subscripts(a).rev()) } else { rows(subscripts(a)) };
+};
+
+fn non_empty(value: &Datum) -> Option<&Array> {
+    Some(&**value.non_null()?.as_array()).filter(|array| !array.values().is_empty())
+}
+
+fn dimension(args: &[Datum]) -> Option<Dimension> {
+    args[0].as_array().dimensions().get(usize::try_from(args[1].as_int() - 1).ok()?).copied()
+}
+
+fn subscripts(args: &[Datum]) -> impl DoubleEndedIterator<Item = Datum> + use<> {
+    dimension(args).into_iter().flat_map(|dimension| dimension.lower..=dimension.upper()).map(Datum::from)
+}
+
+fn unnest(args: &[Datum], _: &Call) -> Result<Rows> {
+    let array = args[0].as_array().clone();
+    rows((0..array.values().len()).map(move |offset| array.values()[offset].clone()))
+}
+
+/// One dimension that starts where that of `model` does.
+fn list(model: Option<&Array>, element: Type, values: Vec<Datum>) -> Result<Datum> {
+    let lower = model.map_or(1, |model| model.dimensions()[0].lower);
+    Ok(Array::shaped(element, &[Dimension { lower, length: values.len() as i32 }], values)?.into())
+}
+
+fn extended(array: &Datum, element: Type, extend: impl FnOnce(&[Datum]) -> Vec<Datum>) -> Result<Datum> {
+    let array = non_empty(array);
+    if array.is_some_and(|array| array.dimensions().len() > 1) {
+        bail!(DATA_EXCEPTION, "argument must be empty or one-dimensional array");
+    }
+    list(array, element, extend(array.map_or(&[], Array::values)))
+}
+
+fn append(args: &[Datum], call: &Call) -> Result<Datum> {
+    extended(&args[0], call.args[1], |values| [values, &args[1..]].concat())
+}
+
+fn prepend(args: &[Datum], call: &Call) -> Result<Datum> {
+    extended(&args[1], call.args[0], |values| [&args[..1], values].concat())
+}
+
+/// An array with one dimension fewer than the other joins it as one item.
+fn concatenate(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (Some(left), Some(right)) = (non_empty(&args[0]), non_empty(&args[1])) else {
+        let keep_left = non_empty(&args[0]).is_some() || args[1].is_null();
+        return Ok(args[usize::from(!keep_left)].clone());
+    };
+    let incompatible = |detail: &str| Err(error!(ARRAY_SUBSCRIPT_ERROR, "cannot concatenate incompatible arrays").detail(detail));
+    let (a, b) = (left.dimensions(), right.dimensions());
+    let (outer, inner) = if a.len() >= b.len() { (a, b) } else { (b, a) };
+    let added = match outer.len() - inner.len() {
+        0 if outer[1..] == inner[1..] => inner[0].length,
+        0 => return incompatible("Arrays with differing element dimensions are not compatible for concatenation."),
+        1 if outer[1..] == *inner => 1,
+        1 => return incompatible("Arrays with differing dimensions are not compatible for concatenation."),
+        _ => return incompatible(&format!("Arrays of {} and {} dimensions are not compatible for concatenation.", a.len(), b.len())),
+    };
+    let mut dimensions = Dimensions::from(outer);
+    dimensions[0].length += added;
+    element_count(&dimensions)?;
+    Ok(Array::shaped(left.element(), &dimensions, [left.values(), right.values()].concat())?.into())
+}
+
+/// For each element of `items`, whether `set` has it. NULL is never found.
+fn memberships<'a>(items: &'a Datum, set: &'a Datum) -> Result<impl Iterator<Item = bool>> {
+    set.as_array().element().require_equality()?;
+    let set: FxHashSet<_> = set.as_array().values().iter().filter_map(Datum::non_null).collect();
+    Ok(items.as_array().values().iter().map(move |item| set.contains(item)))
+}
+
+/// The array, unless it is NULL, checked for `doing` something that takes one dimension and equality.
+fn searchable<'a>(value: &'a Datum, doing: &str) -> Result<Option<&'a Array>> {
+    let Some(array) = value.non_null().map(Datum::as_array) else { return Ok(None) };
+    if array.dimensions().len() > 1 {
+        bail!(FEATURE_NOT_SUPPORTED, "{doing} multidimensional arrays is not supported");
+    }
+    array.element().require_equality().map(|()| Some(&**array))
+}
+
+fn positions(args: &[Datum]) -> Result<Option<impl Iterator<Item = i64>>> {
+    Ok(searchable(&args[0], "searching for elements in")?.map(|array| {
+        let lower = array.dimensions().first().map_or(1, |dimension| dimension.lower);
+        array.values().iter().zip(i64::from(lower)..).filter(|(value, _)| **value == args[1]).map(|found| found.1)
+    }))
+}
+
+fn position(args: &[Datum], _: &Call) -> Result<Datum> {
+    let Some(mut found) = positions(args)? else { return Ok(Datum::Null) };
+    match args.get(2) {
+        Some(Datum::Null) => bail!(NULL_VALUE_NOT_ALLOWED, "initial position must not be null"),
+        start => Ok(found.find(|&position| start.is_none_or(|start| position >= start.as_int())).into()),
+    }
+}
+
+fn remove(args: &[Datum], _: &Call) -> Result<Datum> {
+    let Some(array) = searchable(&args[0], "removing elements from")? else { return Ok(Datum::Null) };
+    list(non_empty(&args[0]), array.element(), array.values().iter().filter(|&value| *value != args[1]).cloned().collect())
+}
+
+fn replace(args: &[Datum], _: &Call) -> Result<Datum> {
+    let Some(array) = non_empty(&args[0]) else { return Ok(args[0].clone()) };
+    array.element().require_equality()?;
+    Ok(array.map(array.element(), |value| Ok(if *value == args[1] { &args[2] } else { value }.clone()))?.into())
+}
+
+fn to_string(args: &[Datum], call: &Call) -> Result<Datum> {
+    if args[0].is_null() || args[1].is_null() {
+        return Ok(Datum::Null);
+    }
+    let (array, mut out, mut separator) = (args[0].as_array(), String::new(), "");
+    for value in array.values() {
+        let text = match (value, args.get(2).and_then(Datum::non_null)) {
+            (Datum::Null, None) => continue,
+            (Datum::Null, Some(text)) => text.as_str().into(),
+            _ => array.element().to_text(value, call.env)?,
+        };
+        check_size(out.len() + separator.len() + text.len())?;
+        out.extend([separator, &text]);
+        separator = args[1].as_str();
+    }
+    Ok(out.into())
+}
+
+fn fill(args: &[Datum], call: &Call) -> Result<Datum> {
+    let wrong = |detail: &str| error!(ARRAY_SUBSCRIPT_ERROR, "wrong number of array subscripts").detail(detail);
+    let numbers = |list: &Datum| -> Result<Vec<i32>, Error> {
+        match list.non_null().map(Datum::as_array) {
+            None => bail!(NULL_VALUE_NOT_ALLOWED, "dimension array or low bound array cannot be null"),
+            Some(list) if list.dimensions().len() > 1 => Err(wrong("Dimension array must be one dimensional.")),
+            Some(list) if list.values().contains(&Datum::Null) => bail!(NULL_VALUE_NOT_ALLOWED, "dimension values cannot be null"),
+            Some(list) => Ok(list.values().iter().map(|number| number.as_int() as i32).collect()),
+        }
+    };
+    let lengths = numbers(&args[1])?;
+    check_dimension_count(lengths.len())?;
+    let lowers = args.get(2).map_or_else(|| Ok(vec![1; lengths.len()]), numbers)?;
+    if lowers.len() != lengths.len() {
+        return Err(wrong("Low bound array has different size than dimensions array."));
+    }
+    let dimensions: Dimensions = lowers.into_iter().zip(lengths).map(|(lower, length)| Dimension { lower, length }).collect();
+    let count = element_count(&dimensions)?;
+    // Datums are larger than PostgreSQL's elements, so this limit comes sooner than it does there.
+    if check_size(count * size_of::<Datum>().max(crate::codec::plain_size(call.args[0], &args[0]))).is_err() {
+        bail!(PROGRAM_LIMIT_EXCEEDED, "array size exceeds the maximum allowed (1073741823)");
+    }
+    Ok(Array::shaped(call.args[0], &dimensions, vec![args[0].clone(); count])?.into())
+}
+
+fn trim(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (array, trimmed) = (args[0].as_array(), args[1].as_int() as i32);
+    let first = array.dimensions().first().copied().unwrap_or(Dimension { lower: 1, length: 0 });
+    if !(0..=first.length).contains(&trimmed) {
+        bail!(ARRAY_SUBSCRIPT_ERROR, "number of elements to trim must be between 0 and {}", first.length);
+    }
+    Ok(array.slice(&[Slice { lower: None, upper: Some(first.upper().saturating_sub(trimmed)) }]).into())
+}
+
+/// Rearranges the items of the first dimension.
+fn reorder(value: &Datum, arrange: fn(&mut [&[Datum]])) -> Result<Datum> {
+    let Some(array) = non_empty(value) else { return Ok(value.clone()) };
+    let mut items: Vec<_> = array.values().chunks(array.values().len() / array.dimensions()[0].length as usize).collect();
+    arrange(&mut items);
+    Ok(Array::shaped(array.element(), array.dimensions(), items.concat())?.into())
+}
+
+fn sort(args: &[Datum], _: &Call) -> Result<Datum> {
+    let element = args[0].as_array().element();
+    if !element.has_ordering() {
+        bail!(UNDEFINED_FUNCTION, "could not identify a comparison function for type {element}");
+    }
+    reorder(&args[0], |items| items.sort())
+}

@@ -1,0 +1,114 @@
+//! Functions on bytea, encodings and digests.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use md5::{Digest, Md5};
+use sha2::{Sha224, Sha256, Sha384, Sha512};
+use tuplock_base::{Error, Result, bail, error};
+
+use super::count;
+use super::string::substring_range;
+use crate::datum::check_size;
+use crate::io::is_space;
+use crate::scalar::bytea::{escape, hex, unescape, unhex};
+use crate::{Builtin, Call, Datum, Operator, utf8};
+
+pub const OPERATORS: &[Operator] = operators! {
+    "||"(BYTEA, BYTEA) -> BYTEA = concatenate;
+};
+
+pub const FUNCTIONS: &[Builtin] = functions! {
+    "length"(BYTEA) -> INT4 = |a, _| count(a[0].as_bytes().len());
+    "octet_length"(BYTEA) -> INT4 = |a, _| count(a[0].as_bytes().len());
+    "substring"(BYTEA, INT4) -> BYTEA = substring;
+    "substring"(BYTEA, INT4, INT4) -> BYTEA = substring;
+    "substr"(BYTEA, INT4) -> BYTEA = substring;
+    "substr"(BYTEA, INT4, INT4) -> BYTEA = substring;
+    "position"(BYTEA, BYTEA) -> INT4 = position;
+    "get_byte"(BYTEA, INT4) -> INT4 = |a, _| Ok(Datum::Int(a[0].as_bytes()[index(a)?].into()));
+    "set_byte"(BYTEA, INT4, INT4) -> BYTEA = set_byte;
+    "encode"(BYTEA, TEXT) -> TEXT = encode;
+    "decode"(TEXT, TEXT) -> BYTEA = decode;
+    "convert_to"(TEXT, NAME) -> BYTEA .stable() = |a, _| require_utf8(&a[1]).map(|()| a[0].as_str().as_bytes().into());
+    "convert_from"(BYTEA, NAME) -> TEXT .stable() = |a, _| require_utf8(&a[1]).and_then(|()| Ok(utf8(a[0].as_bytes())?.into()));
+    "md5"(TEXT) -> TEXT = |a, _| Ok(hex(&Md5::digest(a[0].as_str())).into());
+    "md5"(BYTEA) -> TEXT = |a, _| Ok(hex(&Md5::digest(a[0].as_bytes())).into());
+    "sha224"(BYTEA) -> BYTEA = digest::<Sha224>;
+    "sha256"(BYTEA) -> BYTEA = digest::<Sha256>;
+    "sha384"(BYTEA) -> BYTEA = digest::<Sha384>;
+    "sha512"(BYTEA) -> BYTEA = digest::<Sha512>;
+};
+
+fn digest<D: Digest>(args: &[Datum], _: &Call) -> Result<Datum> {
+    Ok(D::digest(args[0].as_bytes())[..].into())
+}
+
+fn concatenate(args: &[Datum], _: &Call) -> Result<Datum> {
+    check_size(args[0].as_bytes().len() + args[1].as_bytes().len())?;
+    Ok([args[0].as_bytes(), args[1].as_bytes()].concat().into())
+}
+
+fn substring(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (bytes, range) = (args[0].as_bytes(), substring_range(args)?);
+    Ok(bytes[range.start.min(bytes.len())..range.end.min(bytes.len())].into())
+}
+
+fn position(args: &[Datum], _: &Call) -> Result<Datum> {
+    let bytes = args[0].as_bytes();
+    count((0..=bytes.len()).find(|&start| bytes[start..].starts_with(args[1].as_bytes())).map_or(0, |start| start + 1))
+}
+
+fn index(args: &[Datum]) -> Result<usize> {
+    let (index, last) = (args[1].as_int(), args[0].as_bytes().len() as i64 - 1);
+    if !(0..=last).contains(&index) {
+        bail!(ARRAY_SUBSCRIPT_ERROR, "index {index} out of valid range, 0..{last}");
+    }
+    Ok(index as usize)
+}
+
+fn set_byte(args: &[Datum], _: &Call) -> Result<Datum> {
+    let mut bytes = args[0].as_bytes().to_vec();
+    bytes[index(args)?] = args[2].as_int() as u8;
+    Ok(bytes.into())
+}
+
+fn require_utf8(encoding: &Datum) -> Result<()> {
+    match encoding.as_str().to_ascii_lowercase().replace(['-', '_'], "").as_str() {
+        "utf8" | "unicode" => Ok(()),
+        _ => Err(Error::unsupported(format_args!("the encoding \"{}\"", encoding.as_str()))),
+    }
+}
+
+fn unknown_encoding(name: &Datum) -> Error {
+    error!(INVALID_PARAMETER_VALUE, "unrecognized encoding: \"{}\"", name.as_str())
+}
+
+fn encode(args: &[Datum], _: &Call) -> Result<Datum> {
+    const BYTES_PER_LINE: usize = 57;
+    let bytes = args[0].as_bytes();
+    check_size(2 * bytes.len())?;
+    let line = |chunk: &[u8]| STANDARD.encode(chunk) + if chunk.len() == BYTES_PER_LINE { "\n" } else { "" };
+    match args[1].as_str().to_ascii_lowercase().as_str() {
+        "hex" => Ok(hex(bytes).into()),
+        "escape" => Ok(escape(bytes, |byte| (1..128).contains(&byte)).into()),
+        "base64" => Ok(bytes.chunks(BYTES_PER_LINE).map(line).collect::<String>().into()),
+        _ => Err(unknown_encoding(&args[1])),
+    }
+}
+
+fn decode(args: &[Datum], _: &Call) -> Result<Datum> {
+    let text = args[0].as_str();
+    let bytes = match args[1].as_str().to_ascii_lowercase().as_str() {
+        "hex" => unhex(text),
+        "escape" => unescape(text),
+        "base64" => STANDARD.decode(text.replace(is_space, "")).map_err(|_| {
+            match text.chars().find(|&c| !c.is_ascii_alphanumeric() && !"+/=".contains(c) && !is_space(c)) {
+                Some(c) => error!(INVALID_PARAMETER_VALUE, "invalid symbol \"{c}\" found while decoding base64 sequence"),
+                None => error!(INVALID_PARAMETER_VALUE, "invalid base64 end sequence")
+                    .hint("Input data is missing padding, is truncated, or is otherwise corrupted."),
+            }
+        }),
+        _ => Err(unknown_encoding(&args[1])),
+    };
+    Ok(bytes?.into())
+}

@@ -1,0 +1,164 @@
+//! What only jsonb has: containment, existence and changes.
+
+use tuplock_base::{Result, bail, error};
+
+use super::json::array_offset;
+use crate::{Builtin, Call, Datum, Json, Operator};
+
+pub const OPERATORS: &[Operator] = operators! {
+    "@>"(JSONB, JSONB) -> BOOL = |a, _| Ok(contains_at_top(a[0].as_jsonb(), a[1].as_jsonb()).into());
+    "<@"(JSONB, JSONB) -> BOOL = |a, _| Ok(contains_at_top(a[1].as_jsonb(), a[0].as_jsonb()).into());
+    "?"(JSONB, TEXT) -> BOOL = |a, _| Ok(has(a[0].as_jsonb(), a[1].as_str()).into());
+    "?|"(JSONB, TEXT_ARRAY) -> BOOL = |a, _| Ok(strings(&a[1]).any(|key| has(a[0].as_jsonb(), key)).into());
+    "?&"(JSONB, TEXT_ARRAY) -> BOOL = |a, _| Ok(strings(&a[1]).all(|key| has(a[0].as_jsonb(), key)).into());
+    "||"(JSONB, JSONB) -> JSONB = concatenate;
+    "-"(JSONB, TEXT) -> JSONB = |a, _| without(a[0].as_jsonb(), &[a[1].as_str()]);
+    "-"(JSONB, TEXT_ARRAY) -> JSONB = |a, _| without(a[0].as_jsonb(), &strings(&a[1]).collect::<Vec<_>>());
+    "-"(JSONB, INT4) -> JSONB = without_index;
+    "#-"(JSONB, TEXT_ARRAY) -> JSONB = |a, _| edit(a, Edit::Delete);
+};
+
+pub const FUNCTIONS: &[Builtin] = functions! {
+    "jsonb_exists"(JSONB, TEXT) -> BOOL = |a, _| Ok(has(a[0].as_jsonb(), a[1].as_str()).into());
+    "jsonb_set"(JSONB, TEXT_ARRAY, JSONB, BOOL) -> JSONB
+        .named(&["jsonb_in", "path", "replacement", "create_if_missing"]).defaults(&["true"]) =
+        |a, _| edit(a, if a[3].as_bool() { Edit::Set } else { Edit::Replace });
+    "jsonb_insert"(JSONB, TEXT_ARRAY, JSONB, BOOL) -> JSONB
+        .named(&["jsonb_in", "path", "replacement", "insert_after"]).defaults(&["false"]) =
+        |a, _| edit(a, if a[3].as_bool() { Edit::InsertAfter } else { Edit::InsertBefore });
+    "jsonb_strip_nulls"(JSONB) -> JSONB = |a, _| Ok(strip_nulls(a[0].as_jsonb()).into());
+    "jsonb_pretty"(JSONB) -> TEXT = pretty;
+};
+
+fn strings(array: &Datum) -> impl Iterator<Item = &str> {
+    array.as_array().values().iter().filter_map(Datum::non_null).map(Datum::as_str)
+}
+
+/// The elements of an array. Anything else counts as an array of one.
+fn items(json: &Json) -> &[Json] {
+    match json {
+        Json::Array(items) => items,
+        _ => std::slice::from_ref(json),
+    }
+}
+
+fn contains_at_top(whole: &Json, part: &Json) -> bool {
+    if part.is_scalar() { items(whole).contains(part) } else { contains(whole, part) }
+}
+
+fn contains(whole: &Json, part: &Json) -> bool {
+    match (whole, part) {
+        (Json::Object(_), Json::Object(members)) => {
+            members.iter().all(|(key, part)| whole.get(key).is_some_and(|whole| contains(whole, part)))
+        }
+        (Json::Array(all), Json::Array(some)) => some.iter().all(|part| all.iter().any(|whole| contains(whole, part))),
+        _ => whole == part,
+    }
+}
+
+fn has(json: &Json, key: &str) -> bool {
+    json.get(key).is_some() || items(json).contains(&Json::String(key.into()))
+}
+
+fn concatenate(args: &[Datum], _: &Call) -> Result<Datum> {
+    let joined = match (args[0].as_jsonb(), args[1].as_jsonb()) {
+        (Json::Object(a), Json::Object(b)) => Json::object([&**a, &**b].concat()),
+        (a, b) => Json::Array([items(a), items(b)].concat().into()),
+    };
+    joined.check_nesting(0).map(|()| joined.into())
+}
+
+fn without(json: &Json, keys: &[&str]) -> Result<Datum> {
+    let kept = |item: &&Json| !matches!(item, Json::String(text) if keys.contains(&text.as_str()));
+    match json {
+        Json::Object(members) => Ok(Json::Object(members.iter().filter(|m| !keys.contains(&&*m.0)).cloned().collect()).into()),
+        Json::Array(items) => Ok(Json::Array(items.iter().filter(kept).cloned().collect()).into()),
+        _ => bail!(INVALID_PARAMETER_VALUE, "cannot delete from scalar"),
+    }
+}
+
+fn without_index(args: &[Datum], _: &Call) -> Result<Datum> {
+    match args[0].as_jsonb() {
+        json @ Json::Array(_) => Ok(edited(json, &[args[1].as_int().to_string().into()], 0, Edit::Delete, &Json::Null)?.into()),
+        Json::Object(_) => bail!(INVALID_PARAMETER_VALUE, "cannot delete from object using integer index"),
+        _ => bail!(INVALID_PARAMETER_VALUE, "cannot delete from scalar"),
+    }
+}
+
+/// What to do at the end of a path.
+#[derive(Clone, Copy, PartialEq)]
+enum Edit {
+    Delete,
+    /// Only if the place exists.
+    Replace,
+    Set,
+    InsertBefore,
+    InsertAfter,
+}
+
+fn edit(args: &[Datum], edit: Edit) -> Result<Datum> {
+    let (json, path) = (args[0].as_jsonb(), args[1].as_array().values());
+    if json.is_scalar() {
+        bail!(INVALID_PARAMETER_VALUE, "cannot {} path in scalar", if edit == Edit::Delete { "delete" } else { "set" });
+    }
+    let result = edited(json, path, 0, edit, args.get(2).map_or(&Json::Null, Datum::as_jsonb))?;
+    result.check_nesting(0).map(|()| result.into())
+}
+
+fn edited(json: &Json, path: &[Datum], level: usize, edit: Edit, new: &Json) -> Result<Json> {
+    let (key, last) = match path.get(level) {
+        None => return Ok(json.clone()),
+        Some(Datum::Null) => bail!(NULL_VALUE_NOT_ALLOWED, "path element at position {} is null", level + 1),
+        Some(key) => (key.as_str(), level + 1 == path.len()),
+    };
+    let creates = last && !matches!(edit, Edit::Delete | Edit::Replace);
+    Ok(match json {
+        Json::Object(members) => {
+            let mut members = members.to_vec();
+            match (members.iter().position(|member| member.0 == key), edit) {
+                (Some(at), _) if !last => members[at].1 = edited(&members[at].1, path, level + 1, edit, new)?,
+                (Some(at), Edit::Delete) => _ = members.remove(at),
+                (Some(at), Edit::Replace | Edit::Set) => members[at].1 = new.clone(),
+                (Some(_), _) => {
+                    let hint = "Try using the function jsonb_set to replace key value.";
+                    return Err(error!(INVALID_PARAMETER_VALUE, "cannot replace existing key").hint(hint));
+                }
+                (None, _) => members.extend(creates.then(|| (key.into(), new.clone()))),
+            }
+            Json::object(members)
+        }
+        Json::Array(items) => {
+            let Ok(index) = key.parse::<i32>() else {
+                bail!(INVALID_TEXT_REPRESENTATION, "path element at position {} is not an integer: \"{key}\"", level + 1);
+            };
+            let mut items = items.to_vec();
+            match (array_offset(index.into(), items.len()), edit) {
+                (Some(at), _) if !last => items[at] = edited(&items[at], path, level + 1, edit, new)?,
+                (Some(at), Edit::Delete) => _ = items.remove(at),
+                (Some(at), Edit::Replace | Edit::Set) => items[at] = new.clone(),
+                (Some(at), _) => items.insert(at + usize::from(edit == Edit::InsertAfter), new.clone()),
+                (None, _) if creates => items.insert(if index < 0 { 0 } else { items.len() }, new.clone()),
+                (None, _) => {}
+            }
+            Json::Array(items.into())
+        }
+        _ => json.clone(),
+    })
+}
+
+fn strip_nulls(json: &Json) -> Json {
+    match json {
+        Json::Array(items) => Json::Array(items.iter().map(strip_nulls).collect()),
+        Json::Object(members) => {
+            let kept = members.iter().filter(|member| member.1 != Json::Null);
+            Json::Object(kept.map(|(key, value)| (key.clone(), strip_nulls(value))).collect())
+        }
+        _ => json.clone(),
+    }
+}
+
+fn pretty(args: &[Datum], _: &Call) -> Result<Datum> {
+    let mut text = String::new();
+    args[0].as_jsonb().write(Some(0), &mut text);
+    Ok(text.into())
+}

@@ -1,0 +1,140 @@
+//! `to_char` for numbers, with templates such as `FM9,990.00`.
+
+use tuplock_base::{Error, Result, bail};
+
+use crate::datetime::template::ordinal_suffix;
+use crate::numeric::Rounding;
+use crate::{Builtin, Call, Datum, Numeric};
+
+pub const FUNCTIONS: &[Builtin] = functions! {
+    "to_char"(INT4, TEXT) -> TEXT .stable() = to_char;
+    "to_char"(INT8, TEXT) -> TEXT .stable() = to_char;
+    "to_char"(FLOAT4, TEXT) -> TEXT .stable() = to_char;
+    "to_char"(FLOAT8, TEXT) -> TEXT .stable() = to_char;
+    "to_char"(NUMERIC, TEXT) -> TEXT .stable() = to_char;
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Item {
+    /// `9`: blank if it would be a leading zero.
+    Digit,
+    /// `0`
+    Zero,
+    Point,
+    Group,
+    /// `S`: next to the number.
+    Sign,
+    /// `MI`, `PL` and `SG`: what stands here for a negative number, and for any other.
+    FixedSign(char, char),
+    Ordinal(&'static str),
+    /// `FM`
+    Compact,
+    Literal(char),
+}
+
+use Item::*;
+
+const PATTERNS: [(&str, Option<Item>); 17] = [
+    ("9", Some(Digit)),
+    ("0", Some(Zero)),
+    (".", Some(Point)),
+    ("D", Some(Point)),
+    (",", Some(Group)),
+    ("G", Some(Group)),
+    ("FM", Some(Compact)),
+    ("MI", Some(FixedSign('-', ' '))),
+    ("SG", Some(FixedSign('-', '+'))),
+    ("S", Some(Sign)),
+    ("TH", Some(Ordinal("TH"))),
+    // The C locale has no currency symbol.
+    ("L", Some(Literal(' '))),
+    ("PL", None),
+    ("PR", None),
+    ("RN", None),
+    ("EEEE", None),
+    ("V", None),
+];
+
+fn items(mut template: &str) -> Result<Vec<Item>> {
+    let mut items = Vec::new();
+    while let Some(first) = template.chars().next() {
+        let found = PATTERNS.iter().find(|(name, _)| template.get(..name.len()).is_some_and(|t| t.eq_ignore_ascii_case(name)));
+        let (literal, rest) = match found {
+            Some((name, None)) => return Err(Error::unsupported(format_args!("the pattern {name} in to_char"))),
+            Some(&(name, Some(item))) => {
+                items.push(if template.starts_with("th") { Ordinal("th") } else { item });
+                ("", &template[name.len()..])
+            }
+            None if first == '"' => template[1..].split_once('"').unwrap_or((&template[1..], "")),
+            None => template.split_at(first.len_utf8()),
+        };
+        items.extend(literal.chars().map(Literal));
+        template = rest;
+    }
+    if items.iter().filter(|&&item| item == Point).count() > 1 {
+        bail!(SYNTAX_ERROR, "multiple decimal points");
+    }
+    Ok(items)
+}
+
+/// What each digit position shows, before and after the point. A blank position is `None`.
+fn digits(value: &Numeric, whole: &[Item], fraction: &[Item], compact: bool) -> Vec<Option<char>> {
+    let text = value.to_string();
+    let (before, after) = text.trim_start_matches('-').split_once('.').unwrap_or((text.trim_start_matches('-'), ""));
+    let before = if before == "0" && !fraction.is_empty() { "" } else { before };
+    let Some(padding) = whole.len().checked_sub(before.len()).filter(|_| value.finite().is_some()) else {
+        return vec![Some('#'); whole.len() + fraction.len()];
+    };
+    let first_zero = whole.iter().position(|&item| item == Zero).unwrap_or(usize::MAX);
+    let forced = fraction.iter().rposition(|&item| item == Zero).map_or(0, |last| last + 1);
+    let kept = if compact { after.trim_end_matches('0').len().max(forced) } else { after.len() };
+    let mut digits: Vec<_> = (0..padding).map(|index| (index >= first_zero).then_some('0')).collect();
+    digits.extend(before.chars().chain(after[..kept].chars()).map(Some));
+    if let (true, Some(last)) = (before.is_empty() && kept == 0, digits.last_mut()) {
+        *last = Some('0');
+    }
+    digits
+}
+
+fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
+    let items = items(args[1].as_str())?;
+    let positions = |items: &[Item]| items.iter().copied().filter(|item| matches!(item, Digit | Zero)).collect::<Vec<_>>();
+    let (whole, fraction) = items.split_at(items.iter().position(|&item| item == Point).unwrap_or(items.len()));
+    let (whole, fraction, compact) = (positions(whole), positions(fraction), items.contains(&Compact));
+    let value = match &args[0] {
+        &Datum::Int(value) => value.into(),
+        &Datum::Float(value) => Numeric::from_float(value, call.args[0])?,
+        value => value.as_numeric().clone(),
+    };
+    let value = value.round(fraction.len() as i32, Rounding::Nearest)?;
+    let (negative, last_digit) = (value.sign() < 0, items.iter().rposition(|item| matches!(item, Digit | Zero)));
+    let sign_at = items.iter().position(|&item| item == Sign);
+    let plus_or_minus = if negative { '-' } else { '+' };
+    let blank = (!compact).then_some(' ');
+    // The sign floats up to the first digit, unless the template places it.
+    let mut leading_sign = match sign_at {
+        Some(_) => (sign_at < last_digit).then_some(plus_or_minus),
+        None if items.iter().any(|item| matches!(item, FixedSign(..))) => None,
+        None => negative.then_some('-').or(blank),
+    };
+    let (mut out, mut started) = (String::new(), false);
+    let mut digits = digits(&value, &whole, &fraction, compact).into_iter();
+    for (index, &item) in items.iter().enumerate() {
+        match item {
+            Digit | Zero | Point => match if item == Point { Some('.') } else { digits.next().flatten() } {
+                Some(c) => {
+                    out.extend(leading_sign.take().into_iter().chain([c]));
+                    started = true;
+                }
+                None => out.extend(blank),
+            },
+            Group => out.extend(if started { Some(',') } else { blank }),
+            Sign => out.extend((Some(index) > last_digit).then_some(plus_or_minus)),
+            FixedSign(minus, other) => out.extend(Some(if negative { minus } else { other }).filter(|&c| c != ' ').or(blank)),
+            Ordinal(pattern) if !negative && fraction.is_empty() => out += &ordinal_suffix(&value.to_string(), pattern),
+            Ordinal(_) | Compact => {}
+            Literal(c) => out.push(c),
+        }
+    }
+    Ok(out.into())
+}

@@ -1,0 +1,59 @@
+//! Random numbers and UUIDs.
+
+use tuplock_base::{Result, bail};
+
+use crate::{Builtin, Call, Datum};
+
+pub const FUNCTIONS: &[Builtin] = functions! {
+    "random"() -> FLOAT8 .volatile() = |_, call| Ok(((call.env.random() >> 12) as f64 / (1u64 << 52) as f64).into());
+    "random"(INT4, INT4) -> INT4 .volatile() = random_between;
+    "random"(INT8, INT8) -> INT8 .volatile() = random_between;
+    "gen_random_uuid"() -> UUID .volatile() = uuid_v4;
+    "uuidv4"() -> UUID .volatile() = uuid_v4;
+    "uuidv7"() -> UUID .volatile() = uuid_v7;
+    "uuid_extract_version"(UUID) -> INT2 = |a, _| Ok(version(&a[0]).into());
+    "uuid_extract_timestamp"(UUID) -> TIMESTAMPTZ = uuid_timestamp;
+};
+
+fn random_between(args: &[Datum], call: &Call) -> Result<Datum> {
+    let (low, high) = (args[0].as_int(), args[1].as_int());
+    if low > high {
+        bail!(INVALID_PARAMETER_VALUE, "lower bound must be less than or equal to upper bound");
+    }
+    let offset = (u128::from(call.env.random()) * (u128::from(high.abs_diff(low)) + 1)) >> 64;
+    Ok(low.wrapping_add(offset as i64).into())
+}
+
+/// The low half is random, after the two bits of the variant.
+fn uuid(version: u64, high: u64, call: &Call) -> Result<Datum> {
+    let (high, low) = (high & !0xf000 | version << 12, call.env.random() >> 2 | 1 << 63);
+    Ok(Datum::Uuid((u128::from(high) << 64 | u128::from(low)).to_be_bytes()))
+}
+
+fn uuid_v4(_: &[Datum], call: &Call) -> Result<Datum> {
+    uuid(4, call.env.random(), call)
+}
+
+/// Milliseconds since 1970, then twelve bits of the fraction of a millisecond.
+fn uuid_v7(_: &[Datum], call: &Call) -> Result<Datum> {
+    let micros = call.env.clock_time() as u64;
+    uuid(7, ((micros / 1000) << 16) | (micros % 1000 * 4096 / 1000), call)
+}
+
+fn version(uuid: &Datum) -> Option<i16> {
+    (uuid.as_uuid()[8] >> 6 == 2).then(|| (uuid.as_uuid()[6] >> 4).into())
+}
+
+fn uuid_timestamp(args: &[Datum], _: &Call) -> Result<Datum> {
+    /// Version 1 counts tenths of a microsecond from 1582-10-15.
+    const GREGORIAN_TO_UNIX: i64 = 12_219_292_800_000_000;
+    let high = (u128::from_be_bytes(*args[0].as_uuid()) >> 64) as u64;
+    Ok(match version(&args[0]) {
+        Some(1) => {
+            let ticks = (high & 0xfff) << 48 | (high >> 16 & 0xffff) << 32 | high >> 32;
+            Datum::from_unix_micros(ticks as i64 / 10 - GREGORIAN_TO_UNIX)
+        }
+        Some(7) => Datum::from_unix_micros((high >> 16) as i64 * 1000),
+        _ => Datum::Null,
+    })
+}

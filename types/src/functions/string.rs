@@ -1,0 +1,218 @@
+//! Functions on strings. Positions count characters from 1. Under the C collation only ASCII letters have case.
+
+use std::ops::Range;
+
+use tuplock_base::{Result, bail};
+
+use super::{count, rows};
+use crate::datum::{check_size, unpadded};
+use crate::scalar::integer;
+use crate::scalar::text::char_offset;
+use crate::{Array, Builtin, Call, Cast, Coercion, Datum, Operator, Type};
+
+pub const OPERATORS: &[Operator] = operators! {
+    "||"(TEXT, TEXT) -> TEXT = |a, _| join(a[0].as_str(), a[1].as_str());
+    "||"(TEXT, ANYNONARRAY) -> TEXT .stable() = |a, call| join(a[0].as_str(), cast_to_text(a, 1, call)?.as_str());
+    "||"(ANYNONARRAY, TEXT) -> TEXT .stable() = |a, call| join(cast_to_text(a, 0, call)?.as_str(), a[1].as_str());
+    "^@"(TEXT, TEXT) -> BOOL = starts_with;
+};
+
+pub const FUNCTIONS: &[Builtin] = functions! {
+    "length"(TEXT) -> INT4 = length;
+    "length"(BPCHAR) -> INT4 = padded_length;
+    "char_length"(TEXT) -> INT4 = length;
+    "char_length"(BPCHAR) -> INT4 = padded_length;
+    "character_length"(TEXT) -> INT4 = length;
+    "character_length"(BPCHAR) -> INT4 = padded_length;
+    "octet_length"(TEXT) -> INT4 = |a, _| count(a[0].as_str().len());
+    "octet_length"(BPCHAR) -> INT4 = |a, _| count(a[0].as_str().len());
+    "bit_length"(TEXT) -> INT4 = |a, call| integer::fit(Some(8 * a[0].as_str().len() as i64), call.result);
+    "lower"(TEXT) -> TEXT = |a, _| Ok(a[0].as_str().to_ascii_lowercase().into());
+    "casefold"(TEXT) -> TEXT = |a, _| Ok(a[0].as_str().to_ascii_lowercase().into());
+    "upper"(TEXT) -> TEXT = |a, _| Ok(a[0].as_str().to_ascii_uppercase().into());
+    "initcap"(TEXT) -> TEXT = initcap;
+    "substring"(TEXT, INT4) -> TEXT = substring;
+    "substring"(TEXT, INT4, INT4) -> TEXT = substring;
+    "substr"(TEXT, INT4) -> TEXT = substring;
+    "substr"(TEXT, INT4, INT4) -> TEXT = substring;
+    "left"(TEXT, INT4) -> TEXT = |a, _| Ok(cut(a[0].as_str(), a[1].as_int()).0.into());
+    "right"(TEXT, INT4) -> TEXT = right;
+    "overlay"(TEXT, TEXT, INT4) -> TEXT = overlay;
+    "overlay"(TEXT, TEXT, INT4, INT4) -> TEXT = overlay;
+    "position"(TEXT, TEXT) -> INT4 = position;
+    "strpos"(TEXT, TEXT) -> INT4 = position;
+    "starts_with"(TEXT, TEXT) -> BOOL = starts_with;
+    "btrim"(TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_matches(' ').into());
+    "ltrim"(TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_start_matches(' ').into());
+    "rtrim"(TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_end_matches(' ').into());
+    "btrim"(TEXT, TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_matches(|c| a[1].as_str().contains(c)).into());
+    "ltrim"(TEXT, TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_start_matches(|c| a[1].as_str().contains(c)).into());
+    "rtrim"(TEXT, TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_end_matches(|c| a[1].as_str().contains(c)).into());
+    "lpad"(TEXT, INT4) -> TEXT = lpad;
+    "lpad"(TEXT, INT4, TEXT) -> TEXT = lpad;
+    "rpad"(TEXT, INT4) -> TEXT = rpad;
+    "rpad"(TEXT, INT4, TEXT) -> TEXT = rpad;
+    "repeat"(TEXT, INT4) -> TEXT = repeat;
+    "replace"(TEXT, TEXT, TEXT) -> TEXT = replace;
+    "translate"(TEXT, TEXT, TEXT) -> TEXT = translate;
+    "reverse"(TEXT) -> TEXT = |a, _| Ok(a[0].as_str().chars().rev().collect::<String>().into());
+    "split_part"(TEXT, TEXT, INT4) -> TEXT = split_part;
+    "string_to_array"(TEXT, TEXT) -> TEXT_ARRAY .called_on_null() = string_to_array;
+    "string_to_array"(TEXT, TEXT, TEXT) -> TEXT_ARRAY .called_on_null() = string_to_array;
+    "ascii"(TEXT) -> INT4 = |a, _| Ok(a[0].as_str().chars().next().map_or(0, u32::from).into());
+    "chr"(INT4) -> TEXT = chr;
+};
+
+pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
+    "string_to_table"(TEXT, TEXT) -> TEXT .called_on_null() = |a, _| rows(split(a).unwrap_or_default());
+    "string_to_table"(TEXT, TEXT, TEXT) -> TEXT .called_on_null() = |a, _| rows(split(a).unwrap_or_default());
+};
+
+pub fn cast_to_text(args: &[Datum], index: usize, call: &Call) -> Result<Datum> {
+    let cast = Cast::find(call.args[index], Type::TEXT, Coercion::Explicit).expect("every type casts to text");
+    cast.apply(&args[index], call.env)
+}
+
+fn join(left: &str, right: &str) -> Result<Datum> {
+    check_size(left.len() + right.len())?;
+    Ok([left, right].concat().into())
+}
+
+fn starts_with(args: &[Datum], _: &Call) -> Result<Datum> {
+    Ok(args[0].as_str().starts_with(args[1].as_str()).into())
+}
+
+fn length(args: &[Datum], _: &Call) -> Result<Datum> {
+    count(args[0].as_str().chars().count())
+}
+
+fn padded_length(args: &[Datum], _: &Call) -> Result<Datum> {
+    count(unpadded(args[0].as_str()).chars().count())
+}
+
+fn initcap(args: &[Datum], _: &Call) -> Result<Datum> {
+    let mut in_word = false;
+    let change = |c: char| match std::mem::replace(&mut in_word, c.is_ascii_alphanumeric()) {
+        true => c.to_ascii_lowercase(),
+        false => c.to_ascii_uppercase(),
+    };
+    Ok(args[0].as_str().chars().map(change).collect::<String>().into())
+}
+
+/// The positions, from 0, that `substring(_, start, length)` asks for.
+pub fn substring_range(args: &[Datum]) -> Result<Range<usize>> {
+    let start = args[1].as_int() - 1;
+    match args.get(2).map_or(u32::MAX.into(), Datum::as_int) {
+        ..0 => bail!(SUBSTRING_ERROR, "negative substring length not allowed"),
+        length => Ok(start.max(0) as usize..(start + length).max(0) as usize),
+    }
+}
+
+fn substring(args: &[Datum], _: &Call) -> Result<Datum> {
+    let range = substring_range(args)?;
+    Ok(cut(cut(args[0].as_str(), range.start as i64).1, range.len() as i64).0.into())
+}
+
+/// Splits after `count` characters or, if that is negative, so many before the end.
+fn cut(text: &str, count: i64) -> (&str, &str) {
+    let count = if count < 0 { text.chars().count() as i64 + count } else { count };
+    text.split_at(char_offset(text, count.max(0) as usize))
+}
+
+fn right(args: &[Datum], _: &Call) -> Result<Datum> {
+    Ok(if args[1].as_int() == 0 { "" } else { cut(args[0].as_str(), -args[1].as_int()).1 }.into())
+}
+
+fn overlay(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (text, inserted, start) = (args[0].as_str(), args[1].as_str(), args[2].as_int());
+    if start < 1 {
+        bail!(SUBSTRING_ERROR, "negative substring length not allowed");
+    }
+    let end = integer::fit(Some(start + args.get(3).map_or(inserted.chars().count() as i64, Datum::as_int)), Type::INT4)?;
+    join(&[cut(text, start - 1).0, inserted].concat(), cut(text, (end.as_int() - 1).max(0)).1)
+}
+
+fn position(args: &[Datum], _: &Call) -> Result<Datum> {
+    let text = args[0].as_str();
+    count(text.find(args[1].as_str()).map_or(0, |offset| text[..offset].chars().count() + 1))
+}
+
+/// The part of the text that fits, and the filling for the rest.
+fn pad(args: &[Datum]) -> Result<(&str, String)> {
+    let (length, fill) = (args[1].as_int().max(0), args.get(2).map_or(" ", Datum::as_str));
+    let kept = cut(args[0].as_str(), length).0;
+    if fill.is_empty() {
+        return Ok((kept, String::new()));
+    }
+    // PostgreSQL allows for four bytes a character.
+    check_size(4 * length as usize)?;
+    let (missing, period) = (length as usize - kept.chars().count(), fill.chars().count());
+    Ok((kept, fill.repeat(missing / period) + &fill[..char_offset(fill, missing % period)]))
+}
+
+fn lpad(args: &[Datum], _: &Call) -> Result<Datum> {
+    pad(args).and_then(|(text, filling)| join(&filling, text))
+}
+
+fn rpad(args: &[Datum], _: &Call) -> Result<Datum> {
+    pad(args).and_then(|(text, filling)| join(text, &filling))
+}
+
+fn repeat(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (text, times) = (args[0].as_str(), args[1].as_int().max(0) as usize);
+    check_size(text.len().saturating_mul(times))?;
+    Ok(text.repeat(times).into())
+}
+
+fn replace(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (text, from, to) = (args[0].as_str(), args[1].as_str(), args[2].as_str());
+    if from.is_empty() {
+        return Ok(args[0].clone());
+    }
+    check_size(text.len() + text.matches(from).count().saturating_mul(to.len().saturating_sub(from.len())))?;
+    Ok(text.replace(from, to).into())
+}
+
+fn translate(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (from, to) = (args[1].as_str(), args[2].as_str());
+    let change = |c: char| from.chars().position(|other| other == c).map_or(Some(c), |index| to.chars().nth(index));
+    Ok(args[0].as_str().chars().filter_map(change).collect::<String>().into())
+}
+
+fn split_part(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (text, separator) = (args[0].as_str(), args[1].as_str());
+    let mut parts = text.splitn(if separator.is_empty() { 1 } else { usize::MAX }, separator);
+    let index = match args[2].as_int() {
+        0 => bail!(INVALID_PARAMETER_VALUE, "field position must not be zero"),
+        number @ 1.. => number - 1,
+        number => parts.clone().count() as i64 + number,
+    };
+    Ok(usize::try_from(index).ok().and_then(|index| parts.nth(index)).unwrap_or("").into())
+}
+
+/// With a NULL separator, each character is a part. Parts equal to the third argument become NULL.
+fn split(args: &[Datum]) -> Option<Vec<Datum>> {
+    let text = args[0].non_null()?.as_str();
+    let part = |part: &str| Some(Datum::text(part)).filter(|part| args.get(2) != Some(part)).unwrap_or_default();
+    Some(match args[1].non_null().map(Datum::as_str) {
+        _ if text.is_empty() => Vec::new(),
+        None => text.split_inclusive(|_| true).map(part).collect(),
+        Some("") => vec![part(text)],
+        Some(separator) => text.split(separator).map(part).collect(),
+    })
+}
+
+fn string_to_array(args: &[Datum], _: &Call) -> Result<Datum> {
+    Ok(split(args).map(|parts| Array::new(Type::TEXT, parts)).into())
+}
+
+fn chr(args: &[Datum], _: &Call) -> Result<Datum> {
+    let code = args[0].as_int();
+    match (code, char::from_u32(code as u32)) {
+        (..0, _) => bail!(INVALID_PARAMETER_VALUE, "character number must be positive"),
+        (0, _) => bail!(PROGRAM_LIMIT_EXCEEDED, "null character not permitted"),
+        (_, Some(c)) => Ok(c.to_string().into()),
+        (0x11_0000.., _) => bail!(PROGRAM_LIMIT_EXCEEDED, "requested character too large for encoding: {code}"),
+        _ => bail!(PROGRAM_LIMIT_EXCEEDED, "requested character not valid for encoding: {code}"),
+    }
+}

@@ -1,0 +1,72 @@
+//! Writes SQL values as JSON text.
+
+use tuplock_base::{Result, bail};
+
+use crate::datetime::iso_8601;
+use crate::datum::check_size;
+use crate::{Call, Datum, Env, Type};
+
+pub fn string(text: &str, out: &mut String) {
+    out.push('"');
+    for c in text.chars() {
+        match "\"\\\u{8}\u{c}\n\r\t".find(c) {
+            Some(index) => out.extend(['\\', b"\"\\bfnrt"[index].into()]),
+            None if c < ' ' => out.push_str(&format!("\\u{:04x}", c as u8)),
+            None => out.push(c),
+        }
+    }
+    out.push('"');
+}
+
+pub fn value(datum: &Datum, ty: Type, env: &dyn Env, out: &mut String) -> Result<()> {
+    check_size(out.len())?;
+    match (datum, ty) {
+        (Datum::Null, _) => out.push_str("null"),
+        (Datum::Bool(value), _) => out.push_str(if *value { "true" } else { "false" }),
+        (_, Type::JSON | Type::JSONB) => out.push_str(&ty.to_text(datum, env)?),
+        (Datum::Numeric(_) | Datum::Float(_), _) | (_, Type::INT2 | Type::INT4 | Type::INT8) => {
+            let text = ty.to_text(datum, env)?;
+            if text.ends_with(|c: char| c.is_ascii_digit()) { out.push_str(&text) } else { string(&text, out) }
+        }
+        (Datum::Date(_) | Datum::Timestamp(_), _) => string(&iso_8601(datum, ty, env), out),
+        (Datum::Array(array), _) if array.values().is_empty() => out.push_str("[]"),
+        (Datum::Array(array), _) => {
+            for (offset, item) in array.values().iter().enumerate() {
+                out.extend((offset > 0).then_some(','));
+                out.push_str(&"[".repeat(array.boundaries_at(offset)));
+                value(item, array.element(), env, out)?;
+                out.push_str(&"]".repeat(array.boundaries_at(offset + 1)));
+            }
+        }
+        (Datum::Record(record), _) => {
+            out.push('{');
+            for (index, (field, item)) in record.entries().enumerate() {
+                out.extend((index > 0).then_some(','));
+                string(&field.name, out);
+                out.push(':');
+                value(item, field.ty, env, out)?;
+            }
+            out.push('}');
+        }
+        _ => string(&ty.to_text(datum, env)?, out),
+    }
+    Ok(())
+}
+
+/// Writes `key : value` from the arguments at `index` and after it. The key is not NULL.
+pub fn member(args: &[Datum], index: usize, call: &Call, out: &mut String) -> Result<()> {
+    let (key, ty) = (&args[index], call.args[index]);
+    if matches!(key, Datum::Array(_) | Datum::Record(_)) || matches!(ty, Type::JSON | Type::JSONB) {
+        bail!(INVALID_PARAMETER_VALUE, "key value must be scalar, not array, composite, or json");
+    }
+    let mut text = String::new();
+    value(key, ty, call.env, &mut text)?;
+    if text.starts_with('"') { out.push_str(&text) } else { string(&text, out) }
+    out.push_str(" : ");
+    value(&args[index + 1], call.args[index + 1], call.env, out)
+}
+
+/// Text that was written here, as the call's result: json or jsonb.
+pub fn finish(text: String, call: &Call) -> Result<Datum> {
+    if call.result == Type::JSON { Ok(text.into()) } else { call.result.input(&text, call.env) }
+}

@@ -1,0 +1,92 @@
+//! The types float4 and float8.
+
+use tuplock_base::{Error, Result, bail, error};
+
+use super::integer;
+use crate::io::{Context, Io, invalid_syntax, put, take, trim};
+use crate::{Datum, Env, Type};
+
+pub const IO: Io = Io {
+    input,
+    output: |value, cx, out| put(out, format(value.as_float(), cx.ty, cx.env.formats().extra_float_digits)),
+    receive: |bytes, cx| match cx.ty {
+        Type::FLOAT4 => Ok(f32::from_be_bytes(take(bytes)?).into()),
+        _ => Ok(f64::from_be_bytes(take(bytes)?).into()),
+    },
+    send: |value, cx, out| match cx.ty {
+        Type::FLOAT4 => put(out, (value.as_float() as f32).to_be_bytes()),
+        _ => put(out, value.as_float().to_be_bytes()),
+    },
+};
+
+fn input(text: &str, cx: &Context) -> Result<Datum> {
+    let number = trim(text);
+    let parsed = if cx.ty == Type::FLOAT4 { number.parse::<f32>().map(f64::from) } else { number.parse() };
+    let value = parsed.map_err(|_| invalid_syntax(cx.ty, text))?;
+    let nonzero_digits = number.bytes().take_while(|byte| !byte.is_ascii_alphabetic()).any(|byte| byte > b'0');
+    if nonzero_digits && (value.is_infinite() || value == 0.0) {
+        bail!(NUMERIC_VALUE_OUT_OF_RANGE, "\"{number}\" is out of range for type {}", cx.ty);
+    }
+    Ok(value.into())
+}
+
+/// The shortest form that reads back exactly or, with no extra digits, C's `%g`.
+pub fn format(value: f64, ty: Type, extra_digits: i32) -> String {
+    let sure_digits = if ty == Type::FLOAT4 { 6 } else { 15 };
+    let precision = (sure_digits + extra_digits.min(0)).max(1);
+    let scientific = match ty {
+        _ if extra_digits <= 0 => format!("{:.*e}", precision as usize - 1, value.abs()),
+        Type::FLOAT4 => format!("{:e}", value.abs() as f32),
+        _ => format!("{:e}", value.abs()),
+    };
+    let sign = if value.is_sign_negative() { "-" } else { "" };
+    let Some((mantissa, Ok(exponent))) = scientific.split_once('e').map(|(m, e)| (m, e.parse::<i32>())) else {
+        return if value.is_nan() { "NaN".into() } else { format!("{sign}Infinity") };
+    };
+    let digits = mantissa.replace('.', "");
+    let digits = digits.trim_end_matches('0');
+    let point = |before: usize| match digits.split_at_checked(before) {
+        Some((whole, fraction)) if !fraction.is_empty() => format!("{sign}{whole}.{fraction}"),
+        _ => format!("{sign}{digits:0<before$}"),
+    };
+    match exponent {
+        -4..0 => format!("{sign}0.{}{digits}", "0".repeat((-exponent - 1) as usize)),
+        0.. if exponent < precision => point(exponent as usize + 1),
+        _ => format!("{}e{exponent:+03}", point(1)),
+    }
+}
+
+pub fn overflow() -> Error {
+    error!(NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: overflow")
+}
+
+/// Rounds a result to its type. It may be infinite only if an operand is.
+pub fn fit(result: f64, ty: Type, operands: &[f64]) -> Result<Datum> {
+    let result = if ty == Type::FLOAT4 { f64::from(result as f32) } else { result };
+    if result.is_infinite() && operands.iter().all(|operand| operand.is_finite()) {
+        return Err(overflow());
+    }
+    Ok(result.into())
+}
+
+/// Like [`fit`], for an operation that gives zero only from a zero or an infinity.
+pub fn fit_nonzero(result: f64, ty: Type, operands: &[f64]) -> Result<Datum> {
+    let result = fit(result, ty, operands)?;
+    if result.as_float() == 0.0 && operands.iter().all(|&operand| operand.is_finite() && operand != 0.0) {
+        bail!(NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: underflow");
+    }
+    Ok(result)
+}
+
+pub fn from_integer(value: &Datum, to: Type, _: &dyn Env) -> Result<Datum> {
+    Ok(if to == Type::FLOAT4 { (value.as_int() as f32).into() } else { (value.as_int() as f64).into() })
+}
+
+pub fn to_integer(value: &Datum, to: Type, _: &dyn Env) -> Result<Datum> {
+    integer::fit(whole(value.as_float().round_ties_even()), to)
+}
+
+/// Drops the fraction, if the rest fits 64 bits.
+pub fn whole(value: f64) -> Option<i64> {
+    (i64::MIN as f64..-(i64::MIN as f64)).contains(&value).then_some(value as i64)
+}
