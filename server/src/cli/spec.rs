@@ -1,0 +1,112 @@
+//! `tuplock spec`: runs isolation specs, and checks or records their output.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tuplock_isolation::{Expected, Remote, RunError, STEP_TIMEOUT, Spec, find_specs};
+use tuplock_lockmgr::Clock;
+
+use super::Status;
+
+#[derive(clap::Args)]
+#[command(after_help = "Exit status: 0 all well, 1 a difference, 2 could not run.")]
+pub struct Arguments {
+    /// Spec files, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Compare with NAME.out (or NAME_1.out...), beside the spec or in ../expected/
+    #[arg(long)]
+    check: bool,
+    /// Write NAME.out where the output is new or differs
+    #[arg(long)]
+    accept: bool,
+    /// Run on this server, such as "host=localhost user=postgres dbname=scratch"
+    #[arg(long, value_name = "CONNINFO")]
+    connect: String,
+    /// Cancel a step after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = STEP_TIMEOUT.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    step_timeout: u64,
+}
+
+pub fn run(arguments: &Arguments) -> Status {
+    run_all(arguments, &mut io::stdout()).unwrap_or_else(|error| {
+        // A reader such as `head` that has seen enough needs no message.
+        if !matches!(&error, RunError::Output(cause) if cause.kind() == io::ErrorKind::BrokenPipe) {
+            eprintln!("error: {error}");
+        }
+        Status::CouldNotRun
+    })
+}
+
+/// An error is one that every further spec would meet too.
+fn run_all(arguments: &Arguments, out: &mut dyn Write) -> Result<Status, RunError> {
+    let mut files = Vec::new();
+    for path in &arguments.paths {
+        match find_specs(path) {
+            Ok(found) if found.is_empty() => return Ok(cannot_run(path, "no .spec file is in this folder")),
+            Ok(found) => files.extend(found),
+            Err(error) => return Ok(cannot_run(path, error)),
+        }
+    }
+    let compares = arguments.check || arguments.accept;
+    let mut statuses = Vec::new();
+    for path in &files {
+        statuses.push(match Spec::read(path) {
+            Ok(spec) if compares => compare(arguments, path, &spec, out)?,
+            Ok(spec) => play(arguments, path, &spec, out)?,
+            Err(error) => {
+                eprintln!("{error}");
+                Status::CouldNotRun
+            }
+        });
+    }
+    if compares {
+        let passed = statuses.iter().filter(|status| **status == Status::AllWell).count();
+        writeln!(out, "{passed} passed, {} failed", statuses.len() - passed)?;
+    }
+    Ok(statuses.into_iter().fold(Status::AllWell, Status::max))
+}
+
+fn play(arguments: &Arguments, path: &Path, spec: &Spec, out: &mut dyn Write) -> Result<Status, RunError> {
+    let step_timeout = Duration::from_secs(arguments.step_timeout);
+    let server = Remote::new(&arguments.connect).map_err(RunError::Connect)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| RunError::Connect(error.to_string()))?;
+    match runtime.block_on(tuplock_isolation::run(spec, &server, &Clock::real(), step_timeout, out)) {
+        Ok(()) => Ok(Status::AllWell),
+        Err(error @ RunError::Stopped) => Ok(cannot_run(path, error)),
+        Err(error) => Err(error),
+    }
+}
+
+fn compare(arguments: &Arguments, path: &Path, spec: &Spec, out: &mut dyn Write) -> Result<Status, RunError> {
+    let expected = match Expected::of(path) {
+        Ok(expected) if expected.exists() || arguments.accept => expected,
+        Ok(expected) => return Ok(cannot_run(&expected.path, "no such file; --accept writes it")),
+        Err(error) => return Ok(cannot_run(path, format_args!("cannot read its expected output: {error}"))),
+    };
+    let mut actual = Vec::new();
+    let status = play(arguments, path, spec, &mut actual)?;
+    let actual = String::from_utf8_lossy(&actual);
+    if status == Status::AllWell && expected.matches(&actual) {
+        writeln!(out, "ok {}", path.display())?;
+    } else if status == Status::AllWell && arguments.accept {
+        if let Err(error) = fs::write(&expected.path, actual.as_bytes()) {
+            return Ok(cannot_run(&expected.path, error));
+        }
+        writeln!(out, "wrote {}", expected.path.display())?;
+    } else {
+        let shown = if expected.exists() { expected.diff(&actual).into() } else { actual };
+        write!(out, "FAILED {}\n{shown}", path.display())?;
+        return Ok(status.max(Status::Finding));
+    }
+    Ok(Status::AllWell)
+}
+
+fn cannot_run(path: &Path, cause: impl std::fmt::Display) -> Status {
+    eprintln!("error: {}: {cause}", path.display());
+    Status::CouldNotRun
+}
