@@ -131,7 +131,9 @@ impl Accumulator for Sum {
             (_, Datum::Int(value)) => self.integers += i128::from(*value),
             (Datum::Numeric(sum), Datum::Numeric(value)) => *sum = sum.add(value)?,
             (Datum::Interval(sum), Datum::Interval(value)) => *sum = sum.add(*value)?,
-            (Datum::Float(sum), Datum::Float(value)) => *sum = float::fit(*sum + value, call.result, &[*sum, *value])?.as_float(),
+            (Datum::Float(sum), Datum::Float(value)) => {
+                *sum = float::fit(*sum + value, call.result, &[*sum, *value])?.as_float()
+            }
             (sum, first) => *sum = first.clone(),
         }
         Ok(())
@@ -254,8 +256,12 @@ struct Collected(Vec<Datum>);
 impl Accumulator for Collected {
     fn add(&mut self, args: &[Datum], call: &Call) -> Result<()> {
         match (&args[0], self.0.first()) {
-            (Datum::Null, _) if call.args[0] == call.result => bail!(NULL_VALUE_NOT_ALLOWED, "cannot accumulate null arrays"),
-            (Datum::Array(array), None) if array.values().is_empty() => bail!(ARRAY_SUBSCRIPT_ERROR, "cannot accumulate empty arrays"),
+            (Datum::Null, _) if call.args[0] == call.result => {
+                bail!(NULL_VALUE_NOT_ALLOWED, "cannot accumulate null arrays")
+            }
+            (Datum::Array(array), None) if array.values().is_empty() => {
+                bail!(ARRAY_SUBSCRIPT_ERROR, "cannot accumulate empty arrays")
+            }
             (Datum::Array(array), Some(first)) if array.dimensions() != first.as_array().dimensions() => {
                 bail!(ARRAY_SUBSCRIPT_ERROR, "cannot accumulate arrays of different dimensionality")
             }

@@ -39,14 +39,13 @@ pub use cast::{Cast, Coercion};
 pub use codec::{key, row, stored_size};
 pub use comparison::Comparison;
 pub use datetime::Interval;
-pub use json::Json;
-pub use numeric::Numeric;
-pub use scalar::inet::Inet;
 pub use datum::Datum;
 pub use env::Env;
 pub use formats::{ByteaOutput, DateFormat, DateOrder, DateStyle, Formats, IntervalStyle};
 pub use functions::{PatternCache, quote_literal};
 pub use io::utf8;
+pub use json::Json;
+pub use numeric::Numeric;
 pub use record::{Field, Record};
 pub use registry::{
     Accumulator, Aggregate, Builtin, Call, Function, Implementation, Operator, Rows, SetFunction, builtins,
@@ -54,6 +53,7 @@ pub use registry::{
 pub use resolve::{
     Argument, CallSite, Candidate, Resolved, Source, TypeMismatch, common_type, resolve_function, resolve_operator,
 };
+pub use scalar::inet::Inet;
 pub use signature::{Signature, Volatility};
 pub use ty::{Category, Type};
 pub use typmod::Typmod;

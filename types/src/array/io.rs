@@ -97,7 +97,8 @@ impl Parser<'_> {
     }
 
     fn bound(&mut self, missing: &str) -> Result<i32> {
-        let rest = self.rest.strip_prefix(['-', '+']).unwrap_or(self.rest).trim_start_matches(|c: char| c.is_ascii_digit());
+        let rest =
+            self.rest.strip_prefix(['-', '+']).unwrap_or(self.rest).trim_start_matches(|c: char| c.is_ascii_digit());
         let number = &self.rest[..self.rest.len() - rest.len()];
         self.rest = rest;
         if !number.ends_with(|c: char| c.is_ascii_digit()) {
@@ -114,7 +115,8 @@ impl Parser<'_> {
                 return Err(too_many_dimensions());
             }
             let first = self.bound("\"[\" must introduce explicitly-specified array dimensions.")?;
-            let (lower, upper) = if self.eat(':') { (first, self.bound("Missing array dimension value.")?) } else { (1, first) };
+            let (lower, upper) =
+                if self.eat(':') { (first, self.bound("Missing array dimension value.")?) } else { (1, first) };
             if !self.eat(']') {
                 return Err(self.malformed("Missing \"]\" after array dimensions."));
             }
@@ -262,10 +264,14 @@ fn receive(bytes: &mut &[u8], cx: &Context) -> Result<Datum> {
     }
     if oid != element.oid() && oid < Oid::FIRST_USER {
         let (name, expected) = (Type::from_oid(oid).map_or("???".into(), |ty| ty.to_string()), element.oid());
-        bail!(DATATYPE_MISMATCH, "binary data has array element type {oid} ({name}) instead of expected {expected} ({element})");
+        bail!(
+            DATATYPE_MISMATCH,
+            "binary data has array element type {oid} ({name}) instead of expected {expected} ({element})"
+        );
     }
-    let dimensions =
-        (0..count).map(|_| Ok(Dimension { length: word(bytes)?, lower: word(bytes)? })).collect::<Result<Dimensions>>()?;
+    let dimensions = (0..count)
+        .map(|_| Ok(Dimension { length: word(bytes)?, lower: word(bytes)? }))
+        .collect::<Result<Dimensions>>()?;
     let mut values = Vec::new();
     for number in 1..=element_count(&dimensions)? {
         let length = word(bytes)?;

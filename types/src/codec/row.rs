@@ -16,7 +16,7 @@ use tuplock_base::{Oid, Tid};
 
 use crate::array::Dimensions;
 use crate::numeric::Repr;
-use crate::{Array, Datum, Dimension, Field, Inet, Interval, Numeric, json, Record, Type};
+use crate::{Array, Datum, Dimension, Field, Inet, Interval, Numeric, Record, Type, json};
 
 const NULL: u8 = 0;
 const FALSE: u8 = 1;

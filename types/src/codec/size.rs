@@ -68,7 +68,9 @@ pub(crate) fn plain_size(ty: Type, value: &Datum) -> usize {
         Datum::Jsonb(json) if json.is_scalar() => json_end(json, VARLENA_HEADER + 8),
         Datum::Jsonb(json) => json_end(json, VARLENA_HEADER),
         Datum::Array(array) => array_size(array),
-        Datum::Record(record) => stored_size(&record.fields().iter().map(|f| f.ty).collect::<Vec<_>>(), record.values()),
+        Datum::Record(record) => {
+            stored_size(&record.fields().iter().map(|f| f.ty).collect::<Vec<_>>(), record.values())
+        }
         _ => VARLENA_HEADER,
     }
 }
@@ -82,7 +84,8 @@ fn array_size(array: &Array) -> usize {
     let (ty, values) = (array.element(), array.values());
     let bitmap = if values.iter().any(Datum::is_null) { values.len().div_ceil(8) } else { 0 };
     let header = (16 + 8 * array.dimensions().len() + bitmap).next_multiple_of(MAX_ALIGNMENT);
-    let sizes = values.iter().filter_map(Datum::non_null).map(|value| plain_size(ty, value).next_multiple_of(alignment(ty)));
+    let sizes =
+        values.iter().filter_map(Datum::non_null).map(|value| plain_size(ty, value).next_multiple_of(alignment(ty)));
     header + sizes.sum::<usize>()
 }
 

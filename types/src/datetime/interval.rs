@@ -132,7 +132,9 @@ impl Interval {
             field::DAY => Interval { micros: 0, ..self },
             field::HOUR => Interval { micros: micros / HOUR * HOUR, ..self },
             field::MINUTE => Interval { micros: micros / MINUTE * MINUTE, ..self },
-            _ => Interval { micros: round_fraction(micros, fraction_digits).ok_or_else(interval_out_of_range)?, ..self },
+            _ => {
+                Interval { micros: round_fraction(micros, fraction_digits).ok_or_else(interval_out_of_range)?, ..self }
+            }
         })
     }
 }

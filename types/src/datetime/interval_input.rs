@@ -26,7 +26,9 @@ pub fn parse_interval(text: &str, typmod: Typmod, style: IntervalStyle) -> Resul
         _ if text.starts_with('P') => iso_8601(&text[1..]),
         Ok(tokens) => match tokens[..] {
             [Token::Word("infinity")] => return Ok(Interval::infinite(1)),
-            [Token::Signed { negative, text: "infinity" }] => return Ok(Interval::infinite(if negative { -1 } else { 1 })),
+            [Token::Signed { negative, text: "infinity" }] => {
+                return Ok(Interval::infinite(if negative { -1 } else { 1 }));
+            }
             _ => traditional(&tokens, typmod, style),
         },
         Err(problem) => Err(problem),
@@ -73,7 +75,9 @@ impl Sum {
 
     fn add_clock(&mut self, micros: i64) -> Result<(), Problem> {
         self.micros += i128::from(micros);
-        [Unit::Hour, Unit::Minute, Unit::Second, Unit::Millisecond, Unit::Microsecond].into_iter().try_for_each(|u| self.mark(u))
+        [Unit::Hour, Unit::Minute, Unit::Second, Unit::Millisecond, Unit::Microsecond]
+            .into_iter()
+            .try_for_each(|u| self.mark(u))
     }
 }
 

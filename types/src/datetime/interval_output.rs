@@ -46,10 +46,13 @@ impl Interval {
 
     /// `@ 1 year -2 days 3 hours ago`: the first field decides the `ago`.
     fn verbose(self) -> String {
-        let Some(sign) = self.fields().into_iter().map(i64::signum).find(|&sign| sign != 0) else { return "@ 0".into() };
+        let Some(sign) = self.fields().into_iter().map(i64::signum).find(|&sign| sign != 0) else {
+            return "@ 0".into();
+        };
         let fields = self.fields().map(|count| count * sign);
         let mut text = String::from("@");
-        for (count, unit) in fields.into_iter().zip(["year", "mon", "day", "hour", "min"]).filter(|field| field.0 != 0) {
+        for (count, unit) in fields.into_iter().zip(["year", "mon", "day", "hour", "min"]).filter(|field| field.0 != 0)
+        {
             text += &format!(" {count} {unit}{}", plural(count));
         }
         if fields[5] != 0 {

@@ -14,7 +14,10 @@ pub enum Token<'a> {
     /// `2024-01-31`, `31/jan/2024`, and also `europe/paris`
     Joined(&'a str),
     /// What follows a sign: `-08:00`, `+1`, `-infinity`
-    Signed { negative: bool, text: &'a str },
+    Signed {
+        negative: bool,
+        text: &'a str,
+    },
     Word(&'a str),
 }
 
@@ -56,7 +59,8 @@ const MAX_FIELDS: usize = 25;
 pub fn tokens(text: &str, is_keyword: fn(&str) -> bool) -> Result<Vec<Token<'_>>, Problem> {
     let bytes = text.as_bytes();
     let at = |index: usize| bytes.get(index).copied().unwrap_or(0);
-    let run = |from: usize, belongs: &dyn Fn(u8) -> bool| from + bytes[from..].iter().take_while(|&&b| belongs(b)).count();
+    let run =
+        |from: usize, belongs: &dyn Fn(u8) -> bool| from + bytes[from..].iter().take_while(|&&b| belongs(b)).count();
     let digits_or = |from: usize, others: &[u8]| run(from, &|b| b.is_ascii_digit() || others.contains(&b));
     let (mut tokens, mut start) = (Vec::new(), 0);
     while start < bytes.len() {
@@ -68,8 +72,12 @@ pub fn tokens(text: &str, is_keyword: fn(&str) -> bool) -> Result<Vec<Token<'_>>
                     b'.' if at(digits_or(end + 1, b"")) != b'.' && !at(end + 1).is_ascii_alphabetic() => {
                         (Token::Number, digits_or(end + 1, b""))
                     }
-                    mark @ (b'-' | b'/' | b'.') if at(end + 1).is_ascii_digit() => (Token::Joined, digits_or(end, &[mark])),
-                    mark @ (b'-' | b'/' | b'.') => (Token::Joined, run(end, &|b| b.is_ascii_alphanumeric() || b == mark)),
+                    mark @ (b'-' | b'/' | b'.') if at(end + 1).is_ascii_digit() => {
+                        (Token::Joined, digits_or(end, &[mark]))
+                    }
+                    mark @ (b'-' | b'/' | b'.') => {
+                        (Token::Joined, run(end, &|b| b.is_ascii_alphanumeric() || b == mark))
+                    }
                     _ => (Token::Number, end),
                 }
             }

@@ -173,7 +173,8 @@ impl Frame {
 
 pub fn date_to_timestamp(value: &Datum, to: Type, env: &dyn Env) -> Result<Datum> {
     let local = match date_infinity(value.as_date()) {
-        0 => combine(value.as_date().into(), 0).map_err(|_| error!(DATETIME_FIELD_OVERFLOW, "date out of range for timestamp"))?,
+        0 => combine(value.as_date().into(), 0)
+            .map_err(|_| error!(DATETIME_FIELD_OVERFLOW, "date out of range for timestamp"))?,
         sign => infinite_timestamp(sign),
     };
     Ok(Datum::Timestamp(Frame::of(to, env).locate(local)?))

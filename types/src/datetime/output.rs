@@ -65,7 +65,8 @@ pub fn timestamp(value: &Datum, cx: &Context, out: &mut Vec<u8>) -> Result<()> {
     if style.format != DateFormat::Postgres {
         return put(out, format!("{} {clock}{zone}{}", numeric_date(date, style), era(date)));
     }
-    let (weekday, month, day) = (&WEEKDAYS[weekday(days) as usize][..3], &MONTHS[date.month as usize - 1][..3], date.day);
+    let (weekday, month, day) =
+        (&WEEKDAYS[weekday(days) as usize][..3], &MONTHS[date.month as usize - 1][..3], date.day);
     let day = if style.order == DateOrder::Dmy { format!("{day:02} {month}") } else { format!("{month} {day:02}") };
     put(out, format!("{weekday} {day} {clock} {:04}{zone}{}", common_year(date.year).abs(), era(date)))
 }

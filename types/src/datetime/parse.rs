@@ -75,7 +75,11 @@ fn is_name(word: &str, name: &str) -> bool {
 }
 
 fn month_number(word: &str) -> Option<i64> {
-    MONTHS.iter().zip(1..).find(|&(name, number)| is_name(word, name) || number == 9 && word == "sept").map(|found| found.1)
+    MONTHS
+        .iter()
+        .zip(1..)
+        .find(|&(name, number)| is_name(word, name) || number == 9 && word == "sept")
+        .map(|found| found.1)
 }
 
 fn is_ignored(word: &str) -> bool {
@@ -100,7 +104,8 @@ impl<'a> Fields<'a> {
             settled: false,
         };
         let text = text.to_ascii_lowercase();
-        let mut tokens = lexer::tokens(&text, |word| matches!(word, "t" | "j") || month_number(word).is_some())?.into_iter();
+        let mut tokens =
+            lexer::tokens(&text, |word| matches!(word, "t" | "j") || month_number(word).is_some())?.into_iter();
         while let Some(token) = tokens.next() {
             match (token, tokens.as_slice().first()) {
                 (Token::Word("t"), Some(Token::Clock(_) | Token::Number(_) | Token::Joined(_))) => {}
@@ -119,7 +124,9 @@ impl<'a> Fields<'a> {
         }
         match fields.special {
             _ if fields.time > Some(DAY) => Err(Problem::FieldOverflow),
-            Some(special) if fields.has_any_date() || infinity(special) != 0 && fields.time.is_some() => Err(Problem::Syntax),
+            Some(special) if fields.has_any_date() || infinity(special) != 0 && fields.time.is_some() => {
+                Err(Problem::Syntax)
+            }
             _ => Ok(fields),
         }
     }
@@ -140,18 +147,25 @@ impl<'a> Fields<'a> {
             Token::Number(text) if text.len() >= 6 && !self.has_any_date() => {
                 let (year, rest) = text.split_at(text.len() - 4);
                 self.short_year = year.len() == 2;
-                (self.year, self.month, self.day) = (Some(integer(year)?), Some(integer(&rest[..2])?), Some(integer(&rest[2..])?));
+                (self.year, self.month, self.day) =
+                    (Some(integer(year)?), Some(integer(&rest[..2])?), Some(integer(&rest[2..])?));
                 Ok(())
             }
             Token::Number(text) => self.date_number(text),
-            Token::Joined(text) if self.month.and(self.day).is_some() || self.cx.ty == Type::TIME && self.time.is_some() => {
+            Token::Joined(text)
+                if self.month.and(self.day).is_some() || self.cx.ty == Type::TIME && self.time.is_some() =>
+            {
                 match text.split_once('-').filter(|_| text.starts_with(|c: char| c.is_ascii_digit())) {
                     Some((time, offset)) => self.packed_time(time).and_then(|()| self.offset(-1, offset)),
-                    None => set(&mut self.zone, TimeZone::named(text).ok_or_else(|| Problem::UnknownZone(text.into()))?),
+                    None => {
+                        set(&mut self.zone, TimeZone::named(text).ok_or_else(|| Problem::UnknownZone(text.into()))?)
+                    }
                 }
             }
             Token::Joined(text) => self.joined_date(text),
-            Token::Signed { negative, text: "infinity" } => set(&mut self.special, if negative { i64::MIN } else { i64::MAX }),
+            Token::Signed { negative, text: "infinity" } => {
+                set(&mut self.special, if negative { i64::MIN } else { i64::MAX })
+            }
             Token::Signed { negative, text } => self.offset(if negative { -1 } else { 1 }, text),
             Token::Word(word) => self.word(word),
         }
@@ -278,9 +292,10 @@ impl<'a> Fields<'a> {
         match (year.transpose()?, self.month, self.day, self.day_of_year) {
             _ if outside(self.month, 12) || outside(self.day, 31) => Err(Problem::MonthOrDayOverflow),
             (Some(year), None, None, Some(day)) => Ok(new_year(year) + day - 1),
-            (Some(year), Some(month), Some(day), None) => {
-                Some(Civil { year, month, day }).filter(|date| date.is_valid()).map(Civil::days).ok_or(Problem::FieldOverflow)
-            }
+            (Some(year), Some(month), Some(day), None) => Some(Civil { year, month, day })
+                .filter(|date| date.is_valid())
+                .map(Civil::days)
+                .ok_or(Problem::FieldOverflow),
             _ => Err(Problem::Syntax),
         }
     }

@@ -35,7 +35,9 @@ fn items(mut template: &str) -> Vec<Item<'_>> {
         let rest = prefix.unwrap_or(template);
         let matches = |pattern: &&str| {
             rest.get(..pattern.len()).is_some_and(|written| {
-                written == *pattern || written == pattern.to_ascii_lowercase() || ["Day", "Dy", "Month", "Mon"].contains(&written) && written.eq_ignore_ascii_case(pattern)
+                written == *pattern
+                    || written == pattern.to_ascii_lowercase()
+                    || ["Day", "Dy", "Month", "Mon"].contains(&written) && written.eq_ignore_ascii_case(pattern)
             })
         };
         if let Some(pattern) = PATTERNS.split(' ').find(matches) {
@@ -190,7 +192,8 @@ pub fn ordinal_suffix(digits: &str, pattern: &str) -> String {
 
 impl Field<'_> {
     fn number(&self, number: i64, width: usize) -> String {
-        let width = if self.compact && fraction_digits(self.pattern).is_none() { 0 } else { width + usize::from(number < 0) };
+        let width =
+            if self.compact && fraction_digits(self.pattern).is_none() { 0 } else { width + usize::from(number < 0) };
         let digits = match self.pattern {
             "Y,YYY" => format!("{},{:03}", number / 1000, number % 1000),
             _ => format!("{number:0width$}"),
@@ -244,7 +247,9 @@ pub fn scan(text: &str, template: &str) -> Result<(i64, i64, Option<TimeZone>)> 
         match item {
             _ if scanner.rest.is_empty() => break,
             Item::Literal(c) if c.is_alphanumeric() => scanner.skip(|_| true),
-            Item::Literal(_) if matches!(next, Some(Item::Field(Field { pattern: "TZH" | "OF", .. }))) => scanner.skip(|c| c == ' '),
+            Item::Literal(_) if matches!(next, Some(Item::Field(Field { pattern: "TZH" | "OF", .. }))) => {
+                scanner.skip(|c| c == ' ')
+            }
             Item::Literal(_) => scanner.skip(|c| !c.is_alphanumeric()),
             Item::Field(field) => {
                 let adjoins = matches!(next, Some(Item::Field(next)) if !["MON", "MONTH", "AM", "PM", "TZH", "OF", "TZ"].contains(&next.pattern));
@@ -274,7 +279,9 @@ impl Scanner<'_> {
         self.rest = rest;
         match digits.parse::<i32>() {
             Ok(number) => Ok((number.into(), count)),
-            Err(_) => bail!(DATETIME_FIELD_OVERFLOW, "value for \"{}\" in source string is out of range", field.written),
+            Err(_) => {
+                bail!(DATETIME_FIELD_OVERFLOW, "value for \"{}\" in source string is out of range", field.written)
+            }
         }
     }
 
@@ -322,8 +329,12 @@ impl Scanner<'_> {
                 let (fraction, count) = number(self)?;
                 self.clock[3] += fraction * 10i64.pow(6 - count.min(if pattern == "MS" { 3 } else { 6 }) as u32);
             }
-            "AM" | "PM" | "A.M." | "P.M." => self.meridiem = Some(self.choice(field, &["am", "pm", "a.m.", "p.m."])? % 2 * 12),
-            "AD" | "BC" | "A.D." | "B.C." => self.before_christ = self.choice(field, &["ad", "bc", "a.d.", "b.c."])? % 2 == 1,
+            "AM" | "PM" | "A.M." | "P.M." => {
+                self.meridiem = Some(self.choice(field, &["am", "pm", "a.m.", "p.m."])? % 2 * 12)
+            }
+            "AD" | "BC" | "A.D." | "B.C." => {
+                self.before_christ = self.choice(field, &["ad", "bc", "a.d.", "b.c."])? % 2 == 1
+            }
             "TZ" if self.rest.starts_with(char::is_alphabetic) => {
                 let (name, rest) = self.rest.split_at(self.rest.bytes().take_while(u8::is_ascii_alphabetic).count());
                 (self.zone, self.rest) = (Some(TimeZone::require(name)?), rest);
@@ -354,7 +365,13 @@ impl Scanner<'_> {
             hours = hours % 12 + meridiem;
         }
         let date = Civil { year: if self.before_christ { 1 - self.date.year } else { self.date.year }, ..self.date };
-        if !date.is_valid() || hours > 23 || minutes > 59 || seconds > 59 || micros >= SECOND || self.day_of_year > Some(366) {
+        if !date.is_valid()
+            || hours > 23
+            || minutes > 59
+            || seconds > 59
+            || micros >= SECOND
+            || self.day_of_year > Some(366)
+        {
             return Err(Problem::FieldOverflow.report(Type::TIMESTAMP, text));
         }
         let days = self.day_of_year.map_or(date.days(), |day| new_year(date.year) + day - 1);
@@ -363,6 +380,10 @@ impl Scanner<'_> {
             Some(_) => return Err(Problem::ZoneOverflow.report(Type::TIMESTAMP, text)),
             None => self.zone,
         };
-        Ok((self.julian.map_or(days, |day| day - JULIAN_EPOCH), hours * HOUR + minutes * MINUTE + seconds * SECOND + micros, zone))
+        Ok((
+            self.julian.map_or(days, |day| day - JULIAN_EPOCH),
+            hours * HOUR + minutes * MINUTE + seconds * SECOND + micros,
+            zone,
+        ))
     }
 }

@@ -57,7 +57,10 @@ const SPELLINGS: [(Unit, &str); 22] = [
 impl Unit {
     pub fn parse(word: &str) -> Option<Unit> {
         let word = &word[..word.floor_char_boundary(10)];
-        SPELLINGS.iter().find(|(_, names)| names.split(' ').any(|name| name.eq_ignore_ascii_case(word))).map(|entry| entry.0)
+        SPELLINGS
+            .iter()
+            .find(|(_, names)| names.split(' ').any(|name| name.eq_ignore_ascii_case(word)))
+            .map(|entry| entry.0)
     }
 
     /// The length of a unit below a day.

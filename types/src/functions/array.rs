@@ -94,7 +94,8 @@ fn concatenate(args: &[Datum], _: &Call) -> Result<Datum> {
         let keep_left = non_empty(&args[0]).is_some() || args[1].is_null();
         return Ok(args[usize::from(!keep_left)].clone());
     };
-    let incompatible = |detail: &str| Err(error!(ARRAY_SUBSCRIPT_ERROR, "cannot concatenate incompatible arrays").detail(detail));
+    let incompatible =
+        |detail: &str| Err(error!(ARRAY_SUBSCRIPT_ERROR, "cannot concatenate incompatible arrays").detail(detail));
     let (a, b) = (left.dimensions(), right.dimensions());
     let (outer, inner) = if a.len() >= b.len() { (a, b) } else { (b, a) };
     let added = match outer.len() - inner.len() {
@@ -102,7 +103,13 @@ fn concatenate(args: &[Datum], _: &Call) -> Result<Datum> {
         0 => return incompatible("Arrays with differing element dimensions are not compatible for concatenation."),
         1 if outer[1..] == *inner => 1,
         1 => return incompatible("Arrays with differing dimensions are not compatible for concatenation."),
-        _ => return incompatible(&format!("Arrays of {} and {} dimensions are not compatible for concatenation.", a.len(), b.len())),
+        _ => {
+            return incompatible(&format!(
+                "Arrays of {} and {} dimensions are not compatible for concatenation.",
+                a.len(),
+                b.len()
+            ));
+        }
     };
     let mut dimensions = Dimensions::from(outer);
     dimensions[0].length += added;
@@ -143,7 +150,11 @@ fn position(args: &[Datum], _: &Call) -> Result<Datum> {
 
 fn remove(args: &[Datum], _: &Call) -> Result<Datum> {
     let Some(array) = searchable(&args[0], "removing elements from")? else { return Ok(Datum::Null) };
-    list(non_empty(&args[0]), array.element(), array.values().iter().filter(|&value| *value != args[1]).cloned().collect())
+    list(
+        non_empty(&args[0]),
+        array.element(),
+        array.values().iter().filter(|&value| *value != args[1]).cloned().collect(),
+    )
 }
 
 fn replace(args: &[Datum], _: &Call) -> Result<Datum> {
@@ -176,7 +187,9 @@ fn fill(args: &[Datum], call: &Call) -> Result<Datum> {
         match list.non_null().map(Datum::as_array) {
             None => bail!(NULL_VALUE_NOT_ALLOWED, "dimension array or low bound array cannot be null"),
             Some(list) if list.dimensions().len() > 1 => Err(wrong("Dimension array must be one dimensional.")),
-            Some(list) if list.values().contains(&Datum::Null) => bail!(NULL_VALUE_NOT_ALLOWED, "dimension values cannot be null"),
+            Some(list) if list.values().contains(&Datum::Null) => {
+                bail!(NULL_VALUE_NOT_ALLOWED, "dimension values cannot be null")
+            }
             Some(list) => Ok(list.values().iter().map(|number| number.as_int() as i32).collect()),
         }
     };
@@ -186,7 +199,8 @@ fn fill(args: &[Datum], call: &Call) -> Result<Datum> {
     if lowers.len() != lengths.len() {
         return Err(wrong("Low bound array has different size than dimensions array."));
     }
-    let dimensions: Dimensions = lowers.into_iter().zip(lengths).map(|(lower, length)| Dimension { lower, length }).collect();
+    let dimensions: Dimensions =
+        lowers.into_iter().zip(lengths).map(|(lower, length)| Dimension { lower, length }).collect();
     let count = element_count(&dimensions)?;
     // Datums are larger than PostgreSQL's elements, so this limit comes sooner than it does there.
     if check_size(count * size_of::<Datum>().max(crate::codec::plain_size(call.args[0], &args[0]))).is_err() {
@@ -207,7 +221,8 @@ fn trim(args: &[Datum], _: &Call) -> Result<Datum> {
 /// Rearranges the items of the first dimension.
 fn reorder(value: &Datum, arrange: fn(&mut [&[Datum]])) -> Result<Datum> {
     let Some(array) = non_empty(value) else { return Ok(value.clone()) };
-    let mut items: Vec<_> = array.values().chunks(array.values().len() / array.dimensions()[0].length as usize).collect();
+    let mut items: Vec<_> =
+        array.values().chunks(array.values().len() / array.dimensions()[0].length as usize).collect();
     arrange(&mut items);
     Ok(Array::shaped(array.element(), array.dimensions(), items.concat())?.into())
 }

@@ -103,7 +103,9 @@ fn decode(args: &[Datum], _: &Call) -> Result<Datum> {
         "escape" => unescape(text),
         "base64" => STANDARD.decode(text.replace(is_space, "")).map_err(|_| {
             match text.chars().find(|&c| !c.is_ascii_alphanumeric() && !"+/=".contains(c) && !is_space(c)) {
-                Some(c) => error!(INVALID_PARAMETER_VALUE, "invalid symbol \"{c}\" found while decoding base64 sequence"),
+                Some(c) => {
+                    error!(INVALID_PARAMETER_VALUE, "invalid symbol \"{c}\" found while decoding base64 sequence")
+                }
                 None => error!(INVALID_PARAMETER_VALUE, "invalid base64 end sequence")
                     .hint("Input data is missing padding, is truncated, or is otherwise corrupted."),
             }

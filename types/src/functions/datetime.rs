@@ -98,7 +98,9 @@ fn days_between(args: &[Datum], _: &Call) -> Result<Datum> {
 fn add(value: &Datum, interval: Interval, call: &Call) -> Result<Datum> {
     match *value {
         Datum::Date(_) => add(&date_to_timestamp(value, call.result, call.env)?, interval, call),
-        Datum::Time(_) if interval.infinity() != 0 => bail!(DATETIME_FIELD_OVERFLOW, "cannot add infinite interval to time"),
+        Datum::Time(_) if interval.infinity() != 0 => {
+            bail!(DATETIME_FIELD_OVERFLOW, "cannot add infinite interval to time")
+        }
         Datum::Time(time) => Ok(Datum::Time((time + interval.micros % DAY).rem_euclid(DAY))),
         Datum::Interval(other) => Ok(other.add(interval)?.into()),
         _ => Frame::of(call.result, call.env).add(value.as_timestamp(), interval).map(Datum::Timestamp),
@@ -170,14 +172,19 @@ fn at_time_zone(args: &[Datum], call: &Call) -> Result<Datum> {
         Datum::Interval(offset) => {
             let problem = if offset.infinity() != 0 { "must be finite" } else { "must not include months or days" };
             if offset.months != 0 || offset.days != 0 {
-                bail!(INVALID_PARAMETER_VALUE, "interval time zone \"{}\" {problem}", Type::INTERVAL.to_text(&args[0], call.env)?);
+                bail!(
+                    INVALID_PARAMETER_VALUE,
+                    "interval time zone \"{}\" {problem}",
+                    Type::INTERVAL.to_text(&args[0], call.env)?
+                );
             }
             TimeZone::fixed(offset.micros / SECOND).ok_or_else(interval_out_of_range)?
         }
         _ => call.env.formats().time_zone,
     };
     let (frame, value) = (Frame(Some(zone)), args[args.len() - 1].as_timestamp());
-    if call.result == Type::TIMESTAMP { shift(frame.to_local(value), 0) } else { frame.locate(value) }.map(Datum::Timestamp)
+    if call.result == Type::TIMESTAMP { shift(frame.to_local(value), 0) } else { frame.locate(value) }
+        .map(Datum::Timestamp)
 }
 
 /// A negative year is BC.
@@ -187,7 +194,8 @@ fn make_date(args: &[Datum], _: &Call) -> Result<Datum> {
     if given == 0 || !date.is_valid() {
         bail!(DATETIME_FIELD_OVERFLOW, "date field value out of range: {}-{month:02}-{day:02}", date.year);
     }
-    checked_date(date.days()).map_err(|_| error!(DATETIME_FIELD_OVERFLOW, "date out of range: {}-{month:02}-{day:02}", date.year))
+    checked_date(date.days())
+        .map_err(|_| error!(DATETIME_FIELD_OVERFLOW, "date out of range: {}-{month:02}-{day:02}", date.year))
 }
 
 fn make_time(args: &[Datum]) -> Result<i64> {
@@ -226,7 +234,9 @@ fn date_bin(args: &[Datum], _: &Call) -> Result<Datum> {
     match stride.span() {
         _ if infinity(value) != 0 => Ok(args[1].clone()),
         _ if infinity(origin) != 0 => bail!(DATETIME_FIELD_OVERFLOW, "origin out of range"),
-        _ if stride.infinity() != 0 => bail!(DATETIME_FIELD_OVERFLOW, "timestamps cannot be binned into infinite intervals"),
+        _ if stride.infinity() != 0 => {
+            bail!(DATETIME_FIELD_OVERFLOW, "timestamps cannot be binned into infinite intervals")
+        }
         _ if stride.months != 0 => {
             bail!(FEATURE_NOT_SUPPORTED, "timestamps cannot be binned into intervals containing months or years")
         }
@@ -261,7 +271,9 @@ fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
     let subject = match args[0] {
         _ if args[1].as_str().is_empty() => return Ok(Datum::Null),
         Datum::Interval(interval) if interval.infinity() == 0 => Subject::interval(interval),
-        Datum::Timestamp(value) if infinity(value) == 0 => Subject::timestamp(value, &Frame::of(call.args[0], call.env)),
+        Datum::Timestamp(value) if infinity(value) == 0 => {
+            Subject::timestamp(value, &Frame::of(call.args[0], call.env))
+        }
         _ => return Ok(Datum::Null),
     };
     Ok(subject.format(args[1].as_str())?.into())

@@ -29,11 +29,21 @@ pub const FUNCTIONS: &[Builtin] = functions! {
 };
 
 fn unrecognized(args: &[Datum], call: &Call) -> Error {
-    error!(INVALID_PARAMETER_VALUE, "unit \"{}\" not recognized for type {}", args[0].as_str().to_ascii_lowercase(), call.args[1])
+    error!(
+        INVALID_PARAMETER_VALUE,
+        "unit \"{}\" not recognized for type {}",
+        args[0].as_str().to_ascii_lowercase(),
+        call.args[1]
+    )
 }
 
 fn unsupported(args: &[Datum], call: &Call) -> Error {
-    error!(FEATURE_NOT_SUPPORTED, "unit \"{}\" not supported for type {}", args[0].as_str().to_ascii_lowercase(), call.args[1])
+    error!(
+        FEATURE_NOT_SUPPORTED,
+        "unit \"{}\" not supported for type {}",
+        args[0].as_str().to_ascii_lowercase(),
+        call.args[1]
+    )
 }
 
 fn date_part(args: &[Datum], call: &Call) -> Result<Datum> {

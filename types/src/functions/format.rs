@@ -24,7 +24,8 @@ fn text_of(args: &[Datum], index: usize, call: &Call) -> Result<Option<String>> 
 }
 
 fn concat(separator: &str, args: &[Datum], from: usize, call: &Call) -> Result<Datum> {
-    let parts = (from..args.len()).filter_map(|index| text_of(args, index, call).transpose()).collect::<Result<Vec<_>>>()?;
+    let parts =
+        (from..args.len()).filter_map(|index| text_of(args, index, call).transpose()).collect::<Result<Vec<_>>>()?;
     check_size(parts.iter().map(|part| part.len() + separator.len()).sum())?;
     Ok(parts.join(separator).into())
 }
@@ -59,7 +60,9 @@ fn number(rest: &mut &str) -> Result<Option<usize>> {
 fn position(rest: &mut &str) -> Result<Option<usize>> {
     let mut after = *rest;
     match (number(&mut after)?, after.strip_prefix('$')) {
-        (Some(0), Some(_)) => bail!(INVALID_PARAMETER_VALUE, "format specifies argument 0, but arguments are numbered from 1"),
+        (Some(0), Some(_)) => {
+            bail!(INVALID_PARAMETER_VALUE, "format specifies argument 0, but arguments are numbered from 1")
+        }
         (Some(position), Some(after)) => {
             *rest = after;
             Ok(Some(position))

@@ -40,7 +40,9 @@ const C: usize = 2;
 
 fn hash_bytes(bytes: &[u8], seed: u64) -> u64 {
     let mut state = [(0x9e37_79b9u32 + 3_923_095).wrapping_add(bytes.len() as u32); 3];
-    let words = |block: &[u8]| [0, 4, 8].map(|at| block.iter().skip(at).take(4).rfold(0, |word, &byte| word << 8 | u32::from(byte)));
+    let words = |block: &[u8]| {
+        [0, 4, 8].map(|at| block.iter().skip(at).take(4).rfold(0, |word, &byte| word << 8 | u32::from(byte)))
+    };
     let add = |state: [u32; 3], words: [u32; 3]| [A, B, C].map(|index| state[index].wrapping_add(words[index]));
     if seed != 0 {
         state = mix(add(state, [(seed >> 32) as u32, seed as u32, 0]));

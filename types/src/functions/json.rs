@@ -77,7 +77,8 @@ fn build_array(args: &[Datum], call: &Call) -> Result<Datum> {
 
 fn build_object(args: &[Datum], call: &Call) -> Result<Datum> {
     if args.len() % 2 == 1 {
-        let hint = format!("The arguments of {}_build_object() must consist of alternating keys and values.", call.result);
+        let hint =
+            format!("The arguments of {}_build_object() must consist of alternating keys and values.", call.result);
         return Err(error!(INVALID_PARAMETER_VALUE, "argument list must have even number of elements").hint(hint));
     }
     let mut out = String::from("{");
@@ -181,7 +182,9 @@ fn elements(args: &[Datum], call: &Call) -> Result<Rows> {
     let (ty, suffix) = (call.result, if call.result == Type::TEXT { "_text" } else { "" });
     match (kind(&args[0]), call.args[0]) {
         ("array", _) => Ok(Box::new(parts(&args[0])?.into_iter().map(move |part| present(part.1, ty)))),
-        ("object", Type::JSON) => bail!(INVALID_PARAMETER_VALUE, "cannot call json_array_elements{suffix} on a non-array"),
+        ("object", Type::JSON) => {
+            bail!(INVALID_PARAMETER_VALUE, "cannot call json_array_elements{suffix} on a non-array")
+        }
         (_, Type::JSON) => bail!(INVALID_PARAMETER_VALUE, "cannot call json_array_elements{suffix} on a scalar"),
         ("object", _) => bail!(INVALID_PARAMETER_VALUE, "cannot extract elements from an object"),
         _ => bail!(INVALID_PARAMETER_VALUE, "cannot extract elements from a scalar"),

@@ -71,7 +71,9 @@ fn concatenate(args: &[Datum], _: &Call) -> Result<Datum> {
 fn without(json: &Json, keys: &[&str]) -> Result<Datum> {
     let kept = |item: &&Json| !matches!(item, Json::String(text) if keys.contains(&text.as_str()));
     match json {
-        Json::Object(members) => Ok(Json::Object(members.iter().filter(|m| !keys.contains(&&*m.0)).cloned().collect()).into()),
+        Json::Object(members) => {
+            Ok(Json::Object(members.iter().filter(|m| !keys.contains(&&*m.0)).cloned().collect()).into())
+        }
         Json::Array(items) => Ok(Json::Array(items.iter().filter(kept).cloned().collect()).into()),
         _ => bail!(INVALID_PARAMETER_VALUE, "cannot delete from scalar"),
     }
@@ -79,7 +81,9 @@ fn without(json: &Json, keys: &[&str]) -> Result<Datum> {
 
 fn without_index(args: &[Datum], _: &Call) -> Result<Datum> {
     match args[0].as_jsonb() {
-        json @ Json::Array(_) => Ok(edited(json, &[args[1].as_int().to_string().into()], 0, Edit::Delete, &Json::Null)?.into()),
+        json @ Json::Array(_) => {
+            Ok(edited(json, &[args[1].as_int().to_string().into()], 0, Edit::Delete, &Json::Null)?.into())
+        }
         Json::Object(_) => bail!(INVALID_PARAMETER_VALUE, "cannot delete from object using integer index"),
         _ => bail!(INVALID_PARAMETER_VALUE, "cannot delete from scalar"),
     }
@@ -129,7 +133,11 @@ fn edited(json: &Json, path: &[Datum], level: usize, edit: Edit, new: &Json) -> 
         }
         Json::Array(items) => {
             let Ok(index) = key.parse::<i32>() else {
-                bail!(INVALID_TEXT_REPRESENTATION, "path element at position {} is not an integer: \"{key}\"", level + 1);
+                bail!(
+                    INVALID_TEXT_REPRESENTATION,
+                    "path element at position {} is not an integer: \"{key}\"",
+                    level + 1
+                );
             };
             let mut items = items.to_vec();
             match (array_offset(index.into(), items.len()), edit) {

@@ -61,7 +61,8 @@ pub fn escape_character(escape: &Datum) -> Result<Option<char>> {
     let mut chars = escape.as_str().chars();
     match (chars.next(), chars.next()) {
         (escape, None) => Ok(escape),
-        _ => Err(error!(INVALID_ESCAPE_SEQUENCE, "invalid escape string").hint("Escape string must be empty or one character.")),
+        _ => Err(error!(INVALID_ESCAPE_SEQUENCE, "invalid escape string")
+            .hint("Escape string must be empty or one character.")),
     }
 }
 

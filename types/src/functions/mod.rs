@@ -23,8 +23,8 @@ mod system;
 use tuplock_base::Result;
 
 use crate::{Builtin, Call, Datum, Operator, Rows};
-pub(crate) use integer::{and, or, xor};
 pub use format::quote_literal;
+pub(crate) use integer::{and, or, xor};
 pub use regexp::PatternCache;
 
 pub(crate) const FUNCTIONS: &[&[Builtin]] = &[

@@ -58,7 +58,8 @@ const PATTERNS: [(&str, Option<Item>); 17] = [
 fn items(mut template: &str) -> Result<Vec<Item>> {
     let mut items = Vec::new();
     while let Some(first) = template.chars().next() {
-        let found = PATTERNS.iter().find(|(name, _)| template.get(..name.len()).is_some_and(|t| t.eq_ignore_ascii_case(name)));
+        let found =
+            PATTERNS.iter().find(|(name, _)| template.get(..name.len()).is_some_and(|t| t.eq_ignore_ascii_case(name)));
         let (literal, rest) = match found {
             Some((name, None)) => return Err(Error::unsupported(format_args!("the pattern {name} in to_char"))),
             Some(&(name, Some(item))) => {
@@ -98,7 +99,8 @@ fn digits(value: &Numeric, whole: &[Item], fraction: &[Item], compact: bool) -> 
 
 fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
     let items = items(args[1].as_str())?;
-    let positions = |items: &[Item]| items.iter().copied().filter(|item| matches!(item, Digit | Zero)).collect::<Vec<_>>();
+    let positions =
+        |items: &[Item]| items.iter().copied().filter(|item| matches!(item, Digit | Zero)).collect::<Vec<_>>();
     let (whole, fraction) = items.split_at(items.iter().position(|&item| item == Point).unwrap_or(items.len()));
     let (whole, fraction, compact) = (positions(whole), positions(fraction), items.contains(&Compact));
     let value = match &args[0] {
@@ -130,7 +132,9 @@ fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
             },
             Group => out.extend(if started { Some(',') } else { blank }),
             Sign => out.extend((Some(index) > last_digit).then_some(plus_or_minus)),
-            FixedSign(minus, other) => out.extend(Some(if negative { minus } else { other }).filter(|&c| c != ' ').or(blank)),
+            FixedSign(minus, other) => {
+                out.extend(Some(if negative { minus } else { other }).filter(|&c| c != ' ').or(blank))
+            }
             Ordinal(pattern) if !negative && fraction.is_empty() => out += &ordinal_suffix(&value.to_string(), pattern),
             Ordinal(_) | Compact => {}
             Literal(c) => out.push(c),

@@ -101,7 +101,9 @@ impl Options {
             'i' | 'c' => self.ignore_case = flag == 'i',
             'x' | 't' => self.expanded = flag == 'x',
             'q' => self.literal = true,
-            'n' | 'm' | 'p' | 'w' | 's' => (self.stop_at_newline, self.line_anchors) = ("nmp".contains(flag), "nmw".contains(flag)),
+            'n' | 'm' | 'p' | 'w' | 's' => {
+                (self.stop_at_newline, self.line_anchors) = ("nmp".contains(flag), "nmw".contains(flag))
+            }
             'b' | 'e' => return Err(Error::unsupported("basic and extended regular expressions")),
             _ => bail!(INVALID_PARAMETER_VALUE, "invalid regular expression option: \"{flag}\""),
         }
@@ -113,7 +115,8 @@ fn translate(pattern: &str, flags: &str) -> Result<String> {
     let mut options = Options::default();
     flags.chars().try_for_each(|flag| options.set(flag))?;
     let embedded = pattern.strip_prefix("(?").and_then(|rest| rest.split_once(')'));
-    let pattern = match embedded.filter(|(flags, _)| !options.literal && flags.chars().all(|c| c.is_ascii_alphabetic())) {
+    let pattern = match embedded.filter(|(flags, _)| !options.literal && flags.chars().all(|c| c.is_ascii_alphabetic()))
+    {
         Some((flags, rest)) => flags.chars().try_for_each(|flag| options.set(flag)).map(|()| rest)?,
         None => pattern,
     };
@@ -173,7 +176,9 @@ fn bracket(chars: &mut Chars, options: &Options, out: &mut String) -> Result<()>
     while let Some(c) = chars.next() {
         let class = chars.as_str().strip_prefix(':').filter(|_| c == '[').and_then(|rest| rest.split_once(":]"));
         match (c, class) {
-            (_, Some((name, _))) if !CLASSES.split(' ').any(|class| class == name) => return Err(invalid("invalid character class")),
+            (_, Some((name, _))) if !CLASSES.split(' ').any(|class| class == name) => {
+                return Err(invalid("invalid character class"));
+            }
             (_, Some((name, rest))) => {
                 *out += &format!("[:{name}:]");
                 *chars = rest.chars();
@@ -213,7 +218,8 @@ fn matches<'a>(regex: &'a Regex, text: &'a str, from: usize) -> impl Iterator<It
 
 /// The groups or, with none, the whole match.
 fn groups<'a>(captures: &'a Captures) -> impl Iterator<Item = Datum> + 'a {
-    (usize::from(captures.len() > 1)..captures.len()).map(|group| captures.get(group).map(|group| group.as_str()).into())
+    (usize::from(captures.len() > 1)..captures.len())
+        .map(|group| captures.get(group).map(|group| group.as_str()).into())
 }
 
 fn substring(text: &str, pattern: &str, call: &Call) -> Result<Datum> {
@@ -221,7 +227,8 @@ fn substring(text: &str, pattern: &str, call: &Call) -> Result<Datum> {
 }
 
 fn regexp_match(args: &[Datum], call: &Call) -> Result<Datum> {
-    let flags = single(&args[2], "regexp_match").map_err(|error| error.hint("Use the regexp_matches function instead."))?;
+    let flags =
+        single(&args[2], "regexp_match").map_err(|error| error.hint("Use the regexp_matches function instead."))?;
     let captures = compile(args[1].as_str(), flags, call)?.captures(args[0].as_str());
     Ok(captures.map(|captures| Array::new(Type::TEXT, groups(&captures))).into())
 }
@@ -246,7 +253,9 @@ fn regexp_replace(args: &[Datum], call: &Call) -> Result<Datum> {
         while let Some(c) = chars.next() {
             match chars.next_if(|next| c == '\\' && matches!(next, '1'..='9' | '&' | '\\')) {
                 None | Some('\\') => out.push(c),
-                Some(group) => out += captures.get(group.to_digit(10).unwrap_or(0) as usize).map_or("", |group| group.as_str()),
+                Some(group) => {
+                    out += captures.get(group.to_digit(10).unwrap_or(0) as usize).map_or("", |group| group.as_str())
+                }
             }
             check_size(out.len())?;
         }

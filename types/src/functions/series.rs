@@ -57,5 +57,7 @@ fn series(args: &[Datum], sign: i32, next: impl Fn(&Datum) -> Result<Datum> + 's
     }
     let stop = args[1].clone();
     let values = iter::successors(Some(Ok(args[0].clone())), move |value| value.as_ref().ok().map(&next));
-    Ok(Box::new(values.take_while(move |value| !value.as_ref().is_ok_and(|value| value.compare(&stop) == sign.cmp(&0)))))
+    Ok(Box::new(
+        values.take_while(move |value| !value.as_ref().is_ok_and(|value| value.compare(&stop) == sign.cmp(&0))),
+    ))
 }

@@ -128,7 +128,8 @@ fn overlay(args: &[Datum], _: &Call) -> Result<Datum> {
     if start < 1 {
         bail!(SUBSTRING_ERROR, "negative substring length not allowed");
     }
-    let end = integer::fit(Some(start + args.get(3).map_or(inserted.chars().count() as i64, Datum::as_int)), Type::INT4)?;
+    let end =
+        integer::fit(Some(start + args.get(3).map_or(inserted.chars().count() as i64, Datum::as_int)), Type::INT4)?;
     join(&[cut(text, start - 1).0, inserted].concat(), cut(text, (end.as_int() - 1).max(0)).1)
 }
 

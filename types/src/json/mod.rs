@@ -100,7 +100,9 @@ impl Json {
 
     /// With `indent`, the level of this value, each item is on a line of its own.
     pub(crate) fn write(&self, indent: Option<usize>, out: &mut String) {
-        let line = |level: Option<usize>, out: &mut String| out.extend(level.map(|level| format!("\n{}", "    ".repeat(level))));
+        let line = |level: Option<usize>, out: &mut String| {
+            out.extend(level.map(|level| format!("\n{}", "    ".repeat(level))))
+        };
         let inner = indent.map(|level| level + 1);
         let mut container = |open: char, items: &mut dyn Iterator<Item = (Option<&str>, &Json)>, close: char| {
             out.push(open);

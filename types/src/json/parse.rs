@@ -40,7 +40,10 @@ fn is_number(token: &str) -> bool {
     let unsigned = token.strip_prefix('-').unwrap_or(token);
     let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
-    digits(whole) && (whole == "0" || !whole.starts_with('0')) && digits(fraction) && digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent))
+    digits(whole)
+        && (whole == "0" || !whole.starts_with('0'))
+        && digits(fraction)
+        && digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent))
 }
 
 impl<'a> Parser<'a> {
@@ -62,7 +65,8 @@ impl<'a> Parser<'a> {
     /// Adds the line up to the current token.
     fn located(&self, error: Error) -> Error {
         let line_start = self.text[..self.start].rfind('\n').map_or(0, |newline| newline + 1);
-        let from = Some(self.text.ceil_char_boundary(self.end.saturating_sub(49))).filter(|&from| from > line_start + 3);
+        let from =
+            Some(self.text.ceil_char_boundary(self.end.saturating_sub(49))).filter(|&from| from > line_start + 3);
         let (before, from) = from.map_or(("", line_start), |from| ("...", from));
         let after = if self.text[self.end..].starts_with(|c| c != '\n' && c != '\r') { "..." } else { "" };
         let number = self.text[..line_start].matches('\n').count() + 1;
@@ -79,7 +83,9 @@ impl<'a> Parser<'a> {
     /// Moves to the next token, and returns the one that was current.
     fn advance(&mut self) -> Result<&'a str> {
         let (previous, bytes) = (self.token(), self.text.as_bytes());
-        let run = |from: usize, belongs: &dyn Fn(u8) -> bool| from + bytes[from..].iter().take_while(|&&b| belongs(b)).count();
+        let run = |from: usize, belongs: &dyn Fn(u8) -> bool| {
+            from + bytes[from..].iter().take_while(|&&b| belongs(b)).count()
+        };
         let in_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
         self.start = run(self.end, &|byte| b" \t\n\r".contains(&byte));
         self.end = (self.start + 1).min(bytes.len());
@@ -133,15 +139,20 @@ impl<'a> Parser<'a> {
         while let Some(c) = chars.next() {
             match if c == '\\' { chars.next() } else { None } {
                 None => units.extend_from_slice(c.encode_utf16(&mut [0; 2])),
-                Some('u') => units.push(chars.by_ref().take(4).filter_map(|c| c.to_digit(16)).fold(0, |unit, d| unit << 4 | d as u16)),
-                Some(letter) => units.push("bfnrt".find(letter).map_or(letter as u16, |index| [8, 12, 10, 13, 9][index])),
+                Some('u') => units.push(
+                    chars.by_ref().take(4).filter_map(|c| c.to_digit(16)).fold(0, |unit, d| unit << 4 | d as u16),
+                ),
+                Some(letter) => {
+                    units.push("bfnrt".find(letter).map_or(letter as u16, |index| [8, 12, 10, 13, 9][index]))
+                }
             }
         }
         if units.contains(&0) {
             let error = error!(UNTRANSLATABLE_CHARACTER, "unsupported Unicode escape sequence");
             return Err(self.located(error.detail("\\u0000 cannot be converted to text.")));
         }
-        let text = String::from_utf16(&units).map_err(|_| self.invalid("Unicode low surrogate must follow a high surrogate."))?;
+        let text = String::from_utf16(&units)
+            .map_err(|_| self.invalid("Unicode low surrogate must follow a high surrogate."))?;
         Ok(text.into())
     }
 
@@ -188,7 +199,11 @@ impl<'a> Parser<'a> {
                 members.push((parser.unescape(key)?, parser.tree(depth + 1)?));
                 Ok(())
             })?;
-            return Ok(if token == "{" { Json::object(members) } else { Json::Array(members.into_iter().map(|m| m.1).collect()) });
+            return Ok(if token == "{" {
+                Json::object(members)
+            } else {
+                Json::Array(members.into_iter().map(|m| m.1).collect())
+            });
         }
         let scalar = match token {
             "true" | "false" => Json::Bool(token == "true"),

@@ -61,7 +61,11 @@ pub fn member(args: &[Datum], index: usize, call: &Call, out: &mut String) -> Re
     }
     let mut text = String::new();
     value(key, ty, call.env, &mut text)?;
-    if text.starts_with('"') { out.push_str(&text) } else { string(&text, out) }
+    if text.starts_with('"') {
+        out.push_str(&text)
+    } else {
+        string(&text, out)
+    }
     out.push_str(" : ");
     value(&args[index + 1], call.args[index + 1], call.env, out)
 }

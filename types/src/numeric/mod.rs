@@ -108,7 +108,8 @@ impl Numeric {
 
     /// Two inline coefficients at their common scale.
     fn aligned(&self, other: &Numeric) -> Option<(i64, i64, u16)> {
-        let (&Repr::Small { coefficient: a, scale: a_scale }, &Repr::Small { coefficient: b, scale: b_scale }) = (&self.0, &other.0)
+        let (&Repr::Small { coefficient: a, scale: a_scale }, &Repr::Small { coefficient: b, scale: b_scale }) =
+            (&self.0, &other.0)
         else {
             return None;
         };
@@ -154,7 +155,9 @@ impl Numeric {
     pub(crate) fn multiply(&self, other: &Numeric) -> Result<Numeric> {
         let sign = self.sign() * other.sign();
         match (self.finite(), other.finite()) {
-            (Some(a), Some(b)) => Numeric::new(a.multiply(&b).rescale(MAX_SCALE.min(a.scale + b.scale), Rounding::Nearest)),
+            (Some(a), Some(b)) => {
+                Numeric::new(a.multiply(&b).rescale(MAX_SCALE.min(a.scale + b.scale), Rounding::Nearest))
+            }
             _ if self.is_nan() || other.is_nan() || sign == 0 => Ok(Numeric::NAN),
             _ => Ok(Numeric::infinity(sign)),
         }

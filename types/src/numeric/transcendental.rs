@@ -37,7 +37,10 @@ pub fn check_power(base: f64, exponent: f64) -> Result<()> {
         bail!(INVALID_ARGUMENT_FOR_POWER_FUNCTION, "zero raised to a negative power is undefined");
     }
     if base < 0.0 && exponent.floor() < exponent {
-        bail!(INVALID_ARGUMENT_FOR_POWER_FUNCTION, "a negative number raised to a non-integer power yields a complex result");
+        bail!(
+            INVALID_ARGUMENT_FOR_POWER_FUNCTION,
+            "a negative number raised to a non-integer power yields a complex result"
+        );
     }
     Ok(())
 }

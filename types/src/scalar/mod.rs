@@ -5,6 +5,6 @@ pub mod bytea;
 pub mod float;
 pub mod inet;
 pub mod integer;
-pub mod uuid;
 pub mod system;
 pub mod text;
+pub mod uuid;

@@ -6,7 +6,9 @@ use crate::io::{Io, invalid_syntax, put, take};
 
 pub const IO: Io = Io {
     input: |text, cx| parse(text).map(Datum::Uuid).ok_or_else(|| invalid_syntax(cx.ty, text)),
-    output: |value, _, out| put(out, [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex(&value.as_uuid()[part])).join("-")),
+    output: |value, _, out| {
+        put(out, [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex(&value.as_uuid()[part])).join("-"))
+    },
     receive: |bytes, _| Ok(Datum::Uuid(take(bytes)?)),
     send: |value, _, out| put(out, value.as_uuid()),
 };
