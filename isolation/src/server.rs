@@ -26,7 +26,7 @@ pub enum Event {
     /// A statement begins to return rows with these column names.
     Columns(Vec<String>),
     Row(Vec<Option<String>>),
-    /// A statement has ended well.
+    /// A statement has ended well. A query with no statement may give one such event, or none.
     Complete,
     Error(Message),
     Notice(Message),

@@ -24,8 +24,6 @@ pub enum Reply {
     /// A statement that returns no rows has a table without columns.
     Table(Table),
     Error(Message),
-    /// The query held no statement.
-    Empty,
     Lost,
     End,
 }
@@ -101,7 +99,6 @@ impl<C: Connection> Client<C> {
             match event {
                 Event::Columns(columns) => self.table = Table { columns, rows: Vec::new() },
                 Event::Row(row) => self.table.rows.push(row),
-                Event::Complete if holds_no_statement(&self.sql) => self.reply = Some(Reply::Empty),
                 Event::Complete => self.reply = Some(Reply::Table(mem::take(&mut self.table))),
                 Event::Error(error) => (self.table, self.reply) = (Table::default(), Some(Reply::Error(error))),
                 Event::Notice(notice) => self.notices.push(notice),
@@ -118,16 +115,5 @@ impl<C: Connection> Client<C> {
     /// The reply that [`read`](Self::read) has found.
     pub fn take_reply(&mut self) -> Reply {
         self.reply.take().unwrap_or(Reply::End)
-    }
-}
-
-fn holds_no_statement(mut sql: &str) -> bool {
-    loop {
-        sql = sql.trim_start_matches(|c: char| c.is_ascii_whitespace() || c == ';');
-        sql = match sql.get(..2) {
-            Some("--") => sql.split_once('\n').map_or("", |(_, rest)| rest),
-            Some("/*") => sql.split_once("*/").map_or("", |(_, rest)| rest),
-            _ => return sql.is_empty(),
-        };
     }
 }

@@ -216,7 +216,6 @@ impl<'a, C: Connection> Runner<'a, C> {
             let text = match self.sessions.take_reply(session) {
                 Reply::Table(table) => table.render(),
                 Reply::Error(error) => error.first_line(),
-                Reply::Empty => "unexpected result status: PGRES_EMPTY_QUERY\n".into(),
                 Reply::Lost => format!("{CONNECTION_LOST}\n"),
                 Reply::End => break,
             };

@@ -135,6 +135,10 @@ impl<'a, C: Connection> Sessions<'a, C> {
 
     /// Runs a query to its end, and gives its last result or the text of its error.
     pub async fn execute(&mut self, session: usize, sql: &str) -> Result<Result<Table, String>, RunError> {
+        // `isolationtester` takes an empty setup or teardown for a failure with no message.
+        if holds_no_statement(sql) {
+            return Ok(Err(String::new()));
+        }
         if let Err(cause) = self.send(session, sql) {
             return Ok(Err(cause.into()));
         }
@@ -144,7 +148,6 @@ impl<'a, C: Connection> Sessions<'a, C> {
             last = match self.take_reply(session) {
                 Reply::Table(table) => Ok(table),
                 Reply::Error(error) => Err(error.as_error(sql)),
-                Reply::Empty => Err(String::new()),
                 Reply::Lost => Err(last.err().unwrap_or_default() + CONNECTION_LOST),
                 Reply::End => return Ok(last),
             };
@@ -173,5 +176,16 @@ impl<'a, C: Connection> Sessions<'a, C> {
             Ok(_) => Ok(()),
             Err(cause) => self.stop(&format!("cancel failed: {cause}")),
         }
+    }
+}
+
+fn holds_no_statement(mut sql: &str) -> bool {
+    loop {
+        sql = sql.trim_start_matches(|c: char| c.is_ascii_whitespace() || c == ';');
+        sql = match sql.get(..2) {
+            Some("--") => sql.split_once('\n').map_or("", |(_, rest)| rest),
+            Some("/*") => sql.split_once("*/").map_or("", |(_, rest)| rest),
+            _ => return sql.is_empty(),
+        };
     }
 }

@@ -225,6 +225,7 @@ fn a_failed_setup_stops_the_run_and_a_failed_teardown_does_not() {
 }
 
 #[test]
-fn an_empty_step_is_remarked_on() {
-    assert_eq!(output("session s step s { }"), "step s: \nunexpected result status: PGRES_EMPTY_QUERY\n");
+fn a_step_may_be_empty_but_a_setup_may_not() {
+    assert_eq!(output("session s step s { }"), "step s: \n");
+    assert_eq!(output("setup { -- none\n; } session s step s { }"), "setup failed: [stopped]");
 }
