@@ -58,3 +58,6 @@ pub use signature::{Signature, Volatility};
 pub use ty::{Category, Type};
 pub use typmod::Typmod;
 pub use zone::TimeZone;
+
+#[cfg(test)]
+mod tests;
