@@ -10,7 +10,8 @@ pub fn call_or_constant(p: &mut Parser, names: Vec<String>, at: u32) -> Result<E
     if has_parentheses {
         arguments(p, &mut call)?;
     }
-    if is_string(p.peek()) && !(has_parentheses && call.args.is_empty()) && !call.distinct && !call.variadic {
+    let could_be_type = !has_parentheses || !(call.args.is_empty() || call.distinct || call.variadic);
+    if could_be_type && is_string(p.peek()) {
         return constant(p, call);
     }
     p.refuse(&[(&[WITHIN, GROUP], "WITHIN GROUP")])?;

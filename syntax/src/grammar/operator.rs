@@ -201,7 +201,7 @@ fn infix(p: &mut Parser, left: Expr, precedence: Precedence, place: Place) -> Re
     let kind = match precedence {
         Precedence::Is => predicate::is(p, left, place),
         Precedence::Membership => predicate::membership(p, left),
-        Precedence::At => at_time_zone(p, left),
+        Precedence::At => at_time_zone(p, *left),
         Precedence::Collate | Precedence::Cast => cast_or_collate(p, left),
         _ => binary(p, left, precedence, place),
     };
@@ -250,12 +250,12 @@ fn cast_or_collate(p: &mut Parser, expr: Box<Expr>) -> Result<ExprKind> {
     Ok(ExprKind::Cast { expr, to: Box::new(type_name(p)?) })
 }
 
-fn at_time_zone(p: &mut Parser, time: Box<Expr>) -> Result<ExprKind> {
+fn at_time_zone(p: &mut Parser, time: Expr) -> Result<ExprKind> {
     let at = p.position();
     p.deepen(Cost::Branch)?;
     if p.eat_all(&[AT, LOCAL]) {
-        return Ok(builtin_call("timezone", vec![*time], at));
+        return Ok(builtin_call("timezone", vec![time], at));
     }
     p.expect_all(&[AT, TIME, ZONE])?;
-    Ok(builtin_call("timezone", vec![above(p, Precedence::At, Place::Anywhere)?, *time], at))
+    Ok(builtin_call("timezone", vec![above(p, Precedence::At, Place::Anywhere)?, time], at))
 }

@@ -32,7 +32,7 @@ pub fn is(p: &mut Parser, expr: Box<Expr>, place: Place) -> Result<ExprKind> {
     p.refuse(&[(&[JSON], "IS JSON")])?;
     match p.eat_choice(TESTS) {
         Some(test) => Ok(ExprKind::Is { expr, test, negated }),
-        None => normalized(p, expr, negated, at),
+        None => normalized(p, *expr, negated, at),
     }
 }
 
@@ -45,8 +45,8 @@ fn distinct(left: Box<Expr>, right: Box<Expr>, negated: bool) -> ExprKind {
     ExprKind::Is { expr, test: IsTest::Null, negated: !negated }
 }
 
-fn normalized(p: &mut Parser, text: Box<Expr>, negated: bool, at: u32) -> Result<ExprKind> {
-    let mut args = vec![*text];
+fn normalized(p: &mut Parser, text: Expr, negated: bool, at: u32) -> Result<ExprKind> {
+    let mut args = vec![text];
     if !p.at(NORMALIZED) {
         args.push(normal_form(p)?);
     }
