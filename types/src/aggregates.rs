@@ -12,7 +12,8 @@ use crate::scalar::{float, integer};
 use crate::{Accumulator, Array, Builtin, Call, Datum, Implementation, Numeric, Type};
 
 macro_rules! all_aggregates {
-    (ordered: $($ordered:ident)*; bitwise: $($bits:ident)*; spread: $($input:ident -> $output:ident),*; $($others:tt)*) => {
+    (ordered: $($ordered:ident)*; bitwise: $($bits:ident)*;
+     spread: $($input:ident -> $output:ident),*; $($others:tt)*) => {
         aggregates! {
             $("min"($ordered) -> $ordered = Extreme(Ordering::Less, Datum::Null);
               "max"($ordered) -> $ordered = Extreme(Ordering::Greater, Datum::Null);)*

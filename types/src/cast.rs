@@ -59,8 +59,10 @@ const CASTS: &[(&[Type], &[Type], Coercion, Method)] = casts! {
     FLOAT4 => FLOAT8: Implicit Widen;
     FLOAT8 => FLOAT4: Assignment Function(|value, to, _| float::fit_nonzero(value.as_float(), to, &[value.as_float()]));
     FLOAT4 | FLOAT8 => INT2 | INT4 | INT8: Assignment Function(float::to_integer);
-    FLOAT4 => NUMERIC: Assignment Function(|value, _, _| Ok(Numeric::from_float(value.as_float(), Type::FLOAT4)?.into()));
-    FLOAT8 => NUMERIC: Assignment Function(|value, _, _| Ok(Numeric::from_float(value.as_float(), Type::FLOAT8)?.into()));
+    FLOAT4 => NUMERIC: Assignment
+        Function(|value, _, _| Ok(Numeric::from_float(value.as_float(), Type::FLOAT4)?.into()));
+    FLOAT8 => NUMERIC: Assignment
+        Function(|value, _, _| Ok(Numeric::from_float(value.as_float(), Type::FLOAT8)?.into()));
     NUMERIC => INT2 | INT4 | INT8: Assignment Function(|value, to, _| value.as_numeric().to_integer(to));
     NUMERIC => FLOAT4 | FLOAT8: Implicit InOut;
     INT4 => BOOL: Explicit Function(|value, _, _| Ok((value.as_int() != 0).into()));

@@ -23,7 +23,8 @@ pub struct Signature {
     /// The last argument may be repeated. Its type is that of each value, and the values arrive unpacked.
     pub variadic: bool,
     pub result: Type,
-    /// If any argument is NULL the caller does not call: the result is NULL, a set is empty, an aggregate skips the row.
+    /// If any argument is NULL the caller does not call: the result is NULL, a set is empty, an aggregate
+    /// skips the row.
     pub strict: bool,
     pub volatility: Volatility,
 }

@@ -9,6 +9,8 @@ use std::cmp::Ordering;
 use smallvec::SmallVec;
 use tuplock_base::{Error, Result, bail, error};
 
+use crate::codec::plain_size;
+use crate::datum::MAX_VALUE_SIZE;
 use crate::{Datum, Type};
 pub(crate) use io::{IO, VECTOR_IO};
 
@@ -73,6 +75,15 @@ pub(crate) fn element_count(dimensions: &[Dimension]) -> Result<usize> {
         }
     }
     Ok(count)
+}
+
+/// Copies of one value. A datum can be larger than PostgreSQL's element, so the limit may come sooner than there.
+pub(crate) fn filled(value: &Datum, element: Type, dimensions: &[Dimension]) -> Result<Vec<Datum>> {
+    let count = element_count(dimensions)?;
+    if count * size_of::<Datum>().max(plain_size(element, value)) > MAX_VALUE_SIZE {
+        bail!(PROGRAM_LIMIT_EXCEEDED, "array size exceeds the maximum allowed (1073741823)");
+    }
+    Ok(vec![value.clone(); count])
 }
 
 impl Array {
@@ -226,7 +237,7 @@ impl Array {
             [] => return Array::shaped(self.element, part, source.to_vec()),
             [old] => {
                 let new = Dimension::between(old.lower.min(part[0].lower), old.upper().max(part[0].upper()))?;
-                let mut values = vec![Datum::Null; element_count(&[new])?];
+                let mut values = filled(&Datum::Null, self.element, &[new])?;
                 values[(old.lower - new.lower) as usize..][..self.values.len()].clone_from_slice(&self.values);
                 Array::shaped(self.element, &[new], values)?
             }

@@ -9,7 +9,8 @@ use crate::zone::format_offset;
 use crate::{TimeZone, Type};
 
 /// Where one is a prefix of another, the longer comes first.
-const PATTERNS: &str = "A.D. A.M. AD AM B.C. BC CC DAY DDD DD DY D FF1 FF2 FF3 FF4 FF5 FF6 FX HH24 HH12 HH IDDD ID IW IYYY \
+const PATTERNS: &str = "A.D. A.M. AD AM B.C. BC CC DAY DDD DD DY D FF1 FF2 FF3 FF4 FF5 FF6 FX HH24 HH12 HH IDDD ID \
+    IW IYYY \
     IYY IY I J MI MM MONTH MON MS OF P.M. PM Q RM SSSSS SSSS SS TZH TZM TZ US WW W Y,YYY YYYY YYY YY Y";
 const ROMAN_MONTHS: [&str; 12] = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"];
 
@@ -252,7 +253,8 @@ pub fn scan(text: &str, template: &str) -> Result<(i64, i64, Option<TimeZone>)> 
             }
             Item::Literal(_) => scanner.skip(|c| !c.is_alphanumeric()),
             Item::Field(field) => {
-                let adjoins = matches!(next, Some(Item::Field(next)) if !["MON", "MONTH", "AM", "PM", "TZH", "OF", "TZ"].contains(&next.pattern));
+                const NOT_DIGITS: [&str; 7] = ["MON", "MONTH", "AM", "PM", "TZH", "OF", "TZ"];
+                let adjoins = matches!(next, Some(Item::Field(next)) if !NOT_DIGITS.contains(&next.pattern));
                 scanner.rest = scanner.rest.trim_start();
                 scanner.field(field, adjoins && !field.compact && field.ordinal.is_none())?;
                 (0..field.ordinal.map_or(0, str::len)).for_each(|_| scanner.skip(|_| true));

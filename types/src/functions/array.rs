@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use tuplock_base::{Error, Result, bail, error};
 
 use super::{count, rows};
-use crate::array::{Dimensions, check_dimension_count, element_count};
+use crate::array::{Dimensions, check_dimension_count, element_count, filled};
 use crate::datum::check_size;
 use crate::{Array, Builtin, Call, Datum, Dimension, Operator, Rows, Slice, Type};
 
@@ -201,12 +201,7 @@ fn fill(args: &[Datum], call: &Call) -> Result<Datum> {
     }
     let dimensions: Dimensions =
         lowers.into_iter().zip(lengths).map(|(lower, length)| Dimension { lower, length }).collect();
-    let count = element_count(&dimensions)?;
-    // Datums are larger than PostgreSQL's elements, so this limit comes sooner than it does there.
-    if check_size(count * size_of::<Datum>().max(crate::codec::plain_size(call.args[0], &args[0]))).is_err() {
-        bail!(PROGRAM_LIMIT_EXCEEDED, "array size exceeds the maximum allowed (1073741823)");
-    }
-    Ok(Array::shaped(call.args[0], &dimensions, vec![args[0].clone(); count])?.into())
+    Ok(Array::shaped(call.args[0], &dimensions, filled(&args[0], call.args[0], &dimensions)?)?.into())
 }
 
 fn trim(args: &[Datum], _: &Call) -> Result<Datum> {

@@ -30,7 +30,8 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "encode"(BYTEA, TEXT) -> TEXT = encode;
     "decode"(TEXT, TEXT) -> BYTEA = decode;
     "convert_to"(TEXT, NAME) -> BYTEA .stable() = |a, _| require_utf8(&a[1]).map(|()| a[0].as_str().as_bytes().into());
-    "convert_from"(BYTEA, NAME) -> TEXT .stable() = |a, _| require_utf8(&a[1]).and_then(|()| Ok(utf8(a[0].as_bytes())?.into()));
+    "convert_from"(BYTEA, NAME) -> TEXT .stable() =
+        |a, _| require_utf8(&a[1]).and_then(|()| Ok(utf8(a[0].as_bytes())?.into()));
     "md5"(TEXT) -> TEXT = |a, _| Ok(hex(&Md5::digest(a[0].as_str())).into());
     "md5"(BYTEA) -> TEXT = |a, _| Ok(hex(&Md5::digest(a[0].as_bytes())).into());
     "sha224"(BYTEA) -> BYTEA = digest::<Sha224>;

@@ -19,7 +19,8 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "masklen"(INET) -> INT4 = |a, _| Ok(Datum::Int(a[0].as_inet().prefix.into()));
     "set_masklen"(INET, INT4) -> INET = set_masklen;
     "netmask"(INET) -> INET = |a, _| Ok(a[0].as_inet().with_bits(a[0].as_inet().mask()).address.into());
-    "broadcast"(INET) -> INET = |a, _| Ok(Datum::Inet(a[0].as_inet().with_bits(a[0].as_inet().bits() | !a[0].as_inet().mask())));
+    "broadcast"(INET) -> INET =
+        |a, _| Ok(Datum::Inet(a[0].as_inet().with_bits(a[0].as_inet().bits() | !a[0].as_inet().mask())));
 };
 
 fn test(args: &[Datum], test: fn(Inet, Inet) -> bool) -> Result<Datum> {

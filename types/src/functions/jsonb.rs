@@ -105,6 +105,9 @@ fn edit(args: &[Datum], edit: Edit) -> Result<Datum> {
     if json.is_scalar() {
         bail!(INVALID_PARAMETER_VALUE, "cannot {} path in scalar", if edit == Edit::Delete { "delete" } else { "set" });
     }
+    if matches!(edit, Edit::Delete | Edit::Replace) && items(json).is_empty() {
+        return Ok(args[0].clone());
+    }
     let result = edited(json, path, 0, edit, args.get(2).map_or(&Json::Null, Datum::as_jsonb))?;
     result.check_nesting(0).map(|()| result.into())
 }

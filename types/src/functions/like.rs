@@ -8,7 +8,8 @@ use crate::{Builtin, Call, Datum, Operator};
 macro_rules! pattern_operators {
     ($($name:literal = $body:expr;)*) => {
         operators! {
-            $($name(TEXT, TEXT) -> BOOL = $body; $name(NAME, TEXT) -> BOOL = $body; $name(BPCHAR, TEXT) -> BOOL = $body;)*
+            $($name(TEXT, TEXT) -> BOOL = $body; $name(NAME, TEXT) -> BOOL = $body;
+              $name(BPCHAR, TEXT) -> BOOL = $body;)*
         }
     };
 }

@@ -22,7 +22,8 @@ pub const OPERATORS: &[Operator] = operators! {
 
 pub const FUNCTIONS: &[Builtin] = functions! {
     "abs"(NUMERIC) -> NUMERIC = |a, _| unary(a, Numeric::abs);
-    "sign"(NUMERIC) -> NUMERIC = |a, _| unary(a, |x| Ok(if x.is_nan() { Numeric::NAN } else { i64::from(x.sign()).into() }));
+    "sign"(NUMERIC) -> NUMERIC =
+        |a, _| unary(a, |x| Ok(if x.is_nan() { Numeric::NAN } else { i64::from(x.sign()).into() }));
     "ceil"(NUMERIC) -> NUMERIC = |a, _| round(a, Rounding::Ceiling);
     "ceiling"(NUMERIC) -> NUMERIC = |a, _| round(a, Rounding::Ceiling);
     "floor"(NUMERIC) -> NUMERIC = |a, _| round(a, Rounding::Floor);

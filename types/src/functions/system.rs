@@ -15,8 +15,10 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "pg_typeof"(ANY) -> REGTYPE .called_on_null().stable() = |_, call| Ok(call.args[0].oid().into());
     "format_type"(OID, INT4) -> TEXT .called_on_null().stable() = format_type;
     "pg_column_size"(ANY) -> INT4 .stable() = |a, call| count(plain_size(call.args[0], &a[0]));
-    "num_nulls"(ANY) -> INT4 .variadic().called_on_null() = |a, _| count(a.iter().filter(|value| value.is_null()).count());
-    "num_nonnulls"(ANY) -> INT4 .variadic().called_on_null() = |a, _| count(a.iter().filter_map(Datum::non_null).count());
+    "num_nulls"(ANY) -> INT4 .variadic().called_on_null() =
+        |a, _| count(a.iter().filter(|value| value.is_null()).count());
+    "num_nonnulls"(ANY) -> INT4 .variadic().called_on_null() =
+        |a, _| count(a.iter().filter_map(Datum::non_null).count());
     "pg_size_pretty"(INT8) -> TEXT = |a, _| size_pretty(&a[0].as_int().into());
     "pg_size_pretty"(NUMERIC) -> TEXT = |a, _| size_pretty(a[0].as_numeric());
     "pg_size_bytes"(TEXT) -> INT8 = size_bytes;
