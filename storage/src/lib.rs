@@ -31,3 +31,6 @@ pub use snapshot::Snapshot;
 pub use store::StoreId;
 pub use wait::WaitPolicy;
 pub use xact::Xact;
+
+#[cfg(test)]
+mod tests;
