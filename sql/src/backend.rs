@@ -70,6 +70,7 @@ impl Backend {
             activity,
             client,
             settings: Settings::new(engine.settings.clone(), overlay.catalog(&engine.catalog).name_of(login)),
+            applied_settings: Cell::new(None),
             statement_start: Cell::new(now),
             acting_as: Cell::new(None),
             prepared: RefCell::default(),

@@ -21,6 +21,7 @@ mod plan;
 mod prepared;
 mod profile;
 mod rewrite;
+mod session;
 mod settings;
 mod system;
 mod table;
@@ -29,3 +30,9 @@ mod tree;
 
 pub use client::{Client, Field, Format, Reply};
 pub use engine::{Config, Engine};
+pub use session::{Description, Failure, Login, Session, TransactionStatus};
+pub use tuplock_types::utf8;
+
+/// The stack that a thread needs to run sessions, whose statements may nest [`tuplock_syntax::MAX_DEPTH`] deep. Only
+/// what is used of it takes memory.
+pub const STACK_SIZE: usize = 256 << 20;

@@ -18,6 +18,8 @@ pub struct Profile {
     pub activity: Arc<Activity>,
     pub client: Rc<dyn Client>,
     pub settings: Settings,
+    /// The version of `settings` that was last passed on to the parts that keep a copy.
+    pub applied_settings: Cell<Option<u64>>,
     pub statement_start: Cell<Instant>,
     /// Stands in for the current user, as a table's owner does while its foreign keys are checked.
     pub acting_as: Cell<Option<Oid>>,

@@ -20,6 +20,8 @@ pub struct Transaction {
     started: Cell<Instant>,
     /// It holds more than the current statement: it began with `BEGIN`, or with an earlier statement of the message.
     pub is_block: Cell<bool>,
+    /// Its statement cannot run in a block, so no other may join it.
+    pub must_commit: Cell<bool>,
     has_read: Cell<bool>,
     /// Under `REPEATABLE READ`, the first snapshot, which all statements use.
     snapshot: RefCell<Option<Snapshot>>,
@@ -28,8 +30,8 @@ pub struct Transaction {
 
 impl Transaction {
     pub fn new(now: Instant) -> Transaction {
-        let (running, is_block, has_read, snapshot, subtransactions) = Default::default();
-        Transaction { running, started: Cell::new(now), is_block, has_read, snapshot, subtransactions }
+        let (running, is_block, must_commit, has_read, snapshot, subtransactions) = Default::default();
+        Transaction { running, started: Cell::new(now), is_block, must_commit, has_read, snapshot, subtransactions }
     }
 
     pub fn is_running(&self) -> bool {
@@ -163,6 +165,7 @@ impl Backend {
         if self.transaction.is_block.get() {
             bail!(ACTIVE_SQL_TRANSACTION, "{command} cannot run inside a transaction block");
         }
+        self.transaction.must_commit.set(true);
         Ok(())
     }
 }

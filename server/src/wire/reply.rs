@@ -1,0 +1,100 @@
+//! A session's replies, as messages of the protocol.
+
+use std::future::poll_fn;
+
+use bytes::BufMut;
+use futures_util::future::LocalBoxFuture;
+use pgwire::messages::copy::{CopyDone, CopyInResponse, CopyOutResponse};
+use pgwire::messages::data::{FieldDescription, RowDescription};
+use pgwire::messages::extendedquery::PortalSuspended;
+use pgwire::messages::response::{CommandComplete, EmptyQueryResponse};
+use pgwire::messages::startup::ParameterStatus;
+use tuplock_base::{Report, Result, Severity, bail, error};
+use tuplock_sql::{Client, Field, Format, Reply};
+
+use super::socket::{Frame, Socket};
+
+impl Client for Socket {
+    fn send(&self, reply: Reply<'_>) {
+        match reply {
+            Reply::Columns(fields, formats) => {
+                let describe = |(position, field)| describe(field, Format::of(formats, position));
+                self.write(&RowDescription::new(fields.iter().enumerate().map(describe).collect()));
+            }
+            Reply::Row { columns, values } => self.write_frame(b'D', &[&(columns as u16).to_be_bytes(), values]),
+            Reply::Complete(tag) => self.write(&CommandComplete::new(tag.into())),
+            Reply::EmptyQuery => self.write(&EmptyQueryResponse::new()),
+            Reply::Suspended => self.write(&PortalSuspended::new()),
+            Reply::Report(report) => {
+                self.write_frame(if report.severity >= Severity::Error { b'E' } else { b'N' }, &[&fields(report)]);
+                self.flush_soon();
+            }
+            Reply::Parameter { name, value } => self.write(&ParameterStatus::new(name.into(), value.into())),
+            Reply::CopyIn { columns, format } => {
+                self.write(&CopyInResponse::new(format as i8, columns as i16, vec![format as i16; columns]));
+                self.flush_soon();
+            }
+            Reply::CopyOut { columns, format } => self.write(&CopyOutResponse::new(format as i8, columns as i16, vec![format as i16; columns])),
+            Reply::CopyData(data) => self.write_frame(b'd', &[data]),
+            Reply::CopyDone => self.write(&CopyDone::new()),
+        }
+    }
+
+    fn backlog(&self) -> Option<LocalBoxFuture<'_, ()>> {
+        self.has_backlog().then(|| Box::pin(poll_fn(|context| self.poll_backlog(context))) as _)
+    }
+
+    fn copy_data(&self) -> LocalBoxFuture<'_, Result<Option<Vec<u8>>>> {
+        Box::pin(async {
+            loop {
+                let lost = || error!(CONNECTION_FAILURE, "unexpected EOF on client connection with an open transaction").severity(Severity::Fatal);
+                match self.frame().await?.ok_or_else(lost)? {
+                    Frame { kind: b'd', body } => return Ok(Some(body.to_vec())),
+                    Frame { kind: b'c', .. } => return Ok(None),
+                    Frame { kind: b'f', body } => bail!(QUERY_CANCELED, "COPY from stdin failed: {}", String::from_utf8_lossy(&body).trim_end_matches('\0')),
+                    // A client of the extended protocol sends these before it knows that the statement is a COPY.
+                    Frame { kind: b'H' | b'S', .. } => {}
+                    Frame { kind, .. } => bail!(PROTOCOL_VIOLATION, "unexpected message type 0x{kind:02X} during COPY from stdin"),
+                }
+            }
+        })
+    }
+}
+
+impl Socket {
+    /// For messages that the codec would copy once more, or refuse for their length.
+    fn write_frame(&self, kind: u8, parts: &[&[u8]]) {
+        self.append(|output| {
+            output.put_u8(kind);
+            output.put_u32((4 + parts.iter().map(|part| part.len()).sum::<usize>()) as u32);
+            parts.iter().for_each(|part| output.put_slice(part));
+        });
+    }
+}
+
+fn describe(field: &Field, format: Format) -> FieldDescription {
+    let (table, column) = field.origin.map_or((0, 0), |(table, position)| (table.0 as i32, position as i16 + 1));
+    FieldDescription::new(field.name.clone(), table, column, field.ty.oid().0, field.ty.length(), field.typmod.0, format as i16)
+}
+
+/// The body of an error or a notice.
+fn fields(report: &Report) -> Vec<u8> {
+    let position = report.position.map(|position| position.to_string());
+    let fields = [
+        (b'S', Some(report.severity.as_str())),
+        (b'V', Some(report.severity.as_str())),
+        (b'C', Some(report.code.as_str())),
+        (b'M', Some(&report.message)),
+        (b'D', report.detail.as_deref()),
+        (b'H', report.hint.as_deref()),
+        (b'P', position.as_deref()),
+        (b'W', report.context.as_deref()),
+        (b's', report.schema.as_deref()),
+        (b't', report.table.as_deref()),
+        (b'c', report.column.as_deref()),
+        (b'd', report.data_type.as_deref()),
+        (b'n', report.constraint.as_deref()),
+    ];
+    let present = fields.into_iter().filter_map(|(code, text)| Some([code].into_iter().chain(text?.bytes().filter(|byte| *byte != 0)).chain([0])));
+    present.flatten().chain([0]).collect()
+}

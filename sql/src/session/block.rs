@@ -1,0 +1,184 @@
+//! Transaction blocks: `BEGIN`, `COMMIT`, `ROLLBACK`, savepoints, and the state after an error.
+
+use std::rc::Rc;
+
+use tuplock_base::{Error, Result, Severity, bail, error};
+use tuplock_syntax::ast::{Statement, Transaction};
+
+use super::set;
+use crate::backend::Backend;
+use crate::settings::TransactionModes;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TransactionStatus {
+    Idle,
+    InTransaction,
+    Failed,
+}
+
+#[derive(Default)]
+pub struct Block {
+    state: State,
+    /// One for each open subtransaction. After an error, the last one's is already aborted.
+    savepoints: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum State {
+    /// Any transaction that is running ends with the client's message.
+    #[default]
+    Outside,
+    Explicit,
+    /// With the modes that `AND CHAIN` would carry on.
+    Failed(TransactionModes),
+}
+
+impl Block {
+    pub fn status(&self) -> TransactionStatus {
+        match self.state {
+            State::Outside => TransactionStatus::Idle,
+            State::Explicit => TransactionStatus::InTransaction,
+            State::Failed(_) => TransactionStatus::Failed,
+        }
+    }
+
+    pub fn is_explicit(&self) -> bool {
+        self.state != State::Outside
+    }
+
+    /// Starts a transaction if there is none. A failed one admits only the statements that leave it.
+    pub fn admit(&self, backend: &Backend, statement: Option<&Statement>) -> Result<()> {
+        use Transaction::{Commit, Rollback, RollbackTo};
+        match (self.state, statement) {
+            (State::Failed(_), None | Some(Statement::Transaction(Commit { .. } | Rollback { .. } | RollbackTo(_)))) => {}
+            (State::Failed(_), _) => {
+                bail!(IN_FAILED_SQL_TRANSACTION, "current transaction is aborted, commands ignored until end of transaction block")
+            }
+            _ if !backend.transaction.is_running() => backend.begin(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Notes that the transaction holds several statements, though no `BEGIN` started it.
+    pub fn make_implicit(&self, backend: &Backend) {
+        backend.transaction.is_block.set(true);
+    }
+
+    pub fn fail(&mut self, backend: &Backend) {
+        match self.state {
+            State::Outside => self.abort(backend),
+            State::Explicit => {
+                self.state = State::Failed(backend.session.settings.transaction());
+                if self.savepoints.is_empty() { backend.abort() } else { backend.abort_subtransaction() }
+            }
+            State::Failed(_) => {}
+        }
+    }
+
+    pub async fn commit(&mut self, backend: &Rc<Backend>) -> Result<()> {
+        self.leave(backend);
+        if backend.transaction.is_running() { backend.commit().await } else { Ok(()) }
+    }
+
+    fn abort(&mut self, backend: &Backend) {
+        self.leave(backend);
+        backend.abort();
+    }
+
+    fn leave(&mut self, backend: &Backend) {
+        self.state = State::Outside;
+        self.savepoints.clear();
+        backend.transaction.is_block.set(false);
+        backend.transaction.must_commit.set(false);
+    }
+
+    fn enter(&mut self, backend: &Backend) {
+        self.state = State::Explicit;
+        backend.transaction.is_block.set(true);
+    }
+
+    /// Returns the command tag, where it is not the statement's own.
+    pub async fn run(&mut self, backend: &Rc<Backend>, statement: &Transaction) -> Result<Option<&'static str>> {
+        match statement {
+            Transaction::Begin(modes) | Transaction::Start(modes) => {
+                if self.is_explicit() {
+                    warn(backend, error!(ACTIVE_SQL_TRANSACTION, "there is already a transaction in progress"));
+                }
+                set::transaction_modes(backend, modes, "transaction")?;
+                self.enter(backend);
+            }
+            Transaction::Commit { chain } => {
+                let commits = !matches!(self.state, State::Failed(_));
+                let next = self.before_end(backend, "COMMIT", *chain)?;
+                if commits { self.commit(backend).await? } else { self.abort(backend) }
+                self.chain(backend, next)?;
+                return Ok((!commits).then_some("ROLLBACK"));
+            }
+            Transaction::Rollback { chain } => {
+                let next = self.before_end(backend, "ROLLBACK", *chain)?;
+                self.abort(backend);
+                self.chain(backend, next)?;
+            }
+            Transaction::Savepoint(name) => {
+                self.require_explicit("SAVEPOINT")?;
+                backend.begin_subtransaction();
+                self.savepoints.push(name.clone());
+            }
+            Transaction::Release(name) => {
+                let level = self.savepoint("RELEASE SAVEPOINT", name)?;
+                self.savepoints.drain(level..).for_each(|_| backend.commit_subtransaction());
+            }
+            Transaction::RollbackTo(name) => {
+                let level = self.savepoint("ROLLBACK TO SAVEPOINT", name)?;
+                (level..backend.transaction.depth()).for_each(|_| backend.abort_subtransaction());
+                self.savepoints.truncate(level + 1);
+                backend.begin_subtransaction();
+                self.state = State::Explicit;
+            }
+        }
+        Ok(None)
+    }
+
+    /// The modes of the transaction that is to follow, if `AND CHAIN` asks for one.
+    fn before_end(&self, backend: &Backend, command: &str, chain: bool) -> Result<Option<TransactionModes>> {
+        if chain {
+            self.require_explicit(&format!("{command} AND CHAIN"))?;
+        } else if !self.is_explicit() {
+            warn(backend, error!(NO_ACTIVE_SQL_TRANSACTION, "there is no transaction in progress"));
+        }
+        Ok(chain.then(|| if let State::Failed(modes) = self.state { modes } else { backend.session.settings.transaction() }))
+    }
+
+    fn chain(&mut self, backend: &Backend, modes: Option<TransactionModes>) -> Result<()> {
+        let Some(modes) = modes else { return Ok(()) };
+        backend.begin();
+        self.enter(backend);
+        set::restore_modes(backend, modes)
+    }
+
+    fn require_explicit(&self, command: &str) -> Result<()> {
+        if self.is_explicit() { Ok(()) } else { Err(needs_block(command)) }
+    }
+
+    /// The level of the newest savepoint with this name.
+    fn savepoint(&self, command: &str, name: &str) -> Result<usize> {
+        self.require_explicit(command)?;
+        self.savepoints.iter().rposition(|it| it == name).ok_or_else(|| error!(INVALID_SAVEPOINT_SPECIFICATION, "savepoint \"{name}\" does not exist"))
+    }
+}
+
+fn needs_block(command: &str) -> Error {
+    error!(NO_ACTIVE_SQL_TRANSACTION, "{command} can only be used in transaction blocks")
+}
+
+fn warn(backend: &Backend, warning: Error) {
+    backend.notice(warning.severity(Severity::Warning));
+}
+
+/// For a command whose effect would end at once, with its own transaction.
+pub fn warn_outside_block(backend: &Backend, command: &str) {
+    if !backend.transaction.is_block.get() {
+        warn(backend, needs_block(command));
+    }
+}

@@ -1,0 +1,172 @@
+//! The extended protocol: Parse, Bind, Describe, Execute, Close and Sync.
+//!
+//! All that comes before a Sync is one transaction, unless its statements say otherwise.
+
+use std::rc::Rc;
+
+use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
+use tuplock_syntax::ast::Statement;
+use tuplock_types::{Datum, Type, utf8};
+
+use super::portal::{Cursor, Portal};
+use super::statements::{self, find_prepared, keep_prepared};
+use super::{Failure, Session};
+use crate::client::{Field, Format, Reply};
+use crate::prepared::{self, Prepared};
+
+pub struct Description {
+    /// Of a statement. A portal has none left.
+    pub parameters: Vec<Type>,
+    /// Nothing if it returns no rows.
+    pub fields: Option<Rc<[Field]>>,
+    pub formats: Vec<Format>,
+}
+
+impl Session {
+    /// A type that is [`Oid::INVALID`], or not given, is inferred.
+    pub async fn parse(&mut self, name: &str, text: &str, types: &[Oid]) -> Result<(), Failure> {
+        self.start_message(text.into());
+        let outcome = async {
+            let mut statements = self.parse_text(text)?;
+            if statements.len() > 1 {
+                bail!(SYNTAX_ERROR, "cannot insert multiple commands into a prepared statement");
+            }
+            self.start_statement(statements.first())?;
+            let known = |oid: &Oid| if *oid == Oid::INVALID { Some(Type::UNKNOWN) } else { Type::from_oid(*oid) };
+            let types = types.iter().map(|oid| known(oid).ok_or_else(|| Error::unsupported(format!("the type with OID {oid}"))));
+            let text = self.backend.proc.query().unwrap_or_default();
+            let prepared = Prepared::new(&self.backend, statements.pop(), text, types.collect::<Result<_>>()?).await?;
+            keep_prepared(&self.backend, name, prepared)
+        };
+        let outcome = outcome.await;
+        self.conclude(outcome)
+    }
+
+    pub async fn bind(
+        &mut self,
+        portal: &str,
+        statement: &str,
+        (values, formats): (&[Option<&[u8]>], &[Format]),
+        result_formats: Vec<Format>,
+    ) -> Result<(), Failure> {
+        let outcome = async {
+            let prepared = find_prepared(&self.backend, statement)?;
+            self.start_message(prepared.text.clone());
+            check_counts(statement, &prepared, values.len(), formats.len())?;
+            self.start_statement(prepared.statement.as_ref())?;
+            if !portal.is_empty() && self.portals.contains_key(portal) {
+                bail!(DUPLICATE_CURSOR, "cursor \"{portal}\" already exists");
+            }
+            let read = |(position, (value, ty))| self.parameter(portal, position, value, ty, Format::of(formats, position));
+            let values = values.iter().zip(&prepared.parameters).enumerate().map(read).collect::<Result<_>>()?;
+            let cursor = match prepared.statement.as_ref().is_some_and(prepared::is_plannable) {
+                true => Some(Cursor::of_plan(&self.backend, prepared.plan(&self.backend).await?, values)?),
+                false => None,
+            };
+            let fields = statements::fields(&self.backend, &prepared)?;
+            let (columns, formats) = (fields.as_ref().map_or(0, |it| it.len()), result_formats.len());
+            if formats > 1 && formats != columns && fields.is_some() {
+                bail!(PROTOCOL_VIOLATION, "bind message has {formats} result formats but query has {columns} columns");
+            }
+            self.portals.insert(portal.into(), Portal { prepared, fields, formats: result_formats, cursor });
+            Ok(())
+        };
+        let outcome = outcome.await;
+        self.conclude(outcome)
+    }
+
+    fn parameter(&self, portal: &str, position: usize, value: &Option<&[u8]>, ty: &Type, format: Format) -> Result<Datum> {
+        let read = match (value, format) {
+            (None, _) => Ok(Datum::Null),
+            (Some(bytes), Format::Text) => utf8(bytes).and_then(|text| ty.input(text, &*self.backend)),
+            (Some(bytes), Format::Binary) => ty.receive(bytes, &*self.backend),
+        };
+        read.map_err(|mut error| {
+            let number = position + 1;
+            if error.code == SqlState::INVALID_BINARY_REPRESENTATION && error.message == "incorrect binary data format" {
+                error.message += &format!(" in bind parameter {number}");
+            }
+            let portal = if portal.is_empty() { "unnamed portal".into() } else { format!("portal \"{portal}\"") };
+            error.context(format!("{portal} parameter ${number}{}", if format == Format::Text { " = '...'" } else { "" }))
+        })
+    }
+
+    pub fn describe_statement(&mut self, name: &str) -> Result<Description, Failure> {
+        let outcome = find_prepared(&self.backend, name).and_then(|prepared| {
+            let fields = statements::fields(&self.backend, &prepared)?;
+            Ok(Description { parameters: prepared.parameters.clone(), fields, formats: Vec::new() })
+        });
+        self.conclude(outcome)
+    }
+
+    pub fn describe_portal(&mut self, name: &str) -> Result<Description, Failure> {
+        let portal = self.portals.get(name).ok_or_else(|| no_portal(name));
+        let outcome = portal.map(|it| Description { parameters: Vec::new(), fields: it.fields.clone(), formats: it.formats.clone() });
+        self.conclude(outcome)
+    }
+
+    pub async fn execute(&mut self, name: &str, limit: Option<u64>) -> Result<(), Failure> {
+        let outcome = match self.portals.remove_entry(name) {
+            Some((name, portal)) => self.run_portal(name, portal, limit).await,
+            None => Err(no_portal(name)),
+        };
+        self.conclude(outcome)
+    }
+
+    async fn run_portal(&mut self, name: String, mut portal: Portal, limit: Option<u64>) -> Result<()> {
+        self.start_message(portal.prepared.text.clone());
+        let Some(statement) = &portal.prepared.statement else {
+            self.send(Reply::EmptyQuery);
+            self.portals.insert(name, portal);
+            return Ok(());
+        };
+        self.start_statement(Some(statement))?;
+        let cursor = match portal.cursor.take() {
+            Some(cursor) => cursor,
+            None => self.command(statement).await?,
+        };
+        let tag = portal.cursor.insert(cursor).fetch(&self.backend, &portal.formats, limit).await?;
+        let is_transaction_statement = matches!(statement, Statement::Transaction(_));
+        if self.backend.transaction.is_running() {
+            self.portals.insert(name, portal);
+        }
+        let Some(tag) = tag else {
+            self.send(Reply::Suspended);
+            return Ok(());
+        };
+        self.end_statement(false).await?;
+        if self.backend.transaction.is_running() && !is_transaction_statement {
+            self.block.make_implicit(&self.backend);
+        }
+        self.send(Reply::Complete(&tag));
+        Ok(())
+    }
+
+    pub fn close_statement(&mut self, name: &str) {
+        self.backend.session.prepared.borrow_mut().remove(name);
+    }
+
+    pub fn close_portal(&mut self, name: &str) {
+        self.portals.remove(name);
+    }
+
+    pub async fn sync(&mut self) -> Result<(), Failure> {
+        let outcome = self.end_statement(true).await;
+        self.conclude(outcome)
+    }
+}
+
+fn check_counts(name: &str, prepared: &Prepared, values: usize, formats: usize) -> Result<()> {
+    let wanted = prepared.parameters.len();
+    if formats > 1 && formats != values {
+        bail!(PROTOCOL_VIOLATION, "bind message has {formats} parameter formats but {values} parameters");
+    }
+    if values != wanted {
+        bail!(PROTOCOL_VIOLATION, "bind message supplies {values} parameters, but prepared statement \"{name}\" requires {wanted}");
+    }
+    Ok(())
+}
+
+fn no_portal(name: &str) -> Error {
+    error!(INVALID_CURSOR_NAME, "portal \"{name}\" does not exist")
+}

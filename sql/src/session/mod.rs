@@ -1,0 +1,193 @@
+//! One client's conversation with the server: its messages, and the transactions that they start and end.
+//!
+//! A method here never returns an ordinary error. It sends that to the client and fails the transaction, as the
+//! protocol wants. What it returns is only whether the message went well and whether the session is over.
+
+mod block;
+mod extended;
+mod login;
+mod portal;
+mod set;
+mod statements;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Error, Pid, Result, Severity};
+use tuplock_lockmgr::{Proc, Timeout, WaitEvent};
+use tuplock_syntax::ast::Statement;
+
+pub use block::TransactionStatus;
+pub use extended::Description;
+pub use login::Login;
+pub use set::{set_setting, setting_text};
+pub use statements::{execute_arguments, find_prepared};
+
+use crate::activity::State;
+use crate::backend::Backend;
+use crate::client::Reply;
+use crate::commands;
+use block::Block;
+use portal::Portal;
+
+pub struct Session {
+    backend: Rc<Backend>,
+    block: Block,
+    /// The protocol's, by name. They end with their transaction.
+    portals: BTreeMap<String, Portal>,
+}
+
+/// A message has failed, and the client has been told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// The session goes on.
+    Error,
+    /// The session is over, and should be [closed](Session::close).
+    Fatal,
+}
+
+impl Session {
+    pub fn pid(&self) -> Pid {
+        self.backend.proc.pid()
+    }
+
+    pub fn cancel_key(&self) -> u32 {
+        self.backend.session.activity.cancel_key
+    }
+
+    /// For interrupting it from outside.
+    pub fn proc(&self) -> Arc<Proc> {
+        self.backend.proc.clone()
+    }
+
+    /// The simple protocol: any number of statements, which are one transaction unless they say otherwise.
+    pub async fn query(&mut self, text: &str) -> Result<(), Failure> {
+        self.start_message(text.into());
+        self.portals.remove("");
+        self.backend.session.prepared.borrow_mut().remove("");
+        let outcome = self.run_script(text).await;
+        self.conclude(outcome)
+    }
+
+    async fn run_script(&mut self, text: &str) -> Result<()> {
+        let statements = self.parse_text(text)?;
+        if statements.is_empty() {
+            self.send(Reply::EmptyQuery);
+        }
+        for (position, statement) in statements.iter().enumerate() {
+            self.start_statement(Some(statement))?;
+            if statements.len() > 1 {
+                self.block.make_implicit(&self.backend);
+            }
+            let tag = self.run_at_once(statement).await?;
+            // The commit comes first, so that a failure there is not preceded by a report of success.
+            self.end_statement(position + 1 == statements.len()).await?;
+            self.send(Reply::Complete(&tag));
+        }
+        Ok(())
+    }
+
+    fn parse_text(&self, text: &str) -> Result<Vec<Statement>> {
+        let parsed = tuplock_syntax::parse(text)?;
+        parsed.notices.into_iter().for_each(|notice| self.backend.notice(notice));
+        Ok(parsed.statements.into_iter().map(|it| it.statement).collect())
+    }
+
+    fn start_message(&self, text: Arc<str>) {
+        let (backend, now) = (&self.backend, self.backend.engine.clock.now());
+        backend.proc.clear_cancel();
+        backend.proc.start_query(text);
+        backend.session.statement_start.set(now);
+        let mut status = backend.session.activity.status.lock();
+        (status.state, status.state_change, status.query_start) = (State::Active, now, Some(now));
+        drop(status);
+        backend.session.settings.refresh();
+        backend.apply_settings();
+    }
+
+    /// Sees that a transaction is running, and that `statement_timeout` is.
+    fn start_statement(&mut self, statement: Option<&Statement>) -> Result<()> {
+        self.block.admit(&self.backend, statement)?;
+        let (proc, timeouts) = (&self.backend.proc, self.backend.session.settings.timeouts());
+        if let Some(timeout) = timeouts.statement.filter(|own| timeouts.transaction.is_none_or(|whole| *own < whole))
+            && proc.deadline(Timeout::Statement).is_none()
+        {
+            proc.set_deadline(Timeout::Statement, Some(self.backend.engine.clock.now() + timeout));
+        }
+        proc.check_interrupts()
+    }
+
+    /// Commits, if the statement is the last of a transaction that no `BEGIN` started.
+    async fn end_statement(&mut self, is_last: bool) -> Result<()> {
+        self.backend.proc.set_deadline(Timeout::Statement, None);
+        if !self.block.is_explicit() && (is_last || self.backend.transaction.must_commit.get()) {
+            self.portals.clear();
+            self.block.commit(&self.backend).await?;
+        }
+        Ok(())
+    }
+
+    fn conclude<T>(&mut self, outcome: Result<T>) -> Result<T, Failure> {
+        outcome.map_err(|error| self.fail(error))
+    }
+
+    /// Reports an error, and fails the transaction. Its locks are released now, and not when the client says `ROLLBACK`.
+    pub fn fail(&mut self, mut error: Error) -> Failure {
+        let backend = &self.backend;
+        backend.proc.log(&error);
+        backend.proc.set_deadline(Timeout::Statement, None);
+        self.portals.clear();
+        self.block.fail(backend);
+        let text = backend.proc.query().unwrap_or_default();
+        error.position = error.position.and_then(|at| Some(text.get(..at as usize)?.chars().count() as u32 + 1));
+        self.send(Reply::Report(&error));
+        if error.severity == Severity::Fatal { Failure::Fatal } else { Failure::Error }
+    }
+
+    /// Ends an exchange: tells the client of changed settings, and starts the clock of the idle timeouts.
+    pub fn ready(&mut self) -> TransactionStatus {
+        let (backend, status) = (&self.backend, self.block.status());
+        backend.proc.end_query();
+        backend.apply_settings();
+        for (name, value) in backend.session.settings.take_reports() {
+            self.send(Reply::Parameter { name, value: &value });
+        }
+        let (now, timeouts) = (backend.engine.clock.now(), backend.session.settings.timeouts());
+        let in_transaction = timeouts.idle_in_transaction.filter(|own| timeouts.transaction.is_none_or(|whole| *own < whole));
+        let (state, kind, timeout) = match status {
+            TransactionStatus::Idle => (State::Idle, Timeout::IdleSession, timeouts.idle_session),
+            TransactionStatus::InTransaction => (State::InTransaction, Timeout::IdleInTransaction, in_transaction),
+            TransactionStatus::Failed => (State::InFailedTransaction, Timeout::IdleInTransaction, in_transaction),
+        };
+        backend.proc.set_deadline(kind, timeout.map(|timeout| now + timeout));
+        let mut shown = backend.session.activity.status.lock();
+        (shown.state, shown.state_change) = (state, now);
+        status
+    }
+
+    /// Waits for the client's next message, unless the session is ended or times out first.
+    pub async fn receive<T>(&mut self, message: impl Future<Output = T>) -> Result<T, Failure> {
+        let outcome = self.backend.proc.wait(WaitEvent::ClientRead, message).await;
+        for kind in [Timeout::IdleSession, Timeout::IdleInTransaction] {
+            self.backend.proc.set_deadline(kind, None);
+        }
+        self.conclude(outcome)
+    }
+
+    /// Rolls back, and drops the session's temporary tables. Dropping a session does the first alone.
+    pub async fn close(mut self) {
+        self.portals.clear();
+        self.backend.abort();
+        if self.backend.session.has_temp_schema.get() {
+            self.backend.begin();
+            if commands::drop_temporary(&self.backend).await.is_ok() {
+                let _ = self.backend.commit().await;
+            }
+        }
+    }
+
+    fn send(&self, reply: Reply<'_>) {
+        self.backend.session.client.send(reply);
+    }
+}

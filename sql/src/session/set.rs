@@ -1,0 +1,142 @@
+//! `SET`, `RESET` and `SHOW`, and the checks on settings that need more than the value.
+
+use tuplock_base::{Error, Result, bail, error};
+use tuplock_lockmgr::{Timeout, WaitSettings};
+use tuplock_syntax::ast::{OptionValue, Set, TransactionMode};
+use tuplock_types::{Datum, Type};
+
+use super::block::warn_outside_block;
+use crate::backend::Backend;
+use crate::client::Field;
+use crate::settings::{Argument, Privilege, Scope, TransactionModes, join_arguments};
+
+pub fn run(backend: &Backend, set: &Set, scope: Scope) -> Result<()> {
+    if scope == Scope::Local {
+        warn_outside_block(backend, "SET LOCAL");
+    }
+    match set {
+        Set::Value { name, values } => set_setting(backend, name, Some(&setting_text(name, values)?), scope),
+        Set::Default(name) | Set::Reset(name) => set_setting(backend, name, None, scope),
+        Set::Current(name) => set_setting(backend, name, Some(&backend.session.settings.show(name)?.1), scope),
+        Set::ResetAll => {
+            backend.session.settings.reset_all();
+            backend.apply_settings();
+            Ok(())
+        }
+        Set::Transaction(modes) => {
+            warn_outside_block(backend, "SET TRANSACTION");
+            transaction_modes(backend, modes, "transaction")
+        }
+        Set::SessionCharacteristics(modes) => transaction_modes(backend, modes, "default_transaction"),
+        Set::TransactionSnapshot(_) => Err(Error::unsupported("SET TRANSACTION SNAPSHOT")),
+    }
+}
+
+/// The text that `SET name TO values` stands for.
+pub fn setting_text(name: &str, values: &[OptionValue]) -> Result<String> {
+    let texts: Vec<String> = values.iter().map(ToString::to_string).collect();
+    let argument = |(value, text)| if let &OptionValue::Text(_) = value { Argument::Word(text) } else { Argument::Number(text) };
+    join_arguments(name, &values.iter().zip(texts.iter().map(String::as_str)).map(argument).collect::<Vec<_>>())
+}
+
+/// Modes are settings, whose names begin with `prefix`.
+pub fn transaction_modes(backend: &Backend, modes: &[TransactionMode], prefix: &str) -> Result<()> {
+    let switch = |on: bool| if on { "on" } else { "off" };
+    modes.iter().try_for_each(|mode| {
+        let (name, text) = match mode {
+            TransactionMode::Isolation(level) => ("isolation", level.as_str()),
+            TransactionMode::ReadOnly(on) => ("read_only", switch(*on)),
+            TransactionMode::Deferrable(on) => ("deferrable", switch(*on)),
+        };
+        set_setting(backend, &format!("{prefix}_{name}"), Some(text), Scope::Session)
+    })
+}
+
+pub fn restore_modes(backend: &Backend, modes: TransactionModes) -> Result<()> {
+    set_setting(backend, "transaction_isolation", Some(modes.isolation.as_str()), Scope::Session)?;
+    transaction_modes(backend, &[TransactionMode::ReadOnly(modes.read_only), TransactionMode::Deferrable(modes.deferrable)], "transaction")
+}
+
+/// `SET`, or with no text `RESET`.
+pub fn set_setting(backend: &Backend, name: &str, text: Option<&str>, scope: Scope) -> Result<()> {
+    let (settings, before) = (&backend.session.settings, backend.session.settings.values());
+    text.into_iter().try_for_each(|text| require_may_set(backend, name, text))?;
+    settings.set(name, text, scope, backend.privilege())?;
+    if name.eq_ignore_ascii_case("session_authorization") {
+        settings.set("role", None, scope, Privilege::Superuser)?;
+    }
+    // An error here aborts the transaction, which puts the old value back.
+    require_may_change(backend, before.transaction, settings.transaction())?;
+    if settings.timeouts().transaction != before.timeouts.transaction {
+        let running = backend.proc.deadline(Timeout::Transaction);
+        let deadline = settings.timeouts().transaction.map(|timeout| running.unwrap_or(backend.engine.clock.now() + timeout));
+        backend.proc.set_deadline(Timeout::Transaction, deadline);
+    }
+    backend.apply_settings();
+    Ok(())
+}
+
+/// Two settings name a role, which the user must be allowed to become.
+pub fn require_may_set(backend: &Backend, setting: &str, name: &str) -> Result<()> {
+    let is_role = setting.eq_ignore_ascii_case("role");
+    if !(is_role && name != "none" || setting.eq_ignore_ascii_case("session_authorization")) {
+        return Ok(());
+    }
+    let catalog = backend.catalog();
+    let role = catalog.role_named(name).ok_or_else(|| error!(INVALID_PARAMETER_VALUE, "role \"{name}\" does not exist"))?;
+    if is_role {
+        let user = backend.session_user();
+        if !catalog.is_superuser(user) && !catalog.is_member(user, role.oid, |membership| membership.set) {
+            bail!(INSUFFICIENT_PRIVILEGE, "permission denied to set role \"{name}\"");
+        }
+    } else if role.oid != backend.session.activity.login && !catalog.is_superuser(backend.session.activity.login) {
+        bail!(INSUFFICIENT_PRIVILEGE, "permission denied to set session authorization \"{name}\"");
+    }
+    Ok(())
+}
+
+fn require_may_change(backend: &Backend, old: TransactionModes, new: TransactionModes) -> Result<()> {
+    let (has_read, is_nested) = (backend.transaction.has_read(), backend.transaction.depth() > 0);
+    let (isolation, writes, deferral) = (old.isolation != new.isolation, old.read_only && !new.read_only, old.deferrable != new.deferrable);
+    let message = match () {
+        () if isolation && has_read => "SET TRANSACTION ISOLATION LEVEL must be called before any query",
+        () if isolation && is_nested => "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction",
+        () if writes && is_nested => "cannot set transaction read-write mode inside a read-only transaction",
+        () if writes && has_read => "transaction read-write mode must be set before any query",
+        () if deferral && is_nested => "SET TRANSACTION [NOT] DEFERRABLE cannot be called within a subtransaction",
+        () if deferral && has_read => "SET TRANSACTION [NOT] DEFERRABLE must be called before any query",
+        () => return Ok(()),
+    };
+    bail!(ACTIVE_SQL_TRANSACTION, "{message}")
+}
+
+/// With no name, `SHOW ALL`.
+pub fn show(backend: &Backend, name: Option<&str>) -> Result<(Vec<Field>, Vec<Vec<Datum>>)> {
+    let settings = &backend.session.settings;
+    let Some(name) = name else {
+        let rows = settings.rows().into_iter().map(|row| vec![row.name.into(), row.shown.into(), row.short_desc.into()]);
+        return Ok((["name", "setting", "description"].map(|name| Field::new(name, Type::TEXT)).into(), rows.collect()));
+    };
+    let (heading, value) = settings.show(name)?;
+    Ok((vec![Field::new(heading, Type::TEXT)], vec![vec![value.into()]]))
+}
+
+impl Backend {
+    /// Passes changed settings on to the parts that keep a copy.
+    pub(crate) fn apply_settings(&self) {
+        let (session, settings) = (&self.session, &self.session.settings);
+        if session.applied_settings.get() == Some(settings.version()) {
+            return;
+        }
+        settings.show_privilege(self.privilege());
+        session.applied_settings.set(Some(settings.version()));
+        let values = settings.values();
+        self.proc.set_wait_settings(WaitSettings {
+            lock_timeout: values.timeouts.lock,
+            deadlock_timeout: values.timeouts.deadlock,
+            log_lock_waits: values.log_lock_waits,
+            log_lock_failures: values.log_lock_failures,
+        });
+        session.activity.status.lock().application_name = values.application_name.clone();
+    }
+}

@@ -1,0 +1,186 @@
+//! Sends each statement where it belongs, and carries out those that are about the session itself.
+
+use std::rc::Rc;
+
+use tuplock_base::{Result, bail, error};
+use tuplock_syntax::ast::{self, Discard, QualifiedName, Statement};
+use tuplock_types::{Coercion, Datum, Typmod};
+
+use super::block::warn_outside_block;
+use super::portal::Cursor;
+use super::{Session, set};
+use crate::backend::Backend;
+use crate::bind::{self, Clause, Parameters};
+use crate::catalog::Timing;
+use crate::client::{Field, Reply};
+use crate::commands::{self, Outcome};
+use crate::constraints::{self, Mode};
+use crate::exec::RowExpressions;
+use crate::prepared::{self, Prepared};
+use crate::settings::Scope;
+
+impl Session {
+    /// Runs a statement of the simple protocol to its end, and returns its tag.
+    pub(super) async fn run_at_once(&mut self, statement: &Statement) -> Result<String> {
+        let mut cursor = if prepared::is_plannable(statement) {
+            let analyzed = prepared::analyze(&self.backend, statement, &mut Parameters::default()).await?;
+            Cursor::of_plan(&self.backend, Rc::new(analyzed.plan(&self.backend).await?), Vec::new())?
+        } else {
+            self.command(statement).await?
+        };
+        if let Some(fields) = &cursor.fields {
+            self.send(Reply::Columns(fields, &[]));
+        }
+        Ok(cursor.fetch(&self.backend, &[], None).await?.unwrap_or_default())
+    }
+
+    /// Runs a statement that has no plan.
+    pub(super) async fn command(&mut self, statement: &Statement) -> Result<Cursor> {
+        let mut tag = statement.tag();
+        match statement {
+            Statement::Transaction(transaction) => {
+                if !matches!(transaction, ast::Transaction::Begin(_) | ast::Transaction::Start(_) | ast::Transaction::Savepoint(_) | ast::Transaction::Release(_)) {
+                    self.portals.clear();
+                }
+                tag = self.block.run(&self.backend, transaction).await?.unwrap_or(tag);
+                self.backend.apply_settings();
+            }
+            Statement::Set { set, local } => set::run(&self.backend, set, if *local { Scope::Local } else { Scope::Session })?,
+            Statement::Show(name) => {
+                let (fields, rows) = set::show(&self.backend, name.as_deref())?;
+                return Ok(Cursor::of_rows(Some(fields), rows, tag));
+            }
+            other => return Box::pin(self.rare_command(other)).await,
+        }
+        Ok(Cursor::of_rows(None, Vec::new(), tag))
+    }
+
+    /// Apart, so that a session does not carry room for the state of these.
+    async fn rare_command(&mut self, statement: &Statement) -> Result<Cursor> {
+        let backend = &self.backend;
+        match statement {
+            Statement::Prepare { name, parameter_types, statement } => prepare(backend, name, parameter_types, statement).await?,
+            Statement::Execute { name, arguments } => {
+                let prepared = find_prepared(backend, name)?;
+                let values = execute_arguments(backend, name, &prepared, arguments).await?;
+                let planned = prepared.plan(backend).await.map_err(|mut error| {
+                    // It would point into the text of the PREPARE.
+                    error.position = None;
+                    error
+                });
+                return Cursor::of_plan(backend, planned?, values);
+            }
+            Statement::Deallocate(Some(name)) => {
+                find_prepared(backend, name)?;
+                backend.session.prepared.borrow_mut().remove(name);
+            }
+            Statement::Deallocate(None) => backend.session.prepared.borrow_mut().clear(),
+            Statement::Discard(what) => discard(backend, *what).await?,
+            Statement::SetConstraints { names, deferred } => set_constraints(backend, names, if *deferred { Mode::Deferred } else { Mode::Immediate }).await?,
+            command => match commands::run(backend, command).await? {
+                Outcome::Done => {}
+                Outcome::Tagged(tag) => return Ok(Cursor::of_rows(None, Vec::new(), tag)),
+                Outcome::Rows(rows) => return Ok(Cursor::of_rows(commands::fields(command), rows, command.tag())),
+            },
+        }
+        Ok(Cursor::of_rows(None, Vec::new(), statement.tag()))
+    }
+}
+
+/// The columns that a prepared statement will return, if any.
+pub fn fields(backend: &Backend, prepared: &Prepared) -> Result<Option<Rc<[Field]>>> {
+    Ok(match &prepared.statement {
+        Some(Statement::Show(name)) => Some(set::show(backend, name.as_deref())?.0.into()),
+        Some(Statement::Execute { name, .. }) => find_prepared(backend, name).ok().and_then(|it| it.fields.clone()),
+        Some(command) if !prepared::is_plannable(command) => commands::fields(command).map(Rc::from),
+        _ => prepared.fields.clone(),
+    })
+}
+
+pub fn find_prepared(backend: &Backend, name: &str) -> Result<Rc<Prepared>> {
+    backend.session.prepared.borrow().get(name).cloned().ok_or_else(|| match name {
+        "" => error!(INVALID_SQL_STATEMENT_NAME, "unnamed prepared statement does not exist"),
+        _ => error!(INVALID_SQL_STATEMENT_NAME, "prepared statement \"{name}\" does not exist"),
+    })
+}
+
+/// The unnamed statement is replaced, and any other must be new.
+pub fn keep_prepared(backend: &Backend, name: &str, prepared: Prepared) -> Result<()> {
+    let mut all = backend.session.prepared.borrow_mut();
+    if !name.is_empty() && all.contains_key(name) {
+        bail!(DUPLICATE_PREPARED_STATEMENT, "prepared statement \"{name}\" already exists");
+    }
+    all.insert(name.into(), Rc::new(prepared));
+    Ok(())
+}
+
+async fn prepare(backend: &Backend, name: &str, types: &[ast::TypeName], statement: &Statement) -> Result<()> {
+    let types = types.iter().map(|ty| Ok(bind::type_name(backend, ty)?.0)).collect::<Result<_>>()?;
+    let text = backend.proc.query().unwrap_or_default();
+    keep_prepared(backend, name, Prepared::new(backend, Some(statement.clone()), text, types).await?)
+}
+
+/// The values in `EXECUTE name(...)`.
+pub async fn execute_arguments(backend: &Rc<Backend>, name: &str, prepared: &Prepared, arguments: &[ast::Expr]) -> Result<Vec<Datum>> {
+    let (expected, given) = (prepared.parameters.len(), arguments.len());
+    if expected > 0 && expected != given {
+        let error = error!(SYNTAX_ERROR, "wrong number of parameters for prepared statement \"{name}\"");
+        return Err(error.detail(format!("Expected {expected} parameters but got {given}.")));
+    }
+    let mut values = Vec::new();
+    for ((argument, ty), number) in arguments.iter().zip(&prepared.parameters).zip(1..) {
+        let bound = bind::standalone(backend, argument, None, Clause::ExecuteParameter)?;
+        let found = bound.ty;
+        let mismatch = || {
+            error!(DATATYPE_MISMATCH, "parameter ${number} of type {found} cannot be coerced to the expected type {ty}")
+                .hint("You will need to rewrite or cast the expression.")
+        };
+        let value = bind::cast(backend, bound, *ty, Typmod::NONE, Coercion::Assignment).and_then(|it| it.ok_or_else(mismatch));
+        values.push(RowExpressions::constant(backend, value.map_err(|error| error.at(argument.start()))?).await?);
+    }
+    Ok(values)
+}
+
+async fn discard(backend: &Rc<Backend>, what: Discard) -> Result<()> {
+    let (session, all) = (&backend.session, what == Discard::All);
+    if all {
+        backend.require_no_block("DISCARD ALL")?;
+        set::set_setting(backend, "session_authorization", None, Scope::Session)?;
+        set::run(backend, &ast::Set::ResetAll, Scope::Session)?;
+        session.prepared.borrow_mut().clear();
+        backend.xact.locker().release_session_advisory_locks();
+    }
+    if what == Discard::Plans {
+        session.prepared.borrow().values().for_each(|prepared| prepared.forget_plan());
+    }
+    if all || what == Discard::Sequences {
+        session.sequences.take();
+    }
+    if all || what == Discard::Temp { commands::drop_temporary(backend).await } else { Ok(()) }
+}
+
+async fn set_constraints(backend: &Rc<Backend>, names: &[QualifiedName], mode: Mode) -> Result<()> {
+    warn_outside_block(backend, "SET CONSTRAINTS");
+    if names.is_empty() {
+        return constraints::set_mode(backend, None, mode).await;
+    }
+    let (catalog, mut found) = (backend.catalog(), Vec::new());
+    for name in names {
+        let schemas = match &name.schema {
+            Some(schema) => backend.find_schema(&catalog, schema).map(|it| it.oid).into_iter().collect(),
+            None => backend.search_path(&catalog),
+        };
+        let in_schema = |schema| catalog.referrers(schema).filter_map(|table| catalog.constraint_named(table.oid(), &name.name)).collect::<Vec<_>>();
+        let named = schemas.into_iter().map(in_schema).find(|all| !all.is_empty());
+        for constraint in named.ok_or_else(|| error!(UNDEFINED_OBJECT, "constraint \"{}\" does not exist", name.name))? {
+            if constraint.timing == Timing::NotDeferrable && mode == Mode::Deferred {
+                bail!(WRONG_OBJECT_TYPE, "constraint \"{}\" is not deferrable", name.name);
+            }
+            found.push(constraint.oid);
+        }
+    }
+    for constraint in found {
+        constraints::set_mode(backend, Some(constraint), mode).await?;
+    }
+    Ok(())
+}
