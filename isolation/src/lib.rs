@@ -3,12 +3,14 @@
 //! A [`Spec`] is read from PostgreSQL's isolation spec format. [`run`] plays it on any [`Server`] and prints what
 //! PostgreSQL's `isolationtester` would. [`Expected`] compares that with the output on file.
 
+mod embedded;
 mod expected;
 mod remote;
 mod runner;
 mod server;
 mod spec;
 
+pub use embedded::run_embedded;
 pub use expected::{Expected, find_specs};
 pub use remote::Remote;
 pub use runner::{RunError, STEP_TIMEOUT, run};

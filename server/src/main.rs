@@ -3,25 +3,42 @@
 mod cli;
 
 use std::process::ExitCode;
+use std::thread;
 
 use clap::{Parser, Subcommand};
 
+use cli::Status;
+
+/// With no command, it serves.
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, about, args_conflicts_with_subcommands = true)]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: cli::serve::Arguments,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Serve PostgreSQL clients, in memory (the default)
+    Serve(cli::serve::Arguments),
     /// Run isolation specs, and print what PostgreSQL's isolationtester would
     Spec(cli::spec::Arguments),
 }
 
 fn main() -> ExitCode {
-    let status = match Arguments::parse().command {
-        Command::Spec(arguments) => cli::spec::run(&arguments),
+    let Arguments { command, serve } = Arguments::parse();
+    let status = match command.unwrap_or(Command::Serve(serve)) {
+        Command::Serve(arguments) => cli::serve::run(arguments),
+        Command::Spec(arguments) => with_deep_stack(move || cli::spec::run(&arguments)),
     };
     ExitCode::from(status as u8)
+}
+
+/// For a command that runs sessions in its own thread.
+fn with_deep_stack(command: impl FnOnce() -> Status + Send + 'static) -> Status {
+    let thread = thread::Builder::new().stack_size(tuplock_sql::STACK_SIZE).spawn(command);
+    let thread = thread.inspect_err(|error| eprintln!("error: cannot start a thread: {error}"));
+    thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(Status::CouldNotRun)
 }

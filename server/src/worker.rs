@@ -63,7 +63,10 @@ impl Drop for Workers {
 
 fn spawn<F: Future<Output = ()>>(task: impl FnOnce() -> F + Send + 'static) -> io::Result<JoinHandle<()>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    thread::Builder::new().name("tuplock".into()).stack_size(STACK_SIZE).spawn(move || LocalSet::new().block_on(&runtime, task()))
+    thread::Builder::new()
+        .name("tuplock".into())
+        .stack_size(STACK_SIZE)
+        .spawn(move || LocalSet::new().block_on(&runtime, task()))
 }
 
 /// Gives each new connection to the thread that has the fewest.

@@ -1,1 +1,6 @@
-//! Tests and benchmarks that drive tuplock through the wire.
+//! Tests that drive tuplock through the wire, as its users do.
+#![cfg(test)]
+
+mod client;
+mod scripts;
+mod specs;

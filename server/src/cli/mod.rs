@@ -1,5 +1,6 @@
 //! The subcommands.
 
+pub mod serve;
 pub mod spec;
 
 /// The exit status of every subcommand. Of several, the greatest counts.

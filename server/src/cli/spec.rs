@@ -22,9 +22,9 @@ pub struct Arguments {
     /// Write NAME.out where the output is new or differs
     #[arg(long)]
     accept: bool,
-    /// Run on this server, such as "host=localhost user=postgres dbname=scratch"
+    /// Run on this server and not on an embedded one, such as "host=localhost user=postgres dbname=scratch"
     #[arg(long, value_name = "CONNINFO")]
-    connect: String,
+    connect: Option<String>,
     /// Cancel a step after this long
     #[arg(long, value_name = "SECONDS", default_value_t = STEP_TIMEOUT.as_secs())]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
@@ -72,10 +72,16 @@ fn run_all(arguments: &Arguments, out: &mut dyn Write) -> Result<Status, RunErro
 
 fn play(arguments: &Arguments, path: &Path, spec: &Spec, out: &mut dyn Write) -> Result<Status, RunError> {
     let step_timeout = Duration::from_secs(arguments.step_timeout);
-    let server = Remote::new(&arguments.connect).map_err(RunError::Connect)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| RunError::Connect(error.to_string()))?;
-    match runtime.block_on(tuplock_isolation::run(spec, &server, &Clock::real(), step_timeout, out)) {
+    let outcome = match &arguments.connect {
+        Some(conninfo) => {
+            let server = Remote::new(conninfo).map_err(RunError::Connect)?;
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+            let runtime = runtime.map_err(|error| RunError::Connect(error.to_string()))?;
+            runtime.block_on(tuplock_isolation::run(spec, &server, &Clock::real(), step_timeout, out))
+        }
+        None => tuplock_isolation::run_embedded(spec, step_timeout, out),
+    };
+    match outcome {
         Ok(()) => Ok(Status::AllWell),
         Err(error @ RunError::Stopped) => Ok(cannot_run(path, error)),
         Err(error) => Err(error),

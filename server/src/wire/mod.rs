@@ -9,7 +9,9 @@ use std::sync::Arc;
 
 use bytes::{Buf, BytesMut};
 use pgwire::messages::data::{NoData, ParameterDescription};
-use pgwire::messages::extendedquery::{Bind, BindComplete, Close, CloseComplete, Describe, Execute, Parse, ParseComplete};
+use pgwire::messages::extendedquery::{
+    Bind, BindComplete, Close, CloseComplete, Describe, Execute, Parse, ParseComplete,
+};
 use pgwire::messages::response::{self, ReadyForQuery};
 use pgwire::messages::{DecodeContext, Message};
 use tuplock_base::{Error, Oid, Result, Severity, error};
@@ -82,7 +84,9 @@ impl Connection {
             b'D' => self.describe(body),
             b'E' => {
                 let Execute { name, max_rows, .. } = self.decode(body)?;
-                self.session.execute(name.as_deref().unwrap_or(""), u64::try_from(max_rows).ok().filter(|limit| *limit > 0)).await
+                self.session
+                    .execute(name.as_deref().unwrap_or(""), u64::try_from(max_rows).ok().filter(|limit| *limit > 0))
+                    .await
             }
             b'C' => self.close(body),
             b'H' => {
@@ -95,7 +99,9 @@ impl Connection {
                 let failure = self.session.fail(Error::unsupported("the function call protocol"));
                 self.end_exchange(Err(failure))
             }
-            _ => Err(self.session.fail(error!(PROTOCOL_VIOLATION, "invalid frontend message type {kind}").severity(Severity::Fatal))),
+            _ => Err(self
+                .session
+                .fail(error!(PROTOCOL_VIOLATION, "invalid frontend message type {kind}").severity(Severity::Fatal))),
         }
     }
 
@@ -120,13 +126,17 @@ impl Connection {
 
     fn decode<M: Message>(&mut self, mut body: BytesMut) -> Result<M, Failure> {
         let length = body.len() + 4;
-        let message = M::decode_body(&mut body, length, &DecodeContext::default()).ok().filter(|_| !body.has_remaining());
+        let message =
+            M::decode_body(&mut body, length, &DecodeContext::default()).ok().filter(|_| !body.has_remaining());
         message.ok_or_else(|| self.session.fail(malformed()))
     }
 
     async fn parse(&mut self, body: BytesMut) -> Result<(), Failure> {
         // The codec would put replacement characters in a name or a query that is not UTF-8.
-        body.split(|byte| *byte == 0).take(2).try_for_each(|text| utf8(text).map(drop)).map_err(|error| self.session.fail(error))?;
+        body[..].split(|byte| *byte == 0)
+            .take(2)
+            .try_for_each(|text| utf8(text).map(drop))
+            .map_err(|error| self.session.fail(error))?;
         let Parse { name, query, type_oids, .. } = self.decode(body)?;
         let types: Vec<Oid> = type_oids.into_iter().map(Oid).collect();
         self.session.parse(name.as_deref().unwrap_or(""), &query, &types).await?;
@@ -136,9 +146,11 @@ impl Connection {
 
     async fn bind(&mut self, body: BytesMut) -> Result<(), Failure> {
         let bind: Bind = self.decode(body)?;
-        let (formats, result_formats) = (self.formats(&bind.parameter_format_codes)?, self.formats(&bind.result_column_format_codes)?);
+        let (formats, result_formats) =
+            (self.formats(&bind.parameter_format_codes)?, self.formats(&bind.result_column_format_codes)?);
         let values: Vec<_> = bind.parameters.iter().map(Option::as_deref).collect();
-        let (portal, statement) = (bind.portal_name.as_deref().unwrap_or(""), bind.statement_name.as_deref().unwrap_or(""));
+        let (portal, statement) =
+            (bind.portal_name.as_deref().unwrap_or(""), bind.statement_name.as_deref().unwrap_or(""));
         self.session.bind(portal, statement, (&values, &formats), result_formats).await?;
         self.socket.write(&BindComplete::new());
         Ok(())
@@ -158,7 +170,11 @@ impl Connection {
         let Description { parameters, fields, formats } = match (target_type, name.as_deref().unwrap_or("")) {
             (b'S', name) => self.session.describe_statement(name)?,
             (b'P', name) => self.session.describe_portal(name)?,
-            _ => return Err(self.session.fail(error!(PROTOCOL_VIOLATION, "invalid DESCRIBE message subtype {target_type}"))),
+            _ => {
+                return Err(self
+                    .session
+                    .fail(error!(PROTOCOL_VIOLATION, "invalid DESCRIBE message subtype {target_type}")));
+            }
         };
         if target_type == b'S' {
             self.socket.write(&ParameterDescription::new(parameters.iter().map(|ty| ty.oid().0).collect()));
@@ -175,7 +191,11 @@ impl Connection {
         match (target_type, name.as_deref().unwrap_or("")) {
             (b'S', name) => self.session.close_statement(name),
             (b'P', name) => self.session.close_portal(name),
-            _ => return Err(self.session.fail(error!(PROTOCOL_VIOLATION, "invalid CLOSE message subtype {target_type}"))),
+            _ => {
+                return Err(self
+                    .session
+                    .fail(error!(PROTOCOL_VIOLATION, "invalid CLOSE message subtype {target_type}")));
+            }
         }
         self.socket.write(&CloseComplete::new());
         Ok(())

@@ -34,7 +34,9 @@ impl Client for Socket {
                 self.write(&CopyInResponse::new(format as i8, columns as i16, vec![format as i16; columns]));
                 self.flush_soon();
             }
-            Reply::CopyOut { columns, format } => self.write(&CopyOutResponse::new(format as i8, columns as i16, vec![format as i16; columns])),
+            Reply::CopyOut { columns, format } => {
+                self.write(&CopyOutResponse::new(format as i8, columns as i16, vec![format as i16; columns]))
+            }
             Reply::CopyData(data) => self.write_frame(b'd', &[data]),
             Reply::CopyDone => self.write(&CopyDone::new()),
         }
@@ -47,14 +49,23 @@ impl Client for Socket {
     fn copy_data(&self) -> LocalBoxFuture<'_, Result<Option<Vec<u8>>>> {
         Box::pin(async {
             loop {
-                let lost = || error!(CONNECTION_FAILURE, "unexpected EOF on client connection with an open transaction").severity(Severity::Fatal);
+                let lost = || {
+                    error!(CONNECTION_FAILURE, "unexpected EOF on client connection with an open transaction")
+                        .severity(Severity::Fatal)
+                };
                 match self.frame().await?.ok_or_else(lost)? {
                     Frame { kind: b'd', body } => return Ok(Some(body.to_vec())),
                     Frame { kind: b'c', .. } => return Ok(None),
-                    Frame { kind: b'f', body } => bail!(QUERY_CANCELED, "COPY from stdin failed: {}", String::from_utf8_lossy(&body).trim_end_matches('\0')),
+                    Frame { kind: b'f', body } => bail!(
+                        QUERY_CANCELED,
+                        "COPY from stdin failed: {}",
+                        String::from_utf8_lossy(&body).trim_end_matches('\0')
+                    ),
                     // A client of the extended protocol sends these before it knows that the statement is a COPY.
                     Frame { kind: b'H' | b'S', .. } => {}
-                    Frame { kind, .. } => bail!(PROTOCOL_VIOLATION, "unexpected message type 0x{kind:02X} during COPY from stdin"),
+                    Frame { kind, .. } => {
+                        bail!(PROTOCOL_VIOLATION, "unexpected message type 0x{kind:02X} during COPY from stdin")
+                    }
                 }
             }
         })
@@ -74,7 +85,15 @@ impl Socket {
 
 fn describe(field: &Field, format: Format) -> FieldDescription {
     let (table, column) = field.origin.map_or((0, 0), |(table, position)| (table.0 as i32, position as i16 + 1));
-    FieldDescription::new(field.name.clone(), table, column, field.ty.oid().0, field.ty.length(), field.typmod.0, format as i16)
+    FieldDescription::new(
+        field.name.clone(),
+        table,
+        column,
+        field.ty.oid().0,
+        field.ty.length(),
+        field.typmod.0,
+        format as i16,
+    )
 }
 
 /// The body of an error or a notice.
@@ -95,6 +114,8 @@ fn fields(report: &Report) -> Vec<u8> {
         (b'd', report.data_type.as_deref()),
         (b'n', report.constraint.as_deref()),
     ];
-    let present = fields.into_iter().filter_map(|(code, text)| Some([code].into_iter().chain(text?.bytes().filter(|byte| *byte != 0)).chain([0])));
+    let present = fields
+        .into_iter()
+        .filter_map(|(code, text)| Some([code].into_iter().chain(text?.bytes().filter(|byte| *byte != 0)).chain([0])));
     present.flatten().chain([0]).collect()
 }

@@ -47,7 +47,14 @@ impl Socket {
     pub fn new(stream: std::net::TcpStream) -> io::Result<Socket> {
         stream.set_nodelay(true)?;
         let (input, output, is_urgent, has_ended, is_broken) = Default::default();
-        Ok(Socket { stream: RefCell::new(TcpStream::from_std(stream)?), input, output, is_urgent, has_ended, is_broken })
+        Ok(Socket {
+            stream: RefCell::new(TcpStream::from_std(stream)?),
+            input,
+            output,
+            is_urgent,
+            has_ended,
+            is_broken,
+        })
     }
 
     pub fn peer(&self) -> Option<SocketAddr> {
@@ -74,7 +81,8 @@ impl Socket {
             loop {
                 // A client that sends and never reads must not make replies pile up.
                 ready!(self.poll_backlog(context));
-                let length = self.input.borrow().get(length_at..length_at + 4).map(|mut bytes| bytes.get_u32() as usize);
+                let length =
+                    self.input.borrow().get(length_at..length_at + 4).map(|mut bytes| bytes.get_u32() as usize);
                 match length {
                     Some(length) if length < 4 || length > limit => {
                         let error = error!(PROTOCOL_VIOLATION, "invalid message length").severity(Severity::Fatal);
@@ -148,7 +156,11 @@ impl Socket {
     /// Sends what is due. Pending only while the client is far behind.
     pub fn poll_backlog(&self, context: &mut Context<'_>) -> Poll<()> {
         let is_due = self.is_urgent.get() || self.output.borrow().len() >= BUFFER_BYTES;
-        if is_due && self.poll_flush(context).is_pending() && self.has_backlog() { Poll::Pending } else { Poll::Ready(()) }
+        if is_due && self.poll_flush(context).is_pending() && self.has_backlog() {
+            Poll::Pending
+        } else {
+            Poll::Ready(())
+        }
     }
 
     fn poll_flush(&self, context: &mut Context<'_>) -> Poll<()> {

@@ -44,7 +44,12 @@ async fn login_packet(engine: &Engine, socket: &Socket) -> Result<Option<BytesMu
                 break;
             }
             version if version >> 16 == 3 => return Ok(Some(packet)),
-            version => bail!(FEATURE_NOT_SUPPORTED, "unsupported frontend protocol {}.{}: server supports 3.0 to 3.0", version >> 16, version & 0xffff),
+            version => bail!(
+                FEATURE_NOT_SUPPORTED,
+                "unsupported frontend protocol {}.{}: server supports 3.0 to 3.0",
+                version >> 16,
+                version & 0xffff
+            ),
         }
     }
     Ok(None)
@@ -53,13 +58,17 @@ async fn login_packet(engine: &Engine, socket: &Socket) -> Result<Option<BytesMu
 fn login(socket: &Socket, mut packet: BytesMut) -> Result<Login> {
     packet[8..].split(|byte| *byte == 0).try_for_each(|text| utf8(text).map(drop))?;
     let startup = Startup::decode(&mut packet, &DecodeContext::default()).ok().flatten();
-    let Startup { protocol_number_minor, mut parameters, .. } = startup.ok_or_else(|| error!(PROTOCOL_VIOLATION, "invalid startup packet layout"))?;
-    let extensions: Vec<String> = parameters.extract_if(.., |name, _| name.starts_with("_pq_.")).map(|(name, _)| name).collect();
+    let Startup { protocol_number_minor, mut parameters, .. } =
+        startup.ok_or_else(|| error!(PROTOCOL_VIOLATION, "invalid startup packet layout"))?;
+    let extensions: Vec<String> =
+        parameters.extract_if(.., |name, _| name.starts_with("_pq_.")).map(|(name, _)| name).collect();
     if protocol_number_minor > 0 || !extensions.is_empty() {
         socket.write(&NegotiateProtocolVersion::new(PROTOCOL_3_0 as i32, extensions));
     }
     let mut take = |name: &str| parameters.remove(name).filter(|value| !value.is_empty());
-    let user = take("user").ok_or_else(|| error!(INVALID_AUTHORIZATION_SPECIFICATION, "no PostgreSQL user name specified in startup packet"))?;
+    let user = take("user").ok_or_else(|| {
+        error!(INVALID_AUTHORIZATION_SPECIFICATION, "no PostgreSQL user name specified in startup packet")
+    })?;
     let database = take("database").unwrap_or_else(|| user.clone());
     if take("replication").is_some_and(|value| !["false", "off", "no", "0"].contains(&value.as_str())) {
         return Err(Error::unsupported("replication connections"));
@@ -82,8 +91,10 @@ fn options(text: &str) -> Result<Vec<(String, String)>> {
     let (mut words, mut settings) = (words.iter().map(String::as_str).filter(|word| !word.is_empty()), Vec::new());
     while let Some(word) = words.next() {
         let setting = if word == "-c" { words.next() } else { word.strip_prefix("-c").or(word.strip_prefix("--")) };
-        let setting = setting.ok_or_else(|| error!(SYNTAX_ERROR, "invalid command-line argument for server process: {word}"))?;
-        let (name, value) = setting.split_once('=').ok_or_else(|| error!(SYNTAX_ERROR, "-c {setting} requires a value"))?;
+        let setting =
+            setting.ok_or_else(|| error!(SYNTAX_ERROR, "invalid command-line argument for server process: {word}"))?;
+        let (name, value) =
+            setting.split_once('=').ok_or_else(|| error!(SYNTAX_ERROR, "-c {setting} requires a value"))?;
         settings.push((name.replace('-', "_"), value.into()));
     }
     Ok(settings)

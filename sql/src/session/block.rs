@@ -50,9 +50,15 @@ impl Block {
     pub fn admit(&self, backend: &Backend, statement: Option<&Statement>) -> Result<()> {
         use Transaction::{Commit, Rollback, RollbackTo};
         match (self.state, statement) {
-            (State::Failed(_), None | Some(Statement::Transaction(Commit { .. } | Rollback { .. } | RollbackTo(_)))) => {}
+            (
+                State::Failed(_),
+                None | Some(Statement::Transaction(Commit { .. } | Rollback { .. } | RollbackTo(_))),
+            ) => {}
             (State::Failed(_), _) => {
-                bail!(IN_FAILED_SQL_TRANSACTION, "current transaction is aborted, commands ignored until end of transaction block")
+                bail!(
+                    IN_FAILED_SQL_TRANSACTION,
+                    "current transaction is aborted, commands ignored until end of transaction block"
+                )
             }
             _ if !backend.transaction.is_running() => backend.begin(),
             _ => {}
@@ -111,7 +117,11 @@ impl Block {
             Transaction::Commit { chain } => {
                 let commits = !matches!(self.state, State::Failed(_));
                 let next = self.before_end(backend, "COMMIT", *chain)?;
-                if commits { self.commit(backend).await? } else { self.abort(backend) }
+                if commits {
+                    self.commit(backend).await?
+                } else {
+                    self.abort(backend)
+                }
                 self.chain(backend, next)?;
                 return Ok((!commits).then_some("ROLLBACK"));
             }
@@ -147,7 +157,9 @@ impl Block {
         } else if !self.is_explicit() {
             warn(backend, error!(NO_ACTIVE_SQL_TRANSACTION, "there is no transaction in progress"));
         }
-        Ok(chain.then(|| if let State::Failed(modes) = self.state { modes } else { backend.session.settings.transaction() }))
+        Ok(chain.then(|| {
+            if let State::Failed(modes) = self.state { modes } else { backend.session.settings.transaction() }
+        }))
     }
 
     fn chain(&mut self, backend: &Backend, modes: Option<TransactionModes>) -> Result<()> {
@@ -164,7 +176,10 @@ impl Block {
     /// The level of the newest savepoint with this name.
     fn savepoint(&self, command: &str, name: &str) -> Result<usize> {
         self.require_explicit(command)?;
-        self.savepoints.iter().rposition(|it| it == name).ok_or_else(|| error!(INVALID_SAVEPOINT_SPECIFICATION, "savepoint \"{name}\" does not exist"))
+        self.savepoints
+            .iter()
+            .rposition(|it| it == name)
+            .ok_or_else(|| error!(INVALID_SAVEPOINT_SPECIFICATION, "savepoint \"{name}\" does not exist"))
     }
 }
 

@@ -33,7 +33,9 @@ impl Session {
             }
             self.start_statement(statements.first())?;
             let known = |oid: &Oid| if *oid == Oid::INVALID { Some(Type::UNKNOWN) } else { Type::from_oid(*oid) };
-            let types = types.iter().map(|oid| known(oid).ok_or_else(|| Error::unsupported(format!("the type with OID {oid}"))));
+            let types = types
+                .iter()
+                .map(|oid| known(oid).ok_or_else(|| Error::unsupported(format!("the type with OID {oid}"))));
             let text = self.backend.proc.query().unwrap_or_default();
             let prepared = Prepared::new(&self.backend, statements.pop(), text, types.collect::<Result<_>>()?).await?;
             keep_prepared(&self.backend, name, prepared)
@@ -57,7 +59,8 @@ impl Session {
             if !portal.is_empty() && self.portals.contains_key(portal) {
                 bail!(DUPLICATE_CURSOR, "cursor \"{portal}\" already exists");
             }
-            let read = |(position, (value, ty))| self.parameter(portal, position, value, ty, Format::of(formats, position));
+            let read =
+                |(position, (value, ty))| self.parameter(portal, position, value, ty, Format::of(formats, position));
             let values = values.iter().zip(&prepared.parameters).enumerate().map(read).collect::<Result<_>>()?;
             let cursor = match prepared.statement.as_ref().is_some_and(prepared::is_plannable) {
                 true => Some(Cursor::of_plan(&self.backend, prepared.plan(&self.backend).await?, values)?),
@@ -75,7 +78,14 @@ impl Session {
         self.conclude(outcome)
     }
 
-    fn parameter(&self, portal: &str, position: usize, value: &Option<&[u8]>, ty: &Type, format: Format) -> Result<Datum> {
+    fn parameter(
+        &self,
+        portal: &str,
+        position: usize,
+        value: &Option<&[u8]>,
+        ty: &Type,
+        format: Format,
+    ) -> Result<Datum> {
         let read = match (value, format) {
             (None, _) => Ok(Datum::Null),
             (Some(bytes), Format::Text) => utf8(bytes).and_then(|text| ty.input(text, &*self.backend)),
@@ -83,11 +93,15 @@ impl Session {
         };
         read.map_err(|mut error| {
             let number = position + 1;
-            if error.code == SqlState::INVALID_BINARY_REPRESENTATION && error.message == "incorrect binary data format" {
+            if error.code == SqlState::INVALID_BINARY_REPRESENTATION && error.message == "incorrect binary data format"
+            {
                 error.message += &format!(" in bind parameter {number}");
             }
             let portal = if portal.is_empty() { "unnamed portal".into() } else { format!("portal \"{portal}\"") };
-            error.context(format!("{portal} parameter ${number}{}", if format == Format::Text { " = '...'" } else { "" }))
+            error.context(format!(
+                "{portal} parameter ${number}{}",
+                if format == Format::Text { " = '...'" } else { "" }
+            ))
         })
     }
 
@@ -101,7 +115,11 @@ impl Session {
 
     pub fn describe_portal(&mut self, name: &str) -> Result<Description, Failure> {
         let portal = self.portals.get(name).ok_or_else(|| no_portal(name));
-        let outcome = portal.map(|it| Description { parameters: Vec::new(), fields: it.fields.clone(), formats: it.formats.clone() });
+        let outcome = portal.map(|it| Description {
+            parameters: Vec::new(),
+            fields: it.fields.clone(),
+            formats: it.formats.clone(),
+        });
         self.conclude(outcome)
     }
 
@@ -162,7 +180,10 @@ fn check_counts(name: &str, prepared: &Prepared, values: usize, formats: usize) 
         bail!(PROTOCOL_VIOLATION, "bind message has {formats} parameter formats but {values} parameters");
     }
     if values != wanted {
-        bail!(PROTOCOL_VIOLATION, "bind message supplies {values} parameters, but prepared statement \"{name}\" requires {wanted}");
+        bail!(
+            PROTOCOL_VIOLATION,
+            "bind message supplies {values} parameters, but prepared statement \"{name}\" requires {wanted}"
+        );
     }
     Ok(())
 }

@@ -35,13 +35,16 @@ impl Session {
 async fn open(engine: &Arc<Engine>, login: Login, client: Rc<dyn Client>) -> Result<Session> {
     let shared = engine.catalog.cluster().catalog(Oid::INVALID);
     let Login { user, database: name, settings, address } = login;
-    let role = shared.role_named(&user).ok_or_else(|| error!(INVALID_AUTHORIZATION_SPECIFICATION, "role \"{user}\" does not exist"))?;
+    let role = shared
+        .role_named(&user)
+        .ok_or_else(|| error!(INVALID_AUTHORIZATION_SPECIFICATION, "role \"{user}\" does not exist"))?;
     if !role.login {
         bail!(INVALID_AUTHORIZATION_SPECIFICATION, "role \"{user}\" is not permitted to log in");
     }
     let missing = || error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist");
     let oid = shared.database_named(&name).ok_or_else(missing)?.oid;
-    let backend = Backend::new(engine, Origin { kind: ProcKind::Client, database: oid, login: role.oid, address, client });
+    let backend =
+        Backend::new(engine, Origin { kind: ProcKind::Client, database: oid, login: role.oid, address, client });
     backend.begin();
     // Whoever drops, renames or copies the database holds a lock that this waits for.
     backend.lock(backend.object_tag(Namespace::Databases, oid), LockMode::RowExclusive).await?;
@@ -55,7 +58,9 @@ async fn open(engine: &Arc<Engine>, login: Login, client: Rc<dyn Client>) -> Res
 
 /// The counts include the new session.
 fn check_access(backend: &Backend, role: &Role, database: &Database) -> Result<()> {
-    let count = |test: &dyn Fn(&Activity) -> bool| backend.engine.sessions.count(|it| it.proc.kind() == ProcKind::Client && test(it)) as u32;
+    let count = |test: &dyn Fn(&Activity) -> bool| {
+        backend.engine.sessions.count(|it| it.proc.kind() == ProcKind::Client && test(it)) as u32
+    };
     let (values, all, name) = (backend.session.settings.values(), count(&|_| true), &database.name);
     if all > values.max_connections {
         bail!(TOO_MANY_CONNECTIONS, "sorry, too many clients already");
@@ -72,8 +77,11 @@ fn check_access(backend: &Backend, role: &Role, database: &Database) -> Result<(
     if role.connection_limit.is_some_and(|limit| count(&|it| it.login == role.oid) > limit) {
         bail!(TOO_MANY_CONNECTIONS, "too many connections for role \"{}\"", role.name);
     }
-    if database.acl.is_some() && !backend.catalog().privileges(role.oid, database.owner, &database.acl).contains(Privileges::CONNECT) {
-        return Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied for database \"{name}\"").detail("User does not have CONNECT privilege."));
+    if database.acl.is_some()
+        && !backend.catalog().privileges(role.oid, database.owner, &database.acl).contains(Privileges::CONNECT)
+    {
+        return Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied for database \"{name}\"")
+            .detail("User does not have CONNECT privilege."));
     }
     if database.connection_limit.is_some_and(|limit| count(&|it| it.database == database.oid) > limit) {
         bail!(TOO_MANY_CONNECTIONS, "too many connections for database \"{name}\"");
@@ -88,7 +96,9 @@ fn apply_settings(backend: &Backend, role: &Role, database: &Database, own: &[(S
         oid => (oid == database.oid).then_some((name, value, Source::RoleInDatabase)),
     });
     // Whoever stored these had the right to. One that no longer works must not keep everyone out.
-    for (name, value, source) in database.settings.iter().map(|(name, value)| (name, value, Source::Database)).chain(of_role) {
+    for (name, value, source) in
+        database.settings.iter().map(|(name, value)| (name, value, Source::Database)).chain(of_role)
+    {
         if let Err(error) = settings.start_with(name, value, source, Privilege::Superuser) {
             backend.notice(error.severity(Severity::Warning));
         }

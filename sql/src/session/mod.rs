@@ -21,7 +21,7 @@ use tuplock_syntax::ast::Statement;
 pub use block::TransactionStatus;
 pub use extended::Description;
 pub use login::Login;
-pub use set::{set_setting, setting_text};
+pub use set::set_setting;
 pub use statements::{execute_arguments, find_prepared};
 
 use crate::activity::State;
@@ -154,7 +154,8 @@ impl Session {
             self.send(Reply::Parameter { name, value: &value });
         }
         let (now, timeouts) = (backend.engine.clock.now(), backend.session.settings.timeouts());
-        let in_transaction = timeouts.idle_in_transaction.filter(|own| timeouts.transaction.is_none_or(|whole| *own < whole));
+        let in_transaction =
+            timeouts.idle_in_transaction.filter(|own| timeouts.transaction.is_none_or(|whole| *own < whole));
         let (state, kind, timeout) = match status {
             TransactionStatus::Idle => (State::Idle, Timeout::IdleSession, timeouts.idle_session),
             TransactionStatus::InTransaction => (State::InTransaction, Timeout::IdleInTransaction, in_transaction),

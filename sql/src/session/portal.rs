@@ -41,7 +41,11 @@ enum Tag {
 impl Cursor {
     pub fn of_plan(backend: &Rc<Backend>, planned: Rc<Planned>, parameters: Vec<Datum>) -> Result<Cursor> {
         let (fields, verb) = (planned.fields.clone(), planned.verb);
-        let source = if verb == "SELECT" { Source::Running(planned.start(backend, parameters)?) } else { Source::Planned(planned, parameters) };
+        let source = if verb == "SELECT" {
+            Source::Running(planned.start(backend, parameters)?)
+        } else {
+            Source::Planned(planned, parameters)
+        };
         Ok(Cursor { fields, source, tag: Tag::Counted(if verb == "INSERT" { "INSERT 0" } else { verb }) })
     }
 
@@ -50,11 +54,20 @@ impl Cursor {
     }
 
     /// Sends up to `limit` rows. Returns the command tag, unless there may be more.
-    pub async fn fetch(&mut self, backend: &Rc<Backend>, formats: &[Format], limit: Option<u64>) -> Result<Option<String>> {
+    pub async fn fetch(
+        &mut self,
+        backend: &Rc<Backend>,
+        formats: &[Format],
+        limit: Option<u64>,
+    ) -> Result<Option<String>> {
         if let Source::Planned(planned, parameters) = &mut self.source {
             let running = planned.start(backend, std::mem::take(parameters))?;
             // A change runs to its end, checks included, before any row of its RETURNING is sent.
-            self.source = if self.fields.is_some() { Source::Stored(running.collect().await?.into_iter()) } else { Source::Running(running) };
+            self.source = if self.fields.is_some() {
+                Source::Stored(running.collect().await?.into_iter())
+            } else {
+                Source::Running(running)
+            };
         }
         let (mut row, mut encoded, mut count) = (Vec::new(), Vec::new(), 0);
         while self.fields.is_none() || Some(count) != limit {

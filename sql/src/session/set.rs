@@ -2,20 +2,20 @@
 
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_lockmgr::{Timeout, WaitSettings};
-use tuplock_syntax::ast::{OptionValue, Set, TransactionMode};
+use tuplock_syntax::ast::{Set, TransactionMode};
 use tuplock_types::{Datum, Type};
 
 use super::block::warn_outside_block;
 use crate::backend::Backend;
 use crate::client::Field;
-use crate::settings::{Argument, Privilege, Scope, TransactionModes, join_arguments};
+use crate::settings::{Privilege, Scope, TransactionModes, join_arguments};
 
 pub fn run(backend: &Backend, set: &Set, scope: Scope) -> Result<()> {
     if scope == Scope::Local {
         warn_outside_block(backend, "SET LOCAL");
     }
     match set {
-        Set::Value { name, values } => set_setting(backend, name, Some(&setting_text(name, values)?), scope),
+        Set::Value { name, values } => set_setting(backend, name, Some(&join_arguments(name, values)?), scope),
         Set::Default(name) | Set::Reset(name) => set_setting(backend, name, None, scope),
         Set::Current(name) => set_setting(backend, name, Some(&backend.session.settings.show(name)?.1), scope),
         Set::ResetAll => {
@@ -30,13 +30,6 @@ pub fn run(backend: &Backend, set: &Set, scope: Scope) -> Result<()> {
         Set::SessionCharacteristics(modes) => transaction_modes(backend, modes, "default_transaction"),
         Set::TransactionSnapshot(_) => Err(Error::unsupported("SET TRANSACTION SNAPSHOT")),
     }
-}
-
-/// The text that `SET name TO values` stands for.
-pub fn setting_text(name: &str, values: &[OptionValue]) -> Result<String> {
-    let texts: Vec<String> = values.iter().map(ToString::to_string).collect();
-    let argument = |(value, text)| if let &OptionValue::Text(_) = value { Argument::Word(text) } else { Argument::Number(text) };
-    join_arguments(name, &values.iter().zip(texts.iter().map(String::as_str)).map(argument).collect::<Vec<_>>())
 }
 
 /// Modes are settings, whose names begin with `prefix`.
@@ -54,7 +47,11 @@ pub fn transaction_modes(backend: &Backend, modes: &[TransactionMode], prefix: &
 
 pub fn restore_modes(backend: &Backend, modes: TransactionModes) -> Result<()> {
     set_setting(backend, "transaction_isolation", Some(modes.isolation.as_str()), Scope::Session)?;
-    transaction_modes(backend, &[TransactionMode::ReadOnly(modes.read_only), TransactionMode::Deferrable(modes.deferrable)], "transaction")
+    transaction_modes(
+        backend,
+        &[TransactionMode::ReadOnly(modes.read_only), TransactionMode::Deferrable(modes.deferrable)],
+        "transaction",
+    )
 }
 
 /// `SET`, or with no text `RESET`.
@@ -69,7 +66,8 @@ pub fn set_setting(backend: &Backend, name: &str, text: Option<&str>, scope: Sco
     require_may_change(backend, before.transaction, settings.transaction())?;
     if settings.timeouts().transaction != before.timeouts.transaction {
         let running = backend.proc.deadline(Timeout::Transaction);
-        let deadline = settings.timeouts().transaction.map(|timeout| running.unwrap_or(backend.engine.clock.now() + timeout));
+        let deadline =
+            settings.timeouts().transaction.map(|timeout| running.unwrap_or(backend.engine.clock.now() + timeout));
         backend.proc.set_deadline(Timeout::Transaction, deadline);
     }
     backend.apply_settings();
@@ -83,7 +81,8 @@ pub fn require_may_set(backend: &Backend, setting: &str, name: &str) -> Result<(
         return Ok(());
     }
     let catalog = backend.catalog();
-    let role = catalog.role_named(name).ok_or_else(|| error!(INVALID_PARAMETER_VALUE, "role \"{name}\" does not exist"))?;
+    let role =
+        catalog.role_named(name).ok_or_else(|| error!(INVALID_PARAMETER_VALUE, "role \"{name}\" does not exist"))?;
     if is_role {
         let user = backend.session_user();
         if !catalog.is_superuser(user) && !catalog.is_member(user, role.oid, |membership| membership.set) {
@@ -97,7 +96,8 @@ pub fn require_may_set(backend: &Backend, setting: &str, name: &str) -> Result<(
 
 fn require_may_change(backend: &Backend, old: TransactionModes, new: TransactionModes) -> Result<()> {
     let (has_read, is_nested) = (backend.transaction.has_read(), backend.transaction.depth() > 0);
-    let (isolation, writes, deferral) = (old.isolation != new.isolation, old.read_only && !new.read_only, old.deferrable != new.deferrable);
+    let (isolation, writes, deferral) =
+        (old.isolation != new.isolation, old.read_only && !new.read_only, old.deferrable != new.deferrable);
     let message = match () {
         () if isolation && has_read => "SET TRANSACTION ISOLATION LEVEL must be called before any query",
         () if isolation && is_nested => "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction",
@@ -114,8 +114,12 @@ fn require_may_change(backend: &Backend, old: TransactionModes, new: Transaction
 pub fn show(backend: &Backend, name: Option<&str>) -> Result<(Vec<Field>, Vec<Vec<Datum>>)> {
     let settings = &backend.session.settings;
     let Some(name) = name else {
-        let rows = settings.rows().into_iter().map(|row| vec![row.name.into(), row.shown.into(), row.short_desc.into()]);
-        return Ok((["name", "setting", "description"].map(|name| Field::new(name, Type::TEXT)).into(), rows.collect()));
+        let rows =
+            settings.rows().into_iter().map(|row| vec![row.name.into(), row.shown.into(), row.short_desc.into()]);
+        return Ok((
+            ["name", "setting", "description"].map(|name| Field::new(name, Type::TEXT)).into(),
+            rows.collect(),
+        ));
     };
     let (heading, value) = settings.show(name)?;
     Ok((vec![Field::new(heading, Type::TEXT)], vec![vec![value.into()]]))

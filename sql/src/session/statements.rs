@@ -39,13 +39,21 @@ impl Session {
         let mut tag = statement.tag();
         match statement {
             Statement::Transaction(transaction) => {
-                if !matches!(transaction, ast::Transaction::Begin(_) | ast::Transaction::Start(_) | ast::Transaction::Savepoint(_) | ast::Transaction::Release(_)) {
+                if !matches!(
+                    transaction,
+                    ast::Transaction::Begin(_)
+                        | ast::Transaction::Start(_)
+                        | ast::Transaction::Savepoint(_)
+                        | ast::Transaction::Release(_)
+                ) {
                     self.portals.clear();
                 }
                 tag = self.block.run(&self.backend, transaction).await?.unwrap_or(tag);
                 self.backend.apply_settings();
             }
-            Statement::Set { set, local } => set::run(&self.backend, set, if *local { Scope::Local } else { Scope::Session })?,
+            Statement::Set { set, local } => {
+                set::run(&self.backend, set, if *local { Scope::Local } else { Scope::Session })?
+            }
             Statement::Show(name) => {
                 let (fields, rows) = set::show(&self.backend, name.as_deref())?;
                 return Ok(Cursor::of_rows(Some(fields), rows, tag));
@@ -59,7 +67,9 @@ impl Session {
     async fn rare_command(&mut self, statement: &Statement) -> Result<Cursor> {
         let backend = &self.backend;
         match statement {
-            Statement::Prepare { name, parameter_types, statement } => prepare(backend, name, parameter_types, statement).await?,
+            Statement::Prepare { name, parameter_types, statement } => {
+                prepare(backend, name, parameter_types, statement).await?
+            }
             Statement::Execute { name, arguments } => {
                 let prepared = find_prepared(backend, name)?;
                 let values = execute_arguments(backend, name, &prepared, arguments).await?;
@@ -76,7 +86,9 @@ impl Session {
             }
             Statement::Deallocate(None) => backend.session.prepared.borrow_mut().clear(),
             Statement::Discard(what) => discard(backend, *what).await?,
-            Statement::SetConstraints { names, deferred } => set_constraints(backend, names, if *deferred { Mode::Deferred } else { Mode::Immediate }).await?,
+            Statement::SetConstraints { names, deferred } => {
+                set_constraints(backend, names, if *deferred { Mode::Deferred } else { Mode::Immediate }).await?
+            }
             command => match commands::run(backend, command).await? {
                 Outcome::Done => {}
                 Outcome::Tagged(tag) => return Ok(Cursor::of_rows(None, Vec::new(), tag)),
@@ -121,7 +133,12 @@ async fn prepare(backend: &Backend, name: &str, types: &[ast::TypeName], stateme
 }
 
 /// The values in `EXECUTE name(...)`.
-pub async fn execute_arguments(backend: &Rc<Backend>, name: &str, prepared: &Prepared, arguments: &[ast::Expr]) -> Result<Vec<Datum>> {
+pub async fn execute_arguments(
+    backend: &Rc<Backend>,
+    name: &str,
+    prepared: &Prepared,
+    arguments: &[ast::Expr],
+) -> Result<Vec<Datum>> {
     let (expected, given) = (prepared.parameters.len(), arguments.len());
     if expected > 0 && expected != given {
         let error = error!(SYNTAX_ERROR, "wrong number of parameters for prepared statement \"{name}\"");
@@ -135,7 +152,8 @@ pub async fn execute_arguments(backend: &Rc<Backend>, name: &str, prepared: &Pre
             error!(DATATYPE_MISMATCH, "parameter ${number} of type {found} cannot be coerced to the expected type {ty}")
                 .hint("You will need to rewrite or cast the expression.")
         };
-        let value = bind::cast(backend, bound, *ty, Typmod::NONE, Coercion::Assignment).and_then(|it| it.ok_or_else(mismatch));
+        let value =
+            bind::cast(backend, bound, *ty, Typmod::NONE, Coercion::Assignment).and_then(|it| it.ok_or_else(mismatch));
         values.push(RowExpressions::constant(backend, value.map_err(|error| error.at(argument.start()))?).await?);
     }
     Ok(values)
@@ -170,9 +188,16 @@ async fn set_constraints(backend: &Rc<Backend>, names: &[QualifiedName], mode: M
             Some(schema) => backend.find_schema(&catalog, schema).map(|it| it.oid).into_iter().collect(),
             None => backend.search_path(&catalog),
         };
-        let in_schema = |schema| catalog.referrers(schema).filter_map(|table| catalog.constraint_named(table.oid(), &name.name)).collect::<Vec<_>>();
+        let in_schema = |schema| {
+            catalog
+                .referrers(schema)
+                .filter_map(|table| catalog.constraint_named(table.oid(), &name.name))
+                .collect::<Vec<_>>()
+        };
         let named = schemas.into_iter().map(in_schema).find(|all| !all.is_empty());
-        for constraint in named.ok_or_else(|| error!(UNDEFINED_OBJECT, "constraint \"{}\" does not exist", name.name))? {
+        for constraint in
+            named.ok_or_else(|| error!(UNDEFINED_OBJECT, "constraint \"{}\" does not exist", name.name))?
+        {
             if constraint.timing == Timing::NotDeferrable && mode == Mode::Deferred {
                 bail!(WRONG_OBJECT_TYPE, "constraint \"{}\" is not deferrable", name.name);
             }

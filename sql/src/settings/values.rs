@@ -97,6 +97,14 @@ pub enum IsolationLevel {
 }
 
 impl IsolationLevel {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            IsolationLevel::ReadUncommitted => "read uncommitted",
+            IsolationLevel::ReadCommitted => "read committed",
+            IsolationLevel::RepeatableRead => "repeatable read",
+        }
+    }
+
     pub(super) fn named(name: &str) -> Self {
         match name {
             "read uncommitted" => IsolationLevel::ReadUncommitted,

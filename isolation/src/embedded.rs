@@ -1,0 +1,126 @@
+//! A server of the spec's own, in this thread and on a simulated clock: the same spec always gives the same bytes,
+//! and a timeout costs no time.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::future::poll_fn;
+use std::io::Write;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use futures_util::future::LocalBoxFuture;
+use tuplock_base::{Report, Severity};
+use tuplock_lockmgr::{Clock, Instant};
+use tuplock_sql::{Client, Config, Engine, Failure, Login, Reply, Session};
+
+use crate::{Connection, Event, Message, RunError, Server, Spec};
+
+/// When the simulated clock starts: 2025-01-01 00:00 UTC.
+const START: Instant = Instant::from_unix_micros(1_735_689_600_000_000);
+const DATABASE: &str = "postgres";
+
+/// Runs a spec on a new server. The calling thread needs [`tuplock_sql::STACK_SIZE`].
+pub fn run_embedded(spec: &Spec, step_timeout: Duration, out: &mut dyn Write) -> Result<(), RunError> {
+    let clock = Clock::simulated(START);
+    let server =
+        Embedded(Engine::new(Config::new(clock.clone(), 0)).map_err(|error| RunError::Connect(error.to_string()))?);
+    let finished = clock.block_on(crate::run(spec, &server, &clock, step_timeout, out));
+    finished.unwrap_or_else(|_| {
+        writeln!(out, "a setup or teardown block waits for ever")?;
+        Err(RunError::Stopped)
+    })
+}
+
+struct Embedded(Arc<Engine>);
+
+/// What passes between the runner and one session.
+#[derive(Default)]
+struct Channel {
+    query: RefCell<Option<String>>,
+    /// Results that a socket would still hold back.
+    held: RefCell<Vec<Event>>,
+    sent: RefCell<VecDeque<Event>>,
+}
+
+struct EmbeddedConnection {
+    channel: Rc<Channel>,
+    session: Option<LocalBoxFuture<'static, ()>>,
+}
+
+impl Server for Embedded {
+    type Connection = EmbeddedConnection;
+
+    async fn connect(&self, settings: &[(&str, &str)]) -> Result<EmbeddedConnection, String> {
+        let settings = settings.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+        let login = Login { user: "postgres".into(), database: DATABASE.into(), settings, address: None };
+        let channel = Rc::new(Channel::default());
+        let session = Session::open(&self.0, login, channel.clone()).await.map_err(|error| error.to_string())?;
+        Ok(EmbeddedConnection { session: Some(Box::pin(converse(session, channel.clone()))), channel })
+    }
+}
+
+async fn converse(mut session: Session, channel: Rc<Channel>) {
+    session.ready();
+    // The runner polls a connection after it sends to it, so there is nobody to wake.
+    let next_query = || poll_fn(|_| channel.query.take().map_or(Poll::Pending, Poll::Ready));
+    while let Ok(query) = session.receive(next_query()).await {
+        if session.query(&query).await == Err(Failure::Fatal) {
+            break;
+        }
+        session.ready();
+        channel.flush(Event::Ready);
+    }
+    session.close().await;
+    channel.flush(Event::Closed);
+}
+
+impl Connection for EmbeddedConnection {
+    fn send(&mut self, sql: &str) {
+        self.channel.query.replace(Some(sql.into()));
+    }
+
+    fn poll_event(&mut self, context: &mut Context) -> Poll<Event> {
+        self.session.take_if(|session| session.as_mut().poll(context).is_ready());
+        self.channel.sent.borrow_mut().pop_front().map_or(Poll::Pending, Poll::Ready)
+    }
+}
+
+impl Channel {
+    fn flush(&self, last: Event) {
+        self.sent.borrow_mut().extend(self.held.take().into_iter().chain([last]));
+    }
+}
+
+impl Client for Channel {
+    fn send(&self, reply: Reply<'_>) {
+        let event = match reply {
+            Reply::Columns(fields, _) => Event::Columns(fields.iter().map(|field| field.name.clone()).collect()),
+            Reply::Row { values, .. } => Event::Row(texts(values)),
+            Reply::Complete(_) => Event::Complete,
+            Reply::Report(report) if report.severity >= Severity::Error => {
+                return self.flush(Event::Error(message(report)));
+            }
+            Reply::Report(report) => return self.flush(Event::Notice(message(report))),
+            _ => return,
+        };
+        self.held.borrow_mut().push(event);
+    }
+}
+
+fn texts(mut values: &[u8]) -> Vec<Option<String>> {
+    let next = || {
+        let (length, rest) = values.split_first_chunk()?;
+        let length = usize::try_from(i32::from_be_bytes(*length)).ok();
+        let text;
+        (text, values) = rest.split_at(length.unwrap_or(0));
+        Some(length.map(|_| String::from_utf8_lossy(text).into_owned()))
+    };
+    std::iter::from_fn(next).collect()
+}
+
+fn message(report: &Report) -> Message {
+    let Report { severity, message: text, detail, hint, context, position, .. } = report.clone();
+    Message { severity: severity.as_str().into(), text, detail, hint, context, position, internal_query: None }
+}
