@@ -1,11 +1,12 @@
 //! Privileges: who may do what with an object.
 
-use std::ops::BitOr;
+use std::ops::{BitAnd, BitOr, Sub};
+use std::sync::Arc;
 
 use tuplock_base::{Oid, Result, bail};
 
 use super::object::Membership;
-use super::{Catalog, Relation, RelationKind, Schema, bootstrap};
+use super::{Catalog, Database, Object, Relation, RelationKind, Role, Schema, bootstrap};
 
 /// A set of privileges, with PostgreSQL's bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,6 +27,20 @@ impl Privileges {
     pub const CONNECT: Self = Self(1 << 11);
     pub const MAINTAIN: Self = Self(1 << 14);
 
+    /// What a privilege to change rows is made of.
+    const WRITE: Self = Self(Self::INSERT.0 | Self::UPDATE.0 | Self::DELETE.0);
+    pub const OF_TABLE: Self = Self(
+        Self::WRITE.0 | Self::SELECT.0 | Self::TRUNCATE.0 | Self::REFERENCES.0 | Self::TRIGGER.0 | Self::MAINTAIN.0,
+    );
+    pub const OF_SEQUENCE: Self = Self(Self::USAGE.0 | Self::SELECT.0 | Self::UPDATE.0);
+    pub const OF_SCHEMA: Self = Self(Self::USAGE.0 | Self::CREATE.0);
+    pub const OF_DATABASE: Self = Self(Self::CREATE.0 | Self::TEMPORARY.0 | Self::CONNECT.0);
+    pub const ALL: Self = Self(u16::MAX);
+
+    pub fn is_empty(self) -> bool {
+        self == Self::NONE
+    }
+
     pub fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
     }
@@ -43,6 +58,29 @@ impl BitOr for Privileges {
     }
 }
 
+impl BitAnd for Privileges {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl Sub for Privileges {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}
+
+/// What predefined roles may do with every relation.
+const ON_ALL_RELATIONS: [(Oid, Privileges); 3] = [
+    (bootstrap::READ_ALL_DATA, Privileges::SELECT),
+    (bootstrap::WRITE_ALL_DATA, Privileges::WRITE),
+    (bootstrap::MAINTAIN, Privileges::MAINTAIN),
+];
+
 /// The grantee that stands for every role.
 pub const PUBLIC: Oid = Oid::INVALID;
 
@@ -54,6 +92,13 @@ pub struct Grant {
     pub grantable: Privileges,
 }
 
+impl Grant {
+    /// With no grant option.
+    pub fn plain(grantee: Oid, grantor: Oid, privileges: Privileges) -> Grant {
+        Grant { grantee, grantor, privileges, grantable: Privileges::NONE }
+    }
+}
+
 /// `None` until the first `GRANT` or `REVOKE`: the owner then has every privilege.
 pub type Acl = Option<Vec<Grant>>;
 
@@ -62,22 +107,49 @@ impl Catalog {
         self.role(role).is_some_and(|role| role.superuser)
     }
 
-    /// Whether a chain of memberships that each pass `follow` leads from `member` to `role`.
-    pub fn is_member(&self, member: Oid, role: Oid, follow: fn(&Membership) -> bool) -> bool {
+    /// `member`, then the roles that chains of memberships which each pass `follow` lead to, nearest first.
+    pub fn roles_of(&self, member: Oid, follow: fn(&Membership) -> bool) -> Vec<Oid> {
+        let database_owner = self.database(self.database).map(|database| database.owner);
         let mut reached = vec![member];
         let mut next = 0;
         while let Some(&current) = reached.get(next) {
-            if current == role {
-                return true;
-            }
-            for membership in self.role(current).iter().flat_map(|it| &it.member_of) {
-                if follow(membership) && !reached.contains(&membership.role) {
-                    reached.push(membership.role);
+            let granted = self.role(current).into_iter().flat_map(|it| &it.member_of).filter(|it| follow(it));
+            let implicit = (Some(current) == database_owner).then_some(bootstrap::DATABASE_OWNER);
+            for role in granted.map(|membership| membership.role).chain(implicit) {
+                if !reached.contains(&role) {
+                    reached.push(role);
                 }
             }
             next += 1;
         }
-        false
+        reached
+    }
+
+    /// Whether a chain of memberships that each pass `follow` leads from `member` to `role`.
+    pub fn is_member(&self, member: Oid, role: Oid, follow: fn(&Membership) -> bool) -> bool {
+        self.roles_of(member, follow).contains(&role)
+    }
+
+    pub fn can_set_role(&self, user: Oid, role: Oid) -> bool {
+        self.is_superuser(user) || self.is_member(user, role, |membership| membership.set)
+    }
+
+    /// Only who can become a role may give it an object.
+    pub fn require_can_set_role(&self, user: Oid, role: Oid) -> Result<()> {
+        if !self.can_set_role(user, role) {
+            bail!(INSUFFICIENT_PRIVILEGE, "must be able to SET ROLE \"{}\"", self.name_of(role));
+        }
+        Ok(())
+    }
+
+    /// The first of `candidates` that has been granted `role` with the ADMIN option.
+    pub fn admin_among(&self, candidates: &[Oid], role: Oid) -> Option<Oid> {
+        let is_admin = |it: &&Arc<Role>| it.member_of.iter().any(|grant| grant.role == role && grant.admin);
+        candidates.iter().filter_map(|oid| self.role(*oid)).find(is_admin).map(|admin| admin.oid)
+    }
+
+    pub fn is_admin_of(&self, user: Oid, role: Oid) -> bool {
+        self.is_superuser(user) || (user != role && self.admin_among(&self.roles_of(user, |_| true), role).is_some())
     }
 
     pub fn has_privileges_of(&self, user: Oid, role: Oid) -> bool {
@@ -86,10 +158,9 @@ impl Catalog {
 
     /// What `user` may do with an object that has this owner and these grants.
     pub fn privileges(&self, user: Oid, owner: Oid, acl: &Acl) -> Privileges {
-        const ALL: Privileges = Privileges(u16::MAX);
         match acl {
-            _ if self.is_superuser(user) => ALL,
-            None if self.has_privileges_of(user, owner) => ALL,
+            _ if self.is_superuser(user) => Privileges::ALL,
+            None if self.has_privileges_of(user, owner) => Privileges::ALL,
             None => Privileges::NONE,
             Some(grants) => grants
                 .iter()
@@ -100,7 +171,48 @@ impl Catalog {
 
     pub fn relation_privileges(&self, user: Oid, relation: &Relation) -> Privileges {
         let held = self.privileges(user, relation.owner, &relation.acl);
-        if matches!(relation.kind, RelationKind::System(_)) { held | Privileges::SELECT } else { held }
+        if held == Privileges::ALL {
+            return held;
+        }
+        if matches!(relation.kind, RelationKind::System(_)) && relation.acl.is_none() {
+            return Privileges::SELECT;
+        }
+        let roles = self.roles_of(user, |membership| membership.inherit);
+        ON_ALL_RELATIONS.iter().filter(|(role, _)| roles.contains(role)).fold(held, |held, (_, more)| held | *more)
+    }
+
+    pub fn schema_privileges(&self, user: Oid, schema: &Schema) -> Privileges {
+        let held = self.privileges(user, schema.owner, &schema.acl);
+        let uses_all = |role| self.has_privileges_of(user, role);
+        if held.contains(Privileges::USAGE)
+            || !(uses_all(bootstrap::READ_ALL_DATA) || uses_all(bootstrap::WRITE_ALL_DATA))
+        {
+            held
+        } else {
+            held | Privileges::USAGE
+        }
+    }
+
+    pub fn database_privileges(&self, user: Oid, database: &Database) -> Privileges {
+        let held = self.privileges(user, database.owner, &database.acl);
+        if database.acl.is_none() { held | Privileges::CONNECT | Privileges::TEMPORARY } else { held }
+    }
+
+    /// Fails unless `user` may create schemas in this database.
+    pub fn require_create_on_database(&self, user: Oid) -> Result<()> {
+        let held = self.database(self.database).map(|database| self.database_privileges(user, database));
+        if !held.is_some_and(|held| held.contains(Privileges::CREATE)) {
+            bail!(INSUFFICIENT_PRIVILEGE, "permission denied for database {}", self.name_of(self.database));
+        }
+        Ok(())
+    }
+
+    /// Fails unless `user` owns the object.
+    pub fn require_owner_of(&self, user: Oid, object: &Object) -> Result<()> {
+        if !object.owner().is_some_and(|owner| self.has_privileges_of(user, owner)) {
+            bail!(INSUFFICIENT_PRIVILEGE, "must be owner of {} {}", object.noun(), object.name());
+        }
+        Ok(())
     }
 
     /// Fails unless `user` has at least one of `wanted`.
@@ -112,7 +224,7 @@ impl Catalog {
     }
 
     pub fn require_on_schema(&self, user: Oid, schema: &Schema, wanted: Privileges) -> Result<()> {
-        if !self.privileges(user, schema.owner, &schema.acl).contains(wanted) {
+        if !self.schema_privileges(user, schema).contains(wanted) {
             bail!(INSUFFICIENT_PRIVILEGE, "permission denied for schema {}", schema.name);
         }
         Ok(())

@@ -1,9 +1,10 @@
-//! What a new server holds: the role `postgres`, three databases, and the system relations in each.
+//! What a new server holds: the role `postgres`, the predefined roles, three databases, and the system relations in each.
 
 use tuplock_base::Oid;
 use tuplock_types::Typmod;
 
 use super::acl::{Grant, PUBLIC, Privileges};
+use super::object::Membership;
 use super::overlay::Cluster;
 use super::{Column, Database, Objects, Relation, RelationKind, Role, Schema};
 use crate::system;
@@ -12,21 +13,63 @@ pub const SUPERUSER: Oid = Oid(10);
 pub const PG_CATALOG: Oid = Oid(11);
 pub const PUBLIC_SCHEMA: Oid = Oid(2200);
 
+const MONITOR: Oid = Oid(3373);
+const READ_ALL_SETTINGS: Oid = Oid(3374);
+pub const READ_ALL_STATS: Oid = Oid(3375);
+pub const STAT_SCAN_TABLES: Oid = Oid(3377);
+pub const SIGNAL_BACKEND: Oid = Oid(4200);
+pub const CHECKPOINT: Oid = Oid(4544);
+/// Its one member is the owner of the current database.
+pub const DATABASE_OWNER: Oid = Oid(6171);
+pub const READ_ALL_DATA: Oid = Oid(6181);
+pub const WRITE_ALL_DATA: Oid = Oid(6182);
+pub const MAINTAIN: Oid = Oid(6337);
+pub const SIGNAL_AUTOVACUUM_WORKER: Oid = Oid(6392);
+
+/// Each with the roles that it is a member of.
+const PREDEFINED_ROLES: &[(Oid, &str, &[Oid])] = &[
+    (MONITOR, "pg_monitor", &[READ_ALL_SETTINGS, READ_ALL_STATS, STAT_SCAN_TABLES]),
+    (READ_ALL_SETTINGS, "pg_read_all_settings", &[]),
+    (READ_ALL_STATS, "pg_read_all_stats", &[]),
+    (STAT_SCAN_TABLES, "pg_stat_scan_tables", &[]),
+    (SIGNAL_BACKEND, "pg_signal_backend", &[]),
+    (CHECKPOINT, "pg_checkpoint", &[]),
+    (DATABASE_OWNER, "pg_database_owner", &[]),
+    (READ_ALL_DATA, "pg_read_all_data", &[]),
+    (WRITE_ALL_DATA, "pg_write_all_data", &[]),
+    (MAINTAIN, "pg_maintain", &[]),
+    (SIGNAL_AUTOVACUUM_WORKER, "pg_signal_autovacuum_worker", &[]),
+];
+
+const DATABASES: [(Oid, &str, &str); 3] = [
+    (Oid(1), "template1", "default template for new databases"),
+    (Oid(4), "template0", "unmodifiable empty database"),
+    (Oid(5), "postgres", "default administrative connection database"),
+];
+
 pub fn cluster() -> Cluster {
     let mut cluster = Cluster::default();
     cluster.shared.put(superuser().into());
+    for &(oid, name, member_of) in PREDEFINED_ROLES {
+        let membership = |&role| Membership { role, grantor: SUPERUSER, admin: false, inherit: true, set: true };
+        let member_of = member_of.iter().map(membership).collect();
+        cluster.shared.put(Role { oid, name: name.into(), inherit: true, member_of, ..Role::default() }.into());
+    }
     let objects = database_objects();
-    for (oid, name) in [(Oid(1), "template1"), (Oid(4), "template0"), (Oid(5), "postgres")] {
+    for (oid, name, comment) in DATABASES {
+        let is_template = name != "postgres";
+        let grant = |grantee, privileges| Grant::plain(grantee, SUPERUSER, privileges);
         let database = Database {
             oid,
             name: name.into(),
             owner: SUPERUSER,
-            acl: None,
-            is_template: name != "postgres",
+            acl: is_template
+                .then(|| vec![grant(PUBLIC, Privileges::CONNECT), grant(SUPERUSER, Privileges::OF_DATABASE)]),
+            is_template,
             allows_connections: name != "template0",
             connection_limit: None,
             settings: Vec::new(),
-            comment: None,
+            comment: Some(comment.into()),
         };
         cluster.shared.put(database.into());
         cluster.databases.insert(oid, objects.clone());
@@ -51,10 +94,13 @@ fn superuser() -> Role {
 
 fn database_objects() -> Objects {
     let mut objects = Objects::default();
-    let grant = |grantee, privileges| Grant { grantee, grantor: SUPERUSER, privileges, grantable: Privileges::NONE };
-    for (oid, name) in [(PG_CATALOG, "pg_catalog"), (PUBLIC_SCHEMA, "public")] {
-        let acl = vec![grant(SUPERUSER, Privileges::USAGE | Privileges::CREATE), grant(PUBLIC, Privileges::USAGE)];
-        objects.put(Schema { oid, name: name.into(), owner: SUPERUSER, acl: Some(acl), comment: None }.into());
+    for (oid, name, owner, comment) in [
+        (PG_CATALOG, "pg_catalog", SUPERUSER, "system catalog schema"),
+        (PUBLIC_SCHEMA, "public", DATABASE_OWNER, "standard public schema"),
+    ] {
+        let acl =
+            vec![Grant::plain(owner, owner, Privileges::OF_SCHEMA), Grant::plain(PUBLIC, owner, Privileges::USAGE)];
+        objects.put(Schema { oid, name: name.into(), owner, acl: Some(acl), comment: Some(comment.into()) }.into());
     }
     for system in system::relations() {
         let mut relation =

@@ -7,6 +7,7 @@
 pub mod acl;
 pub mod bootstrap;
 pub mod constraint;
+pub mod grants;
 pub mod names;
 pub mod object;
 pub mod overlay;
@@ -64,6 +65,8 @@ impl Objects {
 
 #[derive(Clone, Default)]
 pub struct Catalog {
+    /// The one that `local` belongs to.
+    pub database: Oid,
     pub shared: Objects,
     pub local: Objects,
 }

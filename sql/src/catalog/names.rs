@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_lockmgr::LockMode;
+use tuplock_lockmgr::{LockMode, Owner};
 use tuplock_syntax::ast::QualifiedName;
 use tuplock_syntax::quote_identifier;
 
 use super::acl::Privileges;
-use super::{Catalog, Relation, Schema, bootstrap};
+use super::{Catalog, Namespace, Object, Relation, Schema, bootstrap};
 use crate::backend::Backend;
 
 /// What to do when the lock is not free.
@@ -126,6 +126,25 @@ impl Backend {
         let found =
             self.try_open_relation(name, mode, OnBusy::Wait, async |relation| check(&self.catalog(), relation)).await?;
         found.ok_or_else(|| self.not_found(name))
+    }
+
+    /// Finds and locks an object that is no relation, again and again until the name still means what was locked.
+    pub async fn lock_named(&self, namespace: Namespace, name: &str, mode: LockMode) -> Result<Option<Object>> {
+        let mut locked = None;
+        loop {
+            let found = self.catalog().find(namespace, name).cloned();
+            let tag = found.as_ref().map(|object| self.object_tag(namespace, object.oid()));
+            if tag == locked {
+                return Ok(found);
+            }
+            if let Some(stale) = locked {
+                self.xact.locker().release(stale, mode, Owner::Transaction);
+            }
+            if let Some(tag) = tag {
+                self.lock(tag, mode).await?;
+            }
+            locked = tag;
+        }
     }
 
     /// A command's error for a name that means nothing.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tuplock_base::Oid;
 
-use super::acl::Acl;
+use super::acl::{Acl, Grant};
 use super::{Constraint, Relation};
 
 #[derive(Clone)]
@@ -105,7 +105,10 @@ pub struct Schema {
 pub struct Extension {
     pub oid: Oid,
     pub name: String,
+    pub owner: Oid,
     pub schema: Oid,
+    pub version: &'static str,
+    pub comment: Option<String>,
 }
 
 /// One kind of [`Object`].
@@ -148,6 +151,12 @@ kinds!(
     Constraint as_constraint
 );
 
+impl Kind for Object {
+    fn of_mut(object: &mut Object) -> Option<&mut Self> {
+        Some(object)
+    }
+}
+
 impl Object {
     pub fn namespace(&self) -> Namespace {
         match self {
@@ -167,6 +176,69 @@ impl Object {
             Object::Extension(extension) => vec![extension.schema],
             Object::Relation(relation) => relation.references(),
             Object::Constraint(constraint) => constraint.references(),
+        }
+    }
+
+    /// What PostgreSQL's messages call it.
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Object::Database(_) => "database",
+            Object::Role(_) => "role",
+            Object::Schema(_) => "schema",
+            Object::Extension(_) => "extension",
+            Object::Relation(relation) => relation.noun(),
+            Object::Constraint(_) => "constraint",
+        }
+    }
+
+    pub fn owner(&self) -> Option<Oid> {
+        match self {
+            Object::Database(it) => Some(it.owner),
+            Object::Schema(it) => Some(it.owner),
+            Object::Extension(it) => Some(it.owner),
+            Object::Relation(it) => Some(it.owner),
+            Object::Role(_) | Object::Constraint(_) => None,
+        }
+    }
+
+    /// Its [`Acl`], if anything was ever granted or revoked on it.
+    pub fn grants(&self) -> Option<&[Grant]> {
+        match self {
+            Object::Database(it) => it.acl.as_deref(),
+            Object::Schema(it) => it.acl.as_deref(),
+            Object::Relation(it) => it.acl.as_deref(),
+            Object::Role(_) | Object::Extension(_) | Object::Constraint(_) => None,
+        }
+    }
+
+    /// Its owner and its grants, as far as its kind has them.
+    pub fn access_mut(&mut self) -> (Option<&mut Oid>, Option<&mut Acl>) {
+        match self {
+            Object::Database(it) => {
+                let Database { owner, acl, .. } = Arc::make_mut(it);
+                (Some(owner), Some(acl))
+            }
+            Object::Schema(it) => {
+                let Schema { owner, acl, .. } = Arc::make_mut(it);
+                (Some(owner), Some(acl))
+            }
+            Object::Relation(it) => {
+                let Relation { owner, acl, .. } = Arc::make_mut(it);
+                (Some(owner), Some(acl))
+            }
+            Object::Extension(it) => (Some(&mut Arc::make_mut(it).owner), None),
+            Object::Role(_) | Object::Constraint(_) => (None, None),
+        }
+    }
+
+    pub fn comment_mut(&mut self) -> &mut Option<String> {
+        match self {
+            Object::Database(it) => &mut Arc::make_mut(it).comment,
+            Object::Role(it) => &mut Arc::make_mut(it).comment,
+            Object::Schema(it) => &mut Arc::make_mut(it).comment,
+            Object::Extension(it) => &mut Arc::make_mut(it).comment,
+            Object::Relation(it) => &mut Arc::make_mut(it).comment,
+            Object::Constraint(it) => &mut Arc::make_mut(it).comment,
         }
     }
 }

@@ -43,8 +43,15 @@ pub enum Part {
     Definition,
     /// On the object, or on one of its columns.
     Comment(Option<usize>),
+    /// Of a database.
     Settings,
-    Membership(Oid),
+    /// Of a role, in one database or in all.
+    SettingsIn(Oid),
+    /// Of a role in another, from one grantor.
+    Membership {
+        role: Oid,
+        grantor: Oid,
+    },
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,7 +104,11 @@ impl Committed {
 
 impl Cluster {
     pub fn catalog(&self, database: Oid) -> Catalog {
-        Catalog { shared: self.shared.clone(), local: self.databases.get(&database).cloned().unwrap_or_default() }
+        Catalog {
+            database,
+            shared: self.shared.clone(),
+            local: self.databases.get(&database).cloned().unwrap_or_default(),
+        }
     }
 }
 

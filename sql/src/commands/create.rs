@@ -6,7 +6,7 @@ use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, QualifiedName};
 
-use super::temporary;
+use super::{role, temporary};
 use crate::backend::Backend;
 use crate::catalog::acl::Privileges;
 use crate::catalog::{Catalog, Namespace, Persistence, Relation, RelationKind, bootstrap, names};
@@ -114,7 +114,9 @@ pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relati
     } else if relation.as_index().is_some() {
         relation.store = Some(backend.xact.create_btree().id());
     }
+    let owner = relation.as_index().is_none().then_some(relation.owner);
     backend.editor().create(relation).await?;
+    role::depend_on(backend, owner).await?;
     backend.catalog().open(oid).cloned()
 }
 

@@ -1,10 +1,14 @@
 //! Statements that have no plan: DDL and maintenance.
 
 mod create;
+mod database;
+mod defaults;
 mod drop;
 mod index;
 mod lock;
 mod options;
+pub mod owner;
+pub mod role;
 mod sequence;
 mod table;
 mod temporary;
@@ -68,6 +72,13 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
         CreateSequence(it) => sequence::create(backend, it).await?,
         CreateView(it) => view::create(backend, it).await?,
         Drop(it) if !it.concurrently => drop::run(backend, it).await?,
+        CreateDatabase { name, options } => Box::pin(database::create(backend, name, options)).await?,
+        AlterDatabase { name, change } => Box::pin(database::alter(backend, name, change)).await?,
+        DropDatabase { name, if_exists, force } => {
+            let others = if *force { database::Others::Terminate } else { database::Others::Await };
+            database::drop(backend, name, *if_exists, others).await?
+        }
+        AlterSystem(set) => defaults::alter_system(backend, set)?,
         _ => return Err(Error::unsupported(statement.tag())),
     }
     Ok(Outcome::Done)

@@ -23,8 +23,7 @@ fn own_schema(backend: &Backend) -> Option<Oid> {
 pub async fn schema(backend: &Backend) -> Result<Oid> {
     let catalog = backend.catalog();
     if let Some(database) = catalog.database(backend.database)
-        && database.acl.is_some()
-        && !catalog.privileges(backend.current_user(), database.owner, &database.acl).contains(Privileges::TEMPORARY)
+        && !catalog.database_privileges(backend.current_user(), database).contains(Privileges::TEMPORARY)
     {
         bail!(INSUFFICIENT_PRIVILEGE, "permission denied to create temporary tables in database \"{}\"", database.name);
     }

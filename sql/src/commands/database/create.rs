@@ -1,0 +1,88 @@
+//! `CREATE DATABASE`: a copy of a template, in which every object keeps its oid.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tuplock_base::{Oid, Result, bail};
+use tuplock_lockmgr::LockMode;
+use tuplock_syntax::ast::NamedOption;
+
+use super::options::{self, Options};
+use crate::backend::Backend;
+use crate::catalog::{Database, Namespace, Object, Objects, Relation, RelationKind};
+use crate::commands::{role, temporary};
+
+pub async fn create(backend: &Backend, name: &str, options: &[NamedOption]) -> Result<()> {
+    backend.require_no_block("CREATE DATABASE")?;
+    let (options, user) = (Options::new(options, options::OF_CREATE)?, backend.current_user());
+    let mut database = Database {
+        oid: Oid::INVALID,
+        name: name.into(),
+        acl: None,
+        is_template: options.flag("is_template")?.unwrap_or(false),
+        allows_connections: options.flag("allow_connections")?.unwrap_or(true),
+        connection_limit: options.connection_limit()?,
+        owner: options.text("owner").map_or(Ok(user), |owner| role::named(&backend.catalog(), &owner))?,
+        settings: Vec::new(),
+        comment: None,
+    };
+    if !super::may_create(backend) {
+        bail!(INSUFFICIENT_PRIVILEGE, "permission denied to create database");
+    }
+    backend.catalog().require_can_set_role(user, database.owner)?;
+    let template = lock_template(backend, options.text("template").as_deref().unwrap_or("template1")).await?;
+    options.check_storage(backend)?;
+    options.check_text_rules()?;
+    super::require_free_name(backend, name)?;
+    super::await_sessions(backend, template, "source database").await?;
+
+    database.oid = backend.engine.new_oid();
+    let (oid, owner) = (database.oid, database.owner);
+    backend.editor().create(database).await?;
+    role::depend_on(backend, [owner]).await?;
+    backend.editor().populate(oid, copy_objects(backend, template).await?);
+    Ok(())
+}
+
+async fn lock_template(backend: &Backend, name: &str) -> Result<Oid> {
+    let Some(Object::Database(template)) = backend.lock_named(Namespace::Databases, name, LockMode::Share).await?
+    else {
+        bail!(INVALID_CATALOG_NAME, "template database \"{name}\" does not exist");
+    };
+    if !template.is_template && !backend.catalog().has_privileges_of(backend.current_user(), template.owner) {
+        bail!(INSUFFICIENT_PRIVILEGE, "permission denied to copy database \"{name}\"");
+    }
+    Ok(template.oid)
+}
+
+/// Temporary objects stay behind.
+async fn copy_objects(backend: &Backend, template: Oid) -> Result<Objects> {
+    let source = backend.engine.catalog.cluster().catalog(template);
+    let is_temporary = |schema| source.schema(schema).is_some_and(|it| temporary::is_temporary_schema(it));
+    let mut copy = source.local.clone();
+    for object in source.local.iter() {
+        match object {
+            Object::Schema(it) if is_temporary(it.oid) => copy.remove(it.oid),
+            Object::Relation(it) if is_temporary(it.schema) => copy.remove(it.oid),
+            Object::Constraint(it) if is_temporary(source.open(it.table)?.schema) => copy.remove(it.oid),
+            Object::Relation(it) if !matches!(it.kind, RelationKind::System(_)) => {
+                copy.put(copy_relation(backend, it).await?.into());
+            }
+            _ => {}
+        }
+    }
+    Ok(copy)
+}
+
+/// The copy shares nothing that changes in place.
+async fn copy_relation(backend: &Backend, source: &Relation) -> Result<Relation> {
+    let mut copy = Relation { statistics: Arc::new(Mutex::new(*source.statistics.lock())), ..source.clone() };
+    if let RelationKind::Sequence(sequence) = &mut copy.kind {
+        let counter = *sequence.counter.lock();
+        sequence.counter = Arc::new(Mutex::new(counter));
+    }
+    if let Some(store) = source.store {
+        copy.store = Some(backend.xact.copy_store(store).await?);
+    }
+    Ok(copy)
+}

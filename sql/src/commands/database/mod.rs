@@ -1,0 +1,144 @@
+//! Databases.
+//!
+//! A login briefly takes RowExclusiveLock on its database. A command that needs a database to itself takes a lock that
+//! keeps logins out, and then gives the sessions that are already inside five seconds to leave.
+
+mod alter;
+mod create;
+mod options;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tuplock_base::{Error, Oid, Result, bail, error};
+use tuplock_lockmgr::{Interrupt, LockMode, Owner, ProcKind, WaitEvent};
+
+pub use alter::alter;
+pub use create::create;
+
+use crate::activity::Activity;
+use crate::backend::Backend;
+use crate::catalog::{Database, Namespace, Object, bootstrap};
+
+const PATIENCE: Duration = Duration::from_secs(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+
+/// What to do about the sessions in a database that is to be dropped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Others {
+    Await,
+    Terminate,
+}
+
+pub fn missing(name: &str) -> Error {
+    error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist")
+}
+
+pub async fn drop(backend: &Backend, name: &str, if_exists: bool, others: Others) -> Result<()> {
+    backend.require_no_block("DROP DATABASE")?;
+    let Some(object) = backend.lock_named(Namespace::Databases, name, LockMode::AccessExclusive).await? else {
+        if !if_exists {
+            return Err(missing(name));
+        }
+        backend.notice(Error::notice(format!("database \"{name}\" does not exist, skipping")));
+        return Ok(());
+    };
+    let oid = object.oid();
+    backend.catalog().require_owner_of(backend.current_user(), &object)?;
+    if object.as_database().is_some_and(|database| database.is_template) {
+        bail!(WRONG_OBJECT_TYPE, "cannot drop a template database");
+    }
+    if oid == backend.database {
+        bail!(OBJECT_IN_USE, "cannot drop the currently open database");
+    }
+    if others == Others::Terminate {
+        terminate_sessions(backend, oid)?;
+    }
+    await_sessions(backend, oid, "database").await?;
+    backend.editor().remove(oid).await?;
+    super::defaults::forget_database(backend, oid).await?;
+    let contents = backend.engine.catalog.cluster().catalog(oid);
+    contents.relations().filter_map(|relation| relation.store).for_each(|store| backend.xact.drop_store(store));
+    Ok(())
+}
+
+/// Waits for a command that drops or renames the database, and holds no lock afterwards.
+pub async fn await_exclusive_use(backend: &Backend, database: Oid) -> Result<()> {
+    let tag = backend.object_tag(Namespace::Databases, database);
+    super::role::depend_on_shared(backend, Namespace::Databases, database).await?;
+    backend.xact.locker().release(tag, LockMode::AccessShare, Owner::Transaction);
+    Ok(())
+}
+
+fn require_free_name(backend: &Backend, name: &str) -> Result<()> {
+    if backend.catalog().database_named(name).is_some() {
+        bail!(DUPLICATE_DATABASE, "database \"{name}\" already exists");
+    }
+    Ok(())
+}
+
+pub fn may_create(backend: &Backend) -> bool {
+    backend.catalog().role(backend.current_user()).is_some_and(|role| role.superuser || role.create_database)
+}
+
+/// One whose login still waits for the lock on the database is not inside yet.
+fn other_sessions(backend: &Backend, database: Oid) -> Vec<Arc<Activity>> {
+    let is_at_the_door = |it: &Activity| {
+        it.proc.wait_event() == Some(WaitEvent::Lock("object")) && it.status.lock().query_start.is_none()
+    };
+    let mut sessions = backend.engine.sessions.all();
+    sessions.retain(|it| it.database == database && it.proc.pid() != backend.proc.pid() && !is_at_the_door(it));
+    sessions
+}
+
+/// Ends all of them or none.
+fn terminate_sessions(backend: &Backend, database: Oid) -> Result<()> {
+    let (catalog, user, sessions) = (backend.catalog(), backend.current_user(), other_sessions(backend, database));
+    let denied = |detail| Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied to terminate process").detail(detail));
+    for session in sessions.iter().filter(|it| it.proc.kind() == ProcKind::Client) {
+        if catalog.is_superuser(session.login) && !catalog.is_superuser(user) {
+            return denied(
+                "Only roles with the SUPERUSER attribute may terminate processes of roles with the SUPERUSER attribute.",
+            );
+        }
+        if ![session.login, bootstrap::SIGNAL_BACKEND].iter().any(|role| catalog.has_privileges_of(user, *role)) {
+            return denied(
+                "Only roles with privileges of the role whose process is being terminated or with privileges of the \
+                 \"pg_signal_backend\" role may terminate this process.",
+            );
+        }
+    }
+    sessions.iter().for_each(|session| session.proc.interrupt(Interrupt::Terminate));
+    Ok(())
+}
+
+/// Background vacuum is told to leave. `noun` is what the error calls the database.
+async fn await_sessions(backend: &Backend, database: Oid, noun: &str) -> Result<()> {
+    let clock = &backend.engine.clock;
+    let deadline = clock.now() + PATIENCE;
+    loop {
+        backend.proc.check_interrupts()?;
+        let sessions = other_sessions(backend, database);
+        let detail = match sessions.len() {
+            0 => return Ok(()),
+            1 => "There is 1 other session using the database.".to_owned(),
+            count => format!("There are {count} other sessions using the database."),
+        };
+        if clock.now() >= deadline {
+            let catalog = backend.catalog();
+            let name = catalog.name_of(database);
+            return Err(error!(OBJECT_IN_USE, "{noun} \"{name}\" is being accessed by other users").detail(detail));
+        }
+        let workers = sessions.iter().filter(|it| it.proc.kind() == ProcKind::Autovacuum);
+        workers.for_each(|worker| worker.proc.interrupt(Interrupt::Terminate));
+        clock.sleep_until(clock.now() + POLL_INTERVAL).await;
+    }
+}
+
+/// A database that the current user owns, with no lock on it.
+pub fn find_owned(backend: &Backend, name: &str) -> Result<Arc<Database>> {
+    let catalog = backend.catalog();
+    let database = catalog.database_named(name).ok_or_else(|| missing(name))?;
+    catalog.require_owner_of(backend.current_user(), &Object::Database(database.clone()))?;
+    Ok(database.clone())
+}

@@ -1,0 +1,80 @@
+//! `OWNER TO`. Nobody can give an object to a role that they could not become, or that could not have made it.
+
+use tuplock_base::{Oid, Result, Severity, bail, error};
+use tuplock_syntax::ast::RoleSpec;
+
+use super::{database, role};
+use crate::backend::Backend;
+use crate::catalog::acl::Privileges;
+use crate::catalog::overlay::Part;
+use crate::catalog::{Object, Relation, grants};
+use crate::locks;
+
+/// `ALTER TABLE OWNER TO`. The caller holds the lock.
+pub async fn set_relation_owner(backend: &Backend, relation: &Relation, new_owner: &RoleSpec) -> Result<()> {
+    let (new_owner, catalog, name) = (role::resolve(backend, new_owner)?, backend.catalog(), &relation.name);
+    let relation = catalog.open(relation.oid)?;
+    if relation.owner == new_owner {
+        return Ok(());
+    }
+    if relation.as_index().is_some() {
+        let warning = error!(WRONG_OBJECT_TYPE, "cannot change owner of index \"{name}\"");
+        backend.notice(warning.hint("Change the ownership of the index's table instead.").severity(Severity::Warning));
+        return Ok(());
+    }
+    if let Some((table, _)) = relation.as_sequence().and_then(|sequence| sequence.owned_by) {
+        return Err(error!(FEATURE_NOT_SUPPORTED, "cannot change owner of sequence \"{name}\"")
+            .detail(format!("Sequence \"{name}\" is linked to table \"{}\".", catalog.name_of(table))));
+    }
+    set_owner(backend, &Object::Relation(relation.clone()), new_owner).await
+}
+
+/// Checks that the current user may do this. A table takes its indexes and its own sequences along.
+pub async fn set_owner(backend: &Backend, object: &Object, new_owner: Oid) -> Result<()> {
+    if object.owner() == Some(new_owner) {
+        return Ok(());
+    }
+    if !backend.is_superuser() {
+        require_may_give(backend, object, new_owner)?;
+    }
+    hand_over(backend, object.oid(), new_owner).await?;
+    role::depend_on(backend, [new_owner]).await?;
+    let (catalog, table) = (backend.catalog(), object.oid());
+    let relations = catalog.referrers(table).filter_map(Object::as_relation);
+    let sequences = relations.filter(|it| it.as_sequence().and_then(|it| it.owned_by).is_some_and(|by| by.0 == table));
+    for part in catalog.indexes(table).map(|(index, _)| index).chain(sequences) {
+        backend.lock_relation(part.oid, locks::ALTER).await?;
+        hand_over(backend, part.oid, new_owner).await?;
+    }
+    Ok(())
+}
+
+fn require_may_give(backend: &Backend, object: &Object, new_owner: Oid) -> Result<()> {
+    let (catalog, user) = (backend.catalog(), backend.current_user());
+    catalog.require_owner_of(user, object)?;
+    catalog.require_can_set_role(user, new_owner)?;
+    match object {
+        Object::Database(_) if !database::may_create(backend) => {
+            bail!(INSUFFICIENT_PRIVILEGE, "permission denied to change owner of database")
+        }
+        Object::Schema(_) => catalog.require_create_on_database(user),
+        Object::Relation(relation) => match catalog.schema(relation.schema) {
+            Some(schema) if schema.name != backend.temp_schema_name() => {
+                catalog.require_on_schema(new_owner, schema, Privileges::CREATE)
+            }
+            _ => Ok(()),
+        },
+        _ => Ok(()),
+    }
+}
+
+async fn hand_over(backend: &Backend, oid: Oid, new_owner: Oid) -> Result<()> {
+    let edit = move |object: &mut Object| {
+        let (Some(owner), acl) = object.access_mut() else { return };
+        if let Some(Some(list)) = acl {
+            grants::change_owner(list, *owner, new_owner);
+        }
+        *owner = new_owner;
+    };
+    backend.editor().edit(oid, Part::Main, edit).await
+}
