@@ -39,12 +39,11 @@ pub fn copy(p: &mut Parser) -> Result<Statement> {
 }
 
 fn endpoint(p: &mut Parser) -> Result<CopyEndpoint> {
-    let at = p.position();
     match (p.eat(PROGRAM), p.eat_any(&[STDIN, STDOUT])) {
         (false, true) => Ok(CopyEndpoint::Client),
         (false, false) => string(p).map(CopyEndpoint::File),
         (true, false) => string(p).map(CopyEndpoint::Program),
-        (true, true) => Err(error!(SYNTAX_ERROR, "STDIN/STDOUT not allowed with PROGRAM").at(at)),
+        (true, true) => Err(error!(SYNTAX_ERROR, "STDIN/STDOUT not allowed with PROGRAM")),
     }
 }
 

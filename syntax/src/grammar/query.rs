@@ -126,8 +126,9 @@ fn result_clauses(p: &mut Parser, query: &mut Query) -> Result<()> {
 
 #[derive(Default)]
 struct Limits {
-    count: Option<Box<Expr>>,
-    offset: Option<Box<Expr>>,
+    /// Each comes with the position of its clause.
+    count: Option<(u32, Box<Expr>)>,
+    offset: Option<(u32, Box<Expr>)>,
     /// The position of `WITH TIES`.
     ties: Option<u32>,
 }
@@ -136,8 +137,8 @@ fn apply_limits(limits: Limits, query: &mut Query) -> Result<()> {
     for (clause, new, slot) in [("OFFSET", limits.offset, &mut query.offset), ("LIMIT", limits.count, &mut query.limit)]
     {
         match new {
-            Some(new) if slot.is_some() => return Err(repeated(clause, new.start())),
-            Some(new) => *slot = Some(new),
+            Some((at, _)) if slot.is_some() => return Err(repeated(clause, at)),
+            Some((_, new)) => *slot = Some(new),
             None => {}
         }
     }
@@ -156,16 +157,19 @@ fn limits(p: &mut Parser) -> Result<Limits> {
     let mut limits = Limits::default();
     loop {
         match p.keyword() {
-            Some(LIMIT) if limits.count.is_none() => limits.count = Some(limit(p)?),
+            Some(LIMIT) if limits.count.is_none() => limits.count = Some((p.position(), limit(p)?)),
             Some(FETCH) if limits.count.is_none() => fetch_first(p, &mut limits)?,
-            Some(OFFSET) if limits.offset.is_none() => {
-                p.advance();
-                limits.offset = Some(boxed_expr(p)?);
-                p.eat_any(&[ROW, ROWS]);
-            }
+            Some(OFFSET) if limits.offset.is_none() => limits.offset = Some((p.position(), offset(p)?)),
             _ => return Ok(limits),
         }
     }
+}
+
+fn offset(p: &mut Parser) -> Result<Box<Expr>> {
+    p.advance();
+    let count = boxed_expr(p)?;
+    p.eat_any(&[ROW, ROWS]);
+    Ok(count)
 }
 
 fn limit(p: &mut Parser) -> Result<Box<Expr>> {
@@ -182,6 +186,7 @@ fn limit(p: &mut Parser) -> Result<Box<Expr>> {
 }
 
 fn fetch_first(p: &mut Parser, limits: &mut Limits) -> Result<()> {
+    let clause_at = p.position();
     p.expect_choice(&[(&[FETCH, FIRST], ()), (&[FETCH, NEXT], ())])?;
     let at = p.position();
     let literal = |literal| Expr { kind: ExprKind::Literal(literal), at };
@@ -192,7 +197,7 @@ fn fetch_first(p: &mut Parser, limits: &mut Limits) -> Result<()> {
     } else {
         p.nested(Cost::Expression, primary)?
     };
-    limits.count = Some(Box::new(count));
+    limits.count = Some((clause_at, Box::new(count)));
     p.expect_choice(&[(&[ROW], ()), (&[ROWS], ())])?;
     let at = p.position();
     limits.ties = p.expect_choice(&[(&[ONLY], None), (&[WITH, TIES], Some(at))])?;

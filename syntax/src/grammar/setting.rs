@@ -19,7 +19,8 @@ pub fn set_statement(p: &mut Parser) -> Result<Statement> {
             return Ok(Statement::SetConstraints { names, deferred });
         }
         local = p.eat(LOCAL);
-        if !local && !matches!(p.keyword_ahead(1), Some(AUTHORIZATION | CHARACTERISTICS)) {
+        let starts_phrase = p.at_ahead(1, AUTHORIZATION) || (p.at_ahead(1, CHARACTERISTICS) && p.at_ahead(2, AS));
+        if !local && !starts_phrase {
             p.eat(SESSION);
         }
     }
