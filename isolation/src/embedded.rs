@@ -19,14 +19,23 @@ use crate::{Connection, Event, Message, RunError, Server, Spec};
 
 /// When the simulated clock starts: 2025-01-01 00:00 UTC.
 const START: Instant = Instant::from_unix_micros(1_735_689_600_000_000);
-const DATABASE: &str = "postgres";
+/// As PostgreSQL's test driver names it.
+const DATABASE: &str = "isolation_regression";
 
 /// Runs a spec on a new server. The calling thread needs [`tuplock_sql::STACK_SIZE`].
 pub fn run_embedded(spec: &Spec, step_timeout: Duration, out: &mut dyn Write) -> Result<(), RunError> {
     let clock = Clock::simulated(START);
     let server =
         Embedded(Engine::new(Config::new(clock.clone(), 0)).map_err(|error| RunError::Connect(error.to_string()))?);
-    let finished = clock.block_on(crate::run(spec, &server, &clock, step_timeout, out));
+    let finished = clock.block_on(async {
+        let mut admin = server.open("postgres", &[], Rc::default()).await.map_err(RunError::Connect)?;
+        admin
+            .query(&format!("CREATE DATABASE {DATABASE}"))
+            .await
+            .map_err(|_| RunError::Connect(format!("cannot create {DATABASE}")))?;
+        admin.close().await;
+        crate::run(spec, &server, &clock, step_timeout, out).await
+    });
     finished.unwrap_or_else(|_| {
         writeln!(out, "a setup or teardown block waits for ever")?;
         Err(RunError::Stopped)
@@ -49,14 +58,20 @@ struct EmbeddedConnection {
     session: Option<LocalBoxFuture<'static, ()>>,
 }
 
+impl Embedded {
+    async fn open(&self, database: &str, settings: &[(&str, &str)], channel: Rc<Channel>) -> Result<Session, String> {
+        let settings = settings.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+        let login = Login { user: "postgres".into(), database: database.into(), settings, address: None };
+        Session::open(&self.0, login, channel).await.map_err(|error| error.to_string())
+    }
+}
+
 impl Server for Embedded {
     type Connection = EmbeddedConnection;
 
     async fn connect(&self, settings: &[(&str, &str)]) -> Result<EmbeddedConnection, String> {
-        let settings = settings.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
-        let login = Login { user: "postgres".into(), database: DATABASE.into(), settings, address: None };
         let channel = Rc::new(Channel::default());
-        let session = Session::open(&self.0, login, channel.clone()).await.map_err(|error| error.to_string())?;
+        let session = self.open(DATABASE, settings, channel.clone()).await?;
         Ok(EmbeddedConnection { session: Some(Box::pin(converse(session, channel.clone()))), channel })
     }
 }

@@ -12,7 +12,7 @@ use cli::Status;
 /// With no command, it serves.
 #[derive(Parser)]
 #[command(version, about, args_conflicts_with_subcommands = true)]
-struct Arguments {
+struct CommandLine {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
@@ -28,7 +28,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, serve } = Arguments::parse();
+    let CommandLine { command, serve } = CommandLine::parse();
     let status = match command.unwrap_or(Command::Serve(serve)) {
         Command::Serve(arguments) => cli::serve::run(arguments),
         Command::Spec(arguments) => with_deep_stack(move || cli::spec::run(&arguments)),

@@ -133,7 +133,8 @@ impl Connection {
 
     async fn parse(&mut self, body: BytesMut) -> Result<(), Failure> {
         // The codec would put replacement characters in a name or a query that is not UTF-8.
-        body[..].split(|byte| *byte == 0)
+        body[..]
+            .split(|byte| *byte == 0)
             .take(2)
             .try_for_each(|text| utf8(text).map(drop))
             .map_err(|error| self.session.fail(error))?;
