@@ -4,14 +4,69 @@ use std::fmt::Write;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use futures_util::StreamExt;
+use tokio::task::JoinHandle;
 use tokio_postgres::error::{DbError, ErrorPosition};
 use tokio_postgres::{AsyncMessage, Config, NoTls, SimpleQueryMessage};
+use tuplock::{Builder, Server};
 
+/// A server of the test's own, with its log.
+pub struct Stage {
+    pub server: Server,
+    log: Arc<Mutex<String>>,
+}
+
+#[derive(Clone)]
 pub struct Session {
-    pub client: tokio_postgres::Client,
+    pub client: Arc<tokio_postgres::Client>,
     notices: Arc<Mutex<String>>,
+}
+
+impl Stage {
+    pub fn new() -> Stage {
+        Stage::with(Server::builder())
+    }
+
+    pub fn with(builder: Builder) -> Stage {
+        let log = Arc::<Mutex<String>>::default();
+        let written = log.clone();
+        let server =
+            builder.on_log(move |entry| writeln!(written.lock().unwrap(), "{entry}").unwrap()).start().unwrap();
+        Stage { server, log }
+    }
+
+    pub fn config(&self) -> Config {
+        self.server.url().parse().unwrap()
+    }
+
+    pub async fn session(&self) -> Session {
+        Session::connect(&self.config()).await
+    }
+
+    pub async fn sessions<const N: usize>(&self) -> [Session; N] {
+        let mut sessions = Vec::new();
+        for _ in 0..N {
+            sessions.push(self.session().await);
+        }
+        sessions.try_into().ok().unwrap()
+    }
+
+    pub fn log(&self) -> String {
+        self.log.lock().unwrap().clone()
+    }
+}
+
+/// Returns once `condition` holds. Only a test that would hang meets the limit.
+pub async fn until(mut condition: impl AsyncFnMut() -> bool) {
+    for _ in 0..30_000 {
+        if condition().await {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
+    panic!("the state that the test waits for never came");
 }
 
 impl Session {
@@ -26,7 +81,36 @@ impl Session {
                 }
             }
         });
-        Session { client, notices }
+        Session { client: Arc::new(client), notices }
+    }
+
+    /// For statements that must succeed.
+    pub async fn run(&self, sql: &str) {
+        self.client.batch_execute(sql).await.unwrap_or_else(|error| panic!("{sql}: {error:?}"));
+    }
+
+    /// The rows of a query, one to a line.
+    pub async fn rows(&self, sql: &str) -> String {
+        let transcript = self.transcript(sql).await;
+        assert!(!transcript.starts_with("ERROR"), "{sql}: {transcript}");
+        transcript.lines().skip(1).collect::<Vec<_>>().join("\n")
+    }
+
+    pub async fn pid(&self) -> String {
+        self.rows("SELECT pg_backend_pid()").await
+    }
+
+    /// Sends a statement, and returns once `observer` sees it wait for a lock. The result is its transcript.
+    pub async fn blocks(&self, observer: &Session, sql: &str) -> JoinHandle<String> {
+        let waits = format!("SELECT count(*) FROM pg_locks WHERE pid = {} AND NOT granted", self.pid().await);
+        let running = self.send(sql);
+        until(async || observer.rows(&waits).await == "1").await;
+        running
+    }
+
+    pub fn send(&self, sql: &str) -> JoinHandle<String> {
+        let (session, sql) = (self.clone(), sql.to_owned());
+        tokio::spawn(async move { session.transcript(&sql).await })
     }
 
     /// All that the server answers: notices, rows under their headings, counts, and an error with its fields.

@@ -2,5 +2,9 @@
 #![cfg(test)]
 
 mod client;
+mod demonstrations;
+mod lifecycle;
+mod protocol;
+mod raw;
 mod scripts;
 mod specs;

@@ -13,6 +13,7 @@ mod join;
 mod layout;
 mod modify;
 mod node;
+mod outer_join;
 mod program;
 mod pull_up;
 mod scan;

@@ -28,6 +28,7 @@ fn flatten_below(node: NodeMut<'_>) {
     let mut merged = Vec::new();
     let mut terms: Vec<Expr> = filter.take().into_iter().flat_map(Expr::into_conjuncts).collect();
     terms.retain_mut(|term| !join_subquery(from, term));
+    super::outer_join::reduce(from, &terms.iter().collect::<Vec<_>>());
     merge_subqueries(from, Side::Preserved, &mut terms, &mut merged);
     *filter = Expr::all(terms);
     // Last first, since a lateral subquery's columns may read those of an earlier one.
