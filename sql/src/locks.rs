@@ -34,3 +34,35 @@ statement_locks! {
     REWRITE: AccessExclusive, "`VACUUM FULL`, `CLUSTER`, `REFRESH MATERIALIZED VIEW`, and `REINDEX` on the index";
     LOCK_TABLE: AccessExclusive, "`LOCK TABLE` with no mode";
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What a holder of `mode` keeps out, in a user's terms.
+    fn blocks(mode: LockMode) -> &'static str {
+        let stops = |other| mode.conflicts_with(other);
+        match [SELECT, SELECT_FOR, WRITE, VACUUM, CREATE_INDEX, Exclusive].map(stops) {
+            [true, ..] => "Everything, even reads",
+            [_, true, ..] => "All but plain reads",
+            [_, _, true, _, true, _] => "Writes, vacuum, index builds and schema changes",
+            [_, _, true, ..] => "Writes, vacuum and schema changes",
+            [_, _, _, true, ..] => "Vacuum, index builds and schema changes",
+            [.., true, _] => "`CREATE INDEX`, new foreign keys and stronger",
+            [.., true] => "The two strongest modes",
+            _ => "The strongest mode",
+        }
+    }
+
+    #[test]
+    fn the_manual_lists_every_lock_as_the_code_takes_it() {
+        let statements: String = ALL.iter().map(|(mode, what)| format!("| {what} | {} | {} |\n", mode.name(), blocks(*mode))).collect();
+        let row = |mode: LockMode| {
+            let marks: String = LockMode::ALL.map(|other| if mode.conflicts_with(other) { " X |" } else { " |" }).concat();
+            format!("| {} {} |{marks}\n", mode as u8 - AccessShare as u8 + 1, mode.name())
+        };
+        for table in [statements, LockMode::ALL.map(row).concat()] {
+            assert!(include_str!("../../docs/locks.md").contains(&table), "docs/locks.md should have:\n{table}");
+        }
+    }
+}
