@@ -14,6 +14,7 @@ macro_rules! statement_locks {
 statement_locks! {
     SELECT: AccessShare, "`SELECT`, `COPY TO`, and any table that a statement only reads";
     LIKE: AccessShare, "`CREATE TABLE (LIKE t)`, on `t`";
+    GRANT: AccessShare, "`GRANT` and `REVOKE` on a named relation";
     SELECT_FOR: RowShare, "`SELECT FOR UPDATE` and the other row locks, and so a foreign key's check";
     WRITE: RowExclusive, "`INSERT`, `UPDATE`, `DELETE`, `MERGE`, `COPY FROM`";
     NEXTVAL: RowExclusive, "`nextval`, `currval`, `setval`, on the sequence";

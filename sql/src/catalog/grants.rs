@@ -6,7 +6,7 @@
 
 use std::cmp::Reverse;
 
-use tuplock_base::{Oid, Result, bail, error};
+use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_syntax::ast::DropBehavior;
 
 use super::acl::{Grant, PUBLIC, Privileges};
@@ -36,6 +36,10 @@ pub fn change_owner(list: &mut Vec<Grant>, old: Oid, new: Oid) {
     for grant in std::mem::take(list) {
         merge(list, Grant { grantee: replace(grant.grantee), grantor: replace(grant.grantor), ..grant });
     }
+}
+
+pub fn dependent_privileges() -> Error {
+    error!(DEPENDENT_OBJECTS_STILL_EXIST, "dependent privileges exist").hint("Use CASCADE to revoke them too.")
 }
 
 fn merge(list: &mut Vec<Grant>, grant: Grant) {
@@ -119,8 +123,7 @@ impl<'a> Grants<'a> {
                 self.list.iter().filter(|it| it.grantor == revoked.grantee && it.privileges.intersects(lost))
             {
                 if behavior == DropBehavior::Restrict {
-                    return Err(error!(DEPENDENT_OBJECTS_STILL_EXIST, "dependent privileges exist")
-                        .hint("Use CASCADE to revoke them too."));
+                    return Err(dependent_privileges());
                 }
                 pending.push(Grant { privileges: lost, grantable: lost, ..*dependent });
             }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tuplock_base::Oid;
+use tuplock_types::Datum;
 
 use super::acl::{Acl, Grant};
 use super::{Constraint, Relation};
@@ -75,13 +76,15 @@ pub struct Role {
     pub replication: bool,
     pub bypass_row_security: bool,
     pub connection_limit: Option<u32>,
+    /// When its password would expire, as a `timestamptz`.
+    pub valid_until: Option<Datum>,
     pub member_of: Vec<Membership>,
     /// From `ALTER ROLE SET`: the database ([`Oid::INVALID`] for all), a name and a value.
     pub settings: Vec<(Oid, String, String)>,
     pub comment: Option<String>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Membership {
     pub role: Oid,
     pub grantor: Oid,

@@ -1,14 +1,20 @@
 //! Statements that have no plan: DDL and maintenance.
 
+mod address;
+mod checkpoint;
+mod comment;
 mod create;
 mod database;
 mod defaults;
 mod drop;
+mod extension;
+mod grant;
 mod index;
 mod lock;
 mod options;
 pub mod owner;
 pub mod role;
+mod schema;
 mod sequence;
 mod table;
 mod temporary;
@@ -78,6 +84,19 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
             let others = if *force { database::Others::Terminate } else { database::Others::Await };
             database::drop(backend, name, *if_exists, others).await?
         }
+        CreateSchema(it) => schema::create(backend, it).await?,
+        AlterSchema { name, change } => Box::pin(schema::alter(backend, name, change)).await?,
+        CreateExtension(it) => extension::create(backend, it).await?,
+        AlterExtension { name, change } => extension::alter(backend, name, change).await?,
+        Comment(it) => Box::pin(comment::run(backend, it)).await?,
+        CreateRole(it) => Box::pin(role::create(backend, it)).await?,
+        AlterRole(it) => Box::pin(role::alter(backend, it)).await?,
+        DropRole { roles, if_exists } => role::drop(backend, roles, *if_exists).await?,
+        DropOwned { roles, behavior } => Box::pin(role::drop_owned(backend, roles, *behavior)).await?,
+        ReassignOwned { roles, to } => Box::pin(role::reassign_owned(backend, roles, to)).await?,
+        Grant(it) => Box::pin(grant::run(backend, it)).await?,
+        GrantRole(it) => Box::pin(role::membership::run(backend, it)).await?,
+        Checkpoint => checkpoint::run(backend)?,
         AlterSystem(set) => defaults::alter_system(backend, set)?,
         _ => return Err(Error::unsupported(statement.tag())),
     }

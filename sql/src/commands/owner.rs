@@ -29,7 +29,7 @@ pub async fn set_relation_owner(backend: &Backend, relation: &Relation, new_owne
     set_owner(backend, &Object::Relation(relation.clone()), new_owner).await
 }
 
-/// Checks that the current user may do this. A table takes its indexes and its own sequences along.
+/// Checks that the current user may do this.
 pub async fn set_owner(backend: &Backend, object: &Object, new_owner: Oid) -> Result<()> {
     if object.owner() == Some(new_owner) {
         return Ok(());
@@ -37,12 +37,17 @@ pub async fn set_owner(backend: &Backend, object: &Object, new_owner: Oid) -> Re
     if !backend.is_superuser() {
         require_may_give(backend, object, new_owner)?;
     }
-    hand_over(backend, object.oid(), new_owner).await?;
+    transfer(backend, object.oid(), new_owner).await
+}
+
+/// Checks nothing. A table takes its indexes and its own sequences along.
+pub async fn transfer(backend: &Backend, oid: Oid, new_owner: Oid) -> Result<()> {
+    hand_over(backend, oid, new_owner).await?;
     role::depend_on(backend, [new_owner]).await?;
-    let (catalog, table) = (backend.catalog(), object.oid());
-    let relations = catalog.referrers(table).filter_map(Object::as_relation);
-    let sequences = relations.filter(|it| it.as_sequence().and_then(|it| it.owned_by).is_some_and(|by| by.0 == table));
-    for part in catalog.indexes(table).map(|(index, _)| index).chain(sequences) {
+    let catalog = backend.catalog();
+    let relations = catalog.referrers(oid).filter_map(Object::as_relation);
+    let sequences = relations.filter(|it| it.as_sequence().and_then(|it| it.owned_by).is_some_and(|by| by.0 == oid));
+    for part in catalog.indexes(oid).map(|(index, _)| index).chain(sequences) {
         backend.lock_relation(part.oid, locks::ALTER).await?;
         hand_over(backend, part.oid, new_owner).await?;
     }

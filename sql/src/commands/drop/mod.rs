@@ -90,27 +90,15 @@ async fn open_named(backend: &Backend, statement: &DropObjects, name: &str) -> R
         ObjectKind::Schema => (Namespace::Schemas, SqlState::INVALID_SCHEMA_NAME),
         _ => (Namespace::Extensions, SqlState::UNDEFINED_OBJECT),
     };
-    let (noun, mut locked) = (noun(statement.kind), None);
-    while let Some(object) = backend.catalog().find(namespace, name).cloned() {
-        if locked.replace(object.oid()) != Some(object.oid()) {
-            backend.lock(backend.object_tag(namespace, object.oid()), locks::DROP).await?;
-            continue;
-        }
-        if !backend
-            .catalog()
-            .has_privileges_of(backend.current_user(), object.as_schema().map_or(bootstrap::SUPERUSER, |it| it.owner))
-        {
-            bail!(INSUFFICIENT_PRIVILEGE, "must be owner of {noun} {name}");
-        }
-        if object.oid() == bootstrap::PG_CATALOG {
-            bail!(
-                DEPENDENT_OBJECTS_STILL_EXIST,
-                "cannot drop schema {name} because it is required by the database system"
-            );
-        }
-        return Ok(locked);
+    let Some(object) = backend.lock_named(namespace, name, locks::DROP).await? else {
+        let noun = noun(statement.kind);
+        return missing(backend, statement, Error::new(code, format!("{noun} \"{name}\" does not exist")));
+    };
+    backend.catalog().require_owner_of(backend.current_user(), &object)?;
+    if object.oid() == bootstrap::PG_CATALOG {
+        bail!(DEPENDENT_OBJECTS_STILL_EXIST, "cannot drop schema {name} because it is required by the database system");
     }
-    missing(backend, statement, Error::new(code, format!("{noun} \"{name}\" does not exist")))
+    Ok(Some(object.oid()))
 }
 
 fn missing<T>(backend: &Backend, statement: &DropObjects, error: Error) -> Result<Option<T>> {

@@ -1,0 +1,66 @@
+//! `CREATE SCHEMA` and `ALTER SCHEMA`. Neither locks the schema, so neither waits for those who use it.
+
+use tuplock_base::{Error, Result, Severity, error};
+use tuplock_syntax::ast::{CreateSchema, SchemaChange};
+
+use super::{owner, role, temporary};
+use crate::backend::Backend;
+use crate::catalog::overlay::Part;
+use crate::catalog::{Namespace, Schema, bootstrap, names};
+
+pub async fn create(backend: &Backend, statement: &CreateSchema) -> Result<()> {
+    let (catalog, user) = (backend.catalog(), backend.current_user());
+    let owner = statement.owner.as_ref().map_or(Ok(user), |owner| role::resolve(backend, owner))?;
+    let name = statement.name.as_deref().unwrap_or(catalog.name_of(owner));
+    catalog.require_create_on_database(user)?;
+    catalog.require_can_set_role(user, owner)?;
+    require_unreserved(name)?;
+    if catalog.schema_named(name).is_some() {
+        return already_exists(backend, taken(name), statement.if_not_exists);
+    }
+    let schema = Schema { oid: backend.engine.new_oid(), name: name.into(), owner, acl: None, comment: None };
+    backend.editor().create(schema).await?;
+    role::depend_on(backend, [owner]).await
+}
+
+/// Under `IF NOT EXISTS` the error is only a notice.
+pub fn already_exists(backend: &Backend, mut error: Error, if_not_exists: bool) -> Result<()> {
+    if !if_not_exists {
+        return Err(error);
+    }
+    error.message.push_str(", skipping");
+    backend.notice(error.severity(Severity::Notice));
+    Ok(())
+}
+
+pub async fn alter(backend: &Backend, name: &str, change: &SchemaChange) -> Result<()> {
+    let (catalog, user) = (backend.catalog(), backend.current_user());
+    let schema = catalog.find(Namespace::Schemas, name).ok_or_else(|| names::missing_schema(name))?;
+    let to = match change {
+        SchemaChange::Owner(to) => return owner::set_owner(backend, schema, role::resolve(backend, to)?).await,
+        SchemaChange::Rename(to) => to.clone(),
+    };
+    if catalog.schema_named(&to).is_some() {
+        return Err(taken(&to));
+    }
+    catalog.require_owner_of(user, schema)?;
+    catalog.require_create_on_database(user)?;
+    require_unreserved(&to)?;
+    if schema.oid() == bootstrap::PG_CATALOG || schema.as_schema().is_some_and(|it| temporary::is_temporary_schema(it))
+    {
+        return Err(Error::unsupported("renaming a system schema"));
+    }
+    backend.editor().edit(schema.oid(), Part::Main, move |schema: &mut Schema| schema.name.clone_from(&to)).await
+}
+
+fn taken(name: &str) -> Error {
+    error!(DUPLICATE_SCHEMA, "schema \"{name}\" already exists")
+}
+
+fn require_unreserved(name: &str) -> Result<()> {
+    if name.starts_with("pg_") {
+        return Err(error!(RESERVED_NAME, "unacceptable schema name \"{name}\"")
+            .detail("The prefix \"pg_\" is reserved for system schemas."));
+    }
+    Ok(())
+}
