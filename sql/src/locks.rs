@@ -57,9 +57,11 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_lock_as_the_code_takes_it() {
-        let statements: String = ALL.iter().map(|(mode, what)| format!("| {what} | {} | {} |\n", mode.name(), blocks(*mode))).collect();
+        let statements: String =
+            ALL.iter().map(|(mode, what)| format!("| {what} | {} | {} |\n", mode.name(), blocks(*mode))).collect();
         let row = |mode: LockMode| {
-            let marks: String = LockMode::ALL.map(|other| if mode.conflicts_with(other) { " X |" } else { " |" }).concat();
+            let marks: String =
+                LockMode::ALL.map(|other| if mode.conflicts_with(other) { " X |" } else { " |" }).concat();
             format!("| {} {} |{marks}\n", mode as u8 - AccessShare as u8 + 1, mode.name())
         };
         for table in [statements, LockMode::ALL.map(row).concat()] {

@@ -15,6 +15,8 @@ pub struct Constraint {
     pub validated: bool,
     /// False after `NOT ENFORCED`: nothing is checked.
     pub enforced: bool,
+    /// `NO INHERIT` was written. No table has children, so it shows only in the catalog.
+    pub no_inherit: bool,
     pub comment: Option<String>,
 }
 

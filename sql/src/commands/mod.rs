@@ -1,6 +1,7 @@
 //! Statements that have no plan: DDL and maintenance.
 
 mod address;
+mod alter;
 mod checkpoint;
 mod comment;
 mod create;
@@ -73,6 +74,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
         Truncate { relations, restart_identity, behavior } => {
             truncate::run(backend, relations, *restart_identity, *behavior).await?
         }
+        AlterRelation(it) => Box::pin(alter::run(backend, it)).await?,
         CreateTable(it) => Box::pin(table::create(backend, it)).await?,
         CreateIndex(it) if !it.concurrently => Box::pin(index::create(backend, it)).await?,
         CreateSequence(it) => sequence::create(backend, it).await?,

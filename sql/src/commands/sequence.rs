@@ -33,9 +33,7 @@ pub async fn create_owned(
     column: &Column,
     options: &[SequenceOption],
 ) -> Result<Oid> {
-    if ![Type::INT2, Type::INT4, Type::INT8].contains(&column.ty) {
-        bail!(INVALID_PARAMETER_VALUE, "identity column type must be smallint, integer, or bigint");
-    }
+    require_identity_type(column.ty)?;
     let (catalog, mut placement) = (backend.catalog(), Placement::beside(table));
     let mut name = create::choose_name(&table.name, &[&column.name], "seq", |name| {
         catalog.relation_in(table.schema, name).is_some()
@@ -53,6 +51,13 @@ pub async fn create_owned(
     Ok(create::add(backend, Relation { owner: table.owner, ..relation(backend, placement, &name, sequence) })
         .await?
         .oid)
+}
+
+pub fn require_identity_type(ty: Type) -> Result<()> {
+    if limits(ty).is_err() {
+        bail!(INVALID_PARAMETER_VALUE, "identity column type must be smallint, integer, or bigint");
+    }
+    Ok(())
 }
 
 fn relation(backend: &Backend, placement: Placement, name: &str, sequence: Sequence) -> Relation {

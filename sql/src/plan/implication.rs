@@ -1,4 +1,4 @@
-//! Whether a query's conditions guarantee the predicate of a partial index. Saying no is always safe.
+//! Whether conditions guarantee the predicate of a partial index, or `NOT NULL`. Saying no is always safe.
 
 use std::cmp::Ordering;
 
@@ -12,6 +12,24 @@ pub fn implies(known: &[&Expr], wanted: &Expr) -> bool {
         ExprKind::Apply(Form::And, terms) => terms.iter().all(|term| implies(known, term)),
         ExprKind::Apply(Form::Or, terms) if terms.iter().any(|term| implies(known, term)) => true,
         _ => known.iter().any(|fact| fact_implies(fact, wanted)),
+    }
+}
+
+/// Whether a row that passes a `CHECK` has a value in a column. Null passes too, so `CHECK (a > 0)` proves nothing.
+pub fn check_excludes_null(test: &Expr, column: usize) -> bool {
+    null_forces(test, column, false)
+}
+
+/// Whether a null in the column makes `test` come out as `outcome`.
+fn null_forces(test: &Expr, column: usize, outcome: bool) -> bool {
+    let ExprKind::Apply(form, args) = &test.kind else { return false };
+    let forces = |term| null_forces(term, column, outcome);
+    match (form, outcome) {
+        (Form::IsNull, true) | (Form::IsNotNull, false) => args[0].as_row_column() == Some(column),
+        (Form::Not, _) => null_forces(&args[0], column, !outcome),
+        (Form::And, false) | (Form::Or, true) => args.iter().any(forces),
+        (Form::And, true) | (Form::Or, false) => args.iter().all(forces),
+        _ => false,
     }
 }
 

@@ -105,6 +105,19 @@ impl<'a> Table<'a> {
             .ok_or_else(|| error!(INTERNAL_ERROR, "failed to fetch tuple {tid} of \"{}\"", self.relation.name))
     }
 
+    /// The same table in another heap, which is to take the place of its own.
+    pub fn in_heap(self, heap: Arc<Heap>) -> Table<'a> {
+        Table { heap, ..self }
+    }
+
+    /// Stores a row as this command's, with no checks and no index entries.
+    pub async fn store(&self, values: &[Datum]) -> Result<Tid> {
+        let types: Vec<_> = self.relation.columns.iter().map(|column| column.ty).collect();
+        let (xact, bytes) = (&self.backend.xact, row::to_bytes(values));
+        let row = storage::NewRow { bytes: &bytes, stored_len: tuplock_types::stored_size(&types, values) };
+        self.heap.insert(xact, self.facts(), xact.writing_command(), row).await
+    }
+
     /// A row that is not in the heap.
     pub fn unstored(&self, values: Vec<Datum>) -> RowVersion {
         RowVersion { table: self.relation.oid, tid: Tid::default(), header: None, values }

@@ -18,6 +18,16 @@ use crate::tree::SystemColumn;
 ///
 /// An index is built, and so checked. Testing the table's rows against any other constraint is left to the caller.
 pub async fn add(backend: &Rc<Backend>, table: Oid, written: &ast::Constraint) -> Result<Vec<Arc<Constraint>>> {
+    let added = declare(backend, table, written).await?;
+    let catalog = backend.catalog();
+    for index in added.iter().filter_map(|it| it.index()) {
+        index::build::blocking(backend, catalog.open(table)?, catalog.open(index)?).await?;
+    }
+    Ok(added)
+}
+
+/// Like [`add`], but leaves an index empty.
+pub async fn declare(backend: &Backend, table: Oid, written: &ast::Constraint) -> Result<Vec<Arc<Constraint>>> {
     let table = backend.catalog().open(table)?.clone();
     let (kind, columns, label) = match &written.kind {
         ast::ConstraintKind::PrimaryKey(key) | ast::ConstraintKind::Unique(key) => {
@@ -79,7 +89,7 @@ async fn add_not_null(
 }
 
 async fn add_key(
-    backend: &Rc<Backend>,
+    backend: &Backend,
     table: &Arc<Relation>,
     written: &ast::Constraint,
     key: &ast::Key,
@@ -109,7 +119,7 @@ async fn add_key(
         require_no_primary_key(backend, table)?;
     }
     written.name.iter().try_for_each(|name| require_free_name(backend, table, name))?;
-    let index = index::create_and_build(backend, table, definition).await?;
+    let index = index::add(backend, table, definition).await?;
     add_on_index(backend, table, &index, written).await
 }
 
@@ -183,6 +193,7 @@ async fn record(
         timing,
         validated,
         enforced,
+        no_inherit: written.no_inherit,
         comment: None,
     };
     backend.editor().create(constraint.clone()).await?;

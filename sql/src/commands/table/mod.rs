@@ -70,7 +70,7 @@ pub async fn new_table(backend: &Backend, table: &ast::NewTable) -> Result<Optio
 }
 
 /// Foreign keys come last, since they may refer to the table's own keys. A key that is written twice gets one index.
-fn in_creation_order(mut constraints: Vec<ast::Constraint>) -> Vec<ast::Constraint> {
+pub fn in_creation_order(mut constraints: Vec<ast::Constraint>) -> Vec<ast::Constraint> {
     constraints.sort_by_key(|constraint| match constraint.kind {
         ConstraintKind::Check(_) => 0,
         ConstraintKind::NotNull { .. } if constraint.name.is_some() => 1,

@@ -1,0 +1,241 @@
+//! Adds, validates, alters and drops constraints.
+
+use std::sync::Arc;
+
+use tuplock_base::{Error, Result, bail, error};
+use tuplock_syntax::ast::{self, AlterConstraint, Deferral, DropBehavior};
+
+use super::plan::Work;
+use super::{Alteration, Pass, Step, column, generated};
+use crate::backend::Backend;
+use crate::catalog::overlay::Part;
+use crate::catalog::relation::ReplicaIdentity;
+use crate::catalog::{Catalog, Constraint, ConstraintKind, Relation, RelationKind, Timing};
+use crate::commands::drop;
+use crate::commands::table::constraint::{declare, not_null};
+use crate::{locks, plan};
+
+pub const VALIDATE_HINT: &str = "You might need to validate it using ALTER TABLE ... VALIDATE CONSTRAINT.";
+pub const INHERIT_HINT: &str =
+    "You might need to make the existing constraint inheritable using ALTER TABLE ... ALTER CONSTRAINT ... INHERIT.";
+
+fn find(backend: &Backend, table: &Relation, name: &str) -> Result<Arc<Constraint>> {
+    let found = backend.catalog().constraint_named(table.oid, name).cloned();
+    found.ok_or_else(|| error!(UNDEFINED_OBJECT, "constraint \"{name}\" of relation \"{}\" does not exist", table.name))
+}
+
+/// Whether `IF EXISTS` applies, which it then tells the client.
+pub fn is_missing(backend: &Backend, table: &Relation, name: &str) -> bool {
+    let Err(error) = find(backend, table, name) else { return false };
+    backend.notice(Error::notice(format!("{}, skipping", error.message)));
+    true
+}
+
+pub fn not_null_of(catalog: &Catalog, table: &Relation, position: usize) -> Option<Arc<Constraint>> {
+    let mut all = catalog.constraints(table.oid);
+    all.find(|it| matches!(it.kind, ConstraintKind::NotNull { column } if column == position)).cloned()
+}
+
+impl Alteration<'_> {
+    pub(super) fn queue_constraint(&mut self, written: ast::Constraint) -> Result<()> {
+        use ast::ConstraintKind::*;
+        let pass = match &written.kind {
+            NotNull { .. } => Pass::NotNull,
+            PrimaryKey(key) | Unique(key) if key.using_index.is_some() => Pass::KeyOnIndex,
+            PrimaryKey(_) | Unique(_) => Pass::Key,
+            _ => Pass::OtherConstraint,
+        };
+        if let PrimaryKey(key) = &written.kind {
+            for name in &key.columns {
+                self.require_usable_in_primary_key(name)?;
+                self.queue(Pass::NotNull, Step::AddConstraint(not_null(name)));
+            }
+        }
+        self.queue(pass, Step::AddConstraint(written));
+        Ok(())
+    }
+
+    pub(super) async fn add_constraint(&mut self, written: &ast::Constraint) -> Result<()> {
+        let table = self.relation()?;
+        let added = match &written.kind {
+            ast::ConstraintKind::PrimaryKey(key) | ast::ConstraintKind::Unique(key) => {
+                self.add_key(written, key).await?
+            }
+            ast::ConstraintKind::NotNull { column } => {
+                if column::is_system(&table, column) {
+                    bail!(FEATURE_NOT_SUPPORTED, "cannot add not-null constraint on system column \"{column}\"");
+                }
+                if let Some(existing) = not_null_of(&self.backend.catalog(), &table, table.require_column(column)?) {
+                    return require_same_not_null(&table, column, &existing, written);
+                }
+                declare(self.backend, table.oid, written).await?
+            }
+            _ => declare(self.backend, table.oid, written).await?,
+        };
+        added.iter().filter(|it| it.validated).for_each(|it| self.verify(&table, it));
+        Ok(())
+    }
+
+    /// Has the rows that exist tested against a constraint.
+    pub(super) fn verify(&mut self, table: &Relation, constraint: &Constraint) {
+        match &constraint.kind {
+            ConstraintKind::NotNull { column } if self.checks_exclude_null(*column) => self.debug(format!(
+                "existing constraints on column \"{}.{}\" are sufficient to prove that it does not contain nulls",
+                table.name, table.columns[*column].name
+            )),
+            ConstraintKind::NotNull { .. } => self.plan.verify_not_null(),
+            ConstraintKind::Check(test) => {
+                self.plan.checks.push((constraint.name.clone(), test.clone()));
+                self.plan.require(Work::Scan);
+            }
+            ConstraintKind::ForeignKey(_) => self.plan.foreign_keys.push(constraint.oid),
+            // Building the index does it.
+            ConstraintKind::PrimaryKey { .. } | ConstraintKind::Unique { .. } => {}
+        }
+    }
+
+    fn checks_exclude_null(&self, column: usize) -> bool {
+        self.backend.catalog().constraints(self.before.oid).any(|it| match &it.kind {
+            ConstraintKind::Check(test) => it.validated && plan::check_excludes_null(test, column),
+            _ => false,
+        })
+    }
+
+    pub(super) async fn set_not_null(&mut self, position: usize) -> Result<()> {
+        let table = self.relation()?;
+        match not_null_of(&self.backend.catalog(), &table, position) {
+            Some(existing) => self.validate_constraint(&existing.name).await,
+            None => self.add_constraint(&not_null(&table.columns[position].name)).await,
+        }
+    }
+
+    pub(super) async fn validate_constraint(&mut self, name: &str) -> Result<()> {
+        let table = self.relation()?;
+        let constraint = find(self.backend, &table, name)?;
+        if constraint.index().is_some() {
+            let error =
+                error!(WRONG_OBJECT_TYPE, "cannot validate constraint \"{name}\" of relation \"{}\"", table.name);
+            return Err(error.detail("This operation is not supported for this type of constraint."));
+        }
+        if !constraint.enforced {
+            bail!(OBJECT_NOT_IN_PREREQUISITE_STATE, "cannot validate NOT ENFORCED constraint");
+        }
+        match constraint.kind {
+            _ if constraint.validated => return Ok(()),
+            // No CHECK spares this scan.
+            ConstraintKind::NotNull { .. } => self.plan.verify_not_null(),
+            _ => self.verify(&table, &constraint),
+        }
+        self.backend.editor().edit(constraint.oid, Part::Main, |it: &mut Constraint| it.validated = true).await
+    }
+
+    pub(super) async fn alter_constraint(&mut self, change: &AlterConstraint) -> Result<()> {
+        let (backend, table) = (self.backend, self.relation()?);
+        let constraint = find(backend, &table, &change.name)?;
+        let described = format!("constraint \"{}\" of relation \"{}\"", change.name, table.name);
+        let key = constraint.as_foreign_key();
+        if change.deferral.is_some() && key.is_none() {
+            bail!(WRONG_OBJECT_TYPE, "{described} is not a foreign key constraint");
+        }
+        if change.enforced.is_some() && key.is_none() {
+            bail!(WRONG_OBJECT_TYPE, "cannot alter enforceability of {described}");
+        }
+        if change.inherit.is_some() && !matches!(constraint.kind, ConstraintKind::NotNull { .. }) {
+            bail!(WRONG_OBJECT_TYPE, "{described} is not a not-null constraint");
+        }
+        let mut altered = Constraint::clone(&constraint);
+        altered.no_inherit = change.inherit.map_or(altered.no_inherit, |inherit| !inherit);
+        altered.timing = change.deferral.map_or(altered.timing, |deferral| match deferral {
+            Deferral::NotDeferrable => Timing::NotDeferrable,
+            Deferral::InitiallyImmediate => Timing::InitiallyImmediate,
+            Deferral::InitiallyDeferred => Timing::InitiallyDeferred,
+        });
+        if let Some((key, enforced)) = key.zip(change.enforced).filter(|(_, it)| *it != constraint.enforced) {
+            // PostgreSQL creates or drops the key's triggers on both tables.
+            for oid in [key.referenced, table.oid] {
+                backend.lock_relation(oid, if enforced { locks::ADD_FOREIGN_KEY } else { locks::DROP }).await?;
+            }
+            (altered.enforced, altered.validated) = (enforced, enforced);
+            self.plan.foreign_keys.extend(enforced.then_some(constraint.oid));
+        }
+        backend.editor().edit(constraint.oid, Part::Main, move |it: &mut Constraint| it.clone_from(&altered)).await
+    }
+}
+
+/// A column has at most one `NOT NULL` constraint. Adding another does nothing, if it asks for nothing new.
+fn require_same_not_null(
+    table: &Relation,
+    column: &str,
+    existing: &Constraint,
+    written: &ast::Constraint,
+) -> Result<()> {
+    let (name, table) = (&existing.name, &table.name);
+    if existing.no_inherit != written.no_inherit {
+        return Err(error!(
+            OBJECT_NOT_IN_PREREQUISITE_STATE,
+            "cannot change NO INHERIT status of NOT NULL constraint \"{name}\" on relation \"{table}\""
+        )
+        .hint(INHERIT_HINT));
+    }
+    if !existing.validated && !written.not_valid {
+        return Err(error!(
+            OBJECT_NOT_IN_PREREQUISITE_STATE,
+            "incompatible NOT VALID constraint \"{name}\" on relation \"{table}\""
+        )
+        .hint(VALIDATE_HINT));
+    }
+    match written.name.as_ref().filter(|new| *new != name) {
+        Some(new) => Err(error!(
+            OBJECT_NOT_IN_PREREQUISITE_STATE,
+            "cannot create not-null constraint \"{new}\" on column \"{column}\" of table \"{table}\""
+        )
+        .detail(format!("A not-null constraint named \"{name}\" already exists for this column."))),
+        None => Ok(()),
+    }
+}
+
+pub async fn drop(backend: &Backend, table: &Relation, name: &str, behavior: DropBehavior) -> Result<()> {
+    let constraint = find(backend, table, name)?;
+    match &constraint.kind {
+        ConstraintKind::NotNull { column } => require_may_be_null(&backend.catalog(), table, *column)?,
+        ConstraintKind::ForeignKey(key) => {
+            backend.lock_relation(key.referenced, locks::DROP).await?;
+            backend.deferred.require_none_on(backend.catalog().open(key.referenced)?, "ALTER TABLE")?;
+        }
+        _ => {}
+    }
+    drop::objects(backend, &[constraint.oid], behavior).await
+}
+
+pub async fn drop_not_null(backend: &Backend, table: &Relation, position: usize) -> Result<()> {
+    if generated::identity_sequence(table, position).is_ok() {
+        let name = &table.columns[position].name;
+        bail!(SYNTAX_ERROR, "column \"{name}\" of relation \"{}\" is an identity column", table.name);
+    }
+    match not_null_of(&backend.catalog(), table, position) {
+        Some(constraint) => drop(backend, table, &constraint.name, DropBehavior::Restrict).await,
+        None => Ok(()),
+    }
+}
+
+fn require_may_be_null(catalog: &Catalog, table: &Relation, position: usize) -> Result<()> {
+    let name = &table.columns[position].name;
+    if catalog.primary_key(table.oid).is_some_and(|(_, columns)| columns.contains(&position)) {
+        bail!(INVALID_TABLE_DEFINITION, "column \"{name}\" is in a primary key");
+    }
+    if let RelationKind::Table(own) = &table.kind
+        && let ReplicaIdentity::Index(index) = own.replica_identity
+        && let Some(columns) = catalog.relation(index).and_then(|it| it.as_index()?.key_columns())
+        && columns.contains(&position)
+    {
+        bail!(INVALID_TABLE_DEFINITION, "column \"{name}\" is in index used as replica identity");
+    }
+    if generated::identity_sequence(table, position).is_ok() {
+        bail!(
+            OBJECT_NOT_IN_PREREQUISITE_STATE,
+            "column \"{name}\" of relation \"{}\" is an identity column",
+            table.name
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! Adds a primary key or unique constraint, on a new index or on one that exists.
+
+use std::sync::Arc;
+
+use tuplock_base::{Error, Result, bail, error};
+use tuplock_syntax::ast;
+
+use super::plan::Work;
+use super::{Alteration, constraint, rename};
+use crate::backend::Backend;
+use crate::catalog::{Constraint, Index, IndexState, Relation};
+use crate::commands::table::constraint as table_constraint;
+use crate::locks;
+use crate::tree::Order;
+
+impl Alteration<'_> {
+    pub(super) async fn add_key(&self, written: &ast::Constraint, key: &ast::Key) -> Result<Vec<Arc<Constraint>>> {
+        let (backend, table) = (self.backend, self.before.oid);
+        if let Some(index) = &key.using_index {
+            return self.add_key_on_index(written, index).await;
+        }
+        backend.lock_relation(table, locks::CREATE_INDEX).await?;
+        match self.plan.work {
+            // The rewrite will build it, from rows that fit the new columns.
+            Work::Rewrite => table_constraint::declare(backend, table, written).await,
+            Work::Scan | Work::Nothing => table_constraint::add(backend, table, written).await,
+        }
+    }
+
+    async fn add_key_on_index(&self, written: &ast::Constraint, name: &str) -> Result<Vec<Arc<Constraint>>> {
+        let (backend, table) = (self.backend, self.relation()?);
+        let (relation, index) = usable_index(backend, &table, name).await.map_err(|error| error.at(written.at))?;
+        let is_primary = matches!(written.kind, ast::ConstraintKind::PrimaryKey(_));
+        if let Some(new) = written.name.as_ref().filter(|new| *new != name) {
+            backend.notice(Error::notice(format!(
+                "ALTER TABLE / ADD CONSTRAINT USING INDEX will rename index \"{name}\" to \"{new}\""
+            )));
+            backend.lock_relation(relation.oid, locks::RENAME_INDEX).await?;
+            rename::relation(backend, &relation, new).await?;
+        }
+        if is_primary {
+            table_constraint::require_no_primary_key(backend, &table)?;
+            if !index.nulls_distinct {
+                bail!(INVALID_TABLE_DEFINITION, "primary keys cannot use NULLS NOT DISTINCT indexes");
+            }
+            for column in index.key_columns().unwrap_or_default() {
+                self.require_usable_in_primary_key(&table.columns[column].name)?;
+            }
+        }
+        table_constraint::add_on_index(backend, &table, backend.catalog().open(relation.oid)?, written).await
+    }
+
+    /// A `NOT NULL` constraint that the column already has must be as good as the one that the key would add.
+    pub(super) fn require_usable_in_primary_key(&self, column: &str) -> Result<()> {
+        let table = self.relation()?;
+        let existing =
+            table.column_named(column).and_then(|it| constraint::not_null_of(&self.backend.catalog(), &table, it));
+        let (name, mark, hint) = match &existing {
+            Some(it) if it.no_inherit => (&it.name, "NO INHERIT", constraint::INHERIT_HINT),
+            Some(it) if !it.validated => (&it.name, "NOT VALID", constraint::VALIDATE_HINT),
+            _ => return Ok(()),
+        };
+        let detail = format!(
+            "The constraint \"{name}\" on column \"{column}\" of table \"{}\", marked {mark}, is incompatible with a primary key.",
+            table.name
+        );
+        Err(error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "cannot create primary key on column \"{column}\"")
+            .detail(detail)
+            .hint(hint))
+    }
+}
+
+/// An index that is just what the constraint would have built.
+async fn usable_index(backend: &Backend, table: &Relation, name: &str) -> Result<(Arc<Relation>, Index)> {
+    let Some(relation) = backend.catalog().relation_in(table.schema, name).cloned() else {
+        bail!(UNDEFINED_OBJECT, "index \"{name}\" does not exist");
+    };
+    backend.lock_relation(relation.oid, locks::SELECT).await?;
+    let Some(index) = relation.as_index().cloned() else { bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not an index") };
+    if backend.catalog().constraint_of_index(relation.oid).is_some() {
+        bail!(OBJECT_NOT_IN_PREREQUISITE_STATE, "index \"{name}\" is already associated with a constraint");
+    }
+    if index.table != table.oid {
+        bail!(OBJECT_NOT_IN_PREREQUISITE_STATE, "index \"{name}\" does not belong to table \"{}\"", table.name);
+    }
+    if index.state != IndexState::Valid {
+        bail!(OBJECT_NOT_IN_PREREQUISITE_STATE, "index \"{name}\" is not valid");
+    }
+    let unusual = index.keys.iter().position(|key| key.order != Order::ASCENDING || key.operator_class.is_some());
+    let fault = match unusual {
+        _ if !index.unique => format!("\"{name}\" is not a unique index"),
+        _ if index.key_columns().is_none() => format!("index \"{name}\" contains expressions"),
+        _ if index.predicate.is_some() => format!("\"{name}\" is a partial index"),
+        Some(key) => format!("index \"{name}\" column number {} does not have default sorting behavior", key + 1),
+        None => return Ok((relation, index)),
+    };
+    Err(error!(WRONG_OBJECT_TYPE, "{fault}")
+        .detail("Cannot create a primary key or unique constraint using such an index."))
+}

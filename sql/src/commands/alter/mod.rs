@@ -1,0 +1,213 @@
+//! `ALTER TABLE`, and `ALTER` of every other kind of relation.
+//!
+//! A list of actions runs in three phases, under the strongest lock that any of them needs:
+//!
+//! 1. Each action is checked against the table as it was, and is given a [`Pass`].
+//! 2. The passes change the catalog, in their own order. So `ADD CHECK (b > 0), ADD COLUMN b int` works.
+//!    An action that concerns the stored rows only notes that in the [`Plan`].
+//! 3. The rows are read once, to verify them or to rewrite them. Then new foreign keys are checked.
+//!
+//! Catalog changes and a new heap are both transactional, so nothing here has to undo anything.
+
+mod action;
+mod column;
+mod constraint;
+mod generated;
+mod key;
+mod plan;
+mod rebuild;
+mod rename;
+mod retype;
+mod rows;
+mod storage;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Error, Result, bail, error};
+use tuplock_lockmgr::LockMode;
+use tuplock_syntax::ast::{self, AlterAction, AlterRelation, ColumnChange, ObjectKind, RelationChange};
+
+use action::Pass;
+use plan::Plan;
+
+use super::{drop, sequence, table};
+use crate::backend::Backend;
+use crate::catalog::acl::Privileges;
+use crate::catalog::names::OnBusy;
+use crate::catalog::{Persistence, Relation};
+use crate::locks;
+
+pub async fn run(backend: &Rc<Backend>, statement: &AlterRelation) -> Result<()> {
+    let Some(relation) = open(backend, statement).await? else { return Ok(()) };
+    match &statement.change {
+        RelationChange::Actions(actions) => {
+            run_actions(backend, relation, action::statement_lock(statement), actions).await
+        }
+        RelationChange::Rename(name) => rename::relation(backend, &relation, name).await,
+        RelationChange::RenameColumn { from, to } => rename::column(backend, &relation, from, to).await,
+        RelationChange::RenameConstraint { from, to } => rename::constraint(backend, &relation, from, to).await,
+        RelationChange::SetSchema(schema) => rename::set_schema(backend, &relation, schema).await,
+        RelationChange::SequenceOptions(options) => sequence::alter(backend, relation.oid, options).await,
+    }
+}
+
+/// Locks the relation. Nothing if `IF EXISTS` applies.
+async fn open(backend: &Backend, statement: &AlterRelation) -> Result<Option<Arc<Relation>>> {
+    let (name, mut mode) = (&statement.relation.name, action::statement_lock(statement));
+    loop {
+        let check = async |relation: &Arc<Relation>| check_before_lock(backend, statement, relation);
+        match backend.try_open_relation(name, mode, OnBusy::Wait, check).await? {
+            // `ALTER INDEX` may rename any relation, but its weaker lock will do only for an index.
+            Some(relation) if is_weak_rename(statement, mode) && relation.as_index().is_none() => {
+                backend.unlock_relation(relation.oid, mode);
+                mode = locks::ALTER;
+            }
+            None if statement.if_exists => {
+                backend.notice(Error::notice(format!("relation \"{}\" does not exist, skipping", name.name)));
+                return Ok(None);
+            }
+            None => return Err(backend.not_found(name)),
+            found => return Ok(found),
+        }
+    }
+}
+
+fn is_weak_rename(statement: &AlterRelation, mode: LockMode) -> bool {
+    matches!(statement.change, RelationChange::Rename(_)) && mode != locks::ALTER
+}
+
+fn check_before_lock(backend: &Backend, statement: &AlterRelation, relation: &Relation) -> Result<()> {
+    use RelationChange::*;
+    let (catalog, user, name) = (backend.catalog(), backend.current_user(), &relation.name);
+    if matches!(statement.change, RenameColumn { .. } | RenameConstraint { .. }) && relation.as_sequence().is_some() {
+        return Err(error!(WRONG_OBJECT_TYPE, "cannot rename columns of relation \"{name}\"")
+            .detail(relation.wrong_kind_detail()));
+    }
+    catalog.require_owner(user, relation)?;
+    if let (Rename(_), Some(schema)) = (&statement.change, catalog.schema(relation.schema))
+        && relation.persistence != Persistence::Temporary
+    {
+        catalog.require_on_schema(user, schema, Privileges::CREATE)?;
+    }
+    let written = drop::noun(statement.kind);
+    match (statement.kind, &statement.change) {
+        (_, RenameColumn { .. } | RenameConstraint { .. } | SequenceOptions(_)) => Ok(()),
+        (ObjectKind::Table, SetSchema(_)) if relation.as_index().is_some() => {
+            Err(error!(WRONG_OBJECT_TYPE, "cannot change schema of index \"{name}\"")
+                .hint("Change the schema of the table instead."))
+        }
+        (ObjectKind::Table, _) | (ObjectKind::Index, Rename(_)) => Ok(()),
+        _ if written == relation.noun() => Ok(()),
+        _ => bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not {}", drop::with_article(written)),
+    }
+}
+
+/// One statement's work on a relation that it has locked.
+struct Alteration<'a> {
+    backend: &'a Rc<Backend>,
+    /// As it was before the statement, which is how its rows are stored until the last phase.
+    before: Arc<Relation>,
+    /// The lock on it.
+    mode: LockMode,
+    steps: BTreeMap<Pass, VecDeque<Step<'a>>>,
+    /// The columns whose indexes and constraints must be made again.
+    changed_columns: Vec<usize>,
+    plan: Plan,
+}
+
+enum Step<'a> {
+    Action(&'a AlterAction),
+    Retype(retype::Retype),
+    Rebuild,
+    /// As written, or as a new column or a primary key implies it.
+    AddConstraint(ast::Constraint),
+    /// The foreign key of a new column that is null in every row, so that there is nothing to check.
+    AddKeyOfNulls(ast::Constraint),
+}
+
+async fn run_actions(
+    backend: &Rc<Backend>,
+    relation: Arc<Relation>,
+    mode: LockMode,
+    actions: &[AlterAction],
+) -> Result<()> {
+    backend.deferred.require_none_on(&relation, "ALTER TABLE")?;
+    let (steps, changed_columns, plan) = Default::default();
+    let mut alteration = Alteration { backend, before: relation, mode, steps, changed_columns, plan };
+    for action in actions {
+        alteration.prepare(action).await?;
+    }
+    alteration.queue(Pass::Rebuild, Step::Rebuild);
+    while let Some(step) = alteration.steps.values_mut().find_map(VecDeque::pop_front) {
+        match step {
+            Step::Action(action) => alteration.apply(action).await?,
+            Step::Retype(retype) => alteration.retype(retype).await?,
+            Step::Rebuild => alteration.rebuild_dependents().await?,
+            Step::AddConstraint(constraint) => alteration.add_constraint(&constraint).await?,
+            Step::AddKeyOfNulls(key) => _ = table::constraint::declare(backend, alteration.before.oid, &key).await?,
+        }
+    }
+    alteration.plan.run(backend, &alteration.before).await
+}
+
+impl<'a> Alteration<'a> {
+    /// The relation as the steps so far have left it.
+    fn relation(&self) -> Result<Arc<Relation>> {
+        self.backend.catalog().open(self.before.oid).cloned()
+    }
+
+    fn queue(&mut self, pass: Pass, step: Step<'a>) {
+        self.steps.entry(pass).or_default().push_back(step);
+    }
+
+    async fn prepare(&mut self, action: &'a AlterAction) -> Result<()> {
+        action::require_applies(action, &self.before)?;
+        let step = match action {
+            AlterAction::AlterColumn { column, change: ColumnChange::Type { type_name, collation, using } } => {
+                Step::Retype(self.prepare_retype(column, type_name, collation.as_ref(), using.as_ref()).await?)
+            }
+            AlterAction::SetPersistence(wanted) => return self.set_persistence(*wanted).await,
+            _ => Step::Action(action),
+        };
+        self.queue(action::pass(action), step);
+        Ok(())
+    }
+
+    async fn apply(&mut self, action: &AlterAction) -> Result<()> {
+        use AlterAction::*;
+        let (backend, relation) = (self.backend, self.relation()?);
+        match action {
+            AddColumn { column, if_not_exists } if *if_not_exists && column::skips(backend, &relation, column) => {
+                Ok(())
+            }
+            AddColumn { column, .. } => self.add_column(column).await,
+            DropColumn { column, if_exists: true, .. } if column::is_missing(backend, &relation, column) => Ok(()),
+            DropColumn { column, behavior, .. } => column::drop(backend, &relation, column, *behavior).await,
+            AlterColumn { column, change } => self.alter_column(&column.name, change).await,
+            SetStatisticsByNumber { column, target } => {
+                storage::set_statistics_by_number(backend, &relation, *column, *target).await
+            }
+            AddConstraint(constraint) => self.queue_constraint((**constraint).clone()),
+            AlterConstraint(change) => self.alter_constraint(change).await,
+            ValidateConstraint(name) => self.validate_constraint(name).await,
+            DropConstraint { name, if_exists: true, .. } if constraint::is_missing(backend, &relation, name) => Ok(()),
+            DropConstraint { name, behavior, .. } => constraint::drop(backend, &relation, name, *behavior).await,
+            SetOptions(options) => storage::set_options(backend, &relation, options).await,
+            ResetOptions(options) => storage::reset_options(backend, &relation, options).await,
+            ClusterOn(index) => storage::cluster_on(backend, &relation, index.as_deref(), self.mode).await,
+            SetAccessMethod(method) => super::create::require_default_storage(None, method.as_deref()),
+            SetTablespace(name) => super::create::require_default_storage(Some(name), None),
+            Owner(role) => super::owner::set_relation_owner(backend, &relation, role).await,
+            ReplicaIdentity(identity) => storage::set_replica_identity(backend, &relation, identity).await,
+            // No table has oids, and the plan already holds a change of persistence.
+            SetWithoutOids | SetPersistence(_) => Ok(()),
+        }
+    }
+
+    /// A message for `client_min_messages = debug1`.
+    fn debug(&self, message: String) {
+        plan::debug(self.backend, message);
+    }
+}

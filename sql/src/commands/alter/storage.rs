@@ -1,0 +1,227 @@
+//! How a relation is kept: its options, statistics targets, clustering, persistence and replica identity.
+
+use std::sync::Arc;
+
+use tuplock_base::{Oid, Result, Severity, bail, error};
+use tuplock_syntax::ast::{self, NamedOption};
+
+use super::plan::Work;
+use super::{Alteration, rename};
+use crate::backend::Backend;
+use crate::catalog::overlay::Part;
+use crate::catalog::relation::ReplicaIdentity;
+use crate::catalog::{Index, IndexState, Persistence, Relation, RelationKind, Timing};
+use crate::commands::options::{self, Subject};
+use crate::commands::table::column;
+use crate::commands::{create, index};
+use crate::locks;
+
+const MAX_STATISTICS_TARGET: i16 = 10_000;
+
+pub async fn set_options(backend: &Backend, relation: &Relation, list: &[NamedOption]) -> Result<()> {
+    record_options(backend, relation, options::set(Subject::of(&relation.kind), &relation.options, list)?).await
+}
+
+pub async fn reset_options(backend: &Backend, relation: &Relation, list: &[NamedOption]) -> Result<()> {
+    record_options(backend, relation, without(&relation.options, list)?).await
+}
+
+pub fn without(current: &[(String, String)], list: &[NamedOption]) -> Result<Vec<(String, String)>> {
+    if list.iter().any(|option| option.value.is_some()) {
+        bail!(SYNTAX_ERROR, "RESET must not include values for parameters");
+    }
+    Ok(options::reset(current, list))
+}
+
+async fn record_options(backend: &Backend, relation: &Relation, all: Vec<(String, String)>) -> Result<()> {
+    backend.editor().edit(relation.oid, Part::Main, move |it: &mut Relation| it.options.clone_from(&all)).await
+}
+
+pub async fn set_statistics_by_number(
+    backend: &Backend,
+    index: &Relation,
+    number: i16,
+    target: Option<i32>,
+) -> Result<()> {
+    if index.as_index().is_none() {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot refer to non-index column by number");
+    }
+    match usize::try_from(number).ok().and_then(|it| it.checked_sub(1)).filter(|it| *it < index.columns.len()) {
+        Some(position) => set_statistics(backend, index, position, target).await,
+        None => bail!(UNDEFINED_COLUMN, "column number {number} of relation \"{}\" does not exist", index.name),
+    }
+}
+
+pub async fn set_statistics(
+    backend: &Backend,
+    relation: &Relation,
+    position: usize,
+    target: Option<i32>,
+) -> Result<()> {
+    let target = match target {
+        None | Some(-1) => None,
+        Some(low @ ..0) => bail!(INVALID_PARAMETER_VALUE, "statistics target {low} is too low"),
+        Some(target) => i16::try_from(target).ok().filter(|it| *it <= MAX_STATISTICS_TARGET).or_else(|| {
+            let warning = error!(INVALID_PARAMETER_VALUE, "lowering statistics target to {MAX_STATISTICS_TARGET}");
+            backend.notice(warning.severity(Severity::Warning));
+            Some(MAX_STATISTICS_TARGET)
+        }),
+    };
+    let (own, name) = (&relation.columns[position], &relation.name);
+    if matches!(own.default, Some(crate::catalog::ColumnDefault::Virtual(_))) {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot alter statistics on virtual generated column \"{}\"", own.name);
+    }
+    let refused = |kind: &str| {
+        error!(FEATURE_NOT_SUPPORTED, "cannot alter statistics on {kind} column \"{}\" of index \"{name}\"", own.name)
+    };
+    match relation.as_index().map(|index| index.keys.get(position)) {
+        Some(None) => Err(refused("included")),
+        Some(Some(key)) if key.expr.as_row_column().is_some() => {
+            Err(refused("non-expression").hint("Alter statistics on table column instead."))
+        }
+        _ => column::edit(backend, relation.oid, position, move |it| it.statistics_target = target).await,
+    }
+}
+
+/// Locks an index of `table`.
+async fn open_index(
+    backend: &Backend,
+    table: &Relation,
+    name: &str,
+    mode: tuplock_lockmgr::LockMode,
+) -> Result<(Arc<Relation>, Index)> {
+    let Some(relation) = backend.catalog().relation_in(table.schema, name).cloned() else {
+        bail!(UNDEFINED_OBJECT, "index \"{name}\" for table \"{}\" does not exist", table.name);
+    };
+    backend.lock_relation(relation.oid, mode).await?;
+    match relation.as_index().cloned() {
+        Some(index) if index.table == table.oid => Ok((relation, index)),
+        Some(_) => bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not an index for table \"{}\"", table.name),
+        None => bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not an index"),
+    }
+}
+
+pub async fn cluster_on(
+    backend: &Backend,
+    table: &Relation,
+    name: Option<&str>,
+    mode: tuplock_lockmgr::LockMode,
+) -> Result<()> {
+    let mut chosen = None;
+    if let Some(name) = name {
+        let (relation, index) = open_index(backend, table, name, mode).await?;
+        if index.predicate.is_some() {
+            bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on partial index \"{name}\"");
+        }
+        if index.state != IndexState::Valid {
+            bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on invalid index \"{name}\"");
+        }
+        chosen = Some(relation.oid);
+    }
+    for (relation, old) in backend.catalog().indexes(table.oid) {
+        let clustered = chosen == Some(relation.oid);
+        if old.clustered != clustered {
+            index::build::edit(backend, relation, move |it| it.clustered = clustered).await?;
+        }
+    }
+    Ok(())
+}
+
+pub async fn set_replica_identity(backend: &Backend, table: &Relation, written: &ast::ReplicaIdentity) -> Result<()> {
+    let identity = match written {
+        ast::ReplicaIdentity::Default => ReplicaIdentity::Default,
+        ast::ReplicaIdentity::Full => ReplicaIdentity::Full,
+        ast::ReplicaIdentity::Nothing => ReplicaIdentity::Nothing,
+        ast::ReplicaIdentity::Index(name) => ReplicaIdentity::Index(identifying_index(backend, table, name).await?),
+    };
+    if !table.is_table() {
+        return Err(tuplock_base::Error::unsupported("REPLICA IDENTITY of a materialized view"));
+    }
+    record_replica_identity(backend, table.oid, identity).await
+}
+
+pub async fn record_replica_identity(backend: &Backend, table: Oid, identity: ReplicaIdentity) -> Result<()> {
+    let edit = move |relation: &mut Relation| {
+        if let RelationKind::Table(table) = &mut relation.kind {
+            table.replica_identity = identity;
+        }
+    };
+    backend.editor().edit(table, Part::Main, edit).await
+}
+
+async fn identifying_index(backend: &Backend, table: &Relation, name: &str) -> Result<Oid> {
+    let (relation, index) = open_index(backend, table, name, locks::CREATE_INDEX).await?;
+    if !index.unique {
+        bail!(WRONG_OBJECT_TYPE, "cannot use non-unique index \"{name}\" as replica identity");
+    }
+    let catalog = backend.catalog();
+    let is_deferrable = catalog.constraint_of_index(relation.oid).is_some_and(|it| it.timing != Timing::NotDeferrable);
+    let kind = match index.key_columns() {
+        _ if is_deferrable => "non-immediate",
+        None => "expression",
+        _ if index.predicate.is_some() => "partial",
+        Some(columns) => match columns.iter().map(|it| &table.columns[*it]).find(|it| !it.not_null) {
+            Some(column) => bail!(
+                WRONG_OBJECT_TYPE,
+                "index \"{name}\" cannot be used as replica identity because column \"{}\" is nullable",
+                column.name
+            ),
+            None => return Ok(relation.oid),
+        },
+    };
+    bail!(FEATURE_NOT_SUPPORTED, "cannot use {kind} index \"{name}\" as replica identity")
+}
+
+impl Alteration<'_> {
+    pub(super) async fn set_persistence(&mut self, written: ast::Persistence) -> Result<()> {
+        let (table, wanted, catalog) = (&self.before, create::persistence(written), self.backend.catalog());
+        let (name, schema) = (&table.name, catalog.name_of(table.schema));
+        if self.plan.persistence.is_some() {
+            bail!(FEATURE_NOT_SUPPORTED, "cannot change persistence setting twice");
+        }
+        if table.persistence == Persistence::Temporary {
+            let error = error!(
+                INVALID_TABLE_DEFINITION,
+                "cannot change logged status of table \"{name}\" because it is temporary"
+            );
+            return Err(error.table(schema, name));
+        }
+        if table.persistence == wanted {
+            return Ok(());
+        }
+        // A logged table must not refer to one that a crash empties.
+        let (new, old, linked): (_, _, Vec<_>) = if wanted == Persistence::Permanent {
+            let keys = catalog.constraints(table.oid);
+            ("logged", "unlogged", keys.filter_map(|it| Some((it, it.as_foreign_key()?.referenced))).collect())
+        } else {
+            ("unlogged", "logged", catalog.foreign_keys_to(table.oid).map(|(it, _)| (it, it.table)).collect())
+        };
+        for (key, other) in linked.into_iter().filter(|(_, other)| *other != table.oid) {
+            self.backend.lock_relation(other, locks::SELECT).await?;
+            if let Some(other) = self.backend.catalog().relation(other).filter(|it| it.persistence != wanted) {
+                let error = error!(
+                    INVALID_TABLE_DEFINITION,
+                    "could not change table \"{name}\" to {new} because it references {old} table \"{}\"", other.name
+                );
+                return Err(error.table(schema, name).constraint(&key.name));
+            }
+            self.backend.unlock_relation(other, locks::SELECT);
+        }
+        self.plan.persistence = Some(wanted);
+        if table.has_heap() {
+            self.plan.require(Work::Rewrite);
+        }
+        Ok(())
+    }
+}
+
+/// A table's indexes and its own sequences follow it.
+pub async fn record_persistence(backend: &Backend, oid: Oid, persistence: Persistence) -> Result<()> {
+    let catalog = backend.catalog();
+    let parts = catalog.indexes(oid).map(|(index, _)| index).chain(rename::owned_sequences(&catalog, oid));
+    for oid in [oid].into_iter().chain(parts.map(|it| it.oid)) {
+        backend.lock_relation(oid, locks::ALTER).await?;
+        backend.editor().edit(oid, Part::Main, move |it: &mut Relation| it.persistence = persistence).await?;
+    }
+    Ok(())
+}
