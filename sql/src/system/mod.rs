@@ -1,5 +1,7 @@
 //! The relations and functions that show or steer the server itself. Each is one entry in a table.
 
+mod catalogs;
+
 use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
@@ -42,10 +44,11 @@ pub static NEXT_IDENTITY: SystemFunction = SystemFunction {
 };
 
 pub fn relations() -> impl Iterator<Item = &'static SystemRelation> {
-    std::iter::empty()
+    catalogs::RELATIONS.iter()
 }
 
 /// The overloads that a name may mean.
-pub fn functions(_catalog: &Catalog, _name: &QualifiedName) -> impl Iterator<Item = &'static SystemFunction> + use<> {
-    std::iter::empty()
+pub fn functions(_catalog: &Catalog, name: &QualifiedName) -> impl Iterator<Item = &'static SystemFunction> + use<> {
+    let name = name.clone();
+    catalogs::FUNCTIONS.iter().copied().flatten().filter(move |it| it.signature.name == name.name)
 }

@@ -1,0 +1,159 @@
+//! Prints what the catalog keeps: expressions, indexes, constraints and views.
+
+use tuplock_base::{Result, error};
+use tuplock_syntax::quote_identifier;
+
+use super::expr::quoted;
+use super::{Printer, Style};
+use crate::backend::Backend;
+use crate::catalog::{Constraint, ConstraintKind, ForeignKey, Index, ReferentialAction, Relation, Timing};
+use crate::tree::{Expr, ExprKind, Form, Routine, Source, StoredQuery};
+
+/// A default, a check or the predicate of an index.
+pub fn stored_expression(backend: &Backend, table: &Relation, expr: &Expr, style: Style) -> Result<String> {
+    Printer::on_row(backend, table, style).capture(|it| it.implied(expr))
+}
+
+/// An index key, as the detail of a unique violation shows it.
+pub fn index_key(backend: &Backend, table: &Relation, key: &Expr) -> String {
+    Printer::on_row(backend, table, Style::Pretty).capture(|it| it.index_key(key)).unwrap_or_else(|_| "?".into())
+}
+
+/// A key or an included column, counted from 0.
+pub fn index_column(backend: &Backend, index: &Index, column: usize, style: Style) -> Result<String> {
+    let catalog = backend.catalog();
+    let table = catalog.open(index.table)?;
+    match index.keys.get(column) {
+        Some(key) => Printer::on_row(backend, table, style).capture(|it| it.index_key(&key.expr)),
+        None => Ok(names(table, index.included.get(column - index.keys.len()))),
+    }
+}
+
+/// The `CREATE INDEX` that would make it.
+pub fn index(backend: &Backend, relation: &Relation, index: &Index, style: Style) -> Result<String> {
+    let catalog = backend.catalog();
+    let table = catalog.open(index.table)?;
+    let on = match style {
+        Style::Pretty => backend.relation_name(&catalog, table),
+        _ if catalog.name_of(table.schema) == backend.temp_schema_name() => {
+            format!("pg_temp.{}", quote_identifier(&table.name))
+        }
+        _ => catalog.qualified_name(table),
+    };
+    Printer::on_row(backend, table, style).capture(|it| {
+        let unique = if index.unique { "UNIQUE " } else { "" };
+        it.push(format_args!("CREATE {unique}INDEX {} ON {on} USING btree (", quote_identifier(&relation.name)));
+        it.separated(", ", &index.keys, |it, key| {
+            it.index_key(&key.expr)?;
+            key.operator_class.into_iter().for_each(|class| it.push(format_args!(" {class}")));
+            it.push(super::order(key.order));
+            Ok(())
+        })?;
+        it.push(format_args!("){}{}", included(table, index), nulls(index)));
+        if !relation.options.is_empty() {
+            it.push(format_args!(" WITH ({})", relation.options.iter().map(option).collect::<Vec<_>>().join(", ")));
+        }
+        index.predicate.iter().try_for_each(|predicate| {
+            it.push(" WHERE ");
+            it.implied(predicate)
+        })
+    })
+}
+
+/// What follows `ADD CONSTRAINT name`.
+pub fn constraint(backend: &Backend, constraint: &Constraint, style: Style) -> Result<String> {
+    let catalog = backend.catalog();
+    let table = catalog.open(constraint.table)?;
+    let key = |words: &str, index| -> Result<String> {
+        let index = catalog.open(index)?.as_index().ok_or_else(|| error!(INTERNAL_ERROR, "a key has no index"))?;
+        let columns = names(table, &index.key_columns().unwrap_or_default());
+        Ok(format!("{words}{} ({columns}){}", nulls(index), included(table, index)))
+    };
+    let body = match &constraint.kind {
+        ConstraintKind::NotNull { column } => format!("NOT NULL {}", names(table, [column])),
+        ConstraintKind::Check(test) => format!("CHECK ({})", stored_expression(backend, table, test, style)?),
+        ConstraintKind::PrimaryKey { index } => key("PRIMARY KEY", *index)?,
+        ConstraintKind::Unique { index } => key("UNIQUE", *index)?,
+        ConstraintKind::ForeignKey(key) => foreign_key(backend, table, key)?,
+    };
+    let timing = match constraint.timing {
+        Timing::NotDeferrable => "",
+        Timing::InitiallyImmediate => " DEFERRABLE",
+        Timing::InitiallyDeferred => " DEFERRABLE INITIALLY DEFERRED",
+    };
+    let state = match (constraint.enforced, constraint.validated) {
+        (false, _) => " NOT ENFORCED",
+        (true, false) => " NOT VALID",
+        (true, true) => "",
+    };
+    Ok(format!("{body}{timing}{state}"))
+}
+
+pub fn view(backend: &Backend, view: &Relation, stored: &StoredQuery, style: Style) -> Result<String> {
+    let names: Vec<&str> = view.columns.iter().map(|column| column.name.as_str()).collect();
+    Ok(Printer::new(backend, style).capture(|it| it.view(&stored.query, &names))? + ";")
+}
+
+impl<'a> Printer<'a> {
+    fn on_row(backend: &'a Backend, table: &Relation, style: Style) -> Printer<'a> {
+        let mut printer = Printer::new(backend, style);
+        printer.define_relation(Source::ROW, &table.name.as_str().into(), table);
+        printer.unqualified.push(Source::ROW);
+        printer
+    }
+
+    /// `CREATE INDEX` wants parentheses around all but a column or a call.
+    fn index_key(&mut self, key: &'a Expr) -> Result<()> {
+        use Form::*;
+        match key.kind {
+            ExprKind::Var(_)
+            | ExprKind::Apply(
+                Call(Routine::Builtin(_) | Routine::System(_)) | Coalesce | Greatest | Least | NullIf(_),
+                _,
+            ) => self.expr(key),
+            _ => self.enclosed(|it| it.expr(key)),
+        }
+    }
+}
+
+fn foreign_key(backend: &Backend, table: &Relation, key: &ForeignKey) -> Result<String> {
+    let catalog = backend.catalog();
+    let referenced = catalog.open(key.referenced)?;
+    let mut text = format!(
+        "FOREIGN KEY ({}) REFERENCES {}({}){}",
+        names(table, &key.columns),
+        backend.relation_name(&catalog, referenced),
+        names(referenced, &key.referenced_columns),
+        if key.match_full { " MATCH FULL" } else { "" },
+    );
+    for (event, action) in [("UPDATE", key.on_update), ("DELETE", key.on_delete)] {
+        let words = match action {
+            ReferentialAction::NoAction => continue,
+            ReferentialAction::Restrict => "RESTRICT",
+            ReferentialAction::Cascade => "CASCADE",
+            ReferentialAction::SetNull => "SET NULL",
+            ReferentialAction::SetDefault => "SET DEFAULT",
+        };
+        text += &format!(" ON {event} {words}");
+    }
+    if key.set_on_delete != key.columns {
+        text += &format!(" ({})", names(table, &key.set_on_delete));
+    }
+    Ok(text)
+}
+
+fn names<'c>(table: &Relation, columns: impl IntoIterator<Item = &'c usize>) -> String {
+    columns.into_iter().map(|it| quote_identifier(&table.columns[*it].name)).collect::<Vec<_>>().join(", ")
+}
+
+fn included(table: &Relation, index: &Index) -> String {
+    if index.included.is_empty() { String::new() } else { format!(" INCLUDE ({})", names(table, &index.included)) }
+}
+
+fn nulls(index: &Index) -> &'static str {
+    if index.nulls_distinct { "" } else { " NULLS NOT DISTINCT" }
+}
+
+fn option((name, value): &(String, String)) -> String {
+    if quote_identifier(value) == *value { format!("{name}={value}") } else { format!("{name}={}", quoted(value)) }
+}

@@ -1,0 +1,432 @@
+//! Prints expressions.
+
+use tuplock_base::{Result, bail, error};
+use tuplock_syntax::ast::ValueFunction;
+use tuplock_syntax::quote_identifier;
+use tuplock_types::{Coercion, Datum, Field, Type};
+
+use super::{Printer, Referent, Style, parentheses};
+use crate::tree::{AggregateCall, Expr, ExprKind, Form, Routine, Subquery, SubqueryKind, Var};
+
+/// An operand that is computed once is printed wherever it is read, so the text can be far larger than the tree.
+const MAX_TEXT: usize = 1 << 24;
+const CASE_INDENT: usize = 4;
+
+impl<'a> Printer<'a> {
+    /// Leaves out a cast at the top that the place of the expression implies, as a column does for its default.
+    pub(super) fn implied(&mut self, expr: &'a Expr) -> Result<()> {
+        match implied_cast(expr) {
+            Some(operand) if self.needs_parentheses(operand, expr) => self.enclosed(|it| it.implied(operand)),
+            Some(operand) => self.implied(operand),
+            None => self.expr(expr),
+        }
+    }
+
+    pub(super) fn expr(&mut self, expr: &'a Expr) -> Result<()> {
+        if self.out.len() > MAX_TEXT {
+            bail!(PROGRAM_LIMIT_EXCEEDED, "expression is too long to print");
+        }
+        match &expr.kind {
+            ExprKind::Const(value) => self.constant(value, expr)?,
+            ExprKind::Var(var) => self.var(*var)?,
+            ExprKind::Param(number) => self.push(format_args!("${}", number + 1)),
+            ExprKind::Default => self.push("DEFAULT"),
+            ExprKind::Apply(form, args) => self.apply(expr, form, args)?,
+            ExprKind::Subquery(subquery) => self.subquery(subquery)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn list(&mut self, exprs: &'a [Expr]) -> Result<()> {
+        self.separated(", ", exprs, Self::expr)
+    }
+
+    fn needs_parentheses(&self, operand: &Expr, parent: &Expr) -> bool {
+        self.style == Style::Pretty && parentheses::are_needed(operand, parent)
+    }
+
+    fn operand(&mut self, operand: &'a Expr, parent: &Expr) -> Result<()> {
+        if self.needs_parentheses(operand, parent) { self.enclosed(|it| it.expr(operand)) } else { self.expr(operand) }
+    }
+
+    /// An operation whose operands have `word` between them.
+    fn infix(&mut self, expr: &'a Expr, word: &str) -> Result<()> {
+        self.grouped(|it| it.separated(&format!(" {word} "), expr.args(), |it, operand| it.operand(operand, expr)))
+    }
+
+    /// An operation on the first argument of `expr`.
+    fn affix(&mut self, before: &str, expr: &'a Expr, after: &str) -> Result<()> {
+        self.grouped(|it| {
+            it.push(before);
+            it.operand(&expr.args()[0], expr)?;
+            it.push(after);
+            Ok(())
+        })
+    }
+
+    pub(super) fn call(&mut self, name: &str, args: &'a [Expr]) -> Result<()> {
+        self.push(name);
+        self.enclosed(|it| it.list(args))
+    }
+
+    fn apply(&mut self, expr: &'a Expr, form: &Form, args: &'a [Expr]) -> Result<()> {
+        match (form, args) {
+            (Form::Call(Routine::Operator(it)), [_]) => self.affix(&format!("{} ", it.signature.name), expr, ""),
+            (Form::Call(Routine::Operator(it)), _) => self.infix(expr, it.signature.name),
+            (Form::Call(function), _) => self.function(function.signature().name, expr),
+            (Form::Cast(_), [operand]) => self.cast(operand, expr),
+            (Form::And, _) => self.infix(expr, "AND"),
+            (Form::Or, _) => self.infix(expr, "OR"),
+            (Form::Not, [operand]) => match (&operand.kind, as_all(operand)) {
+                (ExprKind::Apply(Form::Is(truth), _), _) => {
+                    self.affix("", operand, &format!(" IS NOT {}", word(*truth)))
+                }
+                (_, Some((subquery, test))) => self.quantified_subquery(subquery, "ALL", test),
+                _ => self.affix("NOT ", expr, ""),
+            },
+            (Form::IsNull, _) => self.affix("", expr, " IS NULL"),
+            (Form::IsNotNull, _) => self.affix("", expr, " IS NOT NULL"),
+            (Form::Is(truth), _) => self.affix("", expr, &format!(" IS {}", word(*truth))),
+            (Form::IsDistinct(_), _) => self.infix(expr, "IS DISTINCT FROM"),
+            (Form::NullIf(_), _) => self.call("NULLIF", args),
+            (Form::Any(operator), [left, array]) => self.quantified(expr, left, *operator, "ANY", array),
+            (Form::All(operator), [left, array]) => self.quantified(expr, left, *operator, "ALL", array),
+            (Form::Case, _) => self.case(None, args),
+            (Form::Coalesce, _) => self.call("COALESCE", args),
+            (Form::Greatest, _) => self.call("GREATEST", args),
+            (Form::Least, _) => self.call("LEAST", args),
+            (Form::Array, _) => self.array(args, expr.ty),
+            (Form::Row(fields), _) => self.row(fields, args),
+            (Form::Field(field), [row]) => self.field(row, *field),
+            (Form::Element | Form::Slice { .. } | Form::WithElement, [array, rest @ ..]) => {
+                self.subscripts(form, array, rest)
+            }
+            (Form::Let(var), [value, body]) => self.shared(*var, value, body),
+            (Form::Keyword(keyword), _) => {
+                self.keyword(*keyword);
+                Ok(())
+            }
+            _ => Err(error!(INTERNAL_ERROR, "wrong number of operands in an expression")),
+        }
+    }
+
+    fn var(&mut self, var: Var) -> Result<()> {
+        match self.referent(var).cloned().ok_or_else(|| error!(INTERNAL_ERROR, "a column has no name"))? {
+            Referent::Column { table, name } => {
+                if !self.unqualified.contains(&var.source) {
+                    self.push(format_args!("{}.", quote_identifier(&table)));
+                }
+                self.push(quote_identifier(&name));
+            }
+            Referent::Expr(expr) if self.style == Style::Pretty => self.enclosed(|it| it.expr(expr))?,
+            Referent::Expr(expr) => self.expr(expr)?,
+            Referent::Aggregate(call) => self.aggregate(call)?,
+            Referent::SetCall(call) => {
+                let name = quote_identifier(call.routine.signature().name);
+                match call.routine.set_columns().filter(|columns| columns.len() > 1) {
+                    Some(columns) => {
+                        self.enclosed(|it| it.call(&name, &call.args))?;
+                        self.push(format_args!(".{}", quote_identifier(columns[var.column].0)));
+                    }
+                    None => self.call(&name, &call.args)?,
+                }
+            }
+            Referent::Text(text) => self.push(text),
+        }
+        Ok(())
+    }
+
+    /// With its type, unless the literal has that type when it is read back.
+    fn constant(&mut self, value: &Datum, expr: &Expr) -> Result<()> {
+        if !self.literal(value, expr.ty)? || expr.ty == Type::NUMERIC && !expr.typmod.is_none() {
+            self.push(format_args!("::{}", expr.ty.format(expr.typmod)));
+        }
+        Ok(())
+    }
+
+    /// Says whether the text tells the type.
+    fn literal(&mut self, value: &Datum, ty: Type) -> Result<bool> {
+        let text = match value {
+            Datum::Null => {
+                self.push("NULL");
+                return Ok(false);
+            }
+            Datum::Bool(value) => value.to_string(),
+            _ => ty.to_text(value, self.backend)?,
+        };
+        let is_unsigned = text.starts_with(|first: char| first.is_ascii_digit());
+        let is_bare =
+            ty == Type::BOOL || is_unsigned && (ty == Type::INT4 || ty == Type::NUMERIC && text.contains('.'));
+        self.push(if is_bare { text } else { quoted(&text) });
+        Ok(is_bare || ty == Type::UNKNOWN)
+    }
+
+    fn cast(&mut self, operand: &'a Expr, cast: &'a Expr) -> Result<()> {
+        match operand.as_const().filter(|_| operand.ty == cast.ty) {
+            Some(value) => self.literal(value, operand.ty).map(drop)?,
+            None if self.style == Style::Pretty && !parentheses::are_needed(operand, cast) => self.implied(operand)?,
+            None => self.enclosed(|it| it.implied(operand))?,
+        }
+        self.push(format_args!("::{}", cast.ty.format(cast.typmod)));
+        Ok(())
+    }
+
+    /// Functions that are mostly written in a syntax of their own are printed in it.
+    fn function(&mut self, name: &str, call: &'a Expr) -> Result<()> {
+        let args = call.args();
+        match (name, args) {
+            ("extract", [Expr { kind: ExprKind::Const(Datum::Text(field)), .. }, value])
+                if field.bytes().all(|it| it.is_ascii_alphabetic()) =>
+            {
+                self.push(format_args!("EXTRACT({field} FROM "));
+                self.expr(value).map(|()| self.push(")"))
+            }
+            ("btrim", [text]) => {
+                self.push("TRIM(BOTH FROM ");
+                self.expr(text).map(|()| self.push(")"))
+            }
+            ("position", [text, part]) => {
+                self.push("POSITION");
+                self.enclosed(|it| it.separated(" IN ", [part, text], |it, arg| it.enclosed(|it| it.expr(arg))))
+            }
+            ("timezone", [zone, value]) => {
+                self.enclosed(|it| it.separated(" AT TIME ZONE ", [value, zone], |it, arg| it.operand(arg, call)))
+            }
+            _ => self.call(&quote_identifier(name), args),
+        }
+    }
+
+    fn aggregate(&mut self, call: &'a AggregateCall) -> Result<()> {
+        self.push(quote_identifier(call.routine.signature().name));
+        self.enclosed(|it| {
+            it.push(if call.distinct { "DISTINCT " } else { "" });
+            it.push(if call.args.is_empty() { "*" } else { "" });
+            it.list(&call.args)?;
+            it.push(if call.order_by.is_empty() { "" } else { " ORDER BY " });
+            it.separated(", ", &call.order_by, |it, (key, order)| it.key(key).map(|()| it.push(super::order(*order))))
+        })?;
+        if let Some(filter) = &call.filter {
+            self.push(" FILTER (WHERE ");
+            self.implied(filter)?;
+            self.push(")");
+        }
+        Ok(())
+    }
+
+    /// A key to sort or group by. A bare number would be read as a position.
+    pub(super) fn key(&mut self, key: &'a Expr) -> Result<()> {
+        match &key.kind {
+            ExprKind::Const(value) => {
+                self.literal(value, key.ty)?;
+                self.push(format_args!("::{}", key.ty.format(key.typmod)));
+                Ok(())
+            }
+            ExprKind::Var(var) if matches!(self.referent(*var), Some(Referent::Column { .. })) => self.expr(key),
+            ExprKind::Var(_)
+            | ExprKind::Apply(Form::Call(Routine::Builtin(_) | Routine::System(_)) | Form::Cast(_), _) => {
+                self.enclosed(|it| it.expr(key))
+            }
+            _ if self.style == Style::Pretty => self.enclosed(|it| it.expr(key)),
+            _ => self.expr(key),
+        }
+    }
+
+    fn quantified(
+        &mut self,
+        expr: &Expr,
+        left: &'a Expr,
+        operator: Routine,
+        word: &str,
+        array: &'a Expr,
+    ) -> Result<()> {
+        self.grouped(|it| {
+            it.operand(left, expr)?;
+            it.push(format_args!(" {} {word} (", operator.signature().name));
+            it.operand(array, expr)?;
+            // Without a cast, this would be read as ANY over the rows of the subquery.
+            if matches!(&array.kind, ExprKind::Subquery(it) if it.kind == SubqueryKind::Scalar) {
+                it.push(format_args!("::{}", array.ty.format(array.typmod)));
+            }
+            it.push(")");
+            Ok(())
+        })
+    }
+
+    /// With an operand, each condition compares it with a value.
+    fn case(&mut self, operand: Option<&'a Expr>, args: &'a [Expr]) -> Result<()> {
+        if self.style == Style::Line {
+            self.push("CASE")
+        } else {
+            self.line(0, "CASE")
+        }
+        if let Some(operand) = operand {
+            self.push(" ");
+            self.expr(operand)?;
+        }
+        self.indented(CASE_INDENT, |it| {
+            args.chunks(2).try_for_each(|branch| {
+                if let [when, _] = branch {
+                    it.line(0, "WHEN ");
+                    it.implied(operand.and(when.args().last()).unwrap_or(when))?;
+                    it.push(" THEN ");
+                } else {
+                    it.line(0, "ELSE ");
+                }
+                it.expr(&branch[branch.len() - 1])
+            })
+        })?;
+        self.line(0, "END");
+        Ok(())
+    }
+
+    fn shared(&mut self, var: Var, value: &'a Expr, body: &'a Expr) -> Result<()> {
+        self.define(var, Referent::Expr(value));
+        let reads_operand = |when: &Expr| match when.as_comparison() {
+            Some((_, left, _)) => implied_cast(left).unwrap_or(left).as_var() == Some(var),
+            None => false,
+        };
+        match (&value.kind, &body.kind) {
+            (ExprKind::Subquery(row), _) if row.kind == SubqueryKind::Row && self.subplans.is_empty() => {
+                self.quantified_subquery(row, "", body)
+            }
+            (_, ExprKind::Apply(Form::Case, args)) if args.chunks_exact(2).all(|it| reads_operand(&it[0])) => {
+                self.case(Some(value), args)
+            }
+            _ => self.expr(body),
+        }
+    }
+
+    fn array(&mut self, elements: &'a [Expr], ty: Type) -> Result<()> {
+        self.push("ARRAY[");
+        self.list(elements)?;
+        self.push(if elements.is_empty() { format!("]::{ty}") } else { "]".into() });
+        Ok(())
+    }
+
+    /// A row whose fields have names is that of a table.
+    fn row(&mut self, fields: &[Field], values: &'a [Expr]) -> Result<()> {
+        let source = values.first().and_then(Expr::as_var).filter(|first| {
+            fields[0].name != "f1" && values.iter().all(|it| it.as_var().is_some_and(|it| it.source == first.source))
+        });
+        match source.and_then(|var| self.referent(var)).cloned() {
+            Some(Referent::Column { table, .. }) => self.push(format_args!("{}.*", quote_identifier(&table))),
+            _ => self.call("ROW", values)?,
+        }
+        Ok(())
+    }
+
+    /// Only the row of a subquery is taken apart this way.
+    fn field(&mut self, row: &'a Expr, field: usize) -> Result<()> {
+        self.expr(row)?;
+        self.push(format_args!(".col{}", field + 1));
+        Ok(())
+    }
+
+    fn subscripts(&mut self, form: &Form, array: &'a Expr, mut bounds: &'a [Expr]) -> Result<()> {
+        if array.as_var().is_some() {
+            self.expr(array)?
+        } else {
+            self.enclosed(|it| it.expr(array))?
+        }
+        let (per_dimension, omitted) = if let Form::Slice { omitted } = form { (2, *omitted) } else { (1, 0) };
+        let assigned = if *form == Form::WithElement { bounds.split_off_last() } else { None };
+        for (position, bound) in bounds.iter().enumerate() {
+            self.push(if position % per_dimension == 0 { "[" } else { ":" });
+            if omitted & (1 << position) == 0 {
+                self.implied(bound)?;
+            }
+            self.push(if (position + 1) % per_dimension == 0 { "]" } else { "" });
+        }
+        assigned.into_iter().try_for_each(|value| {
+            self.push(" := ");
+            self.expr(value)
+        })
+    }
+
+    fn keyword(&mut self, keyword: ValueFunction) {
+        use ValueFunction::*;
+        self.push(keyword.name().to_ascii_uppercase());
+        if let CurrentTime(Some(digits))
+        | CurrentTimestamp(Some(digits))
+        | LocalTime(Some(digits))
+        | LocalTimestamp(Some(digits)) = keyword
+        {
+            self.push(format_args!("({digits})"));
+        }
+    }
+
+    fn subquery(&mut self, subquery: &'a Subquery) -> Result<()> {
+        if let Some(test) = &subquery.test {
+            return self.quantified_subquery(subquery, "ANY", test);
+        }
+        if let Some(text) = self.subplans.get(&subquery.query.output).cloned() {
+            self.push(text);
+            return Ok(());
+        }
+        let query = |it: &mut Self| it.enclosed(|it| it.sublink(&subquery.query));
+        match subquery.kind {
+            SubqueryKind::Exists => self.enclosed(|it| {
+                it.push("EXISTS ");
+                query(it)
+            }),
+            SubqueryKind::Array => {
+                self.push("ARRAY");
+                query(self)
+            }
+            _ => query(self),
+        }
+    }
+
+    /// `test` compares values with the columns of the subquery. `word` is `ANY`, `ALL`, or nothing for one row.
+    fn quantified_subquery(&mut self, subquery: &'a Subquery, word: &str, test: &'a Expr) -> Result<()> {
+        if self.subplans.contains_key(&subquery.query.output) {
+            self.push(format_args!("({word} "));
+            return self.expr(test).map(|()| self.push(")"));
+        }
+        let comparisons: Vec<&Expr> = match &test.kind {
+            ExprKind::Apply(Form::And | Form::Or, terms) => terms.iter().collect(),
+            ExprKind::Apply(Form::Case, branches) => branches.chunks(2).filter_map(<[Expr]>::last).collect(),
+            _ => vec![test],
+        };
+        let Some(ExprKind::Apply(Form::Call(operator), _)) = comparisons.first().map(|it| &it.kind) else {
+            bail!(INTERNAL_ERROR, "a subquery is tested with no operator");
+        };
+        self.enclosed(|it| {
+            match comparisons[..] {
+                [only] => it.operand(&only.args()[0], only)?,
+                _ => it.enclosed(|it| it.separated(", ", &comparisons, |it, term| it.expr(&term.args()[0])))?,
+            }
+            match (operator.signature().name, word) {
+                ("=", "ANY") => it.push(" IN "),
+                (name, "") => it.push(format_args!(" {name} ")),
+                (name, _) => it.push(format_args!(" {name} {word} ")),
+            }
+            it.enclosed(|it| it.sublink(&subquery.query))
+        })
+    }
+}
+
+/// The subquery and the test of an `ALL`, if `NOT operand` is one.
+pub(super) fn as_all(operand: &Expr) -> Option<(&Subquery, &Expr)> {
+    let ExprKind::Subquery(subquery) = &operand.kind else { return None };
+    let ExprKind::Apply(Form::Not, test) = &subquery.test.as_ref()?.kind else { return None };
+    Some((subquery, test.first()?))
+}
+
+/// The operand of a cast that the statement did not write. An interval literal is read with its typmod, and keeps it.
+fn implied_cast(expr: &Expr) -> Option<&Expr> {
+    match &expr.kind {
+        ExprKind::Apply(Form::Cast(Coercion::Implicit | Coercion::Assignment), args) => {
+            args.first().filter(|it| !(it.ty == Type::INTERVAL && expr.ty == it.ty && it.as_const().is_some()))
+        }
+        _ => None,
+    }
+}
+
+fn word(truth: Option<bool>) -> &'static str {
+    truth.map_or("UNKNOWN", |truth| if truth { "TRUE" } else { "FALSE" })
+}
+
+pub(super) fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}

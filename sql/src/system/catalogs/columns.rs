@@ -1,0 +1,106 @@
+//! The catalogs of columns and their types.
+
+use std::borrow::Cow;
+
+use tuplock_base::Oid;
+use tuplock_types::{Array, Type, Typmod};
+
+use super::definitions::Tree;
+use super::relations;
+use super::values::{column_number, letter, pairs, part_oid};
+use crate::catalog::bootstrap::{PG_CATALOG, SUPERUSER};
+use crate::catalog::{Catalog, Column, ColumnDefault, Relation};
+use crate::tree::{Expr, SystemColumn};
+
+relation! { PG_ATTRIBUTE = table pg_attribute 1249, |_, catalog|
+    for (relation, number, it) in attributes(catalog) => {
+        attrelid: OID = relation,
+        attname: NAME = if it.dropped { format!("........pg.dropped.{number}........") } else { it.name.clone() },
+        atttypid: OID = if it.dropped { Oid::INVALID } else { it.ty.oid() },
+        attlen: INT2 = it.ty.length(), attnum: INT2 = number, atttypmod: INT4 = it.typmod.0,
+        attndims: INT2 = i32::from(it.ty.name().starts_with('_')), attbyval: BOOL = is_by_value(it.ty),
+        attalign: CHAR = letter(it.ty.alignment().into()),
+        attstorage: CHAR = letter(it.storage.unwrap_or(it.ty.storage().into())), attcompression: CHAR = 0,
+        attnotnull: BOOL = it.not_null && !it.dropped, atthasdef: BOOL = default_of(&it).is_some(),
+        atthasmissing: BOOL = has_missing(&it),
+        attidentity: CHAR = letter(match it.default {
+            Some(ColumnDefault::Identity { always: true, .. }) => 'a',
+            Some(ColumnDefault::Identity { always: false, .. }) => 'd',
+            _ => '\0',
+        }),
+        attgenerated: CHAR = letter(match it.default {
+            Some(ColumnDefault::Stored(_)) => 's',
+            Some(ColumnDefault::Virtual(_)) => 'v',
+            _ => '\0',
+        }),
+        attisdropped: BOOL = it.dropped, attislocal: BOOL = true, attinhcount: INT2 = 0,
+        attcollation: OID = it.ty.collation(), attstattarget: INT2 = it.statistics_target, attacl: ACLITEM_ARRAY,
+        attoptions: TEXT_ARRAY = pairs(&it.options), attfdwoptions: TEXT_ARRAY,
+        attmissingval: ANYARRAY = has_missing(&it).then(|| Array::new(it.ty, [it.missing.clone()])),
+    }
+}
+
+relation! { PG_ATTRDEF = table pg_attrdef 2604, |_, catalog|
+    for (relation, column) in catalog.relations().flat_map(|it| defaults(it)) => {
+        oid: OID = part_oid(relation, column), adrelid: OID = relation, adnum: INT2 = column_number(column),
+        adbin: PG_NODE_TREE = Tree::Default(relation, column).to_string(),
+    }
+}
+
+// There is no `pg_proc`, so the columns that name a type's functions name none.
+relation! { PG_TYPE = table pg_type 1247, |_, _|
+    for ty in Type::all() => {
+        oid: OID = ty.oid(), typname: NAME = ty.name(), typnamespace: OID = PG_CATALOG, typowner: OID = SUPERUSER,
+        typlen: INT2 = ty.length(), typbyval: BOOL = is_by_value(ty),
+        typtype: CHAR = letter(if ty.is_pseudo() { 'p' } else { 'b' }),
+        typcategory: CHAR = letter((ty.category() as u8).into()), typispreferred: BOOL = ty.is_preferred(),
+        typisdefined: BOOL = true, typdelim: CHAR = letter(','), typrelid: OID = 0, typsubscript: REGPROC = 0,
+        typelem: OID = ty.element().or((ty == Type::NAME).then_some(Type::CHAR)).map_or(Oid::INVALID, Type::oid),
+        typarray: OID = ty.array().map_or(Oid::INVALID, Type::oid),
+        typinput: REGPROC = 0, typoutput: REGPROC = 0, typreceive: REGPROC = 0, typsend: REGPROC = 0,
+        typmodin: REGPROC = 0, typmodout: REGPROC = 0, typanalyze: REGPROC = 0,
+        typalign: CHAR = letter(ty.alignment().into()), typstorage: CHAR = letter(ty.storage().into()),
+        typnotnull: BOOL = false, typbasetype: OID = 0, typtypmod: INT4 = -1, typndims: INT4 = 0,
+        typcollation: OID = ty.collation(), typdefaultbin: PG_NODE_TREE, typdefault: TEXT, typacl: ACLITEM_ARRAY,
+    }
+}
+
+relation! { PG_COLLATION = table pg_collation 3456, |_, _|
+    for (oid, name, locale) in [(100, "default", None), (950, "C", Some("C")), (951, "POSIX", Some("POSIX"))] => {
+        oid: OID = oid, collname: NAME = name, collnamespace: OID = PG_CATALOG, collowner: OID = SUPERUSER,
+        collprovider: CHAR = letter(if locale.is_some() { 'c' } else { 'd' }), collisdeterministic: BOOL = true,
+        collencoding: INT4 = -1, collcollate: TEXT = locale, collctype: TEXT = locale, colllocale: TEXT,
+        collicurules: TEXT, collversion: TEXT,
+    }
+}
+
+/// Every column with its relation and number. System columns count down from -1.
+fn attributes(catalog: &Catalog) -> impl Iterator<Item = (Oid, i64, Cow<'_, Column>)> {
+    catalog.relations().flat_map(|relation| {
+        let own = (1..).zip(relation.columns.iter().map(Cow::Borrowed));
+        let column = |it: SystemColumn| Column { not_null: true, ..Column::new(it.name(), it.ty(), Typmod::NONE) };
+        let system = SystemColumn::all().filter(|_| !matches!(relations::kind(relation), 'v' | 'i'));
+        let system = (1..).zip(system).map(move |(number, it): (i64, _)| (-number, Cow::Owned(column(it))));
+        own.chain(system).map(|(number, column)| (relation.oid, number, column))
+    })
+}
+
+fn defaults(relation: &Relation) -> impl Iterator<Item = (Oid, usize)> {
+    relation.live_columns().filter(|(_, it)| default_of(it).is_some()).map(|(column, _)| (relation.oid, column))
+}
+
+/// The expression that `pg_attrdef` lists.
+pub fn default_of(column: &Column) -> Option<&Expr> {
+    match column.default.as_ref().filter(|_| !column.dropped)? {
+        ColumnDefault::Expression(expr) | ColumnDefault::Stored(expr) | ColumnDefault::Virtual(expr) => Some(expr),
+        ColumnDefault::Identity { .. } => None,
+    }
+}
+
+fn has_missing(column: &Column) -> bool {
+    !column.dropped && !column.missing.is_null()
+}
+
+fn is_by_value(ty: Type) -> bool {
+    matches!(ty.length(), 1 | 2 | 4 | 8)
+}

@@ -1,0 +1,61 @@
+//! `pg_constraint`.
+
+use tuplock_base::Oid;
+use tuplock_types::Array;
+
+use super::definitions::Tree;
+use super::values::{column_numbers, letter};
+use crate::catalog::{Catalog, Constraint, ConstraintKind, Object, ReferentialAction, Timing};
+
+relation! { PG_CONSTRAINT = table pg_constraint 2606, |_, catalog|
+    for (it, key) in catalog.local.iter().filter_map(Object::as_constraint).map(|it| (it, it.as_foreign_key())) => {
+        oid: OID = it.oid, conname: NAME = &*it.name, connamespace: OID = catalog.open(it.table)?.schema,
+        contype: CHAR = letter(kind(it)), condeferrable: BOOL = it.timing != Timing::NotDeferrable,
+        condeferred: BOOL = it.timing == Timing::InitiallyDeferred, conenforced: BOOL = it.enforced,
+        convalidated: BOOL = it.validated, conrelid: OID = it.table, contypid: OID = 0,
+        conindid: OID = it.index().or(key.map(|key| key.index)).unwrap_or(Oid::INVALID), conparentid: OID = 0,
+        confrelid: OID = key.map_or(Oid::INVALID, |key| key.referenced),
+        confupdtype: CHAR = letter(key.map_or(' ', |key| action(key.on_update))),
+        confdeltype: CHAR = letter(key.map_or(' ', |key| action(key.on_delete))),
+        confmatchtype: CHAR = letter(key.map_or(' ', |key| if key.match_full { 'f' } else { 's' })),
+        conislocal: BOOL = true, coninhcount: INT2 = 0, connoinherit: BOOL = !matches!(kind(it), 'n' | 'c'),
+        conperiod: BOOL = false, conkey: INT2_ARRAY = columns(catalog, it),
+        confkey: INT2_ARRAY = key.map(|key| column_numbers(&key.referenced_columns)),
+        conpfeqop: OID_ARRAY, conppeqop: OID_ARRAY, conffeqop: OID_ARRAY,
+        confdelsetcols: INT2_ARRAY =
+            key.filter(|key| key.set_on_delete != key.columns).map(|key| column_numbers(&key.set_on_delete)),
+        conexclop: OID_ARRAY, conbin: PG_NODE_TREE = (kind(it) == 'c').then(|| Tree::Check(it.oid).to_string()),
+    }
+}
+
+fn kind(constraint: &Constraint) -> char {
+    match constraint.kind {
+        ConstraintKind::NotNull { .. } => 'n',
+        ConstraintKind::Check(_) => 'c',
+        ConstraintKind::PrimaryKey { .. } => 'p',
+        ConstraintKind::Unique { .. } => 'u',
+        ConstraintKind::ForeignKey(_) => 'f',
+    }
+}
+
+fn action(action: ReferentialAction) -> char {
+    match action {
+        ReferentialAction::NoAction => 'a',
+        ReferentialAction::Restrict => 'r',
+        ReferentialAction::Cascade => 'c',
+        ReferentialAction::SetNull => 'n',
+        ReferentialAction::SetDefault => 'd',
+    }
+}
+
+/// Each column once, and without those that a key only includes.
+fn columns(catalog: &Catalog, constraint: &Constraint) -> Option<Array> {
+    let keys = constraint.index().and_then(|index| catalog.relation(index)?.as_index()?.key_columns());
+    let mut columns = Vec::new();
+    for column in keys.unwrap_or_else(|| catalog.columns_of(constraint)) {
+        if !columns.contains(&column) {
+            columns.push(column);
+        }
+    }
+    (!columns.is_empty()).then(|| column_numbers(&columns))
+}

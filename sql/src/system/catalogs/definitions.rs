@@ -1,0 +1,169 @@
+//! `pg_get_expr` and the other functions that print a definition.
+//!
+//! To learn the names of a table's columns, PostgreSQL takes `AccessShareLock` on it for a moment. So psql's `\d`
+//! waits behind an `ALTER TABLE`, there and here.
+
+use std::fmt;
+use std::rc::Rc;
+
+use tuplock_base::{Oid, Result};
+use tuplock_types::{Datum, Type};
+
+use super::sizes::while_locked;
+use super::{columns, function};
+use crate::backend::Backend;
+use crate::catalog::{Catalog, ConstraintKind, Relation, RelationKind};
+use crate::deparse::{self, Style};
+use crate::locks;
+use crate::system::{Body, SystemFunction};
+use crate::tree::{Expr, Node, StoredQuery};
+
+const EXPRESSION: Body = Body::Waits(|backend, args| Box::pin(expression(backend, args)));
+const INDEX: Body = Body::Waits(|backend, args| Box::pin(index(backend, args)));
+const CONSTRAINT: Body = Body::Waits(|backend, args| Box::pin(constraint(backend, args)));
+const VIEW: Body = Body::Waits(|backend, args| Box::pin(locked_view(backend, args)));
+
+pub const FUNCTIONS: &[SystemFunction] = &[
+    function("pg_get_expr", &[Type::PG_NODE_TREE, Type::OID], Type::TEXT, EXPRESSION),
+    function("pg_get_expr", &[Type::PG_NODE_TREE, Type::OID, Type::BOOL], Type::TEXT, EXPRESSION),
+    function("pg_get_indexdef", &[Type::OID], Type::TEXT, INDEX),
+    function("pg_get_indexdef", &[Type::OID, Type::INT4, Type::BOOL], Type::TEXT, INDEX),
+    function("pg_get_constraintdef", &[Type::OID], Type::TEXT, CONSTRAINT),
+    function("pg_get_constraintdef", &[Type::OID, Type::BOOL], Type::TEXT, CONSTRAINT),
+    function("pg_get_viewdef", &[Type::OID], Type::TEXT, VIEW),
+    function("pg_get_viewdef", &[Type::OID, Type::BOOL], Type::TEXT, VIEW),
+    function("pg_get_viewdef", &[Type::TEXT], Type::TEXT, VIEW),
+    function("pg_get_viewdef", &[Type::TEXT, Type::BOOL], Type::TEXT, VIEW),
+];
+
+/// A value of type `pg_node_tree`. It says where in the catalog the expressions are.
+#[derive(Clone, Copy)]
+pub enum Tree {
+    /// Of a relation's column.
+    Default(Oid, usize),
+    Check(Oid),
+    /// Those of an index that are not plain columns.
+    Keys(Oid),
+    Predicate(Oid),
+}
+
+impl fmt::Display for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Tree::Default(relation, column) => write!(f, "{{DEFAULT {relation} {column}}}"),
+            Tree::Check(constraint) => write!(f, "{{CHECK {constraint}}}"),
+            Tree::Keys(index) => write!(f, "{{KEYS {index}}}"),
+            Tree::Predicate(index) => write!(f, "{{PREDICATE {index}}}"),
+        }
+    }
+}
+
+impl Tree {
+    fn parse(text: &str) -> Option<Tree> {
+        let mut words = text.trim_matches(['{', '}']).split(' ');
+        let (kind, oid) = (words.next()?, Oid(words.next()?.parse().ok()?));
+        match kind {
+            "DEFAULT" => Some(Tree::Default(oid, words.next()?.parse().ok()?)),
+            "CHECK" => Some(Tree::Check(oid)),
+            "KEYS" => Some(Tree::Keys(oid)),
+            "PREDICATE" => Some(Tree::Predicate(oid)),
+            _ => None,
+        }
+    }
+
+    /// The table whose row they read, and the expressions.
+    fn resolve(self, catalog: &Catalog) -> Option<(&Relation, Vec<&Expr>)> {
+        let index = |oid| catalog.relation(oid)?.as_index();
+        let (table, exprs) = match self {
+            Tree::Default(oid, column) => {
+                (oid, vec![columns::default_of(catalog.relation(oid)?.columns.get(column)?)?])
+            }
+            Tree::Check(oid) => {
+                let constraint = catalog.get(oid)?.as_constraint()?;
+                let ConstraintKind::Check(test) = &constraint.kind else { return None };
+                (constraint.table, vec![test])
+            }
+            Tree::Keys(oid) => {
+                let keys = index(oid)?.keys.iter().map(|key| &key.expr);
+                (index(oid)?.table, keys.filter(|key| key.as_row_column().is_none()).collect())
+            }
+            Tree::Predicate(oid) => (index(oid)?.table, vec![index(oid)?.predicate.as_ref()?]),
+        };
+        Some((catalog.relation(table)?, exprs))
+    }
+}
+
+/// The last argument may ask for the pretty style.
+fn style(args: &[Datum]) -> Style {
+    if args.last().is_some_and(Datum::is_true) { Style::Pretty } else { Style::Plain }
+}
+
+async fn expression(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
+    let print = |catalog: &Catalog| {
+        let Some((table, exprs)) = Tree::parse(args[0].as_str()).and_then(|it| it.resolve(catalog)) else {
+            return Ok(Datum::Null);
+        };
+        let texts = exprs.into_iter().map(|expr| deparse::stored_expression(backend, table, expr, style(args)));
+        Ok(texts.collect::<Result<Vec<_>>>()?.join(", ").into())
+    };
+    match args[1].as_oid() {
+        Oid::INVALID => print(&backend.catalog()),
+        table => while_locked(backend, table, |catalog, _| print(catalog)).await,
+    }
+}
+
+async fn index(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
+    let oid = args[0].as_oid();
+    let Some(table) = backend.catalog().relation(oid).and_then(|it| Some(it.as_index()?.table)) else {
+        return Ok(Datum::Null);
+    };
+    let print = |catalog: &Catalog, _: &Relation| {
+        let Some((relation, index)) = catalog.relation(oid).and_then(|it| Some((it, it.as_index()?))) else {
+            return Ok(Datum::Null);
+        };
+        Ok(match args.get(1).map_or(0, Datum::as_int) {
+            0 => deparse::index(backend, relation, index, style(args))?,
+            number @ 1.. => deparse::index_column(backend, index, number as usize - 1, style(args))?,
+            _ => String::new(),
+        }
+        .into())
+    };
+    while_locked(backend, table, print).await
+}
+
+async fn constraint(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
+    let find = |catalog: &Catalog| catalog.get(args[0].as_oid())?.as_constraint().cloned();
+    let print = |catalog: &Catalog| {
+        Ok(find(catalog).map(|it| deparse::constraint(backend, &it, style(args))).transpose()?.into())
+    };
+    match find(&backend.catalog()).filter(|it| matches!(it.kind, ConstraintKind::Check(_))) {
+        Some(check) => while_locked(backend, check.table, |catalog, _| print(catalog)).await,
+        None => print(&backend.catalog()),
+    }
+}
+
+fn stored_query(relation: &Relation) -> Option<&StoredQuery> {
+    match &relation.kind {
+        RelationKind::View(query) | RelationKind::MaterializedView { query, .. } => Some(query),
+        _ => None,
+    }
+}
+
+/// Nothing for a relation that no query defines.
+pub fn view(backend: &Backend, relation: &Relation, style: Style) -> Result<Option<String>> {
+    stored_query(relation).map(|query| deparse::view(backend, relation, query, style)).transpose()
+}
+
+/// The tables that the view reads stay locked until the transaction ends.
+async fn locked_view(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
+    let oid = super::privileges::relation_oid(backend, &args[0])?;
+    let relation = backend.catalog().relation(oid).cloned();
+    let Some(stored) = relation.as_deref().and_then(stored_query) else { return Ok(Datum::Null) };
+    backend.lock_relation(oid, locks::SELECT).await?;
+    for table in Node::Query(&stored.query).tables() {
+        backend.lock_relation(table.oid, locks::SELECT).await?;
+    }
+    let text = backend.catalog().relation(oid).map(|it| view(backend, it, style(args))).transpose();
+    backend.unlock_relation(oid, locks::SELECT);
+    Ok(text?.flatten().into())
+}

@@ -1,0 +1,247 @@
+//! The catalogs of schemas and relations.
+
+use std::sync::Arc;
+
+use tuplock_base::{Oid, Result};
+use tuplock_types::{Array, Datum, Type};
+
+use super::definitions::Tree;
+use super::values::{acl, column_number, count, letter, pairs};
+use super::{cluster, function};
+use crate::backend::Backend;
+use crate::catalog::relation::ReplicaIdentity;
+use crate::catalog::*;
+use crate::system::{Body, SystemFunction};
+
+const HEAP: Oid = Oid(2);
+const BTREE: Oid = Oid(403);
+
+/// The B-tree operator class of each type that has one of its own.
+const OPERATOR_CLASSES: &[(Type, u32)] = &[
+    (Type::BOOL, 10003),
+    (Type::BPCHAR, 10004),
+    (Type::BYTEA, 10006),
+    (Type::CHAR, 10007),
+    (Type::DATE, 3122),
+    (Type::FLOAT4, 10012),
+    (Type::FLOAT8, 3123),
+    (Type::INET, 10015),
+    (Type::INT2, 1979),
+    (Type::INT4, 1978),
+    (Type::INT8, 3124),
+    (Type::INTERVAL, 10022),
+    (Type::JSONB, 10088),
+    (Type::NAME, 10028),
+    (Type::NUMERIC, 3125),
+    (Type::OIDVECTOR, 10032),
+    (Type::PG_LSN, 10067),
+    (Type::TEXT, 3126),
+    (Type::TID, 10050),
+    (Type::TIME, 10038),
+    (Type::TIMESTAMP, 3128),
+    (Type::TIMESTAMPTZ, 3127),
+    (Type::UUID, 10065),
+    (Type::VARCHAR, 3126),
+    (Type::XID8, 10053),
+];
+const PATTERN_CLASSES: [(&str, u32); 3] =
+    [("text_pattern_ops", 4217), ("varchar_pattern_ops", 4218), ("bpchar_pattern_ops", 4219)];
+const ARRAY_CLASS: u32 = 10000;
+const OID_CLASS: u32 = 1981;
+
+pub const FUNCTIONS: &[SystemFunction] = &[
+    function("pg_table_is_visible", &[Type::OID], Type::BOOL, Body::Plain(table_is_visible)),
+    function(
+        "pg_type_is_visible",
+        &[Type::OID],
+        Type::BOOL,
+        Body::Plain(|_, args| Ok(Type::from_oid(args[0].as_oid()).map(|_| true).into())),
+    ),
+    function(
+        "pg_relation_filenode",
+        &[Type::REGCLASS],
+        Type::OID,
+        Body::Plain(|backend, args| {
+            Ok(backend.catalog().relation(args[0].as_oid()).and_then(|it| file_node(it)).into())
+        }),
+    ),
+    function(
+        "pg_my_temp_schema",
+        &[],
+        Type::OID,
+        Body::Plain(|backend, _| {
+            Ok(backend.find_schema(&backend.catalog(), "pg_temp").map_or(Oid::INVALID, |it| it.oid).into())
+        }),
+    ),
+    function(
+        "pg_is_other_temp_schema",
+        &[Type::OID],
+        Type::BOOL,
+        Body::Plain(|backend, args| Ok(is_other_temp_schema(backend, &backend.catalog(), args[0].as_oid()).into())),
+    ),
+];
+
+relation! { PG_NAMESPACE = table pg_namespace 2615, |_, catalog|
+    for schema in catalog.local.iter().filter_map(Object::as_schema) => {
+        oid: OID = schema.oid, nspname: NAME = &*schema.name, nspowner: OID = schema.owner,
+        nspacl: ACLITEM_ARRAY = acl(catalog, &schema.acl),
+    }
+}
+
+relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
+    for (it, statistics) in catalog.relations().map(|it| (it, *it.statistics.lock())) => {
+        oid: OID = it.oid, relname: NAME = &*it.name, relnamespace: OID = it.schema,
+        reltype: OID = 0, reloftype: OID = 0, relowner: OID = it.owner,
+        relam: OID = match kind(it) { 'r' | 'm' => HEAP, 'i' => BTREE, _ => Oid::INVALID },
+        relfilenode: OID = file_node(it).unwrap_or(Oid::INVALID),
+        reltablespace: OID = if cluster::is_shared(it) { cluster::GLOBAL_TABLESPACE } else { Oid::INVALID },
+        relpages: INT4 = if kind(it) == 'S' { 1 } else { statistics.pages },
+        reltuples: FLOAT4 = if kind(it) == 'S' { 1.0 } else { statistics.tuples.unwrap_or(-1.0) as f32 },
+        relallvisible: INT4 = 0, relallfrozen: INT4 = 0, reltoastrelid: OID = 0,
+        relhasindex: BOOL = has_indexes(catalog, it), relisshared: BOOL = cluster::is_shared(it),
+        relpersistence: CHAR = letter(match it.persistence {
+            Persistence::Permanent => 'p',
+            Persistence::Unlogged => 'u',
+            Persistence::Temporary => 't',
+        }),
+        relkind: CHAR = letter(kind(it)), relnatts: INT2 = count(it.columns.len()),
+        relchecks: INT2 =
+            count(catalog.constraints(it.oid).filter(|it| matches!(it.kind, ConstraintKind::Check(_))).count()),
+        relhasrules: BOOL = matches!(kind(it), 'v' | 'm'), relhastriggers: BOOL = has_triggers(catalog, it),
+        relhassubclass: BOOL = false, relrowsecurity: BOOL = false, relforcerowsecurity: BOOL = false,
+        relispopulated: BOOL = is_populated(it), relreplident: CHAR = letter(replica_identity(it)),
+        relispartition: BOOL = false, relrewrite: OID = 0,
+        relfrozenxid: XID = frozen_below(backend, it).map_or(0, |it| it.0 as u32),
+        relminmxid: XID = frozen_below(backend, it).map_or(0, |it| it.1 as u32),
+        relacl: ACLITEM_ARRAY = acl(catalog, &it.acl), reloptions: TEXT_ARRAY = pairs(&it.options),
+        relpartbound: PG_NODE_TREE,
+    }
+}
+
+relation! { PG_INDEX = table pg_index 2610, |_, catalog|
+    for (relation, index) in indexes(catalog) => {
+        indexrelid: OID = relation.oid, indrelid: OID = index.table,
+        indnatts: INT2 = count(index.keys.len() + index.included.len()), indnkeyatts: INT2 = count(index.keys.len()),
+        indisunique: BOOL = index.unique, indnullsnotdistinct: BOOL = !index.nulls_distinct,
+        indisprimary: BOOL = catalog.primary_key(index.table).is_some_and(|(oid, _)| oid == relation.oid),
+        indisexclusion: BOOL = false,
+        indimmediate: BOOL =
+            catalog.constraint_of_index(relation.oid).is_none_or(|it| it.timing == Timing::NotDeferrable),
+        indisclustered: BOOL = index.clustered, indisvalid: BOOL = index.state == IndexState::Valid,
+        indcheckxmin: BOOL = index.usable_after.is_some(), indisready: BOOL = index.state >= IndexState::Ready,
+        indislive: BOOL = index.state >= IndexState::Live,
+        indisreplident: BOOL = matches!(&catalog.open(index.table)?.kind,
+            RelationKind::Table(table) if table.replica_identity == ReplicaIdentity::Index(relation.oid)),
+        indkey: INT2VECTOR = index_columns(index),
+        indcollation: OIDVECTOR = Array::vector(Type::OID, index.keys.iter().map(|key| key.expr.ty.collation())),
+        indclass: OIDVECTOR = Array::vector(Type::OID, index.keys.iter().map(operator_class)),
+        indoption: INT2VECTOR = Array::vector(Type::INT2,
+            index.keys.iter().map(|key| i32::from(key.order.descending) | i32::from(key.order.nulls_first) << 1)),
+        indexprs: PG_NODE_TREE = index.key_columns().is_none().then(|| Tree::Keys(relation.oid).to_string()),
+        indpred: PG_NODE_TREE = index.predicate.as_ref().map(|_| Tree::Predicate(relation.oid).to_string()),
+    }
+}
+
+relation! { PG_SEQUENCE = table pg_sequence 2224, |_, catalog|
+    for (relation, it) in catalog.relations().filter_map(|it| Some((it, it.as_sequence()?))) => {
+        seqrelid: OID = relation.oid, seqtypid: OID = it.ty.oid(), seqstart: INT8 = it.start,
+        seqincrement: INT8 = it.increment, seqmax: INT8 = it.max, seqmin: INT8 = it.min, seqcache: INT8 = it.cache,
+        seqcycle: BOOL = it.cycle,
+    }
+}
+
+relation! { PG_AM = table pg_am 2601, |_, _|
+    for (oid, name, kind) in [(HEAP, "heap", 't'), (BTREE, "btree", 'i')] => {
+        oid: OID = oid, amname: NAME = name, amhandler: REGPROC = 0, amtype: CHAR = letter(kind),
+    }
+}
+
+relation! { PG_EXTENSION = table pg_extension 3079, |_, catalog|
+    for it in catalog.local.iter().filter_map(Object::as_extension) => {
+        oid: OID = it.oid, extname: NAME = &*it.name, extowner: OID = bootstrap::SUPERUSER,
+        extnamespace: OID = it.schema, extrelocatable: BOOL = true,
+        extversion: TEXT = (it.name == "pgrowlocks").then_some("1.2"),
+        extconfig: OID_ARRAY, extcondition: TEXT_ARRAY,
+    }
+}
+
+/// `relkind`.
+pub fn kind(relation: &Relation) -> char {
+    match relation.kind {
+        RelationKind::System(system) if system.is_view => 'v',
+        RelationKind::Table(_) | RelationKind::System(_) => 'r',
+        RelationKind::Index(_) => 'i',
+        RelationKind::Sequence(_) => 'S',
+        RelationKind::View(_) => 'v',
+        RelationKind::MaterializedView { .. } => 'm',
+    }
+}
+
+pub fn indexes(catalog: &Catalog) -> impl Iterator<Item = (&Arc<Relation>, &Index)> {
+    catalog.relations().filter_map(|it| Some((it, it.as_index()?)))
+}
+
+pub fn has_indexes(catalog: &Catalog, relation: &Relation) -> bool {
+    catalog.indexes(relation.oid).next().is_some()
+}
+
+/// PostgreSQL enforces foreign keys and deferrable keys with triggers, and clients look for them only if this is set.
+pub fn has_triggers(catalog: &Catalog, relation: &Relation) -> bool {
+    let is_trigger = |it: &Arc<Constraint>| it.as_foreign_key().is_some() || it.timing != Timing::NotDeferrable;
+    catalog.constraints(relation.oid).any(|it| it.enforced && is_trigger(it))
+        || catalog.foreign_keys_to(relation.oid).any(|(it, _)| it.enforced)
+}
+
+pub fn is_populated(relation: &Relation) -> bool {
+    !matches!(relation.kind, RelationKind::MaterializedView { populated: false, .. })
+}
+
+pub fn is_other_temp_schema(backend: &Backend, catalog: &Catalog, schema: Oid) -> bool {
+    catalog.schema(schema).is_some_and(|it| it.name.starts_with("pg_temp_") && it.name != backend.temp_schema_name())
+}
+
+/// The oldest xid and multixact that the rows of a relation may hold.
+pub fn frozen_below(backend: &Backend, relation: &Relation) -> Option<(u64, u64)> {
+    let (xid, multixact) = backend.heap(relation).ok()?.frozen_below();
+    Some((xid.0, multixact.0))
+}
+
+/// A number that changes when the relation is rewritten.
+fn file_node(relation: &Relation) -> Option<Oid> {
+    let of_store = relation.store.map(|store| Oid(Oid::FIRST_USER.0.wrapping_add(store.0 as u32)));
+    of_store.or(relation.as_sequence().map(|_| relation.oid))
+}
+
+fn replica_identity(relation: &Relation) -> char {
+    match &relation.kind {
+        RelationKind::Table(table) => match table.replica_identity {
+            ReplicaIdentity::Default => 'd',
+            ReplicaIdentity::Full => 'f',
+            ReplicaIdentity::Nothing => 'n',
+            ReplicaIdentity::Index(_) => 'i',
+        },
+        RelationKind::MaterializedView { .. } => 'd',
+        _ => 'n',
+    }
+}
+
+/// An expression counts as column 0.
+fn index_columns(index: &Index) -> Array {
+    let columns = index.keys.iter().map(|key| key.expr.as_row_column()).chain(index.included.iter().copied().map(Some));
+    Array::vector(Type::INT2, columns.map(|column| column.map_or(0, column_number)))
+}
+
+fn operator_class(key: &IndexKey) -> u32 {
+    let named = PATTERN_CLASSES.iter().find(|(name, _)| Some(*name) == key.operator_class).map(|it| it.1);
+    let default = OPERATOR_CLASSES.iter().find(|(ty, _)| *ty == key.expr.ty).map(|it| it.1);
+    named.or(default).unwrap_or(if key.expr.ty.element().is_some() { ARRAY_CLASS } else { OID_CLASS })
+}
+
+fn table_is_visible(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let catalog = backend.catalog();
+    let is_visible = |relation: &Arc<Relation>| {
+        let mut path = backend.search_path(&catalog).into_iter();
+        path.find(|schema| catalog.relation_in(*schema, &relation.name).is_some()) == Some(relation.schema)
+    };
+    Ok(catalog.relation(args[0].as_oid()).map(is_visible).into())
+}

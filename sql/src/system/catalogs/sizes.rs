@@ -1,0 +1,89 @@
+//! The sizes of relations. Each function holds `AccessShareLock` while it looks, so it waits behind a rewrite.
+
+use std::rc::Rc;
+
+use tuplock_base::{Oid, Result, error};
+use tuplock_types::{Datum, Signature, Type};
+
+use crate::backend::Backend;
+use crate::catalog::{Catalog, Relation, RelationKind};
+use crate::locks;
+use crate::system::{Body, SystemFunction};
+
+const PAGE_SIZE: i64 = 8192;
+/// What a key of variable length is taken to need.
+const VARIABLE_WIDTH: u32 = 16;
+
+pub const FUNCTIONS: &[SystemFunction] = &[
+    size("pg_relation_size", &[Type::REGCLASS], Body::Waits(|backend, args| Box::pin(own(backend, args)))),
+    size("pg_relation_size", &[Type::REGCLASS, Type::TEXT], Body::Waits(|backend, args| Box::pin(fork(backend, args)))),
+    size("pg_table_size", &[Type::REGCLASS], Body::Waits(|backend, args| Box::pin(own(backend, args)))),
+    size("pg_indexes_size", &[Type::REGCLASS], Body::Waits(|backend, args| Box::pin(indexes(backend, args)))),
+    size("pg_total_relation_size", &[Type::REGCLASS], Body::Waits(|backend, args| Box::pin(total(backend, args)))),
+];
+
+const fn size(name: &'static str, args: &'static [Type], body: Body) -> SystemFunction {
+    SystemFunction { signature: Signature::new(name, args, Type::INT8).volatile(), body }
+}
+
+/// Looks at a relation under a lock that is released at once. The answer is null if there is no such relation.
+pub async fn while_locked(
+    backend: &Backend,
+    oid: Oid,
+    look: impl FnOnce(&Catalog, &Relation) -> Result<Datum>,
+) -> Result<Datum> {
+    backend.lock_relation(oid, locks::SELECT).await?;
+    let catalog = backend.catalog();
+    let answer = catalog.relation(oid).map_or(Ok(Datum::Null), |relation| look(&catalog, relation));
+    backend.unlock_relation(oid, locks::SELECT);
+    answer
+}
+
+fn bytes(backend: &Backend, relation: &Relation) -> Result<Datum> {
+    let pages = match relation.kind {
+        RelationKind::Table(_) | RelationKind::MaterializedView { .. } => backend.heap(relation)?.page_count().into(),
+        RelationKind::Index(_) => {
+            let widths = relation.columns.iter().map(|it| u32::try_from(it.ty.length()).unwrap_or(VARIABLE_WIDTH));
+            backend.btree(relation)?.shape(widths.sum()).pages as i64
+        }
+        RelationKind::Sequence(_) => 1,
+        RelationKind::View(_) | RelationKind::System(_) => 0,
+    };
+    Ok((pages * PAGE_SIZE).into())
+}
+
+async fn own(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
+    while_locked(backend, args[0].as_oid(), |_, relation| bytes(backend, relation)).await
+}
+
+/// A relation here has only its main fork.
+async fn fork(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
+    let look = |_: &Catalog, relation: &Relation| match args[1].as_str() {
+        "main" => bytes(backend, relation),
+        "fsm" | "vm" | "init" => Ok(Datum::Int(0)),
+        _ => Err(error!(INVALID_PARAMETER_VALUE, "invalid fork name")
+            .hint("Valid fork names are \"main\", \"fsm\", \"vm\", and \"init\".")),
+    };
+    while_locked(backend, args[0].as_oid(), look).await
+}
+
+async fn indexes(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
+    with_indexes(backend, args[0].as_oid(), |_| Ok(Datum::Int(0))).await
+}
+
+async fn total(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
+    with_indexes(backend, args[0].as_oid(), |table| bytes(backend, table)).await
+}
+
+/// Adds the sizes of a table's indexes, each under its own lock, to what `start` makes of the table.
+async fn with_indexes(backend: &Backend, table: Oid, start: impl FnOnce(&Relation) -> Result<Datum>) -> Result<Datum> {
+    backend.lock_relation(table, locks::SELECT).await?;
+    let catalog = backend.catalog();
+    let mut sum = catalog.relation(table).map_or(Ok(Datum::Null), |it| start(it))?;
+    for (index, _) in catalog.indexes(table) {
+        let size = while_locked(backend, index.oid, |_, index| bytes(backend, index)).await?;
+        sum = Datum::Int(sum.as_int() + size.non_null().map_or(0, Datum::as_int));
+    }
+    backend.unlock_relation(table, locks::SELECT);
+    Ok(sum)
+}
