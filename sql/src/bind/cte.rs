@@ -77,12 +77,12 @@ impl Binder<'_, '_> {
         self.level.ctes.push(refuse(format!(
             "recursive reference to query \"{name}\" must not appear within its non-recursive term"
         )));
-        let left = self.query(left)?;
-        let columns = named_columns(cte, &left, round)?;
+        let first = self.query(left)?;
+        let columns = named_columns(cte, &first, round)?;
         self.level.ctes.push(VisibleCte { name: name.clone(), output: round, columns: Ok(columns.clone()) });
-        let right = self.operand_query(right)?;
-        let reads_itself = Node::Query(&right).outer_sources().contains(&round);
-        let mut query = self.set_operation(*op, *all, left, right)?;
+        let rest = self.operand_query(right)?;
+        let reads_itself = Node::Query(&rest).outer_sources().contains(&round);
+        let mut query = self.set_operation(*op, *all, [(first, left), (rest, right)])?;
         query.ctes = ctes;
         if let (From::SetOperation(union), true) = (&mut query.from, reads_itself) {
             union.operator = SetOperator::RecursiveUnion { cte: round };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Error, Result, SqlState, bail, error};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, ExprKind as Syntax, FromItem, JoinCondition};
 use tuplock_types::{Type, Typmod};
@@ -11,7 +11,7 @@ use super::call::require_plain;
 use super::scope::{Item, Visibility};
 use super::{Binder, Clause, column_name};
 use crate::catalog::acl::Privileges;
-use crate::catalog::{Relation, names};
+use crate::catalog::{Persistence, Relation, names};
 use crate::locks;
 use crate::tree::*;
 
@@ -62,6 +62,12 @@ impl Binder<'_, '_> {
             self.analysis.backend.find_relation(&self.analysis.catalog, name).map_err(|error| error.at(name.at))?;
         let relation = found.ok_or_else(|| names::missing_relation(name).at(name.at))?;
         self.analysis.lock(relation.oid, mode, Some(name.at))?;
+        let backend = self.analysis.backend;
+        if relation.persistence == Persistence::Temporary
+            && self.analysis.catalog.name_of(relation.schema) != backend.temp_schema_name()
+        {
+            bail!(FEATURE_NOT_SUPPORTED, "cannot access temporary tables of other sessions");
+        }
         if relation.as_index().is_some() {
             let error = error!(WRONG_OBJECT_TYPE, "cannot open relation \"{}\"", relation.name);
             return Err(error.detail(relation.wrong_kind_detail()).at(name.at));
@@ -139,7 +145,15 @@ impl Binder<'_, '_> {
         let locking =
             if locking.covers(alias.map(|it| it.name.as_str())) { Locking::All } else { Locking::Own(&query.locking) };
         let hidden = if lateral { 0 } else { self.level.items.len() };
-        let query = self.hiding(hidden, |binder| binder.query_under(query, locking))?;
+        let query = self.hiding(hidden, |binder| binder.query_under(query, locking)).map_err(|error| {
+            // Only a reference to a hidden item has both this code and a detail.
+            let needs_lateral = hidden > 0 && error.code == SqlState::UNDEFINED_TABLE && error.detail.is_some();
+            if needs_lateral {
+                error.hint("To reference that table, you must mark this subquery with LATERAL.")
+            } else {
+                error
+            }
+        })?;
         let alias = self.add_columns(None, outputs(&query, query.output), alias)?;
         Ok(From::Query { query: Box::new(query), alias })
     }

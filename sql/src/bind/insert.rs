@@ -7,7 +7,7 @@ use tuplock_types::Type;
 use super::coerce::Located;
 use super::from::Locking;
 use super::modify::{Changed, Parts};
-use super::query::uneven_values;
+use super::query::{column_start, uneven_values};
 use super::scope::{Item, Visibility};
 use super::{Binder, Clause};
 use crate::catalog::acl::Privileges;
@@ -84,12 +84,6 @@ impl Binder<'_, '_> {
             }
             _ => {
                 let bound = self.untyped_query(query, Locking::Own(&query.locking))?;
-                let at = |column: usize| match &query.body {
-                    QueryBody::Select(select) => {
-                        select.targets.get(column).or(select.targets.last()).map_or(0, |it| it.expr.start())
-                    }
-                    _ => 0,
-                };
                 // A literal or a parameter takes the type of the column that it goes to.
                 let value = |(column, target): (usize, &Target)| {
                     (

@@ -31,9 +31,8 @@ impl Binder<'_, '_> {
                 QueryBody::Select(select) => binder.select(select, &query.order_by, locking)?,
                 QueryBody::Values(rows) => binder.values(rows)?,
                 QueryBody::SetOperation { op, all, left, right } => {
-                    let left = binder.operand_query(left)?;
-                    let right = binder.operand_query(right)?;
-                    binder.set_operation(*op, *all, left, right)?
+                    let operands = [(binder.operand_query(left)?, &**left), (binder.operand_query(right)?, &**right)];
+                    binder.set_operation(*op, *all, operands)?
                 }
             };
             if !matches!(query.body, QueryBody::Select(_)) {
@@ -90,8 +89,7 @@ impl Binder<'_, '_> {
         &mut self,
         op: ast::SetOperator,
         all: bool,
-        mut left: Query,
-        mut right: Query,
+        [(mut left, left_text), (mut right, right_text)]: [(Query, &ast::Query); 2],
     ) -> Result<Query> {
         let (operator, word) = match op {
             ast::SetOperator::Union => (SetOperator::Union, "UNION"),
@@ -99,15 +97,16 @@ impl Binder<'_, '_> {
             ast::SetOperator::Except => (SetOperator::Except, "EXCEPT"),
         };
         if left.width != right.width {
-            bail!(SYNTAX_ERROR, "each {word} query must have the same number of columns");
+            return Err(error!(SYNTAX_ERROR, "each {word} query must have the same number of columns")
+                .at(column_start(right_text, 0)));
         }
         let (source, mut targets) = (self.analysis.new_source(), Vec::new());
         for (column, (left, right)) in left.targets.iter_mut().zip(&mut right.targets).take(left.width).enumerate() {
-            let unified = self.unify(word, vec![(left.expr.clone(), 0), (right.expr.clone(), 0)]);
-            let (exprs, ty, typmod) = unified.map_err(|mut error| {
-                error.position = None;
-                error
-            })?;
+            let values = vec![
+                (left.expr.clone(), column_start(left_text, column)),
+                (right.expr.clone(), column_start(right_text, column)),
+            ];
+            let (exprs, ty, typmod) = self.unify(word, values)?;
             [&mut left.expr, &mut right.expr].into_iter().zip(exprs).for_each(|(place, expr)| *place = expr);
             if !all || operator != SetOperator::Union {
                 ty.require_equality()?;
@@ -202,4 +201,15 @@ impl Binder<'_, '_> {
 
 pub fn uneven_values(row: &[ast::Expr]) -> tuplock_base::Error {
     error!(SYNTAX_ERROR, "VALUES lists must all be the same length").at(row.first().map_or(0, ast::Expr::start))
+}
+
+/// Where the text has a column of a query's result.
+pub fn column_start(query: &ast::Query, column: usize) -> u32 {
+    match &query.body {
+        QueryBody::Select(select) => {
+            select.targets.get(column).or(select.targets.last()).map_or(0, |it| it.expr.start())
+        }
+        QueryBody::Values(rows) => rows.first().and_then(|row| row.get(column)).map_or(0, ast::Expr::start),
+        QueryBody::SetOperation { left, .. } => column_start(left, column),
+    }
 }

@@ -1,5 +1,7 @@
 //! `UNION`, `INTERSECT`, `EXCEPT`, and the union that drives a recursive CTE.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use tuplock_base::Result;
 use tuplock_types::Datum;
@@ -14,6 +16,22 @@ pub async fn run(out: Output<'_>, plan: &SetOperationPlan) -> Result<()> {
     let mut seen = FxHashSet::default();
     let mut is_new = |row: &Vec<Datum>| plan.all || seen.insert(row.clone());
     match plan.operator {
+        // Where PostgreSQL's order is not that of a hash table, it is sorted.
+        SetOperator::Union if !plan.all => {
+            let mut distinct = BTreeSet::new();
+            for side in [&plan.left, &plan.right] {
+                let hold_back = |row: &Vec<Datum>| {
+                    distinct.insert(row.clone());
+                    false
+                };
+                emit_some(out, plan, side, hold_back).await?;
+            }
+            for row in distinct {
+                execution.load(plan.source, &row);
+                out.emit().await?;
+            }
+            Ok(())
+        }
         SetOperator::Union => {
             emit_some(out, plan, &plan.left, &mut is_new).await?;
             emit_some(out, plan, &plan.right, &mut is_new).await

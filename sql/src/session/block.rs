@@ -29,8 +29,7 @@ enum State {
     #[default]
     Outside,
     Explicit,
-    /// With the modes that `AND CHAIN` would carry on.
-    Failed(TransactionModes),
+    Failed,
 }
 
 impl Block {
@@ -38,7 +37,7 @@ impl Block {
         match self.state {
             State::Outside => TransactionStatus::Idle,
             State::Explicit => TransactionStatus::InTransaction,
-            State::Failed(_) => TransactionStatus::Failed,
+            State::Failed => TransactionStatus::Failed,
         }
     }
 
@@ -50,11 +49,8 @@ impl Block {
     pub fn admit(&self, backend: &Backend, statement: Option<&Statement>) -> Result<()> {
         use Transaction::{Commit, Rollback, RollbackTo};
         match (self.state, statement) {
-            (
-                State::Failed(_),
-                None | Some(Statement::Transaction(Commit { .. } | Rollback { .. } | RollbackTo(_))),
-            ) => {}
-            (State::Failed(_), _) => {
+            (State::Failed, None | Some(Statement::Transaction(Commit { .. } | Rollback { .. } | RollbackTo(_)))) => {}
+            (State::Failed, _) => {
                 bail!(
                     IN_FAILED_SQL_TRANSACTION,
                     "current transaction is aborted, commands ignored until end of transaction block"
@@ -75,10 +71,10 @@ impl Block {
         match self.state {
             State::Outside => self.abort(backend),
             State::Explicit => {
-                self.state = State::Failed(backend.session.settings.transaction());
+                self.state = State::Failed;
                 if self.savepoints.is_empty() { backend.abort() } else { backend.abort_subtransaction() }
             }
-            State::Failed(_) => {}
+            State::Failed => {}
         }
     }
 
@@ -115,7 +111,7 @@ impl Block {
                 self.enter(backend);
             }
             Transaction::Commit { chain } => {
-                let commits = !matches!(self.state, State::Failed(_));
+                let commits = self.state != State::Failed;
                 let next = self.before_end(backend, "COMMIT", *chain)?;
                 if commits {
                     self.commit(backend).await?
@@ -157,9 +153,7 @@ impl Block {
         } else if !self.is_explicit() {
             warn(backend, error!(NO_ACTIVE_SQL_TRANSACTION, "there is no transaction in progress"));
         }
-        Ok(chain.then(|| {
-            if let State::Failed(modes) = self.state { modes } else { backend.session.settings.transaction() }
-        }))
+        Ok(chain.then(|| backend.session.settings.transaction()))
     }
 
     fn chain(&mut self, backend: &Backend, modes: Option<TransactionModes>) -> Result<()> {

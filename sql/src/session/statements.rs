@@ -73,12 +73,7 @@ impl Session {
             Statement::Execute { name, arguments } => {
                 let prepared = find_prepared(backend, name)?;
                 let values = execute_arguments(backend, name, &prepared, arguments).await?;
-                let planned = prepared.plan(backend).await.map_err(|mut error| {
-                    // It would point into the text of the PREPARE.
-                    error.position = None;
-                    error
-                });
-                return Cursor::of_plan(backend, planned?, values);
+                return Cursor::of_plan(backend, prepared.plan(backend).await?, values);
             }
             Statement::Deallocate(Some(name)) => {
                 find_prepared(backend, name)?;
