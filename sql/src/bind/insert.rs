@@ -88,7 +88,7 @@ impl Binder<'_, '_> {
                 let value = |(column, target): (usize, &Target)| {
                     (
                         if target.expr.ty == Type::UNKNOWN { target.expr.clone() } else { bound.column(column) },
-                        at(column),
+                        column_start(query, column),
                     )
                 };
                 let values = self.for_columns(columns, bound.columns().iter().enumerate().map(value).collect())?;
