@@ -7,6 +7,8 @@ pub enum WaitEvent {
     /// A contended [`Latch`](crate::Latch) of this name.
     LWLock(&'static str),
     PgSleep,
+    /// Between a vacuum's tries for the lock that it needs to shorten a table.
+    VacuumTruncate,
     ClientRead,
     ClientWrite,
 }
@@ -17,7 +19,7 @@ impl WaitEvent {
         match self {
             WaitEvent::Lock(_) => "Lock",
             WaitEvent::LWLock(_) => "LWLock",
-            WaitEvent::PgSleep => "Timeout",
+            WaitEvent::PgSleep | WaitEvent::VacuumTruncate => "Timeout",
             WaitEvent::ClientRead | WaitEvent::ClientWrite => "Client",
         }
     }
@@ -27,6 +29,7 @@ impl WaitEvent {
         match self {
             WaitEvent::Lock(name) | WaitEvent::LWLock(name) => name,
             WaitEvent::PgSleep => "PgSleep",
+            WaitEvent::VacuumTruncate => "VacuumTruncate",
             WaitEvent::ClientRead => "ClientRead",
             WaitEvent::ClientWrite => "ClientWrite",
         }

@@ -132,6 +132,11 @@ impl Backend {
         }
     }
 
+    /// What `VERBOSE` asks for.
+    pub fn inform(&self, report: Error) {
+        self.notice(report.severity(Severity::Info));
+    }
+
     /// Sends a reply of which there may be very many, and waits if the client is behind with reading.
     pub async fn stream(&self, reply: Reply<'_>) -> Result<()> {
         self.session.client.send(reply);
@@ -167,6 +172,15 @@ impl Backend {
 
     pub async fn lock_relation(&self, relation: Oid, mode: LockMode) -> Result<()> {
         self.lock(self.relation_tag(relation), mode).await
+    }
+
+    /// For a command of several transactions. The lock lasts until it is released, or one of them aborts.
+    pub async fn lock_for_session(&self, relation: Oid, mode: LockMode) -> Result<()> {
+        self.xact.locker().acquire(self.relation_tag(relation), mode, Owner::Session).await.map(drop)
+    }
+
+    pub fn unlock_for_session(&self, relation: Oid, mode: LockMode) {
+        self.xact.locker().release(self.relation_tag(relation), mode, Owner::Session);
     }
 
     pub fn try_lock_relation(&self, relation: Oid, mode: LockMode) -> Result<bool> {

@@ -25,13 +25,25 @@ pub struct Transaction {
     has_read: Cell<bool>,
     /// Under `REPEATABLE READ`, the first snapshot, which all statements use.
     snapshot: RefCell<Option<Snapshot>>,
+    /// See [`Backend::hold_snapshot`].
+    held: RefCell<Option<Snapshot>>,
     subtransactions: RefCell<Vec<(overlay::Mark, constraints::Mark)>>,
+}
+
+/// Lets go of the snapshot when it is dropped, if the transaction has not ended before.
+pub struct HeldSnapshot<'a>(&'a Transaction);
+
+impl Drop for HeldSnapshot<'_> {
+    fn drop(&mut self) {
+        self.0.held.take();
+    }
 }
 
 impl Transaction {
     pub fn new(now: Instant) -> Transaction {
-        let (running, is_block, must_commit, has_read, snapshot, subtransactions) = Default::default();
-        Transaction { running, started: Cell::new(now), is_block, must_commit, has_read, snapshot, subtransactions }
+        let (running, is_block, must_commit, has_read, snapshot, held, subtransactions) = Default::default();
+        let started = Cell::new(now);
+        Transaction { running, started, is_block, must_commit, has_read, snapshot, held, subtransactions }
     }
 
     pub fn is_running(&self) -> bool {
@@ -78,6 +90,7 @@ impl Backend {
         constraints::before_commit(self).await?;
         commands::before_commit(self).await?;
         self.transaction.snapshot.take();
+        self.transaction.held.take();
         self.xact.commit(|| self.overlay.commit(&self.engine.catalog));
         self.session.settings.commit();
         self.finish();
@@ -96,6 +109,7 @@ impl Backend {
         if self.transaction.is_running() {
             self.transaction.subtransactions.take();
             self.transaction.snapshot.take();
+            self.transaction.held.take();
             self.overlay.roll_back_to(&self.engine.catalog, overlay::Mark::default());
             self.xact.abort();
             self.session.settings.abort();
@@ -145,6 +159,13 @@ impl Backend {
             view.snapshot = first.get_or_insert_with(|| view.snapshot.clone()).at_command(view.snapshot.command());
         }
         Ok(view)
+    }
+
+    /// A command has a snapshot even if it reads no rows, and even while it waits for its locks. That holds back vacuum,
+    /// and makes a concurrent index build wait for it.
+    pub fn hold_snapshot(&self) -> Result<HeldSnapshot<'_>> {
+        self.transaction.held.replace(Some(self.view()?.snapshot));
+        Ok(HeldSnapshot(&self.transaction))
     }
 
     /// Starts a command that sees all that is committed, whatever the isolation level.

@@ -20,9 +20,9 @@ mod xact;
 
 pub use btree::{BTree, BTreeShape, Direction, IndexBuilder, IndexScan, Insertion, UniqueCheck};
 pub use heap::{
-    BuildEntry, BuildScan, Change, Changed, Follow, Header, Heap, HeapScan, HeapStats, IndexCleanup, LockRequest,
-    LockStrength, Locked, NewRow, Outcome, Relation, Row, RowBuffer, RowLock, Speculation, Uniqueness, Updated,
-    VacuumOptions, VacuumReport, Visibility,
+    BuildEntry, BuildScan, Census, Change, Changed, Follow, Header, Heap, HeapScan, HeapStats, IndexCleanup,
+    LockRequest, LockStrength, Locked, NewRow, Outcome, Relation, Row, RowBuffer, RowLock, Speculation, Uniqueness,
+    Updated, VacuumOptions, VacuumReport, Visibility,
 };
 pub use multixact::{Member, MemberStatus};
 pub use node::{Counters, Node, NodeConfig};

@@ -8,7 +8,7 @@ use tuplock_syntax::ast::QualifiedName;
 use tuplock_syntax::quote_identifier;
 
 use super::acl::Privileges;
-use super::{Catalog, Namespace, Object, Relation, Schema, bootstrap};
+use super::{Catalog, Namespace, Object, Persistence, Relation, Schema, bootstrap};
 use crate::backend::Backend;
 
 /// What to do when the lock is not free.
@@ -30,6 +30,11 @@ impl Backend {
     /// The name of this session's schema for temporary tables, which exists once it has made one.
     pub fn temp_schema_name(&self) -> String {
         format!("pg_temp_{}", self.proc.pid())
+    }
+
+    pub fn is_temporary_of_another(&self, relation: &Relation) -> bool {
+        relation.persistence == Persistence::Temporary
+            && self.catalog().name_of(relation.schema) != self.temp_schema_name()
     }
 
     /// `pg_temp` means the session's own temporary schema.

@@ -219,6 +219,10 @@ impl Editor<'_> {
         if (after.namespace(), after.name()) != (before.namespace(), before.name()) {
             self.claim_name(&after).await?;
         }
+        // On PostgreSQL a change to a table's entry makes each backend forget the page that it was filling.
+        if let Some(table) = before.as_relation().filter(|it| it.has_heap()) {
+            self.0.heap(table)?.forget_target_pages();
+        }
         self.0.overlay.record(Change::Edit(oid, Box::new(edit)));
         Ok(())
     }

@@ -79,7 +79,7 @@ pub enum ReplicaIdentity {
 }
 
 /// `relpages` and `reltuples`, as the last `VACUUM`, `ANALYZE` or index build counted them.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Statistics {
     pub pages: u32,
     pub tuples: Option<f64>,
@@ -190,6 +190,11 @@ impl Relation {
         self.options.iter().find(|(option, _)| option == name).map(|(_, value)| value.as_str())
     }
 
+    /// A numeric storage option.
+    pub fn number<T: std::str::FromStr>(&self, name: &str) -> Option<T> {
+        self.option(name)?.parse().ok()
+    }
+
     /// Whether a boolean storage option is on.
     pub fn is_set(&self, name: &str) -> bool {
         self.option(name).and_then(crate::commands::parse_bool) == Some(true)
@@ -197,6 +202,10 @@ impl Relation {
 
     pub fn as_index(&self) -> Option<&Index> {
         if let RelationKind::Index(index) = &self.kind { Some(index) } else { None }
+    }
+
+    pub fn require_index(&self) -> Result<&Index> {
+        self.as_index().ok_or_else(|| error!(WRONG_OBJECT_TYPE, "\"{}\" is not an index", self.name))
     }
 
     pub fn as_sequence(&self) -> Option<&Sequence> {

@@ -102,11 +102,16 @@ impl Placement {
     }
 }
 
-/// Enters a relation in the catalog, locked, and with an empty store if its kind has one.
-pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relation>> {
+pub fn require_free_name(backend: &Backend, relation: &Relation) -> Result<()> {
     if backend.catalog().relation_in(relation.schema, &relation.name).is_some() {
         bail!(DUPLICATE_TABLE, "relation \"{}\" already exists", relation.name);
     }
+    Ok(())
+}
+
+/// Enters a relation in the catalog, locked, and with an empty store if its kind has one.
+pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relation>> {
+    require_free_name(backend, &relation)?;
     let oid = relation.oid;
     backend.lock_relation(oid, locks::CREATE).await?;
     if relation.has_heap() {

@@ -12,12 +12,15 @@ mod extension;
 mod grant;
 mod index;
 mod lock;
+mod maintenance;
 mod options;
 pub mod owner;
+mod refresh;
 pub mod role;
 mod schema;
 mod sequence;
 mod table;
+mod table_as;
 mod temporary;
 mod truncate;
 mod view;
@@ -67,6 +70,8 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
     ) {
         backend.require_writable(statement.tag())?;
     }
+    // LOCK takes none, so that a REPEATABLE READ transaction can lock its tables before its snapshot is fixed.
+    let _snapshot = (!matches!(statement, Lock { .. } | Checkpoint)).then(|| backend.hold_snapshot()).transpose()?;
     match statement {
         Lock { relations, mode, nowait } => {
             lock::run(backend, relations, *mode, if *nowait { OnBusy::Fail } else { OnBusy::Wait }).await?
@@ -76,10 +81,18 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
         }
         AlterRelation(it) => Box::pin(alter::run(backend, it)).await?,
         CreateTable(it) => Box::pin(table::create(backend, it)).await?,
-        CreateIndex(it) if !it.concurrently => Box::pin(index::create(backend, it)).await?,
+        CreateTableAs(it) => return Box::pin(table_as::create(backend, it)).await,
+        Refresh(it) => Box::pin(refresh::run(backend, it)).await?,
+        Vacuum { options, tables } => Box::pin(maintenance::vacuum(backend, options, tables)).await?,
+        Analyze { options, tables } => Box::pin(maintenance::analyze(backend, options, tables)).await?,
+        Cluster(it) => Box::pin(maintenance::cluster(backend, it)).await?,
+        Reindex(it) => Box::pin(index::reindex::run(backend, it)).await?,
+        CreateIndex(it) if it.concurrently => Box::pin(index::concurrently::create(backend, it)).await?,
+        CreateIndex(it) => Box::pin(index::create(backend, it)).await?,
         CreateSequence(it) => sequence::create(backend, it).await?,
         CreateView(it) => view::create(backend, it).await?,
-        Drop(it) if !it.concurrently => drop::run(backend, it).await?,
+        Drop(it) if it.concurrently => Box::pin(index::concurrently::drop(backend, it)).await?,
+        Drop(it) => drop::run(backend, it).await?,
         CreateDatabase { name, options } => Box::pin(database::create(backend, name, options)).await?,
         AlterDatabase { name, change } => Box::pin(database::alter(backend, name, change)).await?,
         DropDatabase { name, if_exists, force } => {

@@ -90,6 +90,15 @@ pub fn parse_bool(text: &str) -> Option<bool> {
     BOOL_WORDS.iter().find(|(word, _)| text.eq_ignore_ascii_case(word)).map(|(_, value)| *value)
 }
 
+/// A Boolean among the options of a command, as in `VACUUM (FULL off)`.
+pub fn flag(option: &NamedOption) -> Result<bool> {
+    option.as_bool().ok_or_else(|| error!(SYNTAX_ERROR, "{} requires a Boolean value", option.name))
+}
+
+pub fn unrecognized(command: &str, option: &NamedOption) -> Error {
+    error!(SYNTAX_ERROR, "unrecognized {command} option \"{}\"", option.name).at(option.at)
+}
+
 /// The lock for setting or resetting an option. Those that change what a query means need the strongest.
 pub fn lock_for(option: &NamedOption) -> LockMode {
     let is_of_views = OPTIONS.iter().any(|(subject, name, _)| *subject == Subject::View && *name == option.name);

@@ -3,14 +3,17 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_storage::Heap;
 use tuplock_syntax::ast::{self, DropBehavior, SequenceOption};
 
-use super::{index, sequence};
+use super::index::build::{self, Rows};
+use super::sequence;
 use crate::backend::Backend;
 use crate::catalog::acl::Privileges;
 use crate::catalog::overlay::Part;
+use crate::catalog::relation::Statistics;
 use crate::catalog::{Catalog, Object, Relation};
 use crate::locks;
 
@@ -79,24 +82,20 @@ async fn restart_sequences(backend: &Backend, table: &Relation) -> Result<()> {
 }
 
 pub async fn empty(backend: &Rc<Backend>, table: &Relation) -> Result<()> {
-    replace_heap(backend, table, &backend.xact.create_heap()).await
+    swap_heap(backend, table, &backend.xact.create_heap(), Statistics::default()).await?;
+    build::all_again(backend, table.oid, Rows::Trusted).await
 }
 
 /// Puts `heap` in the place of a table's own, and builds its indexes again. The caller holds the strongest lock.
 pub async fn replace_heap(backend: &Rc<Backend>, table: &Relation, heap: &Heap) -> Result<()> {
-    let (store, statistics) = (heap.id(), Arc::default());
+    swap_heap(backend, table, heap, Statistics::default()).await?;
+    build::all_again(backend, table.oid, Rows::Unchecked).await
+}
+
+/// The first half of [`replace_heap`].
+pub async fn swap_heap(backend: &Backend, table: &Relation, heap: &Heap, statistics: Statistics) -> Result<()> {
+    let (store, statistics) = (heap.id(), Arc::new(Mutex::new(statistics)));
     table.store.into_iter().for_each(|old| backend.xact.drop_store(old));
-    backend
-        .editor()
-        .edit(table.oid, Part::Main, move |it: &mut Relation| {
-            (it.store, it.statistics) = (Some(store), Arc::clone(&statistics))
-        })
-        .await?;
-    // This is a REINDEX, with the locks of one.
-    backend.lock_relation(table.oid, locks::CREATE_INDEX).await?;
-    for (index, _) in backend.catalog().indexes(table.oid) {
-        backend.lock_relation(index.oid, locks::REWRITE).await?;
-        index::build::again(backend, index).await?;
-    }
-    Ok(())
+    let swap = move |it: &mut Relation| (it.store, it.statistics) = (Some(store), Arc::clone(&statistics));
+    backend.editor().edit(table.oid, Part::Main, swap).await
 }

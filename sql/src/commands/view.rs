@@ -15,7 +15,10 @@ use crate::tree::{From, Node, StoredQuery, Target};
 use crate::{analysis, bind, locks};
 
 pub async fn create(backend: &Backend, statement: &ast::CreateView) -> Result<()> {
-    let query = Arc::new(stored_query(backend, &statement.query, "views").await?);
+    let query = Arc::new(stored_query(backend, &statement.query).await?);
+    if changes_rows(&query) {
+        bail!(FEATURE_NOT_SUPPORTED, "views must not contain data-modifying statements in WITH");
+    }
     if statement.columns.len() > query.query.width {
         bail!(SYNTAX_ERROR, "CREATE VIEW specifies more column names than columns");
     }
@@ -50,13 +53,13 @@ pub async fn create(backend: &Backend, statement: &ast::CreateView) -> Result<()
     backend.editor().edit(old.oid, Part::Main, replace).await
 }
 
-/// Binds the query of a view, which locks what it names. `what` is "views" or "materialized views".
-pub async fn stored_query(backend: &Backend, query: &ast::Query, what: &str) -> Result<StoredQuery> {
-    let stored = analysis::run(backend, |analysis| bind::stored_query(analysis, query)).await?;
-    if Node::Query(&stored.query).any(|node| matches!(node, Node::From(From::Modify(_)))) {
-        bail!(FEATURE_NOT_SUPPORTED, "{what} must not contain data-modifying statements in WITH");
-    }
-    Ok(stored)
+/// Binds the query of a view, which locks what it names.
+pub async fn stored_query(backend: &Backend, query: &ast::Query) -> Result<StoredQuery> {
+    analysis::run(backend, |analysis| bind::stored_query(analysis, query)).await
+}
+
+pub fn changes_rows(query: &StoredQuery) -> bool {
+    Node::Query(&query.query).any(|node| matches!(node, Node::From(From::Modify(_))))
 }
 
 pub fn reads_temporary(backend: &Backend, query: &StoredQuery) -> bool {

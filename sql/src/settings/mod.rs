@@ -29,6 +29,7 @@ mod view;
 pub use definition::Privilege;
 pub use layer::Source;
 pub use list::join_arguments;
+pub use number::{Unit, parse_integer};
 pub use server::ServerSettings;
 pub use session::{Scope, Settings};
 pub use table::inert_settings;

@@ -74,7 +74,7 @@ pub enum Conflicting {
 
 impl<'a> Table<'a> {
     pub fn open(backend: &'a Backend, relation: &'a Arc<Relation>) -> Result<Table<'a>> {
-        let fillfactor = relation.option("fillfactor").and_then(|value| value.parse().ok()).unwrap_or(100);
+        let fillfactor = relation.number("fillfactor").unwrap_or(100);
         Ok(Table { backend, relation, heap: backend.heap(relation)?, fillfactor })
     }
 

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 use tuplock_base::{Result, Tid};
 
+use super::page::Freeze;
 use super::tuple::{Successor, Tuple};
 use super::vacuum::Sweep;
 use super::{Heap, Relation, VacuumOptions, VacuumReport};
@@ -48,6 +49,18 @@ impl Heap {
         }
         self.finish_sweep(xact, &sweep, 0);
         Ok(sweep.report)
+    }
+
+    /// Shows the rows of a heap that this transaction has created and filled to every snapshot, however old. Nobody
+    /// else can reach the heap unless the transaction commits.
+    pub async fn freeze_new(&self, xact: &Xact) -> Result<()> {
+        for number in 0..self.page_count() {
+            xact.proc().breathe().await?;
+            let mut page = self.pages.write(xact, number);
+            let items: Vec<u16> = page.tuples().map(|(item, _)| item).collect();
+            items.into_iter().for_each(|item| page.freeze(item, Freeze::Xmin));
+        }
+        Ok(())
     }
 
     /// Unlike an insert this never goes back to an earlier page, which would spoil the order.

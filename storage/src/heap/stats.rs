@@ -4,8 +4,11 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use tuplock_base::Result;
 
 use super::Heap;
+use super::page::LinePointer;
+use super::visibility::Liveness;
 use crate::{Xact, XidStatus};
 
 /// The counters of `pg_stat_user_tables` that drive vacuum and analyze.
@@ -15,6 +18,13 @@ pub struct HeapStats {
     pub dead_tuples: u64,
     pub changes_since_analyze: u64,
     pub inserts_since_vacuum: u64,
+}
+
+/// Row versions, as [`Heap::analyze`] finds them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Census {
+    pub live: u64,
+    pub dead: u64,
 }
 
 pub(super) type SharedStats = Mutex<HeapStats>;
@@ -65,9 +75,24 @@ impl Heap {
         *self.stats.lock()
     }
 
-    pub fn note_analyzed(&self) {
+    /// Counts for ANALYZE, and prunes nothing. Of the changes in progress only the caller's own count.
+    pub async fn analyze(&self, xact: &Xact) -> Result<Census> {
+        let mut census = Census::default();
+        for number in 0..self.page_count() {
+            xact.proc().breathe().await?;
+            let page = self.pages.read(xact, number);
+            census.dead += page.items().filter(|(_, pointer)| matches!(pointer, LinePointer::Dead)).count() as u64;
+            for (_, tuple) in page.tuples() {
+                match tuple.liveness(xact) {
+                    Liveness::InsertInProgress(xid) => census.live += u64::from(xact.is_ours(xid)),
+                    Liveness::DeleteInProgress(xid) if xact.is_ours(xid) => census.dead += 1,
+                    Liveness::Live | Liveness::DeleteInProgress(_) => census.live += 1,
+                    Liveness::RecentlyDead(_) | Liveness::Dead => census.dead += 1,
+                }
+            }
+        }
         self.stats.lock().changes_since_analyze = 0;
-        self.forget_target_pages();
+        Ok(census)
     }
 
     pub(super) fn count(&self, xact: &Xact, event: Event) {

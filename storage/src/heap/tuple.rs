@@ -121,7 +121,7 @@ impl Tuple {
     }
 
     pub fn freeze_xmin(&mut self) {
-        *self.infomask.0.get_mut() |= XMIN_FROZEN;
+        *self.infomask.0.get_mut() |= XMIN_FROZEN | Hint::XminCommitted as u16;
     }
 
     /// Xmax, unless it is known to mean nothing.

@@ -95,6 +95,8 @@ pub struct VacuumReport {
     pub live_tuples: u64,
     /// Dead, but not yet removable.
     pub recently_dead_tuples: u64,
+    /// Whether it went through the indexes.
+    pub cleaned_indexes: bool,
     /// So many pages at the end are empty that PostgreSQL would try for the lock to [`Heap::truncate_empty_tail`].
     pub worth_truncating: bool,
 }
@@ -173,6 +175,7 @@ impl Heap {
         };
         if clean_up && !dead.is_empty() {
             self.free_line_pointers(xact, indexes, &std::mem::take(&mut dead)).await?;
+            sweep.report.cleaned_indexes = !indexes.is_empty();
         }
         self.free_space.lock().advertise();
         self.finish_sweep(xact, &sweep, dead.len() as u64);

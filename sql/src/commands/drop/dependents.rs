@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use tuplock_base::{Oid, Result, error};
+use tuplock_lockmgr::LockMode;
 
 use crate::backend::Backend;
 use crate::catalog::{Catalog, ColumnDefault, Constraint, ConstraintKind, Object, Relation, RelationKind};
-use crate::locks;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Target {
@@ -31,7 +31,7 @@ enum Bond {
 }
 
 /// The targets and all that depends on them, each before its own dependents. Each is locked before those are sought.
-pub async fn find(backend: &Backend, targets: &[Target]) -> Result<Vec<Doomed>> {
+pub async fn find(backend: &Backend, targets: &[Target], mode: LockMode) -> Result<Vec<Doomed>> {
     let (mut doomed, mut positions) = (Vec::<Doomed>::new(), BTreeMap::<Target, usize>::new());
     let mut pending: Vec<_> = targets.iter().rev().map(|target| (*target, None)).collect();
     while let Some((target, needs_cascade)) = pending.pop() {
@@ -39,7 +39,7 @@ pub async fn find(backend: &Backend, targets: &[Target]) -> Result<Vec<Doomed>> 
             doomed[*position].needs_cascade = needs_cascade.and(doomed[*position].needs_cascade);
             continue;
         }
-        lock(backend, target).await?;
+        lock(backend, target, mode).await?;
         let catalog = backend.catalog();
         if matches!(target, Target::Object(oid) if catalog.get(oid).is_none()) {
             continue;
@@ -70,11 +70,11 @@ pub async fn find(backend: &Backend, targets: &[Target]) -> Result<Vec<Doomed>> 
     Ok(doomed)
 }
 
-async fn lock(backend: &Backend, target: Target) -> Result<()> {
+async fn lock(backend: &Backend, target: Target, mode: LockMode) -> Result<()> {
     let (Target::Object(oid) | Target::Column(oid, _) | Target::Default(oid, _)) = target;
     match backend.catalog().get(oid).cloned() {
-        Some(Object::Relation(_)) => backend.lock_relation(oid, locks::DROP).await,
-        Some(object) => backend.lock(backend.object_tag(object.namespace(), oid), locks::DROP).await,
+        Some(Object::Relation(_)) => backend.lock_relation(oid, mode).await,
+        Some(object) => backend.lock(backend.object_tag(object.namespace(), oid), mode).await,
         None => Ok(()),
     }
 }

@@ -121,13 +121,24 @@ pub async fn targets(backend: &Backend, targets: &[Target], behavior: DropBehavi
 
 /// Cascades without telling the client.
 pub async fn quietly(backend: &Backend, oids: &[Oid]) -> Result<()> {
-    let doomed = dependents::find(backend, &oids.iter().copied().map(Target::Object).collect::<Vec<_>>()).await?;
+    let doomed =
+        dependents::find(backend, &oids.iter().copied().map(Target::Object).collect::<Vec<_>>(), locks::DROP).await?;
     remove_all(backend, doomed).await
 }
 
 /// Finds and locks all that would go. Fails if that is more than `behavior` allows, and else tells the client of it.
 pub async fn check(backend: &Backend, targets: &[Target], behavior: DropBehavior) -> Result<Vec<Doomed>> {
-    let doomed = dependents::find(backend, targets).await?;
+    check_under(backend, targets, behavior, locks::DROP).await
+}
+
+/// Like [`check`], with another lock.
+pub async fn check_under(
+    backend: &Backend,
+    targets: &[Target],
+    behavior: DropBehavior,
+    mode: tuplock_lockmgr::LockMode,
+) -> Result<Vec<Doomed>> {
+    let doomed = dependents::find(backend, targets, mode).await?;
     let cascaded: Vec<_> =
         doomed.iter().filter_map(|it| Some((describe(backend, it.target), it.needs_cascade?))).collect();
     let lines = |line: &dyn Fn(&str, Target) -> String| {

@@ -3,21 +3,28 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_base::{Result, Tid, error};
+use tuplock_base::{Oid, Result, Tid, error};
 use tuplock_storage::{BuildScan, IndexBuilder, Insertion, RowBuffer, Uniqueness, Visibility};
 
 use crate::backend::Backend;
 use crate::catalog::overlay::Part;
 use crate::catalog::relation::Statistics;
 use crate::catalog::{IndexState, Relation, RelationKind};
+use crate::locks;
 use crate::table::{IndexKeys, Table};
+
+/// What is known of a table's rows when its indexes are built again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rows {
+    /// They have only been moved. Uniqueness is not checked, so an invalid unique index stays invalid.
+    Trusted,
+    Unchecked,
+}
 
 /// Builds an empty index while the caller's lock keeps writers out of the table.
 pub async fn blocking(backend: &Rc<Backend>, table: &Arc<Relation>, index: &Arc<Relation>) -> Result<()> {
-    let unique = index.as_index().is_some_and(|it| it.unique);
-    let mut scan =
-        BuildScan::blocking(backend.heap(table)?, if unique { Uniqueness::Unique } else { Uniqueness::NotUnique });
-    fill(backend, table, index, &mut scan).await?;
+    let mut scan = blocking_scan(backend, table, index)?;
+    fill(backend, table, index, &mut scan, Rows::Unchecked).await?;
     if !scan.found_broken_chains() {
         return Ok(());
     }
@@ -25,15 +32,42 @@ pub async fn blocking(backend: &Rc<Backend>, table: &Arc<Relation>, index: &Arc<
     edit(backend, index, move |it| it.usable_after = Some(builder)).await
 }
 
-/// Gives an index a new store, built from the table as the catalog has it now. The caller has locked both.
-pub async fn again(backend: &Rc<Backend>, index: &Relation) -> Result<()> {
+fn blocking_scan(backend: &Backend, table: &Relation, index: &Relation) -> Result<BuildScan> {
+    let unique = index.as_index().is_some_and(|it| it.unique);
+    Ok(BuildScan::blocking(backend.heap(table)?, if unique { Uniqueness::Unique } else { Uniqueness::NotUnique }))
+}
+
+/// A `REINDEX TABLE`, with the locks of one.
+pub async fn all_again(backend: &Rc<Backend>, table: Oid, rows: Rows) -> Result<()> {
+    backend.lock_relation(table, locks::CREATE_INDEX).await?;
+    for (index, _) in backend.catalog().indexes(table).filter(|(_, index)| index.state > IndexState::Dead) {
+        again(backend, index.oid, rows).await?;
+    }
+    Ok(())
+}
+
+/// Locks an index and gives it a new store, built from the table as the catalog has it now. The caller has locked that.
+pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> {
+    backend.lock_relation(index, locks::REWRITE).await?;
     let store = backend.xact.create_btree().id();
-    index.store.into_iter().for_each(|old| backend.xact.drop_store(old));
-    backend.editor().edit(index.oid, Part::Main, move |it: &mut Relation| it.store = Some(store)).await?;
-    edit(backend, index, |it| it.state = IndexState::Valid).await?;
+    backend.catalog().open(index)?.store.into_iter().for_each(|old| backend.xact.drop_store(old));
+    backend.editor().edit(index, Part::Main, move |it: &mut Relation| it.store = Some(store)).await?;
     let catalog = backend.catalog();
-    let index = catalog.open(index.oid)?;
-    blocking(backend, catalog.open(index.as_index().map_or(index.oid, |it| it.table))?, index).await
+    let relation = catalog.open(index)?;
+    let index = relation.require_index()?;
+    let table = catalog.open(index.table)?;
+    let mut scan = blocking_scan(backend, table, relation)?;
+    fill(backend, table, relation, &mut scan, rows).await?;
+    if rows == Rows::Trusted && index.unique {
+        return Ok(());
+    }
+    // Chains that are broken for a valid index were so when it was first built.
+    let usable_after = match (scan.found_broken_chains(), index.state) {
+        (false, _) => None,
+        (true, IndexState::Valid) => index.usable_after,
+        (true, _) => Some(backend.xact.assign_top_xid()?),
+    };
+    edit(backend, relation, move |it| (it.state, it.usable_after) = (IndexState::Valid, usable_after)).await
 }
 
 /// Changes what `pg_index` says of an index.
@@ -56,26 +90,25 @@ pub async fn fill(
     relation: &Arc<Relation>,
     index: &Arc<Relation>,
     scan: &mut BuildScan,
+    rows: Rows,
 ) -> Result<()> {
     let (table, keys) = (Table::open(backend, relation)?, IndexKeys::new(backend, index)?);
-    let (mut builder, mut rows) = (IndexBuilder::default(), 0.0);
+    let (mut builder, mut count) = (IndexBuilder::default(), 0.0);
     while let Some(entry) = scan.next(&backend.xact, table.facts()).await? {
-        rows += f64::from(entry.alive);
+        count += f64::from(entry.alive);
         if let Some(key) = keys.key(backend, &table.decode(entry.row).values).await? {
-            builder.add(
-                &key.bytes,
-                entry.root,
-                if key.is_unique && entry.alive { Uniqueness::Unique } else { Uniqueness::NotUnique },
-            );
+            let is_checked = key.is_unique && entry.alive && rows == Rows::Unchecked;
+            builder.add(&key.bytes, entry.root, if is_checked { Uniqueness::Unique } else { Uniqueness::NotUnique });
         }
     }
     if let Insertion::Conflict(root) = builder.finish(&backend.xact, &*backend.btree(index)?).await? {
         return Err(duplicated(backend, &table, &keys, root).await);
     }
+    table.heap.forget_target_pages();
     let mut statistics = relation.statistics.lock();
     // An empty table that was never counted is likely to fill up soon.
-    if rows > 0.0 || statistics.tuples.is_some() {
-        *statistics = Statistics { pages: table.heap.page_count(), tuples: Some(rows) };
+    if count > 0.0 || statistics.tuples.is_some() {
+        *statistics = Statistics { pages: table.heap.page_count(), tuples: Some(count) };
     }
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! `CREATE INDEX`: what an index is made of, and its entry in the catalog.
 
 pub mod build;
+pub mod concurrently;
+pub mod reindex;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -125,6 +127,29 @@ pub async fn add(backend: &Backend, table: &Relation, definition: Definition) ->
         column_names.into_iter().zip(types).map(|(name, (ty, typmod))| Column::new(name, ty, typmod)).collect();
     let relation = Placement::beside(table).relation(backend, &name, RelationKind::Index(index));
     create::add(backend, Relation { owner: table.owner, columns, options, ..relation }).await
+}
+
+/// Makes `chosen` the one index that `CLUSTER` orders the table by.
+pub async fn mark_clustered(backend: &Backend, table: &Relation, chosen: Option<&Arc<Relation>>) -> Result<()> {
+    if let Some(relation) = chosen {
+        let (name, index) = (&relation.name, relation.require_index()?);
+        if index.table != table.oid {
+            bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not an index for table \"{}\"", table.name);
+        }
+        if index.predicate.is_some() {
+            bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on partial index \"{name}\"");
+        }
+        if index.state != IndexState::Valid {
+            bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on invalid index \"{name}\"");
+        }
+    }
+    for (relation, index) in backend.catalog().indexes(table.oid) {
+        let clustered = chosen.is_some_and(|it| it.oid == relation.oid);
+        if index.clustered != clustered {
+            build::edit(backend, relation, move |it| it.clustered = clustered).await?;
+        }
+    }
+    Ok(())
 }
 
 fn is_taken(catalog: &Catalog, table: &Relation, name: &str) -> bool {

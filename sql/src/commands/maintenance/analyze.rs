@@ -1,0 +1,53 @@
+//! `ANALYZE` of one table. The planner goes by a table's size alone, so that is all it measures.
+
+use tuplock_base::{Error, Result, bail};
+use tuplock_storage::Census;
+
+use super::{Request, Target, full_name};
+use crate::backend::Backend;
+use crate::catalog::{IndexState, Relation};
+use crate::locks;
+
+/// Its locks last until the transaction ends.
+pub async fn table(backend: &Backend, request: &Request, target: &Target<'_>) -> Result<()> {
+    let Some(table) = super::open(backend, request, target, "analyze", locks::VACUUM).await? else { return Ok(()) };
+    let columns = target.written.map_or(&[][..], |it| &it.columns);
+    let inform = |message: String| request.verbose.then(|| backend.inform(Error::notice(message)));
+    inform(format!("analyzing \"{}\"", full_name(backend, &table)));
+    check_columns(&table, columns)?;
+    if !table.has_heap() {
+        return Ok(());
+    }
+    let catalog = backend.catalog();
+    for (index, _) in catalog.indexes(table.oid).filter(|(_, index)| index.state >= IndexState::Ready) {
+        backend.lock_relation(index.oid, locks::SELECT).await?;
+    }
+    let heap = backend.heap(&table)?;
+    let Census { live, dead } = heap.analyze(&backend.xact).await?;
+    if live > 0 {
+        // PostgreSQL now writes `pg_statistic`.
+        backend.xact.assign_xid()?;
+    }
+    super::record_count(backend, &table, &heap, live);
+    let (name, pages) = (&table.name, heap.page_count());
+    inform(format!(
+        "\"{name}\": scanned {pages} of {pages} pages, containing {live} live rows and {dead} dead rows; \
+         {live} rows in sample, {live} estimated total rows"
+    ));
+    inform(format!(
+        "finished analyzing table \"{}.{}\"",
+        catalog.name_of(backend.database),
+        full_name(backend, &table)
+    ));
+    Ok(())
+}
+
+fn check_columns(table: &Relation, columns: &[String]) -> Result<()> {
+    for (position, name) in columns.iter().enumerate() {
+        table.require_column(name)?;
+        if columns[..position].contains(name) {
+            bail!(DUPLICATE_COLUMN, "column \"{name}\" of relation \"{}\" appears more than once", table.name);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,133 @@
+//! `CLUSTER`, and `VACUUM FULL`, which is the same rewrite in the order that the rows already have.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Error, Oid, Result, Tid, bail, error};
+use tuplock_storage::{HeapScan, Visibility};
+use tuplock_syntax::ast::{self, QualifiedName};
+
+use super::full_name;
+use crate::backend::Backend;
+use crate::catalog::relation::Statistics;
+use crate::catalog::{Catalog, Relation, RelationKind};
+use crate::commands::index::build::{self, Rows};
+use crate::commands::{index, options, truncate};
+use crate::locks;
+use crate::table::{IndexKeys, Table};
+
+pub async fn cluster(backend: &Rc<Backend>, statement: &ast::Cluster) -> Result<()> {
+    let mut verbose = false;
+    for option in &statement.options {
+        match option.name.as_str() {
+            "verbose" => verbose = options::flag(option)?,
+            _ => return Err(options::unrecognized("CLUSTER", option)),
+        }
+    }
+    let inform = |report: Error| _ = verbose.then(|| backend.inform(report));
+    match &statement.table {
+        Some(name) => named(backend, name, statement.index.as_deref(), &inform).await,
+        None => all(backend, &inform).await,
+    }
+}
+
+async fn named(backend: &Rc<Backend>, name: &QualifiedName, index: Option<&str>, inform: &dyn Fn(Error)) -> Result<()> {
+    let user = backend.current_user();
+    let table = backend
+        .open_relation(name, locks::REWRITE, |catalog, it| super::require_maintainable(catalog, user, it))
+        .await?;
+    if backend.is_temporary_of_another(&table) {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot cluster temporary tables of other sessions");
+    }
+    let (catalog, name) = (backend.catalog(), &table.name);
+    let index = match index {
+        Some(index) => catalog
+            .relation_in(table.schema, index)
+            .ok_or_else(|| error!(UNDEFINED_OBJECT, "index \"{index}\" for table \"{name}\" does not exist"))?,
+        None => clustered_index(&catalog, table.oid)
+            .ok_or_else(|| error!(UNDEFINED_OBJECT, "there is no previously clustered index for table \"{name}\""))?,
+    };
+    by_index(backend, &table, index.oid, inform).await
+}
+
+/// Every table that was clustered before, each in a transaction of its own.
+async fn all(backend: &Rc<Backend>, inform: &dyn Fn(Error)) -> Result<()> {
+    backend.require_no_block("CLUSTER")?;
+    let is_wanted = |catalog: &Catalog, table: &Relation| {
+        clustered_index(catalog, table.oid).is_some()
+            && super::permits(backend, table, "cluster")
+            && !backend.is_temporary_of_another(table)
+    };
+    let listed = backend.catalog();
+    for oid in listed.relations().filter(|it| is_wanted(&listed, it)).map(|it| it.oid).collect::<Vec<_>>() {
+        backend.commit_and_begin().await?;
+        let _snapshot = backend.hold_snapshot()?;
+        backend.lock_relation(oid, locks::REWRITE).await?;
+        let catalog = backend.catalog();
+        if let Some(table) = catalog.relation(oid).filter(|it| is_wanted(&catalog, it))
+            && let Some(index) = clustered_index(&catalog, oid)
+        {
+            by_index(backend, table, index.oid, inform).await?;
+        }
+    }
+    Ok(())
+}
+
+fn clustered_index(catalog: &Catalog, table: Oid) -> Option<&Arc<Relation>> {
+    catalog.indexes(table).find(|(_, index)| index.clustered).map(|(relation, _)| relation)
+}
+
+async fn by_index(backend: &Rc<Backend>, table: &Arc<Relation>, index: Oid, inform: &dyn Fn(Error)) -> Result<()> {
+    backend.lock_relation(index, locks::REWRITE).await?;
+    let catalog = backend.catalog();
+    let index = catalog.open(index)?;
+    index::mark_clustered(backend, table, Some(index)).await?;
+    // PostgreSQL plans a query to choose between the index and a sort.
+    for (other, _) in catalog.indexes(table.oid) {
+        backend.lock_relation(other.oid, locks::SELECT).await?;
+    }
+    inform(Error::notice(format!("clustering \"{}\" using sequential scan and sort", full_name(backend, table))));
+    rewrite(backend, table, Some(index)).await?.into_iter().for_each(inform);
+    Ok(())
+}
+
+/// Copies the rows that some snapshot may still see to a new heap. Returns what `VERBOSE` says of that.
+pub async fn rewrite(
+    backend: &Rc<Backend>,
+    relation: &Arc<Relation>,
+    index: Option<&Arc<Relation>>,
+) -> Result<Option<Error>> {
+    backend.deferred.require_none_on(relation, if index.is_some() { "CLUSTER" } else { "VACUUM" })?;
+    if let RelationKind::MaterializedView { populated: false, .. } = relation.kind {
+        return Ok(None);
+    }
+    let (table, heap) = (Table::open(backend, relation)?, backend.xact.create_heap());
+    let (stored, order) = ordered(backend, &table, index).await?;
+    let report = heap.rewrite_from(&backend.xact, table.facts(), &table.heap, &order).await?;
+    let statistics = Statistics { pages: heap.page_count(), tuples: Some(order.len() as f64) };
+    truncate::swap_heap(backend, relation, &heap, statistics).await?;
+    build::all_again(backend, relation.oid, Rows::Trusted).await?;
+    let (name, kept, pages) = (full_name(backend, relation), order.len(), table.heap.page_count());
+    let found =
+        format!("\"{name}\": found {} removable, {kept} nonremovable row versions in {pages} pages", stored - kept);
+    let detail = format!("{} dead row versions cannot be removed yet.", report.recently_dead_tuples);
+    Ok(Some(Error::notice(found).detail(detail)))
+}
+
+/// How many row versions there are, and those to keep.
+async fn ordered(backend: &Rc<Backend>, table: &Table<'_>, index: Option<&Arc<Relation>>) -> Result<(usize, Vec<Tid>)> {
+    let keys = index.map(|index| IndexKeys::new(backend, index)).transpose()?;
+    let (mut scan, mut stored, mut kept) = (HeapScan::new(table.heap.clone()), 0, Vec::new());
+    while let Some(row) = scan.next(&backend.xact, table.facts(), Visibility::Any).await? {
+        stored += 1;
+        if table.heap.is_visible(&backend.xact, row.tid, Visibility::NotDead) {
+            let key = match &keys {
+                Some(keys) => keys.key(backend, &table.decode(row).values).await?,
+                None => None,
+            };
+            kept.push((key.map(|key| key.bytes), row.tid));
+        }
+    }
+    kept.sort_unstable();
+    Ok((stored, kept.into_iter().map(|(_, tid)| tid).collect()))
+}

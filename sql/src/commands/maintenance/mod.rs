@@ -1,0 +1,183 @@
+//! `VACUUM`, `ANALYZE` and `CLUSTER`: which tables they go through, and in which transactions.
+//!
+//! They list their tables first, and then give each a transaction of its own, so that no lock is held longer than its
+//! table takes. A table that is gone by its turn, or that the user may not maintain, is skipped with a warning.
+
+mod analyze;
+mod cluster;
+mod request;
+mod vacuum;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Error, Oid, Result, Severity, SqlState, bail, error};
+use tuplock_lockmgr::{LockMode, ProcKind};
+use tuplock_storage::Heap;
+use tuplock_syntax::ast::{NamedOption, VacuumTable};
+
+pub use cluster::cluster;
+pub use request::{Request, Vacuum};
+
+use crate::backend::Backend;
+use crate::catalog::acl::Privileges;
+use crate::catalog::names::OnBusy;
+use crate::catalog::relation::Statistics;
+use crate::catalog::{Catalog, Relation, RelationKind};
+use crate::locks;
+
+/// A table on the list.
+pub struct Target<'a> {
+    pub oid: Oid,
+    /// Nothing if the statement did not name it.
+    pub written: Option<&'a VacuumTable>,
+}
+
+pub async fn vacuum(backend: &Rc<Backend>, options: &[NamedOption], tables: &[VacuumTable]) -> Result<()> {
+    let request = Request::of_vacuum(options, tables)?;
+    backend.require_no_block("VACUUM")?;
+    if request.vacuum.is_none() {
+        return Ok(());
+    }
+    let targets = list(backend, &request, tables).await?;
+    each_in_its_own_transactions(backend, &request, &targets).await
+}
+
+pub async fn analyze(backend: &Rc<Backend>, options: &[NamedOption], tables: &[VacuumTable]) -> Result<()> {
+    let request = Request::of_analyze(options)?;
+    let targets = list(backend, &request, tables).await?;
+    if targets.len() > 1 && !backend.transaction.is_block.get() {
+        backend.require_no_block("ANALYZE")?;
+        return each_in_its_own_transactions(backend, &request, &targets).await;
+    }
+    for target in &targets {
+        analyze::table(backend, &request, target).await?;
+    }
+    Ok(())
+}
+
+/// Commits the current transaction first, and leaves a new one open.
+pub async fn each_in_its_own_transactions(
+    backend: &Rc<Backend>,
+    request: &Request,
+    targets: &[Target<'_>],
+) -> Result<()> {
+    backend.commit_and_begin().await?;
+    for target in targets {
+        let mut goes_on = true;
+        if let Some(vacuum) = &request.vacuum {
+            goes_on = vacuum::table(backend, request, vacuum, target).await?;
+            backend.commit_and_begin().await?;
+        }
+        if request.analyze && goes_on {
+            let _snapshot = backend.hold_snapshot()?;
+            analyze::table(backend, request, target).await?;
+            backend.commit_and_begin().await?;
+        }
+    }
+    Ok(())
+}
+
+/// Each name is resolved under a weak lock, which is given up at once.
+async fn list<'a>(backend: &Backend, request: &Request, tables: &'a [VacuumTable]) -> Result<Vec<Target<'a>>> {
+    let (verb, mut targets) = (if request.vacuum.is_some() { "vacuum" } else { "analyze" }, Vec::new());
+    if tables.is_empty() {
+        let catalog = backend.catalog();
+        let permitted = catalog.relations().filter(|it| it.has_heap() && permits(backend, it, verb));
+        targets.extend(permitted.map(|it| Target { oid: it.oid, written: None }));
+    }
+    for table in tables {
+        let name = &table.relation.name;
+        let found = match backend.try_open_relation(name, locks::SELECT, request.on_busy, async |_| Ok(())).await {
+            Err(error) if request.on_busy == OnBusy::Fail && error.code == SqlState::LOCK_NOT_AVAILABLE => {
+                warn(backend, skipping_locked(verb, &name.name));
+                continue;
+            }
+            found => found?.ok_or_else(|| backend.not_found(name))?,
+        };
+        targets.extend(permits(backend, &found, verb).then_some(Target { oid: found.oid, written: Some(table) }));
+        backend.unlock_relation(found.oid, locks::SELECT);
+    }
+    Ok(targets)
+}
+
+fn skipping_locked(verb: &str, name: &str) -> Error {
+    error!(LOCK_NOT_AVAILABLE, "skipping {verb} of \"{name}\" --- lock not available")
+}
+
+fn warn(backend: &Backend, warning: Error) {
+    backend.notice(warning.severity(Severity::Warning));
+}
+
+/// Warns if not. The owner of the database may vacuum and analyze all that is in it.
+fn permits(backend: &Backend, relation: &Relation, verb: &str) -> bool {
+    let (catalog, user) = (backend.catalog(), backend.current_user());
+    let owns_database = catalog.database(backend.database).is_some_and(|it| catalog.has_privileges_of(user, it.owner));
+    let permitted = backend.proc.kind() == ProcKind::Autovacuum
+        || owns_database && verb != "cluster"
+        || catalog.relation_privileges(user, relation).contains(Privileges::MAINTAIN);
+    if !permitted {
+        warn(backend, error!(WARNING, "permission denied to {verb} \"{}\", skipping it", relation.name));
+    }
+    permitted
+}
+
+/// Locks a table when its turn has come. Nothing if it is to be skipped.
+async fn open(
+    backend: &Backend,
+    request: &Request,
+    target: &Target<'_>,
+    verb: &str,
+    mode: LockMode,
+) -> Result<Option<Arc<Relation>>> {
+    let name = target.written.map(|it| &it.relation.name.name);
+    if request.on_busy == OnBusy::Wait {
+        backend.lock_relation(target.oid, mode).await?;
+    } else if !backend.try_lock_relation(target.oid, mode)? {
+        name.into_iter().for_each(|name| warn(backend, skipping_locked(verb, name)));
+        return Ok(None);
+    }
+    match (backend.catalog().relation(target.oid), name) {
+        (None, None) => {}
+        (None, Some(name)) => {
+            warn(backend, error!(UNDEFINED_TABLE, "skipping {verb} of \"{name}\" --- relation no longer exists"));
+        }
+        (Some(relation), _) if !permits(backend, relation, verb) => {}
+        (Some(relation), _) if !is_maintainable(relation) => {
+            let name = &relation.name;
+            warn(backend, error!(WARNING, "skipping \"{name}\" --- cannot {verb} non-tables or special system tables"));
+        }
+        (Some(relation), _) if backend.proc.kind() == ProcKind::Client && backend.is_temporary_of_another(relation) => {
+        }
+        (Some(relation), _) => return Ok(Some(relation.clone())),
+    }
+    backend.unlock_relation(target.oid, mode);
+    Ok(None)
+}
+
+/// The system catalogs count, though they store nothing and so leave nothing to do.
+fn is_maintainable(relation: &Relation) -> bool {
+    relation.has_heap() || matches!(relation.kind, RelationKind::System(system) if !system.is_view)
+}
+
+/// What `CLUSTER`, `REINDEX TABLE` and `REFRESH` ask of a relation before they lock it.
+pub fn require_maintainable(catalog: &Catalog, user: Oid, relation: &Relation) -> Result<()> {
+    if !is_maintainable(relation) {
+        bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a table or materialized view", relation.name);
+    }
+    catalog.require_any(user, relation, Privileges::MAINTAIN)
+}
+
+/// `public.t`, unquoted, as reports name it.
+pub fn full_name(backend: &Backend, relation: &Relation) -> String {
+    format!("{}.{}", backend.catalog().name_of(relation.schema), relation.name)
+}
+
+/// Sets `relpages` and `reltuples`, in place.
+fn record_count(backend: &Backend, relation: &Relation, heap: &Heap, rows: u64) {
+    let counted = Statistics { pages: heap.page_count(), tuples: Some(rows as f64) };
+    if std::mem::replace(&mut *relation.statistics.lock(), counted) != counted {
+        heap.forget_target_pages();
+        backend.engine.catalog.invalidate_plans();
+    }
+}

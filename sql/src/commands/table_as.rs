@@ -1,0 +1,135 @@
+//! `CREATE TABLE AS`, `SELECT INTO` and `CREATE MATERIALIZED VIEW`.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Error, Result, bail};
+use tuplock_syntax::ast::{self, CreateTableAs, Statement, TableAsForm};
+
+use super::table::{self, column};
+use super::{Outcome, create, refresh, view};
+use crate::backend::Backend;
+use crate::catalog::{Column, Relation, RelationKind};
+use crate::client::Field;
+use crate::exec::Running;
+use crate::prepared::{self, Planned};
+use crate::session;
+use crate::table::{View, WritePlan, Writer};
+use crate::tree::{Node, StoredQuery};
+
+pub async fn create(backend: &Rc<Backend>, statement: &CreateTableAs) -> Result<Outcome> {
+    let count = match (&statement.source, statement.form) {
+        (Statement::Query(query), TableAsForm::MaterializedView) => {
+            materialized_view(backend, statement, query).await?
+        }
+        (Statement::Query(query), _) => from_query(backend, statement, query).await?,
+        (Statement::Execute { name, arguments }, _) => from_prepared(backend, statement, name, arguments).await?,
+        (other, _) => return Err(Error::unsupported(format!("a table made from {}", other.tag()))),
+    };
+    Ok(count.map_or(Outcome::Done, |count| Outcome::Tagged(format!("SELECT {count}"))))
+}
+
+/// These return the number of rows, if the query was run.
+async fn from_query(backend: &Rc<Backend>, statement: &CreateTableAs, query: &ast::Query) -> Result<Option<u64>> {
+    let query = view::stored_query(backend, query).await?;
+    let view = backend.view()?;
+    let Some(table) = new_table(backend, statement).await? else { return Ok(None) };
+    if !statement.with_data {
+        return add(backend, statement, table, &fields(&query)).await.map(|_| None);
+    }
+    let running = plan(backend, &query).await?.start_in(backend, Vec::new(), view.clone())?;
+    let table = add(backend, statement, table, &fields(&query)).await?;
+    load(backend, &table, running, &view).await.map(Some)
+}
+
+async fn from_prepared(
+    backend: &Rc<Backend>,
+    statement: &CreateTableAs,
+    name: &str,
+    arguments: &[ast::Expr],
+) -> Result<Option<u64>> {
+    let view = backend.view()?;
+    let Some(table) = new_table(backend, statement).await? else { return Ok(None) };
+    let prepared = session::find_prepared(backend, name)?;
+    let values = session::execute_arguments(backend, name, &prepared, arguments).await?;
+    let planned = prepared.plan(backend).await?;
+    let Some(fields) = planned.fields.as_ref().filter(|_| planned.verb == "SELECT") else {
+        bail!(WRONG_OBJECT_TYPE, "prepared statement is not a SELECT");
+    };
+    let running = planned.start_in(backend, values, view.clone())?;
+    let table = add(backend, statement, table, fields).await?;
+    Ok(Some(if statement.with_data { load(backend, &table, running, &view).await? } else { 0 }))
+}
+
+async fn materialized_view(
+    backend: &Rc<Backend>,
+    statement: &CreateTableAs,
+    query: &ast::Query,
+) -> Result<Option<u64>> {
+    let query = Arc::new(view::stored_query(backend, query).await?);
+    if view::changes_rows(&query) {
+        bail!(FEATURE_NOT_SUPPORTED, "materialized views must not use data-modifying statements in WITH");
+    }
+    if view::reads_temporary(backend, &query) {
+        bail!(FEATURE_NOT_SUPPORTED, "materialized views must not use temporary tables or views");
+    }
+    if statement.table.persistence == ast::Persistence::Unlogged {
+        bail!(FEATURE_NOT_SUPPORTED, "materialized views cannot be unlogged");
+    }
+    let view = backend.view()?;
+    let Some(table) = new_table(backend, statement).await? else { return Ok(None) };
+    let kind = RelationKind::MaterializedView { query: query.clone(), populated: false };
+    let relation = add(backend, statement, Relation { kind, ..table }, &fields(&query)).await?;
+    if !statement.with_data {
+        return Ok(None);
+    }
+    refresh::replace_rows(backend, &relation, Some((&query, &view))).await.map(Some)
+}
+
+/// A name that is taken is reported before the query is planned.
+async fn new_table(backend: &Backend, statement: &CreateTableAs) -> Result<Option<Relation>> {
+    let table = table::new_table(backend, &statement.table).await?;
+    table.iter().try_for_each(|table| create::require_free_name(backend, table))?;
+    Ok(table)
+}
+
+fn fields(query: &StoredQuery) -> Vec<Field> {
+    query.query.columns().iter().map(Field::of).collect()
+}
+
+async fn add(backend: &Backend, statement: &CreateTableAs, table: Relation, fields: &[Field]) -> Result<Arc<Relation>> {
+    if statement.columns.len() > fields.len() {
+        bail!(SYNTAX_ERROR, "too many column names were specified");
+    }
+    let column = |(position, it): (usize, &Field)| {
+        Column::new(statement.columns.get(position).unwrap_or(&it.name), it.ty, it.typmod)
+    };
+    let columns: Vec<Column> = fields.iter().enumerate().map(column).collect();
+    column::check_all(&columns)?;
+    create::add(backend, Relation { columns, ..table }).await
+}
+
+/// Locks what a query that is already bound reads, and plans it.
+pub async fn plan(backend: &Backend, stored: &StoredQuery) -> Result<Planned> {
+    let analyzed = prepared::analyze_with(backend, |analysis| {
+        analysis.sources = stored.sources;
+        for table in Node::Query(&stored.query).tables() {
+            analysis.lock(table.oid, table.mode, None)?;
+        }
+        Ok(stored.query.clone())
+    });
+    analyzed.await?.plan(backend).await
+}
+
+/// Fills a new table, which has no constraints to check afterwards. Returns the number of rows.
+pub async fn load(backend: &Rc<Backend>, table: &Arc<Relation>, mut source: Running, view: &View) -> Result<u64> {
+    let (plan, events) = (WritePlan::new(backend, table)?, RefCell::default());
+    let (writer, mut row, mut count) = (Writer::open(backend, &plan, view, &events)?, Vec::new(), 0);
+    while source.next(&mut row).await? {
+        writer.insert(&mut row).await?;
+        count += 1;
+    }
+    writer.close();
+    Ok(count)
+}
