@@ -83,6 +83,10 @@ impl HeldLocks {
         Some(acquired)
     }
 
+    pub fn contains(&self, tag: LockTag, mode: LockMode) -> bool {
+        self.find(tag).is_some_and(|place| self.locks[place].modes().contains(mode))
+    }
+
     /// Takes one count away, and returns the modes that the backend thereby loses. `None` if there was no count.
     #[inline]
     pub fn remove(&mut self, tag: LockTag, mode: LockMode, scope: Scope) -> Option<ModeSet> {

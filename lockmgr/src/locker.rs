@@ -115,6 +115,11 @@ impl Locker {
         Ok(Some(self.record_grant(tag, mode, owner)))
     }
 
+    /// For any owner.
+    pub fn holds(&self, tag: LockTag, mode: LockMode) -> bool {
+        self.held.borrow().contains(tag, mode)
+    }
+
     /// Tells the log, if `log_lock_failures` is on, who made [`Locker::try_acquire`] fail. PostgreSQL does this only
     /// for the NOWAIT of a row lock.
     pub fn log_lock_failure(&self, tag: LockTag, mode: LockMode) {

@@ -24,6 +24,12 @@ const STEPS_PER_BREATH: u32 = 1024;
 /// What those steps cost on a simulated clock while a deadline is set, so that an endless query still times out.
 const SIMULATED_BREATH: Duration = Duration::from_micros(100);
 
+/// The longest that [`Proc::let_others_catch_up`] takes, should one of the others have much to do.
+const CATCH_UP: Duration = Duration::from_millis(2);
+
+/// Shared by the backends that one release has woken, until each has got as far as its next wait.
+pub(crate) type Wakeup = Arc<()>;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProcKind {
     Client,
@@ -76,6 +82,7 @@ pub struct Proc {
     interrupts: Interrupts,
     waker: AtomicWaker,
     wait_event: Mutex<Option<WaitEvent>>,
+    wakeup: Mutex<Option<Wakeup>>,
     settings: Mutex<WaitSettings>,
     query: Mutex<Query>,
     steps: AtomicU32,
@@ -92,6 +99,7 @@ impl Proc {
             interrupts: Interrupts::new(),
             waker: AtomicWaker::new(),
             wait_event: Mutex::default(),
+            wakeup: Mutex::default(),
             settings: Mutex::default(),
             query: Mutex::default(),
             steps: AtomicU32::new(0),
@@ -187,6 +195,7 @@ impl Proc {
             WaitEvent::ClientRead | WaitEvent::ClientWrite => Severity::Fatal,
             _ => Severity::Error,
         };
+        self.wakeup.lock().take();
         let _published = self.publish(event);
         let mut future = pin!(future);
         let mut timer = None;
@@ -239,6 +248,28 @@ impl Proc {
             self.clock.spend(SIMULATED_BREATH);
         }
         Poll::Ready(self.check_interrupts())
+    }
+
+    /// Comes before a step that takes PostgreSQL much longer than it takes us.
+    ///
+    /// Backends that are woken together run side by side there, so each has had another look at its row before any
+    /// is through such a step. Here the first to run could otherwise overtake them, and get a lock out of turn.
+    pub async fn let_others_catch_up(&self) {
+        let Some(others) = self.wakeup.lock().take().map(|wakeup| Arc::downgrade(&wakeup)) else { return };
+        let deadline = self.clock.now() + CATCH_UP;
+        poll_fn(|cx| {
+            if others.strong_count() == 0 || self.clock.now() >= deadline {
+                return Poll::Ready(());
+            }
+            self.clock.spend(SIMULATED_BREATH);
+            cx.waker().wake_by_ref();
+            Poll::Pending
+        })
+        .await;
+    }
+
+    pub(crate) fn join_wakeup(&self, wakeup: &Wakeup) {
+        *self.wakeup.lock() = Some(wakeup.clone());
     }
 
     /// Puts the backend under a scheduler for the rest of its life. Only the first call counts.

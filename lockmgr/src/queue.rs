@@ -23,6 +23,7 @@ use smallvec::SmallVec;
 
 use crate::backend::Backend;
 use crate::mode::ModeSet;
+use crate::proc::Wakeup;
 use crate::{Instant, LockMode, LockTag};
 
 /// A backend that holds the lock, waits for it, or both. PostgreSQL calls this a PROCLOCK.
@@ -143,13 +144,14 @@ impl Lock {
     /// Rule 4.
     fn wake(&mut self) {
         let mut wanted_ahead = ModeSet::EMPTY;
-        let mut queue = std::mem::take(&mut self.queue);
+        let (mut queue, mut wakeup) = (std::mem::take(&mut self.queue), None);
         queue.retain(|Waiter { backend, mode, .. }| {
             if !self.can_grant(backend, *mode, wanted_ahead) {
                 wanted_ahead |= (*mode).into();
                 return true;
             }
             self.grant(backend, (*mode).into());
+            backend.proc.join_wakeup(wakeup.get_or_insert_with(Wakeup::default));
             backend.stop_waiting();
             false
         });

@@ -196,7 +196,10 @@ impl Backend {
 
     /// PostgreSQL logs AccessExclusiveLock on a relation for its standbys, and gets an xid to log it under.
     fn prepare_for(&self, tag: LockTag, mode: LockMode) -> Result<()> {
-        if mode == LockMode::AccessExclusive && matches!(tag, LockTag::Relation { .. }) {
+        if mode == LockMode::AccessExclusive
+            && matches!(tag, LockTag::Relation { .. })
+            && !self.xact.locker().holds(tag, mode)
+        {
             self.xact.assign_xid()?;
         }
         Ok(())

@@ -94,6 +94,7 @@ pub fn end_of_statement(backend: &Rc<Backend>, events: Vec<Event>) -> LocalBoxFu
             caused.extend(events);
             return Ok(());
         }
+        backend.proc.let_others_catch_up().await;
         let mut queue = std::collections::VecDeque::from(events);
         while let Some(event) = queue.pop_front() {
             if deferred.is_deferred(&event) {
