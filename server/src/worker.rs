@@ -44,6 +44,8 @@ impl Workers {
         threads.push(spawn(move || async move {
             tokio::select! {
                 Err(error) = accept(listener, &inboxes) => tracing::error!("FATAL:  could not listen: {error}"),
+                // On this thread it takes no turns from sessions.
+                () = engine.clone().autovacuum() => {}
                 _ = stopped => {}
             }
             engine.terminate_sessions();

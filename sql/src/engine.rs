@@ -9,6 +9,7 @@ use tuplock_lockmgr::{Clock, Instant, Interrupt, LockLimits, LockManager, LogSin
 use tuplock_storage::{Node, NodeConfig};
 
 use crate::activity::Registry;
+use crate::autovacuum::Bell;
 use crate::catalog::bootstrap;
 use crate::catalog::overlay::Committed;
 use crate::settings::ServerSettings;
@@ -32,6 +33,7 @@ pub struct Engine {
     pub(crate) catalog: Committed,
     pub(crate) node: Arc<Node>,
     pub(crate) sessions: Registry,
+    pub(crate) bell: Bell,
     next_oid: AtomicU32,
     random: Mutex<fastrand::Rng>,
 }
@@ -58,6 +60,7 @@ impl Engine {
             catalog: Committed::new(bootstrap::cluster()),
             node: Node::new(LockManager::new(limits), config.counters),
             sessions: Registry::default(),
+            bell: Bell::default(),
             next_oid: AtomicU32::new(Oid::FIRST_USER.0),
             random: Mutex::new(fastrand::Rng::with_seed(config.seed)),
         }))

@@ -6,6 +6,7 @@
 
 mod activity;
 mod analysis;
+mod autovacuum;
 mod backend;
 mod bind;
 mod catalog;

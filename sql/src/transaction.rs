@@ -125,6 +125,7 @@ impl Backend {
         self.session.acting_as.set(None);
         self.session.activity.status.lock().transaction_start = None;
         self.proc.set_deadline(Timeout::Transaction, None);
+        self.engine.bell.ring();
     }
 
     pub fn begin_subtransaction(&self) {

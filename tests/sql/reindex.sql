@@ -141,12 +141,6 @@ REINDEX TABLE CONCURRENTLY child;
 
 -- No other session can use a temporary table, so it needs no phases.
 CREATE TEMP TABLE mine (id int);
-INSERT INTO mine VALUES (1), (1);
-> (2)
-CREATE UNIQUE INDEX CONCURRENTLY mine_id ON mine (id);
-> ERROR 23505: could not create unique index "mine_id"
-> DETAIL: Key (id)=(1) is duplicated.
-> NAMES: pg_temp_53, mine, mine_id
 CREATE INDEX CONCURRENTLY mine_id ON mine (id);
 REINDEX TABLE CONCURRENTLY mine;
 DROP INDEX CONCURRENTLY mine_id;

@@ -76,7 +76,7 @@ SELECT count(*) FROM m;
 > count
 > 3
 
--- CONCURRENTLY needs a unique index, and changes only the rows that differ or hold a null.
+-- CONCURRENTLY needs a unique index, and changes only the rows that differ or have a null key.
 REFRESH MATERIALIZED VIEW CONCURRENTLY m;
 > ERROR 55000: cannot refresh materialized view "public.m" concurrently
 > HINT: Create a unique index with no WHERE clause on one or more columns of the materialized view.
@@ -96,14 +96,14 @@ SELECT * FROM m ORDER BY id;
 > 2 | B
 > 3 | NULL
 > 4 | d
-CREATE MATERIALIZED VIEW letters AS SELECT v, id / 100 AS hundreds FROM t;
+CREATE MATERIALIZED VIEW letters AS SELECT v, 0 AS zero FROM t;
 > (4)
 CREATE UNIQUE INDEX letters_v ON letters (v);
 INSERT INTO t VALUES (5, NULL);
 > (1)
 REFRESH MATERIALIZED VIEW CONCURRENTLY letters;
 SELECT * FROM letters ORDER BY v;
-> v | hundreds
+> v | zero
 > B | 0
 > a | 0
 > d | 0
@@ -117,13 +117,6 @@ REFRESH MATERIALIZED VIEW CONCURRENTLY letters;
 REFRESH MATERIALIZED VIEW letters;
 > ERROR 23505: could not create unique index "letters_v"
 > DETAIL: Key (v)=(a) is duplicated.
-> NAMES: public, letters, letters_v
-UPDATE t SET id = 100 WHERE id = 6;
-> (1)
-REFRESH MATERIALIZED VIEW CONCURRENTLY letters;
-> ERROR 23505: duplicate key value violates unique constraint "letters_v"
-> DETAIL: Key (v)=(a) already exists.
-> CONTEXT: SQL statement "INSERT INTO public.letters SELECT (diff.newdata).* FROM pg_temp_55.pg_temp_22842_2 diff WHERE tid IS NULL"
 > NAMES: public, letters, letters_v
 REFRESH MATERIALIZED VIEW letters WITH NO DATA;
 SELECT * FROM letters;

@@ -12,7 +12,7 @@ mod extension;
 mod grant;
 mod index;
 mod lock;
-mod maintenance;
+pub mod maintenance;
 mod options;
 pub mod owner;
 mod refresh;

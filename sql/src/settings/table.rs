@@ -335,9 +335,19 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("autovacuum_multixact_freeze_max_age", Postmaster, integer(10000, 2_000_000_000), "400000000",
             "The multixact age that forces a vacuum.").sets(|s, v| s.vacuum.multixact_freeze_max_age = v.count()),
         setting("autovacuum_analyze_threshold", Sighup, integer(0, MAX), "50",
-            "Changed rows that any table may have before an analyze."),
+            "Changed rows that any table may have before an analyze.")
+            .sets(|s, v| s.vacuum.analyze_threshold = v.count()),
         setting("autovacuum_analyze_scale_factor", Sighup, real(0.0, 100.0), "0.1",
-            "The share of a table's rows added to that threshold."),
+            "The share of a table's rows added to that threshold.")
+            .sets(|s, v| s.vacuum.analyze_scale_factor = v.real()),
+        setting("autovacuum_vacuum_max_threshold", Sighup, integer(-1, MAX), "100000000",
+            "Dead rows that call for a vacuum however large the table.")
+            .sets(|s, v| s.vacuum.max_threshold = v.integer()),
+        setting("autovacuum_vacuum_insert_threshold", Sighup, integer(-1, MAX), "1000",
+            "New rows that any table may have before a vacuum.").sets(|s, v| s.vacuum.insert_threshold = v.integer()),
+        setting("autovacuum_vacuum_insert_scale_factor", Sighup, real(0.0, 100.0), "0.2",
+            "The share of a table's rows added to that threshold.")
+            .sets(|s, v| s.vacuum.insert_scale_factor = v.real()),
         setting("autovacuum_max_workers", Sighup, integer(1, 262_143), "3", "How many background vacuums run at once."),
         setting("autovacuum_vacuum_cost_delay", Sighup, real(-1.0, 100.0).of(Milliseconds), "2",
             "The pause of a throttled background vacuum."),

@@ -73,6 +73,12 @@ pub struct VacuumSettings {
     pub naptime: Duration,
     pub threshold: u32,
     pub scale_factor: f64,
+    /// For this and the next, -1 is none.
+    pub max_threshold: i32,
+    pub insert_threshold: i32,
+    pub insert_scale_factor: f64,
+    pub analyze_threshold: u32,
+    pub analyze_scale_factor: f64,
     pub freeze_max_age: u32,
     pub multixact_freeze_max_age: u32,
     pub freeze_min_age: u32,
