@@ -8,6 +8,7 @@ mod create;
 mod database;
 mod defaults;
 mod drop;
+mod explain;
 mod extension;
 mod grant;
 mod index;
@@ -48,8 +49,8 @@ pub enum Outcome {
 }
 
 /// The columns of a command that returns rows.
-pub fn fields(_statement: &Statement) -> Option<Vec<Field>> {
-    None
+pub fn fields(statement: &Statement) -> Option<Vec<Field>> {
+    if let Statement::Explain { options, .. } = statement { Some(explain::fields(options)) } else { None }
 }
 
 /// Runs a command in the current transaction. The session has dealt with those that are about itself.
@@ -111,6 +112,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
         ReassignOwned { roles, to } => Box::pin(role::reassign_owned(backend, roles, to)).await?,
         Grant(it) => Box::pin(grant::run(backend, it)).await?,
         GrantRole(it) => Box::pin(role::membership::run(backend, it)).await?,
+        Explain { options, statement } => return Box::pin(explain::run(backend, options, statement)).await,
         Checkpoint => checkpoint::run(backend)?,
         AlterSystem(set) => defaults::alter_system(backend, set)?,
         _ => return Err(Error::unsupported(statement.tag())),

@@ -29,7 +29,10 @@ impl<'a> Printer<'a> {
         match &expr.kind {
             ExprKind::Const(value) => self.constant(value, expr)?,
             ExprKind::Var(var) => self.var(*var)?,
-            ExprKind::Param(number) => self.push(format_args!("${}", number + 1)),
+            ExprKind::Param(number) => match self.parameters.get(*number) {
+                Some(value) => self.expr(value)?,
+                None => self.push(format_args!("${}", number + 1)),
+            },
             ExprKind::Default => self.push("DEFAULT"),
             ExprKind::Apply(form, args) => self.apply(expr, form, args)?,
             ExprKind::Subquery(subquery) => self.subquery(subquery)?,

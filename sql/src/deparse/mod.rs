@@ -59,6 +59,8 @@ pub struct Printer<'a> {
     pub unqualified: Vec<Source>,
     /// What a plan shows in the place of a subquery, by the subquery's output.
     pub subplans: BTreeMap<Source, String>,
+    /// The values to show for `$1` and so on.
+    pub parameters: &'a [Expr],
     /// The names of tables in this query and those around it.
     tables: Vec<Rc<str>>,
     ctes: Vec<query::NamedCte<'a>>,
@@ -75,6 +77,7 @@ impl<'a> Printer<'a> {
             referents: BTreeMap::new(),
             unqualified: Vec::new(),
             subplans: BTreeMap::new(),
+            parameters: &[],
             tables: Vec::new(),
             ctes: Vec::new(),
         }

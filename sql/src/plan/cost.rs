@@ -1,9 +1,9 @@
 //! Estimates in PostgreSQL's cost units, where reading one page in sequence costs 1.
 
-use tuplock_types::{Datum, Type};
+use tuplock_types::{Datum, Type, Typmod};
 
 use super::{Estimate, Op, Program};
-use crate::catalog::{Column, Relation};
+use crate::catalog::Relation;
 use crate::tree::{Comparison, Expr, ExprKind, Form};
 
 pub const RANDOM_PAGE: f64 = 4.0;
@@ -34,7 +34,9 @@ impl Size {
         let pages = f64::from(if statistics.tuples.is_none() { pages.max(10) } else { pages });
         let density = match statistics.tuples {
             Some(tuples) if statistics.pages > 0 => tuples / f64::from(statistics.pages),
-            _ => (8168 / (28 + relation.live_columns().map(|(_, column)| width(column)).sum::<usize>())).max(1) as f64,
+            _ => (8168
+                / (28 + relation.live_columns().map(|(_, column)| width(column.ty, column.typmod)).sum::<usize>()))
+            .max(1) as f64,
         };
         Size { pages, rows: (pages * density).round(), measured: statistics.tuples.is_some() }
     }
@@ -46,9 +48,10 @@ impl Size {
     }
 }
 
-fn width(column: &Column) -> usize {
-    let declared = usize::try_from(column.typmod.0 - 4).ok().map(|characters| characters * 4 + 4);
-    match (usize::try_from(column.ty.length()), column.ty, declared) {
+/// How many bytes a value is taken to need.
+pub fn width(ty: Type, typmod: Typmod) -> usize {
+    let declared = usize::try_from(typmod.0 - 4).ok().map(|characters| characters * 4 + 4);
+    match (usize::try_from(ty.length()), ty, declared) {
         (Ok(fixed), ..) => fixed,
         (_, Type::BPCHAR, Some(most)) => most,
         (_, Type::VARCHAR, Some(most)) => most.min(32 + (most.clamp(32, 1000) - 32) / 2),

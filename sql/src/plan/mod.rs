@@ -6,7 +6,7 @@
 //! A plan has no tuples that flow between its nodes. Each column that the statement reads has one slot in a frame
 //! (see [`Layout`]). A scan fills the slots of its table, and any expression above it reads them there.
 
-mod cost;
+pub mod cost;
 mod fold;
 mod implication;
 mod join;

@@ -44,6 +44,8 @@ pub struct AssignmentPlan {
 pub struct OnConflictPlan {
     /// The indexes in which a duplicate is a conflict and not an error.
     pub arbiters: Vec<Oid>,
+    /// Whether the statement chose them. If not, they are all the unique indexes.
+    pub names_arbiter: bool,
     pub excluded: Source,
     pub update: Option<(AssignmentPlan, Vec<Program>)>,
 }
@@ -65,7 +67,12 @@ impl Planner<'_> {
                 let update = update.map(|(values, filter)| {
                     Ok::<_, tuplock_base::Error>((self.assignments(values)?, self.conditions(filter)?))
                 });
-                let on_conflict = OnConflictPlan { arbiters, excluded, update: update.transpose()? };
+                let on_conflict = OnConflictPlan {
+                    arbiters,
+                    names_arbiter: arbiter != Arbiter::Any,
+                    excluded,
+                    update: update.transpose()?,
+                };
                 ActionPlan::Upsert(self.assignments(insert.values)?, on_conflict)
             }
             Action::Update(values) => ActionPlan::Change(Change::Update(self.assignments(values)?)),

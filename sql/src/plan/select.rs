@@ -7,7 +7,7 @@ use tuplock_types::Datum;
 
 use super::scan::Demand;
 use super::*;
-use crate::tree::{Alias, From, Grouping, JoinKind, SetCall, SystemColumn, Table, Var};
+use crate::tree::{Alias, Comparison, ExprKind, From, Grouping, JoinKind, SetCall, SystemColumn, Table, Var};
 
 /// How many rows a function, or any source of unknown size, is taken to yield.
 const UNKNOWN_ROWS: f64 = 100.0;
@@ -23,6 +23,7 @@ impl Planner<'_> {
             self.shared.subplans.insert(source, subplan);
         }
         let locked = self.locked_tables(&query.from)?;
+        drop_fixed_keys(&mut query);
         let (mut plan, ordered) = self.input(&mut query)?;
 
         let slots = self.shared.layout.slots(query.output, query.targets.len());
@@ -176,6 +177,19 @@ impl Planner<'_> {
             from @ (From::Table(_) | From::Join(_)) => return Ok(self.from(from, None, Demand::ALL_ROWS)?.0),
         };
         Ok(Operator::new(kind, sources, estimate))
+    }
+}
+
+/// A key that `WHERE` fixes to one value orders nothing. Without it, there may be no need to sort.
+fn drop_fixed_keys(query: &mut Query) {
+    let terms = query.filter.clone().filter(|_| !query.order_by.is_empty() && !query.with_ties);
+    for term in terms.into_iter().flat_map(Expr::into_conjuncts) {
+        let Some((Comparison::Eq, left, right)) = term.as_comparison() else { continue };
+        let is_constant = |value: &Expr| matches!(value.kind, ExprKind::Const(_) | ExprKind::Param(_));
+        for (fixed, _) in [(left, right), (right, left)].into_iter().filter(|(_, value)| is_constant(value)) {
+            let is_fixed = |key: &Expr| key.as_var().is_some() && key == fixed.without_relabeling();
+            query.order_by.retain(|key| !is_fixed(&query.targets[key.target].expr));
+        }
     }
 }
 

@@ -1,0 +1,179 @@
+//! A plan as `EXPLAIN` shows it, and its two formats.
+
+use tuplock_types::Json;
+
+use super::options::Options;
+use crate::plan::Estimate;
+use crate::plan::cost::DISABLED;
+
+/// One of PostgreSQL's plan nodes.
+#[derive(Default)]
+pub struct Step {
+    /// The first line of the text, such as `Hash Left Join`.
+    pub title: String,
+    /// What the title says, as JSON has it: `Node Type`, `Join Type` and so on.
+    pub attributes: Vec<(&'static str, String)>,
+    pub details: Vec<(&'static str, Detail)>,
+    pub estimate: Estimate,
+    /// The bytes in a row.
+    pub width: usize,
+    /// `InitPlan 1` or `CTE name`: run once, before the inputs.
+    pub initial: Vec<(String, Step)>,
+    pub inputs: Vec<Step>,
+    /// `SubPlan 1`: run by an expression.
+    pub subplans: Vec<(String, Step)>,
+}
+
+pub enum Detail {
+    One(String),
+    List(Vec<String>),
+}
+
+/// What a run of the whole plan came to. Times are in milliseconds.
+#[derive(Clone, Copy)]
+pub struct Actual {
+    pub rows: u64,
+    pub first_row: f64,
+    pub total: f64,
+}
+
+pub struct Report {
+    pub plan: Step,
+    pub planning_time: f64,
+    pub actual: Option<Actual>,
+    pub options: Options,
+}
+
+/// Names with values that are JSON already.
+type Members = Vec<(&'static str, String)>;
+
+impl Step {
+    pub fn new(node_type: &str, inputs: Vec<Step>) -> Step {
+        let width = inputs.iter().map(|it| it.width).sum();
+        let estimate = inputs.first().map(|it| it.estimate).unwrap_or_default();
+        let attributes = vec![("Node Type", node_type.into())];
+        Step { title: node_type.into(), attributes, estimate, width, inputs, ..Step::default() }
+    }
+
+    /// For a node whose title also tells one of its attributes.
+    pub fn variant(mut self, title: impl Into<String>, attribute: &'static str, value: &str) -> Step {
+        self.attributes.push((attribute, value.into()));
+        Step { title: title.into(), ..self }
+    }
+
+    /// Whether a setting that turns off a kind of node made this one dear, and not one below it.
+    fn is_disabled(&self) -> bool {
+        self.estimate.startup >= DISABLED && self.inputs.iter().all(|it| it.estimate.cost < DISABLED)
+    }
+
+    /// To the first row and to the last, without the penalty for disabled nodes.
+    fn costs(&self) -> (f64, f64) {
+        (self.estimate.startup % DISABLED, self.estimate.cost % DISABLED)
+    }
+}
+
+impl Report {
+    pub fn text(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        self.text_of(&self.plan, 0, "", &mut lines);
+        if let Some(Actual { rows, first_row, total }) = self.actual {
+            let time = if self.options.timing { format!("time={first_row:.3}..{total:.3} ") } else { String::new() };
+            lines[0] += &format!(" (actual {time}rows={rows}.00 loops=1)");
+        }
+        lines.extend(self.summary().into_iter().map(|(name, time)| format!("{name}: {time} ms")));
+        lines
+    }
+
+    fn text_of(&self, step: &Step, indent: usize, arrow: &str, lines: &mut Vec<String>) {
+        let mut title = format!("{:indent$}{arrow}{}", "", step.title);
+        if self.options.costs {
+            let (startup, total) = step.costs();
+            title += &format!("  (cost={startup:.2}..{total:.2} rows={:.0} width={})", step.estimate.rows, step.width);
+        }
+        lines.push(title);
+        let indent = indent + arrow.len() + 2;
+        lines.extend(step.is_disabled().then(|| format!("{:indent$}Disabled: true", "")));
+        lines.extend(step.details.iter().map(|(name, detail)| match detail {
+            Detail::One(text) => format!("{:indent$}{name}: {text}", ""),
+            Detail::List(items) => format!("{:indent$}{name}: {}", "", items.join(", ")),
+        }));
+        let named = |subplans: &[(String, Step)], lines: &mut Vec<String>| {
+            for (name, subplan) in subplans {
+                lines.push(format!("{:indent$}{name}", ""));
+                self.text_of(subplan, indent + 2, "->  ", lines);
+            }
+        };
+        named(&step.initial, lines);
+        step.inputs.iter().for_each(|input| self.text_of(input, indent, "->  ", lines));
+        named(&step.subplans, lines);
+    }
+
+    pub fn json(&self) -> String {
+        let mut members = vec![("Plan", self.json_of(&self.plan, Vec::new(), self.actual))];
+        members.extend(self.summary());
+        block('[', [object(members)], ']')
+    }
+
+    /// `place` says what the step is to its parent.
+    fn json_of(&self, step: &Step, place: Members, actual: Option<Actual>) -> String {
+        let mut members: Members = step.attributes.iter().map(|(name, value)| (*name, string(value))).collect();
+        members.splice(1..1, place);
+        if self.options.costs {
+            let (startup, total) = step.costs();
+            members.extend([("Startup Cost", format!("{startup:.2}")), ("Total Cost", format!("{total:.2}"))]);
+            members
+                .extend([("Plan Rows", format!("{:.0}", step.estimate.rows)), ("Plan Width", step.width.to_string())]);
+        }
+        if let Some(Actual { rows, first_row, total }) = actual {
+            let times =
+                [("Actual Startup Time", format!("{first_row:.3}")), ("Actual Total Time", format!("{total:.3}"))];
+            members.extend(times.into_iter().filter(|_| self.options.timing));
+            members.extend([("Actual Rows", format!("{rows}.00")), ("Actual Loops", "1".into())]);
+        }
+        members.push(("Disabled", step.is_disabled().to_string()));
+        members.extend(step.details.iter().map(|(name, detail)| match detail {
+            Detail::One(text) => (*name, string(text)),
+            Detail::List(items) => {
+                (*name, format!("[{}]", items.iter().map(|it| string(it)).collect::<Vec<_>>().join(", ")))
+            }
+        }));
+        let children = self.json_children(step);
+        members.extend((!children.is_empty()).then(|| ("Plans", block('[', children, ']'))));
+        object(members)
+    }
+
+    fn json_children(&self, step: &Step) -> Vec<String> {
+        let child = |child, relationship, name: Option<&String>| {
+            let name = name.map(|name| ("Subplan Name", string(name)));
+            self.json_of(child, [("Parent Relationship", string(relationship))].into_iter().chain(name).collect(), None)
+        };
+        let relationship = |position| match position {
+            _ if step.title == "Append" => "Member",
+            _ if step.title.starts_with("Subquery Scan") => "Subquery",
+            0 => "Outer",
+            _ => "Inner",
+        };
+        let initial = step.initial.iter().map(|(name, it)| child(it, "InitPlan", Some(name)));
+        let inputs = step.inputs.iter().enumerate().map(|(position, it)| child(it, relationship(position), None));
+        initial.chain(inputs).chain(step.subplans.iter().map(|(name, it)| child(it, "SubPlan", Some(name)))).collect()
+    }
+
+    fn summary(&self) -> Members {
+        let times = [("Planning Time", self.planning_time)].into_iter();
+        let times = times.chain(self.actual.map(|it| ("Execution Time", it.total)));
+        times.filter(|_| self.options.summary).map(|(name, time)| (name, format!("{time:.3}"))).collect()
+    }
+}
+
+fn string(text: &str) -> String {
+    Json::String(text.into()).to_string()
+}
+
+fn object(members: Members) -> String {
+    block('{', members.into_iter().map(|(name, value)| format!("\"{name}\": {value}")), '}')
+}
+
+/// Each item on lines of its own, indented.
+fn block(open: char, items: impl IntoIterator<Item = String>, close: char) -> String {
+    format!("{open}\n  {}\n{close}", items.into_iter().collect::<Vec<_>>().join(",\n").replace('\n', "\n  "))
+}
