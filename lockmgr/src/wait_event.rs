@@ -9,6 +9,8 @@ pub enum WaitEvent {
     PgSleep,
     /// Between a vacuum's tries for the lock that it needs to shorten a table.
     VacuumTruncate,
+    /// `pg_terminate_backend` with a timeout.
+    BackendTermination,
     ClientRead,
     ClientWrite,
 }
@@ -20,6 +22,7 @@ impl WaitEvent {
             WaitEvent::Lock(_) => "Lock",
             WaitEvent::LWLock(_) => "LWLock",
             WaitEvent::PgSleep | WaitEvent::VacuumTruncate => "Timeout",
+            WaitEvent::BackendTermination => "IPC",
             WaitEvent::ClientRead | WaitEvent::ClientWrite => "Client",
         }
     }
@@ -30,6 +33,7 @@ impl WaitEvent {
             WaitEvent::Lock(name) | WaitEvent::LWLock(name) => name,
             WaitEvent::PgSleep => "PgSleep",
             WaitEvent::VacuumTruncate => "VacuumTruncate",
+            WaitEvent::BackendTermination => "BackendTermination",
             WaitEvent::ClientRead => "ClientRead",
             WaitEvent::ClientWrite => "ClientWrite",
         }

@@ -214,7 +214,9 @@ async fn work_on(engine: &Arc<Engine>, database: Oid, table: &Relation, needs: N
     backend.proc.end_query();
     if let Err(error) = work(&backend, table, needs).await {
         let catalog = backend.catalog();
-        backend.proc.log(&error.context(format_args!("automatic {noun} of table \"{}.{name}\"", catalog.name_of(database))));
+        backend
+            .proc
+            .log(&error.context(format_args!("automatic {noun} of table \"{}.{name}\"", catalog.name_of(database))));
     }
 }
 

@@ -91,6 +91,10 @@ impl Engine {
         Oid(self.next_oid.fetch_add(1, Ordering::Relaxed))
     }
 
+    pub(crate) fn next_oid(&self) -> Oid {
+        Oid(self.next_oid.load(Ordering::Relaxed))
+    }
+
     /// A generator for one session.
     pub(crate) fn fork_random(&self) -> fastrand::Rng {
         self.random.lock().fork()

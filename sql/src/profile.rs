@@ -13,6 +13,7 @@ use crate::activity::Activity;
 use crate::client::Client;
 use crate::prepared::Prepared;
 use crate::settings::Settings;
+use crate::system::SequenceMemory;
 
 pub struct Profile {
     pub activity: Arc<Activity>,
@@ -30,11 +31,4 @@ pub struct Profile {
     pub has_temp_schema: Cell<bool>,
     pub random: RefCell<fastrand::Rng>,
     pub patterns: PatternCache,
-}
-
-/// What `currval` and `lastval` answer from.
-#[derive(Default)]
-pub struct SequenceMemory {
-    pub current: BTreeMap<Oid, i64>,
-    pub last_used: Option<Oid>,
 }

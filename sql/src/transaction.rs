@@ -8,6 +8,7 @@ use std::rc::Rc;
 use tuplock_base::{Result, bail};
 use tuplock_lockmgr::{Instant, Timeout};
 use tuplock_storage::Snapshot;
+use tuplock_types::Datum;
 
 use crate::backend::Backend;
 use crate::catalog::overlay;
@@ -27,6 +28,8 @@ pub struct Transaction {
     snapshot: RefCell<Option<Snapshot>>,
     /// See [`Backend::hold_snapshot`].
     held: RefCell<Option<Snapshot>>,
+    /// `pg_stat_activity` as the transaction first read it.
+    pub seen_activity: RefCell<Option<Vec<Vec<Datum>>>>,
     subtransactions: RefCell<Vec<(overlay::Mark, constraints::Mark)>>,
 }
 
@@ -41,9 +44,17 @@ impl Drop for HeldSnapshot<'_> {
 
 impl Transaction {
     pub fn new(now: Instant) -> Transaction {
-        let (running, is_block, must_commit, has_read, snapshot, held, subtransactions) = Default::default();
-        let started = Cell::new(now);
-        Transaction { running, started, is_block, must_commit, has_read, snapshot, held, subtransactions }
+        Transaction {
+            running: Cell::new(false),
+            started: Cell::new(now),
+            is_block: Cell::new(false),
+            must_commit: Cell::new(false),
+            has_read: Cell::new(false),
+            snapshot: RefCell::default(),
+            seen_activity: RefCell::default(),
+            held: Default::default(),
+            subtransactions: RefCell::default(),
+        }
     }
 
     pub fn is_running(&self) -> bool {
@@ -122,6 +133,7 @@ impl Backend {
         for flag in [&self.transaction.running, &self.transaction.has_read] {
             flag.set(false);
         }
+        self.transaction.seen_activity.take();
         self.session.acting_as.set(None);
         self.session.activity.status.lock().transaction_start = None;
         self.proc.set_deadline(Timeout::Transaction, None);

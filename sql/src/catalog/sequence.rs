@@ -26,4 +26,6 @@ pub struct Counter {
     pub last_value: i64,
     /// False until `last_value` has been handed out.
     pub is_called: bool,
+    /// How many more values PostgreSQL could hand out before it logs the sequence, which takes an xid.
+    pub log_count: i64,
 }

@@ -187,7 +187,7 @@ fn configured(
     let start = start.unwrap_or(if increment > 0 { min } else { max });
     let counter = match (restart, current) {
         (None, Some(current)) => *current.counter.lock(),
-        (restart, _) => Counter { last_value: restart.flatten().unwrap_or(start), is_called: false },
+        (restart, _) => Counter { last_value: restart.flatten().unwrap_or(start), is_called: false, log_count: 0 },
     };
     let owned_by = current.and_then(|it| it.owned_by);
     let sequence =

@@ -29,7 +29,7 @@ async fn computed(out: Output<'_>, scan: &Scan) -> Result<()> {
         RelationKind::System(system) => (system.rows)(&out.execution.backend)?,
         RelationKind::Sequence(sequence) => {
             let counter = *sequence.counter.lock();
-            vec![vec![counter.last_value.into(), Datum::Int(0), counter.is_called.into()]]
+            vec![vec![counter.last_value.into(), counter.log_count.into(), counter.is_called.into()]]
         }
         _ => Vec::new(),
     };

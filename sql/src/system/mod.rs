@@ -1,16 +1,31 @@
 //! The relations and functions that show or steer the server itself. Each is one entry in a table.
 
+#[macro_use]
+mod macros;
+
+mod activity;
+mod advisory;
 mod catalogs;
+mod locks;
+mod sequence;
+mod session;
+mod signal;
+mod transaction;
 
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use futures_util::future::LocalBoxFuture;
-use tuplock_base::{Error, Oid, Result};
+use rustc_hash::FxHashMap;
+use tuplock_base::{Oid, Result};
 use tuplock_syntax::ast::QualifiedName;
 use tuplock_types::{Datum, Signature, Type};
 
+pub use sequence::{NEXT_IDENTITY, SequenceMemory};
+pub use signal::require_may_terminate;
+
 use crate::backend::Backend;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Namespace};
 
 pub type Rows = Vec<Vec<Datum>>;
 pub type Columns = &'static [(&'static str, Type)];
@@ -37,18 +52,50 @@ pub enum Body {
     Rows(Columns, for<'a> fn(&'a Rc<Backend>, &'a [Datum]) -> LocalBoxFuture<'a, Result<Rows>>),
 }
 
-/// `nextval` for an identity column, which needs no privilege on its sequence.
-pub static NEXT_IDENTITY: SystemFunction = SystemFunction {
-    signature: Signature::new("nextval", &[Type::REGCLASS], Type::INT8).volatile(),
-    body: Body::Plain(|_, _| Err(Error::unsupported("sequences"))),
-};
+static RELATIONS: &[SystemRelation] = &[locks::PG_LOCKS, activity::PG_STAT_ACTIVITY, session::PG_SETTINGS];
+
+static FUNCTIONS: &[&[SystemFunction]] = &[
+    activity::FUNCTIONS,
+    advisory::FUNCTIONS,
+    locks::FUNCTIONS,
+    locks::SET_FUNCTIONS,
+    sequence::FUNCTIONS,
+    session::FUNCTIONS,
+    signal::FUNCTIONS,
+    transaction::FUNCTIONS,
+    transaction::SET_FUNCTIONS,
+];
+
+/// Functions that exist once their extension is created, in its schema.
+static OF_EXTENSIONS: &[(&str, SystemFunction)] = &[("pgrowlocks", locks::PGROWLOCKS)];
 
 pub fn relations() -> impl Iterator<Item = &'static SystemRelation> {
-    catalogs::RELATIONS.iter()
+    RELATIONS.iter().chain(catalogs::RELATIONS)
 }
 
 /// The overloads that a name may mean.
-pub fn functions(_catalog: &Catalog, name: &QualifiedName) -> impl Iterator<Item = &'static SystemFunction> + use<> {
-    let name = name.clone();
-    catalogs::FUNCTIONS.iter().copied().flatten().filter(move |it| it.signature.name == name.name)
+pub fn functions(catalog: &Catalog, name: &QualifiedName) -> impl Iterator<Item = &'static SystemFunction> + use<> {
+    static BY_NAME: LazyLock<FxHashMap<&str, Vec<&SystemFunction>>> = LazyLock::new(|| {
+        let mut all = FxHashMap::<_, Vec<_>>::default();
+        for function in FUNCTIONS.iter().chain(catalogs::FUNCTIONS).copied().flatten() {
+            all.entry(function.signature.name).or_default().push(function);
+        }
+        all
+    });
+    let is_in = |schema: &str| name.schema.as_ref().is_none_or(|written| written == schema);
+    let is_installed = |extension: &str| {
+        let found = catalog.find(Namespace::Extensions, extension).and_then(|it| it.as_extension());
+        found.is_some_and(|it| is_in(catalog.name_of(it.schema)))
+    };
+    let added = OF_EXTENSIONS.iter().find(|(extension, it)| it.signature.name == name.name && is_installed(extension));
+    let own = BY_NAME.get(name.name.as_str()).filter(|_| is_in("pg_catalog"));
+    own.into_iter().flatten().copied().chain(added.map(|(_, function)| function))
+}
+
+fn timestamp(instant: tuplock_lockmgr::Instant) -> Datum {
+    Datum::from_unix_micros(instant.unix_micros())
+}
+
+fn pid(value: &Datum) -> tuplock_base::Pid {
+    tuplock_base::Pid(value.as_int() as i32)
 }

@@ -93,20 +93,9 @@ fn other_sessions(backend: &Backend, database: Oid) -> Vec<Arc<Activity>> {
 
 /// Ends all of them or none.
 fn terminate_sessions(backend: &Backend, database: Oid) -> Result<()> {
-    let (catalog, user, sessions) = (backend.catalog(), backend.current_user(), other_sessions(backend, database));
-    let denied = |detail| Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied to terminate process").detail(detail));
+    let sessions = other_sessions(backend, database);
     for session in sessions.iter().filter(|it| it.proc.kind() == ProcKind::Client) {
-        if catalog.is_superuser(session.login) && !catalog.is_superuser(user) {
-            return denied(
-                "Only roles with the SUPERUSER attribute may terminate processes of roles with the SUPERUSER attribute.",
-            );
-        }
-        if ![session.login, bootstrap::SIGNAL_BACKEND].iter().any(|role| catalog.has_privileges_of(user, *role)) {
-            return denied(
-                "Only roles with privileges of the role whose process is being terminated or with privileges of the \
-                 \"pg_signal_backend\" role may terminate this process.",
-            );
-        }
+        crate::system::require_may_terminate(backend, session)?;
     }
     sessions.iter().for_each(|session| session.proc.interrupt(Interrupt::Terminate));
     Ok(())

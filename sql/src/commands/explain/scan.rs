@@ -30,10 +30,10 @@ impl<'a> Describer<'a> {
             }
             Access::Index(access) => {
                 let node_type = if self.is_covered(scan, &access.index) { "Index Only Scan" } else { "Index Scan" };
-                let (backward, direction) = if access.order == IndexOrder::Backward { (" Backward", "Backward") } else { ("", "Forward") };
+                let (backward, direction) =
+                    if access.order == IndexOrder::Backward { (" Backward", "Backward") } else { ("", "Forward") };
                 let title = format!("{node_type}{backward} using {}", quote_identifier(&access.index.name));
-                let step =
-                    self.index_search(node_type, scan)?.variant("", "Scan Direction", direction);
+                let step = self.index_search(node_type, scan)?.variant("", "Scan Direction", direction);
                 step.variant(title, "Index Name", &access.index.name)
             }
         };

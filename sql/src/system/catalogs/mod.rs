@@ -3,35 +3,6 @@
 //! Nothing is stored in them: each read computes its rows from the [`Catalog`](crate::catalog::Catalog) that the
 //! backend sees. A catalog has all of PostgreSQL's columns, and the rows of what tuplock has.
 
-/// Defines a relation by its columns, each with its value for one of `items`. A column without a value is null.
-macro_rules! relation {
-    ($constant:ident = $kind:ident $name:ident $oid:literal, |$backend:pat_param, $catalog:pat_param|
-     for $item:pat in $items:expr => { $($column:ident: $ty:ident $(= $value:expr)?),* $(,)? }) => {
-        relation!($constant = $kind $name $oid { $($column: $ty),* } |backend| {
-            let catalog = backend.catalog();
-            let ($backend, $catalog) = (backend, &*catalog);
-            let mut rows = Vec::new();
-            for $item in $items {
-                rows.push(vec![$(relation!(@value $($value)?)),*]);
-            }
-            Ok(rows)
-        });
-    };
-    ($constant:ident = $kind:ident $name:ident $oid:literal { $($column:ident: $ty:ident),* $(,)? } $rows:expr) => {
-        pub const $constant: $crate::system::SystemRelation = $crate::system::SystemRelation {
-            oid: tuplock_base::Oid($oid),
-            name: stringify!($name),
-            is_view: relation!(@is_view $kind),
-            columns: &[$((stringify!($column), tuplock_types::Type::$ty)),*],
-            rows: $rows,
-        };
-    };
-    (@is_view table) => { false };
-    (@is_view view) => { true };
-    (@value) => { tuplock_types::Datum::Null };
-    (@value $value:expr) => { tuplock_types::Datum::from($value) };
-}
-
 mod absent;
 mod cluster;
 mod columns;

@@ -1,0 +1,93 @@
+//! Who holds and who wants which lock.
+
+use tuplock_base::{Result, bail, error};
+use tuplock_storage::RowLock;
+use tuplock_syntax::parse_qualified_name;
+use tuplock_types::{Array, Datum, Signature, Type};
+
+use super::{Body, Rows, SystemFunction, pid, timestamp};
+use crate::backend::Backend;
+use crate::catalog::acl::Privileges;
+use crate::catalog::bootstrap;
+
+relation!(PG_LOCKS = view pg_locks 12073, |backend, _|
+    for (lock, tag) in backend.engine.node.locks().locks().into_iter().map(|lock| (lock, lock.tag.columns())) => {
+    locktype: TEXT = lock.tag.locktype(),
+    database: OID = tag.database,
+    relation: OID = tag.relation,
+    page: INT4 = tag.page,
+    tuple: INT2 = tag.tuple.map(u32::from),
+    virtualxid: TEXT = tag.virtualxid.map(|it| it.to_string()),
+    transactionid: XID = tag.transactionid,
+    classid: OID = tag.classid,
+    objid: OID = tag.objid,
+    objsubid: INT2 = tag.objsubid,
+    virtualtransaction: TEXT = lock.virtual_transaction.to_string(),
+    pid: INT4 = lock.pid,
+    mode: TEXT = lock.mode.name(),
+    granted: BOOL = lock.granted(),
+    fastpath: BOOL = lock.fast_path,
+    waitstart: TIMESTAMPTZ = lock.wait_start.map(timestamp),
+});
+
+pub const FUNCTIONS: &[SystemFunction] = functions! {
+    "pg_blocking_pids"(INT4) -> INT4_ARRAY = |backend, args| Array::new(Type::INT4, backend.engine.blocking_pids(pid(&args[0])));
+    "pg_isolation_test_session_is_blocked"(INT4, INT4_ARRAY) -> BOOL = |backend, args| {
+        let among = args[1].as_array().values();
+        backend.engine.blocking_pids(pid(&args[0])).into_iter().any(|blocker| among.contains(&blocker.into()))
+    };
+};
+
+pub const SET_FUNCTIONS: &[SystemFunction] = &[SystemFunction {
+    signature: Signature::new("pg_get_multixact_members", &[Type::XID], Type::RECORD).volatile(),
+    body: Body::Rows(&[("xid", Type::XID), ("mode", Type::TEXT)], |backend, args| {
+        Box::pin(async {
+            let members = backend.engine.node.multixact_members(args[0].as_int() as u32)?;
+            Ok(members.iter().map(|member| vec![member.xid.into(), member.status.short_name().into()]).collect())
+        })
+    }),
+}];
+
+pub const PGROWLOCKS: SystemFunction = SystemFunction {
+    signature: Signature::new("pgrowlocks", &[Type::TEXT], Type::RECORD).volatile(),
+    body: Body::Rows(
+        &[
+            ("locked_row", Type::TID),
+            ("locker", Type::XID),
+            ("multi", Type::BOOL),
+            ("xids", Type::XID_ARRAY),
+            ("modes", Type::TEXT_ARRAY),
+            ("pids", Type::INT4_ARRAY),
+        ],
+        |backend, args| Box::pin(row_locks(backend, args[0].as_str())),
+    ),
+};
+
+async fn row_locks(backend: &Backend, name: &str) -> Result<Rows> {
+    let table = backend.open_relation(&parse_qualified_name(name)?, crate::locks::SELECT, |_, _| Ok(())).await?;
+    if table.as_index().is_some() {
+        return Err(
+            error!(WRONG_OBJECT_TYPE, "cannot open relation \"{}\"", table.name).detail(table.wrong_kind_detail())
+        );
+    }
+    if !table.is_table() {
+        bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", table.name);
+    }
+    let (catalog, user) = (backend.catalog(), backend.current_user());
+    if !catalog.has_privileges_of(user, bootstrap::STAT_SCAN_TABLES) {
+        catalog.require_any(user, &table, Privileges::SELECT)?;
+    }
+    let snapshot = backend
+        .transaction
+        .snapshot()
+        .map_or_else(|| backend.xact.snapshot(), |it| it.at_command(backend.xact.command()));
+    let locks = backend.heap(&table)?.row_locks(&backend.xact, &snapshot).await?;
+    backend.unlock_relation(table.oid, crate::locks::SELECT);
+    let row = |RowLock { tid, locker, multi, members }: RowLock| {
+        let xids = Array::new(Type::XID, members.iter().map(|(member, _)| member.xid));
+        let modes = Array::new(Type::TEXT, members.iter().map(|(member, _)| member.status.name()));
+        let pids = Array::new(Type::INT4, members.iter().map(|(_, pid)| *pid));
+        vec![Datum::Tid(tid), locker.into(), multi.into(), xids.into(), modes.into(), pids.into()]
+    };
+    Ok(locks.into_iter().map(row).collect())
+}

@@ -1,0 +1,100 @@
+//! What a session can ask about itself and its server: names, and settings.
+
+use tuplock_base::{Result, SqlState, bail};
+use tuplock_types::{Array, Datum, Env, Type};
+
+use super::{SystemFunction, timestamp};
+use crate::backend::Backend;
+use crate::session::set_setting;
+use crate::settings::Scope;
+
+relation!(PG_SETTINGS = view pg_settings 12104, |backend, _| for it in backend.session.settings.rows() => {
+    name: TEXT = it.name,
+    setting: TEXT = it.setting,
+    unit: TEXT = it.unit,
+    category: TEXT = it.category,
+    short_desc: TEXT = it.short_desc,
+    extra_desc: TEXT,
+    context: TEXT = it.context,
+    vartype: TEXT = it.vartype,
+    source: TEXT = it.source,
+    min_val: TEXT = it.min_val,
+    max_val: TEXT = it.max_val,
+    enumvals: TEXT_ARRAY = it.enumvals.map(|words| Array::new(Type::TEXT, words.iter().copied())),
+    boot_val: TEXT = it.boot_val,
+    reset_val: TEXT = it.reset_val,
+    sourcefile: TEXT,
+    sourceline: INT4,
+    pending_restart: BOOL = it.pending_restart,
+});
+
+pub const FUNCTIONS: &[SystemFunction] = functions! {
+    "pg_backend_pid"() -> INT4 .stable() = |backend, _| backend.proc.pid();
+    "current_user"() -> NAME .stable() = |backend, _| backend.catalog().name_of(backend.current_user());
+    "session_user"() -> NAME .stable() = |backend, _| backend.catalog().name_of(backend.session_user());
+    "current_database"() -> NAME .stable() = |backend, _| backend.catalog().name_of(backend.database);
+    "current_schema"() -> NAME .stable() = |backend, _| schemas(backend, Backend::explicit_search_path).into_iter().next();
+    "current_schemas"(BOOL) -> NAME_ARRAY .stable() = |backend, args| {
+        Array::new(Type::NAME, schemas(backend, if args[0].is_true() { Backend::search_path } else { Backend::explicit_search_path }))
+    };
+    "current_query"() -> TEXT = |backend, _| backend.proc.query().as_deref();
+    "version"() -> TEXT .stable() = |backend, _| {
+        format!("PostgreSQL {} on {}, 64-bit", backend.session.settings.show("server_version")?.1, std::env::consts::ARCH)
+    };
+    "pg_postmaster_start_time"() -> TIMESTAMPTZ .stable() = |backend, _| timestamp(backend.engine.started);
+    "pg_is_in_recovery"() -> BOOL = |_, _| false;
+    "current_setting"(TEXT, BOOL) -> TEXT .stable().defaults(&["false"]) = |backend, args| {
+        match backend.session.settings.show(args[0].as_str()) {
+            Err(_) if args[1].is_true() => None,
+            shown => Some(shown?.1),
+        }
+    };
+    "set_config"(TEXT, TEXT, BOOL) -> TEXT .called_on_null() = |backend, args| set_config(backend, args)?;
+    "pg_reload_conf"() -> BOOL = |backend, _| {
+        if !backend.is_superuser() {
+            bail!(INSUFFICIENT_PRIVILEGE, "permission denied for function pg_reload_conf");
+        }
+        backend.engine.settings.reload();
+        true
+    };
+    "setseed"(FLOAT8) -> VOID = |backend, args| {
+        let seed = args[0].as_float();
+        if !(-1.0..=1.0).contains(&seed) {
+            bail!(INVALID_PARAMETER_VALUE, "setseed parameter {seed} is out of allowed range [-1,1]");
+        }
+        backend.session.random.borrow_mut().seed(seed.to_bits());
+        Datum::Void
+    };
+    "to_regclass"(TEXT) -> REGCLASS .stable() = |backend, args| find(backend, Type::REGCLASS, &args[0])?;
+    "to_regtype"(TEXT) -> REGTYPE .stable() = |backend, args| find(backend, Type::REGTYPE, &args[0])?;
+    "to_regnamespace"(TEXT) -> REGNAMESPACE .stable() = |backend, args| find(backend, Type::REGNAMESPACE, &args[0])?;
+    "to_regrole"(TEXT) -> REGROLE .stable() = |backend, args| find(backend, Type::REGROLE, &args[0])?;
+};
+
+fn schemas(backend: &Backend, path: fn(&Backend, &crate::catalog::Catalog) -> Vec<tuplock_base::Oid>) -> Vec<Datum> {
+    let catalog = backend.catalog();
+    path(backend, &catalog).into_iter().map(|schema| catalog.name_of(schema).into()).collect()
+}
+
+fn set_config(backend: &Backend, args: &[Datum]) -> Result<String> {
+    let Some(name) = args[0].non_null().map(Datum::as_str) else {
+        bail!(NULL_VALUE_NOT_ALLOWED, "SET requires parameter name")
+    };
+    set_setting(
+        backend,
+        name,
+        args[1].non_null().map(Datum::as_str),
+        if args[2].is_true() { Scope::Local } else { Scope::Session },
+    )?;
+    Ok(backend.session.settings.show(name)?.1)
+}
+
+/// Null for a name that means nothing.
+fn find(backend: &Backend, ty: Type, name: &Datum) -> Result<Datum> {
+    const MISSING: [SqlState; 4] =
+        [SqlState::UNDEFINED_TABLE, SqlState::UNDEFINED_OBJECT, SqlState::INVALID_SCHEMA_NAME, SqlState::INVALID_NAME];
+    match backend.object_oid(ty, name.as_str()) {
+        Err(error) if MISSING.contains(&error.code) => Ok(Datum::Null),
+        found => found.map(Datum::from),
+    }
+}
