@@ -99,10 +99,10 @@ impl<'a> Printer<'a> {
         if ctes.is_empty() {
             return Ok(());
         }
-        let is_recursive = ctes.iter().any(|cte| last_round(&cte.query).is_some());
+        let is_recursive = ctes.iter().any(|cte| cte.query.last_round().is_some());
         self.push(if is_recursive { " WITH RECURSIVE " } else { " WITH " });
         let named = |cte: &'a Cte| NamedCte {
-            sources: [cte.query.output, last_round(&cte.query).unwrap_or(cte.query.output)],
+            sources: [cte.query.output, cte.query.last_round().unwrap_or(cte.query.output)],
             cte,
         };
         self.ctes.extend(ctes.iter().map(named));
@@ -114,7 +114,7 @@ impl<'a> Printer<'a> {
     fn cte(&mut self, cte: &'a Cte) -> Result<()> {
         self.push(quote_identifier(&cte.name));
         let names: Vec<&str> = cte.query.columns().iter().map(|it| it.name.as_str()).collect();
-        if last_round(&cte.query).is_some() || names != printed_names(&cte.query) {
+        if cte.query.last_round().is_some() || names != printed_names(&cte.query) {
             self.column_list(names);
         }
         self.push(match cte.materialized {
@@ -271,11 +271,6 @@ pub(super) fn printed_names(query: &Query) -> Vec<String> {
         From::Values { .. } => (1..=query.width).map(|number| format!("column{number}")).collect(),
         _ => query.columns().iter().map(|it| it.name.clone()).collect(),
     }
-}
-
-fn last_round(query: &Query) -> Option<Source> {
-    let From::SetOperation(operation) = &query.from else { return None };
-    if let SetOperator::RecursiveUnion { cte } = operation.operator { Some(cte) } else { None }
 }
 
 /// The set operation, if the query is nothing more.

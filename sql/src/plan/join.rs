@@ -7,10 +7,12 @@ use tuplock_base::{Result, bail};
 use super::cost::{self, at_least_one};
 use super::scan::{Demand, Scanned};
 use super::{Estimate, HashJoin, HashKey, Operator, OperatorKind, Planner, Program};
-use crate::tree::{Comparison, Expr, From, Join, JoinKind, Node, Source};
+use crate::tree::{Comparison, Expr, From, Join, JoinKind, Node, Order, Source};
 
 /// Past this many tables, only the most promising one is tried as the first.
 const FIRST_TABLES_TRIED: usize = 8;
+/// Up to this many rows, a sort costs less than a hash table.
+const SORTED_FOR_DUPLICATES: f64 = 2.0;
 
 /// A condition, and the sources that it reads.
 #[derive(Clone)]
@@ -178,8 +180,8 @@ impl Planner<'_> {
                 // Once the right side has no duplicates, each of its rows can look up the left.
                 let (keys, others) = self.hash_keys(&left.plan, &right.plan, on)?;
                 if others.is_empty() && !keys.is_empty() {
-                    let keys = keys.into_iter().map(|key| key.inner).collect();
-                    let unique = Operator::over(right.plan.clone(), |input| OperatorKind::Unique { input, keys });
+                    let unique =
+                        without_duplicates(right.plan.clone(), keys.into_iter().map(|key| key.inner).collect());
                     plans.push(self.nested_loop(JoinKind::Inner, &unique, left, on, rows)?);
                 }
             }
@@ -266,6 +268,15 @@ impl Planner<'_> {
         }
         Ok((keys, others))
     }
+}
+
+/// For very few rows PostgreSQL sorts to find duplicates, so what the rows look up is locked in the order of the keys.
+fn without_duplicates(mut plan: Rc<Operator>, keys: Vec<Program>) -> Rc<Operator> {
+    if plan.estimate.rows <= SORTED_FOR_DUPLICATES && keys.iter().all(|key| key.expr.ty.has_ordering()) {
+        let keys = keys.iter().map(|key| (key.clone(), Order::ASCENDING)).collect();
+        plan = Operator::over(plan, |input| OperatorKind::Sort { input, keys });
+    }
+    Operator::over(plan, |input| OperatorKind::Unique { input, keys })
 }
 
 /// How many different values an operand of a join condition has.

@@ -37,7 +37,7 @@ fn flatten_below(node: NodeMut<'_>) {
     }
 }
 
-/// A CTE that is read once and has no effects is just a subquery.
+/// A CTE that is read once, has no effects and is not recursive is just a subquery.
 fn inline_ctes(query: &mut Query) {
     let mut position = query.ctes.len();
     while position > 0 {
@@ -51,7 +51,7 @@ fn inline_ctes(query: &mut Query) {
             Node::From(From::Table(table)) => table.row_lock.is_some(),
             node => node.is_volatile(),
         });
-        if readers != 1 || cte.materialized == Some(true) || has_effects {
+        if readers != 1 || cte.materialized == Some(true) || has_effects || cte.query.last_round().is_some() {
             continue;
         }
         let mut body = Some(query.ctes.remove(position).query);

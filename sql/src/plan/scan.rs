@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tuplock_base::Result;
 use tuplock_lockmgr::LockMode;
-use tuplock_types::Type;
+use tuplock_types::{Array, Type};
 
 use super::cost::{self, Size, at_least_one};
 use super::implication::implies;
@@ -60,6 +60,8 @@ struct Choice {
 enum Search<'a> {
     Compare(Comparison, &'a Expr),
     AnyOf(&'a Expr),
+    /// Equalities joined by `OR`, with their values as an array.
+    OneOf(Expr),
     Null,
 }
 
@@ -143,6 +145,7 @@ impl Planner<'_> {
             let (probe, values) = match search(&condition.expr, key, source) {
                 Some(Search::Compare(Comparison::Eq, value)) => (Probe::Value(self.program(value.clone())?), 1.0),
                 Some(Search::AnyOf(array)) => (Probe::AnyOf(self.program(array.clone())?), cost::elements(array)),
+                Some(Search::OneOf(array)) => (Probe::AnyOf(self.program(array.clone())?), cost::elements(&array)),
                 Some(Search::Null) => (Probe::Null, 1.0),
                 _ => continue,
             };
@@ -267,6 +270,16 @@ fn search<'a>(condition: &'a Expr, key: &Expr, source: Source) -> Option<Search<
             .then_some(Search::Compare(comparison, value));
     }
     match &condition.kind {
+        ExprKind::Apply(Form::Or, terms) => {
+            let value = |term| match search(term, key, source)? {
+                Search::Compare(Comparison::Eq, value) => Some(value),
+                _ => None,
+            };
+            let values: Vec<&Expr> = terms.iter().map(value).collect::<Option<_>>()?;
+            let ty = values.first().map(|it| it.ty).filter(|ty| values.iter().all(|it| it.ty == *ty))?;
+            let (array, constants) = (ty.array()?, values.iter().map(|it| it.as_const().cloned()));
+            Some(Search::OneOf(Expr::constant(Array::new(ty, constants.collect::<Option<Vec<_>>>()?).into(), array)))
+        }
         ExprKind::Apply(Form::IsNull, args) if is_key(&args[0]) => Some(Search::Null),
         ExprKind::Apply(Form::Any(routine), args)
             if routine.comparison() == Some(Comparison::Eq) && is_key(&args[0]) =>

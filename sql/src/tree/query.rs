@@ -227,6 +227,12 @@ impl Query {
             && self.limit.is_none()
     }
 
+    /// If it is a recursive union: the source through which it reads its own rows.
+    pub fn last_round(&self) -> Option<Source> {
+        let From::SetOperation(operation) = &self.from else { return None };
+        if let SetOperator::RecursiveUnion { cte } = operation.operator { Some(cte) } else { None }
+    }
+
     pub fn modify(&self) -> Option<&Modify> {
         if let From::Modify(modify) = &self.from { Some(modify) } else { None }
     }

@@ -7,8 +7,8 @@ use super::describe::{Describer, conjunction, on};
 use super::step::Step;
 use crate::catalog::Relation;
 use crate::deparse::function_columns;
-use crate::plan::{Access, Estimate, IndexOrder, Operator, OperatorKind, Program, Scan, SetCallPlan, cost};
-use crate::tree::{Alias, Comparison, Expr, Node, Source, Var};
+use crate::plan::{Access, Estimate, IndexOrder, Operator, OperatorKind, Probe, Program, Scan, SetCallPlan, cost};
+use crate::tree::{Alias, Comparison, Expr, ExprKind, Form, Node, Source, Var};
 
 impl<'a> Describer<'a> {
     pub(super) fn scan(&mut self, scan: &'a Scan, estimate: Estimate) -> Result<Step> {
@@ -56,13 +56,20 @@ impl<'a> Describer<'a> {
     fn index_search(&mut self, node_type: &str, scan: &'a Scan) -> Result<Step> {
         let mut step = Step::new(node_type, Vec::new());
         self.visit(&scan.conditions, &mut step)?;
-        let terms = scan.conditions.iter().map(|it| self.index_condition(&it.expr, scan.source));
+        let terms = scan.conditions.iter().map(|it| self.index_condition(&it.expr, scan));
         step.details.extend(conjunction(terms.collect::<Result<_>>()?).map(|it| ("Index Cond", it)));
         Ok(step)
     }
 
-    /// With the key on the left.
-    fn index_condition(&mut self, condition: &'a Expr, source: Source) -> Result<String> {
+    /// With the key on the left, and alternatives as an array.
+    fn index_condition(&mut self, condition: &'a Expr, scan: &'a Scan) -> Result<String> {
+        let source = scan.source;
+        if let (ExprKind::Apply(Form::Or, terms), Access::Index(access)) = (&condition.kind, &scan.access)
+            && let Some(Probe::AnyOf(array)) = access.equal.iter().find(|it| matches!(it, Probe::AnyOf(_)))
+            && let Some(key) = terms[0].args().iter().find(|it| it.as_const().is_none())
+        {
+            return Ok(format!("({} = ANY ({}))", self.text(key, &[source])?, self.text(&array.expr, &[])?));
+        }
         let is_reversed = |(_, _, right): &(_, _, &Expr)| Node::Expr(right).outer_sources().contains(&source);
         let Some((comparison, value, key)) = condition.as_comparison().filter(is_reversed) else {
             return self.text(condition, &[source]);

@@ -3,6 +3,8 @@
 //! Each takes a role (or else asks about the current user), an object, and a list of privileges of which any one is
 //! enough. Role and object come as a name or an oid. A name that means nothing is an error, and such an oid gives null.
 
+use std::sync::Arc;
+
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_syntax::parse_qualified_name;
 use tuplock_types::{Datum, Type};
@@ -10,7 +12,7 @@ use tuplock_types::{Datum, Type};
 use super::function;
 use crate::backend::Backend;
 use crate::catalog::acl::{Acl, PUBLIC, Privileges};
-use crate::catalog::{Catalog, names};
+use crate::catalog::{Catalog, Database, names};
 use crate::system::{Body, SystemFunction};
 
 type Names = &'static [(&'static str, Privileges)];
@@ -105,6 +107,15 @@ pub fn relation_oid(backend: &Backend, relation: &Datum) -> Result<Oid> {
     backend.find_relation(&backend.catalog(), &name)?.map(|it| it.oid).ok_or_else(|| backend.not_found(&name))
 }
 
+/// For an argument that is the name of a database or an oid.
+pub fn database<'c>(catalog: &'c Catalog, database: &Datum) -> Result<Option<&'c Arc<Database>>> {
+    let Datum::Text(name) = database else { return Ok(catalog.database(database.as_oid())) };
+    catalog
+        .database_named(name)
+        .map(Some)
+        .ok_or_else(|| error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist"))
+}
+
 fn role_oid(catalog: &Catalog, role: &Datum) -> Result<Oid> {
     let Datum::Text(name) = role else { return Ok(role.as_oid()) };
     let role = catalog.role_named(name);
@@ -147,14 +158,7 @@ fn on_schema(backend: &Backend, args: &[Datum]) -> Result<Datum> {
 
 fn on_database(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     let (catalog, question) = (backend.catalog(), Question::new(backend, args)?);
-    let database = match question.object {
-        Datum::Text(name) => Some(
-            catalog
-                .database_named(name)
-                .ok_or_else(|| error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist"))?,
-        ),
-        oid => catalog.database(oid.as_oid()),
-    };
+    let database = database(&catalog, question.object)?;
     let object = database.map(|it| (catalog.database_privileges(question.user, it), it.owner, &it.acl));
     question.answer(&catalog, OF_DATABASE, object)
 }

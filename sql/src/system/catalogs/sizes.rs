@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
-use tuplock_base::{Oid, Result, error};
+use tuplock_base::{Oid, Result, bail, error};
 use tuplock_types::{Datum, Signature, Type};
 
 use crate::backend::Backend;
+use crate::catalog::acl::Privileges;
 use crate::catalog::{Catalog, Relation, RelationKind};
 use crate::locks;
 use crate::system::{Body, SystemFunction};
@@ -20,6 +21,8 @@ pub const FUNCTIONS: &[SystemFunction] = &[
     size("pg_table_size", &[Type::REGCLASS], Body::Waits(|backend, args| Box::pin(own(backend, args)))),
     size("pg_indexes_size", &[Type::REGCLASS], Body::Waits(|backend, args| Box::pin(indexes(backend, args)))),
     size("pg_total_relation_size", &[Type::REGCLASS], Body::Waits(|backend, args| Box::pin(total(backend, args)))),
+    size("pg_database_size", &[Type::NAME], Body::Plain(database)),
+    size("pg_database_size", &[Type::OID], Body::Plain(database)),
 ];
 
 const fn size(name: &'static str, args: &'static [Type], body: Body) -> SystemFunction {
@@ -50,6 +53,19 @@ fn bytes(backend: &Backend, relation: &Relation) -> Result<Datum> {
         RelationKind::View(_) | RelationKind::System(_) => 0,
     };
     Ok((pages * PAGE_SIZE).into())
+}
+
+/// Takes no lock, so a relation may be gone before it is measured.
+fn database(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let catalog = backend.catalog();
+    let database = super::privileges::database(&catalog, &args[0])?;
+    let database =
+        database.ok_or_else(|| error!(UNDEFINED_OBJECT, "database with OID {} does not exist", args[0].as_oid()))?;
+    if !catalog.database_privileges(backend.current_user(), database).contains(Privileges::CONNECT) {
+        bail!(INSUFFICIENT_PRIVILEGE, "permission denied for database {}", database.name);
+    }
+    let contents = backend.engine.catalog.cluster().catalog(database.oid);
+    Ok(contents.relations().filter_map(|it| bytes(backend, it).ok()).map(|it| it.as_int()).sum::<i64>().into())
 }
 
 async fn own(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
