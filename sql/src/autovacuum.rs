@@ -32,7 +32,7 @@ use crate::client::NoClient;
 use crate::commands::maintenance::{self, Request, Target, Vacuum};
 use crate::commands::parse_bool;
 use crate::engine::Engine;
-use crate::settings::VacuumSettings;
+use crate::settings::{Privilege, Source, VacuumSettings};
 
 /// The least time between two looks.
 const PAUSE: Duration = Duration::from_millis(100);
@@ -221,6 +221,7 @@ async fn work_on(engine: &Arc<Engine>, database: Oid, table: &Relation, needs: N
 }
 
 async fn work(backend: &Rc<Backend>, table: &Relation, needs: Needs) -> Result<()> {
+    backend.session.settings.start_with("transaction_timeout", "0", Source::Client, Privilege::Superuser)?;
     backend.begin();
     // As a login does, it keeps out of a database that is being copied or dropped.
     let door = backend.object_tag(Namespace::Databases, backend.database);

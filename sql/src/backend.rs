@@ -21,6 +21,9 @@ use crate::profile::Profile;
 use crate::settings::{Privilege, Settings};
 use crate::transaction::Transaction;
 
+/// What a key of variable length is taken to need.
+const VARIABLE_WIDTH: u32 = 16;
+
 pub struct Backend {
     pub engine: Arc<Engine>,
     pub session: Rc<Profile>,
@@ -152,6 +155,12 @@ impl Backend {
 
     pub fn btree(&self, index: &Relation) -> Result<Arc<BTree>> {
         self.engine.node.btree(index.store.ok_or_else(|| no_storage(index))?)
+    }
+
+    /// About as many as PostgreSQL's would have.
+    pub fn index_pages(&self, index: &Relation) -> Result<u32> {
+        let widths = index.columns.iter().map(|it| u32::try_from(it.ty.length()).unwrap_or(VARIABLE_WIDTH));
+        Ok(self.btree(index)?.shape(widths.sum()).pages.try_into().unwrap_or(u32::MAX))
     }
 
     pub fn relation_tag(&self, relation: Oid) -> LockTag {

@@ -7,9 +7,10 @@ INSERT INTO t SELECT g, g FROM generate_series(1, 5) g;
 DELETE FROM t WHERE id IN (2, 3);
 > (2)
 VACUUM t;
-SELECT relpages, reltuples FROM pg_class WHERE relname = 't';
-> relpages | reltuples
-> 1 | 3
+SELECT relname, relpages, reltuples FROM pg_class WHERE relname IN ('t', 't_pkey') ORDER BY 1;
+> relname | relpages | reltuples
+> t | 1 | 3
+> t_pkey | 2 | 3
 INSERT INTO t VALUES (6, 6);
 > (1)
 SELECT ctid, * FROM t;

@@ -1,6 +1,7 @@
 //! Tests that drive tuplock through the wire, as its users do.
 #![cfg(test)]
 
+mod autovacuum;
 mod client;
 mod demonstrations;
 mod lifecycle;
@@ -8,3 +9,4 @@ mod protocol;
 mod raw;
 mod scripts;
 mod specs;
+mod wraparound;

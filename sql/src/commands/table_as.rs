@@ -7,10 +7,9 @@ use std::sync::Arc;
 use tuplock_base::{Error, Result, bail};
 use tuplock_syntax::ast::{self, CreateTableAs, Statement, TableAsForm};
 
-use super::table::{self, column};
-use super::{Outcome, create, refresh, view};
+use super::{Outcome, create, refresh, table, view};
 use crate::backend::Backend;
-use crate::catalog::{Column, Relation, RelationKind};
+use crate::catalog::{Relation, RelationKind};
 use crate::client::Field;
 use crate::exec::Running;
 use crate::prepared::{self, Planned};
@@ -36,10 +35,10 @@ async fn from_query(backend: &Rc<Backend>, statement: &CreateTableAs, query: &as
     let view = backend.view()?;
     let Some(table) = new_table(backend, statement).await? else { return Ok(None) };
     if !statement.with_data {
-        return add(backend, statement, table, &fields(&query)).await.map(|_| None);
+        return add(backend, statement, table, &view::fields(&query)).await.map(|_| None);
     }
     let running = plan(backend, &query).await?.start_in(backend, Vec::new(), view.clone())?;
-    let table = add(backend, statement, table, &fields(&query)).await?;
+    let table = add(backend, statement, table, &view::fields(&query)).await?;
     load(backend, &table, running, &view).await.map(Some)
 }
 
@@ -80,7 +79,7 @@ async fn materialized_view(
     let view = backend.view()?;
     let Some(table) = new_table(backend, statement).await? else { return Ok(None) };
     let kind = RelationKind::MaterializedView { query: query.clone(), populated: false };
-    let relation = add(backend, statement, Relation { kind, ..table }, &fields(&query)).await?;
+    let relation = add(backend, statement, Relation { kind, ..table }, &view::fields(&query)).await?;
     if !statement.with_data {
         return Ok(None);
     }
@@ -94,19 +93,11 @@ async fn new_table(backend: &Backend, statement: &CreateTableAs) -> Result<Optio
     Ok(table)
 }
 
-fn fields(query: &StoredQuery) -> Vec<Field> {
-    query.query.columns().iter().map(Field::of).collect()
-}
-
 async fn add(backend: &Backend, statement: &CreateTableAs, table: Relation, fields: &[Field]) -> Result<Arc<Relation>> {
     if statement.columns.len() > fields.len() {
         bail!(SYNTAX_ERROR, "too many column names were specified");
     }
-    let column = |(position, it): (usize, &Field)| {
-        Column::new(statement.columns.get(position).unwrap_or(&it.name), it.ty, it.typmod)
-    };
-    let columns: Vec<Column> = fields.iter().enumerate().map(column).collect();
-    column::check_all(&columns)?;
+    let columns = view::columns_of(fields, &statement.columns)?;
     create::add(backend, Relation { columns, ..table }).await
 }
 

@@ -11,7 +11,8 @@ use super::table::column;
 use crate::backend::Backend;
 use crate::catalog::overlay::Part;
 use crate::catalog::{Column, Persistence, Relation, RelationKind};
-use crate::tree::{From, Node, StoredQuery, Target};
+use crate::client::Field;
+use crate::tree::{From, Node, StoredQuery};
 use crate::{analysis, bind, locks};
 
 pub async fn create(backend: &Backend, statement: &ast::CreateView) -> Result<()> {
@@ -22,7 +23,7 @@ pub async fn create(backend: &Backend, statement: &ast::CreateView) -> Result<()
     if statement.columns.len() > query.query.width {
         bail!(SYNTAX_ERROR, "CREATE VIEW specifies more column names than columns");
     }
-    let (name, columns) = (&statement.name.name, columns_of(query.query.columns(), &statement.columns)?);
+    let (name, columns) = (&statement.name.name, columns_of(&fields(&query), &statement.columns)?);
     let persistence = match statement.persistence {
         ast::Persistence::Unlogged => bail!(SYNTAX_ERROR, "views cannot be unlogged because they do not have storage"),
         ast::Persistence::Permanent if reads_temporary(backend, &query) => {
@@ -70,12 +71,15 @@ pub fn reads_temporary(backend: &Backend, query: &StoredQuery) -> bool {
         .any(|table| catalog.relation(table.oid).is_some_and(|it| it.persistence == Persistence::Temporary))
 }
 
+pub fn fields(query: &StoredQuery) -> Vec<Field> {
+    query.query.columns().iter().map(Field::of).collect()
+}
+
 /// The columns for a query's result. The first ones take `names`.
-pub fn columns_of(targets: &[Target], names: &[String]) -> Result<Vec<Column>> {
-    let column = |(position, it): (usize, &Target)| {
-        Column::new(names.get(position).unwrap_or(&it.name), it.expr.ty, it.expr.typmod)
-    };
-    let columns: Vec<Column> = targets.iter().enumerate().map(column).collect();
+pub fn columns_of(fields: &[Field], names: &[String]) -> Result<Vec<Column>> {
+    let column =
+        |(position, it): (usize, &Field)| Column::new(names.get(position).unwrap_or(&it.name), it.ty, it.typmod);
+    let columns: Vec<Column> = fields.iter().enumerate().map(column).collect();
     column::check_all(&columns).map(|()| columns)
 }
 

@@ -32,6 +32,8 @@ use tuplock_syntax::ast::{self, AlterAction, AlterRelation, ColumnChange, Object
 use action::Pass;
 use plan::Plan;
 
+pub use storage::record_replica_identity;
+
 use super::{drop, sequence, table};
 use crate::backend::Backend;
 use crate::catalog::acl::Privileges;

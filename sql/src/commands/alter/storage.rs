@@ -1,7 +1,5 @@
 //! How a relation is kept: its options, statistics targets, clustering, persistence and replica identity.
 
-use std::sync::Arc;
-
 use tuplock_base::{Oid, Result, Severity, bail, error};
 use tuplock_syntax::ast::{self, NamedOption};
 
@@ -10,7 +8,7 @@ use super::{Alteration, rename};
 use crate::backend::Backend;
 use crate::catalog::overlay::Part;
 use crate::catalog::relation::ReplicaIdentity;
-use crate::catalog::{Index, IndexState, Persistence, Relation, RelationKind, Timing};
+use crate::catalog::{Persistence, Relation, RelationKind, Timing};
 use crate::commands::options::{self, Subject};
 use crate::commands::table::column;
 use crate::commands::{create, index};
@@ -83,48 +81,17 @@ pub async fn set_statistics(
     }
 }
 
-/// Locks an index of `table`.
-async fn open_index(
-    backend: &Backend,
-    table: &Relation,
-    name: &str,
-    mode: tuplock_lockmgr::LockMode,
-) -> Result<(Arc<Relation>, Index)> {
-    let Some(relation) = backend.catalog().relation_in(table.schema, name).cloned() else {
-        bail!(UNDEFINED_OBJECT, "index \"{name}\" for table \"{}\" does not exist", table.name);
-    };
-    backend.lock_relation(relation.oid, mode).await?;
-    match relation.as_index().cloned() {
-        Some(index) if index.table == table.oid => Ok((relation, index)),
-        Some(_) => bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not an index for table \"{}\"", table.name),
-        None => bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not an index"),
-    }
-}
-
 pub async fn cluster_on(
     backend: &Backend,
     table: &Relation,
     name: Option<&str>,
     mode: tuplock_lockmgr::LockMode,
 ) -> Result<()> {
-    let mut chosen = None;
-    if let Some(name) = name {
-        let (relation, index) = open_index(backend, table, name, mode).await?;
-        if index.predicate.is_some() {
-            bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on partial index \"{name}\"");
-        }
-        if index.state != IndexState::Valid {
-            bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on invalid index \"{name}\"");
-        }
-        chosen = Some(relation.oid);
-    }
-    for (relation, old) in backend.catalog().indexes(table.oid) {
-        let clustered = chosen == Some(relation.oid);
-        if old.clustered != clustered {
-            index::build::edit(backend, relation, move |it| it.clustered = clustered).await?;
-        }
-    }
-    Ok(())
+    let chosen = match name {
+        Some(name) => Some(index::open_of(backend, table, name, mode).await?),
+        None => None,
+    };
+    index::mark_clustered(backend, table, chosen.as_ref()).await
 }
 
 pub async fn set_replica_identity(backend: &Backend, table: &Relation, written: &ast::ReplicaIdentity) -> Result<()> {
@@ -150,7 +117,8 @@ pub async fn record_replica_identity(backend: &Backend, table: Oid, identity: Re
 }
 
 async fn identifying_index(backend: &Backend, table: &Relation, name: &str) -> Result<Oid> {
-    let (relation, index) = open_index(backend, table, name, locks::CREATE_INDEX).await?;
+    let relation = index::open_of(backend, table, name, locks::CREATE_INDEX).await?;
+    let index = relation.require_index()?;
     if !index.unique {
         bail!(WRONG_OBJECT_TYPE, "cannot use non-unique index \"{name}\" as replica identity");
     }

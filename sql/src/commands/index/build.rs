@@ -51,7 +51,9 @@ pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> 
     backend.lock_relation(index, locks::REWRITE).await?;
     let store = backend.xact.create_btree().id();
     backend.catalog().open(index)?.store.into_iter().for_each(|old| backend.xact.drop_store(old));
-    backend.editor().edit(index, Part::Main, move |it: &mut Relation| it.store = Some(store)).await?;
+    let statistics = Arc::default();
+    let renew = move |it: &mut Relation| (it.store, it.statistics) = (Some(store), Arc::clone(&statistics));
+    backend.editor().edit(index, Part::Main, renew).await?;
     let catalog = backend.catalog();
     let relation = catalog.open(index)?;
     let index = relation.require_index()?;
@@ -93,10 +95,11 @@ pub async fn fill(
     rows: Rows,
 ) -> Result<()> {
     let (table, keys) = (Table::open(backend, relation)?, IndexKeys::new(backend, index)?);
-    let (mut builder, mut count) = (IndexBuilder::default(), 0.0);
+    let (mut builder, mut count, mut entries) = (IndexBuilder::default(), 0.0, 0.0);
     while let Some(entry) = scan.next(&backend.xact, table.facts()).await? {
         count += f64::from(entry.alive);
         if let Some(key) = keys.key(backend, &table.decode(entry.row).values).await? {
+            entries += 1.0;
             let is_checked = key.is_unique && entry.alive && rows == Rows::Unchecked;
             builder.add(&key.bytes, entry.root, if is_checked { Uniqueness::Unique } else { Uniqueness::NotUnique });
         }
@@ -104,6 +107,7 @@ pub async fn fill(
     if let Insertion::Conflict(root) = builder.finish(&backend.xact, &*backend.btree(index)?).await? {
         return Err(duplicated(backend, &table, &keys, root).await);
     }
+    *index.statistics.lock() = Statistics { pages: backend.index_pages(index)?, tuples: Some(entries) };
     table.heap.forget_target_pages();
     let mut statistics = relation.statistics.lock();
     // An empty table that was never counted is likely to fill up soon.

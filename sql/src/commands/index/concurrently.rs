@@ -27,6 +27,7 @@ use crate::backend::Backend;
 use crate::catalog::overlay::Part;
 use crate::catalog::relation::ReplicaIdentity;
 use crate::catalog::{Constraint, ConstraintKind, Index, IndexState, Persistence, Relation, RelationKind};
+use crate::commands::alter;
 use crate::commands::create::{self, Placement};
 use crate::commands::drop::{self, Target};
 use crate::locks::{self, INDEX_CONCURRENTLY};
@@ -205,12 +206,7 @@ async fn swap(backend: &Backend, old: &Relation, new: &Relation) -> Result<()> {
     }
     if matches!(&catalog.open(table)?.kind, RelationKind::Table(it) if it.replica_identity == ReplicaIdentity::Index(from))
     {
-        let follow = move |relation: &mut Relation| {
-            if let RelationKind::Table(it) = &mut relation.kind {
-                it.replica_identity = ReplicaIdentity::Index(to);
-            }
-        };
-        editor.edit(table, Part::Main, follow).await?;
+        alter::record_replica_identity(backend, table, ReplicaIdentity::Index(to)).await?;
     }
     Ok(())
 }

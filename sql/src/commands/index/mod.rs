@@ -129,13 +129,28 @@ pub async fn add(backend: &Backend, table: &Relation, definition: Definition) ->
     create::add(backend, Relation { owner: table.owner, columns, options, ..relation }).await
 }
 
+/// Locks an index of `table`.
+pub async fn open_of(
+    backend: &Backend,
+    table: &Relation,
+    name: &str,
+    mode: tuplock_lockmgr::LockMode,
+) -> Result<Arc<Relation>> {
+    let Some(oid) = backend.catalog().relation_in(table.schema, name).map(|it| it.oid) else {
+        bail!(UNDEFINED_OBJECT, "index \"{name}\" for table \"{}\" does not exist", table.name);
+    };
+    backend.lock_relation(oid, mode).await?;
+    let relation = backend.catalog().open(oid)?.clone();
+    if relation.require_index()?.table != table.oid {
+        bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not an index for table \"{}\"", table.name);
+    }
+    Ok(relation)
+}
+
 /// Makes `chosen` the one index that `CLUSTER` orders the table by.
 pub async fn mark_clustered(backend: &Backend, table: &Relation, chosen: Option<&Arc<Relation>>) -> Result<()> {
     if let Some(relation) = chosen {
         let (name, index) = (&relation.name, relation.require_index()?);
-        if index.table != table.oid {
-            bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not an index for table \"{}\"", table.name);
-        }
         if index.predicate.is_some() {
             bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on partial index \"{name}\"");
         }

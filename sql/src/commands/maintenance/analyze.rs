@@ -28,7 +28,7 @@ pub async fn table(backend: &Backend, request: &Request, target: &Target<'_>) ->
         // PostgreSQL now writes `pg_statistic`.
         backend.xact.assign_xid()?;
     }
-    super::record_count(backend, &table, &heap, live);
+    super::record_count(backend, &table, &heap, live)?;
     let (name, pages) = (&table.name, heap.page_count());
     inform(format!(
         "\"{name}\": scanned {pages} of {pages} pages, containing {live} live rows and {dead} dead rows; \

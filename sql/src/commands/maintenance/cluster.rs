@@ -41,10 +41,9 @@ async fn named(backend: &Rc<Backend>, name: &QualifiedName, index: Option<&str>,
     }
     let (catalog, name) = (backend.catalog(), &table.name);
     let index = match index {
-        Some(index) => catalog
-            .relation_in(table.schema, index)
-            .ok_or_else(|| error!(UNDEFINED_OBJECT, "index \"{index}\" for table \"{name}\" does not exist"))?,
+        Some(index) => index::open_of(backend, &table, index, locks::REWRITE).await?,
         None => clustered_index(&catalog, table.oid)
+            .cloned()
             .ok_or_else(|| error!(UNDEFINED_OBJECT, "there is no previously clustered index for table \"{name}\""))?,
     };
     by_index(backend, &table, index.oid, inform).await

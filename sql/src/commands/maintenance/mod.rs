@@ -23,7 +23,7 @@ use crate::backend::Backend;
 use crate::catalog::acl::Privileges;
 use crate::catalog::names::OnBusy;
 use crate::catalog::relation::Statistics;
-use crate::catalog::{Catalog, Relation, RelationKind};
+use crate::catalog::{Catalog, IndexState, Relation, RelationKind};
 use crate::locks;
 
 /// A table on the list.
@@ -173,11 +173,18 @@ pub fn full_name(backend: &Backend, relation: &Relation) -> String {
     format!("{}.{}", backend.catalog().name_of(relation.schema), relation.name)
 }
 
-/// Sets `relpages` and `reltuples`, in place.
-fn record_count(backend: &Backend, relation: &Relation, heap: &Heap, rows: u64) {
+/// Sets `relpages` and `reltuples`, in place. A partial index keeps the count from when it was built.
+fn record_count(backend: &Backend, relation: &Relation, heap: &Heap, rows: u64) -> Result<()> {
+    let catalog = backend.catalog();
+    for (index, _) in
+        catalog.indexes(relation.oid).filter(|(_, it)| it.state >= IndexState::Ready && it.predicate.is_none())
+    {
+        *index.statistics.lock() = Statistics { pages: backend.index_pages(index)?, tuples: Some(rows as f64) };
+    }
     let counted = Statistics { pages: heap.page_count(), tuples: Some(rows as f64) };
     if std::mem::replace(&mut *relation.statistics.lock(), counted) != counted {
         heap.forget_target_pages();
         backend.engine.catalog.invalidate_plans();
     }
+    Ok(())
 }

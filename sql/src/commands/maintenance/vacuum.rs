@@ -56,7 +56,7 @@ async fn in_place(backend: &Backend, table: &Relation, vacuum: &Vacuum, inform: 
             false => format!("\"{}\": stopping truncate due to conflicting lock request", table.name),
         });
     }
-    super::record_count(backend, table, &heap, report.live_tuples);
+    super::record_count(backend, table, &heap, report.live_tuples)?;
     let VacuumReport { removed_tuples, live_tuples, recently_dead_tuples, cleaned_indexes, .. } = report;
     inform(format!(
         "finished vacuuming \"{name}\": index scans: {}\n\

@@ -12,8 +12,6 @@ use crate::locks;
 use crate::system::{Body, SystemFunction};
 
 const PAGE_SIZE: i64 = 8192;
-/// What a key of variable length is taken to need.
-const VARIABLE_WIDTH: u32 = 16;
 
 pub const FUNCTIONS: &[SystemFunction] = &[
     size("pg_relation_size", &[Type::REGCLASS], Body::Waits(|backend, args| Box::pin(own(backend, args)))),
@@ -45,10 +43,7 @@ pub async fn while_locked(
 fn bytes(backend: &Backend, relation: &Relation) -> Result<Datum> {
     let pages = match relation.kind {
         RelationKind::Table(_) | RelationKind::MaterializedView { .. } => backend.heap(relation)?.page_count().into(),
-        RelationKind::Index(_) => {
-            let widths = relation.columns.iter().map(|it| u32::try_from(it.ty.length()).unwrap_or(VARIABLE_WIDTH));
-            backend.btree(relation)?.shape(widths.sum()).pages as i64
-        }
+        RelationKind::Index(_) => backend.index_pages(relation)?.into(),
         RelationKind::Sequence(_) => 1,
         RelationKind::View(_) | RelationKind::System(_) => 0,
     };
