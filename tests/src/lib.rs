@@ -3,6 +3,7 @@
 
 mod autovacuum;
 mod client;
+mod databases;
 mod demonstrations;
 mod lifecycle;
 mod protocol;

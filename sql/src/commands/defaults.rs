@@ -1,12 +1,13 @@
 //! The settings that sessions start with: `ALTER SYSTEM`, `ALTER DATABASE SET` and `ALTER ROLE SET`.
 
-use tuplock_base::{Error, Oid, Result, Severity};
+use tuplock_base::{Error, Oid, Result, Severity, bail};
+use tuplock_lockmgr::{LockMode, Owner};
 use tuplock_syntax::ast::Set;
 
 use super::{database, role};
 use crate::backend::Backend;
 use crate::catalog::overlay::Part;
-use crate::catalog::{Database, Object, Role};
+use crate::catalog::{Database, Namespace, Object, Role};
 use crate::settings::{self, Privilege};
 
 /// A change to a list of stored settings.
@@ -72,16 +73,25 @@ pub fn alter_system(backend: &Backend, set: &Set) -> Result<()> {
 
 pub async fn alter_database(backend: &Backend, name: &str, set: &Set) -> Result<()> {
     let oid = backend.catalog().database_named(name).ok_or_else(|| database::missing(name))?.oid;
-    database::await_exclusive_use(backend, oid).await?;
-    set_for_database(backend, &*database::find_owned(backend, name)?, set).await
+    role::depend_on_shared(backend, Namespace::Databases, oid).await?;
+    set_for_database(backend, oid, set).await?;
+    backend.xact.locker().release(
+        backend.object_tag(Namespace::Databases, oid),
+        LockMode::AccessShare,
+        Owner::Transaction,
+    );
+    Ok(())
 }
 
-pub async fn set_for_database(backend: &Backend, database: &Database, set: &Set) -> Result<()> {
+/// The caller has locked the database.
+pub async fn set_for_database(backend: &Backend, oid: Oid, set: &Set) -> Result<()> {
+    let catalog = backend.catalog();
+    let Some(object @ Object::Database(database)) = catalog.get(oid) else {
+        bail!(INTERNAL_ERROR, "cache lookup failed for database {oid}");
+    };
+    catalog.require_owner_of(backend.current_user(), object)?;
     let settings = Change::written(backend, set)?.apply(backend, database.settings.clone())?;
-    backend
-        .editor()
-        .edit(database.oid, Part::Settings, move |it: &mut Database| it.settings.clone_from(&settings))
-        .await
+    backend.editor().edit(oid, Part::Settings, move |it: &mut Database| it.settings.clone_from(&settings)).await
 }
 
 /// `database` is [`Oid::INVALID`] for all of them.

@@ -77,9 +77,7 @@ fn check_access(backend: &Backend, role: &Role, database: &Database) -> Result<(
     if role.connection_limit.is_some_and(|limit| count(&|it| it.login == role.oid) > limit) {
         bail!(TOO_MANY_CONNECTIONS, "too many connections for role \"{}\"", role.name);
     }
-    if database.acl.is_some()
-        && !backend.catalog().privileges(role.oid, database.owner, &database.acl).contains(Privileges::CONNECT)
-    {
+    if !backend.catalog().database_privileges(role.oid, database).contains(Privileges::CONNECT) {
         return Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied for database \"{name}\"")
             .detail("User does not have CONNECT privilege."));
     }
@@ -95,11 +93,13 @@ fn apply_settings(backend: &Backend, role: &Role, database: &Database, own: &[(S
         Oid::INVALID => Some((name, value, Source::Role)),
         oid => (oid == database.oid).then_some((name, value, Source::RoleInDatabase)),
     });
-    // Whoever stored these had the right to. One that no longer works must not keep everyone out.
+    // Whoever stored these had the right to, but a stored role is only for its members. One that fails must not keep
+    // everyone out.
     for (name, value, source) in
         database.settings.iter().map(|(name, value)| (name, value, Source::Database)).chain(of_role)
     {
-        if let Err(error) = settings.start_with(name, value, source, Privilege::Superuser) {
+        let allowed = super::set::require_may_set(backend, name, value);
+        if let Err(error) = allowed.and_then(|()| settings.start_with(name, value, source, Privilege::Superuser)) {
             backend.notice(error.severity(Severity::Warning));
         }
     }

@@ -84,8 +84,7 @@ pub fn require_may_set(backend: &Backend, setting: &str, name: &str) -> Result<(
     let role =
         catalog.role_named(name).ok_or_else(|| error!(INVALID_PARAMETER_VALUE, "role \"{name}\" does not exist"))?;
     if is_role {
-        let user = backend.session_user();
-        if !catalog.is_superuser(user) && !catalog.is_member(user, role.oid, |membership| membership.set) {
+        if !catalog.can_set_role(backend.session_user(), role.oid) {
             bail!(INSUFFICIENT_PRIVILEGE, "permission denied to set role \"{name}\"");
         }
     } else if role.oid != backend.session.activity.login && !catalog.is_superuser(backend.session.activity.login) {

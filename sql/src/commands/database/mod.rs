@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_lockmgr::{Interrupt, LockMode, Owner, ProcKind, WaitEvent};
+use tuplock_lockmgr::{Interrupt, LockMode, ProcKind, WaitEvent};
 
 pub use alter::alter;
 pub use create::create;
@@ -59,14 +59,6 @@ pub async fn drop(backend: &Backend, name: &str, if_exists: bool, others: Others
     super::defaults::forget_database(backend, oid).await?;
     let contents = backend.engine.catalog.cluster().catalog(oid);
     contents.relations().filter_map(|relation| relation.store).for_each(|store| backend.xact.drop_store(store));
-    Ok(())
-}
-
-/// Waits for a command that drops or renames the database, and holds no lock afterwards.
-pub async fn await_exclusive_use(backend: &Backend, database: Oid) -> Result<()> {
-    let tag = backend.object_tag(Namespace::Databases, database);
-    super::role::depend_on_shared(backend, Namespace::Databases, database).await?;
-    backend.xact.locker().release(tag, LockMode::AccessShare, Owner::Transaction);
     Ok(())
 }
 
@@ -125,7 +117,7 @@ async fn await_sessions(backend: &Backend, database: Oid, noun: &str) -> Result<
 }
 
 /// A database that the current user owns, with no lock on it.
-pub fn find_owned(backend: &Backend, name: &str) -> Result<Arc<Database>> {
+fn find_owned(backend: &Backend, name: &str) -> Result<Arc<Database>> {
     let catalog = backend.catalog();
     let database = catalog.database_named(name).ok_or_else(|| missing(name))?;
     catalog.require_owner_of(backend.current_user(), &Object::Database(database.clone()))?;

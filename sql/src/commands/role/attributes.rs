@@ -225,7 +225,7 @@ async fn set_default(backend: &Backend, role: Option<&RoleSpec>, database: Optio
     }
     match (role, database) {
         (Some(role), _) => defaults::set_for_role(backend, &*super::get(backend, role.oid)?, scope, set).await,
-        (None, Some(name)) => defaults::set_for_database(backend, &*database::find_owned(backend, name)?, set).await,
+        (None, Some(_)) => defaults::set_for_database(backend, scope, set).await,
         (None, None) if backend.is_superuser() => {
             Err(Error::unsupported("ALTER ROLE ALL without IN DATABASE").hint("Use ALTER SYSTEM."))
         }

@@ -51,7 +51,8 @@ relation! { PG_AUTHID = table pg_authid 1260, |backend, catalog|
         oid: OID = it.oid, rolname: NAME = &*it.name, rolsuper: BOOL = it.superuser, rolinherit: BOOL = it.inherit,
         rolcreaterole: BOOL = it.create_role, rolcreatedb: BOOL = it.create_database, rolcanlogin: BOOL = it.login,
         rolreplication: BOOL = it.replication, rolbypassrls: BOOL = it.bypass_row_security,
-        rolconnlimit: INT4 = connection_limit(it.connection_limit), rolpassword: TEXT, rolvaliduntil: TIMESTAMPTZ,
+        rolconnlimit: INT4 = connection_limit(it.connection_limit), rolpassword: TEXT,
+        rolvaliduntil: TIMESTAMPTZ = it.valid_until.clone(),
     }
 }
 
@@ -60,8 +61,9 @@ relation! { PG_ROLES = view pg_roles 12000, |_, catalog|
         rolname: NAME = &*it.name, rolsuper: BOOL = it.superuser, rolinherit: BOOL = it.inherit,
         rolcreaterole: BOOL = it.create_role, rolcreatedb: BOOL = it.create_database, rolcanlogin: BOOL = it.login,
         rolreplication: BOOL = it.replication, rolconnlimit: INT4 = connection_limit(it.connection_limit),
-        rolpassword: TEXT = HIDDEN_PASSWORD, rolvaliduntil: TIMESTAMPTZ, rolbypassrls: BOOL = it.bypass_row_security,
-        rolconfig: TEXT_ARRAY = role_settings(it, Oid::INVALID), oid: OID = it.oid,
+        rolpassword: TEXT = HIDDEN_PASSWORD, rolvaliduntil: TIMESTAMPTZ = it.valid_until.clone(),
+        rolbypassrls: BOOL = it.bypass_row_security, rolconfig: TEXT_ARRAY = role_settings(it, Oid::INVALID),
+        oid: OID = it.oid,
     }
 }
 
@@ -69,7 +71,8 @@ relation! { PG_USER = view pg_user 12014, |_, catalog|
     for it in roles(catalog).filter(|it| it.login) => {
         usename: NAME = &*it.name, usesysid: OID = it.oid, usecreatedb: BOOL = it.create_database,
         usesuper: BOOL = it.superuser, userepl: BOOL = it.replication, usebypassrls: BOOL = it.bypass_row_security,
-        passwd: TEXT = HIDDEN_PASSWORD, valuntil: TIMESTAMPTZ, useconfig: TEXT_ARRAY = role_settings(it, Oid::INVALID),
+        passwd: TEXT = HIDDEN_PASSWORD, valuntil: TIMESTAMPTZ = it.valid_until.clone(),
+        useconfig: TEXT_ARRAY = role_settings(it, Oid::INVALID),
     }
 }
 

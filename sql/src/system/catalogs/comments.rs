@@ -41,7 +41,7 @@ fn comments(object: &Object) -> impl Iterator<Item = (i64, &str)> {
         Object::Schema(it) => &it.comment,
         Object::Relation(it) => &it.comment,
         Object::Constraint(it) => &it.comment,
-        Object::Extension(_) => &None,
+        Object::Extension(it) => &it.comment,
     };
     let columns = object.as_relation().into_iter().flat_map(|it| it.live_columns());
     let all = [(0, own)].into_iter().chain(columns.map(|(position, it)| (column_number(position), &it.comment)));

@@ -158,9 +158,8 @@ relation! { PG_AM = table pg_am 2601, |_, _|
 
 relation! { PG_EXTENSION = table pg_extension 3079, |_, catalog|
     for it in catalog.local.iter().filter_map(Object::as_extension) => {
-        oid: OID = it.oid, extname: NAME = &*it.name, extowner: OID = bootstrap::SUPERUSER,
-        extnamespace: OID = it.schema, extrelocatable: BOOL = true,
-        extversion: TEXT = (it.name == "pgrowlocks").then_some("1.2"),
+        oid: OID = it.oid, extname: NAME = &*it.name, extowner: OID = it.owner,
+        extnamespace: OID = it.schema, extrelocatable: BOOL = true, extversion: TEXT = it.version,
         extconfig: OID_ARRAY, extcondition: TEXT_ARRAY,
     }
 }
