@@ -14,7 +14,8 @@ use crate::backend::Backend;
 use crate::catalog::acl::{Grant, PUBLIC, Privileges};
 use crate::catalog::grants::{self, Grants};
 use crate::catalog::overlay::Part;
-use crate::catalog::{Catalog, Object, Relation, names};
+use crate::catalog::relation::SYSTEM_COLUMNS;
+use crate::catalog::{Catalog, Object, Relation, RelationKind, names};
 use crate::locks;
 
 /// Each word, and what errors call it. Those with no privilege are for kinds of object that tuplock lacks.
@@ -169,7 +170,10 @@ async fn change(backend: &Backend, oid: Oid, request: &Request) -> Result<()> {
         bail!(INSUFFICIENT_PRIVILEGE, "permission denied for {noun} {}", object.name());
     }
     if privileges.is_empty() || (privileges != wanted && request.privileges.is_some()) {
-        backend.notice(shortfall(request.action, privileges, object.name()));
+        backend.notice(shortfall(request.action, privileges, &format!("\"{}\"", object.name())));
+    }
+    if let (GrantAction::Revoke(_), Some(relation)) = (request.action, object.as_relation()) {
+        warn_of_columns(backend, &grants, relation, request.action, wanted & Privileges::OF_COLUMN);
     }
     for &grantee in &request.grantees {
         let whole = Grant { grantee, grantor, privileges, grantable: privileges };
@@ -187,6 +191,18 @@ async fn change(backend: &Backend, oid: Oid, request: &Request) -> Result<()> {
     role::depend_on(backend, newly_mentioned).await
 }
 
+/// To revoke on a table is also to revoke on each column, and PostgreSQL warns for each where the user falls short.
+fn warn_of_columns(backend: &Backend, grants: &Grants, relation: &Relation, action: GrantAction, wanted: Privileges) {
+    let (_, done) = grants.best_grantor(backend.current_user(), wanted);
+    if done == wanted || (wanted == Privileges::OF_COLUMN && !done.is_empty()) {
+        return;
+    }
+    let system = SYSTEM_COLUMNS.into_iter().filter(|_| !matches!(relation.kind, RelationKind::View(_)));
+    for column in system.chain(relation.live_columns().map(|(_, column)| column.name.as_str())) {
+        backend.notice(shortfall(action, done, &format!("column \"{column}\" of relation \"{}\"", relation.name)));
+    }
+}
+
 fn mentioned(list: &[Grant]) -> BTreeSet<Oid> {
     list.iter().flat_map(|grant| [grant.grantee, grant.grantor]).collect()
 }
@@ -200,11 +216,11 @@ fn held(catalog: &Catalog, role: Oid, object: &Object) -> Privileges {
     }
 }
 
-fn shortfall(action: GrantAction, done: Privileges, name: &str) -> Error {
+fn shortfall(action: GrantAction, done: Privileges, subject: &str) -> Error {
     let amount = if done.is_empty() { "no" } else { "not all" };
     let warning = match action {
-        GrantAction::Grant => error!(PRIVILEGE_NOT_GRANTED, "{amount} privileges were granted for \"{name}\""),
-        GrantAction::Revoke(_) => error!(PRIVILEGE_NOT_REVOKED, "{amount} privileges could be revoked for \"{name}\""),
+        GrantAction::Grant => error!(PRIVILEGE_NOT_GRANTED, "{amount} privileges were granted for {subject}"),
+        GrantAction::Revoke(_) => error!(PRIVILEGE_NOT_REVOKED, "{amount} privileges could be revoked for {subject}"),
     };
     warning.severity(Severity::Warning)
 }
