@@ -4,13 +4,14 @@ CREATE ROLE o_reader;
 
 -- The owner of a database may create in its public schema.
 SET ROLE o_old;
-CREATE TABLE t (id serial PRIMARY KEY);
+CREATE TABLE t (id int PRIMARY KEY);
 > ERROR 42501: permission denied for schema public
 > POSITION: 14
 RESET ROLE;
 ALTER DATABASE test_ownership OWNER TO o_old;
 SET ROLE o_old;
-CREATE TABLE t (id serial PRIMARY KEY);
+CREATE TABLE t (id int PRIMARY KEY);
+CREATE SEQUENCE t_id_seq OWNED BY t.id;
 CREATE SCHEMA s;
 GRANT SELECT ON t TO o_reader;
 
@@ -35,7 +36,7 @@ DROP SCHEMA s;
 RESET ROLE;
 REVOKE o_new FROM o_old;
 
--- Indexes and serial sequences follow their table, and grants their owner.
+-- Indexes and owned sequences follow their table, and grants their owner.
 ALTER INDEX t_pkey OWNER TO o_new;
 > WARNING 42809: cannot change owner of index "t_pkey"
 > HINT: Change the ownership of the index's table instead.
@@ -55,8 +56,8 @@ ROLLBACK;
 DROP ROLE o_old;
 > ERROR 2BP01: role "o_old" cannot be dropped because some objects depend on it
 > DETAIL: owner of database test_ownership
-> owner of sequence t_id_seq
 > owner of table t
+> owner of sequence t_id_seq
 DROP ROLE o_reader;
 > ERROR 2BP01: role "o_reader" cannot be dropped because some objects depend on it
 > DETAIL: privileges for table t
@@ -88,8 +89,8 @@ DROP ROLE o_old;
 DROP ROLE o_new;
 > ERROR 2BP01: role "o_new" cannot be dropped because some objects depend on it
 > DETAIL: owner of database test_ownership
-> owner of sequence t_id_seq
 > owner of table t
+> owner of sequence t_id_seq
 > owner of schema s
 
 -- DROP OWNED leaves databases, and takes others' objects only with CASCADE.

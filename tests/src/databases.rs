@@ -122,6 +122,8 @@ async fn what_is_not_carried_out_is_said() {
     for (sql, start) in [
         ("CREATE USER app PASSWORD 'secret'", "WARNING 01000: the password is not stored"),
         ("CREATE EXTENSION pgcrypto", "NOTICE 00000: of extension \"pgcrypto\", tuplock has only"),
+        ("CREATE EXTENSION \"uuid-ossp\"", "NOTICE 00000: of extension \"uuid-ossp\", tuplock has only"),
+        ("SELECT uuid_extract_version(uuid_generate_v4()) AS version", "version\n4"),
         ("CREATE EXTENSION hstore", "ERROR 0A000: extension \"hstore\" is not available"),
         ("CREATE DATABASE d ENCODING 'LATIN1'", "ERROR 0A000"),
         ("CREATE DATABASE d LOCALE 'en_US.UTF-8'", "ERROR 0A000"),

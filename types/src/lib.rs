@@ -42,7 +42,7 @@ pub use datetime::Interval;
 pub use datum::Datum;
 pub use env::Env;
 pub use formats::{ByteaOutput, DateFormat, DateOrder, DateStyle, Formats, IntervalStyle};
-pub use functions::{PatternCache, quote_literal};
+pub use functions::{PatternCache, quote_literal, random_uuid};
 pub use io::utf8;
 pub use json::Json;
 pub use numeric::Numeric;

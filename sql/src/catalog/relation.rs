@@ -15,9 +15,6 @@ use super::sequence::Sequence;
 use crate::system::SystemRelation;
 use crate::tree::{Expr, Order, StoredQuery};
 
-/// In the order of their numbers, which are negative.
-pub const SYSTEM_COLUMNS: [&str; 6] = ["tableoid", "cmax", "xmax", "cmin", "xmin", "ctid"];
-
 #[derive(Clone)]
 pub struct Relation {
     pub oid: Oid,

@@ -6,9 +6,9 @@ use tuplock_syntax::ast::{Comment, CommentTarget, ObjectKind, QualifiedName};
 use super::{address, database, role};
 use crate::backend::Backend;
 use crate::catalog::overlay::Part;
-use crate::catalog::relation::SYSTEM_COLUMNS;
 use crate::catalog::{Namespace, Object, Relation, Role};
 use crate::locks;
+use crate::tree::SystemColumn;
 
 pub async fn run(backend: &Backend, statement: &Comment) -> Result<()> {
     let text = statement.text.clone().filter(|text| !text.is_empty());
@@ -40,7 +40,7 @@ pub async fn run(backend: &Backend, statement: &Comment) -> Result<()> {
 
 async fn on_column(backend: &Backend, table: &QualifiedName, column: &str, text: Option<String>) -> Result<()> {
     let relation = backend.open_relation(table, locks::COMMENT, |_, _| Ok(())).await?;
-    if SYSTEM_COLUMNS.contains(&column) && relation.has_heap() {
+    if SystemColumn::named(column).is_some() && relation.has_heap() {
         return Err(Error::unsupported("comments on system columns"));
     }
     let Some(position) = relation.column_named(column) else {

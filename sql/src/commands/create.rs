@@ -41,7 +41,8 @@ pub async fn place(backend: &Backend, name: &QualifiedName, written: ast::Persis
         if wanted == Persistence::Unlogged {
             bail!(INVALID_TABLE_DEFINITION, "only temporary relations may be created in temporary schemas");
         }
-        return Ok(Placement { schema: temporary::schema(backend).await?, persistence: Persistence::Temporary });
+        let schema = temporary::schema(backend).await.map_err(|error| error.at(name.at))?;
+        return Ok(Placement { schema, persistence: Persistence::Temporary });
     }
     let mut locked = None;
     loop {

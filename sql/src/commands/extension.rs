@@ -35,6 +35,13 @@ const AVAILABLE: &[Available] = &[
         trusted: true,
         only: Some("gen_random_uuid()"),
     },
+    Available {
+        name: "uuid-ossp",
+        version: "1.1",
+        comment: "generate universally unique identifiers (UUIDs)",
+        trusted: true,
+        only: Some("uuid_generate_v4()"),
+    },
 ];
 
 /// Every PostgreSQL database has it, so schemas ask for it with `IF NOT EXISTS` whether they use it or not.

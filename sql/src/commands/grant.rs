@@ -14,9 +14,9 @@ use crate::backend::Backend;
 use crate::catalog::acl::{Grant, PUBLIC, Privileges};
 use crate::catalog::grants::{self, Grants};
 use crate::catalog::overlay::Part;
-use crate::catalog::relation::SYSTEM_COLUMNS;
 use crate::catalog::{Catalog, Object, Relation, RelationKind, names};
 use crate::locks;
+use crate::tree::SystemColumn;
 
 /// Each word, and what errors call it. Those with no privilege are for kinds of object that tuplock lacks.
 const WORDS: &[(&str, &str, Privileges)] = &[
@@ -197,7 +197,10 @@ fn warn_of_columns(backend: &Backend, grants: &Grants, relation: &Relation, acti
     if done == wanted || (wanted == Privileges::OF_COLUMN && !done.is_empty()) {
         return;
     }
-    let system = SYSTEM_COLUMNS.into_iter().filter(|_| !matches!(relation.kind, RelationKind::View(_)));
+    let system = SystemColumn::all()
+        .rev()
+        .map(|column| column.name())
+        .filter(|_| !matches!(relation.kind, RelationKind::View(_)));
     for column in system.chain(relation.live_columns().map(|(_, column)| column.name.as_str())) {
         backend.notice(shortfall(action, done, &format!("column \"{column}\" of relation \"{}\"", relation.name)));
     }

@@ -67,7 +67,12 @@ static FUNCTIONS: &[&[SystemFunction]] = &[
 ];
 
 /// Functions that exist once their extension is created, in its schema.
-static OF_EXTENSIONS: &[(&str, SystemFunction)] = &[("pgrowlocks", locks::PGROWLOCKS)];
+static OF_EXTENSIONS: &[(&str, SystemFunction)] = &[("pgrowlocks", locks::PGROWLOCKS), ("uuid-ossp", UUID_GENERATE_V4)];
+
+const UUID_GENERATE_V4: SystemFunction = SystemFunction {
+    signature: Signature::new("uuid_generate_v4", &[], Type::UUID).volatile(),
+    body: Body::Plain(|backend, _| Ok(tuplock_types::random_uuid(backend))),
+};
 
 pub fn relations() -> impl Iterator<Item = &'static SystemRelation> {
     RELATIONS.iter().chain(catalogs::RELATIONS)

@@ -125,7 +125,7 @@ impl SystemColumn {
     /// Past every ordinary column.
     const FIRST: usize = 1 << 16;
 
-    pub fn all() -> impl Iterator<Item = SystemColumn> {
+    pub fn all() -> impl DoubleEndedIterator<Item = SystemColumn> {
         Self::ALL.iter().map(|it| it.0)
     }
 

@@ -25,6 +25,7 @@ use tuplock_base::Result;
 use crate::{Builtin, Call, Datum, Operator, Rows};
 pub use format::quote_literal;
 pub(crate) use integer::{and, or, xor};
+pub use random::random_uuid;
 pub use regexp::PatternCache;
 
 pub(crate) const FUNCTIONS: &[&[Builtin]] = &[

@@ -2,7 +2,7 @@
 
 use tuplock_base::{Result, bail};
 
-use crate::{Builtin, Call, Datum};
+use crate::{Builtin, Call, Datum, Env};
 
 pub const FUNCTIONS: &[Builtin] = functions! {
     "random"() -> FLOAT8 .volatile() = |_, call| Ok(((call.env.random() >> 12) as f64 / (1u64 << 52) as f64).into());
@@ -25,19 +25,24 @@ fn random_between(args: &[Datum], call: &Call) -> Result<Datum> {
 }
 
 /// The low half is random, after the two bits of the variant.
-fn uuid(version: u64, high: u64, call: &Call) -> Result<Datum> {
-    let (high, low) = (high & !0xf000 | version << 12, call.env.random() >> 2 | 1 << 63);
-    Ok(Datum::Uuid((u128::from(high) << 64 | u128::from(low)).to_be_bytes()))
+fn uuid(version: u64, high: u64, env: &dyn Env) -> Datum {
+    let (high, low) = (high & !0xf000 | version << 12, env.random() >> 2 | 1 << 63);
+    Datum::Uuid((u128::from(high) << 64 | u128::from(low)).to_be_bytes())
+}
+
+/// Of version 4.
+pub fn random_uuid(env: &dyn Env) -> Datum {
+    uuid(4, env.random(), env)
 }
 
 fn uuid_v4(_: &[Datum], call: &Call) -> Result<Datum> {
-    uuid(4, call.env.random(), call)
+    Ok(random_uuid(call.env))
 }
 
 /// Milliseconds since 1970, then twelve bits of the fraction of a millisecond.
 fn uuid_v7(_: &[Datum], call: &Call) -> Result<Datum> {
     let micros = call.env.clock_time() as u64;
-    uuid(7, ((micros / 1000) << 16) | (micros % 1000 * 4096 / 1000), call)
+    Ok(uuid(7, ((micros / 1000) << 16) | (micros % 1000 * 4096 / 1000), call.env))
 }
 
 fn version(uuid: &Datum) -> Option<i16> {
