@@ -69,7 +69,10 @@ async fn aborted_transactions_force_a_vacuum_of_every_table() {
     let stage = Stage::with(Server::builder().setting("autovacuum", "off"));
     let session = stage.session().await;
     session.run("CREATE TEMP TABLE idle AS SELECT 1; CREATE TABLE t (id int)").await;
-    let abort = "INSERT INTO t VALUES (1); ROLLBACK TO s;";
-    session.run(&format!("BEGIN; SAVEPOINT s; {} COMMIT", abort.repeat(20_100))).await;
+    // The insert gives an xid to each level around it.
+    let aborts = format!("BEGIN; {} INSERT INTO t VALUES (1); ROLLBACK", "SAVEPOINT s;".repeat(100));
+    for _ in 0..201 {
+        session.run(&aborts).await;
+    }
     until(async || counted(&session, "idle").await == "1" && counted(&session, "t").await == "0").await;
 }

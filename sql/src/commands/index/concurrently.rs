@@ -81,7 +81,7 @@ pub async fn drop(backend: &Rc<Backend>, statement: &ast::DropObjects) -> Result
     build::edit(backend, &index, invalidate).await?;
     backend.lock_for_session(table, INDEX_CONCURRENTLY).await?;
     backend.lock_for_session(index.oid, INDEX_CONCURRENTLY).await?;
-    retire(backend, table, &[index.clone()]).await?;
+    retire(backend, table, std::slice::from_ref(&index)).await?;
     finish(backend, &[table, index.oid]).await
 }
 
