@@ -16,8 +16,6 @@ pub enum Source {
     /// ALTER SYSTEM.
     File,
     CommandLine,
-    /// ALTER ROLE ALL.
-    Global,
     Database,
     Role,
     RoleInDatabase,
@@ -34,7 +32,6 @@ impl Source {
             Source::Default => "default",
             Source::File => "configuration file",
             Source::CommandLine => "command line",
-            Source::Global => "global",
             Source::Database => "database",
             Source::Role => "user",
             Source::RoleInDatabase => "database user",

@@ -18,7 +18,7 @@ pub use create::create;
 
 use crate::activity::Activity;
 use crate::backend::Backend;
-use crate::catalog::{Database, Namespace, Object, bootstrap};
+use crate::catalog::{Database, Namespace, Object};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
