@@ -86,6 +86,10 @@ impl Analyzed {
 
     pub async fn plan(self, backend: &Backend) -> Result<Planned> {
         self.lock_indexes(backend).await?;
+        self.plan_without_index_locks(backend)
+    }
+
+    pub fn plan_without_index_locks(self, backend: &Backend) -> Result<Planned> {
         let (fields, writes) = (self.fields(), self.writes(backend));
         let verb = self.query.modify().map_or("SELECT", |modify| modify.action.verb());
         Ok(Planned {

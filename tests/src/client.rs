@@ -6,7 +6,8 @@ use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures_util::StreamExt;
+use bytes::Bytes;
+use futures_util::{SinkExt, StreamExt, TryStreamExt};
 use tokio::task::JoinHandle;
 use tokio_postgres::error::{DbError, ErrorPosition};
 use tokio_postgres::{AsyncMessage, Config, NoTls, SimpleQueryMessage};
@@ -136,12 +137,38 @@ impl Session {
                 }
                 Ok(_) => {}
                 // Whether rows came before an error depends on the plan.
-                Err(error) => {
-                    text = error.as_db_error().map_or_else(|| format!("{error}\n"), report);
-                    break;
-                }
+                Err(error) => return self.after_notices(Err(error)),
             }
         }
+        self.after_notices(Ok(text))
+    }
+
+    /// Sends the data a few bytes at a time, so that lines and characters are cut in two.
+    pub async fn copy_in(&self, sql: &str, data: &[u8]) -> String {
+        let copied = async {
+            let mut sink = pin!(self.client.copy_in(sql).await?);
+            for piece in data.chunks(3) {
+                sink.send(Bytes::copy_from_slice(piece)).await?;
+            }
+            Ok(format!("({})\n", sink.finish().await?))
+        };
+        self.after_notices(copied.await)
+    }
+
+    pub async fn copy_out(&self, sql: &str) -> String {
+        let copied = async { self.client.copy_out(sql).await?.try_collect::<Vec<_>>().await };
+        let printable = |byte: u8| {
+            if byte < b' ' && !b"\t\n".contains(&byte) || byte > b'~' {
+                format!("<{byte:x}>")
+            } else {
+                char::from(byte).into()
+            }
+        };
+        self.after_notices(copied.await.map(|pieces| pieces.concat().into_iter().map(printable).collect()))
+    }
+
+    fn after_notices(&self, outcome: Result<String, tokio_postgres::Error>) -> String {
+        let text = outcome.unwrap_or_else(|error| error.as_db_error().map_or_else(|| format!("{error}\n"), report));
         std::mem::take(&mut *self.notices.lock().unwrap()) + &text
     }
 }

@@ -3,6 +3,7 @@
 
 mod autovacuum;
 mod client;
+mod copy;
 mod databases;
 mod demonstrations;
 mod lifecycle;

@@ -1,6 +1,8 @@
 //! Runs the scripts in `sql/`. Each holds statements, and under each, in lines that start with `>`, what
 //! PostgreSQL 18 answered.
 //!
+//! The data for a `COPY` goes above it, in lines that start with `<`. There, `^M` is a carriage return.
+//!
 //! `TUPLOCK_SCRIPTS` names the files to run, if not all. With `TUPLOCK_RECORD` set to a connection string, they run
 //! on that server and its answers are written into them.
 
@@ -57,14 +59,23 @@ async fn play(mut config: Config, path: &Path, script: &str) -> String {
     admin.transcript(&format!("DROP DATABASE IF EXISTS {database} WITH (FORCE)")).await;
     assert_eq!(admin.transcript(&format!("CREATE DATABASE {database}")).await, "");
     let session = Session::connect(config.dbname(&database)).await;
-    let (mut played, mut statement) = (String::new(), String::new());
+    let (mut played, mut statement, mut data) = (String::new(), String::new(), String::new());
     for line in script.lines().filter(|line| !line.starts_with('>')) {
         played += &format!("{line}\n");
-        if !line.starts_with("--") {
+        if let Some(line) = line.strip_prefix('<') {
+            data += &format!("{}\n", line.replace("^M", "\r"));
+        } else if !line.starts_with("--") {
             statement += &format!("{line}\n");
         }
         if statement.trim_end().ends_with(';') {
-            let answer = session.transcript(std::mem::take(&mut statement).trim()).await;
+            let (sql, data) = (std::mem::take(&mut statement), std::mem::take(&mut data));
+            let answer = match sql.trim() {
+                copy if copy.starts_with("COPY") && copy.contains("STDIN") => {
+                    session.copy_in(copy, data.as_bytes()).await
+                }
+                copy if copy.starts_with("COPY") && copy.contains("STDOUT") => session.copy_out(copy).await,
+                sql => session.transcript(sql).await,
+            };
             played.extend(answer.lines().map(|line| format!("{}\n", format!("> {line}").trim_end())));
         }
     }

@@ -4,6 +4,7 @@ mod address;
 mod alter;
 mod checkpoint;
 mod comment;
+mod copy;
 mod create;
 mod database;
 mod defaults;
@@ -113,6 +114,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
         Grant(it) => Box::pin(grant::run(backend, it)).await?,
         GrantRole(it) => Box::pin(role::membership::run(backend, it)).await?,
         Explain { options, statement } => return Box::pin(explain::run(backend, options, statement)).await,
+        Copy(it) => return Box::pin(copy::run(backend, it)).await,
         Checkpoint => checkpoint::run(backend)?,
         AlterSystem(set) => defaults::alter_system(backend, set)?,
         _ => return Err(Error::unsupported(statement.tag())),

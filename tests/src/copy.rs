@@ -1,0 +1,68 @@
+//! What `sql/copy.sql` cannot show of `COPY`.
+
+use futures_util::TryStreamExt;
+
+use crate::client::Stage;
+use crate::raw::Raw;
+
+#[tokio::test]
+async fn binary_data_goes_out_and_back_in() {
+    let stage = Stage::new();
+    let session = stage.session().await;
+    session.run("CREATE TABLE a AS VALUES (1, 'é', ARRAY[1.50]), (NULL, '', NULL); CREATE TABLE b (LIKE a)").await;
+    let data = session
+        .client
+        .copy_out("COPY a TO STDOUT (FORMAT binary)")
+        .await
+        .unwrap()
+        .try_collect::<Vec<_>>()
+        .await
+        .unwrap()
+        .concat();
+    let load = "COPY b FROM STDIN (FORMAT binary)";
+    assert!(
+        session.copy_in(load, &data[..data.len() - 5]).await.starts_with("ERROR 22P04: unexpected EOF in COPY data")
+    );
+    assert_eq!(session.copy_in(load, &data).await, "(2)\n");
+    assert_eq!(session.rows("TABLE b").await, "1 | é | {1.50}\nNULL |  | NULL");
+}
+
+#[tokio::test]
+async fn a_byte_order_mark_is_named() {
+    let stage = Stage::new();
+    let session = stage.session().await;
+    session.run("CREATE TABLE t (n int, s text)").await;
+    let error = session.copy_in("COPY t FROM STDIN (FORMAT csv)", "\u{feff}1,a\n".as_bytes()).await;
+    assert!(
+        error.starts_with("ERROR 22P02") && error.contains("HINT: The data begins with a byte order mark."),
+        "{error}"
+    );
+    assert!(
+        session
+            .copy_in("COPY t (s) FROM STDIN", "\u{feff}a\n".as_bytes())
+            .await
+            .starts_with("WARNING 01000: the data begins with a byte")
+    );
+    assert_eq!(
+        session.copy_in("COPY t FROM STDIN (FORMAT csv, HEADER)", "\u{feff}n,s\r\n1,a".as_bytes()).await,
+        "(1)\n"
+    );
+}
+
+#[tokio::test]
+async fn a_copy_that_the_client_gives_up_loads_nothing() {
+    let stage = Stage::new();
+    let mut raw = Raw::connect(&stage).await;
+    raw.query("CREATE TABLE t (n int)").await;
+    for (kind, body) in [(b'Q', &b"COPY t FROM STDIN\0"[..]), (b'd', b"1\n2\n3\n"), (b'f', b"changed my mind\0")] {
+        raw.send(kind, body).await;
+    }
+    assert_eq!(raw.replies().await, ["G", "E ERROR 57014 COPY from stdin failed: changed my mind", "Z I"]);
+    assert_eq!(raw.query("SELECT count(*) FROM t").await[1], "D 0");
+}
+
+#[tokio::test]
+async fn the_servers_files_are_out_of_reach() {
+    let stage = Stage::new();
+    assert!(stage.session().await.transcript("COPY (SELECT 1) TO 'out.txt'").await.starts_with("ERROR 0A000"));
+}
