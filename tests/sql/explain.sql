@@ -347,6 +347,54 @@ SELECT count(*) FROM account;
 > count
 > 0
 
+-- As JSON.
+EXPLAIN (COSTS OFF, FORMAT JSON) UPDATE account SET owner = (SELECT '"') WHERE id > 1;
+> QUERY PLAN
+> [
+>   {
+>     "Plan": {
+>       "Node Type": "ModifyTable",
+>       "Operation": "Update",
+>       "Parallel Aware": false,
+>       "Async Capable": false,
+>       "Relation Name": "account",
+>       "Alias": "account",
+>       "Disabled": false,
+>       "Plans": [
+>         {
+>           "Node Type": "Result",
+>           "Parent Relationship": "InitPlan",
+>           "Subplan Name": "InitPlan 1",
+>           "Parallel Aware": false,
+>           "Async Capable": false,
+>           "Disabled": false
+>         },
+>         {
+>           "Node Type": "Bitmap Heap Scan",
+>           "Parent Relationship": "Outer",
+>           "Parallel Aware": false,
+>           "Async Capable": false,
+>           "Relation Name": "account",
+>           "Alias": "account",
+>           "Disabled": false,
+>           "Recheck Cond": "(id > 1)",
+>           "Plans": [
+>             {
+>               "Node Type": "Bitmap Index Scan",
+>               "Parent Relationship": "Outer",
+>               "Parallel Aware": false,
+>               "Async Capable": false,
+>               "Index Name": "account_pkey",
+>               "Disabled": false,
+>               "Index Cond": "(id > 1)"
+>             }
+>           ]
+>         }
+>       ]
+>     }
+>   }
+> ]
+
 -- Bad options.
 EXPLAIN (COLOUR) SELECT 1;
 > ERROR 42601: unrecognized EXPLAIN option "colour"

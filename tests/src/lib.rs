@@ -6,6 +6,7 @@ mod client;
 mod copy;
 mod databases;
 mod demonstrations;
+mod explain;
 mod lifecycle;
 mod protocol;
 mod raw;

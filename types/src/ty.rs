@@ -130,7 +130,7 @@ types! {
     REGTYPE 2206 [REGTYPE_ARRAY 2211] "regtype" "regtype" 4 b'i' b'p' Numeric scalar::system::REG_IO;
     RECORD 2249 [RECORD_ARRAY 2287] "record" "record" -1 b'd' b'x' Pseudo record::IO;
     ANY 2276 "any" "\"any\"" 4 b'i' b'p' Pseudo io::NONE;
-    ANYARRAY 2277 "anyarray" "anyarray" -1 b'd' b'x' Pseudo io::NONE;
+    ANYARRAY 2277 "anyarray" "anyarray" -1 b'd' b'x' Pseudo array::ANY_IO;
     VOID 2278 "void" "void" 4 b'i' b'p' Pseudo scalar::system::VOID_IO;
     ANYELEMENT 2283 "anyelement" "anyelement" 4 b'i' b'p' Pseudo io::NONE;
     ANYNONARRAY 2776 "anynonarray" "anynonarray" 4 b'i' b'p' Pseudo io::NONE;

@@ -13,7 +13,7 @@ use super::{
     Access, Bound, Estimate, IndexAccess, IndexOrder, Operator, OperatorKind, Planner, Probe, Program, Scan, fold,
 };
 use crate::catalog::{Index, IndexState, Relation};
-use crate::tree::{Comparison, Expr, ExprKind, Form, Node, NodeMut, Order, Source, SystemColumn, Table, Var};
+use crate::tree::{Comparison, Expr, ExprKind, Form, Node, NodeMut, Order, Source, SystemColumn, Table};
 
 /// What the planner knows of a table in `FROM`.
 pub struct Scanned {

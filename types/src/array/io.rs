@@ -9,6 +9,9 @@ use crate::{Datum, Type};
 
 pub const IO: Io = Io { input, output, receive, send };
 
+/// No value can be read as anyarray, but a column of the catalogs has that type.
+pub const ANY_IO: Io = Io { output, send, ..crate::io::NONE };
+
 /// int2vector and oidvector are numbers with spaces between them.
 pub const VECTOR_IO: Io = Io {
     input: |text, cx| {
@@ -293,7 +296,7 @@ fn receive(bytes: &mut &[u8], cx: &Context) -> Result<Datum> {
 fn send(value: &Datum, cx: &Context, out: &mut Vec<u8>) -> Result<()> {
     let array = value.as_array();
     let has_nulls = array.values.iter().any(Datum::is_null);
-    let header = [array.dimensions.len() as i32, has_nulls.into(), element_type(cx).oid().0 as i32];
+    let header = [array.dimensions.len() as i32, has_nulls.into(), array.element.oid().0 as i32];
     let bounds = array.dimensions.iter().flat_map(|dimension| [dimension.length, dimension.lower]);
     out.extend(header.into_iter().chain(bounds).flat_map(i32::to_be_bytes));
     array.values.iter().try_for_each(|value| array.element.send_with_length(value, cx.env, out))

@@ -12,7 +12,7 @@ use tuplock_base::{Error, Result, bail, error};
 use crate::codec::plain_size;
 use crate::datum::MAX_VALUE_SIZE;
 use crate::{Datum, Type};
-pub(crate) use io::{IO, VECTOR_IO};
+pub(crate) use io::{ANY_IO, IO, VECTOR_IO};
 
 pub(crate) const MAX_DIMENSIONS: usize = 6;
 const MAX_ELEMENTS: usize = (1 << 27) - 1;

@@ -53,12 +53,7 @@ async fn plan(backend: &Rc<Backend>, statement: &Statement) -> Result<(Rc<Planne
             let prepared = find_prepared(backend, name)?;
             let values = execute_arguments(backend, name, &prepared, arguments).await?;
             let arguments = values.into_iter().zip(&prepared.parameters).map(|(value, ty)| Expr::constant(value, *ty));
-            let planned = prepared.plan(backend).await.map_err(|mut error| {
-                // It would point into the text of the PREPARE.
-                error.position = None;
-                error
-            });
-            Ok((planned?, arguments.collect()))
+            Ok((prepared.plan(backend).await?, arguments.collect()))
         }
         query if prepared::is_plannable(query) => {
             let analyzed = prepared::analyze(backend, query, &mut Parameters::default()).await?;

@@ -61,6 +61,23 @@ impl Step {
         Step { title: title.into(), ..self }
     }
 
+    /// Each with what it is to this step.
+    fn children(&self) -> Vec<(Members, &Step)> {
+        let place = |relationship, name: Option<&String>| {
+            let name = name.map(|name| ("Subplan Name", string(name)));
+            [("Parent Relationship", string(relationship))].into_iter().chain(name).collect()
+        };
+        let relationship = |position| match position {
+            _ if self.title == "Append" => "Member",
+            _ if self.title.starts_with("Subquery Scan") => "Subquery",
+            0 => "Outer",
+            _ => "Inner",
+        };
+        let initial = self.initial.iter().map(|(name, it)| (place("InitPlan", Some(name)), it));
+        let inputs = self.inputs.iter().enumerate().map(|(position, it)| (place(relationship(position), None), it));
+        initial.chain(inputs).chain(self.subplans.iter().map(|(name, it)| (place("SubPlan", Some(name)), it))).collect()
+    }
+
     /// Whether a setting that turns off a kind of node made this one dear, and not one below it.
     fn is_disabled(&self) -> bool {
         self.estimate.startup >= DISABLED && self.inputs.iter().all(|it| it.estimate.cost < DISABLED)
@@ -109,15 +126,35 @@ impl Report {
     }
 
     pub fn json(&self) -> String {
-        let mut members = vec![("Plan", self.json_of(&self.plan, Vec::new(), self.actual))];
-        members.extend(self.summary());
-        block('[', [object(members)], ']')
+        let mut out = String::from("[\n  {\n    \"Plan\": ");
+        self.json_of(&self.plan, Vec::new(), self.actual, 4, &mut out);
+        out.extend(self.summary().into_iter().map(|(name, time)| format!(",\n    \"{name}\": {time}")));
+        out + "\n  }\n]"
     }
 
     /// `place` says what the step is to its parent.
-    fn json_of(&self, step: &Step, place: Members, actual: Option<Actual>) -> String {
+    fn json_of(&self, step: &Step, place: Members, actual: Option<Actual>, indent: usize, out: &mut String) {
+        let line = |extra: usize| format!("\n{}", " ".repeat(indent + extra));
+        let members = self.members(step, place, actual).into_iter();
+        *out += "{";
+        *out += &members.map(|(name, value)| format!("{}\"{name}\": {value}", line(2))).collect::<Vec<_>>().join(",");
+        let children = step.children();
+        if !children.is_empty() {
+            *out += &format!(",{}\"Plans\": [", line(2));
+            for (position, (place, child)) in children.into_iter().enumerate() {
+                *out += &format!("{}{}", if position > 0 { "," } else { "" }, line(4));
+                self.json_of(child, place, None, indent + 4, out);
+            }
+            *out += &format!("{}]", line(2));
+        }
+        *out += &format!("{}}}", line(0));
+    }
+
+    fn members(&self, step: &Step, place: Members, actual: Option<Actual>) -> Members {
         let mut members: Members = step.attributes.iter().map(|(name, value)| (*name, string(value))).collect();
-        members.splice(1..1, place);
+        let kind = members.iter().take_while(|it| ["Node Type", "Strategy", "Operation"].contains(&it.0)).count();
+        let serial = ["Parallel Aware", "Async Capable"].map(|name| (name, "false".into()));
+        members.splice(kind..kind, place.into_iter().chain(serial));
         if self.options.costs {
             let (startup, total) = step.costs();
             members.extend([("Startup Cost", format!("{startup:.2}")), ("Total Cost", format!("{total:.2}"))]);
@@ -137,25 +174,7 @@ impl Report {
                 (*name, format!("[{}]", items.iter().map(|it| string(it)).collect::<Vec<_>>().join(", ")))
             }
         }));
-        let children = self.json_children(step);
-        members.extend((!children.is_empty()).then(|| ("Plans", block('[', children, ']'))));
-        object(members)
-    }
-
-    fn json_children(&self, step: &Step) -> Vec<String> {
-        let child = |child, relationship, name: Option<&String>| {
-            let name = name.map(|name| ("Subplan Name", string(name)));
-            self.json_of(child, [("Parent Relationship", string(relationship))].into_iter().chain(name).collect(), None)
-        };
-        let relationship = |position| match position {
-            _ if step.title == "Append" => "Member",
-            _ if step.title.starts_with("Subquery Scan") => "Subquery",
-            0 => "Outer",
-            _ => "Inner",
-        };
-        let initial = step.initial.iter().map(|(name, it)| child(it, "InitPlan", Some(name)));
-        let inputs = step.inputs.iter().enumerate().map(|(position, it)| child(it, relationship(position), None));
-        initial.chain(inputs).chain(step.subplans.iter().map(|(name, it)| child(it, "SubPlan", Some(name)))).collect()
+        members
     }
 
     fn summary(&self) -> Members {
@@ -167,13 +186,4 @@ impl Report {
 
 fn string(text: &str) -> String {
     Json::String(text.into()).to_string()
-}
-
-fn object(members: Members) -> String {
-    block('{', members.into_iter().map(|(name, value)| format!("\"{name}\": {value}")), '}')
-}
-
-/// Each item on lines of its own, indented.
-fn block(open: char, items: impl IntoIterator<Item = String>, close: char) -> String {
-    format!("{open}\n  {}\n{close}", items.into_iter().collect::<Vec<_>>().join(",\n").replace('\n', "\n  "))
 }
