@@ -126,6 +126,12 @@ impl Error {
         self
     }
 
+    /// Points nowhere in the query text.
+    pub fn without_position(mut self) -> Self {
+        self.position = None;
+        self
+    }
+
     /// Adds an outer line of context.
     pub fn context(mut self, line: impl fmt::Display) -> Self {
         self.context = Some(match self.context.take() {

@@ -300,7 +300,8 @@ pub async fn run_internal(
                 if all.len() >= MAX_INTERNAL {
                     all.clear();
                 }
-                all.entry(key).or_insert(prepared).clone()
+                // One without parameters checks a whole table, whose types may differ the next time.
+                if key.1.is_empty() { prepared } else { all.entry(key).or_insert(prepared).clone() }
             }
         };
         let planned = prepared.plan(backend).await?;

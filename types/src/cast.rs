@@ -161,8 +161,8 @@ impl Cast {
         !self.elementwise && matches!(self.method, Method::Relabel | Method::Widen)
     }
 
-    /// Whether PostgreSQL stores both types alike, so that ALTER TABLE does not rewrite the table. Stored datums
-    /// must still be converted unless the cast [keeps them](Cast::keeps_datum), as from text to bpchar.
+    /// Whether PostgreSQL stores both types alike, so that ALTER TABLE does not rewrite the table. Its old datums
+    /// must then be [reinterpreted](Type::reinterpret), as those of text are for bpchar.
     pub fn is_binary_coercible(&self) -> bool {
         !self.elementwise && matches!(self.method, Method::Relabel | Method::Binary(_))
     }
@@ -178,6 +178,18 @@ impl Cast {
             Method::InOut if depends_on_session(inner(self.to)) => Volatility::Stable,
             Method::InOut if depends_on_session(inner(self.from)) && self.from != Type::TIME => Volatility::Stable,
             _ => Volatility::Immutable,
+        }
+    }
+}
+
+impl Type {
+    /// Reads a value of this type, or of one that is [binary-coercible](Cast::is_binary_coercible) to it, as its own.
+    pub fn reinterpret(self, value: Datum) -> Datum {
+        match value {
+            Datum::Text(text) if self == Type::BPCHAR => Datum::Bpchar(text.as_str().into()),
+            Datum::Int(bits) if self == Type::INT4 => (bits as i32).into(),
+            Datum::Int(_) if self == Type::OID || self.is_reg() => value.as_oid().into(),
+            _ => value,
         }
     }
 }

@@ -81,6 +81,12 @@ impl TimeZone {
         TimeZone::fixed(seconds).ok_or_else(|| invalid().detail("UTC timezone offset is out of range."))
     }
 
+    /// Whether local time has always been UTC, and always will be.
+    pub fn is_always_utc(&self) -> bool {
+        let start = jiff::Timestamp::MIN;
+        self.rules.to_offset(start).is_zero() && self.rules.following(start).all(|change| change.offset().is_zero())
+    }
+
     pub(crate) fn fixed(seconds: i64) -> Option<TimeZone> {
         let offset = Offset::from_seconds(seconds.try_into().ok()?).ok()?;
         let abbreviation = format_offset(offset.seconds());

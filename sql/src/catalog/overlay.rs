@@ -15,6 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use imbl::OrdMap;
 use parking_lot::Mutex;
 use tuplock_base::{Error, Oid, Pid, Result, Xid, error};
+use tuplock_lockmgr::LockMode;
 
 use super::object::Kind;
 use super::{Catalog, Namespace, Object, Objects};
@@ -201,6 +202,7 @@ impl Editor<'_> {
     pub async fn create(&self, object: impl Into<Object>) -> Result<()> {
         let object = object.into();
         self.claim_name(&object).await?;
+        self.depend_on(object.references()).await?;
         self.0.overlay.record(Change::Create(object));
         Ok(())
     }
@@ -223,7 +225,23 @@ impl Editor<'_> {
         if let Some(table) = before.as_relation().filter(|it| it.has_heap()) {
             self.0.heap(table)?.forget_target_pages();
         }
+        let known = before.references();
+        self.depend_on(after.references().into_iter().filter(|oid| !known.contains(oid))).await?;
         self.0.overlay.record(Change::Edit(oid, Box::new(edit)));
+        Ok(())
+    }
+
+    /// Keeps the relations among these objects from being dropped until what now refers to them is committed.
+    pub async fn depend_on(&self, oids: impl IntoIterator<Item = Oid>) -> Result<()> {
+        let (backend, catalog) = (self.0, self.0.catalog());
+        for oid in oids.into_iter().filter(|oid| catalog.relation(*oid).is_some()) {
+            if !LockMode::ALL.iter().any(|mode| backend.xact.locker().holds(backend.relation_tag(oid), *mode)) {
+                backend.lock_relation(oid, LockMode::AccessShare).await?;
+            }
+            if backend.catalog().relation(oid).is_none() {
+                return Err(error!(UNDEFINED_OBJECT, "referenced relation was concurrently dropped"));
+            }
+        }
         Ok(())
     }
 

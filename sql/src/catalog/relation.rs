@@ -95,6 +95,8 @@ pub struct Column {
     pub default: Option<ColumnDefault>,
     /// The value in rows that were stored before the column was added.
     pub missing: Datum,
+    /// Rows may hold values of a type that it had before, and that PostgreSQL stores alike.
+    pub has_older_type: bool,
     pub dropped: bool,
     pub statistics_target: Option<i16>,
     /// `attstorage`, where it is not the type's own.
@@ -267,11 +269,22 @@ impl Column {
             not_null: false,
             default: None,
             missing: Datum::Null,
+            has_older_type: false,
             dropped: false,
             statistics_target: None,
             storage: None,
             options: Vec::new(),
             comment: None,
+        }
+    }
+
+    /// Its value in a row that stores this, or that ends before the column.
+    #[inline]
+    pub fn read(&self, stored: Option<Datum>) -> Datum {
+        match stored {
+            Some(value) if self.has_older_type => self.ty.reinterpret(value),
+            Some(value) => value,
+            None => self.missing.clone(),
         }
     }
 

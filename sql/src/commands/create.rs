@@ -47,6 +47,10 @@ pub async fn place(backend: &Backend, name: &QualifiedName, written: ast::Persis
     let mut locked = None;
     loop {
         let schema = creation_schema(backend, &backend.catalog(), name).map_err(|error| error.at(name.at))?;
+        if schema == bootstrap::PG_CATALOG {
+            let error = error!(INSUFFICIENT_PRIVILEGE, "permission denied to create \"pg_catalog.{}\"", name.name);
+            return Err(error.detail("System catalog modifications are currently disallowed."));
+        }
         if wanted == Persistence::Temporary {
             return Err(error!(INVALID_TABLE_DEFINITION, "cannot create temporary relation in non-temporary schema")
                 .at(name.at));
@@ -70,14 +74,19 @@ fn creation_schema(backend: &Backend, catalog: &Catalog, name: &QualifiedName) -
         }
     };
     catalog.require_on_schema(backend.current_user(), schema, Privileges::CREATE)?;
-    if schema.oid == bootstrap::PG_CATALOG {
-        let error = error!(INSUFFICIENT_PRIVILEGE, "permission denied to create \"pg_catalog.{}\"", name.name);
-        return Err(error.detail("System catalog modifications are currently disallowed."));
-    }
     if temporary::is_temporary_schema(schema) {
         bail!(INVALID_TABLE_DEFINITION, "cannot create relations in temporary schemas of other sessions");
     }
     Ok(schema.oid)
+}
+
+/// The privilege to put another name in a relation's schema.
+pub fn require_create_beside(backend: &Backend, relation: &Relation) -> Result<()> {
+    let catalog = backend.catalog();
+    match catalog.schema(relation.schema).filter(|_| relation.persistence != Persistence::Temporary) {
+        Some(schema) => catalog.require_on_schema(backend.current_user(), schema, Privileges::CREATE),
+        None => Ok(()),
+    }
 }
 
 /// Whether `IF NOT EXISTS` applies, which it then tells the client.

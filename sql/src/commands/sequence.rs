@@ -33,6 +33,7 @@ pub async fn create_owned(
     column: &Column,
     options: &[SequenceOption],
 ) -> Result<Oid> {
+    create::require_create_beside(backend, table)?;
     require_identity_type(column.ty)?;
     let (catalog, mut placement) = (backend.catalog(), Placement::beside(table));
     let mut name = create::choose_name(&table.name, &[&column.name], "seq", |name| {
@@ -74,6 +75,7 @@ pub async fn alter(backend: &Backend, oid: Oid, options: &[SequenceOption]) -> R
         return Err(error!(WRONG_OBJECT_TYPE, "cannot open relation \"{}\"", relation.name)
             .detail(relation.wrong_kind_detail()));
     };
+    backend.lock_relation(oid, locks::NEXTVAL).await?;
     let mut sequence = configured(backend, Some(current), current.ty, options)?;
     if let Some(owner) = owner_column(backend, relation.schema, options).await? {
         require_no_identity(backend, &relation, current)?;

@@ -122,7 +122,7 @@ fn load(execution: &Execution, scan: &Scan, row: Row<'_>) {
         Some(system) => system_value(system, scan.relation.oid, row.tid, Some(row.header)),
         None => {
             let skipped = column - std::mem::replace(&mut next, column + 1);
-            stored.nth(skipped).unwrap_or_else(|| scan.relation.columns[column].missing.clone())
+            scan.relation.columns[column].read(stored.nth(skipped))
         }
     });
 }

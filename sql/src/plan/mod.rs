@@ -24,6 +24,7 @@ use std::rc::Rc;
 
 use tuplock_base::Result;
 
+pub use fold::constants as fold_constants;
 pub use implication::check_excludes_null;
 pub use layout::{Layout, Slot};
 pub use modify::*;

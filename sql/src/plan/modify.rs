@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tuplock_base::{Oid, Result, bail};
+use tuplock_base::{Oid, Result, bail, error};
 
 use super::implication::implies;
 use super::scan::Demand;
@@ -131,10 +131,13 @@ impl Planner<'_> {
                 }
             };
             if decides && constraint.is_some_and(|it| it.timing != Timing::NotDeferrable) {
-                bail!(
+                let error = error!(
                     OBJECT_NOT_IN_PREREQUISITE_STATE,
                     "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters"
                 );
+                return Err(error
+                    .table(self.catalog.name_of(relation.schema), self.catalog.name_of(index.table))
+                    .constraint(&relation.name));
             }
             arbiters.extend(decides.then_some(relation.oid));
         }

@@ -92,7 +92,7 @@ impl<'a> Table<'a> {
         let mut stored = row::Reader::new(row.bytes);
         let values = self.relation.columns.iter().map(|column| match stored.next() {
             _ if column.dropped => Datum::Null,
-            value => value.unwrap_or_else(|| column.missing.clone()),
+            value => column.read(value),
         });
         RowVersion { table: self.relation.oid, tid: row.tid, header: Some(row.header), values: values.collect() }
     }

@@ -12,8 +12,9 @@ use crate::commands::drop::{self, Target};
 use crate::commands::options::{self, Subject};
 use crate::commands::table::{self, column};
 use crate::exec::RowExpressions;
+use crate::plan;
 use crate::rewrite::default_value;
-use crate::tree::SystemColumn;
+use crate::tree::{NodeMut, SystemColumn};
 
 /// The position of a column that is to be altered, dropped or renamed.
 pub fn find(relation: &Relation, name: &str, verb: &str) -> Result<usize> {
@@ -69,7 +70,7 @@ impl Alteration<'_> {
         let (position, new) = (table.columns.len(), column::define(backend, &table, definition).await?);
         column::check_all(&[table.columns.as_slice(), std::slice::from_ref(&new)].concat())?;
         backend.editor().edit(table.oid, Part::Main, move |it: &mut Relation| it.columns.push(new.clone())).await?;
-        column::add_generation(backend, table.oid, position, definition).await?;
+        column::add_expression(backend, table.oid, position, definition).await.map_err(Error::without_position)?;
         self.fill(position).await?;
         let has_values = self.relation()?.columns[position].default.is_some()
             || definition.constraints.iter().any(|it| matches!(it.kind, ConstraintKind::Default(_)));
@@ -93,7 +94,8 @@ impl Alteration<'_> {
     /// Decides what a new column holds in the rows that exist. One value for all needs no rewrite.
     async fn fill(&mut self, position: usize) -> Result<()> {
         let table = self.relation()?;
-        let value = default_value(&table.columns[position]);
+        let mut value = default_value(&table.columns[position]);
+        plan::fold_constants(self.backend, NodeMut::Expr(&mut value))?;
         match table.columns[position].default {
             None | Some(ColumnDefault::Virtual(_)) => return Ok(()),
             Some(ColumnDefault::Stored(_)) => self.plan.generated.push(position),
@@ -115,7 +117,11 @@ impl Alteration<'_> {
         match change {
             SetDefault(_) | DropDefault => {
                 require_plain_default(&relation, position, change)?;
-                let default = if let SetDefault(expr) = change { column::default(backend, old, expr)? } else { None };
+                let default = if let SetDefault(expr) = change {
+                    column::default(backend, old, expr).map_err(Error::without_position)?
+                } else {
+                    None
+                };
                 column::edit(backend, table, position, move |it| it.default = default.clone()).await
             }
             SetNotNull => self.set_not_null(position).await,

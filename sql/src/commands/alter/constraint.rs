@@ -13,6 +13,7 @@ use crate::catalog::relation::ReplicaIdentity;
 use crate::catalog::{Catalog, Constraint, ConstraintKind, Relation, RelationKind, Timing};
 use crate::commands::drop;
 use crate::commands::table::constraint::{declare, not_null};
+use crate::commands::table::foreign_key;
 use crate::{locks, plan};
 
 pub const VALIDATE_HINT: &str = "You might need to validate it using ALTER TABLE ... VALIDATE CONSTRAINT.";
@@ -70,7 +71,7 @@ impl Alteration<'_> {
                 }
                 declare(self.backend, table.oid, written).await?
             }
-            _ => declare(self.backend, table.oid, written).await?,
+            _ => declare(self.backend, table.oid, written).await.map_err(Error::without_position)?,
         };
         added.iter().filter(|it| it.validated).for_each(|it| self.verify(&table, it));
         Ok(())
@@ -104,6 +105,12 @@ impl Alteration<'_> {
     pub(super) async fn set_not_null(&mut self, position: usize) -> Result<()> {
         let table = self.relation()?;
         match not_null_of(&self.backend.catalog(), &table, position) {
+            Some(existing) if existing.no_inherit => bail!(
+                FEATURE_NOT_SUPPORTED,
+                "cannot change NO INHERIT status of NOT NULL constraint \"{}\" on relation \"{}\"",
+                existing.name,
+                table.name
+            ),
             Some(existing) => self.validate_constraint(&existing.name).await,
             None => self.add_constraint(&not_null(&table.columns[position].name)).await,
         }
@@ -151,12 +158,13 @@ impl Alteration<'_> {
             Deferral::InitiallyDeferred => Timing::InitiallyDeferred,
         });
         if let Some((key, enforced)) = key.zip(change.enforced).filter(|(_, it)| *it != constraint.enforced) {
-            // PostgreSQL creates or drops the key's triggers on both tables.
-            for oid in [key.referenced, table.oid] {
-                backend.lock_relation(oid, if enforced { locks::ADD_FOREIGN_KEY } else { locks::DROP }).await?;
-            }
             (altered.enforced, altered.validated) = (enforced, enforced);
-            self.plan.foreign_keys.extend(enforced.then_some(constraint.oid));
+            if enforced {
+                foreign_key::lock_to_enforce(backend, &altered).await?;
+                self.plan.foreign_keys.push(constraint.oid);
+            } else {
+                backend.lock_relation(key.referenced, locks::DROP).await?;
+            }
         }
         backend.editor().edit(constraint.oid, Part::Main, move |it: &mut Constraint| it.clone_from(&altered)).await
     }

@@ -114,7 +114,7 @@ impl Alteration<'_> {
                 ColumnDefault::Virtual
             }
             _ => return Err(not_generated(&table, position)),
-        }(column::generation(backend, &table, position, expr)?);
+        }(column::generation(backend, &table, position, expr).map_err(Error::without_position)?);
         column::edit(backend, table.oid, position, move |it| it.default = Some(default.clone())).await
     }
 }

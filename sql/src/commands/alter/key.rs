@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Error, Result, SqlState, bail, error};
 use tuplock_syntax::ast;
 
 use super::plan::Work;
 use super::{Alteration, constraint, rename};
 use crate::backend::Backend;
 use crate::catalog::{Constraint, Index, IndexState, Relation};
+use crate::commands::create;
 use crate::commands::table::constraint as table_constraint;
 use crate::locks;
 use crate::tree::Order;
@@ -20,16 +21,24 @@ impl Alteration<'_> {
             return self.add_key_on_index(written, index).await;
         }
         backend.lock_relation(table, locks::CREATE_INDEX).await?;
-        match self.plan.work {
+        create::require_create_beside(backend, &self.before)?;
+        let added = match self.plan.work {
             // The rewrite will build it, from rows that fit the new columns.
             Work::Rewrite => table_constraint::declare(backend, table, written).await,
             Work::Scan | Work::Nothing => table_constraint::add(backend, table, written).await,
-        }
+        };
+        // PostgreSQL finds a missing column only when it defines the index, and no longer has the text then.
+        added.map_err(|error| if error.code == SqlState::UNDEFINED_COLUMN { error.without_position() } else { error })
     }
 
     async fn add_key_on_index(&self, written: &ast::Constraint, name: &str) -> Result<Vec<Arc<Constraint>>> {
         let (backend, table) = (self.backend, self.relation()?);
-        let (relation, index) = usable_index(backend, &table, name).await.map_err(|error| error.at(written.at))?;
+        let Some(relation) = backend.catalog().relation_in(table.schema, name).cloned() else {
+            return Err(error!(UNDEFINED_OBJECT, "index \"{name}\" does not exist").at(written.at));
+        };
+        backend.lock_relation(relation.oid, locks::SELECT).await?;
+        let index = relation.require_index()?;
+        require_usable(backend, &table, &relation, index).map_err(|error| error.at(written.at))?;
         let is_primary = matches!(written.kind, ast::ConstraintKind::PrimaryKey(_));
         if let Some(new) = written.name.as_ref().filter(|new| *new != name) {
             backend.notice(Error::notice(format!(
@@ -70,13 +79,9 @@ impl Alteration<'_> {
     }
 }
 
-/// An index that is just what the constraint would have built.
-async fn usable_index(backend: &Backend, table: &Relation, name: &str) -> Result<(Arc<Relation>, Index)> {
-    let Some(relation) = backend.catalog().relation_in(table.schema, name).cloned() else {
-        bail!(UNDEFINED_OBJECT, "index \"{name}\" does not exist");
-    };
-    backend.lock_relation(relation.oid, locks::SELECT).await?;
-    let Some(index) = relation.as_index().cloned() else { bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not an index") };
+/// The index must be just what the constraint would have built.
+fn require_usable(backend: &Backend, table: &Relation, relation: &Relation, index: &Index) -> Result<()> {
+    let name = &relation.name;
     if backend.catalog().constraint_of_index(relation.oid).is_some() {
         bail!(OBJECT_NOT_IN_PREREQUISITE_STATE, "index \"{name}\" is already associated with a constraint");
     }
@@ -92,7 +97,7 @@ async fn usable_index(backend: &Backend, table: &Relation, name: &str) -> Result
         _ if index.key_columns().is_none() => format!("index \"{name}\" contains expressions"),
         _ if index.predicate.is_some() => format!("\"{name}\" is a partial index"),
         Some(key) => format!("index \"{name}\" column number {} does not have default sorting behavior", key + 1),
-        None => return Ok((relation, index)),
+        None => return Ok(()),
     };
     Err(error!(WRONG_OBJECT_TYPE, "{fault}")
         .detail("Cannot create a primary key or unique constraint using such an index."))

@@ -31,14 +31,12 @@ use tuplock_syntax::ast::{self, AlterAction, AlterRelation, ColumnChange, Object
 
 use action::Pass;
 use plan::Plan;
-
 pub use storage::record_replica_identity;
 
-use super::{drop, sequence, table};
+use super::{create, drop, owner, sequence, table};
 use crate::backend::Backend;
-use crate::catalog::acl::Privileges;
+use crate::catalog::Relation;
 use crate::catalog::names::OnBusy;
-use crate::catalog::{Persistence, Relation};
 use crate::locks;
 
 pub async fn run(backend: &Rc<Backend>, statement: &AlterRelation) -> Result<()> {
@@ -88,10 +86,8 @@ fn check_before_lock(backend: &Backend, statement: &AlterRelation, relation: &Re
             .detail(relation.wrong_kind_detail()));
     }
     catalog.require_owner(user, relation)?;
-    if let (Rename(_), Some(schema)) = (&statement.change, catalog.schema(relation.schema))
-        && relation.persistence != Persistence::Temporary
-    {
-        catalog.require_on_schema(user, schema, Privileges::CREATE)?;
+    if matches!(statement.change, Rename(_)) {
+        create::require_create_beside(backend, relation)?;
     }
     let written = drop::noun(statement.kind);
     match (statement.kind, &statement.change) {
@@ -146,7 +142,7 @@ async fn run_actions(
         match step {
             Step::Action(action) => alteration.apply(action).await?,
             Step::Retype(retype) => alteration.retype(retype).await?,
-            Step::Rebuild => alteration.rebuild_dependents().await?,
+            Step::Rebuild => alteration.rebuild_dependents().await.map_err(Error::without_position)?,
             Step::AddConstraint(constraint) => alteration.add_constraint(&constraint).await?,
             Step::AddKeyOfNulls(key) => _ = table::constraint::declare(backend, alteration.before.oid, &key).await?,
         }
@@ -199,9 +195,9 @@ impl<'a> Alteration<'a> {
             SetOptions(options) => storage::set_options(backend, &relation, options).await,
             ResetOptions(options) => storage::reset_options(backend, &relation, options).await,
             ClusterOn(index) => storage::cluster_on(backend, &relation, index.as_deref(), self.mode).await,
-            SetAccessMethod(method) => super::create::require_default_storage(None, method.as_deref()),
-            SetTablespace(name) => super::create::require_default_storage(Some(name), None),
-            Owner(role) => super::owner::set_relation_owner(backend, &relation, role).await,
+            SetAccessMethod(method) => create::require_default_storage(None, method.as_deref()),
+            SetTablespace(name) => create::require_default_storage(Some(name), None),
+            Owner(role) => owner::set_relation_owner(backend, &relation, role).await,
             ReplicaIdentity(identity) => storage::set_replica_identity(backend, &relation, identity).await,
             // No table has oids, and the plan already holds a change of persistence.
             SetWithoutOids | SetPersistence(_) => Ok(()),

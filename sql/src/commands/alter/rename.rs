@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tuplock_base::{Oid, Result, bail, error};
+use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_syntax::ast::{self, QualifiedName};
 
 use super::column;
@@ -57,10 +57,7 @@ pub async fn set_schema(backend: &Backend, relation: &Relation, schema: &str) ->
         return Err(error!(FEATURE_NOT_SUPPORTED, "cannot move an owned sequence into another schema").detail(detail));
     }
     let name = QualifiedName { schema: Some(schema.into()), ..QualifiedName::bare(&relation.name, 0) };
-    let target = create::place(backend, &name, ast::Persistence::Permanent).await.map_err(|mut error| {
-        error.position = None;
-        error
-    })?;
+    let target = create::place(backend, &name, ast::Persistence::Permanent).await.map_err(Error::without_position)?;
     if [relation.persistence, target.persistence].contains(&Persistence::Temporary) {
         bail!(FEATURE_NOT_SUPPORTED, "cannot move objects into or out of temporary schemas");
     }

@@ -3,7 +3,7 @@
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_syntax::ast::{self, SequenceOption};
 use tuplock_syntax::quote_identifier;
-use tuplock_types::{Cast, Coercion, Datum, Type, Typmod};
+use tuplock_types::{Cast, Coercion, Datum, Env, Type, Typmod};
 
 use super::plan::Work;
 use super::{Alteration, column, generated};
@@ -33,7 +33,9 @@ impl Alteration<'_> {
     ) -> Result<Retype> {
         let (backend, table) = (self.backend, self.before.clone());
         let using = using.map(|it| bind::standalone(backend, it, Some(&table), Clause::Transform)).transpose()?;
-        let position = column::find(&table, &name.name, "alter").map_err(|error| error.at(name.at))?;
+        let position = column::find(&table, &name.name, "alter");
+        let position =
+            position.map_err(|error| if column::is_system(&table, &name.name) { error.at(name.at) } else { error })?;
         let old = &table.columns[position];
         if old.is_generated() && using.is_some() {
             let error =
@@ -79,8 +81,12 @@ impl Alteration<'_> {
             }
             None => Datum::Null,
         };
+        if let Some(ColumnDefault::Expression(expr)) = &default {
+            backend.editor().depend_on(expr.named_relations()).await?;
+        }
         self.changed_columns.push(position);
-        let new = Column { ty, typmod, default, missing, storage: None, ..old.clone() };
+        let has_older_type = old.has_older_type || old.ty != ty;
+        let new = Column { ty, typmod, default, missing, has_older_type, storage: None, ..old.clone() };
         table::column::edit(backend, table.oid, position, move |it| it.clone_from(&new)).await
     }
 }
@@ -106,15 +112,13 @@ fn keeps_rows(backend: &Backend, value: &Expr, position: usize) -> bool {
     };
     let is_stored_alike = match (inner.ty, value.ty) {
         (from, to) if from == to => true,
-        (Type::TIMESTAMP, Type::TIMESTAMPTZ) | (Type::TIMESTAMPTZ, Type::TIMESTAMP) => is_in_utc(backend),
+        (Type::TIMESTAMP, Type::TIMESTAMPTZ) | (Type::TIMESTAMPTZ, Type::TIMESTAMP) => {
+            backend.formats().time_zone.is_always_utc()
+        }
         (from, to) => Cast::find(from, to, Coercion::Explicit).is_some_and(|cast| cast.is_binary_coercible()),
     };
     let old_typmod = if inner.ty == value.ty { inner.typmod } else { Typmod::NONE };
     is_stored_alike && value.ty.typmod_change_is_free(old_typmod, value.typmod) && keeps_rows(backend, inner, position)
-}
-
-fn is_in_utc(_backend: &Backend) -> bool {
-    true
 }
 
 /// A default is cast from what was written, and not by `USING`.

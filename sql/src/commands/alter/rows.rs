@@ -28,9 +28,9 @@ pub async fn rewrite(backend: &Rc<Backend>, before: &Arc<Relation>, plan: &Plan)
     let after = backend.catalog().open(before.oid)?.clone();
     let target = Table::open(backend, &after)?.in_heap(backend.xact.create_heap());
     each_row(backend, before, &after, plan, async |row| target.store(row).await.map(drop)).await?;
-    // Every row now has every column.
-    for (position, _) in after.live_columns().filter(|(_, it)| !it.missing.is_null()) {
-        column::edit(backend, after.oid, position, |it| it.missing = Datum::Null).await?;
+    // Every row now has every column, in its present type.
+    for (position, _) in after.live_columns().filter(|(_, it)| !it.missing.is_null() || it.has_older_type) {
+        column::edit(backend, after.oid, position, |it| (it.missing, it.has_older_type) = (Datum::Null, false)).await?;
     }
     truncate::replace_heap(backend, &after, &target.heap).await
 }

@@ -1,6 +1,7 @@
 //! How a relation is kept: its options, statistics targets, clustering, persistence and replica identity.
 
-use tuplock_base::{Oid, Result, Severity, bail, error};
+use tuplock_base::{Error, Oid, Result, Severity, bail, error};
+use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, NamedOption};
 
 use super::plan::Work;
@@ -8,7 +9,7 @@ use super::{Alteration, rename};
 use crate::backend::Backend;
 use crate::catalog::overlay::Part;
 use crate::catalog::relation::ReplicaIdentity;
-use crate::catalog::{Persistence, Relation, RelationKind, Timing};
+use crate::catalog::{ColumnDefault, Persistence, Relation, RelationKind, Timing};
 use crate::commands::options::{self, Subject};
 use crate::commands::table::column;
 use crate::commands::{create, index};
@@ -66,7 +67,7 @@ pub async fn set_statistics(
         }),
     };
     let (own, name) = (&relation.columns[position], &relation.name);
-    if matches!(own.default, Some(crate::catalog::ColumnDefault::Virtual(_))) {
+    if matches!(own.default, Some(ColumnDefault::Virtual(_))) {
         bail!(FEATURE_NOT_SUPPORTED, "cannot alter statistics on virtual generated column \"{}\"", own.name);
     }
     let refused = |kind: &str| {
@@ -81,12 +82,7 @@ pub async fn set_statistics(
     }
 }
 
-pub async fn cluster_on(
-    backend: &Backend,
-    table: &Relation,
-    name: Option<&str>,
-    mode: tuplock_lockmgr::LockMode,
-) -> Result<()> {
+pub async fn cluster_on(backend: &Backend, table: &Relation, name: Option<&str>, mode: LockMode) -> Result<()> {
     let chosen = match name {
         Some(name) => Some(index::open_of(backend, table, name, mode).await?),
         None => None,
@@ -102,7 +98,7 @@ pub async fn set_replica_identity(backend: &Backend, table: &Relation, written: 
         ast::ReplicaIdentity::Index(name) => ReplicaIdentity::Index(identifying_index(backend, table, name).await?),
     };
     if !table.is_table() {
-        return Err(tuplock_base::Error::unsupported("REPLICA IDENTITY of a materialized view"));
+        return Err(Error::unsupported("REPLICA IDENTITY of a materialized view"));
     }
     record_replica_identity(backend, table.oid, identity).await
 }
@@ -189,6 +185,9 @@ pub async fn record_persistence(backend: &Backend, oid: Oid, persistence: Persis
     let parts = catalog.indexes(oid).map(|(index, _)| index).chain(rename::owned_sequences(&catalog, oid));
     for oid in [oid].into_iter().chain(parts.map(|it| it.oid)) {
         backend.lock_relation(oid, locks::ALTER).await?;
+        if catalog.open(oid)?.as_sequence().is_some() {
+            backend.lock_relation(oid, locks::NEXTVAL).await?;
+        }
         backend.editor().edit(oid, Part::Main, move |it: &mut Relation| it.persistence = persistence).await?;
     }
     Ok(())

@@ -30,13 +30,29 @@ enum Bond {
     User,
 }
 
+enum Visit {
+    /// With what it uses, if it is not a target or a part.
+    Enter(Target, Option<Target>),
+    Leave(Target),
+}
+
 /// The targets and all that depends on them, each before its own dependents. Each is locked before those are sought.
+///
+/// The search is depth first and takes the newest dependent first. That gives PostgreSQL's order of locks, and of lines
+/// in a message.
 pub async fn find(backend: &Backend, targets: &[Target], mode: LockMode) -> Result<Vec<Doomed>> {
-    let (mut doomed, mut positions) = (Vec::<Doomed>::new(), BTreeMap::<Target, usize>::new());
-    let mut pending: Vec<_> = targets.iter().rev().map(|target| (*target, None)).collect();
-    while let Some((target, needs_cascade)) = pending.pop() {
-        if let Some(position) = positions.get(&target) {
-            doomed[*position].needs_cascade = needs_cascade.and(doomed[*position].needs_cascade);
+    let (mut doomed, mut causes) = (Vec::new(), BTreeMap::<Target, Option<Target>>::new());
+    let mut pending: Vec<_> = targets.iter().rev().map(|target| Visit::Enter(*target, None)).collect();
+    while let Some(visit) = pending.pop() {
+        let (target, cause) = match visit {
+            Visit::Enter(target, cause) => (target, cause),
+            Visit::Leave(target) => {
+                doomed.push(target);
+                continue;
+            }
+        };
+        if let Some(first) = causes.get_mut(&target) {
+            *first = cause.and(*first);
             continue;
         }
         lock(backend, target, mode).await?;
@@ -44,17 +60,15 @@ pub async fn find(backend: &Backend, targets: &[Target], mode: LockMode) -> Resu
         if matches!(target, Target::Object(oid) if catalog.get(oid).is_none()) {
             continue;
         }
-        positions.insert(target, doomed.len());
-        doomed.push(Doomed { target, needs_cascade });
-        pending.extend(
-            dependents(&catalog, target)
-                .into_iter()
-                .rev()
-                .map(|(it, bond)| (it, (bond == Bond::User).then_some(target))),
-        );
+        causes.insert(target, cause);
+        pending.push(Visit::Leave(target));
+        let found = dependents(&catalog, target).into_iter();
+        pending.extend(found.map(|(it, bond)| Visit::Enter(it, (bond == Bond::User).then_some(target))));
     }
+    let mut doomed: Vec<_> =
+        doomed.into_iter().rev().map(|target| Doomed { target, needs_cascade: causes[&target] }).collect();
     for target in targets {
-        if let Some(owner) = required_by(&backend.catalog(), *target).filter(|owner| !positions.contains_key(owner)) {
+        if let Some(owner) = required_by(&backend.catalog(), *target).filter(|owner| !causes.contains_key(owner)) {
             let (target, owner) = (describe(backend, *target), describe(backend, owner));
             return Err(error!(DEPENDENT_OBJECTS_STILL_EXIST, "cannot drop {target} because {owner} requires it")
                 .hint(format!("You can drop {owner} instead.")));
@@ -64,8 +78,8 @@ pub async fn find(backend: &Backend, targets: &[Target], mode: LockMode) -> Resu
     for entry in &mut doomed {
         let (Target::Column(table, column) | Target::Default(table, column)) = entry.target else { continue };
         let is_default_of_doomed =
-            entry.target != Target::Column(table, column) && positions.contains_key(&Target::Column(table, column));
-        entry.needs_cascade.take_if(|_| is_default_of_doomed || positions.contains_key(&Target::Object(table)));
+            entry.target != Target::Column(table, column) && causes.contains_key(&Target::Column(table, column));
+        entry.needs_cascade.take_if(|_| is_default_of_doomed || causes.contains_key(&Target::Object(table)));
     }
     Ok(doomed)
 }

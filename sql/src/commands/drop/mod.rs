@@ -16,6 +16,9 @@ use crate::catalog::names::{self, OnBusy};
 use crate::catalog::{Column, ConstraintKind, Namespace, Object, Relation, bootstrap};
 use crate::locks;
 
+/// How many dependents a message names.
+const MAX_LISTED: usize = 100;
+
 pub async fn run(backend: &Backend, statement: &DropObjects) -> Result<()> {
     let mut found = Vec::new();
     for name in &statement.names {
@@ -142,7 +145,13 @@ pub async fn check_under(
     let cascaded: Vec<_> =
         doomed.iter().filter_map(|it| Some((describe(backend, it.target), it.needs_cascade?))).collect();
     let lines = |line: &dyn Fn(&str, Target) -> String| {
-        cascaded.iter().map(|(what, cause)| line(what, *cause)).collect::<Vec<_>>().join("\n")
+        let mut lines: Vec<_> = cascaded.iter().take(MAX_LISTED).map(|(what, cause)| line(what, *cause)).collect();
+        lines.extend(match cascaded.len() - lines.len() {
+            0 => None,
+            1 => Some("and 1 other object (see server log for list)".into()),
+            more => Some(format!("and {more} other objects (see server log for list)")),
+        });
+        lines.join("\n")
     };
     match (cascaded.len(), behavior, targets) {
         (0, ..) => {}

@@ -9,15 +9,13 @@ use std::sync::Arc;
 
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_syntax::ast;
+use tuplock_types::{Type, Typmod};
 
 use super::create::{self, Placement};
 use super::options::{self, Subject};
 use crate::backend::Backend;
 use crate::bind::{self, Clause};
-use crate::catalog::acl::Privileges;
-use crate::catalog::{
-    Catalog, Column, ColumnDefault, Index, IndexKey, IndexState, Persistence, Relation, RelationKind,
-};
+use crate::catalog::{Catalog, Column, ColumnDefault, Index, IndexKey, IndexState, Relation, RelationKind};
 use crate::locks;
 use crate::tree::{Expr, Order, Source, SystemColumn, Var};
 
@@ -55,10 +53,7 @@ pub async fn analyze(
             .detail(table.wrong_kind_detail()));
     }
     backend.deferred.require_none_on(&table, "CREATE INDEX")?;
-    let catalog = backend.catalog();
-    if let Some(schema) = catalog.schema(table.schema).filter(|_| table.persistence != Persistence::Temporary) {
-        catalog.require_on_schema(user, schema, Privileges::CREATE)?;
-    }
+    create::require_create_beside(backend, &table)?;
     create::require_default_storage(statement.tablespace.as_deref(), None)?;
     match statement.access_method.as_deref() {
         None | Some("btree") => {}
@@ -121,8 +116,7 @@ pub async fn add(backend: &Backend, table: &Relation, definition: Definition) ->
         let columns: Vec<&str> = column_names.iter().map(String::as_str).filter(|_| label != "pkey").collect();
         create::choose_name(&table.name, &columns, label, |name| is_taken(&backend.catalog(), table, name))
     });
-    let included = index.included.iter().map(|it| (table.columns[*it].ty, table.columns[*it].typmod));
-    let types = index.keys.iter().map(|key| (key.expr.ty, key.expr.typmod)).chain(included);
+    let types = column_types(table, &index);
     let columns =
         column_names.into_iter().zip(types).map(|(name, (ty, typmod))| Column::new(name, ty, typmod)).collect();
     let relation = Placement::beside(table).relation(backend, &name, RelationKind::Index(index));
@@ -210,14 +204,9 @@ impl Definition {
     }
 
     fn add_key(&mut self, name: &str, expr: Expr) -> Result<()> {
-        if !expr.ty.has_ordering() {
-            let error = error!(
-                UNDEFINED_OBJECT,
-                "data type {} has no default operator class for access method \"btree\"", expr.ty
-            );
-            return Err(error.hint("You must specify an operator class for the index or define a default operator class for the data type."));
-        }
-        self.index.keys.push(IndexKey { expr, order: Order::ASCENDING, operator_class: None });
+        let key = IndexKey { expr, order: Order::ASCENDING, operator_class: None };
+        check_key(&key)?;
+        self.index.keys.push(key);
         self.column_names.push(name.into());
         Ok(())
     }
@@ -241,8 +230,34 @@ impl Definition {
                 return Err(Error::unsupported(format!("the operator class {class}")));
             }
         }
-        Ok(())
+        check_key(key)
     }
+}
+
+/// Fails unless the key's operator class can order its values.
+pub fn check_key(key: &IndexKey) -> Result<()> {
+    let ty = key.expr.ty;
+    match key.operator_class {
+        Some(class)
+            if ![Type::TEXT, Type::VARCHAR].contains(&ty) && (ty, class) != (Type::BPCHAR, "bpchar_pattern_ops") =>
+        {
+            bail!(DATATYPE_MISMATCH, "operator class \"{class}\" does not accept data type {ty}")
+        }
+        None if !ty.has_ordering() => Err(error!(
+            UNDEFINED_OBJECT,
+            "data type {ty} has no default operator class for access method \"btree\""
+        )
+        .hint(
+            "You must specify an operator class for the index or define a default operator class for the data type.",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// Of its keys, then of its included columns.
+pub fn column_types(table: &Relation, index: &Index) -> Vec<(Type, Typmod)> {
+    let included = index.included.iter().map(|it| (table.columns[*it].ty, table.columns[*it].typmod));
+    index.keys.iter().map(|key| (key.expr.ty, key.expr.typmod)).chain(included).collect()
 }
 
 fn indexed_column(table: &Relation, name: &str) -> Result<usize> {
@@ -256,7 +271,7 @@ fn on_system_column() -> Error {
     error!(FEATURE_NOT_SUPPORTED, "index creation on system columns is not supported")
 }
 
-fn immutable(backend: &Backend, table: &Arc<Relation>, expr: &ast::Expr, clause: Clause) -> Result<Expr> {
+pub fn immutable(backend: &Backend, table: &Arc<Relation>, expr: &ast::Expr, clause: Clause) -> Result<Expr> {
     let bound = bind::standalone(backend, expr, Some(table), clause)?;
     if !bound.is_immutable() {
         bail!(

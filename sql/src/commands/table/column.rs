@@ -15,9 +15,9 @@ use crate::tree::{Expr, SystemColumn};
 
 const MAX_COLUMNS: usize = 1600;
 
-/// The next column of `table`, with its default and with the sequence that it needs.
+/// The next column of `table`, with the sequence that it needs.
 ///
-/// Once the table has the column, [`add_generation`] and [`constraints`] complete it.
+/// Once the table has the column, [`add_expression`] and [`constraints`] complete it.
 pub async fn define(backend: &Backend, table: &Relation, definition: &ColumnDefinition) -> Result<Column> {
     check_clauses(table, definition)?;
     require_no_system_name(&definition.name.name)?;
@@ -41,7 +41,6 @@ pub async fn define(backend: &Backend, table: &Relation, definition: &ColumnDefi
     }
     for constraint in &definition.constraints {
         match &constraint.kind {
-            ConstraintKind::Default(expr) => column.default = default(backend, &column, expr)?,
             ConstraintKind::Identity(identity) => {
                 column.default = Some(self::identity(backend, table, position, &column, identity).await?)
             }
@@ -92,11 +91,9 @@ fn check_clauses(table: &Relation, definition: &ColumnDefinition) -> Result<()> 
                 continue;
             }
         };
-        return Err(error!(
-            SYNTAX_ERROR,
-            "{fault} for column \"{}\" of table \"{}\"", definition.name.name, table.name
-        )
-        .at(*at));
+        let error = error!(SYNTAX_ERROR, "{fault} for column \"{}\" of table \"{}\"", definition.name.name, table.name);
+        // What a serial type implies is not in the text.
+        return Err(if is_serial { error } else { error.at(*at) });
     }
     Ok(())
 }
@@ -134,19 +131,24 @@ pub async fn identity(
     Ok(ColumnDefault::Identity { sequence, always: identity.when == ast::GeneratedWhen::Always })
 }
 
-/// Binds a column's generation expression, if it has one. That may read columns defined after it.
-pub async fn add_generation(
+/// Binds a column's default or generation expression, which may name the table, or columns defined after it.
+pub async fn add_expression(
     backend: &Backend,
     table: Oid,
     position: usize,
     definition: &ColumnDefinition,
 ) -> Result<()> {
+    let table = backend.catalog().open(table)?.clone();
     for constraint in &definition.constraints {
-        if let ConstraintKind::Generated { expr, stored } = &constraint.kind {
-            let expr = generation(backend, backend.catalog().open(table)?, position, expr)?;
-            let default = if *stored { ColumnDefault::Stored(expr) } else { ColumnDefault::Virtual(expr) };
-            edit(backend, table, position, move |column| column.default = Some(default.clone())).await?;
-        }
+        let default = match &constraint.kind {
+            ConstraintKind::Default(expr) => default(backend, &table.columns[position], expr)?,
+            ConstraintKind::Generated { expr, stored } => {
+                let expr = generation(backend, &table, position, expr)?;
+                Some(if *stored { ColumnDefault::Stored(expr) } else { ColumnDefault::Virtual(expr) })
+            }
+            _ => continue,
+        };
+        edit(backend, table.oid, position, move |column| column.default = default.clone()).await?;
     }
     Ok(())
 }

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_base::{Oid, Result, bail, error};
+use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_syntax::ast;
 
 use super::{column, foreign_key};
 use crate::backend::Backend;
 use crate::bind::{self, Clause};
-use crate::catalog::{Constraint, ConstraintKind, Object, Relation, Timing};
+use crate::catalog::{ColumnDefault, Constraint, ConstraintKind, Object, Relation, Timing};
 use crate::commands::create;
 use crate::commands::index::{self, Definition};
 use crate::tree::SystemColumn;
@@ -118,6 +118,15 @@ async fn add_key(
     if is_primary {
         require_no_primary_key(backend, table)?;
     }
+    if definition
+        .index
+        .columns_read()
+        .iter()
+        .any(|it| matches!(table.columns[*it].default, Some(ColumnDefault::Virtual(_))))
+    {
+        let kind = if is_primary { "primary keys" } else { "unique constraints" };
+        bail!(FEATURE_NOT_SUPPORTED, "{kind} on virtual generated columns are not supported");
+    }
     written.name.iter().try_for_each(|name| require_free_name(backend, table, name))?;
     let index = index::add(backend, table, definition).await?;
     add_on_index(backend, table, &index, written).await
@@ -144,9 +153,13 @@ pub async fn add_on_index(
 
 pub fn require_no_primary_key(backend: &Backend, table: &Relation) -> Result<()> {
     if backend.catalog().primary_key(table.oid).is_some() {
-        bail!(INVALID_TABLE_DEFINITION, "multiple primary keys for table \"{}\" are not allowed", table.name);
+        return Err(second_primary_key(&table.name));
     }
     Ok(())
+}
+
+pub fn second_primary_key(table: &str) -> Error {
+    error!(INVALID_TABLE_DEFINITION, "multiple primary keys for table \"{table}\" are not allowed")
 }
 
 pub fn require_free_name(backend: &Backend, table: &Relation, name: &str) -> Result<()> {
@@ -197,5 +210,6 @@ async fn record(
         comment: None,
     };
     backend.editor().create(constraint.clone()).await?;
+    foreign_key::lock_to_enforce(backend, &constraint).await?;
     Ok(Arc::new(constraint))
 }

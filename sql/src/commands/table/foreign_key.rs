@@ -7,9 +7,10 @@ use tuplock_types::{Cast, Coercion};
 use crate::backend::Backend;
 use crate::catalog::acl::Privileges;
 use crate::catalog::{
-    Catalog, ColumnDefault, ForeignKey, IndexState, Persistence, ReferentialAction, Relation, Timing,
+    Catalog, ColumnDefault, Constraint, ForeignKey, IndexState, Persistence, ReferentialAction, Relation, Timing,
 };
 use crate::locks;
+use crate::tree::SystemColumn;
 
 /// `name` gives the constraint's name for these columns.
 pub async fn resolve(
@@ -56,6 +57,16 @@ pub async fn resolve(
     check_types(table, &referenced, &key, &name(&key.columns)).map(|()| key)
 }
 
+/// PostgreSQL enforces a key with triggers on both tables. These are the locks of creating them.
+pub async fn lock_to_enforce(backend: &Backend, constraint: &Constraint) -> Result<()> {
+    let Some(key) = constraint.as_foreign_key().filter(|_| constraint.enforced) else { return Ok(()) };
+    for (own, other) in [(key.referenced, constraint.table), (constraint.table, key.referenced)] {
+        backend.lock_relation(own, locks::ADD_FOREIGN_KEY).await?;
+        backend.lock_relation(other, locks::SELECT).await?;
+    }
+    Ok(())
+}
+
 fn action(written: ast::ReferentialAction) -> ReferentialAction {
     match written {
         ast::ReferentialAction::NoAction => ReferentialAction::NoAction,
@@ -77,8 +88,10 @@ fn check_persistence(own: Persistence, referenced: Persistence) -> Result<()> {
 }
 
 fn positions(table: &Relation, names: &[String]) -> Result<Vec<usize>> {
-    let missing =
-        |name| error!(UNDEFINED_COLUMN, "column \"{name}\" referenced in foreign key constraint does not exist");
+    let missing = |name| match SystemColumn::named(name) {
+        Some(_) => error!(FEATURE_NOT_SUPPORTED, "system columns cannot be used in foreign keys"),
+        None => error!(UNDEFINED_COLUMN, "column \"{name}\" referenced in foreign key constraint does not exist"),
+    };
     names.iter().map(|name| table.column_named(name).ok_or_else(|| missing(name))).collect()
 }
 

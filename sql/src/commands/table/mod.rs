@@ -18,11 +18,11 @@ use crate::catalog::{Persistence, Relation, RelationKind};
 
 pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Result<()> {
     let Some(mut relation) = new_table(backend, &statement.table).await? else { return Ok(()) };
-    let (mut constraints, mut generated, mut models) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut constraints, mut defined, mut models) = (Vec::new(), Vec::new(), Vec::new());
     for element in &statement.elements {
         match element {
             TableElement::Column(definition) => {
-                generated.push((relation.columns.len(), definition));
+                defined.push((relation.columns.len(), definition));
                 let column = column::define(backend, &relation, definition).await?;
                 relation.columns.push(column);
                 constraints.extend(column::constraints(definition));
@@ -35,12 +35,13 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Resu
     }
     column::check_all(&relation.columns)?;
     let table = create::add(backend, relation).await?.oid;
-    for (position, definition) in generated {
-        column::add_generation(backend, table, position, definition).await?;
+    for (position, definition) in defined {
+        column::add_expression(backend, table, position, definition).await?;
     }
     for model in &models {
         model.copy_constraints(backend, table).await?;
     }
+    check_together(&backend.catalog().open(table)?.name, &constraints)?;
     for mut constraint in in_creation_order(constraints) {
         // There are no rows, so all is valid.
         constraint.not_valid = !constraint.enforced;
@@ -67,6 +68,26 @@ pub async fn new_table(backend: &Backend, table: &ast::NewTable) -> Result<Optio
     let relation =
         placement.relation(backend, &table.name.name, RelationKind::Table(Table { on_commit, ..Table::default() }));
     Ok(Some(Relation { options: options::set(Subject::Table, &[], &table.options)?, ..relation }))
+}
+
+/// Refuses constraints of one statement that contradict each other.
+fn check_together(table: &str, constraints: &[ast::Constraint]) -> Result<()> {
+    use ConstraintKind::*;
+    for (position, later) in constraints.iter().enumerate() {
+        for earlier in &constraints[..position] {
+            match (&earlier.kind, &later.kind, earlier.name.as_ref().zip(later.name.as_ref())) {
+                (PrimaryKey(_), PrimaryKey(_), _) => return Err(constraint::second_primary_key(table).at(later.at)),
+                (Check(_), Check(_), Some((a, b))) if a == b => {
+                    bail!(DUPLICATE_OBJECT, "check constraint \"{a}\" already exists")
+                }
+                (NotNull { column }, NotNull { column: other }, Some((a, b))) if column == other && a != b => {
+                    bail!(SYNTAX_ERROR, "conflicting not-null constraint names \"{a}\" and \"{b}\"")
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Foreign keys come last, since they may refer to the table's own keys. A key that is written twice gets one index.

@@ -18,7 +18,7 @@ relation! { PG_CONSTRAINT = table pg_constraint 2606, |_, catalog|
         confupdtype: CHAR = letter(key.map_or(' ', |key| action(key.on_update))),
         confdeltype: CHAR = letter(key.map_or(' ', |key| action(key.on_delete))),
         confmatchtype: CHAR = letter(key.map_or(' ', |key| if key.match_full { 'f' } else { 's' })),
-        conislocal: BOOL = true, coninhcount: INT2 = 0, connoinherit: BOOL = !matches!(kind(it), 'n' | 'c'),
+        conislocal: BOOL = true, coninhcount: INT2 = 0, connoinherit: BOOL = it.no_inherit || !matches!(kind(it), 'n' | 'c'),
         conperiod: BOOL = false, conkey: INT2_ARRAY = columns(catalog, it),
         confkey: INT2_ARRAY = key.map(|key| column_numbers(&key.referenced_columns)),
         conpfeqop: OID_ARRAY, conppeqop: OID_ARRAY, conffeqop: OID_ARRAY,
