@@ -166,3 +166,29 @@ FROM files JOIN pg_class c ON relname = name LEFT JOIN pg_index ON indexrelid = 
 DROP INDEX s_lower;
 ALTER TABLE s ALTER a TYPE int USING 1;
 > ERROR 42804: operator class "varchar_pattern_ops" does not accept data type integer
+
+-- Definitions and comments survive, and old rows keep the value of a column that they never stored.
+CREATE TABLE k (a varchar(5) CHECK (a IN ('x', 'y')), b int DEFAULT 1.5 CHECK (b BETWEEN 1 AND 5), "Odd name" int CHECK ("Odd name" > -1));
+CREATE INDEX k_all ON k (a DESC NULLS LAST, (b * 2)) INCLUDE ("Odd name") WHERE a IS NOT NULL;
+COMMENT ON INDEX k_all IS 'kept';
+INSERT INTO k VALUES ('x', 1, 1);
+> (1)
+ALTER TABLE k ADD c text DEFAULT '12';
+ALTER TABLE k ALTER a TYPE text, ALTER b TYPE numeric, ALTER "Odd name" TYPE float8, ALTER c DROP DEFAULT, ALTER c TYPE int USING c::int;
+SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 'k'::regclass ORDER BY conname;
+> pg_get_constraintdef
+> CHECK (("Odd name" > ('-1'::integer)::double precision))
+> CHECK ((a = ANY (ARRAY[('x'::character varying)::text, ('y'::character varying)::text])))
+> CHECK (((b >= (1)::numeric) AND (b <= (5)::numeric)))
+SELECT pg_get_indexdef('k_all'::regclass), obj_description('k_all'::regclass, 'pg_class');
+> pg_get_indexdef | obj_description
+> CREATE INDEX k_all ON public.k USING btree (a DESC NULLS LAST, ((b * (2)::numeric))) INCLUDE ("Odd name") WHERE (a IS NOT NULL) | kept
+INSERT INTO k DEFAULT VALUES;
+> (1)
+SELECT * FROM k;
+> a | b | Odd name | c
+> x | 1 | 1 | 12
+> NULL | 1.5 | NULL | NULL
+ALTER TABLE k ALTER c TYPE int USING 'x';
+> ERROR 22P02: invalid input syntax for type integer: "x"
+> POSITION: 38

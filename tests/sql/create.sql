@@ -266,3 +266,12 @@ CREATE TABLE u (LIKE nothing);
 CREATE TABLE u (LIKE v);
 SELECT * FROM u;
 > key | a | tag | more
+
+-- A column has one NOT NULL constraint.
+CREATE TABLE twice (a int NOT NULL, NOT NULL a NO INHERIT);
+> ERROR 42601: conflicting NO INHERIT declaration for not-null constraint on column "a"
+CREATE TABLE twice (a int NOT NULL, CONSTRAINT named NOT NULL a, PRIMARY KEY (a));
+SELECT conname FROM pg_constraint WHERE conrelid = 'twice'::regclass ORDER BY 1;
+> conname
+> named
+> twice_pkey

@@ -244,3 +244,33 @@ INSERT INTO own VALUES ('c9', 'nothing');
 RESET ROLE;
 DROP TABLE own;
 DROP ROLE foreign_keys_user;
+
+-- Columns of different types are compared as the referenced key compares them.
+CREATE TABLE typed (n numeric PRIMARY KEY, c char(3) UNIQUE, d date UNIQUE, v varchar UNIQUE);
+CREATE TABLE mixed (n int REFERENCES typed ON UPDATE CASCADE, c text REFERENCES typed (c) ON UPDATE CASCADE, d timestamp REFERENCES typed (d), v char(2) REFERENCES typed (v));
+INSERT INTO typed VALUES (1.0, 'a', '2020-01-01', 'v ');
+> (1)
+INSERT INTO mixed VALUES (1, 'a ', '2020-01-01');
+> (1)
+INSERT INTO mixed (d) VALUES ('2020-01-01 12:00');
+> ERROR 23503: insert or update on table "mixed" violates foreign key constraint "mixed_d_fkey"
+> DETAIL: Key (d)=(2020-01-01 12:00:00) is not present in table "typed".
+> NAMES: public, mixed, mixed_d_fkey
+INSERT INTO mixed (v) VALUES ('v');
+> ERROR 23503: insert or update on table "mixed" violates foreign key constraint "mixed_v_fkey"
+> DETAIL: Key (v)=(v ) is not present in table "typed".
+> NAMES: public, mixed, mixed_v_fkey
+ALTER TABLE mixed ADD FOREIGN KEY (c) REFERENCES typed (c) ON UPDATE CASCADE;
+UPDATE typed SET n = 2.5;
+> ERROR 23503: insert or update on table "mixed" violates foreign key constraint "mixed_n_fkey"
+> DETAIL: Key (n)=(3) is not present in table "typed".
+> NAMES: public, mixed, mixed_n_fkey
+UPDATE typed SET n = 1.00, c = 'b';
+> (1)
+UPDATE typed SET d = d + 1;
+> ERROR 23503: update or delete on table "typed" violates foreign key constraint "mixed_d_fkey" on table "mixed"
+> DETAIL: Key (d)=(2020-01-01) is still referenced from table "mixed".
+> NAMES: public, mixed, mixed_d_fkey
+SELECT * FROM mixed;
+> n | c | d | v
+> 1 | b | 2020-01-01 00:00:00 | NULL

@@ -155,6 +155,9 @@ pub fn choose_name(table: &str, columns: &[&str], label: &str, is_taken: impl Fn
 
 /// There is one tablespace and one way to store a table.
 pub fn require_default_storage(tablespace: Option<&str>, access_method: Option<&str>) -> Result<()> {
+    if tablespace == Some("pg_global") {
+        bail!(INVALID_PARAMETER_VALUE, "only shared relations can be placed in pg_global tablespace");
+    }
     if let Some(name) = tablespace.filter(|name| *name != "pg_default") {
         bail!(UNDEFINED_OBJECT, "tablespace \"{name}\" does not exist");
     }

@@ -87,7 +87,8 @@ pub async fn validate(backend: &Rc<Backend>, constraint: &Constraint) -> Result<
     let own: Vec<String> = link.key.columns.iter().map(|it| format!("fk.{}", quoted(&link.child, *it))).collect();
     let referenced: Vec<String> =
         link.key.referenced_columns.iter().map(|it| format!("pk.{}", quoted(&link.parent, *it))).collect();
-    let on: Vec<String> = referenced.iter().zip(&own).map(|(a, b)| format!("{a} OPERATOR(pg_catalog.=) {b}")).collect();
+    let on: Vec<String> =
+        referenced.iter().zip(&own).enumerate().map(|(position, (a, b))| link.equality(position, a, b)).collect();
     let present: Vec<String> = own.iter().map(|it| format!("{it} IS NOT NULL")).collect();
     let text = format!(
         "SELECT {} FROM ONLY {child} fk LEFT OUTER JOIN ONLY {parent} pk ON ( {}) WHERE {} IS NULL AND ({})",
@@ -101,6 +102,11 @@ pub async fn validate(backend: &Rc<Backend>, constraint: &Constraint) -> Result<
     let Some(values) = &row else { return Ok(()) };
     link.check_nulls(values)?;
     Err(link.not_present(values))
+}
+
+/// Whether an index on one type can be searched for a value of the other, with no cast.
+pub fn share_operators(a: Type, b: Type) -> bool {
+    a.compares_directly_with(b) || [a, b].iter().all(|it| [Type::DATE, Type::TIMESTAMP, Type::TIMESTAMPTZ].contains(it))
 }
 
 /// Under REPEATABLE READ, a referencing row that is too new for the transaction's snapshot must still be found.
@@ -132,14 +138,26 @@ impl<'a> Link<'a> {
             .collect()
     }
 
+    /// Compares one column of the key as the referenced table's index does, whatever the types would otherwise pick.
+    fn equality(&self, position: usize, parent: &str, child: &str) -> String {
+        let own = self.child.columns[self.key.columns[position]].ty;
+        let referenced = self.parent.columns[self.key.referenced_columns[position]].ty;
+        let cast = if share_operators(own, referenced) {
+            String::new()
+        } else {
+            format!("::pg_catalog.{}", referenced.name())
+        };
+        format!("{parent} OPERATOR(pg_catalog.=) {child}{cast}")
+    }
+
     /// Its parameters come after the first `skipped`.
     fn child_condition(&self, skipped: usize) -> String {
         let terms = self
             .key
             .columns
             .iter()
-            .zip(skipped + 1..)
-            .map(|(it, n)| format!("${n} OPERATOR(pg_catalog.=) {}", quoted(&self.child, *it)));
+            .enumerate()
+            .map(|(n, it)| self.equality(n, &format!("${}", skipped + n + 1), &quoted(&self.child, *it)));
         terms.collect::<Vec<_>>().join(" AND ")
     }
 
@@ -148,8 +166,8 @@ impl<'a> Link<'a> {
             .key
             .referenced_columns
             .iter()
-            .zip(1..)
-            .map(|(it, n)| format!("{} OPERATOR(pg_catalog.=) ${n}", quoted(&self.parent, *it)));
+            .enumerate()
+            .map(|(n, it)| self.equality(n, &quoted(&self.parent, *it), &format!("${}", n + 1)));
         self.finds(&self.parent, terms.collect::<Vec<_>>().join(" AND "), parameters, view).await
     }
 

@@ -13,7 +13,7 @@ use futures_util::future::LocalBoxFuture;
 use tuplock_base::{Oid, Result, Tid, bail};
 use tuplock_types::Datum;
 
-pub use foreign_key::validate;
+pub use foreign_key::{share_operators, validate};
 
 use crate::backend::Backend;
 use crate::catalog::{Constraint, ReferentialAction, Timing};

@@ -72,9 +72,13 @@ impl Alteration<'_> {
         backend.editor().edit(table.oid, Part::Main, move |it: &mut Relation| it.columns.push(new.clone())).await?;
         column::add_expression(backend, table.oid, position, definition).await.map_err(Error::without_position)?;
         self.fill(position).await?;
-        let has_values = self.relation()?.columns[position].default.is_some()
-            || definition.constraints.iter().any(|it| matches!(it.kind, ConstraintKind::Default(_)));
-        for written in table::in_creation_order(column::constraints(definition)) {
+        // PostgreSQL overlooks the values of an identity column here.
+        let has_values =
+            !matches!(self.relation()?.columns[position].default, None | Some(ColumnDefault::Identity { .. }))
+                || definition.constraints.iter().any(|it| matches!(it.kind, ConstraintKind::Default(_)));
+        let constraints = column::constraints(definition);
+        table::check_together(&table.name, &constraints)?;
+        for written in table::in_creation_order(constraints) {
             match written.kind {
                 ConstraintKind::NotNull { .. } => {
                     table::constraint::declare(backend, table.oid, &written).await?;

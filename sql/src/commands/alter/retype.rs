@@ -12,7 +12,7 @@ use crate::bind::{self, Clause};
 use crate::catalog::{Column, ColumnDefault, Object, Relation, RelationKind};
 use crate::commands::{sequence, table};
 use crate::exec::RowExpressions;
-use crate::tree::{Expr, ExprKind, Form, Source, Var};
+use crate::tree::{Expr, ExprKind, Form, Source, SystemColumn, Var};
 
 pub struct Retype {
     name: String,
@@ -32,6 +32,7 @@ impl Alteration<'_> {
         using: Option<&ast::Expr>,
     ) -> Result<Retype> {
         let (backend, table) = (self.backend, self.before.clone());
+        let at = using.map_or(name.at, ast::Expr::start);
         let using = using.map(|it| bind::standalone(backend, it, Some(&table), Clause::Transform)).transpose()?;
         let position = column::find(&table, &name.name, "alter");
         let position =
@@ -47,7 +48,7 @@ impl Alteration<'_> {
             sequence::require_identity_type(ty)?;
             sequence::alter(backend, sequence, &[SequenceOption::As(type_name.clone())]).await?;
         }
-        collation.into_iter().try_for_each(bind::require_c_collation)?;
+        collation.into_iter().try_for_each(|it| table::column::check_collation(ty, it))?;
         table::column::check_all(&[Column::new(&old.name, ty, typmod)])?;
         if matches!(old.default, Some(ColumnDefault::Virtual(_))) {
             return Ok(Retype { name: old.name.clone(), ty, typmod, value: None });
@@ -55,9 +56,14 @@ impl Alteration<'_> {
         let source = using
             .clone()
             .unwrap_or_else(|| Expr::var(Var { source: Source::ROW, column: position }, old.ty, old.typmod));
-        let Some(value) = bind::cast(backend, source, ty, typmod, Coercion::Assignment)? else {
+        let Some(value) =
+            bind::cast(backend, source, ty, typmod, Coercion::Assignment).map_err(|error| error.at(at))?
+        else {
             return Err(no_cast(old, using.as_ref(), ty, typmod));
         };
+        if value.row_columns().into_iter().any(|it| SystemColumn::at(it).is_some()) {
+            return Err(Error::unsupported("system columns in USING"));
+        }
         if !keeps_rows(backend, &value, position) {
             self.plan.require(Work::Rewrite);
         }

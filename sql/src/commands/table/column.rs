@@ -30,7 +30,7 @@ pub async fn define(backend: &Backend, table: &Relation, definition: &ColumnDefi
     let (ty, typmod) =
         serial.map_or_else(|| bind::type_name(backend, &definition.type_name), |ty| Ok((ty, Typmod::NONE)))?;
     let mut column = Column::new(&definition.name.name, ty, typmod);
-    definition.collation.iter().try_for_each(bind::require_c_collation)?;
+    definition.collation.iter().try_for_each(|name| check_collation(ty, name))?;
     definition.compression.iter().try_for_each(|method| check_compression(ty, method))?;
     column.storage = definition.storage.as_ref().map_or(Ok(None), |word| storage(ty, word))?;
     let position = table.columns.len();
@@ -196,6 +196,13 @@ pub fn storage(ty: Type, word: &str) -> Result<Option<char>> {
         bail!(FEATURE_NOT_SUPPORTED, "column data type {ty} can only have storage PLAIN");
     }
     Ok(Some(letter))
+}
+
+pub fn check_collation(ty: Type, name: &ast::QualifiedName) -> Result<()> {
+    if ![Type::TEXT, Type::VARCHAR, Type::BPCHAR, Type::NAME].contains(&ty.element().unwrap_or(ty)) {
+        bail!(DATATYPE_MISMATCH, "collations are not supported by type {ty}");
+    }
+    bind::require_c_collation(name)
 }
 
 /// Values are never compressed here, and the method shows in no result or lock.

@@ -40,6 +40,9 @@ pub async fn declare(backend: &Backend, table: Oid, written: &ast::Constraint) -
             let test = bind::standalone(backend, expr, Some(&table), Clause::Check)?;
             let mut columns = test.row_columns();
             if let Some(system) = columns.iter().find_map(|column| SystemColumn::at(*column)) {
+                if system == SystemColumn::TableOid {
+                    return Err(Error::unsupported("tableoid in a check constraint"));
+                }
                 bail!(
                     INVALID_COLUMN_REFERENCE,
                     "system column \"{}\" reference in check constraint is invalid",

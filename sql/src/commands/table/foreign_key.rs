@@ -9,8 +9,8 @@ use crate::catalog::acl::Privileges;
 use crate::catalog::{
     Catalog, ColumnDefault, Constraint, ForeignKey, IndexState, Persistence, ReferentialAction, Relation, Timing,
 };
-use crate::locks;
 use crate::tree::SystemColumn;
+use crate::{constraints, locks};
 
 /// `name` gives the constraint's name for these columns.
 pub async fn resolve(
@@ -157,7 +157,8 @@ pub fn check_types(table: &Relation, referenced: &Relation, key: &ForeignKey, na
     for (own, other) in
         key.columns.iter().zip(&key.referenced_columns).map(|(a, b)| (&table.columns[*a], &referenced.columns[*b]))
     {
-        if !own.ty.compares_directly_with(other.ty) && Cast::find(own.ty, other.ty, Coercion::Implicit).is_none() {
+        if !constraints::share_operators(own.ty, other.ty) && Cast::find(own.ty, other.ty, Coercion::Implicit).is_none()
+        {
             return Err(error!(DATATYPE_MISMATCH, "foreign key constraint \"{name}\" cannot be implemented").detail(format!(
                 "Key columns \"{}\" of the referencing table and \"{}\" of the referenced table are of incompatible types: {} and {}.",
                 own.name, other.name, own.ty, other.ty

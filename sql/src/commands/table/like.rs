@@ -106,6 +106,7 @@ impl Model<'_> {
         for (relation, index) in catalog.indexes(self.relation.oid).filter(|_| self.has(LikeOption::Indexes)) {
             backend.lock_relation(relation.oid, locks::LIKE).await?;
             self.copy_index(backend, catalog.open(table)?, relation, index).await?;
+            backend.unlock_relation(relation.oid, locks::LIKE);
         }
         Ok(())
     }

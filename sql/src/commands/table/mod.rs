@@ -71,7 +71,7 @@ pub async fn new_table(backend: &Backend, table: &ast::NewTable) -> Result<Optio
 }
 
 /// Refuses constraints of one statement that contradict each other.
-fn check_together(table: &str, constraints: &[ast::Constraint]) -> Result<()> {
+pub fn check_together(table: &str, constraints: &[ast::Constraint]) -> Result<()> {
     use ConstraintKind::*;
     for (position, later) in constraints.iter().enumerate() {
         for earlier in &constraints[..position] {
@@ -82,6 +82,14 @@ fn check_together(table: &str, constraints: &[ast::Constraint]) -> Result<()> {
                 }
                 (NotNull { column }, NotNull { column: other }, Some((a, b))) if column == other && a != b => {
                     bail!(SYNTAX_ERROR, "conflicting not-null constraint names \"{a}\" and \"{b}\"")
+                }
+                (NotNull { column }, NotNull { column: other }, _)
+                    if column == other && earlier.no_inherit != later.no_inherit =>
+                {
+                    bail!(
+                        SYNTAX_ERROR,
+                        "conflicting NO INHERIT declaration for not-null constraint on column \"{column}\""
+                    )
                 }
                 _ => {}
             }
