@@ -62,6 +62,14 @@ async fn a_copy_that_the_client_gives_up_loads_nothing() {
 }
 
 #[tokio::test]
+async fn freeze_needs_a_heap_that_is_new() {
+    let stage = Stage::new();
+    let mut raw = Raw::connect(&stage).await;
+    raw.query("CREATE TABLE t (n int)").await;
+    assert!(raw.query("COPY t FROM STDIN (FREEZE)").await[0].starts_with("E ERROR 55000 cannot perform COPY FREEZE"));
+}
+
+#[tokio::test]
 async fn the_servers_files_are_out_of_reach() {
     let stage = Stage::new();
     assert!(stage.session().await.transcript("COPY (SELECT 1) TO 'out.txt'").await.starts_with("ERROR 0A000"));

@@ -207,6 +207,15 @@ impl Editor<'_> {
         Ok(())
     }
 
+    /// For choosing a name: whether a relation has it, even one that another transaction has yet to commit.
+    pub fn is_name_taken(&self, schema: Oid, name: &str) -> bool {
+        let Editor(backend) = self;
+        let key = (backend.overlay.database, Claim::Name(Namespace::Relations(schema), name.into()));
+        let is_claimed =
+            backend.engine.catalog.claims.lock().get(&key).is_some_and(|(pid, _)| *pid != backend.proc.pid());
+        is_claimed || backend.catalog().relation_in(schema, name).is_some()
+    }
+
     /// Fills a database that this transaction creates.
     pub fn populate(&self, database: Oid, objects: Objects) {
         self.0.overlay.record(Change::Populate(database, objects));

@@ -35,9 +35,9 @@ pub async fn create_owned(
 ) -> Result<Oid> {
     create::require_create_beside(backend, table)?;
     require_identity_type(column.ty)?;
-    let (catalog, mut placement) = (backend.catalog(), Placement::beside(table));
+    let mut placement = Placement::beside(table);
     let mut name = create::choose_name(&table.name, &[&column.name], "seq", |name| {
-        catalog.relation_in(table.schema, name).is_some()
+        backend.editor().is_name_taken(table.schema, name)
     });
     let mut own = Vec::new();
     for option in options {

@@ -140,7 +140,9 @@ impl Session {
         self.portals.clear();
         self.block.fail(backend);
         let text = backend.proc.query().unwrap_or_default();
-        error.position = error.position.and_then(|at| Some(text.get(..at as usize)?.chars().count() as u32 + 1));
+        // A position past the end is one in the text of a prepared statement, which PostgreSQL reports as it is.
+        let characters = |at: u32| text.get(..at as usize).map_or(at, |before| before.chars().count() as u32);
+        error.position = error.position.map(|at| characters(at) + 1);
         self.send(Reply::Report(&error));
         if error.severity == Severity::Fatal { Failure::Fatal } else { Failure::Error }
     }

@@ -15,7 +15,7 @@ use super::create::{self, Placement};
 use super::options::{self, Subject};
 use crate::backend::Backend;
 use crate::bind::{self, Clause};
-use crate::catalog::{Catalog, Column, ColumnDefault, Index, IndexKey, IndexState, Relation, RelationKind};
+use crate::catalog::{Column, ColumnDefault, Index, IndexKey, IndexState, Relation, RelationKind};
 use crate::locks;
 use crate::tree::{Expr, Order, Source, SystemColumn, Var};
 
@@ -114,7 +114,7 @@ pub async fn add(backend: &Backend, table: &Relation, definition: Definition) ->
     }
     let name = name.unwrap_or_else(|| {
         let columns: Vec<&str> = column_names.iter().map(String::as_str).filter(|_| label != "pkey").collect();
-        create::choose_name(&table.name, &columns, label, |name| is_taken(&backend.catalog(), table, name))
+        create::choose_name(&table.name, &columns, label, |name| is_taken(backend, table, name))
     });
     let types = column_types(table, &index);
     let columns =
@@ -161,8 +161,8 @@ pub async fn mark_clustered(backend: &Backend, table: &Relation, chosen: Option<
     Ok(())
 }
 
-fn is_taken(catalog: &Catalog, table: &Relation, name: &str) -> bool {
-    catalog.relation_in(table.schema, name).is_some() || catalog.constraint_named(table.oid, name).is_some()
+fn is_taken(backend: &Backend, table: &Relation, name: &str) -> bool {
+    backend.editor().is_name_taken(table.schema, name) || backend.catalog().constraint_named(table.oid, name).is_some()
 }
 
 impl Definition {
