@@ -11,7 +11,6 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::Statement;
 use tuplock_types::{Datum, Type};
 
@@ -25,7 +24,7 @@ use crate::exec::Running;
 use crate::plan::{self, Plan};
 use crate::rewrite::{self, Requirement};
 use crate::table::View;
-use crate::tree::{Action, From, Node, Query};
+use crate::tree::{Action, Arbiter, From, Node, OnConflict, Query};
 
 /// PostgreSQL plans a statement with parameters afresh this many times, before it settles on one plan.
 const CUSTOM_PLANS: u32 = 5;
@@ -84,7 +83,9 @@ impl Analyzed {
             .then(|| self.query.columns().iter().map(Field::of).collect())
     }
 
-    pub async fn plan(self, backend: &Backend) -> Result<Planned> {
+    pub async fn plan(mut self, backend: &Backend) -> Result<Planned> {
+        let _view = backend.view()?;
+        plan::drop_unread_ctes(&mut self.query);
         self.lock_indexes(backend).await?;
         self.plan_without_index_locks(backend)
     }
@@ -103,18 +104,28 @@ impl Analyzed {
 
     /// PostgreSQL's planner locks every index of each table that it might scan, in that table's mode.
     async fn lock_indexes(&self, backend: &Backend) -> Result<()> {
-        let mut tables: Vec<(Oid, LockMode)> = Vec::new();
+        let mut tables = Vec::new();
         Node::Query(&self.query).walk(&mut |node| match node {
-            Node::From(From::Table(table)) => tables.push((table.oid, table.mode)),
-            Node::From(From::Modify(it)) if matches!(&it.action, Action::Insert(_, Some(clause)) if clause.names_arbiter()) => {
-                tables.push((it.target.oid, it.target.mode));
-            }
+            Node::From(From::Table(table)) => tables.push((table, None)),
+            Node::From(From::Modify(modify)) => match &modify.action {
+                // The search for the arbiter ends at the index of a constraint that is named.
+                Action::Insert(_, Some(OnConflict { arbiter: Arbiter::Constraint(oid), .. })) => {
+                    tables.push((&modify.target, Some(*oid)))
+                }
+                Action::Insert(_, Some(OnConflict { arbiter: Arbiter::Keys { .. }, .. })) => {
+                    tables.push((&modify.target, None))
+                }
+                _ => {}
+            },
             _ => {}
         });
         let catalog = backend.catalog();
-        for (table, mode) in tables {
-            for (index, _) in catalog.indexes(table).filter(|(_, index)| index.state > IndexState::Dead) {
-                backend.lock_relation(index.oid, mode).await?;
+        for (table, last) in tables {
+            for (index, _) in catalog.indexes(table.oid).filter(|(_, index)| index.state > IndexState::Dead) {
+                backend.lock_relation(index.oid, table.mode).await?;
+                if last.is_some() && catalog.constraint_of_index(index.oid).map(|it| it.oid) == last {
+                    break;
+                }
             }
         }
         Ok(())

@@ -70,6 +70,7 @@ fn relation(backend: &Backend, placement: Placement, name: &str, sequence: Seque
 /// Takes the lock that keeps `nextval` out until the transaction ends.
 pub async fn alter(backend: &Backend, oid: Oid, options: &[SequenceOption]) -> Result<()> {
     backend.lock_relation(oid, locks::ALTER_SEQUENCE).await?;
+    backend.lock_relation(oid, locks::NEXTVAL).await?;
     let relation = backend.catalog().open(oid)?.clone();
     let Some(current) = relation.as_sequence() else {
         return Err(error!(WRONG_OBJECT_TYPE, "cannot open relation \"{}\"", relation.name)

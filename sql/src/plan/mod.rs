@@ -30,6 +30,7 @@ pub use layout::{Layout, Slot};
 pub use modify::*;
 pub use node::*;
 pub use program::{Code, Op, Program};
+pub use pull_up::drop_unread_ctes;
 
 use crate::backend::Backend;
 use crate::catalog::Catalog;

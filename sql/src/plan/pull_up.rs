@@ -37,15 +37,33 @@ fn flatten_below(node: NodeMut<'_>) {
     }
 }
 
+/// A CTE that nothing reads and that changes nothing is not even planned.
+pub fn drop_unread_ctes(query: &mut Query) {
+    NodeMut::Query(query).walk(&mut |node| {
+        let NodeMut::Query(query) = node else { return };
+        for position in (0..query.ctes.len()).rev() {
+            let body = &query.ctes[position].query;
+            if body.modify().is_none() && readers(query, body.output) == 0 {
+                query.ctes.remove(position);
+            }
+        }
+    });
+}
+
+fn readers(query: &Query, output: Source) -> usize {
+    let mut count = 0;
+    Node::Query(query)
+        .walk(&mut |node| count += usize::from(matches!(node, Node::From(From::Cte { cte, .. }) if *cte == output)));
+    count
+}
+
 /// A CTE that is read once, has no effects and is not recursive is just a subquery.
 fn inline_ctes(query: &mut Query) {
     let mut position = query.ctes.len();
     while position > 0 {
         position -= 1;
         let cte = &query.ctes[position];
-        let (output, mut readers) = (cte.query.output, 0);
-        let reads = |node: &Node<'_>| matches!(node, Node::From(From::Cte { cte, .. }) if *cte == output);
-        Node::Query(query).walk(&mut |node| readers += usize::from(reads(node)));
+        let (output, readers) = (cte.query.output, readers(query, cte.query.output));
         let has_effects = Node::Query(&cte.query).any(|node| match node {
             Node::From(From::Modify(_)) => true,
             Node::From(From::Table(table)) => table.row_lock.is_some(),

@@ -107,12 +107,6 @@ impl Results {
     }
 }
 
-impl OnConflict {
-    pub fn names_arbiter(&self) -> bool {
-        self.arbiter != Arbiter::Any
-    }
-}
-
 impl Action {
     pub fn verb(&self) -> &'static str {
         match self {
