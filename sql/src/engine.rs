@@ -13,6 +13,7 @@ use crate::autovacuum::Bell;
 use crate::catalog::bootstrap;
 use crate::catalog::overlay::Committed;
 use crate::settings::ServerSettings;
+use crate::system::Checkpoint;
 
 pub struct Config {
     /// As from `-c name=value`.
@@ -34,6 +35,7 @@ pub struct Engine {
     pub(crate) node: Arc<Node>,
     pub(crate) sessions: Registry,
     pub(crate) bell: Bell,
+    pub(crate) checkpoint: Mutex<Checkpoint>,
     next_oid: AtomicU32,
     random: Mutex<fastrand::Rng>,
 }
@@ -52,13 +54,17 @@ impl Engine {
             max_locks_per_transaction: values.max_locks_per_transaction,
             max_connections: values.max_connections,
         };
+        let (node, started) = (Node::new(LockManager::new(limits), config.counters), config.clock.now());
+        let checkpoint =
+            Checkpoint { time: started, counters: node.counters(), next_oid: Oid::FIRST_USER, oldest_active: None };
         Ok(Arc::new(Engine {
-            started: config.clock.now(),
+            started,
+            checkpoint: Mutex::new(checkpoint),
             clock: config.clock,
             log: config.log,
             settings: Arc::new(settings),
             catalog: Committed::new(bootstrap::cluster()),
-            node: Node::new(LockManager::new(limits), config.counters),
+            node,
             sessions: Registry::default(),
             bell: Bell::default(),
             next_oid: AtomicU32::new(Oid::FIRST_USER.0),
@@ -91,8 +97,13 @@ impl Engine {
         Oid(self.next_oid.fetch_add(1, Ordering::Relaxed))
     }
 
-    pub(crate) fn next_oid(&self) -> Oid {
-        Oid(self.next_oid.load(Ordering::Relaxed))
+    /// Notes what `pg_control_checkpoint` reports until the next time.
+    pub(crate) fn take_checkpoint(&self) {
+        let counters = self.node.counters();
+        let running = self.sessions.all().into_iter().filter_map(|it| self.node.backend_xids(it.proc.pid()).xid);
+        let oldest_active = running.min().or(Some(counters.next_xid));
+        let next_oid = Oid(self.next_oid.load(Ordering::Relaxed));
+        *self.checkpoint.lock() = Checkpoint { time: self.clock.now(), counters, next_oid, oldest_active };
     }
 
     /// A generator for one session.

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tuplock_base::{Oid, Result, bail, error};
+use tuplock_lockmgr::Instant;
 use tuplock_syntax::ast::Statement;
 use tuplock_types::{Datum, Type};
 
@@ -172,6 +173,9 @@ pub struct Prepared {
     pub parameters: Vec<Type>,
     /// Of a plannable statement, which must keep them.
     pub fields: Option<Rc<[Field]>>,
+    pub prepared_at: Instant,
+    /// Made by `PREPARE`, not by the protocol.
+    pub from_sql: bool,
     cache: RefCell<Option<Rc<Cached>>>,
     uses: Cell<u32>,
 }
@@ -220,6 +224,8 @@ impl Prepared {
             text,
             parameters: parameters.types,
             fields,
+            prepared_at: backend.session.statement_start.get(),
+            from_sql: false,
             cache: RefCell::new(cached),
             uses: Cell::new(0),
         })
@@ -268,6 +274,12 @@ impl Prepared {
         }
         self.cache.replace(Some(cached.clone()));
         Ok(cached)
+    }
+
+    /// How often it ran with its generic plan, and how often with one made for the occasion.
+    pub fn plan_counts(&self) -> (u32, u32) {
+        let custom = if self.parameters.is_empty() { 0 } else { self.uses.get().min(CUSTOM_PLANS) };
+        (self.uses.get() - custom, custom)
     }
 
     /// `DISCARD PLANS`.

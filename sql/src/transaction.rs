@@ -5,7 +5,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use tuplock_base::{Result, bail};
+use tuplock_base::{Result, Xid, bail};
 use tuplock_lockmgr::{Instant, Timeout};
 use tuplock_storage::Snapshot;
 use tuplock_types::Datum;
@@ -30,6 +30,8 @@ pub struct Transaction {
     held: RefCell<Option<Snapshot>>,
     /// `pg_stat_activity` as the transaction first read it.
     pub seen_activity: RefCell<Option<Vec<Vec<Datum>>>>,
+    /// What `age(xid)` counts from, once it has been called.
+    pub latest_xid: Cell<Option<Xid>>,
     subtransactions: RefCell<Vec<(overlay::Mark, constraints::Mark)>>,
 }
 
@@ -52,6 +54,7 @@ impl Transaction {
             has_read: Cell::new(false),
             snapshot: RefCell::default(),
             seen_activity: RefCell::default(),
+            latest_xid: Cell::new(None),
             held: Default::default(),
             subtransactions: RefCell::default(),
         }
@@ -134,6 +137,7 @@ impl Backend {
             flag.set(false);
         }
         self.transaction.seen_activity.take();
+        self.transaction.latest_xid.take();
         self.session.acting_as.set(None);
         self.session.activity.status.lock().transaction_start = None;
         self.proc.set_deadline(Timeout::Transaction, None);

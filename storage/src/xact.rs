@@ -314,6 +314,11 @@ impl Xact {
         }
     }
 
+    /// Whether the current level made this store, which then goes if that aborts.
+    pub fn has_just_created(&self, id: StoreId) -> bool {
+        self.current.borrow_mut().innermost().created.contains(&id)
+    }
+
     /// The store is dropped if the current level, and all above it, commit.
     pub fn drop_store(&self, id: StoreId) {
         self.current.borrow_mut().innermost().dropped.push(id);

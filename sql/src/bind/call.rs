@@ -72,7 +72,7 @@ impl Binder<'_, '_> {
         }
         let is_builtin = name.schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
         let builtins = builtins(&name.name).filter(|_| is_builtin).map(Routine::Builtin);
-        let candidates = builtins.chain(system::functions(catalog, name).map(Routine::System));
+        let candidates = builtins.chain(system::functions(self.analysis.backend, catalog, name).map(Routine::System));
         let types: Vec<Type> = args.iter().map(|(arg, _)| arg.ty).collect();
         let arg_names: Vec<&str> = call.arg_names.iter().map(|it| it.name.as_str()).collect();
         let resolved =

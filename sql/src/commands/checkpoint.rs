@@ -10,5 +10,6 @@ pub fn run(backend: &Backend) -> Result<()> {
         return Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied to execute CHECKPOINT command")
             .detail("Only roles with privileges of the \"pg_checkpoint\" role may execute this command."));
     }
+    backend.engine.take_checkpoint();
     Ok(())
 }

@@ -189,7 +189,7 @@ fn configured(
         if increment > 0 { (min.unwrap_or(1), max.unwrap_or(most)) } else { (min.unwrap_or(least), max.unwrap_or(-1)) };
     let start = start.unwrap_or(if increment > 0 { min } else { max });
     let counter = match (restart, current) {
-        (None, Some(current)) => *current.counter.lock(),
+        (None, Some(current)) => Counter { log_count: 0, ..*current.counter.lock() },
         (restart, _) => Counter { last_value: restart.flatten().unwrap_or(start), is_called: false, log_count: 0 },
     };
     let owned_by = current.and_then(|it| it.owned_by);

@@ -124,7 +124,9 @@ pub fn keep_prepared(backend: &Backend, name: &str, prepared: Prepared) -> Resul
 async fn prepare(backend: &Backend, name: &str, types: &[ast::TypeName], statement: &Statement) -> Result<()> {
     let types = types.iter().map(|ty| Ok(bind::type_name(backend, ty)?.0)).collect::<Result<_>>()?;
     let text = backend.proc.query().unwrap_or_default();
-    keep_prepared(backend, name, Prepared::new(backend, Some(statement.clone()), text, types).await?)
+    let mut prepared = Prepared::new(backend, Some(statement.clone()), text, types).await?;
+    prepared.from_sql = true;
+    keep_prepared(backend, name, prepared)
 }
 
 /// The values in `EXECUTE name(...)`.

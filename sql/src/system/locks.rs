@@ -1,6 +1,6 @@
 //! Who holds and who wants which lock.
 
-use tuplock_base::{Result, bail, error};
+use tuplock_base::{Result, bail};
 use tuplock_storage::RowLock;
 use tuplock_syntax::parse_qualified_name;
 use tuplock_types::{Array, Datum, Signature, Type};
@@ -32,6 +32,8 @@ relation!(PG_LOCKS = view pg_locks 12073, |backend, _|
 
 pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_blocking_pids"(INT4) -> INT4_ARRAY = |backend, args| Array::new(Type::INT4, backend.engine.blocking_pids(pid(&args[0])));
+    // Only a SERIALIZABLE transaction waits for a safe snapshot, and those are refused.
+    "pg_safe_snapshot_blocking_pids"(INT4) -> INT4_ARRAY = |_, _| Array::new(Type::INT4, Vec::<Datum>::new());
     "pg_isolation_test_session_is_blocked"(INT4, INT4_ARRAY) -> BOOL = |backend, args| {
         let among = args[1].as_array().values();
         backend.engine.blocking_pids(pid(&args[0])).into_iter().any(|blocker| among.contains(&blocker.into()))
@@ -49,7 +51,7 @@ pub const SET_FUNCTIONS: &[SystemFunction] = &[SystemFunction {
 }];
 
 pub const PGROWLOCKS: SystemFunction = SystemFunction {
-    signature: Signature::new("pgrowlocks", &[Type::TEXT], Type::RECORD).volatile(),
+    signature: Signature::new("pgrowlocks", &[Type::TEXT], Type::RECORD).volatile().named(&["relname"]),
     body: Body::Rows(
         &[
             ("locked_row", Type::TID),
@@ -65,12 +67,7 @@ pub const PGROWLOCKS: SystemFunction = SystemFunction {
 
 async fn row_locks(backend: &Backend, name: &str) -> Result<Rows> {
     let table = backend.open_relation(&parse_qualified_name(name)?, crate::locks::SELECT, |_, _| Ok(())).await?;
-    if table.as_index().is_some() {
-        return Err(
-            error!(WRONG_OBJECT_TYPE, "cannot open relation \"{}\"", table.name).detail(table.wrong_kind_detail())
-        );
-    }
-    if !table.is_table() {
+    if !table.has_heap() {
         bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", table.name);
     }
     let (catalog, user) = (backend.catalog(), backend.current_user());

@@ -6,6 +6,7 @@ mod macros;
 mod activity;
 mod advisory;
 mod catalogs;
+mod checkpoint;
 mod locks;
 mod sequence;
 mod session;
@@ -21,6 +22,7 @@ use tuplock_base::{Oid, Result};
 use tuplock_syntax::ast::QualifiedName;
 use tuplock_types::{Datum, Signature, Type};
 
+pub use checkpoint::Checkpoint;
 pub use sequence::{NEXT_IDENTITY, SequenceMemory};
 pub use signal::require_may_terminate;
 
@@ -52,18 +54,19 @@ pub enum Body {
     Rows(Columns, for<'a> fn(&'a Rc<Backend>, &'a [Datum]) -> LocalBoxFuture<'a, Result<Rows>>),
 }
 
-static RELATIONS: &[SystemRelation] = &[locks::PG_LOCKS, activity::PG_STAT_ACTIVITY, session::PG_SETTINGS];
+static RELATIONS: &[SystemRelation] =
+    &[locks::PG_LOCKS, activity::PG_STAT_ACTIVITY, session::PG_SETTINGS, session::PG_PREPARED_STATEMENTS];
 
 static FUNCTIONS: &[&[SystemFunction]] = &[
     activity::FUNCTIONS,
     advisory::FUNCTIONS,
+    checkpoint::FUNCTIONS,
     locks::FUNCTIONS,
     locks::SET_FUNCTIONS,
     sequence::FUNCTIONS,
     session::FUNCTIONS,
     signal::FUNCTIONS,
     transaction::FUNCTIONS,
-    transaction::SET_FUNCTIONS,
 ];
 
 /// Functions that exist once their extension is created, in its schema.
@@ -79,7 +82,11 @@ pub fn relations() -> impl Iterator<Item = &'static SystemRelation> {
 }
 
 /// The overloads that a name may mean.
-pub fn functions(catalog: &Catalog, name: &QualifiedName) -> impl Iterator<Item = &'static SystemFunction> + use<> {
+pub fn functions(
+    backend: &Backend,
+    catalog: &Catalog,
+    name: &QualifiedName,
+) -> impl Iterator<Item = &'static SystemFunction> + use<> {
     static BY_NAME: LazyLock<FxHashMap<&str, Vec<&SystemFunction>>> = LazyLock::new(|| {
         let mut all = FxHashMap::<_, Vec<_>>::default();
         for function in FUNCTIONS.iter().chain(catalogs::FUNCTIONS).copied().flatten() {
@@ -90,7 +97,8 @@ pub fn functions(catalog: &Catalog, name: &QualifiedName) -> impl Iterator<Item 
     let is_in = |schema: &str| name.schema.as_ref().is_none_or(|written| written == schema);
     let is_installed = |extension: &str| {
         let found = catalog.find(Namespace::Extensions, extension).and_then(|it| it.as_extension());
-        found.is_some_and(|it| is_in(catalog.name_of(it.schema)))
+        let is_reached = |schema| name.schema.is_some() || backend.search_path(catalog).contains(&schema);
+        found.is_some_and(|it| is_in(catalog.name_of(it.schema)) && is_reached(it.schema))
     };
     let added = OF_EXTENSIONS.iter().find(|(extension, it)| it.signature.name == name.name && is_installed(extension));
     let own = BY_NAME.get(name.name.as_str()).filter(|_| is_in("pg_catalog"));

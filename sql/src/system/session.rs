@@ -28,6 +28,18 @@ relation!(PG_SETTINGS = view pg_settings 12104, |backend, _| for it in backend.s
     pending_restart: BOOL = it.pending_restart,
 });
 
+relation!(PG_PREPARED_STATEMENTS = view pg_prepared_statements 12095, |backend, _|
+for (name, it) in backend.session.prepared.borrow().iter().filter(|(name, _)| !name.is_empty()) => {
+    name: TEXT = name.as_str(),
+    statement: TEXT = &*it.text,
+    prepare_time: TIMESTAMPTZ = timestamp(it.prepared_at),
+    parameter_types: REGTYPE_ARRAY = Array::new(Type::REGTYPE, it.parameters.iter().map(|ty| ty.oid())),
+    result_types: REGTYPE_ARRAY = it.fields.as_ref().map(|all| Array::new(Type::REGTYPE, all.iter().map(|it| it.ty.oid()))),
+    from_sql: BOOL = it.from_sql,
+    generic_plans: INT8 = it.plan_counts().0,
+    custom_plans: INT8 = it.plan_counts().1,
+});
+
 pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_backend_pid"() -> INT4 .stable() = |backend, _| backend.proc.pid();
     "current_user"() -> NAME .stable() = |backend, _| backend.catalog().name_of(backend.current_user());
@@ -60,6 +72,7 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "setseed"(FLOAT8) -> VOID = |backend, args| {
         let seed = args[0].as_float();
         if !(-1.0..=1.0).contains(&seed) {
+            let seed = Type::FLOAT8.to_text(&args[0], backend)?;
             bail!(INVALID_PARAMETER_VALUE, "setseed parameter {seed} is out of allowed range [-1,1]");
         }
         backend.session.random.borrow_mut().seed(seed.to_bits());
@@ -93,8 +106,8 @@ fn set_config(backend: &Backend, args: &[Datum]) -> Result<String> {
 fn find(backend: &Backend, ty: Type, name: &Datum) -> Result<Datum> {
     const MISSING: [SqlState; 4] =
         [SqlState::UNDEFINED_TABLE, SqlState::UNDEFINED_OBJECT, SqlState::INVALID_SCHEMA_NAME, SqlState::INVALID_NAME];
-    match backend.object_oid(ty, name.as_str()) {
+    match ty.input(name.as_str(), backend) {
         Err(error) if MISSING.contains(&error.code) => Ok(Datum::Null),
-        found => found.map(Datum::from),
+        found => found,
     }
 }

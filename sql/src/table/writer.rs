@@ -67,6 +67,11 @@ impl<'a> Writer<'a> {
         Ok(btrees)
     }
 
+    /// For `COPY`, which locks them before it has a row.
+    pub async fn lock_indexes(&self) -> Result<()> {
+        self.btrees().await.map(drop)
+    }
+
     pub fn close(&self) {
         if self.btrees.take().is_some() {
             self.plan.live_indexes.iter().for_each(|index| self.backend.unlock_relation(*index, locks::WRITE));

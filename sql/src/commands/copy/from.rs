@@ -63,6 +63,7 @@ pub async fn run(
 
     let mut reader = Reader::new(backend, &table, &options, &columns)?;
     backend.stream(Reply::CopyIn { columns: columns.len(), format: options.format() }).await?;
+    writer.lock_indexes().await?;
     reader.header().await?;
     let (mut values, mut row, mut count) = (vec![None; width], Vec::new(), 0);
     while reader.next(&mut values).await? {
@@ -75,7 +76,10 @@ pub async fn run(
                 });
             }
             if !has_filter || expressions.eval(backend, width, &row).await?.is_true() {
-                writer.insert(&mut row).await?;
+                let tid = writer.insert(&mut row).await?;
+                if options.freeze {
+                    writer.table.heap.freeze_new_row(&backend.xact, tid);
+                }
                 count += 1;
             }
             backend.proc.breathe().await
@@ -103,8 +107,8 @@ fn require_target(backend: &Backend, table: &Arc<Relation>, options: &Options<'_
             error
         });
     }
-    let committed = backend.engine.catalog.cluster().catalog(backend.database);
-    if options.freeze && committed.relation(table.oid).is_some_and(|it| it.store == table.store) {
+    // Frozen rows cannot be rolled back, so the whole heap must go if this level aborts.
+    if options.freeze && !table.store.is_some_and(|store| backend.xact.has_just_created(store)) {
         let why = "the table was not created or truncated in the current subtransaction";
         bail!(OBJECT_NOT_IN_PREREQUISITE_STATE, "cannot perform COPY FREEZE because {why}");
     }

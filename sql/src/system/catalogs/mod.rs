@@ -17,6 +17,8 @@ mod views;
 
 use tuplock_types::{Signature, Type};
 
+pub use cluster::frozen_below;
+
 use super::{Body, SystemFunction, SystemRelation};
 
 pub static RELATIONS: &[SystemRelation] = &[
