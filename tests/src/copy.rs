@@ -1,8 +1,9 @@
 //! What `sql/copy.sql` cannot show of `COPY`.
 
-use futures_util::TryStreamExt;
+use bytes::Bytes;
+use futures_util::{SinkExt, TryStreamExt};
 
-use crate::client::Stage;
+use crate::client::{Stage, until};
 use crate::raw::Raw;
 
 #[tokio::test]
@@ -66,11 +67,50 @@ async fn freeze_needs_a_heap_that_is_new() {
     let stage = Stage::new();
     let mut raw = Raw::connect(&stage).await;
     raw.query("CREATE TABLE t (n int)").await;
-    assert!(raw.query("COPY t FROM STDIN (FREEZE)").await[0].starts_with("E ERROR 55000 cannot perform COPY FREEZE"));
+    assert!(raw.query("COPY t FROM STDIN (FREEZE)").await[1].starts_with("E ERROR 55000 cannot perform COPY FREEZE"));
 }
 
 #[tokio::test]
 async fn the_servers_files_are_out_of_reach() {
     let stage = Stage::new();
     assert!(stage.session().await.transcript("COPY (SELECT 1) TO 'out.txt'").await.starts_with("ERROR 0A000"));
+}
+
+#[tokio::test]
+async fn a_load_holds_its_table_and_indexes_while_it_waits_for_the_client() {
+    let stage = Stage::new();
+    let [loader, observer] = stage.sessions().await;
+    loader.run("CREATE TABLE t (id int PRIMARY KEY)").await;
+    let mut sink = Box::pin(loader.client.copy_in("COPY t FROM STDIN").await.unwrap());
+    sink.send(Bytes::from_static(b"1\n")).await.unwrap();
+    let waiting = "SELECT wait_event FROM pg_stat_activity WHERE query LIKE 'COPY%' AND state = 'active'";
+    until(async || observer.rows(waiting).await == "ClientRead").await;
+    let locked = "SELECT string_agg(relation::regclass::text, ' ' ORDER BY relation) FROM pg_locks WHERE mode = 'RowExclusiveLock'";
+    assert_eq!(observer.rows(locked).await, "t t_pkey");
+
+    // The client gives up.
+    drop(sink);
+    assert_eq!(loader.rows("SELECT count(*) FROM t").await, "0");
+}
+
+#[tokio::test]
+async fn frozen_rows_show_in_an_older_snapshot() {
+    let stage = Stage::new();
+    let [loader, reader] = stage.sessions().await;
+    loader.run("CREATE TABLE t (id int)").await;
+    reader.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1").await;
+    loader.run("BEGIN; TRUNCATE t").await;
+    loader.copy_in("COPY t FROM STDIN (FREEZE)", b"1\n").await;
+    loader.copy_in("COPY t FROM STDIN", b"2\n").await;
+    loader.run("COMMIT").await;
+    assert_eq!(reader.rows("SELECT id FROM t").await, "1");
+}
+
+#[tokio::test]
+async fn freeze_needs_a_heap_that_this_very_subtransaction_made() {
+    let stage = Stage::new();
+    let mut raw = Raw::connect(&stage).await;
+    raw.query("BEGIN; CREATE TABLE t (n int); SAVEPOINT s").await;
+    let replies = raw.query("COPY t FROM STDIN (FREEZE)").await;
+    assert!(replies[1].starts_with("E ERROR 55000 cannot perform COPY FREEZE"), "{replies:?}");
 }

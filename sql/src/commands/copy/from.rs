@@ -47,22 +47,27 @@ pub async fn run(
     name: &QualifiedName,
     names: &[String],
 ) -> Result<u64> {
-    let table = backend.open_relation(name, locks::WRITE, |_, _| Ok(())).await?;
+    let table = super::open(backend, name, locks::WRITE).await?;
     let filter = statement
         .filter
         .as_ref()
         .map(|it| bind::standalone(backend, it, Some(&table), Clause::CopyWhere))
         .transpose()?;
     let (columns, options) = (columns_of(&table, names)?, Options::new(&statement.options, CopyDirection::From)?);
+    backend.catalog().require_any(backend.current_user(), &table, Privileges::INSERT)?;
+    if table.persistence != Persistence::Temporary {
+        backend.require_writable("COPY FROM")?;
+    }
+    let mut reader = Reader::new(backend, &table, &options, &columns)?;
+    backend.stream(Reply::CopyIn { columns: columns.len(), format: options.format() }).await?;
     require_target(backend, &table, &options)?;
+
     let (width, has_filter) = (table.columns.len(), filter.is_some());
     let expressions =
         RowExpressions::new(backend, table.columns.iter().map(rewrite::default_value).chain(filter).collect())?;
     let (plan, view, events) = (WritePlan::new(backend, &table)?, backend.view()?, RefCell::default());
     let writer = Writer::open(backend, &plan, &view, &events)?;
 
-    let mut reader = Reader::new(backend, &table, &options, &columns)?;
-    backend.stream(Reply::CopyIn { columns: columns.len(), format: options.format() }).await?;
     writer.lock_indexes().await?;
     reader.header().await?;
     let (mut values, mut row, mut count) = (vec![None; width], Vec::new(), 0);
@@ -95,10 +100,6 @@ pub async fn run(
 }
 
 fn require_target(backend: &Backend, table: &Arc<Relation>, options: &Options<'_>) -> Result<()> {
-    backend.catalog().require_any(backend.current_user(), table, Privileges::INSERT)?;
-    if table.persistence != Persistence::Temporary {
-        backend.require_writable("COPY FROM")?;
-    }
     if !table.is_table() {
         let error = error!(WRONG_OBJECT_TYPE, "cannot copy to {} \"{}\"", table.noun(), table.name);
         return Err(if table.noun() == "view" {

@@ -7,9 +7,11 @@ mod options;
 mod to;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use tuplock_base::{Error, Result, bail};
-use tuplock_syntax::ast::{CopyDirection, CopyEndpoint, CopyStatement, CopySubject};
+use tuplock_base::{Error, Result, bail, error};
+use tuplock_lockmgr::LockMode;
+use tuplock_syntax::ast::{CopyDirection, CopyEndpoint, CopyStatement, CopySubject, QualifiedName};
 
 use super::Outcome;
 use crate::backend::Backend;
@@ -29,6 +31,19 @@ pub async fn run(backend: &Rc<Backend>, statement: &CopyStatement) -> Result<Out
     Ok(Outcome::Tagged(format!("COPY {count}")))
 }
 
+/// Privileges are checked only once the lock is held.
+async fn open(backend: &Backend, name: &QualifiedName, mode: LockMode) -> Result<Arc<Relation>> {
+    let relation = backend.open_relation(name, mode, |_, _| Ok(())).await?;
+    if relation.as_index().is_some() {
+        let error = error!(WRONG_OBJECT_TYPE, "cannot open relation \"{}\"", relation.name);
+        return Err(error.detail(relation.wrong_kind_detail()));
+    }
+    if backend.is_temporary_of_another(&relation) {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot access temporary tables of other sessions");
+    }
+    Ok(relation)
+}
+
 /// The positions of the named columns, or of all that are not generated.
 fn columns_of(table: &Relation, names: &[String]) -> Result<Vec<usize>> {
     if names.is_empty() {
@@ -42,7 +57,7 @@ fn columns_of(table: &Relation, names: &[String]) -> Result<Vec<usize>> {
     for name in names {
         let position = table.require_column(name)?;
         if table.columns[position].is_generated() {
-            let error = tuplock_base::error!(INVALID_COLUMN_REFERENCE, "column \"{name}\" is a generated column");
+            let error = error!(INVALID_COLUMN_REFERENCE, "column \"{name}\" is a generated column");
             return Err(error.detail("Generated columns cannot be used in COPY."));
         }
         if positions.contains(&position) {

@@ -57,7 +57,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &CopyStatement) -> Result<u64
 
 /// No planner sees it on PostgreSQL, so it locks no index.
 async fn table_query(backend: &Backend, name: &QualifiedName, columns: &[String]) -> Result<Planned> {
-    let table = backend.open_relation(name, locks::SELECT, |_, _| Ok(())).await?;
+    let table = super::open(backend, name, locks::SELECT).await?;
     let positions = columns_of(&table, columns)?;
     if !table.has_heap() && table.noun() != "table" {
         let error = error!(WRONG_OBJECT_TYPE, "cannot copy from {} \"{}\"", table.noun(), table.name);
