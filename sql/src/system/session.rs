@@ -1,7 +1,7 @@
 //! What a session can ask about itself and its server: names, and settings.
 
 use tuplock_base::{Result, SqlState, bail};
-use tuplock_types::{Array, Datum, Env, Type};
+use tuplock_types::{Array, Datum, Type};
 
 use super::{SystemFunction, timestamp};
 use crate::backend::Backend;
