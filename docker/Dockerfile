@@ -11,4 +11,4 @@ COPY --from=build /tuplock /usr/local/bin/tuplock
 USER 65534:65534
 EXPOSE 5432
 ENTRYPOINT ["tuplock"]
-CMD ["serve", "--host", "0.0.0.0", "--port", "5432"]
+CMD ["serve", "--host", "0.0.0.0", "--port", "5432", "--trust"]

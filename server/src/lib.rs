@@ -12,7 +12,7 @@ mod wire;
 mod worker;
 
 use std::io;
-use std::net::{SocketAddr, TcpListener};
+use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::sync::Arc;
 
 use tuplock_lockmgr::{Clock, LogRecord, LogSink};
@@ -30,6 +30,7 @@ pub struct Server {
 pub struct Builder {
     host: String,
     port: u16,
+    trusts_others: bool,
     settings: Vec<(String, String)>,
     log: Option<LogSink>,
 }
@@ -41,7 +42,7 @@ impl Server {
     }
 
     pub fn builder() -> Builder {
-        Builder { host: "127.0.0.1".into(), port: 0, settings: Vec::new(), log: None }
+        Builder { host: "127.0.0.1".into(), port: 0, trusts_others: false, settings: Vec::new(), log: None }
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -57,6 +58,11 @@ impl Server {
 impl Builder {
     pub fn host(self, host: impl Into<String>) -> Builder {
         Builder { host: host.into(), ..self }
+    }
+
+    /// Allows a [host](Builder::host) that other machines can reach, although no client is asked for a password.
+    pub fn trust(self) -> Builder {
+        Builder { trusts_others: true, ..self }
     }
 
     /// Zero, the default, picks a free one.
@@ -75,11 +81,23 @@ impl Builder {
         Builder { log: Some(Arc::new(move |record: &LogRecord| receive(&record.text))), ..self }
     }
 
-    /// A bad setting is an error of the kind [`io::ErrorKind::InvalidInput`].
+    /// A bad setting is an error of the kind [`io::ErrorKind::InvalidInput`], and so is a host beyond loopback without
+    /// [`Builder::trust`].
     pub fn start(self) -> io::Result<Server> {
-        let config = Config { settings: self.settings, log: self.log, ..Config::new(Clock::real(), fastrand::u64(..)) };
-        let engine = Engine::new(config).map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?;
-        let listener = TcpListener::bind((self.host, self.port))?;
-        Ok(Server { address: listener.local_addr()?, _workers: Workers::start(engine, listener)? })
+        let invalid = |message| io::Error::new(io::ErrorKind::InvalidInput, message);
+        let addresses: Vec<SocketAddr> = (self.host.as_str(), self.port).to_socket_addrs()?.collect();
+        if !self.trusts_others && addresses.iter().any(|address| !address.ip().is_loopback()) {
+            return Err(invalid(format!(
+                "anyone who can reach {} could log in as superuser; --trust allows that",
+                self.host
+            )));
+        }
+        let listener = TcpListener::bind(addresses.as_slice())?;
+        let address = listener.local_addr()?;
+        let mut settings = self.settings;
+        settings.extend([("listen_addresses".into(), self.host), ("port".into(), address.port().to_string())]);
+        let config = Config { settings, log: self.log, ..Config::new(Clock::real(), fastrand::u64(..)) };
+        let engine = Engine::new(config).map_err(|error| invalid(error.to_string()))?;
+        Ok(Server { address, _workers: Workers::start(engine, listener)? })
     }
 }

@@ -33,7 +33,6 @@ statement_locks! {
     DROP: AccessExclusive, "`DROP`, also on the table of a dropped index and on both tables of a dropped foreign key";
     TRUNCATE: AccessExclusive, "`TRUNCATE`";
     REWRITE: AccessExclusive, "`VACUUM FULL`, `CLUSTER`, `REFRESH MATERIALIZED VIEW`, and `REINDEX` on the index";
-    LOCK_TABLE: AccessExclusive, "`LOCK TABLE` with no mode";
 }
 
 #[cfg(test)]

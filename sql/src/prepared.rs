@@ -299,7 +299,9 @@ impl Cached {
 
 /// The queries that the server writes for itself, such as those that check foreign keys.
 #[derive(Default)]
-pub struct InternalStatements(RefCell<FxHashMap<(String, Vec<Type>), Rc<Prepared>>>);
+pub struct InternalStatements(RefCell<FxHashMap<TextAndTypes, Rc<Prepared>>>);
+
+type TextAndTypes = (String, Vec<Type>);
 
 /// Runs one of the server's own queries as `user`, as far as its first row. `view` is called once the locks are held.
 pub async fn run_internal(

@@ -93,6 +93,12 @@ fn a_port_in_use_gets_advice() {
 }
 
 #[test]
+fn other_machines_are_not_let_in_unasked() {
+    let (status, printed) = tuplock(Path::new("."), "serve --host 0.0.0.0 --port 0");
+    assert!(status == 2 && printed.contains("--trust"), "{printed}");
+}
+
+#[test]
 fn a_bad_setting_is_named() {
     assert_eq!(
         tuplock(Path::new("."), "serve --port 0 -c nope=1"),

@@ -8,12 +8,15 @@ use super::Status;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The address to listen on. Every client is trusted, so think before you open it to others
+    /// The address to listen on
     #[arg(long, default_value = "127.0.0.1")]
     host: String,
     /// 0 picks a free port
     #[arg(long, short, default_value_t = 5432)]
     port: u16,
+    /// Allow a --host that other machines can reach, although no client is asked for a password
+    #[arg(long)]
+    trust: bool,
     /// A setting, as in postgresql.conf. May be repeated
     #[arg(short = 'c', value_name = "NAME=VALUE", value_parser = setting)]
     settings: Vec<(String, String)>,
@@ -23,11 +26,12 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.trim().into(), value.trim().into())).ok_or("write it as NAME=VALUE")
 }
 
-pub fn run(Arguments { host, port, settings }: Arguments) -> Status {
+pub fn run(Arguments { host, port, trust, settings }: Arguments) -> Status {
     tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).with_level(false).init();
     let builder = settings
         .into_iter()
         .fold(Server::builder().host(&host).port(port), |builder, (name, value)| builder.setting(name, value));
+    let builder = if trust { builder.trust() } else { builder };
     let Err(error) = builder.start().and_then(serve) else { return Status::AllWell };
     match error.kind() {
         ErrorKind::AddrInUse => eprintln!(

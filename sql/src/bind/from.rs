@@ -34,7 +34,7 @@ impl Locking<'_> {
 }
 
 impl Binder<'_, '_> {
-    pub(super) fn from_list(&mut self, items: &[FromItem], locking: Locking<'_>) -> Result<From> {
+    pub(super) fn items(&mut self, items: &[FromItem], locking: Locking<'_>) -> Result<From> {
         if items.len() > MAX_ITEMS {
             bail!(STATEMENT_TOO_COMPLEX, "FROM can have at most {MAX_ITEMS} entries");
         }

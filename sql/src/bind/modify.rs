@@ -98,7 +98,7 @@ impl Binder<'_, '_> {
         let (ctes, changed) = (self.with(with)?, self.changed(target, privileges)?);
         let item = changed.item(changed.table.source);
         self.level.items.push(item.clone().with(Visibility::Hidden));
-        let others = self.from_list(from, Locking::Own(&[]))?;
+        let others = self.items(from, Locking::Own(&[]))?;
         self.level.items.remove(0);
         self.add_item(item)?;
         self.level.items.rotate_right(1);

@@ -21,7 +21,7 @@ impl Binder<'_, '_> {
         if !select.windows.is_empty() {
             return Err(Error::unsupported("WINDOW"));
         }
-        let from = self.from_list(&select.from, locking)?;
+        let from = self.items(&select.from, locking)?;
         let targets = self.targets(&select.targets, Clause::Select)?;
         let mut query = Query::new(self.analysis.new_source(), from, targets);
         query.filter = self.optional_condition(select.filter.as_ref(), Clause::Where)?;

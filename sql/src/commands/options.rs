@@ -1,6 +1,6 @@
 //! Storage options: `WITH (fillfactor = 70)`.
 //!
-//! `fillfactor`, the autovacuum switch and thresholds, and `security_invoker` are obeyed. The rest cannot change a
+//! `fillfactor`, the autovacuum switch and thresholds, and those of views are obeyed. The rest cannot change a
 //! result or a lock here, and are only checked and kept.
 
 use tuplock_base::{Error, Result, bail, error};

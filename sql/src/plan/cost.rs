@@ -6,9 +6,7 @@ use super::{Estimate, Op, Program};
 use crate::catalog::Relation;
 use crate::tree::{Comparison, Expr, ExprKind, Form};
 
-pub const RANDOM_PAGE: f64 = 4.0;
 pub const TUPLE: f64 = 0.01;
-pub const INDEX_TUPLE: f64 = 0.005;
 pub const OPERATOR: f64 = 0.0025;
 /// Added to a way of running that an `enable_*` setting turns off, so that it is used only if there is no other.
 pub const DISABLED: f64 = 1e10;
@@ -57,6 +55,10 @@ pub fn width(ty: Type, typmod: Typmod) -> usize {
         (_, Type::VARCHAR, Some(most)) => most.min(32 + (most.clamp(32, 1000) - 32) / 2),
         _ => 32,
     }
+}
+
+pub fn unless(enabled: bool) -> f64 {
+    if enabled { 0.0 } else { DISABLED }
 }
 
 pub fn at_least_one(rows: f64) -> f64 {

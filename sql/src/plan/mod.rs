@@ -29,12 +29,12 @@ pub use implication::check_excludes_null;
 pub use layout::{Layout, Slot};
 pub use modify::*;
 pub use node::*;
-pub use program::{Code, Op, Program};
+pub use program::{Op, Program};
 pub use pull_up::drop_unread_ctes;
 
 use crate::backend::Backend;
 use crate::catalog::Catalog;
-use crate::tree::{Expr, Node, NodeMut, Query, Source};
+use crate::tree::{Expr, NodeMut, Query, Source};
 
 /// A plan for a whole statement. It holds no state of any one execution.
 pub struct Plan {

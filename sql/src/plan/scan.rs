@@ -13,6 +13,7 @@ use super::{
     Access, Bound, Estimate, IndexAccess, IndexOrder, Operator, OperatorKind, Planner, Probe, Program, Scan, fold,
 };
 use crate::catalog::{Index, IndexState, Relation};
+use crate::settings::PlannerSettings;
 use crate::tree::{Comparison, Expr, ExprKind, Form, Node, NodeMut, Order, Source, SystemColumn, Table};
 
 /// What the planner knows of a table in `FROM`.
@@ -108,8 +109,10 @@ impl Planner<'_> {
         demand: Demand<'_>,
     ) -> Result<(Rc<Operator>, bool)> {
         let rows = at_least_one(table.size.rows * table.selectivity(conditions));
-        let penalty = if self.backend.session.settings.planner().enable_seqscan { 0.0 } else { cost::DISABLED };
-        let cost = penalty + table.size.pages + table.size.rows * cost::per_row(conditions);
+        let settings = self.backend.session.settings.planner();
+        let penalty = cost::unless(settings.enable_seqscan);
+        let cost =
+            penalty + table.size.pages * settings.seq_page_cost + table.size.rows * per_row(&settings, conditions);
         let estimate = Estimate { rows, startup: penalty, cost };
         let mut choices = vec![Choice { access: Access::Sequential, used: Vec::new(), estimate, ordered: false }];
         choices.extend(self.by_tid(table, conditions)?);
@@ -118,7 +121,7 @@ impl Planner<'_> {
         }
         let price = |choice: &Choice| match choice.ordered || demand.order.is_empty() {
             true => choice.estimate.cost_of(demand.rows),
-            false => cost::sorted(choice.estimate).cost_of(demand.rows),
+            false => cost::sorted(choice.estimate).cost_of(demand.rows) + cost::unless(settings.enable_sort),
         };
         // Of two indexes that serve equally, PostgreSQL takes the newer.
         let best = (0..choices.len()).rev().min_by(|a, b| price(&choices[*a]).total_cmp(&price(&choices[*b])));
@@ -135,7 +138,10 @@ impl Planner<'_> {
     fn by_tid(&mut self, table: &Scanned, conditions: &[Program]) -> Result<Option<Choice>> {
         let ctid = Expr::system_column(table.source, SystemColumn::Ctid);
         let Some((position, probe, rows)) = self.equality(table.source, &ctid, conditions)? else { return Ok(None) };
-        let estimate = Estimate { rows, startup: 0.0, cost: rows * TID_FETCH };
+        let settings = self.backend.session.settings.planner();
+        let startup = cost::unless(settings.enable_tidscan);
+        let estimate =
+            Estimate { rows, startup, cost: startup + rows * (settings.random_page_cost + settings.cpu_tuple_cost) };
         Ok(Some(Choice { access: Access::Tids(probe), used: vec![position], estimate, ordered: false }))
     }
 
@@ -216,12 +222,10 @@ impl Planner<'_> {
         let settings = self.backend.session.settings.planner();
         let plain = direction.unwrap_or(IndexOrder::Forward);
         for (order, enabled) in [(IndexOrder::Bitmap, settings.enable_bitmapscan), (plain, settings.enable_indexscan)] {
-            let mut estimate = index_estimate(table.size, order, found, conditions, demand.loops);
+            let mut estimate = index_estimate(&settings, table.size, order, found, conditions, demand.loops);
             estimate.rows = rows.min(found);
-            if !enabled {
-                estimate.startup += cost::DISABLED;
-                estimate.cost += cost::DISABLED;
-            }
+            estimate.startup += cost::unless(enabled);
+            estimate.cost += cost::unless(enabled);
             let (equal, lower, upper) = (equal.clone(), lower.clone(), upper.clone());
             let access = Access::Index(IndexAccess { index: index.relation.clone(), equal, lower, upper, order });
             choices.push(Choice { access, used: used.clone(), estimate, ordered: direction == Some(order) });
@@ -230,28 +234,40 @@ impl Planner<'_> {
     }
 }
 
-const TID_FETCH: f64 = cost::RANDOM_PAGE + cost::TUPLE;
+/// [`cost::per_row`] at the session's own prices, which decide between the ways to read one table.
+fn per_row(settings: &PlannerSettings, conditions: &[Program]) -> f64 {
+    settings.cpu_tuple_cost
+        + conditions.iter().map(cost::of_program).sum::<f64>() / cost::OPERATOR * settings.cpu_operator_cost
+}
 
 /// The cost of one of `loops` scans that each find `found` entries. Pages are paid for once among them all.
-fn index_estimate(size: Size, order: IndexOrder, found: f64, conditions: &[Program], loops: f64) -> Estimate {
+fn index_estimate(
+    settings: &PlannerSettings,
+    size: Size,
+    order: IndexOrder,
+    found: f64,
+    conditions: &[Program],
+    loops: f64,
+) -> Estimate {
     const ENTRIES_PER_PAGE: f64 = 366.0;
+    let PlannerSettings { seq_page_cost, random_page_cost, cpu_index_tuple_cost, cpu_operator_cost, .. } = *settings;
     let leaves = Size { pages: if size.measured { (size.rows / ENTRIES_PER_PAGE).ceil() + 1.0 } else { 1.0 }, ..size };
-    let descent = (size.rows.max(2.0).log2().ceil() + 50.0) * cost::OPERATOR;
+    let descent = (size.rows.max(2.0).log2().ceil() + 50.0) * cpu_operator_cost;
     let index_pages = leaves.pages_for((found / ENTRIES_PER_PAGE).ceil() * loops) / loops;
-    let in_index = descent + index_pages * cost::RANDOM_PAGE + found * (cost::INDEX_TUPLE + cost::OPERATOR);
+    let in_index = descent + index_pages * random_page_cost + found * (cpu_index_tuple_cost + cpu_operator_cost);
     let pages = size.pages_for(found * loops) / loops;
-    let per_row = cost::per_row(conditions);
+    let per_row = per_row(settings, conditions);
     let (startup, in_heap) = if order == IndexOrder::Bitmap {
         // Pages that are read in order come nearer to the sequential price, the more of them there are.
         let discount =
-            if pages >= 2.0 { (cost::RANDOM_PAGE - 1.0) * (pages / size.pages.max(1.0)).sqrt() } else { 0.0 };
-        (in_index, pages * (cost::RANDOM_PAGE - discount) + found * (per_row + 0.1 * cost::OPERATOR))
+            if pages >= 2.0 { (random_page_cost - seq_page_cost) * (pages / size.pages.max(1.0)).sqrt() } else { 0.0 };
+        (in_index, pages * (random_page_cost - discount) + found * (per_row + 0.1 * cpu_operator_cost))
     } else if size.measured && loops == 1.0 {
         // Statistics usually show rows to lie in the order of their keys.
         let pages = (size.pages * found / size.rows.max(1.0)).ceil().max(1.0);
-        (descent, cost::RANDOM_PAGE + pages - 1.0 + found * (per_row - cost::OPERATOR))
+        (descent, random_page_cost + (pages - 1.0) * seq_page_cost + found * (per_row - cpu_operator_cost))
     } else {
-        (descent, pages * cost::RANDOM_PAGE + found * (per_row - cost::OPERATOR))
+        (descent, pages * random_page_cost + found * (per_row - cpu_operator_cost))
     };
     Estimate { rows: found, startup, cost: in_index + in_heap }
 }
@@ -292,10 +308,6 @@ fn search<'a>(condition: &'a Expr, key: &Expr, source: Source) -> Option<Search<
 }
 
 impl Scanned {
-    pub fn rows(&self) -> f64 {
-        self.size.rows
-    }
-
     /// How many different values an expression has among the rows. One that reads no row has one.
     pub fn distinct_values(&self, operand: &Expr) -> f64 {
         let operand = operand.without_relabeling();

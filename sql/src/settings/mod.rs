@@ -32,6 +32,4 @@ pub use list::join_arguments;
 pub use number::{Unit, parse_integer};
 pub use server::ServerSettings;
 pub use session::{Scope, Settings};
-pub use table::inert_settings;
-pub use values::{IsolationLevel, PlannerSettings, Timeouts, TransactionModes, VacuumSettings, Values};
-pub use view::SettingRow;
+pub use values::{IsolationLevel, PlannerSettings, TransactionModes, VacuumSettings};

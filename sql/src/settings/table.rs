@@ -39,11 +39,6 @@ pub fn get(name: &'static str) -> &'static Setting {
     find(name).expect("the setting is in the table")
 }
 
-/// The names of the settings that are accepted and ignored.
-pub fn inert_settings() -> impl Iterator<Item = &'static str> {
-    all().filter(|(_, setting)| matches!(setting.effect, Effect::Inert)).map(|(_, setting)| setting.name)
-}
-
 #[rustfmt::skip]
 static TABLE: &[(&str, &[Setting])] = &[
     ("Client Connection Defaults / Statement Behavior", &[
@@ -175,10 +170,8 @@ static TABLE: &[(&str, &[Setting])] = &[
             .sets(|s, v| s.planner.enable_nestloop = v.bool()),
         setting("enable_hashjoin", User, Bool, "on", "Lets plans use hash joins.")
             .sets(|s, v| s.planner.enable_hashjoin = v.bool()),
-        setting("enable_mergejoin", User, Bool, "on", "Lets plans use merge joins.")
-            .sets(|s, v| s.planner.enable_mergejoin = v.bool()),
-        setting("enable_hashagg", User, Bool, "on", "Lets plans group by hashing.")
-            .sets(|s, v| s.planner.enable_hashagg = v.bool()),
+        setting("enable_mergejoin", User, Bool, "on", "Lets plans use merge joins."),
+        setting("enable_hashagg", User, Bool, "on", "Lets plans group by hashing."),
         setting("enable_sort", User, Bool, "on", "Lets plans sort.").sets(|s, v| s.planner.enable_sort = v.bool()),
         setting("enable_async_append", User, Bool, "on", "Lets plans read foreign partitions at the same time."),
         setting("enable_distinct_reordering", User, Bool, "on", "Lets plans reorder the keys of DISTINCT."),

@@ -41,8 +41,15 @@ fn every_default_is_valid_and_every_name_distinct() {
     let rows = session().rows();
     assert!(rows.windows(2).all(|pair| pair[0].name != pair[1].name));
     assert!(rows.iter().all(|row| row.setting == row.boot_val));
-    assert!(inert_settings().any(|name| name == "work_mem"));
-    assert!(inert_settings().all(|name| name != "lock_timeout" && name != "array_nulls"));
+}
+
+#[test]
+fn the_manual_lists_the_settings_that_are_ignored() {
+    let inert = table::all().filter(|(_, setting)| matches!(setting.effect, definition::Effect::Inert));
+    let mut names: Vec<String> = inert.map(|(_, setting)| format!("`{}`", setting.name)).collect();
+    names.sort();
+    let (manual, list) = (include_str!("../../../docs/compatibility.md").replace('\n', " "), names.join(", "));
+    assert!(manual.contains(&format!(": {list}.")), "docs/compatibility.md should list:\n{list}");
 }
 
 #[test]

@@ -56,8 +56,6 @@ pub struct PlannerSettings {
     pub enable_tidscan: bool,
     pub enable_nestloop: bool,
     pub enable_hashjoin: bool,
-    pub enable_mergejoin: bool,
-    pub enable_hashagg: bool,
     pub enable_sort: bool,
     pub seq_page_cost: f64,
     pub random_page_cost: f64,

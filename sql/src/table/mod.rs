@@ -17,7 +17,7 @@ use tuplock_storage::{
 use tuplock_types::{Datum, row};
 
 pub use describe::describe_key;
-pub use index::{IndexKeys, Key, recheck_unique};
+pub use index::{IndexKeys, recheck_unique};
 pub use write_plan::WritePlan;
 pub use writer::{Writer, Written};
 
