@@ -4,9 +4,10 @@ use std::fmt;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use LockMode::*;
+use serde::{Deserialize, Serialize};
 
 /// In PostgreSQL's order, which is also what it means by "the strongest" of several modes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum LockMode {
     AccessShare,
     RowShare,

@@ -3,13 +3,14 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use tuplock_base::Result;
 
 use crate::scalar::{boolean, bytea, float, integer, system, text};
 use crate::{Category, Datum, Env, Interval, Numeric, Type, Volatility, datetime, json};
 
 /// Where a cast is asked for. Each allows the casts of those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Coercion {
     Implicit,
     Assignment,

@@ -48,7 +48,7 @@ pub use json::Json;
 pub use numeric::Numeric;
 pub use record::{Field, Record};
 pub use registry::{
-    Accumulator, Aggregate, Builtin, Call, Function, Implementation, Operator, Rows, SetFunction, builtins,
+    Accumulator, Aggregate, Builtin, Call, Function, Implementation, Operator, Rows, SetFunction, builtins, operators,
 };
 pub use resolve::{
     Argument, CallSite, Candidate, Resolved, Source, TypeMismatch, common_type, resolve_function, resolve_operator,

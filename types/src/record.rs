@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use tuplock_base::{Result, bail};
 
@@ -12,7 +13,7 @@ use crate::{Datum, Type};
 /// Values are compared, printed and dropped recursively, so their nesting has a bound.
 const MAX_DEPTH: u8 = 64;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Field {
     pub name: SmolStr,
     pub ty: Type,

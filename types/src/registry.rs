@@ -155,7 +155,8 @@ pub fn builtins(name: &str) -> impl Iterator<Item = &'static Builtin> + use<> {
     ALL.get(name).into_iter().flatten().copied()
 }
 
-pub(crate) fn operators(name: &str) -> &'static [&'static Operator] {
+/// The overloads of an operator.
+pub fn operators(name: &str) -> &'static [&'static Operator] {
     static ALL: LazyLock<ByName<Operator>> =
         LazyLock::new(|| by_name(comparison::operators().iter().chain(functions::OPERATORS.iter().copied().flatten())));
     ALL.get(name).map_or(&[], Vec::as_slice)

@@ -3,13 +3,14 @@
 use std::ops::{BitAnd, BitOr, Sub};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use tuplock_base::{Oid, Result, bail};
 
 use super::object::Membership;
 use super::{Catalog, Database, Object, Relation, RelationKind, Role, Schema, bootstrap};
 
 /// A set of privileges, with PostgreSQL's bit for each.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Privileges(pub u16);
 
 impl Privileges {
@@ -85,7 +86,7 @@ const ON_ALL_RELATIONS: [(Oid, Privileges); 3] = [
 /// The grantee that stands for every role.
 pub const PUBLIC: Oid = Oid::INVALID;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Grant {
     pub grantee: Oid,
     pub grantor: Oid,

@@ -1,10 +1,11 @@
 //! Table constraints. Each is an object of its own, because a foreign key belongs to two tables.
 
+use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 
 use crate::tree::Expr;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Constraint {
     pub oid: Oid,
     pub name: String,
@@ -20,7 +21,7 @@ pub struct Constraint {
     pub comment: Option<String>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum ConstraintKind {
     NotNull { column: usize },
     Check(Expr),
@@ -29,14 +30,14 @@ pub enum ConstraintKind {
     ForeignKey(ForeignKey),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Timing {
     NotDeferrable,
     InitiallyImmediate,
     InitiallyDeferred,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ForeignKey {
     pub columns: Vec<usize>,
     pub referenced: Oid,
@@ -50,7 +51,7 @@ pub struct ForeignKey {
     pub set_on_delete: Vec<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ReferentialAction {
     NoAction,
     Restrict,

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_types::Datum;
 
 use super::acl::{Acl, Grant};
 use super::{Constraint, Relation};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Object {
     Database(Arc<Database>),
     Role(Arc<Role>),
@@ -50,7 +51,7 @@ impl Namespace {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Database {
     pub oid: Oid,
     pub name: String,
@@ -64,7 +65,7 @@ pub struct Database {
     pub comment: Option<String>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Role {
     pub oid: Oid,
     pub name: String,
@@ -84,7 +85,7 @@ pub struct Role {
     pub comment: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Membership {
     pub role: Oid,
     pub grantor: Oid,
@@ -95,7 +96,7 @@ pub struct Membership {
     pub set: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Schema {
     pub oid: Oid,
     pub name: String,
@@ -104,13 +105,13 @@ pub struct Schema {
     pub comment: Option<String>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Extension {
     pub oid: Oid,
     pub name: String,
     pub owner: Oid,
     pub schema: Oid,
-    pub version: &'static str,
+    pub version: String,
     pub comment: Option<String>,
 }
 

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use tuplock_base::{Oid, Result, Xid, error};
 use tuplock_storage::StoreId;
 use tuplock_types::{Datum, Type, Typmod};
@@ -15,7 +16,7 @@ use super::sequence::Sequence;
 use crate::system::SystemRelation;
 use crate::tree::{Expr, Order, StoredQuery};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Relation {
     pub oid: Oid,
     pub name: String,
@@ -34,7 +35,7 @@ pub struct Relation {
     pub comment: Option<String>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum RelationKind {
     Table(Table),
     Index(Index),
@@ -45,23 +46,24 @@ pub enum RelationKind {
         populated: bool,
     },
     /// A catalog or view whose rows are computed when it is read.
+    #[serde(skip)]
     System(&'static SystemRelation),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Persistence {
     Permanent,
     Unlogged,
     Temporary,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Table {
     pub on_commit: OnCommit,
     pub replica_identity: ReplicaIdentity,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum OnCommit {
     #[default]
     PreserveRows,
@@ -69,7 +71,7 @@ pub enum OnCommit {
     Drop,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ReplicaIdentity {
     #[default]
     Default,
@@ -79,13 +81,13 @@ pub enum ReplicaIdentity {
 }
 
 /// `relpages` and `reltuples`, as the last `VACUUM`, `ANALYZE` or index build counted them.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Statistics {
     pub pages: u32,
     pub tuples: Option<f64>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Column {
     pub name: String,
     pub ty: Type,
@@ -106,7 +108,7 @@ pub struct Column {
 }
 
 /// Where a column's value comes from when a statement gives none. Expressions are already of the column's type.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum ColumnDefault {
     Expression(Expr),
     Identity {
@@ -119,7 +121,7 @@ pub enum ColumnDefault {
     Virtual(Expr),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Index {
     pub table: Oid,
     pub keys: Vec<IndexKey>,
@@ -134,16 +136,16 @@ pub struct Index {
     pub usable_after: Option<Xid>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct IndexKey {
     pub expr: Expr,
     pub order: Order,
     /// If it is not the type's default.
-    pub operator_class: Option<&'static str>,
+    pub operator_class: Option<String>,
 }
 
 /// The steps of a concurrent build, and backwards those of a concurrent drop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum IndexState {
     /// Ignored by all.
     Dead,

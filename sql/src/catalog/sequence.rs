@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_types::Type;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Sequence {
     pub ty: Type,
     pub start: i64,
@@ -21,7 +22,7 @@ pub struct Sequence {
     pub counter: Arc<Mutex<Counter>>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Counter {
     pub last_value: i64,
     /// False until `last_value` has been handed out.

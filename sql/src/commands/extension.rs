@@ -73,7 +73,7 @@ pub async fn create(backend: &Backend, statement: &CreateExtension) -> Result<()
     let (oid, comment) = (backend.engine.new_oid(), Some(available.comment.into()));
     backend
         .editor()
-        .create(Extension { oid, name: name.clone(), owner, schema, version: available.version, comment })
+        .create(Extension { oid, name: name.clone(), owner, schema, version: available.version.into(), comment })
         .await?;
     role::depend_on(backend, [owner]).await?;
     lock_schema(backend, schema).await?;
@@ -117,7 +117,7 @@ pub async fn alter(backend: &Backend, name: &str, change: &ExtensionChange) -> R
         return Err(missing(name));
     };
     catalog.require_owner_of(user, object)?;
-    let installed = extension.version;
+    let installed = &extension.version;
     match change {
         ExtensionChange::Update { version: Some(version) } if version != installed => bail!(
             INVALID_PARAMETER_VALUE,

@@ -81,6 +81,12 @@ pub fn relations() -> impl Iterator<Item = &'static SystemRelation> {
     RELATIONS.iter().chain(catalogs::RELATIONS)
 }
 
+/// All that a stored expression can call.
+pub fn all_functions() -> impl Iterator<Item = &'static SystemFunction> {
+    let own = FUNCTIONS.iter().chain(catalogs::FUNCTIONS).copied().flatten();
+    own.chain(OF_EXTENSIONS.iter().map(|(_, function)| function))
+}
+
 /// The overloads that a name may mean.
 pub fn functions(
     backend: &Backend,

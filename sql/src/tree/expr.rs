@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_syntax::ast::ValueFunction;
 use tuplock_types::{Cast, Coercion, Comparison, Datum, Field, Type, Typmod, Volatility};
 
 use super::{From, Node, NodeMut, Query, Routine};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Source(pub u32);
 
 impl Source {
@@ -16,7 +17,7 @@ impl Source {
     pub const ROW: Source = Source(0);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Var {
     pub source: Source,
     /// Counted from 0, or the position of a [`SystemColumn`].
@@ -33,14 +34,14 @@ pub enum SystemColumn {
     TableOid,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Expr {
     pub kind: ExprKind,
     pub ty: Type,
     pub typmod: Typmod,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum ExprKind {
     Const(Datum),
     Var(Var),
@@ -53,7 +54,7 @@ pub enum ExprKind {
 }
 
 /// What is done with the arguments.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum Form {
     Call(Routine),
     /// To the expression's type and typmod.
@@ -94,7 +95,7 @@ pub enum Form {
     Keyword(ValueFunction),
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Subquery {
     pub kind: SubqueryKind,
     pub query: Query,
@@ -102,7 +103,7 @@ pub struct Subquery {
     pub test: Option<Expr>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SubqueryKind {
     Exists,
     Scalar,

@@ -1,10 +1,11 @@
 //! `INSERT`, `UPDATE`, `DELETE` and `MERGE`.
 
+use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 
 use super::{Expr, From, Source, Table, Var};
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Modify {
     /// Except for `INSERT`, `input` reads it too, under the same source.
     pub target: Table,
@@ -16,7 +17,7 @@ pub struct Modify {
 }
 
 /// What `RETURNING` can read.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Results {
     /// The row as stored, or as it was if it was deleted.
     pub row: Source,
@@ -26,7 +27,7 @@ pub struct Results {
     pub action: Source,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum Action {
     Insert(Insert, Option<OnConflict>),
     Update(Assignments),
@@ -34,27 +35,27 @@ pub enum Action {
     Merge(Merge),
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Insert {
     /// The rewriter adds the columns that have defaults. The rest are null.
     pub values: Assignments,
     pub overriding: Option<Overriding>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Overriding {
     System,
     User,
 }
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Assignments {
     /// Computed first, once: the row of `SET (a, b) = (SELECT ...)`.
     pub shared: Vec<(Var, Expr)>,
     pub columns: Vec<(usize, Expr)>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct OnConflict {
     pub arbiter: Arbiter,
     /// The row that could not be inserted. The row in its way is the target's source.
@@ -64,7 +65,7 @@ pub struct OnConflict {
 }
 
 /// Which unique indexes `ON CONFLICT` is about.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum Arbiter {
     Any,
     Constraint(Oid),
@@ -72,28 +73,28 @@ pub enum Arbiter {
 }
 
 /// Its input is a join of the source and the target, as outer as the clauses need.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Merge {
     /// Whether the input row has a source row that matches its target row. Tested again if that row changes.
     pub matches: Expr,
     pub clauses: Vec<MergeClause>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct MergeClause {
     pub when: MergeCase,
     pub condition: Option<Expr>,
     pub action: MergeAction,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum MergeCase {
     Matched,
     NotMatchedBySource,
     NotMatchedByTarget,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum MergeAction {
     Insert(Insert),
     Update(Assignments),

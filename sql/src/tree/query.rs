@@ -1,5 +1,6 @@
 //! Queries and what they read from.
 
+use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_lockmgr::LockMode;
 use tuplock_types::Type;
@@ -8,7 +9,7 @@ use super::{Expr, Modify, Order, Routine, RowLock, Source, Var};
 use crate::catalog::acl::Privileges;
 
 /// The clauses, in the order in which they apply.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Query {
     /// Its columns are the targets.
     pub output: Source,
@@ -33,13 +34,13 @@ pub struct Query {
 }
 
 /// The definition of a view, which numbers its sources from 1.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct StoredQuery {
     pub query: Query,
     pub sources: u32,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     pub name: String,
     pub expr: Expr,
@@ -47,14 +48,14 @@ pub struct Target {
     pub origin: Option<(Oid, usize)>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct SortKey {
     pub target: usize,
     pub order: Order,
 }
 
 /// A query in `WITH`, known by its output.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Cte {
     pub name: String,
     pub query: Query,
@@ -63,7 +64,7 @@ pub struct Cte {
 }
 
 /// After grouping, a `Var` of the input reads the first row of the group.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Grouping {
     pub keys: Vec<Expr>,
     /// Its columns are the aggregates.
@@ -72,7 +73,7 @@ pub struct Grouping {
     pub having: Option<Expr>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct AggregateCall {
     pub routine: Routine,
     pub args: Vec<Expr>,
@@ -83,7 +84,7 @@ pub struct AggregateCall {
 }
 
 /// A call that yields rows.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct SetCall {
     /// Its columns are those of the rows.
     pub source: Source,
@@ -92,7 +93,7 @@ pub struct SetCall {
     pub columns: Vec<Type>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum From {
     /// One row with no columns.
     Nothing,
@@ -124,14 +125,14 @@ pub enum From {
 }
 
 /// The names that the statement gave to a source and its columns.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Alias {
     pub name: String,
     pub columns: Vec<String>,
 }
 
 /// Any relation. The rewriter replaces a view with its query.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Table {
     pub source: Source,
     pub oid: Oid,
@@ -143,7 +144,7 @@ pub struct Table {
     pub read_by: Option<Oid>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Join {
     pub kind: JoinKind,
     pub left: From,
@@ -151,7 +152,7 @@ pub struct Join {
     pub on: Option<Expr>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum JoinKind {
     Inner,
     Left,
@@ -164,7 +165,7 @@ pub enum JoinKind {
 }
 
 /// Both sides have the same column types.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct SetOperation {
     pub source: Source,
     pub operator: SetOperator,
@@ -173,7 +174,7 @@ pub struct SetOperation {
     pub right: Query,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SetOperator {
     Union,
     /// The right side runs again on its own new rows, which it reads as `cte`, until there are none.

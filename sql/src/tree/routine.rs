@@ -1,10 +1,12 @@
 //! Whatever can be called: a function or operator of the types crate, or one of the server's own.
 
-use tuplock_types::{Builtin, Candidate, Comparison, Operator, Signature, Type};
+use serde::{Deserialize, Serialize};
+use tuplock_types::{Builtin, Candidate, Comparison, Operator, Signature, Type, builtins, operators};
 
-use crate::system::{Body, SystemFunction};
+use crate::system::{self, Body, SystemFunction};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(into = "Stored", try_from = "Stored")]
 pub enum Routine {
     Builtin(&'static Builtin),
     Operator(&'static Operator),
@@ -51,5 +53,35 @@ impl PartialEq for Routine {
     fn eq(&self, other: &Self) -> bool {
         let (a, b) = (Routine::signature(*self), Routine::signature(*other));
         (a.name, a.args) == (b.name, b.args)
+    }
+}
+
+/// How a data directory names a routine.
+#[derive(Serialize, Deserialize)]
+enum Stored {
+    Function(String, Vec<Type>),
+    Operator(String, Vec<Type>),
+}
+
+impl From<Routine> for Stored {
+    fn from(routine: Routine) -> Stored {
+        let kind = if let Routine::Operator(_) = routine { Stored::Operator } else { Stored::Function };
+        kind(routine.signature().name.into(), routine.signature().args.into())
+    }
+}
+
+impl TryFrom<Stored> for Routine {
+    type Error = String;
+
+    fn try_from(stored: Stored) -> Result<Routine, String> {
+        let (Stored::Function(name, args) | Stored::Operator(name, args)) = &stored;
+        let is_meant = |it: &Routine| Routine::signature(*it).name == name && Routine::signature(*it).args == args;
+        let found = match stored {
+            Stored::Operator(..) => operators(name).iter().copied().map(Routine::Operator).find(is_meant),
+            Stored::Function(..) => {
+                builtins(name).map(Routine::Builtin).chain(system::all_functions().map(Routine::System)).find(is_meant)
+            }
+        };
+        found.ok_or_else(|| format!("there is no {name} for the types {args:?}"))
     }
 }

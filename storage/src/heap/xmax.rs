@@ -12,6 +12,7 @@
 //! 9: UPDATE, key unchanged    xmax = multi 2, NoKeyUpdate      2 = {8 ForKeyShare, 9 NoKeyUpdate}
 //! ```
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use tuplock_base::{MultiXactId, Xid};
 use tuplock_lockmgr::LockMode;
@@ -21,7 +22,7 @@ use crate::xact::Fate;
 use crate::{Member, MemberStatus, Xact};
 
 /// The four `FOR ...` clauses, weakest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum LockStrength {
     /// Keeps the row's key from changing. Foreign key checks take it.
     KeyShare,

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Ident, Indirection, QualifiedName, Query, TypeName};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -155,7 +157,7 @@ pub struct CaseBranch {
 }
 
 /// The functions that are called without parentheses. The number is a precision.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ValueFunction {
     CurrentDate,
     CurrentTime(Option<i32>),

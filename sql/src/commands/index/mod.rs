@@ -225,7 +225,7 @@ impl Definition {
         let Some(key) = self.index.keys.last_mut() else { return Ok(()) };
         key.order = bind::order(element.direction, element.nulls);
         if let Some(class) = &element.operator_class {
-            key.operator_class = PATTERN_CLASSES.into_iter().find(|it| *it == class.name);
+            key.operator_class = PATTERN_CLASSES.into_iter().find(|it| *it == class.name).map(String::from);
             if key.operator_class.is_none() && class.name.strip_suffix("_ops") != Some(key.expr.ty.name()) {
                 return Err(Error::unsupported(format!("the operator class {class}")));
             }
@@ -237,7 +237,7 @@ impl Definition {
 /// Fails unless the key's operator class can order its values.
 pub fn check_key(key: &IndexKey) -> Result<()> {
     let ty = key.expr.ty;
-    match key.operator_class {
+    match key.operator_class.as_deref() {
         Some(class)
             if ![Type::TEXT, Type::VARCHAR].contains(&ty) && (ty, class) != (Type::BPCHAR, "bpchar_pattern_ops") =>
         {

@@ -159,7 +159,7 @@ relation! { PG_AM = table pg_am 2601, |_, _|
 relation! { PG_EXTENSION = table pg_extension 3079, |_, catalog|
     for it in catalog.local.iter().filter_map(Object::as_extension) => {
         oid: OID = it.oid, extname: NAME = &*it.name, extowner: OID = it.owner,
-        extnamespace: OID = it.schema, extrelocatable: BOOL = true, extversion: TEXT = it.version,
+        extnamespace: OID = it.schema, extrelocatable: BOOL = true, extversion: TEXT = it.version.as_str(),
         extconfig: OID_ARRAY, extcondition: TEXT_ARRAY,
     }
 }
@@ -231,7 +231,7 @@ fn index_columns(index: &Index) -> Array {
 }
 
 fn operator_class(key: &IndexKey) -> u32 {
-    let named = PATTERN_CLASSES.iter().find(|(name, _)| Some(*name) == key.operator_class).map(|it| it.1);
+    let named = PATTERN_CLASSES.iter().find(|(name, _)| Some(*name) == key.operator_class.as_deref()).map(|it| it.1);
     let default = OPERATOR_CLASSES.iter().find(|(ty, _)| *ty == key.expr.ty).map(|it| it.1);
     named.or(default).unwrap_or(if key.expr.ty.element().is_some() { ARRAY_CLASS } else { OID_CLASS })
 }
