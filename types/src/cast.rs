@@ -45,12 +45,16 @@ enum Method {
 }
 
 macro_rules! casts {
+    (@types REG) => { crate::ty::REG };
+    (@types $ty:ident) => { &[Type::$ty] };
     ($($($from:ident)|+ => $($to:ident)|+: $coercion:ident $method:expr;)*) => {
-        &[$((&[$(Type::$from),+], &[$(Type::$to),+], Coercion::$coercion, { use Method::*; $method })),*]
+        &[$((&[$(casts!(@types $from)),+], &[$(casts!(@types $to)),+], Coercion::$coercion, { use Method::*; $method })),*]
     };
 }
 
-const CASTS: &[(&[Type], &[Type], Coercion, Method)] = casts! {
+type Types = &'static [&'static [Type]];
+
+const CASTS: &[(Types, Types, Coercion, Method)] = casts! {
     INT2 => INT4 | INT8: Implicit Widen;
     INT4 => INT8: Implicit Widen;
     INT4 | INT8 => INT2: Assignment Function(integer::narrow);
@@ -70,13 +74,17 @@ const CASTS: &[(&[Type], &[Type], Coercion, Method)] = casts! {
     BOOL => INT4: Explicit Function(|value, _, _| Ok(Datum::Int(value.as_bool().into())));
     BOOL => TEXT | VARCHAR | BPCHAR: Assignment Function(boolean::to_text);
 
-    INT2 => OID | REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE: Implicit Function(system::int4_to_oid);
-    INT4 => OID | REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE: Implicit Binary(system::int4_to_oid);
-    INT8 => OID | REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE: Implicit Function(system::int8_to_oid);
-    OID => REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE: Implicit Relabel;
-    REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE => OID: Implicit Relabel;
-    OID | REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE => INT4: Assignment Binary(system::oid_to_int4);
-    OID | REGCLASS | REGTYPE | REGPROC | REGNAMESPACE | REGROLE => INT8: Assignment Widen;
+    INT2 => OID | REG: Implicit Function(system::int4_to_oid);
+    INT4 => OID | REG: Implicit Binary(system::int4_to_oid);
+    INT8 => OID | REG: Implicit Function(system::int8_to_oid);
+    OID => REG: Implicit Relabel;
+    REG => OID: Implicit Relabel;
+    OID | REG => INT4: Assignment Binary(system::oid_to_int4);
+    OID | REG => INT8: Assignment Widen;
+    REGPROC => REGPROCEDURE: Implicit Relabel;
+    REGPROCEDURE => REGPROC: Implicit Relabel;
+    REGOPER => REGOPERATOR: Implicit Relabel;
+    REGOPERATOR => REGOPER: Implicit Relabel;
     TEXT | VARCHAR => REGCLASS: Implicit Stable(|value, to, env| to.input(value.as_str(), env));
     XID8 => XID: Explicit Function(|value, _, _| Ok((value.as_unsigned() as u32).into()));
 
@@ -116,8 +124,8 @@ fn listed(from: Type, to: Type) -> Option<(Coercion, Method)> {
     static BY_TYPES: LazyLock<FxHashMap<(Type, Type), (Coercion, Method)>> = LazyLock::new(|| {
         let mut map = FxHashMap::default();
         for &(sources, targets, coercion, method) in CASTS {
-            for &from in sources {
-                map.extend(targets.iter().map(|&to| ((from, to), (coercion, method))));
+            for from in sources.concat() {
+                map.extend(targets.concat().into_iter().map(|to| ((from, to), (coercion, method))));
             }
         }
         map

@@ -126,20 +126,37 @@ types! {
         datetime::TIMESTAMP_IO;
     INTERVAL 1186 [INTERVAL_ARRAY 1187] "interval" "interval" 16 b'd' b'p' Timespan datetime::INTERVAL_IO;
     NUMERIC 1700 [NUMERIC_ARRAY 1231] "numeric" "numeric" -1 b'i' b'm' Numeric numeric::IO;
+    REFCURSOR 1790 [REFCURSOR_ARRAY 2201] "refcursor" "refcursor" -1 b'i' b'x' User scalar::text::IO;
+    REGPROCEDURE 2202 [REGPROCEDURE_ARRAY 2207] "regprocedure" "regprocedure" 4 b'i' b'p' Numeric
+        scalar::system::REG_IO;
+    REGOPER 2203 [REGOPER_ARRAY 2208] "regoper" "regoper" 4 b'i' b'p' Numeric scalar::system::REG_IO;
+    REGOPERATOR 2204 [REGOPERATOR_ARRAY 2209] "regoperator" "regoperator" 4 b'i' b'p' Numeric scalar::system::REG_IO;
     REGCLASS 2205 [REGCLASS_ARRAY 2210] "regclass" "regclass" 4 b'i' b'p' Numeric scalar::system::REG_IO;
     REGTYPE 2206 [REGTYPE_ARRAY 2211] "regtype" "regtype" 4 b'i' b'p' Numeric scalar::system::REG_IO;
     RECORD 2249 [RECORD_ARRAY 2287] "record" "record" -1 b'd' b'x' Pseudo record::IO;
+    CSTRING 2275 [CSTRING_ARRAY 1263] "cstring" "cstring" -2 b'c' b'p' Pseudo scalar::text::IO;
     ANY 2276 "any" "\"any\"" 4 b'i' b'p' Pseudo io::NONE;
     ANYARRAY 2277 "anyarray" "anyarray" -1 b'd' b'x' Pseudo array::ANY_IO;
     VOID 2278 "void" "void" 4 b'i' b'p' Pseudo scalar::system::VOID_IO;
+    TRIGGER 2279 "trigger" "trigger" 4 b'i' b'p' Pseudo io::NONE;
+    INTERNAL 2281 "internal" "internal" 8 b'd' b'p' Pseudo io::NONE;
     ANYELEMENT 2283 "anyelement" "anyelement" 4 b'i' b'p' Pseudo io::NONE;
     ANYNONARRAY 2776 "anynonarray" "anynonarray" 4 b'i' b'p' Pseudo io::NONE;
     UUID 2950 [UUID_ARRAY 2951] "uuid" "uuid" 16 b'c' b'p' User scalar::uuid::IO;
+    TXID_SNAPSHOT 2970 [TXID_SNAPSHOT_ARRAY 2949] "txid_snapshot" "txid_snapshot" -1 b'd' b'x' User scalar::snapshot::IO;
     PG_LSN 3220 [PG_LSN_ARRAY 3221] "pg_lsn" "pg_lsn" 8 b'd' b'p' User scalar::system::LSN_IO;
+    ANYENUM 3500 "anyenum" "anyenum" 4 b'i' b'p' Pseudo io::NONE;
+    REGCONFIG 3734 [REGCONFIG_ARRAY 3735] "regconfig" "regconfig" 4 b'i' b'p' Numeric scalar::system::REG_IO;
+    REGDICTIONARY 3769 [REGDICTIONARY_ARRAY 3770] "regdictionary" "regdictionary" 4 b'i' b'p' Numeric
+        scalar::system::REG_IO;
     JSONB 3802 [JSONB_ARRAY 3807] "jsonb" "jsonb" -1 b'i' b'x' User json::JSONB_IO;
+    EVENT_TRIGGER 3838 "event_trigger" "event_trigger" 4 b'i' b'p' Pseudo io::NONE;
     REGNAMESPACE 4089 [REGNAMESPACE_ARRAY 4090] "regnamespace" "regnamespace" 4 b'i' b'p' Numeric
         scalar::system::REG_IO;
     REGROLE 4096 [REGROLE_ARRAY 4097] "regrole" "regrole" 4 b'i' b'p' Numeric scalar::system::REG_IO;
+    REGCOLLATION 4191 [REGCOLLATION_ARRAY 4192] "regcollation" "regcollation" 4 b'i' b'p' Numeric
+        scalar::system::REG_IO;
+    PG_SNAPSHOT 5038 [PG_SNAPSHOT_ARRAY 5039] "pg_snapshot" "pg_snapshot" -1 b'd' b'x' User scalar::snapshot::IO;
     XID8 5069 [XID8_ARRAY 271] "xid8" "xid8" 8 b'd' b'p' User scalar::system::XID8_IO;
     ANYCOMPATIBLE 5077 "anycompatible" "anycompatible" 4 b'i' b'p' Pseudo io::NONE;
     ANYCOMPATIBLEARRAY 5078 "anycompatiblearray" "anycompatiblearray" -1 b'd' b'x' Pseudo io::NONE;
@@ -149,10 +166,24 @@ types! {
 const PREFERRED: [Type; 7] =
     [Type::BOOL, Type::TEXT, Type::OID, Type::FLOAT8, Type::INET, Type::TIMESTAMPTZ, Type::INTERVAL];
 
-const MISSING: &str = "bit box cidr circle cstring datemultirange daterange event_trigger gtsvector int4multirange \
-    int4range int8multirange int8range internal jsonpath line lseg macaddr macaddr8 money nummultirange numrange path \
-    pg_snapshot point polygon refcursor regcollation regconfig regdictionary regoper regoperator regprocedure timetz \
-    trigger tsmultirange tsquery tsrange tstzmultirange tstzrange tsvector txid_snapshot varbit xml";
+/// The oids that print as names.
+pub(crate) const REG: &[Type] = &[
+    Type::REGCLASS,
+    Type::REGTYPE,
+    Type::REGPROC,
+    Type::REGPROCEDURE,
+    Type::REGOPER,
+    Type::REGOPERATOR,
+    Type::REGNAMESPACE,
+    Type::REGROLE,
+    Type::REGCOLLATION,
+    Type::REGCONFIG,
+    Type::REGDICTIONARY,
+];
+
+const MISSING: &str = "bit box cidr circle datemultirange daterange gtsvector int4multirange int4range int8multirange \
+    int8range jsonpath line lseg macaddr macaddr8 money nummultirange numrange path point polygon timetz tsmultirange \
+    tsquery tsrange tstzmultirange tstzrange tsvector varbit xml";
 
 impl Type {
     pub fn all() -> impl Iterator<Item = Type> {
@@ -240,7 +271,7 @@ impl Type {
 
     /// Whether this is an oid that prints as a name.
     pub fn is_reg(self) -> bool {
-        matches!(self, Type::REGCLASS | Type::REGTYPE | Type::REGPROC | Type::REGNAMESPACE | Type::REGROLE)
+        REG.contains(&self)
     }
 
     pub(crate) fn io(self) -> &'static Io {

@@ -22,6 +22,7 @@ mod system;
 
 use tuplock_base::Result;
 
+use crate::scalar::snapshot;
 use crate::{Builtin, Call, Datum, Operator, Rows};
 pub use format::quote_literal;
 pub(crate) use integer::{and, or, xor};
@@ -48,6 +49,8 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     random::FUNCTIONS,
     regexp::FUNCTIONS,
     regexp::SET_FUNCTIONS,
+    snapshot::FUNCTIONS,
+    snapshot::SET_FUNCTIONS,
     series::SET_FUNCTIONS,
     string::FUNCTIONS,
     string::SET_FUNCTIONS,

@@ -5,6 +5,7 @@ pub mod bytea;
 pub mod float;
 pub mod inet;
 pub mod integer;
+pub mod snapshot;
 pub mod system;
 pub mod text;
 pub mod uuid;
