@@ -124,7 +124,7 @@ impl Client for Channel {
     }
 }
 
-fn texts(mut values: &[u8]) -> Vec<Option<String>> {
+pub(crate) fn texts(mut values: &[u8]) -> Vec<Option<String>> {
     let next = || {
         let (length, rest) = values.split_first_chunk()?;
         let length = usize::try_from(i32::from_be_bytes(*length)).ok();

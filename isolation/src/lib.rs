@@ -7,6 +7,7 @@ mod embedded;
 mod expected;
 mod remote;
 mod runner;
+mod script;
 mod server;
 mod spec;
 
@@ -14,5 +15,6 @@ pub use embedded::run_embedded;
 pub use expected::{Expected, find_specs};
 pub use remote::Remote;
 pub use runner::{RunError, STEP_TIMEOUT, run};
+pub use script::{Answer, InputError, Place, Psql, Script, sql_files};
 pub use server::{Connection, Event, Message, Server};
 pub use spec::{Blocker, Session, Spec, SpecError, Step, StepId, Turn};

@@ -1,0 +1,215 @@
+//! Files of SQL as psql reads them: statements, `COPY` data, variables, and the backslash commands that scripts use.
+//!
+//! A [`Script`] is read once. A [`Psql`] runs it on a session, and can do so any number of times.
+
+mod psql;
+mod reader;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, fs};
+
+use tuplock_base::Error;
+
+pub use psql::{Answer, Psql};
+
+/// How deep `\i` may nest.
+const MAX_INCLUDES: usize = 32;
+
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    pub commands: Vec<Command>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Command {
+    pub place: Place,
+    pub action: Action,
+}
+
+/// Where a command starts.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub file: Arc<str>,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Sql(Sql),
+    Set(String, Template),
+    Unset(String),
+    Connect(Template),
+    If(Template),
+    ElseIf(Template),
+    Else,
+    EndIf,
+    Quit,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sql {
+    /// Without its semicolon.
+    pub template: Template,
+    /// The comments above it, inside it, and after it on its last line.
+    pub comments: Vec<String>,
+    /// The prefix of `\gset`.
+    pub stores: Option<String>,
+    /// The lines that follow `COPY FROM STDIN`.
+    pub copy_data: Option<String>,
+}
+
+/// Text that may name variables.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Template {
+    pub text: Arc<str>,
+    /// Each is `:name`, `:'name'`, `:"name"` or `:{?name}`.
+    variables: Vec<Range<usize>>,
+}
+
+/// Why input cannot be run, starting with its file and line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InputError(pub(crate) String);
+
+impl Script {
+    /// Reads a file, or the `.sql` files in a folder in the order of [`sql_files`].
+    pub fn read(path: &Path) -> Result<Script, InputError> {
+        let mut commands = Vec::new();
+        for file in sql_files(path)? {
+            commands.extend(read_file(&file, 0)?);
+        }
+        Ok(Script { commands })
+    }
+
+    /// For text that begins at `start`. `\ir` looks beside its file.
+    pub fn parse(start: Place, text: &str) -> Result<Script, InputError> {
+        Ok(Script { commands: reader::read(start, text, 0)? })
+    }
+
+    pub fn statements(&self) -> impl Iterator<Item = (&Place, &Sql)> {
+        self.commands.iter().filter_map(|command| match &command.action {
+            Action::Sql(sql) => Some((&command.place, sql)),
+            _ => None,
+        })
+    }
+}
+
+fn read_file(path: &Path, depth: usize) -> Result<Vec<Command>, InputError> {
+    let bytes = fs::read(path).map_err(|error| InputError::of_file(path, error))?;
+    let file = Arc::from(path.to_string_lossy());
+    if depth > MAX_INCLUDES {
+        return Err(InputError::of_file(path, "it includes itself"));
+    }
+    match str::from_utf8(&bytes) {
+        Ok(text) if !text.contains('\0') => reader::read(Place { file, line: 1 }, text, depth),
+        Err(error) if !bytes.contains(&0) => {
+            let line = bytes[..error.valid_up_to()].iter().filter(|byte| **byte == b'\n').count() as u32 + 1;
+            Err(Place { file, line }.error("invalid UTF-8"))
+        }
+        _ => Err(InputError::of_file(path, "it has zero bytes, as UTF-16 does; save it as UTF-8")),
+    }
+}
+
+/// A file itself, or the `.sql` files in and under a folder, in the order in which migration tools run them: by name,
+/// with numbers by value, so that `V2` comes before `V10`. Those that undo a migration (`down.sql`) are left out.
+pub fn sql_files(path: &Path) -> Result<Vec<PathBuf>, InputError> {
+    fn collect(folder: &Path, found: &mut Vec<PathBuf>) -> std::io::Result<()> {
+        let mut entries = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+        let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        entries.sort_by_cached_key(|path| (version_order(&name(path)), path.clone()));
+        for entry in entries {
+            let name = name(&entry);
+            let undoes = |stem: &str| stem.rsplit('.').next() == Some("down");
+            if entry.is_dir() && !name.starts_with('.') {
+                collect(&entry, found)?;
+            } else if !name.starts_with('.') && name.strip_suffix(".sql").is_some_and(|stem| !undoes(stem)) {
+                found.push(entry);
+            }
+        }
+        Ok(())
+    }
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let mut found = Vec::new();
+    collect(path, &mut found).map_err(|error| InputError::of_file(path, error))?;
+    if found.is_empty() { Err(InputError::of_file(path, "no .sql file is in this folder")) } else { Ok(found) }
+}
+
+/// A name as runs of digits and runs of other bytes. A longer number is a greater one, and `V1__` precedes `V1.1`.
+fn version_order(name: &str) -> Vec<(usize, Vec<u8>)> {
+    let name = name.replace("__", " ");
+    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let key = |run: &[u8]| {
+        let digits: Vec<u8> = run.iter().copied().skip_while(|byte| *byte == b'0').collect();
+        if run[0].is_ascii_digit() { (digits.len(), digits) } else { (usize::MAX, run.to_vec()) }
+    };
+    runs.map(key).collect()
+}
+
+impl Template {
+    /// Text that is sent as it is.
+    pub fn plain(text: &str) -> Template {
+        Template { text: text.into(), variables: Vec::new() }
+    }
+
+    /// As in psql, the name of a variable that is not set stays as it is.
+    fn fill<'a>(&self, value_of: impl Fn(&str) -> Option<&'a str>) -> Arc<str> {
+        if self.variables.is_empty() {
+            return self.text.clone();
+        }
+        let (mut filled, mut copied) = (String::new(), 0);
+        for range in &self.variables {
+            let written = &self.text[range.clone()];
+            let value = value_of(written.trim_matches([':', '\'', '"', '{', '?', '}']));
+            filled += &self.text[copied..range.start];
+            match (written.as_bytes()[1], value) {
+                (b'{', _) => filled += if value.is_some() { "TRUE" } else { "FALSE" },
+                (_, None) => filled += written,
+                (b'\'', Some(value)) => filled += &format!("'{}'", value.replace('\'', "''")),
+                (b'"', Some(value)) => filled += &format!("\"{}\"", value.replace('"', "\"\"")),
+                (_, Some(value)) => filled += value,
+            }
+            copied = range.end;
+        }
+        (filled + &self.text[copied..]).into()
+    }
+}
+
+impl Place {
+    pub(crate) fn error(&self, cause: impl fmt::Display) -> InputError {
+        InputError(format!("{self}: {cause}"))
+    }
+
+    /// The server's error about the statement that starts here, at the line that it points to.
+    pub(crate) fn server_error(&self, statement: &str, error: &Error) -> InputError {
+        let before = statement.chars().take(error.position.map_or(0, |at| at.saturating_sub(1) as usize));
+        let place = Place { line: self.line + before.filter(|c| *c == '\n').count() as u32, ..self.clone() };
+        let notes = [("DETAIL", &error.detail), ("HINT", &error.hint), ("CONTEXT", &error.context)];
+        let notes = notes.iter().filter_map(|(label, text)| Some(format!("\n{label}:  {}", text.as_ref()?)));
+        place.error(format_args!("{error} ({}){}", error.code.as_str(), notes.collect::<String>()))
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+impl InputError {
+    pub(crate) fn of_file(path: &Path, cause: impl fmt::Display) -> InputError {
+        InputError(format!("{}: {cause}", path.display()))
+    }
+}
+
+impl fmt::Display for InputError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for InputError {}

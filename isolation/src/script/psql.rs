@@ -1,0 +1,182 @@
+//! Runs scripts on a session in this thread, as psql would over a socket.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use futures_util::future::LocalBoxFuture;
+use tuplock_base::{Error, Result, Severity};
+use tuplock_sql::{Client, Engine, Failure, Login, Reply, Session, TransactionStatus};
+
+use super::{Action, Command, InputError, Script, Sql, Template};
+use crate::embedded::texts;
+
+pub struct Psql {
+    engine: Arc<Engine>,
+    user: String,
+    session: Session,
+    inbox: Rc<Inbox>,
+    status: TransactionStatus,
+    variables: BTreeMap<String, String>,
+    /// One for each open `\if`.
+    branches: Vec<Branch>,
+    /// After `\q` or a fatal error.
+    has_ended: bool,
+}
+
+/// What the server said to a query. If that held several statements, the rows are those of all.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Answer {
+    /// As it was sent.
+    pub query: Arc<str>,
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<Option<String>>>,
+    pub tag: String,
+    pub error: Option<Error>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Branch {
+    Taken,
+    NotYet,
+    Over,
+}
+
+#[derive(Default)]
+struct Inbox {
+    answer: RefCell<Answer>,
+    copy_data: RefCell<Option<Vec<u8>>>,
+}
+
+impl Psql {
+    /// The calling thread needs [`tuplock_sql::STACK_SIZE`].
+    pub async fn connect(engine: &Arc<Engine>, user: &str, database: &str) -> Result<Psql> {
+        let inbox = Rc::new(Inbox::default());
+        let login = Login { user: user.into(), database: database.into(), settings: Vec::new(), address: None };
+        let mut session = Session::open(engine, login, inbox.clone()).await?;
+        let (engine, user, status) = (engine.clone(), user.into(), session.ready());
+        Ok(Psql {
+            engine,
+            user,
+            session,
+            inbox,
+            status,
+            variables: BTreeMap::new(),
+            branches: vec![],
+            has_ended: false,
+        })
+    }
+
+    pub fn status(&self) -> TransactionStatus {
+        self.status
+    }
+
+    /// Stops at the first error, as psql does with `ON_ERROR_STOP`.
+    pub async fn run(&mut self, script: &Script) -> Result<(), InputError> {
+        for command in &script.commands {
+            if let Some(Answer { query, error: Some(error), .. }) = self.execute(command).await? {
+                return Err(command.place.server_error(&query, &error));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a statement would be passed over now.
+    pub fn is_skipping(&self) -> bool {
+        self.has_ended || self.branches.last().is_some_and(|branch| *branch != Branch::Taken)
+    }
+
+    /// Gives an answer if the command was sent to the server. An error is a mistake in the script itself.
+    pub async fn execute(&mut self, Command { place, action }: &Command) -> Result<Option<Answer>, InputError> {
+        let test = |this: &Self, condition| {
+            let value = this.fill(condition);
+            match value.to_ascii_lowercase().as_str() {
+                "t" | "true" | "y" | "yes" | "on" | "1" => Ok(Branch::Taken),
+                "f" | "false" | "n" | "no" | "off" | "0" => Ok(Branch::NotYet),
+                _ => Err(place.error(format_args!("\"{value}\" is neither true nor false"))),
+            }
+        };
+        match action {
+            Action::If(_) if self.is_skipping() => self.branches.push(Branch::Over),
+            Action::If(condition) => self.branches.push(test(self, condition)?),
+            Action::ElseIf(_) | Action::Else => {
+                let next = match (self.branches.pop().filter(|_| !self.has_ended), action) {
+                    (Some(Branch::NotYet), Action::ElseIf(condition)) => test(self, condition)?,
+                    (Some(Branch::NotYet), _) => Branch::Taken,
+                    _ => Branch::Over,
+                };
+                self.branches.push(next);
+            }
+            Action::EndIf => drop(self.branches.pop()),
+            _ if self.is_skipping() => {}
+            Action::Quit => self.has_ended = true,
+            Action::Set(name, value) => drop(self.variables.insert(name.clone(), self.fill(value).to_string())),
+            Action::Unset(name) => drop(self.variables.remove(name)),
+            Action::Connect(database) => {
+                let other = Psql::connect(&self.engine, &self.user, self.fill(database).trim_matches('"')).await;
+                let mut other = other.map_err(|error| place.error(error))?;
+                other.branches = std::mem::take(&mut self.branches);
+                other.variables = std::mem::take(&mut self.variables);
+                std::mem::replace(self, other).close().await;
+            }
+            Action::Sql(sql) => return self.send(sql).await.map(Some).map_err(|cause| place.error(cause)),
+        }
+        Ok(None)
+    }
+
+    async fn send(&mut self, sql: &Sql) -> Result<Answer, &'static str> {
+        self.inbox.copy_data.replace(sql.copy_data.clone().map(String::into_bytes));
+        let answer = self.query(self.fill(&sql.template)).await;
+        if let (Some(prefix), None) = (&sql.stores, &answer.error) {
+            let [row] = answer.rows.as_slice() else {
+                let none = answer.rows.is_empty();
+                return Err(if none { "no rows returned for \\gset" } else { "more than one row returned for \\gset" });
+            };
+            for (column, value) in answer.columns.iter().zip(row) {
+                match value {
+                    Some(value) => self.variables.insert(format!("{prefix}{column}"), value.clone()),
+                    None => self.variables.remove(&format!("{prefix}{column}")),
+                };
+            }
+        }
+        Ok(answer)
+    }
+
+    pub async fn query(&mut self, query: Arc<str>) -> Answer {
+        let outcome = async {
+            self.session.receive(async {}).await?;
+            self.session.query(&query).await
+        };
+        self.has_ended |= outcome.await == Err(Failure::Fatal);
+        self.status = self.session.ready();
+        Answer { query, ..self.inbox.answer.take() }
+    }
+
+    /// Rolls back a transaction that is still open.
+    pub async fn close(self) {
+        self.session.close().await;
+    }
+
+    fn fill(&self, template: &Template) -> Arc<str> {
+        template.fill(|name| self.variables.get(name).map(String::as_str))
+    }
+}
+
+impl Client for Inbox {
+    fn send(&self, reply: Reply<'_>) {
+        let mut answer = self.answer.borrow_mut();
+        match reply {
+            Reply::Columns(fields, _) => answer.columns = fields.iter().map(|field| field.name.clone()).collect(),
+            Reply::Row { values, .. } => answer.rows.push(texts(values)),
+            Reply::CopyData(line) => answer.rows.push(vec![Some(String::from_utf8_lossy(line).into())]),
+            Reply::Complete(tag) => tag.clone_into(&mut answer.tag),
+            Reply::Report(report) if report.severity >= Severity::Error => answer.error = Some(report.clone()),
+            _ => {}
+        }
+    }
+
+    fn copy_data(&self) -> LocalBoxFuture<'_, Result<Option<Vec<u8>>>> {
+        Box::pin(async { Ok(self.copy_data.take()) })
+    }
+}
