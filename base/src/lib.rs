@@ -1,9 +1,12 @@
-//! The error type and the identifiers that every layer of tuplock shares.
+//! The error type, the identifiers and the memory limits that every layer of tuplock shares.
 
+mod critical;
 mod error;
 mod ids;
+pub mod memory;
 mod sqlstate;
 
+pub use critical::CriticalSection;
 pub use error::{Error, Report, Result, Severity};
 pub use ids::{CommandId, MultiXactId, Oid, Pid, Tid, VirtualXid, Xid};
 pub use sqlstate::SqlState;

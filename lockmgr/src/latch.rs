@@ -3,8 +3,11 @@
 //! A latch has no deadlock detection and no timeout, and waiting for one blocks the thread. So it is never held
 //! across an `await`, never taken twice, and several are always taken in one agreed order.
 
-use parking_lot::RwLock;
-pub use parking_lot::{RwLockReadGuard as SharedGuard, RwLockWriteGuard as ExclusiveGuard};
+use std::ops::{Deref, DerefMut};
+
+pub use parking_lot::RwLockReadGuard as SharedGuard;
+use parking_lot::{RwLock, RwLockWriteGuard};
+use tuplock_base::CriticalSection;
 
 use crate::{Proc, WaitEvent};
 
@@ -15,6 +18,26 @@ const SPINS: u32 = 64;
 pub struct Latch<T> {
     name: &'static str,
     lock: RwLock<T>,
+}
+
+/// A panic while this is held may leave the structure half changed, and so stops the server.
+pub struct ExclusiveGuard<'a, T> {
+    _section: CriticalSection,
+    guard: RwLockWriteGuard<'a, T>,
+}
+
+impl<T> Deref for ExclusiveGuard<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.guard
+    }
+}
+
+impl<T> DerefMut for ExclusiveGuard<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.guard
+    }
 }
 
 impl<T> Latch<T> {
@@ -30,7 +53,9 @@ impl<T> Latch<T> {
 
     #[inline]
     pub fn write(&self, proc: &Proc) -> ExclusiveGuard<'_, T> {
-        self.lock.try_write().unwrap_or_else(|| self.contend(proc, || self.lock.try_write(), || self.lock.write()))
+        let guard =
+            self.lock.try_write().unwrap_or_else(|| self.contend(proc, || self.lock.try_write(), || self.lock.write()));
+        ExclusiveGuard { _section: CriticalSection::enter(), guard }
     }
 
     /// For a reader that is no backend, and so has nowhere to show a wait.

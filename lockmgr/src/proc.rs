@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use futures_util::task::AtomicWaker;
 use parking_lot::Mutex;
-use tuplock_base::{Oid, Pid, Report, Result, Severity, Tid};
+use tuplock_base::{Oid, Pid, Report, Result, Severity, Tid, memory};
 
 use crate::interrupt::Interrupts;
 use crate::{Clock, Instant, Interrupt, LockMode, LockTag, LogRecord, LogSink, Sleep, Timeout, WaitEvent};
@@ -177,9 +177,10 @@ impl Proc {
         self.interrupts.set_deadline(timeout, deadline);
     }
 
-    /// Fails if an interrupt is pending or a deadline has passed. Each is reported once.
+    /// Fails if an interrupt is pending, a deadline has passed or memory has run out. Each is reported once.
     #[inline]
     pub fn check_interrupts(&self) -> Result<()> {
+        memory::check()?;
         if self.interrupts.any_raised() || self.interrupts.any_deadline() {
             return self.interrupts.take(&self.clock, Severity::Error, self.kind);
         }
@@ -233,7 +234,8 @@ impl Proc {
             if steps.is_multiple_of(STEPS_PER_BREATH) {
                 self.poll_breath(&mut yielded, cx)
             } else {
-                Poll::Ready(Ok(()))
+                // One step can take any amount.
+                Poll::Ready(memory::check())
             }
         })
     }

@@ -10,7 +10,7 @@
 
 use std::mem;
 
-use tuplock_base::{Error, Result, Severity, SqlState, bail};
+use tuplock_base::{Error, Result, Severity, SqlState, bail, memory};
 
 use crate::MAX_DEPTH;
 use crate::identifier::fold;
@@ -188,6 +188,7 @@ impl<'a> Parser<'a> {
         let mut items = Vec::new();
         loop {
             items.push(item(self)?);
+            memory::check()?;
             if !self.eat(b',') {
                 return Ok(items);
             }
@@ -258,6 +259,6 @@ impl<'a> Parser<'a> {
         if self.deepest > MAX_DEPTH {
             bail!(STATEMENT_TOO_COMPLEX, "stack depth limit exceeded");
         }
-        Ok(())
+        memory::check()
     }
 }

@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use smol_str::SmolStr;
-use tuplock_base::{Oid, Pid, Result, Tid, Xid, bail};
+use tuplock_base::{Oid, Pid, Result, Tid, Xid, bail, memory};
 
 use crate::{Array, Inet, Interval, Json, Numeric, Record, key};
 
@@ -60,7 +60,7 @@ pub(crate) fn check_size(size: usize) -> Result<()> {
     if size > MAX_VALUE_SIZE {
         bail!(PROGRAM_LIMIT_EXCEEDED, "requested length too large");
     }
-    Ok(())
+    memory::admit(size)
 }
 
 macro_rules! accessors {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tuplock_base::{Result, error};
+use tuplock_base::{Result, error, memory};
 use tuplock_types::Datum;
 
 use super::{Execution, Operation, subplan};
@@ -68,6 +68,7 @@ impl Execution {
                     let result = operation.apply(&self.backend, &stack[first..]);
                     stack.truncate(first);
                     stack.push(result?);
+                    memory::check()?;
                 }
                 Op::Wait(operation) => {
                     let first = stack.len() - operation.arity();

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
-use tuplock_base::{Result, error};
+use tuplock_base::{Result, error, memory};
 use tuplock_lockmgr::{ExclusiveGuard, Latch, SharedGuard};
 
 use super::page::Page;
@@ -26,6 +26,7 @@ impl Directory {
 
     /// Adds an empty page, and returns its number.
     pub fn extend(&self) -> Result<u32> {
+        memory::require_room(0)?;
         let extended = self.len.try_update(SeqCst, SeqCst, |len| len.checked_add(1));
         extended.map_err(|len| error!(PROGRAM_LIMIT_EXCEEDED, "cannot extend relation beyond {len} blocks"))
     }

@@ -7,7 +7,7 @@ mod escape;
 mod number;
 mod quoted;
 
-use tuplock_base::{Error, Result, Severity, error};
+use tuplock_base::{Error, Result, Severity, error, memory};
 
 use crate::identifier::truncate_identifier;
 use crate::keyword::Keyword;
@@ -76,7 +76,7 @@ pub fn tokenize(text: &str) -> Tokens {
     let mut list = Vec::with_capacity((text.len() / 3).min(60) + 2);
     let mut error = None;
     loop {
-        let kind = lexer.token().unwrap_or_else(|failure| {
+        let kind = memory::check().and_then(|()| lexer.token()).unwrap_or_else(|failure| {
             error = Some(failure);
             Kind::Invalid
         });

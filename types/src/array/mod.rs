@@ -83,6 +83,7 @@ pub(crate) fn filled(value: &Datum, element: Type, dimensions: &[Dimension]) -> 
     if count * size_of::<Datum>().max(plain_size(element, value)) > MAX_VALUE_SIZE {
         bail!(PROGRAM_LIMIT_EXCEEDED, "array size exceeds the maximum allowed (1073741823)");
     }
+    tuplock_base::memory::admit(count * size_of::<Datum>())?;
     Ok(vec![value.clone(); count])
 }
 
