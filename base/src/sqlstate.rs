@@ -102,6 +102,8 @@ impl SqlState {
     pub const INDETERMINATE_DATATYPE: Self = Self("42P18");
     pub const INVALID_RECURSION: Self = Self("42P19");
     pub const WINDOWING_ERROR: Self = Self("42P20");
+    pub const INSUFFICIENT_RESOURCES: Self = Self("53000");
+    pub const DISK_FULL: Self = Self("53100");
     pub const OUT_OF_MEMORY: Self = Self("53200");
     pub const TOO_MANY_CONNECTIONS: Self = Self("53300");
     pub const PROGRAM_LIMIT_EXCEEDED: Self = Self("54000");
@@ -115,7 +117,9 @@ impl SqlState {
     pub const QUERY_CANCELED: Self = Self("57014");
     pub const ADMIN_SHUTDOWN: Self = Self("57P01");
     pub const IDLE_SESSION_TIMEOUT: Self = Self("57P05");
+    pub const IO_ERROR: Self = Self("58030");
     pub const INTERNAL_ERROR: Self = Self("XX000");
+    pub const DATA_CORRUPTED: Self = Self("XX001");
 }
 
 impl fmt::Display for SqlState {

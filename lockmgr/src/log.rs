@@ -18,7 +18,7 @@ pub type LogSink = Arc<dyn Fn(&LogRecord) + Send + Sync>;
 
 impl LogRecord {
     /// `statement` is the query that is running, if one is.
-    pub(crate) fn new(pid: Pid, report: &Report, statement: Option<&str>) -> LogRecord {
+    pub fn new(pid: Pid, report: &Report, statement: Option<&str>) -> LogRecord {
         let mut text = format!("{}:  {}", report.severity.as_str(), indent(&report.message));
         if let (Some(position), Some(statement)) = (report.position, statement) {
             let before = statement.char_indices().take_while(|&(offset, _)| offset < position as usize).count();
@@ -40,7 +40,12 @@ impl LogRecord {
         LogRecord { pid, severity: report.severity, text }
     }
 
-    pub(crate) fn trace(&self) {
+    pub fn write(&self, sink: Option<&LogSink>) {
+        self.trace();
+        sink.into_iter().for_each(|sink| sink(self));
+    }
+
+    fn trace(&self) {
         let (pid, text) = (self.pid.0, &self.text);
         match self.severity {
             Severity::Debug => tracing::debug!(pid, "{text}"),

@@ -150,11 +150,7 @@ impl Proc {
             let query = self.query.lock();
             query.text.clone().filter(|_| query.running)
         };
-        let record = LogRecord::new(self.pid, report, statement.as_deref());
-        record.trace();
-        if let Some(sink) = &self.log_sink {
-            sink(&record);
-        }
+        LogRecord::new(self.pid, report, statement.as_deref()).write(self.log_sink.as_ref());
     }
 
     /// Callable from any thread.
@@ -211,6 +207,13 @@ impl Proc {
             }
         })
         .await
+    }
+
+    /// For a commit that is in the log, and so can no longer fail. Interrupts stay pending.
+    pub async fn wait_uninterrupted<T>(&self, event: WaitEvent, future: impl Future<Output = T>) -> T {
+        self.wakeup.lock().take();
+        let _published = self.publish(event);
+        future.await
     }
 
     /// Ready, with its error, when a deadline passes.

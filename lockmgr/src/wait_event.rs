@@ -11,6 +11,9 @@ pub enum WaitEvent {
     VacuumTruncate,
     /// `pg_terminate_backend` with a timeout.
     BackendTermination,
+    /// A commit, for the log to be flushed.
+    WalSync,
+    CheckpointDone,
     ClientRead,
     ClientWrite,
 }
@@ -22,7 +25,8 @@ impl WaitEvent {
             WaitEvent::Lock(_) => "Lock",
             WaitEvent::LWLock(_) => "LWLock",
             WaitEvent::PgSleep | WaitEvent::VacuumTruncate => "Timeout",
-            WaitEvent::BackendTermination => "IPC",
+            WaitEvent::WalSync => "IO",
+            WaitEvent::BackendTermination | WaitEvent::CheckpointDone => "IPC",
             WaitEvent::ClientRead | WaitEvent::ClientWrite => "Client",
         }
     }
@@ -34,6 +38,8 @@ impl WaitEvent {
             WaitEvent::PgSleep => "PgSleep",
             WaitEvent::VacuumTruncate => "VacuumTruncate",
             WaitEvent::BackendTermination => "BackendTermination",
+            WaitEvent::WalSync => "WalSync",
+            WaitEvent::CheckpointDone => "CheckpointDone",
             WaitEvent::ClientRead => "ClientRead",
             WaitEvent::ClientWrite => "ClientWrite",
         }

@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use parking_lot::Mutex;
 use tuplock_base::{Oid, Pid, Result};
 use tuplock_lockmgr::{Clock, Instant, Interrupt, LockLimits, LockManager, LogSink};
+use tuplock_storage::durable::Disk;
 use tuplock_storage::{Node, NodeConfig};
 
 use crate::activity::Registry;
 use crate::autovacuum::Bell;
-use crate::catalog::bootstrap;
 use crate::catalog::overlay::Committed;
+use crate::durable::{self, Durable, Stored};
 use crate::settings::ServerSettings;
 use crate::system::Checkpoint;
 
@@ -24,6 +25,8 @@ pub struct Config {
     pub log: Option<LogSink>,
     /// Where transaction and multixact ids start.
     pub counters: NodeConfig,
+    /// The data directory. With none, all is gone when the server stops.
+    pub disk: Option<Arc<dyn Disk>>,
 }
 
 pub struct Engine {
@@ -35,6 +38,7 @@ pub struct Engine {
     pub(crate) node: Arc<Node>,
     pub(crate) sessions: Registry,
     pub(crate) bell: Bell,
+    pub(crate) durable: Option<Durable>,
     pub(crate) checkpoint: Mutex<Checkpoint>,
     next_oid: AtomicU32,
     random: Mutex<fastrand::Rng>,
@@ -42,34 +46,43 @@ pub struct Engine {
 
 impl Config {
     pub fn new(clock: Clock, seed: u64) -> Config {
-        Config { settings: Vec::new(), clock, seed, log: None, counters: NodeConfig::default() }
+        Config { settings: Vec::new(), clock, seed, log: None, counters: NodeConfig::default(), disk: None }
     }
 }
 
 impl Engine {
     pub fn new(config: Config) -> Result<Arc<Engine>> {
-        let settings = ServerSettings::new(&config.settings)?;
+        match config.disk.clone() {
+            Some(disk) => durable::open(config, disk),
+            None => Engine::with(Stored::nothing(&config), config).map(Arc::new),
+        }
+    }
+
+    /// With the catalog, and no rows yet.
+    pub(crate) fn with(stored: Stored, config: Config) -> Result<Engine> {
+        let settings = ServerSettings::new(&config.settings, &stored.settings)?;
         let values = settings.values();
         let limits = LockLimits {
             max_locks_per_transaction: values.max_locks_per_transaction,
             max_connections: values.max_connections,
         };
-        let (node, started) = (Node::new(LockManager::new(limits), config.counters), config.clock.now());
+        let (node, started) = (Node::new(LockManager::new(limits), stored.counters), config.clock.now());
         let checkpoint =
-            Checkpoint { time: started, counters: node.counters(), next_oid: Oid::FIRST_USER, oldest_active: None };
-        Ok(Arc::new(Engine {
+            Checkpoint { time: started, counters: node.counters(), next_oid: stored.next_oid, oldest_active: None };
+        Ok(Engine {
             started,
             checkpoint: Mutex::new(checkpoint),
             clock: config.clock,
             log: config.log,
             settings: Arc::new(settings),
-            catalog: Committed::new(bootstrap::cluster()),
+            catalog: Committed::new(stored.cluster),
             node,
             sessions: Registry::default(),
             bell: Bell::default(),
-            next_oid: AtomicU32::new(Oid::FIRST_USER.0),
+            durable: None,
+            next_oid: AtomicU32::new(stored.next_oid.0),
             random: Mutex::new(fastrand::Rng::with_seed(config.seed)),
-        }))
+        })
     }
 
     pub fn clock(&self) -> &Clock {
@@ -97,12 +110,16 @@ impl Engine {
         Oid(self.next_oid.fetch_add(1, Ordering::Relaxed))
     }
 
+    pub(crate) fn next_oid(&self) -> Oid {
+        Oid(self.next_oid.load(Ordering::Relaxed))
+    }
+
     /// Notes what `pg_control_checkpoint` reports until the next time.
     pub(crate) fn take_checkpoint(&self) {
         let counters = self.node.counters();
         let running = self.sessions.all().into_iter().filter_map(|it| self.node.backend_xids(it.proc.pid()).xid);
         let oldest_active = running.min().or(Some(counters.next_xid));
-        let next_oid = Oid(self.next_oid.load(Ordering::Relaxed));
+        let next_oid = self.next_oid();
         *self.checkpoint.lock() = Checkpoint { time: self.clock.now(), counters, next_oid, oldest_active };
     }
 

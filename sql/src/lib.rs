@@ -14,6 +14,7 @@ mod client;
 mod commands;
 mod constraints;
 mod deparse;
+mod durable;
 mod engine;
 mod env;
 mod exec;

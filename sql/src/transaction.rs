@@ -105,6 +105,9 @@ impl Backend {
         commands::before_commit(self).await?;
         self.transaction.snapshot.take();
         self.transaction.held.take();
+        if let Some(durable) = &self.engine.durable {
+            Box::pin(durable.commit(self)).await?;
+        }
         self.xact.commit(|| self.overlay.commit(&self.engine.catalog));
         self.session.settings.commit();
         self.finish();

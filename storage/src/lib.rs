@@ -9,6 +9,7 @@
 //! multixacts, the proc array.
 
 mod btree;
+pub mod durable;
 mod heap;
 mod multixact;
 mod node;

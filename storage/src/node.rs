@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tuplock_base::{MultiXactId, Oid, Pid, Result, Xid, bail};
 use tuplock_lockmgr::{Latch, LockManager, Proc};
 
+use crate::durable::{Batch, Kind, Space};
 use crate::heap::Oldest;
 use crate::multixact::MultiXacts;
 use crate::proc_array::ProcArray;
@@ -16,14 +17,26 @@ const BACKLOG_LIMIT: usize = 20_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct NodeConfig {
+    /// As in [`Space::node`].
+    pub number: u16,
     pub first_xid: Xid,
     pub first_multixact: MultiXactId,
+    pub last_store: StoreId,
 }
 
 impl Default for NodeConfig {
     /// About where a new PostgreSQL cluster stands.
     fn default() -> NodeConfig {
-        NodeConfig { first_xid: Xid(750), first_multixact: MultiXactId(1) }
+        NodeConfig { number: 0, first_xid: Xid(750), first_multixact: MultiXactId(1), last_store: StoreId(0) }
+    }
+}
+
+impl NodeConfig {
+    /// Reads what [`Node::log_counters`] wrote.
+    pub fn stored(number: u16, value: &[u8]) -> Option<NodeConfig> {
+        let &[xid, multixact, store, ..] = value.as_chunks().0 else { return None };
+        let [xid, multixact, store] = [xid, multixact, store].map(u64::from_le_bytes);
+        Some(NodeConfig { number, first_xid: Xid(xid), first_multixact: MultiXactId(multixact), last_store: StoreId(store) })
     }
 }
 
@@ -36,6 +49,7 @@ pub struct Counters {
 }
 
 pub struct Node {
+    number: u16,
     locks: Arc<LockManager>,
     pub(crate) procs: Latch<ProcArray>,
     pub(crate) multixacts: Latch<MultiXacts>,
@@ -45,10 +59,11 @@ pub struct Node {
 impl Node {
     pub fn new(locks: Arc<LockManager>, config: NodeConfig) -> Arc<Node> {
         Arc::new(Node {
+            number: config.number,
             locks,
             procs: Latch::new("ProcArray", ProcArray::new(config.first_xid)),
             multixacts: Latch::new("MultiXactGen", MultiXacts::new(config.first_multixact)),
-            stores: Stores::default(),
+            stores: Stores::after(config.last_store),
         })
     }
 
@@ -88,6 +103,23 @@ impl Node {
     pub fn counters(&self) -> Counters {
         let (next_multixact, next_multixact_offset) = self.multixacts.observe().next();
         Counters { next_xid: self.procs.observe().next_xid(), next_multixact, next_multixact_offset }
+    }
+
+    /// An id for something that is kept like a store, and is none.
+    pub fn new_store_id(&self) -> StoreId {
+        self.stores.new_id()
+    }
+
+    /// Where a data directory has the rows of a heap.
+    pub fn rows_of(&self, heap: StoreId) -> Space {
+        Space { kind: Kind::Rows, node: self.number, number: heap.0 }
+    }
+
+    /// Keeps the ids that are handed out so far from being used again after a restart.
+    pub fn log_counters(&self, changes: &mut Batch) {
+        let Counters { next_xid, next_multixact, .. } = self.counters();
+        let counters = [next_xid.0, next_multixact.0, self.stores.last_id().0].map(u64::to_le_bytes);
+        changes.put(Space { kind: Kind::Counters, node: self.number, number: 0 }, 0, &[counters.as_flattened()]);
     }
 
     /// Whether `heap` should be vacuumed, however few dead rows it has, so that the node can forget old aborted xids

@@ -20,13 +20,21 @@ pub(crate) enum Store {
     BTree(Arc<BTree>),
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Stores {
     by_id: RwLock<BTreeMap<StoreId, Store>>,
     last_id: AtomicU64,
 }
 
 impl Stores {
+    pub fn after(last: StoreId) -> Stores {
+        Stores { by_id: RwLock::default(), last_id: AtomicU64::new(last.0) }
+    }
+
+    pub fn last_id(&self) -> StoreId {
+        StoreId(self.last_id.load(Relaxed))
+    }
+
     pub fn new_id(&self) -> StoreId {
         StoreId(self.last_id.fetch_add(1, Relaxed) + 1)
     }

@@ -11,9 +11,10 @@ use std::cell::{Cell, RefCell, RefMut};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_base::{CommandId, MultiXactId, Oid, Result, Tid, VirtualXid, Xid, bail};
+use tuplock_base::{CommandId, CriticalSection, MultiXactId, Oid, Result, Tid, VirtualXid, Xid, bail};
 use tuplock_lockmgr::{LockMode, LockTag, Locker, Owner, Proc, SchedulePoint};
 
+use crate::durable::Batch;
 use crate::heap::{Oldest, Tallies, TargetPages};
 use crate::multixact::MultiXactCache;
 use crate::proc_array::Backend;
@@ -37,6 +38,8 @@ struct Level {
     created: Vec<StoreId>,
     dropped: Vec<StoreId>,
     tallies: Tallies,
+    /// How long the transaction's changes were when it began.
+    changes_before: usize,
 }
 
 #[derive(Debug, Default)]
@@ -49,6 +52,8 @@ struct Transaction {
     command: CommandId,
     command_has_written: bool,
     multixacts: MultiXactCache,
+    /// To the heaps that are kept in a data directory.
+    changes: Batch,
 }
 
 impl Transaction {
@@ -125,6 +130,7 @@ impl Xact {
     /// Commits, open subtransactions included. `publish` runs when new snapshots see the transaction as committed, and
     /// it still holds its locks.
     pub fn commit(&self, publish: impl FnOnce()) {
+        let _critical = CriticalSection::enter();
         let ended = self.end(XidStatus::Committed);
         publish();
         self.locker.commit_transaction();
@@ -133,6 +139,7 @@ impl Xact {
 
     /// Aborts, open subtransactions included. Harmless outside a transaction.
     pub fn abort(&self) {
+        let _critical = CriticalSection::enter();
         let ended = self.end(XidStatus::Aborted);
         self.locker.abort_transaction();
         self.node.stores.remove(&ended);
@@ -153,7 +160,9 @@ impl Xact {
     }
 
     pub fn begin_subtransaction(&self) {
-        self.current.borrow_mut().nested.push(Level::default());
+        let mut current = self.current.borrow_mut();
+        let changes_before = current.changes.bytes().len();
+        current.nested.push(Level { changes_before, ..Level::default() });
         self.locker.begin_subtransaction();
     }
 
@@ -172,6 +181,7 @@ impl Xact {
             let first = current.xids.partition_point(|&other| other < xid);
             self.node.procs.write(self.proc()).end(&current.xids.split_off(first), XidStatus::Aborted);
         }
+        current.changes.truncate(level.changes_before);
         level.tallies.report(XidStatus::Aborted);
         self.locker.abort_subtransaction();
         self.node.stores.remove(&level.created);
@@ -322,6 +332,33 @@ impl Xact {
     /// The store is dropped if the current level, and all above it, commit.
     pub fn drop_store(&self, id: StoreId) {
         self.current.borrow_mut().innermost().dropped.push(id);
+    }
+
+    /// What a commit must log of the heaps that are kept. No subtransaction may be open.
+    pub fn take_changes(&self) -> Batch {
+        let mut current = self.current.borrow_mut();
+        let mut changes = std::mem::take(&mut current.changes);
+        for store in &current.top.dropped {
+            if self.node.heap(*store).is_ok_and(|heap| heap.is_kept()) {
+                changes.clear(self.node.rows_of(*store));
+            }
+        }
+        changes
+    }
+
+    pub(crate) fn changes(&self) -> RefMut<'_, Batch> {
+        RefMut::map(self.current.borrow_mut(), |current| &mut current.changes)
+    }
+
+    /// An empty heap under an id from before a restart.
+    pub fn restore_heap(&self, id: StoreId) -> Arc<Heap> {
+        let heap = Arc::new(Heap::new(id, self.oldest_in_use()));
+        self.node.stores.add(id, Store::Heap(heap.clone()));
+        heap
+    }
+
+    pub fn restore_btree(&self, id: StoreId) {
+        self.node.stores.add(id, Store::BTree(Arc::new(BTree::new(id))));
     }
 
     fn add_store(&self, id: StoreId, store: Store) {

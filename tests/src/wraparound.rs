@@ -1,59 +1,19 @@
 //! Xids and multixact ids have 64 bits, of which clients see the low 32. These servers start just short of where those
 //! wrap.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-use std::sync::Arc;
-
 use tuplock_base::{MultiXactId, Xid};
 use tuplock_lockmgr::{Clock, Instant};
-use tuplock_sql::{Client, Config, Engine, Login, Reply, Session};
+use tuplock_sql::{Config, Engine};
 use tuplock_storage::NodeConfig;
+
+use crate::user::User;
 
 const WRAP: u64 = 1 << 32;
 const ROUNDS: usize = 40;
 
-/// Keeps the first value of each row, or an error's message.
-#[derive(Default)]
-struct Answers(RefCell<Vec<String>>);
-
-impl Client for Answers {
-    fn send(&self, reply: Reply<'_>) {
-        match reply {
-            Reply::Row { columns: 1, values } => self.0.borrow_mut().push(String::from_utf8_lossy(&values[4..]).into()),
-            Reply::Report(report) => self.0.borrow_mut().push(report.message.clone()),
-            _ => {}
-        }
-    }
-}
-
-struct User(Session, Rc<Answers>);
-
-impl User {
-    async fn new(engine: &Arc<Engine>) -> User {
-        let login = Login { user: "postgres".into(), database: "postgres".into(), settings: Vec::new(), address: None };
-        let answers = Rc::new(Answers::default());
-        User(Session::open(engine, login, answers.clone()).await.unwrap(), answers)
-    }
-
-    async fn ask(&mut self, sql: &str) -> String {
-        let _ = self.0.query(sql).await;
-        self.0.ready();
-        self.1.0.take().join(",")
-    }
-
-    async fn run(&mut self, sql: &str) {
-        assert_eq!(self.ask(sql).await, "", "{sql}");
-    }
-
-    async fn number(&mut self, sql: &str) -> u64 {
-        self.ask(sql).await.parse().unwrap()
-    }
-}
-
 fn near_the_end(story: impl AsyncFnOnce([User; 3])) {
     let clock = Clock::simulated(Instant::from_unix_micros(0));
-    let counters = NodeConfig { first_xid: Xid(WRAP - 20), first_multixact: MultiXactId(WRAP - 20) };
+    let counters = NodeConfig { first_xid: Xid(WRAP - 20), first_multixact: MultiXactId(WRAP - 20), ..NodeConfig::default() };
     let engine = Engine::new(Config { counters, ..Config::new(clock.clone(), 0) }).unwrap();
     let finished = clock.block_on(async {
         let mut users = [User::new(&engine).await, User::new(&engine).await, User::new(&engine).await];

@@ -60,6 +60,10 @@ impl Objects {
         }
     }
 
+    pub fn contains(&self, oid: Oid) -> bool {
+        self.by_oid.contains_key(&oid)
+    }
+
     /// In the order of their oids.
     pub fn iter(&self) -> impl Iterator<Item = &Object> {
         self.by_oid.values()

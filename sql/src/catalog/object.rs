@@ -173,7 +173,8 @@ impl Object {
         }
     }
 
-    /// The objects of the same database that this one cannot exist without, or has a part that cannot.
+    /// The objects of the same database that this one cannot exist without, or has a part that cannot. The
+    /// first is the schema or the table that it is in.
     pub fn references(&self) -> Vec<Oid> {
         match self {
             Object::Database(_) | Object::Role(_) | Object::Schema(_) => Vec::new(),

@@ -8,7 +8,7 @@
 //! commits. A *claim* stands for such a row.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -175,22 +175,40 @@ impl Overlay {
     }
 
     pub fn commit(&self, committed: &Committed) {
-        if !self.changes.borrow().is_empty() {
+        if self.has_changes() {
             let mut cluster = committed.cluster.lock();
-            let mut catalog = cluster.catalog(self.database);
-            for change in self.changes.borrow().iter() {
-                change.apply(&mut catalog);
-                match change {
-                    Change::Populate(database, objects) => cluster.databases.insert(*database, objects.clone()),
-                    Change::Remove(oid) => cluster.databases.remove(oid),
-                    Change::Create(_) | Change::Edit(..) => None,
-                };
-            }
-            cluster.shared = catalog.shared;
-            cluster.databases.insert(self.database, catalog.local);
+            self.apply_to(&mut cluster);
             committed.version.fetch_add(1, Ordering::Release);
         }
         self.roll_back_to(committed, Mark::default());
+    }
+
+    pub fn has_changes(&self) -> bool {
+        !self.changes.borrow().is_empty()
+    }
+
+    pub fn apply_to(&self, cluster: &mut Cluster) {
+        let mut catalog = cluster.catalog(self.database);
+        for change in self.changes.borrow().iter() {
+            change.apply(&mut catalog);
+            match change {
+                Change::Populate(database, objects) => cluster.databases.insert(*database, objects.clone()),
+                Change::Remove(oid) => cluster.databases.remove(oid),
+                Change::Create(_) | Change::Edit(..) => None,
+            };
+        }
+        cluster.shared = catalog.shared;
+        cluster.databases.insert(self.database, catalog.local);
+    }
+
+    /// The objects that the transaction has created, changed or removed, by the database that it did that in.
+    pub fn touched(&self) -> BTreeSet<(Oid, Oid)> {
+        let oids = |change: &Change| match change {
+            Change::Create(object) => vec![(self.database, object.oid())],
+            Change::Edit(oid, _) | Change::Remove(oid) => vec![(self.database, *oid)],
+            Change::Populate(database, objects) => objects.iter().map(|it| (*database, it.oid())).collect(),
+        };
+        self.changes.borrow().iter().flat_map(oids).collect()
     }
 }
 

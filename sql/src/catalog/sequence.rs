@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
+use tuplock_storage::StoreId;
 use tuplock_types::Type;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -20,6 +21,8 @@ pub struct Sequence {
     pub owned_by: Option<(Oid, usize)>,
     /// `ALTER SEQUENCE` installs a new counter, so a rollback brings back the old one.
     pub counter: Arc<Mutex<Counter>>,
+    /// Names the counter in a data directory.
+    pub counter_id: StoreId,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -27,6 +30,7 @@ pub struct Counter {
     pub last_value: i64,
     /// False until `last_value` has been handed out.
     pub is_called: bool,
-    /// How many more values PostgreSQL could hand out before it logs the sequence, which takes an xid.
+    /// How many more values can be handed out before the sequence is logged, which takes an xid.
+    #[serde(skip)]
     pub log_count: i64,
 }

@@ -8,6 +8,7 @@ use super::{database, role};
 use crate::backend::Backend;
 use crate::catalog::overlay::Part;
 use crate::catalog::{Database, Namespace, Object, Role};
+use crate::durable;
 use crate::settings::{self, Privilege};
 
 /// A change to a list of stored settings.
@@ -61,14 +62,15 @@ impl Change {
     }
 }
 
-pub fn alter_system(backend: &Backend, set: &Set) -> Result<()> {
+pub async fn alter_system(backend: &Backend, set: &Set) -> Result<()> {
     backend.require_no_block("ALTER SYSTEM")?;
     let (server, privilege) = (&backend.engine.settings, backend.privilege());
     match Change::written(backend, set)? {
         Change::Set { name, value } => server.alter(&name, Some(&value), privilege),
         Change::Reset(name) => server.alter(&name, None, privilege),
         Change::ResetAll => server.reset_all(privilege),
-    }
+    }?;
+    durable::log_settings(backend).await
 }
 
 pub async fn alter_database(backend: &Backend, name: &str, set: &Set) -> Result<()> {

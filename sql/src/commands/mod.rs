@@ -34,7 +34,8 @@ use tuplock_syntax::ast::Statement;
 use tuplock_types::Datum;
 
 pub use options::parse_bool;
-pub use temporary::{before_commit, drop_temporary};
+pub use index::build::restore as restore_index;
+pub use temporary::{before_commit, is_temporary, drop_temporary};
 
 use crate::backend::Backend;
 use crate::catalog::names::OnBusy;
@@ -115,8 +116,8 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
         GrantRole(it) => Box::pin(role::membership::run(backend, it)).await?,
         Explain { options, statement } => return Box::pin(explain::run(backend, options, statement)).await,
         Copy(it) => return Box::pin(copy::run(backend, it)).await,
-        Checkpoint => checkpoint::run(backend)?,
-        AlterSystem(set) => defaults::alter_system(backend, set)?,
+        Checkpoint => checkpoint::run(backend).await?,
+        AlterSystem(set) => defaults::alter_system(backend, set).await?,
         _ => return Err(Error::unsupported(statement.tag())),
     }
     Ok(Outcome::Done)

@@ -83,7 +83,7 @@ pub async fn alter(backend: &Backend, oid: Oid, options: &[SequenceOption]) -> R
         sequence.owned_by = owner;
     }
     if options.iter().all(|option| matches!(option, SequenceOption::OwnedBy(_))) {
-        sequence.counter = current.counter.clone();
+        (sequence.counter, sequence.counter_id) = (current.counter.clone(), current.counter_id);
     }
     backend
         .editor()
@@ -194,7 +194,7 @@ fn configured(
     };
     let owned_by = current.and_then(|it| it.owned_by);
     let sequence =
-        Sequence { ty, start, increment, min, max, cache, cycle, owned_by, counter: Arc::new(Mutex::new(counter)) };
+        Sequence { ty, start, increment, min, max, cache, cycle, owned_by, counter: Arc::new(Mutex::new(counter)), counter_id: backend.engine.node.new_store_id() };
     check(&sequence, counter.last_value).map(|()| sequence)
 }
 

@@ -8,11 +8,19 @@ use super::{drop, truncate};
 use crate::backend::Backend;
 use crate::catalog::acl::Privileges;
 use crate::catalog::relation::OnCommit;
-use crate::catalog::{Object, RelationKind, Schema, bootstrap};
+use crate::catalog::{Catalog, Object, RelationKind, Schema, bootstrap};
 use crate::locks;
 
 pub fn is_temporary_schema(schema: &Schema) -> bool {
     schema.name.starts_with("pg_temp_")
+}
+
+/// Whether an object is a temporary schema, or is in one.
+pub fn is_temporary(catalog: &Catalog, object: &Object) -> bool {
+    match object.as_schema() {
+        Some(schema) => is_temporary_schema(schema),
+        None => object.references().first().and_then(|it| catalog.get(*it)).is_some_and(|it| is_temporary(catalog, it)),
+    }
 }
 
 fn own_schema(backend: &Backend) -> Option<Oid> {

@@ -13,6 +13,8 @@ use super::values::Values;
 
 pub struct ServerSettings {
     command_line: Layer,
+    /// What the file said at the start, of the settings that only a start can change.
+    fixed: Layer,
     /// What ALTER SYSTEM has written. It takes effect at the next reload.
     file: Mutex<Layer>,
     loaded: Mutex<Arc<Loaded>>,
@@ -40,18 +42,28 @@ impl Loaded {
 }
 
 impl ServerSettings {
-    /// Takes the `-c name=value` pairs. Of two for one name, the later wins.
-    pub fn new(options: &[(String, String)]) -> Result<ServerSettings> {
+    /// Takes the `-c name=value` pairs, and those of [`ServerSettings::altered`] from before a restart. Of two for one
+    /// name, the later wins.
+    pub fn new(options: &[(String, String)], altered: &[(String, String)]) -> Result<ServerSettings> {
         let defaults = Loaded::new(Layer::new(), Vec::new());
-        let mut command_line = Layer::new();
-        for (name, text) in options {
-            let (name, setting) = resolve(&name.replace('-', "_"))?;
-            let source = Source::CommandLine;
-            setting.check_permission(source, Privilege::Superuser)?;
-            command_line.insert(name, Entry { setting, value: setting.parse(text, &defaults.values)?, source });
-        }
-        let loaded = Mutex::new(Loaded::new(command_line.clone(), Vec::new()));
-        Ok(ServerSettings { command_line, file: Mutex::default(), loaded, generation: AtomicU64::new(0) })
+        let layer = |pairs: &[(String, String)], source| {
+            let entry = |(name, text): &(String, String)| {
+                let (name, setting) = resolve(&name.replace('-', "_"))?;
+                setting.check_permission(source, Privilege::Superuser)?;
+                Ok((name, Entry { setting, value: setting.parse(text, &defaults.values)?, source }))
+            };
+            pairs.iter().map(entry).collect::<Result<Layer>>()
+        };
+        let (command_line, file) = (layer(options, Source::CommandLine)?, layer(altered, Source::File)?);
+        let mut fixed = file.clone();
+        fixed.retain(|_, entry| entry.setting.context == Context::Postmaster);
+        let loaded = Mutex::new(Loaded::new(file.clone().into_iter().chain(command_line.clone()).collect(), Vec::new()));
+        Ok(ServerSettings { command_line, fixed, file: Mutex::new(file), loaded, generation: AtomicU64::new(0) })
+    }
+
+    /// The names and values that ALTER SYSTEM has written.
+    pub fn altered(&self) -> Vec<(String, String)> {
+        self.file.lock().iter().map(|(name, entry)| (name.to_string(), entry.show())).collect()
     }
 
     /// For work that belongs to no session.
@@ -90,12 +102,13 @@ impl ServerSettings {
     /// `pg_reload_conf()`. Each session follows at its next [`refresh`](super::Settings::refresh).
     pub fn reload(&self) {
         let file = self.file.lock();
-        let mut layer = Layer::new();
+        let mut layer = self.fixed.clone();
         let mut pending_restart = Vec::new();
         for (name, entry) in file.iter() {
+            let at_start = || self.fixed.get(name).map_or_else(|| Entry::default_of(entry.setting).show(), Entry::show);
             if entry.setting.context != Context::Postmaster {
                 layer.insert(name.clone(), entry.clone());
-            } else if !self.command_line.contains_key(name) && entry.show() != Entry::default_of(entry.setting).show() {
+            } else if !self.command_line.contains_key(name) && entry.show() != at_start() {
                 pending_restart.push(entry.setting.name);
             }
         }

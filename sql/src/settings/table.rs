@@ -3,6 +3,8 @@
 //! A row with `sets` is obeyed. One with `only` refuses its other values with 0A000. One with neither is inert: it is
 //! checked, kept and shown, and has no effect on results or locks.
 
+use std::time::Duration;
+
 use tuplock_types::{ByteaOutput, IntervalStyle};
 
 use super::definition::Context::{self, Internal, Postmaster, Sighup, Superuser, SuperuserBackend, User};
@@ -367,20 +369,21 @@ static TABLE: &[(&str, &[Setting])] = &[
             "The multixact age from which vacuum skips no page."),
     ]),
     ("Write-Ahead Log / Settings", &[
-        setting("fsync", Sighup, Bool, "on", "Whether writes are forced to disk."),
+        setting("fsync", Sighup, Bool, "on", "Whether writes are forced to disk.").sets(|s, v| s.disk.fsync = v.bool()),
         setting("full_page_writes", Sighup, Bool, "on", "Whether whole pages are logged after a checkpoint."),
         setting("synchronous_commit", User, or_bool(&["local", "remote_write", "remote_apply", "on", "off"]), "on",
-            "How far a commit gets before it is confirmed."),
+            "How far a commit gets before it is confirmed.").sets(|s, v| s.synchronous_commit = v.text() != "off"),
         setting("wal_level", Postmaster, one_of(&["minimal", "replica", "logical"]), "replica",
             "How much the write-ahead log records."),
     ]),
     ("Write-Ahead Log / Checkpoints", &[
         setting("checkpoint_timeout", Sighup, integer(30, 86400).of(Seconds), "300",
-            "The longest time between checkpoints."),
+            "The longest time between checkpoints.")
+            .sets(|s, v| s.disk.checkpoint_timeout = Duration::from_secs(v.count().into())),
         setting("checkpoint_completion_target", Sighup, real(0.0, 1.0), "0.9",
             "The share of that time which a checkpoint takes."),
         setting("max_wal_size", Sighup, integer(2, MAX).of(Megabytes), "1024", "The log size that causes a checkpoint.")
-            ,
+            .sets(|s, v| s.disk.max_wal_size = u64::from(v.count()) << 20),
         setting("min_wal_size", Sighup, integer(2, MAX).of(Megabytes), "80", "The log size that is kept for reuse."),
     ]),
     ("Replication / Sending Servers", &[

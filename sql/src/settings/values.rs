@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tuplock_base::Severity;
+use tuplock_storage::durable::DiskSettings;
 use tuplock_types::Formats;
 
 /// `Default` gives blanks, which the table's defaults then fill.
@@ -15,6 +16,8 @@ pub struct Values {
     pub formats: Formats,
     pub planner: PlannerSettings,
     pub vacuum: VacuumSettings,
+    pub disk: DiskSettings,
+    pub synchronous_commit: bool,
     pub transaction: TransactionModes,
     pub default_transaction: TransactionModes,
     /// Schema names without their quotes. `$user` is still among them.

@@ -44,7 +44,7 @@ pub const FUNCTIONS: &[SystemFunction] = &[SystemFunction {
     body: Body::Rows(COLUMNS, |backend, _| Box::pin(async { Ok(vec![checkpoint(backend)]) })),
 }];
 
-/// With no write-ahead log, the columns that point into it are null.
+/// Our log has no positions like PostgreSQL's, so the columns that hold one are null.
 fn checkpoint(backend: &Backend) -> Vec<Datum> {
     let Checkpoint { time, counters, next_oid, oldest_active } = *backend.engine.checkpoint.lock();
     let (mut oldest_xid, mut oldest_multi) =

@@ -71,8 +71,13 @@ fn require_writable(backend: &Backend, relation: &Relation, function: &str) -> R
     if relation.persistence == Persistence::Temporary { Ok(()) } else { backend.require_writable(function) }
 }
 
-/// Writing a sequence to its log gives PostgreSQL's transaction an xid, which shows in `pg_locks`.
-fn note_logged(backend: &Backend, relation: &Relation) -> Result<()> {
+/// Notes where a sequence goes on after a crash. The caller holds its counter, so that the log gets these in order.
+///
+/// As on PostgreSQL this gives the transaction an xid, so its commit flushes the log.
+fn log(backend: &Backend, relation: &Relation, sequence: &Sequence, counter: Counter) -> Result<()> {
+    if let Some(durable) = backend.engine.durable.as_ref().filter(|_| relation.persistence != Persistence::Temporary) {
+        durable.log_counter(backend.database, sequence, counter)?;
+    }
     if relation.persistence == Persistence::Permanent { backend.xact.assign_top_xid().map(drop) } else { Ok(()) }
 }
 
@@ -116,9 +121,9 @@ fn take(backend: &Backend, relation: &Relation, sequence: &Sequence) -> Result<(
         is_called: true,
         log_count: if is_logged { LOGGED_AHEAD } else { counter.log_count - cache },
     };
-    drop(counter);
     if is_logged {
-        note_logged(backend, relation)?;
+        let ahead = (i128::from(last_value) + i128::from(LOGGED_AHEAD) * i128::from(increment)).clamp(min.into(), max.into());
+        log(backend, relation, sequence, Counter { last_value: ahead as i64, ..*counter })?;
     }
     Ok((first, last_value))
 }
@@ -145,12 +150,15 @@ async fn set(backend: &Backend, oid: Oid, counter: Counter) -> Result<i64> {
             relation.name
         );
     }
-    *sequence.counter.lock() = counter;
+    let mut shared = sequence.counter.lock();
+    *shared = counter;
+    log(backend, &relation, &sequence, counter)?;
+    drop(shared);
     let mut memory = backend.session.sequences.borrow_mut();
     if let Some(current) = counter.is_called.then_some(value).or(memory.used.get(&oid).map(|it| it.current)) {
         memory.used.insert(oid, Use { current, taken_until: current, counter: Weak::new() });
     }
-    note_logged(backend, &relation).map(|()| value)
+    Ok(value)
 }
 
 fn serial_sequence(backend: &Backend, table: &str, column: &str) -> Result<Option<String>> {

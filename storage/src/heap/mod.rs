@@ -6,6 +6,7 @@
 //! Every change to a page is one of the few `&mut self` methods of [`page::Page`].
 
 mod directory;
+mod durable;
 mod free_space;
 mod hot;
 mod index_build;
@@ -25,7 +26,7 @@ mod visibility;
 mod xmax;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use parking_lot::Mutex;
 use tuplock_base::{CommandId, Oid, Result};
@@ -88,6 +89,8 @@ pub struct Heap {
     target_epoch: AtomicU32,
     stats: Arc<SharedStats>,
     marks: Mutex<Marks>,
+    /// Its rows are in the data directory.
+    is_kept: AtomicBool,
 }
 
 impl Heap {
@@ -99,6 +102,7 @@ impl Heap {
             target_epoch: AtomicU32::new(0),
             stats: Arc::default(),
             marks: Mutex::new(Marks { needed: oldest, unfrozen: oldest }),
+            is_kept: AtomicBool::new(false),
         }
     }
 

@@ -117,6 +117,7 @@ impl Heap {
                     Ok(claims) => {
                         page.retire(tid.item, claims.with(xact, member), (member.xid, change.command), None);
                         self.count(xact, Event::Delete);
+                        self.log_delete(xact, tid);
                         return Ok(Outcome::Done(()));
                     }
                     Err(Obstacle::Final(outcome)) => return Ok(outcome),
@@ -145,6 +146,8 @@ impl Heap {
             match self.try_update(xact, change, (&new, row.bytes), changed, &waiter, spare_page) {
                 Ok(Some(updated)) => {
                     self.count(xact, Event::Update);
+                    self.log_delete(xact, change.tid);
+                    self.log_insert(xact, updated.tid, &new, row.bytes);
                     return Ok(Outcome::Done(updated));
                 }
                 Ok(None) => {

@@ -109,9 +109,8 @@ impl Page {
 
     /// Stores a tuple that fits, at the first unused line pointer or else a new one.
     pub fn add(&mut self, mut tuple: Tuple, bytes: &[u8]) -> u16 {
-        let size = tuple.size;
         tuple.span = self.arena.push(bytes);
-        self.used += size;
+        self.used += tuple.size;
         if self.unused_items > 0
             && let Some(index) = self.items.iter().position(|item| matches!(item, LinePointer::Unused))
         {
@@ -119,12 +118,28 @@ impl Page {
             self.items[index] = LinePointer::Normal(tuple);
             return index as u16 + 1;
         }
+        self.push(tuple);
+        self.items.len() as u16
+    }
+
+    /// Stores a tuple at an item past all others. `None` if that is taken, or the tuple cannot fit.
+    pub fn restore(&mut self, item: u16, mut tuple: Tuple, bytes: &[u8]) -> Option<()> {
+        let skipped = usize::from(item).checked_sub(self.items.len() + 1)?;
+        self.used = Some(self.used + tuple.size).filter(|used| usize::from(*used) <= PAGE_SIZE - HEADER_SIZE)?;
+        self.unused_items += skipped as u16;
+        self.items.resize(usize::from(item) - 1, LinePointer::Unused);
+        tuple.span = self.arena.push(bytes);
+        self.push(tuple);
+        Some(())
+    }
+
+    fn push(&mut self, tuple: Tuple) {
+        let size = tuple.size;
         self.items.push(LinePointer::Normal(tuple));
         if self.free_space() < usize::from(size) {
             self.items.shrink_to_fit();
             self.arena.shrink_to_fit();
         }
-        self.items.len() as u16
     }
 
     /// Records a row lock.

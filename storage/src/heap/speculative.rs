@@ -57,5 +57,6 @@ impl Speculation<'_> {
     pub fn abort(self) {
         self.heap.pages.write(self.xact, self.tid.page).revoke(self.tid.item, self.xid);
         self.heap.count(self.xact, Event::Delete);
+        self.heap.log_delete(self.xact, self.tid);
     }
 }

@@ -9,6 +9,7 @@ use tuplock_syntax::ast::NamedOption;
 
 use super::options::{self, Options};
 use crate::backend::Backend;
+use crate::catalog::sequence::Counter;
 use crate::catalog::{Database, Namespace, Object, Objects, Relation, RelationKind};
 use crate::commands::{role, temporary};
 
@@ -58,13 +59,10 @@ async fn lock_template(backend: &Backend, name: &str) -> Result<Oid> {
 /// Temporary objects stay behind.
 async fn copy_objects(backend: &Backend, template: Oid) -> Result<Objects> {
     let source = backend.engine.catalog.cluster().catalog(template);
-    let is_temporary = |schema| source.schema(schema).is_some_and(|it| temporary::is_temporary_schema(it));
     let mut copy = source.local.clone();
     for object in source.local.iter() {
         match object {
-            Object::Schema(it) if is_temporary(it.oid) => copy.remove(it.oid),
-            Object::Relation(it) if is_temporary(it.schema) => copy.remove(it.oid),
-            Object::Constraint(it) if is_temporary(source.open(it.table)?.schema) => copy.remove(it.oid),
+            _ if temporary::is_temporary(&source, object) => copy.remove(object.oid()),
             Object::Relation(it) if !matches!(it.kind, RelationKind::System(_)) => {
                 copy.put(copy_relation(backend, it).await?.into());
             }
@@ -78,8 +76,8 @@ async fn copy_objects(backend: &Backend, template: Oid) -> Result<Objects> {
 async fn copy_relation(backend: &Backend, source: &Relation) -> Result<Relation> {
     let mut copy = Relation { statistics: Arc::new(Mutex::new(*source.statistics.lock())), ..source.clone() };
     if let RelationKind::Sequence(sequence) = &mut copy.kind {
-        let counter = *sequence.counter.lock();
-        sequence.counter = Arc::new(Mutex::new(counter));
+        let counter = Counter { log_count: 0, ..*sequence.counter.lock() };
+        (sequence.counter, sequence.counter_id) = (Arc::new(Mutex::new(counter)), backend.engine.node.new_store_id());
     }
     if let Some(store) = source.store {
         copy.store = Some(backend.xact.copy_store(store).await?);

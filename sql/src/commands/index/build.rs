@@ -72,6 +72,22 @@ pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> 
     edit(backend, relation, move |it| (it.state, it.usable_after) = (IndexState::Valid, usable_after)).await
 }
 
+/// Fills an index after a restart. One whose expression now fails is left invalid, so that the server still starts.
+pub async fn restore(backend: &Rc<Backend>, index: &Arc<Relation>) -> Result<()> {
+    let catalog = backend.catalog();
+    let table = catalog.open(index.require_index()?.table)?;
+    backend.begin();
+    backend.session.acting_as.set(Some(table.owner));
+    let mut scan = BuildScan::blocking(backend.heap(table)?, Uniqueness::NotUnique);
+    let outcome = fill(backend, table, index, &mut scan, Rows::Trusted).await;
+    backend.abort();
+    let Err(error) = outcome else { return Ok(()) };
+    backend.proc.log(&error.context(format_args!("building index \"{}\", which is now invalid", index.name)));
+    backend.begin();
+    edit(backend, index, |it| it.state = IndexState::Live).await?;
+    backend.commit().await
+}
+
 /// Changes what `pg_index` says of an index.
 pub async fn edit(
     backend: &Backend,

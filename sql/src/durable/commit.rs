@@ -1,0 +1,87 @@
+//! Logs a transaction. It stays invisible, and keeps its locks, until that is flushed.
+
+use std::collections::BTreeSet;
+
+use tuplock_base::{Oid, Result};
+use tuplock_lockmgr::WaitEvent;
+use tuplock_storage::durable::Batch;
+
+use super::Durable;
+use super::stored::{self, Fact};
+use crate::backend::Backend;
+use crate::catalog::overlay::Cluster;
+use crate::catalog::{Object, Persistence};
+use crate::commands::is_temporary;
+use crate::engine::Engine;
+
+impl Durable {
+    pub async fn commit(&self, backend: &Backend) -> Result<()> {
+        if backend.xact.top_xid().is_none() {
+            return Ok(());
+        }
+        let (engine, mut changes, touched) = (&backend.engine, backend.xact.take_changes(), backend.overlay.touched());
+        if touched.is_empty() {
+            self.append(engine, changes)?;
+        } else {
+            keep_new_heaps(backend, &touched, &mut changes).await?;
+            // Two transactions can change different parts of one object. The later entry must have both.
+            let mut logged = self.logged.lock();
+            let mut after = logged.clone();
+            backend.overlay.apply_to(&mut after);
+            log_objects(&logged, &after, &touched, &mut changes)?;
+            Fact::NextOid.put(&mut changes, &engine.next_oid())?;
+            self.append(engine, changes)?;
+            *logged = after;
+        }
+        if !backend.session.settings.values().synchronous_commit {
+            return Ok(());
+        }
+        backend.proc.wait_uninterrupted(WaitEvent::WalSync, self.directory.flush()).await
+    }
+
+    /// The counters are read in the log's order, so those that come last are the highest.
+    pub(super) fn append(&self, engine: &Engine, changes: Batch) -> Result<()> {
+        self.directory.append(changes, |changes| {
+            engine.node.log_counters(changes);
+            Ok(())
+        })
+    }
+}
+
+/// A heap is logged whole by the transaction that makes it a permanent table's.
+async fn keep_new_heaps(backend: &Backend, touched: &BTreeSet<(Oid, Oid)>, changes: &mut Batch) -> Result<()> {
+    let mut cluster = backend.engine.catalog.cluster();
+    backend.overlay.apply_to(&mut cluster);
+    for (database, oid) in touched {
+        let catalog = cluster.catalog(*database);
+        if let Some(table) = catalog.relation(*oid).filter(|it| it.has_heap() && it.persistence == Persistence::Permanent) {
+            let heap = backend.heap(table)?;
+            if !heap.is_kept() {
+                heap.dump(&backend.xact, changes).await?;
+                heap.keep();
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn log_objects(before: &Cluster, after: &Cluster, touched: &BTreeSet<(Oid, Oid)>, changes: &mut Batch) -> Result<()> {
+    for &(database, oid) in touched {
+        let (old, new) = (before.catalog(database), after.catalog(database));
+        match (old.get(oid), new.get(oid)) {
+            (_, Some(object)) if stored::is_built_in(object) || is_temporary(&new, object) => {}
+            (_, Some(object)) => stored::put_object(changes, database, object)?,
+            (Some(Object::Database(_)), None) => {
+                changes.delete(stored::objects_of(Oid::INVALID), oid.0.into());
+                changes.clear(stored::objects_of(oid));
+                changes.clear(stored::sequences_of(oid));
+            }
+            (Some(object), None) => {
+                let home = if object.namespace().is_shared() { Oid::INVALID } else { database };
+                changes.delete(stored::objects_of(home), oid.0.into());
+            }
+            (None, None) => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,129 @@
+//! What a restart keeps, and what it must not.
+
+use futures_util::future::{join, join_all};
+
+use super::disk::FakeDisk;
+use super::{start, until_killed, until_stopped, with_user};
+use crate::user::User;
+
+#[test]
+fn rows_come_back_in_their_places_and_ids_are_not_used_again() {
+    let (mut before, mut xid) = (String::new(), 0);
+    let rows = "SELECT concat_ws(' ', ctid, xmin, id, md5(body)) FROM t";
+    let disk = until_killed(&FakeDisk::default(), async |user| {
+        user.run("CREATE TABLE t AS SELECT id, repeat('x', id * id) body FROM generate_series(1, 300) id").await;
+        user.run("DELETE FROM t WHERE id % 3 = 0; UPDATE t SET id = -id WHERE id % 7 = 0").await;
+        (before, xid) = (user.ask(rows).await, user.number("SELECT txid_current()").await);
+    });
+    until_killed(&disk, async |user| {
+        assert_eq!(user.ask(rows).await, before);
+        assert!(user.number("SELECT txid_current()").await > xid);
+        user.run("CREATE TABLE u (); INSERT INTO t VALUES (0)").await;
+        assert_eq!(user.ask("SELECT 'u'::regclass > 't'::regclass").await, "t");
+    });
+}
+
+#[test]
+fn uncommitted_work_temporary_tables_and_locks_are_gone() {
+    let disk = until_killed(&FakeDisk::default(), async |user| {
+        user.run("CREATE TABLE t AS VALUES (1); CREATE TEMP TABLE scratch (id serial PRIMARY KEY)").await;
+        user.ask("SELECT pg_advisory_lock(1); BEGIN; UPDATE t SET column1 = 2; CREATE TABLE u (); CHECKPOINT").await;
+    });
+    until_killed(&disk, async |user| {
+        assert_eq!(user.ask("SELECT relname FROM pg_class WHERE oid >= 16384").await, "t");
+        assert_eq!(user.ask("SELECT count(*) FROM pg_namespace WHERE nspname LIKE 'pg_temp%'").await, "0");
+        assert_eq!(user.ask("SELECT * FROM t FOR UPDATE NOWAIT; SELECT pg_try_advisory_lock(1)").await, "1,t");
+    });
+}
+
+#[test]
+fn sequences_skip_ahead_and_unlogged_tables_are_emptied_only_by_a_crash() {
+    let disk = FakeDisk::default();
+    until_stopped(&disk, async |user| user.run("CREATE UNLOGGED TABLE u AS VALUES (1); CREATE SEQUENCE s").await);
+    until_stopped(&disk, async |user| assert_eq!(user.ask("SELECT nextval('s'); TABLE u").await, "1,1"));
+    let disk = until_killed(&disk, async |user| {
+        assert_eq!(user.ask("SELECT nextval('s'); TABLE u").await, "2,1");
+        user.ask("BEGIN; ALTER SEQUENCE s RESTART; SELECT nextval('s'); ROLLBACK; CHECKPOINT").await;
+    });
+    until_killed(&disk, async |user| assert_eq!(user.ask("SELECT nextval('s'); TABLE u").await, "35"));
+}
+
+#[test]
+fn settings_roles_and_dropped_built_ins_stay_so() {
+    let disk = until_killed(&FakeDisk::default(), async |user| {
+        for sql in [
+            "ALTER SYSTEM SET max_connections = 7",
+            "ALTER SYSTEM SET lock_timeout = '90s'",
+            "CREATE ROLE r; DROP SCHEMA public",
+            "CREATE DATABASE kept OWNER r",
+            "CREATE DATABASE dropped",
+            "DROP DATABASE dropped",
+        ] {
+            user.run(sql).await;
+        }
+    });
+    until_killed(&disk, async |user| {
+        assert_eq!(user.ask("SELECT pg_reload_conf(); SHOW max_connections; SHOW lock_timeout").await, "t,7,90s");
+        assert_eq!(user.ask("SELECT datname || datdba::regrole FROM pg_database WHERE oid > 5").await, "keptr");
+        assert_eq!(user.ask("SELECT to_regnamespace('public') IS NULL").await, "t");
+    });
+}
+
+#[test]
+fn two_changes_to_one_table_that_commit_together_are_both_kept() {
+    let disk = FakeDisk::default();
+    let engine = start(&disk).unwrap();
+    with_user(&engine, async |first| {
+        let mut second = User::new(&engine).await;
+        first.run("BEGIN; CREATE TABLE t (a int); CREATE ROLE r; COMMIT; BEGIN; COMMENT ON TABLE t IS 'noted'").await;
+        second.run("BEGIN; GRANT SELECT ON t TO r").await;
+        join(first.run("COMMIT"), second.run("COMMIT")).await;
+    });
+    until_killed(&FakeDisk::holding(disk.image()), async |user| {
+        let both = "SELECT obj_description('t'::regclass) || has_table_privilege('r', 't', 'SELECT')";
+        assert_eq!(user.ask(both).await, "notedtrue");
+    });
+}
+
+#[test]
+fn commits_that_arrive_together_share_a_flush_and_are_not_seen_before_it() {
+    let disk = FakeDisk::default();
+    let engine = start(&disk).unwrap();
+    with_user(&engine, async |reader| {
+        reader.run("CREATE TABLE t (a int)").await;
+        let mut writers = join_all((0..5).map(|_| User::new(&engine))).await;
+        let before = disk.state().file_flushes;
+        let watch = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'WalSync'; SELECT count(*) FROM t";
+        let (_, seen) = join(join_all(writers.iter_mut().map(|it| it.run("INSERT INTO t VALUES (1)"))), reader.ask(watch)).await;
+        assert_eq!((seen.as_str(), disk.state().file_flushes - before), ("5,0", 1));
+        assert_eq!(reader.ask(watch).await, "0,5");
+    });
+}
+
+#[test]
+fn a_commit_waits_for_no_flush_if_a_setting_says_so() {
+    for (setting, flushes) in [("synchronous_commit = on", 1), ("synchronous_commit = off", 0), ("fsync = off", 0)] {
+        let disk = FakeDisk::default();
+        until_stopped(&disk, async |user| {
+            user.run(&format!("ALTER SYSTEM SET {setting}")).await;
+            user.ask("SELECT pg_reload_conf()").await;
+            let before = disk.state().file_flushes;
+            user.run("CREATE TABLE t AS VALUES (1)").await;
+            assert_eq!(disk.state().file_flushes - before, flushes, "{setting}");
+        });
+        until_stopped(&disk, async |user| assert_eq!(user.ask("TABLE t").await, "1"));
+    }
+}
+
+#[test]
+fn the_log_stays_within_max_wal_size() {
+    let disk = FakeDisk::default();
+    until_stopped(&disk, async |user| {
+        user.run("ALTER SYSTEM SET max_wal_size = '4MB'").await;
+        user.ask("SELECT pg_reload_conf(); CREATE TABLE t AS SELECT repeat('x', 200000) body").await;
+        for _ in 0..50 {
+            user.run("UPDATE t SET body = body").await;
+            assert!(disk.image().values().map(Vec::len).sum::<usize>() < 4 << 20);
+        }
+    });
+}
