@@ -13,7 +13,8 @@ const ROUNDS: usize = 40;
 
 fn near_the_end(story: impl AsyncFnOnce([User; 3])) {
     let clock = Clock::simulated(Instant::from_unix_micros(0));
-    let counters = NodeConfig { first_xid: Xid(WRAP - 20), first_multixact: MultiXactId(WRAP - 20), ..NodeConfig::default() };
+    let counters =
+        NodeConfig { first_xid: Xid(WRAP - 20), first_multixact: MultiXactId(WRAP - 20), ..NodeConfig::default() };
     let engine = Engine::new(Config { counters, ..Config::new(clock.clone(), 0) }).unwrap();
     let finished = clock.block_on(async {
         let mut users = [User::new(&engine).await, User::new(&engine).await, User::new(&engine).await];

@@ -33,9 +33,9 @@ use tuplock_base::{Error, Result};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::Datum;
 
-pub use options::parse_bool;
 pub use index::build::restore as restore_index;
-pub use temporary::{before_commit, is_temporary, drop_temporary};
+pub use options::parse_bool;
+pub use temporary::{before_commit, drop_temporary, is_temporary};
 
 use crate::backend::Backend;
 use crate::catalog::names::OnBusy;

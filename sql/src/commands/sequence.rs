@@ -193,8 +193,18 @@ fn configured(
         (restart, _) => Counter { last_value: restart.flatten().unwrap_or(start), is_called: false, log_count: 0 },
     };
     let owned_by = current.and_then(|it| it.owned_by);
-    let sequence =
-        Sequence { ty, start, increment, min, max, cache, cycle, owned_by, counter: Arc::new(Mutex::new(counter)), counter_id: backend.engine.node.new_store_id() };
+    let sequence = Sequence {
+        ty,
+        start,
+        increment,
+        min,
+        max,
+        cache,
+        cycle,
+        owned_by,
+        counter: Arc::new(Mutex::new(counter)),
+        counter_id: backend.engine.node.new_store_id(),
+    };
     check(&sequence, counter.last_value).map(|()| sequence)
 }
 

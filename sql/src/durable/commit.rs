@@ -54,7 +54,9 @@ async fn keep_new_heaps(backend: &Backend, touched: &BTreeSet<(Oid, Oid)>, chang
     backend.overlay.apply_to(&mut cluster);
     for (database, oid) in touched {
         let catalog = cluster.catalog(*database);
-        if let Some(table) = catalog.relation(*oid).filter(|it| it.has_heap() && it.persistence == Persistence::Permanent) {
+        if let Some(table) =
+            catalog.relation(*oid).filter(|it| it.has_heap() && it.persistence == Persistence::Permanent)
+        {
             let heap = backend.heap(table)?;
             if !heap.is_kept() {
                 heap.dump(&backend.xact, changes).await?;
@@ -65,7 +67,12 @@ async fn keep_new_heaps(backend: &Backend, touched: &BTreeSet<(Oid, Oid)>, chang
     Ok(())
 }
 
-pub fn log_objects(before: &Cluster, after: &Cluster, touched: &BTreeSet<(Oid, Oid)>, changes: &mut Batch) -> Result<()> {
+pub fn log_objects(
+    before: &Cluster,
+    after: &Cluster,
+    touched: &BTreeSet<(Oid, Oid)>,
+    changes: &mut Batch,
+) -> Result<()> {
     for &(database, oid) in touched {
         let (old, new) = (before.catalog(database), after.catalog(database));
         match (old.get(oid), new.get(oid)) {

@@ -101,7 +101,8 @@ fn load_rows(engine: Engine, opened: &Opened, cleanup: &mut Batch) -> Result<Eng
 /// Those on plain columns come first, since another's expression may read a table.
 async fn build_indexes(engine: &Arc<Engine>) -> Result<()> {
     let cluster = engine.catalog.cluster();
-    let mut indexes: Vec<_> = relations(&cluster).filter_map(|(database, it)| Some((database, it, it.as_index()?))).collect();
+    let mut indexes: Vec<_> =
+        relations(&cluster).filter_map(|(database, it)| Some((database, it, it.as_index()?))).collect();
     indexes.retain(|(_, it, index)| it.store.is_some() && index.state >= IndexState::Ready);
     indexes.sort_by_key(|(_, _, index)| index.predicate.is_some() || index.key_columns().is_none());
     for of_database in indexes.chunk_by(|a, b| a.0 == b.0) {

@@ -29,7 +29,8 @@ impl Fact {
 }
 
 fn put(changes: &mut Batch, space: Space, id: u64, value: &impl Serialize) -> Result<()> {
-    let json = serde_json::to_vec(value).map_err(|error| error!(INTERNAL_ERROR, "could not store an object: {error}"))?;
+    let json =
+        serde_json::to_vec(value).map_err(|error| error!(INTERNAL_ERROR, "could not store an object: {error}"))?;
     changes.put(space, id, &[&json]);
     Ok(())
 }
@@ -139,6 +140,7 @@ fn with_built_ins(mut stored: BTreeMap<Oid, Objects>, new: &Cluster) -> Cluster 
     let shared = complete(stored.remove(&Oid::INVALID).unwrap_or_default(), &new.shared);
     let template = new.databases.values().next().cloned().unwrap_or_default();
     let databases = shared.iter().filter_map(Object::as_database);
-    let databases = databases.map(|it| (it.oid, complete(stored.remove(&it.oid).unwrap_or_default(), &template))).collect();
+    let databases =
+        databases.map(|it| (it.oid, complete(stored.remove(&it.oid).unwrap_or_default(), &template))).collect();
     Cluster { shared, databases }
 }

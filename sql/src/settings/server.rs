@@ -57,7 +57,8 @@ impl ServerSettings {
         let (command_line, file) = (layer(options, Source::CommandLine)?, layer(altered, Source::File)?);
         let mut fixed = file.clone();
         fixed.retain(|_, entry| entry.setting.context == Context::Postmaster);
-        let loaded = Mutex::new(Loaded::new(file.clone().into_iter().chain(command_line.clone()).collect(), Vec::new()));
+        let loaded =
+            Mutex::new(Loaded::new(file.clone().into_iter().chain(command_line.clone()).collect(), Vec::new()));
         Ok(ServerSettings { command_line, fixed, file: Mutex::new(file), loaded, generation: AtomicU64::new(0) })
     }
 

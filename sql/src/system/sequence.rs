@@ -122,7 +122,8 @@ fn take(backend: &Backend, relation: &Relation, sequence: &Sequence) -> Result<(
         log_count: if is_logged { LOGGED_AHEAD } else { counter.log_count - cache },
     };
     if is_logged {
-        let ahead = (i128::from(last_value) + i128::from(LOGGED_AHEAD) * i128::from(increment)).clamp(min.into(), max.into());
+        let ahead =
+            (i128::from(last_value) + i128::from(LOGGED_AHEAD) * i128::from(increment)).clamp(min.into(), max.into());
         log(backend, relation, sequence, Counter { last_value: ahead as i64, ..*counter })?;
     }
     Ok((first, last_value))

@@ -54,7 +54,8 @@ impl Checkpointer {
 
     /// Two logs exist during a checkpoint, so each gets half of `max_wal_size`.
     fn is_due(&self, state: &State) -> bool {
-        !state.waiters.is_empty() || state.logged >= state.size.max(LEAST_LOG).min(self.host.settings().max_wal_size / 2)
+        !state.waiters.is_empty()
+            || state.logged >= state.size.max(LEAST_LOG).min(self.host.settings().max_wal_size / 2)
     }
 
     pub fn ask(&self) -> oneshot::Receiver<Result<()>> {

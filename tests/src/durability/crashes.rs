@@ -100,10 +100,13 @@ fn recovered(image: Image) -> Model {
             if rows.ends_with("does not exist") {
                 continue;
             }
-            let indexed = format!("SET LOCAL enable_seqscan = off; SELECT id || ' ' || length(body) FROM {name} WHERE id >= 0 ORDER BY id");
+            let indexed = format!(
+                "SET LOCAL enable_seqscan = off; SELECT id || ' ' || length(body) FROM {name} WHERE id >= 0 ORDER BY id"
+            );
             assert_eq!(user.ask(&indexed).await, rows);
             let rows = rows.split(',').filter_map(|row| row.split_once(' '));
-            model.insert(name.into(), rows.map(|(id, length)| (id.parse().unwrap(), length.parse().unwrap())).collect());
+            model
+                .insert(name.into(), rows.map(|(id, length)| (id.parse().unwrap(), length.parse().unwrap())).collect());
         }
         model
     })

@@ -12,7 +12,9 @@ const CHECKPOINT: &str = "checkpoint.00000002";
 fn stopped() -> Image {
     let disk = FakeDisk::default();
     until_stopped(&disk, async |user| {
-        for sql in ["CREATE TABLE t AS VALUES (1)", "CHECKPOINT", "INSERT INTO t VALUES (2)", "INSERT INTO t VALUES (3)"] {
+        for sql in
+            ["CREATE TABLE t AS VALUES (1)", "CHECKPOINT", "INSERT INTO t VALUES (2)", "INSERT INTO t VALUES (3)"]
+        {
             user.run(sql).await;
         }
     });

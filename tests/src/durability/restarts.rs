@@ -94,7 +94,8 @@ fn commits_that_arrive_together_share_a_flush_and_are_not_seen_before_it() {
         let mut writers = join_all((0..5).map(|_| User::new(&engine))).await;
         let before = disk.state().file_flushes;
         let watch = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'WalSync'; SELECT count(*) FROM t";
-        let (_, seen) = join(join_all(writers.iter_mut().map(|it| it.run("INSERT INTO t VALUES (1)"))), reader.ask(watch)).await;
+        let (_, seen) =
+            join(join_all(writers.iter_mut().map(|it| it.run("INSERT INTO t VALUES (1)"))), reader.ask(watch)).await;
         assert_eq!((seen.as_str(), disk.state().file_flushes - before), ("5,0", 1));
         assert_eq!(reader.ask(watch).await, "0,5");
     });
