@@ -50,6 +50,8 @@ impl SqlState {
     pub const FOREIGN_KEY_VIOLATION: Self = Self("23503");
     pub const UNIQUE_VIOLATION: Self = Self("23505");
     pub const CHECK_VIOLATION: Self = Self("23514");
+    pub const STRING_DATA_LENGTH_MISMATCH: Self = Self("22026");
+    pub const INVALID_CURSOR_STATE: Self = Self("24000");
     pub const ACTIVE_SQL_TRANSACTION: Self = Self("25001");
     pub const READ_ONLY_SQL_TRANSACTION: Self = Self("25006");
     pub const NO_ACTIVE_SQL_TRANSACTION: Self = Self("25P01");
@@ -114,6 +116,7 @@ impl SqlState {
     pub const OBJECT_IN_USE: Self = Self("55006");
     pub const CANT_CHANGE_RUNTIME_PARAM: Self = Self("55P02");
     pub const LOCK_NOT_AVAILABLE: Self = Self("55P03");
+    pub const UNSAFE_NEW_ENUM_VALUE_USAGE: Self = Self("55P04");
     pub const QUERY_CANCELED: Self = Self("57014");
     pub const ADMIN_SHUTDOWN: Self = Self("57P01");
     pub const IDLE_SESSION_TIMEOUT: Self = Self("57P05");

@@ -77,6 +77,8 @@ impl Backend {
             statement_start: Cell::new(now),
             acting_as: Cell::new(None),
             prepared: RefCell::default(),
+            portals: Default::default(),
+            notifications: Default::default(),
             sequences: RefCell::default(),
             has_temp_schema: Cell::new(false),
             random: RefCell::new(random),
@@ -229,6 +231,7 @@ impl Backend {
 impl Drop for Backend {
     fn drop(&mut self) {
         self.abort();
+        self.engine.listeners.remove(self.proc.pid());
         self.engine.sessions.remove(self.proc.pid());
     }
 }

@@ -1,7 +1,7 @@
 //! The other end of a session: a socket, or a driver in the same process.
 
 use futures_util::future::LocalBoxFuture;
-use tuplock_base::{Error, Oid, Result};
+use tuplock_base::{Error, Oid, Pid, Result};
 use tuplock_types::{Type, Typmod};
 
 use crate::tree::Target;
@@ -40,6 +40,11 @@ pub enum Reply<'a> {
     Parameter {
         name: &'a str,
         value: &'a str,
+    },
+    Notification {
+        sender: Pid,
+        channel: &'a str,
+        payload: &'a str,
     },
     CopyIn {
         columns: usize,

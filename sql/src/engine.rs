@@ -13,6 +13,7 @@ use crate::activity::Registry;
 use crate::autovacuum::Bell;
 use crate::catalog::overlay::Committed;
 use crate::durable::{self, Durable, Stored};
+use crate::notify::Listeners;
 use crate::settings::ServerSettings;
 use crate::system::Checkpoint;
 
@@ -37,6 +38,7 @@ pub struct Engine {
     pub(crate) catalog: Committed,
     pub(crate) node: Arc<Node>,
     pub(crate) sessions: Registry,
+    pub(crate) listeners: Listeners,
     pub(crate) bell: Bell,
     pub(crate) durable: Option<Durable>,
     pub(crate) checkpoint: Mutex<Checkpoint>,
@@ -78,6 +80,7 @@ impl Engine {
             catalog: Committed::new(stored.cluster),
             node,
             sessions: Registry::default(),
+            listeners: Listeners::default(),
             bell: Bell::default(),
             durable: None,
             next_oid: AtomicU32::new(stored.next_oid.0),

@@ -11,6 +11,8 @@ use tuplock_types::PatternCache;
 
 use crate::activity::Activity;
 use crate::client::Client;
+use crate::notify::Notifications;
+use crate::portal::Portals;
 use crate::prepared::Prepared;
 use crate::settings::Settings;
 use crate::system::SequenceMemory;
@@ -26,6 +28,8 @@ pub struct Profile {
     pub acting_as: Cell<Option<Oid>>,
     /// From `PREPARE` and the protocol's `Parse`, whose unnamed statement is the empty name.
     pub prepared: RefCell<BTreeMap<String, Rc<Prepared>>>,
+    pub portals: Portals,
+    pub notifications: Notifications,
     pub sequences: RefCell<SequenceMemory>,
     /// Set when the session first makes a temporary object, so that others pay nothing for them.
     pub has_temp_schema: Cell<bool>,

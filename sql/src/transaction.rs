@@ -102,7 +102,11 @@ impl Backend {
             self.commit_subtransaction();
         }
         constraints::before_commit(self).await?;
+        self.session.portals.before_commit().await?;
         commands::before_commit(self).await?;
+        if self.session.notifications.has_requests() {
+            Box::pin(self.session.notifications.before_commit(self)).await?;
+        }
         self.transaction.snapshot.take();
         self.transaction.held.take();
         if let Some(durable) = &self.engine.durable {
@@ -110,6 +114,7 @@ impl Backend {
         }
         self.xact.commit(|| self.overlay.commit(&self.engine.catalog));
         self.session.settings.commit();
+        self.session.portals.commit();
         self.finish();
         Ok(())
     }
@@ -124,6 +129,8 @@ impl Backend {
     /// Does nothing between transactions.
     pub fn abort(&self) {
         if self.transaction.is_running() {
+            self.session.portals.abort(0);
+            self.session.notifications.abort(0);
             self.transaction.subtransactions.take();
             self.transaction.snapshot.take();
             self.transaction.held.take();
@@ -135,6 +142,7 @@ impl Backend {
     }
 
     fn finish(&self) {
+        self.session.notifications.finish(self);
         self.deferred.roll_back_to(constraints::Mark::default());
         for flag in [&self.transaction.running, &self.transaction.has_read] {
             flag.set(false);
@@ -158,9 +166,13 @@ impl Backend {
             self.xact.commit_subtransaction();
             self.session.settings.commit_subtransaction();
         }
+        self.session.portals.release_to(self.transaction.depth());
+        self.session.notifications.release_to(self.transaction.depth());
     }
 
     pub fn abort_subtransaction(&self) {
+        self.session.portals.abort(self.transaction.depth().max(1));
+        self.session.notifications.abort(self.transaction.depth().max(1));
         if let Some((catalog, deferred)) = self.transaction.subtransactions.borrow_mut().pop() {
             self.overlay.roll_back_to(&self.engine.catalog, catalog);
             self.deferred.roll_back_to(deferred);

@@ -30,6 +30,10 @@ impl Client for Socket {
                 self.flush_soon();
             }
             Reply::Parameter { name, value } => self.write(&ParameterStatus::new(name.into(), value.into())),
+            Reply::Notification { sender, channel, payload } => {
+                self.write_frame(b'A', &[&sender.0.to_be_bytes(), channel.as_bytes(), &[0], payload.as_bytes(), &[0]]);
+                self.flush_soon();
+            }
             Reply::CopyIn { columns, format } => {
                 self.write(&CopyInResponse::new(format as i8, columns as i16, vec![format as i16; columns]));
                 self.flush_soon();

@@ -103,7 +103,14 @@ impl Binder<'_, '_> {
         self.add_item(item)?;
         self.level.items.rotate_right(1);
         let input = From::join(JoinKind::Inner, changed.scan(), others, None);
-        Ok(Parts { ctes, changed, input, filter: self.optional_condition(filter, Clause::Where)? })
+        let filter = match filter.map(|it| &it.kind) {
+            Some(Syntax::CurrentOf(_)) if !changed.relation.is_table() => {
+                bail!(FEATURE_NOT_SUPPORTED, "WHERE CURRENT OF on a view is not implemented")
+            }
+            Some(Syntax::CurrentOf(cursor)) => Some(crate::portal::current_of(cursor, &changed.table)),
+            _ => self.optional_condition(filter, Clause::Where)?,
+        };
+        Ok(Parts { ctes, changed, input, filter })
     }
 
     /// A value that may be the word `DEFAULT`.

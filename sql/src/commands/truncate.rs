@@ -51,7 +51,7 @@ pub async fn run(
         check(&backend.catalog(), &referencing)?;
         tables.extend(backend.catalog().relation(referencing.oid).cloned());
     }
-    tables.iter().try_for_each(|table| backend.deferred.require_none_on(table, "TRUNCATE"))?;
+    tables.iter().try_for_each(|table| backend.require_unused(table, "TRUNCATE"))?;
     for table in tables.iter().filter(|_| restart_identity) {
         restart_sequences(backend, table).await?;
     }

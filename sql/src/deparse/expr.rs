@@ -73,6 +73,10 @@ impl<'a> Printer<'a> {
     }
 
     fn apply(&mut self, expr: &'a Expr, form: &Form, args: &'a [Expr]) -> Result<()> {
+        if let Some((cursor, _)) = crate::portal::as_current_of(expr) {
+            self.push(&format!("CURRENT OF {}", quote_identifier(cursor)));
+            return Ok(());
+        }
         match (form, args) {
             (Form::Call(Routine::Operator(it)), [_]) => self.affix(&format!("{} ", it.signature.name), expr, ""),
             (Form::Call(Routine::Operator(it)), _) => self.infix(expr, it.signature.name),

@@ -84,6 +84,10 @@ impl Running {
         Ok(false)
     }
 
+    pub fn plan(&self) -> Rc<Plan> {
+        self.plan.clone()
+    }
+
     pub async fn collect(mut self) -> Result<Vec<Vec<Datum>>> {
         let (mut rows, mut row) = (Vec::new(), Vec::new());
         while self.next(&mut row).await? {

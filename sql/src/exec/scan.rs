@@ -3,7 +3,7 @@
 use std::ops::Bound::{self, Excluded, Included};
 use std::rc::Rc;
 
-use tuplock_base::{Result, error};
+use tuplock_base::{Oid, Result, error};
 use tuplock_storage::{Direction, HeapScan, IndexScan, Row, RowBuffer, Visibility};
 use tuplock_types::{Datum, key, row};
 
@@ -20,6 +20,7 @@ pub fn open<'a>(out: Output<'a>, scan: &'a Scan) -> Rows<'a> {
         _ if !scan.relation.has_heap() => Rows::new(computed(out, scan)),
         Access::Sequential => Rows::new(sequential(out, scan)),
         Access::Tids(probe) => Rows::new(by_tid(out, scan, probe)),
+        Access::CurrentOf(cursor, table) => Rows::new(by_cursor(out, scan, cursor, *table)),
         Access::Index(access) => Rows::new(by_index(out, scan, access)),
     }
 }
@@ -75,6 +76,19 @@ async fn by_tid(out: Output<'_>, scan: &Scan, probe: &Probe) -> Result<()> {
             load(execution, scan, row);
             out.emit().await?;
         }
+    }
+    Ok(())
+}
+
+async fn by_cursor(out: Output<'_>, scan: &Scan, cursor: &str, named: Oid) -> Result<()> {
+    let (execution, table) = (out.execution, table(out.execution, scan)?);
+    let (backend, snapshot, mut buffer) = (&execution.backend, execution.snapshot()?, RowBuffer::default());
+    let current = backend.session.portals.cursor(cursor)?.current_row(backend, named)?;
+    let Some((_, tid)) = current.filter(|(oid, _)| *oid == scan.relation.oid) else { return Ok(()) };
+    let tid = table.heap.latest_visible(&backend.xact, tid, snapshot);
+    if let Some(row) = table.heap.fetch(&backend.xact, tid, Visibility::Snapshot(snapshot), &mut buffer) {
+        load(execution, scan, row);
+        out.emit().await?;
     }
     Ok(())
 }

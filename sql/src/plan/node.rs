@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use tuplock_base::Oid;
 use tuplock_lockmgr::LockMode;
 use tuplock_types::Type;
 
@@ -113,6 +114,8 @@ pub struct Scan {
 pub enum Access {
     Sequential,
     Tids(Probe),
+    /// `WHERE CURRENT OF`: the cursor, and the table as the statement names it.
+    CurrentOf(String, Oid),
     Index(IndexAccess),
 }
 

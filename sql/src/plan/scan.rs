@@ -66,6 +66,15 @@ enum Search<'a> {
     Null,
 }
 
+/// Only a cursor knows its row, so there is no other way to it.
+fn current_of(conditions: &[Program]) -> Option<Choice> {
+    conditions.iter().enumerate().find_map(|(position, condition)| {
+        let (cursor, table) = crate::portal::as_current_of(&condition.expr)?;
+        let estimate = Estimate { rows: 1.0, startup: 0.0, cost: 4.0 + cost::TUPLE };
+        Some(Choice { access: Access::CurrentOf(cursor.into(), table), used: vec![position], estimate, ordered: false })
+    })
+}
+
 impl Planner<'_> {
     pub(super) fn consider(&mut self, table: &Table) -> Result<Scanned> {
         let (backend, catalog) = (self.backend, self.catalog.clone());
@@ -118,6 +127,9 @@ impl Planner<'_> {
         choices.extend(self.by_tid(table, conditions)?);
         for index in &table.indexes {
             self.by_index(table, index, conditions, rows, demand, &mut choices)?;
+        }
+        if let Some(only) = current_of(conditions) {
+            choices = vec![only];
         }
         let price = |choice: &Choice| match choice.ordered || demand.order.is_empty() {
             true => choice.estimate.cost_of(demand.rows),

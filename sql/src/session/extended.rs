@@ -5,14 +5,17 @@
 use std::rc::Rc;
 
 use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
-use tuplock_syntax::ast::Statement;
+use tuplock_syntax::ast::{FetchDirection, Statement};
 use tuplock_types::{Datum, Type, utf8};
 
-use super::portal::{Cursor, Portal};
 use super::statements::{self, find_prepared, keep_prepared};
 use super::{Failure, Session};
 use crate::client::{Field, Format, Reply};
+use crate::portal::{Cursor, Portal};
 use crate::prepared::{self, Prepared};
+
+/// What an Execute of a declared cursor counts as.
+static READS_CURSOR: Statement = Statement::Fetch { cursor: String::new(), direction: FetchDirection::Forward(1) };
 
 pub struct Description {
     /// Of a statement. A portal has none left.
@@ -56,9 +59,7 @@ impl Session {
             self.start_message(prepared.text.clone());
             check_counts(statement, &prepared, values.len(), formats.len())?;
             self.start_statement(prepared.statement.as_ref())?;
-            if !portal.is_empty() && self.portals.contains_key(portal) {
-                bail!(DUPLICATE_CURSOR, "cursor \"{portal}\" already exists");
-            }
+            self.backend.session.portals.require_free(portal)?;
             let read =
                 |(position, (value, ty))| self.parameter(portal, position, value, ty, Format::of(formats, position));
             let values = values.iter().zip(&prepared.parameters).enumerate().map(read).collect::<Result<_>>()?;
@@ -71,7 +72,9 @@ impl Session {
             if formats > 1 && formats != columns && fields.is_some() {
                 bail!(PROTOCOL_VIOLATION, "bind message has {formats} result formats but query has {columns} columns");
             }
-            self.portals.insert(portal.into(), Portal { prepared, fields, formats: result_formats, cursor });
+            let mut portal = Portal::new(&self.backend, portal, prepared.text.clone(), cursor);
+            (portal.prepared, portal.fields, portal.formats) = (Some(prepared), fields, result_formats);
+            self.backend.session.portals.add(portal);
             Ok(())
         };
         let outcome = outcome.await;
@@ -114,7 +117,7 @@ impl Session {
     }
 
     pub fn describe_portal(&mut self, name: &str) -> Result<Description, Failure> {
-        let portal = self.portals.get(name).ok_or_else(|| no_portal(name));
+        let portal = self.backend.session.portals.get(name).ok_or_else(|| no_portal(name));
         let outcome = portal.map(|it| Description {
             parameters: Vec::new(),
             fields: it.fields.clone(),
@@ -124,29 +127,33 @@ impl Session {
     }
 
     pub async fn execute(&mut self, name: &str, limit: Option<u64>) -> Result<(), Failure> {
-        let outcome = match self.portals.remove_entry(name) {
-            Some((name, portal)) => self.run_portal(name, portal, limit).await,
-            None => Err(no_portal(name)),
-        };
+        let outcome = self.run_portal(name, limit).await;
         self.conclude(outcome)
     }
 
-    async fn run_portal(&mut self, name: String, mut portal: Portal, limit: Option<u64>) -> Result<()> {
-        self.start_message(portal.prepared.text.clone());
-        let Some(statement) = &portal.prepared.statement else {
-            self.send(Reply::EmptyQuery);
-            self.portals.insert(name, portal);
-            return Ok(());
+    async fn run_portal(&mut self, name: &str, limit: Option<u64>) -> Result<()> {
+        let portal = self.backend.session.portals.get(name).ok_or_else(|| no_portal(name))?;
+        self.start_message(portal.text.clone());
+        // A portal that no Bind made is a cursor.
+        let statement = match portal.prepared.as_ref().map(|it| it.statement.as_ref()) {
+            Some(None) => {
+                self.send(Reply::EmptyQuery);
+                return Ok(());
+            }
+            bound => bound.flatten(),
         };
-        self.start_statement(Some(statement))?;
-        let cursor = match portal.cursor.take() {
-            Some(cursor) => cursor,
-            None => self.command(statement).await?,
+        self.start_statement(Some(statement.unwrap_or(&READS_CURSOR)))?;
+        let mut cursor = match (portal.take()?, statement) {
+            (Some(cursor), _) => cursor,
+            (None, Some(command)) => self.command(command).await?,
+            (None, None) => return Err(no_portal(name)),
         };
-        let tag = portal.cursor.insert(cursor).fetch(&self.backend, &portal.formats, limit).await?;
-        let is_transaction_statement = matches!(statement, Statement::Transaction(_));
-        if self.backend.transaction.is_running() {
-            self.portals.insert(name, portal);
+        let tag = cursor.fetch(&self.backend, &portal.formats, limit).await?;
+        let is_transaction_statement = matches!(statement, Some(Statement::Transaction(_)));
+        if is_transaction_statement {
+            self.close_portal(name);
+        } else if portal.fields.is_some() {
+            portal.rest(cursor);
         }
         let Some(tag) = tag else {
             self.send(Reply::Suspended);
@@ -165,7 +172,7 @@ impl Session {
     }
 
     pub fn close_portal(&mut self, name: &str) {
-        self.portals.remove(name);
+        self.backend.session.portals.close(name);
     }
 
     pub async fn sync(&mut self) -> Result<(), Failure> {

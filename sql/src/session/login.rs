@@ -1,6 +1,5 @@
 //! Starts a session: its role, its database, and the settings that it begins with.
 
-use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -53,7 +52,7 @@ async fn open(engine: &Arc<Engine>, login: Login, client: Rc<dyn Client>) -> Res
     check_access(&backend, role, &database)?;
     backend.commit().await?;
     apply_settings(&backend, role, &database, &settings)?;
-    Ok(Session { backend, block: Default::default(), portals: BTreeMap::new() })
+    Ok(Session { backend, block: Default::default() })
 }
 
 /// The counts include the new session.

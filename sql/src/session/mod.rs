@@ -6,11 +6,11 @@
 mod block;
 mod extended;
 mod login;
-mod portal;
 mod set;
 mod statements;
 
-use std::collections::BTreeMap;
+use std::future::poll_fn;
+use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -29,13 +29,10 @@ use crate::backend::Backend;
 use crate::client::Reply;
 use crate::commands;
 use block::Block;
-use portal::Portal;
 
 pub struct Session {
     backend: Rc<Backend>,
     block: Block,
-    /// The protocol's, by name. They end with their transaction.
-    portals: BTreeMap<String, Portal>,
 }
 
 /// A message has failed, and the client has been told.
@@ -64,7 +61,7 @@ impl Session {
     /// The simple protocol: any number of statements, which are one transaction unless they say otherwise.
     pub async fn query(&mut self, text: &str) -> Result<(), Failure> {
         self.start_message(text.into());
-        self.portals.remove("");
+        self.backend.session.portals.close("");
         self.backend.session.prepared.borrow_mut().remove("");
         let outcome = self.run_script(text).await;
         self.conclude(outcome)
@@ -122,7 +119,6 @@ impl Session {
     async fn end_statement(&mut self, is_last: bool) -> Result<()> {
         self.backend.proc.set_deadline(Timeout::Statement, None);
         if !self.block.is_explicit() && (is_last || self.backend.transaction.must_commit.get()) {
-            self.portals.clear();
             self.block.commit(&self.backend).await?;
         }
         Ok(())
@@ -137,7 +133,6 @@ impl Session {
         let backend = &self.backend;
         backend.proc.log(&error);
         backend.proc.set_deadline(Timeout::Statement, None);
-        self.portals.clear();
         self.block.fail(backend);
         let text = backend.proc.query().unwrap_or_default();
         // A position past the end is one in the text of a prepared statement, which PostgreSQL reports as it is.
@@ -152,6 +147,9 @@ impl Session {
         let (backend, status) = (&self.backend, self.block.status());
         backend.proc.end_query();
         backend.apply_settings();
+        if status == TransactionStatus::Idle {
+            backend.session.notifications.deliver(backend, None);
+        }
         for (name, value) in backend.session.settings.take_reports() {
             self.send(Reply::Parameter { name, value: &value });
         }
@@ -171,7 +169,15 @@ impl Session {
 
     /// Waits for the client's next message, unless the session is ended or times out first.
     pub async fn receive<T>(&mut self, message: impl Future<Output = T>) -> Result<T, Failure> {
-        let outcome = self.backend.proc.wait(WaitEvent::ClientRead, message).await;
+        let (backend, mut message) = (&self.backend, pin!(message));
+        let is_idle = !self.block.is_explicit() && !backend.transaction.is_running();
+        let listening = poll_fn(|context| {
+            if is_idle {
+                backend.session.notifications.deliver(backend, Some(context.waker()));
+            }
+            message.as_mut().poll(context)
+        });
+        let outcome = backend.proc.wait(WaitEvent::ClientRead, listening).await;
         for kind in [Timeout::IdleSession, Timeout::IdleInTransaction] {
             self.backend.proc.set_deadline(kind, None);
         }
@@ -179,8 +185,7 @@ impl Session {
     }
 
     /// Rolls back, and drops the session's temporary tables. Dropping a session does the first alone.
-    pub async fn close(mut self) {
-        self.portals.clear();
+    pub async fn close(self) {
         self.backend.abort();
         if self.backend.session.has_temp_schema.get() {
             self.backend.begin();
@@ -192,5 +197,12 @@ impl Session {
 
     fn send(&self, reply: Reply<'_>) {
         self.backend.session.client.send(reply);
+    }
+}
+
+impl Drop for Session {
+    /// A portal that is running keeps its backend alive.
+    fn drop(&mut self) {
+        self.backend.session.portals.close_all();
     }
 }

@@ -7,15 +7,16 @@ use tuplock_syntax::ast::{self, Discard, QualifiedName, Statement};
 use tuplock_types::{Coercion, Datum, Typmod};
 
 use super::block::warn_outside_block;
-use super::portal::Cursor;
 use super::{Session, set};
 use crate::backend::Backend;
 use crate::bind::{self, Clause, Parameters};
 use crate::catalog::Timing;
-use crate::client::{Field, Reply};
+use crate::client::{Field, Format, Reply};
 use crate::commands::{self, Outcome};
 use crate::constraints::{self, Mode};
 use crate::exec::RowExpressions;
+use crate::notify;
+use crate::portal::{self, Cursor};
 use crate::prepared::{self, Prepared};
 use crate::settings::Scope;
 
@@ -28,10 +29,15 @@ impl Session {
         } else {
             self.command(statement).await?
         };
+        let is_binary = |name| self.backend.session.portals.get(name).is_some_and(|it| it.options.binary);
+        let formats: &[Format] = match statement {
+            Statement::Fetch { cursor, .. } if is_binary(cursor) => &[Format::Binary],
+            _ => &[],
+        };
         if let Some(fields) = &cursor.fields {
-            self.send(Reply::Columns(fields, &[]));
+            self.send(Reply::Columns(fields, formats));
         }
-        Ok(cursor.fetch(&self.backend, &[], None).await?.unwrap_or_default())
+        Ok(cursor.fetch(&self.backend, formats, None).await?.unwrap_or_default())
     }
 
     /// Runs a statement that has no plan.
@@ -39,15 +45,6 @@ impl Session {
         let mut tag = statement.tag();
         match statement {
             Statement::Transaction(transaction) => {
-                if !matches!(
-                    transaction,
-                    ast::Transaction::Begin(_)
-                        | ast::Transaction::Start(_)
-                        | ast::Transaction::Savepoint(_)
-                        | ast::Transaction::Release(_)
-                ) {
-                    self.portals.clear();
-                }
                 tag = self.block.run(&self.backend, transaction).await?.unwrap_or(tag);
                 self.backend.apply_settings();
             }
@@ -80,6 +77,20 @@ impl Session {
                 backend.session.prepared.borrow_mut().remove(name);
             }
             Statement::Deallocate(None) => backend.session.prepared.borrow_mut().clear(),
+            Statement::DeclareCursor(cursor) => portal::declare(backend, cursor).await?,
+            Statement::Fetch { cursor, direction } => {
+                let portal = backend.session.portals.cursor(cursor)?;
+                return Ok(Cursor::of_fetched(portal.fields.clone(), portal.fetch(backend, *direction).await?));
+            }
+            Statement::Move { cursor, direction } => {
+                let count = backend.session.portals.cursor(cursor)?.skip(backend, *direction).await?;
+                return Ok(Cursor::of_rows(None, Vec::new(), format!("MOVE {count}")));
+            }
+            Statement::Close(Some(name)) => backend.session.portals.close(&backend.session.portals.cursor(name)?.name),
+            Statement::Close(None) => backend.session.portals.close_all(),
+            Statement::Listen(channel) => notify::listen(backend, channel),
+            Statement::Unlisten(channel) => notify::unlisten(backend, channel.as_deref()),
+            Statement::Notify { channel, payload } => notify::notify(backend, channel, payload)?,
             Statement::Discard(what) => discard(backend, *what).await?,
             Statement::SetConstraints { names, deferred } => {
                 set_constraints(backend, names, if *deferred { Mode::Deferred } else { Mode::Immediate }).await?
@@ -99,6 +110,7 @@ pub fn fields(backend: &Backend, prepared: &Prepared) -> Result<Option<Rc<[Field
     Ok(match &prepared.statement {
         Some(Statement::Show(name)) => Some(set::show(backend, name.as_deref())?.0.into()),
         Some(Statement::Execute { name, .. }) => find_prepared(backend, name).ok().and_then(|it| it.fields.clone()),
+        Some(Statement::Fetch { cursor, .. }) => backend.session.portals.get(cursor).and_then(|it| it.fields.clone()),
         Some(command) if !prepared::is_plannable(command) => commands::fields(command).map(Rc::from),
         _ => prepared.fields.clone(),
     })
@@ -163,6 +175,8 @@ async fn discard(backend: &Rc<Backend>, what: Discard) -> Result<()> {
         set::set_setting(backend, "session_authorization", None, Scope::Session)?;
         set::run(backend, &ast::Set::ResetAll, Scope::Session)?;
         session.prepared.borrow_mut().clear();
+        session.portals.close_all();
+        notify::unlisten(backend, None);
         backend.xact.locker().release_session_advisory_locks();
     }
     if what == Discard::Plans {

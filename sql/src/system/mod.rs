@@ -54,8 +54,13 @@ pub enum Body {
     Rows(Columns, for<'a> fn(&'a Rc<Backend>, &'a [Datum]) -> LocalBoxFuture<'a, Result<Rows>>),
 }
 
-static RELATIONS: &[SystemRelation] =
-    &[locks::PG_LOCKS, activity::PG_STAT_ACTIVITY, session::PG_SETTINGS, session::PG_PREPARED_STATEMENTS];
+static RELATIONS: &[SystemRelation] = &[
+    locks::PG_LOCKS,
+    activity::PG_STAT_ACTIVITY,
+    session::PG_SETTINGS,
+    session::PG_PREPARED_STATEMENTS,
+    session::PG_CURSORS,
+];
 
 static FUNCTIONS: &[&[SystemFunction]] = &[
     activity::FUNCTIONS,
@@ -65,6 +70,7 @@ static FUNCTIONS: &[&[SystemFunction]] = &[
     locks::SET_FUNCTIONS,
     sequence::FUNCTIONS,
     session::FUNCTIONS,
+    session::SET_FUNCTIONS,
     signal::FUNCTIONS,
     transaction::FUNCTIONS,
 ];

@@ -1,10 +1,11 @@
 //! What a session can ask about itself and its server: names, and settings.
 
 use tuplock_base::{Result, SqlState, bail};
-use tuplock_types::{Array, Datum, Type};
+use tuplock_types::{Array, Datum, Signature, Type};
 
-use super::{SystemFunction, timestamp};
+use super::{Body, SystemFunction, timestamp};
 use crate::backend::Backend;
+use crate::notify;
 use crate::session::set_setting;
 use crate::settings::Scope;
 
@@ -40,7 +41,28 @@ for (name, it) in backend.session.prepared.borrow().iter().filter(|(name, _)| !n
     custom_plans: INT8 = it.plan_counts().1,
 });
 
+relation!(PG_CURSORS = view pg_cursors 12077, |backend, _| for it in backend.session.portals.all() => {
+    name: TEXT = it.name.as_str(),
+    statement: TEXT = &*it.text,
+    is_holdable: BOOL = it.options.hold,
+    is_binary: BOOL = it.options.binary,
+    is_scrollable: BOOL = it.options.scroll == Some(true),
+    creation_time: TIMESTAMPTZ = timestamp(it.created),
+});
+
+pub const SET_FUNCTIONS: &[SystemFunction] = &[SystemFunction {
+    signature: Signature::new("pg_listening_channels", &[], Type::TEXT).stable(),
+    body: Body::Rows(&[], |backend, _| {
+        Box::pin(async { Ok(backend.session.notifications.channels().into_iter().map(|it| vec![it.into()]).collect()) })
+    }),
+}];
+
 pub const FUNCTIONS: &[SystemFunction] = functions! {
+    "pg_notify"(TEXT, TEXT) -> VOID .called_on_null() = |backend, args| {
+        let text = |position: usize| args[position].non_null().map_or("", Datum::as_str);
+        notify::notify(backend, text(0), text(1)).map(|()| Datum::Void)?
+    };
+    "pg_notification_queue_usage"() -> FLOAT8 = |backend, _| backend.engine.listeners.usage();
     "pg_backend_pid"() -> INT4 .stable() = |backend, _| backend.proc.pid();
     "current_user"() -> NAME .stable() = |backend, _| backend.catalog().name_of(backend.current_user());
     "session_user"() -> NAME .stable() = |backend, _| backend.catalog().name_of(backend.session_user());

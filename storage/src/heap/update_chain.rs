@@ -12,12 +12,12 @@ use tuplock_base::{Result, Tid, Xid};
 use super::page::Page;
 use super::row_lock::Refusal;
 use super::tuple::Tuple;
-use super::visibility::{Dirty, InProgress};
+use super::visibility::{Dirty, InProgress, Visibility};
 use super::xmax::Claims;
 use super::{Heap, LockRequest, LockStrength, Relation};
 use crate::wait::{Purpose, RowWait};
 use crate::xact::Fate;
-use crate::{Member, MemberStatus, WaitPolicy, Xact};
+use crate::{Member, MemberStatus, Snapshot, WaitPolicy, Xact};
 
 /// Where the next version should be, and who should have made it.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +45,20 @@ enum Hop {
 type Walk<T> = ControlFlow<Result<T, Refusal>, Hop>;
 
 impl Heap {
+    /// The last version that a snapshot sees of the row at `tid`, or else `tid`. It waits for nobody.
+    pub fn latest_visible(&self, xact: &Xact, tid: Tid, snapshot: &Snapshot) -> Tid {
+        let (mut latest, mut next) = (tid, Some((tid, None)));
+        while let Some((tid, xmin)) = next.filter(|(tid, _)| self.pages.contains(tid.page)) {
+            let page = self.pages.read(xact, tid.page);
+            let Some(tuple) = page.tuple(tid.item).filter(|it| xmin.is_none_or(|xmin| it.xmin == xmin)) else { break };
+            if tuple.is_visible(xact, Visibility::Snapshot(snapshot)) {
+                latest = tid;
+            }
+            next = tuple.successor().zip(tuple.updater(xact).map(Some));
+        }
+        latest
+    }
+
     /// Finds the newest version of a row, waiting for any update or delete of it that is in progress.
     pub(super) async fn find_latest(
         &self,

@@ -48,6 +48,13 @@ pub enum Statement {
     },
     /// None for `ALL`.
     Close(Option<String>),
+    Listen(String),
+    /// None for `*`.
+    Unlisten(Option<String>),
+    Notify {
+        channel: String,
+        payload: String,
+    },
 
     /// The keyword forms are the options `analyze` and `verbose`.
     Explain {

@@ -14,6 +14,7 @@ mod grant;
 mod index;
 mod maintenance;
 mod name;
+mod notify;
 mod object;
 mod operator;
 mod option;
@@ -42,11 +43,8 @@ const UNSUPPORTED: &[(&[Keyword], &str)] = &[
     (&[CALL], "CALL"),
     (&[DO], "DO"),
     (&[IMPORT, FOREIGN, SCHEMA], "IMPORT FOREIGN SCHEMA"),
-    (&[LISTEN], "LISTEN"),
     (&[LOAD], "LOAD"),
-    (&[NOTIFY], "NOTIFY"),
     (&[SECURITY, LABEL], "SECURITY LABEL"),
-    (&[UNLISTEN], "UNLISTEN"),
 ];
 
 pub fn statement(p: &mut Parser) -> Result<Statement> {
@@ -74,7 +72,9 @@ pub fn statement(p: &mut Parser) -> Result<Statement> {
         Some(DROP) => object::drop,
         Some(EXECUTE) => cursor::execute,
         Some(EXPLAIN) => explain,
+        Some(LISTEN) => notify::listen,
         Some(LOCK) => maintenance::lock,
+        Some(NOTIFY) => notify::notify,
         Some(PREPARE) => cursor::prepare,
         Some(REASSIGN) => role::reassign_owned,
         Some(REFRESH) => maintenance::refresh,
@@ -83,6 +83,7 @@ pub fn statement(p: &mut Parser) -> Result<Statement> {
         Some(SET) => setting::set_statement,
         Some(SHOW) => |p| setting::setting_or_all(p).map(Statement::Show),
         Some(TRUNCATE) => maintenance::truncate,
+        Some(UNLISTEN) => notify::unlisten,
         Some(VACUUM) => maintenance::vacuum,
         Some(_) => return p.refuse(UNSUPPORTED).and_then(|()| p.fail()),
     };

@@ -131,7 +131,7 @@ async fn run_actions(
     mode: LockMode,
     actions: &[AlterAction],
 ) -> Result<()> {
-    backend.deferred.require_none_on(&relation, "ALTER TABLE")?;
+    backend.require_unused(&relation, "ALTER TABLE")?;
     let (steps, changed_columns, plan) = Default::default();
     let mut alteration = Alteration { backend, before: relation, mode, steps, changed_columns, plan };
     for action in actions {

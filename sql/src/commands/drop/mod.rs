@@ -197,7 +197,8 @@ async fn remove(backend: &Backend, oid: Oid) -> Result<()> {
     let Some(object) = backend.catalog().get(oid).cloned() else { return Ok(()) };
     match &object {
         Object::Relation(relation) => {
-            backend.deferred.require_none_on(relation, "DROP TABLE")?;
+            backend
+                .require_unused(relation, if relation.as_index().is_some() { "DROP INDEX" } else { "DROP TABLE" })?;
             relation.store.into_iter().for_each(|store| backend.xact.drop_store(store));
         }
         Object::Constraint(constraint) => {

@@ -55,6 +55,9 @@ async fn plan(backend: &Rc<Backend>, statement: &Statement) -> Result<(Rc<Planne
             let arguments = values.into_iter().zip(&prepared.parameters).map(|(value, ty)| Expr::constant(value, *ty));
             Ok((prepared.plan(backend).await?, arguments.collect()))
         }
+        Statement::DeclareCursor(cursor) => {
+            Box::pin(plan(backend, &Statement::Query(Box::new(cursor.query.clone())))).await
+        }
         query if prepared::is_plannable(query) => {
             let analyzed = prepared::analyze(backend, query, &mut Parameters::default()).await?;
             Ok((Rc::new(analyzed.plan(backend).await?), Vec::new()))

@@ -16,7 +16,7 @@ impl<'a> Describer<'a> {
         self.printer.define_relation(scan.source, &name, &scan.relation);
         let mut step = match &scan.access {
             Access::Sequential => Step::new("Seq Scan", Vec::new()),
-            Access::Tids(_) => {
+            Access::Tids(_) | Access::CurrentOf(..) => {
                 let mut step = Step::new("Tid Scan", Vec::new());
                 self.conditions("TID Cond", &scan.conditions, &own, &mut step).map(|()| step)?
             }

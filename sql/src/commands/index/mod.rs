@@ -52,7 +52,7 @@ pub async fn analyze(
         return Err(error!(WRONG_OBJECT_TYPE, "cannot create index on relation \"{}\"", table.name)
             .detail(table.wrong_kind_detail()));
     }
-    backend.deferred.require_none_on(&table, "CREATE INDEX")?;
+    backend.require_unused(&table, "CREATE INDEX")?;
     create::require_create_beside(backend, &table)?;
     create::require_default_storage(statement.tablespace.as_deref(), None)?;
     match statement.access_method.as_deref() {

@@ -96,7 +96,7 @@ pub async fn rewrite(
     relation: &Arc<Relation>,
     index: Option<&Arc<Relation>>,
 ) -> Result<Option<Error>> {
-    backend.deferred.require_none_on(relation, if index.is_some() { "CLUSTER" } else { "VACUUM" })?;
+    backend.require_unused(relation, if index.is_some() { "CLUSTER" } else { "VACUUM" })?;
     if let RelationKind::MaterializedView { populated: false, .. } = relation.kind {
         return Ok(None);
     }

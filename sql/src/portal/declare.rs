@@ -1,0 +1,207 @@
+//! `DECLARE`, and finding the row for `WHERE CURRENT OF`.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Oid, Result, Tid, bail, error};
+use tuplock_syntax::ast::{DeclareCursor, Statement};
+use tuplock_types::{Datum, Signature, Type};
+
+use super::{Cursor, Portal, State};
+use crate::backend::Backend;
+use crate::bind::Parameters;
+use crate::plan::{Access, IndexOrder, Operator, OperatorKind, Plan};
+use crate::prepared::{self, Analyzed};
+use crate::system::{Body, SystemFunction};
+use crate::tree::{Expr, ExprKind, Form, From, Node, Query, Routine, SetOperator, SystemColumn, Table, Target};
+
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    pub binary: bool,
+    pub hold: bool,
+    /// As written. An open portal has decided.
+    pub scroll: Option<bool>,
+    pub insensitive: bool,
+}
+
+/// A table of which each row of a cursor comes from one row.
+pub(super) struct Updatable {
+    table: Oid,
+    is_locked: bool,
+    /// Where in the cursor's rows its `tableoid` is. Its `ctid` is next.
+    column: usize,
+}
+
+/// The condition `CURRENT OF cursor` on a table, and the `tableoid` of a row. The planner makes a scan of it, so it is
+/// called only to recheck a newer version of the row, which is still the same row.
+static CURRENT_OF: SystemFunction = SystemFunction {
+    signature: Signature::new("current of", &[Type::TEXT, Type::OID, Type::OID], Type::BOOL).stable(),
+    body: Body::Plain(|_, _| Ok(true.into())),
+};
+
+pub fn current_of(cursor: &str, table: &Table) -> Expr {
+    let names = [Expr::constant(cursor.into(), Type::TEXT), Expr::constant(table.oid.into(), Type::OID)];
+    let args = names.into_iter().chain([Expr::system_column(table.source, SystemColumn::TableOid)]).collect();
+    Expr::apply(Form::Call(Routine::System(&CURRENT_OF)), args, Type::BOOL)
+}
+
+/// The cursor and the table.
+pub fn as_current_of(expr: &Expr) -> Option<(&str, Oid)> {
+    match &expr.kind {
+        ExprKind::Apply(Form::Call(Routine::System(function)), args) if std::ptr::eq(*function, &CURRENT_OF) => {
+            Some((args.first()?.as_const()?.as_str(), args.get(1)?.as_const()?.as_oid()))
+        }
+        _ => None,
+    }
+}
+
+pub async fn declare(backend: &Rc<Backend>, cursor: &DeclareCursor) -> Result<()> {
+    let &DeclareCursor { binary, hold, scroll, insensitive, .. } = cursor;
+    let query = Statement::Query(Box::new(cursor.query.clone()));
+    let analyzed = prepared::analyze(backend, &query, &mut Parameters::default()).await?;
+    if !hold && !backend.transaction.is_block.get() {
+        bail!(NO_ACTIVE_SQL_TRANSACTION, "DECLARE CURSOR can only be used in transaction blocks");
+    }
+    let (text, options) = (backend.proc.query().unwrap_or_default(), Options { binary, hold, scroll, insensitive });
+    backend.session.portals.add(Portal::open(backend, &cursor.name, text, options, analyzed, Vec::new()).await?);
+    Ok(())
+}
+
+impl Portal {
+    /// A cursor for a query, which has its snapshot from now on.
+    pub async fn open(
+        backend: &Rc<Backend>,
+        name: &str,
+        text: Arc<str>,
+        mut options: Options,
+        mut analyzed: Analyzed,
+        parameters: Vec<Datum>,
+    ) -> Result<Portal> {
+        check(&analyzed.query, options)?;
+        let (fields, updatable) = (analyzed.fields(), add_row_addresses(backend, &mut analyzed.query));
+        let planned = Rc::new(analyzed.plan(backend).await?);
+        backend.session.portals.require_free(name)?;
+        let scrolls = *options.scroll.get_or_insert_with(|| runs_backward(&planned.plan.root));
+        let is_plain_scan = is_plain_scan(&planned.plan.root);
+        let mut cursor = Cursor::of_plan(backend, planned, parameters)?;
+        (cursor.fields, cursor.seen) = (fields, scrolls.then(Vec::new));
+        let updatable = updatable.into_iter().filter(|it| it.is_locked || is_plain_scan).collect();
+        Ok(Portal { options, updatable, ..Portal::new(backend, name, text, Some(cursor)) })
+    }
+
+    /// The `tableoid` and `ctid` of the row of `table` that it is on. An outer join may have none.
+    pub fn current_row(&self, backend: &Backend, table: Oid) -> Result<Option<(Oid, Tid)>> {
+        let (name, catalog, state) = (&self.name, backend.catalog(), self.state.borrow());
+        let refuse = |problem: &str| error!(INVALID_CURSOR_STATE, "cursor \"{name}\" {problem}");
+        let cursor = match &*state {
+            _ if self.depth.get().is_none() => return Err(refuse("is held from a previous transaction")),
+            State::Ready(cursor) if cursor.plan().is_some() => cursor,
+            _ => return Err(refuse("is not a SELECT query")),
+        };
+        let locks = self.updatable.iter().any(|it| it.is_locked);
+        let found: Vec<_> = self.updatable.iter().filter(|it| it.table == table && it.is_locked == locks).collect();
+        let [Updatable { column, .. }] = found[..] else {
+            let problem = match found.len() {
+                _ if !locks => "is not a simply updatable scan of",
+                0 => "does not have a FOR UPDATE/SHARE reference to",
+                _ => "has multiple FOR UPDATE/SHARE references to",
+            };
+            return Err(refuse(&format!("{problem} table \"{}\"", catalog.name_of(table))));
+        };
+        match cursor.row.get(*column..) {
+            _ if !cursor.is_on_row() => Err(refuse("is not positioned on a row")),
+            Some([oid, Datum::Tid(tid), ..]) => Ok(Some((oid.as_oid(), *tid))),
+            _ => Ok(None),
+        }
+    }
+}
+
+fn check(query: &Query, options: Options) -> Result<()> {
+    if query.ctes.iter().any(|cte| cte.query.modify().is_some()) {
+        bail!(FEATURE_NOT_SUPPORTED, "DECLARE CURSOR must not contain data-modifying statements in WITH");
+    }
+    let lock = Node::From(&query.from).tables().into_iter().find_map(|table| table.row_lock);
+    let Some(clause) = lock.filter(|_| query.has_locking_clause).map(|it| it.clause()) else { return Ok(()) };
+    let (error, kind) = match options {
+        Options { hold: true, .. } => {
+            (error!(FEATURE_NOT_SUPPORTED, "DECLARE CURSOR WITH HOLD ... {clause} is not supported"), "Holdable")
+        }
+        Options { scroll: Some(true), .. } => {
+            (error!(FEATURE_NOT_SUPPORTED, "DECLARE SCROLL CURSOR ... {clause} is not supported"), "Scrollable")
+        }
+        Options { insensitive: true, .. } => {
+            (error!(INVALID_CURSOR_DEFINITION, "DECLARE INSENSITIVE CURSOR ... {clause} is not valid"), "Insensitive")
+        }
+        _ => return Ok(()),
+    };
+    Err(error.detail(format!("{kind} cursors must be READ ONLY.")))
+}
+
+/// Makes each row of the query end with the addresses of the rows that it comes from.
+fn add_row_addresses(backend: &Backend, query: &mut Query) -> Vec<Updatable> {
+    if query.grouping.is_some() || query.distinct.is_some() || !query.set_calls.is_empty() {
+        return Vec::new();
+    }
+    let (mut found, mut columns) = (Vec::new(), Vec::new());
+    find_addresses(backend, &mut query.from, &mut found, &mut columns);
+    let (width, added) = (query.width, columns.len());
+    query.targets.splice(width..width, columns.into_iter().map(|expr| Target::new("", expr)));
+    query.order_by.iter_mut().filter(|key| key.target >= width).for_each(|key| key.target += added);
+    query.width += added;
+    found.into_iter().enumerate().map(|(index, it)| Updatable { column: width + 2 * index, ..it }).collect()
+}
+
+fn find_addresses(backend: &Backend, from: &mut From, found: &mut Vec<Updatable>, columns: &mut Vec<Expr>) {
+    match from {
+        From::Table(Table { source, oid, row_lock, .. })
+            if backend.catalog().relation(*oid).is_some_and(|it| it.is_table()) =>
+        {
+            found.push(Updatable { table: *oid, is_locked: row_lock.is_some(), column: 0 });
+            columns.extend([SystemColumn::TableOid, SystemColumn::Ctid].map(|it| Expr::system_column(*source, it)));
+        }
+        From::Query { query, .. } => {
+            for inner in add_row_addresses(backend, query) {
+                columns.extend([inner.column, inner.column + 1].map(|column| query.column(column)));
+                found.push(inner);
+            }
+        }
+        From::Join(join) => {
+            [&mut join.left, &mut join.right].into_iter().for_each(|side| find_addresses(backend, side, found, columns))
+        }
+        _ => {}
+    }
+}
+
+/// Whether PostgreSQL could run the plan in reverse, and so lets a cursor scroll that did not ask to.
+fn runs_backward(operator: &Operator) -> bool {
+    use OperatorKind::*;
+    match &operator.kind {
+        Scan(scan) => !matches!(&scan.access, Access::Index(index) if index.order == IndexOrder::Bitmap),
+        Values { .. } | CteScan { .. } | Sort { .. } | SetCalls { alias: Some(_), .. } => true,
+        SetOperation(operation) if !operation.all || operation.operator != SetOperator::Union => false,
+        SetOperation(_) | Subquery { .. } | Filter(_) | Gate { .. } | Project { .. } | Limit { .. } | With { .. } => {
+            operator.inputs().into_iter().all(runs_backward)
+        }
+        _ => false,
+    }
+}
+
+/// Whether the scan of its table stays on the row that the plan yields.
+fn is_plain_scan(operator: &Operator) -> bool {
+    use OperatorKind::*;
+    match &operator.kind {
+        Scan(_) => true,
+        Sort { .. } | NestedLoop { .. } | HashJoin(_) | Aggregate(_) | Unique { .. } => false,
+        _ => operator.inputs().into_iter().all(is_plain_scan),
+    }
+}
+
+pub(super) fn reads(plan: &Plan, relation: Oid) -> bool {
+    fn scans(operator: &Operator, relation: Oid) -> bool {
+        let OperatorKind::Scan(scan) = &operator.kind else {
+            return operator.inputs().into_iter().any(|input| scans(input, relation));
+        };
+        scan.relation.oid == relation || matches!(&scan.access, Access::Index(it) if it.index.oid == relation)
+    }
+    scans(&plan.root, relation) || plan.shared.subplans.values().any(|it| scans(&it.root, relation))
+}
