@@ -61,6 +61,7 @@ impl SqlState {
     pub const INVALID_SQL_STATEMENT_NAME: Self = Self("26000");
     pub const TRIGGERED_DATA_CHANGE_VIOLATION: Self = Self("27000");
     pub const INVALID_AUTHORIZATION_SPECIFICATION: Self = Self("28000");
+    pub const INVALID_PASSWORD: Self = Self("28P01");
     pub const DEPENDENT_OBJECTS_STILL_EXIST: Self = Self("2BP01");
     pub const INVALID_CURSOR_NAME: Self = Self("34000");
     pub const INVALID_SAVEPOINT_SPECIFICATION: Self = Self("3B001");
@@ -119,6 +120,7 @@ impl SqlState {
     pub const UNSAFE_NEW_ENUM_VALUE_USAGE: Self = Self("55P04");
     pub const QUERY_CANCELED: Self = Self("57014");
     pub const ADMIN_SHUTDOWN: Self = Self("57P01");
+    pub const CANNOT_CONNECT_NOW: Self = Self("57P03");
     pub const IDLE_SESSION_TIMEOUT: Self = Self("57P05");
     pub const IO_ERROR: Self = Self("58030");
     pub const INTERNAL_ERROR: Self = Self("XX000");

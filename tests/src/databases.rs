@@ -120,7 +120,8 @@ async fn what_is_not_carried_out_is_said() {
     let stage = Stage::new();
     let session = stage.session().await;
     for (sql, start) in [
-        ("CREATE USER app PASSWORD 'secret'", "WARNING 01000: the password is not stored"),
+        ("CREATE USER old PASSWORD 'md5aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa'", "ERROR 0A000"),
+        ("CREATE USER app", ""),
         ("CREATE EXTENSION pgcrypto", "NOTICE 00000: of extension \"pgcrypto\", tuplock has only"),
         ("CREATE EXTENSION \"uuid-ossp\"", "NOTICE 00000: of extension \"uuid-ossp\", tuplock has only"),
         ("SELECT uuid_extract_version(uuid_generate_v4()) AS version", "version\n4"),

@@ -10,6 +10,7 @@ use super::{Column, Database, Objects, Relation, RelationKind, Role, Schema};
 use crate::system;
 
 pub const SUPERUSER: Oid = Oid(10);
+pub const POSTGRES: Oid = Oid(5);
 pub const PG_CATALOG: Oid = Oid(11);
 pub const PUBLIC_SCHEMA: Oid = Oid(2200);
 
@@ -44,7 +45,7 @@ const PREDEFINED_ROLES: &[(Oid, &str, &[Oid])] = &[
 const DATABASES: [(Oid, &str, &str); 3] = [
     (Oid(1), "template1", "default template for new databases"),
     (Oid(4), "template0", "unmodifiable empty database"),
-    (Oid(5), "postgres", "default administrative connection database"),
+    (POSTGRES, "postgres", "default administrative connection database"),
 ];
 
 pub fn cluster() -> Cluster {

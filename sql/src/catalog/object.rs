@@ -77,7 +77,10 @@ pub struct Role {
     pub replication: bool,
     pub bypass_row_security: bool,
     pub connection_limit: Option<u32>,
-    /// When its password would expire, as a `timestamptz`.
+    /// A verifier, as `pg_authid` shows it.
+    #[serde(default)]
+    pub password: Option<String>,
+    /// When its password expires, as a `timestamptz`.
     pub valid_until: Option<Datum>,
     pub member_of: Vec<Membership>,
     /// From `ALTER ROLE SET`: the database ([`Oid::INVALID`] for all), a name and a value.

@@ -3,6 +3,7 @@
 //! A method here never returns an ordinary error. It sends that to the client and fails the transaction, as the
 //! protocol wants. What it returns is only whether the message went well and whether the session is over.
 
+mod access;
 mod block;
 mod extended;
 mod login;
@@ -14,7 +15,7 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_base::{Error, Pid, Result, Severity};
+use tuplock_base::{Error, Pid, Result, Severity, memory};
 use tuplock_lockmgr::{Proc, Timeout, WaitEvent};
 use tuplock_syntax::ast::Statement;
 
@@ -73,6 +74,9 @@ impl Session {
             self.send(Reply::EmptyQuery);
         }
         for (position, statement) in statements.iter().enumerate() {
+            if position > 0 {
+                memory::start_statement(self.backend.session.settings.values().memory);
+            }
             self.start_statement(Some(statement))?;
             if statements.len() > 1 {
                 self.block.make_implicit(&self.backend);
@@ -101,6 +105,7 @@ impl Session {
         drop(status);
         backend.session.settings.refresh();
         backend.apply_settings();
+        memory::start_statement(backend.session.settings.values().memory);
     }
 
     /// Sees that a transaction is running, and that `statement_timeout` is.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use tuplock_base::memory::Limit;
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_types::{DateStyle, TimeZone};
 
@@ -264,6 +265,14 @@ impl Value {
     /// Zero turns a timeout off.
     pub fn timeout(&self) -> Option<Duration> {
         Some(self.millis()).filter(|timeout| !timeout.is_zero())
+    }
+
+    pub fn memory_limit(&self) -> Limit {
+        match self.integer() {
+            ..0 => Limit::Automatic,
+            0 => Limit::None,
+            kilobytes => Limit::Bytes((kilobytes as isize).saturating_mul(1024)),
+        }
     }
 
     pub fn text(&self) -> &str {

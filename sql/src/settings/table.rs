@@ -137,16 +137,18 @@ static TABLE: &[(&str, &[Setting])] = &[
             .sets(|s, v| s.max_connections = v.count()),
         setting("superuser_reserved_connections", Postmaster, integer(0, 262_143), "3",
             "Connections kept for superusers.").sets(|s, v| s.superuser_reserved_connections = v.count()),
-        setting("unix_socket_directories", Postmaster, TEXT, "", "Where Unix sockets are made.").only(&[""]),
+        setting("unix_socket_directories", Postmaster, TEXT, "", "Where Unix sockets are made.").fact(),
     ]),
     ("Connections and Authentication / Authentication", &[
+        setting("authentication_timeout", Sighup, integer(1, 600).of(Seconds), "60", "How long a login may take.")
+            .sets(|s, v| s.authentication_timeout = v.millis() * 1000),
         setting("password_encryption", User, one_of(&["md5", "scram-sha-256"]), "scram-sha-256",
-            "How new passwords are hashed."),
+            "How new passwords are hashed.").only(&["scram-sha-256"]).fact(),
         setting("scram_iterations", User, integer(1, MAX), "4096", "Rounds of hashing for a new SCRAM secret.")
-            .reported(),
+            .sets(|s, v| s.scram_iterations = v.count()).reported(),
     ]),
     ("Connections and Authentication / SSL", &[
-        setting("ssl", Sighup, Bool, "off", "Whether connections can use TLS.").only(&["off"]),
+        setting("ssl", Postmaster, Bool, "off", "Whether connections can use TLS.").fact(),
     ]),
     ("Connections and Authentication / TCP Settings", &[
         setting("client_connection_check_interval", User, TIMEOUT, "0",
@@ -276,6 +278,12 @@ static TABLE: &[(&str, &[Setting])] = &[
             ,
         setting("temp_buffers", User, integer(100, 1_073_741_823).of(Pages), "1024",
             "Memory for a session's temporary tables."),
+        setting("max_statement_memory", Superuser, integer(-1, MAX).of(Kilobytes), "-1",
+            "Memory for one statement; -1 is half of the server's, and 0 no limit.")
+            .sets(|s, v| s.memory.statement = v.memory_limit()),
+        setting("max_server_memory", Sighup, integer(-1, MAX).of(Kilobytes), "-1",
+            "Memory for all data and sessions; -1 is 60% of the machine's, and 0 no limit.")
+            .sets(|s, v| s.memory.server = v.memory_limit()),
         setting("work_mem", User, integer(64, MAX).of(Kilobytes), "4096", "Memory for one sort or hash table."),
         setting("hash_mem_multiplier", User, real(1.0, 1000.0), "2", "How many times work_mem a hash table may use."),
         setting("maintenance_work_mem", User, integer(64, MAX).of(Kilobytes), "65536",

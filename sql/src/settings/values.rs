@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tuplock_base::Severity;
+use tuplock_base::memory::Limits;
 use tuplock_storage::durable::DiskSettings;
 use tuplock_types::Formats;
 
@@ -26,6 +27,9 @@ pub struct Values {
     /// `None` after `SET ROLE NONE`.
     pub role: Option<Arc<str>>,
     pub session_authorization: Arc<str>,
+    pub memory: Limits,
+    pub authentication_timeout: Duration,
+    pub scram_iterations: u32,
     pub max_connections: u32,
     pub superuser_reserved_connections: u32,
     pub max_locks_per_transaction: u32,

@@ -4,12 +4,12 @@
 
 use std::sync::Arc;
 
-use tuplock_base::{Error, Oid, Result, Severity, bail, error};
+use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_syntax::ast::{AlterRole, CreateRole, RoleOption, RoleSpec, Set};
 use tuplock_types::Type;
 
 use super::membership::{self, Options};
-use super::{denied, may_create_roles, require_may_manage};
+use super::{denied, may_create_roles, password, require_may_manage};
 use crate::backend::Backend;
 use crate::catalog::overlay::Part;
 use crate::catalog::{Namespace, Role, bootstrap};
@@ -30,7 +30,7 @@ pub async fn create(backend: &Backend, statement: &CreateRole) -> Result<()> {
         return Err(denied("create role", detail));
     }
     require_free_name(backend, name)?;
-    discard_password(backend, options);
+    set_password(backend, &mut role, options).await?;
     let oid = backend.engine.new_oid();
     backend.editor().create(Role { oid, ..role }).await?;
 
@@ -75,7 +75,7 @@ async fn set_options(backend: &Backend, role: &Role, options: &[RoleOption]) -> 
         return Err(error!(FEATURE_NOT_SUPPORTED, "permission denied to alter role")
             .detail("The bootstrap superuser must have the SUPERUSER attribute."));
     }
-    discard_password(backend, options);
+    set_password(backend, &mut changed, options).await?;
     let edit = move |role: &mut Role| {
         let Role { name, member_of, settings, comment, .. } = std::mem::take(role);
         *role = Role { name, member_of, settings, comment, ..changed.clone() };
@@ -150,17 +150,16 @@ fn apply(backend: &Backend, role: &mut Role, options: &[RoleOption]) -> Result<(
     Ok(())
 }
 
-fn discard_password(backend: &Backend, options: &[RoleOption]) {
+/// Apart from [`apply`], because hashing is slow, and so comes after the checks of permission.
+async fn set_password(backend: &Backend, role: &mut Role, options: &[RoleOption]) -> Result<()> {
     for option in options {
-        let RoleOption::Password(Some(password)) = option else { continue };
-        backend.notice(if password.is_empty() {
-            Error::notice("empty string is not a valid password, clearing password")
-        } else {
-            error!(WARNING, "the password is not stored")
-                .detail("tuplock trusts every login, and never asks for a password.")
-                .severity(Severity::Warning)
-        });
+        match option {
+            RoleOption::Password(Some(written)) => role.password = password::stored_form(backend, written).await?,
+            RoleOption::Password(None) => role.password = None,
+            _ => {}
+        }
     }
+    Ok(())
 }
 
 fn members(option: &RoleOption) -> &[RoleSpec] {
@@ -198,7 +197,7 @@ fn require_free_name(backend: &Backend, name: &str) -> Result<()> {
     Ok(())
 }
 
-fn require_ordinary_name(name: &str) -> Result<()> {
+pub fn require_ordinary_name(name: &str) -> Result<()> {
     require_unreserved(name, "Role names starting with \"pg_\" are reserved.")
 }
 

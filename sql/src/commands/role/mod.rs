@@ -6,6 +6,7 @@
 mod attributes;
 mod dependents;
 pub mod membership;
+pub mod password;
 
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::RoleSpec;
 
-pub use attributes::{alter, create};
+pub use attributes::{alter, create, require_ordinary_name};
 pub use dependents::{drop, drop_owned, reassign_owned};
 
 use crate::backend::Backend;

@@ -51,7 +51,7 @@ relation! { PG_AUTHID = table pg_authid 1260, |backend, catalog|
         oid: OID = it.oid, rolname: NAME = &*it.name, rolsuper: BOOL = it.superuser, rolinherit: BOOL = it.inherit,
         rolcreaterole: BOOL = it.create_role, rolcreatedb: BOOL = it.create_database, rolcanlogin: BOOL = it.login,
         rolreplication: BOOL = it.replication, rolbypassrls: BOOL = it.bypass_row_security,
-        rolconnlimit: INT4 = connection_limit(it.connection_limit), rolpassword: TEXT,
+        rolconnlimit: INT4 = connection_limit(it.connection_limit), rolpassword: TEXT = it.password.as_deref(),
         rolvaliduntil: TIMESTAMPTZ = it.valid_until.clone(),
     }
 }
