@@ -1,8 +1,10 @@
 //! What types and built-in functions ask of the session that calls them.
 
-use tuplock_base::{Error, Oid, Result, bail, error};
+use std::sync::Arc;
+
+use tuplock_base::{Error, Oid, Result, Xid, bail, error};
 use tuplock_syntax::{parse_qualified_name, parse_type_name, quote_identifier};
-use tuplock_types::{Env, Formats, PatternCache, Type};
+use tuplock_types::{Env, Field, Formats, Label, PatternCache, Type, Typmod};
 
 use crate::backend::Backend;
 use crate::bind;
@@ -35,6 +37,22 @@ impl Env for Backend {
 
     fn patterns(&self) -> &PatternCache {
         &self.session.patterns
+    }
+
+    fn labels(&self, _: Type) -> Result<Arc<[Label]>> {
+        Err(Error::unsupported("enum types"))
+    }
+
+    fn fields(&self, _: Type) -> Result<Arc<[Field]>> {
+        Err(Error::unsupported("composite types"))
+    }
+
+    fn domain_typmod(&self, _: Type) -> Typmod {
+        Typmod::NONE
+    }
+
+    fn is_own_transaction(&self, xid: Xid) -> bool {
+        self.xact.top_xid() == Some(xid)
     }
 
     fn object_name(&self, ty: Type, oid: Oid) -> Option<String> {

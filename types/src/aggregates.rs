@@ -5,10 +5,10 @@ use std::cmp::Ordering;
 use tuplock_base::{Result, bail};
 
 use crate::datum::check_size;
-use crate::functions::{and, or, xor};
+use crate::functions::{and, or, range, xor};
 use crate::json::write;
 use crate::numeric::Decimal;
-use crate::scalar::{float, integer};
+use crate::scalar::{bit, float, integer, money};
 use crate::{Accumulator, Array, Builtin, Call, Datum, Implementation, Numeric, Type};
 
 macro_rules! all_aggregates {
@@ -34,7 +34,7 @@ macro_rules! all_aggregates {
 
 pub const AGGREGATES: &[Builtin] = all_aggregates! {
     ordered: INT2 INT4 INT8 FLOAT4 FLOAT8 NUMERIC TEXT BPCHAR BYTEA DATE TIME TIMESTAMP TIMESTAMPTZ INTERVAL OID TID
-        XID8 PG_LSN INET ANYARRAY RECORD;
+        XID8 PG_LSN INET ANYARRAY RECORD ANYENUM TIMETZ MONEY;
     bitwise: INT2 INT4 INT8;
     spread: INT2 -> NUMERIC, INT4 -> NUMERIC, INT8 -> NUMERIC, NUMERIC -> NUMERIC, FLOAT4 -> FLOAT8, FLOAT8 -> FLOAT8;
     "count"() -> INT8 = Count(0);
@@ -46,6 +46,11 @@ pub const AGGREGATES: &[Builtin] = all_aggregates! {
     "sum"(FLOAT4) -> FLOAT4 = Sum::default();
     "sum"(FLOAT8) -> FLOAT8 = Sum::default();
     "sum"(INTERVAL) -> INTERVAL = Sum::default();
+    "sum"(MONEY) -> MONEY = Fold::new(money::add);
+    "bit_and"(BIT) -> BIT = Fold::new(bit::and);
+    "bit_or"(BIT) -> BIT = Fold::new(bit::or);
+    "bit_xor"(BIT) -> BIT = Fold::new(bit::xor);
+    "range_intersect_agg"(ANYRANGE) -> ANYRANGE = Fold::new(range::intersection);
     "avg"(INTERVAL) -> INTERVAL = Average::default();
     "bool_and"(BOOL) -> BOOL = Extreme(Ordering::Less, Datum::Null);
     "every"(BOOL) -> BOOL = Extreme(Ordering::Less, Datum::Null);
@@ -260,6 +265,7 @@ impl Accumulator for Collected {
             (Datum::Null, _) if call.args[0] == call.result => {
                 bail!(NULL_VALUE_NOT_ALLOWED, "cannot accumulate null arrays")
             }
+            _ if call.args[0] != call.result => self.0.push(args[0].clone()),
             (Datum::Array(array), None) if array.values().is_empty() => {
                 bail!(ARRAY_SUBSCRIPT_ERROR, "cannot accumulate empty arrays")
             }

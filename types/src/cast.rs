@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tuplock_base::Result;
 
-use crate::scalar::{boolean, bytea, float, integer, system, text};
-use crate::{Category, Datum, Env, Interval, Numeric, Type, Volatility, datetime, json};
+use crate::datetime::timetz;
+use crate::scalar::{bit, boolean, bytea, float, inet, integer, macaddr, money, system, text};
+use crate::{Category, Datum, Env, Interval, Numeric, Type, Typmod, Volatility, datetime, json, record};
 
 /// Where a cast is asked for. Each allows the casts of those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -25,6 +26,8 @@ pub struct Cast {
     method: Method,
     /// The method is that of the elements.
     elementwise: bool,
+    /// It ends in a domain, whose constraints the caller must check. `from` and `to` are bases.
+    to_domain: bool,
 }
 
 type Conversion = fn(&Datum, Type, &dyn Env) -> Result<Datum>;
@@ -107,6 +110,9 @@ const CASTS: &[(Types, Types, Coercion, Method)] = casts! {
     TIMESTAMP => DATE | TIME: Assignment Function(datetime::from_local);
     TIMESTAMP => TIMESTAMPTZ: Implicit Stable(datetime::from_local);
     TIMESTAMPTZ => DATE | TIME | TIMESTAMP: Assignment Stable(datetime::from_utc);
+    TIME => TIMETZ: Implicit Stable(timetz::from_time);
+    TIMESTAMPTZ => TIMETZ: Assignment Stable(timetz::from_timestamp);
+    TIMETZ => TIME: Assignment Function(|value, _, _| Ok(Datum::Time(value.as_timetz().0)));
     TIME => INTERVAL: Implicit Function(|value, _, _| Ok(Interval::from_micros(value.as_time()).into()));
     INTERVAL => TIME: Assignment Function(datetime::interval_to_time);
 
@@ -114,7 +120,17 @@ const CASTS: &[(Types, Types, Coercion, Method)] = casts! {
     INT2 => BYTEA: Explicit Function(bytea::from_integer::<2>);
     INT4 => BYTEA: Explicit Function(bytea::from_integer::<4>);
     INT8 => BYTEA: Explicit Function(bytea::from_integer::<8>);
-    INET => TEXT | VARCHAR | BPCHAR: Assignment Function(|value, to, env| to.input(&value.as_inet().to_string(), env));
+    INT4 | INT8 => BIT: Explicit Function(|value, _, _| Ok(bit::from_integer(value.as_int(), 1)));
+    BIT => INT4 | INT8: Explicit Function(bit::to_integer);
+    BIT => VARBIT: Implicit Relabel;
+    VARBIT => BIT: Implicit Relabel;
+    INT4 | INT8 | NUMERIC => MONEY: Assignment Stable(money::from_number);
+    MONEY => NUMERIC: Assignment Stable(|value, _, _| Ok(Numeric::scaled(value.as_int(), 2).into()));
+    MACADDR => MACADDR8: Implicit Function(macaddr::convert);
+    MACADDR8 => MACADDR: Implicit Function(macaddr::convert);
+    CIDR => INET: Implicit Relabel;
+    INET => CIDR: Assignment Function(inet::to_network);
+    INET | CIDR => TEXT | VARCHAR | BPCHAR: Assignment Function(|value, to, env| to.input(&value.as_inet().to_string(), env));
     JSON => JSONB: Assignment InOut;
     JSONB => JSON: Assignment InOut;
     JSONB => BOOL | INT2 | INT4 | INT8 | FLOAT4 | FLOAT8 | NUMERIC: Explicit Function(json::to_scalar);
@@ -136,9 +152,18 @@ fn listed(from: Type, to: Type) -> Option<(Coercion, Method)> {
 impl Cast {
     /// The cast, if `coercion` allows one. Every type casts to itself, and `Type::UNKNOWN` casts to every type.
     pub fn find(from: Type, to: Type, coercion: Coercion) -> Option<Cast> {
-        let cast = |method| Cast { from, to, method, elementwise: false };
+        let cast = |method| Cast { from, to, method, elementwise: false, to_domain: false };
         if from == to {
             return Some(cast(Method::Relabel));
+        }
+        if from.is_domain() || to.is_domain() {
+            return Some(Cast { to_domain: to.is_domain(), ..Cast::find(from.base(), to.base(), coercion)? });
+        }
+        if from.is_composite() && to == Type::RECORD {
+            return Some(cast(Method::Relabel));
+        }
+        if from == Type::RECORD && to.is_composite() {
+            return Some(cast(Method::Stable(record::convert)));
         }
         if from == Type::UNKNOWN {
             return Some(cast(Method::InOut));
@@ -159,15 +184,24 @@ impl Cast {
     pub fn apply(&self, value: &Datum, env: &dyn Env) -> Result<Datum> {
         match (value, self.to.element()) {
             (Datum::Array(array), Some(to)) if self.elementwise => {
-                Ok(array.map(to, |value| self.method.apply(value, array.element(), to, env))?.into())
+                let convert = |value: &Datum| self.method.apply(value, array.element(), to.base(), env);
+                Ok(array.map(to, |value| to.fit_domain(convert(value)?, env))?.into())
             }
             _ => self.method.apply(value, self.from, self.to, env),
         }
     }
 
+    /// Converts a value, and makes it fit a typmod.
+    pub fn apply_with(&self, value: &Datum, typmod: Typmod, coercion: Coercion, env: &dyn Env) -> Result<Datum> {
+        match (value, self.to) {
+            (Datum::Int(bits), Type::BIT) if !typmod.is_none() => Ok(bit::from_integer(*bits, typmod.0 as usize)),
+            _ => self.to.apply_typmod(self.apply(value, env)?, typmod, coercion),
+        }
+    }
+
     /// Whether [`Cast::apply`] returns its input, so that it need not be called and an index can see through it.
     pub fn keeps_datum(&self) -> bool {
-        !self.elementwise && matches!(self.method, Method::Relabel | Method::Widen)
+        !self.elementwise && !self.to_domain && matches!(self.method, Method::Relabel | Method::Widen)
     }
 
     /// Whether PostgreSQL stores both types alike, so that ALTER TABLE does not rewrite the table. Its old datums
@@ -178,14 +212,20 @@ impl Cast {
 
     pub fn volatility(&self) -> Volatility {
         let depends_on_session = |ty: Type| {
-            ty.is_reg()
+            ty.base().is_reg()
+                || matches!(ty.category(), Category::Enum | Category::Composite | Category::Range)
+                || ty == Type::MONEY
                 || matches!(ty.category(), Category::DateTime | Category::Timespan | Category::Array | Category::Pseudo)
         };
         let inner = |ty: Type| ty.element().filter(|_| self.elementwise).unwrap_or(ty);
         match self.method {
             Method::Stable(_) => Volatility::Stable,
             Method::InOut if depends_on_session(inner(self.to)) => Volatility::Stable,
-            Method::InOut if depends_on_session(inner(self.from)) && self.from != Type::TIME => Volatility::Stable,
+            Method::InOut
+                if depends_on_session(inner(self.from)) && !matches!(self.from, Type::TIME | Type::TIMETZ) =>
+            {
+                Volatility::Stable
+            }
             _ => Volatility::Immutable,
         }
     }
@@ -195,6 +235,7 @@ impl Type {
     /// Reads a value of this type, or of one that is [binary-coercible](Cast::is_binary_coercible) to it, as its own.
     pub fn reinterpret(self, value: Datum) -> Datum {
         match value {
+            _ if self.is_domain() => self.base().reinterpret(value),
             Datum::Text(text) if self == Type::BPCHAR => Datum::Bpchar(text.as_str().into()),
             Datum::Int(bits) if self == Type::INT4 => (bits as i32).into(),
             Datum::Int(_) if self == Type::OID || self.is_reg() => value.as_oid().into(),

@@ -54,6 +54,7 @@ macro_rules! pairs {
 const ORDERED: &[&[&[[Type; 2]]]] = &pairs! {
     [INT2 INT4 INT8] [FLOAT4 FLOAT8] [NUMERIC] [TEXT NAME] [BPCHAR] [CHAR] [BOOL] [BYTEA] [DATE] [TIME] [TIMESTAMP]
     [TIMESTAMPTZ] [INTERVAL] [OID] [OIDVECTOR] [TID] [XID8] [PG_LSN] [UUID] [INET] [JSONB] [ANYARRAY] [RECORD]
+    [ANYENUM] [ANYRANGE] [TIMETZ] [MONEY] [MACADDR] [MACADDR8] [BIT] [VARBIT]
 };
 
 const UNORDERED: [(&[Type], &[Comparison]); 4] = [
@@ -74,7 +75,7 @@ pub(crate) fn operators() -> &'static [Operator] {
 fn operator(args: &'static [Type], test: Comparison) -> Operator {
     const PLAIN: [Implementation; 6] = [plain::<0>, plain::<1>, plain::<2>, plain::<3>, plain::<4>, plain::<5>];
     const NESTED: [Implementation; 6] = [nested::<0>, nested::<1>, nested::<2>, nested::<3>, nested::<4>, nested::<5>];
-    let implementations = if args[0].is_pseudo() { NESTED } else { PLAIN };
+    let implementations = if matches!(args[0], Type::ANYARRAY | Type::RECORD) { NESTED } else { PLAIN };
     Operator {
         signature: Signature::new(test.symbol(), args, Type::BOOL),
         implementation: implementations[test as usize],
@@ -120,7 +121,7 @@ fn nested<const TEST: usize>(args: &[Datum], call: &Call) -> Result<Datum> {
 impl Type {
     /// Whether values can be grouped, hashed and tested for being distinct.
     pub fn has_equality(self) -> bool {
-        self.has_ordering() || matches!(self.element().unwrap_or(self), Type::XID | Type::CID | Type::ACLITEM)
+        self.has_ordering() || matches!(self.innermost(), Type::XID | Type::CID | Type::ACLITEM)
     }
 
     /// [`Type::has_equality`], or PostgreSQL's error.
@@ -133,9 +134,10 @@ impl Type {
 
     /// Whether values can be sorted and kept in a B-tree.
     pub fn has_ordering(self) -> bool {
-        match self.element().unwrap_or(self) {
+        match self.innermost() {
             Type::RECORD => true,
             Type::XID | Type::CID | Type::ACLITEM | Type::JSON => false,
+            Type::REFCURSOR | Type::PG_SNAPSHOT | Type::TXID_SNAPSHOT => false,
             ty => !ty.is_pseudo(),
         }
     }
@@ -143,10 +145,12 @@ impl Type {
     /// Whether datums of the two types can be compared, hashed and looked up together with no cast: int4 with
     /// int8 or varchar with text, but not date with timestamp.
     pub fn compares_directly_with(self, other: Type) -> bool {
-        let family = |ty: Type| match ty {
+        let family = |ty: Type| match ty.base() {
             Type::INT2 | Type::INT4 => Type::INT8,
             Type::FLOAT4 => Type::FLOAT8,
             Type::VARCHAR | Type::NAME | Type::PG_NODE_TREE => Type::TEXT,
+            Type::CIDR => Type::INET,
+            Type::BIT => Type::VARBIT,
             ty if ty.is_reg() => Type::OID,
             ty => ty,
         };

@@ -11,7 +11,8 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 use tuplock_base::{Oid, Pid, Result, Tid, Xid, bail, memory};
 
-use crate::{Array, Inet, Interval, Json, Numeric, Record, key};
+use crate::datetime::timetz;
+use crate::{Array, Inet, Interval, Json, Numeric, Range, Record, key};
 
 /// A value of any type, or NULL. The `as_*` methods panic on another variant: the binder has checked the types.
 #[derive(Clone, Debug, Default)]
@@ -19,22 +20,26 @@ pub enum Datum {
     #[default]
     Null,
     Bool(bool),
-    /// int2, int4 and int8; also oid, the reg* types, xid and cid (unsigned 32 bits) and "char" (one byte).
+    /// int2, int4 and int8; also oid, the reg* types, xid and cid (unsigned 32 bits) "char" (one byte) and money.
     Int(i64),
     /// xid8 and pg_lsn.
     Unsigned(u64),
     /// float8, and float4 widened.
     Float(f64),
+    /// numeric, and enums.
     Numeric(Numeric),
-    /// text, varchar, name, json, unknown, aclitem and pg_node_tree.
+    /// text, varchar, name, json, unknown, bit strings, snapshots, aclitem and pg_node_tree.
     Text(SmolStr),
     /// char(n), with its padding, which comparisons ignore.
     Bpchar(Arc<str>),
+    /// bytea, macaddr and macaddr8.
     Bytea(Arc<[u8]>),
     /// Days since 2000-01-01. The extremes are the infinities.
     Date(i32),
     /// Microseconds since midnight.
     Time(i64),
+    /// With seconds east of Greenwich.
+    TimeTz(i64, i32),
     /// timestamp and timestamptz (in UTC): microseconds since 2000-01-01. The extremes are the infinities.
     Timestamp(i64),
     Interval(Interval),
@@ -44,6 +49,7 @@ pub enum Datum {
     Tid(Tid),
     Array(Arc<Array>),
     Record(Arc<Record>),
+    Range(Arc<Range>),
     Void,
 }
 
@@ -116,6 +122,7 @@ impl Datum {
         pub as_bytes -> &[u8] { Datum::Bytea(value) => value }
         pub as_date -> i32 { Datum::Date(value) => *value }
         pub as_time -> i64 { Datum::Time(value) => *value }
+        pub as_timetz -> (i64, i32) { Datum::TimeTz(time, offset) => (*time, *offset) }
         pub as_timestamp -> i64 { Datum::Timestamp(value) => *value }
         pub as_unix_micros -> i64 { Datum::Timestamp(value) => value.saturating_add(UNIX_TO_POSTGRES) }
         pub as_uuid -> &[u8; 16] { Datum::Uuid(value) => value }
@@ -125,6 +132,7 @@ impl Datum {
         pub as_jsonb -> &Json { Datum::Jsonb(value) => value }
         pub as_tid -> Tid { Datum::Tid(value) => *value }
         pub as_array -> &Arc<Array> { Datum::Array(value) => value }
+        pub as_range -> &Range { Datum::Range(value) => value }
         pub as_record -> &Record { Datum::Record(value) => value }
     }
 
@@ -166,6 +174,8 @@ impl Datum {
             (Bytea(a), Bytea(b)) => a.cmp(b),
             (Date(a), Date(b)) => a.cmp(b),
             (Time(a), Time(b)) | (Timestamp(a), Timestamp(b)) => a.cmp(b),
+            (TimeTz(a, a_zone), TimeTz(b, b_zone)) => timetz::sort_key(*a, *a_zone).cmp(&timetz::sort_key(*b, *b_zone)),
+            (Range(a), Range(b)) => a.cmp(b),
             (Uuid(a), Uuid(b)) => a.cmp(b),
             (Numeric(a), Numeric(b)) => a.cmp(b),
             (Interval(a), Interval(b)) => a.span().cmp(&b.span()),
@@ -237,6 +247,8 @@ impl Hash for Datum {
             Datum::Bpchar(text) => unpadded(text).hash(state),
             Datum::Bytea(bytes) => bytes.hash(state),
             Datum::Date(days) => days.hash(state),
+            Datum::TimeTz(time, offset) => (time, offset).hash(state),
+            Datum::Range(range) => range.hash(state),
             Datum::Uuid(bytes) => bytes.hash(state),
             Datum::Numeric(number) => number.hash(state),
             Datum::Interval(interval) => interval.span().hash(state),

@@ -1,8 +1,10 @@
 //! What types and functions need from the session that calls them.
 
-use tuplock_base::{Error, Oid, Result};
+use std::sync::Arc;
 
-use crate::{Formats, PatternCache, Type};
+use tuplock_base::{Error, Oid, Result, Xid};
+
+use crate::{Field, Formats, Label, PatternCache, Type, Typmod};
 
 /// Times are microseconds since the Unix epoch.
 pub trait Env {
@@ -30,4 +32,16 @@ pub trait Env {
 
     /// The object that `name` means as input to the reg* type `ty`. Numbers and `-` do not come here.
     fn object_oid(&self, ty: Type, name: &str) -> Result<Oid>;
+
+    /// Of an enum type, in their order.
+    fn labels(&self, ty: Type) -> Result<Arc<[Label]>>;
+
+    /// Of a composite type.
+    fn fields(&self, ty: Type) -> Result<Arc<[Field]>>;
+
+    /// The typmod that a domain gives its base.
+    fn domain_typmod(&self, ty: Type) -> Typmod;
+
+    /// Whether this is the xid of the session's present transaction.
+    fn is_own_transaction(&self, xid: Xid) -> bool;
 }

@@ -28,16 +28,17 @@ pub(crate) const NONE: Io = Io {
 };
 
 impl Type {
-    /// Reads a value from its text.
+    /// Reads a value from its text. The constraints of a domain are the caller's to check.
     pub fn input(self, text: &str, env: &dyn Env) -> Result<Datum> {
-        (self.io().input)(text, &self.context(env))
+        self.input_with_typmod(text, Typmod::NONE, env)
     }
 
     /// Reads a value for a column, as COPY does. An interval literal must come this way too, since its typmod
     /// gives a bare number its unit: `interval '1' year`.
     pub fn input_with_typmod(self, text: &str, typmod: Typmod, env: &dyn Env) -> Result<Datum> {
-        let value = (self.io().input)(text, &Context { ty: self, typmod, env })?;
-        self.apply_typmod(value, typmod, Coercion::Assignment)
+        let typmod = if self.is_domain() { env.domain_typmod(self) } else { typmod };
+        let value = (self.io().input)(text, &Context { typmod, ..self.context(env) })?;
+        self.base().apply_typmod(value, typmod, Coercion::Assignment)
     }
 
     /// Appends the text of a value.
@@ -59,7 +60,15 @@ impl Type {
         if !bytes.is_empty() {
             bail!(INVALID_BINARY_REPRESENTATION, "incorrect binary data format");
         }
-        Ok(value)
+        self.fit_domain(value, env)
+    }
+
+    /// Applies the typmod of a domain to a value of its base.
+    pub(crate) fn fit_domain(self, value: Datum, env: &dyn Env) -> Result<Datum> {
+        match self.is_domain() {
+            true => self.base().apply_typmod(value, env.domain_typmod(self), Coercion::Assignment),
+            false => Ok(value),
+        }
     }
 
     /// Appends the binary form of a value, without a length.
@@ -81,7 +90,7 @@ impl Type {
     }
 
     fn context(self, env: &dyn Env) -> Context<'_> {
-        Context { ty: self, typmod: Typmod::NONE, env }
+        Context { ty: self.base(), typmod: Typmod::NONE, env }
     }
 }
 

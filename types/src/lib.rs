@@ -20,18 +20,21 @@ mod codec;
 mod comparison;
 mod datetime;
 mod datum;
+mod enumeration;
 mod env;
 mod formats;
 mod functions;
 mod io;
 mod json;
 mod numeric;
+mod range;
 mod record;
 mod resolve;
 mod scalar;
 mod signature;
 mod ty;
 mod typmod;
+mod user_type;
 mod zone;
 
 pub use array::{Array, Dimension, Slice};
@@ -40,23 +43,27 @@ pub use codec::{key, row, stored_size};
 pub use comparison::Comparison;
 pub use datetime::Interval;
 pub use datum::Datum;
+pub use enumeration::Label;
 pub use env::Env;
 pub use formats::{ByteaOutput, DateFormat, DateOrder, DateStyle, Formats, IntervalStyle};
 pub use functions::{PatternCache, quote_literal, random_uuid};
 pub use io::utf8;
 pub use json::Json;
 pub use numeric::Numeric;
+pub use range::Range;
 pub use record::{Field, Record};
 pub use registry::{
     Accumulator, Aggregate, Builtin, Call, Function, Implementation, Operator, Rows, SetFunction, builtins, operators,
 };
 pub use resolve::{
-    Argument, CallSite, Candidate, Resolved, Source, TypeMismatch, common_type, resolve_function, resolve_operator,
+    Argument, CallSite, Candidate, Resolved, Source, TypeMismatch, choose_overload, common_type, concrete_type,
+    declared_types, resolve_function, resolve_operator,
 };
 pub use scalar::inet::Inet;
 pub use signature::{Signature, Volatility};
 pub use ty::{Category, Type};
 pub use typmod::Typmod;
+pub use user_type::spell_types;
 pub use zone::TimeZone;
 
 #[cfg(test)]

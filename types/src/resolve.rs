@@ -81,11 +81,25 @@ pub fn resolve_operator(name: &str, left: Option<Type>, right: Type) -> Result<R
     };
     let fit = |&candidate: &&'static Operator| Fit { candidate, declared: candidate.signature.args.into() };
     let candidates = registry::operators(name).iter().filter(|operator| operator.signature.args.len() == args.len());
-    let chosen = match candidates.clone().find(|operator| operator.signature.args == assumed) {
+    let is_exact =
+        |operator: &&&Operator| operator.signature.args.iter().copied().eq(assumed.iter().map(|ty| ty.base()));
+    let chosen = match candidates.clone().find(is_exact) {
         Some(exact) => fit(exact),
         None => choose(args, candidates.map(fit).collect()).map_err(|why| operator_error(name, left, right, why))?,
     };
     finish(chosen, CallSite { name, args, arg_names: &[] })
+}
+
+/// Chooses among overloads, each given by the declared types of the arguments as written.
+pub fn choose_overload(site: CallSite, declared: Vec<Vec<Type>>) -> Result<usize> {
+    let fits =
+        declared.into_iter().enumerate().map(|(candidate, declared)| Fit { candidate, declared: declared.into() });
+    choose(site.args, fits.collect()).map(|fit| fit.candidate).map_err(|failure| function_error(site, failure))
+}
+
+/// What `ty`, which may be polymorphic, stands for in a call.
+pub fn concrete_type(declared: &[Type], given: &[Type], ty: Type) -> Result<Type> {
+    Bindings::deduce(declared, given).unwrap_or_default().concrete(ty)
 }
 
 /// The parameter that the argument at `index` goes to.
@@ -99,7 +113,8 @@ fn parameter(signature: &Signature, site: CallSite, index: usize) -> Option<usiz
     .filter(|&parameter| parameter < signature.args.len() && (index < positional || parameter >= positional))
 }
 
-fn declared_types(signature: &Signature, site: CallSite) -> Option<Cow<'static, [Type]>> {
+/// The declared type of each argument as written, if the call has the shape for it.
+pub fn declared_types(signature: &Signature, site: CallSite) -> Option<Cow<'static, [Type]>> {
     if site.arg_names.is_empty() && site.args.len() == signature.args.len() {
         return Some(signature.args.into());
     }
@@ -116,6 +131,8 @@ fn choose<C>(args: &[Type], mut fits: Vec<Fit<C>>) -> Result<Fit<C>, Failure> {
     if fits.is_empty() {
         return Err(Failure::NoMatch);
     }
+    // From here on a domain counts as its base.
+    let args = &args.iter().map(|ty| ty.base()).collect::<Vec<_>>()[..];
     keep_best(&mut fits, args, |declared, given| declared == given);
     keep_best(&mut fits, args, |declared, given| {
         declared == given || declared.is_preferred() && declared.category() == given.category()
@@ -166,7 +183,16 @@ fn narrow_by_category<C>(fits: &mut Vec<Fit<C>>, args: &[Type]) {
 }
 
 fn is_polymorphic(ty: Type) -> bool {
-    matches!(ty, Type::ANYELEMENT | Type::ANYNONARRAY | Type::ANYARRAY | Type::ANYCOMPATIBLE | Type::ANYCOMPATIBLEARRAY)
+    matches!(
+        ty,
+        Type::ANYELEMENT
+            | Type::ANYNONARRAY
+            | Type::ANYENUM
+            | Type::ANYRANGE
+            | Type::ANYARRAY
+            | Type::ANYCOMPATIBLE
+            | Type::ANYCOMPATIBLEARRAY
+    )
 }
 
 fn casts_implicitly(from: Type, to: Type) -> bool {
@@ -183,6 +209,7 @@ fn accepts(declared: &[Type], args: &[Type]) -> bool {
 struct Bindings {
     element: Option<Type>,
     array: Option<Type>,
+    range: Option<Type>,
     compatible: Option<Type>,
 }
 
@@ -193,16 +220,24 @@ impl Bindings {
         let agree = |slot: &mut Option<Type>, ty: Type| (*slot.get_or_insert(ty) == ty).then_some(());
         for (&declared, &given) in declared.iter().zip(args).filter(|(_, given)| **given != Type::UNKNOWN) {
             match declared {
-                Type::ANYNONARRAY if given.element().is_some() => return None,
-                Type::ANYELEMENT | Type::ANYNONARRAY => agree(&mut bindings.element, given)?,
+                Type::ANYNONARRAY if given.base().element().is_some() => return None,
+                Type::ANYENUM if !given.is_enum() => return None,
+                Type::ANYELEMENT | Type::ANYNONARRAY | Type::ANYENUM => agree(&mut bindings.element, given)?,
                 Type::ANYARRAY => {
-                    agree(&mut bindings.array, given)?;
-                    agree(&mut bindings.element, given.element()?)?;
+                    agree(&mut bindings.array, given.base())?;
+                    agree(&mut bindings.element, given.base().element()?)?;
+                }
+                Type::ANYRANGE => {
+                    agree(&mut bindings.range, given.base())?;
+                    agree(&mut bindings.element, given.base().subtype()?)?;
                 }
                 Type::ANYCOMPATIBLE => compatible.push(given),
-                Type::ANYCOMPATIBLEARRAY => compatible.push(given.element()?),
+                Type::ANYCOMPATIBLEARRAY => compatible.push(given.base().element()?),
                 _ => {}
             }
+        }
+        if declared.contains(&Type::ANYENUM) && !bindings.element.is_some_and(Type::is_enum) {
+            return None;
         }
         if !compatible.is_empty() {
             let common = common_type(compatible.iter().copied()).ok()?;
@@ -212,14 +247,14 @@ impl Bindings {
     }
 
     fn concrete(&self, declared: Type) -> Result<Type> {
-        let element = || {
-            self.element.ok_or_else(|| {
-                error!(DATATYPE_MISMATCH, "could not determine polymorphic type because input has type unknown")
-            })
+        let unknown = |which: &str| {
+            error!(DATATYPE_MISMATCH, "could not determine polymorphic type {which}because input has type unknown")
         };
+        let element = || self.element.ok_or_else(|| unknown(""));
         match declared {
-            Type::ANYELEMENT | Type::ANYNONARRAY => element(),
+            Type::ANYELEMENT | Type::ANYNONARRAY | Type::ANYENUM => element(),
             Type::ANYARRAY => self.array.map_or_else(|| element()?.require_array(), Ok),
+            Type::ANYRANGE => element().and_then(|_| self.range.ok_or_else(|| unknown("anyrange "))),
             Type::ANYCOMPATIBLE => Ok(self.compatible.unwrap_or(Type::TEXT)),
             Type::ANYCOMPATIBLEARRAY => self.compatible.unwrap_or(Type::TEXT).require_array(),
             _ => Ok(declared),
@@ -241,7 +276,11 @@ fn finish<C: Candidate>(Fit { candidate, declared }: Fit<C>, site: CallSite) -> 
             _ => (0..site.args.len()).find(|&index| parameter(signature, site, index) == Some(position)),
         };
         let (source, ty) = match (given, position.checked_sub(required).and_then(|p| signature.defaults.get(p))) {
-            (Some(index), _) if declared[index] == Type::ANY => (Source::Given(index), site.args[index]),
+            (Some(index), _)
+                if declared[index] == Type::ANY || declared[index] == Type::RECORD && site.args[index].is_row() =>
+            {
+                (Source::Given(index), site.args[index])
+            }
             (Some(index), _) => (Source::Given(index), bindings.concrete(declared[index])?),
             (None, Some(text)) => (Source::Default(text), bindings.concrete(signature.args[position])?),
             (None, None) => return Err(function_error(site, Failure::NoMatch)),
@@ -299,8 +338,10 @@ impl TypeMismatch {
 /// The type of a UNION, CASE, ARRAY, VALUES or the like; text if all inputs are unknown. An input may still lack an
 /// implicit cast to it. For CASE, the ELSE branch comes first.
 pub fn common_type(types: impl IntoIterator<Item = Type>) -> Result<Type, TypeMismatch> {
-    let mut chosen = Type::UNKNOWN;
+    let (mut chosen, mut first, mut all_alike) = (Type::UNKNOWN, None, true);
     for (index, found) in types.into_iter().enumerate() {
+        all_alike &= *first.get_or_insert(found) == found;
+        let found = found.base();
         if found == Type::UNKNOWN || found == chosen {
             continue;
         }
@@ -313,5 +354,6 @@ pub fn common_type(types: impl IntoIterator<Item = Type>) -> Result<Type, TypeMi
             chosen = found;
         }
     }
-    Ok(if chosen == Type::UNKNOWN { Type::TEXT } else { chosen })
+    // A domain stays only if every input has it.
+    Ok(if chosen == Type::UNKNOWN { Type::TEXT } else { first.filter(|_| all_alike).unwrap_or(chosen) })
 }

@@ -5,11 +5,36 @@ use std::fmt;
 use tuplock_base::{Oid, Result, error};
 
 use crate::io::{self, Io};
-use crate::{array, datetime, json, numeric, record, scalar};
+use crate::{array, datetime, enumeration, json, numeric, range, record, scalar};
 
 /// A data type. It displays as `format_type` prints it without a typmod, which is how error messages name it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Type(u32);
+pub struct Type {
+    pub(crate) oid: u32,
+    /// The oid of what lies under a domain, or else `oid`.
+    pub(crate) base: u32,
+    /// Of that base.
+    pub(crate) kind: Kind,
+    pub(crate) layer: Layer,
+}
+
+/// Its numbers are stored, as are those of [`Layer`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Kind {
+    Builtin,
+    Enum,
+    EnumArray,
+    Composite,
+    CompositeArray,
+}
+
+/// What is laid over the base.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Layer {
+    None,
+    Domain,
+    DomainArray,
+}
 
 /// `pg_type.typcategory`; `as u8` gives its letter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,13 +42,17 @@ pub struct Type(u32);
 pub enum Category {
     Array = b'A',
     Boolean = b'B',
+    Composite = b'C',
     DateTime = b'D',
+    Enum = b'E',
     Network = b'I',
     Numeric = b'N',
     Pseudo = b'P',
+    Range = b'R',
     String = b'S',
     Timespan = b'T',
     User = b'U',
+    BitString = b'V',
     Unknown = b'X',
     Internal = b'Z',
 }
@@ -42,27 +71,33 @@ macro_rules! types {
     ($($ty:ident $oid:literal $([$array:ident $array_oid:literal])? $name:literal $sql_name:literal
        $length:literal $alignment:literal $storage:literal $category:ident $io:expr;)*) => {
         impl Type {
-            $(pub const $ty: Type = Type($oid); $(pub const $array: Type = Type($array_oid);)?)*
+            $(pub const $ty: Type = Type::plain($oid, Kind::Builtin);
+              $(pub const $array: Type = Type::plain($array_oid, Kind::Builtin);)?)*
 
             const ALL: &[Type] = &[$(Type::$ty, $(Type::$array,)?)*];
 
+            /// Finds a built-in type.
+            pub fn from_oid(oid: Oid) -> Option<Type> {
+                matches!(oid.0, $($oid $(| $array_oid)?)|*).then_some(Type::plain(oid.0, Kind::Builtin))
+            }
+
             /// The type of an array of this type, if there is one.
             pub fn array(self) -> Option<Type> {
-                match self.0 {
+                match self.oid {
                     $($($oid => Some(Type::$array),)?)*
-                    _ => None,
+                    _ => self.user_array(),
                 }
             }
 
             fn array_element(self) -> Option<Type> {
-                match self.0 {
+                match self.oid {
                     $($($array_oid => Some(Type::$ty),)?)*
-                    _ => None,
+                    _ => self.user_element(),
                 }
             }
 
             fn facts(self) -> &'static Facts {
-                match self.0 {
+                match if self.is_domain() { self.base } else { self.oid } {
                     $($oid => &const { Facts {
                         name: $name,
                         sql_name: $sql_name,
@@ -85,7 +120,7 @@ macro_rules! types {
                         },
                         io: array::IO,
                     } },)?)*
-                    _ => unreachable!("a Type comes only from this table"),
+                    _ => self.user_facts(),
                 }
             }
         }
@@ -111,9 +146,13 @@ types! {
     OIDVECTOR 30 [OIDVECTOR_ARRAY 1013] "oidvector" "oidvector" -1 b'i' b'p' Array array::VECTOR_IO;
     JSON 114 [JSON_ARRAY 199] "json" "json" -1 b'i' b'x' User json::JSON_IO;
     PG_NODE_TREE 194 "pg_node_tree" "pg_node_tree" -1 b'i' b'x' Internal scalar::text::IO;
+    CIDR 650 [CIDR_ARRAY 651] "cidr" "cidr" -1 b'i' b'm' Network scalar::inet::IO;
     FLOAT4 700 [FLOAT4_ARRAY 1021] "float4" "real" 4 b'i' b'p' Numeric scalar::float::IO;
     FLOAT8 701 [FLOAT8_ARRAY 1022] "float8" "double precision" 8 b'd' b'p' Numeric scalar::float::IO;
     UNKNOWN 705 "unknown" "unknown" -2 b'c' b'p' Unknown scalar::text::IO;
+    MACADDR8 774 [MACADDR8_ARRAY 775] "macaddr8" "macaddr8" 8 b'i' b'p' User scalar::macaddr::IO;
+    MONEY 790 [MONEY_ARRAY 791] "money" "money" 8 b'd' b'p' Numeric scalar::money::IO;
+    MACADDR 829 [MACADDR_ARRAY 1040] "macaddr" "macaddr" 6 b'i' b'p' User scalar::macaddr::IO;
     INET 869 [INET_ARRAY 1041] "inet" "inet" -1 b'i' b'm' Network scalar::inet::IO;
     ACLITEM 1033 [ACLITEM_ARRAY 1034] "aclitem" "aclitem" 16 b'd' b'p' User scalar::text::IO;
     BPCHAR 1042 [BPCHAR_ARRAY 1014] "bpchar" "character" -1 b'i' b'x' String scalar::text::BPCHAR_IO;
@@ -125,6 +164,9 @@ types! {
     TIMESTAMPTZ 1184 [TIMESTAMPTZ_ARRAY 1185] "timestamptz" "timestamp with time zone" 8 b'd' b'p' DateTime
         datetime::TIMESTAMP_IO;
     INTERVAL 1186 [INTERVAL_ARRAY 1187] "interval" "interval" 16 b'd' b'p' Timespan datetime::INTERVAL_IO;
+    TIMETZ 1266 [TIMETZ_ARRAY 1270] "timetz" "time with time zone" 12 b'd' b'p' DateTime datetime::timetz::IO;
+    BIT 1560 [BIT_ARRAY 1561] "bit" "bit" -1 b'i' b'x' BitString scalar::bit::IO;
+    VARBIT 1562 [VARBIT_ARRAY 1563] "varbit" "bit varying" -1 b'i' b'x' BitString scalar::bit::IO;
     NUMERIC 1700 [NUMERIC_ARRAY 1231] "numeric" "numeric" -1 b'i' b'm' Numeric numeric::IO;
     REFCURSOR 1790 [REFCURSOR_ARRAY 2201] "refcursor" "refcursor" -1 b'i' b'x' User scalar::text::IO;
     REGPROCEDURE 2202 [REGPROCEDURE_ARRAY 2207] "regprocedure" "regprocedure" 4 b'i' b'p' Numeric
@@ -150,7 +192,14 @@ types! {
     REGDICTIONARY 3769 [REGDICTIONARY_ARRAY 3770] "regdictionary" "regdictionary" 4 b'i' b'p' Numeric
         scalar::system::REG_IO;
     JSONB 3802 [JSONB_ARRAY 3807] "jsonb" "jsonb" -1 b'i' b'x' User json::JSONB_IO;
+    ANYRANGE 3831 "anyrange" "anyrange" -1 b'd' b'x' Pseudo io::NONE;
     EVENT_TRIGGER 3838 "event_trigger" "event_trigger" 4 b'i' b'p' Pseudo io::NONE;
+    INT4RANGE 3904 [INT4RANGE_ARRAY 3905] "int4range" "int4range" -1 b'i' b'x' Range range::IO;
+    NUMRANGE 3906 [NUMRANGE_ARRAY 3907] "numrange" "numrange" -1 b'i' b'x' Range range::IO;
+    TSRANGE 3908 [TSRANGE_ARRAY 3909] "tsrange" "tsrange" -1 b'd' b'x' Range range::IO;
+    TSTZRANGE 3910 [TSTZRANGE_ARRAY 3911] "tstzrange" "tstzrange" -1 b'd' b'x' Range range::IO;
+    DATERANGE 3912 [DATERANGE_ARRAY 3913] "daterange" "daterange" -1 b'i' b'x' Range range::IO;
+    INT8RANGE 3926 [INT8RANGE_ARRAY 3927] "int8range" "int8range" -1 b'd' b'x' Range range::IO;
     REGNAMESPACE 4089 [REGNAMESPACE_ARRAY 4090] "regnamespace" "regnamespace" 4 b'i' b'p' Numeric
         scalar::system::REG_IO;
     REGROLE 4096 [REGROLE_ARRAY 4097] "regrole" "regrole" 4 b'i' b'p' Numeric scalar::system::REG_IO;
@@ -163,8 +212,8 @@ types! {
 }
 
 /// Within its category, where resolution leans when it has a choice.
-const PREFERRED: [Type; 7] =
-    [Type::BOOL, Type::TEXT, Type::OID, Type::FLOAT8, Type::INET, Type::TIMESTAMPTZ, Type::INTERVAL];
+const PREFERRED: [Type; 8] =
+    [Type::BOOL, Type::TEXT, Type::OID, Type::FLOAT8, Type::INET, Type::TIMESTAMPTZ, Type::INTERVAL, Type::VARBIT];
 
 /// The oids that print as names.
 pub(crate) const REG: &[Type] = &[
@@ -181,20 +230,45 @@ pub(crate) const REG: &[Type] = &[
     Type::REGDICTIONARY,
 ];
 
-const MISSING: &str = "bit box cidr circle datemultirange daterange gtsvector int4multirange int4range int8multirange \
-    int8range jsonpath line lseg macaddr macaddr8 money nummultirange numrange path point polygon timetz tsmultirange \
-    tsquery tsrange tstzmultirange tstzrange tsvector varbit xml";
+const MISSING: &str = "box circle datemultirange gtsvector int4multirange int8multirange jsonpath line lseg \
+    nummultirange path point polygon tsmultirange tsquery tstzmultirange tsvector xml";
 
 impl Type {
+    pub(crate) const fn plain(oid: u32, kind: Kind) -> Type {
+        Type { oid, base: oid, kind, layer: Layer::None }
+    }
+
+    fn user_facts(self) -> &'static Facts {
+        const ARRAY: Facts = Facts {
+            name: "anyarray",
+            sql_name: "",
+            length: -1,
+            alignment: b'i',
+            storage: b'x',
+            category: Category::Array,
+            io: array::IO,
+        };
+        match self.base().element() {
+            Some(element) if element.alignment() == b'd' => &Facts { alignment: b'd', ..ARRAY },
+            Some(_) => &ARRAY,
+            None if self.kind == Kind::Enum => &Facts {
+                name: "anyenum",
+                length: 4,
+                storage: b'p',
+                category: Category::Enum,
+                io: enumeration::IO,
+                ..ARRAY
+            },
+            None => &Facts { name: "record", alignment: b'd', category: Category::Composite, io: record::IO, ..ARRAY },
+        }
+    }
+
+    /// The built-in types.
     pub fn all() -> impl Iterator<Item = Type> {
         Type::ALL.iter().copied()
     }
 
-    pub fn from_oid(oid: Oid) -> Option<Type> {
-        Type::all().find(|ty| ty.0 == oid.0)
-    }
-
-    /// Finds a type by `pg_type.typname`: `int4`, `bpchar`, `_text`.
+    /// Finds a built-in type by `pg_type.typname`: `int4`, `bpchar`, `_text`.
     pub fn from_name(name: &str) -> Option<Type> {
         Type::all().find(|ty| ty.name() == name)
     }
@@ -206,10 +280,10 @@ impl Type {
     }
 
     pub const fn oid(self) -> Oid {
-        Oid(self.0)
+        Oid(self.oid)
     }
 
-    /// `pg_type.typname`.
+    /// `pg_type.typname`. A user-defined type gives that of its base, or of the pseudo-type that covers it.
     pub fn name(self) -> &'static str {
         self.facts().name
     }
@@ -244,7 +318,7 @@ impl Type {
 
     /// `pg_type.typcollation`.
     pub fn collation(self) -> Oid {
-        match self.element().unwrap_or(self) {
+        match self.innermost() {
             Type::NAME => Oid(950),
             Type::TEXT | Type::VARCHAR | Type::BPCHAR | Type::PG_NODE_TREE => Oid(100),
             _ => Oid::INVALID,
@@ -281,12 +355,12 @@ impl Type {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.facts().sql_name)
+        if self.is_builtin() { f.write_str(self.facts().sql_name) } else { write!(f, "\0{}\0", self.oid) }
     }
 }
 
 impl fmt::Debug for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
+        if self.is_builtin() { f.write_str(self.name()) } else { write!(f, "type {}", self.oid) }
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use tuplock_base::{Result, Severity, bail, error};
 
 use crate::datetime::{infinity, round_fraction};
-use crate::scalar::text;
+use crate::scalar::{bit, text};
 use crate::{Coercion, Datum, Env, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -91,12 +91,14 @@ impl Type {
         let ty = self.element().unwrap_or(self);
         Ok(Typmod(match (ty, modifiers) {
             (_, []) => -1,
-            (Type::VARCHAR, &[length]) => length_typmod("varchar", length)?,
-            (Type::BPCHAR, &[length]) => length_typmod("char", length)?,
+            (Type::VARCHAR, &[length]) => length_typmod("varchar", length, MAX_LENGTH)? + HEADER,
+            (Type::BPCHAR, &[length]) => length_typmod("char", length, MAX_LENGTH)? + HEADER,
+            (Type::BIT | Type::VARBIT, &[length]) => length_typmod(ty.name(), length, 8 * MAX_LENGTH)?,
             (Type::NUMERIC, &[precision]) => numeric_typmod(precision, 0)?,
             (Type::NUMERIC, &[precision, scale]) => numeric_typmod(precision, scale)?,
             (Type::NUMERIC, _) => bail!(INVALID_PARAMETER_VALUE, "invalid NUMERIC type modifier"),
             (Type::TIME, &[digits]) => fraction_typmod("TIME", "", digits, env)?,
+            (Type::TIMETZ, &[digits]) => fraction_typmod("TIME", " WITH TIME ZONE", digits, env)?,
             (Type::TIMESTAMP, &[digits]) => fraction_typmod("TIMESTAMP", "", digits, env)?,
             (Type::TIMESTAMPTZ, &[digits]) => fraction_typmod("TIMESTAMP", " WITH TIME ZONE", digits, env)?,
             (Type::INTERVAL, &[fields, ref rest @ ..]) => match (rest, INTERVAL_FIELDS.iter().any(|f| f.0 == fields)) {
@@ -105,7 +107,8 @@ impl Type {
                 (&[digits], true) => fields << 16 | fraction_typmod("INTERVAL", "", digits, env)?,
                 _ => bail!(INVALID_PARAMETER_VALUE, "invalid INTERVAL type modifier"),
             },
-            (Type::VARCHAR | Type::BPCHAR | Type::TIME | Type::TIMESTAMP | Type::TIMESTAMPTZ, _) => {
+            (Type::VARCHAR | Type::BPCHAR | Type::BIT | Type::VARBIT, _)
+            | (Type::TIME | Type::TIMETZ | Type::TIMESTAMP | Type::TIMESTAMPTZ, _) => {
                 bail!(INVALID_PARAMETER_VALUE, "invalid type modifier")
             }
             _ => bail!(SYNTAX_ERROR, "type modifier is not allowed for type \"{}\"", self.name()),
@@ -120,13 +123,15 @@ impl Type {
         match self {
             // Plain `character` would be read back as character(1).
             Type::BPCHAR if typmod.is_none() => "bpchar".into(),
-            _ if typmod.is_none() => self.to_string(),
+            Type::BIT if typmod.is_none() => "\"bit\"".into(),
+            _ if typmod.is_none() || !self.is_builtin() => self.to_string(),
             Type::BPCHAR | Type::VARCHAR if typmod.0 > HEADER => format!("{self}({})", typmod.length()),
+            Type::VARBIT => format!("{self}({})", typmod.0),
             Type::NUMERIC if typmod.0 >= HEADER => {
                 let (precision, scale) = typmod.precision_and_scale();
                 format!("numeric({precision},{scale})")
             }
-            Type::TIME | Type::TIMESTAMP | Type::TIMESTAMPTZ => {
+            Type::TIME | Type::TIMETZ | Type::TIMESTAMP | Type::TIMESTAMPTZ => {
                 self.to_string().replacen(' ', &format!("({}) ", typmod.0), 1)
             }
             Type::INTERVAL => {
@@ -151,11 +156,17 @@ impl Type {
             Datum::Text(_) | Datum::Bpchar(_) if matches!(self, Type::VARCHAR | Type::BPCHAR) => {
                 text::fit(value, self, typmod.length(), coercion)?
             }
+            Datum::Text(bits) if matches!(self, Type::BIT | Type::VARBIT) => {
+                bit::fit(bits, self, typmod.0 as usize, coercion)?
+            }
             Datum::Numeric(number) => {
                 let (precision, scale) = typmod.precision_and_scale();
                 number.fit(precision, scale)?.into()
             }
             &Datum::Time(micros) => round_fraction(micros, typmod.fraction_digits()).map_or(value, Datum::Time),
+            &Datum::TimeTz(micros, offset) => {
+                round_fraction(micros, typmod.fraction_digits()).map_or(value, |time| Datum::TimeTz(time, offset))
+            }
             &Datum::Timestamp(micros) if infinity(micros) == 0 => {
                 round_fraction(micros, typmod.fraction_digits()).map_or(value, Datum::Timestamp)
             }
@@ -175,12 +186,14 @@ impl Type {
             return true;
         }
         match self {
-            Type::VARCHAR => !old.is_none() && new.0 >= old.0,
+            Type::VARCHAR | Type::VARBIT => !old.is_none() && new.0 >= old.0,
             Type::NUMERIC if !old.is_none() => {
                 let (old, new) = (old.precision_and_scale(), new.precision_and_scale());
                 new.1 == old.1 && new.0 >= old.0
             }
-            Type::TIME | Type::TIMESTAMP | Type::TIMESTAMPTZ => new.fraction_digits() >= old.fraction_digits(),
+            Type::TIME | Type::TIMETZ | Type::TIMESTAMP | Type::TIMESTAMPTZ => {
+                new.fraction_digits() >= old.fraction_digits()
+            }
             Type::INTERVAL => {
                 let fineness = |typmod: Typmod| match typmod.last_interval_field() {
                     field::YEAR => 0,
@@ -194,11 +207,11 @@ impl Type {
     }
 }
 
-fn length_typmod(name: &str, length: i32) -> Result<i32> {
+fn length_typmod(name: &str, length: i32, limit: i32) -> Result<i32> {
     match length {
         ..1 => bail!(INVALID_PARAMETER_VALUE, "length for type {name} must be at least 1"),
-        1..=MAX_LENGTH => Ok(length + HEADER),
-        _ => bail!(INVALID_PARAMETER_VALUE, "length for type {name} cannot exceed {MAX_LENGTH}"),
+        _ if length <= limit => Ok(length),
+        _ => bail!(INVALID_PARAMETER_VALUE, "length for type {name} cannot exceed {limit}"),
     }
 }
 

@@ -87,6 +87,10 @@ impl TimeZone {
         self.rules.to_offset(start).is_zero() && self.rules.following(start).all(|change| change.offset().is_zero())
     }
 
+    pub(crate) fn is_fixed(&self) -> bool {
+        self.rules.following(jiff::Timestamp::MIN).next().is_none()
+    }
+
     pub(crate) fn fixed(seconds: i64) -> Option<TimeZone> {
         let offset = Offset::from_seconds(seconds.try_into().ok()?).ok()?;
         let abbreviation = format_offset(offset.seconds());

@@ -182,7 +182,7 @@ impl Binder<'_, '_> {
             CurrentTimestamp(precision) => ("now", Type::TIMESTAMPTZ, precision),
             LocalTimestamp(precision) => ("now", Type::TIMESTAMP, precision),
             LocalTime(precision) => ("now", Type::TIME, precision),
-            CurrentTime(_) => return Err(Error::unsupported("CURRENT_TIME, which has the type timetz")),
+            CurrentTime(precision) => ("now", Type::TIMETZ, precision),
             CurrentRole | CurrentUser | User => ("current_user", Type::NAME, None),
             SessionUser => ("session_user", Type::NAME, None),
             CurrentCatalog => ("current_database", Type::NAME, None),

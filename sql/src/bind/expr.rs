@@ -83,7 +83,7 @@ impl Binder<'_, '_> {
             }
             Literal::Numeric(text) => Expr::constant(Type::NUMERIC.input(text, self.analysis.backend)?, Type::NUMERIC),
             Literal::String(text) => Expr::constant(Datum::text(text), Type::UNKNOWN),
-            Literal::Bits(_) => return Err(Error::unsupported("bit strings")),
+            Literal::Bits(text) => Expr::constant(Type::BIT.input(text, self.analysis.backend)?, Type::BIT),
         })
     }
 

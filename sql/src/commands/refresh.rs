@@ -153,6 +153,6 @@ async fn merge(backend: &Rc<Backend>, relation: &Arc<Relation>, key: &[usize], r
 }
 
 fn row_text(backend: &Backend, relation: &Relation, row: &[Datum]) -> Result<String> {
-    let fields = relation.columns.iter().map(|it| tuplock_types::Field { name: it.name.as_str().into(), ty: it.ty });
+    let fields = relation.columns.iter().map(|it| tuplock_types::Field::new(&it.name, it.ty));
     Type::RECORD.to_text(&Datum::Record(Record::new(fields.collect(), row.to_vec())?.into()), backend)
 }

@@ -66,9 +66,8 @@ impl Operation {
         let values = || args.iter().filter_map(Datum::non_null);
         Ok(match (&self.form, args) {
             (Form::Call(routine), _) => self.call(backend, *routine, args, self.ty)?,
-            (Form::Cast(coercion), [value]) => {
-                let value = self.cast.map_or_else(|| Ok(value.clone()), |cast| cast.apply(value, backend))?;
-                self.ty.apply_typmod(value, self.typmod, *coercion)?
+            (Form::Cast(coercion), [value]) if let Some(cast) = &self.cast => {
+                cast.apply_with(value, self.typmod, *coercion, backend)?
             }
             (Form::Not, [value]) => value.non_null().map(|value| !value.is_true()).into(),
             (Form::IsNull, [value]) => fields(value).iter().all(Datum::is_null).into(),

@@ -265,7 +265,7 @@ fn receive(bytes: &mut &[u8], cx: &Context) -> Result<Datum> {
     if !matches!(flags, 0 | 1) {
         bail!(INVALID_BINARY_REPRESENTATION, "invalid array flags");
     }
-    if oid != element.oid() && oid < Oid::FIRST_USER {
+    if oid != element.oid() && oid < Oid::FIRST_USER && element.is_builtin() {
         let (name, expected) = (Type::from_oid(oid).map_or("???".into(), |ty| ty.to_string()), element.oid());
         bail!(
             DATATYPE_MISMATCH,
@@ -282,11 +282,11 @@ fn receive(bytes: &mut &[u8], cx: &Context) -> Result<Datum> {
             _ if length == -1 => Datum::Null,
             None => bail!(INVALID_BINARY_REPRESENTATION, "insufficient data left in message"),
             Some(mut item) => {
-                let value = (element.io().receive)(&mut item, &Context { ty: element, ..*cx })?;
+                let value = (element.io().receive)(&mut item, &Context { ty: element.base(), ..*cx })?;
                 if !item.is_empty() {
                     bail!(INVALID_BINARY_REPRESENTATION, "improper binary format in array element {number}");
                 }
-                value
+                element.fit_domain(value, cx.env)?
             }
         });
     }

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::datetime::timetz;
 use crate::datum::{float_rank, unpadded};
 use crate::{Datum, Json, Numeric};
 
@@ -47,6 +48,8 @@ fn put_value(value: &Datum, out: &mut Vec<u8>) {
         Datum::Bool(value) => out.push((*value).into()),
         Datum::Int(value) | Datum::Time(value) | Datum::Timestamp(value) => put_integer(*value, out),
         Datum::Date(days) => put_integer((*days).into(), out),
+        Datum::TimeTz(time, offset) => timetz::sort_key(*time, *offset).into_iter().for_each(|it| put_integer(it, out)),
+        Datum::Range(range) => put_sequence(&range.to_values(), out),
         Datum::Unsigned(value) => out.extend(value.to_be_bytes()),
         Datum::Float(value) => out.extend(float_rank(*value).to_be_bytes()),
         Datum::Text(text) => put_text(text, out),

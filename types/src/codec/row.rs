@@ -16,7 +16,7 @@ use tuplock_base::{Oid, Tid};
 
 use crate::array::Dimensions;
 use crate::numeric::Repr;
-use crate::{Array, Datum, Dimension, Field, Inet, Interval, Numeric, Record, Type, json};
+use crate::{Array, Datum, Dimension, Field, Inet, Interval, Numeric, Range, Record, Type, json};
 
 const NULL: u8 = 0;
 const FALSE: u8 = 1;
@@ -41,6 +41,8 @@ const SMALL_NUMERIC: u8 = 55;
 const NUMERIC: u8 = 56;
 const INET: u8 = 57;
 const JSONB: u8 = 58;
+const TIMETZ: u8 = 59;
+const RANGE: u8 = 60;
 
 const CORRUPT: &str = "a stored row is corrupt";
 
@@ -68,6 +70,8 @@ pub(crate) fn tag(value: &Datum) -> u8 {
         Datum::Jsonb(_) => JSONB,
         Datum::Array(_) => ARRAY,
         Datum::Record(_) => RECORD,
+        Datum::TimeTz(..) => TIMETZ,
+        Datum::Range(_) => RANGE,
     }
 }
 
@@ -96,8 +100,13 @@ pub fn encode(values: &[Datum], out: &mut Vec<u8>) {
             Datum::Numeric(number) => put_bytes(number.to_string().as_bytes(), out),
             Datum::Inet(inet) => put_bytes(inet.to_string().as_bytes(), out),
             Datum::Jsonb(json) => put_bytes(json.to_string().as_bytes(), out),
+            Datum::TimeTz(time, offset) => put_nested(out, |out| {
+                put_signed(*time, out);
+                put_signed((*offset).into(), out);
+            }),
+            Datum::Range(range) => put_nested(out, |out| encode(&range.to_values(), out)),
             Datum::Array(array) => put_nested(out, |out| {
-                put_varint(array.element().oid().0.into(), out);
+                put_type(array.element(), out);
                 array.shape().for_each(|number| put_signed(number.into(), out));
                 encode(array.values(), out);
             }),
@@ -105,7 +114,7 @@ pub fn encode(values: &[Datum], out: &mut Vec<u8>) {
                 put_varint(record.fields().len() as u64, out);
                 for field in record.fields() {
                     put_bytes(field.name.as_bytes(), out);
-                    put_varint(field.ty.oid().0.into(), out);
+                    put_type(field.ty, out);
                 }
                 encode(record.values(), out);
             }),
@@ -129,6 +138,11 @@ fn put_varint(mut value: u64, out: &mut Vec<u8>) {
 
 fn put_signed(value: i64, out: &mut Vec<u8>) {
     put_varint((value << 1 ^ value >> 63) as u64, out);
+}
+
+/// The oid of a built-in type says all.
+fn put_type(ty: Type, out: &mut Vec<u8>) {
+    ty.to_parts().into_iter().take(if ty.is_builtin() { 1 } else { 3 }).for_each(|part| put_varint(part.into(), out));
 }
 
 fn put_bytes(bytes: &[u8], out: &mut Vec<u8>) {
@@ -208,7 +222,9 @@ impl<'a> Reader<'a> {
     }
 
     fn ty(&mut self) -> Type {
-        Type::from_oid(Oid(self.varint() as u32)).expect(CORRUPT)
+        let oid = self.varint() as u32;
+        let user_defined = || Type::from_parts([oid, self.varint() as u32, self.varint() as u32]);
+        Type::from_oid(Oid(oid)).or_else(user_defined).expect(CORRUPT)
     }
 
     fn array(mut self) -> Array {
@@ -253,6 +269,11 @@ impl<'a> Reader<'a> {
             NUMERIC => Numeric::parse(self.text()).expect(CORRUPT).into(),
             INET => Datum::Inet(Inet::parse(self.text()).expect(CORRUPT)),
             JSONB => json::parse::tree(self.text()).expect(CORRUPT).into(),
+            TIMETZ => {
+                let mut parts = Reader(self.bytes());
+                Datum::TimeTz(parts.signed(), parts.signed() as i32)
+            }
+            RANGE => Range::from_values(Reader(self.bytes())).into(),
             ARRAY => Reader(self.bytes()).array().into(),
             RECORD => Reader(self.bytes()).record().into(),
             _ => panic!("{CORRUPT}"),

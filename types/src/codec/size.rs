@@ -5,7 +5,7 @@
 //! value is only estimated, from its repetitions.
 
 use crate::json::Json;
-use crate::{Array, Datum, Numeric, Type};
+use crate::{Array, Category, Datum, Numeric, Type};
 
 const TUPLE_HEADER: usize = 23;
 const MAX_ALIGNMENT: usize = 8;
@@ -61,6 +61,12 @@ pub(crate) fn plain_size(ty: Type, value: &Datum) -> usize {
         return length;
     }
     match value {
+        Datum::Text(bits) if ty.category() == Category::BitString => VARLENA_HEADER + 4 + bits.len().div_ceil(8),
+        // The oid of its type, its bounds, and a byte of flags.
+        Datum::Range(range) => {
+            let (subtype, bounds) = (ty.base().subtype().unwrap_or(ty), range.0.iter().flatten());
+            lay_out(VARLENA_HEADER + 4, bounds.filter_map(|it| Some(attribute(subtype, it.value.non_null()?)))) + 1
+        }
         Datum::Text(_) | Datum::Bpchar(_) => VARLENA_HEADER + value.as_str().len(),
         Datum::Bytea(bytes) => VARLENA_HEADER + bytes.len(),
         Datum::Numeric(number) => numeric_size(number),

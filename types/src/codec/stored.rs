@@ -1,4 +1,5 @@
-//! Types and values inside a stored catalog: a type is its oid, and a value is a row of one column.
+//! Types and values inside a stored catalog: a built-in type is its oid, another is three numbers,
+//! and a value is a row of one column.
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -9,14 +10,23 @@ use crate::{Datum, Type};
 
 impl Serialize for Type {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.oid().serialize(serializer)
+        if self.is_builtin() { self.oid().serialize(serializer) } else { self.to_parts().serialize(serializer) }
     }
 }
 
 impl<'de> Deserialize<'de> for Type {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Type, D::Error> {
-        let oid = Oid::deserialize(deserializer)?;
-        Type::from_oid(oid).ok_or_else(|| D::Error::custom(format!("there is no type with OID {oid}")))
+        #[derive(Deserialize)]
+        #[serde(untagged)]
+        enum Stored {
+            Builtin(Oid),
+            UserDefined([u32; 3]),
+        }
+        let (oid, ty) = match Stored::deserialize(deserializer)? {
+            Stored::Builtin(oid) => (oid, Type::from_oid(oid)),
+            Stored::UserDefined(parts) => (Oid(parts[0]), Type::from_parts(parts)),
+        };
+        ty.ok_or_else(|| D::Error::custom(format!("there is no type with OID {oid}")))
     }
 }
 

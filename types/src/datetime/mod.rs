@@ -12,6 +12,7 @@ mod lexer;
 mod output;
 mod parse;
 pub mod template;
+pub mod timetz;
 mod unit;
 
 use tuplock_base::{Error, Result, bail, error};

@@ -53,6 +53,20 @@ pub fn time(text: &str, cx: &Context) -> Result<Datum> {
     time.map(Datum::Time).map_err(|problem| problem.report(cx.ty, text))
 }
 
+pub fn timetz(text: &str, cx: &Context) -> Result<Datum> {
+    let value = Fields::parse(text, cx).and_then(|fields| {
+        let days = if fields.has_any_date() { fields.days()? } else { super::timetz::today(cx.env) };
+        let time = fields.time.ok_or(Problem::Syntax)?;
+        let zone = match fields.zone {
+            // Its offset depends on the day.
+            Some(zone) if !zone.is_fixed() && fields.year.is_none() => return Err(Problem::Syntax),
+            zone => zone.unwrap_or_else(|| cx.env.formats().time_zone),
+        };
+        Ok(Datum::TimeTz(time, zone.offset_of_local(days.saturating_mul(DAY).saturating_add(time))))
+    });
+    value.map_err(|problem| problem.report(cx.ty, text))
+}
+
 pub fn timestamp(text: &str, cx: &Context) -> Result<Datum> {
     let report = |problem: Problem| problem.report(cx.ty, text);
     let fields = Fields::parse(text, cx).map_err(report)?;
@@ -136,7 +150,8 @@ impl<'a> Fields<'a> {
     }
 
     fn wants_time(&self) -> bool {
-        self.cx.ty == Type::TIME || self.year.and(self.month).and(self.day).or(self.day_of_year).is_some()
+        matches!(self.cx.ty, Type::TIME | Type::TIMETZ)
+            || self.year.and(self.month).and(self.day).or(self.day_of_year).is_some()
     }
 
     fn take(&mut self, token: Token) -> Step {
@@ -153,7 +168,8 @@ impl<'a> Fields<'a> {
             }
             Token::Number(text) => self.date_number(text),
             Token::Joined(text)
-                if self.month.and(self.day).is_some() || self.cx.ty == Type::TIME && self.time.is_some() =>
+                if self.month.and(self.day).is_some()
+                    || matches!(self.cx.ty, Type::TIME | Type::TIMETZ) && self.time.is_some() =>
             {
                 match text.split_once('-').filter(|_| text.starts_with(|c: char| c.is_ascii_digit())) {
                     Some((time, offset)) => self.packed_time(time).and_then(|()| self.offset(-1, offset)),

@@ -6,7 +6,7 @@ use crate::datetime::calendar::{Civil, days_in_month};
 use crate::datetime::template::{Subject, scan};
 use crate::datetime::{
     DAY, Frame, HOUR, MINUTE, SECOND, checked_date, checked_timestamp, combine, date_infinity, date_to_timestamp,
-    infinite_timestamp, infinity, interval_out_of_range, now, shift, split,
+    infinite_timestamp, infinity, interval_out_of_range, now, shift, split, timetz,
 };
 use crate::datum::UNIX_TO_POSTGRES;
 use crate::scalar::float::{self, whole};
@@ -19,6 +19,11 @@ pub const OPERATORS: &[Operator] = operators! {
     "-"(DATE, DATE) -> INT4 = days_between;
     "+"(DATE, TIME) -> TIMESTAMP = |a, call| add(&a[0], Interval::from_micros(a[1].as_time()), call);
     "+"(TIME, DATE) -> TIMESTAMP = |a, call| add(&a[1], Interval::from_micros(a[0].as_time()), call);
+    "+"(DATE, TIMETZ) -> TIMESTAMPTZ = |a, _| on_day(&a[0], &a[1]);
+    "+"(TIMETZ, DATE) -> TIMESTAMPTZ = |a, _| on_day(&a[1], &a[0]);
+    "+"(TIMETZ, INTERVAL) -> TIMETZ = plus;
+    "+"(INTERVAL, TIMETZ) -> TIMETZ = added_to;
+    "-"(TIMETZ, INTERVAL) -> TIMETZ = minus;
     "+"(DATE, INTERVAL) -> TIMESTAMP = plus;
     "+"(TIME, INTERVAL) -> TIME = plus;
     "+"(TIMESTAMP, INTERVAL) -> TIMESTAMP = plus;
@@ -67,6 +72,26 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "timezone"(INTERVAL, TIMESTAMPTZ) -> TIMESTAMP = at_time_zone;
     "timezone"(TIMESTAMP) -> TIMESTAMPTZ .stable() = at_time_zone;
     "timezone"(TIMESTAMPTZ) -> TIMESTAMP .stable() = at_time_zone;
+    "timezone"(TEXT, TIMETZ) -> TIMETZ .stable() = at_time_zone;
+    "timezone"(INTERVAL, TIMETZ) -> TIMETZ = at_time_zone;
+    "timezone"(TIMETZ) -> TIMETZ .stable() = at_time_zone;
+    "date_add"(TIMESTAMPTZ, INTERVAL) -> TIMESTAMPTZ .stable() = plus;
+    "date_add"(TIMESTAMPTZ, INTERVAL, TEXT) -> TIMESTAMPTZ = |a, _| add_in_zone(a, a[1].as_interval());
+    "date_subtract"(TIMESTAMPTZ, INTERVAL) -> TIMESTAMPTZ .stable() = minus;
+    "date_subtract"(TIMESTAMPTZ, INTERVAL, TEXT) -> TIMESTAMPTZ = |a, _| add_in_zone(a, a[1].as_interval().negate()?);
+    "overlaps"(TIME, TIME, TIME, TIME) -> BOOL .called_on_null() = overlaps;
+    "overlaps"(TIME, TIME, TIME, INTERVAL) -> BOOL .called_on_null() = overlaps;
+    "overlaps"(TIME, INTERVAL, TIME, TIME) -> BOOL .called_on_null() = overlaps;
+    "overlaps"(TIME, INTERVAL, TIME, INTERVAL) -> BOOL .called_on_null() = overlaps;
+    "overlaps"(TIMESTAMP, TIMESTAMP, TIMESTAMP, TIMESTAMP) -> BOOL .called_on_null() = overlaps;
+    "overlaps"(TIMESTAMP, TIMESTAMP, TIMESTAMP, INTERVAL) -> BOOL .called_on_null() = overlaps;
+    "overlaps"(TIMESTAMP, INTERVAL, TIMESTAMP, TIMESTAMP) -> BOOL .called_on_null() = overlaps;
+    "overlaps"(TIMESTAMP, INTERVAL, TIMESTAMP, INTERVAL) -> BOOL .called_on_null() = overlaps;
+    "overlaps"(TIMESTAMPTZ, TIMESTAMPTZ, TIMESTAMPTZ, TIMESTAMPTZ) -> BOOL .called_on_null() = overlaps;
+    "overlaps"(TIMESTAMPTZ, TIMESTAMPTZ, TIMESTAMPTZ, INTERVAL) -> BOOL .called_on_null().stable() = overlaps;
+    "overlaps"(TIMESTAMPTZ, INTERVAL, TIMESTAMPTZ, TIMESTAMPTZ) -> BOOL .called_on_null().stable() = overlaps;
+    "overlaps"(TIMESTAMPTZ, INTERVAL, TIMESTAMPTZ, INTERVAL) -> BOOL .called_on_null().stable() = overlaps;
+    "overlaps"(TIMETZ, TIMETZ, TIMETZ, TIMETZ) -> BOOL .called_on_null() = overlaps;
     "make_date"(INT4, INT4, INT4) -> DATE .named(&["year", "month", "day"]) = make_date;
     "make_time"(INT4, INT4, FLOAT8) -> TIME .named(&["hour", "min", "sec"]) = |a, _| make_time(a).map(Datum::Time);
     "make_timestamp"(INT4, INT4, INT4, INT4, INT4, FLOAT8) -> TIMESTAMP = make_timestamp;
@@ -102,9 +127,47 @@ fn add(value: &Datum, interval: Interval, call: &Call) -> Result<Datum> {
             bail!(DATETIME_FIELD_OVERFLOW, "cannot add infinite interval to time")
         }
         Datum::Time(time) => Ok(Datum::Time((time + interval.micros % DAY).rem_euclid(DAY))),
+        Datum::TimeTz(time, offset) => Ok(Datum::TimeTz(add(&Datum::Time(time), interval, call)?.as_time(), offset)),
         Datum::Interval(other) => Ok(other.add(interval)?.into()),
         _ => Frame::of(call.result, call.env).add(value.as_timestamp(), interval).map(Datum::Timestamp),
     }
+}
+
+fn on_day(date: &Datum, time: &Datum) -> Result<Datum> {
+    let (time, offset) = time.as_timetz();
+    match date_infinity(date.as_date()) {
+        0 => combine(date.as_date().into(), time - i64::from(offset) * SECOND)
+            .map_err(|_| error!(DATETIME_FIELD_OVERFLOW, "date out of range for timestamp")),
+        sign => Ok(infinite_timestamp(sign)),
+    }
+    .map(Datum::Timestamp)
+}
+
+fn add_in_zone(args: &[Datum], interval: Interval) -> Result<Datum> {
+    Frame(Some(TimeZone::require(args[2].as_str())?)).add(args[0].as_timestamp(), interval).map(Datum::Timestamp)
+}
+
+/// A period includes its start but not its end. With one end unknown, the other counts as its start.
+fn overlaps(args: &[Datum], call: &Call) -> Result<Datum> {
+    let period = |first: usize| -> Result<[Datum; 2]> {
+        let mut ends = [args[first].clone(), args[first + 1].clone()];
+        if let Datum::Interval(length) = ends[1] {
+            let call = Call { result: call.args[0], ..*call };
+            ends[1] = ends[0].non_null().map_or(Ok(Datum::Null), |start| add(start, length, &call))?;
+        }
+        ends.sort();
+        Ok(ends)
+    };
+    let mut periods = [period(0)?, period(2)?];
+    periods.sort();
+    let [[start, end], [later_start, later_end]] = periods;
+    Ok(match end.non_null() {
+        _ if later_start.is_null() => None,
+        Some(end) if start != later_start && later_start < *end => Some(true),
+        Some(_) => later_end.non_null().map(|_| start == later_start),
+        None => None,
+    }
+    .into())
 }
 
 fn plus(args: &[Datum], call: &Call) -> Result<Datum> {
@@ -116,7 +179,7 @@ fn added_to(args: &[Datum], call: &Call) -> Result<Datum> {
 }
 
 fn minus(args: &[Datum], call: &Call) -> Result<Datum> {
-    if call.result == Type::TIME && args[1].as_interval().infinity() != 0 {
+    if matches!(call.result, Type::TIME | Type::TIMETZ) && args[1].as_interval().infinity() != 0 {
         bail!(DATETIME_FIELD_OVERFLOW, "cannot subtract infinite interval from time");
     }
     add(&args[0], args[1].as_interval().negate()?, call)
@@ -157,8 +220,7 @@ fn age(end: i64, start: i64, call: &Call) -> Result<Datum> {
 }
 
 fn age_today(args: &[Datum], call: &Call) -> Result<Datum> {
-    let today = split(Frame::of(Type::TIMESTAMPTZ, call.env).to_local(now(call.env))).0;
-    age(Frame::of(call.args[0], call.env).locate(today * DAY)?, args[0].as_timestamp(), call)
+    age(Frame::of(call.args[0], call.env).locate(timetz::today(call.env) * DAY)?, args[0].as_timestamp(), call)
 }
 
 fn time_of_day(_: &[Datum], call: &Call) -> Result<Datum> {
@@ -182,6 +244,9 @@ fn at_time_zone(args: &[Datum], call: &Call) -> Result<Datum> {
         }
         _ => call.env.formats().time_zone,
     };
+    if call.result == Type::TIMETZ {
+        return Ok(timetz::moved(&args[args.len() - 1], zone.offset_at(now(call.env))));
+    }
     let (frame, value) = (Frame(Some(zone)), args[args.len() - 1].as_timestamp());
     if call.result == Type::TIMESTAMP { shift(frame.to_local(value), 0) } else { frame.locate(value) }
         .map(Datum::Timestamp)

@@ -3,7 +3,9 @@
 use tuplock_base::{Error, Result, error};
 
 use crate::datetime::calendar::{Civil, common_year, iso_week, iso_weekday, new_year, period, weekday};
-use crate::datetime::{DAY, Frame, HOUR, JULIAN_EPOCH, MINUTE, Unit, combine, date_infinity, infinity, shift, split};
+use crate::datetime::{
+    DAY, Frame, HOUR, JULIAN_EPOCH, MINUTE, Unit, combine, date_infinity, infinity, shift, split, timetz,
+};
 use crate::datum::UNIX_TO_POSTGRES;
 use crate::numeric::Decimal;
 use crate::{Builtin, Call, Datum, Interval, Numeric, TimeZone, Type, datetime};
@@ -11,6 +13,7 @@ use crate::{Builtin, Call, Datum, Interval, Numeric, TimeZone, Type, datetime};
 pub const FUNCTIONS: &[Builtin] = functions! {
     "extract"(TEXT, DATE) -> NUMERIC = extract;
     "extract"(TEXT, TIME) -> NUMERIC = extract;
+    "extract"(TEXT, TIMETZ) -> NUMERIC = extract;
     "extract"(TEXT, TIMESTAMP) -> NUMERIC = extract;
     "extract"(TEXT, TIMESTAMPTZ) -> NUMERIC .stable() = extract;
     "extract"(TEXT, INTERVAL) -> NUMERIC = extract;
@@ -19,6 +22,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
         date_part(&[a[0].clone(), midnight], &Call { args: &[Type::TEXT, Type::TIMESTAMP], ..*call })
     };
     "date_part"(TEXT, TIME) -> FLOAT8 = date_part;
+    "date_part"(TEXT, TIMETZ) -> FLOAT8 = date_part;
     "date_part"(TEXT, TIMESTAMP) -> FLOAT8 = date_part;
     "date_part"(TEXT, TIMESTAMPTZ) -> FLOAT8 .stable() = date_part;
     "date_part"(TEXT, INTERVAL) -> FLOAT8 = date_part;
@@ -56,6 +60,10 @@ fn extract(args: &[Datum], call: &Call) -> Result<Datum> {
     let (part, sign) = match args[1] {
         Datum::Time(time) if unit == Unit::Epoch => (Some(Decimal::new(time, 6)), 0),
         Datum::Time(time) => (time_part(unit, time), 0),
+        Datum::TimeTz(time, offset) if unit == Unit::Epoch => {
+            (Some(Decimal::new(timetz::sort_key(time, offset)[0], 6)), 0)
+        }
+        Datum::TimeTz(time, offset) => (time_part(unit, time).or_else(|| zone_part(unit, offset)), 0),
         Datum::Date(days) => (calendar_part(unit, days.into()), date_infinity(days)),
         Datum::Interval(interval) => (interval_part(unit, interval), interval.infinity()),
         _ => {
@@ -79,6 +87,15 @@ fn time_part(unit: Unit, time: i64) -> Option<Decimal> {
         Unit::Second => Decimal::new(time % MINUTE, 6),
         Unit::Minute => Decimal::new(time % HOUR / MINUTE, 0),
         Unit::Hour => Decimal::new(time / HOUR, 0),
+        _ => return None,
+    })
+}
+
+fn zone_part(unit: Unit, seconds: i32) -> Option<Decimal> {
+    Some(match unit {
+        Unit::Zone => Decimal::new(seconds, 0),
+        Unit::ZoneHour => Decimal::new(seconds / 3600, 0),
+        Unit::ZoneMinute => Decimal::new(seconds / 60 % 60, 0),
         _ => return None,
     })
 }
@@ -107,13 +124,12 @@ fn calendar_part(unit: Unit, days: i64) -> Option<Decimal> {
 
 fn timestamp_part(unit: Unit, timestamp: i64, frame: &Frame) -> Result<Option<Decimal>> {
     let (days, time) = split(frame.to_local(timestamp));
-    let offset = |part: fn(i32) -> i32| frame.0.is_some().then(|| Decimal::new(part(frame.offset(timestamp)), 0));
     Ok(match unit {
         Unit::Epoch => Some(Decimal::new(i128::from(timestamp) + i128::from(UNIX_TO_POSTGRES), 6)),
         Unit::Julian => Numeric::scaled(time, 0).divide(&DAY.into())?.add(&(days + JULIAN_EPOCH).into())?.finite(),
-        Unit::Zone => offset(|seconds| seconds),
-        Unit::ZoneHour => offset(|seconds| seconds / 3600),
-        Unit::ZoneMinute => offset(|seconds| seconds / 60 % 60),
+        Unit::Zone | Unit::ZoneHour | Unit::ZoneMinute => {
+            frame.0.as_ref().and_then(|_| zone_part(unit, frame.offset(timestamp)))
+        }
         _ => time_part(unit, time).or_else(|| calendar_part(unit, days)),
     })
 }

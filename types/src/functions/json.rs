@@ -93,7 +93,7 @@ fn build_object(args: &[Datum], call: &Call) -> Result<Datum> {
     write::finish(out + "}", call)
 }
 
-fn kind(value: &Datum) -> &'static str {
+pub fn kind(value: &Datum) -> &'static str {
     let Datum::Text(text) = value else { return value.as_jsonb().kind() };
     match text.trim_start().bytes().next() {
         Some(b'{') => "object",
@@ -106,7 +106,7 @@ fn kind(value: &Datum) -> &'static str {
 }
 
 /// The members of an object or, with empty keys, the elements of an array.
-fn parts(value: &Datum) -> Result<Vec<(SmolStr, Datum)>> {
+pub fn parts(value: &Datum) -> Result<Vec<(SmolStr, Datum)>> {
     let Datum::Jsonb(json) = value else {
         return Ok(parse::parts(value.as_str())?.into_iter().map(|(key, text)| (key, text.into())).collect());
     };
@@ -118,7 +118,7 @@ fn parts(value: &Datum) -> Result<Vec<(SmolStr, Datum)>> {
 }
 
 /// A part as the type that the function returns. As text, a string loses its quotes and a null is NULL.
-fn present(part: Datum, ty: Type) -> Result<Datum> {
+pub fn present(part: Datum, ty: Type) -> Result<Datum> {
     match (&part, kind(&part)) {
         _ if ty != Type::TEXT => Ok(part),
         (_, "null") => Ok(Datum::Null),

@@ -10,20 +10,22 @@ mod hash;
 mod inet;
 mod integer;
 mod json;
+mod json_record;
 mod jsonb;
 mod like;
 mod number_template;
 mod numeric;
 mod random;
+pub(crate) mod range;
 mod regexp;
 mod series;
-mod string;
+pub(crate) mod string;
 mod system;
 
 use tuplock_base::Result;
 
-use crate::scalar::snapshot;
-use crate::{Builtin, Call, Datum, Operator, Rows};
+use crate::scalar::{bit, macaddr, money, snapshot};
+use crate::{Builtin, Call, Datum, Operator, Rows, enumeration};
 pub use format::quote_literal;
 pub(crate) use integer::{and, or, xor};
 pub use random::random_uuid;
@@ -33,7 +35,9 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     array::FUNCTIONS,
     array::SET_FUNCTIONS,
     binary::FUNCTIONS,
+    bit::FUNCTIONS,
     datetime::FUNCTIONS,
+    enumeration::FUNCTIONS,
     extract::FUNCTIONS,
     float::FUNCTIONS,
     format::FUNCTIONS,
@@ -42,11 +46,15 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     integer::FUNCTIONS,
     json::FUNCTIONS,
     json::SET_FUNCTIONS,
+    json_record::FUNCTIONS,
+    json_record::SET_FUNCTIONS,
     jsonb::FUNCTIONS,
     like::FUNCTIONS,
+    macaddr::FUNCTIONS,
     number_template::FUNCTIONS,
     numeric::FUNCTIONS,
     random::FUNCTIONS,
+    range::FUNCTIONS,
     regexp::FUNCTIONS,
     regexp::SET_FUNCTIONS,
     snapshot::FUNCTIONS,
@@ -61,13 +69,17 @@ pub(crate) const OPERATORS: &[&[Operator]] = &[
     integer::OPERATORS,
     array::OPERATORS,
     binary::OPERATORS,
+    bit::OPERATORS,
     datetime::OPERATORS,
     float::OPERATORS,
     inet::OPERATORS,
     json::OPERATORS,
     jsonb::OPERATORS,
     like::OPERATORS,
+    macaddr::OPERATORS,
+    money::OPERATORS,
     numeric::OPERATORS,
+    range::OPERATORS,
     regexp::OPERATORS,
     string::OPERATORS,
     system::OPERATORS,

@@ -82,7 +82,7 @@ fn starts_with(args: &[Datum], _: &Call) -> Result<Datum> {
     Ok(args[0].as_str().starts_with(args[1].as_str()).into())
 }
 
-fn length(args: &[Datum], _: &Call) -> Result<Datum> {
+pub fn length(args: &[Datum], _: &Call) -> Result<Datum> {
     count(args[0].as_str().chars().count())
 }
 
@@ -108,7 +108,7 @@ pub fn substring_range(args: &[Datum]) -> Result<Range<usize>> {
     }
 }
 
-fn substring(args: &[Datum], _: &Call) -> Result<Datum> {
+pub fn substring(args: &[Datum], _: &Call) -> Result<Datum> {
     let range = substring_range(args)?;
     Ok(cut(cut(args[0].as_str(), range.start as i64).1, range.len() as i64).0.into())
 }
@@ -123,7 +123,7 @@ fn right(args: &[Datum], _: &Call) -> Result<Datum> {
     Ok(if args[1].as_int() == 0 { "" } else { cut(args[0].as_str(), -args[1].as_int()).1 }.into())
 }
 
-fn overlay(args: &[Datum], _: &Call) -> Result<Datum> {
+pub fn overlay(args: &[Datum], _: &Call) -> Result<Datum> {
     let (text, inserted, start) = (args[0].as_str(), args[1].as_str(), args[2].as_int());
     if start < 1 {
         bail!(SUBSTRING_ERROR, "negative substring length not allowed");
@@ -133,7 +133,7 @@ fn overlay(args: &[Datum], _: &Call) -> Result<Datum> {
     join(&[cut(text, start - 1).0, inserted].concat(), cut(text, (end.as_int() - 1).max(0)).1)
 }
 
-fn position(args: &[Datum], _: &Call) -> Result<Datum> {
+pub fn position(args: &[Datum], _: &Call) -> Result<Datum> {
     let text = args[0].as_str();
     count(text.find(args[1].as_str()).map_or(0, |offset| text[..offset].chars().count() + 1))
 }

@@ -20,11 +20,12 @@ pub fn string(text: &str, out: &mut String) {
 
 pub fn value(datum: &Datum, ty: Type, env: &dyn Env, out: &mut String) -> Result<()> {
     check_size(out.len())?;
+    let ty = ty.base();
     match (datum, ty) {
         (Datum::Null, _) => out.push_str("null"),
         (Datum::Bool(value), _) => out.push_str(if *value { "true" } else { "false" }),
         (_, Type::JSON | Type::JSONB) => out.push_str(&ty.to_text(datum, env)?),
-        (Datum::Numeric(_) | Datum::Float(_), _) | (_, Type::INT2 | Type::INT4 | Type::INT8) => {
+        (Datum::Float(_), _) | (_, Type::NUMERIC | Type::INT2 | Type::INT4 | Type::INT8) => {
             let text = ty.to_text(datum, env)?;
             if text.ends_with(|c: char| c.is_ascii_digit()) { out.push_str(&text) } else { string(&text, out) }
         }
@@ -55,7 +56,7 @@ pub fn value(datum: &Datum, ty: Type, env: &dyn Env, out: &mut String) -> Result
 
 /// Writes `key : value` from the arguments at `index` and after it. The key is not NULL.
 pub fn member(args: &[Datum], index: usize, call: &Call, out: &mut String) -> Result<()> {
-    let (key, ty) = (&args[index], call.args[index]);
+    let (key, ty) = (&args[index], call.args[index].base());
     if matches!(key, Datum::Array(_) | Datum::Record(_)) || matches!(ty, Type::JSON | Type::JSONB) {
         bail!(INVALID_PARAMETER_VALUE, "key value must be scalar, not array, composite, or json");
     }

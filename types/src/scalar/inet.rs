@@ -1,13 +1,13 @@
-//! The type inet: a host address, and how many of its bits name the network.
+//! The types inet and cidr: an address, and how many of its bits name the network. In a cidr the others are zero.
 
 use std::cmp::Ordering;
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use tuplock_base::{Result, bail};
+use tuplock_base::{Result, bail, error};
 
-use crate::Datum;
 use crate::io::{Context, Io, invalid_syntax, put, take};
+use crate::{Datum, Env, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inet {
@@ -17,23 +17,42 @@ pub struct Inet {
 
 const FAMILY_V4: u8 = 2;
 const FAMILY_V6: u8 = 3;
+const HOST_BITS: &str = "Value has bits set to right of mask.";
 
 pub const IO: Io = Io {
-    input: |text, cx| Inet::parse(text).map(Datum::Inet).ok_or_else(|| invalid_syntax(cx.ty, text)),
-    output: |value, _, out| match value.as_inet() {
-        inet if inet.prefix == inet.width() => put(out, inet.address.to_string()),
+    input,
+    output: |value, cx, out| match value.as_inet() {
+        inet if inet.prefix == inet.width() && cx.ty == Type::INET => put(out, inet.address.to_string()),
         inet => put(out, inet.to_string()),
     },
     receive,
-    send: |value, _, out| {
+    send: |value, cx, out| {
         let inet = value.as_inet();
-        out.extend([if inet.address.is_ipv4() { FAMILY_V4 } else { FAMILY_V6 }, inet.prefix, 0, inet.width() / 8]);
+        out.extend([
+            if inet.address.is_ipv4() { FAMILY_V4 } else { FAMILY_V6 },
+            inet.prefix,
+            u8::from(cx.ty == Type::CIDR),
+            inet.width() / 8,
+        ]);
         put(out, &inet.bits().to_be_bytes()[..usize::from(inet.width() / 8)])
     },
 };
 
-fn receive(bytes: &mut &[u8], _: &Context) -> Result<Datum> {
-    let invalid = |part: &str| bail!(INVALID_BINARY_REPRESENTATION, "invalid {part} in external \"inet\" value");
+fn input(text: &str, cx: &Context) -> Result<Datum> {
+    let parsed = if cx.ty == Type::CIDR { Inet::parse_network(text) } else { Inet::parse(text) };
+    let inet = parsed.ok_or_else(|| invalid_syntax(cx.ty, text))?;
+    if cx.ty == Type::CIDR && inet != inet.network() {
+        return Err(error!(INVALID_TEXT_REPRESENTATION, "invalid cidr value: \"{text}\"").detail(HOST_BITS));
+    }
+    Ok(Datum::Inet(inet))
+}
+
+pub fn to_network(value: &Datum, _: Type, _: &dyn Env) -> Result<Datum> {
+    Ok(Datum::Inet(value.as_inet().network()))
+}
+
+fn receive(bytes: &mut &[u8], cx: &Context) -> Result<Datum> {
+    let invalid = |part: &str| bail!(INVALID_BINARY_REPRESENTATION, "invalid {part} in external \"{}\" value", cx.ty);
     let [family, prefix, _, length] = take(bytes)?;
     let address = match (family, length) {
         (FAMILY_V4, 4) => IpAddr::from(take::<4>(bytes)?),
@@ -41,7 +60,13 @@ fn receive(bytes: &mut &[u8], _: &Context) -> Result<Datum> {
         (FAMILY_V4 | FAMILY_V6, _) => return invalid("length"),
         _ => return invalid("address family"),
     };
-    if prefix > 8 * length { invalid("bits") } else { Ok(Datum::Inet(Inet { address, prefix })) }
+    match (Inet { address, prefix }) {
+        _ if prefix > 8 * length => invalid("bits"),
+        inet if cx.ty == Type::CIDR && inet != inet.network() => {
+            Err(error!(INVALID_BINARY_REPRESENTATION, "invalid external \"cidr\" value").detail(HOST_BITS))
+        }
+        inet => Ok(Datum::Inet(inet)),
+    }
 }
 
 impl From<IpAddr> for Inet {
@@ -68,6 +93,29 @@ impl Inet {
         };
         let width = Inet::from(address).prefix;
         Some(Inet { address, prefix: prefix.unwrap_or(width) }).filter(|inet| inet.prefix <= width)
+    }
+
+    /// Any octets may be left out. Without a prefix length, the old class of the address gives one.
+    fn parse_network(text: &str) -> Option<Inet> {
+        if text.contains(':') {
+            return Inet::parse(text);
+        }
+        let (host, prefix) = text.split_once('/').map_or((text, None), |(host, prefix)| (host, Some(prefix)));
+        let (given, first) = (host.split('.').count(), host.split('.').next()?.parse::<u8>().ok()?);
+        let class = match first {
+            0..128 => 8,
+            128..192 => 16,
+            192..224 => 24,
+            224 if given == 1 => 4,
+            224..240 => 8,
+            _ => 32,
+        };
+        let implied = if class == 4 { class } else { class.max(8 * given) }.to_string();
+        Inet::parse(&format!("{host}{}/{}", ".0".repeat(4usize.checked_sub(given)?), prefix.unwrap_or(&implied)))
+    }
+
+    pub(crate) fn network(self) -> Inet {
+        self.with_bits(self.bits() & self.mask())
     }
 
     pub(crate) fn width(self) -> u8 {

@@ -2,10 +2,11 @@ mod codecs;
 mod recorded;
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
-use tuplock_base::{Error, Oid, Result};
+use tuplock_base::{Error, Oid, Result, Xid};
 
-use crate::{Env, Formats, PatternCache, Type};
+use crate::{Env, Field, Formats, Label, PatternCache, Type, Typmod};
 
 /// A session whose clock stands at 2024-03-01 UTC, with an empty catalog.
 #[derive(Default)]
@@ -47,5 +48,21 @@ impl Env for Session {
 
     fn object_oid(&self, _: Type, name: &str) -> Result<Oid> {
         Err(Error::unsupported(name))
+    }
+
+    fn labels(&self, ty: Type) -> Result<Arc<[Label]>> {
+        Err(Error::unsupported(ty))
+    }
+
+    fn fields(&self, ty: Type) -> Result<Arc<[Field]>> {
+        Err(Error::unsupported(ty))
+    }
+
+    fn domain_typmod(&self, _: Type) -> Typmod {
+        Typmod::NONE
+    }
+
+    fn is_own_transaction(&self, _: Xid) -> bool {
+        false
     }
 }

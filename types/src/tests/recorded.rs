@@ -72,14 +72,11 @@ impl Session {
                     (Type::UNKNOWN, Type::INTERVAL, Datum::Text(text)) => {
                         single(ty, ty.input_with_typmod(text, typmod, self)?)
                     }
-                    _ => single(
-                        ty,
-                        ty.apply_typmod(
-                            self.cast(&column, ty, Coercion::Explicit)?.remove(0),
-                            typmod,
-                            Coercion::Explicit,
-                        )?,
-                    ),
+                    (from, _, value) => {
+                        let cast = Cast::find(from, ty, Coercion::Explicit);
+                        let cast = cast.ok_or_else(|| error!(CANNOT_COERCE, "cannot cast type {from} to {ty}"))?;
+                        single(ty, cast.apply_with(value, typmod, Coercion::Explicit, self)?)
+                    }
                 }
             }
             ExprKind::Array(items) => {

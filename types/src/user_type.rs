@@ -1,0 +1,106 @@
+//! Enums, composite types and domains, as far as they can be known without a catalog.
+//!
+//! Such a [`Type`] holds its oid and says how its values are represented. [`Env`] knows the rest. As on PostgreSQL,
+//! the oid of its array type is the one before its own.
+//!
+//! A name can change and depends on the search path, so it displays as a marker: its oid between two NULs, which no
+//! user's text can hold. [`spell_types`] puts in the names before a message or a definition is shown.
+
+use tuplock_base::Oid;
+
+use crate::ty::{Kind, Layer};
+use crate::{Env, Type};
+
+impl Type {
+    pub fn enumeration(oid: Oid) -> Type {
+        Type::plain(oid.0, Kind::Enum)
+    }
+
+    pub fn composite(oid: Oid) -> Type {
+        Type::plain(oid.0, Kind::Composite)
+    }
+
+    /// Nothing for a domain over an array of another domain, which has no representation.
+    pub fn domain(oid: Oid, over: Type) -> Option<Type> {
+        (over.layer != Layer::DomainArray).then_some(Type { oid: oid.0, layer: Layer::Domain, ..over })
+    }
+
+    pub fn is_builtin(self) -> bool {
+        self.kind == Kind::Builtin && self.layer == Layer::None
+    }
+
+    pub fn is_domain(self) -> bool {
+        self.layer == Layer::Domain
+    }
+
+    pub fn is_enum(self) -> bool {
+        self.kind == Kind::Enum && self.layer == Layer::None
+    }
+
+    pub fn is_composite(self) -> bool {
+        self.kind == Kind::Composite && self.layer == Layer::None
+    }
+
+    /// Whether its values are records.
+    pub fn is_row(self) -> bool {
+        self.base() == Type::RECORD || self.base().is_composite()
+    }
+
+    /// Whether a value may be, or hold, one of a domain.
+    pub fn may_hold_domain(self) -> bool {
+        self.layer != Layer::None || matches!(self.kind, Kind::Composite | Kind::CompositeArray)
+    }
+
+    /// What lies under all of its domains. Any other type is its own base.
+    #[inline]
+    pub fn base(self) -> Type {
+        if self.is_domain() { Type::plain(self.base, self.kind) } else { self }
+    }
+
+    /// The type that is left without domains and arrays.
+    pub fn innermost(self) -> Type {
+        self.base().element().map_or(self.base(), Type::innermost)
+    }
+
+    pub(crate) fn user_array(self) -> Option<Type> {
+        let oid = self.oid - 1;
+        match (self.layer, self.kind) {
+            (Layer::Domain, _) => Some(Type { oid, layer: Layer::DomainArray, ..self }),
+            (Layer::None, Kind::Enum) => Some(Type::plain(oid, Kind::EnumArray)),
+            (Layer::None, Kind::Composite) => Some(Type::plain(oid, Kind::CompositeArray)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn user_element(self) -> Option<Type> {
+        let oid = self.oid + 1;
+        match (self.layer, self.kind) {
+            (Layer::DomainArray, _) => Some(Type { oid, layer: Layer::Domain, ..self }),
+            (Layer::None, Kind::EnumArray) => Some(Type::plain(oid, Kind::Enum)),
+            (Layer::None, Kind::CompositeArray) => Some(Type::plain(oid, Kind::Composite)),
+            _ => None,
+        }
+    }
+
+    /// Its stored form: three numbers, whose meaning never changes.
+    pub(crate) fn to_parts(self) -> [u32; 3] {
+        [self.oid, self.base, self.kind as u32 + 16 * self.layer as u32]
+    }
+
+    pub(crate) fn from_parts([oid, base, shape]: [u32; 3]) -> Option<Type> {
+        let kinds = [Kind::Builtin, Kind::Enum, Kind::EnumArray, Kind::Composite, Kind::CompositeArray];
+        let kind = *kinds.get(shape as usize % 16)?;
+        let layer = *[Layer::None, Layer::Domain, Layer::DomainArray].get(shape as usize / 16)?;
+        (kind != Kind::Builtin || Type::from_oid(Oid(base)).is_some()).then_some(Type { oid, base, kind, layer })
+    }
+}
+
+/// Puts the names of user-defined types in the place of their markers.
+pub fn spell_types(text: String, env: &dyn Env) -> String {
+    if !text.contains('\0') {
+        return text;
+    }
+    let name = |oid: &str| env.object_name(Type::REGTYPE, Oid(oid.parse().ok()?));
+    let parts = text.split('\0').enumerate();
+    parts.map(|(index, part)| if index % 2 == 0 { part.into() } else { name(part).unwrap_or("???".into()) }).collect()
+}
