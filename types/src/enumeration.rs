@@ -45,7 +45,8 @@ impl Label {
 
     fn value(&self, ty: Type, env: &dyn Env) -> Result<Datum> {
         if self.added_by.is_some_and(|xid| env.is_own_transaction(xid)) {
-            let error = error!(UNSAFE_NEW_ENUM_VALUE_USAGE, "unsafe use of new value \"{}\" of enum type {ty}", self.name);
+            let error =
+                error!(UNSAFE_NEW_ENUM_VALUE_USAGE, "unsafe use of new value \"{}\" of enum type {ty}", self.name);
             return Err(error.hint("New enum values must be committed before they can be used."));
         }
         Ok(self.rank.clone())
