@@ -70,7 +70,8 @@ impl fmt::Display for MultiXactId {
 
 impl fmt::Display for VirtualXid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.backend, self.local)
+        // A prepared transaction that has outlived a restart has no backend, which shows as -1.
+        write!(f, "{}/{}", self.backend as i32, self.local)
     }
 }
 

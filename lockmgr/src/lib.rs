@@ -13,6 +13,8 @@
 //! | 5 | `deadlock.rs` | After `deadlock_timeout` it looks for a cycle, and reorders queues or fails if there is one. |
 //!
 //! A lock lasts until its [`Owner`] ends. `status.rs` shows all this to `pg_locks`, and `report.rs` to the log.
+//!
+//! The locks of `SERIALIZABLE` block nobody, and share none of this. They are in `predicate/`.
 
 mod backend;
 mod clock;
@@ -25,6 +27,7 @@ mod locker;
 mod log;
 mod manager;
 mod mode;
+mod predicate;
 mod proc;
 mod queue;
 mod report;
@@ -46,7 +49,13 @@ pub use locker::{Acquired, Locker, Owner};
 pub use log::{LogRecord, LogSink};
 pub use manager::{LockLimits, LockManager};
 pub use mode::LockMode;
+pub use predicate::{
+    Declaration, OwnLock, PredicateLimits, PredicateLock, PredicateManager, PredicateTarget, Safety, Serializable,
+};
 pub use proc::{Proc, ProcKind, SchedulePoint, Scheduler, WaitSettings};
 pub use status::LockStatus;
 pub use tag::{AdvisoryKey, LockTag, TagColumns};
 pub use wait_event::WaitEvent;
+
+/// Stands for the backend of a transaction that has none, as a prepared one.
+pub const NO_PID: tuplock_base::Pid = tuplock_base::Pid(0);

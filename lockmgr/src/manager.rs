@@ -11,7 +11,7 @@ use crate::fast_path::{FastPath, Slots, StrongLocks};
 use crate::mode::ModeSet;
 use crate::queue::{IfBlocked, Outcome};
 use crate::table::LockTable;
-use crate::{Latch, LockMode, LockTag, Proc};
+use crate::{Latch, LockMode, LockTag, PredicateManager, Proc};
 
 /// The lock table has room for the product of the two, shared by all backends. The default is PostgreSQL's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,13 +53,18 @@ pub struct LockManager {
     strong: StrongLocks,
     pub(crate) seats: Latch<Seats>,
     pub(crate) table: LockTable,
+    predicates: Arc<PredicateManager>,
 }
 
 impl LockManager {
     pub fn new(limits: LockLimits) -> Arc<LockManager> {
         let table = LockTable::new(u64::from(limits.max_locks_per_transaction) * u64::from(limits.max_connections));
         let seats = Latch::new("ProcArray", Seats(Vec::new()));
-        Arc::new(LockManager { limits, strong: StrongLocks::new(), seats, table })
+        Arc::new(LockManager { limits, strong: StrongLocks::new(), seats, table, predicates: PredicateManager::new() })
+    }
+
+    pub fn predicates(&self) -> &Arc<PredicateManager> {
+        &self.predicates
     }
 
     /// Seats a new backend, and tells the last local xid that was used under its number.

@@ -14,6 +14,8 @@ pub enum WaitEvent {
     /// A commit, for the log to be flushed.
     WalSync,
     CheckpointDone,
+    /// A `DEFERRABLE` transaction, before its first query.
+    SafeSnapshot,
     ClientRead,
     ClientWrite,
 }
@@ -26,7 +28,7 @@ impl WaitEvent {
             WaitEvent::LWLock(_) => "LWLock",
             WaitEvent::PgSleep | WaitEvent::VacuumTruncate => "Timeout",
             WaitEvent::WalSync => "IO",
-            WaitEvent::BackendTermination | WaitEvent::CheckpointDone => "IPC",
+            WaitEvent::BackendTermination | WaitEvent::CheckpointDone | WaitEvent::SafeSnapshot => "IPC",
             WaitEvent::ClientRead | WaitEvent::ClientWrite => "Client",
         }
     }
@@ -40,6 +42,7 @@ impl WaitEvent {
             WaitEvent::BackendTermination => "BackendTermination",
             WaitEvent::WalSync => "WalSync",
             WaitEvent::CheckpointDone => "CheckpointDone",
+            WaitEvent::SafeSnapshot => "SafeSnapshot",
             WaitEvent::ClientRead => "ClientRead",
             WaitEvent::ClientWrite => "ClientWrite",
         }

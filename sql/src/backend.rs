@@ -19,10 +19,8 @@ use crate::engine::Engine;
 use crate::prepared::InternalStatements;
 use crate::profile::Profile;
 use crate::settings::{Privilege, Settings};
+use crate::table::index_facts;
 use crate::transaction::Transaction;
-
-/// What a key of variable length is taken to need.
-const VARIABLE_WIDTH: u32 = 16;
 
 pub struct Backend {
     pub engine: Arc<Engine>,
@@ -161,8 +159,7 @@ impl Backend {
 
     /// About as many as PostgreSQL's would have.
     pub fn index_pages(&self, index: &Relation) -> Result<u32> {
-        let widths = index.columns.iter().map(|it| u32::try_from(it.ty.length()).unwrap_or(VARIABLE_WIDTH));
-        Ok(self.btree(index)?.shape(widths.sum()).pages.try_into().unwrap_or(u32::MAX))
+        Ok(self.btree(index)?.shape(index_facts(index).key_width).pages.try_into().unwrap_or(u32::MAX))
     }
 
     pub fn relation_tag(&self, relation: Oid) -> LockTag {

@@ -104,6 +104,11 @@ impl Engine {
         self.node.locks().blocking_pids(pid)
     }
 
+    /// The backends that `pid` waits for, if it is `DEFERRABLE` and has yet to get its snapshot.
+    pub fn safe_snapshot_blocking_pids(&self, pid: Pid) -> Vec<Pid> {
+        self.node.locks().predicates().safe_snapshot_blockers(pid)
+    }
+
     /// Asks every session to end.
     pub fn terminate_sessions(&self) {
         self.sessions.all().iter().for_each(|activity| activity.proc.interrupt(Interrupt::Terminate));

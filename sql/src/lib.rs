@@ -18,6 +18,7 @@ mod durable;
 mod engine;
 mod env;
 mod exec;
+mod isolation;
 mod locks;
 mod notify;
 mod plan;

@@ -60,6 +60,7 @@ pub fn is_plannable(statement: &Statement) -> bool {
 }
 
 pub async fn analyze(backend: &Backend, statement: &Statement, parameters: &mut Parameters) -> Result<Analyzed> {
+    backend.await_snapshot().await?;
     // PostgreSQL has a snapshot while it waits for table locks, and under REPEATABLE READ that is the one it keeps.
     let _view = backend.view()?;
     analyze_with(backend, |analysis| bind::statement(analysis, statement, parameters)).await
@@ -249,6 +250,7 @@ impl Prepared {
     async fn revalidate(&self, backend: &Backend) -> Result<Rc<Cached>> {
         let cached = self.cache.borrow().clone();
         if let Some(cached) = cached.filter(|it| it.stamp == Stamp::of(backend)) {
+            backend.await_snapshot().await?;
             let _view = backend.view()?;
             for lock in &cached.analyzed.locks {
                 lock.acquire(backend).await?;

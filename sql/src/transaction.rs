@@ -12,7 +12,6 @@ use tuplock_types::Datum;
 
 use crate::backend::Backend;
 use crate::catalog::overlay;
-use crate::settings::IsolationLevel;
 use crate::table::View;
 use crate::{commands, constraints};
 
@@ -24,7 +23,7 @@ pub struct Transaction {
     /// Its statement cannot run in a block, so no other may join it.
     pub must_commit: Cell<bool>,
     has_read: Cell<bool>,
-    /// Under `REPEATABLE READ`, the first snapshot, which all statements use.
+    /// From `REPEATABLE READ` up, the first snapshot, which all statements use.
     snapshot: RefCell<Option<Snapshot>>,
     /// See [`Backend::hold_snapshot`].
     held: RefCell<Option<Snapshot>>,
@@ -77,6 +76,11 @@ impl Transaction {
         self.snapshot.borrow().clone()
     }
 
+    pub fn fix_snapshot(&self, snapshot: Snapshot) {
+        self.has_read.set(true);
+        self.snapshot.replace(Some(snapshot));
+    }
+
     /// How many subtransactions are open.
     pub fn depth(&self) -> usize {
         self.subtransactions.borrow().len()
@@ -107,6 +111,7 @@ impl Backend {
         if self.session.notifications.has_requests() {
             Box::pin(self.session.notifications.before_commit(self)).await?;
         }
+        self.xact.check_serializable()?;
         self.transaction.snapshot.take();
         self.transaction.held.take();
         if let Some(durable) = &self.engine.durable {
@@ -184,13 +189,14 @@ impl Backend {
 
     /// Starts a command, which sees all that this transaction did before, and of others what its isolation level says.
     pub fn view(&self) -> Result<View> {
-        let mut view = self.latest_view()?;
         self.transaction.has_read.set(true);
-        if self.session.settings.transaction().isolation == IsolationLevel::RepeatableRead {
-            let mut first = self.transaction.snapshot.borrow_mut();
-            view.snapshot = first.get_or_insert_with(|| view.snapshot.clone()).at_command(view.snapshot.command());
+        if !self.session.settings.transaction().isolation.keeps_snapshot() {
+            return self.latest_view();
         }
-        Ok(view)
+        self.xact.next_command()?;
+        let mut first = self.transaction.snapshot.borrow_mut();
+        let snapshot = first.get_or_insert_with(|| self.first_snapshot()).at_command(self.xact.command());
+        Ok(View { snapshot, crosscheck: None, follows_updates: false })
     }
 
     /// A command has a snapshot even if it reads no rows, and even while it waits for its locks. That holds back vacuum,
@@ -203,7 +209,7 @@ impl Backend {
     /// Starts a command that sees all that is committed, whatever the isolation level.
     pub fn latest_view(&self) -> Result<View> {
         self.xact.next_command()?;
-        let follows_updates = self.session.settings.transaction().isolation != IsolationLevel::RepeatableRead;
+        let follows_updates = !self.session.settings.transaction().isolation.keeps_snapshot();
         Ok(View { snapshot: self.xact.snapshot(), crosscheck: None, follows_updates })
     }
 

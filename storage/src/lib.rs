@@ -6,7 +6,7 @@
 //! `heap/update_chain.rs`, in that order. `heap/visibility.rs` is MVCC.
 //!
 //! Latches are taken in this order, and never held across a wait: an index, heap pages by ascending number, the
-//! multixacts, the proc array.
+//! multixacts, the predicate locks, the proc array.
 
 mod btree;
 pub mod durable;
@@ -14,12 +14,13 @@ mod heap;
 mod multixact;
 mod node;
 mod proc_array;
+mod serializable;
 mod snapshot;
 mod store;
 mod wait;
 mod xact;
 
-pub use btree::{BTree, BTreeShape, Direction, IndexBuilder, IndexScan, Insertion, UniqueCheck};
+pub use btree::{BTree, BTreeShape, Direction, IndexBuilder, IndexFacts, IndexScan, Insertion, UniqueCheck};
 pub use heap::{
     BuildEntry, BuildScan, Census, Change, Changed, Follow, Header, Heap, HeapScan, HeapStats, IndexCleanup,
     LockRequest, LockStrength, Locked, NewRow, Outcome, Relation, Row, RowBuffer, RowLock, Speculation, Uniqueness,

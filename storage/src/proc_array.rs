@@ -82,7 +82,7 @@ impl Backend {
         self.building_safe_index.store(activity == Some(Activity::SafeIndexBuild), SeqCst);
     }
 
-    fn virtual_xid(&self) -> VirtualXid {
+    pub fn virtual_xid(&self) -> VirtualXid {
         let packed = self.virtual_xid.load(SeqCst);
         VirtualXid { backend: (packed >> 32) as u32, local: packed as u32 }
     }

@@ -18,6 +18,7 @@ use crate::durable::Batch;
 use crate::heap::{Oldest, Tallies, TargetPages};
 use crate::multixact::MultiXactCache;
 use crate::proc_array::Backend;
+use crate::serializable::Serial;
 use crate::snapshot::Snapshots;
 use crate::store::Store;
 use crate::{Activity, BTree, Heap, Member, Node, Relation, Snapshot, StoreId, XidStatus};
@@ -82,6 +83,7 @@ pub struct Xact {
     pub(crate) backend: Arc<Backend>,
     snapshots: Rc<Snapshots>,
     current: RefCell<Transaction>,
+    pub(crate) serial: RefCell<Option<Serial>>,
     speculative_token: Cell<u32>,
     pub(crate) target_pages: RefCell<TargetPages>,
 }
@@ -96,6 +98,7 @@ impl Xact {
             node,
             backend,
             current: RefCell::default(),
+            serial: RefCell::default(),
             speculative_token: Cell::new(0),
             target_pages: RefCell::default(),
         }
@@ -154,6 +157,7 @@ impl Xact {
             procs.end(&ended.xids, status);
             self.backend.xid.set(None);
         }
+        self.end_serializable(status);
         self.backend.declare(None);
         ended.top.tallies.report(status);
         if status == XidStatus::Committed { ended.top.dropped } else { ended.top.created }
@@ -197,6 +201,11 @@ impl Xact {
         self.current.borrow().top.xid
     }
 
+    /// Its own and those of its subtransactions that have not aborted, in order.
+    pub(crate) fn xids(&self) -> Vec<Xid> {
+        self.current.borrow().xids.clone()
+    }
+
     /// `pg_current_xact_id()`.
     pub fn assign_top_xid(&self) -> Result<Xid> {
         self.assign_xid_at(&mut self.current.borrow_mut(), 0)
@@ -235,6 +244,7 @@ impl Xact {
         }
         current.level(depth).xid = Some(xid);
         current.xids.push(xid);
+        self.announce_xid(xid);
         Ok(xid)
     }
 

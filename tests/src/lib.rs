@@ -12,6 +12,7 @@ mod lifecycle;
 mod protocol;
 mod raw;
 mod scripts;
+mod serializable;
 mod specs;
 mod user;
 mod wraparound;

@@ -74,7 +74,10 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
         backend.require_writable(statement.tag())?;
     }
     // LOCK takes none, so that a REPEATABLE READ transaction can lock its tables before its snapshot is fixed.
-    let _snapshot = (!matches!(statement, Lock { .. } | Checkpoint)).then(|| backend.hold_snapshot()).transpose()?;
+    let _snapshot = match statement {
+        Lock { .. } | Checkpoint => None,
+        _ => Some(backend.await_snapshot().await.and_then(|()| backend.hold_snapshot())?),
+    };
     match statement {
         Lock { relations, mode, nowait } => {
             lock::run(backend, relations, *mode, if *nowait { OnBusy::Fail } else { OnBusy::Wait }).await?

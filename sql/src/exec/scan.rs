@@ -10,7 +10,7 @@ use tuplock_types::{Datum, key, row};
 use super::{Execution, Output, Rows};
 use crate::catalog::RelationKind;
 use crate::plan::{self, Access, IndexAccess, IndexOrder, Probe, Scan};
-use crate::table::{Table, system_value};
+use crate::table::{Table, index_facts, system_value};
 use crate::tree::{Order, SystemColumn};
 
 type Range = (Bound<Vec<u8>>, Bound<Vec<u8>>);
@@ -71,7 +71,7 @@ async fn by_tid(out: Output<'_>, scan: &Scan, probe: &Probe) -> Result<()> {
     for tid in values(execution, probe).await? {
         let Datum::Tid(tid) = tid else { continue };
         if let Some(row) =
-            table.heap.fetch(&execution.backend.xact, tid, Visibility::Snapshot(execution.snapshot()?), &mut buffer)
+            table.heap.fetch(&execution.backend.xact, table.facts(), tid, Visibility::Snapshot(execution.snapshot()?), &mut buffer)?
         {
             load(execution, scan, row);
             out.emit().await?;
@@ -86,7 +86,7 @@ async fn by_cursor(out: Output<'_>, scan: &Scan, cursor: &str, named: Oid) -> Re
     let current = backend.session.portals.cursor(cursor)?.current_row(backend, named)?;
     let Some((_, tid)) = current.filter(|(oid, _)| *oid == scan.relation.oid) else { return Ok(()) };
     let tid = table.heap.latest_visible(&backend.xact, tid, snapshot);
-    if let Some(row) = table.heap.fetch(&backend.xact, tid, Visibility::Snapshot(snapshot), &mut buffer) {
+    if let Some(row) = table.heap.fetch(&backend.xact, table.facts(), tid, Visibility::Snapshot(snapshot), &mut buffer)? {
         load(execution, scan, row);
         out.emit().await?;
     }
@@ -103,12 +103,14 @@ async fn by_index(out: Output<'_>, scan: &Scan, access: &IndexAccess) -> Result<
     if access.order == IndexOrder::Backward {
         ranges.reverse();
     }
-    let (mut entries, mut roots) =
-        (IndexScan::new(backend.btree(&access.index)?, table.heap.clone(), direction), Vec::new());
+    let (btree, mut roots) = (backend.btree(&access.index)?, Vec::new());
+    let mut entries = IndexScan::new(btree, index_facts(&access.index), table.heap.clone(), direction);
     for (lower, upper) in &ranges {
         entries.seek(lower.as_ref().map(Vec::as_slice), upper.as_ref().map(Vec::as_slice));
         if access.order == IndexOrder::Bitmap {
-            roots.extend(std::iter::from_fn(|| entries.next_root(&backend.xact)));
+            while let Some(root) = entries.next_root(&backend.xact, table.facts(), visibility)? {
+                roots.push(root);
+            }
             continue;
         }
         while let Some(row) = entries.next(&backend.xact, table.facts(), visibility).await? {
@@ -121,7 +123,7 @@ async fn by_index(out: Output<'_>, scan: &Scan, access: &IndexAccess) -> Result<
     let mut buffer = RowBuffer::default();
     for root in roots {
         execution.breathe().await?;
-        if let Some(row) = table.heap.fetch_from_root(&backend.xact, table.facts(), root, visibility, &mut buffer) {
+        if let Some(row) = table.heap.fetch_from_root(&backend.xact, table.facts(), root, visibility, &mut buffer)? {
             load(execution, scan, row);
             out.emit().await?;
         }

@@ -61,7 +61,6 @@ static TABLE: &[(&str, &[Setting])] = &[
             .sets(|s, v| s.client_min_messages = Some(severity_named(v.text()))),
         setting("default_transaction_isolation", User, one_of(ISOLATION_LEVELS), "read committed",
             "The isolation level that transactions begin with.")
-            .only(BELOW_SERIALIZABLE)
             .sets(|s, v| s.default_transaction.isolation = IsolationLevel::named(v.text())),
         setting("default_transaction_read_only", User, Bool, "off", "Whether transactions begin read-only.")
             .sets(|s, v| s.default_transaction.read_only = v.bool()).reported(),
@@ -69,7 +68,6 @@ static TABLE: &[(&str, &[Setting])] = &[
             .sets(|s, v| s.default_transaction.deferrable = v.bool()),
         setting("transaction_isolation", User, one_of(ISOLATION_LEVELS), "read committed",
             "This transaction's isolation level.")
-            .only(BELOW_SERIALIZABLE)
             .sets(|s, v| s.transaction.isolation = IsolationLevel::named(v.text())),
         setting("transaction_read_only", User, Bool, "off", "Whether this transaction is read-only.")
             .sets(|s, v| s.transaction.read_only = v.bool()),
@@ -97,11 +95,13 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("max_locks_per_transaction", Postmaster, integer(10, MAX), "64",
             "Room in the lock table for each connection.").sets(|s, v| s.max_locks_per_transaction = v.count()),
         setting("max_pred_locks_per_transaction", Postmaster, integer(10, MAX), "64",
-            "Room for predicate locks for each connection."),
+            "Room for predicate locks for each connection.").sets(|s, v| s.predicate_locks.per_transaction = v.count()),
         setting("max_pred_locks_per_relation", Sighup, integer(i32::MIN, MAX), "-2",
-            "Predicate locks in a relation before one covers all of it."),
+            "Predicate locks in a relation before one covers all of it.")
+            .sets(|s, v| s.predicate_locks.per_relation = v.integer()),
         setting("max_pred_locks_per_page", Sighup, integer(0, MAX), "2",
-            "Predicate locks on a page before one covers all of it."),
+            "Predicate locks on a page before one covers all of it.")
+            .sets(|s, v| s.predicate_locks.per_page = v.count()),
     ]),
     ("Client Connection Defaults / Locale and Formatting", &[
         setting("DateStyle", User, DATE_STYLE, "ISO, MDY", "How dates are printed, and the order of their fields.")
@@ -288,8 +288,8 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("hash_mem_multiplier", User, real(1.0, 1000.0), "2", "How many times work_mem a hash table may use."),
         setting("maintenance_work_mem", User, integer(64, MAX).of(Kilobytes), "65536",
             "Memory for a vacuum or an index build."),
-        setting("max_prepared_transactions", Postmaster, integer(0, 262_143), "0",
-            "How many transactions can be prepared at once."),
+        setting("max_prepared_transactions", Postmaster, integer(0, 262_143), "10",
+            "How many transactions can be prepared at once.").sets(|s, v| s.max_prepared_transactions = v.count()),
         setting("max_stack_depth", Superuser, integer(100, MAX).of(Kilobytes), "2048",
             "How much stack a query may use."),
     ]),
@@ -451,7 +451,6 @@ const TEXT: Kind = checked(text::any);
 const NAMES: Kind = Kind::Text { check: text::names, arguments: Arguments::Names };
 const DATE_STYLE: Kind = Kind::Text { check: text::date_style, arguments: Arguments::Words };
 const ISOLATION_LEVELS: &[&str] = &["serializable", "repeatable read", "read committed", "read uncommitted"];
-const BELOW_SERIALIZABLE: &[&str] = ISOLATION_LEVELS.split_at(1).1;
 const PLAIN_LOCALES: &[&str] = &["", "C", "POSIX", "C.UTF-8", "C.utf8"];
 const ENGLISH: &[&str] = &["", "C", "POSIX", "C.UTF-8", "C.utf8", "en_US.UTF-8", "en_US.utf8"];
 const CLIENT_LEVELS: Kind = Kind::Enum {

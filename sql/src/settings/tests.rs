@@ -109,7 +109,6 @@ fn bad_values_are_refused() {
         ("server_version", "1", r#"55P02 parameter "server_version" cannot be changed"#),
         ("deadlock_timeout", "1", r#"42501 permission denied to set parameter "deadlock_timeout""#),
         ("array_nulls", "false", "0A000 tuplock does not support array_nulls = 'off'"),
-        ("transaction_isolation", "serializable", "does not support transaction_isolation = 'serializable'"),
     ] {
         let actual = failure(settings.set(name, Some(text), Scope::Session, Ordinary));
         assert!(actual.ends_with(expected), "{actual}");

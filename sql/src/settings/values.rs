@@ -33,6 +33,8 @@ pub struct Values {
     pub max_connections: u32,
     pub superuser_reserved_connections: u32,
     pub max_locks_per_transaction: u32,
+    pub max_prepared_transactions: u32,
+    pub predicate_locks: PredicateLockSettings,
     pub(super) client_min_messages: Option<Severity>,
 }
 
@@ -71,6 +73,13 @@ pub struct PlannerSettings {
     pub cpu_operator_cost: f64,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PredicateLockSettings {
+    pub per_transaction: u32,
+    pub per_relation: i32,
+    pub per_page: u32,
+}
+
 /// Ages count transactions or multixacts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct VacuumSettings {
@@ -105,6 +114,7 @@ pub enum IsolationLevel {
     #[default]
     ReadCommitted,
     RepeatableRead,
+    Serializable,
 }
 
 impl IsolationLevel {
@@ -113,13 +123,20 @@ impl IsolationLevel {
             IsolationLevel::ReadUncommitted => "read uncommitted",
             IsolationLevel::ReadCommitted => "read committed",
             IsolationLevel::RepeatableRead => "repeatable read",
+            IsolationLevel::Serializable => "serializable",
         }
+    }
+
+    /// Whether all statements of a transaction share its first snapshot.
+    pub fn keeps_snapshot(self) -> bool {
+        matches!(self, IsolationLevel::RepeatableRead | IsolationLevel::Serializable)
     }
 
     pub(super) fn named(name: &str) -> Self {
         match name {
             "read uncommitted" => IsolationLevel::ReadUncommitted,
             "repeatable read" => IsolationLevel::RepeatableRead,
+            "serializable" => IsolationLevel::Serializable,
             _ => IsolationLevel::ReadCommitted,
         }
     }

@@ -1,6 +1,7 @@
 //! Who holds and who wants which lock.
 
-use tuplock_base::{Result, bail};
+use tuplock_base::{Pid, Result, VirtualXid, bail};
+use tuplock_lockmgr::{Instant, LockManager, LockStatus, NO_PID, PredicateLock, TagColumns};
 use tuplock_storage::RowLock;
 use tuplock_syntax::parse_qualified_name;
 use tuplock_types::{Array, Datum, Signature, Type};
@@ -10,33 +11,67 @@ use crate::backend::Backend;
 use crate::catalog::acl::Privileges;
 use crate::catalog::bootstrap;
 
-relation!(PG_LOCKS = view pg_locks 12073, |backend, _|
-    for (lock, tag) in backend.engine.node.locks().locks().into_iter().map(|lock| (lock, lock.tag.columns())) => {
-    locktype: TEXT = lock.tag.locktype(),
-    database: OID = tag.database,
-    relation: OID = tag.relation,
-    page: INT4 = tag.page,
-    tuple: INT2 = tag.tuple.map(u32::from),
-    virtualxid: TEXT = tag.virtualxid.map(|it| it.to_string()),
-    transactionid: XID = tag.transactionid,
-    classid: OID = tag.classid,
-    objid: OID = tag.objid,
-    objsubid: INT2 = tag.objsubid,
-    virtualtransaction: TEXT = lock.virtual_transaction.to_string(),
-    pid: INT4 = lock.pid,
-    mode: TEXT = lock.mode.name(),
-    granted: BOOL = lock.granted(),
+/// A row of `pg_locks`.
+struct Shown {
+    locktype: &'static str,
+    tag: TagColumns,
+    virtual_transaction: Option<VirtualXid>,
+    pid: Pid,
+    mode: &'static str,
+    fast_path: bool,
+    wait_start: Option<Instant>,
+}
+
+fn shown(locks: &LockManager) -> impl Iterator<Item = Shown> {
+    let regular = |LockStatus { tag, virtual_transaction, pid, mode, fast_path, wait_start }| Shown {
+        locktype: tag.locktype(),
+        tag: tag.columns(),
+        virtual_transaction: Some(virtual_transaction),
+        pid,
+        mode: mode.name(),
+        fast_path,
+        wait_start,
+    };
+    let predicate = |PredicateLock { target, virtual_transaction, pid }| Shown {
+        locktype: target.locktype(),
+        tag: target.columns(),
+        virtual_transaction,
+        pid,
+        mode: "SIReadLock",
+        fast_path: false,
+        wait_start: None,
+    };
+    locks.locks().into_iter().map(regular).chain(locks.predicates().locks().into_iter().map(predicate))
+}
+
+relation!(PG_LOCKS = view pg_locks 12073, |backend, _| for lock in shown(backend.engine.node.locks()) => {
+    locktype: TEXT = lock.locktype,
+    database: OID = lock.tag.database,
+    relation: OID = lock.tag.relation,
+    page: INT4 = lock.tag.page,
+    tuple: INT2 = lock.tag.tuple.map(u32::from),
+    virtualxid: TEXT = lock.tag.virtualxid.map(|it| it.to_string()),
+    transactionid: XID = lock.tag.transactionid,
+    classid: OID = lock.tag.classid,
+    objid: OID = lock.tag.objid,
+    objsubid: INT2 = lock.tag.objsubid,
+    virtualtransaction: TEXT = lock.virtual_transaction.map_or("-1/0".into(), |it| it.to_string()),
+    pid: INT4 = Some(lock.pid).filter(|pid| *pid != NO_PID),
+    mode: TEXT = lock.mode,
+    granted: BOOL = lock.wait_start.is_none(),
     fastpath: BOOL = lock.fast_path,
     waitstart: TIMESTAMPTZ = lock.wait_start.map(timestamp),
 });
 
 pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_blocking_pids"(INT4) -> INT4_ARRAY = |backend, args| Array::new(Type::INT4, backend.engine.blocking_pids(pid(&args[0])));
-    // Only a SERIALIZABLE transaction waits for a safe snapshot, and those are refused.
-    "pg_safe_snapshot_blocking_pids"(INT4) -> INT4_ARRAY = |_, _| Array::new(Type::INT4, Vec::<Datum>::new());
+    "pg_safe_snapshot_blocking_pids"(INT4) -> INT4_ARRAY = |backend, args| {
+        Array::new(Type::INT4, backend.engine.safe_snapshot_blocking_pids(pid(&args[0])))
+    };
     "pg_isolation_test_session_is_blocked"(INT4, INT4_ARRAY) -> BOOL = |backend, args| {
-        let among = args[1].as_array().values();
-        backend.engine.blocking_pids(pid(&args[0])).into_iter().any(|blocker| among.contains(&blocker.into()))
+        let (engine, pid, among) = (&backend.engine, pid(&args[0]), args[1].as_array().values());
+        engine.blocking_pids(pid).into_iter().any(|blocker| among.contains(&blocker.into()))
+            || !engine.safe_snapshot_blocking_pids(pid).is_empty()
     };
 };
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_base::{Error, Result, Tid, error};
-use tuplock_storage::{Insertion, UniqueCheck, Visibility};
+use tuplock_storage::{IndexFacts, Insertion, UniqueCheck, Visibility};
 use tuplock_types::{Datum, key};
 
 use super::{Table, describe_key};
@@ -12,6 +12,15 @@ use crate::backend::Backend;
 use crate::catalog::{Constraint, Index, Relation};
 use crate::deparse;
 use crate::exec::RowExpressions;
+
+/// What a key of variable length is taken to need.
+const VARIABLE_WIDTH: u32 = 16;
+
+/// The index, as the storage layer wants to be told of it.
+pub fn index_facts(index: &Relation) -> IndexFacts {
+    let widths = index.columns.iter().map(|it| u32::try_from(it.ty.length()).unwrap_or(VARIABLE_WIDTH));
+    IndexFacts { oid: index.oid, key_width: widths.sum() }
+}
 
 /// An index, ready to compute keys.
 pub struct IndexKeys {
@@ -90,7 +99,7 @@ pub async fn recheck_unique(backend: &Rc<Backend>, constraint: &Constraint, root
     let (table, keys) =
         (Table::open(backend, catalog.open(constraint.table)?)?, IndexKeys::new(backend, catalog.open(index)?)?);
     let mut buffer = Default::default();
-    let Some(row) = table.heap.fetch_from_root(&backend.xact, table.facts(), root, Visibility::Now, &mut buffer) else {
+    let Some(row) = table.heap.fetch_from_root(&backend.xact, table.facts(), root, Visibility::Now, &mut buffer)? else {
         return Ok(());
     };
     let row = table.decode(row).values;

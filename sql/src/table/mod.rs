@@ -17,12 +17,12 @@ use tuplock_storage::{
 use tuplock_types::{Datum, row};
 
 pub use describe::describe_key;
-pub use index::{IndexKeys, recheck_unique};
+pub use index::{IndexKeys, index_facts, recheck_unique};
 pub use write_plan::WritePlan;
 pub use writer::{Writer, Written};
 
 use crate::backend::Backend;
-use crate::catalog::Relation;
+use crate::catalog::{Persistence, Relation};
 use crate::tree::SystemColumn;
 
 /// What one command sees.
@@ -42,6 +42,7 @@ pub struct Table<'a> {
     pub relation: &'a Arc<Relation>,
     pub heap: Arc<Heap>,
     fillfactor: u8,
+    private: bool,
 }
 
 pub struct RowVersion {
@@ -75,7 +76,8 @@ pub enum Conflicting {
 impl<'a> Table<'a> {
     pub fn open(backend: &'a Backend, relation: &'a Arc<Relation>) -> Result<Table<'a>> {
         let fillfactor = relation.number("fillfactor").unwrap_or(100);
-        Ok(Table { backend, relation, heap: backend.heap(relation)?, fillfactor })
+        let private = relation.persistence == Persistence::Temporary;
+        Ok(Table { backend, relation, heap: backend.heap(relation)?, fillfactor, private })
     }
 
     /// The table, as the storage layer wants to be told of it.
@@ -85,6 +87,7 @@ impl<'a> Table<'a> {
             oid: self.relation.oid,
             name: &self.relation.name,
             fillfactor: self.fillfactor,
+            private: self.private,
         }
     }
 
@@ -100,14 +103,14 @@ impl<'a> Table<'a> {
     /// A version that the caller can see or has locked, and that is therefore still there.
     pub fn fetch(&self, tid: Tid) -> Result<RowVersion> {
         let mut buffer = RowBuffer::default();
-        let row = self.heap.fetch(&self.backend.xact, tid, Visibility::Any, &mut buffer);
+        let row = self.heap.fetch(&self.backend.xact, self.facts(), tid, Visibility::Any, &mut buffer)?;
         row.map(|row| self.decode(row))
             .ok_or_else(|| error!(INTERNAL_ERROR, "failed to fetch tuple {tid} of \"{}\"", self.relation.name))
     }
 
     /// The same table in another heap, which is to take the place of its own.
     pub fn in_heap(self, heap: Arc<Heap>) -> Table<'a> {
-        Table { heap, ..self }
+        Table { heap, private: true, ..self }
     }
 
     /// Stores a row as this command's, with no checks and no index entries.

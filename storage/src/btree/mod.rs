@@ -8,15 +8,19 @@
 //! does not wait for vacuum to be fast again.
 
 mod build;
+mod pages;
 mod scan;
 mod tree;
 mod unique;
 
+use parking_lot::Mutex;
 use smallvec::SmallVec;
 use tuplock_base::{Result, Tid};
 use tuplock_lockmgr::Latch;
 
 pub use self::build::IndexBuilder;
+pub use self::pages::IndexFacts;
+use self::pages::Pages;
 pub use self::scan::{Direction, IndexScan};
 use self::tree::Tree;
 pub use self::unique::{Insertion, UniqueCheck};
@@ -47,6 +51,11 @@ fn just_after(entry: &[u8]) -> Entry {
     entry.iter().copied().chain([0]).collect()
 }
 
+/// What an entry takes on PostgreSQL's page, with its header and line pointer.
+fn item_bytes(key_width: u32) -> u64 {
+    (u64::from(key_width) + 8).next_multiple_of(8) + 4
+}
+
 /// About how large PostgreSQL's index would be, for the planner's costs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BTreeShape {
@@ -61,11 +70,13 @@ pub struct BTreeShape {
 pub struct BTree {
     id: StoreId,
     tree: Latch<Tree>,
+    /// Taken only with `tree` latched.
+    pages: Mutex<Option<Pages>>,
 }
 
 impl BTree {
     pub(crate) fn new(id: StoreId) -> BTree {
-        BTree { id, tree: Latch::new("BufferContent", Tree::default()) }
+        BTree { id, tree: Latch::new("BufferContent", Tree::default()), pages: Mutex::default() }
     }
 
     pub fn id(&self) -> StoreId {
@@ -80,7 +91,7 @@ impl BTree {
     /// the most entries there have been.
     pub fn shape(&self, key_width: u32) -> BTreeShape {
         let tree = self.tree.observe();
-        let per_page = (PAGE_BYTES / ((u64::from(key_width) + 8).next_multiple_of(8) + 4)).max(2);
+        let per_page = (PAGE_BYTES / item_bytes(key_width)).max(2);
         let mut level = tree.peak_len().div_ceil(per_page);
         let mut shape = BTreeShape { entries: tree.len(), pages: 1 + level, height: 0 };
         while level > 1 {

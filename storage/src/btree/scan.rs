@@ -10,8 +10,9 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use tuplock_base::{Result, Tid};
 
-use super::{BTree, Entry, just_after, split};
+use super::{BTree, Entry, IndexFacts, just_after, split};
 use crate::heap::Probe;
+use crate::serializable::Reader;
 use crate::{Heap, Relation, Row, RowBuffer, Visibility, Xact};
 
 /// Batches start small, for lookups and LIMIT, and grow to about a page of PostgreSQL's.
@@ -35,6 +36,7 @@ fn past_prefix(prefix: &[u8]) -> Option<Entry> {
 #[derive(Debug)]
 pub struct IndexScan {
     index: Arc<BTree>,
+    facts: IndexFacts,
     heap: Arc<Heap>,
     direction: Direction,
     /// What is left: from `low` up to but not including `high`. No `low` means nothing, and no `high` means no end.
@@ -48,9 +50,9 @@ pub struct IndexScan {
 
 impl IndexScan {
     /// A scan that returns nothing until it is given a range.
-    pub fn new(index: Arc<BTree>, heap: Arc<Heap>, direction: Direction) -> IndexScan {
+    pub fn new(index: Arc<BTree>, facts: IndexFacts, heap: Arc<Heap>, direction: Direction) -> IndexScan {
         let (batch, buffer) = Default::default();
-        IndexScan { index, heap, direction, low: None, high: None, batch, batch_size: FIRST_BATCH, buffer }
+        IndexScan { index, facts, heap, direction, low: None, high: None, batch, batch_size: FIRST_BATCH, buffer }
     }
 
     /// Starts over, on a range of keys. A bound may be just the leading columns of a key: `Included` then takes in all
@@ -82,11 +84,11 @@ impl IndexScan {
         relation: Relation<'_>,
         visibility: Visibility<'_>,
     ) -> Result<Option<Row<'_>>> {
-        while let Some(entry) = self.next_entry(xact) {
+        while let Some(entry) = self.next_entry(xact, relation, visibility)? {
             let (_, root) = split(&entry);
             xact.proc().breathe().await?;
             xact.before_row_access(relation, root).await;
-            match self.heap.probe(xact, relation, root, visibility, &mut self.buffer) {
+            match self.heap.probe(xact, relation, root, visibility, &mut self.buffer)? {
                 Probe::Found(()) => return Ok(self.buffer.get(0)),
                 Probe::Nothing => {}
                 Probe::Dead => self.kill(xact, relation, &entry),
@@ -96,37 +98,47 @@ impl IndexScan {
     }
 
     /// The next entry's tid, without a look at the heap. A bitmap scan sorts these for [`Heap::fetch_from_root`].
-    pub fn next_root(&mut self, xact: &Xact) -> Option<Tid> {
-        self.next_entry(xact).map(|entry| split(&entry).1)
+    pub fn next_root(&mut self, xact: &Xact, relation: Relation<'_>, visibility: Visibility<'_>) -> Result<Option<Tid>> {
+        Ok(self.next_entry(xact, relation, visibility)?.map(|entry| split(&entry).1))
     }
 
-    fn next_entry(&mut self, xact: &Xact) -> Option<Entry> {
-        if self.batch.is_empty() {
-            self.read_batch(xact);
+    fn next_entry(&mut self, xact: &Xact, relation: Relation<'_>, visibility: Visibility<'_>) -> Result<Option<Entry>> {
+        while self.batch.is_empty()
+            && let Some(low) = self.low.take()
+        {
+            self.read_batch(xact, xact.reader(relation, visibility), low)?;
         }
-        self.batch.pop()
+        Ok(self.batch.pop())
     }
 
-    fn read_batch(&mut self, xact: &Xact) {
-        let Some(low) = self.low.take() else { return };
+    /// The batch of a serializable reader stays within one page, so it locks no page before it gets there.
+    fn read_batch(&mut self, xact: &Xact, reader: Option<Reader<'_>>, low: Entry) -> Result<()> {
         let (tree, high) = (self.index.tree.read(xact.proc()), self.high.as_deref());
+        let lock_page = |limit| reader.map(|it| self.index.lock_page(&tree, &it, self.facts, limit)).transpose();
+        let last_of_full = |batch: &[Entry]| batch.get(self.batch_size - 1).cloned();
         match self.direction {
             Direction::Forward => {
-                let entries = tree.ascending_from(&low).take_while(|&entry| high.is_none_or(|high| entry < high));
+                let page_end = lock_page(Bound::Included(&low))?.and_then(|page| page.end);
+                let page_end = page_end.filter(|end| high.is_none_or(|high| **end < *high));
+                let stop = page_end.as_deref().or(high);
+                let entries = tree.ascending_from(&low).take_while(|&entry| stop.is_none_or(|stop| entry < stop));
                 self.batch.extend(entries.take(self.batch_size).map(Entry::from));
+                self.low = last_of_full(&self.batch).map(|last| just_after(&last)).or(page_end);
             }
             Direction::Backward => {
-                let entries = tree.descending_below(high).take_while(|&entry| *entry >= *low);
+                let page = lock_page(high.map_or(Bound::Unbounded, Bound::Excluded))?;
+                let page_start = page.map(|page| page.start).filter(|start| *start > low);
+                let stop = page_start.as_deref().unwrap_or(&low);
+                let entries = tree.descending_below(high).take_while(|&entry| entry >= stop);
                 self.batch.extend(entries.take(self.batch_size).map(Entry::from));
+                if let Some(rest) = last_of_full(&self.batch).or(page_start) {
+                    (self.low, self.high) = (Some(low), Some(rest));
+                }
             }
-        }
-        match (self.batch.get(self.batch_size - 1), self.direction) {
-            (Some(last), Direction::Forward) => self.low = Some(just_after(last)),
-            (Some(last), Direction::Backward) => (self.low, self.high) = (Some(low), Some(last.clone())),
-            (None, _) => {}
         }
         self.batch.reverse();
         self.batch_size = (self.batch_size * 4).min(LARGEST_BATCH);
+        Ok(())
     }
 
     /// Since the batch was read, vacuum may have freed the tid and a new row with the same key taken it. So the heap is

@@ -117,6 +117,13 @@ impl Tree {
         self.ascending_from(entry).next() == Some(entry)
     }
 
+    /// How many entries there are from `low` up to but not including `high`.
+    pub fn count(&self, low: &[u8], high: Option<&[u8]>) -> u64 {
+        let later = self.leaves.range::<[u8], _>((Excluded(low), high.map_or(Unbounded, Excluded)));
+        let count = |leaf: &Leaf| high.map_or(leaf.len(), |high| leaf.rank(high)) - leaf.rank(low);
+        self.leaves_back_from(low).take(1).chain(later).map(|(_, leaf)| count(leaf) as u64).sum()
+    }
+
     /// The entries from `low` on.
     pub fn ascending_from<'a>(&'a self, low: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
         let first = self.leaves_back_from(low).take(1).flat_map(|(_, leaf)| leaf.entries(leaf.rank(low)..leaf.len()));

@@ -81,16 +81,23 @@ impl BTree {
                 let rival = (check != UniqueCheck::None).then(|| find_rival(&mut tree, xact, table, key, Some(root)));
                 // A concurrent build or a deferred check may come with a row that is itself gone by now.
                 let is_live = || matches!(table.0.probe_now(xact, table.1, root), Probe::Found(_));
+                let entry = entry(key, root);
+                let before_write = || xact.before_write(table.1, || self.page_of(&entry));
                 match rival.flatten() {
                     Some(Rival { tid, .. }) if check == UniqueCheck::Partial => {
-                        tree.insert(&entry(key, root));
+                        before_write()?;
+                        tree.insert(&entry);
                         return Ok(Insertion::Conflict(tid));
                     }
                     Some(Rival { decider: Some(decider), .. }) => decider,
-                    Some(Rival { tid, decider: None }) if is_live() => return Ok(Insertion::Conflict(tid)),
+                    // If it had looked and found the key free, this is a serialization failure, and worth a retry.
+                    Some(Rival { tid, decider: None }) if is_live() => {
+                        return before_write().map(|()| Insertion::Conflict(tid));
+                    }
                     _ if check == UniqueCheck::Recheck => return Ok(Insertion::Done),
                     _ => {
-                        tree.insert(&entry(key, root));
+                        before_write()?;
+                        tree.insert(&entry);
                         return Ok(Insertion::Done);
                     }
                 }

@@ -11,7 +11,7 @@
 //!
 //! A root's line pointer must stay until vacuum has removed the index entries that point at it.
 
-use tuplock_base::{Tid, Xid};
+use tuplock_base::{Result, Tid, Xid};
 use tuplock_lockmgr::SharedGuard;
 
 use super::page::{LinePointer, MAX_TUPLES, PAGE_SIZE, Page};
@@ -140,10 +140,16 @@ impl Heap {
         root: Tid,
         visibility: Visibility<'_>,
         buffer: &mut RowBuffer,
-    ) -> Probe<()> {
+    ) -> Result<Probe<()>> {
         buffer.clear();
-        self.search_chain(xact, relation, root, |page, tid, tuple| {
-            tuple.is_visible(xact, visibility).then(|| page.copy_out(tid, tuple, buffer))
+        let reader = xact.reader(relation, visibility);
+        let read = |page: &Page, tid, tuple: &Tuple| {
+            page.read(xact, reader.as_ref(), (tid, tuple), visibility, buffer).map(|seen| seen.then_some(())).transpose()
+        };
+        Ok(match self.search_chain(xact, relation, root, read) {
+            Probe::Found(outcome) => Probe::Found(outcome?),
+            Probe::Nothing => Probe::Nothing,
+            Probe::Dead => Probe::Dead,
         })
     }
 

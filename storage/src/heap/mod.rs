@@ -57,6 +57,8 @@ pub struct Relation<'a> {
     pub name: &'a str,
     /// The percentage of a page that inserts may fill.
     pub fillfactor: u8,
+    /// No other session can read it, so it needs no predicate locks.
+    pub private: bool,
 }
 
 /// How an attempt to update, delete or lock a row version ended: PostgreSQL's `TM_Result`.

@@ -4,7 +4,7 @@
 //! transaction waited for turns out to have changed the row, the outcome says so, and the caller decides: REPEATABLE
 //! READ fails, while READ COMMITTED locks the latest version, checks its conditions again, and comes back.
 
-use tuplock_base::{CommandId, Result, Tid};
+use tuplock_base::{CommandId, Error, Result, Tid};
 
 use super::page::{Freeze, Page, tuple_size};
 use super::row_lock::{Refusal, Waiter};
@@ -57,6 +57,7 @@ pub struct Updated {
 enum Obstacle<T> {
     Holders(Xmax),
     Final(Outcome<T>),
+    Failure(Error),
 }
 
 /// Returns the claims that a change of this strength has to keep, if it can go ahead.
@@ -115,12 +116,14 @@ impl Heap {
                 let mut page = self.pages.write(xact, tid.page);
                 match judge(xact, &page, change, strength, &waiter) {
                     Ok(claims) => {
+                        xact.before_write(relation, || Some(relation.target().tuple(tid)))?;
                         page.retire(tid.item, claims.with(xact, member), (member.xid, change.command), None);
                         self.count(xact, Event::Delete);
                         self.log_delete(xact, tid);
                         return Ok(Outcome::Done(()));
                     }
                     Err(Obstacle::Final(outcome)) => return Ok(outcome),
+                    Err(Obstacle::Failure(error)) => return Err(error),
                     Err(Obstacle::Holders(xmax)) => xmax,
                 }
             };
@@ -143,7 +146,7 @@ impl Heap {
         let mut spare_page = None;
         xact.before_row_access(relation, change.tid).await;
         loop {
-            match self.try_update(xact, change, (&new, row.bytes), changed, &waiter, spare_page) {
+            match self.try_update(xact, relation, change, (&new, row.bytes, changed), &waiter, spare_page) {
                 Ok(Some(updated)) => {
                     self.count(xact, Event::Update);
                     self.log_delete(xact, change.tid);
@@ -155,6 +158,7 @@ impl Heap {
                     spare_page = Some(number).filter(|&number| number != change.tid.page);
                 }
                 Err(Obstacle::Final(outcome)) => return Ok(outcome),
+                Err(Obstacle::Failure(error)) => return Err(error),
                 Err(Obstacle::Holders(xmax)) => _ = waiter.outlast(xmax).await?,
             }
         }
@@ -165,9 +169,9 @@ impl Heap {
     fn try_update(
         &self,
         xact: &Xact,
+        relation: Relation<'_>,
         change: Change<'_>,
-        (new, bytes): (&Tuple, &[u8]),
-        changed: Changed,
+        (new, bytes, changed): (&Tuple, &[u8], Changed),
         waiter: &Waiter<'_>,
         spare_page: Option<u32>,
     ) -> Result<Option<Updated>, Obstacle<Updated>> {
@@ -183,6 +187,7 @@ impl Heap {
             }
             _ => return Ok(None),
         };
+        xact.before_write(relation, || Some(relation.target().tuple(old))).map_err(Obstacle::Failure)?;
         let hot = number == old.page && changed == Changed::Unindexed;
         let mut tuple = new.clone();
         tuple.heap_only = hot;

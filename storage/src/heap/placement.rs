@@ -53,6 +53,7 @@ impl Heap {
 
     pub(super) fn place(&self, xact: &Xact, relation: Relation<'_>, tuple: Tuple, bytes: &[u8]) -> Result<Tid> {
         let (number, mut page) = self.page_with_room(xact, relation, tuple.size)?;
+        xact.before_write(relation, || Some(relation.target()))?;
         let tid = Tid { page: number, item: page.add(tuple.clone(), bytes) };
         drop(page);
         self.log_insert(xact, tid, &tuple, bytes);

@@ -5,8 +5,11 @@ use std::sync::Arc;
 
 use tuplock_base::{Pid, Result, Tid};
 
+use super::page::Page;
+use super::tuple::Tuple;
 use super::xmax::Claims;
 use super::{Heap, Relation, Row, RowBuffer, Visibility};
+use crate::serializable::Reader;
 use crate::xact::Fate;
 use crate::{Member, Snapshot, Xact};
 
@@ -14,14 +17,15 @@ use crate::{Member, Snapshot, Xact};
 #[derive(Debug)]
 pub struct HeapScan {
     heap: Arc<Heap>,
-    pages: Range<u32>,
+    /// Those that are left, once it has begun.
+    pages: Option<Range<u32>>,
     buffer: RowBuffer,
     handed_out: usize,
 }
 
 impl HeapScan {
     pub fn new(heap: Arc<Heap>) -> HeapScan {
-        HeapScan { pages: 0..heap.page_count(), heap, buffer: RowBuffer::default(), handed_out: 0 }
+        HeapScan { pages: None, heap, buffer: RowBuffer::default(), handed_out: 0 }
     }
 
     /// The next visible row. Visibility is judged, and system columns are read, a page at a time.
@@ -43,10 +47,17 @@ impl HeapScan {
     pub async fn next_page(&mut self, xact: &Xact, relation: Relation<'_>, visibility: Visibility<'_>) -> Result<bool> {
         self.buffer.clear();
         self.handed_out = 0;
-        let Some(number) = self.pages.next() else { return Ok(false) };
+        if self.pages.is_none() {
+            xact.reader(relation, visibility).map_or(Ok(()), |reader| reader.lock(reader.table))?;
+            self.pages = Some(0..self.heap.page_count());
+        }
+        let Some(number) = self.pages.as_mut().and_then(Range::next) else { return Ok(false) };
         xact.proc().breathe().await?;
         xact.before_row_access(relation, Tid { page: number, item: 0 }).await;
         let page = self.heap.read_pruned(xact, relation, number);
+        if let Some(reader) = xact.reader(relation, visibility) {
+            page.tuples().try_for_each(|(_, tuple)| reader.pass(tuple.last_writer(xact, visibility)))?;
+        }
         for (item, tuple) in page.tuples().filter(|(_, tuple)| tuple.is_visible(xact, visibility)) {
             page.copy_out(Tid { page: number, item }, tuple, &mut self.buffer);
         }
@@ -72,19 +83,48 @@ pub struct RowLock {
     pub members: Vec<(Member, Pid)>,
 }
 
+impl Page {
+    /// Copies out a tuple that was reached by its tid, if it is visible, and says whether it was.
+    #[inline]
+    pub(super) fn read(
+        &self,
+        xact: &Xact,
+        reader: Option<&Reader<'_>>,
+        (tid, tuple): (Tid, &Tuple),
+        visibility: Visibility<'_>,
+        buffer: &mut RowBuffer,
+    ) -> Result<bool> {
+        let is_visible = tuple.is_visible(xact, visibility);
+        if let Some(reader) = reader {
+            reader.pass(tuple.last_writer(xact, visibility))?;
+            if is_visible {
+                reader.lock_tuple(tid, tuple.xmin)?;
+            }
+        }
+        if is_visible {
+            self.copy_out(tid, tuple, buffer);
+        }
+        Ok(is_visible)
+    }
+}
+
 impl Heap {
     /// The row version at exactly `tid`, which may be any value at all.
     pub fn fetch<'b>(
         &self,
         xact: &Xact,
+        relation: Relation<'_>,
         tid: Tid,
         visibility: Visibility<'_>,
         buffer: &'b mut RowBuffer,
-    ) -> Option<Row<'b>> {
+    ) -> Result<Option<Row<'b>>> {
         buffer.clear();
-        let page = self.pages.contains(tid.page).then(|| self.pages.read(xact, tid.page))?;
-        page.copy_out(tid, page.tuple(tid.item).filter(|tuple| tuple.is_visible(xact, visibility))?, buffer);
-        buffer.get(0)
+        if let Some(page) = self.pages.contains(tid.page).then(|| self.pages.read(xact, tid.page))
+            && let Some(tuple) = page.tuple(tid.item)
+        {
+            page.read(xact, xact.reader(relation, visibility).as_ref(), (tid, tuple), visibility, buffer)?;
+        }
+        Ok(buffer.get(0))
     }
 
     /// Whether [`Heap::fetch`] would find a row.
@@ -101,9 +141,9 @@ impl Heap {
         root: Tid,
         visibility: Visibility<'_>,
         buffer: &'b mut RowBuffer,
-    ) -> Option<Row<'b>> {
-        self.probe(xact, relation, root, visibility, buffer);
-        buffer.get(0)
+    ) -> Result<Option<Row<'b>>> {
+        self.probe(xact, relation, root, visibility, buffer)?;
+        Ok(buffer.get(0))
     }
 
     /// The rows that `snapshot` sees and that a running transaction has locked, or another is changing.

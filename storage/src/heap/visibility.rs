@@ -141,6 +141,14 @@ impl Tuple {
         inserted && !self.updater(xact).is_some_and(deleted_by)
     }
 
+    /// Whose change a reader may be missing: the deleter of a tuple that it sees, or the inserter of one that it does not.
+    pub fn last_writer(&self, xact: &Xact, visibility: Visibility<'_>) -> Option<Xid> {
+        match self.is_visible(xact, visibility) {
+            true => self.updater(xact),
+            false => Some(self.xmin).filter(|_| !self.has(Hint::XminAborted)),
+        }
+    }
+
     pub fn dirty(&self, xact: &Xact) -> Dirty {
         match (self.inserter_fate(xact), self.speculative_token()) {
             (Fate::Aborted, _) => Dirty::Gone,

@@ -6,7 +6,7 @@ use std::ops::RangeBounds;
 
 use tuplock_base::Tid;
 
-use super::session::{Database, Record};
+use super::session::{Database, INDEX, LIMITS, Record};
 use crate::*;
 
 fn random_bound(rng: &mut fastrand::Rng) -> Bound<Vec<u8>> {
@@ -38,10 +38,17 @@ fn scans_agree_with_an_ordered_set_while_entries_come_and_go() {
         let (lower, upper) = (random_bound(&mut rng), random_bound(&mut rng));
         let (lower, upper) = (lower.as_ref().map(Vec::as_slice), upper.as_ref().map(Vec::as_slice));
         let direction = if rng.bool() { Direction::Forward } else { Direction::Backward };
-        let mut scan = IndexScan::new(db.index.clone(), db.heap.clone(), direction);
+        let mut scan = IndexScan::new(db.index.clone(), INDEX, db.heap.clone(), direction);
         scan.seek(lower, upper);
         let before = model.clone();
-        let mut found: Vec<_> = std::iter::from_fn(|| scan.next_root(&session.xact)).take(rng.usize(..200)).collect();
+        // Every other scan goes page by page, as a serializable one does.
+        session.commit();
+        let snapshot = match round % 2 {
+            0 => session.xact.snapshot(),
+            _ => session.xact.serializable_snapshot(false, LIMITS),
+        };
+        let mut next = || scan.next_root(&session.xact, db.relation, Visibility::Snapshot(&snapshot)).unwrap();
+        let mut found: Vec<_> = std::iter::from_fn(&mut next).take(rng.usize(..200)).collect();
 
         // The tree splits and merges under the scan. New entries get new tids, so they can be told apart.
         for item in 0..if round < 30 { 200 } else { 10 } {
@@ -54,7 +61,7 @@ fn scans_agree_with_an_ordered_set_while_entries_come_and_go() {
         db.run(db.index.remove_all(&session.xact, is_dead));
         model.retain(|&(_, tid)| !is_dead(tid));
 
-        found.extend(std::iter::from_fn(|| scan.next_root(&session.xact)));
+        found.extend(std::iter::from_fn(next));
         found.retain(|&tid| tid.page != round && !is_dead(tid));
         let lasting = before.intersection(&model).filter(|(key, _)| within(key, lower, upper));
         let mut expected: Vec<_> = lasting.map(|&(_, tid)| tid).collect();

@@ -5,11 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 use tuplock_base::{CommandId, Oid, Pid, Result, Tid, bail};
-use tuplock_lockmgr::{Clock, Instant, LockLimits, LockManager, Proc, ProcKind};
+use tuplock_lockmgr::{Clock, Instant, LockLimits, LockManager, PredicateLimits, Proc, ProcKind};
 
 use crate::*;
 
 pub const DATABASE: Oid = Oid(5);
+/// So wide that a few entries fill a page.
+pub const INDEX: IndexFacts = IndexFacts { oid: Oid(Oid::FIRST_USER.0 + 1), key_width: 200 };
+pub const LIMITS: PredicateLimits = PredicateLimits { per_page: 2, per_relation: 31, targets: 6400, transactions: 1000 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Record {
@@ -65,7 +68,7 @@ impl Database {
         xact.begin();
         let (heap, index) = (xact.create_heap(), xact.create_btree());
         xact.commit(|| ());
-        let relation = Relation { database: DATABASE, oid: Oid::FIRST_USER, name: "t", fillfactor };
+        let relation = Relation { database: DATABASE, oid: Oid::FIRST_USER, name: "t", fillfactor, private: false };
         let db = Database { node, clock, heap, index, relation, last_pid: Arc::new(1.into()) };
         let session = db.session();
         (1..=rows).for_each(|id| _ = db.run(session.insert(Record::new(id))));
@@ -150,7 +153,7 @@ impl Session {
     }
 
     pub async fn find(&self, id: u32, snapshot: &Snapshot) -> Result<Option<(Tid, Record)>> {
-        let mut scan = IndexScan::new(self.db.index.clone(), self.db.heap.clone(), Direction::Forward);
+        let mut scan = IndexScan::new(self.db.index.clone(), INDEX, self.db.heap.clone(), Direction::Forward);
         scan.seek_prefix(&id.to_be_bytes());
         let row = scan.next(&self.xact, self.db.relation, Visibility::Snapshot(snapshot)).await?;
         Ok(row.map(|row| (row.tid, Record::decode(row.bytes))))
@@ -214,7 +217,7 @@ impl Session {
         match self.db.heap.lock(&self.xact, self.db.relation, tid, request).await? {
             Outcome::Done(Locked { tid, .. }) => {
                 let mut buffer = RowBuffer::default();
-                let row = self.db.heap.fetch(&self.xact, tid, Visibility::Any, &mut buffer).unwrap();
+                let row = self.db.heap.fetch(&self.xact, self.db.relation, tid, Visibility::Any, &mut buffer).unwrap().unwrap();
                 Ok(Some((tid, Record::decode(row.bytes))).filter(|(_, record)| record.id == id))
             }
             Outcome::Updated | Outcome::Deleted if !request.follow.to_latest => {

@@ -199,6 +199,10 @@ async fn remove(backend: &Backend, oid: Oid) -> Result<()> {
         Object::Relation(relation) => {
             backend
                 .require_unused(relation, if relation.as_index().is_some() { "DROP INDEX" } else { "DROP TABLE" })?;
+            match relation.as_index() {
+                Some(index) => backend.xact.widen_predicate_locks(oid, index.table),
+                None => backend.xact.before_discarding(oid)?,
+            }
             relation.store.into_iter().for_each(|store| backend.xact.drop_store(store));
         }
         Object::Constraint(constraint) => {

@@ -58,6 +58,7 @@ pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> 
     let relation = catalog.open(index)?;
     let index = relation.require_index()?;
     let table = catalog.open(index.table)?;
+    backend.xact.widen_predicate_locks(relation.oid, table.oid);
     let mut scan = blocking_scan(backend, table, relation)?;
     fill(backend, table, relation, &mut scan, rows).await?;
     if rows == Rows::Trusted && index.unique {
@@ -135,11 +136,8 @@ pub async fn fill(
 
 async fn duplicated(backend: &Rc<Backend>, table: &Table<'_>, keys: &IndexKeys, root: Tid) -> tuplock_base::Error {
     let (name, mut buffer) = (&keys.relation.name, RowBuffer::default());
-    let row = table
-        .heap
-        .fetch_from_root(&backend.xact, table.facts(), root, Visibility::Now, &mut buffer)
-        .map(|row| table.decode(row));
-    let key = match row {
+    let row = table.heap.fetch_from_root(&backend.xact, table.facts(), root, Visibility::Now, &mut buffer);
+    let key = match row.ok().flatten().map(|row| table.decode(row)) {
         Some(row) => keys.describe(backend, table.relation, &row.values).await.ok().flatten(),
         None => None,
     };

@@ -216,6 +216,7 @@ async fn retire(backend: &Rc<Backend>, table: Oid, indexes: &[Arc<Relation>]) ->
     backend.commit_and_begin().await?;
     wait_for(backend, table, USERS).await?;
     for index in indexes {
+        backend.xact.widen_predicate_locks(index.oid, table);
         build::edit(backend, index, |it| it.state = IndexState::Dead).await?;
     }
     backend.commit_and_begin().await?;

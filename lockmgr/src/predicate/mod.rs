@@ -1,0 +1,236 @@
+//! Serializable snapshot isolation: predicate locks, and the conflicts that they reveal.
+//!
+//! Transactions that run on snapshots can go wrong in one way only. R reads something that a concurrent W changes, and
+//! does not see the change, so R must come before W in any serial order: a *conflict* `R -> W`. Conflicts are harmless
+//! until they close a cycle, and every cycle contains a *dangerous structure*, `in -> pivot -> out`, in which `out` is
+//! the first to commit. So we look for those, and fail one of the three. Some of them are part of no cycle, and fail for
+//! nothing.
+//!
+//! A conflict is found by whoever comes second. A reader meets the change that it cannot see, and names its xid to
+//! [`Serializable::read_past`]. A writer meets the `SIReadLock` that a reader has left with [`Serializable::lock`]. Such
+//! a lock blocks nobody: it is only a record of what was read.
+//!
+//! ```text
+//! A: SELECT count(*) FROM on_call       A locks the table
+//! B: SELECT count(*) FROM on_call       B locks the table
+//! A: DELETE its own row                 B -> A
+//! B: DELETE its own row                 A -> B
+//! A: COMMIT                             A -> B -> A, and A is the first to commit: B is doomed
+//! B: COMMIT                             40001
+//! ```
+//!
+//! - Nobody fails before `out` has committed, or prepared to, so a retry of the victim cannot meet the same fate.
+//! - The victim is the pivot if that can still be stopped. Another session is not interrupted but *doomed*, and fails at
+//!   its next read, write or commit.
+//! - A transaction's locks and conflicts outlive its commit, until all that ran beside it have ended.
+//! - A lock may be traded for a coarser one, and old transactions for a summary, but nothing that still matters is
+//!   dropped. Saving memory can thus cause a needless failure, never an anomaly.
+//! - A read-only `in` is in danger only if `out` committed before its snapshot. Once that can no longer turn out so, its
+//!   snapshot is *safe* and it stops taking part. `DEFERRABLE` waits for that.
+//!
+//! `locks.rs` has the locks, `conflict.rs` the rules, `graph.rs` the life of a transaction and `summary.rs` what is left
+//! of the oldest. One latch guards them all, which other transactions never touch.
+
+mod conflict;
+mod graph;
+mod locks;
+mod summary;
+
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::Poll;
+
+use tuplock_base::{Pid, Result, VirtualXid, Xid};
+
+use self::graph::{Graph, Id, Verdicts};
+pub use self::locks::PredicateTarget;
+use crate::{ExclusiveGuard, Latch, Proc, WaitEvent};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PredicateLimits {
+    /// A transaction with more locks than this within one page locks the page instead.
+    pub per_page: u32,
+    pub per_relation: u32,
+    /// How many things all transactions together may have locked.
+    pub targets: usize,
+    /// With more transactions than this, the oldest committed one is summarized.
+    pub transactions: usize,
+}
+
+/// What a transaction has declared by the time of its snapshot.
+#[derive(Clone, Copy, Debug)]
+pub struct Declaration {
+    pub virtual_xid: VirtualXid,
+    pub read_only: bool,
+    pub limits: PredicateLimits,
+}
+
+/// Whether a read-only transaction's snapshot can show it an anomaly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Safety {
+    Safe,
+    Unsafe,
+}
+
+/// What becomes of a writer's own lock on the tuple that it changes. Its row lock keeps other writers away just as
+/// well, unless a rollback to a savepoint takes that back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OwnLock {
+    Release,
+    Keep,
+}
+
+/// An `SIReadLock` in `pg_locks`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PredicateLock {
+    pub target: PredicateTarget,
+    /// `None` for the summary of old transactions.
+    pub virtual_transaction: Option<VirtualXid>,
+    pub pid: Pid,
+}
+
+pub struct PredicateManager {
+    graph: Latch<Graph>,
+}
+
+impl PredicateManager {
+    pub(crate) fn new() -> Arc<PredicateManager> {
+        Arc::new(PredicateManager { graph: Latch::new("SerializableXactHash", Graph::new()) })
+    }
+
+    /// `snapshot` takes the transaction's snapshot and returns it with its xmin, while no commit can be recorded. There is no
+    /// [`Serializable`] if the snapshot is safe from the start.
+    pub fn begin<S>(
+        self: &Arc<Self>,
+        proc: &Arc<Proc>,
+        declaration: Declaration,
+        snapshot: impl FnOnce() -> (S, Xid),
+    ) -> (S, Option<Serializable>) {
+        let mut graph = self.graph.write(proc);
+        let ((snapshot, xmin), limits) = (snapshot(), declaration.limits);
+        let handle = |(id, verdicts)| Serializable { manager: self.clone(), proc: proc.clone(), id, verdicts, limits };
+        (snapshot, graph.begin(proc.pid(), declaration, xmin).map(handle))
+    }
+
+    /// Some of what was on an index page has moved to `new`.
+    pub fn split_page(&self, proc: &Proc, old: PredicateTarget, new: PredicateTarget) {
+        self.graph.write(proc).locks.copy(old, new);
+    }
+
+    /// Moves the locks on `old`, and on all within it, to `new`. That is for an index page that joins its neighbour, and
+    /// for an index or heap that is replaced, which leaves its readers with a lock on the table.
+    pub fn transfer(&self, proc: &Proc, old: PredicateTarget, new: PredicateTarget) {
+        self.graph.write(proc).locks.transfer(old, new);
+    }
+
+    /// By target, then by order of arrival.
+    pub fn locks(&self) -> Vec<PredicateLock> {
+        let graph = self.graph.observe();
+        let describe = |(target, id)| {
+            let holder = graph.get(id);
+            PredicateLock { target, virtual_transaction: holder.virtual_xid, pid: holder.pid }
+        };
+        graph.locks.all().map(describe).collect()
+    }
+
+    /// Whose end a `DEFERRABLE` transaction waits for.
+    pub fn safe_snapshot_blockers(&self, pid: Pid) -> Vec<Pid> {
+        let graph = self.graph.observe();
+        let waiter = graph.running().map(|(_, it)| it).find(|it| it.pid == pid && it.sleeper.is_some());
+        waiter.iter().flat_map(|it| &it.threats).map(|&id| graph.get(id).pid).collect()
+    }
+}
+
+/// One serializable transaction. Dropping it, other than by [`Serializable::commit`], rolls it back.
+pub struct Serializable {
+    manager: Arc<PredicateManager>,
+    proc: Arc<Proc>,
+    id: Id,
+    verdicts: Arc<Verdicts>,
+    limits: PredicateLimits,
+}
+
+impl Serializable {
+    fn graph(&self) -> ExclusiveGuard<'_, Graph> {
+        self.manager.graph.write(&self.proc)
+    }
+
+    /// Names an xid of its own, the top-level one first, before anything is written under it.
+    pub fn add_xid(&self, xid: Xid) {
+        self.graph().add_xid(self.id, xid);
+    }
+
+    /// If so, it has nothing more to report, and can be dropped.
+    pub fn is_safe(&self) -> bool {
+        self.verdicts.safety.get() == Some(&Safety::Safe)
+    }
+
+    /// For a read-only transaction: waits for the writers that were running at its snapshot.
+    pub async fn await_safety(&self) -> Result<Safety> {
+        self.graph().get_mut(self.id).sleeper = Some(self.proc.clone());
+        let known = poll_fn(|_| self.verdicts.safety.get().copied().map_or(Poll::Pending, Poll::Ready));
+        self.proc.wait(WaitEvent::SafeSnapshot, known).await
+    }
+
+    /// Records a read. The only error is a full table of locks.
+    pub fn lock(&self, target: PredicateTarget) -> Result<()> {
+        self.graph().locks.acquire(self.id, target, self.limits)
+    }
+
+    /// Comes before the look at any row.
+    #[inline]
+    pub fn check_read(&self) -> Result<()> {
+        self.fail_if_doomed("conflict out checking")
+    }
+
+    /// It has met a change by `writer`, which had not ended at its snapshot.
+    pub fn read_past(&self, writer: Xid) -> Result<()> {
+        self.graph().read_past(self.id, writer)
+    }
+
+    /// It is about to change `target`, and so the page and the relation that hold it.
+    pub fn write(&self, target: PredicateTarget, own: OwnLock) -> Result<()> {
+        let mut graph = self.graph();
+        self.fail_if_doomed("conflict in checking")?;
+        let readers = target.and_coarser().flat_map(|it| graph.locks.holders(it)).copied().collect();
+        graph.overwrite(self.id, readers)?;
+        if own == OwnLock::Release && target.item.is_some() {
+            graph.locks.release(self.id, target);
+        }
+        Ok(())
+    }
+
+    /// It is about to empty or drop a relation.
+    pub fn write_all(&self, relation: PredicateTarget) -> Result<()> {
+        let mut graph = self.graph();
+        let readers = graph.locks.within(relation).map(|(_, id)| id).collect();
+        graph.overwrite(self.id, readers)
+    }
+
+    /// The last check. From here on it cannot fail, so others fail in its place.
+    pub fn prepare(&self) -> Result<()> {
+        let mut graph = self.graph();
+        self.fail_if_doomed("commit attempt")?;
+        graph.prepare(self.id)
+    }
+
+    /// Follows [`Serializable::prepare`], once new snapshots see it as committed. `next_xid` is the first that has not
+    /// been handed out.
+    pub fn commit(self, next_xid: Xid) {
+        self.graph().commit(self.id, next_xid);
+    }
+
+    #[inline]
+    fn fail_if_doomed(&self, during: &str) -> Result<()> {
+        if self.verdicts.is_doomed() {
+            return Err(conflict::failure(format_args!("identification as a pivot, during {during}")));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Serializable {
+    fn drop(&mut self) {
+        self.graph().roll_back(self.id);
+    }
+}

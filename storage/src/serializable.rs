@@ -1,0 +1,143 @@
+//! What a serializable transaction tells the predicate lock manager about its reads and writes.
+//!
+//! | It                       | Locks, or else checks the locks on                                                 |
+//! |--------------------------|------------------------------------------------------------------------------------|
+//! | scans a heap             | the table                                                                          |
+//! | scans an index           | each leaf page on its way, which covers the keys that are missing, and each row    |
+//! | inserts a row            | the table, and in each index the page where the key belongs                        |
+//! | updates or deletes a row | the old version, its page and the table, and the index pages of any new entries    |
+//!
+//! A reader also names the writer of each change that it passes over. Reader and writer each do their part under the
+//! latch of the page or the index, so one of them always finds the other.
+
+use std::cell::Ref;
+
+use tuplock_base::{Oid, Result, Tid, Xid};
+use tuplock_lockmgr::{Declaration, OwnLock, PredicateLimits, PredicateTarget, Safety, Serializable};
+
+use crate::xact::Fate;
+use crate::{Relation, Snapshot, Visibility, Xact, XidStatus};
+
+pub(crate) struct Serial {
+    transaction: Serializable,
+    snapshot: Snapshot,
+}
+
+/// A serializable transaction that is reading one table. It is not kept across a wait.
+pub(crate) struct Reader<'a> {
+    pub xact: &'a Xact,
+    serial: Ref<'a, Serial>,
+    pub table: PredicateTarget,
+}
+
+impl Reader<'_> {
+    pub fn lock(&self, target: PredicateTarget) -> Result<()> {
+        self.serial.transaction.lock(target)
+    }
+
+    /// Nobody else can change a version that this transaction made.
+    pub fn lock_tuple(&self, tid: Tid, xmin: Xid) -> Result<()> {
+        if self.xact.is_ours(xmin) { Ok(()) } else { self.lock(self.table.tuple(tid)) }
+    }
+
+    /// For each tuple that it looks at. `writer` inserted one that it does not see, or deleted one that it does.
+    #[inline]
+    pub fn pass(&self, writer: Option<Xid>) -> Result<()> {
+        let Serial { transaction, snapshot } = &*self.serial;
+        transaction.check_read()?;
+        let is_concurrent = |&xid: &Xid| !snapshot.had_ended(xid) && matches!(self.xact.fate(xid), Fate::Running | Fate::Committed);
+        writer.filter(is_concurrent).map_or(Ok(()), |xid| transaction.read_past(xid))
+    }
+}
+
+impl Relation<'_> {
+    pub(crate) fn target(&self) -> PredicateTarget {
+        PredicateTarget::relation(self.database, self.oid)
+    }
+}
+
+impl Xact {
+    /// Makes the transaction serializable, and returns the snapshot that it is to read by.
+    pub fn serializable_snapshot(&self, read_only: bool, limits: PredicateLimits) -> Snapshot {
+        let (snapshot, transaction) = self.declare_serializable(read_only, limits);
+        if let Some(transaction) = transaction {
+            self.xids().into_iter().for_each(|xid| transaction.add_xid(xid));
+            self.serial.replace(Some(Serial { transaction, snapshot: snapshot.clone() }));
+        }
+        snapshot
+    }
+
+    /// For `READ ONLY DEFERRABLE`: waits for a snapshot that needs no predicate locks, and can never fail.
+    pub async fn safe_snapshot(&self, limits: PredicateLimits) -> Result<Snapshot> {
+        loop {
+            let (snapshot, transaction) = self.declare_serializable(true, limits);
+            let Some(transaction) = transaction else { return Ok(snapshot) };
+            if transaction.await_safety().await? == Safety::Safe {
+                return Ok(snapshot);
+            }
+        }
+    }
+
+    fn declare_serializable(&self, read_only: bool, limits: PredicateLimits) -> (Snapshot, Option<Serializable>) {
+        let declaration = Declaration { virtual_xid: self.backend.virtual_xid(), read_only, limits };
+        self.node().locks().predicates().begin(self.proc(), declaration, || {
+            let snapshot = self.snapshot();
+            (snapshot.clone(), snapshot.xmin())
+        })
+    }
+
+    /// The last step before a commit that may fail it.
+    pub fn check_serializable(&self) -> Result<()> {
+        self.serial.borrow().as_ref().map_or(Ok(()), |serial| serial.transaction.prepare())
+    }
+
+    pub(crate) fn end_serializable(&self, status: XidStatus) {
+        if let Some(serial) = self.serial.take().filter(|_| status == XidStatus::Committed) {
+            let next_xid = self.node().procs.read(self.proc()).next_xid();
+            serial.transaction.commit(next_xid);
+        }
+    }
+
+    pub(crate) fn announce_xid(&self, xid: Xid) {
+        self.serial.borrow().iter().for_each(|serial| serial.transaction.add_xid(xid));
+    }
+
+    /// `None` if this read need not be recorded. Checks of constraints, which use no snapshot, never are.
+    #[inline]
+    pub(crate) fn reader(&self, relation: Relation<'_>, visibility: Visibility<'_>) -> Option<Reader<'_>> {
+        let serial = Ref::filter_map(self.serial.borrow(), Option::as_ref).ok()?;
+        if serial.transaction.is_safe() {
+            drop(serial);
+            self.serial.take();
+            return None;
+        }
+        let counts = !relation.private && matches!(visibility, Visibility::Snapshot(_));
+        counts.then(|| Reader { xact: self, serial, table: relation.target() })
+    }
+
+    /// Comes before each change to `relation` or to an index of it. `target` says where, if anyone may have read there.
+    #[inline]
+    pub(crate) fn before_write(
+        &self,
+        relation: Relation<'_>,
+        target: impl FnOnce() -> Option<PredicateTarget>,
+    ) -> Result<()> {
+        let serial = self.serial.borrow();
+        let Some(serial) = serial.as_ref().filter(|_| !relation.private) else { return Ok(()) };
+        let own = if self.depth() == 0 { OwnLock::Release } else { OwnLock::Keep };
+        target().map_or(Ok(()), |target| serial.transaction.write(target, own))
+    }
+
+    /// Comes before a table is emptied or dropped, which conflicts with all who have read any of it.
+    pub fn before_discarding(&self, table: Oid) -> Result<()> {
+        let table = PredicateTarget::relation(self.backend.database, table);
+        self.serial.borrow().as_ref().map_or(Ok(()), |serial| serial.transaction.write_all(table))
+    }
+
+    /// Comes before the pages and tids of `relation`, which is `table` or an index of it, lose their meaning. Whoever has
+    /// read any of them is taken to have read the whole table. This goes for every isolation level.
+    pub fn widen_predicate_locks(&self, relation: Oid, table: Oid) {
+        let [old, new] = [relation, table].map(|oid| PredicateTarget::relation(self.backend.database, oid));
+        self.node().locks().predicates().transfer(self.proc(), old, new);
+    }
+}
