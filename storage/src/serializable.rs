@@ -45,7 +45,8 @@ impl Reader<'_> {
     pub fn pass(&self, writer: Option<Xid>) -> Result<()> {
         let Serial { transaction, snapshot } = &*self.serial;
         transaction.check_read()?;
-        let is_concurrent = |&xid: &Xid| !snapshot.had_ended(xid) && matches!(self.xact.fate(xid), Fate::Running | Fate::Committed);
+        let is_concurrent =
+            |&xid: &Xid| !snapshot.had_ended(xid) && matches!(self.xact.fate(xid), Fate::Running | Fate::Committed);
         writer.filter(is_concurrent).map_or(Ok(()), |xid| transaction.read_past(xid))
     }
 }

@@ -171,7 +171,8 @@ async fn a_reader_fails_in_the_place_of_a_pivot_that_has_committed() {
 
 #[tokio::test]
 async fn old_transactions_are_summarized_and_still_count() {
-    let stage = Stage::with(Server::builder().setting("max_connections", "8").setting("max_prepared_transactions", "0"));
+    let stage =
+        Stage::with(Server::builder().setting("max_connections", "8").setting("max_prepared_transactions", "0"));
     let [skewed, reader, other] = three(&stage).await;
     skewed.run("SELECT * FROM x").await;
     other.run("SELECT * FROM y; INSERT INTO x VALUES (1); COMMIT").await;

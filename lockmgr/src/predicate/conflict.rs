@@ -51,7 +51,8 @@ impl Graph {
             return Err(failure(format_args!("conflict out to old pivot {xid}")));
         }
         if !reader.conflicts_in.is_empty() {
-            let reason = format_args!("identification as a pivot, with conflict out to old committed transaction {xid}");
+            let reason =
+                format_args!("identification as a pivot, with conflict out to old committed transaction {xid}");
             return Err(failure(reason));
         }
         self.link(id, SUMMARY);

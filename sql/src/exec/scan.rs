@@ -70,9 +70,13 @@ async fn by_tid(out: Output<'_>, scan: &Scan, probe: &Probe) -> Result<()> {
     let mut buffer = RowBuffer::default();
     for tid in values(execution, probe).await? {
         let Datum::Tid(tid) = tid else { continue };
-        if let Some(row) =
-            table.heap.fetch(&execution.backend.xact, table.facts(), tid, Visibility::Snapshot(execution.snapshot()?), &mut buffer)?
-        {
+        if let Some(row) = table.heap.fetch(
+            &execution.backend.xact,
+            table.facts(),
+            tid,
+            Visibility::Snapshot(execution.snapshot()?),
+            &mut buffer,
+        )? {
             load(execution, scan, row);
             out.emit().await?;
         }
@@ -86,7 +90,9 @@ async fn by_cursor(out: Output<'_>, scan: &Scan, cursor: &str, named: Oid) -> Re
     let current = backend.session.portals.cursor(cursor)?.current_row(backend, named)?;
     let Some((_, tid)) = current.filter(|(oid, _)| *oid == scan.relation.oid) else { return Ok(()) };
     let tid = table.heap.latest_visible(&backend.xact, tid, snapshot);
-    if let Some(row) = table.heap.fetch(&backend.xact, table.facts(), tid, Visibility::Snapshot(snapshot), &mut buffer)? {
+    if let Some(row) =
+        table.heap.fetch(&backend.xact, table.facts(), tid, Visibility::Snapshot(snapshot), &mut buffer)?
+    {
         load(execution, scan, row);
         out.emit().await?;
     }

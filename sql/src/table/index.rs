@@ -99,7 +99,8 @@ pub async fn recheck_unique(backend: &Rc<Backend>, constraint: &Constraint, root
     let (table, keys) =
         (Table::open(backend, catalog.open(constraint.table)?)?, IndexKeys::new(backend, catalog.open(index)?)?);
     let mut buffer = Default::default();
-    let Some(row) = table.heap.fetch_from_root(&backend.xact, table.facts(), root, Visibility::Now, &mut buffer)? else {
+    let Some(row) = table.heap.fetch_from_root(&backend.xact, table.facts(), root, Visibility::Now, &mut buffer)?
+    else {
         return Ok(());
     };
     let row = table.decode(row).values;

@@ -98,7 +98,12 @@ impl IndexScan {
     }
 
     /// The next entry's tid, without a look at the heap. A bitmap scan sorts these for [`Heap::fetch_from_root`].
-    pub fn next_root(&mut self, xact: &Xact, relation: Relation<'_>, visibility: Visibility<'_>) -> Result<Option<Tid>> {
+    pub fn next_root(
+        &mut self,
+        xact: &Xact,
+        relation: Relation<'_>,
+        visibility: Visibility<'_>,
+    ) -> Result<Option<Tid>> {
         Ok(self.next_entry(xact, relation, visibility)?.map(|entry| split(&entry).1))
     }
 

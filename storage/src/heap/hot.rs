@@ -144,7 +144,9 @@ impl Heap {
         buffer.clear();
         let reader = xact.reader(relation, visibility);
         let read = |page: &Page, tid, tuple: &Tuple| {
-            page.read(xact, reader.as_ref(), (tid, tuple), visibility, buffer).map(|seen| seen.then_some(())).transpose()
+            page.read(xact, reader.as_ref(), (tid, tuple), visibility, buffer)
+                .map(|seen| seen.then_some(()))
+                .transpose()
         };
         Ok(match self.search_chain(xact, relation, root, read) {
             Probe::Found(outcome) => Probe::Found(outcome?),

@@ -32,7 +32,8 @@ fn a_hot_row_stays_on_its_page_and_reuses_line_pointers() {
     for _ in 0..1000 {
         let (snapshot, command) = session.statement();
         let (mut buffer, visibility) = (RowBuffer::default(), Visibility::Snapshot(&snapshot));
-        let old = db.heap.fetch_from_root(&session.xact, db.relation, tids[0], visibility, &mut buffer).unwrap().unwrap();
+        let old =
+            db.heap.fetch_from_root(&session.xact, db.relation, tids[0], visibility, &mut buffer).unwrap().unwrap();
         let (change, row) = (Change { tid: old.tid, command, crosscheck: None }, NewRow { bytes: b"", stored_len: 32 });
         match db.run(db.heap.update(&session.xact, db.relation, change, row, Changed::Unindexed)) {
             Outcome::Done(Updated { tid, hot: true }) => tids.push(tid),
@@ -113,7 +114,10 @@ fn a_long_row_takes_only_its_stored_length() {
     let (xact, long) = (db.session().xact, vec![7; 3_000_000]);
     assert_eq!([&long[..], b"short"].map(|bytes| insert_two_ints(&db, &xact, bytes)), [tid(0, 1), tid(0, 2)]);
     let mut buffer = RowBuffer::default();
-    assert_eq!(db.heap.fetch(&xact, db.relation, tid(0, 1), Visibility::Now, &mut buffer).unwrap().unwrap().bytes, long);
+    assert_eq!(
+        db.heap.fetch(&xact, db.relation, tid(0, 1), Visibility::Now, &mut buffer).unwrap().unwrap().bytes,
+        long
+    );
 }
 
 #[test]
@@ -132,6 +136,8 @@ fn a_tid_that_names_nothing_finds_nothing() {
     let db = Database::new(1);
     let xact = db.session().xact;
     for nowhere in [tid(0, 0), tid(0, 2), tid(0, u16::MAX), tid(1, 1), tid(u32::MAX, 1)] {
-        assert!(db.heap.fetch(&xact, db.relation, nowhere, Visibility::Any, &mut RowBuffer::default()).unwrap().is_none());
+        assert!(
+            db.heap.fetch(&xact, db.relation, nowhere, Visibility::Any, &mut RowBuffer::default()).unwrap().is_none()
+        );
     }
 }

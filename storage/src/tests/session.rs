@@ -12,7 +12,8 @@ use crate::*;
 pub const DATABASE: Oid = Oid(5);
 /// So wide that a few entries fill a page.
 pub const INDEX: IndexFacts = IndexFacts { oid: Oid(Oid::FIRST_USER.0 + 1), key_width: 200 };
-pub const LIMITS: PredicateLimits = PredicateLimits { per_page: 2, per_relation: 31, targets: 6400, transactions: 1000 };
+pub const LIMITS: PredicateLimits =
+    PredicateLimits { per_page: 2, per_relation: 31, targets: 6400, transactions: 1000 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Record {
@@ -217,7 +218,12 @@ impl Session {
         match self.db.heap.lock(&self.xact, self.db.relation, tid, request).await? {
             Outcome::Done(Locked { tid, .. }) => {
                 let mut buffer = RowBuffer::default();
-                let row = self.db.heap.fetch(&self.xact, self.db.relation, tid, Visibility::Any, &mut buffer).unwrap().unwrap();
+                let row = self
+                    .db
+                    .heap
+                    .fetch(&self.xact, self.db.relation, tid, Visibility::Any, &mut buffer)
+                    .unwrap()
+                    .unwrap();
                 Ok(Some((tid, Record::decode(row.bytes))).filter(|(_, record)| record.id == id))
             }
             Outcome::Updated | Outcome::Deleted if !request.follow.to_latest => {
