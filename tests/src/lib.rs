@@ -6,6 +6,7 @@ mod client;
 mod copy;
 mod databases;
 mod demonstrations;
+mod differential;
 mod durability;
 mod explain;
 mod lifecycle;
