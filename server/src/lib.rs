@@ -8,29 +8,45 @@
 //! # std::io::Result::Ok(())
 //! ```
 
+mod first_start;
+mod listener;
+mod machine;
 mod wire;
 mod worker;
 
-use std::io;
-use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fmt, io};
 
+use tuplock_base::Error;
 use tuplock_lockmgr::{Clock, LogRecord, LogSink};
 use tuplock_sql::{Config, Engine};
+use tuplock_storage::durable::{Disk, Folder};
 
-use worker::Workers;
+use first_start::FirstStart;
+use listener::Listener;
+use wire::{Access, Ask, Door, Tls};
+use worker::{End, Life, Workers};
 
-/// A running server, with user and database `postgres`. It runs on threads of its own, so it needs no async runtime.
+/// A running server, by default with user and database `postgres`. It runs on threads of its own, so it needs no async
+/// runtime.
 pub struct Server {
     address: SocketAddr,
-    _workers: Workers,
+    user: String,
+    database: String,
+    workers: Workers,
 }
 
 /// A server that is yet to be started.
 pub struct Builder {
     host: String,
     port: u16,
-    trusts_others: bool,
+    data_dir: Option<PathBuf>,
+    socket_dir: Option<PathBuf>,
+    tls: Option<(PathBuf, PathBuf)>,
+    trusts: bool,
+    first_start: FirstStart,
     settings: Vec<(String, String)>,
     log: Option<LogSink>,
 }
@@ -42,32 +58,104 @@ impl Server {
     }
 
     pub fn builder() -> Builder {
-        Builder { host: "127.0.0.1".into(), port: 0, trusts_others: false, settings: Vec::new(), log: None }
+        Builder {
+            host: "127.0.0.1".into(),
+            port: 0,
+            data_dir: None,
+            socket_dir: None,
+            tls: None,
+            trusts: false,
+            first_start: FirstStart::default(),
+            settings: Vec::new(),
+            log: None,
+        }
     }
 
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
-    /// A connection string, as `postgresql://postgres@127.0.0.1:5432/postgres`.
+    /// A connection string for the first superuser, as `postgresql://postgres@127.0.0.1:5432/postgres`. It has no
+    /// password in it.
     pub fn url(&self) -> String {
-        format!("postgresql://postgres@{}/postgres", self.address)
+        let escape = |byte: u8| match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'.' => char::from(byte).to_string(),
+            _ => format!("%{byte:02X}"),
+        };
+        let [user, database] = [&self.user, &self.database].map(|name| name.bytes().map(escape).collect::<String>());
+        if self.address.ip().is_unspecified() {
+            return format!("postgresql://{user}@localhost:{}/{database}", self.address.port());
+        }
+        format!("postgresql://{user}@{}/{database}", self.address)
+    }
+
+    /// As dropping it does, but tells if that went wrong.
+    pub fn stop(mut self) -> io::Result<()> {
+        self.workers.stop()
+    }
+
+    /// Ready only if the server stops itself: its log cannot be written, or its state can no longer be trusted.
+    pub async fn failure(&self) -> io::Error {
+        match self.workers.life().ended().await {
+            End::Failed(cause) => io::Error::other(cause),
+            End::Asked => std::future::pending().await,
+        }
     }
 }
 
 impl Builder {
+    /// One that other machines can reach needs a [password](Builder::password), or [`Builder::trust`].
     pub fn host(self, host: impl Into<String>) -> Builder {
         Builder { host: host.into(), ..self }
-    }
-
-    /// Allows a [host](Builder::host) that other machines can reach, although no client is asked for a password.
-    pub fn trust(self) -> Builder {
-        Builder { trusts_others: true, ..self }
     }
 
     /// Zero, the default, picks a free one.
     pub fn port(self, port: u16) -> Builder {
         Builder { port, ..self }
+    }
+
+    /// Keeps the data in this folder, which is created if there is none.
+    pub fn data_dir(self, folder: impl Into<PathBuf>) -> Builder {
+        Builder { data_dir: Some(folder.into()), ..self }
+    }
+
+    /// Also listens on a Unix socket in this folder.
+    pub fn socket_dir(self, folder: impl Into<PathBuf>) -> Builder {
+        Builder { socket_dir: Some(folder.into()), ..self }
+    }
+
+    /// Offers TLS, with these PEM files.
+    pub fn tls(self, certificate: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Builder {
+        Builder { tls: Some((certificate.into(), key.into())), ..self }
+    }
+
+    /// Asks nobody for a password, whatever the host is.
+    pub fn trust(self) -> Builder {
+        Builder { trusts: true, ..self }
+    }
+
+    /// The name of the first superuser.
+    pub fn user(mut self, name: impl Into<String>) -> Builder {
+        self.first_start.user = Some(name.into());
+        self
+    }
+
+    /// The first superuser's. With it, every client is asked for a password.
+    pub fn password(mut self, password: impl Into<String>) -> Builder {
+        self.first_start.password = Some(password.into());
+        self
+    }
+
+    /// A database to create at the first start. By default it has the name of the [user](Builder::user).
+    pub fn database(mut self, name: impl Into<String>) -> Builder {
+        self.first_start.database = Some(name.into());
+        self
+    }
+
+    /// A psql script, or a folder of them, to run at the first start, before any client is admitted.
+    pub fn init(mut self, path: impl Into<PathBuf>) -> Builder {
+        self.first_start.scripts.push(path.into());
+        self
     }
 
     /// As `-c name=value`.
@@ -81,23 +169,72 @@ impl Builder {
         Builder { log: Some(Arc::new(move |record: &LogRecord| receive(&record.text))), ..self }
     }
 
-    /// A bad setting is an error of the kind [`io::ErrorKind::InvalidInput`], and so is a host beyond loopback without
-    /// [`Builder::trust`].
+    /// Whatever is wrong with the settings, files and scripts that it was given is an error of the kind
+    /// [`io::ErrorKind::InvalidInput`].
     pub fn start(self) -> io::Result<Server> {
-        let invalid = |message| io::Error::new(io::ErrorKind::InvalidInput, message);
-        let addresses: Vec<SocketAddr> = (self.host.as_str(), self.port).to_socket_addrs()?.collect();
-        if !self.trusts_others && addresses.iter().any(|address| !address.ip().is_loopback()) {
-            return Err(invalid(format!(
-                "anyone who can reach {} could log in as superuser; --trust allows that",
-                self.host
-            )));
-        }
-        let listener = TcpListener::bind(addresses.as_slice())?;
-        let address = listener.local_addr()?;
-        let mut settings = self.settings;
-        settings.extend([("listen_addresses".into(), self.host), ("port".into(), address.port().to_string())]);
-        let config = Config { settings, log: self.log, ..Config::new(Clock::real(), fastrand::u64(..)) };
-        let engine = Engine::new(config).map_err(|error| invalid(error.to_string()))?;
-        Ok(Server { address, _workers: Workers::start(engine, listener)? })
+        let Builder { host, port, data_dir, socket_dir, tls, trusts, first_start, mut settings, log } = self;
+        first_start.check()?;
+        let tls = tls.map(|(certificate, key)| Tls::load(&certificate, &key)).transpose()?;
+        let addresses: Vec<SocketAddr> = (host.as_str(), port).to_socket_addrs()?.collect();
+        let (tcp, address) = Listener::tcp(&addresses)?;
+        let unix = socket_dir.as_ref().map(|folder| Listener::unix(folder, address.port())).transpose()?;
+        state_facts(
+            &mut settings,
+            [
+                ("listen_addresses", "--host", host.clone()),
+                ("port", "--port", address.port().to_string()),
+                ("unix_socket_directories", "--socket-dir", socket_dir.unwrap_or_default().display().to_string()),
+                ("ssl", "--tls-cert and --tls-key", if tls.is_some() { "on" } else { "off" }.into()),
+            ],
+        )?;
+        let disk = data_dir.as_deref().map(lock).transpose()?;
+        let config = Config { settings, log, disk, ..Config::new(Clock::real(), fastrand::u64(..)) };
+        let engine = Engine::new(config).map_err(|error| invalid(in_full(&error)))?;
+        let ask = match address.ip().to_canonical().is_loopback() {
+            _ if trusts => Ask::Nobody,
+            true => Ask::WhereSet,
+            false if first_start.password.is_some() || engine.first_superuser_has_password() => Ask::Everybody,
+            false => {
+                return Err(invalid(format_args!(
+                    "anyone who can reach {host} could log in as superuser\n\
+                     Give a password with --password-file or POSTGRES_PASSWORD, or allow that with --trust"
+                )));
+            }
+        };
+        let (database, pool, life) = (first_start.database().into(), machine::memory_pool(), Life::default());
+        first_start.run(&engine, pool.clone())?;
+        engine.finish_setup().map_err(|error| io::Error::other(in_full(&error)))?;
+        let door = Door::new(engine.clone(), Access::new(engine.clone(), ask, tls, life.clone())?);
+        let entrances = [tcp].into_iter().chain(unix).map(|listener| (listener, door.clone())).collect();
+        let user = engine.first_superuser();
+        Ok(Server { address, user, database, workers: Workers::start(engine, entrances, life, pool)? })
     }
+}
+
+/// Adds the settings that only report what an option has chosen. To set one otherwise would be to no effect.
+fn state_facts(settings: &mut Vec<(String, String)>, facts: [(&str, &str, String); 4]) -> io::Result<()> {
+    for (name, option, value) in facts {
+        if settings.iter().any(|(given, other)| given.replace('-', "_").eq_ignore_ascii_case(name) && *other != value) {
+            return Err(invalid(format_args!("parameter \"{name}\" is set with {option}")));
+        }
+        settings.push((name.into(), value));
+    }
+    Ok(())
+}
+
+fn lock(path: &Path) -> io::Result<Arc<dyn Disk>> {
+    match Folder::lock(path) {
+        Ok(folder) => Ok(Arc::new(folder)),
+        Err(error) => Err(invalid(format_args!("could not open data directory \"{}\": {error}", path.display()))),
+    }
+}
+
+fn in_full(error: &Error) -> String {
+    let notes = [("DETAIL", &error.detail), ("HINT", &error.hint)];
+    let notes = notes.iter().filter_map(|(label, text)| Some(format!("\n{label}:  {}", text.as_ref()?)));
+    format!("{error}{}", notes.collect::<String>())
+}
+
+fn invalid(cause: impl fmt::Display) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, cause.to_string())
 }

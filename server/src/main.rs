@@ -2,12 +2,18 @@
 
 mod cli;
 
+use std::alloc::System;
 use std::process::ExitCode;
 use std::thread;
 
+use alloc_metrics::MetricAlloc;
 use clap::{Parser, Subcommand};
 
 use cli::Status;
+
+/// The memory limits go by its counts.
+#[global_allocator]
+static ALLOCATOR: MetricAlloc<System> = MetricAlloc::new(System);
 
 /// With no command, it serves.
 #[derive(Parser)]

@@ -2,84 +2,171 @@
 //! locks, and a session that waits costs that thread nothing.
 
 use std::io;
-use std::net::{TcpListener, TcpStream};
+use std::panic::AssertUnwindSafe;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use tokio::sync::{mpsc, oneshot};
+use futures_util::{FutureExt, StreamExt, stream};
+use tokio::sync::{mpsc, watch};
 use tokio::task::{JoinSet, LocalSet};
+use tuplock_base::memory::{self, Pool};
+use tuplock_base::{CriticalSection, error};
 use tuplock_sql::{Engine, STACK_SIZE};
 
-use crate::wire;
+use crate::listener::{Accepted, Listener};
+use crate::wire::{self, Door};
+use crate::{in_full, machine};
 
-const MAX_THREADS: usize = 16;
 /// How long sessions get to tell their clients that the server is stopping.
-const GRACE: Duration = Duration::from_millis(200);
+const GRACE: Duration = Duration::from_secs(2);
 
 /// Dropping this ends all sessions, and waits for the threads.
 pub struct Workers {
-    stop: Option<oneshot::Sender<()>>,
+    /// Until it has been closed.
+    engine: Option<Arc<Engine>>,
+    life: Life,
     threads: Vec<JoinHandle<()>>,
+}
+
+/// Whether a server is still running. Any of its threads can stop it.
+#[derive(Clone, Default)]
+pub struct Life(watch::Sender<Option<End>>);
+
+#[derive(Clone)]
+pub enum End {
+    Asked,
+    /// What it has in memory cannot be trusted.
+    Failed(String),
 }
 
 /// The way to one thread.
 struct Inbox {
-    sockets: mpsc::UnboundedSender<TcpStream>,
+    clients: mpsc::UnboundedSender<(Accepted, Arc<Door>)>,
     connections: Arc<AtomicUsize>,
 }
 
-impl Workers {
-    pub fn start(engine: Arc<Engine>, listener: TcpListener) -> io::Result<Workers> {
-        listener.set_nonblocking(true)?;
-        let (stop, stopped) = oneshot::channel();
-        let (mut threads, mut inboxes) = (Vec::new(), Vec::new());
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS) {
-            let ((sockets, received), connections) = (mpsc::unbounded_channel(), Arc::default());
-            let (engine, count) = (engine.clone(), Arc::clone(&connections));
-            threads.push(spawn(move || work(engine, received, count))?);
-            inboxes.push(Inbox { sockets, connections });
-        }
-        threads.push(spawn(move || async move {
-            tokio::select! {
-                Err(error) = accept(listener, &inboxes) => tracing::error!("FATAL:  could not listen: {error}"),
-                // On this thread it takes no turns from sessions.
-                () = engine.clone().autovacuum() => {}
-                _ = stopped => {}
+impl Life {
+    /// The first failure counts, even if the server was stopping already.
+    pub fn end(&self, end: End) {
+        self.0.send_modify(|state| {
+            if !matches!(state, Some(End::Failed(_))) {
+                *state = Some(end);
             }
-            engine.terminate_sessions();
+        });
+    }
+
+    pub async fn ended(&self) -> End {
+        let mut state = self.0.subscribe();
+        state.wait_for(Option::is_some).await.ok().and_then(|end| end.clone()).unwrap_or(End::Asked)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.0.borrow().is_some()
+    }
+
+    /// Counts a task's memory, and lets a panic end only that task, unless it may have damaged what others use.
+    async fn guard(&self, engine: &Engine, task: Pin<&mut impl Future<Output = ()>>) {
+        if AssertUnwindSafe(memory::metered(task)).catch_unwind().await.is_ok() {
+            return;
+        }
+        if CriticalSection::was_interrupted() {
+            self.end(End::Failed("an internal error may have damaged shared state, so the server has stopped".into()));
+        }
+        engine.log_without_session(&error!(INTERNAL_ERROR, "a task was ended by an internal error"));
+    }
+}
+
+impl Workers {
+    /// Each listener's clients come in by its door.
+    pub fn start(
+        engine: Arc<Engine>,
+        entrances: Vec<(Listener, Arc<Door>)>,
+        life: Life,
+        pool: Option<Arc<Pool>>,
+    ) -> io::Result<Workers> {
+        // Should a thread fail to start, the inboxes must close before the workers are waited for.
+        let mut workers = Workers { engine: Some(engine.clone()), life: life.clone(), threads: Vec::new() };
+        let mut inboxes = Vec::new();
+        for _ in 0..machine::session_threads() {
+            let ((clients, received), connections) = (mpsc::unbounded_channel(), Arc::default());
+            let (life, count) = (life.clone(), Arc::clone(&connections));
+            workers.threads.push(spawn(pool.clone(), move || work(received, count, life))?);
+            inboxes.push(Inbox { clients, connections });
+        }
+        workers.threads.push(spawn(pool, move || async move {
+            // On this thread it takes no turns from sessions.
+            let autovacuum = async {
+                loop {
+                    life.guard(&engine, pin!(engine.clone().autovacuum())).await;
+                    tokio::time::sleep(Duration::from_secs(1)).await;
+                }
+            };
+            tokio::select! {
+                Err(error) = accept(&entrances, &inboxes) => life.end(End::Failed(format!("could not listen: {error}"))),
+                error = engine.disk_failure() => life.end(End::Failed(in_full(&error))),
+                () = autovacuum => {}
+                _ = life.ended() => {}
+            }
+            entrances.iter().for_each(|(_, door)| door.engine.terminate_sessions());
         })?);
-        Ok(Workers { stop: Some(stop), threads })
+        Ok(workers)
+    }
+
+    pub fn life(&self) -> &Life {
+        &self.life
+    }
+
+    pub fn stop(&mut self) -> io::Result<()> {
+        let Some(engine) = self.engine.take() else { return Ok(()) };
+        self.life.end(End::Asked);
+        for thread in self.threads.drain(..) {
+            if thread.join().is_err() {
+                self.life.end(End::Failed("an internal error ended one of the server's threads".into()));
+            }
+        }
+        let end = self.life.0.borrow().clone();
+        match end {
+            Some(End::Failed(cause)) => Err(io::Error::other(cause)),
+            _ => engine.close().map_err(|error| io::Error::other(in_full(&error))),
+        }
     }
 }
 
 impl Drop for Workers {
     fn drop(&mut self) {
-        self.stop.take();
-        for thread in self.threads.drain(..) {
-            let _ = thread.join();
+        if let Err(error) = self.stop() {
+            tracing::error!("FATAL:  {error}");
         }
     }
 }
 
-fn spawn<F: Future<Output = ()>>(task: impl FnOnce() -> F + Send + 'static) -> io::Result<JoinHandle<()>> {
+/// A thread on which sessions can run.
+pub fn spawn<F: Future<Output: Send + 'static>>(
+    pool: Option<Arc<Pool>>,
+    task: impl FnOnce() -> F + Send + 'static,
+) -> io::Result<JoinHandle<F::Output>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    thread::Builder::new()
-        .name("tuplock".into())
-        .stack_size(STACK_SIZE)
-        .spawn(move || LocalSet::new().block_on(&runtime, task()))
+    thread::Builder::new().name("tuplock".into()).stack_size(STACK_SIZE).spawn(move || {
+        pool.into_iter().for_each(Pool::join);
+        LocalSet::new().block_on(&runtime, task())
+    })
 }
 
 /// Gives each new connection to the thread that has the fewest.
-async fn accept(listener: TcpListener, inboxes: &[Inbox]) -> io::Result<()> {
-    let listener = tokio::net::TcpListener::from_std(listener)?;
-    loop {
-        match listener.accept().await.and_then(|(socket, _)| socket.into_std()) {
-            Ok(socket) => {
+async fn accept(entrances: &[(Listener, Arc<Door>)], inboxes: &[Inbox]) -> io::Result<()> {
+    let mut clients = stream::SelectAll::new();
+    for (listener, door) in entrances {
+        clients.push(listener.clients()?.map(move |client| (client, door)));
+    }
+    while let Some((client, door)) = clients.next().await {
+        match client {
+            Ok(client) => {
                 if let Some(inbox) = inboxes.iter().min_by_key(|it| it.connections.load(Ordering::Relaxed)) {
                     inbox.connections.fetch_add(1, Ordering::Relaxed);
-                    let _ = inbox.sockets.send(socket);
+                    let _ = inbox.clients.send((client, door.clone()));
                 }
             }
             Err(error) => {
@@ -89,16 +176,21 @@ async fn accept(listener: TcpListener, inboxes: &[Inbox]) -> io::Result<()> {
             }
         }
     }
+    Ok(())
 }
 
-async fn work(engine: Arc<Engine>, mut sockets: mpsc::UnboundedReceiver<TcpStream>, connections: Arc<AtomicUsize>) {
+async fn work(mut clients: mpsc::UnboundedReceiver<(Accepted, Arc<Door>)>, connections: Arc<AtomicUsize>, life: Life) {
     let mut sessions = JoinSet::new();
     loop {
         tokio::select! {
-            socket = sockets.recv() => match socket {
-                Some(socket) => drop(sessions.spawn_local(wire::serve(engine.clone(), socket))),
-                None => break,
-            },
+            client = clients.recv() => {
+                let (Some((client, door)), life) = (client, life.clone()) else { break };
+                sessions.spawn_local(async move {
+                    if let Ok((transport, peer)) = client.adopt() {
+                        life.guard(&door.engine, pin!(wire::serve(&door, transport, peer))).await;
+                    }
+                });
+            }
             Some(_) = sessions.join_next() => {
                 connections.fetch_sub(1, Ordering::Relaxed);
             }

@@ -13,7 +13,6 @@ const FIRST_PID: i32 = 1001;
 
 pub struct Activity {
     pub proc: Arc<Proc>,
-    pub cancel_key: u32,
     pub database: Oid,
     /// The role that logged in.
     pub login: Oid,

@@ -48,7 +48,7 @@ impl Backend {
     pub fn new(engine: &Arc<Engine>, origin: Origin) -> Rc<Backend> {
         let Origin { kind, database, login, address, client } = origin;
         let proc = Proc::new(engine.sessions.new_pid(), kind, engine.clock.clone(), engine.log.clone());
-        let (now, mut random) = (engine.clock.now(), engine.fork_random());
+        let (now, random) = (engine.clock.now(), engine.fork_random());
         let status = Status {
             application_name: "".into(),
             state: State::Idle,
@@ -56,15 +56,8 @@ impl Backend {
             transaction_start: None,
             query_start: None,
         };
-        let activity = Activity {
-            proc: proc.clone(),
-            cancel_key: random.u32(..),
-            database,
-            login,
-            address,
-            started: now,
-            status: Mutex::new(status),
-        };
+        let activity =
+            Activity { proc: proc.clone(), database, login, address, started: now, status: Mutex::new(status) };
         let (activity, overlay) = (Arc::new(activity), Overlay::new(database));
         engine.sessions.add(activity.clone());
         let session = Profile {

@@ -92,13 +92,6 @@ impl Engine {
         &self.clock
     }
 
-    /// A client's cancel request. With the wrong key, nothing happens.
-    pub fn cancel(&self, pid: Pid, key: u32) {
-        if let Some(activity) = self.sessions.get(pid).filter(|it| it.cancel_key == key) {
-            activity.proc.interrupt(Interrupt::Cancel);
-        }
-    }
-
     /// The backends that `pid` waits for.
     pub fn blocking_pids(&self, pid: Pid) -> Vec<Pid> {
         self.node.locks().blocking_pids(pid)

@@ -34,8 +34,9 @@ mod transaction;
 mod tree;
 
 pub use client::{Client, Field, Format, Reply};
+pub use commands::role::password::Verifier;
 pub use engine::{Config, Engine};
-pub use session::{Description, Failure, Login, Session, TransactionStatus};
+pub use session::{Description, Failure, Login, LoginSettings, Password, Session, TransactionStatus};
 pub use tuplock_types::utf8;
 
 /// The stack that a thread needs to run sessions, whose statements may nest [`tuplock_syntax::MAX_DEPTH`] deep. Only

@@ -2,15 +2,18 @@
 //!
 //! Memory is read from `/proc`, so those figures need Linux.
 
+mod connections;
+#[path = "../cli/served.rs"]
+mod served;
+
 use std::hint::black_box;
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use futures_util::{FutureExt, StreamExt, stream};
-use tokio_postgres::{Client, NoTls};
 use tuplock_base::{Oid, Pid};
 use tuplock_lockmgr::{Clock, LockLimits, LockManager, LockMode, LockTag, Locker, Owner, Proc, ProcKind};
+
+use served::Served;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
@@ -21,6 +24,9 @@ async fn main() {
     }
     if wanted("start") {
         start().await;
+    }
+    if wanted("connections") {
+        connections::idle_and_waiting().await;
     }
     if wanted("memory under updates") {
         updates().await;
@@ -57,28 +63,7 @@ fn fast_path() {
     println!("fast path: {fast:.0} ns to acquire and release, {:.1} times as fast as the lock table", table / fast);
 }
 
-/// The `tuplock` binary, serving on a free port.
-struct Served {
-    process: Child,
-    port: String,
-}
-
 impl Served {
-    fn new() -> Served {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tuplock"));
-        let mut process = command.args(["serve", "--port", "0"]).stdout(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(process.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
-        let port = lines.find_map(|line| Some(line.split_once(" -p ")?.1.split(' ').next()?.to_owned())).unwrap();
-        Served { process, port }
-    }
-
-    async fn client(&self) -> Client {
-        let conninfo = format!("host=127.0.0.1 port={} user=postgres", self.port);
-        let (client, connection) = tokio_postgres::connect(&conninfo, NoTls).await.unwrap();
-        tokio::spawn(connection);
-        client
-    }
-
     fn resident_megabytes(&self) -> f64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
         let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim().strip_suffix(" kB"));
@@ -99,17 +84,11 @@ impl Served {
     }
 }
 
-impl Drop for Served {
-    fn drop(&mut self) {
-        self.process.kill().and_then(|()| self.process.wait()).unwrap();
-    }
-}
-
 async fn start() {
     let (mut times, mut idle) = (Vec::new(), 0.0);
     for _ in 0..51 {
         let started = Instant::now();
-        let server = Served::new();
+        let server = Served::new(&[]);
         server.client().await.simple_query("SELECT 1").await.unwrap();
         times.push(started.elapsed());
         idle = server.resident_megabytes().max(idle);
@@ -119,7 +98,7 @@ async fn start() {
 
 /// Each update is a transaction, and changes an indexed column, so that none is HOT.
 async fn updates() {
-    let server = Served::new();
+    let server = Served::new(&[]);
     let client = server.client().await;
     let schema = "CREATE TABLE t (id int PRIMARY KEY, n int); CREATE INDEX ON t (n); INSERT INTO t SELECT generate_series(0, 999), 0";
     client.batch_execute(schema).await.unwrap();
@@ -134,7 +113,7 @@ async fn updates() {
 
 /// Two sessions take turns to lock a row that the other holds, so each round makes a multixact.
 async fn shared_locks() {
-    let server = Served::new();
+    let server = Served::new(&[]);
     let clients = [server.client().await, server.client().await];
     clients[0].batch_execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)").await.unwrap();
     for client in &clients {

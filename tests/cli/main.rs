@@ -1,5 +1,10 @@
 //! The `tuplock` binary: what it prints, and its exit status.
 
+#[cfg(target_os = "linux")]
+mod limits;
+mod serve;
+mod served;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;

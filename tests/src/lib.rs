@@ -1,6 +1,7 @@
 //! Tests that drive tuplock through the wire, as its users do.
 #![cfg(test)]
 
+mod access;
 mod autovacuum;
 mod client;
 mod copy;
@@ -9,7 +10,10 @@ mod demonstrations;
 mod differential;
 mod durability;
 mod explain;
+mod first_start;
+mod fuzz;
 mod lifecycle;
+mod limits;
 mod protocol;
 mod raw;
 mod scripts;

@@ -125,7 +125,8 @@ async fn a_login_that_cannot_work_says_why() {
         Raw::start(&stage, 2 << 16, "").await.replies().await[0]
             .starts_with("E FATAL 0A000 unsupported frontend protocol 2.0")
     );
-    assert_eq!(Raw::start(&stage, 3 << 16 | 2, "").await.replies().await[..2], ["v 196608", "R"]);
+    assert_eq!(Raw::start(&stage, 3 << 16 | 3, "").await.replies().await[..2], ["v 196610", "R"]);
+    assert_eq!(Raw::start(&stage, 3 << 16, "_pq_.new\0on\0").await.replies().await[..2], ["v 196608", "R"]);
 }
 
 #[tokio::test]

@@ -50,12 +50,18 @@ impl Raw {
         self.replies().await
     }
 
+    /// Its letter and its body.
+    pub async fn message(&mut self) -> Option<(u8, Vec<u8>)> {
+        let kind = self.0.read_u8().await.ok()?;
+        let mut body = vec![0; self.0.read_u32().await.ok()? as usize - 4];
+        self.0.read_exact(&mut body).await.ok()?;
+        Some((kind, body))
+    }
+
     /// Up to ReadyForQuery or the end of the connection. Each is its letter, and what a test cares about in it.
     pub async fn replies(&mut self) -> Vec<String> {
         let mut replies = Vec::new();
-        while let Ok(kind) = self.0.read_u8().await {
-            let mut body = vec![0; self.0.read_u32().await.unwrap() as usize - 4];
-            self.0.read_exact(&mut body).await.unwrap();
+        while let Some((kind, body)) = self.message().await {
             let text = String::from_utf8_lossy(&body);
             let field = |code| text.split('\0').find_map(|field| field.strip_prefix(code)).unwrap_or_default();
             let shown = match kind {

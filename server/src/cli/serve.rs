@@ -1,22 +1,49 @@
 //! `tuplock serve`.
 
 use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use tuplock::Server;
+use tuplock::{Builder, Server};
 
 use super::Status;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The address to listen on
+    /// The address to listen on. One that other machines can reach needs a password or --trust
     #[arg(long, default_value = "127.0.0.1")]
     host: String,
     /// 0 picks a free port
     #[arg(long, short, default_value_t = 5432)]
     port: u16,
-    /// Allow a --host that other machines can reach, although no client is asked for a password
+    /// Keep the data in this folder, and not only in memory [default: $TUPLOCK_DATA_DIR]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Also listen on a Unix socket in this folder
+    #[arg(long, value_name = "DIR")]
+    socket_dir: Option<PathBuf>,
+    /// The first superuser [default: $POSTGRES_USER, or postgres]
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// A database to create at the first start [default: $POSTGRES_DB, or the user's name]
+    #[arg(long, value_name = "NAME")]
+    database: Option<String>,
+    /// Its first line is the first superuser's password, and every client is then asked for one
+    /// [default: $POSTGRES_PASSWORD_FILE, or the password in $POSTGRES_PASSWORD]
+    #[arg(long, value_name = "FILE")]
+    password_file: Option<PathBuf>,
+    /// Ask nobody for a password, whatever the host is
     #[arg(long)]
     trust: bool,
+    /// Offer TLS, with this PEM certificate and its chain
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's PEM private key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// A psql script, or a folder of .sql files, to run at the first start. May be repeated
+    #[arg(long, value_name = "PATH")]
+    init: Vec<PathBuf>,
     /// A setting, as in postgresql.conf. May be repeated
     #[arg(short = 'c', value_name = "NAME=VALUE", value_parser = setting)]
     settings: Vec<(String, String)>,
@@ -26,37 +53,101 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
     text.split_once('=').map(|(name, value)| (name.trim().into(), value.trim().into())).ok_or("write it as NAME=VALUE")
 }
 
-pub fn run(Arguments { host, port, trust, settings }: Arguments) -> Status {
+pub fn run(mut arguments: Arguments) -> Status {
     tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).with_level(false).init();
-    let builder = settings
-        .into_iter()
-        .fold(Server::builder().host(&host).port(port), |builder, (name, value)| builder.setting(name, value));
-    let builder = if trust { builder.trust() } else { builder };
-    let Err(error) = builder.start().and_then(serve) else { return Status::AllWell };
+    // Each connection is a file, and the usual soft limit is 1,024.
+    let _ = rlimit::increase_nofile_limit(u64::MAX);
+    let (host, port) = (arguments.host.clone(), arguments.port);
+    arguments.data_dir =
+        arguments.data_dir.or(env::var_os("TUPLOCK_DATA_DIR").filter(|it| !it.is_empty()).map(PathBuf::from));
+    let place = arguments.data_dir.as_ref().map_or("memory".into(), |folder| folder.display().to_string());
+    let Err(error) = arguments.builder().and_then(|builder| serve(builder, &place)) else { return Status::AllWell };
     match error.kind() {
         ErrorKind::AddrInUse => eprintln!(
             "error: port {port} on {host} is in use, perhaps by PostgreSQL or another tuplock\n\
              Stop that server, or choose another port: tuplock serve --port {}",
             port.checked_add(1).unwrap_or(5433)
         ),
-        ErrorKind::InvalidInput => eprintln!("error: {error}"),
+        ErrorKind::InvalidInput | ErrorKind::Other => eprintln!("error: {error}"),
         _ => eprintln!("error: cannot listen on {host}, port {port}: {error}"),
     }
     Status::CouldNotRun
 }
 
-fn serve(server: Server) -> io::Result<()> {
-    tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
-        let stop = stop_signal()?;
-        let address = server.address();
-        let host = if address.ip().is_unspecified() { "localhost".into() } else { address.ip().to_string() };
-        println!(
-            "tuplock is ready, and keeps its data in memory. Connect with:\n\n    psql -h {host} -p {} -U postgres\n",
-            address.port()
-        );
-        stop.await;
-        Ok(())
+impl Arguments {
+    fn builder(self) -> io::Result<Builder> {
+        let trusts = match variable("POSTGRES_HOST_AUTH_METHOD")?.as_deref() {
+            // With `md5`, PostgreSQL too uses SCRAM for a password that is stored for SCRAM.
+            None | Some("scram-sha-256" | "md5") => self.trust,
+            Some("trust") => true,
+            Some(_) => return Err(io::Error::other("POSTGRES_HOST_AUTH_METHOD must be scram-sha-256 or trust")),
+        };
+        let password = match self.password_file {
+            Some(file) => Some(first_line(&file)?),
+            None => variable("POSTGRES_PASSWORD")?,
+        };
+        let mut builder = Server::builder().host(self.host).port(self.port);
+        builder = self.data_dir.into_iter().fold(builder, Builder::data_dir);
+        builder = self.socket_dir.into_iter().fold(builder, Builder::socket_dir);
+        builder = self.user.or(variable("POSTGRES_USER")?).into_iter().fold(builder, Builder::user);
+        builder = self.database.or(variable("POSTGRES_DB")?).into_iter().fold(builder, Builder::database);
+        builder = password.into_iter().fold(builder, Builder::password);
+        builder = self.init.into_iter().fold(builder, Builder::init);
+        builder = self.tls_cert.zip(self.tls_key).into_iter().fold(builder, |it, (cert, key)| it.tls(cert, key));
+        builder = self.settings.into_iter().fold(builder, |it, (name, value)| it.setting(name, value));
+        Ok(if trusts { builder.trust() } else { builder })
+    }
+}
+
+/// As the `postgres` image reads its variables: an empty one is not set, and `NAME_FILE` names a file with the value.
+fn variable(name: &str) -> io::Result<Option<String>> {
+    let read = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
+    match (read(name), read(&format!("{name}_FILE"))) {
+        (Some(_), Some(_)) => Err(io::Error::other(format!("both {name} and {name}_FILE are set"))),
+        (Some(value), _) => value.into_string().map(Some).map_err(|_| io::Error::other(format!("{name} is not UTF-8"))),
+        (None, file) => file.map(|file| first_line(file.as_ref())).transpose(),
+    }
+}
+
+fn first_line(file: &Path) -> io::Result<String> {
+    let bad = |cause: &dyn std::fmt::Display| io::Error::other(format!("{}: {cause}", file.display()));
+    let text = fs::read_to_string(file).map_err(|error| bad(&error))?;
+    match text.trim_start_matches('\u{feff}').lines().next() {
+        None | Some("") => Err(bad(&"its first line is empty")),
+        Some(line) if line.contains('\0') => Err(bad(&"it has zero bytes, as UTF-16 does; save it as UTF-8")),
+        Some(line) => Ok(line.into()),
+    }
+}
+
+/// `place` is where the data is kept.
+fn serve(builder: Builder, place: &str) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    runtime.block_on(async {
+        let mut stop = std::pin::pin!(stop_signal()?);
+        // The start can take long, and a signal must be heard meanwhile.
+        let (started, start) = tokio::sync::oneshot::channel();
+        let thread = std::thread::Builder::new().stack_size(tuplock_sql::STACK_SIZE);
+        thread.spawn(move || drop(started.send(builder.start())))?;
+        let server = tokio::select! {
+            server = start => server.map_err(|_| io::Error::other("an internal error stopped the start"))??,
+            () = &mut stop => return Err(io::Error::other("stopped before the server was ready")),
+        };
+        announce(&server, place);
+        tokio::select! {
+            () = stop => {}
+            _ = server.failure() => {}
+        }
+        server.stop()
     })
+}
+
+fn announce(server: &Server, place: &str) {
+    let (url, address) = (server.url(), server.address());
+    let mut psql = format!("psql {url}");
+    if url == format!("postgresql://postgres@{address}/postgres") {
+        psql = format!("psql -h {} -p {} -U postgres\n    {url}", address.ip(), address.port());
+    }
+    println!("tuplock is ready, and keeps its data in {place}. Connect with:\n\n    {psql}\n");
 }
 
 #[cfg(unix)]

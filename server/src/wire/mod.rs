@@ -1,37 +1,55 @@
 //! PostgreSQL's wire protocol: one connection, from its first packet to its last.
 
+mod access;
+mod cancel;
 mod reply;
 mod socket;
 mod startup;
+mod tls;
 
+use std::net::SocketAddr;
+use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use bytes::{Buf, BytesMut};
+use futures_util::FutureExt;
 use pgwire::messages::data::{NoData, ParameterDescription};
 use pgwire::messages::extendedquery::{
     Bind, BindComplete, Close, CloseComplete, Describe, Execute, Parse, ParseComplete,
 };
 use pgwire::messages::response::{self, ReadyForQuery};
 use pgwire::messages::{DecodeContext, Message};
-use tuplock_base::{Error, Oid, Result, Severity, error};
-use tuplock_sql::{Client, Description, Engine, Failure, Format, Reply, Session, TransactionStatus, utf8};
+use tuplock_base::{CriticalSection, Error, Oid, Result, Severity, error};
+use tuplock_sql::{Client, Description, Failure, Format, Reply, Session, TransactionStatus, utf8};
+
+pub use access::{Access, Ask};
+pub use socket::Transport;
+pub use startup::Door;
+pub use tls::Tls;
 
 use socket::{Frame, Socket};
 
-pub async fn serve(engine: Arc<Engine>, socket: std::net::TcpStream) {
-    let Ok(socket) = Socket::new(socket).map(Rc::new) else { return };
-    match startup::open(&engine, &socket).await {
-        Ok(Some(session)) => {
+pub async fn serve(door: &Door, transport: Box<dyn Transport>, peer: Option<SocketAddr>) {
+    let socket = Rc::new(Socket::new(transport));
+    // Boxed, so that an idle connection does not carry room for a handshake.
+    match Box::pin(door.open(&socket, peer)).await {
+        Ok(Some((session, _key))) => {
             let proc = session.proc();
             let mut connection = Connection { session, socket: socket.clone(), is_skipping: false };
-            socket.attend(&proc, connection.converse()).await;
+            if let Err(panic) = AssertUnwindSafe(socket.attend(&proc, connection.converse())).catch_unwind().await {
+                if CriticalSection::was_interrupted() {
+                    resume_unwind(panic);
+                }
+                let error = error!(INTERNAL_ERROR, "terminating connection because of an internal error");
+                connection.session.fail(error.hint("This is a bug in tuplock.").severity(Severity::Fatal));
+            }
             connection.session.close().await;
         }
         Ok(None) => {}
         Err(error) => {
-            tracing::error!("FATAL:  {error}");
-            socket.send(Reply::Report(&error.severity(Severity::Fatal)));
+            let error = error.severity(Severity::Fatal);
+            door.engine.log_without_session(&error);
+            socket.send(Reply::Report(&error));
         }
     }
     socket.close().await;

@@ -78,7 +78,7 @@ impl Client for Socket {
 
 impl Socket {
     /// For messages that the codec would copy once more, or refuse for their length.
-    fn write_frame(&self, kind: u8, parts: &[&[u8]]) {
+    pub(super) fn write_frame(&self, kind: u8, parts: &[&[u8]]) {
         self.append(|output| {
             output.put_u8(kind);
             output.put_u32((4 + parts.iter().map(|part| part.len()).sum::<usize>()) as u32);

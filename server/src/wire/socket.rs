@@ -6,17 +6,15 @@
 
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
-use std::io;
-use std::net::SocketAddr;
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use bytes::{Buf, BytesMut};
 use pgwire::messages::Message;
-use tokio::io::{AsyncReadExt, AsyncWrite};
-use tokio::net::TcpStream;
-use tuplock_base::{Result, Severity, error};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
+use tokio_rustls::TlsAcceptor;
+use tuplock_base::{Result, Severity, error, memory};
 use tuplock_lockmgr::{Interrupt, Proc};
 
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
@@ -24,11 +22,21 @@ const MAX_STARTUP_BYTES: usize = 10_000;
 const BUFFER_BYTES: usize = 8192;
 /// With this much unsent, the session waits for its client. With this much unread, it stops looking for the client's end.
 const BACKLOG_BYTES: usize = 256 << 10;
+/// A longer message is let in only if the server has room for it.
+const LARGE_BYTES: usize = 1 << 20;
+/// A buffer that has grown to this is freed once it is empty.
+const IDLE_BYTES: usize = 4 * BUFFER_BYTES;
 /// How long a last message may take to leave.
 const LINGER: Duration = Duration::from_secs(5);
 
+/// TCP, TLS or a Unix socket.
+pub trait Transport: AsyncRead + AsyncWrite + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Unpin> Transport for T {}
+
 pub struct Socket {
-    stream: RefCell<TcpStream>,
+    stream: RefCell<Box<dyn Transport>>,
+    is_secure: Cell<bool>,
     input: RefCell<BytesMut>,
     output: RefCell<BytesMut>,
     is_urgent: Cell<bool>,
@@ -44,26 +52,51 @@ pub struct Frame {
 }
 
 impl Socket {
-    pub fn new(stream: std::net::TcpStream) -> io::Result<Socket> {
-        stream.set_nodelay(true)?;
-        let (input, output, is_urgent, has_ended, is_broken) = Default::default();
-        Ok(Socket {
-            stream: RefCell::new(TcpStream::from_std(stream)?),
-            input,
-            output,
-            is_urgent,
-            has_ended,
-            is_broken,
-        })
+    pub fn new(stream: Box<dyn Transport>) -> Socket {
+        let (is_secure, input, output, is_urgent, has_ended, is_broken) = Default::default();
+        Socket { stream: RefCell::new(stream), is_secure, input, output, is_urgent, has_ended, is_broken }
     }
 
-    pub fn peer(&self) -> Option<SocketAddr> {
-        self.stream.borrow().peer_addr().ok()
+    /// Goes over to TLS, whose handshake begins with the input that is unread. Gives the protocol that the client named.
+    pub async fn secure(&self, acceptor: &TlsAcceptor) -> Result<Option<Vec<u8>>> {
+        let (plain, begun) = (self.stream.replace(Box::new(tokio::io::empty())), self.input.take());
+        let handshake = acceptor.accept_with(plain, |connection| {
+            // The handshake reports an error here once more.
+            let mut begun = &begun[..];
+            while !begun.is_empty()
+                && connection.read_tls(&mut begun).is_ok()
+                && connection.process_new_packets().is_ok()
+            {}
+        });
+        let stream =
+            handshake.await.map_err(|error| error!(PROTOCOL_VIOLATION, "could not accept SSL connection: {error}"))?;
+        let protocol = stream.get_ref().1.alpn_protocol().map(Vec::from);
+        self.stream.replace(Box::new(stream));
+        self.is_secure.set(true);
+        Ok(protocol)
+    }
+
+    pub fn is_secure(&self) -> bool {
+        self.is_secure.get()
+    }
+
+    pub fn has_input(&self) -> bool {
+        !self.input.borrow().is_empty()
+    }
+
+    /// Leaves it unread.
+    pub async fn first_byte(&self) -> Option<u8> {
+        poll_fn(|context| self.poll_read(context)).await;
+        self.input.borrow().first().copied()
     }
 
     /// The next message, or nothing if the client has gone.
-    pub async fn frame(&self) -> Result<Option<Frame>> {
-        let frame = self.packet(1, MAX_MESSAGE_BYTES).await?;
+    pub fn frame(&self) -> impl Future<Output = Result<Option<Frame>>> {
+        self.frame_within(MAX_MESSAGE_BYTES)
+    }
+
+    pub async fn frame_within(&self, limit: usize) -> Result<Option<Frame>> {
+        let frame = self.packet(1, limit).await?;
         Ok(frame.map(|mut body| {
             let kind = body.get_u8();
             body.advance(4);
@@ -71,9 +104,9 @@ impl Socket {
         }))
     }
 
-    /// A first packet, which has no type. It keeps its length.
+    /// A first packet, which has no type.
     pub async fn startup_packet(&self) -> Result<Option<BytesMut>> {
-        self.packet(0, MAX_STARTUP_BYTES).await
+        Ok(self.packet(0, MAX_STARTUP_BYTES).await?.map(|mut packet| packet.split_off(4)))
     }
 
     async fn packet(&self, length_at: usize, limit: usize) -> Result<Option<BytesMut>> {
@@ -92,6 +125,12 @@ impl Socket {
                         return Poll::Ready(Ok(Some(self.input.borrow_mut().split_to(length_at + length))));
                     }
                     _ if self.has_ended.get() => return Poll::Ready(Ok(None)),
+                    Some(length) if length > LARGE_BYTES => {
+                        // It takes memory only as it arrives. Without the rest of it, the connection is out of step.
+                        let missing = length.saturating_sub(self.input.borrow().len());
+                        memory::require_room(missing).map_err(|error| error.severity(Severity::Fatal))?;
+                        ready!(self.poll_read(context));
+                    }
                     _ => ready!(self.poll_read(context)),
                 }
             }
@@ -120,9 +159,7 @@ impl Socket {
 
     fn poll_read(&self, context: &mut Context<'_>) -> Poll<()> {
         let (mut stream, mut input) = (self.stream.borrow_mut(), self.input.borrow_mut());
-        if input.is_empty() && input.capacity() > BACKLOG_BYTES {
-            *input = BytesMut::new();
-        }
+        shrink(&mut input);
         input.reserve(BUFFER_BYTES / 2);
         let read = ready!(pin!(stream.read_buf(&mut *input)).poll(context));
         self.has_ended.set(!matches!(read, Ok(1..)));
@@ -172,12 +209,32 @@ impl Socket {
                 _ => self.is_broken.set(true),
             }
         }
+        // TLS has a buffer of its own.
+        if self.is_broken.get() || ready!(Pin::new(&mut *stream).poll_flush(context)).is_err() {
+            self.is_broken.set(true);
+        }
         self.is_urgent.set(false);
         output.clear();
+        shrink(&mut output);
         Poll::Ready(())
     }
 
+    pub async fn flush(&self) {
+        poll_fn(|context| self.poll_flush(context)).await;
+    }
+
     pub async fn close(&self) {
-        let _ = tokio::time::timeout(LINGER, poll_fn(|context| self.poll_flush(context))).await;
+        let farewell = async {
+            self.flush().await;
+            poll_fn(|context| Pin::new(&mut *self.stream.borrow_mut()).poll_shutdown(context)).await
+        };
+        let _ = tokio::time::timeout(LINGER, farewell).await;
+    }
+}
+
+/// An idle connection must not go on paying for its largest message.
+fn shrink(buffer: &mut BytesMut) {
+    if buffer.is_empty() && buffer.try_reclaim(IDLE_BYTES) {
+        *buffer = BytesMut::new();
     }
 }

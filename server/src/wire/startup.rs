@@ -1,81 +1,154 @@
 //! The first packets of a connection: a request for encryption, a cancel request, or a login.
 
+use std::net::SocketAddr;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::{Buf, BufMut, BytesMut};
-use pgwire::messages::startup::{Authentication, BackendKeyData, NegotiateProtocolVersion, SecretKey, Startup};
-use pgwire::messages::{DecodeContext, Message};
+use pgwire::messages::startup::{Authentication, NegotiateProtocolVersion};
 use tuplock_base::{Error, Pid, Result, bail, error};
+use tuplock_lockmgr::Interrupt;
 use tuplock_sql::{Engine, Login, Session, utf8};
 
+use super::access::Access;
+use super::cancel::{CancelKey, CancelKeys};
 use super::socket::Socket;
+use super::tls::{PROTOCOL_NAME, Tls};
 
 const CANCEL_REQUEST: u32 = 80_877_102;
 const SSL_REQUEST: u32 = 80_877_103;
 const GSS_REQUEST: u32 = 80_877_104;
-const PROTOCOL_3_0: u32 = 3 << 16;
-const TIME_TO_LOG_IN: Duration = Duration::from_secs(60);
+/// Differs from 3.0 only in its longer cancel keys.
+const PROTOCOL_3_2: u32 = 3 << 16 | 2;
+/// How TLS begins. No packet of ours is so long that its length begins like that.
+const TLS_HANDSHAKE: u8 = 0x16;
+const MAX_NAME_BYTES: usize = 63;
 
-/// Nothing if the client wanted no session.
-pub async fn open(engine: &Arc<Engine>, socket: &Rc<Socket>) -> Result<Option<Session>> {
-    let Ok(packet) = tokio::time::timeout(TIME_TO_LOG_IN, login_packet(engine, socket)).await else { return Ok(None) };
-    let Some(packet) = packet? else { return Ok(None) };
-    let login = login(socket, packet)?;
-    socket.write(&Authentication::Ok);
-    let session = Session::open(engine, login, socket.clone()).await?;
-    socket.write(&BackendKeyData::new(session.pid().0, SecretKey::I32(session.cancel_key() as i32)));
-    Ok(Some(session))
+/// The way into one engine.
+pub struct Door {
+    pub engine: Arc<Engine>,
+    access: Arc<Access>,
+    keys: CancelKeys,
 }
 
-async fn login_packet(engine: &Engine, socket: &Socket) -> Result<Option<BytesMut>> {
-    while let Some(packet) = socket.startup_packet().await? {
-        let mut fields = &packet[4..];
-        match fields.try_get_u32().unwrap_or(0) {
-            SSL_REQUEST | GSS_REQUEST => {
-                socket.append(|output| output.put_u8(b'N'));
-                socket.flush_soon();
+impl Door {
+    pub fn new(engine: Arc<Engine>, access: Arc<Access>) -> Arc<Door> {
+        Arc::new(Door { engine, access, keys: CancelKeys::default() })
+    }
+
+    /// Nothing if the client wanted no session, or took too long.
+    pub(super) async fn open(
+        &self,
+        socket: &Rc<Socket>,
+        peer: Option<SocketAddr>,
+    ) -> Result<Option<(Session, CancelKey<'_>)>> {
+        let (access, settings) = (&self.access, self.access.engine.login_settings());
+        let _place = access.take_place(settings.max_connections)?;
+        let admitted = tokio::select! {
+            admitted = tokio::time::timeout(settings.timeout, self.admit(socket, peer)) => admitted,
+            _ = access.life.ended() => bail!(CANNOT_CONNECT_NOW, "the database system is shutting down"),
+        };
+        let Some((login, version)) = admitted.unwrap_or(Ok(None))? else { return Ok(None) };
+        socket.write(&Authentication::Ok);
+        let session = Session::open(&self.engine, login, socket.clone()).await?;
+        if access.life.has_ended() {
+            // It came too late to be told with the others.
+            session.proc().interrupt(Interrupt::Terminate);
+        }
+        let key = self.keys.issue(session.proc(), if version < PROTOCOL_3_2 { 4 } else { 32 })?;
+        socket.write_frame(b'K', &[&key.pid.0.to_be_bytes(), &key.secret]);
+        Ok(Some((session, key)))
+    }
+
+    /// Gives who the client has proved to be, and its version of the protocol.
+    async fn admit(&self, socket: &Socket, peer: Option<SocketAddr>) -> Result<Option<(Login, u32)>> {
+        // As on PostgreSQL, a Unix socket has no TLS.
+        let Some((version, packet)) = self.negotiate(socket, peer.and(self.access.tls.as_ref())).await? else {
+            return Ok(None);
+        };
+        let (extensions, parameters): (Vec<_>, _) =
+            parameters(&packet)?.into_iter().partition(|(name, _)| name.starts_with("_pq_."));
+        if version > PROTOCOL_3_2 || !extensions.is_empty() {
+            let unknown = extensions.into_iter().map(|(name, _)| name).collect();
+            socket.write(&NegotiateProtocolVersion::new(version.min(PROTOCOL_3_2) as i32, unknown));
+        }
+        let login = login(parameters, peer)?;
+        Ok(self.access.authenticate(socket, &login.user).await?.then_some((login, version)))
+    }
+
+    /// Deals with all that can come before the packet of a login, and gives that one's version and body.
+    async fn negotiate(&self, socket: &Socket, tls: Option<&Tls>) -> Result<Option<(u32, BytesMut)>> {
+        if socket.first_byte().await == Some(TLS_HANDSHAKE) {
+            let Some(tls) = tls else { return Ok(None) };
+            if socket.secure(&tls.acceptor).await?.as_deref() != Some(PROTOCOL_NAME) {
+                bail!(
+                    PROTOCOL_VIOLATION,
+                    "received direct SSL connection request without ALPN protocol negotiation extension"
+                );
             }
-            CANCEL_REQUEST => {
-                if let (Ok(pid), Ok(key)) = (fields.try_get_i32(), fields.try_get_u32()) {
-                    engine.cancel(Pid(pid), key);
+        }
+        let mut refused = Vec::new();
+        while let Some(mut packet) = socket.startup_packet().await? {
+            match packet.try_get_u32().unwrap_or(0) {
+                request @ (SSL_REQUEST | GSS_REQUEST) if !socket.is_secure() && !refused.contains(&request) => {
+                    let tls = tls.filter(|_| request == SSL_REQUEST);
+                    let has_more = socket.has_input();
+                    socket.append(|output| output.put_u8(if tls.is_some() { b'S' } else { b'N' }));
+                    socket.flush().await;
+                    match tls {
+                        // Anyone on the way could have put that there, and it would pass for encrypted.
+                        Some(_) if has_more => bail!(PROTOCOL_VIOLATION, "received unencrypted data after SSL request"),
+                        Some(tls) => drop(socket.secure(&tls.acceptor).await?),
+                        None => refused.push(request),
+                    }
                 }
-                break;
+                CANCEL_REQUEST => {
+                    if let Ok(pid) = packet.try_get_i32() {
+                        self.keys.cancel(Pid(pid), &packet);
+                    }
+                    break;
+                }
+                version if version >> 16 == 3 => return Ok(Some((version, packet))),
+                version => bail!(
+                    FEATURE_NOT_SUPPORTED,
+                    "unsupported frontend protocol {}.{}: server supports 3.0 to 3.2",
+                    version >> 16,
+                    version & 0xffff
+                ),
             }
-            version if version >> 16 == 3 => return Ok(Some(packet)),
-            version => bail!(
-                FEATURE_NOT_SUPPORTED,
-                "unsupported frontend protocol {}.{}: server supports 3.0 to 3.0",
-                version >> 16,
-                version & 0xffff
-            ),
+        }
+        Ok(None)
+    }
+}
+
+/// Names and values, each ended by a zero, and then one more zero.
+fn parameters(packet: &[u8]) -> Result<Vec<(String, String)>> {
+    let (mut texts, mut parameters) = (packet.split(|byte| *byte == 0), Vec::new());
+    loop {
+        match (texts.next(), texts.next()) {
+            (Some([]), Some([])) if texts.next().is_none() => return Ok(parameters),
+            (Some(name @ [_, ..]), Some(value)) => parameters.push((utf8(name)?.into(), utf8(value)?.into())),
+            _ => bail!(PROTOCOL_VIOLATION, "invalid startup packet layout: expected terminator as last byte"),
         }
     }
-    Ok(None)
 }
 
-fn login(socket: &Socket, mut packet: BytesMut) -> Result<Login> {
-    packet[8..].split(|byte| *byte == 0).try_for_each(|text| utf8(text).map(drop))?;
-    let startup = Startup::decode(&mut packet, &DecodeContext::default()).ok().flatten();
-    let Startup { protocol_number_minor, mut parameters, .. } =
-        startup.ok_or_else(|| error!(PROTOCOL_VIOLATION, "invalid startup packet layout"))?;
-    let extensions: Vec<String> =
-        parameters.extract_if(.., |name, _| name.starts_with("_pq_.")).map(|(name, _)| name).collect();
-    if protocol_number_minor > 0 || !extensions.is_empty() {
-        socket.write(&NegotiateProtocolVersion::new(PROTOCOL_3_0 as i32, extensions));
-    }
-    let mut take = |name: &str| parameters.remove(name).filter(|value| !value.is_empty());
-    let user = take("user").ok_or_else(|| {
+fn login(mut parameters: Vec<(String, String)>, address: Option<SocketAddr>) -> Result<Login> {
+    let mut take = |name: &str| {
+        let last = parameters.extract_if(.., |(it, _)| it == name).last();
+        last.map(|(_, value)| value).filter(|value| !value.is_empty())
+    };
+    let as_name = |text: String| text[..text.floor_char_boundary(MAX_NAME_BYTES)].to_owned();
+    let user = take("user").map(as_name).ok_or_else(|| {
         error!(INVALID_AUTHORIZATION_SPECIFICATION, "no PostgreSQL user name specified in startup packet")
     })?;
-    let database = take("database").unwrap_or_else(|| user.clone());
+    let database = take("database").map_or_else(|| user.clone(), as_name);
     if take("replication").is_some_and(|value| !["false", "off", "no", "0"].contains(&value.as_str())) {
         return Err(Error::unsupported("replication connections"));
     }
     let mut settings = options(&take("options").unwrap_or_default())?;
     settings.extend(parameters);
-    Ok(Login { user, database, settings, address: socket.peer() })
+    Ok(Login { user, database, settings, address })
 }
 
 /// The settings in `-c name=value` and `--name=value`. A backslash makes the next character plain.

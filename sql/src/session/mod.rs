@@ -19,6 +19,7 @@ use tuplock_base::{Error, Pid, Result, Severity, memory};
 use tuplock_lockmgr::{Proc, Timeout, WaitEvent};
 use tuplock_syntax::ast::Statement;
 
+pub use access::{LoginSettings, Password};
 pub use block::TransactionStatus;
 pub use extended::Description;
 pub use login::Login;
@@ -48,10 +49,6 @@ pub enum Failure {
 impl Session {
     pub fn pid(&self) -> Pid {
         self.backend.proc.pid()
-    }
-
-    pub fn cancel_key(&self) -> u32 {
-        self.backend.session.activity.cancel_key
     }
 
     /// For interrupting it from outside.

@@ -1,0 +1,98 @@
+//! What a new server is given before it admits clients: its superuser, a database, and the scripts of `--init`.
+
+use std::path::{Path, PathBuf};
+use std::pin::pin;
+use std::sync::Arc;
+use std::{fs, io};
+
+use tuplock_base::memory::{self, Pool};
+use tuplock_base::{Severity, error};
+use tuplock_isolation::{Psql, Script, sql_files};
+use tuplock_sql::{Engine, TransactionStatus};
+
+use crate::{invalid, worker};
+
+const DEFAULT_NAME: &str = "postgres";
+const MAX_NAME_BYTES: usize = 63;
+
+#[derive(Default)]
+pub struct FirstStart {
+    pub user: Option<String>,
+    pub database: Option<String>,
+    pub password: Option<String>,
+    pub scripts: Vec<PathBuf>,
+}
+
+impl FirstStart {
+    pub fn database(&self) -> &str {
+        self.database.as_deref().or(self.user.as_deref()).unwrap_or(DEFAULT_NAME)
+    }
+
+    pub fn check(&self) -> io::Result<()> {
+        if self.password.as_deref() == Some("") {
+            return Err(invalid("the password is empty"));
+        }
+        match [&self.user, &self.database].into_iter().flatten().find(|it| !(1..=MAX_NAME_BYTES).contains(&it.len())) {
+            Some(name) => Err(invalid(format_args!("the name \"{name}\" must have 1 to {MAX_NAME_BYTES} bytes"))),
+            None => Ok(()),
+        }
+    }
+
+    /// A server that is not new takes only the password, and only if it has none.
+    pub fn run(mut self, engine: &Arc<Engine>, pool: Option<Arc<Pool>>) -> io::Result<()> {
+        if !engine.is_new() {
+            // To put the given one back would undo a change that was made because that one had leaked.
+            if self.password.take_if(|_| engine.first_superuser_has_password()).is_some() {
+                let note =
+                    error!(WARNING, "the given password is not used, because the data directory has one already");
+                engine.log_without_session(&note.hint("ALTER ROLE changes it.").severity(Severity::Warning));
+            }
+            self = FirstStart { password: self.password, ..FirstStart::default() };
+        }
+        if self.user.is_none() && self.database.is_none() && self.password.is_none() && self.scripts.is_empty() {
+            return Ok(());
+        }
+        let engine = engine.clone();
+        let thread = worker::spawn(pool, move || async move { memory::metered(pin!(self.apply(&engine))).await })?;
+        thread.join().unwrap_or_else(|_| Err(io::Error::other("an internal error stopped the start")))
+    }
+
+    async fn apply(&self, engine: &Arc<Engine>) -> io::Result<()> {
+        let (user, database) = (self.user.clone().unwrap_or_else(|| engine.first_superuser()), self.database());
+        engine.set_first_superuser(&user, self.password.as_deref()).await.map_err(invalid)?;
+        if database != DEFAULT_NAME {
+            let mut psql = Psql::connect(engine, &user, DEFAULT_NAME).await.map_err(invalid)?;
+            let answer = psql.query(format!("CREATE DATABASE \"{}\"", database.replace('"', "\"\"")).into()).await;
+            psql.close().await;
+            answer.error.map_or(Ok(()), |error| Err(invalid(error)))?;
+        }
+        for path in &self.scripts {
+            // Each file has a session of its own, since a dump leaves its session with no search path.
+            for file in files(path)? {
+                let script = Script::read(&file).map_err(invalid)?;
+                let mut psql = Psql::connect(engine, &user, database).await.map_err(invalid)?;
+                psql.run(&script).await.map_err(invalid)?;
+                if psql.status() != TransactionStatus::Idle {
+                    return Err(invalid(format_args!("{}: it ends inside a transaction; add COMMIT", file.display())));
+                }
+                psql.close().await;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A folder may be empty, as the Docker image's is until something is mounted there.
+fn files(path: &Path) -> io::Result<Vec<PathBuf>> {
+    let Ok(entries) = fs::read_dir(path) else { return Ok(vec![path.into()]) };
+    let entries: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    // The `postgres` image would run these, so to pass them over would be a silent difference.
+    let is_foreign = |path: &&PathBuf| {
+        [".sh", ".sql.gz", ".sql.xz", ".sql.zst"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
+    };
+    match entries.iter().filter(is_foreign).min() {
+        Some(file) => Err(invalid(format_args!("{}: only plain .sql files can be run", file.display()))),
+        None if entries.is_empty() => Ok(entries),
+        None => sql_files(path).map_err(invalid),
+    }
+}

@@ -1,0 +1,263 @@
+//! Damaged input for each reader that a client can reach. Whatever the answer is, it must not be an internal error, and
+//! another session's transaction must live on.
+//!
+//! `TUPLOCK_FUZZ=100..200` runs those seeds, and takes statements from all of `sql/`.
+
+use std::ops::Range;
+use std::path::Path;
+use std::{env, fs};
+
+use fastrand::Rng;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
+use tuplock::Server;
+use tuplock_isolation::{Place, Script, Spec};
+
+use crate::client::{Session, Stage};
+use crate::raw::Raw;
+
+/// Those of the short run.
+const SCRIPTS: [&str; 2] = ["select.sql", "roles.sql"];
+#[rustfmt::skip]
+const EXTREMES: &[&str] = &[
+    "0", "-1", "32768", "2147483647", "-2147483648", "9223372036854775807", "-9223372036854775808", "1e308", "1e-400",
+    "NULL", "''", "'é'", "'NaN'", "'infinity'", "'-infinity'", "'{}'", "'[]'", "'{{1},{2}}'", "ARRAY[]", "ROW()", "*",
+    "$1", "DEFAULT", "(SELECT 1)", "(SELECT)", "count(*)", "generate_series(1, 2)", "ctid", "()",
+];
+
+fn seeds() -> Range<u64> {
+    let Ok(range) = env::var("TUPLOCK_FUZZ") else { return 0..1 };
+    let (start, end) = range.split_once("..").expect("a range such as 0..10");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+/// Replaces, drops, repeats and moves a few items.
+fn damage<T: Clone>(random: &mut Rng, items: &[T], odd: &[T]) -> Vec<T> {
+    let mut items = items.to_vec();
+    for _ in 0..[1, 1, 1, 2, 4][random.usize(..5)] {
+        let [at, other] = [(); 2].map(|()| random.usize(..items.len().max(1)));
+        let (run, stranger) = (at..items.len().min(at + random.usize(1..5)), odd[random.usize(..odd.len())].clone());
+        match random.u8(..8) {
+            _ if items.is_empty() => break,
+            0 => drop(items.drain(run)),
+            1 => drop(items.splice(other..other, items[run].to_vec())),
+            2 => items[at] = items[other].clone(),
+            3 => items.insert(at, stranger),
+            _ => items[at] = stranger,
+        }
+    }
+    items
+}
+
+fn damage_bytes(random: &mut Rng, bytes: &[u8]) -> Vec<u8> {
+    damage(random, bytes, b"\0\0\x01\x04\x7f\x80\xc3\xff\xff\\\n\r\t\"',.{}()$:=-9x")
+}
+
+/// A server with a transaction that nothing may harm.
+struct Target {
+    stage: Stage,
+    bystander: Session,
+}
+
+impl Target {
+    async fn new() -> Target {
+        let settings = [("statement_timeout", "1s"), ("max_statement_memory", "50MB"), ("scram_iterations", "1")];
+        let stage = Stage::with(settings.iter().fold(Server::builder(), |it, (name, value)| it.setting(*name, *value)));
+        let bystander = Session::connect(stage.config().dbname("template1")).await;
+        bystander.run("SET statement_timeout = 0; CREATE USER bystander SUPERUSER PASSWORD 'p'").await;
+        bystander.run("BEGIN; CREATE TABLE kept AS SELECT 1").await;
+        Target { stage, bystander }
+    }
+
+    async fn finish(self, seed: u64) {
+        let log = self.stage.log();
+        let finding = log.find("internal error").map(|at| &log[at..log.floor_char_boundary(at + 600)]);
+        assert_eq!(finding, None, "seed {seed}");
+        assert_eq!(self.bystander.rows("COMMIT; TABLE kept").await, "1", "seed {seed}");
+    }
+}
+
+#[tokio::test]
+async fn the_connection_loop() {
+    let frame = |kind: &[u8], body: &[u8]| [kind, &(body.len() as u32 + 4).to_be_bytes(), body].concat();
+    let messages: [(&[u8], &[u8]); 14] = [
+        (b"Q", b"BEGIN; CREATE TEMP TABLE t (a int, b text)\0"),
+        (b"P", b"s\0SELECT $1::int, $2::text[] FROM generate_series(1, 3)\0\0\x01\0\0\0\x17"),
+        (b"D", b"Ss\0"),
+        (b"B", b"p\0s\0\0\x02\0\x01\0\0\0\x02\0\0\0\x04\0\0\0\x07\0\0\0\x03{a}\0\x01\0\x01"),
+        (b"D", b"Pp\0"),
+        (b"E", b"p\0\0\0\0\x01"),
+        (b"H", b""),
+        (b"E", b"p\0\0\0\0\0"),
+        (b"C", b"Pp\0"),
+        (b"S", b""),
+        (b"Q", b"COPY t FROM STDIN\0"),
+        (b"d", b"1\ta\n"),
+        (b"c", b""),
+        (b"F", b"\0\0\0\x01\0\0\0\0\0\0"),
+    ];
+    let trusted: Vec<_> =
+        [(&b""[..], &b"\0\x03\0\x02user\0postgres\0options\0-c a.b=c\0\0"[..])].into_iter().chain(messages).collect();
+    let asked: Vec<(&[u8], &[u8])> = vec![
+        (b"", b"\x04\xd2\x16\x30"),
+        (b"", b"\0\x03\0\0user\0bystander\0\0"),
+        (b"p", b"SCRAM-SHA-256\0\0\0\0\x09n,,n=,r=a"),
+        (b"p", b"c=biws,r=a,p=AAAA"),
+    ];
+    for seed in seeds() {
+        let (target, mut random) = (Target::new().await, Rng::with_seed(seed));
+        for round in 0..400 {
+            let talk = if round % 4 == 0 { &asked } else { &trusted };
+            let (victim, mut frames): (_, Vec<_>) =
+                (random.usize(..talk.len()), talk.iter().map(|it| frame(it.0, it.1)).collect());
+            match random.u8(..4) {
+                0 => frames[victim] = damage_bytes(&mut random, &frames[victim]),
+                1 => frames = damage(&mut random, &frames, &frames),
+                _ => frames[victim] = frame(talk[victim].0, &damage_bytes(&mut random, talk[victim].1)),
+            }
+            let mut socket = TcpStream::connect(target.stage.server.address()).await.unwrap();
+            // The server may hang up at any point.
+            let _ = (socket.write_all(&frames.concat()).await, socket.shutdown().await);
+            let _ = socket.read_to_end(&mut Vec::new()).await;
+        }
+        target.finish(seed).await;
+    }
+}
+
+/// Words, numbers, strings and signs, each with the blanks after it.
+fn tokens(sql: &str) -> Vec<&str> {
+    let (mut tokens, mut rest) = (Vec::new(), sql);
+    while let Some(first) = rest.chars().next() {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let end = match first {
+            '\'' => rest[1..].find('\'').map(|at| at + 2),
+            _ if is_word(first) => rest.find(|c| !is_word(c)),
+            _ => Some(first.len_utf8()),
+        };
+        let after = rest[end.unwrap_or(rest.len())..].trim_start();
+        tokens.push(&rest[..rest.len() - after.len()]);
+        rest = after;
+    }
+    tokens
+}
+
+/// Most damage to its grammar ends in the parser, so this mostly changes a value.
+fn damage_statement(random: &mut Rng, sql: &str) -> String {
+    let mut tokens = tokens(sql);
+    let is_value = |at: &usize| tokens[*at].starts_with(|c: char| c == '\'' || c.is_ascii_digit());
+    let values: Vec<usize> = (0..tokens.len()).filter(is_value).collect();
+    let Some(at) = random.choice(values).filter(|_| random.u8(..3) > 0) else {
+        return damage(random, &tokens, EXTREMES).concat();
+    };
+    let value = match tokens[at].trim_end().strip_prefix('\'').and_then(|it| it.strip_suffix('\'')) {
+        Some(text) if random.bool() => {
+            let text = String::from_utf8_lossy(&damage_bytes(random, text.as_bytes())).replace(['\0', '\''], "");
+            format!("'{text}' ")
+        }
+        _ => format!("{} ", EXTREMES[random.usize(..EXTREMES.len())]),
+    };
+    tokens[at] = &value;
+    tokens.concat()
+}
+
+/// Each statement of a script is tried in damaged forms, which are rolled back, and then runs as it is.
+#[tokio::test]
+async fn the_statement_layer() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("sql");
+    let mut scripts: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    scripts.retain(|path| env::var("TUPLOCK_FUZZ").is_ok() || SCRIPTS.iter().any(|name| path.ends_with(name)));
+    scripts.sort();
+    let mut findings = Vec::new();
+    for (seed, path) in seeds().flat_map(|seed| scripts.iter().map(move |path| (seed, path))) {
+        let (target, mut random) = (Target::new().await, Rng::with_seed(seed));
+        let (mut raw, text) = (Raw::connect(&target.stage).await, fs::read_to_string(path).unwrap());
+        let lines: Vec<_> =
+            text.lines().filter(|line| !line.starts_with(['>', '<']) && !line.starts_with("--")).collect();
+        let mut is_idle = true;
+        for sql in lines.join("\n").split(";\n").filter(|sql| !sql.contains("terminate") && !sql.contains("_timeout")) {
+            let (enter, leave) =
+                if is_idle { ("BEGIN", "ROLLBACK") } else { ("SAVEPOINT fuzz", "ROLLBACK TO fuzz; RELEASE fuzz") };
+            for _ in 0..3 {
+                let damaged = damage_statement(&mut random, sql);
+                raw.query(enter).await;
+                let replies = run(&mut raw, &damaged).await;
+                if let Some(reply) = replies.iter().find(|it| it.starts_with("E FATAL") || it.starts_with("E ERROR XX"))
+                {
+                    findings.push(format!("seed {seed}, {}: {damaged}\n{reply}", path.display()));
+                    raw = Raw::connect(&target.stage).await;
+                }
+                raw.query(leave).await;
+            }
+            is_idle = run(&mut raw, sql).await.last().is_some_and(|status| status == "Z I");
+        }
+        if findings.is_empty() {
+            target.finish(seed).await;
+        }
+    }
+    assert!(findings.is_empty(), "{}", findings.join("\n"));
+}
+
+/// Ends a `COPY FROM STDIN`, should the statement be one.
+async fn run(raw: &mut Raw, sql: &str) -> Vec<String> {
+    let query = [b"Q", &(sql.len() as u32 + 5).to_be_bytes()[..], sql.as_bytes(), b"\0c\0\0\0\x04"].concat();
+    raw.0.write_all(&query).await.unwrap();
+    raw.replies().await
+}
+
+#[tokio::test]
+async fn the_copy_reader() {
+    for seed in seeds() {
+        let (target, mut random) = (Target::new().await, Rng::with_seed(seed));
+        let mut raw = Raw::connect(&target.stage).await;
+        raw.0.set_nodelay(true).unwrap();
+        raw.query(
+            r#"CREATE TABLE t AS SELECT n, E'a,"é\n\\' AS text, 1.50 AS exact, 0.1::float8, ARRAY[[n], [NULL::int]] AS grid,
+                '{"a": [1]}'::jsonb, '2020-02-29 01:02+03'::timestamptz, '1 mon -2 days'::interval, '\x00ff'::bytea,
+                '10.0.0.1/8'::inet, '2020-01-01'::date, '01:02'::time, NULL::bool FROM generate_series(1, 2) n;
+               CREATE TABLE u (LIKE t)"#,
+        )
+        .await;
+        for options in ["FORMAT text", "FORMAT csv, HEADER match", "FORMAT text, ON_ERROR ignore", "FORMAT binary"] {
+            let written = options.replace(" match", "").replace(", ON_ERROR ignore", "");
+            raw.send(b'Q', format!("COPY t TO STDOUT ({written})\0").as_bytes()).await;
+            let mut data = Vec::new();
+            while let Some((kind, body)) = raw.message().await.filter(|(kind, _)| *kind != b'Z') {
+                data.extend(body.into_iter().filter(|_| kind == b'd'));
+            }
+            assert!(data.len() > 100);
+            for _ in 0..150 {
+                raw.send(b'Q', format!("COPY u FROM STDIN ({options}); TABLE u; TRUNCATE u\0").as_bytes()).await;
+                for piece in damage_bytes(&mut random, &data).chunks(random.usize(20..400)) {
+                    raw.send(b'd', piece).await;
+                }
+                raw.send(b'c', &[]).await;
+                let replies = raw.replies().await;
+                assert_eq!(replies.last().unwrap(), "Z I", "seed {seed}: {replies:?}");
+            }
+        }
+        target.finish(seed).await;
+    }
+}
+
+#[test]
+fn the_readers_of_specs_and_scripts() {
+    let spec = "setup { é }\nteardown {}\n# note\nsession a\nsetup { BEGIN }\nstep a1 { x }\nstep \"a 2\" { y }\n\
+                session b\nstep b1 {}\npermutation b1(*, \"a 2\" notices 2) a1\n";
+    let script = "\\set a 'é' :b\n\\if :{?a}\nSELECT :'a', $x$;$x$, E'\\'' /* ; */ \\gset p\n\\else\n\\c \"d\"\n\\endif\n\
+                  COPY t FROM stdin; -- c\n1\n\\.\nCREATE FUNCTION f() BEGIN ATOMIC SELECT 1; END;";
+    for seed in seeds() {
+        let mut random = Rng::with_seed(seed);
+        for _ in 0..2000 {
+            let [spec, script] = [spec, script]
+                .map(|it| String::from_utf8_lossy(&damage_bytes(&mut random, it.as_bytes())).into_owned());
+            match Spec::parse(Path::new("fuzz.spec"), &spec) {
+                Ok(read) => assert!(read.permutations().next().is_some(), "{spec}"),
+                Err(error) => assert!(error.to_string().contains("fuzz.spec"), "{spec}"),
+            }
+            if let Err(error) = Script::parse(Place { file: "fuzz.sql".into(), line: 1 }, &script) {
+                // An included file is named itself.
+assert!(error.to_string().starts_with("fuzz.sql:") || script.contains("\\i"), "{script}");
+            }
+        }
+    }
+}
