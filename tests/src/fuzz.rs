@@ -256,7 +256,7 @@ fn the_readers_of_specs_and_scripts() {
             }
             if let Err(error) = Script::parse(Place { file: "fuzz.sql".into(), line: 1 }, &script) {
                 // An included file is named itself.
-assert!(error.to_string().starts_with("fuzz.sql:") || script.contains("\\i"), "{script}");
+                assert!(error.to_string().starts_with("fuzz.sql:") || script.contains("\\i"), "{script}");
             }
         }
     }
