@@ -7,7 +7,7 @@
 //!
 //! All state here is the thread's, as the count is. Outside [`metered`], or with another allocator, nothing is limited.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::hint::black_box;
 use std::pin::Pin;
@@ -60,7 +60,7 @@ struct Account {
 
 thread_local! {
     /// The thread's server, and how much of the thread's count that has been told of.
-    static POOL: OnceCell<(Arc<Pool>, Cell<isize>)> = const { OnceCell::new() };
+    static POOL: RefCell<Option<(Arc<Pool>, Cell<isize>)>> = const { RefCell::new(None) };
     static ACCOUNT: Cell<Option<Account>> = const { Cell::new(None) };
     /// The count at which to look closer.
     static ALARM: Cell<isize> = const { Cell::new(isize::MAX) };
@@ -86,11 +86,6 @@ impl Pool {
         Arc::new(Pool { machine: signed(machine), used, resident, excess: Mutex::default() })
     }
 
-    /// Makes this thread one of the server's, for the rest of its life.
-    pub fn join(self: Arc<Pool>) {
-        POOL.with(|own| drop(own.set((self, Cell::new(count())))));
-    }
-
     /// The rest of the machine is for what is not counted: stacks, gaps between blocks, and a vector that doubles.
     fn limits(&self, limits: Limits) -> (isize, isize) {
         let bytes = |limit, automatic| match limit {
@@ -109,12 +104,33 @@ impl Pool {
         if over <= 0 {
             return None;
         }
-        // The count misses what a thread outside the pool has freed. The process cannot be using more than it has.
+        // The count has in it what was reserved and never touched. The process cannot be using more than it has.
         let mut excess = self.excess.lock().unwrap_or_else(PoisonError::into_inner);
         excess.take_if(|(_, seen)| seen.elapsed() > RESIDENT_AGE);
         let measure = || ((self.resident)().map_or(0, |resident| (used - signed(resident)).max(0)), Instant::now());
         Some(over - excess.get_or_insert_with(measure).0).filter(|over| *over > 0)
     }
+}
+
+/// Does `work` as one of the pool's threads.
+pub fn within<T>(pool: Option<Arc<Pool>>, work: impl FnOnce() -> T) -> T {
+    let outer = POOL.replace(pool.map(|pool| (pool, Cell::new(count()))));
+    let outcome = work();
+    report();
+    POOL.set(outer);
+    outcome
+}
+
+/// For the work of a new thread, which so joins the pool of the thread that starts it. All of a server's threads must,
+/// because one frees what another has allocated.
+pub fn inherit<T, F: FnOnce() -> T>(work: F) -> impl FnOnce() -> T {
+    let pool = POOL.with_borrow(|own| own.as_ref().map(|(pool, _)| pool.clone()));
+    move || within(pool, work)
+}
+
+/// For a thread that runs no sessions, after each piece of its work.
+pub fn report() {
+    with_pool(|_| ());
 }
 
 fn signed(bytes: usize) -> isize {
@@ -123,8 +139,8 @@ fn signed(bytes: usize) -> isize {
 
 /// Brings the thread's pool up to date, to within a step.
 fn with_pool<T>(read: impl FnOnce(&Pool) -> T) -> Option<T> {
-    POOL.with(|own| {
-        let ((pool, told), now) = (own.get()?, count());
+    POOL.with_borrow(|own| {
+        let ((pool, told), now) = (own.as_ref()?, count());
         if (now - told.get()).abs() > STEP {
             pool.used.fetch_add(now - told.replace(now), Relaxed);
         }
@@ -144,7 +160,7 @@ pub fn metered<F: Future>(mut session: Pin<&mut F>) -> impl Future<Output = F::O
         let after = count();
         account = ACCOUNT.take().map_or(account, |it| Account { zero: it.zero - after, ..it });
         alarm = (ALARM.replace(isize::MAX) - after).min(STEP);
-        with_pool(|_| ());
+        report();
         polled
     })
 }

@@ -5,8 +5,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::{fs, io};
 
-use tuplock_base::memory::{self, Pool};
-use tuplock_base::{Severity, error};
+use tuplock_base::{Severity, error, memory};
 use tuplock_isolation::{Psql, Script, sql_files};
 use tuplock_sql::{Engine, TransactionStatus};
 
@@ -39,7 +38,7 @@ impl FirstStart {
     }
 
     /// A server that is not new takes only the password, and only if it has none.
-    pub fn run(mut self, engine: &Arc<Engine>, pool: Option<Arc<Pool>>) -> io::Result<()> {
+    pub fn run(mut self, engine: &Arc<Engine>) -> io::Result<()> {
         if !engine.is_new() {
             // To put the given one back would undo a change that was made because that one had leaked.
             if self.password.take_if(|_| engine.first_superuser_has_password()).is_some() {
@@ -53,7 +52,7 @@ impl FirstStart {
             return Ok(());
         }
         let engine = engine.clone();
-        let thread = worker::spawn(pool, move || async move { memory::metered(pin!(self.apply(&engine))).await })?;
+        let thread = worker::spawn(move || async move { memory::metered(pin!(self.apply(&engine))).await })?;
         thread.join().unwrap_or_else(|_| Err(io::Error::other("an internal error stopped the start")))
     }
 

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
-use tuplock_base::Error;
+use tuplock_base::{Error, memory};
 use tuplock_lockmgr::{Clock, LogRecord, LogSink};
 use tuplock_sql::{Config, Engine};
 use tuplock_storage::durable::{Disk, Folder};
@@ -28,6 +28,8 @@ use first_start::FirstStart;
 use listener::Listener;
 use wire::{Access, Ask, Door, Tls};
 use worker::{End, Life, Workers};
+
+const MEMORY_LIMITS: [&str; 2] = ["max_statement_memory", "max_server_memory"];
 
 /// A running server, by default with user and database `postgres`. It runs on threads of its own, so it needs no async
 /// runtime.
@@ -172,8 +174,15 @@ impl Builder {
     /// Whatever is wrong with the settings, files and scripts that it was given is an error of the kind
     /// [`io::ErrorKind::InvalidInput`].
     pub fn start(self) -> io::Result<Server> {
+        memory::within(machine::memory_pool(), || self.start_threads())
+    }
+
+    fn start_threads(self) -> io::Result<Server> {
         let Builder { host, port, data_dir, socket_dir, tls, trusts, first_start, mut settings, log } = self;
         first_start.check()?;
+        if !memory::is_counted() && settings.iter().any(|(name, _)| MEMORY_LIMITS.iter().any(|it| is_named(name, it))) {
+            return Err(invalid("memory limits need alloc_metrics::MetricAlloc as the program's global allocator"));
+        }
         let tls = tls.map(|(certificate, key)| Tls::load(&certificate, &key)).transpose()?;
         let addresses: Vec<SocketAddr> = (host.as_str(), port).to_socket_addrs()?.collect();
         let (tcp, address) = Listener::tcp(&addresses)?;
@@ -201,25 +210,29 @@ impl Builder {
                 )));
             }
         };
-        let (database, pool, life) = (first_start.database().into(), machine::memory_pool(), Life::default());
-        first_start.run(&engine, pool.clone())?;
+        let (database, life) = (first_start.database().into(), Life::default());
+        first_start.run(&engine)?;
         engine.finish_setup().map_err(|error| io::Error::other(in_full(&error)))?;
         let door = Door::new(engine.clone(), Access::new(engine.clone(), ask, tls, life.clone())?);
         let entrances = [tcp].into_iter().chain(unix).map(|listener| (listener, door.clone())).collect();
         let user = engine.first_superuser();
-        Ok(Server { address, user, database, workers: Workers::start(engine, entrances, life, pool)? })
+        Ok(Server { address, user, database, workers: Workers::start(engine, entrances, life)? })
     }
 }
 
 /// Adds the settings that only report what an option has chosen. To set one otherwise would be to no effect.
 fn state_facts(settings: &mut Vec<(String, String)>, facts: [(&str, &str, String); 4]) -> io::Result<()> {
     for (name, option, value) in facts {
-        if settings.iter().any(|(given, other)| given.replace('-', "_").eq_ignore_ascii_case(name) && *other != value) {
+        if settings.iter().any(|(given, other)| is_named(given, name) && *other != value) {
             return Err(invalid(format_args!("parameter \"{name}\" is set with {option}")));
         }
         settings.push((name.into(), value));
     }
     Ok(())
+}
+
+fn is_named(given: &str, setting: &str) -> bool {
+    given.replace('-', "_").eq_ignore_ascii_case(setting)
 }
 
 fn lock(path: &Path) -> io::Result<Arc<dyn Disk>> {

@@ -12,8 +12,7 @@ use std::time::Duration;
 use futures_util::{FutureExt, StreamExt, stream};
 use tokio::sync::{mpsc, watch};
 use tokio::task::{JoinSet, LocalSet};
-use tuplock_base::memory::{self, Pool};
-use tuplock_base::{CriticalSection, error};
+use tuplock_base::{CriticalSection, error, memory};
 use tuplock_sql::{Engine, STACK_SIZE};
 
 use crate::listener::{Accepted, Listener};
@@ -81,22 +80,17 @@ impl Life {
 
 impl Workers {
     /// Each listener's clients come in by its door.
-    pub fn start(
-        engine: Arc<Engine>,
-        entrances: Vec<(Listener, Arc<Door>)>,
-        life: Life,
-        pool: Option<Arc<Pool>>,
-    ) -> io::Result<Workers> {
+    pub fn start(engine: Arc<Engine>, entrances: Vec<(Listener, Arc<Door>)>, life: Life) -> io::Result<Workers> {
         // Should a thread fail to start, the inboxes must close before the workers are waited for.
         let mut workers = Workers { engine: Some(engine.clone()), life: life.clone(), threads: Vec::new() };
         let mut inboxes = Vec::new();
         for _ in 0..machine::session_threads() {
             let ((clients, received), connections) = (mpsc::unbounded_channel(), Arc::default());
             let (life, count) = (life.clone(), Arc::clone(&connections));
-            workers.threads.push(spawn(pool.clone(), move || work(received, count, life))?);
+            workers.threads.push(spawn(move || work(received, count, life))?);
             inboxes.push(Inbox { clients, connections });
         }
-        workers.threads.push(spawn(pool, move || async move {
+        workers.threads.push(spawn(move || async move {
             // On this thread it takes no turns from sessions.
             let autovacuum = async {
                 loop {
@@ -145,14 +139,11 @@ impl Drop for Workers {
 
 /// A thread on which sessions can run.
 pub fn spawn<F: Future<Output: Send + 'static>>(
-    pool: Option<Arc<Pool>>,
     task: impl FnOnce() -> F + Send + 'static,
 ) -> io::Result<JoinHandle<F::Output>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    thread::Builder::new().name("tuplock".into()).stack_size(STACK_SIZE).spawn(move || {
-        pool.into_iter().for_each(Pool::join);
-        LocalSet::new().block_on(&runtime, task())
-    })
+    let work = memory::inherit(move || LocalSet::new().block_on(&runtime, task()));
+    thread::Builder::new().name("tuplock".into()).stack_size(STACK_SIZE).spawn(work)
 }
 
 /// Gives each new connection to the thread that has the fewest.

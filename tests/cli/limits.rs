@@ -161,6 +161,22 @@ async fn a_full_server_refuses_more_rows_until_some_are_dropped() {
 }
 
 #[tokio::test]
+async fn what_has_gone_through_the_log_is_not_counted_for_ever() {
+    let folder = tempfile::tempdir().unwrap();
+    let arguments = ["--data-dir", folder.path().to_str().unwrap(), "-c", "max_server_memory=50MB", "-c", "fsync=off"];
+    let capped = Capped::new(&arguments).await;
+    let (client, mut filled) = (capped.server.client().await, Vec::new());
+    answer(&client, "CREATE TABLE t (v text)").await;
+    for _ in 0..3 {
+        while answer(&client, "INSERT INTO t SELECT repeat('x', 1900) FROM generate_series(1, 500)").await.is_empty() {}
+        filled.push(answer(&client, "SELECT count(*) FROM t").await.parse::<u32>().unwrap());
+        answer(&client, "TRUNCATE t").await;
+    }
+    assert!(filled[0] > 5000 && filled[2] > filled[0] / 2, "{filled:?}");
+    capped.finish().await;
+}
+
+#[tokio::test]
 async fn connections_and_logins_under_way() {
     let capped = Capped::new(&["-c", "max_connections=5"]).await;
     let refusal = async || capped.server.config.connect(NoTls).await.err().map(|error| describe(&error));

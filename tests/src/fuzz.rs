@@ -1,10 +1,10 @@
 //! Damaged input for each reader that a client can reach. Whatever the answer is, it must not be an internal error, and
 //! another session's transaction must live on.
 //!
-//! `TUPLOCK_FUZZ=100..200` runs those seeds, and takes statements from all of `sql/`.
+//! `TUPLOCK_FUZZ=100..200` runs those seeds, and takes statements from all recorded scripts and expressions.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use fastrand::Rng;
@@ -16,8 +16,6 @@ use tuplock_isolation::{Place, Script, Spec};
 use crate::client::{Session, Stage};
 use crate::raw::Raw;
 
-/// Those of the short run.
-const SCRIPTS: [&str; 2] = ["select.sql", "roles.sql"];
 #[rustfmt::skip]
 const EXTREMES: &[&str] = &[
     "0", "-1", "32768", "2147483647", "-2147483648", "9223372036854775807", "-9223372036854775808", "1e308", "1e-400",
@@ -29,6 +27,13 @@ fn seeds() -> Range<u64> {
     let Ok(range) = env::var("TUPLOCK_FUZZ") else { return 0..1 };
     let (start, end) = range.split_once("..").expect("a range such as 0..10");
     start.parse().unwrap()..end.parse().unwrap()
+}
+
+fn files(folder: &Path, of_short_run: &[&str]) -> Vec<PathBuf> {
+    let mut files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.retain(|path| env::var("TUPLOCK_FUZZ").is_ok() || of_short_run.iter().any(|name| path.ends_with(name)));
+    files.sort();
+    files
 }
 
 /// Replaces, drops, repeats and moves a few items.
@@ -164,9 +169,7 @@ fn damage_statement(random: &mut Rng, sql: &str) -> String {
 #[tokio::test]
 async fn the_statement_layer() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("sql");
-    let mut scripts: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    scripts.retain(|path| env::var("TUPLOCK_FUZZ").is_ok() || SCRIPTS.iter().any(|name| path.ends_with(name)));
-    scripts.sort();
+    let scripts = files(&folder, &["select.sql", "roles.sql"]);
     let mut findings = Vec::new();
     for (seed, path) in seeds().flat_map(|seed| scripts.iter().map(move |path| (seed, path))) {
         let (target, mut random) = (Target::new().await, Rng::with_seed(seed));
@@ -181,14 +184,44 @@ async fn the_statement_layer() {
                 let damaged = damage_statement(&mut random, sql);
                 raw.query(enter).await;
                 let replies = run(&mut raw, &damaged).await;
-                if let Some(reply) = replies.iter().find(|it| it.starts_with("E FATAL") || it.starts_with("E ERROR XX"))
-                {
+                if let Some(reply) = replies.iter().find(|it| is_finding(it)) {
                     findings.push(format!("seed {seed}, {}: {damaged}\n{reply}", path.display()));
                     raw = Raw::connect(&target.stage).await;
                 }
                 raw.query(leave).await;
             }
             is_idle = run(&mut raw, sql).await.last().is_some_and(|status| status == "Z I");
+        }
+        if findings.is_empty() {
+            target.finish(seed).await;
+        }
+    }
+    assert!(findings.is_empty(), "{}", findings.join("\n"));
+}
+
+/// PostgreSQL too calls it an internal error when an oid names no relation.
+fn is_finding(reply: &str) -> bool {
+    reply.starts_with("E FATAL") || reply.starts_with("E ERROR XX") && !reply.contains("relation with OID")
+}
+
+/// The expressions that are recorded for the types reach most functions.
+#[tokio::test]
+async fn the_functions() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../types/cases");
+    let texts = files(&folder, &["strings.txt", "numbers.txt"])
+        .iter()
+        .map(|it| fs::read_to_string(it).unwrap())
+        .collect::<Vec<_>>();
+    let mut findings = Vec::new();
+    for seed in seeds() {
+        let (target, mut random) = (Target::new().await, Rng::with_seed(seed));
+        let mut raw = Raw::connect(&target.stage).await;
+        for (expression, _) in texts.iter().flat_map(|text| text.lines()).filter_map(|line| line.split_once(" => ")) {
+            let damaged = format!("SELECT length(({})::text) LIMIT 9", damage_statement(&mut random, expression));
+            if let Some(reply) = raw.query(&damaged).await.iter().find(|it| is_finding(it)) {
+                findings.push(format!("seed {seed}: {damaged}\n{reply}"));
+                raw = Raw::connect(&target.stage).await;
+            }
         }
         if findings.is_empty() {
             target.finish(seed).await;

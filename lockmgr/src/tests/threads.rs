@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use std::thread;
 
-use tuplock_base::{Pid, SqlState};
+use tuplock_base::{CriticalSection, Pid, SqlState};
 
 use super::story::*;
 use crate::LockMode::*;
@@ -15,6 +15,27 @@ fn block_on<T>(future: impl Future<Output = T>) -> T {
 
 fn proc(pid: Pid) -> std::sync::Arc<Proc> {
     Proc::new(pid, ProcKind::Client, Clock::real(), None)
+}
+
+#[test]
+fn only_a_panic_under_an_exclusive_latch_counts_as_damage() {
+    struct Cleanup<'a>(&'a Latch<i32>, &'a Proc);
+    impl Drop for Cleanup<'_> {
+        fn drop(&mut self) {
+            *self.0.write(self.1) = 0;
+        }
+    }
+    fn panic_with<T>(held: impl FnOnce() -> T) -> bool {
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            let _held = held();
+            panic!("a bug");
+        }));
+        outcome.is_err() && CriticalSection::was_interrupted()
+    }
+    let (latch, proc) = (Latch::new("ProcArray", 0), proc(A));
+    assert!(!panic_with(|| latch.read(&proc)));
+    assert!(!panic_with(|| Cleanup(&latch, &proc)));
+    assert!(panic_with(|| latch.write(&proc)));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::thread;
 
 use parking_lot::Mutex;
-use tuplock_base::{Oid, Result, error};
+use tuplock_base::{Oid, Result, error, memory};
 use tuplock_lockmgr::ProcKind;
 use tuplock_storage::durable::{Batch, Disk, Kind, Opened, Writers};
 
@@ -24,7 +24,7 @@ use crate::{STACK_SIZE, commands};
 /// The directory is changed only after all of it has been read.
 pub fn open(config: Config, disk: Arc<dyn Disk>) -> Result<Arc<Engine>> {
     // Stored expressions need as much stack as their statements did.
-    let thread = thread::Builder::new().stack_size(STACK_SIZE).spawn(|| recover(config, disk));
+    let thread = thread::Builder::new().stack_size(STACK_SIZE).spawn(memory::inherit(|| recover(config, disk)));
     let thread = thread.map_err(|error| error!(INSUFFICIENT_RESOURCES, "could not start a thread: {error}"))?;
     thread.join().unwrap_or_else(|_| Err(error!(INTERNAL_ERROR, "the data directory could not be loaded")))
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::oneshot;
-use tuplock_base::{Result, Severity};
+use tuplock_base::{Result, Severity, memory};
 
 use super::files::{Files, UNFINISHED, checkpoint_name};
 use super::frame::Framing;
@@ -113,6 +113,7 @@ impl Checkpointer {
         {
             self.host.report(&error.clone().context("writing a checkpoint"));
         }
+        memory::report();
         waiters.into_iter().for_each(|waiter| drop(waiter.send(outcome.clone())));
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::oneshot;
-use tuplock_base::{Error, Result, Severity};
+use tuplock_base::{Error, Result, Severity, memory};
 
 use super::disk::File;
 use super::files::{Files, log_name};
@@ -128,6 +128,8 @@ impl Log {
             [] => Ok(()),
             bytes => tail.write(bytes, fsync),
         });
+        drop(changes);
+        memory::report();
         waiters.into_iter().for_each(|waiter| drop(waiter.send(outcome.clone())));
         outcome
     }

@@ -24,7 +24,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tuplock_base::{Error, Result, error};
+use tuplock_base::{Error, Result, error, memory};
 
 pub use self::batch::{Batch, Kind, Space};
 use self::checkpoint::Checkpointer;
@@ -99,7 +99,7 @@ impl Opened {
 }
 
 fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
-    let thread = thread::Builder::new().name(format!("tuplock {name}")).spawn(work);
+    let thread = thread::Builder::new().name(format!("tuplock {name}")).spawn(memory::inherit(work));
     thread.map_err(|error| error!(INSUFFICIENT_RESOURCES, "could not start a thread: {error}"))
 }
 
