@@ -47,6 +47,8 @@ pub struct Report {
     pub hint: Option<String>,
     /// A byte offset into the query text. The wire counts characters, from 1.
     pub position: Option<u32>,
+    /// A query that the server ran for the client, and the character in it that is to blame, from 1.
+    pub internal: Option<(String, u32)>,
     /// What was being done, innermost first, one line each.
     pub context: Option<String>,
     pub schema: Option<String>,
@@ -87,6 +89,7 @@ impl Error {
             log_detail: None,
             hint: None,
             position: None,
+            internal: None,
             context: None,
             schema: None,
             table: None,
@@ -129,6 +132,15 @@ impl Error {
     /// Points nowhere in the query text.
     pub fn without_position(mut self) -> Self {
         self.position = None;
+        self
+    }
+
+    /// Says that its position, if it has one, is in `query` and not in what the client sent.
+    pub fn within_query(mut self, query: &str) -> Self {
+        if let Some(at) = self.position.take().filter(|_| self.internal.is_none()) {
+            let before = query.get(..at as usize).unwrap_or(query).chars().count();
+            self.internal = Some((query.into(), before as u32 + 1));
+        }
         self
     }
 

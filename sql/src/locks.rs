@@ -26,6 +26,7 @@ statement_locks! {
     COMMENT: ShareUpdateExclusive, "`COMMENT ON`";
     CREATE_INDEX: Share, "`CREATE INDEX`, and `REINDEX` on the table";
     ADD_FOREIGN_KEY: ShareRowExclusive, "`ALTER TABLE ADD FOREIGN KEY`, and any new foreign key on the table it references";
+    TRIGGER: ShareRowExclusive, "`CREATE TRIGGER`, `ALTER TABLE ENABLE TRIGGER` and `DISABLE TRIGGER`";
     ALTER_SEQUENCE: ShareRowExclusive, "`ALTER SEQUENCE`";
     REFRESH_CONCURRENTLY: Exclusive, "`REFRESH MATERIALIZED VIEW CONCURRENTLY`";
     CREATE: AccessExclusive, "`CREATE` of any relation, on the new relation, and `CREATE OR REPLACE VIEW`";

@@ -103,6 +103,7 @@ fn describe(field: &Field, format: Format) -> FieldDescription {
 /// The body of an error or a notice.
 fn fields(report: &Report) -> Vec<u8> {
     let position = report.position.map(|position| position.to_string());
+    let internal_position = report.internal.as_ref().map(|(_, position)| position.to_string());
     let fields = [
         (b'S', Some(report.severity.as_str())),
         (b'V', Some(report.severity.as_str())),
@@ -111,6 +112,8 @@ fn fields(report: &Report) -> Vec<u8> {
         (b'D', report.detail.as_deref()),
         (b'H', report.hint.as_deref()),
         (b'P', position.as_deref()),
+        (b'p', internal_position.as_deref()),
+        (b'q', report.internal.as_ref().map(|(query, _)| query.as_str())),
         (b'W', report.context.as_deref()),
         (b's', report.schema.as_deref()),
         (b't', report.table.as_deref()),

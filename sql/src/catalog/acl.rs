@@ -22,6 +22,7 @@ impl Privileges {
     pub const TRUNCATE: Self = Self(1 << 4);
     pub const REFERENCES: Self = Self(1 << 5);
     pub const TRIGGER: Self = Self(1 << 6);
+    pub const EXECUTE: Self = Self(1 << 7);
     pub const USAGE: Self = Self(1 << 8);
     pub const CREATE: Self = Self(1 << 9);
     pub const TEMPORARY: Self = Self(1 << 10);

@@ -77,7 +77,7 @@ impl Constraint {
         let mut oids = vec![self.table];
         match &self.kind {
             ConstraintKind::NotNull { .. } => {}
-            ConstraintKind::Check(expr) => oids.extend(expr.named_relations()),
+            ConstraintKind::Check(expr) => oids.extend(expr.named_objects()),
             ConstraintKind::PrimaryKey { index } | ConstraintKind::Unique { index } => oids.push(*index),
             ConstraintKind::ForeignKey(key) => oids.extend([key.referenced, key.index]),
         }

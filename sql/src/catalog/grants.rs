@@ -26,7 +26,8 @@ pub fn applicable(object: &Object) -> Privileges {
         Object::Schema(_) => Privileges::OF_SCHEMA,
         Object::Relation(relation) if relation.as_sequence().is_some() => Privileges::OF_SEQUENCE,
         Object::Relation(_) => Privileges::OF_TABLE,
-        Object::Role(_) | Object::Extension(_) | Object::Constraint(_) => Privileges::NONE,
+        Object::Function(_) => Privileges::EXECUTE,
+        Object::Role(_) | Object::Extension(_) | Object::Constraint(_) | Object::Trigger(_) => Privileges::NONE,
     }
 }
 
@@ -66,6 +67,7 @@ impl<'a> Grants<'a> {
             (None, Object::Relation(it)) if matches!(it.kind, RelationKind::System(_)) => {
                 vec![own, Grant::plain(PUBLIC, owner, Privileges::SELECT)]
             }
+            (None, Object::Function(_)) => vec![Grant::plain(PUBLIC, owner, Privileges::EXECUTE), own],
             (None, _) => vec![own],
         };
         Grants { catalog, owner, list }

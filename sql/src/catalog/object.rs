@@ -1,5 +1,6 @@
 //! The kinds of object in the catalog, where their names are unique, and what they refer to.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,13 @@ use tuplock_types::Datum;
 use super::acl::{Acl, Grant};
 use super::{Constraint, Relation};
 
+#[path = "function.rs"]
+pub mod function;
+#[path = "trigger.rs"]
+pub mod trigger;
+pub use function::Function;
+pub use trigger::Trigger;
+
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Object {
     Database(Arc<Database>),
@@ -17,6 +25,8 @@ pub enum Object {
     Extension(Arc<Extension>),
     Relation(Arc<Relation>),
     Constraint(Arc<Constraint>),
+    Function(Arc<Function>),
+    Trigger(Arc<Trigger>),
 }
 
 /// A set of objects among which a name is unique.
@@ -30,6 +40,10 @@ pub enum Namespace {
     Relations(Oid),
     /// Of one table.
     Constraints(Oid),
+    /// Of one schema.
+    Functions(Oid),
+    /// Of one table.
+    Triggers(Oid),
 }
 
 impl Namespace {
@@ -47,6 +61,8 @@ impl Namespace {
             Namespace::Extensions => 3079,
             Namespace::Relations(_) => 1259,
             Namespace::Constraints(_) => 2606,
+            Namespace::Functions(_) => 1255,
+            Namespace::Triggers(_) => 2620,
         })
     }
 }
@@ -155,7 +171,9 @@ macro_rules! kinds {
 
 kinds!(
     Database as_database, Role as_role, Schema as_schema, Extension as_extension, Relation as_relation,
-    Constraint as_constraint
+    Constraint as_constraint,
+    Function as_function,
+    Trigger as_trigger
 );
 
 impl Kind for Object {
@@ -165,6 +183,11 @@ impl Kind for Object {
 }
 
 impl Object {
+    /// What is unique in its namespace: its name, which for a function is not enough.
+    pub fn key(&self) -> Cow<'_, str> {
+        self.as_function().map_or(self.name().into(), |function| function.key().into())
+    }
+
     pub fn namespace(&self) -> Namespace {
         match self {
             Object::Database(_) => Namespace::Databases,
@@ -173,6 +196,8 @@ impl Object {
             Object::Extension(_) => Namespace::Extensions,
             Object::Relation(relation) => Namespace::Relations(relation.schema),
             Object::Constraint(constraint) => Namespace::Constraints(constraint.table),
+            Object::Function(function) => Namespace::Functions(function.schema),
+            Object::Trigger(trigger) => Namespace::Triggers(trigger.table),
         }
     }
 
@@ -184,6 +209,8 @@ impl Object {
             Object::Extension(extension) => vec![extension.schema],
             Object::Relation(relation) => relation.references(),
             Object::Constraint(constraint) => constraint.references(),
+            Object::Function(function) => function.references(),
+            Object::Trigger(trigger) => trigger.references(),
         }
     }
 
@@ -196,6 +223,8 @@ impl Object {
             Object::Extension(_) => "extension",
             Object::Relation(relation) => relation.noun(),
             Object::Constraint(_) => "constraint",
+            Object::Function(function) => function.noun(),
+            Object::Trigger(_) => "trigger",
         }
     }
 
@@ -205,7 +234,8 @@ impl Object {
             Object::Schema(it) => Some(it.owner),
             Object::Extension(it) => Some(it.owner),
             Object::Relation(it) => Some(it.owner),
-            Object::Role(_) | Object::Constraint(_) => None,
+            Object::Function(it) => Some(it.owner),
+            Object::Role(_) | Object::Constraint(_) | Object::Trigger(_) => None,
         }
     }
 
@@ -215,7 +245,8 @@ impl Object {
             Object::Database(it) => it.acl.as_deref(),
             Object::Schema(it) => it.acl.as_deref(),
             Object::Relation(it) => it.acl.as_deref(),
-            Object::Role(_) | Object::Extension(_) | Object::Constraint(_) => None,
+            Object::Function(it) => it.acl.as_deref(),
+            Object::Role(_) | Object::Extension(_) | Object::Constraint(_) | Object::Trigger(_) => None,
         }
     }
 
@@ -235,7 +266,11 @@ impl Object {
                 (Some(owner), Some(acl))
             }
             Object::Extension(it) => (Some(&mut Arc::make_mut(it).owner), None),
-            Object::Role(_) | Object::Constraint(_) => (None, None),
+            Object::Function(it) => {
+                let Function { owner, acl, .. } = Arc::make_mut(it);
+                (Some(owner), Some(acl))
+            }
+            Object::Role(_) | Object::Constraint(_) | Object::Trigger(_) => (None, None),
         }
     }
 
@@ -247,6 +282,8 @@ impl Object {
             Object::Extension(it) => &mut Arc::make_mut(it).comment,
             Object::Relation(it) => &mut Arc::make_mut(it).comment,
             Object::Constraint(it) => &mut Arc::make_mut(it).comment,
+            Object::Function(it) => &mut Arc::make_mut(it).comment,
+            Object::Trigger(it) => &mut Arc::make_mut(it).comment,
         }
     }
 }

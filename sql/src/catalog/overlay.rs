@@ -245,7 +245,7 @@ impl Editor<'_> {
         let before = self.claim_row(oid, part).await?;
         let mut after = before.clone();
         edit(&mut after);
-        if (after.namespace(), after.name()) != (before.namespace(), before.name()) {
+        if (after.namespace(), after.key()) != (before.namespace(), before.key()) {
             self.claim_name(&after).await?;
         }
         // On PostgreSQL a change to a table's entry makes each backend forget the page that it was filling.
@@ -258,15 +258,21 @@ impl Editor<'_> {
         Ok(())
     }
 
-    /// Keeps the relations among these objects from being dropped until what now refers to them is committed.
+    /// Keeps the relations and functions among these objects from being dropped until what now refers to them is
+    /// committed.
     pub async fn depend_on(&self, oids: impl IntoIterator<Item = Oid>) -> Result<()> {
         let (backend, catalog) = (self.0, self.0.catalog());
-        for oid in oids.into_iter().filter(|oid| catalog.relation(*oid).is_some()) {
-            if !LockMode::ALL.iter().any(|mode| backend.xact.locker().holds(backend.relation_tag(oid), *mode)) {
-                backend.lock_relation(oid, LockMode::AccessShare).await?;
+        for oid in oids {
+            let (tag, noun) = match catalog.get(oid) {
+                Some(Object::Relation(_)) => (backend.relation_tag(oid), "relation"),
+                Some(object @ Object::Function(_)) => (backend.object_tag(object.namespace(), oid), "function"),
+                _ => continue,
+            };
+            if !LockMode::ALL.iter().any(|mode| backend.xact.locker().holds(tag, *mode)) {
+                backend.lock(tag, LockMode::AccessShare).await?;
             }
-            if backend.catalog().relation(oid).is_none() {
-                return Err(error!(UNDEFINED_OBJECT, "referenced relation was concurrently dropped"));
+            if backend.catalog().get(oid).is_none() {
+                return Err(error!(UNDEFINED_OBJECT, "referenced {noun} was concurrently dropped"));
             }
         }
         Ok(())
@@ -280,8 +286,8 @@ impl Editor<'_> {
     }
 
     async fn claim_name(&self, object: &Object) -> Result<()> {
-        self.claim(object.namespace(), Claim::Name(object.namespace(), object.name().to_owned())).await?;
-        match self.0.catalog().find(object.namespace(), object.name()) {
+        self.claim(object.namespace(), Claim::Name(object.namespace(), object.key().into())).await?;
+        match self.0.catalog().find(object.namespace(), &object.key()) {
             Some(other) => Err(duplicate(object, other)),
             None => Ok(()),
         }
@@ -330,6 +336,15 @@ fn duplicate(object: &Object, other: &Object) -> Error {
         }
         Namespace::Relations(schema) => {
             ("pg_class", "pg_class_relname_nsp_index", format!("(relname, relnamespace)=({name}, {schema})"))
+        }
+        Namespace::Functions(schema) => {
+            let types = object.as_function().into_iter().flat_map(|it| it.inputs()).map(|it| it.ty.oid().to_string());
+            let types = types.collect::<Vec<_>>().join(" ");
+            let key = format!("(proname, proargtypes, pronamespace)=({name}, {types}, {schema})");
+            ("pg_proc", "pg_proc_proname_args_nsp_index", key)
+        }
+        Namespace::Triggers(table) => {
+            ("pg_trigger", "pg_trigger_tgrelid_tgname_index", format!("(tgrelid, tgname)=({table}, {name})"))
         }
         Namespace::Constraints(table) => {
             let key = format!("(conrelid, contypid, conname)=({table}, 0, {name})");

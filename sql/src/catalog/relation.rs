@@ -247,14 +247,21 @@ impl Relation {
     pub(super) fn references(&self) -> Vec<Oid> {
         let mut oids = vec![self.schema];
         for default in self.columns.iter().filter_map(|column| column.default.as_ref()) {
-            if let ColumnDefault::Expression(expr) = default {
-                oids.extend(expr.named_relations());
+            if let ColumnDefault::Expression(expr) | ColumnDefault::Stored(expr) | ColumnDefault::Virtual(expr) =
+                default
+            {
+                oids.extend(expr.named_objects());
             }
         }
         match &self.kind {
-            RelationKind::Index(index) => oids.push(index.table),
+            RelationKind::Index(index) => {
+                oids.push(index.table);
+                oids.extend(
+                    index.keys.iter().map(|key| &key.expr).chain(&index.predicate).flat_map(Expr::named_objects),
+                );
+            }
             RelationKind::Sequence(sequence) => oids.extend(sequence.owned_by.map(|(table, _)| table)),
-            RelationKind::View(query) | RelationKind::MaterializedView { query, .. } => oids.extend(query.relations()),
+            RelationKind::View(query) | RelationKind::MaterializedView { query, .. } => oids.extend(query.objects()),
             RelationKind::Table(_) | RelationKind::System(_) => {}
         }
         oids

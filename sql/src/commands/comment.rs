@@ -14,6 +14,12 @@ pub async fn run(backend: &Backend, statement: &Comment) -> Result<()> {
     let text = statement.text.clone().filter(|text| !text.is_empty());
     let mut object = match &statement.target {
         CommentTarget::Column { table, column } => return on_column(backend, table, column, text).await,
+        CommentTarget::Function(name) => {
+            Object::Function(super::function::open_owned(backend, name, locks::COMMENT).await?)
+        }
+        CommentTarget::Trigger(name) => {
+            Object::Trigger(super::trigger::open_owned(backend, name, locks::COMMENT).await?)
+        }
         CommentTarget::Constraint { table, constraint } => open_constraint(backend, table, constraint).await?,
         // Old dumps comment on a database under the name that it had then.
         CommentTarget::Object { kind: ObjectKind::Database, name }

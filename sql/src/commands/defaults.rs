@@ -73,6 +73,11 @@ pub async fn alter_system(backend: &Backend, set: &Set) -> Result<()> {
     durable::log_settings(backend).await
 }
 
+/// A list of stored settings, after a `SET` or `RESET` clause.
+pub fn changed(backend: &Backend, list: &[(String, String)], set: &Set) -> Result<Vec<(String, String)>> {
+    Change::written(backend, set)?.apply(backend, list.to_vec())
+}
+
 pub async fn alter_database(backend: &Backend, name: &str, set: &Set) -> Result<()> {
     let oid = backend.catalog().database_named(name).ok_or_else(|| database::missing(name))?.oid;
     role::depend_on_shared(backend, Namespace::Databases, oid).await?;

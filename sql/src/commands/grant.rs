@@ -1,4 +1,4 @@
-//! `GRANT` and `REVOKE` on relations, schemas and databases.
+//! `GRANT` and `REVOKE` on relations, functions, schemas and databases.
 //!
 //! They take only AccessShareLock, and on `ALL TABLES IN SCHEMA` no lock at all. So two of them on one object, or one
 //! and an `ALTER`, meet on the object's catalog row: the second waits, and fails if the first commits.
@@ -33,7 +33,7 @@ const WORDS: &[(&str, &str, Privileges)] = &[
     ("temporary", "TEMP", Privileges::TEMPORARY),
     ("temp", "TEMP", Privileges::TEMPORARY),
     ("connect", "CONNECT", Privileges::CONNECT),
-    ("execute", "EXECUTE", Privileges::NONE),
+    ("execute", "EXECUTE", Privileges::EXECUTE),
     ("set", "SET", Privileges::NONE),
     ("alter system", "ALTER SYSTEM", Privileges::NONE),
 ];
@@ -55,6 +55,13 @@ pub async fn run(backend: &Backend, statement: &ast::Grant) -> Result<()> {
     }
     let objects = match &statement.objects {
         GrantObjects::Named(names) => lock_named(backend, statement.kind, names).await?,
+        GrantObjects::Functions(names) => {
+            let mut functions = Vec::new();
+            for name in names {
+                functions.push(Object::Function(super::function::open(backend, name, locks::GRANT).await?));
+            }
+            functions
+        }
         GrantObjects::AllInSchemas(schemas) => all_in_schemas(backend, statement.kind, schemas)?,
     };
     let grantee = |role: &RoleSpec| if *role == RoleSpec::Public { Ok(PUBLIC) } else { role::resolve(backend, role) };
@@ -94,14 +101,17 @@ async fn lock_named(backend: &Backend, kind: ObjectKind, names: &[QualifiedName]
 
 fn all_in_schemas(backend: &Backend, kind: ObjectKind, schemas: &[String]) -> Result<Vec<Object>> {
     let (catalog, mut objects) = (backend.catalog(), Vec::new());
-    let is_meant =
-        |it: &Relation| it.as_index().is_none() && it.as_sequence().is_some() == (kind == ObjectKind::Sequence);
+    let is_meant = |object: &&Object| match (object, kind) {
+        (Object::Relation(it), ObjectKind::Table | ObjectKind::Sequence) => {
+            it.as_index().is_none() && it.as_sequence().is_some() == (kind == ObjectKind::Sequence)
+        }
+        (Object::Function(it), _) => kind == ObjectKind::Routine || super::drop::noun(kind) == it.noun(),
+        _ => false,
+    };
     for name in schemas {
         let schema = backend.find_schema(&catalog, name).ok_or_else(|| names::missing_schema(name))?;
         catalog.require_on_schema(backend.current_user(), schema, Privileges::USAGE)?;
-        objects.extend(
-            catalog.referrers(schema.oid).filter(|it| it.as_relation().is_some_and(|it| is_meant(it))).cloned(),
-        );
+        objects.extend(catalog.referrers(schema.oid).filter(is_meant).cloned());
     }
     Ok(objects)
 }
@@ -111,6 +121,9 @@ fn privileges(statement: &ast::Grant) -> Result<Option<Privileges>> {
         ObjectKind::Schema => ("schema", Privileges::OF_SCHEMA),
         ObjectKind::Database => ("database", Privileges::OF_DATABASE),
         ObjectKind::Sequence => ("sequence", Privileges::OF_SEQUENCE),
+        kind @ (ObjectKind::Function | ObjectKind::Procedure | ObjectKind::Routine) => {
+            (super::drop::noun(kind), Privileges::EXECUTE)
+        }
         _ => ("relation", Privileges::OF_TABLE | Privileges::OF_SEQUENCE),
     };
     let mut named = None;
@@ -215,7 +228,8 @@ fn held(catalog: &Catalog, role: Oid, object: &Object) -> Privileges {
         Object::Relation(relation) => catalog.relation_privileges(role, relation),
         Object::Schema(schema) => catalog.schema_privileges(role, schema),
         Object::Database(database) => catalog.database_privileges(role, database),
-        Object::Role(_) | Object::Extension(_) | Object::Constraint(_) => Privileges::NONE,
+        Object::Function(function) => catalog.function_privileges(role, function),
+        Object::Role(_) | Object::Extension(_) | Object::Constraint(_) | Object::Trigger(_) => Privileges::NONE,
     }
 }
 

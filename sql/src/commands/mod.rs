@@ -11,6 +11,7 @@ mod defaults;
 mod drop;
 mod explain;
 mod extension;
+pub mod function;
 mod grant;
 mod index;
 mod lock;
@@ -24,6 +25,7 @@ mod sequence;
 mod table;
 mod table_as;
 mod temporary;
+pub mod trigger;
 mod truncate;
 mod view;
 
@@ -105,6 +107,12 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
             let others = if *force { database::Others::Terminate } else { database::Others::Await };
             database::drop(backend, name, *if_exists, others).await?
         }
+        CreateFunction(it) => Box::pin(function::create(backend, it)).await?,
+        AlterFunction(it) => Box::pin(function::alter(backend, it)).await?,
+        DropFunctions(it) => Box::pin(function::drop(backend, it)).await?,
+        CreateTrigger(it) => Box::pin(trigger::create(backend, it)).await?,
+        RenameTrigger { trigger, to } => Box::pin(trigger::rename(backend, trigger, to)).await?,
+        DropTrigger { trigger, if_exists } => Box::pin(trigger::drop(backend, trigger, *if_exists)).await?,
         CreateSchema(it) => schema::create(backend, it).await?,
         AlterSchema { name, change } => Box::pin(schema::alter(backend, name, change)).await?,
         CreateExtension(it) => extension::create(backend, it).await?,

@@ -273,9 +273,9 @@ impl Expr {
         self
     }
 
-    /// The relations that it names, as `nextval('s')` does.
-    pub fn named_relations(&self) -> Vec<Oid> {
-        self.as_regclass().into_iter().chain(self.args().iter().flat_map(Expr::named_relations)).collect()
+    /// See [`Node::named_objects`].
+    pub fn named_objects(&self) -> Vec<Oid> {
+        Node::Expr(self).named_objects()
     }
 }
 

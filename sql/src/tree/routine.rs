@@ -1,8 +1,11 @@
-//! Whatever can be called: a function or operator of the types crate, or one of the server's own.
+//! Whatever can be called: a function or operator of the types crate, one of the server's own, or a user's.
 
 use serde::{Deserialize, Serialize};
+use tuplock_base::Oid;
+use tuplock_syntax::ast::Volatility;
 use tuplock_types::{Builtin, Candidate, Comparison, Operator, Signature, Type, builtins, operators};
 
+use crate::catalog::object::Function;
 use crate::system::{self, Body, SystemFunction};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -11,6 +14,33 @@ pub enum Routine {
     Builtin(&'static Builtin),
     Operator(&'static Operator),
     System(&'static SystemFunction),
+    User(UserFunction),
+}
+
+/// A function in the catalog, with what the planner asks of it. The rewriter brings that up to date.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct UserFunction {
+    pub oid: Oid,
+    pub volatility: Volatility,
+    pub strict: bool,
+    /// The last argument was written as `VARIADIC array`, or stands for the values that were written.
+    pub variadic: bool,
+}
+
+impl UserFunction {
+    pub fn of(function: &Function) -> UserFunction {
+        let variadic = function.inputs().any(|it| it.mode == tuplock_syntax::ast::ParameterMode::Variadic);
+        UserFunction { oid: function.oid, volatility: function.volatility, strict: function.strict, variadic }
+    }
+
+    /// With no name and no types, which the catalog has.
+    fn signature(self) -> &'static Signature {
+        const STRICT: Signature = Signature::new("", &[], Type::ANY);
+        const LAX: Signature = STRICT.called_on_null();
+        static ALL: [[Signature; 3]; 2] =
+            [[LAX, LAX.stable(), LAX.volatile()], [STRICT, STRICT.stable(), STRICT.volatile()]];
+        &ALL[usize::from(self.strict)][self.volatility as usize]
+    }
 }
 
 impl Routine {
@@ -21,7 +51,13 @@ impl Routine {
             Routine::Builtin(Builtin::Aggregate(aggregate)) => &aggregate.signature,
             Routine::Operator(operator) => &operator.signature,
             Routine::System(function) => &function.signature,
+            Routine::User(function) => function.signature(),
         }
+    }
+
+    /// Of a user's function.
+    pub fn oid(self) -> Option<Oid> {
+        if let Routine::User(function) = self { Some(function.oid) } else { None }
     }
 
     pub fn is_strict(self) -> bool {
@@ -52,7 +88,7 @@ impl Candidate for Routine {
 impl PartialEq for Routine {
     fn eq(&self, other: &Self) -> bool {
         let (a, b) = (Routine::signature(*self), Routine::signature(*other));
-        (a.name, a.args) == (b.name, b.args)
+        (a.name, a.args, self.oid()) == (b.name, b.args, other.oid())
     }
 }
 
@@ -61,11 +97,16 @@ impl PartialEq for Routine {
 enum Stored {
     Function(String, Vec<Type>),
     Operator(String, Vec<Type>),
+    User(UserFunction),
 }
 
 impl From<Routine> for Stored {
     fn from(routine: Routine) -> Stored {
-        let kind = if let Routine::Operator(_) = routine { Stored::Operator } else { Stored::Function };
+        let kind = match routine {
+            Routine::User(function) => return Stored::User(function),
+            Routine::Operator(_) => Stored::Operator,
+            _ => Stored::Function,
+        };
         kind(routine.signature().name.into(), routine.signature().args.into())
     }
 }
@@ -74,11 +115,14 @@ impl TryFrom<Stored> for Routine {
     type Error = String;
 
     fn try_from(stored: Stored) -> Result<Routine, String> {
-        let (Stored::Function(name, args) | Stored::Operator(name, args)) = &stored;
+        let (name, args) = match &stored {
+            Stored::User(function) => return Ok(Routine::User(*function)),
+            Stored::Function(name, args) | Stored::Operator(name, args) => (name, args),
+        };
         let is_meant = |it: &Routine| Routine::signature(*it).name == name && Routine::signature(*it).args == args;
         let found = match stored {
             Stored::Operator(..) => operators(name).iter().copied().map(Routine::Operator).find(is_meant),
-            Stored::Function(..) => {
+            _ => {
                 builtins(name).map(Routine::Builtin).chain(system::all_functions().map(Routine::System)).find(is_meant)
             }
         };

@@ -168,6 +168,19 @@ impl<'a> Node<'a> {
         tables
     }
 
+    /// The functions of users that it calls, and the relations that it names as `nextval('s')` does.
+    pub fn named_objects(self) -> Vec<Oid> {
+        let mut oids = Vec::new();
+        self.walk(&mut |node| match node {
+            Node::Expr(Expr { kind: ExprKind::Apply(Form::Call(routine), _), .. }) => oids.extend(routine.oid()),
+            Node::Expr(expr) => oids.extend(expr.as_regclass()),
+            Node::Query(query) => oids.extend(query.set_calls.iter().flatten().filter_map(|it| it.routine.oid())),
+            Node::From(From::Functions { calls, .. }) => oids.extend(calls.iter().filter_map(|it| it.routine.oid())),
+            Node::From(_) => {}
+        });
+        oids
+    }
+
     /// The sources that it reads and does not itself produce, in ascending order.
     pub fn outer_sources(self) -> Vec<Source> {
         let (mut read, mut produced) = (Vec::new(), Vec::new());
@@ -255,15 +268,10 @@ impl NodeMut<'_> {
 }
 
 impl StoredQuery {
-    /// The relations that it reads, or names in a `regclass` constant.
-    pub fn relations(&self) -> Vec<Oid> {
-        let mut oids: Vec<Oid> = Node::Query(&self.query).tables().iter().map(|table| table.oid).collect();
-        Node::Query(&self.query).walk(&mut |node| {
-            if let Node::Expr(expr) = node {
-                oids.extend(expr.as_regclass());
-            }
-        });
-        oids
+    /// The relations that it reads, and the objects that it names.
+    pub fn objects(&self) -> Vec<Oid> {
+        let tables = Node::Query(&self.query).tables().into_iter().map(|table| table.oid);
+        tables.chain(Node::Query(&self.query).named_objects()).collect()
     }
 
     /// Whether it reads a column of a relation.

@@ -59,6 +59,10 @@ pub enum AlterAction {
     SetAccessMethod(Option<String>),
     SetTablespace(String),
     SetWithoutOids,
+    EnableTriggers {
+        triggers: super::TriggerChoice,
+        firing: super::Firing,
+    },
     Owner(RoleSpec),
     ReplicaIdentity(ReplicaIdentity),
 }

@@ -14,6 +14,10 @@ pub enum ObjectKind {
     Database,
     Role,
     Extension,
+    Function,
+    Procedure,
+    /// A function or a procedure.
+    Routine,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -293,4 +297,6 @@ pub enum CommentTarget {
     Object { kind: ObjectKind, name: QualifiedName },
     Column { table: QualifiedName, column: String },
     Constraint { table: QualifiedName, constraint: String },
+    Function(super::FunctionName),
+    Trigger(super::TriggerName),
 }

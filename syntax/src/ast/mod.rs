@@ -10,6 +10,7 @@ mod expr;
 mod name;
 mod query;
 mod role;
+mod routine;
 mod statement;
 mod tag;
 
@@ -20,4 +21,5 @@ pub use expr::*;
 pub use name::*;
 pub use query::*;
 pub use role::*;
+pub use routine::*;
 pub use statement::*;

@@ -71,7 +71,7 @@ pub enum GrantAction {
 pub struct Grant {
     pub action: GrantAction,
     pub privileges: Vec<Privilege>,
-    /// Table, Sequence, Schema or Database.
+    /// Table, Sequence, Schema, Database or a kind of routine.
     pub kind: ObjectKind,
     pub objects: GrantObjects,
     pub grantees: Vec<RoleSpec>,
@@ -90,6 +90,7 @@ pub struct Privilege {
 #[derive(Clone, Debug, PartialEq)]
 pub enum GrantObjects {
     Named(Vec<QualifiedName>),
+    Functions(Vec<super::FunctionName>),
     AllInSchemas(Vec<String>),
 }
 

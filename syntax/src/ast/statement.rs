@@ -92,6 +92,23 @@ pub enum Statement {
     CreateSequence(Box<CreateSequence>),
     CreateView(Box<CreateView>),
     CreateSchema(CreateSchema),
+    CreateFunction(Box<CreateFunction>),
+    AlterFunction(Box<AlterFunction>),
+    DropFunctions(DropFunctions),
+    Do {
+        language: Option<String>,
+        code: Source,
+    },
+    Call(Box<Call>),
+    CreateTrigger(Box<CreateTrigger>),
+    RenameTrigger {
+        trigger: Box<TriggerName>,
+        to: String,
+    },
+    DropTrigger {
+        trigger: Box<TriggerName>,
+        if_exists: bool,
+    },
     CreateExtension(Box<CreateExtension>),
     /// `CONNECTION LIMIT` is the option `connection_limit`. `DEFAULT` is no value.
     CreateDatabase {

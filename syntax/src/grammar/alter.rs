@@ -8,7 +8,11 @@ use super::*;
 pub fn alter(p: &mut Parser) -> Result<Statement> {
     object::refuse_other_kinds(p, "ALTER")?;
     p.refuse(&[(&[DEFAULT, PRIVILEGES], "ALTER DEFAULT PRIVILEGES")])?;
+    if let Some(kind) = p.eat_choice(routine::KINDS) {
+        return routine::alter(p, kind);
+    }
     Ok(match p.keyword() {
+        _ if p.eat(TRIGGER) => trigger::alter(p)?,
         Some(ROLE | USER | GROUP) => Statement::AlterRole(Box::new(role::alter_role(p)?)),
         _ if p.eat(SYSTEM) => Statement::AlterSystem(setting::alter_system(p)?),
         _ if p.eat(SCHEMA) => Statement::AlterSchema { name: name(p)?, change: schema_change(p)? },

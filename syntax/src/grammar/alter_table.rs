@@ -55,10 +55,6 @@ fn rename(p: &mut Parser, kind: ObjectKind) -> Result<RelationChange> {
 }
 
 const UNSUPPORTED_ACTIONS: &[(&[Keyword], &str)] = &[
-    (&[ENABLE, TRIGGER], "ENABLE TRIGGER"),
-    (&[ENABLE, ALWAYS, TRIGGER], "ENABLE TRIGGER"),
-    (&[ENABLE, REPLICA, TRIGGER], "ENABLE TRIGGER"),
-    (&[DISABLE, TRIGGER], "DISABLE TRIGGER"),
     (&[ENABLE, RULE], "ENABLE RULE"),
     (&[ENABLE, ALWAYS, RULE], "ENABLE RULE"),
     (&[ENABLE, REPLICA, RULE], "ENABLE RULE"),
@@ -79,6 +75,10 @@ type Phrases<T> = &'static [(&'static [Keyword], fn(&mut Parser) -> Result<T>)];
 
 const ACTIONS: Phrases<AlterAction> = &[
     (&[ADD], add),
+    (&[ENABLE, TRIGGER], |p| trigger::enable(p, Firing::Origin)),
+    (&[ENABLE, ALWAYS, TRIGGER], |p| trigger::enable(p, Firing::Always)),
+    (&[ENABLE, REPLICA, TRIGGER], |p| trigger::enable(p, Firing::Replica)),
+    (&[DISABLE, TRIGGER], |p| trigger::enable(p, Firing::Disabled)),
     (&[DROP, CONSTRAINT], |p| {
         Ok(AlterAction::DropConstraint { if_exists: if_exists(p), name: name(p)?, behavior: drop_behavior(p) })
     }),

@@ -25,12 +25,16 @@ pub fn create(p: &mut Parser) -> Result<Statement> {
     let persistence = persistence(p);
     if persistence == Persistence::Permanent {
         p.refuse(&[
-            (&[CONSTRAINT, TRIGGER], "CREATE CONSTRAINT TRIGGER"),
             (&[DEFAULT, CONVERSION], "CREATE CONVERSION"),
             (&[TRUSTED], "CREATE LANGUAGE"),
             (&[ASSERTION], "CREATE ASSERTION"),
         ])?;
         object::refuse_other_kinds(p, "CREATE")?;
+        match p.keyword() {
+            Some(FUNCTION | PROCEDURE) => return routine::create(p, or_replace),
+            Some(TRIGGER | CONSTRAINT) => return trigger::create(p, or_replace),
+            _ => {}
+        }
     }
     match p.keyword() {
         Some(VIEW | RECURSIVE) => view(p, or_replace, persistence),

@@ -63,15 +63,21 @@ fn privilege(p: &mut Parser) -> Result<Privilege> {
 
 fn objects(p: &mut Parser) -> Result<(ObjectKind, GrantObjects)> {
     if p.eat(ALL) {
-        if p.at_any(&[FUNCTIONS, PROCEDURES, ROUTINES]) {
-            return p.unsupported("privileges on functions");
-        }
-        let kind = p.expect_choice(&[(&[TABLES], ObjectKind::Table), (&[SEQUENCES], ObjectKind::Sequence)])?;
+        let kind = p.expect_choice(&[
+            (&[TABLES], ObjectKind::Table),
+            (&[SEQUENCES], ObjectKind::Sequence),
+            (&[FUNCTIONS], ObjectKind::Function),
+            (&[PROCEDURES], ObjectKind::Procedure),
+            (&[ROUTINES], ObjectKind::Routine),
+        ])?;
         p.expect_all(&[IN, SCHEMA])?;
         return Ok((kind, GrantObjects::AllInSchemas(p.list(name)?)));
     }
     // Most words for a kind can also name a table.
     let names_a_kind = is_non_reserved(p.peek_ahead(1)) || p.at_any(&[TABLE, FOREIGN]);
+    if names_a_kind && let Some(kind) = p.eat_choice(routine::KINDS) {
+        return Ok((kind, GrantObjects::Functions(p.list(|p| routine::existing(p, kind))?)));
+    }
     let kind = match p.keyword().filter(|_| names_a_kind) {
         Some(TABLE) => Some(ObjectKind::Table),
         Some(SEQUENCE) => Some(ObjectKind::Sequence),
@@ -79,7 +85,7 @@ fn objects(p: &mut Parser) -> Result<(ObjectKind, GrantObjects)> {
         Some(DATABASE) => Some(ObjectKind::Database),
         Some(FOREIGN) => return p.unsupported("privileges on foreign data"),
         Some(LARGE) => return p.unsupported("privileges on large objects"),
-        Some(kind @ (FUNCTION | PROCEDURE | ROUTINE | DOMAIN | LANGUAGE | PARAMETER | TABLESPACE | TYPE)) => {
+        Some(kind @ (DOMAIN | LANGUAGE | PARAMETER | TABLESPACE | TYPE)) => {
             return p.unsupported(&format!("privileges ON {}", kind.as_str()));
         }
         _ => None,

@@ -22,12 +22,14 @@ mod predicate;
 mod primary;
 mod query;
 mod role;
+mod routine;
 mod select;
 mod sequence;
 mod setting;
 mod special_call;
 mod table;
 mod transaction;
+mod trigger;
 mod types;
 
 use tuplock_base::{Error, Result, error};
@@ -39,13 +41,8 @@ use crate::parser::{Cost, Parser};
 pub use operator::expr;
 pub use types::type_name;
 
-const UNSUPPORTED: &[(&[Keyword], &str)] = &[
-    (&[CALL], "CALL"),
-    (&[DO], "DO"),
-    (&[IMPORT, FOREIGN, SCHEMA], "IMPORT FOREIGN SCHEMA"),
-    (&[LOAD], "LOAD"),
-    (&[SECURITY, LABEL], "SECURITY LABEL"),
-];
+const UNSUPPORTED: &[(&[Keyword], &str)] =
+    &[(&[IMPORT, FOREIGN, SCHEMA], "IMPORT FOREIGN SCHEMA"), (&[LOAD], "LOAD"), (&[SECURITY, LABEL], "SECURITY LABEL")];
 
 pub fn statement(p: &mut Parser) -> Result<Statement> {
     // These rules follow the statement's first word.
@@ -60,6 +57,7 @@ pub fn statement(p: &mut Parser) -> Result<Statement> {
         Some(GRANT | REVOKE) => return grant::grant_or_revoke(p),
         Some(ALTER) => alter::alter,
         Some(ANALYZE | ANALYSE) => maintenance::analyze,
+        Some(CALL) => routine::call,
         Some(CHECKPOINT) => |_| Ok(Statement::Checkpoint),
         Some(CLOSE) => |p| name::name_or_all(p).map(Statement::Close),
         Some(CLUSTER) => maintenance::cluster,
@@ -69,6 +67,7 @@ pub fn statement(p: &mut Parser) -> Result<Statement> {
         Some(DEALLOCATE) => cursor::deallocate,
         Some(DECLARE) => cursor::declare,
         Some(DISCARD) => setting::discard,
+        Some(DO) => routine::anonymous_block,
         Some(DROP) => object::drop,
         Some(EXECUTE) => cursor::execute,
         Some(EXPLAIN) => explain,

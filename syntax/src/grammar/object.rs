@@ -23,7 +23,6 @@ const OTHER_KINDS: &[&[Keyword]] = &[
     &[EVENT, TRIGGER],
     &[FOREIGN, DATA, WRAPPER],
     &[FOREIGN, TABLE],
-    &[FUNCTION],
     &[LANGUAGE],
     &[LARGE, OBJECT],
     &[OPERATOR, CLASS],
@@ -31,9 +30,7 @@ const OTHER_KINDS: &[&[Keyword]] = &[
     &[OPERATOR],
     &[POLICY],
     &[PROCEDURAL, LANGUAGE],
-    &[PROCEDURE],
     &[PUBLICATION],
-    &[ROUTINE],
     &[RULE],
     &[SERVER],
     &[STATISTICS],
@@ -41,7 +38,6 @@ const OTHER_KINDS: &[&[Keyword]] = &[
     &[TABLESPACE],
     &[TEXT, SEARCH],
     &[TRANSFORM],
-    &[TRIGGER],
     &[TYPE],
 ];
 
@@ -62,6 +58,10 @@ pub fn drop(p: &mut Parser) -> Result<Statement> {
     refuse_other_kinds(p, "DROP")?;
     if p.eat(DATABASE) {
         return drop_database(p);
+    } else if let Some(kind) = p.eat_choice(routine::KINDS) {
+        return routine::drop(p, kind);
+    } else if p.eat(TRIGGER) {
+        return trigger::drop(p);
     } else if p.eat_any(&[ROLE, USER, GROUP]) {
         return Ok(Statement::DropRole { if_exists: if_exists(p), roles: p.list(role::role_spec)? });
     } else if p.eat_all(&[OWNED, BY]) {
@@ -104,6 +104,11 @@ fn comment_target(p: &mut Parser) -> Result<CommentTarget> {
         (&[EXTENSION], ObjectKind::Extension),
     ];
     refuse_other_kinds(p, "COMMENT ON")?;
+    if let Some(kind) = p.eat_choice(routine::KINDS) {
+        return routine::existing(p, kind).map(CommentTarget::Function);
+    } else if p.eat(TRIGGER) {
+        return trigger::existing(p).map(CommentTarget::Trigger);
+    }
     if p.eat(COLUMN) {
         let (at, mut parts) = (p.position(), dotted_names(p)?);
         return match parts.pop() {

@@ -40,13 +40,12 @@ fn rules_beyond_the_grammar_have_their_own_messages() {
 #[test]
 fn valid_text_that_the_tree_cannot_hold_is_refused_by_name() {
     for (text, what) in [
-        ("‸DO $$ $$", "DO"),
-        ("CREATE OR REPLACE ‸FUNCTION f() RETURNS int RETURN 1", "CREATE FUNCTION"),
+        ("CREATE OR REPLACE ‸AGGREGATE f(int) (sfunc = g)", "CREATE AGGREGATE"),
         ("DROP ‸EVENT TRIGGER e", "DROP EVENT TRIGGER"),
         ("PREPARE ‸TRANSACTION 'x'", "PREPARE TRANSACTION"),
         ("CREATE TABLE t (a int) ‸PARTITION BY HASH (a)", "PARTITION BY"),
         ("CREATE TABLE t (‸EXCLUDE (a WITH =))", "exclusion constraints"),
-        ("ALTER TABLE t ADD a int, ‸DISABLE TRIGGER ALL", "DISABLE TRIGGER"),
+        ("ALTER TABLE t ADD a int, ‸DISABLE RULE r", "DISABLE RULE"),
         ("SELECT FROM t ‸TABLESAMPLE system (1)", "TABLESAMPLE"),
         ("SELECT FROM t GROUP BY ‸ROLLUP (a)", "ROLLUP"),
         ("SELECT ‸xmlelement(NAME a)", "XMLELEMENT()"),

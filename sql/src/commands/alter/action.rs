@@ -3,7 +3,7 @@
 use tuplock_base::{Result, error};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{AlterAction, AlterRelation, ColumnChange, ConstraintKind, ObjectKind};
-use tuplock_syntax::ast::{Persistence, RelationChange};
+use tuplock_syntax::ast::{Firing, Persistence, RelationChange};
 
 use crate::catalog::Relation;
 use crate::commands::{drop, options};
@@ -22,6 +22,7 @@ fn lock(action: &AlterAction) -> LockMode {
     use {AlterAction as Table, ColumnChange as Column};
     match action {
         Table::ValidateConstraint(_) => locks::VALIDATE_CONSTRAINT,
+        Table::EnableTriggers { .. } => locks::TRIGGER,
         Table::AddConstraint(it) if matches!(it.kind, ConstraintKind::ForeignKey(_)) => locks::ADD_FOREIGN_KEY,
         Table::AlterColumn {
             change: Column::SetStatistics(_) | Column::SetOptions(_) | Column::ResetOptions(_),
@@ -119,6 +120,12 @@ fn name_and_kinds(action: &AlterAction) -> (&'static str, &'static [ObjectKind])
         Table::SetPersistence(_) => ("SET UNLOGGED", &[Sequence]),
         Table::SetAccessMethod(_) => ("SET ACCESS METHOD", &[MaterializedView]),
         Table::SetTablespace(_) => ("SET TABLESPACE", &[MaterializedView, Index]),
+        Table::EnableTriggers { firing, .. } => match firing {
+            Firing::Origin => ("ENABLE TRIGGER", &[]),
+            Firing::Replica => ("ENABLE REPLICA TRIGGER", &[]),
+            Firing::Always => ("ENABLE ALWAYS TRIGGER", &[]),
+            Firing::Disabled => ("DISABLE TRIGGER", &[]),
+        },
         Table::SetWithoutOids => ("SET WITHOUT OIDS", &[]),
         Table::Owner(_) => ("OWNER TO", &[View, MaterializedView, Index, Sequence]),
         Table::ReplicaIdentity(_) => ("REPLICA IDENTITY", &[MaterializedView]),

@@ -200,6 +200,7 @@ impl<'a> Alteration<'a> {
             Owner(role) => owner::set_relation_owner(backend, &relation, role).await,
             ReplicaIdentity(identity) => storage::set_replica_identity(backend, &relation, identity).await,
             // No table has oids, and the plan already holds a change of persistence.
+            EnableTriggers { triggers, firing } => super::trigger::enable(backend, &relation, triggers, *firing).await,
             SetWithoutOids | SetPersistence(_) => Ok(()),
         }
     }

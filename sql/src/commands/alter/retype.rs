@@ -88,7 +88,7 @@ impl Alteration<'_> {
             None => Datum::Null,
         };
         if let Some(ColumnDefault::Expression(expr)) = &default {
-            backend.editor().depend_on(expr.named_relations()).await?;
+            backend.editor().depend_on(expr.named_objects()).await?;
         }
         self.changed_columns.push(position);
         let has_older_type = old.has_older_type || old.ty != ty;

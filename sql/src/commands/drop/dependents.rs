@@ -96,6 +96,9 @@ async fn lock(backend: &Backend, target: Target, mode: LockMode) -> Result<()> {
 /// What a target is an inner part of, so that it cannot be dropped by itself.
 fn required_by(catalog: &Catalog, target: Target) -> Option<Target> {
     let Target::Object(oid) = target else { return None };
+    if let Some(Object::Trigger(trigger)) = catalog.get(oid) {
+        return trigger.parent.map(Target::Object);
+    }
     if let Some(constraint) = catalog.constraint_of_index(oid) {
         return Some(Target::Object(constraint.oid));
     }
@@ -122,6 +125,16 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
             Object::Constraint(constraint) => {
                 found.extend(bond(catalog, constraint, oid, column).map(|it| (Target::Object(constraint.oid), it)))
             }
+            Object::Trigger(trigger) => {
+                let is_part = trigger.table == oid || trigger.parent == Some(oid);
+                let is_part =
+                    column.is_none() && (is_part || trigger.constraint.is_some_and(|it| it.referenced == Some(oid)));
+                let is_affected = column.is_none_or(|it| trigger.table == oid && trigger.uses_column(it));
+                let bond = if is_part { Bond::Part } else { Bond::User };
+                found.extend(is_affected.then_some((Target::Object(trigger.oid), bond)));
+            }
+            Object::Function(it)
+                if column.is_some_and(|n| !it.body.queries().iter().any(|it| it.reads_column(oid, n))) => {}
             other => found.push((Target::Object(other.oid()), Bond::User)),
         }
     }
@@ -148,23 +161,29 @@ fn of_relation(
     found: &mut Vec<(Target, Bond)>,
 ) {
     let bond = match &relation.kind {
+        RelationKind::Index(index) if index.table != oid => column.is_none().then_some(Bond::User),
         // An index that a constraint owns goes with that.
         RelationKind::Index(_) if catalog.constraint_of_index(relation.oid).is_some() => None,
         RelationKind::Index(index) => column.is_none_or(|it| index.columns_read().contains(&it)).then_some(Bond::Part),
-        RelationKind::Sequence(sequence) => {
+        RelationKind::Sequence(sequence) if catalog.relation(oid).is_some() => {
             column.is_none_or(|it| sequence.owned_by == Some((oid, it))).then_some(Bond::Part)
         }
-        RelationKind::View(query) | RelationKind::MaterializedView { query, .. }
-            if query.relations().contains(&oid) =>
-        {
+        RelationKind::View(query) | RelationKind::MaterializedView { query, .. } if query.objects().contains(&oid) => {
             column.is_none_or(|it| query.reads_column(oid, it)).then_some(Bond::User)
         }
         _ => None,
     };
     found.extend(bond.map(|bond| (Target::Object(relation.oid), bond)));
-    let names_it = |default: &ColumnDefault| matches!(default, ColumnDefault::Expression(it) if column.is_none() && it.named_relations().contains(&oid));
-    let defaults = relation.live_columns().filter(|(_, it)| it.default.as_ref().is_some_and(names_it));
-    found.extend(defaults.map(|(position, _)| (Target::Default(relation.oid, position), Bond::User)));
+    for (position, it) in relation.live_columns().filter(|_| column.is_none()) {
+        let (target, expr) = match &it.default {
+            Some(ColumnDefault::Expression(expr)) => (Target::Default(relation.oid, position), expr),
+            Some(ColumnDefault::Stored(expr) | ColumnDefault::Virtual(expr)) => {
+                (Target::Column(relation.oid, position), expr)
+            }
+            _ => continue,
+        };
+        found.extend(expr.named_objects().contains(&oid).then_some((target, Bond::User)));
+    }
 }
 
 fn bond(catalog: &Catalog, constraint: &Constraint, oid: Oid, column: Option<usize>) -> Option<Bond> {
@@ -196,9 +215,12 @@ pub fn describe(backend: &Backend, target: Target) -> String {
             Some(Object::Constraint(it)) => {
                 format!("constraint {} on {}", it.name, describe(backend, Target::Object(it.table)))
             }
-            Some(Object::Schema(it)) => format!("schema {}", it.name),
-            Some(Object::Extension(it)) => format!("extension {}", it.name),
-            _ => format!("object {oid}"),
+            Some(Object::Trigger(it)) => {
+                format!("trigger {} on {}", it.name, describe(backend, Target::Object(it.table)))
+            }
+            Some(Object::Function(it)) => format!("function {}", backend.function_signature(&catalog, it)),
+            Some(other) => format!("{} {}", other.noun(), other.name()),
+            None => format!("object {oid}"),
         },
     }
 }

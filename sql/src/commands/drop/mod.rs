@@ -7,8 +7,8 @@ use std::sync::Arc;
 use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
 use tuplock_syntax::ast::{DropBehavior, DropObjects, ObjectKind, QualifiedName};
 
-pub use dependents::Target;
-use dependents::{Doomed, describe};
+use dependents::Doomed;
+pub use dependents::{Target, describe};
 
 use super::table::column;
 use crate::backend::Backend;
@@ -40,6 +40,9 @@ pub fn noun(kind: ObjectKind) -> &'static str {
         ObjectKind::Schema => "schema",
         ObjectKind::Database => "database",
         ObjectKind::Role => "role",
+        ObjectKind::Function => "function",
+        ObjectKind::Procedure => "procedure",
+        ObjectKind::Routine => "routine",
         ObjectKind::Extension => "extension",
     }
 }
@@ -205,6 +208,7 @@ async fn remove(backend: &Backend, oid: Oid) -> Result<()> {
             }
             relation.store.into_iter().for_each(|store| backend.xact.drop_store(store));
         }
+        Object::Trigger(trigger) => backend.lock_relation(trigger.table, locks::DROP).await?,
         Object::Constraint(constraint) => {
             // A foreign key is enforced by triggers on both its tables, and dropping a trigger takes this lock.
             for table in constraint.as_foreign_key().map(|key| key.referenced).into_iter().chain([constraint.table]) {

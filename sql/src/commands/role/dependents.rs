@@ -93,8 +93,8 @@ fn require_no_dependents(backend: &Backend, role: Oid) -> Result<()> {
         bail!(DEPENDENT_OBJECTS_STILL_EXIST, "cannot drop role {name} because it is required by the database system");
     }
     let objects = ties(&catalog, role).into_iter().map(|(object, tie)| {
-        let name = object.as_relation().map_or_else(|| object.name().into(), |it| backend.relation_name(&catalog, it));
-        format!("{} {} {name}", if tie == Tie::Owner { "owner of" } else { "privileges for" }, object.noun())
+        let described = dropping::describe(backend, dropping::Target::Object(object.oid()));
+        format!("{} {described}", if tie == Tie::Owner { "owner of" } else { "privileges for" })
     });
     let memberships = membership::all(&catalog).filter(|(_, it)| it.grantor == role).map(|(member, it)| {
         format!("privileges for membership of role {} in role {}", catalog.name_of(member), catalog.name_of(it.role))

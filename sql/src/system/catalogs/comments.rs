@@ -41,6 +41,8 @@ fn comments(object: &Object) -> impl Iterator<Item = (i64, &str)> {
         Object::Schema(it) => &it.comment,
         Object::Relation(it) => &it.comment,
         Object::Constraint(it) => &it.comment,
+        Object::Function(it) => &it.comment,
+        Object::Trigger(it) => &it.comment,
         Object::Extension(it) => &it.comment,
     };
     let columns = object.as_relation().into_iter().flat_map(|it| it.live_columns());

@@ -1,0 +1,182 @@
+//! Functions and procedures that users define, and how their names are found.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tuplock_base::{Oid, Result, bail};
+use tuplock_syntax::ast::{Parallel, ParameterMode, QualifiedName, Volatility};
+use tuplock_syntax::quote_identifier;
+use tuplock_types::{Field, Type};
+
+use crate::backend::Backend;
+use crate::catalog::acl::{Acl, Privileges};
+use crate::catalog::{Catalog, Namespace, names};
+use crate::tree::{Expr, StoredQuery};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Function {
+    pub oid: Oid,
+    pub name: String,
+    pub schema: Oid,
+    pub owner: Oid,
+    pub acl: Acl,
+    pub is_procedure: bool,
+    pub parameters: Vec<Parameter>,
+    /// `record` if there are several output parameters, or a procedure has any.
+    pub result: Type,
+    pub returns_set: bool,
+    pub body: FunctionBody,
+    pub volatility: Volatility,
+    pub strict: bool,
+    pub security_definer: bool,
+    pub leakproof: bool,
+    pub parallel: Parallel,
+    pub cost: f32,
+    /// How many rows a call is thought to yield, or 0 if it returns no set.
+    pub rows: f32,
+    /// Its `SET` clauses: names and values.
+    pub settings: Vec<(String, String)>,
+    pub comment: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: Option<String>,
+    pub mode: ParameterMode,
+    pub ty: Type,
+    pub default: Option<Expr>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum FunctionBody {
+    Plpgsql(Arc<str>),
+    Sql(Arc<str>),
+    /// `RETURN expr`, as a query. Like the next it was bound when it was written, and reads its inputs as parameters.
+    Return(Arc<StoredQuery>),
+    /// `BEGIN ATOMIC`
+    Atomic(Arc<[StoredQuery]>),
+}
+
+impl FunctionBody {
+    /// Its statements, if they are bound.
+    pub fn queries(&self) -> &[StoredQuery] {
+        match self {
+            FunctionBody::Plpgsql(_) | FunctionBody::Sql(_) => &[],
+            FunctionBody::Return(query) => std::slice::from_ref(query),
+            FunctionBody::Atomic(queries) => queries,
+        }
+    }
+}
+
+impl Function {
+    pub fn noun(&self) -> &'static str {
+        if self.is_procedure { "procedure" } else { "function" }
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters.iter().filter(|it| it.mode.is_input())
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters.iter().filter(|it| it.mode.is_output())
+    }
+
+    pub fn input_types(&self) -> Vec<Type> {
+        self.inputs().map(|it| it.ty).collect()
+    }
+
+    /// Its output parameters, as the columns of its result.
+    pub fn output_fields(&self) -> Vec<Field> {
+        let name = |it: &Parameter, number: usize| it.name.clone().unwrap_or_else(|| format!("column{number}"));
+        self.outputs().zip(1..).map(|(it, number)| Field::new(&name(it, number), it.ty)).collect()
+    }
+
+    /// What is unique in its schema. The overloads of one name sort together.
+    pub fn key(&self) -> String {
+        self.inputs().fold(format!("{}\0", self.name), |key, it| format!("{key} {}", it.ty.oid()))
+    }
+
+    pub(super) fn references(&self) -> Vec<Oid> {
+        let defaults = self.parameters.iter().filter_map(|it| it.default.as_ref()).flat_map(Expr::named_objects);
+        [self.schema]
+            .into_iter()
+            .chain(defaults)
+            .chain(self.body.queries().iter().flat_map(StoredQuery::objects))
+            .collect()
+    }
+}
+
+impl Catalog {
+    pub fn function(&self, oid: Oid) -> Option<&Arc<Function>> {
+        self.get(oid)?.as_function()
+    }
+
+    pub fn overloads(&self, schema: Oid, name: &str) -> Vec<&Arc<Function>> {
+        let Some(keys) = self.local.by_name.get(&Namespace::Functions(schema)) else { return Vec::new() };
+        let range = Arc::<str>::from(format!("{name}\0"))..Arc::from(format!("{name}\u{1}"));
+        keys.range::<_, Arc<str>>(range).filter_map(|(_, oid)| self.function(*oid)).collect()
+    }
+
+    /// Whether a user has defined any function in this database.
+    pub fn has_functions(&self) -> bool {
+        self.local.by_name.range(Namespace::Functions(Oid(0))..=Namespace::Functions(Oid(u32::MAX))).next().is_some()
+    }
+
+    pub fn function_privileges(&self, user: Oid, function: &Function) -> Privileges {
+        if function.acl.is_none() { Privileges::EXECUTE } else { self.privileges(user, function.owner, &function.acl) }
+    }
+
+    pub fn require_execute(&self, user: Oid, function: &Function) -> Result<()> {
+        if !self.function_privileges(user, function).contains(Privileges::EXECUTE) {
+            bail!(INSUFFICIENT_PRIVILEGE, "permission denied for {} {}", function.noun(), function.name);
+        }
+        Ok(())
+    }
+}
+
+impl Backend {
+    /// Where a function's name is looked for, in order. The temporary schema must be named.
+    pub fn function_schemas(&self, catalog: &Catalog, name: &QualifiedName) -> Result<Vec<Oid>> {
+        let Some(written) = &name.schema else {
+            let temporary = self.session.has_temp_schema.get().then(|| self.find_schema(catalog, "pg_temp")).flatten();
+            let mut path = self.search_path(catalog);
+            path.retain(|schema| temporary.is_none_or(|it| it.oid != *schema));
+            return Ok(path);
+        };
+        let schema = self.find_schema(catalog, written).ok_or_else(|| names::missing_schema(written))?;
+        if schema.name != self.temp_schema_name() {
+            catalog.require_on_schema(self.current_user(), schema, Privileges::USAGE)?;
+        }
+        Ok(vec![schema.oid])
+    }
+
+    /// The overloads of a name, less those that one with the same inputs hides from earlier in the path.
+    pub fn find_functions(&self, catalog: &Catalog, name: &QualifiedName) -> Result<Vec<Arc<Function>>> {
+        let mut found: Vec<Arc<Function>> = Vec::new();
+        for schema in self.function_schemas(catalog, name)? {
+            for function in catalog.overloads(schema, &name.name) {
+                if !found.iter().any(|earlier| earlier.input_types() == function.input_types()) {
+                    found.push(function.clone());
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// Quoted, and with its schema unless the search path finds it.
+    pub fn function_name(&self, catalog: &Catalog, function: &Function) -> String {
+        let visible = self.find_functions(catalog, &QualifiedName::bare(&function.name, 0)).unwrap_or_default();
+        let name = quote_identifier(&function.name);
+        if visible.iter().any(|it| it.oid == function.oid) {
+            name.into()
+        } else {
+            format!("{}.{name}", quote_identifier(catalog.name_of(function.schema)))
+        }
+    }
+
+    /// As `regprocedure` prints it: `f(integer,text)`.
+    pub fn function_signature(&self, catalog: &Catalog, function: &Function) -> String {
+        let types: Vec<_> = function.inputs().map(|it| it.ty.to_string()).collect();
+        format!("{}({})", self.function_name(catalog, function), types.join(","))
+    }
+}
