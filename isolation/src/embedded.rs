@@ -18,7 +18,7 @@ use tuplock_sql::{Client, Config, Engine, Failure, Login, Reply, Session};
 use crate::{Connection, Event, Message, RunError, Server, Spec};
 
 /// When the simulated clock starts: 2025-01-01 00:00 UTC.
-const START: Instant = Instant::from_unix_micros(1_735_689_600_000_000);
+pub(crate) const START: Instant = Instant::from_unix_micros(1_735_689_600_000_000);
 /// As PostgreSQL's test driver names it.
 const DATABASE: &str = "isolation_regression";
 

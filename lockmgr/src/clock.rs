@@ -140,6 +140,14 @@ impl Clock {
         }
     }
 
+    /// Fires the first of the timers that would wake `task`, and says when it was due. The clock stays where it is.
+    pub fn fire_early(&self, task: &Waker) -> Option<Instant> {
+        let Source::Simulated(simulation) = &self.0 else { return None };
+        let mut simulation = simulation.lock();
+        let key = *simulation.timers.iter().find(|(_, waker)| waker.data() == task.data())?.0;
+        simulation.timers.remove(&key).map(|_| key.0)
+    }
+
     fn take_next_timer(&self) -> Option<Waker> {
         let Source::Simulated(simulation) = &self.0 else { return None };
         let mut simulation = simulation.lock();

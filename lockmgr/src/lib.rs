@@ -27,6 +27,7 @@ mod locker;
 mod log;
 mod manager;
 mod mode;
+mod observer;
 mod predicate;
 mod proc;
 mod queue;
@@ -49,10 +50,11 @@ pub use locker::{Acquired, Locker, Owner};
 pub use log::{LogRecord, LogSink};
 pub use manager::{LockLimits, LockManager};
 pub use mode::LockMode;
+pub use observer::{Ending, Event, IndexKey, Observer, SchedulePoint};
 pub use predicate::{
     Declaration, OwnLock, PredicateLimits, PredicateLock, PredicateManager, PredicateTarget, Safety, Serializable,
 };
-pub use proc::{Proc, ProcKind, SchedulePoint, Scheduler, WaitSettings};
+pub use proc::{Proc, ProcKind, WaitSettings};
 pub use status::LockStatus;
 pub use tag::{AdvisoryKey, LockTag, TagColumns};
 pub use wait_event::WaitEvent;

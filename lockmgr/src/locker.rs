@@ -6,11 +6,12 @@ use std::sync::Arc;
 use tuplock_base::{Oid, Result, VirtualXid};
 
 use crate::backend::Backend;
-use crate::fast_path::VirtualXidLock;
+use crate::fast_path::{Slots, VirtualXidLock};
 use crate::held::{HeldLocks, Hold, Scope};
+use crate::mode::ModeSet;
 use crate::queue::IfBlocked;
 use crate::request::{Request, WaitContext};
-use crate::{LockManager, LockMode, LockTag, Proc, SchedulePoint};
+use crate::{Ending, Event, LockManager, LockMode, LockTag, Proc, SchedulePoint};
 
 /// Whose end releases a lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,7 +91,9 @@ impl Locker {
         context: WaitContext<'_>,
     ) -> impl Future<Output = Result<Acquired>> {
         async move {
-            self.proc().schedule_point(SchedulePoint::LockRequest { tag, mode }).await;
+            if self.proc().observer().is_some() && !self.holds(tag, mode) {
+                self.proc().schedule_point(SchedulePoint::LockRequest { tag, mode }).await;
+            }
             if let Some(acquired) = self.acquire_privately(tag, mode, owner) {
                 return Ok(acquired);
             }
@@ -115,6 +118,13 @@ impl Locker {
         Ok(Some(self.record_grant(tag, mode, owner)))
     }
 
+    /// For a caller of [`Locker::try_acquire`] that would go on to wait: whether an observer wants others to go first.
+    #[inline]
+    pub fn should_give_way(&self, tag: LockTag, mode: LockMode) -> bool {
+        let point = SchedulePoint::LockRequest { tag, mode };
+        self.proc().observer().is_some_and(|observer| !self.holds(tag, mode) && observer.pauses_at(point))
+    }
+
     /// For any owner.
     pub fn holds(&self, tag: LockTag, mode: LockMode) -> bool {
         self.held.borrow().contains(tag, mode)
@@ -132,11 +142,16 @@ impl Locker {
     #[inline]
     fn acquire_privately(&self, tag: LockTag, mode: LockMode, owner: Owner) -> Option<Acquired> {
         let fast_path = || self.manager.try_fast_path(&self.backend, tag, mode);
-        self.held.borrow_mut().add(tag, mode, self.scope(owner), fast_path)
+        let acquired = self.held.borrow_mut().add(tag, mode, self.scope(owner), fast_path);
+        if acquired == Some(Acquired::Newly) {
+            self.proc().note(Event::Granted(tag, mode));
+        }
+        acquired
     }
 
     fn record_grant(&self, tag: LockTag, mode: LockMode, owner: Owner) -> Acquired {
         self.held.borrow_mut().add(tag, mode, self.scope(owner), || true);
+        self.proc().note(Event::Granted(tag, mode));
         Acquired::Newly
     }
 
@@ -145,7 +160,7 @@ impl Locker {
     pub fn release(&self, tag: LockTag, mode: LockMode, owner: Owner) -> bool {
         let Some(lost) = self.held.borrow_mut().remove(tag, mode, self.scope(owner)) else { return false };
         if !lost.is_empty() {
-            self.manager.release(&self.backend, &mut self.backend.fast_path.slots.write(self.proc()), tag, lost);
+            self.give_up(&mut self.backend.fast_path.slots.write(self.proc()), tag, lost);
         }
         true
     }
@@ -167,14 +182,17 @@ impl Locker {
 
     /// Also ends any open subtransactions, as does [`Locker::abort_transaction`].
     pub fn commit_transaction(&self) {
+        self.proc().note(Event::End(Ending::Commit));
         self.end_transaction(|_, hold| hold.scope != Scope::Session);
     }
 
     pub fn abort_transaction(&self) {
+        self.proc().note(Event::End(Ending::Abort));
         self.end_transaction(|tag, hold| hold.scope != Scope::Session || !is_advisory(tag));
     }
 
     pub fn begin_subtransaction(&self) {
+        self.proc().note(Event::Savepoint);
         self.depth.update(|depth| depth + 1);
     }
 
@@ -182,6 +200,7 @@ impl Locker {
     /// wakes, and goes on to wait for the top-level xid.
     pub fn commit_subtransaction(&self) {
         let Some((ending, parent)) = self.leave_subtransaction() else { return };
+        self.proc().note(Event::End(Ending::ReleaseSavepoint));
         self.release_all(|tag, hold| hold.scope == ending && matches!(tag, LockTag::Transaction(_)));
         self.held.borrow_mut().reassign(ending, parent);
     }
@@ -189,6 +208,7 @@ impl Locker {
     /// Releases what the innermost subtransaction acquired.
     pub fn abort_subtransaction(&self) {
         let Some((ending, _)) = self.leave_subtransaction() else { return };
+        self.proc().note(Event::End(Ending::RollBackToSavepoint));
         self.release_all(|_, hold| hold.scope == ending);
     }
 
@@ -223,7 +243,15 @@ impl Locker {
 
     fn release_all(&self, ends: impl Fn(LockTag, Hold) -> bool) {
         let mut slots = self.backend.fast_path.slots.write(self.proc());
-        self.held.borrow_mut().remove_all(ends, |tag, lost| self.manager.release(&self.backend, &mut slots, tag, lost));
+        self.held.borrow_mut().remove_all(ends, |tag, lost| self.give_up(&mut slots, tag, lost));
+    }
+
+    #[inline]
+    fn give_up(&self, slots: &mut Slots, tag: LockTag, modes: ModeSet) {
+        if let Some(observer) = self.proc().observer() {
+            modes.iter().for_each(|mode| observer.note(Event::Released(tag, mode)));
+        }
+        self.manager.release(&self.backend, slots, tag, modes);
     }
 
     /// The virtual xid goes last, so whoever waited for it finds the transaction's other locks gone.

@@ -14,10 +14,10 @@ use std::time::Duration;
 
 use futures_util::task::AtomicWaker;
 use parking_lot::Mutex;
-use tuplock_base::{Oid, Pid, Report, Result, Severity, Tid, memory};
+use tuplock_base::{Oid, Pid, Report, Result, Severity, memory};
 
 use crate::interrupt::Interrupts;
-use crate::{Clock, Instant, Interrupt, LockMode, LockTag, LogRecord, LogSink, Sleep, Timeout, WaitEvent};
+use crate::{Clock, Event, Instant, Interrupt, LogRecord, LogSink, Observer, SchedulePoint, Sleep, Timeout, WaitEvent};
 
 /// How many calls of [`Proc::breathe`] share one look at the interrupts and one turn for the thread's other sessions.
 const STEPS_PER_BREATH: u32 = 1024;
@@ -53,19 +53,6 @@ impl Default for WaitSettings {
     }
 }
 
-/// What a backend is about to do when a [`Scheduler`] may hold it back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SchedulePoint {
-    LockRequest { tag: LockTag, mode: LockMode },
-    RowAccess { relation: Oid, tid: Tid },
-}
-
-/// Decides how sessions interleave.
-pub trait Scheduler: Send + Sync {
-    /// Ready when the backend may pass the point.
-    fn poll_turn(&self, pid: Pid, point: SchedulePoint, cx: &mut Context<'_>) -> Poll<()>;
-}
-
 #[derive(Default)]
 struct Query {
     /// Outlives the statement, as `pg_stat_activity.query` does.
@@ -78,7 +65,7 @@ pub struct Proc {
     kind: ProcKind,
     clock: Clock,
     log_sink: Option<LogSink>,
-    scheduler: OnceLock<Arc<dyn Scheduler>>,
+    observer: OnceLock<Arc<dyn Observer>>,
     interrupts: Interrupts,
     waker: AtomicWaker,
     wait_event: Mutex<Option<WaitEvent>>,
@@ -95,7 +82,7 @@ impl Proc {
             kind,
             clock,
             log_sink,
-            scheduler: OnceLock::new(),
+            observer: OnceLock::new(),
             interrupts: Interrupts::new(),
             waker: AtomicWaker::new(),
             wait_event: Mutex::default(),
@@ -137,6 +124,7 @@ impl Proc {
 
     /// Until [`Proc::end_query`], log records carry this text as their STATEMENT.
     pub fn start_query(&self, text: Arc<str>) {
+        self.note(Event::Statement(&text));
         *self.query.lock() = Query { text: Some(text), running: true };
     }
 
@@ -261,6 +249,9 @@ impl Proc {
     /// is through such a step. Here the first to run could otherwise overtake them, and get a lock out of turn.
     pub async fn let_others_catch_up(&self) {
         let Some(others) = self.wakeup.lock().take().map(|wakeup| Arc::downgrade(&wakeup)) else { return };
+        if self.observer().is_some_and(|observer| observer.schedules()) {
+            return;
+        }
         let deadline = self.clock.now() + CATCH_UP;
         poll_fn(|cx| {
             if others.strong_count() == 0 || self.clock.now() >= deadline {
@@ -277,14 +268,34 @@ impl Proc {
         *self.wakeup.lock() = Some(wakeup.clone());
     }
 
-    /// Puts the backend under a scheduler for the rest of its life. Only the first call counts.
-    pub fn attach_scheduler(&self, scheduler: Arc<dyn Scheduler>) {
-        self.scheduler.get_or_init(|| scheduler);
+    /// For the rest of its life. Only the first call counts.
+    pub fn attach(&self, observer: Arc<dyn Observer>) {
+        self.observer.get_or_init(|| observer);
     }
 
     #[inline]
-    pub fn schedule_point(&self, point: SchedulePoint) -> impl Future<Output = ()> {
-        poll_fn(move |cx| self.scheduler.get().map_or(Poll::Ready(()), |it| it.poll_turn(self.pid, point, cx)))
+    pub fn observer(&self) -> Option<&Arc<dyn Observer>> {
+        self.observer.get()
+    }
+
+    #[inline]
+    pub fn note(&self, event: Event<'_>) {
+        if let Some(observer) = self.observer() {
+            observer.note(event);
+        }
+    }
+
+    /// See [`Observer::draw`].
+    #[inline]
+    pub fn draw(&self, source: Oid, fresh: i64) -> i64 {
+        self.observer().map_or(fresh, |observer| observer.draw(source, fresh))
+    }
+
+    /// Lets an observer have other sessions go first.
+    #[inline]
+    pub fn schedule_point(&self, point: SchedulePoint) -> impl Future<Output = ()> + use<> {
+        let mut pauses = self.observer().is_some_and(|observer| observer.pauses_at(point));
+        poll_fn(move |_| if std::mem::take(&mut pauses) { Poll::Pending } else { Poll::Ready(()) })
     }
 
     /// Shows the event until the result is dropped.

@@ -15,7 +15,7 @@ use crate::backend::Backend;
 use crate::deadlock::{self, Verdict, Wait};
 use crate::queue::{IfBlocked, Outcome};
 use crate::report::{self, Progress};
-use crate::{Instant, Interrupt, LockManager, LockMode, LockTag, Timeout, WaitEvent};
+use crate::{Event, Instant, Interrupt, LockManager, LockMode, LockTag, Timeout, WaitEvent};
 
 /// Says what a wait is for, in the words of a CONTEXT line.
 pub(crate) type WaitContext<'a> = Option<&'a dyn Fn() -> String>;
@@ -45,8 +45,14 @@ impl<'a> Request<'a> {
                 request.keep();
                 Ok(None)
             }
-            Outcome::Queued | Outcome::Refused => Ok(Some(request)),
+            outcome @ (Outcome::Queued | Outcome::Refused) => {
+                let event = if let Outcome::Queued = outcome { Event::Blocked } else { Event::Refused };
+                backend.proc.note(event(tag, mode));
+                Ok(Some(request))
+            }
             Outcome::Deadlock(rival) => {
+                backend.proc.note(Event::Blocked(tag, mode));
+                backend.proc.note(Event::Deadlock);
                 let ours = Wait { backend: backend.clone(), tag, mode };
                 let theirs = Wait { backend: rival.backend, tag, mode: rival.mode };
                 Err(request.explain(report::deadlock(&[ours, theirs])))
@@ -78,6 +84,7 @@ impl<'a> Request<'a> {
         proc.check_interrupts()?;
         match verdict {
             Verdict::Deadlock(cycle) => {
+                proc.note(Event::Deadlock);
                 self.log(Progress::DetectedDeadlock, start);
                 return Err(report::deadlock(&cycle));
             }
@@ -129,6 +136,7 @@ impl Drop for Request<'_> {
     fn drop(&mut self) {
         let Request { manager, backend, tag, mode, .. } = *self;
         backend.proc.set_deadline(Timeout::Lock, None);
+        backend.proc.note(Event::Released(tag, mode));
         manager.release(backend, &mut backend.fast_path.slots.write(&backend.proc), tag, mode.into());
     }
 }

@@ -65,7 +65,8 @@ impl<'a> Analysis<'a> {
     /// An error from here must be passed on: it may be the signal to wait.
     pub fn lock(&mut self, oid: Oid, mode: LockMode, at: Option<u32>) -> Result<()> {
         let lock = RelationLock { oid, mode, at };
-        if self.backend.try_lock_relation(oid, mode)? {
+        let gives_way = self.backend.xact.locker().should_give_way(self.backend.relation_tag(oid), mode);
+        if !gives_way && self.backend.try_lock_relation(oid, mode)? {
             // The catalog may have moved on between our look at it and the lock.
             let (seen, current) = (&self.catalog, self.backend.catalog());
             if Rc::ptr_eq(seen, &current) || self.locks.iter().any(|it| it.oid == oid && it.mode == mode) {

@@ -11,7 +11,7 @@ use tuplock_storage::{Node, NodeConfig};
 
 use crate::activity::Registry;
 use crate::autovacuum::Bell;
-use crate::catalog::overlay::Committed;
+use crate::catalog::overlay::{Cluster, Committed};
 use crate::durable::{self, Durable, Stored};
 use crate::notify::Listeners;
 use crate::settings::ServerSettings;
@@ -63,12 +63,7 @@ impl Engine {
     /// With the catalog, and no rows yet.
     pub(crate) fn with(stored: Stored, config: Config) -> Result<Engine> {
         let settings = ServerSettings::new(&config.settings, &stored.settings)?;
-        let values = settings.values();
-        let limits = LockLimits {
-            max_locks_per_transaction: values.max_locks_per_transaction,
-            max_connections: values.max_connections,
-        };
-        let (node, started) = (Node::new(LockManager::new(limits), stored.counters), config.clock.now());
+        let (node, started) = (Node::new(lock_manager(&settings), stored.counters), config.clock.now());
         let checkpoint =
             Checkpoint { time: started, counters: node.counters(), next_oid: stored.next_oid, oldest_active: None };
         Ok(Engine {
@@ -86,6 +81,25 @@ impl Engine {
             next_oid: AtomicU32::new(stored.next_oid.0),
             random: Mutex::new(fastrand::Rng::with_seed(config.seed)),
         })
+    }
+
+    /// A server in memory with the rows of this one, which must be idle and stay so, and with no sessions.
+    pub(crate) fn copy(&self, cluster: Cluster) -> Engine {
+        Engine {
+            started: self.started,
+            checkpoint: Mutex::new(*self.checkpoint.lock()),
+            clock: Clock::simulated(self.clock.now()),
+            log: self.log.clone(),
+            settings: Arc::new(self.settings.duplicate()),
+            catalog: Committed::new(cluster),
+            node: self.node.copy(lock_manager(&self.settings)),
+            sessions: Registry::default(),
+            listeners: Listeners::default(),
+            bell: Bell::default(),
+            durable: None,
+            next_oid: AtomicU32::new(self.next_oid().0),
+            random: Mutex::new(self.random.lock().clone()),
+        }
     }
 
     pub fn clock(&self) -> &Clock {
@@ -128,4 +142,10 @@ impl Engine {
     pub(crate) fn fork_random(&self) -> fastrand::Rng {
         self.random.lock().fork()
     }
+}
+
+fn lock_manager(settings: &ServerSettings) -> Arc<LockManager> {
+    let values = settings.values();
+    let (max_locks_per_transaction, max_connections) = (values.max_locks_per_transaction, values.max_connections);
+    LockManager::new(LockLimits { max_locks_per_transaction, max_connections })
 }

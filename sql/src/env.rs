@@ -28,7 +28,7 @@ impl Env for Backend {
     }
 
     fn random(&self) -> u64 {
-        self.session.random.borrow_mut().u64(..)
+        self.proc.draw(Oid::INVALID, self.session.random.borrow_mut().u64(..) as i64) as u64
     }
 
     fn notice(&self, notice: Error) {

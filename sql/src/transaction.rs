@@ -6,7 +6,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use tuplock_base::{Result, Xid, bail};
-use tuplock_lockmgr::{Instant, Timeout};
+use tuplock_lockmgr::{Event, Instant, SchedulePoint, Timeout};
 use tuplock_storage::Snapshot;
 use tuplock_types::Datum;
 
@@ -111,6 +111,7 @@ impl Backend {
         if self.session.notifications.has_requests() {
             Box::pin(self.session.notifications.before_commit(self)).await?;
         }
+        self.proc.schedule_point(SchedulePoint::Commit).await;
         self.xact.check_serializable()?;
         self.transaction.snapshot.take();
         self.transaction.held.take();
@@ -195,6 +196,9 @@ impl Backend {
         }
         self.xact.next_command()?;
         let mut first = self.transaction.snapshot.borrow_mut();
+        if first.is_none() {
+            self.proc.note(Event::TransactionSnapshot);
+        }
         let snapshot = first.get_or_insert_with(|| self.first_snapshot()).at_command(self.xact.command());
         Ok(View { snapshot, crosscheck: None, follows_updates: false })
     }
@@ -209,6 +213,7 @@ impl Backend {
     /// Starts a command that sees all that is committed, whatever the isolation level.
     pub fn latest_view(&self) -> Result<View> {
         self.xact.next_command()?;
+        self.proc.note(Event::Snapshot);
         let follows_updates = !self.session.settings.transaction().isolation.keeps_snapshot();
         Ok(View { snapshot: self.xact.snapshot(), crosscheck: None, follows_updates })
     }

@@ -79,7 +79,7 @@ pub struct Member {
     pub status: MemberStatus,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct MultiXacts {
     lists: BTreeMap<MultiXactId, Arc<[Member]>>,
     next_id: MultiXactId,

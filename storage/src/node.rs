@@ -72,6 +72,17 @@ impl Node {
         })
     }
 
+    /// A node with the same rows and ids, and no backends. This one must be idle, and stay so.
+    pub fn copy(self: &Arc<Self>, locks: Arc<LockManager>) -> Arc<Node> {
+        Arc::new(Node {
+            number: self.number,
+            locks,
+            procs: Latch::new("ProcArray", self.procs.observe().without_backends()),
+            multixacts: Latch::new("MultiXactGen", self.multixacts.observe().clone()),
+            stores: Stores::copy_of(self),
+        })
+    }
+
     pub fn locks(&self) -> &Arc<LockManager> {
         &self.locks
     }

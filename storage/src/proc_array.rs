@@ -118,6 +118,10 @@ impl ProcArray {
         }
     }
 
+    pub fn without_backends(&self) -> ProcArray {
+        ProcArray { backends: Vec::new(), running: self.running.clone(), aborted: self.aborted.clone(), ..*self }
+    }
+
     pub fn add(&mut self, backend: Arc<Backend>) {
         self.backends.push(backend);
     }

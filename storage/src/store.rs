@@ -8,7 +8,7 @@ use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 use tuplock_base::{Result, error};
 
-use crate::{BTree, Heap};
+use crate::{BTree, Heap, Node};
 
 /// Names a heap or a B-tree on one node, and is never used again. A relation gets a new one when it is rewritten.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -20,15 +20,20 @@ pub(crate) enum Store {
     BTree(Arc<BTree>),
 }
 
-#[derive(Debug)]
 pub(crate) struct Stores {
     by_id: RwLock<BTreeMap<StoreId, Store>>,
     last_id: AtomicU64,
+    /// The node that this one is a copy of. Each of its stores is copied when it is first asked for.
+    original: Option<Arc<Node>>,
 }
 
 impl Stores {
     pub fn after(last: StoreId) -> Stores {
-        Stores { by_id: RwLock::default(), last_id: AtomicU64::new(last.0) }
+        Stores { by_id: RwLock::default(), last_id: AtomicU64::new(last.0), original: None }
+    }
+
+    pub fn copy_of(node: &Arc<Node>) -> Stores {
+        Stores { original: Some(node.clone()), ..Stores::after(node.stores.last_id()) }
     }
 
     pub fn last_id(&self) -> StoreId {
@@ -44,7 +49,15 @@ impl Stores {
     }
 
     pub fn get(&self, id: StoreId) -> Result<Store> {
-        self.by_id.read().get(&id).cloned().ok_or_else(|| error!(INTERNAL_ERROR, "store {} does not exist", id.0))
+        if let Some(store) = self.by_id.read().get(&id) {
+            return Ok(store.clone());
+        }
+        let original = self.original.as_ref().ok_or_else(|| error!(INTERNAL_ERROR, "store {} does not exist", id.0))?;
+        let copy = match original.stores.get(id)? {
+            Store::Heap(heap) => Store::Heap(Arc::new(heap.duplicate())),
+            Store::BTree(btree) => Store::BTree(Arc::new(btree.duplicate())),
+        };
+        Ok(self.by_id.write().entry(id).or_insert(copy).clone())
     }
 
     pub fn remove(&self, ids: &[StoreId]) {

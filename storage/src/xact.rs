@@ -12,7 +12,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_base::{CommandId, CriticalSection, MultiXactId, Oid, Result, Tid, VirtualXid, Xid, bail};
-use tuplock_lockmgr::{LockMode, LockTag, Locker, Owner, Proc, SchedulePoint};
+use tuplock_lockmgr::{Event, LockMode, LockTag, Locker, Owner, Proc, SchedulePoint};
 
 use crate::durable::Batch;
 use crate::heap::{Oldest, Tallies, TargetPages};
@@ -21,7 +21,7 @@ use crate::proc_array::Backend;
 use crate::serializable::Serial;
 use crate::snapshot::Snapshots;
 use crate::store::Store;
-use crate::{Activity, BTree, Heap, Member, Node, Relation, Snapshot, StoreId, XidStatus};
+use crate::{Activity, BTree, Heap, LockStrength, Member, Node, Relation, Snapshot, StoreId, XidStatus};
 
 /// What has become of an xid, from where one transaction stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -391,9 +391,14 @@ impl Xact {
         RefMut::map(self.current.borrow_mut(), |current| &mut current.innermost().tallies)
     }
 
-    /// Lets a scheduler step in. Item 0 stands for a whole page, or a row that has no place yet.
     pub(crate) fn before_row_access(&self, relation: Relation<'_>, tid: Tid) -> impl Future<Output = ()> {
-        self.proc().schedule_point(SchedulePoint::RowAccess { relation: relation.oid, tid })
+        self.before_row_request(relation, tid, LockStrength::Update)
+    }
+
+    /// Lets an observer step in before a row version is locked or changed.
+    pub(crate) async fn before_row_request(&self, relation: Relation<'_>, tid: Tid, strength: LockStrength) {
+        self.proc().schedule_point(SchedulePoint::RowAccess).await;
+        self.proc().note(Event::RowRequest { table: relation.oid, tid, mode: strength.tuple_lock_mode() });
     }
 }
 

@@ -12,7 +12,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, fs};
 
+use serde::Serialize;
 use tuplock_base::Error;
+use tuplock_syntax::ast::Statement;
 
 pub use psql::{Answer, Psql};
 
@@ -31,7 +33,7 @@ pub struct Command {
 }
 
 /// Where a command starts.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Place {
     pub file: Arc<str>,
     pub line: u32,
@@ -60,6 +62,8 @@ pub struct Sql {
     pub stores: Option<String>,
     /// The lines that follow `COPY FROM STDIN`.
     pub copy_data: Option<String>,
+    /// See [`Script::parse_ahead`].
+    pub parsed: Option<Arc<[Statement]>>,
 }
 
 /// Text that may name variables.
@@ -87,6 +91,23 @@ impl Script {
     /// For text that begins at `start`. `\ir` looks beside its file.
     pub fn parse(start: Place, text: &str) -> Result<Script, InputError> {
         Ok(Script { commands: reader::read(start, text, 0)? })
+    }
+
+    /// For a script that will run many times: parses the statements that name no variable.
+    pub fn parse_ahead(&mut self) -> Result<(), InputError> {
+        for Command { place, action } in &mut self.commands {
+            if let Action::Sql(Sql { template: Template { text, variables }, parsed, .. }) = action
+                && variables.is_empty()
+            {
+                let statements = tuplock_syntax::parse(text).map_err(|mut error| {
+                    let before = |at: u32| text.get(..at as usize).unwrap_or_default().chars().count() as u32;
+                    error.position = error.position.map(|at| before(at) + 1);
+                    place.server_error(text, &error)
+                });
+                *parsed = Some(statements?.statements.into_iter().map(|it| it.statement).collect());
+            }
+        }
+        Ok(())
     }
 
     pub fn statements(&self) -> impl Iterator<Item = (&Place, &Sql)> {
@@ -150,9 +171,15 @@ fn version_order(name: &str) -> Vec<(usize, Vec<u8>)> {
     runs.map(key).collect()
 }
 
+impl Command {
+    pub fn plain(place: Place, text: &str) -> Command {
+        Command { place, action: Action::Sql(Sql { template: Template::plain(text), ..Sql::default() }) }
+    }
+}
+
 impl Template {
     /// Text that is sent as it is.
-    pub fn plain(text: &str) -> Template {
+    fn plain(text: &str) -> Template {
         Template { text: text.into(), variables: Vec::new() }
     }
 

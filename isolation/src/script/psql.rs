@@ -8,13 +8,15 @@ use std::sync::Arc;
 use futures_util::future::LocalBoxFuture;
 use tuplock_base::{Error, Result, Severity};
 use tuplock_sql::{Client, Engine, Failure, Login, Reply, Session, TransactionStatus};
+use tuplock_syntax::ast::Statement;
 
-use super::{Action, Command, InputError, Script, Sql, Template};
+use super::{Action, Command, InputError, Place, Script, Sql, Template};
 use crate::embedded::texts;
 
 pub struct Psql {
     engine: Arc<Engine>,
-    user: String,
+    user: Arc<str>,
+    database: Arc<str>,
     session: Session,
     inbox: Rc<Inbox>,
     status: TransactionStatus,
@@ -34,6 +36,19 @@ pub struct Answer {
     pub rows: Vec<Vec<Option<String>>>,
     pub tag: String,
     pub error: Option<Error>,
+    /// Why `\gset` set no variables, although the query went well.
+    pub unstored: Option<&'static str>,
+}
+
+impl Answer {
+    /// Fails as psql would, for the statement at `place`.
+    pub fn check(&self, place: &Place) -> Result<(), InputError> {
+        match (&self.error, self.unstored) {
+            (Some(error), _) => Err(place.server_error(&self.query, error)),
+            (None, Some(cause)) => Err(place.error(cause)),
+            (None, None) => Ok(()),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,17 +70,17 @@ impl Psql {
         let inbox = Rc::new(Inbox::default());
         let login = Login { user: user.into(), database: database.into(), settings: Vec::new(), address: None };
         let mut session = Session::open(engine, login, inbox.clone()).await?;
-        let (engine, user, status) = (engine.clone(), user.into(), session.ready());
-        Ok(Psql {
-            engine,
-            user,
-            session,
-            inbox,
-            status,
-            variables: BTreeMap::new(),
-            branches: vec![],
-            has_ended: false,
-        })
+        let (engine, user, database, status) = (engine.clone(), user.into(), database.into(), session.ready());
+        let (variables, branches, has_ended) = Default::default();
+        Ok(Psql { engine, user, database, session, inbox, status, variables, branches, has_ended })
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    pub fn database(&self) -> &Arc<str> {
+        &self.database
     }
 
     pub fn status(&self) -> TransactionStatus {
@@ -75,9 +90,7 @@ impl Psql {
     /// Stops at the first error, as psql does with `ON_ERROR_STOP`.
     pub async fn run(&mut self, script: &Script) -> Result<(), InputError> {
         for command in &script.commands {
-            if let Some(Answer { query, error: Some(error), .. }) = self.execute(command).await? {
-                return Err(command.place.server_error(&query, &error));
-            }
+            self.execute(command).await?.map_or(Ok(()), |answer| answer.check(&command.place))?;
         }
         Ok(())
     }
@@ -120,37 +133,55 @@ impl Psql {
                 other.variables = std::mem::take(&mut self.variables);
                 std::mem::replace(self, other).close().await;
             }
-            Action::Sql(sql) => return self.send(sql).await.map(Some).map_err(|cause| place.error(cause)),
+            Action::Sql(sql) => return Ok(Some(self.send(sql).await)),
         }
         Ok(None)
     }
 
-    async fn send(&mut self, sql: &Sql) -> Result<Answer, &'static str> {
+    async fn send(&mut self, sql: &Sql) -> Answer {
         self.inbox.copy_data.replace(sql.copy_data.clone().map(String::into_bytes));
-        let answer = self.query(self.fill(&sql.template)).await;
-        if let (Some(prefix), None) = (&sql.stores, &answer.error) {
-            let [row] = answer.rows.as_slice() else {
-                let none = answer.rows.is_empty();
-                return Err(if none { "no rows returned for \\gset" } else { "more than one row returned for \\gset" });
+        let mut answer = self.exchange(self.text_of(sql), sql.parsed.as_deref()).await;
+        let Some(prefix) = sql.stores.as_ref().filter(|_| answer.error.is_none()) else { return answer };
+        let [row] = answer.rows.as_slice() else {
+            let none = answer.rows.is_empty();
+            answer.unstored =
+                Some(if none { "no rows returned for \\gset" } else { "more than one row returned for \\gset" });
+            return answer;
+        };
+        for (column, value) in answer.columns.iter().zip(row) {
+            match value {
+                Some(value) => self.variables.insert(format!("{prefix}{column}"), value.clone()),
+                None => self.variables.remove(&format!("{prefix}{column}")),
             };
-            for (column, value) in answer.columns.iter().zip(row) {
-                match value {
-                    Some(value) => self.variables.insert(format!("{prefix}{column}"), value.clone()),
-                    None => self.variables.remove(&format!("{prefix}{column}")),
-                };
-            }
         }
-        Ok(answer)
+        answer
+    }
+
+    /// What would be sent for it now.
+    pub fn text_of(&self, sql: &Sql) -> Arc<str> {
+        self.fill(&sql.template)
     }
 
     pub async fn query(&mut self, query: Arc<str>) -> Answer {
+        self.exchange(query, None).await
+    }
+
+    async fn exchange(&mut self, query: Arc<str>, parsed: Option<&[Statement]>) -> Answer {
         let outcome = async {
             self.session.receive(async {}).await?;
-            self.session.query(&query).await
+            self.session.query_parsed(query.clone(), parsed).await
         };
         self.has_ended |= outcome.await == Err(Failure::Fatal);
         self.status = self.session.ready();
         Answer { query, ..self.inbox.answer.take() }
+    }
+
+    /// Commits a transaction that is still open, and closes.
+    pub async fn finish(mut self) -> Result<()> {
+        let is_open = self.status != TransactionStatus::Idle;
+        let error = if is_open { self.query("COMMIT".into()).await.error } else { None };
+        self.close().await;
+        error.map_or(Ok(()), Err)
     }
 
     /// Rolls back a transaction that is still open.

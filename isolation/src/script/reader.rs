@@ -125,7 +125,7 @@ impl<'a> Reader<'a> {
         let Pending { line, text, length, variables, comments, reads_stdin, .. } = mem::take(&mut self.pending);
         self.last_end = self.here.line;
         let template = Template { text: text[..length].into(), variables };
-        let sql = Sql { template, comments, stores, copy_data: reads_stdin.then(|| self.copy_data()) };
+        let sql = Sql { template, comments, stores, copy_data: reads_stdin.then(|| self.copy_data()), parsed: None };
         self.commands.push(Command { place: Place { line, ..self.here.clone() }, action: Action::Sql(sql) });
     }
 

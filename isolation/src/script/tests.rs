@@ -78,7 +78,7 @@ fn a_mistake_is_reported_at_its_line() {
         ("SELECT 1;\nSELECT 'a;\n", "a.sql:2: unterminated quotes"),
         ("\n\\watch 1", "a.sql:2: tuplock does not support psql's \\watch 1"),
         ("\\if on\nSELECT 1", "a.sql:1: this \\if has no \\endif"),
-        ("\nSELECT 1 WHERE false \\gset", "a.sql:2: no rows returned for \\gset"),
+        ("\nSELECT 1 WHERE false \\gset\nEND", "a.sql:2: no rows returned for \\gset"),
         ("\nSELECT 1,\n  nothing; END", "a.sql:3: column \"nothing\" does not exist (42703)"),
     ] {
         assert_eq!(run(text).unwrap_err().to_string(), message);

@@ -94,7 +94,7 @@ impl Locks {
     }
 
     pub fn acquire(&mut self, id: Id, target: PredicateTarget, limits: PredicateLimits) -> Result<()> {
-        if self.covers(id, target) {
+        if self.cover(id, target).is_some() {
             return Ok(());
         }
         if self.holders.len() >= limits.targets && !self.holders.contains_key(&target) {
@@ -144,14 +144,15 @@ impl Locks {
 
     /// For a lock that its holder did not ask for, which no limit may refuse.
     pub fn grant(&mut self, id: Id, target: PredicateTarget) {
-        if !self.covers(id, target) {
+        if self.cover(id, target).is_none() {
             self.add(id, target);
             self.release_finer(id, target);
         }
     }
 
-    fn covers(&self, id: Id, target: PredicateTarget) -> bool {
-        self.held.get(&id).is_some_and(|held| target.and_coarser().any(|it| held.targets.contains(&it)))
+    /// The lock that it holds on `target`, or on what contains that.
+    pub fn cover(&self, id: Id, target: PredicateTarget) -> Option<PredicateTarget> {
+        self.held.get(&id).and_then(|held| target.and_coarser().find(|it| held.targets.contains(it)))
     }
 
     fn add(&mut self, id: Id, target: PredicateTarget) {

@@ -44,7 +44,7 @@ use tuplock_base::{Pid, Result, VirtualXid, Xid};
 
 use self::graph::{Graph, Id, Verdicts};
 pub use self::locks::PredicateTarget;
-use crate::{ExclusiveGuard, Latch, Proc, WaitEvent};
+use crate::{Event, ExclusiveGuard, Latch, Proc, WaitEvent};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PredicateLimits {
@@ -106,6 +106,7 @@ impl PredicateManager {
         declaration: Declaration,
         snapshot: impl FnOnce() -> (S, Xid),
     ) -> (S, Option<Serializable>) {
+        proc.note(Event::Serializable);
         let mut graph = self.graph.write(proc);
         let ((snapshot, xmin), limits) = (snapshot(), declaration.limits);
         let handle = |(id, verdicts)| Serializable { manager: self.clone(), proc: proc.clone(), id, verdicts, limits };
@@ -174,7 +175,12 @@ impl Serializable {
 
     /// Records a read. The only error is a full table of locks.
     pub fn lock(&self, target: PredicateTarget) -> Result<()> {
-        self.graph().locks.acquire(self.id, target, self.limits)
+        let locks = &mut self.graph().locks;
+        locks.acquire(self.id, target, self.limits)?;
+        if let Some(observer) = self.proc.observer() {
+            observer.note(Event::PredicateLock(locks.cover(self.id, target).unwrap_or(target)));
+        }
+        Ok(())
     }
 
     /// Comes before the look at any row.
@@ -185,6 +191,7 @@ impl Serializable {
 
     /// It has met a change by `writer`, which had not ended at its snapshot.
     pub fn read_past(&self, writer: Xid) -> Result<()> {
+        self.proc.note(Event::PredicateConflict);
         self.graph().read_past(self.id, writer)
     }
 
@@ -192,7 +199,11 @@ impl Serializable {
     pub fn write(&self, target: PredicateTarget, own: OwnLock) -> Result<()> {
         let mut graph = self.graph();
         self.fail_if_doomed("conflict in checking")?;
-        let readers = target.and_coarser().flat_map(|it| graph.locks.holders(it)).copied().collect();
+        let readers: Vec<Id> = target.and_coarser().flat_map(|it| graph.locks.holders(it)).copied().collect();
+        if let Some(observer) = self.proc.observer() {
+            let conflict = readers.iter().any(|reader| *reader != self.id).then_some(Event::PredicateConflict);
+            target.and_coarser().map(Event::PredicateCheck).chain(conflict).for_each(|event| observer.note(event));
+        }
         graph.overwrite(self.id, readers)?;
         if own == OwnLock::Release && target.item.is_some() {
             graph.locks.release(self.id, target);

@@ -1,10 +1,9 @@
 use std::future::pending;
 use std::sync::Arc;
-use std::task::{Context, Poll};
 
 use futures_util::FutureExt;
 use parking_lot::Mutex;
-use tuplock_base::{Error, Pid, Result, Severity, error};
+use tuplock_base::{Error, Result, Severity, error};
 
 use super::story::*;
 use crate::LockMode::*;
@@ -127,23 +126,27 @@ fn an_endless_loop_that_breathes_lets_others_run_and_can_be_stopped() {
 }
 
 #[test]
-fn a_scheduler_can_hold_back_a_lock_request() {
+fn an_observer_can_hold_back_a_lock_request_and_hears_of_the_grant() {
     #[derive(Default)]
-    struct SecondTry(Mutex<Vec<(Pid, SchedulePoint)>>);
-    impl Scheduler for SecondTry {
-        fn poll_turn(&self, pid: Pid, point: SchedulePoint, _: &mut Context<'_>) -> Poll<()> {
-            let mut seen = self.0.lock();
-            seen.push((pid, point));
-            if seen.len() > 1 { Poll::Ready(()) } else { Poll::Pending }
+    struct Pauser(Mutex<Vec<(LockTag, LockMode)>>);
+    impl Observer for Pauser {
+        fn note(&self, event: Event<'_>) {
+            if let Event::Granted(tag, mode) = event {
+                self.0.lock().push((tag, mode));
+            }
+        }
+
+        fn pauses_at(&self, point: SchedulePoint) -> bool {
+            point == SchedulePoint::LockRequest { tag: T, mode: Share }
         }
     }
-    let (story, scheduler) = (Story::new(), Arc::new(SecondTry::default()));
-    story.proc(A).attach_scheduler(scheduler.clone());
+    let (story, observer) = (Story::new(), Arc::new(Pauser::default()));
+    story.proc(A).attach(observer.clone());
     let locker = story.locker(A);
     let mut request = Box::pin(locker.acquire(T, Share, Owner::Transaction));
     assert_eq!(((&mut request).now_or_never(), story.rows(T).len()), (None, 0));
-    assert_eq!(scheduler.0.lock()[..], [(A, SchedulePoint::LockRequest { tag: T, mode: Share })]);
     assert_eq!(request.now_or_never(), Some(Ok(Acquired::Newly)));
+    assert_eq!(observer.0.lock()[..], [(T, Share)]);
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod login;
 mod set;
 mod statements;
 
+use std::borrow::Cow;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::rc::Rc;
@@ -58,15 +59,22 @@ impl Session {
 
     /// The simple protocol: any number of statements, which are one transaction unless they say otherwise.
     pub async fn query(&mut self, text: &str) -> Result<(), Failure> {
-        self.start_message(text.into());
+        self.query_parsed(text.into(), None).await
+    }
+
+    /// The same, for a caller that may have parsed the text already.
+    pub async fn query_parsed(&mut self, text: Arc<str>, parsed: Option<&[Statement]>) -> Result<(), Failure> {
+        self.start_message(text.clone());
         self.backend.session.portals.close("");
         self.backend.session.prepared.borrow_mut().remove("");
-        let outcome = self.run_script(text).await;
+        let outcome = match parsed.map_or_else(|| self.parse_text(&text).map(Cow::Owned), |it| Ok(Cow::Borrowed(it))) {
+            Ok(statements) => self.run_script(&statements).await,
+            Err(error) => Err(error),
+        };
         self.conclude(outcome)
     }
 
-    async fn run_script(&mut self, text: &str) -> Result<()> {
-        let statements = self.parse_text(text)?;
+    async fn run_script(&mut self, statements: &[Statement]) -> Result<()> {
         if statements.is_empty() {
             self.send(Reply::EmptyQuery);
         }

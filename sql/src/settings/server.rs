@@ -62,6 +62,17 @@ impl ServerSettings {
         Ok(ServerSettings { command_line, fixed, file: Mutex::new(file), loaded, generation: AtomicU64::new(0) })
     }
 
+    /// For a copy of the server.
+    pub fn duplicate(&self) -> ServerSettings {
+        ServerSettings {
+            command_line: self.command_line.clone(),
+            fixed: self.fixed.clone(),
+            file: Mutex::new(self.file.lock().clone()),
+            loaded: Mutex::new(self.loaded()),
+            generation: AtomicU64::new(0),
+        }
+    }
+
     /// The names and values that ALTER SYSTEM has written.
     pub fn altered(&self) -> Vec<(String, String)> {
         self.file.lock().iter().map(|(name, entry)| (name.to_string(), entry.show())).collect()

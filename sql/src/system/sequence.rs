@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_lockmgr::Owner;
+use tuplock_lockmgr::{Event, Owner, SchedulePoint};
 use tuplock_syntax::parse_qualified_name;
 use tuplock_types::{Datum, Signature, Type};
 
@@ -58,6 +58,8 @@ pub static NEXT_IDENTITY: SystemFunction = SystemFunction {
 /// The sequence as it is once it is locked. The user needs any one of `privileges`.
 async fn open(backend: &Backend, oid: Oid, privileges: Option<Privileges>) -> Result<(Arc<Relation>, Sequence)> {
     backend.xact.locker().acquire(backend.relation_tag(oid), locks::NEXTVAL, Owner::Level(0)).await?;
+    backend.proc.schedule_point(SchedulePoint::RowAccess).await;
+    backend.proc.note(Event::Sequence(oid));
     let catalog = backend.catalog();
     let relation = catalog.open(oid)?;
     let wrong_kind =
@@ -90,6 +92,8 @@ async fn next(backend: &Backend, oid: Oid, privileges: Option<Privileges>) -> Re
             Some(cached) => (cached.current + sequence.increment, cached.taken_until),
             None => take(backend, &relation, &sequence)?,
         };
+    let drawn = backend.proc.draw(oid, current);
+    let (current, taken_until) = if drawn == current { (current, taken_until) } else { (drawn, drawn) };
     memory.used.insert(oid, Use { current, taken_until, counter });
     memory.last = Some(oid);
     Ok(current)

@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_base::{Error, Result, Tid, error};
+use tuplock_lockmgr::IndexKey;
 use tuplock_storage::{IndexFacts, Insertion, UniqueCheck, Visibility};
 use tuplock_types::{Datum, key};
 
@@ -19,7 +20,7 @@ const VARIABLE_WIDTH: u32 = 16;
 /// The index, as the storage layer wants to be told of it.
 pub fn index_facts(index: &Relation) -> IndexFacts {
     let widths = index.columns.iter().map(|it| u32::try_from(it.ty.length()).unwrap_or(VARIABLE_WIDTH));
-    IndexFacts { oid: index.oid, key_width: widths.sum() }
+    IndexFacts { oid: index.oid, key_width: widths.sum(), is_unique: index.as_index().is_some_and(|it| it.unique) }
 }
 
 /// An index, ready to compute keys.
@@ -66,6 +67,21 @@ impl IndexKeys {
             key::encode(&value, part.order, &mut key.bytes);
         }
         Ok(Some(key))
+    }
+
+    /// Tells `note` a row's key, as far as that needs no expression to be computed.
+    pub fn observe(&self, row: &[Datum], note: impl FnOnce(IndexKey<'_>)) {
+        let Index { table, keys, unique, .. } = &self.index;
+        let mut bytes = Vec::new();
+        let encoded = keys
+            .iter()
+            .try_for_each(|it| it.expr.as_row_column().map(|at| key::encode(&row[at], it.order, &mut bytes)));
+        note(IndexKey {
+            table: *table,
+            index: self.relation.oid,
+            is_unique: *unique,
+            bytes: encoded.map(|()| &*bytes),
+        });
     }
 
     /// `Key (a, lower(b))=(1, x)`, if the user may see it.

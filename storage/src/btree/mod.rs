@@ -102,6 +102,13 @@ impl BTree {
         shape
     }
 
+    /// The same index for a [copy](crate::Node::copy) of its node.
+    pub(crate) fn duplicate(&self) -> BTree {
+        let mut copy = BTree::new(self.id);
+        copy.tree.get_mut().clone_from(&self.tree.observe());
+        copy
+    }
+
     pub(crate) fn copy_from(&self, xact: &Xact, source: &BTree) {
         let tree = source.tree.read(xact.proc()).clone();
         *self.tree.write(xact.proc()) = tree;

@@ -25,6 +25,7 @@ pub struct IndexFacts {
     pub oid: Oid,
     /// See [`BTree::shape`].
     pub key_width: u32,
+    pub is_unique: bool,
 }
 
 #[derive(Debug)]

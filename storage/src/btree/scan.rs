@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tuplock_base::{Result, Tid};
+use tuplock_lockmgr::Event;
 
 use super::{BTree, Entry, IndexFacts, just_after, split};
 use crate::heap::Probe;
@@ -84,10 +85,10 @@ impl IndexScan {
         relation: Relation<'_>,
         visibility: Visibility<'_>,
     ) -> Result<Option<Row<'_>>> {
+        self.announce(xact, relation, self.facts.is_unique);
         while let Some(entry) = self.next_entry(xact, relation, visibility)? {
             let (_, root) = split(&entry);
             xact.proc().breathe().await?;
-            xact.before_row_access(relation, root).await;
             match self.heap.probe(xact, relation, root, visibility, &mut self.buffer)? {
                 Probe::Found(()) => return Ok(self.buffer.get(0)),
                 Probe::Nothing => {}
@@ -104,7 +105,17 @@ impl IndexScan {
         relation: Relation<'_>,
         visibility: Visibility<'_>,
     ) -> Result<Option<Tid>> {
+        self.announce(xact, relation, false);
         Ok(self.next_entry(xact, relation, visibility)?.map(|entry| split(&entry).1))
+    }
+
+    /// Tells an observer of a range, before the first of it is read.
+    #[inline]
+    fn announce(&self, xact: &Xact, relation: Relation<'_>, in_key_order: bool) {
+        if let (Some(observer), Some(low), FIRST_BATCH) = (xact.proc().observer(), &self.low, self.batch_size) {
+            let (table, index, high) = (relation.oid, self.facts.oid, self.high.as_deref());
+            observer.note(Event::Lookup { table, index, low, high, in_key_order });
+        }
     }
 
     fn next_entry(&mut self, xact: &Xact, relation: Relation<'_>, visibility: Visibility<'_>) -> Result<Option<Entry>> {

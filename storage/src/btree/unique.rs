@@ -7,6 +7,7 @@
 
 use smallvec::SmallVec;
 use tuplock_base::{Result, Tid};
+use tuplock_lockmgr::{Event, SchedulePoint};
 
 use super::tree::Tree;
 use super::{BTree, entry, split};
@@ -60,6 +61,7 @@ fn find_rival(
         None
     });
     dead.into_iter().for_each(|root| tree.remove(&entry(key, root)));
+    xact.proc().note(Event::UniqueCheck { table: table.oid, key, rival: rival.as_ref().map(|rival| rival.tid) });
     rival
 }
 
@@ -75,7 +77,7 @@ impl BTree {
         check: UniqueCheck,
     ) -> Result<Insertion> {
         loop {
-            xact.before_row_access(table.1, root).await;
+            xact.proc().schedule_point(SchedulePoint::RowAccess).await;
             let decider = {
                 let mut tree = self.tree.write(xact.proc());
                 let rival = (check != UniqueCheck::None).then(|| find_rival(&mut tree, xact, table, key, Some(root)));
@@ -111,7 +113,7 @@ impl BTree {
     /// not be visible to the caller's snapshot.
     pub async fn find_conflict(&self, xact: &Xact, table: (&Heap, Relation<'_>), key: &[u8]) -> Result<Option<Tid>> {
         loop {
-            xact.before_row_access(table.1, Tid::default()).await;
+            xact.proc().schedule_point(SchedulePoint::RowAccess).await;
             let rival = find_rival(&mut self.tree.write(xact.proc()), xact, table, key, None);
             let Some(Rival { tid, decider: Some(decider) }) = rival else { return Ok(rival.map(|rival| rival.tid)) };
             let wait =

@@ -31,6 +31,15 @@ impl Directory {
         extended.map_err(|len| error!(PROGRAM_LIMIT_EXCEEDED, "cannot extend relation beyond {len} blocks"))
     }
 
+    pub fn duplicate(&self) -> Directory {
+        let page = |latch: &Latch<Page>| Latch::new("BufferContent", latch.observe().clone());
+        let chunk = |chunk: &OnceLock<Box<[Latch<Page>]>>| match chunk.get() {
+            Some(pages) => OnceLock::from(pages.iter().map(page).collect::<Box<_>>()),
+            None => OnceLock::new(),
+        };
+        Directory { chunks: self.chunks.each_ref().map(chunk), len: AtomicU32::new(self.len()) }
+    }
+
     /// Nobody else may be using the heap.
     pub fn truncate(&self, xact: &Xact, len: u32) {
         for number in len..self.len.swap(len, SeqCst) {

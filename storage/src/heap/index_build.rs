@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use tuplock_base::{Result, Tid, Xid};
+use tuplock_lockmgr::Event;
 
 use super::page::MAX_TUPLES;
 use super::visibility::Liveness;
@@ -81,6 +82,9 @@ impl BuildScan {
     pub async fn next(&mut self, xact: &Xact, relation: Relation<'_>) -> Result<Option<BuildEntry<'_>>> {
         xact.proc().breathe().await?;
         while self.handed_out == self.entries.len() {
+            if self.pages.start == 0 {
+                xact.proc().note(Event::Scan(relation.oid));
+            }
             let Some(number) = self.pages.next() else { return Ok(None) };
             while let Err((tid, xid)) = self.read_page(xact, number) {
                 let wait =

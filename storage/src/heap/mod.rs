@@ -116,6 +116,18 @@ impl Heap {
         self.pages.len()
     }
 
+    /// The same heap for a [copy](crate::Node::copy) of its node.
+    pub(crate) fn duplicate(&self) -> Heap {
+        let marks = *self.marks.lock();
+        Heap {
+            pages: self.pages.duplicate(),
+            free_space: Mutex::new(self.free_space.lock().clone()),
+            stats: Arc::new(Mutex::new(self.stats())),
+            marks: Mutex::new(marks),
+            ..Heap::new(self.id, marks.needed)
+        }
+    }
+
     /// Makes this new heap a copy of `source`, tids included.
     pub(crate) async fn copy_from(&self, xact: &Xact, source: &Heap) -> Result<()> {
         self.inherit_marks(source);

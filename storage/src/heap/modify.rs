@@ -5,6 +5,7 @@
 //! READ fails, while READ COMMITTED locks the latest version, checks its conditions again, and comes back.
 
 use tuplock_base::{CommandId, Error, Result, Tid};
+use tuplock_lockmgr::{self as lockmgr, SchedulePoint};
 
 use super::page::{Freeze, Page, tuple_size};
 use super::row_lock::{Refusal, Waiter};
@@ -99,7 +100,7 @@ impl Heap {
         command: CommandId,
         row: NewRow<'_>,
     ) -> Result<Tid> {
-        xact.before_row_access(relation, Tid::default()).await;
+        xact.proc().schedule_point(SchedulePoint::RowAccess).await;
         let tid = self.place(xact, relation, Tuple::new(xact.assign_xid()?, command, tuple_size(row)?), row.bytes)?;
         self.count(xact, Event::Insert);
         Ok(tid)
@@ -111,7 +112,7 @@ impl Heap {
         let member = Member { xid: xact.assign_xid()?, status: MemberStatus::Update };
         let mut waiter = Waiter::new(xact, relation, tid, strength, (Purpose::Delete, WaitPolicy::Block));
         loop {
-            xact.before_row_access(relation, tid).await;
+            xact.before_row_request(relation, tid, strength).await;
             let holders = {
                 let mut page = self.pages.write(xact, tid.page);
                 match judge(xact, &page, change, strength, &waiter) {
@@ -120,6 +121,7 @@ impl Heap {
                         page.retire(tid.item, claims.with(xact, member), (member.xid, change.command), None);
                         self.count(xact, Event::Delete);
                         self.log_delete(xact, tid);
+                        xact.proc().note(lockmgr::Event::Changed { table: relation.oid, old: Some(tid), new: None });
                         return Ok(Outcome::Done(()));
                     }
                     Err(Obstacle::Final(outcome)) => return Ok(outcome),
@@ -144,11 +146,13 @@ impl Heap {
         let purpose = (Purpose::Update, WaitPolicy::Block);
         let mut waiter = Waiter::new(xact, relation, change.tid, changed.strength(), purpose);
         let mut spare_page = None;
-        xact.before_row_access(relation, change.tid).await;
         loop {
+            xact.before_row_request(relation, change.tid, changed.strength()).await;
             match self.try_update(xact, relation, change, (&new, row.bytes, changed), &waiter, spare_page) {
                 Ok(Some(updated)) => {
                     self.count(xact, Event::Update);
+                    let (old, new_tid) = (Some(change.tid), Some(updated.tid));
+                    xact.proc().note(lockmgr::Event::Changed { table: relation.oid, old, new: new_tid });
                     self.log_delete(xact, change.tid);
                     self.log_insert(xact, updated.tid, &new, row.bytes);
                     return Ok(Outcome::Done(updated));

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use tuplock_base::{Pid, Result, Tid};
+use tuplock_lockmgr::Event;
 
 use super::page::Page;
 use super::tuple::Tuple;
@@ -48,12 +49,12 @@ impl HeapScan {
         self.buffer.clear();
         self.handed_out = 0;
         if self.pages.is_none() {
+            xact.proc().note(Event::Scan(relation.oid));
             xact.reader(relation, visibility).map_or(Ok(()), |reader| reader.lock(reader.table))?;
             self.pages = Some(0..self.heap.page_count());
         }
         let Some(number) = self.pages.as_mut().and_then(Range::next) else { return Ok(false) };
         xact.proc().breathe().await?;
-        xact.before_row_access(relation, Tid { page: number, item: 0 }).await;
         let page = self.heap.read_pruned(xact, relation, number);
         if let Some(reader) = xact.reader(relation, visibility) {
             page.tuples().try_for_each(|(_, tuple)| reader.pass(tuple.last_writer(xact, visibility)))?;
@@ -119,6 +120,9 @@ impl Heap {
         buffer: &'b mut RowBuffer,
     ) -> Result<Option<Row<'b>>> {
         buffer.clear();
+        if let Visibility::Snapshot(_) = visibility {
+            xact.proc().note(Event::Fetch(relation.oid));
+        }
         if let Some(page) = self.pages.contains(tid.page).then(|| self.pages.read(xact, tid.page))
             && let Some(tuple) = page.tuple(tid.item)
         {

@@ -11,7 +11,7 @@ use crate::*;
 
 pub const DATABASE: Oid = Oid(5);
 /// So wide that a few entries fill a page.
-pub const INDEX: IndexFacts = IndexFacts { oid: Oid(Oid::FIRST_USER.0 + 1), key_width: 200 };
+pub const INDEX: IndexFacts = IndexFacts { oid: Oid(Oid::FIRST_USER.0 + 1), key_width: 200, is_unique: false };
 pub const LIMITS: PredicateLimits =
     PredicateLimits { per_page: 2, per_relation: 31, targets: 6400, transactions: 1000 };
 
