@@ -79,12 +79,13 @@ impl Accumulator for Count {
     }
 }
 
-/// The least or the greatest value. Of equal values, the last.
+/// The least or the greatest value. Of equal values, the last, but of padded strings the first.
 struct Extreme(Ordering, Datum);
 
 impl Accumulator for Extreme {
     fn add(&mut self, args: &[Datum], _: &Call) -> Result<()> {
-        if self.1.is_null() || self.1.compare(&args[0]) != self.0 {
+        let order = self.1.compare(&args[0]);
+        if self.1.is_null() || order != self.0 && (order.is_ne() || !matches!(self.1, Datum::Bpchar(_))) {
             self.1 = args[0].clone();
         }
         Ok(())
@@ -155,10 +156,14 @@ impl Accumulator for Sum {
 }
 
 #[derive(Default)]
-struct Average(Sum);
+struct Average(Sum, Option<Spread>);
 
 impl Accumulator for Average {
     fn add(&mut self, args: &[Datum], call: &Call) -> Result<()> {
+        // PostgreSQL also sums the squares of floats, and fails if those overflow.
+        if call.result == Type::FLOAT8 {
+            self.1.get_or_insert_with(|| Spread::new(Statistic::SampleVariance)).add(args, call)?;
+        }
         self.0.add(args, call)
     }
 
@@ -201,7 +206,11 @@ impl Accumulator for Spread {
         if let Datum::Float(value) = args[0] {
             let (count, sum) = (self.count as f64, self.float.0 + value);
             let distance = value * count - sum;
-            self.float = (sum, self.float.1 + distance * distance / (count * (count - 1.0)).max(1.0));
+            let squares = self.float.1 + distance * distance / (count * (count - 1.0)).max(1.0);
+            [sum, squares]
+                .into_iter()
+                .try_for_each(|it| float::fit(it, Type::FLOAT8, &[self.float.0, value]).map(drop))?;
+            self.float = (sum, squares);
         } else {
             let value = to_numeric(&args[0]);
             self.exact = (self.exact.0.add(&value)?, self.exact.1.add(&value.multiply(&value)?)?);

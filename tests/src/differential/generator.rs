@@ -101,7 +101,7 @@ impl Generator {
             }
             let exists = builtins(name).next().is_some() || !operators(name).is_empty();
             let is_sampled = args.iter().all(is_known) && is_known(&result.into());
-            if exists && is_sampled && !UNSTEADY.contains(&name) {
+            if exists && is_sampled && !UNSTEADY.contains(&name) && (name != "age" || args != ["xid"]) {
                 routines.push(Routine { name: name.into(), kind: kind.parse().unwrap(), args, result: result.into() });
             }
         }
@@ -115,12 +115,13 @@ impl Generator {
             0..10 => format!("{}::{ty}", self.damaged(ty)),
             10..20 => format!("({})::{}", self.expr(ty, 1), self.any_type()),
             20..25 => format!("({})::{}", self.expr(ty, 1), self.rng.choice(MODIFIED).unwrap()),
-            25..35 => {
+            25..28 => format!("regexp_matches('{}', '{}', 'g')", self.letters(), self.pattern(2)),
+            28..38 => {
                 let parts: Vec<&str> = self.rng.choice(CONSTRUCTS).unwrap().split('_').collect();
                 parts[1..].iter().fold(parts[0].into(), |text: String, part| text + &self.operand(ty, 1) + part)
             }
             kind => {
-                let routine = self.routine(|it| (it.kind == 'o') == (kind < 55)).unwrap();
+                let routine = self.routine(|it| (it.kind == 'o') == (kind < 58)).unwrap();
                 self.call(&routine, 2)
             }
         };
@@ -141,6 +142,29 @@ impl Generator {
 
     fn sample(&mut self, ty: &str) -> &'static str {
         self.rng.choice(&self.samples.iter().find(|it| it.0 == ty).unwrap().1).unwrap()
+    }
+
+    fn letters(&mut self) -> String {
+        (0..self.rng.u8(..7)).map(|_| self.rng.choice("aaabbc ".chars().collect::<Vec<_>>()).unwrap()).collect()
+    }
+
+    /// A regular expression.
+    fn pattern(&mut self, depth: u8) -> String {
+        let mut piece = || {
+            let atom = match self.rng.u8(..if depth == 0 { 12 } else { 20 }) {
+                0 => return self.rng.choice(["^", "$", "\\y", "\\m", "(?=a)", "(?<!b)", "(?!b|c)"]).unwrap().into(),
+                1..12 => self.rng.choice(["a", "a", "b", "b", "c", ".", "[ab]", "[^a]", "\\w"]).unwrap().into(),
+                12..16 => format!("({})", self.pattern(depth - 1)),
+                16..19 => format!("({}|{})", self.pattern(depth - 1), self.pattern(0)),
+                _ => format!("(?:{}|{})", self.pattern(0), self.pattern(0)),
+            };
+            atom + self
+                .rng
+                .choice(["", "", "", "", "*", "*", "+", "?", "*?", "+?", "??", "{2}", "{1,2}", "{0,2}?"])
+                .unwrap()
+        };
+        let pieces = [piece(), piece(), piece()];
+        pieces[..self.rng.usize(1..=3)].concat()
     }
 
     /// A sample with one character dropped, doubled or added.

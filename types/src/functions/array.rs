@@ -40,6 +40,11 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "trim_array"(ANYARRAY, INT4) -> ANYARRAY = trim;
     "array_reverse"(ANYARRAY) -> ANYARRAY = |a, _| reorder(&a[0], |items| items.reverse());
     "array_sort"(ANYARRAY) -> ANYARRAY = sort;
+    "array_sort"(ANYARRAY, BOOL) -> ANYARRAY .named(&["array", "descending"]) = sort;
+    "array_sort"(ANYARRAY, BOOL, BOOL) -> ANYARRAY .named(&["array", "descending", "nulls_first"]) = sort;
+    "array_shuffle"(ANYARRAY) -> ANYARRAY .volatile() = shuffle;
+    "array_sample"(ANYARRAY, INT4) -> ANYARRAY .volatile() = sample;
+    "width_bucket"(ANYCOMPATIBLE, ANYCOMPATIBLEARRAY) -> INT4 = width_bucket;
 };
 
 pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
@@ -142,7 +147,9 @@ fn positions(args: &[Datum]) -> Result<Option<impl Iterator<Item = i64>>> {
 
 fn position(args: &[Datum], _: &Call) -> Result<Datum> {
     let Some(mut found) = positions(args)? else { return Ok(Datum::Null) };
+    let values = args[0].as_array().values();
     match args.get(2) {
+        _ if values.is_empty() || args[1].is_null() && !values.contains(&Datum::Null) => Ok(Datum::Null),
         Some(Datum::Null) => bail!(NULL_VALUE_NOT_ALLOWED, "initial position must not be null"),
         start => Ok(found.find(|&position| start.is_none_or(|start| position >= start.as_int())).into()),
     }
@@ -214,7 +221,7 @@ fn trim(args: &[Datum], _: &Call) -> Result<Datum> {
 }
 
 /// Rearranges the items of the first dimension.
-fn reorder(value: &Datum, arrange: fn(&mut [&[Datum]])) -> Result<Datum> {
+fn reorder(value: &Datum, arrange: impl FnOnce(&mut [&[Datum]])) -> Result<Datum> {
     let Some(array) = non_empty(value) else { return Ok(value.clone()) };
     let mut items: Vec<_> =
         array.values().chunks(array.values().len() / array.dimensions()[0].length as usize).collect();
@@ -222,10 +229,55 @@ fn reorder(value: &Datum, arrange: fn(&mut [&[Datum]])) -> Result<Datum> {
     Ok(Array::shaped(array.element(), array.dimensions(), items.concat())?.into())
 }
 
-fn sort(args: &[Datum], _: &Call) -> Result<Datum> {
-    let element = args[0].as_array().element();
+fn require_ordering(element: Type) -> Result<()> {
     if !element.has_ordering() {
         bail!(UNDEFINED_FUNCTION, "could not identify a comparison function for type {element}");
     }
-    reorder(&args[0], |items| items.sort())
+    Ok(())
+}
+
+fn shuffle(args: &[Datum], call: &Call) -> Result<Datum> {
+    reorder(&args[0], |items| items.sort_by_cached_key(|_| call.env.random()))
+}
+
+fn sample(args: &[Datum], call: &Call) -> Result<Datum> {
+    let first = args[0].as_array().dimensions().first().copied().unwrap_or(Dimension { lower: 1, length: 0 });
+    let size = args[1].as_int() as i32;
+    if !(0..=first.length).contains(&size) {
+        bail!(INVALID_PARAMETER_VALUE, "sample size must be between 0 and {}", first.length);
+    }
+    Ok(shuffle(args, call)?
+        .as_array()
+        .slice(&[Slice { lower: None, upper: Some(first.lower.saturating_add(size - 1)) }])
+        .into())
+}
+
+/// A binary search, which trusts the thresholds to be in order.
+fn width_bucket(args: &[Datum], _: &Call) -> Result<Datum> {
+    let thresholds = args[1].as_array();
+    if thresholds.dimensions().len() > 1 {
+        bail!(ARRAY_SUBSCRIPT_ERROR, "thresholds must be one-dimensional array");
+    }
+    if thresholds.values().iter().any(Datum::is_null) {
+        bail!(NULL_VALUE_NOT_ALLOWED, "thresholds array must not contain NULLs");
+    }
+    require_ordering(thresholds.element())?;
+    let (mut low, mut high) = (0, thresholds.values().len());
+    while low < high {
+        let middle = low.midpoint(high);
+        if args[0] < thresholds.values()[middle] { high = middle } else { low = middle + 1 }
+    }
+    count(low)
+}
+
+fn sort(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (array, descending) = (args[0].as_array(), args.get(1).is_some_and(Datum::is_true));
+    let nulls_first = args.get(2).map_or(descending, Datum::is_true);
+    if array.dimensions().first().is_some_and(|first| first.length > 1) {
+        require_ordering(array.element())?;
+    }
+    let is_late = |item: &[Datum]| (array.dimensions().len() == 1 && item[0].is_null()) != nulls_first;
+    let order =
+        |a: &&[Datum], b: &&[Datum]| is_late(a).cmp(&is_late(b)).then(if descending { b.cmp(a) } else { a.cmp(b) });
+    reorder(&args[0], |items| items.sort_by(order))
 }

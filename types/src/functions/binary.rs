@@ -7,10 +7,11 @@ use sha2::{Sha224, Sha256, Sha384, Sha512};
 use tuplock_base::{Error, Result, bail, error};
 
 use super::count;
-use super::string::substring_range;
+use super::string::{replaced_range, substring_range};
 use crate::datum::check_size;
 use crate::io::is_space;
 use crate::scalar::bytea::{escape, hex, unescape, unhex};
+use crate::scalar::{bit, integer};
 use crate::{Builtin, Call, Datum, Operator, utf8};
 
 pub const OPERATORS: &[Operator] = operators! {
@@ -24,8 +25,21 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "substring"(BYTEA, INT4, INT4) -> BYTEA = substring;
     "substr"(BYTEA, INT4) -> BYTEA = substring;
     "substr"(BYTEA, INT4, INT4) -> BYTEA = substring;
+    "length"(BYTEA, NAME) -> INT4 .stable() =
+        |a, _| require_utf8(&a[1]).and_then(|()| count(utf8(a[0].as_bytes())?.chars().count()));
+    "bit_length"(BYTEA) -> INT4 = |a, call| integer::fit(Some(8 * a[0].as_bytes().len() as i64), call.result);
+    "bit_count"(BYTEA) -> INT8 = |a, _| count(a[0].as_bytes().iter().map(|byte| byte.count_ones() as usize).sum());
+    "reverse"(BYTEA) -> BYTEA = |a, _| Ok(a[0].as_bytes().iter().rev().copied().collect::<Vec<_>>().into());
+    "btrim"(BYTEA, BYTEA) -> BYTEA = |a, _| Ok(trim_end(trim_start(a[0].as_bytes(), &a[1]), &a[1]).into());
+    "ltrim"(BYTEA, BYTEA) -> BYTEA = |a, _| Ok(trim_start(a[0].as_bytes(), &a[1]).into());
+    "rtrim"(BYTEA, BYTEA) -> BYTEA = |a, _| Ok(trim_end(a[0].as_bytes(), &a[1]).into());
+    "overlay"(BYTEA, BYTEA, INT4) -> BYTEA = overlay;
+    "overlay"(BYTEA, BYTEA, INT4, INT4) -> BYTEA = overlay;
+    "get_bit"(BYTEA, INT8) -> INT4 =
+        |a, _| index(a, 8).map(|bit| Datum::Int((a[0].as_bytes()[bit / 8] >> (bit % 8) & 1).into()));
+    "set_bit"(BYTEA, INT8, INT4) -> BYTEA = set_bit;
     "position"(BYTEA, BYTEA) -> INT4 = position;
-    "get_byte"(BYTEA, INT4) -> INT4 = |a, _| Ok(Datum::Int(a[0].as_bytes()[index(a)?].into()));
+    "get_byte"(BYTEA, INT4) -> INT4 = |a, _| Ok(Datum::Int(a[0].as_bytes()[index(a, 1)?].into()));
     "set_byte"(BYTEA, INT4, INT4) -> BYTEA = set_byte;
     "encode"(BYTEA, TEXT) -> TEXT = encode;
     "decode"(TEXT, TEXT) -> BYTEA = decode;
@@ -59,8 +73,8 @@ fn position(args: &[Datum], _: &Call) -> Result<Datum> {
     count((0..=bytes.len()).find(|&start| bytes[start..].starts_with(args[1].as_bytes())).map_or(0, |start| start + 1))
 }
 
-fn index(args: &[Datum]) -> Result<usize> {
-    let (index, last) = (args[1].as_int(), args[0].as_bytes().len() as i64 - 1);
+fn index(args: &[Datum], per_byte: i64) -> Result<usize> {
+    let (index, last) = (args[1].as_int(), per_byte * args[0].as_bytes().len() as i64 - 1);
     if !(0..=last).contains(&index) {
         bail!(ARRAY_SUBSCRIPT_ERROR, "index {index} out of valid range, 0..{last}");
     }
@@ -69,13 +83,40 @@ fn index(args: &[Datum]) -> Result<usize> {
 
 fn set_byte(args: &[Datum], _: &Call) -> Result<Datum> {
     let mut bytes = args[0].as_bytes().to_vec();
-    bytes[index(args)?] = args[2].as_int() as u8;
+    bytes[index(args, 1)?] = args[2].as_int() as u8;
     Ok(bytes.into())
 }
+
+fn set_bit(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (mut bytes, index) = (args[0].as_bytes().to_vec(), index(args, 8)?);
+    bytes[index / 8] = bytes[index / 8] & !(1 << (index % 8)) | bit::new_bit(&args[2])? << (index % 8);
+    Ok(bytes.into())
+}
+
+fn trim_start<'a>(bytes: &'a [u8], unwanted: &Datum) -> &'a [u8] {
+    &bytes[bytes.iter().take_while(|byte| unwanted.as_bytes().contains(byte)).count()..]
+}
+
+fn trim_end<'a>(bytes: &'a [u8], unwanted: &Datum) -> &'a [u8] {
+    &bytes[..bytes.iter().rposition(|byte| !unwanted.as_bytes().contains(byte)).map_or(0, |last| last + 1)]
+}
+
+fn overlay(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (bytes, inserted) = (args[0].as_bytes(), args[1].as_bytes());
+    let [start, end] = replaced_range(args, inserted.len())?.map(|offset| bytes.len().min(offset as usize));
+    Ok([&bytes[..start], inserted, &bytes[end..]].concat().into())
+}
+
+/// How the names of PostgreSQL's other encodings begin.
+const OTHER_ENCODINGS: &str =
+    "alt big5 euc gb iso8859 johab koi8 latin mskanji mule shiftjis sjis sqlascii tcvn uhc vscii win";
 
 fn require_utf8(encoding: &Datum) -> Result<()> {
     match encoding.as_str().to_ascii_lowercase().replace(['-', '_'], "").as_str() {
         "utf8" | "unicode" => Ok(()),
+        name if !OTHER_ENCODINGS.split(' ').any(|start| name.starts_with(start)) => {
+            bail!(INVALID_PARAMETER_VALUE, "invalid encoding name \"{}\"", encoding.as_str())
+        }
         _ => Err(Error::unsupported(format_args!("the encoding \"{}\"", encoding.as_str()))),
     }
 }

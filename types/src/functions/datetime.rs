@@ -229,6 +229,9 @@ fn time_of_day(_: &[Datum], call: &Call) -> Result<Datum> {
 }
 
 fn at_time_zone(args: &[Datum], call: &Call) -> Result<Datum> {
+    if matches!(args[args.len() - 1], Datum::Timestamp(value) if infinity(value) != 0) {
+        return Ok(args[args.len() - 1].clone());
+    }
     let zone = match &args[0] {
         Datum::Text(name) => TimeZone::require(name)?,
         Datum::Interval(offset) => {

@@ -64,16 +64,19 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "atan2"(FLOAT8, FLOAT8) -> FLOAT8 = |a, _| Ok(a[0].as_float().atan2(a[1].as_float()).into());
     "sinh"(FLOAT8) -> FLOAT8 = |a, _| Ok(a[0].as_float().sinh().into());
     "cosh"(FLOAT8) -> FLOAT8 = |a, _| Ok(a[0].as_float().cosh().into());
+    "asinh"(FLOAT8) -> FLOAT8 = |a, _| Ok(a[0].as_float().asinh().into());
+    "acosh"(FLOAT8) -> FLOAT8 = |a, _| within(1.0..=f64::INFINITY, a, f64::acosh);
+    "atanh"(FLOAT8) -> FLOAT8 = |a, _| within(-1.0..=1.0, a, f64::atanh);
     "tanh"(FLOAT8) -> FLOAT8 = |a, _| apply(a, f64::tanh);
 };
 
-const FINITE: RangeInclusive<f64> = f64::MIN..=f64::MAX;
+pub const FINITE: RangeInclusive<f64> = f64::MIN..=f64::MAX;
 
 fn apply(args: &[Datum], function: fn(f64) -> f64) -> Result<Datum> {
     fit(function(args[0].as_float()), Type::FLOAT8, &[args[0].as_float()])
 }
 
-fn within(domain: RangeInclusive<f64>, args: &[Datum], function: fn(f64) -> f64) -> Result<Datum> {
+pub fn within(domain: RangeInclusive<f64>, args: &[Datum], function: fn(f64) -> f64) -> Result<Datum> {
     let x = args[0].as_float();
     if !domain.contains(&x) && !x.is_nan() {
         bail!(NUMERIC_VALUE_OUT_OF_RANGE, "input is out of range");

@@ -29,6 +29,14 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "to_jsonb"(ANYELEMENT) -> JSONB .stable() = to_json;
     "row_to_json"(RECORD) -> JSON .stable() = to_json;
     "array_to_json"(ANYARRAY) -> JSON .stable() = to_json;
+    "row_to_json"(RECORD, BOOL) -> JSON .stable() = to_json_lines;
+    "array_to_json"(ANYARRAY, BOOL) -> JSON .stable() = to_json_lines;
+    "json_object"(TEXT_ARRAY) -> JSON = object;
+    "json_object"(TEXT_ARRAY, TEXT_ARRAY) -> JSON = object;
+    "jsonb_object"(TEXT_ARRAY) -> JSONB = object;
+    "jsonb_object"(TEXT_ARRAY, TEXT_ARRAY) -> JSONB = object;
+    "json_strip_nulls"(JSON, BOOL) -> JSON .named(&["target", "strip_in_arrays"]).defaults(&["false"]) = strip_nulls;
+    "jsonb_strip_nulls"(JSONB, BOOL) -> JSONB .named(&["target", "strip_in_arrays"]).defaults(&["false"]) = strip_nulls;
     "json_build_array"() -> JSON .stable() = build_array;
     "json_build_array"(ANY) -> JSON .variadic().called_on_null().stable() = build_array;
     "jsonb_build_array"() -> JSONB .stable() = build_array;
@@ -64,6 +72,63 @@ fn to_json(args: &[Datum], call: &Call) -> Result<Datum> {
     let mut out = String::new();
     write::value(&args[0], call.args[0], call.env, &mut out)?;
     write::finish(out, call)
+}
+
+/// With each of the outermost items on a line of its own, if the second argument says so.
+fn to_json_lines(args: &[Datum], call: &Call) -> Result<Datum> {
+    let json = to_json(args, call)?;
+    join_parts(&json, if args[1].is_true() { ",\n " } else { "," }, &|part| Ok(Some(part))).map(Datum::from)
+}
+
+/// The text of an object or array, from those of its parts that `change` keeps.
+fn join_parts(json: &Datum, separator: &str, change: &dyn Fn(Datum) -> Result<Option<Datum>>) -> Result<String> {
+    let (is_object, mut items) = (kind(json) == "object", Vec::new());
+    for (key, part) in parts(json)? {
+        let (Some(part), mut item) = (change(part)?, String::new()) else { continue };
+        if is_object {
+            write::string(&key, &mut item);
+            item.push(':');
+        }
+        items.push(item + part.as_str());
+    }
+    Ok(if is_object { format!("{{{}}}", items.join(separator)) } else { format!("[{}]", items.join(separator)) })
+}
+
+fn strip_nulls(args: &[Datum], call: &Call) -> Result<Datum> {
+    fn strip(json: &Datum, in_arrays: bool) -> Result<String> {
+        let keeps_nulls = kind(json) == "array" && !in_arrays;
+        match (kind(json), json) {
+            ("object" | "array", _) => join_parts(json, ",", &|part| {
+                (keeps_nulls || kind(&part) != "null").then(|| strip(&part, in_arrays).map(Datum::from)).transpose()
+            }),
+            (_, Datum::Jsonb(scalar)) => Ok(scalar.to_string()),
+            ("string", _) => Ok(parse::tree(json.as_str())?.to_string()),
+            _ => Ok(json.as_str().trim().into()),
+        }
+    }
+    write::finish(strip(&args[0], args[1].is_true())?, call)
+}
+
+/// From keys and values in turn, or from an array of each.
+fn object(args: &[Datum], call: &Call) -> Result<Datum> {
+    let lengths = |array: &Datum| array.as_array().dimensions().iter().map(|it| it.length).collect::<Vec<_>>();
+    let shapes: Vec<_> = args.iter().map(lengths).collect();
+    let problem = match shapes.iter().map(Vec::as_slice).collect::<Vec<_>>()[..] {
+        [[length]] if length % 2 == 1 => "array must have even number of elements",
+        [[_, width]] if *width != 2 => "array must have two columns",
+        [[keys], [values]] if keys != values => "mismatched array dimensions",
+        [[] | [_] | [_, _]] | [[], []] | [[_], [_]] => "",
+        _ => "wrong number of array subscripts",
+    };
+    if !problem.is_empty() {
+        bail!(ARRAY_SUBSCRIPT_ERROR, "{problem}");
+    }
+    let arrays: Vec<_> = args.iter().map(|array| array.as_array().values()).collect();
+    let items: Vec<Datum> = (0..arrays[0].len()).flat_map(|at| arrays.iter().map(move |it| it[at].clone())).collect();
+    if items.iter().step_by(2).any(Datum::is_null) {
+        bail!(NULL_VALUE_NOT_ALLOWED, "null value not allowed for object key");
+    }
+    build_object(&items, &Call { args: &vec![Type::TEXT; items.len()], ..*call })
 }
 
 fn build_array(args: &[Datum], call: &Call) -> Result<Datum> {

@@ -9,11 +9,11 @@ pub const OPERATORS: &[Operator] = operators! {
     "@>"(JSONB, JSONB) -> BOOL = |a, _| Ok(contains_at_top(a[0].as_jsonb(), a[1].as_jsonb()).into());
     "<@"(JSONB, JSONB) -> BOOL = |a, _| Ok(contains_at_top(a[1].as_jsonb(), a[0].as_jsonb()).into());
     "?"(JSONB, TEXT) -> BOOL = |a, _| Ok(has(a[0].as_jsonb(), a[1].as_str()).into());
-    "?|"(JSONB, TEXT_ARRAY) -> BOOL = |a, _| Ok(strings(&a[1]).any(|key| has(a[0].as_jsonb(), key)).into());
-    "?&"(JSONB, TEXT_ARRAY) -> BOOL = |a, _| Ok(strings(&a[1]).all(|key| has(a[0].as_jsonb(), key)).into());
+    "?|"(JSONB, TEXT_ARRAY) -> BOOL = has_any;
+    "?&"(JSONB, TEXT_ARRAY) -> BOOL = has_all;
     "||"(JSONB, JSONB) -> JSONB = concatenate;
     "-"(JSONB, TEXT) -> JSONB = |a, _| without(a[0].as_jsonb(), &[a[1].as_str()]);
-    "-"(JSONB, TEXT_ARRAY) -> JSONB = |a, _| without(a[0].as_jsonb(), &strings(&a[1]).collect::<Vec<_>>());
+    "-"(JSONB, TEXT_ARRAY) -> JSONB = |a, _| without(a[0].as_jsonb(), &strings(require_list(&a[1])?).collect::<Vec<_>>());
     "-"(JSONB, INT4) -> JSONB = without_index;
     "#-"(JSONB, TEXT_ARRAY) -> JSONB = |a, _| edit(a, Edit::Delete);
 };
@@ -26,7 +26,13 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "jsonb_insert"(JSONB, TEXT_ARRAY, JSONB, BOOL) -> JSONB
         .named(&["jsonb_in", "path", "replacement", "insert_after"]).defaults(&["false"]) =
         |a, _| edit(a, if a[3].as_bool() { Edit::InsertAfter } else { Edit::InsertBefore });
-    "jsonb_strip_nulls"(JSONB) -> JSONB = |a, _| Ok(strip_nulls(a[0].as_jsonb()).into());
+    "jsonb_set_lax"(JSONB, TEXT_ARRAY, JSONB, BOOL, TEXT) -> JSONB .called_on_null()
+        .named(&["jsonb_in", "path", "replacement", "create_if_missing", "null_value_treatment"])
+        .defaults(&["true", "use_json_null"]) = set_lax;
+    "jsonb_exists_any"(JSONB, TEXT_ARRAY) -> BOOL = has_any;
+    "jsonb_exists_all"(JSONB, TEXT_ARRAY) -> BOOL = has_all;
+    "jsonb_contains"(JSONB, JSONB) -> BOOL = |a, _| Ok(contains_at_top(a[0].as_jsonb(), a[1].as_jsonb()).into());
+    "jsonb_concat"(JSONB, JSONB) -> JSONB = concatenate;
     "jsonb_pretty"(JSONB) -> TEXT = pretty;
 };
 
@@ -58,6 +64,21 @@ fn contains(whole: &Json, part: &Json) -> bool {
 
 fn has(json: &Json, key: &str) -> bool {
     json.get(key).is_some() || items(json).contains(&Json::String(key.into()))
+}
+
+fn has_any(args: &[Datum], _: &Call) -> Result<Datum> {
+    Ok(strings(&args[1]).any(|key| has(args[0].as_jsonb(), key)).into())
+}
+
+fn has_all(args: &[Datum], _: &Call) -> Result<Datum> {
+    Ok(strings(&args[1]).all(|key| has(args[0].as_jsonb(), key)).into())
+}
+
+fn require_list(array: &Datum) -> Result<&Datum> {
+    if array.as_array().dimensions().len() > 1 {
+        bail!(ARRAY_SUBSCRIPT_ERROR, "wrong number of array subscripts");
+    }
+    Ok(array)
 }
 
 fn concatenate(args: &[Datum], _: &Call) -> Result<Datum> {
@@ -101,7 +122,7 @@ enum Edit {
 }
 
 fn edit(args: &[Datum], edit: Edit) -> Result<Datum> {
-    let (json, path) = (args[0].as_jsonb(), args[1].as_array().values());
+    let (json, path) = (args[0].as_jsonb(), require_list(&args[1])?.as_array().values());
     if json.is_scalar() {
         bail!(INVALID_PARAMETER_VALUE, "cannot {} path in scalar", if edit == Edit::Delete { "delete" } else { "set" });
     }
@@ -157,14 +178,25 @@ fn edited(json: &Json, path: &[Datum], level: usize, edit: Edit, new: &Json) -> 
     })
 }
 
-fn strip_nulls(json: &Json) -> Json {
-    match json {
-        Json::Array(items) => Json::Array(items.iter().map(strip_nulls).collect()),
-        Json::Object(members) => {
-            let kept = members.iter().filter(|member| member.1 != Json::Null);
-            Json::Object(kept.map(|(key, value)| (key.clone(), strip_nulls(value))).collect())
-        }
-        _ => json.clone(),
+fn set_lax(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (Some(_), Some(_), Some(creates)) = (args[0].non_null(), args[1].non_null(), args[3].non_null()) else {
+        return Ok(Datum::Null);
+    };
+    let set = if creates.is_true() { Edit::Set } else { Edit::Replace };
+    match args[4].non_null().map(Datum::as_str) {
+        Some(_) if !args[2].is_null() => edit(args, set),
+        Some("use_json_null") => edit(&args[..2], set),
+        Some("delete_key") => edit(&args[..2], Edit::Delete),
+        Some("return_target") => Ok(args[0].clone()),
+        Some("raise_exception") => Err(error!(NULL_VALUE_NOT_ALLOWED, "JSON value must not be null")
+            .detail("Exception was raised because null_value_treatment is \"raise_exception\".")
+            .hint(
+                "To avoid, either change the null_value_treatment argument or ensure that an SQL NULL is not passed.",
+            )),
+        _ => bail!(
+            INVALID_PARAMETER_VALUE,
+            "null_value_treatment must be \"delete_key\", \"return_target\", \"use_json_null\", or \"raise_exception\""
+        ),
     }
 }
 

@@ -22,11 +22,23 @@ pub const OPERATORS: &[Operator] = pattern_operators! {
     "!~~*" = |a, _| Ok((!like(a, char::eq_ignore_ascii_case)?).into());
 };
 
+pub const BYTEA_OPERATORS: &[Operator] = operators! {
+    "~~"(BYTEA, BYTEA) -> BOOL = |a, _| Ok(like(&as_characters(a), char::eq)?.into());
+    "!~~"(BYTEA, BYTEA) -> BOOL = |a, _| Ok((!like(&as_characters(a), char::eq)?).into());
+};
+
 pub const FUNCTIONS: &[Builtin] = functions! {
     "like_escape"(TEXT, TEXT) -> TEXT = like_escape;
+    "like_escape"(BYTEA, BYTEA) -> BYTEA =
+        |a, call| Ok(like_escape(&as_characters(a), call)?.as_str().chars().map(|c| c as u8).collect::<Vec<_>>().into());
     "similar_to_escape"(TEXT) -> TEXT = |a, _| Ok(similar(a[0].as_str(), Some('\\'))?.into());
     "similar_to_escape"(TEXT, TEXT) -> TEXT = |a, _| Ok(similar(a[0].as_str(), escape_character(&a[1])?)?.into());
 };
+
+/// Each byte as one character.
+fn as_characters(args: &[Datum]) -> Vec<Datum> {
+    args.iter().map(|bytes| bytes.as_bytes().iter().copied().map(char::from).collect::<String>().into()).collect()
+}
 
 /// On a mismatch, only the last `%` needs to take one more character.
 fn like(args: &[Datum], same: fn(&char, &char) -> bool) -> Result<bool> {

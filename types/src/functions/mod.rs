@@ -3,6 +3,7 @@
 mod array;
 mod binary;
 mod datetime;
+mod degrees;
 mod extract;
 mod float;
 mod format;
@@ -17,7 +18,8 @@ mod number_template;
 mod numeric;
 mod random;
 pub(crate) mod range;
-mod regexp;
+pub(crate) mod regexp;
+mod regression;
 mod series;
 pub(crate) mod string;
 mod system;
@@ -37,6 +39,7 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     binary::FUNCTIONS,
     bit::FUNCTIONS,
     datetime::FUNCTIONS,
+    degrees::FUNCTIONS,
     enumeration::FUNCTIONS,
     extract::FUNCTIONS,
     float::FUNCTIONS,
@@ -59,6 +62,7 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     regexp::SET_FUNCTIONS,
     snapshot::FUNCTIONS,
     snapshot::SET_FUNCTIONS,
+    regression::AGGREGATES,
     series::SET_FUNCTIONS,
     string::FUNCTIONS,
     string::SET_FUNCTIONS,
@@ -76,6 +80,7 @@ pub(crate) const OPERATORS: &[&[Operator]] = &[
     json::OPERATORS,
     jsonb::OPERATORS,
     like::OPERATORS,
+    like::BYTEA_OPERATORS,
     macaddr::OPERATORS,
     money::OPERATORS,
     numeric::OPERATORS,

@@ -1,10 +1,10 @@
-//! `to_char` for numbers, with templates such as `FM9,990.00`.
+//! `to_char` and `to_number`, with templates such as `FM9,990.00`.
 
 use tuplock_base::{Error, Result, bail};
 
 use crate::datetime::template::ordinal_suffix;
 use crate::numeric::Rounding;
-use crate::{Builtin, Call, Datum, Numeric};
+use crate::{Builtin, Call, Datum, Numeric, Type};
 
 pub const FUNCTIONS: &[Builtin] = functions! {
     "to_char"(INT4, TEXT) -> TEXT .stable() = to_char;
@@ -12,6 +12,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "to_char"(FLOAT4, TEXT) -> TEXT .stable() = to_char;
     "to_char"(FLOAT8, TEXT) -> TEXT .stable() = to_char;
     "to_char"(NUMERIC, TEXT) -> TEXT .stable() = to_char;
+    "to_number"(TEXT, TEXT) -> NUMERIC .stable() = to_number;
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +35,7 @@ enum Item {
 
 use Item::*;
 
-const PATTERNS: [(&str, Option<Item>); 17] = [
+const PATTERNS: [(&str, Option<Item>); 20] = [
     ("9", Some(Digit)),
     ("0", Some(Zero)),
     (".", Some(Point)),
@@ -44,10 +45,13 @@ const PATTERNS: [(&str, Option<Item>); 17] = [
     ("FM", Some(Compact)),
     ("MI", Some(FixedSign('-', ' '))),
     ("SG", Some(FixedSign('-', '+'))),
+    ("SP", None),
     ("S", Some(Sign)),
     ("TH", Some(Ordinal("TH"))),
     // The C locale has no currency symbol.
     ("L", Some(Literal(' '))),
+    ("B", None),
+    ("C", None),
     ("PL", None),
     ("PR", None),
     ("RN", None),
@@ -61,7 +65,7 @@ fn items(mut template: &str) -> Result<Vec<Item>> {
         let found =
             PATTERNS.iter().find(|(name, _)| template.get(..name.len()).is_some_and(|t| t.eq_ignore_ascii_case(name)));
         let (literal, rest) = match found {
-            Some((name, None)) => return Err(Error::unsupported(format_args!("the pattern {name} in to_char"))),
+            Some((name, None)) => return Err(Error::unsupported(format_args!("the pattern {name} for numbers"))),
             Some(&(name, Some(item))) => {
                 items.push(if template.starts_with("th") { Ordinal("th") } else { item });
                 ("", &template[name.len()..])
@@ -74,6 +78,14 @@ fn items(mut template: &str) -> Result<Vec<Item>> {
     }
     if items.iter().filter(|&&item| item == Point).count() > 1 {
         bail!(SYNTAX_ERROR, "multiple decimal points");
+    }
+    let signs: Vec<_> = items.iter().filter(|item| matches!(item, Sign | FixedSign(..))).collect();
+    if signs.len() > 1 && signs.contains(&&Sign) {
+        bail!(
+            SYNTAX_ERROR,
+            "cannot use \"S\" {}",
+            if signs[..2] == [&Sign; 2] { "twice" } else { "and \"PL\"/\"MI\"/\"SG\"/\"PR\" together" }
+        );
     }
     Ok(items)
 }
@@ -102,9 +114,16 @@ fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
     let positions =
         |items: &[Item]| items.iter().copied().filter(|item| matches!(item, Digit | Zero)).collect::<Vec<_>>();
     let (whole, fraction) = items.split_at(items.iter().position(|&item| item == Point).unwrap_or(items.len()));
-    let (whole, fraction, compact) = (positions(whole), positions(fraction), items.contains(&Compact));
+    let (whole, mut fraction, compact) = (positions(whole), positions(fraction), items.contains(&Compact));
     let value = match &args[0] {
         &Datum::Int(value) => value.into(),
+        // A float is rounded once, to the digits that it is sure to hold.
+        &Datum::Float(value) if value.is_finite() => {
+            let digits: usize = if call.args[0] == Type::FLOAT4 { 6 } else { 15 };
+            let decimals = fraction.len().min(digits.saturating_sub(format!("{:.0}", value.abs()).len()));
+            fraction.truncate(decimals);
+            Numeric::parse(&format!("{value:.decimals$}"))?
+        }
         &Datum::Float(value) => Numeric::from_float(value, call.args[0])?,
         value => value.as_numeric().clone(),
     };
@@ -141,4 +160,37 @@ fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
         }
     }
     Ok(out.into())
+}
+
+/// Each item of the template takes one character, if that suits it.
+fn to_number(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (items, mut chars) = (items(args[1].as_str())?, args[0].as_str().chars().peekable());
+    let (mut number, mut negative) = (String::new(), false);
+    let is_number = |c: &char| "0123456789.,+-".contains(*c);
+    for &item in &items {
+        match item {
+            Digit | Zero | Point => {
+                chars.next_if_eq(&' ');
+                if item != Point && number.is_empty() {
+                    negative |= chars.next_if(|c| "+-".contains(*c)) == Some('-');
+                }
+                let is_point = |c: &char| *c == '.' && items.contains(&Point) && !number.contains('.');
+                number.extend(chars.next().filter(|c| c.is_ascii_digit() || is_point(c)));
+            }
+            Group => _ = chars.next_if_eq(&','),
+            Sign | FixedSign(..) => negative |= chars.next_if(|c| !c.is_ascii_digit() && *c != '.') == Some('-'),
+            Ordinal(_) => (0..2).for_each(|_| _ = chars.next_if(|c| !is_number(c))),
+            Literal(' ') if args[1].as_str().contains(['L', 'l']) => _ = chars.next_if(|c| !is_number(c)),
+            Literal(_) => _ = chars.next(),
+            Compact => {}
+        }
+    }
+    let decimals = items.iter().skip_while(|item| **item != Point).filter(|item| matches!(item, Digit | Zero)).count();
+    number.truncate(number.find('.').map_or(usize::MAX, |point| point + 1 + decimals).min(number.len()));
+    if args[1].as_str().is_empty() {
+        return Ok(Datum::Null);
+    }
+    let whole = items.iter().take_while(|item| **item != Point).filter(|item| matches!(item, Digit | Zero)).count();
+    let value = Numeric::parse(&format!("{}{number}", if negative { '-' } else { ' ' }))?;
+    Ok(value.fit((whole + decimals).max(1) as i32, decimals as i32).map(|_| value)?.into())
 }

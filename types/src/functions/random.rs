@@ -5,15 +5,26 @@ use tuplock_base::{Result, bail};
 use crate::{Builtin, Call, Datum, Env};
 
 pub const FUNCTIONS: &[Builtin] = functions! {
-    "random"() -> FLOAT8 .volatile() = |_, call| Ok(((call.env.random() >> 12) as f64 / (1u64 << 52) as f64).into());
-    "random"(INT4, INT4) -> INT4 .volatile() = random_between;
-    "random"(INT8, INT8) -> INT8 .volatile() = random_between;
+    "random"() -> FLOAT8 .volatile() = |_, call| Ok(fraction(call.env).into());
+    "random"(INT4, INT4) -> INT4 .volatile().named(&["min", "max"]) = random_between;
+    "random"(INT8, INT8) -> INT8 .volatile().named(&["min", "max"]) = random_between;
+    "random_normal"(FLOAT8, FLOAT8) -> FLOAT8 .volatile().named(&["mean", "stddev"]).defaults(&["0", "1"]) = normal;
     "gen_random_uuid"() -> UUID .volatile() = uuid_v4;
     "uuidv4"() -> UUID .volatile() = uuid_v4;
     "uuidv7"() -> UUID .volatile() = uuid_v7;
     "uuid_extract_version"(UUID) -> INT2 = |a, _| Ok(version(&a[0]).into());
     "uuid_extract_timestamp"(UUID) -> TIMESTAMPTZ = uuid_timestamp;
 };
+
+fn fraction(env: &dyn Env) -> f64 {
+    (env.random() >> 12) as f64 / (1u64 << 52) as f64
+}
+
+/// By the method of Box and Muller.
+fn normal(args: &[Datum], call: &Call) -> Result<Datum> {
+    let (radius, angle) = ((-2.0 * (1.0 - fraction(call.env)).ln()).sqrt(), std::f64::consts::TAU * fraction(call.env));
+    Ok((args[0].as_float() + args[1].as_float() * radius * angle.sin()).into())
+}
 
 fn random_between(args: &[Datum], call: &Call) -> Result<Datum> {
     let (low, high) = (args[0].as_int(), args[1].as_int());

@@ -5,7 +5,7 @@ use std::iter;
 use tuplock_base::{Error, Result, bail, error};
 
 use crate::datetime::Frame;
-use crate::{Builtin, Call, Datum, Rows};
+use crate::{Builtin, Call, Datum, Rows, TimeZone};
 
 pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
     "generate_series"(INT4, INT4) -> INT4 = integers;
@@ -16,6 +16,7 @@ pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
     "generate_series"(NUMERIC, NUMERIC, NUMERIC) -> NUMERIC = numerics;
     "generate_series"(TIMESTAMP, TIMESTAMP, INTERVAL) -> TIMESTAMP = timestamps;
     "generate_series"(TIMESTAMPTZ, TIMESTAMPTZ, INTERVAL) -> TIMESTAMPTZ .stable() = timestamps;
+    "generate_series"(TIMESTAMPTZ, TIMESTAMPTZ, INTERVAL, TEXT) -> TIMESTAMPTZ = timestamps;
 };
 
 fn zero_step() -> Error {
@@ -43,7 +44,8 @@ fn numerics(args: &[Datum], _: &Call) -> Result<Rows> {
 }
 
 fn timestamps(args: &[Datum], call: &Call) -> Result<Rows> {
-    let (frame, step) = (Frame::of(call.result, call.env), args[2].as_interval());
+    let zone = args.get(3).map(|name| TimeZone::require(name.as_str())).transpose()?;
+    let (frame, step) = (Frame(zone.or(Frame::of(call.result, call.env).0)), args[2].as_interval());
     if step.infinity() != 0 {
         bail!(INVALID_PARAMETER_VALUE, "step size cannot be infinite");
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tuplock_base::{Result, bail};
+use tuplock_base::{Result, bail, error};
 
 use super::{count, rows};
 use crate::datum::{check_size, unpadded};
@@ -61,6 +61,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "string_to_array"(TEXT, TEXT, TEXT) -> TEXT_ARRAY .called_on_null() = string_to_array;
     "ascii"(TEXT) -> INT4 = |a, _| Ok(a[0].as_str().chars().next().map_or(0, u32::from).into());
     "chr"(INT4) -> TEXT = chr;
+    "unistr"(TEXT) -> TEXT = unistr;
 };
 
 pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
@@ -120,17 +121,24 @@ fn cut(text: &str, count: i64) -> (&str, &str) {
 }
 
 fn right(args: &[Datum], _: &Call) -> Result<Datum> {
-    Ok(if args[1].as_int() == 0 { "" } else { cut(args[0].as_str(), -args[1].as_int()).1 }.into())
+    let count = (args[1].as_int() as i32).wrapping_neg();
+    Ok(if count == 0 { "" } else { cut(args[0].as_str(), count.into()).1 }.into())
 }
 
-pub fn overlay(args: &[Datum], _: &Call) -> Result<Datum> {
-    let (text, inserted, start) = (args[0].as_str(), args[1].as_str(), args[2].as_int());
+/// The positions, from 0, where `overlay` starts and stops replacing.
+pub fn replaced_range(args: &[Datum], inserted: usize) -> Result<[i64; 2]> {
+    let start = args[2].as_int();
     if start < 1 {
         bail!(SUBSTRING_ERROR, "negative substring length not allowed");
     }
-    let end =
-        integer::fit(Some(start + args.get(3).map_or(inserted.chars().count() as i64, Datum::as_int)), Type::INT4)?;
-    join(&[cut(text, start - 1).0, inserted].concat(), cut(text, (end.as_int() - 1).max(0)).1)
+    let end = integer::fit(Some(start + args.get(3).map_or(inserted as i64, Datum::as_int)), Type::INT4)?;
+    Ok([start - 1, (end.as_int() - 1).max(0)])
+}
+
+pub fn overlay(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (text, inserted) = (args[0].as_str(), args[1].as_str());
+    let [start, end] = replaced_range(args, inserted.chars().count())?;
+    join(&[cut(text, start).0, inserted].concat(), cut(text, end).1)
 }
 
 pub fn position(args: &[Datum], _: &Call) -> Result<Datum> {
@@ -216,4 +224,27 @@ fn chr(args: &[Datum], _: &Call) -> Result<Datum> {
         (0x11_0000.., _) => bail!(PROGRAM_LIMIT_EXCEEDED, "requested character too large for encoding: {code}"),
         _ => bail!(PROGRAM_LIMIT_EXCEEDED, "requested character not valid for encoding: {code}"),
     }
+}
+
+fn unistr(args: &[Datum], _: &Call) -> Result<Datum> {
+    let (mut rest, mut units) = (args[0].as_str(), Vec::new());
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        units.extend(plain.encode_utf16());
+        let forms = [("\\", 0), ("u", 4), ("+", 6), ("U", 8), ("", 4)].into_iter();
+        let found = forms.filter_map(|(start, length)| escape.strip_prefix(start)?.split_at_checked(length)).next();
+        let Some((digits, after)) = found.filter(|it| it.0.bytes().all(|byte| byte.is_ascii_hexdigit())) else {
+            let hint = r"Unicode escapes must be \XXXX, \+XXXXXX, \uXXXX, or \UXXXXXXXX.";
+            return Err(error!(SYNTAX_ERROR, "invalid Unicode escape").hint(hint));
+        };
+        match u32::from_str_radix(digits, 16).unwrap_or('\\'.into()) {
+            code @ (0 | 0x11_0000..) => bail!(INVALID_PARAMETER_VALUE, "invalid Unicode code point: {code:04X}"),
+            code => match char::from_u32(code) {
+                Some(c) => units.extend_from_slice(c.encode_utf16(&mut [0; 2])),
+                None => units.push(code as u16),
+            },
+        }
+        rest = after;
+    }
+    units.extend(rest.encode_utf16());
+    String::from_utf16(&units).map(Datum::from).map_err(|_| error!(SYNTAX_ERROR, "invalid Unicode surrogate pair"))
 }

@@ -9,6 +9,9 @@ use crate::{Builtin, Call, Datum, Numeric, Operator, Type, Typmod};
 
 pub const OPERATORS: &[Operator] = operators! {
     "-"(PG_LSN, PG_LSN) -> NUMERIC = lsn_difference;
+    "+"(PG_LSN, NUMERIC) -> PG_LSN = |a, _| move_lsn(&a[0], a[1].as_numeric(), "add NaN to");
+    "+"(NUMERIC, PG_LSN) -> PG_LSN = |a, _| move_lsn(&a[1], a[0].as_numeric(), "add NaN to");
+    "-"(PG_LSN, NUMERIC) -> PG_LSN = |a, _| move_lsn(&a[0], &a[1].as_numeric().negate()?, "subtract NaN from");
 };
 
 pub const FUNCTIONS: &[Builtin] = functions! {
@@ -64,4 +67,12 @@ fn size_bytes(args: &[Datum], call: &Call) -> Result<Datum> {
 
 fn lsn_difference(args: &[Datum], _: &Call) -> Result<Datum> {
     Ok(Numeric::new(Decimal::new(i128::from(args[0].as_unsigned()) - i128::from(args[1].as_unsigned()), 0))?.into())
+}
+
+fn move_lsn(lsn: &Datum, bytes: &Numeric, doing: &str) -> Result<Datum> {
+    let Some(offset) = bytes.finite() else {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot {} pg_lsn", if bytes.is_nan() { doing } else { "convert infinity to" });
+    };
+    let sum = offset.add(&Decimal::new(lsn.as_unsigned(), 0)).rescale(0, Rounding::Nearest).coefficient;
+    u64::try_from(sum).map(Datum::Unsigned).map_err(|_| error!(INVALID_PARAMETER_VALUE, "pg_lsn out of range"))
 }

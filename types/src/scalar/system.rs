@@ -98,9 +98,10 @@ fn lsn(text: &str) -> Option<u64> {
 
 fn tid(text: &str) -> Option<Tid> {
     let (page, item) = text.split_once('(')?.1.split_once(')')?.0.split_once(',')?;
-    let page = page.trim_start_matches(is_space);
+    let [page, item] =
+        [page, item].map(|number| if number.is_empty() { "0" } else { number.trim_start_matches(is_space) });
     let page = page.parse().or_else(|_| page.parse().map(i32::cast_unsigned)).ok()?;
-    Some(Tid { page, item: item.trim_start_matches(is_space).parse().ok()? })
+    Some(Tid { page, item: item.parse().ok()? })
 }
 
 pub fn int4_to_oid(value: &Datum, _: Type, _: &dyn Env) -> Result<Datum> {
