@@ -16,6 +16,7 @@ use crate::catalog::{Catalog, Index, Namespace, Relation};
 use crate::client::{Client, Reply};
 use crate::constraints::Deferred;
 use crate::engine::Engine;
+use crate::partition::KnownChecks;
 use crate::prepared::InternalStatements;
 use crate::profile::Profile;
 use crate::settings::{Privilege, Settings};
@@ -32,6 +33,7 @@ pub struct Backend {
     pub overlay: Overlay,
     pub deferred: Deferred,
     pub internal: InternalStatements,
+    pub partition_checks: KnownChecks,
 }
 
 /// Who a backend works for.
@@ -85,6 +87,7 @@ impl Backend {
             overlay,
             deferred: Deferred::default(),
             internal: InternalStatements::default(),
+            partition_checks: KnownChecks::default(),
         })
     }
 

@@ -21,6 +21,7 @@ mod exec;
 mod isolation;
 mod locks;
 mod notify;
+mod partition;
 mod plan;
 mod portal;
 mod prepared;

@@ -22,10 +22,10 @@ use crate::catalog::acl::Privileges;
 use crate::catalog::{IndexState, Persistence};
 use crate::client::Field;
 use crate::exec::Running;
-use crate::plan::{self, Plan};
+use crate::plan::{self, Expansion, Plan, cost};
 use crate::rewrite::{self, Requirement};
 use crate::table::View;
-use crate::tree::{Action, Arbiter, From, Node, OnConflict, Query};
+use crate::tree::{Action, Arbiter, Expr, ExprKind, From, Node, NodeMut, OnConflict, Query};
 
 /// PostgreSQL plans a statement with parameters afresh this many times, before it settles on one plan.
 const CUSTOM_PLANS: u32 = 5;
@@ -49,6 +49,8 @@ pub struct Planned {
     requirements: Rc<[Requirement]>,
     /// What a read-only transaction would refuse.
     writes: Option<&'static str>,
+    /// On the partitions and children that it reads.
+    locks: Vec<(Oid, tuplock_lockmgr::LockMode)>,
 }
 
 /// Whether a statement is a query, `INSERT`, `UPDATE`, `DELETE` or `MERGE`.
@@ -85,18 +87,58 @@ impl Analyzed {
             .then(|| self.query.columns().iter().map(Field::of).collect())
     }
 
-    pub async fn plan(mut self, backend: &Backend) -> Result<Planned> {
-        let _view = backend.view()?;
+    pub async fn plan(self, backend: &Backend) -> Result<Planned> {
+        self.plan_in(backend, &backend.view()?).await
+    }
+
+    async fn plan_in(mut self, backend: &Backend, view: &View) -> Result<Planned> {
         plan::drop_unread_ctes(&mut self.query);
-        self.lock_indexes(backend).await?;
-        self.plan_without_index_locks(backend)
+        let mut expansion = Expansion::default();
+        self.lock_indexes(backend, &mut expansion).await?;
+        if expansion.parents.is_empty() {
+            return self.attempt(backend, &mut expansion);
+        }
+        expansion.snapshot = Some(view.snapshot.clone());
+        loop {
+            let outcome = self.clone().attempt(backend, &mut expansion);
+            let Some((oid, mode)) = expansion.stopped_at.take() else {
+                // The planner prunes a partitioned partition by its own bound too.
+                for parent in expansion.parents.keys() {
+                    crate::partition::lock_ancestors(backend, *parent).await?;
+                }
+                return outcome;
+            };
+            expansion.locks.clear();
+            backend.lock_relation(oid, mode).await?;
+            if backend.catalog().relation(oid).is_none() {
+                backend.unlock_relation(oid, mode);
+            }
+        }
+    }
+
+    /// With constants for its parameters, so that they prune partitions before those are locked.
+    fn with_values(mut self, values: &[Datum]) -> Analyzed {
+        NodeMut::Query(&mut self.query).walk(&mut |node| {
+            if let NodeMut::Expr(Expr { kind, .. }) = node
+                && let ExprKind::Param(number) = kind
+                && let Some(value) = values.get(*number)
+            {
+                *kind = ExprKind::Const(value.clone());
+            }
+        });
+        self
     }
 
     pub fn plan_without_index_locks(self, backend: &Backend) -> Result<Planned> {
+        self.attempt(backend, &mut Expansion::default())
+    }
+
+    fn attempt(self, backend: &Backend, expansion: &mut Expansion) -> Result<Planned> {
         let (fields, writes) = (self.fields(), self.writes(backend));
         let verb = self.query.modify().map_or("SELECT", |modify| modify.action.verb());
         Ok(Planned {
-            plan: Rc::new(plan::plan(backend, self.query)?),
+            plan: Rc::new(plan::plan(backend, self.query, expansion)?),
+            locks: std::mem::take(&mut expansion.locks),
             fields,
             verb,
             requirements: self.requirements,
@@ -105,7 +147,8 @@ impl Analyzed {
     }
 
     /// PostgreSQL's planner locks every index of each table that it might scan, in that table's mode.
-    async fn lock_indexes(&self, backend: &Backend) -> Result<()> {
+    /// Those that have children are noted in `expansion`.
+    async fn lock_indexes(&self, backend: &Backend, expansion: &mut Expansion) -> Result<()> {
         let mut tables = Vec::new();
         Node::Query(&self.query).walk(&mut |node| match node {
             Node::From(From::Table(table)) => tables.push((table, None)),
@@ -123,6 +166,9 @@ impl Analyzed {
         });
         let catalog = backend.catalog();
         for (table, last) in tables {
+            if !table.only && catalog.has_children(table.oid) {
+                expansion.parents.insert(table.oid, catalog.clone());
+            }
             for (index, _) in catalog.indexes(table.oid).filter(|(_, index)| index.state > IndexState::Dead) {
                 backend.lock_relation(index.oid, table.mode).await?;
                 if last.is_some() && catalog.constraint_of_index(index.oid).map(|it| it.oid) == last {
@@ -178,13 +224,17 @@ pub struct Prepared {
     /// Made by `PREPARE`, not by the protocol.
     pub from_sql: bool,
     cache: RefCell<Option<Rc<Cached>>>,
-    uses: Cell<u32>,
+    /// How often it ran with its generic plan, and how often with one made for the occasion.
+    pub plan_counts: Cell<(u32, u32)>,
+    /// What its custom plans cost together, and what its generic plan does. Kept only if it reads partitions.
+    costs: Cell<(f64, Option<f64>)>,
 }
 
 struct Cached {
     stamp: Stamp,
     analyzed: Analyzed,
     planned: RefCell<Option<Rc<Planned>>>,
+    reads_partitions: bool,
 }
 
 /// All that decides what a statement's names mean.
@@ -228,23 +278,63 @@ impl Prepared {
             prepared_at: backend.session.statement_start.get(),
             from_sql: false,
             cache: RefCell::new(cached),
-            uses: Cell::new(0),
+            plan_counts: Cell::default(),
+            costs: Cell::default(),
         })
     }
 
     /// A plan that is valid now, with its locks taken.
-    pub async fn plan(&self, backend: &Backend) -> Result<Rc<Planned>> {
-        let cached = self.revalidate(backend).await?;
-        let uses = self.uses.replace(self.uses.get().saturating_add(1));
-        let planned = cached.planned.borrow().clone();
-        match planned {
-            Some(planned) if self.parameters.is_empty() || uses > CUSTOM_PLANS => Ok(planned),
-            _ => {
-                let planned = Rc::new(cached.analyzed.clone().plan(backend).await?);
-                cached.planned.replace(Some(planned.clone()));
-                Ok(planned)
+    pub async fn plan(&self, backend: &Backend, values: &[Datum]) -> Result<Rc<Planned>> {
+        self.plan_in(backend, values, Backend::view).await
+    }
+
+    /// `view` decides whether a partition that is being detached is still read.
+    async fn plan_in(
+        &self,
+        backend: &Backend,
+        values: &[Datum],
+        view: fn(&Backend) -> Result<View>,
+    ) -> Result<Rc<Planned>> {
+        loop {
+            let cached = self.revalidate(backend).await?;
+            let (generic, custom) = self.plan_counts.get();
+            if self.wants_custom_plan(backend) {
+                let analyzed = cached.analyzed.clone();
+                let analyzed = if cached.reads_partitions { analyzed.with_values(values) } else { analyzed };
+                let planned = Box::pin(analyzed.plan_in(backend, &view(backend)?)).await?;
+                let planning = 1000.0 * cost::OPERATOR * (cached.analyzed.locks.len() + planned.locks.len() + 1) as f64;
+                self.costs.update(|(all, generic)| (all + planned.plan.root.estimate.cost + planning, generic));
+                self.plan_counts.set((generic, custom.saturating_add(1)));
+                return Ok(Rc::new(planned));
             }
+            let known = cached.planned.borrow().clone();
+            let planned = match known {
+                Some(planned) if planned.locks.is_empty() || Box::pin(cached.lock_again(backend, &planned)).await? => {
+                    planned
+                }
+                Some(_) => continue,
+                None => {
+                    let planned = Rc::new(Box::pin(cached.analyzed.clone().plan_in(backend, &view(backend)?)).await?);
+                    cached.planned.replace(Some(planned.clone()));
+                    self.costs
+                        .update(|(all, _)| (all, cached.reads_partitions.then_some(planned.plan.root.estimate.cost)));
+                    // It has locked every partition by now, even if it turns out to be too dear.
+                    if self.wants_custom_plan(backend) {
+                        continue;
+                    }
+                    planned
+                }
+            };
+            self.plan_counts.set((generic.saturating_add(1), custom));
+            return Ok(planned);
         }
+    }
+
+    fn wants_custom_plan(&self, backend: &Backend) -> bool {
+        let ((_, custom), (custom_costs, generic_cost)) = (self.plan_counts.get(), self.costs.get());
+        let is_better =
+            || custom < CUSTOM_PLANS || generic_cost.is_some_and(|it| it >= custom_costs / f64::from(custom));
+        !self.parameters.is_empty() && backend.session.settings.planner().forces_custom_plan.unwrap_or_else(is_better)
     }
 
     async fn revalidate(&self, backend: &Backend) -> Result<Rc<Cached>> {
@@ -278,12 +368,6 @@ impl Prepared {
         Ok(cached)
     }
 
-    /// How often it ran with its generic plan, and how often with one made for the occasion.
-    pub fn plan_counts(&self) -> (u32, u32) {
-        let custom = if self.parameters.is_empty() { 0 } else { self.uses.get().min(CUSTOM_PLANS) };
-        (self.uses.get() - custom, custom)
-    }
-
     /// `DISCARD PLANS`.
     pub fn forget_plan(&self) {
         self.cache.take();
@@ -295,7 +379,23 @@ impl Cached {
         // Taken first: if the catalog moves during the analysis, the next use does it over.
         let stamp = Stamp::of(backend);
         let analyzed = analyze(backend, statement, parameters).await?;
-        Ok(Rc::new(Cached { stamp, analyzed, planned: RefCell::new(None) }))
+        let catalog = backend.catalog();
+        let reads_partitions =
+            analyzed.locks.iter().any(|it| catalog.relation(it.oid).is_some_and(|it| it.is_partitioned()))
+                && Node::Query(&analyzed.query)
+                    .any(|it| matches!(it, Node::From(From::Table(it)) if catalog.has_children(it.oid)));
+        Ok(Rc::new(Cached { stamp, analyzed, planned: RefCell::new(None), reads_partitions }))
+    }
+
+    /// Locks the partitions and children of its plan. False, with those locks given up, if the plan is then out of date.
+    async fn lock_again(&self, backend: &Backend, planned: &Planned) -> Result<bool> {
+        let _view = backend.view()?;
+        for (oid, mode) in &planned.locks {
+            backend.lock_relation(*oid, *mode).await?;
+        }
+        let is_valid = self.stamp == Stamp::of(backend);
+        planned.locks.iter().filter(|_| !is_valid).for_each(|(oid, mode)| backend.unlock_relation(*oid, *mode));
+        Ok(is_valid)
     }
 }
 
@@ -311,7 +411,7 @@ pub async fn run_internal(
     user: Oid,
     text: &str,
     parameters: Vec<(Type, Datum)>,
-    view: impl FnOnce(&Backend) -> Result<View>,
+    view: fn(&Backend) -> Result<View>,
 ) -> Result<Option<Vec<Datum>>> {
     let (types, values): (Vec<Type>, Vec<Datum>) = parameters.into_iter().unzip();
     let outer = backend.session.acting_as.replace(Some(user));
@@ -331,7 +431,7 @@ pub async fn run_internal(
                 if key.1.is_empty() { prepared } else { all.entry(key).or_insert(prepared).clone() }
             }
         };
-        let planned = prepared.plan(backend).await?;
+        let planned = prepared.plan_in(backend, &values, view).await?;
         let (mut running, mut row) = (planned.start_in(backend, values, view(backend)?)?, Vec::new());
         while running.next(&mut row).await? {
             if planned.fields.is_some() {

@@ -47,7 +47,7 @@ impl Binder<'_, '_> {
         match item {
             FromItem::Table { relation, alias } => match self.cte_reference(&relation.name, alias.as_ref())? {
                 Some(from) => Ok(from),
-                None => self.table(&relation.name, alias.as_ref(), locking),
+                None => self.table(relation, alias.as_ref(), locking),
             },
             FromItem::Subquery { lateral, query, alias } => {
                 self.derived_table(query, *lateral, alias.as_ref(), locking)
@@ -75,7 +75,8 @@ impl Binder<'_, '_> {
         Ok(relation)
     }
 
-    fn table(&mut self, name: &ast::QualifiedName, alias: Option<&ast::Alias>, locking: Locking<'_>) -> Result<From> {
+    fn table(&mut self, written: &ast::Relation, alias: Option<&ast::Alias>, locking: Locking<'_>) -> Result<From> {
+        let name = &written.name;
         let known_as = alias.map_or(&name.name, |alias| &alias.name);
         let mode = if locking.covers(Some(known_as)) { locks::SELECT_FOR } else { locks::SELECT };
         let (relation, source) = (self.open(name, mode)?, self.analysis.new_source());
@@ -93,6 +94,7 @@ impl Binder<'_, '_> {
             row_lock: None,
             privileges: Privileges::SELECT,
             read_by: None,
+            only: written.only,
         }))
     }
 

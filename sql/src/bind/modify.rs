@@ -60,6 +60,7 @@ impl Binder<'_, '_> {
             row_lock: None,
             privileges,
             read_by: None,
+            only: target.relation.only,
         };
         Ok(Changed { relation, table })
     }

@@ -74,6 +74,8 @@ pub enum Clause {
     IndexPredicate,
     /// `ALTER COLUMN TYPE ... USING`
     Transform,
+    PartitionKey,
+    PartitionBound,
     ExecuteParameter,
     CopyWhere,
 }
@@ -102,6 +104,8 @@ impl Clause {
             Clause::IndexExpression => "index expressions",
             Clause::IndexPredicate => "index predicates",
             Clause::Transform => "transform expressions",
+            Clause::PartitionKey => "partition key expressions",
+            Clause::PartitionBound => "partition bound",
             Clause::ExecuteParameter => "EXECUTE parameters",
             Clause::CopyWhere => "COPY FROM WHERE conditions",
         }
@@ -130,7 +134,16 @@ impl Clause {
         use Clause::*;
         if matches!(
             self,
-            Default | Check | Generated | IndexExpression | IndexPredicate | Transform | ExecuteParameter | CopyWhere
+            Default
+                | Check
+                | Generated
+                | IndexExpression
+                | IndexPredicate
+                | Transform
+                | PartitionKey
+                | PartitionBound
+                | ExecuteParameter
+                | CopyWhere
         ) {
             bail!(FEATURE_NOT_SUPPORTED, "cannot use subquery in {}", self.name().trim_end_matches('s'));
         }
@@ -181,7 +194,7 @@ impl Item {
             }
         };
         Ok(found.or_else(|| {
-            let (source, _) = self.table.as_ref().filter(|(_, relation)| relation.has_heap())?;
+            let (source, _) = self.table.as_ref().filter(|(_, relation)| relation.has_rows())?;
             Some(Target::new(name, Expr::system_column(*source, SystemColumn::named(name)?)))
         }))
     }

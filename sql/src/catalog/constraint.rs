@@ -16,8 +16,14 @@ pub struct Constraint {
     pub validated: bool,
     /// False after `NOT ENFORCED`: nothing is checked.
     pub enforced: bool,
-    /// `NO INHERIT` was written. No table has children, so it shows only in the catalog.
+    /// `NO INHERIT`: the table's children do not get it.
     pub no_inherit: bool,
+    /// The table has it only from its parents, and loses it when they do.
+    #[serde(default)]
+    pub only_inherited: bool,
+    /// The key or foreign key that it stands for on a partition.
+    #[serde(default)]
+    pub parent: Option<Oid>,
     pub comment: Option<String>,
 }
 
@@ -37,7 +43,7 @@ pub enum Timing {
     InitiallyDeferred,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct ForeignKey {
     pub columns: Vec<usize>,
     pub referenced: Oid,
@@ -60,6 +66,17 @@ pub enum ReferentialAction {
     SetDefault,
 }
 
+impl ConstraintKind {
+    /// A primary key or unique constraint like this one, on another index.
+    pub fn on_index(&self, index: Oid) -> ConstraintKind {
+        if let ConstraintKind::PrimaryKey { .. } = self {
+            ConstraintKind::PrimaryKey { index }
+        } else {
+            ConstraintKind::Unique { index }
+        }
+    }
+}
+
 impl Constraint {
     /// The index that a primary key or unique constraint owns.
     pub fn index(&self) -> Option<Oid> {
@@ -67,6 +84,11 @@ impl Constraint {
             ConstraintKind::PrimaryKey { index } | ConstraintKind::Unique { index } => Some(index),
             _ => None,
         }
+    }
+
+    /// Whether every child of its table must have it too. Keys reach partitions in another way.
+    pub fn is_inheritable(&self) -> bool {
+        !self.no_inherit && matches!(self.kind, ConstraintKind::NotNull { .. } | ConstraintKind::Check(_))
     }
 
     pub fn as_foreign_key(&self) -> Option<&ForeignKey> {

@@ -11,9 +11,11 @@ pub mod acl;
 pub mod bootstrap;
 pub mod constraint;
 pub mod grants;
+pub mod inheritance;
 pub mod names;
 pub mod object;
 pub mod overlay;
+pub mod partition;
 pub mod relation;
 pub mod sequence;
 
@@ -33,6 +35,7 @@ pub struct Objects {
     by_name: OrdMap<Namespace, OrdMap<Arc<str>, Oid>>,
     /// Pairs of an object and one that refers to it.
     referrers: OrdSet<(Oid, Oid)>,
+    links: inheritance::Links,
 }
 
 impl Objects {
@@ -44,6 +47,7 @@ impl Objects {
         for referenced in object.references() {
             self.referrers.insert((referenced, oid));
         }
+        self.links.add(&object);
         self.by_oid.insert(oid, object);
     }
 
@@ -58,6 +62,7 @@ impl Objects {
         for referenced in object.references() {
             self.referrers.remove(&(referenced, oid));
         }
+        self.links.remove(&object);
     }
 
     pub fn contains(&self, oid: Oid) -> bool {

@@ -12,6 +12,7 @@ use tuplock_storage::StoreId;
 use tuplock_types::{Datum, Type, Typmod};
 
 use super::acl::Acl;
+use super::partition::{Partition, PartitionKey};
 use super::sequence::Sequence;
 use crate::system::SystemRelation;
 use crate::tree::{Expr, Order, StoredQuery};
@@ -33,6 +34,9 @@ pub struct Relation {
     /// Changed in place, outside any transaction.
     pub statistics: Arc<Mutex<Statistics>>,
     pub comment: Option<String>,
+    /// The tables that it inherits from, or the one table or index that it is a partition of.
+    #[serde(default)]
+    pub parents: Vec<Oid>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -61,6 +65,10 @@ pub enum Persistence {
 pub struct Table {
     pub on_commit: OnCommit,
     pub replica_identity: ReplicaIdentity,
+    #[serde(default)]
+    pub partition_key: Option<PartitionKey>,
+    #[serde(default)]
+    pub partition: Option<Partition>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,12 +111,15 @@ pub struct Column {
     pub statistics_target: Option<i16>,
     /// `attstorage`, where it is not the type's own.
     pub storage: Option<char>,
+    /// The table has it only from its parents, and loses it when they do.
+    #[serde(default)]
+    pub only_inherited: bool,
     pub options: Vec<(String, String)>,
     pub comment: Option<String>,
 }
 
 /// Where a column's value comes from when a statement gives none. Expressions are already of the column's type.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum ColumnDefault {
     Expression(Expr),
     Identity {
@@ -172,6 +183,7 @@ impl Relation {
             store: None,
             options: Vec::new(),
             statistics: Arc::default(),
+            parents: Vec::new(),
             comment: None,
         }
     }
@@ -216,12 +228,23 @@ impl Relation {
         if let RelationKind::Sequence(sequence) = &self.kind { Some(sequence) } else { None }
     }
 
+    pub fn edit_table(&mut self, edit: impl FnOnce(&mut Table)) {
+        if let RelationKind::Table(table) = &mut self.kind {
+            edit(table);
+        }
+    }
+
     pub fn is_table(&self) -> bool {
         matches!(self.kind, RelationKind::Table(_))
     }
 
     /// Whether its rows are in a heap.
     pub fn has_heap(&self) -> bool {
+        self.has_rows() && self.partition_key().is_none()
+    }
+
+    /// Whether its rows are in a heap, or in those of its partitions.
+    pub fn has_rows(&self) -> bool {
         matches!(self.kind, RelationKind::Table(_) | RelationKind::MaterializedView { .. })
     }
 
@@ -241,7 +264,8 @@ impl Relation {
     /// The detail of an error that refuses a relation for its kind.
     pub fn wrong_kind_detail(&self) -> String {
         let ending = if self.as_index().is_some() { "es" } else { "s" };
-        format!("This operation is not supported for {}{ending}.", self.noun())
+        let partitioned = if self.is_partitioned() { "partitioned " } else { "" };
+        format!("This operation is not supported for {partitioned}{}{ending}.", self.noun())
     }
 
     pub(super) fn references(&self) -> Vec<Oid> {
@@ -282,6 +306,7 @@ impl Column {
             dropped: false,
             statistics_target: None,
             storage: None,
+            only_inherited: false,
             options: Vec::new(),
             comment: None,
         }

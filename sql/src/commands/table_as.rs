@@ -52,7 +52,7 @@ async fn from_prepared(
     let Some(table) = new_table(backend, statement).await? else { return Ok(None) };
     let prepared = session::find_prepared(backend, name)?;
     let values = session::execute_arguments(backend, name, &prepared, arguments).await?;
-    let planned = prepared.plan(backend).await?;
+    let planned = prepared.plan(backend, &values).await?;
     let Some(fields) = planned.fields.as_ref().filter(|_| planned.verb == "SELECT") else {
         bail!(WRONG_OBJECT_TYPE, "prepared statement is not a SELECT");
     };

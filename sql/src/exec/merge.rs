@@ -1,7 +1,6 @@
 //! `MERGE`: picks a clause for each joined row, and picks again if the target row changed meanwhile.
 
 use tuplock_base::{Error, Result, error};
-use tuplock_storage::LockStrength;
 
 use super::modify::Modifier;
 use super::recheck::Recheck;
@@ -11,7 +10,7 @@ use crate::tree::MergeCase;
 
 impl Modifier<'_> {
     pub(super) async fn merge(&self, matches: &Program, clauses: &[MergeClausePlan]) -> Result<()> {
-        let needs_insert = self.target_tid().is_none() || self.merge_existing(matches, clauses).await?;
+        let needs_insert = self.target()?.is_none() || self.merge_existing(matches, clauses).await?;
         match needs_insert {
             true => match self.choose(clauses, MergeCase::NotMatchedByTarget).await? {
                 Some(Change::Insert(values)) => self.insert(values).await,
@@ -27,17 +26,21 @@ impl Modifier<'_> {
         let has_source = self.execution.passes(matches).await?;
         let mut matched = has_source;
         let mut recheck = Recheck::new(self.execution, &self.plan.input);
-        while let Some(tid) = self.target_tid() {
+        while let Some((writer, tid)) = self.target()? {
             let case = if matched { MergeCase::Matched } else { MergeCase::NotMatchedBySource };
             let Some(change) = self.choose(clauses, case).await? else { break };
-            let latest = match self.change(change, &self.writer.table.fetch(tid)?).await? {
-                Written::Done(_) => break,
+            let latest = match self.change(change, writer, &writer.table.fetch(tid)?).await? {
+                Written::Done(_) | Written::Misplaced => break,
                 Written::Deleted => Latest::Deleted,
                 Written::ChangedBySelf => Latest::ChangedBySelf,
-                Written::Superseded(_) => self.lock_latest(tid, self.lock_mode(clauses)).await?,
+                Written::Superseded(_) => {
+                    // Strong enough for any of the updates.
+                    let mode = writer.lock_mode(assigned_columns(clauses));
+                    writer.table.lock_to_change(self.execution.view()?, tid, mode).await?
+                }
             };
             match latest {
-                Latest::Newer(tid) => recheck.substitute(self.plan.target, &self.writer.table.fetch(tid)?),
+                Latest::Newer(tid) => recheck.substitute(self.plan.target, &writer.table.fetch(tid)?),
                 Latest::ChangedBySelf => return Err(affected_twice()),
                 Latest::Deleted | Latest::Same | Latest::Busy => return Ok(has_source),
             }
@@ -55,15 +58,14 @@ impl Modifier<'_> {
         }
         Ok(None)
     }
+}
 
-    /// Strong enough for any of the updates.
-    fn lock_mode(&self, clauses: &[MergeClausePlan]) -> LockStrength {
-        let updates = clauses.iter().filter_map(|clause| match &clause.change {
-            Some(Change::Update(values)) => Some(&values.columns),
-            _ => None,
-        });
-        self.plan.write.lock_mode(updates.flatten().map(|(column, _)| *column))
-    }
+fn assigned_columns(clauses: &[MergeClausePlan]) -> impl Iterator<Item = usize> {
+    let updates = clauses.iter().filter_map(|clause| match &clause.change {
+        Some(Change::Update(values)) => Some(&values.columns),
+        _ => None,
+    });
+    updates.flatten().map(|(column, _)| *column)
 }
 
 fn affected_twice() -> Error {

@@ -5,6 +5,7 @@
 //! [`rows`]). So rows are made one at a time, on demand, and any step of any operator can wait for a lock.
 
 mod aggregate;
+mod append;
 mod cte;
 mod eval;
 mod join;
@@ -120,6 +121,7 @@ impl Execution {
         match &operator.kind {
             One => Rows::new(async move { out.emit().await }),
             Scan(scan) => scan::open(out, scan),
+            Append(append) => Rows::new(append::run(out, append)),
             Values { source, rows } => Rows::new(shape::values(out, *source, rows)),
             SetCalls { input, calls, ordinality, .. } => Rows::new(set_calls::run(out, input, calls, *ordinality)),
             CteScan { source, cte, .. } => Rows::new(cte::scan(out, *source, *cte)),

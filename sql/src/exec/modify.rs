@@ -2,19 +2,19 @@
 
 use std::rc::Rc;
 
-use tuplock_base::{Result, Tid};
-use tuplock_storage::LockStrength;
+use tuplock_base::{Result, Tid, error};
 use tuplock_types::Datum;
 
 use super::recheck::Recheck;
 use super::{Execution, Output};
 use crate::plan::{ActionPlan, AssignmentPlan, Change, ModifyPlan};
-use crate::table::{Latest, RowVersion, Writer, Written};
+use crate::table::{Latest, RowVersion, WritePlans, Writer, Writers, Written};
 
 pub async fn run(out: Output<'_>, plan: &ModifyPlan) -> Result<()> {
     let execution = out.execution;
-    let writer = Writer::open(&execution.backend, &plan.write, execution.view()?, &execution.events)?;
-    let modifier = Modifier { out, execution, plan, writer };
+    let plans = WritePlans::new();
+    let writers = Writers::open(&execution.backend, (&plan.write, &plans), execution.view()?, &execution.events)?;
+    let modifier = Modifier { out, execution, plan, writers };
     let mut rows = execution.open(&plan.input);
     while rows.next(execution).await? {
         match &plan.action {
@@ -24,7 +24,7 @@ pub async fn run(out: Output<'_>, plan: &ModifyPlan) -> Result<()> {
             ActionPlan::Merge { matches, clauses } => Box::pin(modifier.merge(matches, clauses)).await?,
         }
     }
-    modifier.writer.close();
+    modifier.writers.close();
     Ok(())
 }
 
@@ -32,25 +32,27 @@ pub(super) struct Modifier<'a> {
     out: Output<'a>,
     pub execution: &'a Rc<Execution>,
     pub plan: &'a ModifyPlan,
-    pub writer: Writer<'a>,
+    pub writers: Writers<'a>,
 }
 
-impl Modifier<'_> {
+impl<'a> Modifier<'a> {
     pub async fn insert(&self, values: &AssignmentPlan) -> Result<()> {
-        let mut row = self.new_row(values, None).await?;
-        let tid = self.writer.insert(&mut row).await?;
-        self.report("INSERT", None, Some(tid)).await
+        let (writer, mut row) = self.new_row(values).await?;
+        let tid = writer.insert(&mut row).await?;
+        self.report("INSERT", None, Some((writer, tid))).await
     }
 
     /// Updates or deletes the input's row. If another transaction got there first, it moves on to the version that
     /// that one left, provided the statement still wants it.
     async fn change_latest(&self, change: &Change) -> Result<()> {
         let mut recheck = Recheck::new(self.execution, &self.plan.input);
-        while let Some(tid) = self.target_tid() {
-            let old = self.writer.table.fetch(tid)?;
-            let Written::Superseded(mode) = self.change(change, &old).await? else { break };
-            let Latest::Newer(tid) = self.lock_latest(tid, mode).await? else { break };
-            recheck.substitute(self.plan.target, &self.writer.table.fetch(tid)?);
+        while let Some((writer, tid)) = self.target()? {
+            let old = writer.table.fetch(tid)?;
+            let Written::Superseded(mode) = self.change(change, writer, &old).await? else { break };
+            let Latest::Newer(tid) = writer.table.lock_to_change(self.execution.view()?, tid, mode).await? else {
+                break;
+            };
+            recheck.substitute(self.plan.target, &writer.table.fetch(tid)?);
             if !recheck.passes().await? {
                 break;
             }
@@ -58,52 +60,71 @@ impl Modifier<'_> {
         Ok(())
     }
 
-    pub fn target_tid(&self) -> Option<Tid> {
-        if let Datum::Tid(tid) = self.execution.get(self.plan.tid) { Some(tid) } else { None }
-    }
-
-    pub async fn lock_latest(&self, tid: Tid, mode: LockStrength) -> Result<Latest> {
-        self.writer.table.lock_to_change(self.execution.view()?, tid, mode).await
+    /// Where the input's row of the target is stored, if it has one.
+    pub fn target(&self) -> Result<Option<(&Writer<'a>, Tid)>> {
+        let Datum::Tid(tid) = self.execution.get(self.plan.tid) else { return Ok(None) };
+        let table = self.plan.table.map_or(self.plan.write.relation.oid, |slot| self.execution.get(slot).as_oid());
+        Ok(Some((self.writers.of(table)?, tid)))
     }
 
     /// Tries to change one version of a row.
-    pub async fn change(&self, change: &Change, old: &RowVersion) -> Result<Written> {
+    pub async fn change(&self, change: &Change, writer: &Writer<'a>, old: &RowVersion) -> Result<Written> {
         if let Change::Update(values) = change {
-            return self.update(values, old).await;
+            return self.update(values, writer, old).await;
         }
-        let written = self.writer.delete(old).await?;
-        if let Written::Done(_) = written {
-            self.report("DELETE", Some(old), None).await?;
-        }
-        Ok(written)
-    }
-
-    pub async fn update(&self, values: &AssignmentPlan, old: &RowVersion) -> Result<Written> {
-        let mut row = self.new_row(values, Some(old)).await?;
-        let written = self.writer.update(old, &mut row).await?;
+        let written = writer.delete(old).await?;
         if let Written::Done(tid) = written {
-            self.report("UPDATE", Some(old), Some(tid)).await?;
+            self.report("DELETE", Some((writer, tid)), None).await?;
         }
         Ok(written)
     }
 
-    pub async fn new_row(&self, values: &AssignmentPlan, old: Option<&RowVersion>) -> Result<Vec<Datum>> {
-        let mut row =
-            old.map_or_else(|| vec![Datum::Null; self.writer.table.relation.columns.len()], |old| old.values.clone());
+    pub async fn update(&self, values: &AssignmentPlan, writer: &Writer<'a>, old: &RowVersion) -> Result<Written> {
+        let mut row = old.values.clone();
+        self.assign(values, &mut row, |column| writer.table.column(column)).await?;
+        let new = match writer.update(old, &mut row).await? {
+            Written::Done(tid) => (writer, tid),
+            Written::Misplaced if matches!(self.plan.action, ActionPlan::Upsert(..)) => {
+                return Err(error!(FEATURE_NOT_SUPPORTED, "invalid ON UPDATE specification")
+                    .detail("The result tuple would appear in a different partition than the original tuple."));
+            }
+            Written::Misplaced => match Box::pin(writer.delete_to_move(old)).await? {
+                Written::Done(_) => Box::pin(self.writers.insert_moved(writer, old, &row)).await?,
+                refused => return Ok(refused),
+            },
+            refused => return Ok(refused),
+        };
+        self.report("UPDATE", Some((writer, old.tid)), Some(new)).await?;
+        Ok(Written::Done(new.1))
+    }
+
+    /// A row to insert, and the table that it goes to.
+    pub async fn new_row(&self, values: &AssignmentPlan) -> Result<(&Writer<'a>, Vec<Datum>)> {
+        let mut row = vec![Datum::Null; self.plan.write.relation.columns.len()];
+        self.assign(values, &mut row, |column| column).await?;
+        Ok((self.writers.route(&mut row).await?, row))
+    }
+
+    async fn assign(&self, values: &AssignmentPlan, row: &mut [Datum], place: impl Fn(usize) -> usize) -> Result<()> {
         self.execution.assign(&values.shared).await?;
         for (column, program) in &values.columns {
-            row[*column] = self.execution.eval(program).await?;
+            row[place(*column)] = self.execution.eval(program).await?;
         }
-        Ok(row)
+        Ok(())
     }
 
     /// Yields a changed row, with whatever `RETURNING` reads of it.
-    pub async fn report(&self, action: &str, old: Option<&RowVersion>, new: Option<Tid>) -> Result<()> {
+    pub async fn report(
+        &self,
+        action: &str,
+        old: Option<(&Writer<'a>, Tid)>,
+        new: Option<(&Writer<'a>, Tid)>,
+    ) -> Result<()> {
         let (execution, results) = (self.execution, self.plan.results);
         if results.all().iter().any(|source| !execution.shared.layout.columns(*source).is_empty()) {
             // Fetched again, so that `xmax` shows this change.
-            let old = old.map(|old| self.writer.table.fetch(old.tid)).transpose()?;
-            let new = new.map(|tid| self.writer.table.fetch(tid)).transpose()?;
+            let fetch = |(writer, tid): (&Writer<'a>, Tid)| writer.table.fetch(tid);
+            let (old, new) = (old.map(fetch).transpose()?, new.map(fetch).transpose()?);
             for (source, version) in
                 [(results.old, old.as_ref()), (results.new, new.as_ref()), (results.row, new.as_ref().or(old.as_ref()))]
             {

@@ -59,6 +59,8 @@ fn yields<'a>(execution: &'a Rc<Execution>, operator: &'a Operator) -> LocalBoxF
     Box::pin(async move {
         let found = match &operator.kind {
             Scan(scan) => execution.passes(&scan.conditions).await?,
+            // All members apply the same conditions.
+            Append(append) => yields(execution, &append.members[0]).await?,
             Filter(input) | Sort { input, .. } | Unique { input, .. } => yields(execution, input).await?,
             Gate { input, conditions } => execution.passes(conditions).await? && yields(execution, input).await?,
             Project { input, columns } => {

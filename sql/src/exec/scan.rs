@@ -139,6 +139,13 @@ async fn by_index(out: Output<'_>, scan: &Scan, access: &IndexAccess) -> Result<
 
 /// Decodes only the columns that the statement reads.
 fn load(execution: &Execution, scan: &Scan, row: Row<'_>) {
+    if let Some(columns) = scan.root.as_ref().filter(|it| !it.keeps_places) {
+        let stored: Vec<Datum> = row::Reader::new(row.bytes).collect();
+        return execution.fill(scan.source, |column| match (SystemColumn::at(column), columns.column(column)) {
+            (Some(system), _) => system_value(system, scan.relation.oid, row.tid, Some(row.header)),
+            (None, own) => scan.relation.columns[own].read(stored.get(own).cloned()),
+        });
+    }
     let (mut stored, mut next) = (row::Reader::new(row.bytes), 0);
     execution.fill(scan.source, |column| match SystemColumn::at(column) {
         Some(system) => system_value(system, scan.relation.oid, row.tid, Some(row.header)),

@@ -8,34 +8,46 @@ use tuplock_base::{Result, Tid, error};
 
 use super::modify::Modifier;
 use crate::plan::{AssignmentPlan, OnConflictPlan, Program};
-use crate::table::Conflicting;
+use crate::table::{Conflicting, Writer};
 
-impl Modifier<'_> {
+impl<'a> Modifier<'a> {
     pub(super) async fn upsert(&self, values: &AssignmentPlan, on_conflict: &OnConflictPlan) -> Result<()> {
-        let mut row = self.new_row(values, None).await?;
-        self.writer.complete(&mut row).await?;
+        let (writer, mut row) = self.new_row(values).await?;
+        writer.complete(&mut row).await?;
+        let own = writer
+            .table
+            .root
+            .as_ref()
+            .map(|_| writer.arbiters(on_conflict.names_arbiter.then_some(&on_conflict.arbiters)));
+        let arbiters = own.as_ref().unwrap_or(&on_conflict.arbiters);
         loop {
             self.execution.breathe().await?;
-            let Some(tid) = self.writer.find_conflict(&row, &on_conflict.arbiters).await? else {
-                match self.writer.insert_speculatively(&row, &on_conflict.arbiters).await? {
-                    Some(tid) => return self.report("INSERT", None, Some(tid)).await,
+            let Some(tid) = writer.find_conflict(&row, arbiters).await? else {
+                match writer.insert_speculatively(&row, arbiters).await? {
+                    Some(tid) => return self.report("INSERT", None, Some((writer, tid))).await,
                     None => continue,
                 }
             };
             let Some((values, filter)) = &on_conflict.update else {
-                return self.writer.table.require_visible(self.execution.view()?, tid);
+                return writer.table.require_visible(self.execution.view()?, tid);
             };
-            self.execution.load_version(on_conflict.excluded, &self.writer.table.unstored(row.clone()));
-            if self.update_conflicting(tid, values, filter).await? {
+            self.execution.load_version(on_conflict.excluded, &writer.table.unstored(row.clone()));
+            if self.update_conflicting(writer, tid, values, filter).await? {
                 return Ok(());
             }
         }
     }
 
     /// Locks the row even if `filter` then spares it. False if the row changed first.
-    async fn update_conflicting(&self, tid: Tid, values: &AssignmentPlan, filter: &[Program]) -> Result<bool> {
-        let (table, view) = (&self.writer.table, self.execution.view()?);
-        let mode = self.plan.write.lock_mode(values.columns.iter().map(|(column, _)| *column));
+    async fn update_conflicting(
+        &self,
+        writer: &Writer<'a>,
+        tid: Tid,
+        values: &AssignmentPlan,
+        filter: &[Program],
+    ) -> Result<bool> {
+        let (table, view) = (&writer.table, self.execution.view()?);
+        let mode = writer.lock_mode(values.columns.iter().map(|(column, _)| *column));
         match table.lock_conflicting(view, tid, mode).await? {
             Conflicting::Locked => table.require_visible(view, tid)?,
             Conflicting::Changed => return Ok(false),
@@ -51,7 +63,7 @@ impl Modifier<'_> {
         let old = table.fetch(tid)?;
         self.execution.load_version(self.plan.target, &old);
         if self.execution.passes(filter).await? {
-            self.update(values, &old).await?;
+            self.update(values, writer, &old).await?;
         }
         Ok(true)
     }

@@ -39,17 +39,25 @@ impl Planner<'_> {
         filter: Option<Expr>,
         demand: Demand<'_>,
     ) -> Result<(Rc<Operator>, bool)> {
+        if !self.expansion.parents.is_empty() {
+            self.implied.extend(super::equivalence::implied(&from, filter.as_ref()));
+        }
         let sources = from.sources();
         let mut conditions = self.terms(filter)?;
         let is_gate = |it: &mut Condition| !it.touches(&sources) && !it.program.expr.is_volatile();
         let gate: Vec<Program> = conditions.extract_if(.., is_gate).map(|it| it.program).collect();
+        // No partition is locked for a query that can have no rows.
+        let implied = self.implied.len();
+        self.implied.extend(gate.iter().filter(|it| it.expr.as_const().is_some()).map(|it| it.expr.clone()));
         let (plan, ordered) = match from {
             From::Table(table) => {
-                let table = self.consider(&table)?;
-                self.scan(&table, &programs(conditions), demand)?
+                let conditions = programs(conditions);
+                let table = self.consider(&table, &conditions)?;
+                self.scan(&table, &conditions, demand)?
             }
             from => (self.side(from, conditions)?.plan, false),
         };
+        self.implied.truncate(implied);
         if gate.is_empty() {
             return Ok((plan, ordered));
         }
@@ -66,7 +74,8 @@ impl Planner<'_> {
         let needs = Node::From(&from).outer_sources();
         let plan = match from {
             From::Table(table) => {
-                let (table, conditions) = (Rc::new(self.consider(&table)?), programs(conditions));
+                let conditions = programs(conditions);
+                let table = Rc::new(self.consider(&table, &conditions)?);
                 let plan = self.scan(&table, &conditions, Demand::ALL_ROWS)?.0;
                 return Ok(Side { plan, table: Some((table, conditions)), needs });
             }

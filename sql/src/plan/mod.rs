@@ -6,7 +6,9 @@
 //! A plan has no tuples that flow between its nodes. Each column that the statement reads has one slot in a frame
 //! (see [`Layout`]). A scan fills the slots of its table, and any expression above it reads them there.
 
+mod append;
 pub mod cost;
+mod equivalence;
 mod fold;
 mod implication;
 mod join;
@@ -24,8 +26,9 @@ use std::rc::Rc;
 
 use tuplock_base::Result;
 
+pub use append::{Append, Expansion, Pruning};
 pub use fold::constants as fold_constants;
-pub use implication::check_excludes_null;
+pub use implication::{check_excludes_null, implies};
 pub use layout::{Layout, Slot};
 pub use modify::*;
 pub use node::*;
@@ -56,11 +59,14 @@ struct Planner<'a> {
     backend: &'a Backend,
     catalog: Rc<Catalog>,
     shared: Shared,
+    expansion: &'a mut Expansion,
+    /// Conditions that the statement does not spell out, for pruning.
+    implied: Vec<Expr>,
 }
 
 /// Plans a query that has been through the rewriter. The caller holds the locks on its tables.
-pub fn plan(backend: &Backend, mut query: Query) -> Result<Plan> {
-    let mut planner = Planner::new(backend);
+pub fn plan(backend: &Backend, mut query: Query, expansion: &mut Expansion) -> Result<Plan> {
+    let mut planner = Planner::new(backend, expansion);
     pull_up::flatten(&mut query);
     fold::constants(backend, NodeMut::Query(&mut query))?;
     let output = planner.shared.layout.slots(query.output, query.width);
@@ -70,7 +76,8 @@ pub fn plan(backend: &Backend, mut query: Query) -> Result<Plan> {
 
 /// Compiles expressions that stand outside any query, as defaults and constraints do.
 pub fn expressions(backend: &Backend, exprs: Vec<Expr>) -> Result<(Vec<Program>, Rc<Shared>)> {
-    let mut planner = Planner::new(backend);
+    let mut expansion = Expansion::default();
+    let mut planner = Planner::new(backend, &mut expansion);
     let compile = |mut expr| {
         fold::constants(backend, NodeMut::Expr(&mut expr))?;
         planner.program(expr)
@@ -79,8 +86,8 @@ pub fn expressions(backend: &Backend, exprs: Vec<Expr>) -> Result<(Vec<Program>,
     Ok((programs, Rc::new(planner.shared)))
 }
 
-impl Planner<'_> {
-    fn new(backend: &Backend) -> Planner<'_> {
-        Planner { backend, catalog: backend.catalog(), shared: Shared::default() }
+impl<'a> Planner<'a> {
+    fn new(backend: &'a Backend, expansion: &'a mut Expansion) -> Planner<'a> {
+        Planner { backend, expansion, implied: Vec::new(), catalog: backend.catalog(), shared: Shared::default() }
     }
 }

@@ -20,6 +20,8 @@ pub struct ModifyPlan {
     pub alias: Option<String>,
     /// Where the input says which row to change.
     pub tid: Slot,
+    /// And in which partition or child that is.
+    pub table: Option<Slot>,
     pub action: ActionPlan,
     pub results: Results,
 }
@@ -87,6 +89,7 @@ impl Planner<'_> {
             input,
             write: WritePlan::new(self.backend, self.catalog.open(target.oid)?)?,
             tid: self.shared.layout.slot(Var { source: target.source, column: SystemColumn::Ctid.position() }),
+            table: self.table_slot(&target),
             target: target.source,
             alias: target.alias,
             action,

@@ -7,8 +7,9 @@ use tuplock_base::Oid;
 use tuplock_lockmgr::LockMode;
 use tuplock_types::Type;
 
-use super::{ModifyPlan, Program, Slot};
+use super::{Append, ModifyPlan, Program, Slot};
 use crate::catalog::Relation;
+use crate::catalog::inheritance::ColumnMap;
 use crate::tree::{AggregateCall, Alias, JoinKind, Order, RowLock, SetCall, SetOperator, Source};
 
 pub struct Operator {
@@ -32,6 +33,7 @@ pub enum OperatorKind {
     /// One row with no columns.
     One,
     Scan(Scan),
+    Append(Append),
     Values {
         source: Source,
         rows: Vec<Vec<Program>>,
@@ -107,8 +109,17 @@ pub struct Scan {
     pub alias: Option<String>,
     pub mode: LockMode,
     pub access: Access,
+    /// For a partition or child: where it has the columns of the table that the statement names.
+    pub root: Option<Rc<ColumnMap>>,
     /// The conditions that `access` stands for.
     pub conditions: Vec<Program>,
+}
+
+impl Scan {
+    /// The table whose columns its source has.
+    pub fn named(&self) -> &Arc<Relation> {
+        self.root.as_ref().map_or(&self.relation, |it| &it.from)
+    }
 }
 
 pub enum Access {
@@ -192,6 +203,8 @@ pub struct LockedTable {
     pub relation: Arc<Relation>,
     pub lock: RowLock,
     pub tid: Slot,
+    /// Where the input says which partition or child has the row.
+    pub table: Option<Slot>,
 }
 
 pub struct SetOperationPlan {
@@ -242,6 +255,7 @@ impl Operator {
             NestedLoop { outer, inner, .. } | HashJoin(self::HashJoin { outer, inner, .. }) => vec![outer, inner],
             SetOperation(operation) => vec![&operation.left.root, &operation.right.root],
             Modify(modify) => vec![&modify.input],
+            Append(append) => append.members.iter().map(Rc::as_ref).collect(),
         }
     }
 }

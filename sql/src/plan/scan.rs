@@ -7,11 +7,13 @@ use tuplock_base::Result;
 use tuplock_lockmgr::LockMode;
 use tuplock_types::{Array, Type};
 
+use super::append::Family;
 use super::cost::{self, Size, at_least_one};
 use super::implication::implies;
 use super::{
     Access, Bound, Estimate, IndexAccess, IndexOrder, Operator, OperatorKind, Planner, Probe, Program, Scan, fold,
 };
+use crate::catalog::inheritance::ColumnMap;
 use crate::catalog::{Index, IndexState, Relation};
 use crate::settings::PlannerSettings;
 use crate::tree::{Comparison, Expr, ExprKind, Form, Node, NodeMut, Order, Source, SystemColumn, Table};
@@ -19,7 +21,10 @@ use crate::tree::{Comparison, Expr, ExprKind, Form, Node, NodeMut, Order, Source
 /// What the planner knows of a table in `FROM`.
 pub struct Scanned {
     pub source: Source,
-    relation: Arc<Relation>,
+    pub relation: Arc<Relation>,
+    /// As [`Scan::root`].
+    root: Option<Rc<ColumnMap>>,
+    family: Option<Family>,
     alias: Option<String>,
     mode: LockMode,
     size: Size,
@@ -76,20 +81,49 @@ fn current_of(conditions: &[Program]) -> Option<Choice> {
 }
 
 impl Planner<'_> {
-    pub(super) fn consider(&mut self, table: &Table) -> Result<Scanned> {
-        let (backend, catalog) = (self.backend, self.catalog.clone());
-        let relation = catalog.open(table.oid)?.clone();
+    /// `conditions` are those on the table alone.
+    pub(super) fn consider(&mut self, table: &Table, conditions: &[Program]) -> Result<Scanned> {
+        let relation = self.catalog.open(table.oid)?.clone();
+        let mut scanned = self.consider_alone(table, &relation, None)?;
+        if let Some(family) = self.family(table, &relation, conditions)? {
+            let sum = |part: fn(&Size) -> f64| family.members.iter().map(|it| part(&it.size)).sum();
+            scanned.size = Size { pages: sum(|it| it.pages), rows: sum(|it| it.rows), measured: false };
+            scanned.family = Some(family);
+        }
+        Ok(scanned)
+    }
+
+    /// `relation` is the table itself, or one below `root`.
+    pub(super) fn consider_alone(
+        &mut self,
+        table: &Table,
+        relation: &Arc<Relation>,
+        root: Option<&Arc<Relation>>,
+    ) -> Result<Scanned> {
+        let (backend, catalog, relation) = (self.backend, self.catalog.clone(), relation.clone());
+        let to_root = root.map(|root| ColumnMap::new(&relation, root));
         let mut indexes = Vec::new();
-        for (index_relation, index) in catalog.indexes(table.oid) {
+        for (index_relation, index) in catalog.indexes(relation.oid) {
             if index.state == IndexState::Valid && backend.is_old_enough(index) {
-                indexes.push(self.candidate(index_relation, index, table.source)?);
+                let moved = to_root.as_ref().map(|columns| columns.index(index));
+                indexes.push(self.candidate(index_relation, moved.as_ref().unwrap_or(index), table.source)?);
             }
         }
         let size = match relation.has_heap() {
             true => Size::of(&relation, backend.heap(&relation)?.page_count()),
             false => Size { pages: 1.0, rows: 1000.0, measured: false },
         };
-        Ok(Scanned { source: table.source, relation, alias: table.alias.clone(), mode: table.mode, size, indexes })
+        let root = root.map(|root| Rc::new(ColumnMap::new(root, &relation)));
+        Ok(Scanned {
+            source: table.source,
+            relation,
+            root,
+            family: None,
+            alias: table.alias.clone(),
+            mode: table.mode,
+            size,
+            indexes,
+        })
     }
 
     fn candidate(&self, relation: &Arc<Relation>, index: &Index, source: Source) -> Result<Candidate> {
@@ -117,6 +151,9 @@ impl Planner<'_> {
         conditions: &[Program],
         demand: Demand<'_>,
     ) -> Result<(Rc<Operator>, bool)> {
+        if let Some(family) = &table.family {
+            return self.append(table, family, conditions, demand);
+        }
         let rows = at_least_one(table.size.rows * table.selectivity(conditions));
         let settings = self.backend.session.settings.planner();
         let penalty = cost::unless(settings.enable_seqscan);
@@ -143,7 +180,8 @@ impl Planner<'_> {
             if used.contains(&position) { &mut searched } else { &mut filter }.push(condition.clone());
         }
         let (source, relation, alias) = (table.source, table.relation.clone(), table.alias.clone());
-        let scan = Scan { source, relation, alias, mode: table.mode, access, conditions: searched };
+        let scan =
+            Scan { source, relation, alias, root: table.root.clone(), mode: table.mode, access, conditions: searched };
         Ok((Operator::filtered(OperatorKind::Scan(scan), vec![source], estimate, filter), ordered))
     }
 

@@ -90,7 +90,7 @@ impl Planner<'_> {
                     (&join.right, nullable || matches!(join.kind, JoinKind::Left | JoinKind::Full)),
                     (&join.left, nullable || matches!(join.kind, JoinKind::Right | JoinKind::Full)),
                 ]),
-                From::Table(Table { source, oid, row_lock: Some(lock), .. }) => {
+                From::Table(table @ Table { source, oid, row_lock: Some(lock), .. }) => {
                     if nullable {
                         bail!(
                             FEATURE_NOT_SUPPORTED,
@@ -100,7 +100,13 @@ impl Planner<'_> {
                     }
                     let tid = self.shared.layout.slot(Var { source: *source, column: SystemColumn::Ctid.position() });
                     let relation = self.catalog.open(*oid)?.clone();
-                    tables.push(LockedTable { source: *source, relation, lock: *lock, tid });
+                    tables.push(LockedTable {
+                        source: *source,
+                        relation,
+                        lock: *lock,
+                        tid,
+                        table: self.table_slot(table),
+                    });
                 }
                 _ => {}
             }

@@ -62,9 +62,10 @@ impl Session {
             self.backend.session.portals.require_free(portal)?;
             let read =
                 |(position, (value, ty))| self.parameter(portal, position, value, ty, Format::of(formats, position));
-            let values = values.iter().zip(&prepared.parameters).enumerate().map(read).collect::<Result<_>>()?;
+            let values: Vec<_> =
+                values.iter().zip(&prepared.parameters).enumerate().map(read).collect::<Result<_>>()?;
             let cursor = match prepared.statement.as_ref().is_some_and(prepared::is_plannable) {
-                true => Some(Cursor::of_plan(&self.backend, prepared.plan(&self.backend).await?, values)?),
+                true => Some(Cursor::of_plan(&self.backend, prepared.plan(&self.backend, &values).await?, values)?),
                 false => None,
             };
             let fields = statements::fields(&self.backend, &prepared)?;

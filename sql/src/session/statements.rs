@@ -70,7 +70,7 @@ impl Session {
             Statement::Execute { name, arguments } => {
                 let prepared = find_prepared(backend, name)?;
                 let values = execute_arguments(backend, name, &prepared, arguments).await?;
-                return Cursor::of_plan(backend, prepared.plan(backend).await?, values);
+                return Cursor::of_plan(backend, prepared.plan(backend, &values).await?, values);
             }
             Statement::Deallocate(Some(name)) => {
                 find_prepared(backend, name)?;

@@ -186,7 +186,8 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("enable_memoize", User, Bool, "on", "Lets plans cache the inner side of a loop."),
         setting("enable_parallel_append", User, Bool, "on", "Lets workers share the branches of an append."),
         setting("enable_parallel_hash", User, Bool, "on", "Lets workers share a hash table."),
-        setting("enable_partition_pruning", User, Bool, "on", "Lets plans skip partitions."),
+        setting("enable_partition_pruning", User, Bool, "on", "Lets plans skip partitions.")
+            .sets(|s, v| s.planner.enable_partition_pruning = v.bool()),
         setting("enable_partitionwise_aggregate", User, Bool, "off", "Lets plans group each partition by itself."),
         setting("enable_partitionwise_join", User, Bool, "off", "Lets plans join matching partitions."),
         setting("enable_presorted_aggregate", User, Bool, "on", "Lets plans sort ahead of an ordered aggregate."),
@@ -229,7 +230,8 @@ static TABLE: &[(&str, &[Setting])] = &[
             ,
         setting("jit", User, Bool, "on", "Whether queries may be compiled."),
         setting("plan_cache_mode", User, one_of(&["auto", "force_generic_plan", "force_custom_plan"]), "auto",
-            "Whether prepared statements keep one plan."),
+            "Whether prepared statements keep one plan.")
+            .sets(|s, v| s.planner.forces_custom_plan = (v.text() != "auto").then(|| v.text() == "force_custom_plan")),
     ]),
     ("Query Tuning / Genetic Query Optimizer", &[
         setting("geqo", User, Bool, "on", "Whether large joins are planned by a genetic search."),

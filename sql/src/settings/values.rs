@@ -66,6 +66,9 @@ pub struct PlannerSettings {
     pub enable_nestloop: bool,
     pub enable_hashjoin: bool,
     pub enable_sort: bool,
+    pub enable_partition_pruning: bool,
+    /// `plan_cache_mode`, unless it is `auto`.
+    pub forces_custom_plan: Option<bool>,
     pub seq_page_cost: f64,
     pub random_page_cost: f64,
     pub cpu_tuple_cost: f64,

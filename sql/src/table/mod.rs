@@ -6,7 +6,10 @@ mod describe;
 mod index;
 mod write_plan;
 mod writer;
+mod writers;
 
+use std::borrow::Cow;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_base::{Error, Oid, Result, Tid, bail, error};
@@ -16,12 +19,14 @@ use tuplock_storage::{
 };
 use tuplock_types::{Datum, row};
 
-pub use describe::describe_key;
+pub use describe::{describe_key, describe_row};
 pub use index::{IndexKeys, index_facts, recheck_unique};
 pub use write_plan::WritePlan;
 pub use writer::{Writer, Written};
+pub use writers::{WritePlans, Writers};
 
 use crate::backend::Backend;
+use crate::catalog::inheritance::ColumnMap;
 use crate::catalog::{Persistence, Relation};
 use crate::tree::SystemColumn;
 
@@ -41,6 +46,8 @@ pub struct Table<'a> {
     pub backend: &'a Backend,
     pub relation: &'a Arc<Relation>,
     pub heap: Arc<Heap>,
+    /// If the statement reached it through a parent: where it has that one's columns.
+    pub root: Option<Rc<ColumnMap>>,
     fillfactor: u8,
     private: bool,
 }
@@ -51,6 +58,8 @@ pub struct RowVersion {
     pub header: Option<Header>,
     /// One for each column, dropped ones too.
     pub values: Vec<Datum>,
+    /// As [`Table::root`].
+    pub root: Option<Rc<ColumnMap>>,
 }
 
 /// How an attempt to lock a row ended.
@@ -77,7 +86,17 @@ impl<'a> Table<'a> {
     pub fn open(backend: &'a Backend, relation: &'a Arc<Relation>) -> Result<Table<'a>> {
         let fillfactor = relation.number("fillfactor").unwrap_or(100);
         let private = relation.persistence == Persistence::Temporary;
-        Ok(Table { backend, relation, heap: backend.heap(relation)?, fillfactor, private })
+        Ok(Table { backend, relation, heap: backend.heap(relation)?, root: None, fillfactor, private })
+    }
+
+    /// Its place for a column of the table that the statement names.
+    pub fn column(&self, position: usize) -> usize {
+        self.root.as_ref().map_or(position, |columns| columns.column(position))
+    }
+
+    /// One of its rows, as a row of the table that the statement names.
+    pub fn as_root<'r>(&self, row: &'r [Datum]) -> Cow<'r, [Datum]> {
+        self.root.as_ref().map_or(row.into(), |columns| columns.original(row).into())
     }
 
     /// The table, as the storage layer wants to be told of it.
@@ -97,7 +116,13 @@ impl<'a> Table<'a> {
             _ if column.dropped => Datum::Null,
             value => column.read(value),
         });
-        RowVersion { table: self.relation.oid, tid: row.tid, header: Some(row.header), values: values.collect() }
+        RowVersion {
+            table: self.relation.oid,
+            tid: row.tid,
+            header: Some(row.header),
+            values: values.collect(),
+            root: self.root.clone(),
+        }
     }
 
     /// A version that the caller can see or has locked, and that is therefore still there.
@@ -123,7 +148,7 @@ impl<'a> Table<'a> {
 
     /// A row that is not in the heap.
     pub fn unstored(&self, values: Vec<Datum>) -> RowVersion {
-        RowVersion { table: self.relation.oid, tid: Tid::default(), header: None, values }
+        RowVersion { table: self.relation.oid, tid: Tid::default(), header: None, values, root: self.root.clone() }
     }
 
     pub fn is_live(&self, tid: Tid) -> bool {
@@ -203,10 +228,11 @@ impl<'a> Table<'a> {
 }
 
 impl RowVersion {
+    /// By its place in the table that the statement names.
     pub fn column(&self, position: usize) -> Datum {
         match SystemColumn::at(position) {
             Some(column) => system_value(column, self.table, self.tid, self.header),
-            None => self.values[position].clone(),
+            None => self.values[self.root.as_ref().map_or(position, |it| it.column(position))].clone(),
         }
     }
 }

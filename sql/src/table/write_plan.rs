@@ -10,11 +10,14 @@ use tuplock_types::{Datum, Type};
 use super::IndexKeys;
 use super::describe::describe_row;
 use crate::backend::Backend;
+use crate::catalog::inheritance::ColumnMap;
 use crate::catalog::{ColumnDefault, Constraint, ConstraintKind, IndexState, Relation, Timing};
 use crate::exec::RowExpressions;
 
 pub struct WritePlan {
     pub relation: Arc<Relation>,
+    /// As [`super::Table::root`].
+    pub(super) root: Option<Rc<ColumnMap>>,
     pub(super) types: Vec<Type>,
     /// By column: what a change of its value amounts to.
     significance: Vec<Changed>,
@@ -56,7 +59,9 @@ impl WritePlan {
             }
         }
         let mut constraints: Vec<_> = catalog.constraints(relation.oid).filter(|it| it.enforced).cloned().collect();
-        let foreign_keys = constraints.iter().filter(|it| it.as_foreign_key().is_some()).cloned().collect();
+        let is_checked_here =
+            |it: &&Arc<Constraint>| it.as_foreign_key().is_some() && !catalog.is_for_referenced_partition(it);
+        let foreign_keys = constraints.iter().filter(is_checked_here).cloned().collect();
         constraints.sort_by(|a, b| a.name.cmp(&b.name));
         constraints.retain(|it| matches!(it.kind, ConstraintKind::Check(_)));
         exprs.extend(
@@ -66,6 +71,7 @@ impl WritePlan {
         );
         Ok(WritePlan {
             relation: relation.clone(),
+            root: None,
             types: relation.columns.iter().map(|column| column.ty).collect(),
             significance,
             live_indexes,
@@ -73,7 +79,7 @@ impl WritePlan {
             foreign_keys,
             referenced_by: catalog
                 .foreign_keys_to(relation.oid)
-                .filter(|(it, _)| it.enforced)
+                .filter(|(it, _)| it.enforced && (it.parent.is_none() || catalog.is_for_referenced_partition(it)))
                 .map(|(it, _)| it.clone())
                 .collect(),
             generated,
@@ -82,8 +88,13 @@ impl WritePlan {
         })
     }
 
+    /// For a statement that names `root`, a table above this one.
+    pub(super) fn below(self, root: &Arc<Relation>) -> Result<WritePlan> {
+        Ok(WritePlan { root: Some(Rc::new(ColumnMap::checked(root, &self.relation)?)), ..self })
+    }
+
     /// The row lock for an update that assigns to these columns, before it is known which of them will change.
-    pub fn lock_mode(&self, columns: impl Iterator<Item = usize>) -> LockStrength {
+    pub(super) fn lock_mode(&self, columns: impl Iterator<Item = usize>) -> LockStrength {
         self.most_significant(columns).strength()
     }
 
@@ -132,7 +143,10 @@ impl WritePlan {
     }
 
     fn violation(&self, backend: &Backend, mut error: Error, row: &[Datum]) -> Error {
-        error.detail = describe_row(backend, &self.relation, row);
+        error.detail = match &self.root {
+            Some(columns) => describe_row(backend, &columns.from, &columns.original(row)),
+            None => describe_row(backend, &self.relation, row),
+        };
         error.table(backend.catalog().name_of(self.relation.schema), &self.relation.name)
     }
 }

@@ -1,6 +1,6 @@
 //! Changes one row: its constraints, the heap, its indexes, and the checks that come after.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -13,6 +13,7 @@ use crate::backend::Backend;
 use crate::catalog::{Constraint, ConstraintKind, ForeignKey};
 use crate::constraints::{Event, EventKind};
 use crate::locks;
+use crate::partition::{self, PartitionCheck};
 
 pub struct Writer<'a> {
     pub table: Table<'a>,
@@ -23,6 +24,7 @@ pub struct Writer<'a> {
     events: &'a RefCell<Vec<Event>>,
     /// Those of the plan's indexes, once a row has needed them.
     btrees: RefCell<Option<Rc<[Arc<BTree>]>>>,
+    partition_check: OnceCell<PartitionCheck>,
 }
 
 /// How an attempt to update or delete a version of a row ended.
@@ -31,6 +33,8 @@ pub enum Written {
     Done(Tid),
     /// Another transaction has updated it. The change needs this lock on the latest version.
     Superseded(LockStrength),
+    /// Nothing was done, because the new row belongs in another partition.
+    Misplaced,
     Deleted,
     ChangedBySelf,
 }
@@ -44,12 +48,13 @@ impl<'a> Writer<'a> {
     ) -> Result<Writer<'a>> {
         backend.xact.writing_command();
         Ok(Writer {
-            table: Table::open(backend, &plan.relation)?,
+            table: Table { root: plan.root.clone(), ..Table::open(backend, &plan.relation)? },
             backend,
             plan,
             view,
             events,
             btrees: RefCell::default(),
+            partition_check: OnceCell::new(),
         })
     }
 
@@ -78,10 +83,47 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Makes a new row ready to store. [`Writer::insert`] and [`Writer::update`] do this themselves.
+    /// The row lock for an update that assigns to these columns of the table that the statement names.
+    pub fn lock_mode(&self, columns: impl Iterator<Item = usize>) -> LockStrength {
+        self.plan.lock_mode(columns.map(|column| self.table.column(column)))
+    }
+
+    /// Its own unique indexes that stand for these of the table that the statement names, or all for `None`.
+    pub fn arbiters(&self, chosen: Option<&[Oid]>) -> Vec<Oid> {
+        let catalog = self.backend.catalog();
+        let is_chosen = |index| chosen.is_none_or(|chosen| catalog.ancestors(index).any(|it| chosen.contains(&it.oid)));
+        self.plan.indexes.iter().map(|(keys, _)| &keys.relation).filter(|it| is_chosen(it)).map(|it| it.oid).collect()
+    }
+
+    /// Whether a row is within the bounds of this table, which is a partition.
+    async fn admits(&self, row: &[Datum]) -> Result<bool> {
+        let table = &self.plan.relation;
+        let check = match self.partition_check.get() {
+            Some(check) => check,
+            None => {
+                let check = PartitionCheck::new(self.backend, table.oid, table).await?;
+                self.partition_check.get_or_init(|| check)
+            }
+        };
+        check.admits(self.backend, row).await
+    }
+
+    fn misplaced(&self, row: &[Datum]) -> tuplock_base::Error {
+        partition::violation(self.backend, &self.plan.relation, &self.plan.relation, row)
+    }
+
+    /// Makes a new row ready to store. [`Writer::insert`] does this itself.
     pub async fn complete(&self, row: &mut [Datum]) -> Result<()> {
         self.btrees().await?;
-        self.plan.complete(self.backend, row).await
+        self.plan.complete(self.backend, row).await?;
+        // A row that was routed here is known to fit.
+        if self.plan.root.is_none()
+            && self.plan.relation.as_partition().is_some()
+            && !Box::pin(self.admits(row)).await?
+        {
+            return Err(self.misplaced(row));
+        }
+        Ok(())
     }
 
     pub async fn insert(&self, row: &mut [Datum]) -> Result<Tid> {
@@ -130,7 +172,11 @@ impl<'a> Writer<'a> {
     }
 
     pub async fn update(&self, old: &RowVersion, row: &mut [Datum]) -> Result<Written> {
-        self.complete(row).await?;
+        self.btrees().await?;
+        if self.plan.relation.as_partition().is_some() && !Box::pin(self.admits(row)).await? {
+            return if self.plan.root.is_some() { Ok(Written::Misplaced) } else { Err(self.misplaced(row)) };
+        }
+        self.plan.complete(self.backend, row).await?;
         let (bytes, changed) = (row::to_bytes(row), self.plan.compare(&old.values, row));
         let outcome = self
             .table
@@ -148,6 +194,17 @@ impl<'a> Writer<'a> {
         let Outcome::Done(()) = outcome else { return self.refused(outcome, LockStrength::Update) };
         self.queue(Some(old), None, Vec::new());
         Ok(Written::Done(old.tid))
+    }
+
+    /// The first half of an update that moves a row to another partition.
+    pub async fn delete_to_move(&self, old: &RowVersion) -> Result<Written> {
+        let (queued, written) = (self.events.borrow().len(), self.delete(old).await?);
+        if let Written::Done(tid) = written {
+            self.table.heap.mark_moved(&self.backend.xact, tid);
+            // The key is gone only for those who refer to this very partition.
+            self.events.borrow_mut().extract_if(queued.., |it| it.constraint.parent.is_some()).for_each(drop);
+        }
+        Ok(written)
     }
 
     fn new_row<'r>(&self, row: &[Datum], bytes: &'r [u8]) -> NewRow<'r> {
@@ -242,7 +299,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn referenced(key: &ForeignKey, old: &RowVersion, new: Option<&[Datum]>) -> Option<EventKind> {
+pub(super) fn referenced(key: &ForeignKey, old: &RowVersion, new: Option<&[Datum]>) -> Option<EventKind> {
     let is_kept =
         new.is_some_and(|new| key.referenced_columns.iter().all(|it| old.values[*it].is_identical(&new[*it])));
     let old =

@@ -142,6 +142,9 @@ pub struct Table {
     pub privileges: Privileges,
     /// The owner of the view that reads it, who needs the privileges in place of the current user.
     pub read_by: Option<Oid>,
+    /// `ONLY`: without its children.
+    #[serde(default)]
+    pub only: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -20,7 +20,7 @@
 //! - The queue belongs to a row *version*. If the holder updated the row, its waiters all move on to the new version,
 //!   where they meet in no particular order.
 
-use tuplock_base::{CommandId, Result, Tid, Xid};
+use tuplock_base::{CommandId, Result, Tid, Xid, bail};
 use tuplock_lockmgr::LockTag;
 
 use super::tuple::Tuple;
@@ -63,6 +63,8 @@ pub(super) enum Refusal {
     Invisible,
     SelfModified(CommandId),
     Updated(Link),
+    /// An update took it to another partition, where it cannot be followed.
+    Moved,
     Deleted,
     WouldBlock,
 }
@@ -70,7 +72,22 @@ pub(super) enum Refusal {
 impl Refusal {
     /// For a tuple that `updater` has updated or deleted, and committed.
     pub fn after_commit(tuple: &Tuple, updater: Xid) -> Refusal {
-        tuple.successor().map_or(Refusal::Deleted, |tid| Refusal::Updated(Link { tid, xmin: updater }))
+        tuple.successor().map_or(Refusal::at_end(tuple), |tid| Refusal::Updated(Link { tid, xmin: updater }))
+    }
+
+    /// For a tuple that is gone, and has no successor.
+    pub fn at_end(tuple: &Tuple) -> Refusal {
+        if tuple.has_moved() { Refusal::Moved } else { Refusal::Deleted }
+    }
+
+    fn outcome(self, follow: Follow) -> Result<Outcome<Locked>> {
+        if matches!(self, Refusal::Moved) && follow.to_latest {
+            bail!(
+                SERIALIZATION_FAILURE,
+                "tuple to be locked was already moved to another partition due to concurrent update"
+            );
+        }
+        Ok(self.into())
     }
 
     /// Refuses a tuple that is out of the reach of `command`, whatever others do.
@@ -98,7 +115,7 @@ impl<T> From<Refusal> for Outcome<T> {
         match refusal {
             Refusal::Invisible => Outcome::Invisible,
             Refusal::SelfModified(cmax) => Outcome::SelfModified { cmax },
-            Refusal::Updated(_) => Outcome::Updated,
+            Refusal::Updated(_) | Refusal::Moved => Outcome::Updated,
             Refusal::Deleted => Outcome::Deleted,
             Refusal::WouldBlock => Outcome::WouldBlock,
         }
@@ -191,11 +208,11 @@ impl Heap {
             let link = match self.lock_version(xact, relation, version.tid, request).await? {
                 Ok(()) => return Ok(Outcome::Done(version)),
                 Err(Refusal::Updated(link)) if request.follow.to_latest => link,
-                Err(refusal) => return Ok(refusal.into()),
+                Err(refusal) => return refusal.outcome(request.follow),
             };
             match self.find_latest(xact, relation, link, request).await? {
                 Ok(tid) => version = Locked { tid, traversed: true },
-                Err(refusal) => return Ok(refusal.into()),
+                Err(refusal) => return refusal.outcome(request.follow),
             }
         }
     }

@@ -32,6 +32,8 @@ const STATUS_BITS: [(MemberStatus, u16); 6] = [
 
 /// In a ctid, this item marks the page number as a speculative insertion's token.
 const TOKEN_ITEM: u16 = 0xfffe;
+/// And this one says that the deleted row lives on in another table.
+const MOVED_ITEM: u16 = 0xfffd;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Hint {
@@ -76,6 +78,8 @@ pub(super) struct Tuple {
 pub(super) enum Successor {
     HeapOnly(Tid),
     Indexed(Tid),
+    /// It is in another partition.
+    Moved,
 }
 
 impl Tuple {
@@ -156,13 +160,18 @@ impl Tuple {
     }
 
     pub fn successor(&self) -> Option<Tid> {
-        Some(self.ctid).filter(|ctid| !matches!(ctid.item, 0 | TOKEN_ITEM))
+        Some(self.ctid).filter(|ctid| !matches!(ctid.item, 0 | TOKEN_ITEM | MOVED_ITEM))
+    }
+
+    pub fn has_moved(&self) -> bool {
+        self.ctid.item == MOVED_ITEM
     }
 
     pub fn set_successor(&mut self, successor: Option<Successor>) {
         (self.ctid, self.hot_updated) = match successor {
             Some(Successor::HeapOnly(tid)) => (tid, true),
             Some(Successor::Indexed(tid)) => (tid, false),
+            Some(Successor::Moved) => (Tid { page: u32::MAX, item: MOVED_ITEM }, false),
             None => (Tid::default(), false),
         };
     }

@@ -11,7 +11,7 @@ use tuplock_base::{Result, Tid, Xid};
 
 use super::page::Page;
 use super::row_lock::Refusal;
-use super::tuple::Tuple;
+use super::tuple::{Successor, Tuple};
 use super::visibility::{Dirty, InProgress, Visibility};
 use super::xmax::Claims;
 use super::{Heap, LockRequest, LockStrength, Relation};
@@ -45,6 +45,11 @@ enum Hop {
 type Walk<T> = ControlFlow<Result<T, Refusal>, Hop>;
 
 impl Heap {
+    /// Says of a version that this transaction has just deleted that its row goes on in another partition.
+    pub fn mark_moved(&self, xact: &Xact, tid: Tid) {
+        self.pages.write(xact, tid.page).link(tid.item, Some(Successor::Moved));
+    }
+
     /// The last version that a snapshot sees of the row at `tid`, or else `tid`. It waits for nobody.
     pub fn latest_visible(&self, xact: &Xact, tid: Tid, snapshot: &Snapshot) -> Tid {
         let (mut latest, mut next) = (tid, Some((tid, None)));
@@ -80,7 +85,7 @@ impl Heap {
                 Dirty::Live => Break(Ok(link.tid)),
                 Dirty::Gone => match tuple.successor().zip(tuple.updater(xact)) {
                     Some((tid, xmin)) => Continue(Hop::To(Link { tid, xmin })),
-                    None => Break(Err(Refusal::Deleted)),
+                    None => Break(Err(Refusal::at_end(tuple))),
                 },
             }
         };

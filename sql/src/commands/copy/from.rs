@@ -18,7 +18,7 @@ use crate::catalog::acl::Privileges;
 use crate::catalog::{Persistence, Relation};
 use crate::client::Reply;
 use crate::exec::RowExpressions;
-use crate::table::{WritePlan, Writer};
+use crate::table::{WritePlan, WritePlans, Writers};
 use crate::{constraints, locks, rewrite};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -66,9 +66,11 @@ pub async fn run(
     let expressions =
         RowExpressions::new(backend, table.columns.iter().map(rewrite::default_value).chain(filter).collect())?;
     let (plan, view, events) = (WritePlan::new(backend, &table)?, backend.view()?, RefCell::default());
-    let writer = Writer::open(backend, &plan, &view, &events)?;
-
-    writer.lock_indexes().await?;
+    let plans = WritePlans::new();
+    let writers = Writers::open(backend, (&plan, &plans), &view, &events)?;
+    if let Some(writer) = &writers.own {
+        writer.lock_indexes().await?;
+    }
     reader.header().await?;
     let (mut values, mut row, mut count) = (vec![None; width], Vec::new(), 0);
     while reader.next(&mut values).await? {
@@ -81,6 +83,7 @@ pub async fn run(
                 });
             }
             if !has_filter || expressions.eval(backend, width, &row).await?.is_true() {
+                let writer = writers.route(&mut row).await?;
                 let tid = writer.insert(&mut row).await?;
                 if options.freeze {
                     writer.table.heap.freeze_new_row(&backend.xact, tid);
@@ -95,7 +98,7 @@ pub async fn run(
         })?;
     }
     reader.finish().await?;
-    writer.close();
+    writers.close();
     constraints::end_of_statement(backend, events.take()).await.map(|()| count)
 }
 
@@ -107,6 +110,9 @@ fn require_target(backend: &Backend, table: &Arc<Relation>, options: &Options<'_
         } else {
             error
         });
+    }
+    if options.freeze && table.is_partitioned() {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot perform COPY FREEZE on a partitioned table");
     }
     // Frozen rows cannot be rolled back, so the whole heap must go if this level aborts.
     if options.freeze && !table.store.is_some_and(|store| backend.xact.has_just_created(store)) {

@@ -59,6 +59,10 @@ pub async fn run(backend: &Rc<Backend>, statement: &CopyStatement) -> Result<u64
 async fn table_query(backend: &Backend, name: &QualifiedName, columns: &[String]) -> Result<Planned> {
     let table = super::open(backend, name, locks::SELECT).await?;
     let positions = columns_of(&table, columns)?;
+    if table.is_partitioned() {
+        let error = error!(WRONG_OBJECT_TYPE, "cannot copy from partitioned table \"{}\"", table.name);
+        return Err(error.hint("Try the COPY (SELECT ...) TO variant."));
+    }
     if !table.has_heap() && table.noun() != "table" {
         let error = error!(WRONG_OBJECT_TYPE, "cannot copy from {} \"{}\"", table.noun(), table.name);
         return Err(if table.noun() == "view" { error.hint("Try the COPY (SELECT ...) TO variant.") } else { error });
@@ -77,6 +81,7 @@ async fn table_query(backend: &Backend, name: &QualifiedName, columns: &[String]
             row_lock: None,
             privileges,
             read_by: None,
+            only: true,
         });
         Ok(Query::new(analysis.new_source(), from, positions.iter().map(target).collect()))
     });

@@ -46,7 +46,7 @@ impl<'a> Describer<'a> {
         Ok(step)
     }
 
-    fn operator(&mut self, operator: &'a Operator) -> Result<Step> {
+    pub fn operator(&mut self, operator: &'a Operator) -> Result<Step> {
         use OperatorKind::*;
         let mut step = match &operator.kind {
             Filter(input) if matches!(input.kind, Subquery { .. }) => self.subquery_scan(input)?,
@@ -60,6 +60,7 @@ impl<'a> Describer<'a> {
             }
             One => Step::new("Result", Vec::new()),
             Scan(scan) => self.scan(scan, operator.estimate)?,
+            Append(append) => self.append(operator, append)?,
             Values { source, rows } => self.values(*source, rows)?,
             CteScan { source, cte, alias } => self.cte_scan(*source, *cte, alias),
             SetCalls { calls, ordinality, alias: Some(alias), .. } => self.function_scan(calls, *ordinality, alias)?,
@@ -326,6 +327,7 @@ impl<'a> Describer<'a> {
             ActionPlan::Change(_) => {}
         }
         (step.estimate.rows, step.width) = (0.0, 0);
+        step.targets = self.changed_tables(&modify.input, modify.target, verb);
         Ok(on(step, ("Relation Name", &relation.name), &name))
     }
 

@@ -2,6 +2,7 @@
 //!
 //! [`describe`] turns the plan into a tree of [`step::Step`]s under PostgreSQL's names, which print as text or JSON.
 
+mod append;
 mod describe;
 mod names;
 mod options;
@@ -52,8 +53,9 @@ async fn plan(backend: &Rc<Backend>, statement: &Statement) -> Result<(Rc<Planne
         Statement::Execute { name, arguments } => {
             let prepared = find_prepared(backend, name)?;
             let values = execute_arguments(backend, name, &prepared, arguments).await?;
+            let planned = prepared.plan(backend, &values).await?;
             let arguments = values.into_iter().zip(&prepared.parameters).map(|(value, ty)| Expr::constant(value, *ty));
-            Ok((prepared.plan(backend).await?, arguments.collect()))
+            Ok((planned, arguments.collect()))
         }
         Statement::DeclareCursor(cursor) => {
             Box::pin(plan(backend, &Statement::Query(Box::new(cursor.query.clone())))).await

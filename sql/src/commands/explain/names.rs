@@ -27,7 +27,7 @@ pub fn of_tables(plan: &Plan, printer: &mut Printer<'_>) -> BTreeMap<Source, Rc<
 
 fn wanted_name(operator: &Operator) -> Option<(Source, &str)> {
     Some(match &operator.kind {
-        OperatorKind::Scan(scan) => (scan.source, scan.alias.as_ref().unwrap_or(&scan.relation.name)),
+        OperatorKind::Scan(scan) => (scan.source, scan.alias.as_ref().unwrap_or(&scan.named().name)),
         OperatorKind::Modify(it) => (it.target, it.alias.as_ref().unwrap_or(&it.write.relation.name)),
         OperatorKind::Values { source, .. } => (*source, VALUES),
         OperatorKind::CteScan { alias, .. }

@@ -13,7 +13,7 @@ use crate::tree::{Alias, Comparison, Expr, ExprKind, Form, Node, Source, Var};
 impl<'a> Describer<'a> {
     pub(super) fn scan(&mut self, scan: &'a Scan, estimate: Estimate) -> Result<Step> {
         let (name, own) = (self.name(scan.source), [scan.source]);
-        self.printer.define_relation(scan.source, &name, &scan.relation);
+        self.printer.define_relation(scan.source, &name, scan.named());
         let mut step = match &scan.access {
             Access::Sequential => Step::new("Seq Scan", Vec::new()),
             Access::Tids(_) | Access::CurrentOf(..) => {
@@ -37,7 +37,7 @@ impl<'a> Describer<'a> {
                 step.variant(title, "Index Name", &access.index.name)
             }
         };
-        let read = self.shared.layout.columns(scan.source).iter().filter_map(|it| scan.relation.columns.get(it.0));
+        let read = self.shared.layout.columns(scan.source).iter().filter_map(|it| scan.named().columns.get(it.0));
         step.width = read.map(|column| cost::width(column.ty, column.typmod)).sum();
         Ok(on(step, ("Relation Name", &scan.relation.name), &name))
     }
@@ -45,6 +45,7 @@ impl<'a> Describer<'a> {
     /// Whether PostgreSQL could answer from the index alone.
     fn is_covered(&self, scan: &Scan, index: &Relation) -> bool {
         let holds = |column: usize| {
+            let column = scan.root.as_ref().map_or(column, |it| it.column(column));
             index.as_index().is_some_and(|it| {
                 it.included.contains(&column) || it.keys.iter().any(|key| key.expr.as_row_column() == Some(column))
             })

@@ -14,6 +14,8 @@ pub struct Step {
     /// What the title says, as JSON has it: `Node Type`, `Join Type` and so on.
     pub attributes: Vec<(&'static str, String)>,
     pub details: Vec<(&'static str, Detail)>,
+    /// Lines that name the tables below the one that it changes.
+    pub targets: Vec<String>,
     pub estimate: Estimate,
     /// The bytes in a row.
     pub width: usize,
@@ -68,7 +70,7 @@ impl Step {
             [("Parent Relationship", string(relationship))].into_iter().chain(name).collect()
         };
         let relationship = |position| match position {
-            _ if self.title == "Append" => "Member",
+            _ if self.title.ends_with("Append") => "Member",
             _ if self.title.starts_with("Subquery Scan") => "Subquery",
             0 => "Outer",
             _ => "Inner",
@@ -110,6 +112,7 @@ impl Report {
         lines.push(title);
         let indent = indent + arrow.len() + 2;
         lines.extend(step.is_disabled().then(|| format!("{:indent$}Disabled: true", "")));
+        lines.extend(step.targets.iter().map(|target| format!("{:indent$}{target}", "")));
         lines.extend(step.details.iter().map(|(name, detail)| match detail {
             Detail::One(text) => format!("{:indent$}{name}: {text}", ""),
             Detail::List(items) => format!("{:indent$}{name}: {}", "", items.join(", ")),

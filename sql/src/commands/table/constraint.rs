@@ -210,6 +210,8 @@ async fn record(
         validated,
         enforced,
         no_inherit: written.no_inherit,
+        only_inherited: false,
+        parent: None,
         comment: None,
     };
     backend.editor().create(constraint.clone()).await?;

@@ -1,0 +1,105 @@
+//! Which heap a statement's row goes to or comes from.
+//!
+//! A statement names one table, its *root*. The rows of a partitioned table are in its partitions, and an `UPDATE` or
+//! `DELETE` of any parent reaches the rows of its children. Each such table gets a [`Writer`] when a row first needs it.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use elsa::{FrozenBTreeMap, FrozenVec};
+use tuplock_base::{Oid, Result, Tid, error};
+use tuplock_types::Datum;
+
+use super::writer::referenced;
+use super::{RowVersion, View, WritePlan, Writer};
+use crate::backend::Backend;
+use crate::constraints::Event;
+use crate::partition::Router;
+
+/// Keeps the plans of the tables below the root while their writers live.
+pub type WritePlans = FrozenVec<Box<WritePlan>>;
+
+pub struct Writers<'a> {
+    backend: &'a Rc<Backend>,
+    root: &'a WritePlan,
+    view: &'a View,
+    events: &'a RefCell<Vec<Event>>,
+    plans: &'a WritePlans,
+    /// The root's, unless it is partitioned.
+    pub own: Option<Writer<'a>>,
+    below: FrozenBTreeMap<Oid, Box<Writer<'a>>>,
+    router: Router,
+}
+
+impl<'a> Writers<'a> {
+    pub fn open(
+        backend: &'a Rc<Backend>,
+        (root, plans): (&'a WritePlan, &'a WritePlans),
+        view: &'a View,
+        events: &'a RefCell<Vec<Event>>,
+    ) -> Result<Writers<'a>> {
+        backend.xact.writing_command();
+        let own = (!root.relation.is_partitioned()).then(|| Writer::open(backend, root, view, events)).transpose()?;
+        Ok(Writers { backend, root, view, events, plans, own, below: FrozenBTreeMap::new(), router: Router::default() })
+    }
+
+    /// For the root, or a table below it that is locked.
+    pub fn of(&self, table: Oid) -> Result<&Writer<'a>> {
+        if let Some(writer) =
+            self.own.as_ref().filter(|_| table == self.root.relation.oid).or_else(|| self.below.get(&table))
+        {
+            return Ok(writer);
+        }
+        let plan = WritePlan::new(self.backend, self.backend.catalog().open(table)?)?.below(&self.root.relation)?;
+        let writer = Writer::open(self.backend, self.plans.push_get(Box::new(plan)), self.view, self.events)?;
+        Ok(self.below.insert(table, Box::new(writer)))
+    }
+
+    /// Finds the table for a new row of the root, and makes it a row of that table.
+    pub async fn route(&self, row: &mut Vec<Datum>) -> Result<&Writer<'a>> {
+        if let Some(own) = &self.own {
+            return Ok(own);
+        }
+        let writer = self.of(Box::pin(self.router.route(self.backend, self.view, &self.root.relation, row)).await?)?;
+        writer.table.root.iter().for_each(|columns| columns.convert(row));
+        Ok(writer)
+    }
+
+    /// The second half of an update that [moves](super::Written::Misplaced) a row, once `from` has removed `old`.
+    pub async fn insert_moved(&self, from: &Writer<'a>, old: &RowVersion, row: &[Datum]) -> Result<(&Writer<'a>, Tid)> {
+        let mut row = from.table.as_root(row).into_owned();
+        let to = self.route(&mut row).await?;
+        let tid = to.insert(&mut row).await?;
+        self.require_no_key_between(from)?;
+        // To the foreign keys that point at the root, it is an update.
+        let old = RowVersion { values: from.table.as_root(&old.values).into_owned(), root: None, ..*old };
+        let new = to.table.as_root(&row);
+        self.events.borrow_mut().extend(self.root.referenced_by.iter().filter_map(|constraint| {
+            Some(Event {
+                constraint: constraint.clone(),
+                kind: referenced(constraint.as_foreign_key()?, &old, Some(&new))?,
+            })
+        }));
+        Ok((to, tid))
+    }
+
+    fn require_no_key_between(&self, from: &Writer<'a>) -> Result<()> {
+        let (catalog, root) = (self.backend.catalog(), &self.root.relation);
+        let mut between = catalog.ancestors(from.table.relation).take_while(|it| it.oid != root.oid);
+        let Some(ancestor) =
+            between.find(|it| catalog.foreign_keys_to(it.oid).any(|(key, _)| key.enforced && key.parent.is_none()))
+        else {
+            return Ok(());
+        };
+        Err(error!(
+            FEATURE_NOT_SUPPORTED,
+            "cannot move tuple across partitions when a non-root ancestor of the source partition is directly referenced in a foreign key"
+        )
+        .detail(format!("A foreign key points to ancestor \"{}\" but not the root ancestor \"{}\".", ancestor.name, root.name))
+        .hint(format!("Consider defining the foreign key on table \"{}\".", root.name)))
+    }
+
+    pub fn close(mut self) {
+        self.own.iter().chain(self.below.as_mut().values().map(Box::as_ref)).for_each(Writer::close);
+    }
+}
