@@ -10,6 +10,7 @@ mod identifier;
 mod keyword;
 mod lexer;
 mod parser;
+pub mod plpgsql;
 #[cfg(test)]
 mod tests;
 
@@ -18,6 +19,7 @@ use std::ops::Range;
 use tuplock_base::{Error, Result, bail};
 
 use ast::{Expr, Statement, TypeName};
+pub use grammar::select_of;
 pub use identifier::{parse_qualified_name, quote_identifier, split_identifiers, truncate_identifier};
 use lexer::Kind;
 use parser::Parser;

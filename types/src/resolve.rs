@@ -182,17 +182,19 @@ fn narrow_by_category<C>(fits: &mut Vec<Fit<C>>, args: &[Type]) {
     }
 }
 
-fn is_polymorphic(ty: Type) -> bool {
-    matches!(
-        ty,
-        Type::ANYELEMENT
-            | Type::ANYNONARRAY
-            | Type::ANYENUM
-            | Type::ANYRANGE
-            | Type::ANYARRAY
-            | Type::ANYCOMPATIBLE
-            | Type::ANYCOMPATIBLEARRAY
-    )
+impl Type {
+    pub fn is_polymorphic(self) -> bool {
+        matches!(
+            self,
+            Type::ANYELEMENT
+                | Type::ANYNONARRAY
+                | Type::ANYENUM
+                | Type::ANYRANGE
+                | Type::ANYARRAY
+                | Type::ANYCOMPATIBLE
+                | Type::ANYCOMPATIBLEARRAY
+        )
+    }
 }
 
 fn casts_implicitly(from: Type, to: Type) -> bool {
@@ -200,7 +202,7 @@ fn casts_implicitly(from: Type, to: Type) -> bool {
 }
 
 fn accepts(declared: &[Type], args: &[Type]) -> bool {
-    declared.iter().zip(args).all(|(&to, &from)| to == Type::ANY || is_polymorphic(to) || casts_implicitly(from, to))
+    declared.iter().zip(args).all(|(&to, &from)| to == Type::ANY || to.is_polymorphic() || casts_implicitly(from, to))
         && Bindings::deduce(declared, args).is_some()
 }
 

@@ -2,14 +2,15 @@
 
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_syntax::ast::{self, ValueFunction};
-use tuplock_types::{Builtin, CallSite, Datum, Type, Typmod, builtins, resolve_function};
+use tuplock_types::{Builtin, CallSite, Datum, Type, Typmod, builtins, concrete_type, resolve_function};
 
 use super::coerce::Located;
 use super::name::whole_row;
+use super::overload::{Use, UserCall};
 use super::select::order_of;
 use super::{Binder, Clause};
 use crate::system;
-use crate::tree::{AggregateCall, Expr, ExprKind, Form, Node, Routine, SetCall, Target, Var};
+use crate::tree::{AggregateCall, Expr, ExprKind, Form, Node, Routine, SetCall, Target, UserFunction, Var};
 
 const MAX_ARGUMENTS: usize = 100;
 
@@ -18,6 +19,8 @@ pub struct Resolved {
     pub routine: Routine,
     args: Vec<Expr>,
     ty: Type,
+    /// The output parameters of a user's function, where they name its columns.
+    outputs: Vec<(String, Type)>,
 }
 
 impl Binder<'_, '_> {
@@ -53,30 +56,39 @@ impl Binder<'_, '_> {
         if call.over.is_some() {
             return Err(Error::unsupported("window functions"));
         }
-        let mut args = self.all_located(&call.args)?;
+        if call.args.len() > MAX_ARGUMENTS {
+            bail!(TOO_MANY_ARGUMENTS, "cannot pass more than {MAX_ARGUMENTS} arguments to a function");
+        }
+        self.all_located(&call.args)
+    }
+
+    pub(super) fn resolve_call(&mut self, call: &ast::Call, mut args: Vec<Located>) -> Result<Resolved> {
+        let (catalog, name) = (&self.analysis.catalog.clone(), &call.name);
+        if let Some(schema) = name.schema.as_ref().filter(|it| self.analysis.backend.find_schema(catalog, it).is_none())
+        {
+            bail!(INVALID_SCHEMA_NAME, "schema \"{schema}\" does not exist");
+        }
+        let is_builtin = name.schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
+        let backend = self.analysis.backend;
+        let candidates = || {
+            let builtins = builtins(&name.name).filter(|_| is_builtin).map(Routine::Builtin);
+            builtins.chain(system::functions(backend, catalog, name).map(Routine::System))
+        };
+        if catalog.has_functions()
+            && let Some(chosen) = self.user_call(call, &args, candidates(), Use::Expression)?
+        {
+            return Resolved::of_user(chosen);
+        }
         if call.variadic {
             let Some((Expr { kind: ExprKind::Apply(Form::Array, elements), .. }, at)) = args.pop() else {
                 return Err(Error::unsupported("VARIADIC with anything but ARRAY[...]"));
             };
             args.extend(elements.into_iter().map(|element| (element, at)));
-        } else if args.len() > MAX_ARGUMENTS {
-            bail!(TOO_MANY_ARGUMENTS, "cannot pass more than {MAX_ARGUMENTS} arguments to a function");
         }
-        Ok(args)
-    }
-
-    pub(super) fn resolve_call(&mut self, call: &ast::Call, args: Vec<Located>) -> Result<Resolved> {
-        let (catalog, name) = (&self.analysis.catalog, &call.name);
-        if let Some(schema) = name.schema.as_ref().filter(|schema| catalog.schema_named(schema).is_none()) {
-            bail!(INVALID_SCHEMA_NAME, "schema \"{schema}\" does not exist");
-        }
-        let is_builtin = name.schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
-        let builtins = builtins(&name.name).filter(|_| is_builtin).map(Routine::Builtin);
-        let candidates = builtins.chain(system::functions(self.analysis.backend, catalog, name).map(Routine::System));
         let types: Vec<Type> = args.iter().map(|(arg, _)| arg.ty).collect();
         let arg_names: Vec<&str> = call.arg_names.iter().map(|it| it.name.as_str()).collect();
         let resolved =
-            resolve_function(CallSite { name: &name.to_string(), args: &types, arg_names: &arg_names }, candidates)?;
+            resolve_function(CallSite { name: &name.to_string(), args: &types, arg_names: &arg_names }, candidates())?;
         let mut given: Vec<Option<Located>> = args.into_iter().map(Some).collect();
         let args = resolved.args.iter().map(|argument| {
             let value = match argument.source {
@@ -87,12 +99,17 @@ impl Binder<'_, '_> {
             };
             if argument.ty == Type::UNKNOWN { Ok(value.0) } else { self.coerce(value, argument.ty) }
         });
-        Ok(Resolved { args: args.collect::<Result<_>>()?, routine: resolved.candidate, ty: resolved.result })
+        Ok(Resolved {
+            args: args.collect::<Result<_>>()?,
+            routine: resolved.candidate,
+            ty: resolved.result,
+            outputs: Vec::new(),
+        })
     }
 
     /// An aggregate belongs to the innermost query whose columns it reads.
     fn aggregate(&mut self, call: &ast::Call, resolved: Resolved, at: u32) -> Result<Expr> {
-        let Resolved { routine, args, ty } = resolved;
+        let Resolved { routine, args, ty, .. } = resolved;
         if args.is_empty() && !call.star {
             bail!(WRONG_OBJECT_TYPE, "{}(*) must be used to call a parameterless aggregate function", call.name);
         }
@@ -131,9 +148,10 @@ impl Binder<'_, '_> {
 
     /// The call, and its columns. A function with one unnamed column lends it `name`.
     pub(super) fn set_call(&mut self, resolved: Resolved, name: &str) -> (SetCall, Vec<Target>) {
-        let Resolved { routine, args, ty } = resolved;
+        let Resolved { routine, args, ty, outputs } = resolved;
         let source = self.analysis.new_source();
         let columns = match routine.set_columns().unwrap_or_default() {
+            [] if !outputs.is_empty() => outputs.iter().map(|(name, ty)| (name.as_str(), *ty)).collect(),
             [] => vec![(name, ty)],
             [(name, _)] => vec![(*name, ty)],
             columns => columns.to_vec(),
@@ -197,6 +215,22 @@ impl Binder<'_, '_> {
 }
 
 impl Resolved {
+    fn of_user(UserCall { function, args, .. }: UserCall) -> Result<Resolved> {
+        let (declared, given): (_, Vec<Type>) = (function.input_types(), args.iter().map(|it| it.ty).collect());
+        let (mut outputs, ty) = (Vec::new(), concrete_type(&declared, &given, function.result)?);
+        if function.outputs().count() > 1 || !ty.is_row() && function.outputs().any(|it| it.name.is_some()) {
+            for field in function.output_fields() {
+                outputs.push((field.name.into(), concrete_type(&declared, &given, field.ty)?));
+            }
+        }
+        Ok(Resolved { routine: Routine::User(UserFunction::of(&function)), args, ty, outputs })
+    }
+
+    /// Whether it is a set of rows in `FROM`, even if it always has one.
+    pub fn yields_rows(&self) -> bool {
+        self.routine.set_columns().is_some() || !self.outputs.is_empty()
+    }
+
     pub fn into_expr(self) -> Expr {
         Expr::apply(Form::Call(self.routine), self.args, self.ty)
     }

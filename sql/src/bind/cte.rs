@@ -100,7 +100,7 @@ impl Binder<'_, '_> {
         Ok(query)
     }
 
-    /// Nothing if the name is no CTE's.
+    /// Nothing if the name is no CTE's, and no transition table's.
     pub(super) fn cte_reference(
         &mut self,
         name: &ast::QualifiedName,
@@ -108,7 +108,7 @@ impl Binder<'_, '_> {
     ) -> Result<Option<From>> {
         let is_named = |cte: &&VisibleCte| cte.name == name.name && name.schema.is_none();
         let Some(found) = self.levels().flat_map(|level| level.ctes.iter().rev()).find(is_named) else {
-            return Ok(None);
+            return self.transition_table(name, alias);
         };
         let (cte, mut columns) = (found.output, found.columns.clone().map_err(|error| error.at(name.at))?);
         let source = self.analysis.new_source();

@@ -22,7 +22,7 @@ impl Binder<'_, '_> {
         let at = expr.at;
         match &expr.kind {
             Syntax::Literal(literal) => self.literal(literal),
-            Syntax::Parameter(number) => self.parameter(*number),
+            Syntax::Parameter(number) => self.numbered_variable(*number).unwrap_or_else(|| self.parameter(*number)),
             Syntax::Column(names) => Ok(self.column(names, at)?.expr),
             Syntax::Star(qualifier) => Ok(whole_row(self.star(qualifier, at)?)),
             Syntax::Default => Err(error!(SYNTAX_ERROR, "DEFAULT is not allowed in this context")),

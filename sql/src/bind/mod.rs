@@ -12,9 +12,11 @@ mod merge;
 mod modify;
 mod name;
 mod operator;
+mod overload;
 mod query;
 mod scope;
 mod select;
+mod variable;
 
 use std::sync::Arc;
 
@@ -24,9 +26,11 @@ use tuplock_types::{Type, Typmod};
 
 pub use coerce::{assign, cast};
 pub use name::column_name;
+pub use overload::UserCall;
 pub use scope::Clause;
 use scope::{Item, Level};
 pub use select::order;
+pub use variable::{Name, Shape, Variables, missing_field, unassigned_record};
 
 use crate::analysis::Analysis;
 use crate::backend::Backend;
@@ -44,6 +48,8 @@ pub struct Parameters {
 struct Binder<'b, 'a> {
     analysis: &'b mut Analysis<'a>,
     parameters: &'b mut Parameters,
+    /// Of the routine that the statement is in.
+    variables: Option<&'b Variables>,
     /// The query that is being bound.
     level: Level,
     /// The queries around it, outermost first.
@@ -61,6 +67,32 @@ pub fn statement(
         bail!(INDETERMINATE_DATATYPE, "could not determine data type of parameter ${}", number + 1);
     }
     Ok(query)
+}
+
+/// Likewise, for a statement of a routine. `analysis` must be fresh.
+pub fn in_routine(
+    analysis: &mut Analysis<'_>,
+    statement: &ast::Statement,
+    variables: &Variables,
+) -> Result<StoredQuery> {
+    let mut parameters = Parameters::default();
+    let query = Binder { variables: Some(variables), ..Binder::new(analysis, &mut parameters) }.statement(statement)?;
+    Ok(StoredQuery { query, sources: analysis.sources })
+}
+
+/// Binds `CALL`.
+pub fn procedure_call(
+    backend: &Backend,
+    call: &ast::Call,
+    parameters: &mut Parameters,
+    variables: Option<&Variables>,
+) -> Result<UserCall> {
+    let mut analysis = Analysis::new(backend);
+    let mut binder = Binder { variables, ..Binder::new(&mut analysis, parameters) };
+    let args = binder.within(Clause::ExecuteParameter, |binder| binder.arguments(call))?;
+    let found = binder.user_call(call, &args, std::iter::empty(), overload::Use::Statement);
+    call::require_plain(call)?;
+    found.map_err(|error| error.at(call.name.at))?.ok_or_else(|| error!(INTERNAL_ERROR, "no procedure was chosen"))
 }
 
 /// Binds the definition of a view. `analysis` must be fresh.
@@ -115,7 +147,7 @@ pub fn type_name(backend: &Backend, name: &ast::TypeName) -> Result<(Type, Typmo
 
 impl<'b, 'a> Binder<'b, 'a> {
     fn new(analysis: &'b mut Analysis<'a>, parameters: &'b mut Parameters) -> Self {
-        Binder { analysis, parameters, level: Level::default(), outer: Vec::new() }
+        Binder { analysis, parameters, variables: None, level: Level::default(), outer: Vec::new() }
     }
 
     fn statement(&mut self, statement: &ast::Statement) -> Result<Query> {

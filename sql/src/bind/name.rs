@@ -13,6 +13,9 @@ impl Binder<'_, '_> {
         if self.level.clause == Clause::Default {
             return Err(error!(FEATURE_NOT_SUPPORTED, "cannot use column reference in DEFAULT expression").at(at));
         }
+        if let Some(variable) = self.variable(names, at)? {
+            return Ok(variable);
+        }
         let (depth, target) = self.find_column(names).map_err(|error| error.at(at))?;
         self.note_use(depth, &target, at);
         Ok(target)
@@ -27,7 +30,12 @@ impl Binder<'_, '_> {
             }
             (0, items.flat_map(Item::all_columns).collect())
         } else {
-            let (depth, item) = self.find_item(qualifier).map_err(|error| error.at(at))?;
+            let (depth, item) = match self.find_item(qualifier) {
+                Ok(found) => found,
+                Err(error) => {
+                    return self.variable_fields(qualifier).unwrap_or(Err(error)).map_err(|error| error.at(at));
+                }
+            };
             (depth, item.all_columns())
         };
         columns.iter().for_each(|column| self.note_use(depth, column, at));
@@ -49,7 +57,7 @@ impl Binder<'_, '_> {
     }
 
     /// Also says how many levels out it is.
-    fn find_column(&self, names: &[String]) -> Result<(usize, Target)> {
+    pub(super) fn find_column(&self, names: &[String]) -> Result<(usize, Target)> {
         let Some((name, qualifier)) = names.split_last() else { bail!(SYNTAX_ERROR, "empty column name") };
         if let Some(table) = qualifier.last() {
             let (depth, item) = self.find_item(qualifier)?;

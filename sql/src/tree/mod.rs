@@ -15,7 +15,7 @@ pub use expr::*;
 pub use locking::RowLock;
 pub use modify::*;
 pub use query::*;
-pub use routine::Routine;
+pub use routine::{Routine, UserFunction};
 pub use tuplock_types::Comparison;
 pub use tuplock_types::key::Order;
 pub use walk::{Node, NodeMut};

@@ -23,6 +23,8 @@ pub struct UserFunction {
     pub oid: Oid,
     pub volatility: Volatility,
     pub strict: bool,
+    #[serde(default)]
+    pub returns_set: bool,
     /// The last argument was written as `VARIADIC array`, or stands for the values that were written.
     pub variadic: bool,
 }
@@ -30,7 +32,13 @@ pub struct UserFunction {
 impl UserFunction {
     pub fn of(function: &Function) -> UserFunction {
         let variadic = function.inputs().any(|it| it.mode == tuplock_syntax::ast::ParameterMode::Variadic);
-        UserFunction { oid: function.oid, volatility: function.volatility, strict: function.strict, variadic }
+        UserFunction {
+            oid: function.oid,
+            volatility: function.volatility,
+            strict: function.strict,
+            returns_set: function.returns_set,
+            variadic,
+        }
     }
 
     /// With no name and no types, which the catalog has.
@@ -74,6 +82,7 @@ impl Routine {
         match self {
             Routine::Builtin(Builtin::Set(function)) => Some(function.columns),
             Routine::System(SystemFunction { body: Body::Rows(columns, _), .. }) => Some(columns),
+            Routine::User(function) => function.returns_set.then_some(&[]),
             _ => None,
         }
     }

@@ -39,6 +39,7 @@ use crate::keyword::Keyword::{self, *};
 use crate::lexer::Kind;
 use crate::parser::{Cost, Parser};
 pub use operator::expr;
+pub use routine::select_of;
 pub use types::type_name;
 
 const UNSUPPORTED: &[(&[Keyword], &str)] =
