@@ -16,15 +16,18 @@
 //! cycle is treated likewise. The first arrangement without a cycle is made real. If there is none the checker is the
 //! victim: it is in the cycle, and it is the one backend known to be awake.
 //!
+//! A queue of n waiters has up to n²/2 soft edges, and each waiter checks. So a search passes each member of a lock once
+//! for each mode and not once for each edge, and most checks need no search at all ([`may_be_in_cycle`]).
+//!
 //! The fast path can be ignored, because a lock that blocks someone has left it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::backend::Backend;
-use crate::queue::{Lock, Waiter, waiters_blocking};
+use crate::queue::{Lock, Waiter};
 use crate::table::{FrozenTable, LockTable};
 use crate::{LockMode, LockTag, Proc, ProcKind};
 
@@ -52,7 +55,7 @@ pub(crate) enum Verdict {
 pub(crate) fn check(table: &LockTable, checker: &Arc<Backend>) -> Verdict {
     let mut table = table.freeze(&checker.proc);
     let graph = Graph { table: &table, queues: Queues::new() };
-    let Some(cycle) = graph.cycle_through(checker) else {
+    let Some(cycle) = may_be_in_cycle(&table, checker).then(|| graph.cycle_through(checker)).flatten() else {
         return graph.autovacuum_blocking(checker).map_or(Verdict::NoDeadlock, Verdict::BlockedByAutovacuum);
     };
     if let Some(queues) = find_arrangement(&table, checker) {
@@ -68,6 +71,18 @@ pub(crate) fn check(table: &LockTable, checker: &Arc<Backend>) -> Verdict {
         lock.release(checker, waits[0].mode.into());
     }
     Verdict::Deadlock(waits)
+}
+
+/// A soft edge stays in its queue and leads forward, so a cycle has hard ones, each to a holder that itself waits.
+/// Going from locks to those that their holders await must then lead back to the checker's.
+fn may_be_in_cycle(table: &FrozenTable<'_>, checker: &Backend) -> bool {
+    let Some(start) = checker.awaited() else { return false };
+    let (mut pending, mut seen) = (vec![start], FxHashSet::default());
+    while let Some(tag) = pending.pop() {
+        let holders = table.get(tag).into_iter().flat_map(Lock::members).filter(|member| !member.held.is_empty());
+        pending.extend(holders.filter_map(|holder| holder.backend.awaited()).filter(|next| seen.insert(*next)));
+    }
+    seen.contains(&start)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -109,43 +124,21 @@ impl<'a> Graph<'a> {
         Some(Graph { table, queues: sorted.collect::<Option<_>>()? })
     }
 
-    /// Hard edges come first, so that a blocker that is both counts as hard.
-    fn edges_from(&self, backend: &Arc<Backend>) -> Vec<Edge> {
-        let awaited = backend.awaited().and_then(|tag| {
-            let lock = self.table.get(tag)?;
-            Some((tag, lock, lock.waiter(backend)?))
-        });
-        let Some((tag, lock, waiter)) = awaited else { return Vec::new() };
-        let (queue, mode) = (self.queues.get(&tag).map_or(lock.queue(), Vec::as_slice), waiter.mode);
-        let hard = lock.holders_blocking(backend, mode).map(|blocker| (blocker.clone(), EdgeKind::Hard));
-        let soft = waiters_blocking(queue, waiter).map(|blocker| (blocker.clone(), EdgeKind::Soft));
-        hard.chain(soft).map(|(blocker, kind)| Edge { waiter: backend.clone(), tag, mode, blocker, kind }).collect()
-    }
-
     /// The first path back to `start` that a depth-first search finds.
     fn cycle_through(&self, start: &Arc<Backend>) -> Option<Vec<Edge>> {
-        let mut visited = FxHashSet::default();
-        let mut path = Vec::new();
-        // For `start` and for each backend that the path has reached, the edges not yet followed.
-        let mut untried = vec![self.edges_from(start).into_iter()];
-        while let Some(edges) = untried.last_mut() {
-            match edges.next() {
+        let mut search = Search { graph: self, start, places: FxHashMap::default(), passed: FxHashMap::default() };
+        let (mut visited, mut path) = (FxHashSet::default(), Vec::<Edge>::new());
+        loop {
+            match search.next_edge(path.last().map_or(start, |edge| &edge.blocker)) {
                 Some(edge) if edge.blocker.is(start) => {
                     path.push(edge);
                     return Some(path);
                 }
-                Some(edge) if visited.insert(edge.blocker.number) => {
-                    untried.push(self.edges_from(&edge.blocker).into_iter());
-                    path.push(edge);
-                }
+                Some(edge) if visited.insert(edge.blocker.number) => path.push(edge),
                 Some(_) => {}
-                None => {
-                    untried.pop();
-                    path.pop();
-                }
+                None => drop(path.pop()?),
             }
         }
-        None
     }
 
     /// The soft edges of one remaining cycle, the checker's if it has one: none if no cycle remains, and `None` if one
@@ -165,8 +158,45 @@ impl<'a> Graph<'a> {
 
     /// Only a direct blocker is cancelled. One further off is left to the backend that waits for it.
     fn autovacuum_blocking(&self, checker: &Arc<Backend>) -> Option<Arc<Proc>> {
-        let holders = self.edges_from(checker).into_iter().filter(|edge| edge.kind == EdgeKind::Hard);
-        holders.map(|edge| edge.blocker.proc.clone()).rfind(|proc| proc.kind() == ProcKind::Autovacuum)
+        let lock = self.table.get(checker.awaited()?)?;
+        let holders = lock.holders_blocking(checker, lock.waiter(checker)?.mode);
+        holders.filter(|holder| holder.proc.kind() == ProcKind::Autovacuum).last().map(|holder| holder.proc.clone())
+    }
+}
+
+/// The edges that one search has yet to follow.
+struct Search<'a> {
+    graph: &'a Graph<'a>,
+    start: &'a Backend,
+    /// Each waiter's place in its queue, by its number.
+    places: FxHashMap<LockTag, FxHashMap<u32, usize>>,
+    /// How many of a lock's members, and then of its waiters, have been passed. Those who want the same mode share the
+    /// count, since an edge from one of them leads where an edge from another has led already. The start has its own
+    /// (the flag): it passes over itself, and the others must not.
+    passed: FxHashMap<(LockTag, LockMode, bool), usize>,
+}
+
+impl Search<'_> {
+    /// Hard edges come first, so that a blocker that is both counts as hard.
+    fn next_edge(&mut self, waiter: &Arc<Backend>) -> Option<Edge> {
+        let tag = waiter.awaited()?;
+        let lock = self.graph.table.get(tag)?;
+        let (members, queue) = (lock.members(), self.graph.queues.get(&tag).map_or(lock.queue(), Vec::as_slice));
+        let places = || queue.iter().map(|waiter| waiter.backend.number).zip(0..).collect();
+        let place = *self.places.entry(tag).or_insert_with(places).get(&waiter.number)?;
+        let mode = queue[place].mode;
+        let passed = self.passed.entry((tag, mode, waiter.is(self.start))).or_default();
+        while *passed < members.len() + place {
+            let (blocker, modes, kind) = match passed.checked_sub(members.len()) {
+                None => (&members[*passed].backend, members[*passed].held, EdgeKind::Hard),
+                Some(ahead) => (&queue[ahead].backend, queue[ahead].mode.into(), EdgeKind::Soft),
+            };
+            *passed += 1;
+            if mode.conflicts_with_any(modes) && !blocker.is(waiter) {
+                return Some(Edge { waiter: waiter.clone(), tag, mode, blocker: blocker.clone(), kind });
+            }
+        }
+        None
     }
 }
 

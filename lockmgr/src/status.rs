@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use tuplock_base::{Pid, VirtualXid};
 
 use crate::backend::Backend;
@@ -64,7 +65,7 @@ impl LockManager {
         let lock = locks.get(&tag)?;
         let waiter = lock.waiter(backend)?;
         let blockers = lock.holders_blocking(backend, waiter.mode).chain(waiters_blocking(lock.queue(), waiter));
-        let blockers: Vec<_> = blockers.map(|blocker| blocker.pid()).collect();
+        let blockers: FxHashSet<_> = blockers.map(|blocker| blocker.pid()).collect();
         Some(lock.members().iter().map(|member| member.backend.pid()).filter(|pid| blockers.contains(pid)).collect())
     }
 
@@ -97,9 +98,10 @@ fn fast_path_rows(backend: &Backend, slots: &Slots) -> impl Iterator<Item = Lock
 
 /// `virtual_xids` has an entry for each backend number.
 fn table_rows(tag: LockTag, lock: &Lock, virtual_xids: &BTreeMap<u32, VirtualXid>) -> impl Iterator<Item = LockStatus> {
+    let waiters: FxHashMap<_, _> = lock.queue().iter().map(|waiter| (waiter.backend.number, waiter)).collect();
     lock.members().iter().flat_map(move |member| {
         let held = member.held.iter().map(|mode| (mode, None));
-        let awaited = lock.waiter(&member.backend).map(|waiter| (waiter.mode, Some(waiter.since)));
+        let awaited = waiters.get(&member.backend.number).map(|waiter| (waiter.mode, Some(waiter.since)));
         held.chain(awaited).map(move |(mode, wait_start)| LockStatus {
             tag,
             virtual_transaction: virtual_xids[&member.backend.number],

@@ -222,3 +222,23 @@ fn a_failed_nowait_is_logged_on_request() {
         ]
     );
 }
+
+/// Each of them searches, since a holder waits for the same lock. Edge by edge, that would be 36 million steps.
+#[test]
+fn a_long_queue_is_no_deadlock_and_does_not_hide_one() {
+    let mut story = Story::new();
+    story.takes(A, T, Share);
+    story.takes(B, T, Share);
+    story.takes(A, U, AccessExclusive);
+    story.waits(A, T, Exclusive);
+    for pid in (100..700).map(Pid) {
+        story.connect(pid, ProcKind::Client, DATABASE);
+        story.waits(pid, T, AccessExclusive);
+    }
+    story.pass(1001);
+    story.waits(B, U, AccessShare);
+    story.pass(1001);
+    assert_eq!(story.error(B).code, SqlState::DEADLOCK_DETECTED);
+    story.commit(B);
+    story.goes_on(&[A]);
+}
