@@ -73,6 +73,7 @@ pub struct Proc {
     settings: Mutex<WaitSettings>,
     query: Mutex<Query>,
     steps: AtomicU32,
+    deadlocks: AtomicU32,
 }
 
 impl Proc {
@@ -90,6 +91,7 @@ impl Proc {
             settings: Mutex::default(),
             query: Mutex::default(),
             steps: AtomicU32::new(0),
+            deadlocks: AtomicU32::new(0),
         })
     }
 
@@ -130,6 +132,15 @@ impl Proc {
 
     pub fn end_query(&self) {
         self.query.lock().running = false;
+    }
+
+    pub(crate) fn count_deadlock(&self) {
+        self.deadlocks.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// How many deadlocks it has been the victim of since it last asked.
+    pub fn take_deadlocks(&self) -> u32 {
+        self.deadlocks.swap(0, Ordering::Relaxed)
     }
 
     /// Writes to the server log.

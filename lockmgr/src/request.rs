@@ -53,6 +53,7 @@ impl<'a> Request<'a> {
             Outcome::Deadlock(rival) => {
                 backend.proc.note(Event::Blocked(tag, mode));
                 backend.proc.note(Event::Deadlock);
+                backend.proc.count_deadlock();
                 let ours = Wait { backend: backend.clone(), tag, mode };
                 let theirs = Wait { backend: rival.backend, tag, mode: rival.mode };
                 Err(request.explain(report::deadlock(&[ours, theirs])))
@@ -85,6 +86,7 @@ impl<'a> Request<'a> {
         match verdict {
             Verdict::Deadlock(cycle) => {
                 proc.note(Event::Deadlock);
+                proc.count_deadlock();
                 self.log(Progress::DetectedDeadlock, start);
                 return Err(report::deadlock(&cycle));
             }

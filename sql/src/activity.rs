@@ -9,6 +9,9 @@ use parking_lot::Mutex;
 use tuplock_base::{Oid, Pid};
 use tuplock_lockmgr::{Instant, Proc};
 
+use crate::catalog::Catalog;
+use crate::statistics::{DATABASE, Event, Tallies, Tally};
+
 const FIRST_PID: i32 = 1001;
 
 pub struct Activity {
@@ -19,6 +22,7 @@ pub struct Activity {
     pub address: Option<SocketAddr>,
     pub started: Instant,
     pub status: Mutex<Status>,
+    pub tallies: Mutex<Tallies>,
 }
 
 #[derive(Clone)]
@@ -28,6 +32,8 @@ pub struct Status {
     pub state_change: Instant,
     pub transaction_start: Option<Instant>,
     pub query_start: Option<Instant>,
+    /// The microseconds that it has been active, and idle in a transaction.
+    pub spent: [i64; 2],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +48,8 @@ pub enum State {
 pub struct Registry {
     sessions: Mutex<BTreeMap<Pid, Arc<Activity>>>,
     pids: AtomicI32,
+    /// What the sessions that have ended counted, by database.
+    retired: Mutex<BTreeMap<Oid, Tallies>>,
 }
 
 impl State {
@@ -55,6 +63,24 @@ impl State {
     }
 }
 
+impl Status {
+    pub fn enter(&mut self, state: State, now: Instant) {
+        if self.state != State::Idle {
+            self.spent[usize::from(self.state != State::Active)] += now.unix_micros() - self.state_change.unix_micros();
+        }
+        (self.state, self.state_change) = (state, now);
+    }
+}
+
+impl Activity {
+    fn add_to(&self, sum: &mut Tallies) {
+        sum.absorb(&self.tallies.lock());
+        for (event, amount) in [Event::Active, Event::IdleInTransaction].into_iter().zip(self.status.lock().spent) {
+            sum.add(DATABASE, event, Tally { amount, ..Tally::default() });
+        }
+    }
+}
+
 impl Registry {
     pub fn new_pid(&self) -> Pid {
         Pid(FIRST_PID + self.pids.fetch_add(1, Ordering::Relaxed).rem_euclid(i32::MAX - FIRST_PID))
@@ -64,8 +90,33 @@ impl Registry {
         self.sessions.lock().insert(activity.proc.pid(), activity);
     }
 
-    pub fn remove(&self, pid: Pid) {
-        self.sessions.lock().remove(&pid);
+    /// Keeps its counts, and forgets those of what is no longer in its catalog.
+    pub fn remove(&self, pid: Pid, catalog: &Catalog) {
+        let (mut sessions, mut retired) = (self.sessions.lock(), self.retired.lock());
+        let Some(activity) = sessions.remove(&pid) else { return };
+        let sum = retired.entry(activity.database).or_default();
+        activity.add_to(sum);
+        sum.prune(catalog);
+        retired.retain(|database, _| catalog.database(*database).is_some());
+    }
+
+    pub fn tallies(&self, database: Oid) -> Tallies {
+        let sessions = self.sessions.lock();
+        let mut sum = self.retired.lock().get(&database).cloned().unwrap_or_default();
+        sessions.values().filter(|it| it.database == database).for_each(|it| it.add_to(&mut sum));
+        sum
+    }
+
+    /// Those of one relation, or all.
+    pub fn reset_tallies(&self, database: Oid, only: Option<Oid>) {
+        let sessions = self.sessions.lock();
+        self.retired.lock().entry(database).or_default().reset(only);
+        for activity in sessions.values().filter(|it| it.database == database) {
+            activity.tallies.lock().reset(only);
+            if only.is_none() {
+                activity.status.lock().spent = [0; 2];
+            }
+        }
     }
 
     pub fn get(&self, pid: Pid) -> Option<Arc<Activity>> {

@@ -20,6 +20,7 @@ use crate::partition::KnownChecks;
 use crate::prepared::InternalStatements;
 use crate::profile::Profile;
 use crate::settings::{Privilege, Settings};
+use crate::statistics;
 use crate::table::index_facts;
 use crate::transaction::Transaction;
 
@@ -57,9 +58,17 @@ impl Backend {
             state_change: now,
             transaction_start: None,
             query_start: None,
+            spent: [0; 2],
         };
-        let activity =
-            Activity { proc: proc.clone(), database, login, address, started: now, status: Mutex::new(status) };
+        let activity = Activity {
+            proc: proc.clone(),
+            database,
+            login,
+            address,
+            started: now,
+            status: Mutex::new(status),
+            tallies: Mutex::default(),
+        };
         let (activity, overlay) = (Arc::new(activity), Overlay::new(database));
         engine.sessions.add(activity.clone());
         let session = Profile {
@@ -225,7 +234,11 @@ impl Drop for Backend {
     fn drop(&mut self) {
         self.abort();
         self.engine.listeners.remove(self.proc.pid());
-        self.engine.sessions.remove(self.proc.pid());
+        if self.proc.kind() == ProcKind::Client {
+            let age = self.engine.clock.now().unix_micros() - self.session.activity.started.unix_micros();
+            self.count(statistics::DATABASE, statistics::Event::Session, age);
+        }
+        self.engine.sessions.remove(self.proc.pid(), &self.catalog());
     }
 }
 

@@ -9,6 +9,7 @@ use tuplock_types::{Env, Field, Formats, Label, PatternCache, Type, Typmod};
 use crate::backend::Backend;
 use crate::bind;
 use crate::catalog::names;
+use crate::system::catalog_names;
 
 impl Env for Backend {
     fn formats(&self) -> Formats {
@@ -61,6 +62,7 @@ impl Env for Backend {
             Type::REGCLASS => Some(self.relation_name(&catalog, catalog.relation(oid)?)),
             Type::REGNAMESPACE => Some(quote_identifier(&catalog.schema(oid)?.name).into()),
             Type::REGROLE => Some(quote_identifier(&catalog.role(oid)?.name).into()),
+            Type::REGPROC | Type::REGPROCEDURE | Type::REGCOLLATION => catalog_names::name_of(self, ty, oid),
             _ => None,
         }
     }
@@ -75,6 +77,9 @@ impl Env for Backend {
                 .and_then(|name| bind::type_name(self, &name))
                 .map(|(ty, _)| ty.oid())
                 .map_err(without_position);
+        }
+        if matches!(ty, Type::REGPROC | Type::REGPROCEDURE | Type::REGCOLLATION) {
+            return catalog_names::oid_of(self, ty, text).map_err(without_position);
         }
         let (catalog, name) = (self.catalog(), parse_qualified_name(text).map_err(without_position)?);
         match ty {

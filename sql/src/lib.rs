@@ -29,6 +29,7 @@ mod profile;
 mod rewrite;
 mod session;
 mod settings;
+mod statistics;
 mod system;
 mod table;
 mod transaction;

@@ -12,6 +12,7 @@ use tuplock_types::Datum;
 
 use crate::backend::Backend;
 use crate::catalog::overlay;
+use crate::statistics::{self, DATABASE};
 use crate::table::View;
 use crate::{commands, constraints};
 
@@ -121,6 +122,7 @@ impl Backend {
         self.xact.commit(|| self.overlay.commit(&self.engine.catalog));
         self.session.settings.commit();
         self.session.portals.commit();
+        self.count(DATABASE, statistics::Event::Commit, 0);
         self.finish();
         Ok(())
     }
@@ -143,12 +145,16 @@ impl Backend {
             self.overlay.roll_back_to(&self.engine.catalog, overlay::Mark::default());
             self.xact.abort();
             self.session.settings.abort();
+            self.count(DATABASE, statistics::Event::Rollback, 0);
             self.finish();
         }
     }
 
     fn finish(&self) {
         self.session.notifications.finish(self);
+        if let deadlocks @ 1.. = self.proc.take_deadlocks() {
+            self.count(DATABASE, statistics::Event::Deadlock, deadlocks.into());
+        }
         self.deferred.roll_back_to(constraints::Mark::default());
         for flag in [&self.transaction.running, &self.transaction.has_read] {
             flag.set(false);

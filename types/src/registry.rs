@@ -148,10 +148,13 @@ where
     map
 }
 
+pub fn all_builtins() -> impl Iterator<Item = &'static Builtin> {
+    functions::FUNCTIONS.iter().copied().flatten().chain(aggregates::AGGREGATES)
+}
+
 /// The overloads of a function, set-returning function or aggregate.
 pub fn builtins(name: &str) -> impl Iterator<Item = &'static Builtin> + use<> {
-    static ALL: LazyLock<ByName<Builtin>> =
-        LazyLock::new(|| by_name(functions::FUNCTIONS.iter().copied().flatten().chain(aggregates::AGGREGATES)));
+    static ALL: LazyLock<ByName<Builtin>> = LazyLock::new(|| by_name(all_builtins()));
     ALL.get(name).into_iter().flatten().copied()
 }
 

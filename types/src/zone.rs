@@ -81,6 +81,19 @@ impl TimeZone {
         TimeZone::fixed(seconds).ok_or_else(|| invalid().detail("UTC timezone offset is out of range."))
     }
 
+    /// Those of the database, by name.
+    pub fn all() -> impl Iterator<Item = TimeZone> {
+        let mut names: Vec<String> = TimeZoneDatabase::bundled().available().map(|it| it.to_string()).collect();
+        names.sort_unstable();
+        names.into_iter().filter_map(|name| TimeZone::named(&name))
+    }
+
+    /// Its abbreviation and offset at a Unix time in microseconds, and whether that is daylight saving time.
+    pub fn state_at(&self, unix: i64) -> (String, i32, bool) {
+        let info = self.rules.to_offset_info(jiff::Timestamp::from_microsecond(unix).unwrap_or_default());
+        (info.abbreviation().into(), info.offset().seconds(), info.dst().is_dst())
+    }
+
     /// Whether local time has always been UTC, and always will be.
     pub fn is_always_utc(&self) -> bool {
         let start = jiff::Timestamp::MIN;

@@ -69,6 +69,7 @@ impl Connection {
             let outcome = match self.session.receive(self.socket.frame()).await {
                 Ok(Ok(Some(frame))) if frame.kind != b'X' => self.handle(frame).await,
                 Ok(Err(error)) => Err(self.session.fail(error)),
+                Ok(Ok(None)) => return self.session.abandon(),
                 Ok(Ok(_)) | Err(_) => return,
             };
             match outcome {

@@ -238,7 +238,7 @@ impl Catalog {
         if !self.has_privileges_of(user, relation.owner) {
             bail!(INSUFFICIENT_PRIVILEGE, "must be owner of {} {}", relation.noun(), relation.name);
         }
-        if relation.schema == bootstrap::PG_CATALOG {
+        if bootstrap::is_system_schema(relation.schema) {
             bail!(INSUFFICIENT_PRIVILEGE, "permission denied: \"{}\" is a system catalog", relation.name);
         }
         Ok(())

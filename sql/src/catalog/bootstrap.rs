@@ -13,6 +13,7 @@ pub const SUPERUSER: Oid = Oid(10);
 pub const POSTGRES: Oid = Oid(5);
 pub const PG_CATALOG: Oid = Oid(11);
 pub const PUBLIC_SCHEMA: Oid = Oid(2200);
+pub const INFORMATION_SCHEMA: Oid = Oid(13_331);
 
 const MONITOR: Oid = Oid(3373);
 const READ_ALL_SETTINGS: Oid = Oid(3374);
@@ -93,19 +94,31 @@ fn superuser() -> Role {
     }
 }
 
-fn database_objects() -> Objects {
-    let mut objects = Objects::default();
-    for (oid, name, owner, comment) in [
-        (PG_CATALOG, "pg_catalog", SUPERUSER, "system catalog schema"),
-        (PUBLIC_SCHEMA, "public", DATABASE_OWNER, "standard public schema"),
-    ] {
+/// Whether a schema is the system's own, which nobody may change.
+pub fn is_system_schema(schema: Oid) -> bool {
+    matches!(schema, PG_CATALOG | INFORMATION_SCHEMA)
+}
+
+/// As a new database has them.
+pub fn schemas() -> impl Iterator<Item = Schema> {
+    let all = [
+        (PG_CATALOG, "pg_catalog", SUPERUSER, Some("system catalog schema")),
+        (PUBLIC_SCHEMA, "public", DATABASE_OWNER, Some("standard public schema")),
+        (INFORMATION_SCHEMA, "information_schema", SUPERUSER, None),
+    ];
+    all.into_iter().map(|(oid, name, owner, comment)| {
         let acl =
             vec![Grant::plain(owner, owner, Privileges::OF_SCHEMA), Grant::plain(PUBLIC, owner, Privileges::USAGE)];
-        objects.put(Schema { oid, name: name.into(), owner, acl: Some(acl), comment: Some(comment.into()) }.into());
-    }
-    for system in system::relations() {
+        Schema { oid, name: name.into(), owner, acl: Some(acl), comment: comment.map(Into::into) }
+    })
+}
+
+fn database_objects() -> Objects {
+    let mut objects = Objects::default();
+    schemas().for_each(|schema| objects.put(schema.into()));
+    for (schema, system) in system::relations() {
         let mut relation =
-            Relation::new(system.oid, system.name.into(), PG_CATALOG, SUPERUSER, RelationKind::System(system));
+            Relation::new(system.oid, system.name.into(), schema, SUPERUSER, RelationKind::System(system));
         relation.columns = system.columns.iter().map(|(name, ty)| Column::new(*name, *ty, Typmod::NONE)).collect();
         objects.put(relation.into());
     }

@@ -25,7 +25,7 @@ use imbl::{OrdMap, OrdSet};
 use tuplock_base::{Oid, Result, error};
 
 pub use constraint::{Constraint, ConstraintKind, ForeignKey, ReferentialAction, Timing};
-pub use object::{Database, Extension, Namespace, Object, Role, Schema};
+pub use object::{Database, Extension, Function, Namespace, Object, Role, Schema, Trigger, function};
 pub use relation::{Column, ColumnDefault, Index, IndexKey, IndexState, Persistence, Relation, RelationKind};
 
 /// The objects of one database, or those that all databases share.
@@ -110,6 +110,20 @@ impl Catalog {
 
     pub fn relation_in(&self, schema: Oid, name: &str) -> Option<&Arc<Relation>> {
         self.find(Namespace::Relations(schema), name)?.as_relation()
+    }
+
+    /// Whatever a schema has under this name, and the schema that has the name itself.
+    pub fn named_in_any_schema(&self, name: &str) -> impl Iterator<Item = Oid> {
+        let schemas = self.local.by_name.get(&Namespace::Schemas).into_iter().flat_map(|it| it.values().copied());
+        let schemas = schemas.collect::<Vec<_>>().into_iter();
+        let functions = schemas.clone().flat_map(move |schema| self.overloads(schema, name)).map(|it| it.oid);
+        let namespaces = schemas.map(Namespace::Relations).chain([Namespace::Schemas]);
+        namespaces.filter_map(move |namespace| self.find(namespace, name)).map(Object::oid).chain(functions)
+    }
+
+    /// The highest in this database, or among what all share.
+    pub fn last_oid(&self) -> Oid {
+        [&self.local, &self.shared].iter().filter_map(|it| Some(it.by_oid.get_max()?.0)).max().unwrap_or_default()
     }
 
     pub fn relations(&self) -> impl Iterator<Item = &Arc<Relation>> {

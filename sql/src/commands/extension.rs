@@ -10,17 +10,17 @@ use crate::catalog::acl::Privileges;
 use crate::catalog::overlay::Part;
 use crate::catalog::{Extension, Namespace, Object, names};
 
-struct Available {
-    name: &'static str,
-    version: &'static str,
-    comment: &'static str,
+pub struct Available {
+    pub name: &'static str,
+    pub version: &'static str,
+    pub comment: &'static str,
     /// Whoever may create a schema may create it. The others need a superuser.
-    trusted: bool,
+    pub trusted: bool,
     /// Its only functions here, if PostgreSQL's has more.
     only: Option<&'static str>,
 }
 
-const AVAILABLE: &[Available] = &[
+pub const AVAILABLE: &[Available] = &[
     Available {
         name: "pgrowlocks",
         version: "1.2",
@@ -45,7 +45,8 @@ const AVAILABLE: &[Available] = &[
 ];
 
 /// Every PostgreSQL database has it, so schemas ask for it with `IF NOT EXISTS` whether they use it or not.
-const PREINSTALLED: &str = "plpgsql";
+pub const PREINSTALLED: Available =
+    Available { name: "plpgsql", version: "1.0", comment: "PL/pgSQL procedural language", trusted: true, only: None };
 
 pub fn missing(name: &str) -> Error {
     error!(UNDEFINED_OBJECT, "extension \"{name}\" does not exist")
@@ -53,7 +54,7 @@ pub fn missing(name: &str) -> Error {
 
 pub async fn create(backend: &Backend, statement: &CreateExtension) -> Result<()> {
     let name = &statement.name;
-    if name == PREINSTALLED || backend.catalog().find(Namespace::Extensions, name).is_some() {
+    if name == PREINSTALLED.name || backend.catalog().find(Namespace::Extensions, name).is_some() {
         let error = error!(DUPLICATE_OBJECT, "extension \"{name}\" already exists");
         return schema::already_exists(backend, error, statement.if_not_exists);
     }

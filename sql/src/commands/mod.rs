@@ -10,7 +10,7 @@ mod database;
 mod defaults;
 mod drop;
 mod explain;
-mod extension;
+pub mod extension;
 pub mod function;
 mod grant;
 mod index;

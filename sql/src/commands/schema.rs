@@ -46,7 +46,8 @@ pub async fn alter(backend: &Backend, name: &str, change: &SchemaChange) -> Resu
     catalog.require_owner_of(user, schema)?;
     catalog.require_create_on_database(user)?;
     require_unreserved(&to)?;
-    if schema.oid() == bootstrap::PG_CATALOG || schema.as_schema().is_some_and(|it| temporary::is_temporary_schema(it))
+    if bootstrap::is_system_schema(schema.oid())
+        || schema.as_schema().is_some_and(|it| temporary::is_temporary_schema(it))
     {
         return Err(Error::unsupported("renaming a system schema"));
     }

@@ -103,12 +103,16 @@ impl<'a> Printer<'a> {
     }
 
     /// `CREATE INDEX` wants parentheses around all but a column or a call.
-    fn index_key(&mut self, key: &'a Expr) -> Result<()> {
+    pub(super) fn index_key(&mut self, key: &'a Expr) -> Result<()> {
         use Form::*;
         match key.kind {
             ExprKind::Var(_)
             | ExprKind::Apply(
-                Call(Routine::Builtin(_) | Routine::System(_)) | Coalesce | Greatest | Least | NullIf(_),
+                Call(Routine::Builtin(_) | Routine::System(_) | Routine::User(_))
+                | Coalesce
+                | Greatest
+                | Least
+                | NullIf(_),
                 _,
             ) => self.expr(key),
             _ => self.enclosed(|it| it.expr(key)),

@@ -31,7 +31,9 @@ impl<'a> Printer<'a> {
             ExprKind::Var(var) => self.var(*var)?,
             ExprKind::Param(number) => match self.parameters.get(*number) {
                 Some(value) => self.expr(value)?,
-                None => self.push(format_args!("${}", number + 1)),
+                None => self.push(
+                    self.parameter_names.get(*number).cloned().flatten().unwrap_or_else(|| format!("${}", number + 1)),
+                ),
             },
             ExprKind::Default => self.push("DEFAULT"),
             ExprKind::Apply(form, args) => self.apply(expr, form, args)?,
@@ -72,6 +74,19 @@ impl<'a> Printer<'a> {
         self.enclosed(|it| it.list(args))
     }
 
+    /// A call in the plain syntax.
+    pub(super) fn routine(&mut self, routine: Routine, args: &'a [Expr]) -> Result<()> {
+        let Routine::User(user) = routine else { return self.call(&quote_identifier(routine.signature().name), args) };
+        let name = self.catalog.function(user.oid).map(|it| self.backend.function_name(&self.catalog, it));
+        self.push(name.unwrap_or_default());
+        self.enclosed(|it| {
+            it.separated(", ", args.iter().enumerate(), |it, (position, arg)| {
+                it.push(if user.variadic && position + 1 == args.len() { "VARIADIC " } else { "" });
+                it.expr(arg)
+            })
+        })
+    }
+
     fn apply(&mut self, expr: &'a Expr, form: &Form, args: &'a [Expr]) -> Result<()> {
         if let Some((cursor, _)) = crate::portal::as_current_of(expr) {
             self.push(&format!("CURRENT OF {}", quote_identifier(cursor)));
@@ -80,6 +95,7 @@ impl<'a> Printer<'a> {
         match (form, args) {
             (Form::Call(Routine::Operator(it)), [_]) => self.affix(&format!("{} ", it.signature.name), expr, ""),
             (Form::Call(Routine::Operator(it)), _) => self.infix(expr, it.signature.name),
+            (Form::Call(function @ Routine::User(_)), _) => self.routine(*function, args),
             (Form::Call(function), _) => self.function(function.signature().name, expr),
             (Form::Cast(_), [operand]) => self.cast(operand, expr),
             (Form::And, _) => self.infix(expr, "AND"),
@@ -230,9 +246,10 @@ impl<'a> Printer<'a> {
             }
             ExprKind::Var(var) if matches!(self.referent(*var), Some(Referent::Column { .. })) => self.expr(key),
             ExprKind::Var(_)
-            | ExprKind::Apply(Form::Call(Routine::Builtin(_) | Routine::System(_)) | Form::Cast(_), _) => {
-                self.enclosed(|it| it.expr(key))
-            }
+            | ExprKind::Apply(
+                Form::Call(Routine::Builtin(_) | Routine::System(_) | Routine::User(_)) | Form::Cast(_),
+                _,
+            ) => self.enclosed(|it| it.expr(key)),
             _ if self.style == Style::Pretty => self.enclosed(|it| it.expr(key)),
             _ => self.expr(key),
         }

@@ -52,7 +52,7 @@ impl<'a> Printer<'a> {
     }
 
     /// The whole clause. Joins without a condition at its top are a list with commas.
-    pub(super) fn items(&mut self, mut from: &'a From, items: &[Item<'a>]) -> Result<()> {
+    pub(super) fn items(&mut self, keyword: &str, mut from: &'a From, items: &[Item<'a>]) -> Result<()> {
         let mut list = Vec::new();
         while let From::Join(join) = from
             && join.kind == JoinKind::Inner
@@ -64,7 +64,7 @@ impl<'a> Printer<'a> {
         if *from == From::Nothing {
             return Ok(());
         }
-        self.line(0, "   FROM ");
+        self.line(0, keyword);
         self.item(from, items)?;
         list.into_iter().rev().try_for_each(|from| {
             self.push(",");
@@ -129,7 +129,7 @@ impl<'a> Printer<'a> {
     /// Several calls come only from `unnest(a, b)`.
     fn functions(&mut self, calls: &'a [SetCall]) -> Result<()> {
         match calls {
-            [call] => self.call(&quote_identifier(call.routine.signature().name), &call.args),
+            [call] => self.routine(call.routine, &call.args),
             _ => {
                 self.push("UNNEST");
                 self.enclosed(|it| it.separated(", ", calls, |it, call| it.list(&call.args)))

@@ -7,8 +7,10 @@
 mod definition;
 mod expr;
 mod from;
+mod modify;
 mod parentheses;
 mod query;
+mod routine;
 
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
@@ -18,6 +20,9 @@ use tuplock_base::Result;
 
 pub use definition::{constraint, index, index_column, index_key, stored_expression, view};
 pub use from::function_columns;
+pub use routine::{
+    Defaults, bound_body, function, parameters, result, standalone, trigger, trigger_action, trigger_condition,
+};
 
 use crate::backend::Backend;
 use crate::catalog::{Catalog, Relation};
@@ -61,6 +66,8 @@ pub struct Printer<'a> {
     pub subplans: BTreeMap<Source, String>,
     /// The values to show for `$1` and so on.
     pub parameters: &'a [Expr],
+    /// What the body of a function calls them.
+    parameter_names: Vec<Option<String>>,
     /// The names of tables in this query and those around it.
     tables: Vec<Rc<str>>,
     ctes: Vec<query::NamedCte<'a>>,
@@ -78,6 +85,7 @@ impl<'a> Printer<'a> {
             unqualified: Vec::new(),
             subplans: BTreeMap::new(),
             parameters: &[],
+            parameter_names: Vec::new(),
             tables: Vec::new(),
             ctes: Vec::new(),
         }

@@ -69,6 +69,13 @@ impl<'a> Printer<'a> {
         match &query.from {
             From::SetOperation(operation) => self.set_operation(operation, names)?,
             From::Values { source, rows } => self.values(*source, query.columns(), rows)?,
+            From::Modify(modify) => {
+                self.modify(modify)?;
+                if query.width > 0 {
+                    self.line(0, "  RETURNING");
+                    self.targets(query, names)?;
+                }
+            }
             _ => self.select(query, &items, names)?,
         }
         self.order_by(query, names)?;
@@ -89,7 +96,7 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    fn clause(&mut self, keyword: &str, expr: Option<&'a Expr>) -> Result<()> {
+    pub(super) fn clause(&mut self, keyword: &str, expr: Option<&'a Expr>) -> Result<()> {
         let Some(expr) = expr else { return Ok(()) };
         self.line(0, keyword);
         self.indented(NESTED, |it| it.implied(expr))
@@ -193,6 +200,18 @@ impl<'a> Printer<'a> {
             }
             None => {}
         }
+        self.targets(query, names)?;
+        self.items("   FROM ", &query.from, items)?;
+        self.clause("  WHERE ", query.filter.as_ref())?;
+        let Some(grouping) = &query.grouping else { return Ok(()) };
+        if !grouping.keys.is_empty() {
+            self.line(0, "  GROUP BY ");
+            self.indented(NESTED, |it| it.separated(", ", &grouping.keys, Self::key))?;
+        }
+        self.clause(" HAVING ", grouping.having.as_ref())
+    }
+
+    fn targets(&mut self, query: &'a Query, names: Names<'_>) -> Result<()> {
         for (position, target) in query.columns().iter().enumerate() {
             let text = self.capture(|it| it.indented(NESTED, |it| it.target(target, position, names)))?;
             self.push(if position > 0 { "," } else { "" });
@@ -202,14 +221,7 @@ impl<'a> Printer<'a> {
                 false => self.line(4, &text),
             }
         }
-        self.items(&query.from, items)?;
-        self.clause("  WHERE ", query.filter.as_ref())?;
-        let Some(grouping) = &query.grouping else { return Ok(()) };
-        if !grouping.keys.is_empty() {
-            self.line(0, "  GROUP BY ");
-            self.indented(NESTED, |it| it.separated(", ", &grouping.keys, Self::key))?;
-        }
-        self.clause(" HAVING ", grouping.having.as_ref())
+        Ok(())
     }
 
     fn target(&mut self, target: &'a Target, position: usize, names: Names<'_>) -> Result<()> {

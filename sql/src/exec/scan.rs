@@ -10,6 +10,8 @@ use tuplock_types::{Datum, key, row};
 use super::{Execution, Output, Rows};
 use crate::catalog::RelationKind;
 use crate::plan::{self, Access, IndexAccess, IndexOrder, Probe, Scan};
+use crate::statistics::Counted;
+use crate::system::Search;
 use crate::table::{Table, index_facts, system_value};
 use crate::tree::{Order, SystemColumn};
 
@@ -18,7 +20,7 @@ type Range = (Bound<Vec<u8>>, Bound<Vec<u8>>);
 pub fn open<'a>(out: Output<'a>, scan: &'a Scan) -> Rows<'a> {
     match &scan.access {
         _ if !scan.relation.has_heap() => Rows::new(computed(out, scan)),
-        Access::Sequential => Rows::new(sequential(out, scan)),
+        Access::Sequential | Access::Keys(..) => Rows::new(sequential(out, scan)),
         Access::Tids(probe) => Rows::new(by_tid(out, scan, probe)),
         Access::CurrentOf(cursor, table) => Rows::new(by_cursor(out, scan, cursor, *table)),
         Access::Index(access) => Rows::new(by_index(out, scan, access)),
@@ -26,17 +28,28 @@ pub fn open<'a>(out: Output<'a>, scan: &'a Scan) -> Rows<'a> {
 }
 
 async fn computed(out: Output<'_>, scan: &Scan) -> Result<()> {
+    let execution = out.execution;
     let rows = match &scan.relation.kind {
-        RelationKind::System(system) => (system.rows)(&out.execution.backend)?,
+        RelationKind::System(system) => {
+            let keys = match &scan.access {
+                Access::Keys(key, probe) => Some((*key, values(execution, probe).await?)),
+                _ => None,
+            };
+            let columns = execution.shared.layout.columns(scan.source).iter().map(|it| it.0);
+            (system.rows)(&Search::new(&execution.backend, columns, keys))?
+        }
         RelationKind::Sequence(sequence) => {
             let counter = *sequence.counter.lock();
             vec![vec![counter.last_value.into(), counter.log_count.into(), counter.is_called.into()]]
         }
         _ => Vec::new(),
     };
-    for row in rows {
-        out.execution.breathe().await?;
-        out.execution.load(scan.source, &row);
+    for mut row in rows {
+        execution.breathe().await?;
+        execution.fill(scan.source, |column| match SystemColumn::at(column) {
+            Some(SystemColumn::TableOid) => scan.relation.oid.into(),
+            _ => row.get_mut(column).map_or(Datum::Null, |value| std::mem::replace(value, Datum::Null)),
+        });
         out.emit().await?;
     }
     Ok(())
@@ -54,9 +67,12 @@ fn table<'a>(execution: &'a Execution, scan: &'a Scan) -> Result<Table<'a>> {
 
 async fn sequential(out: Output<'_>, scan: &Scan) -> Result<()> {
     let (execution, table) = (out.execution, table(out.execution, scan)?);
-    let mut rows = HeapScan::new(table.heap.clone());
+    let (mut rows, mut counted) =
+        (HeapScan::new(table.heap.clone()), Counted::scan(&execution.backend, scan.relation.oid));
     while rows.next_page(&execution.backend.xact, table.facts(), Visibility::Snapshot(execution.snapshot()?)).await? {
+        counted.pages += 1;
         while let Some(row) = rows.next_on_page() {
+            counted.rows += 1;
             load(execution, scan, row);
             execution.breathe().await?;
             out.emit().await?;
@@ -111,6 +127,7 @@ async fn by_index(out: Output<'_>, scan: &Scan, access: &IndexAccess) -> Result<
     }
     let (btree, mut roots) = (backend.btree(&access.index)?, Vec::new());
     let mut entries = IndexScan::new(btree, index_facts(&access.index), table.heap.clone(), direction);
+    let mut counted = Counted::scan(backend, access.index.oid);
     for (lower, upper) in &ranges {
         entries.seek(lower.as_ref().map(Vec::as_slice), upper.as_ref().map(Vec::as_slice));
         if access.order == IndexOrder::Bitmap {
@@ -120,6 +137,7 @@ async fn by_index(out: Output<'_>, scan: &Scan, access: &IndexAccess) -> Result<
             continue;
         }
         while let Some(row) = entries.next(&backend.xact, table.facts(), visibility).await? {
+            counted.rows += 1;
             load(execution, scan, row);
             out.emit().await?;
         }
@@ -130,6 +148,7 @@ async fn by_index(out: Output<'_>, scan: &Scan, access: &IndexAccess) -> Result<
     for root in roots {
         execution.breathe().await?;
         if let Some(row) = table.heap.fetch_from_root(&backend.xact, table.facts(), root, visibility, &mut buffer)? {
+            counted.rows += 1;
             load(execution, scan, row);
             out.emit().await?;
         }

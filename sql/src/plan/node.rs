@@ -10,6 +10,7 @@ use tuplock_types::Type;
 use super::{Append, ModifyPlan, Program, Slot};
 use crate::catalog::Relation;
 use crate::catalog::inheritance::ColumnMap;
+use crate::system::Key;
 use crate::tree::{AggregateCall, Alias, JoinKind, Order, RowLock, SetCall, SetOperator, Source};
 
 pub struct Operator {
@@ -128,6 +129,8 @@ pub enum Access {
     /// `WHERE CURRENT OF`: the cursor, and the table as the statement names it.
     CurrentOf(String, Oid),
     Index(IndexAccess),
+    /// Of a system relation. It may find more rows than match.
+    Keys(Key, Probe),
 }
 
 pub struct IndexAccess {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tuplock_base::Result;
 use tuplock_lockmgr::LockMode;
-use tuplock_types::{Array, Type};
+use tuplock_types::{Array, Type, Typmod};
 
 use super::append::Family;
 use super::cost::{self, Size, at_least_one};
@@ -14,9 +14,9 @@ use super::{
     Access, Bound, Estimate, IndexAccess, IndexOrder, Operator, OperatorKind, Planner, Probe, Program, Scan, fold,
 };
 use crate::catalog::inheritance::ColumnMap;
-use crate::catalog::{Index, IndexState, Relation};
+use crate::catalog::{Index, IndexState, Relation, RelationKind};
 use crate::settings::PlannerSettings;
-use crate::tree::{Comparison, Expr, ExprKind, Form, Node, NodeMut, Order, Source, SystemColumn, Table};
+use crate::tree::{Comparison, Expr, ExprKind, Form, Node, NodeMut, Order, Source, SystemColumn, Table, Var};
 
 /// What the planner knows of a table in `FROM`.
 pub struct Scanned {
@@ -162,6 +162,7 @@ impl Planner<'_> {
         let estimate = Estimate { rows, startup: penalty, cost };
         let mut choices = vec![Choice { access: Access::Sequential, used: Vec::new(), estimate, ordered: false }];
         choices.extend(self.by_tid(table, conditions)?);
+        choices.extend(self.by_key(table, conditions, rows)?);
         for index in &table.indexes {
             self.by_index(table, index, conditions, rows, demand, &mut choices)?;
         }
@@ -193,6 +194,28 @@ impl Planner<'_> {
         let estimate =
             Estimate { rows, startup, cost: startup + rows * (settings.random_page_cost + settings.cpu_tuple_cost) };
         Ok(Some(Choice { access: Access::Tids(probe), used: vec![position], estimate, ordered: false }))
+    }
+
+    /// The first key of a system relation that a condition fixes.
+    fn by_key(&mut self, table: &Scanned, conditions: &[Program], rows: f64) -> Result<Option<Choice>> {
+        const LOOKUP: f64 = 5.0 * cost::TUPLE;
+        let RelationKind::System(system) = table.relation.kind else { return Ok(None) };
+        for (name, key) in system.keys {
+            let column = table.relation.require_column(name)?;
+            let value = Expr::var(Var { source: table.source, column }, system.columns[column].1, Typmod::NONE);
+            if let Some((_, probe @ (Probe::Value(_) | Probe::AnyOf(_)), values)) =
+                self.equality(table.source, &value, conditions)?
+            {
+                let estimate = Estimate { rows: rows.min(values), startup: 0.0, cost: values.min(100.0) * LOOKUP };
+                return Ok(Some(Choice {
+                    access: Access::Keys(*key, probe),
+                    used: Vec::new(),
+                    estimate,
+                    ordered: false,
+                }));
+            }
+        }
+        Ok(None)
     }
 
     /// The first condition that fixes `key`, how to look for it, and how many values that is.

@@ -3,7 +3,7 @@
 use tuplock_base::{Error, Result, error};
 
 use super::{Rewriter, defaults};
-use crate::catalog::Relation;
+use crate::catalog::{Catalog, Relation, RelationKind};
 use crate::tree::*;
 
 impl Rewriter<'_, '_> {
@@ -61,6 +61,25 @@ impl Rewriter<'_, '_> {
         });
         Ok(())
     }
+}
+
+/// Whether a statement can change the rows of a relation, or one column of them, with no trigger's help.
+pub fn is_updatable(catalog: &Catalog, relation: &Relation, mut column: Option<usize>) -> bool {
+    let mut relation = relation;
+    for _ in 0..super::MAX_VIEW_DEPTH {
+        let RelationKind::View(view) = &relation.kind else { return relation.is_table() };
+        let Some(base) = updatable_table(&view.query).ok().and_then(|it| catalog.relation(it.oid)) else {
+            return false;
+        };
+        let under = |target: &Target| Some(target.expr.as_var()?.column).filter(|it| SystemColumn::at(*it).is_none());
+        let targets = view.query.columns();
+        let found = column.map_or_else(|| targets.iter().find_map(under), |it| under(targets.get(it)?));
+        if found.is_none() {
+            return false;
+        }
+        (relation, column) = (base, column.and(found));
+    }
+    false
 }
 
 /// The one table under a view, or why there is no such.

@@ -16,7 +16,7 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_base::{Error, Pid, Result, Severity, memory};
+use tuplock_base::{Error, Pid, Result, Severity, SqlState, memory};
 use tuplock_lockmgr::{Proc, Timeout, WaitEvent};
 use tuplock_syntax::ast::Statement;
 
@@ -31,6 +31,7 @@ use crate::activity::State;
 use crate::backend::Backend;
 use crate::client::Reply;
 use crate::commands;
+use crate::statistics::{DATABASE, Event};
 use block::Block;
 
 pub struct Session {
@@ -106,7 +107,8 @@ impl Session {
         backend.proc.start_query(text);
         backend.session.statement_start.set(now);
         let mut status = backend.session.activity.status.lock();
-        (status.state, status.state_change, status.query_start) = (State::Active, now, Some(now));
+        status.enter(State::Active, now);
+        status.query_start = Some(now);
         drop(status);
         backend.session.settings.refresh();
         backend.apply_settings();
@@ -149,7 +151,19 @@ impl Session {
         let characters = |at: u32| text.get(..at as usize).map_or(at, |before| before.chars().count() as u32);
         error.position = error.position.map(|at| characters(at) + 1);
         self.send(Reply::Report(&error));
-        if error.severity == Severity::Fatal { Failure::Fatal } else { Failure::Error }
+        let end = match error.code {
+            _ if error.severity != Severity::Fatal => return Failure::Error,
+            SqlState::ADMIN_SHUTDOWN => Event::Killed,
+            SqlState::CONNECTION_FAILURE => Event::Abandoned,
+            _ => Event::Fatal,
+        };
+        backend.count(DATABASE, end, 0);
+        Failure::Fatal
+    }
+
+    /// Notes that the client has left without a word.
+    pub fn abandon(&self) {
+        self.backend.count(DATABASE, Event::Abandoned, 0);
     }
 
     /// Ends an exchange: tells the client of changed settings, and starts the clock of the idle timeouts.
@@ -172,8 +186,7 @@ impl Session {
             TransactionStatus::Failed => (State::InFailedTransaction, Timeout::IdleInTransaction, in_transaction),
         };
         backend.proc.set_deadline(kind, timeout.map(|timeout| now + timeout));
-        let mut shown = backend.session.activity.status.lock();
-        (shown.state, shown.state_change) = (state, now);
+        backend.session.activity.status.lock().enter(state, now);
         status
     }
 

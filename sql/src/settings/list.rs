@@ -28,6 +28,13 @@ pub fn join_arguments(name: &str, arguments: &[OptionValue]) -> Result<String> {
     Ok(items.collect::<Result<Vec<_>>>()?.join(", "))
 }
 
+/// The arguments of the `SET` that gives this text.
+pub fn list_items(name: &str, text: &str) -> Vec<String> {
+    let takes_names =
+        matches!(table::find(name).map(|it| it.kind), Some(Kind::Text { arguments: Arguments::Names, .. }));
+    split_names(text).filter(|names| takes_names && !names.is_empty()).unwrap_or_else(|| vec![text.into()])
+}
+
 /// Splits identifiers at commas. Those without quotes are folded to lower case.
 pub fn split_names(text: &str) -> Option<Vec<String>> {
     let mut names = Vec::new();

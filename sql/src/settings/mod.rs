@@ -28,7 +28,7 @@ mod view;
 
 pub use definition::Privilege;
 pub use layer::Source;
-pub use list::join_arguments;
+pub use list::{join_arguments, list_items};
 pub use number::{Unit, parse_integer};
 pub use server::ServerSettings;
 pub use session::{Scope, Settings};

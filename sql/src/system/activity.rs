@@ -7,8 +7,7 @@ use tuplock_base::Result;
 use tuplock_lockmgr::ProcKind;
 use tuplock_types::Datum;
 
-use super::{Rows, SystemFunction, SystemRelation, pid, timestamp};
-use crate::backend::Backend;
+use super::{Rows, Search, SystemFunction, SystemRelation, pid, timestamp};
 use crate::catalog::bootstrap;
 
 /// The default of `track_activity_query_size`, less the terminator.
@@ -55,8 +54,9 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
 const PUBLIC_COLUMNS: [&str; 8] =
     ["datid", "datname", "pid", "usesysid", "usename", "application_name", "backend_xid", "backend_xmin"];
 
-fn rows(backend: &Backend) -> Result<Rows> {
-    let seen = backend.transaction.seen_activity.take().map_or_else(|| (CURRENT.rows)(backend), Ok)?;
+fn rows(backend: &Search<'_>) -> Result<Rows> {
+    let seen =
+        backend.transaction.seen_activity.take().map_or_else(|| (CURRENT.rows)(&Search::everything(backend)), Ok)?;
     let mut rows = backend.transaction.seen_activity.borrow_mut().insert(seen).clone();
     let (catalog, user) = (backend.catalog(), backend.current_user());
     let position = |name| CURRENT.columns.iter().position(|(it, _)| *it == name).unwrap_or_default();

@@ -1,32 +1,48 @@
 //! Short forms for the entries of the system tables.
 
-/// Defines a relation by its columns, each with its value for one of `items`. A column without a value is null.
+/// Defines a relation by its columns, each with its value for one of `items`. A column without a value is null, and
+/// so is one that the query does not read. `by` gives a column a [`Key`](super::Key), which `items` heeds by starting
+/// from the [`Search`](super::Search), the first parameter.
 macro_rules! relation {
-    ($constant:ident = $kind:ident $name:ident $oid:literal, |$backend:pat_param, $catalog:pat_param|
-     for $item:pat in $items:expr => { $($column:ident: $ty:ident $(= $value:expr)?),* $(,)? }) => {
-        relation!($constant = $kind $name $oid { $($column: $ty),* } |backend| {
-            let catalog = backend.catalog();
-            let ($backend, $catalog) = (backend, &*catalog);
+    ($constant:ident = $kind:ident $name:ident $oid:literal, |$search:pat_param, $catalog:pat_param|
+     for $item:pat in $items:expr => { $($column:ident: $ty:ident $(by $key:ident)? $(= $value:expr)?),* $(,)? }) => {
+        relation!($constant = $kind $name $oid { $($column: $ty $(by $key)?),* } |search| {
+            let ($search, $catalog) = (search, &*search.catalog);
             let mut rows = Vec::new();
             for $item in $items {
-                rows.push(vec![$(relation!(@value $($value)?)),*]);
+                let mut reads = (0..).map(|column| search.reads(column));
+                rows.push(vec![$(relation!(@value reads $($value)?)),*]);
             }
             Ok(rows)
         });
     };
-    ($constant:ident = $kind:ident $name:ident $oid:literal { $($column:ident: $ty:ident),* $(,)? } $rows:expr) => {
+    ($constant:ident = $kind:ident $name:ident $oid:literal { $($column:ident: $ty:ident $(by $key:ident)?),* $(,)? }
+     $rows:expr) => {
         pub const $constant: $crate::system::SystemRelation = $crate::system::SystemRelation {
             oid: tuplock_base::Oid($oid),
             name: stringify!($name),
             is_view: relation!(@is_view $kind),
             columns: &[$((stringify!($column), tuplock_types::Type::$ty)),*],
+            keys: &[$($((stringify!($column), $crate::system::Key::$key),)?)*],
             rows: $rows,
         };
     };
     (@is_view table) => { false };
     (@is_view view) => { true };
-    (@value) => { tuplock_types::Datum::Null };
-    (@value $value:expr) => { tuplock_types::Datum::from($value) };
+    (@value $reads:ident) => { relation!(@value $reads tuplock_types::Datum::Null) };
+    (@value $reads:ident $value:expr) => {
+        if $reads.next() == Some(true) { tuplock_types::Datum::from($value) } else { tuplock_types::Datum::Null }
+    };
+}
+
+/// A list of relations that have no rows.
+macro_rules! empty_relations {
+    ($($kind:ident $name:ident $oid:literal $columns:tt)*) => {
+        &[$({
+            relation!(EMPTY = $kind $name $oid $columns |_| Ok(Vec::new()));
+            EMPTY
+        }),*]
+    };
 }
 
 /// Defines volatile functions, one to a line. `waits` marks a body that may block.

@@ -7,10 +7,14 @@ mod activity;
 mod advisory;
 mod catalogs;
 mod checkpoint;
+mod information_schema;
 mod locks;
+mod search;
 mod sequence;
+mod server;
 mod session;
 mod signal;
+mod statistics;
 mod transaction;
 
 use std::rc::Rc;
@@ -22,23 +26,38 @@ use tuplock_base::{Oid, Result};
 use tuplock_syntax::ast::QualifiedName;
 use tuplock_types::{Datum, Signature, Type};
 
+pub use catalogs::names as catalog_names;
 pub use checkpoint::Checkpoint;
+pub use search::{Key, Search};
 pub use sequence::{NEXT_IDENTITY, SequenceMemory};
 pub use signal::require_may_terminate;
 
 use crate::backend::Backend;
+use crate::catalog::bootstrap::{INFORMATION_SCHEMA, PG_CATALOG};
 use crate::catalog::{Catalog, Namespace};
 
 pub type Rows = Vec<Vec<Datum>>;
 pub type Columns = &'static [(&'static str, Type)];
 
-/// A relation of `pg_catalog`, under PostgreSQL's oid. It goes through the ordinary planner.
+/// A relation of `pg_catalog` or `information_schema`, under PostgreSQL's oid. It goes through the ordinary planner.
 pub struct SystemRelation {
     pub oid: Oid,
     pub name: &'static str,
     pub is_view: bool,
     pub columns: Columns,
-    pub rows: fn(&Backend) -> Result<Rows>,
+    pub keys: &'static [(&'static str, Key)],
+    pub rows: fn(&Search<'_>) -> Result<Rows>,
+}
+
+impl SystemRelation {
+    /// Another with the same columns and rows.
+    const fn alias(self, name: &'static str, oid: u32) -> SystemRelation {
+        SystemRelation { name, oid: Oid(oid), ..self }
+    }
+
+    const fn emptied(self) -> SystemRelation {
+        SystemRelation { rows: |_| Ok(Vec::new()), ..self }
+    }
 }
 
 pub struct SystemFunction {
@@ -60,6 +79,7 @@ static RELATIONS: &[SystemRelation] = &[
     session::PG_SETTINGS,
     session::PG_PREPARED_STATEMENTS,
     session::PG_CURSORS,
+    server::PG_TIMEZONE_NAMES,
 ];
 
 static FUNCTIONS: &[&[SystemFunction]] = &[
@@ -71,7 +91,9 @@ static FUNCTIONS: &[&[SystemFunction]] = &[
     sequence::FUNCTIONS,
     session::FUNCTIONS,
     session::SET_FUNCTIONS,
+    server::FUNCTIONS,
     signal::FUNCTIONS,
+    statistics::FUNCTIONS,
     transaction::FUNCTIONS,
 ];
 
@@ -83,14 +105,25 @@ const UUID_GENERATE_V4: SystemFunction = SystemFunction {
     body: Body::Plain(|backend, _| Ok(tuplock_types::random_uuid(backend))),
 };
 
-pub fn relations() -> impl Iterator<Item = &'static SystemRelation> {
-    RELATIONS.iter().chain(catalogs::RELATIONS)
+/// Each with its schema.
+pub fn relations() -> impl Iterator<Item = (Oid, &'static SystemRelation)> {
+    let own = RELATIONS
+        .iter()
+        .chain(catalogs::RELATIONS)
+        .chain(catalogs::ABSENT)
+        .chain(statistics::RELATIONS)
+        .map(|it| (PG_CATALOG, it));
+    own.chain(information_schema::RELATIONS.iter().copied().flatten().map(|it| (INFORMATION_SCHEMA, it)))
+}
+
+/// Those of `pg_catalog`.
+fn catalog_functions() -> impl Iterator<Item = &'static SystemFunction> {
+    FUNCTIONS.iter().chain(catalogs::FUNCTIONS).copied().flatten()
 }
 
 /// All that a stored expression can call.
 pub fn all_functions() -> impl Iterator<Item = &'static SystemFunction> {
-    let own = FUNCTIONS.iter().chain(catalogs::FUNCTIONS).copied().flatten();
-    own.chain(OF_EXTENSIONS.iter().map(|(_, function)| function))
+    catalog_functions().chain(OF_EXTENSIONS.iter().map(|(_, function)| function)).chain(information_schema::FUNCTIONS)
 }
 
 /// The overloads that a name may mean.
@@ -101,7 +134,7 @@ pub fn functions(
 ) -> impl Iterator<Item = &'static SystemFunction> + use<> {
     static BY_NAME: LazyLock<FxHashMap<&str, Vec<&SystemFunction>>> = LazyLock::new(|| {
         let mut all = FxHashMap::<_, Vec<_>>::default();
-        for function in FUNCTIONS.iter().chain(catalogs::FUNCTIONS).copied().flatten() {
+        for function in catalog_functions() {
             all.entry(function.signature.name).or_default().push(function);
         }
         all
@@ -114,7 +147,10 @@ pub fn functions(
     };
     let added = OF_EXTENSIONS.iter().find(|(extension, it)| it.signature.name == name.name && is_installed(extension));
     let own = BY_NAME.get(name.name.as_str()).filter(|_| is_in("pg_catalog"));
-    own.into_iter().flatten().copied().chain(added.map(|(_, function)| function))
+    let is_standard =
+        |it: &&SystemFunction| it.signature.name == name.name && name.schema.as_deref() == Some("information_schema");
+    let standard = information_schema::FUNCTIONS.iter().find(is_standard);
+    own.into_iter().flatten().copied().chain(added.map(|(_, function)| function)).chain(standard)
 }
 
 fn timestamp(instant: tuplock_lockmgr::Instant) -> Datum {

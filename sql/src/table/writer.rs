@@ -14,6 +14,7 @@ use crate::catalog::{Constraint, ConstraintKind, ForeignKey};
 use crate::constraints::{Event, EventKind};
 use crate::locks;
 use crate::partition::{self, PartitionCheck};
+use crate::statistics::Event as Counter;
 
 pub struct Writer<'a> {
     pub table: Table<'a>,
@@ -135,6 +136,7 @@ impl<'a> Writer<'a> {
             .insert(&self.backend.xact, self.table.facts(), self.view.snapshot.command(), self.new_row(row, &bytes))
             .await?;
         let doubtful = self.add_entries(row, tid, &[]).await?;
+        self.count(Counter::Insert, 0);
         self.queue(None, Some((tid, row)), doubtful.unwrap_or_default());
         Ok(tid)
     }
@@ -167,6 +169,7 @@ impl<'a> Writer<'a> {
             return Ok(None);
         };
         speculation.confirm();
+        self.count(Counter::Insert, 0);
         self.queue(None, Some((tid, row)), doubtful);
         Ok(Some(tid))
     }
@@ -185,6 +188,10 @@ impl<'a> Writer<'a> {
             .await?;
         let Outcome::Done(new) = outcome else { return self.refused(outcome, changed.strength()) };
         let doubtful = if new.hot { None } else { self.add_entries(row, new.tid, &[]).await? };
+        self.count(Counter::Update, new.hot.into());
+        if new.tid.page != old.tid.page {
+            self.count(Counter::UpdateToNewPage, 0);
+        }
         self.queue(Some(old), Some((new.tid, row)), doubtful.unwrap_or_default());
         Ok(Written::Done(new.tid))
     }
@@ -192,6 +199,7 @@ impl<'a> Writer<'a> {
     pub async fn delete(&self, old: &RowVersion) -> Result<Written> {
         let outcome = self.table.heap.delete(&self.backend.xact, self.table.facts(), self.change(old)).await?;
         let Outcome::Done(()) = outcome else { return self.refused(outcome, LockStrength::Update) };
+        self.count(Counter::Delete, 0);
         self.queue(Some(old), None, Vec::new());
         Ok(Written::Done(old.tid))
     }
@@ -205,6 +213,10 @@ impl<'a> Writer<'a> {
             self.events.borrow_mut().extract_if(queued.., |it| it.constraint.parent.is_some()).for_each(drop);
         }
         Ok(written)
+    }
+
+    fn count(&self, event: Counter, amount: i64) {
+        self.backend.count(self.plan.relation.oid, event, amount);
     }
 
     fn new_row<'r>(&self, row: &[Datum], bytes: &'r [u8]) -> NewRow<'r> {

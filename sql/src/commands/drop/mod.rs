@@ -67,7 +67,7 @@ pub async fn open_relation(
             return Err(error!(WRONG_OBJECT_TYPE, "\"{}\" is not {}", relation.name, with_article(noun)).hint(hint));
         }
         let catalog = backend.catalog();
-        if relation.schema == bootstrap::PG_CATALOG
+        if bootstrap::is_system_schema(relation.schema)
             || !catalog.schema(relation.schema).is_some_and(|it| catalog.has_privileges_of(user, it.owner))
         {
             catalog.require_owner(user, relation)?;
@@ -101,7 +101,7 @@ async fn open_named(backend: &Backend, statement: &DropObjects, name: &str) -> R
         return missing(backend, statement, Error::new(code, format!("{noun} \"{name}\" does not exist")));
     };
     backend.catalog().require_owner_of(backend.current_user(), &object)?;
-    if object.oid() == bootstrap::PG_CATALOG {
+    if bootstrap::is_system_schema(object.oid()) {
         bail!(DEPENDENT_OBJECTS_STILL_EXIST, "cannot drop schema {name} because it is required by the database system");
     }
     Ok(Some(object.oid()))

@@ -15,7 +15,7 @@ impl<'a> Describer<'a> {
         let (name, own) = (self.name(scan.source), [scan.source]);
         self.printer.define_relation(scan.source, &name, scan.named());
         let mut step = match &scan.access {
-            Access::Sequential => Step::new("Seq Scan", Vec::new()),
+            Access::Sequential | Access::Keys(..) => Step::new("Seq Scan", Vec::new()),
             Access::Tids(_) | Access::CurrentOf(..) => {
                 let mut step = Step::new("Tid Scan", Vec::new());
                 self.conditions("TID Cond", &scan.conditions, &own, &mut step).map(|()| step)?

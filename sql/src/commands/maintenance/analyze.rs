@@ -7,6 +7,7 @@ use super::{Request, Target, full_name};
 use crate::backend::Backend;
 use crate::catalog::{IndexState, Relation};
 use crate::locks;
+use crate::statistics::Event;
 
 /// Its locks last until the transaction ends.
 pub async fn table(backend: &Backend, request: &Request, target: &Target<'_>) -> Result<()> {
@@ -22,13 +23,14 @@ pub async fn table(backend: &Backend, request: &Request, target: &Target<'_>) ->
     for (index, _) in catalog.indexes(table.oid).filter(|(_, index)| index.state >= IndexState::Ready) {
         backend.lock_relation(index.oid, locks::SELECT).await?;
     }
-    let heap = backend.heap(&table)?;
+    let (heap, started) = (backend.heap(&table)?, backend.engine.clock.now());
     let Census { live, dead } = heap.analyze(&backend.xact).await?;
     if live > 0 {
         // PostgreSQL now writes `pg_statistic`.
         backend.xact.assign_xid()?;
     }
     super::record_count(backend, &table, &heap, live)?;
+    backend.count_maintenance(table.oid, [Event::Analyze, Event::Autoanalyze], started);
     let (name, pages) = (&table.name, heap.page_count());
     inform(format!(
         "\"{name}\": scanned {pages} of {pages} pages, containing {live} live rows and {dead} dead rows; \

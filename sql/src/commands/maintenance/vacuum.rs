@@ -12,6 +12,7 @@ use crate::backend::Backend;
 use crate::catalog::{IndexState, Relation};
 use crate::commands::parse_bool;
 use crate::locks;
+use crate::statistics::Event;
 
 /// A vacuum never queues for the lock to shorten a table, since all others would queue behind it. It tries so often.
 const TRUNCATE_RETRIES: u32 = 100;
@@ -47,7 +48,7 @@ async fn in_place(backend: &Backend, table: &Relation, vacuum: &Vacuum, inform: 
     let name = format!("{}.{}", catalog.name_of(backend.database), full_name(backend, table));
     inform(format!("{}vacuuming \"{name}\"", if vacuum.freeze { "aggressively " } else { "" }));
     let heap = backend.heap(table)?;
-    let before = heap.page_count();
+    let (before, started) = (heap.page_count(), backend.engine.clock.now());
     let report = heap.vacuum(&backend.xact, &indexes, options(backend, table, vacuum)).await?;
     let may_truncate = vacuum.truncate.or_else(|| parse_bool(table.option("vacuum_truncate")?));
     if report.worth_truncating && may_truncate.unwrap_or(backend.session.settings.values().vacuum.truncate) {
@@ -57,6 +58,7 @@ async fn in_place(backend: &Backend, table: &Relation, vacuum: &Vacuum, inform: 
         });
     }
     super::record_count(backend, table, &heap, report.live_tuples)?;
+    backend.count_maintenance(table.oid, [Event::Vacuum, Event::Autovacuum], started);
     let VacuumReport { removed_tuples, live_tuples, recently_dead_tuples, cleaned_indexes, .. } = report;
     inform(format!(
         "finished vacuuming \"{name}\": index scans: {}\n\

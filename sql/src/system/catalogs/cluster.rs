@@ -15,7 +15,7 @@ use crate::system::{Body, SystemFunction};
 
 const DEFAULT_TABLESPACE: Oid = Oid(1663);
 pub const GLOBAL_TABLESPACE: Oid = Oid(1664);
-const UTF8: i64 = 6;
+pub const UTF8: i64 = 6;
 /// The last of the numbers that PostgreSQL gives to encodings.
 const LAST_ENCODING: i64 = 41;
 /// What the views show in the place of any password, or of none.
@@ -47,7 +47,7 @@ relation! { PG_TABLESPACE = table pg_tablespace 1213, |_, _|
 }
 
 relation! { PG_AUTHID = table pg_authid 1260, |backend, catalog|
-    for it in require_superuser(backend).map(|()| roles(catalog))? => {
+    for it in require_superuser(backend, "table pg_authid").map(|()| roles(catalog))? => {
         oid: OID = it.oid, rolname: NAME = &*it.name, rolsuper: BOOL = it.superuser, rolinherit: BOOL = it.inherit,
         rolcreaterole: BOOL = it.create_role, rolcreatedb: BOOL = it.create_database, rolcanlogin: BOOL = it.login,
         rolreplication: BOOL = it.replication, rolbypassrls: BOOL = it.bypass_row_security,
@@ -73,6 +73,23 @@ relation! { PG_USER = view pg_user 12014, |_, catalog|
         usesuper: BOOL = it.superuser, userepl: BOOL = it.replication, usebypassrls: BOOL = it.bypass_row_security,
         passwd: TEXT = HIDDEN_PASSWORD, valuntil: TIMESTAMPTZ = it.valid_until.clone(),
         useconfig: TEXT_ARRAY = role_settings(it, Oid::INVALID),
+    }
+}
+
+relation! { PG_SHADOW = view pg_shadow 12005, |backend, catalog|
+    for it in require_superuser(backend, "view pg_shadow").map(|()| roles(catalog).filter(|it| it.login))? => {
+        usename: NAME = &*it.name, usesysid: OID = it.oid, usecreatedb: BOOL = it.create_database,
+        usesuper: BOOL = it.superuser, userepl: BOOL = it.replication, usebypassrls: BOOL = it.bypass_row_security,
+        passwd: TEXT = it.password.as_deref(), valuntil: TIMESTAMPTZ = it.valid_until.clone(),
+        useconfig: TEXT_ARRAY = role_settings(it, Oid::INVALID),
+    }
+}
+
+relation! { PG_GROUP = view pg_group 12010, |_, catalog|
+    for it in roles(catalog).filter(|it| !it.login) => {
+        groname: NAME = &*it.name, grosysid: OID = it.oid,
+        grolist: OID_ARRAY = Array::new(Type::OID,
+            roles(catalog).filter(|member| member.member_of.iter().any(|of| of.role == it.oid)).map(|member| member.oid)),
     }
 }
 
@@ -103,9 +120,9 @@ fn memberships(member: &Role) -> impl Iterator<Item = (Oid, (usize, &Membership)
     std::iter::repeat(member.oid).zip(member.member_of.iter().enumerate())
 }
 
-fn require_superuser(backend: &Backend) -> Result<()> {
+fn require_superuser(backend: &Backend, relation: &str) -> Result<()> {
     if !backend.is_superuser() {
-        bail!(INSUFFICIENT_PRIVILEGE, "permission denied for table {}", PG_AUTHID.name);
+        bail!(INSUFFICIENT_PRIVILEGE, "permission denied for {relation}");
     }
     Ok(())
 }

@@ -5,16 +5,22 @@ use std::borrow::Cow;
 use tuplock_base::Oid;
 use tuplock_types::{Array, Type, Typmod};
 
+use super::builtins::conversions;
 use super::definitions::Tree;
 use super::relations;
 use super::values::{column_number, letter, pairs, part_oid};
 use crate::catalog::bootstrap::{PG_CATALOG, SUPERUSER};
-use crate::catalog::{Catalog, Column, ColumnDefault, Relation};
+use crate::catalog::{Column, ColumnDefault, Relation};
+use crate::system::Search;
 use crate::tree::{Expr, SystemColumn};
 
-relation! { PG_ATTRIBUTE = table pg_attribute 1249, |_, catalog|
-    for (relation, number, it) in attributes(catalog) => {
-        attrelid: OID = relation,
+/// The oid, name and locale of each. All order text by its bytes.
+pub const COLLATIONS: [(u32, &str, Option<&str>); 4] =
+    [(100, "default", None), (950, "C", Some("C")), (951, "POSIX", Some("POSIX")), (962, "ucs_basic", Some("C"))];
+
+relation! { PG_ATTRIBUTE = table pg_attribute 1249, |search, _|
+    for (relation, number, it) in attributes(search) => {
+        attrelid: OID by Itself = relation,
         attname: NAME = if it.dropped { format!("........pg.dropped.{number}........") } else { it.name.clone() },
         atttypid: OID = if it.dropped { Oid::INVALID } else { it.ty.oid() },
         attlen: INT2 = it.ty.length(), attnum: INT2 = number, atttypmod: INT4 = it.typmod.0,
@@ -40,24 +46,24 @@ relation! { PG_ATTRIBUTE = table pg_attribute 1249, |_, catalog|
     }
 }
 
-relation! { PG_ATTRDEF = table pg_attrdef 2604, |_, catalog|
-    for (relation, column) in catalog.relations().flat_map(|it| defaults(it)) => {
-        oid: OID = part_oid(relation, column), adrelid: OID = relation, adnum: INT2 = column_number(column),
+relation! { PG_ATTRDEF = table pg_attrdef 2604, |search, _|
+    for (relation, column) in search.relations().flat_map(|it| defaults(it)) => {
+        oid: OID by Itself = part_oid(relation, column), adrelid: OID by Itself = relation, adnum: INT2 = column_number(column),
         adbin: PG_NODE_TREE = Tree::Default(relation, column).to_string(),
     }
 }
 
-// There is no `pg_proc`, so the columns that name a type's functions name none.
-relation! { PG_TYPE = table pg_type 1247, |_, _|
-    for ty in Type::all() => {
-        oid: OID = ty.oid(), typname: NAME = ty.name(), typnamespace: OID = PG_CATALOG, typowner: OID = SUPERUSER,
+relation! { PG_TYPE = table pg_type 1247, |search, _|
+    for ty in Type::all().filter(|ty| search.admits(ty.oid(), ty.name())) => {
+        oid: OID by Itself = ty.oid(), typname: NAME by Name = ty.name(), typnamespace: OID = PG_CATALOG, typowner: OID = SUPERUSER,
         typlen: INT2 = ty.length(), typbyval: BOOL = is_by_value(ty),
         typtype: CHAR = letter(if ty.is_pseudo() { 'p' } else { 'b' }),
         typcategory: CHAR = letter((ty.category() as u8).into()), typispreferred: BOOL = ty.is_preferred(),
         typisdefined: BOOL = true, typdelim: CHAR = letter(','), typrelid: OID = 0, typsubscript: REGPROC = 0,
         typelem: OID = ty.element().or((ty == Type::NAME).then_some(Type::CHAR)).map_or(Oid::INVALID, Type::oid),
         typarray: OID = ty.array().map_or(Oid::INVALID, Type::oid),
-        typinput: REGPROC = 0, typoutput: REGPROC = 0, typreceive: REGPROC = 0, typsend: REGPROC = 0,
+        typinput: REGPROC = conversions(ty)[0], typoutput: REGPROC = conversions(ty)[1],
+        typreceive: REGPROC = conversions(ty)[2], typsend: REGPROC = conversions(ty)[3],
         typmodin: REGPROC = 0, typmodout: REGPROC = 0, typanalyze: REGPROC = 0,
         typalign: CHAR = letter(ty.alignment().into()), typstorage: CHAR = letter(ty.storage().into()),
         typnotnull: BOOL = false, typbasetype: OID = 0, typtypmod: INT4 = -1, typndims: INT4 = 0,
@@ -66,7 +72,7 @@ relation! { PG_TYPE = table pg_type 1247, |_, _|
 }
 
 relation! { PG_COLLATION = table pg_collation 3456, |_, _|
-    for (oid, name, locale) in [(100, "default", None), (950, "C", Some("C")), (951, "POSIX", Some("POSIX"))] => {
+    for (oid, name, locale) in COLLATIONS => {
         oid: OID = oid, collname: NAME = name, collnamespace: OID = PG_CATALOG, collowner: OID = SUPERUSER,
         collprovider: CHAR = letter(if locale.is_some() { 'c' } else { 'd' }), collisdeterministic: BOOL = true,
         collencoding: INT4 = -1, collcollate: TEXT = locale, collctype: TEXT = locale, colllocale: TEXT,
@@ -75,8 +81,8 @@ relation! { PG_COLLATION = table pg_collation 3456, |_, _|
 }
 
 /// Every column with its relation and number. System columns count down from -1.
-fn attributes(catalog: &Catalog) -> impl Iterator<Item = (Oid, i64, Cow<'_, Column>)> {
-    catalog.relations().flat_map(|relation| {
+fn attributes<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (Oid, i64, Cow<'a, Column>)> {
+    search.relations().flat_map(|relation| {
         let own = (1..).zip(relation.columns.iter().map(Cow::Borrowed));
         let column = |it: SystemColumn| Column { not_null: true, ..Column::new(it.name(), it.ty(), Typmod::NONE) };
         let system = SystemColumn::all().filter(|_| !matches!(relations::kind(relation), 'v' | 'i'));

@@ -6,7 +6,7 @@ use tuplock_types::{Datum, Type};
 use super::function;
 use super::values::column_number;
 use crate::backend::Backend;
-use crate::catalog::{Object, Objects, bootstrap};
+use crate::catalog::{Object, bootstrap};
 use crate::system::{Body, SystemFunction};
 
 pub const FUNCTIONS: &[SystemFunction] = &[
@@ -16,21 +16,21 @@ pub const FUNCTIONS: &[SystemFunction] = &[
     function("col_description", &[Type::OID, Type::INT4], Type::TEXT, Body::Plain(column_description)),
 ];
 
-relation! { PG_DESCRIPTION = table pg_description 2609, |_, catalog|
-    for (object, column, text) in all(&catalog.local) => {
-        objoid: OID = object.oid(), classoid: OID = object.namespace().class(), objsubid: INT4 = column,
+relation! { PG_DESCRIPTION = table pg_description 2609, |search, _|
+    for (object, column, text) in all(search.objects()) => {
+        objoid: OID by Itself = object.oid(), classoid: OID = object.namespace().class(), objsubid: INT4 = column,
         description: TEXT = text,
     }
 }
 
 relation! { PG_SHDESCRIPTION = table pg_shdescription 2396, |_, catalog|
-    for (object, _, text) in all(&catalog.shared) => {
+    for (object, _, text) in all(catalog.shared.iter()) => {
         objoid: OID = object.oid(), classoid: OID = object.namespace().class(), description: TEXT = text,
     }
 }
 
-fn all(objects: &Objects) -> impl Iterator<Item = (&Object, i64, &str)> {
-    objects.iter().flat_map(|object| comments(object).map(move |(column, text)| (object, column, text)))
+fn all<'a>(objects: impl Iterator<Item = &'a Object>) -> impl Iterator<Item = (&'a Object, i64, &'a str)> {
+    objects.flat_map(|object| comments(object).map(move |(column, text)| (object, column, text)))
 }
 
 /// The comment on an object, under number 0, and those on its columns.

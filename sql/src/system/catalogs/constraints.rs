@@ -7,14 +7,14 @@ use super::definitions::Tree;
 use super::values::{column_numbers, letter};
 use crate::catalog::{Catalog, Constraint, ConstraintKind, Object, ReferentialAction, Timing};
 
-relation! { PG_CONSTRAINT = table pg_constraint 2606, |_, catalog|
-    for (it, key) in catalog.local.iter().filter_map(Object::as_constraint).map(|it| (it, it.as_foreign_key())) => {
-        oid: OID = it.oid, conname: NAME = &*it.name, connamespace: OID = catalog.open(it.table)?.schema,
+relation! { PG_CONSTRAINT = table pg_constraint 2606, |search, catalog|
+    for (it, key) in search.objects().filter_map(Object::as_constraint).map(|it| (it, it.as_foreign_key())) => {
+        oid: OID by Itself = it.oid, conname: NAME = &*it.name, connamespace: OID = catalog.open(it.table)?.schema,
         contype: CHAR = letter(kind(it)), condeferrable: BOOL = it.timing != Timing::NotDeferrable,
         condeferred: BOOL = it.timing == Timing::InitiallyDeferred, conenforced: BOOL = it.enforced,
-        convalidated: BOOL = it.validated, conrelid: OID = it.table, contypid: OID = 0,
-        conindid: OID = it.index().or(key.map(|key| key.index)).unwrap_or(Oid::INVALID), conparentid: OID = 0,
-        confrelid: OID = key.map_or(Oid::INVALID, |key| key.referenced),
+        convalidated: BOOL = it.validated, conrelid: OID by Related = it.table, contypid: OID = 0,
+        conindid: OID by Related = it.index().or(key.map(|key| key.index)).unwrap_or(Oid::INVALID), conparentid: OID = 0,
+        confrelid: OID by Related = key.map_or(Oid::INVALID, |key| key.referenced),
         confupdtype: CHAR = letter(key.map_or(' ', |key| action(key.on_update))),
         confdeltype: CHAR = letter(key.map_or(' ', |key| action(key.on_delete))),
         confmatchtype: CHAR = letter(key.map_or(' ', |key| if key.match_full { 'f' } else { 's' })),

@@ -45,6 +45,8 @@ pub enum Tree {
     /// Those of an index that are not plain columns.
     Keys(Oid),
     Predicate(Oid),
+    /// The defaults of a function.
+    Arguments(Oid),
 }
 
 impl fmt::Display for Tree {
@@ -53,6 +55,7 @@ impl fmt::Display for Tree {
             Tree::Default(relation, column) => write!(f, "{{DEFAULT {relation} {column}}}"),
             Tree::Check(constraint) => write!(f, "{{CHECK {constraint}}}"),
             Tree::Keys(index) => write!(f, "{{KEYS {index}}}"),
+            Tree::Arguments(function) => write!(f, "{{ARGUMENTS {function}}}"),
             Tree::Predicate(index) => write!(f, "{{PREDICATE {index}}}"),
         }
     }
@@ -66,6 +69,7 @@ impl Tree {
             "DEFAULT" => Some(Tree::Default(oid, words.next()?.parse().ok()?)),
             "CHECK" => Some(Tree::Check(oid)),
             "KEYS" => Some(Tree::Keys(oid)),
+            "ARGUMENTS" => Some(Tree::Arguments(oid)),
             "PREDICATE" => Some(Tree::Predicate(oid)),
             _ => None,
         }
@@ -87,6 +91,7 @@ impl Tree {
                 let keys = index(oid)?.keys.iter().map(|key| &key.expr);
                 (index(oid)?.table, keys.filter(|key| key.as_row_column().is_none()).collect())
             }
+            Tree::Arguments(_) => return None,
             Tree::Predicate(oid) => (index(oid)?.table, vec![index(oid)?.predicate.as_ref()?]),
         };
         Some((catalog.relation(table)?, exprs))
@@ -99,6 +104,12 @@ fn style(args: &[Datum]) -> Style {
 }
 
 async fn expression(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
+    if let Some(Tree::Arguments(oid)) = Tree::parse(args[0].as_str()) {
+        let Some(function) = super::functions::find(backend, oid) else { return Ok(Datum::Null) };
+        let texts =
+            function.parameters.iter().filter_map(|it| Some(deparse::standalone(backend, it.default.as_ref()?)));
+        return Ok(texts.collect::<Result<Vec<_>>>()?.join(", ").into());
+    }
     let print = |catalog: &Catalog| {
         let Some((table, exprs)) = Tree::parse(args[0].as_str()).and_then(|it| it.resolve(catalog)) else {
             return Ok(Datum::Null);
@@ -142,7 +153,7 @@ async fn constraint(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
     }
 }
 
-fn stored_query(relation: &Relation) -> Option<&StoredQuery> {
+pub fn stored_query(relation: &Relation) -> Option<&StoredQuery> {
     match &relation.kind {
         RelationKind::View(query) | RelationKind::MaterializedView { query, .. } => Some(query),
         _ => None,

@@ -4,20 +4,31 @@
 //! backend sees. A catalog has all of PostgreSQL's columns, and the rows of what tuplock has.
 
 mod absent;
-mod cluster;
-mod columns;
+pub(super) mod acl_items;
+mod builtins;
+pub(super) mod cluster;
+pub(super) mod columns;
 mod comments;
 mod constraints;
-mod definitions;
+pub(super) mod definitions;
+mod dependencies;
+mod extensions;
+pub(super) mod functions;
+pub mod names;
+mod operators;
 mod privileges;
-mod relations;
+mod properties;
+pub(super) mod relations;
 mod sizes;
-mod values;
+mod triggers;
+pub(super) mod values;
 mod views;
 
 use tuplock_types::{Signature, Type};
 
+pub use absent::RELATIONS as ABSENT;
 pub use cluster::frozen_below;
+pub use values::wholes_of;
 
 use super::{Body, SystemFunction, SystemRelation};
 
@@ -26,8 +37,8 @@ pub static RELATIONS: &[SystemRelation] = &[
     relations::PG_NAMESPACE,
     relations::PG_INDEX,
     relations::PG_SEQUENCE,
-    relations::PG_AM,
-    relations::PG_EXTENSION,
+    operators::PG_AM,
+    extensions::PG_EXTENSION,
     columns::PG_ATTRIBUTE,
     columns::PG_ATTRDEF,
     columns::PG_TYPE,
@@ -47,27 +58,43 @@ pub static RELATIONS: &[SystemRelation] = &[
     views::PG_VIEWS,
     views::PG_MATVIEWS,
     views::PG_SEQUENCES,
-    absent::PG_INHERITS,
-    absent::PG_POLICY,
-    absent::PG_PUBLICATION,
-    absent::PG_PUBLICATION_NAMESPACE,
-    absent::PG_PUBLICATION_REL,
-    absent::PG_REWRITE,
-    absent::PG_STATISTIC_EXT,
-    absent::PG_TRIGGER,
+    dependencies::PG_DEPEND,
+    dependencies::PG_SHDEPEND,
+    dependencies::PG_REWRITE,
+    acl_items::PG_INIT_PRIVS,
+    extensions::PG_AVAILABLE_EXTENSIONS,
+    extensions::PG_AVAILABLE_EXTENSION_VERSIONS,
+    extensions::PG_LANGUAGE,
+    operators::PG_OPCLASS,
+    operators::PG_OPFAMILY,
+    operators::PG_CAST,
+    functions::PG_PROC,
+    functions::PG_AGGREGATE,
+    triggers::PG_TRIGGER,
+    cluster::PG_SHADOW,
+    cluster::PG_GROUP,
 ];
 
 pub static FUNCTIONS: &[&[SystemFunction]] = &[
     absent::FUNCTIONS,
+    acl_items::FUNCTIONS,
+    dependencies::FUNCTIONS,
+    operators::FUNCTIONS,
+    functions::FUNCTIONS,
+    names::FUNCTIONS,
+    properties::FUNCTIONS,
+    properties::SET_FUNCTIONS,
+    triggers::FUNCTIONS,
     cluster::FUNCTIONS,
     comments::FUNCTIONS,
     definitions::FUNCTIONS,
     privileges::FUNCTIONS,
+    privileges::COLUMN_FUNCTIONS,
     relations::FUNCTIONS,
     sizes::FUNCTIONS,
 ];
 
 /// A function that reads the catalog, and so is stable.
-const fn function(name: &'static str, args: &'static [Type], result: Type, body: Body) -> SystemFunction {
+pub(super) const fn function(name: &'static str, args: &'static [Type], result: Type, body: Body) -> SystemFunction {
     SystemFunction { signature: Signature::new(name, args, result).stable(), body }
 }

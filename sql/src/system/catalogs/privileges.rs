@@ -9,11 +9,13 @@ use tuplock_base::{Oid, Result, bail, error};
 use tuplock_syntax::parse_qualified_name;
 use tuplock_types::{Datum, Type};
 
+use super::extensions::LANGUAGES;
 use super::function;
 use crate::backend::Backend;
 use crate::catalog::acl::{Acl, PUBLIC, Privileges};
-use crate::catalog::{Catalog, Database, names};
+use crate::catalog::{Catalog, Database, bootstrap, names};
 use crate::system::{Body, SystemFunction};
+use crate::tree::SystemColumn;
 
 type Names = &'static [(&'static str, Privileges)];
 
@@ -26,6 +28,12 @@ const OF_TABLE: Names = &[
     ("REFERENCES", Privileges::REFERENCES),
     ("TRIGGER", Privileges::TRIGGER),
     ("MAINTAIN", Privileges::MAINTAIN),
+];
+const OF_COLUMN: Names = &[
+    ("SELECT", Privileges::SELECT),
+    ("INSERT", Privileges::INSERT),
+    ("UPDATE", Privileges::UPDATE),
+    ("REFERENCES", Privileges::REFERENCES),
 ];
 const OF_SEQUENCE: Names =
     &[("USAGE", Privileges::USAGE), ("SELECT", Privileges::SELECT), ("UPDATE", Privileges::UPDATE)];
@@ -54,8 +62,23 @@ pub const FUNCTIONS: &[SystemFunction] = overloads! {
     "has_sequence_privilege" TEXT on_sequence;
     "has_schema_privilege" TEXT on_schema;
     "has_database_privilege" TEXT on_database;
+    "has_any_column_privilege" TEXT on_any_column;
+    "has_function_privilege" TEXT on_function;
+    "has_type_privilege" TEXT on_type;
+    "has_language_privilege" TEXT on_language;
     "pg_has_role" NAME on_role;
 };
+
+/// Those with a column, by its name or its number, before the privileges.
+macro_rules! column_overloads {
+    ($([$($ty:ident)*])*) => { &[$(
+        function("has_column_privilege", &[$(Type::$ty,)* Type::TEXT, Type::TEXT], Type::BOOL, Body::Plain(on_column)),
+        function("has_column_privilege", &[$(Type::$ty,)* Type::INT2, Type::TEXT], Type::BOOL, Body::Plain(on_column)),
+    )*] };
+}
+
+pub const COLUMN_FUNCTIONS: &[SystemFunction] =
+    column_overloads!([NAME TEXT] [NAME OID] [OID TEXT] [OID OID] [TEXT] [OID]);
 
 struct Question<'a> {
     user: Oid,
@@ -134,6 +157,58 @@ fn on_relation(backend: &Backend, question: &Question<'_>, names: Names) -> Resu
 
 fn on_table(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     on_relation(backend, &Question::new(backend, args)?, OF_TABLE)
+}
+
+/// Nothing is granted on a column alone.
+fn on_any_column(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    on_relation(backend, &Question::new(backend, args)?, OF_COLUMN)
+}
+
+fn on_column(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let (catalog, mut rest) = (backend.catalog(), args.to_vec());
+    let column = rest.remove(args.len() - 2);
+    let Some(relation) = catalog.relation(relation_oid(backend, &args[args.len() - 3])?) else {
+        return Ok(Datum::Null);
+    };
+    let exists = match &column {
+        Datum::Text(name) => SystemColumn::named(name).is_some() || relation.require_column(name).map(|_| true)?,
+        number => number.as_int() < 0 || relation.live_columns().any(|it| it.0 as i64 + 1 == number.as_int()),
+    };
+    if exists { on_any_column(backend, &rest) } else { Ok(Datum::Null) }
+}
+
+/// For an argument that is a name as a type of `reg` reads it, or an oid.
+fn oid_of(backend: &Backend, reg: Type, object: &Datum) -> Result<Oid> {
+    Ok(if let Datum::Text(name) = object { reg.input(name, backend)?.as_oid() } else { object.as_oid() })
+}
+
+fn on_function(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let (catalog, question) = (backend.catalog(), Question::new(backend, args)?);
+    let function = super::functions::find(backend, oid_of(backend, Type::REGPROCEDURE, question.object)?);
+    let object = function.as_ref().map(|it| (catalog.function_privileges(question.user, it), it.owner, &it.acl));
+    question.answer(&catalog, &[("EXECUTE", Privileges::EXECUTE)], object)
+}
+
+/// Everyone may use what `exists`.
+fn on_common(backend: &Backend, question: &Question<'_>, exists: bool) -> Result<Datum> {
+    let object = exists.then_some((Privileges::USAGE, bootstrap::SUPERUSER, &None));
+    question.answer(&backend.catalog(), &[("USAGE", Privileges::USAGE)], object)
+}
+
+fn on_type(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let question = Question::new(backend, args)?;
+    on_common(backend, &question, Type::from_oid(oid_of(backend, Type::REGTYPE, question.object)?).is_some())
+}
+
+fn on_language(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let question = Question::new(backend, args)?;
+    let exists = LANGUAGES
+        .iter()
+        .any(|(oid, name)| [Datum::from(*oid), Datum::from(*name)].iter().any(|it| it.is_identical(question.object)));
+    if let (false, Datum::Text(name)) = (exists, question.object) {
+        bail!(UNDEFINED_OBJECT, "language \"{name}\" does not exist");
+    }
+    on_common(backend, &question, exists)
 }
 
 fn on_sequence(backend: &Backend, args: &[Datum]) -> Result<Datum> {

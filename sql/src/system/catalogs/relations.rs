@@ -6,48 +6,13 @@ use tuplock_base::{Oid, Result};
 use tuplock_types::{Array, Datum, Type};
 
 use super::definitions::Tree;
+use super::operators::{BTREE, HEAP, operator_class};
 use super::values::{acl, column_number, count, letter, pairs};
 use super::{cluster, function};
 use crate::backend::Backend;
 use crate::catalog::relation::ReplicaIdentity;
 use crate::catalog::*;
-use crate::system::{Body, SystemFunction};
-
-const HEAP: Oid = Oid(2);
-const BTREE: Oid = Oid(403);
-
-/// The B-tree operator class of each type that has one of its own.
-const OPERATOR_CLASSES: &[(Type, u32)] = &[
-    (Type::BOOL, 10003),
-    (Type::BPCHAR, 10004),
-    (Type::BYTEA, 10006),
-    (Type::CHAR, 10007),
-    (Type::DATE, 3122),
-    (Type::FLOAT4, 10012),
-    (Type::FLOAT8, 3123),
-    (Type::INET, 10015),
-    (Type::INT2, 1979),
-    (Type::INT4, 1978),
-    (Type::INT8, 3124),
-    (Type::INTERVAL, 10022),
-    (Type::JSONB, 10088),
-    (Type::NAME, 10028),
-    (Type::NUMERIC, 3125),
-    (Type::OIDVECTOR, 10032),
-    (Type::PG_LSN, 10067),
-    (Type::TEXT, 3126),
-    (Type::TID, 10050),
-    (Type::TIME, 10038),
-    (Type::TIMESTAMP, 3128),
-    (Type::TIMESTAMPTZ, 3127),
-    (Type::UUID, 10065),
-    (Type::VARCHAR, 3126),
-    (Type::XID8, 10053),
-];
-const PATTERN_CLASSES: [(&str, u32); 3] =
-    [("text_pattern_ops", 4217), ("varchar_pattern_ops", 4218), ("bpchar_pattern_ops", 4219)];
-const ARRAY_CLASS: u32 = 10000;
-const OID_CLASS: u32 = 1981;
+use crate::system::{Body, Search, SystemFunction};
 
 pub const FUNCTIONS: &[SystemFunction] = &[
     function("pg_table_is_visible", &[Type::OID], Type::BOOL, Body::Plain(table_is_visible)),
@@ -81,16 +46,16 @@ pub const FUNCTIONS: &[SystemFunction] = &[
     ),
 ];
 
-relation! { PG_NAMESPACE = table pg_namespace 2615, |_, catalog|
-    for schema in catalog.local.iter().filter_map(Object::as_schema) => {
-        oid: OID = schema.oid, nspname: NAME = &*schema.name, nspowner: OID = schema.owner,
+relation! { PG_NAMESPACE = table pg_namespace 2615, |search, catalog|
+    for schema in search.objects().filter_map(Object::as_schema) => {
+        oid: OID by Itself = schema.oid, nspname: NAME by Name = &*schema.name, nspowner: OID = schema.owner,
         nspacl: ACLITEM_ARRAY = acl(catalog, &schema.acl),
     }
 }
 
 relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
-    for (it, statistics) in catalog.relations().map(|it| (it, *it.statistics.lock())) => {
-        oid: OID = it.oid, relname: NAME = &*it.name, relnamespace: OID = it.schema,
+    for (it, statistics) in backend.relations().map(|it| (it, *it.statistics.lock())) => {
+        oid: OID by Itself = it.oid, relname: NAME by Name = &*it.name, relnamespace: OID = it.schema,
         reltype: OID = 0, reloftype: OID = 0, relowner: OID = it.owner,
         relam: OID = match kind(it) { 'r' | 'm' => HEAP, 'i' => BTREE, _ => Oid::INVALID },
         relfilenode: OID = file_node(it).unwrap_or(Oid::INVALID),
@@ -118,9 +83,9 @@ relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
     }
 }
 
-relation! { PG_INDEX = table pg_index 2610, |_, catalog|
-    for (relation, index) in indexes(catalog) => {
-        indexrelid: OID = relation.oid, indrelid: OID = index.table,
+relation! { PG_INDEX = table pg_index 2610, |search, catalog|
+    for (relation, index) in indexes(search) => {
+        indexrelid: OID by Itself = relation.oid, indrelid: OID by Related = index.table,
         indnatts: INT2 = count(index.keys.len() + index.included.len()), indnkeyatts: INT2 = count(index.keys.len()),
         indisunique: BOOL = index.unique, indnullsnotdistinct: BOOL = !index.nulls_distinct,
         indisprimary: BOOL = catalog.primary_key(index.table).is_some_and(|(oid, _)| oid == relation.oid),
@@ -142,25 +107,11 @@ relation! { PG_INDEX = table pg_index 2610, |_, catalog|
     }
 }
 
-relation! { PG_SEQUENCE = table pg_sequence 2224, |_, catalog|
-    for (relation, it) in catalog.relations().filter_map(|it| Some((it, it.as_sequence()?))) => {
-        seqrelid: OID = relation.oid, seqtypid: OID = it.ty.oid(), seqstart: INT8 = it.start,
+relation! { PG_SEQUENCE = table pg_sequence 2224, |search, _|
+    for (relation, it) in search.relations().filter_map(|it| Some((it, it.as_sequence()?))) => {
+        seqrelid: OID by Itself = relation.oid, seqtypid: OID = it.ty.oid(), seqstart: INT8 = it.start,
         seqincrement: INT8 = it.increment, seqmax: INT8 = it.max, seqmin: INT8 = it.min, seqcache: INT8 = it.cache,
         seqcycle: BOOL = it.cycle,
-    }
-}
-
-relation! { PG_AM = table pg_am 2601, |_, _|
-    for (oid, name, kind) in [(HEAP, "heap", 't'), (BTREE, "btree", 'i')] => {
-        oid: OID = oid, amname: NAME = name, amhandler: REGPROC = 0, amtype: CHAR = letter(kind),
-    }
-}
-
-relation! { PG_EXTENSION = table pg_extension 3079, |_, catalog|
-    for it in catalog.local.iter().filter_map(Object::as_extension) => {
-        oid: OID = it.oid, extname: NAME = &*it.name, extowner: OID = it.owner,
-        extnamespace: OID = it.schema, extrelocatable: BOOL = true, extversion: TEXT = it.version.as_str(),
-        extconfig: OID_ARRAY, extcondition: TEXT_ARRAY,
     }
 }
 
@@ -176,8 +127,8 @@ pub fn kind(relation: &Relation) -> char {
     }
 }
 
-pub fn indexes(catalog: &Catalog) -> impl Iterator<Item = (&Arc<Relation>, &Index)> {
-    catalog.relations().filter_map(|it| Some((it, it.as_index()?)))
+pub fn indexes<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Arc<Relation>, &'a Index)> {
+    search.relations().filter_map(|it| Some((it, it.as_index()?)))
 }
 
 pub fn has_indexes(catalog: &Catalog, relation: &Relation) -> bool {
@@ -187,7 +138,8 @@ pub fn has_indexes(catalog: &Catalog, relation: &Relation) -> bool {
 /// PostgreSQL enforces foreign keys and deferrable keys with triggers, and clients look for them only if this is set.
 pub fn has_triggers(catalog: &Catalog, relation: &Relation) -> bool {
     let is_trigger = |it: &Arc<Constraint>| it.as_foreign_key().is_some() || it.timing != Timing::NotDeferrable;
-    catalog.constraints(relation.oid).any(|it| it.enforced && is_trigger(it))
+    catalog.triggers(relation.oid).next().is_some()
+        || catalog.constraints(relation.oid).any(|it| it.enforced && is_trigger(it))
         || catalog.foreign_keys_to(relation.oid).any(|(it, _)| it.enforced)
 }
 
@@ -228,12 +180,6 @@ fn replica_identity(relation: &Relation) -> char {
 fn index_columns(index: &Index) -> Array {
     let columns = index.keys.iter().map(|key| key.expr.as_row_column()).chain(index.included.iter().copied().map(Some));
     Array::vector(Type::INT2, columns.map(|column| column.map_or(0, column_number)))
-}
-
-fn operator_class(key: &IndexKey) -> u32 {
-    let named = PATTERN_CLASSES.iter().find(|(name, _)| Some(*name) == key.operator_class.as_deref()).map(|it| it.1);
-    let default = OPERATOR_CLASSES.iter().find(|(ty, _)| *ty == key.expr.ty).map(|it| it.1);
-    named.or(default).unwrap_or(if key.expr.ty.element().is_some() { ARRAY_CLASS } else { OID_CLASS })
 }
 
 fn table_is_visible(backend: &Backend, args: &[Datum]) -> Result<Datum> {

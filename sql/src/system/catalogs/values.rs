@@ -1,14 +1,10 @@
 //! The forms in which the catalogs show values.
 
 use tuplock_base::Oid;
-use tuplock_syntax::quote_identifier;
 use tuplock_types::{Array, Datum, Type};
 
-use crate::catalog::Catalog;
-use crate::catalog::acl::{Acl, Grant, PUBLIC, Privileges};
-
-/// The letter of each privilege, by its bit.
-const PRIVILEGE_LETTERS: &str = "arwdDxtXUCTcsAm";
+pub use super::acl_items::acl;
+use crate::catalog::{Catalog, Object};
 
 pub fn letter(letter: char) -> Datum {
     Datum::char(letter as u8)
@@ -27,9 +23,20 @@ pub fn column_numbers(positions: &[usize]) -> Array {
     Array::new(Type::INT2, positions.iter().copied().map(column_number))
 }
 
+/// The bits of a [`part_oid`] that number the part, and those that it keeps of the whole.
+const PART_BITS: u32 = 11;
+const WHOLE_BITS: u32 = 20;
+
 /// An oid for what has a row of its own on PostgreSQL and is part of another object here. It is above those of objects.
 pub fn part_oid(whole: Oid, part: usize) -> Oid {
-    Oid(1 << 31 | whole.0 << 11 | part as u32 & 0x7ff)
+    Oid(1 << 31 | whole.0 << PART_BITS | part as u32 & ((1 << PART_BITS) - 1))
+}
+
+/// The object with this oid, or those that it may be a part of.
+pub fn wholes_of(catalog: &Catalog, oid: Oid) -> impl Iterator<Item = &Object> {
+    let first = oid.0 >> PART_BITS & ((1 << WHOLE_BITS) - 1);
+    let wholes = (oid.0 >> 31 == 1).then(|| (first..=catalog.last_oid().0).step_by(1 << WHOLE_BITS).map(Oid));
+    [oid].into_iter().chain(wholes.into_iter().flatten()).filter_map(|oid| catalog.get(oid))
 }
 
 /// `{name=value,...}`, or null if there are none.
@@ -40,23 +47,6 @@ pub fn options<'a>(options: impl IntoIterator<Item = (&'a String, &'a String)>) 
 
 pub fn pairs(pairs: &[(String, String)]) -> Option<Array> {
     options(pairs.iter().map(|(name, value)| (name, value)))
-}
-
-/// `{grantee=privileges/grantor,...}`.
-pub fn acl(catalog: &Catalog, acl: &Acl) -> Option<Array> {
-    let role = |oid| match catalog.name_of(oid) {
-        name if oid == PUBLIC || name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_') => name.into(),
-        name => quote_identifier(name),
-    };
-    let item = |grant: &Grant| {
-        let mut letters = String::new();
-        for (bit, letter) in PRIVILEGE_LETTERS.chars().enumerate() {
-            letters.extend(grant.privileges.contains(Privileges(1 << bit)).then_some(letter));
-            letters.extend(grant.grantable.contains(Privileges(1 << bit)).then_some('*'));
-        }
-        format!("{}={letters}/{}", role(grant.grantee), role(grant.grantor))
-    };
-    Some(Array::new(Type::ACLITEM, acl.as_ref()?.iter().map(item)))
 }
 
 pub fn connection_limit(limit: Option<u32>) -> i64 {

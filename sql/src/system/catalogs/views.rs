@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::relations::{has_indexes, has_triggers, indexes, is_other_temp_schema, is_populated, kind};
 use super::{cluster, definitions};
+use crate::catalog::Relation;
 use crate::catalog::acl::Privileges;
-use crate::catalog::{Catalog, Relation};
 use crate::deparse::{self, Style};
+use crate::system::Search;
 
-relation! { PG_TABLES = view pg_tables 12033, |_, catalog|
-    for it in of_kind(catalog, 'r') => {
-        schemaname: NAME = catalog.name_of(it.schema), tablename: NAME = &*it.name,
+relation! { PG_TABLES = view pg_tables 12033, |search, catalog|
+    for it in of_kind(search, "rp") => {
+        schemaname: NAME = catalog.name_of(it.schema), tablename: NAME by Name = &*it.name,
         tableowner: NAME = catalog.name_of(it.owner), tablespace: NAME = cluster::is_shared(it).then_some("pg_global"),
         hasindexes: BOOL = has_indexes(catalog, it), hasrules: BOOL = false,
         hastriggers: BOOL = has_triggers(catalog, it), rowsecurity: BOOL = false,
@@ -18,33 +19,33 @@ relation! { PG_TABLES = view pg_tables 12033, |_, catalog|
 }
 
 relation! { PG_INDEXES = view pg_indexes 12043, |backend, catalog|
-    for (it, index) in indexes(catalog) => {
+    for (it, index) in indexes(backend) => {
         schemaname: NAME = catalog.name_of(it.schema), tablename: NAME = catalog.name_of(index.table),
-        indexname: NAME = &*it.name, tablespace: NAME,
+        indexname: NAME by Name = &*it.name, tablespace: NAME,
         indexdef: TEXT = deparse::index(backend, it, index, Style::Plain)?,
     }
 }
 
 relation! { PG_VIEWS = view pg_views 12028, |backend, catalog|
-    for it in of_kind(catalog, 'v') => {
-        schemaname: NAME = catalog.name_of(it.schema), viewname: NAME = &*it.name,
+    for it in of_kind(backend, "v") => {
+        schemaname: NAME = catalog.name_of(it.schema), viewname: NAME by Name = &*it.name,
         viewowner: NAME = catalog.name_of(it.owner), definition: TEXT = definitions::view(backend, it, Style::Plain)?,
     }
 }
 
 relation! { PG_MATVIEWS = view pg_matviews 12038, |backend, catalog|
-    for it in of_kind(catalog, 'm') => {
-        schemaname: NAME = catalog.name_of(it.schema), matviewname: NAME = &*it.name,
+    for it in of_kind(backend, "m") => {
+        schemaname: NAME = catalog.name_of(it.schema), matviewname: NAME by Name = &*it.name,
         matviewowner: NAME = catalog.name_of(it.owner), tablespace: NAME, hasindexes: BOOL = has_indexes(catalog, it),
         ispopulated: BOOL = is_populated(it), definition: TEXT = definitions::view(backend, it, Style::Plain)?,
     }
 }
 
 relation! { PG_SEQUENCES = view pg_sequences 12048, |backend, catalog|
-    for (relation, it) in catalog.relations()
+    for (relation, it) in backend.relations()
         .filter_map(|it| Some((it, it.as_sequence()?)))
         .filter(|(it, _)| !is_other_temp_schema(backend, catalog, it.schema)) => {
-        schemaname: NAME = catalog.name_of(relation.schema), sequencename: NAME = &*relation.name,
+        schemaname: NAME = catalog.name_of(relation.schema), sequencename: NAME by Name = &*relation.name,
         sequenceowner: NAME = catalog.name_of(relation.owner), data_type: REGTYPE = it.ty.oid(),
         start_value: INT8 = it.start, min_value: INT8 = it.min, max_value: INT8 = it.max,
         increment_by: INT8 = it.increment, cycle: BOOL = it.cycle, cache_size: INT8 = it.cache,
@@ -56,6 +57,6 @@ relation! { PG_SEQUENCES = view pg_sequences 12048, |backend, catalog|
     }
 }
 
-fn of_kind(catalog: &Catalog, wanted: char) -> impl Iterator<Item = &Arc<Relation>> {
-    catalog.relations().filter(move |it| kind(it) == wanted)
+fn of_kind<'a>(search: &'a Search<'_>, kinds: &'a str) -> impl Iterator<Item = &'a Arc<Relation>> {
+    search.relations().filter(|it| kinds.contains(kind(it)))
 }

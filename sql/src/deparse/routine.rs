@@ -1,0 +1,184 @@
+//! Prints functions, procedures and triggers.
+
+use tuplock_base::{Result, error};
+use tuplock_syntax::ast::{Parallel, ParameterMode, TriggerEvent, Volatility};
+use tuplock_syntax::quote_identifier;
+use tuplock_types::spell_types;
+
+use super::expr::quoted;
+use super::{Printer, Referent, Style};
+use crate::backend::Backend;
+use crate::catalog::function::{FunctionBody, Parameter};
+use crate::catalog::{Function, Timing, Trigger};
+use crate::settings::list_items;
+use crate::tree::{Expr, Var};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Defaults {
+    Shown,
+    Hidden,
+}
+
+/// The `CREATE` that would make it.
+pub fn function(backend: &Backend, function: &Function, language: &str) -> Result<String> {
+    let (catalog, noun) = (backend.catalog(), function.noun());
+    let name = [catalog.name_of(function.schema), &function.name].map(quote_identifier).join(".");
+    let parameters = parameters(backend, function, Defaults::Shown)?;
+    let mut lines = vec![format!("CREATE OR REPLACE {} {name}({parameters})", noun.to_uppercase())];
+    lines.extend(result(backend, function)?.map(|it| format!(" RETURNS {it}")));
+    lines.push(format!(" LANGUAGE {language}"));
+    lines.extend(Some(attributes(function)).filter(|it| !it.is_empty()));
+    for (name, value) in &function.settings {
+        let values: Vec<_> = list_items(name, value).iter().map(|it| quoted(it)).collect();
+        lines.push(format!(" SET {} TO {}", quote_identifier(name), values.join(", ")));
+    }
+    lines.extend(bound_body(backend, function)?);
+    if let FunctionBody::Sql(text) | FunctionBody::Plpgsql(text) = &function.body {
+        let mut tag = format!("${noun}");
+        while text.contains(&tag) {
+            tag.push('x');
+        }
+        lines.push(format!("AS {tag}${text}{tag}$"));
+    }
+    Ok(lines.join("\n") + "\n")
+}
+
+/// Those that are not the defaults.
+fn attributes(function: &Function) -> String {
+    let is_builtin = function.oid < tuplock_base::Oid::FIRST_USER;
+    let (cost, rows) = (format!(" COST {}", function.cost), format!(" ROWS {}", function.rows));
+    let all = [
+        (function.volatility == Volatility::Immutable, " IMMUTABLE"),
+        (function.volatility == Volatility::Stable, " STABLE"),
+        (function.parallel == Parallel::Safe, " PARALLEL SAFE"),
+        (function.parallel == Parallel::Restricted, " PARALLEL RESTRICTED"),
+        (function.strict, " STRICT"),
+        (function.security_definer, " SECURITY DEFINER"),
+        (function.leakproof, " LEAKPROOF"),
+        (function.cost != 100.0 && !is_builtin, &cost),
+        (function.rows > 0.0 && function.rows != 1000.0, &rows),
+    ];
+    all.iter().filter(|it| it.0).map(|it| it.1).collect()
+}
+
+pub fn parameters(backend: &Backend, function: &Function, defaults: Defaults) -> Result<String> {
+    let mut texts = Vec::new();
+    for it in function.parameters.iter().filter(|it| it.mode != ParameterMode::Table) {
+        let mode = match it.mode {
+            ParameterMode::In if function.is_procedure => "IN ",
+            ParameterMode::In | ParameterMode::Table => "",
+            ParameterMode::Out => "OUT ",
+            ParameterMode::InOut => "INOUT ",
+            ParameterMode::Variadic => "VARIADIC ",
+        };
+        let default = it.default.as_ref().filter(|_| defaults == Defaults::Shown).map(|it| standalone(backend, it));
+        let default = default.transpose()?.map(|it| format!(" DEFAULT {it}")).unwrap_or_default();
+        texts.push(format!("{mode}{}{default}", declaration(backend, it)));
+    }
+    Ok(texts.join(", "))
+}
+
+fn declaration(backend: &Backend, parameter: &Parameter) -> String {
+    let name = parameter.name.as_ref().map(|it| format!("{} ", quote_identifier(it))).unwrap_or_default();
+    format!("{name}{}", spell_types(parameter.ty.to_string(), backend))
+}
+
+/// What follows `RETURNS`.
+pub fn result(backend: &Backend, function: &Function) -> Result<Option<String>> {
+    let columns = function.parameters.iter().filter(|it| it.mode == ParameterMode::Table);
+    let columns: Vec<_> = columns.map(|it| declaration(backend, it)).collect();
+    let ty = spell_types(function.result.to_string(), backend);
+    Ok(match () {
+        () if function.is_procedure => None,
+        () if !columns.is_empty() => Some(format!("TABLE({})", columns.join(", "))),
+        () => Some(format!("{}{ty}", if function.returns_set { "SETOF " } else { "" })),
+    })
+}
+
+/// An expression that reads no row.
+pub fn standalone(backend: &Backend, expr: &Expr) -> Result<String> {
+    Printer::new(backend, Style::Line).capture(|it| it.implied(expr))
+}
+
+/// Nothing for a body that is a string.
+pub fn bound_body(backend: &Backend, function: &Function) -> Result<Option<String>> {
+    let printer = |qualifier: &str| {
+        let mut printer = Printer::new(backend, Style::Plain);
+        let name = |it: &Parameter| Some(format!("{qualifier}{}", quote_identifier(it.name.as_ref()?)));
+        printer.parameter_names = function.inputs().map(name).collect();
+        printer
+    };
+    let qualifier = format!("{}.", quote_identifier(&function.name));
+    match &function.body {
+        FunctionBody::Sql(_) | FunctionBody::Plpgsql(_) => Ok(None),
+        FunctionBody::Return(stored) => {
+            let value = stored.query.columns().first().ok_or_else(|| error!(INTERNAL_ERROR, "RETURN has no value"))?;
+            let mut printer = printer(if value.expr.has_subquery() { &qualifier } else { "" });
+            Ok(Some(format!("RETURN {}", printer.capture(|it| it.implied(&value.expr))?)))
+        }
+        FunctionBody::Atomic(statements) => {
+            let mut text = "BEGIN ATOMIC\n".to_owned();
+            for stored in statements.iter() {
+                let mut printer = printer(&qualifier);
+                printer.margin = 1;
+                text += &(printer.capture(|it| it.sublink(&stored.query))? + ";\n");
+            }
+            Ok(Some(text + "END"))
+        }
+    }
+}
+
+/// The `CREATE TRIGGER` that would make it.
+pub fn trigger(backend: &Backend, trigger: &Trigger, style: Style) -> Result<String> {
+    use TriggerEvent::*;
+    let catalog = backend.catalog();
+    let table = catalog.open(trigger.table)?;
+    let columns: Vec<_> = trigger.columns.iter().map(|it| quote_identifier(&table.columns[*it].name)).collect();
+    let event = |event: TriggerEvent| match event {
+        Update if !columns.is_empty() => format!("UPDATE OF {}", columns.join(", ")),
+        other => other.as_str().into(),
+    };
+    let events = [Insert, Delete, Update, Truncate].into_iter().filter(|it| trigger.events.contains(it)).map(event);
+    let mut words = vec![
+        format!(
+            "CREATE {}TRIGGER {}",
+            trigger.constraint.map_or("", |_| "CONSTRAINT "),
+            quote_identifier(&trigger.name)
+        ),
+        format!("{} {} ON", trigger.timing.as_str(), events.collect::<Vec<_>>().join(" OR ")),
+        if style == Style::Pretty { backend.relation_name(&catalog, table) } else { catalog.qualified_name(table) },
+    ];
+    if let Some(constraint) = trigger.constraint {
+        let referenced = constraint.referenced.and_then(|oid| catalog.relation(oid));
+        words.extend(referenced.map(|it| format!("FROM {}", backend.relation_name(&catalog, it))));
+        words.push(String::from(match constraint.timing {
+            Timing::NotDeferrable => "NOT DEFERRABLE INITIALLY IMMEDIATE",
+            Timing::InitiallyImmediate => "DEFERRABLE INITIALLY IMMEDIATE",
+            Timing::InitiallyDeferred => "DEFERRABLE INITIALLY DEFERRED",
+        }));
+    }
+    words.extend(trigger.old_table.as_ref().or(trigger.new_table.as_ref()).map(|_| "REFERENCING".into()));
+    for (which, name) in [("OLD", &trigger.old_table), ("NEW", &trigger.new_table)] {
+        words.extend(name.as_ref().map(|name| format!("{which} TABLE AS {}", quote_identifier(name))));
+    }
+    words.push(format!("FOR EACH {}", if trigger.for_each_row { "ROW" } else { "STATEMENT" }));
+    words.extend(trigger_condition(backend, trigger, style)?.map(|it| format!("WHEN ({it})")));
+    words.push(trigger_action(backend, trigger));
+    Ok(words.join(" "))
+}
+
+pub fn trigger_condition(backend: &Backend, trigger: &Trigger, style: Style) -> Result<Option<String>> {
+    let Some(condition) = &trigger.condition else { return Ok(None) };
+    let (catalog, mut printer) = (backend.catalog(), Printer::new(backend, style));
+    for (source, name) in [(Trigger::OLD, "old"), (Trigger::NEW, "new")] {
+        printer.define_relation(source, &name.into(), catalog.open(trigger.table)?);
+        printer.define(Var { source, column: Trigger::WHOLE_ROW }, Referent::Text(format!("{name}.*").into()));
+    }
+    printer.text(condition).map(Some)
+}
+
+pub fn trigger_action(backend: &Backend, trigger: &Trigger) -> String {
+    let catalog = backend.catalog();
+    let name = catalog.function(trigger.function).map(|it| backend.function_name(&catalog, it)).unwrap_or_default();
+    format!("EXECUTE FUNCTION {name}({})", trigger.arguments.iter().map(|it| quoted(it)).collect::<Vec<_>>().join(", "))
+}

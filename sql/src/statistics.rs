@@ -1,0 +1,145 @@
+//! The counters behind `pg_stat_database`, `pg_stat_user_tables` and their kin.
+//!
+//! Each session counts for itself, so that none waits for another. A reader adds up those of the living sessions and
+//! what the others left behind.
+
+use rustc_hash::FxHashMap;
+use tuplock_base::Oid;
+use tuplock_lockmgr::{Instant, ProcKind};
+
+use crate::backend::Backend;
+use crate::catalog::Catalog;
+
+/// What events of the database as a whole are counted under.
+pub const DATABASE: Oid = Oid::INVALID;
+/// Below this many tallies, those of dropped relations are not worth looking for.
+const FEW: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Event {
+    /// Of a table or an index. The amount is in rows.
+    Scan,
+    /// Of a sequential scan. The amount is in pages.
+    Pages,
+    Insert,
+    /// The amount is 1 for a HOT update.
+    Update,
+    UpdateToNewPage,
+    Delete,
+    /// The amount is in microseconds, as it is for the next three, and for sessions and their states.
+    Vacuum,
+    Autovacuum,
+    Analyze,
+    Autoanalyze,
+    Commit,
+    Rollback,
+    Deadlock,
+    Session,
+    Active,
+    IdleInTransaction,
+    Abandoned,
+    Fatal,
+    Killed,
+    Reset,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub count: i64,
+    pub amount: i64,
+    pub last: Option<Instant>,
+}
+
+/// Of one database.
+#[derive(Clone, Default)]
+pub struct Tallies {
+    all: FxHashMap<(Oid, Event), Tally>,
+    /// How many there were after the last look for dropped relations.
+    kept: usize,
+}
+
+impl std::ops::Add for Tally {
+    type Output = Tally;
+
+    fn add(self, other: Tally) -> Tally {
+        Tally { count: self.count + other.count, amount: self.amount + other.amount, last: self.last.max(other.last) }
+    }
+}
+
+impl Tallies {
+    pub fn get(&self, oid: Oid, event: Event) -> Tally {
+        self.all.get(&(oid, event)).copied().unwrap_or_default()
+    }
+
+    /// Over the relations that pass a test.
+    pub fn total(&self, event: Event, counts: impl Fn(Oid) -> bool) -> Tally {
+        self.all.iter().filter(|(key, _)| key.1 == event && counts(key.0)).fold(Tally::default(), |sum, it| sum + *it.1)
+    }
+
+    pub fn add(&mut self, oid: Oid, event: Event, more: Tally) {
+        let tally = self.all.entry((oid, event)).or_default();
+        *tally = *tally + more;
+    }
+
+    pub fn absorb(&mut self, other: &Tallies) {
+        other.all.iter().for_each(|(&(oid, event), tally)| self.add(oid, event, *tally));
+    }
+
+    /// Those of one relation, or all.
+    pub fn reset(&mut self, only: Option<Oid>) {
+        self.all.retain(|key, _| only.is_some_and(|oid| oid != key.0));
+    }
+
+    /// Forgets dropped relations, each time that it has doubled.
+    pub fn prune(&mut self, catalog: &Catalog) {
+        if self.has_doubled() {
+            self.all.retain(|key, _| key.0 == DATABASE || catalog.get(key.0).is_some());
+            self.kept = self.all.len();
+        }
+    }
+
+    fn has_doubled(&self) -> bool {
+        self.all.len() > FEW.max(2 * self.kept)
+    }
+}
+
+impl Backend {
+    pub fn count(&self, oid: Oid, event: Event, amount: i64) {
+        let mut tallies = self.session.activity.tallies.lock();
+        tallies.add(oid, event, Tally { count: 1, amount, last: Some(self.session.statement_start.get()) });
+        if tallies.has_doubled() {
+            tallies.prune(&self.catalog());
+        }
+    }
+
+    /// For a vacuum or an analysis that has ended.
+    pub fn count_maintenance(&self, table: Oid, [manual, automatic]: [Event; 2], started: Instant) {
+        let now = self.engine.clock.now();
+        let tally = Tally { count: 1, amount: now.unix_micros() - started.unix_micros(), last: Some(now) };
+        let event = if self.proc.kind() == ProcKind::Autovacuum { automatic } else { manual };
+        self.session.activity.tallies.lock().add(table, event, tally);
+    }
+}
+
+/// Counts a scan when that ends, however it does.
+pub struct Counted<'a> {
+    backend: &'a Backend,
+    relation: Oid,
+    pub rows: i64,
+    pub pages: i64,
+}
+
+impl Counted<'_> {
+    pub fn scan(backend: &Backend, relation: Oid) -> Counted<'_> {
+        Counted { backend, relation, rows: 0, pages: 0 }
+    }
+}
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        self.backend.count(self.relation, Event::Scan, self.rows);
+        if self.pages > 0 {
+            self.backend.count(self.relation, Event::Pages, self.pages);
+        }
+    }
+}

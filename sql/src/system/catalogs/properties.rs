@@ -1,0 +1,132 @@
+//! Functions that tell one fact about a relation.
+
+use tuplock_base::{Result, bail};
+use tuplock_types::{Datum, Type};
+
+use super::function;
+use super::operators::BTREE;
+use crate::backend::Backend;
+use crate::catalog::RelationKind;
+use crate::catalog::acl::Privileges;
+use crate::catalog::relation::ReplicaIdentity;
+use crate::locks;
+use crate::rewrite::is_updatable;
+use crate::system::{Body, Rows, SystemFunction};
+
+/// The bits that stand for `UPDATE`, `INSERT` and `DELETE`.
+const ALL_CHANGES: i32 = 28;
+
+pub const FUNCTIONS: &[SystemFunction] = functions! {
+    "pg_relation_is_updatable"(REGCLASS, BOOL) -> INT4 .stable() = |backend, args| {
+        if updatable(backend, &args[0], None) { ALL_CHANGES } else { 0 }
+    };
+    "pg_column_is_updatable"(REGCLASS, INT2, BOOL) -> BOOL .stable() = |backend, args| {
+        position(&args[1]).is_some_and(|column| updatable(backend, &args[0], Some(column)))
+    };
+    "pg_get_replica_identity_index"(REGCLASS) -> REGCLASS .stable() = |backend, args| {
+        let (catalog, oid) = (backend.catalog(), args[0].as_oid());
+        match &catalog.open(oid)?.kind {
+            RelationKind::Table(table) => match table.replica_identity {
+                ReplicaIdentity::Index(index) => Some(index),
+                ReplicaIdentity::Default => catalog.primary_key(oid).map(|it| it.0),
+                ReplicaIdentity::Full | ReplicaIdentity::Nothing => None,
+            },
+            _ => None,
+        }
+    };
+    "row_security_active"(OID) -> BOOL .stable() = |_, _| false;
+    "row_security_active"(TEXT) -> BOOL .stable() = |backend, args| super::privileges::relation_oid(backend, &args[0]).map(|_| false)?;
+    "pg_indexam_has_property"(OID, TEXT) -> BOOL .stable() = |_, args| {
+        let known = "can_order can_unique can_multi_col can_exclude can_include";
+        property(&args[1], known, "").filter(|_| args[0].as_oid() == BTREE)
+    };
+    "pg_index_has_property"(REGCLASS, TEXT) -> BOOL .stable() = |backend, args| {
+        let is_index = backend.catalog().relation(args[0].as_oid()).is_some_and(|it| it.as_index().is_some());
+        property(&args[1], "clusterable index_scan bitmap_scan backward_scan", "").filter(|_| is_index)
+    };
+    "pg_index_column_has_property"(REGCLASS, INT4, TEXT) -> BOOL .stable() = |backend, args| of_index_column(backend, args);
+    "pg_sequence_last_value"(REGCLASS) -> INT8 = waits |backend, args| {
+        match sequence_data(backend, &args[0]).await? {
+            Some(counter) => counter.1.then_some(counter.0),
+            None => {
+                let catalog = backend.catalog();
+                let relation = catalog.open(args[0].as_oid())?;
+                if relation.as_sequence().is_none() {
+                    bail!(WRONG_OBJECT_TYPE, "cannot open relation \"{}\"", relation.name);
+                }
+                None
+            }
+        }
+    };
+};
+
+pub const SET_FUNCTIONS: &[SystemFunction] = &[
+    function(
+        "pg_get_sequence_data",
+        &[Type::REGCLASS],
+        Type::RECORD,
+        Body::Rows(&[("last_value", Type::INT8), ("is_called", Type::BOOL)], |backend, args| {
+            Box::pin(async {
+                let (value, is_called) = sequence_data(backend, &args[0]).await?.unzip();
+                Ok(vec![vec![value.into(), is_called.into()]])
+            })
+        }),
+    ),
+    function(
+        "pg_options_to_table",
+        &[Type::TEXT_ARRAY],
+        Type::RECORD,
+        Body::Rows(&[("option_name", Type::TEXT), ("option_value", Type::TEXT)], |_, args| {
+            Box::pin(async { Ok(options(&args[0])) })
+        }),
+    ),
+];
+
+fn position(number: &Datum) -> Option<usize> {
+    usize::try_from(number.as_int() - 1).ok()
+}
+
+fn updatable(backend: &Backend, relation: &Datum, column: Option<usize>) -> bool {
+    let catalog = backend.catalog();
+    catalog.relation(relation.as_oid()).is_some_and(|it| is_updatable(&catalog, it, column))
+}
+
+/// Nothing for a name that is in neither list.
+fn property(name: &Datum, holding: &str, lacking: &str) -> Option<bool> {
+    let is_in = |list: &str| list.split_whitespace().any(|it| it.eq_ignore_ascii_case(name.as_str()));
+    (is_in(holding) || is_in(lacking)).then(|| is_in(holding))
+}
+
+fn of_index_column(backend: &Backend, args: &[Datum]) -> Option<bool> {
+    let (catalog, column) = (backend.catalog(), position(&args[1])?);
+    let index = catalog.relation(args[0].as_oid())?.as_index()?;
+    let Some(key) = index.keys.get(column) else {
+        index.included.get(column - index.keys.len())?;
+        return property(&args[2], "returnable", "orderable distance_orderable");
+    };
+    let (descending, nulls_first) = (key.order.descending, key.order.nulls_first);
+    let either =
+        |holds: bool, one, other| if holds { property(&args[2], one, other) } else { property(&args[2], other, one) };
+    either(descending, "desc", "asc").or(either(nulls_first, "nulls_first", "nulls_last")).or(property(
+        &args[2],
+        "orderable returnable search_array search_nulls",
+        "distance_orderable",
+    ))
+}
+
+/// Its last value and whether that was given out, if it is a sequence that the user may read.
+async fn sequence_data(backend: &Backend, sequence: &Datum) -> Result<Option<(i64, bool)>> {
+    backend.lock_relation(sequence.as_oid(), locks::SELECT).await?;
+    let (catalog, reads) = (backend.catalog(), Privileges::SELECT | Privileges::USAGE);
+    let relation = catalog.relation(sequence.as_oid());
+    let relation = relation.filter(|it| catalog.relation_privileges(backend.current_user(), it).intersects(reads));
+    Ok(relation.and_then(|it| it.as_sequence()).map(|it| *it.counter.lock()).map(|it| (it.last_value, it.is_called)))
+}
+
+fn options(list: &Datum) -> Rows {
+    let row = |option: &Datum| match option.as_str().split_once('=') {
+        Some((name, value)) => vec![name.into(), value.into()],
+        None => vec![option.clone(), Datum::Null],
+    };
+    list.as_array().values().iter().filter_map(Datum::non_null).map(row).collect()
+}

@@ -1,0 +1,79 @@
+//! `information_schema`: the catalog in the terms of the SQL standard.
+//!
+//! A view lists only what the current user owns or has some privilege on. Its columns have the types that are under
+//! PostgreSQL's domains, which are the ones that clients are told there too.
+
+mod absent;
+mod constraints;
+mod data_types;
+mod privileges;
+mod routines;
+mod tables;
+
+use std::sync::Arc;
+
+use tuplock_types::{Datum, Type};
+
+use super::catalogs::function;
+use super::catalogs::relations::{is_other_temp_schema, kind};
+use super::{Body, Search, SystemFunction, SystemRelation};
+use crate::catalog::Relation;
+use crate::catalog::acl::Privileges;
+use data_types::DataType;
+
+pub static RELATIONS: &[&[SystemRelation]] =
+    &[absent::RELATIONS, constraints::RELATIONS, privileges::RELATIONS, routines::RELATIONS, tables::RELATIONS];
+
+macro_rules! measures {
+    ($($name:literal $result:ident $method:ident),*) => {
+        [$(function($name, &[Type::OID, Type::INT4], Type::$result, Body::Plain(|backend, args| {
+            Ok(DataType::of_arguments(&backend.catalog(), args).and_then(|it| it.$method()).into())
+        })),)* EXPAND_ARRAY]
+    };
+}
+
+/// Meant for the views alone, but drivers call them.
+pub static FUNCTIONS: &[SystemFunction] = &measures!(
+    "_pg_char_max_length" INT4 characters, "_pg_char_octet_length" INT4 octets,
+    "_pg_numeric_precision" INT4 precision, "_pg_numeric_precision_radix" INT4 radix, "_pg_numeric_scale" INT4 scale,
+    "_pg_datetime_precision" INT4 datetime_precision, "_pg_interval_type" TEXT interval_fields
+);
+
+const EXPAND_ARRAY: SystemFunction = function(
+    "_pg_expandarray",
+    &[Type::ANYARRAY],
+    Type::RECORD,
+    Body::Rows(&[("x", Type::ANYELEMENT), ("n", Type::INT4)], |_, args| {
+        let row = |(value, number): (&Datum, i32)| vec![value.clone(), number.into()];
+        Box::pin(async move { Ok(args[0].as_array().values().iter().zip(1..).map(row).collect()) })
+    }),
+);
+
+fn yes(answer: bool) -> &'static str {
+    if answer { "YES" } else { "NO" }
+}
+
+impl Search<'_> {
+    fn database_name(&self) -> &str {
+        self.catalog.name_of(self.database)
+    }
+
+    fn acts_as(&self, role: tuplock_base::Oid) -> bool {
+        self.catalog.has_privileges_of(self.current_user(), role)
+    }
+
+    /// Those of some kinds that the user owns, or has one of `privileges` on.
+    fn accessible(&self, kinds: &str, privileges: Privileges) -> impl Iterator<Item = &Arc<Relation>> {
+        let (catalog, user) = (&self.catalog, self.current_user());
+        self.relations().filter(move |it| {
+            kinds.contains(kind(it))
+                && !is_other_temp_schema(self, catalog, it.schema)
+                && (catalog.has_privileges_of(user, it.owner)
+                    || catalog.relation_privileges(user, it).intersects(privileges))
+        })
+    }
+
+    fn owned(&self, kinds: &str) -> impl Iterator<Item = &Arc<Relation>> {
+        self.accessible(kinds, Privileges::NONE)
+    }
+}

@@ -1,0 +1,94 @@
+//! What a scan asks of a system relation: some of its columns, and perhaps only the rows with certain keys.
+//!
+//! This does the work of PostgreSQL's catalog indexes. A column is marked with a [`Key`], which says how a value in it
+//! leads to the objects that can have such a row. The planner still tests the condition, so a key may find too much.
+
+use std::ops::Deref;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::Oid;
+use tuplock_types::Datum;
+
+use super::catalogs::wholes_of;
+use crate::backend::Backend;
+use crate::catalog::{Catalog, Object, Relation};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Key {
+    /// The oid of the object that has the row, or of a part of it.
+    Itself,
+    /// Also that of an object which it refers to, or which refers to it.
+    Related,
+    /// The name of that object in its schema.
+    Name,
+}
+
+pub struct Search<'a> {
+    pub backend: &'a Backend,
+    pub catalog: Rc<Catalog>,
+    /// A bit for each column that is read.
+    columns: u128,
+    keys: Option<(Key, Vec<Datum>)>,
+}
+
+impl<'a> Search<'a> {
+    pub fn everything(backend: &'a Backend) -> Search<'a> {
+        Search { backend, catalog: backend.catalog(), columns: u128::MAX, keys: None }
+    }
+
+    pub fn new(backend: &'a Backend, columns: impl Iterator<Item = usize>, keys: Option<(Key, Vec<Datum>)>) -> Self {
+        let bit = |column| 1u128.checked_shl(column as u32).unwrap_or(0);
+        Search { columns: columns.fold(0, |all, column| all | bit(column)), keys, ..Search::everything(backend) }
+    }
+
+    pub fn with_all_columns(&self) -> Search<'a> {
+        Search { keys: self.keys.clone(), ..Search::everything(self.backend) }
+    }
+
+    pub fn reads(&self, column: usize) -> bool {
+        self.columns >> column & 1 == 1
+    }
+
+    /// For what is built in, and so no object of the catalog.
+    pub fn admits(&self, oid: Oid, name: &str) -> bool {
+        match &self.keys {
+            Some((Key::Name, names)) => names.iter().any(|it| it.as_str() == name),
+            Some((_, oids)) => oids.iter().any(|it| it.as_oid() == oid),
+            None => true,
+        }
+    }
+
+    /// Those of this database that may have a row, oldest first.
+    pub fn objects(&self) -> Box<dyn Iterator<Item = &Object> + '_> {
+        let (catalog, mut found) = (&*self.catalog, Vec::new());
+        let Some((key, values)) = &self.keys else { return Box::new(catalog.local.iter()) };
+        for value in values {
+            if *key == Key::Name {
+                found.extend(catalog.named_in_any_schema(value.as_str()));
+                continue;
+            }
+            for whole in wholes_of(catalog, value.as_oid()) {
+                found.push(whole.oid());
+                if *key == Key::Related {
+                    found.extend(catalog.referrers(whole.oid()).map(Object::oid).chain(whole.references()));
+                }
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        Box::new(found.into_iter().filter(|oid| catalog.local.contains(*oid)).filter_map(|oid| catalog.get(oid)))
+    }
+
+    pub fn relations(&self) -> impl Iterator<Item = &Arc<Relation>> {
+        self.objects().filter_map(Object::as_relation)
+    }
+}
+
+impl Deref for Search<'_> {
+    type Target = Backend;
+
+    fn deref(&self) -> &Backend {
+        self.backend
+    }
+}
