@@ -124,6 +124,18 @@ async fn the_size_of_a_value_and_the_memory_that_follows_the_cap() {
     let megabytes = |count| format!("repeat(repeat('x', 1 << 20), {count})");
     assert_eq!(answer(&client, &format!("SELECT octet_length({}) >> 20", megabytes(300))).await, "300");
     assert_eq!(answer(&client, &format!("SELECT {}", megabytes(1024))).await, "54000 requested length too large");
+    // Each makes values that take many times the size of its text.
+    answer(&client, "SET max_statement_memory = '10MB'").await;
+    for function in [
+        "string_to_array(v, NULL)",
+        "regexp_split_to_array(v, '')",
+        "('[' || v || 'never read]')::jsonb",
+        "('{' || v || 'never read}')::int[]",
+    ] {
+        let said = answer(&client, &format!("SELECT {function} FROM repeat('1,', 1000000) v")).await;
+        assert_eq!(said, "53200 A statement may use at most 10 MB.", "{function}");
+    }
+    answer(&client, "RESET max_statement_memory").await;
     // Ten gigabytes.
     let sort = format!("SELECT {} || n FROM generate_series(1, 1000) n ORDER BY 1", megabytes(10));
     let said = answer(&client, &sort).await;

@@ -69,6 +69,11 @@ pub(crate) fn check_size(size: usize) -> Result<()> {
     memory::admit(size)
 }
 
+/// Collects the parts of one value, which as datums can take many times its size.
+pub(crate) fn gather<T>(parts: impl Iterator<Item = T>) -> Result<Vec<T>> {
+    parts.map(|part| memory::check().map(|()| part)).collect()
+}
+
 macro_rules! accessors {
     ($($visibility:vis $name:ident -> $ty:ty { $pattern:pat => $value:expr })*) => {$(
         #[inline]

@@ -1,6 +1,6 @@
 //! Arrays as text and in binary.
 
-use tuplock_base::{Error, Oid, Result, bail, error};
+use tuplock_base::{Error, Oid, Result, bail, error, memory};
 
 use super::{Array, Dimension, Dimensions, MAX_DIMENSIONS, check_dimension_count, element_count};
 use crate::datum::check_size;
@@ -15,7 +15,9 @@ pub const ANY_IO: Io = Io { output, send, ..crate::io::NONE };
 /// int2vector and oidvector are numbers with spaces between them.
 pub const VECTOR_IO: Io = Io {
     input: |text, cx| {
-        let values = text.split_ascii_whitespace().map(|word| element_type(cx).input(word, cx.env));
+        let values = text
+            .split_ascii_whitespace()
+            .map(|word| memory::check().and_then(|()| element_type(cx).input(word, cx.env)));
         Ok(Array::vector(element_type(cx), values.collect::<Result<Vec<_>>>()?).into())
     },
     output: |value, _, out| {
@@ -155,6 +157,7 @@ impl Parser<'_> {
             }
             let value = self.element()?;
             self.values.push(value);
+            memory::check()?;
             if *self.depth.get_or_insert(self.lengths.len() - 1) != level {
                 return Err(self.malformed(mismatch));
             }
@@ -278,6 +281,7 @@ fn receive(bytes: &mut &[u8], cx: &Context) -> Result<Datum> {
     let mut values = Vec::new();
     for number in 1..=element_count(&dimensions)? {
         let length = word(bytes)?;
+        memory::check()?;
         values.push(match usize::try_from(length).ok().and_then(|length| bytes.split_off(..length)) {
             _ if length == -1 => Datum::Null,
             None => bail!(INVALID_BINARY_REPRESENTATION, "insufficient data left in message"),

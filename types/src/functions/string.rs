@@ -5,7 +5,7 @@ use std::ops::Range;
 use tuplock_base::{Result, bail, error};
 
 use super::{count, rows};
-use crate::datum::{check_size, unpadded};
+use crate::datum::{check_size, gather, unpadded};
 use crate::scalar::integer;
 use crate::scalar::text::char_offset;
 use crate::{Array, Builtin, Call, Cast, Coercion, Datum, Operator, Type};
@@ -65,8 +65,8 @@ pub const FUNCTIONS: &[Builtin] = functions! {
 };
 
 pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
-    "string_to_table"(TEXT, TEXT) -> TEXT .called_on_null() = |a, _| rows(split(a).unwrap_or_default());
-    "string_to_table"(TEXT, TEXT, TEXT) -> TEXT .called_on_null() = |a, _| rows(split(a).unwrap_or_default());
+    "string_to_table"(TEXT, TEXT) -> TEXT .called_on_null() = |a, _| rows(split(a)?.unwrap_or_default());
+    "string_to_table"(TEXT, TEXT, TEXT) -> TEXT .called_on_null() = |a, _| rows(split(a)?.unwrap_or_default());
 };
 
 pub fn cast_to_text(args: &[Datum], index: usize, call: &Call) -> Result<Datum> {
@@ -200,19 +200,19 @@ fn split_part(args: &[Datum], _: &Call) -> Result<Datum> {
 }
 
 /// With a NULL separator, each character is a part. Parts equal to the third argument become NULL.
-fn split(args: &[Datum]) -> Option<Vec<Datum>> {
-    let text = args[0].non_null()?.as_str();
+fn split(args: &[Datum]) -> Result<Option<Vec<Datum>>> {
+    let Some(text) = args[0].non_null().map(Datum::as_str) else { return Ok(None) };
     let part = |part: &str| Some(Datum::text(part)).filter(|part| args.get(2) != Some(part)).unwrap_or_default();
-    Some(match args[1].non_null().map(Datum::as_str) {
+    Ok(Some(match args[1].non_null().map(Datum::as_str) {
         _ if text.is_empty() => Vec::new(),
-        None => text.split_inclusive(|_| true).map(part).collect(),
+        None => gather(text.split_inclusive(|_| true).map(part))?,
         Some("") => vec![part(text)],
-        Some(separator) => text.split(separator).map(part).collect(),
-    })
+        Some(separator) => gather(text.split(separator).map(part))?,
+    }))
 }
 
 fn string_to_array(args: &[Datum], _: &Call) -> Result<Datum> {
-    Ok(split(args).map(|parts| Array::new(Type::TEXT, parts)).into())
+    Ok(split(args)?.map(|parts| Array::new(Type::TEXT, parts)).into())
 }
 
 fn chr(args: &[Datum], _: &Call) -> Result<Datum> {

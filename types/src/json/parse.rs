@@ -1,7 +1,7 @@
 //! Reads JSON text. One grammar serves checking, building a tree, and splitting a value into the text of its parts.
 
 use smol_str::SmolStr;
-use tuplock_base::{Error, Result, error};
+use tuplock_base::{Error, Result, error, memory};
 
 use super::{Json, check_depth};
 use crate::Numeric;
@@ -82,6 +82,7 @@ impl<'a> Parser<'a> {
 
     /// Moves to the next token, and returns the one that was current.
     fn advance(&mut self) -> Result<&'a str> {
+        memory::check()?;
         let (previous, bytes) = (self.token(), self.text.as_bytes());
         let run = |from: usize, belongs: &dyn Fn(u8) -> bool| {
             from + bytes[from..].iter().take_while(|&&b| belongs(b)).count()

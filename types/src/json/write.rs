@@ -49,7 +49,12 @@ pub fn value(datum: &Datum, ty: Type, env: &dyn Env, out: &mut String) -> Result
             }
             out.push('}');
         }
-        _ => string(&ty.to_text(datum, env)?, out),
+        _ => {
+            let text = ty.to_text(datum, env)?;
+            // A control character can take six.
+            check_size(out.len() + text.len() + 5 * text.bytes().filter(|byte| *byte < b' ').count())?;
+            string(&text, out);
+        }
     }
     Ok(())
 }

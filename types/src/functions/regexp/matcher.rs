@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use regex::Regex;
-use tuplock_base::{Error, Result};
+use tuplock_base::{Error, Result, memory};
 
 use super::parse::{Anchor, Node, Parser};
 
@@ -110,6 +110,7 @@ impl Pattern {
             if let Some(end) = ends.into_iter().find(|end| matcher.divide(&self.root, start..*end, &mut captures)) {
                 (captures[0], from) = (Some(start..end), from.max(end));
                 all.push(captures);
+                memory::check()?;
             }
         }
         if matcher.is_exhausted() {

@@ -12,7 +12,7 @@ use tuplock_base::{Result, bail};
 
 use super::like::{escape_character, pattern_operators, similar};
 use super::{count, rows};
-use crate::datum::check_size;
+use crate::datum::{check_size, gather};
 use crate::scalar::text::char_offset;
 use crate::{Array, Builtin, Call, Datum, Env, Operator, Rows, Type};
 use matcher::{Captures, Pattern};
@@ -130,7 +130,7 @@ fn limit(flags: &Datum) -> usize {
 
 fn regexp_matches(args: &[Datum], call: &Call) -> Result<Rows> {
     let found = find(args, 0, limit(&args[2]), args[2].as_str(), call)?;
-    rows(found.iter().map(|captures| group_array(args[0].as_str(), captures)).collect::<Vec<_>>())
+    rows(gather(found.iter().map(|captures| group_array(args[0].as_str(), captures)))?)
 }
 
 /// Replaces the matches with these numbers, counted from 0.
