@@ -1,9 +1,9 @@
 //! The part of a backend's locking state that other backends can see.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use tuplock_base::{Pid, VirtualXid};
+use tuplock_base::{Pid, VirtualXid, Xid};
 
 use crate::fast_path::{FastPath, Slots};
 use crate::{LockTag, Proc};
@@ -13,13 +13,15 @@ pub(crate) struct Backend {
     pub number: u32,
     pub proc: Arc<Proc>,
     pub fast_path: FastPath,
+    /// If it only stands in for a prepared transaction: the names that this had.
+    pub prepared: OnceLock<(VirtualXid, Xid)>,
     /// The lock in whose queue it stands. Changes only with that lock's partition latched.
     awaited: Mutex<Option<LockTag>>,
 }
 
 impl Backend {
     pub fn new(number: u32, proc: Arc<Proc>, fast_path: FastPath) -> Arc<Backend> {
-        Arc::new(Backend { number, proc, fast_path, awaited: Mutex::new(None) })
+        Arc::new(Backend { number, proc, fast_path, prepared: OnceLock::new(), awaited: Mutex::new(None) })
     }
 
     pub fn pid(&self) -> Pid {
@@ -32,7 +34,8 @@ impl Backend {
 
     /// Its second half is 0 between transactions.
     pub fn virtual_xid(&self, slots: &Slots) -> VirtualXid {
-        VirtualXid { backend: self.number, local: slots.transaction.map_or(0, |lock| lock.local) }
+        let own = VirtualXid { backend: self.number, local: slots.transaction.map_or(0, |lock| lock.local) };
+        self.prepared.get().map_or(own, |(virtual_xid, _)| *virtual_xid)
     }
 
     pub fn awaited(&self) -> Option<LockTag> {

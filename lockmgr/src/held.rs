@@ -87,6 +87,10 @@ impl HeldLocks {
         self.find(tag).is_some_and(|place| self.locks[place].modes().contains(mode))
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (LockTag, &[Hold])> {
+        self.locks.iter().map(|lock| (lock.tag, &lock.holds[..]))
+    }
+
     /// Takes one count away, and returns the modes that the backend thereby loses. `None` if there was no count.
     #[inline]
     pub fn remove(&mut self, tag: LockTag, mode: LockMode, scope: Scope) -> Option<ModeSet> {

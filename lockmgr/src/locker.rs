@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use tuplock_base::{Oid, Result, VirtualXid};
+use tuplock_base::{Oid, Result, VirtualXid, Xid, bail};
 
 use crate::backend::Backend;
 use crate::fast_path::{Slots, VirtualXidLock};
@@ -212,13 +212,46 @@ impl Locker {
         self.release_all(|_, hold| hold.scope == ending);
     }
 
-    /// Returns once that transaction has ended.
-    pub async fn wait_for_virtual_xid(&self, vxid: VirtualXid) -> Result<()> {
-        if self.manager.expose_virtual_xid(self.proc(), vxid)? {
-            self.acquire(LockTag::VirtualXid(vxid), LockMode::Share, Owner::Transaction).await?;
-            self.release(LockTag::VirtualXid(vxid), LockMode::Share, Owner::Transaction);
+    /// The locks that go with the transaction if it is prepared.
+    pub fn transaction_locks(&self) -> Result<Vec<(LockTag, LockMode)>> {
+        let mut locks = Vec::new();
+        for (tag, holds) in self.held.borrow().iter() {
+            let modes: ModeSet = holds.iter().filter(|it| it.scope != Scope::Session).map(|it| it.mode).collect();
+            if !modes.is_empty() && holds.iter().any(|hold| hold.scope == Scope::Session) {
+                bail!(
+                    FEATURE_NOT_SUPPORTED,
+                    "cannot PREPARE while holding both session-level and transaction-level locks on the same object"
+                );
+            }
+            locks.extend(modes.iter().map(|mode| (tag, mode)));
         }
-        Ok(())
+        Ok(locks)
+    }
+
+    /// Makes this new locker that of a prepared transaction. It takes the locks beside the backend that has them, so no
+    /// waiter finds them free when that lets go.
+    pub fn stand_in_for(&self, vxid: VirtualXid, xid: Xid, locks: &[(LockTag, LockMode)]) -> Result<()> {
+        self.backend.prepared.get_or_init(|| (vxid, xid));
+        locks.iter().try_for_each(|&(tag, mode)| {
+            self.record_grant(tag, mode, Owner::Transaction);
+            self.manager.force(&self.backend, tag, mode)
+        })
+    }
+
+    /// Returns once that transaction has ended. To be prepared is not to end.
+    pub async fn wait_for_virtual_xid(&self, vxid: VirtualXid) -> Result<()> {
+        let pass = async |tag| {
+            self.acquire(tag, LockMode::Share, Owner::Transaction).await?;
+            self.release(tag, LockMode::Share, Owner::Transaction);
+            Result::Ok(())
+        };
+        if self.manager.expose_virtual_xid(self.proc(), vxid)? {
+            pass(LockTag::VirtualXid(vxid)).await?;
+        }
+        match self.manager.prepared_xid(self.proc(), vxid) {
+            Some(xid) => pass(LockTag::Transaction(xid)).await,
+            None => Ok(()),
+        }
     }
 
     /// The other transactions that hold the lock in a mode that conflicts with `mode`; waiters do not count. A

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use tuplock_base::{Oid, Result, VirtualXid};
+use tuplock_base::{Oid, Result, VirtualXid, Xid};
 
 use crate::backend::Backend;
 use crate::fast_path::{FastPath, Slots, StrongLocks};
@@ -105,6 +105,17 @@ impl LockManager {
         mode: LockMode,
         if_blocked: IfBlocked,
     ) -> Result<Outcome> {
+        self.close_fast_path(backend, tag, mode)?;
+        self.table.request(backend, tag, mode, if_blocked)
+    }
+
+    /// Like [`LockManager::request`], but grants the mode whoever else has it.
+    pub(crate) fn force(&self, backend: &Arc<Backend>, tag: LockTag, mode: LockMode) -> Result<()> {
+        self.close_fast_path(backend, tag, mode)?;
+        self.table.adopt(&backend.proc, backend, tag, mode.into())
+    }
+
+    fn close_fast_path(&self, backend: &Backend, tag: LockTag, mode: LockMode) -> Result<()> {
         if let Some((database, relation)) = unshared_relation(tag).filter(|_| ModeSet::STRONG.contains(mode)) {
             let proc = &backend.proc;
             let seats = self.seats.read(proc);
@@ -112,7 +123,7 @@ impl LockManager {
             let into_table = |holder, modes| self.table.adopt(proc, holder, tag, modes);
             self.strong.begin(proc, database, relation, holders, into_table)?;
         }
-        self.table.request(backend, tag, mode, if_blocked)
+        Ok(())
     }
 
     /// Gives up modes that the backend holds or has requested, wherever they now lie. `slots` are its own.
@@ -127,6 +138,12 @@ impl LockManager {
         if !strong.is_empty() {
             self.strong.end(database, relation, strong.len());
         }
+    }
+
+    /// The xid of the transaction with this virtual xid, if it has been prepared.
+    pub(crate) fn prepared_xid(&self, proc: &Proc, vxid: VirtualXid) -> Option<Xid> {
+        let seats = self.seats.read(proc);
+        seats.backends().filter_map(|it| it.prepared.get()).find(|(name, _)| *name == vxid).map(|(_, xid)| *xid)
     }
 
     /// Moves a transaction's lock on its virtual xid to the lock table, where it can be waited for. False if that

@@ -65,8 +65,9 @@ impl LockManager {
         let lock = locks.get(&tag)?;
         let waiter = lock.waiter(backend)?;
         let blockers = lock.holders_blocking(backend, waiter.mode).chain(waiters_blocking(lock.queue(), waiter));
-        let blockers: FxHashSet<_> = blockers.map(|blocker| blocker.pid()).collect();
-        Some(lock.members().iter().map(|member| member.backend.pid()).filter(|pid| blockers.contains(pid)).collect())
+        let blockers: FxHashSet<_> = blockers.map(|blocker| blocker.number).collect();
+        let members = lock.members().iter().map(|member| &member.backend);
+        Some(members.filter(|it| blockers.contains(&it.number)).map(|it| it.pid()).collect())
     }
 
     pub(crate) fn conflicting_virtual_xids(&self, asker: Pid, tag: LockTag, mode: LockMode) -> Vec<VirtualXid> {

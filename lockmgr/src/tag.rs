@@ -2,10 +2,13 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use tuplock_base::{Oid, Tid, VirtualXid, Xid};
 
 /// The name of a lockable thing. `database` is [`Oid::INVALID`] for what all databases share.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+///
+/// Those that a transaction can hold to its end are stored with a prepared one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum LockTag {
     /// A table, index, view or sequence.
     Relation {
@@ -13,6 +16,7 @@ pub enum LockTag {
         relation: Oid,
     },
     /// A place in the queue for a row. The row lock itself lies in the tuple.
+    #[serde(skip)]
     Tuple {
         database: Oid,
         relation: Oid,
@@ -21,6 +25,7 @@ pub enum LockTag {
     /// Held exclusively by that transaction, so asking for it is waiting for the transaction's end.
     Transaction(Xid),
     /// The same, for a transaction that may never get an xid.
+    #[serde(skip)]
     VirtualXid(VirtualXid),
     /// An `INSERT ... ON CONFLICT` that has yet to confirm or take back its row.
     SpeculativeToken {
@@ -40,7 +45,7 @@ pub enum LockTag {
 }
 
 /// The two key spaces of advisory locks, which do not overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum AdvisoryKey {
     Single(i64),
     Pair(i32, i32),

@@ -13,9 +13,11 @@ use crate::activity::Registry;
 use crate::autovacuum::Bell;
 use crate::catalog::overlay::{Cluster, Committed};
 use crate::durable::{self, Durable, Stored};
+use crate::isolation::ExportedSnapshots;
 use crate::notify::Listeners;
 use crate::settings::ServerSettings;
 use crate::system::Checkpoint;
+use crate::two_phase::PreparedTransactions;
 
 pub struct Config {
     /// As from `-c name=value`.
@@ -39,6 +41,8 @@ pub struct Engine {
     pub(crate) node: Arc<Node>,
     pub(crate) sessions: Registry,
     pub(crate) listeners: Listeners,
+    pub(crate) prepared: PreparedTransactions,
+    pub(crate) exported: ExportedSnapshots,
     pub(crate) bell: Bell,
     pub(crate) durable: Option<Durable>,
     pub(crate) checkpoint: Mutex<Checkpoint>,
@@ -76,6 +80,8 @@ impl Engine {
             node,
             sessions: Registry::default(),
             listeners: Listeners::default(),
+            prepared: PreparedTransactions::default(),
+            exported: ExportedSnapshots::default(),
             bell: Bell::default(),
             durable: None,
             next_oid: AtomicU32::new(stored.next_oid.0),
@@ -95,6 +101,8 @@ impl Engine {
             node: self.node.copy(lock_manager(&self.settings)),
             sessions: Registry::default(),
             listeners: Listeners::default(),
+            prepared: PreparedTransactions::default(),
+            exported: ExportedSnapshots::default(),
             bell: Bell::default(),
             durable: None,
             next_oid: AtomicU32::new(self.next_oid().0),

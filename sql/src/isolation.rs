@@ -1,8 +1,12 @@
-//! How a transaction that keeps one snapshot gets it. For `SERIALIZABLE` that is where its predicate locking begins.
+//! How a transaction that keeps one snapshot gets it: by taking it, by waiting for a safe one, or from another that has
+//! exported it. For `SERIALIZABLE` that is where its predicate locking begins.
 
-use tuplock_base::Result;
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
+use tuplock_base::{Oid, Result, bail};
 use tuplock_lockmgr::{PredicateLimits, ProcKind};
-use tuplock_storage::Snapshot;
+use tuplock_storage::{Snapshot, SnapshotImage};
 
 use crate::backend::Backend;
 use crate::settings::{IsolationLevel, TransactionModes};
@@ -15,6 +19,22 @@ const REMEMBERED: usize = 10;
 const DEFERRED: TransactionModes =
     TransactionModes { isolation: IsolationLevel::Serializable, read_only: true, deferrable: true };
 
+/// By name, each for as long as the transaction that exported it runs.
+#[derive(Default)]
+pub struct ExportedSnapshots(Mutex<BTreeMap<String, Exported>>);
+
+struct Exported {
+    image: SnapshotImage,
+    database: Oid,
+    modes: TransactionModes,
+}
+
+impl ExportedSnapshots {
+    pub fn withdraw(&self, name: &str) {
+        self.0.lock().remove(name);
+    }
+}
+
 impl Backend {
     /// Comes before a statement's first [`Backend::view`], since a `DEFERRABLE` transaction waits for its snapshot.
     pub async fn await_snapshot(&self) -> Result<()> {
@@ -24,13 +44,63 @@ impl Backend {
         Ok(())
     }
 
-    pub(crate) fn first_snapshot(&self) -> Snapshot {
+    /// `pg_export_snapshot()`.
+    pub fn export_snapshot(&self) -> Result<String> {
+        if self.transaction.depth() > 0 {
+            bail!(ACTIVE_SQL_TRANSACTION, "cannot export a snapshot from a subtransaction");
+        }
+        let snapshot = self.transaction.snapshot().unwrap_or_else(|| self.xact.snapshot());
+        let (mut own, id) = (self.transaction.exported.borrow_mut(), self.xact.virtual_xid());
+        let name = format!("{:08X}-{:08X}-{}", id.backend, id.local, own.len() + 1);
+        let (database, modes) = (self.database, self.session.settings.transaction());
+        self.engine.exported.0.lock().insert(name.clone(), Exported { image: snapshot.image(), database, modes });
+        own.push((name.clone(), snapshot));
+        Ok(name)
+    }
+
+    /// `SET TRANSACTION SNAPSHOT`.
+    pub fn import_snapshot(&self, name: &str) -> Result<()> {
+        let modes = self.session.settings.transaction();
+        if self.transaction.has_read() || self.transaction.depth() > 0 || self.xact.top_xid().is_some() {
+            bail!(ACTIVE_SQL_TRANSACTION, "SET TRANSACTION SNAPSHOT must be called before any query");
+        }
+        if !modes.isolation.keeps_snapshot() {
+            bail!(
+                FEATURE_NOT_SUPPORTED,
+                "a snapshot-importing transaction must have isolation level SERIALIZABLE or REPEATABLE READ"
+            );
+        }
+        if !name.bytes().all(|it| b"0123456789ABCDEF-".contains(&it)) {
+            bail!(INVALID_PARAMETER_VALUE, "invalid snapshot identifier: \"{name}\"");
+        }
+        // While this is locked the exporter cannot end, so all that the snapshot sees is still there.
+        let all = self.engine.exported.0.lock();
+        let Some(source) = all.get(name) else { bail!(UNDEFINED_OBJECT, "snapshot \"{name}\" does not exist") };
+        let is_serializable = modes.isolation == IsolationLevel::Serializable;
+        let refusal = match () {
+            () if is_serializable && source.modes.isolation != modes.isolation => {
+                "a serializable transaction cannot import a snapshot from a non-serializable transaction"
+            }
+            () if is_serializable && source.modes.read_only && !modes.read_only => {
+                "a non-read-only serializable transaction cannot import a snapshot from a read-only transaction"
+            }
+            () if source.database != self.database => "cannot import a snapshot from a different database",
+            () if modes == DEFERRED => "a snapshot-importing transaction must not be READ ONLY DEFERRABLE",
+            () => {
+                self.transaction.fix_snapshot(self.first_snapshot(|| self.xact.import_snapshot(&source.image)));
+                return Ok(());
+            }
+        };
+        bail!(FEATURE_NOT_SUPPORTED, "{refusal}")
+    }
+
+    pub(crate) fn first_snapshot(&self, take: impl FnOnce() -> Snapshot) -> Snapshot {
         let modes = self.session.settings.transaction();
         // Background vacuum has the server's default level, but nobody should wait for it or fail because of it.
         if modes.isolation == IsolationLevel::Serializable && self.proc.kind() == ProcKind::Client {
-            return self.xact.serializable_snapshot(modes.read_only, self.predicate_limits());
+            return self.xact.serializable_snapshot(modes.read_only, self.predicate_limits(), take);
         }
-        self.xact.snapshot()
+        take()
     }
 
     fn predicate_limits(&self) -> PredicateLimits {

@@ -34,6 +34,7 @@ mod system;
 mod table;
 mod transaction;
 mod tree;
+mod two_phase;
 
 pub use client::{Client, Field, Format, Reply};
 pub use commands::role::password::Verifier;

@@ -28,6 +28,8 @@ pub struct Transaction {
     snapshot: RefCell<Option<Snapshot>>,
     /// See [`Backend::hold_snapshot`].
     held: RefCell<Option<Snapshot>>,
+    /// The snapshots of `pg_export_snapshot`, by name.
+    pub exported: RefCell<Vec<(String, Snapshot)>>,
     /// `pg_stat_activity` as the transaction first read it.
     pub seen_activity: RefCell<Option<Vec<Vec<Datum>>>>,
     /// What `age(xid)` counts from, once it has been called.
@@ -53,6 +55,7 @@ impl Transaction {
             must_commit: Cell::new(false),
             has_read: Cell::new(false),
             snapshot: RefCell::default(),
+            exported: RefCell::default(),
             seen_activity: RefCell::default(),
             latest_xid: Cell::new(None),
             held: Default::default(),
@@ -103,6 +106,17 @@ impl Backend {
 
     /// If this fails, the caller must abort.
     pub async fn commit(self: &Rc<Self>) -> Result<()> {
+        self.before_commit().await?;
+        self.release_snapshots();
+        if let Some(durable) = &self.engine.durable {
+            Box::pin(durable.commit(self)).await?;
+        }
+        self.publish();
+        Ok(())
+    }
+
+    /// The work that was put off until the end, and the checks that can still fail the transaction.
+    pub(crate) async fn before_commit(self: &Rc<Self>) -> Result<()> {
         while self.transaction.depth() > 0 {
             self.commit_subtransaction();
         }
@@ -113,18 +127,27 @@ impl Backend {
             Box::pin(self.session.notifications.before_commit(self)).await?;
         }
         self.proc.schedule_point(SchedulePoint::Commit).await;
-        self.xact.check_serializable()?;
-        self.transaction.snapshot.take();
-        self.transaction.held.take();
-        if let Some(durable) = &self.engine.durable {
-            Box::pin(durable.commit(self)).await?;
-        }
+        self.xact.check_serializable()
+    }
+
+    /// Shows a transaction that is logged to everyone, and releases its locks.
+    pub(crate) fn publish(&self) {
         self.xact.commit(|| self.overlay.commit(&self.engine.catalog));
+        self.after_commit();
+    }
+
+    /// For the session, a prepare is as good as a commit.
+    pub(crate) fn after_commit(&self) {
         self.session.settings.commit();
         self.session.portals.commit();
         self.count(DATABASE, statistics::Event::Commit, 0);
         self.finish();
-        Ok(())
+    }
+
+    pub(crate) fn release_snapshots(&self) {
+        self.transaction.exported.take().into_iter().for_each(|(name, _snapshot)| self.engine.exported.withdraw(&name));
+        self.transaction.snapshot.take();
+        self.transaction.held.take();
     }
 
     /// For commands that run in several transactions, as `VACUUM` and concurrent index builds do.
@@ -140,8 +163,7 @@ impl Backend {
             self.session.portals.abort(0);
             self.session.notifications.abort(0);
             self.transaction.subtransactions.take();
-            self.transaction.snapshot.take();
-            self.transaction.held.take();
+            self.release_snapshots();
             self.overlay.roll_back_to(&self.engine.catalog, overlay::Mark::default());
             self.xact.abort();
             self.session.settings.abort();
@@ -205,7 +227,8 @@ impl Backend {
         if first.is_none() {
             self.proc.note(Event::TransactionSnapshot);
         }
-        let snapshot = first.get_or_insert_with(|| self.first_snapshot()).at_command(self.xact.command());
+        let snapshot =
+            first.get_or_insert_with(|| self.first_snapshot(|| self.xact.snapshot())).at_command(self.xact.command());
         Ok(View { snapshot, crosscheck: None, follows_updates: false })
     }
 

@@ -13,6 +13,7 @@ pub mod durable;
 mod heap;
 mod multixact;
 mod node;
+mod prepared;
 mod proc_array;
 mod serializable;
 mod snapshot;
@@ -23,13 +24,14 @@ mod xact;
 pub use btree::{BTree, BTreeShape, Direction, IndexBuilder, IndexFacts, IndexScan, Insertion, UniqueCheck};
 pub use heap::{
     BuildEntry, BuildScan, Census, Change, Changed, Follow, Header, Heap, HeapScan, HeapStats, IndexCleanup,
-    LockRequest, LockStrength, Locked, NewRow, Outcome, Relation, Row, RowBuffer, RowLock, Speculation, Uniqueness,
-    Updated, VacuumOptions, VacuumReport, Visibility,
+    LockRequest, LockStrength, Locked, NewRow, Outcome, PreparedTuple, Relation, Row, RowBuffer, RowLock, Speculation,
+    Uniqueness, Updated, VacuumOptions, VacuumReport, Visibility,
 };
 pub use multixact::{Member, MemberStatus};
 pub use node::{Counters, Node, NodeConfig};
+pub use prepared::{Holdings, PreparedXact, StandIn};
 pub use proc_array::{Activity, BackendXids, XidStatus};
-pub use snapshot::Snapshot;
+pub use snapshot::{Snapshot, SnapshotImage};
 pub use store::StoreId;
 pub use wait::WaitPolicy;
 pub use xact::Xact;

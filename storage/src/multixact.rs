@@ -44,6 +44,10 @@ impl MemberStatus {
         STATUSES[strength as usize].0
     }
 
+    pub(crate) fn numbered(number: u8) -> Option<MemberStatus> {
+        Some(STATUSES.get(usize::from(number))?.0)
+    }
+
     pub fn strength(self) -> LockStrength {
         STATUSES[self as usize].1
     }

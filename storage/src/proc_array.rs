@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
 use tuplock_base::{Oid, Pid, VirtualXid, Xid};
+use tuplock_lockmgr::NO_PID;
 
 /// Xids whose low 32 bits are below this have a special meaning to clients.
 const FIRST_NORMAL_XID: u32 = 3;
@@ -142,6 +143,11 @@ impl ProcArray {
         xid
     }
 
+    /// Lists again the xids of a transaction that was prepared before a restart. The top-level one is the first.
+    pub fn revive(&mut self, xids: &[Xid]) {
+        self.running.extend(xids.iter().map(|&xid| (xid, xids[0])));
+    }
+
     /// Ends a transaction and its subtransactions in one step, so no snapshot sees only some of them.
     pub fn end(&mut self, xids: &[Xid], status: XidStatus) {
         for xid in xids {
@@ -170,6 +176,11 @@ impl ProcArray {
     /// The top-level transaction of an xid that is still running.
     pub fn top_of(&self, xid: Xid) -> Option<Xid> {
         self.running.get(&xid).copied()
+    }
+
+    /// The same, if that is prepared or about to be.
+    pub fn prepared_top_of(&self, xid: Xid) -> Option<Xid> {
+        self.top_of(xid).filter(|&top| self.backends.iter().any(|it| it.pid == NO_PID && it.xid.get() == Some(top)))
     }
 
     /// A snapshot's xmax, and the xids below it that are running, in order.

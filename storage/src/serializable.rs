@@ -11,9 +11,10 @@
 //! latch of the page or the index, so one of them always finds the other.
 
 use std::cell::Ref;
+use std::sync::Arc;
 
 use tuplock_base::{Oid, Result, Tid, Xid};
-use tuplock_lockmgr::{Declaration, OwnLock, PredicateLimits, PredicateTarget, Safety, Serializable};
+use tuplock_lockmgr::{Declaration, OwnLock, PredicateLimits, PredicateTarget, Proc, Safety, Serializable};
 
 use crate::xact::Fate;
 use crate::{Relation, Snapshot, Visibility, Xact, XidStatus};
@@ -58,12 +59,17 @@ impl Relation<'_> {
 }
 
 impl Xact {
-    /// Makes the transaction serializable, and returns the snapshot that it is to read by.
-    pub fn serializable_snapshot(&self, read_only: bool, limits: PredicateLimits) -> Snapshot {
-        let (snapshot, transaction) = self.declare_serializable(read_only, limits);
+    /// Makes the transaction serializable, and returns the snapshot that it is to read by, which `take` makes.
+    pub fn serializable_snapshot(
+        &self,
+        read_only: bool,
+        limits: PredicateLimits,
+        take: impl FnOnce() -> Snapshot,
+    ) -> Snapshot {
+        let (snapshot, transaction) = self.declare_serializable(read_only, limits, take);
         if let Some(transaction) = transaction {
             self.xids().into_iter().for_each(|xid| transaction.add_xid(xid));
-            self.serial.replace(Some(Serial { transaction, snapshot: snapshot.clone() }));
+            self.enter_serializable(transaction, snapshot.clone());
         }
         snapshot
     }
@@ -71,7 +77,7 @@ impl Xact {
     /// For `READ ONLY DEFERRABLE`: waits for a snapshot that needs no predicate locks, and can never fail.
     pub async fn safe_snapshot(&self, limits: PredicateLimits) -> Result<Snapshot> {
         loop {
-            let (snapshot, transaction) = self.declare_serializable(true, limits);
+            let (snapshot, transaction) = self.declare_serializable(true, limits, || self.snapshot());
             let Some(transaction) = transaction else { return Ok(snapshot) };
             if transaction.await_safety().await? == Safety::Safe {
                 return Ok(snapshot);
@@ -79,12 +85,31 @@ impl Xact {
         }
     }
 
-    fn declare_serializable(&self, read_only: bool, limits: PredicateLimits) -> (Snapshot, Option<Serializable>) {
-        let declaration = Declaration { virtual_xid: self.backend.virtual_xid(), read_only, limits };
+    fn declare_serializable(
+        &self,
+        read_only: bool,
+        limits: PredicateLimits,
+        take: impl FnOnce() -> Snapshot,
+    ) -> (Snapshot, Option<Serializable>) {
+        let declaration = Declaration { virtual_xid: self.virtual_xid(), read_only, limits };
         self.node().locks().predicates().begin(self.proc(), declaration, || {
-            let snapshot = self.snapshot();
+            let snapshot = take();
             (snapshot.clone(), snapshot.xmin())
         })
+    }
+
+    pub(crate) fn enter_serializable(&self, transaction: Serializable, snapshot: Snapshot) {
+        self.serial.replace(Some(Serial { transaction, snapshot }));
+    }
+
+    pub(crate) fn leave_serializable(&self, stand_in: &Arc<Proc>) -> Option<Serializable> {
+        let mut transaction = self.serial.take()?.transaction;
+        transaction.pass_to(stand_in);
+        Some(transaction)
+    }
+
+    pub(crate) fn predicate_locks(&self) -> Option<Vec<PredicateTarget>> {
+        self.serial.borrow().as_ref().map(|serial| serial.transaction.locks())
     }
 
     /// The last step before a commit that may fail it.
@@ -126,7 +151,7 @@ impl Xact {
         let serial = self.serial.borrow();
         let Some(serial) = serial.as_ref().filter(|_| !relation.private) else { return Ok(()) };
         let own = if self.depth() == 0 { OwnLock::Release } else { OwnLock::Keep };
-        target().map_or(Ok(()), |target| serial.transaction.write(target, own))
+        serial.transaction.write(target(), own)
     }
 
     /// Comes before a table is emptied or dropped, which conflicts with all who have read any of it.

@@ -30,7 +30,18 @@ struct Taken {
     registry: Rc<Snapshots>,
 }
 
+/// What another backend needs to have the same snapshot.
+#[derive(Clone, Debug)]
+pub struct SnapshotImage {
+    xmax: Xid,
+    running: SmallVec<[Xid; 8]>,
+}
+
 impl Snapshot {
+    pub fn image(&self) -> SnapshotImage {
+        SnapshotImage { xmax: self.taken.xmax, running: self.taken.running.clone() }
+    }
+
     pub fn xmin(&self) -> Xid {
         self.taken.xmin
     }
@@ -67,7 +78,7 @@ impl Drop for Taken {
 #[derive(Debug)]
 pub(crate) struct Snapshots {
     backend: Arc<Backend>,
-    /// In the order taken, so the first is the oldest.
+    /// The oldest first.
     xmins: RefCell<Vec<Xid>>,
     /// An old horizon is merely cautious, so it is computed again at most once per snapshot.
     horizon: Cell<Xid>,
@@ -82,13 +93,17 @@ impl Snapshots {
 
     pub fn take(self: &Rc<Self>, procs: &ProcArray, command: CommandId) -> Snapshot {
         let (xmax, running) = procs.in_progress();
-        let running: SmallVec<_> = running.collect();
+        self.register(SnapshotImage { xmax, running: running.collect() }, command)
+    }
+
+    pub fn register(self: &Rc<Self>, SnapshotImage { xmax, running }: SnapshotImage, command: CommandId) -> Snapshot {
         let xmin = running.first().copied().unwrap_or(xmax);
         let mut xmins = self.xmins.borrow_mut();
-        if xmins.is_empty() {
+        let position = xmins.partition_point(|&other| other <= xmin);
+        if position == 0 {
             self.backend.xmin.set(Some(xmin));
         }
-        xmins.push(xmin);
+        xmins.insert(position, xmin);
         self.expire_horizon();
         Snapshot { taken: Rc::new(Taken { xmin, xmax, running, registry: self.clone() }), command }
     }

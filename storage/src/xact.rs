@@ -21,7 +21,9 @@ use crate::proc_array::Backend;
 use crate::serializable::Serial;
 use crate::snapshot::Snapshots;
 use crate::store::Store;
-use crate::{Activity, BTree, Heap, LockStrength, Member, Node, Relation, Snapshot, StoreId, XidStatus};
+use crate::{
+    Activity, BTree, Heap, Holdings, LockStrength, Member, Node, Relation, Snapshot, SnapshotImage, StoreId, XidStatus,
+};
 
 /// What has become of an xid, from where one transaction stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +46,7 @@ struct Level {
 }
 
 #[derive(Debug, Default)]
-struct Transaction {
+pub(crate) struct Transaction {
     top: Level,
     /// The open subtransactions, outermost first.
     nested: Vec<Level>,
@@ -58,6 +60,12 @@ struct Transaction {
 }
 
 impl Transaction {
+    pub fn restored(xids: Vec<Xid>, holdings: &Holdings) -> Transaction {
+        let (created, dropped) = (holdings.created.clone(), holdings.dropped.clone());
+        let top = Level { xid: Some(holdings.xid), created, dropped, ..Level::default() };
+        Transaction { top, xids, ..Transaction::default() }
+    }
+
     fn innermost(&mut self) -> &mut Level {
         self.nested.last_mut().unwrap_or(&mut self.top)
     }
@@ -123,6 +131,14 @@ impl Xact {
         self.backend.begin(vxid);
         self.snapshots.expire_horizon();
         vxid
+    }
+
+    pub fn virtual_xid(&self) -> VirtualXid {
+        self.backend.virtual_xid()
+    }
+
+    pub(crate) fn exchange(&self, transaction: Transaction) -> Transaction {
+        self.current.replace(transaction)
     }
 
     /// Tells the other backends what this transaction does, until it ends.
@@ -294,6 +310,13 @@ impl Xact {
         self.snapshots.take(&self.node.procs.read(self.proc()), self.command())
     }
 
+    /// Another backend's snapshot, which that must hold until this returns.
+    pub fn import_snapshot(&self, image: &SnapshotImage) -> Snapshot {
+        // A horizon that is being computed might see neither backend's xmin.
+        let _procs = self.node.procs.write(self.proc());
+        self.snapshots.register(image.clone(), self.command())
+    }
+
     /// Whether every snapshot in this database sees `xid` as ended. A `false` may be slightly out of date.
     pub fn is_behind_horizon(&self, xid: Xid) -> bool {
         self.snapshots.is_behind_horizon(xid, || self.node.procs.read(self.proc()).horizon(self.backend.database))
@@ -354,6 +377,15 @@ impl Xact {
             }
         }
         changes
+    }
+
+    pub fn add_changes(&self, changes: Batch) {
+        self.changes().extend(changes);
+    }
+
+    pub(crate) fn created_and_dropped(&self) -> (Vec<StoreId>, Vec<StoreId>) {
+        let top = &self.current.borrow().top;
+        (top.created.clone(), top.dropped.clone())
     }
 
     pub(crate) fn changes(&self) -> RefMut<'_, Batch> {

@@ -19,5 +19,6 @@ mod raw;
 mod scripts;
 mod serializable;
 mod specs;
+mod two_phase;
 mod user;
 mod wraparound;

@@ -162,7 +162,7 @@ impl Graph {
         self.now
     }
 
-    pub fn begin(&mut self, pid: Pid, declaration: Declaration, xmin: Xid) -> Option<(Id, Arc<Verdicts>)> {
+    pub fn begin(&mut self, pid: Pid, declaration: Declaration, xmin: Xid) -> Option<Id> {
         let Declaration { virtual_xid, read_only, limits } = declaration;
         let mut threats = Vec::new();
         if read_only {
@@ -175,11 +175,14 @@ impl Graph {
         }
         let virtual_xid = Some(virtual_xid);
         let transaction = Transaction { pid, virtual_xid, read_only, threats, ..Transaction::new(xmin, self.now) };
-        let verdicts = transaction.verdicts.clone();
+        Some(self.add(transaction))
+    }
+
+    pub fn add(&mut self, transaction: Transaction) -> Id {
         self.last_id.0 += 1;
+        self.running.insert((transaction.xmin, self.last_id));
         self.transactions.insert(self.last_id, transaction);
-        self.running.insert((xmin, self.last_id));
-        Some((self.last_id, verdicts))
+        self.last_id
     }
 
     pub fn add_xid(&mut self, id: Id, xid: Xid) {

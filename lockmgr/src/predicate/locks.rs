@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use tuplock_base::{Oid, Result, Tid, error};
 
@@ -14,7 +15,7 @@ use super::graph::Id;
 use crate::TagColumns;
 
 /// A relation, a page or a tuple. In their order, what is within a target directly follows it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PredicateTarget {
     pub database: Oid,
     pub relation: Oid,
@@ -81,6 +82,10 @@ pub(super) struct Locks {
 impl Locks {
     pub fn holders(&self, target: PredicateTarget) -> &[Id] {
         self.holders.get(&target).map_or(&[], |it| it)
+    }
+
+    pub fn of(&self, id: Id) -> Vec<PredicateTarget> {
+        self.held.get(&id).iter().flat_map(|held| &held.targets).copied().collect()
     }
 
     pub fn all(&self) -> impl Iterator<Item = (PredicateTarget, Id)> {

@@ -42,11 +42,12 @@ use std::task::Poll;
 
 use tuplock_base::{Pid, Result, VirtualXid, Xid};
 
-use self::graph::{Graph, Id, Verdicts};
+use self::graph::{Graph, Id, Moment, Transaction, Verdicts};
 pub use self::locks::PredicateTarget;
+use self::summary::SUMMARY;
 use crate::{Event, ExclusiveGuard, Latch, Proc, WaitEvent};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PredicateLimits {
     /// A transaction with more locks than this within one page locks the page instead.
     pub per_page: u32,
@@ -108,9 +109,31 @@ impl PredicateManager {
     ) -> (S, Option<Serializable>) {
         proc.note(Event::Serializable);
         let mut graph = self.graph.write(proc);
-        let ((snapshot, xmin), limits) = (snapshot(), declaration.limits);
-        let handle = |(id, verdicts)| Serializable { manager: self.clone(), proc: proc.clone(), id, verdicts, limits };
-        (snapshot, graph.begin(proc.pid(), declaration, xmin).map(handle))
+        let (snapshot, xmin) = snapshot();
+        let id = graph.begin(proc.pid(), declaration, xmin);
+        (snapshot, id.map(|id| self.handle(&graph, proc, id, declaration.limits)))
+    }
+
+    /// A transaction that was prepared before a restart. Its conflicts are not known, so it is taken to be a pivot.
+    pub fn restore(
+        self: &Arc<Self>,
+        proc: &Arc<Proc>,
+        virtual_xid: VirtualXid,
+        xids: &[Xid],
+        locks: &[PredicateTarget],
+    ) -> Serializable {
+        let mut graph = self.graph.write(proc);
+        let (virtual_xid, prepared, blank) =
+            (Some(virtual_xid), graph.tick(), Transaction::new(xids[0], Moment::LONG_AGO));
+        let id = graph.add(Transaction { virtual_xid, prepared, has_written: true, ..blank });
+        xids.iter().for_each(|&xid| graph.add_xid(id, xid));
+        locks.iter().for_each(|&target| graph.locks.grant(id, target));
+        graph.link(id, SUMMARY);
+        self.handle(&graph, proc, id, PredicateLimits::default())
+    }
+
+    fn handle(self: &Arc<Self>, graph: &Graph, proc: &Arc<Proc>, id: Id, limits: PredicateLimits) -> Serializable {
+        Serializable { manager: self.clone(), proc: proc.clone(), id, verdicts: graph.get(id).verdicts.clone(), limits }
     }
 
     /// Some of what was on an index page has moved to `new`.
@@ -183,6 +206,16 @@ impl Serializable {
         Ok(())
     }
 
+    pub fn locks(&self) -> Vec<PredicateTarget> {
+        self.graph().locks.of(self.id)
+    }
+
+    /// Hands it to the backend that stands in for it once it is prepared.
+    pub fn pass_to(&mut self, proc: &Arc<Proc>) {
+        self.graph().get_mut(self.id).pid = proc.pid();
+        self.proc = proc.clone();
+    }
+
     /// Comes before the look at any row.
     #[inline]
     pub fn check_read(&self) -> Result<()> {
@@ -195,10 +228,12 @@ impl Serializable {
         self.graph().read_past(self.id, writer)
     }
 
-    /// It is about to change `target`, and so the page and the relation that hold it.
-    pub fn write(&self, target: PredicateTarget, own: OwnLock) -> Result<()> {
-        let mut graph = self.graph();
+    /// It is about to change `target`, and so the page and the relation that hold it. `None` is a place that nobody has
+    /// read.
+    pub fn write(&self, target: Option<PredicateTarget>, own: OwnLock) -> Result<()> {
         self.fail_if_doomed("conflict in checking")?;
+        let Some(target) = target else { return Ok(()) };
+        let mut graph = self.graph();
         let readers: Vec<Id> = target.and_coarser().flat_map(|it| graph.locks.holders(it)).copied().collect();
         if let Some(observer) = self.proc.observer() {
             let conflict = readers.iter().any(|reader| *reader != self.id).then_some(Event::PredicateConflict);

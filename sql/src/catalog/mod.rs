@@ -16,6 +16,7 @@ pub mod names;
 pub mod object;
 pub mod overlay;
 pub mod partition;
+mod prepared;
 pub mod relation;
 pub mod sequence;
 
@@ -84,6 +85,14 @@ pub struct Catalog {
 }
 
 impl Catalog {
+    fn put(&mut self, object: Object) {
+        if object.namespace().is_shared() { &mut self.shared } else { &mut self.local }.put(object);
+    }
+
+    fn remove(&mut self, oid: Oid) {
+        [&mut self.local, &mut self.shared].into_iter().for_each(|it| it.remove(oid));
+    }
+
     pub fn get(&self, oid: Oid) -> Option<&Object> {
         self.local.by_oid.get(&oid).or_else(|| self.shared.by_oid.get(&oid))
     }

@@ -30,7 +30,7 @@ pub enum Object {
 }
 
 /// A set of objects among which a name is unique.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Namespace {
     Databases,
     Roles,

@@ -14,10 +14,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use imbl::OrdMap;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use tuplock_base::{Error, Oid, Pid, Result, Xid, error};
-use tuplock_lockmgr::LockMode;
+use tuplock_lockmgr::{LockMode, NO_PID};
 
 use super::object::Kind;
+use super::prepared::{self, Difference};
 use super::{Catalog, Namespace, Object, Objects};
 use crate::backend::Backend;
 
@@ -36,7 +38,7 @@ pub struct Cluster {
 }
 
 /// The part of an object that a change is to. PostgreSQL keeps each in a row of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Part {
     Main,
     Column(usize),
@@ -55,7 +57,7 @@ pub enum Part {
     },
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum Claim {
     Name(Namespace, String),
     Row(Oid, Part),
@@ -68,6 +70,15 @@ enum Change {
     Remove(Oid),
     /// The objects of a new database.
     Populate(Oid, Objects),
+    /// All that a prepared transaction did.
+    Prepared(Vec<Difference>),
+}
+
+/// What a prepared transaction takes along from its overlay.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PreparedChanges {
+    pub differences: Vec<Difference>,
+    claims: Vec<((Oid, Claim), Xid)>,
 }
 
 /// One backend's view of the catalog.
@@ -122,12 +133,11 @@ impl Change {
                 edit(&mut object);
                 object
             }
-            Change::Remove(oid) => {
-                return [&mut catalog.local, &mut catalog.shared].into_iter().for_each(|it| it.remove(*oid));
-            }
+            Change::Remove(oid) => return catalog.remove(*oid),
+            Change::Prepared(differences) => return prepared::apply(differences, catalog),
             Change::Populate(..) => return,
         };
-        if object.namespace().is_shared() { &mut catalog.shared } else { &mut catalog.local }.put(object);
+        catalog.put(object);
     }
 }
 
@@ -183,6 +193,37 @@ impl Overlay {
         self.roll_back_to(committed, Mark::default());
     }
 
+    pub fn prepared_changes(&self, committed: &Committed) -> PreparedChanges {
+        let before = committed.cluster.lock().catalog(self.database);
+        let mut after = before.clone();
+        self.changes.borrow().iter().for_each(|change| change.apply(&mut after));
+        let difference =
+            |(_, oid)| Difference { oid, before: before.get(oid).cloned(), after: after.get(oid).cloned() };
+        let holders = committed.claims.lock();
+        let claims = self.claims.borrow().iter().filter_map(|key| Some((key.clone(), holders.get(key)?.1))).collect();
+        PreparedChanges { differences: self.touched().into_iter().map(difference).collect(), claims }
+    }
+
+    /// Forgets a transaction that is prepared. Its claims stay, and are now another's even to this backend.
+    pub fn hand_over(&self, committed: &Committed) {
+        for key in self.claims.take() {
+            committed.claims.lock().entry(key).and_modify(|(pid, _)| *pid = NO_PID);
+        }
+        self.roll_back_to(committed, Mark::default());
+    }
+
+    /// Takes on a prepared transaction.
+    pub fn resume(&self, committed: &Committed, PreparedChanges { differences, claims }: PreparedChanges) {
+        for (key, xid) in claims {
+            committed.claims.lock().insert(key.clone(), (NO_PID, xid));
+            self.claims.borrow_mut().push(key);
+        }
+        if !differences.is_empty() {
+            self.changes.borrow_mut().push(Change::Prepared(differences));
+            self.seen.set(None);
+        }
+    }
+
     pub fn has_changes(&self) -> bool {
         !self.changes.borrow().is_empty()
     }
@@ -194,7 +235,7 @@ impl Overlay {
             match change {
                 Change::Populate(database, objects) => cluster.databases.insert(*database, objects.clone()),
                 Change::Remove(oid) => cluster.databases.remove(oid),
-                Change::Create(_) | Change::Edit(..) => None,
+                Change::Create(_) | Change::Edit(..) | Change::Prepared(_) => None,
             };
         }
         cluster.shared = catalog.shared;
@@ -207,6 +248,7 @@ impl Overlay {
             Change::Create(object) => vec![(self.database, object.oid())],
             Change::Edit(oid, _) | Change::Remove(oid) => vec![(self.database, *oid)],
             Change::Populate(database, objects) => objects.iter().map(|it| (*database, it.oid())).collect(),
+            Change::Prepared(differences) => differences.iter().map(|it| (self.database, it.oid)).collect(),
         };
         self.changes.borrow().iter().flat_map(oids).collect()
     }

@@ -49,7 +49,7 @@ impl Durable {
 }
 
 /// A heap is logged whole by the transaction that makes it a permanent table's.
-async fn keep_new_heaps(backend: &Backend, touched: &BTreeSet<(Oid, Oid)>, changes: &mut Batch) -> Result<()> {
+pub async fn keep_new_heaps(backend: &Backend, touched: &BTreeSet<(Oid, Oid)>, changes: &mut Batch) -> Result<()> {
     let mut cluster = backend.engine.catalog.cluster();
     backend.overlay.apply_to(&mut cluster);
     for (database, oid) in touched {

@@ -5,6 +5,7 @@
 
 mod commit;
 mod open;
+mod prepared;
 mod stored;
 
 use std::sync::Arc;

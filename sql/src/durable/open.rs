@@ -12,7 +12,7 @@ use tuplock_storage::durable::{Batch, Disk, Kind, Opened, Writers};
 
 use super::commit::log_objects;
 use super::stored::{self, Stored};
-use super::{Durable, Reporter};
+use super::{Durable, Reporter, prepared};
 use crate::backend::{Backend, Origin};
 use crate::catalog::overlay::Cluster;
 use crate::catalog::relation::Statistics;
@@ -43,6 +43,8 @@ fn recover(config: Config, disk: Arc<dyn Disk>) -> Result<Arc<Engine>> {
         engine = load_rows(engine, &opened, &mut first_changes)?;
     }
 
+    let prepared = if is_new { Vec::new() } else { prepared::read(&opened, &mut first_changes)? };
+
     let (settings, log) = (engine.settings.clone(), engine.log.clone());
     let reporter = Arc::new(Reporter { settings, log, failure: Default::default() });
     let writers = if engine.clock.is_simulated() { Writers::Callers } else { Writers::Threads };
@@ -51,7 +53,9 @@ fn recover(config: Config, disk: Arc<dyn Disk>) -> Result<Arc<Engine>> {
     directory.flush_here()?;
     engine.durable = Some(Durable { directory, logged: Mutex::new(cluster), is_new, reporter });
     let engine = Arc::new(engine);
+    let prepared = prepared::restore_rows(&engine, prepared)?;
     run(&engine, build_indexes(&engine))?;
+    prepared.into_iter().try_for_each(|it| run(&engine, it.prepare()))?;
     Ok(engine)
 }
 
@@ -59,7 +63,7 @@ fn run<T>(engine: &Engine, work: impl Future<Output = Result<T>>) -> Result<T> {
     engine.clock.block_on(work).unwrap_or_else(|stuck| Err(error!(INTERNAL_ERROR, "{stuck}")))
 }
 
-fn worker(engine: &Arc<Engine>, database: Oid) -> Rc<Backend> {
+pub fn worker(engine: &Arc<Engine>, database: Oid) -> Rc<Backend> {
     let (kind, login, client) = (ProcKind::Client, bootstrap::SUPERUSER, Rc::new(NoClient));
     Backend::new(engine, Origin { kind, database, login, address: None, client })
 }

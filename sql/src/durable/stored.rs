@@ -28,14 +28,14 @@ impl Fact {
     }
 }
 
-fn put(changes: &mut Batch, space: Space, id: u64, value: &impl Serialize) -> Result<()> {
+pub fn put(changes: &mut Batch, space: Space, id: u64, value: &impl Serialize) -> Result<()> {
     let json =
         serde_json::to_vec(value).map_err(|error| error!(INTERNAL_ERROR, "could not store an object: {error}"))?;
     changes.put(space, id, &[&json]);
     Ok(())
 }
 
-fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
+pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
     let mut reader = serde_json::Deserializer::from_slice(json);
     // An expression nests as deeply as its statement did.
     reader.disable_recursion_limit();
@@ -100,7 +100,7 @@ impl Stored {
                 }
                 Kind::Catalog => objects.entry(database).or_default().put(parse(value)?),
                 Kind::Sequences => _ = counters.insert((database, StoreId(id)), parse::<Counter>(value)?),
-                Kind::Server | Kind::Rows => return Err(unreadable(format!("entry {id} of {space:?}"))),
+                _ => return Err(unreadable(format!("entry {id} of {space:?}"))),
             }
             Ok(())
         })?;

@@ -174,6 +174,11 @@ impl Portals {
         Ok(())
     }
 
+    /// Whether any belongs to the running transaction.
+    pub fn has_uncommitted(&self) -> bool {
+        self.0.borrow().values().any(|it| it.depth.get().is_some())
+    }
+
     pub fn commit(&self) {
         self.retain(|it| it.depth.take().is_none() || it.options.hold);
     }

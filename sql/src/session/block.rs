@@ -8,6 +8,7 @@ use tuplock_syntax::ast::{Statement, Transaction};
 use super::set;
 use crate::backend::Backend;
 use crate::settings::TransactionModes;
+use crate::two_phase::{self, Decision};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TransactionStatus {
@@ -47,9 +48,12 @@ impl Block {
 
     /// Starts a transaction if there is none. A failed one admits only the statements that leave it.
     pub fn admit(&self, backend: &Backend, statement: Option<&Statement>) -> Result<()> {
-        use Transaction::{Commit, Rollback, RollbackTo};
+        use Transaction::{Commit, Prepare, Rollback, RollbackTo};
         match (self.state, statement) {
-            (State::Failed, None | Some(Statement::Transaction(Commit { .. } | Rollback { .. } | RollbackTo(_)))) => {}
+            (
+                State::Failed,
+                None | Some(Statement::Transaction(Commit { .. } | Rollback { .. } | RollbackTo(_) | Prepare(_))),
+            ) => {}
             (State::Failed, _) => {
                 bail!(
                     IN_FAILED_SQL_TRANSACTION,
@@ -126,6 +130,19 @@ impl Block {
                 self.abort(backend);
                 self.chain(backend, next)?;
             }
+            Transaction::Prepare(gid) => {
+                // One that is a block only because its message has several statements is prepared too, with a warning.
+                let prepares = self.state != State::Failed && backend.transaction.is_block.get();
+                self.before_end(backend, "PREPARE TRANSACTION", false)?;
+                if !prepares {
+                    self.abort(backend);
+                    return Ok(Some("ROLLBACK"));
+                }
+                self.leave(backend);
+                Box::pin(two_phase::prepare(backend, gid)).await?;
+            }
+            Transaction::CommitPrepared(gid) => Box::pin(two_phase::finish(backend, gid, Decision::Commit)).await?,
+            Transaction::RollbackPrepared(gid) => Box::pin(two_phase::finish(backend, gid, Decision::Rollback)).await?,
             Transaction::Savepoint(name) => {
                 self.require_explicit("SAVEPOINT")?;
                 backend.begin_subtransaction();

@@ -1,6 +1,6 @@
 //! `SET`, `RESET` and `SHOW`, and the checks on settings that need more than the value.
 
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Result, bail, error};
 use tuplock_lockmgr::{Timeout, WaitSettings};
 use tuplock_syntax::ast::{Set, TransactionMode};
 use tuplock_types::{Datum, Type};
@@ -28,7 +28,10 @@ pub fn run(backend: &Backend, set: &Set, scope: Scope) -> Result<()> {
             transaction_modes(backend, modes, "transaction")
         }
         Set::SessionCharacteristics(modes) => transaction_modes(backend, modes, "default_transaction"),
-        Set::TransactionSnapshot(_) => Err(Error::unsupported("SET TRANSACTION SNAPSHOT")),
+        Set::TransactionSnapshot(name) => {
+            warn_outside_block(backend, "SET TRANSACTION");
+            backend.import_snapshot(name)
+        }
     }
 }
 

@@ -75,6 +75,7 @@ pub enum Body {
 
 static RELATIONS: &[SystemRelation] = &[
     locks::PG_LOCKS,
+    transaction::PG_PREPARED_XACTS,
     activity::PG_STAT_ACTIVITY,
     session::PG_SETTINGS,
     session::PG_PREPARED_STATEMENTS,

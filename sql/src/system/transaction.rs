@@ -1,4 +1,4 @@
-//! Transaction and multixact ids.
+//! Transaction and multixact ids, exported snapshots and prepared transactions.
 
 use tuplock_base::{Result, Xid, bail};
 use tuplock_storage::XidStatus;
@@ -10,7 +10,16 @@ use crate::backend::Backend;
 /// The ids below this have special meanings, and are older than any other.
 const FIRST_NORMAL_XID: i64 = 3;
 
+relation!(PG_PREPARED_XACTS = view pg_prepared_xacts 12090, |backend, catalog| for it in backend.engine.prepared.all() => {
+    transaction: XID = it.xid,
+    gid: TEXT = it.gid,
+    prepared: TIMESTAMPTZ = Datum::from_unix_micros(it.unix_micros),
+    owner: NAME = catalog.get(it.owner).map(|role| role.name()),
+    database: NAME = catalog.name_of(it.database),
+});
+
 pub const FUNCTIONS: &[SystemFunction] = functions! {
+    "pg_export_snapshot"() -> TEXT = |backend, _| backend.export_snapshot()?;
     "txid_current"() -> INT8 .stable() = |backend, _| backend.xact.assign_top_xid()?.0 as i64;
     "txid_current_if_assigned"() -> INT8 .stable() = |backend, _| backend.xact.top_xid().map(|xid| xid.0 as i64);
     "pg_current_xact_id"() -> XID8 .stable() = |backend, _| Datum::Unsigned(backend.xact.assign_top_xid()?.0);

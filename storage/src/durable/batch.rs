@@ -11,13 +11,18 @@ pub enum Kind {
     Catalog = 3,
     /// How far each sequence may have got.
     Sequences = 4,
+    /// The prepared transactions, by xid.
+    Prepared = 5,
+    /// The tuples that one of them holds.
+    PreparedRows = 6,
     /// The rows of one heap, by tid.
     Rows = 16,
 }
 
 impl Kind {
     pub const LAST: Kind = Kind::Rows;
-    const ALL: &[Kind] = &[Kind::Server, Kind::Counters, Kind::Catalog, Kind::Sequences, Kind::Rows];
+    const ALL: &[Kind] =
+        &[Kind::Server, Kind::Counters, Kind::Catalog, Kind::Sequences, Kind::Prepared, Kind::PreparedRows, Kind::Rows];
 }
 
 /// A part of the map, in which each entry has an id.
@@ -26,7 +31,7 @@ pub struct Space {
     pub kind: Kind,
     /// 0 is the only node or the coordinator, and a segment is its id plus one.
     pub node: u16,
-    /// The database or the heap.
+    /// The database, the heap or the transaction.
     pub number: u64,
 }
 

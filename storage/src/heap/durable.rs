@@ -5,7 +5,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use tuplock_base::{CommandId, Result, Tid, Xid, error};
+use tuplock_base::{CommandId, Error, Result, Tid, Xid, error};
 
 use super::page::{MAX_TUPLE_SIZE, MAX_TUPLES};
 use super::tuple::Tuple;
@@ -13,16 +13,20 @@ use super::{Heap, Visibility};
 use crate::Xact;
 use crate::durable::{Batch, Space};
 
-fn id_of(tid: Tid) -> u64 {
+pub(super) fn id_of(tid: Tid) -> u64 {
     u64::from(tid.page) << 16 | u64::from(tid.item)
+}
+
+pub(super) fn tid_of(id: u64) -> Option<Tid> {
+    Some(Tid { page: (id >> 16).try_into().ok()?, item: id as u16 })
 }
 
 fn put_row(changes: &mut Batch, space: Space, tid: Tid, tuple: &Tuple, bytes: &[u8]) {
     changes.put(space, id_of(tid), &[&tuple.xmin.0.to_le_bytes(), &tuple.size.to_le_bytes(), bytes]);
 }
 
-fn read_row(id: u64, value: &[u8]) -> Option<(Tid, Tuple, &[u8])> {
-    let tid = Tid { page: (id >> 16).try_into().ok()?, item: id as u16 };
+pub(super) fn read_row(id: u64, value: &[u8]) -> Option<(Tid, Tuple, &[u8])> {
+    let tid = tid_of(id)?;
     let (xmin, rest) = value.split_first_chunk()?;
     let (size, bytes) = rest.split_first_chunk()?;
     let mut tuple = Tuple::new(Xid(u64::from_le_bytes(*xmin)), CommandId::default(), u16::from_le_bytes(*size));
@@ -66,15 +70,22 @@ impl Heap {
         }
     }
 
-    /// Puts back a stored row, frozen. They must come in the order of their ids.
+    /// Puts back a stored row, frozen.
     pub fn restore_row(&self, xact: &Xact, id: u64, value: &[u8]) -> Result<()> {
-        let invalid = || error!(DATA_CORRUPTED, "store {} has an invalid row", self.id.0);
-        let (tid, tuple, bytes) = read_row(id, value).ok_or_else(invalid)?;
+        let (tid, tuple, bytes) = read_row(id, value).ok_or_else(|| self.invalid_row())?;
+        self.stats.lock().live_tuples += 1;
+        self.put_back(xact, tid, tuple, bytes)
+    }
+
+    pub(super) fn put_back(&self, xact: &Xact, tid: Tid, tuple: Tuple, bytes: &[u8]) -> Result<()> {
         while !self.pages.contains(tid.page) {
             self.pages.extend()?;
         }
-        self.stats.lock().live_tuples += 1;
-        self.pages.write(xact, tid.page).restore(tid.item, tuple, bytes).ok_or_else(invalid)
+        self.pages.write(xact, tid.page).restore(tid.item, tuple, bytes).ok_or_else(|| self.invalid_row())
+    }
+
+    fn invalid_row(&self) -> Error {
+        error!(DATA_CORRUPTED, "store {} has an invalid row", self.id.0)
     }
 
     /// After the last row, lets inserts find the room between them.

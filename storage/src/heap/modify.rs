@@ -13,6 +13,7 @@ use super::stats::Event;
 use super::tuple::{Successor, Tuple};
 use super::xmax::{Claims, Xmax};
 use super::{Heap, LockStrength, NewRow, Outcome, Relation, Visibility};
+use crate::durable::Batch;
 use crate::wait::Purpose;
 use crate::{Member, MemberStatus, Snapshot, WaitPolicy, Xact};
 
@@ -196,7 +197,12 @@ impl Heap {
         let mut tuple = new.clone();
         tuple.heap_only = hot;
         tuple.set_xmax(claims.inherited());
-        let tid = Tid { page: number, item: page.add(tuple, bytes) };
+        let tid = Tid { page: number, item: page.add(tuple.clone(), bytes) };
+        if claims.xmax.is_some() && self.is_kept() {
+            let mut changes = Batch::default();
+            self.log_inherited(xact, tid, &tuple, &mut changes);
+            xact.add_changes(changes);
+        }
         let xmax = claims.with(xact, Member { xid: new.xmin, status: changed.status() });
         let successor = if hot { Successor::HeapOnly(tid) } else { Successor::Indexed(tid) };
         home.retire(old.item, xmax, (new.xmin, change.command), Some(successor));

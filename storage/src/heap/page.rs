@@ -122,14 +122,19 @@ impl Page {
         self.items.len() as u16
     }
 
-    /// Stores a tuple at an item past all others. `None` if that is taken, or the tuple cannot fit.
+    /// Stores a tuple at a given item. `None` if that is taken, or the tuple cannot fit.
     pub fn restore(&mut self, item: u16, mut tuple: Tuple, bytes: &[u8]) -> Option<()> {
-        let skipped = usize::from(item).checked_sub(self.items.len() + 1)?;
+        let index = usize::from(item).checked_sub(1).filter(|_| matches!(self.item(item), LinePointer::Unused))?;
         self.used = Some(self.used + tuple.size).filter(|used| usize::from(*used) <= PAGE_SIZE - HEADER_SIZE)?;
-        self.unused_items += skipped as u16;
-        self.items.resize(usize::from(item) - 1, LinePointer::Unused);
         tuple.span = self.arena.push(bytes);
-        self.push(tuple);
+        if let Some(skipped) = index.checked_sub(self.items.len()) {
+            self.unused_items += skipped as u16;
+            self.items.resize(index, LinePointer::Unused);
+            self.push(tuple);
+        } else {
+            self.unused_items -= 1;
+            self.items[index] = LinePointer::Normal(tuple);
+        }
         Some(())
     }
 

@@ -231,6 +231,12 @@ impl Heap {
         self.marks.lock().needed
     }
 
+    /// To be called before an xid from before a restart is written into a tuple.
+    pub(super) fn mark_needed(&self, xid: Xid) {
+        let Marks { needed, unfrozen } = &mut *self.marks.lock();
+        [needed, unfrozen].into_iter().for_each(|oldest| oldest.include(Holder::Single(xid)));
+    }
+
     /// To be called before tuples of `source` are copied here.
     pub(super) fn inherit_marks(&self, source: &Heap) {
         let theirs = *source.marks.lock();

@@ -45,7 +45,7 @@ fn scans_agree_with_an_ordered_set_while_entries_come_and_go() {
         session.commit();
         let snapshot = match round % 2 {
             0 => session.xact.snapshot(),
-            _ => session.xact.serializable_snapshot(false, LIMITS),
+            _ => session.xact.serializable_snapshot(false, LIMITS, || session.xact.snapshot()),
         };
         let mut next = || scan.next_root(&session.xact, db.relation, Visibility::Snapshot(&snapshot)).unwrap();
         let mut found: Vec<_> = std::iter::from_fn(&mut next).take(rng.usize(..200)).collect();

@@ -168,6 +168,10 @@ pub enum Transaction {
     Savepoint(String),
     Release(String),
     RollbackTo(String),
+    /// `PREPARE TRANSACTION`
+    Prepare(String),
+    CommitPrepared(String),
+    RollbackPrepared(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

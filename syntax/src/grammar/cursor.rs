@@ -5,7 +5,8 @@ use super::*;
 
 pub fn prepare(p: &mut Parser) -> Result<Statement> {
     if p.at(TRANSACTION) && is_string(p.peek_ahead(1)) {
-        return p.unsupported("PREPARE TRANSACTION");
+        p.advance();
+        return string(p).map(|gid| Statement::Transaction(Transaction::Prepare(gid)));
     }
     let (name, parameter_types) = (name(p)?, p.optional_list(type_name)?);
     p.expect(AS)?;

@@ -4,11 +4,12 @@ use super::name::*;
 use super::*;
 
 pub fn transaction(p: &mut Parser) -> Result<Transaction> {
-    p.refuse(&[(&[COMMIT, PREPARED], "COMMIT PREPARED"), (&[ROLLBACK, PREPARED], "ROLLBACK PREPARED")])?;
     let first = p.keyword();
     p.advance();
     match first {
         Some(START) => return p.expect(TRANSACTION).and_then(|()| modes(p)).map(Transaction::Start),
+        Some(COMMIT) if p.eat(PREPARED) => return string(p).map(Transaction::CommitPrepared),
+        Some(ROLLBACK) if p.eat(PREPARED) => return string(p).map(Transaction::RollbackPrepared),
         Some(SAVEPOINT) => return name(p).map(Transaction::Savepoint),
         Some(RELEASE) => return savepoint(p).map(Transaction::Release),
         _ => p.eat_any(&[WORK, TRANSACTION]),

@@ -3,6 +3,7 @@
 mod crashes;
 mod damage;
 mod disk;
+mod prepared;
 mod restarts;
 
 use std::sync::Arc;

@@ -83,8 +83,26 @@ fn other_sessions(backend: &Backend, database: Oid) -> Vec<Arc<Activity>> {
     sessions
 }
 
+/// Says who is in the way, if anyone is.
+fn users(sessions: usize, prepared: usize) -> Option<String> {
+    let who = match (sessions, prepared) {
+        (0, 0) => return None,
+        (1, 0) => "is 1 other session".into(),
+        (_, 0) => format!("are {sessions} other sessions"),
+        (0, 1) => "is 1 prepared transaction".into(),
+        (0, _) => format!("are {prepared} prepared transactions"),
+        _ => format!("are {sessions} other session(s) and {prepared} prepared transaction(s)"),
+    };
+    Some(format!("There {who} using the database."))
+}
+
 /// Ends all of them or none.
 fn terminate_sessions(backend: &Backend, database: Oid) -> Result<()> {
+    if let Some(detail) = users(0, backend.engine.prepared.count_in(database)) {
+        let catalog = backend.catalog();
+        let name = catalog.name_of(database);
+        return Err(error!(OBJECT_IN_USE, "database \"{name}\" is being used by prepared transactions").detail(detail));
+    }
     let sessions = other_sessions(backend, database);
     for session in sessions.iter().filter(|it| it.proc.kind() == ProcKind::Client) {
         crate::system::require_may_terminate(backend, session)?;
@@ -100,11 +118,7 @@ async fn await_sessions(backend: &Backend, database: Oid, noun: &str) -> Result<
     loop {
         backend.proc.check_interrupts()?;
         let sessions = other_sessions(backend, database);
-        let detail = match sessions.len() {
-            0 => return Ok(()),
-            1 => "There is 1 other session using the database.".to_owned(),
-            count => format!("There are {count} other sessions using the database."),
-        };
+        let Some(detail) = users(sessions.len(), backend.engine.prepared.count_in(database)) else { return Ok(()) };
         if clock.now() >= deadline {
             let catalog = backend.catalog();
             let name = catalog.name_of(database);

@@ -75,18 +75,23 @@ pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> 
 
 /// Fills an index after a restart. One whose expression now fails is left invalid, so that the server still starts.
 pub async fn restore(backend: &Rc<Backend>, index: &Arc<Relation>) -> Result<()> {
-    let catalog = backend.catalog();
-    let table = catalog.open(index.require_index()?.table)?;
     backend.begin();
-    backend.session.acting_as.set(Some(table.owner));
-    let mut scan = BuildScan::blocking(backend.heap(table)?, Uniqueness::NotUnique);
-    let outcome = fill(backend, table, index, &mut scan, Rows::Trusted).await;
+    let outcome = refill(backend, index).await;
     backend.abort();
     let Err(error) = outcome else { return Ok(()) };
     backend.proc.log(&error.context(format_args!("building index \"{}\", which is now invalid", index.name)));
     backend.begin();
     edit(backend, index, |it| it.state = IndexState::Live).await?;
     backend.commit().await
+}
+
+/// The same within a transaction that is running. It takes no locks, and waits for nobody.
+pub async fn refill(backend: &Rc<Backend>, index: &Arc<Relation>) -> Result<()> {
+    let catalog = backend.catalog();
+    let table = catalog.open(index.require_index()?.table)?;
+    backend.session.acting_as.set(Some(table.owner));
+    let mut scan = BuildScan::blocking(backend.heap(table)?, Uniqueness::NotUnique);
+    fill(backend, table, index, &mut scan, Rows::Trusted).await
 }
 
 /// Changes what `pg_index` says of an index.
