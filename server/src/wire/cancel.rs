@@ -11,7 +11,12 @@ use tuplock_lockmgr::{Interrupt, Proc};
 
 /// Keeps the keys' hashes, so that the time of a comparison tells nothing of a key.
 #[derive(Default)]
-pub struct CancelKeys(Mutex<HashMap<Pid, (Output<Sha256>, Arc<Proc>)>>);
+pub struct CancelKeys(Mutex<HashMap<Pid, Entry>>);
+
+struct Entry {
+    hash: Output<Sha256>,
+    proc: Arc<Proc>,
+}
 
 /// Valid until it is dropped.
 pub struct CancelKey<'a> {
@@ -25,14 +30,14 @@ impl CancelKeys {
     pub fn issue(&self, proc: Arc<Proc>, length: usize) -> Result<CancelKey<'_>> {
         let (pid, mut secret) = (proc.pid(), vec![0; length]);
         getrandom::fill(&mut secret).map_err(|_| error!(INTERNAL_ERROR, "could not generate random cancel key"))?;
-        self.0.lock().insert(pid, (Sha256::digest(&secret), proc));
+        self.0.lock().insert(pid, Entry { hash: Sha256::digest(&secret), proc });
         Ok(CancelKey { keys: self, pid, secret })
     }
 
     /// With the wrong key, nothing happens.
     pub fn cancel(&self, pid: Pid, secret: &[u8]) {
         let given = Sha256::digest(secret);
-        if let Some((_, proc)) = self.0.lock().get(&pid).filter(|(hash, _)| *hash == given) {
+        if let Some(Entry { proc, .. }) = self.0.lock().get(&pid).filter(|entry| entry.hash == given) {
             proc.interrupt(Interrupt::Cancel);
         }
     }
