@@ -1,20 +1,29 @@
-//! Drives several sessions through an isolation spec.
+//! Drives sessions: through an isolation spec, through every interleaving, or through a migration.
 //!
 //! A [`Spec`] is read from PostgreSQL's isolation spec format. [`run`] plays it on any [`Server`] and prints what
 //! PostgreSQL's `isolationtester` would. [`Expected`] compares that with the output on file.
+//!
+//! An [`Explorer`] searches for deadlocks and anomalies, and a [`Tracer`] reports what a migration locks. Both read
+//! their [`Script`]s as psql does.
 
 mod embedded;
 mod expected;
+mod explore;
+mod prose;
 mod remote;
 mod runner;
+mod sandbox;
 mod script;
 mod server;
 mod spec;
+mod trace;
 
 pub use embedded::run_embedded;
 pub use expected::{Expected, find_specs};
+pub use explore::{Exploration, Explorer, Find};
 pub use remote::Remote;
 pub use runner::{RunError, STEP_TIMEOUT, run};
 pub use script::{Answer, InputError, Place, Psql, Script, sql_files};
 pub use server::{Connection, Event, Message, Server};
 pub use spec::{Blocker, Session, Spec, SpecError, Step, StepId, Turn};
+pub use trace::{Trace, Tracer};

@@ -7,6 +7,16 @@
 //! println!("connect to {}", server.url());
 //! # std::io::Result::Ok(())
 //! ```
+//!
+//! A test can also search every interleaving of some transactions.
+//!
+//! ```
+//! let add = "BEGIN; SELECT n FROM counter FOR UPDATE \\gset \n UPDATE counter SET n = :n + 1; COMMIT";
+//! let explorer = tuplock::Explorer::new().schema("CREATE TABLE counter AS SELECT 0 AS n");
+//! let report = explorer.session("a", add).session("b", add).run()?;
+//! assert!(report.is_safe(), "{report}");
+//! # Ok::<(), tuplock::InputError>(())
+//! ```
 
 mod first_start;
 mod listener;
@@ -20,6 +30,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use tuplock_base::{Error, memory};
+pub use tuplock_isolation::{Exploration, Explorer, Find, InputError};
 use tuplock_lockmgr::{Clock, LogRecord, LogSink};
 use tuplock_sql::{Config, Engine};
 use tuplock_storage::durable::{Disk, Folder};

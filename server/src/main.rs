@@ -31,6 +31,10 @@ enum Command {
     Serve(cli::serve::Arguments),
     /// Run isolation specs, and print what PostgreSQL's isolationtester would
     Spec(cli::spec::Arguments),
+    /// Search all interleavings of some scripts for deadlocks and anomalies
+    Explore(cli::explore::Arguments),
+    /// Show what a migration locks, rewrites and scans
+    Trace(cli::trace::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -38,6 +42,8 @@ fn main() -> ExitCode {
     let status = match command.unwrap_or(Command::Serve(serve)) {
         Command::Serve(arguments) => cli::serve::run(arguments),
         Command::Spec(arguments) => with_deep_stack(move || cli::spec::run(&arguments)),
+        Command::Explore(arguments) => cli::explore::run(&arguments),
+        Command::Trace(arguments) => with_deep_stack(move || cli::trace::run(arguments)),
     };
     ExitCode::from(status as u8)
 }

@@ -21,6 +21,7 @@ mod exec;
 mod isolation;
 mod locks;
 mod notify;
+mod observe;
 mod partition;
 mod plan;
 mod portal;
@@ -39,6 +40,7 @@ mod two_phase;
 pub use client::{Client, Field, Format, Reply};
 pub use commands::role::password::Verifier;
 pub use engine::{Config, Engine};
+pub use observe::{Copier, Holding, Ledger, LedgerStatement, RelationFacts, Wait, WaitKind};
 pub use session::{Description, Failure, Login, LoginSettings, Password, Session, TransactionStatus};
 pub use tuplock_types::utf8;
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_lockmgr::Instant;
+use tuplock_lockmgr::{Instant, SchedulePoint};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::{Datum, Type};
 
@@ -22,6 +22,7 @@ use crate::catalog::acl::Privileges;
 use crate::catalog::{IndexState, Persistence};
 use crate::client::Field;
 use crate::exec::Running;
+use crate::observe::Traits;
 use crate::plan::{self, Expansion, Plan, cost};
 use crate::rewrite::{self, Requirement};
 use crate::table::View;
@@ -49,6 +50,7 @@ pub struct Planned {
     requirements: Rc<[Requirement]>,
     /// What a read-only transaction would refuse.
     writes: Option<&'static str>,
+    traits: Traits,
     /// On the partitions and children that it reads.
     locks: Vec<(Oid, tuplock_lockmgr::LockMode)>,
 }
@@ -62,6 +64,7 @@ pub fn is_plannable(statement: &Statement) -> bool {
 }
 
 pub async fn analyze(backend: &Backend, statement: &Statement, parameters: &mut Parameters) -> Result<Analyzed> {
+    backend.proc.schedule_point(SchedulePoint::Query).await;
     backend.await_snapshot().await?;
     // PostgreSQL has a snapshot while it waits for table locks, and under REPEATABLE READ that is the one it keeps.
     let _view = backend.view()?;
@@ -137,6 +140,7 @@ impl Analyzed {
         let (fields, writes) = (self.fields(), self.writes(backend));
         let verb = self.query.modify().map_or("SELECT", |modify| modify.action.verb());
         Ok(Planned {
+            traits: Traits::of(backend, &self.query),
             plan: Rc::new(plan::plan(backend, self.query, expansion)?),
             locks: std::mem::take(&mut expansion.locks),
             fields,
@@ -197,6 +201,7 @@ impl Planned {
     pub fn start_in(&self, backend: &Rc<Backend>, parameters: Vec<Datum>, view: View) -> Result<Running> {
         self.writes.into_iter().try_for_each(|command| backend.require_writable(command))?;
         self.check_privileges(backend)?;
+        self.traits.note(backend);
         Ok(Running::new(backend, self.plan.clone(), parameters, view))
     }
 
@@ -338,6 +343,7 @@ impl Prepared {
     }
 
     async fn revalidate(&self, backend: &Backend) -> Result<Rc<Cached>> {
+        backend.proc.schedule_point(SchedulePoint::Query).await;
         let cached = self.cache.borrow().clone();
         if let Some(cached) = cached.filter(|it| it.stamp == Stamp::of(backend)) {
             backend.await_snapshot().await?;

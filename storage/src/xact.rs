@@ -423,10 +423,6 @@ impl Xact {
         RefMut::map(self.current.borrow_mut(), |current| &mut current.innermost().tallies)
     }
 
-    pub(crate) fn before_row_access(&self, relation: Relation<'_>, tid: Tid) -> impl Future<Output = ()> {
-        self.before_row_request(relation, tid, LockStrength::Update)
-    }
-
     /// Lets an observer step in before a row version is locked or changed.
     pub(crate) async fn before_row_request(&self, relation: Relation<'_>, tid: Tid, strength: LockStrength) {
         self.proc().schedule_point(SchedulePoint::RowAccess).await;

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use tuplock::{Builder, Server};
 
-use super::Status;
+use super::{Status, setting};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -47,10 +47,6 @@ pub struct Arguments {
     /// A setting, as in postgresql.conf. May be repeated
     #[arg(short = 'c', value_name = "NAME=VALUE", value_parser = setting)]
     settings: Vec<(String, String)>,
-}
-
-fn setting(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.trim().into(), value.trim().into())).ok_or("write it as NAME=VALUE")
 }
 
 pub fn run(mut arguments: Arguments) -> Status {

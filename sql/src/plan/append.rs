@@ -185,7 +185,8 @@ impl Planner<'_> {
     }
 
     fn lock(&mut self, oid: Oid, mode: LockMode) -> Result<()> {
-        if !self.backend.try_lock_relation(oid, mode)? {
+        let gives_way = self.backend.xact.locker().should_give_way(self.backend.relation_tag(oid), mode);
+        if gives_way || !self.backend.try_lock_relation(oid, mode)? {
             self.expansion.stopped_at = Some((oid, mode));
             bail!(INTERNAL_ERROR, "the lock on relation {oid} is not free");
         }

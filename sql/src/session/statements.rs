@@ -1,5 +1,8 @@
 //! Sends each statement where it belongs, and carries out those that are about the session itself.
 
+#[path = "observe.rs"]
+mod observe;
+
 use std::rc::Rc;
 
 use tuplock_base::{Result, bail, error};
@@ -95,7 +98,12 @@ impl Session {
             Statement::SetConstraints { names, deferred } => {
                 set_constraints(backend, names, if *deferred { Mode::Deferred } else { Mode::Immediate }).await?
             }
-            command => match commands::run(backend, command).await? {
+            command => match {
+                crate::observe::note_command(backend, command);
+                commands::run(backend, command)
+            }
+            .await?
+            {
                 Outcome::Done => {}
                 Outcome::Tagged(tag) => return Ok(Cursor::of_rows(None, Vec::new(), tag)),
                 Outcome::Rows(rows) => return Ok(Cursor::of_rows(commands::fields(command), rows, command.tag())),

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_base::{Oid, Result, Tid, bail};
+use tuplock_lockmgr as lockmgr;
 use tuplock_storage::{BTree, Change, Insertion, LockStrength, NewRow, Outcome, UniqueCheck};
 use tuplock_types::{Datum, row, stored_size};
 
@@ -135,6 +136,7 @@ impl<'a> Writer<'a> {
             .heap
             .insert(&self.backend.xact, self.table.facts(), self.view.snapshot.command(), self.new_row(row, &bytes))
             .await?;
+        self.note_keys(None, Some(row));
         let doubtful = self.add_entries(row, tid, &[]).await?;
         self.count(Counter::Insert, 0);
         self.queue(None, Some((tid, row)), doubtful.unwrap_or_default());
@@ -164,6 +166,7 @@ impl<'a> Writer<'a> {
             .insert_speculatively(&self.backend.xact, self.table.facts(), command, self.new_row(row, &bytes))
             .await?;
         let tid = speculation.tid();
+        self.note_keys(None, Some(row));
         let Some(doubtful) = self.add_entries(row, tid, arbiters).await? else {
             speculation.abort();
             return Ok(None);
@@ -187,6 +190,7 @@ impl<'a> Writer<'a> {
             .update(&self.backend.xact, self.table.facts(), self.change(old), self.new_row(row, &bytes), changed)
             .await?;
         let Outcome::Done(new) = outcome else { return self.refused(outcome, changed.strength()) };
+        self.note_keys(Some(old), Some(row));
         let doubtful = if new.hot { None } else { self.add_entries(row, new.tid, &[]).await? };
         self.count(Counter::Update, new.hot.into());
         if new.tid.page != old.tid.page {
@@ -199,6 +203,7 @@ impl<'a> Writer<'a> {
     pub async fn delete(&self, old: &RowVersion) -> Result<Written> {
         let outcome = self.table.heap.delete(&self.backend.xact, self.table.facts(), self.change(old)).await?;
         let Outcome::Done(()) = outcome else { return self.refused(outcome, LockStrength::Update) };
+        self.note_keys(Some(old), None);
         self.count(Counter::Delete, 0);
         self.queue(Some(old), None, Vec::new());
         Ok(Written::Done(old.tid))
@@ -217,6 +222,15 @@ impl<'a> Writer<'a> {
 
     fn count(&self, event: Counter, amount: i64) {
         self.backend.count(self.plan.relation.oid, event, amount);
+    }
+
+    /// Tells an observer which keys a change is to.
+    fn note_keys(&self, old: Option<&RowVersion>, new: Option<&[Datum]>) {
+        let Some(observer) = self.backend.proc.observer() else { return };
+        for (keys, _) in &self.plan.indexes {
+            old.inspect(|old| keys.observe(&old.values, |key| observer.note(lockmgr::Event::KeyRetired(key))));
+            new.inspect(|new| keys.observe(new, |key| observer.note(lockmgr::Event::KeyAdded(key))));
+        }
     }
 
     fn new_row<'r>(&self, row: &[Datum], bytes: &'r [u8]) -> NewRow<'r> {

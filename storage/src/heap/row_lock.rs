@@ -227,7 +227,7 @@ impl Heap {
         let mut waiter = Waiter::new(xact, relation, tid, request.strength, (Purpose::Lock, request.policy));
         let mut followed = None;
         loop {
-            xact.before_row_access(relation, tid).await;
+            xact.before_row_request(relation, tid, request.strength).await;
             let (xmax, wait, later) = match self.try_lock(xact, tid, request, &waiter, followed)? {
                 Step::Finish(result) => return Ok(result),
                 Step::Prepare { xmax, wait, later } => (xmax, wait, later),

@@ -89,7 +89,7 @@ impl Heap {
                 },
             }
         };
-        walk(xact, relation, start, (Purpose::RecheckUpdated, request.policy), visit).await
+        walk(xact, relation, start, (Purpose::RecheckUpdated, request.strength, request.policy), visit).await
     }
 
     /// Locks the versions from `start` on. A key-share locker does not wait for an update that leaves the key alone, so
@@ -105,7 +105,7 @@ impl Heap {
     ) -> Result<Result<(), Refusal>> {
         let member = Member { xid: xact.assign_xid()?, status: MemberStatus::locking(strength) };
         let visit = |link| self.lock_link(xact, link, member);
-        walk(xact, relation, start, (Purpose::LockUpdated, WaitPolicy::Block), visit).await
+        walk(xact, relation, start, (Purpose::LockUpdated, strength, WaitPolicy::Block), visit).await
     }
 
     fn lock_link(&self, xact: &Xact, link: Link, member: Member) -> Walk<()> {
@@ -131,12 +131,12 @@ async fn walk<T>(
     xact: &Xact,
     relation: Relation<'_>,
     mut link: Link,
-    (purpose, policy): (Purpose, WaitPolicy),
+    (purpose, strength, policy): (Purpose, LockStrength, WaitPolicy),
     visit: impl Fn(Link) -> Walk<T>,
 ) -> Result<Result<T, Refusal>> {
     loop {
         xact.proc().breathe().await?;
-        xact.before_row_access(relation, link.tid).await;
+        xact.before_row_request(relation, link.tid, strength).await;
         match visit(link) {
             Break(result) => return Ok(result),
             Continue(Hop::To(next)) => link = next,

@@ -1,0 +1,127 @@
+//! Writes a run as an isolation spec, for PostgreSQL to confirm.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::Find;
+use super::explain::Story;
+use super::lab::Lab;
+use super::report::State;
+use super::world::members;
+use crate::prose::one_line;
+use crate::sandbox::Sandbox;
+use crate::script::InputError;
+use crate::{STEP_TIMEOUT, Spec, run_embedded};
+
+/// For each kind of object that users make, the statements that drop them. Dependants go with their owners.
+const DROPS: [&str; 4] = [
+    "SELECT format('DROP %s IF EXISTS %I.%I CASCADE', CASE relkind WHEN 'v' THEN 'VIEW' WHEN 'm' THEN 'MATERIALIZED VIEW' \
+     WHEN 'S' THEN 'SEQUENCE' ELSE 'TABLE' END, nspname, relname) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace \
+     WHERE c.oid >= 16384 AND relkind IN ('r', 'p', 'v', 'm', 'S') AND relpersistence <> 't' ORDER BY relkind = 'S', c.oid DESC",
+    "SELECT format('DROP ROUTINE IF EXISTS %s CASCADE', oid::regprocedure) FROM pg_proc WHERE oid >= 16384 ORDER BY oid",
+    "SELECT format('DROP TYPE IF EXISTS %s CASCADE', t.oid::regtype) FROM pg_type t LEFT JOIN pg_class c ON c.oid = typrelid \
+     WHERE t.oid >= 16384 AND (typtype IN ('e', 'd', 'r') OR relkind = 'c') ORDER BY t.oid",
+    "SELECT format('DROP SCHEMA IF EXISTS %I CASCADE', nspname) FROM pg_namespace WHERE oid >= 16384 AND nspname !~ '^pg_' \
+     AND nspname <> 'public' ORDER BY oid",
+];
+
+/// Drops what exists in either.
+pub fn teardown(sandboxes: [&Sandbox; 2]) -> Result<Vec<String>, InputError> {
+    let (mut drops, mut seen) = (Vec::new(), BTreeSet::new());
+    for query in DROPS {
+        for sandbox in sandboxes {
+            let mut psql = sandbox.connect()?;
+            let rows = sandbox.block_on(psql.query(query.into()))?.rows;
+            drops.extend(rows.into_iter().flatten().flatten().filter(|drop| seen.insert(drop.clone())));
+        }
+    }
+    Ok(drops)
+}
+
+pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story) -> Result<String, String> {
+    let (workload, timeline) = (&lab.workload, &story.timeline);
+    let shown =
+        story.deadlock.as_ref().filter(|_| kind == Find::Deadlock).map_or(timeline.len(), |(length, _)| *length);
+    if timeline[..shown].iter().any(|moment| moment.state == State::Paused) {
+        return Err("it needs a switch of sessions inside a statement, which a spec cannot ask for".into());
+    } else if story.outcome.is_stuck {
+        return Err("its sessions wait for ever, and so would the spec".into());
+    }
+    let mut all = workload.scripts.iter().chain([&workload.schema]).flat_map(|script| script.statements());
+    if let Some((place, _)) = all.find(|(_, sql)| sql.copy_data.is_some()) {
+        return Err(format!("a spec cannot hold the data of the COPY at {place}"));
+    }
+    let mut text = format!("# {}.\n\n", one_line(summary));
+    for query in lab.original.statements.iter().map(|it| &**it).chain(["RESET ALL"]) {
+        text += &format!("setup {}\n", block(query));
+    }
+    if !story.teardown.is_empty() {
+        text += &format!("teardown {}\n", block(&story.teardown.join(";\n  ")));
+    }
+    let (mut steps, mut permutation) = (vec![Vec::new(); workload.names.len()], String::new());
+    for (at, moment) in timeline.iter().enumerate().filter(|(_, moment)| moment.starts) {
+        let session = workload.names.iter().position(|name| *name == moment.session).unwrap_or_default();
+        let name = format!("{}{}", char::from(b'a' + session as u8), steps[session].len() + 1);
+        let sql = moment.statement.as_ref().map_or("ROLLBACK; SELECT pg_advisory_unlock_all()", |it| &it.sql);
+        steps[session].push(format!("step {name} {}\n", block(sql)));
+        // The wait that closes a cycle may be over before the tester looks.
+        let is_brief = timeline.get(at + 1).is_some_and(|next| next.session == moment.session && !next.starts);
+        permutation += &format!(" {name}{}", if is_brief && moment.state == State::Waits { "(*)" } else { "" });
+    }
+    for (session, name) in workload.names.iter().enumerate() {
+        let wait = if members(story.checkers).any(|it| it == session) { "10ms" } else { "10s" };
+        let set = |(name, value): &(String, String)| {
+            format!("SELECT set_config('{name}', '{}', false); ", value.replace('\'', "''"))
+        };
+        let setup =
+            lab.explorer.settings.iter().map(set).collect::<String>() + &format!("SET deadlock_timeout = '{wait}'");
+        text += &format!(
+            "\nsession \"{}\"\nsetup {}\n{}",
+            name.replace('"', "\"\""),
+            block(&setup),
+            steps[session].concat()
+        );
+    }
+    let checks = match kind {
+        Find::Deadlock => Vec::new(),
+        Find::Anomaly => {
+            story.outcome.contents.keys().map(|table| format!("SELECT * FROM {table} t ORDER BY t::text")).collect()
+        }
+        Find::Invariant => lab.explorer.invariants.clone(),
+    };
+    if !checks.is_empty() {
+        text += &format!("\nsession \"(afterwards)\"\nstep result {}\n", block(&checks.join(";\n  ")));
+        permutation += " result";
+    }
+    text += &format!("\npermutation{permutation}\n");
+    confirm(&text, kind).map(|()| text)
+}
+
+/// A block ends at its first closing brace, so one in a string is written as an escape.
+fn block(sql: &str) -> String {
+    let is_plain = |parts: &[&str], at: usize| !parts[at - 1].ends_with(['e', 'E', '&']) && !parts[at].contains('\\');
+    let parts: Vec<&str> = sql.split('\'').collect();
+    let quoted = parts.iter().enumerate().map(|(at, part)| match at % 2 {
+        0 => part.to_string(),
+        _ if part.contains('}') && is_plain(&parts, at) => format!(" E'{}'", part.replace('}', "\\175")),
+        _ => format!("'{part}'"),
+    });
+    let sql = if sql.contains('}') { quoted.collect() } else { sql.to_owned() };
+    if sql.contains("--") { format!("{{ {sql}\n}}") } else { format!("{{ {sql} }}") }
+}
+
+/// Runs the spec here, so that one which would not work is not handed out.
+fn confirm(text: &str, kind: Find) -> Result<(), String> {
+    let spec =
+        Spec::parse(Path::new("finding.spec"), text).map_err(|_| "a spec cannot hold SQL with a } in this place")?;
+    let mut output = Vec::new();
+    let ended = run_embedded(&spec, STEP_TIMEOUT, &mut output);
+    let output = String::from_utf8_lossy(&output);
+    match ended {
+        Err(_) => Err(format!("it does not run as a spec: {}", output.lines().last().unwrap_or_default())),
+        Ok(()) if kind == Find::Deadlock && !output.contains("deadlock detected") => {
+            Err("it depends on timing that a spec cannot ask for".into())
+        }
+        Ok(()) => Ok(()),
+    }
+}

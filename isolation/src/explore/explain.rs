@@ -1,0 +1,280 @@
+//! Makes a run again, this time keeping ledgers, and describes it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use tuplock_lockmgr::SchedulePoint;
+use tuplock_sql::{Ledger, LedgerStatement, WaitKind};
+
+use super::health::Health;
+use super::lab::Lab;
+use super::monitor::Pace;
+use super::outcome::{Outcome, Rows, Sent};
+use super::report::{Edge, End, Exploration, Finding, Moment, SerialOrder, State, Statement, show_rows};
+use super::run::{MAX_STEPS, Witness};
+use super::schedule::Schedule;
+use super::serial::{self, Difference, Mismatch, Transaction};
+use super::world::{self, Halt, Sessions, World, members};
+use super::{Find, cure, emit};
+use crate::script::InputError;
+
+/// A run from its start to its end.
+pub struct Story {
+    pub timeline: Vec<Moment>,
+    /// How much of the timeline leads up to the first deadlock, and its waits.
+    pub deadlock: Option<(usize, Vec<Edge>)>,
+    /// The sessions whose deadlock check ran.
+    pub checkers: Sessions,
+    pub outcome: Outcome,
+    /// Statements that drop what the schema and the sessions have made.
+    pub teardown: Vec<String>,
+    health: Health,
+}
+
+struct Narrator<'a> {
+    lab: &'a Lab<'a>,
+    world: World<'a>,
+    timeline: Vec<Moment>,
+    deadlock: Option<(usize, Vec<Edge>)>,
+    checkers: Sessions,
+}
+
+pub fn witness(lab: &Lab, witness: &Witness) -> Result<Finding, InputError> {
+    for schedule in &witness.schedules {
+        if let Ok(Some(story)) = tell(lab, schedule)
+            && let Ok(Some(finding)) = finding(lab, witness.kind, schedule, &story)
+        {
+            return Ok(finding);
+        }
+    }
+    Err(InputError("a failing run could not be made again, which is a defect of tuplock".into()))
+}
+
+pub fn replay(lab: &Lab, schedule: &Schedule) -> Result<Exploration, InputError> {
+    let misfit = || InputError("the replay token does not fit these scripts, or its run does not end".into());
+    let halted = |halt| if let Halt::Input(error) = halt { error } else { misfit() };
+    let story = tell(lab, schedule).map_err(halted)?.ok_or_else(misfit)?;
+    let mut report = Exploration::new(lab, End::Replay, 1);
+    for kind in &lab.sought {
+        report.findings.extend(finding(lab, *kind, schedule, &story).map_err(halted)?);
+    }
+    if report.findings.is_empty() {
+        story.health.mistake().map_or(Ok(()), Err)?;
+        report.timeline = story.timeline;
+    }
+    Ok(report)
+}
+
+/// After the schedule's last turn, the sessions finish in the usual order. Nothing if the schedule does not fit.
+fn tell(lab: &Lab, schedule: &Schedule) -> Result<Option<Story>, Halt> {
+    let (copy, scripts) = (lab.copy(), &lab.workload.scripts);
+    let world = World::new(copy.fresh(), scripts, Arc::default(), None)?;
+    world.watch().ledgers = vec![Ledger::default(); scripts.len()];
+    let mut narrator = Narrator { lab, world, timeline: Vec::new(), deadlock: None, checkers: 0 };
+    let (mut turns, mut last) = (schedule.0.iter(), 0);
+    for _ in 0..MAX_STEPS + schedule.0.len() {
+        let (world, moves) = (&narrator.world, narrator.world.moves());
+        let usual =
+            || world.interrupted().filter(|_| moves.checking == 0).or_else(|| world.usual_move(moves, !0, last));
+        let (session, pace) = match turns.next() {
+            Some(turn) if moves.all() >> turn.session & 1 == 0 => return Ok(None),
+            Some(turn) => (turn.session, Pace::Count(turn.points)),
+            None if let Some(session) = usual() => (session, Pace::Statement),
+            None => return narrator.finish().map(Some),
+        };
+        narrator.turn(session, pace)?;
+        last = session;
+    }
+    Ok(None)
+}
+
+impl Narrator<'_> {
+    fn turn(&mut self, session: usize, pace: Pace) -> Result<(), Halt> {
+        let (moves, names) = (self.world.moves(), &self.lab.workload.names);
+        let blockers: Vec<Sessions> = (0..names.len()).map(|session| self.world.blockers(session)).collect();
+        let (ended, was_inside) = {
+            let party = &self.world.watch().parties[session];
+            (party.sent.len(), party.statement.is_some())
+        };
+        self.checkers |= moves.checking & 1 << session;
+        self.world.turn(session, pace, moves)?;
+        let mut watch = self.world.watch();
+        let (deadlock, party, state) = (watch.turn.deadlock.take(), &watch.parties[session], self.world.state(session));
+        let moment = |number: usize, sent: &Sent, state, note| {
+            let (statement, starts) = (Some(statement(self.lab, session, sent)), number > ended || !was_inside);
+            Moment { session: names[session].clone(), statement, starts, state, note }
+        };
+        let mut victim_at = None;
+        for (number, sent) in party.sent.iter().enumerate().skip(ended) {
+            let state = if sent.code().is_some() { State::Failed } else { State::Done };
+            self.timeline.push(moment(number, sent, state, show_answer(sent)));
+            victim_at = victim_at.or(sent.has_lost_race().then_some(self.timeline.len()));
+        }
+        if let Some(current) = &party.statement {
+            let waited_for: Vec<&str> = members(self.world.blockers(session)).map(|it| names[it].as_str()).collect();
+            let (state, note) = match (state, watch.turn.point) {
+                (world::State::Ready, Some(SchedulePoint::Commit)) => (State::Paused, "about to commit".into()),
+                (world::State::Ready, _) => (State::Paused, "partly done".into()),
+                _ if waited_for.is_empty() => (State::Sleeps, "sleeps".into()),
+                _ => (State::Waits, format!("waits for {}", waited_for.join(" and "))),
+            };
+            self.timeline.push(moment(party.sent.len(), &current.sent, state, note));
+        } else if state == world::State::Done && party.has_left_work {
+            let (session, note) = (names[session].clone(), "disconnects".into());
+            self.timeline.push(Moment { session, statement: None, starts: true, state: State::Done, note });
+        }
+        drop(watch);
+        if let (Some(ledgers), None) = (deadlock, &self.deadlock) {
+            self.deadlock = Some((victim_at.unwrap_or(self.timeline.len()), self.edges(session, &ledgers, &blockers)?));
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Story, Halt> {
+        if let (Some(first), None) = (members(self.world.waiting()).next(), &self.deadlock) {
+            let blockers: Vec<Sessions> =
+                (0..self.lab.workload.names.len()).map(|it| self.world.blockers(it)).collect();
+            let ledgers = self.world.watch().ledgers.clone();
+            self.deadlock = Some((self.timeline.len(), self.edges(first, &ledgers, &blockers)?));
+        }
+        let health = Health::of(&self.lab.workload, &self.world.watch().parties)?;
+        let teardown = emit::teardown([&self.world.sandbox, &self.lab.copy().fresh()])?;
+        let Narrator { lab, world, timeline, deadlock, checkers } = self;
+        Ok(Story { timeline, deadlock, checkers, outcome: Outcome::of(lab, world)?, teardown, health })
+    }
+
+    /// The waits of the shortest cycle through `victim`, or with none, the waits that lead on from it.
+    fn edges(&self, victim: usize, ledgers: &[Ledger], queued_behind: &[Sessions]) -> Result<Vec<Edge>, InputError> {
+        let holders =
+            |waiter: usize| (0..ledgers.len()).filter(move |it| *it != waiter && ledgers[*it].blocks(&ledgers[waiter]));
+        // A holder is the better reason, so those who are only ahead in a queue count in a second search.
+        let search = |with_queues: bool| {
+            let (mut paths, mut reached) = (VecDeque::from([vec![victim]]), 0u32);
+            let mut longest = Vec::new();
+            while let Some(path) = paths.pop_front() {
+                let waiter = path[path.len() - 1];
+                for blocker in holders(waiter).chain(members(queued_behind[waiter]).filter(|_| with_queues)) {
+                    longest = [&path[..], &[blocker]].concat();
+                    if blocker == victim {
+                        return Ok(longest);
+                    } else if reached >> blocker & 1 == 0 {
+                        reached |= 1 << blocker;
+                        paths.push_back(longest.clone());
+                    }
+                }
+            }
+            Err(longest)
+        };
+        let (Ok(path) | Err(path)) = search(false).or_else(|_| search(true));
+        let (psql, names) = (self.world.sandbox.connect()?, &self.lab.workload.names);
+        let sent = |session: usize, wanted: &LedgerStatement| {
+            let party = &self.world.watch().parties[session];
+            let mut all = party.sent.iter().chain(party.statement.as_ref().map(|it| &it.sent));
+            all.nth(wanted.number.checked_sub(1)?).map(|sent| statement(self.lab, session, sent))
+        };
+        let edge = |&[waiter, blocker]: &[usize; 2]| {
+            let wait =
+                self.world.sandbox.block_on(psql.session().describe_wait(&ledgers[waiter], &ledgers[blocker]))?;
+            Ok(Edge {
+                waiter: names[waiter].clone(),
+                blocker: names[blocker].clone(),
+                kind: match wait.kind {
+                    WaitKind::Row => "row",
+                    WaitKind::UniqueKey => "unique key",
+                    WaitKind::Relation(noun) => noun,
+                    WaitKind::Advisory => "advisory lock",
+                    WaitKind::Object => "object",
+                    WaitKind::CatalogEntry => "catalog entry",
+                    WaitKind::Transaction => "transaction",
+                },
+                table: wait.name,
+                key: wait.key,
+                mode: wait.mode,
+                waiting_statement: sent(waiter, ledgers[waiter].statement()),
+                held_mode: wait.held.as_ref().and_then(|held| held.mode),
+                locking_statement: wait.held.and_then(|held| sent(blocker, &held.statement)),
+            })
+        };
+        path.array_windows().map(edge).collect()
+    }
+}
+
+/// Nothing if the story does not show one of this kind.
+fn finding(lab: &Lab, kind: Find, schedule: &Schedule, story: &Story) -> Result<Option<Finding>, Halt> {
+    let (mut timeline, mut cycle, mut serial_orders) = (story.timeline.clone(), Vec::new(), Vec::new());
+    let outcome = &story.outcome;
+    let (summary, cure) = match (kind, &story.deadlock, outcome.broken_invariant) {
+        (Find::Deadlock, Some((length, edges)), _) => {
+            timeline.truncate(*length);
+            cycle.clone_from(edges);
+            let names: Vec<&str> = edges.iter().map(|edge| edge.waiter.as_str()).collect();
+            let ending = match timeline.last().filter(|last| last.state == State::Failed) {
+                Some(last) => format!("{} is aborted", last.session),
+                None if outcome.is_stuck => "nothing ever ends the wait".into(),
+                None => format!("{} gets error 40P01", names.first().unwrap_or(&"one")),
+            };
+            (format!("{} wait for each other, and {ending}", names.join(" and ")), cure::of_deadlock(edges))
+        }
+        (Find::Anomaly, ..) if !outcome.is_stuck => {
+            let Some(mismatches) = serial::mismatches(lab, &lab.copy(), outcome, None)? else { return Ok(None) };
+            serial_orders.extend(mismatches.iter().map(|mismatch| serial_order(lab, outcome, mismatch)));
+            ("no serial order of the committed transactions gives this result".into(), cure::OF_ANOMALY.into())
+        }
+        (Find::Invariant, _, Some(number)) => {
+            (format!("this is not true at the end: {}", lab.explorer.invariants[number]), cure::OF_INVARIANT.into())
+        }
+        _ => return Ok(None),
+    };
+    let spec = emit::spec(lab, kind, &summary, story);
+    Ok(Some(Finding { kind, summary, replay: schedule.to_string(), timeline, cycle, serial_orders, cure, spec }))
+}
+
+fn serial_order(lab: &Lab, outcome: &Outcome, Mismatch { order, difference }: &Mismatch) -> SerialOrder {
+    let label = |it: &Transaction| {
+        let (name, sent) = (&lab.workload.names[it.session], &outcome.sessions[it.session]);
+        let has_several = sent.iter().filter(|it| it.commits).count() > 1;
+        let line = statement(lab, it.session, &sent[it.first]).place.line;
+        if has_several { format!("{name} (line {line})") } else { name.clone() }
+    };
+    let (statement, table, serial, actual) = match (difference, order.last()) {
+        (Difference::Answer(at, serial), Some(last)) => {
+            let actual = &outcome.sessions[last.session][*at];
+            (Some(statement(lab, last.session, actual)), None, show_answer(serial), show_answer(actual))
+        }
+        (Difference::Contents(serial), _) => {
+            let none = Rows::new();
+            let rows = |name: &String| {
+                [serial, &outcome.contents].map(|it| it.get(name).or(lab.contents.get(name)).unwrap_or(&none))
+            };
+            let name = serial.keys().chain(outcome.contents.keys()).find(|name| rows(name)[0] != rows(name)[1]);
+            let [serial, actual] = name.map_or([&none; 2], rows);
+            (None, name.cloned(), show_rows(&without(serial, actual)), show_rows(&without(actual, serial)))
+        }
+        _ => Default::default(),
+    };
+    SerialOrder { transactions: order.iter().map(label).collect(), statement, table, serial, actual }
+}
+
+/// Both are sorted, and may have a row several times.
+fn without(rows: &Rows, others: &Rows) -> Rows {
+    let mut others = others.iter().peekable();
+    let is_own = |row: &&Vec<Option<String>>| {
+        while others.next_if(|other| other < row).is_some() {}
+        others.next_if_eq(row).is_none()
+    };
+    rows.iter().filter(is_own).cloned().collect()
+}
+
+fn statement(lab: &Lab, session: usize, sent: &Sent) -> Statement {
+    let place = lab.workload.scripts[session].commands[sent.command].place.clone();
+    Statement { place, sql: sent.answer.query.to_string() }
+}
+
+fn show_answer(Sent { answer, .. }: &Sent) -> String {
+    match &answer.error {
+        Some(error) => format!("ERROR {}: {error}", error.code),
+        None if answer.columns.is_empty() => answer.tag.clone(),
+        None if answer.rows == [[Some(String::new())]] => "returns".into(),
+        None => format!("returns {}", show_rows(&answer.rows)),
+    }
+}

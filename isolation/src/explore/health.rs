@@ -1,0 +1,99 @@
+//! Keeps a script that cannot work from passing as safe.
+//!
+//! A statement may fail in some orders and not in others, which is what is being explored. One that fails in all is a
+//! mistake, and a search that never got past it has shown little.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tuplock_base::SqlState;
+use tuplock_sql::TransactionStatus;
+
+use super::knowledge::Position;
+use super::monitor::Party;
+use super::workload::Workload;
+use crate::script::InputError;
+
+#[derive(Default)]
+pub struct Health {
+    /// For each session, by command.
+    has_worked: Vec<Vec<bool>>,
+    /// The first error of each command, and whether it means that the command makes no sense.
+    errors: BTreeMap<Position, (InputError, bool)>,
+    left_open: BTreeSet<usize>,
+}
+
+impl Health {
+    /// Fails at once on what tuplock cannot do.
+    pub fn of(workload: &Workload, parties: &[Party]) -> Result<Health, InputError> {
+        let mut health = Health::default();
+        for (session, (party, script)) in parties.iter().zip(&workload.scripts).enumerate() {
+            let mut has_worked = vec![false; script.commands.len()];
+            for sent in party.sent.iter().filter(|it| it.code() != Some(SqlState::IN_FAILED_SQL_TRANSACTION)) {
+                match sent.answer.check(&script.commands[sent.command].place) {
+                    Ok(()) => has_worked[sent.command] = true,
+                    Err(error) if sent.answer.error.as_ref().is_some_and(is_refusal) => return Err(error),
+                    Err(_) if sent.has_lost_race() => {}
+                    Err(error) => {
+                        _ = health.errors.insert((session, sent.command), (error, sent.code().is_none_or(is_nonsense)))
+                    }
+                }
+            }
+            let reached =
+                party.mistake.as_ref().map(|(command, _)| *command).or(party.sent.last().map(|it| it.command));
+            let is_sql = |command: usize| matches!(script.commands[command].action, crate::script::Action::Sql(_));
+            (0..reached.unwrap_or(0))
+                .filter(|command| !is_sql(*command))
+                .for_each(|command| has_worked[command] = true);
+            if let Some((command, error)) = &party.mistake {
+                health.errors.insert((session, *command), (error.clone(), true));
+            } else if party.has_left_work
+                && party.sent.last().is_some_and(|it| it.status_after != TransactionStatus::Idle)
+            {
+                health.left_open.insert(session);
+            }
+            health.has_worked.push(has_worked);
+        }
+        Ok(health)
+    }
+
+    pub fn absorb(&mut self, other: &mut Health) {
+        if self.has_worked.is_empty() {
+            self.has_worked.clone_from(&other.has_worked);
+        }
+        self.has_worked.iter_mut().flatten().zip(other.has_worked.iter().flatten()).for_each(|(own, its)| *own |= its);
+        other.errors.append(&mut self.errors);
+        self.errors.append(&mut other.errors);
+        self.left_open.append(&mut other.left_open);
+    }
+
+    fn lasting_errors(&self) -> impl Iterator<Item = &(InputError, bool)> {
+        self.errors
+            .iter()
+            .filter(|((session, command), _)| !self.has_worked[*session][*command])
+            .map(|(_, error)| error)
+    }
+
+    /// A statement that made no sense in any run.
+    pub fn mistake(&self) -> Option<InputError> {
+        self.lasting_errors().find(|(_, is_nonsense)| *is_nonsense).map(|(error, _)| error.clone())
+    }
+
+    pub fn warnings(&self, workload: &Workload) -> Vec<String> {
+        let errors = self.lasting_errors().map(|(error, _)| format!("this failed in every run: {error}"));
+        let open =
+            |session: &usize| format!("{} ends inside a transaction, which is rolled back", workload.names[*session]);
+        errors.chain(self.left_open.iter().map(open)).collect()
+    }
+}
+
+/// PostgreSQL itself gives this code to a prepared statement whose table has changed.
+fn is_refusal(error: &tuplock_base::Error) -> bool {
+    error.code == SqlState::FEATURE_NOT_SUPPORTED && !error.message.starts_with("cached plan")
+}
+
+/// Bad syntax, names or literals, but not a name that is taken.
+fn is_nonsense(code: SqlState) -> bool {
+    let is_duplicate = ["42701", "42710", "42723", "42P04", "42P06", "42P07"].contains(&code.as_str());
+    ["42", "3F", "26", "34", "22P02", "25001", "XX"].iter().any(|class| code.as_str().starts_with(class))
+        && !is_duplicate
+}

@@ -1,0 +1,175 @@
+//! Searches the ways in which sessions can interleave, for deadlocks, anomalies and broken invariants.
+//!
+//! | File | |
+//! |---|---|
+//! | `workload.rs`, `lab.rs` | The scripts are read and the schema is loaded, once. |
+//! | `world.rs`, `run.rs` | A run takes place on a copy, a step at a time. |
+//! | `monitor.rs`, `footprint.rs`, `knowledge.rs` | The engine's events say what each step touched. |
+//! | `races.rs`, `search.rs` | Steps that touched the same thing are tried the other way round. |
+//! | `outcome.rs`, `serial.rs`, `health.rs` | A finished run is judged. |
+//! | `explain.rs`, `cure.rs` | The shortest failing run is made again, and described. |
+//! | `report.rs`, `text.rs`, `emit.rs` | The description is a plain value, shown as text, JSON or a spec. |
+
+mod cure;
+mod emit;
+mod explain;
+mod footprint;
+mod health;
+mod knowledge;
+mod lab;
+mod monitor;
+mod outcome;
+mod races;
+mod report;
+mod run;
+mod schedule;
+mod search;
+mod serial;
+#[cfg(test)]
+mod tests;
+mod text;
+mod workload;
+mod world;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Serialize;
+
+pub use report::Exploration;
+
+use self::lab::Lab;
+use self::monitor::Pace;
+use self::report::End;
+use self::schedule::Schedule;
+use self::search::Search;
+use self::workload::Source;
+use crate::script::InputError;
+
+/// What a search can look for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Find {
+    /// Error 40P01, or sessions that wait for ever.
+    Deadlock,
+    /// Committed transactions whose answers and changes match no serial order of them.
+    Anomaly,
+    /// An [invariant](Explorer::invariant) that is not true at the end.
+    Invariant,
+}
+
+/// A search, as `tuplock explore` makes it.
+#[derive(Default)]
+pub struct Explorer {
+    schemas: Vec<Source>,
+    sessions: Vec<Source>,
+    settings: Vec<(String, String)>,
+    find: BTreeSet<Find>,
+    invariants: Vec<String>,
+    max_runs: Option<u64>,
+    timeout: Option<Duration>,
+    threads: usize,
+    progress: Option<Box<dyn Fn(u64) + Send + Sync>>,
+    /// With no reduction, which only tests can afford.
+    tries_every_order: bool,
+}
+
+impl Explorer {
+    pub fn new() -> Explorer {
+        Explorer::default()
+    }
+
+    /// A script that runs before the sessions do. Several run in order.
+    pub fn schema(mut self, sql: impl Into<String>) -> Explorer {
+        self.schemas.push(Source::Text { name: "schema".into(), sql: sql.into() });
+        self
+    }
+
+    /// The same from a file, or from a folder of migrations.
+    pub fn schema_file(mut self, path: impl Into<PathBuf>) -> Explorer {
+        self.schemas.push(Source::File(path.into()));
+        self
+    }
+
+    /// One session's script, which may use psql's `\gset` and `:name`.
+    pub fn session(mut self, name: impl Into<String>, sql: impl Into<String>) -> Explorer {
+        self.sessions.push(Source::Text { name: name.into(), sql: sql.into() });
+        self
+    }
+
+    /// The same from a file. A `.spec` file brings its setup and all its sessions.
+    pub fn session_file(mut self, path: impl Into<PathBuf>) -> Explorer {
+        self.sessions.push(Source::File(path.into()));
+        self
+    }
+
+    /// As `-c name=value`.
+    pub fn setting(mut self, name: impl Into<String>, value: impl Into<String>) -> Explorer {
+        self.settings.push((name.into(), value.into()));
+        self
+    }
+
+    /// Looks only for the kinds that are named so, and for broken invariants.
+    pub fn find(mut self, kind: Find) -> Explorer {
+        self.find.insert(kind);
+        self
+    }
+
+    /// A query that must give true once all sessions have ended.
+    pub fn invariant(mut self, sql: impl Into<String>) -> Explorer {
+        self.invariants.push(sql.into());
+        self
+    }
+
+    pub fn max_runs(self, runs: u64) -> Explorer {
+        Explorer { max_runs: Some(runs), ..self }
+    }
+
+    pub fn timeout(self, timeout: Duration) -> Explorer {
+        Explorer { timeout: Some(timeout), ..self }
+    }
+
+    /// Zero, the default, is one for each core. The result does not depend on it.
+    pub fn threads(self, threads: usize) -> Explorer {
+        Explorer { threads, ..self }
+    }
+
+    /// Is told now and then how many runs have been made.
+    pub fn on_progress(self, show: impl Fn(u64) + Send + Sync + 'static) -> Explorer {
+        Explorer { progress: Some(Box::new(show)), ..self }
+    }
+
+    /// Searches, on threads of its own.
+    pub fn run(&self) -> Result<Exploration, InputError> {
+        self.in_lab(|lab| {
+            let mut search = Search::new(lab);
+            let end = search.run(Pace::Access)?;
+            if let Some(mistake) =
+                search.health.mistake().filter(|_| search.witnesses.is_empty() && end == End::Complete)
+            {
+                return Err(mistake);
+            }
+            let findings = search.witnesses.values().map(|it| explain::witness(lab, it)).collect::<Result<_, _>>()?;
+            Ok(Exploration {
+                findings,
+                warnings: search.health.warnings(&lab.workload),
+                ..Exploration::new(lab, end, search.runs)
+            })
+        })
+    }
+
+    /// Makes the one run that a report's token names.
+    pub fn replay(&self, token: &str) -> Result<Exploration, InputError> {
+        let schedule =
+            Schedule::parse(token).ok_or_else(|| InputError(format!("\"{token}\" is not a replay token")))?;
+        self.in_lab(|lab| explain::replay(lab, &schedule))
+    }
+
+    fn in_lab<T: Send>(&self, work: impl FnOnce(&Lab) -> Result<T, InputError> + Send) -> Result<T, InputError> {
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(self.threads).stack_size(tuplock_sql::STACK_SIZE).build();
+        pool.map_err(|error| InputError(format!("cannot start threads: {error}")))?.install(|| work(&Lab::new(self)?))
+    }
+}

@@ -1,0 +1,502 @@
+//! Turns the engine's events into the footprint of a step, and says where the step ends.
+//!
+//! One monitor serves all sessions of a run, since only one of them runs at a time.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::mem;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tuplock_base::{Oid, Tid};
+use tuplock_lockmgr::{Ending, Event, IndexKey, LockMode, LockTag, Observer, SchedulePoint};
+use tuplock_sql::{Ledger, TransactionStatus};
+
+use super::footprint::{self, Footprint, READ, READ_WHOLE, Range, Read, Thing, WRITE, WRITE_PART};
+use super::knowledge::{Knowledge, Lesson};
+use super::outcome::Sent;
+use crate::script::{Answer, InputError};
+
+/// Where the running session stops.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    /// Before its next statement.
+    Statement,
+    /// Also before it touches shared state, if this step has already done so.
+    Access,
+    /// Also where that is known to make no difference. It is the yardstick for `Access`.
+    #[cfg(test)]
+    Point,
+    /// After so many points of any kind, or if none is given only when it must.
+    Count(Option<u32>),
+}
+
+pub struct Monitor(pub Mutex<Watch>);
+
+pub struct Watch {
+    knowledge: Arc<Knowledge>,
+    pub parties: Vec<Party>,
+    pub lessons: BTreeSet<Lesson>,
+    /// Of the step so far.
+    pub footprint: Footprint,
+    pub turn: Progress,
+    pub changed_tables: BTreeSet<Oid>,
+    pub has_run_commands: bool,
+    /// How many statements have ended.
+    ended: u32,
+    /// Who has asked for which of the locks that are not known to be contested.
+    requests: Vec<(LockTag, LockMode, usize)>,
+    /// The earlier versions of each version that this run has made.
+    ancestors: BTreeMap<(Oid, Tid), Vec<Tid>>,
+    /// One for each session, if the run is to be explained.
+    pub ledgers: Vec<Ledger>,
+}
+
+/// What has happened since the running session was let go.
+pub struct Progress {
+    session: usize,
+    pace: Pace,
+    pub points: u32,
+    pub paused: bool,
+    /// The last that it has come to.
+    pub point: Option<SchedulePoint>,
+    has_acted: bool,
+    has_snapshot: bool,
+    /// The ledgers at the moment when it became a deadlock's victim.
+    pub deadlock: Option<Vec<Ledger>>,
+}
+
+#[derive(Default)]
+pub struct Party {
+    pub sent: Vec<Sent>,
+    pub statement: Option<Statement>,
+    /// The backslash command that ended its script, and why.
+    pub mistake: Option<(usize, InputError)>,
+    /// It disconnects with a transaction open, or with locks.
+    pub has_left_work: bool,
+    /// How many waits for locks it has begun.
+    pub waits: u32,
+    awaited: Option<LockTag>,
+    /// What it awaited until it was woken.
+    promised: Option<LockTag>,
+    /// The values that its draws are to give, by command and source.
+    pub feed: BTreeMap<(usize, Oid), VecDeque<i64>>,
+    /// The locks that it holds and others may wait for.
+    pub locks: Vec<(LockTag, LockMode)>,
+    is_serializable: bool,
+    /// What the end of its transaction frees or decides.
+    claimed: Footprint,
+    /// What its commit shows to new snapshots.
+    written: Footprint,
+}
+
+/// The statement that a session is running.
+pub struct Statement {
+    pub sent: Sent,
+    facts: Facts,
+}
+
+#[derive(Default)]
+struct Facts {
+    is_command: bool,
+    has_earlier_snapshot: bool,
+    queries: u32,
+    picks_by_order: bool,
+    /// The tables that it reads in the order of storage.
+    unsorted: BTreeSet<Oid>,
+    /// The rows that it has asked for, by their first versions.
+    rows: BTreeSet<(Oid, Tid)>,
+    last_row: Option<Thing>,
+    /// Its inserts, draws and advisory locks.
+    other_acts: usize,
+}
+
+impl Observer for Monitor {
+    fn note(&self, event: Event<'_>) {
+        self.0.lock().note(event);
+    }
+
+    fn schedules(&self) -> bool {
+        true
+    }
+
+    fn pauses_at(&self, point: SchedulePoint) -> bool {
+        self.0.lock().pauses_at(Some(point))
+    }
+
+    fn draw(&self, source: Oid, fresh: i64) -> i64 {
+        let mut watch = self.0.lock();
+        let Party { statement: Some(statement), feed, .. } = watch.party() else { return fresh };
+        let value = feed.get_mut(&(statement.sent.command, source)).and_then(VecDeque::pop_front).unwrap_or(fresh);
+        statement.sent.draws.push((source, value));
+        statement.facts.other_acts += 1;
+        value
+    }
+}
+
+impl Party {
+    pub fn wake(&mut self) {
+        self.promised = self.awaited.take().or(self.promised);
+    }
+}
+
+impl Progress {
+    fn new(session: usize, pace: Pace) -> Progress {
+        Progress {
+            session,
+            pace,
+            points: 0,
+            paused: false,
+            point: None,
+            has_acted: false,
+            has_snapshot: false,
+            deadlock: None,
+        }
+    }
+}
+
+impl Watch {
+    pub fn new(knowledge: Arc<Knowledge>, sessions: usize) -> Watch {
+        Watch {
+            knowledge,
+            parties: (0..sessions).map(|_| Party::default()).collect(),
+            lessons: BTreeSet::new(),
+            footprint: Footprint::default(),
+            turn: Progress::new(0, Pace::Statement),
+            changed_tables: BTreeSet::new(),
+            has_run_commands: false,
+            ended: 0,
+            requests: Vec::new(),
+            ancestors: BTreeMap::new(),
+            ledgers: Vec::new(),
+        }
+    }
+
+    pub fn party(&mut self) -> &mut Party {
+        &mut self.parties[self.turn.session]
+    }
+
+    pub fn begin_turn(&mut self, session: usize, pace: Pace) {
+        let last = mem::replace(&mut self.turn, Progress::new(session, pace));
+        if let Some(statement) = &mut self.parties[last.session].statement {
+            statement.facts.has_earlier_snapshot |= last.has_snapshot;
+        }
+        self.footprint.is_opaque |= self.party().statement.as_ref().is_some_and(|it| it.facts.is_command);
+        // At any read or write it may find that it is doomed.
+        if self.party().is_serializable {
+            self.footprint.add(Thing::Conflicts, READ);
+        }
+    }
+
+    pub fn begin_statement(&mut self, sent: Sent) {
+        self.turn.has_snapshot = false;
+        self.party().statement = Some(Statement { sent, facts: Facts::default() });
+    }
+
+    /// A snapshot that outlives the statement, as a cursor's does, may be used for anything.
+    pub fn end_statement(&mut self, mut answer: Answer, status_after: TransactionStatus, leaves_snapshot: bool) {
+        if leaves_snapshot {
+            self.read(Read::Database);
+        }
+        let Some(statement) = self.party().statement.take() else { return };
+        // A routine's loop and a cursor take rows one at a time, and so does a statement that acts on several.
+        let is_fetch = ["FETCH", "MOVE"].iter().any(|tag| answer.tag.starts_with(tag));
+        if statement.facts.picks_by_order
+            || is_fetch
+            || statement.facts.queries > 1
+            || statement.facts.rows.len() + statement.facts.other_acts > 1
+        {
+            statement.facts.unsorted.into_iter().for_each(|table| self.learn(Lesson::Ordered(table)));
+        }
+        self.ended += 1;
+        answer.rows.sort_unstable();
+        let sent = Sent { answer, status_after, ended: self.ended, ..statement.sent };
+        self.party().sent.push(sent);
+    }
+
+    /// With no point, the session is between two statements.
+    pub fn pauses_at(&mut self, point: Option<SchedulePoint>) -> bool {
+        let party = &self.parties[self.turn.session];
+        let is_command = party.statement.as_ref().is_some_and(|it| it.facts.is_command);
+        let is_seen = |point| match point {
+            SchedulePoint::LockRequest { tag, .. } => self.knowledge.has(&Lesson::Contested(tag)),
+            SchedulePoint::Query | SchedulePoint::RowAccess => !is_command,
+            SchedulePoint::Commit => !party.locks.is_empty() || party.is_serializable,
+        };
+        self.turn.paused = match (self.turn.pace, point) {
+            (Pace::Count(count), _) => count == Some(self.turn.points),
+            (_, None) => true,
+            (Pace::Statement, _) => false,
+            (_, Some(SchedulePoint::Commit)) if is_command => true,
+            (Pace::Access, Some(point)) => self.turn.has_acted && is_seen(point),
+            #[cfg(test)]
+            (Pace::Point, Some(point)) => {
+                let is_row_wait = matches!(point, SchedulePoint::LockRequest { tag: LockTag::Tuple { .. }, .. });
+                (self.turn.points > 0 || self.turn.has_acted) && (is_row_wait || is_seen(point))
+            }
+        };
+        self.turn.point = point;
+        self.turn.points += u32::from(!self.turn.paused);
+        if let (Some(SchedulePoint::Query), Some(statement)) = (point, &mut self.party().statement) {
+            statement.facts.queries += 1;
+        }
+        self.turn.paused
+    }
+
+    /// The running session's timer is about to fire, while it waits.
+    pub fn note_timer(&mut self) {
+        self.touch(Thing::Waits, WRITE);
+        let awaited: Vec<LockTag> = self.parties.iter().filter_map(|party| party.awaited).collect();
+        awaited.into_iter().for_each(|tag| self.touch(Thing::Lock(tag), WRITE));
+    }
+
+    fn note(&mut self, event: Event<'_>) {
+        if let Some(ledger) = self.ledgers.get_mut(self.turn.session) {
+            ledger.record(event);
+        }
+        match event {
+            Event::Statement(_) | Event::Savepoint => {}
+            Event::Command => {
+                self.in_statement(|statement| statement.facts.is_command = true);
+                (self.footprint.is_opaque, self.party().claimed.is_opaque, self.has_run_commands) = (true, true, true);
+            }
+            Event::Introspection => {
+                self.in_statement(|statement| statement.sent.introspects = true);
+                (self.footprint.is_opaque, self.turn.has_acted) = (true, true);
+                self.learn(Lesson::XidOrder);
+                self.learn(Lesson::SnapshotAge);
+            }
+            Event::Granted(tag, mode) => self.granted(tag, mode),
+            Event::Blocked(tag, mode) => self.blocked(tag, mode),
+            Event::Refused(tag, mode) => self.request(tag, mode),
+            Event::Released(tag, mode) => self.released(tag, mode),
+            Event::Deadlock => self.turn.deadlock = Some(self.ledgers.clone()),
+            Event::End(ending) => self.end(ending),
+            Event::Snapshot => self.snapshot(),
+            Event::TransactionSnapshot => self.touch(Thing::Database, READ_WHOLE),
+            Event::Scan(table) => {
+                self.in_statement(|statement| _ = statement.facts.unsorted.insert(table));
+                self.read(Read::Table(table));
+            }
+            Event::Lookup { table, index, low, high, in_key_order } => {
+                self.in_statement(|statement| statement.facts.unsorted.extend((!in_key_order).then_some(table)));
+                self.read(Read::Range {
+                    table,
+                    range: Arc::new(Range { index, low: low.into(), high: high.map(Vec::from) }),
+                });
+            }
+            Event::Fetch(table) => self.read(Read::Table(table)),
+            Event::PicksByOrder => self.in_statement(|statement| statement.facts.picks_by_order = true),
+            Event::RowRequest { table, tid, mode } => self.row_request(table, tid, mode),
+            Event::Changed { table, old, new } => self.changed(table, old, new),
+            Event::KeyAdded(key) => self.key_changed(key),
+            Event::KeyRetired(key) => {
+                self.key_changed(key);
+                unique_uses(key).for_each(|(thing, mode)| self.touch(thing, mode));
+            }
+            Event::UniqueCheck { table, key, .. } => {
+                let key = IndexKey { table, index: Oid::INVALID, is_unique: true, bytes: Some(key) };
+                unique_uses(key).for_each(|(thing, mode)| self.touch(thing, mode));
+            }
+            Event::Sequence(sequence) => self.touch(Thing::Sequence(sequence), WRITE),
+            Event::Serializable => {
+                self.party().is_serializable = true;
+                self.party().claimed.add(Thing::Conflicts, WRITE);
+                self.touch(Thing::Conflicts, WRITE);
+                self.touch(Thing::Database, READ_WHOLE);
+            }
+            Event::PredicateLock(target) => self.touch(Thing::Predicate(target), READ_WHOLE),
+            Event::PredicateCheck(target) => self.touch(Thing::Predicate(target), WRITE_PART),
+            Event::PredicateConflict => self.touch(Thing::Conflicts, WRITE),
+        }
+    }
+
+    fn touch(&mut self, thing: Thing, mode: LockMode) {
+        self.footprint.add(thing, mode);
+        self.turn.has_acted = true;
+    }
+
+    fn learn(&mut self, lesson: Lesson) {
+        if !self.knowledge.has(&lesson) {
+            self.lessons.insert(lesson);
+        }
+    }
+
+    fn in_statement(&mut self, change: impl FnOnce(&mut Statement)) {
+        if let Some(statement) = &mut self.party().statement {
+            change(statement);
+        }
+    }
+
+    /// Whether the order of requests for a lock can matter.
+    fn is_watched(&self, tag: LockTag) -> bool {
+        let is_named = matches!(tag, LockTag::Relation { .. } | LockTag::Object { .. } | LockTag::Advisory { .. });
+        !is_named || self.knowledge.has(&Lesson::Contested(tag))
+    }
+
+    fn request(&mut self, tag: LockTag, mode: LockMode) {
+        let session = self.turn.session;
+        if let LockTag::Advisory { .. } = tag {
+            self.in_statement(|statement| statement.facts.other_acts += 1);
+        }
+        if self.is_watched(tag) {
+            self.touch_lock(tag, mode);
+        } else if !self.requests.contains(&(tag, mode, session)) {
+            if self.requests.iter().any(|&(other, its, who)| other == tag && who != session && mode.conflicts_with(its))
+            {
+                self.learn(Lesson::Contested(tag));
+            }
+            self.requests.push((tag, mode, session));
+        }
+    }
+
+    /// Where there is a queue, even modes that do not conflict can change who stands where.
+    fn touch_lock(&mut self, tag: LockTag, mode: LockMode) {
+        let has_queue = !stands_for_its_holder(tag) && self.parties.iter().any(|party| party.awaited == Some(tag));
+        self.touch(Thing::Lock(tag), if has_queue { WRITE } else { mode });
+    }
+
+    fn granted(&mut self, tag: LockTag, mode: LockMode) {
+        let is_own = stands_for_its_holder(tag) && mode == LockMode::Exclusive;
+        // After a wait, the step that woke it has done the granting.
+        let has_waited = self.party().promised.take().or(self.party().awaited.take()) == Some(tag);
+        if is_own && self.knowledge.has(&Lesson::XidOrder) {
+            self.touch(Thing::NextXid, WRITE);
+        } else if !is_own && !has_waited {
+            self.request(tag, mode);
+        }
+        if is_own || (!stands_for_its_holder(tag) && self.is_watched(tag)) {
+            self.party().locks.push((tag, mode));
+        }
+    }
+
+    fn blocked(&mut self, tag: LockTag, mode: LockMode) {
+        self.party().awaited = Some(tag);
+        self.party().waits += 1;
+        self.request(tag, mode);
+        self.touch(Thing::Waits, READ);
+        let row = self.party().statement.as_ref().and_then(|statement| statement.facts.last_row);
+        let others = self.parties.iter().filter(|party| party.awaited.is_none());
+        let holders = |modes: &[LockMode]| {
+            let holds = |party: &&Party| modes.iter().any(|mode| row.is_some_and(|row| party.claimed.has(row, *mode)));
+            others.clone().filter(holds).count()
+        };
+        match tag {
+            LockTag::Transaction(_)
+                if holders(&[READ, LockMode::Exclusive]) > 0 && holders(&[READ, LockMode::Exclusive, WRITE]) > 1 =>
+            {
+                self.learn(Lesson::XidOrder)
+            }
+            LockTag::VirtualXid(_) => self.learn(Lesson::SnapshotAge),
+            _ => {}
+        }
+    }
+
+    fn released(&mut self, tag: LockTag, mode: LockMode) {
+        let party = self.party();
+        let was_held = party.locks.iter().position(|it| *it == (tag, mode)).map(|at| party.locks.swap_remove(at));
+        if was_held.is_some() || party.awaited == Some(tag) {
+            self.touch_lock(tag, mode);
+            self.party().awaited.take_if(|awaited| *awaited == tag);
+        }
+        // Its row is confirmed or taken back.
+        if was_held.is_some() && matches!(tag, LockTag::SpeculativeToken { .. }) {
+            self.footprint.absorb(&self.parties[self.turn.session].claimed);
+        }
+    }
+
+    fn end(&mut self, ending: Ending) {
+        let party = &mut self.parties[self.turn.session];
+        self.footprint.absorb(&party.claimed);
+        if ending == Ending::Commit {
+            self.footprint.absorb(&party.written);
+            party.statement.iter_mut().for_each(|statement| statement.sent.commits = true);
+        }
+        if matches!(ending, Ending::Commit | Ending::Abort) {
+            (party.claimed, party.written, party.is_serializable) = Default::default();
+            party.claimed.is_opaque = party.statement.as_ref().is_some_and(|it| it.facts.is_command);
+        }
+        if self.knowledge.has(&Lesson::SnapshotAge) && !party.locks.is_empty() {
+            self.touch(Thing::Database, WRITE_PART);
+        }
+    }
+
+    fn snapshot(&mut self) {
+        let session = self.turn.session;
+        let Some(statement) = &self.parties[session].statement else { return };
+        if !mem::replace(&mut self.turn.has_snapshot, true) {
+            let by_age = self.knowledge.has(&Lesson::SnapshotAge).then_some(&Read::Database);
+            for read in self.knowledge.reads((session, statement.sent.command)).chain(by_age) {
+                self.footprint.add_read(read);
+                self.turn.has_acted = true;
+            }
+        }
+    }
+
+    /// A read belongs to the step that took its snapshot, which is any of this statement's that took one.
+    fn read(&mut self, read: Read) {
+        let session = self.turn.session;
+        let Some(statement) = &self.parties[session].statement else { return };
+        if self.turn.has_snapshot {
+            self.footprint.add_read(&read);
+            self.turn.has_acted = true;
+        }
+        if statement.facts.has_earlier_snapshot {
+            self.learn(Lesson::Reads((session, statement.sent.command), read));
+        }
+    }
+
+    fn row_request(&mut self, table: Oid, tid: Tid, mode: LockMode) {
+        // Only key-share locks commute. `FOR SHARE` is told apart from stronger ones for the sake of `blocked`.
+        let mode = match mode {
+            LockMode::AccessShare => READ,
+            LockMode::RowShare => LockMode::Exclusive,
+            _ => WRITE,
+        };
+        let versions: Vec<Tid> =
+            self.ancestors.get(&(table, tid)).into_iter().flatten().copied().chain([tid]).collect();
+        for version in &versions {
+            self.touch(Thing::Row(table, *version), mode);
+            self.party().claimed.add(Thing::Row(table, *version), mode);
+        }
+        self.in_statement(|statement| {
+            statement.facts.rows.insert((table, versions[0]));
+            statement.facts.last_row = Some(Thing::Row(table, versions[0]));
+        });
+    }
+
+    fn changed(&mut self, table: Oid, old: Option<Tid>, new: Option<Tid>) {
+        self.changed_tables.insert(table);
+        self.party().written.add(Thing::Database, WRITE_PART);
+        self.party().written.add(Thing::Table(table), WRITE_PART);
+        let Some(tid) = new else { return };
+        if let Some(old) = old {
+            let earlier = self.ancestors.get(&(table, old)).cloned().unwrap_or_else(|| vec![old]);
+            self.ancestors.entry((table, tid)).or_default().extend(earlier);
+        } else {
+            self.in_statement(|statement| statement.facts.other_acts += 1);
+        }
+        if self.knowledge.has(&Lesson::Ordered(table)) {
+            self.touch(Thing::Placement(table), WRITE);
+        }
+    }
+
+    fn key_changed(&mut self, key: IndexKey<'_>) {
+        let party = self.party();
+        unique_uses(key).for_each(|(thing, mode)| party.claimed.add(thing, mode));
+        match key.bytes {
+            Some(bytes) => party.written.add_entry(key.index, bytes),
+            None => party.written.add(Thing::Index(key.index), WRITE_PART),
+        }
+    }
+}
+
+/// Its holder has it from the start, and others ask for it only to wait for the holder.
+fn stands_for_its_holder(tag: LockTag) -> bool {
+    matches!(tag, LockTag::Transaction(_) | LockTag::VirtualXid(_) | LockTag::SpeculativeToken { .. })
+}
+
+fn unique_uses(key: IndexKey<'_>) -> impl Iterator<Item = (Thing, LockMode)> {
+    let one = key.bytes.map(|bytes| (Thing::Key(key.table, footprint::hash(bytes)), WRITE));
+    let all = (Thing::Keys(key.table), if one.is_some() { READ } else { WRITE });
+    one.into_iter().chain([all]).filter(move |_| key.is_unique)
+}

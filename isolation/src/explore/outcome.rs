@@ -1,0 +1,131 @@
+//! What came of a run: each statement's answer, and what is left in the tables.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::mem;
+use std::sync::Arc;
+
+use tuplock_base::{Oid, SqlState};
+use tuplock_sql::TransactionStatus;
+
+use super::Find;
+use super::lab::Lab;
+use super::world::World;
+use crate::script::{Answer, InputError, Psql};
+
+pub type Rows = Vec<Vec<Option<String>>>;
+/// The rows of tables, sorted, by the tables' names.
+pub type Contents = BTreeMap<String, Rows>;
+
+/// A statement that a session has sent.
+#[derive(Clone)]
+pub struct Sent {
+    /// Its place among the script's commands.
+    pub command: usize,
+    /// Its rows are sorted, since their order is promised only where it cannot vary.
+    pub answer: Answer,
+    pub status_before: TransactionStatus,
+    pub status_after: TransactionStatus,
+    pub commits: bool,
+    /// Its answer is about the other sessions, and so is not compared.
+    pub introspects: bool,
+    /// The values that it got from sequences and by chance.
+    pub draws: Vec<(Oid, i64)>,
+    /// Counts the statements of all sessions as they end.
+    pub ended: u32,
+}
+
+pub struct Outcome {
+    pub sessions: Vec<Vec<Sent>>,
+    /// Only the tables that are not as the schema left them.
+    pub contents: Contents,
+    /// Some sessions wait for ever.
+    pub is_stuck: bool,
+    /// The first that does not hold.
+    pub broken_invariant: Option<usize>,
+}
+
+impl Sent {
+    pub fn new(command: usize, query: Arc<str>, status: TransactionStatus) -> Sent {
+        let (commits, introspects, draws, ended) = Default::default();
+        let answer = Answer { query, ..Answer::default() };
+        Sent { command, answer, status_before: status, status_after: status, commits, introspects, draws, ended }
+    }
+
+    pub fn code(&self) -> Option<SqlState> {
+        self.answer.error.as_ref().map(|error| error.code)
+    }
+
+    /// Whether it failed because of another session: by a deadlock, a serialization failure, a lock or a timeout.
+    pub fn has_lost_race(&self) -> bool {
+        self.code().is_some_and(|code| ["40", "55P03", "57", "25P04"].iter().any(|it| code.as_str().starts_with(it)))
+    }
+
+    /// What is compared of its answer.
+    pub fn gist(&self) -> Option<(Option<SqlState>, &str, &Rows)> {
+        (!self.introspects).then_some((self.code(), &self.answer.tag, &self.answer.rows))
+    }
+}
+
+impl Outcome {
+    pub fn of(lab: &Lab, world: World) -> Result<Outcome, InputError> {
+        let sessions = world.watch().parties.iter_mut().map(|party| mem::take(&mut party.sent)).collect();
+        let is_stuck = world.waiting() != 0;
+        let mut outcome = Outcome { sessions, contents: Contents::new(), is_stuck, broken_invariant: None };
+        if !is_stuck && lab.seeks(Find::Anomaly) {
+            outcome.contents = Outcome::contents_after(lab, &world)?;
+        }
+        if is_stuck || !lab.seeks(Find::Invariant) {
+            return Ok(outcome);
+        }
+        let mut psql = world.sandbox.connect()?;
+        for (number, invariant) in lab.explorer.invariants.iter().enumerate().rev() {
+            let answer = world.sandbox.block_on(psql.query(invariant.as_str().into()))?;
+            let invalid = |cause: &dyn std::fmt::Display| InputError(format!("the invariant `{invariant}`: {cause}"));
+            let is_boolean = |row: &Vec<Option<String>>| matches!(row[0].as_deref(), None | Some("t" | "f"));
+            if let Some(error) = &answer.error {
+                return Err(invalid(error));
+            } else if answer.columns.len() != 1 || !answer.rows.iter().all(is_boolean) {
+                return Err(invalid(&"it must return one boolean column"));
+            } else if answer.rows.is_empty() || answer.rows.iter().any(|row| row[0].as_deref() != Some("t")) {
+                outcome.broken_invariant = Some(number);
+            }
+        }
+        Ok(outcome)
+    }
+
+    pub fn contents_after(lab: &Lab, world: &World) -> Result<Contents, InputError> {
+        let (mut psql, watch) = (world.sandbox.connect()?, world.watch());
+        let names: Vec<String> = match watch.has_run_commands {
+            true => table_names(&psql).into_values().collect(),
+            false => watch.changed_tables.iter().filter_map(|table| lab.tables.get(table).cloned()).collect(),
+        };
+        let mut contents = world.sandbox.block_on(read_tables(&mut psql, &names))?;
+        contents.retain(|name, rows| lab.contents.get(name) != Some(rows));
+        Ok(contents)
+    }
+
+    pub fn hash(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for (session, sent) in self.sessions.iter().enumerate().flat_map(|(at, all)| all.iter().map(move |it| (at, it)))
+        {
+            (session, &sent.answer.query, sent.commits, &sent.draws, sent.gist()).hash(&mut hasher);
+        }
+        (&self.contents, self.is_stuck).hash(&mut hasher);
+        hasher.finish()
+    }
+}
+
+pub fn table_names(psql: &Psql) -> BTreeMap<Oid, String> {
+    psql.session().relations().into_iter().filter(|it| it.has_rows).map(|it| (it.oid, it.name)).collect()
+}
+
+pub async fn read_tables(psql: &mut Psql, names: impl IntoIterator<Item = &String>) -> Contents {
+    let mut contents = Contents::new();
+    for name in names {
+        let mut rows = psql.query(format!("SELECT * FROM ONLY {name}").into()).await.rows;
+        rows.sort_unstable();
+        contents.insert(name.clone(), rows);
+    }
+    contents
+}

@@ -1,0 +1,156 @@
+//! The result of a search, as a plain value. Its JSON form is documented, so a field is never renamed or removed.
+
+use serde::Serialize;
+
+use super::Find;
+use super::lab::Lab;
+use super::outcome::Rows;
+use crate::script::Place;
+
+/// What a search has found. Its `Display` is the report that `tuplock explore` prints.
+#[derive(Clone, Debug, Serialize)]
+pub struct Exploration {
+    pub(super) sessions: Vec<String>,
+    pub(super) sought: Vec<Find>,
+    pub(super) search: End,
+    pub(super) runs: u64,
+    pub(super) findings: Vec<Finding>,
+    pub(super) warnings: Vec<String>,
+    /// Of a replay that shows no finding.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) timeline: Vec<Moment>,
+}
+
+/// Why a search ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum End {
+    Complete,
+    /// It had a finding of each kind that it sought.
+    Found,
+    MaxRuns,
+    Timeout,
+    RunTooLong,
+    Replay,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub kind: Find,
+    pub summary: String,
+    pub replay: String,
+    pub timeline: Vec<Moment>,
+    /// Of a deadlock, from its victim on.
+    pub cycle: Vec<Edge>,
+    /// Of an anomaly: some of the orders that were tried.
+    pub serial_orders: Vec<SerialOrder>,
+    pub cure: String,
+    /// As an isolation spec, or why it cannot be one.
+    #[serde(skip)]
+    pub spec: Result<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Statement {
+    #[serde(flatten)]
+    pub place: Place,
+    pub sql: String,
+}
+
+/// A stretch in which one session works on one statement.
+#[derive(Clone, Debug, Serialize)]
+pub struct Moment {
+    pub session: String,
+    /// None for its disconnecting.
+    pub statement: Option<Statement>,
+    /// False if it takes up a statement that has waited or was paused.
+    pub starts: bool,
+    pub state: State,
+    /// The answer, whom it waits for, or how far it has come.
+    pub note: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Done,
+    Failed,
+    Waits,
+    Sleeps,
+    /// Other sessions go first, although it could go on.
+    Paused,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Edge {
+    pub waiter: String,
+    pub blocker: String,
+    /// "row", "unique key", "table" or another kind of relation, "advisory lock", "object", "catalog entry" or
+    /// "transaction".
+    pub kind: &'static str,
+    pub table: Option<String>,
+    pub key: Option<String>,
+    pub mode: Option<&'static str>,
+    pub waiting_statement: Option<Statement>,
+    pub held_mode: Option<&'static str>,
+    /// The earlier statement that took the lock. With none, the blocker is only ahead in a queue, or is waited out.
+    pub locking_statement: Option<Statement>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct SerialOrder {
+    /// As far as the one that differs.
+    pub transactions: Vec<String>,
+    /// The statement whose answer differs, or else the table whose rows do. With neither, the order cannot be run.
+    pub statement: Option<Statement>,
+    pub table: Option<String>,
+    /// The answer there and in the failing run, or the rows that only one of them has.
+    pub serial: String,
+    pub actual: String,
+}
+
+/// `(1, a), (2, null)`, or a lone value as it is.
+pub fn show_rows(rows: &Rows) -> String {
+    const SHOWN: usize = 5;
+    let row = |row: &Vec<Option<String>>| {
+        let values = row.iter().map(|value| value.as_deref().unwrap_or("null")).collect::<Vec<_>>().join(", ");
+        if row.len() == 1 { values } else { format!("({values})") }
+    };
+    let more = (rows.len() > SHOWN).then(|| format!("and {} more", rows.len() - SHOWN));
+    if rows.is_empty() {
+        "no rows".into()
+    } else {
+        rows.iter().take(SHOWN).map(row).chain(more).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Exploration {
+    pub(super) fn new(lab: &Lab, search: End, runs: u64) -> Exploration {
+        let (sessions, sought) = (lab.workload.names.clone(), lab.sought.iter().copied().collect());
+        Exploration { sessions, sought, search, runs, findings: Vec::new(), warnings: Vec::new(), timeline: Vec::new() }
+    }
+
+    /// Whether every order was covered and nothing was found. A search that was cut off is never safe.
+    pub fn is_safe(&self) -> bool {
+        self.search == End::Complete && self.findings.is_empty()
+    }
+
+    /// The kinds of which there is a finding.
+    pub fn found(&self) -> Vec<Find> {
+        self.findings.iter().map(|finding| finding.kind).collect()
+    }
+
+    pub fn runs(&self) -> u64 {
+        self.runs
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).unwrap_or_default()
+    }
+
+    /// The first finding that can be written as an isolation spec, or why none can.
+    pub fn to_spec(&self) -> Result<&str, &str> {
+        let mut specs = self.findings.iter().map(|finding| finding.spec.as_deref().map_err(String::as_str));
+        specs.clone().find(Result::is_ok).or_else(|| specs.next()).unwrap_or(Err("there is no finding"))
+    }
+}

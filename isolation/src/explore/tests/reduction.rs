@@ -1,0 +1,109 @@
+//! On seeded workloads, the reduced search must see every outcome that trying all orders does.
+//!
+//! `TUPLOCK_SEEDS=0..1000` runs more of them.
+
+use std::ops::Range;
+
+use fastrand::Rng;
+
+use super::*;
+
+/// A workload with more orders than this is replaced by the next that its seed gives.
+const MAX_ORDERS: u64 = 400;
+
+const SCHEMA: &str = "CREATE TABLE t (id int PRIMARY KEY, n int, tag int); CREATE INDEX ON t (tag);
+    INSERT INTO t VALUES (1, 0, 1), (2, 0, 1);
+    CREATE TABLE child (id serial, parent int REFERENCES t ON DELETE CASCADE);";
+
+/// `#` stands for a key, and `@` for a value.
+const STATEMENTS: [&str; 30] = [
+    "SELECT n FROM t WHERE id = #",
+    "SELECT sum(n), count(*) FROM t",
+    "SELECT id FROM t WHERE tag = #",
+    "SELECT id FROM t LIMIT 1",
+    "SELECT count(*) FROM child",
+    "SELECT n FROM t WHERE id = # FOR UPDATE",
+    "SELECT n FROM t WHERE id = # FOR SHARE",
+    "SELECT n FROM t WHERE id = # FOR KEY SHARE",
+    "SELECT n FROM t WHERE id = # FOR NO KEY UPDATE NOWAIT",
+    "SELECT id FROM t ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED",
+    "UPDATE t SET n = n * 2 + @ WHERE id = #",
+    "UPDATE t SET n = n * 2 + @ WHERE id = #",
+    "UPDATE t SET n = @ WHERE n = 0",
+    "UPDATE t SET tag = # WHERE id = #",
+    "UPDATE t SET id = # WHERE id = #",
+    "UPDATE t SET n = (SELECT sum(n) + @ FROM t) WHERE id = #",
+    "DELETE FROM t WHERE id = #",
+    "INSERT INTO t VALUES (#, @, #)",
+    "INSERT INTO t VALUES (#, @, #) ON CONFLICT DO NOTHING",
+    "INSERT INTO t VALUES (#, @, #) ON CONFLICT (id) DO UPDATE SET n = t.n * 2 + @",
+    "INSERT INTO child (parent) VALUES (#)",
+    "SELECT nextval('child_id_seq')",
+    "SELECT pg_advisory_xact_lock(#)",
+    "SELECT pg_try_advisory_xact_lock(#)",
+    "LOCK t IN SHARE MODE",
+    "TRUNCATE child",
+    "ALTER TABLE t ADD COLUMN IF NOT EXISTS extra int",
+    "CREATE TABLE IF NOT EXISTS fresh ()",
+    "SET lock_timeout = '10ms'; UPDATE t SET n = @ WHERE id = #",
+    "SAVEPOINT s; UPDATE t SET n = @ WHERE id = #; ROLLBACK TO s",
+];
+
+fn script(random: &mut Rng, longest: usize) -> String {
+    let templates: Vec<&str> = (0..random.usize(1..=longest)).map(|_| random.choice(STATEMENTS).unwrap()).collect();
+    let needs_block = templates.iter().any(|it| it.starts_with("LOCK") || it.starts_with("SAVEPOINT"));
+    let fill = |c| match c {
+        '#' => random.choice(['1', '1', '1', '2', '2', '3']).unwrap(),
+        '@' => random.char('1'..='9'),
+        c => c,
+    };
+    let text: String = templates.join("; ").chars().map(fill).collect();
+    match random.u8(..8) {
+        0..3 if !needs_block => text,
+        3 => format!("BEGIN; {text}; ROLLBACK"),
+        _ => format!("BEGIN; {text}; COMMIT"),
+    }
+}
+
+/// With the number of runs, if the search is complete.
+fn outcomes(explorer: &Explorer, pace: Pace) -> Option<(BTreeSet<u64>, u64)> {
+    let search = |lab: &Lab| {
+        let mut search = Search::new(lab);
+        search.outcomes = Some(BTreeSet::new());
+        Ok((search.run(pace)? == End::Complete).then(|| (search.outcomes.unwrap_or_default(), search.runs)))
+    };
+    explorer.in_lab(search).unwrap()
+}
+
+fn seeds() -> Range<u64> {
+    let given = std::env::var("TUPLOCK_SEEDS").ok();
+    given
+        .as_ref()
+        .and_then(|it| it.split_once(".."))
+        .map_or(0..12, |(from, to)| from.parse().unwrap()..to.parse().unwrap())
+}
+
+#[test]
+fn the_reduction_loses_no_outcome() {
+    let (mut all_runs, mut reduced_runs, mut all_outcomes) = (0, 0, 0);
+    for seed in seeds() {
+        let mut random = Rng::with_seed(seed);
+        let (workload, scripts, (expected, runs)) = loop {
+            let lengths = random.choice([&[2, 2][..], &[2, 2], &[3, 1], &[1, 1, 1]]).unwrap();
+            let scripts: Vec<String> = lengths.iter().map(|longest| script(&mut random, *longest)).collect();
+            let level = random.choice(["read committed", "read committed", "repeatable read", "serializable"]).unwrap();
+            let workload = explorer(SCHEMA, &scripts.iter().map(String::as_str).collect::<Vec<_>>());
+            let workload = workload.setting("default_transaction_isolation", level).max_runs(MAX_ORDERS);
+            let workload = Explorer { tries_every_order: true, ..workload };
+            if let Some(all) = outcomes(&workload, Pace::Point) {
+                break (workload, (scripts, level), all);
+            }
+        };
+        let reduced = Explorer { tries_every_order: false, max_runs: None, ..workload };
+        let (found, fewer) = outcomes(&reduced, Pace::Access).unwrap();
+        assert_eq!(found, expected, "seed {seed}: {scripts:#?}");
+        (all_runs, reduced_runs, all_outcomes) = (all_runs + runs, reduced_runs + fewer, all_outcomes + found.len());
+    }
+    println!("{all_outcomes} outcomes, in {all_runs} runs with no reduction and {reduced_runs} with it");
+    assert!(reduced_runs < all_runs);
+}

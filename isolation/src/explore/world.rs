@@ -1,0 +1,288 @@
+//! One run: the sessions on a fresh copy of the schema, each going on only when it is told to.
+//!
+//! The clock stands still. A waiting session's timers fire when that session is told to go on, so any waiter's
+//! deadlock check can come first, and a `lock_timeout` can end any wait.
+
+use std::future::poll_fn;
+use std::mem;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::{Context, Poll, Wake, Waker};
+use std::time::Instant;
+
+use futures_util::future::LocalBoxFuture;
+use parking_lot::{Mutex, MutexGuard};
+use tuplock_lockmgr::{Proc, Timeout, WaitEvent};
+use tuplock_sql::TransactionStatus;
+
+use super::knowledge::Knowledge;
+use super::monitor::{Monitor, Pace, Watch};
+use super::outcome::Sent;
+use super::schedule::Turn;
+use crate::sandbox::Sandbox;
+use crate::script::{Action, InputError, Psql, Script};
+
+/// The timeouts that can end a wait.
+const TIMEOUTS: [Timeout; 3] = [Timeout::Lock, Timeout::Statement, Timeout::Transaction];
+
+/// A set of sessions, one bit each.
+pub type Sessions = u32;
+
+pub struct World<'a> {
+    sessions: Vec<Actor<'a>>,
+    pub sandbox: Sandbox,
+    monitor: Arc<Monitor>,
+    deadline: Option<Instant>,
+    turns: u32,
+}
+
+struct Actor<'a> {
+    conversation: LocalBoxFuture<'a, ()>,
+    proc: Arc<Proc>,
+    woken: Arc<Woken>,
+    waker: Waker,
+    state: State,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Ready,
+    /// Since that turn. It has one deadlock check for each wait.
+    Waiting {
+        since: u32,
+        has_checked: bool,
+    },
+    Done,
+}
+
+/// Who can take a turn, and what that would be.
+#[derive(Clone, Copy, Default)]
+pub struct Moves {
+    pub ready: Sessions,
+    /// Ends a `pg_sleep`.
+    pub sleeping: Sessions,
+    /// Checks for a deadlock, in a cycle. At any other time that would do nothing.
+    pub checking: Sessions,
+    pub timing_out: Sessions,
+}
+
+/// Why a run cannot go on.
+pub enum Halt {
+    OutOfTime,
+    Input(InputError),
+}
+
+struct Woken(AtomicBool);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+impl From<InputError> for Halt {
+    fn from(error: InputError) -> Halt {
+        Halt::Input(error)
+    }
+}
+
+impl Moves {
+    pub fn all(self) -> Sessions {
+        self.ready | self.sleeping | self.timers()
+    }
+
+    /// Those that another's turn can take away.
+    pub fn timers(self) -> Sessions {
+        self.checking | self.timing_out
+    }
+}
+
+pub fn check_time(deadline: Option<Instant>) -> Result<(), Halt> {
+    if deadline.is_some_and(|deadline| Instant::now() >= deadline) { Err(Halt::OutOfTime) } else { Ok(()) }
+}
+
+pub fn members(set: Sessions) -> impl Iterator<Item = usize> {
+    (0..(Sessions::BITS - set.leading_zeros()) as usize).filter(move |session| set >> session & 1 == 1)
+}
+
+impl<'a> World<'a> {
+    pub fn new(
+        sandbox: Sandbox,
+        scripts: &'a [Script],
+        knowledge: Arc<Knowledge>,
+        deadline: Option<Instant>,
+    ) -> Result<World<'a>, InputError> {
+        let monitor = Arc::new(Monitor(Mutex::new(Watch::new(knowledge, scripts.len()))));
+        let start = |script| {
+            let (psql, woken) = (sandbox.connect()?, Arc::new(Woken(AtomicBool::new(false))));
+            psql.session().observe(monitor.clone());
+            let (proc, waker) = (psql.session().proc(), Waker::from(woken.clone()));
+            let conversation = Box::pin(converse(psql, script, monitor.clone()));
+            Ok(Actor { conversation, proc, woken, waker, state: State::Ready })
+        };
+        let sessions = scripts.iter().map(start).collect::<Result<_, InputError>>()?;
+        Ok(World { sessions, sandbox, monitor, deadline, turns: 0 })
+    }
+
+    pub fn watch(&self) -> MutexGuard<'_, Watch> {
+        self.monitor.0.lock()
+    }
+
+    pub fn state(&self, session: usize) -> State {
+        self.sessions[session].state
+    }
+
+    pub fn waiting(&self) -> Sessions {
+        self.those(|actor| matches!(actor.state, State::Waiting { .. }))
+    }
+
+    fn those(&self, test: impl Fn(&Actor) -> bool) -> Sessions {
+        self.sessions.iter().enumerate().map(|(session, actor)| Sessions::from(test(actor)) << session).sum()
+    }
+
+    pub fn blockers(&self, session: usize) -> Sessions {
+        let (engine, proc) = (&self.sandbox.engine, &self.sessions[session].proc);
+        let pids = match proc.wait_event() {
+            Some(WaitEvent::SafeSnapshot) => engine.safe_snapshot_blocking_pids(proc.pid()),
+            _ => engine.blocking_pids(proc.pid()),
+        };
+        self.those(|actor| pids.contains(&actor.proc.pid()))
+    }
+
+    pub fn moves(&self) -> Moves {
+        let mut moves = Moves { ready: self.those(|actor| actor.state == State::Ready), ..Moves::default() };
+        let waiting = self.waiting();
+        for session in members(waiting) {
+            let Actor { proc, state, .. } = &self.sessions[session];
+            let may_check = waiting != 1 << session && matches!(state, State::Waiting { has_checked: false, .. });
+            match proc.wait_event() {
+                Some(WaitEvent::PgSleep | WaitEvent::VacuumTruncate | WaitEvent::BackendTermination) => {
+                    moves.sleeping |= 1 << session
+                }
+                _ if may_check && self.is_in_cycle(session, waiting) => moves.checking |= 1 << session,
+                _ if TIMEOUTS.iter().any(|kind| proc.deadline(*kind).is_some()) => moves.timing_out |= 1 << session,
+                _ => {}
+            }
+        }
+        moves
+    }
+
+    fn is_in_cycle(&self, session: usize, waiting: Sessions) -> bool {
+        let (mut reached, mut visited) = (self.blockers(session) & waiting, 0);
+        while let Some(next) = members(reached & !visited).next() {
+            (reached, visited) = (reached | self.blockers(next) & waiting, visited | 1 << next);
+        }
+        reached >> session & 1 == 1
+    }
+
+    /// Who goes next if nothing says otherwise: the waiter that closed a cycle, as is usual on PostgreSQL, or else the
+    /// session that went last. Timeouts come when nobody else can go.
+    pub fn usual_move(&self, moves: Moves, among: Sessions, last: usize) -> Option<usize> {
+        let since = |session: &usize| match self.state(*session) {
+            State::Waiting { since, .. } => since,
+            State::Ready | State::Done => 0,
+        };
+        members(moves.checking & among).max_by_key(since).or_else(|| {
+            let sets = [moves.ready & 1 << last, moves.ready, moves.sleeping & !(1 << last), moves.all()];
+            sets.into_iter().find_map(|set| members(set & among).next())
+        })
+    }
+
+    /// A session that is free to go on with a statement that it has begun.
+    pub fn interrupted(&self) -> Option<usize> {
+        let watch = self.watch();
+        members(self.those(|actor| actor.state == State::Ready)).find(|it| watch.parties[*it].statement.is_some())
+    }
+
+    /// Lets one of [`World::moves`] go on. Also tells whom that has woken.
+    pub fn turn(&mut self, session: usize, pace: Pace, moves: Moves) -> Result<(Turn, Sessions), Halt> {
+        self.turns += 1;
+        self.watch().begin_turn(session, pace);
+        if moves.ready >> session & 1 == 1 {
+            self.poll(session)?;
+        } else {
+            self.fire_timers(session, moves)?;
+        }
+        let woken = self.those(|actor| matches!(actor.state, State::Waiting { .. }) && actor.woken.0.load(Relaxed));
+        let mut watch = self.monitor.0.lock();
+        for other in members(woken) {
+            self.sessions[other].state = State::Ready;
+            watch.parties[other].wake();
+        }
+        Ok((Turn { session, points: watch.turn.paused.then_some(watch.turn.points) }, woken))
+    }
+
+    fn fire_timers(&mut self, session: usize, moves: Moves) -> Result<(), Halt> {
+        let (proc, before) = (self.sessions[session].proc.clone(), self.state(session));
+        if moves.timers() >> session & 1 == 1 {
+            self.watch().note_timer();
+        }
+        let (clock, waits) = (proc.clock(), self.watch().parties[session].waits);
+        while let Some(due) = clock.fire_early(&self.sessions[session].waker) {
+            let expired = TIMEOUTS.into_iter().rfind(|kind| proc.deadline(*kind) == Some(due));
+            expired.into_iter().for_each(|kind| proc.set_deadline(kind, Some(clock.now())));
+            self.poll(session)?;
+            if expired.is_some() || moves.timing_out >> session & 1 == 0 {
+                break;
+            }
+        }
+        if let (State::Waiting { since, .. }, State::Waiting { .. }) = (before, self.state(session))
+            && self.watch().parties[session].waits == waits
+        {
+            self.sessions[session].state = State::Waiting { since, has_checked: true };
+        }
+        Ok(())
+    }
+
+    fn poll(&mut self, session: usize) -> Result<(), Halt> {
+        let actor = &mut self.sessions[session];
+        actor.state = loop {
+            actor.woken.0.store(false, Relaxed);
+            if actor.conversation.as_mut().poll(&mut Context::from_waker(&actor.waker)).is_ready() {
+                break State::Done;
+            } else if self.monitor.0.lock().turn.paused {
+                break State::Ready;
+            } else if !actor.woken.0.load(Relaxed) {
+                break State::Waiting { since: self.turns, has_checked: false };
+            }
+            check_time(self.deadline)?;
+        };
+        Ok(())
+    }
+}
+
+/// Runs a script as psql does, going on after an error, and then disconnects.
+async fn converse(mut psql: Psql, script: &Script, monitor: Arc<Monitor>) {
+    let give_way = || {
+        let mut pauses = monitor.0.lock().pauses_at(None);
+        poll_fn(move |_| if mem::take(&mut pauses) { Poll::Pending } else { Poll::Ready(()) })
+    };
+    // No other session can tell when a `BEGIN` ran, so it goes with the statement after it.
+    let mut has_turn = true;
+    for (number, command) in script.commands.iter().enumerate() {
+        if let Action::Sql(sql) = &command.action
+            && !psql.is_skipping()
+        {
+            if !has_turn {
+                give_way().await;
+            }
+            monitor.0.lock().begin_statement(Sent::new(number, psql.text_of(sql), psql.status()));
+        }
+        match psql.execute(command).await {
+            Ok(None) => {}
+            Ok(Some(answer)) => {
+                has_turn = matches!(answer.tag.as_str(), "BEGIN" | "START TRANSACTION") && !answer.query.contains(';');
+                monitor.0.lock().end_statement(answer, psql.status(), psql.session().holds_snapshot());
+            }
+            Err(mistake) => {
+                monitor.0.lock().party().mistake = Some((number, mistake));
+                break;
+            }
+        }
+    }
+    if !monitor.0.lock().party().locks.is_empty() || psql.status() != TransactionStatus::Idle {
+        give_way().await;
+        monitor.0.lock().party().has_left_work = true;
+    }
+    psql.close().await;
+}

@@ -1,0 +1,64 @@
+//! A private server on a simulated clock, with a schema loaded.
+
+use std::sync::Arc;
+
+use tuplock_base::SqlState;
+use tuplock_lockmgr::{Clock, Stuck};
+use tuplock_sql::{Config, Engine};
+use tuplock_syntax::quote_identifier;
+
+use crate::embedded::START;
+use crate::script::{Answer, InputError, Psql, Script};
+
+const SUPERUSER: &str = "postgres";
+
+#[derive(Clone)]
+pub struct Sandbox {
+    pub engine: Arc<Engine>,
+    /// Where the schema's script ended up.
+    pub database: Arc<str>,
+    /// What was sent to load it.
+    pub statements: Arc<[Arc<str>]>,
+}
+
+impl Sandbox {
+    /// The calling thread needs [`tuplock_sql::STACK_SIZE`].
+    pub fn load(settings: &[(String, String)], schema: &Script) -> Result<Sandbox, InputError> {
+        let config = Config { settings: settings.to_vec(), ..Config::new(Clock::simulated(START), 0) };
+        let engine = Engine::new(config).map_err(|error| InputError(error.to_string()))?;
+        let sandbox = Sandbox { engine, database: "postgres".into(), statements: Arc::default() };
+        let (mut psql, mut statements) = (sandbox.connect()?, Vec::new());
+        let database = sandbox.block_on(async {
+            for command in &schema.commands {
+                let mut answer = psql.execute(command).await?;
+                // A dump names owners and grantees, but does not create them.
+                while let Some(role) = answer.as_ref().and_then(missing_role)
+                    && psql.query(format!("CREATE ROLE {}", quote_identifier(role)).into()).await.error.is_none()
+                {
+                    answer = psql.execute(command).await?;
+                }
+                statements.extend(answer.as_ref().map(|answer| answer.query.clone()));
+                answer.map_or(Ok(()), |answer| answer.check(&command.place))?;
+            }
+            let database = psql.database().clone();
+            psql.finish().await.map_err(|error| InputError(format!("the schema's last commit fails: {error}")))?;
+            Ok(database)
+        })??;
+        Ok(Sandbox { database, statements: statements.into(), ..sandbox })
+    }
+
+    pub fn connect(&self) -> Result<Psql, InputError> {
+        let psql = self.block_on(Psql::connect(&self.engine, SUPERUSER, &self.database))?;
+        psql.map_err(|error| InputError(format!("cannot connect: {error}")))
+    }
+
+    /// For work that no other session takes part in.
+    pub fn block_on<T>(&self, future: impl Future<Output = T>) -> Result<T, InputError> {
+        self.engine.clock().block_on(future).map_err(|Stuck| InputError("a statement waits for ever".into()))
+    }
+}
+
+fn missing_role(answer: &Answer) -> Option<&str> {
+    let error = answer.error.as_ref().filter(|error| error.code == SqlState::UNDEFINED_OBJECT)?;
+    error.message.strip_prefix("role \"")?.strip_suffix("\" does not exist")
+}

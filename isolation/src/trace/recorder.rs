@@ -1,0 +1,58 @@
+//! Keeps the events that a trace needs, in order.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use tuplock_base::Oid;
+use tuplock_lockmgr::{Ending, Event, LockMode, LockTag, Observer, Proc, SchedulePoint};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Act {
+    /// It asks for a lock that it would wait for without limit.
+    AsksWithoutTimeout(LockTag, LockMode),
+    Takes(LockTag, LockMode),
+    Releases(LockTag, LockMode),
+    /// It reads all of a table, in whatever order.
+    Scans(Oid),
+    /// The releases that follow are those of a transaction's end.
+    Ends,
+}
+
+pub struct Recorder {
+    proc: Weak<Proc>,
+    acts: Mutex<Vec<Act>>,
+}
+
+impl Recorder {
+    pub fn new(proc: &Arc<Proc>) -> Recorder {
+        Recorder { proc: Arc::downgrade(proc), acts: Mutex::default() }
+    }
+
+    pub fn take(&self) -> Vec<Act> {
+        std::mem::take(&mut self.acts.lock())
+    }
+}
+
+impl Observer for Recorder {
+    fn note(&self, event: Event<'_>) {
+        let is_named =
+            |tag| matches!(tag, LockTag::Relation { .. } | LockTag::Object { .. } | LockTag::Advisory { .. });
+        let act = match event {
+            Event::Granted(tag, mode) if is_named(tag) => Act::Takes(tag, mode),
+            Event::Released(tag, mode) if is_named(tag) => Act::Releases(tag, mode),
+            Event::Scan(table) | Event::Lookup { table, low: [], high: None, .. } => Act::Scans(table),
+            Event::End(Ending::Commit | Ending::Abort) => Act::Ends,
+            _ => return,
+        };
+        self.acts.lock().push(act);
+    }
+
+    fn pauses_at(&self, point: SchedulePoint) -> bool {
+        if let SchedulePoint::LockRequest { tag, mode } = point
+            && self.proc.upgrade().is_some_and(|proc| proc.wait_settings().lock_timeout.is_none())
+        {
+            self.acts.lock().push(Act::AsksWithoutTimeout(tag, mode));
+        }
+        false
+    }
+}

@@ -1,0 +1,135 @@
+//! `tuplock explore`.
+
+use std::fs;
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use clap::ValueEnum;
+use tuplock::{Explorer, Find};
+
+use super::{Status, print, setting};
+
+#[derive(clap::Args)]
+#[command(after_help = "Exit status: 0 nothing found in a complete search, 1 a finding, 2 could not run, 3 cut off.")]
+pub struct Arguments {
+    /// One script for each session. Name a file twice to race it with itself. A .spec file brings all its sessions
+    #[arg(required = true, value_name = "FILE")]
+    sessions: Vec<PathBuf>,
+    /// A script, a dump or a folder of migrations that sets up the tables and their rows. May be repeated
+    #[arg(long, value_name = "PATH")]
+    schema: Vec<PathBuf>,
+    /// Look only for this. May be repeated
+    #[arg(long, value_name = "KIND", value_delimiter = ',', ignore_case = true)]
+    find: Vec<Kind>,
+    /// A query that must give true at the end. May be repeated
+    #[arg(long, value_name = "SQL")]
+    invariant: Vec<String>,
+    /// For transactions that name none: read-committed, repeatable-read or serializable
+    #[arg(long, value_name = "LEVEL")]
+    isolation: Option<String>,
+    /// A setting, as in postgresql.conf. May be repeated
+    #[arg(short = 'c', value_name = "NAME=VALUE", value_parser = setting)]
+    settings: Vec<(String, String)>,
+    /// Give up after so many runs
+    #[arg(long, value_name = "N")]
+    max_runs: Option<u64>,
+    /// Give up after this long. 0 is never
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
+    timeout: Duration,
+    /// How many threads to use. 0 is one for each core
+    #[arg(long, short, value_name = "N", default_value_t = 0)]
+    jobs: u16,
+    /// Make only the run that a report names
+    #[arg(long, value_name = "TOKEN")]
+    replay: Option<String>,
+    /// Write a finding as an isolation spec, for `tuplock spec --connect`
+    #[arg(long, value_name = "FILE")]
+    emit_spec: Option<PathBuf>,
+    #[arg(long, default_value = "text", ignore_case = true)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Deadlock,
+    Anomaly,
+    Invariant,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let number = text.strip_suffix('s').unwrap_or(text).parse().ok();
+    number.and_then(|number| Duration::try_from_secs_f64(number).ok()).ok_or("write a number of seconds")
+}
+
+pub fn run(arguments: &Arguments) -> Status {
+    let explorer = explorer(arguments).on_progress(progress());
+    let report = arguments.replay.as_ref().map_or_else(|| explorer.run(), |token| explorer.replay(token));
+    if io::stderr().is_terminal() {
+        eprint!("\r\x1b[K");
+    }
+    let Ok(report) = report.inspect_err(|error| eprintln!("error: {error}")) else { return Status::CouldNotRun };
+    let has_finding = !report.found().is_empty();
+    let printed = match arguments.format {
+        Format::Text => print(&report.to_string()),
+        Format::Json => print(&(report.to_json() + "\n")),
+    };
+    if let Some(path) = arguments.emit_spec.as_ref().filter(|_| has_finding) {
+        match report.to_spec().map(|spec| fs::write(path, spec)) {
+            Ok(Ok(())) => eprintln!("wrote {0}; confirm it with: tuplock spec --connect CONNINFO {0}", path.display()),
+            Ok(Err(error)) => {
+                eprintln!("error: {}: {error}", path.display());
+                return Status::CouldNotRun;
+            }
+            Err(reason) => eprintln!("no spec is written, because {reason}"),
+        }
+    }
+    printed.max(match has_finding {
+        true => Status::Finding,
+        false if report.is_safe() || arguments.replay.is_some() => Status::AllWell,
+        false => Status::CutOff,
+    })
+}
+
+fn explorer(arguments: &Arguments) -> Explorer {
+    let mut explorer = Explorer::new().threads(arguments.jobs.into());
+    explorer = arguments.schema.iter().fold(explorer, Explorer::schema_file);
+    explorer = arguments.sessions.iter().fold(explorer, Explorer::session_file);
+    explorer = arguments.invariant.iter().fold(explorer, Explorer::invariant);
+    explorer = arguments.max_runs.into_iter().fold(explorer, Explorer::max_runs);
+    explorer = arguments.settings.iter().fold(explorer, |explorer, (name, value)| explorer.setting(name, value));
+    for kind in &arguments.find {
+        explorer = explorer.find(match kind {
+            Kind::Deadlock => Find::Deadlock,
+            Kind::Anomaly => Find::Anomaly,
+            Kind::Invariant => Find::Invariant,
+        });
+    }
+    if let Some(level) = &arguments.isolation {
+        explorer = explorer.setting("default_transaction_isolation", level.replace(['-', '_'], " "));
+    }
+    if arguments.timeout.is_zero() { explorer } else { explorer.timeout(arguments.timeout) }
+}
+
+/// Rewrites one line on a terminal, and adds a line now and then to a log.
+fn progress() -> impl Fn(u64) + Send + Sync {
+    let (started, is_terminal) = (Instant::now(), io::stderr().is_terminal());
+    let (interval, shown) = (Duration::from_secs(if is_terminal { 1 } else { 5 }), Mutex::new(started));
+    move |runs| {
+        if let Some(mut shown) = shown.lock().ok().filter(|shown| shown.elapsed() >= interval) {
+            *shown = Instant::now();
+            eprint!(
+                "searching: {runs} runs in {} s{}",
+                started.elapsed().as_secs(),
+                if is_terminal { '\r' } else { '\n' }
+            );
+        }
+    }
+}
