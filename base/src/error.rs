@@ -56,6 +56,8 @@ pub struct Report {
     pub column: Option<String>,
     pub data_type: Option<String>,
     pub constraint: Option<String>,
+    /// The function in which PostgreSQL raises it, where drivers go by that.
+    pub routine: Option<&'static str>,
 }
 
 /// A boxed [`Report`], so that a `Result` stays small.
@@ -96,6 +98,7 @@ impl Error {
             column: None,
             data_type: None,
             constraint: None,
+            routine: None,
         }))
     }
 
@@ -161,6 +164,11 @@ impl Error {
 
     pub fn column(mut self, column: impl Into<String>) -> Self {
         self.column = Some(column.into());
+        self
+    }
+
+    pub fn routine(mut self, name: &'static str) -> Self {
+        self.routine = Some(name);
         self
     }
 
