@@ -131,6 +131,7 @@ impl Backend {
 
     /// Sends a notice or a warning.
     pub fn notice(&self, mut notice: Error) {
+        self.spell_types(&mut notice);
         if notice.severity == Severity::Warning {
             self.proc.log(&notice);
         }

@@ -130,7 +130,12 @@ impl Engine {
     }
 
     pub(crate) fn new_oid(&self) -> Oid {
-        Oid(self.next_oid.fetch_add(1, Ordering::Relaxed))
+        self.new_oids(1)
+    }
+
+    /// The first of several in a row.
+    pub(crate) fn new_oids(&self, count: u32) -> Oid {
+        Oid(self.next_oid.fetch_add(count, Ordering::Relaxed))
     }
 
     pub(crate) fn next_oid(&self) -> Oid {

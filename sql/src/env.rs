@@ -40,16 +40,17 @@ impl Env for Backend {
         &self.session.patterns
     }
 
-    fn labels(&self, _: Type) -> Result<Arc<[Label]>> {
-        Err(Error::unsupported("enum types"))
+    fn labels(&self, ty: Type) -> Result<Arc<[Label]>> {
+        let labels = self.catalog().definition_of(ty)?.as_data_type().and_then(|it| it.labels()).cloned();
+        labels.ok_or_else(|| error!(WRONG_OBJECT_TYPE, "{ty} is not an enum"))
     }
 
-    fn fields(&self, _: Type) -> Result<Arc<[Field]>> {
-        Err(Error::unsupported("composite types"))
+    fn fields(&self, ty: Type) -> Result<Arc<[Field]>> {
+        self.catalog().fields_of(ty)
     }
 
-    fn domain_typmod(&self, _: Type) -> Typmod {
-        Typmod::NONE
+    fn domain_typmod(&self, ty: Type) -> Typmod {
+        self.catalog().domain_typmod(ty)
     }
 
     fn is_own_transaction(&self, xid: Xid) -> bool {
@@ -60,6 +61,7 @@ impl Env for Backend {
         let catalog = self.catalog();
         match ty {
             Type::REGCLASS => Some(self.relation_name(&catalog, catalog.relation(oid)?)),
+            Type::REGTYPE => self.type_name(&catalog, catalog.type_by_oid(oid)?),
             Type::REGNAMESPACE => Some(quote_identifier(&catalog.schema(oid)?.name).into()),
             Type::REGROLE => Some(quote_identifier(&catalog.role(oid)?.name).into()),
             Type::REGPROC | Type::REGPROCEDURE | Type::REGCOLLATION => catalog_names::name_of(self, ty, oid),

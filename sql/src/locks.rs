@@ -25,10 +25,12 @@ statement_locks! {
     RENAME_INDEX: ShareUpdateExclusive, "`ALTER INDEX RENAME`, on the index";
     COMMENT: ShareUpdateExclusive, "`COMMENT ON`";
     CREATE_INDEX: Share, "`CREATE INDEX`, and `REINDEX` on the table";
+    ALTER_DOMAIN: Share, "`ALTER DOMAIN` that checks stored values, on each table with such a column";
     ADD_FOREIGN_KEY: ShareRowExclusive, "`ALTER TABLE ADD FOREIGN KEY`, and any new foreign key on the table it references";
     TRIGGER: ShareRowExclusive, "`CREATE TRIGGER`, `ALTER TABLE ENABLE TRIGGER` and `DISABLE TRIGGER`";
     ALTER_SEQUENCE: ShareRowExclusive, "`ALTER SEQUENCE`";
     REFRESH_CONCURRENTLY: Exclusive, "`REFRESH MATERIALIZED VIEW CONCURRENTLY`";
+    ALTER_ENUM: Exclusive, "`ALTER TYPE ADD VALUE` and `RENAME VALUE`, on the type";
     CREATE: AccessExclusive, "`CREATE` of any relation, on the new relation, and `CREATE OR REPLACE VIEW`";
     ALTER: AccessExclusive, "Every other `ALTER TABLE`";
     DROP: AccessExclusive, "`DROP`, also on the table of a dropped index and on both tables of a dropped foreign key";

@@ -93,7 +93,7 @@ fn describe(field: &Field, format: Format) -> FieldDescription {
         field.name.clone(),
         table,
         column,
-        field.ty.oid().0,
+        field.ty.base().oid().0,
         field.ty.length(),
         field.typmod.0,
         format as i16,

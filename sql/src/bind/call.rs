@@ -2,15 +2,16 @@
 
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_syntax::ast::{self, ValueFunction};
-use tuplock_types::{Builtin, CallSite, Datum, Type, Typmod, builtins, concrete_type, resolve_function};
+use tuplock_types::{Builtin, CallSite, Datum, Field, Type, Typmod, builtins, concrete_type, resolve_function};
 
 use super::coerce::Located;
+use super::composite::spread_fields;
 use super::name::whole_row;
 use super::overload::{Use, UserCall};
 use super::select::order_of;
 use super::{Binder, Clause};
 use crate::system;
-use crate::tree::{AggregateCall, Expr, ExprKind, Form, Node, Routine, SetCall, Target, UserFunction, Var};
+use crate::tree::{AggregateCall, Expr, ExprKind, Form, Node, Routine, SetCall, Spread, Target, UserFunction, Var};
 
 const MAX_ARGUMENTS: usize = 100;
 
@@ -160,7 +161,26 @@ impl Binder<'_, '_> {
             Target::new(*name, Expr::var(Var { source, column }, *ty, Typmod::NONE))
         };
         let targets = columns.iter().enumerate().map(target).collect();
-        (SetCall { source, routine, args, columns: columns.iter().map(|(_, ty)| *ty).collect() }, targets)
+        (SetCall { source, routine, args, columns: columns.iter().map(|(_, ty)| *ty).collect(), spread: None }, targets)
+    }
+
+    /// As [`Binder::set_call`], for `FROM`, where a row is spread over columns. `defined` are those that it lists.
+    pub(super) fn set_call_in_from(
+        &mut self,
+        resolved: Resolved,
+        name: &str,
+        defined: &[Field],
+    ) -> Result<(SetCall, Vec<Target>)> {
+        let (ty, (mut call, targets)) = (resolved.ty, self.set_call(resolved, name));
+        let Some(fields) = spread_fields(&self.analysis.catalog, ty, targets.len(), defined)? else {
+            return Ok((call, targets));
+        };
+        let target = |(column, field): (usize, &Field)| {
+            Target::new(&*field.name, Expr::var(Var { source: call.source, column }, field.ty, field.typmod))
+        };
+        let targets = fields.iter().enumerate().map(target).collect();
+        (call.columns, call.spread) = (fields.iter().map(|it| it.ty).collect(), Some(Spread { ty, fields }));
+        Ok((call, targets))
     }
 
     fn set_call_in_targets(&mut self, resolved: Resolved) -> Result<Expr> {
@@ -228,7 +248,9 @@ impl Resolved {
 
     /// Whether it is a set of rows in `FROM`, even if it always has one.
     pub fn yields_rows(&self) -> bool {
-        self.routine.set_columns().is_some() || !self.outputs.is_empty()
+        self.routine.set_columns().is_some()
+            || !self.outputs.is_empty()
+            || self.routine.oid().is_some() && self.ty.is_row()
     }
 
     pub fn into_expr(self) -> Expr {

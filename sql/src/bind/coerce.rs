@@ -4,6 +4,7 @@ use tuplock_base::{Result, bail, error};
 use tuplock_syntax::ast;
 use tuplock_types::{Cast, Coercion, Datum, Type, Typmod, common_type};
 
+use super::composite::typed_row;
 use super::{Binder, Clause};
 use crate::backend::Backend;
 use crate::catalog::Column;
@@ -14,6 +15,13 @@ pub type Located = (Expr, u32);
 
 /// Converts an expression, or returns nothing if `coercion` allows no such cast. A literal is read at once.
 pub fn cast(backend: &Backend, mut expr: Expr, ty: Type, typmod: Typmod, coercion: Coercion) -> Result<Option<Expr>> {
+    let checked = |expr| Expr::apply(Form::Cast(coercion), vec![expr], ty);
+    if ty.is_domain() && expr.ty != ty {
+        return Ok(cast(backend, expr, ty.base(), backend.catalog().domain_typmod(ty), coercion)?.map(checked));
+    }
+    if let (ExprKind::Apply(Form::Row(_), values), Type::RECORD, true) = (&mut expr.kind, expr.ty, ty.is_composite()) {
+        return typed_row(backend, std::mem::take(values), ty, coercion).map(Some);
+    }
     if let (ExprKind::Const(value), Type::UNKNOWN) = (&mut expr.kind, expr.ty) {
         if let Datum::Text(text) = value {
             // Only an interval needs its typmod to be read. Any other is applied after, as for all values.
@@ -24,6 +32,9 @@ pub fn cast(backend: &Backend, mut expr: Expr, ty: Type, typmod: Typmod, coercio
             };
         }
         expr.ty = ty;
+        if ty.may_hold_domain() && expr.as_const() != Some(&Datum::Null) {
+            return Ok(Some(checked(expr)));
+        }
     }
     if expr.ty == ty && (expr.typmod == typmod || typmod.is_none() && coercion != Coercion::Explicit) {
         return Ok(Some(expr));

@@ -2,12 +2,12 @@
 
 use tuplock_base::{Error, Result, error};
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Literal};
-use tuplock_types::{Coercion, Datum, Field, Type, Typmod};
+use tuplock_types::{Cast, Coercion, Datum, Field, Type, Typmod};
 
 use super::coerce::Located;
-use super::name::whole_row;
+use super::composite::{field_of, fields_of};
 use super::{Binder, type_name};
-use crate::tree::{Expr, ExprKind, Form, Query, Subquery, SubqueryKind, Target, Var};
+use crate::tree::{Expr, ExprKind, Form, Query, Subquery, SubqueryKind, Var};
 
 /// The protocol counts parameters in 16 bits.
 const MAX_PARAMETERS: usize = u16::MAX as usize;
@@ -24,7 +24,7 @@ impl Binder<'_, '_> {
             Syntax::Literal(literal) => self.literal(literal),
             Syntax::Parameter(number) => self.numbered_variable(*number).unwrap_or_else(|| self.parameter(*number)),
             Syntax::Column(names) => Ok(self.column(names, at)?.expr),
-            Syntax::Star(qualifier) => Ok(whole_row(self.star(qualifier, at)?)),
+            Syntax::Star(qualifier) => self.whole_item(qualifier, at),
             Syntax::Default => Err(error!(SYNTAX_ERROR, "DEFAULT is not allowed in this context")),
             Syntax::And(terms) => self.junction(Form::And, "AND", terms),
             Syntax::Or(terms) => self.junction(Form::Or, "OR", terms),
@@ -166,6 +166,10 @@ impl Binder<'_, '_> {
                 Syntax::Star(qualifier) => {
                     values.extend(self.star(qualifier, expr.at)?.into_iter().map(|it| (it.expr, expr.at)))
                 }
+                Syntax::Indirection { path, .. } if path.last() == Some(&ast::Indirection::Star) => {
+                    let row = self.expr(expr)?;
+                    values.extend(fields_of(&self.analysis.catalog, row)?.into_iter().map(|it| (it.expr, expr.at)))
+                }
                 _ => values.push(self.located(expr)?),
             }
         }
@@ -181,7 +185,7 @@ impl Binder<'_, '_> {
     fn written_cast(&mut self, operand: &ast::Expr, to: &ast::TypeName) -> Result<Expr> {
         let (ty, typmod) = type_name(self.analysis.backend, to)?;
         let value = match &operand.kind {
-            Syntax::Array(elements) => (self.array(elements, Some(ty))?, operand.at),
+            Syntax::Array(elements) => (self.array(elements, Some(ty.base()))?, operand.at),
             _ => self.located(operand)?,
         };
         self.explicit(value, ty, typmod)
@@ -198,14 +202,7 @@ impl Binder<'_, '_> {
             |step: &ast::Indirection| matches!(step, ast::Indirection::Index(_) | ast::Indirection::Slice { .. });
         for steps in path.chunk_by(|a, b| is_subscript(a) && is_subscript(b)) {
             value = match &steps[0] {
-                ast::Indirection::Field(name) => {
-                    let field = fields_of(value)?.into_iter().find(|field| field.name == *name);
-                    field
-                        .ok_or_else(|| {
-                            error!(UNDEFINED_COLUMN, "could not identify column \"{name}\" in record data type")
-                        })?
-                        .expr
-                }
+                ast::Indirection::Field(name) => field_of(&self.analysis.catalog, value, name)?,
                 ast::Indirection::Star => value,
                 _ => self.subscript(value, steps)?,
             };
@@ -214,10 +211,11 @@ impl Binder<'_, '_> {
     }
 
     pub(super) fn subscript(&mut self, array: Expr, steps: &[ast::Indirection]) -> Result<Expr> {
-        let (ty, typmod) = (array.ty, array.typmod);
+        let (ty, typmod) = (array.ty.base(), array.typmod);
         let element = match ty.element() {
             Some(element) => element,
-            None if ["jsonb", "name"].contains(&ty.name()) => {
+            None if ty == Type::JSONB => return self.jsonb_subscript(array, steps),
+            None if ty == Type::NAME => {
                 return Err(Error::unsupported(format!("subscripts on {ty}")));
             }
             None => {
@@ -252,6 +250,23 @@ impl Binder<'_, '_> {
         let (form, ty) =
             if is_slice { (Form::Slice { omitted }, element.array().unwrap_or(ty)) } else { (Form::Element, element) };
         Ok(Expr { typmod, ..Expr::apply(form, args, ty) })
+    }
+
+    /// Each subscript is a key or an index, as in a path.
+    fn jsonb_subscript(&mut self, json: Expr, steps: &[ast::Indirection]) -> Result<Expr> {
+        let mut args = vec![json];
+        for step in steps {
+            let ast::Indirection::Index(index) = step else {
+                return Err(error!(DATATYPE_MISMATCH, "jsonb subscript does not support slices"));
+            };
+            let (value, at) = self.located(index)?;
+            if ![Type::INT4, Type::TEXT].into_iter().any(|to| Cast::find(value.ty, to, Coercion::Implicit).is_some()) {
+                let error = error!(DATATYPE_MISMATCH, "subscript type {} is not supported", value.ty);
+                return Err(error.hint("jsonb subscript must be coercible to either integer or text.").at(at));
+            }
+            args.push(self.explicit((value, at), Type::TEXT, Typmod::NONE)?);
+        }
+        super::function(self.analysis.backend, "jsonb_extract_path", args)
     }
 
     fn case(
@@ -303,15 +318,4 @@ impl Binder<'_, '_> {
 /// The type of an array of such items, which may be arrays.
 fn array_of(item: Type) -> Result<Type> {
     if item.element().is_some() { Ok(item) } else { item.require_array() }
-}
-
-/// The fields of a row whose shape the statement shows.
-pub fn fields_of(row: Expr) -> Result<Vec<Target>> {
-    match row.kind {
-        ExprKind::Apply(Form::Row(fields), values) => {
-            Ok(fields.iter().zip(values).map(|(it, value)| Target::new(&*it.name, value)).collect())
-        }
-        _ if row.ty == Type::RECORD => Err(Error::unsupported("selecting a field of a record column")),
-        _ => Err(error!(WRONG_OBJECT_TYPE, "type {} is not composite", row.ty)),
-    }
 }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use tuplock_base::{Error, Result, SqlState, bail, error};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, ExprKind as Syntax, FromItem, JoinCondition};
-use tuplock_types::{Type, Typmod};
+use tuplock_types::{Field, Type, Typmod};
 
 use super::call::require_plain;
+use super::composite::{fields_of, spread_fields};
 use super::scope::{Item, Visibility};
-use super::{Binder, Clause, column_name};
+use super::{Binder, Clause, column_name, type_name};
 use crate::catalog::acl::Privileges;
 use crate::catalog::{Persistence, Relation, names};
 use crate::locks;
@@ -68,7 +69,7 @@ impl Binder<'_, '_> {
         {
             bail!(FEATURE_NOT_SUPPORTED, "cannot access temporary tables of other sessions");
         }
-        if relation.as_index().is_some() {
+        if relation.as_index().is_some() || relation.is_composite_type() {
             let error = error!(WRONG_OBJECT_TYPE, "cannot open relation \"{}\"", relation.name);
             return Err(error.detail(relation.wrong_kind_detail()).at(name.at));
         }
@@ -161,18 +162,33 @@ impl Binder<'_, '_> {
     }
 
     fn function(&mut self, function: &ast::FromFunction) -> Result<From> {
-        if !function.column_definitions.is_empty() {
-            return Err(Error::unsupported("a column definition list"));
-        }
+        let define = |(name, ty): &(ast::Ident, ast::TypeName)| {
+            type_name(self.analysis.backend, ty).map(|(ty, typmod)| Field { typmod, ..Field::new(&name.name, ty) })
+        };
+        let defined = function.column_definitions.iter().map(define).collect::<Result<Vec<_>>>()?;
+        // An error about the list points at that.
+        let at = function.column_definitions.first().map_or(function.call.at, |(name, _)| name.at);
         let (alias, name) = (function.alias.as_ref(), column_name(&function.call).unwrap_or("?column?"));
         let column = alias.map_or(name, |alias| &alias.name);
         let (calls, mut columns) =
-            self.set_calls(&function.call, column).map_err(|error| error.at(function.call.at))?;
+            self.set_calls(&function.call, column, (&defined, at)).map_err(|error| error.at(function.call.at))?;
         if calls.is_empty() {
-            let mut targets = vec![Target::new(column, self.expr(&function.call)?)];
+            let (mut from, mut targets) = (From::Nothing, vec![Target::new(column, self.expr(&function.call)?)]);
+            let ty = targets[0].expr.ty;
+            if spread_fields(&self.analysis.catalog, ty, 1, &defined).map_err(|it| it.at(at))?.is_some() {
+                if ty == Type::RECORD {
+                    return Err(Error::unsupported("a column definition list for this function").at(at));
+                }
+                let query = Query::new(self.analysis.new_source(), From::Nothing, targets);
+                targets = fields_of(&self.analysis.catalog, query.column(0))?;
+                from = From::Query {
+                    query: Box::new(query),
+                    alias: Alias { name: name.into(), columns: vec![column.into()] },
+                };
+            }
             targets
                 .extend(function.ordinality.then(|| Target::new("ordinality", Expr::constant(1.into(), Type::INT8))));
-            let query = Query::new(self.analysis.new_source(), From::Nothing, targets);
+            let query = Query::new(self.analysis.new_source(), from, targets);
             let alias = self.add_columns(Some(name), outputs(&query, query.output), alias)?;
             return Ok(From::Query { query: Box::new(query), alias });
         }
@@ -186,16 +202,23 @@ impl Binder<'_, '_> {
     }
 
     /// No calls if the expression yields one value. `unnest(a, b)` stands for a call on each array.
-    fn set_calls(&mut self, expr: &ast::Expr, column: &str) -> Result<(Vec<SetCall>, Vec<Target>)> {
+    fn set_calls(
+        &mut self,
+        expr: &ast::Expr,
+        column: &str,
+        (defined, at): (&[Field], u32),
+    ) -> Result<(Vec<SetCall>, Vec<Target>)> {
         let (mut calls, mut columns) = (Vec::new(), Vec::new());
         let Syntax::Call(call) = &expr.kind else { return Ok((calls, columns)) };
         let args = self.arguments(call)?;
         let is_split = call.name.name == "unnest" && args.len() > 1;
         for args in if is_split { args.into_iter().map(|arg| vec![arg]).collect() } else { vec![args] } {
             let resolved = self.resolve_call(call, args)?;
-            if resolved.routine.set_columns().is_some() {
+            if resolved.yields_rows() {
                 require_plain(call)?;
-                let (call, own) = self.set_call(resolved, if is_split { "unnest" } else { column });
+                let (call, own) = self
+                    .set_call_in_from(resolved, if is_split { "unnest" } else { column }, defined)
+                    .map_err(|it| it.at(at))?;
                 calls.push(call);
                 columns.extend(own);
             }

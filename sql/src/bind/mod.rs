@@ -3,6 +3,7 @@
 
 mod call;
 mod coerce;
+mod composite;
 mod cte;
 mod expr;
 mod from;
@@ -34,7 +35,7 @@ pub use variable::{Name, Shape, Variables, missing_field, unassigned_record};
 
 use crate::analysis::Analysis;
 use crate::backend::Backend;
-use crate::catalog::Relation;
+use crate::catalog::{Relation, bootstrap};
 use crate::tree::{Expr, Query, Source, StoredQuery};
 
 /// The types of `$1`, `$2` and so on.
@@ -131,16 +132,18 @@ pub fn require_c_collation(name: &ast::QualifiedName) -> Result<()> {
 
 pub fn type_name(backend: &Backend, name: &ast::TypeName) -> Result<(Type, Typmod)> {
     let ast::QualifiedName { schema, name: bare, at, .. } = &name.name;
-    let is_builtin = schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
-    let Some(ty) = Type::from_name(bare).filter(|_| is_builtin) else {
-        if is_builtin && Type::is_missing(bare)
-            || backend.find_relation(&backend.catalog(), &name.name).is_ok_and(|it| it.is_some())
-        {
+    let catalog = backend.catalog();
+    let Some(ty) = backend.find_type(&catalog, &name.name).map_err(|error| error.at(*at))? else {
+        let is_builtin = schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
+        if is_builtin && (Type::is_missing(bare) || catalog.relation_in(bootstrap::PG_CATALOG, bare).is_some()) {
             return Err(Error::unsupported(format!("the type {bare}")).at(*at));
         }
         let brackets = if name.array_dimensions > 0 { "[]" } else { "" };
         return Err(error!(UNDEFINED_OBJECT, "type \"{}{brackets}\" does not exist", name.name).at(*at));
     };
+    if !ty.is_builtin() && !name.modifiers.is_empty() {
+        return Err(error!(SYNTAX_ERROR, "type modifier is not allowed for type \"{}\"", name.name).at(*at));
+    }
     let typmod = ty.typmod(&name.modifiers, backend).map_err(|error| error.at(*at))?;
     Ok((if name.array_dimensions > 0 { ty.require_array().map_err(|error| error.at(*at))? } else { ty }, typmod))
 }

@@ -7,6 +7,7 @@ use tuplock_syntax::ast::{self, ExprKind as Syntax};
 use tuplock_types::{Type, Typmod};
 
 use super::coerce::Located;
+use super::composite::fields_of;
 use super::from::Locking;
 use super::scope::{Item, Visibility, table_column};
 use super::{Binder, Clause};
@@ -186,16 +187,34 @@ impl Binder<'_, '_> {
 
     /// What a column holds after `column[path] = value`.
     fn assigned(&mut self, column: &Column, current: Expr, path: &[ast::Indirection], value: Located) -> Result<Expr> {
-        if path.is_empty() {
-            return self.assign(value, column);
-        }
-        if !path.iter().all(|step| matches!(step, ast::Indirection::Index(_))) {
-            return Err(Error::unsupported("assigning to a slice or a field"));
-        }
-        let Expr { kind, ty, typmod } = self.subscript(current, path)?;
-        let mut args = if let ExprKind::Apply(_, args) = kind { args } else { Vec::new() };
-        args.push(self.assign(value, &Column::new(&column.name, ty, typmod))?);
-        Ok(Expr::apply(Form::WithElement, args, column.ty))
+        let subscripts = path.iter().take_while(|step| matches!(step, ast::Indirection::Index(_))).count();
+        let (ty, catalog) = (column.ty.base(), self.analysis.catalog.clone());
+        let changed = match path {
+            [] => return self.assign(value, column),
+            [ast::Indirection::Field(name), rest @ ..] => {
+                let cannot = format!("cannot assign to field \"{name}\" of column \"{}\" because", column.name);
+                let Ok(fields) = catalog.fields_of(ty) else {
+                    bail!(DATATYPE_MISMATCH, "{cannot} its type {} is not a composite type", column.ty);
+                };
+                let Some(at) = fields.iter().position(|it| it.name == *name) else {
+                    bail!(UNDEFINED_COLUMN, "{cannot} there is no such column in data type {}", column.ty);
+                };
+                let mut values: Vec<Expr> = fields_of(&catalog, current)?.into_iter().map(|it| it.expr).collect();
+                let field = Column::new(name, fields[at].ty, fields[at].typmod);
+                values[at] = self.assigned(&field, values[at].clone(), rest, value)?;
+                Expr::apply(Form::Row(fields), values, ty)
+            }
+            _ if subscripts == 0 || ty == Type::JSONB => {
+                return Err(Error::unsupported("assigning to a slice, or to a part of a jsonb value"));
+            }
+            _ => {
+                let element = self.subscript(current, &path[..subscripts])?;
+                let (mut args, own) = (element.args().to_vec(), Column::new(&column.name, element.ty, element.typmod));
+                args.push(self.assigned(&own, element, &path[subscripts..], value)?);
+                Expr::apply(Form::WithElement, args, ty)
+            }
+        };
+        if column.ty.is_domain() { self.assign((changed, 0), column) } else { Ok(changed) }
     }
 
     /// Binds `RETURNING`, where the target's name means the row as it is stored.

@@ -42,6 +42,12 @@ impl Binder<'_, '_> {
         Ok(columns)
     }
 
+    /// `t.*` as one value.
+    pub(super) fn whole_item(&mut self, qualifier: &[String], at: u32) -> Result<Expr> {
+        let columns = self.star(qualifier, at)?;
+        Ok(self.find_item(qualifier).map_or_else(|_| whole_row(columns), |(_, item)| item.row()))
+    }
+
     fn note_use(&mut self, depth: usize, column: &Target, at: u32) {
         let level = self.level_mut(depth);
         if let (Some(var), true) = (column.expr.as_var(), level.clause.allows_aggregates()) {
@@ -70,7 +76,7 @@ impl Binder<'_, '_> {
             }
         }
         match self.find_item(names) {
-            Ok((depth, item)) => Ok((depth, Target::new(name, whole_row(item.all_columns())))),
+            Ok((depth, item)) => Ok((depth, Target::new(name, item.row()))),
             Err(_) => Err(self.suggest(error!(UNDEFINED_COLUMN, "column \"{name}\" does not exist"), name)),
         }
     }
@@ -144,6 +150,14 @@ impl Level {
             }
         }
         Ok(found)
+    }
+}
+
+impl Item {
+    /// That of a table has its row type.
+    fn row(&self) -> Expr {
+        let ty = self.table.as_ref().filter(|_| self.columns.is_none()).and_then(|(_, table)| table.row_type());
+        Expr { ty: ty.unwrap_or(Type::RECORD), ..whole_row(self.all_columns()) }
     }
 }
 

@@ -189,9 +189,8 @@ impl Binder<'_, '_> {
         let types = std::iter::once(&operand)
             .chain(&items)
             .map(|it| if let Operand::Value((expr, _)) = it { expr.ty } else { Type::RECORD });
-        let fits = |ty: &Type| {
-            *ty != Type::RECORD && types.clone().all(|from| Cast::find(from, *ty, Coercion::Implicit).is_some())
-        };
+        let fits =
+            |ty: &Type| !ty.is_row() && types.clone().all(|from| Cast::find(from, *ty, Coercion::Implicit).is_some());
         let common = common_type(types.clone()).ok().filter(fits).and_then(|ty| Some((ty, ty.array()?)));
         if let Some((element, array)) = common.filter(|_| items.len() > 1) {
             let elements = items
@@ -220,7 +219,7 @@ impl Binder<'_, '_> {
         left: Located,
         array: Located,
     ) -> Result<Expr> {
-        let element = array.0.ty.element().or((array.0.ty == Type::UNKNOWN).then_some(Type::UNKNOWN));
+        let element = array.0.ty.base().element().or((array.0.ty == Type::UNKNOWN).then_some(Type::UNKNOWN));
         let element =
             element.ok_or_else(|| error!(WRONG_OBJECT_TYPE, "op ANY/ALL (array) requires array on right side"))?;
         let resolved = resolve_operator(name, Some(left.0.ty), element)?;

@@ -4,7 +4,7 @@ use tuplock_base::{Error, Result, bail, error};
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Literal};
 use tuplock_types::Type;
 
-use super::expr::fields_of;
+use super::composite::fields_of;
 use super::from::Locking;
 use super::{Binder, Clause, column_name};
 use crate::tree::{Expr, Grouping, Order, Query, SortKey, Target};
@@ -60,7 +60,8 @@ impl Binder<'_, '_> {
         match &expr.kind {
             Syntax::Star(qualifier) => bound.extend(self.star(qualifier, expr.at)?),
             Syntax::Indirection { path, .. } if path.last() == Some(&ast::Indirection::Star) => {
-                bound.extend(fields_of(self.expr(expr)?)?)
+                let row = self.expr(expr)?;
+                bound.extend(fields_of(&self.analysis.catalog, row)?)
             }
             Syntax::Column(names) => bound.push(Target { name: name.into(), ..self.column(names, expr.at)? }),
             _ => bound.push(Target::new(name, self.expr(expr)?)),

@@ -101,6 +101,13 @@ impl Function {
         [self.schema]
             .into_iter()
             .chain(defaults)
+            .chain(
+                self.parameters
+                    .iter()
+                    .map(|it| it.ty)
+                    .chain([self.result])
+                    .filter_map(crate::catalog::data_type::definer),
+            )
             .chain(self.body.queries().iter().flat_map(StoredQuery::objects))
             .collect()
     }

@@ -27,7 +27,9 @@ pub fn applicable(object: &Object) -> Privileges {
         Object::Relation(relation) if relation.as_sequence().is_some() => Privileges::OF_SEQUENCE,
         Object::Relation(_) => Privileges::OF_TABLE,
         Object::Function(_) => Privileges::EXECUTE,
-        Object::Role(_) | Object::Extension(_) | Object::Constraint(_) | Object::Trigger(_) => Privileges::NONE,
+        Object::Role(_) | Object::Extension(_) | Object::DataType(_) | Object::Constraint(_) | Object::Trigger(_) => {
+            Privileges::NONE
+        }
     }
 }
 

@@ -10,6 +10,7 @@
 pub mod acl;
 pub mod bootstrap;
 pub mod constraint;
+pub mod data_type;
 pub mod grants;
 pub mod inheritance;
 pub mod names;
@@ -26,6 +27,7 @@ use imbl::{OrdMap, OrdSet};
 use tuplock_base::{Oid, Result, error};
 
 pub use constraint::{Constraint, ConstraintKind, ForeignKey, ReferentialAction, Timing};
+pub use data_type::{DataType, Domain, TypeKind};
 pub use object::{Database, Extension, Function, Namespace, Object, Role, Schema, Trigger, function};
 pub use relation::{Column, ColumnDefault, Index, IndexKey, IndexState, Persistence, Relation, RelationKind};
 
@@ -126,7 +128,8 @@ impl Catalog {
         let schemas = self.local.by_name.get(&Namespace::Schemas).into_iter().flat_map(|it| it.values().copied());
         let schemas = schemas.collect::<Vec<_>>().into_iter();
         let functions = schemas.clone().flat_map(move |schema| self.overloads(schema, name)).map(|it| it.oid);
-        let namespaces = schemas.map(Namespace::Relations).chain([Namespace::Schemas]);
+        let namespaces =
+            schemas.flat_map(|it| [Namespace::Relations(it), Namespace::Types(it)]).chain([Namespace::Schemas]);
         namespaces.filter_map(move |namespace| self.find(namespace, name)).map(Object::oid).chain(functions)
     }
 

@@ -8,7 +8,7 @@ use tuplock_base::Oid;
 use tuplock_types::Datum;
 
 use super::acl::{Acl, Grant};
-use super::{Constraint, Relation};
+use super::{Constraint, DataType, Relation};
 
 #[path = "function.rs"]
 pub mod function;
@@ -25,6 +25,7 @@ pub enum Object {
     Extension(Arc<Extension>),
     Relation(Arc<Relation>),
     Constraint(Arc<Constraint>),
+    DataType(Arc<DataType>),
     Function(Arc<Function>),
     Trigger(Arc<Trigger>),
 }
@@ -38,8 +39,10 @@ pub enum Namespace {
     Extensions,
     /// Of one schema.
     Relations(Oid),
-    /// Of one table.
+    /// Of one table or domain.
     Constraints(Oid),
+    /// The enums and domains of one schema.
+    Types(Oid),
     /// Of one schema.
     Functions(Oid),
     /// Of one table.
@@ -60,6 +63,7 @@ impl Namespace {
             Namespace::Schemas => 2615,
             Namespace::Extensions => 3079,
             Namespace::Relations(_) => 1259,
+            Namespace::Types(_) => 1247,
             Namespace::Constraints(_) => 2606,
             Namespace::Functions(_) => 1255,
             Namespace::Triggers(_) => 2620,
@@ -171,7 +175,7 @@ macro_rules! kinds {
 
 kinds!(
     Database as_database, Role as_role, Schema as_schema, Extension as_extension, Relation as_relation,
-    Constraint as_constraint,
+    Constraint as_constraint, DataType as_data_type,
     Function as_function,
     Trigger as_trigger
 );
@@ -195,6 +199,7 @@ impl Object {
             Object::Schema(_) => Namespace::Schemas,
             Object::Extension(_) => Namespace::Extensions,
             Object::Relation(relation) => Namespace::Relations(relation.schema),
+            Object::DataType(it) => Namespace::Types(it.schema),
             Object::Constraint(constraint) => Namespace::Constraints(constraint.table),
             Object::Function(function) => Namespace::Functions(function.schema),
             Object::Trigger(trigger) => Namespace::Triggers(trigger.table),
@@ -208,6 +213,7 @@ impl Object {
             Object::Database(_) | Object::Role(_) | Object::Schema(_) => Vec::new(),
             Object::Extension(extension) => vec![extension.schema],
             Object::Relation(relation) => relation.references(),
+            Object::DataType(it) => it.references(),
             Object::Constraint(constraint) => constraint.references(),
             Object::Function(function) => function.references(),
             Object::Trigger(trigger) => trigger.references(),
@@ -222,6 +228,7 @@ impl Object {
             Object::Schema(_) => "schema",
             Object::Extension(_) => "extension",
             Object::Relation(relation) => relation.noun(),
+            Object::DataType(_) => "type",
             Object::Constraint(_) => "constraint",
             Object::Function(function) => function.noun(),
             Object::Trigger(_) => "trigger",
@@ -234,6 +241,7 @@ impl Object {
             Object::Schema(it) => Some(it.owner),
             Object::Extension(it) => Some(it.owner),
             Object::Relation(it) => Some(it.owner),
+            Object::DataType(it) => Some(it.owner),
             Object::Function(it) => Some(it.owner),
             Object::Role(_) | Object::Constraint(_) | Object::Trigger(_) => None,
         }
@@ -246,7 +254,11 @@ impl Object {
             Object::Schema(it) => it.acl.as_deref(),
             Object::Relation(it) => it.acl.as_deref(),
             Object::Function(it) => it.acl.as_deref(),
-            Object::Role(_) | Object::Extension(_) | Object::Constraint(_) | Object::Trigger(_) => None,
+            Object::Role(_)
+            | Object::Extension(_)
+            | Object::DataType(_)
+            | Object::Constraint(_)
+            | Object::Trigger(_) => None,
         }
     }
 
@@ -265,6 +277,7 @@ impl Object {
                 let Relation { owner, acl, .. } = Arc::make_mut(it);
                 (Some(owner), Some(acl))
             }
+            Object::DataType(it) => (Some(&mut Arc::make_mut(it).owner), None),
             Object::Extension(it) => (Some(&mut Arc::make_mut(it).owner), None),
             Object::Function(it) => {
                 let Function { owner, acl, .. } = Arc::make_mut(it);
@@ -281,6 +294,7 @@ impl Object {
             Object::Schema(it) => &mut Arc::make_mut(it).comment,
             Object::Extension(it) => &mut Arc::make_mut(it).comment,
             Object::Relation(it) => &mut Arc::make_mut(it).comment,
+            Object::DataType(it) => &mut Arc::make_mut(it).comment,
             Object::Constraint(it) => &mut Arc::make_mut(it).comment,
             Object::Function(it) => &mut Arc::make_mut(it).comment,
             Object::Trigger(it) => &mut Arc::make_mut(it).comment,

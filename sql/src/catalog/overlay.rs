@@ -300,12 +300,18 @@ impl Editor<'_> {
         Ok(())
     }
 
-    /// Keeps the relations and functions among these objects from being dropped until what now refers to them is
+    /// Keeps the relations, types and functions among these objects from being dropped until what now refers to them is
     /// committed.
     pub async fn depend_on(&self, oids: impl IntoIterator<Item = Oid>) -> Result<()> {
         let (backend, catalog) = (self.0, self.0.catalog());
         for oid in oids {
             let (tag, noun) = match catalog.get(oid) {
+                Some(it)
+                    if it.as_relation().is_none_or(|it| it.is_composite_type())
+                        && let Some((ty, _)) = it.defined_type() =>
+                {
+                    (backend.type_tag(ty), "type")
+                }
                 Some(Object::Relation(_)) => (backend.relation_tag(oid), "relation"),
                 Some(object @ Object::Function(_)) => (backend.object_tag(object.namespace(), oid), "function"),
                 _ => continue,
@@ -373,6 +379,9 @@ fn duplicate(object: &Object, other: &Object) -> Error {
         Namespace::Roles => ("pg_authid", "pg_authid_rolname_index", format!("(rolname)=({name})")),
         Namespace::Schemas => ("pg_namespace", "pg_namespace_nspname_index", format!("(nspname)=({name})")),
         Namespace::Extensions => ("pg_extension", "pg_extension_name_index", format!("(extname)=({name})")),
+        Namespace::Types(schema) => {
+            ("pg_type", "pg_type_typname_nsp_index", format!("(typname, typnamespace)=({name}, {schema})"))
+        }
         Namespace::Relations(schema) if has_row_type(object) && has_row_type(other) => {
             ("pg_type", "pg_type_typname_nsp_index", format!("(typname, typnamespace)=({name}, {schema})"))
         }

@@ -12,6 +12,7 @@ use tuplock_storage::StoreId;
 use tuplock_types::{Datum, Type, Typmod};
 
 use super::acl::Acl;
+use super::data_type::definer;
 use super::partition::{Partition, PartitionKey};
 use super::sequence::Sequence;
 use crate::system::SystemRelation;
@@ -49,6 +50,8 @@ pub enum RelationKind {
         query: Arc<StoredQuery>,
         populated: bool,
     },
+    /// It has no rows, and is there only for its row type.
+    Composite,
     /// A catalog or view whose rows are computed when it is read.
     #[serde(skip)]
     System(&'static SystemRelation),
@@ -254,6 +257,7 @@ impl Relation {
             RelationKind::Table(_) => "table",
             RelationKind::Index(_) => "index",
             RelationKind::Sequence(_) => "sequence",
+            RelationKind::Composite => "composite type",
             RelationKind::View(_) => "view",
             RelationKind::MaterializedView { .. } => "materialized view",
             RelationKind::System(system) if system.is_view => "view",
@@ -270,6 +274,7 @@ impl Relation {
 
     pub(super) fn references(&self) -> Vec<Oid> {
         let mut oids = vec![self.schema];
+        oids.extend(self.live_columns().filter(|_| self.as_index().is_none()).filter_map(|(_, it)| definer(it.ty)));
         for default in self.columns.iter().filter_map(|column| column.default.as_ref()) {
             if let ColumnDefault::Expression(expr) | ColumnDefault::Stored(expr) | ColumnDefault::Virtual(expr) =
                 default
@@ -286,7 +291,7 @@ impl Relation {
             }
             RelationKind::Sequence(sequence) => oids.extend(sequence.owned_by.map(|(table, _)| table)),
             RelationKind::View(query) | RelationKind::MaterializedView { query, .. } => oids.extend(query.objects()),
-            RelationKind::Table(_) | RelationKind::System(_) => {}
+            RelationKind::Table(_) | RelationKind::Composite | RelationKind::System(_) => {}
         }
         oids
     }

@@ -1,5 +1,8 @@
 //! Finds and locks the object that a statement names by its kind and name.
 
+#[path = "data_type/mod.rs"]
+pub mod data_type;
+
 use tuplock_base::{Error, Result, bail};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{ObjectKind, QualifiedName};
@@ -12,6 +15,7 @@ use crate::catalog::{Namespace, Object, names};
 /// It checks no privilege, since PostgreSQL's `COMMENT` and `GRANT` do that only once they hold the lock.
 pub async fn lock(backend: &Backend, kind: ObjectKind, name: &QualifiedName, mode: LockMode) -> Result<Object> {
     let (namespace, missing): (_, fn(&str) -> Error) = match kind {
+        ObjectKind::Type | ObjectKind::Domain => return data_type::lock(backend, kind, name, mode).await,
         ObjectKind::Schema => (Namespace::Schemas, names::missing_schema),
         ObjectKind::Database => (Namespace::Databases, database::missing),
         ObjectKind::Role => (Namespace::Roles, role::missing),

@@ -20,6 +20,9 @@ pub async fn run(backend: &Backend, statement: &Comment) -> Result<()> {
         CommentTarget::Trigger(name) => {
             Object::Trigger(super::trigger::open_owned(backend, name, locks::COMMENT).await?)
         }
+        CommentTarget::DomainConstraint { domain, constraint } => {
+            super::address::data_type::open_constraint(backend, domain, constraint).await?
+        }
         CommentTarget::Constraint { table, constraint } => open_constraint(backend, table, constraint).await?,
         // Old dumps comment on a database under the name that it had then.
         CommentTarget::Object { kind: ObjectKind::Database, name }

@@ -9,6 +9,7 @@ use tuplock_syntax::ast::{self, QualifiedName};
 use super::{role, temporary};
 use crate::backend::Backend;
 use crate::catalog::acl::Privileges;
+use crate::catalog::data_type::ROW_TYPE_OFFSET;
 use crate::catalog::{Catalog, Namespace, Persistence, Relation, RelationKind, bootstrap, names};
 use crate::locks;
 
@@ -107,7 +108,9 @@ impl Placement {
 
     /// A relation of the current user, with a new oid. It exists once it is [added](add).
     pub fn relation(self, backend: &Backend, name: &str, kind: RelationKind) -> Relation {
-        let relation = Relation::new(backend.engine.new_oid(), name.into(), self.schema, backend.current_user(), kind);
+        let has_row_type = !matches!(kind, RelationKind::Index(_) | RelationKind::Sequence(_));
+        let oid = backend.engine.new_oids(1 + if has_row_type { ROW_TYPE_OFFSET } else { 0 });
+        let relation = Relation::new(oid, name.into(), self.schema, backend.current_user(), kind);
         Relation { persistence: self.persistence, ..relation }
     }
 }
@@ -116,7 +119,13 @@ pub fn require_free_name(backend: &Backend, relation: &Relation) -> Result<()> {
     if backend.catalog().relation_in(relation.schema, &relation.name).is_some() {
         bail!(DUPLICATE_TABLE, "relation \"{}\" already exists", relation.name);
     }
-    Ok(())
+    let hint = "A relation has an associated type of the same name, so you must use a name that doesn't conflict with \
+        any existing type.";
+    match relation.as_index() {
+        Some(_) => Ok(()),
+        None => super::address::data_type::require_free_name(backend, relation.schema, &relation.name)
+            .map_err(|it| it.hint(hint)),
+    }
 }
 
 /// Enters a relation in the catalog, locked, and with an empty store if its kind has one.
@@ -130,7 +139,11 @@ pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relati
         relation.store = Some(backend.xact.create_btree().id());
     }
     let owner = relation.as_index().is_none().then_some(relation.owner);
+    let row_type = relation.row_type();
     backend.editor().create(relation).await?;
+    if let Some(ty) = row_type {
+        backend.depend_on_type(ty).await?;
+    }
     role::depend_on(backend, owner).await?;
     backend.catalog().open(oid).cloned()
 }

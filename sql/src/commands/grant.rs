@@ -103,7 +103,9 @@ fn all_in_schemas(backend: &Backend, kind: ObjectKind, schemas: &[String]) -> Re
     let (catalog, mut objects) = (backend.catalog(), Vec::new());
     let is_meant = |object: &&Object| match (object, kind) {
         (Object::Relation(it), ObjectKind::Table | ObjectKind::Sequence) => {
-            it.as_index().is_none() && it.as_sequence().is_some() == (kind == ObjectKind::Sequence)
+            it.as_index().is_none()
+                && !it.is_composite_type()
+                && it.as_sequence().is_some() == (kind == ObjectKind::Sequence)
         }
         (Object::Function(it), _) => kind == ObjectKind::Routine || super::drop::noun(kind) == it.noun(),
         _ => false,
@@ -229,7 +231,9 @@ fn held(catalog: &Catalog, role: Oid, object: &Object) -> Privileges {
         Object::Schema(schema) => catalog.schema_privileges(role, schema),
         Object::Database(database) => catalog.database_privileges(role, database),
         Object::Function(function) => catalog.function_privileges(role, function),
-        Object::Role(_) | Object::Extension(_) | Object::Constraint(_) | Object::Trigger(_) => Privileges::NONE,
+        Object::Role(_) | Object::Extension(_) | Object::DataType(_) | Object::Constraint(_) | Object::Trigger(_) => {
+            Privileges::NONE
+        }
     }
 }
 

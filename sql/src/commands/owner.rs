@@ -69,6 +69,9 @@ fn require_may_give(backend: &Backend, object: &Object, new_owner: Oid) -> Resul
             }
             _ => Ok(()),
         },
+        Object::DataType(it) => {
+            catalog.schema(it.schema).map_or(Ok(()), |it| catalog.require_on_schema(new_owner, it, Privileges::CREATE))
+        }
         Object::Function(function) => catalog
             .schema(function.schema)
             .map_or(Ok(()), |it| catalog.require_on_schema(new_owner, it, Privileges::CREATE)),

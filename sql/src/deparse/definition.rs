@@ -4,14 +4,19 @@ use tuplock_base::{Result, error};
 use tuplock_syntax::quote_identifier;
 
 use super::expr::quoted;
-use super::{Printer, Style};
+use super::{Printer, Referent, Style};
 use crate::backend::Backend;
 use crate::catalog::{Constraint, ConstraintKind, ForeignKey, Index, ReferentialAction, Relation, Timing};
-use crate::tree::{Expr, ExprKind, Form, Routine, Source, StoredQuery};
+use crate::tree::{Expr, ExprKind, Form, Routine, Source, StoredQuery, Var};
 
 /// A default, a check or the predicate of an index.
 pub fn stored_expression(backend: &Backend, table: &Relation, expr: &Expr, style: Style) -> Result<String> {
-    Printer::on_row(backend, table, style).capture(|it| it.implied(expr))
+    let mut printer = Printer::on_row(backend, table, style);
+    if table.is_composite_type() {
+        // It is the row of a domain.
+        printer.define(Var { source: Source::ROW, column: 0 }, Referent::Text("VALUE".into()));
+    }
+    printer.capture(|it| it.implied(expr))
 }
 
 /// An index key, as the detail of a unique violation shows it.
@@ -63,13 +68,14 @@ pub fn index(backend: &Backend, relation: &Relation, index: &Index, style: Style
 /// What follows `ADD CONSTRAINT name`.
 pub fn constraint(backend: &Backend, constraint: &Constraint, style: Style) -> Result<String> {
     let catalog = backend.catalog();
-    let table = catalog.open(constraint.table)?;
+    let table = &catalog.row_of(constraint.table)?;
     let key = |words: &str, index| -> Result<String> {
         let index = catalog.open(index)?.as_index().ok_or_else(|| error!(INTERNAL_ERROR, "a key has no index"))?;
         let columns = names(table, &index.key_columns().unwrap_or_default());
         Ok(format!("{words}{} ({columns}){}", nulls(index), included(table, index)))
     };
     let body = match &constraint.kind {
+        ConstraintKind::NotNull { .. } if table.is_composite_type() => "NOT NULL".into(),
         ConstraintKind::NotNull { column } => format!("NOT NULL {}", names(table, [column])),
         ConstraintKind::Check(test) => format!("CHECK ({})", stored_expression(backend, table, test, style)?),
         ConstraintKind::PrimaryKey { index } => key("PRIMARY KEY", *index)?,

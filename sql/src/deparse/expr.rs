@@ -119,7 +119,7 @@ impl<'a> Printer<'a> {
             (Form::Greatest, _) => self.call("GREATEST", args),
             (Form::Least, _) => self.call("LEAST", args),
             (Form::Array, _) => self.array(args, expr.ty),
-            (Form::Row(fields), _) => self.row(fields, args),
+            (Form::Row(fields), _) => self.row(fields, args, expr.ty),
             (Form::Field(field), [row]) => self.field(row, *field),
             (Form::Element | Form::Slice { .. } | Form::WithElement, [array, rest @ ..]) => {
                 self.subscripts(form, array, rest)
@@ -328,19 +328,25 @@ impl<'a> Printer<'a> {
     }
 
     /// A row whose fields have names is that of a table.
-    fn row(&mut self, fields: &[Field], values: &'a [Expr]) -> Result<()> {
+    fn row(&mut self, fields: &[Field], values: &'a [Expr], ty: Type) -> Result<()> {
         let source = values.first().and_then(Expr::as_var).filter(|first| {
             fields[0].name != "f1" && values.iter().all(|it| it.as_var().is_some_and(|it| it.source == first.source))
         });
         match source.and_then(|var| self.referent(var)).cloned() {
             Some(Referent::Column { table, .. }) => self.push(format_args!("{}.*", quote_identifier(&table))),
+            _ if ty.is_composite() => self.call("ROW", values).map(|()| self.push(format_args!("::{ty}")))?,
             _ => self.call("ROW", values)?,
         }
         Ok(())
     }
 
-    /// Only the row of a subquery is taken apart this way.
+    /// The fields of a subquery's row have no names.
     fn field(&mut self, row: &'a Expr, field: usize) -> Result<()> {
+        if let Some(named) = self.backend.catalog().fields_of(row.ty).ok().and_then(|all| all.get(field).cloned()) {
+            return self
+                .enclosed(|it| it.expr(row))
+                .map(|()| self.push(format_args!(".{}", quote_identifier(&named.name))));
+        }
         self.expr(row)?;
         self.push(format_args!(".col{}", field + 1));
         Ok(())

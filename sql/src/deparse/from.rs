@@ -104,7 +104,14 @@ impl<'a> Printer<'a> {
         if renames_columns || name.as_deref() != Some(&item.name) {
             self.push(format_args!(" {}", quote_identifier(&item.name)));
         }
-        if renames_columns {
+        if let From::Functions { calls, .. } = from
+            && let [SetCall { spread: Some(spread), .. }] = &calls[..]
+            && spread.ty == tuplock_types::Type::RECORD
+        {
+            let defined =
+                spread.fields.iter().map(|it| format!("{} {}", quote_identifier(&it.name), it.ty.format(it.typmod)));
+            self.push(format_args!("({})", defined.collect::<Vec<_>>().join(", ")));
+        } else if renames_columns {
             self.column_list(item.columns.iter().map(|it| &**it));
         }
         Ok(())

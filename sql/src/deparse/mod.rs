@@ -140,7 +140,7 @@ impl<'a> Printer<'a> {
         // Keeps a line break from trimming what came before.
         self.out.push('|');
         print(self)?;
-        Ok(self.out.split_off(start).split_off(1))
+        Ok(tuplock_types::spell_types(self.out.split_off(start).split_off(1), self.backend))
     }
 
     fn push(&mut self, text: impl Display) {

@@ -7,6 +7,7 @@
 mod aggregate;
 mod append;
 mod cte;
+mod domain;
 mod eval;
 mod join;
 mod lock_rows;
@@ -31,6 +32,7 @@ use tuplock_base::{Result, error};
 use tuplock_storage::Snapshot;
 use tuplock_types::Datum;
 
+pub use domain::DomainChecks;
 pub use operation::Operation;
 pub use row_expressions::RowExpressions;
 use rows::{Output, Rows};

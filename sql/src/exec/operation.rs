@@ -5,6 +5,7 @@ use std::rc::Rc;
 use tuplock_base::{Result, bail, error};
 use tuplock_types::{Array, Builtin, Call, Cast, Coercion, Datum, Record, Slice, Type, Typmod};
 
+use super::DomainChecks;
 use crate::backend::Backend;
 use crate::system::{Body, SystemFunction};
 use crate::tree::{Expr, ExprKind, Form, Routine};
@@ -15,6 +16,8 @@ pub struct Operation {
     ty: Type,
     typmod: Typmod,
     cast: Option<Cast>,
+    /// Set if it makes values that a domain must accept.
+    checks: Option<DomainChecks>,
 }
 
 impl Operation {
@@ -23,19 +26,30 @@ impl Operation {
         let ExprKind::Apply(form, args) = &expr.kind else { return Ok(None) };
         let mut args: Vec<Type> = args.iter().map(|arg| arg.ty).collect();
         let mut cast = None;
+        let checks = match form {
+            Form::Cast(_) => expr.ty.may_hold_domain(),
+            _ => matches!(form, Form::Call(Routine::Builtin(_))) && expr.ty.base().is_composite(),
+        };
         match (form, args.as_mut_slice()) {
             (Form::Keyword(_), _) => return Ok(None),
             (Form::Cast(_), [from]) => {
                 let found = Cast::find(*from, expr.ty, Coercion::Explicit);
                 cast = Some(found.ok_or_else(|| error!(CANNOT_COERCE, "cannot cast type {from} to {}", expr.ty))?);
-                if cast.is_some_and(|cast| cast.keeps_datum()) && expr.typmod.is_none() {
+                if cast.is_some_and(|cast| cast.keeps_datum()) && expr.typmod.is_none() && !checks {
                     return Ok(None);
                 }
             }
-            (Form::Any(_) | Form::All(_), [_, array]) => *array = array.element().unwrap_or(*array),
+            (Form::Any(_) | Form::All(_), [_, array]) => *array = array.base().element().unwrap_or(*array),
             _ => {}
         }
-        Ok(Some(Operation { form: form.clone(), args, ty: expr.ty, typmod: expr.typmod, cast }))
+        Ok(Some(Operation {
+            form: form.clone(),
+            args,
+            ty: expr.ty,
+            typmod: expr.typmod,
+            cast,
+            checks: checks.then(DomainChecks::default),
+        }))
     }
 
     pub fn arity(&self) -> usize {
@@ -48,10 +62,15 @@ impl Operation {
     }
 
     pub fn may_wait(&self) -> bool {
-        matches!(self.form, Form::Call(Routine::System(SystemFunction { body: Body::Waits(_), .. })))
+        self.checks.is_some()
+            || matches!(self.form, Form::Call(Routine::System(SystemFunction { body: Body::Waits(_), .. })))
     }
 
     pub async fn wait(&self, backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
+        if let Some(checks) = &self.checks {
+            let value = self.apply(backend, args)?;
+            return checks.run(backend, self.ty, &value).await.map(|()| value);
+        }
         match self.form {
             Form::Call(Routine::System(SystemFunction { signature, body: Body::Waits(body) }))
                 if !(signature.strict && args.iter().any(Datum::is_null)) =>
@@ -83,13 +102,13 @@ impl Operation {
             (Form::All(routine), [operand, Datum::Array(array)]) => {
                 self.quantified(backend, *routine, operand, array, false)?
             }
-            (Form::Greatest, _) => values().max().cloned().into(),
+            (Form::Greatest, _) => values().rev().max().cloned().into(),
             (Form::Least, _) => values().min().cloned().into(),
             (Form::Array, _) => {
                 array(self.args.first().copied().or(self.ty.element()).unwrap_or(Type::TEXT), args.to_vec())?
             }
             (Form::Row(fields), _) => Record::new(fields.clone(), args.to_vec())?.into(),
-            (Form::Field(field), [Datum::Record(record)]) => record.values()[*field].clone(),
+            (Form::Field(field), [Datum::Record(record)]) => record.values().get(*field).cloned().into(),
             (Form::Element, [Datum::Array(array), indexes @ ..]) => subscripts(indexes).map(|it| array.get(&it)).into(),
             (Form::Slice { omitted }, [Datum::Array(array), bounds @ ..]) => {
                 slices(bounds, *omitted).map(|it| array.slice(&it)).into()

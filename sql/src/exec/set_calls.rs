@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use tuplock_base::{Result, bail};
-use tuplock_types::{Builtin, Call, Datum, Type};
+use tuplock_types::{Builtin, Call, Datum, Record, Type};
 
-use super::{Execution, Output};
+use super::{DomainChecks, Execution, Output};
 use crate::plan::{Operator, SetCallPlan};
 use crate::system::{Body, SystemFunction};
 use crate::tree::{Routine, Source};
@@ -48,9 +48,21 @@ async fn start(execution: &Rc<Execution>, plan: &SetCallPlan) -> Result<Values> 
     match call.routine {
         Routine::Builtin(Builtin::Set(function)) => {
             let types: Vec<Type> = call.args.iter().map(|arg| arg.ty).collect();
-            let is_wide = call.columns.len() > 1;
-            let result = if is_wide { Type::RECORD } else { call.columns[0] };
-            let rows = (function.implementation)(&args, &Call { env: &*execution.backend, args: &types, result })?;
+            let (width, is_wide) = (call.columns.len(), call.columns.len() > 1 || call.spread.is_some());
+            let mut result = if is_wide { Type::RECORD } else { call.columns[0] };
+            if let Some(spread) = &call.spread {
+                result = spread.ty;
+                args.push(Record::new(spread.fields.clone(), vec![Datum::Null; width])?.into());
+            }
+            let mut rows = (function.implementation)(&args, &Call { env: &*execution.backend, args: &types, result })?;
+            // Rows that it does not take from an array are new, and their domains have yet to accept them.
+            if result.is_row() && types[0].element().is_none() && call.columns.iter().any(|ty| ty.may_hold_domain()) {
+                let (all, checks) = (rows.collect::<Result<Vec<_>>>()?, DomainChecks::default());
+                for row in &all {
+                    checks.inside(&execution.backend, row).await?;
+                }
+                rows = Box::new(all.into_iter().map(Ok));
+            }
             Ok(Box::new(rows.map(move |row| match row? {
                 Datum::Record(record) if is_wide => Ok(record.values().to_vec()),
                 value => Ok(vec![value]),

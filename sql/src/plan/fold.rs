@@ -10,6 +10,11 @@ use crate::tree::{Comparison, Expr, ExprKind, Form, NodeMut};
 pub fn constants(backend: &Backend, node: NodeMut<'_>) -> Result<()> {
     match node {
         NodeMut::Expr(expr @ Expr { kind: ExprKind::Apply(..), .. }) => fold(backend, expr),
+        NodeMut::Expr(expr @ Expr { kind: ExprKind::Default, .. }) if expr.ty.is_domain() => {
+            let default = backend.catalog().domains(expr.ty).next().and_then(|(_, it)| it.default.clone());
+            *expr = default.unwrap_or(Expr::null(expr.ty.base()));
+            fold(backend, expr)
+        }
         node => node.children().into_iter().try_for_each(|child| constants(backend, child)),
     }
 }
@@ -53,6 +58,7 @@ fn operation(backend: &Backend, form: Form, expr: &Expr) -> Result<Option<ExprKi
     }
     let values: Vec<Datum> = args.iter().filter_map(Expr::as_const).cloned().collect();
     Ok(Some(match Operation::new(expr)? {
+        Some(operation) if operation.may_wait() => return Ok(None),
         Some(operation) => ExprKind::Const(operation.apply(backend, &values)?),
         None => args[0].kind.clone(),
     }))

@@ -16,6 +16,11 @@ pub fn default_value(column: &Column) -> Expr {
             let next = Expr::apply(Form::Call(Routine::System(&system::NEXT_IDENTITY)), vec![sequence], Type::INT8);
             Expr::apply(Form::Cast(Coercion::Implicit), vec![next], column.ty)
         }
+        // The planner puts in the domain's own default.
+        None if column.ty.is_domain() && !column.dropped => {
+            let default = Expr { kind: ExprKind::Default, ..Expr::null(column.ty) };
+            Expr::apply(Form::Cast(Coercion::Assignment), vec![default], column.ty)
+        }
         Some(ColumnDefault::Stored(_) | ColumnDefault::Virtual(_)) | None => Expr::null(column.ty),
     }
 }
@@ -79,7 +84,8 @@ fn complete_insert(relation: &Relation, insert: &mut Insert, input: &mut From) -
 
 /// Adds the defaults of the columns that an `INSERT` leaves out.
 pub fn add_missing(relation: &Relation, values: &mut Assignments) {
-    for (position, column) in relation.live_columns().filter(|(_, it)| it.default.is_some() && !it.is_generated()) {
+    let has_default = |it: &Column| it.default.is_some() || it.ty.is_domain() && relation.is_table();
+    for (position, column) in relation.live_columns().filter(|(_, it)| has_default(it) && !it.is_generated()) {
         if !values.columns.iter().any(|(given, _)| *given == position) {
             values.columns.push((position, default_value(column)));
         }

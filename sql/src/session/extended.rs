@@ -11,6 +11,7 @@ use tuplock_types::{Datum, Type, utf8};
 use super::statements::{self, find_prepared, keep_prepared};
 use super::{Failure, Session};
 use crate::client::{Field, Format, Reply};
+use crate::exec::DomainChecks;
 use crate::portal::{Cursor, Portal};
 use crate::prepared::{self, Prepared};
 
@@ -35,7 +36,9 @@ impl Session {
                 bail!(SYNTAX_ERROR, "cannot insert multiple commands into a prepared statement");
             }
             self.start_statement(statements.first())?;
-            let known = |oid: &Oid| if *oid == Oid::INVALID { Some(Type::UNKNOWN) } else { Type::from_oid(*oid) };
+            let known = |oid: &Oid| {
+                if *oid == Oid::INVALID { Some(Type::UNKNOWN) } else { self.backend.catalog().type_by_oid(*oid) }
+            };
             let types = types
                 .iter()
                 .map(|oid| known(oid).ok_or_else(|| Error::unsupported(format!("the type with OID {oid}"))));
@@ -64,6 +67,9 @@ impl Session {
                 |(position, (value, ty))| self.parameter(portal, position, value, ty, Format::of(formats, position));
             let values: Vec<_> =
                 values.iter().zip(&prepared.parameters).enumerate().map(read).collect::<Result<_>>()?;
+            for (value, ty) in values.iter().zip(&prepared.parameters).filter(|(_, ty)| ty.may_hold_domain()) {
+                Box::pin(DomainChecks::default().run(&self.backend, *ty, value)).await?;
+            }
             let cursor = match prepared.statement.as_ref().is_some_and(prepared::is_plannable) {
                 true => Some(Cursor::of_plan(&self.backend, prepared.plan(&self.backend, &values).await?, values)?),
                 false => None,

@@ -143,6 +143,7 @@ impl Session {
     /// Reports an error, and fails the transaction. Its locks are released now, and not when the client says `ROLLBACK`.
     pub fn fail(&mut self, mut error: Error) -> Failure {
         let backend = &self.backend;
+        backend.spell_types(&mut error);
         backend.proc.log(&error);
         backend.proc.set_deadline(Timeout::Statement, None);
         self.block.fail(backend);

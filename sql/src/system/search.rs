@@ -80,6 +80,27 @@ impl<'a> Search<'a> {
         Box::new(found.into_iter().filter(|oid| catalog.local.contains(*oid)).filter_map(|oid| catalog.get(oid)))
     }
 
+    /// The objects that may define a type with such a key.
+    pub fn definers(&self) -> Vec<&Object> {
+        let (catalog, mut found) = (&*self.catalog, Vec::new());
+        let Some((key, values)) = &self.keys else { return catalog.local.iter().collect() };
+        for value in values {
+            if *key == Key::Name {
+                let name = value.as_str();
+                let names =
+                    (0..=name.len() - name.trim_start_matches('_').len()).map(|underscores| &name[underscores..]);
+                found.extend(
+                    names.flat_map(|name| catalog.named_in_any_schema(name)).filter_map(|oid| catalog.get(oid)),
+                );
+            } else {
+                found.extend(catalog.type_by_oid(value.as_oid()).and_then(|ty| catalog.definition_of(ty).ok()));
+            }
+        }
+        found.sort_by_key(|it| it.oid());
+        found.dedup_by_key(|it| it.oid());
+        found
+    }
+
     pub fn relations(&self) -> impl Iterator<Item = &Arc<Relation>> {
         self.objects().filter_map(Object::as_relation)
     }

@@ -91,6 +91,16 @@ pub struct SetCall {
     pub routine: Routine,
     pub args: Vec<Expr>,
     pub columns: Vec<Type>,
+    /// Set if the function yields values of a composite type, or records that a list defines, which are spread over
+    /// the columns.
+    #[serde(default)]
+    pub spread: Option<Spread>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Spread {
+    pub ty: Type,
+    pub fields: std::sync::Arc<[tuplock_types::Field]>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

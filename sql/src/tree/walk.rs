@@ -3,6 +3,7 @@
 use tuplock_base::Oid;
 
 use super::*;
+use crate::catalog::data_type::definer;
 
 pub enum Node<'a> {
     Expr(&'a Expr),
@@ -168,12 +169,13 @@ impl<'a> Node<'a> {
         tables
     }
 
-    /// The functions of users that it calls, and the relations that it names as `nextval('s')` does.
+    /// The functions and types of users that it uses, and the relations that it names as `nextval('s')` does.
     pub fn named_objects(self) -> Vec<Oid> {
         let mut oids = Vec::new();
         self.walk(&mut |node| match node {
             Node::Expr(Expr { kind: ExprKind::Apply(Form::Call(routine), _), .. }) => oids.extend(routine.oid()),
-            Node::Expr(expr) => oids.extend(expr.as_regclass()),
+            Node::Expr(Expr { kind: ExprKind::Var(_), .. }) => {}
+            Node::Expr(expr) => oids.extend(expr.as_regclass().or(definer(expr.ty))),
             Node::Query(query) => oids.extend(query.set_calls.iter().flatten().filter_map(|it| it.routine.oid())),
             Node::From(From::Functions { calls, .. }) => oids.extend(calls.iter().filter_map(|it| it.routine.oid())),
             Node::From(_) => {}

@@ -14,6 +14,8 @@ pub enum ObjectKind {
     Database,
     Role,
     Extension,
+    Type,
+    Domain,
     Function,
     Procedure,
     /// A function or a procedure.
@@ -297,6 +299,7 @@ pub enum CommentTarget {
     Object { kind: ObjectKind, name: QualifiedName },
     Column { table: QualifiedName, column: String },
     Constraint { table: QualifiedName, constraint: String },
+    DomainConstraint { domain: QualifiedName, constraint: String },
     Function(super::FunctionName),
     Trigger(super::TriggerName),
 }

@@ -4,6 +4,7 @@
 //! where PostgreSQL points an error about that node. No tree is deeper than [`MAX_DEPTH`](crate::MAX_DEPTH).
 
 mod alter;
+mod data_type;
 mod ddl;
 mod dml;
 mod expr;
@@ -15,6 +16,7 @@ mod statement;
 mod tag;
 
 pub use alter::*;
+pub use data_type::*;
 pub use ddl::*;
 pub use dml::*;
 pub use expr::*;

@@ -92,6 +92,8 @@ pub enum Statement {
     CreateSequence(Box<CreateSequence>),
     CreateView(Box<CreateView>),
     CreateSchema(CreateSchema),
+    CreateType(Box<CreateType>),
+    AlterType(Box<AlterType>),
     CreateFunction(Box<CreateFunction>),
     AlterFunction(Box<AlterFunction>),
     DropFunctions(DropFunctions),

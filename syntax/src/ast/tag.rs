@@ -1,6 +1,6 @@
 //! Command tags.
 
-use super::{Discard, GrantAction, ObjectKind, Set, Statement, TableAsForm, Transaction};
+use super::{Discard, GrantAction, ObjectKind, Set, Statement, TableAsForm, Transaction, TypeDefinition};
 
 impl Statement {
     /// The command's name, as in "cannot execute ... in a read-only transaction". It is also the completion tag,
@@ -71,6 +71,9 @@ impl Statement {
             Self::CreateTrigger(_) => "CREATE TRIGGER",
             Self::RenameTrigger { .. } => "ALTER TRIGGER",
             Self::DropTrigger { .. } => "DROP TRIGGER",
+            Self::CreateType(create) if matches!(create.definition, TypeDefinition::Domain(_)) => "CREATE DOMAIN",
+            Self::CreateType(_) => "CREATE TYPE",
+            Self::AlterType(alter) => alter.kind.alter_and_drop_tags().0,
             Self::CreateExtension(_) => "CREATE EXTENSION",
             Self::CreateDatabase { .. } => "CREATE DATABASE",
             Self::AlterRelation(alter) => alter.kind.alter_and_drop_tags().0,
@@ -107,6 +110,8 @@ impl ObjectKind {
             Self::Function => ("ALTER FUNCTION", "DROP FUNCTION"),
             Self::Procedure => ("ALTER PROCEDURE", "DROP PROCEDURE"),
             Self::Routine => ("ALTER ROUTINE", "DROP ROUTINE"),
+            Self::Type => ("ALTER TYPE", "DROP TYPE"),
+            Self::Domain => ("ALTER DOMAIN", "DROP DOMAIN"),
             Self::Extension => ("ALTER EXTENSION", "DROP EXTENSION"),
         }
     }

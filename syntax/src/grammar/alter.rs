@@ -13,6 +13,7 @@ pub fn alter(p: &mut Parser) -> Result<Statement> {
     }
     Ok(match p.keyword() {
         _ if p.eat(TRIGGER) => trigger::alter(p)?,
+        Some(TYPE | DOMAIN) => data_type::alter(p)?,
         Some(ROLE | USER | GROUP) => Statement::AlterRole(Box::new(role::alter_role(p)?)),
         _ if p.eat(SYSTEM) => Statement::AlterSystem(setting::alter_system(p)?),
         _ if p.eat(SCHEMA) => Statement::AlterSchema { name: name(p)?, change: schema_change(p)? },

@@ -94,7 +94,7 @@ fn attributes(p: &mut Parser) -> Result<Attributes> {
     Ok(attributes)
 }
 
-fn new_constraint(name: Option<String>, kind: ConstraintKind, at: u32) -> Constraint {
+pub fn new_constraint(name: Option<String>, kind: ConstraintKind, at: u32) -> Constraint {
     Constraint {
         name,
         kind,

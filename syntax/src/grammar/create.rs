@@ -43,6 +43,7 @@ pub fn create(p: &mut Parser) -> Result<Statement> {
         Some(SEQUENCE) => sequence::create_sequence(p, persistence),
         Some(MATERIALIZED) => table::create_materialized_view(p, persistence),
         _ if persistence != Persistence::Permanent => p.fail(),
+        Some(TYPE | DOMAIN) => data_type::create(p),
         Some(INDEX | UNIQUE) => index::create_index(p),
         Some(ROLE | USER | GROUP) => role::create_role(p),
         _ if p.eat(SCHEMA) => schema(p),

@@ -8,6 +8,7 @@ mod constraint;
 mod copy;
 mod create;
 mod cursor;
+mod data_type;
 mod dml;
 mod from;
 mod grant;

@@ -19,7 +19,6 @@ const OTHER_KINDS: &[&[Keyword]] = &[
     &[CAST],
     &[COLLATION],
     &[CONVERSION],
-    &[DOMAIN],
     &[EVENT, TRIGGER],
     &[FOREIGN, DATA, WRAPPER],
     &[FOREIGN, TABLE],
@@ -38,7 +37,6 @@ const OTHER_KINDS: &[&[Keyword]] = &[
     &[TABLESPACE],
     &[TEXT, SEARCH],
     &[TRANSFORM],
-    &[TYPE],
 ];
 
 /// Refuses `verb` if the kind that comes next is one that tuplock lacks.
@@ -68,7 +66,7 @@ pub fn drop(p: &mut Parser) -> Result<Statement> {
         return Ok(Statement::DropOwned { roles: p.list(role::role_spec)?, behavior: drop_behavior(p) });
     }
     let unqualified = p.eat_choice(&[(&[SCHEMA], ObjectKind::Schema), (&[EXTENSION], ObjectKind::Extension)]);
-    let kind = unqualified.map_or_else(|| p.expect_choice(RELATION_KINDS), Ok)?;
+    let kind = unqualified.map_or_else(|| qualified_kind(p), Ok)?;
     Ok(Statement::Drop(DropObjects {
         kind,
         concurrently: kind == ObjectKind::Index && p.eat(CONCURRENTLY),
@@ -76,6 +74,10 @@ pub fn drop(p: &mut Parser) -> Result<Statement> {
         names: p.list(if unqualified.is_some() { bare_name } else { qualified_name })?,
         behavior: drop_behavior(p),
     }))
+}
+
+fn qualified_kind(p: &mut Parser) -> Result<ObjectKind> {
+    p.eat_choice(data_type::KINDS).map_or_else(|| p.expect_choice(RELATION_KINDS), Ok)
 }
 
 fn drop_database(p: &mut Parser) -> Result<Statement> {
@@ -120,12 +122,13 @@ fn comment_target(p: &mut Parser) -> Result<CommentTarget> {
     if let Some(constraint) = p.after(&[CONSTRAINT], name)? {
         p.expect(ON)?;
         if p.at(DOMAIN) && is_name(p.peek_ahead(1)) {
-            return p.unsupported("domains");
+            p.advance();
+            return Ok(CommentTarget::DomainConstraint { domain: qualified_name(p)?, constraint });
         }
         return Ok(CommentTarget::Constraint { table: qualified_name(p)?, constraint });
     }
     Ok(match p.eat_choice(UNQUALIFIED) {
         Some(kind) => CommentTarget::Object { kind, name: bare_name(p)? },
-        None => CommentTarget::Object { kind: p.expect_choice(RELATION_KINDS)?, name: qualified_name(p)? },
+        None => CommentTarget::Object { kind: qualified_kind(p)?, name: qualified_name(p)? },
     })
 }

@@ -71,7 +71,7 @@ async fn prepare(mut config: Config) -> Config {
     let admin = Session::connect(&config).await;
     admin.run("DROP DATABASE IF EXISTS test_differential WITH (FORCE)").await;
     admin.run("CREATE DATABASE test_differential").await;
-    Session::connect(config.dbname("test_differential")).await.transcript(TYPES).await;
+    Session::connect(config.dbname("test_differential")).await.run(TYPES).await;
     config
 }
 

@@ -77,7 +77,10 @@ pub fn pass(action: &AlterAction) -> Pass {
 
 pub fn require_applies(action: &AlterAction, relation: &Relation) -> Result<()> {
     let (name, others) = name_and_kinds(action);
-    if relation.is_table() || others.iter().any(|kind| drop::noun(*kind) == relation.noun()) {
+    if relation.is_table()
+        || relation.is_composite_type()
+        || others.iter().any(|kind| drop::noun(*kind) == relation.noun())
+    {
         return Ok(());
     }
     Err(error!(WRONG_OBJECT_TYPE, "ALTER action {name} cannot be performed on relation \"{}\"", relation.name)

@@ -101,10 +101,13 @@ impl Alteration<'_> {
         let mut value = default_value(&table.columns[position]);
         plan::fold_constants(self.backend, NodeMut::Expr(&mut value))?;
         match table.columns[position].default {
-            None | Some(ColumnDefault::Virtual(_)) => return Ok(()),
+            None if !value.ty.is_domain() || table.is_composite_type() => return Ok(()),
+            Some(ColumnDefault::Virtual(_)) => return Ok(()),
             Some(ColumnDefault::Stored(_)) => self.plan.generated.push(position),
-            Some(_) if value.is_volatile() => self.plan.converted.push((position, value)),
-            Some(_) => {
+            _ if value.is_volatile() || self.backend.catalog().is_constrained(value.ty) => {
+                self.plan.converted.push((position, value))
+            }
+            _ => {
                 let value = RowExpressions::constant(self.backend, value).await?;
                 return column::edit(self.backend, table.oid, position, move |it| it.missing = value.clone()).await;
             }

@@ -43,14 +43,15 @@ pub async fn run(backend: &Rc<Backend>, statement: &AlterRelation) -> Result<()>
     let Some(relation) = open(backend, statement).await? else { return Ok(()) };
     match &statement.change {
         RelationChange::Actions(actions) => {
-            run_actions(backend, relation, action::statement_lock(statement), actions).await
+            run_actions(backend, relation.clone(), action::statement_lock(statement), actions).await
         }
         RelationChange::Rename(name) => rename::relation(backend, &relation, name).await,
         RelationChange::RenameColumn { from, to } => rename::column(backend, &relation, from, to).await,
         RelationChange::RenameConstraint { from, to } => rename::constraint(backend, &relation, from, to).await,
         RelationChange::SetSchema(schema) => rename::set_schema(backend, &relation, schema).await,
         RelationChange::SequenceOptions(options) => sequence::alter(backend, relation.oid, options).await,
-    }
+    }?;
+    super::address::data_type::check_row_type(backend, &relation)
 }
 
 /// Locks the relation. Nothing if `IF EXISTS` applies.
@@ -91,6 +92,11 @@ fn check_before_lock(backend: &Backend, statement: &AlterRelation, relation: &Re
     }
     let written = drop::noun(statement.kind);
     match (statement.kind, &statement.change) {
+        (ObjectKind::Type, _) if relation.is_composite_type() => Ok(()),
+        (ObjectKind::Type, Actions(_)) => bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not a composite type"),
+        (_, Actions(_) | Rename(_) | SetSchema(_)) if relation.is_composite_type() => {
+            Err(error!(WRONG_OBJECT_TYPE, "\"{name}\" is a composite type").hint("Use ALTER TYPE instead."))
+        }
         (_, RenameColumn { .. } | RenameConstraint { .. } | SequenceOptions(_)) => Ok(()),
         (ObjectKind::Table, SetSchema(_)) if relation.as_index().is_some() => {
             Err(error!(WRONG_OBJECT_TYPE, "cannot change schema of index \"{name}\"")

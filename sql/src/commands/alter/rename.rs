@@ -17,6 +17,9 @@ pub async fn relation(backend: &Backend, relation: &Relation, name: &str) -> Res
     if backend.catalog().relation_in(relation.schema, name).is_some() {
         bail!(DUPLICATE_TABLE, "relation \"{name}\" already exists");
     }
+    if relation.row_type().is_some() {
+        crate::commands::address::data_type::require_free_name(backend, relation.schema, name)?;
+    }
     let new = name.to_owned();
     backend.editor().edit(relation.oid, Part::Main, move |it: &mut Relation| it.name.clone_from(&new)).await?;
     match backend.catalog().constraint_of_index(relation.oid) {
@@ -83,6 +86,9 @@ async fn move_alone(backend: &Backend, oid: Oid, schema: Oid) -> Result<()> {
         Some(there) if there.oid == oid => Ok(()),
         Some(_) => {
             bail!(DUPLICATE_TABLE, "relation \"{name}\" already exists in schema \"{}\"", catalog.name_of(schema))
+        }
+        None if catalog.type_named(schema, name).is_some() && catalog.open(oid)?.row_type().is_some() => {
+            bail!(DUPLICATE_OBJECT, "type \"{name}\" already exists in schema \"{}\"", catalog.name_of(schema))
         }
         None => backend.editor().edit(oid, Part::Main, move |it: &mut Relation| it.schema = schema).await,
     }

@@ -50,7 +50,7 @@ impl Alteration<'_> {
         }
         collation.into_iter().try_for_each(|it| table::column::check_collation(ty, it))?;
         table::column::check_all(&[Column::new(&old.name, ty, typmod)])?;
-        if matches!(old.default, Some(ColumnDefault::Virtual(_))) {
+        if matches!(old.default, Some(ColumnDefault::Virtual(_))) || table.is_composite_type() {
             return Ok(Retype { name: old.name.clone(), ty, typmod, value: None });
         }
         let source = using
@@ -123,8 +123,12 @@ fn keeps_rows(backend: &Backend, value: &Expr, position: usize) -> bool {
         }
         (from, to) => Cast::find(from, to, Coercion::Explicit).is_some_and(|cast| cast.is_binary_coercible()),
     };
+    let catalog = backend.catalog();
     let old_typmod = if inner.ty == value.ty { inner.typmod } else { Typmod::NONE };
-    is_stored_alike && value.ty.typmod_change_is_free(old_typmod, value.typmod) && keeps_rows(backend, inner, position)
+    is_stored_alike
+        && !catalog.is_constrained(value.ty)
+        && value.ty.typmod_change_is_free(old_typmod, value.typmod)
+        && keeps_rows(backend, inner, position)
 }
 
 /// A default is cast from what was written, and not by `USING`.

@@ -17,7 +17,7 @@ use crate::bind::{self, Clause};
 use crate::catalog::acl::Privileges;
 use crate::catalog::{Persistence, Relation};
 use crate::client::Reply;
-use crate::exec::RowExpressions;
+use crate::exec::{DomainChecks, RowExpressions};
 use crate::table::{WritePlan, WritePlans, Writers};
 use crate::{constraints, locks, rewrite};
 
@@ -71,15 +71,23 @@ pub async fn run(
     if let Some(writer) = &writers.own {
         writer.lock_indexes().await?;
     }
+    let domains = DomainChecks::default();
     reader.header().await?;
     let (mut values, mut row, mut count) = (vec![None; width], Vec::new(), 0);
     while reader.next(&mut values).await? {
+        if !reader.check_domains(backend, &domains, &values).await? {
+            values.fill(None);
+            continue;
+        }
         let store = async {
             row.clear();
             for (column, value) in values.iter_mut().enumerate() {
                 row.push(match value.take() {
-                    None if table.columns[column].default.is_some() => expressions.eval(backend, column, &[]).await?,
-                    value => value.into(),
+                    None if table.columns[column].default.is_some() || table.columns[column].ty.is_domain() => {
+                        expressions.eval(backend, column, &[]).await?
+                    }
+                    None => Datum::Null,
+                    Some(value) => value,
                 });
             }
             if !has_filter || expressions.eval(backend, width, &row).await?.is_true() {
@@ -231,6 +239,36 @@ impl<'a> Reader<'a> {
             } else if definition.default.is_none() {
                 let error = error!(BAD_COPY_FILE_FORMAT, "unexpected default marker in COPY data");
                 return Err(self.in_line(error.detail(format!("Column \"{}\" has no default value.", definition.name))));
+            }
+        }
+        Ok(true)
+    }
+
+    /// False if the row is to be skipped.
+    async fn check_domains(
+        &mut self,
+        backend: &Rc<Backend>,
+        checks: &DomainChecks,
+        values: &[Option<Datum>],
+    ) -> Result<bool> {
+        let table = self.table;
+        for (column, value) in table.columns.iter().zip(values).filter(|(column, _)| column.ty.may_hold_domain()) {
+            let Some(value) = value else { continue };
+            match checks.run(backend, column.ty, value).await {
+                Ok(()) => {}
+                Err(error) if value.is_null() && self.options.rejects.is_none() => {
+                    let line = self.input.line_number;
+                    return Err(
+                        error.context(format!("COPY {}, line {line}, column {}: null input", table.name, column.name))
+                    );
+                }
+                Err(error) if matches!(error.code, SqlState::CHECK_VIOLATION | SqlState::NOT_NULL_VIOLATION) => {
+                    let text = value.non_null().map(|value| column.ty.to_text(value, self.backend)).transpose()?;
+                    return self
+                        .reject(error, &column.name, &shown(text.unwrap_or_default().as_bytes()))
+                        .map(|()| false);
+                }
+                Err(error) => return Err(error),
             }
         }
         Ok(true)

@@ -6,6 +6,7 @@ use tuplock_base::{Oid, Result, error};
 use tuplock_lockmgr::LockMode;
 
 use crate::backend::Backend;
+use crate::catalog::data_type::definer;
 use crate::catalog::{Catalog, ColumnDefault, Constraint, ConstraintKind, Object, Relation, RelationKind};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,11 +87,16 @@ pub async fn find(backend: &Backend, targets: &[Target], mode: LockMode) -> Resu
 
 async fn lock(backend: &Backend, target: Target, mode: LockMode) -> Result<()> {
     let (Target::Object(oid) | Target::Column(oid, _) | Target::Default(oid, _)) = target;
-    match backend.catalog().get(oid).cloned() {
-        Some(Object::Relation(_)) => backend.lock_relation(oid, mode).await,
-        Some(object) => backend.lock(backend.object_tag(object.namespace(), oid), mode).await,
-        None => Ok(()),
+    let Some(object) = backend.catalog().get(oid).cloned() else { return Ok(()) };
+    match object {
+        Object::Relation(_) => backend.lock_relation(oid, mode).await?,
+        _ => backend.lock(backend.object_tag(object.namespace(), oid), mode).await?,
     }
+    let own_type = object.defined_type().filter(|_| target == Target::Object(oid)).map(|it| it.0);
+    for ty in own_type.into_iter().flat_map(|ty| [ty].into_iter().chain(ty.array())) {
+        backend.lock(backend.type_tag(ty), mode).await?;
+    }
+    Ok(())
 }
 
 /// What a target is an inner part of, so that it cannot be dropped by itself.
@@ -135,6 +141,7 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
             }
             Object::Function(it)
                 if column.is_some_and(|n| !it.body.queries().iter().any(|it| it.reads_column(oid, n))) => {}
+            Object::DataType(_) if column.is_some() => {}
             other => found.push((Target::Object(other.oid()), Bond::User)),
         }
     }
@@ -175,6 +182,13 @@ fn of_relation(
     };
     found.extend(bond.map(|bond| (Target::Object(relation.oid), bond)));
     for (position, it) in relation.live_columns().filter(|_| column.is_none()) {
+        if definer(it.ty) == Some(oid) && relation.as_index().is_none() {
+            let is_stored = relation.is_table() || relation.is_composite_type();
+            found.push((
+                if is_stored { Target::Column(relation.oid, position) } else { Target::Object(relation.oid) },
+                Bond::User,
+            ));
+        }
         let (target, expr) = match &it.default {
             Some(ColumnDefault::Expression(expr)) => (Target::Default(relation.oid, position), expr),
             Some(ColumnDefault::Stored(expr) | ColumnDefault::Virtual(expr)) => {
@@ -204,13 +218,18 @@ fn bond(catalog: &Catalog, constraint: &Constraint, oid: Oid, column: Option<usi
 pub fn describe(backend: &Backend, target: Target) -> String {
     let catalog = backend.catalog();
     let column = |table: Oid, column: usize| {
-        let name = catalog.relation(table).map_or("", |it| &it.columns[column].name);
-        format!("column {name} of {}", describe(backend, Target::Object(table)))
+        let Some(it) = catalog.relation(table) else { return format!("column of object {table}") };
+        format!("column {} of {} {}", it.columns[column].name, it.noun(), backend.relation_name(&catalog, it))
     };
     match target {
         Target::Column(table, position) => column(table, position),
         Target::Default(table, position) => format!("default value for {}", column(table, position)),
         Target::Object(oid) => match catalog.get(oid) {
+            Some(Object::DataType(it)) => format!("type {}", it.ty),
+            Some(Object::Relation(it)) if it.is_composite_type() => {
+                format!("type {}", backend.relation_name(&catalog, it))
+            }
+            Some(Object::Constraint(it)) if catalog.relation(it.table).is_none() => format!("constraint {}", it.name),
             Some(Object::Relation(it)) => format!("{} {}", it.noun(), backend.relation_name(&catalog, it)),
             Some(Object::Constraint(it)) => {
                 format!("constraint {} on {}", it.name, describe(backend, Target::Object(it.table)))

@@ -23,6 +23,14 @@ pub async fn run(backend: &Backend, statement: &DropObjects) -> Result<()> {
     let mut found = Vec::new();
     for name in &statement.names {
         found.extend(match statement.kind {
+            ObjectKind::Type | ObjectKind::Domain => {
+                match super::address::data_type::lock(backend, statement.kind, name, locks::DROP).await {
+                    Err(error) if [SqlState::UNDEFINED_OBJECT, SqlState::INVALID_SCHEMA_NAME].contains(&error.code) => {
+                        missing(backend, statement, error)?
+                    }
+                    found => Some(found?.oid()),
+                }
+            }
             ObjectKind::Schema | ObjectKind::Extension => open_named(backend, statement, &name.name).await?,
             _ => open_relation(backend, statement, name, locks::DROP).await?.map(|relation| relation.oid),
         });
@@ -43,6 +51,8 @@ pub fn noun(kind: ObjectKind) -> &'static str {
         ObjectKind::Function => "function",
         ObjectKind::Procedure => "procedure",
         ObjectKind::Routine => "routine",
+        ObjectKind::Type => "type",
+        ObjectKind::Domain => "domain",
         ObjectKind::Extension => "extension",
     }
 }
@@ -62,8 +72,8 @@ pub async fn open_relation(
     let (noun, user) = (noun(statement.kind), backend.current_user());
     let check = async |relation: &Arc<Relation>| {
         if relation.noun() != noun {
-            let hint =
-                format!("Use DROP {} to remove {}.", relation.noun().to_uppercase(), with_article(relation.noun()));
+            let own = relation.noun().trim_start_matches("composite ");
+            let hint = format!("Use DROP {} to remove {}.", own.to_uppercase(), with_article(own));
             return Err(error!(WRONG_OBJECT_TYPE, "\"{}\" is not {}", relation.name, with_article(noun)).hint(hint));
         }
         let catalog = backend.catalog();
@@ -209,7 +219,7 @@ async fn remove(backend: &Backend, oid: Oid) -> Result<()> {
             relation.store.into_iter().for_each(|store| backend.xact.drop_store(store));
         }
         Object::Trigger(trigger) => backend.lock_relation(trigger.table, locks::DROP).await?,
-        Object::Constraint(constraint) => {
+        Object::Constraint(constraint) if backend.catalog().relation(constraint.table).is_some() => {
             // A foreign key is enforced by triggers on both its tables, and dropping a trigger takes this lock.
             for table in constraint.as_foreign_key().map(|key| key.referenced).into_iter().chain([constraint.table]) {
                 backend.lock_relation(table, locks::DROP).await?;

@@ -199,7 +199,7 @@ pub fn storage(ty: Type, word: &str) -> Result<Option<char>> {
 }
 
 pub fn check_collation(ty: Type, name: &ast::QualifiedName) -> Result<()> {
-    if ![Type::TEXT, Type::VARCHAR, Type::BPCHAR, Type::NAME].contains(&ty.element().unwrap_or(ty)) {
+    if ![Type::TEXT, Type::VARCHAR, Type::BPCHAR, Type::NAME].contains(&ty.innermost()) {
         bail!(DATATYPE_MISMATCH, "collations are not supported by type {ty}");
     }
     bind::require_c_collation(name)

@@ -43,7 +43,6 @@ pub const RELATIONS: &[SystemRelation] = empty_relations! {
     table pg_default_acl 826 {
         oid: OID, defaclrole: OID, defaclnamespace: OID, defaclobjtype: CHAR, defaclacl: ACLITEM_ARRAY,
     }
-    table pg_enum 3501 { oid: OID, enumtypid: OID, enumsortorder: FLOAT4, enumlabel: NAME }
     table pg_event_trigger 3466 {
         oid: OID, evtname: NAME, evtevent: NAME, evtowner: OID, evtfoid: OID, evtenabled: CHAR, evttags: TEXT_ARRAY,
     }
@@ -83,10 +82,6 @@ pub const RELATIONS: &[SystemRelation] = empty_relations! {
     table pg_publication_rel 6106 { oid: OID, prpubid: OID, prrelid: OID, prqual: PG_NODE_TREE, prattrs: INT2VECTOR }
     view pg_publication_tables 12068 {
         pubname: NAME, schemaname: NAME, tablename: NAME, attnames: NAME_ARRAY, rowfilter: TEXT,
-    }
-    table pg_range 3541 {
-        rngtypid: OID, rngsubtype: OID, rngmultitypid: OID, rngcollation: OID, rngsubopc: OID, rngcanonical: REGPROC,
-        rngsubdiff: REGPROC,
     }
     table pg_replication_origin 6000 { roident: OID, roname: TEXT }
     view pg_replication_slots 12261 {

@@ -43,8 +43,10 @@ fn stem(ty: Type) -> String {
 /// `typinput`, `typoutput`, `typreceive` and `typsend`.
 pub fn conversions(ty: Type) -> [Oid; 4] {
     let own = |ty| with_own_conversions().position(|it| it == ty).map(|place| SHARED.len() + place);
-    let place = match own(ty) {
+    let place = match own(if ty.is_composite() { Type::RECORD } else { ty }) {
         Some(place) => place,
+        None if ty.is_enum() => 1,
+        None if ty.is_domain() => 2,
         None => 0,
     };
     std::array::from_fn(|which| Oid((1 + place * CONVERSIONS.len() + which) as u32))

@@ -1,13 +1,13 @@
-//! The catalogs of columns and their types.
+//! The catalogs of columns.
 
 use std::borrow::Cow;
 
 use tuplock_base::Oid;
-use tuplock_types::{Array, Type, Typmod};
+use tuplock_types::{Array, Typmod};
 
-use super::builtins::conversions;
 use super::definitions::Tree;
 use super::relations;
+use super::types::is_by_value;
 use super::values::{column_number, letter, pairs, part_oid};
 use crate::catalog::bootstrap::{PG_CATALOG, SUPERUSER};
 use crate::catalog::{Column, ColumnDefault, Relation};
@@ -24,7 +24,7 @@ relation! { PG_ATTRIBUTE = table pg_attribute 1249, |search, _|
         attname: NAME = if it.dropped { format!("........pg.dropped.{number}........") } else { it.name.clone() },
         atttypid: OID = if it.dropped { Oid::INVALID } else { it.ty.oid() },
         attlen: INT2 = it.ty.length(), attnum: INT2 = number, atttypmod: INT4 = it.typmod.0,
-        attndims: INT2 = i32::from(it.ty.name().starts_with('_')), attbyval: BOOL = is_by_value(it.ty),
+        attndims: INT2 = i32::from(it.ty.element().is_some()), attbyval: BOOL = is_by_value(it.ty),
         attalign: CHAR = letter(it.ty.alignment().into()),
         attstorage: CHAR = letter(it.storage.unwrap_or(it.ty.storage().into())), attcompression: CHAR = 0,
         attnotnull: BOOL = it.not_null && !it.dropped, atthasdef: BOOL = default_of(&it).is_some(),
@@ -53,24 +53,6 @@ relation! { PG_ATTRDEF = table pg_attrdef 2604, |search, _|
     }
 }
 
-relation! { PG_TYPE = table pg_type 1247, |search, _|
-    for ty in Type::all().filter(|ty| search.admits(ty.oid(), ty.name())) => {
-        oid: OID by Itself = ty.oid(), typname: NAME by Name = ty.name(), typnamespace: OID = PG_CATALOG, typowner: OID = SUPERUSER,
-        typlen: INT2 = ty.length(), typbyval: BOOL = is_by_value(ty),
-        typtype: CHAR = letter(if ty.is_pseudo() { 'p' } else { 'b' }),
-        typcategory: CHAR = letter((ty.category() as u8).into()), typispreferred: BOOL = ty.is_preferred(),
-        typisdefined: BOOL = true, typdelim: CHAR = letter(','), typrelid: OID = 0, typsubscript: REGPROC = 0,
-        typelem: OID = ty.element().or((ty == Type::NAME).then_some(Type::CHAR)).map_or(Oid::INVALID, Type::oid),
-        typarray: OID = ty.array().map_or(Oid::INVALID, Type::oid),
-        typinput: REGPROC = conversions(ty)[0], typoutput: REGPROC = conversions(ty)[1],
-        typreceive: REGPROC = conversions(ty)[2], typsend: REGPROC = conversions(ty)[3],
-        typmodin: REGPROC = 0, typmodout: REGPROC = 0, typanalyze: REGPROC = 0,
-        typalign: CHAR = letter(ty.alignment().into()), typstorage: CHAR = letter(ty.storage().into()),
-        typnotnull: BOOL = false, typbasetype: OID = 0, typtypmod: INT4 = -1, typndims: INT4 = 0,
-        typcollation: OID = ty.collation(), typdefaultbin: PG_NODE_TREE, typdefault: TEXT, typacl: ACLITEM_ARRAY,
-    }
-}
-
 relation! { PG_COLLATION = table pg_collation 3456, |_, _|
     for (oid, name, locale) in COLLATIONS => {
         oid: OID = oid, collname: NAME = name, collnamespace: OID = PG_CATALOG, collowner: OID = SUPERUSER,
@@ -85,7 +67,7 @@ fn attributes<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (Oid, i64, Cow
     search.relations().flat_map(|relation| {
         let own = (1..).zip(relation.columns.iter().map(Cow::Borrowed));
         let column = |it: SystemColumn| Column { not_null: true, ..Column::new(it.name(), it.ty(), Typmod::NONE) };
-        let system = SystemColumn::all().filter(|_| !matches!(relations::kind(relation), 'v' | 'i'));
+        let system = SystemColumn::all().filter(|_| !matches!(relations::kind(relation), 'v' | 'i' | 'c'));
         let system = (1..).zip(system).map(move |(number, it): (i64, _)| (-number, Cow::Owned(column(it))));
         own.chain(system).map(|(number, column)| (relation.oid, number, column))
     })
@@ -105,8 +87,4 @@ pub fn default_of(column: &Column) -> Option<&Expr> {
 
 fn has_missing(column: &Column) -> bool {
     !column.dropped && !column.missing.is_null()
-}
-
-fn is_by_value(ty: Type) -> bool {
-    matches!(ty.length(), 1 | 2 | 4 | 8)
 }

@@ -43,6 +43,7 @@ fn comments(object: &Object) -> impl Iterator<Item = (i64, &str)> {
         Object::Constraint(it) => &it.comment,
         Object::Function(it) => &it.comment,
         Object::Trigger(it) => &it.comment,
+        Object::DataType(it) => &it.comment,
         Object::Extension(it) => &it.comment,
     };
     let columns = object.as_relation().into_iter().flat_map(|it| it.live_columns());

@@ -9,10 +9,11 @@ use crate::catalog::{Catalog, Constraint, ConstraintKind, Object, ReferentialAct
 
 relation! { PG_CONSTRAINT = table pg_constraint 2606, |search, catalog|
     for (it, key) in search.objects().filter_map(Object::as_constraint).map(|it| (it, it.as_foreign_key())) => {
-        oid: OID by Itself = it.oid, conname: NAME = &*it.name, connamespace: OID = catalog.open(it.table)?.schema,
+        oid: OID by Itself = it.oid, conname: NAME = &*it.name, connamespace: OID = catalog.row_of(it.table)?.schema,
         contype: CHAR = letter(kind(it)), condeferrable: BOOL = it.timing != Timing::NotDeferrable,
         condeferred: BOOL = it.timing == Timing::InitiallyDeferred, conenforced: BOOL = it.enforced,
-        convalidated: BOOL = it.validated, conrelid: OID by Related = it.table, contypid: OID = 0,
+        convalidated: BOOL = it.validated, conrelid: OID by Related = catalog.relation(it.table).map_or(Oid::INVALID, |table| table.oid),
+        contypid: OID = catalog.relation(it.table).map_or(it.table, |_| Oid::INVALID),
         conindid: OID by Related = it.index().or(key.map(|key| key.index)).unwrap_or(Oid::INVALID), conparentid: OID = 0,
         confrelid: OID by Related = key.map_or(Oid::INVALID, |key| key.referenced),
         confupdtype: CHAR = letter(key.map_or(' ', |key| action(key.on_update))),
@@ -57,5 +58,5 @@ fn columns(catalog: &Catalog, constraint: &Constraint) -> Option<Array> {
             columns.push(column);
         }
     }
-    (!columns.is_empty()).then(|| column_numbers(&columns))
+    (!columns.is_empty() && catalog.relation(constraint.table).is_some()).then(|| column_numbers(&columns))
 }

@@ -5,6 +5,7 @@
 
 use std::fmt;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use tuplock_base::{Oid, Result};
 use tuplock_types::{Datum, Type};
@@ -12,7 +13,7 @@ use tuplock_types::{Datum, Type};
 use super::sizes::while_locked;
 use super::{columns, function};
 use crate::backend::Backend;
-use crate::catalog::{Catalog, ConstraintKind, Relation, RelationKind};
+use crate::catalog::{Catalog, ConstraintKind, Object, Relation, RelationKind};
 use crate::deparse::{self, Style};
 use crate::locks;
 use crate::system::{Body, SystemFunction};
@@ -39,7 +40,7 @@ pub const FUNCTIONS: &[SystemFunction] = &[
 /// A value of type `pg_node_tree`. It says where in the catalog the expressions are.
 #[derive(Clone, Copy)]
 pub enum Tree {
-    /// Of a relation's column.
+    /// Of a relation's column, or of a domain.
     Default(Oid, usize),
     Check(Oid),
     /// Those of an index that are not plain columns.
@@ -76,9 +77,12 @@ impl Tree {
     }
 
     /// The table whose row they read, and the expressions.
-    fn resolve(self, catalog: &Catalog) -> Option<(&Relation, Vec<&Expr>)> {
+    fn resolve(self, catalog: &Catalog) -> Option<(Arc<Relation>, Vec<&Expr>)> {
         let index = |oid| catalog.relation(oid)?.as_index();
         let (table, exprs) = match self {
+            Tree::Default(oid, _) if let Some(Object::DataType(it)) = catalog.get(oid) => {
+                (oid, vec![it.as_domain()?.default.as_ref()?])
+            }
             Tree::Default(oid, column) => {
                 (oid, vec![columns::default_of(catalog.relation(oid)?.columns.get(column)?)?])
             }
@@ -94,7 +98,7 @@ impl Tree {
             Tree::Arguments(_) => return None,
             Tree::Predicate(oid) => (index(oid)?.table, vec![index(oid)?.predicate.as_ref()?]),
         };
-        Some((catalog.relation(table)?, exprs))
+        Some((catalog.row_of(table).ok()?, exprs))
     }
 }
 
@@ -114,7 +118,7 @@ async fn expression(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
         let Some((table, exprs)) = Tree::parse(args[0].as_str()).and_then(|it| it.resolve(catalog)) else {
             return Ok(Datum::Null);
         };
-        let texts = exprs.into_iter().map(|expr| deparse::stored_expression(backend, table, expr, style(args)));
+        let texts = exprs.into_iter().map(|expr| deparse::stored_expression(backend, &table, expr, style(args)));
         Ok(texts.collect::<Result<Vec<_>>>()?.join(", ").into())
     };
     match args[1].as_oid() {

@@ -21,6 +21,7 @@ mod properties;
 pub(super) mod relations;
 mod sizes;
 mod triggers;
+mod types;
 pub(super) mod values;
 mod views;
 
@@ -41,7 +42,9 @@ pub static RELATIONS: &[SystemRelation] = &[
     extensions::PG_EXTENSION,
     columns::PG_ATTRIBUTE,
     columns::PG_ATTRDEF,
-    columns::PG_TYPE,
+    types::PG_TYPE,
+    types::PG_ENUM,
+    types::PG_RANGE,
     columns::PG_COLLATION,
     constraints::PG_CONSTRAINT,
     comments::PG_DESCRIPTION,
@@ -91,6 +94,7 @@ pub static FUNCTIONS: &[&[SystemFunction]] = &[
     privileges::FUNCTIONS,
     privileges::COLUMN_FUNCTIONS,
     relations::FUNCTIONS,
+    types::FUNCTIONS,
     sizes::FUNCTIONS,
 ];
 

@@ -197,7 +197,11 @@ fn on_common(backend: &Backend, question: &Question<'_>, exists: bool) -> Result
 
 fn on_type(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     let question = Question::new(backend, args)?;
-    on_common(backend, &question, Type::from_oid(oid_of(backend, Type::REGTYPE, question.object)?).is_some())
+    on_common(
+        backend,
+        &question,
+        backend.catalog().type_by_oid(oid_of(backend, Type::REGTYPE, question.object)?).is_some(),
+    )
 }
 
 fn on_language(backend: &Backend, args: &[Datum]) -> Result<Datum> {

@@ -17,12 +17,6 @@ use crate::system::{Body, Search, SystemFunction};
 pub const FUNCTIONS: &[SystemFunction] = &[
     function("pg_table_is_visible", &[Type::OID], Type::BOOL, Body::Plain(table_is_visible)),
     function(
-        "pg_type_is_visible",
-        &[Type::OID],
-        Type::BOOL,
-        Body::Plain(|_, args| Ok(Type::from_oid(args[0].as_oid()).map(|_| true).into())),
-    ),
-    function(
         "pg_relation_filenode",
         &[Type::REGCLASS],
         Type::OID,
@@ -56,7 +50,7 @@ relation! { PG_NAMESPACE = table pg_namespace 2615, |search, catalog|
 relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
     for (it, statistics) in backend.relations().map(|it| (it, *it.statistics.lock())) => {
         oid: OID by Itself = it.oid, relname: NAME by Name = &*it.name, relnamespace: OID = it.schema,
-        reltype: OID = 0, reloftype: OID = 0, relowner: OID = it.owner,
+        reltype: OID = it.row_type().map_or(Oid::INVALID, Type::oid), reloftype: OID = 0, relowner: OID = it.owner,
         relam: OID = match kind(it) { 'r' | 'm' => HEAP, 'i' => BTREE, _ => Oid::INVALID },
         relfilenode: OID = file_node(it).unwrap_or(Oid::INVALID),
         reltablespace: OID = if cluster::is_shared(it) { cluster::GLOBAL_TABLESPACE } else { Oid::INVALID },
@@ -121,6 +115,7 @@ pub fn kind(relation: &Relation) -> char {
         RelationKind::System(system) if system.is_view => 'v',
         RelationKind::Table(_) | RelationKind::System(_) => 'r',
         RelationKind::Index(_) => 'i',
+        RelationKind::Composite => 'c',
         RelationKind::Sequence(_) => 'S',
         RelationKind::View(_) => 'v',
         RelationKind::MaterializedView { .. } => 'm',

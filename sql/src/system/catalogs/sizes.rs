@@ -45,7 +45,7 @@ fn bytes(backend: &Backend, relation: &Relation) -> Result<Datum> {
         RelationKind::Table(_) | RelationKind::MaterializedView { .. } => backend.heap(relation)?.page_count().into(),
         RelationKind::Index(_) => backend.index_pages(relation)?.into(),
         RelationKind::Sequence(_) => 1,
-        RelationKind::View(_) | RelationKind::System(_) => 0,
+        RelationKind::View(_) | RelationKind::Composite | RelationKind::System(_) => 0,
     };
     Ok((pages * PAGE_SIZE).into())
 }

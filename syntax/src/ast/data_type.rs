@@ -1,0 +1,64 @@
+//! CREATE and ALTER of types and domains. DROP and COMMENT treat them as any other kind of object.
+
+use super::{ColumnDefinition, Constraint, DropBehavior, Expr, ObjectKind, QualifiedName, RelationChange, RoleSpec};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CreateType {
+    pub name: QualifiedName,
+    pub definition: TypeDefinition,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TypeDefinition {
+    Enum(Vec<String>),
+    Composite(Vec<ColumnDefinition>),
+    /// Written as a column is, which is here called `value`.
+    Domain(ColumnDefinition),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AlterType {
+    /// [`ObjectKind::Type`] or [`ObjectKind::Domain`].
+    pub kind: ObjectKind,
+    pub name: QualifiedName,
+    pub change: TypeChange,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TypeChange {
+    Rename(String),
+    SetSchema(String),
+    Owner(RoleSpec),
+    AddValue {
+        label: String,
+        if_not_exists: bool,
+        neighbor: Option<(Side, String)>,
+    },
+    RenameValue {
+        from: String,
+        to: String,
+    },
+    /// Of a composite type, as the same change to the columns of a table.
+    Attributes(RelationChange),
+    /// This and the rest are for a domain. None for `DROP DEFAULT`.
+    SetDefault(Option<Expr>),
+    /// Also for `SET NOT NULL`.
+    AddConstraint(Constraint),
+    DropNotNull,
+    DropConstraint {
+        name: String,
+        if_exists: bool,
+        behavior: DropBehavior,
+    },
+    RenameConstraint {
+        from: String,
+        to: String,
+    },
+    ValidateConstraint(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Before,
+    After,
+}
