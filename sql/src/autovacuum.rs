@@ -230,6 +230,11 @@ async fn work(backend: &Rc<Backend>, table: &Relation, needs: Needs) -> Result<(
     }
     let vacuum = needs.vacuum.then(Vacuum::default);
     let request = Request { vacuum, analyze: needs.analyze, verbose: false, on_busy: OnBusy::Fail };
-    maintenance::each_in_its_own_transactions(backend, &request, &[Target { oid: table.oid, written: None }]).await?;
+    maintenance::each_in_its_own_transactions(
+        backend,
+        &request,
+        &[Target { oid: table.oid, written: None, is_child: false }],
+    )
+    .await?;
     backend.commit().await
 }

@@ -24,6 +24,9 @@ statement_locks! {
     ALTER_TUNING: ShareUpdateExclusive, "`ALTER TABLE SET STATISTICS`, `CLUSTER ON`, and most storage options";
     RENAME_INDEX: ShareUpdateExclusive, "`ALTER INDEX RENAME`, on the index";
     COMMENT: ShareUpdateExclusive, "`COMMENT ON`";
+    ATTACH: ShareUpdateExclusive, "`ATTACH PARTITION` and `DETACH PARTITION CONCURRENTLY`, on the parent";
+    INHERIT: ShareUpdateExclusive, "`INHERITS` and `ALTER TABLE INHERIT`, on the parent";
+    DETACH_REFERENCED: Share, "`DETACH PARTITION`, at first, on each table with a foreign key to the parent";
     CREATE_INDEX: Share, "`CREATE INDEX`, and `REINDEX` on the table";
     ALTER_DOMAIN: Share, "`ALTER DOMAIN` that checks stored values, on each table with such a column";
     ADD_FOREIGN_KEY: ShareRowExclusive, "`ALTER TABLE ADD FOREIGN KEY`, and any new foreign key on the table it references";
@@ -32,6 +35,7 @@ statement_locks! {
     REFRESH_CONCURRENTLY: Exclusive, "`REFRESH MATERIALIZED VIEW CONCURRENTLY`";
     ALTER_ENUM: Exclusive, "`ALTER TYPE ADD VALUE` and `RENAME VALUE`, on the type";
     CREATE: AccessExclusive, "`CREATE` of any relation, on the new relation, and `CREATE OR REPLACE VIEW`";
+    PARTITION_OF: AccessExclusive, "`CREATE TABLE PARTITION OF`, on the parent and its default partition";
     ALTER: AccessExclusive, "Every other `ALTER TABLE`";
     DROP: AccessExclusive, "`DROP`, also on the table of a dropped index and on both tables of a dropped foreign key";
     TRUNCATE: AccessExclusive, "`TRUNCATE`";

@@ -1,4 +1,4 @@
-//! `LOCK TABLE`. Locking a view also locks all that it reads.
+//! `LOCK TABLE`. Locking a view also locks all that it reads, and locking a parent its children.
 
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_lockmgr::LockMode;
@@ -8,6 +8,7 @@ use crate::backend::Backend;
 use crate::catalog::acl::Privileges;
 use crate::catalog::names::OnBusy;
 use crate::catalog::{Relation, RelationKind};
+use crate::partition::descendants;
 use crate::tree::Node;
 
 pub async fn run(
@@ -21,7 +22,7 @@ pub async fn run(
     }
     // Both list the modes from weakest to strongest.
     let (mode, user) = (LockMode::ALL[mode as usize], backend.current_user());
-    for ast::Relation { name, .. } in relations {
+    for ast::Relation { name, only } in relations {
         let check = async |relation: &std::sync::Arc<Relation>| {
             if !is_lockable(relation) {
                 return Err(error!(WRONG_OBJECT_TYPE, "cannot lock relation \"{}\"", relation.name)
@@ -32,6 +33,9 @@ pub async fn run(
         let relation =
             backend.try_open_relation(name, mode, on_busy, check).await?.ok_or_else(|| backend.not_found(name))?;
         lock_under(backend, &relation, mode, on_busy).await?;
+        if !only {
+            lock_descendants(backend, relation.oid, mode, on_busy).await?;
+        }
     }
     Ok(())
 }
@@ -56,10 +60,10 @@ async fn lock_under(backend: &Backend, top: &Relation, mode: LockMode, on_busy: 
     let reads = |view: &Relation| {
         let RelationKind::View(query) = &view.kind else { return Vec::new() };
         let user = if view.is_set("security_invoker") { backend.current_user() } else { view.owner };
-        Node::Query(&query.query).tables().iter().rev().map(|table| (table.oid, user)).collect()
+        Node::Query(&query.query).tables().iter().rev().map(|table| (table.oid, table.only, user)).collect()
     };
     let (mut pending, mut seen) = (reads(top), vec![top.oid]);
-    while let Some((oid, user)) = pending.pop() {
+    while let Some((oid, only, user)) = pending.pop() {
         let Some(relation) =
             backend.catalog().relation(oid).filter(|it| is_lockable(it) && !seen.contains(&oid)).cloned()
         else {
@@ -67,12 +71,31 @@ async fn lock_under(backend: &Backend, top: &Relation, mode: LockMode, on_busy: 
         };
         seen.push(oid);
         require_privilege(backend, user, &relation, mode)?;
-        if on_busy == OnBusy::Wait {
-            backend.lock_relation(oid, mode).await?;
-        } else if !backend.try_lock_relation(oid, mode)? {
-            bail!(LOCK_NOT_AVAILABLE, "could not obtain lock on relation \"{}\"", relation.name);
+        lock(backend, &relation, mode, on_busy).await?;
+        if !only {
+            lock_descendants(backend, oid, mode, on_busy).await?;
         }
         pending.extend(reads(backend.catalog().open(oid)?));
+    }
+    Ok(())
+}
+
+/// The privilege on the parent is enough.
+async fn lock_descendants(backend: &Backend, parent: Oid, mode: LockMode, on_busy: OnBusy) -> Result<()> {
+    for child in descendants(backend, parent) {
+        lock(backend, &child, mode, on_busy).await?;
+        if backend.catalog().relation(child.oid).is_none() {
+            backend.unlock_relation(child.oid, mode);
+        }
+    }
+    Ok(())
+}
+
+async fn lock(backend: &Backend, relation: &Relation, mode: LockMode, on_busy: OnBusy) -> Result<()> {
+    if on_busy == OnBusy::Wait {
+        backend.lock_relation(relation.oid, mode).await?;
+    } else if !backend.try_lock_relation(relation.oid, mode)? {
+        bail!(LOCK_NOT_AVAILABLE, "could not obtain lock on relation \"{}\"", relation.name);
     }
     Ok(())
 }

@@ -1,10 +1,11 @@
 //! `TRUNCATE`. A table gets a new, empty heap, so even an older snapshot finds no rows, and a rollback brings back the old.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_storage::Heap;
 use tuplock_syntax::ast::{self, DropBehavior, SequenceOption};
 
@@ -16,6 +17,7 @@ use crate::catalog::overlay::Part;
 use crate::catalog::relation::Statistics;
 use crate::catalog::{Catalog, Object, Relation};
 use crate::locks;
+use crate::partition::lock_descendants;
 
 pub async fn run(
     backend: &Rc<Backend>,
@@ -29,45 +31,54 @@ pub async fn run(
         }
         catalog.require_any(backend.current_user(), relation, Privileges::TRUNCATE)
     };
-    let mut tables: Vec<Arc<Relation>> = Vec::new();
-    for ast::Relation { name, .. } in names {
+    let (mut tables, mut listed) = (Vec::new(), BTreeSet::new());
+    for ast::Relation { name, only } in names {
         let table = backend.open_relation(name, locks::TRUNCATE, check).await?;
-        if !tables.iter().any(|it| it.oid == table.oid) {
-            tables.push(table);
+        if *only && table.is_partitioned() {
+            return Err(error!(WRONG_OBJECT_TYPE, "cannot truncate only a partitioned table")
+                .hint("Do not specify the ONLY keyword, or use TRUNCATE ONLY on the partitions directly."));
         }
+        let below = if *only { Vec::new() } else { lock_descendants(backend, table.oid, locks::TRUNCATE).await? };
+        let (others, below): (Vec<_>, Vec<_>) = below.into_iter().partition(|it| backend.is_temporary_of_another(it));
+        others.iter().for_each(|it| backend.unlock_relation(it.oid, locks::TRUNCATE));
+        tables.extend([table].into_iter().chain(below).filter(|it| listed.insert(it.oid)));
     }
-    while let Some((referencing, referenced)) = referencing_table(&backend.catalog(), &tables) {
-        let name = &referencing.name;
-        if behavior != DropBehavior::Cascade {
-            return Err(error!(
-                FEATURE_NOT_SUPPORTED,
-                "cannot truncate a table referenced in a foreign key constraint"
-            )
-            .detail(format!("Table \"{name}\" references \"{referenced}\"."))
-            .hint(format!("Truncate table \"{name}\" at the same time, or use TRUNCATE ... CASCADE.")));
+    let mut next = 0;
+    while let Some(referenced) = tables.get(next).cloned() {
+        next += 1;
+        for referencing in
+            referencing_tables(&backend.catalog(), referenced.oid).into_iter().filter(|it| listed.insert(it.oid))
+        {
+            let (name, referenced) = (&referencing.name, &referenced.name);
+            if behavior != DropBehavior::Cascade {
+                return Err(error!(
+                    FEATURE_NOT_SUPPORTED,
+                    "cannot truncate a table referenced in a foreign key constraint"
+                )
+                .detail(format!("Table \"{name}\" references \"{referenced}\"."))
+                .hint(format!("Truncate table \"{name}\" at the same time, or use TRUNCATE ... CASCADE.")));
+            }
+            backend.lock_relation(referencing.oid, locks::TRUNCATE).await?;
+            backend.notice(Error::notice(format!("truncate cascades to table \"{name}\"")));
+            check(&backend.catalog(), &referencing)?;
+            tables.extend(backend.catalog().relation(referencing.oid).cloned());
         }
-        backend.lock_relation(referencing.oid, locks::TRUNCATE).await?;
-        backend.notice(Error::notice(format!("truncate cascades to table \"{name}\"")));
-        check(&backend.catalog(), &referencing)?;
-        tables.extend(backend.catalog().relation(referencing.oid).cloned());
     }
     tables.iter().try_for_each(|table| backend.require_unused(table, "TRUNCATE"))?;
     for table in tables.iter().filter(|_| restart_identity) {
         restart_sequences(backend, table).await?;
     }
-    for table in &tables {
+    for table in tables.iter().filter(|it| it.has_heap()) {
         empty(backend, table).await?;
     }
     Ok(())
 }
 
-/// A table outside `tables` with a foreign key into them, and the name of the one that it references.
-fn referencing_table(catalog: &Catalog, tables: &[Arc<Relation>]) -> Option<(Arc<Relation>, String)> {
-    tables.iter().find_map(|table| {
-        let (key, _) =
-            catalog.foreign_keys_to(table.oid).find(|(key, _)| !tables.iter().any(|it| it.oid == key.table))?;
-        Some((catalog.relation(key.table)?.clone(), table.name.clone()))
-    })
+/// The tables with a foreign key into this one, and their partitions.
+fn referencing_tables(catalog: &Catalog, table: Oid) -> Vec<Arc<Relation>> {
+    let keys = catalog.foreign_keys_to(table).filter_map(|(key, _)| catalog.relation(key.table));
+    let all = keys.flat_map(|it| if it.is_partitioned() { catalog.family(it.oid) } else { vec![it.oid] });
+    all.filter_map(|oid| catalog.relation(oid).cloned()).collect()
 }
 
 async fn restart_sequences(backend: &Backend, table: &Relation) -> Result<()> {

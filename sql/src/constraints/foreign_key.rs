@@ -39,11 +39,9 @@ pub async fn check(backend: &Rc<Backend>, constraint: &Constraint, tid: Tid, val
     }
     backend.lock_relation(link.parent.oid, locks::SELECT_FOR).await?;
     let link = Link::new(backend, constraint)?;
-    if link.parent_has(link.child_parameters(values), Backend::view).await? {
-        Ok(())
-    } else {
-        Err(link.not_present(values))
-    }
+    // A partition that is being detached must not count, however old the transaction's snapshot is.
+    let view = if link.parent.is_partitioned() { Backend::latest_view } else { Backend::view };
+    if link.parent_has(link.child_parameters(values), view).await? { Ok(()) } else { Err(link.not_present(values)) }
 }
 
 /// After a referenced key was deleted, or updated to `new`.
@@ -65,11 +63,11 @@ pub async fn act(backend: &Rc<Backend>, constraint: &Constraint, old: &[Datum], 
             .iter()
             .enumerate()
             .map(|(n, column)| format!("{} = {}", quoted(&link.child, *column), value(n + 1)));
-        format!("UPDATE ONLY {child} SET {}", items.collect::<Vec<_>>().join(", "))
+        format!("UPDATE {child} SET {}", items.collect::<Vec<_>>().join(", "))
     };
     let (change, values) = match (action, new) {
         (NoAction | Restrict, _) => return link.restrict(old, action).await,
-        (Cascade, None) => (format!("DELETE FROM ONLY {child}"), old.to_vec()),
+        (Cascade, None) => (format!("DELETE FROM {child}"), old.to_vec()),
         (Cascade, Some(new)) => (set(&|number| format!("${number}")), [new, old].concat()),
         (SetNull, _) => (set(&|_| "NULL".into()), old.to_vec()),
         (SetDefault, _) => (set(&|_| "DEFAULT".into()), old.to_vec()),
@@ -91,7 +89,7 @@ pub async fn validate(backend: &Rc<Backend>, constraint: &Constraint) -> Result<
         referenced.iter().zip(&own).enumerate().map(|(position, (a, b))| link.equality(position, a, b)).collect();
     let present: Vec<String> = own.iter().map(|it| format!("{it} IS NOT NULL")).collect();
     let text = format!(
-        "SELECT {} FROM ONLY {child} fk LEFT OUTER JOIN ONLY {parent} pk ON ( {}) WHERE {} IS NULL AND ({})",
+        "SELECT {} FROM {child} fk LEFT OUTER JOIN {parent} pk ON ( {}) WHERE {} IS NULL AND ({})",
         own.join(", "),
         on.join(" AND "),
         referenced[0],
@@ -102,6 +100,28 @@ pub async fn validate(backend: &Rc<Backend>, constraint: &Constraint) -> Result<
     let Some(values) = &row else { return Ok(()) };
     link.check_nulls(values)?;
     Err(link.not_present(values))
+}
+
+impl Constraint {
+    /// Fails if any row refers to a partition that is to be detached. This is the key's child for that partition.
+    pub async fn require_no_reference(&self, backend: &Rc<Backend>) -> Result<()> {
+        let link = Link::new(backend, self)?;
+        let own: Vec<String> = link.key.columns.iter().map(|it| format!("fk.{}", quoted(&link.child, *it))).collect();
+        let referenced = link.key.referenced_columns.iter().map(|it| format!("pk.{}", quoted(&link.parent, *it)));
+        let on: Vec<String> =
+            referenced.zip(&own).enumerate().map(|(position, (a, b))| link.equality(position, &a, b)).collect();
+        let (child, parent) = (link.name_of(&link.child), link.name_of(&link.parent));
+        let text = format!("SELECT {} FROM {child} fk JOIN {parent} pk ON ( {})", own.join(", "), on.join(" AND "));
+        let row = run_internal(backend, crate::catalog::bootstrap::SUPERUSER, &text, Vec::new(), Backend::latest_view)
+            .await?;
+        let Some(values) = &row else { return Ok(()) };
+        let error = error!(
+            FOREIGN_KEY_VIOLATION,
+            "removing partition \"{}\" violates foreign key constraint \"{}\"", link.parent.name, link.name
+        );
+        let key = link.describe(&link.child, &link.key.columns, values);
+        Err(link.violation(error, format!("{key} is still referenced from table \"{}\".", link.child.name)))
+    }
 }
 
 /// Whether an index on one type can be searched for a value of the other, with no cast.
@@ -178,12 +198,14 @@ impl<'a> Link<'a> {
         parameters: Vec<(Type, Datum)>,
         view: fn(&Backend) -> Result<View>,
     ) -> Result<bool> {
-        let text = format!("SELECT 1 FROM ONLY {} x WHERE {condition} FOR KEY SHARE OF x", self.name_of(table));
+        let text = format!("SELECT 1 FROM {} x WHERE {condition} FOR KEY SHARE OF x", self.name_of(table));
         Ok(run_internal(self.backend, table.owner, &text, parameters, view).await?.is_some())
     }
 
+    /// A key covers a table's partitions, but not its other children.
     fn name_of(&self, table: &Relation) -> String {
-        format!("{}.{}", in_quotes(self.catalog.name_of(table.schema)), in_quotes(&table.name))
+        let only = if table.is_partitioned() { "" } else { "ONLY " };
+        format!("{only}{}.{}", in_quotes(self.catalog.name_of(table.schema)), in_quotes(&table.name))
     }
 
     /// Fails if a row still refers to a key that is gone.

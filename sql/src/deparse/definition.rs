@@ -21,7 +21,11 @@ pub fn stored_expression(backend: &Backend, table: &Relation, expr: &Expr, style
 
 /// An index key, as the detail of a unique violation shows it.
 pub fn index_key(backend: &Backend, table: &Relation, key: &Expr) -> String {
-    Printer::on_row(backend, table, Style::Pretty).capture(|it| it.index_key(key)).unwrap_or_else(|_| "?".into())
+    self::key(backend, table, key, Style::Pretty)
+}
+
+pub(super) fn key(backend: &Backend, table: &Relation, key: &Expr, style: Style) -> String {
+    Printer::on_row(backend, table, style).capture(|it| it.index_key(key)).unwrap_or_else(|_| "?".into())
 }
 
 /// A key or an included column, counted from 0.
@@ -46,6 +50,7 @@ pub fn index(backend: &Backend, relation: &Relation, index: &Index, style: Style
         _ => catalog.qualified_name(table),
     };
     Printer::on_row(backend, table, style).capture(|it| {
+        let on = if relation.is_partitioned() { format!("ONLY {on}") } else { on };
         let unique = if index.unique { "UNIQUE " } else { "" };
         it.push(format_args!("CREATE {unique}INDEX {} ON {on} USING btree (", quote_identifier(&relation.name)));
         it.separated(", ", &index.keys, |it, key| {

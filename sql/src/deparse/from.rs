@@ -87,7 +87,10 @@ impl<'a> Printer<'a> {
         }
         // What it would be called without an alias.
         let (name, columns) = match from {
-            From::Table(table) => (Some(self.table(table)?), Vec::new()),
+            From::Table(table) => {
+                self.push(if table.only { "ONLY " } else { "" });
+                (Some(self.table(table)?), Vec::new())
+            }
             From::Cte { cte, .. } => self.cte_reference(*cte).map(|(name, columns)| (Some(name), columns))?,
             From::Query { query, .. } => {
                 self.indented(NESTED, |it| it.enclosed(|it| it.derived_table(query)))?;

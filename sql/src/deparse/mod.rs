@@ -9,6 +9,7 @@ mod expr;
 mod from;
 mod modify;
 mod parentheses;
+mod partition;
 mod query;
 mod routine;
 
@@ -20,6 +21,7 @@ use tuplock_base::Result;
 
 pub use definition::{constraint, index, index_column, index_key, stored_expression, view};
 pub use from::function_columns;
+pub use partition::{partition_bound, partition_constraint, partition_key, range_edge};
 pub use routine::{
     Defaults, bound_body, function, parameters, result, standalone, trigger, trigger_action, trigger_condition,
 };

@@ -3,6 +3,7 @@
 //! Both are searches in a table's [`Bounds`], so neither looks at the partitions that it passes over. Neither locks
 //! those, and that is why a statement that names a key does not wait for DDL on some other partition.
 
+mod children;
 mod prune;
 mod router;
 
@@ -14,6 +15,7 @@ use std::sync::{Arc, Weak};
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_types::Datum;
 
+pub use children::{descendants, lock_children, lock_descendants};
 pub use prune::Test;
 pub use router::Router;
 

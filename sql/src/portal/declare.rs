@@ -99,7 +99,11 @@ impl Portal {
             _ => return Err(refuse("is not a SELECT query")),
         };
         let locks = self.updatable.iter().any(|it| it.is_locked);
-        let found: Vec<_> = self.updatable.iter().filter(|it| it.table == table && it.is_locked == locks).collect();
+        let found: Vec<_> = self
+            .updatable
+            .iter()
+            .filter(|it| it.is_locked == locks && (it.table == table || catalog.family(it.table).contains(&table)))
+            .collect();
         let [Updatable { column, .. }] = found[..] else {
             let problem = match found.len() {
                 _ if !locks => "is not a simply updatable scan of",
@@ -179,9 +183,15 @@ fn runs_backward(operator: &Operator) -> bool {
         Scan(scan) => !matches!(&scan.access, Access::Index(index) if index.order == IndexOrder::Bitmap),
         Values { .. } | CteScan { .. } | Sort { .. } | SetCalls { alias: Some(_), .. } => true,
         SetOperation(operation) if !operation.all || operation.operator != SetOperator::Union => false,
-        SetOperation(_) | Subquery { .. } | Filter(_) | Gate { .. } | Project { .. } | Limit { .. } | With { .. } => {
-            operator.inputs().into_iter().all(runs_backward)
-        }
+        Append(append) if !append.merge_keys.is_empty() => false,
+        Append(_)
+        | SetOperation(_)
+        | Subquery { .. }
+        | Filter(_)
+        | Gate { .. }
+        | Project { .. }
+        | Limit { .. }
+        | With { .. } => operator.inputs().into_iter().all(runs_backward),
         _ => false,
     }
 }
@@ -191,6 +201,7 @@ fn is_plain_scan(operator: &Operator) -> bool {
     use OperatorKind::*;
     match &operator.kind {
         Scan(_) => true,
+        Append(append) => append.merge_keys.is_empty(),
         Sort { .. } | NestedLoop { .. } | HashJoin(_) | Aggregate(_) | Unique { .. } => false,
         _ => operator.inputs().into_iter().all(is_plain_scan),
     }
@@ -201,7 +212,8 @@ pub(super) fn reads(plan: &Plan, relation: Oid) -> bool {
         let OperatorKind::Scan(scan) = &operator.kind else {
             return operator.inputs().into_iter().any(|input| scans(input, relation));
         };
-        scan.relation.oid == relation || matches!(&scan.access, Access::Index(it) if it.index.oid == relation)
+        [&scan.relation, scan.named()].iter().any(|it| it.oid == relation)
+            || matches!(&scan.access, Access::Index(it) if it.index.oid == relation)
     }
     scans(&plan.root, relation) || plan.shared.subplans.values().any(|it| scans(&it.root, relation))
 }

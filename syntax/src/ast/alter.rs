@@ -16,10 +16,32 @@ pub struct AlterRelation {
 pub enum RelationChange {
     Actions(Vec<AlterAction>),
     Rename(String),
-    RenameColumn { from: String, to: String },
-    RenameConstraint { from: String, to: String },
+    RenameColumn {
+        from: String,
+        to: String,
+    },
+    RenameConstraint {
+        from: String,
+        to: String,
+    },
     SetSchema(String),
     SequenceOptions(Vec<SequenceOption>),
+    /// An index has no bound.
+    Attach {
+        partition: QualifiedName,
+        bound: Option<super::PartitionBound>,
+    },
+    Detach {
+        partition: QualifiedName,
+        mode: DetachMode,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DetachMode {
+    AtOnce,
+    Concurrently,
+    Finalize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +81,8 @@ pub enum AlterAction {
     SetAccessMethod(Option<String>),
     SetTablespace(String),
     SetWithoutOids,
+    Inherit(QualifiedName),
+    NoInherit(QualifiedName),
     EnableTriggers {
         triggers: super::TriggerChoice,
         firing: super::Firing,

@@ -58,13 +58,57 @@ pub enum OnCommit {
 pub struct CreateTable {
     pub table: NewTable,
     pub elements: Vec<TableElement>,
+    /// Those in INHERITS, or with `bound` the one in PARTITION OF.
+    pub parents: Vec<QualifiedName>,
+    pub bound: Option<PartitionBound>,
+    pub key: Option<PartitionBy>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PartitionBy {
+    pub strategy: PartitionStrategy,
+    /// None has a direction.
+    pub keys: Vec<IndexElement>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PartitionStrategy {
+    Range,
+    List,
+    Hash,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PartitionBound {
+    pub values: BoundValues,
+    pub at: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum BoundValues {
+    /// MINVALUE and MAXVALUE are read as columns.
+    Range {
+        from: Vec<Expr>,
+        to: Vec<Expr>,
+    },
+    List(Vec<Expr>),
+    Hash {
+        modulus: u32,
+        remainder: u32,
+    },
+    Default,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum TableElement {
     Column(ColumnDefinition),
+    /// Of a partition. It has its parent's type, whatever `type_name` says.
+    ColumnOptions(ColumnDefinition),
     Constraint(Constraint),
-    Like { source: QualifiedName, including: Vec<LikeOption> },
+    Like {
+        source: QualifiedName,
+        including: Vec<LikeOption>,
+    },
 }
 
 /// What LIKE copies, once ALL and EXCLUDING are worked out.

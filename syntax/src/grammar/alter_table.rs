@@ -18,8 +18,17 @@ pub fn alter_relation(p: &mut Parser) -> Result<AlterRelation> {
 }
 
 fn change(p: &mut Parser, kind: ObjectKind) -> Result<RelationChange> {
-    if matches!(kind, ObjectKind::Table | ObjectKind::Index) {
-        p.refuse(&[(&[ATTACH, PARTITION], "ATTACH PARTITION"), (&[DETACH, PARTITION], "DETACH PARTITION")])?;
+    if matches!(kind, ObjectKind::Table | ObjectKind::Index) && p.eat_all(&[ATTACH, PARTITION]) {
+        let partition = qualified_name(p)?;
+        return Ok(RelationChange::Attach {
+            partition,
+            bound: (kind == ObjectKind::Table).then(|| partition::bound(p)).transpose()?,
+        });
+    }
+    if kind == ObjectKind::Table && p.eat_all(&[DETACH, PARTITION]) {
+        let partition = qualified_name(p)?;
+        let mode = p.eat_choice(&[(&[CONCURRENTLY], DetachMode::Concurrently), (&[FINALIZE], DetachMode::Finalize)]);
+        return Ok(RelationChange::Detach { partition, mode: mode.unwrap_or(DetachMode::AtOnce) });
     }
     if matches!(kind, ObjectKind::Index | ObjectKind::MaterializedView) {
         p.refuse(&[(&[DEPENDS, ON], "DEPENDS ON EXTENSION"), (&[NO, DEPENDS, ON], "NO DEPENDS ON EXTENSION")])?;
@@ -63,8 +72,6 @@ const UNSUPPORTED_ACTIONS: &[(&[Keyword], &str)] = &[
     (&[DISABLE, ROW, LEVEL, SECURITY], "ROW LEVEL SECURITY"),
     (&[FORCE, ROW, LEVEL, SECURITY], "ROW LEVEL SECURITY"),
     (&[NO, FORCE, ROW, LEVEL, SECURITY], "ROW LEVEL SECURITY"),
-    (&[INHERIT], "INHERIT"),
-    (&[NO, INHERIT], "NO INHERIT"),
     (&[OF], "typed tables"),
     (&[NOT, OF], "typed tables"),
     (&[OPTIONS], "options of foreign tables"),
@@ -75,6 +82,8 @@ type Phrases<T> = &'static [(&'static [Keyword], fn(&mut Parser) -> Result<T>)];
 
 const ACTIONS: Phrases<AlterAction> = &[
     (&[ADD], add),
+    (&[INHERIT], |p| qualified_name(p).map(AlterAction::Inherit)),
+    (&[NO, INHERIT], |p| qualified_name(p).map(AlterAction::NoInherit)),
     (&[ENABLE, TRIGGER], |p| trigger::enable(p, Firing::Origin)),
     (&[ENABLE, ALWAYS, TRIGGER], |p| trigger::enable(p, Firing::Always)),
     (&[ENABLE, REPLICA, TRIGGER], |p| trigger::enable(p, Firing::Replica)),

@@ -32,6 +32,11 @@ pub fn nulls_not_distinct(p: &mut Parser) -> Option<bool> {
 }
 
 pub fn index_element(p: &mut Parser) -> Result<IndexElement> {
+    let key = unordered_element(p)?;
+    Ok(IndexElement { direction: call::direction(p), nulls: call::nulls_order(p), ..key })
+}
+
+pub fn unordered_element(p: &mut Parser) -> Result<IndexElement> {
     let key = if p.at(b'(') {
         IndexKey::Expr(p.parenthesized(expr)?)
     } else if call::at_function(p) || (is_name(p.peek()) && p.at_ahead(1, b'.')) {
@@ -44,5 +49,5 @@ pub fn index_element(p: &mut Parser) -> Result<IndexElement> {
     if operator_class.is_some() && p.at(b'(') {
         return p.unsupported("parameters of operator classes");
     }
-    Ok(IndexElement { key, collation, operator_class, direction: call::direction(p), nulls: call::nulls_order(p) })
+    Ok(IndexElement { key, collation, operator_class, direction: None, nulls: None })
 }

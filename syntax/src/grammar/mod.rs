@@ -19,6 +19,7 @@ mod notify;
 mod object;
 mod operator;
 mod option;
+mod partition;
 mod predicate;
 mod primary;
 mod query;

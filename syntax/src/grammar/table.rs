@@ -24,15 +24,19 @@ pub fn table_name(p: &mut Parser, persistence: Persistence) -> Result<NewTable> 
 pub fn create_table(p: &mut Parser, persistence: Persistence) -> Result<Statement> {
     p.expect(TABLE)?;
     let mut table = table_name(p, persistence)?;
-    p.refuse(&[(&[OF], "typed tables"), (&[PARTITION, OF], "PARTITION OF")])?;
+    p.refuse(&[(&[OF], "typed tables")])?;
     let lists_names = is_name(p.peek_ahead(1)) && (p.at_ahead(2, b',') || p.at_ahead(2, b')'));
-    if lists_names || !p.at(b'(') {
+    let (parents, elements, bound) = if let Some(parent) = p.after(&[PARTITION, OF], qualified_name)? {
+        (vec![parent], p.optional_list(partition::element)?, Some(partition::bound(p)?))
+    } else if lists_names || !p.at(b'(') {
         return table_as(p, table, TableAsForm::Table);
-    }
-    let elements = p.parenthesized(|p| if p.at(b')') { Ok(Vec::new()) } else { p.list(element) })?;
-    p.refuse(&[(&[INHERITS], "INHERITS"), (&[PARTITION, BY], "PARTITION BY")])?;
+    } else {
+        let elements = p.parenthesized(|p| if p.at(b')') { Ok(Vec::new()) } else { p.list(element) })?;
+        (p.after(&[INHERITS], |p| p.parenthesized_list(qualified_name))?.unwrap_or_default(), elements, None)
+    };
+    let key = p.after(&[PARTITION, BY], partition::key)?;
     storage_clauses(p, &mut table, TableAsForm::Table)?;
-    Ok(Statement::CreateTable(Box::new(CreateTable { table, elements })))
+    Ok(Statement::CreateTable(Box::new(CreateTable { table, elements, parents, bound, key })))
 }
 
 pub fn create_materialized_view(p: &mut Parser, persistence: Persistence) -> Result<Statement> {

@@ -42,7 +42,6 @@ fn valid_text_that_the_tree_cannot_hold_is_refused_by_name() {
     for (text, what) in [
         ("CREATE OR REPLACE ‸AGGREGATE f(int) (sfunc = g)", "CREATE AGGREGATE"),
         ("DROP ‸EVENT TRIGGER e", "DROP EVENT TRIGGER"),
-        ("CREATE TABLE t (a int) ‸PARTITION BY HASH (a)", "PARTITION BY"),
         ("CREATE TABLE t (‸EXCLUDE (a WITH =))", "exclusion constraints"),
         ("ALTER TABLE t ADD a int, ‸DISABLE RULE r", "DISABLE RULE"),
         ("SELECT FROM t ‸TABLESAMPLE system (1)", "TABLESAMPLE"),

@@ -3,7 +3,7 @@
 use tuplock_base::{Result, error};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{AlterAction, AlterRelation, ColumnChange, ConstraintKind, ObjectKind};
-use tuplock_syntax::ast::{Firing, Persistence, RelationChange};
+use tuplock_syntax::ast::{DetachMode, Firing, Persistence, RelationChange};
 
 use crate::catalog::Relation;
 use crate::commands::{drop, options};
@@ -14,6 +14,8 @@ pub fn statement_lock(statement: &AlterRelation) -> LockMode {
         RelationChange::Actions(actions) => strongest(actions.iter().map(lock)),
         RelationChange::Rename(_) if statement.kind == ObjectKind::Index => locks::RENAME_INDEX,
         RelationChange::SequenceOptions(_) => locks::ALTER_SEQUENCE,
+        RelationChange::Attach { .. }
+        | RelationChange::Detach { mode: DetachMode::Concurrently | DetachMode::Finalize, .. } => locks::ATTACH,
         _ => locks::ALTER,
     }
 }
@@ -42,6 +44,8 @@ fn strongest(modes: impl Iterator<Item = LockMode>) -> LockMode {
 /// The order in which the catalog is changed. Within a pass it is the written order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pass {
+    /// Checks an action against a table below the one that is named.
+    Prepare,
     Drop,
     Retype,
     AddColumn,
@@ -77,10 +81,12 @@ pub fn pass(action: &AlterAction) -> Pass {
 
 pub fn require_applies(action: &AlterAction, relation: &Relation) -> Result<()> {
     let (name, others) = name_and_kinds(action);
-    if relation.is_table()
+    let needs_storage = matches!(action, AlterAction::SetPersistence(_))
+        || relation.as_index().is_some() && matches!(action, AlterAction::SetOptions(_) | AlterAction::ResetOptions(_));
+    let is_of_kind = relation.is_table()
         || relation.is_composite_type()
-        || others.iter().any(|kind| drop::noun(*kind) == relation.noun())
-    {
+        || others.iter().any(|kind| drop::noun(*kind) == relation.noun());
+    if is_of_kind && !(needs_storage && relation.is_partitioned()) {
         return Ok(());
     }
     Err(error!(WRONG_OBJECT_TYPE, "ALTER action {name} cannot be performed on relation \"{}\"", relation.name)
@@ -129,6 +135,8 @@ fn name_and_kinds(action: &AlterAction) -> (&'static str, &'static [ObjectKind])
             Firing::Always => ("ENABLE ALWAYS TRIGGER", &[]),
             Firing::Disabled => ("DISABLE TRIGGER", &[]),
         },
+        Table::Inherit(_) => ("INHERIT", &[]),
+        Table::NoInherit(_) => ("NO INHERIT", &[]),
         Table::SetWithoutOids => ("SET WITHOUT OIDS", &[]),
         Table::Owner(_) => ("OWNER TO", &[View, MaterializedView, Index, Sequence]),
         Table::ReplicaIdentity(_) => ("REPLICA IDENTITY", &[MaterializedView]),

@@ -1,14 +1,14 @@
 //! Adds and drops columns, and routes `ALTER COLUMN`.
 
 use tuplock_base::{Error, Result, SqlState, bail, error};
-use tuplock_syntax::ast::{ColumnChange, ColumnDefinition, ConstraintKind, DropBehavior};
+use tuplock_syntax::ast::{ColumnChange, ColumnDefinition, ConstraintKind};
 
 use super::plan::Work;
-use super::{Alteration, Pass, Step, constraint, generated, storage};
+use super::{Alteration, Pass, Step, generated, storage};
 use crate::backend::Backend;
 use crate::catalog::overlay::Part;
 use crate::catalog::{ColumnDefault, Relation};
-use crate::commands::drop::{self, Target};
+
 use crate::commands::options::{self, Subject};
 use crate::commands::table::{self, column};
 use crate::exec::RowExpressions;
@@ -25,11 +25,11 @@ pub fn find(relation: &Relation, name: &str, verb: &str) -> Result<usize> {
 }
 
 pub fn is_system(relation: &Relation, name: &str) -> bool {
-    relation.has_heap() && SystemColumn::named(name).is_some()
+    relation.has_rows() && SystemColumn::named(name).is_some()
 }
 
 pub fn require_free_name(relation: &Relation, name: &str) -> Result<()> {
-    if relation.has_heap() {
+    if relation.has_rows() {
         column::require_no_system_name(name)?;
     }
     if relation.column_named(name).is_some() {
@@ -58,20 +58,19 @@ pub fn is_missing(backend: &Backend, table: &Relation, name: &str) -> bool {
     true
 }
 
-/// The values stay in the heap, unread, until the next rewrite.
-pub async fn drop(backend: &Backend, table: &Relation, name: &str, behavior: DropBehavior) -> Result<()> {
-    drop::targets(backend, &[Target::Column(table.oid, find(table, name, "drop")?)], behavior).await
-}
-
 impl Alteration<'_> {
     pub(super) async fn add_column(&mut self, definition: &ColumnDefinition) -> Result<()> {
         let (backend, table) = (self.backend, self.relation()?);
+        if table.as_partition().is_some() {
+            bail!(WRONG_OBJECT_TYPE, "cannot add column to a partition");
+        }
         require_free_name(&table, &definition.name.name)?;
         let (position, new) = (table.columns.len(), column::define(backend, &table, definition).await?);
         column::check_all(&[table.columns.as_slice(), std::slice::from_ref(&new)].concat())?;
         backend.editor().edit(table.oid, Part::Main, move |it: &mut Relation| it.columns.push(new.clone())).await?;
         column::add_expression(backend, table.oid, position, definition).await.map_err(Error::without_position)?;
         self.fill(position).await?;
+        self.pass_on_column(position).await?;
         // PostgreSQL overlooks the values of an identity column here.
         let has_values =
             !matches!(self.relation()?.columns[position].default, None | Some(ColumnDefault::Identity { .. }))
@@ -81,7 +80,9 @@ impl Alteration<'_> {
         for written in table::in_creation_order(constraints) {
             match written.kind {
                 ConstraintKind::NotNull { .. } => {
-                    table::constraint::declare(backend, table.oid, &written).await?;
+                    for added in table::constraint::declare(backend, table.oid, &written).await? {
+                        self.pass_on_constraint(&added).await?;
+                    }
                     if self.relation()?.columns[position].missing.is_null() {
                         self.plan.verify_not_null();
                     }
@@ -96,7 +97,7 @@ impl Alteration<'_> {
     }
 
     /// Decides what a new column holds in the rows that exist. One value for all needs no rewrite.
-    async fn fill(&mut self, position: usize) -> Result<()> {
+    pub(super) async fn fill(&mut self, position: usize) -> Result<()> {
         let table = self.relation()?;
         let mut value = default_value(&table.columns[position]);
         plan::fold_constants(self.backend, NodeMut::Expr(&mut value))?;
@@ -132,18 +133,28 @@ impl Alteration<'_> {
                 column::edit(backend, table, position, move |it| it.default = default.clone()).await
             }
             SetNotNull => self.set_not_null(position).await,
-            DropNotNull => constraint::drop_not_null(backend, &relation, position).await,
+            DropNotNull => self.drop_not_null(position).await,
             SetExpression(expr) => self.set_expression(position, expr).await,
             DropExpression { if_exists: true } if !old.is_generated() => {
                 skip(backend, generated::not_generated(&relation, position))
             }
             DropExpression { .. } => generated::drop_expression(backend, &relation, position).await,
-            AddIdentity(identity) => generated::add_identity(backend, &relation, position, identity).await,
+            AddIdentity(identity) => {
+                self.require_whole_for_identity("add identity to a column")?;
+                generated::add_identity(backend, &relation, position, identity).await?;
+                self.share_identities().await
+            }
             SetIdentity { when, options } => {
-                generated::set_identity(backend, &relation, position, *when, options).await
+                self.require_whole_for_identity("change identity column")?;
+                generated::set_identity(backend, &relation, position, *when, options).await?;
+                self.share_identities().await
             }
             DropIdentity { if_exists } => match generated::identity_sequence(&relation, position) {
-                Ok(sequence) => generated::drop_identity(backend, table, position, sequence).await,
+                Ok(sequence) => {
+                    self.require_whole_for_identity("drop identity from a column")?;
+                    generated::drop_identity(backend, table, position, sequence).await?;
+                    self.share_identities().await
+                }
                 Err(error) if *if_exists => skip(backend, error),
                 Err(error) => Err(error),
             },

@@ -6,7 +6,7 @@ use tuplock_base::{Error, Result, bail, error};
 use tuplock_syntax::ast::{self, AlterConstraint, Deferral, DropBehavior};
 
 use super::plan::Work;
-use super::{Alteration, Pass, Step, column, generated};
+use super::{Alteration, Pass, Reach, Step, column, generated};
 use crate::backend::Backend;
 use crate::catalog::overlay::Part;
 use crate::catalog::relation::ReplicaIdentity;
@@ -14,6 +14,8 @@ use crate::catalog::{Catalog, Constraint, ConstraintKind, Relation, RelationKind
 use crate::commands::drop;
 use crate::commands::table::constraint::{declare, not_null};
 use crate::commands::table::foreign_key;
+use crate::commands::table::inheritance;
+use crate::partition::lock_children;
 use crate::{locks, plan};
 
 pub const VALIDATE_HINT: &str = "You might need to validate it using ALTER TABLE ... VALIDATE CONSTRAINT.";
@@ -58,7 +60,16 @@ impl Alteration<'_> {
 
     pub(super) async fn add_constraint(&mut self, written: &ast::Constraint) -> Result<()> {
         let table = self.relation()?;
+        if self.merge_check(written).await? {
+            return Ok(());
+        }
         let added = match &written.kind {
+            ast::ConstraintKind::ForeignKey(key) if table.is_partitioned() && self.reach == Reach::Only => bail!(
+                WRONG_OBJECT_TYPE,
+                "cannot use ONLY for foreign key on partitioned table \"{}\" referencing relation \"{}\"",
+                table.name,
+                key.table.name
+            ),
             ast::ConstraintKind::PrimaryKey(key) | ast::ConstraintKind::Unique(key) => {
                 self.add_key(written, key).await?
             }
@@ -67,13 +78,25 @@ impl Alteration<'_> {
                     bail!(FEATURE_NOT_SUPPORTED, "cannot add not-null constraint on system column \"{column}\"");
                 }
                 if let Some(existing) = not_null_of(&self.backend.catalog(), &table, table.require_column(column)?) {
-                    return require_same_not_null(&table, column, &existing, written);
+                    require_same_not_null(&table, column, &existing, written)?;
+                    return self.make_own(&table, &existing).await;
                 }
                 declare(self.backend, table.oid, written).await?
             }
             _ => declare(self.backend, table.oid, written).await.map_err(Error::without_position)?,
         };
         added.iter().filter(|it| it.validated).for_each(|it| self.verify(&table, it));
+        for constraint in &added {
+            self.pass_on_constraint(constraint).await?;
+        }
+        Ok(())
+    }
+
+    /// An inherited `NOT NULL` that is asked for again stays when the parent drops its own.
+    async fn make_own(&self, table: &Relation, constraint: &Constraint) -> Result<()> {
+        if constraint.only_inherited && table.as_partition().is_none() {
+            inheritance::set_only_inherited(self.backend, constraint.oid, false).await?;
+        }
         Ok(())
     }
 
@@ -111,8 +134,12 @@ impl Alteration<'_> {
                 existing.name,
                 table.name
             ),
+            Some(existing) if existing.validated => self.make_own(&table, &existing).await,
             Some(existing) => self.validate_constraint(&existing.name).await,
-            None => self.add_constraint(&not_null(&table.columns[position].name)).await,
+            None => {
+                let no_inherit = self.leaves_children() && !table.is_partitioned();
+                self.add_constraint(&ast::Constraint { no_inherit, ..not_null(&table.columns[position].name) }).await
+            }
         }
     }
 
@@ -131,9 +158,22 @@ impl Alteration<'_> {
             _ if constraint.validated => return Ok(()),
             // No CHECK spares this scan.
             ConstraintKind::NotNull { .. } => self.plan.verify_not_null(),
-            _ => self.verify(&table, &constraint),
+            ConstraintKind::Check(_) => self.verify(&table, &constraint),
+            _ => {}
         }
-        self.backend.editor().edit(constraint.oid, Part::Main, |it: &mut Constraint| it.validated = true).await
+        self.validate_below(&constraint).await?;
+        let catalog = self.backend.catalog();
+        for member in catalog
+            .family(constraint.oid)
+            .into_iter()
+            .filter_map(|it| catalog.constraint(it))
+            .filter(|it| !it.validated)
+        {
+            self.backend.lock_relation(member.table, self.mode).await?;
+            self.plan.foreign_keys.extend(member.as_foreign_key().map(|_| member.oid));
+            self.backend.editor().edit(member.oid, Part::Main, |it: &mut Constraint| it.validated = true).await?;
+        }
+        Ok(())
     }
 
     pub(super) async fn alter_constraint(&mut self, change: &AlterConstraint) -> Result<()> {
@@ -150,7 +190,64 @@ impl Alteration<'_> {
         if change.inherit.is_some() && !matches!(constraint.kind, ConstraintKind::NotNull { .. }) {
             bail!(WRONG_OBJECT_TYPE, "{described} is not a not-null constraint");
         }
-        let mut altered = Constraint::clone(&constraint);
+        let catalog = backend.catalog();
+        if let Some(whole) =
+            std::iter::successors(Some(&constraint), |it| catalog.constraint(it.parent?)).skip(1).last()
+        {
+            let (name, table) = (&constraint.name, &table.name);
+            return Err(error!(
+                OBJECT_NOT_IN_PREREQUISITE_STATE,
+                "cannot alter constraint \"{name}\" on relation \"{table}\""
+            )
+            .detail(format!(
+                "Constraint \"{name}\" is derived from constraint \"{}\" of relation \"{}\".",
+                whole.name,
+                catalog.name_of(whole.table)
+            ))
+            .hint("You may alter the constraint it derives from instead."));
+        }
+        if change.inherit == Some(false) && catalog.constraint_inheritances(&constraint) > 0 {
+            bail!(
+                OBJECT_NOT_IN_PREREQUISITE_STATE,
+                "cannot alter inherited constraint \"{}\" on relation \"{}\"",
+                constraint.name,
+                table.name
+            );
+        }
+        if change.inherit == Some(false) && table.is_partitioned() {
+            bail!(
+                FEATURE_NOT_SUPPORTED,
+                "not-null constraint \"{}\" on partitioned table \"{}\" cannot be NO INHERIT",
+                constraint.name,
+                table.name
+            );
+        }
+        if table.is_partitioned() && self.reach == Reach::Only {
+            return Err(error!(INVALID_TABLE_DEFINITION, "constraint must be altered in child tables too")
+                .hint(inheritance::ONLY_HINT));
+        }
+        for member in catalog.family(constraint.oid).into_iter().filter_map(|it| catalog.constraint(it)) {
+            backend.lock_relation(member.table, self.mode).await?;
+            self.alter_one_constraint(member, change).await?;
+        }
+        match change.inherit {
+            Some(true) if constraint.no_inherit => {
+                self.pass_on_constraint(&find(backend, &table, &change.name)?).await?
+            }
+            Some(false) => {
+                for child in lock_children(backend, table.oid, self.mode).await? {
+                    if let Some(own) = backend.catalog().counterpart(&constraint, &child) {
+                        self.make_own(&child, own).await?;
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    async fn alter_one_constraint(&mut self, constraint: &Constraint, change: &AlterConstraint) -> Result<()> {
+        let (backend, key, mut altered) = (self.backend, constraint.as_foreign_key(), constraint.clone());
         altered.no_inherit = change.inherit.map_or(altered.no_inherit, |inherit| !inherit);
         altered.timing = change.deferral.map_or(altered.timing, |deferral| match deferral {
             Deferral::NotDeferrable => Timing::NotDeferrable,
@@ -202,27 +299,54 @@ fn require_same_not_null(
     }
 }
 
-pub async fn drop(backend: &Backend, table: &Relation, name: &str, behavior: DropBehavior) -> Result<()> {
-    let constraint = find(backend, table, name)?;
-    match &constraint.kind {
-        ConstraintKind::NotNull { column } => require_may_be_null(&backend.catalog(), table, *column)?,
-        ConstraintKind::ForeignKey(key) => {
-            backend.lock_relation(key.referenced, locks::DROP).await?;
-            backend.deferred.require_none_on(backend.catalog().open(key.referenced)?, "ALTER TABLE")?;
+impl Alteration<'_> {
+    pub(super) async fn drop_constraint(&self, name: &str, behavior: DropBehavior) -> Result<()> {
+        let (backend, table) = (self.backend, &*self.relation()?);
+        let constraint = find(backend, table, name)?;
+        if backend.catalog().constraint_inheritances(&constraint) > 0 {
+            bail!(
+                INVALID_TABLE_DEFINITION,
+                "cannot drop inherited constraint \"{name}\" of relation \"{}\"",
+                table.name
+            );
         }
-        _ => {}
+        let mut doomed = vec![constraint.oid];
+        for own in self.dropped_below(&constraint).await? {
+            if let ConstraintKind::NotNull { column } = own.kind
+                && !table.is_partitioned()
+            {
+                require_may_be_null(&backend.catalog(), backend.catalog().open(own.table)?, column)?;
+            }
+            doomed.push(own.oid);
+        }
+        match &constraint.kind {
+            ConstraintKind::NotNull { column } => require_may_be_null(&backend.catalog(), table, *column)?,
+            ConstraintKind::ForeignKey(key) => {
+                backend.lock_relation(key.referenced, locks::DROP).await?;
+                backend.deferred.require_none_on(backend.catalog().open(key.referenced)?, "ALTER TABLE")?;
+            }
+            _ => {}
+        }
+        drop::objects(backend, &doomed, behavior).await
     }
-    drop::objects(backend, &[constraint.oid], behavior).await
-}
 
-pub async fn drop_not_null(backend: &Backend, table: &Relation, position: usize) -> Result<()> {
-    if generated::identity_sequence(table, position).is_ok() {
+    pub(super) async fn drop_not_null(&self, position: usize) -> Result<()> {
+        let (catalog, table) = (self.backend.catalog(), &*self.relation()?);
         let name = &table.columns[position].name;
-        bail!(SYNTAX_ERROR, "column \"{name}\" of relation \"{}\" is an identity column", table.name);
-    }
-    match not_null_of(&backend.catalog(), table, position) {
-        Some(constraint) => drop(backend, table, &constraint.name, DropBehavior::Restrict).await,
-        None => Ok(()),
+        if catalog
+            .ancestors(table)
+            .next()
+            .is_some_and(|it| it.column_named(name).is_some_and(|own| it.columns[own].not_null))
+        {
+            bail!(INVALID_TABLE_DEFINITION, "column \"{name}\" is marked NOT NULL in parent table");
+        }
+        if generated::identity_sequence(table, position).is_ok() {
+            bail!(SYNTAX_ERROR, "column \"{name}\" of relation \"{}\" is an identity column", table.name);
+        }
+        match not_null_of(&catalog, table, position) {
+            Some(constraint) => self.drop_constraint(&constraint.name, DropBehavior::Restrict).await,
+            None => Ok(()),
+        }
     }
 }
 

@@ -6,11 +6,12 @@ use tuplock_base::{Error, Result, SqlState, bail, error};
 use tuplock_syntax::ast;
 
 use super::plan::Work;
-use super::{Alteration, constraint, rename};
+use super::{Alteration, Reach, constraint, rename};
 use crate::backend::Backend;
 use crate::catalog::{Constraint, Index, IndexState, Relation};
 use crate::commands::create;
 use crate::commands::table::constraint as table_constraint;
+use crate::commands::table::partition::index::{self, Fill};
 use crate::locks;
 use crate::tree::Order;
 
@@ -18,17 +19,37 @@ impl Alteration<'_> {
     pub(super) async fn add_key(&self, written: &ast::Constraint, key: &ast::Key) -> Result<Vec<Arc<Constraint>>> {
         let (backend, table) = (self.backend, self.before.oid);
         if let Some(index) = &key.using_index {
+            if self.before.is_partitioned() {
+                bail!(
+                    FEATURE_NOT_SUPPORTED,
+                    "ALTER TABLE / ADD CONSTRAINT USING INDEX is not supported on partitioned tables"
+                );
+            }
             return self.add_key_on_index(written, index).await;
         }
         backend.lock_relation(table, locks::CREATE_INDEX).await?;
         create::require_create_beside(backend, &self.before)?;
         let added = match self.plan.work {
+            _ if self.before.is_partitioned() => self.add_partitioned_key(written).await,
             // The rewrite will build it, from rows that fit the new columns.
             Work::Rewrite => table_constraint::declare(backend, table, written).await,
             Work::Scan | Work::Nothing => table_constraint::add(backend, table, written).await,
         };
         // PostgreSQL finds a missing column only when it defines the index, and no longer has the text then.
         added.map_err(|error| if error.code == SqlState::UNDEFINED_COLUMN { error.without_position() } else { error })
+    }
+
+    async fn add_partitioned_key(&self, written: &ast::Constraint) -> Result<Vec<Arc<Constraint>>> {
+        let added = table_constraint::declare(self.backend, self.before.oid, written).await?;
+        let catalog = self.backend.catalog();
+        for index in added.iter().filter_map(|it| catalog.relation(it.index()?)) {
+            match (self.reach, self.plan.work) {
+                (Reach::Only, _) => index::leave_incomplete(self.backend, index).await?,
+                (_, Work::Rewrite) => index::descend(self.backend, index, Fill::Later).await?,
+                _ => index::descend(self.backend, index, Fill::Now).await?,
+            }
+        }
+        Ok(added)
     }
 
     async fn add_key_on_index(&self, written: &ast::Constraint, name: &str) -> Result<Vec<Arc<Constraint>>> {

@@ -7,9 +7,12 @@
 //!    An action that concerns the stored rows only notes that in the [`Plan`].
 //! 3. The rows are read once, to verify them or to rewrite them. Then new foreign keys are checked.
 //!
+//! Each partition or child that the statement reaches has an [`Alteration`] of its own, and each pass goes through all.
+//!
 //! Catalog changes and a new heap are both transactional, so nothing here has to undo anything.
 
 mod action;
+mod children;
 mod column;
 mod constraint;
 mod generated;
@@ -25,11 +28,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, AlterAction, AlterRelation, ColumnChange, ObjectKind, RelationChange};
 
 use action::Pass;
+use children::Reach;
 use plan::Plan;
 pub use storage::record_replica_identity;
 
@@ -37,17 +41,44 @@ use super::{create, drop, owner, sequence, table};
 use crate::backend::Backend;
 use crate::catalog::Relation;
 use crate::catalog::names::OnBusy;
+use crate::commands::table::inheritance;
+use crate::commands::table::partition;
 use crate::locks;
 
 pub async fn run(backend: &Rc<Backend>, statement: &AlterRelation) -> Result<()> {
+    if let RelationChange::Detach { mode: ast::DetachMode::Concurrently, .. } = statement.change {
+        backend.require_no_block("ALTER TABLE ... DETACH CONCURRENTLY")?;
+    }
     let Some(relation) = open(backend, statement).await? else { return Ok(()) };
+    let reach = if statement.relation.only { Reach::Only } else { Reach::Named };
+    if matches!(
+        statement.change,
+        RelationChange::Actions(_) | RelationChange::Attach { .. } | RelationChange::Detach { .. }
+    ) {
+        backend.require_unused(&relation, "ALTER TABLE")?;
+        if relation.is_being_detached() {
+            let error = error!(
+                OBJECT_NOT_IN_PREREQUISITE_STATE,
+                "cannot alter partition \"{}\" with an incomplete detach", relation.name
+            );
+            return Err(error.hint(partition::FINALIZE_HINT));
+        }
+    }
     match &statement.change {
         RelationChange::Actions(actions) => {
-            run_actions(backend, relation.clone(), action::statement_lock(statement), actions).await
+            run_actions(Alteration::new(backend, relation.clone(), action::statement_lock(statement), reach), actions)
+                .await
         }
+        RelationChange::Attach { partition, bound: Some(bound) } => {
+            partition::attach(backend, &relation, partition, bound).await
+        }
+        RelationChange::Attach { partition, bound: None } => {
+            partition::index::attach(backend, &relation, partition).await
+        }
+        RelationChange::Detach { partition, mode } => partition::detach(backend, &relation, partition, *mode).await,
         RelationChange::Rename(name) => rename::relation(backend, &relation, name).await,
-        RelationChange::RenameColumn { from, to } => rename::column(backend, &relation, from, to).await,
-        RelationChange::RenameConstraint { from, to } => rename::constraint(backend, &relation, from, to).await,
+        RelationChange::RenameColumn { from, to } => rename::column(backend, &relation, reach, from, to).await,
+        RelationChange::RenameConstraint { from, to } => rename::constraint(backend, &relation, reach, from, to).await,
         RelationChange::SetSchema(schema) => rename::set_schema(backend, &relation, schema).await,
         RelationChange::SequenceOptions(options) => sequence::alter(backend, relation.oid, options).await,
     }?;
@@ -115,14 +146,21 @@ struct Alteration<'a> {
     before: Arc<Relation>,
     /// The lock on it.
     mode: LockMode,
-    steps: BTreeMap<Pass, VecDeque<Step<'a>>>,
+    reach: Reach,
+    /// What it has found to do, each with the table to do it on.
+    steps: Vec<(Oid, Pass, Step<'a>)>,
     /// The columns whose indexes and constraints must be made again.
     changed_columns: Vec<usize>,
     plan: Plan,
 }
 
 enum Step<'a> {
+    Prepare(&'a AlterAction),
     Action(&'a AlterAction),
+    /// The parent's new column.
+    InheritColumn(Arc<Relation>, usize),
+    InheritConstraint(Arc<crate::catalog::Constraint>),
+    Validate(String),
     Retype(retype::Retype),
     Rebuild,
     /// As written, or as a new column or a primary key implies it.
@@ -131,39 +169,63 @@ enum Step<'a> {
     AddKeyOfNulls(ast::Constraint),
 }
 
-async fn run_actions(
-    backend: &Rc<Backend>,
-    relation: Arc<Relation>,
-    mode: LockMode,
-    actions: &[AlterAction],
-) -> Result<()> {
-    backend.require_unused(&relation, "ALTER TABLE")?;
-    let (steps, changed_columns, plan) = Default::default();
-    let mut alteration = Alteration { backend, before: relation, mode, steps, changed_columns, plan };
+async fn run_actions<'a>(mut named: Alteration<'a>, actions: &'a [AlterAction]) -> Result<()> {
+    let (backend, mode) = (named.backend, named.mode);
     for action in actions {
-        alteration.prepare(action).await?;
+        named.prepare(action).await?;
     }
-    alteration.queue(Pass::Rebuild, Step::Rebuild);
-    while let Some(step) = alteration.steps.values_mut().find_map(VecDeque::pop_front) {
-        match step {
-            Step::Action(action) => alteration.apply(action).await?,
-            Step::Retype(retype) => alteration.retype(retype).await?,
-            Step::Rebuild => alteration.rebuild_dependents().await.map_err(Error::without_position)?,
-            Step::AddConstraint(constraint) => alteration.add_constraint(&constraint).await?,
-            Step::AddKeyOfNulls(key) => _ = table::constraint::declare(backend, alteration.before.oid, &key).await?,
+    let (mut places, mut found) = (BTreeMap::from([(named.before.oid, 0)]), std::mem::take(&mut named.steps));
+    let (mut tables, mut steps) = (vec![named], BTreeMap::<Pass, VecDeque<(Oid, Step<'a>)>>::new());
+    loop {
+        found.into_iter().for_each(|(table, pass, step)| steps.entry(pass).or_default().push_back((table, step)));
+        let Some((table, step)) = steps.values_mut().find_map(VecDeque::pop_front) else { break };
+        let place = *places.entry(table).or_insert(tables.len());
+        if place == tables.len() {
+            let child = backend.catalog().open(table)?.clone();
+            backend.require_unused(&child, "ALTER TABLE")?;
+            tables.push(Alteration::new(backend, child, mode, Reach::Below));
         }
+        tables[place].run(step).await?;
+        found = std::mem::take(&mut tables[place].steps);
     }
-    alteration.plan.run(backend, &alteration.before).await
+    for table in &tables {
+        table.plan.run(backend, &table.before).await?;
+    }
+    for table in &tables {
+        table.plan.check_foreign_keys(backend).await?;
+    }
+    Ok(())
 }
 
 impl<'a> Alteration<'a> {
+    fn new(backend: &'a Rc<Backend>, before: Arc<Relation>, mode: LockMode, reach: Reach) -> Alteration<'a> {
+        let steps = vec![(before.oid, Pass::Rebuild, Step::Rebuild)];
+        Alteration { backend, before, mode, reach, steps, changed_columns: Vec::new(), plan: Plan::default() }
+    }
+
+    async fn run(&mut self, step: Step<'a>) -> Result<()> {
+        match step {
+            Step::Prepare(action) => self.prepare(action).await,
+            Step::Action(action) => self.apply(action).await,
+            Step::Retype(retype) => self.retype(retype).await,
+            Step::Rebuild => self.rebuild_dependents().await.map_err(Error::without_position),
+            Step::AddConstraint(constraint) => self.add_constraint(&constraint).await,
+            Step::AddKeyOfNulls(key) => {
+                table::constraint::declare(self.backend, self.before.oid, &key).await.map(|_| ())
+            }
+            Step::InheritColumn(parent, position) => self.inherit_column(&parent, position).await,
+            Step::InheritConstraint(constraint) => self.inherit_constraint(&constraint).await,
+            Step::Validate(name) => self.validate_constraint(&name).await,
+        }
+    }
+
     /// The relation as the steps so far have left it.
     fn relation(&self) -> Result<Arc<Relation>> {
         self.backend.catalog().open(self.before.oid).cloned()
     }
 
     fn queue(&mut self, pass: Pass, step: Step<'a>) {
-        self.steps.entry(pass).or_default().push_back(step);
+        self.steps.push((self.before.oid, pass, step));
     }
 
     async fn prepare(&mut self, action: &'a AlterAction) -> Result<()> {
@@ -176,7 +238,7 @@ impl<'a> Alteration<'a> {
             _ => Step::Action(action),
         };
         self.queue(action::pass(action), step);
-        Ok(())
+        self.repeat_below(action).await
     }
 
     async fn apply(&mut self, action: &AlterAction) -> Result<()> {
@@ -188,7 +250,9 @@ impl<'a> Alteration<'a> {
             }
             AddColumn { column, .. } => self.add_column(column).await,
             DropColumn { column, if_exists: true, .. } if column::is_missing(backend, &relation, column) => Ok(()),
-            DropColumn { column, behavior, .. } => column::drop(backend, &relation, column, *behavior).await,
+            DropColumn { column, behavior, .. } => self.drop_column(column, *behavior).await,
+            Inherit(parent) => inheritance::inherit(backend, &relation, parent).await,
+            NoInherit(parent) => inheritance::disinherit(backend, &relation, parent).await,
             AlterColumn { column, change } => self.alter_column(&column.name, change).await,
             SetStatisticsByNumber { column, target } => {
                 storage::set_statistics_by_number(backend, &relation, *column, *target).await
@@ -197,7 +261,7 @@ impl<'a> Alteration<'a> {
             AlterConstraint(change) => self.alter_constraint(change).await,
             ValidateConstraint(name) => self.validate_constraint(name).await,
             DropConstraint { name, if_exists: true, .. } if constraint::is_missing(backend, &relation, name) => Ok(()),
-            DropConstraint { name, behavior, .. } => constraint::drop(backend, &relation, name, *behavior).await,
+            DropConstraint { name, behavior, .. } => self.drop_constraint(name, *behavior).await,
             SetOptions(options) => storage::set_options(backend, &relation, options).await,
             ResetOptions(options) => storage::reset_options(backend, &relation, options).await,
             ClusterOn(index) => storage::cluster_on(backend, &relation, index.as_deref(), self.mode).await,

@@ -7,7 +7,7 @@ use tuplock_base::{Error, Oid, Result, Severity};
 
 use super::{rows, storage};
 use crate::backend::Backend;
-use crate::catalog::{Persistence, Relation};
+use crate::catalog::{Constraint, Persistence, Relation};
 use crate::tree::Expr;
 use crate::{constraints, locks};
 
@@ -54,6 +54,7 @@ impl Plan {
     /// `before` is the relation as it was when the rows were stored.
     pub async fn run(&self, backend: &Rc<Backend>, before: &Arc<Relation>) -> Result<()> {
         match self.work {
+            _ if before.is_partitioned() => {}
             Work::Nothing => {}
             Work::Scan => {
                 debug(backend, format!("verifying table \"{}\"", before.name));
@@ -67,15 +68,21 @@ impl Plan {
         if let Some(persistence) = self.persistence {
             storage::record_persistence(backend, before.oid, persistence).await?;
         }
-        for oid in &self.foreign_keys {
-            let Some(constraint) = backend.catalog().get(*oid).and_then(|it| it.as_constraint().cloned()) else {
-                continue;
-            };
+        Ok(())
+    }
+
+    /// Once every table has its new rows. A key of a partitioned table is checked through its children.
+    pub async fn check_foreign_keys(&self, backend: &Rc<Backend>) -> Result<()> {
+        let catalog = backend.catalog();
+        let has_rows = |key: &&Arc<Constraint>| {
+            catalog.relation(key.table).is_some_and(|it| it.has_heap()) && !catalog.is_for_referenced_partition(key)
+        };
+        for constraint in self.foreign_keys.iter().filter_map(|oid| catalog.constraint(*oid)).filter(has_rows) {
             if let Some(key) = constraint.as_foreign_key() {
                 backend.lock_relation(key.referenced, locks::SELECT_FOR).await?;
             }
             debug(backend, format!("validating foreign key constraint \"{}\"", constraint.name));
-            constraints::validate(backend, &constraint).await?;
+            constraints::validate(backend, constraint).await?;
         }
         Ok(())
     }

@@ -25,6 +25,7 @@ use crate::tree::Expr;
 impl Alteration<'_> {
     pub(super) async fn rebuild_dependents(&mut self) -> Result<()> {
         let (indexes, constraints) = self.dependents(&self.backend.catalog());
+        let oids: Vec<Oid> = constraints.iter().map(|it| self.next_oid(it.oid, it.parent.is_some())).collect();
         for constraint in &constraints {
             self.remove_constraint(constraint).await?;
         }
@@ -32,8 +33,8 @@ impl Alteration<'_> {
         for index in &indexes {
             successors.insert(index.oid, self.rebuild_index(index).await?);
         }
-        for constraint in &constraints {
-            self.rebuild_constraint(constraint, &successors).await?;
+        for (constraint, oid) in constraints.iter().zip(oids) {
+            self.rebuild_constraint(constraint, oid, &successors).await?;
         }
         if let RelationKind::Table(table) = &self.before.kind
             && let ReplicaIdentity::Index(old) = table.replica_identity
@@ -42,6 +43,11 @@ impl Alteration<'_> {
             storage::record_replica_identity(self.backend, self.before.oid, ReplicaIdentity::Index(*new)).await?;
         }
         Ok(())
+    }
+
+    /// What has a parent or children keeps its oid, by which those know it.
+    fn next_oid(&self, old: Oid, has_parent: bool) -> Oid {
+        if has_parent || self.backend.catalog().has_children(old) { old } else { self.backend.engine.new_oid() }
     }
 
     fn has_changed(&self, columns: &[usize]) -> bool {
@@ -91,7 +97,7 @@ impl Alteration<'_> {
             key.expr = index::immutable(backend, &table, &self.reparsed(&key.expr)?, Clause::IndexExpression)?;
             index::check_key(key)?;
         }
-        let mut new = Relation { oid: backend.engine.new_oid(), ..Relation::clone(&old) };
+        let mut new = Relation { oid: self.next_oid(old.oid, !old.parents.is_empty()), ..Relation::clone(&old) };
         for (column, (ty, typmod)) in new.columns.iter_mut().zip(index::column_types(&table, &after)) {
             (column.ty, column.typmod) = (ty, typmod);
         }
@@ -101,16 +107,16 @@ impl Alteration<'_> {
         backend.lock_relation(table.oid, locks::CREATE_INDEX).await?;
         backend.lock_relation(new.oid, locks::CREATE).await?;
         backend.editor().create(new.clone()).await?;
-        if self.plan.work != Work::Rewrite && !keeps_entries {
+        if self.plan.work != Work::Rewrite && !keeps_entries && table.has_heap() {
             index::build::again(backend, new.oid, Rows::Unchecked).await?;
         }
         Ok(new.oid)
     }
 
     /// `successors` gives the new oid of each index that was rebuilt.
-    async fn rebuild_constraint(&mut self, old: &Constraint, successors: &BTreeMap<Oid, Oid>) -> Result<()> {
+    async fn rebuild_constraint(&mut self, old: &Constraint, oid: Oid, successors: &BTreeMap<Oid, Oid>) -> Result<()> {
         let (backend, table) = (self.backend, self.relation()?);
-        let mut new = Constraint { oid: backend.engine.new_oid(), ..old.clone() };
+        let mut new = Constraint { oid, ..old.clone() };
         let mut is_in_doubt = new.validated;
         match &mut new.kind {
             ConstraintKind::Check(test) => {

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_syntax::ast::{self, QualifiedName};
 
+use super::children::{Reach, shared_with_outsider};
 use super::column;
 use crate::backend::Backend;
 use crate::catalog::overlay::Part;
 use crate::catalog::{Catalog, Constraint, Object, Persistence, Relation};
 use crate::commands::{create, table};
 use crate::locks;
+use crate::partition::lock_descendants;
 
 /// An index and the constraint that owns it always have the same name.
 pub async fn relation(backend: &Backend, relation: &Relation, name: &str) -> Result<()> {
@@ -28,19 +30,59 @@ pub async fn relation(backend: &Backend, relation: &Relation, name: &str) -> Res
     }
 }
 
-pub async fn column(backend: &Backend, relation: &Relation, from: &str, to: &str) -> Result<()> {
+pub async fn column(backend: &Backend, relation: &Relation, reach: Reach, from: &str, to: &str) -> Result<()> {
     if relation.column_named(from).is_none() && !column::is_system(relation, from) {
         bail!(UNDEFINED_COLUMN, "column \"{from}\" does not exist");
     }
-    let (position, new) = (column::find(relation, from, "rename")?, to.to_owned());
-    column::require_free_name(relation, to)?;
-    table::column::edit(backend, relation.oid, position, move |it| it.name.clone_from(&new)).await
+    column::find(relation, from, "rename")?;
+    let below =
+        heirs(backend, relation, reach, ("column", from), |_, table| table.column_named(from).is_some()).await?;
+    for table in below.iter().map(Arc::as_ref).chain([relation]) {
+        let new = to.to_owned();
+        column::require_free_name(table, to)?;
+        table::column::edit(backend, table.oid, table.require_column(from)?, move |it| it.name.clone_from(&new))
+            .await?;
+    }
+    Ok(())
 }
 
-pub async fn constraint(backend: &Backend, table: &Relation, from: &str, to: &str) -> Result<()> {
+/// The tables that inherit a column or constraint from this one, and so must rename it too.
+async fn heirs(
+    backend: &Backend,
+    table: &Relation,
+    reach: Reach,
+    (noun, name): (&str, &str),
+    has_it: impl Fn(&Catalog, &Relation) -> bool,
+) -> Result<Vec<Arc<Relation>>> {
+    if !table.is_table() {
+        return Ok(Vec::new());
+    }
+    if reach == Reach::Only && backend.catalog().has_children(table.oid) {
+        bail!(INVALID_TABLE_DEFINITION, "inherited {noun} \"{name}\" must be renamed in child tables too");
+    }
+    let (below, catalog) = (lock_descendants(backend, table.oid, locks::ALTER).await?, backend.catalog());
+    if catalog.parents(table).any(|it| has_it(&catalog, it))
+        || shared_with_outsider(&catalog, table, &below, |it| has_it(&catalog, it)).is_some()
+    {
+        bail!(INVALID_TABLE_DEFINITION, "cannot rename inherited {noun} \"{name}\"");
+    }
+    Ok(below)
+}
+
+pub async fn constraint(backend: &Backend, table: &Relation, reach: Reach, from: &str, to: &str) -> Result<()> {
     let Some(constraint) = backend.catalog().constraint_named(table.oid, from).cloned() else {
         bail!(UNDEFINED_OBJECT, "constraint \"{from}\" for table \"{}\" does not exist", table.name);
     };
+    if constraint.is_inheritable() {
+        let has_it = |catalog: &Catalog, table: &Relation| {
+            catalog.counterpart(&constraint, table).is_some_and(|it| !it.no_inherit)
+        };
+        for child in heirs(backend, table, reach, ("constraint", from), has_it).await? {
+            if let Some(own) = backend.catalog().counterpart(&constraint, &child).filter(|it| it.name == from) {
+                constraint_alone(backend, own, to).await?;
+            }
+        }
+    }
     let Some(index) = constraint.index() else { return constraint_alone(backend, &constraint, to).await };
     backend.lock_relation(index, locks::RENAME_INDEX).await?;
     relation(backend, backend.catalog().open(index)?, to).await

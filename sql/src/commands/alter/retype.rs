@@ -37,6 +37,8 @@ impl Alteration<'_> {
         let position = column::find(&table, &name.name, "alter");
         let position =
             position.map_err(|error| if column::is_system(&table, &name.name) { error.at(name.at) } else { error })?;
+        crate::commands::table::partition::key::require_outside(&table, position, "alter")
+            .map_err(|error| error.at(name.at))?;
         let old = &table.columns[position];
         if old.is_generated() && using.is_some() {
             let error =

@@ -18,6 +18,9 @@ use crate::locks;
 const MAX_STATISTICS_TARGET: i16 = 10_000;
 
 pub async fn set_options(backend: &Backend, relation: &Relation, list: &[NamedOption]) -> Result<()> {
+    if relation.is_partitioned() {
+        return Err(crate::commands::table::partition::key::no_options());
+    }
     record_options(backend, relation, options::set(Subject::of(&relation.kind), &relation.options, list)?).await
 }
 

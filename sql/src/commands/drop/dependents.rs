@@ -105,6 +105,9 @@ fn required_by(catalog: &Catalog, target: Target) -> Option<Target> {
     if let Some(Object::Trigger(trigger)) = catalog.get(oid) {
         return trigger.parent.map(Target::Object);
     }
+    if let Some(parent) = catalog.relation(oid).filter(|it| it.as_index().is_some()).and_then(|it| it.parents.first()) {
+        return Some(Target::Object(*parent));
+    }
     if let Some(constraint) = catalog.constraint_of_index(oid) {
         return Some(Target::Object(constraint.oid));
     }
@@ -128,9 +131,11 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
                 found.extend((!belongs_to_table).then_some((Target::Object(relation.oid), Bond::User)));
             }
             Object::Relation(relation) => of_relation(catalog, relation, oid, column, &mut found),
-            Object::Constraint(constraint) => {
-                found.extend(bond(catalog, constraint, oid, column).map(|it| (Target::Object(constraint.oid), it)))
-            }
+            Object::Constraint(constraint) => found.extend(bond(catalog, constraint, oid, column).map(|bond| {
+                // The child of a foreign key cannot go without the whole key.
+                let whole = std::iter::successors(Some(constraint), |it| catalog.constraint(it.parent?)).last();
+                (Target::Object(whole.filter(|_| bond == Bond::User).unwrap_or(constraint).oid), bond)
+            })),
             Object::Trigger(trigger) => {
                 let is_part = trigger.table == oid || trigger.parent == Some(oid);
                 let is_part =
@@ -144,6 +149,11 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
             Object::DataType(_) if column.is_some() => {}
             other => found.push((Target::Object(other.oid()), Bond::User)),
         }
+    }
+    if column.is_none() && catalog.has_children(oid) {
+        let bond = if catalog.relation(oid).is_some_and(|it| it.has_heap()) { Bond::User } else { Bond::Part };
+        found.extend(catalog.child_oids(oid).map(|child| (Target::Object(child), bond)));
+        found.sort_by_key(|(Target::Object(oid) | Target::Column(oid, _) | Target::Default(oid, _), _)| *oid);
     }
     match (catalog.get(oid), column) {
         (Some(Object::Constraint(constraint)), _) => {

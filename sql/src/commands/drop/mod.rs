@@ -15,6 +15,7 @@ use crate::backend::Backend;
 use crate::catalog::names::{self, OnBusy};
 use crate::catalog::{Column, ConstraintKind, Namespace, Object, Relation, bootstrap};
 use crate::locks;
+use crate::partition::lock_descendants;
 
 /// How many dependents a message names.
 const MAX_LISTED: usize = 100;
@@ -82,12 +83,17 @@ pub async fn open_relation(
         {
             catalog.require_owner(user, relation)?;
         }
-        match relation.as_index() {
-            Some(index) => backend.lock_relation(index.table, mode).await,
-            None => Ok(()),
+        // Queries lock a table before its indexes, and a parent before its partitions.
+        match (relation.as_index(), relation.as_partition()) {
+            (Some(index), _) => backend.lock_relation(index.table, mode).await,
+            (_, Some(_)) => backend.lock_relation(relation.parents[0], mode).await,
+            _ => Ok(()),
         }
     };
     if let Some(relation) = backend.try_open_relation(name, mode, OnBusy::Wait, check).await? {
+        if let Some(index) = relation.as_index().filter(|_| relation.is_partitioned() && !statement.concurrently) {
+            lock_descendants(backend, index.table, mode).await?;
+        }
         return Ok(Some(relation));
     }
     let code = if statement.kind == ObjectKind::Index { SqlState::UNDEFINED_OBJECT } else { SqlState::UNDEFINED_TABLE };
@@ -215,6 +221,10 @@ async fn remove(backend: &Backend, oid: Oid) -> Result<()> {
             match relation.as_index() {
                 Some(index) => backend.xact.widen_predicate_locks(oid, index.table),
                 None => backend.xact.before_discarding(oid)?,
+            }
+            if relation.as_partition().is_some() {
+                backend.lock_relation(relation.parents[0], locks::DROP).await?;
+                super::table::partition::lock_default(backend, relation.parents[0]).await?;
             }
             relation.store.into_iter().for_each(|store| backend.xact.drop_store(store));
         }

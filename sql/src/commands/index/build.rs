@@ -10,6 +10,7 @@ use crate::backend::Backend;
 use crate::catalog::overlay::Part;
 use crate::catalog::relation::Statistics;
 use crate::catalog::{IndexState, Relation, RelationKind};
+use crate::commands::table::partition;
 use crate::locks;
 use crate::table::{IndexKeys, Table};
 
@@ -23,6 +24,9 @@ pub enum Rows {
 
 /// Builds an empty index while the caller's lock keeps writers out of the table.
 pub async fn blocking(backend: &Rc<Backend>, table: &Arc<Relation>, index: &Arc<Relation>) -> Result<()> {
+    if table.is_partitioned() {
+        return partition::index::descend(backend, index, partition::index::Fill::Now).await;
+    }
     let mut scan = blocking_scan(backend, table, index)?;
     fill(backend, table, index, &mut scan, Rows::Unchecked).await?;
     if !scan.found_broken_chains() {

@@ -35,7 +35,7 @@ use crate::table::{IndexKeys, Table};
 
 /// The modes that conflict with the locks of those who write to a table, and of all who use it.
 const WRITERS: LockMode = LockMode::Share;
-const USERS: LockMode = LockMode::AccessExclusive;
+pub const USERS: LockMode = LockMode::AccessExclusive;
 
 pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateIndex) -> Result<()> {
     backend.require_no_block("CREATE INDEX CONCURRENTLY")?;
@@ -75,6 +75,9 @@ pub async fn drop(backend: &Rc<Backend>, statement: &ast::DropObjects) -> Result
     let Some(index) = drop::open_relation(backend, statement, name, INDEX_CONCURRENTLY).await? else { return Ok(()) };
     if index.persistence == Persistence::Temporary {
         return drop::run(backend, statement).await;
+    }
+    if index.is_partitioned() {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot drop partitioned index \"{}\" concurrently", index.name);
     }
     drop::check_under(backend, &[Target::Object(index.oid)], DropBehavior::Restrict, INDEX_CONCURRENTLY).await?;
     let table = index.require_index()?.table;
@@ -136,7 +139,7 @@ async fn next_transaction(backend: &Rc<Backend>, index: &Relation) -> Result<()>
 }
 
 /// Waits for those who now hold a lock on the table that conflicts with `mode`, and for none who come later.
-async fn wait_for(backend: &Backend, table: Oid, mode: LockMode) -> Result<()> {
+pub async fn wait_for(backend: &Backend, table: Oid, mode: LockMode) -> Result<()> {
     let locker = backend.xact.locker();
     for holder in locker.conflicting_virtual_xids(backend.relation_tag(table), mode) {
         locker.wait_for_virtual_xid(holder).await?;
@@ -194,6 +197,9 @@ async fn swap(backend: &Backend, old: &Relation, new: &Relation) -> Result<()> {
         .edit(to, Part::Main, move |it: &mut Relation| (it.name, it.comment) = (name.clone(), comment.clone()))
         .await?;
     let Index { table, clustered, .. } = *old.require_index()?;
+    let parents = old.parents.clone();
+    editor.edit(from, Part::Definition, |it: &mut Relation| it.parents.clear()).await?;
+    editor.edit(to, Part::Definition, move |it: &mut Relation| it.parents.clone_from(&parents)).await?;
     build::edit(backend, old, invalidate).await?;
     build::edit(backend, new, move |it| (it.state, it.clustered) = (IndexState::Valid, clustered)).await?;
     for constraint in catalog.referrers(from).filter_map(|it| it.as_constraint()) {

@@ -13,10 +13,13 @@ use tuplock_types::{Type, Typmod};
 
 use super::create::{self, Placement};
 use super::options::{self, Subject};
+
 use crate::backend::Backend;
 use crate::bind::{self, Clause};
 use crate::catalog::{Column, ColumnDefault, Index, IndexKey, IndexState, Relation, RelationKind};
+use crate::commands::table::partition;
 use crate::locks;
+use crate::partition::lock_descendants;
 use crate::tree::{Expr, Order, Source, SystemColumn, Var};
 
 const MAX_COLUMNS: usize = 32;
@@ -36,6 +39,9 @@ pub struct Definition {
 
 pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateIndex) -> Result<()> {
     let Some((table, definition)) = analyze(backend, statement, locks::CREATE_INDEX).await? else { return Ok(()) };
+    if table.is_partitioned() && statement.table.only {
+        return partition::index::leave_incomplete(backend, &*add(backend, &table, definition).await?).await;
+    }
     create_and_build(backend, &table, definition).await.map(drop)
 }
 
@@ -48,7 +54,13 @@ pub async fn analyze(
     let user = backend.current_user();
     let table =
         backend.open_relation(&statement.table.name, mode, |catalog, it| catalog.require_owner(user, it)).await?;
-    if !table.has_heap() {
+    if table.is_partitioned() && statement.concurrently {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot create index on partitioned table \"{}\" concurrently", table.name);
+    }
+    if table.is_partitioned() && !statement.table.only {
+        lock_descendants(backend, table.oid, mode).await?;
+    }
+    if !table.has_rows() {
         return Err(error!(WRONG_OBJECT_TYPE, "cannot create index on relation \"{}\"", table.name)
             .detail(table.wrong_kind_detail()));
     }
@@ -107,6 +119,7 @@ pub async fn add(backend: &Backend, table: &Relation, definition: Definition) ->
     if index.columns_read().iter().any(|it| matches!(table.columns[*it].default, Some(ColumnDefault::Virtual(_)))) {
         bail!(FEATURE_NOT_SUPPORTED, "indexes on virtual generated columns are not supported");
     }
+    partition::index::require_key_in(table, &index, label == "pkey")?;
     for position in 0..column_names.len() {
         let (earlier, [own, ..]) = column_names.split_at_mut(position) else { break };
         let numbered = |number: u32| if number == 0 { own.clone() } else { format!("{own}{number}") };
@@ -143,20 +156,26 @@ pub async fn open_of(
 
 /// Makes `chosen` the one index that `CLUSTER` orders the table by.
 pub async fn mark_clustered(backend: &Backend, table: &Relation, chosen: Option<&Arc<Relation>>) -> Result<()> {
-    if let Some(relation) = chosen {
-        let (name, index) = (&relation.name, relation.require_index()?);
-        if index.predicate.is_some() {
-            bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on partial index \"{name}\"");
-        }
-        if index.state != IndexState::Valid {
-            bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on invalid index \"{name}\"");
-        }
+    if table.is_partitioned() {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot mark index clustered in partitioned table");
     }
+    chosen.into_iter().try_for_each(|it| require_clusterable(it))?;
     for (relation, index) in backend.catalog().indexes(table.oid) {
         let clustered = chosen.is_some_and(|it| it.oid == relation.oid);
         if index.clustered != clustered {
             build::edit(backend, relation, move |it| it.clustered = clustered).await?;
         }
+    }
+    Ok(())
+}
+
+pub fn require_clusterable(relation: &Relation) -> Result<()> {
+    let (name, index) = (&relation.name, relation.require_index()?);
+    if index.predicate.is_some() {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on partial index \"{name}\"");
+    }
+    if index.state != IndexState::Valid {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on invalid index \"{name}\"");
     }
     Ok(())
 }
@@ -191,6 +210,19 @@ impl Definition {
             column_names: Vec::new(),
             options: options::set(Subject::Index, &[], options)?,
         })
+    }
+
+    /// A copy of `model` for `table`. `index` is the model's, in terms of that table.
+    pub fn like(backend: &Backend, table: &Relation, model: &Relation, index: Index) -> Result<Definition> {
+        let label = match backend.catalog().constraint_of_index(model.oid).map(|it| &it.kind) {
+            Some(crate::catalog::ConstraintKind::PrimaryKey { .. }) => {
+                super::table::constraint::require_no_primary_key(backend, table).map(|()| "pkey")?
+            }
+            Some(_) => "key",
+            None => "idx",
+        };
+        let column_names = model.columns.iter().map(|column| column.name.clone()).collect();
+        Ok(Definition { name: None, label, index, column_names, options: model.options.clone() })
     }
 
     pub fn add_column(&mut self, table: &Relation, column: usize) -> Result<()> {

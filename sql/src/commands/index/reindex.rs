@@ -16,6 +16,7 @@ use crate::catalog::{IndexState, Object, Persistence, Relation, RelationKind, bo
 use crate::commands::maintenance::{self, full_name};
 use crate::commands::{create, database, options};
 use crate::locks;
+use crate::partition::lock_descendants;
 
 struct Reindex<'a> {
     backend: &'a Rc<Backend>,
@@ -78,6 +79,9 @@ impl Reindex<'_> {
         };
         let index = backend.try_open_relation(name, self.mode(locks::REWRITE), OnBusy::Wait, lock_table).await?;
         let index = index.ok_or_else(|| backend.not_found(name))?;
+        if index.is_partitioned() {
+            return self.partitions(&index).await;
+        }
         let table = backend.catalog().open(index.require_index()?.table)?.clone();
         self.rebuild(&table, &[index]).await
     }
@@ -89,6 +93,9 @@ impl Reindex<'_> {
         if let RelationKind::System(_) = table.kind {
             return self.of_catalogs();
         }
+        if table.is_partitioned() {
+            return self.partitions(&table).await;
+        }
         if !self.all_of(&table).await? {
             let which = if self.has_phases(&table) { "that can be reindexed concurrently" } else { "to reindex" };
             backend.notice(Error::notice(format!("table \"{}\" has no indexes {which}", table.name)));
@@ -98,12 +105,41 @@ impl Reindex<'_> {
         Ok(())
     }
 
-    /// Each in a transaction of its own.
+    /// The partitions of a table or of an index, each in a transaction of its own.
+    async fn partitions(&self, parent: &Relation) -> Result<()> {
+        let (backend, noun) = (self.backend, parent.noun());
+        backend.require_no_block(&format!("REINDEX {}", noun.to_uppercase())).map_err(|error| {
+            error.context(format_args!("while reindexing partitioned {noun} \"{}\"", full_name(backend, parent)))
+        })?;
+        let below = lock_descendants(backend, parent.oid, locks::CREATE_INDEX).await?;
+        if parent.is_table() {
+            return self.each_table(below.iter().filter(|it| it.has_heap())).await;
+        }
+        for index in below.iter().filter(|it| !it.is_partitioned()) {
+            backend.commit_and_begin().await?;
+            let (_snapshot, table) = (backend.hold_snapshot()?, index.require_index()?.table);
+            backend.lock_relation(table, self.mode(locks::CREATE_INDEX)).await?;
+            backend.lock_relation(index.oid, self.mode(locks::REWRITE)).await?;
+            let catalog = backend.catalog();
+            if let Some(index) = catalog.relation(index.oid) {
+                self.rebuild(catalog.open(table)?, std::slice::from_ref(index)).await?;
+            }
+        }
+        Ok(())
+    }
+
     async fn tables(&self, is_wanted: impl Fn(&Relation) -> bool) -> Result<()> {
         let (backend, listed) = (self.backend, self.backend.catalog());
-        for table in
-            listed.relations().filter(|it| it.has_heap() && is_wanted(it) && !backend.is_temporary_of_another(it))
-        {
+        self.each_table(
+            listed.relations().filter(|it| it.has_heap() && is_wanted(it) && !backend.is_temporary_of_another(it)),
+        )
+        .await
+    }
+
+    /// Each in a transaction of its own.
+    async fn each_table(&self, tables: impl Iterator<Item = &Arc<Relation>>) -> Result<()> {
+        let backend = self.backend;
+        for table in tables {
             backend.commit_and_begin().await?;
             let _snapshot = backend.hold_snapshot()?;
             backend.lock_relation(table.oid, self.mode(locks::CREATE_INDEX)).await?;

@@ -7,6 +7,7 @@ use super::{Request, Target, full_name};
 use crate::backend::Backend;
 use crate::catalog::{IndexState, Relation};
 use crate::locks;
+use crate::partition::lock_descendants;
 use crate::statistics::Event;
 
 /// Its locks last until the transaction ends.
@@ -14,33 +15,53 @@ pub async fn table(backend: &Backend, request: &Request, target: &Target<'_>) ->
     let Some(table) = super::open(backend, request, target, "analyze", locks::VACUUM).await? else { return Ok(()) };
     let columns = target.written.map_or(&[][..], |it| &it.columns);
     let inform = |message: String| request.verbose.then(|| backend.inform(Error::notice(message)));
-    inform(format!("analyzing \"{}\"", full_name(backend, &table)));
-    check_columns(&table, columns)?;
-    if !table.has_heap() {
-        return Ok(());
+    let (name, catalog) = (full_name(backend, &table), backend.catalog());
+    if !table.is_partitioned() {
+        inform(format!("analyzing \"{name}\""));
     }
+    check_columns(&table, columns)?;
+    if table.has_heap() {
+        own_rows(backend, &table, &|message| _ = inform(message)).await?;
+    }
+    if catalog.has_children(table.oid) {
+        inform(format!("analyzing \"{name}\" inheritance tree"));
+        tree(backend, &table).await?;
+        inform(format!("finished analyzing table \"{}.{name}\"", catalog.name_of(backend.database)));
+    }
+    Ok(())
+}
+
+/// It waits for each child, even with `SKIP_LOCKED`.
+async fn tree(backend: &Backend, table: &Relation) -> Result<()> {
+    let (below, mut rows) = (lock_descendants(backend, table.oid, locks::SELECT).await?, 0);
+    if table.is_partitioned() {
+        for partition in below.iter().filter(|it| it.has_heap()) {
+            rows += backend.heap(partition)?.analyze(&backend.xact).await?.live;
+        }
+        table.statistics.lock().tuples = Some(rows as f64);
+    }
+    Ok(())
+}
+
+async fn own_rows(backend: &Backend, table: &Relation, inform: &dyn Fn(String)) -> Result<()> {
     let catalog = backend.catalog();
     for (index, _) in catalog.indexes(table.oid).filter(|(_, index)| index.state >= IndexState::Ready) {
         backend.lock_relation(index.oid, locks::SELECT).await?;
     }
-    let (heap, started) = (backend.heap(&table)?, backend.engine.clock.now());
+    let (heap, started) = (backend.heap(table)?, backend.engine.clock.now());
     let Census { live, dead } = heap.analyze(&backend.xact).await?;
     if live > 0 {
         // PostgreSQL now writes `pg_statistic`.
         backend.xact.assign_xid()?;
     }
-    super::record_count(backend, &table, &heap, live)?;
+    super::record_count(backend, table, &heap, live)?;
     backend.count_maintenance(table.oid, [Event::Analyze, Event::Autoanalyze], started);
     let (name, pages) = (&table.name, heap.page_count());
     inform(format!(
         "\"{name}\": scanned {pages} of {pages} pages, containing {live} live rows and {dead} dead rows; \
          {live} rows in sample, {live} estimated total rows"
     ));
-    inform(format!(
-        "finished analyzing table \"{}.{}\"",
-        catalog.name_of(backend.database),
-        full_name(backend, &table)
-    ));
+    inform(format!("finished analyzing table \"{}.{}\"", catalog.name_of(backend.database), full_name(backend, table)));
     Ok(())
 }
 

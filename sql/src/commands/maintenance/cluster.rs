@@ -14,6 +14,7 @@ use crate::catalog::{Catalog, Relation, RelationKind};
 use crate::commands::index::build::{self, Rows};
 use crate::commands::{index, options, truncate};
 use crate::locks;
+use crate::partition::descendants;
 use crate::table::{IndexKeys, Table};
 
 pub async fn cluster(backend: &Rc<Backend>, statement: &ast::Cluster) -> Result<()> {
@@ -46,7 +47,29 @@ async fn named(backend: &Rc<Backend>, name: &QualifiedName, index: Option<&str>,
             .cloned()
             .ok_or_else(|| error!(UNDEFINED_OBJECT, "there is no previously clustered index for table \"{name}\""))?,
     };
-    by_index(backend, &table, index.oid, inform).await
+    if !table.is_partitioned() {
+        return by_index(backend, &table, index.oid, inform).await;
+    }
+    backend.require_no_block("CLUSTER")?;
+    index::require_clusterable(&index)?;
+    let mut partitions = Vec::new();
+    for own in descendants(backend, index.oid).iter().filter(|it| !it.is_partitioned()) {
+        let table = catalog.open(own.require_index()?.table)?;
+        partitions.extend(super::permits(backend, table, "cluster").then_some((table.oid, own.oid)));
+    }
+    for (table, index) in partitions {
+        backend.commit_and_begin().await?;
+        let _snapshot = backend.hold_snapshot()?;
+        backend.lock_relation(table, locks::REWRITE).await?;
+        let catalog = backend.catalog();
+        if let Some(table) = catalog
+            .relation(table)
+            .filter(|it| catalog.relation(index).is_some() && super::permits(backend, it, "cluster"))
+        {
+            by_index(backend, table, index, inform).await?;
+        }
+    }
+    Ok(())
 }
 
 /// Every table that was clustered before, each in a transaction of its own.

@@ -25,12 +25,15 @@ use crate::catalog::names::OnBusy;
 use crate::catalog::relation::Statistics;
 use crate::catalog::{Catalog, IndexState, Relation, RelationKind};
 use crate::locks;
+use crate::partition::descendants;
 
 /// A table on the list.
 pub struct Target<'a> {
     pub oid: Oid,
     /// Nothing if the statement did not name it.
     pub written: Option<&'a VacuumTable>,
+    /// It is below the table that is named.
+    pub is_child: bool,
 }
 
 pub async fn vacuum(backend: &Rc<Backend>, options: &[NamedOption], tables: &[VacuumTable]) -> Result<()> {
@@ -83,8 +86,8 @@ async fn list<'a>(backend: &Backend, request: &Request, tables: &'a [VacuumTable
     let (verb, mut targets) = (if request.vacuum.is_some() { "vacuum" } else { "analyze" }, Vec::new());
     if tables.is_empty() {
         let catalog = backend.catalog();
-        let permitted = catalog.relations().filter(|it| it.has_heap() && permits(backend, it, verb));
-        targets.extend(permitted.map(|it| Target { oid: it.oid, written: None }));
+        let permitted = catalog.relations().filter(|it| it.has_rows() && permits(backend, it, verb));
+        targets.extend(permitted.map(|it| Target { oid: it.oid, written: None, is_child: false }));
     }
     for table in tables {
         let name = &table.relation.name;
@@ -95,7 +98,17 @@ async fn list<'a>(backend: &Backend, request: &Request, tables: &'a [VacuumTable
             }
             found => found?.ok_or_else(|| backend.not_found(name))?,
         };
-        targets.extend(permits(backend, &found, verb).then_some(Target { oid: found.oid, written: Some(table) }));
+        targets.extend(permits(backend, &found, verb).then_some(Target {
+            oid: found.oid,
+            written: Some(table),
+            is_child: false,
+        }));
+        if !table.relation.only {
+            let below = descendants(backend, found.oid);
+            targets.extend(below.iter().map(|it| Target { oid: it.oid, written: Some(table), is_child: true }));
+        } else if found.is_partitioned() && request.vacuum.is_some() {
+            warn(backend, error!(WARNING, "VACUUM ONLY of partitioned table \"{}\" has no effect", name.name));
+        }
         backend.unlock_relation(found.oid, locks::SELECT);
     }
     Ok(targets)
@@ -130,7 +143,7 @@ async fn open(
     verb: &str,
     mode: LockMode,
 ) -> Result<Option<Arc<Relation>>> {
-    let name = target.written.map(|it| &it.relation.name.name);
+    let name = target.written.filter(|_| !target.is_child).map(|it| &it.relation.name.name);
     if request.on_busy == OnBusy::Wait {
         backend.lock_relation(target.oid, mode).await?;
     } else if !backend.try_lock_relation(target.oid, mode)? {
@@ -157,7 +170,7 @@ async fn open(
 
 /// The system catalogs count, though they store nothing and so leave nothing to do.
 fn is_maintainable(relation: &Relation) -> bool {
-    relation.has_heap() || matches!(relation.kind, RelationKind::System(system) if !system.is_view)
+    relation.has_rows() || matches!(relation.kind, RelationKind::System(system) if !system.is_view)
 }
 
 /// What `CLUSTER`, `REINDEX TABLE` and `REFRESH` ask of a relation before they lock it.

@@ -33,7 +33,7 @@ pub async fn define(backend: &Backend, table: &Relation, definition: &ColumnDefi
     definition.collation.iter().try_for_each(|name| check_collation(ty, name))?;
     definition.compression.iter().try_for_each(|method| check_compression(ty, method))?;
     column.storage = definition.storage.as_ref().map_or(Ok(None), |word| storage(ty, word))?;
-    let position = table.columns.len();
+    let position = table.column_named(&column.name).unwrap_or(table.columns.len());
     if serial.is_some() {
         let sequence = sequence::create_owned(backend, table, position, &column, &[]).await?;
         let next = bind::function(backend, "nextval", vec![Expr::constant(sequence.into(), Type::REGCLASS)])?;
@@ -63,7 +63,7 @@ fn serial_type(name: &ast::TypeName) -> Option<Type> {
 }
 
 /// Refuses clauses that repeat or contradict each other.
-fn check_clauses(table: &Relation, definition: &ColumnDefinition) -> Result<()> {
+pub fn check_clauses(table: &Relation, definition: &ColumnDefinition) -> Result<()> {
     let is_serial = serial_type(&definition.type_name).is_some();
     let (mut value, mut nullable) = (is_serial.then_some("default"), is_serial.then_some(false));
     for ast::Constraint { kind, at, .. } in &definition.constraints {

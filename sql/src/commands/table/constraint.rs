@@ -12,6 +12,7 @@ use crate::bind::{self, Clause};
 use crate::catalog::{ColumnDefault, Constraint, ConstraintKind, Object, Relation, Timing};
 use crate::commands::create;
 use crate::commands::index::{self, Definition};
+use crate::commands::table::partition;
 use crate::tree::SystemColumn;
 
 /// Returns what it added: a primary key brings `NOT NULL` constraints, and one that a column has already adds none.
@@ -60,7 +61,13 @@ pub async fn declare(backend: &Backend, table: Oid, written: &ast::Constraint) -
         }
         _ => return Ok(Vec::new()),
     };
-    Ok(vec![record(backend, &table, name(backend, &table, written, &columns, label), kind, written).await?])
+    let added = record(backend, &table, name(backend, &table, written, &columns, label), kind, written).await?;
+    let below = if added.as_foreign_key().is_some() {
+        partition::foreign_key::descend(backend, &added).await?
+    } else {
+        Vec::new()
+    };
+    Ok([vec![added], below].concat())
 }
 
 /// `NOT NULL` as if it had been written on this column.
@@ -195,6 +202,18 @@ async fn record(
     written: &ast::Constraint,
 ) -> Result<Arc<Constraint>> {
     require_free_name(backend, table, &name)?;
+    if written.no_inherit && table.is_partitioned() {
+        match kind {
+            ConstraintKind::NotNull { .. } => {
+                bail!(FEATURE_NOT_SUPPORTED, "not-null constraints on partitioned tables cannot be NO INHERIT")
+            }
+            _ => bail!(
+                INVALID_TABLE_DEFINITION,
+                "cannot add NO INHERIT constraint to partitioned table \"{}\"",
+                table.name
+            ),
+        }
+    }
     let timing = match (written.deferrable, written.initially_deferred) {
         (_, true) => Timing::InitiallyDeferred,
         (true, false) => Timing::InitiallyImmediate,

@@ -26,7 +26,7 @@ pub struct Model<'a> {
 
 pub async fn columns<'a>(
     backend: &Backend,
-    table: &mut Relation,
+    (table, parents): (&mut Relation, &mut super::parents::Parents),
     name: &QualifiedName,
     including: &'a [LikeOption],
 ) -> Result<Model<'a>> {
@@ -36,9 +36,12 @@ pub async fn columns<'a>(
         return Err(error.detail(relation.wrong_kind_detail()).at(name.at));
     }
     backend.catalog().require_any(backend.current_user(), &relation, Privileges::SELECT)?;
-    let positions = relation.live_columns().map(|(position, _)| position).zip(table.columns.len()..).collect();
+    let mut free = table.columns.len()..;
+    let place =
+        |(position, it): (usize, &Column)| Some((position, table.column_named(&it.name).or_else(|| free.next())?));
+    let positions = relation.live_columns().filter_map(place).collect();
     let model = Model { relation, including, positions };
-    for (_, original) in model.relation.live_columns() {
+    for (position, original) in model.relation.live_columns() {
         let mut column = Column::new(&original.name, original.ty, original.typmod);
         column.not_null = original.not_null;
         column.storage = original.storage.filter(|_| model.has(LikeOption::Storage));
@@ -55,12 +58,13 @@ pub async fn columns<'a>(
             }
             Some(ColumnDefault::Identity { sequence, always }) if model.has(LikeOption::Identity) => {
                 let options = backend.catalog().open(*sequence)?.as_sequence().map(options_of).unwrap_or_default();
-                let sequence = sequence::create_owned(backend, table, table.columns.len(), &column, &options).await?;
+                let sequence =
+                    sequence::create_owned(backend, table, model.positions[&position], &column, &options).await?;
                 Some(ColumnDefault::Identity { sequence, always: *always })
             }
             _ => None,
         };
-        table.columns.push(column);
+        parents.add_own(backend, table, column)?;
     }
     Ok(model)
 }
@@ -133,25 +137,11 @@ impl Model<'_> {
             .for_each(|expr| *expr = self.moved(expr));
         index.included.iter_mut().for_each(|column| *column = self.positions[column]);
         let constraint = backend.catalog().constraint_of_index(relation.oid).cloned();
-        let is_primary = constraint.as_ref().is_some_and(|it| matches!(it.kind, ConstraintKind::PrimaryKey { .. }));
-        if is_primary {
-            super::constraint::require_no_primary_key(backend, table)?;
+        let copy = index::add(backend, table, Definition::like(backend, table, relation, index)?).await?;
+        if let Some(constraint) = constraint {
+            self.copy(backend, table.oid, &constraint, &copy.name, constraint.kind.on_index(copy.oid)).await?;
         }
-        let label = constraint.as_ref().map_or("idx", |_| if is_primary { "pkey" } else { "key" });
-        let column_names = relation.columns.iter().map(|column| column.name.clone()).collect();
-        let copy = index::create_and_build(
-            backend,
-            table,
-            Definition { name: None, label, index, column_names, options: relation.options.clone() },
-        )
-        .await?;
-        let Some(constraint) = constraint else { return Ok(()) };
-        let kind = if is_primary {
-            ConstraintKind::PrimaryKey { index: copy.oid }
-        } else {
-            ConstraintKind::Unique { index: copy.oid }
-        };
-        self.copy(backend, table.oid, &constraint, &copy.name, kind).await
+        index::build::blocking(backend, table, &copy).await
     }
 
     async fn copy(
@@ -173,6 +163,8 @@ impl Model<'_> {
                 kind,
                 comment,
                 validated: original.enforced,
+                only_inherited: false,
+                parent: None,
                 ..original.clone()
             })
             .await

@@ -3,7 +3,10 @@
 pub mod column;
 pub mod constraint;
 pub mod foreign_key;
+pub mod inheritance;
 mod like;
+mod parents;
+pub mod partition;
 
 use std::rc::Rc;
 
@@ -19,22 +22,49 @@ use crate::catalog::{Persistence, Relation, RelationKind};
 pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Result<()> {
     let Some(mut relation) = new_table(backend, &statement.table).await? else { return Ok(()) };
     let (mut constraints, mut defined, mut models) = (Vec::new(), Vec::new(), Vec::new());
+    let mut parents = parents::Parents::open(backend, statement, &mut relation).await?;
     for element in &statement.elements {
         match element {
             TableElement::Column(definition) => {
-                defined.push((relation.columns.len(), definition));
+                parents.check_own(&relation, definition)?;
                 let column = column::define(backend, &relation, definition).await?;
-                relation.columns.push(column);
+                defined.push((parents.add_own(backend, &mut relation, column)?, definition));
+                constraints.extend(column::constraints(definition));
+            }
+            TableElement::ColumnOptions(definition) => {
+                let name = &definition.name.name;
+                let Some(position) = relation.column_named(name) else {
+                    bail!(UNDEFINED_COLUMN, "column \"{name}\" does not exist")
+                };
+                if defined.iter().any(|(earlier, _)| *earlier == position) {
+                    bail!(DUPLICATE_COLUMN, "column \"{name}\" specified more than once");
+                }
+                column::check_clauses(&relation, definition)?;
+                definition
+                    .collation
+                    .iter()
+                    .try_for_each(|name| column::check_collation(relation.columns[position].ty, name))?;
+                parents.check_own(&relation, definition)?;
+                defined.push((position, definition));
                 constraints.extend(column::constraints(definition));
             }
             TableElement::Constraint(constraint) => constraints.push(constraint.clone()),
             TableElement::Like { source, including } => {
-                models.push(like::columns(backend, &mut relation, source, including).await?)
+                models.push(like::columns(backend, (&mut relation, &mut parents), source, including).await?)
             }
         }
     }
     column::check_all(&relation.columns)?;
-    let table = create::add(backend, relation).await?.oid;
+    parents.require_settled_defaults(&relation)?;
+    if let Some(written) = &statement.key {
+        let key = partition::key::read(backend, &relation, written)?;
+        relation.edit_table(|it| it.partition_key = Some(key));
+    }
+    let relation = create::add(backend, relation).await?;
+    let table = relation.oid;
+    if let Some(bound) = &statement.bound {
+        partition::create(backend, &relation, bound).await?;
+    }
     for (position, definition) in defined {
         column::add_expression(backend, table, position, definition).await?;
     }
@@ -47,7 +77,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Resu
         constraint.not_valid = !constraint.enforced;
         constraint::add(backend, table, &constraint).await?;
     }
-    Ok(())
+    parents.pass_on_constraints(backend, table).await
 }
 
 /// A table with no columns that is not in the catalog yet. Nothing if `IF NOT EXISTS` applies.

@@ -6,7 +6,7 @@ use tuplock_types::{Datum, Type};
 use super::function;
 use crate::backend::Backend;
 use crate::catalog::Persistence;
-use crate::system::{Body, Rows, SystemFunction, SystemRelation};
+use crate::system::{Body, SystemFunction, SystemRelation};
 
 pub const FUNCTIONS: &[SystemFunction] = &[
     function("pg_get_statisticsobjdef_columns", &[Type::OID], Type::TEXT, Body::Plain(no_such_object)),
@@ -17,15 +17,7 @@ pub const FUNCTIONS: &[SystemFunction] = &[
     function("pg_ts_dict_is_visible", &[Type::OID], Type::BOOL, Body::Plain(no_such_object)),
     function("pg_ts_parser_is_visible", &[Type::OID], Type::BOOL, Body::Plain(no_such_object)),
     function("pg_ts_template_is_visible", &[Type::OID], Type::BOOL, Body::Plain(no_such_object)),
-    function("pg_get_partkeydef", &[Type::OID], Type::TEXT, Body::Plain(no_such_object)),
     function("pg_relation_is_publishable", &[Type::REGCLASS], Type::BOOL, Body::Plain(is_publishable)),
-    // Only a partition or a partitioned table has any.
-    function(
-        "pg_partition_ancestors",
-        &[Type::REGCLASS],
-        Type::REGCLASS,
-        Body::Rows(&[("relid", Type::REGCLASS)], |_, _| Box::pin(async { Ok(Rows::new()) })),
-    ),
 ];
 
 pub const RELATIONS: &[SystemRelation] = empty_relations! {
@@ -58,14 +50,9 @@ pub const RELATIONS: &[SystemRelation] = empty_relations! {
         srvoptions: TEXT_ARRAY,
     }
     table pg_foreign_table 3118 { ftrelid: OID, ftserver: OID, ftoptions: TEXT_ARRAY }
-    table pg_inherits 2611 { inhrelid: OID, inhparent: OID, inhseqno: INT4, inhdetachpending: BOOL }
     table pg_largeobject 2613 { loid: OID, pageno: INT4, data: BYTEA }
     table pg_largeobject_metadata 2995 { oid: OID, lomowner: OID, lomacl: ACLITEM_ARRAY }
     table pg_parameter_acl 6243 { oid: OID, parname: TEXT, paracl: ACLITEM_ARRAY }
-    table pg_partitioned_table 3350 {
-        partrelid: OID, partstrat: CHAR, partnatts: INT2, partdefid: OID, partattrs: INT2VECTOR, partclass: OIDVECTOR,
-        partcollation: OIDVECTOR, partexprs: PG_NODE_TREE,
-    }
     view pg_policies 12018 {
         schemaname: NAME, tablename: NAME, policyname: NAME, permissive: TEXT, roles: NAME_ARRAY, cmd: TEXT, qual: TEXT,
         with_check: TEXT,

@@ -18,7 +18,7 @@ use crate::tree::{Expr, SystemColumn};
 pub const COLLATIONS: [(u32, &str, Option<&str>); 4] =
     [(100, "default", None), (950, "C", Some("C")), (951, "POSIX", Some("POSIX")), (962, "ucs_basic", Some("C"))];
 
-relation! { PG_ATTRIBUTE = table pg_attribute 1249, |search, _|
+relation! { PG_ATTRIBUTE = table pg_attribute 1249, |search, catalog|
     for (relation, number, it) in attributes(search) => {
         attrelid: OID by Itself = relation,
         attname: NAME = if it.dropped { format!("........pg.dropped.{number}........") } else { it.name.clone() },
@@ -39,7 +39,8 @@ relation! { PG_ATTRIBUTE = table pg_attribute 1249, |search, _|
             Some(ColumnDefault::Virtual(_)) => 'v',
             _ => '\0',
         }),
-        attisdropped: BOOL = it.dropped, attislocal: BOOL = true, attinhcount: INT2 = 0,
+        attisdropped: BOOL = it.dropped, attislocal: BOOL = !it.only_inherited,
+        attinhcount: INT2 = super::values::count(catalog.relation(relation).map_or(0, |table| catalog.column_inheritances(table, &it.name))),
         attcollation: OID = it.ty.collation(), attstattarget: INT2 = it.statistics_target, attacl: ACLITEM_ARRAY,
         attoptions: TEXT_ARRAY = pairs(&it.options), attfdwoptions: TEXT_ARRAY,
         attmissingval: ANYARRAY = has_missing(&it).then(|| Array::new(it.ty, [it.missing.clone()])),
@@ -67,7 +68,7 @@ fn attributes<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (Oid, i64, Cow
     search.relations().flat_map(|relation| {
         let own = (1..).zip(relation.columns.iter().map(Cow::Borrowed));
         let column = |it: SystemColumn| Column { not_null: true, ..Column::new(it.name(), it.ty(), Typmod::NONE) };
-        let system = SystemColumn::all().filter(|_| !matches!(relations::kind(relation), 'v' | 'i' | 'c'));
+        let system = SystemColumn::all().filter(|_| !matches!(relations::kind(relation), 'v' | 'i' | 'I' | 'c'));
         let system = (1..).zip(system).map(move |(number, it): (i64, _)| (-number, Cow::Owned(column(it))));
         own.chain(system).map(|(number, column)| (relation.oid, number, column))
     })

@@ -46,6 +46,9 @@ pub enum Tree {
     /// Those of an index that are not plain columns.
     Keys(Oid),
     Predicate(Oid),
+    /// Those of a partitioned table that are not plain columns.
+    PartitionKeys(Oid),
+    Bound(Oid),
     /// The defaults of a function.
     Arguments(Oid),
 }
@@ -55,6 +58,8 @@ impl fmt::Display for Tree {
         match self {
             Tree::Default(relation, column) => write!(f, "{{DEFAULT {relation} {column}}}"),
             Tree::Check(constraint) => write!(f, "{{CHECK {constraint}}}"),
+            Tree::PartitionKeys(table) => write!(f, "{{PARTITIONKEYS {table}}}"),
+            Tree::Bound(partition) => write!(f, "{{BOUND {partition}}}"),
             Tree::Keys(index) => write!(f, "{{KEYS {index}}}"),
             Tree::Arguments(function) => write!(f, "{{ARGUMENTS {function}}}"),
             Tree::Predicate(index) => write!(f, "{{PREDICATE {index}}}"),
@@ -69,6 +74,8 @@ impl Tree {
         match kind {
             "DEFAULT" => Some(Tree::Default(oid, words.next()?.parse().ok()?)),
             "CHECK" => Some(Tree::Check(oid)),
+            "PARTITIONKEYS" => Some(Tree::PartitionKeys(oid)),
+            "BOUND" => Some(Tree::Bound(oid)),
             "KEYS" => Some(Tree::Keys(oid)),
             "ARGUMENTS" => Some(Tree::Arguments(oid)),
             "PREDICATE" => Some(Tree::Predicate(oid)),
@@ -95,7 +102,11 @@ impl Tree {
                 let keys = index(oid)?.keys.iter().map(|key| &key.expr);
                 (index(oid)?.table, keys.filter(|key| key.as_row_column().is_none()).collect())
             }
-            Tree::Arguments(_) => return None,
+            Tree::PartitionKeys(oid) => (
+                oid,
+                catalog.relation(oid)?.partition_key()?.keys.iter().filter(|it| it.as_row_column().is_none()).collect(),
+            ),
+            Tree::Arguments(_) | Tree::Bound(_) => return None,
             Tree::Predicate(oid) => (index(oid)?.table, vec![index(oid)?.predicate.as_ref()?]),
         };
         Some((catalog.row_of(table).ok()?, exprs))
@@ -115,6 +126,9 @@ async fn expression(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
         return Ok(texts.collect::<Result<Vec<_>>>()?.join(", ").into());
     }
     let print = |catalog: &Catalog| {
+        if let Some(Tree::Bound(oid)) = Tree::parse(args[0].as_str()) {
+            return catalog.relation(oid).map_or(Ok(None), |it| deparse::partition_bound(backend, it)).map(Datum::from);
+        }
         let Some((table, exprs)) = Tree::parse(args[0].as_str()).and_then(|it| it.resolve(catalog)) else {
             return Ok(Datum::Null);
         };

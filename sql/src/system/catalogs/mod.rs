@@ -16,6 +16,7 @@ mod extensions;
 pub(super) mod functions;
 pub mod names;
 mod operators;
+mod partitions;
 mod privileges;
 mod properties;
 pub(super) mod relations;
@@ -38,6 +39,8 @@ pub static RELATIONS: &[SystemRelation] = &[
     relations::PG_NAMESPACE,
     relations::PG_INDEX,
     relations::PG_SEQUENCE,
+    partitions::PG_INHERITS,
+    partitions::PG_PARTITIONED_TABLE,
     operators::PG_AM,
     extensions::PG_EXTENSION,
     columns::PG_ATTRIBUTE,
@@ -96,6 +99,7 @@ pub static FUNCTIONS: &[&[SystemFunction]] = &[
     relations::FUNCTIONS,
     types::FUNCTIONS,
     sizes::FUNCTIONS,
+    partitions::FUNCTIONS,
 ];
 
 /// A function that reads the catalog, and so is stable.

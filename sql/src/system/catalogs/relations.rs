@@ -51,7 +51,7 @@ relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
     for (it, statistics) in backend.relations().map(|it| (it, *it.statistics.lock())) => {
         oid: OID by Itself = it.oid, relname: NAME by Name = &*it.name, relnamespace: OID = it.schema,
         reltype: OID = it.row_type().map_or(Oid::INVALID, Type::oid), reloftype: OID = 0, relowner: OID = it.owner,
-        relam: OID = match kind(it) { 'r' | 'm' => HEAP, 'i' => BTREE, _ => Oid::INVALID },
+        relam: OID = match kind(it) { 'r' | 'm' => HEAP, 'i' | 'I' => BTREE, _ => Oid::INVALID },
         relfilenode: OID = file_node(it).unwrap_or(Oid::INVALID),
         reltablespace: OID = if cluster::is_shared(it) { cluster::GLOBAL_TABLESPACE } else { Oid::INVALID },
         relpages: INT4 = if kind(it) == 'S' { 1 } else { statistics.pages },
@@ -67,13 +67,13 @@ relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
         relchecks: INT2 =
             count(catalog.constraints(it.oid).filter(|it| matches!(it.kind, ConstraintKind::Check(_))).count()),
         relhasrules: BOOL = matches!(kind(it), 'v' | 'm'), relhastriggers: BOOL = has_triggers(catalog, it),
-        relhassubclass: BOOL = false, relrowsecurity: BOOL = false, relforcerowsecurity: BOOL = false,
+        relhassubclass: BOOL = catalog.has_children(it.oid), relrowsecurity: BOOL = false, relforcerowsecurity: BOOL = false,
         relispopulated: BOOL = is_populated(it), relreplident: CHAR = letter(replica_identity(it)),
-        relispartition: BOOL = false, relrewrite: OID = 0,
+        relispartition: BOOL = super::partitions::is_partition(it), relrewrite: OID = 0,
         relfrozenxid: XID = frozen_below(backend, it).map_or(0, |it| it.0 as u32),
         relminmxid: XID = frozen_below(backend, it).map_or(0, |it| it.1 as u32),
         relacl: ACLITEM_ARRAY = acl(catalog, &it.acl), reloptions: TEXT_ARRAY = pairs(&it.options),
-        relpartbound: PG_NODE_TREE,
+        relpartbound: PG_NODE_TREE = it.bound().map(|_| Tree::Bound(it.oid).to_string()),
     }
 }
 
@@ -113,6 +113,8 @@ relation! { PG_SEQUENCE = table pg_sequence 2224, |search, _|
 pub fn kind(relation: &Relation) -> char {
     match relation.kind {
         RelationKind::System(system) if system.is_view => 'v',
+        RelationKind::Table(_) if relation.is_partitioned() => 'p',
+        RelationKind::Index(_) if relation.is_partitioned() => 'I',
         RelationKind::Table(_) | RelationKind::System(_) => 'r',
         RelationKind::Index(_) => 'i',
         RelationKind::Composite => 'c',

@@ -1,0 +1,77 @@
+//! The clauses that describe a partitioned table or a partition.
+
+use super::name::*;
+use super::*;
+
+/// Follows PARTITION BY.
+pub fn key(p: &mut Parser) -> Result<PartitionBy> {
+    let (at, word, keys) = (p.position(), name(p)?, p.parenthesized_list(index::unordered_element)?);
+    let strategy = match word.to_ascii_lowercase().as_str() {
+        "range" => PartitionStrategy::Range,
+        "list" => PartitionStrategy::List,
+        "hash" => PartitionStrategy::Hash,
+        _ => return Err(error!(INVALID_PARAMETER_VALUE, "unrecognized partitioning strategy \"{word}\"").at(at)),
+    };
+    Ok(PartitionBy { strategy, keys })
+}
+
+/// `FOR VALUES ...` or `DEFAULT`
+pub fn bound(p: &mut Parser) -> Result<PartitionBound> {
+    let at = p.position();
+    if p.eat(DEFAULT) {
+        return Ok(PartitionBound { values: BoundValues::Default, at });
+    }
+    p.expect_all(&[FOR, VALUES])?;
+    let at = p.position();
+    let values = if p.eat(IN) {
+        BoundValues::List(p.parenthesized_list(expr)?)
+    } else if p.eat(WITH) {
+        hash(p, at)?
+    } else {
+        p.expect(FROM)?;
+        let from = p.parenthesized_list(expr)?;
+        p.expect(TO)?;
+        BoundValues::Range { from, to: p.parenthesized_list(expr)? }
+    };
+    Ok(PartitionBound { values, at })
+}
+
+fn hash(p: &mut Parser, start: u32) -> Result<BoundValues> {
+    let (mut modulus, mut remainder) = (None, None);
+    for (at, word, number) in p.parenthesized_list(|p| Ok((p.position(), name(p)?, integer(p)?)))? {
+        let slot = match word.as_str() {
+            "modulus" => &mut modulus,
+            "remainder" => &mut remainder,
+            _ => return Err(error!(SYNTAX_ERROR, "unrecognized hash partition bound specification \"{word}\"").at(at)),
+        };
+        if slot.replace(number.unsigned_abs()).is_some() {
+            return Err(error!(DUPLICATE_OBJECT, "{word} for hash partition provided more than once").at(at));
+        }
+    }
+    let missing = |word| error!(SYNTAX_ERROR, "{word} for hash partition must be specified").at(start);
+    Ok(BoundValues::Hash {
+        modulus: modulus.ok_or_else(|| missing("modulus"))?,
+        remainder: remainder.ok_or_else(|| missing("remainder"))?,
+    })
+}
+
+/// In the list after PARTITION OF, where a column has no type.
+pub fn element(p: &mut Parser) -> Result<TableElement> {
+    if constraint::at_table_constraint(p) {
+        return constraint::table_constraint(p).map(TableElement::Constraint);
+    }
+    let name = ident(p)?;
+    let type_name =
+        TypeName { name: QualifiedName::builtin("unknown", name.at), modifiers: Vec::new(), array_dimensions: 0 };
+    let mut column = ColumnDefinition {
+        name,
+        type_name,
+        storage: None,
+        compression: None,
+        collation: None,
+        constraints: Vec::new(),
+    };
+    p.eat_all(&[WITH, OPTIONS]);
+    constraint::column_constraints(p, &mut column)?;
+    Ok(TableElement::ColumnOptions(column))
+}
