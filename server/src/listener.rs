@@ -63,14 +63,15 @@ impl Listener {
 }
 
 impl Accepted {
-    /// Gives it to the calling thread. A client on a Unix socket has no address.
-    pub fn adopt(self) -> io::Result<(Box<dyn Transport>, Option<SocketAddr>)> {
+    /// Gives it to the calling thread, with the server's address and the client's. A Unix socket has none.
+    pub fn adopt(self) -> io::Result<(Box<dyn Transport>, Option<[SocketAddr; 2]>)> {
         match self {
             Accepted::Tcp(socket, peer) => {
                 socket.set_nodelay(true)?;
                 // Or else a client whose machine has vanished would keep its locks for ever.
                 SockRef::from(&socket).set_keepalive(true)?;
-                Ok((Box::new(tokio::net::TcpStream::from_std(socket)?), Some(peer)))
+                let ends = [socket.local_addr()?, peer];
+                Ok((Box::new(tokio::net::TcpStream::from_std(socket)?), Some(ends)))
             }
             #[cfg(unix)]
             Accepted::Unix(socket) => Ok((Box::new(tokio::net::UnixStream::from_std(socket)?), None)),

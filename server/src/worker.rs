@@ -177,8 +177,8 @@ async fn work(mut clients: mpsc::UnboundedReceiver<(Accepted, Arc<Door>)>, conne
             client = clients.recv() => {
                 let (Some((client, door)), life) = (client, life.clone()) else { break };
                 sessions.spawn_local(async move {
-                    if let Ok((transport, peer)) = client.adopt() {
-                        life.guard(&door.engine, pin!(wire::serve(&door, transport, peer))).await;
+                    if let Ok((transport, ends)) = client.adopt() {
+                        life.guard(&door.engine, pin!(wire::serve(&door, transport, ends))).await;
                     }
                 });
             }

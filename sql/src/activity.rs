@@ -20,6 +20,8 @@ pub struct Activity {
     /// The role that logged in.
     pub login: Oid,
     pub address: Option<SocketAddr>,
+    /// The version and the cipher suite.
+    pub tls: Option<[&'static str; 2]>,
     pub started: Instant,
     pub status: Mutex<Status>,
     pub tallies: Mutex<Tallies>,

@@ -62,6 +62,16 @@ pub trait Client {
     /// Queues a reply. The client sees it no later than when the session next waits.
     fn send(&self, reply: Reply<'_>);
 
+    /// The address that the client connected to.
+    fn server_address(&self) -> Option<std::net::SocketAddr> {
+        None
+    }
+
+    /// The version and the cipher suite.
+    fn tls(&self) -> Option<[&'static str; 2]> {
+        None
+    }
+
     /// If so much is queued that the session should let the client catch up: ready when it has.
     fn backlog(&self) -> Option<LocalBoxFuture<'_, ()>> {
         None

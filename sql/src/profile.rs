@@ -16,6 +16,7 @@ use crate::portal::Portals;
 use crate::prepared::Prepared;
 use crate::settings::Settings;
 use crate::system::SequenceMemory;
+use crate::tree::Expr;
 
 pub struct Profile {
     pub activity: Arc<Activity>,
@@ -28,6 +29,8 @@ pub struct Profile {
     pub acting_as: Cell<Option<Oid>>,
     /// From `PREPARE` and the protocol's `Parse`, whose unnamed statement is the empty name.
     pub prepared: RefCell<BTreeMap<String, Rc<Prepared>>>,
+    /// The values that Bind gave to the command that is running. Its query reads them as constants.
+    pub arguments: RefCell<Vec<Expr>>,
     pub portals: Portals,
     pub notifications: Notifications,
     pub sequences: RefCell<SequenceMemory>,

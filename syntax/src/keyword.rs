@@ -120,6 +120,10 @@ const fn first_slot(word: &[u8]) -> usize {
 }
 
 impl Keyword {
+    pub fn all() -> impl Iterator<Item = Keyword> {
+        ENTRIES.iter().map(|entry| entry.0)
+    }
+
     pub fn find(word: &str) -> Option<Keyword> {
         let mut slot = first_slot(word.as_bytes());
         loop {

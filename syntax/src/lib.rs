@@ -7,7 +7,7 @@
 pub mod ast;
 mod grammar;
 mod identifier;
-mod keyword;
+pub mod keyword;
 mod lexer;
 mod parser;
 pub mod plpgsql;

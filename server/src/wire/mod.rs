@@ -29,8 +29,9 @@ pub use tls::Tls;
 
 use socket::{Frame, Socket};
 
-pub async fn serve(door: &Door, transport: Box<dyn Transport>, peer: Option<SocketAddr>) {
-    let socket = Rc::new(Socket::new(transport));
+/// `ends` are the addresses of the server and of the client.
+pub async fn serve(door: &Door, transport: Box<dyn Transport>, ends: Option<[SocketAddr; 2]>) {
+    let (socket, peer) = (Rc::new(Socket::new(transport, ends.map(|it| it[0]))), ends.map(|it| it[1]));
     // Boxed, so that an idle connection does not carry room for a handshake.
     match Box::pin(door.open(&socket, peer)).await {
         Ok(Some((session, _key))) => {
@@ -100,7 +101,7 @@ impl Connection {
             }
             b'P' => self.parse(body).await,
             b'B' => self.bind(body).await,
-            b'D' => self.describe(body),
+            b'D' => self.describe(body).await,
             b'E' => {
                 let Execute { name, max_rows, .. } = self.decode(body)?;
                 self.session
@@ -185,10 +186,10 @@ impl Connection {
         codes.iter().map(format).collect()
     }
 
-    fn describe(&mut self, body: BytesMut) -> Result<(), Failure> {
+    async fn describe(&mut self, body: BytesMut) -> Result<(), Failure> {
         let Describe { target_type, name, .. } = self.decode(body)?;
         let Description { parameters, fields, formats } = match (target_type, name.as_deref().unwrap_or("")) {
-            (b'S', name) => self.session.describe_statement(name)?,
+            (b'S', name) => self.session.describe_statement(name).await?,
             (b'P', name) => self.session.describe_portal(name)?,
             _ => {
                 return Err(self

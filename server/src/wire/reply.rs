@@ -46,6 +46,14 @@ impl Client for Socket {
         }
     }
 
+    fn server_address(&self) -> Option<std::net::SocketAddr> {
+        self.address
+    }
+
+    fn tls(&self) -> Option<[&'static str; 2]> {
+        self.tls.get()
+    }
+
     fn backlog(&self) -> Option<LocalBoxFuture<'_, ()>> {
         self.has_backlog().then(|| Box::pin(poll_fn(|context| self.poll_backlog(context))) as _)
     }
@@ -120,6 +128,7 @@ fn fields(report: &Report) -> Vec<u8> {
         (b'c', report.column.as_deref()),
         (b'd', report.data_type.as_deref()),
         (b'n', report.constraint.as_deref()),
+        (b'R', report.routine),
     ];
     let present = fields
         .into_iter()

@@ -6,6 +6,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
+use std::net::SocketAddr;
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
@@ -36,7 +37,9 @@ impl<T: AsyncRead + AsyncWrite + Unpin> Transport for T {}
 
 pub struct Socket {
     stream: RefCell<Box<dyn Transport>>,
-    is_secure: Cell<bool>,
+    /// The server's end.
+    pub address: Option<SocketAddr>,
+    pub tls: Cell<Option<[&'static str; 2]>>,
     input: RefCell<BytesMut>,
     output: RefCell<BytesMut>,
     is_urgent: Cell<bool>,
@@ -52,9 +55,9 @@ pub struct Frame {
 }
 
 impl Socket {
-    pub fn new(stream: Box<dyn Transport>) -> Socket {
-        let (is_secure, input, output, is_urgent, has_ended, is_broken) = Default::default();
-        Socket { stream: RefCell::new(stream), is_secure, input, output, is_urgent, has_ended, is_broken }
+    pub fn new(stream: Box<dyn Transport>, address: Option<SocketAddr>) -> Socket {
+        let (tls, input, output, is_urgent, has_ended, is_broken) = Default::default();
+        Socket { stream: RefCell::new(stream), address, tls, input, output, is_urgent, has_ended, is_broken }
     }
 
     /// Goes over to TLS, whose handshake begins with the input that is unread. Gives the protocol that the client named.
@@ -71,13 +74,16 @@ impl Socket {
         let stream =
             handshake.await.map_err(|error| error!(PROTOCOL_VIOLATION, "could not accept SSL connection: {error}"))?;
         let protocol = stream.get_ref().1.alpn_protocol().map(Vec::from);
+        let connection = stream.get_ref().1;
+        let is_older = connection.protocol_version() == Some(tokio_rustls::rustls::ProtocolVersion::TLSv1_2);
+        let cipher = connection.negotiated_cipher_suite().and_then(|it| it.suite().as_str()).unwrap_or_default();
+        self.tls.set(Some([if is_older { "TLSv1.2" } else { "TLSv1.3" }, cipher]));
         self.stream.replace(Box::new(stream));
-        self.is_secure.set(true);
         Ok(protocol)
     }
 
     pub fn is_secure(&self) -> bool {
-        self.is_secure.get()
+        self.tls.get().is_some()
     }
 
     pub fn has_input(&self) -> bool {

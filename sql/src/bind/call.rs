@@ -155,7 +155,13 @@ impl Binder<'_, '_> {
             [] if !outputs.is_empty() => outputs.iter().map(|(name, ty)| (name.as_str(), *ty)).collect(),
             [] => vec![(name, ty)],
             [(name, _)] => vec![(*name, ty)],
-            columns => columns.to_vec(),
+            columns => {
+                let element = args.first().and_then(|it| it.ty.element());
+                columns
+                    .iter()
+                    .map(|&(name, ty)| (name, element.filter(|_| ty == Type::ANYELEMENT).unwrap_or(ty)))
+                    .collect()
+            }
         };
         let target = |(column, (name, ty)): (usize, &(&str, Type))| {
             Target::new(*name, Expr::var(Var { source, column }, *ty, Typmod::NONE))

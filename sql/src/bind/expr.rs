@@ -92,6 +92,11 @@ impl Binder<'_, '_> {
         if self.parameters.open && count > types.len() && count <= MAX_PARAMETERS {
             types.resize(count, Type::UNKNOWN);
         }
+        if let Some(value) = self.analysis.backend.session.arguments.borrow().get(count.wrapping_sub(1))
+            && types.is_empty()
+        {
+            return Ok(value.clone());
+        }
         let ty = types
             .get(count.wrapping_sub(1))
             .ok_or_else(|| error!(UNDEFINED_PARAMETER, "there is no parameter ${number}"))?;
@@ -215,9 +220,8 @@ impl Binder<'_, '_> {
         let element = match ty.element() {
             Some(element) => element,
             None if ty == Type::JSONB => return self.jsonb_subscript(array, steps),
-            None if ty == Type::NAME => {
-                return Err(Error::unsupported(format!("subscripts on {ty}")));
-            }
+            None if ty == Type::NAME && matches!(steps, [ast::Indirection::Index(_)]) => Type::CHAR,
+            None if ty == Type::NAME => return Err(Error::unsupported("slices of a name")),
             None => {
                 return Err(error!(
                     DATATYPE_MISMATCH,

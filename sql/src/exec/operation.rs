@@ -110,6 +110,10 @@ impl Operation {
             (Form::Row(fields), _) => Record::new(fields.clone(), args.to_vec())?.into(),
             (Form::Field(field), [Datum::Record(record)]) => record.values().get(*field).cloned().into(),
             (Form::Element, [Datum::Array(array), indexes @ ..]) => subscripts(indexes).map(|it| array.get(&it)).into(),
+            // The bytes of a name count from 0, and are padded with zeros.
+            (Form::Element, [Datum::Text(name), Datum::Int(index @ 0..64)]) => {
+                Datum::char(name.as_bytes().get(*index as usize).copied().unwrap_or(0))
+            }
             (Form::Slice { omitted }, [Datum::Array(array), bounds @ ..]) => {
                 slices(bounds, *omitted).map(|it| array.slice(&it)).into()
             }

@@ -26,6 +26,7 @@ use crate::catalog::Relation;
 use crate::client::{Field, Format};
 use crate::plan::Plan;
 use crate::prepared::Prepared;
+use crate::tree::Expr;
 use declare::Updatable;
 
 pub struct Portal {
@@ -37,6 +38,8 @@ pub struct Portal {
     /// What Bind made it from.
     pub prepared: Option<Rc<Prepared>>,
     pub formats: Vec<Format>,
+    /// Of a command, as constants.
+    pub arguments: Vec<Expr>,
     updatable: Vec<Updatable>,
     /// How many subtransactions enclose it. Nothing once it has outlived its transaction.
     depth: Cell<Option<usize>>,
@@ -65,6 +68,7 @@ impl Portal {
             fields: cursor.as_ref().and_then(|it| it.fields.clone()),
             prepared: None,
             formats: Vec::new(),
+            arguments: Vec::new(),
             updatable: Vec::new(),
             depth: Cell::new(Some(backend.transaction.depth())),
             state: RefCell::new(cursor.map_or(State::New, State::Ready)),

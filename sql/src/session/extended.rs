@@ -5,18 +5,20 @@
 use std::rc::Rc;
 
 use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
-use tuplock_syntax::ast::{FetchDirection, Statement};
+use tuplock_syntax::ast::{FetchDirection, Statement, TableAsForm};
 use tuplock_types::{Datum, Type, utf8};
 
 use super::statements::{self, find_prepared, keep_prepared};
-use super::{Failure, Session};
+use super::{Failure, Session, TransactionStatus};
+use crate::bind::Parameters;
 use crate::client::{Field, Format, Reply};
 use crate::exec::DomainChecks;
 use crate::portal::{Cursor, Portal};
 use crate::prepared::{self, Prepared};
+use crate::tree::Expr;
 
-/// What an Execute of a declared cursor counts as.
-static READS_CURSOR: Statement = Statement::Fetch { cursor: String::new(), direction: FetchDirection::Forward(1) };
+/// Stands in for the statement of a portal that has none. A failed transaction does not admit it.
+static READS_ROWS: Statement = Statement::Fetch { cursor: String::new(), direction: FetchDirection::Forward(1) };
 
 pub struct Description {
     /// Of a statement. A portal has none left.
@@ -42,8 +44,12 @@ impl Session {
             let types = types
                 .iter()
                 .map(|oid| known(oid).ok_or_else(|| Error::unsupported(format!("the type with OID {oid}"))));
+            let mut parameters = Parameters { types: types.collect::<Result<_>>()?, open: true };
+            if let Some(query) = statements.first().and_then(inner_query) {
+                Box::pin(prepared::analyze(&self.backend, &query, &mut parameters)).await?;
+            }
             let text = self.backend.proc.query().unwrap_or_default();
-            let prepared = Prepared::new(&self.backend, statements.pop(), text, types.collect::<Result<_>>()?).await?;
+            let prepared = Prepared::new(&self.backend, statements.pop(), text, parameters.types).await?;
             keep_prepared(&self.backend, name, prepared)
         };
         let outcome = outcome.await;
@@ -61,7 +67,7 @@ impl Session {
             let prepared = find_prepared(&self.backend, statement)?;
             self.start_message(prepared.text.clone());
             check_counts(statement, &prepared, values.len(), formats.len())?;
-            self.start_statement(prepared.statement.as_ref())?;
+            self.start_statement(Some(prepared.statement.as_ref().unwrap_or(&READS_ROWS)))?;
             self.backend.session.portals.require_free(portal)?;
             let read =
                 |(position, (value, ty))| self.parameter(portal, position, value, ty, Format::of(formats, position));
@@ -70,9 +76,12 @@ impl Session {
             for (value, ty) in values.iter().zip(&prepared.parameters).filter(|(_, ty)| ty.may_hold_domain()) {
                 Box::pin(DomainChecks::default().run(&self.backend, *ty, value)).await?;
             }
-            let cursor = match prepared.statement.as_ref().is_some_and(prepared::is_plannable) {
-                true => Some(Cursor::of_plan(&self.backend, prepared.plan(&self.backend, &values).await?, values)?),
-                false => None,
+            let (cursor, values) = match prepared.statement.as_ref().is_some_and(prepared::is_plannable) {
+                true => (
+                    Some(Cursor::of_plan(&self.backend, prepared.plan(&self.backend, &values).await?, values)?),
+                    Vec::new(),
+                ),
+                false => (None, values),
             };
             let fields = statements::fields(&self.backend, &prepared)?;
             let (columns, formats) = (fields.as_ref().map_or(0, |it| it.len()), result_formats.len());
@@ -80,6 +89,8 @@ impl Session {
                 bail!(PROTOCOL_VIOLATION, "bind message has {formats} result formats but query has {columns} columns");
             }
             let mut portal = Portal::new(&self.backend, portal, prepared.text.clone(), cursor);
+            portal.arguments =
+                values.into_iter().zip(&prepared.parameters).map(|(value, ty)| Expr::constant(value, *ty)).collect();
             (portal.prepared, portal.fields, portal.formats) = (Some(prepared), fields, result_formats);
             self.backend.session.portals.add(portal);
             Ok(())
@@ -115,22 +126,35 @@ impl Session {
         })
     }
 
-    pub fn describe_statement(&mut self, name: &str) -> Result<Description, Failure> {
-        let outcome = find_prepared(&self.backend, name).and_then(|prepared| {
+    pub async fn describe_statement(&mut self, name: &str) -> Result<Description, Failure> {
+        let outcome = async {
+            let prepared = find_prepared(&self.backend, name)?;
+            if prepared.fields.is_some() {
+                self.block.admit(&self.backend, prepared.statement.as_ref())?;
+            }
             let fields = statements::fields(&self.backend, &prepared)?;
             Ok(Description { parameters: prepared.parameters.clone(), fields, formats: Vec::new() })
-        });
+        };
+        let outcome = outcome.await;
         self.conclude(outcome)
     }
 
     pub fn describe_portal(&mut self, name: &str) -> Result<Description, Failure> {
-        let portal = self.backend.session.portals.get(name).ok_or_else(|| no_portal(name));
-        let outcome = portal.map(|it| Description {
+        let outcome = self.portal(name).map(|it| Description {
             parameters: Vec::new(),
             fields: it.fields.clone(),
             formats: it.formats.clone(),
         });
         self.conclude(outcome)
+    }
+
+    /// In a failed transaction, that is the reason why a portal is gone, or cannot give rows.
+    fn portal(&self, name: &str) -> Result<Rc<Portal>> {
+        let portal = self.backend.session.portals.get(name);
+        if self.block.status() == TransactionStatus::Failed && portal.as_ref().is_none_or(|it| it.fields.is_some()) {
+            self.block.admit(&self.backend, Some(&READS_ROWS))?;
+        }
+        portal.ok_or_else(|| no_portal(name))
     }
 
     pub async fn execute(&mut self, name: &str, limit: Option<u64>) -> Result<(), Failure> {
@@ -139,7 +163,7 @@ impl Session {
     }
 
     async fn run_portal(&mut self, name: &str, limit: Option<u64>) -> Result<()> {
-        let portal = self.backend.session.portals.get(name).ok_or_else(|| no_portal(name))?;
+        let portal = self.portal(name)?;
         self.start_message(portal.text.clone());
         // A portal that no Bind made is a cursor.
         let statement = match portal.prepared.as_ref().map(|it| it.statement.as_ref()) {
@@ -149,10 +173,17 @@ impl Session {
             }
             bound => bound.flatten(),
         };
-        self.start_statement(Some(statement.unwrap_or(&READS_CURSOR)))?;
+        self.start_statement(Some(statement.unwrap_or(&READS_ROWS)))?;
         let mut cursor = match (portal.take()?, statement) {
             (Some(cursor), _) => cursor,
-            (None, Some(command)) => self.command(command).await?,
+            (None, Some(command)) => {
+                if !portal.arguments.is_empty() && inner_query(command).is_some() {
+                    self.backend.session.arguments.replace(portal.arguments.clone());
+                }
+                let outcome = self.command(command).await;
+                self.backend.session.arguments.take();
+                outcome?
+            }
             (None, None) => return Err(no_portal(name)),
         };
         let tag = cursor.fetch(&self.backend, &portal.formats, limit).await?;
@@ -186,6 +217,17 @@ impl Session {
         let outcome = self.end_statement(true).await;
         self.conclude(outcome)
     }
+}
+
+/// The query in a command, which may have parameters.
+fn inner_query(command: &Statement) -> Option<Statement> {
+    let inner = match command {
+        Statement::DeclareCursor(cursor) => return Some(Statement::Query(Box::new(cursor.query.clone()))),
+        Statement::Explain { statement, .. } => &**statement,
+        Statement::CreateTableAs(create) if create.form != TableAsForm::MaterializedView => &create.source,
+        _ => return None,
+    };
+    if prepared::is_plannable(inner) { Some(inner.clone()) } else { inner_query(inner) }
 }
 
 fn check_counts(name: &str, prepared: &Prepared, values: usize, formats: usize) -> Result<()> {

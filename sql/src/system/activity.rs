@@ -43,6 +43,21 @@ relation!(CURRENT = view pg_stat_activity 12226, |backend, catalog|
 
 pub const PG_STAT_ACTIVITY: SystemRelation = SystemRelation { rows, ..CURRENT };
 
+relation!(PG_STAT_SSL = view pg_stat_ssl 12253, |backend, catalog|
+    for it in backend.engine.sessions.all().iter().filter(|it| {
+        let is_open = [it.login, bootstrap::READ_ALL_STATS].iter().any(|role| catalog.has_privileges_of(backend.current_user(), *role));
+        is_open && it.proc.kind() == ProcKind::Client
+    }) => {
+    pid: INT4 = it.proc.pid(),
+    ssl: BOOL = it.tls.is_some(),
+    version: TEXT = it.tls.map(|it| it[0]),
+    cipher: TEXT = it.tls.map(|it| it[1].replace("TLS13", "TLS")),
+    bits: INT4 = it.tls.map(|it| if it[1].contains("AES_128") { 128 } else { 256 }),
+    client_dn: TEXT,
+    client_serial: NUMERIC,
+    issuer_dn: TEXT,
+});
+
 pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_stat_clear_snapshot"() -> VOID = |backend, _| {
         backend.transaction.seen_activity.take();

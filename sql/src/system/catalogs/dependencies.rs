@@ -10,7 +10,9 @@ use super::relations::PG_CLASS;
 use super::values::{column_number, letter, part_oid, wholes_of};
 use super::{cluster, function};
 use crate::backend::Backend;
-use crate::catalog::{Catalog, ColumnDefault, Constraint, ConstraintKind, Object, Relation, RelationKind, bootstrap};
+use crate::catalog::{
+    Catalog, ColumnDefault, Constraint, ConstraintKind, Namespace, Object, Relation, RelationKind, bootstrap,
+};
 use crate::deparse::Style;
 use crate::system::{Body, SystemFunction};
 use crate::tree::{Expr, StoredQuery};
@@ -63,6 +65,16 @@ impl Address {
         Address::new(object.namespace().class(), object.oid())
     }
 
+    fn of_type(ty: Type) -> Address {
+        Address::new(Namespace::Types(Oid::INVALID).class(), ty.oid())
+    }
+
+    /// What others depend on. For a composite type that is the type, and not its relation.
+    fn of_target(object: &Object) -> Address {
+        let composite = object.as_relation().filter(|it| it.is_composite_type()).and_then(|it| it.row_type());
+        composite.map_or(Address::of(object), Address::of_type)
+    }
+
     fn column(table: Oid, position: usize) -> Address {
         Address { class: PG_CLASS.oid, oid: table, column: column_number(position) }
     }
@@ -93,6 +105,9 @@ impl Dependencies<'_> {
             }
             other => found.on_objects(own, other.references(), 'n'),
         }
+        if let Some((ty, array)) = object.defined_type().and_then(|(ty, _)| Some((ty, ty.array()?))) {
+            found.add(Address::of_type(array), Address::of_type(ty), 'i');
+        }
         found.all
     }
 
@@ -105,7 +120,7 @@ impl Dependencies<'_> {
 
     fn on_objects(&mut self, from: Address, oids: impl IntoIterator<Item = Oid>, kind: char) {
         let catalog = self.catalog;
-        oids.into_iter().filter_map(|oid| catalog.get(oid)).for_each(|it| self.add(from, Address::of(it), kind));
+        oids.into_iter().filter_map(|oid| catalog.get(oid)).for_each(|it| self.add(from, Address::of_target(it), kind));
     }
 
     /// On the table itself, if there are none.
@@ -130,6 +145,7 @@ impl Dependencies<'_> {
     fn relation(&mut self, own: Address, relation: &Relation) {
         let catalog = self.catalog;
         if let Some(index) = relation.as_index() {
+            self.on_objects(own, relation.parents.iter().copied(), 'P');
             match catalog.constraint_of_index(relation.oid) {
                 Some(constraint) => self.on_objects(own, [constraint.oid], 'i'),
                 None => self.on_columns(own, index.table, &index.columns_read(), 'a'),
@@ -141,7 +157,22 @@ impl Dependencies<'_> {
                 .chain(&index.predicate)
                 .for_each(|it| self.on_expression(own, it));
         }
-        self.on_objects(own, [relation.schema], 'n');
+        match relation.row_type().map(Address::of_type) {
+            Some(ty) if relation.is_composite_type() => {
+                self.add(own, ty, 'i');
+                self.on_objects(ty, [relation.schema], 'n');
+            }
+            ty => {
+                ty.into_iter().for_each(|ty| self.add(ty, own, 'i'));
+                self.on_objects(own, [relation.schema], 'n');
+            }
+        }
+        self.on_objects(
+            own,
+            relation.parents.iter().copied(),
+            if relation.as_partition().is_some() { 'a' } else { 'n' },
+        );
+        relation.partition_key().into_iter().flat_map(|it| &it.keys).for_each(|key| self.on_expression(own, key));
         if let RelationKind::Sequence(sequence) = &relation.kind
             && let Some((table, column)) = sequence.owned_by
         {
@@ -150,6 +181,7 @@ impl Dependencies<'_> {
             self.add(own, Address::column(table, column), if is_identity { 'i' } else { 'a' });
         }
         for (position, column) in relation.live_columns() {
+            self.add(Address::column(own.oid, position), Address::of_type(column.ty), 'n');
             let Some(expr) = columns::default_of(column) else { continue };
             let default = Address::new(PG_ATTRDEF.oid, part_oid(own.oid, position));
             self.add(default, Address::column(own.oid, position), if column.is_generated() { 'i' } else { 'a' });
@@ -164,7 +196,10 @@ impl Dependencies<'_> {
     }
 
     fn constraint(&mut self, own: Address, constraint: &Constraint) {
-        let columns = self.catalog.columns_of(constraint);
+        // That of a domain reads no column of a table.
+        let columns =
+            self.catalog.relation(constraint.table).map(|_| self.catalog.columns_of(constraint)).unwrap_or_default();
+        self.on_objects(own, constraint.parent, 'P');
         self.on_columns(own, constraint.table, &columns, 'a');
         match &constraint.kind {
             ConstraintKind::Check(test) => {

@@ -76,6 +76,12 @@ fn entries<'a>(search: &'a Search<'_>) -> impl Iterator<Item = Entry<'a>> {
     all.map(|(ty, object)| Entry { ty, object, domain: catalog.domains(ty).next().map(|it| it.1) })
 }
 
+impl Catalog {
+    pub fn typname(&self, ty: Type) -> String {
+        name(self, ty, self.definition_of(ty).ok())
+    }
+}
+
 /// An array type has as many underscores in front as make its name free.
 fn name(catalog: &Catalog, ty: Type, object: Option<&Object>) -> String {
     let Some((object, (own, schema))) = object.zip(object.and_then(Object::defined_type)) else {

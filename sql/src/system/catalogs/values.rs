@@ -4,6 +4,7 @@ use tuplock_base::Oid;
 use tuplock_types::{Array, Datum, Type};
 
 pub use super::acl_items::acl;
+use crate::catalog::data_type::definer;
 use crate::catalog::{Catalog, Object};
 
 pub fn letter(letter: char) -> Datum {
@@ -36,7 +37,8 @@ pub fn part_oid(whole: Oid, part: usize) -> Oid {
 pub fn wholes_of(catalog: &Catalog, oid: Oid) -> impl Iterator<Item = &Object> {
     let first = oid.0 >> PART_BITS & ((1 << WHOLE_BITS) - 1);
     let wholes = (oid.0 >> 31 == 1).then(|| (first..=catalog.last_oid().0).step_by(1 << WHOLE_BITS).map(Oid));
-    [oid].into_iter().chain(wholes.into_iter().flatten()).filter_map(|oid| catalog.get(oid))
+    let definer = (!catalog.local.contains(oid)).then(|| catalog.type_by_oid(oid)).flatten().and_then(definer);
+    [oid].into_iter().chain(definer).chain(wholes.into_iter().flatten()).filter_map(|oid| catalog.get(oid))
 }
 
 /// `{name=value,...}`, or null if there are none.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tuplock_base::{Oid, Result};
 
 use super::privileges::BEYOND_SELECT;
+use super::user_types::domains;
 use super::yes;
 use crate::catalog::acl::Privileges;
 use crate::catalog::{Catalog, Constraint, ConstraintKind, ReferentialAction, Relation, Timing};
@@ -71,10 +72,13 @@ relation! { REFERENTIAL_CONSTRAINTS = view referential_constraints 13459, |searc
 }
 
 relation! { CHECK_CONSTRAINTS = view check_constraints 13381, |search, catalog|
-    for (table, it) in constraints(search, Privileges::NONE)
+    for (table, it) in constraints(search, Privileges::NONE).filter_map(|(_, it)| Some((catalog.row_of(it.table).ok()?, it)))
+        .chain(domains(search).filter(|it| search.acts_as(it.0.owner)).flat_map(|(domain, _)| {
+            catalog.constraints(domain.oid).filter_map(|it| Some((catalog.row_of(it.table).ok()?, &**it)))
+        }))
         .filter(|(_, it)| matches!(it.kind, ConstraintKind::Check(_) | ConstraintKind::NotNull { .. })) => {
         constraint_catalog: NAME = search.database_name(), constraint_schema: NAME = catalog.name_of(table.schema),
-        constraint_name: NAME = &*it.name, check_clause: VARCHAR = clause(search, table, it)?,
+        constraint_name: NAME = &*it.name, check_clause: VARCHAR = clause(search, &table, it)?,
     }
 }
 
@@ -126,6 +130,7 @@ fn key_columns(catalog: &Catalog, index: Oid) -> Option<Vec<usize>> {
 fn clause(search: &Search<'_>, table: &Relation, constraint: &Constraint) -> Result<Option<String>> {
     Ok(match &constraint.kind {
         ConstraintKind::Check(test) => Some(deparse::stored_expression(search, table, test, Style::Plain)?),
+        ConstraintKind::NotNull { .. } if table.is_composite_type() => Some("VALUE IS NOT NULL".into()),
         ConstraintKind::NotNull { column } => Some(format!("{} IS NOT NULL", table.columns[*column].name)),
         _ => None,
     })

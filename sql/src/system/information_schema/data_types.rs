@@ -15,28 +15,35 @@ pub struct DataType {
 }
 
 impl DataType {
-    pub fn new(_: &Catalog, ty: Type, typmod: Typmod) -> DataType {
-        DataType { ty, typmod }
+    /// A domain is described as the type that it is over.
+    pub fn new(catalog: &Catalog, ty: Type, typmod: Typmod) -> DataType {
+        let over = catalog.domains(ty).next().map(|(_, it)| DataType { ty: it.over, typmod: it.typmod });
+        over.unwrap_or(DataType { ty, typmod })
     }
 
-    pub fn of_arguments(catalog: &Catalog, args: &[Datum]) -> Option<DataType> {
-        Some(DataType::new(catalog, Type::from_oid(args[0].as_oid())?, Typmod(args[1].as_int() as i32)))
+    pub fn of_arguments(args: &[Datum]) -> Option<DataType> {
+        Some(DataType { ty: Type::from_oid(args[0].as_oid())?, typmod: Typmod(args[1].as_int() as i32) })
     }
 
     fn modifier(self) -> Option<i32> {
         (!self.typmod.is_none()).then_some(self.typmod.0)
     }
 
-    pub fn name(self, _: &Catalog) -> String {
-        if self.ty.element().is_some() { "ARRAY".into() } else { self.ty.to_string() }
+    pub fn name(self) -> String {
+        match self.ty.element() {
+            Some(_) => "ARRAY".into(),
+            None if self.ty.is_builtin() => self.ty.to_string(),
+            None => "USER-DEFINED".into(),
+        }
     }
 
-    pub fn udt_schema(self, _: &Catalog) -> &str {
-        "pg_catalog"
+    pub fn udt_schema(self, catalog: &Catalog) -> &str {
+        let defined = catalog.definition_of(self.ty).ok().and_then(|it| it.defined_type());
+        defined.map_or("pg_catalog", |(_, schema)| catalog.name_of(schema))
     }
 
-    pub fn udt_name(self, _: &Catalog) -> &str {
-        self.ty.name()
+    pub fn udt_name(self, catalog: &Catalog) -> String {
+        catalog.typname(self.ty)
     }
 
     pub fn characters(self) -> Option<i32> {

@@ -9,6 +9,7 @@ mod data_types;
 mod privileges;
 mod routines;
 mod tables;
+mod user_types;
 
 use std::sync::Arc;
 
@@ -21,13 +22,19 @@ use crate::catalog::Relation;
 use crate::catalog::acl::Privileges;
 use data_types::DataType;
 
-pub static RELATIONS: &[&[SystemRelation]] =
-    &[absent::RELATIONS, constraints::RELATIONS, privileges::RELATIONS, routines::RELATIONS, tables::RELATIONS];
+pub static RELATIONS: &[&[SystemRelation]] = &[
+    absent::RELATIONS,
+    constraints::RELATIONS,
+    privileges::RELATIONS,
+    routines::RELATIONS,
+    tables::RELATIONS,
+    user_types::RELATIONS,
+];
 
 macro_rules! measures {
     ($($name:literal $result:ident $method:ident),*) => {
-        [$(function($name, &[Type::OID, Type::INT4], Type::$result, Body::Plain(|backend, args| {
-            Ok(DataType::of_arguments(&backend.catalog(), args).and_then(|it| it.$method()).into())
+        [$(function($name, &[Type::OID, Type::INT4], Type::$result, Body::Plain(|_, args| {
+            Ok(DataType::of_arguments(args).and_then(|it| it.$method()).into())
         })),)* EXPAND_ARRAY]
     };
 }

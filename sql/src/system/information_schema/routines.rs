@@ -29,13 +29,13 @@ pub const RELATIONS: &[SystemRelation] = &[
 
 relation! { ROUTINES = view routines 13497, |search, catalog|
     for (ty, function) in callable(search)
-        .map(|it| ((!it.is_procedure).then(|| DataType::new(catalog, it.result, Typmod::NONE)), it)) => {
+        .map(|it| ((!it.is_procedure).then(|| DataType { ty: it.result, typmod: Typmod::NONE }), it)) => {
         specific_catalog: NAME = search.database_name(), specific_schema: NAME = catalog.name_of(function.schema),
         specific_name: NAME = specific_name(&function), routine_catalog: NAME = search.database_name(),
         routine_schema: NAME = catalog.name_of(function.schema), routine_name: NAME by Name = &*function.name,
         routine_type: VARCHAR = function.noun().to_uppercase(), module_catalog: NAME, module_schema: NAME,
         module_name: NAME, udt_catalog: NAME, udt_schema: NAME, udt_name: NAME,
-        data_type: VARCHAR = ty.map(|it| it.name(catalog)), character_maximum_length: INT4,
+        data_type: VARCHAR = ty.map(|it| it.name()), character_maximum_length: INT4,
         character_octet_length: INT4, character_set_catalog: NAME, character_set_schema: NAME, character_set_name: NAME,
         collation_catalog: NAME, collation_schema: NAME, collation_name: NAME, numeric_precision: INT4,
         numeric_precision_radix: INT4, numeric_scale: INT4, datetime_precision: INT4, interval_type: VARCHAR,
@@ -68,12 +68,12 @@ relation! { ROUTINES = view routines 13497, |search, catalog|
 relation! { PARAMETERS = view parameters 13454, |search, catalog|
     for (position, it, ty, function) in callable(search).flat_map(|function| {
         let parameters = function.parameters.clone().into_iter().enumerate();
-        parameters.map(move |(at, it)| (at, it.clone(), DataType::new(catalog, it.ty, Typmod::NONE), function.clone()))
+        parameters.map(move |(at, it)| (at, it.clone(), DataType { ty: it.ty, typmod: Typmod::NONE }, function.clone()))
     }) => {
         specific_catalog: NAME = search.database_name(), specific_schema: NAME = catalog.name_of(function.schema),
         specific_name: NAME = specific_name(&function), ordinal_position: INT4 = column_number(position),
         parameter_mode: VARCHAR = mode(it.mode), is_result: VARCHAR = "NO", as_locator: VARCHAR = "NO",
-        parameter_name: NAME = it.name.as_deref(), data_type: VARCHAR = ty.name(catalog),
+        parameter_name: NAME = it.name.as_deref(), data_type: VARCHAR = ty.name(),
         character_maximum_length: INT4, character_octet_length: INT4, character_set_catalog: NAME,
         character_set_schema: NAME, character_set_name: NAME, collation_catalog: NAME, collation_schema: NAME,
         collation_name: NAME, numeric_precision: INT4, numeric_precision_radix: INT4, numeric_scale: INT4,

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use tuplock_base::{Oid, Result};
+use tuplock_syntax::ast::{TriggerEvent, TriggerTiming};
 use tuplock_types::{Type, Typmod};
 
 use super::data_types::DataType;
 use super::yes;
 use crate::catalog::acl::Privileges;
 use crate::catalog::sequence::Sequence;
-use crate::catalog::{Catalog, Column, ColumnDefault, Object, Persistence, Relation};
+use crate::catalog::{Catalog, Column, ColumnDefault, ConstraintKind, Object, Persistence, Relation};
 use crate::deparse::{self, Style};
 use crate::rewrite::is_updatable;
 use crate::system::catalogs::columns::{COLLATIONS, default_of};
@@ -87,8 +88,9 @@ relation! { VIEWS = view views 13603, |search, catalog|
         check_option: VARCHAR = it.option("check_option").unwrap_or("none").to_uppercase(),
         is_updatable: VARCHAR = yes(is_updatable(catalog, it, None)),
         is_insertable_into: VARCHAR = yes(is_updatable(catalog, it, None)),
-        is_trigger_updatable: VARCHAR = "NO", is_trigger_deletable: VARCHAR = "NO",
-        is_trigger_insertable_into: VARCHAR = "NO",
+        is_trigger_updatable: VARCHAR = has_substitute(catalog, it, TriggerEvent::Update),
+        is_trigger_deletable: VARCHAR = has_substitute(catalog, it, TriggerEvent::Delete),
+        is_trigger_insertable_into: VARCHAR = has_substitute(catalog, it, TriggerEvent::Insert),
     }
 }
 
@@ -98,7 +100,7 @@ relation! { SEQUENCES = view sequences 13506, |search, catalog|
         Some((relation, it, DataType::new(catalog, it.ty, Typmod::NONE)))
     }) => {
         sequence_catalog: NAME = search.database_name(), sequence_schema: NAME = catalog.name_of(relation.schema),
-        sequence_name: NAME by Name = &*relation.name, data_type: VARCHAR = ty.name(catalog),
+        sequence_name: NAME by Name = &*relation.name, data_type: VARCHAR = ty.name(),
         numeric_precision: INT4 = ty.precision(), numeric_precision_radix: INT4 = ty.radix(),
         numeric_scale: INT4 = ty.scale(), start_value: VARCHAR = it.start.to_string(),
         minimum_value: VARCHAR = it.min.to_string(), maximum_value: VARCHAR = it.max.to_string(),
@@ -114,13 +116,15 @@ relation! { COLUMNS = view columns 13416, |search, catalog|
         table_name: NAME by Name = &*table.name, column_name: NAME = &*it.name,
         ordinal_position: INT4 = column_number(position),
         column_default: VARCHAR = expression(search, table, it)?.filter(|_| !it.is_generated()),
-        is_nullable: VARCHAR = yes(!it.not_null), data_type: VARCHAR = ty.name(catalog),
+        is_nullable: VARCHAR = yes(!it.not_null && !is_not_null_domain(catalog, it)), data_type: VARCHAR = ty.name(),
         character_maximum_length: INT4 = ty.characters(), character_octet_length: INT4 = ty.octets(),
         numeric_precision: INT4 = ty.precision(), numeric_precision_radix: INT4 = ty.radix(),
         numeric_scale: INT4 = ty.scale(), datetime_precision: INT4 = ty.datetime_precision(),
         interval_type: VARCHAR = ty.interval_fields(), interval_precision: INT4, character_set_catalog: NAME,
         character_set_schema: NAME, character_set_name: NAME, collation_catalog: NAME, collation_schema: NAME,
-        collation_name: NAME, domain_catalog: NAME, domain_schema: NAME, domain_name: NAME,
+        collation_name: NAME, domain_catalog: NAME = domain(catalog, it).map(|_| search.database_name()),
+        domain_schema: NAME = domain(catalog, it).map(|it| catalog.name_of(it.schema)),
+        domain_name: NAME = domain(catalog, it).map(|it| &*it.name),
         udt_catalog: NAME = search.database_name(), udt_schema: NAME = ty.udt_schema(catalog),
         udt_name: NAME = ty.udt_name(catalog), scope_catalog: NAME, scope_schema: NAME, scope_name: NAME,
         maximum_cardinality: INT4, dtd_identifier: NAME = column_number(position).to_string(),
@@ -164,7 +168,7 @@ relation! { ELEMENT_TYPES = view element_types 13613, |search, catalog|
     }) => {
         object_catalog: NAME = search.database_name(), object_schema: NAME = catalog.name_of(table.schema),
         object_name: NAME by Name = &*table.name, object_type: VARCHAR = "TABLE",
-        collection_type_identifier: NAME = number.to_string(), data_type: VARCHAR = ty.name(catalog),
+        collection_type_identifier: NAME = number.to_string(), data_type: VARCHAR = ty.name(),
         character_maximum_length: INT4, character_octet_length: INT4, character_set_catalog: NAME,
         character_set_schema: NAME, character_set_name: NAME, collation_catalog: NAME, collation_schema: NAME,
         collation_name: NAME, numeric_precision: INT4, numeric_precision_radix: INT4, numeric_scale: INT4,
@@ -195,14 +199,27 @@ relation! { VIEW_COLUMN_USAGE = view view_column_usage 13588, |search, catalog|
     }
 }
 
-fn columns<'a>(
+pub fn columns<'a>(
     tables: impl Iterator<Item = &'a Arc<Relation>>,
 ) -> impl Iterator<Item = (&'a Relation, usize, &'a Column)> {
     tables.flat_map(|table| table.live_columns().map(move |(position, column)| (&**table, position, column)))
 }
 
+pub fn domain<'a>(catalog: &'a Catalog, column: &Column) -> Option<&'a crate::catalog::DataType> {
+    catalog.domains(column.ty).next().map(|it| it.0)
+}
+
+fn is_not_null_domain(catalog: &Catalog, column: &Column) -> bool {
+    let mut constraints = domain(catalog, column).into_iter().flat_map(|it| catalog.constraints(it.oid));
+    constraints.any(|it| matches!(it.kind, ConstraintKind::NotNull { .. }))
+}
+
 fn expression(search: &Search<'_>, table: &Relation, column: &Column) -> Result<Option<String>> {
     default_of(column).map(|expr| deparse::stored_expression(search, table, expr, Style::Plain)).transpose()
+}
+
+fn has_substitute(catalog: &Catalog, view: &Relation, event: TriggerEvent) -> &'static str {
+    yes(catalog.triggers(view.oid).any(|it| it.timing == TriggerTiming::InsteadOf && it.events.contains(&event)))
 }
 
 /// Whether it is generated always, and its sequence.
