@@ -89,6 +89,8 @@ pub enum Event<'a> {
         tid: Tid,
         mode: LockMode,
     },
+    /// It has stamped that version with its lock.
+    RowLocked,
     /// It has inserted, updated or deleted a row.
     Changed {
         table: Oid,

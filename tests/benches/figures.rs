@@ -3,6 +3,7 @@
 //! Memory is read from `/proc`, so those figures need Linux.
 
 mod connections;
+mod explore;
 #[path = "../cli/served.rs"]
 mod served;
 
@@ -24,6 +25,9 @@ async fn main() {
     }
     if wanted("start") {
         start().await;
+    }
+    if wanted("explore") {
+        explore::searches();
     }
     if wanted("connections") {
         connections::idle_and_waiting().await;

@@ -1,5 +1,6 @@
 //! The `tuplock` binary: what it prints, and its exit status.
 
+mod examples;
 #[cfg(target_os = "linux")]
 mod limits;
 mod serve;

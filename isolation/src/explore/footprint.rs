@@ -20,8 +20,10 @@ pub enum Thing {
     Lock(LockTag),
     /// The graph that the deadlock detector searches.
     Waits,
-    /// A row's locks and whether their holders run, by any of its versions.
-    Row(Oid, Tid),
+    /// A row version's locks, and whether their holders run.
+    Version(Oid, Tid),
+    /// Whether the key-share lockers of a row run, whose locks pass from version to version. By its first version.
+    Sharers(Oid, Tid),
     /// Which row has a unique key of this table, by the key's hash, and whether that is decided.
     Key(Oid, u64),
     /// The same for all keys of the table.
@@ -79,10 +81,6 @@ impl Footprint {
         if let Err(place) = self.uses.binary_search(&usage) {
             self.uses.insert(place, usage);
         }
-    }
-
-    pub fn has(&self, thing: Thing, mode: LockMode) -> bool {
-        self.uses.binary_search(&(hash(thing), mode)).is_ok()
     }
 
     pub fn add_entry(&mut self, index: Oid, key: &[u8]) {

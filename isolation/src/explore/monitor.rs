@@ -16,6 +16,11 @@ use super::knowledge::{Knowledge, Lesson};
 use super::outcome::Sent;
 use crate::script::{Answer, InputError};
 
+const KEY_SHARE: LockMode = LockMode::AccessShare;
+
+/// A table, and a place in it.
+type Version = (Oid, Tid);
+
 /// Where the running session stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pace {
@@ -45,8 +50,10 @@ pub struct Watch {
     ended: u32,
     /// Who has asked for which of the locks that are not known to be contested.
     requests: Vec<(LockTag, LockMode, usize)>,
-    /// The earlier versions of each version that this run has made.
-    ancestors: BTreeMap<(Oid, Tid), Vec<Tid>>,
+    /// For each version that an update has made in this run, the first version of its row.
+    roots: BTreeMap<Version, Tid>,
+    /// The versions that committed transactions have updated or deleted.
+    replaced: BTreeSet<Version>,
     /// One for each session, if the run is to be explained.
     pub ledgers: Vec<Ledger>,
 }
@@ -83,6 +90,9 @@ pub struct Party {
     /// The locks that it holds and others may wait for.
     pub locks: Vec<(LockTag, LockMode)>,
     is_serializable: bool,
+    /// The rows that its transaction has locked, by their first versions, and the versions that it has replaced.
+    rows: Vec<(Version, LockMode)>,
+    retired: Vec<Version>,
     /// What the end of its transaction frees or decides.
     claimed: Footprint,
     /// What its commit shows to new snapshots.
@@ -104,8 +114,8 @@ struct Facts {
     /// The tables that it reads in the order of storage.
     unsorted: BTreeSet<Oid>,
     /// The rows that it has asked for, by their first versions.
-    rows: BTreeSet<(Oid, Tid)>,
-    last_row: Option<Thing>,
+    rows: BTreeSet<Version>,
+    request: Option<(Version, LockMode)>,
     /// Its inserts, draws and advisory locks.
     other_acts: usize,
 }
@@ -166,7 +176,8 @@ impl Watch {
             has_run_commands: false,
             ended: 0,
             requests: Vec::new(),
-            ancestors: BTreeMap::new(),
+            roots: BTreeMap::new(),
+            replaced: BTreeSet::new(),
             ledgers: Vec::new(),
         }
     }
@@ -286,7 +297,8 @@ impl Watch {
             }
             Event::Fetch(table) => self.read(Read::Table(table)),
             Event::PicksByOrder => self.in_statement(|statement| statement.facts.picks_by_order = true),
-            Event::RowRequest { table, tid, mode } => self.row_request(table, tid, mode),
+            Event::RowRequest { table, tid, mode } => self.row_request((table, tid), mode),
+            Event::RowLocked => self.row_locked(),
             Event::Changed { table, old, new } => self.changed(table, old, new),
             Event::KeyAdded(key) => self.key_changed(key),
             Event::KeyRetired(key) => {
@@ -374,16 +386,15 @@ impl Watch {
         self.party().waits += 1;
         self.request(tag, mode);
         self.touch(Thing::Waits, READ);
-        let row = self.party().statement.as_ref().and_then(|statement| statement.facts.last_row);
-        let others = self.parties.iter().filter(|party| party.awaited.is_none());
-        let holders = |modes: &[LockMode]| {
-            let holds = |party: &&Party| modes.iter().any(|mode| row.is_some_and(|row| party.claimed.has(row, *mode)));
-            others.clone().filter(holds).count()
+        let request = self.party().statement.as_ref().and_then(|statement| statement.facts.request);
+        let is_in_way = |party: &&Party| {
+            let conflicts = |(version, wanted): (Version, LockMode)| {
+                party.rows.iter().any(|it| it.0 == self.root(version) && it.1.conflicts_with(wanted))
+            };
+            !std::ptr::eq(*party, &self.parties[self.turn.session]) && request.is_some_and(conflicts)
         };
         match tag {
-            LockTag::Transaction(_)
-                if holders(&[READ, LockMode::Exclusive]) > 0 && holders(&[READ, LockMode::Exclusive, WRITE]) > 1 =>
-            {
+            LockTag::Transaction(_) if self.parties.iter().filter(is_in_way).count() > 1 => {
                 self.learn(Lesson::XidOrder)
             }
             LockTag::VirtualXid(_) => self.learn(Lesson::SnapshotAge),
@@ -409,9 +420,14 @@ impl Watch {
         self.footprint.absorb(&party.claimed);
         if ending == Ending::Commit {
             self.footprint.absorb(&party.written);
+            self.replaced.extend(&party.retired);
             party.statement.iter_mut().for_each(|statement| statement.sent.commits = true);
         }
+        if ending != Ending::ReleaseSavepoint {
+            party.retired.clear();
+        }
         if matches!(ending, Ending::Commit | Ending::Abort) {
+            party.rows.clear();
             (party.claimed, party.written, party.is_serializable) = Default::default();
             party.claimed.is_opaque = party.statement.as_ref().is_some_and(|it| it.facts.is_command);
         }
@@ -445,36 +461,57 @@ impl Watch {
         }
     }
 
-    fn row_request(&mut self, table: Oid, tid: Tid, mode: LockMode) {
-        // Only key-share locks commute. `FOR SHARE` is told apart from stronger ones for the sake of `blocked`.
-        let mode = match mode {
-            LockMode::AccessShare => READ,
-            LockMode::RowShare => LockMode::Exclusive,
-            _ => WRITE,
-        };
-        let versions: Vec<Tid> =
-            self.ancestors.get(&(table, tid)).into_iter().flatten().copied().chain([tid]).collect();
-        for version in &versions {
-            self.touch(Thing::Row(table, *version), mode);
-            self.party().claimed.add(Thing::Row(table, *version), mode);
+    /// The first version that this run has seen of the same row.
+    fn root(&self, (table, tid): Version) -> Version {
+        (table, self.roots.get(&(table, tid)).copied().unwrap_or(tid))
+    }
+
+    fn row_request(&mut self, version @ (table, tid): Version, mode: LockMode) {
+        let root = self.root(version);
+        self.footprint.add(Thing::Version(table, tid), if mode == KEY_SHARE { READ } else { READ_WHOLE });
+        if mode == LockMode::AccessExclusive {
+            self.footprint.add(Thing::Sharers(table, root.1), READ_WHOLE);
         }
+        // What it finds at a version that is replaced for good stays so, and needs no step of its own.
+        self.turn.has_acted |= !self.replaced.contains(&version);
         self.in_statement(|statement| {
-            statement.facts.rows.insert((table, versions[0]));
-            statement.facts.last_row = Some(Thing::Row(table, versions[0]));
+            statement.facts.rows.insert(root);
+            statement.facts.request = Some((version, mode));
         });
+    }
+
+    /// The last request has left its lock on the version, perhaps by changing it.
+    fn row_locked(&mut self) {
+        let Some((version @ (table, tid), mode)) = self.party().statement.as_ref().and_then(|it| it.facts.request)
+        else {
+            return;
+        };
+        let (root, usage) = (self.root(version), if mode == KEY_SHARE { WRITE_PART } else { WRITE });
+        self.touch(Thing::Version(table, tid), usage);
+        let party = self.party();
+        party.claimed.add(Thing::Version(table, tid), usage);
+        party.rows.push((root, mode));
+        if mode == KEY_SHARE {
+            party.claimed.add(Thing::Sharers(table, root.1), WRITE_PART);
+        }
     }
 
     fn changed(&mut self, table: Oid, old: Option<Tid>, new: Option<Tid>) {
         self.changed_tables.insert(table);
         self.party().written.add(Thing::Database, WRITE_PART);
         self.party().written.add(Thing::Table(table), WRITE_PART);
-        let Some(tid) = new else { return };
-        if let Some(old) = old {
-            let earlier = self.ancestors.get(&(table, old)).cloned().unwrap_or_else(|| vec![old]);
-            self.ancestors.entry((table, tid)).or_default().extend(earlier);
-        } else {
-            self.in_statement(|statement| statement.facts.other_acts += 1);
+        match old {
+            Some(old) => {
+                self.row_locked();
+                self.party().retired.push((table, old));
+                let (_, root) = self.root((table, old));
+                self.roots.extend(new.map(|new| ((table, new), root)));
+            }
+            None => self.in_statement(|statement| statement.facts.other_acts += 1),
         }
+        let Some(new) = new else { return };
+        self.replaced.remove(&(table, new));
+        self.party().claimed.add(Thing::Version(table, new), WRITE);
         if self.knowledge.has(&Lesson::Ordered(table)) {
             self.touch(Thing::Placement(table), WRITE);
         }

@@ -5,8 +5,8 @@ use tuplock_syntax::ast::{AlterAction, ColumnChange, ConstraintKind, RelationCha
 use super::report::Hazard;
 
 const SET_TIMEOUT: &str = "Run SET lock_timeout = '2s' first, and retry the migration if it times out.";
-const COMMIT_FIRST: &str = "Commit before this statement, so that the earlier lock is gone. Migration tools often need a \
-    file of its own for that.";
+const COMMIT_FIRST: &str = "Commit before this statement, so that the earlier lock is gone. With a tool that wraps each file, \
+    move it to a file of its own.";
 const COPY_AND_SWAP: &str = "Build a new table beside it, keep that up to date with a trigger, and swap the names. If the table \
     is small, accept this.";
 const ADD_THEN_FILL: &str = "Add a plain column with no default or a constant one. Then SET DEFAULT, and fill the old rows in \

@@ -67,7 +67,7 @@ impl Judge {
             |old: &&RelationFacts| old.has_rows && after.get(&old.oid).is_some_and(|new| new.store != old.store);
         let rewritten: Vec<Oid> =
             self.before.values().filter(is_rewritten).map(|it| it.oid).filter(|_| has_worked).collect();
-        let last_end = acts.iter().rposition(|act| *act == Act::Ends).filter(|_| !is_open);
+        let last_work = acts.iter().rposition(|act| !matches!(act, Act::Ends | Act::Releases(..))).filter(|_| !is_open);
         let (mut hazards, mut has_committed) = (Vec::new(), false);
         for (at, act) in acts.into_iter().enumerate() {
             match act {
@@ -92,9 +92,9 @@ impl Judge {
                     let held = self.held.iter().position(|it| (it.tag, it.mode) == (tag, mode));
                     let Some((taken, entry)) = held.and_then(|held| self.held.remove(held).entry) else { continue };
                     let lock = &mut self.statements[taken].locks[entry];
-                    (lock.until, lock.until_line) = match last_end {
+                    (lock.until, lock.until_line) = match last_work {
                         _ if taken != number => (Until::Line, Some(place.line)),
-                        Some(end) if at > end => (Until::EndOfStatement, None),
+                        Some(last) if at > last => (Until::EndOfStatement, None),
                         _ => (Until::MidStatement, None),
                     };
                 }
@@ -184,7 +184,7 @@ impl Judge {
                 Some(Lock { is_new, ..describe(facts, mode, is_unused) })
             }
             LockTag::Object { object, .. } => {
-                Some(other("object", session.object_name(object).unwrap_or_else(|| object.to_string())))
+                Some(other("object", session.object_name(object).unwrap_or_else(|| "(dropped)".into())))
             }
             _ => Some(other("advisory lock", tag.to_string().trim_start_matches("advisory lock ").into())),
         }

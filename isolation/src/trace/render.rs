@@ -16,14 +16,13 @@ impl Display for Trace {
             work(statement).iter().try_for_each(|work| writeln!(f, "    {work}"))?;
             for Finding { name, table, reason, safe_way, accepted } in &statement.findings {
                 let label = if *accepted { "accepted" } else { "FINDING" };
-                f.write_str(&paragraph("  ", &format!("{label} {} on {table}: It {reason}", name.name())))?;
+                f.write_str(&paragraph("    ", &format!("{label} {} on {table}: It {reason}", name.name())))?;
                 if !accepted {
                     f.write_str(&paragraph("    ", &format!("Safe way: {safe_way}")))?;
                 }
             }
-            writeln!(f)?;
         }
-        writeln!(f, "{}", self.summary())
+        writeln!(f, "\n{}", self.summary())
     }
 }
 

@@ -71,15 +71,22 @@ impl Ledger {
             Event::End(Ending::ReleaseSavepoint) => _ = self.savepoints.pop(),
             Event::End(Ending::RollBackToSavepoint) => self.rows.truncate(self.savepoints.pop().unwrap_or(usize::MAX)),
             Event::End(Ending::Commit | Ending::Abort) => (self.rows, self.savepoints) = Default::default(),
-            Event::RowRequest { table, tid, mode } => {
-                self.goal = Some(Goal::Row { table, tid, mode });
-                self.add_row(table, tid, Some(mode));
+            Event::RowRequest { table, tid, mode } => self.goal = Some(Goal::Row { table, tid, mode }),
+            Event::RowLocked => self.reach_goal(),
+            Event::Changed { table, old, new } => {
+                old.inspect(|_| self.reach_goal());
+                new.inspect(|tid| self.add_row(table, *tid, None));
             }
-            Event::Changed { table, new: Some(tid), .. } => self.add_row(table, tid, None),
             Event::UniqueCheck { table, key, rival } => {
                 self.goal = rival.map(|rival| Goal::Key { table, rival, key: key.into() })
             }
             _ => {}
+        }
+    }
+
+    fn reach_goal(&mut self) {
+        if let Some(Goal::Row { table, tid, mode }) = self.goal.take() {
+            self.add_row(table, tid, Some(mode));
         }
     }
 

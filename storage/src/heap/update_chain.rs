@@ -8,6 +8,7 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use tuplock_base::{Result, Tid, Xid};
+use tuplock_lockmgr::Event;
 
 use super::page::Page;
 use super::row_lock::Refusal;
@@ -121,7 +122,10 @@ impl Heap {
                 return Break(Err(Refusal::after_commit(tuple, claim.member.xid)));
             }
             Some(_ours) => {}
-            None => page.lock(link.tid.item, claims.with(xact, member)),
+            None => {
+                page.lock(link.tid.item, claims.with(xact, member));
+                xact.proc().note(Event::RowLocked);
+            }
         }
         next.map_or(Break(Ok(())), |link| Continue(Hop::To(link)))
     }

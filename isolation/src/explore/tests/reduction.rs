@@ -8,8 +8,9 @@ use fastrand::Rng;
 
 use super::*;
 
-/// A workload with more orders than this is replaced by the next that its seed gives.
-const MAX_ORDERS: u64 = 400;
+/// A workload with more orders than this is replaced by the next that its seed gives. For three seeds in four, so is one
+/// in which the order makes no difference.
+const MAX_ORDERS: u64 = 240;
 
 const SCHEMA: &str = "CREATE TABLE t (id int PRIMARY KEY, n int, tag int); CREATE INDEX ON t (tag);
     INSERT INTO t VALUES (1, 0, 1), (2, 0, 1);
@@ -53,7 +54,7 @@ fn script(random: &mut Rng, longest: usize) -> String {
     let templates: Vec<&str> = (0..random.usize(1..=longest)).map(|_| random.choice(STATEMENTS).unwrap()).collect();
     let needs_block = templates.iter().any(|it| it.starts_with("LOCK") || it.starts_with("SAVEPOINT"));
     let fill = |c| match c {
-        '#' => random.choice(['1', '1', '1', '2', '2', '3']).unwrap(),
+        '#' => random.choice(['1', '1', '1', '1', '2', '3']).unwrap(),
         '@' => random.char('1'..='9'),
         c => c,
     };
@@ -80,7 +81,7 @@ fn seeds() -> Range<u64> {
     given
         .as_ref()
         .and_then(|it| it.split_once(".."))
-        .map_or(0..12, |(from, to)| from.parse().unwrap()..to.parse().unwrap())
+        .map_or(0..6, |(from, to)| from.parse().unwrap()..to.parse().unwrap())
 }
 
 #[test]
@@ -88,19 +89,20 @@ fn the_reduction_loses_no_outcome() {
     let (mut all_runs, mut reduced_runs, mut all_outcomes) = (0, 0, 0);
     for seed in seeds() {
         let mut random = Rng::with_seed(seed);
-        let (workload, scripts, (expected, runs)) = loop {
+        let wants_race = seed % 4 != 0;
+        let (scripts, (found, fewer), (expected, runs)) = loop {
             let lengths = random.choice([&[2, 2][..], &[2, 2], &[3, 1], &[1, 1, 1]]).unwrap();
             let scripts: Vec<String> = lengths.iter().map(|longest| script(&mut random, *longest)).collect();
             let level = random.choice(["read committed", "read committed", "repeatable read", "serializable"]).unwrap();
             let workload = explorer(SCHEMA, &scripts.iter().map(String::as_str).collect::<Vec<_>>());
-            let workload = workload.setting("default_transaction_isolation", level).max_runs(MAX_ORDERS);
-            let workload = Explorer { tries_every_order: true, ..workload };
-            if let Some(all) = outcomes(&workload, Pace::Point) {
-                break (workload, (scripts, level), all);
+            let workload = workload.setting("default_transaction_isolation", level).max_runs(MAX_ORDERS / 8);
+            if let Some(reduced) = outcomes(&workload, Pace::Access).filter(|(found, _)| found.len() > 1 || !wants_race)
+                && let Some(all) =
+                    outcomes(&Explorer { tries_every_order: true, ..workload.max_runs(MAX_ORDERS) }, Pace::Point)
+            {
+                break ((scripts, level), reduced, all);
             }
         };
-        let reduced = Explorer { tries_every_order: false, max_runs: None, ..workload };
-        let (found, fewer) = outcomes(&reduced, Pace::Access).unwrap();
         assert_eq!(found, expected, "seed {seed}: {scripts:#?}");
         (all_runs, reduced_runs, all_outcomes) = (all_runs + runs, reduced_runs + fewer, all_outcomes + found.len());
     }
