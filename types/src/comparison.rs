@@ -137,7 +137,7 @@ impl Type {
         match self.innermost() {
             Type::RECORD => true,
             Type::XID | Type::CID | Type::ACLITEM | Type::JSON => false,
-            Type::REFCURSOR | Type::PG_SNAPSHOT | Type::TXID_SNAPSHOT => false,
+            Type::JSONPATH | Type::REFCURSOR | Type::PG_SNAPSHOT | Type::TXID_SNAPSHOT => false,
             ty => !ty.is_pseudo(),
         }
     }

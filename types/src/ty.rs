@@ -200,6 +200,7 @@ types! {
     TSTZRANGE 3910 [TSTZRANGE_ARRAY 3911] "tstzrange" "tstzrange" -1 b'd' b'x' Range range::IO;
     DATERANGE 3912 [DATERANGE_ARRAY 3913] "daterange" "daterange" -1 b'i' b'x' Range range::IO;
     INT8RANGE 3926 [INT8RANGE_ARRAY 3927] "int8range" "int8range" -1 b'd' b'x' Range range::IO;
+    JSONPATH 4072 [JSONPATH_ARRAY 4073] "jsonpath" "jsonpath" -1 b'i' b'x' User json::path::IO;
     REGNAMESPACE 4089 [REGNAMESPACE_ARRAY 4090] "regnamespace" "regnamespace" 4 b'i' b'p' Numeric
         scalar::system::REG_IO;
     REGROLE 4096 [REGROLE_ARRAY 4097] "regrole" "regrole" 4 b'i' b'p' Numeric scalar::system::REG_IO;
@@ -230,7 +231,7 @@ pub(crate) const REG: &[Type] = &[
     Type::REGDICTIONARY,
 ];
 
-const MISSING: &str = "box circle datemultirange gtsvector int4multirange int8multirange jsonpath line lseg \
+const MISSING: &str = "box circle datemultirange gtsvector int4multirange int8multirange line lseg \
     nummultirange path point polygon tsmultirange tsquery tstzmultirange tsvector xml";
 
 impl Type {

@@ -6,7 +6,7 @@ use std::fmt;
 
 use jiff::tz::{self, AmbiguousOffset, Offset, TimeZoneDatabase};
 use smol_str::SmolStr;
-use tuplock_base::{Result, error};
+use tuplock_base::{Error, Result, error};
 
 use crate::datetime::{DAY, SECOND, parse_interval};
 use crate::datum::UNIX_TO_POSTGRES;
@@ -142,7 +142,14 @@ impl TimeZone {
     }
 
     pub(crate) fn require(text: &str) -> Result<TimeZone> {
-        TimeZone::lookup(text).ok_or_else(|| error!(INVALID_PARAMETER_VALUE, "time zone \"{text}\" not recognized"))
+        // PostgreSQL takes almost any text with a number in it for a POSIX zone.
+        let may_be_posix = text
+            .trim_start_matches(|c: char| !c.is_ascii_digit() && c != ',')
+            .starts_with(|c: char| c.is_ascii_digit());
+        TimeZone::lookup(text).ok_or_else(|| match may_be_posix {
+            true => Error::unsupported(format_args!("the time zone \"{text}\"")),
+            false => error!(INVALID_PARAMETER_VALUE, "time zone \"{text}\" not recognized"),
+        })
     }
 
     pub(crate) fn offset_at(&self, utc: i64) -> i32 {

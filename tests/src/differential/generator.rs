@@ -5,8 +5,8 @@ use tuplock_types::{builtins, operators};
 
 use crate::client::Session;
 
-/// Their results depend on the moment, or on the sizes of things in memory.
-const UNSTEADY: [&str; 4] = ["now", "transaction_timestamp", "statement_timestamp", "pg_column_size"];
+/// Their results depend on the moment, on the sizes of things in memory, or on the C library's last digit.
+const UNSTEADY: [&str; 6] = ["cbrt", "||/", "now", "transaction_timestamp", "statement_timestamp", "pg_column_size"];
 
 /// Their arguments are only ever sample values, since a computed one may ask for gigabytes.
 const HUNGRY: [&str; 5] = ["repeat", "lpad", "rpad", "array_fill", "factorial"];
@@ -192,7 +192,8 @@ impl Generator {
     /// Now and then it has no type, or another, which tries the rules of resolution.
     fn operand(&mut self, ty: &str, depth: u8) -> String {
         match self.rng.u8(..30) {
-            0 | 1 => quoted(self.sample(ty)),
+            // PostgreSQL finds an untyped range ambiguous, since it may be a multirange.
+            0 | 1 if !ty.ends_with("range") => quoted(self.sample(ty)),
             2 => {
                 let other = self.any_type();
                 self.expr(other, 0)

@@ -112,7 +112,11 @@ fn traditional(tokens: &[Token], typmod: Typmod, style: IntervalStyle) -> Result
             sum.add_clock(sign * if no_hours { lexer::clock(&format!("0:{text}"))? } else { lexer::clock(text)? })?;
             unit = Unit::Day;
         } else if let Some((years, months)) = text.split_once('-') {
-            let months = Some(lexer::integer(months)?).filter(|&months| months < 12).ok_or(Problem::FieldOverflow)?;
+            let (months, junk) = months.split_at(months.find(|c: char| !c.is_ascii_digit()).unwrap_or(months.len()));
+            let months = if months.is_empty() { 0 } else { lexer::integer(months)? };
+            if months >= 12 || !junk.is_empty() {
+                return Err(if months >= 12 { Problem::FieldOverflow } else { Problem::Syntax });
+            }
             unit = Unit::Month;
             sum.add(sign, &(lexer::integer(years)? * 12 + months).to_string(), unit)?;
         } else {

@@ -119,7 +119,8 @@ impl<'a> Fields<'a> {
         };
         let text = text.to_ascii_lowercase();
         let mut tokens =
-            lexer::tokens(&text, |word| matches!(word, "t" | "j") || month_number(word).is_some())?.into_iter();
+            lexer::tokens(&text, |word| matches!(word, "t" | "j" | "am" | "pm") || month_number(word).is_some())?
+                .into_iter();
         while let Some(token) = tokens.next() {
             match (token, tokens.as_slice().first()) {
                 (Token::Word("t"), Some(Token::Clock(_) | Token::Number(_) | Token::Joined(_))) => {}
@@ -159,7 +160,8 @@ impl<'a> Fields<'a> {
             Token::Clock(text) => set(&mut self.time, lexer::clock(text)?),
             Token::Number(text) if self.wants_time() => self.packed_time(text),
             Token::Number(text) if text.contains('.') => self.joined_date(text),
-            Token::Number(text) if text.len() >= 6 && !self.has_any_date() => {
+            Token::Number(text) if text.len() >= 6 && self.has_any_date() => Err(Problem::Syntax),
+            Token::Number(text) if text.len() >= 6 => {
                 let (year, rest) = text.split_at(text.len() - 4);
                 self.short_year = year.len() == 2;
                 (self.year, self.month, self.day) =
@@ -285,6 +287,9 @@ impl<'a> Fields<'a> {
 
     /// `h`, `hhmm`, `h:m` or `h:m:s`.
     fn offset(&mut self, sign: i64, text: &str) -> Step {
+        if let Some(junk) = text.find(['-', '.']) {
+            return self.offset(sign, &text[..junk]).and(Err(Problem::Syntax));
+        }
         let (hours, minutes, seconds) = match text.split(':').map(integer).collect::<Result<Vec<_>, _>>()?[..] {
             [packed] if text.len() > 2 => (packed / 100, packed % 100, 0),
             [hours] => (hours, 0, 0),

@@ -122,6 +122,9 @@ impl Subject {
             "SS" => (time % MINUTE / SECOND, 2),
             "SSSS" | "SSSSS" => (time / SECOND, 1),
             "YYYY" | "YYY" | "YY" | "Y" | "Y,YYY" => year(date.year),
+            "IYYY" | "IYY" | "IY" | "I" if self.days.is_none() => {
+                return Err(Error::unsupported("the ISO year of an interval"));
+            }
             "IYYY" | "IYY" | "IY" | "I" => year(iso_week(self.days()?).0),
             "CC" => (if self.days.is_some() { period(date.year, 100) } else { date.year / 100 }, 2),
             "Q" => ((date.month - 1) / 3 + 1, 1),

@@ -109,7 +109,7 @@ fn overlay(args: &[Datum], _: &Call) -> Result<Datum> {
 
 /// How the names of PostgreSQL's other encodings begin.
 const OTHER_ENCODINGS: &str =
-    "alt big5 euc gb iso8859 johab koi8 latin mskanji mule shiftjis sjis sqlascii tcvn uhc vscii win";
+    "abc alt big5 euc gb iso8859 johab koi8 latin mskanji mule shiftjis sjis sqlascii tcvn uhc vscii win";
 
 fn require_utf8(encoding: &Datum) -> Result<()> {
     match encoding.as_str().to_ascii_lowercase().replace(['-', '_'], "").as_str() {

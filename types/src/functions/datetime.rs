@@ -1,6 +1,6 @@
 //! Arithmetic on dates and times, the current time, and the functions that build and format them.
 
-use tuplock_base::{Result, bail, error};
+use tuplock_base::{Error, Result, bail, error};
 
 use crate::datetime::calendar::{Civil, days_in_month};
 use crate::datetime::template::{Subject, scan};
@@ -243,7 +243,7 @@ fn at_time_zone(args: &[Datum], call: &Call) -> Result<Datum> {
                     Type::INTERVAL.to_text(&args[0], call.env)?
                 );
             }
-            TimeZone::fixed(offset.micros / SECOND).ok_or_else(interval_out_of_range)?
+            TimeZone::fixed(offset.micros / SECOND).ok_or_else(|| Error::unsupported("offsets of 26 hours or more"))?
         }
         _ => call.env.formats().time_zone,
     };

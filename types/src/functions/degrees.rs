@@ -40,7 +40,7 @@ fn sine_and_cosine(angle: f64) -> (f64, f64) {
 
 /// Adding zero turns -0 into 0.
 fn ratio(angle: f64, divide: fn((f64, f64)) -> f64) -> f64 {
-    divide(sine_and_cosine(angle + 0.0)) / divide(sine_and_cosine(45.0)) + 0.0
+    divide(sine_and_cosine(angle)) / divide(sine_and_cosine(45.0)) + 0.0
 }
 
 /// From 0 to 1.

@@ -1,6 +1,6 @@
 //! Arithmetic and mathematical functions on floats.
 
-use std::f64::consts::PI;
+use std::f64::consts::{LN_2, PI};
 use std::ops::RangeInclusive;
 
 use tuplock_base::{Result, bail};
@@ -64,9 +64,9 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "atan2"(FLOAT8, FLOAT8) -> FLOAT8 = |a, _| Ok(a[0].as_float().atan2(a[1].as_float()).into());
     "sinh"(FLOAT8) -> FLOAT8 = |a, _| Ok(a[0].as_float().sinh().into());
     "cosh"(FLOAT8) -> FLOAT8 = |a, _| Ok(a[0].as_float().cosh().into());
-    "asinh"(FLOAT8) -> FLOAT8 = |a, _| Ok(a[0].as_float().asinh().into());
-    "acosh"(FLOAT8) -> FLOAT8 = |a, _| within(1.0..=f64::INFINITY, a, f64::acosh);
-    "atanh"(FLOAT8) -> FLOAT8 = |a, _| within(-1.0..=1.0, a, f64::atanh);
+    "asinh"(FLOAT8) -> FLOAT8 = |a, _| Ok(asinh(a[0].as_float()).into());
+    "acosh"(FLOAT8) -> FLOAT8 = |a, _| within(1.0..=f64::INFINITY, a, acosh);
+    "atanh"(FLOAT8) -> FLOAT8 = |a, _| within(-1.0..=1.0, a, atanh);
     "tanh"(FLOAT8) -> FLOAT8 = |a, _| apply(a, f64::tanh);
 };
 
@@ -122,4 +122,30 @@ fn power(args: &[Datum], call: &Call) -> Result<Datum> {
 
 fn sqrt(args: &[Datum], _: &Call) -> Result<Datum> {
     if args[0].as_float() < 0.0 { Err(negative_root()) } else { apply(args, f64::sqrt) }
+}
+
+/// Past this, one is nothing beside the square.
+const HUGE: f64 = (1 << 28) as f64;
+
+// Those of the standard library overflow, and lose digits.
+fn asinh(x: f64) -> f64 {
+    match x.abs() {
+        size @ HUGE.. => size.ln() + LN_2,
+        size @ ..=2.0 => (size + size * size / (1.0 + (1.0 + size * size).sqrt())).ln_1p(),
+        size => (2.0 * size + 1.0 / ((size * size + 1.0).sqrt() + size)).ln(),
+    }
+    .copysign(x)
+}
+
+fn acosh(x: f64) -> f64 {
+    match x - 1.0 {
+        _ if x >= HUGE => x.ln() + LN_2,
+        excess @ ..=1.0 => (excess + (2.0 * excess + excess * excess).sqrt()).ln_1p(),
+        _ => (2.0 * x - 1.0 / (x + (x * x - 1.0).sqrt())).ln(),
+    }
+}
+
+fn atanh(x: f64) -> f64 {
+    let (size, twice) = (x.abs(), 2.0 * x.abs());
+    (0.5 * if size < 0.5 { twice + twice * size / (1.0 - size) } else { twice / (1.0 - size) }.ln_1p()).copysign(x)
 }

@@ -23,8 +23,8 @@ pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
         |a, call| Model::of(a, call, "populate_recordset")?.rows(&a[1]);
     "json_to_record"(JSON) -> RECORD .called_on_null().stable() = to_record;
     "jsonb_to_record"(JSONB) -> RECORD .called_on_null().stable() = to_record;
-    "json_to_recordset"(JSON) -> RECORD .stable() = |a, call| Model::of(a, call, "to_recordset")?.rows(&a[0]);
-    "jsonb_to_recordset"(JSONB) -> RECORD .stable() = |a, call| Model::of(a, call, "to_recordset")?.rows(&a[0]);
+    "json_to_recordset"(JSON) -> RECORD .called_on_null().stable() = |a, call| Model::of(a, call, "to_recordset")?.rows(&a[0]);
+    "jsonb_to_recordset"(JSONB) -> RECORD .called_on_null().stable() = |a, call| Model::of(a, call, "to_recordset")?.rows(&a[0]);
 };
 
 /// What the rows of one call are to be like.
@@ -42,8 +42,11 @@ fn populate_record(args: &[Datum], call: &Call) -> Result<Datum> {
 }
 
 fn to_record(args: &[Datum], call: &Call) -> Result<Rows> {
-    let model = Model::of(args, call, "to_record")?;
-    rows([if args[0].is_null() { args[args.len() - 1].clone() } else { model.row(&args[0])? }])
+    rows([if args[0].is_null() {
+        args[args.len() - 1].clone()
+    } else {
+        Model::of(args, call, "to_record")?.row(&args[0])?
+    }])
 }
 
 impl<'a> Model<'a> {

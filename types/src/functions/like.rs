@@ -110,7 +110,9 @@ pub fn similar(pattern: &str, escape: Option<char>) -> Result<String> {
             },
             '\\' => out += "\\\\",
             _ if c == '[' || brackets > 0 => {
-                brackets += i32::from(c == '[') - i32::from(c == ']');
+                // A bracket that comes first stands for itself.
+                let is_first = out.ends_with('[') || out.ends_with("[^");
+                brackets += i32::from(c == '[') - i32::from(c == ']' && !is_first);
                 out.push(c);
             }
             '%' => out += ".*",

@@ -26,6 +26,7 @@ mod system;
 
 use tuplock_base::Result;
 
+use crate::json::path;
 use crate::scalar::{bit, macaddr, money, snapshot};
 use crate::{Builtin, Call, Datum, Operator, Rows, enumeration};
 pub use format::quote_literal;
@@ -56,6 +57,8 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     macaddr::FUNCTIONS,
     number_template::FUNCTIONS,
     numeric::FUNCTIONS,
+    path::FUNCTIONS,
+    path::SET_FUNCTIONS,
     random::FUNCTIONS,
     range::FUNCTIONS,
     regexp::FUNCTIONS,
@@ -84,6 +87,7 @@ pub(crate) const OPERATORS: &[&[Operator]] = &[
     macaddr::OPERATORS,
     money::OPERATORS,
     numeric::OPERATORS,
+    path::OPERATORS,
     range::OPERATORS,
     regexp::OPERATORS,
     string::OPERATORS,

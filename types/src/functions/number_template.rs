@@ -115,6 +115,9 @@ fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
         |items: &[Item]| items.iter().copied().filter(|item| matches!(item, Digit | Zero)).collect::<Vec<_>>();
     let (whole, fraction) = items.split_at(items.iter().position(|&item| item == Point).unwrap_or(items.len()));
     let (whole, mut fraction, compact) = (positions(whole), positions(fraction), items.contains(&Compact));
+    if whole.is_empty() && items.iter().any(|item| matches!(item, Ordinal(_))) {
+        return Err(Error::unsupported("the pattern TH without digits"));
+    }
     let value = match &args[0] {
         &Datum::Int(value) => value.into(),
         // A float is rounded once, to the digits that it is sure to hold.
@@ -150,7 +153,7 @@ fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
                 None => out.extend(blank),
             },
             Group => out.extend(if started { Some(',') } else { blank }),
-            Sign => out.extend((Some(index) > last_digit).then_some(plus_or_minus)),
+            Sign => out.extend(last_digit.is_some_and(|last| index > last).then_some(plus_or_minus)),
             FixedSign(minus, other) => {
                 out.extend(Some(if negative { minus } else { other }).filter(|&c| c != ' ').or(blank))
             }

@@ -5,6 +5,7 @@
 //! [written](write) as json, and that is parsed if jsonb is wanted.
 
 pub mod parse;
+pub mod path;
 pub mod write;
 
 use std::cmp::Ordering;

@@ -30,14 +30,44 @@ fn input(text: &str, cx: &Context) -> Result<Datum> {
     Ok(value.into())
 }
 
+/// Unlike Rust, PostgreSQL rounds a last digit half to even, and takes no form that lies midway between two floats.
+fn shortest(value: f64, ty: Type) -> String {
+    let narrow = value as f32;
+    let (own, neighbors) = match ty {
+        Type::FLOAT4 => (format!("{narrow:e}"), [narrow.next_down().into(), narrow.next_up().into()]),
+        _ => (format!("{value:e}"), [value.next_down(), value.next_up()]),
+    };
+    let Some(length) = own.find('e') else { return own };
+    let reads_back =
+        |text: &String| if ty == Type::FLOAT4 { text.parse() == Ok(narrow) } else { text.parse() == Ok(value) };
+    // Only among large whole numbers can so few digits be a midpoint.
+    let is_midway = |text: &String| {
+        let whole = |number: f64| (1e7..1e37).contains(&number).then_some(number as u128);
+        let written = || {
+            let (digits, exponent) = text.split_once('e')?;
+            let digits = digits.replace('.', "");
+            digits
+                .parse::<u128>()
+                .ok()?
+                .checked_mul(10u128.checked_pow((exponent.parse::<u32>().ok()? + 1).checked_sub(digits.len() as u32)?)?)
+        };
+        neighbors.iter().any(|&other: &f64| {
+            (other - value).abs() >= 2.0
+                && whole(value).zip(whole(other)).is_some_and(|(a, b)| written() == Some(a.midpoint(b)))
+        })
+    };
+    let first = length.saturating_sub(2);
+    let rounded = (first..first + if is_midway(&own) { 17 } else { 1 }).map(|decimals| format!("{value:.decimals$e}"));
+    rounded.into_iter().find(|text| reads_back(text) && !is_midway(text)).unwrap_or(own)
+}
+
 /// The shortest form that reads back exactly or, with no extra digits, C's `%g`.
 pub fn format(value: f64, ty: Type, extra_digits: i32) -> String {
     let sure_digits = if ty == Type::FLOAT4 { 6 } else { 15 };
     let precision = (sure_digits + extra_digits.min(0)).max(1);
     let scientific = match ty {
         _ if extra_digits <= 0 => format!("{:.*e}", precision as usize - 1, value.abs()),
-        Type::FLOAT4 => format!("{:e}", value.abs() as f32),
-        _ => format!("{:e}", value.abs()),
+        _ => shortest(value.abs(), ty),
     };
     let sign = if value.is_sign_negative() { "-" } else { "" };
     let Some((mantissa, Ok(exponent))) = scientific.split_once('e').map(|(m, e)| (m, e.parse::<i32>())) else {

@@ -86,7 +86,7 @@ impl Inet {
             IpAddr::V6(host.parse().ok()?)
         } else {
             // Octets past the network may be left out: 10.1/16.
-            let given = host.split('.').map(number).collect::<Option<Vec<_>>>()?;
+            let given = host.strip_suffix('.').unwrap_or(host).split('.').map(number).collect::<Option<Vec<_>>>()?;
             let mut octets = [0; 4];
             octets.get_mut(..given.len())?.copy_from_slice(&given);
             (usize::from(prefix.unwrap_or(32) / 8) <= given.len()).then(|| IpAddr::from(octets))?

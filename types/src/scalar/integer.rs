@@ -48,6 +48,8 @@ pub fn is_digits(text: &str, radix: u32) -> bool {
 fn input(text: &str, cx: &Context) -> Result<Datum> {
     let (negative, unsigned) = split_sign(trim(text));
     let (radix, digits) = split_radix(unsigned);
+    // Digits that overflow are reported before any junk after them.
+    let (digits, junk) = digits.split_at(digits.find(|c: char| !c.is_digit(radix) && c != '_').unwrap_or(digits.len()));
     if !is_digits(digits, radix) {
         return Err(invalid_syntax(cx.ty, text));
     }
@@ -56,7 +58,8 @@ fn input(text: &str, cx: &Context) -> Result<Datum> {
         .chars()
         .filter_map(|c| c.to_digit(radix))
         .try_fold(0i64, |value, digit| value.checked_mul(radix.into())?.checked_add(sign * i64::from(digit)));
-    fit(value, cx.ty).map_err(|_| input_out_of_range(cx.ty, text))
+    let value = fit(value, cx.ty).map_err(|_| input_out_of_range(cx.ty, text))?;
+    if junk.is_empty() { Ok(value) } else { Err(invalid_syntax(cx.ty, text)) }
 }
 
 pub fn input_out_of_range(ty: Type, text: &str) -> Error {

@@ -97,7 +97,8 @@ fn lsn(text: &str) -> Option<u64> {
 }
 
 fn tid(text: &str) -> Option<Tid> {
-    let (page, item) = text.split_once('(')?.1.split_once(')')?.0.split_once(',')?;
+    let (page, item) =
+        text.split_once('(').filter(|it| !it.0.contains([',', ')']))?.1.split_once(')')?.0.split_once(',')?;
     let [page, item] =
         [page, item].map(|number| if number.is_empty() { "0" } else { number.trim_start_matches(is_space) });
     let page = page.parse().or_else(|_| page.parse().map(i32::cast_unsigned)).ok()?;

@@ -15,7 +15,8 @@ use super::{count, rows};
 use crate::datum::{check_size, gather};
 use crate::scalar::text::char_offset;
 use crate::{Array, Builtin, Call, Datum, Env, Operator, Rows, Type};
-use matcher::{Captures, Pattern};
+use matcher::Captures;
+pub(crate) use matcher::Pattern;
 
 pub const OPERATORS: &[Operator] = pattern_operators! {
     "~" = |a, call| Ok(is_match(a, "", call)?.into());
