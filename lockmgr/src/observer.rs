@@ -17,9 +17,14 @@ pub trait Observer: Send + Sync {
         false
     }
 
-    /// If so, the backend's future is pending once and wakes nobody. It goes on when it is polled again.
+    /// If so, the backend's future is pending, and wakes nobody.
     fn pauses_at(&self, _point: SchedulePoint) -> bool {
         false
+    }
+
+    /// Is asked whenever a paused backend is polled, which may be for the sake of another of its session's.
+    fn resumes_at(&self, _point: SchedulePoint) -> bool {
+        true
     }
 
     /// May put another value in the place of a sequence's next one, or with [`Oid::INVALID`] of a random one.

@@ -304,9 +304,13 @@ impl Proc {
 
     /// Lets an observer have other sessions go first.
     #[inline]
-    pub fn schedule_point(&self, point: SchedulePoint) -> impl Future<Output = ()> + use<> {
-        let mut pauses = self.observer().is_some_and(|observer| observer.pauses_at(point));
-        poll_fn(move |_| if std::mem::take(&mut pauses) { Poll::Pending } else { Poll::Ready(()) })
+    pub fn schedule_point(&self, point: SchedulePoint) -> impl Future<Output = ()> {
+        let mut has_paused = false;
+        poll_fn(move |_| {
+            let Some(observer) = self.observer() else { return Poll::Ready(()) };
+            has_paused = if has_paused { !observer.resumes_at(point) } else { observer.pauses_at(point) };
+            if has_paused { Poll::Pending } else { Poll::Ready(()) }
+        })
     }
 
     /// Shows the event until the result is dropped.

@@ -15,15 +15,18 @@ pub const WRITE: LockMode = AccessExclusive;
 pub const WRITE_PART: LockMode = RowExclusive;
 pub const READ_WHOLE: LockMode = Share;
 
+/// A node, a table, and a place in it there.
+pub type Version = (usize, Oid, Tid);
+
 #[derive(Clone, Copy, Hash)]
 pub enum Thing {
     Lock(LockTag),
     /// The graph that the deadlock detector searches.
     Waits,
     /// A row version's locks, and whether their holders run.
-    Version(Oid, Tid),
+    Version(Version),
     /// Whether the key-share lockers of a row run, whose locks pass from version to version. By its first version.
-    Sharers(Oid, Tid),
+    Sharers(Version),
     /// Which row has a unique key of this table, by the key's hash, and whether that is decided.
     Key(Oid, u64),
     /// The same for all keys of the table.
@@ -32,6 +35,8 @@ pub enum Thing {
     Placement(Oid),
     Sequence(Oid),
     NextXid,
+    /// The names and entries of the catalog that transactions are changing.
+    Claims,
     /// What serializable transactions have read, and the conflicts among them.
     Predicate(PredicateTarget),
     Conflicts,

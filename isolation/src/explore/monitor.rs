@@ -1,6 +1,6 @@
 //! Turns the engine's events into the footprint of a step, and says where the step ends.
 //!
-//! One monitor serves all sessions of a run, since only one of them runs at a time.
+//! One watch serves all sessions of a run, since only one of them runs at a time.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem;
@@ -11,15 +11,12 @@ use tuplock_base::{Oid, Tid};
 use tuplock_lockmgr::{Ending, Event, IndexKey, LockMode, LockTag, Observer, SchedulePoint};
 use tuplock_sql::{Ledger, TransactionStatus};
 
-use super::footprint::{self, Footprint, READ, READ_WHOLE, Range, Read, Thing, WRITE, WRITE_PART};
+use super::footprint::{self, Footprint, READ, READ_WHOLE, Range, Read, Thing, Version, WRITE, WRITE_PART};
 use super::knowledge::{Knowledge, Lesson};
 use super::outcome::Sent;
 use crate::script::{Answer, InputError};
 
 const KEY_SHARE: LockMode = LockMode::AccessShare;
-
-/// A table, and a place in it.
-type Version = (Oid, Tid);
 
 /// Where the running session stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +32,11 @@ pub enum Pace {
     Count(Option<u32>),
 }
 
-pub struct Monitor(pub Mutex<Watch>);
+/// Observes the backends of one node.
+pub struct Monitor {
+    pub watch: Arc<Mutex<Watch>>,
+    pub node: usize,
+}
 
 pub struct Watch {
     knowledge: Arc<Knowledge>,
@@ -51,7 +52,7 @@ pub struct Watch {
     /// Who has asked for which of the locks that are not known to be contested.
     requests: Vec<(LockTag, LockMode, usize)>,
     /// For each version that an update has made in this run, the first version of its row.
-    roots: BTreeMap<Version, Tid>,
+    roots: BTreeMap<Version, Version>,
     /// The versions that committed transactions have updated or deleted.
     replaced: BTreeSet<Version>,
     /// One for each session, if the run is to be explained.
@@ -66,6 +67,7 @@ pub struct Progress {
     pub paused: bool,
     /// The last that it has come to.
     pub point: Option<SchedulePoint>,
+    has_resumed: bool,
     has_acted: bool,
     has_snapshot: bool,
     /// The ledgers at the moment when it became a deadlock's victim.
@@ -82,7 +84,8 @@ pub struct Party {
     pub has_left_work: bool,
     /// How many waits for locks it has begun.
     pub waits: u32,
-    awaited: Option<LockTag>,
+    /// Several, if it works on several nodes.
+    pub awaited: Vec<LockTag>,
     /// What it awaited until it was woken.
     promised: Option<LockTag>,
     /// The values that its draws are to give, by command and source.
@@ -108,6 +111,8 @@ pub struct Statement {
 #[derive(Default)]
 struct Facts {
     is_command: bool,
+    /// A command works under its locks until it commits. What it does after that, as a concurrent one, is not known.
+    has_committed: bool,
     has_earlier_snapshot: bool,
     queries: u32,
     picks_by_order: bool,
@@ -122,7 +127,7 @@ struct Facts {
 
 impl Observer for Monitor {
     fn note(&self, event: Event<'_>) {
-        self.0.lock().note(event);
+        self.watch.lock().note(self.node, event);
     }
 
     fn schedules(&self) -> bool {
@@ -130,11 +135,17 @@ impl Observer for Monitor {
     }
 
     fn pauses_at(&self, point: SchedulePoint) -> bool {
-        self.0.lock().pauses_at(Some(point))
+        self.watch.lock().pauses_at(Some(point))
+    }
+
+    /// Of a session's workers the first goes on, and the others when it has ended or waits.
+    fn resumes_at(&self, point: SchedulePoint) -> bool {
+        let mut watch = self.watch.lock();
+        !watch.turn.paused && (!mem::replace(&mut watch.turn.has_resumed, true) || !watch.pauses_at(Some(point)))
     }
 
     fn draw(&self, source: Oid, fresh: i64) -> i64 {
-        let mut watch = self.0.lock();
+        let mut watch = self.watch.lock();
         let Party { statement: Some(statement), feed, .. } = watch.party() else { return fresh };
         let value = feed.get_mut(&(statement.sent.command, source)).and_then(VecDeque::pop_front).unwrap_or(fresh);
         statement.sent.draws.push((source, value));
@@ -145,7 +156,13 @@ impl Observer for Monitor {
 
 impl Party {
     pub fn wake(&mut self) {
-        self.promised = self.awaited.take().or(self.promised);
+        if let [tag] = self.awaited[..] {
+            (self.promised, self.awaited) = (Some(tag), Vec::new());
+        }
+    }
+
+    fn stop_awaiting(&mut self, tag: LockTag) -> bool {
+        self.awaited.iter().position(|it| *it == tag).map(|at| self.awaited.remove(at)).is_some()
     }
 }
 
@@ -157,6 +174,7 @@ impl Progress {
             points: 0,
             paused: false,
             point: None,
+            has_resumed: false,
             has_acted: false,
             has_snapshot: false,
             deadlock: None,
@@ -191,7 +209,14 @@ impl Watch {
         if let Some(statement) = &mut self.parties[last.session].statement {
             statement.facts.has_earlier_snapshot |= last.has_snapshot;
         }
-        self.footprint.is_opaque |= self.party().statement.as_ref().is_some_and(|it| it.facts.is_command);
+        if let Some(Facts { is_command: true, has_committed, .. }) =
+            self.parties[session].statement.as_ref().map(|it| &it.facts)
+        {
+            self.footprint.is_opaque |= has_committed;
+            self.footprint.add(Thing::Claims, WRITE);
+        }
+        // One of its workers may get its lock while another is going on.
+        self.parties[session].awaited.iter().for_each(|tag| self.footprint.add(Thing::Lock(*tag), WRITE));
         // At any read or write it may find that it is doomed.
         if self.party().is_serializable {
             self.footprint.add(Thing::Conflicts, READ);
@@ -234,6 +259,7 @@ impl Watch {
             SchedulePoint::Commit => !party.locks.is_empty() || party.is_serializable,
         };
         self.turn.paused = match (self.turn.pace, point) {
+            _ if self.turn.paused => true,
             (Pace::Count(count), _) => count == Some(self.turn.points),
             (_, None) => true,
             (Pace::Statement, _) => false,
@@ -256,11 +282,11 @@ impl Watch {
     /// The running session's timer is about to fire, while it waits.
     pub fn note_timer(&mut self) {
         self.touch(Thing::Waits, WRITE);
-        let awaited: Vec<LockTag> = self.parties.iter().filter_map(|party| party.awaited).collect();
+        let awaited: Vec<LockTag> = self.parties.iter().flat_map(|party| party.awaited.clone()).collect();
         awaited.into_iter().for_each(|tag| self.touch(Thing::Lock(tag), WRITE));
     }
 
-    fn note(&mut self, event: Event<'_>) {
+    fn note(&mut self, node: usize, event: Event<'_>) {
         if let Some(ledger) = self.ledgers.get_mut(self.turn.session) {
             ledger.record(event);
         }
@@ -268,7 +294,8 @@ impl Watch {
             Event::Statement(_) | Event::Savepoint => {}
             Event::Command => {
                 self.in_statement(|statement| statement.facts.is_command = true);
-                (self.footprint.is_opaque, self.party().claimed.is_opaque, self.has_run_commands) = (true, true, true);
+                self.footprint.add(Thing::Claims, WRITE);
+                (self.party().claimed.is_opaque, self.has_run_commands) = (true, true);
             }
             Event::Introspection => {
                 self.in_statement(|statement| statement.sent.introspects = true);
@@ -297,9 +324,9 @@ impl Watch {
             }
             Event::Fetch(table) => self.read(Read::Table(table)),
             Event::PicksByOrder => self.in_statement(|statement| statement.facts.picks_by_order = true),
-            Event::RowRequest { table, tid, mode } => self.row_request((table, tid), mode),
+            Event::RowRequest { table, tid, mode } => self.row_request((node, table, tid), mode),
             Event::RowLocked => self.row_locked(),
-            Event::Changed { table, old, new } => self.changed(table, old, new),
+            Event::Changed { table, old, new } => self.changed(node, table, old, new),
             Event::KeyAdded(key) => self.key_changed(key),
             Event::KeyRetired(key) => {
                 self.key_changed(key);
@@ -363,14 +390,14 @@ impl Watch {
 
     /// Where there is a queue, even modes that do not conflict can change who stands where.
     fn touch_lock(&mut self, tag: LockTag, mode: LockMode) {
-        let has_queue = !stands_for_its_holder(tag) && self.parties.iter().any(|party| party.awaited == Some(tag));
+        let has_queue = !stands_for_its_holder(tag) && self.parties.iter().any(|party| party.awaited.contains(&tag));
         self.touch(Thing::Lock(tag), if has_queue { WRITE } else { mode });
     }
 
     fn granted(&mut self, tag: LockTag, mode: LockMode) {
         let is_own = stands_for_its_holder(tag) && mode == LockMode::Exclusive;
         // After a wait, the step that woke it has done the granting.
-        let has_waited = self.party().promised.take().or(self.party().awaited.take()) == Some(tag);
+        let has_waited = self.party().promised.take_if(|it| *it == tag).is_some() || self.party().stop_awaiting(tag);
         if is_own && self.knowledge.has(&Lesson::XidOrder) {
             self.touch(Thing::NextXid, WRITE);
         } else if !is_own && !has_waited {
@@ -382,7 +409,7 @@ impl Watch {
     }
 
     fn blocked(&mut self, tag: LockTag, mode: LockMode) {
-        self.party().awaited = Some(tag);
+        self.party().awaited.push(tag);
         self.party().waits += 1;
         self.request(tag, mode);
         self.touch(Thing::Waits, READ);
@@ -405,9 +432,9 @@ impl Watch {
     fn released(&mut self, tag: LockTag, mode: LockMode) {
         let party = self.party();
         let was_held = party.locks.iter().position(|it| *it == (tag, mode)).map(|at| party.locks.swap_remove(at));
-        if was_held.is_some() || party.awaited == Some(tag) {
+        if was_held.is_some() || party.awaited.contains(&tag) || party.promised.take_if(|it| *it == tag).is_some() {
             self.touch_lock(tag, mode);
-            self.party().awaited.take_if(|awaited| *awaited == tag);
+            self.party().stop_awaiting(tag);
         }
         // Its row is confirmed or taken back.
         if was_held.is_some() && matches!(tag, LockTag::SpeculativeToken { .. }) {
@@ -421,7 +448,7 @@ impl Watch {
         if ending == Ending::Commit {
             self.footprint.absorb(&party.written);
             self.replaced.extend(&party.retired);
-            party.statement.iter_mut().for_each(|statement| statement.sent.commits = true);
+            party.statement.iter_mut().for_each(|it| (it.sent.commits, it.facts.has_committed) = (true, true));
         }
         if ending != Ending::ReleaseSavepoint {
             party.retired.clear();
@@ -462,15 +489,15 @@ impl Watch {
     }
 
     /// The first version that this run has seen of the same row.
-    fn root(&self, (table, tid): Version) -> Version {
-        (table, self.roots.get(&(table, tid)).copied().unwrap_or(tid))
+    fn root(&self, version: Version) -> Version {
+        self.roots.get(&version).copied().unwrap_or(version)
     }
 
-    fn row_request(&mut self, version @ (table, tid): Version, mode: LockMode) {
+    fn row_request(&mut self, version: Version, mode: LockMode) {
         let root = self.root(version);
-        self.footprint.add(Thing::Version(table, tid), if mode == KEY_SHARE { READ } else { READ_WHOLE });
+        self.footprint.add(Thing::Version(version), if mode == KEY_SHARE { READ } else { READ_WHOLE });
         if mode == LockMode::AccessExclusive {
-            self.footprint.add(Thing::Sharers(table, root.1), READ_WHOLE);
+            self.footprint.add(Thing::Sharers(root), READ_WHOLE);
         }
         // What it finds at a version that is replaced for good stays so, and needs no step of its own.
         self.turn.has_acted |= !self.replaced.contains(&version);
@@ -482,36 +509,36 @@ impl Watch {
 
     /// The last request has left its lock on the version, perhaps by changing it.
     fn row_locked(&mut self) {
-        let Some((version @ (table, tid), mode)) = self.party().statement.as_ref().and_then(|it| it.facts.request)
-        else {
+        let Some((version, mode)) = self.party().statement.as_ref().and_then(|it| it.facts.request) else {
             return;
         };
         let (root, usage) = (self.root(version), if mode == KEY_SHARE { WRITE_PART } else { WRITE });
-        self.touch(Thing::Version(table, tid), usage);
+        self.touch(Thing::Version(version), usage);
         let party = self.party();
-        party.claimed.add(Thing::Version(table, tid), usage);
+        party.claimed.add(Thing::Version(version), usage);
         party.rows.push((root, mode));
         if mode == KEY_SHARE {
-            party.claimed.add(Thing::Sharers(table, root.1), WRITE_PART);
+            party.claimed.add(Thing::Sharers(root), WRITE_PART);
         }
     }
 
-    fn changed(&mut self, table: Oid, old: Option<Tid>, new: Option<Tid>) {
+    fn changed(&mut self, node: usize, table: Oid, old: Option<Tid>, new: Option<Tid>) {
         self.changed_tables.insert(table);
         self.party().written.add(Thing::Database, WRITE_PART);
         self.party().written.add(Thing::Table(table), WRITE_PART);
+        let [old, new] = [old, new].map(|tid| Some((node, table, tid?)));
         match old {
             Some(old) => {
                 self.row_locked();
-                self.party().retired.push((table, old));
-                let (_, root) = self.root((table, old));
-                self.roots.extend(new.map(|new| ((table, new), root)));
+                self.party().retired.push(old);
+                let root = self.root(old);
+                self.roots.extend(new.map(|new| (new, root)));
             }
             None => self.in_statement(|statement| statement.facts.other_acts += 1),
         }
         let Some(new) = new else { return };
-        self.replaced.remove(&(table, new));
-        self.party().claimed.add(Thing::Version(table, new), WRITE);
+        self.replaced.remove(&new);
+        self.party().claimed.add(Thing::Version(new), WRITE);
         if self.knowledge.has(&Lesson::Ordered(table)) {
             self.touch(Thing::Placement(table), WRITE);
         }

@@ -31,7 +31,7 @@ pub type Sessions = u32;
 pub struct World<'a> {
     sessions: Vec<Actor<'a>>,
     pub sandbox: Sandbox,
-    monitor: Arc<Monitor>,
+    watch: Arc<Mutex<Watch>>,
     deadline: Option<Instant>,
     turns: u32,
 }
@@ -112,20 +112,20 @@ impl<'a> World<'a> {
         knowledge: Arc<Knowledge>,
         deadline: Option<Instant>,
     ) -> Result<World<'a>, InputError> {
-        let monitor = Arc::new(Monitor(Mutex::new(Watch::new(knowledge, scripts.len()))));
+        let watch = Arc::new(Mutex::new(Watch::new(knowledge, scripts.len())));
         let start = |script| {
             let (psql, woken) = (sandbox.connect()?, Arc::new(Woken(AtomicBool::new(false))));
-            psql.session().observe(monitor.clone());
+            psql.session().observe(Arc::new(Monitor { watch: watch.clone(), node: 0 }));
             let (proc, waker) = (psql.session().proc(), Waker::from(woken.clone()));
-            let conversation = Box::pin(converse(psql, script, monitor.clone()));
+            let conversation = Box::pin(converse(psql, script, watch.clone()));
             Ok(Actor { conversation, proc, woken, waker, state: State::Ready })
         };
         let sessions = scripts.iter().map(start).collect::<Result<_, InputError>>()?;
-        Ok(World { sessions, sandbox, monitor, deadline, turns: 0 })
+        Ok(World { sessions, sandbox, watch, deadline, turns: 0 })
     }
 
     pub fn watch(&self) -> MutexGuard<'_, Watch> {
-        self.monitor.0.lock()
+        self.watch.lock()
     }
 
     pub fn state(&self, session: usize) -> State {
@@ -204,7 +204,7 @@ impl<'a> World<'a> {
             self.fire_timers(session, moves)?;
         }
         let woken = self.those(|actor| matches!(actor.state, State::Waiting { .. }) && actor.woken.0.load(Relaxed));
-        let mut watch = self.monitor.0.lock();
+        let mut watch = self.watch.lock();
         for other in members(woken) {
             self.sessions[other].state = State::Ready;
             watch.parties[other].wake();
@@ -240,7 +240,7 @@ impl<'a> World<'a> {
             actor.woken.0.store(false, Relaxed);
             if actor.conversation.as_mut().poll(&mut Context::from_waker(&actor.waker)).is_ready() {
                 break State::Done;
-            } else if self.monitor.0.lock().turn.paused {
+            } else if self.watch.lock().turn.paused {
                 break State::Ready;
             } else if !actor.woken.0.load(Relaxed) {
                 break State::Waiting { since: self.turns, has_checked: false };
@@ -252,9 +252,9 @@ impl<'a> World<'a> {
 }
 
 /// Runs a script as psql does, going on after an error, and then disconnects.
-async fn converse(mut psql: Psql, script: &Script, monitor: Arc<Monitor>) {
+async fn converse(mut psql: Psql, script: &Script, watch: Arc<Mutex<Watch>>) {
     let give_way = || {
-        let mut pauses = monitor.0.lock().pauses_at(None);
+        let mut pauses = watch.lock().pauses_at(None);
         poll_fn(move |_| if mem::take(&mut pauses) { Poll::Pending } else { Poll::Ready(()) })
     };
     // No other session can tell when a `BEGIN` ran, so it goes with the statement after it.
@@ -266,23 +266,23 @@ async fn converse(mut psql: Psql, script: &Script, monitor: Arc<Monitor>) {
             if !has_turn {
                 give_way().await;
             }
-            monitor.0.lock().begin_statement(Sent::new(number, psql.text_of(sql), psql.status()));
+            watch.lock().begin_statement(Sent::new(number, psql.text_of(sql), psql.status()));
         }
         match psql.execute(command).await {
             Ok(None) => {}
             Ok(Some(answer)) => {
                 has_turn = matches!(answer.tag.as_str(), "BEGIN" | "START TRANSACTION") && !answer.query.contains(';');
-                monitor.0.lock().end_statement(answer, psql.status(), psql.session().holds_snapshot());
+                watch.lock().end_statement(answer, psql.status(), psql.session().holds_snapshot());
             }
             Err(mistake) => {
-                monitor.0.lock().party().mistake = Some((number, mistake));
+                watch.lock().party().mistake = Some((number, mistake));
                 break;
             }
         }
     }
-    if !monitor.0.lock().party().locks.is_empty() || psql.status() != TransactionStatus::Idle {
+    if !watch.lock().party().locks.is_empty() || psql.status() != TransactionStatus::Idle {
         give_way().await;
-        monitor.0.lock().party().has_left_work = true;
+        watch.lock().party().has_left_work = true;
     }
     psql.close().await;
 }
