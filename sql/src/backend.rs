@@ -19,6 +19,7 @@ use crate::engine::Engine;
 use crate::partition::KnownChecks;
 use crate::prepared::InternalStatements;
 use crate::profile::Profile;
+use crate::routine::Routines;
 use crate::settings::{Privilege, Settings};
 use crate::statistics;
 use crate::table::index_facts;
@@ -34,6 +35,7 @@ pub struct Backend {
     pub overlay: Overlay,
     pub deferred: Deferred,
     pub internal: InternalStatements,
+    pub routines: Routines,
     pub partition_checks: KnownChecks,
 }
 
@@ -88,7 +90,7 @@ impl Backend {
             random: RefCell::new(random),
             patterns: Default::default(),
         };
-        Rc::new(Backend {
+        Rc::new_cyclic(|own| Backend {
             engine: engine.clone(),
             session: Rc::new(session),
             xact: Xact::new(engine.node.clone(), proc.clone(), database),
@@ -98,6 +100,7 @@ impl Backend {
             overlay,
             deferred: Deferred::default(),
             internal: InternalStatements::default(),
+            routines: Routines::of(own),
             partition_checks: KnownChecks::default(),
         })
     }

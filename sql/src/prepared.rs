@@ -10,14 +10,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tuplock_base::{Oid, Result, bail, error};
+use tuplock_base::{Oid, Result, bail};
 use tuplock_lockmgr::{Instant, SchedulePoint};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::{Datum, Type};
 
 use crate::analysis::{self, Analysis, RelationLock};
 use crate::backend::Backend;
-use crate::bind::{self, Parameters};
+use crate::bind::{self, Parameters, Variables};
 use crate::catalog::acl::Privileges;
 use crate::catalog::{IndexState, Persistence};
 use crate::client::Field;
@@ -26,7 +26,7 @@ use crate::observe::Traits;
 use crate::plan::{self, Expansion, Plan, cost};
 use crate::rewrite::{self, Requirement};
 use crate::table::View;
-use crate::tree::{Action, Arbiter, Expr, ExprKind, From, Node, NodeMut, OnConflict, Query};
+use crate::tree::{Action, Arbiter, Expr, ExprKind, From, Node, NodeMut, OnConflict, Query, StoredQuery};
 
 /// PostgreSQL plans a statement with parameters afresh this many times, before it settles on one plan.
 const CUSTOM_PLANS: u32 = 5;
@@ -71,6 +71,26 @@ pub async fn analyze(backend: &Backend, statement: &Statement, parameters: &mut 
     analyze_with(backend, |analysis| bind::statement(analysis, statement, parameters)).await
 }
 
+/// For a statement with no parameters, which may stand in a routine.
+pub async fn analyze_in(backend: &Backend, statement: &Statement, variables: Option<&Variables>) -> Result<Analyzed> {
+    let Some(variables) = variables else { return analyze(backend, statement, &mut Parameters::default()).await };
+    backend.await_snapshot().await?;
+    let _view = backend.view()?;
+    analyze_with(backend, |analysis| Ok(bind::in_routine(analysis, statement, variables)?.query)).await
+}
+
+/// For a query that is already bound.
+pub async fn analyze_stored(backend: &Backend, stored: &StoredQuery) -> Result<Analyzed> {
+    analyze_with(backend, |analysis| {
+        analysis.sources = stored.sources;
+        for table in Node::Query(&stored.query).tables() {
+            analysis.lock(table.oid, table.mode, None)?;
+        }
+        Ok(stored.query.clone())
+    })
+    .await
+}
+
 /// For a query that `bind` makes in some other way. It must lock the query's tables.
 pub async fn analyze_with(
     backend: &Backend,
@@ -96,6 +116,9 @@ impl Analyzed {
 
     async fn plan_in(mut self, backend: &Backend, view: &View) -> Result<Planned> {
         plan::drop_unread_ctes(&mut self.query);
+        if backend.catalog().has_functions() {
+            Box::pin(crate::routine::fold_immutable(backend, NodeMut::Query(&mut self.query))).await?;
+        }
         let mut expansion = Expansion::default();
         self.lock_indexes(backend, &mut expansion).await?;
         if expansion.parents.is_empty() {
@@ -228,6 +251,8 @@ pub struct Prepared {
     pub prepared_at: Instant,
     /// Made by `PREPARE`, not by the protocol.
     pub from_sql: bool,
+    /// If it stands in a routine: its variables, and itself if the catalog has it bound.
+    routine: Option<Box<(Variables, Option<StoredQuery>)>>,
     cache: RefCell<Option<Rc<Cached>>>,
     /// How often it ran with its generic plan, and how often with one made for the occasion.
     pub plan_counts: Cell<(u32, u32)>,
@@ -271,21 +296,43 @@ impl Prepared {
     ) -> Result<Prepared> {
         let mut parameters = Parameters { types, open: true };
         let cached = match statement.as_ref().filter(|it| is_plannable(it)) {
-            Some(statement) => Some(Cached::new(backend, statement, &mut parameters).await?),
+            Some(statement) => Some(Cached::new(backend, analyze(backend, statement, &mut parameters)).await?),
             None => None,
         };
-        let fields = cached.as_ref().and_then(|it| it.analyzed.fields());
+        let fields = match &statement {
+            Some(Statement::Call(call)) => {
+                crate::routine::call_fields(backend, &bind::procedure_call(backend, call, &mut parameters, None)?)?
+                    .map(Rc::from)
+            }
+            _ => cached.as_ref().and_then(|it| it.analyzed.fields()),
+        };
         Ok(Prepared {
-            statement,
-            text,
-            parameters: parameters.types,
             fields,
-            prepared_at: backend.session.statement_start.get(),
-            from_sql: false,
             cache: RefCell::new(cached),
-            plan_counts: Cell::default(),
-            costs: Cell::default(),
+            ..Prepared::unbound(backend, statement, text, parameters.types)
         })
+    }
+
+    /// A statement of a routine, as written or as bound. It is analyzed when it is first planned.
+    pub fn in_routine(
+        backend: &Backend,
+        statement: Option<Statement>,
+        bound: Option<StoredQuery>,
+        text: Arc<str>,
+        variables: Variables,
+    ) -> Prepared {
+        let types = variables.shapes.iter().map(|it| it.ty).collect();
+        Prepared { routine: Some(Box::new((variables, bound))), ..Prepared::unbound(backend, statement, text, types) }
+    }
+
+    fn unbound(backend: &Backend, statement: Option<Statement>, text: Arc<str>, parameters: Vec<Type>) -> Prepared {
+        let (fields, from_sql, routine, cache, plan_counts, costs) = Default::default();
+        let prepared_at = backend.session.statement_start.get();
+        Prepared { statement, text, parameters, fields, prepared_at, from_sql, routine, cache, plan_counts, costs }
+    }
+
+    pub fn variables(&self) -> Option<&Variables> {
+        self.routine.as_ref().map(|it| &it.0)
     }
 
     /// A plan that is valid now, with its locks taken.
@@ -363,11 +410,19 @@ impl Prepared {
     }
 
     async fn analyze_again(&self, backend: &Backend) -> Result<Rc<Cached>> {
-        let statement = self.statement.as_ref().ok_or_else(|| error!(INTERNAL_ERROR, "an empty query has no plan"))?;
-        let cached =
-            Cached::new(backend, statement, &mut Parameters { types: self.parameters.clone(), open: false }).await?;
+        let mut parameters = Parameters { types: self.parameters.clone(), open: false };
+        let analysis = async {
+            match (self.routine.as_deref(), &self.statement) {
+                (Some((_, Some(bound))), _) => analyze_stored(backend, bound).await,
+                (Some((variables, _)), Some(statement)) => analyze_in(backend, statement, Some(variables)).await,
+                (None, Some(statement)) => analyze(backend, statement, &mut parameters).await,
+                (_, None) => bail!(INTERNAL_ERROR, "an empty query has no plan"),
+            }
+        };
+        let cached = Cached::new(backend, Box::pin(analysis)).await?;
         let shape = |fields: &[Field]| fields.iter().map(|it| (it.name.clone(), it.ty, it.typmod)).collect::<Vec<_>>();
-        if cached.analyzed.fields().as_deref().map(shape) != self.fields.as_deref().map(shape) {
+        if self.routine.is_none() && cached.analyzed.fields().as_deref().map(shape) != self.fields.as_deref().map(shape)
+        {
             bail!(FEATURE_NOT_SUPPORTED, "cached plan must not change result type");
         }
         self.cache.replace(Some(cached.clone()));
@@ -381,10 +436,10 @@ impl Prepared {
 }
 
 impl Cached {
-    async fn new(backend: &Backend, statement: &Statement, parameters: &mut Parameters) -> Result<Rc<Cached>> {
+    async fn new(backend: &Backend, analysis: impl Future<Output = Result<Analyzed>>) -> Result<Rc<Cached>> {
         // Taken first: if the catalog moves during the analysis, the next use does it over.
         let stamp = Stamp::of(backend);
-        let analyzed = analyze(backend, statement, parameters).await?;
+        let analyzed = analysis.await?;
         let catalog = backend.catalog();
         let reads_partitions =
             analyzed.locks.iter().any(|it| catalog.relation(it.oid).is_some_and(|it| it.is_partitioned()))

@@ -255,6 +255,9 @@ impl Backend {
     }
 
     pub fn require_no_block(&self, command: &str) -> Result<()> {
+        if self.routines.is_only_block() {
+            bail!(ACTIVE_SQL_TRANSACTION, "{command} cannot be executed from a function");
+        }
         if self.transaction.is_block.get() {
             bail!(ACTIVE_SQL_TRANSACTION, "{command} cannot run inside a transaction block");
         }

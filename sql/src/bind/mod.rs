@@ -17,6 +17,7 @@ mod overload;
 mod query;
 mod scope;
 mod select;
+mod trigger;
 mod variable;
 
 use std::sync::Arc;
@@ -31,6 +32,7 @@ pub use overload::UserCall;
 pub use scope::Clause;
 use scope::{Item, Level};
 pub use select::order;
+pub use trigger::trigger_condition;
 pub use variable::{Name, Shape, Variables, missing_field, unassigned_record};
 
 use crate::analysis::Analysis;
@@ -90,7 +92,7 @@ pub fn procedure_call(
 ) -> Result<UserCall> {
     let mut analysis = Analysis::new(backend);
     let mut binder = Binder { variables, ..Binder::new(&mut analysis, parameters) };
-    let args = binder.within(Clause::ExecuteParameter, |binder| binder.arguments(call))?;
+    let args = binder.within(Clause::CallArgument, |binder| binder.arguments(call))?;
     let found = binder.user_call(call, &args, std::iter::empty(), overload::Use::Statement);
     call::require_plain(call)?;
     found.map_err(|error| error.at(call.name.at))?.ok_or_else(|| error!(INTERNAL_ERROR, "no procedure was chosen"))

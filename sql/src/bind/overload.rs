@@ -8,8 +8,8 @@ use tuplock_types::{CallSite, Type, choose_overload, concrete_type, declared_typ
 
 use super::Binder;
 use super::coerce::Located;
-use crate::catalog::object::Function;
-use crate::catalog::object::function::Parameter;
+use crate::catalog::Function;
+use crate::catalog::function::Parameter;
 use crate::tree::{Expr, Form, Routine};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

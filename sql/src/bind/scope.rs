@@ -77,7 +77,9 @@ pub enum Clause {
     PartitionKey,
     PartitionBound,
     ExecuteParameter,
+    CallArgument,
     CopyWhere,
+    TriggerWhen,
 }
 
 impl Clause {
@@ -108,6 +110,8 @@ impl Clause {
             Clause::PartitionBound => "partition bound",
             Clause::ExecuteParameter => "EXECUTE parameters",
             Clause::CopyWhere => "COPY FROM WHERE conditions",
+            Clause::CallArgument => "CALL arguments",
+            Clause::TriggerWhen => "trigger WHEN conditions",
         }
     }
 
@@ -115,7 +119,7 @@ impl Clause {
     pub fn keyword(self) -> &'static str {
         match self {
             Clause::JoinOn => "JOIN/ON",
-            Clause::MergeWhen => "WHEN",
+            Clause::MergeWhen | Clause::TriggerWhen => "WHEN",
             Clause::Check => "CHECK",
             Clause::IndexPredicate | Clause::CopyWhere => "WHERE",
             other => other.name(),
@@ -144,6 +148,8 @@ impl Clause {
                 | PartitionBound
                 | ExecuteParameter
                 | CopyWhere
+                | CallArgument
+                | TriggerWhen
         ) {
             bail!(FEATURE_NOT_SUPPORTED, "cannot use subquery in {}", self.name().trim_end_matches('s'));
         }

@@ -69,6 +69,31 @@ impl FunctionBody {
 }
 
 impl Function {
+    /// With no parameters, no result and no options.
+    pub fn new(oid: Oid, name: &str, schema: Oid, owner: Oid, body: FunctionBody) -> Function {
+        Function {
+            oid,
+            name: name.into(),
+            schema,
+            owner,
+            acl: None,
+            is_procedure: false,
+            parameters: Vec::new(),
+            result: Type::VOID,
+            returns_set: false,
+            body,
+            volatility: Volatility::Volatile,
+            strict: false,
+            security_definer: false,
+            leakproof: false,
+            parallel: Parallel::Unsafe,
+            cost: 100.0,
+            rows: 0.0,
+            settings: Vec::new(),
+            comment: None,
+        }
+    }
+
     pub fn noun(&self) -> &'static str {
         if self.is_procedure { "procedure" } else { "function" }
     }

@@ -11,6 +11,7 @@ pub mod acl;
 pub mod bootstrap;
 pub mod constraint;
 pub mod data_type;
+pub mod function;
 pub mod grants;
 pub mod inheritance;
 pub mod names;
@@ -20,6 +21,7 @@ pub mod partition;
 mod prepared;
 pub mod relation;
 pub mod sequence;
+pub mod trigger;
 
 use std::sync::Arc;
 
@@ -28,8 +30,10 @@ use tuplock_base::{Oid, Result, error};
 
 pub use constraint::{Constraint, ConstraintKind, ForeignKey, ReferentialAction, Timing};
 pub use data_type::{DataType, Domain, TypeKind};
-pub use object::{Database, Extension, Function, Namespace, Object, Role, Schema, Trigger, function};
+pub use function::Function;
+pub use object::{Database, Extension, Namespace, Object, Role, Schema};
 pub use relation::{Column, ColumnDefault, Index, IndexKey, IndexState, Persistence, Relation, RelationKind};
+pub use trigger::Trigger;
 
 /// The objects of one database, or those that all databases share.
 #[derive(Clone, Default)]
@@ -46,7 +50,7 @@ impl Objects {
     pub fn put(&mut self, object: Object) {
         let oid = object.oid();
         self.remove(oid);
-        self.by_name.entry(object.namespace()).or_default().insert(object.name().into(), oid);
+        self.by_name.entry(object.namespace()).or_default().insert(object.key().into(), oid);
         for referenced in object.references() {
             self.referrers.insert((referenced, oid));
         }
@@ -57,7 +61,7 @@ impl Objects {
     pub fn remove(&mut self, oid: Oid) {
         let Some(object) = self.by_oid.remove(&oid) else { return };
         if let Some(names) = self.by_name.get_mut(&object.namespace()) {
-            names.remove(object.name());
+            names.remove(&*object.key());
             if names.is_empty() {
                 self.by_name.remove(&object.namespace());
             }

@@ -7,15 +7,9 @@ use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_types::Datum;
 
+pub use super::Function;
 use super::acl::{Acl, Grant};
-use super::{Constraint, DataType, Relation};
-
-#[path = "function.rs"]
-pub mod function;
-#[path = "trigger.rs"]
-pub mod trigger;
-pub use function::Function;
-pub use trigger::Trigger;
+use super::{Constraint, DataType, Relation, Trigger};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Object {

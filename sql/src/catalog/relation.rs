@@ -68,6 +68,9 @@ pub enum Persistence {
 pub struct Table {
     pub on_commit: OnCommit,
     pub replica_identity: ReplicaIdentity,
+    /// The foreign keys that a change of this table does not check, after `DISABLE TRIGGER ALL`.
+    #[serde(default)]
+    pub unchecked_keys: Vec<Oid>,
     #[serde(default)]
     pub partition_key: Option<PartitionKey>,
     #[serde(default)]

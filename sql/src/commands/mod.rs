@@ -40,8 +40,10 @@ pub use options::parse_bool;
 pub use temporary::{before_commit, drop_temporary, is_temporary};
 
 use crate::backend::Backend;
+use crate::bind::Variables;
 use crate::catalog::names::OnBusy;
 use crate::client::Field;
+use crate::routine::{self, Transactions};
 
 pub enum Outcome {
     /// The tag is the statement's own.
@@ -58,7 +60,7 @@ pub fn fields(statement: &Statement) -> Option<Vec<Field>> {
 }
 
 /// Runs a command in the current transaction. The session has dealt with those that are about itself.
-pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome> {
+pub async fn run(backend: &Rc<Backend>, statement: &Statement, variables: Option<&Variables>) -> Result<Outcome> {
     use Statement::*;
     // These change nothing that a read-only transaction protects, or ask for themselves.
     if !matches!(
@@ -66,6 +68,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
         Lock { .. }
             | Explain { .. }
             | Copy(_)
+            | Do { .. }
             | Vacuum { .. }
             | Analyze { .. }
             | Cluster(_)
@@ -89,7 +92,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
         }
         AlterRelation(it) => Box::pin(alter::run(backend, it)).await?,
         CreateTable(it) => Box::pin(table::create(backend, it)).await?,
-        CreateTableAs(it) => return Box::pin(table_as::create(backend, it)).await,
+        CreateTableAs(it) => return Box::pin(table_as::create(backend, it, variables)).await,
         Refresh(it) => Box::pin(refresh::run(backend, it)).await?,
         Vacuum { options, tables } => Box::pin(maintenance::vacuum(backend, options, tables)).await?,
         Analyze { options, tables } => Box::pin(maintenance::analyze(backend, options, tables)).await?,
@@ -107,6 +110,11 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
             let others = if *force { database::Others::Terminate } else { database::Others::Await };
             database::drop(backend, name, *if_exists, others).await?
         }
+        Do { language, code } => {
+            Box::pin(routine::anonymous_block(backend, language.as_deref(), code, Transactions::here(backend))).await?
+        }
+        CreateType(it) => Box::pin(address::data_type::create(backend, it)).await?,
+        AlterType(it) => Box::pin(address::data_type::alter(backend, it)).await?,
         CreateFunction(it) => Box::pin(function::create(backend, it)).await?,
         AlterFunction(it) => Box::pin(function::alter(backend, it)).await?,
         DropFunctions(it) => Box::pin(function::drop(backend, it)).await?,
@@ -125,7 +133,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement) -> Result<Outcome
         ReassignOwned { roles, to } => Box::pin(role::reassign_owned(backend, roles, to)).await?,
         Grant(it) => Box::pin(grant::run(backend, it)).await?,
         GrantRole(it) => Box::pin(role::membership::run(backend, it)).await?,
-        Explain { options, statement } => return Box::pin(explain::run(backend, options, statement)).await,
+        Explain { options, statement } => return Box::pin(explain::run(backend, options, statement, variables)).await,
         Copy(it) => return Box::pin(copy::run(backend, it)).await,
         Checkpoint => checkpoint::run(backend).await?,
         AlterSystem(set) => defaults::alter_system(backend, set).await?,

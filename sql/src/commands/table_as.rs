@@ -9,20 +9,25 @@ use tuplock_syntax::ast::{self, CreateTableAs, Statement, TableAsForm};
 
 use super::{Outcome, create, refresh, table, view};
 use crate::backend::Backend;
+use crate::bind::{self, Variables};
 use crate::catalog::{Relation, RelationKind};
 use crate::client::Field;
 use crate::exec::Running;
 use crate::prepared::{self, Planned};
-use crate::session;
 use crate::table::{View, WritePlan, Writer};
-use crate::tree::{Node, StoredQuery};
+use crate::tree::StoredQuery;
+use crate::{analysis, session};
 
-pub async fn create(backend: &Rc<Backend>, statement: &CreateTableAs) -> Result<Outcome> {
+pub async fn create(
+    backend: &Rc<Backend>,
+    statement: &CreateTableAs,
+    variables: Option<&Variables>,
+) -> Result<Outcome> {
     let count = match (&statement.source, statement.form) {
         (Statement::Query(query), TableAsForm::MaterializedView) => {
             materialized_view(backend, statement, query).await?
         }
-        (Statement::Query(query), _) => from_query(backend, statement, query).await?,
+        (Statement::Query(query), _) => from_query(backend, statement, query, variables).await?,
         (Statement::Execute { name, arguments }, _) => from_prepared(backend, statement, name, arguments).await?,
         (other, _) => return Err(Error::unsupported(format!("a table made from {}", other.tag()))),
     };
@@ -30,8 +35,18 @@ pub async fn create(backend: &Rc<Backend>, statement: &CreateTableAs) -> Result<
 }
 
 /// These return the number of rows, if the query was run.
-async fn from_query(backend: &Rc<Backend>, statement: &CreateTableAs, query: &ast::Query) -> Result<Option<u64>> {
-    let query = view::stored_query(backend, query).await?;
+async fn from_query(
+    backend: &Rc<Backend>,
+    statement: &CreateTableAs,
+    query: &ast::Query,
+    variables: Option<&Variables>,
+) -> Result<Option<u64>> {
+    let query = match variables {
+        Some(variables) => {
+            analysis::run(backend, |analysis| bind::in_routine(analysis, &statement.source, variables)).await?
+        }
+        None => view::stored_query(backend, query).await?,
+    };
     let view = backend.view()?;
     let Some(table) = new_table(backend, statement).await? else { return Ok(None) };
     if !statement.with_data {
@@ -103,14 +118,7 @@ async fn add(backend: &Backend, statement: &CreateTableAs, table: Relation, fiel
 
 /// Locks what a query that is already bound reads, and plans it.
 pub async fn plan(backend: &Backend, stored: &StoredQuery) -> Result<Planned> {
-    let analyzed = prepared::analyze_with(backend, |analysis| {
-        analysis.sources = stored.sources;
-        for table in Node::Query(&stored.query).tables() {
-            analysis.lock(table.oid, table.mode, None)?;
-        }
-        Ok(stored.query.clone())
-    });
-    analyzed.await?.plan(backend).await
+    prepared::analyze_stored(backend, stored).await?.plan(backend).await
 }
 
 /// Fills a new table, which has no constraints to check afterwards. Returns the number of rows.

@@ -18,6 +18,7 @@ use crate::catalog::relation::Statistics;
 use crate::catalog::{Catalog, Object, Relation};
 use crate::locks;
 use crate::partition::lock_descendants;
+use crate::trigger::{Change, Triggers};
 
 pub async fn run(
     backend: &Rc<Backend>,
@@ -68,10 +69,21 @@ pub async fn run(
     for table in tables.iter().filter(|_| restart_identity) {
         restart_sequences(backend, table).await?;
     }
+    let (mut triggers, mut events) = (Vec::new(), Vec::new());
+    for table in &tables {
+        triggers.extend(Triggers::of(backend, table)?);
+    }
+    for triggers in &triggers {
+        triggers.before_statement(backend, ast::TriggerEvent::Truncate, &[]).await?;
+    }
     for table in tables.iter().filter(|it| it.has_heap()) {
         empty(backend, table).await?;
     }
-    Ok(())
+    for triggers in &triggers {
+        let change = Change { event: ast::TriggerEvent::Truncate, old: None, new: None, assigned: &[] };
+        events.extend(triggers.after(backend, change, None).await?.into_iter().map(Into::into));
+    }
+    if events.is_empty() { Ok(()) } else { crate::constraints::end_of_statement(backend, events).await }
 }
 
 /// The tables with a foreign key into this one, and their partitions.

@@ -1,28 +1,31 @@
-//! The checks that come after a row has changed: foreign keys and deferrable unique constraints.
+//! What comes after a row has changed: foreign key checks, deferrable unique constraints and `AFTER` triggers.
 //!
-//! Changing a row queues an [`Event`]. Events run at the end of their statement, in the order in which they were
-//! queued, or at commit if their constraint is deferred. PostgreSQL does this with internal `AFTER` triggers.
+//! Changing a row queues [`Event`]s. They run at the end of their statement, in the order in which they were queued,
+//! or at commit if their constraint is deferred. On PostgreSQL the checks are triggers too.
 
 mod foreign_key;
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
 use tuplock_base::{Oid, Result, Tid, bail};
+use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::Datum;
 
 pub use foreign_key::{share_operators, validate};
 
 use crate::backend::Backend;
-use crate::catalog::{Constraint, ReferentialAction, Timing};
+use crate::catalog::{Constraint, ConstraintKind, ReferentialAction, Timing};
 use crate::table;
+use crate::trigger::AfterEvent;
 
 #[derive(Clone)]
-pub struct Event {
-    pub constraint: Arc<Constraint>,
-    pub kind: EventKind,
+pub enum Event {
+    Check { constraint: Arc<Constraint>, kind: EventKind },
+    Trigger(Rc<AfterEvent>),
 }
 
 #[derive(Clone)]
@@ -44,6 +47,8 @@ pub struct Deferred {
     modes: RefCell<Vec<(Option<Oid>, bool)>>,
     /// While an event runs: the events that its own statements queue.
     caused: RefCell<Option<Vec<Event>>>,
+    /// The statement triggers that the cascades of one statement have fired.
+    fired: RefCell<Vec<(Oid, TriggerEvent)>>,
 }
 
 /// How far a transaction had come at a savepoint.
@@ -53,32 +58,73 @@ pub struct Mark {
     modes: usize,
 }
 
+impl From<AfterEvent> for Event {
+    fn from(event: AfterEvent) -> Event {
+        Event::Trigger(Rc::new(event))
+    }
+}
+
 impl Event {
-    /// The table whose change it is about.
-    fn table(&self) -> Oid {
-        match (&self.kind, self.constraint.as_foreign_key()) {
-            (EventKind::Referenced { .. }, Some(key)) => key.referenced,
-            _ => self.constraint.table,
+    /// That of its trigger on PostgreSQL, by which the events of one row are ordered.
+    pub fn name(&self) -> &str {
+        match self {
+            Event::Trigger(event) => &event.trigger.name,
+            Event::Check { constraint, .. } => match constraint.kind {
+                ConstraintKind::PrimaryKey { .. } => "PK_ConstraintTrigger_",
+                ConstraintKind::ForeignKey(_) => "RI_ConstraintTrigger_",
+                _ => "Unique_ConstraintTrigger_",
+            },
         }
     }
 
-    /// Of what follows from a missing key, only `NO ACTION` can wait.
-    fn can_wait(&self) -> bool {
-        let action = match (&self.kind, self.constraint.as_foreign_key()) {
-            (EventKind::Referenced { new: Some(_), .. }, Some(key)) => key.on_update,
-            (EventKind::Referenced { new: None, .. }, Some(key)) => key.on_delete,
-            _ => ReferentialAction::NoAction,
+    /// The table whose change it is about.
+    fn table(&self) -> Oid {
+        match self {
+            Event::Trigger(event) => event.trigger.table,
+            Event::Check { constraint, kind } => match (kind, constraint.as_foreign_key()) {
+                (EventKind::Referenced { .. }, Some(key)) => key.referenced,
+                _ => constraint.table,
+            },
+        }
+    }
+
+    /// The constraint by which it may wait. Of what follows from a missing key, only `NO ACTION` can.
+    fn deferrable(&self) -> Option<(Oid, Timing)> {
+        let (oid, timing, action) = match self {
+            Event::Trigger(event) => event.trigger.constraint.map(|it| (it.oid, it.timing, None))?,
+            Event::Check { constraint, kind } => {
+                let action = match (kind, constraint.as_foreign_key()) {
+                    (EventKind::Referenced { new: Some(_), .. }, Some(key)) => Some(key.on_update),
+                    (EventKind::Referenced { new: None, .. }, Some(key)) => Some(key.on_delete),
+                    _ => None,
+                };
+                (constraint.oid, constraint.timing, action)
+            }
         };
-        action == ReferentialAction::NoAction && self.constraint.timing != Timing::NotDeferrable
+        (action.is_none_or(|it| it == ReferentialAction::NoAction) && timing != Timing::NotDeferrable)
+            .then_some((oid, timing))
+    }
+
+    /// Goes to the end of a queue. An earlier firing of the same statement trigger leaves it.
+    fn join(self, queue: &mut VecDeque<Event>) {
+        if let Event::Trigger(own) = &self
+            && !own.trigger.for_each_row
+        {
+            queue.retain(|earlier| !matches!(earlier, Event::Trigger(earlier) if own.absorbs(earlier)));
+        }
+        queue.push_back(self);
     }
 
     async fn run(&self, backend: &Rc<Backend>) -> Result<()> {
         backend.proc.breathe().await?;
-        let Some(constraint) = backend.catalog().get(self.constraint.oid).and_then(|it| it.as_constraint().cloned())
-        else {
+        let (constraint, kind) = match self {
+            Event::Trigger(event) => return Box::pin(event.run(backend)).await,
+            Event::Check { constraint, kind } => (constraint, kind),
+        };
+        let Some(constraint) = backend.catalog().get(constraint.oid).and_then(|it| it.as_constraint().cloned()) else {
             return Ok(());
         };
-        match &self.kind {
+        match kind {
             EventKind::Referencing { tid, key } => foreign_key::check(backend, &constraint, *tid, key).await,
             EventKind::Referenced { old, new } => foreign_key::act(backend, &constraint, old, new.as_deref()).await,
             EventKind::Duplicate { tid } => table::recheck_unique(backend, &constraint, *tid).await,
@@ -95,7 +141,9 @@ pub fn end_of_statement(backend: &Rc<Backend>, events: Vec<Event>) -> LocalBoxFu
             return Ok(());
         }
         backend.proc.let_others_catch_up().await;
-        let mut queue = std::collections::VecDeque::from(events);
+        let mut queue = VecDeque::with_capacity(events.len());
+        events.into_iter().for_each(|event| event.join(&mut queue));
+        deferred.fired.take();
         while let Some(event) = queue.pop_front() {
             if deferred.is_deferred(&event) {
                 deferred.events.borrow_mut().push((event, None));
@@ -103,7 +151,7 @@ pub fn end_of_statement(backend: &Rc<Backend>, events: Vec<Event>) -> LocalBoxFu
             }
             deferred.caused.replace(Some(Vec::new()));
             let outcome = event.run(backend).await;
-            queue.extend(deferred.caused.take().into_iter().flatten());
+            deferred.caused.take().into_iter().flatten().for_each(|event| event.join(&mut queue));
             outcome?;
         }
         Ok(())
@@ -112,9 +160,26 @@ pub fn end_of_statement(backend: &Rc<Backend>, events: Vec<Event>) -> LocalBoxFu
 
 impl Deferred {
     fn is_deferred(&self, event: &Event) -> bool {
-        let modes = self.modes.borrow();
-        let set = modes.iter().rev().find(|(oid, _)| oid.is_none_or(|oid| oid == event.constraint.oid));
-        event.can_wait() && set.map_or(event.constraint.timing == Timing::InitiallyDeferred, |(_, deferred)| *deferred)
+        let (modes, Some((constraint, timing))) = (self.modes.borrow(), event.deferrable()) else { return false };
+        let set = modes.iter().rev().find(|(oid, _)| oid.is_none_or(|oid| oid == constraint));
+        set.map_or(timing == Timing::InitiallyDeferred, |(_, deferred)| *deferred)
+    }
+
+    /// Runs a routine, whose statements each have their own end even if an event has called it.
+    pub async fn apart<T>(&self, routine: impl Future<Output = T>) -> T {
+        let (caused, fired) = (self.caused.take(), self.fired.take());
+        let outcome = routine.await;
+        self.caused.replace(caused);
+        self.fired.replace(fired);
+        outcome
+    }
+
+    /// Whether an earlier cascade of the same statement has done this to the table.
+    pub fn repeats_in_cascade(&self, table: Oid, event: TriggerEvent) -> bool {
+        let (is_cascade, mut fired) = (self.caused.borrow().is_some(), self.fired.borrow_mut());
+        let repeats = is_cascade && fired.contains(&(table, event));
+        fired.extend((is_cascade && !repeats).then_some((table, event)));
+        repeats
     }
 
     pub fn mark(&self) -> Mark {

@@ -22,7 +22,7 @@ impl Execution {
         loop {
             let value = match self.run(&program.ops, &mut next)? {
                 Stop::Done(value) => return Ok(value),
-                Stop::Wait(operation, args) => operation.wait(&self.backend, &args).await?,
+                Stop::Wait(operation, args) => operation.wait(&self.backend, &args, self.view.as_ref()).await?,
                 Stop::Subplan(source) => subplan::value(self, source).await?,
             };
             self.stack.borrow_mut().push(value);

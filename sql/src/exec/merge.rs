@@ -30,13 +30,13 @@ impl Modifier<'_> {
             let case = if matched { MergeCase::Matched } else { MergeCase::NotMatchedBySource };
             let Some(change) = self.choose(clauses, case).await? else { break };
             let latest = match self.change(change, writer, &writer.table.fetch(tid)?).await? {
-                Written::Done(_) | Written::Misplaced => break,
+                Written::Done(_) | Written::Misplaced | Written::Skipped => break,
                 Written::Deleted => Latest::Deleted,
                 Written::ChangedBySelf => Latest::ChangedBySelf,
                 Written::Superseded(_) => {
                     // Strong enough for any of the updates.
-                    let mode = writer.lock_mode(assigned_columns(clauses));
-                    writer.table.lock_to_change(self.execution.view()?, tid, mode).await?
+                    let mode = writer.lock_mode(self.plan.write.assigned.iter().copied());
+                    writer.lock_to_change(tid, mode).await?
                 }
             };
             match latest {
@@ -58,14 +58,6 @@ impl Modifier<'_> {
         }
         Ok(None)
     }
-}
-
-fn assigned_columns(clauses: &[MergeClausePlan]) -> impl Iterator<Item = usize> {
-    let updates = clauses.iter().filter_map(|clause| match &clause.change {
-        Some(Change::Update(values)) => Some(&values.columns),
-        _ => None,
-    });
-    updates.flatten().map(|(column, _)| *column)
 }
 
 fn affected_twice() -> Error {

@@ -9,6 +9,7 @@ mod append;
 mod cte;
 mod domain;
 mod eval;
+mod instead;
 mod join;
 mod lock_rows;
 mod merge;

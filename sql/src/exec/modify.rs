@@ -15,8 +15,16 @@ pub async fn run(out: Output<'_>, plan: &ModifyPlan) -> Result<()> {
     let plans = WritePlans::new();
     let writers = Writers::open(&execution.backend, (&plan.write, &plans), execution.view()?, &execution.events)?;
     let modifier = Modifier { out, execution, plan, writers };
+    if plan.write.triggers.is_some() {
+        Box::pin(modifier.writers.before_statement()).await?;
+    }
+    let instead = plan.write.triggers.as_ref().filter(|_| !plan.write.relation.is_table());
     let mut rows = execution.open(&plan.input);
     while rows.next(execution).await? {
+        if let (Some(triggers), ActionPlan::Change(change)) = (instead, &plan.action) {
+            Box::pin(modifier.instead(triggers, change)).await?;
+            continue;
+        }
         match &plan.action {
             ActionPlan::Change(Change::Insert(values)) => modifier.insert(values).await?,
             ActionPlan::Change(change) => modifier.change_latest(change).await?,
@@ -24,12 +32,15 @@ pub async fn run(out: Output<'_>, plan: &ModifyPlan) -> Result<()> {
             ActionPlan::Merge { matches, clauses } => Box::pin(modifier.merge(matches, clauses)).await?,
         }
     }
+    if plan.write.triggers.is_some() {
+        Box::pin(modifier.writers.after_statement()).await?;
+    }
     modifier.writers.close();
     Ok(())
 }
 
 pub(super) struct Modifier<'a> {
-    out: Output<'a>,
+    pub out: Output<'a>,
     pub execution: &'a Rc<Execution>,
     pub plan: &'a ModifyPlan,
     pub writers: Writers<'a>,
@@ -37,7 +48,7 @@ pub(super) struct Modifier<'a> {
 
 impl<'a> Modifier<'a> {
     pub async fn insert(&self, values: &AssignmentPlan) -> Result<()> {
-        let (writer, mut row) = self.new_row(values).await?;
+        let Some((writer, mut row)) = self.new_row(values).await? else { return Ok(()) };
         let tid = writer.insert(&mut row).await?;
         self.report("INSERT", None, Some((writer, tid))).await
     }
@@ -49,7 +60,7 @@ impl<'a> Modifier<'a> {
         while let Some((writer, tid)) = self.target()? {
             let old = writer.table.fetch(tid)?;
             let Written::Superseded(mode) = self.change(change, writer, &old).await? else { break };
-            let Latest::Newer(tid) = writer.table.lock_to_change(self.execution.view()?, tid, mode).await? else {
+            let Latest::Newer(tid) = writer.lock_to_change(tid, mode).await? else {
                 break;
             };
             recheck.substitute(self.plan.target, &writer.table.fetch(tid)?);
@@ -89,7 +100,10 @@ impl<'a> Modifier<'a> {
                     .detail("The result tuple would appear in a different partition than the original tuple."));
             }
             Written::Misplaced => match Box::pin(writer.delete_to_move(old)).await? {
-                Written::Done(_) => Box::pin(self.writers.insert_moved(writer, old, &row)).await?,
+                Written::Done(_) => match Box::pin(self.writers.insert_moved(writer, old, &row)).await? {
+                    Some(new) => new,
+                    None => return Ok(Written::Skipped),
+                },
                 refused => return Ok(refused),
             },
             refused => return Ok(refused),
@@ -98,14 +112,19 @@ impl<'a> Modifier<'a> {
         Ok(Written::Done(new.1))
     }
 
-    /// A row to insert, and the table that it goes to.
-    pub async fn new_row(&self, values: &AssignmentPlan) -> Result<(&Writer<'a>, Vec<Datum>)> {
+    /// A row to insert, and the table that it goes to, unless a trigger says to skip it.
+    pub async fn new_row(&self, values: &AssignmentPlan) -> Result<Option<(&Writer<'a>, Vec<Datum>)>> {
         let mut row = vec![Datum::Null; self.plan.write.relation.columns.len()];
         self.assign(values, &mut row, |column| column).await?;
-        Ok((self.writers.route(&mut row).await?, row))
+        Ok(self.writers.admit(&mut row).await?.map(|writer| (writer, row)))
     }
 
-    async fn assign(&self, values: &AssignmentPlan, row: &mut [Datum], place: impl Fn(usize) -> usize) -> Result<()> {
+    pub async fn assign(
+        &self,
+        values: &AssignmentPlan,
+        row: &mut [Datum],
+        place: impl Fn(usize) -> usize,
+    ) -> Result<()> {
         self.execution.assign(&values.shared).await?;
         for (column, program) in &values.columns {
             row[place(*column)] = self.execution.eval(program).await?;

@@ -8,6 +8,7 @@ use tuplock_types::{Array, Builtin, Call, Cast, Coercion, Datum, Record, Slice, 
 use super::DomainChecks;
 use crate::backend::Backend;
 use crate::system::{Body, SystemFunction};
+use crate::table::View;
 use crate::tree::{Expr, ExprKind, Form, Routine};
 
 pub struct Operation {
@@ -63,15 +64,24 @@ impl Operation {
 
     pub fn may_wait(&self) -> bool {
         self.checks.is_some()
-            || matches!(self.form, Form::Call(Routine::System(SystemFunction { body: Body::Waits(_), .. })))
+            || matches!(
+                self.form,
+                Form::Call(Routine::User(_) | Routine::System(SystemFunction { body: Body::Waits(_), .. }))
+            )
     }
 
-    pub async fn wait(&self, backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
+    pub async fn wait(&self, backend: &Rc<Backend>, args: &[Datum], view: Option<&View>) -> Result<Datum> {
         if let Some(checks) = &self.checks {
             let value = self.apply(backend, args)?;
             return checks.run(backend, self.ty, &value).await.map(|()| value);
         }
         match self.form {
+            Form::Call(Routine::User(function)) => {
+                Ok(Box::pin(crate::routine::call(backend, function.oid, args, &self.args, view))
+                    .await?
+                    .pop()
+                    .unwrap_or_default())
+            }
             Form::Call(Routine::System(SystemFunction { signature, body: Body::Waits(body) }))
                 if !(signature.strict && args.iter().any(Datum::is_null)) =>
             {

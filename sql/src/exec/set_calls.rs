@@ -42,6 +42,19 @@ pub async fn run(out: Output<'_>, input: &Operator, calls: &[SetCallPlan], ordin
 async fn start(execution: &Rc<Execution>, plan: &SetCallPlan) -> Result<Values> {
     let (call, mut args) = (&plan.call, Vec::new());
     execution.eval_all(&plan.args, &mut args).await?;
+    if let Routine::User(function) = call.routine {
+        let (backend, types) = (&execution.backend, call.args.iter().map(|arg| arg.ty).collect::<Vec<_>>());
+        let mut rows = Vec::new();
+        for value in crate::routine::call(backend, function.oid, &args, &types, execution.view.as_ref()).await? {
+            rows.push(match value {
+                Datum::Record(row) if call.columns.len() > 1 || call.spread.is_some() => {
+                    crate::routine::spread(backend, &row, &call.columns).await?
+                }
+                value => vec![value],
+            });
+        }
+        return Ok(Box::new(rows.into_iter().map(Ok)));
+    }
     if call.routine.is_strict() && args.iter().any(Datum::is_null) {
         return Ok(Box::new(std::iter::empty()));
     }

@@ -12,7 +12,7 @@ use crate::table::{Conflicting, Writer};
 
 impl<'a> Modifier<'a> {
     pub(super) async fn upsert(&self, values: &AssignmentPlan, on_conflict: &OnConflictPlan) -> Result<()> {
-        let (writer, mut row) = self.new_row(values).await?;
+        let Some((writer, mut row)) = self.new_row(values).await? else { return Ok(()) };
         writer.complete(&mut row).await?;
         let own = writer
             .table

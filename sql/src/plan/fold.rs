@@ -50,7 +50,7 @@ fn operation(backend: &Backend, form: Form, expr: &Expr) -> Result<Option<ExprKi
             return Ok(Some(if *value { flag.clone() } else { flag.clone().negated() }.kind));
         }
     }
-    if matches!(form, Form::Let(_))
+    if matches!(form, Form::Let(_) | Form::Call(crate::tree::Routine::User(_)))
         || !args.iter().all(|arg| arg.as_const().is_some())
         || expr.own_volatility() != Volatility::Immutable
     {

@@ -24,6 +24,7 @@ pub struct ModifyPlan {
     pub table: Option<Slot>,
     pub action: ActionPlan,
     pub results: Results,
+    pub view_row: Vec<Program>,
 }
 
 pub enum ActionPlan {
@@ -60,7 +61,7 @@ pub struct MergeClausePlan {
 
 impl Planner<'_> {
     pub(super) fn modify(&mut self, modify: Modify) -> Result<ModifyPlan> {
-        let Modify { target, input, filter, action, results } = modify;
+        let Modify { target, input, filter, action, results, view_row } = modify;
         let input = self.from(input, filter, Demand::ALL_ROWS)?.0;
         let action = match action {
             Action::Insert(insert, None) => ActionPlan::Change(Change::Insert(self.assignments(insert.values)?)),
@@ -87,7 +88,8 @@ impl Planner<'_> {
         };
         Ok(ModifyPlan {
             input,
-            write: WritePlan::new(self.backend, self.catalog.open(target.oid)?)?,
+            write: WritePlan::new(self.backend, self.catalog.open(target.oid)?)?.for_action(&action),
+            view_row: self.programs(view_row)?,
             tid: self.shared.layout.slot(Var { source: target.source, column: SystemColumn::Ctid.position() }),
             table: self.table_slot(&target),
             target: target.source,

@@ -6,10 +6,12 @@ use tuplock_base::{Result, bail};
 use tuplock_types::Datum;
 
 use crate::backend::Backend;
+use crate::bind::UserCall;
 use crate::client::{Field, Format, Reply};
 use crate::exec::Running;
-use crate::plan::Plan;
+use crate::plan::{OperatorKind, Plan};
 use crate::prepared::Planned;
+use crate::routine::{self, Transactions};
 
 pub struct Cursor {
     pub fields: Option<Rc<[Field]>>,
@@ -27,6 +29,8 @@ pub struct Cursor {
 enum Source {
     /// A change gets its snapshot only when it is run.
     Planned(Rc<Planned>, Vec<Datum>),
+    /// `CALL`
+    Procedure(Box<UserCall>),
     Running(Running),
     Stored(std::vec::IntoIter<Vec<Datum>>),
 }
@@ -50,6 +54,14 @@ impl Cursor {
             Source::Planned(planned, parameters)
         };
         Ok(Cursor::new(fields, source, Tag::Counted(if verb == "INSERT" { "INSERT 0" } else { verb })))
+    }
+
+    pub fn of_running(planned: &Planned, running: Running) -> Cursor {
+        Cursor::new(planned.fields.clone(), Source::Running(running), Tag::Counted(planned.verb))
+    }
+
+    pub fn of_call(fields: Option<Vec<Field>>, call: UserCall) -> Cursor {
+        Cursor::new(fields.map(Rc::from), Source::Procedure(Box::new(call)), Tag::Fixed("CALL".into()))
     }
 
     pub fn of_rows(fields: Option<Vec<Field>>, rows: Vec<Vec<Datum>>, tag: impl Into<String>) -> Cursor {
@@ -86,7 +98,32 @@ impl Cursor {
         Ok(None)
     }
 
-    pub(super) async fn start(&mut self, backend: &Rc<Backend>) -> Result<()> {
+    /// The next row, for a routine.
+    pub async fn read(&mut self) -> Result<Option<Vec<Datum>>> {
+        Ok(self.next().await?.then(|| std::mem::take(&mut self.row)))
+    }
+
+    /// Passes over the rest of its rows, and returns how many the statement has read or changed.
+    pub async fn finish(&mut self) -> Result<u64> {
+        while self.next().await? {}
+        let tagged =
+            if let Tag::Fixed(tag) = &self.tag { tag.rsplit(' ').next().and_then(|it| it.parse().ok()) } else { None };
+        Ok(tagged.unwrap_or(self.position - 1))
+    }
+
+    /// Whether it only computes some expressions, once.
+    pub fn reads_nothing(&self) -> bool {
+        self.plan().is_some_and(|plan| {
+            let input = if let OperatorKind::Project { input, .. } = &plan.root.kind { input } else { &plan.root };
+            plan.shared.subplans.is_empty() && matches!(input.kind, OperatorKind::One)
+        })
+    }
+
+    pub async fn start(&mut self, backend: &Rc<Backend>) -> Result<()> {
+        if let Source::Procedure(call) = &self.source {
+            let outputs = Box::pin(routine::call_procedure(backend, call, Transactions::here(backend))).await?;
+            self.source = Source::Stored(Vec::from_iter(self.fields.as_ref().map(|_| outputs)).into_iter());
+        }
         if let Source::Planned(planned, parameters) = &mut self.source {
             self.source = Source::Running(planned.start(backend, std::mem::take(parameters))?);
             // A change runs to its end, checks included, before any row of its RETURNING is sent.
@@ -98,7 +135,7 @@ impl Cursor {
     }
 
     /// Runs the plan to its end.
-    pub(super) async fn store(&mut self) -> Result<()> {
+    pub async fn store(&mut self) -> Result<()> {
         self.source = match std::mem::replace(&mut self.source, Source::Stored(Default::default())) {
             Source::Running(running) => Source::Stored(running.collect().await?.into_iter()),
             other => other,
@@ -119,7 +156,7 @@ impl Cursor {
         let found = match &mut self.source {
             Source::Running(running) => running.next(&mut self.row).await?,
             Source::Stored(rows) => rows.next().map(|next| self.row = next).is_some(),
-            Source::Planned(..) => false,
+            Source::Planned(..) | Source::Procedure(_) => false,
         };
         self.is_at_end = !found;
         if found && let Some(seen) = &mut self.seen {

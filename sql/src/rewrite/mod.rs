@@ -147,6 +147,11 @@ impl Rewriter<'_, '_> {
             let relation = self.analysis.catalog.open(modify.target.oid)?.clone();
             self.require(&modify.target);
             match &relation.kind {
+                RelationKind::View(_)
+                    if view_target::is_left_to_triggers(&self.analysis.catalog, &relation, modify)? =>
+                {
+                    break;
+                }
                 RelationKind::View(view) => self.through_view(query, &relation, view)?,
                 RelationKind::Table(_) => {
                     defaults::complete(&relation, modify)?;

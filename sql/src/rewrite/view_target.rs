@@ -1,9 +1,11 @@
 //! Changing rows through a view that reads one table: the statement is moved onto that table.
 
+use std::sync::Arc;
+
 use tuplock_base::{Error, Result, error};
 
 use super::{Rewriter, defaults};
-use crate::catalog::{Catalog, Relation, RelationKind};
+use crate::catalog::{Catalog, Relation, RelationKind, Trigger};
 use crate::tree::*;
 
 impl Rewriter<'_, '_> {
@@ -80,6 +82,21 @@ pub fn is_updatable(catalog: &Catalog, relation: &Relation, mut column: Option<u
         (relation, column) = (base, column.and(found));
     }
     false
+}
+
+/// Whether `INSTEAD OF` triggers make the change. If so, this gives them their rows.
+pub fn is_left_to_triggers(catalog: &Catalog, view: &Relation, modify: &mut Modify) -> Result<bool> {
+    let is_instead =
+        |it: &&Arc<Trigger>| it.for_each_row && it.events.iter().any(|it| it.as_str() == modify.action.verb());
+    if catalog.triggers(view.oid).find(is_instead).is_none() || matches!(modify.action, Action::Insert(_, Some(_))) {
+        return Ok(false);
+    }
+    if !matches!(modify.action, Action::Insert(..)) {
+        let source = modify.target.source;
+        modify.view_row =
+            view.live_columns().map(|(column, it)| Expr::var(Var { source, column }, it.ty, it.typmod)).collect();
+    }
+    defaults::complete(view, modify).map(|()| true)
 }
 
 /// The one table under a view, or why there is no such.

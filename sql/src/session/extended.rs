@@ -15,6 +15,7 @@ use crate::client::{Field, Format, Reply};
 use crate::exec::DomainChecks;
 use crate::portal::{Cursor, Portal};
 use crate::prepared::{self, Prepared};
+use crate::routine::{self, Arguments, Value};
 use crate::tree::Expr;
 
 /// Stands in for the statement of a portal that has none. A failed transaction does not admit it.
@@ -76,12 +77,17 @@ impl Session {
             for (value, ty) in values.iter().zip(&prepared.parameters).filter(|(_, ty)| ty.may_hold_domain()) {
                 Box::pin(DomainChecks::default().run(&self.backend, *ty, value)).await?;
             }
-            let (cursor, values) = match prepared.statement.as_ref().is_some_and(prepared::is_plannable) {
-                true => (
+            let (cursor, values) = match &prepared.statement {
+                Some(Statement::Call(call)) => {
+                    let values = values.into_iter().zip(&prepared.parameters).map(|(value, ty)| Value::new(value, *ty));
+                    let variables = Arguments::numbered(&self.backend, values.collect())?.into_constants();
+                    (Some(routine::call_cursor(&self.backend, call, Some(&variables))?), Vec::new())
+                }
+                Some(statement) if prepared::is_plannable(statement) => (
                     Some(Cursor::of_plan(&self.backend, prepared.plan(&self.backend, &values).await?, values)?),
                     Vec::new(),
                 ),
-                false => (None, values),
+                _ => (None, values),
             };
             let fields = statements::fields(&self.backend, &prepared)?;
             let (columns, formats) = (fields.as_ref().map_or(0, |it| it.len()), result_formats.len());

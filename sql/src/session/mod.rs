@@ -24,8 +24,8 @@ pub use access::{LoginSettings, Password};
 pub use block::TransactionStatus;
 pub use extended::Description;
 pub use login::Login;
-pub use set::set_setting;
-pub use statements::{execute_arguments, find_prepared};
+pub use set::{restore_modes, set_setting};
+pub use statements::{command, execute_arguments, find_prepared};
 
 use crate::activity::State;
 use crate::backend::Backend;

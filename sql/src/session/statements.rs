@@ -12,7 +12,7 @@ use tuplock_types::{Coercion, Datum, Typmod};
 use super::block::warn_outside_block;
 use super::{Session, set};
 use crate::backend::Backend;
-use crate::bind::{self, Clause, Parameters};
+use crate::bind::{self, Clause, Parameters, Variables};
 use crate::catalog::Timing;
 use crate::client::{Field, Format, Reply};
 use crate::commands::{self, Outcome};
@@ -45,72 +45,68 @@ impl Session {
 
     /// Runs a statement that has no plan.
     pub(super) async fn command(&mut self, statement: &Statement) -> Result<Cursor> {
-        let mut tag = statement.tag();
-        match statement {
-            Statement::Transaction(transaction) => {
-                tag = self.block.run(&self.backend, transaction).await?.unwrap_or(tag);
-                self.backend.apply_settings();
-            }
-            Statement::Set { set, local } => {
-                set::run(&self.backend, set, if *local { Scope::Local } else { Scope::Session })?
-            }
-            Statement::Show(name) => {
-                let (fields, rows) = set::show(&self.backend, name.as_deref())?;
-                return Ok(Cursor::of_rows(Some(fields), rows, tag));
-            }
-            other => return Box::pin(self.rare_command(other)).await,
-        }
+        let Statement::Transaction(transaction) = statement else {
+            return Box::pin(command(&self.backend, statement, None)).await;
+        };
+        let tag = self.block.run(&self.backend, transaction).await?.unwrap_or(statement.tag());
+        self.backend.apply_settings();
         Ok(Cursor::of_rows(None, Vec::new(), tag))
     }
+}
 
-    /// Apart, so that a session does not carry room for the state of these.
-    async fn rare_command(&mut self, statement: &Statement) -> Result<Cursor> {
-        let backend = &self.backend;
-        match statement {
-            Statement::Prepare { name, parameter_types, statement } => {
-                prepare(backend, name, parameter_types, statement).await?
-            }
-            Statement::Execute { name, arguments } => {
-                let prepared = find_prepared(backend, name)?;
-                let values = execute_arguments(backend, name, &prepared, arguments).await?;
-                return Cursor::of_plan(backend, prepared.plan(backend, &values).await?, values);
-            }
-            Statement::Deallocate(Some(name)) => {
-                find_prepared(backend, name)?;
-                backend.session.prepared.borrow_mut().remove(name);
-            }
-            Statement::Deallocate(None) => backend.session.prepared.borrow_mut().clear(),
-            Statement::DeclareCursor(cursor) => portal::declare(backend, cursor).await?,
-            Statement::Fetch { cursor, direction } => {
-                let portal = backend.session.portals.cursor(cursor)?;
-                return Ok(Cursor::of_fetched(portal.fields.clone(), portal.fetch(backend, *direction).await?));
-            }
-            Statement::Move { cursor, direction } => {
-                let count = backend.session.portals.cursor(cursor)?.skip(backend, *direction).await?;
-                return Ok(Cursor::of_rows(None, Vec::new(), format!("MOVE {count}")));
-            }
-            Statement::Close(Some(name)) => backend.session.portals.close(&backend.session.portals.cursor(name)?.name),
-            Statement::Close(None) => backend.session.portals.close_all(),
-            Statement::Listen(channel) => notify::listen(backend, channel),
-            Statement::Unlisten(channel) => notify::unlisten(backend, channel.as_deref()),
-            Statement::Notify { channel, payload } => notify::notify(backend, channel, payload)?,
-            Statement::Discard(what) => discard(backend, *what).await?,
-            Statement::SetConstraints { names, deferred } => {
-                set_constraints(backend, names, if *deferred { Mode::Deferred } else { Mode::Immediate }).await?
-            }
-            command => match {
-                crate::observe::note_command(backend, command);
-                commands::run(backend, command)
-            }
-            .await?
-            {
+/// Runs a statement that has no plan and leaves the transaction block alone, for the client or for a routine.
+pub async fn command(backend: &Rc<Backend>, statement: &Statement, variables: Option<&Variables>) -> Result<Cursor> {
+    match statement {
+        Statement::Set { set, local } => set::run(backend, set, if *local { Scope::Local } else { Scope::Session })?,
+        Statement::Show(name) => {
+            let (fields, rows) = set::show(backend, name.as_deref())?;
+            return Ok(Cursor::of_rows(Some(fields), rows, statement.tag()));
+        }
+        Statement::Call(call) => {
+            let mut cursor = crate::routine::call_cursor(backend, call, variables)?;
+            return cursor.start(backend).await.map(|()| cursor);
+        }
+        Statement::Prepare { name, parameter_types, statement } => {
+            prepare(backend, name, parameter_types, statement).await?
+        }
+        Statement::Execute { name, arguments } => {
+            let prepared = find_prepared(backend, name)?;
+            let values = execute_arguments(backend, name, &prepared, arguments).await?;
+            return Cursor::of_plan(backend, prepared.plan(backend, &values).await?, values);
+        }
+        Statement::Deallocate(Some(name)) => {
+            find_prepared(backend, name)?;
+            backend.session.prepared.borrow_mut().remove(name);
+        }
+        Statement::Deallocate(None) => backend.session.prepared.borrow_mut().clear(),
+        Statement::DeclareCursor(cursor) => portal::declare(backend, cursor).await?,
+        Statement::Fetch { cursor, direction } => {
+            let portal = backend.session.portals.cursor(cursor)?;
+            return Ok(Cursor::of_fetched(portal.fields.clone(), portal.fetch(backend, *direction).await?));
+        }
+        Statement::Move { cursor, direction } => {
+            let count = backend.session.portals.cursor(cursor)?.skip(backend, *direction).await?;
+            return Ok(Cursor::of_rows(None, Vec::new(), format!("MOVE {count}")));
+        }
+        Statement::Close(Some(name)) => backend.session.portals.close(&backend.session.portals.cursor(name)?.name),
+        Statement::Close(None) => backend.session.portals.close_all(),
+        Statement::Listen(channel) => notify::listen(backend, channel),
+        Statement::Unlisten(channel) => notify::unlisten(backend, channel.as_deref()),
+        Statement::Notify { channel, payload } => notify::notify(backend, channel, payload)?,
+        Statement::Discard(what) => discard(backend, *what).await?,
+        Statement::SetConstraints { names, deferred } => {
+            set_constraints(backend, names, if *deferred { Mode::Deferred } else { Mode::Immediate }).await?
+        }
+        command => {
+            crate::observe::note_command(backend, command);
+            match Box::pin(commands::run(backend, command, variables)).await? {
                 Outcome::Done => {}
                 Outcome::Tagged(tag) => return Ok(Cursor::of_rows(None, Vec::new(), tag)),
                 Outcome::Rows(rows) => return Ok(Cursor::of_rows(commands::fields(command), rows, command.tag())),
-            },
+            }
         }
-        Ok(Cursor::of_rows(None, Vec::new(), statement.tag()))
     }
+    Ok(Cursor::of_rows(None, Vec::new(), statement.tag()))
 }
 
 /// The columns that a prepared statement will return, if any.
@@ -119,6 +115,7 @@ pub fn fields(backend: &Backend, prepared: &Prepared) -> Result<Option<Rc<[Field
         Some(Statement::Show(name)) => Some(set::show(backend, name.as_deref())?.0.into()),
         Some(Statement::Execute { name, .. }) => find_prepared(backend, name).ok().and_then(|it| it.fields.clone()),
         Some(Statement::Fetch { cursor, .. }) => backend.session.portals.get(cursor).and_then(|it| it.fields.clone()),
+        Some(Statement::Call(_)) => prepared.fields.clone(),
         Some(command) if !prepared::is_plannable(command) => commands::fields(command).map(Rc::from),
         _ => prepared.fields.clone(),
     })
@@ -208,19 +205,21 @@ async fn set_constraints(backend: &Rc<Backend>, names: &[QualifiedName], mode: M
             None => backend.search_path(&catalog),
         };
         let in_schema = |schema| {
-            catalog
-                .referrers(schema)
-                .filter_map(|table| catalog.constraint_named(table.oid(), &name.name))
-                .collect::<Vec<_>>()
+            let of_table = |table| {
+                let triggers = catalog.triggers(table).filter(|it| it.name == name.name).filter_map(|it| it.constraint);
+                let own = catalog.constraint_named(table, &name.name).map(|it| (it.oid, it.timing));
+                triggers.map(|it| (it.oid, it.timing)).chain(own)
+            };
+            catalog.referrers(schema).flat_map(|table| of_table(table.oid())).collect::<Vec<_>>()
         };
         let named = schemas.into_iter().map(in_schema).find(|all| !all.is_empty());
-        for constraint in
+        for (constraint, timing) in
             named.ok_or_else(|| error!(UNDEFINED_OBJECT, "constraint \"{}\" does not exist", name.name))?
         {
-            if constraint.timing == Timing::NotDeferrable && mode == Mode::Deferred {
+            if timing == Timing::NotDeferrable && mode == Mode::Deferred {
                 bail!(WRONG_OBJECT_TYPE, "constraint \"{}\" is not deferrable", name.name);
             }
-            found.push(constraint.oid);
+            found.push(constraint);
         }
     }
     for constraint in found {

@@ -44,6 +44,8 @@ pub struct Settings {
     reported: RefCell<(u64, Vec<String>)>,
 }
 
+pub struct SavedEntries(Vec<(Option<Entry>, Name)>);
+
 struct Layers {
     server: Arc<Loaded>,
     start: Layer,
@@ -199,6 +201,25 @@ impl Settings {
             layers.assign(name, setting, value, scope);
         });
         Ok(())
+    }
+
+    /// What `SET LOCAL` has given these settings, for [`Settings::restore_local`].
+    pub fn local_entries<'n>(&self, names: impl Iterator<Item = &'n str>) -> SavedEntries {
+        let local = &self.layers.borrow().changes.local;
+        SavedEntries(
+            names.filter_map(|name| resolve(name).ok()).map(|(name, _)| (local.get(&name).cloned(), name)).collect(),
+        )
+    }
+
+    /// A setting that a plain `SET` has changed since keeps that value.
+    pub fn restore_local(&self, saved: SavedEntries) {
+        self.change(|layers| {
+            for (entry, name) in saved.0 {
+                if layers.changes.local.remove(&name).is_some() {
+                    layers.changes.local.extend(entry.map(|entry| (name, entry)));
+                }
+            }
+        });
     }
 
     pub fn reset_all(&self) {

@@ -75,7 +75,8 @@ static TABLE: &[(&str, &[Setting])] = &[
             .sets(|s, v| s.transaction.deferrable = v.bool()),
         setting("bytea_output", User, one_of(&["escape", "hex"]), "hex", "How bytea values are printed.")
             .sets(|s, v| s.formats.bytea_output = ByteaOutput::parse(v.text()).unwrap_or_default()),
-        setting("check_function_bodies", User, Bool, "on", "Whether a routine's body is checked when it is created."),
+        setting("check_function_bodies", User, Bool, "on", "Whether a routine's body is checked when it is created.")
+            .sets(|s, v| s.check_function_bodies = v.bool()),
         setting("default_table_access_method", User, TEXT, "heap", "How new tables are stored.").only(&["heap"]),
         setting("default_tablespace", User, TEXT, "", "Where new relations are stored.").only(&["", "pg_default"]),
         setting("temp_tablespaces", User, NAMES, "", "Where temporary relations are stored.")
@@ -83,7 +84,7 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("default_toast_compression", User, one_of(&["pglz", "lz4"]), "pglz", "How long values are compressed."),
         setting("row_security", User, Bool, "on", "Whether row security policies filter rows or raise errors."),
         setting("session_replication_role", Superuser, one_of(&["origin", "replica", "local"]), "origin",
-            "Which triggers fire.").only(&["origin", "local"]),
+            "Which triggers fire.").sets(|s, v| s.is_replica = v.text() == "replica"),
         setting("xmlbinary", User, one_of(&["base64", "hex"]), "base64", "How binary values are written in XML."),
         setting("xmloption", User, one_of(&["content", "document"]), "content",
             "Whether XML text is a document or a fragment."),

@@ -14,6 +14,9 @@ pub struct Values {
     pub timeouts: Timeouts,
     pub log_lock_waits: bool,
     pub log_lock_failures: bool,
+    pub check_function_bodies: bool,
+    /// `session_replication_role`, under which foreign keys go unchecked and most triggers do not fire.
+    pub is_replica: bool,
     pub formats: Formats,
     pub planner: PlannerSettings,
     pub vacuum: VacuumSettings,

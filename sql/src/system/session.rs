@@ -62,6 +62,7 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
         let text = |position: usize| args[position].non_null().map_or("", Datum::as_str);
         notify::notify(backend, text(0), text(1)).map(|()| Datum::Void)?
     };
+    "pg_trigger_depth"() -> INT4 .stable() = |backend, _| backend.routines.trigger_depth.get();
     "pg_notification_queue_usage"() -> FLOAT8 = |backend, _| backend.engine.listeners.usage();
     "pg_backend_pid"() -> INT4 .stable() = |backend, _| backend.proc.pid();
     "current_user"() -> NAME .stable() = |backend, _| backend.catalog().name_of(backend.current_user());

@@ -47,6 +47,15 @@ impl IndexKeys {
         Ok(IndexKeys { relation: relation.clone(), index: index.clone(), expressions })
     }
 
+    /// For a build. It calls the functions in a predicate that read no row, even if there are no rows.
+    pub async fn folded(backend: &Backend, relation: &Arc<Relation>) -> Result<IndexKeys> {
+        let mut folded = Relation::clone(relation);
+        if let crate::catalog::RelationKind::Index(Index { predicate: Some(predicate), .. }) = &mut folded.kind {
+            crate::routine::fold_immutable(backend, crate::tree::NodeMut::Expr(predicate)).await?;
+        }
+        IndexKeys::new(backend, &Arc::new(folded))
+    }
+
     async fn value(&self, backend: &Rc<Backend>, position: usize, row: &[Datum]) -> Result<Datum> {
         match &self.expressions {
             Some(expressions) => Box::pin(expressions.eval(backend, position, row)).await,

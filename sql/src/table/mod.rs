@@ -4,6 +4,7 @@
 
 mod describe;
 mod index;
+mod triggers;
 mod write_plan;
 mod writer;
 mod writers;
@@ -163,24 +164,12 @@ impl<'a> Table<'a> {
         strength: LockStrength,
         policy: WaitPolicy,
     ) -> Result<Latest> {
-        self.lock_latest(view, tid, strength, policy, Follow { lock_updates: true, to_latest: view.follows_updates })
-            .await
+        let follow = Follow { lock_updates: true, to_latest: view.follows_updates };
+        Table::latest(view, self.lock(view, tid, strength, policy, follow).await?)
     }
 
-    /// After a change was [superseded](Written::Superseded).
-    pub async fn lock_to_change(&self, view: &View, tid: Tid, strength: LockStrength) -> Result<Latest> {
-        self.lock_latest(view, tid, strength, WaitPolicy::Block, Follow { lock_updates: false, to_latest: true }).await
-    }
-
-    async fn lock_latest(
-        &self,
-        view: &View,
-        tid: Tid,
-        strength: LockStrength,
-        policy: WaitPolicy,
-        follow: Follow,
-    ) -> Result<Latest> {
-        Ok(match self.lock(view, tid, strength, policy, follow).await? {
+    fn latest(view: &View, outcome: Outcome<storage::Locked>) -> Result<Latest> {
+        Ok(match outcome {
             Outcome::Done(locked) if locked.traversed => Latest::Newer(locked.tid),
             Outcome::Done(_) => Latest::Same,
             Outcome::Updated | Outcome::Deleted if !view.follows_updates => {

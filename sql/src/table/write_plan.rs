@@ -5,20 +5,31 @@ use std::sync::Arc;
 
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_storage::{Changed, LockStrength};
+use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::{Datum, Type};
 
 use super::IndexKeys;
 use super::describe::describe_row;
 use crate::backend::Backend;
+use crate::catalog::RelationKind;
 use crate::catalog::inheritance::ColumnMap;
 use crate::catalog::{ColumnDefault, Constraint, ConstraintKind, IndexState, Relation, Timing};
 use crate::exec::RowExpressions;
+use crate::plan::{ActionPlan, AssignmentPlan, Change};
+use crate::trigger::Triggers;
 
 pub struct WritePlan {
     pub relation: Arc<Relation>,
     /// As [`super::Table::root`].
     pub(super) root: Option<Rc<ColumnMap>>,
     pub(super) types: Vec<Type>,
+    pub triggers: Option<Triggers>,
+    /// What the statement may do to the table, in the order of its `BEFORE` triggers.
+    pub(super) events: Vec<TriggerEvent>,
+    /// The columns that its updates set.
+    pub assigned: Vec<usize>,
+    /// What it would do to a row that is there, as an error puts it.
+    pub(super) participle: &'static str,
     /// By column: what a change of its value amounts to.
     significance: Vec<Changed>,
     /// Those to lock, which includes any that a concurrent build has only just begun.
@@ -61,7 +72,8 @@ impl WritePlan {
         let mut constraints: Vec<_> = catalog.constraints(relation.oid).filter(|it| it.enforced).cloned().collect();
         let is_checked_here =
             |it: &&Arc<Constraint>| it.as_foreign_key().is_some() && !catalog.is_for_referenced_partition(it);
-        let foreign_keys = constraints.iter().filter(is_checked_here).cloned().collect();
+        let is_checked = |key: &Constraint| !matches!(&relation.kind, RelationKind::Table(it) if it.unchecked_keys.contains(&key.oid));
+        let foreign_keys = constraints.iter().filter(is_checked_here).filter(|it| is_checked(it)).cloned().collect();
         constraints.sort_by(|a, b| a.name.cmp(&b.name));
         constraints.retain(|it| matches!(it.kind, ConstraintKind::Check(_)));
         exprs.extend(
@@ -71,6 +83,10 @@ impl WritePlan {
         );
         Ok(WritePlan {
             relation: relation.clone(),
+            triggers: Triggers::of(backend, relation)?,
+            events: vec![TriggerEvent::Insert],
+            assigned: Vec::new(),
+            participle: "updated",
             root: None,
             types: relation.columns.iter().map(|column| column.ty).collect(),
             significance,
@@ -79,7 +95,9 @@ impl WritePlan {
             foreign_keys,
             referenced_by: catalog
                 .foreign_keys_to(relation.oid)
-                .filter(|(it, _)| it.enforced && (it.parent.is_none() || catalog.is_for_referenced_partition(it)))
+                .filter(|(it, _)| {
+                    it.enforced && is_checked(it) && (it.parent.is_none() || catalog.is_for_referenced_partition(it))
+                })
                 .map(|(it, _)| it.clone())
                 .collect(),
             generated,
@@ -91,6 +109,39 @@ impl WritePlan {
     /// For a statement that names `root`, a table above this one.
     pub(super) fn below(self, root: &Arc<Relation>) -> Result<WritePlan> {
         Ok(WritePlan { root: Some(Rc::new(ColumnMap::checked(root, &self.relation)?)), ..self })
+    }
+
+    /// For a statement that does more than insert.
+    pub fn for_action(mut self, action: &ActionPlan) -> WritePlan {
+        let mut add = |event, values: Option<&AssignmentPlan>| {
+            self.events.push(event);
+            self.assigned.extend(values.iter().flat_map(|it| &it.columns).map(|(column, _)| *column));
+        };
+        let (changes, upsert): (Vec<&Change>, _) = match action {
+            ActionPlan::Change(Change::Insert(_)) => return self,
+            ActionPlan::Change(change) => (vec![change], None),
+            ActionPlan::Upsert(_, on_conflict) => (Vec::new(), Some(&on_conflict.update)),
+            ActionPlan::Merge { clauses, .. } => (clauses.iter().filter_map(|it| it.change.as_ref()).collect(), None),
+        };
+        upsert.into_iter().flatten().for_each(|(values, _)| add(TriggerEvent::Update, Some(values)));
+        for change in changes {
+            match change {
+                Change::Insert(_) => add(TriggerEvent::Insert, None),
+                Change::Update(values) => add(TriggerEvent::Update, Some(values)),
+                Change::Delete => add(TriggerEvent::Delete, None),
+            }
+        }
+        let own = &self.events[usize::from(upsert.is_none())..];
+        self.events = [TriggerEvent::Insert, TriggerEvent::Update, TriggerEvent::Delete]
+            .into_iter()
+            .filter(|it| own.contains(it))
+            .collect();
+        self.participle = match action {
+            ActionPlan::Merge { .. } => "updated or deleted",
+            ActionPlan::Change(Change::Delete) => "deleted",
+            _ => "updated",
+        };
+        self
     }
 
     /// The row lock for an update that assigns to these columns, before it is known which of them will change.

@@ -4,26 +4,32 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_base::{Oid, Result, Tid, bail};
+use tuplock_base::{Oid, Result, Tid, bail, error};
 use tuplock_lockmgr as lockmgr;
 use tuplock_storage::{BTree, Change, Insertion, LockStrength, NewRow, Outcome, UniqueCheck};
+use tuplock_storage::{Follow, WaitPolicy};
+use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::{Datum, row, stored_size};
 
-use super::{RowVersion, Table, View, WritePlan, serialization_failure};
+use super::{Latest, RowVersion, Table, View, WritePlan, serialization_failure};
 use crate::backend::Backend;
 use crate::catalog::{Constraint, ConstraintKind, ForeignKey};
 use crate::constraints::{Event, EventKind};
 use crate::locks;
 use crate::partition::{self, PartitionCheck};
 use crate::statistics::Event as Counter;
+use crate::trigger::Transitions;
 
 pub struct Writer<'a> {
     pub table: Table<'a>,
-    backend: &'a Rc<Backend>,
-    plan: &'a WritePlan,
-    view: &'a View,
+    pub(super) backend: &'a Rc<Backend>,
+    pub(super) plan: &'a WritePlan,
+    /// That of the table that the statement names.
+    pub(super) statement: &'a WritePlan,
+    pub(super) view: &'a View,
     /// For the caller to pass to [`crate::constraints::end_of_statement`].
-    events: &'a RefCell<Vec<Event>>,
+    pub(super) events: &'a RefCell<Vec<Event>>,
+    pub(super) transitions: Option<Rc<Transitions>>,
     /// Those of the plan's indexes, once a row has needed them.
     btrees: RefCell<Option<Rc<[Arc<BTree>]>>>,
     partition_check: OnceCell<PartitionCheck>,
@@ -37,6 +43,8 @@ pub enum Written {
     Superseded(LockStrength),
     /// Nothing was done, because the new row belongs in another partition.
     Misplaced,
+    /// A `BEFORE` trigger returned null.
+    Skipped,
     Deleted,
     ChangedBySelf,
 }
@@ -55,9 +63,16 @@ impl<'a> Writer<'a> {
             plan,
             view,
             events,
+            statement: plan,
+            transitions: None,
             btrees: RefCell::default(),
             partition_check: OnceCell::new(),
         })
+    }
+
+    /// For a table that is the one that `statement` names, or below it.
+    pub(super) fn within(self, statement: &'a WritePlan, transitions: Option<Rc<Transitions>>) -> Writer<'a> {
+        Writer { statement, transitions, ..self }
     }
 
     /// Indexes are locked at the first row that may need entries, and only until the statement ends.
@@ -98,7 +113,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Whether a row is within the bounds of this table, which is a partition.
-    async fn admits(&self, row: &[Datum]) -> Result<bool> {
+    pub(super) async fn admits(&self, row: &[Datum]) -> Result<bool> {
         let table = &self.plan.relation;
         let check = match self.partition_check.get() {
             Some(check) => check,
@@ -110,7 +125,7 @@ impl<'a> Writer<'a> {
         check.admits(self.backend, row).await
     }
 
-    fn misplaced(&self, row: &[Datum]) -> tuplock_base::Error {
+    pub(super) fn misplaced(&self, row: &[Datum]) -> tuplock_base::Error {
         partition::violation(self.backend, &self.plan.relation, &self.plan.relation, row)
     }
 
@@ -139,7 +154,7 @@ impl<'a> Writer<'a> {
         self.note_keys(None, Some(row));
         let doubtful = self.add_entries(row, tid, &[]).await?;
         self.count(Counter::Insert, 0);
-        self.queue(None, Some((tid, row)), doubtful.unwrap_or_default());
+        self.queue(None, Some((tid, row)), doubtful.unwrap_or_default()).await?;
         Ok(tid)
     }
 
@@ -173,12 +188,17 @@ impl<'a> Writer<'a> {
         };
         speculation.confirm();
         self.count(Counter::Insert, 0);
-        self.queue(None, Some((tid, row)), doubtful);
+        self.queue(None, Some((tid, row)), doubtful).await?;
         Ok(Some(tid))
     }
 
     pub async fn update(&self, old: &RowVersion, row: &mut [Datum]) -> Result<Written> {
         self.btrees().await?;
+        if let Some(triggers) = self.before(TriggerEvent::Update)
+            && let Some(ended) = Box::pin(self.before_change(triggers, old, Some(row))).await?
+        {
+            return Ok(ended);
+        }
         if self.plan.relation.as_partition().is_some() && !Box::pin(self.admits(row)).await? {
             return if self.plan.root.is_some() { Ok(Written::Misplaced) } else { Err(self.misplaced(row)) };
         }
@@ -196,26 +216,35 @@ impl<'a> Writer<'a> {
         if new.tid.page != old.tid.page {
             self.count(Counter::UpdateToNewPage, 0);
         }
-        self.queue(Some(old), Some((new.tid, row)), doubtful.unwrap_or_default());
+        self.queue(Some(old), Some((new.tid, row)), doubtful.unwrap_or_default()).await?;
         Ok(Written::Done(new.tid))
     }
 
     pub async fn delete(&self, old: &RowVersion) -> Result<Written> {
+        if let Some(triggers) = self.before(TriggerEvent::Delete)
+            && let Some(ended) = Box::pin(self.before_change(triggers, old, None)).await?
+        {
+            return Ok(ended);
+        }
         let outcome = self.table.heap.delete(&self.backend.xact, self.table.facts(), self.change(old)).await?;
         let Outcome::Done(()) = outcome else { return self.refused(outcome, LockStrength::Update) };
         self.note_keys(Some(old), None);
         self.count(Counter::Delete, 0);
-        self.queue(Some(old), None, Vec::new());
+        self.queue(Some(old), None, Vec::new()).await?;
         Ok(Written::Done(old.tid))
     }
 
     /// The first half of an update that moves a row to another partition.
     pub async fn delete_to_move(&self, old: &RowVersion) -> Result<Written> {
-        let (queued, written) = (self.events.borrow().len(), self.delete(old).await?);
+        let queued = self.events.borrow().len();
+        let written = self.as_move(self.delete(old)).await?;
         if let Written::Done(tid) = written {
             self.table.heap.mark_moved(&self.backend.xact, tid);
             // The key is gone only for those who refer to this very partition.
-            self.events.borrow_mut().extract_if(queued.., |it| it.constraint.parent.is_some()).for_each(drop);
+            self.events
+                .borrow_mut()
+                .extract_if(queued.., |it| matches!(it, Event::Check { constraint, .. } if constraint.parent.is_some()))
+                .for_each(drop);
         }
         Ok(written)
     }
@@ -233,6 +262,35 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Runs a delete or an insert that transition tables are to show as half of an update.
+    pub(super) async fn as_move<T>(&self, half: impl Future<Output = T>) -> T {
+        self.transitions.iter().for_each(|it| it.is_moving.set(true));
+        let outcome = half.await;
+        self.transitions.iter().for_each(|it| it.is_moving.set(false));
+        outcome
+    }
+
+    /// After a change was [superseded](Written::Superseded).
+    pub async fn lock_to_change(&self, tid: Tid, strength: LockStrength) -> Result<Latest> {
+        let follow = Follow { lock_updates: false, to_latest: true };
+        let outcome = self.table.lock(self.view, tid, strength, WaitPolicy::Block, follow).await?;
+        self.require_untouched(&outcome)?;
+        Table::latest(self.view, outcome)
+    }
+
+    /// A row that this statement has changed is passed over. One that a function of it has changed cannot be.
+    fn require_untouched<T>(&self, outcome: &Outcome<T>) -> Result<()> {
+        if matches!(outcome, Outcome::SelfModified { cmax } if *cmax != self.view.snapshot.command()) {
+            let participle = self.statement.participle;
+            return Err(error!(
+                TRIGGERED_DATA_CHANGE_VIOLATION,
+                "tuple to be {participle} was already modified by an operation triggered by the current command"
+            )
+            .hint("Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows."));
+        }
+        Ok(())
+    }
+
     fn new_row<'r>(&self, row: &[Datum], bytes: &'r [u8]) -> NewRow<'r> {
         NewRow { bytes, stored_len: stored_size(&self.plan.types, row) }
     }
@@ -241,7 +299,8 @@ impl<'a> Writer<'a> {
         Change { tid: old.tid, command: self.view.snapshot.command(), crosscheck: self.view.crosscheck.as_ref() }
     }
 
-    fn refused<T>(&self, outcome: Outcome<T>, strength: LockStrength) -> Result<Written> {
+    pub(super) fn refused<T>(&self, outcome: Outcome<T>, strength: LockStrength) -> Result<Written> {
+        self.require_untouched(&outcome)?;
         match outcome {
             Outcome::Updated if self.view.follows_updates => Ok(Written::Superseded(strength)),
             Outcome::Deleted if self.view.follows_updates => Ok(Written::Deleted),
@@ -281,14 +340,31 @@ impl<'a> Writer<'a> {
         Ok((!has_rival).then_some(doubtful))
     }
 
-    /// Queues the checks for a change, in the order in which PostgreSQL's internal triggers are named.
-    fn queue(&self, old: Option<&RowVersion>, new: Option<(Tid, &[Datum])>, doubtful: Vec<Arc<Constraint>>) {
+    async fn queue(
+        &self,
+        old: Option<&RowVersion>,
+        new: Option<(Tid, &[Datum])>,
+        doubtful: Vec<Arc<Constraint>>,
+    ) -> Result<()> {
+        let first = self.events.borrow().len();
+        self.queue_checks(old, new, doubtful);
+        if self.events.borrow().len() > first && self.backend.session.settings.values().is_replica {
+            self.events.borrow_mut().truncate(first);
+        }
+        if self.plan.triggers.is_some() || self.transitions.is_some() {
+            Box::pin(self.after(first, old.map(|it| &it.values[..]), new.map(|(_, row)| row))).await?;
+        }
+        Ok(())
+    }
+
+    /// In the order in which PostgreSQL's internal triggers are named.
+    fn queue_checks(&self, old: Option<&RowVersion>, new: Option<(Tid, &[Datum])>, doubtful: Vec<Arc<Constraint>>) {
         let mut events = self.events.borrow_mut();
         let (primary, unique): (Vec<_>, Vec<_>) =
             doubtful.into_iter().partition(|it| matches!(it.kind, ConstraintKind::PrimaryKey { .. }));
-        let duplicate = |constraint| Some(Event { constraint, kind: EventKind::Duplicate { tid: new?.0 } });
+        let duplicate = |constraint| Some(Event::Check { constraint, kind: EventKind::Duplicate { tid: new?.0 } });
         let event = |constraint: &Arc<Constraint>, kind: Option<EventKind>| {
-            Some(Event { constraint: constraint.clone(), kind: kind? })
+            Some(Event::Check { constraint: constraint.clone(), kind: kind? })
         };
         events.extend(primary.into_iter().filter_map(duplicate));
         events.extend(

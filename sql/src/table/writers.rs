@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use elsa::{FrozenBTreeMap, FrozenVec};
 use tuplock_base::{Oid, Result, Tid, error};
+use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::Datum;
 
 use super::writer::referenced;
@@ -15,6 +16,7 @@ use super::{RowVersion, View, WritePlan, Writer};
 use crate::backend::Backend;
 use crate::constraints::Event;
 use crate::partition::Router;
+use crate::trigger::{Change, Transitions};
 
 /// Keeps the plans of the tables below the root while their writers live.
 pub type WritePlans = FrozenVec<Box<WritePlan>>;
@@ -29,6 +31,8 @@ pub struct Writers<'a> {
     pub own: Option<Writer<'a>>,
     below: FrozenBTreeMap<Oid, Box<Writer<'a>>>,
     router: Router,
+    /// If a trigger of the root wants them.
+    transitions: Option<Rc<Transitions>>,
 }
 
 impl<'a> Writers<'a> {
@@ -39,8 +43,49 @@ impl<'a> Writers<'a> {
         events: &'a RefCell<Vec<Event>>,
     ) -> Result<Writers<'a>> {
         backend.xact.writing_command();
-        let own = (!root.relation.is_partitioned()).then(|| Writer::open(backend, root, view, events)).transpose()?;
-        Ok(Writers { backend, root, view, events, plans, own, below: FrozenBTreeMap::new(), router: Router::default() })
+        let transitions = root.triggers.as_ref().filter(|it| it.has_transition_tables()).map(|_| Rc::default());
+        let open = || Writer::open(backend, root, view, events).map(|it| it.within(root, transitions.clone()));
+        let own = root.relation.store.is_some().then(open).transpose()?;
+        Ok(Writers {
+            backend,
+            root,
+            view,
+            events,
+            plans,
+            own,
+            below: FrozenBTreeMap::new(),
+            router: Router::default(),
+            transitions,
+        })
+    }
+
+    /// Fires the root's `BEFORE` triggers for each statement.
+    pub async fn before_statement(&self) -> Result<()> {
+        let Some(triggers) = &self.root.triggers else { return Ok(()) };
+        for event in &self.root.events {
+            triggers.before_statement(self.backend, *event, &self.root.assigned).await?;
+        }
+        Ok(())
+    }
+
+    /// Queues its `AFTER` triggers for each statement.
+    pub async fn after_statement(&self) -> Result<()> {
+        let Some(triggers) = &self.root.triggers else { return Ok(()) };
+        for &event in self.root.events.iter().rev() {
+            let change = Change { event, old: None, new: None, assigned: &self.root.assigned };
+            let queued = triggers.after(self.backend, change, self.transitions.as_ref()).await?;
+            self.events.borrow_mut().extend(queued.into_iter().map(Event::from));
+        }
+        Ok(())
+    }
+
+    /// Routes a new row, and fires its `BEFORE` triggers. Nothing if one says to skip it.
+    pub async fn admit(&self, row: &mut Vec<Datum>) -> Result<Option<&Writer<'a>>> {
+        let writer = self.route(row).await?;
+        Ok(match writer.before(TriggerEvent::Insert) {
+            Some(triggers) => Box::pin(writer.before_insert(triggers, row)).await?.then_some(writer),
+            None => Some(writer),
+        })
     }
 
     /// For the root, or a table below it that is locked.
@@ -51,7 +96,8 @@ impl<'a> Writers<'a> {
             return Ok(writer);
         }
         let plan = WritePlan::new(self.backend, self.backend.catalog().open(table)?)?.below(&self.root.relation)?;
-        let writer = Writer::open(self.backend, self.plans.push_get(Box::new(plan)), self.view, self.events)?;
+        let writer = Writer::open(self.backend, self.plans.push_get(Box::new(plan)), self.view, self.events)?
+            .within(self.root, self.transitions.clone());
         Ok(self.below.insert(table, Box::new(writer)))
     }
 
@@ -66,21 +112,26 @@ impl<'a> Writers<'a> {
     }
 
     /// The second half of an update that [moves](super::Written::Misplaced) a row, once `from` has removed `old`.
-    pub async fn insert_moved(&self, from: &Writer<'a>, old: &RowVersion, row: &[Datum]) -> Result<(&Writer<'a>, Tid)> {
+    pub async fn insert_moved(
+        &self,
+        from: &Writer<'a>,
+        old: &RowVersion,
+        row: &[Datum],
+    ) -> Result<Option<(&Writer<'a>, Tid)>> {
         let mut row = from.table.as_root(row).into_owned();
-        let to = self.route(&mut row).await?;
-        let tid = to.insert(&mut row).await?;
+        let Some(to) = self.admit(&mut row).await? else { return Ok(None) };
+        let tid = to.as_move(to.insert(&mut row)).await?;
         self.require_no_key_between(from)?;
         // To the foreign keys that point at the root, it is an update.
         let old = RowVersion { values: from.table.as_root(&old.values).into_owned(), root: None, ..*old };
         let new = to.table.as_root(&row);
         self.events.borrow_mut().extend(self.root.referenced_by.iter().filter_map(|constraint| {
-            Some(Event {
+            Some(Event::Check {
                 constraint: constraint.clone(),
                 kind: referenced(constraint.as_foreign_key()?, &old, Some(&new))?,
             })
         }));
-        Ok((to, tid))
+        Ok(Some((to, tid)))
     }
 
     fn require_no_key_between(&self, from: &Writer<'a>) -> Result<()> {

@@ -14,6 +14,9 @@ pub struct Modify {
     pub filter: Option<Expr>,
     pub action: Action,
     pub results: Results,
+    /// For the `INSTEAD OF` triggers of a view: the row to update or delete.
+    #[serde(default)]
+    pub view_row: Vec<Expr>,
 }
 
 /// What `RETURNING` can read.

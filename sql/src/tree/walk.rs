@@ -83,9 +83,9 @@ macro_rules! children {
                         Self::exprs(on, nodes);
                     }
                     From::Modify(modify) => {
-                        let Modify { input, filter, action, .. } = & $($mut)? **modify;
+                        let Modify { input, filter, action, view_row, .. } = & $($mut)? **modify;
                         nodes.push($node::From(input));
-                        Self::exprs(filter, nodes);
+                        Self::exprs(filter.$iter().chain(view_row), nodes);
                         Self::of_action(action, nodes);
                     }
                 }

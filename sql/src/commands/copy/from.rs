@@ -68,6 +68,7 @@ pub async fn run(
     let (plan, view, events) = (WritePlan::new(backend, &table)?, backend.view()?, RefCell::default());
     let plans = WritePlans::new();
     let writers = Writers::open(backend, (&plan, &plans), &view, &events)?;
+    writers.before_statement().await?;
     if let Some(writer) = &writers.own {
         writer.lock_indexes().await?;
     }
@@ -90,8 +91,9 @@ pub async fn run(
                     Some(value) => value,
                 });
             }
-            if !has_filter || expressions.eval(backend, width, &row).await?.is_true() {
-                let writer = writers.route(&mut row).await?;
+            if (!has_filter || expressions.eval(backend, width, &row).await?.is_true())
+                && let Some(writer) = writers.admit(&mut row).await?
+            {
                 let tid = writer.insert(&mut row).await?;
                 if options.freeze {
                     writer.table.heap.freeze_new_row(&backend.xact, tid);
@@ -106,6 +108,7 @@ pub async fn run(
         })?;
     }
     reader.finish().await?;
+    writers.after_statement().await?;
     writers.close();
     constraints::end_of_statement(backend, events.take()).await.map(|()| count)
 }

@@ -19,7 +19,7 @@ use self::options::{Format, Options};
 use self::step::{Actual, Report};
 use super::Outcome;
 use crate::backend::Backend;
-use crate::bind::Parameters;
+use crate::bind::Variables;
 use crate::client::Field;
 use crate::prepared::{self, Planned};
 use crate::session::{execute_arguments, find_prepared};
@@ -31,15 +31,20 @@ pub fn fields(options: &[NamedOption]) -> Vec<Field> {
     vec![Field { name: "QUERY PLAN".into(), ty, typmod: Typmod::NONE, origin: None }]
 }
 
-pub async fn run(backend: &Rc<Backend>, options: &[NamedOption], statement: &Statement) -> Result<Outcome> {
+pub async fn run(
+    backend: &Rc<Backend>,
+    options: &[NamedOption],
+    statement: &Statement,
+    variables: Option<&Variables>,
+) -> Result<Outcome> {
     let (options, watch) = (Options::parse(options)?, Stopwatch::start(backend));
-    let (planned, arguments) = plan(backend, statement).await?;
+    let (planned, arguments) = plan(backend, statement, variables).await?;
     planned.check_privileges(backend)?;
     let planning_time = watch.milliseconds();
     let plan = describe::plan(backend, &planned.plan, &arguments)?;
     let actual = match statement {
         _ if !options.analyze => None,
-        Statement::CreateTableAs(_) => Some(create_table(backend, statement).await?),
+        Statement::CreateTableAs(_) => Some(create_table(backend, statement, variables).await?),
         _ => Some(execute(backend, &planned, &arguments).await?),
     };
     let report = Report { plan, planning_time, actual, options };
@@ -48,7 +53,11 @@ pub async fn run(backend: &Rc<Backend>, options: &[NamedOption], statement: &Sta
 }
 
 /// The plan, and the values of its parameters as constants.
-async fn plan(backend: &Rc<Backend>, statement: &Statement) -> Result<(Rc<Planned>, Vec<Expr>)> {
+async fn plan(
+    backend: &Rc<Backend>,
+    statement: &Statement,
+    variables: Option<&Variables>,
+) -> Result<(Rc<Planned>, Vec<Expr>)> {
     match if let Statement::CreateTableAs(create) = statement { &create.source } else { statement } {
         Statement::Execute { name, arguments } => {
             let prepared = find_prepared(backend, name)?;
@@ -58,10 +67,10 @@ async fn plan(backend: &Rc<Backend>, statement: &Statement) -> Result<(Rc<Planne
             Ok((planned, arguments.collect()))
         }
         Statement::DeclareCursor(cursor) => {
-            Box::pin(plan(backend, &Statement::Query(Box::new(cursor.query.clone())))).await
+            Box::pin(plan(backend, &Statement::Query(Box::new(cursor.query.clone())), variables)).await
         }
         query if prepared::is_plannable(query) => {
-            let analyzed = prepared::analyze(backend, query, &mut Parameters::default()).await?;
+            let analyzed = prepared::analyze_in(backend, query, variables).await?;
             Ok((Rc::new(analyzed.plan(backend).await?), Vec::new()))
         }
         other => Err(Error::unsupported(format!("EXPLAIN of {}", other.tag()))),
@@ -83,9 +92,9 @@ async fn execute(backend: &Rc<Backend>, planned: &Planned, arguments: &[Expr]) -
 }
 
 /// The command runs its own plan, and counts the rows in its tag.
-async fn create_table(backend: &Rc<Backend>, statement: &Statement) -> Result<Actual> {
+async fn create_table(backend: &Rc<Backend>, statement: &Statement, variables: Option<&Variables>) -> Result<Actual> {
     let watch = Stopwatch::start(backend);
-    let rows = match Box::pin(super::run(backend, statement)).await? {
+    let rows = match Box::pin(super::run(backend, statement, variables)).await? {
         Outcome::Tagged(tag) => tag.rsplit(' ').next().and_then(|count| count.parse().ok()),
         _ => None,
     };

@@ -11,13 +11,13 @@ use tuplock_syntax::ast::{
 };
 use tuplock_types::{Type, Typmod};
 
-pub use create::create;
+pub use create::{create, in_source, language};
 
 use super::{defaults, drop as dropping, owner, role};
 use crate::backend::Backend;
 use crate::catalog::acl::Privileges;
 use crate::catalog::overlay::Part;
-use crate::catalog::{Namespace, names, object::Function};
+use crate::catalog::{Function, Namespace, names};
 use crate::{bind, locks};
 
 pub async fn drop(backend: &Backend, statement: &ast::DropFunctions) -> Result<()> {

@@ -120,7 +120,7 @@ pub async fn fill(
     scan: &mut BuildScan,
     rows: Rows,
 ) -> Result<()> {
-    let (table, keys) = (Table::open(backend, relation)?, IndexKeys::new(backend, index)?);
+    let (table, keys) = (Table::open(backend, relation)?, IndexKeys::folded(backend, index).await?);
     let (mut builder, mut count, mut entries) = (IndexBuilder::default(), 0.0, 0.0);
     while let Some(entry) = scan.next(&backend.xact, table.facts()).await? {
         count += f64::from(entry.alive);

@@ -1,0 +1,174 @@
+//! Functions written in SQL: a list of statements, of which the last gives the result.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Error, Result, bail, error};
+use tuplock_syntax::ast::Statement;
+use tuplock_syntax::plpgsql::Conflict;
+use tuplock_types::{Cast, Coercion, Datum, Field, Record, Type, Typmod};
+
+use super::{Arguments, Call, Output, Plans, Value, convert, record, shape_of};
+use crate::backend::Backend;
+use crate::bind::{self, Name, Variables};
+use crate::catalog::Function;
+use crate::catalog::function::FunctionBody;
+use crate::portal::Cursor;
+use crate::tree::{Expr, ExprKind, NodeMut, StoredQuery};
+use crate::{analysis, client, prepared};
+
+pub struct Body {
+    /// Both are empty if the catalog has the statements bound.
+    text: Arc<str>,
+    statements: Vec<Statement>,
+    plans: Vec<Plans>,
+    names: Rc<[Name]>,
+}
+
+impl Body {
+    pub fn new(function: &Function) -> Result<Body> {
+        let text = if let FunctionBody::Sql(text) = &function.body { text.clone() } else { "".into() };
+        let parsed = tuplock_syntax::parse(&text).map_err(|error| error.within_query(&text))?;
+        let statements: Vec<_> = parsed.statements.into_iter().map(|it| it.statement).collect();
+        let plans = (0..statements.len() + function.body.queries().len()).map(|_| Plans::default()).collect();
+        Ok(Body { text, statements, plans, names: names(function) })
+    }
+
+    pub async fn run(&self, call: &Call<'_>) -> Result<Vec<Datum>> {
+        let Call { backend, function, .. } = *call;
+        let (runner, output) = (call.runner()?, Output::of(backend, function, call.types)?);
+        let variables = variables(backend, self.names.clone(), call.types)?;
+        let arguments = Arguments { variables, values: [call.args, call.args].concat() };
+        let mut results = Vec::new();
+        for (number, plans) in (1..).zip(&self.plans) {
+            let run = async {
+                let mut cursor = match self.statements.get(number - 1) {
+                    Some(refused @ Statement::Transaction(_)) => {
+                        bail!(FEATURE_NOT_SUPPORTED, "{} is not allowed in an SQL function", refused.tag())
+                    }
+                    Some(statement) => runner.start(statement, &self.text, plans, arguments.clone()).await?,
+                    None => runner.start_bound(&function.body.queries()[number - 1], plans, arguments.clone()).await?,
+                };
+                if number < self.plans.len() || output.ty == Type::VOID {
+                    return cursor.finish().await.map(drop);
+                }
+                result_rows(call, &output, cursor, &mut results).await
+            };
+            run.await.map_err(|error: Error| match error.position {
+                Some(_) => error
+                    .within_query(&self.text)
+                    .context(format_args!("SQL function \"{}\" during startup", function.name)),
+                None => error.context(format_args!("SQL function \"{}\" statement {number}", function.name)),
+            })?;
+        }
+        if results.is_empty() && !function.returns_set {
+            results.push(if output.ty == Type::VOID && self.plans.len() == 1 && is_select(self, function) {
+                Datum::Void
+            } else {
+                Datum::Null
+            });
+        }
+        Ok(results)
+    }
+}
+
+/// PostgreSQL passes on the value of a lone `SELECT`, which for `void` is not null.
+fn is_select(body: &Body, function: &Function) -> bool {
+    matches!(body.statements.last(), Some(Statement::Query(_))) || matches!(function.body, FunctionBody::Return(_))
+}
+
+async fn result_rows(call: &Call<'_>, output: &Output, mut cursor: Cursor, results: &mut Vec<Datum>) -> Result<()> {
+    let columns = cursor.fields.clone();
+    let is_whole = check_result(output, columns.as_deref())?;
+    let own: Arc<[Field]> = columns.iter().flat_map(|all| all.iter()).map(|it| Field::new(&it.name, it.ty)).collect();
+    while let Some(row) = cursor.read().await? {
+        let values =
+            |row: Vec<Datum>| row.into_iter().zip(own.iter()).map(|(datum, field)| Value::new(datum, field.ty));
+        results.push(match &output.fields {
+            _ if is_whole => {
+                convert(call.backend, values(row).next().unwrap_or(Value::NULL), output.ty, Typmod::NONE).await?
+            }
+            Some(fields) => record(call.backend, values(row).collect(), fields).await?,
+            None => Record::new(own.clone(), row)?.into(),
+        });
+        if !call.function.returns_set {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Checks the columns of the last statement. Says whether its one column is the result, and not a field of it.
+pub fn check_result(output: &Output, columns: Option<&[client::Field]>) -> Result<bool> {
+    let fits = |from, to| Cast::find(from, to, Coercion::Assignment).is_some();
+    let detail = match (columns, &output.fields) {
+        _ if output.ty == Type::VOID => return Ok(true),
+        (None, _) => "Function's final statement must be SELECT or INSERT/UPDATE/DELETE/MERGE RETURNING.".into(),
+        (Some([only]), fields) if fits(only.ty, output.ty) && (output.ty != Type::RECORD || fields.is_none()) => {
+            return Ok(true);
+        }
+        (Some([only]), _) if !output.is_row() => format!("Actual return type is {}.", only.ty),
+        (Some(_), _) if !output.is_row() => "Final statement must return exactly one column.".into(),
+        (Some(_), None) => return Ok(false),
+        (Some(columns), Some(fields)) => {
+            match (1..).zip(columns.iter().zip(fields.iter())).find(|(_, (column, field))| !fits(column.ty, field.ty)) {
+                Some((number, (column, field))) => {
+                    format!("Final statement returns {} instead of {} at column {number}.", column.ty, field.ty)
+                }
+                None if columns.len() > fields.len() => "Final statement returns too many columns.".into(),
+                None if columns.len() < fields.len() => "Final statement returns too few columns.".into(),
+                None => return Ok(false),
+            }
+        }
+    };
+    Err(error!(INVALID_FUNCTION_DEFINITION, "return type mismatch in function declared to return {}", output.ty)
+        .detail(detail))
+}
+
+/// Each input twice: by its number, and then by its name. So `$n` is the statement's own parameter `$n`.
+fn names(function: &Function) -> Rc<[Name]> {
+    let numbers = (1..).zip(function.inputs()).map(|(number, _)| format!("${number}"));
+    let names = numbers.chain(function.inputs().map(|it| it.name.clone().unwrap_or_default()));
+    names.map(|name| Name::Value { label: Some(function.name.clone()), name }).collect()
+}
+
+fn variables(backend: &Backend, names: Rc<[Name]>, types: &[Type]) -> Result<Variables> {
+    let shapes = types.iter().chain(types).map(|ty| shape_of(backend, *ty, Typmod::NONE)).collect::<Result<_>>()?;
+    Ok(Variables { names, shapes, on_conflict: Conflict::UseColumn, constants: None })
+}
+
+/// Binds its statements, which locks their tables. That must wait for a call if the types of the arguments do.
+pub async fn validate(backend: &Backend, function: &Function, text: &str) -> Result<()> {
+    let (statements, types) = (tuplock_syntax::parse(text)?.statements, function.input_types());
+    if types.iter().any(|ty| ty.is_polymorphic()) {
+        return Ok(());
+    }
+    let check = async {
+        let (variables, mut columns) = (variables(backend, names(function), &types)?, None);
+        for statement in statements.iter().map(|it| &it.statement) {
+            columns = match prepared::is_plannable(statement) {
+                true => prepared::analyze_in(backend, statement, Some(&variables)).await?.fields(),
+                false => None,
+            };
+        }
+        check_result(&Output::of(backend, function, &types)?, columns.as_deref()).map(drop)
+    };
+    let context = format!("SQL function \"{}\"", function.name);
+    check.await.map_err(|error| if error.position.is_some() { error } else { error.context(context) })
+}
+
+/// Binds a statement of `BEGIN ATOMIC`, or the query for `RETURN`. `$1` and its name are both the first parameter.
+pub async fn bind_body(backend: &Backend, function: &Function, statement: &Statement) -> Result<StoredQuery> {
+    if !prepared::is_plannable(statement) {
+        bail!(FEATURE_NOT_SUPPORTED, "{} is not yet supported in unquoted SQL function body", statement.tag());
+    }
+    let types = function.input_types();
+    let variables = variables(backend, names(function), &types)?;
+    let mut stored = analysis::run(backend, |analysis| bind::in_routine(analysis, statement, &variables)).await?;
+    NodeMut::Query(&mut stored.query).walk(&mut |node| {
+        if let NodeMut::Expr(Expr { kind: ExprKind::Param(position), .. }) = node {
+            *position %= types.len();
+        }
+    });
+    Ok(stored)
+}

@@ -1,0 +1,111 @@
+//! An `AFTER` trigger that waits for the end of its statement or transaction, and the rows of its transition tables.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Oid, Result};
+use tuplock_syntax::ast::TriggerEvent;
+use tuplock_types::{Array, Datum, Field, Type};
+
+use super::{Change, invocation};
+use crate::backend::Backend;
+use crate::catalog::{Relation, Trigger};
+
+pub struct AfterEvent {
+    pub trigger: Arc<Trigger>,
+    relation: Arc<Relation>,
+    event: TriggerEvent,
+    old: Option<Vec<Datum>>,
+    new: Option<Vec<Datum>>,
+    transitions: Option<Rc<Transitions>>,
+    /// Who made the change, and so runs the function.
+    user: Oid,
+}
+
+/// The rows that a statement has changed, as rows of the table that it names: for each event, the old and the new.
+#[derive(Default)]
+pub struct Transitions {
+    tables: [[Rows; 2]; 4],
+    /// A row is being moved to another partition, which counts as an update.
+    pub is_moving: Cell<bool>,
+}
+
+#[derive(Default)]
+pub struct Rows {
+    rows: RefCell<Vec<Vec<Datum>>>,
+    /// Once a trigger has asked, no more are added.
+    array: OnceCell<Datum>,
+}
+
+impl Transitions {
+    pub fn add(&self, event: TriggerEvent, old: Option<Vec<Datum>>, new: Option<Vec<Datum>>) {
+        let event = if self.is_moving.get() { TriggerEvent::Update } else { event };
+        self.of(event).iter().zip([old, new]).for_each(|(table, row)| table.rows.borrow_mut().extend(row));
+    }
+
+    pub(super) fn of(&self, event: TriggerEvent) -> &[Rows; 2] {
+        &self.tables[event as usize]
+    }
+}
+
+impl Rows {
+    pub(super) fn as_array(&self, relation: &Relation, fields: &Arc<[Field]>) -> Result<Datum> {
+        let records = self
+            .rows
+            .take()
+            .into_iter()
+            .map(|row| invocation::record(relation, fields, &row))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(self.array.get_or_init(|| Array::new(Type::RECORD, records).into()).clone())
+    }
+}
+
+impl AfterEvent {
+    pub(super) fn new(
+        backend: &Backend,
+        trigger: &Arc<Trigger>,
+        relation: &Arc<Relation>,
+        Change { event, old, new, .. }: Change<'_>,
+        transitions: Option<&Rc<Transitions>>,
+    ) -> AfterEvent {
+        AfterEvent {
+            trigger: trigger.clone(),
+            relation: relation.clone(),
+            event,
+            old: old.map(Vec::from),
+            new: new.map(Vec::from),
+            transitions: transitions.cloned(),
+            user: backend.current_user(),
+        }
+    }
+
+    /// A statement trigger fires once, however many cascades and `WITH` queries change its table. Says whether `earlier`
+    /// is such a firing, whose rows are then this one's too.
+    pub fn absorbs(&self, earlier: &AfterEvent) -> bool {
+        let is_same =
+            !self.trigger.for_each_row && (self.trigger.oid, self.event) == (earlier.trigger.oid, earlier.event);
+        if let (true, Some(own), Some(other)) = (is_same, &self.transitions, &earlier.transitions) {
+            for (own, other) in own.of(self.event).iter().zip(other.of(self.event)) {
+                let mut rows = other.rows.take();
+                rows.extend(own.rows.take());
+                own.rows.replace(rows);
+            }
+        }
+        is_same
+    }
+
+    /// Does nothing if the trigger has been dropped since.
+    pub async fn run(&self, backend: &Rc<Backend>) -> Result<()> {
+        if backend.catalog().get(self.trigger.oid).is_none() {
+            return Ok(());
+        }
+        let change = Change { event: self.event, old: self.old.as_deref(), new: self.new.as_deref(), assigned: &[] };
+        let (acting_as, caller) = (&backend.session.acting_as, backend.session.acting_as.get());
+        acting_as.set((backend.current_user() != self.user).then_some(self.user).or(caller));
+        let outcome =
+            invocation::fire(backend, &self.trigger, &self.relation, change, self.transitions.as_deref()).await;
+        acting_as.set(caller);
+        outcome.map(drop)
+    }
+}
