@@ -114,6 +114,9 @@ impl Client for Channel {
             Reply::Columns(fields, _) => Event::Columns(fields.iter().map(|field| field.name.clone()).collect()),
             Reply::Row { values, .. } => Event::Row(texts(values)),
             Reply::Complete(_) => Event::Complete,
+            Reply::Notification { sender, channel, payload } => {
+                return self.flush(Event::Notification { channel: channel.into(), payload: payload.into(), sender });
+            }
             Reply::Report(report) if report.severity >= Severity::Error => {
                 return self.flush(Event::Error(message(report)));
             }

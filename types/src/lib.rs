@@ -56,7 +56,7 @@ pub use range::Range;
 pub use record::{Field, Record};
 pub use registry::{
     Accumulator, Aggregate, Builtin, Call, Function, Implementation, Operator, Rows, SetFunction, all_builtins,
-    builtins, operators,
+    all_operators, builtins, operators,
 };
 pub use resolve::{
     Argument, CallSite, Candidate, Resolved, Source, TypeMismatch, choose_overload, common_type, concrete_type,

@@ -158,9 +158,12 @@ pub fn builtins(name: &str) -> impl Iterator<Item = &'static Builtin> + use<> {
     ALL.get(name).into_iter().flatten().copied()
 }
 
+pub fn all_operators() -> impl Iterator<Item = &'static Operator> {
+    comparison::operators().iter().chain(functions::OPERATORS.iter().copied().flatten())
+}
+
 /// The overloads of an operator.
 pub fn operators(name: &str) -> &'static [&'static Operator] {
-    static ALL: LazyLock<ByName<Operator>> =
-        LazyLock::new(|| by_name(comparison::operators().iter().chain(functions::OPERATORS.iter().copied().flatten())));
+    static ALL: LazyLock<ByName<Operator>> = LazyLock::new(|| by_name(all_operators()));
     ALL.get(name).map_or(&[], Vec::as_slice)
 }

@@ -196,24 +196,27 @@ impl Planner<'_> {
         Ok(Some(Choice { access: Access::Tids(probe), used: vec![position], estimate, ordered: false }))
     }
 
-    /// The first key of a system relation that a condition fixes.
+    /// The first key of a system relation that a condition fixes, or that follows from those on other tables.
     fn by_key(&mut self, table: &Scanned, conditions: &[Program], rows: f64) -> Result<Option<Choice>> {
         const LOOKUP: f64 = 5.0 * cost::TUPLE;
         let RelationKind::System(system) = table.relation.kind else { return Ok(None) };
         for (name, key) in system.keys {
             let column = table.relation.require_column(name)?;
             let value = Expr::var(Var { source: table.source, column }, system.columns[column].1, Typmod::NONE);
-            if let Some((_, probe @ (Probe::Value(_) | Probe::AnyOf(_)), values)) =
-                self.equality(table.source, &value, conditions)?
-            {
-                let estimate = Estimate { rows: rows.min(values), startup: 0.0, cost: values.min(100.0) * LOOKUP };
-                return Ok(Some(Choice {
-                    access: Access::Keys(*key, probe),
-                    used: Vec::new(),
-                    estimate,
-                    ordered: false,
-                }));
-            }
+            let fixed = |condition: &Expr| match search(condition, &value, table.source) {
+                Some(Search::Compare(Comparison::Eq, value)) => Some((value.clone(), None)),
+                Some(Search::AnyOf(array)) => Some((array.clone(), Some(cost::elements(array)))),
+                Some(Search::OneOf(array)) => Some((array.clone(), Some(cost::elements(&array)))),
+                _ => only_match(condition, &value).map(|word| (Expr::constant(word.into(), value.ty), None)),
+            };
+            let Some((sought, count)) = conditions.iter().map(|it| &it.expr).chain(&self.implied).find_map(fixed)
+            else {
+                continue;
+            };
+            let (sought, values) = (self.program(sought)?, count.unwrap_or(1.0));
+            let probe = if count.is_some() { Probe::AnyOf(sought) } else { Probe::Value(sought) };
+            let estimate = Estimate { rows: rows.min(values), startup: 0.0, cost: values.min(100.0) * LOOKUP };
+            return Ok(Some(Choice { access: Access::Keys(*key, probe), used: Vec::new(), estimate, ordered: false }));
         }
         Ok(None)
     }
@@ -343,6 +346,18 @@ fn index_estimate(
         (descent, pages * random_page_cost + found * (per_row - cpu_operator_cost))
     };
     Estimate { rows: found, startup, cost: in_index + in_heap }
+}
+
+/// The word, if `condition` matches `key` against a regular expression that is one word between anchors.
+fn only_match<'a>(condition: &'a Expr, key: &Expr) -> Option<&'a str> {
+    let ExprKind::Apply(Form::Call(operator), args) = &condition.kind else { return None };
+    let [operand, Expr { kind: ExprKind::Const(tuplock_types::Datum::Text(pattern)), .. }] = &args[..] else {
+        return None;
+    };
+    let inner = pattern.strip_prefix('^')?.strip_suffix('$')?;
+    let word = inner.strip_prefix('(').and_then(|it| it.strip_suffix(')')).unwrap_or(inner);
+    let is_plain = word.chars().all(|it| it.is_alphanumeric() || it == '_');
+    (operator.signature().name == "~" && operand == key && is_plain).then_some(word)
 }
 
 /// How `condition` restricts `key` to values that are known before `source` is read.

@@ -64,11 +64,26 @@ pub fn is_aggregate(oid: Oid) -> bool {
     matches!(entry(oid), Some((_, Some(Routine::Builtin(Builtin::Aggregate(_))))))
 }
 
+/// Those that many types share are told which one is meant.
+fn conversion_signature(oid: Oid) -> Signature {
+    let (place, which) = ((oid.0 as usize - 1) / CONVERSIONS.len(), (oid.0 as usize - 1) % CONVERSIONS.len());
+    let is_shared = place < SHARED.len();
+    match which {
+        0 if is_shared => Signature::new("", &[Type::CSTRING, Type::OID, Type::INT4], Type::ANY),
+        0 => Signature::new("", &[Type::CSTRING], Type::ANY),
+        1 => Signature::new("", &[Type::ANY], Type::CSTRING),
+        2 if is_shared => Signature::new("", &[Type::INTERNAL, Type::OID, Type::INT4], Type::ANY),
+        2 => Signature::new("", &[Type::INTERNAL], Type::ANY),
+        _ => Signature::new("", &[Type::ANY], Type::BYTEA),
+    }
+}
+
 pub fn function(backend: &Backend, oid: Oid) -> Option<Arc<Function>> {
-    const CONVERSION: Signature = Signature::new("", &[Type::INTERNAL], Type::INTERNAL);
     let (name, routine) = entry(oid)?;
-    let (signature, columns) =
-        (routine.map_or(&CONVERSION, |it| it.signature()), routine.and_then(|it| it.set_columns()));
+    let (signature, columns) = (
+        routine.map_or_else(|| conversion_signature(oid), |it| *it.signature()),
+        routine.and_then(|it| it.set_columns()),
+    );
     let input = |(position, &ty): (usize, &Type)| {
         let is_variadic = signature.variadic && position + 1 == signature.args.len();
         let default = (position + signature.defaults.len()).checked_sub(signature.args.len());

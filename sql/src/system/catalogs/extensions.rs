@@ -1,16 +1,29 @@
 //! The catalogs of extensions and languages.
 
 use tuplock_base::Oid;
+use tuplock_types::Type;
 
+use super::function;
 use crate::catalog::bootstrap::{PG_CATALOG, SUPERUSER};
 use crate::catalog::{Catalog, Extension, Namespace, Object};
 use crate::commands::extension::{AVAILABLE, PREINSTALLED};
+use crate::system::{Body, SystemFunction};
 
 pub const INTERNAL: Oid = Oid(12);
 pub const SQL: Oid = Oid(14);
 pub const PLPGSQL: Oid = Oid(13_689);
 pub const LANGUAGES: [(Oid, &str); 4] = [(INTERNAL, "internal"), (Oid(13), "c"), (SQL, "sql"), (PLPGSQL, "plpgsql")];
 const PLPGSQL_EXTENSION: Oid = Oid(13_685);
+
+pub const FUNCTIONS: &[SystemFunction] = &[function(
+    "pg_available_extensions",
+    &[],
+    Type::RECORD,
+    Body::Rows(&[("name", Type::NAME), ("default_version", Type::TEXT), ("comment", Type::TEXT)], |_, _| {
+        let all = [&PREINSTALLED].into_iter().chain(AVAILABLE);
+        Box::pin(async { Ok(all.map(|it| vec![it.name.into(), it.version.into(), it.comment.into()]).collect()) })
+    }),
+)];
 
 relation! { PG_EXTENSION = table pg_extension 3079, |_, catalog|
     for it in [preinstalled()].into_iter().chain(AVAILABLE.iter().filter_map(|it| installed(catalog, it.name))) => {

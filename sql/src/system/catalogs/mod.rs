@@ -7,7 +7,7 @@ mod absent;
 pub(super) mod acl_items;
 mod builtins;
 pub(super) mod cluster;
-pub(super) mod columns;
+pub mod columns;
 mod comments;
 mod constraints;
 pub(super) mod definitions;
@@ -74,6 +74,7 @@ pub static RELATIONS: &[SystemRelation] = &[
     operators::PG_OPCLASS,
     operators::PG_OPFAMILY,
     operators::PG_CAST,
+    operators::PG_OPERATOR,
     functions::PG_PROC,
     functions::PG_AGGREGATE,
     triggers::PG_TRIGGER,
@@ -86,6 +87,7 @@ pub static FUNCTIONS: &[&[SystemFunction]] = &[
     acl_items::FUNCTIONS,
     dependencies::FUNCTIONS,
     operators::FUNCTIONS,
+    extensions::FUNCTIONS,
     functions::FUNCTIONS,
     names::FUNCTIONS,
     properties::FUNCTIONS,

@@ -1,7 +1,7 @@
-//! The catalogs of access methods, operator classes and casts.
+//! The catalogs of access methods, operators, their classes, and casts.
 
 use tuplock_base::Oid;
-use tuplock_types::{Cast, Coercion, Datum, Type};
+use tuplock_types::{Cast, Coercion, Comparison, Datum, Type, all_operators};
 
 use super::function;
 use super::values::letter;
@@ -49,6 +49,14 @@ const CLASSES: &[(u32, &str, Type)] = &[
 ];
 
 pub const FUNCTIONS: &[SystemFunction] = &[
+    function(
+        "pg_operator_is_visible",
+        &[Type::OID],
+        Type::BOOL,
+        Body::Plain(|_, args| {
+            Ok((args[0].as_int() as usize).checked_sub(1).and_then(|it| all_operators().nth(it)).map(|_| true).into())
+        }),
+    ),
     function("pg_opclass_is_visible", &[Type::OID], Type::BOOL, Body::Plain(|_, args| Ok(is_class(&args[0])))),
     function("pg_opfamily_is_visible", &[Type::OID], Type::BOOL, Body::Plain(|_, args| Ok(is_class(&args[0])))),
 ];
@@ -75,7 +83,19 @@ relation! { PG_OPFAMILY = table pg_opfamily 2753, |_, _|
     }
 }
 
-// No function of `pg_proc` carries out a cast.
+// No function of `pg_proc` carries out an operator or a cast.
+relation! { PG_OPERATOR = table pg_operator 2617, |search, _|
+    for (oid, it, args) in (1..).map(Oid).zip(all_operators())
+        .filter(|(oid, it)| search.admits(*oid, it.signature.name)).map(|(oid, it)| (oid, it, it.signature.args)) => {
+        oid: OID by Itself = oid, oprname: NAME by Name = it.signature.name, oprnamespace: OID = PG_CATALOG,
+        oprowner: OID = SUPERUSER, oprkind: CHAR = letter(if args.len() == 2 { 'b' } else { 'l' }),
+        oprcanmerge: BOOL = it.comparison == Some(Comparison::Eq), oprcanhash: BOOL = it.comparison == Some(Comparison::Eq),
+        oprleft: OID = if let [left, _] = args { left.oid() } else { Oid::INVALID },
+        oprright: OID = args.last().map(|ty| ty.oid()), oprresult: OID = it.signature.result.oid(), oprcom: OID = 0,
+        oprnegate: OID = 0, oprcode: REGPROC = 0, oprrest: REGPROC = 0, oprjoin: REGPROC = 0,
+    }
+}
+
 relation! { PG_CAST = table pg_cast 2605, |_, _|
     for (oid, (cast, context)) in (10_000..).zip(casts()) => {
         oid: OID = oid, castsource: OID = cast.from.oid(), casttarget: OID = cast.to.oid(), castfunc: OID = 0,

@@ -1,0 +1,44 @@
+//! Cursors and notifications, where the protocol shows more of them than SQL does.
+
+use crate::client::Stage;
+use crate::raw::Raw;
+
+#[tokio::test]
+async fn a_portal_is_a_cursor_and_a_cursor_is_a_portal() {
+    let stage = Stage::new();
+    let mut raw = Raw::connect(&stage).await;
+    raw.query("BEGIN; DECLARE c CURSOR FOR SELECT generate_series(1, 3)").await;
+    raw.send(b'E', b"c\0\0\0\0\x02").await;
+    raw.send(b'P', b"\0SELECT generate_series(7, 9)\0\0\0").await;
+    raw.send(b'B', b"p\0\0\0\0\0\0\0\0").await;
+    assert_eq!(raw.sync().await, ["D 1", "D 2", "s", "1", "2", "Z T"]);
+    assert_eq!(raw.query("FETCH ALL c; MOVE 2 p").await, ["T", "D 3", "C FETCH 1", "C MOVE 2", "Z T"]);
+    raw.query("SAVEPOINT s; SELECT 1 / 0").await;
+    raw.query("ROLLBACK TO s").await;
+    raw.send(b'E', b"p\0\0\0\0\0").await;
+    assert_eq!(raw.sync().await, ["D 9", "C SELECT 1", "Z T"]);
+}
+
+#[tokio::test]
+async fn the_query_in_a_command_takes_parameters() {
+    let stage = Stage::new();
+    let session = stage.session().await;
+    session.client.execute("CREATE TABLE t AS SELECT generate_series(1, $1::int) AS a", &[&4]).await.unwrap();
+    session.client.execute("DECLARE c CURSOR WITH HOLD FOR SELECT a FROM t WHERE a > $1", &[&3]).await.unwrap();
+    assert_eq!(session.client.query_one("FETCH ALL c", &[]).await.unwrap().get::<_, i32>(0), 4);
+    let plan = session.client.query("EXPLAIN (COSTS OFF) SELECT * FROM t WHERE a = $1", &[&7]).await.unwrap();
+    assert_eq!(plan[1].get::<_, &str>(0), "  Filter: (a = 7)");
+}
+
+#[tokio::test]
+async fn an_idle_listener_hears_at_once_and_only_of_its_own_database() {
+    let stage = Stage::new();
+    let (mut raw, sender) = (Raw::connect(&stage).await, stage.session().await);
+    raw.query("LISTEN c").await;
+    sender.run("CREATE DATABASE other").await;
+    crate::client::Session::connect(stage.config().dbname("other")).await.run("NOTIFY c, 'elsewhere'").await;
+    sender.run("NOTIFY c, 'here'").await;
+    let (kind, body) = raw.message().await.unwrap();
+    let pid: i32 = sender.pid().await.parse().unwrap();
+    assert_eq!((kind, body), (b'A', [&pid.to_be_bytes()[..], b"c\0here\0"].concat()));
+}
