@@ -53,7 +53,7 @@ impl Binder<'_, '_> {
             Syntax::Collate { expr, collation } => super::require_c_collation(collation).and_then(|()| self.expr(expr)),
             Syntax::Indirection { expr, path } => {
                 let base = self.expr(expr)?;
-                self.follow(base, path)
+                self.follow(base, path).map_err(|error| error.at(expr.start()))
             }
             Syntax::Case { operand, branches, otherwise } => {
                 self.case(operand.as_deref(), branches, otherwise.as_deref())
@@ -193,7 +193,8 @@ impl Binder<'_, '_> {
             Syntax::Array(elements) => (self.array(elements, Some(ty.base()))?, operand.at),
             _ => self.located(operand)?,
         };
-        self.explicit(value, ty, typmod)
+        let is_row = matches!(operand.kind, Syntax::Row(_));
+        self.explicit(value, ty, typmod).map_err(|error| if is_row { error.without_position() } else { error })
     }
 
     pub(super) fn explicit(&mut self, value: Located, ty: Type, typmod: Typmod) -> Result<Expr> {

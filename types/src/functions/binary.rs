@@ -26,7 +26,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "substr"(BYTEA, INT4) -> BYTEA = substring;
     "substr"(BYTEA, INT4, INT4) -> BYTEA = substring;
     "length"(BYTEA, NAME) -> INT4 .stable() =
-        |a, _| require_utf8(&a[1]).and_then(|()| count(utf8(a[0].as_bytes())?.chars().count()));
+        |a, _| require_utf8(&a[1], "").and_then(|()| count(utf8(a[0].as_bytes())?.chars().count()));
     "bit_length"(BYTEA) -> INT4 = |a, call| integer::fit(Some(8 * a[0].as_bytes().len() as i64), call.result);
     "bit_count"(BYTEA) -> INT8 = |a, _| count(a[0].as_bytes().iter().map(|byte| byte.count_ones() as usize).sum());
     "reverse"(BYTEA) -> BYTEA = |a, _| Ok(a[0].as_bytes().iter().rev().copied().collect::<Vec<_>>().into());
@@ -43,9 +43,9 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "set_byte"(BYTEA, INT4, INT4) -> BYTEA = set_byte;
     "encode"(BYTEA, TEXT) -> TEXT = encode;
     "decode"(TEXT, TEXT) -> BYTEA = decode;
-    "convert_to"(TEXT, NAME) -> BYTEA .stable() = |a, _| require_utf8(&a[1]).map(|()| a[0].as_str().as_bytes().into());
+    "convert_to"(TEXT, NAME) -> BYTEA .stable() = |a, _| require_utf8(&a[1], "destination ").map(|()| a[0].as_str().as_bytes().into());
     "convert_from"(BYTEA, NAME) -> TEXT .stable() =
-        |a, _| require_utf8(&a[1]).and_then(|()| Ok(utf8(a[0].as_bytes())?.into()));
+        |a, _| require_utf8(&a[1], "source ").and_then(|()| Ok(utf8(a[0].as_bytes())?.into()));
     "md5"(TEXT) -> TEXT = |a, _| Ok(hex(&Md5::digest(a[0].as_str())).into());
     "md5"(BYTEA) -> TEXT = |a, _| Ok(hex(&Md5::digest(a[0].as_bytes())).into());
     "sha224"(BYTEA) -> BYTEA = digest::<Sha224>;
@@ -111,11 +111,11 @@ fn overlay(args: &[Datum], _: &Call) -> Result<Datum> {
 const OTHER_ENCODINGS: &str =
     "abc alt big5 euc gb iso8859 johab koi8 latin mskanji mule shiftjis sjis sqlascii tcvn uhc vscii win";
 
-fn require_utf8(encoding: &Datum) -> Result<()> {
+fn require_utf8(encoding: &Datum, role: &str) -> Result<()> {
     match encoding.as_str().to_ascii_lowercase().replace(['-', '_'], "").as_str() {
         "utf8" | "unicode" => Ok(()),
         name if !OTHER_ENCODINGS.split(' ').any(|start| name.starts_with(start)) => {
-            bail!(INVALID_PARAMETER_VALUE, "invalid encoding name \"{}\"", encoding.as_str())
+            bail!(INVALID_PARAMETER_VALUE, "invalid {role}encoding name \"{}\"", encoding.as_str())
         }
         _ => Err(Error::unsupported(format_args!("the encoding \"{}\"", encoding.as_str()))),
     }

@@ -202,7 +202,11 @@ pub fn check_row_type(backend: &Backend, before: &Relation) -> Result<()> {
             _ => {}
         }
     }
-    let Some((table, column)) = catalog.columns_holding(after.oid).into_iter().next() else { return Ok(()) };
+    let Some((table, column)) =
+        catalog.columns_holding(after.oid).into_iter().min_by_key(|(table, column)| table.columns[*column].ty == ty)
+    else {
+        return Ok(());
+    };
     let (column, name) = (format!("column \"{}.{}\"", table.name, table.columns[column].name), &after.name);
     let is_retyped = after.columns.iter().zip(&before.columns).any(|(a, b)| (a.ty, a.typmod) != (b.ty, b.typmod));
     Err(match (is_retyped, after.is_composite_type()) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use tuplock_base::{Oid, Result, error};
 use tuplock_lockmgr::LockMode;
+use tuplock_types::Type;
 
 use crate::backend::Backend;
 use crate::catalog::data_type::definer;
@@ -155,6 +156,13 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
         found.extend(catalog.child_oids(oid).map(|child| (Target::Object(child), bond)));
         found.sort_by_key(|(Target::Object(oid) | Target::Column(oid, _) | Target::Default(oid, _), _)| *oid);
     }
+    if column.is_none() && catalog.get(oid).is_some_and(|it| it.as_relation().is_none_or(|it| it.is_composite_type())) {
+        // Columns of the array type come first, and of one table the last.
+        found
+            .chunk_by_mut(|a, b| matches!((a.0, b.0), (Target::Column(a, _), Target::Column(b, _)) if a == b))
+            .for_each(<[_]>::reverse);
+        found.sort_by_key(|(it, _)| array_used(catalog, *it, oid).is_none());
+    }
     match (catalog.get(oid), column) {
         (Some(Object::Constraint(constraint)), _) => {
             found.extend(constraint.index().map(|index| (Target::Object(index), Bond::Part)))
@@ -167,6 +175,13 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
         _ => {}
     }
     found
+}
+
+/// The type of a column, if that is an array of the type which `object` defines.
+fn array_used(catalog: &Catalog, target: Target, object: Oid) -> Option<Type> {
+    let Target::Column(table, position) = target else { return None };
+    Some(catalog.relation(table)?.columns[position].ty)
+        .filter(|ty| ty.element().is_some() && definer(*ty) == Some(object))
 }
 
 /// How `relation` depends on the relation `oid`, or on one column of that.
@@ -222,6 +237,13 @@ fn bond(catalog: &Catalog, constraint: &Constraint, oid: Oid, column: Option<usi
         ConstraintKind::Check(_) if constraint.table != oid && column.is_none() => Some(Bond::User),
         _ => None,
     }
+}
+
+/// `column a of table t depends on type mood[]`
+pub fn describe_need(backend: &Backend, target: Target, cause: Target) -> String {
+    let array = if let Target::Object(oid) = cause { array_used(&backend.catalog(), target, oid) } else { None };
+    let cause = array.map_or_else(|| describe(backend, cause), |array| format!("type {array}"));
+    format!("{} depends on {cause}", describe(backend, target))
 }
 
 /// As PostgreSQL names it in a message: `constraint k on table t`.

@@ -161,10 +161,9 @@ pub async fn check_under(
     mode: tuplock_lockmgr::LockMode,
 ) -> Result<Vec<Doomed>> {
     let doomed = dependents::find(backend, targets, mode).await?;
-    let cascaded: Vec<_> =
-        doomed.iter().filter_map(|it| Some((describe(backend, it.target), it.needs_cascade?))).collect();
-    let lines = |line: &dyn Fn(&str, Target) -> String| {
-        let mut lines: Vec<_> = cascaded.iter().take(MAX_LISTED).map(|(what, cause)| line(what, *cause)).collect();
+    let cascaded: Vec<_> = doomed.iter().filter_map(|it| Some((it.target, it.needs_cascade?))).collect();
+    let lines = |line: &dyn Fn(Target, Target) -> String| {
+        let mut lines: Vec<_> = cascaded.iter().take(MAX_LISTED).map(|(what, cause)| line(*what, *cause)).collect();
         lines.extend(match cascaded.len() - lines.len() {
             0 => None,
             1 => Some("and 1 other object (see server log for list)".into()),
@@ -175,7 +174,7 @@ pub async fn check_under(
     match (cascaded.len(), behavior, targets) {
         (0, ..) => {}
         (count, DropBehavior::Cascade, _) => {
-            let all = lines(&|what, _| format!("drop cascades to {what}"));
+            let all = lines(&|what, _| format!("drop cascades to {}", describe(backend, what)));
             backend.notice(if count == 1 {
                 Error::notice(all)
             } else {
@@ -188,7 +187,7 @@ pub async fn check_under(
                 _ => "cannot drop desired object(s) because other objects depend on them".into(),
             };
             return Err(Error::new(SqlState::DEPENDENT_OBJECTS_STILL_EXIST, message)
-                .detail(lines(&|what, cause| format!("{what} depends on {}", describe(backend, cause))))
+                .detail(lines(&|what, cause| dependents::describe_need(backend, what, cause)))
                 .hint("Use DROP ... CASCADE to drop the dependent objects too."));
         }
     }

@@ -166,8 +166,10 @@ async fn constraint(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
         Ok(find(catalog).map(|it| deparse::constraint(backend, &it, style(args))).transpose()?.into())
     };
     match find(&backend.catalog()).filter(|it| matches!(it.kind, ConstraintKind::Check(_))) {
-        Some(check) => while_locked(backend, check.table, |catalog, _| print(catalog)).await,
-        None => print(&backend.catalog()),
+        Some(check) if backend.catalog().relation(check.table).is_some() => {
+            while_locked(backend, check.table, |catalog, _| print(catalog)).await
+        }
+        _ => print(&backend.catalog()),
     }
 }
 

@@ -1,0 +1,130 @@
+-- Mostly what the comparison in src/differential has found.
+SELECT '123456.789' * '3.14159'::float4, '92233720368547758.07'::money / '(5)'::money, 1e23::float8;
+> ?column? | ?column? | float8
+> 387850.62 | -1.8446744073709552e+16 | 9.999999999999999e+22
+SELECT asinh(1.7e308::float8) > 710, acosh(1.7e308::float8) > 710, sind(30), cosd(60), tand(45), cotd('-0'), acosd(-0.5);
+> ?column? | ?column? | sind | cosd | tand | cotd | acosd
+> t | t | 0.5 | 0.5 | 1 | -Infinity | 120
+SELECT avg(x) FROM (VALUES (180::float8), (1.7e308)) t (x);
+> ERROR 22003: value out of range: overflow
+SELECT var_pop(x) FROM (VALUES (1.7e308::float8), (1.7e308)) t (x);
+> ERROR 22003: value out of range: overflow
+SELECT corr(y, x), regr_slope(y, x), covar_samp(y, x), regr_count(y, x) FROM (VALUES (1, 2), (2, 4), (3, 6)) t (x, y);
+> corr | regr_slope | covar_samp | regr_count
+> 1 | 2 | 2 | 3
+SELECT '92233720368547758.07'::text::int4;
+> ERROR 22003: value "92233720368547758.07" is out of range for type integer
+SELECT to_char(0.5::float8, '0'), to_char(3, '\s*'), to_number('12,454.8-', '99G999D9S');
+> to_char | to_char | to_number
+>  0 | \* | -12454.8
+SELECT to_char(1, 'S9S');
+> ERROR 42601: cannot use "S" twice
+SELECT greatest('a  '::bpchar, 'a'::bpchar), right('UTC', -2147483648), unistr('d\0061t\+000061');
+> greatest | right | unistr
+> a   | UTC | data
+SELECT array_position('{}'::text[], 'a', NULL), array_sort('{1,NULL,3}'::int[], true, false), width_bucket(5, '{1,5,9}'::int[]);
+> array_position | array_sort | width_bucket
+> NULL | {3,1,NULL} | 2
+SELECT '(,1)'::tid, '10.1.2./8'::inet, '0/0'::pg_lsn + 16.5, '45- days'::interval;
+> tid | inet | ?column? | interval
+> (0,1) | 10.1.2.0/8 | 0/11 | 45 years
+SELECT '2 0240131'::date;
+> ERROR 22007: invalid input syntax for type date: "2 0240131"
+> POSITION: 8
+SELECT '4:05 PM0'::time;
+> ERROR 22007: invalid input syntax for type time: "4:05 PM0"
+> POSITION: 8
+SELECT '1999-12-31'::interval;
+> ERROR 22015: interval field value out of range: "1999-12-31"
+> POSITION: 8
+SELECT timezone('1 mon'::interval, 'infinity'::timestamptz), date_add('2024-03-09 12:00Z', '1 day', 'America/New_York');
+> timezone | date_add
+> infinity | 2024-03-10 11:00:00+00
+SELECT (date '2024-01-01', interval '1 mon') OVERLAPS (date '2024-01-31', date '2024-03-01'),
+  (time '1:00', NULL::time) OVERLAPS (time '0:00', time '2:00');
+> overlaps | overlaps
+> t | t
+SELECT '\xff01'::bytea LIKE '_%', btrim('\x000100'::bytea, '\x00'), set_bit('\x00'::bytea, 3, 1), overlay('abc'::bytea, 'X', 2);
+> ?column? | btrim | set_bit | overlay
+> t | \x01 | \x08 | \x615863
+SELECT convert_to('a', 'nothing');
+> ERROR 22023: invalid destination encoding name "nothing"
+SELECT '[1]'::jsonb #- '{{a},{b}}';
+> ERROR 2202E: wrong number of array subscripts
+SELECT json_strip_nulls('{"a":null,"b" : [null, {"c":null}]}'), json_object('{a,1,b,NULL}'), array_to_json('{1,2}'::int[], true);
+> json_strip_nulls | json_object | array_to_json
+> {"b":[null,{}]} | {"a" : "1", "b" : null} | [1,
+>  2]
+SELECT ('{"a": [1, {"b": 2}]}'::jsonb)['a'][-1]['b'], jsonb_set_lax('{"a": 1}', '{a}', NULL, true, 'delete_key');
+> jsonb | jsonb_set_lax
+> 2 | {}
+
+-- The longest match wins, and is then divided among the groups.
+SELECT substring('abc', 'a|ab|abc'), regexp_match('abcd', '(a|ab)(c|bcd)(d*)'), regexp_match('aab', '(a*)+');
+> substring | regexp_match | regexp_match
+> abc | {ab,c,d} | {""}
+SELECT regexp_match('XY1234Z', 'Y*?([0-9]{1,3})'), regexp_match('ab', '((a)|b)*'), regexp_match('hello', '(l)\1');
+> regexp_match | regexp_match | regexp_match
+> {1} | {b,NULL} | {l}
+SELECT regexp_replace('1234567', '(?<=\d)(?=(\d{3})+$)', ',', 'g'), regexp_replace('a a a', 'a', 'X', 2, 2),
+  regexp_instr('abcabc', 'b(c)', 1, 2, 1), 'pass1' ~ '^(?=.*\d)(?!.* ).{5,}$', 'a]' SIMILAR TO 'a[]]';
+> regexp_replace | regexp_replace | regexp_instr | ?column? | ?column?
+> 1,234,567 | a a X | 7 | t | t
+SELECT 'a' ~ 'a**';
+> ERROR 2201B: invalid regular expression: quantifier operand invalid
+SELECT 'a' ~ '\1';
+> ERROR 2201B: invalid regular expression: invalid backreference number
+
+SELECT '13:45:10.55-03:30'::timetz(1), '12:00+02'::timetz AT TIME ZONE 'UTC', date '2024-01-01' + timetz '1:00+02',
+  '12:00+02'::timetz = '10:00Z', extract(timezone_hour FROM timetz '1:00-05');
+> timetz | timezone | ?column? | ?column? | extract
+> 13:45:10.6-03:30 | 10:00:00+00 | 2023-12-31 23:00:00+00 | f | -5
+SELECT '192.168.1'::cidr, abbrev('10.1/16'::cidr), '10.1.2.3/8'::inet::cidr, '10.0.0.255'::inet + 1, inet_merge('10.0.0.1', '10.0.1.1');
+> cidr | abbrev | cidr | ?column? | inet_merge
+> 192.168.1.0/24 | 10.1/16 | 10.0.0.0/8 | 10.0.1.0 | 10.0.0.0/23
+SELECT '10.1.2.3/8'::cidr;
+> ERROR 22P02: invalid cidr value: "10.1.2.3/8"
+> DETAIL: Value has bits set to right of mask.
+> POSITION: 8
+SELECT '0800.2b01.0203'::macaddr, '08002b:010203'::macaddr::macaddr8, trunc('08-00-2b-01-02-03'::macaddr);
+> macaddr | macaddr8 | trunc
+> 08:00:2b:01:02:03 | 08:00:2b:ff:fe:01:02:03 | 08:00:2b:00:00:00
+SELECT B'1010' # X'F', 44::bit(10), B'101'::int, B'1011' << 1, '101'::varbit || B'1', '101'::bit(5);
+> ?column? | bit | int4 | ?column? | ?column? | bit
+> 0101 | 0000101100 | 5 | 0110 | 1011 | 10100
+SELECT B'1' & B'10';
+> ERROR 22026: cannot AND bit strings of different sizes
+SELECT '$1,234.567'::money * 2, '(5)'::money, 12.345::money::numeric, sum(x) FROM (VALUES (1::money), ('2.5')) t (x);
+> ?column? | money | numeric | sum
+> $2,469.14 | -$5.00 | 12.35 | $3.50
+SELECT '(1,5]'::int4range, '[1,1)'::numrange, daterange('2024-01-01', NULL, '()'), '[1,5)'::int4range * '[3,9)',
+  numrange(1, 2) -|- numrange(2, 3), '[1,5)'::int4range - '[3,9)', 4 <@ int4range(1, 5), upper_inf('[1,)'::int8range);
+> int4range | numrange | daterange | ?column? | ?column? | ?column? | ?column? | upper_inf
+> [2,6) | empty | [2024-01-02,) | [3,5) | t | [1,3) | t | t
+SELECT int4range(1, 2) + int4range(5, 6);
+> ERROR 22000: result of range union would not be contiguous
+SELECT int4range(2, 1);
+> ERROR 22000: range lower bound must be less than or equal to range upper bound
+CREATE TABLE stay (during tstzrange PRIMARY KEY, at timetz, flags bit(3), price money);
+INSERT INTO stay VALUES ('[2024-01-02,)', '1:00+02', '101', 5), ('(,2024-01-01]', NULL, NULL, NULL), ('empty', '2:00', B'000', '1.5');
+> (3)
+INSERT INTO stay (during, flags) VALUES ('(,)', '1');
+> ERROR 22026: bit string length 1 does not match type bit(3)
+SELECT * FROM stay WHERE during > 'empty' ORDER BY during;
+> during | at | flags | price
+> (,"2024-01-01 00:00:00+00"] | NULL | NULL | NULL
+> ["2024-01-02 00:00:00+00",) | 01:00:00+02 | 101 | $5.00
+
+SELECT 'strict $.a[*] ? (@.b > 1 && !(@.c starts with "x")).size()'::jsonpath, '$[0 to last - 1] * (2 + $x)'::jsonpath;
+> jsonpath | jsonpath
+> strict $."a"[*]?(@."b" > 1 && !(@."c" starts with "x")).size() | ($[0 to last - 1] * (2 + $"x"))
+SELECT jsonb_path_query('{"a": [1, 2, 3, 4]}', '$.a[*] ? (@ >= $min && @ != 3)', '{"min": 2}');
+> jsonb_path_query
+> 2
+> 4
+SELECT '[{"a": 1}]'::jsonb @? '$.a', '{"a": [1, 5]}'::jsonb @@ '$.a[*] > 4', jsonb_path_query_array('{"a": {"b": "Ab"}}',
+  '$.** ? (@ like_regex "^a" flag "i")'), jsonb_path_exists('{}', 'strict $.a', silent => true);
+> ?column? | ?column? | jsonb_path_query_array | jsonb_path_exists
+> t | t | ["Ab"] | NULL
+SELECT jsonb_path_query('{}', 'strict $.a');
+> ERROR 2203A: JSON object does not contain key "a"
