@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `workload.rs`, `lab.rs` | The scripts are read and the schema is loaded, once. |
 //! | `world.rs`, `run.rs` | A run takes place on a copy, a step at a time. |
-//! | `monitor.rs`, `footprint.rs`, `knowledge.rs` | The engine's events say what each step touched. |
+//! | `monitor.rs`, `monitor/`, `footprint.rs`, `knowledge.rs` | The engine's events say what each step touched. |
 //! | `races.rs`, `search.rs` | Steps that touched the same thing are tried the other way round. |
 //! | `outcome.rs`, `serial.rs`, `health.rs` | A finished run is judged. |
 //! | `explain.rs`, `cure.rs` | The shortest failing run is made again, and described. |

@@ -2,21 +2,22 @@
 //!
 //! One watch serves all sessions of a run, since only one of them runs at a time.
 
+mod locks;
+mod rows;
+
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tuplock_base::{Oid, Tid};
+use tuplock_base::Oid;
 use tuplock_lockmgr::{Ending, Event, IndexKey, LockMode, LockTag, Observer, SchedulePoint};
 use tuplock_sql::{Ledger, TransactionStatus};
 
-use super::footprint::{self, Footprint, READ, READ_WHOLE, Range, Read, Thing, Version, WRITE, WRITE_PART};
+use super::footprint::{Footprint, READ, READ_WHOLE, Range, Read, Thing, Version, WRITE, WRITE_PART};
 use super::knowledge::{Knowledge, Lesson};
 use super::outcome::Sent;
 use crate::script::{Answer, InputError};
-
-const KEY_SHARE: LockMode = LockMode::AccessShare;
 
 /// Where the running session stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -330,11 +331,11 @@ impl Watch {
             Event::KeyAdded(key) => self.key_changed(key),
             Event::KeyRetired(key) => {
                 self.key_changed(key);
-                unique_uses(key).for_each(|(thing, mode)| self.touch(thing, mode));
+                self.key_used(key);
             }
             Event::UniqueCheck { table, key, .. } => {
                 let key = IndexKey { table, index: Oid::INVALID, is_unique: true, bytes: Some(key) };
-                unique_uses(key).for_each(|(thing, mode)| self.touch(thing, mode));
+                self.key_used(key);
             }
             Event::Sequence(sequence) => self.touch(Thing::Sequence(sequence), WRITE),
             Event::Serializable => {
@@ -366,82 +367,6 @@ impl Watch {
         }
     }
 
-    /// Whether the order of requests for a lock can matter.
-    fn is_watched(&self, tag: LockTag) -> bool {
-        let is_named = matches!(tag, LockTag::Relation { .. } | LockTag::Object { .. } | LockTag::Advisory { .. });
-        !is_named || self.knowledge.has(&Lesson::Contested(tag))
-    }
-
-    fn request(&mut self, tag: LockTag, mode: LockMode) {
-        let session = self.turn.session;
-        if let LockTag::Advisory { .. } = tag {
-            self.in_statement(|statement| statement.facts.other_acts += 1);
-        }
-        if self.is_watched(tag) {
-            self.touch_lock(tag, mode);
-        } else if !self.requests.contains(&(tag, mode, session)) {
-            if self.requests.iter().any(|&(other, its, who)| other == tag && who != session && mode.conflicts_with(its))
-            {
-                self.learn(Lesson::Contested(tag));
-            }
-            self.requests.push((tag, mode, session));
-        }
-    }
-
-    /// Where there is a queue, even modes that do not conflict can change who stands where.
-    fn touch_lock(&mut self, tag: LockTag, mode: LockMode) {
-        let has_queue = !stands_for_its_holder(tag) && self.parties.iter().any(|party| party.awaited.contains(&tag));
-        self.touch(Thing::Lock(tag), if has_queue { WRITE } else { mode });
-    }
-
-    fn granted(&mut self, tag: LockTag, mode: LockMode) {
-        let is_own = stands_for_its_holder(tag) && mode == LockMode::Exclusive;
-        // After a wait, the step that woke it has done the granting.
-        let has_waited = self.party().promised.take_if(|it| *it == tag).is_some() || self.party().stop_awaiting(tag);
-        if is_own && self.knowledge.has(&Lesson::XidOrder) {
-            self.touch(Thing::NextXid, WRITE);
-        } else if !is_own && !has_waited {
-            self.request(tag, mode);
-        }
-        if is_own || (!stands_for_its_holder(tag) && self.is_watched(tag)) {
-            self.party().locks.push((tag, mode));
-        }
-    }
-
-    fn blocked(&mut self, tag: LockTag, mode: LockMode) {
-        self.party().awaited.push(tag);
-        self.party().waits += 1;
-        self.request(tag, mode);
-        self.touch(Thing::Waits, READ);
-        let request = self.party().statement.as_ref().and_then(|statement| statement.facts.request);
-        let is_in_way = |party: &&Party| {
-            let conflicts = |(version, wanted): (Version, LockMode)| {
-                party.rows.iter().any(|it| it.0 == self.root(version) && it.1.conflicts_with(wanted))
-            };
-            !std::ptr::eq(*party, &self.parties[self.turn.session]) && request.is_some_and(conflicts)
-        };
-        match tag {
-            LockTag::Transaction(_) if self.parties.iter().filter(is_in_way).count() > 1 => {
-                self.learn(Lesson::XidOrder)
-            }
-            LockTag::VirtualXid(_) => self.learn(Lesson::SnapshotAge),
-            _ => {}
-        }
-    }
-
-    fn released(&mut self, tag: LockTag, mode: LockMode) {
-        let party = self.party();
-        let was_held = party.locks.iter().position(|it| *it == (tag, mode)).map(|at| party.locks.swap_remove(at));
-        if was_held.is_some() || party.awaited.contains(&tag) || party.promised.take_if(|it| *it == tag).is_some() {
-            self.touch_lock(tag, mode);
-            self.party().stop_awaiting(tag);
-        }
-        // Its row is confirmed or taken back.
-        if was_held.is_some() && matches!(tag, LockTag::SpeculativeToken { .. }) {
-            self.footprint.absorb(&self.parties[self.turn.session].claimed);
-        }
-    }
-
     fn end(&mut self, ending: Ending) {
         let party = &mut self.parties[self.turn.session];
         self.footprint.absorb(&party.claimed);
@@ -462,105 +387,4 @@ impl Watch {
             self.touch(Thing::Database, WRITE_PART);
         }
     }
-
-    fn snapshot(&mut self) {
-        let session = self.turn.session;
-        let Some(statement) = &self.parties[session].statement else { return };
-        if !mem::replace(&mut self.turn.has_snapshot, true) {
-            let by_age = self.knowledge.has(&Lesson::SnapshotAge).then_some(&Read::Database);
-            for read in self.knowledge.reads((session, statement.sent.command)).chain(by_age) {
-                self.footprint.add_read(read);
-                self.turn.has_acted = true;
-            }
-        }
-    }
-
-    /// A read belongs to the step that took its snapshot, which is any of this statement's that took one.
-    fn read(&mut self, read: Read) {
-        let session = self.turn.session;
-        let Some(statement) = &self.parties[session].statement else { return };
-        if self.turn.has_snapshot {
-            self.footprint.add_read(&read);
-            self.turn.has_acted = true;
-        }
-        if statement.facts.has_earlier_snapshot {
-            self.learn(Lesson::Reads((session, statement.sent.command), read));
-        }
-    }
-
-    /// The first version that this run has seen of the same row.
-    fn root(&self, version: Version) -> Version {
-        self.roots.get(&version).copied().unwrap_or(version)
-    }
-
-    fn row_request(&mut self, version: Version, mode: LockMode) {
-        let root = self.root(version);
-        self.footprint.add(Thing::Version(version), if mode == KEY_SHARE { READ } else { READ_WHOLE });
-        if mode == LockMode::AccessExclusive {
-            self.footprint.add(Thing::Sharers(root), READ_WHOLE);
-        }
-        // What it finds at a version that is replaced for good stays so, and needs no step of its own.
-        self.turn.has_acted |= !self.replaced.contains(&version);
-        self.in_statement(|statement| {
-            statement.facts.rows.insert(root);
-            statement.facts.request = Some((version, mode));
-        });
-    }
-
-    /// The last request has left its lock on the version, perhaps by changing it.
-    fn row_locked(&mut self) {
-        let Some((version, mode)) = self.party().statement.as_ref().and_then(|it| it.facts.request) else {
-            return;
-        };
-        let (root, usage) = (self.root(version), if mode == KEY_SHARE { WRITE_PART } else { WRITE });
-        self.touch(Thing::Version(version), usage);
-        let party = self.party();
-        party.claimed.add(Thing::Version(version), usage);
-        party.rows.push((root, mode));
-        if mode == KEY_SHARE {
-            party.claimed.add(Thing::Sharers(root), WRITE_PART);
-        }
-    }
-
-    fn changed(&mut self, node: usize, table: Oid, old: Option<Tid>, new: Option<Tid>) {
-        self.changed_tables.insert(table);
-        self.party().written.add(Thing::Database, WRITE_PART);
-        self.party().written.add(Thing::Table(table), WRITE_PART);
-        let [old, new] = [old, new].map(|tid| Some((node, table, tid?)));
-        match old {
-            Some(old) => {
-                self.row_locked();
-                self.party().retired.push(old);
-                let root = self.root(old);
-                self.roots.extend(new.map(|new| (new, root)));
-            }
-            None => self.in_statement(|statement| statement.facts.other_acts += 1),
-        }
-        let Some(new) = new else { return };
-        self.replaced.remove(&new);
-        self.party().claimed.add(Thing::Version(new), WRITE);
-        if self.knowledge.has(&Lesson::Ordered(table)) {
-            self.touch(Thing::Placement(table), WRITE);
-        }
-    }
-
-    fn key_changed(&mut self, key: IndexKey<'_>) {
-        let party = self.party();
-        unique_uses(key).for_each(|(thing, mode)| party.claimed.add(thing, mode));
-        match key.bytes {
-            Some(bytes) => party.written.add_entry(key.index, bytes),
-            None => party.written.add(Thing::Index(key.index), WRITE_PART),
-        }
-    }
-}
-
-/// Its holder has it from the start, and others ask for it only to wait for the holder.
-fn stands_for_its_holder(tag: LockTag) -> bool {
-    matches!(tag, LockTag::Transaction(_) | LockTag::VirtualXid(_) | LockTag::SpeculativeToken { .. })
-}
-
-fn unique_uses(key: IndexKey<'_>) -> impl Iterator<Item = (Thing, LockMode)> {
-    let one = key.bytes.map(|bytes| (Thing::Key(key.table, footprint::hash(bytes)), WRITE));
-    let all = (Thing::Keys(key.table), if one.is_some() { READ } else { WRITE });
-    one.into_iter().chain([all]).filter(move |_| key.is_unique)
 }

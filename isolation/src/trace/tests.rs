@@ -33,6 +33,8 @@ fn a_lock_that_blocks_reads_or_writes_needs_a_timeout() {
         ("BEGIN; SET LOCAL lock_timeout = '1s'; COMMIT; ALTER TABLE parent ADD x int", "no-lock-timeout parent"),
         ("BEGIN; LOCK parent NOWAIT; ALTER TABLE parent ADD x int; LOCK parent IN SHARE MODE; COMMIT", ""),
         ("CREATE INDEX CONCURRENTLY i ON parent (name); DROP INDEX CONCURRENTLY child_id; ANALYZE parent", ""),
+        ("DO $$ BEGIN EXECUTE 'ALTER TABLE ' || 'parent ADD x int'; END $$", "no-lock-timeout parent"),
+        ("DO $$ BEGIN SET LOCAL lock_timeout = '1s'; ALTER TABLE child ALTER id TYPE text; END $$", "rewrite child"),
         ("REFRESH MATERIALIZED VIEW CONCURRENTLY total", ""),
         ("CREATE TABLE t (id int); CREATE INDEX ON t (id); ALTER TABLE t ALTER id TYPE bigint", ""),
     ] {

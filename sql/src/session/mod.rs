@@ -7,6 +7,7 @@ mod access;
 mod block;
 mod extended;
 mod login;
+mod observe;
 mod set;
 mod statements;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tuplock_base::Oid;
 use tuplock_lockmgr::Observer;
 
-use crate::Session;
+use super::Session;
 use crate::catalog::Persistence;
 use crate::observe::{Ledger, RelationFacts, Wait};
 

@@ -1,8 +1,5 @@
 //! Sends each statement where it belongs, and carries out those that are about the session itself.
 
-#[path = "observe.rs"]
-mod observe;
-
 use std::rc::Rc;
 
 use tuplock_base::{Result, bail, error};

@@ -153,6 +153,20 @@ fn a_lost_update_is_an_anomaly_only_under_read_committed() {
 }
 
 #[test]
+fn sessions_are_switched_inside_routines_and_triggers() {
+    let block = "DO $$ DECLARE seen int := (SELECT n FROM account WHERE id = 1);
+        BEGIN UPDATE account SET n = seen + 1 WHERE id = 1; END $$";
+    finding(explorer(ACCOUNTS, &[block, block]), Find::Anomaly);
+    let schema = format!(
+        "{ACCOUNTS} CREATE TABLE entry (id int); CREATE FUNCTION tally() RETURNS trigger LANGUAGE plpgsql AS
+        $$ BEGIN UPDATE account SET n = n + 1 WHERE id = NEW.id; RETURN NULL; END $$;
+        CREATE TRIGGER tally AFTER INSERT ON entry FOR EACH ROW EXECUTE FUNCTION tally()"
+    );
+    let edges = cycle(explorer(&schema, &["INSERT INTO entry VALUES (1), (2)", "INSERT INTO entry VALUES (2), (1)"]));
+    assert_eq!(edges[0], "a:1 row account (id)=(2) FOR NO KEY UPDATE <- b:1 FOR NO KEY UPDATE");
+}
+
+#[test]
 fn write_skew_is_an_anomaly_below_serializable() {
     let script =
         |id| format!("BEGIN; UPDATE account SET n = 1 WHERE id = {id} AND (SELECT sum(n) FROM account) = 0; COMMIT");

@@ -1,6 +1,6 @@
 //! On seeded workloads, the reduced search must see every outcome that trying all orders does.
 //!
-//! `TUPLOCK_SEEDS=0..1000` runs more of them.
+//! `TUPLOCK_SEEDS=0..1000` runs more of them, and `TUPLOCK_ORDERS=3000` larger ones.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use fastrand::Rng;
 use super::*;
 
 /// A workload with more orders than this is replaced by the next that its seed gives. For three seeds in four, so is one
-/// in which the order makes no difference.
+/// with few outcomes.
 const MAX_ORDERS: u64 = 240;
 
 const SCHEMA: &str = "CREATE TABLE t (id int PRIMARY KEY, n int, tag int); CREATE INDEX ON t (tag);
@@ -87,6 +87,7 @@ fn seeds() -> Range<u64> {
 #[test]
 fn the_reduction_loses_no_outcome() {
     let (mut all_runs, mut reduced_runs, mut all_outcomes) = (0, 0, 0);
+    let most = std::env::var("TUPLOCK_ORDERS").map_or(MAX_ORDERS, |it| it.parse().unwrap());
     for seed in seeds() {
         let mut random = Rng::with_seed(seed);
         let wants_race = seed % 4 != 0;
@@ -95,10 +96,11 @@ fn the_reduction_loses_no_outcome() {
             let scripts: Vec<String> = lengths.iter().map(|longest| script(&mut random, *longest)).collect();
             let level = random.choice(["read committed", "read committed", "repeatable read", "serializable"]).unwrap();
             let workload = explorer(SCHEMA, &scripts.iter().map(String::as_str).collect::<Vec<_>>());
-            let workload = workload.setting("default_transaction_isolation", level).max_runs(MAX_ORDERS / 8);
-            if let Some(reduced) = outcomes(&workload, Pace::Access).filter(|(found, _)| found.len() > 1 || !wants_race)
+            let workload = workload.setting("default_transaction_isolation", level).max_runs(most / 8);
+            if let Some(reduced) = outcomes(&workload, Pace::Access)
+                .filter(|(found, _)| found.len() > most.ilog10() as usize - 1 || !wants_race)
                 && let Some(all) =
-                    outcomes(&Explorer { tries_every_order: true, ..workload.max_runs(MAX_ORDERS) }, Pace::Point)
+                    outcomes(&Explorer { tries_every_order: true, ..workload.max_runs(most) }, Pace::Point)
             {
                 break ((scripts, level), reduced, all);
             }

@@ -1,0 +1,90 @@
+//! The footprints of requests, waits and releases in the lock table.
+
+use tuplock_lockmgr::{LockMode, LockTag};
+
+use super::{Party, Watch};
+use crate::explore::footprint::{READ, Thing, Version, WRITE};
+use crate::explore::knowledge::Lesson;
+
+impl Watch {
+    /// Whether the order of requests for a lock can matter.
+    fn is_watched(&self, tag: LockTag) -> bool {
+        let is_named = matches!(tag, LockTag::Relation { .. } | LockTag::Object { .. } | LockTag::Advisory { .. });
+        !is_named || self.knowledge.has(&Lesson::Contested(tag))
+    }
+
+    pub(super) fn request(&mut self, tag: LockTag, mode: LockMode) {
+        let session = self.turn.session;
+        if let LockTag::Advisory { .. } = tag {
+            self.in_statement(|statement| statement.facts.other_acts += 1);
+        }
+        if self.is_watched(tag) {
+            self.touch_lock(tag, mode);
+        } else if !self.requests.contains(&(tag, mode, session)) {
+            if self.requests.iter().any(|&(other, its, who)| other == tag && who != session && mode.conflicts_with(its))
+            {
+                self.learn(Lesson::Contested(tag));
+            }
+            self.requests.push((tag, mode, session));
+        }
+    }
+
+    /// Where there is a queue, even modes that do not conflict can change who stands where.
+    fn touch_lock(&mut self, tag: LockTag, mode: LockMode) {
+        let has_queue = !stands_for_its_holder(tag) && self.parties.iter().any(|party| party.awaited.contains(&tag));
+        self.touch(Thing::Lock(tag), if has_queue { WRITE } else { mode });
+    }
+
+    pub(super) fn granted(&mut self, tag: LockTag, mode: LockMode) {
+        let is_own = stands_for_its_holder(tag) && mode == LockMode::Exclusive;
+        // After a wait, the step that woke it has done the granting.
+        let has_waited = self.party().promised.take_if(|it| *it == tag).is_some() || self.party().stop_awaiting(tag);
+        if is_own && self.knowledge.has(&Lesson::XidOrder) {
+            self.touch(Thing::NextXid, WRITE);
+        } else if !is_own && !has_waited {
+            self.request(tag, mode);
+        }
+        if is_own || (!stands_for_its_holder(tag) && self.is_watched(tag)) {
+            self.party().locks.push((tag, mode));
+        }
+    }
+
+    pub(super) fn blocked(&mut self, tag: LockTag, mode: LockMode) {
+        self.party().awaited.push(tag);
+        self.party().waits += 1;
+        self.request(tag, mode);
+        self.touch(Thing::Waits, READ);
+        let request = self.party().statement.as_ref().and_then(|statement| statement.facts.request);
+        let is_in_way = |party: &&Party| {
+            let conflicts = |(version, wanted): (Version, LockMode)| {
+                party.rows.iter().any(|it| it.0 == self.root(version) && it.1.conflicts_with(wanted))
+            };
+            !std::ptr::eq(*party, &self.parties[self.turn.session]) && request.is_some_and(conflicts)
+        };
+        match tag {
+            LockTag::Transaction(_) if self.parties.iter().filter(is_in_way).count() > 1 => {
+                self.learn(Lesson::XidOrder)
+            }
+            LockTag::VirtualXid(_) => self.learn(Lesson::SnapshotAge),
+            _ => {}
+        }
+    }
+
+    pub(super) fn released(&mut self, tag: LockTag, mode: LockMode) {
+        let party = self.party();
+        let was_held = party.locks.iter().position(|it| *it == (tag, mode)).map(|at| party.locks.swap_remove(at));
+        if was_held.is_some() || party.awaited.contains(&tag) || party.promised.take_if(|it| *it == tag).is_some() {
+            self.touch_lock(tag, mode);
+            self.party().stop_awaiting(tag);
+        }
+        // Its row is confirmed or taken back.
+        if was_held.is_some() && matches!(tag, LockTag::SpeculativeToken { .. }) {
+            self.footprint.absorb(&self.parties[self.turn.session].claimed);
+        }
+    }
+}
+
+/// Its holder has it from the start, and others ask for it only to wait for the holder.
+fn stands_for_its_holder(tag: LockTag) -> bool {
+    matches!(tag, LockTag::Transaction(_) | LockTag::VirtualXid(_) | LockTag::SpeculativeToken { .. })
+}
