@@ -12,6 +12,7 @@ use crate::catalog::acl::Privileges;
 use crate::catalog::overlay::Part;
 use crate::catalog::trigger::TriggerConstraint;
 use crate::catalog::{Catalog, Namespace, Relation, RelationKind, Timing, Trigger};
+use crate::commands::table::partition;
 use crate::{bind, locks};
 
 pub async fn create(backend: &Backend, statement: &ast::CreateTrigger) -> Result<()> {
@@ -24,6 +25,7 @@ pub async fn create(backend: &Backend, statement: &ast::CreateTrigger) -> Result
     let (catalog, user) = (backend.catalog(), backend.current_user());
     referenced.iter().chain([&relation]).try_for_each(|it| catalog.require_any(user, it, Privileges::TRIGGER))?;
     check_form(statement)?;
+    partition::trigger::check_transition_tables(statement, &relation)?;
     let timing = |deferral| match deferral {
         Deferral::NotDeferrable => Timing::NotDeferrable,
         Deferral::InitiallyImmediate => Timing::InitiallyImmediate,
@@ -56,7 +58,7 @@ pub async fn create(backend: &Backend, statement: &ast::CreateTrigger) -> Result
         parent: None,
         comment: None,
     };
-    add(backend, trigger, statement.or_replace).await.map(|_| ())
+    partition::trigger::descend(backend, add(backend, trigger, statement.or_replace).await?, statement.or_replace).await
 }
 
 /// Gives a trigger its oids, and enters it in the catalog. The caller has locked its table.
@@ -166,11 +168,23 @@ pub async fn rename(backend: &Backend, name: &TriggerName, to: &str) -> Result<(
     let check = |catalog: &Catalog, table: &Relation| catalog.require_owner(backend.current_user(), table);
     let table = backend.open_relation(&name.table, locks::ALTER, check).await?;
     let trigger = named(backend, &table, &name.name)?;
-    if name.name != to && named(backend, &table, to).is_ok() {
-        bail!(DUPLICATE_OBJECT, "trigger \"{to}\" for relation \"{}\" already exists", table.name);
+    if let Some(parent) = table.parents.first().filter(|_| trigger.parent.is_some()) {
+        let hint =
+            format!("Rename the trigger on the partitioned table \"{}\" instead.", backend.catalog().name_of(*parent));
+        return Err(error!(
+            FEATURE_NOT_SUPPORTED,
+            "cannot rename trigger \"{}\" on table \"{}\"", trigger.name, table.name
+        )
+        .hint(hint));
     }
-    let to = to.to_owned();
-    backend.editor().edit(trigger.oid, Part::Main, move |it: &mut Trigger| it.name.clone_from(&to)).await
+    for trigger in [&trigger].into_iter().chain(&partition::trigger::copies(backend, &trigger, locks::ALTER).await?) {
+        let (table, to) = (backend.catalog().open(trigger.table)?.clone(), to.to_owned());
+        if trigger.name != to && named(backend, &table, &to).is_ok() {
+            bail!(DUPLICATE_OBJECT, "trigger \"{to}\" for relation \"{}\" already exists", table.name);
+        }
+        backend.editor().edit(trigger.oid, Part::Main, move |it: &mut Trigger| it.name.clone_from(&to)).await?;
+    }
+    Ok(())
 }
 
 /// Locks the trigger itself in `mode`, and its table only against being dropped.
@@ -202,16 +216,26 @@ pub async fn drop(backend: &Backend, name: &TriggerName, if_exists: bool) -> Res
     Ok(())
 }
 
-/// The caller holds the lock.
-pub async fn enable(backend: &Backend, table: &Relation, choice: &TriggerChoice, firing: Firing) -> Result<()> {
+/// On a table and the partitions that the statement reaches, which the caller has locked.
+pub async fn enable(
+    backend: &Backend,
+    (table, below): (&Relation, &[Arc<Relation>]),
+    choice: &TriggerChoice,
+    firing: Firing,
+) -> Result<()> {
     let catalog = backend.catalog();
     if *choice == TriggerChoice::All {
-        enable_checks(backend, table, firing).await?;
+        for table in [table].into_iter().chain(below.iter().map(Arc::as_ref)) {
+            enable_checks(backend, table, firing).await?;
+        }
     }
-    let triggers = match choice {
+    let mut triggers = match choice {
         TriggerChoice::Named(name) => vec![named(backend, table, name)?],
         _ => catalog.triggers(table.oid).cloned().collect(),
     };
+    for original in if below.is_empty() { Vec::new() } else { triggers.clone() } {
+        triggers.extend(partition::trigger::copies(backend, &original, locks::TRIGGER).await?);
+    }
     for trigger in triggers.iter().filter(|it| it.firing != firing) {
         backend.editor().edit(trigger.oid, Part::Main, move |it: &mut Trigger| it.firing = firing).await?;
     }

@@ -102,26 +102,24 @@ pub async fn validate(backend: &Rc<Backend>, constraint: &Constraint) -> Result<
     Err(link.not_present(values))
 }
 
-impl Constraint {
-    /// Fails if any row refers to a partition that is to be detached. This is the key's child for that partition.
-    pub async fn require_no_reference(&self, backend: &Rc<Backend>) -> Result<()> {
-        let link = Link::new(backend, self)?;
-        let own: Vec<String> = link.key.columns.iter().map(|it| format!("fk.{}", quoted(&link.child, *it))).collect();
-        let referenced = link.key.referenced_columns.iter().map(|it| format!("pk.{}", quoted(&link.parent, *it)));
-        let on: Vec<String> =
-            referenced.zip(&own).enumerate().map(|(position, (a, b))| link.equality(position, &a, b)).collect();
-        let (child, parent) = (link.name_of(&link.child), link.name_of(&link.parent));
-        let text = format!("SELECT {} FROM {child} fk JOIN {parent} pk ON ( {})", own.join(", "), on.join(" AND "));
-        let row = run_internal(backend, crate::catalog::bootstrap::SUPERUSER, &text, Vec::new(), Backend::latest_view)
-            .await?;
-        let Some(values) = &row else { return Ok(()) };
-        let error = error!(
-            FOREIGN_KEY_VIOLATION,
-            "removing partition \"{}\" violates foreign key constraint \"{}\"", link.parent.name, link.name
-        );
-        let key = link.describe(&link.child, &link.key.columns, values);
-        Err(link.violation(error, format!("{key} is still referenced from table \"{}\".", link.child.name)))
-    }
+/// Fails if any row refers to a partition that is to be detached. `constraint` is the key's child for that partition.
+pub async fn require_no_reference(backend: &Rc<Backend>, constraint: &Constraint) -> Result<()> {
+    let link = Link::new(backend, constraint)?;
+    let own: Vec<String> = link.key.columns.iter().map(|it| format!("fk.{}", quoted(&link.child, *it))).collect();
+    let referenced = link.key.referenced_columns.iter().map(|it| format!("pk.{}", quoted(&link.parent, *it)));
+    let on: Vec<String> =
+        referenced.zip(&own).enumerate().map(|(position, (a, b))| link.equality(position, &a, b)).collect();
+    let (child, parent) = (link.name_of(&link.child), link.name_of(&link.parent));
+    let text = format!("SELECT {} FROM {child} fk JOIN {parent} pk ON ( {})", own.join(", "), on.join(" AND "));
+    let row =
+        run_internal(backend, crate::catalog::bootstrap::SUPERUSER, &text, Vec::new(), Backend::latest_view).await?;
+    let Some(values) = &row else { return Ok(()) };
+    let error = error!(
+        FOREIGN_KEY_VIOLATION,
+        "removing partition \"{}\" violates foreign key constraint \"{}\"", link.parent.name, link.name
+    );
+    let key = link.describe(&link.child, &link.key.columns, values);
+    Err(link.violation(error, format!("{key} is still referenced from table \"{}\".", link.child.name)))
 }
 
 /// Whether an index on one type can be searched for a value of the other, with no cast.

@@ -15,7 +15,7 @@ use tuplock_base::{Oid, Result, Tid, bail};
 use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::Datum;
 
-pub use foreign_key::{share_operators, validate};
+pub use foreign_key::{require_no_reference, share_operators, validate};
 
 use crate::backend::Backend;
 use crate::catalog::{Constraint, ConstraintKind, ReferentialAction, Timing};
@@ -207,7 +207,9 @@ impl Deferred {
 /// `SET CONSTRAINTS`, for one constraint or for all. Runs the checks that are then no longer deferred.
 pub async fn set_mode(backend: &Rc<Backend>, constraint: Option<Oid>, mode: Mode) -> Result<()> {
     let deferred = &backend.deferred;
-    deferred.modes.borrow_mut().push((constraint, mode == Mode::Deferred));
+    // A key has children on partitions.
+    let family = constraint.map_or(vec![None], |oid| backend.catalog().family(oid).into_iter().map(Some).collect());
+    deferred.modes.borrow_mut().extend(family.into_iter().map(|oid| (oid, mode == Mode::Deferred)));
     let mut due = Vec::new();
     for (event, ran) in
         deferred.events.borrow_mut().iter_mut().filter(|(event, ran)| ran.is_none() && !deferred.is_deferred(event))

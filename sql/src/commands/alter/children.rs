@@ -304,7 +304,8 @@ impl<'a> Alteration<'a> {
     pub(super) async fn share_identities(&self) -> Result<()> {
         if self.before.is_partitioned() {
             self.descendants().await?;
-            partition::share_identities(self.backend, self.before.oid, self.before.oid).await?;
+            partition::share_identities(self.backend, self.before.oid, &self.backend.catalog().family(self.before.oid))
+                .await?;
         }
         Ok(())
     }

@@ -177,7 +177,14 @@ async fn run_actions<'a>(mut named: Alteration<'a>, actions: &'a [AlterAction]) 
     let (mut places, mut found) = (BTreeMap::from([(named.before.oid, 0)]), std::mem::take(&mut named.steps));
     let (mut tables, mut steps) = (vec![named], BTreeMap::<Pass, VecDeque<(Oid, Step<'a>)>>::new());
     loop {
-        found.into_iter().for_each(|(table, pass, step)| steps.entry(pass).or_default().push_back((table, step)));
+        // What is passed on goes down depth first.
+        let (passed_on, own): (Vec<_>, Vec<_>) =
+            found.into_iter().partition(|it| matches!(it.2, Step::InheritColumn(..) | Step::InheritConstraint(_)));
+        own.into_iter().for_each(|(table, pass, step)| steps.entry(pass).or_default().push_back((table, step)));
+        passed_on
+            .into_iter()
+            .rev()
+            .for_each(|(table, pass, step)| steps.entry(pass).or_default().push_front((table, step)));
         let Some((table, step)) = steps.values_mut().find_map(VecDeque::pop_front) else { break };
         let place = *places.entry(table).or_insert(tables.len());
         if place == tables.len() {
@@ -270,7 +277,10 @@ impl<'a> Alteration<'a> {
             Owner(role) => owner::set_relation_owner(backend, &relation, role).await,
             ReplicaIdentity(identity) => storage::set_replica_identity(backend, &relation, identity).await,
             // No table has oids, and the plan already holds a change of persistence.
-            EnableTriggers { triggers, firing } => super::trigger::enable(backend, &relation, triggers, *firing).await,
+            EnableTriggers { triggers, firing } => {
+                let below = if relation.is_partitioned() { self.descendants().await? } else { Vec::new() };
+                super::trigger::enable(backend, (&relation, &below), triggers, *firing).await
+            }
             SetWithoutOids | SetPersistence(_) => Ok(()),
         }
     }

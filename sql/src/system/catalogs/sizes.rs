@@ -42,6 +42,7 @@ pub async fn while_locked(
 
 fn bytes(backend: &Backend, relation: &Relation) -> Result<Datum> {
     let pages = match relation.kind {
+        _ if relation.is_partitioned() => 0,
         RelationKind::Table(_) | RelationKind::MaterializedView { .. } => backend.heap(relation)?.page_count().into(),
         RelationKind::Index(_) => backend.index_pages(relation)?.into(),
         RelationKind::Sequence(_) => 1,

@@ -111,9 +111,10 @@ async fn wait_for_users(backend: &Rc<Backend>, parent: &Relation, partition: &Re
 }
 
 async fn cut(backend: &Backend, parent: Oid, partition: Oid) -> Result<()> {
+    super::trigger::detach(backend, partition).await?;
     foreign_key::detach(backend, partition).await?;
     index::detach(backend, partition).await?;
     inheritance::unlink(backend, partition, parent).await?;
     lock_descendants(backend, partition, locks::ALTER).await?;
-    super::share_identities(backend, Oid::INVALID, partition).await
+    super::share_identities(backend, Oid::INVALID, &backend.catalog().family(partition)).await
 }

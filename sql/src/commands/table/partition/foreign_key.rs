@@ -4,6 +4,7 @@
 //! table checks that partition's new rows against the whole referenced table. One for a partition of the referenced
 //! table acts on the whole referencing table when a key goes from that partition.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -14,8 +15,8 @@ use crate::catalog::inheritance::ColumnMap;
 use crate::catalog::overlay::Part;
 use crate::catalog::{Catalog, Constraint, ConstraintKind, ForeignKey, Relation};
 use crate::commands::{create, table};
-use crate::locks;
 use crate::partition::lock_descendants;
+use crate::{constraints, locks};
 
 fn key_of(constraint: &Constraint) -> Result<&ForeignKey> {
     constraint.as_foreign_key().ok_or_else(|| error!(INTERNAL_ERROR, "\"{}\" is not a foreign key", constraint.name))
@@ -58,22 +59,28 @@ pub async fn pass_on_all(backend: &Backend, table: Oid, partition: Oid) -> Resul
     Ok(unchecked)
 }
 
-/// Numbers the children that are on the same table as their key.
+/// Numbers the children that cannot have their key's own name.
 struct Names {
     base: String,
     last: u32,
+    /// By any constraint in the schema, when the first name was wanted.
+    taken: Option<BTreeSet<String>>,
 }
 
 impl Names {
     fn after(constraint: &Constraint) -> Names {
-        Names { base: constraint.name.clone(), last: 0 }
+        Names { base: constraint.name.clone(), last: 0, taken: None }
     }
 
     fn next(&mut self, catalog: &Catalog, table: Oid) -> String {
+        let taken = self.taken.get_or_insert_with(|| {
+            let tables = catalog.relation(table).into_iter().flat_map(|it| catalog.referrers(it.schema));
+            tables.flat_map(|it| catalog.constraints(it.oid())).map(|it| it.name.clone()).collect()
+        });
         loop {
             self.last += 1;
             let name = create::choose_name(&self.base, &[], &self.last.to_string(), |_| false);
-            if catalog.constraint_named(table, &name).is_none() {
+            if !taken.contains(&name) {
                 return name;
             }
         }
@@ -225,7 +232,7 @@ pub async fn require_unreferenced(backend: &Rc<Backend>, partition: &Relation) -
         backend.lock_relation(constraint.table, locks::DETACH_REFERENCED).await?;
         super::lock_ancestors(backend, partition).await?;
         if constraint.enforced && backend.catalog().constraint(constraint.oid).is_some() {
-            constraint.require_no_reference(backend).await?;
+            constraints::require_no_reference(backend, constraint).await?;
         }
     }
     Ok(())
@@ -237,15 +244,13 @@ pub async fn detach(backend: &Backend, partition: Oid) -> Result<()> {
     let is_inherited = |it: &&Arc<Constraint>| {
         it.as_foreign_key().is_some() && it.parent.is_some() && !catalog.is_for_referenced_partition(it)
     };
-    for constraint in pointing_at(&catalog, partition) {
-        remove_family(backend, constraint.oid).await?;
-    }
+
     for constraint in catalog.constraints(partition).filter(is_inherited) {
         set_parent(backend, constraint.oid, None).await?;
         table::foreign_key::lock_to_enforce(backend, constraint).await?;
         to_referenced_partitions(backend, constraint, &mut Names::after(constraint)).await?;
     }
-    // A key within the one partitioned table has just got a child for the partition itself.
+    // Last, because a key within the one partitioned table has just got a child for the partition itself.
     for constraint in pointing_at(&backend.catalog(), partition) {
         remove_family(backend, constraint.oid).await?;
     }

@@ -9,6 +9,7 @@ mod detach;
 pub mod foreign_key;
 pub mod index;
 pub mod key;
+pub mod trigger;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -67,6 +68,7 @@ pub async fn create(backend: &Rc<Backend>, table: &Relation, written: &ast::Part
     backend.editor().edit(table.oid, Part::Definition, place).await?;
     verify_default(backend, default, |default, _| default.name.clone()).await?;
     index::pass_on_all(backend, parent.oid, table.oid).await?;
+    trigger::pass_on_all(backend, parent.oid, table.oid).await?;
     foreign_key::pass_on_all(backend, parent.oid, table.oid).await.map(drop)
 }
 
@@ -82,19 +84,20 @@ pub async fn attach(
     require_attachable(backend, parent, &table).await?;
     let bound = bound::read(backend, parent, &table.name, written).await?;
     inheritance::require_match(backend, parent, &table)?;
-    let model = parent.clone();
+    let above = parent.oid;
     let link = move |it: &mut Relation| {
-        it.parents = vec![model.oid];
+        it.parents = vec![above];
         it.edit_table(|it| it.partition = Some(Partition { bound: bound.clone(), detached_by: None }));
         it.columns.iter_mut().for_each(|column| column.only_inherited = !column.dropped);
     };
     backend.editor().edit(table.oid, Part::Definition, link).await?;
-    share_identities(backend, parent.oid, table.oid).await?;
+    share_identities(backend, parent.oid, &[table.oid]).await?;
     let catalog = backend.catalog();
     for own in inheritance::inheritable(backend, parent.oid).iter().filter_map(|it| catalog.counterpart(it, &table)) {
         inheritance::set_only_inherited(backend, own.oid, true).await?;
     }
     index::pass_on_all(backend, parent.oid, table.oid).await?;
+    trigger::pass_on_all(backend, parent.oid, table.oid).await?;
     let unchecked = foreign_key::pass_on_all(backend, parent.oid, table.oid).await?;
     lock_ancestors(backend, parent).await?;
     if let Some(stray) = table_with_stray_row(backend, table.oid).await? {
@@ -176,12 +179,12 @@ async fn require_attachable(backend: &Backend, parent: &Relation, table: &Relati
     Ok(())
 }
 
-/// Partitions draw on the sequences of their parent's identity columns. Makes that so for `table` and all below it.
-pub async fn share_identities(backend: &Backend, parent: Oid, table: Oid) -> Result<()> {
+/// Partitions draw on the sequences of their parent's identity columns. Makes that so for these.
+pub async fn share_identities(backend: &Backend, parent: Oid, partitions: &[Oid]) -> Result<()> {
     let catalog = backend.catalog();
     let identity =
         |default: &Option<ColumnDefault>| default.clone().filter(|it| matches!(it, ColumnDefault::Identity { .. }));
-    for partition in catalog.family(table).into_iter().filter_map(|oid| catalog.relation(oid)) {
+    for partition in partitions.iter().filter_map(|oid| catalog.relation(*oid)) {
         for (position, column) in partition.live_columns() {
             let model =
                 catalog.relation(parent).and_then(|it| identity(&it.columns[it.column_named(&column.name)?].default));
