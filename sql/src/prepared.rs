@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tuplock_base::{Oid, Result, bail};
+use tuplock_base::{Oid, Result, bail, error};
 use tuplock_lockmgr::{Instant, SchedulePoint};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::{Datum, Type};
@@ -389,6 +389,11 @@ impl Prepared {
         !self.parameters.is_empty() && backend.session.settings.planner().forces_custom_plan.unwrap_or_else(is_better)
     }
 
+    /// Fails if its tables have so changed that it would fail, or return other columns.
+    pub async fn check(&self, backend: &Backend) -> Result<()> {
+        self.revalidate(backend).await.map(drop)
+    }
+
     async fn revalidate(&self, backend: &Backend) -> Result<Rc<Cached>> {
         backend.proc.schedule_point(SchedulePoint::Query).await;
         let cached = self.cache.borrow().clone();
@@ -423,7 +428,8 @@ impl Prepared {
         let shape = |fields: &[Field]| fields.iter().map(|it| (it.name.clone(), it.ty, it.typmod)).collect::<Vec<_>>();
         if self.routine.is_none() && cached.analyzed.fields().as_deref().map(shape) != self.fields.as_deref().map(shape)
         {
-            bail!(FEATURE_NOT_SUPPORTED, "cached plan must not change result type");
+            return Err(error!(FEATURE_NOT_SUPPORTED, "cached plan must not change result type")
+                .routine("RevalidateCachedQuery"));
         }
         self.cache.replace(Some(cached.clone()));
         Ok(cached)

@@ -31,6 +31,17 @@ async fn the_query_in_a_command_takes_parameters() {
 }
 
 #[tokio::test]
+async fn a_stale_statement_fails_as_drivers_expect_when_they_prepare_it_again() {
+    let stage = Stage::new();
+    let session = stage.session().await;
+    session.run("CREATE TABLE t (a int)").await;
+    let statement = session.client.prepare("SELECT * FROM t").await.unwrap();
+    session.run("ALTER TABLE t ADD b int").await;
+    let error = session.client.query(&statement, &[]).await.unwrap_err();
+    assert_eq!(error.as_db_error().unwrap().routine(), Some("RevalidateCachedQuery"));
+}
+
+#[tokio::test]
 async fn an_idle_listener_hears_at_once_and_only_of_its_own_database() {
     let stage = Stage::new();
     let (mut raw, sender) = (Raw::connect(&stage).await, stage.session().await);

@@ -137,6 +137,7 @@ impl Session {
             let prepared = find_prepared(&self.backend, name)?;
             if prepared.fields.is_some() {
                 self.block.admit(&self.backend, prepared.statement.as_ref())?;
+                prepared.check(&self.backend).await?;
             }
             let fields = statements::fields(&self.backend, &prepared)?;
             Ok(Description { parameters: prepared.parameters.clone(), fields, formats: Vec::new() })
