@@ -235,6 +235,9 @@ impl Planned {
             if !catalog.relation_privileges(role.unwrap_or(user), relation).contains(*privileges) {
                 bail!(INSUFFICIENT_PRIVILEGE, "permission denied for {} {}", relation.noun(), relation.name);
             }
+            if !privileges.is_empty() {
+                catalog.require_all_rows(role.unwrap_or(user), relation)?;
+            }
         }
         Ok(())
     }

@@ -37,7 +37,10 @@ pub fn trigger_condition(
     });
     let reads =
         Node::Expr(&condition).vars().into_iter().filter(|var| [Trigger::OLD, Trigger::NEW].contains(&var.source));
-    reads.map(|var| check_read(trigger, table, var)).collect::<Result<()>>().map(|()| condition)
+    for var in reads {
+        check_read(trigger, table, var).map_err(|error| error.at(written.start()))?;
+    }
+    Ok(condition)
 }
 
 fn check_read(trigger: &ast::CreateTrigger, table: &Relation, Var { source, column }: Var) -> Result<()> {

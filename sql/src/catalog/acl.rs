@@ -218,6 +218,21 @@ impl Catalog {
         Ok(())
     }
 
+    /// Whether policies would decide which of a table's rows `user` may read and write.
+    pub fn restricts_rows(&self, user: Oid, table: &Relation) -> bool {
+        table.has_row_security()
+            && !self.has_privileges_of(user, table.owner)
+            && !self.role(user).is_some_and(|it| it.bypass_row_security)
+    }
+
+    pub fn require_all_rows(&self, user: Oid, table: &Relation) -> Result<()> {
+        if self.restricts_rows(user, table) {
+            return Err(tuplock_base::Error::unsupported(format_args!("the row-level security of \"{}\"", table.name))
+                .hint("Use the table as its owner, or as a role with BYPASSRLS."));
+        }
+        Ok(())
+    }
+
     /// Fails unless `user` has at least one of `wanted`.
     pub fn require_any(&self, user: Oid, relation: &Relation, wanted: Privileges) -> Result<()> {
         if !self.relation_privileges(user, relation).intersects(wanted) {

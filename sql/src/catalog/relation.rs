@@ -72,6 +72,8 @@ pub struct Table {
     #[serde(default)]
     pub unchecked_keys: Vec<Oid>,
     #[serde(default)]
+    pub row_security: bool,
+    #[serde(default)]
     pub partition_key: Option<PartitionKey>,
     #[serde(default)]
     pub partition: Option<Partition>,
@@ -238,6 +240,10 @@ impl Relation {
         if let RelationKind::Table(table) = &mut self.kind {
             edit(table);
         }
+    }
+
+    pub fn has_row_security(&self) -> bool {
+        matches!(&self.kind, RelationKind::Table(table) if table.row_security)
     }
 
     pub fn is_table(&self) -> bool {

@@ -1,11 +1,13 @@
 //! The choice of statement, conditions and loops.
 
 use futures_util::future::LocalBoxFuture;
-use tuplock_base::{Result, bail, error};
+use tuplock_base::{Error, Result, SqlState, bail, error};
+use tuplock_syntax::ast;
 use tuplock_syntax::plpgsql::{Body, Jump, Loop, Sql, Statement, StatementKind, Target};
 use tuplock_types::{Array, Datum, Type};
 
 use super::Frame;
+use super::query::blame;
 use crate::routine::{Transactions, Value};
 
 /// How a statement ended.
@@ -50,9 +52,18 @@ impl<'a> Frame<'a> {
         use StatementKind::*;
         match kind {
             Block(block) => return Box::pin(self.block(block)).await,
-            Assign(target, value) => {
-                let value = self.eval(value).await?;
-                self.assign(target, value).await?;
+            Assign(target, sql) => {
+                let value = self.eval(sql).await?;
+                // PostgreSQL finds a missing field, or casts a constant, while it plans the statement.
+                let is_planned = |error: &Error| error.code == SqlState::UNDEFINED_COLUMN || is_literal(sql);
+                let outcome = self.assign(target, value).await;
+                outcome.map_err(|error| {
+                    if is_planned(&error) && error.code != SqlState::NULL_VALUE_NOT_ALLOWED {
+                        blame(error, sql.kind, &sql.text)
+                    } else {
+                        error
+                    }
+                })?;
             }
             If { operand, branches, otherwise } => {
                 if let Some((variable, operand)) = operand {
@@ -216,6 +227,11 @@ impl<'a> Frame<'a> {
         backend.apply_settings();
         outcome.and_then(|()| if chain { crate::session::restore_modes(backend, modes) } else { Ok(()) })
     }
+}
+
+fn is_literal(sql: &Sql) -> bool {
+    let ast::Statement::Query(query) = &sql.statement else { return false };
+    matches!(&query.body, ast::QueryBody::Select(select) if select.targets.iter().all(|it| matches!(it.expr.kind, ast::ExprKind::Literal(_))))
 }
 
 /// An array with these lengths, or with none the one value.

@@ -25,6 +25,8 @@ pub struct Started {
 
 /// Says which SQL an error is about.
 pub fn blame(mut error: Error, kind: SqlKind, text: &str) -> Error {
+    // PostgreSQL points at no place for a record that has no fields yet.
+    error.position = error.position.filter(|_| error.code != tuplock_base::SqlState::OBJECT_NOT_IN_PREREQUISITE_STATE);
     if let Some(at) = &mut error.position {
         *at = at.saturating_sub(kind.prefix().len() as u32);
         return error.within_query(text);

@@ -69,6 +69,8 @@ pub fn declared_shape(backend: &Backend, variable: &Variable) -> Result<Option<S
         }
         VariableType::RowOf(name) => match relation(name)?.row_type() {
             Some(ty) => (ty, Typmod::NONE),
+            // A system relation has no type, so the variable takes its fields from its first value.
+            None if relation(name)?.oid < tuplock_base::Oid::FIRST_USER => (Type::RECORD, Typmod::NONE),
             None => bail!(WRONG_OBJECT_TYPE, "relation \"{name}\" does not have a composite type"),
         },
     };

@@ -62,19 +62,10 @@ impl Body {
             })?;
         }
         if results.is_empty() && !function.returns_set {
-            results.push(if output.ty == Type::VOID && self.plans.len() == 1 && is_select(self, function) {
-                Datum::Void
-            } else {
-                Datum::Null
-            });
+            results.push(Datum::Null);
         }
         Ok(results)
     }
-}
-
-/// PostgreSQL passes on the value of a lone `SELECT`, which for `void` is not null.
-fn is_select(body: &Body, function: &Function) -> bool {
-    matches!(body.statements.last(), Some(Statement::Query(_))) || matches!(function.body, FunctionBody::Return(_))
 }
 
 async fn result_rows(call: &Call<'_>, output: &Output, mut cursor: Cursor, results: &mut Vec<Datum>) -> Result<()> {

@@ -56,6 +56,10 @@ impl IndexKeys {
         IndexKeys::new(backend, &Arc::new(folded))
     }
 
+    pub fn calls_functions(&self) -> bool {
+        self.expressions.is_some() && self.index.keys.iter().any(|key| !key.expr.named_objects().is_empty())
+    }
+
     async fn value(&self, backend: &Rc<Backend>, position: usize, row: &[Datum]) -> Result<Datum> {
         match &self.expressions {
             Some(expressions) => Box::pin(expressions.eval(backend, position, row)).await,

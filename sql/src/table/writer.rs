@@ -161,10 +161,16 @@ impl<'a> Writer<'a> {
     /// The live row that has the same key in one of these indexes, once that is certain.
     pub async fn find_conflict(&self, row: &[Datum], arbiters: &[Oid]) -> Result<Option<Tid>> {
         for ((keys, _), btree) in self.plan.indexes.iter().zip(self.btrees().await?.iter()) {
+            // PostgreSQL computes the key of the row that it finds, which shows if a user's function does that.
+            let inspect = async |tid| match keys.calls_functions() {
+                true => Box::pin(keys.key(self.backend, &self.table.fetch(tid)?.values)).await.map(drop),
+                false => Ok(()),
+            };
             if arbiters.contains(&keys.relation.oid)
                 && let Some(key) = keys.key(self.backend, row).await?.filter(|key| key.is_unique)
-                && let Some(tid) =
-                    btree.find_conflict(&self.backend.xact, (&self.table.heap, self.table.facts()), &key.bytes).await?
+                && let Some(tid) = btree
+                    .find_conflict(&self.backend.xact, (&self.table.heap, self.table.facts()), &key.bytes, inspect)
+                    .await?
             {
                 return Ok(Some(tid));
             }

@@ -111,10 +111,21 @@ impl BTree {
 
     /// The check that `ON CONFLICT` makes before it inserts: the live row with this key, once that is decided. It need
     /// not be visible to the caller's snapshot.
-    pub async fn find_conflict(&self, xact: &Xact, table: (&Heap, Relation<'_>), key: &[u8]) -> Result<Option<Tid>> {
+    ///
+    /// `inspect` sees each row that has the key, before any wait for it.
+    pub async fn find_conflict(
+        &self,
+        xact: &Xact,
+        table: (&Heap, Relation<'_>),
+        key: &[u8],
+        inspect: impl AsyncFn(Tid) -> Result<()>,
+    ) -> Result<Option<Tid>> {
         loop {
             xact.proc().schedule_point(SchedulePoint::RowAccess).await;
             let rival = find_rival(&mut self.tree.write(xact.proc()), xact, table, key, None);
+            if let Some(rival) = &rival {
+                inspect(rival.tid).await?;
+            }
             let Some(Rival { tid, decider: Some(decider) }) = rival else { return Ok(rival.map(|rival| rival.tid)) };
             let wait =
                 RowWait { relation: table.1.name, tid, purpose: Purpose::InsertIndex, policy: WaitPolicy::Block };

@@ -195,7 +195,13 @@ impl Session {
     /// ON CONFLICT DO NOTHING.
     pub async fn offer(&self, record: Record) -> Result<Option<Record>> {
         let (_statement, table) = (self.statement(), (&*self.db.heap, self.db.relation));
-        while self.db.index.find_conflict(&self.xact, table, &record.id.to_be_bytes()).await?.is_none() {
+        while self
+            .db
+            .index
+            .find_conflict(&self.xact, table, &record.id.to_be_bytes(), async |_| Ok(()))
+            .await?
+            .is_none()
+        {
             let (row, insertion) = self.speculate(record).await?;
             if insertion == Insertion::Done {
                 row.confirm();

@@ -81,6 +81,7 @@ pub enum AlterAction {
     SetAccessMethod(Option<String>),
     SetTablespace(String),
     SetWithoutOids,
+    RowSecurity(bool),
     Inherit(QualifiedName),
     NoInherit(QualifiedName),
     EnableTriggers {

@@ -68,10 +68,8 @@ const UNSUPPORTED_ACTIONS: &[(&[Keyword], &str)] = &[
     (&[ENABLE, ALWAYS, RULE], "ENABLE RULE"),
     (&[ENABLE, REPLICA, RULE], "ENABLE RULE"),
     (&[DISABLE, RULE], "DISABLE RULE"),
-    (&[ENABLE, ROW, LEVEL, SECURITY], "ROW LEVEL SECURITY"),
-    (&[DISABLE, ROW, LEVEL, SECURITY], "ROW LEVEL SECURITY"),
-    (&[FORCE, ROW, LEVEL, SECURITY], "ROW LEVEL SECURITY"),
-    (&[NO, FORCE, ROW, LEVEL, SECURITY], "ROW LEVEL SECURITY"),
+    (&[FORCE, ROW, LEVEL, SECURITY], "FORCE ROW LEVEL SECURITY"),
+    (&[NO, FORCE, ROW, LEVEL, SECURITY], "FORCE ROW LEVEL SECURITY"),
     (&[OF], "typed tables"),
     (&[NOT, OF], "typed tables"),
     (&[OPTIONS], "options of foreign tables"),
@@ -82,6 +80,8 @@ type Phrases<T> = &'static [(&'static [Keyword], fn(&mut Parser) -> Result<T>)];
 
 const ACTIONS: Phrases<AlterAction> = &[
     (&[ADD], add),
+    (&[ENABLE, ROW, LEVEL, SECURITY], |_| Ok(AlterAction::RowSecurity(true))),
+    (&[DISABLE, ROW, LEVEL, SECURITY], |_| Ok(AlterAction::RowSecurity(false))),
     (&[INHERIT], |p| qualified_name(p).map(AlterAction::Inherit)),
     (&[NO, INHERIT], |p| qualified_name(p).map(AlterAction::NoInherit)),
     (&[ENABLE, TRIGGER], |p| trigger::enable(p, Firing::Origin)),

@@ -21,6 +21,7 @@ mod plan;
 mod rebuild;
 mod rename;
 mod retype;
+mod row_security;
 mod rows;
 mod storage;
 
@@ -274,6 +275,7 @@ impl<'a> Alteration<'a> {
             ClusterOn(index) => storage::cluster_on(backend, &relation, index.as_deref(), self.mode).await,
             SetAccessMethod(method) => create::require_default_storage(None, method.as_deref()),
             SetTablespace(name) => create::require_default_storage(Some(name), None),
+            RowSecurity(enabled) => row_security::set(backend, &relation, *enabled).await,
             Owner(role) => owner::set_relation_owner(backend, &relation, role).await,
             ReplicaIdentity(identity) => storage::set_replica_identity(backend, &relation, identity).await,
             // No table has oids, and the plan already holds a change of persistence.

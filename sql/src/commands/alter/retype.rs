@@ -179,5 +179,17 @@ fn require_unused(backend: &Backend, table: &Relation, position: usize) -> Resul
                 .detail(format!("rule _RETURN on {view} depends on column \"{name}\"")));
         }
     }
+    for user in catalog.referrers(table.oid) {
+        let place = match user {
+            Object::Trigger(it) if it.table == table.oid && it.uses_column(position) => "in a trigger definition",
+            Object::Function(it) if it.body.queries().iter().any(|it| it.reads_column(table.oid, position)) => {
+                "by a function or procedure"
+            }
+            _ => continue,
+        };
+        let user = crate::commands::drop::describe(backend, crate::commands::drop::Target::Object(user.oid()));
+        return Err(error!(FEATURE_NOT_SUPPORTED, "cannot alter type of a column used {place}")
+            .detail(format!("{user} depends on column \"{name}\"")));
+    }
     Ok(())
 }

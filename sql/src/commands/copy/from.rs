@@ -55,6 +55,7 @@ pub async fn run(
         .transpose()?;
     let (columns, options) = (columns_of(&table, names)?, Options::new(&statement.options, CopyDirection::From)?);
     backend.catalog().require_any(backend.current_user(), &table, Privileges::INSERT)?;
+    backend.catalog().require_all_rows(backend.current_user(), &table)?;
     if table.persistence != Persistence::Temporary {
         backend.require_writable("COPY FROM")?;
     }

@@ -34,8 +34,8 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
             _ => None,
         }
     };
-    "row_security_active"(OID) -> BOOL .stable() = |_, _| false;
-    "row_security_active"(TEXT) -> BOOL .stable() = |backend, args| super::privileges::relation_oid(backend, &args[0]).map(|_| false)?;
+    "row_security_active"(OID) -> BOOL .stable() = |backend, args| restricts_rows(backend, args[0].as_oid());
+    "row_security_active"(TEXT) -> BOOL .stable() = |backend, args| restricts_rows(backend, super::privileges::relation_oid(backend, &args[0])?);
     "pg_indexam_has_property"(OID, TEXT) -> BOOL .stable() = |_, args| {
         let known = "can_order can_unique can_multi_col can_exclude can_include";
         property(&args[1], known, "").filter(|_| args[0].as_oid() == BTREE)
@@ -129,4 +129,9 @@ fn options(list: &Datum) -> Rows {
         None => vec![option.clone(), Datum::Null],
     };
     list.as_array().values().iter().filter_map(Datum::non_null).map(row).collect()
+}
+
+fn restricts_rows(backend: &crate::backend::Backend, table: tuplock_base::Oid) -> bool {
+    let catalog = backend.catalog();
+    catalog.relation(table).is_some_and(|it| catalog.restricts_rows(backend.current_user(), it))
 }

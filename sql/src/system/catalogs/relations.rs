@@ -67,7 +67,7 @@ relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
         relchecks: INT2 =
             count(catalog.constraints(it.oid).filter(|it| matches!(it.kind, ConstraintKind::Check(_))).count()),
         relhasrules: BOOL = matches!(kind(it), 'v' | 'm'), relhastriggers: BOOL = has_triggers(catalog, it),
-        relhassubclass: BOOL = catalog.has_children(it.oid), relrowsecurity: BOOL = false, relforcerowsecurity: BOOL = false,
+        relhassubclass: BOOL = catalog.has_children(it.oid), relrowsecurity: BOOL = it.has_row_security(), relforcerowsecurity: BOOL = false,
         relispopulated: BOOL = is_populated(it), relreplident: CHAR = letter(replica_identity(it)),
         relispartition: BOOL = super::partitions::is_partition(it), relrewrite: OID = 0,
         relfrozenxid: XID = frozen_below(backend, it).map_or(0, |it| it.0 as u32),

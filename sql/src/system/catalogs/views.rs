@@ -14,7 +14,7 @@ relation! { PG_TABLES = view pg_tables 12033, |search, catalog|
         schemaname: NAME = catalog.name_of(it.schema), tablename: NAME by Name = &*it.name,
         tableowner: NAME = catalog.name_of(it.owner), tablespace: NAME = cluster::is_shared(it).then_some("pg_global"),
         hasindexes: BOOL = has_indexes(catalog, it), hasrules: BOOL = false,
-        hastriggers: BOOL = has_triggers(catalog, it), rowsecurity: BOOL = false,
+        hastriggers: BOOL = has_triggers(catalog, it), rowsecurity: BOOL = it.has_row_security(),
     }
 }
 
