@@ -230,7 +230,15 @@ async fn remove(backend: &Backend, oid: Oid) -> Result<()> {
         Object::Trigger(trigger) => backend.lock_relation(trigger.table, locks::DROP).await?,
         Object::Constraint(constraint) if backend.catalog().relation(constraint.table).is_some() => {
             // A foreign key is enforced by triggers on both its tables, and dropping a trigger takes this lock.
-            for table in constraint.as_foreign_key().map(|key| key.referenced).into_iter().chain([constraint.table]) {
+            // Its child on a referencing partition has none on the referenced table.
+            let has_both = constraint.parent.is_none() || backend.catalog().is_for_referenced_partition(constraint);
+            for table in constraint
+                .as_foreign_key()
+                .filter(|_| has_both)
+                .map(|key| key.referenced)
+                .into_iter()
+                .chain([constraint.table])
+            {
                 backend.lock_relation(table, locks::DROP).await?;
             }
             if let (ConstraintKind::NotNull { column }, Some(_)) =
