@@ -137,3 +137,20 @@ TABLE held;
 SET TRANSACTION ISOLATION LEVEL SERIALIZABLE;
 > ERROR 25001: SET TRANSACTION ISOLATION LEVEL must be called before any query
 ROLLBACK;
+
+-- The least or greatest value is read from the end of an index.
+BEGIN;
+SELECT max(id) + 1 FROM t HAVING max(id) > 0;
+> ?column?
+> 12001
+SELECT min(id), min(id) FROM t WHERE id > 400;
+> min | min
+> 401 | 401
+SELECT max(id) FROM empty;
+> max
+> NULL
+SELECT locktype, relation, page FROM held WHERE relation NOT LIKE '%pkey';
+> locktype | relation | page
+> tuple | t | 1
+> tuple | t | 53
+ROLLBACK;

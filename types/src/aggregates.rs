@@ -74,6 +74,11 @@ impl Accumulator for Count {
         Ok(())
     }
 
+    fn remove(&mut self, _: &[Datum]) -> bool {
+        self.0 -= 1;
+        true
+    }
+
     fn finish(&self, _: &Call) -> Result<Datum> {
         Ok(self.0.into())
     }
@@ -146,6 +151,12 @@ impl Accumulator for Sum {
         Ok(())
     }
 
+    fn remove(&mut self, args: &[Datum]) -> bool {
+        let Datum::Int(value) = args[0] else { return false };
+        (self.count, self.integers) = (self.count - 1, self.integers - i128::from(value));
+        true
+    }
+
     fn finish(&self, call: &Call) -> Result<Datum> {
         match call.result {
             _ if self.count == 0 || !self.others.is_null() => Ok(self.others.clone()),
@@ -165,6 +176,10 @@ impl Accumulator for Average {
             self.1.get_or_insert_with(|| Spread::new(Statistic::SampleVariance)).add(args, call)?;
         }
         self.0.add(args, call)
+    }
+
+    fn remove(&mut self, args: &[Datum]) -> bool {
+        self.0.remove(args)
     }
 
     fn finish(&self, call: &Call) -> Result<Datum> {

@@ -28,6 +28,7 @@ mod hashing;
 mod io;
 mod json;
 mod numeric;
+mod ordered_set;
 mod range;
 mod record;
 mod resolve;
@@ -36,6 +37,7 @@ mod signature;
 mod ty;
 mod typmod;
 mod user_type;
+mod window;
 mod zone;
 
 pub use array::{Array, Dimension, Slice};
@@ -52,6 +54,7 @@ pub use hashing::partition_hash;
 pub use io::utf8;
 pub use json::Json;
 pub use numeric::Numeric;
+pub use ordered_set::{OrderedSetAggregate, SortedGroup};
 pub use range::Range;
 pub use record::{Field, Record};
 pub use registry::{
@@ -67,6 +70,7 @@ pub use signature::{Signature, Volatility};
 pub use ty::{Category, Type};
 pub use typmod::Typmod;
 pub use user_type::spell_types;
+pub use window::{RangeEdge, WindowFunction, WindowKind, range_offset_types};
 pub use zone::TimeZone;
 
 #[cfg(test)]

@@ -11,7 +11,10 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use tuplock_base::Result;
 
-use crate::{Candidate, Comparison, Datum, Env, Signature, Type, aggregates, comparison, functions};
+use crate::{
+    Candidate, Comparison, Datum, Env, OrderedSetAggregate, Signature, Type, WindowFunction, aggregates, comparison,
+    functions, ordered_set, window,
+};
 
 /// What an implementation knows of the call besides its arguments.
 #[derive(Clone, Copy)]
@@ -52,6 +55,11 @@ pub struct Aggregate {
 pub trait Accumulator {
     fn add(&mut self, args: &[Datum], call: &Call) -> Result<()>;
 
+    /// Takes back a row that was added, as a window moves on. False if it cannot, and is then of no more use.
+    fn remove(&mut self, _args: &[Datum]) -> bool {
+        false
+    }
+
     /// The result so far. More rows may follow, as they do in a window.
     fn finish(&self, call: &Call) -> Result<Datum>;
 }
@@ -62,6 +70,8 @@ pub enum Builtin {
     Scalar(Function),
     Set(SetFunction),
     Aggregate(Aggregate),
+    OrderedSet(OrderedSetAggregate),
+    Window(WindowFunction),
 }
 
 /// A prefix operator has one argument.
@@ -80,6 +90,8 @@ impl Candidate for &Builtin {
             Builtin::Scalar(function) => &function.signature,
             Builtin::Set(function) => &function.signature,
             Builtin::Aggregate(aggregate) => &aggregate.signature,
+            Builtin::OrderedSet(aggregate) => &aggregate.signature,
+            Builtin::Window(function) => &function.signature,
         }
     }
 }
@@ -149,7 +161,13 @@ where
 }
 
 pub fn all_builtins() -> impl Iterator<Item = &'static Builtin> {
-    functions::FUNCTIONS.iter().copied().flatten().chain(aggregates::AGGREGATES)
+    functions::FUNCTIONS
+        .iter()
+        .copied()
+        .flatten()
+        .chain(aggregates::AGGREGATES)
+        .chain(ordered_set::AGGREGATES)
+        .chain(window::FUNCTIONS)
 }
 
 /// The overloads of a function, set-returning function or aggregate.

@@ -14,20 +14,30 @@ use crate::system;
 use crate::tree::{AggregateCall, Expr, ExprKind, Form, Node, Routine, SetCall, Spread, Target, UserFunction, Var};
 
 const MAX_ARGUMENTS: usize = 100;
+const LATERAL_HINT: &str = "You might be able to move the set-returning function into a LATERAL FROM item.";
 
 /// A function with its arguments, as it takes them.
 pub struct Resolved {
     pub routine: Routine,
-    args: Vec<Expr>,
-    ty: Type,
+    pub args: Vec<Expr>,
+    pub ty: Type,
     /// The output parameters of a user's function, where they name its columns.
     outputs: Vec<(String, Type)>,
 }
 
 impl Binder<'_, '_> {
     pub(super) fn call(&mut self, call: &ast::Call, at: u32) -> Result<Expr> {
-        let (uses, sets) = (self.level.uses.len(), self.set_call_count());
-        let args = self.arguments(call)?;
+        if call.name.name == "grouping" && call.name.schema.as_deref() == Some("pg_catalog") {
+            return self.grouping_call(&call.args);
+        }
+        let sets = self.set_call_count();
+        let mut uses = self.level.uses.len();
+        let mut args = self.arguments(call)?;
+        if call.within_group {
+            // Direct arguments are not aggregated, so their columns must be grouped.
+            uses = self.level.uses.len();
+            args.extend(self.all_located(call.order_by.iter().map(|key| &key.expr))?);
+        }
         let resolved = match self.resolve_call(call, args.clone()) {
             Ok(resolved) => resolved,
             // `text(x)` is a cast, where no function of that name fits.
@@ -38,14 +48,26 @@ impl Binder<'_, '_> {
                 _ => return Err(error),
             },
         };
-        if let Routine::Builtin(Builtin::Aggregate(_)) = resolved.routine {
+        let name = &call.name;
+        if resolved.routine.is_ordered_set() && !call.within_group {
+            bail!(WRONG_OBJECT_TYPE, "WITHIN GROUP is required for ordered-set aggregate {name}");
+        }
+        let over = call.over.as_deref().filter(|_| !call.within_group);
+        if over.is_some() || call.within_group || matches!(resolved.routine, Routine::Builtin(Builtin::Aggregate(_))) {
             if self.set_call_count() > sets {
-                bail!(FEATURE_NOT_SUPPORTED, "aggregate function calls cannot contain set-returning function calls");
+                let kind = if over.is_some() { "window" } else { "aggregate" };
+                let error =
+                    error!(FEATURE_NOT_SUPPORTED, "{kind} function calls cannot contain set-returning function calls");
+                return Err(error.hint(LATERAL_HINT).at(call.args.first().map_or(at, ast::Expr::start)));
+            }
+            if let Some(over) = over {
+                return self.window_call(call, over, resolved);
             }
             let aggregate = self.aggregate(call, resolved, at);
             self.level.uses.truncate(uses);
             return aggregate;
         }
+        resolved.require_no_window(call)?;
         require_plain(call)?;
         match resolved.routine.set_columns() {
             Some(_) => self.set_call_in_targets(resolved),
@@ -54,9 +76,6 @@ impl Binder<'_, '_> {
     }
 
     pub(super) fn arguments(&mut self, call: &ast::Call) -> Result<Vec<Located>> {
-        if call.over.is_some() {
-            return Err(Error::unsupported("window functions"));
-        }
         if call.args.len() > MAX_ARGUMENTS {
             bail!(TOO_MANY_ARGUMENTS, "cannot pass more than {MAX_ARGUMENTS} arguments to a function");
         }
@@ -108,8 +127,7 @@ impl Binder<'_, '_> {
         })
     }
 
-    /// An aggregate belongs to the innermost query whose columns it reads.
-    fn aggregate(&mut self, call: &ast::Call, resolved: Resolved, at: u32) -> Result<Expr> {
+    fn plain_aggregate(&mut self, call: &ast::Call, resolved: Resolved) -> Result<AggregateCall> {
         let Resolved { routine, args, ty, .. } = resolved;
         if args.is_empty() && !call.star {
             bail!(WRONG_OBJECT_TYPE, "{}(*) must be used to call a parameterless aggregate function", call.name);
@@ -125,8 +143,19 @@ impl Binder<'_, '_> {
             order_by.push((value, order));
         }
         args.iter().filter(|_| call.distinct).try_for_each(|arg| arg.ty.require_equality())?;
-        let filter = self.optional_condition(call.filter.as_ref(), Clause::Filter)?;
-        let parts = args.iter().chain(order_by.iter().map(|(key, _)| key)).chain(&filter);
+        Ok(AggregateCall { routine, args, distinct: call.distinct, order_by, filter: None, ty })
+    }
+
+    /// An aggregate belongs to the innermost query whose columns it reads.
+    fn aggregate(&mut self, call: &ast::Call, resolved: Resolved, at: u32) -> Result<Expr> {
+        let mut aggregate =
+            if call.within_group { self.ordered_set(call, resolved) } else { self.plain_aggregate(call, resolved) }?;
+        aggregate.filter = self.optional_condition(call.filter.as_ref(), Clause::Filter)?;
+        let AggregateCall { args, order_by, filter, .. } = &aggregate;
+        let parts = args.iter().chain(order_by.iter().map(|(key, _)| key)).chain(filter);
+        if let Some(at) = self.level.window_call_in(parts.clone()) {
+            return Err(error!(GROUPING_ERROR, "aggregate function calls cannot contain window function calls").at(at));
+        }
         let reads: Vec<_> = parts.flat_map(|part| Node::Expr(part).outer_sources()).collect();
         let depth = self.levels().position(|level| level.provides(&reads)).unwrap_or(0);
         let fresh = self.analysis.new_source();
@@ -134,12 +163,11 @@ impl Binder<'_, '_> {
         if !level.clause.allows_aggregates() {
             bail!(GROUPING_ERROR, "aggregate functions are not allowed in {}", level.clause.name());
         }
-        let (source, aggregates) = level.aggregates.get_or_insert((fresh, Vec::new()));
-        if reads.contains(source) {
+        if level.has_grouped(&reads) {
             return Err(error!(GROUPING_ERROR, "aggregate function calls cannot be nested")
                 .at(call.args.first().map_or(at, ast::Expr::start)));
         }
-        let aggregate = AggregateCall { routine, args, distinct: call.distinct, order_by, filter, ty };
+        let ((source, aggregates), ty) = (level.aggregates.get_or_insert((fresh, Vec::new())), aggregate.ty);
         let column = aggregates.iter().position(|it| *it == aggregate).unwrap_or(aggregates.len());
         if column == aggregates.len() {
             aggregates.push(aggregate);
@@ -211,10 +239,8 @@ impl Binder<'_, '_> {
 
     pub(super) fn require_no_new_sets(&self, before: usize, construct: &str) -> Result<()> {
         if self.set_call_count() > before {
-            let hint = "You might be able to move the set-returning function into a LATERAL FROM item.";
-            return Err(
-                error!(FEATURE_NOT_SUPPORTED, "set-returning functions are not allowed in {construct}").hint(hint)
-            );
+            return Err(error!(FEATURE_NOT_SUPPORTED, "set-returning functions are not allowed in {construct}")
+                .hint(LATERAL_HINT));
         }
         Ok(())
     }
@@ -257,6 +283,13 @@ impl Resolved {
         self.routine.set_columns().is_some()
             || !self.outputs.is_empty()
             || self.routine.oid().is_some() && self.ty.is_row()
+    }
+
+    pub fn require_no_window(&self, call: &ast::Call) -> Result<()> {
+        if let Routine::Builtin(Builtin::Window(_)) = self.routine {
+            bail!(WRONG_OBJECT_TYPE, "window function {} requires an OVER clause", call.name);
+        }
+        Ok(())
     }
 
     pub fn into_expr(self) -> Expr {

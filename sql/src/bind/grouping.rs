@@ -10,13 +10,19 @@ impl Binder<'_, '_> {
     pub(super) fn check_grouping(&self, query: &Query) -> Result<()> {
         let Some(grouping) = &query.grouping else { return Ok(()) };
         let mut input = query.from.sources();
-        input.retain(|source| !self.is_determined(*source, &grouping.keys));
+        // With grouping sets, only the keys that all of them have can stand for a table.
+        let is_common = |key: &usize| grouping.sets.iter().flat_map(|it| &it.sets).all(|set| set.contains(key));
+        let common: Vec<&Expr> = (0..grouping.keys.len()).filter(is_common).map(|key| &grouping.keys[key]).collect();
+        input.retain(|source| !self.is_determined(*source, &common));
         let set_arguments = query.set_calls.iter().flatten().flat_map(|call| &call.args);
-        let mut exprs = query.targets.iter().map(|target| &target.expr).chain(&grouping.having).chain(set_arguments);
-        let Some((var, in_subquery)) = exprs.find_map(|expr| ungrouped(Node::Expr(expr), &grouping.keys, &input))
-        else {
-            return Ok(());
-        };
+        let exprs = query.targets.iter().map(|target| &target.expr).chain(&grouping.having).chain(set_arguments);
+        let mut nodes: Vec<Node<'_>> = exprs.map(Node::Expr).collect();
+        query.windows.iter().for_each(|window| Node::of_window(window, &mut nodes));
+        let direct = grouping.aggregates.iter().filter(|it| it.routine.is_ordered_set()).flat_map(|it| &it.args);
+        let nodes = nodes.into_iter().map(|node| (node, false)).chain(direct.map(|arg| (Node::Expr(arg), true)));
+        let mut found =
+            nodes.filter_map(|(node, is_direct)| Some((ungrouped(node, &grouping.keys, &input)?, is_direct)));
+        let Some(((var, in_subquery), is_direct)) = found.next() else { return Ok(()) };
         let name = self.level.name_of(var).unwrap_or_default();
         let mut error = match in_subquery {
             true => error!(GROUPING_ERROR, "subquery uses ungrouped column \"{name}\" from outer query"),
@@ -25,12 +31,14 @@ impl Binder<'_, '_> {
                 "column \"{name}\" must appear in the GROUP BY clause or be used in an aggregate function"
             ),
         };
+        error.detail =
+            is_direct.then(|| "Direct arguments of an ordered-set aggregate must use only grouped columns.".into());
         error.position = self.level.uses.iter().find(|(used, _)| *used == var).map(|(_, at)| *at);
         Err(error)
     }
 
     /// Whether the keys hold a table's primary key, so that all its columns are the same within a group.
-    fn is_determined(&self, source: Source, keys: &[Expr]) -> bool {
+    fn is_determined(&self, source: Source, keys: &[&Expr]) -> bool {
         let catalog = &self.analysis.catalog;
         let mut tables = self.level.items.iter().filter_map(|item| item.table.as_ref());
         let Some((_, table)) = tables.find(|(it, _)| *it == source) else { return false };
@@ -65,6 +73,12 @@ impl Level {
             item.table.as_ref().is_some_and(|(source, _)| sources.contains(source))
                 || item.columns.iter().flatten().any(|it| reads(&it.expr))
         })
+    }
+
+    /// Whether any of these sources is that of its aggregates, or of its `GROUPING()` calls.
+    pub fn has_grouped(&self, sources: &[Source]) -> bool {
+        let own = [self.aggregates.as_ref().map(|it| it.0), self.grouping_calls.as_ref().map(|it| it.0)];
+        own.iter().flatten().any(|source| sources.contains(source))
     }
 
     fn name_of(&self, var: Var) -> Option<String> {

@@ -8,17 +8,20 @@ mod cte;
 mod expr;
 mod from;
 mod grouping;
+mod grouping_sets;
 mod insert;
 mod merge;
 mod modify;
 mod name;
 mod operator;
+mod ordered_set;
 mod overload;
 mod query;
 mod scope;
 mod select;
 mod trigger;
 mod variable;
+mod window;
 
 use std::sync::Arc;
 

@@ -224,7 +224,8 @@ impl Binder<'_, '_> {
         let results = Results { row, old, new, action: verb };
         self.level.merge_action = matches!(action, Action::Merge(_)).then_some(verb);
         let targets = returning.map_or(Ok(Vec::new()), |returning| self.returning(&changed, results, returning))?;
-        let modify = Modify { target: changed.table, input, filter, action, results, view_row: Vec::new() };
+        let modify =
+            Modify { target: changed.table, input, filter, action, results, view_row: Vec::new(), checks: Vec::new() };
         let own = [modify.target.source, row, old, new];
         let mut query =
             Query { ctes, ..Query::new(self.analysis.new_source(), From::Modify(Box::new(modify)), targets) };

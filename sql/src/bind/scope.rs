@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use tuplock_base::{Result, bail};
 
+use super::coerce::Located;
 use crate::catalog::Relation;
-use crate::tree::{AggregateCall, Expr, SetCall, Source, SystemColumn, Target, Var};
+use crate::tree::{AggregateCall, Expr, FrameUnit, SetCall, Source, SystemColumn, Target, Var, Window};
 
 /// One query of a statement, while it is bound.
 #[derive(Default)]
@@ -14,6 +15,11 @@ pub struct Level {
     pub ctes: Vec<VisibleCte>,
     pub clause: Clause,
     pub aggregates: Option<(Source, Vec<AggregateCall>)>,
+    /// The arguments of each `GROUPING()`.
+    pub grouping_calls: Option<(Source, Vec<Vec<Located>>)>,
+    pub windows: Vec<Window>,
+    /// Each call over one of them, for the error if it is in the wrong place.
+    pub window_uses: Vec<(Var, u32)>,
     pub set_calls: Vec<Vec<SetCall>>,
     /// Each use of one of its columns outside an aggregate, for the error if it is not grouped.
     pub uses: Vec<(Var, u32)>,
@@ -57,6 +63,8 @@ pub enum Clause {
     GroupBy,
     Having,
     OrderBy,
+    WindowKey,
+    WindowFrame(FrameUnit),
     Limit,
     Offset,
     Filter,
@@ -92,6 +100,10 @@ impl Clause {
             Clause::GroupBy => "GROUP BY",
             Clause::Having => "HAVING",
             Clause::OrderBy => "ORDER BY",
+            Clause::WindowKey => "window definitions",
+            Clause::WindowFrame(FrameUnit::Range) => "window RANGE",
+            Clause::WindowFrame(FrameUnit::Rows) => "window ROWS",
+            Clause::WindowFrame(FrameUnit::Groups) => "window GROUPS",
             Clause::Limit => "LIMIT",
             Clause::Offset => "OFFSET",
             Clause::Filter => "FILTER",
@@ -127,7 +139,11 @@ impl Clause {
     }
 
     pub fn allows_aggregates(self) -> bool {
-        matches!(self, Clause::Select | Clause::Having | Clause::OrderBy)
+        matches!(self, Clause::Select | Clause::Having | Clause::OrderBy | Clause::WindowKey)
+    }
+
+    pub fn allows_windows(self) -> bool {
+        matches!(self, Clause::Select | Clause::OrderBy)
     }
 
     pub fn allows_sets(self) -> bool {
@@ -200,7 +216,8 @@ impl Item {
             }
         };
         Ok(found.or_else(|| {
-            let (source, _) = self.table.as_ref().filter(|(_, relation)| relation.has_rows())?;
+            let (source, _) =
+                self.table.as_ref().filter(|(_, relation)| relation.has_rows() || relation.noun() == "table")?;
             Some(Target::new(name, Expr::system_column(*source, SystemColumn::named(name)?)))
         }))
     }

@@ -6,6 +6,7 @@ use tuplock_types::Type;
 
 use super::composite::fields_of;
 use super::from::Locking;
+use super::grouping_sets::read_keys_from_sets;
 use super::{Binder, Clause, column_name};
 use crate::tree::{Expr, Grouping, Order, Query, SortKey, Target};
 
@@ -18,28 +19,30 @@ impl Binder<'_, '_> {
         order_by: &[ast::SortKey],
         locking: Locking<'_>,
     ) -> Result<Query> {
-        if !select.windows.is_empty() {
-            return Err(Error::unsupported("WINDOW"));
-        }
         let from = self.items(&select.from, locking)?;
+        self.named_windows(&select.windows)?;
         let targets = self.targets(&select.targets, Clause::Select)?;
         let mut query = Query::new(self.analysis.new_source(), from, targets);
         query.filter = self.optional_condition(select.filter.as_ref(), Clause::Where)?;
         let having = self.optional_condition(select.having.as_ref(), Clause::Having)?;
         self.order_by(&mut query, order_by)?;
-        let keys: Vec<Expr> =
-            select.group_by.iter().map(|key| self.group_key(&mut query, key)).collect::<Result<_>>()?;
+        let mut keys = Vec::new();
+        let group_by =
+            select.group_by.iter().map(|it| self.group_item(&mut query, it, &mut keys)).collect::<Result<_>>()?;
         match &select.distinct {
             Some(ast::Distinct::Rows) => self.distinct(&mut query, order_by)?,
             Some(ast::Distinct::On(keys)) => self.distinct_on(&mut query, keys)?,
             None => {}
         }
         query.set_calls = std::mem::take(&mut self.level.set_calls);
-        if self.level.aggregates.is_some() || having.is_some() || !keys.is_empty() {
+        query.windows = std::mem::take(&mut self.level.windows);
+        let sets = self.grouping_sets(group_by, select.distinct_sets, &keys)?;
+        if self.level.aggregates.is_some() || having.is_some() || !keys.is_empty() || sets.is_some() {
             let (source, aggregates) =
                 self.level.aggregates.take().unwrap_or_else(|| (self.analysis.new_source(), Vec::new()));
-            query.grouping = Some(Grouping { keys, source, aggregates, having });
+            query.grouping = Some(Grouping { keys, source, aggregates, having, sets });
             self.check_grouping(&query)?;
+            read_keys_from_sets(&mut query);
         }
         Ok(query)
     }
@@ -117,7 +120,7 @@ impl Binder<'_, '_> {
     }
 
     /// Here, unlike in `ORDER BY`, a column of the input wins over a target of the same name.
-    fn group_key(&mut self, query: &mut Query, key: &ast::Expr) -> Result<Expr> {
+    pub(super) fn group_key(&mut self, query: &mut Query, key: &ast::Expr) -> Result<Expr> {
         let is_input =
             matches!(&key.kind, Syntax::Column(names) if self.level.column(&names[0]).is_ok_and(|it| it.is_some()));
         let expr = match if is_input { None } else { self.named_target(query, key, "GROUP BY")? } {
@@ -128,8 +131,11 @@ impl Binder<'_, '_> {
             None => self.within(Clause::GroupBy, |binder| binder.located(key).and_then(|it| binder.settled(it)))?,
         };
         let reads = crate::tree::Node::Expr(&expr).outer_sources();
-        if self.level.aggregates.as_ref().is_some_and(|(source, _)| reads.contains(source)) {
+        if self.level.has_grouped(&reads) {
             return Err(error!(GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY").at(key.at));
+        }
+        if let Some(at) = self.level.window_call_in([&expr]) {
+            return Err(error!(WINDOWING_ERROR, "window functions are not allowed in GROUP BY").at(at));
         }
         if self.level.set_calls.iter().flatten().any(|call| reads.contains(&call.source)) {
             return Err(Error::unsupported("grouping by a set-returning function").at(key.at));

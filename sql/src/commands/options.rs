@@ -123,9 +123,6 @@ pub fn set(subject: Subject, current: &[(String, String)], options: &[NamedOptio
             bail!(INVALID_PARAMETER_VALUE, "unrecognized parameter \"{name}\"");
         };
         values.check(name, &value)?;
-        if name == "check_option" {
-            return Err(Error::unsupported("WITH CHECK OPTION"));
-        }
         if option.namespace.is_none() {
             if all.iter().any(|(earlier, _)| earlier == name) {
                 bail!(INVALID_PARAMETER_VALUE, "parameter \"{name}\" specified more than once");

@@ -13,7 +13,7 @@ use crate::catalog::overlay::Part;
 use crate::catalog::{Column, Persistence, Relation, RelationKind};
 use crate::client::Field;
 use crate::tree::{From, Node, StoredQuery};
-use crate::{analysis, bind, locks};
+use crate::{analysis, bind, locks, rewrite};
 
 pub async fn create(backend: &Backend, statement: &ast::CreateView) -> Result<()> {
     let query = Arc::new(stored_query(backend, &statement.query).await?);
@@ -34,6 +34,7 @@ pub async fn create(backend: &Backend, statement: &ast::CreateView) -> Result<()
     };
     let placement = create::place(backend, &statement.name, persistence).await?;
     let options = options::set(Subject::View, &[], &statement.options)?;
+    rewrite::require_checkable(&query, &options)?;
     if !statement.or_replace || backend.catalog().relation_in(placement.schema, name).is_none() {
         let relation = placement.relation(backend, name, RelationKind::View(query));
         return create::add(backend, Relation { columns, options, ..relation }).await.map(drop);

@@ -3,7 +3,7 @@
 use tuplock_base::{Result, bail, error};
 use tuplock_syntax::ast::ValueFunction;
 use tuplock_syntax::quote_identifier;
-use tuplock_types::{Coercion, Datum, Field, Type};
+use tuplock_types::{Builtin, Coercion, Datum, Field, Type};
 
 use super::{Printer, Referent, Style, parentheses};
 use crate::tree::{AggregateCall, Expr, ExprKind, Form, Routine, Subquery, SubqueryKind, Var};
@@ -51,6 +51,7 @@ impl<'a> Printer<'a> {
     }
 
     fn operand(&mut self, operand: &'a Expr, parent: &Expr) -> Result<()> {
+        let operand = self.as_written(operand);
         if self.needs_parentheses(operand, parent) { self.enclosed(|it| it.expr(operand)) } else { self.expr(operand) }
     }
 
@@ -144,6 +145,19 @@ impl<'a> Printer<'a> {
             Referent::Expr(expr) if self.style == Style::Pretty => self.enclosed(|it| it.expr(expr))?,
             Referent::Expr(expr) => self.expr(expr)?,
             Referent::Aggregate(call) => self.aggregate(call)?,
+            Referent::Key(key) => self.expr(key)?,
+            Referent::Grouping(keys) => {
+                self.push("GROUPING");
+                self.enclosed(|it| it.separated(", ", keys, Self::expr))?;
+            }
+            Referent::WindowCall { call, window, all, name } => {
+                self.aggregate(call)?;
+                self.push(" OVER ");
+                match name {
+                    Some(name) => self.push(quote_identifier(&name)),
+                    None => self.window(window, all)?,
+                }
+            }
             Referent::SetCall(call) => {
                 let name = quote_identifier(call.routine.signature().name);
                 match call.routine.set_columns().filter(|columns| columns.len() > 1) {
@@ -223,10 +237,13 @@ impl<'a> Printer<'a> {
         self.push(quote_identifier(call.routine.signature().name));
         self.enclosed(|it| {
             it.push(if call.distinct { "DISTINCT " } else { "" });
-            it.push(if call.args.is_empty() { "*" } else { "" });
+            let is_plain = matches!(call.routine, Routine::Builtin(Builtin::Aggregate(_)));
+            it.push(if call.args.is_empty() && is_plain { "*" } else { "" });
             it.list(&call.args)?;
-            it.push(if call.order_by.is_empty() { "" } else { " ORDER BY " });
-            it.separated(", ", &call.order_by, |it, (key, order)| it.key(key).map(|()| it.push(super::order(*order))))
+            if !call.order_by.is_empty() {
+                it.push(if is_plain { " ORDER BY " } else { ") WITHIN GROUP (ORDER BY " });
+            }
+            it.sort_keys(&call.order_by)
         })?;
         if let Some(filter) = &call.filter {
             self.push(" FILTER (WHERE ");
@@ -238,6 +255,7 @@ impl<'a> Printer<'a> {
 
     /// A key to sort or group by. A bare number would be read as a position.
     pub(super) fn key(&mut self, key: &'a Expr) -> Result<()> {
+        let key = self.as_written(key);
         match &key.kind {
             ExprKind::Const(value) => {
                 self.literal(value, key.ty)?;

@@ -12,6 +12,7 @@ mod parentheses;
 mod partition;
 mod query;
 mod routine;
+mod window;
 
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
@@ -28,7 +29,7 @@ pub use routine::{
 
 use crate::backend::Backend;
 use crate::catalog::{Catalog, Relation};
-use crate::tree::{AggregateCall, Expr, Order, SetCall, Source, SystemColumn, Var};
+use crate::tree::{AggregateCall, Expr, Order, SetCall, Source, SystemColumn, Var, Window};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -50,6 +51,16 @@ pub enum Referent<'a> {
     /// What an earlier step computed.
     Expr(&'a Expr),
     Aggregate(&'a AggregateCall),
+    /// A key of grouping sets, and `GROUPING()` of some.
+    Key(&'a Expr),
+    Grouping(Vec<&'a Expr>),
+    /// See [`Printer::define_window`].
+    WindowCall {
+        call: &'a AggregateCall,
+        window: &'a Window,
+        all: &'a [Window],
+        name: Option<Rc<str>>,
+    },
     SetCall(&'a SetCall),
     Text(Rc<str>),
 }
@@ -129,6 +140,11 @@ impl<'a> Printer<'a> {
 
     pub fn referent(&self, var: Var) -> Option<&Referent<'a>> {
         self.referents.get(&(var.source, var.column))
+    }
+
+    /// The key of grouping sets that an expression reads, or else the expression.
+    fn as_written(&self, expr: &'a Expr) -> &'a Expr {
+        if let Some(Referent::Key(key)) = expr.as_var().and_then(|var| self.referent(var)) { key } else { expr }
     }
 
     /// The text of one expression.

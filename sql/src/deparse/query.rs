@@ -63,7 +63,12 @@ impl<'a> Printer<'a> {
         let items = self.name_items(&query.from)?;
         if let Some(grouping) = &query.grouping {
             self.define_all(grouping.source, grouping.aggregates.iter().map(Referent::Aggregate));
+            grouping
+                .sets
+                .iter()
+                .for_each(|sets| self.define_grouping_sets(sets, &grouping.keys.iter().collect::<Vec<_>>()));
         }
+        query.windows.iter().for_each(|it| self.define_window(it, &query.windows, it.name.as_deref()));
         query.set_calls.iter().flatten().for_each(|call| self.define_set_call(call));
         self.with(&query.ctes)?;
         match &query.from {
@@ -203,12 +208,15 @@ impl<'a> Printer<'a> {
         self.targets(query, names)?;
         self.items("   FROM ", &query.from, items)?;
         self.clause("  WHERE ", query.filter.as_ref())?;
-        let Some(grouping) = &query.grouping else { return Ok(()) };
-        if !grouping.keys.is_empty() {
+        if let Some(grouping) = query.grouping.as_ref().filter(|it| it.is_written()) {
             self.line(0, "  GROUP BY ");
-            self.indented(NESTED, |it| it.separated(", ", &grouping.keys, Self::key))?;
+            self.indented(NESTED, |it| match &grouping.sets {
+                Some(sets) => it.group_by_sets(sets, &grouping.keys),
+                None => it.separated(", ", &grouping.keys, Self::key),
+            })?;
         }
-        self.clause(" HAVING ", grouping.having.as_ref())
+        self.clause(" HAVING ", query.grouping.as_ref().and_then(|it| it.having.as_ref()))?;
+        self.window_clause(&query.windows)
     }
 
     fn targets(&mut self, query: &'a Query, names: Names<'_>) -> Result<()> {
@@ -238,8 +246,8 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    fn column_name(&self, expr: &Expr) -> Option<Rc<str>> {
-        let referent = expr.as_var().and_then(|var: Var| self.referent(var))?;
+    fn column_name(&self, expr: &'a Expr) -> Option<Rc<str>> {
+        let referent = self.as_written(expr).as_var().and_then(|var: Var| self.referent(var))?;
         if let Referent::Column { name, .. } = referent { Some(name.clone()) } else { None }
     }
 

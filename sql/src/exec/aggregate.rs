@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use tuplock_base::{Result, bail};
-use tuplock_types::{Accumulator, Builtin, Call, Datum, Type};
+use tuplock_base::{Result, error};
+use tuplock_types::{Accumulator, Builtin, Call, Datum, SortedGroup, Type};
 
 use super::{Execution, Output, shape};
 use crate::plan::{AggregatePlan, Aggregation};
-use crate::tree::Routine;
+use crate::tree::{GroupingSets, Routine};
 
 struct Group {
     /// Stands for them all in expressions of the keys.
@@ -17,101 +17,135 @@ struct Group {
 }
 
 struct State {
-    accumulator: Box<dyn Accumulator>,
+    /// An ordered-set aggregate has none.
+    accumulator: Option<Box<dyn Accumulator>>,
     /// With `DISTINCT` or `ORDER BY`, the inputs wait here: the sort keys, then the arguments.
     held: Vec<Vec<Datum>>,
 }
 
 /// One aggregate of the query, for all groups.
-struct Aggregator<'a> {
-    plan: &'a AggregatePlan,
+pub(super) struct Aggregator<'a> {
+    pub plan: &'a AggregatePlan,
     types: Vec<Type>,
-    execution: &'a Rc<Execution>,
+    pub execution: &'a Rc<Execution>,
 }
 
 pub async fn run(out: Output<'_>, plan: &Aggregation) -> Result<()> {
     let execution = out.execution;
     let aggregators: Vec<_> = plan.aggregates.iter().map(|plan| Aggregator::new(execution, plan)).collect();
-    let slots = execution.slots(&plan.input);
-    let new_group = || {
-        Ok::<_, tuplock_base::Error>(Group {
-            first_row: execution.save(&slots),
-            states: aggregators.iter().map(Aggregator::start).collect::<Result<_>>()?,
-        })
-    };
-    let (mut groups, mut positions) = (Vec::new(), FxHashMap::<Vec<Datum>, usize>::default());
-    if plan.keys.is_empty() {
-        positions.insert(Vec::new(), 0);
-        groups.push(new_group()?);
+    let (slots, all_keys) = (execution.slots(&plan.input), [(0..plan.keys.len()).collect()]);
+    let sets: &[Vec<usize>] = plan.sets.as_ref().map_or(&all_keys, |it| &it.sets);
+    let new_group =
+        || Group { first_row: execution.save(&slots), states: aggregators.iter().map(Aggregator::start).collect() };
+    // A group is known by the keys, null where its set lacks them, and by the number of its set.
+    let (mut groups, mut positions) = (Vec::new(), FxHashMap::<(Vec<Datum>, usize), usize>::default());
+    for (number, _) in sets.iter().enumerate().filter(|(_, set)| set.is_empty()) {
+        positions.insert((vec![Datum::Null; plan.keys.len()], number), groups.len());
+        groups.push(new_group());
     }
-    let (mut key, mut args) = (Vec::new(), Vec::new());
-    let mut rows = execution.open(&plan.input);
+    let (mut keys, mut name, mut args) = (Vec::new(), (Vec::new(), 0), Vec::new());
+    let (mut rows, mut found) = (execution.open(&plan.input), Vec::new());
     while rows.next(execution).await? {
-        execution.eval_all(&plan.keys, &mut key).await?;
-        let position = positions.get(&key).copied().unwrap_or(groups.len());
-        if position == groups.len() {
-            positions.insert(key.clone(), position);
-            groups.push(new_group()?);
+        execution.eval_all(&plan.keys, &mut keys).await?;
+        found.clear();
+        for (number, set) in sets.iter().enumerate() {
+            name.0.clear();
+            name.0.resize(keys.len(), Datum::Null);
+            name.1 = number;
+            set.iter().for_each(|key| name.0[*key] = keys[*key].clone());
+            found.push(positions.get(&name).copied().unwrap_or_else(|| {
+                positions.insert(name.clone(), groups.len());
+                groups.push(new_group());
+                groups.len() - 1
+            }));
         }
-        for (aggregator, state) in aggregators.iter().zip(&mut groups[position].states) {
-            aggregator.add(state, &mut args).await?;
+        for (column, aggregator) in aggregators.iter().enumerate() {
+            if aggregator.inputs(&mut args).await? {
+                found.iter().try_for_each(|group| aggregator.add(&mut groups[*group].states[column], &args))?;
+            }
         }
     }
     let mut positions: Vec<_> = positions.into_iter().collect();
     positions.sort_unstable();
-    for (_, position) in positions {
+    for ((keys, number), position) in positions {
         execution.breathe().await?;
         let Group { first_row, states } = &mut groups[position];
-        let results = aggregators.iter().zip(states).map(|(aggregator, state)| aggregator.finish(state));
-        execution.load(plan.source, &results.collect::<Result<Vec<_>>>()?);
         execution.restore(&slots, first_row);
+        if let Some(GroupingSets { source, calls, .. }) = &plan.sets {
+            let left_out = |bits, key| bits << 1 | i64::from(!sets[number].contains(key));
+            let masks = calls.iter().map(|args| Datum::Int(args.iter().fold(0, left_out)));
+            execution.load(*source, &masks.chain(keys).collect::<Vec<_>>());
+        }
+        let mut results = Vec::with_capacity(states.len());
+        for (aggregator, state) in aggregators.iter().zip(states) {
+            results.push(aggregator.finish(state).await?);
+        }
+        execution.load(plan.source, &results);
         out.emit().await?;
     }
     Ok(())
 }
 
 impl<'a> Aggregator<'a> {
-    fn new(execution: &'a Rc<Execution>, plan: &'a AggregatePlan) -> Self {
+    pub fn new(execution: &'a Rc<Execution>, plan: &'a AggregatePlan) -> Self {
         Aggregator { plan, types: plan.call.args.iter().map(|arg| arg.ty).collect(), execution }
     }
 
-    fn call(&self) -> Call<'_> {
+    pub fn call(&self) -> Call<'_> {
         Call { env: &*self.execution.backend, args: &self.types, result: self.plan.call.ty }
     }
 
-    fn start(&self) -> Result<State> {
-        let Routine::Builtin(Builtin::Aggregate(aggregate)) = self.plan.call.routine else {
-            bail!(INTERNAL_ERROR, "not an aggregate");
-        };
-        Ok(State { accumulator: (aggregate.start)(), held: Vec::new() })
+    pub fn accumulator(&self) -> Result<Box<dyn Accumulator>> {
+        self.start().accumulator.ok_or_else(|| error!(INTERNAL_ERROR, "not an aggregate"))
     }
 
-    async fn add(&self, state: &mut State, values: &mut Vec<Datum>) -> Result<()> {
+    fn start(&self) -> State {
+        let accumulator = match self.plan.call.routine {
+            Routine::Builtin(Builtin::Aggregate(aggregate)) => Some((aggregate.start)()),
+            _ => None,
+        };
+        State { accumulator, held: Vec::new() }
+    }
+
+    /// Computes what the row in the frame contributes, and says whether it counts.
+    pub async fn inputs(&self, values: &mut Vec<Datum>) -> Result<bool> {
         let AggregatePlan { call, args, order_by, filter } = self.plan;
         if !self.execution.passes(filter.as_slice()).await? {
-            return Ok(());
+            return Ok(false);
         }
+        let (args, first) = if call.routine.is_ordered_set() { (&[][..], 0) } else { (&args[..], order_by.len()) };
         self.execution.eval_all(order_by.iter().map(|(key, _)| key).chain(args), values).await?;
-        if call.routine.is_strict() && values[order_by.len()..].iter().any(Datum::is_null) {
-            return Ok(());
-        }
-        if call.distinct || !order_by.is_empty() {
-            state.held.push(values.clone());
-            return Ok(());
-        }
-        state.accumulator.add(values, &self.call())
+        Ok(!call.routine.is_strict() || !values[first..].iter().any(Datum::is_null))
     }
 
-    fn finish(&self, state: &mut State) -> Result<Datum> {
-        let AggregatePlan { call, order_by, .. } = self.plan;
+    fn add(&self, state: &mut State, values: &[Datum]) -> Result<()> {
+        match &mut state.accumulator {
+            Some(it) if !self.plan.call.distinct && self.plan.order_by.is_empty() => it.add(values, &self.call())?,
+            _ => state.held.push(values.to_vec()),
+        }
+        Ok(())
+    }
+
+    async fn finish(&self, state: &mut State) -> Result<Datum> {
+        let (AggregatePlan { call, args, order_by, .. }, mut held) = (self.plan, std::mem::take(&mut state.held));
         if call.distinct {
-            state.held.sort();
-            state.held.dedup();
+            held.sort();
+            held.dedup();
         }
-        state.held.sort_by(|a, b| shape::compare(a, b, order_by.iter().map(|(_, order)| *order)));
-        for values in std::mem::take(&mut state.held) {
-            state.accumulator.add(&values[order_by.len()..], &self.call())?;
+        let compare = |a: &[Datum], b: &[Datum]| shape::compare(a, b, order_by.iter().map(|(_, order)| *order));
+        held.sort_by(|a, b| compare(a, b));
+        if let Routine::Builtin(Builtin::OrderedSet(aggregate)) = call.routine {
+            let mut direct = Vec::new();
+            self.execution.eval_all(args, &mut direct).await?;
+            return (aggregate.finish)(&SortedGroup {
+                direct: &direct,
+                rows: &held,
+                compare: &compare,
+                result: call.ty,
+            });
         }
-        state.accumulator.finish(&self.call())
+        let mut accumulator = state.accumulator.take().map_or_else(|| self.accumulator(), Ok)?;
+        held.iter().try_for_each(|values| accumulator.add(&values[order_by.len()..], &self.call()))?;
+        accumulator.finish(&self.call())
     }
 }

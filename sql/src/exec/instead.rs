@@ -28,6 +28,7 @@ impl Modifier<'_> {
         execution.load(results.old, old.as_deref().unwrap_or_default());
         execution.load(results.new, if values.is_some() { &row } else { &[] });
         execution.load(results.row, &row);
+        self.check_views(&write.relation, &row).await?;
         self.out.emit().await
     }
 }

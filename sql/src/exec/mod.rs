@@ -24,6 +24,8 @@ mod set_operation;
 mod shape;
 mod subplan;
 mod upsert;
+mod window;
+mod window_frame;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -134,6 +136,7 @@ impl Execution {
             NestedLoop { kind, outer, inner, on } => Rows::new(join::nested_loop(out, *kind, outer, inner, on)),
             HashJoin(join) => Rows::new(join::hash(out, join)),
             Aggregate(aggregation) => Rows::new(aggregate::run(out, aggregation)),
+            Window(plan) => Rows::new(window::run(out, plan)),
             Project { input, columns } => Rows::new(shape::project(out, input, columns)),
             Sort { input, keys } => Rows::new(shape::sort(out, input, keys)),
             Unique { input, keys } => Rows::new(shape::unique(out, input, keys)),

@@ -7,8 +7,9 @@ use tuplock_types::Datum;
 
 use super::recheck::Recheck;
 use super::{Execution, Output};
+use crate::catalog::Relation;
 use crate::plan::{ActionPlan, AssignmentPlan, Change, ModifyPlan};
-use crate::table::{Latest, RowVersion, WritePlans, Writer, Writers, Written};
+use crate::table::{Latest, RowVersion, WritePlans, Writer, Writers, Written, describe_row};
 
 pub async fn run(out: Output<'_>, plan: &ModifyPlan) -> Result<()> {
     let execution = out.execution;
@@ -132,7 +133,7 @@ impl<'a> Modifier<'a> {
         Ok(())
     }
 
-    /// Yields a changed row, with whatever `RETURNING` reads of it.
+    /// Yields a changed row, with whatever `RETURNING` reads of it, if the views that it came through would show it.
     pub async fn report(
         &self,
         action: &str,
@@ -151,6 +152,22 @@ impl<'a> Modifier<'a> {
             }
             execution.fill(results.action, |_| Datum::text(action));
         }
+        if let Some((writer, tid)) = new.filter(|_| !self.plan.checks.is_empty()) {
+            self.check_views(writer.table.relation, &writer.table.fetch(tid)?.values).await?;
+        }
         self.out.emit().await
+    }
+
+    /// `WITH CHECK OPTION`, for a new row that is in the frame.
+    pub async fn check_views(&self, relation: &Relation, row: &[Datum]) -> Result<()> {
+        for (view, conditions) in &self.plan.checks {
+            if !self.execution.passes(conditions).await? {
+                let mut error =
+                    error!(WITH_CHECK_OPTION_VIOLATION, "new row violates check option for view \"{view}\"");
+                error.detail = describe_row(&self.execution.backend, relation, row);
+                return Err(error);
+            }
+        }
+        Ok(())
     }
 }

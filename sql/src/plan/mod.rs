@@ -13,6 +13,7 @@ mod fold;
 mod implication;
 mod join;
 mod layout;
+mod min_max;
 mod modify;
 mod node;
 mod outer_join;
@@ -20,6 +21,7 @@ mod program;
 mod pull_up;
 mod scan;
 mod select;
+mod window;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -34,6 +36,7 @@ pub use modify::*;
 pub use node::*;
 pub use program::{Op, Program};
 pub use pull_up::drop_unread_ctes;
+pub use window::WindowPlan;
 
 use crate::backend::Backend;
 use crate::catalog::Catalog;

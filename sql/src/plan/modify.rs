@@ -24,6 +24,8 @@ pub struct ModifyPlan {
     pub table: Option<Slot>,
     pub action: ActionPlan,
     pub results: Results,
+    /// The conditions of views with a check option, each with the name of its view.
+    pub checks: Vec<(String, Vec<Program>)>,
     pub view_row: Vec<Program>,
 }
 
@@ -61,7 +63,9 @@ pub struct MergeClausePlan {
 
 impl Planner<'_> {
     pub(super) fn modify(&mut self, modify: Modify) -> Result<ModifyPlan> {
-        let Modify { target, input, filter, action, results, view_row } = modify;
+        let Modify { target, input, filter, action, results, view_row, checks } = modify;
+        let checks =
+            checks.into_iter().map(|it| Ok((it.view, self.conditions(it.condition)?))).collect::<Result<_>>()?;
         let input = self.from(input, filter, Demand::ALL_ROWS)?.0;
         let action = match action {
             Action::Insert(insert, None) => ActionPlan::Change(Change::Insert(self.assignments(insert.values)?)),
@@ -96,6 +100,7 @@ impl Planner<'_> {
             alias: target.alias,
             action,
             results,
+            checks,
         })
     }
 

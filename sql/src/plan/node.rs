@@ -7,11 +7,11 @@ use tuplock_base::Oid;
 use tuplock_lockmgr::LockMode;
 use tuplock_types::Type;
 
-use super::{Append, ModifyPlan, Program, Slot};
+use super::{Append, ModifyPlan, Program, Slot, WindowPlan};
 use crate::catalog::Relation;
 use crate::catalog::inheritance::ColumnMap;
 use crate::system::Key;
-use crate::tree::{AggregateCall, Alias, JoinKind, Order, RowLock, SetCall, SetOperator, Source};
+use crate::tree::{AggregateCall, Alias, GroupingSets, JoinKind, Order, RowLock, SetCall, SetOperator, Source};
 
 pub struct Operator {
     pub kind: OperatorKind,
@@ -72,6 +72,7 @@ pub enum OperatorKind {
     },
     HashJoin(HashJoin),
     Aggregate(Aggregation),
+    Window(Box<WindowPlan>),
     Project {
         input: Rc<Operator>,
         columns: Vec<(Slot, Program)>,
@@ -192,6 +193,7 @@ pub struct Aggregation {
     pub keys: Vec<Program>,
     pub source: Source,
     pub aggregates: Vec<AggregatePlan>,
+    pub sets: Option<GroupingSets>,
 }
 
 pub struct AggregatePlan {
@@ -257,6 +259,7 @@ impl Operator {
             Limit { input, .. } | With { input, .. } | Aggregate(Aggregation { input, .. }) => vec![input],
             NestedLoop { outer, inner, .. } | HashJoin(self::HashJoin { outer, inner, .. }) => vec![outer, inner],
             SetOperation(operation) => vec![&operation.left.root, &operation.right.root],
+            Window(window) => vec![&window.input],
             Modify(modify) => vec![&modify.input],
             Append(append) => append.members.iter().map(Rc::as_ref).collect(),
         }

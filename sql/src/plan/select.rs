@@ -7,7 +7,9 @@ use tuplock_types::Datum;
 
 use super::scan::Demand;
 use super::*;
-use crate::tree::{Alias, Comparison, ExprKind, From, Grouping, JoinKind, SetCall, SystemColumn, Table, Var};
+use crate::tree::{
+    AggregateCall, Alias, Comparison, ExprKind, From, Grouping, JoinKind, SetCall, SystemColumn, Table, Var, Window,
+};
 
 /// How many rows a function, or any source of unknown size, is taken to yield.
 const UNKNOWN_ROWS: f64 = 100.0;
@@ -23,6 +25,7 @@ impl Planner<'_> {
             self.shared.subplans.insert(source, subplan);
         }
         let locked = self.locked_tables(&query.from)?;
+        self.read_extreme_from_index(&mut query)?;
         drop_fixed_keys(&mut query);
         let (mut plan, ordered) = self.input(&mut query)?;
 
@@ -64,16 +67,29 @@ impl Planner<'_> {
     }
 
     /// The rows that the targets are computed from, and whether they are in the query's order already.
-    fn input(&mut self, query: &mut Query) -> Result<(Rc<Operator>, bool)> {
-        let keeps_rows = query.grouping.is_none() && query.set_calls.is_empty();
+    pub(super) fn input(&mut self, query: &mut Query) -> Result<(Rc<Operator>, bool)> {
+        let (keeps_rows, windows) = (query.keeps_rows(), window::in_order(query));
         let order: Vec<_> =
             query.order_by.iter().map(|key| (query.targets[key.target].expr.clone(), key.order)).collect();
         let skipped = row_count(query.offset.as_ref(), UNKNOWN_ROWS).unwrap_or(0.0);
         let rows = row_count(query.limit.as_ref(), UNKNOWN_ROWS).map(|rows| rows + skipped);
-        let demand = if keeps_rows { Demand { order: &order, rows, loops: 1.0 } } else { Demand::ALL_ROWS };
-        let (mut plan, ordered) = self.from(query.from.take(), query.filter.take(), demand)?;
+        let mut sorted =
+            windows.first().filter(|_| query.grouping.is_none()).map(Window::sort_keys).unwrap_or_default();
+        let demand = if keeps_rows {
+            Demand { order: &order, rows, loops: 1.0 }
+        } else {
+            Demand { order: &sorted, ..Demand::ALL_ROWS }
+        };
+        let (mut plan, mut ordered) = self.from(query.from.take(), query.filter.take(), demand)?;
+        if !ordered {
+            sorted.clear();
+        }
         if let Some(grouping) = query.grouping.take() {
             plan = self.aggregate(plan, grouping)?;
+        }
+        for window in windows {
+            plan = self.window(plan, window, &mut sorted)?;
+            ordered = sorted.starts_with(&order);
         }
         for calls in std::mem::take(&mut query.set_calls) {
             plan = self.set_calls(plan, calls, None, None)?;
@@ -117,18 +133,21 @@ impl Planner<'_> {
 
     fn aggregate(&mut self, input: Rc<Operator>, grouping: Grouping) -> Result<Rc<Operator>> {
         let keys = self.programs(grouping.keys)?;
-        let mut aggregates = Vec::new();
-        for call in grouping.aggregates {
-            let order_by = call.order_by.iter().map(|(expr, order)| Ok((self.program(expr.clone())?, *order)));
-            let order_by = order_by.collect::<Result<_>>()?;
-            let (args, filter) = (self.programs(call.args.clone())?, self.optional_program(call.filter.clone())?);
-            aggregates.push(AggregatePlan { call, args, order_by, filter });
-        }
+        let aggregates: Vec<_> =
+            grouping.aggregates.into_iter().map(|it| self.aggregate_call(it)).collect::<Result<_>>()?;
         let cost = input.estimate.plus(cost::OPERATOR * (keys.len() + aggregates.len()) as f64).cost;
         let rows = if keys.is_empty() { 1.0 } else { input.estimate.rows.min(cost::DISTINCT_VALUES) };
-        let sources = [&input.sources[..], &[grouping.source]].concat();
-        let kind = OperatorKind::Aggregate(Aggregation { input, keys, source: grouping.source, aggregates });
+        let (source, sets) = (grouping.source, grouping.sets);
+        let sources = input.sources.iter().copied().chain([source]).chain(sets.as_ref().map(|it| it.source)).collect();
+        let kind = OperatorKind::Aggregate(Aggregation { input, keys, source, aggregates, sets });
         Ok(Operator::filtered(kind, sources, Estimate { rows, startup: cost, cost }, self.conditions(grouping.having)?))
+    }
+
+    pub(super) fn aggregate_call(&mut self, call: AggregateCall) -> Result<AggregatePlan> {
+        let order_by = call.order_by.iter().map(|(expr, order)| Ok((self.program(expr.clone())?, *order)));
+        let order_by = order_by.collect::<Result<_>>()?;
+        let (args, filter) = (self.programs(call.args.clone())?, self.optional_program(call.filter.clone())?);
+        Ok(AggregatePlan { call, args, order_by, filter })
     }
 
     fn set_calls(

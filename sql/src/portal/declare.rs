@@ -143,7 +143,7 @@ fn check(query: &Query, options: Options) -> Result<()> {
 
 /// Makes each row of the query end with the addresses of the rows that it comes from.
 fn add_row_addresses(backend: &Backend, query: &mut Query) -> Vec<Updatable> {
-    if query.grouping.is_some() || query.distinct.is_some() || !query.set_calls.is_empty() {
+    if !query.keeps_rows() || query.distinct.is_some() {
         return Vec::new();
     }
     let (mut found, mut columns) = (Vec::new(), Vec::new());
@@ -202,7 +202,7 @@ fn is_plain_scan(operator: &Operator) -> bool {
     match &operator.kind {
         Scan(_) => true,
         Append(append) => append.merge_keys.is_empty(),
-        Sort { .. } | NestedLoop { .. } | HashJoin(_) | Aggregate(_) | Unique { .. } => false,
+        Sort { .. } | NestedLoop { .. } | HashJoin(_) | Aggregate(_) | Window(_) | Unique { .. } => false,
         _ => operator.inputs().into_iter().all(is_plain_scan),
     }
 }

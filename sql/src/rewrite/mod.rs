@@ -9,7 +9,7 @@ mod view_target;
 use tuplock_base::{Oid, Result, bail, error};
 
 pub use defaults::default_value;
-pub use view_target::is_updatable;
+pub use view_target::{is_updatable, require_checkable};
 
 use crate::analysis::Analysis;
 use crate::catalog::acl::Privileges;

@@ -15,6 +15,7 @@ impl Rewriter<'_, '_> {
             return Err(Error::unsupported("MERGE or ON CONFLICT on a view"));
         }
         let mut body = self.instantiate(relation, view, &modify.target)?;
+        let check = self.check_option(relation, view, modify)?;
         self.views.push(relation.oid);
         let base = updatable_table(&body).map_err(|why| not_updatable(relation, &modify.action, why))?;
         let base =
@@ -36,8 +37,7 @@ impl Rewriter<'_, '_> {
                 if value.kind == ExprKind::Default && own.default.is_some() {
                     *value = defaults::default_value(own);
                 }
-                let var = body.targets[*column].expr.as_var().filter(|var| SystemColumn::at(var.column).is_none());
-                *column = var.map(|var| var.column).ok_or_else(|| {
+                *column = base_column(&body.targets[*column]).ok_or_else(|| {
                     error!(FEATURE_NOT_SUPPORTED, "cannot {verb} column \"{}\" of view \"{}\"", own.name, relation.name)
                         .detail("View columns that are not columns of their base relation are not updatable.")
                 })?;
@@ -61,8 +61,44 @@ impl Rewriter<'_, '_> {
             NodeMut::Expr(&mut column).renumber(&|it| if it == base.source { source } else { it });
             Some(column)
         });
+        if let (From::Modify(modify), Some(check)) = (&mut query.from, check) {
+            modify.checks.insert(0, check);
+        }
         Ok(())
     }
+
+    /// The view's condition on a new row, if it has a check option or is below one that cascades.
+    fn check_option(&mut self, relation: &Relation, view: &StoredQuery, modify: &Modify) -> Result<Option<ViewCheck>> {
+        let option = check_option(&relation.options);
+        let cascades =
+            option.is_some_and(|it| it.eq_ignore_ascii_case("cascaded")) || modify.checks.iter().any(|it| it.cascades);
+        if option.is_none() && !cascades || modify.action == Action::Delete {
+            return Ok(None);
+        }
+        // Its subqueries run apart from those that filter the old rows, so they need sources of their own.
+        let Query { from, mut filter, .. } = self.instantiate(relation, view, &modify.target)?;
+        let (own, new) = (from.sources(), modify.results.new);
+        filter.iter_mut().for_each(|it| NodeMut::Expr(it).renumber(&|it| if own.contains(&it) { new } else { it }));
+        Ok(Some(ViewCheck { view: relation.name.clone(), condition: filter, cascades }))
+    }
+}
+
+fn check_option(options: &[(String, String)]) -> Option<&str> {
+    options.iter().find(|(name, _)| name == "check_option").map(|(_, value)| value.as_str())
+}
+
+/// For a view that is to have these options.
+pub fn require_checkable(view: &StoredQuery, options: &[(String, String)]) -> Result<()> {
+    let has_column = view.query.columns().iter().any(|it| base_column(it).is_some());
+    let obstacle = updatable_table(&view.query).err().or((!has_column).then_some("that have no updatable columns"));
+    let Some(why) = check_option(options).and(obstacle) else { return Ok(()) };
+    Err(error!(FEATURE_NOT_SUPPORTED, "WITH CHECK OPTION is supported only on automatically updatable views")
+        .hint(format!("Views {why} are not automatically updatable.")))
+}
+
+/// The column of its table that a view shows as it is.
+fn base_column(target: &Target) -> Option<usize> {
+    Some(target.expr.as_var()?.column).filter(|it| SystemColumn::at(*it).is_none())
 }
 
 /// Whether a statement can change the rows of a relation, or one column of them, with no trigger's help.
@@ -73,9 +109,8 @@ pub fn is_updatable(catalog: &Catalog, relation: &Relation, mut column: Option<u
         let Some(base) = updatable_table(&view.query).ok().and_then(|it| catalog.relation(it.oid)) else {
             return false;
         };
-        let under = |target: &Target| Some(target.expr.as_var()?.column).filter(|it| SystemColumn::at(*it).is_none());
         let targets = view.query.columns();
-        let found = column.map_or_else(|| targets.iter().find_map(under), |it| under(targets.get(it)?));
+        let found = column.map_or_else(|| targets.iter().find_map(base_column), |it| base_column(targets.get(it)?));
         if found.is_none() {
             return false;
         }
@@ -104,12 +139,13 @@ fn updatable_table(view: &Query) -> Result<&Table, &'static str> {
     let grouped = view.grouping.as_ref();
     match &view.from {
         _ if view.distinct.is_some() => Err("containing DISTINCT"),
-        _ if grouped.is_some_and(|it| !it.keys.is_empty()) => Err("containing GROUP BY"),
+        _ if grouped.is_some_and(Grouping::is_written) => Err("containing GROUP BY"),
         _ if grouped.is_some_and(|it| it.having.is_some()) => Err("containing HAVING"),
         From::SetOperation(_) => Err("containing UNION, INTERSECT, or EXCEPT"),
         _ if !view.ctes.is_empty() => Err("containing WITH"),
         _ if view.limit.is_some() || view.offset.is_some() => Err("containing LIMIT or OFFSET"),
         _ if grouped.is_some() => Err("that return aggregate functions"),
+        _ if view.calls_windows() => Err("that return window functions"),
         _ if !view.set_calls.is_empty() => Err("that return set-returning functions"),
         From::Table(table) => Ok(table),
         _ => Err("that do not select from a single table or view"),

@@ -44,9 +44,10 @@ impl Query {
         let obstacle = match &self.grouping {
             _ if matches!(self.from, From::SetOperation(_)) => "UNION/INTERSECT/EXCEPT",
             _ if self.distinct.is_some() => "DISTINCT clause",
-            Some(grouping) if !grouping.keys.is_empty() => "GROUP BY clause",
+            Some(grouping) if grouping.is_written() => "GROUP BY clause",
             Some(grouping) if grouping.having.is_some() => "HAVING clause",
             Some(_) => "aggregate functions",
+            None if self.calls_windows() => "window functions",
             None if !self.set_calls.is_empty() => "set-returning functions in the target list",
             None => return Ok(()),
         };

@@ -10,6 +10,7 @@ mod modify;
 mod query;
 mod routine;
 mod walk;
+mod window;
 
 pub use expr::*;
 pub use locking::RowLock;
@@ -19,3 +20,4 @@ pub use routine::{Routine, UserFunction};
 pub use tuplock_types::Comparison;
 pub use tuplock_types::key::Order;
 pub use walk::{Node, NodeMut};
+pub use window::*;

@@ -17,6 +17,19 @@ pub struct Modify {
     /// For the `INSTEAD OF` triggers of a view: the row to update or delete.
     #[serde(default)]
     pub view_row: Vec<Expr>,
+    /// What the views that it goes through ask of each new row, innermost first.
+    #[serde(default)]
+    pub checks: Vec<ViewCheck>,
+}
+
+/// `WITH CHECK OPTION`.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct ViewCheck {
+    pub view: String,
+    /// It reads the new row of the results.
+    pub condition: Option<Expr>,
+    /// The views below are checked too.
+    pub cascades: bool,
 }
 
 /// What `RETURNING` can read.

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_lockmgr::LockMode;
+use tuplock_syntax::ast::GroupItem;
 use tuplock_types::Type;
 
-use super::{Expr, Modify, Order, Routine, RowLock, Source, Var};
+use super::{Expr, Modify, Order, Routine, RowLock, Source, Var, Window};
 use crate::catalog::acl::Privileges;
 
 /// The clauses, in the order in which they apply.
@@ -17,6 +18,8 @@ pub struct Query {
     pub from: From,
     pub filter: Option<Expr>,
     pub grouping: Option<Grouping>,
+    #[serde(default)]
+    pub windows: Vec<Window>,
     /// Set-returning calls in the targets. Those of one level run in step, and read only earlier levels.
     pub set_calls: Vec<Vec<SetCall>>,
     /// The result's columns, then expressions that only sorting needs.
@@ -71,11 +74,39 @@ pub struct Grouping {
     pub source: Source,
     pub aggregates: Vec<AggregateCall>,
     pub having: Option<Expr>,
+    #[serde(default)]
+    pub sets: Option<GroupingSets>,
+}
+
+/// Several ways to group the same rows, each by some of the keys, which are known here by their positions.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct GroupingSets {
+    /// Its columns are the calls, and then the keys. A key is null in the sets that leave it out.
+    pub source: Source,
+    pub written: Vec<GroupItem<usize>>,
+    pub distinct: bool,
+    pub sets: Vec<Vec<usize>>,
+    /// The arguments of each `GROUPING()`.
+    pub calls: Vec<Vec<usize>>,
+}
+
+impl GroupingSets {
+    pub fn key(&self, position: usize) -> Var {
+        Var { source: self.source, column: self.calls.len() + position }
+    }
+}
+
+impl Grouping {
+    /// Whether the query has `GROUP BY`.
+    pub fn is_written(&self) -> bool {
+        !self.keys.is_empty() || self.sets.is_some()
+    }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct AggregateCall {
     pub routine: Routine,
+    /// Of an ordered-set aggregate, the direct arguments.
     pub args: Vec<Expr>,
     pub distinct: bool,
     pub order_by: Vec<(Expr, Order)>,
@@ -207,6 +238,7 @@ impl Query {
             from,
             filter: None,
             grouping: None,
+            windows: Vec::new(),
             set_calls: Vec::new(),
             width: targets.len(),
             targets,
@@ -230,11 +262,19 @@ impl Query {
         Expr::var(Var { source: self.output, column }, ty, typmod)
     }
 
+    pub fn calls_windows(&self) -> bool {
+        self.windows.iter().any(|window| !window.calls.is_empty())
+    }
+
+    /// Whether each row of its input makes one row of targets, whatever the other rows are.
+    pub fn keeps_rows(&self) -> bool {
+        self.grouping.is_none() && !self.calls_windows() && self.set_calls.is_empty()
+    }
+
     /// Whether it only filters and projects what it reads.
     pub fn is_simple(&self) -> bool {
         self.ctes.is_empty()
-            && self.grouping.is_none()
-            && self.set_calls.is_empty()
+            && self.keeps_rows()
             && self.order_by.is_empty()
             && self.distinct.is_none()
             && self.offset.is_none()

@@ -57,6 +57,8 @@ impl Routine {
             Routine::Builtin(Builtin::Scalar(function)) => &function.signature,
             Routine::Builtin(Builtin::Set(function)) => &function.signature,
             Routine::Builtin(Builtin::Aggregate(aggregate)) => &aggregate.signature,
+            Routine::Builtin(Builtin::OrderedSet(aggregate)) => &aggregate.signature,
+            Routine::Builtin(Builtin::Window(function)) => &function.signature,
             Routine::Operator(operator) => &operator.signature,
             Routine::System(function) => &function.signature,
             Routine::User(function) => function.signature(),
@@ -66,6 +68,10 @@ impl Routine {
     /// Of a user's function.
     pub fn oid(self) -> Option<Oid> {
         if let Routine::User(function) = self { Some(function.oid) } else { None }
+    }
+
+    pub fn is_ordered_set(self) -> bool {
+        matches!(self, Routine::Builtin(Builtin::OrderedSet(_)))
     }
 
     pub fn is_strict(self) -> bool {

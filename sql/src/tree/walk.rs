@@ -54,15 +54,28 @@ macro_rules! children {
                 Self::exprs(& $($mut)? query.filter, nodes);
                 if let Some(grouping) = & $($mut)? query.grouping {
                     Self::exprs(& $($mut)? grouping.keys, nodes);
-                    for call in & $($mut)? grouping.aggregates {
-                        Self::exprs(& $($mut)? call.args, nodes);
-                        Self::exprs(call.order_by.$iter().map(|(expr, _)| expr), nodes);
-                        Self::exprs(& $($mut)? call.filter, nodes);
-                    }
+                    Self::of_calls(& $($mut)? grouping.aggregates, nodes);
                     Self::exprs(& $($mut)? grouping.having, nodes);
                 }
+                query.windows.$iter().for_each(|window| Self::of_window(window, nodes));
                 Self::exprs(query.set_calls.$iter().flatten().flat_map(|call| & $($mut)? call.args), nodes);
                 Self::exprs(query.offset.$iter().chain(& $($mut)? query.limit), nodes);
+            }
+
+            fn of_calls(calls: &'a $($mut)? [AggregateCall], nodes: &mut Vec<Self>) {
+                for call in calls {
+                    Self::exprs(& $($mut)? call.args, nodes);
+                    Self::exprs(call.order_by.$iter().map(|(expr, _)| expr), nodes);
+                    Self::exprs(& $($mut)? call.filter, nodes);
+                }
+            }
+
+            pub fn of_window(window: &'a $($mut)? Window, nodes: &mut Vec<Self>) {
+                Self::of_calls(& $($mut)? window.calls, nodes);
+                Self::exprs(window.order_by.$iter().map(|(expr, _)| expr).chain(& $($mut)? window.partition_by), nodes);
+                if let Some(Frame { start, end, .. }) = & $($mut)? window.frame {
+                    Self::exprs(start.offset.$iter().chain(& $($mut)? end.offset), nodes);
+                }
             }
 
             fn of_from(from: &'a $($mut)? From, nodes: &mut Vec<Self>) {
@@ -83,10 +96,11 @@ macro_rules! children {
                         Self::exprs(on, nodes);
                     }
                     From::Modify(modify) => {
-                        let Modify { input, filter, action, view_row, .. } = & $($mut)? **modify;
+                        let Modify { input, filter, action, checks, view_row, .. } = & $($mut)? **modify;
                         nodes.push($node::From(input));
                         Self::exprs(filter.$iter().chain(view_row), nodes);
                         Self::of_action(action, nodes);
+                        Self::exprs(checks.$iter().flat_map(|check| & $($mut)? check.condition), nodes);
                     }
                 }
             }
@@ -195,6 +209,8 @@ impl<'a> Node<'a> {
             Node::Query(query) => {
                 produced.push(query.output);
                 produced.extend(query.grouping.as_ref().map(|grouping| grouping.source));
+                produced.extend(query.grouping.iter().flat_map(|it| &it.sets).map(|sets| sets.source));
+                produced.extend(query.windows.iter().map(|window| window.source));
                 produced.extend(query.set_calls.iter().flatten().map(|call| call.source));
             }
             Node::From(From::Join(_)) => {}
@@ -249,6 +265,8 @@ impl NodeMut<'_> {
             NodeMut::Query(query) => {
                 set(&mut query.output);
                 query.grouping.iter_mut().for_each(|grouping| set(&mut grouping.source));
+                query.grouping.iter_mut().flat_map(|it| &mut it.sets).for_each(|sets| set(&mut sets.source));
+                query.windows.iter_mut().for_each(|window| set(&mut window.source));
                 query.set_calls.iter_mut().flatten().for_each(|call| set(&mut call.source));
             }
             NodeMut::From(from) => match from {

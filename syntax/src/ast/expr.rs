@@ -203,6 +203,8 @@ pub struct Call {
     pub star: bool,
     pub distinct: bool,
     pub order_by: Vec<SortKey>,
+    /// `order_by` is that of `WITHIN GROUP`.
+    pub within_group: bool,
     pub filter: Option<Expr>,
     pub over: Option<Box<Over>>,
 }
@@ -217,6 +219,7 @@ impl Call {
             star: false,
             distinct: false,
             order_by: Vec::new(),
+            within_group: false,
             filter: None,
             over: None,
         }
@@ -247,13 +250,25 @@ pub struct Frame {
     pub start: FrameBound,
     pub end: FrameBound,
     pub exclude: FrameExclusion,
+    /// `end` was written.
+    pub between: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FrameUnit {
     Range,
     Rows,
     Groups,
+}
+
+impl FrameUnit {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Range => "RANGE",
+            Self::Rows => "ROWS",
+            Self::Groups => "GROUPS",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -265,7 +280,7 @@ pub enum FrameBound {
     UnboundedFollowing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FrameExclusion {
     NoOthers,
     CurrentRow,

@@ -1,5 +1,7 @@
 //! SELECT, VALUES and set operations.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Expr, Ident, QualifiedName, Relation, SortKey, Statement, TypeName, Window};
 
 /// Parentheses leave no trace: `(SELECT a FROM t ORDER BY a) LIMIT 1` is one query with both clauses.
@@ -43,9 +45,22 @@ pub struct Select {
     pub targets: Vec<Target>,
     pub from: Vec<FromItem>,
     pub filter: Option<Expr>,
-    pub group_by: Vec<Expr>,
+    pub group_by: Vec<GroupItem>,
+    /// `GROUP BY DISTINCT`
+    pub distinct_sets: bool,
     pub having: Option<Expr>,
     pub windows: Vec<(String, Window)>,
+}
+
+/// An item of `GROUP BY`, whose keys are `K`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum GroupItem<K = Expr> {
+    /// `a`, `(a, b)` or `()`
+    Keys(Vec<K>),
+    Rollup(Vec<Vec<K>>),
+    /// With its position.
+    Cube(Vec<Vec<K>>, u32),
+    Sets(Vec<GroupItem<K>>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

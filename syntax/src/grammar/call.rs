@@ -14,7 +14,9 @@ pub fn call_or_constant(p: &mut Parser, names: Vec<String>, at: u32) -> Result<E
     if could_be_type && is_string(p.peek()) {
         return constant(p, call);
     }
-    p.refuse(&[(&[WITHIN, GROUP], "WITHIN GROUP")])?;
+    if p.at(WITHIN) && p.at_ahead(1, GROUP) {
+        within_group(p, &mut call)?;
+    }
     p.nested(Cost::Expression, |p| filter_and_over(p, &mut call))?;
     Ok(Expr { kind: ExprKind::Call(call), at })
 }
@@ -102,6 +104,21 @@ fn argument_name(p: &mut Parser, names: &mut Vec<Ident>) -> Result<()> {
     p.expect(Kind::Arrow)
 }
 
+fn within_group(p: &mut Parser, call: &mut Call) -> Result<()> {
+    let rivals = [
+        (!call.order_by.is_empty(), "multiple ORDER BY clauses"),
+        (call.distinct, "DISTINCT"),
+        (call.variadic, "VARIADIC"),
+    ];
+    if let Some((_, rival)) = rivals.into_iter().find(|(is_written, _)| *is_written) {
+        return Err(error!(SYNTAX_ERROR, "cannot use {rival} with WITHIN GROUP").at(p.position()));
+    }
+    p.eat_all(&[WITHIN, GROUP]);
+    call.order_by = p.parenthesized(|p| if p.at(ORDER) { order_by(p) } else { p.fail() })?;
+    call.within_group = true;
+    Ok(())
+}
+
 fn filter_and_over(p: &mut Parser, call: &mut Call) -> Result<()> {
     if p.eat(FILTER) {
         p.expect(b'(')?;
@@ -150,7 +167,7 @@ fn frame(p: &mut Parser) -> Result<Option<Box<Frame>>> {
     check_frame(&start, end.as_ref())?;
     let end = end.map_or(FrameBound::CurrentRow, |(_, bound)| bound);
     let exclude = p.eat_choice(EXCLUSIONS).unwrap_or(FrameExclusion::NoOthers);
-    Ok(Some(Box::new(Frame { unit, start: start.1, end, exclude })))
+    Ok(Some(Box::new(Frame { unit, start: start.1, end, exclude, between })))
 }
 
 /// Each bound comes with its position.

@@ -78,9 +78,8 @@ fn into_clause(p: &mut Parser, into: IntoSlot) -> Result<()> {
 fn grouping_and_windows(p: &mut Parser, select: &mut Select) -> Result<()> {
     p.nested(Cost::Clause, |p| {
         if p.eat_all(&[GROUP, BY]) {
-            // These choose whether to drop repeated grouping sets, and a plain list is a single set.
-            p.eat_any(&[ALL, DISTINCT]);
-            select.group_by = p.list(grouping_element)?;
+            select.distinct_sets = !p.eat(ALL) && p.eat(DISTINCT);
+            select.group_by = p.list(group_item)?;
         }
         select.having = p.after(&[HAVING], expr)?;
         select.windows = p.list_after(&[WINDOW], |p| {
@@ -92,11 +91,27 @@ fn grouping_and_windows(p: &mut Parser, select: &mut Select) -> Result<()> {
     })
 }
 
-fn grouping_element(p: &mut Parser) -> Result<Expr> {
+fn group_item(p: &mut Parser) -> Result<GroupItem> {
+    let at = p.position();
     match (p.peek(), p.peek_ahead(1)) {
-        (Kind::Keyword(keyword @ (ROLLUP | CUBE)), Kind::Char(b'(')) => p.unsupported(keyword.as_str()),
-        (Kind::Keyword(GROUPING), Kind::Keyword(SETS)) => p.unsupported("GROUPING SETS"),
-        (Kind::Char(b'('), Kind::Char(b')')) => p.unsupported("an empty grouping set"),
-        _ => expr(p),
+        (Kind::Keyword(keyword @ (ROLLUP | CUBE)), Kind::Char(b'(')) => {
+            p.advance();
+            let parts = p.parenthesized_list(group_keys)?;
+            Ok(if keyword == CUBE { GroupItem::Cube(parts, at) } else { GroupItem::Rollup(parts) })
+        }
+        _ if p.eat_all(&[GROUPING, SETS]) => {
+            p.nested(Cost::Clause, |p| p.parenthesized_list(group_item)).map(GroupItem::Sets)
+        }
+        (Kind::Char(b'('), Kind::Char(b')')) => p.parenthesized(|_| Ok(GroupItem::Keys(Vec::new()))),
+        _ => group_keys(p).map(GroupItem::Keys),
     }
+}
+
+/// Here `(a, b)` is two keys, and only `ROW(a, b)` is a row.
+fn group_keys(p: &mut Parser) -> Result<Vec<Expr>> {
+    let is_list = p.at(b'(');
+    Ok(match expr(p)? {
+        Expr { kind: ExprKind::Row(keys), .. } if is_list => keys,
+        key => vec![key],
+    })
 }

@@ -38,6 +38,7 @@ fn form(p: &Parser) -> Option<Form> {
         _ if !has_parentheses => return None,
         COALESCE => Form::Call(|p, _| p.list(expr).map(ExprKind::Coalesce)),
         GREATEST => Form::Call(|p, _| p.list(expr).map(ExprKind::Greatest)),
+        GROUPING => Form::Call(|p, at| Ok(builtin_call("grouping", p.list(expr)?, at))),
         LEAST => Form::Call(|p, _| p.list(expr).map(ExprKind::Least)),
         MERGE_ACTION => Form::Call(|_, _| Ok(ExprKind::MergeAction)),
         NULLIF => Form::Call(null_if),
@@ -48,9 +49,9 @@ fn form(p: &Parser) -> Option<Form> {
         SUBSTRING => Form::Call(substring),
         TRIM => Form::Call(trim),
         JSON_OBJECT => Form::Call(json_object),
-        TREAT | GROUPING | JSON | JSON_ARRAY | JSON_ARRAYAGG | JSON_EXISTS | JSON_OBJECTAGG | JSON_QUERY
-        | JSON_SCALAR | JSON_SERIALIZE | JSON_TABLE | JSON_VALUE | XMLCONCAT | XMLELEMENT | XMLEXISTS | XMLFOREST
-        | XMLPARSE | XMLPI | XMLROOT | XMLSERIALIZE | XMLTABLE => Form::Unsupported,
+        TREAT | JSON | JSON_ARRAY | JSON_ARRAYAGG | JSON_EXISTS | JSON_OBJECTAGG | JSON_QUERY | JSON_SCALAR
+        | JSON_SERIALIZE | JSON_TABLE | JSON_VALUE | XMLCONCAT | XMLELEMENT | XMLEXISTS | XMLFOREST | XMLPARSE
+        | XMLPI | XMLROOT | XMLSERIALIZE | XMLTABLE => Form::Unsupported,
         _ => return None,
     })
 }

@@ -45,7 +45,6 @@ fn valid_text_that_the_tree_cannot_hold_is_refused_by_name() {
         ("CREATE TABLE t (‸EXCLUDE (a WITH =))", "exclusion constraints"),
         ("ALTER TABLE t ADD a int, ‸DISABLE RULE r", "DISABLE RULE"),
         ("SELECT FROM t ‸TABLESAMPLE system (1)", "TABLESAMPLE"),
-        ("SELECT FROM t GROUP BY ‸ROLLUP (a)", "ROLLUP"),
         ("SELECT ‸xmlelement(NAME a)", "XMLELEMENT()"),
     ] {
         assert_error(text, "0A000", &format!("tuplock does not support {what}"));

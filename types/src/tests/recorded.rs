@@ -172,6 +172,7 @@ impl Session {
                 inputs.try_for_each(|args| state.add(&args, &call))?;
                 vec![state.finish(&call)?]
             }
+            Builtin::OrderedSet(_) | Builtin::Window(_) => unreachable!("these need an executor"),
         };
         Ok(Column { ty: resolved.result, rows })
     }

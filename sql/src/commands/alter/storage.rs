@@ -21,7 +21,11 @@ pub async fn set_options(backend: &Backend, relation: &Relation, list: &[NamedOp
     if relation.is_partitioned() {
         return Err(crate::commands::table::partition::key::no_options());
     }
-    record_options(backend, relation, options::set(Subject::of(&relation.kind), &relation.options, list)?).await
+    let options = options::set(Subject::of(&relation.kind), &relation.options, list)?;
+    if let RelationKind::View(view) = &relation.kind {
+        crate::rewrite::require_checkable(view, &options)?;
+    }
+    record_options(backend, relation, options).await
 }
 
 pub async fn reset_options(backend: &Backend, relation: &Relation, list: &[NamedOption]) -> Result<()> {

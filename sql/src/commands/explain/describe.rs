@@ -23,6 +23,8 @@ pub(super) struct Describer<'a> {
     pub names: BTreeMap<Source, Rc<str>>,
     /// What a scan of a `WITH` query reads, and that query's name.
     pub ctes: BTreeMap<Source, &'a str>,
+    /// How many windows have been given a name.
+    pub windows: usize,
     /// The name of the innermost `WITH` query that is being described.
     current_cte: &'a str,
     /// Subplans that run once. They are shown at the top of their query.
@@ -34,8 +36,17 @@ pub fn plan(backend: &Backend, plan: &Plan, parameters: &[Expr]) -> Result<Step>
     printer.parameters = parameters;
     let names = names::of_tables(plan, &mut printer);
     let shared = &plan.shared;
-    Describer { backend, shared, printer, names, ctes: BTreeMap::new(), current_cte: "", initial: Vec::new() }
-        .query(&plan.root)
+    Describer {
+        backend,
+        shared,
+        printer,
+        names,
+        ctes: BTreeMap::new(),
+        windows: 0,
+        current_cte: "",
+        initial: Vec::new(),
+    }
+    .query(&plan.root)
 }
 
 impl<'a> Describer<'a> {
@@ -73,6 +84,7 @@ impl<'a> Describer<'a> {
             NestedLoop { kind, outer, inner, on } => self.nested_loop(*kind, outer, inner, on)?,
             HashJoin(join) => self.hash_join(join)?,
             Aggregate(aggregation) => self.aggregate(aggregation)?,
+            Window(plan) => self.window(plan)?,
             Sort { input, keys } => self.sort(input, keys)?,
             Unique { input, keys } => self.unique(input, keys)?,
             LockRows { input, .. } => self.over("LockRows", input)?,
@@ -216,13 +228,17 @@ impl<'a> Describer<'a> {
     }
 
     fn aggregate(&mut self, aggregation: &'a Aggregation) -> Result<Step> {
-        let Aggregation { input, keys, source, aggregates } = aggregation;
+        let Aggregation { input, keys, source, aggregates, sets } = aggregation;
         let mut step = self.over("Aggregate", input)?;
         for it in aggregates {
             self.visit(it.args.iter().chain(&it.filter).chain(it.order_by.iter().map(|key| &key.0)), &mut step)?;
         }
         self.printer.define_all(*source, aggregates.iter().map(|it| Referent::Aggregate(&it.call)));
-        if keys.is_empty() { Ok(step.variant("Aggregate", "Strategy", "Plain")) } else { self.grouped(step, keys) }
+        match sets {
+            Some(sets) => self.grouping_sets(step, sets, keys),
+            None if keys.is_empty() => Ok(step.variant("Aggregate", "Strategy", "Plain")),
+            None => self.grouped(step, keys),
+        }
     }
 
     fn grouped(&mut self, mut step: Step, keys: &'a [Program]) -> Result<Step> {
@@ -241,13 +257,15 @@ impl<'a> Describer<'a> {
 
     fn sort(&mut self, input: &'a Operator, keys: &'a [(Program, crate::tree::Order)]) -> Result<Step> {
         let mut step = self.over("Sort", input)?;
-        let key = |(key, order): &'a (Program, _)| {
-            let (text, order) = (self.text(&key.expr, &[])?, deparse::order(*order));
-            let is_column = key.expr.as_var().and_then(|var| self.column_name(var)).is_some();
-            Ok(if is_column { format!("{text}{order}") } else { format!("({text}){order}") })
-        };
+        let key = |(key, order): &'a (Program, _)| Ok(self.key_text(key)? + deparse::order(*order));
         step.details.push(("Sort Key", Detail::List(keys.iter().map(key).collect::<Result<_>>()?)));
         Ok(step)
+    }
+
+    pub fn key_text(&mut self, key: &'a Program) -> Result<String> {
+        let text = self.text(&key.expr, &[])?;
+        let is_column = key.expr.as_var().and_then(|var| self.column_name(var)).is_some();
+        Ok(if is_column { text } else { format!("({text})") })
     }
 
     /// The name of the column that `var` passes on, unless it is computed.
@@ -255,7 +273,7 @@ impl<'a> Describer<'a> {
         loop {
             match self.printer.referent(var)? {
                 Referent::Column { name, .. } => return Some(name.clone()),
-                Referent::Expr(expr) => var = expr.as_var()?,
+                Referent::Expr(expr) | Referent::Key(expr) => var = expr.as_var()?,
                 _ => return None,
             }
         }

@@ -8,6 +8,7 @@ mod names;
 mod options;
 mod scan;
 mod step;
+mod window;
 
 use std::rc::Rc;
 

@@ -61,7 +61,11 @@ fn entry(oid: Oid) -> Option<&'static (String, Option<Routine>)> {
 }
 
 pub fn is_aggregate(oid: Oid) -> bool {
-    matches!(entry(oid), Some((_, Some(Routine::Builtin(Builtin::Aggregate(_))))))
+    matches!(entry(oid), Some((_, Some(Routine::Builtin(Builtin::Aggregate(_) | Builtin::OrderedSet(_))))))
+}
+
+pub fn is_window_function(oid: Oid) -> bool {
+    matches!(entry(oid), Some((_, Some(Routine::Builtin(Builtin::Window(_))))))
 }
 
 /// Those that many types share are told which one is meant.

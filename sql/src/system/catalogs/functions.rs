@@ -49,7 +49,7 @@ relation! { PG_PROC = table pg_proc 1255, |search, catalog|
         proowner: OID = it.owner, prolang: OID = language(&it).0, procost: FLOAT4 = it.cost, prorows: FLOAT4 = it.rows,
         provariadic: OID = it.inputs().find(|it| it.mode == ParameterMode::Variadic).map_or(Oid::INVALID, |it| it.ty.element().unwrap_or(it.ty).oid()),
         prosupport: REGPROC = 0,
-        prokind: CHAR = letter(if it.is_procedure { 'p' } else if builtins::is_aggregate(it.oid) { 'a' } else { 'f' }),
+        prokind: CHAR = letter(if it.is_procedure { 'p' } else if builtins::is_aggregate(it.oid) { 'a' } else if builtins::is_window_function(it.oid) { 'w' } else { 'f' }),
         prosecdef: BOOL = it.security_definer, proleakproof: BOOL = it.leakproof, proisstrict: BOOL = it.strict,
         proretset: BOOL = it.returns_set,
         provolatile: CHAR = letter(match it.volatility {
