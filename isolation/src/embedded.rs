@@ -5,12 +5,13 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::io::Write;
+use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use futures_util::future::LocalBoxFuture;
+use futures_util::future::{Either, LocalBoxFuture, select};
 use tuplock_base::{Report, Severity};
 use tuplock_lockmgr::{Clock, Instant};
 use tuplock_sql::{Client, Config, Engine, Failure, Login, Reply, Session};
@@ -22,11 +23,20 @@ pub(crate) const START: Instant = Instant::from_unix_micros(1_735_689_600_000_00
 /// As PostgreSQL's test driver names it.
 const DATABASE: &str = "isolation_regression";
 
+/// How a server differs from the usual one.
+#[derive(Clone, Default)]
+pub struct Setup {
+    pub segments: u16,
+    /// As from `-c name=value`.
+    pub settings: Vec<(String, String)>,
+}
+
 /// Runs a spec on a new server. The calling thread needs [`tuplock_sql::STACK_SIZE`].
-pub fn run_embedded(spec: &Spec, step_timeout: Duration, out: &mut dyn Write) -> Result<(), RunError> {
+pub fn run_embedded(spec: &Spec, setup: &Setup, step_timeout: Duration, out: &mut dyn Write) -> Result<(), RunError> {
     let clock = Clock::simulated(START);
-    let server =
-        Embedded(Engine::new(Config::new(clock.clone(), 0)).map_err(|error| RunError::Connect(error.to_string()))?);
+    let config =
+        Config { settings: setup.settings.clone(), ..Config::new(clock.clone(), 0).with_segments(setup.segments) };
+    let server = Embedded(Engine::new(config).map_err(|error| RunError::Connect(error.to_string()))?);
     let finished = clock.block_on(async {
         let mut admin = server.open("postgres", &[], Rc::default()).await.map_err(RunError::Connect)?;
         admin
@@ -34,7 +44,11 @@ pub fn run_embedded(spec: &Spec, step_timeout: Duration, out: &mut dyn Write) ->
             .await
             .map_err(|_| RunError::Connect(format!("cannot create {DATABASE}")))?;
         admin.close().await;
-        crate::run(spec, &server, &clock, step_timeout, out).await
+        let detector = pin!(server.0.clone().detect_global_deadlocks());
+        match select(pin!(crate::run(spec, &server, &clock, step_timeout, out)), detector).await {
+            Either::Left((outcome, _)) => outcome,
+            Either::Right(((), rest)) => rest.await,
+        }
     });
     finished.unwrap_or_else(|_| {
         writeln!(out, "a setup or teardown block waits for ever")?;

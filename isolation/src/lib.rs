@@ -18,7 +18,7 @@ mod server;
 mod spec;
 mod trace;
 
-pub use embedded::run_embedded;
+pub use embedded::{Setup, run_embedded};
 pub use expected::{Expected, find_specs};
 pub use explore::{Exploration, Explorer, Find};
 pub use remote::Remote;

@@ -97,6 +97,11 @@ impl Clock {
         matches!(self.0, Source::Simulated(_))
     }
 
+    /// Whether this is a simulated clock on which nothing more is due.
+    pub fn is_out_of_timers(&self) -> bool {
+        matches!(&self.0, Source::Simulated(simulation) if simulation.lock().timers.is_empty())
+    }
+
     pub fn now(&self) -> Instant {
         match &self.0 {
             Source::Real { start, origin } => *start + origin.elapsed(),

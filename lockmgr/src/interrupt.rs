@@ -11,6 +11,8 @@ use crate::{Clock, Instant, ProcKind};
 pub enum Interrupt {
     /// Fails the running statement.
     Cancel,
+    /// The same, from the global deadlock detector.
+    GlobalDeadlock,
     /// Ends the session.
     Terminate,
     /// The client has gone.
@@ -35,13 +37,15 @@ enum Cause {
 
 /// In order of precedence.
 #[rustfmt::skip]
-const CAUSES: [(Cause, Severity, SqlState, &str); 8] = {
+const CAUSES: [(Cause, Severity, SqlState, &str); 9] = {
     use {Cause::*, Interrupt::*, Severity::{Error, Fatal}, Timeout::*};
     [
         (Asked(Terminate), Fatal, SqlState::ADMIN_SHUTDOWN, "terminating connection due to administrator command"),
         (Asked(Disconnect), Fatal, SqlState::CONNECTION_FAILURE, "connection to client lost"),
         (Expired(Lock), Error, SqlState::LOCK_NOT_AVAILABLE, "canceling statement due to lock timeout"),
         (Expired(Statement), Error, SqlState::QUERY_CANCELED, "canceling statement due to statement timeout"),
+        (Asked(GlobalDeadlock), Error, SqlState::QUERY_CANCELED,
+            "canceling statement due to user request: \"cancelled by global deadlock detector\""),
         (Asked(Cancel), Error, SqlState::QUERY_CANCELED, "canceling statement due to user request"),
         (Expired(IdleInTransaction), Fatal, SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT,
             "terminating connection due to idle-in-transaction timeout"),
@@ -57,7 +61,7 @@ const NEVER: i64 = i64::MAX;
 /// One backend's pending interrupts and its deadlines. Anyone may raise an interrupt; the rest is the backend's own.
 #[derive(Debug)]
 pub(crate) struct Interrupts {
-    asked: [AtomicBool; 3],
+    asked: [AtomicBool; 4],
     deadlines: [AtomicI64; 5],
 }
 
@@ -70,7 +74,12 @@ impl Interrupts {
         self.asked[interrupt as usize].store(true, Ordering::Release);
     }
 
-    pub fn clear(&self, interrupt: Interrupt) {
+    pub fn clear_cancels(&self) {
+        self.clear(Interrupt::Cancel);
+        self.clear(Interrupt::GlobalDeadlock);
+    }
+
+    fn clear(&self, interrupt: Interrupt) {
         self.asked[interrupt as usize].store(false, Ordering::Release);
     }
 
@@ -113,7 +122,7 @@ impl Interrupts {
             Cause::Expired(timeout) => self.set_deadline(timeout, None),
         }
         // The statement is over, and what else would have cancelled it must not cancel the next.
-        self.clear(Interrupt::Cancel);
+        self.clear_cancels();
         self.set_deadline(Timeout::Lock, None);
         if self.is_due(Cause::Expired(Timeout::Statement), now) {
             self.set_deadline(Timeout::Statement, None);

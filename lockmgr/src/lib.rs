@@ -20,6 +20,7 @@ mod backend;
 mod clock;
 mod deadlock;
 mod fast_path;
+mod global;
 mod held;
 mod interrupt;
 mod latch;
@@ -44,6 +45,7 @@ mod wait_event;
 use std::sync::atomic::AtomicU32;
 
 pub use clock::{Clock, Instant, Sleep, Stuck};
+pub use global::{GlobalEdge, Reduction, reduce};
 pub use interrupt::{Interrupt, Timeout};
 pub use latch::{ExclusiveGuard, Latch, SharedGuard};
 pub use locker::{Acquired, Locker, Owner};
@@ -55,7 +57,7 @@ pub use predicate::{
     Declaration, OwnLock, PredicateLimits, PredicateLock, PredicateManager, PredicateTarget, Safety, Serializable,
 };
 pub use proc::{Proc, ProcKind, WaitSettings};
-pub use status::LockStatus;
+pub use status::{Blockage, Blocking, LockStatus};
 pub use tag::{AdvisoryKey, LockTag, TagColumns};
 pub use wait_event::WaitEvent;
 

@@ -35,6 +35,7 @@ pub enum ProcKind {
     Client,
     /// Gives way: a waiter that it blocks cancels it after `deadlock_timeout`.
     Autovacuum,
+    GlobalDeadlockDetector,
 }
 
 /// The settings that govern a lock wait. The default is PostgreSQL's.
@@ -158,9 +159,14 @@ impl Proc {
         self.wake();
     }
 
+    /// Like [`Proc::interrupt`], for the task that is about to poll the backend anyway.
+    pub fn raise(&self, interrupt: Interrupt) {
+        self.interrupts.raise(interrupt);
+    }
+
     /// Forgets a cancel that came while no statement ran.
     pub fn clear_cancel(&self) {
-        self.interrupts.clear(Interrupt::Cancel);
+        self.interrupts.clear_cancels();
     }
 
     pub fn deadline(&self, timeout: Timeout) -> Option<Instant> {

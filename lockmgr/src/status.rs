@@ -7,7 +7,7 @@ use tuplock_base::{Pid, VirtualXid};
 
 use crate::backend::Backend;
 use crate::fast_path::Slots;
-use crate::queue::{Lock, waiters_blocking};
+use crate::queue::{Lock, Waiter, waiters_blocking};
 use crate::{Instant, LockManager, LockMode, LockTag};
 
 /// A row of `pg_locks`. [`LockTag::locktype`] and [`LockTag::columns`] give its first ten columns.
@@ -29,7 +29,52 @@ impl LockStatus {
     }
 }
 
+/// One backend's wait for another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Blocking {
+    pub waiter: Pid,
+    pub holder: Pid,
+    pub tag: LockTag,
+    /// The one that is wanted.
+    pub mode: LockMode,
+    pub blockage: Blockage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blockage {
+    /// The other holds a mode that conflicts.
+    Held,
+    /// The same, and the waiter has the lock too, in another mode.
+    Upgrade,
+    /// The other only stands ahead in the queue.
+    Queue,
+}
+
 impl LockManager {
+    /// All waits at one instant, by tag. Of those ahead in a queue only the nearest counts, and only for a waiter that
+    /// no holder blocks, so that a long queue does not make a far longer list.
+    pub fn blockings(&self) -> Vec<Blocking> {
+        let (partitions, mut all) = (self.table.observe(), Vec::new());
+        for (&tag, lock) in partitions.iter().flat_map(|locks| locks.iter()).filter(|(_, it)| !it.queue().is_empty()) {
+            let holders: Vec<_> = lock.members().iter().filter(|member| !member.held.is_empty()).collect();
+            for (place, Waiter { backend, mode, .. }) in lock.queue().iter().enumerate() {
+                let blocking =
+                    |holder, blockage| Blocking { waiter: backend.pid(), holder, tag, mode: *mode, blockage };
+                let held =
+                    if holders.iter().any(|it| it.backend.is(backend)) { Blockage::Upgrade } else { Blockage::Held };
+                let (before, blockers) = (all.len(), holders.iter().filter(|it| mode.conflicts_with_any(it.held)));
+                all.extend(blockers.filter(|it| !it.backend.is(backend)).map(|it| blocking(it.backend.pid(), held)));
+                if all.len() == before {
+                    let ahead = lock.queue()[..place].iter().rfind(|it| mode.conflicts_with(it.mode));
+                    all.extend(ahead.map(|it| blocking(it.backend.pid(), Blockage::Queue)));
+                }
+            }
+        }
+        drop(partitions);
+        all.sort_by_key(|it| it.tag);
+        all
+    }
+
     /// Every lock that is held or awaited, all at one instant. Fast-path locks come first, by backend. The rest follow
     /// by tag, then by their backends' order of arrival.
     pub fn locks(&self) -> Vec<LockStatus> {

@@ -27,6 +27,8 @@ pub enum LockTag {
     /// The same, for a transaction that may never get an xid.
     #[serde(skip)]
     VirtualXid(VirtualXid),
+    /// The same, on the coordinator, for a transaction that runs on segments too.
+    DistributedXid(Xid),
     /// An `INSERT ... ON CONFLICT` that has yet to confirm or take back its row.
     SpeculativeToken {
         xid: Xid,
@@ -83,6 +85,7 @@ impl LockTag {
             LockTag::Tuple { .. } => "tuple",
             LockTag::Transaction(_) => "transactionid",
             LockTag::VirtualXid(_) => "virtualxid",
+            LockTag::DistributedXid(_) => "distributed xid",
             LockTag::SpeculativeToken { .. } => "spectoken",
             LockTag::Object { .. } => "object",
             LockTag::Advisory { .. } => "advisory",
@@ -105,7 +108,7 @@ impl LockTag {
             LockTag::Tuple { database, relation, tid } => {
                 TagColumns { page: Some(tid.page), tuple: Some(tid.item), ..of_relation(database, relation) }
             }
-            LockTag::Transaction(xid) => TagColumns { transactionid: Some(xid), ..null },
+            LockTag::Transaction(xid) | LockTag::DistributedXid(xid) => TagColumns { transactionid: Some(xid), ..null },
             LockTag::VirtualXid(vxid) => TagColumns { virtualxid: Some(vxid), ..null },
             LockTag::SpeculativeToken { xid, token } => {
                 TagColumns { transactionid: Some(xid), objid: Some(Oid(token)), ..null }
@@ -129,6 +132,7 @@ impl fmt::Display for LockTag {
             }
             LockTag::Transaction(xid) => write!(f, "transaction {xid}"),
             LockTag::VirtualXid(vxid) => write!(f, "virtual transaction {vxid}"),
+            LockTag::DistributedXid(xid) => write!(f, "distributed transaction {xid}"),
             LockTag::SpeculativeToken { xid, token } => write!(f, "speculative token {token} of transaction {xid}"),
             LockTag::Object { database, class, object } => {
                 write!(f, "object {object} of class {class} of database {database}")

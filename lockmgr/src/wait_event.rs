@@ -16,6 +16,9 @@ pub enum WaitEvent {
     CheckpointDone,
     /// A `DEFERRABLE` transaction, before its first query.
     SafeSnapshot,
+    /// A coordinator, for its segments.
+    Dispatch,
+    GlobalDeadlockDetectorMain,
     ClientRead,
     ClientWrite,
 }
@@ -27,8 +30,12 @@ impl WaitEvent {
             WaitEvent::Lock(_) => "Lock",
             WaitEvent::LWLock(_) => "LWLock",
             WaitEvent::PgSleep | WaitEvent::VacuumTruncate => "Timeout",
+            WaitEvent::GlobalDeadlockDetectorMain => "Activity",
             WaitEvent::WalSync => "IO",
-            WaitEvent::BackendTermination | WaitEvent::CheckpointDone | WaitEvent::SafeSnapshot => "IPC",
+            WaitEvent::BackendTermination
+            | WaitEvent::CheckpointDone
+            | WaitEvent::SafeSnapshot
+            | WaitEvent::Dispatch => "IPC",
             WaitEvent::ClientRead | WaitEvent::ClientWrite => "Client",
         }
     }
@@ -40,6 +47,8 @@ impl WaitEvent {
             WaitEvent::PgSleep => "PgSleep",
             WaitEvent::VacuumTruncate => "VacuumTruncate",
             WaitEvent::BackendTermination => "BackendTermination",
+            WaitEvent::Dispatch => "Dispatch/Result",
+            WaitEvent::GlobalDeadlockDetectorMain => "GlobalDeadLockDetectorMain",
             WaitEvent::WalSync => "WalSync",
             WaitEvent::CheckpointDone => "CheckpointDone",
             WaitEvent::SafeSnapshot => "SafeSnapshot",

@@ -32,7 +32,7 @@ use std::{fmt, io};
 use tuplock_base::{Error, memory};
 pub use tuplock_isolation::{Exploration, Explorer, Find, InputError};
 use tuplock_lockmgr::{Clock, LogRecord, LogSink};
-use tuplock_sql::{Config, Engine};
+use tuplock_sql::{Config, Engine, MAX_SEGMENTS};
 use tuplock_storage::durable::{Disk, Folder};
 
 use first_start::FirstStart;
@@ -59,6 +59,7 @@ pub struct Builder {
     socket_dir: Option<PathBuf>,
     tls: Option<(PathBuf, PathBuf)>,
     trusts: bool,
+    segments: u16,
     first_start: FirstStart,
     settings: Vec<(String, String)>,
     log: Option<LogSink>,
@@ -78,6 +79,7 @@ impl Server {
             socket_dir: None,
             tls: None,
             trusts: false,
+            segments: 0,
             first_start: FirstStart::default(),
             settings: Vec::new(),
             log: None,
@@ -130,6 +132,11 @@ impl Builder {
     /// Keeps the data in this folder, which is created if there is none.
     pub fn data_dir(self, folder: impl Into<PathBuf>) -> Builder {
         Builder { data_dir: Some(folder.into()), ..self }
+    }
+
+    /// Behaves as an Apache Cloudberry cluster with so many segments, at most 64. Each gets a free port.
+    pub fn segments(self, count: u16) -> Builder {
+        Builder { segments: count, ..self }
     }
 
     /// Also listens on a Unix socket in this folder.
@@ -189,7 +196,7 @@ impl Builder {
     }
 
     fn start_threads(self) -> io::Result<Server> {
-        let Builder { host, port, data_dir, socket_dir, tls, trusts, first_start, mut settings, log } = self;
+        let Builder { host, port, data_dir, socket_dir, tls, trusts, segments, first_start, mut settings, log } = self;
         first_start.check()?;
         if !memory::is_counted() && settings.iter().any(|(name, _)| MEMORY_LIMITS.iter().any(|it| is_named(name, it))) {
             return Err(invalid("memory limits need alloc_metrics::MetricAlloc as the program's global allocator"));
@@ -198,6 +205,11 @@ impl Builder {
         let addresses: Vec<SocketAddr> = (host.as_str(), port).to_socket_addrs()?.collect();
         let (tcp, address) = Listener::tcp(&addresses)?;
         let unix = socket_dir.as_ref().map(|folder| Listener::unix(folder, address.port())).transpose()?;
+        if segments > MAX_SEGMENTS {
+            return Err(invalid(format_args!("there can be at most {MAX_SEGMENTS} segments")));
+        }
+        let of_segments = (0..segments).map(|_| Listener::tcp(&[SocketAddr::new(address.ip(), 0)]));
+        let (of_segments, segments): (Vec<_>, _) = of_segments.collect::<io::Result<_>>()?;
         state_facts(
             &mut settings,
             [
@@ -208,7 +220,7 @@ impl Builder {
             ],
         )?;
         let disk = data_dir.as_deref().map(lock).transpose()?;
-        let config = Config { settings, log, disk, ..Config::new(Clock::real(), fastrand::u64(..)) };
+        let config = Config { settings, log, disk, segments, ..Config::new(Clock::real(), fastrand::u64(..)) };
         let engine = Engine::new(config).map_err(|error| invalid(in_full(&error)))?;
         let ask = match address.ip().to_canonical().is_loopback() {
             _ if trusts => Ask::Nobody,
@@ -224,8 +236,12 @@ impl Builder {
         let (database, life) = (first_start.database().into(), Life::default());
         first_start.run(&engine)?;
         engine.finish_setup().map_err(|error| io::Error::other(in_full(&error)))?;
-        let door = Door::new(engine.clone(), Access::new(engine.clone(), ask, tls, life.clone())?);
-        let entrances = [tcp].into_iter().chain(unix).map(|listener| (listener, door.clone())).collect();
+        let access = Access::new(engine.clone(), ask, tls, life.clone())?;
+        let door = Door::new(engine.clone(), None, access.clone());
+        let of_segments =
+            of_segments.into_iter().zip(0..).map(|(it, id)| (it, Door::new(engine.clone(), Some(id), access.clone())));
+        let entrances =
+            [tcp].into_iter().chain(unix).map(|listener| (listener, door.clone())).chain(of_segments).collect();
         let user = engine.first_superuser();
         Ok(Server { address, user, database, workers: Workers::start(engine, entrances, life)? })
     }

@@ -102,6 +102,7 @@ impl Workers {
                 Err(error) = accept(&entrances, &inboxes) => life.end(End::Failed(format!("could not listen: {error}"))),
                 error = engine.disk_failure() => life.end(End::Failed(in_full(&error))),
                 () = autovacuum => {}
+                () = engine.clone().detect_global_deadlocks() => {}
                 _ = life.ended() => {}
             }
             entrances.iter().for_each(|(_, door)| door.engine.terminate_sessions());

@@ -10,6 +10,7 @@ use tuplock_base::{Oid, Pid};
 use tuplock_lockmgr::{Instant, Proc};
 
 use crate::catalog::Catalog;
+use crate::segments::Membership;
 use crate::statistics::{DATABASE, Event, Tallies, Tally};
 
 const FIRST_PID: i32 = 1001;
@@ -25,6 +26,7 @@ pub struct Activity {
     pub started: Instant,
     pub status: Mutex<Status>,
     pub tallies: Mutex<Tallies>,
+    pub membership: Membership,
 }
 
 #[derive(Clone)]

@@ -6,11 +6,13 @@
 
 use std::rc::Rc;
 
-use tuplock_base::{Oid, Result, error};
+use tuplock_base::{Error, Oid, Result, error};
 use tuplock_lockmgr::LockMode;
 
 use crate::backend::Backend;
 use crate::catalog::Catalog;
+use crate::locks;
+use crate::segments::Upgrades;
 use crate::tree::Source;
 
 /// A lock on a relation, and where the statement names that.
@@ -30,13 +32,20 @@ pub struct Analysis<'a> {
     /// How many sources are numbered, [`Source::ROW`] aside.
     pub sources: u32,
     stopped_at: Option<RelationLock>,
+    pub upgrades: Option<Upgrades>,
+    /// Each is sent once, before any wait that comes after it.
+    pub warnings: Vec<Error>,
 }
 
 pub async fn run<T>(backend: &Backend, mut analyze: impl FnMut(&mut Analysis<'_>) -> Result<T>) -> Result<T> {
-    let mut awaited: Option<RelationLock> = None;
+    let (mut awaited, mut warned) = (None::<RelationLock>, 0);
     loop {
         let mut analysis = Analysis::new(backend);
         let outcome = analyze(&mut analysis);
+        for warning in analysis.warnings.drain(..).skip(warned) {
+            backend.notice(warning);
+            warned += 1;
+        }
         if let Some(lock) = awaited.take() {
             // If the name still means that relation, the new attempt has locked it for itself.
             backend.unlock_relation(lock.oid, lock.mode);
@@ -59,11 +68,27 @@ impl RelationLock {
 impl<'a> Analysis<'a> {
     /// For what names no relation. All else goes through [`run`].
     pub fn new(backend: &'a Backend) -> Analysis<'a> {
-        Analysis { backend, catalog: backend.catalog(), locks: Vec::new(), sources: 0, stopped_at: None }
+        let (catalog, upgrades) = (backend.catalog(), Upgrades::of(backend));
+        Analysis { backend, catalog, locks: Vec::new(), sources: 0, stopped_at: None, upgrades, warnings: Vec::new() }
     }
 
     /// An error from here must be passed on: it may be the signal to wait.
     pub fn lock(&mut self, oid: Oid, mode: LockMode, at: Option<u32>) -> Result<()> {
+        let Some((upgrades, relation)) = self.upgrades.as_mut().and_then(|it| Some((it, self.catalog.relation(oid)?)))
+        else {
+            return self.take(oid, mode, at);
+        };
+        let upgraded =
+            if matches!(mode, locks::SELECT_FOR | locks::UPGRADED) { upgrades.mode(relation, mode) } else { mode };
+        if mode == locks::SELECT_FOR {
+            // Cloudberry looks at the table under this lock to choose the other. A kept plan does not take it again.
+            self.take(oid, locks::SELECT, at)?;
+            self.locks.pop();
+        }
+        self.take(oid, upgraded, at)
+    }
+
+    fn take(&mut self, oid: Oid, mode: LockMode, at: Option<u32>) -> Result<()> {
         let lock = RelationLock { oid, mode, at };
         let gives_way = self.backend.xact.locker().should_give_way(self.backend.relation_tag(oid), mode);
         if !gives_way && self.backend.try_lock_relation(oid, mode)? {

@@ -137,9 +137,18 @@ impl Launcher {
     }
 
     fn needs(&self, table: &Relation, settings: &VacuumSettings) -> Needs {
-        let node = &self.engine.node;
-        let heap = table.store.and_then(|store| node.heap(store).ok());
-        heap.map(|heap| Needs::of(node, table, &heap, settings)).unwrap_or_default()
+        let on = |node: &Arc<Node>| Some(Needs::of(node, table, &*node.heap(table.store?).ok()?, settings));
+        let either = |a: Needs, b: Needs| Needs {
+            vacuum: a.vacuum || b.vacuum,
+            analyze: a.analyze || b.analyze,
+            backlog: a.backlog || b.backlog,
+        };
+        // The coordinator's heaps are empty, and never vacuumed.
+        self.engine
+            .nodes()
+            .skip(usize::from(self.engine.cluster.is_some()))
+            .filter_map(on)
+            .fold(Needs::default(), either)
     }
 }
 

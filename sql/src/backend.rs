@@ -8,7 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tuplock_base::{Error, Oid, Result, Severity, Xid, error};
 use tuplock_lockmgr::{LockMode, LockTag, Owner, Proc, ProcKind, WaitEvent};
-use tuplock_storage::{BTree, Heap, Xact, XidStatus};
+use tuplock_storage::{BTree, Heap, Node, Xact, XidStatus};
 
 use crate::activity::{Activity, State, Status};
 use crate::catalog::overlay::{Editor, Overlay};
@@ -20,6 +20,7 @@ use crate::partition::KnownChecks;
 use crate::prepared::InternalStatements;
 use crate::profile::Profile;
 use crate::routine::Routines;
+use crate::segments::{COORDINATOR, Membership, Role};
 use crate::settings::{Privilege, Settings};
 use crate::statistics;
 use crate::table::index_facts;
@@ -32,7 +33,8 @@ pub struct Backend {
     pub database: Oid,
     pub xact: Xact,
     pub transaction: Transaction,
-    pub overlay: Overlay,
+    pub overlay: Rc<Overlay>,
+    pub role: Role,
     pub deferred: Deferred,
     pub internal: InternalStatements,
     pub routines: Routines,
@@ -51,8 +53,21 @@ pub struct Origin {
 impl Backend {
     /// Shows in `pg_stat_activity` until it is dropped, which also frees its locks.
     pub fn new(engine: &Arc<Engine>, origin: Origin) -> Rc<Backend> {
+        Backend::confined(engine, origin, None)
+    }
+
+    /// With the id of a node, it is a utility session there.
+    pub fn confined(engine: &Arc<Engine>, origin: Origin, only: Option<i32>) -> Rc<Backend> {
         let Origin { kind, database, login, address, client } = origin;
-        let proc = Proc::new(engine.sessions.new_pid(), kind, engine.clock.clone(), engine.log.clone());
+        let new_proc = || Proc::new(engine.sessions.new_pid(), kind, engine.clock.clone(), engine.log.clone());
+        let (proc, cluster) = (new_proc(), engine.cluster.as_ref().filter(|_| only.is_none()));
+        let segments = cluster.map_or(&[][..], |it| &it.segments);
+        let membership = Membership {
+            node: only.unwrap_or(COORDINATOR),
+            session_id: cluster.map_or(-1, |it| it.new_session_id()),
+            workers: segments.iter().map(|_| new_proc()).collect(),
+            dxid: Default::default(),
+        };
         let (now, random) = (engine.clock.now(), engine.fork_random());
         let status = Status {
             application_name: "".into(),
@@ -71,8 +86,9 @@ impl Backend {
             started: now,
             status: Mutex::new(status),
             tallies: Mutex::default(),
+            membership,
         };
-        let (activity, overlay) = (Arc::new(activity), Overlay::new(database));
+        let (activity, overlay) = (Arc::new(activity), Rc::new(Overlay::new(database)));
         engine.sessions.add(activity.clone());
         let session = Profile {
             activity,
@@ -87,22 +103,37 @@ impl Backend {
             notifications: Default::default(),
             sequences: RefCell::default(),
             has_temp_schema: Cell::new(false),
+            allows_row_locks: Cell::new(false),
+            locks_everywhere: Cell::new(false),
             random: RefCell::new(random),
             patterns: Default::default(),
         };
-        Rc::new_cyclic(|own| Backend {
-            engine: engine.clone(),
-            session: Rc::new(session),
-            xact: Xact::new(engine.node.clone(), proc.clone(), database),
-            proc,
-            database,
-            transaction: Transaction::new(now),
-            overlay,
-            deferred: Deferred::default(),
-            internal: InternalStatements::default(),
-            routines: Routines::of(own),
-            partition_checks: KnownChecks::default(),
-        })
+        let session = Rc::new(session);
+        let on = |node: &Arc<Node>, proc: Arc<Proc>, role| {
+            Rc::new_cyclic(|own| Backend {
+                engine: engine.clone(),
+                session: session.clone(),
+                xact: Xact::new(node.clone(), proc.clone(), database),
+                proc,
+                database,
+                transaction: Transaction::new(now),
+                overlay: overlay.clone(),
+                role,
+                deferred: Deferred::default(),
+                internal: InternalStatements::default(),
+                routines: Routines::of(own),
+                partition_checks: KnownChecks::default(),
+            })
+        };
+        let procs = &session.activity.membership.workers;
+        let role = match (only, cluster) {
+            (Some(_), _) => Role::Utility,
+            (_, Some(_)) => Role::Dispatcher(
+                segments.iter().zip(procs).map(|(node, proc)| on(node, proc.clone(), Role::Worker)).collect(),
+            ),
+            _ => Role::Alone,
+        };
+        on(engine.node(only.unwrap_or(COORDINATOR)), proc, role)
     }
 
     /// The catalog as it is now. It stays true of an object only while that is locked, so ask again after a wait.
@@ -161,16 +192,17 @@ impl Backend {
     }
 
     pub fn heap(&self, relation: &Relation) -> Result<Arc<Heap>> {
-        self.engine.node.heap(relation.store.ok_or_else(|| no_storage(relation))?)
+        self.xact.node().heap(relation.store.ok_or_else(|| no_storage(relation))?)
     }
 
     pub fn btree(&self, index: &Relation) -> Result<Arc<BTree>> {
-        self.engine.node.btree(index.store.ok_or_else(|| no_storage(index))?)
+        self.xact.node().btree(index.store.ok_or_else(|| no_storage(index))?)
     }
 
     /// About as many as PostgreSQL's would have.
     pub fn index_pages(&self, index: &Relation) -> Result<u32> {
-        Ok(self.btree(index)?.shape(index_facts(index).key_width).pages.try_into().unwrap_or(u32::MAX))
+        let pages = |node: &Backend| Ok(node.btree(index)?.shape(index_facts(index).key_width).pages);
+        Ok(self.with_workers().map(pages).sum::<Result<u64>>()?.try_into().unwrap_or(u32::MAX))
     }
 
     pub fn relation_tag(&self, relation: Oid) -> LockTag {
@@ -186,7 +218,11 @@ impl Backend {
     /// Takes a lock until the transaction ends.
     pub async fn lock(&self, tag: LockTag, mode: LockMode) -> Result<()> {
         self.prepare_for(tag, mode)?;
-        self.xact.locker().acquire(tag, mode, Owner::Transaction).await.map(drop)
+        self.xact.locker().acquire(tag, mode, Owner::Transaction).await?;
+        match self.mirrors(tag, mode) {
+            [] => Ok(()),
+            workers => Box::pin(self.lock_on(workers, tag, mode, Owner::Transaction)).await,
+        }
     }
 
     pub async fn lock_relation(&self, relation: Oid, mode: LockMode) -> Result<()> {
@@ -205,12 +241,25 @@ impl Backend {
     pub fn try_lock_relation(&self, relation: Oid, mode: LockMode) -> Result<bool> {
         let tag = self.relation_tag(relation);
         self.prepare_for(tag, mode)?;
-        Ok(self.xact.locker().try_acquire(tag, mode, Owner::Transaction)?.is_some())
+        if self.xact.locker().try_acquire(tag, mode, Owner::Transaction)?.is_none() {
+            return Ok(false);
+        }
+        let workers = self.mirrors(tag, mode);
+        for (taken, worker) in workers.iter().enumerate() {
+            if !worker.try_lock_relation(relation, mode)? {
+                workers[..taken].iter().for_each(|it| it.unlock_relation(relation, mode));
+                self.xact.locker().release(tag, mode, Owner::Transaction);
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Undoes one acquisition.
     pub fn unlock_relation(&self, relation: Oid, mode: LockMode) {
-        self.xact.locker().release(self.relation_tag(relation), mode, Owner::Transaction);
+        let tag = self.relation_tag(relation);
+        self.mirrors(tag, mode).iter().for_each(|worker| worker.unlock_relation(relation, mode));
+        self.xact.locker().release(tag, mode, Owner::Transaction);
     }
 
     /// PostgreSQL logs AccessExclusiveLock on a relation for its standbys, and gets an xid to log it under.
@@ -227,7 +276,7 @@ impl Backend {
     /// Waits for a transaction to end, and says whether it committed.
     pub async fn wait_for_commit(&self, xid: Xid) -> Result<bool> {
         self.xact.wait_for_xid(xid, None).await?;
-        Ok(self.engine.node.xid_status(xid) == Some(XidStatus::Committed))
+        Ok(self.xact.node().xid_status(xid) == Some(XidStatus::Committed))
     }
 
     /// Whether this transaction's snapshots are new enough for an index. See [`Index::usable_after`].
@@ -238,6 +287,9 @@ impl Backend {
 
 impl Drop for Backend {
     fn drop(&mut self) {
+        if self.is_worker() {
+            return;
+        }
         self.abort();
         self.engine.listeners.remove(self.proc.pid());
         if self.proc.kind() == ProcKind::Client {

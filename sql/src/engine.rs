@@ -1,5 +1,6 @@
 //! One server: all that its sessions share. Nothing is global, so a process can hold many.
 
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -15,6 +16,7 @@ use crate::catalog::overlay::{Cluster, Committed};
 use crate::durable::{self, Durable, Stored};
 use crate::isolation::ExportedSnapshots;
 use crate::notify::Listeners;
+use crate::segments;
 use crate::settings::ServerSettings;
 use crate::system::Checkpoint;
 use crate::two_phase::PreparedTransactions;
@@ -30,6 +32,8 @@ pub struct Config {
     pub counters: NodeConfig,
     /// The data directory. With none, all is gone when the server stops.
     pub disk: Option<Arc<dyn Disk>>,
+    /// The address of each segment, if there are to be any.
+    pub segments: Vec<SocketAddr>,
 }
 
 pub struct Engine {
@@ -38,7 +42,9 @@ pub struct Engine {
     pub(crate) log: Option<LogSink>,
     pub(crate) settings: Arc<ServerSettings>,
     pub(crate) catalog: Committed,
+    /// The only one, or the coordinator.
     pub(crate) node: Arc<Node>,
+    pub(crate) cluster: Option<segments::Cluster>,
     pub(crate) sessions: Registry,
     pub(crate) listeners: Listeners,
     pub(crate) prepared: PreparedTransactions,
@@ -52,7 +58,20 @@ pub struct Engine {
 
 impl Config {
     pub fn new(clock: Clock, seed: u64) -> Config {
-        Config { settings: Vec::new(), clock, seed, log: None, counters: NodeConfig::default(), disk: None }
+        Config {
+            settings: Vec::new(),
+            clock,
+            seed,
+            log: None,
+            counters: NodeConfig::default(),
+            disk: None,
+            segments: Vec::new(),
+        }
+    }
+
+    /// For a server that listens nowhere. Its segments have addresses only for their messages.
+    pub fn with_segments(self, count: u16) -> Config {
+        Config { segments: (6000..6000 + count).map(|port| (Ipv4Addr::LOCALHOST, port).into()).collect(), ..self }
     }
 }
 
@@ -66,8 +85,10 @@ impl Engine {
 
     /// With the catalog, and no rows yet.
     pub(crate) fn with(stored: Stored, config: Config) -> Result<Engine> {
-        let settings = ServerSettings::new(&config.settings, &stored.settings)?;
-        let (node, started) = (Node::new(lock_manager(&settings), stored.counters), config.clock.now());
+        let settings = ServerSettings::new(&config.settings, &stored.settings, !config.segments.is_empty())?;
+        let new_node = |counters: &NodeConfig| Node::new(lock_manager(&settings), *counters);
+        let (node, started) = (new_node(&stored.counters[0]), config.clock.now());
+        let segments: Vec<_> = stored.counters[1..].iter().map(new_node).collect();
         let checkpoint =
             Checkpoint { time: started, counters: node.counters(), next_oid: stored.next_oid, oldest_active: None };
         Ok(Engine {
@@ -78,6 +99,7 @@ impl Engine {
             settings: Arc::new(settings),
             catalog: Committed::new(stored.cluster),
             node,
+            cluster: (!segments.is_empty()).then(|| segments::Cluster::new(segments, config.segments)),
             sessions: Registry::default(),
             listeners: Listeners::default(),
             prepared: PreparedTransactions::default(),
@@ -91,6 +113,7 @@ impl Engine {
 
     /// A server in memory with the rows of this one, which must be idle and stay so, and with no sessions.
     pub(crate) fn copy(&self, cluster: Cluster) -> Engine {
+        let copy = |node: &Arc<Node>| node.copy(lock_manager(&self.settings));
         Engine {
             started: self.started,
             checkpoint: Mutex::new(*self.checkpoint.lock()),
@@ -98,7 +121,11 @@ impl Engine {
             log: self.log.clone(),
             settings: Arc::new(self.settings.duplicate()),
             catalog: Committed::new(cluster),
-            node: self.node.copy(lock_manager(&self.settings)),
+            node: copy(&self.node),
+            cluster: self
+                .cluster
+                .as_ref()
+                .map(|it| segments::Cluster::new(it.segments.iter().map(copy).collect(), it.addresses.clone())),
             sessions: Registry::default(),
             listeners: Listeners::default(),
             prepared: PreparedTransactions::default(),

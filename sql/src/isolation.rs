@@ -46,6 +46,7 @@ impl Backend {
 
     /// `pg_export_snapshot()`.
     pub fn export_snapshot(&self) -> Result<String> {
+        self.require_one_node("exporting a snapshot")?;
         if self.transaction.depth() > 0 {
             bail!(ACTIVE_SQL_TRANSACTION, "cannot export a snapshot from a subtransaction");
         }

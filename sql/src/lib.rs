@@ -30,6 +30,7 @@ mod prepared;
 mod profile;
 mod rewrite;
 mod routine;
+mod segments;
 mod session;
 mod settings;
 mod statistics;
@@ -44,6 +45,7 @@ pub use client::{Client, Field, Format, Reply};
 pub use commands::role::password::Verifier;
 pub use engine::{Config, Engine};
 pub use observe::{Copier, Holding, Ledger, LedgerStatement, RelationFacts, Wait, WaitKind};
+pub use segments::MAX_SEGMENTS;
 pub use session::{Description, Failure, Login, LoginSettings, Password, Session, TransactionStatus};
 pub use tuplock_types::utf8;
 

@@ -34,6 +34,7 @@ statement_locks! {
     ALTER_SEQUENCE: ShareRowExclusive, "`ALTER SEQUENCE`";
     REFRESH_CONCURRENTLY: Exclusive, "`REFRESH MATERIALIZED VIEW CONCURRENTLY`";
     ALTER_ENUM: Exclusive, "`ALTER TYPE ADD VALUE` and `RENAME VALUE`, on the type";
+    UPGRADED: Exclusive, "With [segments](segments.md): most statements that could wait for a row";
     CREATE: AccessExclusive, "`CREATE` of any relation, on the new relation, and `CREATE OR REPLACE VIEW`";
     PARTITION_OF: AccessExclusive, "`CREATE TABLE PARTITION OF`, on the parent and its default partition";
     ALTER: AccessExclusive, "Every other `ALTER TABLE`";

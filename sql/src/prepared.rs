@@ -68,7 +68,11 @@ pub async fn analyze(backend: &Backend, statement: &Statement, parameters: &mut 
     backend.await_snapshot().await?;
     // PostgreSQL has a snapshot while it waits for table locks, and under REPEATABLE READ that is the one it keeps.
     let _view = backend.view()?;
-    analyze_with(backend, |analysis| bind::statement(analysis, statement, parameters)).await
+    let bind = |analysis: &mut Analysis<'_>| {
+        analysis.upgrades.iter_mut().for_each(|it| it.allow_row_locks(backend, statement));
+        bind::statement(analysis, statement, parameters)
+    };
+    analyze_with(backend, bind).await
 }
 
 /// For a statement with no parameters, which may stand in a routine.
@@ -99,6 +103,7 @@ pub async fn analyze_with(
     analysis::run(backend, |analysis| {
         let mut query = bind(analysis)?;
         let requirements = rewrite::rewrite(analysis, &mut query)?.into();
+        analysis.upgrades.iter().for_each(|it| it.apply(&analysis.catalog, &mut query));
         Ok(Analyzed { query, locks: std::mem::take(&mut analysis.locks), requirements })
     })
     .await

@@ -36,6 +36,10 @@ pub struct Profile {
     pub sequences: RefCell<SequenceMemory>,
     /// Set when the session first makes a temporary object, so that others pay nothing for them.
     pub has_temp_schema: Cell<bool>,
+    /// With segments: the statement came in a way that lets a `SELECT` lock rows, and not its whole table.
+    pub allows_row_locks: Cell<bool>,
+    /// With segments: it is a `LOCK`, which takes even the weak modes on all of them.
+    pub locks_everywhere: Cell<bool>,
     pub random: RefCell<fastrand::Rng>,
     pub patterns: PatternCache,
 }

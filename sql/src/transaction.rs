@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use tuplock_base::{Result, Xid, bail};
 use tuplock_lockmgr::{Event, Instant, SchedulePoint, Timeout};
-use tuplock_storage::Snapshot;
+use tuplock_storage::{Snapshot, Xact};
 use tuplock_types::Datum;
 
 use crate::backend::Backend;
@@ -93,10 +93,12 @@ impl Transaction {
 
 impl Backend {
     pub fn begin(&self) {
-        let (transaction, now) = (&self.transaction, self.session.statement_start.get());
-        transaction.running.set(true);
-        transaction.started.set(now);
-        self.xact.begin();
+        let now = self.session.statement_start.get();
+        for node in self.with_workers() {
+            node.transaction.running.set(true);
+            node.transaction.started.set(now);
+            node.xact.begin();
+        }
         self.session.settings.begin();
         self.session.activity.status.lock().transaction_start = Some(now);
         if let Some(timeout) = self.session.settings.timeouts().transaction {
@@ -132,7 +134,7 @@ impl Backend {
 
     /// Shows a transaction that is logged to everyone, and releases its locks.
     pub(crate) fn publish(&self) {
-        self.xact.commit(|| self.overlay.commit(&self.engine.catalog));
+        self.commit_everywhere(|| self.overlay.commit(&self.engine.catalog));
         self.after_commit();
     }
 
@@ -146,8 +148,10 @@ impl Backend {
 
     pub(crate) fn release_snapshots(&self) {
         self.transaction.exported.take().into_iter().for_each(|(name, _snapshot)| self.engine.exported.withdraw(&name));
-        self.transaction.snapshot.take();
-        self.transaction.held.take();
+        for node in self.with_workers() {
+            node.transaction.snapshot.take();
+            node.transaction.held.take();
+        }
     }
 
     /// For commands that run in several transactions, as `VACUUM` and concurrent index builds do.
@@ -162,9 +166,10 @@ impl Backend {
         if self.transaction.is_running() {
             self.session.portals.abort(0);
             self.session.notifications.abort(0);
-            self.transaction.subtransactions.take();
+            self.with_workers().for_each(|node| drop(node.transaction.subtransactions.take()));
             self.release_snapshots();
             self.overlay.roll_back_to(&self.engine.catalog, overlay::Mark::default());
+            self.workers().iter().for_each(|worker| worker.xact.abort());
             self.xact.abort();
             self.session.settings.abort();
             self.count(DATABASE, statistics::Event::Rollback, 0);
@@ -178,9 +183,11 @@ impl Backend {
             self.count(DATABASE, statistics::Event::Deadlock, deadlocks.into());
         }
         self.deferred.roll_back_to(constraints::Mark::default());
-        for flag in [&self.transaction.running, &self.transaction.has_read] {
-            flag.set(false);
+        for node in self.with_workers() {
+            node.transaction.running.set(false);
+            node.transaction.has_read.set(false);
         }
+        self.forget_dxid();
         self.transaction.seen_activity.take();
         self.transaction.latest_xid.take();
         self.session.acting_as.set(None);
@@ -190,13 +197,16 @@ impl Backend {
     }
 
     pub fn begin_subtransaction(&self) {
-        self.xact.begin_subtransaction();
         self.session.settings.begin_subtransaction();
-        self.transaction.subtransactions.borrow_mut().push((self.overlay.mark(), self.deferred.mark()));
+        for node in self.with_workers() {
+            node.xact.begin_subtransaction();
+            node.transaction.subtransactions.borrow_mut().push((self.overlay.mark(), self.deferred.mark()));
+        }
     }
 
     pub fn commit_subtransaction(&self) {
         if self.transaction.subtransactions.borrow_mut().pop().is_some() {
+            self.end_on_workers(Xact::commit_subtransaction);
             self.xact.commit_subtransaction();
             self.session.settings.commit_subtransaction();
         }
@@ -210,9 +220,17 @@ impl Backend {
         if let Some((catalog, deferred)) = self.transaction.subtransactions.borrow_mut().pop() {
             self.overlay.roll_back_to(&self.engine.catalog, catalog);
             self.deferred.roll_back_to(deferred);
+            self.end_on_workers(Xact::abort_subtransaction);
             self.xact.abort_subtransaction();
             self.session.settings.abort_subtransaction();
             self.session.acting_as.set(None);
+        }
+    }
+
+    fn end_on_workers(&self, end: fn(&Xact)) {
+        for worker in self.workers() {
+            worker.transaction.subtransactions.borrow_mut().pop();
+            end(&worker.xact);
         }
     }
 
@@ -229,7 +247,7 @@ impl Backend {
         }
         let snapshot =
             first.get_or_insert_with(|| self.first_snapshot(|| self.xact.snapshot())).at_command(self.xact.command());
-        Ok(View { snapshot, crosscheck: None, follows_updates: false })
+        Ok(View { snapshot, crosscheck: None, follows_updates: false, segments: self.distributed_view(Backend::view)? })
     }
 
     /// A command has a snapshot even if it reads no rows, and even while it waits for its locks. That holds back vacuum,
@@ -244,7 +262,8 @@ impl Backend {
         self.xact.next_command()?;
         self.proc.note(Event::Snapshot);
         let follows_updates = !self.session.settings.transaction().isolation.keeps_snapshot();
-        Ok(View { snapshot: self.xact.snapshot(), crosscheck: None, follows_updates })
+        let snapshot = self.xact.snapshot();
+        Ok(View { snapshot, crosscheck: None, follows_updates, segments: self.distributed_view(Backend::latest_view)? })
     }
 
     pub fn require_writable(&self, command: &str) -> Result<()> {

@@ -120,6 +120,7 @@ impl Drop for Place<'_> {
 
 /// If this fails, the caller must abort.
 pub async fn prepare(backend: &Rc<Backend>, gid: &str) -> Result<()> {
+    backend.require_one_node("PREPARE TRANSACTION")?;
     let (engine, refuse) =
         (&backend.engine, |what| Err(error!(FEATURE_NOT_SUPPORTED, "cannot PREPARE a transaction that has {what}")));
     backend.before_commit().await?;

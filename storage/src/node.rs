@@ -83,6 +83,11 @@ impl Node {
         })
     }
 
+    /// `gp_segment_id`: -1 for the coordinator or the only node.
+    pub fn id(&self) -> i32 {
+        i32::from(self.number) - 1
+    }
+
     pub fn locks(&self) -> &Arc<LockManager> {
         &self.locks
     }

@@ -329,32 +329,34 @@ impl Xact {
 
     /// An empty heap, which is dropped if the current level aborts.
     pub fn create_heap(&self) -> Arc<Heap> {
-        let heap = Arc::new(Heap::new(self.node.stores.new_id(), self.oldest_in_use()));
+        self.create_heap_as(self.node.stores.new_id())
+    }
+
+    /// Under an id that another node gave out.
+    pub fn create_heap_as(&self, id: StoreId) -> Arc<Heap> {
+        let heap = Arc::new(Heap::new(id, self.oldest_in_use()));
         self.add_store(heap.id(), Store::Heap(heap.clone()));
         heap
     }
 
     /// An empty B-tree, which is dropped if the current level aborts.
     pub fn create_btree(&self) -> Arc<BTree> {
-        let btree = Arc::new(BTree::new(self.node.stores.new_id()));
+        self.create_btree_as(self.node.stores.new_id())
+    }
+
+    pub fn create_btree_as(&self, id: StoreId) -> Arc<BTree> {
+        let btree = Arc::new(BTree::new(id));
         self.add_store(btree.id(), Store::BTree(btree.clone()));
         btree
     }
 
     /// Creates a copy of a store that nobody is changing or vacuuming, for a database made from a template.
-    pub async fn copy_store(&self, id: StoreId) -> Result<StoreId> {
-        match self.node.stores.get(id)? {
-            Store::Heap(source) => {
-                let copy = self.create_heap();
-                copy.copy_from(self, &source).await?;
-                Ok(copy.id())
-            }
-            Store::BTree(source) => {
-                let copy = self.create_btree();
-                copy.copy_from(self, &source);
-                Ok(copy.id())
-            }
+    pub async fn copy_store(&self, from: StoreId, to: StoreId) -> Result<()> {
+        match self.node.stores.get(from)? {
+            Store::Heap(source) => self.create_heap_as(to).copy_from(self, &source).await?,
+            Store::BTree(source) => self.create_btree_as(to).copy_from(self, &source),
         }
+        Ok(())
     }
 
     /// Whether the current level made this store, which then goes if that aborts.

@@ -92,7 +92,11 @@ impl<'a> Parser<'a> {
 
     /// The current token as written.
     pub fn lexeme(&self) -> &'a str {
-        let token = self.token(self.index);
+        self.lexeme_ahead(0)
+    }
+
+    pub fn lexeme_ahead(&self, ahead: usize) -> &'a str {
+        let token = self.token(self.index + ahead);
         self.text.get(token.start as usize..token.end as usize).unwrap_or_default()
     }
 

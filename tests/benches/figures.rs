@@ -4,6 +4,7 @@
 
 mod connections;
 mod explore;
+mod segments;
 #[path = "../cli/served.rs"]
 mod served;
 
@@ -31,6 +32,10 @@ async fn main() {
     }
     if wanted("connections") {
         connections::idle_and_waiting().await;
+    }
+    if wanted("segments") {
+        segments::updates().await;
+        segments::rounds();
     }
     if wanted("memory under updates") {
         updates().await;

@@ -1,6 +1,7 @@
 //! The `tuplock` binary: what it prints, and its exit status.
 
 mod examples;
+mod killed;
 #[cfg(target_os = "linux")]
 mod limits;
 mod serve;

@@ -18,9 +18,15 @@ mod portals;
 mod protocol;
 mod raw;
 mod scripts;
+mod segments;
 mod serializable;
 mod specs;
 mod statistics;
 mod two_phase;
 mod user;
 mod wraparound;
+
+/// `TUPLOCK_SEEDS` asks for a longer run.
+fn seeds(usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var("TUPLOCK_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}

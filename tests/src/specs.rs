@@ -19,7 +19,7 @@ fn specs_print_what_postgresql_does() {
 
 fn passes(path: &Path) -> bool {
     let (spec, expected, mut output) = (Spec::read(path).unwrap(), Expected::of(path).unwrap(), Vec::new());
-    let finished = run_embedded(&spec, STEP_TIMEOUT, &mut output).is_ok();
+    let finished = run_embedded(&spec, &Default::default(), STEP_TIMEOUT, &mut output).is_ok();
     let output = String::from_utf8(output).unwrap();
     let passes = finished && expected.matches(&output);
     if !passes {

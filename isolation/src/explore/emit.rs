@@ -115,7 +115,7 @@ fn confirm(text: &str, kind: Find) -> Result<(), String> {
     let spec =
         Spec::parse(Path::new("finding.spec"), text).map_err(|_| "a spec cannot hold SQL with a } in this place")?;
     let mut output = Vec::new();
-    let ended = run_embedded(&spec, STEP_TIMEOUT, &mut output);
+    let ended = run_embedded(&spec, &Default::default(), STEP_TIMEOUT, &mut output);
     let output = String::from_utf8_lossy(&output);
     match ended {
         Err(_) => Err(format!("it does not run as a spec: {}", output.lines().last().unwrap_or_default())),

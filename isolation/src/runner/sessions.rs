@@ -24,6 +24,8 @@ pub struct Sessions<'a, C> {
     out: &'a mut dyn Write,
     clients: Vec<Client<C>>,
     pids: Vec<Pid>,
+    /// Asked when it first matters.
+    has_segments: Option<bool>,
     /// How many notices each session has printed.
     pub notices: Vec<u64>,
 }
@@ -36,7 +38,8 @@ impl<'a, C: Connection> Sessions<'a, C> {
         out: &'a mut dyn Write,
     ) -> Result<Self, RunError> {
         let notices = vec![0; spec.sessions.len()];
-        let mut this = Sessions { spec, clock, out, clients: Vec::new(), pids: Vec::new(), notices };
+        let mut this =
+            Sessions { spec, clock, out, clients: Vec::new(), pids: Vec::new(), has_segments: None, notices };
         let application = format!("isolation/{}", spec.name);
         let settings = [&DRIVER_SETTINGS[..], &[("application_name", &application)]].concat();
         let names = spec.sessions.iter().map(|session| session.name.as_str());
@@ -164,7 +167,23 @@ impl<'a, C: Connection> Sessions<'a, C> {
     pub async fn is_blocked(&mut self, session: usize) -> Result<bool, RunError> {
         let (pid, all) = (self.pids[session], self.pids.iter().map(Pid::to_string).collect::<Vec<_>>().join(","));
         let sql = format!("SELECT pg_catalog.pg_isolation_test_session_is_blocked({pid}, '{{{all}}}')");
-        match self.ask(self.control(), &sql).await? {
+        if self.is_true(&sql).await? {
+            return Ok(true);
+        }
+        if self.has_segments.is_none() {
+            let sql = "SELECT pg_catalog.to_regclass('pg_catalog.gp_segment_configuration') IS NOT NULL";
+            self.has_segments = Some(self.is_true(sql).await?);
+        }
+        // That function sees only the coordinator.
+        let on_segment = format!(
+            "SELECT count(*) > 0 FROM pg_catalog.pg_locks l JOIN pg_catalog.pg_stat_activity a ON l.mppsessionid = a.sess_id \
+             WHERE a.pid = {pid} AND NOT l.granted AND l.gp_segment_id >= 0"
+        );
+        Ok(self.has_segments == Some(true) && self.is_true(&on_segment).await?)
+    }
+
+    async fn is_true(&mut self, sql: &str) -> Result<bool, RunError> {
+        match self.ask(self.control(), sql).await? {
             Ok(answer) => Ok(answer == "t"),
             Err(cause) => self.stop(&format!("lock wait query failed: {cause}")),
         }

@@ -2,6 +2,7 @@
 //! expect are those of PostgreSQL 18.
 
 mod deadlocks;
+mod global;
 mod interleavings;
 mod owners;
 mod queues;

@@ -31,3 +31,21 @@ fn print(report: &str) -> Status {
         _ => Status::AllWell,
     }
 }
+
+/// The options of every command that starts a server.
+#[derive(clap::Args)]
+pub struct Shape {
+    /// Behave as an Apache Cloudberry cluster with this many segments
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(tuplock_sql::MAX_SEGMENTS)))]
+    segments: Option<u16>,
+    /// A setting, as in postgresql.conf. May be repeated
+    #[arg(short = 'c', value_name = "NAME=VALUE", value_parser = setting)]
+    settings: Vec<(String, String)>,
+}
+
+impl Shape {
+    /// For a server inside the command.
+    fn embedded(&self) -> tuplock_isolation::Setup {
+        tuplock_isolation::Setup { segments: self.segments.unwrap_or(0), settings: self.settings.clone() }
+    }
+}

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use tuplock::{Builder, Server};
 
-use super::{Status, setting};
+use super::{Shape, Status};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -44,9 +44,8 @@ pub struct Arguments {
     /// A psql script, or a folder of .sql files, to run at the first start. May be repeated
     #[arg(long, value_name = "PATH")]
     init: Vec<PathBuf>,
-    /// A setting, as in postgresql.conf. May be repeated
-    #[arg(short = 'c', value_name = "NAME=VALUE", value_parser = setting)]
-    settings: Vec<(String, String)>,
+    #[command(flatten)]
+    shape: Shape,
 }
 
 pub fn run(mut arguments: Arguments) -> Status {
@@ -82,7 +81,7 @@ impl Arguments {
             Some(file) => Some(first_line(&file)?),
             None => variable("POSTGRES_PASSWORD")?,
         };
-        let mut builder = Server::builder().host(self.host).port(self.port);
+        let mut builder = Server::builder().host(self.host).port(self.port).segments(self.shape.segments.unwrap_or(0));
         builder = self.data_dir.into_iter().fold(builder, Builder::data_dir);
         builder = self.socket_dir.into_iter().fold(builder, Builder::socket_dir);
         builder = self.user.or(variable("POSTGRES_USER")?).into_iter().fold(builder, Builder::user);
@@ -90,7 +89,7 @@ impl Arguments {
         builder = password.into_iter().fold(builder, Builder::password);
         builder = self.init.into_iter().fold(builder, Builder::init);
         builder = self.tls_cert.zip(self.tls_key).into_iter().fold(builder, |it, (cert, key)| it.tls(cert, key));
-        builder = self.settings.into_iter().fold(builder, |it, (name, value)| it.setting(name, value));
+        builder = self.shape.settings.into_iter().fold(builder, |it, (name, value)| it.setting(name, value));
         Ok(if trusts { builder.trust() } else { builder })
     }
 }

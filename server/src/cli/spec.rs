@@ -8,7 +8,7 @@ use std::time::Duration;
 use tuplock_isolation::{Expected, Remote, RunError, STEP_TIMEOUT, Spec, find_specs};
 use tuplock_lockmgr::Clock;
 
-use super::Status;
+use super::{Shape, Status};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 all well, 1 a difference, 2 could not run.")]
@@ -23,12 +23,14 @@ pub struct Arguments {
     #[arg(long)]
     accept: bool,
     /// Run on this server and not on an embedded one, such as "host=localhost user=postgres dbname=scratch"
-    #[arg(long, value_name = "CONNINFO")]
+    #[arg(long, value_name = "CONNINFO", conflicts_with_all = ["segments", "settings"])]
     connect: Option<String>,
     /// Cancel a step after this long
     #[arg(long, value_name = "SECONDS", default_value_t = STEP_TIMEOUT.as_secs())]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     step_timeout: u64,
+    #[command(flatten)]
+    shape: Shape,
 }
 
 pub fn run(arguments: &Arguments) -> Status {
@@ -79,7 +81,7 @@ fn play(arguments: &Arguments, path: &Path, spec: &Spec, out: &mut dyn Write) ->
             let runtime = runtime.map_err(|error| RunError::Connect(error.to_string()))?;
             runtime.block_on(tuplock_isolation::run(spec, &server, &Clock::real(), step_timeout, out))
         }
-        None => tuplock_isolation::run_embedded(spec, step_timeout, out),
+        None => tuplock_isolation::run_embedded(spec, &arguments.shape.embedded(), step_timeout, out),
     };
     match outcome {
         Ok(()) => Ok(Status::AllWell),

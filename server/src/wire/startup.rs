@@ -27,13 +27,15 @@ const MAX_NAME_BYTES: usize = 63;
 /// The way into one engine.
 pub struct Door {
     pub engine: Arc<Engine>,
+    /// Whose port it is, if not the coordinator's.
+    segment: Option<u16>,
     access: Arc<Access>,
     keys: CancelKeys,
 }
 
 impl Door {
-    pub fn new(engine: Arc<Engine>, access: Arc<Access>) -> Arc<Door> {
-        Arc::new(Door { engine, access, keys: CancelKeys::default() })
+    pub fn new(engine: Arc<Engine>, segment: Option<u16>, access: Arc<Access>) -> Arc<Door> {
+        Arc::new(Door { engine, segment, access, keys: CancelKeys::default() })
     }
 
     /// Nothing if the client wanted no session, or took too long.
@@ -50,7 +52,7 @@ impl Door {
         };
         let Some((login, version)) = admitted.unwrap_or(Ok(None))? else { return Ok(None) };
         socket.write(&Authentication::Ok);
-        let session = Session::open(&self.engine, login, socket.clone()).await?;
+        let session = Session::open_at(&self.engine, self.segment, login, socket.clone()).await?;
         if access.life.has_ended() {
             // It came too late to be told with the others.
             session.proc().interrupt(Interrupt::Terminate);

@@ -32,6 +32,14 @@ impl Locking<'_> {
         let Locking::Own(clauses) = self else { return true };
         clauses.iter().any(|clause| clause.of.is_empty() || clause.of.iter().any(|it| Some(it.name.as_str()) == name))
     }
+
+    /// Whether a table has `NOWAIT` or `SKIP LOCKED`.
+    fn is_impatient(self, name: &str) -> bool {
+        let Locking::Own(clauses) = self else { return false };
+        clauses
+            .chunks(1)
+            .any(|clause| clause[0].wait != ast::LockWait::Block && Locking::Own(clause).covers(Some(name)))
+    }
 }
 
 impl Binder<'_, '_> {
@@ -80,6 +88,11 @@ impl Binder<'_, '_> {
         let name = &written.name;
         let known_as = alias.map_or(&name.name, |alias| &alias.name);
         let mode = if locking.covers(Some(known_as)) { locks::SELECT_FOR } else { locks::SELECT };
+        if let Some(upgrades) = self.analysis.upgrades.filter(|_| locking.is_impatient(known_as))
+            && let Ok(Some(relation)) = self.analysis.backend.find_relation(&self.analysis.catalog, name)
+        {
+            self.analysis.warnings.extend(upgrades.ignored_policy(&relation));
+        }
         let (relation, source) = (self.open(name, mode)?, self.analysis.new_source());
         let mut item = Item::table(known_as, source, &relation);
         if alias.is_some_and(|alias| !alias.columns.is_empty()) {

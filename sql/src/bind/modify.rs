@@ -52,12 +52,14 @@ pub struct Parts {
 impl Binder<'_, '_> {
     /// Locks the target, before any table that the statement reads.
     pub(super) fn changed(&mut self, target: &ast::TargetTable, privileges: Privileges) -> Result<Changed> {
-        let (relation, source) = (self.open(&target.relation.name, locks::WRITE)?, self.analysis.new_source());
+        let may_wait_for_rows = privileges.intersects(Privileges::UPDATE | Privileges::DELETE);
+        let mode = if self.analysis.upgrades.is_some() && may_wait_for_rows { locks::UPGRADED } else { locks::WRITE };
+        let (relation, source) = (self.open(&target.relation.name, mode)?, self.analysis.new_source());
         let table = Table {
             source,
             oid: relation.oid,
             alias: target.alias.clone(),
-            mode: locks::WRITE,
+            mode,
             row_lock: None,
             privileges,
             read_by: None,

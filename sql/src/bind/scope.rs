@@ -216,9 +216,10 @@ impl Item {
             }
         };
         Ok(found.or_else(|| {
-            let (source, _) =
+            let (source, relation) =
                 self.table.as_ref().filter(|(_, relation)| relation.has_rows() || relation.noun() == "table")?;
-            Some(Target::new(name, Expr::system_column(*source, SystemColumn::named(name)?)))
+            let segment = Some(SystemColumn::Segment).filter(|it| it.name() == name && relation.distribution.is_some());
+            Some(Target::new(name, Expr::system_column(*source, SystemColumn::named(name).or(segment)?)))
         }))
     }
 }

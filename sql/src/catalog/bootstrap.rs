@@ -49,7 +49,7 @@ const DATABASES: [(Oid, &str, &str); 3] = [
     (POSTGRES, "postgres", "default administrative connection database"),
 ];
 
-pub fn cluster() -> Cluster {
+pub fn cluster(has_segments: bool) -> Cluster {
     let mut cluster = Cluster::default();
     cluster.shared.put(superuser().into());
     for &(oid, name, member_of) in PREDEFINED_ROLES {
@@ -57,7 +57,7 @@ pub fn cluster() -> Cluster {
         let member_of = member_of.iter().map(membership).collect();
         cluster.shared.put(Role { oid, name: name.into(), inherit: true, member_of, ..Role::default() }.into());
     }
-    let objects = database_objects();
+    let objects = database_objects(has_segments);
     for (oid, name, comment) in DATABASES {
         let is_template = name != "postgres";
         let grant = |grantee, privileges| Grant::plain(grantee, SUPERUSER, privileges);
@@ -113,10 +113,11 @@ pub fn schemas() -> impl Iterator<Item = Schema> {
     })
 }
 
-fn database_objects() -> Objects {
+fn database_objects(has_segments: bool) -> Objects {
     let mut objects = Objects::default();
     schemas().for_each(|schema| objects.put(schema.into()));
-    for (schema, system) in system::relations() {
+    let of_segments = system::segments::RELATIONS.iter().filter(|_| has_segments).map(|it| (PG_CATALOG, it));
+    for (schema, system) in system::relations().chain(of_segments) {
         let mut relation =
             Relation::new(system.oid, system.name.into(), schema, SUPERUSER, RelationKind::System(system));
         relation.columns = system.columns.iter().map(|(name, ty)| Column::new(*name, *ty, Typmod::NONE)).collect();

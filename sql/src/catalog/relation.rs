@@ -15,6 +15,7 @@ use super::acl::Acl;
 use super::data_type::definer;
 use super::partition::{Partition, PartitionKey};
 use super::sequence::Sequence;
+use crate::segments::Distribution;
 use crate::system::SystemRelation;
 use crate::tree::{Expr, Order, StoredQuery};
 
@@ -38,6 +39,9 @@ pub struct Relation {
     /// The tables that it inherits from, or the one table or index that it is a partition of.
     #[serde(default)]
     pub parents: Vec<Oid>,
+    /// With segments, every table and materialized view has one.
+    #[serde(default)]
+    pub distribution: Option<Distribution>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -192,6 +196,7 @@ impl Relation {
             options: Vec::new(),
             statistics: Arc::default(),
             parents: Vec::new(),
+            distribution: None,
             comment: None,
         }
     }

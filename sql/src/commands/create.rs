@@ -134,10 +134,10 @@ pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relati
     let oid = relation.oid;
     backend.lock_relation(oid, locks::CREATE).await?;
     if relation.has_heap() {
-        relation.store = Some(backend.xact.create_heap().id());
+        relation.store = Some(backend.create_heap().id());
     } else if relation.as_index().is_some_and(|it| backend.catalog().relation(it.table).is_some_and(|it| it.has_heap()))
     {
-        relation.store = Some(backend.xact.create_btree().id());
+        relation.store = Some(backend.create_btree());
     }
     let owner = relation.as_index().is_none().then_some(relation.owner);
     let row_type = relation.row_type();

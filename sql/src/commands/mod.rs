@@ -78,6 +78,9 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement, variables: Option
     ) {
         backend.require_writable(statement.tag())?;
     }
+    if backend.engine.cluster.is_some() {
+        require_on_segments(backend, statement)?;
+    }
     // LOCK takes none, so that a REPEATABLE READ transaction can lock its tables before its snapshot is fixed.
     let _snapshot = match statement {
         Lock { .. } | Checkpoint => None,
@@ -85,7 +88,10 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement, variables: Option
     };
     match statement {
         Lock { relations, mode, nowait } => {
-            lock::run(backend, relations, *mode, if *nowait { OnBusy::Fail } else { OnBusy::Wait }).await?
+            backend.session.locks_everywhere.set(true);
+            let outcome = lock::run(backend, relations, *mode, if *nowait { OnBusy::Fail } else { OnBusy::Wait }).await;
+            backend.session.locks_everywhere.set(false);
+            outcome?
         }
         Truncate { relations, restart_identity, behavior } => {
             truncate::run(backend, relations, *restart_identity, *behavior).await?
@@ -140,4 +146,21 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement, variables: Option
         _ => return Err(Error::unsupported(statement.tag())),
     }
     Ok(Outcome::Done)
+}
+
+/// All nodes share one catalog, so none can change it for itself.
+fn require_on_segments(backend: &Backend, statement: &Statement) -> Result<()> {
+    use Statement::*;
+    let changes_catalog = match statement {
+        CreateIndex(it) if it.concurrently => return backend.require_one_node("CREATE INDEX CONCURRENTLY"),
+        Drop(it) if it.concurrently => return backend.require_one_node("DROP INDEX CONCURRENTLY"),
+        Refresh(it) if it.concurrently => return backend.require_one_node("REFRESH MATERIALIZED VIEW CONCURRENTLY"),
+        CreateTrigger(_) => return backend.require_one_node("a trigger"),
+        Lock { .. } | Explain { .. } | Copy(_) | Checkpoint | AlterSystem(_) | Do { .. } | Call(_) => false,
+        _ => true,
+    };
+    if changes_catalog && !backend.is_dispatcher() {
+        return Err(Error::unsupported(format_args!("{} on a single node of a cluster", statement.tag())));
+    }
+    if changes_catalog { backend.assign_dxid() } else { Ok(()) }
 }

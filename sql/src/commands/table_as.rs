@@ -14,7 +14,8 @@ use crate::catalog::{Relation, RelationKind};
 use crate::client::Field;
 use crate::exec::Running;
 use crate::prepared::{self, Planned};
-use crate::table::{View, WritePlan, Writer};
+use crate::segments::Loader;
+use crate::table::{View, WritePlan, WritePlans, Writer};
 use crate::tree::StoredQuery;
 use crate::{analysis, session};
 
@@ -113,7 +114,9 @@ async fn add(backend: &Backend, statement: &CreateTableAs, table: Relation, fiel
         bail!(SYNTAX_ERROR, "too many column names were specified");
     }
     let columns = view::columns_of(fields, &statement.columns)?;
-    create::add(backend, Relation { columns, ..table }).await
+    let table = Relation { columns, ..table };
+    let distribution = table::distribution::choose(backend, &table, &statement.table, &[])?;
+    create::add(backend, Relation { distribution, ..table }).await
 }
 
 /// Locks what a query that is already bound reads, and plans it.
@@ -124,7 +127,16 @@ pub async fn plan(backend: &Backend, stored: &StoredQuery) -> Result<Planned> {
 /// Fills a new table, which has no constraints to check afterwards. Returns the number of rows.
 pub async fn load(backend: &Rc<Backend>, table: &Arc<Relation>, mut source: Running, view: &View) -> Result<u64> {
     let (plan, events) = (WritePlan::new(backend, table)?, RefCell::default());
-    let (writer, mut row, mut count) = (Writer::open(backend, &plan, view, &events)?, Vec::new(), 0);
+    let (plans, mut row, mut count) = (WritePlans::new(), Vec::new(), 0);
+    if let Some(loader) = Loader::open(backend, (&plan, &plans), view, &events).await? {
+        while source.next(&mut row).await? {
+            loader.insert(&row, false).await?;
+            count += 1;
+        }
+        loader.close();
+        return Ok(count);
+    }
+    let writer = Writer::open(backend, &plan, view, &events)?;
     while source.next(&mut row).await? {
         writer.insert(&mut row).await?;
         count += 1;

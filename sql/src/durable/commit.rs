@@ -16,10 +16,12 @@ use crate::engine::Engine;
 
 impl Durable {
     pub async fn commit(&self, backend: &Backend) -> Result<()> {
-        if backend.xact.top_xid().is_none() {
+        if backend.with_workers().all(|node| node.xact.top_xid().is_none()) {
             return Ok(());
         }
         let (engine, mut changes, touched) = (&backend.engine, backend.xact.take_changes(), backend.overlay.touched());
+        // One entry of the log has the changes on all segments, so a crash keeps all or none.
+        backend.workers().iter().for_each(|worker| changes.extend(worker.xact.take_changes()));
         if touched.is_empty() {
             self.append(engine, changes)?;
         } else {
@@ -42,7 +44,7 @@ impl Durable {
     /// The counters are read in the log's order, so those that come last are the highest.
     pub(super) fn append(&self, engine: &Engine, changes: Batch) -> Result<()> {
         self.directory.append(changes, |changes| {
-            engine.node.log_counters(changes);
+            engine.nodes().for_each(|node| node.log_counters(changes));
             Ok(())
         })
     }
@@ -57,10 +59,12 @@ pub async fn keep_new_heaps(backend: &Backend, touched: &BTreeSet<(Oid, Oid)>, c
         if let Some(table) =
             catalog.relation(*oid).filter(|it| it.has_heap() && it.persistence == Persistence::Permanent)
         {
-            let heap = backend.heap(table)?;
-            if !heap.is_kept() {
-                heap.dump(&backend.xact, changes).await?;
-                heap.keep();
+            for node in backend.with_workers() {
+                let heap = node.heap(table)?;
+                if !heap.is_kept() {
+                    heap.dump(&node.xact, changes).await?;
+                    heap.keep();
+                }
             }
         }
     }

@@ -77,7 +77,7 @@ impl Engine {
     /// Ends the first start. Without this, the next one begins afresh, so a set-up that fails leaves nothing behind.
     pub fn finish_setup(&self) -> Result<()> {
         let Some(Durable { directory, .. }) = self.durable.as_ref().filter(|it| it.is_new) else { return Ok(()) };
-        directory.append(Batch::default(), |changes| Fact::Segments.put(changes, &0))?;
+        directory.append(Batch::default(), |changes| Fact::Segments.put(changes, &(self.nodes().count() - 1)))?;
         directory.flush_here()
     }
 

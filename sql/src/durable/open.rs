@@ -78,23 +78,27 @@ fn load_rows(engine: Engine, opened: &Opened, cleanup: &mut Batch) -> Result<Eng
     let (cluster, engine) = (engine.catalog.cluster(), Arc::new(engine));
     let (backend, mut heaps) = (worker(&engine, Oid::INVALID), BTreeMap::new());
     for (_, relation) in relations(&cluster) {
-        match relation.store {
-            Some(store) if relation.has_heap() => {
-                heaps.insert(engine.node.rows_of(store), (relation, backend.xact.restore_heap(store)));
+        for (store, xact) in
+            relation.store.iter().flat_map(|store| backend.with_workers().map(|node| (*store, &node.xact)))
+        {
+            if relation.has_heap() {
+                *relation.statistics.lock() = Statistics::default();
+                heaps.insert(xact.node().rows_of(store), (relation, xact, xact.restore_heap(store)));
+            } else {
+                xact.restore_btree(store);
             }
-            Some(store) => backend.xact.restore_btree(store),
-            None => {}
         }
     }
     opened.read(Kind::LAST, |space, id, value| match heaps.get(&space) {
-        Some((_, heap)) => heap.restore_row(&backend.xact, id, value),
+        Some((_, xact, heap)) => heap.restore_row(xact, id, value),
         None => Ok(()),
     })?;
-    for (space, (relation, heap)) in heaps {
-        heap.finish_restoring(&backend.xact);
+    for (space, (relation, xact, heap)) in heaps {
+        heap.finish_restoring(xact);
         let (pages, rows) = (heap.page_count(), heap.stats().live_tuples);
         if rows > 0 {
-            *relation.statistics.lock() = Statistics { pages, tuples: Some(rows as f64) };
+            let mut sum = relation.statistics.lock();
+            *sum = Statistics { pages: sum.pages + pages, tuples: Some(sum.tuples.unwrap_or(0.0) + rows as f64) };
         }
         if relation.persistence == Persistence::Permanent { heap.keep() } else { cleanup.clear(space) }
     }
@@ -125,7 +129,9 @@ pub fn close(engine: &Arc<Engine>, durable: &Durable) -> Result<()> {
         if let Some(sequence) = relation.as_sequence() {
             stored::put_counter(&mut changes, database, sequence, *sequence.counter.lock())?;
         } else if relation.has_heap() && relation.persistence == Persistence::Unlogged {
-            run(engine, backend.heap(relation)?.dump(&backend.xact, &mut changes))?;
+            for node in backend.with_workers() {
+                run(engine, node.heap(relation)?.dump(&node.xact, &mut changes))?;
+            }
         }
     }
     durable.append(engine, changes)?;

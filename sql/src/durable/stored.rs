@@ -76,12 +76,15 @@ pub struct Stored {
     pub cluster: Cluster,
     pub settings: Vec<(String, String)>,
     pub next_oid: Oid,
-    pub counters: NodeConfig,
+    /// For each node.
+    pub counters: Vec<NodeConfig>,
 }
 
 impl Stored {
     pub fn nothing(config: &Config) -> Stored {
-        let (cluster, counters) = (bootstrap::cluster(), config.counters);
+        let cluster = bootstrap::cluster(!config.segments.is_empty());
+        let counters =
+            (0..=config.segments.len() as u16).map(|number| NodeConfig { number, ..config.counters }).collect();
         Stored { cluster, settings: Vec::new(), next_oid: Oid::FIRST_USER, counters }
     }
 
@@ -96,7 +99,8 @@ impl Stored {
                 Kind::Server if id == Fact::NextOid as u64 => stored.next_oid = parse(value)?,
                 Kind::Server if id == Fact::Settings as u64 => stored.settings = parse(value)?,
                 Kind::Counters => {
-                    stored.counters = NodeConfig::stored(space.node, value).ok_or_else(|| unreadable("counters"))?
+                    let read = NodeConfig::stored(space.node, value).ok_or_else(|| unreadable("counters"))?;
+                    stored.counters.iter_mut().filter(|it| it.number == space.node).for_each(|it| *it = read);
                 }
                 Kind::Catalog => objects.entry(database).or_default().put(parse(value)?),
                 Kind::Sequences => _ = counters.insert((database, StoreId(id)), parse::<Counter>(value)?),
@@ -113,6 +117,19 @@ impl Stored {
                 Ok(())
             })?;
             return Ok(None);
+        }
+        if let Some(made) = segments.filter(|made| usize::from(*made) != config.segments.len()) {
+            let hint = if made == 0 {
+                "Start it without --segments.".into()
+            } else {
+                format!("Start it with --segments {made}.")
+            };
+            let error = error!(
+                OBJECT_NOT_IN_PREREQUISITE_STATE,
+                "the data directory has {made} segments, not {}",
+                config.segments.len()
+            );
+            return Err(error.hint(hint));
         }
         stored.cluster = with_built_ins(objects, &stored.cluster);
         for (database, objects) in &stored.cluster.databases {

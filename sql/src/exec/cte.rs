@@ -23,7 +23,7 @@ impl Cte {
     }
 
     /// Adds a row, if there is another.
-    async fn grow(&self, execution: &Execution, source: Source) -> Result<bool> {
+    pub async fn grow(&self, execution: &Execution, source: Source) -> Result<bool> {
         let Some(mut rest) = self.rest.take() else { return Ok(false) };
         let found = rest.next(execution).await?;
         if found {

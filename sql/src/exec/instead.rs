@@ -19,7 +19,7 @@ impl Modifier<'_> {
             Change::Delete => (TriggerEvent::Delete, Some(row.clone()), None),
         };
         if let Some(values) = values {
-            self.assign(values, &mut row, |column| column).await?;
+            self.execution.assign_row(values, &mut row, |column| column).await?;
         }
         if !triggers.for_row(&execution.backend, event, (old.as_deref(), values.map(|_| &mut row[..])), &[]).await? {
             return Ok(());

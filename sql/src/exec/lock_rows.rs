@@ -13,10 +13,10 @@ pub async fn run(out: Output<'_>, input: &Operator, locked: &[LockedTable]) -> R
     let execution = out.execution;
 
     execution.backend.xact.writing_command();
-    let mut rows = execution.open(input);
+    let mut rows = execution.input(input);
     'rows: while rows.next(execution).await? {
         let mut recheck = Recheck::new(execution, input);
-        for LockedTable { source, relation, lock, tid, table } in locked {
+        for LockedTable { source, relation, lock, tid, table, .. } in locked {
             let Datum::Tid(tid) = execution.get(*tid) else { continue };
             let below =
                 table.map(|it| execution.backend.catalog().open(execution.get(it).as_oid()).cloned()).transpose()?;

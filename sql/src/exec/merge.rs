@@ -40,7 +40,10 @@ impl Modifier<'_> {
                 }
             };
             match latest {
-                Latest::Newer(tid) => recheck.substitute(self.plan.target, &writer.table.fetch(tid)?),
+                Latest::Newer(tid) => {
+                    self.require_local_recheck()?;
+                    recheck.substitute(self.plan.target, &writer.table.fetch(tid)?)
+                }
                 Latest::ChangedBySelf => return Err(affected_twice()),
                 Latest::Deleted | Latest::Same | Latest::Busy => return Ok(has_source),
             }

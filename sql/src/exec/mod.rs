@@ -14,6 +14,7 @@ mod join;
 mod lock_rows;
 mod merge;
 mod modify;
+mod motion;
 mod operation;
 mod recheck;
 mod row_expressions;
@@ -32,7 +33,6 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use tuplock_base::{Result, error};
-use tuplock_storage::Snapshot;
 use tuplock_types::Datum;
 
 pub use domain::DomainChecks;
@@ -61,6 +61,10 @@ struct Execution {
     ctes: RefCell<BTreeMap<Source, Rc<cte::Cte>>>,
     /// Checks that are due at the end of the statement.
     events: RefCell<Vec<Event>>,
+    /// On a segment: its part of a change.
+    share: Option<Box<motion::Share>>,
+    /// On a dispatcher: the segment whose copy of a replicated table is to be changed.
+    pinned: Cell<Option<(Source, usize)>>,
 }
 
 /// A plan that is being run, one row at a time.
@@ -105,7 +109,12 @@ impl Running {
 
 impl Execution {
     fn new(backend: &Rc<Backend>, shared: &Rc<Shared>, parameters: Vec<Datum>, view: Option<View>) -> Rc<Execution> {
-        Rc::new(Execution {
+        Rc::new(Execution::blank(backend, shared, parameters, view))
+    }
+
+    #[inline]
+    fn blank(backend: &Rc<Backend>, shared: &Rc<Shared>, parameters: Vec<Datum>, view: Option<View>) -> Execution {
+        Execution {
             backend: backend.clone(),
             shared: shared.clone(),
             parameters,
@@ -116,7 +125,9 @@ impl Execution {
             subplans: RefCell::default(),
             ctes: RefCell::default(),
             events: RefCell::default(),
-        })
+            share: None,
+            pinned: Cell::new(None),
+        }
     }
 
     /// Starts an operator from its first row.
@@ -140,10 +151,14 @@ impl Execution {
             Project { input, columns } => Rows::new(shape::project(out, input, columns)),
             Sort { input, keys } => Rows::new(shape::sort(out, input, keys)),
             Unique { input, keys } => Rows::new(shape::unique(out, input, keys)),
+            LockRows { input, tables } if self.backend.is_distributed() => {
+                Rows::new(motion::lock_rows(out, input, tables))
+            }
             LockRows { input, tables } => Rows::new(lock_rows::run(out, input, tables)),
             Limit { input, offset, count, ties } => Rows::new(shape::limit(out, input, offset, count, ties)),
             SetOperation(operation) => Rows::new(set_operation::run(out, operation)),
             With { input, ctes } => Rows::new(cte::with(out, input, ctes)),
+            Modify(plan) if self.backend.is_distributed() => Rows::new(motion::modify(out, plan)),
             Modify(plan) => Rows::new(modify::run(out, plan)),
         }
     }
@@ -155,11 +170,7 @@ impl Execution {
     }
 
     fn view(&self) -> Result<&View> {
-        self.view.as_ref().ok_or_else(|| error!(INTERNAL_ERROR, "cannot read a table without a snapshot"))
-    }
-
-    fn snapshot(&self) -> Result<&Snapshot> {
-        Ok(&self.view()?.snapshot)
+        required(self.view.as_ref())
     }
 
     fn get(&self, slot: Slot) -> Datum {
@@ -209,4 +220,8 @@ impl Execution {
     async fn breathe(&self) -> Result<()> {
         self.backend.proc.breathe().await
     }
+}
+
+fn required(view: Option<&View>) -> Result<&View> {
+    view.ok_or_else(|| error!(INTERNAL_ERROR, "cannot read a table without a snapshot"))
 }

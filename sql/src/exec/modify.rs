@@ -20,8 +20,13 @@ pub async fn run(out: Output<'_>, plan: &ModifyPlan) -> Result<()> {
         Box::pin(modifier.writers.before_statement()).await?;
     }
     let instead = plan.write.triggers.as_ref().filter(|_| !plan.write.relation.is_table());
-    let mut rows = execution.open(&plan.input);
+    let mut rows = execution.input(&plan.input);
     while rows.next(execution).await? {
+        if let Some(share) = &execution.share
+            && Box::pin(modifier.receive(share)).await?
+        {
+            continue;
+        }
         if let (Some(triggers), ActionPlan::Change(change)) = (instead, &plan.action) {
             Box::pin(modifier.instead(triggers, change)).await?;
             continue;
@@ -49,6 +54,11 @@ pub(super) struct Modifier<'a> {
 
 impl<'a> Modifier<'a> {
     pub async fn insert(&self, values: &AssignmentPlan) -> Result<()> {
+        if let Some(share) = &self.execution.share
+            && Box::pin(self.sends_new(share, values)).await?
+        {
+            return Ok(());
+        }
         let Some((writer, mut row)) = self.new_row(values).await? else { return Ok(()) };
         let tid = writer.insert(&mut row).await?;
         self.report("INSERT", None, Some((writer, tid))).await
@@ -64,6 +74,7 @@ impl<'a> Modifier<'a> {
             let Latest::Newer(tid) = writer.lock_to_change(tid, mode).await? else {
                 break;
             };
+            self.require_local_recheck()?;
             recheck.substitute(self.plan.target, &writer.table.fetch(tid)?);
             if !recheck.passes().await? {
                 break;
@@ -93,7 +104,12 @@ impl<'a> Modifier<'a> {
 
     pub async fn update(&self, values: &AssignmentPlan, writer: &Writer<'a>, old: &RowVersion) -> Result<Written> {
         let mut row = old.values.clone();
-        self.assign(values, &mut row, |column| writer.table.column(column)).await?;
+        self.execution.assign_row(values, &mut row, |column| writer.table.column(column)).await?;
+        if let Some(share) = &self.execution.share
+            && values.columns.iter().any(|(column, _)| self.plan.write.relation.policy().key().contains(column))
+        {
+            return Box::pin(self.split(share, writer, old, row)).await;
+        }
         let new = match writer.update(old, &mut row).await? {
             Written::Done(tid) => (writer, tid),
             Written::Misplaced if matches!(self.plan.action, ActionPlan::Upsert(..)) => {
@@ -115,22 +131,11 @@ impl<'a> Modifier<'a> {
 
     /// A row to insert, and the table that it goes to, unless a trigger says to skip it.
     pub async fn new_row(&self, values: &AssignmentPlan) -> Result<Option<(&Writer<'a>, Vec<Datum>)>> {
-        let mut row = vec![Datum::Null; self.plan.write.relation.columns.len()];
-        self.assign(values, &mut row, |column| column).await?;
+        let mut row = match self.arrived_row() {
+            Some(row) => row,
+            None => self.execution.new_row(self.plan, values).await?,
+        };
         Ok(self.writers.admit(&mut row).await?.map(|writer| (writer, row)))
-    }
-
-    pub async fn assign(
-        &self,
-        values: &AssignmentPlan,
-        row: &mut [Datum],
-        place: impl Fn(usize) -> usize,
-    ) -> Result<()> {
-        self.execution.assign(&values.shared).await?;
-        for (column, program) in &values.columns {
-            row[place(*column)] = self.execution.eval(program).await?;
-        }
-        Ok(())
     }
 
     /// Yields a changed row, with whatever `RETURNING` reads of it, if the views that it came through would show it.
@@ -167,6 +172,28 @@ impl<'a> Modifier<'a> {
                 error.detail = describe_row(&self.execution.backend, relation, row);
                 return Err(error);
             }
+        }
+        Ok(())
+    }
+}
+
+impl Execution {
+    /// A row of the table that the statement names.
+    pub(super) async fn new_row(self: &Rc<Self>, plan: &ModifyPlan, values: &AssignmentPlan) -> Result<Vec<Datum>> {
+        let mut row = vec![Datum::Null; plan.write.relation.columns.len()];
+        self.assign_row(values, &mut row, |column| column).await?;
+        Ok(row)
+    }
+
+    pub(super) async fn assign_row(
+        self: &Rc<Self>,
+        values: &AssignmentPlan,
+        row: &mut [Datum],
+        place: impl Fn(usize) -> usize,
+    ) -> Result<()> {
+        self.assign(&values.shared).await?;
+        for (column, program) in &values.columns {
+            row[place(*column)] = self.eval(program).await?;
         }
         Ok(())
     }

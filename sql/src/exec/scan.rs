@@ -7,23 +7,35 @@ use tuplock_base::{Oid, Result, error};
 use tuplock_storage::{Direction, HeapScan, IndexScan, Row, RowBuffer, Visibility};
 use tuplock_types::{Datum, key, row};
 
-use super::{Execution, Output, Rows};
+use super::{Execution, Output, Rows, motion, required};
+use crate::backend::Backend;
 use crate::catalog::RelationKind;
 use crate::plan::{self, Access, IndexAccess, IndexOrder, Probe, Scan};
 use crate::statistics::Counted;
 use crate::system::Search;
-use crate::table::{Table, index_facts, system_value};
+use crate::table::{Table, View, index_facts, system_value};
 use crate::tree::{Order, SystemColumn};
 
 type Range = (Bound<Vec<u8>>, Bound<Vec<u8>>);
 
 pub fn open<'a>(out: Output<'a>, scan: &'a Scan) -> Rows<'a> {
-    match &scan.access {
+    match &out.execution.backend {
         _ if !scan.relation.has_heap() => Rows::new(computed(out, scan)),
-        Access::Sequential | Access::Keys(..) => Rows::new(sequential(out, scan)),
-        Access::Tids(probe) => Rows::new(by_tid(out, scan, probe)),
-        Access::CurrentOf(cursor, table) => Rows::new(by_cursor(out, scan, cursor, *table)),
-        Access::Index(access) => Rows::new(by_index(out, scan, access)),
+        backend if backend.is_distributed() => Rows::new(motion::gather(out, scan)),
+        backend => stored(out, scan, backend, out.execution.view.as_ref()),
+    }
+}
+
+/// The node whose heap is read, and what is seen there.
+type Site<'a> = (&'a Backend, Option<&'a View>);
+
+pub fn stored<'a>(out: Output<'a>, scan: &'a Scan, backend: &'a Backend, view: Option<&'a View>) -> Rows<'a> {
+    let site = (backend, view);
+    match &scan.access {
+        Access::Sequential | Access::Keys(..) => Rows::new(sequential(out, site, scan)),
+        Access::Tids(probe) => Rows::new(by_tid(out, site, scan, probe)),
+        Access::CurrentOf(cursor, table) => Rows::new(by_cursor(out, site, scan, cursor, *table)),
+        Access::Index(access) => Rows::new(by_index(out, site, scan, access)),
     }
 }
 
@@ -55,8 +67,8 @@ async fn computed(out: Output<'_>, scan: &Scan) -> Result<()> {
     Ok(())
 }
 
-fn table<'a>(execution: &'a Execution, scan: &'a Scan) -> Result<Table<'a>> {
-    let (backend, relation) = (&execution.backend, &scan.relation);
+fn table<'a>(backend: &'a Backend, scan: &'a Scan) -> Result<Table<'a>> {
+    let relation = &scan.relation;
     if let RelationKind::MaterializedView { populated: false, .. } = relation.kind {
         let error =
             error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "materialized view \"{}\" has not been populated", relation.name);
@@ -65,15 +77,15 @@ fn table<'a>(execution: &'a Execution, scan: &'a Scan) -> Result<Table<'a>> {
     Table::open(backend, relation)
 }
 
-async fn sequential(out: Output<'_>, scan: &Scan) -> Result<()> {
-    let (execution, table) = (out.execution, table(out.execution, scan)?);
-    let (mut rows, mut counted) =
-        (HeapScan::new(table.heap.clone()), Counted::scan(&execution.backend, scan.relation.oid));
-    while rows.next_page(&execution.backend.xact, table.facts(), Visibility::Snapshot(execution.snapshot()?)).await? {
+async fn sequential(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan) -> Result<()> {
+    let (execution, table) = (out.execution, table(backend, scan)?);
+    let visibility = Visibility::Snapshot(&required(view)?.snapshot);
+    let (mut rows, mut counted) = (HeapScan::new(table.heap.clone()), Counted::scan(backend, scan.relation.oid));
+    while rows.next_page(&backend.xact, table.facts(), visibility).await? {
         counted.pages += 1;
         while let Some(row) = rows.next_on_page() {
             counted.rows += 1;
-            load(execution, scan, row);
+            load(execution, backend, scan, row);
             execution.breathe().await?;
             out.emit().await?;
         }
@@ -81,43 +93,37 @@ async fn sequential(out: Output<'_>, scan: &Scan) -> Result<()> {
     Ok(())
 }
 
-async fn by_tid(out: Output<'_>, scan: &Scan, probe: &Probe) -> Result<()> {
-    let (execution, table) = (out.execution, table(out.execution, scan)?);
+async fn by_tid(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, probe: &Probe) -> Result<()> {
+    let (execution, table) = (out.execution, table(backend, scan)?);
+    let visibility = Visibility::Snapshot(&required(view)?.snapshot);
     let mut buffer = RowBuffer::default();
     for tid in values(execution, probe).await? {
         let Datum::Tid(tid) = tid else { continue };
-        if let Some(row) = table.heap.fetch(
-            &execution.backend.xact,
-            table.facts(),
-            tid,
-            Visibility::Snapshot(execution.snapshot()?),
-            &mut buffer,
-        )? {
-            load(execution, scan, row);
+        if let Some(row) = table.heap.fetch(&backend.xact, table.facts(), tid, visibility, &mut buffer)? {
+            load(execution, backend, scan, row);
             out.emit().await?;
         }
     }
     Ok(())
 }
 
-async fn by_cursor(out: Output<'_>, scan: &Scan, cursor: &str, named: Oid) -> Result<()> {
-    let (execution, table) = (out.execution, table(out.execution, scan)?);
-    let (backend, snapshot, mut buffer) = (&execution.backend, execution.snapshot()?, RowBuffer::default());
+async fn by_cursor(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, cursor: &str, named: Oid) -> Result<()> {
+    let (execution, table) = (out.execution, table(backend, scan)?);
+    let visibility = Visibility::Snapshot(&required(view)?.snapshot);
+    let (snapshot, mut buffer) = (&required(view)?.snapshot, RowBuffer::default());
     let current = backend.session.portals.cursor(cursor)?.current_row(backend, named)?;
     let Some((_, tid)) = current.filter(|(oid, _)| *oid == scan.relation.oid) else { return Ok(()) };
     let tid = table.heap.latest_visible(&backend.xact, tid, snapshot);
-    if let Some(row) =
-        table.heap.fetch(&backend.xact, table.facts(), tid, Visibility::Snapshot(snapshot), &mut buffer)?
-    {
-        load(execution, scan, row);
+    if let Some(row) = table.heap.fetch(&backend.xact, table.facts(), tid, visibility, &mut buffer)? {
+        load(execution, backend, scan, row);
         out.emit().await?;
     }
     Ok(())
 }
 
-async fn by_index(out: Output<'_>, scan: &Scan, access: &IndexAccess) -> Result<()> {
-    let (execution, table) = (out.execution, table(out.execution, scan)?);
-    let (backend, visibility) = (&execution.backend, Visibility::Snapshot(execution.snapshot()?));
+async fn by_index(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, access: &IndexAccess) -> Result<()> {
+    let (execution, table) = (out.execution, table(backend, scan)?);
+    let visibility = Visibility::Snapshot(&required(view)?.snapshot);
     // A plan that is used again has not been past the planner, which locks all indexes.
     backend.lock_relation(access.index.oid, scan.mode).await?;
     let mut ranges = ranges(execution, access).await?;
@@ -138,7 +144,7 @@ async fn by_index(out: Output<'_>, scan: &Scan, access: &IndexAccess) -> Result<
         }
         while let Some(row) = entries.next(&backend.xact, table.facts(), visibility).await? {
             counted.rows += 1;
-            load(execution, scan, row);
+            load(execution, backend, scan, row);
             out.emit().await?;
         }
     }
@@ -149,7 +155,7 @@ async fn by_index(out: Output<'_>, scan: &Scan, access: &IndexAccess) -> Result<
         execution.breathe().await?;
         if let Some(row) = table.heap.fetch_from_root(&backend.xact, table.facts(), root, visibility, &mut buffer)? {
             counted.rows += 1;
-            load(execution, scan, row);
+            load(execution, backend, scan, row);
             out.emit().await?;
         }
     }
@@ -157,17 +163,17 @@ async fn by_index(out: Output<'_>, scan: &Scan, access: &IndexAccess) -> Result<
 }
 
 /// Decodes only the columns that the statement reads.
-fn load(execution: &Execution, scan: &Scan, row: Row<'_>) {
+fn load(execution: &Execution, backend: &Backend, scan: &Scan, row: Row<'_>) {
     if let Some(columns) = scan.root.as_ref().filter(|it| !it.keeps_places) {
         let stored: Vec<Datum> = row::Reader::new(row.bytes).collect();
         return execution.fill(scan.source, |column| match (SystemColumn::at(column), columns.column(column)) {
-            (Some(system), _) => system_value(system, scan.relation.oid, row.tid, Some(row.header)),
+            (Some(system), _) => system_value(system, backend.node_id(), scan.relation.oid, row.tid, Some(row.header)),
             (None, own) => scan.relation.columns[own].read(stored.get(own).cloned()),
         });
     }
     let (mut stored, mut next) = (row::Reader::new(row.bytes), 0);
     execution.fill(scan.source, |column| match SystemColumn::at(column) {
-        Some(system) => system_value(system, scan.relation.oid, row.tid, Some(row.header)),
+        Some(system) => system_value(system, backend.node_id(), scan.relation.oid, row.tid, Some(row.header)),
         None => {
             let skipped = column - std::mem::replace(&mut next, column + 1);
             scan.relation.columns[column].read(stored.nth(skipped))
@@ -176,7 +182,7 @@ fn load(execution: &Execution, scan: &Scan, row: Row<'_>) {
 }
 
 /// The values that a probe looks for, in ascending order.
-async fn values(execution: &Rc<Execution>, probe: &Probe) -> Result<Vec<Datum>> {
+pub async fn values(execution: &Rc<Execution>, probe: &Probe) -> Result<Vec<Datum>> {
     let mut values = match probe {
         Probe::Null => return Ok(vec![Datum::Null]),
         Probe::Value(value) => vec![execution.eval(value).await?],

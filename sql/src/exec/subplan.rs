@@ -24,13 +24,13 @@ pub fn value(execution: &Rc<Execution>, source: Source) -> LocalBoxFuture<'_, Re
         if let (Role::Any { test, .. }, true) = (&subplan.role, subplan.correlated) {
             return any_row(execution, subplan, test).await;
         }
-        let kept = execution.subplans.borrow().get(&source).cloned();
+        let kept = execution.home().subplans.borrow().get(&source).cloned();
         let answer = match kept {
             Some(answer) => answer,
             None => Rc::new(run(execution, subplan).await?),
         };
         if !subplan.correlated {
-            execution.subplans.borrow_mut().insert(source, answer.clone());
+            execution.home().subplans.borrow_mut().insert(source, answer.clone());
         }
         match (&*answer, &subplan.role) {
             (Answer::Value(value), _) => Ok(value.clone()),

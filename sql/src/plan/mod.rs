@@ -21,6 +21,7 @@ mod program;
 mod pull_up;
 mod scan;
 mod select;
+mod spread;
 mod window;
 
 use std::collections::BTreeMap;
@@ -36,6 +37,7 @@ pub use modify::*;
 pub use node::*;
 pub use program::{Op, Program};
 pub use pull_up::drop_unread_ctes;
+pub use spread::Spread;
 pub use window::WindowPlan;
 
 use crate::backend::Backend;

@@ -6,7 +6,7 @@ use tuplock_base::{Oid, Result, bail, error};
 
 use super::implication::implies;
 use super::scan::Demand;
-use super::{Operator, Planner, Program, Slot};
+use super::{Operator, Planner, Program, Slot, Spread};
 use crate::catalog::{IndexState, Timing};
 use crate::table::WritePlan;
 use crate::tree::{
@@ -27,6 +27,7 @@ pub struct ModifyPlan {
     /// The conditions of views with a check option, each with the name of its view.
     pub checks: Vec<(String, Vec<Program>)>,
     pub view_row: Vec<Program>,
+    pub spread: Spread,
 }
 
 pub enum ActionPlan {
@@ -63,6 +64,7 @@ pub struct MergeClausePlan {
 
 impl Planner<'_> {
     pub(super) fn modify(&mut self, modify: Modify) -> Result<ModifyPlan> {
+        let spread = self.spread(&modify)?;
         let Modify { target, input, filter, action, results, view_row, checks } = modify;
         let checks =
             checks.into_iter().map(|it| Ok((it.view, self.conditions(it.condition)?))).collect::<Result<_>>()?;
@@ -101,6 +103,7 @@ impl Planner<'_> {
             action,
             results,
             checks,
+            spread,
         })
     }
 

@@ -115,6 +115,8 @@ pub struct Scan {
     pub root: Option<Rc<ColumnMap>>,
     /// The conditions that `access` stands for.
     pub conditions: Vec<Program>,
+    /// With segments: the values of the distribution key, if the conditions fix it.
+    pub key: Vec<Probe>,
 }
 
 impl Scan {
@@ -210,6 +212,9 @@ pub struct LockedTable {
     pub tid: Slot,
     /// Where the input says which partition or child has the row.
     pub table: Option<Slot>,
+    /// With segments: where it says which has the row, and the counts that add up to how many rows are wanted.
+    pub segment: Option<Slot>,
+    pub limit: Vec<Program>,
 }
 
 pub struct SetOperationPlan {

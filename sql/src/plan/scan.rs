@@ -110,7 +110,7 @@ impl Planner<'_> {
             }
         }
         let size = match relation.has_heap() {
-            true => Size::of(&relation, backend.heap(&relation)?.page_count()),
+            true => Size::of(&relation, backend.heap_pages(&relation)?),
             false => Size { pages: 1.0, rows: 1000.0, measured: false },
         };
         let root = root.map(|root| Rc::new(ColumnMap::new(root, &relation)));
@@ -181,8 +181,17 @@ impl Planner<'_> {
             if used.contains(&position) { &mut searched } else { &mut filter }.push(condition.clone());
         }
         let (source, relation, alias) = (table.source, table.relation.clone(), table.alias.clone());
-        let scan =
-            Scan { source, relation, alias, root: table.root.clone(), mode: table.mode, access, conditions: searched };
+        let key = self.fixed_key(table.root.as_ref().map_or(&relation, |it| &it.from), source, conditions)?;
+        let scan = Scan {
+            key,
+            source,
+            relation,
+            alias,
+            root: table.root.clone(),
+            mode: table.mode,
+            access,
+            conditions: searched,
+        };
         Ok((Operator::filtered(OperatorKind::Scan(scan), vec![source], estimate, filter), ordered))
     }
 
@@ -222,7 +231,12 @@ impl Planner<'_> {
     }
 
     /// The first condition that fixes `key`, how to look for it, and how many values that is.
-    fn equality(&mut self, source: Source, key: &Expr, conditions: &[Program]) -> Result<Option<(usize, Probe, f64)>> {
+    pub(super) fn equality(
+        &mut self,
+        source: Source,
+        key: &Expr,
+        conditions: &[Program],
+    ) -> Result<Option<(usize, Probe, f64)>> {
         for (position, condition) in conditions.iter().enumerate() {
             let (probe, values) = match search(&condition.expr, key, source) {
                 Some(Search::Compare(Comparison::Eq, value)) => (Probe::Value(self.program(value.clone())?), 1.0),
@@ -291,7 +305,8 @@ impl Planner<'_> {
         if index.unique && equal.len() == index.keys.len() && !equal.iter().any(|probe| matches!(probe, Probe::Null)) {
             found = descents;
         }
-        let direction = index.direction(&equal, demand.order);
+        // Each segment has an index of its own, and they are read one after another.
+        let direction = index.direction(&equal, demand.order).filter(|_| !self.backend.is_dispatcher());
         if used.is_empty() && index.predicate.is_none() && direction.is_none() {
             return Ok(());
         }

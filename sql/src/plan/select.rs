@@ -24,7 +24,10 @@ impl Planner<'_> {
             let subplan = self.subplan(cte.query, role)?;
             self.shared.subplans.insert(source, subplan);
         }
-        let locked = self.locked_tables(&query.from)?;
+        let mut locked = self.locked_tables(&query.from)?;
+        for table in locked.iter_mut().filter(|it| it.segment.is_some() && query.limit.is_some() && !query.with_ties) {
+            table.limit = self.programs(query.limit.iter().chain(&query.offset).cloned())?;
+        }
         self.read_extreme_from_index(&mut query)?;
         drop_fixed_keys(&mut query);
         let (mut plan, ordered) = self.input(&mut query)?;
@@ -122,6 +125,8 @@ impl Planner<'_> {
                         lock: *lock,
                         tid,
                         table: self.table_slot(table),
+                        segment: self.segment_slot(*source),
+                        limit: Vec::new(),
                     });
                 }
                 _ => {}

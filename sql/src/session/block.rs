@@ -99,9 +99,10 @@ impl Block {
         backend.transaction.must_commit.set(false);
     }
 
-    fn enter(&mut self, backend: &Backend) {
+    fn enter(&mut self, backend: &Backend) -> Result<()> {
         self.state = State::Explicit;
         backend.transaction.is_block.set(true);
+        backend.assign_dxid()
     }
 
     /// Returns the command tag, where it is not the statement's own.
@@ -112,7 +113,7 @@ impl Block {
                     warn(backend, error!(ACTIVE_SQL_TRANSACTION, "there is already a transaction in progress"));
                 }
                 set::transaction_modes(backend, modes, "transaction")?;
-                self.enter(backend);
+                self.enter(backend)?;
             }
             Transaction::Commit { chain } => {
                 let commits = self.state != State::Failed;
@@ -176,7 +177,7 @@ impl Block {
     fn chain(&mut self, backend: &Backend, modes: Option<TransactionModes>) -> Result<()> {
         let Some(modes) = modes else { return Ok(()) };
         backend.begin();
-        self.enter(backend);
+        self.enter(backend)?;
         set::restore_modes(backend, modes)
     }
 

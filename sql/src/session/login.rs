@@ -27,11 +27,22 @@ pub struct Login {
 impl Session {
     /// An error is fatal, and has not been sent.
     pub async fn open(engine: &Arc<Engine>, login: Login, client: Rc<dyn Client>) -> Result<Session> {
-        open(engine, login, client).await.map_err(|error| error.severity(Severity::Fatal))
+        Session::open_at(engine, None, login, client).await
+    }
+
+    /// For a client that came to a segment's port, or with `None` to the server's own.
+    pub async fn open_at(
+        engine: &Arc<Engine>,
+        segment: Option<u16>,
+        login: Login,
+        client: Rc<dyn Client>,
+    ) -> Result<Session> {
+        open(engine, segment, login, client).await.map_err(|error| error.severity(Severity::Fatal))
     }
 }
 
-async fn open(engine: &Arc<Engine>, login: Login, client: Rc<dyn Client>) -> Result<Session> {
+async fn open(engine: &Arc<Engine>, segment: Option<u16>, login: Login, client: Rc<dyn Client>) -> Result<Session> {
+    let only = engine.utility_node(segment, &login.settings)?;
     let shared = engine.catalog.cluster().catalog(Oid::INVALID);
     let Login { user, database: name, settings, address } = login;
     let role = shared
@@ -42,8 +53,8 @@ async fn open(engine: &Arc<Engine>, login: Login, client: Rc<dyn Client>) -> Res
     }
     let missing = || error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist");
     let oid = shared.database_named(&name).ok_or_else(missing)?.oid;
-    let backend =
-        Backend::new(engine, Origin { kind: ProcKind::Client, database: oid, login: role.oid, address, client });
+    let origin = Origin { kind: ProcKind::Client, database: oid, login: role.oid, address, client };
+    let backend = Backend::confined(engine, origin, only);
     backend.begin();
     // Whoever drops, renames or copies the database holds a lock that this waits for.
     backend.lock(backend.object_tag(Namespace::Databases, oid), LockMode::RowExclusive).await?;

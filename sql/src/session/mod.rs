@@ -88,7 +88,11 @@ impl Session {
             if statements.len() > 1 {
                 self.block.make_implicit(&self.backend);
             }
-            let tag = self.run_at_once(statement).await?;
+            let allows_row_locks = !matches!(statement, Statement::DeclareCursor(_) | Statement::Copy(_));
+            self.backend.session.allows_row_locks.set(allows_row_locks);
+            let tag = self.run_at_once(statement).await;
+            self.backend.session.allows_row_locks.set(false);
+            let tag = tag?;
             // The commit comes first, so that a failure there is not preceded by a report of success.
             self.end_statement(position + 1 == statements.len()).await?;
             self.send(Reply::Complete(&tag));
@@ -105,6 +109,7 @@ impl Session {
     fn start_message(&self, text: Arc<str>) {
         let (backend, now) = (&self.backend, self.backend.engine.clock.now());
         backend.proc.clear_cancel();
+        backend.workers().iter().for_each(|worker| worker.proc.start_query(text.clone()));
         backend.proc.start_query(text);
         backend.session.statement_start.set(now);
         let mut status = backend.session.activity.status.lock();

@@ -67,6 +67,9 @@ pub fn set_setting(backend: &Backend, name: &str, text: Option<&str>, scope: Sco
     let (settings, before) = (&backend.session.settings, backend.session.settings.values());
     text.into_iter().try_for_each(|text| require_may_set(backend, name, text))?;
     settings.set(name, text, scope, backend.privilege())?;
+    if before.segments.exist && text.is_some_and(|it| it.eq_ignore_ascii_case("serializable")) {
+        log_fallback(backend, &name.to_ascii_lowercase());
+    }
     if name.eq_ignore_ascii_case("session_authorization") {
         settings.set("role", None, scope, Privilege::Superuser)?;
     }
@@ -80,6 +83,15 @@ pub fn set_setting(backend: &Backend, name: &str, text: Option<&str>, scope: Sco
     }
     backend.apply_settings();
     Ok(())
+}
+
+fn log_fallback(backend: &Backend, setting: &str) {
+    if let Some(prefix) = setting.strip_suffix("transaction_isolation") {
+        let message = "serializable isolation requested, falling back to repeatable read until serializable is supported in Cloudberry";
+        backend.proc.log(
+            &tuplock_base::Error::notice(prefix.replace('_', " ") + message).severity(tuplock_base::Severity::Log),
+        );
+    }
 }
 
 /// Two settings name a role, which the user must be allowed to become.
@@ -142,12 +154,13 @@ impl Backend {
         settings.show_privilege(self.privilege());
         session.applied_settings.set(Some(settings.version()));
         let values = settings.values();
-        self.proc.set_wait_settings(WaitSettings {
+        let waits = WaitSettings {
             lock_timeout: values.timeouts.lock,
             deadlock_timeout: values.timeouts.deadlock,
             log_lock_waits: values.log_lock_waits,
             log_lock_failures: values.log_lock_failures,
-        });
+        };
+        self.with_workers().for_each(|node| node.proc.set_wait_settings(waits));
         session.activity.status.lock().application_name = values.application_name.clone();
     }
 }

@@ -145,6 +145,9 @@ impl Setting {
 
     pub fn parse(&self, text: &str, current: &Values) -> Result<Value> {
         let value = self.parse_kind(text, current)?;
+        if current.segments.exist && self.name.ends_with("transaction_isolation") && value.text() == "serializable" {
+            return Ok(Value::Text("repeatable read".into()));
+        }
         if !self.supported.is_empty() {
             let shown = self.show(&value);
             if !self.supported.contains(&shown.as_str()) {

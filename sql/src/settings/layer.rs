@@ -71,11 +71,12 @@ impl Entry {
 }
 
 /// Finds the setting that a name stands for. Any well-formed name with a dot is a custom setting.
-pub fn resolve(name: &str) -> Result<(Name, &'static Setting)> {
+pub fn resolve(name: &str, values: &Values) -> Result<(Name, &'static Setting)> {
     let letter = |c: char| c.is_ascii_alphabetic() || c == '_' || !c.is_ascii();
     let identifier =
         |part: &str| part.starts_with(letter) && part.chars().all(|c| letter(c) || c.is_ascii_digit() || c == '$');
-    match table::find(name) {
+    let of_segments = || table::known(values).map(|(_, it)| it).find(|it| it.name.eq_ignore_ascii_case(name));
+    match table::find(name).or_else(of_segments) {
         Some(setting) => Ok((setting.name.into(), setting)),
         None if !name.contains('.') => Err(unrecognized(name)),
         None if name.split('.').all(identifier) => Ok((name.to_ascii_lowercase().into(), &table::CUSTOM)),

@@ -31,9 +31,10 @@ pub(super) struct Loaded {
 }
 
 impl Loaded {
-    fn new(layer: Layer, pending_restart: Vec<&'static str>) -> Arc<Loaded> {
+    fn new(layer: Layer, pending_restart: Vec<&'static str>, has_segments: bool) -> Arc<Loaded> {
         let mut values = Values::default();
-        let obeyed = table::all().filter(|(_, setting)| matches!(setting.effect, Effect::Sets(_)));
+        values.segments.exist = has_segments;
+        let obeyed = table::known(&values).filter(|(_, setting)| matches!(setting.effect, Effect::Sets(_)));
         obeyed.for_each(|(_, setting)| Entry::default_of(setting).apply(&mut values));
         layer.values().for_each(|entry| entry.apply(&mut values));
         values.transaction = values.default_transaction;
@@ -44,11 +45,15 @@ impl Loaded {
 impl ServerSettings {
     /// Takes the `-c name=value` pairs, and those of [`ServerSettings::altered`] from before a restart. Of two for one
     /// name, the later wins.
-    pub fn new(options: &[(String, String)], altered: &[(String, String)]) -> Result<ServerSettings> {
-        let defaults = Loaded::new(Layer::new(), Vec::new());
+    pub fn new(
+        options: &[(String, String)],
+        altered: &[(String, String)],
+        has_segments: bool,
+    ) -> Result<ServerSettings> {
+        let defaults = Loaded::new(Layer::new(), Vec::new(), has_segments);
         let layer = |pairs: &[(String, String)], source| {
             let entry = |(name, text): &(String, String)| {
-                let (name, setting) = resolve(&name.replace('-', "_"))?;
+                let (name, setting) = resolve(&name.replace('-', "_"), &defaults.values)?;
                 setting.check_permission(source, Privilege::Superuser)?;
                 Ok((name, Entry { setting, value: setting.parse(text, &defaults.values)?, source }))
             };
@@ -57,8 +62,11 @@ impl ServerSettings {
         let (command_line, file) = (layer(options, Source::CommandLine)?, layer(altered, Source::File)?);
         let mut fixed = file.clone();
         fixed.retain(|_, entry| entry.setting.context == Context::Postmaster);
-        let loaded =
-            Mutex::new(Loaded::new(file.clone().into_iter().chain(command_line.clone()).collect(), Vec::new()));
+        let loaded = Mutex::new(Loaded::new(
+            file.clone().into_iter().chain(command_line.clone()).collect(),
+            Vec::new(),
+            has_segments,
+        ));
         Ok(ServerSettings { command_line, fixed, file: Mutex::new(file), loaded, generation: AtomicU64::new(0) })
     }
 
@@ -88,7 +96,7 @@ impl ServerSettings {
         if privilege == Privilege::Ordinary {
             bail!(INSUFFICIENT_PRIVILEGE, "permission denied to set parameter \"{name}\"");
         }
-        let (name, setting) = resolve(name)?;
+        let (name, setting) = resolve(name, &self.values())?;
         setting.check_permission(Source::File, privilege)?;
         let Some(text) = text else {
             self.file.lock().remove(&name);
@@ -125,7 +133,8 @@ impl ServerSettings {
             }
         }
         layer.extend(self.command_line.clone());
-        *self.loaded.lock() = Loaded::new(layer, pending_restart);
+        let loaded = Loaded::new(layer, pending_restart, self.values().segments.exist);
+        *self.loaded.lock() = loaded;
         self.generation.fetch_add(1, Ordering::Release);
     }
 

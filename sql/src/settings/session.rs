@@ -136,7 +136,7 @@ impl Settings {
 
     /// Gives a setting the value that the session starts with, unless a later [`Source`] has given it one.
     pub fn start_with(&self, name: &str, text: &str, source: Source, privilege: Privilege) -> Result<()> {
-        let (name, setting) = resolve(name)?;
+        let (name, setting) = resolve(name, &self.values())?;
         setting.check_permission(source, privilege)?;
         let entry = Entry { setting, value: setting.parse(text, &self.values())?, source };
         if self.layers.borrow().start.get(&name).is_none_or(|earlier| earlier.source <= source) {
@@ -186,7 +186,7 @@ impl Settings {
 
     /// SET, or RESET if there is no text.
     pub fn set(&self, name: &str, text: Option<&str>, scope: Scope, privilege: Privilege) -> Result<()> {
-        let (name, setting) = resolve(name)?;
+        let (name, setting) = resolve(name, &self.values())?;
         setting.check_permission(Source::Session, privilege)?;
         if text.is_none() && setting.is_transaction_mode() {
             bail!(FEATURE_NOT_SUPPORTED, "parameter \"{name}\" cannot be reset");
@@ -207,7 +207,10 @@ impl Settings {
     pub fn local_entries<'n>(&self, names: impl Iterator<Item = &'n str>) -> SavedEntries {
         let local = &self.layers.borrow().changes.local;
         SavedEntries(
-            names.filter_map(|name| resolve(name).ok()).map(|(name, _)| (local.get(&name).cloned(), name)).collect(),
+            names
+                .filter_map(|name| resolve(name, &self.values()).ok())
+                .map(|(name, _)| (local.get(&name).cloned(), name))
+                .collect(),
         )
     }
 
@@ -231,7 +234,7 @@ impl Settings {
 
     /// Checks a value (or a RESET) for ALTER DATABASE or ALTER ROLE, and gives the name to store it under.
     pub fn validate(&self, name: &str, text: Option<&str>, privilege: Privilege) -> Result<String> {
-        let (name, setting) = resolve(name)?;
+        let (name, setting) = resolve(name, &self.values())?;
         if std::ptr::eq(setting, &table::CUSTOM) && privilege == Privilege::Ordinary {
             bail!(INSUFFICIENT_PRIVILEGE, "permission denied to set parameter \"{name}\"");
         }
@@ -244,7 +247,7 @@ impl Settings {
     pub fn show(&self, name: &str) -> Result<(String, String)> {
         let layers = self.layers.borrow();
         let known = |(name, setting): &(Name, &Setting)| setting.name == name || layers.start_entry(name).is_some();
-        let (name, setting) = resolve(name).ok().filter(known).ok_or_else(|| unrecognized(name))?;
+        let (name, setting) = resolve(name, &self.values()).ok().filter(known).ok_or_else(|| unrecognized(name))?;
         let shown = layers.entry(&name, setting).show();
         Ok((name.into_owned(), shown))
     }
@@ -256,7 +259,7 @@ impl Settings {
             let (current, reset) = (layers.entry(setting.name, setting), layers.reset_entry(setting.name, setting));
             SettingRow::new(category, &current, &reset, &layers.server.pending_restart)
         };
-        let mut rows: Vec<_> = table::all().filter(|(_, setting)| !setting.hidden).map(row).collect();
+        let mut rows: Vec<_> = table::known(&self.values()).filter(|(_, setting)| !setting.hidden).map(row).collect();
         rows.sort_by_cached_key(|row| row.name.to_ascii_lowercase());
         rows
     }

@@ -31,6 +31,11 @@ pub fn all() -> impl Iterator<Item = (&'static str, &'static Setting)> {
     TABLE.iter().flat_map(|(category, settings)| settings.iter().map(|setting| (*category, setting)))
 }
 
+/// With those that exist only where there are segments.
+pub fn known(values: &Values) -> impl Iterator<Item = (&'static str, &'static Setting)> + use<> {
+    all().chain(if values.segments.exist { OF_SEGMENTS } else { &[] }.iter().map(|setting| ("Segments", setting)))
+}
+
 pub fn find(name: &str) -> Option<&'static Setting> {
     let name = OLD_NAMES.iter().find(|(old, _)| old.eq_ignore_ascii_case(name)).map_or(name, |(_, new)| new);
     all().map(|(_, setting)| setting).find(|setting| setting.name.eq_ignore_ascii_case(name))
@@ -40,6 +45,20 @@ pub fn find(name: &str) -> Option<&'static Setting> {
 pub fn get(name: &'static str) -> &'static Setting {
     find(name).expect("the setting is in the table")
 }
+
+#[rustfmt::skip]
+static OF_SEGMENTS: &[Setting] = &[
+    setting("gp_enable_global_deadlock_detector", Postmaster, Bool, "off",
+        "Whether rows are locked on the segments, with a detector for the deadlocks between them.")
+        .sets(|s, v| s.segments.has_detector = v.bool()),
+    setting("gp_global_deadlock_detector_period", Sighup, Kind::Real { unit: Some(Seconds), min: 0.001, max: MAX as f64 },
+        "120", "The time between two rounds of the global deadlock detector.")
+        .sets(|s, v| s.segments.detector_period = Duration::from_secs_f64(v.real())),
+    setting("optimizer", User, Bool, "off", "Whether a locking SELECT always locks its whole table, as under ORCA.")
+        .sets(|s, v| s.segments.optimizer = v.bool()),
+    setting("gp_role", SuperuserBackend, one_of(&["dispatch", "utility"]), "dispatch",
+        "With utility, a session sees only the node that it connects to.").fact(),
+];
 
 #[rustfmt::skip]
 static TABLE: &[(&str, &[Setting])] = &[

@@ -11,7 +11,7 @@ use super::*;
 
 fn server(options: &[(&str, &str)]) -> Arc<ServerSettings> {
     let options: Vec<_> = options.iter().map(|(name, text)| (name.to_string(), text.to_string())).collect();
-    Arc::new(ServerSettings::new(&options, &[]).unwrap())
+    Arc::new(ServerSettings::new(&options, &[], false).unwrap())
 }
 
 fn session() -> Settings {

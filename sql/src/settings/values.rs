@@ -21,6 +21,7 @@ pub struct Values {
     pub planner: PlannerSettings,
     pub vacuum: VacuumSettings,
     pub disk: DiskSettings,
+    pub segments: SegmentSettings,
     pub synchronous_commit: bool,
     pub transaction: TransactionModes,
     pub default_transaction: TransactionModes,
@@ -84,6 +85,15 @@ pub struct PredicateLockSettings {
     pub per_transaction: u32,
     pub per_relation: i32,
     pub per_page: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SegmentSettings {
+    /// Without segments, these settings are unknown.
+    pub exist: bool,
+    pub has_detector: bool,
+    pub detector_period: Duration,
+    pub optimizer: bool,
 }
 
 /// Ages count transactions or multixacts.

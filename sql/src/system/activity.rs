@@ -14,8 +14,8 @@ use crate::catalog::bootstrap;
 const QUERY_BYTES: usize = 1023;
 
 relation!(CURRENT = view pg_stat_activity 12226, |backend, catalog|
-    for (it, status, xids) in backend.engine.sessions.all().iter().map(|it| {
-        (it, it.status.lock().clone(), backend.engine.node.backend_xids(it.proc.pid()))
+    for (it, status, xids) in backend.engine.sessions.all().iter().filter(|it| it.membership.node == backend.node_id()).map(|it| {
+        (it, it.status.lock().clone(), backend.xact.node().backend_xids(it.proc.pid()))
     }) => {
     datid: OID = it.database,
     datname: NAME = catalog.database(it.database).map(|database| database.name.as_str()),
@@ -38,7 +38,11 @@ relation!(CURRENT = view pg_stat_activity 12226, |backend, catalog|
     backend_xmin: XID = xids.xmin,
     query_id: INT8,
     query: TEXT = it.proc.query().map_or(Datum::text(""), |text| text[..text.floor_char_boundary(QUERY_BYTES)].into()),
-    backend_type: TEXT = if it.proc.kind() == ProcKind::Client { "client backend" } else { "autovacuum worker" },
+    backend_type: TEXT = match it.proc.kind() {
+        ProcKind::Client => "client backend",
+        ProcKind::Autovacuum => "autovacuum worker",
+        ProcKind::GlobalDeadlockDetector => "global deadlock detector process",
+    },
 });
 
 pub const PG_STAT_ACTIVITY: SystemRelation = SystemRelation { rows, ..CURRENT };

@@ -44,7 +44,7 @@ fn shown(locks: &LockManager) -> impl Iterator<Item = Shown> {
     locks.locks().into_iter().map(regular).chain(locks.predicates().locks().into_iter().map(predicate))
 }
 
-relation!(PG_LOCKS = view pg_locks 12073, |backend, _| for lock in shown(backend.engine.node.locks()) => {
+relation!(PG_LOCKS = view pg_locks 12073, |backend, _| for lock in shown(backend.xact.node().locks()) => {
     locktype: TEXT = lock.locktype,
     database: OID = lock.tag.database,
     relation: OID = lock.tag.relation,
@@ -64,13 +64,13 @@ relation!(PG_LOCKS = view pg_locks 12073, |backend, _| for lock in shown(backend
 });
 
 pub const FUNCTIONS: &[SystemFunction] = functions! {
-    "pg_blocking_pids"(INT4) -> INT4_ARRAY = |backend, args| Array::new(Type::INT4, backend.engine.blocking_pids(pid(&args[0])));
+    "pg_blocking_pids"(INT4) -> INT4_ARRAY = |backend, args| Array::new(Type::INT4, backend.xact.node().locks().blocking_pids(pid(&args[0])));
     "pg_safe_snapshot_blocking_pids"(INT4) -> INT4_ARRAY = |backend, args| {
         Array::new(Type::INT4, backend.engine.safe_snapshot_blocking_pids(pid(&args[0])))
     };
     "pg_isolation_test_session_is_blocked"(INT4, INT4_ARRAY) -> BOOL = |backend, args| {
         let (engine, pid, among) = (&backend.engine, pid(&args[0]), args[1].as_array().values());
-        engine.blocking_pids(pid).into_iter().any(|blocker| among.contains(&blocker.into()))
+        backend.xact.node().locks().blocking_pids(pid).into_iter().any(|blocker| among.contains(&blocker.into()))
             || !engine.safe_snapshot_blocking_pids(pid).is_empty()
     };
 };
@@ -79,7 +79,7 @@ pub const SET_FUNCTIONS: &[SystemFunction] = &[SystemFunction {
     signature: Signature::new("pg_get_multixact_members", &[Type::XID], Type::RECORD).volatile(),
     body: Body::Rows(&[("xid", Type::XID), ("mode", Type::TEXT)], |backend, args| {
         Box::pin(async {
-            let members = backend.engine.node.multixact_members(args[0].as_int() as u32)?;
+            let members = backend.xact.node().multixact_members(args[0].as_int() as u32)?;
             Ok(members.iter().map(|member| vec![member.xid.into(), member.status.short_name().into()]).collect())
         })
     }),
@@ -104,6 +104,10 @@ async fn row_locks(backend: &Backend, name: &str) -> Result<Rows> {
     let table = backend.open_relation(&parse_qualified_name(name)?, crate::locks::SELECT, |_, _| Ok(())).await?;
     if !table.has_heap() {
         bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", table.name);
+    }
+    if backend.is_distributed() {
+        return Err(tuplock_base::Error::unsupported("pgrowlocks on the coordinator")
+            .hint("Use a utility session on a segment."));
     }
     let (catalog, user) = (backend.catalog(), backend.current_user());
     if !catalog.has_privileges_of(user, bootstrap::STAT_SCAN_TABLES) {

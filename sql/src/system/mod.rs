@@ -10,6 +10,7 @@ mod checkpoint;
 mod information_schema;
 mod locks;
 mod search;
+pub mod segments;
 mod sequence;
 mod server;
 mod session;
@@ -126,7 +127,10 @@ fn catalog_functions() -> impl Iterator<Item = &'static SystemFunction> {
 
 /// All that a stored expression can call.
 pub fn all_functions() -> impl Iterator<Item = &'static SystemFunction> {
-    catalog_functions().chain(OF_EXTENSIONS.iter().map(|(_, function)| function)).chain(information_schema::FUNCTIONS)
+    catalog_functions()
+        .chain(OF_EXTENSIONS.iter().map(|(_, function)| function))
+        .chain(information_schema::FUNCTIONS)
+        .chain(segments::FUNCTIONS)
 }
 
 /// The overloads that a name may mean.
@@ -153,6 +157,10 @@ pub fn functions(
     let is_standard =
         |it: &&SystemFunction| it.signature.name == name.name && name.schema.as_deref() == Some("information_schema");
     let standard = information_schema::FUNCTIONS.iter().find(is_standard);
+    let is_of_segments = |it: &&SystemFunction| {
+        backend.engine.cluster.is_some() && it.signature.name == name.name && is_in("pg_catalog")
+    };
+    let standard = standard.or(segments::FUNCTIONS.iter().find(is_of_segments));
     own.into_iter().flatten().copied().chain(added.map(|(_, function)| function)).chain(standard)
 }
 

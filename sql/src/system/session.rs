@@ -90,6 +90,7 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
             bail!(INSUFFICIENT_PRIVILEGE, "permission denied for function pg_reload_conf");
         }
         backend.engine.settings.reload();
+        backend.engine.cluster.iter().for_each(|cluster| cluster.reloaded.notify_one());
         true
     };
     "setseed"(FLOAT8) -> VOID = |backend, args| {

@@ -29,17 +29,17 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "age"(XID) -> INT4 .stable() = |backend, args| {
         age(latest_xid(backend).0, &args[0], FIRST_NORMAL_XID)
     };
-    "mxid_age"(XID) -> INT4 .stable() = |backend, args| age(backend.engine.node.counters().next_multixact.0, &args[0], 1);
+    "mxid_age"(XID) -> INT4 .stable() = |backend, args| age(backend.xact.node().counters().next_multixact.0, &args[0], 1);
 };
 
 fn status(backend: &Backend, xid: Xid) -> Result<Option<&'static str>> {
     if xid.0 < FIRST_NORMAL_XID as u64 {
         return Ok((xid.0 != 0).then_some("committed"));
     }
-    if xid >= backend.engine.node.counters().next_xid {
+    if xid >= backend.xact.node().counters().next_xid {
         bail!(INVALID_PARAMETER_VALUE, "transaction ID {} is in the future", xid.0);
     }
-    Ok(backend.engine.node.xid_status(xid).map(|status| match status {
+    Ok(backend.xact.node().xid_status(xid).map(|status| match status {
         XidStatus::InProgress => "in progress",
         XidStatus::Committed => "committed",
         XidStatus::Aborted => "aborted",
@@ -49,7 +49,7 @@ fn status(backend: &Backend, xid: Xid) -> Result<Option<&'static str>> {
 /// The same all through a transaction, so that ages can be compared.
 fn latest_xid(backend: &Backend) -> Xid {
     let known = backend.transaction.latest_xid.get().or(backend.xact.top_xid());
-    let latest = known.unwrap_or_else(|| backend.engine.node.counters().next_xid);
+    let latest = known.unwrap_or_else(|| backend.xact.node().counters().next_xid);
     backend.transaction.latest_xid.set(Some(latest));
     latest
 }

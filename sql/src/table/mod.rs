@@ -40,6 +40,8 @@ pub struct View {
     /// Whether a row that was updated meanwhile is taken as it is now, as under `READ COMMITTED`. If not, that is a
     /// serialization failure.
     pub follows_updates: bool,
+    /// A dispatcher's has the view of each segment.
+    pub segments: Option<Rc<[View]>>,
 }
 
 /// An open table or materialized view. The caller holds a lock on it.
@@ -54,6 +56,7 @@ pub struct Table<'a> {
 }
 
 pub struct RowVersion {
+    pub node: i32,
     pub table: Oid,
     pub tid: Tid,
     pub header: Option<Header>,
@@ -85,6 +88,10 @@ pub enum Conflicting {
 
 impl<'a> Table<'a> {
     pub fn open(backend: &'a Backend, relation: &'a Arc<Relation>) -> Result<Table<'a>> {
+        if backend.is_dispatcher() {
+            // The coordinator's heap is empty, so it would give wrong answers.
+            backend.require_one_node("this command")?;
+        }
         let fillfactor = relation.number("fillfactor").unwrap_or(100);
         let private = relation.persistence == Persistence::Temporary;
         Ok(Table { backend, relation, heap: backend.heap(relation)?, root: None, fillfactor, private })
@@ -118,6 +125,7 @@ impl<'a> Table<'a> {
             value => column.read(value),
         });
         RowVersion {
+            node: self.backend.node_id(),
             table: self.relation.oid,
             tid: row.tid,
             header: Some(row.header),
@@ -149,7 +157,14 @@ impl<'a> Table<'a> {
 
     /// A row that is not in the heap.
     pub fn unstored(&self, values: Vec<Datum>) -> RowVersion {
-        RowVersion { table: self.relation.oid, tid: Tid::default(), header: None, values, root: self.root.clone() }
+        RowVersion {
+            node: self.backend.node_id(),
+            table: self.relation.oid,
+            tid: Tid::default(),
+            header: None,
+            values,
+            root: self.root.clone(),
+        }
     }
 
     pub fn is_live(&self, tid: Tid) -> bool {
@@ -216,19 +231,40 @@ impl<'a> Table<'a> {
     }
 }
 
+/// Whether `test` holds for one of a table's latest rows, on whichever nodes they are.
+pub async fn any_row(
+    backend: &Rc<Backend>,
+    relation: &Arc<Relation>,
+    mut test: impl AsyncFnMut(&[Datum]) -> Result<bool>,
+) -> Result<bool> {
+    let on_site = async |site: &Rc<Backend>| {
+        let (table, view) = (Table::open(site, relation)?, site.latest_view()?);
+        let mut scan = storage::HeapScan::new(table.heap.clone());
+        while let Some(row) = scan.next(&site.xact, table.facts(), Visibility::Snapshot(&view.snapshot)).await? {
+            if test(&table.decode(row).values).await? {
+                return Ok(true);
+            }
+            site.proc.breathe().await?;
+        }
+        Ok(false)
+    };
+    Ok(backend.on_sites(&[], on_site).await?.contains(&true))
+}
+
 impl RowVersion {
     /// By its place in the table that the statement names.
     pub fn column(&self, position: usize) -> Datum {
         match SystemColumn::at(position) {
-            Some(column) => system_value(column, self.table, self.tid, self.header),
+            Some(column) => system_value(column, self.node, self.table, self.tid, self.header),
             None => self.values[self.root.as_ref().map_or(position, |it| it.column(position))].clone(),
         }
     }
 }
 
-pub fn system_value(column: SystemColumn, table: Oid, tid: Tid, header: Option<Header>) -> Datum {
+pub fn system_value(column: SystemColumn, node: i32, table: Oid, tid: Tid, header: Option<Header>) -> Datum {
     match column {
         SystemColumn::TableOid => table.into(),
+        SystemColumn::Segment => node.into(),
         SystemColumn::Ctid => Datum::Tid(tid),
         SystemColumn::Xmin => header.map(|it| it.xmin).into(),
         SystemColumn::Xmax => header.map(|it| it.xmax).into(),

@@ -27,7 +27,7 @@ pub struct Writers<'a> {
     view: &'a View,
     events: &'a RefCell<Vec<Event>>,
     plans: &'a WritePlans,
-    /// The root's, unless it is partitioned.
+    /// The root's, unless its rows are in partitions or on segments.
     pub own: Option<Writer<'a>>,
     below: FrozenBTreeMap<Oid, Box<Writer<'a>>>,
     router: Router,
@@ -45,7 +45,7 @@ impl<'a> Writers<'a> {
         backend.xact.writing_command();
         let transitions = root.triggers.as_ref().filter(|it| it.has_transition_tables()).map(|_| Rc::default());
         let open = || Writer::open(backend, root, view, events).map(|it| it.within(root, transitions.clone()));
-        let own = root.relation.store.is_some().then(open).transpose()?;
+        let own = (root.relation.store.is_some() && !backend.is_dispatcher()).then(open).transpose()?;
         Ok(Writers {
             backend,
             root,

@@ -32,6 +32,7 @@ pub enum SystemColumn {
     Xmax,
     Cmax,
     TableOid,
+    Segment,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -115,19 +116,21 @@ pub enum SubqueryKind {
 }
 
 impl SystemColumn {
-    const ALL: [(SystemColumn, &str, Type); 6] = [
+    const ALL: [(SystemColumn, &str, Type); 7] = [
         (SystemColumn::Ctid, "ctid", Type::TID),
         (SystemColumn::Xmin, "xmin", Type::XID),
         (SystemColumn::Cmin, "cmin", Type::CID),
         (SystemColumn::Xmax, "xmax", Type::XID),
         (SystemColumn::Cmax, "cmax", Type::CID),
         (SystemColumn::TableOid, "tableoid", Type::OID),
+        (SystemColumn::Segment, "gp_segment_id", Type::INT4),
     ];
     /// Past every ordinary column.
     const FIRST: usize = 1 << 16;
 
+    /// Those of PostgreSQL.
     pub fn all() -> impl DoubleEndedIterator<Item = SystemColumn> {
-        Self::ALL.iter().map(|it| it.0)
+        Self::ALL[..SystemColumn::Segment as usize].iter().map(|it| it.0)
     }
 
     pub fn named(name: &str) -> Option<SystemColumn> {

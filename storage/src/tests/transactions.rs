@@ -123,8 +123,12 @@ fn stores_come_and_go_with_their_transactions() {
 fn a_copy_of_a_store_goes_its_own_way() {
     let db = Database::new(300);
     let session = db.session();
-    let heap = db.node.heap(db.run(session.xact.copy_store(db.heap.id()))).unwrap();
-    let index = db.node.btree(db.run(session.xact.copy_store(db.index.id()))).unwrap();
+    let [heap, index] = [db.heap.id(), db.index.id()].map(|original| {
+        let id = db.node.new_store_id();
+        db.run(session.xact.copy_store(original, id));
+        id
+    });
+    let (heap, index) = (db.node.heap(heap).unwrap(), db.node.btree(index).unwrap());
     session.commit();
     let mut copy = db.clone();
     (copy.heap, copy.index) = (heap, index);

@@ -69,7 +69,11 @@ fn aborts_and_multixacts_are_forgotten_once_every_heap_is_past_them() {
 #[test]
 fn the_counters_pass_2_to_the_32_and_skip_the_reserved_numbers() {
     let near_the_end = (1 << 32) - 3;
-    let config = NodeConfig { first_xid: Xid(near_the_end), first_multixact: MultiXactId(near_the_end) };
+    let config = NodeConfig {
+        first_xid: Xid(near_the_end),
+        first_multixact: MultiXactId(near_the_end),
+        ..NodeConfig::default()
+    };
     let db = Database::configured(config, 100, 1);
     let (old, locker, writer) = (db.session(), db.session(), db.session());
     old.read_repeatably();

@@ -45,6 +45,22 @@ pub struct NewTable {
     pub options: Vec<NamedOption>,
     pub on_commit: Option<OnCommit>,
     pub tablespace: Option<String>,
+    pub distributed: Option<Distributed>,
+}
+
+/// Cloudberry's clause. A server without segments reports a syntax error at its first word.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Distributed {
+    pub by: DistributedBy,
+    pub word: String,
+    pub at: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum DistributedBy {
+    Columns(Vec<String>),
+    Randomly,
+    Replicated,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -138,6 +138,9 @@ const COLUMN_CHANGES: Phrases<ColumnChange> = &[
 
 fn action(p: &mut Parser) -> Result<AlterAction> {
     p.refuse(UNSUPPORTED_ACTIONS)?;
+    if p.at(SET) && table::at_distributed(p, 1) {
+        return p.unsupported("ALTER TABLE ... SET DISTRIBUTED");
+    }
     p.expect_choice(ACTIONS)?(p)
 }
 

@@ -89,7 +89,7 @@ fn parenthesized(p: &mut Parser) -> Result<FromItem> {
 }
 
 fn alias(p: &mut Parser) -> Result<Option<Alias>> {
-    if !p.eat(AS) && !is_name(p.peek()) {
+    if !p.eat(AS) && (!is_name(p.peek()) || table::at_distributed(p, 0)) {
         return Ok(None);
     }
     Ok(Some(Alias { name: name(p)?, columns: p.optional_list(name)? }))

@@ -39,7 +39,7 @@ pub fn name(p: &mut Parser) -> Result<String> {
 }
 
 pub fn optional_name(p: &mut Parser) -> Option<String> {
-    is_name(p.peek()).then(|| p.take_text())
+    (is_name(p.peek()) && !table::at_distributed(p, 0)).then(|| p.take_text())
 }
 
 /// None for `ALL`.

@@ -58,7 +58,11 @@ pub fn target(p: &mut Parser) -> Result<Target> {
         return Ok(Target { expr: Expr { kind: ExprKind::Star(Vec::new()), at }, alias: None });
     }
     let expr = operator::target_expr(p)?;
-    let alias = if is_bare_label(p.peek()) { Some(p.take_text()) } else { p.after(&[AS], label)? };
+    let alias = if is_bare_label(p.peek()) && !table::at_distributed(p, 0) {
+        Some(p.take_text())
+    } else {
+        p.after(&[AS], label)?
+    };
     Ok(Target { expr, alias })
 }
 

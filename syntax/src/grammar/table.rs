@@ -12,6 +12,7 @@ pub fn new_table(name: QualifiedName, persistence: Persistence) -> NewTable {
         options: Vec::new(),
         on_commit: None,
         tablespace: None,
+        distributed: None,
     }
 }
 
@@ -34,8 +35,12 @@ pub fn create_table(p: &mut Parser, persistence: Persistence) -> Result<Statemen
         let elements = p.parenthesized(|p| if p.at(b')') { Ok(Vec::new()) } else { p.list(element) })?;
         (p.after(&[INHERITS], |p| p.parenthesized_list(qualified_name))?.unwrap_or_default(), elements, None)
     };
-    let key = p.after(&[PARTITION, BY], partition::key)?;
+    let mut key = p.after(&[PARTITION, BY], partition::key)?;
     storage_clauses(p, &mut table, TableAsForm::Table)?;
+    table.distributed = distributed(p)?;
+    if table.distributed.is_some() && key.is_none() {
+        key = p.after(&[PARTITION, BY], partition::key)?;
+    }
     Ok(Statement::CreateTable(Box::new(CreateTable { table, elements, parents, bound, key })))
 }
 
@@ -58,7 +63,29 @@ pub fn table_as(p: &mut Parser, mut table: NewTable, form: TableAsForm) -> Resul
     } else {
         Statement::Query(query::query(p)?)
     };
-    Ok(Statement::CreateTableAs(Box::new(CreateTableAs { form, table, columns, source, with_data: with_data(p) })))
+    let with_data = with_data(p);
+    table.distributed = distributed(p)?;
+    Ok(Statement::CreateTableAs(Box::new(CreateTableAs { form, table, columns, source, with_data })))
+}
+
+/// Its words are no keywords, as they are none of PostgreSQL's. So the clause is told from an alias by its second.
+pub fn at_distributed(p: &Parser, ahead: usize) -> bool {
+    p.lexeme_ahead(ahead).eq_ignore_ascii_case("distributed")
+        && ["by", "randomly", "replicated"].iter().any(|word| p.lexeme_ahead(ahead + 1).eq_ignore_ascii_case(word))
+}
+
+fn distributed(p: &mut Parser) -> Result<Option<Distributed>> {
+    if !at_distributed(p, 0) {
+        return Ok(None);
+    }
+    let (word, at) = (p.lexeme().to_owned(), p.position());
+    p.advance();
+    let by = match &*p.take_text() {
+        "randomly" => DistributedBy::Randomly,
+        "replicated" => DistributedBy::Replicated,
+        _ => DistributedBy::Columns(p.parenthesized_list(name)?),
+    };
+    Ok(Some(Distributed { by, word, at }))
 }
 
 pub fn with_data(p: &mut Parser) -> bool {

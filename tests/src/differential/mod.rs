@@ -36,6 +36,9 @@ const REFUSED: &str = "refused";
 const TIMED_OUT: &str = "57014";
 const DISCONNECTED: &str = "disconnected";
 
+/// PostgreSQL can answer with a part of a character.
+const NOT_TEXT: Option<&str> = Some("invalid UTF-8");
+
 #[tokio::test]
 async fn expressions_get_the_answers_of_postgresql() {
     let Ok(postgresql) = env::var("TUPLOCK_COMPARE") else { return };
@@ -90,7 +93,7 @@ async fn answers(config: &Config, settings: &str, cases: &[String]) -> Vec<Strin
 
 async fn answer(session: &Session, case: &str) -> String {
     let row = |message: &SimpleQueryMessage| match message {
-        SimpleQueryMessage::Row(row) => Some(format!("{}: {:?}", row.get(0)?, row.get(1))),
+        SimpleQueryMessage::Row(row) => Some(format!("{}: {:?}", row.get(0)?, row.try_get(1).unwrap_or(NOT_TEXT))),
         _ => None,
     };
     match session.client.simple_query(&format!("SELECT pg_typeof(v), v FROM ({case} LIMIT 20) s (v)")).await {

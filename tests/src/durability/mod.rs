@@ -3,9 +3,11 @@
 mod crashes;
 mod damage;
 mod disk;
+mod formats;
 mod prepared;
 mod restarts;
 
+use crate::seeds;
 use std::sync::Arc;
 
 use tuplock_base::Result;
@@ -37,9 +39,4 @@ fn until_stopped(disk: &FakeDisk, story: impl AsyncFnOnce(&mut User)) {
     let engine = start(disk).unwrap();
     with_user(&engine, story);
     engine.close().unwrap();
-}
-
-/// `TUPLOCK_SEEDS` asks for a longer run.
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("TUPLOCK_SEEDS").map_or(usual, |count| count.parse().unwrap())
 }

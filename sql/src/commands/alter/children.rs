@@ -242,6 +242,7 @@ impl<'a> Alteration<'a> {
             bail!(INVALID_TABLE_DEFINITION, "cannot drop inherited column \"{name}\"");
         }
         partition::key::require_outside(&table, position, "drop")?;
+        table::distribution::require_no_key(&table, position)?;
         if table.is_partitioned() && self.leaves_children() {
             return Err(error!(
                 INVALID_TABLE_DEFINITION,

@@ -39,6 +39,7 @@ impl Alteration<'_> {
             position.map_err(|error| if column::is_system(&table, &name.name) { error.at(name.at) } else { error })?;
         crate::commands::table::partition::key::require_outside(&table, position, "alter")
             .map_err(|error| error.at(name.at))?;
+        crate::commands::table::distribution::require_no_key(&table, position)?;
         let old = &table.columns[position];
         if old.is_generated() && using.is_some() {
             let error =

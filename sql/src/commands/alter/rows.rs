@@ -16,23 +16,34 @@ use crate::catalog::{ColumnDefault, ConstraintKind, Relation};
 use crate::commands::table::column;
 use crate::commands::truncate;
 use crate::exec::RowExpressions;
+use crate::segments::Policy;
 use crate::table::Table;
 use crate::tree::Expr;
 
 pub async fn verify(backend: &Rc<Backend>, before: &Arc<Relation>, plan: &Plan) -> Result<()> {
     let after = backend.catalog().open(before.oid)?.clone();
-    each_row(backend, before, &after, plan, async |_| Ok(())).await
+    backend.on_sites(&[], async |site| each_row(site, before, &after, plan, async |_| Ok(())).await).await.map(drop)
 }
 
 pub async fn rewrite(backend: &Rc<Backend>, before: &Arc<Relation>, plan: &Plan) -> Result<()> {
     let after = backend.catalog().open(before.oid)?.clone();
-    let target = Table::open(backend, &after)?.in_heap(backend.xact.create_heap());
-    each_row(backend, before, &after, plan, async |row| target.store(row).await.map(drop)).await?;
+    if after.distribution.is_some()
+        && *after.policy() == Policy::Replicated
+        && plan.converted.iter().any(|(_, it)| it.is_volatile())
+    {
+        return Err(Error::unsupported("a volatile function in a change of a replicated table"));
+    }
+    let heap = backend.create_heap();
+    let on_site = async |site: &Rc<Backend>| {
+        let target = Table::open(site, &after)?.in_heap(site.xact.node().heap(heap.id())?);
+        each_row(site, before, &after, plan, async |row| target.store(row).await.map(drop)).await
+    };
+    backend.on_sites(&[], on_site).await?;
     // Every row now has every column, in its present type.
     for (position, _) in after.live_columns().filter(|(_, it)| !it.missing.is_null() || it.has_older_type) {
         column::edit(backend, after.oid, position, |it| (it.missing, it.has_older_type) = (Datum::Null, false)).await?;
     }
-    truncate::replace_heap(backend, &after, &target.heap).await
+    truncate::replace_heap(backend, &after, &heap).await
 }
 
 async fn each_row(

@@ -18,6 +18,7 @@ use crate::catalog::acl::Privileges;
 use crate::catalog::{Persistence, Relation};
 use crate::client::Reply;
 use crate::exec::{DomainChecks, RowExpressions};
+use crate::segments::Loader;
 use crate::table::{WritePlan, WritePlans, Writers};
 use crate::{constraints, locks, rewrite};
 
@@ -74,6 +75,7 @@ pub async fn run(
         writer.lock_indexes().await?;
     }
     let domains = DomainChecks::default();
+    let loader = Loader::open(backend, (&plan, &plans), &view, &events).await?;
     reader.header().await?;
     let (mut values, mut row, mut count) = (vec![None; width], Vec::new(), 0);
     while reader.next(&mut values).await? {
@@ -92,14 +94,16 @@ pub async fn run(
                     Some(value) => value,
                 });
             }
-            if (!has_filter || expressions.eval(backend, width, &row).await?.is_true())
-                && let Some(writer) = writers.admit(&mut row).await?
-            {
+            let is_wanted = !has_filter || expressions.eval(backend, width, &row).await?.is_true();
+            if let Some(loader) = loader.as_ref().filter(|_| is_wanted) {
+                loader.insert(&row, options.freeze).await?;
+                count += 1;
+            } else if is_wanted && let Some(writer) = writers.admit(&mut row).await? {
+                count += 1;
                 let tid = writer.insert(&mut row).await?;
                 if options.freeze {
                     writer.table.heap.freeze_new_row(&backend.xact, tid);
                 }
-                count += 1;
             }
             backend.proc.breathe().await
         };
@@ -109,6 +113,7 @@ pub async fn run(
         })?;
     }
     reader.finish().await?;
+    loader.into_iter().for_each(Loader::close);
     writers.after_statement().await?;
     writers.close();
     constraints::end_of_statement(backend, events.take()).await.map(|()| count)

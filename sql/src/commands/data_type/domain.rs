@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_lockmgr::LockMode;
-use tuplock_storage::{HeapScan, Visibility};
 use tuplock_syntax::ast::{self, ColumnDefinition, ObjectKind, QualifiedName, TypeChange};
 use tuplock_types::{Datum, Type};
 
@@ -18,7 +17,7 @@ use crate::commands::table::column;
 use crate::commands::{create, drop};
 use crate::exec::RowExpressions;
 use crate::locks;
-use crate::table::Table;
+use crate::table::any_row;
 use crate::tree::{Expr, Form, Source, Var};
 
 pub async fn create(backend: &Rc<Backend>, schema: Oid, name: &str, written: &ColumnDefinition) -> Result<()> {
@@ -217,11 +216,8 @@ async fn verify(backend: &Rc<Backend>, ty: Type, constraint: &Constraint) -> Res
     };
     let (test, catalog) = (RowExpressions::new(backend, vec![test])?, backend.catalog());
     for relation in tables.into_iter().rev().filter_map(|oid| catalog.relation(oid)) {
-        let (table, view) = (Table::open(backend, relation)?, backend.latest_view()?);
         let columns: Vec<_> = relation.live_columns().filter(|(_, it)| is_meant(it)).collect();
-        let mut scan = HeapScan::new(table.heap.clone());
-        while let Some(stored) = scan.next(&backend.xact, table.facts(), Visibility::Snapshot(&view.snapshot)).await? {
-            let row = table.decode(stored).values;
+        let check = async |row: &[Datum]| {
             for (position, column) in &columns {
                 if test.eval(backend, 0, &row[*position..=*position]).await? == Datum::Bool(false) {
                     let error =
@@ -229,8 +225,9 @@ async fn verify(backend: &Rc<Backend>, ty: Type, constraint: &Constraint) -> Res
                     return Err(error.table(catalog.name_of(relation.schema), &relation.name).column(&column.name));
                 }
             }
-            backend.proc.breathe().await?;
-        }
+            Ok(false)
+        };
+        any_row(backend, relation, check).await?;
     }
     Ok(())
 }

@@ -58,7 +58,7 @@ pub async fn drop(backend: &Backend, name: &str, if_exists: bool, others: Others
     backend.editor().remove(oid).await?;
     super::defaults::forget_database(backend, oid).await?;
     let contents = backend.engine.catalog.cluster().catalog(oid);
-    contents.relations().filter_map(|relation| relation.store).for_each(|store| backend.xact.drop_store(store));
+    contents.relations().filter_map(|relation| relation.store).for_each(|store| backend.drop_store(store));
     Ok(())
 }
 

@@ -225,7 +225,7 @@ async fn remove(backend: &Backend, oid: Oid) -> Result<()> {
                 backend.lock_relation(relation.parents[0], locks::DROP).await?;
                 super::table::partition::lock_default(backend, relation.parents[0]).await?;
             }
-            relation.store.into_iter().for_each(|store| backend.xact.drop_store(store));
+            relation.store.into_iter().for_each(|store| backend.drop_store(store));
         }
         Object::Trigger(trigger) => backend.lock_relation(trigger.table, locks::DROP).await?,
         Object::Constraint(constraint) if backend.catalog().relation(constraint.table).is_some() => {

@@ -27,18 +27,26 @@ pub async fn blocking(backend: &Rc<Backend>, table: &Arc<Relation>, index: &Arc<
     if table.is_partitioned() {
         return partition::index::descend(backend, index, partition::index::Fill::Now).await;
     }
-    let mut scan = blocking_scan(backend, table, index)?;
-    fill(backend, table, index, &mut scan, Rows::Unchecked).await?;
-    if !scan.found_broken_chains() {
+    if !fill_blocking(backend, table, index, Rows::Unchecked).await? {
         return Ok(());
     }
     let builder = backend.xact.assign_top_xid()?;
     edit(backend, index, move |it| it.usable_after = Some(builder)).await
 }
 
-fn blocking_scan(backend: &Backend, table: &Relation, index: &Relation) -> Result<BuildScan> {
-    let unique = index.as_index().is_some_and(|it| it.unique);
-    Ok(BuildScan::blocking(backend.heap(table)?, if unique { Uniqueness::Unique } else { Uniqueness::NotUnique }))
+/// Says whether it met a broken HOT chain.
+async fn fill_blocking(
+    backend: &Rc<Backend>,
+    table: &Arc<Relation>,
+    index: &Arc<Relation>,
+    rows: Rows,
+) -> Result<bool> {
+    let unique = if index.as_index().is_some_and(|it| it.unique) { Uniqueness::Unique } else { Uniqueness::NotUnique };
+    let on_site = async |site: &Rc<Backend>| {
+        let mut scan = BuildScan::blocking(site.heap(table)?, unique);
+        fill(site, table, index, &mut scan, rows).await.map(|()| scan.found_broken_chains())
+    };
+    Ok(backend.on_sites(&[table, index], on_site).await?.contains(&true))
 }
 
 /// A `REINDEX TABLE`, with the locks of one.
@@ -53,8 +61,8 @@ pub async fn all_again(backend: &Rc<Backend>, table: Oid, rows: Rows) -> Result<
 /// Locks an index and gives it a new store, built from the table as the catalog has it now. The caller has locked that.
 pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> {
     backend.lock_relation(index, locks::REWRITE).await?;
-    let store = backend.xact.create_btree().id();
-    backend.catalog().open(index)?.store.into_iter().for_each(|old| backend.xact.drop_store(old));
+    let store = backend.create_btree();
+    backend.catalog().open(index)?.store.into_iter().for_each(|old| backend.drop_store(old));
     let statistics = Arc::default();
     let renew = move |it: &mut Relation| (it.store, it.statistics) = (Some(store), Arc::clone(&statistics));
     backend.editor().edit(index, Part::Main, renew).await?;
@@ -63,13 +71,12 @@ pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> 
     let index = relation.require_index()?;
     let table = catalog.open(index.table)?;
     backend.xact.widen_predicate_locks(relation.oid, table.oid);
-    let mut scan = blocking_scan(backend, table, relation)?;
-    fill(backend, table, relation, &mut scan, rows).await?;
+    let found_broken_chains = fill_blocking(backend, table, relation, rows).await?;
     if rows == Rows::Trusted && index.unique {
         return Ok(());
     }
     // Chains that are broken for a valid index were so when it was first built.
-    let usable_after = match (scan.found_broken_chains(), index.state) {
+    let usable_after = match (found_broken_chains, index.state) {
         (false, _) => None,
         (true, IndexState::Valid) => index.usable_after,
         (true, _) => Some(backend.xact.assign_top_xid()?),
@@ -94,8 +101,11 @@ pub async fn refill(backend: &Rc<Backend>, index: &Arc<Relation>) -> Result<()> 
     let catalog = backend.catalog();
     let table = catalog.open(index.require_index()?.table)?;
     backend.session.acting_as.set(Some(table.owner));
-    let mut scan = BuildScan::blocking(backend.heap(table)?, Uniqueness::NotUnique);
-    fill(backend, table, index, &mut scan, Rows::Trusted).await
+    let on_site = async |site: &Rc<Backend>| {
+        let mut scan = BuildScan::blocking(site.heap(table)?, Uniqueness::NotUnique);
+        fill(site, table, index, &mut scan, Rows::Trusted).await
+    };
+    backend.on_sites(&[table, index], on_site).await.map(drop)
 }
 
 /// Changes what `pg_index` says of an index.

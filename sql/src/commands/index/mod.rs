@@ -113,6 +113,7 @@ pub async fn create_and_build(
 /// Enters an empty index in the catalog, in the state that its definition has.
 pub async fn add(backend: &Backend, table: &Relation, definition: Definition) -> Result<Arc<Relation>> {
     let Definition { name, label, index, mut column_names, options } = definition;
+    super::table::distribution::require_local_uniqueness(table, &index, label)?;
     if column_names.len() > MAX_COLUMNS {
         bail!(TOO_MANY_COLUMNS, "cannot use more than {MAX_COLUMNS} columns in an index");
     }

@@ -36,6 +36,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &ast::Reindex) -> Result<()> 
         }
     }
     if reindex.concurrently {
+        backend.require_one_node("REINDEX CONCURRENTLY")?;
         backend.require_no_block("REINDEX CONCURRENTLY")?;
     }
     create::require_default_storage(tablespace.as_deref(), None)?;

@@ -1,5 +1,7 @@
 //! `ANALYZE` of one table. The planner goes by a table's size alone, so that is all it measures.
 
+use std::rc::Rc;
+
 use tuplock_base::{Error, Result, bail};
 use tuplock_storage::Census;
 
@@ -11,7 +13,7 @@ use crate::partition::lock_descendants;
 use crate::statistics::Event;
 
 /// Its locks last until the transaction ends.
-pub async fn table(backend: &Backend, request: &Request, target: &Target<'_>) -> Result<()> {
+pub async fn table(backend: &Rc<Backend>, request: &Request, target: &Target<'_>) -> Result<()> {
     let Some(table) = super::open(backend, request, target, "analyze", locks::VACUUM).await? else { return Ok(()) };
     let columns = target.written.map_or(&[][..], |it| &it.columns);
     let inform = |message: String| request.verbose.then(|| backend.inform(Error::notice(message)));
@@ -21,7 +23,8 @@ pub async fn table(backend: &Backend, request: &Request, target: &Target<'_>) ->
     }
     check_columns(&table, columns)?;
     if table.has_heap() {
-        own_rows(backend, &table, &|message| _ = inform(message)).await?;
+        let inform = |message| _ = inform(message);
+        backend.on_sites(&[&table], async |site| own_rows(site, &table, &inform).await).await?;
     }
     if catalog.has_children(table.oid) {
         inform(format!("analyzing \"{name}\" inheritance tree"));
@@ -36,7 +39,9 @@ async fn tree(backend: &Backend, table: &Relation) -> Result<()> {
     let (below, mut rows) = (lock_descendants(backend, table.oid, locks::SELECT).await?, 0);
     if table.is_partitioned() {
         for partition in below.iter().filter(|it| it.has_heap()) {
-            rows += backend.heap(partition)?.analyze(&backend.xact).await?.live;
+            for node in backend.with_workers() {
+                rows += node.heap(partition)?.analyze(&node.xact).await?.live;
+            }
         }
         table.statistics.lock().tuples = Some(rows as f64);
     }

@@ -123,16 +123,22 @@ pub async fn rewrite(
     if let RelationKind::MaterializedView { populated: false, .. } = relation.kind {
         return Ok(None);
     }
-    let (table, heap) = (Table::open(backend, relation)?, backend.xact.create_heap());
-    let (stored, order) = ordered(backend, &table, index).await?;
-    let report = heap.rewrite_from(&backend.xact, table.facts(), &table.heap, &order).await?;
-    let statistics = Statistics { pages: heap.page_count(), tuples: Some(order.len() as f64) };
-    truncate::swap_heap(backend, relation, &heap, statistics).await?;
+    let (heap, old_pages) = (backend.create_heap(), backend.heap_pages(relation)?);
+    let (mut stored, mut kept, mut dead, mut pages) = (0, 0, 0, 0);
+    let on_site = async |site: &Rc<Backend>| {
+        let (table, heap) = (Table::open(site, relation)?, site.xact.node().heap(heap.id())?);
+        let (versions, order) = ordered(site, &table, index).await?;
+        dead += heap.rewrite_from(&site.xact, table.facts(), &table.heap, &order).await?.recently_dead_tuples;
+        (stored, kept, pages) = (stored + versions, kept + order.len(), pages + heap.page_count());
+        Ok(())
+    };
+    backend.on_sites(&[], on_site).await?;
+    truncate::swap_heap(backend, relation, &heap, Statistics { pages, tuples: Some(kept as f64) }).await?;
     build::all_again(backend, relation.oid, Rows::Trusted).await?;
-    let (name, kept, pages) = (full_name(backend, relation), order.len(), table.heap.page_count());
+    let name = full_name(backend, relation);
     let found =
-        format!("\"{name}\": found {} removable, {kept} nonremovable row versions in {pages} pages", stored - kept);
-    let detail = format!("{} dead row versions cannot be removed yet.", report.recently_dead_tuples);
+        format!("\"{name}\": found {} removable, {kept} nonremovable row versions in {old_pages} pages", stored - kept);
+    let detail = format!("{dead} dead row versions cannot be removed yet.");
     Ok(Some(Error::notice(found).detail(detail)))
 }
 

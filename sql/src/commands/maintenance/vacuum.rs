@@ -21,7 +21,7 @@ const TRUNCATE_PAUSE: Duration = Duration::from_millis(50);
 /// False if the table was skipped. The transaction must be new, and be committed next.
 pub async fn table(backend: &Rc<Backend>, request: &Request, vacuum: &Vacuum, target: &Target<'_>) -> Result<bool> {
     if !vacuum.full {
-        backend.xact.declare(Activity::Vacuum);
+        backend.with_workers().for_each(|node| node.xact.declare(Activity::Vacuum));
     }
     let _snapshot = backend.hold_snapshot()?;
     let mode = if vacuum.full { locks::REWRITE } else { locks::VACUUM };
@@ -34,7 +34,8 @@ pub async fn table(backend: &Rc<Backend>, request: &Request, vacuum: &Vacuum, ta
         inform(Error::notice(format!("vacuuming \"{}\"", full_name(backend, &table))));
         cluster::rewrite(backend, &table, None).await?.map(inform);
     } else {
-        in_place(backend, &table, vacuum, &|message| _ = inform(Error::notice(message))).await?;
+        let inform = |message| _ = inform(Error::notice(message));
+        backend.on_sites(&[&table], async |site| in_place(site, &table, vacuum, &inform).await).await?;
     }
     Ok(true)
 }

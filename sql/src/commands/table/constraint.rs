@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_syntax::ast;
 
-use super::{column, foreign_key};
+use super::{column, distribution, foreign_key};
 use crate::backend::Backend;
 use crate::bind::{self, Clause};
 use crate::catalog::{ColumnDefault, Constraint, ConstraintKind, Object, Relation, Timing};
@@ -29,7 +29,8 @@ pub async fn add(backend: &Rc<Backend>, table: Oid, written: &ast::Constraint) -
 
 /// Like [`add`], but leaves an index empty.
 pub async fn declare(backend: &Backend, table: Oid, written: &ast::Constraint) -> Result<Vec<Arc<Constraint>>> {
-    let table = backend.catalog().open(table)?.clone();
+    let (table, kept) = (backend.catalog().open(table)?.clone(), distribution::constraint(backend, written)?);
+    let written = kept.as_ref().unwrap_or(written);
     let (kind, columns, label) = match &written.kind {
         ast::ConstraintKind::PrimaryKey(key) | ast::ConstraintKind::Unique(key) => {
             return add_key(backend, &table, written, key).await;

@@ -93,6 +93,7 @@ pub fn inheritable(backend: &Backend, parent: Oid) -> Vec<Arc<Constraint>> {
 
 /// A table that exists must already have all that it would inherit.
 pub fn require_match(backend: &Backend, parent: &Arc<Relation>, child: &Relation) -> Result<()> {
+    super::distribution::require_policy_of(child, child.policy(), parent)?;
     let (catalog, columns, table) = (backend.catalog(), ColumnMap::new(parent, child), &child.name);
     super::partition::trigger::require_no_transition_tables(&catalog, parent, child)?;
     let constraints = inheritable(backend, parent.oid);

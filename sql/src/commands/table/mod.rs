@@ -2,6 +2,7 @@
 
 pub mod column;
 pub mod constraint;
+pub mod distribution;
 pub mod foreign_key;
 pub mod inheritance;
 mod like;
@@ -60,6 +61,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Resu
         let key = partition::key::read(backend, &relation, written)?;
         relation.edit_table(|it| it.partition_key = Some(key));
     }
+    relation.distribution = distribution::choose(backend, &relation, &statement.table, &constraints)?;
     let relation = create::add(backend, relation).await?;
     let table = relation.oid;
     if let Some(bound) = &statement.bound {
@@ -82,6 +84,8 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Resu
 
 /// A table with no columns that is not in the catalog yet. Nothing if `IF NOT EXISTS` applies.
 pub async fn new_table(backend: &Backend, table: &ast::NewTable) -> Result<Option<Relation>> {
+    let as_heap = distribution::as_heap(backend, table);
+    let table = as_heap.as_ref().unwrap_or(table);
     let placement = create::place(backend, &table.name, table.persistence).await?;
     if create::skips(backend, placement.schema, &table.name.name, table.if_not_exists) {
         return Ok(None);

@@ -144,7 +144,7 @@ fn all_settings(catalog: &Catalog) -> Vec<(Oid, Oid, Array)> {
 
 /// The oldest xid and multixact that the rows of a database may hold.
 pub fn frozen_below(backend: &Backend, database: Oid) -> (u64, u64) {
-    let (catalog, next) = (backend.engine.catalog.cluster().catalog(database), backend.engine.node.counters());
+    let (catalog, next) = (backend.engine.catalog.cluster().catalog(database), backend.xact.node().counters());
     let limits = catalog.relations().filter_map(|it| relations::frozen_below(backend, it));
     limits.fold((next.next_xid.0, next.next_multixact.0), |oldest, it| (oldest.0.min(it.0), oldest.1.min(it.1)))
 }

@@ -33,6 +33,9 @@ pub async fn detach(backend: &Rc<Backend>, parent: &Relation, name: &QualifiedNa
             "cannot detach partitions concurrently when a default partition exists"
         );
     }
+    if mode == DetachMode::Concurrently {
+        backend.require_one_node("DETACH PARTITION CONCURRENTLY")?;
+    }
     if mode == DetachMode::AtOnce {
         super::lock_default(backend, parent.oid).await?;
     }

@@ -15,7 +15,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_base::{Error, Oid, Result, Severity, bail, error};
-use tuplock_storage::{HeapScan, Visibility};
 use tuplock_syntax::ast::{self, QualifiedName};
 
 pub use detach::{FINALIZE_HINT, detach};
@@ -28,7 +27,7 @@ use crate::catalog::partition::Partition;
 use crate::catalog::{ColumnDefault, ConstraintKind, Persistence, Relation};
 use crate::partition::PartitionCheck;
 use crate::partition::lock_descendants;
-use crate::table::Table;
+use crate::table::any_row;
 use crate::tree::{Expr, ExprKind, Form};
 use crate::{constraints, deparse, locks, plan};
 
@@ -242,13 +241,9 @@ async fn table_with_stray_row(backend: &Rc<Backend>, partition: Oid) -> Result<O
         catalog.family(partition).into_iter().filter_map(|oid| catalog.relation(oid)).filter(|it| it.has_heap())
     {
         debug(format!("verifying table \"{}\"", relation.name));
-        let (check, table) = (PartitionCheck::of(backend, partition, relation)?, Table::open(backend, relation)?);
-        let (view, mut scan) = (backend.latest_view()?, HeapScan::new(table.heap.clone()));
-        while let Some(row) = scan.next(&backend.xact, table.facts(), Visibility::Snapshot(&view.snapshot)).await? {
-            if !check.admits(backend, &table.decode(row).values).await? {
-                return Ok(Some(relation.clone()));
-            }
-            backend.proc.breathe().await?;
+        let check = PartitionCheck::of(backend, partition, relation)?;
+        if any_row(backend, relation, async |row| Ok(!check.admits(backend, row).await?)).await? {
+            return Ok(Some(relation.clone()));
         }
     }
     Ok(None)
