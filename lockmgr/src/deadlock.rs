@@ -29,7 +29,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::backend::Backend;
 use crate::queue::{Lock, Waiter};
 use crate::table::{FrozenTable, LockTable};
-use crate::{LockMode, LockTag, Proc, ProcKind};
+use crate::{Blocked, LockMode, LockTag, Proc, ProcKind};
 
 /// The search for an arrangement is exponential at worst, and it stops the whole lock table. After so many tries the
 /// checker accepts being the victim.
@@ -49,7 +49,7 @@ pub(crate) enum Verdict {
     /// There was a cycle, and reordering queues has removed it. The checker may have been granted its lock.
     Reordered,
     /// The cycle, from the checker on. The checker has left the queue, so no other member will find it too.
-    Deadlock(Vec<Wait>),
+    Deadlock(Vec<Wait>, Vec<Blocked>),
 }
 
 pub(crate) fn check(table: &LockTable, checker: &Arc<Backend>) -> Verdict {
@@ -67,10 +67,12 @@ pub(crate) fn check(table: &LockTable, checker: &Arc<Backend>) -> Verdict {
         return Verdict::Reordered;
     }
     let waits: Vec<_> = cycle.iter().map(|edge| edge.wait()).collect();
+    let explain = |it: &Edge| Some(Blocked::by(table.get(it.tag)?, (it.tag, it.mode), &it.waiter, &it.blocker));
+    let reasons = cycle.iter().filter_map(explain).collect();
     if let Some(lock) = table.get_mut(waits[0].tag) {
         lock.release(checker, waits[0].mode.into());
     }
-    Verdict::Deadlock(waits)
+    Verdict::Deadlock(waits, reasons)
 }
 
 /// A soft edge stays in its queue and leads forward, so a cycle has hard ones, each to a holder that itself waits.

@@ -1,10 +1,10 @@
 //! The reasons for which a backend stops what it is doing, their errors, and which is reported when several apply.
 
-use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering};
 
 use tuplock_base::{Error, Result, Severity, SqlState};
 
-use crate::{Clock, Instant, ProcKind};
+use crate::{Clock, Instant, ProcKind, WaitOutcome};
 
 /// A request from outside the backend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +56,7 @@ const CAUSES: [(Cause, Severity, SqlState, &str); 9] = {
     ]
 };
 
+const OUTCOMES: [WaitOutcome; 3] = [WaitOutcome::Cancelled, WaitOutcome::Timeout, WaitOutcome::Deadlock];
 const NEVER: i64 = i64::MAX;
 
 /// One backend's pending interrupts and its deadlines. Anyone may raise an interrupt; the rest is the backend's own.
@@ -63,11 +64,17 @@ const NEVER: i64 = i64::MAX;
 pub(crate) struct Interrupts {
     asked: [AtomicBool; 4],
     deadlines: [AtomicI64; 5],
+    /// What the last cause of this statement makes of a wait, as a place in [`OUTCOMES`].
+    outcome: AtomicUsize,
 }
 
 impl Interrupts {
     pub fn new() -> Interrupts {
-        Interrupts { asked: Default::default(), deadlines: [const { AtomicI64::new(NEVER) }; 5] }
+        Interrupts {
+            asked: Default::default(),
+            deadlines: [const { AtomicI64::new(NEVER) }; 5],
+            outcome: AtomicUsize::new(0),
+        }
     }
 
     pub fn raise(&self, interrupt: Interrupt) {
@@ -77,6 +84,11 @@ impl Interrupts {
     pub fn clear_cancels(&self) {
         self.clear(Interrupt::Cancel);
         self.clear(Interrupt::GlobalDeadlock);
+        self.outcome.store(0, Ordering::Relaxed);
+    }
+
+    pub fn outcome(&self) -> WaitOutcome {
+        OUTCOMES[self.outcome.load(Ordering::Relaxed)]
     }
 
     fn clear(&self, interrupt: Interrupt) {
@@ -123,6 +135,12 @@ impl Interrupts {
         }
         // The statement is over, and what else would have cancelled it must not cancel the next.
         self.clear_cancels();
+        let outcome = match cause {
+            Cause::Expired(_) => 1,
+            Cause::Asked(Interrupt::GlobalDeadlock) => 2,
+            Cause::Asked(_) => 0,
+        };
+        self.outcome.store(outcome, Ordering::Relaxed);
         self.set_deadline(Timeout::Lock, None);
         if self.is_due(Cause::Expired(Timeout::Statement), now) {
             self.set_deadline(Timeout::Statement, None);

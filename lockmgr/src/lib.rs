@@ -13,10 +13,12 @@
 //! | 5 | `deadlock.rs` | After `deadlock_timeout` it looks for a cycle, and reorders queues or fails if there is one. |
 //!
 //! A lock lasts until its [`Owner`] ends. `status.rs` shows all this to `pg_locks`, and `report.rs` to the log.
+//! `ledger.rs` remembers which statement took each lock, and `blocked.rs` explains a wait by that.
 //!
 //! The locks of `SERIALIZABLE` block nobody, and share none of this. They are in `predicate/`.
 
 mod backend;
+mod blocked;
 mod clock;
 mod deadlock;
 mod fast_path;
@@ -24,6 +26,7 @@ mod global;
 mod held;
 mod interrupt;
 mod latch;
+mod ledger;
 mod locker;
 mod log;
 mod manager;
@@ -44,10 +47,12 @@ mod wait_event;
 // For `fast_path`, which takes its atomics and its latch from its parent.
 use std::sync::atomic::AtomicU32;
 
+pub use blocked::{Blocked, Blocker, Historian, WaitOutcome};
 pub use clock::{Clock, Instant, Sleep, Stuck};
 pub use global::{GlobalEdge, Reduction, reduce};
 pub use interrupt::{Interrupt, Timeout};
 pub use latch::{ExclusiveGuard, Latch, SharedGuard};
+pub use ledger::{Claim, Goal, Identity, Statement};
 pub use locker::{Acquired, Locker, Owner};
 pub use log::{LogRecord, LogSink};
 pub use manager::{LockLimits, LockManager};

@@ -13,11 +13,13 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use futures_util::task::AtomicWaker;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use tuplock_base::{Oid, Pid, Report, Result, Severity, memory};
 
 use crate::interrupt::Interrupts;
+use crate::ledger::Ledger;
 use crate::{Clock, Event, Instant, Interrupt, LogRecord, LogSink, Observer, SchedulePoint, Sleep, Timeout, WaitEvent};
+use crate::{Historian, Identity, WaitOutcome};
 
 /// How many calls of [`Proc::breathe`] share one look at the interrupts and one turn for the thread's other sessions.
 const STEPS_PER_BREATH: u32 = 1024;
@@ -67,6 +69,9 @@ pub struct Proc {
     clock: Clock,
     log_sink: Option<LogSink>,
     observer: OnceLock<Arc<dyn Observer>>,
+    historian: OnceLock<Box<dyn Historian>>,
+    /// Is written only if there is a historian.
+    ledger: Mutex<Ledger>,
     interrupts: Interrupts,
     waker: AtomicWaker,
     wait_event: Mutex<Option<WaitEvent>>,
@@ -85,6 +90,8 @@ impl Proc {
             clock,
             log_sink,
             observer: OnceLock::new(),
+            historian: OnceLock::new(),
+            ledger: Mutex::default(),
             interrupts: Interrupts::new(),
             waker: AtomicWaker::new(),
             wait_event: Mutex::default(),
@@ -295,8 +302,46 @@ impl Proc {
         self.observer.get()
     }
 
+    /// With a historian it keeps a ledger, for the rest of its life.
+    pub fn work_for(&self, identity: Identity, historian: Option<Box<dyn Historian>>) {
+        self.ledger().identity = identity;
+        historian.into_iter().for_each(|historian| _ = self.historian.set(historian));
+    }
+
+    /// For the stand-in of a prepared transaction, which has no session.
+    pub fn inherit_ledger(&self, from: &Proc) {
+        let mut ledger = from.ledger().clone();
+        ledger.identity.session = self.pid;
+        *self.ledger() = ledger;
+    }
+
+    pub(crate) fn historian(&self) -> Option<&dyn Historian> {
+        self.historian.get().map(|it| &**it)
+    }
+
+    /// Nothing else may be locked while this is held.
     #[inline]
+    pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock()
+    }
+
+    #[inline(always)]
+    pub(crate) fn write_ledger(&self, write: impl FnOnce(&mut Ledger)) {
+        if self.historian.get().is_some() {
+            write(&mut self.ledger());
+        }
+    }
+
+    /// What the last interrupt of this statement makes of a wait.
+    pub fn why_interrupted(&self) -> WaitOutcome {
+        self.interrupts.outcome()
+    }
+
+    #[inline(always)]
     pub fn note(&self, event: Event<'_>) {
+        if Ledger::heeds(event) && self.historian.get().is_some() {
+            self.ledger().record(event);
+        }
         if let Some(observer) = self.observer() {
             observer.note(event);
         }

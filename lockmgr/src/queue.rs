@@ -77,6 +77,10 @@ impl Lock {
         self.queue.iter().find(|waiter| waiter.backend.is(backend))
     }
 
+    pub fn place_of(&self, backend: &Backend) -> Option<usize> {
+        self.queue.iter().position(|waiter| waiter.backend.is(backend))
+    }
+
     /// The other backends whose held modes block a request. These are the deadlock detector's hard edges.
     pub fn holders_blocking(&self, backend: &Backend, mode: LockMode) -> impl Iterator<Item = &Arc<Backend>> {
         let blocking = self.members.iter().filter(move |member| mode.conflicts_with_any(member.held));

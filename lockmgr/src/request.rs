@@ -9,13 +9,13 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use futures_util::future::select;
-use tuplock_base::{Error, Result};
+use tuplock_base::{Error, Result, SqlState};
 
 use crate::backend::Backend;
 use crate::deadlock::{self, Verdict, Wait};
-use crate::queue::{IfBlocked, Outcome};
+use crate::queue::{IfBlocked, Outcome, Waiter};
 use crate::report::{self, Progress};
-use crate::{Event, Instant, Interrupt, LockManager, LockMode, LockTag, Timeout, WaitEvent};
+use crate::{Blocked, Event, Instant, Interrupt, LockManager, LockMode, LockTag, Timeout, WaitEvent, WaitOutcome};
 
 /// Says what a wait is for, in the words of a CONTEXT line.
 pub(crate) type WaitContext<'a> = Option<&'a dyn Fn() -> String>;
@@ -52,8 +52,12 @@ impl<'a> Request<'a> {
             }
             Outcome::Deadlock(rival) => {
                 backend.proc.note(Event::Blocked(tag, mode));
-                backend.proc.note(Event::Deadlock);
-                backend.proc.count_deadlock();
+                let reasons = request.reasons_against(&rival);
+                if let Some((historian, own)) = backend.proc.historian().zip(reasons.first()) {
+                    historian.wait_begins(own.clone());
+                    historian.wait_ends(WaitOutcome::Deadlock);
+                }
+                request.become_victim(reasons);
                 let ours = Wait { backend: backend.clone(), tag, mode };
                 let theirs = Wait { backend: rival.backend, tag, mode: rival.mode };
                 Err(request.explain(report::deadlock(&[ours, theirs])))
@@ -63,8 +67,22 @@ impl<'a> Request<'a> {
 
     /// Waits in the queue until the lock is granted.
     pub async fn wait(self) -> Result<()> {
-        self.sleep().await.map_err(|error| self.explain(error))?;
-        self.backend.proc.set_deadline(Timeout::Lock, None);
+        let proc = &self.backend.proc;
+        if let Some(historian) = proc.historian()
+            && let Some(blocked) = self.manager.why_blocked(self.backend, self.tag)
+        {
+            historian.wait_begins(blocked);
+        }
+        let slept = self.sleep().await;
+        if let Some(historian) = proc.historian() {
+            historian.wait_ends(match &slept {
+                Ok(()) => WaitOutcome::Granted,
+                Err(error) if error.code == SqlState::DEADLOCK_DETECTED => WaitOutcome::Deadlock,
+                Err(_) => proc.why_interrupted(),
+            });
+        }
+        slept.map_err(|error| self.explain(error))?;
+        proc.set_deadline(Timeout::Lock, None);
         self.keep();
         Ok(())
     }
@@ -84,9 +102,8 @@ impl<'a> Request<'a> {
         let verdict = deadlock::check(&self.manager.table, self.backend);
         proc.check_interrupts()?;
         match verdict {
-            Verdict::Deadlock(cycle) => {
-                proc.note(Event::Deadlock);
-                proc.count_deadlock();
+            Verdict::Deadlock(cycle, reasons) => {
+                self.become_victim(reasons);
                 self.log(Progress::DetectedDeadlock, start);
                 return Err(report::deadlock(&cycle));
             }
@@ -100,6 +117,23 @@ impl<'a> Request<'a> {
         }
         self.log(Progress::Acquired, start);
         Ok(())
+    }
+
+    /// The two edges of a deadlock that is found at once.
+    fn reasons_against(&self, rival: &Waiter) -> Vec<Blocked> {
+        let locks = self.manager.table.partition(self.tag).read(&self.backend.proc);
+        let edges = [(self.mode, self.backend, &rival.backend), (rival.mode, &rival.backend, self.backend)];
+        let explain = |lock| edges.map(|(mode, waiter, blocker)| Blocked::by(lock, (self.tag, mode), waiter, blocker));
+        locks.get(&self.tag).into_iter().flat_map(explain).collect()
+    }
+
+    fn become_victim(&self, cycle: Vec<Blocked>) {
+        let proc = &self.backend.proc;
+        proc.note(Event::Deadlock);
+        proc.count_deadlock();
+        if let Some(historian) = proc.historian() {
+            historian.deadlock(cycle);
+        }
     }
 
     /// Only a grant takes a backend out of the queue behind its back.

@@ -29,6 +29,8 @@ struct CommandLine {
 enum Command {
     /// Serve PostgreSQL clients, in memory (the default)
     Serve(cli::serve::Arguments),
+    /// Stage the classic locking incidents, and show them on the live page
+    Demo(cli::demo::Arguments),
     /// Run isolation specs, and print what PostgreSQL's isolationtester would
     Spec(cli::spec::Arguments),
     /// Search all interleavings of some scripts for deadlocks and anomalies
@@ -41,6 +43,7 @@ fn main() -> ExitCode {
     let CommandLine { command, serve } = CommandLine::parse();
     let status = match command.unwrap_or(Command::Serve(serve)) {
         Command::Serve(arguments) => cli::serve::run(arguments),
+        Command::Demo(arguments) => cli::demo::run(&arguments),
         Command::Spec(arguments) => with_deep_stack(move || cli::spec::run(&arguments)),
         Command::Explore(arguments) => cli::explore::run(&arguments),
         Command::Trace(arguments) => with_deep_stack(move || cli::trace::run(arguments)),

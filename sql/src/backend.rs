@@ -16,6 +16,7 @@ use crate::catalog::{Catalog, Index, Namespace, Relation};
 use crate::client::{Client, Reply};
 use crate::constraints::Deferred;
 use crate::engine::Engine;
+use crate::history::keep_ledger;
 use crate::partition::KnownChecks;
 use crate::prepared::InternalStatements;
 use crate::profile::Profile;
@@ -126,6 +127,10 @@ impl Backend {
             })
         };
         let procs = &session.activity.membership.workers;
+        let own = engine.node(only.unwrap_or(COORDINATOR));
+        for (node, its) in segments.iter().zip(procs).chain([(own, &proc)]) {
+            keep_ledger(engine, node, its, &proc, login);
+        }
         let role = match (only, cluster) {
             (Some(_), _) => Role::Utility,
             (_, Some(_)) => Role::Dispatcher(
@@ -133,7 +138,7 @@ impl Backend {
             ),
             _ => Role::Alone,
         };
-        on(engine.node(only.unwrap_or(COORDINATOR)), proc, role)
+        on(own, proc, role)
     }
 
     /// The catalog as it is now. It stays true of an object only while that is locked, so ask again after a wait.

@@ -14,6 +14,7 @@ use crate::activity::Registry;
 use crate::autovacuum::Bell;
 use crate::catalog::overlay::{Cluster, Committed};
 use crate::durable::{self, Durable, Stored};
+use crate::history::History;
 use crate::isolation::ExportedSnapshots;
 use crate::notify::Listeners;
 use crate::segments;
@@ -47,6 +48,7 @@ pub struct Engine {
     pub(crate) cluster: Option<segments::Cluster>,
     pub(crate) sessions: Registry,
     pub(crate) listeners: Listeners,
+    pub(crate) history: History,
     pub(crate) prepared: PreparedTransactions,
     pub(crate) exported: ExportedSnapshots,
     pub(crate) bell: Bell,
@@ -102,6 +104,7 @@ impl Engine {
             cluster: (!segments.is_empty()).then(|| segments::Cluster::new(segments, config.segments)),
             sessions: Registry::default(),
             listeners: Listeners::default(),
+            history: History::default(),
             prepared: PreparedTransactions::default(),
             exported: ExportedSnapshots::default(),
             bell: Bell::default(),
@@ -128,6 +131,7 @@ impl Engine {
                 .map(|it| segments::Cluster::new(it.segments.iter().map(copy).collect(), it.addresses.clone())),
             sessions: Registry::default(),
             listeners: Listeners::default(),
+            history: History::default(),
             prepared: PreparedTransactions::default(),
             exported: ExportedSnapshots::default(),
             bell: Bell::default(),

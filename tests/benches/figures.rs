@@ -4,6 +4,7 @@
 
 mod connections;
 mod explore;
+mod history;
 mod segments;
 #[path = "../cli/served.rs"]
 mod served;
@@ -36,6 +37,12 @@ async fn main() {
     if wanted("segments") {
         segments::updates().await;
         segments::rounds();
+    }
+    if wanted("history instructions") {
+        history::instructions().await;
+    }
+    if wanted("history memory") {
+        history::memory().await;
     }
     if wanted("memory under updates") {
         updates().await;

@@ -1,10 +1,10 @@
-//! Makes a run again, this time keeping ledgers, and describes it.
+//! Makes a run again, and describes it.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use tuplock_lockmgr::SchedulePoint;
-use tuplock_sql::{Ledger, LedgerStatement, WaitKind};
+use tuplock_sql as sql;
 
 use super::health::Health;
 use super::lab::Lab;
@@ -69,7 +69,6 @@ pub fn replay(lab: &Lab, schedule: &Schedule) -> Result<Exploration, InputError>
 fn tell(lab: &Lab, schedule: &Schedule) -> Result<Option<Story>, Halt> {
     let (copy, scripts) = (lab.copy(), &lab.workload.scripts);
     let world = World::new(copy.fresh(), scripts, Arc::default(), None)?;
-    world.watch().ledgers = vec![Ledger::default(); scripts.len()];
     let mut narrator = Narrator { lab, world, timeline: Vec::new(), deadlock: None, checkers: 0 };
     let (mut turns, mut last) = (schedule.0.iter(), 0);
     for _ in 0..MAX_STEPS + schedule.0.len() {
@@ -91,15 +90,14 @@ fn tell(lab: &Lab, schedule: &Schedule) -> Result<Option<Story>, Halt> {
 impl Narrator<'_> {
     fn turn(&mut self, session: usize, pace: Pace) -> Result<(), Halt> {
         let (moves, names) = (self.world.moves(), &self.lab.workload.names);
-        let blockers: Vec<Sessions> = (0..names.len()).map(|session| self.world.blockers(session)).collect();
         let (ended, was_inside) = {
             let party = &self.world.watch().parties[session];
             (party.sent.len(), party.statement.is_some())
         };
         self.checkers |= moves.checking & 1 << session;
         self.world.turn(session, pace, moves)?;
-        let mut watch = self.world.watch();
-        let (deadlock, party, state) = (watch.turn.deadlock.take(), &watch.parties[session], self.world.state(session));
+        let watch = self.world.watch();
+        let (deadlock, party, state) = (watch.turn.deadlock, &watch.parties[session], self.world.state(session));
         let moment = |number: usize, sent: &Sent, state, note| {
             let (statement, starts) = (Some(statement(self.lab, session, sent)), number > ended || !was_inside);
             Moment { session: names[session].clone(), statement, starts, state, note }
@@ -124,18 +122,17 @@ impl Narrator<'_> {
             self.timeline.push(Moment { session, statement: None, starts: true, state: State::Done, note });
         }
         drop(watch);
-        if let (Some(ledgers), None) = (deadlock, &self.deadlock) {
-            self.deadlock = Some((victim_at.unwrap_or(self.timeline.len()), self.edges(session, &ledgers, &blockers)?));
+        if deadlock && self.deadlock.is_none() {
+            let cycle = self.world.sandbox.connect()?.session().first_deadlock();
+            let edges = cycle.into_iter().filter_map(|it| self.edge(it)).collect();
+            self.deadlock = Some((victim_at.unwrap_or(self.timeline.len()), edges));
         }
         Ok(())
     }
 
     fn finish(mut self) -> Result<Story, Halt> {
         if let (Some(first), None) = (members(self.world.waiting()).next(), &self.deadlock) {
-            let blockers: Vec<Sessions> =
-                (0..self.lab.workload.names.len()).map(|it| self.world.blockers(it)).collect();
-            let ledgers = self.world.watch().ledgers.clone();
-            self.deadlock = Some((self.timeline.len(), self.edges(first, &ledgers, &blockers)?));
+            self.deadlock = Some((self.timeline.len(), self.hang(first)?));
         }
         let health = Health::of(&self.lab.workload, &self.world.watch().parties)?;
         let teardown = emit::teardown([&self.world.sandbox, &self.lab.copy().fresh()])?;
@@ -143,19 +140,24 @@ impl Narrator<'_> {
         Ok(Story { timeline, deadlock, checkers, outcome: Outcome::of(lab, world)?, teardown, health })
     }
 
-    /// The waits of the shortest cycle through `victim`, or with none, the waits that lead on from it.
-    fn edges(&self, victim: usize, ledgers: &[Ledger], queued_behind: &[Sessions]) -> Result<Vec<Edge>, InputError> {
-        let holders =
-            |waiter: usize| (0..ledgers.len()).filter(move |it| *it != waiter && ledgers[*it].blocks(&ledgers[waiter]));
+    /// The waits of the shortest cycle through `first`, or with none, the waits that lead on from it.
+    fn hang(&self, first: usize) -> Result<Vec<Edge>, InputError> {
+        let (waits, names) = (self.world.sandbox.connect()?.session().waits(), &self.lab.workload.names);
+        let ends = |it: &sql::Edge| [it.waiter.pid, it.blocker.pid].map(|pid| self.world.session_of(pid));
+        let between = |waiter, blocker| waits.iter().find(|it| ends(it) == [Some(waiter), Some(blocker)]);
         // A holder is the better reason, so those who are only ahead in a queue count in a second search.
         let search = |with_queues: bool| {
-            let (mut paths, mut reached) = (VecDeque::from([vec![victim]]), 0u32);
+            let (mut paths, mut reached) = (VecDeque::from([vec![first]]), 0u32);
             let mut longest = Vec::new();
             while let Some(path) = paths.pop_front() {
                 let waiter = path[path.len() - 1];
-                for blocker in holders(waiter).chain(members(queued_behind[waiter]).filter(|_| with_queues)) {
+                let is_in_way = |other: &usize| match between(waiter, *other) {
+                    Some(wait) => wait.holds || with_queues,
+                    None => with_queues && self.world.blockers(waiter) >> *other & 1 == 1,
+                };
+                for blocker in (0..names.len()).filter(is_in_way) {
                     longest = [&path[..], &[blocker]].concat();
-                    if blocker == victim {
+                    if blocker == first {
                         return Ok(longest);
                     } else if reached >> blocker & 1 == 0 {
                         reached |= 1 << blocker;
@@ -166,36 +168,45 @@ impl Narrator<'_> {
             Err(longest)
         };
         let (Ok(path) | Err(path)) = search(false).or_else(|_| search(true));
-        let (psql, names) = (self.world.sandbox.connect()?, &self.lab.workload.names);
-        let sent = |session: usize, wanted: &LedgerStatement| {
-            let party = &self.world.watch().parties[session];
-            let mut all = party.sent.iter().chain(party.statement.as_ref().map(|it| &it.sent));
-            all.nth(wanted.number.checked_sub(1)?).map(|sent| statement(self.lab, session, sent))
+        // A deferrable transaction waits for another's end, and for no lock.
+        let for_snapshot = |waiter: usize, blocker: usize| Edge {
+            waiter: names[waiter].clone(),
+            blocker: names[blocker].clone(),
+            kind: "transaction",
+            waiting_statement: self.world.watch().parties[waiter]
+                .statement
+                .as_ref()
+                .map(|it| statement(self.lab, waiter, &it.sent)),
+            ..Edge::default()
         };
         let edge = |&[waiter, blocker]: &[usize; 2]| {
-            let wait =
-                self.world.sandbox.block_on(psql.session().describe_wait(&ledgers[waiter], &ledgers[blocker]))?;
-            Ok(Edge {
-                waiter: names[waiter].clone(),
-                blocker: names[blocker].clone(),
-                kind: match wait.kind {
-                    WaitKind::Row => "row",
-                    WaitKind::UniqueKey => "unique key",
-                    WaitKind::Relation(noun) => noun,
-                    WaitKind::Advisory => "advisory lock",
-                    WaitKind::Object => "object",
-                    WaitKind::CatalogEntry => "catalog entry",
-                    WaitKind::Transaction => "transaction",
-                },
-                table: wait.name,
-                key: wait.key,
-                mode: wait.mode,
-                waiting_statement: sent(waiter, ledgers[waiter].statement()),
-                held_mode: wait.held.as_ref().and_then(|held| held.mode),
-                locking_statement: wait.held.and_then(|held| sent(blocker, &held.statement)),
-            })
+            between(waiter, blocker)
+                .and_then(|it| self.edge(it.clone()))
+                .unwrap_or_else(|| for_snapshot(waiter, blocker))
         };
-        path.array_windows().map(edge).collect()
+        Ok(path.array_windows().map(edge).collect())
+    }
+
+    fn edge(&self, wait: sql::Edge) -> Option<Edge> {
+        let name = |it: &sql::Party| Some(self.lab.workload.names[self.world.session_of(it.pid)?].clone());
+        let sent = |it: &sql::Party| {
+            let (session, watch) = (self.world.session_of(it.pid)?, self.world.watch());
+            let party = &watch.parties[session];
+            let mut all = party.sent.iter().chain(party.statement.as_ref().map(|it| &it.sent));
+            all.nth(it.statement.as_ref()?.number.checked_sub(1)?).map(|sent| statement(self.lab, session, sent))
+        };
+        Some(Edge {
+            waiter: name(&wait.waiter)?,
+            blocker: name(&wait.blocker)?,
+            kind: wait.kind,
+            mode: wait.mode,
+            waiting_statement: sent(&wait.waiter),
+            held_mode: wait.blocker_mode.filter(|_| wait.holds),
+            locking_statement: sent(&wait.blocker).filter(|_| wait.holds),
+            segment: wait.segment,
+            table: wait.name,
+            key: wait.key,
+        })
     }
 }
 

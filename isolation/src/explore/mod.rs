@@ -15,6 +15,7 @@ mod emit;
 mod explain;
 mod footprint;
 mod health;
+mod html;
 mod knowledge;
 mod lab;
 mod monitor;

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tuplock_base::Oid;
 use tuplock_lockmgr::{Ending, Event, IndexKey, LockMode, LockTag, Observer, SchedulePoint};
-use tuplock_sql::{Ledger, TransactionStatus};
+use tuplock_sql::TransactionStatus;
 
 use super::footprint::{Footprint, READ, READ_WHOLE, Range, Read, Thing, Version, WRITE, WRITE_PART};
 use super::knowledge::{Knowledge, Lesson};
@@ -56,8 +56,6 @@ pub struct Watch {
     roots: BTreeMap<Version, Version>,
     /// The versions that committed transactions have updated or deleted.
     replaced: BTreeSet<Version>,
-    /// One for each session, if the run is to be explained.
-    pub ledgers: Vec<Ledger>,
 }
 
 /// What has happened since the running session was let go.
@@ -71,8 +69,8 @@ pub struct Progress {
     has_resumed: bool,
     has_acted: bool,
     has_snapshot: bool,
-    /// The ledgers at the moment when it became a deadlock's victim.
-    pub deadlock: Option<Vec<Ledger>>,
+    /// It has become a deadlock's victim.
+    pub deadlock: bool,
 }
 
 #[derive(Default)]
@@ -178,7 +176,7 @@ impl Progress {
             has_resumed: false,
             has_acted: false,
             has_snapshot: false,
-            deadlock: None,
+            deadlock: false,
         }
     }
 }
@@ -197,7 +195,6 @@ impl Watch {
             requests: Vec::new(),
             roots: BTreeMap::new(),
             replaced: BTreeSet::new(),
-            ledgers: Vec::new(),
         }
     }
 
@@ -288,9 +285,6 @@ impl Watch {
     }
 
     fn note(&mut self, node: usize, event: Event<'_>) {
-        if let Some(ledger) = self.ledgers.get_mut(self.turn.session) {
-            ledger.record(event);
-        }
         match event {
             Event::Statement(_) | Event::Savepoint => {}
             Event::Command => {
@@ -308,7 +302,7 @@ impl Watch {
             Event::Blocked(tag, mode) => self.blocked(tag, mode),
             Event::Refused(tag, mode) => self.request(tag, mode),
             Event::Released(tag, mode) => self.released(tag, mode),
-            Event::Deadlock => self.turn.deadlock = Some(self.ledgers.clone()),
+            Event::Deadlock => self.turn.deadlock = true,
             Event::End(ending) => self.end(ending),
             Event::Snapshot => self.snapshot(),
             Event::TransactionSnapshot => self.touch(Thing::Database, READ_WHOLE),

@@ -81,7 +81,7 @@ pub enum State {
     Paused,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Edge {
     pub waiter: String,
     pub blocker: String,
@@ -95,6 +95,8 @@ pub struct Edge {
     pub held_mode: Option<&'static str>,
     /// The earlier statement that took the lock. With none, the blocker is only ahead in a queue, or is waited out.
     pub locking_statement: Option<Statement>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub segment: Option<i32>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -81,7 +81,7 @@ pub fn run(lab: &Lab, knowledge: &Arc<Knowledge>, pace: Pace, job: &Job) -> Resu
             let (turn, woken) = world.turn(session, pace, moves)?;
             turns.push(turn);
             members(woken).for_each(|other| wakers[other] = Some(number));
-            deadlock = deadlock.or(world.watch().turn.deadlock.is_some().then_some(number));
+            deadlock = deadlock.or(world.watch().turn.deadlock.then_some(number));
             // As under `isolationtester`, whoever can finish a statement does so before the next one is sent.
             next = world.interrupted().filter(|_| pace == Pace::Statement).map(|other| (other, world.moves()));
         }

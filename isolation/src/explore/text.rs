@@ -17,6 +17,12 @@ impl Display for Exploration {
             self.timeline(f, &self.timeline)?;
         }
         self.warnings.iter().try_for_each(|warning| writeln!(f, "Warning: {warning}"))?;
+        f.write_str(&paragraph("", &self.verdict()))
+    }
+}
+
+impl Exploration {
+    pub(super) fn verdict(&self) -> String {
         let (runs, found) = (count(self.runs, "run"), self.found());
         let missing = self.sought.iter().filter(|kind| !found.contains(kind)).map(|kind| match kind {
             Find::Deadlock => "no deadlock",
@@ -26,7 +32,7 @@ impl Display for Exploration {
         let missing = missing.collect::<Vec<_>>().join(" and ");
         let cut_off =
             |why| format!("The search is INCOMPLETE: {why} after {runs}. It saw {missing}, but that proves nothing.");
-        let verdict = match self.search {
+        match self.search {
             End::Replay if missing.is_empty() => "This was a replay of one schedule.".into(),
             End::Replay => format!("This was a replay of one schedule, which has {missing}."),
             End::Complete if missing.is_empty() => format!("The search is complete, after {runs}."),
@@ -35,22 +41,14 @@ impl Display for Exploration {
             End::MaxRuns => cut_off("it reached --max-runs"),
             End::Timeout => cut_off("it reached --timeout"),
             End::RunTooLong => cut_off("some runs were too long to follow, and it ended"),
-        };
-        f.write_str(&paragraph("", &verdict))
+        }
     }
-}
 
-impl Exploration {
     fn finding(&self, f: &mut Formatter<'_>, finding: &Finding) -> fmt::Result {
-        let title = match finding.kind {
-            Find::Deadlock => "Deadlock",
-            Find::Anomaly => "Anomaly",
-            Find::Invariant => "Broken invariant",
-        };
-        writeln!(f, "{title}: {}.\n", finding.summary.trim_end_matches(';'))?;
+        writeln!(f, "{}: {}.\n", title(finding.kind), finding.summary.trim_end_matches(';'))?;
         self.timeline(f, &finding.timeline)?;
         finding.cycle.iter().try_for_each(|it| edge(f, it))?;
-        finding.serial_orders.iter().try_for_each(|it| serial_order(f, it))?;
+        finding.serial_orders.iter().try_for_each(|it| writeln!(f, "{}", serial_order(it)))?;
         let gap = if finding.kind == Find::Invariant { "" } else { "\n" };
         writeln!(
             f,
@@ -85,9 +83,7 @@ impl Exploration {
                 Some(it) => lines.push(format!("{}: (goes on)", it.place.line)),
                 None => {}
             }
-            let is_echo =
-                |it: &Statement| moment.state == State::Done && it.sql.to_uppercase().starts_with(&moment.note);
-            if !moment.statement.as_ref().is_some_and(is_echo) {
+            if !moment.is_echo() {
                 lines.extend(wrap(&format!("-> {}", one_line(&moment.note)), "   "));
             }
             for line in &lines {
@@ -95,6 +91,22 @@ impl Exploration {
             }
         }
         writeln!(f)
+    }
+}
+
+impl Moment {
+    /// Whether its note only repeats how its statement begins.
+    pub(super) fn is_echo(&self) -> bool {
+        self.state == State::Done
+            && self.statement.as_ref().is_some_and(|it| it.sql.to_uppercase().starts_with(&self.note))
+    }
+}
+
+pub(super) fn title(kind: Find) -> &'static str {
+    match kind {
+        Find::Deadlock => "Deadlock",
+        Find::Anomaly => "Anomaly",
+        Find::Invariant => "Broken invariant",
     }
 }
 
@@ -125,12 +137,12 @@ fn edge(f: &mut Formatter<'_>, edge: &Edge) -> fmt::Result {
     }
 }
 
-fn serial_order(f: &mut Formatter<'_>, order: &SerialOrder) -> fmt::Result {
+pub(super) fn serial_order(order: &SerialOrder) -> String {
     let SerialOrder { serial, actual, .. } = order;
     let difference = match (&order.statement, &order.table) {
         (Some(statement), _) => format!("{} would answer \"{serial}\", and not \"{actual}\"", statement.place),
         (None, Some(table)) => format!("{table} would have {serial} where it has {actual}"),
         (None, None) => "the last would wait for ever".into(),
     };
-    writeln!(f, "In the order {}: {}.", order.transactions.join(", "), one_line(&difference))
+    format!("In the order {}: {}.", order.transactions.join(", "), one_line(&difference))
 }

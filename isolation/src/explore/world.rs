@@ -12,6 +12,7 @@ use std::time::Instant;
 
 use futures_util::future::LocalBoxFuture;
 use parking_lot::{Mutex, MutexGuard};
+use tuplock_base::Pid;
 use tuplock_lockmgr::{Proc, Timeout, WaitEvent};
 use tuplock_sql::TransactionStatus;
 
@@ -130,6 +131,10 @@ impl<'a> World<'a> {
 
     pub fn state(&self, session: usize) -> State {
         self.sessions[session].state
+    }
+
+    pub fn session_of(&self, pid: Pid) -> Option<usize> {
+        self.sessions.iter().position(|actor| actor.proc.pid() == pid)
     }
 
     pub fn waiting(&self) -> Sessions {

@@ -62,6 +62,7 @@ enum Kind {
 enum Format {
     Text,
     Json,
+    Html,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -79,6 +80,7 @@ pub fn run(arguments: &Arguments) -> Status {
     let has_finding = !report.found().is_empty();
     let printed = match arguments.format {
         Format::Text => print(&report.to_string()),
+        Format::Html => print(&report.to_html()),
         Format::Json => print(&(report.to_json() + "\n")),
     };
     if let Some(path) = arguments.emit_spec.as_ref().filter(|_| has_finding) {

@@ -1,5 +1,6 @@
 //! The subcommands.
 
+pub mod demo;
 pub mod explore;
 pub mod serve;
 pub mod spec;

@@ -4,7 +4,10 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use futures_util::future::OptionFuture;
+use tokio::net::TcpListener;
 use tuplock::{Builder, Server};
+use tuplock_page::Source;
 
 use super::{Shape, Status};
 
@@ -16,6 +19,9 @@ pub struct Arguments {
     /// 0 picks a free port
     #[arg(long, short, default_value_t = 5432)]
     port: u16,
+    /// Show who blocks whom on a live page, at this port of 127.0.0.1. 0 picks a free one
+    #[arg(long, value_name = "PORT")]
+    web: Option<u16>,
     /// Keep the data in this folder, and not only in memory [default: $TUPLOCK_DATA_DIR]
     #[arg(long, value_name = "DIR")]
     data_dir: Option<PathBuf>,
@@ -52,11 +58,13 @@ pub fn run(mut arguments: Arguments) -> Status {
     tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).with_level(false).init();
     // Each connection is a file, and the usual soft limit is 1,024.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
-    let (host, port) = (arguments.host.clone(), arguments.port);
+    let (host, port, web) = (arguments.host.clone(), arguments.port, arguments.web);
     arguments.data_dir =
         arguments.data_dir.or(env::var_os("TUPLOCK_DATA_DIR").filter(|it| !it.is_empty()).map(PathBuf::from));
     let place = arguments.data_dir.as_ref().map_or("memory".into(), |folder| folder.display().to_string());
-    let Err(error) = arguments.builder().and_then(|builder| serve(builder, &place)) else { return Status::AllWell };
+    let Err(error) = arguments.builder().and_then(|builder| serve(builder, &place, web)) else {
+        return Status::AllWell;
+    };
     match error.kind() {
         ErrorKind::AddrInUse => eprintln!(
             "error: port {port} on {host} is in use, perhaps by PostgreSQL or another tuplock\n\
@@ -115,10 +123,11 @@ fn first_line(file: &Path) -> io::Result<String> {
 }
 
 /// `place` is where the data is kept.
-fn serve(builder: Builder, place: &str) -> io::Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+fn serve(builder: Builder, place: &str, web: Option<u16>) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(async {
         let mut stop = std::pin::pin!(stop_signal()?);
+        let page = OptionFuture::from(web.map(listen_for_page)).await.transpose()?;
         // The start can take long, and a signal must be heard meanwhile.
         let (started, start) = tokio::sync::oneshot::channel();
         let thread = std::thread::Builder::new().stack_size(tuplock_sql::STACK_SIZE);
@@ -128,12 +137,26 @@ fn serve(builder: Builder, place: &str) -> io::Result<()> {
             () = &mut stop => return Err(io::Error::other("stopped before the server was ready")),
         };
         announce(&server, place);
+        let page = async {
+            let Some((listener, address)) = page else { return std::future::pending().await };
+            println!("See who blocks whom at {address}\n");
+            tuplock_page::serve(listener, vec![Source::new("", &server.url())]).await
+        };
         tokio::select! {
             () = stop => {}
             _ = server.failure() => {}
+            () = page => {}
         }
         server.stop()
     })
+}
+
+/// With the page's address.
+pub async fn listen_for_page(port: u16) -> io::Result<(TcpListener, String)> {
+    let refused = |error| format!("cannot serve the page on port {port}: {error}\nChoose another with --web");
+    let listener = TcpListener::bind(("127.0.0.1", port)).await.map_err(|error| io::Error::other(refused(error)))?;
+    let address = format!("http://{}/", listener.local_addr()?);
+    Ok((listener, address))
 }
 
 fn announce(server: &Server, place: &str) {
@@ -146,7 +169,7 @@ fn announce(server: &Server, place: &str) {
 }
 
 #[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     Ok(async move {
@@ -158,6 +181,6 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(not(unix))]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
 }

@@ -85,6 +85,7 @@ impl Binder<'_, '_> {
     pub(super) fn resolve_call(&mut self, call: &ast::Call, mut args: Vec<Located>) -> Result<Resolved> {
         let (catalog, name) = (&self.analysis.catalog.clone(), &call.name);
         if let Some(schema) = name.schema.as_ref().filter(|it| self.analysis.backend.find_schema(catalog, it).is_none())
+            && schema != system::history::SCHEMA
         {
             bail!(INVALID_SCHEMA_NAME, "schema \"{schema}\" does not exist");
         }

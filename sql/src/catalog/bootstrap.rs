@@ -1,19 +1,23 @@
 //! What a new server holds: the role `postgres`, the predefined roles, three databases, and the system relations in each.
 
+use std::sync::LazyLock;
+
 use tuplock_base::Oid;
 use tuplock_types::Typmod;
 
 use super::acl::{Grant, PUBLIC, Privileges};
 use super::object::Membership;
 use super::overlay::Cluster;
-use super::{Column, Database, Objects, Relation, RelationKind, Role, Schema};
-use crate::system;
+use super::{Catalog, Column, Database, Object, Objects, Relation, RelationKind, Role, Schema};
+use crate::system::{self, SystemRelation};
 
 pub const SUPERUSER: Oid = Oid(10);
 pub const POSTGRES: Oid = Oid(5);
 pub const PG_CATALOG: Oid = Oid(11);
 pub const PUBLIC_SCHEMA: Oid = Oid(2200);
 pub const INFORMATION_SCHEMA: Oid = Oid(13_331);
+/// Its views have the oids that follow.
+pub const TUPLOCK_SCHEMA: Oid = Oid(16_300);
 
 const MONITOR: Oid = Oid(3373);
 const READ_ALL_SETTINGS: Oid = Oid(3374);
@@ -96,7 +100,7 @@ fn superuser() -> Role {
 
 /// Whether a schema is the system's own, which nobody may change.
 pub fn is_system_schema(schema: Oid) -> bool {
-    matches!(schema, PG_CATALOG | INFORMATION_SCHEMA)
+    matches!(schema, PG_CATALOG | INFORMATION_SCHEMA | TUPLOCK_SCHEMA)
 }
 
 /// As a new database has them.
@@ -117,11 +121,24 @@ fn database_objects(has_segments: bool) -> Objects {
     let mut objects = Objects::default();
     schemas().for_each(|schema| objects.put(schema.into()));
     let of_segments = system::segments::RELATIONS.iter().filter(|_| has_segments).map(|it| (PG_CATALOG, it));
-    for (schema, system) in system::relations().chain(of_segments) {
-        let mut relation =
-            Relation::new(system.oid, system.name.into(), schema, SUPERUSER, RelationKind::System(system));
-        relation.columns = system.columns.iter().map(|(name, ty)| Column::new(*name, *ty, Typmod::NONE)).collect();
-        objects.put(relation.into());
-    }
+    system::relations().chain(of_segments).for_each(|(schema, system)| objects.put(system_relation(schema, system)));
     objects
+}
+
+/// The schema `tuplock` and its views. They are found by oid and by qualified name, and are in no list.
+pub fn unlisted() -> &'static Catalog {
+    static UNLISTED: LazyLock<Catalog> = LazyLock::new(|| {
+        let (mut catalog, name) = (Catalog::default(), system::history::SCHEMA.into());
+        let acl = Some(vec![Grant::plain(PUBLIC, SUPERUSER, Privileges::USAGE)]);
+        catalog.put(Schema { oid: TUPLOCK_SCHEMA, name, owner: SUPERUSER, acl, comment: None }.into());
+        system::history::RELATIONS.iter().for_each(|system| catalog.put(system_relation(TUPLOCK_SCHEMA, system)));
+        catalog
+    });
+    &UNLISTED
+}
+
+fn system_relation(schema: Oid, system: &'static SystemRelation) -> Object {
+    let mut relation = Relation::new(system.oid, system.name.into(), schema, SUPERUSER, RelationKind::System(system));
+    relation.columns = system.columns.iter().map(|(name, ty)| Column::new(*name, *ty, Typmod::NONE)).collect();
+    relation.into()
 }

@@ -100,7 +100,8 @@ impl Catalog {
     }
 
     pub fn get(&self, oid: Oid) -> Option<&Object> {
-        self.local.by_oid.get(&oid).or_else(|| self.shared.by_oid.get(&oid))
+        let unlisted = || (oid < Oid::FIRST_USER).then(|| bootstrap::unlisted().local.by_oid.get(&oid))?;
+        self.local.by_oid.get(&oid).or_else(|| self.shared.by_oid.get(&oid)).or_else(unlisted)
     }
 
     pub fn find(&self, namespace: Namespace, name: &str) -> Option<&Object> {

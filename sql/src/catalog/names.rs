@@ -79,11 +79,15 @@ impl Backend {
                 .find_map(|schema| catalog.relation_in(schema, &name.name))
                 .cloned());
         };
-        let Some(schema) = self.find_schema(catalog, schema) else { return Ok(None) };
+        let unlisted = || {
+            let of_history = (schema == crate::system::history::SCHEMA).then(bootstrap::unlisted)?;
+            of_history.relation_in(bootstrap::TUPLOCK_SCHEMA, &name.name).cloned()
+        };
+        let Some(schema) = self.find_schema(catalog, schema) else { return Ok(unlisted()) };
         if schema.name != self.temp_schema_name() {
             catalog.require_on_schema(self.current_user(), schema, Privileges::USAGE)?;
         }
-        Ok(catalog.relation_in(schema.oid, &name.name).cloned())
+        Ok(catalog.relation_in(schema.oid, &name.name).cloned().or_else(unlisted))
     }
 
     /// Resolves a name, locks what it means, and resolves it again, until the two agree.

@@ -284,6 +284,13 @@ impl Editor<'_> {
     /// `edit` may run again later, on a version of the object in which another part has changed.
     pub async fn edit<T: Kind>(&self, oid: Oid, part: Part, edit: impl Fn(&mut T) + 'static) -> Result<()> {
         let edit = move |object: &mut Object| T::of_mut(object).into_iter().for_each(&edit);
+        if let Some(unlisted) = super::bootstrap::unlisted().local.by_oid.get(&oid) {
+            return Err(error!(
+                INSUFFICIENT_PRIVILEGE,
+                "permission denied: \"{}\" is a system catalog",
+                unlisted.name()
+            ));
+        }
         let before = self.claim_row(oid, part).await?;
         let mut after = before.clone();
         edit(&mut after);

@@ -1,17 +1,13 @@
-//! For tools that watch sessions: what a session holds and why it waits, and cheap copies of a whole server.
+//! For tools that watch sessions: what a statement is like, and cheap copies of a whole server.
 
 mod copier;
-mod ledger;
 mod traits;
-mod wait;
 
 use tuplock_base::Oid;
 use tuplock_storage::StoreId;
 
 pub use copier::Copier;
-pub use ledger::{Ledger, LedgerStatement};
 pub(crate) use traits::{Traits, note_command};
-pub use wait::{Holding, Wait, WaitKind};
 
 /// A relation that a user has made.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -83,8 +83,7 @@ fn reveals(routine: Routine) -> bool {
 
 /// For a statement that has no plan. Those left out do nothing but take locks and run queries.
 pub fn note_command(backend: &Backend, statement: &Statement) {
-    if backend.proc.observer().is_some() && !["CALL", "COPY", "DO", "EXPLAIN", "LOCK TABLE"].contains(&statement.tag())
-    {
+    if !["CALL", "COPY", "DO", "EXPLAIN", "LOCK TABLE"].contains(&statement.tag()) {
         backend.proc.note(Event::Command);
     }
 }

@@ -103,6 +103,9 @@ impl Detector<'_> {
             "these gxids will be cancelled to break global deadlock: {}",
             names.collect::<Vec<_>>().join(",")
         ));
+        let pid = |party: &Party| party.session.proc.pid();
+        let edges: Vec<_> = stuck.iter().map(|it| (it.node, pid(&it.waiter), pid(&it.holder))).collect();
+        self.engine.file_global_deadlocks(reduction.victims.iter().map(|dxid| sessions[dxid].pid()), &edges);
         reduction.victims.iter().for_each(|dxid| sessions[dxid].interrupt(Interrupt::GlobalDeadlock));
         true
     }

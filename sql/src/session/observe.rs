@@ -7,7 +7,8 @@ use tuplock_lockmgr::Observer;
 
 use super::Session;
 use crate::catalog::Persistence;
-use crate::observe::{Ledger, RelationFacts, Wait};
+use crate::history::Edge;
+use crate::observe::RelationFacts;
 
 impl Session {
     /// For the rest of its life. Only the first call counts.
@@ -39,8 +40,13 @@ impl Session {
         self.backend.catalog().get(oid).map(|it| it.name().into())
     }
 
-    /// Why one session waits for another, each given by its ledger.
-    pub async fn describe_wait(&self, waiter: &Ledger, blocker: &Ledger) -> Wait {
-        self.backend.describe_wait(waiter, blocker).await
+    /// As `tuplock.blocking`.
+    pub fn waits(&self) -> Vec<Edge> {
+        self.backend.edges(&self.backend.engine.current_waits())
+    }
+
+    /// The oldest in `tuplock.deadlocks`, from its victim on.
+    pub fn first_deadlock(&self) -> Vec<Edge> {
+        self.backend.engine.past_deadlocks().first().map_or(Vec::new(), |it| self.backend.edges(&it.waits))
     }
 }

@@ -266,6 +266,9 @@ static TABLE: &[(&str, &[Setting])] = &[
             .sets(|s, v| s.log_lock_waits = v.bool()),
         setting("log_lock_failures", Superuser, Bool, "off", "Logs who held a lock that NOWAIT did not get.")
             .sets(|s, v| s.log_lock_failures = v.bool()),
+        setting("max_lock_history", Sighup, integer(0, MAX), "10000",
+            "Rows kept in each of tuplock.lock_waits and tuplock.deadlocks.")
+            .sets(|s, v| s.max_lock_history = v.count()),
         setting("log_autovacuum_min_duration", Sighup, integer(-1, MAX).of(Milliseconds), "600000",
             "Logs background vacuums that take this long."),
         setting("log_checkpoints", Sighup, Bool, "on", "Logs checkpoints."),

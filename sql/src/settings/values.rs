@@ -14,6 +14,7 @@ pub struct Values {
     pub timeouts: Timeouts,
     pub log_lock_waits: bool,
     pub log_lock_failures: bool,
+    pub max_lock_history: u32,
     pub check_function_bodies: bool,
     /// `session_replication_role`, under which foreign keys go unchecked and most triggers do not fire.
     pub is_replica: bool,

@@ -7,6 +7,7 @@ mod activity;
 mod advisory;
 mod catalogs;
 mod checkpoint;
+pub mod history;
 mod information_schema;
 mod locks;
 mod search;
@@ -131,6 +132,7 @@ pub fn all_functions() -> impl Iterator<Item = &'static SystemFunction> {
         .chain(OF_EXTENSIONS.iter().map(|(_, function)| function))
         .chain(information_schema::FUNCTIONS)
         .chain(segments::FUNCTIONS)
+        .chain(history::FUNCTIONS)
 }
 
 /// The overloads that a name may mean.
@@ -161,6 +163,9 @@ pub fn functions(
         backend.engine.cluster.is_some() && it.signature.name == name.name && is_in("pg_catalog")
     };
     let standard = standard.or(segments::FUNCTIONS.iter().find(is_of_segments));
+    let is_of_history =
+        |it: &&SystemFunction| name.schema.as_deref() == Some(history::SCHEMA) && it.signature.name == name.name;
+    let standard = standard.or(history::FUNCTIONS.iter().find(is_of_history));
     own.into_iter().flatten().copied().chain(added.map(|(_, function)| function)).chain(standard)
 }
 

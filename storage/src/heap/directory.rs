@@ -52,6 +52,11 @@ impl Directory {
         self.latch(number).read(xact.proc())
     }
 
+    /// For a reader that is no backend.
+    pub fn observe(&self, number: u32) -> Option<SharedGuard<'_, Page>> {
+        self.contains(number).then(|| self.latch(number).observe())
+    }
+
     pub fn write(&self, xact: &Xact, number: u32) -> ExclusiveGuard<'_, Page> {
         self.latch(number).write(xact.proc())
     }

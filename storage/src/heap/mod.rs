@@ -8,6 +8,7 @@
 mod directory;
 mod durable;
 mod free_space;
+mod glance;
 mod hot;
 mod index_build;
 mod modify;

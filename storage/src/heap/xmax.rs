@@ -43,7 +43,7 @@ impl LockStrength {
     /// NoKeyUpdate               X         X         X
     /// Update           X        X         X         X
     /// ```
-    pub(crate) fn tuple_lock_mode(self) -> LockMode {
+    pub fn tuple_lock_mode(self) -> LockMode {
         match self {
             LockStrength::KeyShare => LockMode::AccessShare,
             LockStrength::Share => LockMode::RowShare,

@@ -1,0 +1,147 @@
+//! A wait with its reasons: who is in the way, and by which statement. It is put together from the lock's queue and
+//! the [ledgers](crate::ledger) of its members, with the lock latched, so that none of them can have left.
+
+use smallvec::{SmallVec, smallvec};
+use tuplock_base::Xid;
+
+use crate::backend::Backend;
+use crate::ledger::{Claim, Goal, Identity, Statement};
+use crate::queue::{Lock, Member};
+use crate::{Instant, LockManager, LockMode, LockTag};
+
+/// Of those ahead in a queue only the nearest are named, so that a long queue does not make a far longer list.
+const NAMED_AHEAD: usize = 4;
+
+/// Is told of one backend's waits, by that backend and with no latch held.
+pub trait Historian: Send + Sync {
+    fn wait_begins(&self, blocked: Blocked);
+
+    fn wait_ends(&self, outcome: WaitOutcome);
+
+    /// The backend is the victim, and its wait comes first. Each has one blocker.
+    fn deadlock(&self, cycle: Vec<Blocked>);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitOutcome {
+    Granted,
+    Timeout,
+    Deadlock,
+    Cancelled,
+}
+
+#[derive(Clone, Debug)]
+pub struct Blocked {
+    pub waiter: Identity,
+    pub statement: Option<Statement>,
+    pub tag: LockTag,
+    pub mode: LockMode,
+    /// Only for a lock that stands for a row.
+    pub goal: Option<Goal>,
+    pub since: Instant,
+    /// In the queue, from 0.
+    pub place: usize,
+    pub blockers: Vec<Blocker>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Blocker {
+    pub identity: Identity,
+    /// If not, it is only ahead in the queue, and its claim is what it asks for.
+    pub holds: bool,
+    /// The first that counts is the one.
+    pub claims: SmallVec<[Claim; 1]>,
+}
+
+impl WaitOutcome {
+    pub fn name(self) -> &'static str {
+        ["granted", "timeout", "deadlock", "cancelled"][self as usize]
+    }
+}
+
+impl Blocked {
+    /// With no blockers yet. A request that has failed at once is in no queue.
+    fn new(lock: &Lock, place: Option<usize>, backend: &Backend, tag: LockTag, mode: LockMode) -> Blocked {
+        let since = place.map_or_else(|| backend.proc.clock().now(), |place| lock.queue()[place].since);
+        let is_for_row =
+            matches!(tag, LockTag::Tuple { .. } | LockTag::Transaction(_) | LockTag::SpeculativeToken { .. });
+        let (place, ledger) = (place.unwrap_or(0), backend.proc.ledger());
+        let (statement, goal) = (ledger.current(), ledger.goal.clone().filter(|_| is_for_row));
+        Blocked { waiter: ledger.identity, statement, tag, mode, goal, since, place, blockers: Vec::new() }
+    }
+
+    /// The wait at a place in the queue. `holders` are at least those members that hold anything.
+    fn at<'a>(tag: LockTag, lock: &Lock, place: usize, holders: impl Iterator<Item = &'a Member>) -> Blocked {
+        let (backend, mode) = (&lock.queue()[place].backend, lock.queue()[place].mode);
+        let mut blocked = Blocked::new(lock, Some(place), backend, tag, mode);
+        let holders = holders.filter(|it| mode.conflicts_with_any(it.held) && !it.backend.is(backend));
+        let holders: SmallVec<[_; 2]> = holders.collect();
+        let ahead = lock.queue()[..place].iter().rev().filter(|it| mode.conflicts_with(it.mode));
+        let ahead = ahead.filter(|it| !holders.iter().any(|holder| holder.backend.is(&it.backend))).take(NAMED_AHEAD);
+        let holding = holders.iter().filter_map(|holder| blocked.holder(holder));
+        blocked.blockers = holding.chain(ahead.map(|it| Blocker::ahead(&it.backend, it.mode))).collect();
+        blocked
+    }
+
+    /// One edge of a cycle.
+    pub(crate) fn by(lock: &Lock, (tag, mode): (LockTag, LockMode), waiter: &Backend, blocker: &Backend) -> Blocked {
+        let mut blocked = Blocked::new(lock, lock.place_of(waiter), waiter, tag, mode);
+        let holder = lock.members().iter().find(|it| it.backend.is(blocker)).and_then(|it| blocked.holder(it));
+        blocked.blockers.extend(holder.or_else(|| Some(Blocker::ahead(blocker, lock.waiter(blocker)?.mode))));
+        blocked
+    }
+
+    /// Nothing unless it holds a mode that conflicts.
+    fn holder(&self, Member { backend, held }: &Member) -> Option<Blocker> {
+        let held = held.iter().filter(|held| held.conflicts_with(self.mode)).last()?;
+        // The holder of a tuple lock is only the first in the queue for the row.
+        if let LockTag::Tuple { .. } = self.tag {
+            return Some(Blocker::ahead(backend, held));
+        }
+        let ledger = backend.proc.ledger();
+        let claims = match (&self.goal, self.tag) {
+            (Some(goal), _) => ledger.claims_on_row(goal),
+            (_, LockTag::VirtualXid(_)) => SmallVec::new(),
+            _ => smallvec![ledger.claim_on_lock(self.tag, self.mode, held)],
+        };
+        Some(Blocker { identity: ledger.identity, holds: true, claims })
+    }
+}
+
+impl Blocker {
+    fn ahead(backend: &Backend, mode: LockMode) -> Blocker {
+        let ledger = backend.proc.ledger();
+        let claim = Claim { if_same_row: None, mode: Some(mode), statement: ledger.current() };
+        Blocker { identity: ledger.identity, holds: false, claims: smallvec![claim] }
+    }
+}
+
+impl LockManager {
+    /// All waits at one instant, by tag and then in the order of the queue.
+    pub fn blocked(&self) -> Vec<Blocked> {
+        let (partitions, mut all) = (self.table.observe(), Vec::new());
+        for (&tag, lock) in partitions.iter().flat_map(|locks| locks.iter()).filter(|(_, it)| !it.queue().is_empty()) {
+            let holders: Vec<_> = lock.members().iter().filter(|member| !member.held.is_empty()).collect();
+            all.extend((0..lock.queue().len()).map(|place| Blocked::at(tag, lock, place, holders.iter().copied())));
+        }
+        drop(partitions);
+        all.sort_by_key(|it| it.tag);
+        all
+    }
+
+    /// Nothing if its lock has been granted already.
+    pub(crate) fn why_blocked(&self, backend: &Backend, tag: LockTag) -> Option<Blocked> {
+        let locks = self.table.partition(tag).read(&backend.proc);
+        let lock = locks.get(&tag)?;
+        Some(Blocked::at(tag, lock, lock.place_of(backend)?, lock.members().iter()))
+    }
+
+    /// A running top-level transaction, as the blocker of one who wants a row that it has locked.
+    pub fn holder_of_row(&self, xid: Xid, goal: &Goal) -> Option<Blocker> {
+        let tag = LockTag::Transaction(xid);
+        let locks = self.table.partition(tag).observe();
+        let owner = locks.get(&tag)?.members().iter().find(|it| it.held.contains(LockMode::Exclusive))?;
+        let ledger = owner.backend.proc.ledger();
+        Some(Blocker { identity: ledger.identity, holds: true, claims: ledger.claims_on_row(goal) })
+    }
+}

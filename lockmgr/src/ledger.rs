@@ -1,0 +1,241 @@
+//! Which statement took each of a backend's locks.
+//!
+//! The lock table knows only who holds a lock, and a row only its holder's xid. A ledger adds the statement. Its backend
+//! writes it, and those who wait for that backend read it.
+//!
+//! Invariant: an entry goes only after its lock has, so whoever finds a holder in the lock table finds the entry too.
+
+use std::sync::Arc;
+
+use smallvec::{SmallVec, smallvec};
+use tuplock_base::{Oid, Pid, Tid};
+
+use crate::{Event, LockMode, LockTag};
+
+/// Past so many entries, a statement's rows in a table are noted as one range.
+const EXACT_ROWS: usize = 10_000;
+/// And past so many, not at all.
+const MAX_ROWS: usize = 50_000;
+/// How many entries are offered for a row that is not known by its tid.
+const MAX_CLAIMS: usize = 256;
+/// Room that is kept from one transaction to the next.
+const SPARE_CAPACITY: usize = 256;
+const QUERY_BYTES: usize = 4096;
+
+/// The session that a backend works for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Identity {
+    pub session: Pid,
+    /// The one that logged in.
+    pub role: Oid,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Statement {
+    /// Counts the session's messages from 1.
+    pub number: usize,
+    pub text: Arc<str>,
+}
+
+/// What a statement has last tried to get, and so why it waits for a transaction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// `mode` is that of the tuple lock which goes with the strength.
+    Row { table: Oid, tid: Tid, mode: LockMode },
+    /// A unique key that the row at `rival` has.
+    Key { table: Oid, rival: Tid, key: Box<[u8]> },
+}
+
+/// How a backend came to be in another's way.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    /// It counts only if this is a version of the row in question.
+    pub if_same_row: Option<Tid>,
+    /// None for a row that it has stored.
+    pub mode: Option<LockMode>,
+    pub statement: Option<Statement>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Ledger {
+    pub identity: Identity,
+    /// The running one, or else the last.
+    pub statement: Statement,
+    pub goal: Option<Goal>,
+    locks: Vec<(LockTag, LockMode, Statement)>,
+    /// Oldest first.
+    rows: Vec<RowEntry>,
+    /// How many rows there were at each open savepoint.
+    savepoints: Vec<usize>,
+}
+
+#[derive(Clone)]
+struct RowEntry {
+    table: Oid,
+    first: Tid,
+    last: Tid,
+    /// None for a version that it has stored.
+    mode: Option<LockMode>,
+    /// The version that this one has replaced.
+    replaces: Option<Tid>,
+    statement: Statement,
+}
+
+impl Goal {
+    pub fn row(&self) -> (Oid, Tid) {
+        let (Goal::Row { table, tid, .. } | Goal::Key { table, rival: tid, .. }) = *self;
+        (table, tid)
+    }
+}
+
+impl RowEntry {
+    fn covers(&self, tid: Tid) -> bool {
+        (self.first..=self.last).contains(&tid)
+    }
+
+    fn claim(&self, if_same_row: Option<Tid>) -> Claim {
+        Claim { if_same_row, mode: self.mode, statement: Some(self.statement.clone()) }
+    }
+}
+
+impl Ledger {
+    /// Each caller's event is a constant, so the others cost nothing.
+    #[inline(always)]
+    pub fn heeds(event: Event<'_>) -> bool {
+        use Event::*;
+        matches!(
+            event,
+            Statement(_)
+                | Command
+                | Granted(..)
+                | Savepoint
+                | RowRequest { .. }
+                | RowLocked
+                | Changed { .. }
+                | UniqueCheck { rival: Some(_), .. }
+        )
+    }
+
+    #[inline(always)]
+    pub fn record(&mut self, event: Event<'_>) {
+        match event {
+            Event::Statement(text) => self.start(text),
+            Event::Command => self.goal = None,
+            Event::Granted(tag, mode) => self.locks.push((tag, mode, self.statement.clone())),
+            Event::Savepoint => self.savepoints.push(self.rows.len()),
+            Event::RowRequest { table, tid, mode } => self.goal = Some(Goal::Row { table, tid, mode }),
+            Event::RowLocked => self.reach_goal(),
+            Event::Changed { table, old, new } => {
+                old.inspect(|_| self.reach_goal());
+                new.inspect(|tid| self.add_row(table, *tid, None, old));
+            }
+            Event::UniqueCheck { table, key, rival: Some(rival) } => {
+                self.goal = Some(Goal::Key { table, rival, key: key.into() })
+            }
+            _ => {}
+        }
+    }
+
+    fn start(&mut self, text: &Arc<str>) {
+        let clipped = || format!("{}...", &text[..text.floor_char_boundary(QUERY_BYTES)]).into();
+        let text = if text.len() > QUERY_BYTES { clipped() } else { text.clone() };
+        (self.statement, self.goal) = (Statement { number: self.statement.number + 1, text }, None);
+    }
+
+    fn reach_goal(&mut self) {
+        if let Some(Goal::Row { table, tid, mode }) = self.goal.take() {
+            self.add_row(table, tid, Some(mode), None);
+        }
+    }
+
+    fn add_row(&mut self, table: Oid, tid: Tid, mode: Option<LockMode>, replaces: Option<Tid>) {
+        if self.rows.len() < EXACT_ROWS || self.needs_entry(table, tid, mode) {
+            let statement = self.statement.clone();
+            self.rows.push(RowEntry { table, first: tid, last: tid, mode, replaces, statement });
+        }
+    }
+
+    /// Widens a range of this statement instead, if there is one.
+    fn needs_entry(&mut self, table: Oid, tid: Tid, mode: Option<LockMode>) -> bool {
+        let number = self.statement.number;
+        let mut own = self.rows[EXACT_ROWS..].iter_mut().rev().take_while(|it| it.statement.number == number);
+        let Some(range) = own.find(|it| (it.table, it.mode) == (table, mode)) else {
+            return self.rows.len() < MAX_ROWS;
+        };
+        (range.first, range.last) = (range.first.min(tid), range.last.max(tid));
+        false
+    }
+
+    pub fn release(&mut self, tag: LockTag, mode: LockMode) {
+        if let Some(place) = self.locks.iter().rposition(|(its, held, _)| (*its, *held) == (tag, mode)) {
+            self.locks.swap_remove(place);
+        }
+    }
+
+    #[inline]
+    pub fn keep_locks(&mut self, is_held: impl Fn(LockTag, LockMode) -> bool) {
+        self.locks.retain(|(tag, mode, _)| is_held(*tag, *mode));
+    }
+
+    pub fn release_savepoint(&mut self) {
+        self.savepoints.pop();
+    }
+
+    pub fn roll_back_to_savepoint(&mut self) {
+        self.rows.truncate(self.savepoints.pop().unwrap_or(usize::MAX));
+    }
+
+    pub fn end_transaction(&mut self) {
+        self.savepoints.clear();
+        self.rows.clear();
+        self.rows.shrink_to(SPARE_CAPACITY);
+        self.locks.shrink_to(SPARE_CAPACITY);
+    }
+
+    /// Nothing if it keeps no ledger.
+    pub fn current(&self) -> Option<Statement> {
+        Some(self.statement.clone()).filter(|it| it.number > 0)
+    }
+
+    /// The first of its locks that conflicts with `wanted`. One that has only just been granted has no entry yet.
+    pub fn claim_on_lock(&self, tag: LockTag, wanted: LockMode, held: LockMode) -> Claim {
+        let conflicting = self.locks.iter().filter(|(its, held, _)| *its == tag && held.conflicts_with(wanted));
+        let (mode, statement) = match conflicting.min_by_key(|(.., statement)| statement.number) {
+            Some((_, mode, statement)) => (*mode, Some(statement.clone())),
+            None => (held, self.current()),
+        };
+        Claim { if_same_row: None, mode: Some(mode), statement }
+    }
+
+    /// What may have put it in the way of `goal`, oldest first.
+    pub fn claims_on_row(&self, goal: &Goal) -> SmallVec<[Claim; 1]> {
+        let (table, tid) = goal.row();
+        let stands_in_way = |it: &&RowEntry| match (goal, it.mode) {
+            _ if it.table != table => false,
+            (Goal::Row { mode, .. }, held) => held.is_some_and(|held| held.conflicts_with(*mode)),
+            (Goal::Key { .. }, held) => held.is_none_or(|held| held >= LockMode::Exclusive),
+        };
+        let entries = self.rows.iter().filter(stands_in_way);
+        let Some(exact) = entries.clone().find(|it| it.covers(tid)) else {
+            // It has only just stamped the row.
+            if let Some(Goal::Row { mode, .. }) = self.goal.as_ref().filter(|own| own.row() == goal.row())
+                && entries.clone().next().is_none()
+            {
+                return smallvec![Claim { if_same_row: None, mode: Some(*mode), statement: self.current() }];
+            }
+            // The lock has passed from an earlier version to one that another has made.
+            return entries.take(MAX_CLAIMS).map(|it| it.claim((it.first == it.last).then_some(it.first))).collect();
+        };
+        // A key belongs to the statement that stored the first version with it.
+        let (mut claims, mut earlier): (SmallVec<_>, _) = (smallvec![exact.claim(None)], exact.replaces);
+        for entry in entries.rev().filter(|it| exact.replaces.is_some() && it.mode.is_none()) {
+            if let Some(tid) = earlier.filter(|tid| entry.covers(*tid)) {
+                claims.push(entry.claim(Some(tid)));
+                earlier = entry.replaces;
+            }
+        }
+        claims.reverse();
+        claims.truncate(MAX_CLAIMS);
+        claims
+    }
+}

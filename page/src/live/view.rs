@@ -1,0 +1,122 @@
+//! The page's frame and its sections.
+
+use super::read::{APPLICATION, EDGE_COLUMNS, Failure, Login, Reader, Row, Source, span};
+use super::{blocking, rows, timeline};
+use crate::html::{count, document};
+use crate::{Edge, Html, graph, html, story};
+
+const DEADLOCKS: usize = 5;
+/// The sentences of a longer cycle are cut short.
+const STORY_EDGES: usize = 12;
+
+/// What the query string asks for.
+#[derive(Clone, Default)]
+pub struct Address {
+    pub server: usize,
+    pub database: Option<String>,
+    /// The one whose rows are open.
+    pub table: Option<String>,
+}
+
+impl Address {
+    pub fn parse(query: &str) -> Address {
+        let get = |wanted| {
+            form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == wanted).map(|it| it.1.into_owned())
+        };
+        Address {
+            server: get("server").and_then(|it| it.parse().ok()).unwrap_or(0),
+            database: get("database"),
+            table: get("table"),
+        }
+    }
+
+    /// The link that opens a table's rows.
+    pub fn of_rows(&self, database: Option<&str>, table: &str) -> String {
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        query.append_pair("server", &self.server.to_string()).extend_pairs(database.map(|it| ("database", it)));
+        format!("/?{}#rows", query.append_pair("table", table).finish())
+    }
+}
+
+pub fn page(sources: &[Source], address: &Address, content: Html) -> String {
+    let tab = |(number, source): (usize, &Source)| {
+        let current = if number == address.server { "page" } else { "false" };
+        html!(r#"<a href="/?server={}" aria-current="{}">{}</a>"#, number, current, source.title)
+    };
+    let tabs = (sources.len() > 1)
+        .then(|| html!(r#"<nav aria-label="Servers">{}</nav>"#, sources.iter().enumerate().map(tab).collect::<Html>()));
+    let head = html!(
+        r#"<link rel="icon" href="data:,"><link rel="stylesheet" href="/page.css"><script type="module" src="/page.js"></script>"#
+    );
+    let body = html!(
+        r#"<header><h1>tuplock</h1>{}<code>{}</code><span id="status" role="status"></span>
+<button id="pause" aria-pressed="false">Pause</button></header><main>{}</main>"#,
+        tabs,
+        sources[address.server].url,
+        content
+    );
+    document("tuplock: who blocks whom", head, body)
+}
+
+pub fn trouble(cause: &str) -> Html {
+    html!(
+        r#"<section id="trouble"><h2>The server did not answer</h2><p>{}</p><p><a href="/">Start again</a></p></section>"#,
+        cause
+    )
+}
+
+pub async fn content(source: &Source, login: Option<Login>, address: &Address) -> Result<Html, Failure> {
+    let reader = source.reader(login, address.database.clone()).await?;
+    let waits = format!("SELECT {EDGE_COLUMNS}, queue_position, root_pid, depth FROM tuplock.blocking");
+    let sessions = format!(
+        "SELECT pid, application_name, state, left(query, 600) AS query, extract(epoch FROM now() - xact_start) AS seconds \
+         FROM pg_stat_activity WHERE application_name <> '{APPLICATION}' AND usename IS NOT NULL"
+    );
+    let (waits, sessions) = (reader.rows(&waits).await?, reader.rows(&sessions).await?);
+    let now = match waits.is_empty() {
+        true => nobody_waits(&source.url, sessions.len()),
+        false => blocking::sections(&waits, &sessions, address),
+    };
+    let (timeline, deadlocks) = (timeline::section(&reader, &waits, &sessions).await?, deadlocks(&reader).await?);
+    Ok(html!("{}{}{}{}", now, timeline, deadlocks, rows::section(&reader, address).await?))
+}
+
+fn nobody_waits(url: &str, sessions: usize) -> Html {
+    html!(
+        r#"<section id="now"><h2>Nobody is waiting</h2><p>{} connected. A wait shows here as soon as it begins.
+To see one, run <code>psql {}</code> in two windows:</p>
+<div class="pair"><div>In the first<pre>CREATE TABLE acc (id int PRIMARY KEY, bal int);
+INSERT INTO acc VALUES (1, 10);
+BEGIN;
+UPDATE acc SET bal = 0 WHERE id = 1;</pre></div><div>Then in the second<pre>UPDATE acc SET bal = 5 WHERE id = 1;</pre></div></div>
+<p>Or run <code>tuplock demo</code>, which stages the classic incidents.</p></section>"#,
+        count(sessions, "session") + if sessions == 1 { " is" } else { " are" },
+        url
+    )
+}
+
+async fn deadlocks(reader: &Reader) -> Result<Html, Failure> {
+    let sql = format!(
+        "SELECT {EDGE_COLUMNS}, deadlock_id, victim_pid, extract(epoch FROM now() - detected_at) AS age FROM tuplock.deadlocks \
+         WHERE deadlock_id > (SELECT max(deadlock_id) FROM tuplock.deadlocks) - {DEADLOCKS}"
+    );
+    let rows = reader.rows(&sql).await?;
+    let deadlock = |(place, rows): (usize, &[Row])| {
+        let (edges, first): (Vec<Edge>, _) = (rows.iter().map(Row::edge).collect(), &rows[0]);
+        let is_across = edges.iter().any(|it| it.segment != edges[0].segment);
+        html!(
+            r#"<details id="deadlock-{}"{}><summary>Deadlock {0}{2}: {3} was cancelled <span class="quiet">{4} ago</span></summary>{5}{6}{7}</details>"#,
+            first.text("deadlock_id"),
+            (place == 0).then_some(" open"),
+            is_across.then_some(", across segments"),
+            edges[0].waiter.who(),
+            span(first.seconds("age").max(1.0)),
+            graph(&edges, first.text("victim_pid")),
+            story(&edges[..edges.len().min(STORY_EDGES)]),
+            (edges.len() > STORY_EDGES).then(|| html!("<p>The rest is in <code>tuplock.deadlocks</code>.</p>"))
+        )
+    };
+    let all = rows.chunk_by(|a, b| a.text("deadlock_id") == b.text("deadlock_id")).rev().enumerate().map(deadlock);
+    let none = rows.is_empty().then(|| html!(r#"<p class="quiet">None so far.</p>"#));
+    Ok(html!(r#"<section id="deadlocks"><h2>Latest deadlocks</h2>{}{}</section>"#, none, all.collect::<Html>()))
+}

@@ -1,0 +1,91 @@
+//! A wait as one reader may see it: the queries that `pg_stat_activity` would show it, and the keys of tables that it
+//! may select from.
+
+use tuplock_lockmgr::AdvisoryKey;
+use tuplock_syntax::quote_identifier;
+use tuplock_types::{Datum, Type};
+
+use super::describe::{Blocker, Key, Party, Wait};
+use crate::backend::Backend;
+use crate::catalog::acl::Privileges;
+use crate::catalog::{Relation, bootstrap};
+
+const HIDDEN: &str = "<insufficient privilege>";
+
+/// A wait, and one of its blockers.
+#[derive(Clone)]
+pub struct Edge {
+    pub waiter: Party,
+    pub blocker: Party,
+    /// If not, the blocker is only ahead in the queue.
+    pub holds: bool,
+    /// None without segments.
+    pub segment: Option<i32>,
+    pub kind: &'static str,
+    pub name: Option<String>,
+    /// As `(id)=(1)`, or an advisory lock's numbers.
+    pub key: Option<String>,
+    pub mode: Option<&'static str>,
+    pub blocker_mode: Option<&'static str>,
+}
+
+impl Backend {
+    /// For a tool in the same process, which may see every statement.
+    pub(crate) fn edges(&self, waits: &[Wait]) -> Vec<Edge> {
+        let edge = |wait: &Wait, Blocker { party, holds, mode }: &Blocker| Edge {
+            waiter: wait.waiter.clone(),
+            blocker: party.clone(),
+            holds: *holds,
+            segment: self.engine.cluster.as_ref().map(|_| wait.node),
+            kind: wait.kind,
+            name: wait.name.clone(),
+            key: self.show_key_of(wait),
+            mode: wait.mode,
+            blocker_mode: *mode,
+        };
+        waits.iter().flat_map(|wait| wait.blockers.iter().map(move |blocker| edge(wait, blocker))).collect()
+    }
+
+    pub(crate) fn show_query<'a>(&self, party: &'a Party) -> Option<&'a str> {
+        let (catalog, user) = (self.catalog(), self.current_user());
+        let is_open = [party.role, bootstrap::READ_ALL_STATS].iter().any(|role| catalog.has_privileges_of(user, *role));
+        party.statement.as_ref().map(|it| if is_open { &*it.text } else { HIDDEN })
+    }
+
+    /// A table that is gone, or in another database, is only a superuser's to read.
+    pub(crate) fn show_key_of(&self, wait: &Wait) -> Option<String> {
+        if let Key::Row { table, .. } = wait.key {
+            let catalog = self.catalog();
+            let table = catalog.relation(table).filter(|_| wait.database == self.database);
+            if !self.is_superuser() && !table.is_some_and(|table| self.may_select_from(table)) {
+                return Some(HIDDEN.into());
+            }
+        }
+        self.show_key(&wait.key)
+    }
+
+    pub(crate) fn may_select_from(&self, table: &Relation) -> bool {
+        let (catalog, user) = (self.catalog(), self.current_user());
+        catalog.relation_privileges(user, table).contains(Privileges::SELECT)
+            && catalog
+                .schema(table.schema)
+                .is_some_and(|it| catalog.schema_privileges(user, it).contains(Privileges::USAGE))
+    }
+
+    pub(crate) fn show_key(&self, key: &Key) -> Option<String> {
+        match key {
+            Key::None => None,
+            Key::Advisory(AdvisoryKey::Single(key)) => Some(key.to_string()),
+            Key::Advisory(AdvisoryKey::Pair(first, second)) => Some(format!("({first}, {second})")),
+            Key::Row { columns, .. } => {
+                // A type of another database cannot be looked up here.
+                let text = |(_, ty, value): &(String, Type, Datum)| match value.non_null() {
+                    Some(value) => ty.to_text(value, self).unwrap_or_else(|_| "?".into()),
+                    None => "null".into(),
+                };
+                let names: Vec<_> = columns.iter().map(|(name, ..)| quote_identifier(name)).collect();
+                Some(format!("({})=({})", names.join(", "), columns.iter().map(text).collect::<Vec<_>>().join(", ")))
+            }
+        }
+    }
+}

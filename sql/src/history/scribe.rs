@@ -1,0 +1,74 @@
+//! Files one backend's waits as they end.
+//!
+//! To get a row can take several waits in the lock table: for the tuple lock, and then for each member of a multixact.
+//! They are filed as one.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use tuplock_base::Oid;
+use tuplock_lockmgr::{Blocked, Goal, Historian, Identity, Proc, WaitOutcome};
+use tuplock_storage::Node;
+
+use super::{Finished, Wait};
+use crate::engine::Engine;
+
+struct Scribe {
+    engine: Weak<Engine>,
+    node: Weak<Node>,
+    /// The session's process on the coordinator, which is the one to hear of timeouts and of the global detector.
+    leader: Weak<Proc>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    open: Option<(i64, Wait)>,
+    /// The id of the latest wait, the number of its statement, and the row. Only a grant lets the next one join it.
+    latest: Option<(i64, usize, Goal)>,
+}
+
+/// For a new backend on `node`, of the session whose own process is `leader`.
+pub fn keep_ledger(engine: &Arc<Engine>, node: &Arc<Node>, proc: &Proc, leader: &Arc<Proc>, role: Oid) {
+    let scribe = (engine.history_limit() > 0).then(|| {
+        let (engine, node, leader) = (Arc::downgrade(engine), Arc::downgrade(node), Arc::downgrade(leader));
+        Box::new(Scribe { engine, node, leader, state: Mutex::default() }) as Box<dyn Historian>
+    });
+    proc.work_for(Identity { session: leader.pid(), role }, scribe);
+}
+
+impl Historian for Scribe {
+    fn wait_begins(&self, blocked: Blocked) {
+        let (Some(engine), Some(node)) = (self.engine.upgrade(), self.node.upgrade()) else { return };
+        let (number, goal) = (blocked.statement.as_ref().map_or(0, |it| it.number), blocked.goal.clone());
+        let (mut wait, mut state) = (Wait::with_sharers(&engine, &node, blocked), self.state.lock());
+        let same = state.latest.take().filter(|(_, its, row)| *its == number && Some(row) == goal.as_ref());
+        let id = match same.and_then(|(id, ..)| engine.reopen_wait(id)) {
+            Some(Finished { id, wait: mut earlier, .. }) => {
+                earlier.blockers.retain(|it| wait.blockers.iter().all(|later| later.party.pid != it.party.pid));
+                wait.blockers.splice(..0, earlier.blockers);
+                wait.start = earlier.start;
+                id
+            }
+            None => engine.history.last_wait.fetch_add(1, Relaxed) + 1,
+        };
+        *state = State { open: Some((id, wait)), latest: goal.map(|goal| (id, number, goal)) };
+    }
+
+    fn wait_ends(&self, mut outcome: WaitOutcome) {
+        let mut state = self.state.lock();
+        let (Some(engine), Some((id, wait))) = (self.engine.upgrade(), state.open.take()) else { return };
+        if outcome == WaitOutcome::Cancelled {
+            outcome = self.leader.upgrade().map_or(outcome, |leader| leader.why_interrupted());
+        }
+        state.latest.take_if(|_| outcome != WaitOutcome::Granted);
+        engine.file_wait(Finished { id, wait, end: engine.clock.now(), outcome });
+    }
+
+    fn deadlock(&self, cycle: Vec<Blocked>) {
+        let (Some(engine), Some(node)) = (self.engine.upgrade(), self.node.upgrade()) else { return };
+        let Some(victim) = cycle.first().map(|it| it.waiter.session) else { return };
+        engine.file_deadlock(victim, cycle.into_iter().map(|blocked| Wait::new(&engine, &node, blocked)).collect());
+    }
+}

@@ -1,0 +1,31 @@
+//! A look at a row version from outside any transaction, to say what a wait is about.
+
+use tuplock_base::{Tid, Xid};
+
+use super::xmax::Holder;
+use super::{Heap, LockStrength, Row, RowBuffer};
+use crate::Node;
+
+impl Heap {
+    /// The version at `tid`, whoever can see it.
+    pub fn glance<'b>(&self, tid: Tid, buffer: &'b mut RowBuffer) -> Option<Row<'b>> {
+        buffer.clear();
+        let page = self.pages.observe(tid.page)?;
+        page.copy_out(tid, page.tuple(tid.item)?, buffer);
+        buffer.get(0)
+    }
+
+    /// If its xmax is a multixact: the top-level xids of the members that are running, and how each holds it.
+    pub fn sharers(&self, node: &Node, tid: Tid) -> Vec<(Xid, LockStrength)> {
+        let xmax = self.pages.observe(tid.page).and_then(|page| page.tuple(tid.item)?.xmax());
+        let Some(Holder::Multi(id)) = xmax.map(|xmax| xmax.holder) else { return Vec::new() };
+        let members = node.multixacts.observe().members(id).to_vec();
+        members.iter().filter_map(|it| Some((node.running_top_of(it.xid)?, it.status.strength()))).collect()
+    }
+}
+
+impl Node {
+    pub fn running_top_of(&self, xid: Xid) -> Option<Xid> {
+        self.procs.observe().top_of(xid)
+    }
+}
