@@ -6,7 +6,7 @@ use crate::client::Stage;
 async fn explain_refuses_the_options_that_it_cannot_carry_out() {
     let stage = Stage::new();
     let session = stage.session().await;
-    for option in ["VERBOSE", "ANALYZE, BUFFERS", "ANALYZE, WAL", "SETTINGS", "GENERIC_PLAN", "FORMAT yaml"] {
+    for option in ["ANALYZE, BUFFERS", "ANALYZE, WAL", "SETTINGS", "GENERIC_PLAN", "FORMAT yaml"] {
         let answer = session.transcript(&format!("EXPLAIN ({option}) SELECT 1")).await;
         assert!(answer.starts_with("ERROR 0A000"), "{option}: {answer}");
     }

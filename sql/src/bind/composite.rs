@@ -43,6 +43,16 @@ pub fn fields_of(catalog: &Catalog, row: Expr) -> Result<Vec<Target>> {
     }
 }
 
+impl super::Binder<'_, '_> {
+    /// A record column whose fields are known, as the `ROW` of those. Anything else stays as it is.
+    pub(super) fn spelled_out(&self, row: Expr) -> Expr {
+        let Some((_, fields)) = self.records.iter().find(|it| Some(it.0) == row.as_var()) else { return row };
+        let select =
+            |(position, field): (usize, &Field)| Expr::apply(Form::Field(position), vec![row.clone()], field.ty);
+        Expr::apply(Form::Row(fields.clone()), fields.iter().enumerate().map(select).collect(), Type::RECORD)
+    }
+}
+
 /// `(row).name`
 pub fn field_of(catalog: &Catalog, row: Expr, name: &str) -> Result<Expr> {
     let ty = row.ty;

@@ -50,7 +50,12 @@ impl Binder<'_, '_> {
             Syntax::Array(elements) => self.array(elements, None),
             Syntax::Row(fields) => self.row(fields),
             Syntax::Cast { expr, to } => self.written_cast(expr, to),
-            Syntax::Collate { expr, collation } => super::require_c_collation(collation).and_then(|()| self.expr(expr)),
+            Syntax::Collate { expr, collation } => {
+                let value = self.located(expr).and_then(|it| self.settled(it))?;
+                let (ty, typmod, form) =
+                    (value.ty, value.typmod, Form::Collate(super::collation(value.ty, collation)?));
+                Ok(Expr { typmod, ..Expr::apply(form, vec![value], ty) })
+            }
             Syntax::Indirection { expr, path } => {
                 let base = self.expr(expr)?;
                 self.follow(base, path).map_err(|error| error.at(expr.start()))
@@ -208,7 +213,7 @@ impl Binder<'_, '_> {
             |step: &ast::Indirection| matches!(step, ast::Indirection::Index(_) | ast::Indirection::Slice { .. });
         for steps in path.chunk_by(|a, b| is_subscript(a) && is_subscript(b)) {
             value = match &steps[0] {
-                ast::Indirection::Field(name) => field_of(&self.analysis.catalog, value, name)?,
+                ast::Indirection::Field(name) => field_of(&self.analysis.catalog, self.spelled_out(value), name)?,
                 ast::Indirection::Star => value,
                 _ => self.subscript(value, steps)?,
             };

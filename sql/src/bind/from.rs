@@ -170,6 +170,11 @@ impl Binder<'_, '_> {
                 error
             }
         })?;
+        for (column, target) in query.columns().iter().enumerate().filter(|(_, it)| it.expr.ty == Type::RECORD) {
+            if let ExprKind::Apply(Form::Row(fields), _) = self.spelled_out(target.expr.clone()).kind {
+                self.records.push((Var { source: query.output, column }, fields));
+            }
+        }
         let alias = self.add_columns(None, outputs(&query, query.output), alias)?;
         Ok(From::Query { query: Box::new(query), alias })
     }

@@ -25,9 +25,9 @@ mod window;
 
 use std::sync::Arc;
 
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_syntax::ast;
-use tuplock_types::{Type, Typmod};
+use tuplock_types::{Field, Type, Typmod};
 
 pub use coerce::{assign, cast};
 pub use name::column_name;
@@ -41,7 +41,7 @@ pub use variable::{Name, Shape, Variables, missing_field, unassigned_record};
 use crate::analysis::Analysis;
 use crate::backend::Backend;
 use crate::catalog::{Relation, bootstrap};
-use crate::tree::{Expr, Query, Source, StoredQuery};
+use crate::tree::{Expr, Query, Source, StoredQuery, Var};
 
 /// The types of `$1`, `$2` and so on.
 #[derive(Clone, Default)]
@@ -60,6 +60,8 @@ struct Binder<'b, 'a> {
     level: Level,
     /// The queries around it, outermost first.
     outer: Vec<Level>,
+    /// The columns of subqueries that are rows of no named type, each with its fields.
+    records: Vec<(Var, Arc<[Field]>)>,
 }
 
 /// Binds a query, `INSERT`, `UPDATE`, `DELETE` or `MERGE`.
@@ -127,12 +129,13 @@ pub fn function(backend: &Backend, name: &str, args: Vec<Expr>) -> Result<Expr> 
     Ok(Binder::new(&mut Analysis::new(backend), &mut Parameters::default()).resolve_call(&call, args)?.into_expr())
 }
 
-/// Text is ordered by its bytes, under whichever name for that.
-pub fn require_c_collation(name: &ast::QualifiedName) -> Result<()> {
-    match name.name.as_str() {
-        "C" | "POSIX" | "default" | "ucs_basic" => Ok(()),
-        other => Err(Error::unsupported(format!("the collation \"{other}\""))),
+/// For `COLLATE` on a value of this type. Text is ordered by its bytes, under whichever name for that.
+pub fn collation(ty: Type, name: &ast::QualifiedName) -> Result<Oid> {
+    if ty.collation() == Oid::INVALID {
+        bail!(DATATYPE_MISMATCH, "collations are not supported by type {ty}");
     }
+    let found = crate::system::catalog_names::COLLATIONS.iter().find(|it| it.1 == name.name);
+    found.map(|it| Oid(it.0)).ok_or_else(|| Error::unsupported(format!("the collation \"{}\"", name.name)))
 }
 
 pub fn type_name(backend: &Backend, name: &ast::TypeName) -> Result<(Type, Typmod)> {
@@ -155,7 +158,14 @@ pub fn type_name(backend: &Backend, name: &ast::TypeName) -> Result<(Type, Typmo
 
 impl<'b, 'a> Binder<'b, 'a> {
     fn new(analysis: &'b mut Analysis<'a>, parameters: &'b mut Parameters) -> Self {
-        Binder { analysis, parameters, variables: None, level: Level::default(), outer: Vec::new() }
+        Binder {
+            analysis,
+            parameters,
+            variables: None,
+            level: Level::default(),
+            outer: Vec::new(),
+            records: Vec::new(),
+        }
     }
 
     fn statement(&mut self, statement: &ast::Statement) -> Result<Query> {

@@ -17,7 +17,7 @@ use super::partition::{Partition, PartitionKey};
 use super::sequence::Sequence;
 use crate::segments::Distribution;
 use crate::system::SystemRelation;
-use crate::tree::{Expr, Order, StoredQuery};
+use crate::tree::{Expr, ExprKind, Form, Order, StoredQuery};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Relation {
@@ -123,6 +123,9 @@ pub struct Column {
     pub statistics_target: Option<i16>,
     /// `attstorage`, where it is not the type's own.
     pub storage: Option<char>,
+    /// As written.
+    #[serde(default)]
+    pub collation: Option<Oid>,
     /// The table has it only from its parents, and loses it when they do.
     #[serde(default)]
     pub only_inherited: bool,
@@ -165,6 +168,9 @@ pub struct IndexKey {
     pub order: Order,
     /// If it is not the type's default.
     pub operator_class: Option<String>,
+    /// As written.
+    #[serde(default)]
+    pub collation: Option<Oid>,
 }
 
 /// The steps of a concurrent build, and backwards those of a concurrent drop.
@@ -213,6 +219,20 @@ impl Relation {
     /// The columns that are not dropped, with their positions.
     pub fn live_columns(&self) -> impl Iterator<Item = (usize, &Column)> {
         self.columns.iter().enumerate().filter(|(_, column)| !column.dropped)
+    }
+
+    /// That of an expression on its rows.
+    pub fn collation_of(&self, expr: &Expr) -> Oid {
+        fn explicit(expr: &Expr) -> Option<Oid> {
+            if let ExprKind::Apply(Form::Collate(oid), _) = expr.kind {
+                Some(oid)
+            } else {
+                expr.args().iter().find_map(explicit)
+            }
+        }
+        let of_column = || expr.row_columns().into_iter().find_map(|column| self.columns.get(column)?.collation);
+        let written = explicit(expr).or_else(of_column);
+        written.filter(|_| expr.ty.collation() != Oid::INVALID).unwrap_or(expr.ty.collation())
     }
 
     pub fn option(&self, name: &str) -> Option<&str> {
@@ -325,6 +345,7 @@ impl Column {
             dropped: false,
             statistics_target: None,
             storage: None,
+            collation: None,
             only_inherited: false,
             options: Vec::new(),
             comment: None,

@@ -55,6 +55,7 @@ pub fn index(backend: &Backend, relation: &Relation, index: &Index, style: Style
         it.push(format_args!("CREATE {unique}INDEX {} ON {on} USING btree (", quote_identifier(&relation.name)));
         it.separated(", ", &index.keys, |it, key| {
             it.index_key(&key.expr)?;
+            it.push(super::collate(key.collation.filter(|it| *it != table.collation_of(&key.expr))));
             key.operator_class.iter().for_each(|class| it.push(format_args!(" {class}")));
             it.push(super::order(key.order));
             Ok(())

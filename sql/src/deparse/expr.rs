@@ -77,6 +77,9 @@ impl<'a> Printer<'a> {
 
     /// A call in the plain syntax.
     pub(super) fn routine(&mut self, routine: Routine, args: &'a [Expr]) -> Result<()> {
+        if let Routine::System(function) = routine {
+            return self.call(&crate::system::catalog_names::function_name(self.backend, function), args);
+        }
         let Routine::User(user) = routine else { return self.call(&quote_identifier(routine.signature().name), args) };
         let name = self.catalog.function(user.oid).map(|it| self.backend.function_name(&self.catalog, it));
         self.push(name.unwrap_or_default());
@@ -96,7 +99,7 @@ impl<'a> Printer<'a> {
         match (form, args) {
             (Form::Call(Routine::Operator(it)), [_]) => self.affix(&format!("{} ", it.signature.name), expr, ""),
             (Form::Call(Routine::Operator(it)), _) => self.infix(expr, it.signature.name),
-            (Form::Call(function @ Routine::User(_)), _) => self.routine(*function, args),
+            (Form::Call(function @ (Routine::User(_) | Routine::System(_))), _) => self.routine(*function, args),
             (Form::Call(function), _) => self.function(function.signature().name, expr),
             (Form::Cast(_), [operand]) => self.cast(operand, expr),
             (Form::And, _) => self.infix(expr, "AND"),
@@ -108,6 +111,7 @@ impl<'a> Printer<'a> {
                 (_, Some((subquery, test))) => self.quantified_subquery(subquery, "ALL", test),
                 _ => self.affix("NOT ", expr, ""),
             },
+            (Form::Collate(oid), _) => self.affix("", expr, &super::collate(Some(*oid))),
             (Form::IsNull, _) => self.affix("", expr, " IS NULL"),
             (Form::IsNotNull, _) => self.affix("", expr, " IS NOT NULL"),
             (Form::Is(truth), _) => self.affix("", expr, &format!(" IS {}", word(*truth))),
@@ -134,7 +138,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn var(&mut self, var: Var) -> Result<()> {
+    pub(super) fn var(&mut self, var: Var) -> Result<()> {
         match self.referent(var).cloned().ok_or_else(|| error!(INTERNAL_ERROR, "a column has no name"))? {
             Referent::Column { table, name } => {
                 if !self.unqualified.contains(&var.source) {

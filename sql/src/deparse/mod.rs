@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 use std::rc::Rc;
 
-use tuplock_base::Result;
+use tuplock_base::{Oid, Result};
 
 pub use definition::{constraint, index, index_column, index_key, stored_expression, view};
 pub use from::function_columns;
@@ -152,6 +152,12 @@ impl<'a> Printer<'a> {
         self.capture(|printer| printer.expr(expr))
     }
 
+    /// The text of a column, if it has a name.
+    pub fn column_text(&mut self, var: Var) -> Option<Result<String>> {
+        self.referent(var)?;
+        Some(self.capture(|printer| printer.var(var)))
+    }
+
     /// Returns what `print` prints, in place of adding it to the output.
     fn capture(&mut self, print: impl FnOnce(&mut Self) -> Result<()>) -> Result<String> {
         let start = self.out.len();
@@ -208,6 +214,11 @@ impl<'a> Printer<'a> {
     fn grouped(&mut self, print: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         if self.style == Style::Pretty { print(self) } else { self.enclosed(print) }
     }
+}
+
+fn collate(collation: Option<Oid>) -> String {
+    let found = crate::system::catalog_names::COLLATIONS.iter().find(|it| Some(Oid(it.0)) == collation);
+    found.map(|it| format!(" COLLATE {}", tuplock_syntax::quote_identifier(it.1))).unwrap_or_default()
 }
 
 /// What follows a sort key. Defaults are left out.

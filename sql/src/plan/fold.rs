@@ -39,6 +39,9 @@ fn fold(backend: &Backend, expr: &mut Expr) -> Result<()> {
 
 fn operation(backend: &Backend, form: Form, expr: &Expr) -> Result<Option<ExprKind>> {
     let args = expr.args();
+    if let Form::Collate(_) = form {
+        return Ok(Some(args[0].kind.clone()));
+    }
     if let Form::Call(routine) = form {
         if routine.is_strict() && args.iter().any(|arg| arg.as_const().is_some_and(Datum::is_null)) {
             return Ok(Some(ExprKind::Const(Datum::Null)));

@@ -10,7 +10,7 @@ use tuplock_types::{Datum, Signature, Type};
 use super::{Cursor, Portal, State};
 use crate::backend::Backend;
 use crate::bind::Parameters;
-use crate::plan::{Access, IndexOrder, Operator, OperatorKind, Plan};
+use crate::plan::{Access, Operator, OperatorKind, Plan};
 use crate::prepared::{self, Analyzed};
 use crate::system::{Body, SystemFunction};
 use crate::tree::{Expr, ExprKind, Form, From, Node, Query, Routine, SetOperator, SystemColumn, Table, Target};
@@ -180,8 +180,7 @@ fn find_addresses(backend: &Backend, from: &mut From, found: &mut Vec<Updatable>
 fn runs_backward(operator: &Operator) -> bool {
     use OperatorKind::*;
     match &operator.kind {
-        Scan(scan) => !matches!(&scan.access, Access::Index(index) if index.order == IndexOrder::Bitmap),
-        Values { .. } | CteScan { .. } | Sort { .. } | SetCalls { alias: Some(_), .. } => true,
+        Scan(_) | Values { .. } | CteScan { .. } | Sort { .. } | SetCalls { alias: Some(_), .. } => true,
         SetOperation(operation) if !operation.all || operation.operator != SetOperator::Union => false,
         Append(append) if !append.merge_keys.is_empty() => false,
         Append(_)

@@ -121,7 +121,8 @@ pub fn fields(backend: &Backend, prepared: &Prepared) -> Result<Option<Rc<[Field
 pub fn find_prepared(backend: &Backend, name: &str) -> Result<Rc<Prepared>> {
     backend.session.prepared.borrow().get(name).cloned().ok_or_else(|| match name {
         "" => error!(INVALID_SQL_STATEMENT_NAME, "unnamed prepared statement does not exist"),
-        _ => error!(INVALID_SQL_STATEMENT_NAME, "prepared statement \"{name}\" does not exist"),
+        _ => error!(INVALID_SQL_STATEMENT_NAME, "prepared statement \"{name}\" does not exist")
+            .routine("FetchPreparedStatement"),
     })
 }
 

@@ -94,6 +94,8 @@ pub enum Form {
     Let(Var),
     /// Its argument, which was written as `CURRENT_DATE` or the like.
     Keyword(ValueFunction),
+    /// Its argument, as all collations order alike.
+    Collate(Oid),
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

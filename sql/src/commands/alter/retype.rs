@@ -18,6 +18,7 @@ pub struct Retype {
     name: String,
     ty: Type,
     typmod: Typmod,
+    collation: Option<tuplock_base::Oid>,
     /// The new value, from the old row. A virtual column has none.
     value: Option<Expr>,
 }
@@ -51,10 +52,10 @@ impl Alteration<'_> {
             sequence::require_identity_type(ty)?;
             sequence::alter(backend, sequence, &[SequenceOption::As(type_name.clone())]).await?;
         }
-        collation.into_iter().try_for_each(|it| table::column::check_collation(ty, it))?;
+        let collation = collation.map(|it| bind::collation(ty, it)).transpose()?;
         table::column::check_all(&[Column::new(&old.name, ty, typmod)])?;
         if matches!(old.default, Some(ColumnDefault::Virtual(_))) || table.is_composite_type() {
-            return Ok(Retype { name: old.name.clone(), ty, typmod, value: None });
+            return Ok(Retype { name: old.name.clone(), ty, typmod, collation, value: None });
         }
         let source = using
             .clone()
@@ -71,10 +72,10 @@ impl Alteration<'_> {
             self.plan.require(Work::Rewrite);
         }
         self.plan.converted.push((position, value.clone()));
-        Ok(Retype { name: old.name.clone(), ty, typmod, value: Some(value) })
+        Ok(Retype { name: old.name.clone(), ty, typmod, collation, value: Some(value) })
     }
 
-    pub(super) async fn retype(&mut self, Retype { name, ty, typmod, value }: Retype) -> Result<()> {
+    pub(super) async fn retype(&mut self, Retype { name, ty, typmod, collation, value }: Retype) -> Result<()> {
         let (backend, table) = (self.backend, self.relation()?);
         let position = table.require_column(&name)?;
         let (old, original) = (&table.columns[position], &self.before.columns[position]);
@@ -95,7 +96,7 @@ impl Alteration<'_> {
         }
         self.changed_columns.push(position);
         let has_older_type = old.has_older_type || old.ty != ty;
-        let new = Column { ty, typmod, default, missing, has_older_type, storage: None, ..old.clone() };
+        let new = Column { ty, typmod, collation, default, missing, has_older_type, storage: None, ..old.clone() };
         table::column::edit(backend, table.oid, position, move |it| it.clone_from(&new)).await
     }
 }

@@ -10,14 +10,17 @@ use tuplock_base::{Result, error};
 use tuplock_syntax::quote_identifier;
 
 use super::names;
+use super::options::Options;
 use super::step::{Detail, Step};
 use crate::backend::Backend;
+use crate::catalog::Relation;
 use crate::deparse::{self, Printer, Referent, Style};
 use crate::plan::*;
 use crate::tree::{Expr, JoinKind, SetOperator, Source, Var};
 
 pub(super) struct Describer<'a> {
     pub backend: &'a Backend,
+    is_verbose: bool,
     pub shared: &'a Shared,
     pub printer: Printer<'a>,
     pub names: BTreeMap<Source, Rc<str>>,
@@ -31,7 +34,7 @@ pub(super) struct Describer<'a> {
     initial: Vec<(String, Step)>,
 }
 
-pub fn plan(backend: &Backend, plan: &Plan, parameters: &[Expr]) -> Result<Step> {
+pub fn plan(backend: &Backend, plan: &Plan, parameters: &[Expr], options: Options) -> Result<Step> {
     let mut printer = Printer::new(backend, Style::Line);
     printer.parameters = parameters;
     let names = names::of_tables(plan, &mut printer);
@@ -43,6 +46,7 @@ pub fn plan(backend: &Backend, plan: &Plan, parameters: &[Expr]) -> Result<Step>
         names,
         ctes: BTreeMap::new(),
         windows: 0,
+        is_verbose: options.verbose,
         current_cte: "",
         initial: Vec::new(),
     }
@@ -102,7 +106,32 @@ impl<'a> Describer<'a> {
             _ => &[],
         };
         self.conditions("Filter", &operator.filter, own, &mut step)?;
+        if !own.is_empty() {
+            step.output = self.output(own)?;
+        }
         Ok(step)
+    }
+
+    /// The columns of these sources that anything reads.
+    fn output(&mut self, sources: &[Source]) -> Result<Vec<String>> {
+        let (layout, is_verbose) = (&self.shared.layout, self.is_verbose);
+        self.printer.unqualified = self.names.keys().copied().filter(|_| self.names.len() == 1).collect();
+        let vars = sources
+            .iter()
+            .filter(|_| is_verbose)
+            .flat_map(|&source| layout.columns(source).iter().map(move |it| Var { source, column: it.0 }));
+        vars.filter_map(|var| self.printer.column_text(var)).collect()
+    }
+
+    pub fn on_relation(&self, mut step: Step, relation: &Relation, alias: &str) -> Step {
+        let (length, catalog) = (step.title.len() + " on ".len(), self.backend.catalog());
+        step = on(step, ("Relation Name", &relation.name), alias);
+        if self.is_verbose {
+            let schema = catalog.name_of(relation.schema);
+            step.title.insert_str(length, &format!("{}.", quote_identifier(schema)));
+            step.attributes.insert(step.attributes.len() - 1, ("Schema", schema.into()));
+        }
+        step
     }
 
     pub fn over(&mut self, node_type: &str, input: &'a Operator) -> Result<Step> {
@@ -111,8 +140,11 @@ impl<'a> Describer<'a> {
 
     /// The columns of `own` go without their table's name, and so do all if there is only one table.
     pub fn text(&mut self, expr: &'a Expr, own: &[Source]) -> Result<String> {
-        self.printer.unqualified =
-            if self.names.len() == 1 { self.names.keys().copied().collect() } else { own.into() };
+        self.printer.unqualified = match self.names.len() {
+            _ if self.is_verbose => Vec::new(),
+            1 => self.names.keys().copied().collect(),
+            _ => own.into(),
+        };
         self.printer.text(expr)
     }
 
@@ -179,6 +211,7 @@ impl<'a> Describer<'a> {
                 self.printer.define(Var { source, column }, Referent::Expr(&program.expr));
             }
         }
+        step.output = self.output(&[source])?;
         // After a sort, it adds to the columns that were computed before.
         let earlier = if input.sources.contains(&source) { step.width } else { 0 };
         step.width = earlier + columns.iter().map(|(_, it)| cost::width(it.expr.ty, it.expr.typmod)).sum::<usize>();
@@ -344,9 +377,9 @@ impl<'a> Describer<'a> {
             ActionPlan::Merge { clauses, .. } => self.visit(clauses.iter().flat_map(|it| &it.condition), &mut step)?,
             ActionPlan::Change(_) => {}
         }
-        (step.estimate.rows, step.width) = (0.0, 0);
+        (step.estimate.rows, step.width, step.output) = (0.0, 0, Vec::new());
         step.targets = self.changed_tables(&modify.input, modify.target, verb);
-        Ok(on(step, ("Relation Name", &relation.name), &name))
+        Ok(self.on_relation(step, relation, &name))
     }
 
     fn on_conflict(&mut self, modify: &ModifyPlan, plan: &'a OnConflictPlan, step: &mut Step) -> Result<()> {

@@ -42,7 +42,7 @@ pub async fn run(
     let (planned, arguments) = plan(backend, statement, variables).await?;
     planned.check_privileges(backend)?;
     let planning_time = watch.milliseconds();
-    let plan = describe::plan(backend, &planned.plan, &arguments)?;
+    let plan = describe::plan(backend, &planned.plan, &arguments, options)?;
     let actual = match statement {
         _ if !options.analyze => None,
         Statement::CreateTableAs(_) => Some(create_table(backend, statement, variables).await?),

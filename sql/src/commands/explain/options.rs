@@ -4,7 +4,7 @@ use tuplock_base::{Error, Result, bail, error};
 use tuplock_syntax::ast::{NamedOption, OptionValue};
 
 /// PostgreSQL's options that are accepted only when they are turned off.
-const MISSING: [&str; 6] = ["verbose", "buffers", "wal", "settings", "memory", "generic_plan"];
+const MISSING: [&str; 5] = ["buffers", "wal", "settings", "memory", "generic_plan"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -15,6 +15,7 @@ pub enum Format {
 #[derive(Clone, Copy)]
 pub struct Options {
     pub analyze: bool,
+    pub verbose: bool,
     pub costs: bool,
     pub timing: bool,
     pub summary: bool,
@@ -24,12 +25,14 @@ pub struct Options {
 impl Options {
     pub fn parse(options: &[NamedOption]) -> Result<Options> {
         let (mut analyze, mut costs, mut timing, mut summary, mut format) = (false, true, None, None, Format::Text);
+        let mut verbose = false;
         for option in options {
             let name = option.name.as_str();
             let is_on = || option.as_bool().ok_or_else(|| error!(SYNTAX_ERROR, "{name} requires a Boolean value"));
             let missing = || Error::unsupported(format!("EXPLAIN option {}", name.to_ascii_uppercase()));
             match name {
                 "analyze" => analyze = is_on()?,
+                "verbose" => verbose = is_on()?,
                 "costs" => costs = is_on()?,
                 "timing" => timing = Some(is_on()?),
                 "summary" => summary = Some(is_on()?),
@@ -45,7 +48,14 @@ impl Options {
         if timing == Some(true) && !analyze {
             bail!(INVALID_PARAMETER_VALUE, "EXPLAIN option TIMING requires ANALYZE");
         }
-        Ok(Options { analyze, costs, timing: timing.unwrap_or(analyze), summary: summary.unwrap_or(analyze), format })
+        Ok(Options {
+            analyze,
+            verbose,
+            costs,
+            timing: timing.unwrap_or(analyze),
+            summary: summary.unwrap_or(analyze),
+            format,
+        })
     }
 }
 

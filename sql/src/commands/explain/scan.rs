@@ -39,7 +39,7 @@ impl<'a> Describer<'a> {
         };
         let read = self.shared.layout.columns(scan.source).iter().filter_map(|it| scan.named().columns.get(it.0));
         step.width = read.map(|column| cost::width(column.ty, column.typmod)).sum();
-        Ok(on(step, ("Relation Name", &scan.relation.name), &name))
+        Ok(self.on_relation(step, &scan.relation, &name))
     }
 
     /// Whether PostgreSQL could answer from the index alone.

@@ -13,6 +13,8 @@ pub struct Step {
     pub title: String,
     /// What the title says, as JSON has it: `Node Type`, `Join Type` and so on.
     pub attributes: Vec<(&'static str, String)>,
+    /// What its rows hold, if the report is verbose.
+    pub output: Vec<String>,
     pub details: Vec<(&'static str, Detail)>,
     /// Lines that name the tables below the one that it changes.
     pub targets: Vec<String>,
@@ -54,7 +56,8 @@ impl Step {
         let width = inputs.iter().map(|it| it.width).sum();
         let estimate = inputs.first().map(|it| it.estimate).unwrap_or_default();
         let attributes = vec![("Node Type", node_type.into())];
-        Step { title: node_type.into(), attributes, estimate, width, inputs, ..Step::default() }
+        let output = inputs.iter().flat_map(|it| it.output.clone()).collect();
+        Step { title: node_type.into(), attributes, output, estimate, width, inputs, ..Step::default() }
     }
 
     /// For a node whose title also tells one of its attributes.
@@ -112,6 +115,7 @@ impl Report {
         lines.push(title);
         let indent = indent + arrow.len() + 2;
         lines.extend(step.is_disabled().then(|| format!("{:indent$}Disabled: true", "")));
+        lines.extend((!step.output.is_empty()).then(|| format!("{:indent$}Output: {}", "", step.output.join(", "))));
         lines.extend(step.targets.iter().map(|target| format!("{:indent$}{target}", "")));
         lines.extend(step.details.iter().map(|(name, detail)| match detail {
             Detail::One(text) => format!("{:indent$}{name}: {text}", ""),
@@ -171,11 +175,10 @@ impl Report {
             members.extend([("Actual Rows", format!("{rows}.00")), ("Actual Loops", "1".into())]);
         }
         members.push(("Disabled", step.is_disabled().to_string()));
+        members.extend((!step.output.is_empty()).then(|| ("Output", list(&step.output))));
         members.extend(step.details.iter().map(|(name, detail)| match detail {
             Detail::One(text) => (*name, string(text)),
-            Detail::List(items) => {
-                (*name, format!("[{}]", items.iter().map(|it| string(it)).collect::<Vec<_>>().join(", ")))
-            }
+            Detail::List(items) => (*name, list(items)),
         }));
         members
     }
@@ -185,6 +188,10 @@ impl Report {
         let times = times.chain(self.actual.map(|it| ("Execution Time", it.total)));
         times.filter(|_| self.options.summary).map(|(name, time)| (name, format!("{time:.3}"))).collect()
     }
+}
+
+fn list(items: &[String]) -> String {
+    format!("[{}]", items.iter().map(|it| string(it)).collect::<Vec<_>>().join(", "))
 }
 
 fn string(text: &str) -> String {

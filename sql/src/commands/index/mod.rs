@@ -237,7 +237,7 @@ impl Definition {
     }
 
     fn add_key(&mut self, name: &str, expr: Expr) -> Result<()> {
-        let key = IndexKey { expr, order: Order::ASCENDING, operator_class: None };
+        let key = IndexKey { expr, order: Order::ASCENDING, operator_class: None, collation: None };
         check_key(&key)?;
         self.index.keys.push(key);
         self.column_names.push(name.into());
@@ -254,8 +254,8 @@ impl Definition {
                 )?;
             }
         }
-        element.collation.iter().try_for_each(bind::require_c_collation)?;
         let Some(key) = self.index.keys.last_mut() else { return Ok(()) };
+        key.collation = element.collation.as_ref().map(|it| bind::collation(key.expr.ty, it)).transpose()?;
         key.order = bind::order(element.direction, element.nulls);
         if let Some(class) = &element.operator_class {
             key.operator_class = PATTERN_CLASSES.into_iter().find(|it| *it == class.name).map(String::from);

@@ -30,7 +30,7 @@ pub async fn define(backend: &Backend, table: &Relation, definition: &ColumnDefi
     let (ty, typmod) =
         serial.map_or_else(|| bind::type_name(backend, &definition.type_name), |ty| Ok((ty, Typmod::NONE)))?;
     let mut column = Column::new(&definition.name.name, ty, typmod);
-    definition.collation.iter().try_for_each(|name| check_collation(ty, name))?;
+    column.collation = definition.collation.as_ref().map(|name| bind::collation(ty, name)).transpose()?;
     definition.compression.iter().try_for_each(|method| check_compression(ty, method))?;
     column.storage = definition.storage.as_ref().map_or(Ok(None), |word| storage(ty, word))?;
     let position = table.column_named(&column.name).unwrap_or(table.columns.len());
@@ -199,10 +199,7 @@ pub fn storage(ty: Type, word: &str) -> Result<Option<char>> {
 }
 
 pub fn check_collation(ty: Type, name: &ast::QualifiedName) -> Result<()> {
-    if ![Type::TEXT, Type::VARCHAR, Type::BPCHAR, Type::NAME].contains(&ty.innermost()) {
-        bail!(DATATYPE_MISMATCH, "collations are not supported by type {ty}");
-    }
-    bind::require_c_collation(name)
+    bind::collation(ty, name).map(drop)
 }
 
 /// Values are never compressed here, and the method shows in no result or lock.

@@ -43,7 +43,7 @@ pub async fn columns<'a>(
     let model = Model { relation, including, positions };
     for (position, original) in model.relation.live_columns() {
         let mut column = Column::new(&original.name, original.ty, original.typmod);
-        column.not_null = original.not_null;
+        (column.not_null, column.collation) = (original.not_null, original.collation);
         column.storage = original.storage.filter(|_| model.has(LikeOption::Storage));
         column.comment = model.comment(&original.comment);
         column.default = match &original.default {

@@ -41,7 +41,7 @@ relation! { PG_ATTRIBUTE = table pg_attribute 1249, |search, catalog|
         }),
         attisdropped: BOOL = it.dropped, attislocal: BOOL = !it.only_inherited,
         attinhcount: INT2 = super::values::count(catalog.relation(relation).map_or(0, |table| catalog.column_inheritances(table, &it.name))),
-        attcollation: OID = it.ty.collation(), attstattarget: INT2 = it.statistics_target, attacl: ACLITEM_ARRAY,
+        attcollation: OID = it.collation.unwrap_or(it.ty.collation()), attstattarget: INT2 = it.statistics_target, attacl: ACLITEM_ARRAY,
         attoptions: TEXT_ARRAY = pairs(&it.options), attfdwoptions: TEXT_ARRAY,
         attmissingval: ANYARRAY = has_missing(&it).then(|| Array::new(it.ty, [it.missing.clone()])),
     }

@@ -7,11 +7,11 @@ use tuplock_syntax::ast::QualifiedName;
 use tuplock_syntax::{parse_qualified_name, quote_identifier};
 use tuplock_types::{Datum, Type, spell_types};
 
-use super::columns::COLLATIONS;
+pub use super::columns::COLLATIONS;
 use super::{builtins, functions};
 use crate::backend::Backend;
-use crate::catalog::{Function, bootstrap};
-use crate::system::SystemFunction;
+use crate::catalog::{Function, Namespace, bootstrap};
+use crate::system::{OF_EXTENSIONS, SystemFunction, information_schema};
 
 pub const FUNCTIONS: &[SystemFunction] = functions! {
     "to_regproc"(TEXT) -> REGPROC .stable() = |backend, args| if_found(backend, Type::REGPROC, &args[0])?;
@@ -35,6 +35,19 @@ pub fn name_of(backend: &Backend, reg: Type, oid: Oid) -> Option<String> {
     }
     let types: Vec<_> = function.inputs().map(|it| it.ty.to_string()).collect();
     Some(if reg == Type::REGPROC { name } else { name + &spell_types(format!("({})", types.join(",")), backend) })
+}
+
+/// Quoted, and with its schema unless the search path finds it.
+pub fn function_name(backend: &Backend, function: &SystemFunction) -> String {
+    let (catalog, name) = (backend.catalog(), function.signature.name);
+    let extension = OF_EXTENSIONS.iter().find(|it| it.1.signature.name == name);
+    let is_standard = information_schema::FUNCTIONS.iter().any(|it| it.signature.name == name);
+    let schema = match extension.and_then(|it| catalog.find(Namespace::Extensions, it.0)?.as_extension()) {
+        Some(extension) => Some(extension.schema).filter(|it| !backend.search_path(&catalog).contains(it)),
+        None => is_standard.then_some(bootstrap::INFORMATION_SCHEMA),
+    };
+    let names = schema.map(|it| catalog.name_of(it)).into_iter().chain([name]);
+    names.map(quote_identifier).collect::<Vec<_>>().join(".")
 }
 
 pub fn oid_of(backend: &Backend, reg: Type, text: &str) -> Result<Oid> {

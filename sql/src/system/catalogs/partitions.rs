@@ -73,7 +73,7 @@ relation! { PG_PARTITIONED_TABLE = table pg_partitioned_table 3350, |search, cat
         partdefid: OID = catalog.bounds(it.oid).default_partition().map_or(Oid::INVALID, |it| it.oid),
         partattrs: INT2VECTOR = Array::vector(Type::INT2, key.keys.iter().map(|it| it.as_row_column().map_or(0, column_number))),
         partclass: OIDVECTOR = Array::vector(Type::OID, key.keys.iter()
-            .map(|it| operator_class(&IndexKey { expr: it.clone(), order: Order::ASCENDING, operator_class: None }))),
+            .map(|it| operator_class(&IndexKey { expr: it.clone(), order: Order::ASCENDING, operator_class: None, collation: None }))),
         partcollation: OIDVECTOR = Array::vector(Type::OID, key.keys.iter().map(|it| it.ty.collation())),
         partexprs: PG_NODE_TREE = key.keys.iter().any(|it| it.as_row_column().is_none()).then(|| Tree::PartitionKeys(it.oid).to_string()),
     }

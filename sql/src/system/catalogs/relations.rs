@@ -92,7 +92,10 @@ relation! { PG_INDEX = table pg_index 2610, |search, catalog|
         indisreplident: BOOL = matches!(&catalog.open(index.table)?.kind,
             RelationKind::Table(table) if table.replica_identity == ReplicaIdentity::Index(relation.oid)),
         indkey: INT2VECTOR = index_columns(index),
-        indcollation: OIDVECTOR = Array::vector(Type::OID, index.keys.iter().map(|key| key.expr.ty.collation())),
+        indcollation: OIDVECTOR = {
+            let table = catalog.open(index.table)?;
+            Array::vector(Type::OID, index.keys.iter().map(|key| key.collation.unwrap_or(table.collation_of(&key.expr))))
+        },
         indclass: OIDVECTOR = Array::vector(Type::OID, index.keys.iter().map(operator_class)),
         indoption: INT2VECTOR = Array::vector(Type::INT2,
             index.keys.iter().map(|key| i32::from(key.order.descending) | i32::from(key.order.nulls_first) << 1)),

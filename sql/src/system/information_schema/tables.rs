@@ -121,8 +121,9 @@ relation! { COLUMNS = view columns 13416, |search, catalog|
         numeric_precision: INT4 = ty.precision(), numeric_precision_radix: INT4 = ty.radix(),
         numeric_scale: INT4 = ty.scale(), datetime_precision: INT4 = ty.datetime_precision(),
         interval_type: VARCHAR = ty.interval_fields(), interval_precision: INT4, character_set_catalog: NAME,
-        character_set_schema: NAME, character_set_name: NAME, collation_catalog: NAME, collation_schema: NAME,
-        collation_name: NAME, domain_catalog: NAME = domain(catalog, it).map(|_| search.database_name()),
+        character_set_schema: NAME, character_set_name: NAME, collation_catalog: NAME = collation(it).map(|_| search.database_name()),
+        collation_schema: NAME = collation(it).map(|_| "pg_catalog"), collation_name: NAME = collation(it),
+        domain_catalog: NAME = domain(catalog, it).map(|_| search.database_name()),
         domain_schema: NAME = domain(catalog, it).map(|it| catalog.name_of(it.schema)),
         domain_name: NAME = domain(catalog, it).map(|it| &*it.name),
         udt_catalog: NAME = search.database_name(), udt_schema: NAME = ty.udt_schema(catalog),
@@ -212,6 +213,11 @@ pub fn domain<'a>(catalog: &'a Catalog, column: &Column) -> Option<&'a crate::ca
 fn is_not_null_domain(catalog: &Catalog, column: &Column) -> bool {
     let mut constraints = domain(catalog, column).into_iter().flat_map(|it| catalog.constraints(it.oid));
     constraints.any(|it| matches!(it.kind, ConstraintKind::NotNull { .. }))
+}
+
+fn collation(column: &Column) -> Option<&'static str> {
+    let oid = column.collation.unwrap_or(column.ty.collation());
+    COLLATIONS.iter().find(|it| it.0 == oid.0 && it.2.is_some()).map(|it| it.1)
 }
 
 fn expression(search: &Search<'_>, table: &Relation, column: &Column) -> Result<Option<String>> {
