@@ -96,9 +96,9 @@ relation! { PG_OPERATOR = table pg_operator 2617, |search, _|
     }
 }
 
-relation! { PG_CAST = table pg_cast 2605, |_, _|
-    for (oid, (cast, context)) in (10_000..).zip(casts()) => {
-        oid: OID = oid, castsource: OID = cast.from.oid(), casttarget: OID = cast.to.oid(), castfunc: OID = 0,
+relation! { PG_CAST = table pg_cast 2605, |search, _|
+    for (oid, (cast, context)) in (10_000..).zip(search.admits(Oid::INVALID, "").then(casts).into_iter().flatten()) => {
+        oid: OID = oid, castsource: OID = cast.from.oid(), casttarget: OID = cast.to.oid(), castfunc: OID by Itself = 0,
         castcontext: CHAR = letter(context), castmethod: CHAR = letter(if cast.is_binary_coercible() { 'b' } else { 'i' }),
     }
 }
