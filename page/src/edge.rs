@@ -99,7 +99,7 @@ pub fn story(edges: &[Edge]) -> Html {
             waiter.who(),
             edge.object(),
             waiter.mode(),
-            waiter.query.as_ref().map_or(" ", |_| " in"),
+            waiter.query.as_ref().map_or(" ", |_| " while running"),
             waiter.statement(),
             edge.blocker.who(),
             edge.cause()

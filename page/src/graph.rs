@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use crate::html::{clip, count};
 use crate::{Edge, Html, Party, html};
 
-const BOX: (f64, f64) = (132.0, 42.0);
+const BOX: (f64, f64) = (124.0, 42.0);
 /// From one box to the next.
-const PITCH: (f64, f64) = (320.0, 64.0);
+const PITCH: (f64, f64) = (306.0, 64.0);
 const MARGIN: f64 = 26.0;
 /// So many sessions that wait alike, and block nobody, are drawn as one box.
 const CROWD: usize = 4;
@@ -122,7 +122,7 @@ fn corner((column, row): (usize, usize)) -> (f64, f64) {
 
 fn draw_box(Node { party, size, place }: &Node<'_>, class: &str, role: &str) -> Html {
     let (name, note) = match &party.name {
-        _ if *size > 1 => (count(*size, "session"), "wait".into()),
+        _ if *size > 1 => (count(*size, "session"), "waiting alike".into()),
         Some(name) => (name.clone(), format!("{} · {role}", party.id)),
         None => (party.id.clone(), role.into()),
     };
@@ -136,7 +136,7 @@ fn draw_box(Node { party, size, place }: &Node<'_>, class: &str, role: &str) -> 
         BOX.0,
         BOX.1,
         BOX.0 / 2.0,
-        clip(&name, 15),
+        clip(&name, 14),
         note
     )
 }
@@ -185,6 +185,6 @@ fn arrow(from: &Node<'_>, to: &Node<'_>, edges: &[&Edge], is_mutual: bool) -> Ht
         angle,
         control.0,
         control.1 - bend.1 / 2.0 + if is_below { 14.0 } else { -6.0 },
-        clip(&label, 34)
+        clip(&label, 30)
     )
 }

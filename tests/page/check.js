@@ -120,6 +120,9 @@ await withServer(["demo"], async () => {
   await see("#queues", "checkout-2");
   await see("#deadlocks", "was cancelled");
   await shoot("demo");
+  // The README's picture.
+  const { y } = (await page.locator("#timeline").boundingBox()) ?? { y: 0 };
+  await page.screenshot({ path: `${folder}/page.png`, clip: { x: 0, y: 0, width: 1280, height: y } });
   await page.getByRole("link", { name: "Three segments" }).click();
   await see("#deadlocks", "across segments");
   await shoot("segments");

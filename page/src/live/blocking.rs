@@ -72,8 +72,10 @@ fn tree<'a>(waits: &[&'a Wait<'a>], waiters: &BTreeSet<&str>, sessions: &'a [Row
             false => ("root", format!("blocks {}", count(behind.len(), "session"))),
         };
         let state = session.and_then(|it| {
-            let age = it.get("seconds").map(|age| format!(", transaction open for {}", span(age)));
-            Some(html!(r#" <span class="quiet">{}{}</span>"#, it.text("state")?, age))
+            let state = it.text("state")?;
+            let link = if state.contains("transaction") { "," } else { " in a transaction" };
+            let age = it.get("seconds").map(|age| format!("{link} begun {} ago", span(age)));
+            Some(html!(r#" <span class="quiet">{}{}</span>"#, state, age))
         });
         let line = html!(r#"{} <span class="badge {}">{}</span>{}"#, top.who(), class, role, state);
         items.push(html!(r#"<li class="top">{}{}</li>"#, line, tree.branch(&top.id, 0)));

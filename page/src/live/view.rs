@@ -74,23 +74,33 @@ pub async fn content(source: &Source, login: Option<Login>, address: &Address) -
     );
     let (waits, sessions) = (reader.rows(&waits).await?, reader.rows(&sessions).await?);
     let now = match waits.is_empty() {
-        true => nobody_waits(&source.url, sessions.len()),
+        true => {
+            let is_new = reader.rows("SELECT 1 FROM tuplock.lock_waits LIMIT 1").await?.is_empty();
+            nobody_waits(sessions.len(), is_new.then(|| first_steps(&source.url)))
+        }
         false => blocking::sections(&waits, &sessions, address),
     };
     let (timeline, deadlocks) = (timeline::section(&reader, &waits, &sessions).await?, deadlocks(&reader).await?);
     Ok(html!("{}{}{}{}", now, timeline, deadlocks, rows::section(&reader, address).await?))
 }
 
-fn nobody_waits(url: &str, sessions: usize) -> Html {
+fn nobody_waits(sessions: usize, advice: Option<Html>) -> Html {
     html!(
-        r#"<section id="now"><h2>Nobody is waiting</h2><p>{} connected. A wait shows here as soon as it begins.
-To see one, run <code>psql {}</code> in two windows:</p>
+        r#"<section id="now"><h2>Nobody is waiting</h2><p>{} connected. A wait shows here as soon as it begins.</p>{}</section>"#,
+        count(sessions, "session") + if sessions == 1 { " is" } else { " are" },
+        advice
+    )
+}
+
+/// For a server on which nobody has waited yet.
+fn first_steps(url: &str) -> Html {
+    html!(
+        r#"<p>To see one, run <code>psql {}</code> in two windows:</p>
 <div class="pair"><div>In the first<pre>CREATE TABLE acc (id int PRIMARY KEY, bal int);
 INSERT INTO acc VALUES (1, 10);
 BEGIN;
 UPDATE acc SET bal = 0 WHERE id = 1;</pre></div><div>Then in the second<pre>UPDATE acc SET bal = 5 WHERE id = 1;</pre></div></div>
-<p>Or run <code>tuplock demo</code>, which stages the classic incidents.</p></section>"#,
-        count(sessions, "session") + if sessions == 1 { " is" } else { " are" },
+<p>Or run <code>tuplock demo</code>, which stages the classic incidents.</p>"#,
         url
     )
 }
