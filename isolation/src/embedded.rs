@@ -14,12 +14,12 @@ use std::time::Duration;
 use futures_util::future::{Either, LocalBoxFuture, select};
 use tuplock_base::{Report, Severity};
 use tuplock_lockmgr::{Clock, Instant};
-use tuplock_sql::{Client, Config, Engine, Failure, Login, Reply, Session};
+use tuplock_sql::{Client, Config, Engine, Failure, Login, MAX_SEGMENTS, Reply, Session};
 
 use crate::{Connection, Event, Message, RunError, Server, Spec};
 
 /// When the simulated clock starts: 2025-01-01 00:00 UTC.
-pub(crate) const START: Instant = Instant::from_unix_micros(1_735_689_600_000_000);
+const START: Instant = Instant::from_unix_micros(1_735_689_600_000_000);
 /// As PostgreSQL's test driver names it.
 const DATABASE: &str = "isolation_regression";
 
@@ -31,12 +31,21 @@ pub struct Setup {
     pub settings: Vec<(String, String)>,
 }
 
+impl Setup {
+    /// With a simulated clock.
+    pub(crate) fn start(&self) -> Result<Arc<Engine>, String> {
+        if self.segments > MAX_SEGMENTS {
+            return Err(format!("there can be at most {MAX_SEGMENTS} segments"));
+        }
+        let config = Config::new(Clock::simulated(START), 0).with_segments(self.segments);
+        Engine::new(Config { settings: self.settings.clone(), ..config }).map_err(|error| error.to_string())
+    }
+}
+
 /// Runs a spec on a new server. The calling thread needs [`tuplock_sql::STACK_SIZE`].
 pub fn run_embedded(spec: &Spec, setup: &Setup, step_timeout: Duration, out: &mut dyn Write) -> Result<(), RunError> {
-    let clock = Clock::simulated(START);
-    let config =
-        Config { settings: setup.settings.clone(), ..Config::new(clock.clone(), 0).with_segments(setup.segments) };
-    let server = Embedded(Engine::new(config).map_err(|error| RunError::Connect(error.to_string()))?);
+    let server = Embedded(setup.start().map_err(RunError::Connect)?);
+    let clock = server.0.clock().clone();
     let finished = clock.block_on(async {
         let mut admin = server.open("postgres", &[], Rc::default()).await.map_err(RunError::Connect)?;
         admin

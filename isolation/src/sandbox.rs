@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use tuplock_base::SqlState;
-use tuplock_lockmgr::{Clock, Stuck};
-use tuplock_sql::{Config, Engine};
+use tuplock_lockmgr::Stuck;
+use tuplock_sql::Engine;
 use tuplock_syntax::quote_identifier;
 
-use crate::embedded::START;
+use crate::Setup;
 use crate::script::{Answer, InputError, Psql, Script};
 
 const SUPERUSER: &str = "postgres";
@@ -23,9 +23,8 @@ pub struct Sandbox {
 
 impl Sandbox {
     /// The calling thread needs [`tuplock_sql::STACK_SIZE`].
-    pub fn load(settings: &[(String, String)], schema: &Script) -> Result<Sandbox, InputError> {
-        let config = Config { settings: settings.to_vec(), ..Config::new(Clock::simulated(START), 0) };
-        let engine = Engine::new(config).map_err(|error| InputError(error.to_string()))?;
+    pub fn load(setup: &Setup, schema: &Script) -> Result<Sandbox, InputError> {
+        let engine = setup.start().map_err(InputError)?;
         let sandbox = Sandbox { engine, database: "postgres".into(), statements: Arc::default() };
         let (mut psql, mut statements) = (sandbox.connect()?, Vec::new());
         let database = sandbox.block_on(async {

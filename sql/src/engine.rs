@@ -145,9 +145,9 @@ impl Engine {
         &self.clock
     }
 
-    /// The backends that `pid` waits for.
+    /// The backends that `pid` waits for, on whichever node it is.
     pub fn blocking_pids(&self, pid: Pid) -> Vec<Pid> {
-        self.node.locks().blocking_pids(pid)
+        self.nodes().flat_map(|node| node.locks().blocking_pids(pid)).collect()
     }
 
     /// The backends that `pid` waits for, if it is `DEFERRABLE` and has yet to get its snapshot.

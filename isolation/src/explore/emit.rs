@@ -11,7 +11,7 @@ use super::world::members;
 use crate::prose::one_line;
 use crate::sandbox::Sandbox;
 use crate::script::InputError;
-use crate::{STEP_TIMEOUT, Spec, run_embedded};
+use crate::{STEP_TIMEOUT, Setup, Spec, run_embedded};
 
 /// For each kind of object that users make, the statements that drop them. Dependants go with their owners.
 const DROPS: [&str; 4] = [
@@ -51,7 +51,17 @@ pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story) -> Result<Strin
     if let Some((place, _)) = all.find(|(_, sql)| sql.copy_data.is_some()) {
         return Err(format!("a spec cannot hold the data of the COPY at {place}"));
     }
-    let mut text = format!("# {}.\n\n", one_line(summary));
+    let mut text = format!("# {}.\n", one_line(summary));
+    // A cluster's settings are its own from the start. One server's are set by each session, so that any will do.
+    let (server, settings) = match &lab.explorer.setup {
+        Setup { segments: 0, settings } => (Setup::default(), &settings[..]),
+        cluster => {
+            let options = cluster.settings.iter().map(|(name, value)| format!(" -c '{name}={}'", one_line(value)));
+            text += &format!("# For tuplock spec --segments {}{}\n", cluster.segments, options.collect::<String>());
+            (cluster.clone(), &[][..])
+        }
+    };
+    text.push('\n');
     for query in lab.original.statements.iter().map(|it| &**it).chain(["RESET ALL"]) {
         text += &format!("setup {}\n", block(query));
     }
@@ -73,8 +83,7 @@ pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story) -> Result<Strin
         let set = |(name, value): &(String, String)| {
             format!("SELECT set_config('{name}', '{}', false); ", value.replace('\'', "''"))
         };
-        let setup =
-            lab.explorer.settings.iter().map(set).collect::<String>() + &format!("SET deadlock_timeout = '{wait}'");
+        let setup = settings.iter().map(set).collect::<String>() + &format!("SET deadlock_timeout = '{wait}'");
         text += &format!(
             "\nsession \"{}\"\nsetup {}\n{}",
             name.replace('"', "\"\""),
@@ -94,7 +103,7 @@ pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story) -> Result<Strin
         permutation += " result";
     }
     text += &format!("\npermutation{permutation}\n");
-    confirm(&text, kind).map(|()| text)
+    confirm(&text, kind, &server).map(|()| text)
 }
 
 /// A block ends at its first closing brace, so one in a string is written as an escape.
@@ -111,15 +120,16 @@ fn block(sql: &str) -> String {
 }
 
 /// Runs the spec here, so that one which would not work is not handed out.
-fn confirm(text: &str, kind: Find) -> Result<(), String> {
+fn confirm(text: &str, kind: Find, server: &Setup) -> Result<(), String> {
     let spec =
         Spec::parse(Path::new("finding.spec"), text).map_err(|_| "a spec cannot hold SQL with a } in this place")?;
     let mut output = Vec::new();
-    let ended = run_embedded(&spec, &Default::default(), STEP_TIMEOUT, &mut output);
+    let ended = run_embedded(&spec, server, STEP_TIMEOUT, &mut output);
     let output = String::from_utf8_lossy(&output);
+    let has_deadlock = ["deadlock detected", "global deadlock detector"].iter().any(|it| output.contains(it));
     match ended {
         Err(_) => Err(format!("it does not run as a spec: {}", output.lines().last().unwrap_or_default())),
-        Ok(()) if kind == Find::Deadlock && !output.contains("deadlock detected") => {
+        Ok(()) if kind == Find::Deadlock && !has_deadlock => {
             Err("it depends on timing that a spec cannot ask for".into())
         }
         Ok(()) => Ok(()),

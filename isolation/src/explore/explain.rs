@@ -23,6 +23,8 @@ pub struct Story {
     pub timeline: Vec<Moment>,
     /// How much of the timeline leads up to the first deadlock, and its waits.
     pub deadlock: Option<(usize, Vec<Edge>)>,
+    /// Whom the global detector cancelled, if it ended that deadlock.
+    pub cancelled: Option<String>,
     /// The sessions whose deadlock check ran.
     pub checkers: Sessions,
     pub outcome: Outcome,
@@ -36,6 +38,7 @@ struct Narrator<'a> {
     world: World<'a>,
     timeline: Vec<Moment>,
     deadlock: Option<(usize, Vec<Edge>)>,
+    cancelled: Option<String>,
     checkers: Sessions,
 }
 
@@ -69,7 +72,7 @@ pub fn replay(lab: &Lab, schedule: &Schedule) -> Result<Exploration, InputError>
 fn tell(lab: &Lab, schedule: &Schedule) -> Result<Option<Story>, Halt> {
     let (copy, scripts) = (lab.copy(), &lab.workload.scripts);
     let world = World::new(copy.fresh(), scripts, Arc::default(), None)?;
-    let mut narrator = Narrator { lab, world, timeline: Vec::new(), deadlock: None, checkers: 0 };
+    let mut narrator = Narrator { lab, world, timeline: Vec::new(), deadlock: None, cancelled: None, checkers: 0 };
     let (mut turns, mut last) = (schedule.0.iter(), 0);
     for _ in 0..MAX_STEPS + schedule.0.len() {
         let (world, moves) = (&narrator.world, narrator.world.moves());
@@ -108,7 +111,8 @@ impl Narrator<'_> {
             self.timeline.push(moment(number, sent, state, show_answer(sent)));
             victim_at = victim_at.or(sent.has_lost_race().then_some(self.timeline.len()));
         }
-        if let Some(current) = &party.statement {
+        let has_only_checked = watch.turn.has_only_checked;
+        if let Some(current) = party.statement.as_ref().filter(|_| !has_only_checked) {
             let waited_for: Vec<&str> = members(self.world.blockers(session)).map(|it| names[it].as_str()).collect();
             let (state, note) = match (state, watch.turn.point) {
                 (world::State::Ready, Some(SchedulePoint::Commit)) => (State::Paused, "about to commit".into()),
@@ -124,7 +128,8 @@ impl Narrator<'_> {
         drop(watch);
         if deadlock && self.deadlock.is_none() {
             let cycle = self.world.sandbox.connect()?.session().first_deadlock();
-            let edges = cycle.into_iter().filter_map(|it| self.edge(it)).collect();
+            let edges: Vec<Edge> = cycle.into_iter().filter_map(|it| self.edge(it)).collect();
+            self.cancelled = edges.first().filter(|_| has_only_checked).map(|it| it.waiter.clone());
             self.deadlock = Some((victim_at.unwrap_or(self.timeline.len()), edges));
         }
         Ok(())
@@ -134,10 +139,15 @@ impl Narrator<'_> {
         if let (Some(first), None) = (members(self.world.waiting()).next(), &self.deadlock) {
             self.deadlock = Some((self.timeline.len(), self.hang(first)?));
         }
+        // The global detector's victim fails in a turn of its own.
+        if let (Some(victim), Some((length, _))) = (&self.cancelled, &mut self.deadlock) {
+            let has_failed = |it: &Moment| it.session == *victim && it.state == State::Failed;
+            *length += self.timeline[*length..].iter().position(has_failed).map_or(0, |at| at + 1);
+        }
         let health = Health::of(&self.lab.workload, &self.world.watch().parties)?;
         let teardown = emit::teardown([&self.world.sandbox, &self.lab.copy().fresh()])?;
-        let Narrator { lab, world, timeline, deadlock, checkers } = self;
-        Ok(Story { timeline, deadlock, checkers, outcome: Outcome::of(lab, world)?, teardown, health })
+        let Narrator { lab, world, timeline, deadlock, cancelled, checkers } = self;
+        Ok(Story { timeline, deadlock, cancelled, checkers, outcome: Outcome::of(lab, world)?, teardown, health })
     }
 
     /// The waits of the shortest cycle through `first`, or with none, the waits that lead on from it.
@@ -218,8 +228,10 @@ fn finding(lab: &Lab, kind: Find, schedule: &Schedule, story: &Story) -> Result<
         (Find::Deadlock, Some((length, edges)), _) => {
             timeline.truncate(*length);
             cycle.clone_from(edges);
-            let names: Vec<&str> = edges.iter().map(|edge| edge.waiter.as_str()).collect();
+            let mut names: Vec<&str> = edges.iter().map(|edge| edge.waiter.as_str()).collect();
+            names.dedup();
             let ending = match timeline.last().filter(|last| last.state == State::Failed) {
+                _ if let Some(victim) = &story.cancelled => format!("the global deadlock detector cancels {victim}"),
                 Some(last) => format!("{} is aborted", last.session),
                 None if outcome.is_stuck => "nothing ever ends the wait".into(),
                 None => format!("{} gets error 40P01", names.first().unwrap_or(&"one")),

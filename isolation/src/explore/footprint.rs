@@ -15,12 +15,15 @@ pub const WRITE: LockMode = AccessExclusive;
 pub const WRITE_PART: LockMode = RowExclusive;
 pub const READ_WHOLE: LockMode = Share;
 
+/// A node, and an entry of its lock table.
+pub type Lock = (usize, LockTag);
+
 /// A node, a table, and a place in it there.
 pub type Version = (usize, Oid, Tid);
 
 #[derive(Clone, Copy, Hash)]
 pub enum Thing {
-    Lock(LockTag),
+    Lock(Lock),
     /// The graph that the deadlock detector searches.
     Waits,
     /// A row version's locks, and whether their holders run.

@@ -40,7 +40,7 @@ impl<'a> Lab<'a> {
     pub fn new(explorer: &'a Explorer) -> Result<Lab<'a>, InputError> {
         let deadline = explorer.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let workload = Workload::load(explorer)?;
-        let original = Sandbox::load(&explorer.settings, &workload.schema)?;
+        let original = Sandbox::load(&explorer.setup, &workload.schema)?;
         let mut sought = explorer.find.clone();
         if sought.is_empty() {
             sought.extend([Find::Deadlock, Find::Anomaly]);

@@ -46,6 +46,7 @@ use self::report::End;
 use self::schedule::Schedule;
 use self::search::Search;
 use self::workload::Source;
+use crate::Setup;
 use crate::script::InputError;
 
 /// What a search can look for.
@@ -53,7 +54,7 @@ use crate::script::InputError;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Find {
-    /// Error 40P01, or sessions that wait for ever.
+    /// Error 40P01, a cancel by the global deadlock detector, or sessions that wait for ever.
     Deadlock,
     /// Committed transactions whose answers and changes match no serial order of them.
     Anomaly,
@@ -66,7 +67,7 @@ pub enum Find {
 pub struct Explorer {
     schemas: Vec<Source>,
     sessions: Vec<Source>,
-    settings: Vec<(String, String)>,
+    setup: Setup,
     find: BTreeSet<Find>,
     invariants: Vec<String>,
     max_runs: Option<u64>,
@@ -108,7 +109,13 @@ impl Explorer {
 
     /// As `-c name=value`.
     pub fn setting(mut self, name: impl Into<String>, value: impl Into<String>) -> Explorer {
-        self.settings.push((name.into(), value.into()));
+        self.setup.settings.push((name.into(), value.into()));
+        self
+    }
+
+    /// As `--segments`. Zero, the default, is one server.
+    pub fn segments(mut self, count: u16) -> Explorer {
+        self.setup.segments = count;
         self
     }
 

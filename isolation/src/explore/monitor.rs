@@ -14,7 +14,7 @@ use tuplock_base::Oid;
 use tuplock_lockmgr::{Ending, Event, IndexKey, LockMode, LockTag, Observer, SchedulePoint};
 use tuplock_sql::TransactionStatus;
 
-use super::footprint::{Footprint, READ, READ_WHOLE, Range, Read, Thing, Version, WRITE, WRITE_PART};
+use super::footprint::{Footprint, Lock, READ, READ_WHOLE, Range, Read, Thing, Version, WRITE, WRITE_PART};
 use super::knowledge::{Knowledge, Lesson};
 use super::outcome::Sent;
 use crate::script::{Answer, InputError};
@@ -51,7 +51,7 @@ pub struct Watch {
     /// How many statements have ended.
     ended: u32,
     /// Who has asked for which of the locks that are not known to be contested.
-    requests: Vec<(LockTag, LockMode, usize)>,
+    requests: Vec<(Lock, LockMode, usize)>,
     /// For each version that an update has made in this run, the first version of its row.
     roots: BTreeMap<Version, Version>,
     /// The versions that committed transactions have updated or deleted.
@@ -69,8 +69,10 @@ pub struct Progress {
     has_resumed: bool,
     has_acted: bool,
     has_snapshot: bool,
-    /// It has become a deadlock's victim.
+    /// It has become a deadlock's victim, or the global detector has chosen one.
     pub deadlock: bool,
+    /// Its deadlock checks have left it waiting as before.
+    pub has_only_checked: bool,
 }
 
 #[derive(Default)]
@@ -84,13 +86,13 @@ pub struct Party {
     /// How many waits for locks it has begun.
     pub waits: u32,
     /// Several, if it works on several nodes.
-    pub awaited: Vec<LockTag>,
+    pub awaited: Vec<Lock>,
     /// What it awaited until it was woken.
-    promised: Option<LockTag>,
+    promised: Option<Lock>,
     /// The values that its draws are to give, by command and source.
     pub feed: BTreeMap<(usize, Oid), VecDeque<i64>>,
     /// The locks that it holds and others may wait for.
-    pub locks: Vec<(LockTag, LockMode)>,
+    pub locks: Vec<(Lock, LockMode)>,
     is_serializable: bool,
     /// The rows that its transaction has locked, by their first versions, and the versions that it has replaced.
     rows: Vec<(Version, LockMode)>,
@@ -119,7 +121,8 @@ struct Facts {
     unsorted: BTreeSet<Oid>,
     /// The rows that it has asked for, by their first versions.
     rows: BTreeSet<Version>,
-    request: Option<(Version, LockMode)>,
+    /// The last on each node.
+    requests: BTreeMap<usize, (Version, LockMode)>,
     /// Its inserts, draws and advisory locks.
     other_acts: usize,
 }
@@ -140,7 +143,8 @@ impl Observer for Monitor {
     /// Of a session's workers the first goes on, and the others when it has ended or waits.
     fn resumes_at(&self, point: SchedulePoint) -> bool {
         let mut watch = self.watch.lock();
-        !watch.turn.paused && (!mem::replace(&mut watch.turn.has_resumed, true) || !watch.pauses_at(Some(point)))
+        let is_first = !mem::replace(&mut watch.turn.has_resumed, true) && watch.turn.points == 0;
+        !watch.turn.paused && (is_first || !watch.pauses_at(Some(point)))
     }
 
     fn draw(&self, source: Oid, fresh: i64) -> i64 {
@@ -155,13 +159,13 @@ impl Observer for Monitor {
 
 impl Party {
     pub fn wake(&mut self) {
-        if let [tag] = self.awaited[..] {
-            (self.promised, self.awaited) = (Some(tag), Vec::new());
+        if let [lock] = self.awaited[..] {
+            (self.promised, self.awaited) = (Some(lock), Vec::new());
         }
     }
 
-    fn stop_awaiting(&mut self, tag: LockTag) -> bool {
-        self.awaited.iter().position(|it| *it == tag).map(|at| self.awaited.remove(at)).is_some()
+    fn stop_awaiting(&mut self, lock: Lock) -> bool {
+        self.awaited.iter().position(|it| *it == lock).map(|at| self.awaited.remove(at)).is_some()
     }
 }
 
@@ -177,6 +181,7 @@ impl Progress {
             has_acted: false,
             has_snapshot: false,
             deadlock: false,
+            has_only_checked: false,
         }
     }
 }
@@ -214,7 +219,7 @@ impl Watch {
             self.footprint.add(Thing::Claims, WRITE);
         }
         // One of its workers may get its lock while another is going on.
-        self.parties[session].awaited.iter().for_each(|tag| self.footprint.add(Thing::Lock(*tag), WRITE));
+        self.parties[session].awaited.iter().for_each(|lock| self.footprint.add(Thing::Lock(*lock), WRITE));
         // At any read or write it may find that it is doomed.
         if self.party().is_serializable {
             self.footprint.add(Thing::Conflicts, READ);
@@ -280,8 +285,14 @@ impl Watch {
     /// The running session's timer is about to fire, while it waits.
     pub fn note_timer(&mut self) {
         self.touch(Thing::Waits, WRITE);
-        let awaited: Vec<LockTag> = self.parties.iter().flat_map(|party| party.awaited.clone()).collect();
-        awaited.into_iter().for_each(|tag| self.touch(Thing::Lock(tag), WRITE));
+        let awaited: Vec<Lock> = self.parties.iter().flat_map(|party| party.awaited.clone()).collect();
+        awaited.into_iter().for_each(|lock| self.touch(Thing::Lock(lock), WRITE));
+    }
+
+    /// The global detector has cancelled the youngest of a cycle.
+    pub fn note_global_deadlock(&mut self) {
+        self.turn.deadlock = true;
+        self.learn(Lesson::XidOrder);
     }
 
     fn note(&mut self, node: usize, event: Event<'_>) {
@@ -298,10 +309,10 @@ impl Watch {
                 self.learn(Lesson::XidOrder);
                 self.learn(Lesson::SnapshotAge);
             }
-            Event::Granted(tag, mode) => self.granted(tag, mode),
-            Event::Blocked(tag, mode) => self.blocked(tag, mode),
-            Event::Refused(tag, mode) => self.request(tag, mode),
-            Event::Released(tag, mode) => self.released(tag, mode),
+            Event::Granted(tag, mode) => self.granted((node, tag), mode),
+            Event::Blocked(tag, mode) => self.blocked((node, tag), mode),
+            Event::Refused(tag, mode) => self.request((node, tag), mode),
+            Event::Released(tag, mode) => self.released((node, tag), mode),
             Event::Deadlock => self.turn.deadlock = true,
             Event::End(ending) => self.end(ending),
             Event::Snapshot => self.snapshot(),
@@ -320,7 +331,7 @@ impl Watch {
             Event::Fetch(table) => self.read(Read::Table(table)),
             Event::PicksByOrder => self.in_statement(|statement| statement.facts.picks_by_order = true),
             Event::RowRequest { table, tid, mode } => self.row_request((node, table, tid), mode),
-            Event::RowLocked => self.row_locked(),
+            Event::RowLocked => self.row_locked(node),
             Event::Changed { table, old, new } => self.changed(node, table, old, new),
             Event::KeyAdded(key) => self.key_changed(key),
             Event::KeyRetired(key) => {

@@ -123,7 +123,8 @@ fn edge(f: &mut Formatter<'_>, edge: &Edge) -> fmt::Result {
         it.as_ref().map(|it| format!("{}  {}", it.place, one_line(&it.sql))).unwrap_or_default()
     };
     let mode = |mode: Option<&str>| mode.map(|mode| format!(" ({mode})")).unwrap_or_default();
-    writeln!(f, "{waiter} waits for {thing}{} at\n    {}", mode(edge.mode), show(&edge.waiting_statement))?;
+    let place = edge.segment.filter(|it| *it >= 0).map(|it| format!(" on segment {it}")).unwrap_or_default();
+    writeln!(f, "{waiter} waits for {thing}{}{place} at\n    {}", mode(edge.mode), show(&edge.waiting_statement))?;
     let verb = if edge.held_mode.is_some() && *kind != "unique key" { "locked" } else { "changed" };
     match &edge.locking_statement {
         Some(_) => writeln!(

@@ -1,7 +1,8 @@
 //! One run: the sessions on a fresh copy of the schema, each going on only when it is told to.
 //!
 //! The clock stands still. A waiting session's timers fire when that session is told to go on, so any waiter's
-//! deadlock check can come first, and a `lock_timeout` can end any wait.
+//! deadlock check can come first, and a `lock_timeout` can end any wait. With segments, the global detector makes a
+//! round after each such check.
 
 use std::future::poll_fn;
 use std::mem;
@@ -25,6 +26,8 @@ use crate::script::{Action, InputError, Psql, Script};
 
 /// The timeouts that can end a wait.
 const TIMEOUTS: [Timeout; 3] = [Timeout::Lock, Timeout::Statement, Timeout::Transaction];
+/// The waits that end by themselves.
+const SLEEPS: [WaitEvent; 3] = [WaitEvent::PgSleep, WaitEvent::VacuumTruncate, WaitEvent::BackendTermination];
 
 /// A set of sessions, one bit each.
 pub type Sessions = u32;
@@ -39,7 +42,8 @@ pub struct World<'a> {
 
 struct Actor<'a> {
     conversation: LocalBoxFuture<'a, ()>,
-    proc: Arc<Proc>,
+    /// On each node.
+    procs: Vec<Arc<Proc>>,
     woken: Arc<Woken>,
     waker: Waker,
     state: State,
@@ -87,6 +91,12 @@ impl From<InputError> for Halt {
     }
 }
 
+impl Actor<'_> {
+    fn has(&self, pid: Pid) -> bool {
+        self.procs.iter().any(|proc| proc.pid() == pid)
+    }
+}
+
 impl Moves {
     pub fn all(self) -> Sessions {
         self.ready | self.sleeping | self.timers()
@@ -96,6 +106,10 @@ impl Moves {
     pub fn timers(self) -> Sessions {
         self.checking | self.timing_out
     }
+}
+
+fn timeouts(procs: &[Arc<Proc>]) -> impl DoubleEndedIterator<Item = (&Arc<Proc>, Timeout)> {
+    procs.iter().flat_map(|proc| TIMEOUTS.map(|kind| (proc, kind)))
 }
 
 pub fn check_time(deadline: Option<Instant>) -> Result<(), Halt> {
@@ -116,10 +130,12 @@ impl<'a> World<'a> {
         let watch = Arc::new(Mutex::new(Watch::new(knowledge, scripts.len())));
         let start = |script| {
             let (psql, woken) = (sandbox.connect()?, Arc::new(Woken(AtomicBool::new(false))));
-            psql.session().observe(Arc::new(Monitor { watch: watch.clone(), node: 0 }));
-            let (proc, waker) = (psql.session().proc(), Waker::from(woken.clone()));
+            let (procs, waker) = (sandbox.engine.procs_of(psql.session().pid()), Waker::from(woken.clone()));
+            for (node, proc) in procs.iter().enumerate() {
+                proc.attach(Arc::new(Monitor { watch: watch.clone(), node }));
+            }
             let conversation = Box::pin(converse(psql, script, watch.clone()));
-            Ok(Actor { conversation, proc, woken, waker, state: State::Ready })
+            Ok(Actor { conversation, procs, woken, waker, state: State::Ready })
         };
         let sessions = scripts.iter().map(start).collect::<Result<_, InputError>>()?;
         Ok(World { sessions, sandbox, watch, deadline, turns: 0 })
@@ -134,7 +150,7 @@ impl<'a> World<'a> {
     }
 
     pub fn session_of(&self, pid: Pid) -> Option<usize> {
-        self.sessions.iter().position(|actor| actor.proc.pid() == pid)
+        self.sessions.iter().position(|actor| actor.has(pid))
     }
 
     pub fn waiting(&self) -> Sessions {
@@ -146,27 +162,27 @@ impl<'a> World<'a> {
     }
 
     pub fn blockers(&self, session: usize) -> Sessions {
-        let (engine, proc) = (&self.sandbox.engine, &self.sessions[session].proc);
-        let pids = match proc.wait_event() {
+        let engine = &self.sandbox.engine;
+        let blocking_pids = |proc: &Arc<Proc>| match proc.wait_event() {
             Some(WaitEvent::SafeSnapshot) => engine.safe_snapshot_blocking_pids(proc.pid()),
             _ => engine.blocking_pids(proc.pid()),
         };
-        self.those(|actor| pids.contains(&actor.proc.pid()))
+        let pids: Vec<Pid> = self.sessions[session].procs.iter().flat_map(blocking_pids).collect();
+        self.those(|actor| pids.iter().any(|pid| actor.has(*pid)))
     }
 
     pub fn moves(&self) -> Moves {
         let mut moves = Moves { ready: self.those(|actor| actor.state == State::Ready), ..Moves::default() };
         let waiting = self.waiting();
         for session in members(waiting) {
-            let Actor { proc, state, .. } = &self.sessions[session];
+            let Actor { procs, state, .. } = &self.sessions[session];
             let may_check = waiting != 1 << session && matches!(state, State::Waiting { has_checked: false, .. });
-            match proc.wait_event() {
-                Some(WaitEvent::PgSleep | WaitEvent::VacuumTruncate | WaitEvent::BackendTermination) => {
-                    moves.sleeping |= 1 << session
-                }
-                _ if may_check && self.is_in_cycle(session, waiting) => moves.checking |= 1 << session,
-                _ if TIMEOUTS.iter().any(|kind| proc.deadline(*kind).is_some()) => moves.timing_out |= 1 << session,
-                _ => {}
+            if procs.iter().filter_map(|proc| proc.wait_event()).any(|event| SLEEPS.contains(&event)) {
+                moves.sleeping |= 1 << session;
+            } else if may_check && self.is_in_cycle(session, waiting) {
+                moves.checking |= 1 << session;
+            } else if timeouts(procs).any(|(proc, kind)| proc.deadline(kind).is_some()) {
+                moves.timing_out |= 1 << session;
             }
         }
         moves
@@ -217,24 +233,34 @@ impl<'a> World<'a> {
         Ok((Turn { session, points: watch.turn.paused.then_some(watch.turn.points) }, woken))
     }
 
+    /// A session that waits on several nodes has a deadlock check on each.
     fn fire_timers(&mut self, session: usize, moves: Moves) -> Result<(), Halt> {
-        let (proc, before) = (self.sessions[session].proc.clone(), self.state(session));
+        let (procs, before) = (self.sessions[session].procs.clone(), self.state(session));
         if moves.timers() >> session & 1 == 1 {
             self.watch().note_timer();
         }
-        let (clock, waits) = (proc.clock(), self.watch().parties[session].waits);
-        while let Some(due) = clock.fire_early(&self.sessions[session].waker) {
-            let expired = TIMEOUTS.into_iter().rfind(|kind| proc.deadline(*kind) == Some(due));
-            expired.into_iter().for_each(|kind| proc.set_deadline(kind, Some(clock.now())));
+        let engine = self.sandbox.engine.clone();
+        let waits = |world: &World| {
+            let party = &world.watch().parties[session];
+            (party.waits, party.awaited.len())
+        };
+        let (waits_before, is_checking) = (waits(self), moves.checking >> session & 1 == 1);
+        let is_as_before = |world: &World| world.waiting() >> session & 1 == 1 && waits(world) == waits_before;
+        let mut timers = 0..if moves.timing_out >> session & 1 == 1 { usize::MAX } else { waits_before.1.max(1) };
+        while let Some(due) = timers.next().and_then(|_| engine.clock().fire_early(&self.sessions[session].waker)) {
+            let expired = timeouts(&procs).rfind(|(proc, kind)| proc.deadline(*kind) == Some(due));
+            expired.inspect(|(proc, kind)| proc.set_deadline(*kind, Some(engine.clock().now())));
             self.poll(session)?;
-            if expired.is_some() || moves.timing_out >> session & 1 == 0 {
+            if expired.is_some() || !is_as_before(self) {
+                break;
+            } else if is_checking && engine.break_global_deadlocks() {
+                self.watch().note_global_deadlock();
                 break;
             }
         }
-        if let (State::Waiting { since, .. }, State::Waiting { .. }) = (before, self.state(session))
-            && self.watch().parties[session].waits == waits
-        {
+        if let (State::Waiting { since, .. }, true) = (before, is_as_before(self)) {
             self.sessions[session].state = State::Waiting { since, has_checked: true };
+            self.watch().turn.has_only_checked = is_checking;
         }
         Ok(())
     }

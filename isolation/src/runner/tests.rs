@@ -106,6 +106,7 @@ impl Backend {
                 [columns].into_iter().chain(rows.map(|row| Event::Row(row.map(Some).collect()))).collect()
             }
             (_, call) if call.contains("pg_backend_pid") => value(self.pid.to_string()),
+            (_, call) if call.contains("gp_segment_configuration") => value("f".into()),
             (_, call) if call.contains("is_blocked") => {
                 value(if shared.blocked.contains(&named_pid()) { "t" } else { "f" }.into())
             }

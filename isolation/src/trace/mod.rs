@@ -21,6 +21,7 @@ pub use report::Trace;
 use self::judge::Judge;
 use self::recorder::Recorder;
 use self::report::Migration;
+use crate::Setup;
 use crate::sandbox::Sandbox;
 use crate::script::{Action, InputError, Psql, Script, sql_files};
 
@@ -52,7 +53,7 @@ impl Tracer {
     fn run_scripts(&self, schema: &Script, scripts: &[(String, Script)]) -> Result<Trace, InputError> {
         // The tables here are nearly empty. This has queries planned as for large ones: by an index wherever one serves.
         let settings = [&[("enable_seqscan".into(), "off".into())], &self.settings[..]].concat();
-        let sandbox = Sandbox::load(&settings, schema)?;
+        let sandbox = Sandbox::load(&Setup { segments: 0, settings }, schema)?;
         let migration =
             |(file, script): &(String, Script)| sandbox.block_on(self.migration(sandbox.connect()?, file, script))?;
         Ok(Trace { migrations: scripts.iter().map(migration).collect::<Result<_, _>>()? })

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use clap::ValueEnum;
 use tuplock::{Explorer, Find};
 
-use super::{Status, print, setting};
+use super::{Shape, Status, print};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 nothing found in a complete search, 1 a finding, 2 could not run, 3 cut off.")]
@@ -29,9 +29,8 @@ pub struct Arguments {
     /// For transactions that name none: read-committed, repeatable-read or serializable
     #[arg(long, value_name = "LEVEL")]
     isolation: Option<String>,
-    /// A setting, as in postgresql.conf. May be repeated
-    #[arg(short = 'c', value_name = "NAME=VALUE", value_parser = setting)]
-    settings: Vec<(String, String)>,
+    #[command(flatten)]
+    shape: Shape,
     /// Give up after so many runs
     #[arg(long, value_name = "N")]
     max_runs: Option<u64>,
@@ -85,6 +84,7 @@ pub fn run(arguments: &Arguments) -> Status {
     };
     if let Some(path) = arguments.emit_spec.as_ref().filter(|_| has_finding) {
         match report.to_spec().map(|spec| fs::write(path, spec)) {
+            Ok(Ok(())) if arguments.shape.segments.is_some() => eprintln!("wrote {}", path.display()),
             Ok(Ok(())) => eprintln!("wrote {0}; confirm it with: tuplock spec --connect CONNINFO {0}", path.display()),
             Ok(Err(error)) => {
                 eprintln!("error: {}: {error}", path.display());
@@ -101,12 +101,12 @@ pub fn run(arguments: &Arguments) -> Status {
 }
 
 fn explorer(arguments: &Arguments) -> Explorer {
-    let mut explorer = Explorer::new().threads(arguments.jobs.into());
+    let mut explorer = Explorer::new().threads(arguments.jobs.into()).segments(arguments.shape.segments.unwrap_or(0));
     explorer = arguments.schema.iter().fold(explorer, Explorer::schema_file);
     explorer = arguments.sessions.iter().fold(explorer, Explorer::session_file);
     explorer = arguments.invariant.iter().fold(explorer, Explorer::invariant);
     explorer = arguments.max_runs.into_iter().fold(explorer, Explorer::max_runs);
-    explorer = arguments.settings.iter().fold(explorer, |explorer, (name, value)| explorer.setting(name, value));
+    explorer = arguments.shape.settings.iter().fold(explorer, |explorer, (name, value)| explorer.setting(name, value));
     for kind in &arguments.find {
         explorer = explorer.find(match kind {
             Kind::Deadlock => Find::Deadlock,

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use rustc_hash::FxHashMap;
 use tuplock_base::Pid;
-use tuplock_lockmgr::{Blockage, Blocking, LockMode, LockTag};
+use tuplock_lockmgr::{Blockage, Blocking, LockMode, LockTag, Proc};
 
 use crate::activity::Activity;
 use crate::engine::Engine;
@@ -43,6 +43,14 @@ impl Wait {
     /// Whether Cloudberry takes its lock to be held until the holder's transaction ends.
     pub fn is_solid(&self) -> bool {
         matches!(self.tag, LockTag::Transaction(_) | LockTag::Relation { .. })
+    }
+}
+
+impl Engine {
+    /// A session's process on each node, in the order of the nodes.
+    pub fn procs_of(&self, pid: Pid) -> Vec<Arc<Proc>> {
+        let procs = |it: Arc<Activity>| [std::slice::from_ref(&it.proc), &it.membership.workers].concat();
+        self.sessions.get(pid).map_or(Vec::new(), procs)
     }
 }
 

@@ -3,7 +3,7 @@
 use tuplock_lockmgr::{LockMode, LockTag};
 
 use super::{Party, Watch};
-use crate::explore::footprint::{READ, Thing, Version, WRITE};
+use crate::explore::footprint::{Lock, READ, Thing, Version, WRITE};
 use crate::explore::knowledge::Lesson;
 
 impl Watch {
@@ -13,48 +13,51 @@ impl Watch {
         !is_named || self.knowledge.has(&Lesson::Contested(tag))
     }
 
-    pub(super) fn request(&mut self, tag: LockTag, mode: LockMode) {
+    pub(super) fn request(&mut self, lock @ (_, tag): Lock, mode: LockMode) {
         let session = self.turn.session;
         if let LockTag::Advisory { .. } = tag {
             self.in_statement(|statement| statement.facts.other_acts += 1);
         }
         if self.is_watched(tag) {
-            self.touch_lock(tag, mode);
-        } else if !self.requests.contains(&(tag, mode, session)) {
-            if self.requests.iter().any(|&(other, its, who)| other == tag && who != session && mode.conflicts_with(its))
+            self.touch_lock(lock, mode);
+        } else if !self.requests.contains(&(lock, mode, session)) {
+            if self
+                .requests
+                .iter()
+                .any(|&(other, its, who)| other == lock && who != session && mode.conflicts_with(its))
             {
                 self.learn(Lesson::Contested(tag));
             }
-            self.requests.push((tag, mode, session));
+            self.requests.push((lock, mode, session));
         }
     }
 
     /// Where there is a queue, even modes that do not conflict can change who stands where.
-    fn touch_lock(&mut self, tag: LockTag, mode: LockMode) {
-        let has_queue = !stands_for_its_holder(tag) && self.parties.iter().any(|party| party.awaited.contains(&tag));
-        self.touch(Thing::Lock(tag), if has_queue { WRITE } else { mode });
+    fn touch_lock(&mut self, lock @ (_, tag): Lock, mode: LockMode) {
+        let has_queue = !stands_for_its_holder(tag) && self.parties.iter().any(|party| party.awaited.contains(&lock));
+        self.touch(Thing::Lock(lock), if has_queue { WRITE } else { mode });
     }
 
-    pub(super) fn granted(&mut self, tag: LockTag, mode: LockMode) {
+    pub(super) fn granted(&mut self, lock @ (_, tag): Lock, mode: LockMode) {
         let is_own = stands_for_its_holder(tag) && mode == LockMode::Exclusive;
         // After a wait, the step that woke it has done the granting.
-        let has_waited = self.party().promised.take_if(|it| *it == tag).is_some() || self.party().stop_awaiting(tag);
+        let has_waited = self.party().promised.take_if(|it| *it == lock).is_some() || self.party().stop_awaiting(lock);
         if is_own && self.knowledge.has(&Lesson::XidOrder) {
             self.touch(Thing::NextXid, WRITE);
         } else if !is_own && !has_waited {
-            self.request(tag, mode);
+            self.request(lock, mode);
         }
         if is_own || (!stands_for_its_holder(tag) && self.is_watched(tag)) {
-            self.party().locks.push((tag, mode));
+            self.party().locks.push((lock, mode));
         }
     }
 
-    pub(super) fn blocked(&mut self, tag: LockTag, mode: LockMode) {
-        self.party().awaited.push(tag);
+    pub(super) fn blocked(&mut self, lock @ (node, tag): Lock, mode: LockMode) {
+        self.party().awaited.push(lock);
         self.party().waits += 1;
-        self.request(tag, mode);
+        self.request(lock, mode);
         self.touch(Thing::Waits, READ);
-        let request = self.party().statement.as_ref().and_then(|statement| statement.facts.request);
+        let request = self.last_request(node);
         let is_in_way = |party: &&Party| {
             let conflicts = |(version, wanted): (Version, LockMode)| {
                 party.rows.iter().any(|it| it.0 == self.root(version) && it.1.conflicts_with(wanted))
@@ -70,12 +73,12 @@ impl Watch {
         }
     }
 
-    pub(super) fn released(&mut self, tag: LockTag, mode: LockMode) {
+    pub(super) fn released(&mut self, lock @ (_, tag): Lock, mode: LockMode) {
         let party = self.party();
-        let was_held = party.locks.iter().position(|it| *it == (tag, mode)).map(|at| party.locks.swap_remove(at));
-        if was_held.is_some() || party.awaited.contains(&tag) || party.promised.take_if(|it| *it == tag).is_some() {
-            self.touch_lock(tag, mode);
-            self.party().stop_awaiting(tag);
+        let was_held = party.locks.iter().position(|it| *it == (lock, mode)).map(|at| party.locks.swap_remove(at));
+        if was_held.is_some() || party.awaited.contains(&lock) || party.promised.take_if(|it| *it == lock).is_some() {
+            self.touch_lock(lock, mode);
+            self.party().stop_awaiting(lock);
         }
         // Its row is confirmed or taken back.
         if was_held.is_some() && matches!(tag, LockTag::SpeculativeToken { .. }) {
@@ -86,5 +89,11 @@ impl Watch {
 
 /// Its holder has it from the start, and others ask for it only to wait for the holder.
 fn stands_for_its_holder(tag: LockTag) -> bool {
-    matches!(tag, LockTag::Transaction(_) | LockTag::VirtualXid(_) | LockTag::SpeculativeToken { .. })
+    matches!(
+        tag,
+        LockTag::Transaction(_)
+            | LockTag::VirtualXid(_)
+            | LockTag::DistributedXid(_)
+            | LockTag::SpeculativeToken { .. }
+    )
 }

@@ -52,15 +52,17 @@ impl Watch {
         self.turn.has_acted |= !self.replaced.contains(&version);
         self.in_statement(|statement| {
             statement.facts.rows.insert(root);
-            statement.facts.request = Some((version, mode));
+            statement.facts.requests.insert(version.0, (version, mode));
         });
     }
 
-    /// The last request has left its lock on the version, perhaps by changing it.
-    pub(super) fn row_locked(&mut self) {
-        let Some((version, mode)) = self.party().statement.as_ref().and_then(|it| it.facts.request) else {
-            return;
-        };
+    pub(super) fn last_request(&self, node: usize) -> Option<(Version, LockMode)> {
+        self.parties[self.turn.session].statement.as_ref()?.facts.requests.get(&node).copied()
+    }
+
+    /// The last request on this node has left its lock on the version, perhaps by changing it.
+    pub(super) fn row_locked(&mut self, node: usize) {
+        let Some((version, mode)) = self.last_request(node) else { return };
         let (root, usage) = (self.root(version), if mode == KEY_SHARE { WRITE_PART } else { WRITE });
         self.touch(Thing::Version(version), usage);
         let party = self.party();
@@ -78,7 +80,7 @@ impl Watch {
         let [old, new] = [old, new].map(|tid| Some((node, table, tid?)));
         match old {
             Some(old) => {
-                self.row_locked();
+                self.row_locked(node);
                 self.party().retired.push(old);
                 let root = self.root(old);
                 self.roots.extend(new.map(|new| (new, root)));

@@ -1,4 +1,5 @@
 mod reduction;
+mod segments;
 
 use super::report::{Finding, State};
 use super::*;

@@ -86,6 +86,15 @@ fn seeds() -> Range<u64> {
 
 #[test]
 fn the_reduction_loses_no_outcome() {
+    compare(|explorer| explorer);
+}
+
+#[test]
+fn nor_does_it_with_segments() {
+    compare(segments::with_detector);
+}
+
+fn compare(shape: fn(Explorer) -> Explorer) {
     let (mut all_runs, mut reduced_runs, mut all_outcomes) = (0, 0, 0);
     let most = std::env::var("TUPLOCK_ORDERS").map_or(MAX_ORDERS, |it| it.parse().unwrap());
     for seed in seeds() {
@@ -96,7 +105,7 @@ fn the_reduction_loses_no_outcome() {
             let scripts: Vec<String> = lengths.iter().map(|longest| script(&mut random, *longest)).collect();
             let level = random.choice(["read committed", "read committed", "repeatable read", "serializable"]).unwrap();
             let workload = explorer(SCHEMA, &scripts.iter().map(String::as_str).collect::<Vec<_>>());
-            let workload = workload.setting("default_transaction_isolation", level).max_runs(most / 8);
+            let workload = shape(workload).setting("default_transaction_isolation", level).max_runs(most / 8);
             if let Some(reduced) = outcomes(&workload, Pace::Access)
                 .filter(|(found, _)| found.len() > most.ilog10() as usize - 1 || !wants_race)
                 && let Some(all) =
