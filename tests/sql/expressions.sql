@@ -128,3 +128,88 @@ SELECT '[{"a": 1}]'::jsonb @? '$.a', '{"a": [1, 5]}'::jsonb @@ '$.a[*] > 4', jso
 > t | t | ["Ab"] | NULL
 SELECT jsonb_path_query('{}', 'strict $.a');
 > ERROR 2203A: JSON object does not contain key "a"
+SELECT '080.2b01.0203'::macaddr, '08002bfffe0102203'::macaddr8, '::ffff:.2.3'::inet, '0x1.8p1'::float8, '-0x.8'::float4;
+> macaddr | macaddr8 | inet | float8 | float4
+> 08:00:2b:01:02:03 | 08:00:2b:ff:fe:01:02:20 | ::ffff:0.2.3.0 | 3 | -0.5
+SELECT '0800 2b-010203'::macaddr, '0x8:0:2b:1:2:3'::macaddr, '08:00:2b:01:02:03:'::macaddr8, '3:-3:'::pg_snapshot;
+> macaddr | macaddr | macaddr8 | pg_snapshot
+> 08:00:2b:01:02:03 | 08:00:2b:01:02:03 | 08:00:2b:ff:fe:01:02:03 | 3:18446744073709551613:
+SELECT '1d2h3mm'::interval, '1 on -1 day'::interval, '2024-01-01 12:00 europe/paris'::time, '{}'::jsonb @? '-$';
+> interval | interval | time | ?column?
+> 1 day 02:03:00 | -1 days +00:00:01 | 12:00:00 | f
+SELECT to_char(1, '\"9"a\"b\\c"'), to_char(0.5, '.99');
+> to_char | to_char
+> " 1a"b\c |  .##
+SELECT 'FF--FF-FF-FF-FF-FF'::macaddr;
+> ERROR 22003: invalid octet value in "macaddr" value: "FF--FF-FF-FF-FF-FF"
+> POSITION: 8
+SELECT '08:00-2b:01:02:03'::macaddr8;
+> ERROR 22P02: invalid input syntax for type macaddr8: "08:00-2b:01:02:03"
+> POSITION: 8
+SELECT '0x1p2000'::float8;
+> ERROR 22003: "0x1p2000" is out of range for type double precision
+> POSITION: 8
+SELECT '1 year2 mons'::interval;
+> ERROR 22007: invalid input syntax for type interval: "1 year2 mons"
+> POSITION: 8
+SELECT '1--2'::interval;
+> ERROR 22015: interval field value out of range: "1--2"
+> POSITION: 8
+SELECT '-0e1:30'::interval;
+> ERROR 22007: invalid input syntax for type interval: "-0e1:30"
+> POSITION: 8
+SELECT '-1:70'::interval;
+> ERROR 22007: invalid input syntax for type interval: "-1:70"
+> POSITION: 8
+SELECT '2024-022-29'::date;
+> ERROR 22007: invalid input syntax for type date: "2024-022-29"
+> POSITION: 8
+SELECT '200:0-01-01'::date;
+> ERROR 22008: date/time field value out of range: "200:0-01-01"
+> POSITION: 8
+SELECT '0+044-03-15'::timestamp;
+> ERROR 22009: time zone displacement out of range: "0+044-03-15"
+> POSITION: 8
+SELECT 'Jan 8 19-99'::date;
+> ERROR 22009: time zone displacement out of range: "Jan 8 19-99"
+> POSITION: 8
+SELECT '23:59 999999'::time;
+> ERROR 22007: invalid input syntax for type time: "23:59 999999"
+> POSITION: 8
+SELECT 'all+balls'::time;
+> ERROR 22023: time zone "all+balls" not recognized
+> POSITION: 8
+SELECT '12:00 europe/paris'::time;
+> ERROR 22007: invalid input syntax for type time: "12:00 europe/paris"
+> POSITION: 8
+SELECT to_char('-0'::float8, '9.9'), to_char(-0.01::float8, '9.9'), to_char(31, 'a. S'), to_char(1, '9 S'), to_char(0.5, 'S.99');
+> to_char | to_char | to_char | to_char | to_char
+>  -.0 |  -.0 | a.+  | 1+  | .##+
+SELECT '{"a": {"b": [1, 2]}, "a": 2}'::json #> '{a,b,0}', '{"a": 1, "a": 2}'::json #> '{a}', (''::"char")::char(3);
+> ?column? | ?column? | bpchar
+> 1 | 2 |
+SELECT extract(timezone FROM 'infinity'::timestamp), '5000000-01-01'::date > '294276-12-31'::timestamp;
+> extract | ?column?
+> NULL | t
+SET TimeZone = 'America/New_York';
+SELECT '294276-12-31 23:59:59'::timestamp > '2000-01-01'::timestamptz, '294276-12-31 23:59:59'::timestamp < 'infinity'::timestamptz;
+> ?column? | ?column?
+> t | t
+RESET TimeZone;
+SELECT (1, 1 / 0) < (2, 0);
+> ERROR 22012: division by zero
+SELECT count(DISTINCT '3'::xid);
+> ERROR 42883: could not identify an ordering operator for type xid
+> DETAIL: Aggregates with DISTINCT must be able to sort their inputs.
+> POSITION: 23
+SELECT unnest('{1}');
+> ERROR 42725: function unnest(unknown) is not unique
+> HINT: Could not choose a best candidate function. You might need to add explicit type casts.
+> POSITION: 8
+SELECT percentile_disc('{1}'::float8[], '{1}'::int[]);
+> ERROR 42809: WITHIN GROUP is required for ordered-set aggregate percentile_disc
+> POSITION: 8
+SELECT make_interval(secs => 1.7e308);
+> ERROR 22003: value out of range: overflow
+SELECT pow('-Infinity', 12345678901234567890.123);
+> ERROR 2201F: a negative number raised to a non-integer power yields a complex result

@@ -549,3 +549,21 @@ SELECT * FROM triggers;
 > coin | once | O | f
 > coin_2 | first | O | t
 > coin_2 | late | D | t
+CREATE TABLE doubled (id int, twice int GENERATED ALWAYS AS (id * 2) STORED) PARTITION BY RANGE (id);
+CREATE TABLE doubled_low PARTITION OF doubled FOR VALUES FROM (0) TO (10);
+INSERT INTO doubled VALUES (1);
+> (1)
+UPDATE doubled_low SET id = 12;
+> ERROR 23514: new row for relation "doubled_low" violates partition constraint
+> DETAIL: Failing row contains (12, 24).
+> NAMES: public, doubled_low
+UPDATE doubled SET id = 12;
+> ERROR 23514: no partition of relation "doubled" found for row
+> DETAIL: Partition key of the failing row contains (id) = (12).
+> NAMES: public, doubled
+EXPLAIN (COSTS OFF) DELETE FROM doubled WHERE id = 1;
+> QUERY PLAN
+> Delete on doubled
+>   Delete on doubled_low doubled_1
+>   ->  Seq Scan on doubled_low doubled_1
+>         Filter: (id = 1)

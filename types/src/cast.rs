@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use tuplock_base::Result;
+use tuplock_base::{Error, Result};
 
 use crate::datetime::timetz;
 use crate::scalar::{bit, boolean, bytea, float, inet, integer, macaddr, money, system, text};
@@ -14,6 +14,8 @@ use crate::{Category, Datum, Env, Interval, Numeric, Type, Typmod, Volatility, d
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Coercion {
     Implicit,
+    /// An implicit cast of a date or a timestamp that is only compared, and so cannot be out of range.
+    Comparison,
     Assignment,
     Explicit,
 }
@@ -195,6 +197,14 @@ impl Cast {
     pub fn apply_with(&self, value: &Datum, typmod: Typmod, coercion: Coercion, env: &dyn Env) -> Result<Datum> {
         match (value, self.to) {
             (Datum::Int(bits), Type::BIT) if !typmod.is_none() => Ok(bit::from_integer(*bits, typmod.0 as usize)),
+            (Datum::Date(_) | Datum::Timestamp(_), to) if coercion == Coercion::Comparison => {
+                Ok(datetime::widen_to_compare(value, to, env))
+            }
+            // PostgreSQL copies the byte. A zero hides the padding after it, and a high one is not UTF-8.
+            (Datum::Int(byte), Type::BPCHAR) if self.from == Type::CHAR && !(1..128).contains(byte) => match byte {
+                0 => self.apply(value, env),
+                _ => Err(Error::unsupported("casting a \"char\" beyond ASCII to character")),
+            },
             _ => self.to.apply_typmod(self.apply(value, env)?, typmod, coercion),
         }
     }

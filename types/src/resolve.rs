@@ -68,6 +68,10 @@ pub fn resolve_function<C: Candidate>(site: CallSite, candidates: impl IntoItera
         .into_iter()
         .filter_map(|candidate| Some(Fit { declared: declared_types(candidate.signature(), site)?, candidate }));
     let fit = choose(site.args, fits.collect()).map_err(|failure| function_error(site, failure))?;
+    // PostgreSQL also has it for multiranges and tsvector.
+    if site.args == [Type::UNKNOWN] && fit.candidate.signature().name == "unnest" {
+        return Err(function_error(site, Failure::Ambiguous));
+    }
     finish(fit, site)
 }
 

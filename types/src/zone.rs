@@ -142,14 +142,18 @@ impl TimeZone {
     }
 
     pub(crate) fn require(text: &str) -> Result<TimeZone> {
+        TimeZone::lookup(text).ok_or_else(|| TimeZone::unknown(text))
+    }
+
+    pub(crate) fn unknown(text: &str) -> Error {
         // PostgreSQL takes almost any text with a number in it for a POSIX zone.
         let may_be_posix = text
             .trim_start_matches(|c: char| !c.is_ascii_digit() && c != ',')
             .starts_with(|c: char| c.is_ascii_digit());
-        TimeZone::lookup(text).ok_or_else(|| match may_be_posix {
+        match may_be_posix {
             true => Error::unsupported(format_args!("the time zone \"{text}\"")),
             false => error!(INVALID_PARAMETER_VALUE, "time zone \"{text}\" not recognized"),
-        })
+        }
     }
 
     pub(crate) fn offset_at(&self, utc: i64) -> i32 {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tuplock_base::Oid;
-use tuplock_lockmgr::{Ending, Event, IndexKey, LockMode, LockTag, Observer, SchedulePoint};
+use tuplock_lockmgr::{Ending, Event, IndexKey, LockMode, Observer, SchedulePoint};
 use tuplock_sql::TransactionStatus;
 
 use super::footprint::{Footprint, Lock, READ, READ_WHOLE, Range, Read, Thing, Version, WRITE, WRITE_PART};
@@ -270,7 +270,8 @@ impl Watch {
             (Pace::Access, Some(point)) => self.turn.has_acted && is_seen(point),
             #[cfg(test)]
             (Pace::Point, Some(point)) => {
-                let is_row_wait = matches!(point, SchedulePoint::LockRequest { tag: LockTag::Tuple { .. }, .. });
+                let is_row_wait =
+                    matches!(point, SchedulePoint::LockRequest { tag: tuplock_lockmgr::LockTag::Tuple { .. }, .. });
                 (self.turn.points > 0 || self.turn.has_acted) && (is_row_wait || is_seen(point))
             }
         };

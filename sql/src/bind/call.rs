@@ -1,6 +1,6 @@
 //! Binds calls of functions, aggregates and set-returning functions.
 
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Error, Result, SqlState, bail, error};
 use tuplock_syntax::ast::{self, ValueFunction};
 use tuplock_types::{Builtin, CallSite, Datum, Field, Type, Typmod, builtins, concrete_type, resolve_function};
 
@@ -38,8 +38,18 @@ impl Binder<'_, '_> {
             uses = self.level.uses.len();
             args.extend(self.all_located(call.order_by.iter().map(|key| &key.expr))?);
         }
+        let name = &call.name;
+        let needs_group = || error!(WRONG_OBJECT_TYPE, "WITHIN GROUP is required for ordered-set aggregate {name}");
         let resolved = match self.resolve_call(call, args.clone()) {
             Ok(resolved) => resolved,
+            // It was chosen, and only its result has no type.
+            Err(error)
+                if error.code == SqlState::UNDEFINED_OBJECT
+                    && !call.within_group
+                    && matches!(builtins(&name.name).next(), Some(Builtin::OrderedSet(_))) =>
+            {
+                return Err(needs_group());
+            }
             // `text(x)` is a cast, where no function of that name fits.
             Err(error) => match (Type::from_name(&call.name.name), <[Located; 1]>::try_from(args)) {
                 (Some(ty), Ok([value])) if !ty.is_pseudo() => {
@@ -48,9 +58,8 @@ impl Binder<'_, '_> {
                 _ => return Err(error),
             },
         };
-        let name = &call.name;
         if resolved.routine.is_ordered_set() && !call.within_group {
-            bail!(WRONG_OBJECT_TYPE, "WITHIN GROUP is required for ordered-set aggregate {name}");
+            return Err(needs_group());
         }
         let over = call.over.as_deref().filter(|_| !call.within_group);
         if over.is_some() || call.within_group || matches!(resolved.routine, Routine::Builtin(Builtin::Aggregate(_))) {
@@ -143,7 +152,12 @@ impl Binder<'_, '_> {
             let order = order_of(key, value.ty)?;
             order_by.push((value, order));
         }
-        args.iter().filter(|_| call.distinct).try_for_each(|arg| arg.ty.require_equality())?;
+        let mut distinct = args.iter().zip(&call.args).filter(|_| call.distinct).map(|(arg, it)| (arg.ty, it.start()));
+        if let Some((ty, at)) = distinct.find(|(ty, _)| !ty.has_ordering()) {
+            ty.require_equality().map_err(|error| error.at(at))?;
+            let error = error!(UNDEFINED_FUNCTION, "could not identify an ordering operator for type {ty}");
+            return Err(error.detail("Aggregates with DISTINCT must be able to sort their inputs.").at(at));
+        }
         Ok(AggregateCall { routine, args, distinct: call.distinct, order_by, filter: None, ty })
     }
 

@@ -32,6 +32,7 @@ pub fn fields_of(catalog: &Catalog, row: Expr) -> Result<Vec<Target>> {
         ExprKind::Apply(Form::Row(fields), values) => {
             Ok(fields.iter().zip(values).map(|(it, value)| Target::new(&*it.name, value.clone())).collect())
         }
+        ExprKind::Apply(Form::OptionalRow, args) => fields_of(catalog, args[1].clone()),
         ExprKind::Apply(Form::Call(routine), _)
             if let Some(function) = routine.oid().and_then(|oid| catalog.function(oid))
                 && function.outputs().count() > 1 =>
@@ -46,6 +47,9 @@ pub fn fields_of(catalog: &Catalog, row: Expr) -> Result<Vec<Target>> {
 impl super::Binder<'_, '_> {
     /// A record column whose fields are known, as the `ROW` of those. Anything else stays as it is.
     pub(super) fn spelled_out(&self, row: Expr) -> Expr {
+        if let ExprKind::Apply(Form::OptionalRow, args) = &row.kind {
+            return args[1].clone();
+        }
         let Some((_, fields)) = self.records.iter().find(|it| Some(it.0) == row.as_var()) else { return row };
         let select =
             |(position, field): (usize, &Field)| Expr::apply(Form::Field(position), vec![row.clone()], field.ty);

@@ -260,6 +260,7 @@ impl Binder<'_, '_> {
             let error = error!(INVALID_COLUMN_REFERENCE, "invalid reference to FROM-clause entry in a join");
             return Err(error.detail("The combining JOIN type must be INNER or LEFT for a LATERAL reference."));
         }
+        let end = self.level.items.len();
         let on = match &join.condition {
             JoinCondition::Cross => None,
             JoinCondition::On(on) => Some(self.hiding(first, |binder| binder.condition(on, Clause::JoinOn))?),
@@ -272,6 +273,13 @@ impl Binder<'_, '_> {
                 self.using(kind, [first, middle], &common, None)?
             }
         };
+        let optional = match kind {
+            JoinKind::Left => middle..end,
+            JoinKind::Right => first..middle,
+            JoinKind::Full => first..end,
+            _ => 0..0,
+        };
+        self.level.items[optional].iter_mut().for_each(|item| item.is_optional = true);
         if let Some(alias) = &join.alias {
             let columns = visible_columns(&self.level.items[first..]);
             self.level.items[first..].iter_mut().for_each(|item| item.visibility = Visibility::Hidden);

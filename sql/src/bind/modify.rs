@@ -256,7 +256,7 @@ impl Binder<'_, '_> {
             let item = Item::table(alias.as_ref().map_or(word, |it| &it.name), source, &changed.relation)
                 .with(Visibility::Qualified);
             // A table that is itself called `old` or `new` keeps the name.
-            if let (Err(error), Some(alias)) = (self.add_item(item), alias) {
+            if let (Err(error), Some(alias)) = (self.add_item(Item { is_optional: true, ..item }), alias) {
                 return Err(error.at(alias.at));
             }
         }

@@ -6,7 +6,7 @@ use tuplock_types::{Field, Type};
 
 use super::scope::{Item, Level, Visibility};
 use super::{Binder, Clause};
-use crate::tree::{Expr, Form, Target};
+use crate::tree::{Expr, Form, SystemColumn, Target};
 
 impl Binder<'_, '_> {
     pub(super) fn column(&mut self, names: &[String], at: u32) -> Result<Target> {
@@ -157,7 +157,18 @@ impl Item {
     /// That of a table has its row type.
     fn row(&self) -> Expr {
         let ty = self.table.as_ref().filter(|_| self.columns.is_none()).and_then(|(_, table)| table.row_type());
-        Expr { ty: ty.unwrap_or(Type::RECORD), ..whole_row(self.all_columns()) }
+        let row = Expr { ty: ty.unwrap_or(Type::RECORD), ..whole_row(self.all_columns()) };
+        if !self.is_optional {
+            return row;
+        }
+        // Without system columns, only its values can tell that it is there.
+        let witnesses = match self.with_system_columns() {
+            Some((source, _)) => vec![Expr::system_column(*source, SystemColumn::TableOid)],
+            None => row.args().to_vec(),
+        };
+        let tests = witnesses.into_iter().map(|it| Expr::test(Form::IsNull, it).negated()).collect();
+        let ty = row.ty;
+        Expr::apply(Form::OptionalRow, vec![Expr::apply(Form::Or, tests, Type::BOOL), row, Expr::null(ty)], ty)
     }
 }
 

@@ -74,7 +74,14 @@ impl Binder<'_, '_> {
     /// The operator of this name for these operands, with the operands as it takes them, and its result type.
     fn resolve(&mut self, name: &str, left: Located, right: Located) -> Result<(Routine, Vec<Expr>, Type)> {
         let resolved = resolve_operator(name, Some(left.0.ty), right.0.ty)?;
-        let args = vec![self.coerce(left, resolved.args[0].ty)?, self.coerce(right, resolved.args[1].ty)?];
+        let mut args = Vec::with_capacity(2);
+        for (operand, wanted) in [left, right].into_iter().zip(&resolved.args) {
+            let is_widened = matches!(operand.0.ty, Type::DATE | Type::TIMESTAMP) && operand.0.ty != wanted.ty;
+            args.push(match resolved.candidate.comparison {
+                Some(_) if is_widened => Expr::apply(Form::Cast(Coercion::Comparison), vec![operand.0], wanted.ty),
+                _ => self.coerce(operand, wanted.ty)?,
+            });
+        }
         Ok((Routine::Operator(resolved.candidate), args, resolved.result))
     }
 
@@ -107,7 +114,7 @@ impl Binder<'_, '_> {
             branches.extend([Expr::test(Form::Is(Some(true)), equal).negated(), self.operator(name, a, b)?]);
         }
         branches.push(self.operator(name, a, b)?);
-        Ok(Expr::apply(Form::Case, branches, Type::BOOL))
+        Ok(Expr::apply(Form::RowComparison, branches, Type::BOOL))
     }
 
     pub(super) fn is_distinct(&mut self, left: &ast::Expr, right: &ast::Expr, negated: bool) -> Result<Expr> {
@@ -189,8 +196,9 @@ impl Binder<'_, '_> {
         let types = std::iter::once(&operand)
             .chain(&items)
             .map(|it| if let Operand::Value((expr, _)) = it { expr.ty } else { Type::RECORD });
-        let fits =
-            |ty: &Type| !ty.is_row() && types.clone().all(|from| Cast::find(from, *ty, Coercion::Implicit).is_some());
+        let fits = |ty: &Type| {
+            *ty != Type::RECORD && types.clone().all(|from| Cast::find(from, *ty, Coercion::Implicit).is_some())
+        };
         let common = common_type(types.clone()).ok().filter(fits).and_then(|ty| Some((ty, ty.array()?)));
         if let Some((element, array)) = common.filter(|_| items.len() > 1) {
             let elements = items

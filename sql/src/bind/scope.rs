@@ -35,6 +35,8 @@ pub struct Item {
     /// `None` for a table's own.
     pub columns: Option<Vec<Target>>,
     pub visibility: Visibility,
+    /// It may have no row at all, as on the nullable side of an outer join.
+    pub is_optional: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -180,11 +182,12 @@ impl Item {
             table: Some((source, relation.clone())),
             columns: None,
             visibility: Visibility::Full,
+            is_optional: false,
         }
     }
 
     pub fn of_columns(name: Option<String>, columns: Vec<Target>) -> Item {
-        Item { name, table: None, columns: Some(columns), visibility: Visibility::Full }
+        Item { name, table: None, columns: Some(columns), visibility: Visibility::Full, is_optional: false }
     }
 
     pub fn with(self, visibility: Visibility) -> Item {
@@ -199,6 +202,10 @@ impl Item {
             }
             (columns, _) => columns.clone().unwrap_or_default(),
         }
+    }
+
+    pub fn with_system_columns(&self) -> Option<&(Source, Arc<Relation>)> {
+        self.table.as_ref().filter(|(_, relation)| relation.has_rows() || relation.noun() == "table")
     }
 
     pub fn column(&self, name: &str) -> Result<Option<Target>> {
@@ -216,8 +223,7 @@ impl Item {
             }
         };
         Ok(found.or_else(|| {
-            let (source, relation) =
-                self.table.as_ref().filter(|(_, relation)| relation.has_rows() || relation.noun() == "table")?;
+            let (source, relation) = self.with_system_columns()?;
             let segment = Some(SystemColumn::Segment).filter(|it| it.name() == name && relation.distribution.is_some());
             Some(Target::new(name, Expr::system_column(*source, SystemColumn::named(name).or(segment)?)))
         }))

@@ -1,12 +1,10 @@
 //! Finds and locks the object that a statement names by its kind and name.
 
-#[path = "data_type/mod.rs"]
-pub mod data_type;
-
 use tuplock_base::{Error, Result, bail};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{ObjectKind, QualifiedName};
 
+use super::data_type;
 use super::drop::{noun, with_article};
 use super::{database, extension, role};
 use crate::backend::Backend;

@@ -21,7 +21,7 @@ pub async fn run(backend: &Backend, statement: &Comment) -> Result<()> {
             Object::Trigger(super::trigger::open_owned(backend, name, locks::COMMENT).await?)
         }
         CommentTarget::DomainConstraint { domain, constraint } => {
-            super::address::data_type::open_constraint(backend, domain, constraint).await?
+            super::data_type::open_constraint(backend, domain, constraint).await?
         }
         CommentTarget::Constraint { table, constraint } => open_constraint(backend, table, constraint).await?,
         // Old dumps comment on a database under the name that it had then.

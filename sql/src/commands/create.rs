@@ -123,8 +123,9 @@ pub fn require_free_name(backend: &Backend, relation: &Relation) -> Result<()> {
         any existing type.";
     match relation.as_index() {
         Some(_) => Ok(()),
-        None => super::address::data_type::require_free_name(backend, relation.schema, &relation.name)
-            .map_err(|it| it.hint(hint)),
+        None => {
+            super::data_type::require_free_name(backend, relation.schema, &relation.name).map_err(|it| it.hint(hint))
+        }
     }
 }
 

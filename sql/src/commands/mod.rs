@@ -6,6 +6,7 @@ mod checkpoint;
 mod comment;
 mod copy;
 mod create;
+mod data_type;
 mod database;
 mod defaults;
 mod drop;
@@ -119,8 +120,8 @@ pub async fn run(backend: &Rc<Backend>, statement: &Statement, variables: Option
         Do { language, code } => {
             Box::pin(routine::anonymous_block(backend, language.as_deref(), code, Transactions::here(backend))).await?
         }
-        CreateType(it) => Box::pin(address::data_type::create(backend, it)).await?,
-        AlterType(it) => Box::pin(address::data_type::alter(backend, it)).await?,
+        CreateType(it) => Box::pin(data_type::create(backend, it)).await?,
+        AlterType(it) => Box::pin(data_type::alter(backend, it)).await?,
         CreateFunction(it) => Box::pin(function::create(backend, it)).await?,
         AlterFunction(it) => Box::pin(function::alter(backend, it)).await?,
         DropFunctions(it) => Box::pin(function::drop(backend, it)).await?,

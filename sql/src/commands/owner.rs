@@ -9,6 +9,21 @@ use crate::catalog::acl::Privileges;
 use crate::catalog::overlay::Part;
 use crate::catalog::{Object, Relation, grants};
 use crate::locks;
+use crate::settings::{Privilege, Scope};
+
+/// With the owner's privileges, and with a search path that the caller has no say in.
+pub async fn as_owner<T>(backend: &Backend, relation: &Relation, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let (session, settings) = (&backend.session, &backend.session.settings);
+    let outer = session.acting_as.replace(Some(relation.owner));
+    settings.begin_subtransaction();
+    let outcome = match settings.set("search_path", Some("pg_catalog, pg_temp"), Scope::Local, Privilege::Ordinary) {
+        Ok(()) => work.await,
+        Err(error) => Err(error),
+    };
+    settings.abort_subtransaction();
+    session.acting_as.set(outer);
+    outcome
+}
 
 /// `ALTER TABLE OWNER TO`. The caller holds the lock.
 pub async fn set_relation_owner(backend: &Backend, relation: &Relation, new_owner: &RoleSpec) -> Result<()> {

@@ -13,12 +13,12 @@ use tuplock_storage::{HeapScan, Visibility};
 use tuplock_syntax::ast;
 use tuplock_types::{Datum, Record, Type, row};
 
+use super::owner::as_owner;
 use super::{maintenance, table_as, truncate};
 use crate::backend::Backend;
 use crate::catalog::overlay::Part;
 use crate::catalog::{IndexState, Relation, RelationKind};
 use crate::locks;
-use crate::settings::{Privilege, Scope};
 use crate::table::{View, WritePlan, Writer};
 use crate::tree::StoredQuery;
 
@@ -78,20 +78,6 @@ pub async fn replace_rows(
     backend.editor().edit(relation.oid, Part::Main, mark).await?;
     truncate::replace_heap(backend, relation, &heap).await?;
     Ok(count)
-}
-
-/// With the owner's privileges, and with a search path that the caller has no say in.
-async fn as_owner<T>(backend: &Backend, relation: &Relation, work: impl Future<Output = Result<T>>) -> Result<T> {
-    let (session, settings) = (&backend.session, &backend.session.settings);
-    let outer = session.acting_as.replace(Some(relation.owner));
-    settings.begin_subtransaction();
-    let outcome = match settings.set("search_path", Some("pg_catalog, pg_temp"), Scope::Local, Privilege::Ordinary) {
-        Ok(()) => work.await,
-        Err(error) => Err(error),
-    };
-    settings.abort_subtransaction();
-    session.acting_as.set(outer);
-    outcome
 }
 
 /// The columns of all the unique indexes by which an old row can be matched with a new one.

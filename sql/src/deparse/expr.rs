@@ -120,6 +120,8 @@ impl<'a> Printer<'a> {
             (Form::Any(operator), [left, array]) => self.quantified(expr, left, *operator, "ANY", array),
             (Form::All(operator), [left, array]) => self.quantified(expr, left, *operator, "ALL", array),
             (Form::Case, _) => self.case(None, args),
+            (Form::RowComparison, _) => self.row_comparison(args),
+            (Form::OptionalRow, [_, row, _]) => self.expr(row),
             (Form::Coalesce, _) => self.call("COALESCE", args),
             (Form::Greatest, _) => self.call("GREATEST", args),
             (Form::Least, _) => self.call("LEAST", args),
@@ -362,6 +364,22 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
+    fn row_comparison(&mut self, branches: &'a [Expr]) -> Result<()> {
+        let pairs = outcomes(branches);
+        let Some(ExprKind::Apply(Form::Call(operator), _)) = pairs.first().map(|it| &it.kind) else {
+            bail!(INTERNAL_ERROR, "rows are compared with no operator");
+        };
+        let side = |it: &mut Self, side: usize| {
+            it.push("ROW");
+            it.enclosed(|it| it.separated(", ", &pairs, |it, pair| it.expr(&pair.args()[side])))
+        };
+        self.enclosed(|it| {
+            side(it, 0)?;
+            it.push(format_args!(" {} ", operator.signature().name));
+            side(it, 1)
+        })
+    }
+
     /// The fields of a subquery's row have no names.
     fn field(&mut self, row: &'a Expr, field: usize) -> Result<()> {
         if let Some(named) = self.backend.catalog().fields_of(row.ty).ok().and_then(|all| all.get(field).cloned()) {
@@ -437,7 +455,7 @@ impl<'a> Printer<'a> {
         }
         let comparisons: Vec<&Expr> = match &test.kind {
             ExprKind::Apply(Form::And | Form::Or, terms) => terms.iter().collect(),
-            ExprKind::Apply(Form::Case, branches) => branches.chunks(2).filter_map(<[Expr]>::last).collect(),
+            ExprKind::Apply(Form::Case | Form::RowComparison, branches) => outcomes(branches),
             _ => vec![test],
         };
         let Some(ExprKind::Apply(Form::Call(operator), _)) = comparisons.first().map(|it| &it.kind) else {
@@ -468,7 +486,7 @@ pub(super) fn as_all(operand: &Expr) -> Option<(&Subquery, &Expr)> {
 /// The operand of a cast that the statement did not write. An interval literal is read with its typmod, and keeps it.
 fn implied_cast(expr: &Expr) -> Option<&Expr> {
     match &expr.kind {
-        ExprKind::Apply(Form::Cast(Coercion::Implicit | Coercion::Assignment), args) => {
+        ExprKind::Apply(Form::Cast(Coercion::Implicit | Coercion::Comparison | Coercion::Assignment), args) => {
             args.first().filter(|it| !(it.ty == Type::INTERVAL && expr.ty == it.ty && it.as_const().is_some()))
         }
         _ => None,
@@ -481,4 +499,9 @@ fn word(truth: Option<bool>) -> &'static str {
 
 pub(super) fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
+}
+
+/// What the branches of a `CASE` give.
+fn outcomes(branches: &[Expr]) -> Vec<&Expr> {
+    branches.chunks(2).filter_map(<[Expr]>::last).collect()
 }

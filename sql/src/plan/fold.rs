@@ -25,6 +25,14 @@ fn fold(backend: &Backend, expr: &mut Expr) -> Result<()> {
     let simpler = match form {
         Form::And | Form::Or => junction(backend, form, args)?,
         Form::Case => case(backend, args)?,
+        // Unlike a `CASE`, it hides no error in a constant.
+        Form::RowComparison => {
+            args.iter_mut().try_for_each(|arg| fold(backend, arg))?;
+            let simpler = case(backend, args)?;
+            let is_whole = args.chunks(2).all(|branch| branch.last().is_some_and(|it| it.args().len() == 2));
+            simpler.or_else(|| (!is_whole).then(|| ExprKind::Apply(Form::Case, std::mem::take(args))))
+        }
+        Form::OptionalRow => case(backend, args)?,
         Form::Coalesce => coalesce(backend, args)?,
         _ => {
             args.iter_mut().try_for_each(|arg| fold(backend, arg))?;

@@ -100,7 +100,7 @@ impl Planner<'_> {
                 }
                 self.compile(last, ops)?;
             }
-            (Form::Case, [branches @ .., otherwise]) => {
+            (Form::Case | Form::RowComparison | Form::OptionalRow, [branches @ .., otherwise]) => {
                 for branch in branches.chunks_exact(2) {
                     self.compile(&branch[0], ops)?;
                     let test = ops.len();

@@ -160,12 +160,17 @@ impl WritePlan {
         columns.map(|column| self.significance[column]).max().unwrap_or(Changed::Unindexed)
     }
 
-    /// Computes the generated columns of a new row, and tests it against `NOT NULL` and `CHECK`.
-    pub async fn complete(&self, backend: &Rc<Backend>, row: &mut [Datum]) -> Result<()> {
-        let (relation, table) = (&self.relation, &self.relation.name);
+    /// Computes the generated columns of a new row.
+    pub async fn generate(&self, backend: &Rc<Backend>, row: &mut [Datum]) -> Result<()> {
         for (position, column) in self.generated.iter().enumerate() {
             row[*column] = Box::pin(self.expressions.eval(backend, position, row)).await?;
         }
+        Ok(())
+    }
+
+    /// Tests a generated row against `NOT NULL` and `CHECK`, and then takes its virtual values out.
+    pub async fn check(&self, backend: &Rc<Backend>, row: &mut [Datum]) -> Result<()> {
+        let (relation, table) = (&self.relation, &self.relation.name);
         if let Some((_, column)) =
             relation.live_columns().find(|(position, column)| column.not_null && row[*position].is_null())
         {

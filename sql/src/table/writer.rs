@@ -132,7 +132,8 @@ impl<'a> Writer<'a> {
     /// Makes a new row ready to store. [`Writer::insert`] does this itself.
     pub async fn complete(&self, row: &mut [Datum]) -> Result<()> {
         self.btrees().await?;
-        self.plan.complete(self.backend, row).await?;
+        self.plan.generate(self.backend, row).await?;
+        self.plan.check(self.backend, row).await?;
         // A row that was routed here is known to fit.
         if self.plan.root.is_none()
             && self.plan.relation.as_partition().is_some()
@@ -205,10 +206,11 @@ impl<'a> Writer<'a> {
         {
             return Ok(ended);
         }
+        self.plan.generate(self.backend, row).await?;
         if self.plan.relation.as_partition().is_some() && !Box::pin(self.admits(row)).await? {
             return if self.plan.root.is_some() { Ok(Written::Misplaced) } else { Err(self.misplaced(row)) };
         }
-        self.plan.complete(self.backend, row).await?;
+        self.plan.check(self.backend, row).await?;
         let (bytes, changed) = (row::to_bytes(row), self.plan.compare(&old.values, row));
         let outcome = self
             .table

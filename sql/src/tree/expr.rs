@@ -96,6 +96,10 @@ pub enum Form {
     Keyword(ValueFunction),
     /// Its argument, as all collations order alike.
     Collate(Oid),
+    /// `(a, b) < (c, d)`, with the arguments of a `Case` in which the first pair that differs decides.
+    RowComparison,
+    /// A whole row that may be missing, with the arguments of a `Case`: whether it is there, the row, and null.
+    OptionalRow,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

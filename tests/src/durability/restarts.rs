@@ -70,6 +70,33 @@ fn settings_roles_and_dropped_built_ins_stay_so() {
 }
 
 #[test]
+fn types_routines_triggers_and_partitions_work_as_before() {
+    let schema = "CREATE TYPE mood AS ENUM ('sad', 'happy'); ALTER TYPE mood ADD VALUE 'ok' BEFORE 'happy';
+        CREATE DOMAIN positive AS int DEFAULT 7 CHECK (VALUE > 0); CREATE TYPE pair AS (n positive, m mood);
+        CREATE FUNCTION twice(n int) RETURNS int IMMUTABLE RETURN n * 2;
+        CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS
+            $$ BEGIN NEW.p := (twice(NEW.n), NEW.m); RETURN NEW; END $$;
+        CREATE TABLE t (m mood, n positive, p pair) PARTITION BY RANGE (m); CREATE INDEX ON t (twice(n));
+        CREATE TABLE low PARTITION OF t FOR VALUES FROM ('sad') TO ('happy'); CREATE TABLE high PARTITION OF t DEFAULT;
+        CREATE TRIGGER stamp BEFORE INSERT ON t FOR EACH ROW WHEN (NEW.n > 1) EXECUTE FUNCTION stamp()";
+    // From the log, and from a checkpoint.
+    for last in ["SELECT", "CHECKPOINT"] {
+        let disk = until_killed(&FakeDisk::default(), async |user| {
+            user.run(schema).await;
+            user.run("INSERT INTO t VALUES ('happy', 2), ('sad', 1)").await;
+            user.ask(last).await;
+        });
+        until_killed(&disk, async |user| {
+            user.run("INSERT INTO t (m) VALUES ('ok'); SET enable_seqscan = off").await;
+            let rows = user.ask("SELECT concat_ws(' ', tableoid::regclass, m, n, p) FROM t ORDER BY m").await;
+            assert_eq!(rows, "low sad 1,low ok 7 (14,ok),high happy 2 (4,happy)");
+            assert_eq!(user.ask("SELECT m FROM t WHERE twice(n) = 4").await, "happy");
+            assert!(user.ask("SELECT '(0,ok)'::pair").await.contains("violates check constraint"));
+        });
+    }
+}
+
+#[test]
 fn two_changes_to_one_table_that_commit_together_are_both_kept() {
     let disk = FakeDisk::default();
     let engine = start(&disk).unwrap();

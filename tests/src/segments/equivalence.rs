@@ -67,7 +67,7 @@ fn statement(random: &mut Rng) -> String {
             format!("VACUUM ANALYZE {t}"),
             format!("REINDEX TABLE {t}"),
             "ALTER TABLE keyed ALTER k TYPE int USING (k + 1) % 5".into(),
-            format!("BEGIN; ALTER TABLE {t} ADD CHECK (id <> {a}), ALTER k SET NOT NULL; ROLLBACK"),
+            format!("BEGIN; ALTER TABLE {t} ADD CHECK (id <> {a}); ALTER TABLE {t} ALTER k SET NOT NULL; ROLLBACK"),
             format!("SET enable_seqscan = {}", random.bool()),
             "REFRESH MATERIALIZED VIEW summary; TABLE summary".into(),
             "TRUNCATE scattered".into(),

@@ -22,7 +22,7 @@ struct Sum {
 
 pub fn parse_interval(text: &str, typmod: Typmod, style: IntervalStyle) -> Result<Interval> {
     let lower = text.to_ascii_lowercase();
-    let sum = match lexer::tokens(&lower, |word| Unit::parse(word).is_some()) {
+    let sum = match lexer::tokens(&lower) {
         _ if text.starts_with('P') => iso_8601(&text[1..]),
         Ok(tokens) => match tokens[..] {
             [Token::Word("infinity")] => return Ok(Interval::infinite(1)),
@@ -87,7 +87,7 @@ fn traditional(tokens: &[Token], typmod: Typmod, style: IntervalStyle) -> Result
     let all_negative = style == IntervalStyle::SqlStandard
         && matches!(tokens.first(), Some(Token::Signed { negative: true, .. }))
         && !tokens[1..].iter().any(|token| matches!(token, Token::Signed { .. }));
-    let mut unit = match typmod.last_interval_field() {
+    let last_unit = match typmod.last_interval_field() {
         field::YEAR => Unit::Year,
         field::MONTH => Unit::Month,
         field::DAY => Unit::Day,
@@ -95,10 +95,15 @@ fn traditional(tokens: &[Token], typmod: Typmod, style: IntervalStyle) -> Result
         field::MINUTE => Unit::Minute,
         _ => Unit::Second,
     };
-    let (mut sum, mut unit_awaits_number) = (Sum::default(), false);
+    let (mut sum, mut unit, mut unit_awaits_number) = (Sum::default(), last_unit, false);
     for &token in tokens.iter().rev() {
         let (negative, text) = match token {
+            Token::Word("at" | "on") if !unit_awaits_number => {
+                unit = last_unit;
+                continue;
+            }
             Token::Word(word) => {
+                let word = if word == "mm" { "m" } else { word };
                 unit = Unit::parse(word).filter(|_| !unit_awaits_number).ok_or(Problem::Syntax)?;
                 unit_awaits_number = true;
                 continue;
@@ -109,13 +114,18 @@ fn traditional(tokens: &[Token], typmod: Typmod, style: IntervalStyle) -> Result
         let sign = if negative { -ago } else { ago };
         if text.contains(':') {
             let no_hours = typmod.interval_fields() == field::MINUTE | field::SECOND && text.matches(':').count() == 1;
-            sum.add_clock(sign * if no_hours { lexer::clock(&format!("0:{text}"))? } else { lexer::clock(text)? })?;
+            let micros = if no_hours { lexer::clock(&format!("0:{text}")) } else { lexer::clock(text) };
+            let is_signed = matches!(token, Token::Signed { .. });
+            sum.add_clock(sign * micros.map_err(|problem| if is_signed { Problem::Syntax } else { problem })?)?;
             unit = Unit::Day;
         } else if let Some((years, months)) = text.split_once('-') {
+            let (is_below_zero, months) = split_sign(months);
             let (months, junk) = months.split_at(months.find(|c: char| !c.is_ascii_digit()).unwrap_or(months.len()));
             let months = if months.is_empty() { 0 } else { lexer::integer(months)? };
-            if months >= 12 || !junk.is_empty() {
-                return Err(if months >= 12 { Problem::FieldOverflow } else { Problem::Syntax });
+            if months >= 12 || is_below_zero && months > 0 {
+                return Err(Problem::FieldOverflow);
+            } else if !junk.is_empty() {
+                return Err(Problem::Syntax);
             }
             unit = Unit::Month;
             sum.add(sign, &(lexer::integer(years)? * 12 + months).to_string(), unit)?;

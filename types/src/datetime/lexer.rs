@@ -2,8 +2,9 @@
 
 use tuplock_base::{Error, error};
 
+use super::calendar::{MONTHS, WEEKDAYS};
 use super::{HOUR, MINUTE, SECOND};
-use crate::Type;
+use crate::{TimeZone, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token<'a> {
@@ -47,16 +48,63 @@ impl Problem {
             Problem::ZoneOverflow => {
                 error!(INVALID_TIME_ZONE_DISPLACEMENT_VALUE, "time zone displacement out of range: \"{text}\"")
             }
-            Problem::UnknownZone(name) => error!(INVALID_PARAMETER_VALUE, "time zone \"{name}\" not recognized"),
+            Problem::UnknownZone(name) => TimeZone::unknown(&name),
         }
     }
 }
 
 const MAX_FIELDS: usize = 25;
 
+/// With the names of months and days. They are the same for an interval, so `1d2h` is one and `1day2h` is not.
+const KEYWORDS: [&str; 23] = [
+    "ad",
+    "allballs",
+    "am",
+    "at",
+    "bc",
+    "d",
+    "epoch",
+    "h",
+    "infinity",
+    "j",
+    "jd",
+    "julian",
+    "m",
+    "mm",
+    "now",
+    "on",
+    "pm",
+    "s",
+    "t",
+    "today",
+    "tomorrow",
+    "y",
+    "yesterday",
+];
+
+fn is_keyword(word: &str) -> bool {
+    KEYWORDS.contains(&word) || month_number(word).is_some() || is_weekday(word)
+}
+
+fn is_name(word: &str, name: &str) -> bool {
+    word.eq_ignore_ascii_case(name) || word.eq_ignore_ascii_case(&name[..3])
+}
+
+pub fn month_number(word: &str) -> Option<i64> {
+    MONTHS
+        .iter()
+        .zip(1..)
+        .find(|&(name, number)| is_name(word, name) || number == 9 && word == "sept")
+        .map(|found| found.1)
+}
+
+pub fn is_weekday(word: &str) -> bool {
+    matches!(word, "tues" | "weds" | "thur" | "thurs") || WEEKDAYS.iter().any(|name| is_name(word, name))
+}
+
 /// The text must be in lower case. A keyword ends where a digit starts, as the `t` of `t12:00` does, while any other
 /// word goes on, as `est5edt` does.
-pub fn tokens(text: &str, is_keyword: fn(&str) -> bool) -> Result<Vec<Token<'_>>, Problem> {
+pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Problem> {
     let bytes = text.as_bytes();
     let at = |index: usize| bytes.get(index).copied().unwrap_or(0);
     let run =
@@ -144,6 +192,9 @@ pub fn clock(text: &str) -> Result<i64, Problem> {
     let part = |digits: &str| if digits.is_empty() { Ok(0) } else { integer(digits) };
     let (minutes, seconds) = (part(minutes)?, part(seconds)?);
     let rest = minutes * MINUTE + seconds * SECOND + to_micros(fraction, SECOND);
+    if !hours.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(Problem::Syntax);
+    }
     let total = hours.parse::<i64>().ok().and_then(|hours| hours.checked_mul(HOUR)?.checked_add(rest));
     total.filter(|_| minutes < 60 && seconds <= 60).ok_or(Problem::FieldOverflow)
 }

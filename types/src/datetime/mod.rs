@@ -181,6 +181,17 @@ pub fn date_to_timestamp(value: &Datum, to: Type, env: &dyn Env) -> Result<Datum
     Ok(Datum::Timestamp(Frame::of(to, env).locate(local)?))
 }
 
+/// Casts a date or a timestamp only to compare it, for which it may lie just outside the valid range.
+pub fn widen_to_compare(value: &Datum, to: Type, env: &dyn Env) -> Datum {
+    let local = match *value {
+        Datum::Date(days) if date_infinity(days) != 0 => infinite_timestamp(date_infinity(days)),
+        Datum::Date(days) => i64::from(days).saturating_mul(DAY).min(END_OF_TIMESTAMPS + 2 * DAY),
+        _ => value.as_timestamp(),
+    };
+    let outside = if local > 0 { local.max(END_OF_TIMESTAMPS) } else { -JULIAN_EPOCH * DAY - 1 };
+    Datum::Timestamp(Frame::of(to, env).locate(local).unwrap_or(outside))
+}
+
 /// Casts a timestamp to a date, a time or a timestamptz.
 pub fn from_local(value: &Datum, to: Type, env: &dyn Env) -> Result<Datum> {
     let local = value.as_timestamp();

@@ -5,8 +5,8 @@
 
 use tuplock_base::{Result, error};
 
-use super::calendar::{Civil, MONTHS, WEEKDAYS, new_year};
-use super::lexer::{self, Problem, Token, integer, split_fraction, to_micros};
+use super::calendar::{Civil, new_year};
+use super::lexer::{self, Problem, Token, integer, is_weekday, month_number, split_fraction, to_micros};
 use super::{DAY, Frame, HOUR, JULIAN_EPOCH, MINUTE, SECOND, checked_date, combine, from_local, infinity, now, split};
 use crate::datum::UNIX_TO_POSTGRES;
 use crate::io::Context;
@@ -57,11 +57,7 @@ pub fn timetz(text: &str, cx: &Context) -> Result<Datum> {
     let value = Fields::parse(text, cx).and_then(|fields| {
         let days = if fields.has_any_date() { fields.days()? } else { super::timetz::today(cx.env) };
         let time = fields.time.ok_or(Problem::Syntax)?;
-        let zone = match fields.zone {
-            // Its offset depends on the day.
-            Some(zone) if !zone.is_fixed() && fields.year.is_none() => return Err(Problem::Syntax),
-            zone => zone.unwrap_or_else(|| cx.env.formats().time_zone),
-        };
+        let zone = fields.zone.unwrap_or_else(|| cx.env.formats().time_zone);
         Ok(Datum::TimeTz(time, zone.offset_of_local(days.saturating_mul(DAY).saturating_add(time))))
     });
     value.map_err(|problem| problem.report(cx.ty, text))
@@ -84,22 +80,6 @@ fn set<T>(field: &mut Option<T>, value: T) -> Step {
     field.replace(value).map_or(Ok(()), |_| Err(Problem::Syntax))
 }
 
-fn is_name(word: &str, name: &str) -> bool {
-    word.eq_ignore_ascii_case(name) || word.eq_ignore_ascii_case(&name[..3])
-}
-
-fn month_number(word: &str) -> Option<i64> {
-    MONTHS
-        .iter()
-        .zip(1..)
-        .find(|&(name, number)| is_name(word, name) || number == 9 && word == "sept")
-        .map(|found| found.1)
-}
-
-fn is_ignored(word: &str) -> bool {
-    matches!(word, "at" | "on" | "tues" | "weds" | "thur" | "thurs") || WEEKDAYS.iter().any(|name| is_name(word, name))
-}
-
 impl<'a> Fields<'a> {
     fn parse(text: &str, cx: &'a Context) -> Result<Fields<'a>, Problem> {
         let mut fields = Fields {
@@ -118,9 +98,14 @@ impl<'a> Fields<'a> {
             settled: false,
         };
         let text = text.to_ascii_lowercase();
-        let mut tokens =
-            lexer::tokens(&text, |word| matches!(word, "t" | "j" | "am" | "pm") || month_number(word).is_some())?
-                .into_iter();
+        let mut tokens = lexer::tokens(&text)?.into_iter();
+        // A time has a date only at its start, and only if a clock or a zone's name shows that it is one.
+        if let [Token::Joined(date), Token::Clock(_), ..] | [Token::Joined(date), .., Token::Joined(_)] =
+            tokens.as_slice()
+        {
+            fields.joined_date(date)?;
+            tokens.next();
+        }
         while let Some(token) = tokens.next() {
             match (token, tokens.as_slice().first()) {
                 (Token::Word("t"), Some(Token::Clock(_) | Token::Number(_) | Token::Joined(_))) => {}
@@ -137,8 +122,12 @@ impl<'a> Fields<'a> {
             }
             *time = *time % (12 * HOUR) + meridiem * HOUR;
         }
+        // Its offset depends on the day.
+        let lacks_day =
+            fields.is_time() && fields.year.is_none() && fields.zone.as_ref().is_some_and(|it| !it.is_fixed());
         match fields.special {
             _ if fields.time > Some(DAY) => Err(Problem::FieldOverflow),
+            _ if lacks_day => Err(Problem::Syntax),
             Some(special) if fields.has_any_date() || infinity(special) != 0 && fields.time.is_some() => {
                 Err(Problem::Syntax)
             }
@@ -150,14 +139,20 @@ impl<'a> Fields<'a> {
         self.year.or(self.month).or(self.day).is_some()
     }
 
-    fn wants_time(&self) -> bool {
+    fn is_time(&self) -> bool {
         matches!(self.cx.ty, Type::TIME | Type::TIMETZ)
-            || self.year.and(self.month).and(self.day).or(self.day_of_year).is_some()
+    }
+
+    fn wants_time(&self) -> bool {
+        self.is_time() || self.year.and(self.month).and(self.day).or(self.day_of_year).is_some()
     }
 
     fn take(&mut self, token: Token) -> Step {
         match token {
-            Token::Clock(text) => set(&mut self.time, lexer::clock(text)?),
+            Token::Clock(text) => match lexer::clock(text)? {
+                time if time > DAY && !self.is_time() => Err(Problem::FieldOverflow),
+                time => set(&mut self.time, time),
+            },
             Token::Number(text) if self.wants_time() => self.packed_time(text),
             Token::Number(text) if text.contains('.') => self.joined_date(text),
             Token::Number(text) if text.len() >= 6 && self.has_any_date() => Err(Problem::Syntax),
@@ -169,12 +164,9 @@ impl<'a> Fields<'a> {
                 Ok(())
             }
             Token::Number(text) => self.date_number(text),
-            Token::Joined(text)
-                if self.month.and(self.day).is_some()
-                    || matches!(self.cx.ty, Type::TIME | Type::TIMETZ) && self.time.is_some() =>
-            {
+            Token::Joined(text) if self.month.and(self.day).is_some() || self.is_time() => {
                 match text.split_once('-').filter(|_| text.starts_with(|c: char| c.is_ascii_digit())) {
-                    Some((time, offset)) => self.packed_time(time).and_then(|()| self.offset(-1, offset)),
+                    Some((time, offset)) => self.offset(-1, offset).and_then(|()| self.packed_time(time)),
                     None => {
                         set(&mut self.zone, TimeZone::named(text).ok_or_else(|| Problem::UnknownZone(text.into()))?)
                     }
@@ -206,7 +198,8 @@ impl<'a> Fields<'a> {
                 self.zone = TimeZone::fixed(session().offset(now(env)).into());
                 self.settle(today().0).and_then(|()| set(&mut self.time, today().1))
             }
-            _ if is_ignored(word) => Ok(()),
+            "at" | "on" => Ok(()),
+            _ if is_weekday(word) => Ok(()),
             _ => match month_number(word) {
                 Some(month) => {
                     // In `2 Jan`, the 2 was taken for a month.
@@ -249,6 +242,7 @@ impl<'a> Fields<'a> {
     fn date_number(&mut self, text: &str) -> Step {
         let (value, long, order) = (integer(text)?, text.len() > 2, self.cx.env.formats().date_style.order);
         let field = match (self.year, self.month, self.day) {
+            _ if self.day_of_year.is_some() => return Err(Problem::Syntax),
             (Some(_), None, None) if text.len() == 3 && (1..=366).contains(&value) => &mut self.day_of_year,
             (None, month, None) if (month.is_none() || self.named_month) && (long || order == DateOrder::Ymd) => {
                 self.short_year = !long;
@@ -274,6 +268,7 @@ impl<'a> Fields<'a> {
     fn packed_time(&mut self, text: &str) -> Step {
         let (whole, fraction) = split_fraction(text)?;
         let packed = match whole.len() {
+            _ if self.time.is_some() => return Err(Problem::Syntax),
             4 => integer(whole)? * 100,
             6 => integer(whole)?,
             _ => return Err(Problem::Syntax),
@@ -287,18 +282,22 @@ impl<'a> Fields<'a> {
 
     /// `h`, `hhmm`, `h:m` or `h:m:s`.
     fn offset(&mut self, sign: i64, text: &str) -> Step {
-        if let Some(junk) = text.find(['-', '.']) {
-            return self.offset(sign, &text[..junk]).and(Err(Problem::Syntax));
-        }
-        let (hours, minutes, seconds) = match text.split(':').map(integer).collect::<Result<Vec<_>, _>>()?[..] {
-            [packed] if text.len() > 2 => (packed / 100, packed % 100, 0),
+        let (text, junk) = text.split_at(text.find(['-', '.']).unwrap_or(text.len()));
+        let part = |digits: &str| match integer(digits) {
+            _ if digits.is_empty() => Ok(0),
+            Err(Problem::FieldOverflow) => Err(Problem::ZoneOverflow),
+            other => other,
+        };
+        let (hours, minutes, seconds) = match text.split(':').map(part).collect::<Result<Vec<_>, _>>()?[..] {
+            [packed] if text.len() > 2 && junk.is_empty() => (packed / 100, packed % 100, 0),
             [hours] => (hours, 0, 0),
             [hours, minutes] => (hours, minutes, 0),
             [hours, minutes, seconds] => (hours, minutes, seconds),
             _ => return Err(Problem::Syntax),
         };
         let zone = TimeZone::fixed(sign * (hours * 3600 + minutes * 60 + seconds));
-        set(&mut self.zone, zone.filter(|_| hours < 16 && minutes < 60 && seconds < 60).ok_or(Problem::ZoneOverflow)?)
+        set(&mut self.zone, zone.filter(|_| hours < 16 && minutes < 60 && seconds < 60).ok_or(Problem::ZoneOverflow)?)?;
+        if junk.is_empty() { Ok(()) } else { Err(Problem::Syntax) }
     }
 
     fn days(&self) -> Result<i64, Problem> {

@@ -292,9 +292,12 @@ fn make_timestamp(args: &[Datum], call: &Call) -> Result<Datum> {
 
 fn make_interval(args: &[Datum], _: &Call) -> Result<Datum> {
     let [years, months, weeks, days, hours, minutes] = [0, 1, 2, 3, 4, 5].map(|index| i128::from(args[index].as_int()));
-    let micros = whole((args[6].as_float() * 1e6).round_ties_even()).ok_or_else(interval_out_of_range)?;
+    let (months, days) = (years * 12 + months, weeks * 7 + days);
+    Interval::checked([months, days, 0])?;
+    let micros = float::fit(args[6].as_float() * 1e6, Type::FLOAT8, &[args[6].as_float()])?;
+    let micros = whole(micros.as_float().round_ties_even()).ok_or_else(interval_out_of_range)?;
     let time = (hours * 60 + minutes) * i128::from(MINUTE) + i128::from(micros);
-    Ok(Interval::checked([years * 12 + months, weeks * 7 + days, time])?.into())
+    Ok(Interval::checked([months, days, time])?.into())
 }
 
 fn date_bin(args: &[Datum], _: &Call) -> Result<Datum> {

@@ -66,6 +66,7 @@ fn extract(args: &[Datum], call: &Call) -> Result<Datum> {
         Datum::TimeTz(time, offset) => (time_part(unit, time).or_else(|| zone_part(unit, offset)), 0),
         Datum::Date(days) => (calendar_part(unit, days.into()), date_infinity(days)),
         Datum::Interval(interval) => (interval_part(unit, interval), interval.infinity()),
+        Datum::Timestamp(i64::MIN | i64::MAX) if zone_part(unit, 0).is_some() => return Ok(Datum::Null),
         _ => {
             let (timestamp, frame) = (args[1].as_timestamp(), Frame::of(call.args[1], call.env));
             (timestamp_part(unit, if infinity(timestamp) == 0 { timestamp } else { 0 }, &frame)?, infinity(timestamp))

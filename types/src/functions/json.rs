@@ -201,15 +201,17 @@ pub fn array_offset(index: i64, length: usize) -> Option<usize> {
     usize::try_from(if index < 0 { index + length as i64 } else { index }).ok().filter(|&offset| offset < length)
 }
 
-fn step(value: &Datum, key: Option<&str>, index: Option<i64>) -> Result<Option<Datum>> {
+fn step(value: &Datum, key: Option<&str>, index: Option<i64>) -> Result<Vec<Datum>> {
     Ok(match (kind(value), value, key, index) {
-        ("object", Datum::Jsonb(json), Some(key), _) => json.get(key).cloned().map(Datum::from),
-        ("object", _, Some(key), _) => parts(value)?.into_iter().rfind(|part| part.0 == key).map(|part| part.1),
+        ("object", Datum::Jsonb(json), Some(key), _) => json.get(key).cloned().map(Datum::from).into_iter().collect(),
+        ("object", _, Some(key), _) => {
+            parts(value)?.into_iter().filter(|part| part.0 == key).map(|part| part.1).collect()
+        }
         ("array", _, _, Some(index)) => {
             let mut parts = parts(value)?;
-            array_offset(index, parts.len()).map(|offset| parts.swap_remove(offset).1)
+            array_offset(index, parts.len()).map(|offset| parts.swap_remove(offset).1).into_iter().collect()
         }
-        _ => None,
+        _ => Vec::new(),
     })
 }
 
@@ -217,22 +219,23 @@ fn child(args: &[Datum], call: &Call) -> Result<Datum> {
     let found = match (&args[0], &args[1]) {
         // jsonb keeps a lone scalar as an array of one.
         (Datum::Jsonb(json), Datum::Int(0 | -1)) if json.is_scalar() => Some(args[0].clone()),
-        (value, Datum::Int(index)) => step(value, None, Some(*index))?,
-        (value, key) => step(value, Some(key.as_str()), None)?,
+        (value, Datum::Int(index)) => step(value, None, Some(*index))?.pop(),
+        (value, key) => step(value, Some(key.as_str()), None)?.pop(),
     };
     found.map_or(Ok(Datum::Null), |part| present(part, call.result))
 }
 
+/// A json may have a key several times. The last part at the end of the path counts, through whichever it is reached.
 fn descend(value: &Datum, path: &[Datum], call: &Call) -> Result<Datum> {
-    let mut value = value.clone();
+    let mut reached = vec![value.clone()];
     for key in path {
         let key = key.non_null().map(Datum::as_str);
-        match step(&value, key, key.and_then(|key| key.parse::<i32>().ok()).map(i64::from))? {
-            Some(part) => value = part,
-            None => return Ok(Datum::Null),
+        let index = key.and_then(|key| key.parse::<i32>().ok()).map(i64::from);
+        for value in std::mem::take(&mut reached) {
+            reached.extend(step(&value, key, index)?);
         }
     }
-    present(value, call.result)
+    reached.pop().map_or(Ok(Datum::Null), |part| present(part, call.result))
 }
 
 fn array_length(args: &[Datum], _: &Call) -> Result<Datum> {

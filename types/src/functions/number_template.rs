@@ -70,7 +70,14 @@ fn items(mut template: &str) -> Result<Vec<Item>> {
                 items.push(if template.starts_with("th") { Ordinal("th") } else { item });
                 ("", &template[name.len()..])
             }
-            None if first == '"' => template[1..].split_once('"').unwrap_or((&template[1..], "")),
+            None if first == '"' => {
+                let mut chars = template[1..].chars();
+                while let Some(c) = chars.next().filter(|c| *c != '"') {
+                    items.push(Literal(if c == '\\' { chars.next().unwrap_or(c) } else { c }));
+                }
+                ("", chars.as_str())
+            }
+            None if template.starts_with("\\\"") => template[1..].split_at(1),
             None => template.split_at(first.len_utf8()),
         };
         items.extend(literal.chars().map(Literal));
@@ -94,7 +101,7 @@ fn items(mut template: &str) -> Result<Vec<Item>> {
 fn digits(value: &Numeric, whole: &[Item], fraction: &[Item], compact: bool) -> Vec<Option<char>> {
     let text = value.to_string();
     let (before, after) = text.trim_start_matches('-').split_once('.').unwrap_or((text.trim_start_matches('-'), ""));
-    let before = if before == "0" && !fraction.is_empty() { "" } else { before };
+    let before = if before == "0" && !fraction.is_empty() && !whole.is_empty() { "" } else { before };
     let Some(padding) = whole.len().checked_sub(before.len()).filter(|_| value.finite().is_some()) else {
         return vec![Some('#'); whole.len() + fraction.len()];
     };
@@ -131,13 +138,19 @@ fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
         value => value.as_numeric().clone(),
     };
     let value = value.round(fraction.len() as i32, Rounding::Nearest)?;
-    let (negative, last_digit) = (value.sign() < 0, items.iter().rposition(|item| matches!(item, Digit | Zero)));
+    // A float keeps its sign even if it is shown as zero.
+    let negative = value.sign() < 0 || matches!(args[0], Datum::Float(it) if it.is_sign_negative() && !it.is_nan());
     let sign_at = items.iter().position(|&item| item == Sign);
+    // `S` stands before the number if a whole digit follows it, and else right after the number.
+    let last_whole =
+        items.iter().take_while(|item| **item != Point).enumerate().filter(|it| matches!(it.1, Digit | Zero));
+    let is_trailing = sign_at > last_whole.last().map(|it| it.0);
+    let sign_after = items.iter().rposition(|item| matches!(item, Digit | Zero | Point)).filter(|_| is_trailing);
     let plus_or_minus = if negative { '-' } else { '+' };
     let blank = (!compact).then_some(' ');
     // The sign floats up to the first digit, unless the template places it.
     let mut leading_sign = match sign_at {
-        Some(_) => (sign_at < last_digit).then_some(plus_or_minus),
+        Some(_) => (!is_trailing).then_some(plus_or_minus),
         None if items.iter().any(|item| matches!(item, FixedSign(..))) => None,
         None => negative.then_some('-').or(blank),
     };
@@ -153,14 +166,14 @@ fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
                 None => out.extend(blank),
             },
             Group => out.extend(if started { Some(',') } else { blank }),
-            Sign => out.extend(last_digit.is_some_and(|last| index > last).then_some(plus_or_minus)),
             FixedSign(minus, other) => {
                 out.extend(Some(if negative { minus } else { other }).filter(|&c| c != ' ').or(blank))
             }
             Ordinal(pattern) if !negative && fraction.is_empty() => out += &ordinal_suffix(&value.to_string(), pattern),
-            Ordinal(_) | Compact => {}
+            Sign | Ordinal(_) | Compact => {}
             Literal(c) => out.push(c),
         }
+        out.extend((sign_after == Some(index)).then_some(plus_or_minus));
     }
     Ok(out.into())
 }

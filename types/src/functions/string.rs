@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tuplock_base::{Result, bail, error};
+use tuplock_base::{Error, Result, bail, error};
 
 use super::{count, rows};
 use crate::datum::{check_size, gather, unpadded};
@@ -15,6 +15,7 @@ pub const OPERATORS: &[Operator] = operators! {
     "||"(TEXT, ANYNONARRAY) -> TEXT .stable() = |a, call| join(a[0].as_str(), cast_to_text(a, 1, call)?.as_str());
     "||"(ANYNONARRAY, TEXT) -> TEXT .stable() = |a, call| join(cast_to_text(a, 0, call)?.as_str(), a[1].as_str());
     "^@"(TEXT, TEXT) -> BOOL = starts_with;
+    "@@"(TEXT, TEXT) -> BOOL .stable() = |_, _| Err(Error::unsupported("text search"));
 };
 
 pub const FUNCTIONS: &[Builtin] = functions! {

@@ -147,7 +147,11 @@ impl Numeric {
 
     pub(crate) fn power(&self, exponent: &Numeric) -> Result<Numeric> {
         let (Some(base), Some(power)) = (self.finite(), exponent.finite()) else {
-            check_power(self.to_f64(), exponent.to_f64())?;
+            let has_fraction = exponent.finite().is_some_and(|power| power.trimmed().scale > 0);
+            check_power(
+                self.to_f64(),
+                if has_fraction { 0.5f64.copysign(exponent.to_f64()) } else { exponent.to_f64() },
+            )?;
             return Numeric::from_float(self.to_f64().powf(exponent.to_f64()), crate::Type::FLOAT8);
         };
         let whole = Some(power.clone().trimmed()).filter(|power| power.scale == 0).map(|power| power.coefficient);

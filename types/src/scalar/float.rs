@@ -22,12 +22,34 @@ pub const IO: Io = Io {
 fn input(text: &str, cx: &Context) -> Result<Datum> {
     let number = trim(text);
     let parsed = if cx.ty == Type::FLOAT4 { number.parse::<f32>().map(f64::from) } else { number.parse() };
-    let value = parsed.map_err(|_| invalid_syntax(cx.ty, text))?;
-    let nonzero_digits = number.bytes().take_while(|byte| !byte.is_ascii_alphabetic()).any(|byte| byte > b'0');
+    let (value, nonzero_digits) = match parsed {
+        Ok(value) => (value, number.bytes().take_while(|byte| !byte.is_ascii_alphabetic()).any(|byte| byte > b'0')),
+        Err(_) => hexadecimal(number, cx.ty).ok_or_else(|| invalid_syntax(cx.ty, text))?,
+    };
     if nonzero_digits && (value.is_infinite() || value == 0.0) {
         bail!(NUMERIC_VALUE_OUT_OF_RANGE, "\"{number}\" is out of range for type {}", cx.ty);
     }
     Ok(value.into())
+}
+
+/// C's `0x1.8p3`, and whether it has a digit other than 0.
+fn hexadecimal(text: &str, ty: Type) -> Option<(f64, bool)> {
+    let text = text.to_ascii_lowercase();
+    let (negative, text) = integer::split_sign(&text);
+    let text = text.strip_prefix("0x")?;
+    let (mantissa, exponent) = text.split_once('p').unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let (mut bits, mut exponent) = (None, i64::from(exponent.parse::<i32>().ok()?) - 4 * fraction.len() as i64);
+    for digit in whole.chars().chain(fraction.chars()) {
+        let (digit, bits) = (u64::from(digit.to_digit(16)?), bits.get_or_insert(0u64));
+        // Of the digits that do not fit, rounding needs to know only whether there are any.
+        (*bits, exponent) =
+            if *bits >> 60 == 0 { (*bits << 4 | digit, exponent) } else { (*bits | digit.min(1), exponent + 4) };
+    }
+    let (bits, exponent) = (bits?, exponent.clamp(-2000, 2000) as i32);
+    let value = bits as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2);
+    let value = if ty == Type::FLOAT4 { f64::from(value as f32) } else { value };
+    Some((if negative { -value } else { value }, bits != 0))
 }
 
 /// Unlike Rust, PostgreSQL rounds a last digit half to even, and takes no form that lies midway between two floats.

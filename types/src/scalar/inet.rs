@@ -82,7 +82,12 @@ impl Inet {
             Some((host, prefix)) => (host, Some(number(prefix)?)),
             None => (text, None),
         };
-        let address = if host.contains(':') {
+        let address = if let Some((groups, last)) = host.rsplit_once(':').filter(|it| it.1.contains('.')) {
+            // An octet that is empty or left out is zero.
+            let mut octets: Vec<_> = last.split('.').map(|octet| if octet.is_empty() { "0" } else { octet }).collect();
+            octets.resize(octets.len().max(4), "0");
+            IpAddr::V6(format!("{groups}:{}", octets.join(".")).parse().ok().filter(|_| !last.ends_with('.'))?)
+        } else if host.contains(':') {
             IpAddr::V6(host.parse().ok()?)
         } else {
             // Octets past the network may be left out: 10.1/16.

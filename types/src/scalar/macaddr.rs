@@ -3,6 +3,7 @@
 use tuplock_base::{Result, bail, error};
 
 use super::bytea::{self, hex};
+use super::integer::split_sign;
 use crate::io::{Context, Io, invalid_syntax, put, take, trim};
 use crate::{Builtin, Call, Datum, Env, Operator, Type};
 
@@ -39,30 +40,57 @@ fn maker(args: &[Datum], _: &Call) -> Result<Datum> {
     bytewise(&args[0], &vec![255, 255, 255, 0, 0, 0, 0, 0].into(), |a, b| a & b)
 }
 
-/// One kind of separator may stand between the bytes. A macaddr must have it after each, each second or the third.
 fn input(text: &str, cx: &Context) -> Result<Datum> {
-    let separator = text.chars().find(|c| ":-.".contains(*c)).unwrap_or(':');
-    let mut groups: Vec<String> = trim(text).split(separator).map(String::from).collect();
-    let lengths: Vec<usize> = groups.iter().map(String::len).collect();
-    let is_grouped = match (&lengths[..], separator) {
-        _ if cx.ty == Type::MACADDR8 => lengths.iter().all(|length| *length > 0 && length % 2 == 0),
-        ([12], _) | ([6, 6], ':' | '-') | ([4, 4, 4], '.' | '-') => true,
-        ([_, _, _, _, _, _], ':' | '-') => {
-            for group in &mut groups {
-                match u32::from_str_radix(group, 16) {
-                    Ok(byte @ ..256) => *group = format!("{byte:02x}"),
-                    Ok(_) => bail!(NUMERIC_VALUE_OUT_OF_RANGE, "invalid octet value in \"macaddr\" value: \"{text}\""),
-                    Err(_) => return Err(invalid_syntax(cx.ty, text)),
-                }
+    let bytes = if cx.ty == Type::MACADDR8 { pairs(text) } else { octets(text)? };
+    convert(&bytes.ok_or_else(|| invalid_syntax(cx.ty, text))?.into(), cx.ty, cx.env)
+}
+
+/// The forms of a macaddr. `x` is a number, and `2` is one of at most two characters.
+const LAYOUTS: [&str; 7] = ["x:x:x:x:x:x", "x-x-x-x-x-x", "222:222", "222-222", "22.22.22", "22-22-22", "222222"];
+
+fn octets(text: &str) -> Result<Option<Vec<u8>>> {
+    let fit = |layout: &&str| {
+        let (mut rest, mut numbers) = (text, Vec::new());
+        for part in layout.chars() {
+            match part {
+                'x' | '2' => numbers.push(number(&mut rest, if part == '2' { 2 } else { usize::MAX })?),
+                separator => rest = rest.strip_prefix(separator)?,
             }
-            true
         }
-        _ => false,
+        trim(rest).is_empty().then_some(numbers)
     };
-    match bytea::unhex(&groups.concat()) {
-        Ok(bytes) if is_grouped && matches!(bytes.len(), 6 | 8) => convert(&bytes.into(), cx.ty, cx.env),
-        _ => Err(invalid_syntax(cx.ty, text)),
+    let Some(numbers) = LAYOUTS.iter().find_map(fit) else { return Ok(None) };
+    let Ok(bytes) = numbers.into_iter().map(u8::try_from).collect() else {
+        bail!(NUMERIC_VALUE_OUT_OF_RANGE, "invalid octet value in \"macaddr\" value: \"{text}\"");
+    };
+    Ok(Some(bytes))
+}
+
+/// Reads a hexadecimal number as C does: after any blanks, a sign and `0x`, and modulo 2³².
+fn number(rest: &mut &str, width: usize) -> Option<u32> {
+    let text = rest.trim_ascii_start();
+    let field = &text[..text.floor_char_boundary(width)];
+    let (negative, unsigned) = split_sign(field);
+    let digits = unsigned.strip_prefix("0x").or(unsigned.strip_prefix("0X")).unwrap_or(unsigned);
+    let after = digits.trim_start_matches(|c: char| c.is_ascii_hexdigit());
+    let value = digits.chars().map_while(|c| c.to_digit(16)).fold(0u32, |sum, digit| sum << 4 | digit);
+    *rest = &text[field.len() - after.len()..];
+    (after.len() < unsigned.len()).then_some(if negative { value.wrapping_neg() } else { value })
+}
+
+/// A macaddr8: six or eight pairs of digits, with one kind of separator after any. One last character does not count.
+fn pairs(text: &str) -> Option<Vec<u8>> {
+    let (mut rest, mut bytes, mut separator) = (text.trim_ascii_start().as_bytes(), Vec::new(), None);
+    while let [high, low, after @ ..] = rest
+        && !rest.trim_ascii().is_empty()
+    {
+        bytes.push((char::from(*high).to_digit(16)? << 4 | char::from(*low).to_digit(16)?) as u8);
+        rest = match after {
+            [mark @ (b':' | b'-' | b'.'), after @ ..] => (*separator.get_or_insert(mark) == mark).then_some(after)?,
+            _ => after,
+        };
     }
+    matches!(bytes.len(), 6 | 8).then_some(bytes)
 }
 
 /// Six bytes become eight with FF and FE in their middle.

@@ -44,10 +44,14 @@ pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
 };
 
 fn parse(text: &str) -> Option<Snapshot> {
+    // A negative number wraps around, as in C.
+    let number = |text: &str| match text.trim_start().strip_prefix('-') {
+        Some(digits) => digits.parse().ok().map(u64::wrapping_neg),
+        None => text.trim_start().parse().ok(),
+    };
     let mut parts = text.splitn(3, ':');
-    let (xmin, xmax) = (parts.next()?.trim_start().parse().ok()?, parts.next()?.trim_start().parse().ok()?);
-    let running =
-        parts.next()?.split_terminator(',').map(|xid| xid.trim_start().parse().ok()).collect::<Option<_>>()?;
+    let (xmin, xmax) = (number(parts.next()?)?, number(parts.next()?)?);
+    let running = parts.next()?.split_terminator(',').map(number).collect::<Option<_>>()?;
     Some(Snapshot { xmin, xmax, running })
 }
 

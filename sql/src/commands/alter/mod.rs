@@ -83,7 +83,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &AlterRelation) -> Result<()>
         RelationChange::SetSchema(schema) => rename::set_schema(backend, &relation, schema).await,
         RelationChange::SequenceOptions(options) => sequence::alter(backend, relation.oid, options).await,
     }?;
-    super::address::data_type::check_row_type(backend, &relation)
+    super::data_type::check_row_type(backend, &relation)
 }
 
 /// Locks the relation. Nothing if `IF EXISTS` applies.

@@ -20,7 +20,7 @@ pub async fn relation(backend: &Backend, relation: &Relation, name: &str) -> Res
         bail!(DUPLICATE_TABLE, "relation \"{name}\" already exists");
     }
     if relation.row_type().is_some() {
-        crate::commands::address::data_type::require_free_name(backend, relation.schema, name)?;
+        crate::commands::data_type::require_free_name(backend, relation.schema, name)?;
     }
     let new = name.to_owned();
     backend.editor().edit(relation.oid, Part::Main, move |it: &mut Relation| it.name.clone_from(&new)).await?;

@@ -25,7 +25,7 @@ pub async fn run(backend: &Backend, statement: &DropObjects) -> Result<()> {
     for name in &statement.names {
         found.extend(match statement.kind {
             ObjectKind::Type | ObjectKind::Domain => {
-                match super::address::data_type::lock(backend, statement.kind, name, locks::DROP).await {
+                match super::data_type::lock(backend, statement.kind, name, locks::DROP).await {
                     Err(error) if [SqlState::UNDEFINED_OBJECT, SqlState::INVALID_SCHEMA_NAME].contains(&error.code) => {
                         missing(backend, statement, error)?
                     }

@@ -363,6 +363,11 @@ impl<'a> Describer<'a> {
             self.printer.define_relation(source, &name, relation);
         }
         self.printer.define_all(modify.results.action, [Referent::Text("MERGE_ACTION()".into())]);
+        let targets = self.changed_tables(&modify.input, modify.target, verb);
+        // A lone partition has no `Append` to number it.
+        if targets.len() == 1 {
+            self.names.insert(modify.target, format!("{name}_1").into());
+        }
         let mut step = self.over("ModifyTable", &modify.input)?.variant(verb, "Operation", verb);
         for change in changes {
             if let Change::Insert(values) | Change::Update(values) = change {
@@ -378,7 +383,7 @@ impl<'a> Describer<'a> {
             ActionPlan::Change(_) => {}
         }
         (step.estimate.rows, step.width, step.output) = (0.0, 0, Vec::new());
-        step.targets = self.changed_tables(&modify.input, modify.target, verb);
+        step.targets = targets;
         Ok(self.on_relation(step, relation, &name))
     }
 

@@ -10,6 +10,7 @@ use crate::backend::Backend;
 use crate::catalog::overlay::Part;
 use crate::catalog::relation::Statistics;
 use crate::catalog::{IndexState, Relation, RelationKind};
+use crate::commands::owner::as_owner;
 use crate::commands::table::partition;
 use crate::locks;
 use crate::table::{IndexKeys, Table};
@@ -34,6 +35,16 @@ pub async fn blocking(backend: &Rc<Backend>, table: &Arc<Relation>, index: &Arc<
     edit(backend, index, move |it| it.usable_after = Some(builder)).await
 }
 
+/// An index may call any function of its table's owner, which must not get the privileges of whoever maintains it.
+pub async fn computing_keys<T>(
+    backend: &Backend,
+    table: &Relation,
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    let work = Box::pin(work);
+    if backend.catalog().has_functions() { as_owner(backend, table, work).await } else { work.await }
+}
+
 /// Says whether it met a broken HOT chain.
 async fn fill_blocking(
     backend: &Rc<Backend>,
@@ -46,7 +57,7 @@ async fn fill_blocking(
         let mut scan = BuildScan::blocking(site.heap(table)?, unique);
         fill(site, table, index, &mut scan, rows).await.map(|()| scan.found_broken_chains())
     };
-    Ok(backend.on_sites(&[table, index], on_site).await?.contains(&true))
+    Ok(computing_keys(backend, table, backend.on_sites(&[table, index], on_site)).await?.contains(&true))
 }
 
 /// A `REINDEX TABLE`, with the locks of one.

@@ -153,7 +153,7 @@ async fn fill(backend: &Rc<Backend>, table: Oid, index: Oid) -> Result<()> {
     let catalog = backend.catalog();
     let (table, index) = (catalog.open(table)?, catalog.open(index)?);
     let mut scan = BuildScan::concurrent(backend.heap(table)?, backend.xact.snapshot());
-    build::fill(backend, table, index, &mut scan, Rows::Unchecked).await?;
+    build::computing_keys(backend, table, build::fill(backend, table, index, &mut scan, Rows::Unchecked)).await?;
     build::edit(backend, index, |it| it.state = IndexState::Ready).await
 }
 
@@ -165,18 +165,21 @@ async fn validate(backend: &Rc<Backend>, table: Oid, index: Oid) -> Result<Xid> 
     let (table, index) = (Table::open(backend, catalog.open(table)?)?, catalog.open(index)?);
     let (keys, btree, limit) = (IndexKeys::new(backend, index)?, backend.btree(index)?, snapshot.xmin());
     let mut scan = BuildScan::concurrent(table.heap.clone(), snapshot);
-    while let Some(entry) = scan.next(xact, table.facts()).await? {
-        let (root, row) = (entry.root, table.decode(entry.row).values);
-        let Some(key) = keys.key(backend, &row).await?.filter(|key| !btree.contains(xact, &key.bytes, root)) else {
-            continue;
-        };
-        let check = if key.is_unique { UniqueCheck::Wait } else { UniqueCheck::None };
-        let heap = (&*table.heap, table.facts());
-        if let Insertion::Conflict(_) = btree.insert(xact, &index.name, heap, &key.bytes, root, check).await? {
-            return Err(keys.duplicate(backend, table.relation, &row).await);
+    let add_missing = async {
+        while let Some(entry) = scan.next(xact, table.facts()).await? {
+            let (root, row) = (entry.root, table.decode(entry.row).values);
+            let Some(key) = keys.key(backend, &row).await?.filter(|key| !btree.contains(xact, &key.bytes, root)) else {
+                continue;
+            };
+            let check = if key.is_unique { UniqueCheck::Wait } else { UniqueCheck::None };
+            let heap = (&*table.heap, table.facts());
+            if let Insertion::Conflict(_) = btree.insert(xact, &index.name, heap, &key.bytes, root, check).await? {
+                return Err(keys.duplicate(backend, table.relation, &row).await);
+            }
         }
-    }
-    Ok(limit)
+        Ok(limit)
+    };
+    build::computing_keys(backend, table.relation, add_missing).await
 }
 
 fn invalidate(index: &mut Index) {

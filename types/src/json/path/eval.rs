@@ -134,6 +134,10 @@ impl Scope<'_> {
 
     fn exists(self, path: &Path) -> Result<bool> {
         match self.mode {
+            // Here PostgreSQL passes over what is no number.
+            Mode::Lax if let Path::Sign(_, operand) = path => {
+                Ok(self.operand(operand)?.iter().any(|item| matches!(item, Json::Number(_))))
+            }
             Mode::Lax => Ok(self.walk(path, &mut |_| Ok(Break(())))?.is_break()),
             Mode::Strict => Ok(!self.operand(path)?.is_empty()),
         }
