@@ -213,3 +213,14 @@ SELECT make_interval(secs => 1.7e308);
 > ERROR 22003: value out of range: overflow
 SELECT pow('-Infinity', 12345678901234567890.123);
 > ERROR 2201F: a negative number raised to a non-integer power yields a complex result
+SELECT to_char('NaN'::float8, '999.99'), to_char('NaN'::numeric, '99.9'), to_char('-Infinity'::numeric, 'FM999999999.0');
+> to_char | to_char | to_char
+>  NaN |  ##.# | -Infinity
+SELECT pow('-Infinity', 12345678901234567891), pow('-Infinity', 10::numeric), '($ == 1) is  unknown'::jsonpath;
+> pow | pow | jsonpath
+> -Infinity | Infinity | ($ == 1) is unknown
+SELECT '1.2./16'::cidr;
+> ERROR 22P02: invalid input syntax for type cidr: "1.2./16"
+> POSITION: 8
+SELECT date_bin('1 day', '294276-12-31'::timestamp, 'epoch');
+> ERROR 22008: interval out of range

@@ -312,6 +312,7 @@ fn date_bin(args: &[Datum], _: &Call) -> Result<Datum> {
             bail!(FEATURE_NOT_SUPPORTED, "timestamps cannot be binned into intervals containing months or years")
         }
         ..=0 => bail!(DATETIME_FIELD_OVERFLOW, "stride must be greater than zero"),
+        _ if value.checked_sub(origin).is_none() => Err(interval_out_of_range()),
         stride => {
             let start = i128::from(value) - (i128::from(value) - i128::from(origin)).rem_euclid(stride);
             checked_timestamp(start.try_into().ok()).map(Datum::Timestamp)

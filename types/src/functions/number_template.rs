@@ -102,12 +102,12 @@ fn digits(value: &Numeric, whole: &[Item], fraction: &[Item], compact: bool) -> 
     let text = value.to_string();
     let (before, after) = text.trim_start_matches('-').split_once('.').unwrap_or((text.trim_start_matches('-'), ""));
     let before = if before == "0" && !fraction.is_empty() && !whole.is_empty() { "" } else { before };
-    let Some(padding) = whole.len().checked_sub(before.len()).filter(|_| value.finite().is_some()) else {
+    let Some(padding) = whole.len().checked_sub(before.len()) else {
         return vec![Some('#'); whole.len() + fraction.len()];
     };
     let first_zero = whole.iter().position(|&item| item == Zero).unwrap_or(usize::MAX);
     let forced = fraction.iter().rposition(|&item| item == Zero).map_or(0, |last| last + 1);
-    let kept = if compact { after.trim_end_matches('0').len().max(forced) } else { after.len() };
+    let kept = if compact { after.trim_end_matches('0').len().max(forced).min(after.len()) } else { after.len() };
     let mut digits: Vec<_> = (0..padding).map(|index| (index >= first_zero).then_some('0')).collect();
     digits.extend(before.chars().chain(after[..kept].chars()).map(Some));
     if let (true, Some(last)) = (before.is_empty() && kept == 0, digits.last_mut()) {
@@ -156,8 +156,11 @@ fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
     };
     let (mut out, mut started) = (String::new(), false);
     let mut digits = digits(&value, &whole, &fraction, compact).into_iter();
+    let is_word = value.finite().is_none() && digits.as_slice().first() != Some(&Some('#'));
     for (index, &item) in items.iter().enumerate() {
         match item {
+            // Nothing follows `NaN` or `Infinity` where a fraction would.
+            Point if is_word => break,
             Digit | Zero | Point => match if item == Point { Some('.') } else { digits.next().flatten() } {
                 Some(c) => {
                     out.extend(leading_sign.take().into_iter().chain([c]));

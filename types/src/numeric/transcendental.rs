@@ -147,12 +147,13 @@ impl Numeric {
 
     pub(crate) fn power(&self, exponent: &Numeric) -> Result<Numeric> {
         let (Some(base), Some(power)) = (self.finite(), exponent.finite()) else {
-            let has_fraction = exponent.finite().is_some_and(|power| power.trimmed().scale > 0);
-            check_power(
-                self.to_f64(),
-                if has_fraction { 0.5f64.copysign(exponent.to_f64()) } else { exponent.to_f64() },
-            )?;
-            return Numeric::from_float(self.to_f64().powf(exponent.to_f64()), crate::Type::FLOAT8);
+            // Of a finite exponent only the sign counts, and whether it is whole and odd, which a float may not keep.
+            let stand_in = exponent.finite().map(Decimal::trimmed).map_or(exponent.to_f64(), |power| {
+                let size = if power.coefficient.bit(0) { 1.0 } else { 2.0 };
+                f64::from(power.sign()) * if power.scale > 0 { 0.5 } else { size }
+            });
+            check_power(self.to_f64(), stand_in)?;
+            return Numeric::from_float(self.to_f64().powf(stand_in), crate::Type::FLOAT8);
         };
         let whole = Some(power.clone().trimmed()).filter(|power| power.scale == 0).map(|power| power.coefficient);
         check_power(base.sign().into(), f64::from(power.sign()) * if whole.is_some() { 1.0 } else { 0.5 })?;

@@ -106,6 +106,7 @@ impl Inet {
             return Inet::parse(text);
         }
         let (host, prefix) = text.split_once('/').map_or((text, None), |(host, prefix)| (host, Some(prefix)));
+        let host = Some(host).filter(|host| !host.ends_with('.'))?;
         let (given, first) = (host.split('.').count(), host.split('.').next()?.parse::<u8>().ok()?);
         let class = match first {
             0..128 => 8,

@@ -164,7 +164,10 @@ impl<'a> Parser<'a> {
         self.rest = self.rest.trim_ascii_start();
         Ok(match self.rest.as_bytes() {
             [b'(', ..] => match self.enclosed()? {
-                test if self.eat("is unknown") => Path::IsUnknown(self.checked(test, true)?),
+                test if self.eat("is") => {
+                    self.expect("unknown")?;
+                    Path::IsUnknown(self.checked(test, true)?)
+                }
                 path => path,
             },
             [b'"', ..] => Path::Literal(Json::String(self.string()?)),
