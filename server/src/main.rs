@@ -2,18 +2,19 @@
 
 mod cli;
 
-use std::alloc::System;
+
 use std::process::ExitCode;
 use std::thread;
 
 use alloc_metrics::MetricAlloc;
 use clap::{Parser, Subcommand};
+use mimalloc::MiMalloc;
 
 use cli::Status;
 
 /// The memory limits go by its counts.
 #[global_allocator]
-static ALLOCATOR: MetricAlloc<System> = MetricAlloc::new(System);
+static ALLOCATOR: MetricAlloc<MiMalloc> = MetricAlloc::new(MiMalloc);
 
 /// With no command, it serves.
 #[derive(Parser)]
