@@ -13,6 +13,7 @@ mod explain;
 mod first_start;
 mod fuzz;
 mod history;
+mod kept_plans;
 mod lifecycle;
 mod limits;
 mod page;

@@ -18,8 +18,8 @@ use crate::prepared::{self, Prepared};
 use crate::routine::{self, Arguments, Value};
 use crate::tree::Expr;
 
-/// Stands in for the statement of a portal that has none. A failed transaction does not admit it.
-static READS_ROWS: Statement = Statement::Fetch { cursor: String::new(), direction: FetchDirection::Forward(1) };
+/// Stands in for the statement of a portal or kept plan that has none. A failed transaction does not admit it.
+pub static READS_ROWS: Statement = Statement::Fetch { cursor: String::new(), direction: FetchDirection::Forward(1) };
 
 pub struct Description {
     /// Of a statement. A portal has none left.
@@ -34,7 +34,7 @@ impl Session {
     pub async fn parse(&mut self, name: &str, text: &str, types: &[Oid]) -> Result<(), Failure> {
         self.start_message(text.into());
         let outcome = async {
-            let mut statements = self.parse_text(text)?;
+            let (mut statements, _) = self.parse_text(text)?;
             if statements.len() > 1 {
                 bail!(SYNTAX_ERROR, "cannot insert multiple commands into a prepared statement");
             }

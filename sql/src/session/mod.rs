@@ -11,7 +11,6 @@ mod observe;
 mod set;
 mod statements;
 
-use std::borrow::Cow;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::rc::Rc;
@@ -32,12 +31,15 @@ use crate::activity::State;
 use crate::backend::Backend;
 use crate::client::Reply;
 use crate::commands;
+use crate::portal::Cursor;
+use crate::prepared::{KeptPlans, Lookup};
 use crate::statistics::{DATABASE, Event};
 use block::Block;
 
 pub struct Session {
     backend: Rc<Backend>,
     block: Block,
+    plans: KeptPlans,
 }
 
 /// A message has failed, and the client has been told.
@@ -69,14 +71,29 @@ impl Session {
         self.start_message(text.clone());
         self.backend.session.portals.close("");
         self.backend.session.prepared.borrow_mut().remove("");
-        let outcome = match parsed.map_or_else(|| self.parse_text(&text).map(Cow::Owned), |it| Ok(Cow::Borrowed(it))) {
-            Ok(statements) => self.run_script(&statements).await,
-            Err(error) => Err(error),
+        let outcome = match parsed {
+            Some(statements) => Box::pin(self.run_script(statements, false)).await,
+            None => self.run_text(&text).await,
         };
         self.conclude(outcome)
     }
 
-    async fn run_script(&mut self, statements: &[Statement]) -> Result<()> {
+    async fn run_text(&mut self, text: &str) -> Result<()> {
+        let lookup = self.plans.look_up(&self.backend, text);
+        if let Lookup::Found(kept) = &lookup {
+            self.start_statement(Some(&extended::READS_ROWS))?;
+            if let Some(planned) = kept.claim(&self.backend).await? {
+                let cursor = Cursor::of_plan(&self.backend, planned, self.plans.values())?;
+                let tag = self.send_rows(cursor, &[]).await?;
+                return self.complete(&tag, true).await;
+            }
+        }
+        let (statements, had_notices) = self.parse_text(text)?;
+        let is_worth_keeping = !matches!(lookup, Lookup::Nothing) && statements.len() == 1 && !had_notices;
+        self.run_script(&statements, is_worth_keeping).await
+    }
+
+    async fn run_script(&mut self, statements: &[Statement], is_worth_keeping: bool) -> Result<()> {
         if statements.is_empty() {
             self.send(Reply::EmptyQuery);
         }
@@ -90,20 +107,26 @@ impl Session {
             }
             let allows_row_locks = !matches!(statement, Statement::DeclareCursor(_) | Statement::Copy(_));
             self.backend.session.allows_row_locks.set(allows_row_locks);
-            let tag = self.run_at_once(statement).await;
+            let tag = self.run_at_once(statement, is_worth_keeping).await;
             self.backend.session.allows_row_locks.set(false);
-            let tag = tag?;
-            // The commit comes first, so that a failure there is not preceded by a report of success.
-            self.end_statement(position + 1 == statements.len()).await?;
-            self.send(Reply::Complete(&tag));
+            self.complete(&tag?, position + 1 == statements.len()).await?;
         }
         Ok(())
     }
 
-    fn parse_text(&self, text: &str) -> Result<Vec<Statement>> {
+    /// The commit comes first, so that a failure there is not preceded by a report of success.
+    async fn complete(&mut self, tag: &str, is_last: bool) -> Result<()> {
+        self.end_statement(is_last).await?;
+        self.send(Reply::Complete(tag));
+        Ok(())
+    }
+
+    /// Also says whether that sent a notice.
+    fn parse_text(&self, text: &str) -> Result<(Vec<Statement>, bool)> {
         let parsed = tuplock_syntax::parse(text)?;
+        let has_notices = !parsed.notices.is_empty();
         parsed.notices.into_iter().for_each(|notice| self.backend.notice(notice));
-        Ok(parsed.statements.into_iter().map(|it| it.statement).collect())
+        Ok((parsed.statements.into_iter().map(|it| it.statement).collect(), has_notices))
     }
 
     fn start_message(&self, text: Arc<str>) {

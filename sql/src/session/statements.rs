@@ -22,10 +22,15 @@ use crate::settings::Scope;
 
 impl Session {
     /// Runs a statement of the simple protocol to its end, and returns its tag.
-    pub(super) async fn run_at_once(&mut self, statement: &Statement) -> Result<String> {
-        let mut cursor = if prepared::is_plannable(statement) {
+    pub(super) async fn run_at_once(&mut self, statement: &Statement, is_worth_keeping: bool) -> Result<String> {
+        let cursor = if prepared::is_plannable(statement) {
             let analyzed = prepared::analyze(&self.backend, statement, &mut Parameters::default()).await?;
-            Cursor::of_plan(&self.backend, Rc::new(analyzed.plan(&self.backend).await?), Vec::new())?
+            let written = is_worth_keeping.then(|| Box::new(analyzed.query.clone()));
+            let planned = Rc::new(analyzed.plan(&self.backend).await?);
+            if let Some(written) = written {
+                Box::pin(self.plans.learn(&self.backend, &written)).await;
+            }
+            Cursor::of_plan(&self.backend, planned, Vec::new())?
         } else {
             self.command(statement).await?
         };
@@ -34,6 +39,11 @@ impl Session {
             Statement::Fetch { cursor, .. } if is_binary(cursor) => &[Format::Binary],
             _ => &[],
         };
+        self.send_rows(cursor, formats).await
+    }
+
+    /// Returns the tag.
+    pub(super) async fn send_rows(&self, mut cursor: Cursor, formats: &[Format]) -> Result<String> {
         if let Some(fields) = &cursor.fields {
             self.send(Reply::Columns(fields, formats));
         }
