@@ -98,6 +98,7 @@ impl Backend {
             applied_settings: Cell::new(None),
             statement_start: Cell::new(now),
             acting_as: Cell::new(None),
+            known_user: Cell::new(None),
             prepared: RefCell::default(),
             arguments: RefCell::default(),
             portals: Default::default(),
@@ -157,8 +158,17 @@ impl Backend {
     }
 
     pub fn current_user(&self) -> Oid {
-        let set_role = || Some(self.catalog().role_named(self.session.settings.values().role.as_ref()?)?.oid);
-        self.session.acting_as.get().or_else(set_role).unwrap_or_else(|| self.session_user())
+        if let Some(user) = self.session.acting_as.get() {
+            return user;
+        }
+        let (catalog, versions) = (self.catalog(), (self.overlay.generation(), self.session.settings.version()));
+        if let Some((_, user)) = self.session.known_user.get().filter(|(known, _)| *known == versions) {
+            return user;
+        }
+        let set_role = self.session.settings.values().role.as_ref().and_then(|name| Some(catalog.role_named(name)?.oid));
+        let user = set_role.unwrap_or_else(|| self.session_user());
+        self.session.known_user.set(Some((versions, user)));
+        user
     }
 
     pub fn is_superuser(&self) -> bool {

@@ -27,6 +27,8 @@ pub struct Profile {
     pub statement_start: Cell<Instant>,
     /// Stands in for the current user, as a table's owner does while its foreign keys are checked.
     pub acting_as: Cell<Option<Oid>>,
+    /// The current user otherwise, as of these versions of the catalog and the settings.
+    pub known_user: Cell<Option<((u64, u64), Oid)>>,
     /// From `PREPARE` and the protocol's `Parse`, whose unnamed statement is the empty name.
     pub prepared: RefCell<BTreeMap<String, Rc<Prepared>>>,
     /// The values that Bind gave to the command that is running. Its query reads them as constants.

@@ -2,7 +2,10 @@
 //!
 //! Memory is read from `/proc`, so those figures need Linux.
 
+mod bulk;
 mod connections;
+mod growth;
+mod postgres;
 mod explore;
 mod history;
 mod segments;
@@ -34,6 +37,15 @@ async fn main() {
     if wanted("connections") {
         connections::idle_and_waiting().await;
     }
+    if wanted("growth") {
+        growth::all().await;
+    }
+    if wanted("data directory") {
+        bulk::restarts().await;
+    }
+    if wanted("postgres") || filter.starts_with("postgres") {
+        postgres::all(wanted).await;
+    }
     if wanted("segments") {
         segments::updates().await;
         segments::rounds();
@@ -57,13 +69,19 @@ fn median(mut times: Vec<Duration>) -> Duration {
     times[times.len() / 2]
 }
 
+async fn timed(client: &tokio_postgres::Client, sql: &str) -> Duration {
+    let started = Instant::now();
+    client.batch_execute(sql).await.unwrap();
+    started.elapsed()
+}
+
 fn fast_path() {
     const ROUNDS: u32 = 200_000;
-    let database = Oid(5);
-    let proc = Proc::new(Pid(1), ProcKind::Client, Clock::real(), None);
-    let locker = Locker::new(LockManager::new(LockLimits::default()), proc, database);
-    locker.begin_transaction();
-    let time = |mode| {
+    let (database, manager) = (Oid(5), LockManager::new(LockLimits::default()));
+    let time = |pid, mode| {
+        let proc = Proc::new(Pid(pid), ProcKind::Client, Clock::real(), None);
+        let locker = Locker::new(manager.clone(), proc, database);
+        locker.begin_transaction();
         let batch = |_| {
             let started = Instant::now();
             for _ in 0..ROUNDS {
@@ -75,8 +93,15 @@ fn fast_path() {
         };
         median((0..21).map(batch).collect()).as_nanos() as f64 / f64::from(ROUNDS)
     };
-    let (fast, table) = (time(LockMode::AccessShare), time(LockMode::ShareUpdateExclusive));
-    println!("fast path: {fast:.0} ns to acquire and release, {:.1} times as fast as the lock table", table / fast);
+    let (fast, table) = (time(1, LockMode::AccessShare), time(2, LockMode::ShareUpdateExclusive));
+    let shared = std::thread::scope(|scope| {
+        scope.spawn(|| time(3, LockMode::AccessShare));
+        time(4, LockMode::AccessShare)
+    });
+    println!(
+        "fast path: {fast:.0} ns to acquire and release, {:.1} times as fast as the lock table, {shared:.0} ns beside another thread",
+        table / fast
+    );
 }
 
 impl Served {

@@ -96,6 +96,7 @@ macro_rules! types {
                 }
             }
 
+            #[inline]
             fn facts(self) -> &'static Facts {
                 match if self.is_domain() { self.base } else { self.oid } {
                     $($oid => &const { Facts {

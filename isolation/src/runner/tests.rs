@@ -110,6 +110,7 @@ impl Backend {
             (_, call) if call.contains("is_blocked") => {
                 value(if shared.blocked.contains(&named_pid()) { "t" } else { "f" }.into())
             }
+            (_, call) if call.contains("gp_segment_configuration") => value("f".into()),
             (_, call) if call.contains("pg_cancel_backend") => {
                 shared.cancelled = Some(named_pid());
                 context.waker().wake_by_ref();

@@ -27,6 +27,7 @@ struct State {
 pub(super) struct Aggregator<'a> {
     pub plan: &'a AggregatePlan,
     types: Vec<Type>,
+    is_plain: bool,
     pub execution: &'a Rc<Execution>,
 }
 
@@ -46,9 +47,13 @@ pub async fn run(out: Output<'_>, plan: &Aggregation) -> Result<()> {
     let (mut keys, mut name, mut args) = (Vec::new(), (Vec::new(), 0), Vec::new());
     let (mut rows, mut found) = (execution.open(&plan.input), Vec::new());
     while rows.next(execution).await? {
-        execution.eval_all(&plan.keys, &mut keys).await?;
-        found.clear();
-        for (number, set) in sets.iter().enumerate() {
+        // With no keys, every row is in the same groups.
+        let searched = if plan.keys.is_empty() && !found.is_empty() { &[] } else { sets };
+        if !searched.is_empty() {
+            execution.eval_all(&plan.keys, &mut keys).await?;
+            found.clear();
+        }
+        for (number, set) in searched.iter().enumerate() {
             name.0.clear();
             name.0.resize(keys.len(), Datum::Null);
             name.1 = number;
@@ -60,7 +65,11 @@ pub async fn run(out: Output<'_>, plan: &Aggregation) -> Result<()> {
             }));
         }
         for (column, aggregator) in aggregators.iter().enumerate() {
-            if aggregator.inputs(&mut args).await? {
+            if let Some(value) = aggregator.plain_input() {
+                for group in found.iter().filter(|_| value.as_ref().is_none_or(|it| !it.is_null())) {
+                    aggregator.add(&mut groups[*group].states[column], value.as_slice())?;
+                }
+            } else if aggregator.inputs(&mut args).await? {
                 found.iter().try_for_each(|group| aggregator.add(&mut groups[*group].states[column], &args))?;
             }
         }
@@ -88,7 +97,9 @@ pub async fn run(out: Output<'_>, plan: &Aggregation) -> Result<()> {
 
 impl<'a> Aggregator<'a> {
     pub fn new(execution: &'a Rc<Execution>, plan: &'a AggregatePlan) -> Self {
-        Aggregator { plan, types: plan.call.args.iter().map(|arg| arg.ty).collect(), execution }
+        let routine = plan.call.routine;
+        let is_plain = plan.filter.is_none() && plan.order_by.is_empty() && routine.is_strict() && !routine.is_ordered_set();
+        Aggregator { plan, is_plain, types: plan.call.args.iter().map(|arg| arg.ty).collect(), execution }
     }
 
     pub fn call(&self) -> Call<'_> {
@@ -105,6 +116,17 @@ impl<'a> Aggregator<'a> {
             _ => None,
         };
         State { accumulator, held: Vec::new() }
+    }
+
+    /// The argument of a call such as `count(*)` or `sum(column)`, which skips nulls and needs nothing computed.
+    #[inline]
+    fn plain_input(&self) -> Option<Option<Datum>> {
+        match &self.plan.args[..] {
+            _ if !self.is_plain => None,
+            [] => Some(None),
+            [only] => self.execution.column(only).map(Some),
+            _ => None,
+        }
     }
 
     /// Computes what the row in the frame contributes, and says whether it counts.

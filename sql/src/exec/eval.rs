@@ -19,14 +19,42 @@ enum Stop<'a> {
 impl Execution {
     pub(super) async fn eval(self: &Rc<Self>, program: &Program) -> Result<Datum> {
         let mut next = 0;
+        match self.run(&program.ops, &mut next)? {
+            Stop::Done(value) => Ok(value),
+            // Boxed, so that every operator does not carry room for a wait.
+            stop => Box::pin(self.resume(program, next, stop)).await,
+        }
+    }
+
+    async fn resume<'a>(self: &Rc<Self>, program: &'a Program, mut next: usize, mut stop: Stop<'a>) -> Result<Datum> {
         loop {
-            let value = match self.run(&program.ops, &mut next)? {
+            let value = match stop {
                 Stop::Done(value) => return Ok(value),
                 Stop::Wait(operation, args) => operation.wait(&self.backend, &args, self.view.as_ref()).await?,
                 Stop::Subplan(source) => subplan::value(self, source).await?,
             };
             self.stack.borrow_mut().push(value);
+            stop = self.run(&program.ops, &mut next)?;
         }
+    }
+
+    /// The value of a program that only reads a column.
+    #[inline]
+    pub(super) fn column(&self, program: &Program) -> Option<Datum> {
+        if let [Op::Load(slot)] = program.ops[..] { Some(self.get(slot)) } else { None }
+    }
+
+    /// The result of a program that only compares a column with a given integer, as most filters do.
+    #[inline]
+    pub(super) fn compares(&self, program: &Program) -> Option<bool> {
+        let [Op::Load(slot), given, Op::Apply(operation)] = &program.ops[..] else { return None };
+        let given = match given {
+            Op::Const(value) => value,
+            Op::Param(number) => self.parameters.get(*number)?,
+            _ => return None,
+        };
+        let (Datum::Int(own), Datum::Int(given)) = (&self.frame.borrow()[slot.0], given) else { return None };
+        Some(operation.of_integers?.holds(own.cmp(given)))
     }
 
     pub(super) async fn eval_all(
@@ -36,14 +64,21 @@ impl Execution {
     ) -> Result<()> {
         values.clear();
         for program in programs {
-            values.push(self.eval(program).await?);
+            values.push(match self.column(program) {
+                Some(value) => value,
+                None => self.eval(program).await?,
+            });
         }
         Ok(())
     }
 
     pub(super) async fn passes(self: &Rc<Self>, conditions: &[Program]) -> Result<bool> {
         for condition in conditions {
-            if !matches!(self.eval(condition).await?, Datum::Bool(true)) {
+            let holds = match self.compares(condition) {
+                Some(holds) => holds,
+                None => matches!(self.eval(condition).await?, Datum::Bool(true)),
+            };
+            if !holds {
                 return Ok(false);
             }
         }

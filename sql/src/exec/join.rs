@@ -85,7 +85,7 @@ pub async fn hash(out: Output<'_>, join: &HashJoin) -> Result<()> {
         for position in buckets.get(&key).into_iter().flatten() {
             execution.breathe().await?;
             execution.restore(&inner_slots, &entries[*position].row);
-            if execution.passes(&join.on).await? {
+            if join.on.is_empty() || execution.passes(&join.on).await? {
                 (matched, entries[*position].matched) = (true, true);
                 if kind != JoinKind::Anti {
                     out.emit().await?;

@@ -9,7 +9,7 @@ use super::DomainChecks;
 use crate::backend::Backend;
 use crate::system::{Body, SystemFunction};
 use crate::table::View;
-use crate::tree::{Expr, ExprKind, Form, Routine};
+use crate::tree::{Comparison, Expr, ExprKind, Form, Routine};
 
 pub struct Operation {
     form: Form,
@@ -19,6 +19,8 @@ pub struct Operation {
     cast: Option<Cast>,
     /// Set if it makes values that a domain must accept.
     checks: Option<DomainChecks>,
+    /// Set if it compares two integers.
+    pub(super) of_integers: Option<Comparison>,
 }
 
 impl Operation {
@@ -43,7 +45,9 @@ impl Operation {
             (Form::Any(_) | Form::All(_), [_, array]) => *array = array.base().element().unwrap_or(*array),
             _ => {}
         }
+        let has_integers = args.iter().all(|ty| matches!(*ty, Type::INT2 | Type::INT4 | Type::INT8));
         Ok(Some(Operation {
+            of_integers: expr.as_comparison().map(|it| it.0).filter(|_| has_integers),
             form: form.clone(),
             args,
             ty: expr.ty,

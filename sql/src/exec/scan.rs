@@ -87,7 +87,9 @@ async fn sequential(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan) -> 
             counted.rows += 1;
             load(execution, backend, scan, row);
             execution.breathe().await?;
-            out.emit().await?;
+            if out.filter.first().and_then(|first| execution.compares(first)) != Some(false) {
+                out.emit().await?;
+            }
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tuplock_base::{Result, bail};
+use tuplock_base::{Oid, Result, bail};
 
 use super::cost::{self, at_least_one};
 use super::scan::{Demand, Scanned};
@@ -39,7 +39,8 @@ impl Planner<'_> {
         filter: Option<Expr>,
         demand: Demand<'_>,
     ) -> Result<(Rc<Operator>, bool)> {
-        if !self.expansion.parents.is_empty() {
+        let is_system = |table: &crate::tree::Table| table.oid < Oid::FIRST_USER;
+        if !self.expansion.parents.is_empty() || matches!(from, From::Join(_)) && Node::From(&from).tables().into_iter().any(is_system) {
             self.implied.extend(super::equivalence::implied(&from, filter.as_ref()));
         }
         let sources = from.sources();

@@ -65,7 +65,7 @@ struct Planner<'a> {
     catalog: Rc<Catalog>,
     shared: Shared,
     expansion: &'a mut Expansion,
-    /// Conditions that the statement does not spell out, for pruning.
+    /// Conditions that the statement does not spell out, for pruning and for the keys of system relations.
     implied: Vec<Expr>,
 }
 

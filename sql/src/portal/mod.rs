@@ -54,9 +54,12 @@ enum State {
     Busy,
 }
 
-/// A session's, by name.
+/// A session's. The unnamed one comes and goes with every statement, so it is not among the others.
 #[derive(Default)]
-pub struct Portals(RefCell<BTreeMap<String, Rc<Portal>>>);
+pub struct Portals {
+    unnamed: RefCell<Option<Rc<Portal>>>,
+    named: RefCell<BTreeMap<String, Rc<Portal>>>,
+}
 
 impl Portal {
     pub fn new(backend: &Backend, name: &str, text: Arc<str>, cursor: Option<Cursor>) -> Portal {
@@ -137,7 +140,7 @@ impl Backend {
 
 impl Portals {
     pub fn get(&self, name: &str) -> Option<Rc<Portal>> {
-        self.0.borrow().get(name).cloned()
+        if name.is_empty() { self.unnamed.borrow().clone() } else { self.named.borrow().get(name).cloned() }
     }
 
     /// As SQL asks for it.
@@ -146,27 +149,30 @@ impl Portals {
     }
 
     pub fn all(&self) -> Vec<Rc<Portal>> {
-        self.0.borrow().values().cloned().collect()
+        self.unnamed.borrow().iter().chain(self.named.borrow().values()).cloned().collect()
     }
 
     /// The unnamed portal can always be replaced.
     pub fn require_free(&self, name: &str) -> Result<()> {
-        if !name.is_empty() && self.0.borrow().contains_key(name) {
+        if !name.is_empty() && self.named.borrow().contains_key(name) {
             bail!(DUPLICATE_CURSOR, "cursor \"{name}\" already exists");
         }
         Ok(())
     }
 
     pub fn add(&self, portal: Portal) {
-        self.0.borrow_mut().insert(portal.name.clone(), Rc::new(portal));
+        match portal.name.is_empty() {
+            true => self.unnamed.replace(Some(Rc::new(portal))),
+            false => self.named.borrow_mut().insert(portal.name.clone(), Rc::new(portal)),
+        };
     }
 
     pub fn close(&self, name: &str) {
-        self.0.borrow_mut().remove(name);
+        drop(if name.is_empty() { self.unnamed.take() } else { self.named.borrow_mut().remove(name) });
     }
 
     pub fn close_all(&self) {
-        self.0.take();
+        self.retain(|_| false);
     }
 
     /// Closes the transaction's portals, and runs those that are to be held.
@@ -180,7 +186,7 @@ impl Portals {
 
     /// Whether any belongs to the running transaction.
     pub fn has_uncommitted(&self) -> bool {
-        self.0.borrow().values().any(|it| it.depth.get().is_some())
+        self.all().iter().any(|it| it.depth.get().is_some())
     }
 
     pub fn commit(&self) {
@@ -189,7 +195,7 @@ impl Portals {
 
     /// Hands the portals of subtransactions to the one that is `depth` deep.
     pub fn release_to(&self, depth: usize) {
-        self.0.borrow().values().for_each(|it| it.depth.set(it.depth.get().min(Some(depth))));
+        self.all().iter().for_each(|it| it.depth.set(it.depth.get().min(Some(depth))));
     }
 
     /// Closes those that are at least `depth` deep.
@@ -198,6 +204,10 @@ impl Portals {
     }
 
     fn retain(&self, keeps: impl Fn(&Portal) -> bool) {
-        self.0.borrow_mut().retain(|_, it| keeps(it));
+        self.unnamed.borrow_mut().take_if(|it| !keeps(it));
+        let mut named = self.named.borrow_mut();
+        if !named.is_empty() {
+            named.retain(|_, it| keeps(it));
+        }
     }
 }

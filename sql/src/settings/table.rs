@@ -420,6 +420,8 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("min_wal_size", Sighup, integer(2, MAX).of(Megabytes), "80", "The log size that is kept for reuse."),
     ]),
     ("Replication / Sending Servers", &[
+        setting("max_logical_replication_workers", Postmaster, integer(0, 262_143), "4", "How many subscriptions can be applied at once."),
+        setting("max_replication_slots", Postmaster, integer(0, 262_143), "10", "How many replication slots there can be."),
         setting("max_wal_senders", Postmaster, integer(0, 262_143), "10", "How many replicas can connect."),
     ]),
     ("Version and Platform Compatibility / Previous PostgreSQL Versions", &[

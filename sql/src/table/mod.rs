@@ -134,6 +134,20 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Like [`Table::decode`], with null in all other columns.
+    pub fn decode_columns(&self, row: storage::Row<'_>, wanted: &[usize], values: &mut Vec<Datum>) {
+        let mut stored = row::Reader::new(row.bytes);
+        values.clear();
+        for (position, column) in self.relation.columns.iter().enumerate() {
+            values.push(if wanted.contains(&position) {
+                column.read(stored.next())
+            } else {
+                stored.skip_column();
+                Datum::Null
+            });
+        }
+    }
+
     /// A version that the caller can see or has locked, and that is therefore still there.
     pub fn fetch(&self, tid: Tid) -> Result<RowVersion> {
         let mut buffer = RowBuffer::default();

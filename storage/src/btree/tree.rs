@@ -6,6 +6,11 @@
 use std::collections::BTreeMap;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
+use smallvec::SmallVec;
+
+/// Short ones lie in the map itself, which spares a descent most of its cache misses.
+type LowerBound = SmallVec<[u8; 24]>;
+
 /// A leaf is split when its entries take more bytes than this.
 const LEAF_BYTES: usize = 2048;
 
@@ -83,7 +88,7 @@ impl Leaf {
 #[derive(Clone, Debug)]
 pub(super) struct Tree {
     /// Only the first may be empty.
-    leaves: BTreeMap<Box<[u8]>, Leaf>,
+    leaves: BTreeMap<LowerBound, Leaf>,
     len: u64,
     peak_len: u64,
 }
@@ -104,7 +109,7 @@ impl Tree {
     }
 
     /// The leaves from the one where `probe` belongs, backwards.
-    fn leaves_back_from<'a>(&'a self, probe: &[u8]) -> impl Iterator<Item = (&'a Box<[u8]>, &'a Leaf)> + use<'a> {
+    fn leaves_back_from<'a>(&'a self, probe: &[u8]) -> impl Iterator<Item = (&'a LowerBound, &'a Leaf)> + use<'a> {
         self.leaves.range::<[u8], _>((Unbounded, Included(probe))).rev()
     }
 
@@ -146,6 +151,16 @@ impl Tree {
             // Keys that arrive in order leave full leaves behind.
             let right = leaf.split_off(if index + 1 == leaf.len() { index } else { leaf.len() / 2 });
             self.leaves.insert(right.get(0).into(), right);
+        }
+        self.len += 1;
+        self.peak_len = self.peak_len.max(self.len);
+    }
+
+    /// For an entry that is greater than all others.
+    pub fn push(&mut self, entry: &[u8]) {
+        match self.leaves.values_mut().next_back().filter(|leaf| leaf.bytes.len() + entry.len() <= LEAF_BYTES) {
+            Some(leaf) => leaf.extend(std::iter::once(entry)),
+            None => return self.insert(entry),
         }
         self.len += 1;
         self.peak_len = self.peak_len.max(self.len);

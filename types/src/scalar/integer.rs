@@ -46,6 +46,9 @@ pub fn is_digits(text: &str, radix: u32) -> bool {
 }
 
 fn input(text: &str, cx: &Context) -> Result<Datum> {
+    if let Ok(plain) = text.parse() {
+        return fit(Some(plain), cx.ty).map_err(|_| input_out_of_range(cx.ty, text));
+    }
     let (negative, unsigned) = split_sign(trim(text));
     let (radix, digits) = split_radix(unsigned);
     // Digits that overflow are reported before any junk after them.

@@ -1,6 +1,6 @@
 //! On seeded workloads, the reduced search must see every outcome that trying all orders does.
 //!
-//! `TUPLOCK_SEEDS=0..1000` runs more of them, and `TUPLOCK_ORDERS=3000` larger ones.
+//! `TUPLOCK_SEEDS=1000` runs more of them, and `TUPLOCK_ORDERS=3000` larger ones.
 
 use std::ops::Range;
 
@@ -77,11 +77,7 @@ fn outcomes(explorer: &Explorer, pace: Pace) -> Option<(BTreeSet<u64>, u64)> {
 }
 
 fn seeds() -> Range<u64> {
-    let given = std::env::var("TUPLOCK_SEEDS").ok();
-    given
-        .as_ref()
-        .and_then(|it| it.split_once(".."))
-        .map_or(0..6, |(from, to)| from.parse().unwrap()..to.parse().unwrap())
+    0..std::env::var("TUPLOCK_SEEDS").map_or(6, |count| count.parse().unwrap())
 }
 
 #[test]

@@ -50,7 +50,8 @@ impl Fields {
 
     /// Reads one field, and returns its length in the line.
     fn text(&mut self, line: &[u8], delimiter: u8) -> usize {
-        let mut at = 0;
+        let mut at = line.iter().take_while(|byte| **byte != delimiter && **byte != b'\\').count();
+        self.bytes.extend_from_slice(&line[..at]);
         while let Some(&byte) = line.get(at).filter(|byte| **byte != delimiter) {
             let (value, length) = if byte == b'\\' { unescape(&line[at + 1..]) } else { (Some(byte), 0) };
             self.bytes.extend(value);

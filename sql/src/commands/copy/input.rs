@@ -62,6 +62,8 @@ impl<'a> Input<'a> {
         let (mut length, mut is_quoted) = (0, false);
         self.line_number += 1;
         let ending: &[u8] = loop {
+            let is_plain = |byte: &&u8| !matches!(**byte, b'\n' | b'\r' | b'\\') && **byte != quote && **byte != escape;
+            length += self.buffer[self.start + length..].iter().take_while(is_plain).count();
             // No decision needs to see further than a backslash, a period and a line ending.
             if self.buffer.len() < self.start + length + 3 {
                 self.fill(length + 3).await?;

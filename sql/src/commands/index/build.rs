@@ -143,9 +143,11 @@ pub async fn fill(
 ) -> Result<()> {
     let (table, keys) = (Table::open(backend, relation)?, IndexKeys::folded(backend, index).await?);
     let (mut builder, mut count, mut entries) = (IndexBuilder::default(), 0.0, 0.0);
+    let (read, mut values) = (index.require_index()?.columns_read(), Vec::new());
     while let Some(entry) = scan.next(&backend.xact, table.facts()).await? {
         count += f64::from(entry.alive);
-        if let Some(key) = keys.key(backend, &table.decode(entry.row).values).await? {
+        table.decode_columns(entry.row, &read, &mut values);
+        if let Some(key) = keys.key(backend, &values).await? {
             entries += 1.0;
             let is_checked = key.is_unique && entry.alive && rows == Rows::Unchecked;
             builder.add(&key.bytes, entry.root, if is_checked { Uniqueness::Unique } else { Uniqueness::NotUnique });
