@@ -12,6 +12,9 @@ use crate::wire::Transport;
 /// How many clients may have connected and not been accepted. The system may allow fewer.
 const BACKLOG: i32 = 8192;
 
+/// The addresses of the server and of the client.
+type Ends = [SocketAddr; 2];
+
 pub enum Listener {
     Tcp(TcpListener),
     #[cfg(unix)]
@@ -64,7 +67,7 @@ impl Listener {
 
 impl Accepted {
     /// Gives it to the calling thread, with the server's address and the client's. A Unix socket has none.
-    pub fn adopt(self) -> io::Result<(Box<dyn Transport>, Option<[SocketAddr; 2]>)> {
+    pub fn adopt(self) -> io::Result<(Box<dyn Transport>, Option<Ends>)> {
         match self {
             Accepted::Tcp(socket, peer) => {
                 socket.set_nodelay(true)?;

@@ -165,7 +165,8 @@ impl Backend {
         if let Some((_, user)) = self.session.known_user.get().filter(|(known, _)| *known == versions) {
             return user;
         }
-        let set_role = self.session.settings.values().role.as_ref().and_then(|name| Some(catalog.role_named(name)?.oid));
+        let set_role =
+            self.session.settings.values().role.as_ref().and_then(|name| Some(catalog.role_named(name)?.oid));
         let user = set_role.unwrap_or_else(|| self.session_user());
         self.session.known_user.set(Some((versions, user)));
         user

@@ -4,10 +4,10 @@
 
 mod bulk;
 mod connections;
-mod growth;
-mod postgres;
 mod explore;
+mod growth;
 mod history;
+mod postgres;
 mod segments;
 #[path = "../cli/served.rs"]
 mod served;

@@ -30,7 +30,11 @@ async fn compare(name: &str, size: u32, cost: impl AsyncFn(&Served, u32) -> Dura
         cost(&server, size).await
     };
     let (small, large) = (at(size).await, at(size * 10).await);
-    println!("growth, {name}: {small:.1?} each at {size}, {large:.1?} at {}, {:.1} times", size * 10, large.div_duration_f64(small));
+    println!(
+        "growth, {name}: {small:.1?} each at {size}, {large:.1?} at {}, {:.1} times",
+        size * 10,
+        large.div_duration_f64(small)
+    );
 }
 
 async fn clients(server: &Served, count: u32) -> Vec<Client> {

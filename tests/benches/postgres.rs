@@ -40,7 +40,12 @@ impl Side {
 
     fn pgbench(&self, flags: &str) -> String {
         let mut command = Command::new("pgbench");
-        command.args(flags.split(' ')).arg(&self.conninfo).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .args(flags.split(' '))
+            .arg(&self.conninfo)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut process = command.spawn().expect("pgbench is on the path");
         // Only one workload reads it.
         let _ = process.stdin.take().unwrap().write_all(HOT_ROW.as_bytes());
@@ -76,7 +81,8 @@ pub async fn all(wanted: impl Fn(&str) -> bool) {
     let is_durable = theirs.admin.query_one("SHOW fsync", &[]).await.unwrap().get::<_, &str>(0) == "on";
     let durable = ["--data-dir", folder.path().to_str().unwrap()];
     let server = Served::new(if is_durable { &durable } else { &[] });
-    let sides = [Side::new(&format!("host=127.0.0.1 user=postgres port={}", server.config.get_ports()[0])).await, theirs];
+    let sides =
+        [Side::new(&format!("host=127.0.0.1 user=postgres port={}", server.config.get_ports()[0])).await, theirs];
     if wanted("postgres rows") && !is_durable {
         rows(&server, &sides).await;
     }
@@ -111,10 +117,14 @@ async fn rows(server: &Served, sides: &[Side; 2]) {
     }
     let size = sides[1].client.query_one("SELECT pg_total_relation_size('big')", &[]).await.unwrap().get::<_, i64>(0);
     let (ours, theirs) = (server.resident_megabytes() - before, size as f64 / 1e6);
-    println!("postgres, a million rows with a key: {ours:.0} MB of memory here, {theirs:.0} MB of files there, {:.2} times", ours / theirs);
+    println!(
+        "postgres, a million rows with a key: {ours:.0} MB of memory here, {theirs:.0} MB of files there, {:.2} times",
+        ours / theirs
+    );
     race("COPY of a million rows", sides, async |side| bulk::load(&side.client, ROWS).await).await;
     for side in sides {
-        timed(&side.client, "CREATE TABLE kinds AS SELECT g AS kind, g % 10 AS class FROM generate_series(0, 999) g").await;
+        timed(&side.client, "CREATE TABLE kinds AS SELECT g AS kind, g % 10 AS class FROM generate_series(0, 999) g")
+            .await;
         timed(&side.client, "VACUUM ANALYZE").await;
     }
     for (name, sql) in [
@@ -132,7 +142,9 @@ async fn rows(server: &Served, sides: &[Side; 2]) {
 async fn template(sides: &[Side; 2]) {
     for side in sides {
         timed(&side.admin, &format!("CREATE DATABASE {DATABASE}_template")).await;
-        let table = |id| format!("CREATE TABLE t{id} (id serial PRIMARY KEY, name text); INSERT INTO t{id} (name) VALUES ('x');");
+        let table = |id| {
+            format!("CREATE TABLE t{id} (id serial PRIMARY KEY, name text); INSERT INTO t{id} (name) VALUES ('x');")
+        };
         timed(&connect(&format!("{}_template", side.conninfo)).await, &(0..100).map(table).collect::<String>()).await;
     }
     let copy = async |side: &Side| {

@@ -11,7 +11,8 @@ const SCHEMA: &str = "
     CREATE ROLE stranger;
     CREATE SCHEMA other;
     CREATE TABLE other.t (id int, small int, big int, name text)";
-const LOCKS: &str = "SELECT locktype, relation::regclass::text, mode FROM pg_locks WHERE pid = pg_backend_pid() ORDER BY 1, 2, 3";
+const LOCKS: &str =
+    "SELECT locktype, relation::regclass::text, mode FROM pg_locks WHERE pid = pg_backend_pid() ORDER BY 1, 2, 3";
 
 fn statement(random: &mut Rng) -> String {
     let mut number = || match random.u8(..12) {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_types::Datum;
 
-pub use super::Function;
+use super::Function;
 use super::acl::{Acl, Grant};
 use super::{Constraint, DataType, Relation, Trigger};
 

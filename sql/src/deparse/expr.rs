@@ -93,7 +93,7 @@ impl<'a> Printer<'a> {
 
     fn apply(&mut self, expr: &'a Expr, form: &Form, args: &'a [Expr]) -> Result<()> {
         if let Some((cursor, _)) = crate::portal::as_current_of(expr) {
-            self.push(&format!("CURRENT OF {}", quote_identifier(cursor)));
+            self.push(format!("CURRENT OF {}", quote_identifier(cursor)));
             return Ok(());
         }
         match (form, args) {

@@ -98,7 +98,8 @@ pub async fn run(out: Output<'_>, plan: &Aggregation) -> Result<()> {
 impl<'a> Aggregator<'a> {
     pub fn new(execution: &'a Rc<Execution>, plan: &'a AggregatePlan) -> Self {
         let routine = plan.call.routine;
-        let is_plain = plan.filter.is_none() && plan.order_by.is_empty() && routine.is_strict() && !routine.is_ordered_set();
+        let is_plain =
+            plan.filter.is_none() && plan.order_by.is_empty() && routine.is_strict() && !routine.is_ordered_set();
         Aggregator { plan, is_plain, types: plan.call.args.iter().map(|arg| arg.ty).collect(), execution }
     }
 

@@ -40,7 +40,9 @@ impl Planner<'_> {
         demand: Demand<'_>,
     ) -> Result<(Rc<Operator>, bool)> {
         let is_system = |table: &crate::tree::Table| table.oid < Oid::FIRST_USER;
-        if !self.expansion.parents.is_empty() || matches!(from, From::Join(_)) && Node::From(&from).tables().into_iter().any(is_system) {
+        if !self.expansion.parents.is_empty()
+            || matches!(from, From::Join(_)) && Node::From(&from).tables().into_iter().any(is_system)
+        {
             self.implied.extend(super::equivalence::implied(&from, filter.as_ref()));
         }
         let sources = from.sources();

@@ -135,7 +135,8 @@ impl KeptPlans {
         let indexes = || catalog.indexes(table.oid).filter(|(_, it)| it.state > IndexState::Dead);
         let has_plain_indexes =
             indexes().all(|(_, it)| it.predicate.is_none() && it.key_columns().is_some() && it.usable_after.is_none());
-        (table.has_heap() && !catalog.has_children(table.oid) && table.parents.is_empty() && has_plain_indexes).then_some(())?;
+        (table.has_heap() && !catalog.has_children(table.oid) && table.parents.is_empty() && has_plain_indexes)
+            .then_some(())?;
         for (number, part) in self.shape.split('$').enumerate() {
             if number > 0 {
                 write!(text, "${number}").ok()?;
@@ -169,7 +170,8 @@ fn only_table(query: &Query) -> Option<(&crate::tree::Table, bool)> {
 
 /// Whether the planner would do the same with any constants in the places of its parameters.
 fn is_plain(query: &Query) -> bool {
-    let has_parameter = |expr: &Expr| Node::Expr(expr).any(|it| matches!(it, Node::Expr(it) if matches!(it.kind, ExprKind::Param(_))));
+    let has_parameter =
+        |expr: &Expr| Node::Expr(expr).any(|it| matches!(it, Node::Expr(it) if matches!(it.kind, ExprKind::Param(_))));
     let is_plain = |expr: &Expr| match &expr.kind {
         ExprKind::Subquery(_) | ExprKind::Apply(Form::Call(Routine::User(_)), _) => false,
         ExprKind::Const(value) => value.is_null() || CONSTANT_TYPES.contains(&expr.ty),
@@ -203,7 +205,9 @@ impl Kept {
         backend.await_snapshot().await?;
         let mut taken = 0;
         for (oid, mode) in &self.locks {
-            if backend.xact.locker().should_give_way(backend.relation_tag(*oid), *mode) || !backend.try_lock_relation(*oid, *mode)? {
+            if backend.xact.locker().should_give_way(backend.relation_tag(*oid), *mode)
+                || !backend.try_lock_relation(*oid, *mode)?
+            {
                 break;
             }
             taken += 1;

@@ -33,7 +33,6 @@ use crate::rewrite::{self, Requirement};
 use crate::table::View;
 use crate::tree::{Action, Arbiter, Expr, ExprKind, From, Node, NodeMut, OnConflict, Query, StoredQuery};
 
-
 /// A query that is bound and rewritten, and whose tables are locked.
 #[derive(Clone)]
 pub struct Analyzed {

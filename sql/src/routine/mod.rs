@@ -47,10 +47,12 @@ pub struct Routines {
     stack_start: Cell<usize>,
     /// Whether the outermost call was made in a transaction block. Inside a routine it is always as if it were.
     began_in_block: Cell<bool>,
-    /// By function and trigger, as of one generation of the catalog.
-    compiled: RefCell<(u64, BTreeMap<(Oid, Option<Oid>), Compiled>)>,
+    /// As of one generation of the catalog.
+    compiled: RefCell<(u64, BTreeMap<FunctionAndTrigger, Compiled>)>,
     pub plpgsql: plpgsql::Activity,
 }
+
+type FunctionAndTrigger = (Oid, Option<Oid>);
 
 #[derive(Clone)]
 enum Compiled {

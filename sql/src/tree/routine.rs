@@ -5,7 +5,7 @@ use tuplock_base::Oid;
 use tuplock_syntax::ast::Volatility;
 use tuplock_types::{Builtin, Candidate, Comparison, Operator, Signature, Type, builtins, operators};
 
-use crate::catalog::object::Function;
+use crate::catalog::Function;
 use crate::system::{self, Body, SystemFunction};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

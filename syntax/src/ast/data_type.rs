@@ -13,7 +13,7 @@ pub enum TypeDefinition {
     Enum(Vec<String>),
     Composite(Vec<ColumnDefinition>),
     /// Written as a column is, which is here called `value`.
-    Domain(ColumnDefinition),
+    Domain(Box<ColumnDefinition>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

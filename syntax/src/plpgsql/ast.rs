@@ -208,7 +208,7 @@ pub enum Command {
 pub enum Loop {
     Forever,
     While(Sql),
-    Range { variable: usize, from: Sql, to: Sql, step: Option<Sql>, reverse: bool },
+    Range { variable: usize, from: Box<Sql>, to: Box<Sql>, step: Option<Sql>, reverse: bool },
     Rows { targets: Vec<Target>, command: Command },
     Cursor { record: usize, cursor: usize, arguments: Vec<Sql> },
     Elements { targets: Vec<Target>, slice: usize, array: Sql },

@@ -80,7 +80,10 @@ impl Parser<'_> {
             let (from, to) = (self.sql(SqlKind::Expression, first)?, self.expression(&["loop", "by"])?);
             let step = self.after("by", |p| p.expression(&["loop"]))?;
             let variable = self.declare(name, VariableType::Given);
-            return Ok(("FOR with integer loop variable", Loop::Range { variable, from, to, step, reverse }));
+            return Ok((
+                "FOR with integer loop variable",
+                Loop::Range { variable, from: from.into(), to: to.into(), step, reverse },
+            ));
         }
         if reverse {
             return Err(error!(SYNTAX_ERROR, "cannot specify REVERSE in query FOR loop").at(self.token(head).start));

@@ -84,7 +84,8 @@ fn after_a_failed_flush_nothing_more_is_committed() {
         for _ in 0..2 {
             assert!(user.ask("INSERT INTO t VALUES (4)").await.starts_with("could not write \"data/log.00000002\""));
         }
-        assert_eq!((disk.state().steps, user.ask("TABLE t").await.as_str()), (next, "1,2,3"));
+        assert_eq!(user.ask("TABLE t").await, "1,2,3");
+        assert_eq!(disk.state().steps, next);
     });
 }
 

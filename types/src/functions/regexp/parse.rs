@@ -4,6 +4,9 @@ use std::ops::RangeInclusive;
 
 use tuplock_base::{Error, Result, bail, error};
 
+/// The least and the most repetitions, and whether it prefers many, if it has a preference.
+type Quantifier = (u32, Option<u32>, Option<bool>);
+
 const MAX_DEPTH: usize = 100;
 const MAX_COUNT: u32 = 255;
 
@@ -203,7 +206,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn quantifier(&mut self) -> Result<Option<(u32, Option<u32>, Option<bool>)>> {
+    fn quantifier(&mut self) -> Result<Option<Quantifier>> {
         let (min, max, is_fixed) = match self.rest.as_bytes() {
             [b'{', b'0'..=b'9', ..] => {
                 self.next();
