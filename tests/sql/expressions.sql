@@ -224,3 +224,6 @@ SELECT '1.2./16'::cidr;
 > POSITION: 8
 SELECT date_bin('1 day', '294276-12-31'::timestamp, 'epoch');
 > ERROR 22008: interval out of range
+SELECT to_char('Infinity'::numeric, '-3.5');
+> to_char
+> -3 .5

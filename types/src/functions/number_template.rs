@@ -156,7 +156,7 @@ fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
     };
     let (mut out, mut started) = (String::new(), false);
     let mut digits = digits(&value, &whole, &fraction, compact).into_iter();
-    let is_word = value.finite().is_none() && digits.as_slice().first() != Some(&Some('#'));
+    let is_word = value.finite().is_none() && digits.as_slice().first().is_some_and(|it| *it != Some('#'));
     for (index, &item) in items.iter().enumerate() {
         match item {
             // Nothing follows `NaN` or `Infinity` where a fraction would.
