@@ -65,6 +65,27 @@ fn a_spec_saved_on_windows_gives_the_same_output() {
 }
 
 #[test]
+fn a_spec_sees_waits_on_segments_and_their_detector() {
+    let folder = folder_with(
+        "setup { CREATE TABLE t AS SELECT generate_series(1, 2) id DISTRIBUTED BY (id) }
+         session a
+         step a2 { BEGIN; DELETE FROM t WHERE id = 2 }
+         step a1 { DELETE FROM t WHERE id = 1 }
+         session b
+         step b1 { BEGIN; DELETE FROM t WHERE id = 1 }
+         step b2 { DELETE FROM t WHERE id = 2 }
+         permutation a2 b1 b2 a1",
+    );
+    let (status, printed) = tuplock(folder.path(), "spec --segments 3 -c gp_enable_global_deadlock_detector=on t.spec");
+    let end = "step a1: DELETE FROM t WHERE id = 1 <waiting ...>
+step b2: <... completed>
+ERROR:  canceling statement due to user request: \"cancelled by global deadlock detector\"
+step a1: <... completed>
+";
+    assert!(status == 0 && printed.ends_with(end), "{printed}");
+}
+
+#[test]
 fn check_needs_an_expected_output_and_accept_writes_it() {
     let folder = folder_with(SPEC);
     let (path, expected) = (folder.path(), folder.path().join("t.out"));

@@ -1,5 +1,6 @@
 //! Grouping and aggregates. Groups come out in the order of their keys.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -27,7 +28,8 @@ struct State {
 pub(super) struct Aggregator<'a> {
     pub plan: &'a AggregatePlan,
     types: Vec<Type>,
-    is_plain: bool,
+    /// Where the frame has the arguments of a call such as `count(*)` or `sum(column)`, which needs nothing computed.
+    plain_input: Option<Range<usize>>,
     pub execution: &'a Rc<Execution>,
 }
 
@@ -65,9 +67,10 @@ pub async fn run(out: Output<'_>, plan: &Aggregation) -> Result<()> {
             }));
         }
         for (column, aggregator) in aggregators.iter().enumerate() {
-            if let Some(value) = aggregator.plain_input() {
-                for group in found.iter().filter(|_| value.as_ref().is_none_or(|it| !it.is_null())) {
-                    aggregator.add(&mut groups[*group].states[column], value.as_slice())?;
+            if let Some(slots) = aggregator.plain_input.clone() {
+                let values = &execution.frame.borrow()[slots];
+                for group in found.iter().filter(|_| !values.iter().any(Datum::is_null)) {
+                    aggregator.add(&mut groups[*group].states[column], values)?;
                 }
             } else if aggregator.inputs(&mut args).await? {
                 found.iter().try_for_each(|group| aggregator.add(&mut groups[*group].states[column], &args))?;
@@ -100,7 +103,12 @@ impl<'a> Aggregator<'a> {
         let routine = plan.call.routine;
         let is_plain =
             plan.filter.is_none() && plan.order_by.is_empty() && routine.is_strict() && !routine.is_ordered_set();
-        Aggregator { plan, is_plain, types: plan.call.args.iter().map(|arg| arg.ty).collect(), execution }
+        let plain_input = match &plan.args[..] {
+            [] if is_plain => Some(0..0),
+            [only] if is_plain => only.slot().map(|slot| slot.0..slot.0 + 1),
+            _ => None,
+        };
+        Aggregator { plan, plain_input, types: plan.call.args.iter().map(|arg| arg.ty).collect(), execution }
     }
 
     pub fn call(&self) -> Call<'_> {
@@ -117,17 +125,6 @@ impl<'a> Aggregator<'a> {
             _ => None,
         };
         State { accumulator, held: Vec::new() }
-    }
-
-    /// The argument of a call such as `count(*)` or `sum(column)`, which skips nulls and needs nothing computed.
-    #[inline]
-    fn plain_input(&self) -> Option<Option<Datum>> {
-        match &self.plan.args[..] {
-            _ if !self.is_plain => None,
-            [] => Some(None),
-            [only] => self.execution.column(only).map(Some),
-            _ => None,
-        }
     }
 
     /// Computes what the row in the frame contributes, and says whether it counts.

@@ -38,12 +38,6 @@ impl Execution {
         }
     }
 
-    /// The value of a program that only reads a column.
-    #[inline]
-    pub(super) fn column(&self, program: &Program) -> Option<Datum> {
-        if let [Op::Load(slot)] = program.ops[..] { Some(self.get(slot)) } else { None }
-    }
-
     /// The result of a program that only compares a column with a given integer, as most filters do.
     #[inline]
     pub(super) fn compares(&self, program: &Program) -> Option<bool> {
@@ -64,8 +58,8 @@ impl Execution {
     ) -> Result<()> {
         values.clear();
         for program in programs {
-            values.push(match self.column(program) {
-                Some(value) => value,
+            values.push(match program.slot() {
+                Some(slot) => self.get(slot),
                 None => self.eval(program).await?,
             });
         }

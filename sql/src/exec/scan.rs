@@ -173,14 +173,24 @@ fn load(execution: &Execution, backend: &Backend, scan: &Scan, row: Row<'_>) {
             (None, own) => scan.relation.columns[own].read(stored.get(own).cloned()),
         });
     }
-    let (mut stored, mut next) = (row::Reader::new(row.bytes), 0);
-    execution.fill(scan.source, |column| match SystemColumn::at(column) {
-        Some(system) => system_value(system, backend.node_id(), scan.relation.oid, row.tid, Some(row.header)),
-        None => {
-            let skipped = column - std::mem::replace(&mut next, column + 1);
-            scan.relation.columns[column].read(stored.nth(skipped))
+    let (mut stored, mut next, mut frame) = (row::Reader::new(row.bytes), 0, execution.frame.borrow_mut());
+    for &(column, slot) in execution.shared.layout.columns(scan.source) {
+        if let Some(system) = SystemColumn::at(column) {
+            frame[slot.0] = system_value(system, backend.node_id(), scan.relation.oid, row.tid, Some(row.header));
+            continue;
         }
-    });
+        (std::mem::replace(&mut next, column + 1)..column).for_each(|_| _ = stored.skip_column());
+        let definition = &scan.relation.columns[column];
+        // Overwriting an integer in place is several times as fast as moving a new value there.
+        if let Datum::Int(old) = &mut frame[slot.0]
+            && !definition.has_older_type
+            && let Some(new) = stored.integer()
+        {
+            *old = new;
+        } else {
+            frame[slot.0] = definition.read(stored.next());
+        }
+    }
 }
 
 /// The values that a probe looks for, in ascending order.

@@ -43,6 +43,14 @@ pub enum Op {
     JumpIfPresent(usize),
 }
 
+impl Code {
+    /// Set if all that it does is to read this.
+    #[inline]
+    pub fn slot(&self) -> Option<Slot> {
+        if let [Op::Load(slot)] = self.ops[..] { Some(slot) } else { None }
+    }
+}
+
 impl Planner<'_> {
     pub(super) fn program(&mut self, expr: Expr) -> Result<Program> {
         let mut ops = Vec::new();

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tuplock_base::{Oid, Result, bail};
 use tuplock_lockmgr::ProcKind;
+use tuplock_storage::HeapStats;
 use tuplock_types::Datum;
 
 use super::{Search, SystemFunction, SystemRelation, timestamp};
@@ -208,8 +209,16 @@ fn databases(catalog: &Catalog) -> impl Iterator<Item = Oid> {
     catalog.shared.iter().filter_map(Object::as_database).map(|it| it.oid)
 }
 
-fn of_heap(backend: &Backend, table: Oid) -> tuplock_storage::HeapStats {
-    backend.catalog().relation(table).and_then(|it| backend.heap(it).ok()).map(|heap| heap.stats()).unwrap_or_default()
+/// Of all its nodes together.
+fn of_heap(backend: &Backend, table: Oid) -> HeapStats {
+    let catalog = backend.catalog();
+    let parts = backend.with_workers().filter_map(|node| Some(node.heap(catalog.relation(table)?).ok()?.stats()));
+    parts.fold(HeapStats::default(), |a, b| HeapStats {
+        live_tuples: a.live_tuples + b.live_tuples,
+        dead_tuples: a.dead_tuples + b.dead_tuples,
+        changes_since_analyze: a.changes_since_analyze + b.changes_since_analyze,
+        inserts_since_vacuum: a.inserts_since_vacuum + b.inserts_since_vacuum,
+    })
 }
 
 fn last(tally: Tally) -> Datum {

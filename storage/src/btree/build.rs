@@ -1,42 +1,67 @@
 //! Building an index in bulk: collect the entries, sort them, and fill the leaves in order.
 
-use std::ops::Range;
-
 use tuplock_base::{Result, Tid};
 
 use super::{BTree, Insertion, entry, split};
 use crate::{Uniqueness, Xact};
 
-#[derive(Debug, Default)]
 pub struct IndexBuilder {
-    bytes: Vec<u8>,
-    /// Each begins with its first bytes as a number, which decides most comparisons.
-    entries: Vec<(u128, Range<usize>, Uniqueness)>,
+    entries: Vec<Unsorted>,
+    /// What does not fit the heads.
+    tails: Vec<u8>,
+}
+
+const HEAD_BYTES: usize = 16;
+
+/// Its first bytes decide most comparisons, and are all of a short entry.
+struct Unsorted {
+    head: [u8; HEAD_BYTES],
+    tail: usize,
+    length: u32,
+    uniqueness: Uniqueness,
+}
+
+impl Unsorted {
+    fn tail<'a>(&self, tails: &'a [u8]) -> &'a [u8] {
+        &tails[self.tail..][..(self.length as usize).saturating_sub(HEAD_BYTES)]
+    }
 }
 
 impl IndexBuilder {
+    /// For about so many entries.
+    pub fn new(expected: usize) -> IndexBuilder {
+        IndexBuilder { entries: Vec::with_capacity(expected), tails: Vec::new() }
+    }
+
     /// An entry is `Unique` if the index is, its row is alive, and no null makes its key distinct.
     pub fn add(&mut self, key: &[u8], root: Tid, uniqueness: Uniqueness) {
-        let start = self.bytes.len();
-        self.bytes.extend_from_slice(&entry(key, root));
-        let (mut head, length) = ([0; 16], (self.bytes.len() - start).min(16));
-        head[..length].copy_from_slice(&self.bytes[start..start + length]);
-        self.entries.push((u128::from_be_bytes(head), start..self.bytes.len(), uniqueness));
+        let (entry, mut head) = (entry(key, root), [0; HEAD_BYTES]);
+        let (first, rest) = entry.split_at(entry.len().min(HEAD_BYTES));
+        head[..first.len()].copy_from_slice(first);
+        self.entries.push(Unsorted { head, tail: self.tails.len(), length: entry.len() as u32, uniqueness });
+        self.tails.extend_from_slice(rest);
     }
 
     /// Fills `index`, which nobody else uses yet. It stops at the least key that two `Unique` entries share, and
     /// reports the root of one of them.
     pub async fn finish(self, xact: &Xact, index: &BTree) -> Result<Insertion> {
-        let IndexBuilder { bytes, mut entries } = self;
-        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| bytes[a.1.clone()].cmp(&bytes[b.1.clone()])));
-        let mut last_unique_key = None;
-        for (_, range, uniqueness) in entries {
+        let IndexBuilder { mut entries, tails } = self;
+        let (head, rest) = (|it: &Unsorted| u128::from_be_bytes(it.head), |it: &Unsorted| (it.tail(&tails), it.length));
+        entries.sort_unstable_by(|a, b| head(a).cmp(&head(b)).then_with(|| rest(a).cmp(&rest(b))));
+        let (mut bytes, mut last_unique) = (Vec::new(), Vec::new());
+        for unsorted in &entries {
             xact.proc().breathe().await?;
-            let (key, root) = split(&bytes[range.clone()]);
-            if uniqueness == Uniqueness::Unique && last_unique_key.replace(key) == Some(key) {
-                return Ok(Insertion::Conflict(root));
+            bytes.clear();
+            bytes.extend_from_slice(&unsorted.head[..HEAD_BYTES.min(unsorted.length as usize)]);
+            bytes.extend_from_slice(unsorted.tail(&tails));
+            let (key, root) = split(&bytes);
+            if unsorted.uniqueness == Uniqueness::Unique {
+                if !last_unique.is_empty() && split(&last_unique).0 == key {
+                    return Ok(Insertion::Conflict(root));
+                }
+                last_unique.clone_from(&bytes);
             }
-            index.tree.write(xact.proc()).push(&bytes[range]);
+            index.tree.write(xact.proc()).push(&bytes);
         }
         Ok(Insertion::Done)
     }

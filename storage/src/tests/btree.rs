@@ -115,7 +115,7 @@ fn a_unique_build_fails_only_for_two_live_rows() {
     let db = Database::new(0);
     let xact = db.session().xact;
     let build = |third| {
-        let mut builder = IndexBuilder::default();
+        let mut builder = IndexBuilder::new(0);
         for (item, uniqueness) in [(3, third), (2, Uniqueness::NotUnique), (1, Uniqueness::Unique)] {
             builder.add(b"key", Tid { page: 0, item }, uniqueness);
         }

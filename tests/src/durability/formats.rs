@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::disk::FakeDisk;
-use super::until_stopped;
+use super::{start_with_segments, until_stopped, with_user};
 
 fn stored(name: &str) -> FakeDisk {
     let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("directories").join(name)).unwrap();
@@ -47,5 +47,41 @@ fn format_1_opens_whole() {
         ] {
             assert_eq!(user.ask(sql).await, answer, "{sql}");
         }
+    });
+}
+
+#[test]
+fn format_1_keeps_types_routines_partitions_and_a_prepared_transaction() {
+    until_stopped(&stored("format-1-objects"), async |user| {
+        for (sql, answer) in [
+            (
+                "SELECT concat_ws(' ', tableoid::regclass, mood, pair, span) FROM notes ORDER BY id",
+                "early low (1,x) [1,3),late high",
+            ),
+            ("SELECT r::text FROM ranked r ORDER BY rank", "(40,1),(2,2)"),
+            ("INSERT INTO notes VALUES (0)", "value for domain positive violates check constraint \"positive_check\""),
+            ("INSERT INTO notes VALUES (3, 'high'); TABLE log", "got 20,got 3,long ago"),
+            ("COMMIT PREPARED 'pending'", ""),
+            ("SELECT id FROM early ORDER BY id", "1,2,3"),
+        ] {
+            assert_eq!(user.ask(sql).await, answer, "{sql}");
+        }
+    });
+}
+
+#[test]
+fn format_1_keeps_the_rows_of_each_segment() {
+    with_user(&start_with_segments(&stored("format-1-segments"), 3).unwrap(), async |user| {
+        assert_eq!(
+            user.ask("SELECT id || ' on ' || gp_segment_id FROM spread ORDER BY id").await,
+            "1 on 1,2 on 0,5 on 2"
+        );
+        assert_eq!(
+            user.ask(
+                "UPDATE spread SET id = 8 FROM copied c WHERE spread.id = c.id - 2 RETURNING spread.gp_segment_id"
+            )
+            .await,
+            "0"
+        );
     });
 }

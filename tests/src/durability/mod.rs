@@ -18,7 +18,11 @@ use crate::user::User;
 use disk::FakeDisk;
 
 fn start(disk: &FakeDisk) -> Result<Arc<Engine>> {
-    let config = Config::new(Clock::simulated(Instant::from_unix_micros(0)), 7);
+    start_with_segments(disk, 0)
+}
+
+fn start_with_segments(disk: &FakeDisk, segments: u16) -> Result<Arc<Engine>> {
+    let config = Config::new(Clock::simulated(Instant::from_unix_micros(0)), 7).with_segments(segments);
     let engine = Engine::new(Config { disk: Some(Arc::new(disk.clone())), ..config })?;
     engine.finish_setup().map(|()| engine)
 }

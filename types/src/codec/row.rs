@@ -183,6 +183,13 @@ impl<'a> Reader<'a> {
         true
     }
 
+    /// Reads the next column only if it is an integer.
+    #[inline]
+    pub fn integer(&mut self) -> Option<i64> {
+        self.0 = self.0.strip_prefix(&[INT])?;
+        Some(self.signed())
+    }
+
     #[inline]
     fn varint(&mut self) -> u64 {
         let (mut value, mut shift) = (0, 0);

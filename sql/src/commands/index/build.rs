@@ -142,7 +142,7 @@ pub async fn fill(
     rows: Rows,
 ) -> Result<()> {
     let (table, keys) = (Table::open(backend, relation)?, IndexKeys::folded(backend, index).await?);
-    let (mut builder, mut count, mut entries) = (IndexBuilder::default(), 0.0, 0.0);
+    let (mut builder, mut count, mut entries) = (IndexBuilder::new(table.heap.stats().live_tuples as usize), 0.0, 0.0);
     let (read, mut values) = (index.require_index()?.columns_read(), Vec::new());
     while let Some(entry) = scan.next(&backend.xact, table.facts()).await? {
         count += f64::from(entry.alive);
