@@ -227,3 +227,223 @@ SELECT date_bin('1 day', '294276-12-31'::timestamp, 'epoch');
 SELECT to_char('Infinity'::numeric, '-3.5');
 > to_char
 > -3 .5
+
+-- Malformed input
+SELECT 'Jan 8 1999-'::date;
+> ERROR 22007: invalid input syntax for type date: "Jan 8 1999-"
+> POSITION: 8
+SELECT '040506.'::time;
+> ERROR 22007: invalid input syntax for type time: "040506."
+> POSITION: 8
+SELECT '-0infinity'::timestamp;
+> ERROR 22007: invalid input syntax for type timestamp: "-0infinity"
+> POSITION: 8
+SELECT '13:45-03:-30'::timetz;
+> ERROR 22009: time zone displacement out of range: "13:45-03:-30"
+> POSITION: 8
+SELECT '2024-01-01 129999'::timestamp, '9Jan 8 1999'::date, 'Jan 8 1.999'::timestamp, 'P1DTT4HT5M'::interval;
+> timestamp | date | timestamp | interval
+> 2024-01-01 13:40:39 | 2008-01-09 | 0001-01-08 00:00:00.999 | 1 day 04:05:00
+SELECT '45 days 9ago'::interval;
+> ERROR 22007: invalid input syntax for type interval: "45 days 9ago"
+> POSITION: 8
+SELECT 'P+1Y'::interval;
+> ERROR 22007: invalid input syntax for type interval: "P+1Y"
+> POSITION: 8
+SELECT '1.e5 weeks'::interval;
+> ERROR 22007: invalid input syntax for type interval: "1.e5 weeks"
+> POSITION: 8
+SELECT '1e-20'::interval;
+> ERROR 22007: invalid input syntax for type interval: "1e-20"
+> POSITION: 8
+SELECT '2001:db8::./32'::cidr, '::.1'::inet, '::1:/64'::inet, '0x1F8'::cidr, '(3,-0)'::tid;
+> cidr | inet | inet | cidr | tid
+> 2001:db8::/32 | ::0.1.0.0 | ::1/64 | 31.128.0.0/16 | (3,0)
+SELECT '::1/064'::inet;
+> ERROR 22P02: invalid input syntax for type inet: "::1/064"
+> POSITION: 8
+SELECT '[0 :1]={5,6}'::int[];
+> ERROR 22P02: malformed array literal: "[0 :1]={5,6}"
+> DETAIL: Missing "]" after array dimensions.
+> POSITION: 8
+SELECT '1e999.5'::float8;
+> ERROR 22003: "1e999" is out of range for type double precision
+> POSITION: 8
+SELECT '1e2345678901234567890.5'::numeric;
+> ERROR 22003: value overflows numeric format
+> POSITION: 8
+SELECT '0.005,'::money;
+> ERROR 22P02: invalid input syntax for type money: "0.005,"
+> POSITION: 8
+SELECT '$ starts  with "a"'::jsonpath, pow(1e10, -2.5);
+> jsonpath | pow
+> ($ starts with "a") | 0.0000000000000000000000001000000000000000
+SELECT time '00:00' <@ '1e3';
+> ERROR 42725: operator is not unique: time without time zone <@ unknown
+> HINT: Could not choose a best candidate operator. You might need to add explicit type casts.
+> POSITION: 21
+SELECT isempty('empty');
+> ERROR 42725: function isempty(unknown) is not unique
+> HINT: Could not choose a best candidate function. You might need to add explicit type casts.
+> POSITION: 8
+SELECT ('a'::name)[1:2];
+> ERROR 0A000: slices of fixed-length arrays not implemented
+
+-- What is computed first
+SELECT substring(regexp_replace('12', 'a', format('b'), 0), 'a', 'ab');
+> ERROR 22025: invalid escape string
+> HINT: Escape string must be empty or one character.
+> CONTEXT: SQL function "substring" during inlining
+SELECT (1, 1 / 0) < (2147483647 + 1, 1);
+> ERROR 22012: division by zero
+SELECT numrange(1, 2, '0'::xid8 || 'b'::text) > NULL;
+> ERROR 42601: invalid range bound flags
+> HINT: Valid values are "[]", "[)", "(]", and "()".
+SELECT nullif(NULL::date, to_date('a', 'YYYY')), NULL::date < date_trunc('', timestamptz 'epoch');
+> nullif | ?column?
+> NULL | NULL
+SELECT overlaps(to_date('a', 'YYYY')::timestamp, interval '1 day', timestamp 'epoch', interval '178000000 years');
+> ERROR 22008: timestamp out of range
+> CONTEXT: SQL function "overlaps" during inlining
+CREATE TYPE couple AS (a int, b text);
+SELECT width_bucket('(1,a)'::couple, '{NULL}'::couple[]) + 1 / 0;
+> ERROR 22004: thresholds array must not contain NULLs
+CREATE TABLE labels (n int, at timestamptz);
+CREATE INDEX ON labels ((n || 'x'::text));
+CREATE INDEX ON labels ((at || 'x'::text));
+> ERROR 42P17: functions in index expression must be marked IMMUTABLE
+
+-- Long lists
+SELECT x, x IN (1, 2, 3, 4, 5, 6, 7, 8, 9), x NOT IN (1, 2, 3, 4, 5, 6, 7, 8, 9), x IN (1, 2, 3, 4, 5, 6, 7, 8, NULL),
+    x NOT IN (1, 2, 3, 4, 5, 6, 7, 8, NULL) FROM (VALUES (1.00), (10), (NULL)) t (x);
+> x | ?column? | ?column? | ?column? | ?column?
+> 1.00 | t | f | t | f
+> 10 | f | t | NULL | NULL
+> NULL | NULL | NULL | NULL | NULL
+PREPARE among (int, int[]) AS SELECT x, x IN ($1, 2, 3, 4, 5, 6, 7, 8, 9), x <> ALL ($2) FROM (VALUES (1), (10), (NULL)) t (x);
+EXECUTE among (1, '{10,3}');
+> x | ?column? | ?column?
+> 1 | t | t
+> 10 | f | f
+> NULL | NULL | NULL
+EXECUTE among (10, '{}');
+> x | ?column? | ?column?
+> 1 | f | t
+> 10 | t | t
+> NULL | NULL | t
+EXECUTE among (NULL, '{NULL,1}');
+> x | ?column? | ?column?
+> 1 | NULL | f
+> 10 | NULL | NULL
+> NULL | NULL | NULL
+EXECUTE among (0, NULL);
+> x | ?column? | ?column?
+> 1 | f | NULL
+> 10 | f | NULL
+> NULL | NULL | NULL
+
+-- POSIX zones
+SELECT z, timezone(z, timestamptz '2024-07-01 00:00Z'), timezone(z, timestamp '2024-01-01')
+    FROM (VALUES ('base64'), ('-3.5'), ('HH12 AM MS'), ('x1y2,0,100/25'), ('<+3>-3:30')) t (z);
+> z | timezone | timezone
+> base64 | 2024-06-28 08:00:00 | 2024-01-03 16:00:00+00
+> -3.5 | 2024-06-30 19:00:00 | 2023-12-31 21:00:00+00
+> HH12 AM MS | 2024-06-30 13:00:00 | 2024-01-01 12:00:00+00
+> x1y2,0,100/25 | 2024-06-30 23:00:00 | 2024-01-01 01:00:00+00
+> <+3>-3:30 | 2024-07-01 03:30:00 | 2023-12-31 20:30:00+00
+SELECT timezone('a168', timestamp '2024-01-01');
+> ERROR 22023: time zone "a168" not recognized
+SELECT timezone(interval '36 hours', timestamp '2024-01-01');
+> timezone
+> 2023-12-30 12:00:00+00
+
+-- Templates
+SELECT f, to_char(12.5, f) || '|', to_char(-3, f) || '|' FROM (VALUES ('999PR'), ('FM999PR'), ('PL99'), ('99V99'), ('RN'),
+    ('FMrn'), ('9.99EEEE'), ('B99C'), ('99.'), ('99TH'), ('Fm9')) t (f);
+> f | ?column? | ?column?
+> 999PR |   13 | |   <3>|
+> FM999PR | 13| | <3>|
+> PL99 | + 13| |   -3|
+> 99V99 |  1250| |  -300|
+> RN |            XIII| | ###############|
+> FMrn | xiii| | ###############|
+> 9.99EEEE |  1.25e+01| | -3.00e+00|
+> B99C |  13| |  -3|
+> 99. |  13| |  -3|
+> 99TH |  13TH| |  -3|
+> Fm9 | Fm #| | Fm-3|
+SELECT to_char(1e10::float4, '999.99'), to_char(0.00123::float8, '9.9EEEE'), to_char('NaN'::numeric, '9.9EEEE');
+> to_char | to_char | to_char
+>  ###. |  1.2e-03 |  #.#####
+SELECT to_char(1, 'month');
+> ERROR 22P02: "." is not a number
+SELECT to_char(1, '9EEEE9');
+> ERROR 42601: "EEEE" must be the last pattern used
+SELECT to_char(1, 'RN.');
+> ERROR 42601: "RN" is incompatible with other formats
+> DETAIL: "RN" may only be used together with "FM".
+SELECT to_char(2147483647, '9V9');
+> to_char
+> -10
+SELECT to_number('<12>', '99PR'), to_number('1234', '99V99'), to_number(' mcmxciv', 'RN'), to_number('12-', '99S');
+> to_number | to_number | to_number | to_number
+> -12 | 12.340000000000000000 | 1994 | -12
+SELECT to_number('IIII', 'RN');
+> ERROR 22P02: invalid Roman numeral
+SELECT t, to_timestamp(t, f) FROM (VALUES ('2024-09-4', 'IYYY-IW-ID'), ('2021 001', 'IYYY IDDD'), ('2024 10', 'YYYY WW'),
+    ('2024 IV 2', 'YYYY RM W'), ('19 05', 'CC YY'), ('1,999 3661', 'Y,YYY SSSS'), ('2024 1', 'FXYYYY MM'),
+    ('2024 10 -03', 'YYYY HH24 TZH'), ('2024 1.25', 'YYYY SS.FF1')) v (t, f);
+> t | to_timestamp
+> 2024-09-4 | 2024-02-29 00:00:00+00
+> 2021 001 | 2021-01-04 00:00:00+00
+> 2024 10 | 2024-03-04 00:00:00+00
+> 2024 IV 2 | 2024-04-08 00:00:00+00
+> 19 05 | 1805-01-01 00:00:00+00
+> 1,999 3661 | 1999-01-01 01:01:01+00
+> 2024 1 | 2024-01-01 00:00:00+00
+> 2024 10 -03 | 2024-01-01 13:00:00+00
+> 2024 1.25 | 2024-01-01 00:00:01.3+00
+SELECT to_date('2024 09', 'YYYY IW');
+> ERROR 22007: invalid combination of date conventions
+> HINT: Do not mix Gregorian and ISO week date conventions in a formatting template.
+SELECT to_date('2024 2025', 'YYYY YYYY');
+> ERROR 22007: conflicting values for "YYYY" field in formatting string
+> DETAIL: This value contradicts a previous setting for the same field type.
+SELECT to_date('202', 'YYYYMM');
+> ERROR 22007: source string too short for "YYYY" formatting field
+> DETAIL: Field requires 4 characters, but only 3 remain.
+> HINT: If your source string is not fixed-width, try using the "FM" modifier.
+SELECT to_char(interval '-1 day', 'DD IYYY Q'), to_char(interval '1 year 2 mons', 'RM IW');
+> to_char | to_char
+> -1 -001  | II   05
+
+-- Flavors of regular expressions
+SELECT p, regexp_match('*aab+|w', p) FROM (VALUES ('(?b)\(a\)\1b+|'), ('(?b)*a\{2\}'), ('(?e)(a|b)+'), ('(?e)\w')) t (p);
+> p | regexp_match
+> (?b)\(a\)\1b+| | {a}
+> (?b)*a\{2\} | {*aa}
+> (?e)(a|b)+ | {b}
+> (?e)\w | {w}
+SELECT regexp_match('a+', 'a+', 'e');
+> regexp_match
+> {a+}
+SELECT regexp_match('a', '(?e)a*?');
+> ERROR 2201B: invalid regular expression: quantifier operand invalid
+
+-- Encodings
+SELECT convert_to('é€', 'WIN1252'), convert_from('\xe980', 'iso-8859-1') = E'é\u0080', length('\xc3a9', 'latin9');
+> convert_to | ?column? | length
+> \xe980 | t | 2
+SELECT convert_to('€', 'LATIN1');
+> ERROR 22P05: character with byte sequence 0xe2 0x82 0xac in encoding "UTF8" has no equivalent in encoding "LATIN1"
+SELECT convert_from('\x81', 'WIN1252');
+> ERROR 22P05: character with byte sequence 0x81 in encoding "WIN1252" has no equivalent in encoding "UTF8"
+
+-- A type without an order
+SELECT greatest(json_object('{a}'::text[]), '{}');
+> ERROR 2202E: array must have even number of elements
+SELECT least('1'::json, '2');
+> ERROR 42883: could not identify a comparison function for type json
+SELECT CASE WHEN false THEN least('1'::json, '2') END;
+> case
+> NULL

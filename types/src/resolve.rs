@@ -68,8 +68,9 @@ pub fn resolve_function<C: Candidate>(site: CallSite, candidates: impl IntoItera
         .into_iter()
         .filter_map(|candidate| Some(Fit { declared: declared_types(candidate.signature(), site)?, candidate }));
     let fit = choose(site.args, fits.collect()).map_err(|failure| function_error(site, failure))?;
-    // PostgreSQL also has it for multiranges and tsvector.
-    if site.args == [Type::UNKNOWN] && fit.candidate.signature().name == "unnest" {
+    // PostgreSQL also has these for multiranges.
+    if site.args == [Type::UNKNOWN] && (fit.candidate.signature().name == "unnest" || *fit.declared == [Type::ANYRANGE])
+    {
         return Err(function_error(site, Failure::Ambiguous));
     }
     finish(fit, site)
@@ -91,6 +92,10 @@ pub fn resolve_operator(name: &str, left: Option<Type>, right: Type) -> Result<R
         Some(exact) => fit(exact),
         None => choose(args, candidates.map(fit).collect()).map_err(|why| operator_error(name, left, right, why))?,
     };
+    // With no range to go by, an untyped literal may as well be one of PostgreSQL's multiranges.
+    if chosen.declared.contains(&Type::ANYRANGE) && args.iter().all(|ty| ty.base().subtype().is_none()) {
+        return Err(operator_error(name, left, right, Failure::Ambiguous));
+    }
     finish(chosen, CallSite { name, args, arg_names: &[] })
 }
 

@@ -27,17 +27,33 @@ pub struct Signature {
     /// skips the row.
     pub strict: bool,
     pub volatility: Volatility,
+    /// It only casts its polymorphic argument to text, so a call is as steady as that cast.
+    pub through_text: bool,
 }
 
 impl Signature {
     /// A strict, immutable function.
     pub const fn new(name: &'static str, args: &'static [Type], result: Type) -> Self {
         let volatility = Volatility::Immutable;
-        Signature { name, args, arg_names: &[], defaults: &[], variadic: false, result, strict: true, volatility }
+        Signature {
+            name,
+            args,
+            arg_names: &[],
+            defaults: &[],
+            variadic: false,
+            result,
+            strict: true,
+            volatility,
+            through_text: false,
+        }
     }
 
     pub const fn stable(self) -> Self {
         Signature { volatility: Volatility::Stable, ..self }
+    }
+
+    pub const fn through_text(self) -> Self {
+        Signature { through_text: true, ..self.stable() }
     }
 
     pub const fn volatile(self) -> Self {

@@ -3,14 +3,15 @@
 //! Offsets here are seconds east of Greenwich. In a POSIX zone such as `UTC+3` the sign is the other way round.
 
 use std::fmt;
+use std::sync::Arc;
 
 use jiff::tz::{self, AmbiguousOffset, Offset, TimeZoneDatabase};
 use smol_str::SmolStr;
 use tuplock_base::{Error, Result, error};
 
+use crate::datetime::posix_zone::{OFFSET_LIMIT, PosixZone};
 use crate::datetime::{DAY, SECOND, parse_interval};
 use crate::datum::UNIX_TO_POSTGRES;
-use crate::scalar::integer::split_sign;
 use crate::{IntervalStyle, Typmod};
 
 /// A time zone. It displays as `SHOW TimeZone` prints it.
@@ -18,8 +19,10 @@ use crate::{IntervalStyle, Typmod};
 pub struct TimeZone {
     name: SmolStr,
     rules: tz::TimeZone,
-    /// Of a fixed offset that is not in the database.
-    abbreviation: Option<SmolStr>,
+    /// Added to every offset of `rules`, which cannot hold more than a day.
+    shift: i32,
+    /// Of standard and of daylight saving time, in a zone that is not in the database.
+    abbreviations: Option<Arc<[SmolStr; 2]>>,
 }
 
 /// Abbreviations accepted in input, by their offset in minutes.
@@ -58,7 +61,7 @@ const ABBREVIATIONS: [(i32, &str); 30] = [
 
 impl Default for TimeZone {
     fn default() -> Self {
-        TimeZone { name: "UTC".into(), rules: tz::TimeZone::UTC, abbreviation: None }
+        TimeZone { name: "UTC".into(), rules: tz::TimeZone::UTC, shift: 0, abbreviations: None }
     }
 }
 
@@ -78,7 +81,8 @@ impl TimeZone {
         } else {
             return TimeZone::named(text).ok_or_else(invalid);
         };
-        TimeZone::fixed(seconds).ok_or_else(|| invalid().detail("UTC timezone offset is out of range."))
+        let zone = TimeZone::fixed(seconds).filter(|zone| zone.shift.abs() < OFFSET_LIMIT);
+        zone.ok_or_else(|| invalid().detail("UTC timezone offset is out of range."))
     }
 
     /// Those of the database, by name.
@@ -97,7 +101,9 @@ impl TimeZone {
     /// Whether local time has always been UTC, and always will be.
     pub fn is_always_utc(&self) -> bool {
         let start = jiff::Timestamp::MIN;
-        self.rules.to_offset(start).is_zero() && self.rules.following(start).all(|change| change.offset().is_zero())
+        self.rules.to_offset(start).is_zero()
+            && self.shift == 0
+            && self.rules.following(start).all(|change| change.offset().is_zero())
     }
 
     pub(crate) fn is_fixed(&self) -> bool {
@@ -105,40 +111,34 @@ impl TimeZone {
     }
 
     pub(crate) fn fixed(seconds: i64) -> Option<TimeZone> {
-        let offset = Offset::from_seconds(seconds.try_into().ok()?).ok()?;
-        let abbreviation = format_offset(offset.seconds());
+        // The difference of two must fit too.
+        let shift = i32::try_from(seconds).ok().filter(|it| it.unsigned_abs() < 1 << 30)?;
+        let abbreviation = format_offset(shift);
         let name = format!("<{abbreviation}>{}{}", if seconds < 0 { '+' } else { '-' }, &abbreviation[1..]);
-        Some(TimeZone { name: name.into(), rules: offset.to_time_zone(), abbreviation: Some(abbreviation.into()) })
+        let abbreviations = Some(Arc::new([abbreviation.into(), SmolStr::default()]));
+        Some(TimeZone { name: name.into(), rules: tz::TimeZone::UTC, shift, abbreviations })
     }
 
     /// A zone of the database, or a POSIX zone.
     pub(crate) fn named(text: &str) -> Option<TimeZone> {
         if let Some(rules) = TimeZoneDatabase::bundled().get(text).ok().filter(|rules| !rules.is_unknown()) {
-            return Some(TimeZone { name: rules.iana_name().unwrap_or(text).into(), rules, abbreviation: None });
+            return Some(TimeZone { name: rules.iana_name().unwrap_or(text).into(), rules, ..TimeZone::default() });
         }
         let name = SmolStr::from(text.to_ascii_uppercase());
-        let (abbreviation, rest) = match name.strip_prefix('<') {
-            Some(rest) => rest.split_once('>')?,
-            None => name.split_at(name.find(|c: char| !c.is_ascii_alphabetic())?),
-        };
-        let (negative, clock) = split_sign(rest);
-        let parts: Option<Vec<u8>> = clock.splitn(3, ':').map(|part| part.parse().ok()).collect();
-        let Some(parts) = parts.filter(|parts| parts[1..].iter().all(|&part| part < 60)) else {
-            // Without rules, daylight saving time is that of the United States.
-            let rules = tz::TimeZone::posix(&name).or_else(|_| tz::TimeZone::posix(&format!("{name},M3.2.0,M11.1.0")));
-            return Some(TimeZone { rules: rules.ok()?, name, abbreviation: None });
-        };
-        let west: i64 = parts.iter().zip([3600, 60, 1]).map(|(&part, unit)| i64::from(part) * unit).sum();
-        let fixed = TimeZone::fixed(if negative { west } else { -west })?;
-        Some(TimeZone { abbreviation: Some(abbreviation.into()), name, ..fixed })
+        let zone = PosixZone::parse(&name)?;
+        let abbreviations = Some(Arc::new(zone.names.map(SmolStr::from)));
+        Some(TimeZone { rules: zone.rules()?, shift: zone.offset, abbreviations, name })
+    }
+
+    pub(crate) fn abbreviated(text: &str) -> Option<TimeZone> {
+        let found =
+            ABBREVIATIONS.iter().find(|(_, names)| names.split(' ').any(|name| name.eq_ignore_ascii_case(text)));
+        TimeZone::fixed(i64::from(found?.0) * 60)
     }
 
     /// A zone in a timestamp or after AT TIME ZONE, where an abbreviation such as `PST` also serves.
     pub(crate) fn lookup(text: &str) -> Option<TimeZone> {
-        match ABBREVIATIONS.iter().find(|(_, names)| names.split(' ').any(|name| name.eq_ignore_ascii_case(text))) {
-            Some(&(minutes, _)) => TimeZone::fixed(i64::from(minutes) * 60),
-            None => TimeZone::named(text),
-        }
+        TimeZone::abbreviated(text).or_else(|| TimeZone::named(text))
     }
 
     pub(crate) fn require(text: &str) -> Result<TimeZone> {
@@ -146,22 +146,24 @@ impl TimeZone {
     }
 
     pub(crate) fn unknown(text: &str) -> Error {
-        // PostgreSQL takes almost any text with a number in it for a POSIX zone.
-        let may_be_posix = text
-            .trim_start_matches(|c: char| !c.is_ascii_digit() && c != ',')
-            .starts_with(|c: char| c.is_ascii_digit());
-        match may_be_posix {
-            true => Error::unsupported(format_args!("the time zone \"{text}\"")),
+        match PosixZone::parse(text).is_some_and(|zone| zone.saving.abs() >= 25 * 3600) {
+            true => Error::unsupported("daylight saving of more than a day"),
             false => error!(INVALID_PARAMETER_VALUE, "time zone \"{text}\" not recognized"),
         }
     }
 
     pub(crate) fn offset_at(&self, utc: i64) -> i32 {
-        self.rules.to_offset(instant(utc)).seconds()
+        self.shift + self.rules.to_offset(self.shifted(utc)).seconds()
     }
 
     pub(crate) fn abbreviation_at(&self, utc: i64) -> SmolStr {
-        self.abbreviation.clone().unwrap_or_else(|| self.rules.to_offset_info(instant(utc)).abbreviation().into())
+        let info = self.rules.to_offset_info(self.shifted(utc));
+        let own = self.abbreviations.as_ref().map(|names| names[usize::from(info.dst().is_dst())].clone());
+        own.unwrap_or_else(|| info.abbreviation().into())
+    }
+
+    fn shifted(&self, utc: i64) -> jiff::Timestamp {
+        instant(utc.saturating_add(i64::from(self.shift) * SECOND))
     }
 
     /// The offset of a local time. One that was skipped takes the offset before the change, and one that came twice
@@ -170,7 +172,7 @@ impl TimeZone {
         match self.rules.to_ambiguous_timestamp(Offset::UTC.to_datetime(instant(local))).offset() {
             AmbiguousOffset::Unambiguous { offset }
             | AmbiguousOffset::Gap { before: offset, .. }
-            | AmbiguousOffset::Fold { after: offset, .. } => offset.seconds(),
+            | AmbiguousOffset::Fold { after: offset, .. } => self.shift + offset.seconds(),
         }
     }
 }

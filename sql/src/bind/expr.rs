@@ -226,8 +226,7 @@ impl Binder<'_, '_> {
         let element = match ty.element() {
             Some(element) => element,
             None if ty == Type::JSONB => return self.jsonb_subscript(array, steps),
-            None if ty == Type::NAME && matches!(steps, [ast::Indirection::Index(_)]) => Type::CHAR,
-            None if ty == Type::NAME => return Err(Error::unsupported("slices of a name")),
+            None if ty == Type::NAME => Type::CHAR,
             None => {
                 return Err(error!(
                     DATATYPE_MISMATCH,
@@ -257,8 +256,11 @@ impl Binder<'_, '_> {
             let (at, value) = (value.1, self.try_cast(value, Type::INT4, Typmod::NONE, Coercion::Assignment)?);
             args.push(value.ok_or_else(|| error!(DATATYPE_MISMATCH, "array subscript must have type integer").at(at))?);
         }
-        let (form, ty) =
-            if is_slice { (Form::Slice { omitted }, element.array().unwrap_or(ty)) } else { (Form::Element, element) };
+        let (form, ty) = if is_slice {
+            (Form::Slice { omitted }, element.array().filter(|_| ty != Type::NAME).unwrap_or(ty))
+        } else {
+            (Form::Element, element)
+        };
         Ok(Expr { typmod, ..Expr::apply(form, args, ty) })
     }
 
@@ -318,8 +320,6 @@ impl Binder<'_, '_> {
         let (values, ty, typmod) = self.unify(construct, values)?;
         if form == Form::Coalesce {
             self.require_no_new_sets(sets, construct)?;
-        } else if !ty.has_ordering() {
-            return Err(error!(UNDEFINED_FUNCTION, "could not identify a comparison function for type {ty}"));
         }
         Ok(Expr { typmod, ..Expr::apply(form, values, ty) })
     }

@@ -67,6 +67,11 @@ impl Catalog {
         self.child_oids(parent).filter_map(|oid| self.relation(oid))
     }
 
+    /// The relations and constraints that have a parent, oldest first.
+    pub fn all_children(&self) -> BTreeSet<Oid> {
+        self.local.links.children.iter().map(|(_, child)| *child).collect()
+    }
+
     pub fn has_children(&self, parent: Oid) -> bool {
         self.child_oids(parent).next().is_some()
     }

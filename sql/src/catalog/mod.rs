@@ -42,6 +42,8 @@ pub struct Objects {
     by_name: OrdMap<Namespace, OrdMap<Arc<str>, Oid>>,
     /// Pairs of an object and one that refers to it.
     referrers: OrdSet<(Oid, Oid)>,
+    /// Each constraint, by its name alone.
+    constraint_names: OrdSet<(Arc<str>, Oid)>,
     links: inheritance::Links,
 }
 
@@ -53,6 +55,9 @@ impl Objects {
         self.by_name.entry(object.namespace()).or_default().insert(object.key().into(), oid);
         for referenced in object.references() {
             self.referrers.insert((referenced, oid));
+        }
+        if let Some(constraint) = object.as_constraint() {
+            self.constraint_names.insert((constraint.name.as_str().into(), oid));
         }
         self.links.add(&object);
         self.by_oid.insert(oid, object);
@@ -69,11 +74,22 @@ impl Objects {
         for referenced in object.references() {
             self.referrers.remove(&(referenced, oid));
         }
+        if let Some(constraint) = object.as_constraint() {
+            self.constraint_names.remove(&(constraint.name.as_str().into(), oid));
+        }
         self.links.remove(&object);
     }
 
     pub fn contains(&self, oid: Oid) -> bool {
         self.by_oid.contains_key(&oid)
+    }
+
+    pub fn get(&self, oid: Oid) -> Option<&Object> {
+        self.by_oid.get(&oid)
+    }
+
+    pub fn count(&self) -> usize {
+        self.by_oid.len()
     }
 
     /// In the order of their oids.
@@ -111,8 +127,11 @@ impl Catalog {
 
     /// The objects of this database that refer to `oid`, oldest first. See [`Object::references`].
     pub fn referrers(&self, oid: Oid) -> impl Iterator<Item = &Object> {
-        let pairs = self.local.referrers.range((oid, Oid(0))..=(oid, Oid(u32::MAX)));
-        pairs.filter_map(|(_, referrer)| self.get(*referrer))
+        self.referrer_oids(oid).filter_map(|referrer| self.get(referrer))
+    }
+
+    pub fn referrer_oids(&self, oid: Oid) -> impl Iterator<Item = Oid> {
+        self.local.referrers.range((oid, Oid(0))..=(oid, Oid(u32::MAX))).map(|(_, referrer)| *referrer)
     }
 
     pub fn relation(&self, oid: Oid) -> Option<&Arc<Relation>> {
@@ -159,6 +178,15 @@ impl Catalog {
 
     pub fn constraint_named(&self, table: Oid, name: &str) -> Option<&Arc<Constraint>> {
         self.find(Namespace::Constraints(table), name)?.as_constraint()
+    }
+
+    /// Whether any table in a schema has a constraint of this name.
+    pub fn has_constraint_in(&self, schema: Oid, name: &str) -> bool {
+        let name = Arc::<str>::from(name);
+        let mut namesakes = self.local.constraint_names.range((name.clone(), Oid(0))..=(name, Oid(u32::MAX)));
+        namesakes.any(|(_, oid)| {
+            self.constraint(*oid).and_then(|it| self.relation(it.table)).is_some_and(|it| it.schema == schema)
+        })
     }
 
     /// Its index and its columns.

@@ -4,7 +4,7 @@ use tuplock_types::{Datum, Type, Typmod};
 
 use super::{Estimate, Op, Program};
 use crate::catalog::Relation;
-use crate::tree::{Comparison, Expr, ExprKind, Form};
+use crate::tree::{Comparison, Expr, ExprKind, Form, Routine};
 
 pub const TUPLE: f64 = 0.01;
 pub const OPERATOR: f64 = 0.0025;
@@ -72,7 +72,10 @@ pub fn of_program(program: &Program) -> f64 {
         Op::Subplan(_) if !crate::tree::Node::Expr(&program.expr).outer_sources().is_empty() => TUPLE,
         _ => 0.0,
     };
-    program.ops.iter().map(of_op).sum()
+    // PostgreSQL counts a search along the path as ten calls, so it comes after a catalog query's other conditions.
+    let searches_path = matches!(&program.expr.kind,
+        ExprKind::Apply(Form::Call(Routine::System(it)), _) if it.signature.name.ends_with("_is_visible"));
+    program.ops.iter().map(of_op).sum::<f64>() + if searches_path { 9.0 * OPERATOR } else { 0.0 }
 }
 
 /// The cost of handling one row and testing it.

@@ -1,11 +1,11 @@
 //! Computes what does not depend on any row, so that the planner sees plain constants.
 
-use tuplock_base::Result;
-use tuplock_types::{Datum, Volatility};
+use tuplock_base::{Result, bail};
+use tuplock_types::{Candidate, Datum, Type, Volatility, builtins, resolve_operator};
 
 use crate::backend::Backend;
 use crate::exec::Operation;
-use crate::tree::{Comparison, Expr, ExprKind, Form, NodeMut};
+use crate::tree::{Comparison, Expr, ExprKind, Form, NodeMut, Routine};
 
 pub fn constants(backend: &Backend, node: NodeMut<'_>) -> Result<()> {
     match node {
@@ -27,6 +27,12 @@ fn fold(backend: &Backend, expr: &mut Expr) -> Result<()> {
         Form::Case => case(backend, args)?,
         // Unlike a `CASE`, it hides no error in a constant.
         Form::RowComparison => {
+            // An error in the left row comes before any in the right.
+            for branch in args.chunks_mut(2) {
+                if let [.., Expr { kind: ExprKind::Apply(_, pair), .. }] = branch {
+                    fold(backend, &mut pair[0])?;
+                }
+            }
             args.iter_mut().try_for_each(|arg| fold(backend, arg))?;
             let simpler = case(backend, args)?;
             let is_whole = args.chunks(2).all(|branch| branch.last().is_some_and(|it| it.args().len() == 2));
@@ -47,12 +53,34 @@ fn fold(backend: &Backend, expr: &mut Expr) -> Result<()> {
 
 fn operation(backend: &Backend, form: Form, expr: &Expr) -> Result<Option<ExprKind>> {
     let args = expr.args();
-    if let Form::Collate(_) = form {
+    let is_null = |arg: &Expr| arg.as_const().is_some_and(Datum::is_null);
+    let keeps_first = match (&form, args) {
+        (Form::Collate(_), _) => true,
+        (Form::NullIf(_), _) => args.iter().any(is_null),
+        // Either it is null, or it is a literal that was cast only to have its domains checked.
+        (Form::Cast(_), [arg @ Expr { kind: ExprKind::Const(value), .. }]) => {
+            (value.is_null() || arg.ty == expr.ty && expr.typmod.is_none()) && !has_domain(expr.ty, value)
+        }
+        (Form::Greatest | Form::Least, _) if !expr.ty.has_ordering() => {
+            bail!(UNDEFINED_FUNCTION, "could not identify a comparison function for type {}", expr.ty)
+        }
+        (Form::Slice { .. }, [name, ..]) if name.ty.base() == Type::NAME && !args.iter().any(is_null) => {
+            bail!(FEATURE_NOT_SUPPORTED, "slices of fixed-length arrays not implemented")
+        }
+        _ => false,
+    };
+    if keeps_first {
         return Ok(Some(args[0].kind.clone()));
     }
     if let Form::Call(routine) = form {
-        if routine.is_strict() && args.iter().any(|arg| arg.as_const().is_some_and(Datum::is_null)) {
+        if routine.is_strict() && args.iter().any(is_null) {
             return Ok(Some(ExprKind::Const(Datum::Null)));
+        }
+        if let Some(mut inlined) = inlined(routine, expr) {
+            let name = routine.signature().name;
+            fold(backend, &mut inlined)
+                .map_err(|it| it.context(format_args!("SQL function \"{name}\" during inlining")))?;
+            return Ok(Some(inlined.kind));
         }
         // `flag = true` is `flag`, so that either spelling matches a partial index.
         if let (Some(Comparison::Eq), [flag, Expr { kind: ExprKind::Const(Datum::Bool(value)), .. }]) =
@@ -61,7 +89,7 @@ fn operation(backend: &Backend, form: Form, expr: &Expr) -> Result<Option<ExprKi
             return Ok(Some(if *value { flag.clone() } else { flag.clone().negated() }.kind));
         }
     }
-    if matches!(form, Form::Let(_) | Form::Call(crate::tree::Routine::User(_)))
+    if matches!(form, Form::Let(_) | Form::Call(Routine::User(_)))
         || !args.iter().all(|arg| arg.as_const().is_some())
         || expr.own_volatility() != Volatility::Immutable
     {
@@ -73,6 +101,43 @@ fn operation(backend: &Backend, form: Form, expr: &Expr) -> Result<Option<ExprKi
         Some(operation) => ExprKind::Const(operation.apply(backend, &values)?),
         None => args[0].kind.clone(),
     }))
+}
+
+fn has_domain(ty: Type, value: &Datum) -> bool {
+    ty.is_domain()
+        || ty.may_hold_domain()
+            && match value {
+                Datum::Array(array) => array.values().iter().any(|it| has_domain(array.element(), it)),
+                Datum::Record(row) => row.fields().iter().zip(row.values()).any(|(field, it)| has_domain(field.ty, it)),
+                _ => false,
+            }
+}
+
+/// PostgreSQL defines these by simpler calls, each of which is computed here if its own arguments are constant.
+fn inlined(routine: Routine, expr: &Expr) -> Option<Expr> {
+    let call = |name, args: Vec<Expr>, ty| {
+        let function = builtins(name).find(|it| it.signature().args.iter().eq(args.iter().map(|arg| &arg.ty)))?;
+        Some(Expr::apply(Form::Call(Routine::Builtin(function)), args, ty))
+    };
+    let (Routine::Builtin(function), args) = (routine, expr.args()) else { return None };
+    if args.iter().all(|it| it.as_const().is_some()) {
+        return None;
+    }
+    match (function.signature().name, function.signature().args) {
+        ("substring", [Type::TEXT, Type::TEXT, Type::TEXT]) => {
+            let pattern = call("similar_to_escape", args[1..].to_vec(), Type::TEXT)?;
+            call("substring", vec![args[0].clone(), pattern], Type::TEXT)
+        }
+        ("overlaps", [ty, ..]) => {
+            let is_constant = |pair: &[Expr]| pair.iter().all(|it| it.as_const().is_some());
+            let period = args.chunks(2).position(|pair| pair[1].ty == Type::INTERVAL && is_constant(pair))?;
+            let plus = Routine::Operator(resolve_operator("+", Some(*ty), Type::INTERVAL).ok()?.candidate);
+            let mut args = args.to_vec();
+            args[2 * period + 1] = Expr::apply(Form::Call(plus), args[2 * period..][..2].to_vec(), *ty);
+            call("overlaps", args, Type::BOOL)
+        }
+        _ => None,
+    }
 }
 
 fn junction(backend: &Backend, form: Form, args: &mut Vec<Expr>) -> Result<Option<ExprKind>> {

@@ -31,6 +31,12 @@ impl Layout {
         }
     }
 
+    /// A slot that is no column's. It is null when an execution starts.
+    pub fn spare(&mut self) -> Slot {
+        self.size += 1;
+        Slot(self.size - 1)
+    }
+
     /// The slots of the first `width` columns of a source.
     pub fn slots(&mut self, source: Source, width: usize) -> Vec<Slot> {
         (0..width).map(|column| self.slot(Var { source, column })).collect()

@@ -13,6 +13,7 @@ mod fold;
 mod implication;
 mod join;
 mod layout;
+mod list;
 mod min_max;
 mod modify;
 mod node;

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use tuplock_base::{Result, bail};
 use tuplock_types::Datum;
 
-use super::{Planner, Role, Slot, Subplan};
+use super::{Planner, Role, Slot, Subplan, list};
 use crate::exec::Operation;
 use crate::tree::{Comparison, Expr, ExprKind, Form, Node, Source, Subquery, SubqueryKind};
 
@@ -71,7 +71,7 @@ impl Planner<'_> {
         self.programs(expr.into_iter().flat_map(Expr::into_conjuncts))
     }
 
-    fn compile(&mut self, expr: &Expr, ops: &mut Vec<Op>) -> Result<()> {
+    pub(super) fn compile(&mut self, expr: &Expr, ops: &mut Vec<Op>) -> Result<()> {
         match &expr.kind {
             ExprKind::Const(value) => ops.push(Op::Const(value.clone())),
             ExprKind::Var(var) => ops.push(Op::Load(self.shared.layout.slot(*var))),
@@ -118,6 +118,9 @@ impl Planner<'_> {
                     ops[test] = Op::JumpUnless(ops.len());
                 }
                 self.compile(otherwise, ops)?;
+            }
+            (_, [operand, items]) if list::is_searchable(form, operand, items) => {
+                self.compile_search(form, operand, items, ops)?
             }
             (Form::Let(var), [value, body]) => {
                 self.compile(value, ops)?;

@@ -14,7 +14,7 @@ use super::{
     Access, Bound, Estimate, IndexAccess, IndexOrder, Operator, OperatorKind, Planner, Probe, Program, Scan, fold,
 };
 use crate::catalog::inheritance::ColumnMap;
-use crate::catalog::{Index, IndexState, Relation, RelationKind};
+use crate::catalog::{Catalog, Index, IndexState, Relation, RelationKind};
 use crate::settings::PlannerSettings;
 use crate::tree::{Comparison, Expr, ExprKind, Form, Node, NodeMut, Order, Source, SystemColumn, Table, Var};
 
@@ -111,7 +111,7 @@ impl Planner<'_> {
         }
         let size = match relation.has_heap() {
             true => Size::of(&relation, backend.heap_pages(&relation)?),
-            false => Size { pages: 1.0, rows: 1000.0, measured: false },
+            false => Size { pages: 1.0, rows: computed_rows(&catalog, &relation), measured: false },
         };
         let root = root.map(|root| Rc::new(ColumnMap::new(root, &relation)));
         Ok(Scanned {
@@ -325,6 +325,12 @@ impl Planner<'_> {
     }
 }
 
+/// A system relation with keys is computed from the objects of the catalog, and costs more the more there are.
+fn computed_rows(catalog: &Catalog, relation: &Relation) -> f64 {
+    let grows = matches!(relation.kind, RelationKind::System(system) if !system.keys.is_empty());
+    if grows { catalog.local.count() } else { 0 }.max(1000) as f64
+}
+
 /// [`cost::per_row`] at the session's own prices, which decide between the ways to read one table.
 fn per_row(settings: &PlannerSettings, conditions: &[Program]) -> f64 {
     settings.cpu_tuple_cost
@@ -416,7 +422,7 @@ impl Scanned {
         let operand = operand.without_relabeling();
         let is_key =
             |index: &Candidate| index.predicate.is_none() && matches!(&index.keys[..], [(key, _)] if key == operand);
-        if self.indexes.iter().any(|index| index.unique && is_key(index)) {
+        if self.indexes.iter().any(|index| index.unique && is_key(index)) || self.is_system_key(operand) {
             self.size.rows.max(1.0)
         } else if !Node::Expr(operand).outer_sources().contains(&self.source) {
             1.0
@@ -425,6 +431,13 @@ impl Scanned {
         } else {
             self.size.rows.clamp(1.0, cost::DISTINCT_VALUES)
         }
+    }
+
+    fn is_system_key(&self, operand: &Expr) -> bool {
+        let RelationKind::System(system) = self.relation.kind else { return false };
+        let column =
+            operand.as_var().filter(|var| var.source == self.source).and_then(|var| system.columns.get(var.column));
+        column.is_some_and(|column| system.keys.iter().any(|key| key.0 == column.0))
     }
 
     fn selectivity(&self, conditions: &[Program]) -> f64 {

@@ -8,10 +8,13 @@ macro_rules! relation {
      for $item:pat in $items:expr => { $($column:ident: $ty:ident $(by $key:ident)? $(= $value:expr)?),* $(,)? }) => {
         relation!($constant = $kind $name $oid { $($column: $ty $(by $key)?),* } |search| {
             let ($search, $catalog) = (search, &*search.catalog);
-            let mut rows = Vec::new();
+            let (mut rows, width) = (Vec::new(), search.width([$(stringify!($column)),*].len()));
             for $item in $items {
-                let mut reads = (0..).map(|column| search.reads(column));
-                rows.push(vec![$(relation!(@value reads $($value)?)),*]);
+                let mut row = Vec::with_capacity(width);
+                $(if row.len() < width {
+                    row.push(relation!(@value search.reads(row.len()) $(, $value)?));
+                })*
+                rows.push(row);
             }
             Ok(rows)
         });
@@ -29,9 +32,9 @@ macro_rules! relation {
     };
     (@is_view table) => { false };
     (@is_view view) => { true };
-    (@value $reads:ident) => { relation!(@value $reads tuplock_types::Datum::Null) };
-    (@value $reads:ident $value:expr) => {
-        if $reads.next() == Some(true) { tuplock_types::Datum::from($value) } else { tuplock_types::Datum::Null }
+    (@value $is_read:expr) => { tuplock_types::Datum::Null };
+    (@value $is_read:expr, $value:expr) => {
+        if $is_read { tuplock_types::Datum::from($value) } else { tuplock_types::Datum::Null }
     };
 }
 

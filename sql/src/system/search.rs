@@ -20,6 +20,8 @@ pub enum Key {
     Itself,
     /// Also that of an object which it refers to, or which refers to it.
     Related,
+    /// The oid of a parent of that object.
+    Parent,
     /// The name of that object in its schema.
     Name,
 }
@@ -50,6 +52,11 @@ impl<'a> Search<'a> {
         self.columns >> column & 1 == 1
     }
 
+    /// How many of its columns a row needs: none after the last that is read.
+    pub fn width(&self, columns: usize) -> usize {
+        columns.min((u128::BITS - self.columns.leading_zeros()) as usize)
+    }
+
     /// For what is built in, and so no object of the catalog.
     pub fn admits(&self, oid: Oid, name: &str) -> bool {
         match &self.keys {
@@ -67,17 +74,20 @@ impl<'a> Search<'a> {
             if *key == Key::Name {
                 found.extend(catalog.named_in_any_schema(value.as_str()));
                 continue;
+            } else if *key == Key::Parent {
+                found.extend(catalog.child_oids(value.as_oid()));
+                continue;
             }
             for whole in wholes_of(catalog, value.as_oid()) {
                 found.push(whole.oid());
                 if *key == Key::Related {
-                    found.extend(catalog.referrers(whole.oid()).map(Object::oid).chain(whole.references()));
+                    found.extend(catalog.referrer_oids(whole.oid()).chain(whole.references()));
                 }
             }
         }
         found.sort_unstable();
         found.dedup();
-        Box::new(found.into_iter().filter(|oid| catalog.local.contains(*oid)).filter_map(|oid| catalog.get(oid)))
+        Box::new(found.into_iter().filter_map(|oid| catalog.local.get(oid)))
     }
 
     /// The objects that may define a type with such a key.
@@ -99,6 +109,14 @@ impl<'a> Search<'a> {
         found.sort_by_key(|it| it.oid());
         found.dedup_by_key(|it| it.oid());
         found
+    }
+
+    /// Among them are all that have a parent.
+    pub fn children(&self) -> Vec<&Arc<Relation>> {
+        match self.keys {
+            Some(_) => self.relations().collect(),
+            None => self.catalog.all_children().into_iter().filter_map(|oid| self.catalog.relation(oid)).collect(),
+        }
     }
 
     pub fn relations(&self) -> impl Iterator<Item = &Arc<Relation>> {

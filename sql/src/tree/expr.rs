@@ -240,14 +240,17 @@ impl Expr {
 
     /// Of this node, whatever its arguments.
     pub fn own_volatility(&self) -> Volatility {
+        let of_cast =
+            |from, to| Cast::find(from, to, Coercion::Explicit).map_or(Volatility::Stable, |it| it.volatility());
         match &self.kind {
+            ExprKind::Apply(Form::Call(it), args) if it.signature().through_text => {
+                args.iter().map(|arg| of_cast(arg.ty, Type::TEXT)).fold(Volatility::Immutable, Ord::max)
+            }
             ExprKind::Apply(
                 Form::Call(it) | Form::Any(it) | Form::All(it) | Form::IsDistinct(it) | Form::NullIf(it),
                 _,
             ) => it.signature().volatility,
-            ExprKind::Apply(Form::Cast(_), args) => {
-                Cast::find(args[0].ty, self.ty, Coercion::Explicit).map_or(Volatility::Stable, |it| it.volatility())
-            }
+            ExprKind::Apply(Form::Cast(_), args) => of_cast(args[0].ty, self.ty),
             _ => Volatility::Immutable,
         }
     }

@@ -32,7 +32,7 @@ const STYLES: [[&str; 3]; 4] = [
 ];
 
 /// tuplock may refuse a case, and either server may find one too slow.
-const REFUSED: &str = "refused";
+const REFUSED: &str = "tuplock does not support";
 const TIMED_OUT: &str = "57014";
 const DISCONNECTED: &str = "disconnected";
 
@@ -53,8 +53,9 @@ async fn expressions_get_the_answers_of_postgresql() {
         let cases: Vec<String> = (first..count.min(first + BATCH)).map(|_| generator.case()).collect();
         let (expected, actual) = tokio::join!(answers(&theirs, &settings, &cases), answers(&ours, &settings, &cases));
         for ((case, expected), actual) in cases.iter().zip(expected).zip(actual) {
-            if actual == REFUSED {
+            if actual.starts_with(REFUSED) {
                 refused += 1;
+                println!("{case}; -- {actual}");
             } else if expected == TIMED_OUT {
                 timed_out += 1;
             } else if actual != expected {
@@ -99,7 +100,7 @@ async fn answer(session: &Session, case: &str) -> String {
     match session.client.simple_query(&format!("SELECT pg_typeof(v), v FROM ({case} LIMIT 20) s (v)")).await {
         Ok(messages) => messages.iter().filter_map(row).collect::<Vec<_>>().join(" ; "),
         Err(error) => match error.as_db_error() {
-            Some(error) if error.message().starts_with("tuplock does not support") => REFUSED.into(),
+            Some(error) if error.message().starts_with(REFUSED) => error.message().into(),
             Some(error) if error.severity() == "ERROR" => error.code().code().into(),
             _ => DISCONNECTED.into(),
         },

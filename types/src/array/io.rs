@@ -120,9 +120,12 @@ impl Parser<'_> {
                 return Err(too_many_dimensions());
             }
             let first = self.bound("\"[\" must introduce explicitly-specified array dimensions.")?;
-            let (lower, upper) =
-                if self.eat(':') { (first, self.bound("Missing array dimension value.")?) } else { (1, first) };
-            if !self.eat(']') {
+            let (lower, upper) = if self.rest.starts_with(':') && self.eat(':') {
+                (first, self.bound("Missing array dimension value.")?)
+            } else {
+                (1, first)
+            };
+            if !(self.rest.starts_with(']') && self.eat(']')) {
                 return Err(self.malformed("Missing \"]\" after array dimensions."));
             }
             if upper < lower {

@@ -95,16 +95,16 @@ fn traditional(tokens: &[Token], typmod: Typmod, style: IntervalStyle) -> Result
         field::MINUTE => Unit::Minute,
         _ => Unit::Second,
     };
-    let (mut sum, mut unit, mut unit_awaits_number) = (Sum::default(), last_unit, false);
+    let (mut sum, mut unit, mut unit_awaits_number) = (Sum::default(), (ago == 1).then_some(last_unit), false);
     for &token in tokens.iter().rev() {
         let (negative, text) = match token {
             Token::Word("at" | "on") if !unit_awaits_number => {
-                unit = last_unit;
+                unit = Some(last_unit);
                 continue;
             }
             Token::Word(word) => {
                 let word = if word == "mm" { "m" } else { word };
-                unit = Unit::parse(word).filter(|_| !unit_awaits_number).ok_or(Problem::Syntax)?;
+                unit = Some(Unit::parse(word).filter(|_| !unit_awaits_number).ok_or(Problem::Syntax)?);
                 unit_awaits_number = true;
                 continue;
             }
@@ -117,8 +117,9 @@ fn traditional(tokens: &[Token], typmod: Typmod, style: IntervalStyle) -> Result
             let micros = if no_hours { lexer::clock(&format!("0:{text}")) } else { lexer::clock(text) };
             let is_signed = matches!(token, Token::Signed { .. });
             sum.add_clock(sign * micros.map_err(|problem| if is_signed { Problem::Syntax } else { problem })?)?;
-            unit = Unit::Day;
+            unit = Some(Unit::Day);
         } else if let Some((years, months)) = text.split_once('-') {
+            let years = lexer::integer(years)?;
             let (is_below_zero, months) = split_sign(months);
             let (months, junk) = months.split_at(months.find(|c: char| !c.is_ascii_digit()).unwrap_or(months.len()));
             let months = if months.is_empty() { 0 } else { lexer::integer(months)? };
@@ -127,11 +128,11 @@ fn traditional(tokens: &[Token], typmod: Typmod, style: IntervalStyle) -> Result
             } else if !junk.is_empty() {
                 return Err(Problem::Syntax);
             }
-            unit = Unit::Month;
-            sum.add(sign, &(lexer::integer(years)? * 12 + months).to_string(), unit)?;
+            unit = Some(Unit::Month);
+            sum.add(sign, &(years * 12 + months).to_string(), Unit::Month)?;
         } else {
-            sum.add(sign, text, unit)?;
-            unit = if unit == Unit::Hour { Unit::Day } else { unit };
+            sum.add(sign, text, unit.ok_or(Problem::Syntax)?)?;
+            unit = if unit == Some(Unit::Hour) { Some(Unit::Day) } else { unit };
         }
         unit_awaits_number = false;
     }
@@ -141,13 +142,12 @@ fn traditional(tokens: &[Token], typmod: Typmod, style: IntervalStyle) -> Result
 /// What follows the `P`: `1Y2M3DT4H5M6S`, `0001-02-03T04:05:06` or `00010203T040506`.
 fn iso_8601(text: &str) -> Result<Sum, Problem> {
     use Unit::{Day, Hour, Minute, Month, Second, Week, Year};
-    let (date, time) = text.split_once('T').unwrap_or((text, ""));
-    let halves: [(_, _, _, &[_]); 2] = [
-        (date, '-', 8, &[('Y', Year), ('M', Month), ('D', Day), ('W', Week)]),
-        (time, ':', 6, &[('H', Hour), ('M', Minute), ('S', Second)]),
-    ];
     let mut sum = Sum::default();
-    for (half, separator, packed_length, units) in halves.into_iter().filter(|half| !half.0.is_empty()) {
+    for (index, half) in text.split('T').enumerate().filter(|half| !half.1.is_empty()) {
+        let (separator, packed_length, units): (_, _, &[_]) = match index {
+            0 => ('-', 8, &[('Y', Year), ('M', Month), ('D', Day), ('W', Week)]),
+            _ => (':', 6, &[('H', Hour), ('M', Minute), ('S', Second)]),
+        };
         let mut fields = Vec::new();
         if half.ends_with(|c: char| c.is_ascii_uppercase()) {
             for field in half.split_inclusive(|c: char| c.is_ascii_uppercase()) {
@@ -161,9 +161,9 @@ fn iso_8601(text: &str) -> Result<Sum, Problem> {
             fields.extend(half.splitn(3, separator).zip(units.iter().map(|unit| unit.1)));
         }
         for (number, unit) in fields {
-            let (negative, number) = split_sign(number);
+            let (sign, number) = number.strip_prefix('-').map_or((1, number), |number| (-1, number));
             sum.seen = 0;
-            sum.add(if negative { -1 } else { 1 }, number, unit)?;
+            sum.add(sign, number, unit)?;
         }
     }
     Ok(sum)

@@ -117,7 +117,7 @@ pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Problem> {
                 let end = digits_or(start, b"");
                 match at(end) {
                     b':' => (Token::Clock, digits_or(end, b":.")),
-                    b'.' if at(digits_or(end + 1, b"")) != b'.' && !at(end + 1).is_ascii_alphabetic() => {
+                    b'.' if at(end + 1).is_ascii_digit() && at(digits_or(end + 1, b"")) != b'.' => {
                         (Token::Number, digits_or(end + 1, b""))
                     }
                     mark @ (b'-' | b'/' | b'.') if at(end + 1).is_ascii_digit() => {
@@ -171,6 +171,7 @@ pub fn integer(digits: &str) -> Result<i64, Problem> {
 /// Splits `1.5` into `1` and 0.5.
 pub fn split_fraction(text: &str) -> Result<(&str, f64), Problem> {
     match text.split_once('.') {
+        Some((_, digits)) if !digits.bytes().all(|byte| byte.is_ascii_digit()) => Err(Problem::Syntax),
         Some((whole, digits)) => Ok((whole, format!("0.{digits}").parse().map_err(|_| Problem::Syntax)?)),
         None => Ok((text, 0.0)),
     }

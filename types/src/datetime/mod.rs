@@ -11,7 +11,9 @@ mod interval_output;
 mod lexer;
 mod output;
 mod parse;
+pub mod posix_zone;
 pub mod template;
+pub mod template_input;
 pub mod timetz;
 mod unit;
 

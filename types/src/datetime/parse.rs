@@ -7,7 +7,7 @@ use tuplock_base::{Result, error};
 
 use super::calendar::{Civil, new_year};
 use super::lexer::{self, Problem, Token, integer, is_weekday, month_number, split_fraction, to_micros};
-use super::{DAY, Frame, HOUR, JULIAN_EPOCH, MINUTE, SECOND, checked_date, combine, from_local, infinity, now, split};
+use super::{DAY, Frame, HOUR, JULIAN_EPOCH, MINUTE, SECOND, checked_date, combine, from_local, now, split};
 use crate::datum::UNIX_TO_POSTGRES;
 use crate::io::Context;
 use crate::{DateOrder, Datum, TimeZone, Type};
@@ -21,6 +21,8 @@ struct Fields<'a> {
     day: Option<i64>,
     day_of_year: Option<i64>,
     time: Option<i64>,
+    /// Of a second. A number in the date may have one, which counts if there is no time.
+    fraction: i64,
     zone: Option<TimeZone>,
     /// The whole value, if it is an infinity or the epoch.
     special: Option<i64>,
@@ -69,7 +71,7 @@ pub fn timestamp(text: &str, cx: &Context) -> Result<Datum> {
     if let Some(special) = fields.special {
         return Ok(Datum::Timestamp(special));
     }
-    let local = combine(fields.days().map_err(report)?, fields.time.unwrap_or(0));
+    let local = combine(fields.days().map_err(report)?, fields.time.unwrap_or(fields.fraction));
     let frame = Frame(Frame::of(cx.ty, cx.env).0.map(|session| fields.zone.unwrap_or(session)));
     let value = local.and_then(|local| frame.locate(local));
     value.map(Datum::Timestamp).map_err(|_| error!(DATETIME_FIELD_OVERFLOW, "timestamp out of range: \"{text}\""))
@@ -89,6 +91,7 @@ impl<'a> Fields<'a> {
             day: None,
             day_of_year: None,
             time: None,
+            fraction: 0,
             zone: None,
             special: None,
             meridiem: None,
@@ -126,11 +129,9 @@ impl<'a> Fields<'a> {
         let lacks_day =
             fields.is_time() && fields.year.is_none() && fields.zone.as_ref().is_some_and(|it| !it.is_fixed());
         match fields.special {
-            _ if fields.time > Some(DAY) => Err(Problem::FieldOverflow),
+            _ if fields.is_time() && fields.time > Some(DAY) => Err(Problem::FieldOverflow),
             _ if lacks_day => Err(Problem::Syntax),
-            Some(special) if fields.has_any_date() || infinity(special) != 0 && fields.time.is_some() => {
-                Err(Problem::Syntax)
-            }
+            Some(_) if fields.has_any_date() || fields.time.is_some() || fields.zone.is_some() => Err(Problem::Syntax),
             _ => Ok(fields),
         }
     }
@@ -154,9 +155,12 @@ impl<'a> Fields<'a> {
                 time => set(&mut self.time, time),
             },
             Token::Number(text) if self.wants_time() => self.packed_time(text),
-            Token::Number(text) if text.contains('.') => self.joined_date(text),
-            Token::Number(text) if text.len() >= 6 && self.has_any_date() => Err(Problem::Syntax),
-            Token::Number(text) if text.len() >= 6 => {
+            Token::Number(text) if text.contains('.') && !self.has_any_date() => self.joined_date(text),
+            Token::Number(text) if text.find('.') > Some(2) => self.packed_time(text),
+            Token::Number(text) if text.len() >= 6 && self.has_any_date() && self.time.is_none() => {
+                Err(Problem::Syntax)
+            }
+            Token::Number(text) if text.len() >= 6 && !self.has_any_date() => {
                 let (year, rest) = text.split_at(text.len() - 4);
                 self.short_year = year.len() == 2;
                 (self.year, self.month, self.day) =
@@ -165,12 +169,14 @@ impl<'a> Fields<'a> {
             }
             Token::Number(text) => self.date_number(text),
             Token::Joined(text) if self.month.and(self.day).is_some() || self.is_time() => {
-                match text.split_once('-').filter(|_| text.starts_with(|c: char| c.is_ascii_digit())) {
-                    Some((time, offset)) => self.offset(-1, offset).and_then(|()| self.packed_time(time)),
-                    None => {
-                        set(&mut self.zone, TimeZone::named(text).ok_or_else(|| Problem::UnknownZone(text.into()))?)
-                    }
+                if !text.starts_with(|c: char| c.is_ascii_digit()) {
+                    return set(
+                        &mut self.zone,
+                        TimeZone::named(text).ok_or_else(|| Problem::UnknownZone(text.into()))?,
+                    );
                 }
+                let (time, offset) = text.split_once('-').filter(|_| self.time.is_none()).ok_or(Problem::Syntax)?;
+                self.offset(-1, offset).and_then(|()| self.packed_time(time))
             }
             Token::Joined(text) => self.joined_date(text),
             Token::Signed { negative, text: "infinity" } => {
@@ -240,7 +246,9 @@ impl<'a> Fields<'a> {
     }
 
     fn date_number(&mut self, text: &str) -> Step {
-        let (value, long, order) = (integer(text)?, text.len() > 2, self.cx.env.formats().date_style.order);
+        let (whole, fraction) = split_fraction(text)?;
+        self.fraction += to_micros(fraction, SECOND);
+        let (value, long, order) = (integer(whole)?, text.len() > 2, self.cx.env.formats().date_style.order);
         let field = match (self.year, self.month, self.day) {
             _ if self.day_of_year.is_some() => return Err(Problem::Syntax),
             (Some(_), None, None) if text.len() == 3 && (1..=366).contains(&value) => &mut self.day_of_year,
@@ -274,7 +282,8 @@ impl<'a> Fields<'a> {
             _ => return Err(Problem::Syntax),
         };
         let (hours, minutes, seconds) = (packed / 10_000, packed / 100 % 100, packed % 100);
-        if minutes > 59 || seconds > 60 {
+        // In a timestamp they carry over.
+        if self.is_time() && (minutes > 59 || seconds > 60) {
             return Err(Problem::FieldOverflow);
         }
         set(&mut self.time, hours * HOUR + minutes * MINUTE + seconds * SECOND + to_micros(fraction, SECOND))
@@ -283,6 +292,9 @@ impl<'a> Fields<'a> {
     /// `h`, `hhmm`, `h:m` or `h:m:s`.
     fn offset(&mut self, sign: i64, text: &str) -> Step {
         let (text, junk) = text.split_at(text.find(['-', '.']).unwrap_or(text.len()));
+        if text.ends_with(':') && junk.strip_prefix('-').is_some_and(|it| integer(it).is_ok_and(|below| below > 0)) {
+            return Err(Problem::ZoneOverflow);
+        }
         let part = |digits: &str| match integer(digits) {
             _ if digits.is_empty() => Ok(0),
             Err(Problem::FieldOverflow) => Err(Problem::ZoneOverflow),

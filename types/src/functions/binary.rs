@@ -12,7 +12,7 @@ use crate::datum::check_size;
 use crate::io::is_space;
 use crate::scalar::bytea::{escape, hex, unescape, unhex};
 use crate::scalar::{bit, integer};
-use crate::{Builtin, Call, Datum, Operator, utf8};
+use crate::{Builtin, Call, Datum, Operator};
 
 pub const OPERATORS: &[Operator] = operators! {
     "||"(BYTEA, BYTEA) -> BYTEA = concatenate;
@@ -25,8 +25,6 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "substring"(BYTEA, INT4, INT4) -> BYTEA = substring;
     "substr"(BYTEA, INT4) -> BYTEA = substring;
     "substr"(BYTEA, INT4, INT4) -> BYTEA = substring;
-    "length"(BYTEA, NAME) -> INT4 .stable() =
-        |a, _| require_utf8(&a[1], "").and_then(|()| count(utf8(a[0].as_bytes())?.chars().count()));
     "bit_length"(BYTEA) -> INT4 = |a, call| integer::fit(Some(8 * a[0].as_bytes().len() as i64), call.result);
     "bit_count"(BYTEA) -> INT8 = |a, _| count(a[0].as_bytes().iter().map(|byte| byte.count_ones() as usize).sum());
     "reverse"(BYTEA) -> BYTEA = |a, _| Ok(a[0].as_bytes().iter().rev().copied().collect::<Vec<_>>().into());
@@ -43,9 +41,6 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "set_byte"(BYTEA, INT4, INT4) -> BYTEA = set_byte;
     "encode"(BYTEA, TEXT) -> TEXT = encode;
     "decode"(TEXT, TEXT) -> BYTEA = decode;
-    "convert_to"(TEXT, NAME) -> BYTEA .stable() = |a, _| require_utf8(&a[1], "destination ").map(|()| a[0].as_str().as_bytes().into());
-    "convert_from"(BYTEA, NAME) -> TEXT .stable() =
-        |a, _| require_utf8(&a[1], "source ").and_then(|()| Ok(utf8(a[0].as_bytes())?.into()));
     "md5"(TEXT) -> TEXT = |a, _| Ok(hex(&Md5::digest(a[0].as_str())).into());
     "md5"(BYTEA) -> TEXT = |a, _| Ok(hex(&Md5::digest(a[0].as_bytes())).into());
     "sha224"(BYTEA) -> BYTEA = digest::<Sha224>;
@@ -105,20 +100,6 @@ fn overlay(args: &[Datum], _: &Call) -> Result<Datum> {
     let (bytes, inserted) = (args[0].as_bytes(), args[1].as_bytes());
     let [start, end] = replaced_range(args, inserted.len())?.map(|offset| bytes.len().min(offset as usize));
     Ok([&bytes[..start], inserted, &bytes[end..]].concat().into())
-}
-
-/// How the names of PostgreSQL's other encodings begin.
-const OTHER_ENCODINGS: &str =
-    "abc alt big5 euc gb iso8859 johab koi8 latin mskanji mule shiftjis sjis sqlascii tcvn uhc vscii win";
-
-fn require_utf8(encoding: &Datum, role: &str) -> Result<()> {
-    match encoding.as_str().to_ascii_lowercase().replace(['-', '_'], "").as_str() {
-        "utf8" | "unicode" => Ok(()),
-        name if !OTHER_ENCODINGS.split(' ').any(|start| name.starts_with(start)) => {
-            bail!(INVALID_PARAMETER_VALUE, "invalid {role}encoding name \"{}\"", encoding.as_str())
-        }
-        _ => Err(Error::unsupported(format_args!("the encoding \"{}\"", encoding.as_str()))),
-    }
 }
 
 fn unknown_encoding(name: &Datum) -> Error {

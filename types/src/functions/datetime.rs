@@ -3,7 +3,8 @@
 use tuplock_base::{Error, Result, bail, error};
 
 use crate::datetime::calendar::{Civil, days_in_month};
-use crate::datetime::template::{Subject, scan};
+use crate::datetime::template::Subject;
+use crate::datetime::template_input::scan;
 use crate::datetime::{
     DAY, Frame, HOUR, MINUTE, SECOND, checked_date, checked_timestamp, combine, date_infinity, date_to_timestamp,
     infinite_timestamp, infinity, interval_out_of_range, now, shift, split, timetz,
@@ -243,7 +244,7 @@ fn at_time_zone(args: &[Datum], call: &Call) -> Result<Datum> {
                     Type::INTERVAL.to_text(&args[0], call.env)?
                 );
             }
-            TimeZone::fixed(offset.micros / SECOND).ok_or_else(|| Error::unsupported("offsets of 26 hours or more"))?
+            TimeZone::fixed(offset.micros / SECOND).ok_or_else(|| Error::unsupported("offsets of decades"))?
         }
         _ => call.env.formats().time_zone,
     };

@@ -14,9 +14,9 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "format"(TEXT, ANY) -> TEXT .variadic().called_on_null().stable() = format;
     "quote_ident"(TEXT) -> TEXT = |a, _| Ok(Datum::text(quote_identifier(a[0].as_str())));
     "quote_literal"(TEXT) -> TEXT = quote_value;
-    "quote_literal"(ANYELEMENT) -> TEXT .stable() = quote_value;
+    "quote_literal"(ANYELEMENT) -> TEXT .through_text() = quote_value;
     "quote_nullable"(TEXT) -> TEXT .called_on_null() = quote_value;
-    "quote_nullable"(ANYELEMENT) -> TEXT .called_on_null().stable() = quote_value;
+    "quote_nullable"(ANYELEMENT) -> TEXT .called_on_null().through_text() = quote_value;
 };
 
 fn text_of(args: &[Datum], index: usize, call: &Call) -> Result<Option<String>> {

@@ -20,7 +20,7 @@ pub const OPERATORS: &[Operator] = operators! {
 };
 
 pub const FUNCTIONS: &[Builtin] = functions! {
-    "host"(INET) -> TEXT = |a, _| Ok(a[0].as_inet().address.to_string().into());
+    "host"(INET) -> TEXT = |a, _| Ok(a[0].as_inet().host().into());
     "abbrev"(INET) -> TEXT = |a, call| Ok(call.args[0].to_text(&a[0], call.env)?.into());
     "abbrev"(CIDR) -> TEXT = abbreviate;
     "network"(INET) -> CIDR = |a, _| Ok(Datum::Inet(a[0].as_inet().network()));

@@ -4,6 +4,7 @@ mod array;
 mod binary;
 mod datetime;
 mod degrees;
+mod encoding;
 mod extract;
 mod float;
 mod format;
@@ -41,6 +42,7 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     bit::FUNCTIONS,
     datetime::FUNCTIONS,
     degrees::FUNCTIONS,
+    encoding::FUNCTIONS,
     enumeration::FUNCTIONS,
     extract::FUNCTIONS,
     float::FUNCTIONS,

@@ -1,9 +1,10 @@
 //! `to_char` and `to_number`, with templates such as `FM9,990.00`.
 
-use tuplock_base::{Error, Result, bail};
+use tuplock_base::{Error, Result, bail, error};
 
 use crate::datetime::template::ordinal_suffix;
 use crate::numeric::Rounding;
+use crate::scalar::integer;
 use crate::{Builtin, Call, Datum, Numeric, Type};
 
 pub const FUNCTIONS: &[Builtin] = functions! {
@@ -27,47 +28,64 @@ enum Item {
     Sign,
     /// `MI`, `PL` and `SG`: what stands here for a negative number, and for any other.
     FixedSign(char, char),
+    /// `PR`: angle brackets around a negative number.
+    Brackets,
     Ordinal(&'static str),
     /// `FM`
     Compact,
+    /// `L`, which is blank in the C locale.
+    Currency,
+    /// `V`: each `9` after it multiplies by ten.
+    Shift,
+    Roman(&'static str),
+    /// `EEEE`
+    Scientific,
+    /// `B` before any digit, which only rules out `RN` and `EEEE`.
+    Blank,
+    /// `C`, `SP` and any other `B`, which PostgreSQL knows and does nothing for.
+    Idle,
     Literal(char),
 }
 
 use Item::*;
 
-const PATTERNS: [(&str, Option<Item>); 20] = [
-    ("9", Some(Digit)),
-    ("0", Some(Zero)),
-    (".", Some(Point)),
-    ("D", Some(Point)),
-    (",", Some(Group)),
-    ("G", Some(Group)),
-    ("FM", Some(Compact)),
-    ("MI", Some(FixedSign('-', ' '))),
-    ("SG", Some(FixedSign('-', '+'))),
-    ("SP", None),
-    ("S", Some(Sign)),
-    ("TH", Some(Ordinal("TH"))),
-    // The C locale has no currency symbol.
-    ("L", Some(Literal(' '))),
-    ("B", None),
-    ("C", None),
-    ("PL", None),
-    ("PR", None),
-    ("RN", None),
-    ("EEEE", None),
-    ("V", None),
+const PATTERNS: [(&str, Item); 20] = [
+    ("9", Digit),
+    ("0", Zero),
+    (".", Point),
+    ("D", Point),
+    (",", Group),
+    ("G", Group),
+    ("FM", Compact),
+    ("MI", FixedSign('-', ' ')),
+    ("PL", FixedSign(' ', '+')),
+    ("SG", FixedSign('-', '+')),
+    ("SP", Idle),
+    ("S", Sign),
+    ("PR", Brackets),
+    ("TH", Ordinal("TH")),
+    ("L", Currency),
+    ("V", Shift),
+    ("RN", Roman("RN")),
+    ("EEEE", Scientific),
+    ("B", Blank),
+    ("C", Idle),
 ];
 
 fn items(mut template: &str) -> Result<Vec<Item>> {
     let mut items = Vec::new();
     while let Some(first) = template.chars().next() {
         let found =
-            PATTERNS.iter().find(|(name, _)| template.get(..name.len()).is_some_and(|t| t.eq_ignore_ascii_case(name)));
+            PATTERNS.iter().find(|it| template.starts_with(it.0) || template.starts_with(&it.0.to_ascii_lowercase()));
         let (literal, rest) = match found {
-            Some((name, None)) => return Err(Error::unsupported(format_args!("the pattern {name} for numbers"))),
-            Some(&(name, Some(item))) => {
-                items.push(if template.starts_with("th") { Ordinal("th") } else { item });
+            Some(&(name, item)) => {
+                check_order(&items, name, item)?;
+                items.push(match (item, first) {
+                    (Ordinal(_), 't') => Ordinal("th"),
+                    (Roman(_), 'r') => Roman("rn"),
+                    (Blank, _) if positions(&items).iter().any(|it| !it.is_empty()) => Idle,
+                    _ => item,
+                });
                 ("", &template[name.len()..])
             }
             None if first == '"' => {
@@ -83,100 +101,207 @@ fn items(mut template: &str) -> Result<Vec<Item>> {
         items.extend(literal.chars().map(Literal));
         template = rest;
     }
-    if items.iter().filter(|&&item| item == Point).count() > 1 {
-        bail!(SYNTAX_ERROR, "multiple decimal points");
-    }
-    let signs: Vec<_> = items.iter().filter(|item| matches!(item, Sign | FixedSign(..))).collect();
-    if signs.len() > 1 && signs.contains(&&Sign) {
-        bail!(
-            SYNTAX_ERROR,
-            "cannot use \"S\" {}",
-            if signs[..2] == [&Sign; 2] { "twice" } else { "and \"PL\"/\"MI\"/\"SG\"/\"PR\" together" }
-        );
+    let is_arabic =
+        |item: &Item| matches!(item, Zero | Point | Sign | FixedSign(..) | Brackets | Shift | Scientific | Blank);
+    if roman_pattern(&items).is_some() && items.iter().any(is_arabic) {
+        return Err(error!(SYNTAX_ERROR, "\"RN\" is incompatible with other formats")
+            .detail("\"RN\" may only be used together with \"FM\"."));
     }
     Ok(items)
 }
 
-/// What each digit position shows, before and after the point. A blank position is `None`.
+/// Whether a pattern may follow those `before` it.
+fn check_order(before: &[Item], name: &str, item: Item) -> Result<()> {
+    let has = |item| before.contains(&item);
+    let has_fixed_sign = || before.iter().any(|it| matches!(it, FixedSign(..)));
+    let is_decoration = |it: &Item| matches!(it, Compact | Sign | FixedSign(..) | Brackets | Shift | Roman(_) | Blank);
+    let problem = match item {
+        Sign | Scientific if has(item) => format!("cannot use \"{name}\" twice"),
+        _ if has(Scientific) => "\"EEEE\" must be the last pattern used".into(),
+        Roman(_) if roman_pattern(before).is_some() => "cannot use \"RN\" twice".into(),
+        Digit | Zero if has(Brackets) => format!("\"{name}\" must be ahead of \"PR\""),
+        Point if has(Point) => "multiple decimal points".into(),
+        Point | Shift if has(if item == Point { Shift } else { Point }) => {
+            "cannot use \"V\" and decimal point together".into()
+        }
+        Sign if has_fixed_sign() || has(Brackets) => "cannot use \"S\" and \"PL\"/\"MI\"/\"SG\"/\"PR\" together".into(),
+        FixedSign(..) if has(Sign) => format!("cannot use \"S\" and \"{name}\" together"),
+        Brackets if has(Sign) || has_fixed_sign() => "cannot use \"PR\" and \"S\"/\"PL\"/\"MI\"/\"SG\" together".into(),
+        Scientific if before.iter().any(is_decoration) => {
+            return Err(error!(SYNTAX_ERROR, "\"EEEE\" is incompatible with other formats")
+                .detail("\"EEEE\" may only be used together with digit and decimal point patterns."));
+        }
+        _ => return Ok(()),
+    };
+    bail!(SYNTAX_ERROR, "{problem}")
+}
+
+fn roman_pattern(items: &[Item]) -> Option<&'static str> {
+    items.iter().find_map(|item| if let Roman(pattern) = item { Some(*pattern) } else { None })
+}
+
+/// The digit positions before and after the point.
+fn positions(items: &[Item]) -> [Vec<Item>; 2] {
+    let (whole, fraction) = items.split_at(items.iter().position(|&item| item == Point).unwrap_or(items.len()));
+    [whole, fraction].map(|items| items.iter().copied().filter(|item| matches!(item, Digit | Zero)).collect())
+}
+
+/// By how many places `V` moves the point.
+fn shift(items: &[Item]) -> usize {
+    items.iter().skip_while(|item| **item != Shift).filter(|item| **item == Digit).count()
+}
+
+fn power_of_ten(exponent: i64) -> Result<Numeric> {
+    Numeric::parse(&format!("1e{exponent}"))
+}
+
+const LONGEST_NUMERAL: usize = 15;
+
+/// Of a number from 1 to 3999.
+fn roman(number: usize) -> String {
+    const DIGITS: [&str; 10] = ["", "0", "00", "000", "01", "1", "10", "100", "1000", "02"];
+    let place = |(unit, letters): (usize, &'static [u8])| {
+        DIGITS[number / unit % 10].bytes().map(|index| char::from(letters[usize::from(index - b'0')]))
+    };
+    [(1000, &b"M"[..]), (100, b"CDM"), (10, b"XLC"), (1, b"IVX")].into_iter().flat_map(place).collect()
+}
+
+/// As `1.23e+04`, after a blank or a minus.
+fn scientific(value: &Datum, whole: usize, decimals: usize) -> Result<String> {
+    let (mantissa, exponent) = match value {
+        Datum::Float(value) if value.is_finite() => {
+            let text = format!("{value:.decimals$e}");
+            let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
+            (mantissa.to_owned(), exponent.parse().unwrap_or(0))
+        }
+        Datum::Numeric(value) if value.finite().is_some() => {
+            let text = value.abs()?.to_string();
+            let point = text.find('.').unwrap_or(text.len()) as i64;
+            let first = text.find(|c| !"0.".contains(c)).map(|first| first as i64);
+            let exponent = first.map_or(0, |first| point - first - i64::from(first < point));
+            let mantissa = value.multiply(&power_of_ten(-exponent)?)?.round(decimals as i32, Rounding::Nearest)?;
+            (mantissa.to_string(), exponent)
+        }
+        _ => return Ok(format!(" {}.{}", "#".repeat(whole), "#".repeat(decimals + 4))),
+    };
+    Ok(format!("{}{mantissa}e{exponent:+03}", if mantissa.starts_with('-') { "" } else { " " }))
+}
+
+/// What each digit position and the point show. A blank position is `None`.
 fn digits(value: &Numeric, whole: &[Item], fraction: &[Item], compact: bool) -> Vec<Option<char>> {
     let text = value.to_string();
     let (before, after) = text.trim_start_matches('-').split_once('.').unwrap_or((text.trim_start_matches('-'), ""));
     let before = if before == "0" && !fraction.is_empty() && !whole.is_empty() { "" } else { before };
     let Some(padding) = whole.len().checked_sub(before.len()) else {
-        return vec![Some('#'); whole.len() + fraction.len()];
+        return format!("{}.{}", "#".repeat(whole.len()), "#".repeat(fraction.len())).chars().map(Some).collect();
     };
     let first_zero = whole.iter().position(|&item| item == Zero).unwrap_or(usize::MAX);
     let forced = fraction.iter().rposition(|&item| item == Zero).map_or(0, |last| last + 1);
     let kept = if compact { after.trim_end_matches('0').len().max(forced).min(after.len()) } else { after.len() };
     let mut digits: Vec<_> = (0..padding).map(|index| (index >= first_zero).then_some('0')).collect();
-    digits.extend(before.chars().chain(after[..kept].chars()).map(Some));
+    digits.extend(before.chars().map(Some));
     if let (true, Some(last)) = (before.is_empty() && kept == 0, digits.last_mut()) {
         *last = Some('0');
     }
+    digits.extend((!after.is_empty()).then_some(Some('.')));
+    digits.extend(after.chars().enumerate().map(|(index, c)| (index < kept).then_some(c)));
     digits
 }
 
 fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
     let items = items(args[1].as_str())?;
-    let positions =
-        |items: &[Item]| items.iter().copied().filter(|item| matches!(item, Digit | Zero)).collect::<Vec<_>>();
-    let (whole, fraction) = items.split_at(items.iter().position(|&item| item == Point).unwrap_or(items.len()));
-    let (whole, mut fraction, compact) = (positions(whole), positions(fraction), items.contains(&Compact));
-    if whole.is_empty() && items.iter().any(|item| matches!(item, Ordinal(_))) {
-        return Err(Error::unsupported("the pattern TH without digits"));
+    let ([mut whole, mut fraction], compact) = (positions(&items), items.contains(&Compact));
+    if items.contains(&Scientific) {
+        let value = match args[0] {
+            Datum::Int(value) if call.args[0] == Type::INT4 => Datum::Float(value as f64),
+            Datum::Int(value) => Numeric::from(value).into(),
+            _ => args[0].clone(),
+        };
+        return Ok(scientific(&value, whole.len(), fraction.len())?.into());
     }
-    let value = match &args[0] {
+    let places = shift(&items);
+    // The places that `V` adds come last, whatever zeros follow it.
+    let start = items.iter().take_while(|item| **item != Shift).filter(|item| matches!(item, Digit | Zero)).count();
+    whole.get_mut(start..).unwrap_or_default().sort_by_key(|item| *item == Digit);
+    let shifted = match &args[0] {
+        Datum::Int(value) => {
+            let factor = integer::fit(10i64.checked_pow(places as u32), call.args[0])?;
+            // On PostgreSQL only a bigint is checked for overflow.
+            let product = value.checked_mul(factor.as_int());
+            integer::fit(
+                product.map(|it| if call.args[0] == Type::INT4 { (it as i32).into() } else { it }),
+                call.args[0],
+            )?
+        }
+        Datum::Float(value) => Datum::Float(value * 10f64.powi(places as i32)),
+        value => value.as_numeric().multiply(&power_of_ten(places as i64)?)?.into(),
+    };
+    let value = match &shifted {
         &Datum::Int(value) => value.into(),
         // A float is rounded once, to the digits that it is sure to hold.
-        &Datum::Float(value) if value.is_finite() => {
+        &Datum::Float(value) => {
             let digits: usize = if call.args[0] == Type::FLOAT4 { 6 } else { 15 };
-            let decimals = fraction.len().min(digits.saturating_sub(format!("{:.0}", value.abs()).len()));
-            fraction.truncate(decimals);
-            Numeric::parse(&format!("{value:.decimals$}"))?
+            let length = if value.is_infinite() { "Infinity".len() } else { format!("{:.0}", value.abs()).len() };
+            fraction.truncate(digits.saturating_sub(length));
+            Numeric::parse(&format!("{value:.0$}", fraction.len()))?
         }
-        &Datum::Float(value) => Numeric::from_float(value, call.args[0])?,
         value => value.as_numeric().clone(),
     };
     let value = value.round(fraction.len() as i32, Rounding::Nearest)?;
     // A float keeps its sign even if it is shown as zero.
     let negative = value.sign() < 0 || matches!(args[0], Datum::Float(it) if it.is_sign_negative() && !it.is_nan());
-    let sign_at = items.iter().position(|&item| item == Sign);
-    // `S` stands before the number if a whole digit follows it, and else right after the number.
+    // The sign of `S` stands before the number if a whole digit follows it, and else right after the number.
     let last_whole =
         items.iter().take_while(|item| **item != Point).enumerate().filter(|it| matches!(it.1, Digit | Zero));
-    let is_trailing = sign_at > last_whole.last().map(|it| it.0);
-    let sign_after = items.iter().rposition(|item| matches!(item, Digit | Zero | Point)).filter(|_| is_trailing);
-    let plus_or_minus = if negative { '-' } else { '+' };
-    let blank = (!compact).then_some(' ');
-    // The sign floats up to the first digit, unless the template places it.
-    let mut leading_sign = match sign_at {
-        Some(_) => (!is_trailing).then_some(plus_or_minus),
-        None if items.iter().any(|item| matches!(item, FixedSign(..))) => None,
-        None => negative.then_some('-').or(blank),
+    let is_trailing = items.iter().position(|&item| item == Sign) > last_whole.last().map(|it| it.0);
+    let (blank, plus_or_minus) = ((!compact).then_some(' '), Some(if negative { '-' } else { '+' }));
+    let if_negative = |mark| negative.then_some(mark).or(blank);
+    // The first floats up to the first digit.
+    let (mut leading_sign, trailing_sign) = match () {
+        () if is_trailing => (None, plus_or_minus),
+        () if items.contains(&Sign) => (plus_or_minus, None),
+        () if items.iter().any(|item| matches!(item, FixedSign('-', _))) => {
+            (None, if_negative('>').filter(|_| items.contains(&Brackets)))
+        }
+        () if items.contains(&Brackets) => (if_negative('<'), if_negative('>')),
+        () => (if_negative('-'), None),
     };
-    let (mut out, mut started) = (String::new(), false);
-    let mut digits = digits(&value, &whole, &fraction, compact).into_iter();
-    let is_word = value.finite().is_none() && digits.as_slice().first().is_some_and(|it| *it != Some('#'));
-    for (index, &item) in items.iter().enumerate() {
+    let (mut out, mut after_digit) = (String::new(), false);
+    let digits = digits(&value, &whole, &fraction, compact);
+    let (overflows, is_roman) = (digits.first() == Some(&Some('#')), roman_pattern(&items).is_some());
+    let mut digits = (1..).zip(digits);
+    for &item in &items {
         match item {
-            // Nothing follows `NaN` or `Infinity` where a fraction would.
-            Point if is_word => break,
-            Digit | Zero | Point => match if item == Point { Some('.') } else { digits.next().flatten() } {
-                Some(c) => {
-                    out.extend(leading_sign.take().into_iter().chain([c]));
-                    started = true;
-                }
-                None => out.extend(blank),
-            },
-            Group => out.extend(if started { Some(',') } else { blank }),
+            Digit if is_roman => {}
+            Digit | Zero | Point => {
+                // The text ends where the number does.
+                let Some((count, shown)) = digits.next() else { break };
+                out.extend(leading_sign.take_if(|_| shown.is_some()).into_iter().chain(shown.or(blank)));
+                after_digit = shown.is_some_and(|c| c != '.');
+                let is_last = count == whole.len() + fraction.len() + usize::from(items.contains(&Point));
+                out.extend(trailing_sign.filter(|_| is_last));
+            }
+            Group => out.extend(if after_digit { Some(',') } else { blank }),
             FixedSign(minus, other) => {
                 out.extend(Some(if negative { minus } else { other }).filter(|&c| c != ' ').or(blank))
             }
-            Ordinal(pattern) if !negative && fraction.is_empty() => out += &ordinal_suffix(&value.to_string(), pattern),
-            Sign | Ordinal(_) | Compact => {}
+            Ordinal(pattern) if !(negative || overflows || is_roman || items.contains(&Point)) => {
+                let number = if whole.is_empty() { ".".into() } else { value.to_string() };
+                if !number.ends_with(|c: char| c.is_ascii_digit()) {
+                    bail!(INVALID_TEXT_REPRESENTATION, "\"{number}\" is not a number");
+                }
+                out += &ordinal_suffix(&number, pattern);
+            }
+            Roman(pattern) => {
+                let number = value.to_string().parse().ok().filter(|it| (1..4000).contains(it));
+                let numeral = number.map_or("#".repeat(LONGEST_NUMERAL), roman);
+                let numeral = if pattern == "rn" { numeral.to_ascii_lowercase() } else { numeral };
+                out += &format!("{numeral:>0$}", if compact { 0 } else { LONGEST_NUMERAL });
+            }
+            Currency => out.push(' '),
             Literal(c) => out.push(c),
+            Sign | Brackets | Ordinal(_) | Compact | Shift | Scientific | Blank | Idle => {}
         }
-        out.extend((sign_after == Some(index)).then_some(plus_or_minus));
     }
     Ok(out.into())
 }
@@ -184,32 +309,68 @@ fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
 /// Each item of the template takes one character, if that suits it.
 fn to_number(args: &[Datum], _: &Call) -> Result<Datum> {
     let (items, mut chars) = (items(args[1].as_str())?, args[0].as_str().chars().peekable());
-    let (mut number, mut negative) = (String::new(), false);
+    if args[1].as_str().is_empty() {
+        return Ok(Datum::Null);
+    } else if items.contains(&Scientific) {
+        bail!(FEATURE_NOT_SUPPORTED, "\"EEEE\" not supported for input");
+    }
+    let [whole, decimals] = positions(&items).map(|it| it.len());
+    let (mut number, mut sign) = (String::new(), None);
     let is_number = |c: &char| "0123456789.,+-".contains(*c);
+    let is_sign = |c: &char| "+-".contains(*c);
+    let has_fixed_sign = items.iter().any(|item| matches!(item, FixedSign(..)));
     for &item in &items {
+        if chars.peek().is_none() {
+            break;
+        }
         match item {
             Digit | Zero | Point => {
                 chars.next_if_eq(&' ');
-                if item != Point && number.is_empty() {
-                    negative |= chars.next_if(|c| "+-".contains(*c)) == Some('-');
+                if item != Point && sign.is_none() && !number.contains(|c| c != '.') {
+                    sign = chars.next_if(|c| is_sign(c) || *c == '<' && items.contains(&Brackets));
                 }
-                let is_point = |c: &char| *c == '.' && items.contains(&Point) && !number.contains('.');
-                number.extend(chars.next().filter(|c| c.is_ascii_digit() || is_point(c)));
+                let Some(c) = chars.next() else { break };
+                let is_read = match number.split_once('.') {
+                    Some((_, fraction)) => c.is_ascii_digit() && fraction.len() < decimals,
+                    None => c.is_ascii_digit() || c == '.' && items.contains(&Point),
+                };
+                number.extend(is_read.then_some(c));
+                if sign.is_none() && number.contains(|c| c != '.') {
+                    sign = match is_read {
+                        true => chars.next_if(|c| is_sign(c) && items.contains(&Sign)),
+                        false => Some(c).filter(|c| is_sign(c) && has_fixed_sign),
+                    };
+                }
             }
             Group => _ = chars.next_if_eq(&','),
-            Sign | FixedSign(..) => negative |= chars.next_if(|c| !c.is_ascii_digit() && *c != '.') == Some('-'),
+            FixedSign(minus, plus) => {
+                sign = chars.next_if(|c| [minus, plus].contains(c) || !is_number(c)).filter(is_sign).or(sign);
+            }
+            Ordinal(_) if sign == Some('-') || items.contains(&Point) || roman_pattern(&items).is_some() => {}
             Ordinal(_) => (0..2).for_each(|_| _ = chars.next_if(|c| !is_number(c))),
-            Literal(' ') if args[1].as_str().contains(['L', 'l']) => _ = chars.next_if(|c| !is_number(c)),
+            Currency => _ = chars.next_if(|c| !is_number(c)),
+            Roman(_) => {
+                while chars.next_if(char::is_ascii_whitespace).is_some() {}
+                let letters = std::iter::from_fn(|| chars.next_if(|c| "IVXLCDMivxlcdm".contains(*c)));
+                let numeral = letters.take(LONGEST_NUMERAL).collect::<String>().to_ascii_uppercase();
+                let found = (1..4000).find(|number| roman(*number) == numeral);
+                return Ok(Numeric::from(found.ok_or_else(invalid_numeral)? as i64).into());
+            }
             Literal(_) => _ = chars.next(),
-            Compact => {}
+            Sign | Brackets | Compact | Shift | Scientific | Blank | Idle => {}
         }
     }
-    let decimals = items.iter().skip_while(|item| **item != Point).filter(|item| matches!(item, Digit | Zero)).count();
-    number.truncate(number.find('.').map_or(usize::MAX, |point| point + 1 + decimals).min(number.len()));
-    if args[1].as_str().is_empty() {
-        return Ok(Datum::Null);
+    let value = Numeric::parse(&format!("{}{number}", if matches!(sign, Some('-' | '<')) { '-' } else { ' ' }))?;
+    let read = number.split_once('.').map_or(0, |it| it.1.len());
+    let value = value.fit((whole + read) as i32, read as i32)?;
+    if !items.contains(&Shift) {
+        return Ok(value.into());
     }
-    let whole = items.iter().take_while(|item| **item != Point).filter(|item| matches!(item, Digit | Zero)).count();
-    let value = Numeric::parse(&format!("{}{number}", if negative { '-' } else { ' ' }))?;
-    Ok(value.fit((whole + decimals).max(1) as i32, decimals as i32).map(|_| value)?.into())
+    // PostgreSQL's power has 16 significant digits or more.
+    let places = shift(&items) as i32;
+    Ok(value.multiply(&power_of_ten((-places).into())?.round(16 + places, Rounding::Nearest)?)?.into())
+}
+
+fn invalid_numeral() -> Error {
+    error!(INVALID_TEXT_REPRESENTATION, "invalid Roman numeral")
 }

@@ -12,8 +12,8 @@ use crate::{Array, Builtin, Call, Cast, Coercion, Datum, Operator, Type};
 
 pub const OPERATORS: &[Operator] = operators! {
     "||"(TEXT, TEXT) -> TEXT = |a, _| join(a[0].as_str(), a[1].as_str());
-    "||"(TEXT, ANYNONARRAY) -> TEXT .stable() = |a, call| join(a[0].as_str(), cast_to_text(a, 1, call)?.as_str());
-    "||"(ANYNONARRAY, TEXT) -> TEXT .stable() = |a, call| join(cast_to_text(a, 0, call)?.as_str(), a[1].as_str());
+    "||"(TEXT, ANYNONARRAY) -> TEXT .through_text() = |a, call| join(a[0].as_str(), cast_to_text(a, 1, call)?.as_str());
+    "||"(ANYNONARRAY, TEXT) -> TEXT .through_text() = |a, call| join(cast_to_text(a, 0, call)?.as_str(), a[1].as_str());
     "^@"(TEXT, TEXT) -> BOOL = starts_with;
     "@@"(TEXT, TEXT) -> BOOL .stable() = |_, _| Err(Error::unsupported("text search"));
 };

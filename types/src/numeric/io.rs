@@ -38,7 +38,15 @@ impl Numeric {
         let (whole, fraction) = mantissa.split_once('.').filter(|_| radix == 10).unwrap_or((mantissa, ""));
         let valid = |digits: &str| digits.is_empty() || is_digits(digits, radix);
         let digits = [whole, fraction].concat().replace('_', "");
-        if digits.is_empty() || !valid(whole) || !valid(fraction) || !is_digits(split_sign(exponent).1, 10) {
+        if digits.is_empty() || !valid(whole) || !valid(fraction) {
+            return Err(invalid());
+        }
+        // An exponent that is too large is reported before whatever follows it.
+        let size = split_sign(exponent).1;
+        let leading = &size[..size.bytes().take_while(u8::is_ascii_digit).count()];
+        if !leading.is_empty() && !leading.parse::<i32>().is_ok_and(|it| it <= i32::MAX / 2) {
+            return Err(overflow());
+        } else if !is_digits(size, 10) {
             return Err(invalid());
         }
         let exponent: i32 = exponent.replace('_', "").parse().map_err(|_| overflow())?;

@@ -164,7 +164,15 @@ impl Numeric {
             return Numeric::new(Decimal::new(i32::from(power.sign() == 0), 0).rescale(scale, Rounding::Nearest));
         }
         let weight = base.approximate_log10() * exponent.to_f64().clamp(f64::MIN, f64::MAX);
-        let scale = inexact_scale(weight.clamp(-2000.0, 2000.0) as i32, operand_scale);
+        let mut estimate = weight.clamp(-2000.0, 2000.0);
+        if small.is_none() && estimate == weight {
+            // PostgreSQL goes by eight digits of the logarithm, which shows when the result is a power of ten.
+            let size = Decimal::new(base.coefficient.abs(), base.scale);
+            let places = (8 - size.ln_weight()).clamp(0, 1000);
+            let product = size.ln(places).rescale(places, Rounding::Nearest).multiply(&power);
+            estimate = Numeric::new(product.rescale(places, Rounding::Nearest))?.to_f64() * LOG10_E;
+        }
+        let scale = inexact_scale(estimate.clamp(-2000.0, 2000.0) as i32, operand_scale);
         let trimmed = base.clone().trimmed();
         match small {
             _ if weight > MAX_INTEGER_DIGITS.into() => Err(overflow()),

@@ -20,7 +20,8 @@ pub const IO: Io = Io {
 };
 
 fn input(text: &str, cx: &Context) -> Result<Datum> {
-    let number = trim(text);
+    // A number that is out of range is reported before whatever follows it.
+    let (number, junk) = split_exponent(trim(text));
     let parsed = if cx.ty == Type::FLOAT4 { number.parse::<f32>().map(f64::from) } else { number.parse() };
     let (value, nonzero_digits) = match parsed {
         Ok(value) => (value, number.bytes().take_while(|byte| !byte.is_ascii_alphabetic()).any(|byte| byte > b'0')),
@@ -29,7 +30,15 @@ fn input(text: &str, cx: &Context) -> Result<Datum> {
     if nonzero_digits && (value.is_infinite() || value == 0.0) {
         bail!(NUMERIC_VALUE_OUT_OF_RANGE, "\"{number}\" is out of range for type {}", cx.ty);
     }
-    Ok(value.into())
+    if junk.is_empty() { Ok(value.into()) } else { Err(invalid_syntax(cx.ty, text)) }
+}
+
+/// Splits a decimal number after the digits of its exponent, if it has any.
+fn split_exponent(text: &str) -> (&str, &str) {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let exponent = text.trim_start_matches(|c| is_digit(c) || "+-.".contains(c)).strip_prefix(['e', 'E']);
+    let digits = exponent.map(|it| integer::split_sign(it).1).filter(|it| it.starts_with(is_digit));
+    text.split_at(text.len() - digits.map_or(0, |it| it.trim_start_matches(is_digit).len()))
 }
 
 /// C's `0x1.8p3`, and whether it has a digit other than 0.

@@ -22,7 +22,7 @@ const HOST_BITS: &str = "Value has bits set to right of mask.";
 pub const IO: Io = Io {
     input,
     output: |value, cx, out| match value.as_inet() {
-        inet if inet.prefix == inet.width() && cx.ty == Type::INET => put(out, inet.address.to_string()),
+        inet if inet.prefix == inet.width() && cx.ty == Type::INET => put(out, inet.host()),
         inet => put(out, inet.to_string()),
     },
     receive,
@@ -82,13 +82,22 @@ impl Inet {
             Some((host, prefix)) => (host, Some(number(prefix)?)),
             None => (text, None),
         };
-        let address = if let Some((groups, last)) = host.rsplit_once(':').filter(|it| it.1.contains('.')) {
-            // An octet that is empty or left out is zero.
-            let mut octets: Vec<_> = last.split('.').map(|octet| if octet.is_empty() { "0" } else { octet }).collect();
-            octets.resize(octets.len().max(4), "0");
-            IpAddr::V6(format!("{groups}:{}", octets.join(".")).parse().ok().filter(|_| !last.ends_with('.'))?)
-        } else if host.contains(':') {
-            IpAddr::V6(host.parse().ok()?)
+        let address = if host.contains(':') {
+            // A prefix length has no leading zeros here, and lets the address end in a separator.
+            let digits = text.get(host.len() + 1..).unwrap_or_default();
+            if digits.len() > 1 && digits.starts_with('0') || prefix.is_none() && host.ends_with('.') {
+                return None;
+            }
+            let host = host.strip_suffix(':').filter(|it| prefix.is_some() && !it.ends_with(':')).unwrap_or(host);
+            IpAddr::V6(match host.rsplit_once(':').filter(|it| it.1.contains('.')) {
+                Some((groups, last)) => {
+                    // An octet that is empty or left out is zero.
+                    let mut octets: Vec<_> = last.split('.').map(|it| if it.is_empty() { "0" } else { it }).collect();
+                    octets.resize(octets.len().max(4), "0");
+                    format!("{groups}:{}", octets.join(".")).parse().ok()?
+                }
+                None => host.parse().ok()?,
+            })
         } else {
             // Octets past the network may be left out: 10.1/16.
             let given = host.strip_suffix('.').unwrap_or(host).split('.').map(number).collect::<Option<Vec<_>>>()?;
@@ -106,6 +115,15 @@ impl Inet {
             return Inet::parse(text);
         }
         let (host, prefix) = text.split_once('/').map_or((text, None), |(host, prefix)| (host, Some(prefix)));
+        // Or all of them are in hexadecimal.
+        if let Some(digits) = host.strip_prefix("0x").or(host.strip_prefix("0X")) {
+            let octet = |pair: &[u8]| {
+                let digit = |index: usize| pair.get(index).map_or(Some(0), |it| char::from(*it).to_digit(16));
+                Some((digit(0)? * 16 + digit(1)?).to_string())
+            };
+            let octets = digits.as_bytes().chunks(2).map(octet).collect::<Option<Vec<_>>>()?;
+            return Inet::parse_network(&(octets.join(".") + &text[host.len()..]));
+        }
         let host = Some(host).filter(|host| !host.ends_with('.'))?;
         let (given, first) = (host.split('.').count(), host.split('.').next()?.parse::<u8>().ok()?);
         let class = match first {
@@ -118,6 +136,16 @@ impl Inet {
         };
         let implied = if class == 4 { class } else { class.max(8 * given) }.to_string();
         Inet::parse(&format!("{host}{}/{}", ".0".repeat(4usize.checked_sub(given)?), prefix.unwrap_or(&implied)))
+    }
+
+    /// The address alone. The last 32 bits are written as in IPv4 if just those are set.
+    pub(crate) fn host(self) -> String {
+        match self.address {
+            IpAddr::V6(address) if (1 << 16..1 << 32).contains(&address.to_bits()) => {
+                format!("::{}", Ipv4Addr::from_bits(address.to_bits() as u32))
+            }
+            address => address.to_string(),
+        }
     }
 
     pub(crate) fn network(self) -> Inet {
@@ -166,6 +194,6 @@ impl Inet {
 /// Always with the prefix length, as the cast to text has it.
 impl fmt::Display for Inet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.address, self.prefix)
+        write!(f, "{}/{}", self.host(), self.prefix)
     }
 }

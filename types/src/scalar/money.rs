@@ -67,7 +67,14 @@ fn input(text: &str, cx: &Context) -> Result<Datum> {
     let rest = after_symbol(signed.strip_prefix(['-', '(', '+']).unwrap_or(signed));
     let is_amount = |c: char| c.is_ascii_digit() || c == ',';
     let after_whole = rest.trim_start_matches(is_amount);
-    let suffix = after_whole.strip_prefix('.').map_or(after_whole, |fraction| fraction.trim_start_matches(is_amount));
+    // Separators may stand among the cents, but not among the digits that are rounded away.
+    let suffix = after_whole.strip_prefix('.').map_or(after_whole, |fraction| {
+        let cents = (0..2).fold(fraction, |rest, _| {
+            let rest = rest.trim_start_matches(',');
+            rest.strip_prefix(|c: char| c.is_ascii_digit()).unwrap_or(rest)
+        });
+        cents.trim_start_matches(',').trim_start_matches(|c: char| c.is_ascii_digit())
+    });
     let amount = format!("0{}", rest[..rest.len() - suffix.len()].replace(',', ""));
     let sign = if signed.starts_with(['-', '(']) || suffix.contains('-') { -100 } else { 100 };
     let cents = Numeric::parse(&amount).and_then(|amount| amount.multiply(&sign.into())?.to_integer(Type::INT8));

@@ -102,7 +102,7 @@ fn tid(text: &str) -> Option<Tid> {
     let [page, item] =
         [page, item].map(|number| if number.is_empty() { "0" } else { number.trim_start_matches(is_space) });
     let page = page.parse().or_else(|_| page.parse().map(i32::cast_unsigned)).ok()?;
-    Some(Tid { page, item: item.parse().ok()? })
+    Some(Tid { page, item: item.parse::<i64>().ok()?.try_into().ok()? })
 }
 
 pub fn int4_to_oid(value: &Datum, _: Type, _: &dyn Env) -> Result<Datum> {

@@ -9,7 +9,7 @@ use tuplock_syntax::ast;
 use super::{column, distribution, foreign_key};
 use crate::backend::Backend;
 use crate::bind::{self, Clause};
-use crate::catalog::{ColumnDefault, Constraint, ConstraintKind, Object, Relation, Timing};
+use crate::catalog::{ColumnDefault, Constraint, ConstraintKind, Relation, Timing};
 use crate::commands::create;
 use crate::commands::index::{self, Definition};
 use crate::commands::table::partition;
@@ -185,13 +185,7 @@ fn name(backend: &Backend, table: &Relation, written: &ast::Constraint, columns:
     written.name.clone().unwrap_or_else(|| {
         let catalog = backend.catalog();
         let columns: Vec<&str> = columns.iter().map(|column| table.columns[*column].name.as_str()).collect();
-        let is_taken = |name: &str| {
-            catalog
-                .referrers(table.schema)
-                .filter_map(Object::as_relation)
-                .any(|it| catalog.constraint_named(it.oid, name).is_some())
-        };
-        create::choose_name(&table.name, &columns, label, is_taken)
+        create::choose_name(&table.name, &columns, label, |name| catalog.has_constraint_in(table.schema, name))
     })
 }
 

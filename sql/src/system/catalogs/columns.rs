@@ -1,9 +1,9 @@
 //! The catalogs of columns.
 
-use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use tuplock_base::Oid;
-use tuplock_types::{Array, Typmod};
+use tuplock_types::{Array, Datum, Typmod};
 
 use super::definitions::Tree;
 use super::relations;
@@ -21,14 +21,14 @@ pub const COLLATIONS: [(u32, &str, Option<&str>); 4] =
 relation! { PG_ATTRIBUTE = table pg_attribute 1249, |search, catalog|
     for (relation, number, it) in attributes(search) => {
         attrelid: OID by Itself = relation,
-        attname: NAME = if it.dropped { format!("........pg.dropped.{number}........") } else { it.name.clone() },
+        attname: NAME = if it.dropped { format!("........pg.dropped.{number}........").into() } else { Datum::from(&*it.name) },
         atttypid: OID = if it.dropped { Oid::INVALID } else { it.ty.oid() },
         attlen: INT2 = it.ty.length(), attnum: INT2 = number, atttypmod: INT4 = it.typmod.0,
         attndims: INT2 = i32::from(it.ty.element().is_some()), attbyval: BOOL = is_by_value(it.ty),
         attalign: CHAR = letter(it.ty.alignment().into()),
         attstorage: CHAR = letter(it.storage.unwrap_or(it.ty.storage().into())), attcompression: CHAR = 0,
-        attnotnull: BOOL = it.not_null && !it.dropped, atthasdef: BOOL = default_of(&it).is_some(),
-        atthasmissing: BOOL = has_missing(&it),
+        attnotnull: BOOL = it.not_null && !it.dropped, atthasdef: BOOL = default_of(it).is_some(),
+        atthasmissing: BOOL = has_missing(it),
         attidentity: CHAR = letter(match it.default {
             Some(ColumnDefault::Identity { always: true, .. }) => 'a',
             Some(ColumnDefault::Identity { always: false, .. }) => 'd',
@@ -43,7 +43,7 @@ relation! { PG_ATTRIBUTE = table pg_attribute 1249, |search, catalog|
         attinhcount: INT2 = super::values::count(catalog.relation(relation).map_or(0, |table| catalog.column_inheritances(table, &it.name))),
         attcollation: OID = it.collation.unwrap_or(it.ty.collation()), attstattarget: INT2 = it.statistics_target, attacl: ACLITEM_ARRAY,
         attoptions: TEXT_ARRAY = pairs(&it.options), attfdwoptions: TEXT_ARRAY,
-        attmissingval: ANYARRAY = has_missing(&it).then(|| Array::new(it.ty, [it.missing.clone()])),
+        attmissingval: ANYARRAY = has_missing(it).then(|| Array::new(it.ty, [it.missing.clone()])),
     }
 }
 
@@ -64,12 +64,15 @@ relation! { PG_COLLATION = table pg_collation 3456, |_, _|
 }
 
 /// Every column with its relation and number. System columns count down from -1.
-fn attributes<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (Oid, i64, Cow<'a, Column>)> {
-    search.relations().flat_map(|relation| {
-        let own = (1..).zip(relation.columns.iter().map(Cow::Borrowed));
+fn attributes<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (Oid, i64, &'a Column)> {
+    static SYSTEM: LazyLock<Vec<Column>> = LazyLock::new(|| {
         let column = |it: SystemColumn| Column { not_null: true, ..Column::new(it.name(), it.ty(), Typmod::NONE) };
-        let system = SystemColumn::all().filter(|_| !matches!(relations::kind(relation), 'v' | 'i' | 'I' | 'c'));
-        let system = (1..).zip(system).map(move |(number, it): (i64, _)| (-number, Cow::Owned(column(it))));
+        SystemColumn::all().map(column).collect()
+    });
+    search.relations().flat_map(|relation| {
+        let has_system = !matches!(relations::kind(relation), 'v' | 'i' | 'I' | 'c');
+        let system = (1..).map(|number: i64| -number).zip(if has_system { &SYSTEM[..] } else { &[] });
+        let own = (1..).zip(relation.columns.iter());
         own.chain(system).map(|(number, column)| (relation.oid, number, column))
     })
 }

@@ -60,8 +60,8 @@ pub const FUNCTIONS: &[SystemFunction] = &[
 ];
 
 relation! { PG_INHERITS = table pg_inherits 2611, |search, _|
-    for (it, (number, parent)) in search.relations().flat_map(|it| (1..).zip(&it.parents).map(move |parent| (it, parent))) => {
-        inhrelid: OID by Itself = it.oid, inhparent: OID = *parent, inhseqno: INT4 = count(number),
+    for (it, (number, parent)) in search.children().into_iter().flat_map(|it| (1..).zip(&it.parents).map(move |parent| (it, parent))) => {
+        inhrelid: OID by Itself = it.oid, inhparent: OID by Parent = *parent, inhseqno: INT4 = count(number),
         inhdetachpending: BOOL = it.is_being_detached(),
     }
 }

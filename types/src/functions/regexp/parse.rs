@@ -1,4 +1,4 @@
-//! Reads the "advanced" regular expressions of PostgreSQL's manual. Classes and case are those of ASCII.
+//! Reads the regular expressions of PostgreSQL's manual. Classes and case are those of ASCII.
 
 use std::ops::RangeInclusive;
 
@@ -47,6 +47,15 @@ pub enum Anchor {
     NoWordEdge,
 }
 
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Flavor {
+    #[default]
+    Advanced,
+    Extended,
+    Basic,
+    Literal,
+}
+
 #[derive(Default)]
 pub struct Parser<'a> {
     rest: &'a str,
@@ -56,7 +65,7 @@ pub struct Parser<'a> {
     /// `^` and `$` match at each line.
     line_anchors: bool,
     expanded: bool,
-    literal: bool,
+    flavor: Flavor,
     /// For each group so far, whether it is closed.
     pub groups: Vec<bool>,
     depth: usize,
@@ -105,13 +114,22 @@ fn complement(ranges: &[RangeInclusive<char>]) -> Vec<RangeInclusive<char>> {
 
 impl<'a> Parser<'a> {
     pub fn parse(&mut self, pattern: &'a str, flags: &str) -> Result<Node> {
-        flags.chars().filter(|flag| *flag != 'g').try_for_each(|flag| self.set(flag))?;
+        // Outside the pattern, PostgreSQL takes `e` for `b`.
+        flags.replace('g', "").replace('e', "b").chars().try_for_each(|flag| self.set(flag))?;
         self.rest = pattern;
-        self.literal = self.literal || self.eat("***=");
-        let _ = self.literal || self.eat("***:");
+        let flavor = self.flavor;
+        match flavor {
+            Flavor::Literal if self.expanded || self.stop_at_newline || self.line_anchors => {
+                return Err(invalid("invalid argument to regex function"));
+            }
+            Flavor::Literal => {}
+            _ if self.eat("***=") => self.flavor = Flavor::Literal,
+            _ if self.eat("***:") => self.flavor = Flavor::Advanced,
+            _ => {}
+        }
         let has_options =
             self.rest.strip_prefix("(?").is_some_and(|it| it.starts_with(|c: char| c.is_ascii_alphabetic()));
-        if has_options && !self.literal {
+        if has_options && self.flavor == Flavor::Advanced {
             let bad = || invalid("invalid embedded option");
             let (options, rest) = self.rest[2..].split_once(')').ok_or_else(bad)?;
             options
@@ -119,7 +137,7 @@ impl<'a> Parser<'a> {
                 .try_for_each(|flag| if "bceimnpqstwx".contains(flag) { self.set(flag) } else { Err(bad()) })?;
             self.rest = rest;
         }
-        if self.literal {
+        if self.flavor == Flavor::Literal {
             return Ok(Node::Sequence(self.rest.chars().map(|c| self.set_of(vec![c..=c], false)).collect()));
         }
         let node = self.choice()?;
@@ -130,11 +148,12 @@ impl<'a> Parser<'a> {
         match flag {
             'i' | 'c' => self.ignore_case = flag == 'i',
             'x' | 't' => self.expanded = flag == 'x',
-            'q' => self.literal = true,
+            'q' => self.flavor = Flavor::Literal,
             'n' | 'm' | 'p' | 'w' | 's' => {
                 (self.stop_at_newline, self.line_anchors) = ("nmp".contains(flag), "nmw".contains(flag))
             }
-            'b' | 'e' => return Err(Error::unsupported("basic and extended regular expressions")),
+            'b' => self.flavor = Flavor::Basic,
+            'e' => self.flavor = Flavor::Extended,
             _ => bail!(INVALID_PARAMETER_VALUE, "invalid regular expression option: \"{flag}\""),
         }
         Ok(())
@@ -142,6 +161,15 @@ impl<'a> Parser<'a> {
 
     fn eat(&mut self, text: &str) -> bool {
         self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
+    }
+
+    /// What ends a group.
+    fn closer(&self) -> &'static str {
+        if self.flavor == Flavor::Basic { "\\)" } else { ")" }
+    }
+
+    fn eat_if_advanced(&mut self, text: &str) -> bool {
+        self.flavor == Flavor::Advanced && self.eat(text)
     }
 
     fn next(&mut self) -> Option<char> {
@@ -161,7 +189,7 @@ impl<'a> Parser<'a> {
         loop {
             self.rest = self.rest.trim_start_matches(|c| self.expanded && crate::io::is_space(c));
             let end = match () {
-                () if self.eat("(?#") => ')',
+                () if self.eat_if_advanced("(?#") => ')',
                 () if self.expanded && self.eat("#") => '\n',
                 () => return,
             };
@@ -190,13 +218,18 @@ impl<'a> Parser<'a> {
         let mut nodes = Vec::new();
         loop {
             self.skip_comments();
-            if self.rest.is_empty() || self.rest.starts_with(['|', ')']) {
+            let is_basic = self.flavor == Flavor::Basic;
+            let is_closed = self.rest.starts_with(self.closer()) && (self.flavor != Flavor::Extended || self.depth > 0);
+            if self.rest.is_empty() || is_closed || !is_basic && self.rest.starts_with('|') {
                 return Ok(Node::Sequence(nodes));
             }
-            if self.quantifier()?.is_some() {
+            let is_plain_star = is_basic
+                && self.rest.starts_with('*')
+                && matches!(nodes[..], [] | [Node::Anchor(Anchor::TextStart | Anchor::LineStart)]);
+            if !is_plain_star && self.quantifier()?.is_some() {
                 return Err(invalid("quantifier operand invalid"));
             }
-            let node = self.atom()?;
+            let node = if is_basic { self.basic_atom(nodes.is_empty())? } else { self.atom()? };
             self.skip_comments();
             let quantifier = if let Node::Anchor(_) | Node::Look { .. } = node { None } else { self.quantifier()? };
             nodes.push(match quantifier {
@@ -207,24 +240,58 @@ impl<'a> Parser<'a> {
     }
 
     fn quantifier(&mut self) -> Result<Option<Quantifier>> {
-        let (min, max, is_fixed) = match self.rest.as_bytes() {
-            [b'{', b'0'..=b'9', ..] => {
-                self.next();
+        let is_basic = self.flavor == Flavor::Basic;
+        let has_bounds = match self.rest.as_bytes() {
+            [b'{', b'0'..=b'9', ..] if !is_basic => self.eat("{"),
+            _ => is_basic && self.eat("\\{"),
+        };
+        let (min, max, is_fixed) = match () {
+            () if has_bounds => {
                 let min = self.number(10, 1..=usize::MAX);
                 let is_fixed = !self.eat(",");
-                let (min, max) = (min.unwrap_or(0), if is_fixed { min } else { self.number(10, 1..=usize::MAX) });
-                match self.next() {
-                    None if min.max(max.unwrap_or(0)) <= MAX_COUNT => return Err(invalid("braces {} not balanced")),
-                    Some('}') if (min..=MAX_COUNT).contains(&max.unwrap_or(min)) => (min, max, is_fixed),
-                    _ => return Err(invalid("invalid repetition count(s)")),
+                let min = min.unwrap_or(0);
+                let max = if is_fixed { Some(min) } else { self.number(10, 1..=usize::MAX) };
+                let is_closed = self.eat(if is_basic { "\\}" } else { "}" });
+                match () {
+                    () if !is_closed && self.rest.is_empty() && min.max(max.unwrap_or(0)) <= MAX_COUNT => {
+                        return Err(invalid("braces {} not balanced"));
+                    }
+                    () if is_closed && (min..=MAX_COUNT).contains(&max.unwrap_or(min)) => (min, max, is_fixed),
+                    () => return Err(invalid("invalid repetition count(s)")),
                 }
             }
-            _ if self.eat("*") => (0, None, false),
-            _ if self.eat("+") => (1, None, false),
-            _ if self.eat("?") => (0, Some(1), false),
-            _ => return Ok(None),
+            () if self.eat("*") => (0, None, false),
+            () if !is_basic && self.eat("+") => (1, None, false),
+            () if !is_basic && self.eat("?") => (0, Some(1), false),
+            () => return Ok(None),
         };
-        Ok(Some((min, max, Some(!self.eat("?")).filter(|_| !is_fixed))))
+        Ok(Some((min, max, Some(!self.eat_if_advanced("?")).filter(|_| !is_fixed))))
+    }
+
+    /// Here most marks are special only after a backslash, and anchors only at the ends.
+    fn basic_atom(&mut self, is_first: bool) -> Result<Node> {
+        let plain = match self.rest.as_bytes() {
+            _ if self.eat("\\(") => return self.group(),
+            _ if self.eat("\\<") => return Ok(Node::Anchor(Anchor::WordStart)),
+            _ if self.eat("\\>") => return Ok(Node::Anchor(Anchor::WordEnd)),
+            [b'\\', digit @ b'1'..=b'9', ..] => {
+                self.rest = &self.rest[2..];
+                return self.reference((digit - b'0').into());
+            }
+            [b'^', ..] if is_first => return self.atom(),
+            [b'$'] | [b'$', b'\\', b')', ..] => return self.atom(),
+            [mark @ (b'^' | b'$' | b'('), ..] => char::from(*mark),
+            _ => return self.atom(),
+        };
+        self.next();
+        Ok(self.set_of(vec![plain..=plain], false))
+    }
+
+    fn reference(&self, number: usize) -> Result<Node> {
+        match self.groups.get(number - 1) {
+            Some(true) if !self.in_lookaround => Ok(Node::Reference(number)),
+            _ => Err(invalid("invalid backreference number")),
+        }
     }
 
     fn atom(&mut self) -> Result<Node> {
@@ -247,8 +314,8 @@ impl<'a> Parser<'a> {
 
     /// Follows a `(`. Inside a look-around nothing captures.
     fn group(&mut self) -> Result<Node> {
-        let look = ["?=", "?!", "?<=", "?<!"].into_iter().find(|start| self.eat(start));
-        let captures = look.is_none() && !self.eat("?:") && !self.in_lookaround;
+        let look = ["?=", "?!", "?<=", "?<!"].into_iter().find(|start| self.eat_if_advanced(start));
+        let captures = look.is_none() && !self.eat_if_advanced("?:") && !self.in_lookaround;
         let (number, was_in_lookaround) = (self.groups.len() + 1, self.in_lookaround);
         self.groups.extend(captures.then_some(false));
         (self.depth, self.in_lookaround) = (self.depth + 1, was_in_lookaround || look.is_some());
@@ -258,7 +325,7 @@ impl<'a> Parser<'a> {
         let node = Box::new(self.choice()?);
         (self.depth, self.in_lookaround) = (self.depth - 1, was_in_lookaround);
         Ok(match look {
-            _ if !self.eat(")") => return Err(invalid("parentheses () not balanced")),
+            _ if !self.eat(self.closer()) => return Err(invalid("parentheses () not balanced")),
             Some(start) => Node::Look { behind: start.contains('<'), negated: start.contains('!'), node },
             None if captures => {
                 self.groups[number - 1] = true;
@@ -275,6 +342,7 @@ impl<'a> Parser<'a> {
         let letter = self.next().ok_or_else(bad)?;
         let anchor = |anchor| Ok(Escape::Node(Node::Anchor(anchor)));
         let code = match letter {
+            _ if self.flavor != Flavor::Advanced => Some(letter.into()),
             'd' | 's' | 'w' | 'D' | 'S' | 'W' => {
                 let ranges = class(["digit", "space", "word"]["dswDSW".find(letter).unwrap_or(0) % 3])?;
                 return Ok(Escape::Class(if letter.is_lowercase() { ranges } else { complement(&ranges) }));
@@ -293,10 +361,7 @@ impl<'a> Parser<'a> {
                 self.rest = start;
                 let number = self.number(10, 1..=255).unwrap_or(0) as usize;
                 if letter != '0' && (number < 10 || number <= self.groups.len()) {
-                    return match self.groups.get(number - 1) {
-                        Some(true) if !self.in_lookaround => Ok(Escape::Node(Node::Reference(number))),
-                        _ => Err(invalid("invalid backreference number")),
-                    };
+                    return self.reference(number).map(Escape::Node);
                 }
                 self.rest = start;
                 self.number(8, 1..=if letter > '3' { 2 } else { 3 })
@@ -331,7 +396,11 @@ impl<'a> Parser<'a> {
     fn member(&mut self) -> Result<Escape> {
         let unclosed = || invalid("brackets [] not balanced");
         let Some((_, end)) = [("[:", ":]"), ("[.", ".]"), ("[=", "=]")].into_iter().find(|it| self.eat(it.0)) else {
-            return if self.eat("\\") { self.escape() } else { self.next().map(Escape::Char).ok_or_else(unclosed) };
+            return if self.eat_if_advanced("\\") {
+                self.escape()
+            } else {
+                self.next().map(Escape::Char).ok_or_else(unclosed)
+            };
         };
         let (name, rest) = self.rest.split_once(end).ok_or_else(unclosed)?;
         self.rest = rest;

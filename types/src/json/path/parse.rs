@@ -47,6 +47,12 @@ impl<'a> Parser<'a> {
 
     fn eat(&mut self, token: &str) -> bool {
         self.rest = self.rest.trim_ascii_start();
+        if let Some((first, second)) = token.split_once(' ') {
+            let start = self.rest;
+            let found = self.eat(first) && self.eat(second);
+            self.rest = if found { self.rest } else { start };
+            return found;
+        }
         let Some((first, rest)) = self.rest.split_at_checked(token.len()) else { return false };
         let is_whole = !token.ends_with(is_in_word) || !rest.starts_with(is_in_word);
         let found = is_whole && first.eq_ignore_ascii_case(token);
