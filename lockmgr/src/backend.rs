@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use tuplock_base::{Pid, VirtualXid, Xid};
 
 use crate::fast_path::{FastPath, Slots};
+use crate::wakeup::Followers;
 use crate::{LockTag, Proc};
 
 pub(crate) struct Backend {
@@ -17,11 +18,14 @@ pub(crate) struct Backend {
     pub prepared: OnceLock<(VirtualXid, Xid)>,
     /// The lock in whose queue it stands. Changes only with that lock's partition latched.
     awaited: Mutex<Option<LockTag>>,
+    /// From a grant until it has noticed that.
+    followers: Mutex<Followers>,
 }
 
 impl Backend {
     pub fn new(number: u32, proc: Arc<Proc>, fast_path: FastPath) -> Arc<Backend> {
-        Arc::new(Backend { number, proc, fast_path, prepared: OnceLock::new(), awaited: Mutex::new(None) })
+        let (prepared, awaited, followers) = Default::default();
+        Arc::new(Backend { number, proc, fast_path, prepared, awaited, followers })
     }
 
     pub fn pid(&self) -> Pid {
@@ -29,7 +33,7 @@ impl Backend {
     }
 
     pub fn is(&self, other: &Backend) -> bool {
-        self.number == other.number
+        std::ptr::eq(self, other)
     }
 
     /// Its second half is 0 between transactions.
@@ -48,9 +52,13 @@ impl Backend {
 
     /// From now on it no longer shows as waiting, however long its thread takes to run it. The event goes first, since
     /// the backend may move on to its next wait as soon as `awaited` is empty.
-    pub fn stop_waiting(&self) {
+    pub fn stop_waiting(&self, followers: Followers) {
         self.proc.clear_wait_event();
+        *self.followers.lock() = followers;
         *self.awaited.lock() = None;
-        self.proc.wake();
+    }
+
+    pub fn take_followers(&self) -> Followers {
+        std::mem::take(&mut self.followers.lock())
     }
 }

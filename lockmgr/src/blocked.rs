@@ -67,7 +67,7 @@ impl Blocked {
             matches!(tag, LockTag::Tuple { .. } | LockTag::Transaction(_) | LockTag::SpeculativeToken { .. });
         let (place, ledger) = (place.unwrap_or(0), backend.proc.ledger());
         let (statement, goal) = (ledger.current(), ledger.goal.clone().filter(|_| is_for_row));
-        Blocked { waiter: ledger.identity, statement, tag, mode, goal, since, place, blockers: Vec::new() }
+        Blocked { waiter: ledger.identity.clone(), statement, tag, mode, goal, since, place, blockers: Vec::new() }
     }
 
     /// The wait at a place in the queue. `holders` are at least those members that hold anything.
@@ -104,7 +104,7 @@ impl Blocked {
             (_, LockTag::VirtualXid(_)) => SmallVec::new(),
             _ => smallvec![ledger.claim_on_lock(self.tag, self.mode, held)],
         };
-        Some(Blocker { identity: ledger.identity, holds: true, claims })
+        Some(Blocker { identity: ledger.identity.clone(), holds: true, claims })
     }
 }
 
@@ -112,7 +112,7 @@ impl Blocker {
     fn ahead(backend: &Backend, mode: LockMode) -> Blocker {
         let ledger = backend.proc.ledger();
         let claim = Claim { if_same_row: None, mode: Some(mode), statement: ledger.current() };
-        Blocker { identity: ledger.identity, holds: false, claims: smallvec![claim] }
+        Blocker { identity: ledger.identity.clone(), holds: false, claims: smallvec![claim] }
     }
 }
 
@@ -142,6 +142,6 @@ impl LockManager {
         let locks = self.table.partition(tag).observe();
         let owner = locks.get(&tag)?.members().iter().find(|it| it.held.contains(LockMode::Exclusive))?;
         let ledger = owner.backend.proc.ledger();
-        Some(Blocker { identity: ledger.identity, holds: true, claims: ledger.claims_on_row(goal) })
+        Some(Blocker { identity: ledger.identity.clone(), holds: true, claims: ledger.claims_on_row(goal) })
     }
 }

@@ -8,6 +8,7 @@
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
+use smol_str::SmolStr;
 use tuplock_base::{Oid, Pid, Tid};
 
 use crate::{Event, LockMode, LockTag};
@@ -23,11 +24,13 @@ const SPARE_CAPACITY: usize = 256;
 const QUERY_BYTES: usize = 4096;
 
 /// The session that a backend works for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Identity {
     pub session: Pid,
     /// The one that logged in.
     pub role: Oid,
+    pub database: Oid,
+    pub application: Option<SmolStr>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -43,6 +43,7 @@ mod tag;
 #[cfg(test)]
 mod tests;
 mod wait_event;
+mod wakeup;
 
 // For `fast_path`, which takes its atomics and its latch from its parent.
 use std::sync::atomic::AtomicU32;

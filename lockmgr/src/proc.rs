@@ -18,6 +18,7 @@ use tuplock_base::{Oid, Pid, Report, Result, Severity, memory};
 
 use crate::interrupt::Interrupts;
 use crate::ledger::Ledger;
+use crate::wakeup::Wakeup;
 use crate::{Clock, Event, Instant, Interrupt, LogRecord, LogSink, Observer, SchedulePoint, Sleep, Timeout, WaitEvent};
 use crate::{Historian, Identity, WaitOutcome};
 
@@ -28,9 +29,6 @@ const SIMULATED_BREATH: Duration = Duration::from_micros(100);
 
 /// The longest that [`Proc::let_others_catch_up`] takes, should one of the others have much to do.
 const CATCH_UP: Duration = Duration::from_millis(2);
-
-/// Shared by the backends that one release has woken, until each has got as far as its next wait.
-pub(crate) type Wakeup = Arc<()>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProcKind {
@@ -308,10 +306,14 @@ impl Proc {
         historian.into_iter().for_each(|historian| _ = self.historian.set(historian));
     }
 
+    pub fn set_application(&self, name: &str) {
+        self.ledger().identity.application = Some(name.into());
+    }
+
     /// For the stand-in of a prepared transaction, which has no session.
     pub fn inherit_ledger(&self, from: &Proc) {
         let mut ledger = from.ledger().clone();
-        ledger.identity.session = self.pid;
+        (ledger.identity.session, ledger.identity.application) = (self.pid, None);
         *self.ledger() = ledger;
     }
 

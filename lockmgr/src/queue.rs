@@ -23,7 +23,7 @@ use smallvec::SmallVec;
 
 use crate::backend::Backend;
 use crate::mode::ModeSet;
-use crate::proc::Wakeup;
+use crate::wakeup::{Followers, wake_in_turn};
 use crate::{Instant, LockMode, LockTag};
 
 /// A backend that holds the lock, waits for it, or both. PostgreSQL calls this a PROCLOCK.
@@ -128,7 +128,7 @@ impl Lock {
     pub fn release(&mut self, backend: &Backend, modes: ModeSet) {
         if self.waiter(backend).is_some_and(|waiter| modes.contains(waiter.mode)) {
             self.queue.retain(|waiter| !waiter.backend.is(backend));
-            backend.stop_waiting();
+            backend.stop_waiting(Followers::default());
         }
         if let Some(index) = self.members.iter().position(|member| member.backend.is(backend)) {
             self.members[index].held = self.members[index].held - modes;
@@ -148,18 +148,18 @@ impl Lock {
     /// Rule 4.
     fn wake(&mut self) {
         let mut wanted_ahead = ModeSet::EMPTY;
-        let (mut queue, mut wakeup) = (std::mem::take(&mut self.queue), None);
-        queue.retain(|Waiter { backend, mode, .. }| {
-            if !self.can_grant(backend, *mode, wanted_ahead) {
-                wanted_ahead |= (*mode).into();
-                return true;
+        let mut queue = std::mem::take(&mut self.queue);
+        let can_go = |Waiter { backend, mode, .. }: &mut Waiter| {
+            let can_go = self.can_grant(backend, *mode, wanted_ahead);
+            match can_go {
+                true => self.grant(backend, (*mode).into()),
+                false => wanted_ahead |= (*mode).into(),
             }
-            self.grant(backend, (*mode).into());
-            backend.proc.join_wakeup(wakeup.get_or_insert_with(Wakeup::default));
-            backend.stop_waiting();
-            false
-        });
+            can_go
+        };
+        let granted: SmallVec<[_; 2]> = queue.extract_if(.., can_go).map(|waiter| waiter.backend).collect();
         self.queue = queue;
+        wake_in_turn(&granted);
     }
 }
 

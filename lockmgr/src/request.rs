@@ -83,6 +83,7 @@ impl<'a> Request<'a> {
         }
         slept.map_err(|error| self.explain(error))?;
         proc.set_deadline(Timeout::Lock, None);
+        self.backend.take_followers().wake_after_turn();
         self.keep();
         Ok(())
     }
@@ -174,5 +175,6 @@ impl Drop for Request<'_> {
         backend.proc.set_deadline(Timeout::Lock, None);
         backend.proc.note(Event::Released(tag, mode));
         manager.release(backend, &mut backend.fast_path.slots.write(&backend.proc), tag, mode.into());
+        drop(backend.take_followers());
     }
 }

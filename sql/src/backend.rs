@@ -130,7 +130,7 @@ impl Backend {
         let procs = &session.activity.membership.workers;
         let own = engine.node(only.unwrap_or(COORDINATOR));
         for (node, its) in segments.iter().zip(procs).chain([(own, &proc)]) {
-            keep_ledger(engine, node, its, &proc, login);
+            keep_ledger(engine, node, its, &session.activity);
         }
         let role = match (only, cluster) {
             (Some(_), _) => Role::Utility,

@@ -1,8 +1,13 @@
 //! Real threads and the real clock.
 
+use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use std::sync::mpsc;
+use std::task::Context;
 use std::thread;
 
+use parking_lot::Mutex;
 use tuplock_base::{CriticalSection, Pid, SqlState};
 
 use super::story::*;
@@ -89,4 +94,37 @@ fn readers_and_writers_on_several_threads_exclude_each_other() {
         }
     });
     assert_eq!(manager.locks(), []);
+}
+
+#[test]
+fn waiters_that_are_granted_together_go_on_in_the_order_of_the_queue() {
+    let manager = LockManager::new(LockLimits::default());
+    let locker = |pid| Locker::new(manager.clone(), proc(pid), DATABASE);
+    for _ in 0..50 {
+        let (holder, order) = (locker(A), Mutex::new(Vec::new()));
+        holder.try_acquire(T, AccessExclusive, Owner::Transaction).unwrap().unwrap();
+        let wait = async |pid, asleep: mpsc::Sender<()>| {
+            let locker = locker(pid);
+            locker
+                .proc()
+                .set_wait_settings(WaitSettings { deadlock_timeout: ms(3_600_000), ..WaitSettings::default() });
+            let mut request = pin!(locker.acquire(T, Share, Owner::Transaction));
+            let telling = |context: &mut Context<'_>| {
+                let polled = request.as_mut().poll(context);
+                let _ = asleep.send(());
+                polled
+            };
+            poll_fn(telling).await.unwrap();
+            order.lock().push(pid);
+        };
+        thread::scope(|scope| {
+            for pid in [B, C, D] {
+                let (wait, (asleep, heard)) = (&wait, mpsc::channel());
+                scope.spawn(move || block_on(wait(pid, asleep)));
+                heard.recv().unwrap();
+            }
+            holder.commit_transaction();
+        });
+        assert_eq!(*order.lock(), [B, C, D]);
+    }
 }

@@ -108,6 +108,10 @@ impl Committed {
         self.cluster.lock().clone()
     }
 
+    pub fn version(&self) -> u64 {
+        self.version.load(Ordering::Acquire)
+    }
+
     /// Makes every backend plan its statements again, as new statistics call for.
     pub fn invalidate_plans(&self) {
         self.version.fetch_add(1, Ordering::Release);

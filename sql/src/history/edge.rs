@@ -3,12 +3,13 @@
 
 use tuplock_lockmgr::AdvisoryKey;
 use tuplock_syntax::quote_identifier;
-use tuplock_types::{Datum, Type};
+use tuplock_types::Datum;
 
-use super::describe::{Blocker, Key, Party, Wait};
+use super::describe::{Blocker, Party, Wait};
+use super::key::Key;
 use crate::backend::Backend;
 use crate::catalog::acl::Privileges;
-use crate::catalog::{Relation, bootstrap};
+use crate::catalog::{Column, Relation, bootstrap};
 
 const HIDDEN: &str = "<insufficient privilege>";
 
@@ -38,7 +39,7 @@ impl Backend {
             holds: *holds,
             segment: self.engine.cluster.as_ref().map(|_| wait.node),
             kind: wait.kind,
-            name: wait.name.clone(),
+            name: wait.name.as_deref().map(String::from),
             key: self.show_key_of(wait),
             mode: wait.mode,
             blocker_mode: *mode,
@@ -54,9 +55,9 @@ impl Backend {
 
     /// A table that is gone, or in another database, is only a superuser's to read.
     pub(crate) fn show_key_of(&self, wait: &Wait) -> Option<String> {
-        if let Key::Row { table, .. } = wait.key {
+        if let Key::Row(naming, _) = &wait.key {
             let catalog = self.catalog();
-            let table = catalog.relation(table).filter(|_| wait.database == self.database);
+            let table = catalog.relation(naming.table.oid).filter(|_| wait.database == self.database);
             if !self.is_superuser() && !table.is_some_and(|table| self.may_select_from(table)) {
                 return Some(HIDDEN.into());
             }
@@ -77,14 +78,16 @@ impl Backend {
             Key::None => None,
             Key::Advisory(AdvisoryKey::Single(key)) => Some(key.to_string()),
             Key::Advisory(AdvisoryKey::Pair(first, second)) => Some(format!("({first}, {second})")),
-            Key::Row { columns, .. } => {
+            Key::Row(naming, values) => {
+                let columns = naming.columns.iter().map(|at| &naming.table.columns[*at]);
                 // A type of another database cannot be looked up here.
-                let text = |(_, ty, value): &(String, Type, Datum)| match value.non_null() {
-                    Some(value) => ty.to_text(value, self).unwrap_or_else(|_| "?".into()),
+                let text = |(column, value): (&Column, &Datum)| match value.non_null() {
+                    Some(value) => column.ty.to_text(value, self).unwrap_or_else(|_| "?".into()),
                     None => "null".into(),
                 };
-                let names: Vec<_> = columns.iter().map(|(name, ..)| quote_identifier(name)).collect();
-                Some(format!("({})=({})", names.join(", "), columns.iter().map(text).collect::<Vec<_>>().join(", ")))
+                let names: Vec<_> = columns.clone().map(|column| quote_identifier(&column.name)).collect();
+                let values: Vec<_> = columns.zip(values).map(text).collect();
+                Some(format!("({})=({})", names.join(", "), values.join(", ")))
             }
         }
     }

@@ -1,11 +1,12 @@
 //! Who blocks whom, now and in the past, in a developer's terms. `docs/waits.md` is the manual.
 //!
 //! A backend that nobody waits for only keeps its ledger. All else is the waiter's work: as its wait begins it reads
-//! its blockers' ledgers, names the table and takes the row's key (`describe.rs`), and as it ends it files that here
+//! its blockers' ledgers, names the table and takes the row's key (`describe.rs`, `key.rs`), and as it ends it files that here
 //! (`scribe.rs`). Values become text only when somebody reads them, and with that reader's privileges (`edge.rs`).
 
 mod describe;
 mod edge;
+mod key;
 mod scribe;
 
 use std::collections::VecDeque;
@@ -17,8 +18,9 @@ use rustc_hash::FxHashMap;
 use tuplock_base::Pid;
 use tuplock_lockmgr::{Instant, WaitOutcome};
 
-pub use describe::{Party, Wait, row_key, strength_name};
+pub use describe::{Party, Wait, strength_name};
 pub use edge::Edge;
+pub use key::NamedRows;
 pub use scribe::keep_ledger;
 
 use crate::engine::Engine;
@@ -88,9 +90,9 @@ impl Engine {
 
     /// By node, by lock, and in the order of its queue.
     pub(crate) fn current_waits(&self) -> Vec<Wait> {
-        let mut all = Vec::new();
+        let (mut all, mut naming) = (Vec::new(), key::LastNaming::default());
         for node in self.nodes() {
-            all.extend(node.locks().blocked().into_iter().map(|blocked| Wait::with_sharers(self, node, blocked)));
+            all.extend(node.locks().blocked().into_iter().map(|it| Wait::with_sharers(self, node, it, &mut naming)));
         }
         all
     }

@@ -7,11 +7,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use tuplock_base::Oid;
 use tuplock_lockmgr::{Blocked, Goal, Historian, Identity, Proc, WaitOutcome};
 use tuplock_storage::Node;
 
+use super::key::LastNaming;
 use super::{Finished, Wait};
+use crate::activity::Activity;
 use crate::engine::Engine;
 
 struct Scribe {
@@ -27,22 +28,25 @@ struct State {
     open: Option<(i64, Wait)>,
     /// The id of the latest wait, the number of its statement, and the row. Only a grant lets the next one join it.
     latest: Option<(i64, usize, Goal)>,
+    naming: LastNaming,
 }
 
-/// For a new backend on `node`, of the session whose own process is `leader`.
-pub fn keep_ledger(engine: &Arc<Engine>, node: &Arc<Node>, proc: &Proc, leader: &Arc<Proc>, role: Oid) {
+/// For a session's new backend on `node`.
+pub fn keep_ledger(engine: &Arc<Engine>, node: &Arc<Node>, proc: &Proc, session: &Activity) {
+    let Activity { proc: leader, login: role, database, .. } = session;
     let scribe = (engine.history_limit() > 0).then(|| {
         let (engine, node, leader) = (Arc::downgrade(engine), Arc::downgrade(node), Arc::downgrade(leader));
         Box::new(Scribe { engine, node, leader, state: Mutex::default() }) as Box<dyn Historian>
     });
-    proc.work_for(Identity { session: leader.pid(), role }, scribe);
+    proc.work_for(Identity { session: leader.pid(), role: *role, database: *database, application: None }, scribe);
 }
 
 impl Historian for Scribe {
     fn wait_begins(&self, blocked: Blocked) {
         let (Some(engine), Some(node)) = (self.engine.upgrade(), self.node.upgrade()) else { return };
         let (number, goal) = (blocked.statement.as_ref().map_or(0, |it| it.number), blocked.goal.clone());
-        let (mut wait, mut state) = (Wait::with_sharers(&engine, &node, blocked), self.state.lock());
+        let mut state = self.state.lock();
+        let mut wait = Wait::with_sharers(&engine, &node, blocked, &mut state.naming);
         let same = state.latest.take().filter(|(_, its, row)| *its == number && Some(row) == goal.as_ref());
         let id = match same.and_then(|(id, ..)| engine.reopen_wait(id)) {
             Some(Finished { id, wait: mut earlier, .. }) => {
@@ -53,7 +57,7 @@ impl Historian for Scribe {
             }
             None => engine.history.last_wait.fetch_add(1, Relaxed) + 1,
         };
-        *state = State { open: Some((id, wait)), latest: goal.map(|goal| (id, number, goal)) };
+        (state.open, state.latest) = (Some((id, wait)), goal.map(|goal| (id, number, goal)));
     }
 
     fn wait_ends(&self, mut outcome: WaitOutcome) {

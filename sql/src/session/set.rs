@@ -160,7 +160,10 @@ impl Backend {
             log_lock_waits: values.log_lock_waits,
             log_lock_failures: values.log_lock_failures,
         };
-        self.with_workers().for_each(|node| node.proc.set_wait_settings(waits));
+        for node in self.with_workers() {
+            node.proc.set_wait_settings(waits);
+            node.proc.set_application(&values.application_name);
+        }
         session.activity.status.lock().application_name = values.application_name.clone();
     }
 }

@@ -12,7 +12,7 @@ use tuplock_types::{Datum, Interval, Signature, Type};
 
 use super::{Body, Columns, Rows, SystemFunction, SystemRelation, timestamp};
 use crate::backend::Backend;
-use crate::history::{Party, Wait, roots, row_key, strength_name};
+use crate::history::{NamedRows, Party, Wait, roots, strength_name};
 
 pub const SCHEMA: &str = "tuplock";
 
@@ -132,15 +132,16 @@ async fn row_locks(backend: &Rc<Backend>, args: &[Datum]) -> Result<Rows> {
     }
     for here in backend.with_workers() {
         let (heap, node) = (here.heap(table)?, here.xact.node());
+        let named = NamedRows::new(&catalog, table, heap.clone());
         let segment = backend.engine.cluster.as_ref().map(|_| node.id());
         for RowLock { tid, locker, multi, members } in heap.row_locks(&here.xact, &here.xact.snapshot()).await? {
             backend.proc.breathe().await?;
-            let key = backend.show_key(&row_key(&catalog, table, heap.clone(), tid));
+            let key = backend.show_key(&named.key(tid));
             let bits = bits(multi, members.iter().map(|(member, _)| member.status));
             for (member, _) in &members {
                 let mode = member.status.strength().tuple_lock_mode();
                 let goal = Goal::Row { table: oid, tid, mode: rival_of(mode) };
-                let party = Party::holding_row(&backend.engine, &catalog, node, member.xid, &goal);
+                let party = Party::holding_row(&named, node, member.xid, &goal);
                 rows.push(vec![
                     segment.into(),
                     tid.into(),

@@ -1,0 +1,53 @@
+//! The order in which backends go on when one release grants them all their locks.
+//!
+//! PostgreSQL signals them in the order of the queue, so the first nearly always gets to the row first. Here they may
+//! be on different threads, and the quicker thread would win. So only the first is woken, and each wakes the next once
+//! it has had its turn. On a simulated clock there is one thread, which keeps the order by itself.
+
+use std::sync::Arc;
+
+use crate::Proc;
+use crate::backend::Backend;
+
+/// The rest of a queue is woken all at once. That far back, PostgreSQL keeps no order either.
+const IN_TURN: usize = 3;
+
+/// Shared by the backends that one release has woken, until each has got as far as its next wait.
+pub(crate) type Wakeup = Arc<()>;
+
+/// Those that a backend is to wake. Dropping this wakes them, so it cannot be forgotten.
+#[derive(Default)]
+pub(crate) struct Followers(Vec<Arc<Proc>>);
+
+/// Ends the waits of backends that have been granted a lock, and are given in the order of its queue.
+pub(crate) fn wake_in_turn(granted: &[Arc<Backend>]) {
+    let Some(first) = granted.first() else { return };
+    let in_turn = if first.proc.clock().is_simulated() { 0 } else { IN_TURN };
+    // Who is woken first, and then who by each of those that take turns.
+    let group = |number: usize| {
+        let members = granted.iter().skip(number).take(if number < in_turn { 1 } else { usize::MAX });
+        Followers(members.map(|backend| backend.proc.clone()).collect())
+    };
+    let wakeup = Wakeup::default();
+    // From the back, so that nobody is woken while it still counts as waiting.
+    for (place, backend) in granted.iter().enumerate().rev() {
+        backend.proc.join_wakeup(&wakeup);
+        backend.stop_waiting(if place < in_turn { group(place + 1) } else { Followers::default() });
+    }
+    drop(group(0));
+}
+
+impl Followers {
+    /// Wakes them when the running task next gives up its thread.
+    pub fn wake_after_turn(self) {
+        if !self.0.is_empty() {
+            tokio::spawn(async move { drop(self) });
+        }
+    }
+}
+
+impl Drop for Followers {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|proc| proc.wake());
+    }
+}
