@@ -42,6 +42,7 @@ impl Snapshot {
         SnapshotImage { xmax: self.taken.xmax, running: self.taken.running.clone() }
     }
 
+    #[inline]
     pub fn xmin(&self) -> Xid {
         self.taken.xmin
     }

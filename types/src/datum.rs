@@ -158,6 +158,15 @@ impl Datum {
         panic!("{accessor} called on {self:?}")
     }
 
+    /// Like `clone_from`. Overwriting an integer in place is several times as fast as moving a new value there.
+    #[inline]
+    pub fn assign(&mut self, other: &Datum) {
+        match (self, other) {
+            (Datum::Int(own), Datum::Int(other)) => *own = *other,
+            (own, other) => *own = other.clone(),
+        }
+    }
+
     /// Orders two values whose types [compare directly](crate::Type::compares_directly_with). NULL sorts last.
     #[inline]
     pub fn compare(&self, other: &Datum) -> Ordering {
@@ -241,6 +250,7 @@ impl Ord for Datum {
 }
 
 impl Hash for Datum {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
             Datum::Null | Datum::Void => state.write_u8(0x5a),

@@ -37,8 +37,8 @@ impl Type {
     /// gives a bare number its unit: `interval '1' year`.
     pub fn input_with_typmod(self, text: &str, typmod: Typmod, env: &dyn Env) -> Result<Datum> {
         let typmod = if self.is_domain() { env.domain_typmod(self) } else { typmod };
-        let value = (self.io().input)(text, &Context { typmod, ..self.context(env) })?;
-        self.base().apply_typmod(value, typmod, Coercion::Assignment)
+        let read = || (self.io().input)(text, &Context { typmod, ..self.context(env) });
+        if typmod.is_none() { read() } else { self.base().apply_typmod(read()?, typmod, Coercion::Assignment) }
     }
 
     /// Appends the text of a value.
@@ -97,7 +97,7 @@ impl Type {
 /// Checks text from a client, which must be UTF-8 without NUL.
 pub fn utf8(bytes: &[u8]) -> Result<&str> {
     let valid = match str::from_utf8(bytes) {
-        Ok(text) if !text.contains('\0') => return Ok(text),
+        Ok(text) if memchr::memchr(0, bytes).is_none() => return Ok(text),
         Ok(_) => bytes.len(),
         Err(error) => error.valid_up_to(),
     };

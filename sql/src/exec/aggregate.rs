@@ -28,8 +28,6 @@ struct State {
 pub(super) struct Aggregator<'a> {
     pub plan: &'a AggregatePlan,
     types: Vec<Type>,
-    /// Where the frame has the arguments of a call such as `count(*)` or `sum(column)`, which needs nothing computed.
-    plain_input: Option<Range<usize>>,
     pub execution: &'a Rc<Execution>,
 }
 
@@ -47,6 +45,13 @@ pub async fn run(out: Output<'_>, plan: &Aggregation) -> Result<()> {
         groups.push(new_group());
     }
     let (mut keys, mut name, mut args) = (Vec::new(), (Vec::new(), 0), Vec::new());
+    let (mut plain, mut others) = (Vec::new(), Vec::new());
+    for (column, aggregator) in aggregators.iter().enumerate() {
+        match aggregator.plain_input() {
+            Some(slots) => plain.push((column, slots, aggregator.call())),
+            None => others.push((column, aggregator)),
+        }
+    }
     let (mut rows, mut found) = (execution.open(&plan.input), Vec::new());
     while rows.next(execution).await? {
         // With no keys, every row is in the same groups.
@@ -66,16 +71,12 @@ pub async fn run(out: Output<'_>, plan: &Aggregation) -> Result<()> {
                 groups.len() - 1
             }));
         }
-        for (column, aggregator) in aggregators.iter().enumerate() {
-            if let Some(slots) = aggregator.plain_input.clone() {
-                let values = &execution.frame.borrow()[slots];
-                for group in found.iter().filter(|_| !values.iter().any(Datum::is_null)) {
-                    aggregator.add(&mut groups[*group].states[column], values)?;
-                }
-            } else if aggregator.inputs(&mut args).await? {
-                found.iter().try_for_each(|group| aggregator.add(&mut groups[*group].states[column], &args))?;
+        for (column, aggregator) in &others {
+            if aggregator.inputs(&mut args).await? {
+                found.iter().try_for_each(|group| aggregator.add(&mut groups[*group].states[*column], &args))?;
             }
         }
+        found.iter().try_for_each(|group| add_plain(&plain, &execution.frame.borrow(), &mut groups[*group].states))?;
     }
     let mut positions: Vec<_> = positions.into_iter().collect();
     positions.sort_unstable();
@@ -98,17 +99,33 @@ pub async fn run(out: Output<'_>, plan: &Aggregation) -> Result<()> {
     Ok(())
 }
 
+fn add_plain(aggregates: &[(usize, Range<usize>, Call<'_>)], frame: &[Datum], states: &mut [State]) -> Result<()> {
+    for (column, slots, call) in aggregates {
+        let values = &frame[slots.clone()];
+        if let Some(accumulator) = &mut states[*column].accumulator
+            && !matches!(values, [Datum::Null])
+        {
+            accumulator.add(values, call)?;
+        }
+    }
+    Ok(())
+}
+
 impl<'a> Aggregator<'a> {
     pub fn new(execution: &'a Rc<Execution>, plan: &'a AggregatePlan) -> Self {
-        let routine = plan.call.routine;
-        let is_plain =
-            plan.filter.is_none() && plan.order_by.is_empty() && routine.is_strict() && !routine.is_ordered_set();
-        let plain_input = match &plan.args[..] {
-            [] if is_plain => Some(0..0),
-            [only] if is_plain => only.slot().map(|slot| slot.0..slot.0 + 1),
+        Aggregator { plan, types: plan.call.args.iter().map(|arg| arg.ty).collect(), execution }
+    }
+
+    /// Where the frame has the arguments of a call such as `count(*)` or `sum(column)`, which needs nothing computed.
+    fn plain_input(&self) -> Option<Range<usize>> {
+        let AggregatePlan { call, args, order_by, filter } = self.plan;
+        let takes_each = filter.is_none() && order_by.is_empty() && !call.distinct && !call.routine.is_ordered_set();
+        match &args[..] {
+            _ if !takes_each || !call.routine.is_strict() => None,
+            [] => Some(0..0),
+            [only] => only.slot().map(|slot| slot.0..slot.0 + 1),
             _ => None,
-        };
-        Aggregator { plan, plain_input, types: plan.call.args.iter().map(|arg| arg.ty).collect(), execution }
+        }
     }
 
     pub fn call(&self) -> Call<'_> {

@@ -6,14 +6,29 @@ use tuplock_base::{Result, error, memory};
 use tuplock_types::Datum;
 
 use super::{Execution, Operation, subplan};
-use crate::plan::{Op, Program};
-use crate::tree::Source;
+use crate::plan::{Op, Program, Slot};
+use crate::tree::{Comparison, Source};
 
 /// Why the synchronous loop stopped.
 enum Stop<'a> {
     Done(Datum),
     Wait(&'a Operation, Vec<Datum>),
     Subplan(Source),
+}
+
+/// Compares a column with a given integer, as most filters do.
+#[derive(Clone, Copy)]
+pub(super) struct IntegerTest {
+    slot: Slot,
+    comparison: Comparison,
+    given: i64,
+}
+
+impl IntegerTest {
+    #[inline]
+    pub fn holds(self, frame: &[Datum]) -> bool {
+        matches!(frame[self.slot.0], Datum::Int(own) if self.comparison.holds(own.cmp(&self.given)))
+    }
 }
 
 impl Execution {
@@ -38,17 +53,17 @@ impl Execution {
         }
     }
 
-    /// The result of a program that only compares a column with a given integer, as most filters do.
+    /// If that is all that a program does.
     #[inline]
-    pub(super) fn compares(&self, program: &Program) -> Option<bool> {
+    pub(super) fn as_integer_test(&self, program: &Program) -> Option<IntegerTest> {
         let [Op::Load(slot), given, Op::Apply(operation)] = &program.ops[..] else { return None };
         let given = match given {
             Op::Const(value) => value,
             Op::Param(number) => self.parameters.get(*number)?,
             _ => return None,
         };
-        let (Datum::Int(own), Datum::Int(given)) = (&self.frame.borrow()[slot.0], given) else { return None };
-        Some(operation.of_integers?.holds(own.cmp(given)))
+        let Datum::Int(given) = *given else { return None };
+        Some(IntegerTest { slot: *slot, comparison: operation.of_integers?, given })
     }
 
     pub(super) async fn eval_all(
@@ -68,8 +83,8 @@ impl Execution {
 
     pub(super) async fn passes(self: &Rc<Self>, conditions: &[Program]) -> Result<bool> {
         for condition in conditions {
-            let holds = match self.compares(condition) {
-                Some(holds) => holds,
+            let holds = match self.as_integer_test(condition) {
+                Some(test) => test.holds(&self.frame.borrow()),
                 None => matches!(self.eval(condition).await?, Datum::Bool(true)),
             };
             if !holds {

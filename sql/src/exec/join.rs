@@ -79,10 +79,17 @@ pub async fn hash(out: Output<'_>, join: &HashJoin) -> Result<()> {
         // PostgreSQL finds the matches in a bucket newest first.
         buckets.values_mut().for_each(|bucket| bucket.reverse());
     }
+    let only_column = if let [key] = &join.keys[..] { key.outer.slot() } else { None };
     while has_outer && (!entries.is_empty() || kind.keeps_outer()) {
-        execution.eval_all(join.keys.iter().map(|key| &key.outer), &mut key).await?;
+        let bucket = match only_column {
+            Some(slot) => buckets.get(std::slice::from_ref(&execution.frame.borrow()[slot.0])),
+            None => {
+                execution.eval_all(join.keys.iter().map(|key| &key.outer), &mut key).await?;
+                buckets.get(&key)
+            }
+        };
         let mut matched = false;
-        for position in buckets.get(&key).into_iter().flatten() {
+        for position in bucket.map_or(&[][..], Vec::as_slice) {
             execution.breathe().await?;
             execution.restore(&inner_slots, &entries[*position].row);
             if join.on.is_empty() || execution.passes(&join.on).await? {

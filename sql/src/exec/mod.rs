@@ -11,6 +11,7 @@ mod domain;
 mod eval;
 mod instead;
 mod join;
+mod load;
 mod lock_rows;
 mod merge;
 mod modify;
@@ -186,9 +187,10 @@ impl Execution {
         slots.iter().map(|slot| frame[slot.0].clone()).collect()
     }
 
+    #[inline]
     fn restore(&self, slots: &[Slot], values: &[Datum]) {
         let mut frame = self.frame.borrow_mut();
-        slots.iter().zip(values).for_each(|(slot, value)| frame[slot.0] = value.clone());
+        slots.iter().zip(values).for_each(|(slot, value)| frame[slot.0].assign(value));
     }
 
     fn clear(&self, slots: &[Slot]) {
@@ -217,8 +219,9 @@ impl Execution {
     }
 
     /// Lets a long loop be cancelled, and lets other sessions on this thread run.
-    async fn breathe(&self) -> Result<()> {
-        self.backend.proc.breathe().await
+    #[inline]
+    fn breathe(&self) -> impl Future<Output = Result<()>> {
+        self.backend.proc.breathe()
     }
 }
 

@@ -8,7 +8,7 @@ use std::future::poll_fn;
 use std::rc::Rc;
 use std::task::Poll;
 
-use futures_util::future::LocalBoxFuture;
+use futures_util::future::{Either, LocalBoxFuture};
 use tuplock_base::Result;
 
 use super::Execution;
@@ -23,6 +23,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Runs the operator until its slots hold the next row, or it has no more.
+    #[inline]
     pub fn next(&mut self, execution: &Execution) -> impl Future<Output = Result<bool>> {
         poll_fn(|context| {
             let Some(operator) = &mut self.0 else { return Poll::Ready(Ok(false)) };
@@ -55,18 +56,25 @@ pub struct Output<'a> {
 
 impl Output<'_> {
     /// Offers the row that is in the frame, and returns when the next is wanted.
-    pub async fn emit(self) -> Result<()> {
-        if self.filter.is_empty() || self.execution.passes(self.filter).await? {
-            let mut offered = false;
-            poll_fn(|_| {
-                if std::mem::replace(&mut offered, true) {
-                    return Poll::Ready(());
-                }
-                self.execution.has_row.set(true);
-                Poll::Pending
-            })
-            .await;
+    #[inline]
+    pub fn emit(self) -> impl Future<Output = Result<()>> {
+        if self.filter.is_empty() {
+            return Either::Left(self.offer());
         }
-        Ok(())
+        Either::Right(
+            async move { if self.execution.passes(self.filter).await? { self.offer().await } else { Ok(()) } },
+        )
+    }
+
+    #[inline]
+    fn offer(self) -> impl Future<Output = Result<()>> {
+        let mut offered = false;
+        poll_fn(move |_| {
+            if std::mem::replace(&mut offered, true) {
+                return Poll::Ready(Ok(()));
+            }
+            self.execution.has_row.set(true);
+            Poll::Pending
+        })
     }
 }

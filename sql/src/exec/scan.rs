@@ -3,20 +3,24 @@
 use std::ops::Bound::{self, Excluded, Included};
 use std::rc::Rc;
 
+use smallvec::{SmallVec, smallvec};
 use tuplock_base::{Oid, Result, error};
-use tuplock_storage::{Direction, HeapScan, IndexScan, Row, RowBuffer, Visibility};
-use tuplock_types::{Datum, key, row};
+use tuplock_storage::{Direction, HeapScan, IndexScan, RowBuffer, Visibility};
+use tuplock_types::{Datum, key};
 
+use super::load::Loader;
 use super::{Execution, Output, Rows, motion, required};
 use crate::backend::Backend;
 use crate::catalog::RelationKind;
 use crate::plan::{self, Access, IndexAccess, IndexOrder, Probe, Scan};
 use crate::statistics::Counted;
 use crate::system::Search;
-use crate::table::{Table, View, index_facts, system_value};
+use crate::table::{Table, View, index_facts};
 use crate::tree::{Order, SystemColumn};
 
-type Range = (Bound<Vec<u8>>, Bound<Vec<u8>>);
+type Key = Vec<u8>;
+/// Most lookups are of one value.
+type Few<T> = SmallVec<[T; 1]>;
 
 pub fn open<'a>(out: Output<'a>, scan: &'a Scan) -> Rows<'a> {
     match &out.execution.backend {
@@ -44,7 +48,7 @@ async fn computed(out: Output<'_>, scan: &Scan) -> Result<()> {
     let rows = match &scan.relation.kind {
         RelationKind::System(system) => {
             let keys = match &scan.access {
-                Access::Keys(key, probe) => Some((*key, values(execution, probe).await?)),
+                Access::Keys(key, probe) => Some((*key, values(execution, probe).await?.into_vec())),
                 _ => None,
             };
             let columns = execution.shared.layout.columns(scan.source).iter().map(|it| it.0);
@@ -81,15 +85,15 @@ async fn sequential(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan) -> 
     let (execution, table) = (out.execution, table(backend, scan)?);
     let visibility = Visibility::Snapshot(&required(view)?.snapshot);
     let (mut rows, mut counted) = (HeapScan::new(table.heap.clone()), Counted::scan(backend, scan.relation.oid));
+    // The first condition is tested here, if that is quick.
+    let test = out.filter.first().and_then(|first| execution.as_integer_test(first));
+    let (loader, out) =
+        (Loader::new(execution, backend, scan), Output { filter: &out.filter[test.iter().len()..], ..out });
     while rows.next_page(&backend.xact, table.facts(), visibility).await? {
         counted.pages += 1;
-        while let Some(row) = rows.next_on_page() {
-            counted.rows += 1;
-            load(execution, backend, scan, row);
+        while loader.load_next(&mut rows, test, &mut counted.rows) {
             execution.breathe().await?;
-            if out.filter.first().and_then(|first| execution.compares(first)) != Some(false) {
-                out.emit().await?;
-            }
+            out.emit().await?;
         }
     }
     Ok(())
@@ -102,7 +106,7 @@ async fn by_tid(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, probe: 
     for tid in values(execution, probe).await? {
         let Datum::Tid(tid) = tid else { continue };
         if let Some(row) = table.heap.fetch(&backend.xact, table.facts(), tid, visibility, &mut buffer)? {
-            load(execution, backend, scan, row);
+            Loader::new(execution, backend, scan).load(row);
             out.emit().await?;
         }
     }
@@ -117,7 +121,7 @@ async fn by_cursor(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, curs
     let Some((_, tid)) = current.filter(|(oid, _)| *oid == scan.relation.oid) else { return Ok(()) };
     let tid = table.heap.latest_visible(&backend.xact, tid, snapshot);
     if let Some(row) = table.heap.fetch(&backend.xact, table.facts(), tid, visibility, &mut buffer)? {
-        load(execution, backend, scan, row);
+        Loader::new(execution, backend, scan).load(row);
         out.emit().await?;
     }
     Ok(())
@@ -146,7 +150,7 @@ async fn by_index(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, acces
         }
         while let Some(row) = entries.next(&backend.xact, table.facts(), visibility).await? {
             counted.rows += 1;
-            load(execution, backend, scan, row);
+            Loader::new(execution, backend, scan).load(row);
             out.emit().await?;
         }
     }
@@ -157,50 +161,21 @@ async fn by_index(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, acces
         execution.breathe().await?;
         if let Some(row) = table.heap.fetch_from_root(&backend.xact, table.facts(), root, visibility, &mut buffer)? {
             counted.rows += 1;
-            load(execution, backend, scan, row);
+            Loader::new(execution, backend, scan).load(row);
             out.emit().await?;
         }
     }
     Ok(())
 }
 
-/// Decodes only the columns that the statement reads.
-fn load(execution: &Execution, backend: &Backend, scan: &Scan, row: Row<'_>) {
-    if let Some(columns) = scan.root.as_ref().filter(|it| !it.keeps_places) {
-        let stored: Vec<Datum> = row::Reader::new(row.bytes).collect();
-        return execution.fill(scan.source, |column| match (SystemColumn::at(column), columns.column(column)) {
-            (Some(system), _) => system_value(system, backend.node_id(), scan.relation.oid, row.tid, Some(row.header)),
-            (None, own) => scan.relation.columns[own].read(stored.get(own).cloned()),
-        });
-    }
-    let (mut stored, mut next, mut frame) = (row::Reader::new(row.bytes), 0, execution.frame.borrow_mut());
-    for &(column, slot) in execution.shared.layout.columns(scan.source) {
-        if let Some(system) = SystemColumn::at(column) {
-            frame[slot.0] = system_value(system, backend.node_id(), scan.relation.oid, row.tid, Some(row.header));
-            continue;
-        }
-        (std::mem::replace(&mut next, column + 1)..column).for_each(|_| _ = stored.skip_column());
-        let definition = &scan.relation.columns[column];
-        // Overwriting an integer in place is several times as fast as moving a new value there.
-        if let Datum::Int(old) = &mut frame[slot.0]
-            && !definition.has_older_type
-            && let Some(new) = stored.integer()
-        {
-            *old = new;
-        } else {
-            frame[slot.0] = definition.read(stored.next());
-        }
-    }
-}
-
 /// The values that a probe looks for, in ascending order.
-pub async fn values(execution: &Rc<Execution>, probe: &Probe) -> Result<Vec<Datum>> {
-    let mut values = match probe {
-        Probe::Null => return Ok(vec![Datum::Null]),
-        Probe::Value(value) => vec![execution.eval(value).await?],
+pub async fn values(execution: &Rc<Execution>, probe: &Probe) -> Result<Few<Datum>> {
+    let mut values: Few<Datum> = match probe {
+        Probe::Null => return Ok(smallvec![Datum::Null]),
+        Probe::Value(value) => smallvec![execution.eval(value).await?],
         Probe::AnyOf(array) => match execution.eval(array).await? {
-            Datum::Array(array) => array.values().to_vec(),
-            _ => Vec::new(),
+            Datum::Array(array) => array.values().into(),
+            _ => Few::new(),
         },
     };
     values.retain(|value| !value.is_null());
@@ -210,13 +185,14 @@ pub async fn values(execution: &Rc<Execution>, probe: &Probe) -> Result<Vec<Datu
 }
 
 /// The stretches of the index to read, in its order.
-async fn ranges(execution: &Rc<Execution>, access: &IndexAccess) -> Result<Vec<Range>> {
+async fn ranges(execution: &Rc<Execution>, access: &IndexAccess) -> Result<Few<(Bound<Key>, Bound<Key>)>> {
     let keys = access.index.as_index().map_or(&[][..], |index| &index.keys);
-    let mut prefixes = vec![Vec::new()];
+    let mut prefixes: Few<Key> = smallvec![Key::new()];
     for (probe, key) in access.equal.iter().zip(keys) {
         let values = values(execution, probe).await?;
-        prefixes =
-            prefixes.iter().flat_map(|prefix| values.iter().map(|value| extended(prefix, value, key.order))).collect();
+        for prefix in std::mem::take(&mut prefixes) {
+            values.iter().for_each(|value| prefixes.push(extended(&prefix, value, key.order)));
+        }
     }
     prefixes.sort_unstable();
     let Some(key) = keys.get(access.equal.len()).filter(|_| access.lower.is_some() || access.upper.is_some()) else {
@@ -226,7 +202,7 @@ async fn ranges(execution: &Rc<Execution>, access: &IndexAccess) -> Result<Vec<R
     for bound in if key.order.descending { [&access.upper, &access.lower] } else { [&access.lower, &access.upper] } {
         limits.push(match bound {
             Some(plan::Bound { value, inclusive }) => match execution.eval(value).await? {
-                Datum::Null => return Ok(Vec::new()),
+                Datum::Null => return Ok(Few::new()),
                 value => Some((value, *inclusive)),
             },
             None => None,
@@ -240,7 +216,7 @@ async fn ranges(execution: &Rc<Execution>, access: &IndexAccess) -> Result<Vec<R
     Ok(prefixes.iter().map(|prefix| (bound(prefix, &limits[0]), bound(prefix, &limits[1]))).collect())
 }
 
-fn extended(prefix: &[u8], value: &Datum, order: Order) -> Vec<u8> {
+fn extended(prefix: &[u8], value: &Datum, order: Order) -> Key {
     let mut key = Vec::with_capacity(prefix.len() + 16);
     key.extend_from_slice(prefix);
     key::encode(value, order, &mut key);

@@ -75,9 +75,12 @@ impl IndexKeys {
         }
         let mut key = Key { bytes: Vec::with_capacity(16), is_unique: *unique };
         for (position, part) in keys.iter().enumerate() {
-            let value = self.value(backend, position, row).await?;
+            let value = match part.expr.as_row_column() {
+                Some(column) => &row[column],
+                None => &self.value(backend, position, row).await?,
+            };
             key.is_unique &= !(value.is_null() && *nulls_distinct);
-            key::encode(&value, part.order, &mut key.bytes);
+            key::encode(value, part.order, &mut key.bytes);
         }
         Ok(Some(key))
     }

@@ -28,7 +28,7 @@ pub use writers::{WritePlans, Writers};
 
 use crate::backend::Backend;
 use crate::catalog::inheritance::ColumnMap;
-use crate::catalog::{Persistence, Relation};
+use crate::catalog::{Column, Persistence, Relation};
 use crate::tree::SystemColumn;
 
 /// What one command sees.
@@ -134,17 +134,12 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Like [`Table::decode`], with null in all other columns.
-    pub fn decode_columns(&self, row: storage::Row<'_>, wanted: &[usize], values: &mut Vec<Datum>) {
-        let mut stored = row::Reader::new(row.bytes);
-        values.clear();
-        for (position, column) in self.relation.columns.iter().enumerate() {
-            values.push(if wanted.contains(&position) {
-                column.read(stored.next())
-            } else {
-                stored.skip_column();
-                Datum::Null
-            });
+    /// Like [`Table::decode`], for some columns in ascending order. The other values stay as they are.
+    pub fn decode_columns(&self, row: storage::Row<'_>, wanted: &[usize], values: &mut [Datum]) {
+        let (mut stored, mut next) = (row::Reader::new(row.bytes), 0);
+        for &column in wanted {
+            read_column(&mut stored, column - next, &self.relation.columns[column], &mut values[column]);
+            next = column + 1;
         }
     }
 
@@ -273,6 +268,26 @@ impl RowVersion {
             None => self.values[self.root.as_ref().map_or(position, |it| it.column(position))].clone(),
         }
     }
+}
+
+/// Passes over some columns of a stored row, and reads the next.
+#[inline(always)]
+pub fn read_column(stored: &mut row::Reader<'_>, skipped: usize, column: &Column, value: &mut Datum) {
+    (0..skipped).for_each(|_| _ = stored.skip_column());
+    // See `Datum::assign`.
+    if let Datum::Int(old) = value
+        && !column.has_older_type
+        && let Some(new) = stored.integer()
+    {
+        *old = new;
+    } else {
+        read_any(stored, column, value);
+    }
+}
+
+#[inline(never)]
+fn read_any(stored: &mut row::Reader<'_>, column: &Column, value: &mut Datum) {
+    *value = column.read(stored.next());
 }
 
 pub fn system_value(column: SystemColumn, node: i32, table: Oid, tid: Tid, header: Option<Header>) -> Datum {

@@ -131,7 +131,9 @@ impl<'a> Writer<'a> {
 
     /// Makes a new row ready to store. [`Writer::insert`] does this itself.
     pub async fn complete(&self, row: &mut [Datum]) -> Result<()> {
-        self.btrees().await?;
+        if self.btrees.borrow().is_none() {
+            self.btrees().await?;
+        }
         self.plan.generate(self.backend, row).await?;
         self.plan.check(self.backend, row).await?;
         // A row that was routed here is known to fit.
@@ -153,7 +155,7 @@ impl<'a> Writer<'a> {
             .insert(&self.backend.xact, self.table.facts(), self.view.snapshot.command(), self.new_row(row, &bytes))
             .await?;
         self.note_keys(None, Some(row));
-        let doubtful = self.add_entries(row, tid, &[]).await?;
+        let doubtful = if self.plan.indexes.is_empty() { None } else { self.add_entries(row, tid, &[]).await? };
         self.count(Counter::Insert, 0);
         self.queue(None, Some((tid, row)), doubtful.unwrap_or_default()).await?;
         Ok(tid)
@@ -367,6 +369,9 @@ impl<'a> Writer<'a> {
 
     /// In the order in which PostgreSQL's internal triggers are named.
     fn queue_checks(&self, old: Option<&RowVersion>, new: Option<(Tid, &[Datum])>, doubtful: Vec<Arc<Constraint>>) {
+        if doubtful.is_empty() && self.plan.referenced_by.is_empty() && self.plan.foreign_keys.is_empty() {
+            return;
+        }
         let mut events = self.events.borrow_mut();
         let (primary, unique): (Vec<_>, Vec<_>) =
             doubtful.into_iter().partition(|it| matches!(it.kind, ConstraintKind::PrimaryKey { .. }));

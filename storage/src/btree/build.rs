@@ -12,6 +12,8 @@ pub struct IndexBuilder {
 }
 
 const HEAD_BYTES: usize = 16;
+/// How many entries are added under one latch.
+const BATCH: usize = 32;
 
 /// Its first bytes decide most comparisons, and are all of a short entry.
 struct Unsorted {
@@ -49,19 +51,23 @@ impl IndexBuilder {
         let (head, rest) = (|it: &Unsorted| u128::from_be_bytes(it.head), |it: &Unsorted| (it.tail(&tails), it.length));
         entries.sort_unstable_by(|a, b| head(a).cmp(&head(b)).then_with(|| rest(a).cmp(&rest(b))));
         let (mut bytes, mut last_unique) = (Vec::new(), Vec::new());
-        for unsorted in &entries {
+        for batch in entries.chunks(BATCH) {
             xact.proc().breathe().await?;
-            bytes.clear();
-            bytes.extend_from_slice(&unsorted.head[..HEAD_BYTES.min(unsorted.length as usize)]);
-            bytes.extend_from_slice(unsorted.tail(&tails));
-            let (key, root) = split(&bytes);
-            if unsorted.uniqueness == Uniqueness::Unique {
-                if !last_unique.is_empty() && split(&last_unique).0 == key {
-                    return Ok(Insertion::Conflict(root));
+            let mut tree = index.tree.write(xact.proc());
+            for unsorted in batch {
+                bytes.clear();
+                bytes.extend_from_slice(&unsorted.head);
+                bytes.truncate(unsorted.length as usize);
+                bytes.extend_from_slice(unsorted.tail(&tails));
+                let (key, root) = split(&bytes);
+                if unsorted.uniqueness == Uniqueness::Unique {
+                    if !last_unique.is_empty() && split(&last_unique).0 == key {
+                        return Ok(Insertion::Conflict(root));
+                    }
+                    last_unique.clone_from(&bytes);
                 }
-                last_unique.clone_from(&bytes);
+                tree.push(&bytes);
             }
-            index.tree.write(xact.proc()).push(&bytes);
         }
         Ok(Insertion::Done)
     }

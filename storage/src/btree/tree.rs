@@ -11,8 +11,10 @@ use smallvec::SmallVec;
 /// Short ones lie in the map itself, which spares a descent most of its cache misses.
 type LowerBound = SmallVec<[u8; 24]>;
 
-/// A leaf is split when its entries take more bytes than this.
+/// A leaf is split before its entries take more bytes than this.
 const LEAF_BYTES: usize = 2048;
+/// A build leaves room for some inserts, as on PostgreSQL.
+const BUILT_BYTES: usize = LEAF_BYTES / 10 * 9;
 
 #[derive(Clone, Debug, Default)]
 struct Leaf {
@@ -22,6 +24,11 @@ struct Leaf {
 }
 
 impl Leaf {
+    /// With all the memory that it will need for entries like this one.
+    fn for_entries_like(entry: &[u8]) -> Leaf {
+        Leaf { bytes: Vec::with_capacity(LEAF_BYTES), ends: Vec::with_capacity(LEAF_BYTES / entry.len().max(1)) }
+    }
+
     fn len(&self) -> usize {
         self.ends.len()
     }
@@ -52,7 +59,8 @@ impl Leaf {
 
     fn insert(&mut self, index: usize, entry: &[u8]) {
         let start = self.start(index);
-        self.bytes.splice(start..start, entry.iter().copied());
+        self.bytes.extend_from_slice(entry);
+        self.bytes[start..].rotate_right(entry.len());
         self.ends.insert(index, start as u32);
         self.ends[index..].iter_mut().for_each(|end| *end += entry.len() as u32);
     }
@@ -75,12 +83,10 @@ impl Leaf {
     }
 
     fn split_off(&mut self, index: usize) -> Leaf {
-        let mut right = Leaf::default();
+        let mut right = Leaf::for_entries_like(self.get(0));
         right.extend(self.entries(index..self.len()));
         self.bytes.truncate(self.start(index));
         self.ends.truncate(index);
-        self.bytes.shrink_to_fit();
-        self.ends.shrink_to_fit();
         right
     }
 }
@@ -146,10 +152,17 @@ impl Tree {
     pub fn insert(&mut self, entry: &[u8]) {
         let (_, leaf) = self.leaf_mut(entry);
         let Err(index) = leaf.search(entry) else { return };
-        leaf.insert(index, entry);
-        if leaf.bytes.len() > LEAF_BYTES && leaf.len() > 1 {
+        if leaf.bytes.len() + entry.len() <= LEAF_BYTES || leaf.len() == 0 {
+            leaf.insert(index, entry);
+        } else {
             // Keys that arrive in order leave full leaves behind.
-            let right = leaf.split_off(if index + 1 == leaf.len() { index } else { leaf.len() / 2 });
+            let split = if index == leaf.len() { index } else { leaf.len() / 2 };
+            let mut right = leaf.split_off(split);
+            if index <= split && index < leaf.len() + right.len() {
+                leaf.insert(index, entry);
+            } else {
+                right.insert(index - split, entry);
+            }
             self.leaves.insert(right.get(0).into(), right);
         }
         self.len += 1;
@@ -158,9 +171,14 @@ impl Tree {
 
     /// For an entry that is greater than all others.
     pub fn push(&mut self, entry: &[u8]) {
-        match self.leaves.values_mut().next_back().filter(|leaf| leaf.bytes.len() + entry.len() <= LEAF_BYTES) {
+        let has_room = |leaf: &&mut Leaf| leaf.bytes.len() + entry.len() <= BUILT_BYTES;
+        match self.leaves.values_mut().next_back().filter(has_room) {
             Some(leaf) => leaf.extend(std::iter::once(entry)),
-            None => return self.insert(entry),
+            None => {
+                let mut leaf = Leaf::for_entries_like(entry);
+                leaf.extend(std::iter::once(entry));
+                self.leaves.insert(entry.into(), leaf);
+            }
         }
         self.len += 1;
         self.peak_len = self.peak_len.max(self.len);

@@ -65,6 +65,9 @@ impl Page {
         let mut changes = Vec::new();
         let mut chain = Vec::new();
         for (root, pointer) in self.items() {
+            if matches!(pointer, LinePointer::Normal(it) if !is_dead[usize::from(root)] && !it.is_hot_updated()) {
+                continue;
+            }
             chain.clear();
             chain.extend(self.hot_chain(xact, root));
             // What an aborted update made hangs on to a live tuple, and is no part of its chain.

@@ -16,6 +16,7 @@ pub(super) const LINE_POINTER_SIZE: usize = 4;
 const MIN_TUPLE_SIZE: usize = 24;
 pub(super) const MAX_TUPLE_SIZE: usize = 8160;
 pub(super) const MAX_TUPLES: usize = (PAGE_SIZE - HEADER_SIZE) / (MIN_TUPLE_SIZE + LINE_POINTER_SIZE);
+const FEW_TUPLES: usize = 16;
 
 /// The room that a row takes on a page, not counting its line pointer.
 pub(super) fn tuple_size(row: NewRow<'_>) -> Result<u16> {
@@ -109,6 +110,8 @@ impl Page {
 
     /// Stores a tuple that fits, at the first unused line pointer or else a new one.
     pub fn add(&mut self, mut tuple: Tuple, bytes: &[u8]) -> u16 {
+        let expected = self.expected(&tuple);
+        self.arena.expect(bytes, expected);
         tuple.span = self.arena.push(bytes);
         self.used += tuple.size;
         if self.unused_items > 0
@@ -118,19 +121,21 @@ impl Page {
             self.items[index] = LinePointer::Normal(tuple);
             return index as u16 + 1;
         }
-        self.push(tuple);
+        self.push(tuple, expected);
         self.items.len() as u16
     }
 
     /// Stores a tuple at a given item. `None` if that is taken, or the tuple cannot fit.
     pub fn restore(&mut self, item: u16, mut tuple: Tuple, bytes: &[u8]) -> Option<()> {
         let index = usize::from(item).checked_sub(1).filter(|_| matches!(self.item(item), LinePointer::Unused))?;
+        let expected = self.expected(&tuple);
+        self.arena.expect(bytes, expected);
         self.used = Some(self.used + tuple.size).filter(|used| usize::from(*used) <= PAGE_SIZE - HEADER_SIZE)?;
         tuple.span = self.arena.push(bytes);
         if let Some(skipped) = index.checked_sub(self.items.len()) {
             self.unused_items += skipped as u16;
             self.items.resize(index, LinePointer::Unused);
-            self.push(tuple);
+            self.push(tuple, expected);
         } else {
             self.unused_items -= 1;
             self.items[index] = LinePointer::Normal(tuple);
@@ -138,13 +143,17 @@ impl Page {
         Some(())
     }
 
-    fn push(&mut self, tuple: Tuple) {
-        let size = tuple.size;
-        self.items.push(LinePointer::Normal(tuple));
-        if self.free_space() < usize::from(size) {
-            self.items.shrink_to_fit();
-            self.arena.shrink_to_fit();
+    /// For how many tuples like this one to allocate, should that be needed: for all that fit, unless it has only a few.
+    fn expected(&self, tuple: &Tuple) -> usize {
+        let fitting = self.free_space() / (usize::from(tuple.size) + LINE_POINTER_SIZE) + 1;
+        if self.items.len() < FEW_TUPLES { fitting.min(self.items.len().max(2)) } else { fitting }
+    }
+
+    fn push(&mut self, tuple: Tuple, expected: usize) {
+        if self.items.len() == self.items.capacity() {
+            self.items.reserve_exact(expected);
         }
+        self.items.push(LinePointer::Normal(tuple));
     }
 
     /// Records a row lock.
@@ -201,19 +210,19 @@ impl Page {
         while self.items.len() > min_items && matches!(self.items.last(), Some(LinePointer::Unused)) {
             self.items.pop();
         }
-        let mut arena = Arena::with_capacity_of(&self.arena);
+        let mut spans = Vec::with_capacity(self.items.len());
         (self.used, self.unused_items) = (0, 0);
         for item in &mut self.items {
             match item {
                 LinePointer::Normal(tuple) => {
-                    tuple.span = arena.copy(&self.arena, tuple.span);
                     self.used += tuple.size;
+                    spans.push(&mut tuple.span);
                 }
                 LinePointer::Unused => self.unused_items += 1,
                 LinePointer::Redirect(_) | LinePointer::Dead => {}
             }
         }
-        self.arena = arena;
+        self.arena.keep_only(spans);
     }
 
     fn note_prunable(&mut self, xid: Xid) {

@@ -34,7 +34,7 @@ pub struct Row<'a> {
 }
 
 /// Where in an [`Arena`] a row's bytes are.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Span {
     Packed { start: u32, len: u16 },
     Shared(u32),
@@ -48,10 +48,6 @@ pub(super) struct Arena {
 }
 
 impl Arena {
-    pub fn with_capacity_of(other: &Arena) -> Arena {
-        Arena { packed: Vec::with_capacity(other.packed.len()), shared: Vec::new() }
-    }
-
     #[inline]
     pub fn get(&self, span: Span) -> &[u8] {
         match span {
@@ -70,7 +66,7 @@ impl Arena {
         Span::Packed { start, len: bytes.len() as u16 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn copy(&mut self, source: &Arena, span: Span) -> Span {
         match span {
             Span::Packed { .. } => self.push(source.get(span)),
@@ -78,10 +74,36 @@ impl Arena {
         }
     }
 
-    pub fn shrink_to_fit(&mut self) {
-        self.packed.shrink_to_fit();
+    /// If it has no room for a row, makes room for so many like it.
+    pub fn expect(&mut self, bytes: &[u8], count: usize) {
+        if self.packed.capacity() - self.packed.len() < bytes.len() && bytes.len() <= LONGEST_PACKED_ROW {
+            self.packed.reserve_exact(bytes.len() * count);
+        }
     }
 
+    /// Moves these rows together, and forgets all others.
+    pub fn keep_only(&mut self, mut spans: Vec<&mut Span>) {
+        spans.sort_unstable();
+        let (mut end, shared) = (0, std::mem::take(&mut self.shared));
+        for span in spans {
+            match span {
+                Span::Packed { start, len } => {
+                    let from = std::mem::replace(start, end as u32) as usize;
+                    if from != end {
+                        self.packed.copy_within(from..from + usize::from(*len), end);
+                    }
+                    end += usize::from(*len);
+                }
+                Span::Shared(index) => *span = self.share(shared[*index as usize].clone()),
+            }
+        }
+        self.packed.truncate(end);
+        if end == 0 {
+            self.packed.shrink_to_fit();
+        }
+    }
+
+    #[cold]
     fn share(&mut self, bytes: Arc<[u8]>) -> Span {
         self.shared.push(bytes);
         Span::Shared(self.shared.len() as u32 - 1)

@@ -134,15 +134,25 @@ impl Tuple {
         if self.has(Hint::XmaxInvalid) { None } else { self.raw_xmax() }
     }
 
+    /// The holder in [`Tuple::xmax`], unless it has only locked. Every reader asks this, so it decodes nothing else.
+    #[inline]
+    pub fn changer(&self) -> Option<Holder> {
+        self.holder().filter(|_| self.bits() & (XMAX_LOCK_ONLY | Hint::XmaxInvalid as u16) == 0)
+    }
+
+    #[inline]
+    fn holder(&self) -> Option<Holder> {
+        match self.xmax {
+            0 => None,
+            id if self.bits() & XMAX_IS_MULTI != 0 => Some(Holder::Multi(MultiXactId(id))),
+            id => Some(Holder::Single(Xid(id))),
+        }
+    }
+
     pub fn raw_xmax(&self) -> Option<Xmax> {
         let bits = self.bits();
         let (status, _) = *STATUS_BITS.iter().find(|(_, spelling)| bits & STATUS_MASK == *spelling)?;
-        let holder = match self.xmax {
-            0 => return None,
-            id if bits & XMAX_IS_MULTI != 0 => Holder::Multi(MultiXactId(id)),
-            id => Holder::Single(Xid(id)),
-        };
-        Some(Xmax { holder, status })
+        Some(Xmax { holder: self.holder()?, status })
     }
 
     pub fn set_xmax(&mut self, xmax: Option<Xmax>) {

@@ -13,7 +13,7 @@
 //! Say 7 inserted a tuple and 9 deleted it, and both have committed. The snapshot `9:11:9` sees it, `10:10:` does not,
 //! and it is dead once no snapshot like the first is left.
 
-use tuplock_base::Xid;
+use tuplock_base::{MultiXactId, Xid};
 
 use super::tuple::{Hint, Tuple};
 use super::xmax::Holder;
@@ -61,6 +61,12 @@ pub(super) enum Liveness {
     Dead,
 }
 
+#[cold]
+fn updater_among(xact: &Xact, id: MultiXactId) -> Option<Xid> {
+    let multixacts = xact.node().multixacts.read(xact.proc());
+    multixacts.members(id).iter().find(|member| member.status.is_update()).map(|member| member.xid)
+}
+
 impl Tuple {
     #[inline]
     pub fn inserter_fate(&self, xact: &Xact) -> Fate {
@@ -82,12 +88,9 @@ impl Tuple {
     /// The transaction that updated or deleted the tuple, or tried to.
     #[inline]
     pub fn updater(&self, xact: &Xact) -> Option<Xid> {
-        match self.xmax().filter(|xmax| xmax.status.is_update())?.holder {
+        match self.changer()? {
             Holder::Single(xid) => Some(xid),
-            Holder::Multi(id) => {
-                let multixacts = xact.node().multixacts.read(xact.proc());
-                multixacts.members(id).iter().find(|member| member.status.is_update()).map(|member| member.xid)
-            }
+            Holder::Multi(id) => updater_among(xact, id),
         }
     }
 
@@ -111,6 +114,24 @@ impl Tuple {
 
     #[inline]
     pub fn is_visible(&self, xact: &Xact, visibility: Visibility<'_>) -> bool {
+        match visibility {
+            Visibility::Snapshot(snapshot) if let Some(known) = self.is_visible_by_hints(snapshot) => known,
+            _ => self.is_visible_by_fates(xact, visibility),
+        }
+    }
+
+    /// Nearly all tuples are settled by transactions that ended long ago.
+    #[inline]
+    fn is_visible_by_hints(&self, snapshot: &Snapshot) -> Option<bool> {
+        (self.has(Hint::XminCommitted) && !self.has(Hint::XminAborted) && self.xmin < snapshot.xmin()).then_some(())?;
+        match self.changer() {
+            None => Some(true),
+            Some(Holder::Single(xid)) if self.has(Hint::XmaxCommitted) && xid < snapshot.xmin() => Some(false),
+            Some(_) => None,
+        }
+    }
+
+    fn is_visible_by_fates(&self, xact: &Xact, visibility: Visibility<'_>) -> bool {
         match visibility {
             Visibility::Snapshot(snapshot) => self.is_visible_to(xact, snapshot),
             Visibility::Now => {

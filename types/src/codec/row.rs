@@ -123,11 +123,12 @@ pub fn encode(values: &[Datum], out: &mut Vec<u8>) {
 }
 
 pub fn to_bytes(values: &[Datum]) -> Vec<u8> {
-    let mut out = Vec::with_capacity(8 * values.len());
+    let mut out = Vec::with_capacity(128.max(8 * values.len()));
     encode(values, &mut out);
     out
 }
 
+#[inline]
 fn put_varint(mut value: u64, out: &mut Vec<u8>) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);

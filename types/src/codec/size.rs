@@ -35,7 +35,8 @@ pub fn stored_size(types: &[Type], values: &[Datum]) -> usize {
 }
 
 fn lay_out(start: usize, attributes: impl Iterator<Item = Attribute>) -> usize {
-    attributes.fold(start, |offset, attribute| offset.next_multiple_of(attribute.alignment) + attribute.size)
+    // Alignments are powers of two, so this needs no division.
+    attributes.fold(start, |offset, Attribute { size, alignment }| ((offset + alignment - 1) & !(alignment - 1)) + size)
 }
 
 fn alignment(ty: Type) -> usize {
@@ -48,6 +49,9 @@ fn alignment(ty: Type) -> usize {
 }
 
 fn attribute(ty: Type, value: &Datum) -> Attribute {
+    if let Ok(size) = usize::try_from(ty.length()) {
+        return Attribute { size, alignment: alignment(ty) };
+    }
     let size = plain_size(ty, value);
     if ty.storage() != b'p' && size - (VARLENA_HEADER - 1) <= MAX_SHORT_VARLENA {
         return Attribute { size: size - (VARLENA_HEADER - 1), alignment: 1 };

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use tuplock_base::{Result, bail};
+use tuplock_types::utf8;
 
 use super::options::{Layout, Options};
 
@@ -23,7 +24,17 @@ impl Fields {
     }
 
     pub fn value(&self, position: usize) -> &[u8] {
-        &self.bytes[self.spans[position].0.clone()]
+        &self.bytes[self.span(position)]
+    }
+
+    /// The values one after another, if that is valid text. One check is much quicker than one for each.
+    pub fn all_as_text(&self) -> Option<&str> {
+        utf8(&self.bytes).ok()
+    }
+
+    /// Where a value is in that.
+    pub fn span(&self, position: usize) -> Range<usize> {
+        self.spans[position].0.clone()
     }
 
     /// With its quotes and escapes, by which a null differs from the same text.
@@ -50,7 +61,7 @@ impl Fields {
 
     /// Reads one field, and returns its length in the line.
     fn text(&mut self, line: &[u8], delimiter: u8) -> usize {
-        let mut at = line.iter().take_while(|byte| **byte != delimiter && **byte != b'\\').count();
+        let mut at = memchr::memchr2(delimiter, b'\\', line).unwrap_or(line.len());
         self.bytes.extend_from_slice(&line[..at]);
         while let Some(&byte) = line.get(at).filter(|byte| **byte != delimiter) {
             let (value, length) = if byte == b'\\' { unescape(&line[at + 1..]) } else { (Some(byte), 0) };

@@ -227,6 +227,7 @@ impl<'a> Reader<'a> {
 
     /// False if `ON_ERROR` lets the row be skipped.
     fn read_fields(&mut self, values: &mut Values) -> Result<bool> {
+        let all = self.fields.all_as_text();
         for (position, column) in self.columns.iter().enumerate() {
             let definition = &self.table.columns[*column];
             if position == self.fields.count() {
@@ -240,7 +241,8 @@ impl<'a> Reader<'a> {
             {
                 values[*column] = Some(Datum::Null);
             } else if self.options.default.as_ref().is_none_or(|marker| marker.as_bytes() != written) {
-                let text = utf8(value).map_err(|error| self.in_line(error))?;
+                let checked = all.and_then(|all| all.get(self.fields.span(position)));
+                let text = checked.map_or_else(|| utf8(value), Ok).map_err(|error| self.in_line(error))?;
                 match definition.ty.input_with_typmod(text, definition.typmod, self.backend) {
                     Ok(value) => values[*column] = Some(value),
                     Err(error) => return self.reject(error, &definition.name, &shown(text.as_bytes())).map(|()| false),

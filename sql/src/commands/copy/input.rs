@@ -62,8 +62,13 @@ impl<'a> Input<'a> {
         let (mut length, mut is_quoted) = (0, false);
         self.line_number += 1;
         let ending: &[u8] = loop {
-            let is_plain = |byte: &&u8| !matches!(**byte, b'\n' | b'\r' | b'\\') && **byte != quote && **byte != escape;
-            length += self.buffer[self.start + length..].iter().take_while(is_plain).count();
+            let rest = &self.buffer[self.start + length..];
+            let special = match (is_csv, is_quoted) {
+                (false, _) => memchr::memchr3(b'\n', b'\r', b'\\', rest),
+                (true, false) => memchr::memchr3(b'\n', b'\r', quote, rest),
+                (true, true) => memchr::memchr3(b'\n', escape, quote, rest),
+            };
+            length += special.unwrap_or(rest.len());
             // No decision needs to see further than a backslash, a period and a line ending.
             if self.buffer.len() < self.start + length + 3 {
                 self.fill(length + 3).await?;
@@ -95,7 +100,7 @@ impl<'a> Input<'a> {
             return Err(stray_ending(ending[0], options.layout));
         }
         line.clear();
-        line.extend(&self.buffer[self.start..self.start + length]);
+        line.extend_from_slice(&self.buffer[self.start..self.start + length]);
         self.start += length + ending.len();
         Ok(length + ending.len() > 0)
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tuplock_base::{Oid, Result, Tid, error};
 use tuplock_storage::{BuildScan, IndexBuilder, Insertion, RowBuffer, Uniqueness, Visibility};
+use tuplock_types::Datum;
 
 use crate::backend::Backend;
 use crate::catalog::overlay::Part;
@@ -143,7 +144,10 @@ pub async fn fill(
 ) -> Result<()> {
     let (table, keys) = (Table::open(backend, relation)?, IndexKeys::folded(backend, index).await?);
     let (mut builder, mut count, mut entries) = (IndexBuilder::new(table.heap.stats().live_tuples as usize), 0.0, 0.0);
-    let (read, mut values) = (index.require_index()?.columns_read(), Vec::new());
+    let (mut read, mut values) = (index.require_index()?.columns_read(), vec![Datum::Null; relation.columns.len()]);
+    read.sort_unstable();
+    read.dedup();
+    read.retain(|column| *column < values.len());
     while let Some(entry) = scan.next(&backend.xact, table.facts()).await? {
         count += f64::from(entry.alive);
         table.decode_columns(entry.row, &read, &mut values);

@@ -1,0 +1,78 @@
+//! Puts stored rows in the frame. Only the columns that the statement reads are decoded.
+
+use tuplock_storage::{HeapScan, Row};
+use tuplock_types::{Datum, row};
+
+use super::Execution;
+use super::eval::IntegerTest;
+use crate::backend::Backend;
+use crate::catalog::inheritance::ColumnMap;
+use crate::plan::{Scan, Slot};
+use crate::table::{read_column, system_value};
+use crate::tree::SystemColumn;
+
+pub struct Loader<'a> {
+    execution: &'a Execution,
+    scan: &'a Scan,
+    node: i32,
+    own: &'a [(usize, Slot)],
+    system: &'a [(usize, Slot)],
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(execution: &'a Execution, backend: &Backend, scan: &'a Scan) -> Loader<'a> {
+        let columns = execution.shared.layout.columns(scan.source);
+        let (own, system) =
+            columns.split_at(columns.partition_point(|(column, _)| SystemColumn::at(*column).is_none()));
+        Loader { execution, scan, node: backend.node_id(), own, system }
+    }
+
+    pub fn load(&self, row: Row<'_>) {
+        self.load_into(&mut self.execution.frame.borrow_mut(), row);
+    }
+
+    /// The page's next row that passes the test, if it has one.
+    pub fn load_next(&self, rows: &mut HeapScan, test: Option<IntegerTest>, count: &mut i64) -> bool {
+        let frame = &mut self.execution.frame.borrow_mut()[..];
+        while let Some(row) = rows.next_on_page() {
+            *count += 1;
+            self.load_into(frame, row);
+            if test.is_none_or(|test| test.holds(frame)) {
+                return true;
+            }
+        }
+        false
+    }
+
+    #[inline(always)]
+    fn load_into(&self, frame: &mut [Datum], row: Row<'_>) {
+        let (mut stored, mut next, columns) = (row::Reader::new(row.bytes), 0, &self.scan.relation.columns[..]);
+        match self.scan.root.as_ref().filter(|it| !it.keeps_places) {
+            Some(places) => self.load_reordered(frame, stored, places),
+            None => {
+                for &(column, slot) in self.own {
+                    read_column(&mut stored, column - next, &columns[column], &mut frame[slot.0]);
+                    next = column + 1;
+                }
+            }
+        }
+        if !self.system.is_empty() {
+            self.load_system(frame, row);
+        }
+    }
+
+    #[inline(never)]
+    fn load_reordered(&self, frame: &mut [Datum], stored: row::Reader<'_>, places: &ColumnMap) {
+        for &(column, slot) in self.own {
+            let own = places.column(column);
+            read_column(&mut stored.clone(), own, &self.scan.relation.columns[own], &mut frame[slot.0]);
+        }
+    }
+
+    #[inline(never)]
+    fn load_system(&self, frame: &mut [Datum], row: Row<'_>) {
+        for (column, slot) in self.system.iter().filter_map(|(at, slot)| Some((SystemColumn::at(*at)?, slot))) {
+            frame[slot.0] = system_value(column, self.node, self.scan.relation.oid, row.tid, Some(row.header));
+        }
+    }
+}
