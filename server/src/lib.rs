@@ -21,6 +21,7 @@
 mod first_start;
 mod listener;
 mod machine;
+mod vigil;
 mod wire;
 mod worker;
 

@@ -4,6 +4,7 @@
 use std::io;
 use std::panic::AssertUnwindSafe;
 use std::pin::{Pin, pin};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, JoinHandle};
@@ -16,6 +17,7 @@ use tuplock_base::{CriticalSection, error, memory};
 use tuplock_sql::{Engine, STACK_SIZE};
 
 use crate::listener::{Accepted, Listener};
+use crate::vigil::Vigil;
 use crate::wire::{self, Door};
 use crate::{in_full, machine};
 
@@ -172,14 +174,17 @@ async fn accept(entrances: &[(Listener, Arc<Door>)], inboxes: &[Inbox]) -> io::R
 }
 
 async fn work(mut clients: mpsc::UnboundedReceiver<(Accepted, Arc<Door>)>, connections: Arc<AtomicUsize>, life: Life) {
-    let mut sessions = JoinSet::new();
+    let (mut sessions, vigil) = (JoinSet::new(), Rc::new(Vigil::default()));
+    let keeper = vigil.clone();
+    tokio::task::spawn_local(async move { keeper.keep().await });
     loop {
         tokio::select! {
             client = clients.recv() => {
-                let (Some((client, door)), life) = (client, life.clone()) else { break };
+                let (Some((client, door)), life, vigil) = (client, life.clone(), vigil.clone()) else { break };
                 sessions.spawn_local(async move {
                     if let Ok((transport, ends)) = client.adopt() {
-                        life.guard(&door.engine, pin!(wire::serve(&door, transport, ends))).await;
+                        let session = pin!(wire::serve(&door, transport, ends));
+                        life.guard(&door.engine, pin!(vigil.after(session))).await;
                     }
                 });
             }

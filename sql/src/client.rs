@@ -1,6 +1,7 @@
 //! The other end of a session: a socket, or a driver in the same process.
 
 use futures_util::future::LocalBoxFuture;
+use smallvec::SmallVec;
 use tuplock_base::{Error, Oid, Pid, Result};
 use tuplock_types::{Type, Typmod};
 
@@ -21,6 +22,9 @@ pub enum Format {
     Text,
     Binary,
 }
+
+/// Of several values. See [`Format::of`].
+pub type Formats = SmallVec<[Format; 8]>;
 
 /// What a session tells its client. Each stands for one message of the protocol.
 pub enum Reply<'a> {
@@ -61,6 +65,11 @@ pub enum Reply<'a> {
 pub trait Client {
     /// Queues a reply. The client sees it no later than when the session next waits.
     fn send(&self, reply: Reply<'_>);
+
+    /// Whether to send it [`Reply::Parameter`]. To gather those is much of the cost of a short session.
+    fn follows_settings(&self) -> bool {
+        false
+    }
 
     /// The address that the client connected to.
     fn server_address(&self) -> Option<std::net::SocketAddr> {

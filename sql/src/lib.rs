@@ -42,7 +42,7 @@ mod tree;
 mod trigger;
 mod two_phase;
 
-pub use client::{Client, Field, Format, Reply};
+pub use client::{Client, Field, Format, Formats, Reply};
 pub use commands::role::password::Verifier;
 pub use engine::{Config, Engine};
 pub use history::{Edge, Party};

@@ -8,6 +8,7 @@ const SCHEMA: &str =
     "CREATE TABLE account (id int PRIMARY KEY, n int); INSERT INTO account VALUES (1, 0), (2, 0), (3, 0)";
 
 pub fn searches() {
+    transfers();
     let update = |id| format!("UPDATE account SET n = n + 1 WHERE id = {id};");
     let block = |ids: [u32; 2]| format!("BEGIN; {} COMMIT", ids.map(update).concat());
     let skew = |id| format!("BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT sum(n) FROM account; {} COMMIT", update(id));
@@ -27,4 +28,19 @@ pub fn searches() {
             runs as f64 / seconds
         );
     }
+}
+
+/// One search is over in a few runs, so it is made many times.
+fn transfers() {
+    let transfer = |from, to| {
+        format!(
+            "BEGIN; SELECT id FROM account WHERE id IN ({from}, {to}) ORDER BY id FOR UPDATE;
+             UPDATE account SET n = n - 1 WHERE id = {from}; UPDATE account SET n = n + 1 WHERE id = {to}; COMMIT"
+        )
+    };
+    let explorer = Explorer::new().schema(SCHEMA).threads(1).session("a", transfer(1, 2)).session("b", transfer(2, 1));
+    let started = Instant::now();
+    let runs: u64 = (0..300).map(|_| explorer.run().unwrap().runs()).sum();
+    let rate = runs as f64 / started.elapsed().as_secs_f64();
+    println!("explore, two transfers that lock their rows in order: {rate:.0} runs a second, set-up included");
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod cancel;
+mod message;
 mod reply;
 mod socket;
 mod startup;
@@ -11,22 +12,19 @@ use std::net::SocketAddr;
 use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::rc::Rc;
 
-use bytes::{Buf, BytesMut};
 use futures_util::FutureExt;
 use pgwire::messages::data::{NoData, ParameterDescription};
-use pgwire::messages::extendedquery::{
-    Bind, BindComplete, Close, CloseComplete, Describe, Execute, Parse, ParseComplete,
-};
+use pgwire::messages::extendedquery::{BindComplete, CloseComplete, ParseComplete};
 use pgwire::messages::response::{self, ReadyForQuery};
-use pgwire::messages::{DecodeContext, Message};
 use tuplock_base::{CriticalSection, Error, Oid, Result, Severity, error};
-use tuplock_sql::{Client, Description, Failure, Format, Reply, Session, TransactionStatus, utf8};
+use tuplock_sql::{Client, Description, Failure, Reply, Session, TransactionStatus};
 
 pub use access::{Access, Ask};
 pub use socket::Transport;
 pub use startup::Door;
 pub use tls::Tls;
 
+use message::Body;
 use socket::{Frame, Socket};
 
 /// `ends` are the addresses of the server and of the client.
@@ -82,6 +80,7 @@ impl Connection {
     }
 
     async fn handle(&mut self, Frame { kind, body }: Frame) -> Result<(), Failure> {
+        let body = Body(&body);
         match kind {
             b'S' => {
                 let outcome = self.session.sync().await;
@@ -89,13 +88,9 @@ impl Connection {
             }
             b'Q' | b'P' | b'B' | b'D' | b'E' | b'C' | b'H' | b'F' if self.is_skipping => Ok(()),
             b'Q' => {
-                let outcome = match body.split_last() {
-                    Some((0, text)) => utf8(text),
-                    _ => Err(malformed()),
-                };
-                let outcome = match outcome {
+                let outcome = match self.decode(body, Body::text) {
                     Ok(text) => self.session.query(text).await,
-                    Err(error) => Err(self.session.fail(error)),
+                    Err(failure) => Err(failure),
                 };
                 self.end_exchange(outcome)
             }
@@ -103,10 +98,8 @@ impl Connection {
             b'B' => self.bind(body).await,
             b'D' => self.describe(body).await,
             b'E' => {
-                let Execute { name, max_rows, .. } = self.decode(body)?;
-                self.session
-                    .execute(name.as_deref().unwrap_or(""), u64::try_from(max_rows).ok().filter(|limit| *limit > 0))
-                    .await
+                let (name, limit) = self.decode(body, |it| Ok((it.text()?, i32::from_be_bytes(it.bytes()?))))?;
+                self.session.execute(name, u64::try_from(limit).ok().filter(|limit| *limit > 0)).await
             }
             b'C' => self.close(body),
             b'H' => {
@@ -144,51 +137,35 @@ impl Connection {
         self.socket.flush_soon();
     }
 
-    fn decode<M: Message>(&mut self, mut body: BytesMut) -> Result<M, Failure> {
-        let length = body.len() + 4;
-        let message =
-            M::decode_body(&mut body, length, &DecodeContext::default()).ok().filter(|_| !body.has_remaining());
-        message.ok_or_else(|| self.session.fail(malformed()))
+    fn decode<'a, T>(&mut self, body: Body<'a>, fields: impl FnOnce(&mut Body<'a>) -> Result<T>) -> Result<T, Failure> {
+        body.read(fields).map_err(|error| self.session.fail(error))
     }
 
-    async fn parse(&mut self, body: BytesMut) -> Result<(), Failure> {
-        // The codec would put replacement characters in a name or a query that is not UTF-8.
-        body[..]
-            .split(|byte| *byte == 0)
-            .take(2)
-            .try_for_each(|text| utf8(text).map(drop))
-            .map_err(|error| self.session.fail(error))?;
-        let Parse { name, query, type_oids, .. } = self.decode(body)?;
-        let types: Vec<Oid> = type_oids.into_iter().map(Oid).collect();
-        self.session.parse(name.as_deref().unwrap_or(""), &query, &types).await?;
+    async fn parse(&mut self, body: Body<'_>) -> Result<(), Failure> {
+        let oid = |it: &mut Body<'_>| Ok(Oid(u32::from_be_bytes(it.bytes()?)));
+        let (name, query, types) = self.decode(body, |it| Ok((it.text()?, it.text()?, it.list(oid)?)))?;
+        self.session.parse(name, query, &types).await?;
         self.socket.write(&ParseComplete::new());
         Ok(())
     }
 
-    async fn bind(&mut self, body: BytesMut) -> Result<(), Failure> {
-        let bind: Bind = self.decode(body)?;
-        let (formats, result_formats) =
-            (self.formats(&bind.parameter_format_codes)?, self.formats(&bind.result_column_format_codes)?);
-        let values: Vec<_> = bind.parameters.iter().map(Option::as_deref).collect();
-        let (portal, statement) =
-            (bind.portal_name.as_deref().unwrap_or(""), bind.statement_name.as_deref().unwrap_or(""));
+    async fn bind(&mut self, body: Body<'_>) -> Result<(), Failure> {
+        let (portal, statement, formats, values, result_formats) = self.decode(body, |it| {
+            Ok((it.text()?, it.text()?, it.list(Body::format)?, it.list(Body::value)?, it.list(Body::format)?))
+        })?;
         self.session.bind(portal, statement, (&values, &formats), result_formats).await?;
         self.socket.write(&BindComplete::new());
         Ok(())
     }
 
-    fn formats(&mut self, codes: &[i16]) -> Result<Vec<Format>, Failure> {
-        let format = |code: &i16| match code {
-            0 => Ok(Format::Text),
-            1 => Ok(Format::Binary),
-            _ => Err(self.session.fail(error!(INVALID_PARAMETER_VALUE, "unsupported format code: {code}"))),
-        };
-        codes.iter().map(format).collect()
+    /// Whether a message is about a statement or a portal, and its name.
+    fn target<'a>(&mut self, body: Body<'a>) -> Result<(u8, &'a str), Failure> {
+        self.decode(body, |it| Ok((u8::from_be_bytes(it.bytes()?), it.text()?)))
     }
 
-    async fn describe(&mut self, body: BytesMut) -> Result<(), Failure> {
-        let Describe { target_type, name, .. } = self.decode(body)?;
-        let Description { parameters, fields, formats } = match (target_type, name.as_deref().unwrap_or("")) {
+    async fn describe(&mut self, body: Body<'_>) -> Result<(), Failure> {
+        let (target_type, name) = self.target(body)?;
+        let Description { parameters, fields, formats } = match (target_type, name) {
             (b'S', name) => self.session.describe_statement(name).await?,
             (b'P', name) => self.session.describe_portal(name)?,
             _ => {
@@ -207,9 +184,9 @@ impl Connection {
         Ok(())
     }
 
-    fn close(&mut self, body: BytesMut) -> Result<(), Failure> {
-        let Close { target_type, name, .. } = self.decode(body)?;
-        match (target_type, name.as_deref().unwrap_or("")) {
+    fn close(&mut self, body: Body<'_>) -> Result<(), Failure> {
+        let (target_type, name) = self.target(body)?;
+        match (target_type, name) {
             (b'S', name) => self.session.close_statement(name),
             (b'P', name) => self.session.close_portal(name),
             _ => {
@@ -221,8 +198,4 @@ impl Connection {
         self.socket.write(&CloseComplete::new());
         Ok(())
     }
-}
-
-fn malformed() -> Error {
-    error!(PROTOCOL_VIOLATION, "invalid message format")
 }

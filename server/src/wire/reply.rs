@@ -2,12 +2,11 @@
 
 use std::future::poll_fn;
 
-use bytes::BufMut;
+use bytes::{BufMut, BytesMut};
 use futures_util::future::LocalBoxFuture;
 use pgwire::messages::copy::{CopyDone, CopyInResponse, CopyOutResponse};
-use pgwire::messages::data::{FieldDescription, RowDescription};
 use pgwire::messages::extendedquery::PortalSuspended;
-use pgwire::messages::response::{CommandComplete, EmptyQueryResponse};
+use pgwire::messages::response::EmptyQueryResponse;
 use pgwire::messages::startup::ParameterStatus;
 use tuplock_base::{Report, Result, Severity, bail, error};
 use tuplock_sql::{Client, Field, Format, Reply};
@@ -17,12 +16,12 @@ use super::socket::{Frame, Socket};
 impl Client for Socket {
     fn send(&self, reply: Reply<'_>) {
         match reply {
-            Reply::Columns(fields, formats) => {
-                let describe = |(position, field)| describe(field, Format::of(formats, position));
-                self.write(&RowDescription::new(fields.iter().enumerate().map(describe).collect()));
-            }
+            Reply::Columns(fields, formats) => self.write_frame_with(b'T', |output| {
+                output.put_u16(fields.len() as u16);
+                (0..).zip(fields).for_each(|(position, field)| describe(field, Format::of(formats, position), output));
+            }),
             Reply::Row { columns, values } => self.write_frame(b'D', &[&(columns as u16).to_be_bytes(), values]),
-            Reply::Complete(tag) => self.write(&CommandComplete::new(tag.into())),
+            Reply::Complete(tag) => self.write_frame(b'C', &[tag.as_bytes(), &[0]]),
             Reply::EmptyQuery => self.write(&EmptyQueryResponse::new()),
             Reply::Suspended => self.write(&PortalSuspended::new()),
             Reply::Report(report) => {
@@ -44,6 +43,10 @@ impl Client for Socket {
             Reply::CopyData(data) => self.write_frame(b'd', &[data]),
             Reply::CopyDone => self.write(&CopyDone::new()),
         }
+    }
+
+    fn follows_settings(&self) -> bool {
+        true
     }
 
     fn server_address(&self) -> Option<std::net::SocketAddr> {
@@ -87,25 +90,30 @@ impl Client for Socket {
 impl Socket {
     /// For messages that the codec would copy once more, or refuse for their length.
     pub(super) fn write_frame(&self, kind: u8, parts: &[&[u8]]) {
+        self.write_frame_with(kind, |output| parts.iter().for_each(|part| output.put_slice(part)));
+    }
+
+    fn write_frame_with(&self, kind: u8, body: impl FnOnce(&mut BytesMut)) {
         self.append(|output| {
-            output.put_u8(kind);
-            output.put_u32((4 + parts.iter().map(|part| part.len()).sum::<usize>()) as u32);
-            parts.iter().for_each(|part| output.put_slice(part));
+            let start = output.len() + 1;
+            output.put_slice(&[kind, 0, 0, 0, 0]);
+            body(output);
+            let length = (output.len() - start) as u32;
+            output[start..start + 4].copy_from_slice(&length.to_be_bytes());
         });
     }
 }
 
-fn describe(field: &Field, format: Format) -> FieldDescription {
-    let (table, column) = field.origin.map_or((0, 0), |(table, position)| (table.0 as i32, position as i16 + 1));
-    FieldDescription::new(
-        field.name.clone(),
-        table,
-        column,
-        field.ty.base().oid().0,
-        field.ty.length(),
-        field.typmod.0,
-        format as i16,
-    )
+fn describe(field: &Field, format: Format, output: &mut BytesMut) {
+    let (table, column) = field.origin.map_or((0, 0), |(table, position)| (table.0, position as i16 + 1));
+    output.put_slice(field.name.as_bytes());
+    output.put_u8(0);
+    output.put_u32(table);
+    output.put_i16(column);
+    output.put_u32(field.ty.base().oid().0);
+    output.put_i16(field.ty.length());
+    output.put_i32(field.typmod.0);
+    output.put_i16(format as i16);
 }
 
 /// The body of an error or a notice.

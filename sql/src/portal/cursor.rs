@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use smol_str::SmolStr;
 use tuplock_base::{Result, bail};
 use tuplock_types::Datum;
 
@@ -38,7 +39,7 @@ enum Source {
 enum Tag {
     /// Followed by the number of rows.
     Counted(&'static str),
-    Fixed(String),
+    Fixed(SmolStr),
 }
 
 impl Cursor {
@@ -64,7 +65,7 @@ impl Cursor {
         Cursor::new(fields.map(Rc::from), Source::Procedure(Box::new(call)), Tag::Fixed("CALL".into()))
     }
 
-    pub fn of_rows(fields: Option<Vec<Field>>, rows: Vec<Vec<Datum>>, tag: impl Into<String>) -> Cursor {
+    pub fn of_rows(fields: Option<Vec<Field>>, rows: Vec<Vec<Datum>>, tag: impl Into<SmolStr>) -> Cursor {
         Cursor::new(fields.map(Rc::from), Source::Stored(rows.into_iter()), Tag::Fixed(tag.into()))
     }
 
@@ -79,13 +80,13 @@ impl Cursor {
         backend: &Rc<Backend>,
         formats: &[Format],
         limit: Option<u64>,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<SmolStr>> {
         self.start(backend).await?;
-        let (mut encoded, mut count) = (Vec::new(), 0);
+        let (mut encoded, mut count) = (Vec::with_capacity(if self.fields.is_some() { 128 } else { 0 }), 0);
         while self.fields.is_none() || Some(count) != limit {
             if !self.next().await? {
                 return Ok(Some(match &self.tag {
-                    Tag::Counted(verb) => format!("{verb} {count}"),
+                    Tag::Counted(verb) => SmolStr::from_iter([verb, " ", itoa::Buffer::new().format(count)]),
                     Tag::Fixed(tag) => tag.clone(),
                 }));
             }

@@ -23,7 +23,7 @@ pub use declare::{Options, as_current_of, current_of, declare};
 
 use crate::backend::Backend;
 use crate::catalog::Relation;
-use crate::client::{Field, Format};
+use crate::client::{Field, Formats};
 use crate::plan::Plan;
 use crate::prepared::Prepared;
 use crate::tree::Expr;
@@ -37,7 +37,7 @@ pub struct Portal {
     pub fields: Option<Rc<[Field]>>,
     /// What Bind made it from.
     pub prepared: Option<Rc<Prepared>>,
-    pub formats: Vec<Format>,
+    pub formats: Formats,
     /// Of a command, as constants.
     pub arguments: Vec<Expr>,
     updatable: Vec<Updatable>,
@@ -70,7 +70,7 @@ impl Portal {
             options: Options::default(),
             fields: cursor.as_ref().and_then(|it| it.fields.clone()),
             prepared: None,
-            formats: Vec::new(),
+            formats: Formats::new(),
             arguments: Vec::new(),
             updatable: Vec::new(),
             depth: Cell::new(Some(backend.transaction.depth())),

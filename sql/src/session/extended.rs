@@ -11,7 +11,7 @@ use tuplock_types::{Datum, Type, utf8};
 use super::statements::{self, find_prepared, keep_prepared};
 use super::{Failure, Session, TransactionStatus};
 use crate::bind::Parameters;
-use crate::client::{Field, Format, Reply};
+use crate::client::{Field, Format, Formats, Reply};
 use crate::exec::DomainChecks;
 use crate::portal::{Cursor, Portal};
 use crate::prepared::{self, Prepared};
@@ -26,7 +26,7 @@ pub struct Description {
     pub parameters: Vec<Type>,
     /// Nothing if it returns no rows.
     pub fields: Option<Rc<[Field]>>,
-    pub formats: Vec<Format>,
+    pub formats: Formats,
 }
 
 impl Session {
@@ -62,7 +62,7 @@ impl Session {
         portal: &str,
         statement: &str,
         (values, formats): (&[Option<&[u8]>], &[Format]),
-        result_formats: Vec<Format>,
+        result_formats: Formats,
     ) -> Result<(), Failure> {
         let outcome = async {
             let prepared = find_prepared(&self.backend, statement)?;
@@ -140,7 +140,7 @@ impl Session {
                 prepared.check(&self.backend).await?;
             }
             let fields = statements::fields(&self.backend, &prepared)?;
-            Ok(Description { parameters: prepared.parameters.clone(), fields, formats: Vec::new() })
+            Ok(Description { parameters: prepared.parameters.clone(), fields, formats: Formats::new() })
         };
         let outcome = outcome.await;
         self.conclude(outcome)

@@ -204,8 +204,10 @@ impl Session {
         if status == TransactionStatus::Idle {
             backend.session.notifications.deliver(backend, None);
         }
-        for (name, value) in backend.session.settings.take_reports() {
-            self.send(Reply::Parameter { name, value: &value });
+        if backend.session.client.follows_settings() {
+            for (name, value) in backend.session.settings.take_reports() {
+                self.send(Reply::Parameter { name, value: &value });
+            }
         }
         let (now, timeouts) = (backend.engine.clock.now(), backend.session.settings.timeouts());
         let in_transaction =

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use smol_str::SmolStr;
 use tuplock_base::{Result, bail, error};
 use tuplock_syntax::ast::{self, Discard, QualifiedName, Statement};
 use tuplock_types::{Coercion, Datum, Typmod};
@@ -22,7 +23,7 @@ use crate::settings::Scope;
 
 impl Session {
     /// Runs a statement of the simple protocol to its end, and returns its tag.
-    pub(super) async fn run_at_once(&mut self, statement: &Statement, is_worth_keeping: bool) -> Result<String> {
+    pub(super) async fn run_at_once(&mut self, statement: &Statement, is_worth_keeping: bool) -> Result<SmolStr> {
         let cursor = if prepared::is_plannable(statement) {
             let analyzed = prepared::analyze(&self.backend, statement, &mut Parameters::default()).await?;
             let written = is_worth_keeping.then(|| Box::new(analyzed.query.clone()));
@@ -43,7 +44,7 @@ impl Session {
     }
 
     /// Returns the tag.
-    pub(super) async fn send_rows(&self, mut cursor: Cursor, formats: &[Format]) -> Result<String> {
+    pub(super) async fn send_rows(&self, mut cursor: Cursor, formats: &[Format]) -> Result<SmolStr> {
         if let Some(fields) = &cursor.fields {
             self.send(Reply::Columns(fields, formats));
         }
