@@ -447,3 +447,24 @@ SELECT least('1'::json, '2');
 SELECT CASE WHEN false THEN least('1'::json, '2') END;
 > case
 > NULL
+
+-- Signs and colons
+SELECT '4294967295'::xid = -1, '4294967295'::xid <> -1, '3'::xid = 3;
+> ?column? | ?column? | ?column?
+> t | f | t
+SELECT timezone('::1', timestamp '2024-01-01');
+> ERROR 22023: time zone "::1" not recognized
+SELECT timezone('a' || repeat('0', 254) || '1', timestamp '2024-01-01');
+> timezone
+> 2024-01-01 00:00:00+00
+SELECT jsonb_extract_path_text('[]', NULL, like_escape(format('a'), 'ab'));
+> ERROR 22025: invalid escape string
+> HINT: Escape string must be empty or one character.
+
+-- NULLIF has the type of its first argument
+CREATE VIEW unless AS SELECT nullif(date '2024-01-01', t) FROM (VALUES (timestamptz '2024-01-01'), ('epoch'), (NULL)) v (t);
+SELECT *, pg_typeof("nullif") FROM unless;
+> nullif | pg_typeof
+> NULL | date
+> 2024-01-01 | date
+> 2024-01-01 | date

@@ -76,11 +76,17 @@ fn operator(args: &'static [Type], test: Comparison) -> Operator {
     const PLAIN: [Implementation; 6] = [plain::<0>, plain::<1>, plain::<2>, plain::<3>, plain::<4>, plain::<5>];
     const NESTED: [Implementation; 6] = [nested::<0>, nested::<1>, nested::<2>, nested::<3>, nested::<4>, nested::<5>];
     let implementations = if matches!(args[0], Type::ANYARRAY | Type::RECORD) { NESTED } else { PLAIN };
-    Operator {
-        signature: Signature::new(test.symbol(), args, Type::BOOL),
-        implementation: implementations[test as usize],
-        comparison: Some(test),
+    let signature = Signature::new(test.symbol(), args, Type::BOOL);
+    match (args, test) {
+        ([Type::XID, Type::INT4], Eq) => Operator { signature, implementation: same_bits::<true>, comparison: None },
+        ([Type::XID, Type::INT4], _) => Operator { signature, implementation: same_bits::<false>, comparison: None },
+        _ => Operator { signature, implementation: implementations[test as usize], comparison: Some(test) },
     }
+}
+
+/// A negative integer stands for an xid with its top bit set.
+fn same_bits<const WANTED: bool>(args: &[Datum], _: &Call) -> Result<Datum> {
+    Ok(((args[0].as_int() as u32 == args[1].as_int() as u32) == WANTED).into())
 }
 
 fn plain<const TEST: usize>(args: &[Datum], _: &Call) -> Result<Datum> {

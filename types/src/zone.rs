@@ -142,6 +142,8 @@ impl TimeZone {
     }
 
     pub(crate) fn require(text: &str) -> Result<TimeZone> {
+        const MAX_BYTES: usize = 255;
+        let text = &text[..text.floor_char_boundary(MAX_BYTES)];
         TimeZone::lookup(text).ok_or_else(|| TimeZone::unknown(text))
     }
 

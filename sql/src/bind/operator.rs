@@ -131,7 +131,19 @@ impl Binder<'_, '_> {
 
     pub(super) fn null_if(&mut self, left: &ast::Expr, right: &ast::Expr) -> Result<Expr> {
         let (left, right) = (self.located(left)?, self.located(right)?);
-        let (equal, args, _) = self.resolve("=", left, right)?;
+        let (equal, mut args, _) = self.resolve("=", left, right)?;
+        // A date that is widened only to be compared is still the result.
+        if let ExprKind::Apply(Form::Cast(Coercion::Comparison), inner) = &mut args[0].kind {
+            let var = crate::tree::Var { source: self.analysis.new_source(), column: 0 };
+            let Expr { ty, typmod, .. } = inner[0];
+            let kept = Expr::var(var, ty, typmod);
+            let value = std::mem::replace(&mut inner[0], kept.clone());
+            let branches = vec![Expr::apply(Form::Call(equal), args, Type::BOOL), Expr::null(ty), kept];
+            return Ok(Expr {
+                typmod,
+                ..Expr::apply(Form::Let(var), vec![value, Expr::apply(Form::Case, branches, ty)], ty)
+            });
+        }
         let Expr { ty, typmod, .. } = args[0];
         Ok(Expr { typmod, ..Expr::apply(Form::NullIf(equal), args, ty) })
     }

@@ -73,7 +73,9 @@ fn operation(backend: &Backend, form: Form, expr: &Expr) -> Result<Option<ExprKi
         return Ok(Some(args[0].kind.clone()));
     }
     if let Form::Call(routine) = form {
-        if routine.is_strict() && args.iter().any(is_null) {
+        // PostgreSQL packs variadic arguments in an array, which is not null itself.
+        let fixed = if routine.signature().variadic { routine.signature().args.len() - 1 } else { args.len() };
+        if routine.is_strict() && args.iter().take(fixed).any(is_null) {
             return Ok(Some(ExprKind::Const(Datum::Null)));
         }
         if let Some(mut inlined) = inlined(routine, expr) {

@@ -20,7 +20,7 @@ pub struct PosixZone<'a> {
 
 impl<'a> PosixZone<'a> {
     pub fn parse(mut text: &'a str) -> Option<PosixZone<'a>> {
-        let (standard, offset) = (name(&mut text)?, offset_east(&mut text)?);
+        let (standard, offset) = (name(&mut text).filter(|name| !name.starts_with(':'))?, offset_east(&mut text)?);
         if text.is_empty() {
             return Some(PosixZone { names: [standard, ""], offset, saving: 0, dates: "" });
         }
