@@ -1,6 +1,6 @@
 //! Runs random transactions, crashes before every write, flush and rename, and compares what is left with a model.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 
@@ -83,7 +83,7 @@ impl Run {
     }
 
     fn check_crashes(&self) {
-        let crashes = std::mem::take(&mut self.disk.state().crashes);
+        let crashes = BTreeSet::from_iter(std::mem::take(&mut self.disk.state().crashes));
         for image in crashes {
             let found = recovered(image);
             assert!(self.history[self.promised..].contains(&found), "found {found:?} after {:?}", self.history);
