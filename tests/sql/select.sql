@@ -378,3 +378,23 @@ WITH w AS (SELECT 1) SELECT * FROM w FOR NO KEY UPDATE OF w;
 SELECT e.id FROM emp e LEFT JOIN dept d ON d.id = e.dept_id WHERE d.name = 'toys' FOR UPDATE;
 > id
 > 3
+
+-- A function in FROM is called even if nothing reads its value. One in a subquery is not.
+BEGIN;
+SELECT count(*) FROM (SELECT txid_current()) AS unread;
+> count
+> 1
+SELECT txid_current_if_assigned() IS NULL AS has_none;
+> has_none
+> t
+SELECT count(*) FROM txid_current();
+> count
+> 1
+SELECT txid_current_if_assigned() IS NULL AS has_none;
+> has_none
+> f
+COMMIT;
+SELECT 1 AS one FROM current_setting('no_such_setting');
+> ERROR 42704: unrecognized configuration parameter "no_such_setting"
+SELECT n FROM (VALUES (1), (-1)) AS numbers (n), sqrt(n);
+> ERROR 2201F: cannot take square root of a negative number

@@ -197,7 +197,7 @@ impl Binder<'_, '_> {
                 if ty == Type::RECORD {
                     return Err(Error::unsupported("a column definition list for this function").at(at));
                 }
-                let query = Query::new(self.analysis.new_source(), From::Nothing, targets);
+                let query = Query { is_call: true, ..Query::new(self.analysis.new_source(), From::Nothing, targets) };
                 targets = fields_of(&self.analysis.catalog, query.column(0))?;
                 from = From::Query {
                     query: Box::new(query),
@@ -206,7 +206,7 @@ impl Binder<'_, '_> {
             }
             targets
                 .extend(function.ordinality.then(|| Target::new("ordinality", Expr::constant(1.into(), Type::INT8))));
-            let query = Query::new(self.analysis.new_source(), from, targets);
+            let query = Query { is_call: true, ..Query::new(self.analysis.new_source(), from, targets) };
             let alias = self.add_columns(Some(name), outputs(&query, query.output), alias)?;
             return Ok(From::Query { query: Box::new(query), alias });
         }

@@ -131,6 +131,7 @@ fn can_merge(query: &Query, side: Side) -> bool {
         && query.targets.iter().all(|target| can_move(&target.expr))
         && !query.filter.as_ref().is_some_and(Expr::is_volatile)
         && !query.has_locking_clause
+        && !query.is_call
 }
 
 /// Turns a term that is `IN`, `EXISTS` or `NOT EXISTS` into a join with `from`, and says whether it did.

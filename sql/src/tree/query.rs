@@ -34,6 +34,9 @@ pub struct Query {
     pub with_ties: bool,
     /// It has a `FOR UPDATE` of its own, so it locks its rows even if the query around it drops them.
     pub has_locking_clause: bool,
+    /// It stands for a function in `FROM`, which is called even if nothing reads its value.
+    #[serde(default)]
+    pub is_call: bool,
 }
 
 /// The definition of a view, which numbers its sources from 1.
@@ -248,6 +251,7 @@ impl Query {
             limit: None,
             with_ties: false,
             has_locking_clause: false,
+            is_call: false,
         }
     }
 

@@ -15,6 +15,8 @@ type Model = BTreeMap<String, BTreeMap<u8, usize>>;
 
 struct Run {
     random: Rng,
+    /// What to show if it fails.
+    story: String,
     disk: FakeDisk,
     /// The state after each commit that was sent.
     history: Vec<Model>,
@@ -70,6 +72,7 @@ impl Run {
             _ => (format!("BEGIN; {changes} SELECT FROM txid_current(); COMMIT"), true, true),
         };
         self.history.extend(commits.then_some(model));
+        self.story += &format!("{sql}\n");
         let answer = user.ask(&sql).await;
         assert!(answer.is_empty() || answer.starts_with("could not "), "{sql}: {answer}");
         if !answer.is_empty() {
@@ -86,7 +89,8 @@ impl Run {
         let crashes = BTreeSet::from_iter(std::mem::take(&mut self.disk.state().crashes));
         for image in crashes {
             let found = recovered(image);
-            assert!(self.history[self.promised..].contains(&found), "found {found:?} after {:?}", self.history);
+            let allowed = &self.history[self.promised..];
+            assert!(allowed.contains(&found), "{}found {found:?}, and not one of {allowed:?}", self.story);
         }
     }
 }
@@ -115,8 +119,10 @@ fn recovered(image: Image) -> Model {
 /// Two servers in turn. The second starts from a crash of the first, and so crashes while it recovers, too.
 fn play(seed: u64, fault: Option<Fault>) {
     let disk = FakeDisk::default();
-    let mut run = Run { random: Rng::with_seed(seed), disk, history: vec![Model::new()], promised: 0 };
+    let mut run =
+        Run { random: Rng::with_seed(seed), story: String::new(), disk, history: vec![Model::new()], promised: 0 };
     for _ in 0..2 {
+        run.story += &format!("-- A server starts, with seed {seed}.\n");
         let (mut state, random) = (run.disk.state(), run.random.fork());
         (state.random, state.fault) = (Some(random), fault);
         drop(state);
