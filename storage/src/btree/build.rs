@@ -1,14 +1,13 @@
 //! Building an index in bulk: collect the entries, sort them, and fill the leaves in order.
 
-use tuplock_base::{Result, Tid};
+use tuplock_base::{Result, Tid, error};
 
 use super::{BTree, Insertion, entry, split};
 use crate::{Uniqueness, Xact};
 
 pub struct IndexBuilder {
     entries: Vec<Unsorted>,
-    /// What does not fit the heads.
-    tails: Vec<u8>,
+    tails: Tails,
 }
 
 const HEAD_BYTES: usize = 16;
@@ -18,37 +17,53 @@ const BATCH: usize = 32;
 /// Its first bytes decide most comparisons, and are all of a short entry.
 struct Unsorted {
     head: [u8; HEAD_BYTES],
-    tail: usize,
-    length: u32,
+    head_length: u8,
+    tail: u32,
     uniqueness: Uniqueness,
 }
 
-impl Unsorted {
-    fn tail<'a>(&self, tails: &'a [u8]) -> &'a [u8] {
-        &tails[self.tail..][..(self.length as usize).saturating_sub(HEAD_BYTES)]
+/// What does not fit the heads, by number. The first is the empty one.
+struct Tails {
+    bytes: Vec<u8>,
+    bounds: Vec<usize>,
+}
+
+impl Tails {
+    fn add(&mut self, tail: &[u8]) -> Result<u32> {
+        if tail.is_empty() {
+            return Ok(0);
+        }
+        self.bytes.extend_from_slice(tail);
+        self.bounds.push(self.bytes.len());
+        (self.bounds.len() - 2).try_into().map_err(|_| error!(PROGRAM_LIMIT_EXCEEDED, "too many index entries"))
+    }
+
+    fn get(&self, number: u32) -> &[u8] {
+        &self.bytes[self.bounds[number as usize]..self.bounds[number as usize + 1]]
     }
 }
 
 impl IndexBuilder {
     /// For about so many entries.
     pub fn new(expected: usize) -> IndexBuilder {
-        IndexBuilder { entries: Vec::with_capacity(expected), tails: Vec::new() }
+        IndexBuilder { entries: Vec::with_capacity(expected), tails: Tails { bytes: Vec::new(), bounds: vec![0, 0] } }
     }
 
     /// An entry is `Unique` if the index is, its row is alive, and no null makes its key distinct.
-    pub fn add(&mut self, key: &[u8], root: Tid, uniqueness: Uniqueness) {
+    pub fn add(&mut self, key: &[u8], root: Tid, uniqueness: Uniqueness) -> Result<()> {
         let (entry, mut head) = (entry(key, root), [0; HEAD_BYTES]);
         let (first, rest) = entry.split_at(entry.len().min(HEAD_BYTES));
         head[..first.len()].copy_from_slice(first);
-        self.entries.push(Unsorted { head, tail: self.tails.len(), length: entry.len() as u32, uniqueness });
-        self.tails.extend_from_slice(rest);
+        self.entries.push(Unsorted { head, head_length: first.len() as u8, tail: self.tails.add(rest)?, uniqueness });
+        Ok(())
     }
 
     /// Fills `index`, which nobody else uses yet. It stops at the least key that two `Unique` entries share, and
     /// reports the root of one of them.
     pub async fn finish(self, xact: &Xact, index: &BTree) -> Result<Insertion> {
         let IndexBuilder { mut entries, tails } = self;
-        let (head, rest) = (|it: &Unsorted| u128::from_be_bytes(it.head), |it: &Unsorted| (it.tail(&tails), it.length));
+        let (head, rest) =
+            (|it: &Unsorted| u128::from_be_bytes(it.head), |it: &Unsorted| (it.head_length, tails.get(it.tail)));
         entries.sort_unstable_by(|a, b| head(a).cmp(&head(b)).then_with(|| rest(a).cmp(&rest(b))));
         let (mut bytes, mut last_unique) = (Vec::new(), Vec::new());
         for batch in entries.chunks(BATCH) {
@@ -57,8 +72,8 @@ impl IndexBuilder {
             for unsorted in batch {
                 bytes.clear();
                 bytes.extend_from_slice(&unsorted.head);
-                bytes.truncate(unsorted.length as usize);
-                bytes.extend_from_slice(unsorted.tail(&tails));
+                bytes.truncate(unsorted.head_length.into());
+                bytes.extend_from_slice(tails.get(unsorted.tail));
                 let (key, root) = split(&bytes);
                 if unsorted.uniqueness == Uniqueness::Unique {
                     if !last_unique.is_empty() && split(&last_unique).0 == key {

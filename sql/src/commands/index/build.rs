@@ -154,7 +154,7 @@ pub async fn fill(
         if let Some(key) = keys.key(backend, &values).await? {
             entries += 1.0;
             let is_checked = key.is_unique && entry.alive && rows == Rows::Unchecked;
-            builder.add(&key.bytes, entry.root, if is_checked { Uniqueness::Unique } else { Uniqueness::NotUnique });
+            builder.add(&key.bytes, entry.root, if is_checked { Uniqueness::Unique } else { Uniqueness::NotUnique })?;
         }
     }
     if let Insertion::Conflict(root) = builder.finish(&backend.xact, &*backend.btree(index)?).await? {
