@@ -611,3 +611,12 @@ EXPLAIN (COSTS OFF) MERGE INTO account a USING entry e ON e.account = a.id WHEN 
 >         ->  Seq Scan on entry e
 >         ->  Hash
 >               ->  Seq Scan on account a
+
+-- An index that only gives the order is never read as a bitmap.
+CREATE TABLE only_ordered (id int PRIMARY KEY, note text);
+SET enable_seqscan = off;
+SET enable_indexscan = off;
+EXPLAIN (COSTS OFF) SELECT * FROM only_ordered ORDER BY id;
+> QUERY PLAN
+> Index Scan using only_ordered_pkey on only_ordered
+>   Disabled: true

@@ -307,12 +307,15 @@ impl Planner<'_> {
         }
         // Each segment has an index of its own, and they are read one after another.
         let direction = index.direction(&equal, demand.order).filter(|_| !self.backend.is_dispatcher());
-        if used.is_empty() && index.predicate.is_none() && direction.is_none() {
+        let reads_all = used.is_empty() && index.predicate.is_none();
+        if reads_all && direction.is_none() {
             return Ok(());
         }
         let settings = self.backend.session.settings.planner();
         let plain = direction.unwrap_or(IndexOrder::Forward);
-        for (order, enabled) in [(IndexOrder::Bitmap, settings.enable_bitmapscan), (plain, settings.enable_indexscan)] {
+        // A bitmap would lose the order, which is then all that the index is for.
+        let bitmap = (!reads_all).then_some((IndexOrder::Bitmap, settings.enable_bitmapscan));
+        for (order, enabled) in bitmap.into_iter().chain([(plain, settings.enable_indexscan)]) {
             let mut estimate = index_estimate(&settings, table.size, order, found, conditions, demand.loops);
             estimate.rows = rows.min(found);
             estimate.startup += cost::unless(enabled);
