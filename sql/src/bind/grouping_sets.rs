@@ -68,14 +68,15 @@ impl Binder<'_, '_> {
         })
     }
 
-    /// Nothing for a plain list of keys that no `GROUPING()` asks about.
+    /// Nothing for a plain list of keys that no `GROUPING()` asks about, and that can be computed again.
     pub(super) fn grouping_sets(
         &mut self,
         written: Vec<GroupItem<usize>>,
         distinct: bool,
         keys: &[Expr],
     ) -> Result<Option<GroupingSets>> {
-        let is_plain = written.iter().all(|item| matches!(item, GroupItem::Keys(keys) if !keys.is_empty()));
+        let is_plain = written.iter().all(|item| matches!(item, GroupItem::Keys(keys) if !keys.is_empty()))
+            && !keys.iter().any(Expr::is_volatile);
         let (source, calls) = match self.level.grouping_calls.take() {
             None if is_plain => return Ok(None),
             calls => calls.unwrap_or_else(|| (self.analysis.new_source(), Vec::new())),

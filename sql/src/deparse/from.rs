@@ -8,7 +8,7 @@ use tuplock_syntax::quote_identifier;
 
 use super::query::{NESTED, printed_names};
 use super::{Printer, Style, unused_name};
-use crate::tree::{Alias, From, Join, JoinKind, Node, SetCall, Source, Table, Var};
+use crate::tree::{Alias, ExprKind, Form, From, Join, JoinKind, Node, SetCall, Source, Table, Var};
 
 /// An entry of `FROM` that is no join, with the names that it is printed under.
 pub(super) struct Item<'a> {
@@ -92,6 +92,14 @@ impl<'a> Printer<'a> {
                 (Some(self.table(table)?), Vec::new())
             }
             From::Cte { cte, .. } => self.cte_reference(*cte).map(|(name, columns)| (Some(name), columns))?,
+            From::Query { query, .. }
+                if query.is_call
+                    && let [only] = &query.targets[..]
+                    && let ExprKind::Apply(Form::Call(routine), args) = &only.expr.kind =>
+            {
+                self.routine(*routine, args)?;
+                (None, Vec::new())
+            }
             From::Query { query, .. } => {
                 self.indented(NESTED, |it| it.enclosed(|it| it.derived_table(query)))?;
                 (None, printed_names(query))

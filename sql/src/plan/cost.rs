@@ -3,8 +3,8 @@
 use tuplock_types::{Datum, Type, Typmod};
 
 use super::{Estimate, Op, Program};
-use crate::catalog::Relation;
-use crate::tree::{Comparison, Expr, ExprKind, Form, Routine};
+use crate::catalog::{Catalog, Relation};
+use crate::tree::{Comparison, Expr, ExprKind, Form, Node, Routine};
 
 pub const TUPLE: f64 = 0.01;
 pub const OPERATOR: f64 = 0.0025;
@@ -66,21 +66,32 @@ pub fn at_least_one(rows: f64) -> f64 {
 }
 
 /// The cost of running a program once.
-pub fn of_program(program: &Program) -> f64 {
+pub fn of_program(catalog: &Catalog, expr: &Expr, ops: &[Op]) -> f64 {
     let of_op = |op: &Op| match op {
         Op::Apply(operation) | Op::Wait(operation) if operation.is_call() => OPERATOR,
-        Op::Subplan(_) if !crate::tree::Node::Expr(&program.expr).outer_sources().is_empty() => TUPLE,
+        Op::Subplan(_) if !Node::Expr(expr).outer_sources().is_empty() => TUPLE,
         _ => 0.0,
     };
-    // PostgreSQL counts a search along the path as ten calls, so it comes after a catalog query's other conditions.
-    let searches_path = matches!(&program.expr.kind,
-        ExprKind::Apply(Form::Call(Routine::System(it)), _) if it.signature.name.ends_with("_is_visible"));
-    program.ops.iter().map(of_op).sum::<f64>() + if searches_path { 9.0 * OPERATOR } else { 0.0 }
+    ops.iter().map(of_op).sum::<f64>() + OPERATOR * further_calls(catalog, expr)
+}
+
+/// How many calls PostgreSQL counts beyond those that are made here.
+fn further_calls(catalog: &Catalog, expr: &Expr) -> f64 {
+    let is_widened = |arg: &&Expr| arg.ty == Type::INT8 && arg.without_relabeling().ty != Type::INT8;
+    let own = match &expr.kind {
+        ExprKind::Apply(Form::Call(Routine::User(it)), _) => {
+            catalog.function(it.oid).map_or(0.0, |it| f64::from(it.cost) - 1.0)
+        }
+        ExprKind::Apply(Form::Call(Routine::System(it)), _) if it.signature.name.ends_with("_is_visible") => 9.0,
+        ExprKind::Apply(Form::Call(Routine::System(_)), args) => args.iter().filter(is_widened).count() as f64,
+        _ => 0.0,
+    };
+    own + expr.args().iter().map(|arg| further_calls(catalog, arg)).sum::<f64>()
 }
 
 /// The cost of handling one row and testing it.
 pub fn per_row(conditions: &[Program]) -> f64 {
-    TUPLE + conditions.iter().map(of_program).sum::<f64>()
+    TUPLE + conditions.iter().map(|it| it.cost).sum::<f64>()
 }
 
 pub fn sorted(input: Estimate) -> Estimate {

@@ -6,7 +6,7 @@ use tuplock_base::{Oid, Result, bail};
 
 use super::cost::{self, at_least_one};
 use super::scan::{Demand, Scanned};
-use super::{Estimate, HashJoin, HashKey, Operator, OperatorKind, Planner, Program};
+use super::{Estimate, HashJoin, HashKey, Operator, OperatorKind, Planner, Program, push_down};
 use crate::tree::{Comparison, Expr, From, Join, JoinKind, Node, Order, Source};
 
 /// Past this many tables, only the most promising one is tried as the first.
@@ -39,9 +39,12 @@ impl Planner<'_> {
         filter: Option<Expr>,
         demand: Demand<'_>,
     ) -> Result<(Rc<Operator>, bool)> {
-        let is_system = |table: &crate::tree::Table| table.oid < Oid::FIRST_USER;
+        let gains_by_constants = |node: &Node<'_>| match node {
+            Node::From(From::Table(table)) => table.oid < Oid::FIRST_USER,
+            node => matches!(node, Node::From(From::Query { .. })),
+        };
         if !self.expansion.parents.is_empty()
-            || matches!(from, From::Join(_)) && Node::From(&from).tables().into_iter().any(is_system)
+            || matches!(from, From::Join(_)) && Node::From(&from).any(gains_by_constants)
         {
             self.implied.extend(super::equivalence::implied(&from, filter.as_ref()));
         }
@@ -84,7 +87,16 @@ impl Planner<'_> {
             }
             From::Join(join) if join.kind == JoinKind::Inner => self.inner_joins(From::Join(join), conditions)?,
             From::Join(join) => self.ordered_join(*join, conditions)?,
-            from => Operator::with_filter(self.source(from)?, programs(conditions)),
+            mut from => {
+                let (mut conditions, sources) = (programs(conditions), from.sources());
+                for implied in self.implied.iter().filter(|it| conditions.iter().all(|own| own.expr != **it)) {
+                    if Node::Expr(implied).outer_sources() == sources {
+                        push_down::condition(&mut from, implied);
+                    }
+                }
+                conditions.retain(|it| !push_down::condition(&mut from, &it.expr));
+                Operator::with_filter(self.source(from)?, conditions)
+            }
         };
         Ok(Side { plan, table: None, needs })
     }

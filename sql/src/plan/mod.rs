@@ -20,6 +20,7 @@ mod node;
 mod outer_join;
 mod program;
 mod pull_up;
+mod push_down;
 mod scan;
 mod select;
 mod spread;
@@ -66,7 +67,7 @@ struct Planner<'a> {
     catalog: Rc<Catalog>,
     shared: Shared,
     expansion: &'a mut Expansion,
-    /// Conditions that the statement does not spell out, for pruning and for the keys of system relations.
+    /// Conditions that the statement does not spell out, for pruning, subqueries and the keys of system relations.
     implied: Vec<Expr>,
 }
 
@@ -74,6 +75,7 @@ struct Planner<'a> {
 pub fn plan(backend: &Backend, mut query: Query, expansion: &mut Expansion) -> Result<Plan> {
     let mut planner = Planner::new(backend, expansion);
     pull_up::flatten(&mut query);
+    push_down::drop_unread_columns(&mut query);
     fold::constants(backend, NodeMut::Query(&mut query))?;
     let output = planner.shared.layout.slots(query.output, query.width);
     let root = planner.query(query)?;

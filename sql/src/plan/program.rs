@@ -18,6 +18,7 @@ pub struct Code {
     /// What it computes, for the planner and for `EXPLAIN`.
     pub expr: Expr,
     pub ops: Vec<Op>,
+    pub cost: f64,
 }
 
 pub enum Op {
@@ -55,7 +56,7 @@ impl Planner<'_> {
     pub(super) fn program(&mut self, expr: Expr) -> Result<Program> {
         let mut ops = Vec::new();
         self.compile(&expr, &mut ops)?;
-        Ok(Rc::new(Code { expr, ops }))
+        Ok(Rc::new(Code { cost: super::cost::of_program(&self.catalog, &expr, &ops), expr, ops }))
     }
 
     pub(super) fn programs(&mut self, exprs: impl IntoIterator<Item = Expr>) -> Result<Vec<Program>> {

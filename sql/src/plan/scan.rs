@@ -337,7 +337,7 @@ fn computed_rows(catalog: &Catalog, relation: &Relation) -> f64 {
 /// [`cost::per_row`] at the session's own prices, which decide between the ways to read one table.
 fn per_row(settings: &PlannerSettings, conditions: &[Program]) -> f64 {
     settings.cpu_tuple_cost
-        + conditions.iter().map(cost::of_program).sum::<f64>() / cost::OPERATOR * settings.cpu_operator_cost
+        + conditions.iter().map(|it| it.cost).sum::<f64>() / cost::OPERATOR * settings.cpu_operator_cost
 }
 
 /// The cost of one of `loops` scans that each find `found` entries. Pages are paid for once among them all.

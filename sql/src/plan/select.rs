@@ -256,7 +256,10 @@ impl Operator {
         estimate: Estimate,
         mut filter: Vec<Program>,
     ) -> Rc<Operator> {
-        filter.sort_by(|a, b| cost::of_program(a).total_cmp(&cost::of_program(b)));
+        // It sets equalities aside to derive others from, and so has them last among their equals.
+        let is_equality =
+            |it: &Program| matches!(it.expr.as_comparison(), Some((Comparison::Eq, ..))) && !it.expr.is_volatile();
+        filter.sort_by(|a, b| a.cost.total_cmp(&b.cost).then_with(|| is_equality(a).cmp(&is_equality(b))));
         Rc::new(Operator { kind, filter, sources, estimate })
     }
 
