@@ -1,6 +1,6 @@
 //! The order in which backends go on when one release grants them all their locks.
 //!
-//! PostgreSQL signals them in the order of the queue, so the first nearly always gets to the row first. Here they may
+//! PostgreSQL signals them in the order of the queue, so the first usually gets to the row first. Here they may
 //! be on different threads, and the quicker thread would win. So only the first is woken, and each wakes the next once
 //! it has had its turn. On a simulated clock there is one thread, which keeps the order by itself.
 
