@@ -19,7 +19,7 @@ enum Stop<'a> {
 /// Compares a column with a given integer, as most filters do.
 #[derive(Clone, Copy)]
 pub(super) struct IntegerTest {
-    slot: Slot,
+    pub slot: Slot,
     comparison: Comparison,
     given: i64,
 }

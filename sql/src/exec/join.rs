@@ -94,8 +94,8 @@ pub async fn hash(out: Output<'_>, join: &HashJoin) -> Result<()> {
             execution.restore(&inner_slots, &entries[*position].row);
             if join.on.is_empty() || execution.passes(&join.on).await? {
                 (matched, entries[*position].matched) = (true, true);
-                if kind != JoinKind::Anti {
-                    out.emit().await?;
+                if kind != JoinKind::Anti && (out.filter.is_empty() || execution.passes(out.filter).await?) {
+                    out.offer().await;
                 }
                 if kind.stops_at_a_match() {
                     break;

@@ -28,16 +28,26 @@ impl<'a> Loader<'a> {
     }
 
     pub fn load(&self, row: Row<'_>) {
-        self.load_into(&mut self.execution.frame.borrow_mut(), row);
+        let frame = &mut self.execution.frame.borrow_mut()[..];
+        self.load_own(frame, row.bytes);
+        self.load_system(frame, row);
+    }
+
+    /// Whether [`Loader::load_next`] can. It loads system columns only for the rows that pass.
+    pub fn can_apply(&self, test: &IntegerTest) -> bool {
+        self.system.iter().all(|(_, slot)| *slot != test.slot)
     }
 
     /// The page's next row that passes the test, if it has one.
-    pub fn load_next(&self, rows: &mut HeapScan, test: Option<IntegerTest>, count: &mut i64) -> bool {
+    pub fn load_next(&self, rows: &mut HeapScan, test: Option<&IntegerTest>, count: &mut i64) -> bool {
         let frame = &mut self.execution.frame.borrow_mut()[..];
-        while let Some(row) = rows.next_on_page() {
+        while let Some(Row { bytes, .. }) = rows.next_on_page() {
             *count += 1;
-            self.load_into(frame, row);
+            self.load_own(frame, bytes);
             if test.is_none_or(|test| test.holds(frame)) {
+                if !self.system.is_empty() {
+                    rows.current().into_iter().for_each(|row| self.load_system(frame, row));
+                }
                 return true;
             }
         }
@@ -45,8 +55,8 @@ impl<'a> Loader<'a> {
     }
 
     #[inline(always)]
-    fn load_into(&self, frame: &mut [Datum], row: Row<'_>) {
-        let (mut stored, mut next, columns) = (row::Reader::new(row.bytes), 0, &self.scan.relation.columns[..]);
+    fn load_own(&self, frame: &mut [Datum], bytes: &[u8]) {
+        let (mut stored, mut next, columns) = (row::Reader::new(bytes), 0, &self.scan.relation.columns[..]);
         match self.scan.root.as_ref().filter(|it| !it.keeps_places) {
             Some(places) => self.load_reordered(frame, stored, places),
             None => {
@@ -55,9 +65,6 @@ impl<'a> Loader<'a> {
                     next = column + 1;
                 }
             }
-        }
-        if !self.system.is_empty() {
-            self.load_system(frame, row);
         }
     }
 

@@ -8,7 +8,7 @@ use std::future::poll_fn;
 use std::rc::Rc;
 use std::task::Poll;
 
-use futures_util::future::{Either, LocalBoxFuture};
+use futures_util::future::LocalBoxFuture;
 use tuplock_base::Result;
 
 use super::Execution;
@@ -56,24 +56,22 @@ pub struct Output<'a> {
 
 impl Output<'_> {
     /// Offers the row that is in the frame, and returns when the next is wanted.
-    #[inline]
-    pub fn emit(self) -> impl Future<Output = Result<()>> {
-        if self.filter.is_empty() {
-            return Either::Left(self.offer());
+    pub async fn emit(self) -> Result<()> {
+        if self.filter.is_empty() || self.execution.passes(self.filter).await? {
+            self.offer().await;
         }
-        Either::Right(
-            async move { if self.execution.passes(self.filter).await? { self.offer().await } else { Ok(()) } },
-        )
+        Ok(())
     }
 
+    /// The same without the filter, for the loops that most rows go through.
     #[inline]
-    fn offer(self) -> impl Future<Output = Result<()>> {
-        let mut offered = false;
+    pub fn offer(self) -> impl Future<Output = ()> {
+        let (has_row, mut offered) = (&self.execution.has_row, false);
         poll_fn(move |_| {
             if std::mem::replace(&mut offered, true) {
-                return Poll::Ready(Ok(()));
+                return Poll::Ready(());
             }
-            self.execution.has_row.set(true);
+            has_row.set(true);
             Poll::Pending
         })
     }

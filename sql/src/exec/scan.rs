@@ -85,15 +85,16 @@ async fn sequential(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan) -> 
     let (execution, table) = (out.execution, table(backend, scan)?);
     let visibility = Visibility::Snapshot(&required(view)?.snapshot);
     let (mut rows, mut counted) = (HeapScan::new(table.heap.clone()), Counted::scan(backend, scan.relation.oid));
-    // The first condition is tested here, if that is quick.
-    let test = out.filter.first().and_then(|first| execution.as_integer_test(first));
-    let (loader, out) =
-        (Loader::new(execution, backend, scan), Output { filter: &out.filter[test.iter().len()..], ..out });
+    let loader = Loader::new(execution, backend, scan);
+    let test = out.filter.first().and_then(|first| execution.as_integer_test(first)).filter(|it| loader.can_apply(it));
+    let untested = &out.filter[usize::from(test.is_some())..];
     while rows.next_page(&backend.xact, table.facts(), visibility).await? {
         counted.pages += 1;
-        while loader.load_next(&mut rows, test, &mut counted.rows) {
+        while loader.load_next(&mut rows, test.as_ref(), &mut counted.rows) {
             execution.breathe().await?;
-            out.emit().await?;
+            if untested.is_empty() || execution.passes(untested).await? {
+                out.offer().await;
+            }
         }
     }
     Ok(())

@@ -71,6 +71,11 @@ impl HeapScan {
         self.handed_out += 1;
         Some(row)
     }
+
+    /// The row that was last handed out.
+    pub fn current(&self) -> Option<Row<'_>> {
+        self.buffer.get(self.handed_out.checked_sub(1)?)
+    }
 }
 
 /// A row of `pgrowlocks`.
