@@ -32,6 +32,7 @@ mod view;
 
 use std::rc::Rc;
 
+use futures_util::future::LocalBoxFuture;
 use tuplock_base::{Error, Result};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::Datum;
@@ -61,7 +62,17 @@ pub fn fields(statement: &Statement) -> Option<Vec<Field>> {
 }
 
 /// Runs a command in the current transaction. The session has dealt with those that are about itself.
-pub async fn run(backend: &Rc<Backend>, statement: &Statement, variables: Option<&Variables>) -> Result<Outcome> {
+///
+/// The future's type is erased, or each crate that drives a session would compile all commands again.
+pub fn run<'a>(
+    backend: &'a Rc<Backend>,
+    statement: &'a Statement,
+    variables: Option<&'a Variables>,
+) -> LocalBoxFuture<'a, Result<Outcome>> {
+    Box::pin(dispatch(backend, statement, variables))
+}
+
+async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Option<&Variables>) -> Result<Outcome> {
     use Statement::*;
     // These change nothing that a read-only transaction protects, or ask for themselves.
     if !matches!(

@@ -107,7 +107,7 @@ pub async fn command(backend: &Rc<Backend>, statement: &Statement, variables: Op
         }
         command => {
             crate::observe::note_command(backend, command);
-            match Box::pin(commands::run(backend, command, variables)).await? {
+            match commands::run(backend, command, variables).await? {
                 Outcome::Done => {}
                 Outcome::Tagged(tag) => return Ok(Cursor::of_rows(None, Vec::new(), tag)),
                 Outcome::Rows(rows) => return Ok(Cursor::of_rows(commands::fields(command), rows, command.tag())),
