@@ -8,7 +8,7 @@
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -29,6 +29,9 @@ const SIMULATED_BREATH: Duration = Duration::from_micros(100);
 
 /// The longest that [`Proc::let_others_catch_up`] takes, should one of the others have much to do.
 const CATCH_UP: Duration = Duration::from_millis(2);
+/// The longest that [`Proc::let_survivor_go_first`] takes, and how often it looks.
+const HEAD_START: Duration = Duration::from_millis(100);
+const GLANCE: Duration = Duration::from_millis(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProcKind {
@@ -78,6 +81,8 @@ pub struct Proc {
     query: Mutex<Query>,
     steps: AtomicU32,
     deadlocks: AtomicU32,
+    /// The one that waited for it in its latest deadlock.
+    survivor: Mutex<Weak<Proc>>,
 }
 
 impl Proc {
@@ -98,6 +103,7 @@ impl Proc {
             query: Mutex::default(),
             steps: AtomicU32::new(0),
             deadlocks: AtomicU32::new(0),
+            survivor: Mutex::default(),
         })
     }
 
@@ -140,7 +146,8 @@ impl Proc {
         self.query.lock().running = false;
     }
 
-    pub(crate) fn count_deadlock(&self) {
+    pub(crate) fn lose_deadlock(&self, survivor: &Arc<Proc>) {
+        *self.survivor.lock() = Arc::downgrade(survivor);
         self.deadlocks.fetch_add(1, Ordering::Relaxed);
     }
 
@@ -284,6 +291,18 @@ impl Proc {
             Poll::Pending
         })
         .await;
+    }
+
+    /// Comes between a deadlock and the victim's next statement.
+    ///
+    /// A retry that overtook the backend that the abort has woken would take its row, and deadlock again. On PostgreSQL
+    /// that is rare, since the kernel favours a process that has just woken. Here it may be behind other sessions.
+    pub async fn let_survivor_go_first(&self) {
+        let Some(survivor) = std::mem::take(&mut *self.survivor.lock()).upgrade() else { return };
+        let deadline = self.clock.now() + HEAD_START;
+        while survivor.wakeup.lock().is_some() && self.clock.now() < deadline {
+            self.clock.sleep(GLANCE).await;
+        }
     }
 
     pub(crate) fn join_wakeup(&self, wakeup: &Wakeup) {
