@@ -118,6 +118,29 @@ async fn nesting_and_chains() {
 }
 
 #[tokio::test]
+async fn the_nesting_of_views_and_records() {
+    let capped = Capped::new(&[]).await;
+    let client = capped.server.client().await;
+    let view = |level: u32| format!("CREATE VIEW v{level} AS TABLE v{};", level - 1);
+    let views = format!("CREATE VIEW v1 AS SELECT 1; {}", (2..=101).map(view).collect::<String>());
+    assert_eq!(answer(&client, &views).await, "");
+    assert_eq!(answer(&client, "TABLE v100").await, "1");
+    assert!(answer(&client, "TABLE v101").await.starts_with("54001"));
+    let record = |levels| format!("SELECT {}1{} IS NOT NULL", "ROW(".repeat(levels), ")".repeat(levels));
+    assert_eq!(answer(&client, &record(64)).await, "t");
+    assert!(answer(&client, &record(65)).await.starts_with("54001"));
+    capped.finish().await;
+}
+
+#[tokio::test]
+async fn the_time_to_log_in() {
+    let capped = Capped::new(&["-c", "authentication_timeout=1"]).await;
+    let mut silent = TcpStream::connect(("127.0.0.1", capped.server.config.get_ports()[0])).unwrap();
+    assert_eq!(silent.read(&mut [0]).unwrap(), 0);
+    capped.finish().await;
+}
+
+#[tokio::test]
 async fn the_size_of_a_value_and_the_memory_that_follows_the_cap() {
     let capped = Capped::new(&[]).await;
     let client = capped.server.client().await;
