@@ -15,11 +15,17 @@ mod served;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
+use alloc_metrics::MetricAlloc;
 use futures_util::{FutureExt, StreamExt, stream};
+use mimalloc::MiMalloc;
 use tuplock_base::{Oid, Pid};
 use tuplock_lockmgr::{Clock, LockLimits, LockManager, LockMode, LockTag, Locker, Owner, Proc, ProcKind};
 
 use served::Served;
+
+/// The program's own, for the figures that are measured in this process.
+#[global_allocator]
+static ALLOCATOR: MetricAlloc<MiMalloc> = MetricAlloc::new(MiMalloc);
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {

@@ -131,6 +131,7 @@ async fn rows(server: &Served, sides: &[Side; 2]) {
         ("an index on them", "BEGIN; CREATE INDEX ON big (amount); ROLLBACK"),
         ("an aggregate over them", "SELECT count(*), sum(amount), max(id) FROM big WHERE kind < 900"),
         ("a hash join of them", "SELECT count(*), sum(class) FROM big JOIN kinds USING (kind)"),
+        ("a hash join of them with themselves", "SELECT count(*) FROM big a JOIN big b USING (id)"),
     ] {
         race(name, sides, async |side| timed(&side.client, sql).await).await;
     }

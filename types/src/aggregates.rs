@@ -91,7 +91,7 @@ impl Accumulator for Extreme {
     fn add(&mut self, args: &[Datum], _: &Call) -> Result<()> {
         let order = self.1.compare(&args[0]);
         if self.1.is_null() || order != self.0 && (order.is_ne() || !matches!(self.1, Datum::Bpchar(_))) {
-            self.1 = args[0].clone();
+            self.1.assign(&args[0]);
         }
         Ok(())
     }

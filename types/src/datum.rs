@@ -253,6 +253,15 @@ impl Hash for Datum {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
+            Datum::Int(value) => value.hash(state),
+            _ => self.hash_any(state),
+        }
+    }
+}
+
+impl Datum {
+    fn hash_any(&self, state: &mut impl Hasher) {
+        match self {
             Datum::Null | Datum::Void => state.write_u8(0x5a),
             Datum::Bool(value) => value.hash(state),
             Datum::Int(value) | Datum::Time(value) | Datum::Timestamp(value) => value.hash(state),

@@ -96,19 +96,20 @@ macro_rules! types {
                 }
             }
 
-            #[inline]
-            fn facts(self) -> &'static Facts {
-                match if self.is_domain() { self.base } else { self.oid } {
-                    $($oid => &const { Facts {
-                        name: $name,
-                        sql_name: $sql_name,
-                        length: $length,
-                        alignment: $alignment,
-                        storage: $storage,
-                        category: Category::$category,
-                        io: $io,
-                    } },
-                    $($array_oid => &const { Facts {
+            /// In the order of [`Type::ALL`].
+            const FACTS: &[Facts] = &[
+                $(Facts {
+                    name: $name,
+                    sql_name: $sql_name,
+                    length: $length,
+                    alignment: $alignment,
+                    storage: $storage,
+                    category: Category::$category,
+                    io: $io,
+                },
+                $({
+                    let _ = Type::$array;
+                    Facts {
                         name: concat!("_", $name),
                         sql_name: concat!($sql_name, "[]"),
                         length: -1,
@@ -120,13 +121,23 @@ macro_rules! types {
                             Category::Array
                         },
                         io: array::IO,
-                    } },)?)*
-                    _ => self.user_facts(),
-                }
-            }
+                    }
+                },)?)*
+            ];
         }
     };
 }
+
+/// By oid, the place of a built-in type in [`Type::ALL`]. Any other has one past the end.
+static PLACES: [u8; 6200] = {
+    let (mut places, mut place) = ([u8::MAX; 6200], 0);
+    assert!(Type::ALL.len() <= u8::MAX as usize);
+    while place < Type::ALL.len() {
+        places[Type::ALL[place].oid as usize] = place as u8;
+        place += 1;
+    }
+    places
+};
 
 // Constant and oid, the same for its array, name, SQL name, typlen, typalign, typstorage, category, input and output.
 types! {
@@ -279,6 +290,12 @@ impl Type {
     pub fn is_missing(name: &str) -> bool {
         let name = name.strip_prefix('_').unwrap_or(name);
         MISSING.split(' ').any(|missing| missing == name)
+    }
+
+    #[inline]
+    fn facts(self) -> &'static Facts {
+        let place = PLACES.get(if self.is_domain() { self.base } else { self.oid } as usize);
+        place.and_then(|place| Type::FACTS.get(usize::from(*place))).unwrap_or_else(|| self.user_facts())
     }
 
     pub const fn oid(self) -> Oid {

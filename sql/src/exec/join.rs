@@ -1,10 +1,10 @@
 //! Nested loop and hash joins.
 
-use rustc_hash::FxHashMap;
 use tuplock_base::Result;
 use tuplock_types::Datum;
 
 use super::Output;
+use super::hash_table::HashTable;
 use crate::plan::{HashJoin, Operator, Program};
 use crate::tree::JoinKind;
 
@@ -52,11 +52,6 @@ pub async fn nested_loop(
     Ok(())
 }
 
-struct Entry {
-    row: Vec<Datum>,
-    matched: bool,
-}
-
 pub async fn hash(out: Output<'_>, join: &HashJoin) -> Result<()> {
     let (execution, kind) = (out.execution, join.kind);
     let mut outer_rows = execution.open(&join.outer);
@@ -65,35 +60,30 @@ pub async fn hash(out: Output<'_>, join: &HashJoin) -> Result<()> {
         return Ok(());
     }
     let inner_slots = execution.slots(&join.inner);
-    let (mut entries, mut buckets) = (Vec::new(), FxHashMap::<Vec<Datum>, Vec<usize>>::default());
-    let mut key = Vec::new();
+    let (mut table, mut key) = (HashTable::new(join.keys.len(), inner_slots.len()), Vec::new());
     let mut inner_rows = execution.open(&join.inner);
     while inner_rows.next(execution).await? {
         execution.eval_all(join.keys.iter().map(|key| &key.inner), &mut key).await?;
-        if !key.iter().any(Datum::is_null) {
-            buckets.entry(key.clone()).or_default().push(entries.len());
-        }
-        entries.push(Entry { row: execution.save(&inner_slots), matched: false });
+        table.push(&key, inner_slots.iter().map(|slot| execution.get(*slot)));
     }
-    if !join.keys.is_empty() {
-        // PostgreSQL finds the matches in a bucket newest first.
-        buckets.values_mut().for_each(|bucket| bucket.reverse());
-    }
+    table.seal();
+    key.resize(join.keys.len(), Datum::Null);
+    let (mut was_matched, proc) = (vec![false; table.len()], &*execution.backend.proc);
     let only_column = if let [key] = &join.keys[..] { key.outer.slot() } else { None };
-    while has_outer && (!entries.is_empty() || kind.keeps_outer()) {
-        let bucket = match only_column {
-            Some(slot) => buckets.get(std::slice::from_ref(&execution.frame.borrow()[slot.0])),
-            None => {
-                execution.eval_all(join.keys.iter().map(|key| &key.outer), &mut key).await?;
-                buckets.get(&key)
+    while has_outer && (table.len() > 0 || kind.keeps_outer()) {
+        match only_column {
+            Some(slot) => key[0].assign(&execution.frame.borrow()[slot.0]),
+            None => execution.eval_all(join.keys.iter().map(|key| &key.outer), &mut key).await?,
+        }
+        let (mut search, mut matched) = (table.search(&key), false);
+        while let Some(number) = table.next_match(&mut search, &key) {
+            // The outer row has paid for its first match.
+            if matched || !join.on.is_empty() {
+                proc.breathe().await?;
             }
-        };
-        let mut matched = false;
-        for position in bucket.map_or(&[][..], Vec::as_slice) {
-            execution.breathe().await?;
-            execution.restore(&inner_slots, &entries[*position].row);
+            execution.restore(&inner_slots, table.row(number));
             if join.on.is_empty() || execution.passes(&join.on).await? {
-                (matched, entries[*position].matched) = (true, true);
+                (matched, was_matched[number]) = (true, true);
                 if kind != JoinKind::Anti && (out.filter.is_empty() || execution.passes(out.filter).await?) {
                     out.offer().await;
                 }
@@ -110,8 +100,8 @@ pub async fn hash(out: Output<'_>, join: &HashJoin) -> Result<()> {
     }
     if kind.keeps_inner() {
         execution.clear(&execution.slots(&join.outer));
-        for entry in entries.iter().filter(|entry| !entry.matched) {
-            execution.restore(&inner_slots, &entry.row);
+        for number in (0..table.len()).filter(|number| !was_matched[*number]) {
+            execution.restore(&inner_slots, table.row(number));
             out.emit().await?;
         }
     }

@@ -1,11 +1,13 @@
 //! Puts stored rows in the frame. Only the columns that the statement reads are decoded.
 
+use tuplock_base::Oid;
 use tuplock_storage::{HeapScan, Row};
 use tuplock_types::{Datum, row};
 
 use super::Execution;
 use super::eval::IntegerTest;
 use crate::backend::Backend;
+use crate::catalog::Column;
 use crate::catalog::inheritance::ColumnMap;
 use crate::plan::{Scan, Slot};
 use crate::table::{read_column, system_value};
@@ -13,7 +15,10 @@ use crate::tree::SystemColumn;
 
 pub struct Loader<'a> {
     execution: &'a Execution,
-    scan: &'a Scan,
+    table: Oid,
+    columns: &'a [Column],
+    /// Only if the stored columns are in another order than the statement knows.
+    places: Option<&'a ColumnMap>,
     node: i32,
     own: &'a [(usize, Slot)],
     system: &'a [(usize, Slot)],
@@ -24,7 +29,9 @@ impl<'a> Loader<'a> {
         let columns = execution.shared.layout.columns(scan.source);
         let (own, system) =
             columns.split_at(columns.partition_point(|(column, _)| SystemColumn::at(*column).is_none()));
-        Loader { execution, scan, node: backend.node_id(), own, system }
+        let (table, columns) = (scan.relation.oid, &scan.relation.columns);
+        let places = scan.root.as_deref().filter(|it| !it.keeps_places);
+        Loader { execution, table, columns, places, node: backend.node_id(), own, system }
     }
 
     pub fn load(&self, row: Row<'_>) {
@@ -39,6 +46,7 @@ impl<'a> Loader<'a> {
     }
 
     /// The page's next row that passes the test, if it has one.
+    #[inline(always)]
     pub fn load_next(&self, rows: &mut HeapScan, test: Option<&IntegerTest>, count: &mut i64) -> bool {
         let frame = &mut self.execution.frame.borrow_mut()[..];
         while let Some(Row { bytes, .. }) = rows.next_on_page() {
@@ -56,8 +64,8 @@ impl<'a> Loader<'a> {
 
     #[inline(always)]
     fn load_own(&self, frame: &mut [Datum], bytes: &[u8]) {
-        let (mut stored, mut next, columns) = (row::Reader::new(bytes), 0, &self.scan.relation.columns[..]);
-        match self.scan.root.as_ref().filter(|it| !it.keeps_places) {
+        let (mut stored, mut next, columns) = (row::Reader::new(bytes), 0, self.columns);
+        match self.places {
             Some(places) => self.load_reordered(frame, stored, places),
             None => {
                 for &(column, slot) in self.own {
@@ -72,14 +80,14 @@ impl<'a> Loader<'a> {
     fn load_reordered(&self, frame: &mut [Datum], stored: row::Reader<'_>, places: &ColumnMap) {
         for &(column, slot) in self.own {
             let own = places.column(column);
-            read_column(&mut stored.clone(), own, &self.scan.relation.columns[own], &mut frame[slot.0]);
+            read_column(&mut stored.clone(), own, &self.columns[own], &mut frame[slot.0]);
         }
     }
 
     #[inline(never)]
     fn load_system(&self, frame: &mut [Datum], row: Row<'_>) {
         for (column, slot) in self.system.iter().filter_map(|(at, slot)| Some((SystemColumn::at(*at)?, slot))) {
-            frame[slot.0] = system_value(column, self.node, self.scan.relation.oid, row.tid, Some(row.header));
+            frame[slot.0] = system_value(column, self.node, self.table, row.tid, Some(row.header));
         }
     }
 }

@@ -9,6 +9,7 @@ mod append;
 mod cte;
 mod domain;
 mod eval;
+mod hash_table;
 mod instead;
 mod join;
 mod load;

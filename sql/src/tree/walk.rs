@@ -1,5 +1,6 @@
 //! Visiting every part of a tree, to read it or to change it.
 
+use smallvec::SmallVec;
 use tuplock_base::Oid;
 
 use super::*;
@@ -17,12 +18,14 @@ pub enum NodeMut<'a> {
     From(&'a mut From),
 }
 
+type Nodes<T> = SmallVec<[T; 8]>;
+
 /// One list of each node's children serves both kinds of visit.
 macro_rules! children {
     ($node:ident, $iter:ident $(, $mut:tt)?) => {
         impl<'a> $node<'a> {
-            pub fn children(self) -> Vec<$node<'a>> {
-                let mut nodes = Vec::new();
+            pub fn children(self) -> Nodes<$node<'a>> {
+                let mut nodes = Nodes::new();
                 match self {
                     $node::Expr(expr) => Self::of_expr(expr, &mut nodes),
                     $node::Query(query) => Self::of_query(query, &mut nodes),
@@ -31,25 +34,25 @@ macro_rules! children {
                 nodes
             }
 
-            fn exprs(exprs: impl IntoIterator<Item = &'a $($mut)? Expr>, nodes: &mut Vec<Self>) {
+            fn exprs(exprs: impl IntoIterator<Item = &'a $($mut)? Expr>, nodes: &mut impl Extend<Self>) {
                 nodes.extend(exprs.into_iter().map($node::Expr));
             }
 
-            fn of_expr(expr: &'a $($mut)? Expr, nodes: &mut Vec<Self>) {
+            fn of_expr(expr: &'a $($mut)? Expr, nodes: &mut impl Extend<Self>) {
                 match & $($mut)? expr.kind {
                     ExprKind::Const(_) | ExprKind::Var(_) | ExprKind::Param(_) | ExprKind::Default => {}
                     ExprKind::Apply(_, args) => Self::exprs(args, nodes),
                     ExprKind::Subquery(subquery) => {
                         let Subquery { query, test, .. } = & $($mut)? **subquery;
                         Self::exprs(test, nodes);
-                        nodes.push($node::Query(query));
+                        nodes.extend([$node::Query(query)]);
                     }
                 }
             }
 
-            fn of_query(query: &'a $($mut)? Query, nodes: &mut Vec<Self>) {
+            fn of_query(query: &'a $($mut)? Query, nodes: &mut impl Extend<Self>) {
                 nodes.extend(query.ctes.$iter().map(|cte| $node::Query(& $($mut)? cte.query)));
-                nodes.push($node::From(& $($mut)? query.from));
+                nodes.extend([$node::From(& $($mut)? query.from)]);
                 Self::exprs(query.targets.$iter().map(|target| & $($mut)? target.expr), nodes);
                 Self::exprs(& $($mut)? query.filter, nodes);
                 if let Some(grouping) = & $($mut)? query.grouping {
@@ -62,7 +65,7 @@ macro_rules! children {
                 Self::exprs(query.offset.$iter().chain(& $($mut)? query.limit), nodes);
             }
 
-            fn of_calls(calls: &'a $($mut)? [AggregateCall], nodes: &mut Vec<Self>) {
+            fn of_calls(calls: &'a $($mut)? [AggregateCall], nodes: &mut impl Extend<Self>) {
                 for call in calls {
                     Self::exprs(& $($mut)? call.args, nodes);
                     Self::exprs(call.order_by.$iter().map(|(expr, _)| expr), nodes);
@@ -70,7 +73,7 @@ macro_rules! children {
                 }
             }
 
-            pub fn of_window(window: &'a $($mut)? Window, nodes: &mut Vec<Self>) {
+            pub fn of_window(window: &'a $($mut)? Window, nodes: &mut impl Extend<Self>) {
                 Self::of_calls(& $($mut)? window.calls, nodes);
                 Self::exprs(window.order_by.$iter().map(|(expr, _)| expr).chain(& $($mut)? window.partition_by), nodes);
                 if let Some(Frame { start, end, .. }) = & $($mut)? window.frame {
@@ -78,10 +81,10 @@ macro_rules! children {
                 }
             }
 
-            fn of_from(from: &'a $($mut)? From, nodes: &mut Vec<Self>) {
+            fn of_from(from: &'a $($mut)? From, nodes: &mut impl Extend<Self>) {
                 match from {
                     From::Nothing | From::Table(_) | From::Cte { .. } => {}
-                    From::Query { query, .. } => nodes.push($node::Query(query)),
+                    From::Query { query, .. } => nodes.extend([$node::Query(query)]),
                     From::Functions { calls, .. } => {
                         Self::exprs(calls.$iter().flat_map(|call| & $($mut)? call.args), nodes);
                     }
@@ -97,7 +100,7 @@ macro_rules! children {
                     }
                     From::Modify(modify) => {
                         let Modify { input, filter, action, checks, view_row, .. } = & $($mut)? **modify;
-                        nodes.push($node::From(input));
+                        nodes.extend([$node::From(input)]);
                         Self::exprs(filter.$iter().chain(view_row), nodes);
                         Self::of_action(action, nodes);
                         Self::exprs(checks.$iter().flat_map(|check| & $($mut)? check.condition), nodes);
@@ -105,7 +108,7 @@ macro_rules! children {
                 }
             }
 
-            fn of_action(action: &'a $($mut)? Action, nodes: &mut Vec<Self>) {
+            fn of_action(action: &'a $($mut)? Action, nodes: &mut impl Extend<Self>) {
                 match action {
                     Action::Insert(insert, on_conflict) => {
                         Self::of_assignments(& $($mut)? insert.values, nodes);
@@ -121,7 +124,7 @@ macro_rules! children {
                     Action::Update(assignments) => Self::of_assignments(assignments, nodes),
                     Action::Delete => {}
                     Action::Merge(Merge { matches, clauses }) => {
-                        nodes.push($node::Expr(matches));
+                        nodes.extend([$node::Expr(matches)]);
                         for MergeClause { condition, action, .. } in clauses {
                             Self::exprs(condition, nodes);
                             if let MergeAction::Insert(Insert { values, .. }) | MergeAction::Update(values) = action {
@@ -132,7 +135,7 @@ macro_rules! children {
                 }
             }
 
-            fn of_assignments(assignments: &'a $($mut)? Assignments, nodes: &mut Vec<Self>) {
+            fn of_assignments(assignments: &'a $($mut)? Assignments, nodes: &mut impl Extend<Self>) {
                 Self::exprs(assignments.shared.$iter().map(|(_, expr)| expr), nodes);
                 Self::exprs(assignments.columns.$iter().map(|(_, expr)| expr), nodes);
             }
@@ -147,11 +150,13 @@ impl<'a> Node<'a> {
     /// Visits this node, then all below it.
     pub fn walk(self, visit: &mut impl FnMut(&Node<'a>)) {
         visit(&self);
-        if let Node::Expr(Expr { kind: ExprKind::Apply(_, args), .. }) = self {
-            // The common case, without the list.
-            args.iter().for_each(|arg| Node::Expr(arg).walk(visit));
-        } else {
-            self.children().into_iter().for_each(|child| child.walk(visit));
+        match self {
+            // The common cases, without the list.
+            Node::Expr(Expr { kind: ExprKind::Const(_) | ExprKind::Var(_), .. }) => {}
+            Node::Expr(Expr { kind: ExprKind::Apply(_, args), .. }) => {
+                args.iter().for_each(|arg| Node::Expr(arg).walk(visit));
+            }
+            _ => self.children().into_iter().for_each(|child| child.walk(visit)),
         }
     }
 

@@ -64,7 +64,7 @@ impl Page {
     }
 
     pub fn items(&self) -> impl Iterator<Item = (u16, &LinePointer)> {
-        (1..).zip(&self.items)
+        self.items.iter().enumerate().map(|(index, pointer)| (index as u16 + 1, pointer))
     }
 
     #[inline]
@@ -76,7 +76,10 @@ impl Page {
     }
 
     pub fn tuples(&self) -> impl Iterator<Item = (u16, &Tuple)> {
-        (1..=self.items.len() as u16).filter_map(|item| Some((item, self.tuple(item)?)))
+        self.items().filter_map(|(item, pointer)| match pointer {
+            LinePointer::Normal(tuple) => Some((item, tuple)),
+            _ => None,
+        })
     }
 
     pub fn bytes(&self, tuple: &Tuple) -> &[u8] {
@@ -86,6 +89,13 @@ impl Page {
     #[inline]
     pub fn copy_out(&self, tid: Tid, tuple: &Tuple, buffer: &mut RowBuffer) {
         buffer.push(tid, tuple.header(), &self.arena, tuple.span);
+    }
+
+    /// One copy of all its bytes is quicker than one for each row.
+    #[inline]
+    pub fn copy_all_out(&self, page: u32, is_wanted: impl Fn(&Tuple) -> bool, buffer: &mut RowBuffer) {
+        let wanted = self.tuples().filter(|(_, tuple)| is_wanted(tuple));
+        buffer.fill(&self.arena, wanted.map(|(item, tuple)| (Tid { page, item }, tuple.header(), tuple.span)));
     }
 
     pub fn is_empty(&self) -> bool {

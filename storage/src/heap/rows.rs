@@ -137,6 +137,16 @@ impl RowBuffer {
         self.arena.shared.clear();
     }
 
+    /// For one that is empty.
+    #[inline]
+    pub(super) fn fill(&mut self, source: &Arena, rows: impl Iterator<Item = (Tid, Header, Span)>) {
+        self.rows.extend(rows);
+        if !self.rows.is_empty() {
+            self.arena.packed.clone_from(&source.packed);
+            self.arena.shared.clone_from(&source.shared);
+        }
+    }
+
     #[inline]
     pub(super) fn push(&mut self, tid: Tid, header: Header, source: &Arena, span: Span) {
         self.rows.push((tid, header, self.arena.copy(source, span)));

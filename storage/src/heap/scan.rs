@@ -59,9 +59,7 @@ impl HeapScan {
         if let Some(reader) = xact.reader(relation, visibility) {
             page.tuples().try_for_each(|(_, tuple)| reader.pass(tuple.last_writer(xact, visibility)))?;
         }
-        for (item, tuple) in page.tuples().filter(|(_, tuple)| tuple.is_visible(xact, visibility)) {
-            page.copy_out(Tid { page: number, item }, tuple, &mut self.buffer);
-        }
+        page.copy_all_out(number, |tuple| tuple.is_visible(xact, visibility), &mut self.buffer);
         Ok(true)
     }
 

@@ -27,7 +27,7 @@ impl Fields {
         &self.bytes[self.span(position)]
     }
 
-    /// The values one after another, if that is valid text. One check is much quicker than one for each.
+    /// The text that all values are in, if that is valid. One check is much quicker than one for each.
     pub fn all_as_text(&self) -> Option<&str> {
         utf8(&self.bytes).ok()
     }
@@ -46,6 +46,14 @@ impl Fields {
         self.bytes.clear();
         self.spans.clear();
         let mut at = 0;
+        if memchr::memchr(if options.layout == Layout::Csv { options.quote } else { b'\\' }, line).is_none() {
+            // As on most lines, each field is just what is written.
+            self.bytes.extend_from_slice(line);
+            for field in line.split(|byte| *byte == options.delimiter) {
+                self.spans.push((at..at + field.len(), at..at + field.len()));
+                at += field.len() + 1;
+            }
+        }
         while at <= line.len() {
             let start = self.bytes.len();
             let length = if options.layout == Layout::Csv {
