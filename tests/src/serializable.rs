@@ -218,3 +218,15 @@ async fn a_deferrable_transaction_shows_whom_it_waits_for_and_can_be_cancelled()
     assert_eq!(waiting.await.unwrap(), "ERROR 57014: canceling statement due to user request\n");
     assert_eq!(observer.rows(&format!("SELECT pg_safe_snapshot_blocking_pids({pid})")).await, "{}");
 }
+
+#[tokio::test]
+async fn a_search_that_would_lock_pages_of_an_index_without_entries_is_refused() {
+    let stage = Stage::new();
+    let session = stage.session().await;
+    session.run("CREATE TABLE t (k int PRIMARY KEY, tags int[]); CREATE INDEX ON t USING gin (tags)").await;
+    session.run(&format!("{BEGIN}; INSERT INTO t VALUES (1, '{{7}}')")).await;
+    assert_eq!(session.rows("SELECT count(*) FROM t WHERE cardinality(tags) + k = 2").await, "1");
+    assert_eq!(session.rows("SELECT k FROM t WHERE k = 1 AND tags @> '{7}'").await, "1");
+    let refusal = session.transcript("SELECT k FROM t WHERE tags @> '{7}'").await;
+    assert!(refusal.starts_with("ERROR 0A000: ") && refusal.contains("\"t_tags_idx\""), "{refusal}");
+}

@@ -15,6 +15,7 @@ use super::acl::Acl;
 use super::data_type::definer;
 use super::partition::{Partition, PartitionKey};
 use super::sequence::Sequence;
+use super::{IndexMethod, OperatorClass};
 use crate::segments::Distribution;
 use crate::system::SystemRelation;
 use crate::tree::{Expr, ExprKind, Form, Order, StoredQuery};
@@ -150,6 +151,8 @@ pub enum ColumnDefault {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Index {
     pub table: Oid,
+    #[serde(default)]
+    pub method: IndexMethod,
     pub keys: Vec<IndexKey>,
     /// `INCLUDE` columns. Changing one prevents a HOT update, but is no key change.
     pub included: Vec<usize>,
@@ -377,5 +380,12 @@ impl Index {
     pub fn columns_read(&self) -> Vec<usize> {
         let expressions = self.keys.iter().map(|key| &key.expr).chain(&self.predicate);
         expressions.flat_map(Expr::row_columns).chain(self.included.iter().copied()).collect()
+    }
+}
+
+impl IndexKey {
+    /// Fails unless there is one that takes the key's values.
+    pub fn class(&self, method: IndexMethod) -> Result<&'static OperatorClass> {
+        OperatorClass::find(method, self.operator_class.as_deref(), self.expr.ty)
     }
 }

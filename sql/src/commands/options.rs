@@ -7,13 +7,13 @@ use tuplock_base::{Error, Result, bail, error};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::NamedOption;
 
-use crate::catalog::RelationKind;
+use crate::catalog::{IndexMethod, RelationKind};
 use crate::locks;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Subject {
     Table,
-    Index,
+    Index(IndexMethod),
     View,
     Column,
 }
@@ -40,7 +40,7 @@ const BOOL_WORDS: [(&str, bool); 8] = [
 
 #[rustfmt::skip]
 const OPTIONS: &[(Subject, &str, Values)] = {
-    use {Subject::*, Values::*};
+    use {IndexMethod::*, Subject::*, Values::*};
     &[
         (Table, "fillfactor", Integer(10, 100)),
         (Table, "toast_tuple_target", Integer(128, 8160)),
@@ -66,8 +66,16 @@ const OPTIONS: &[(Subject, &str, Values)] = {
         (Table, "autovacuum_multixact_freeze_min_age", Integer(0, 1_000_000_000)),
         (Table, "autovacuum_multixact_freeze_max_age", Integer(10_000, 2_000_000_000)),
         (Table, "autovacuum_multixact_freeze_table_age", Integer(0, 2_000_000_000)),
-        (Index, "fillfactor", Integer(10, 100)),
-        (Index, "deduplicate_items", Bool),
+        (Index(BTree), "fillfactor", Integer(10, 100)),
+        (Index(BTree), "deduplicate_items", Bool),
+        (Index(Hash), "fillfactor", Integer(10, 100)),
+        (Index(Gist), "fillfactor", Integer(10, 100)),
+        (Index(Gist), "buffering", Words(&["auto", "on", "off"])),
+        (Index(Gin), "fastupdate", Bool),
+        (Index(Gin), "gin_pending_list_limit", Integer(64, MOST)),
+        (Index(SpGist), "fillfactor", Integer(10, 100)),
+        (Index(Brin), "pages_per_range", Integer(1, 131_072)),
+        (Index(Brin), "autosummarize", Bool),
         (View, "security_barrier", Bool),
         (View, "security_invoker", Bool),
         (View, "check_option", Words(&["local", "cascaded"])),
@@ -76,10 +84,14 @@ const OPTIONS: &[(Subject, &str, Values)] = {
     ]
 };
 
+/// Beside those of views.
+const STRONGLY_LOCKED: [&str; 6] =
+    ["user_catalog_table", "buffering", "fastupdate", "gin_pending_list_limit", "pages_per_range", "autosummarize"];
+
 impl Subject {
     pub fn of(kind: &RelationKind) -> Subject {
         match kind {
-            RelationKind::Index(_) => Subject::Index,
+            RelationKind::Index(index) => Subject::Index(index.method),
             RelationKind::View(_) => Subject::View,
             _ => Subject::Table,
         }
@@ -102,7 +114,7 @@ pub fn unrecognized(command: &str, option: &NamedOption) -> Error {
 /// The lock for setting or resetting an option. Those that change what a query means need the strongest.
 pub fn lock_for(option: &NamedOption) -> LockMode {
     let is_of_views = OPTIONS.iter().any(|(subject, name, _)| *subject == Subject::View && *name == option.name);
-    if is_of_views || option.name == "user_catalog_table" { locks::ALTER } else { locks::ALTER_TUNING }
+    if is_of_views || STRONGLY_LOCKED.contains(&&*option.name) { locks::ALTER } else { locks::ALTER_TUNING }
 }
 
 /// `current` with these options set. Those of the TOAST table are checked, and there is none to keep them on.

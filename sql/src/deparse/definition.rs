@@ -52,7 +52,8 @@ pub fn index(backend: &Backend, relation: &Relation, index: &Index, style: Style
     Printer::on_row(backend, table, style).capture(|it| {
         let on = if relation.is_partitioned() { format!("ONLY {on}") } else { on };
         let unique = if index.unique { "UNIQUE " } else { "" };
-        it.push(format_args!("CREATE {unique}INDEX {} ON {on} USING btree (", quote_identifier(&relation.name)));
+        let (name, method) = (quote_identifier(&relation.name), index.method.name());
+        it.push(format_args!("CREATE {unique}INDEX {name} ON {on} USING {method} ("));
         it.separated(", ", &index.keys, |it, key| {
             it.index_key(&key.expr)?;
             it.push(super::collate(key.collation.filter(|it| *it != table.collation_of(&key.expr))));

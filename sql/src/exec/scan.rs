@@ -4,7 +4,7 @@ use std::ops::Bound::{self, Excluded, Included};
 use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
-use tuplock_base::{Oid, Result, error};
+use tuplock_base::{Error, Oid, Result, error};
 use tuplock_storage::{Direction, HeapScan, IndexScan, RowBuffer, Visibility};
 use tuplock_types::{Datum, key};
 
@@ -13,6 +13,7 @@ use super::{Execution, Output, Rows, motion, required};
 use crate::backend::Backend;
 use crate::catalog::RelationKind;
 use crate::plan::{self, Access, IndexAccess, IndexOrder, Probe, Scan};
+use crate::settings::IsolationLevel;
 use crate::statistics::Counted;
 use crate::system::Search;
 use crate::table::{Table, View, index_facts};
@@ -84,14 +85,20 @@ fn table<'a>(backend: &'a Backend, scan: &'a Scan) -> Result<Table<'a>> {
 async fn sequential(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan) -> Result<()> {
     let (execution, table) = (out.execution, table(backend, scan)?);
     let visibility = Visibility::Snapshot(&required(view)?.snapshot);
+    if let Some(index) = &scan.passed_over
+        && backend.session.settings.transaction().isolation == IsolationLevel::Serializable
+    {
+        let what = format!("a serializable search of \"{}\", which is not a B-tree", index.name);
+        return Err(Error::unsupported(what).detail("Reading the table instead would take a wider predicate lock."));
+    }
     let (mut rows, mut counted) = (HeapScan::new(table.heap.clone()), Counted::scan(backend, scan.relation.oid));
     let loader = Loader::new(execution, backend, scan);
     let test = out.filter.first().and_then(|first| execution.as_integer_test(first)).filter(|it| loader.can_apply(it));
-    let untested = &out.filter[usize::from(test.is_some())..];
+    let (untested, proc) = (&out.filter[usize::from(test.is_some())..], &*execution.backend.proc);
     while rows.next_page(&backend.xact, table.facts(), visibility).await? {
         counted.pages += 1;
         while loader.load_next(&mut rows, test.as_ref(), &mut counted.rows) {
-            execution.breathe().await?;
+            proc.breathe().await?;
             if untested.is_empty() || execution.passes(untested).await? {
                 out.offer().await;
             }

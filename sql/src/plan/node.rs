@@ -117,6 +117,8 @@ pub struct Scan {
     pub conditions: Vec<Program>,
     /// With segments: the values of the distribution key, if the conditions fix it.
     pub key: Vec<Probe>,
+    /// An index with no entries, which PostgreSQL might search instead.
+    pub passed_over: Option<Arc<Relation>>,
 }
 
 impl Scan {

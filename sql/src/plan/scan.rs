@@ -37,6 +37,7 @@ struct Candidate {
     keys: Vec<(Expr, Order)>,
     predicate: Option<Expr>,
     unique: bool,
+    has_entries: bool,
 }
 
 /// What the query around a scan would like of it.
@@ -133,6 +134,7 @@ impl Planner<'_> {
             keys: keys.collect::<Result<_>>()?,
             predicate: index.predicate.as_ref().map(|it| self.on_source(it, source)).transpose()?,
             unique: index.unique,
+            has_entries: index.method.has_entries(),
         })
     }
 
@@ -163,7 +165,7 @@ impl Planner<'_> {
         let mut choices = vec![Choice { access: Access::Sequential, used: Vec::new(), estimate, ordered: false }];
         choices.extend(self.by_tid(table, conditions)?);
         choices.extend(self.by_key(table, conditions, rows)?);
-        for index in &table.indexes {
+        for index in table.indexes.iter().filter(|it| it.has_entries) {
             self.by_index(table, index, conditions, rows, demand, &mut choices)?;
         }
         if let Some(only) = current_of(conditions) {
@@ -182,7 +184,10 @@ impl Planner<'_> {
         }
         let (source, relation, alias) = (table.source, table.relation.clone(), table.alias.clone());
         let key = self.fixed_key(table.root.as_ref().map_or(&relation, |it| &it.from), source, conditions)?;
+        let could_serve =
+            |index: &&Candidate| !index.has_entries && conditions.iter().any(|it| index.is_asked(&it.expr));
         let scan = Scan {
+            passed_over: table.indexes.iter().find(could_serve).map(|index| index.relation.clone()),
             key,
             source,
             relation,
@@ -449,6 +454,17 @@ impl Scanned {
 }
 
 impl Candidate {
+    /// Whether a condition tests one of its keys as a whole.
+    fn is_asked(&self, condition: &Expr) -> bool {
+        let is_key =
+            |operand: &Expr| self.keys.iter().any(|(key, _)| key.without_relabeling() == operand.without_relabeling());
+        match &condition.kind {
+            ExprKind::Apply(Form::And | Form::Or, terms) => terms.iter().any(|term| self.is_asked(term)),
+            ExprKind::Apply(Form::Call(_) | Form::Any(_), operands) => operands.iter().any(is_key),
+            _ => false,
+        }
+    }
+
     /// The direction in which a scan yields `wanted`, if one does. Keys fixed to one value may be skipped.
     fn direction(&self, equal: &[Probe], wanted: &[(Expr, Order)]) -> Option<IndexOrder> {
         let yields = |turn: fn(Order) -> Order| {

@@ -67,9 +67,9 @@ impl IndexKeys {
         }
     }
 
-    /// Nothing for a row that a partial index leaves out.
+    /// Nothing for a row that a partial index leaves out, or if the index has no entries.
     pub async fn key(&self, backend: &Rc<Backend>, row: &[Datum]) -> Result<Option<Key>> {
-        let Index { keys, predicate, unique, nulls_distinct, .. } = &self.index;
+        let Index { method, keys, predicate, unique, nulls_distinct, .. } = &self.index;
         if predicate.is_some() && !self.value(backend, keys.len(), row).await?.is_true() {
             return Ok(None);
         }
@@ -80,14 +80,19 @@ impl IndexKeys {
                 None => &self.value(backend, position, row).await?,
             };
             key.is_unique &= !(value.is_null() && *nulls_distinct);
-            key::encode(value, part.order, &mut key.bytes);
+            if method.has_entries() {
+                key::encode(value, part.order, &mut key.bytes);
+            }
         }
-        Ok(Some(key))
+        Ok(method.has_entries().then_some(key))
     }
 
     /// Tells `note` a row's key, as far as that needs no expression to be computed.
     pub fn observe(&self, row: &[Datum], note: impl FnOnce(IndexKey<'_>)) {
-        let Index { table, keys, unique, .. } = &self.index;
+        let Index { table, method, keys, unique, .. } = &self.index;
+        if !method.has_entries() {
+            return;
+        }
         let mut bytes = Vec::new();
         let encoded = keys
             .iter()

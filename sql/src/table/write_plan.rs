@@ -52,7 +52,7 @@ impl WritePlan {
         let (mut live_indexes, mut indexes) = (Vec::new(), Vec::new());
         for (own, index) in catalog.indexes(relation.oid).filter(|(_, index)| index.state > IndexState::Dead) {
             live_indexes.push(own.oid);
-            for column in index.columns_read() {
+            for column in index.columns_read().into_iter().filter(|_| !index.method.summarizes()) {
                 significance[column] = significance[column].max(Changed::Indexed);
             }
             let could_be_referenced = index.key_columns().filter(|_| index.unique && index.predicate.is_none());

@@ -97,6 +97,19 @@ fn types_routines_triggers_and_partitions_work_as_before() {
 }
 
 #[test]
+fn an_index_keeps_its_method_and_operator_class() {
+    let definition = "CREATE INDEX i ON public.t USING gin (body jsonb_path_ops)";
+    let disk = until_killed(&FakeDisk::default(), async |user| {
+        user.run(&format!("CREATE TABLE t AS SELECT '[1]'::jsonb body; {definition}")).await;
+    });
+    until_killed(&disk, async |user| {
+        assert_eq!(user.ask("SELECT pg_get_indexdef('i'::regclass)").await, definition);
+        user.run("INSERT INTO t VALUES ('[1, 2]'); SET enable_seqscan = off").await;
+        assert_eq!(user.ask("SELECT count(*) FROM t WHERE body @> '1'").await, "2");
+    });
+}
+
+#[test]
 fn two_changes_to_one_table_that_commit_together_are_both_kept() {
     let disk = FakeDisk::default();
     let engine = start(&disk).unwrap();

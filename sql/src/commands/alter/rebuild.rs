@@ -95,10 +95,10 @@ impl Alteration<'_> {
         }
         for key in &mut after.keys {
             key.expr = index::immutable(backend, &table, &self.reparsed(&key.expr)?, Clause::IndexExpression)?;
-            index::check_key(key)?;
+            index::check_key(before.method, key)?;
         }
         let mut new = Relation { oid: self.next_oid(old.oid, !old.parents.is_empty()), ..Relation::clone(&old) };
-        for (column, (ty, typmod)) in new.columns.iter_mut().zip(index::column_types(&table, &after)) {
+        for (column, (ty, typmod)) in new.columns.iter_mut().zip(index::column_types(&table, &after)?) {
             (column.ty, column.typmod) = (ty, typmod);
         }
         let keeps_entries = keeps_entries(before, &after);

@@ -16,15 +16,15 @@ use super::options::{self, Subject};
 
 use crate::backend::Backend;
 use crate::bind::{self, Clause};
-use crate::catalog::{Column, ColumnDefault, Index, IndexKey, IndexState, Relation, RelationKind};
+use crate::catalog::{
+    Column, ColumnDefault, Index, IndexKey, IndexMethod, IndexState, OperatorClass, Relation, RelationKind,
+};
 use crate::commands::table::partition;
 use crate::locks;
 use crate::partition::lock_descendants;
 use crate::tree::{Expr, Order, Source, SystemColumn, Var};
 
 const MAX_COLUMNS: usize = 32;
-/// With the C collation these order text as the default classes do.
-const PATTERN_CLASSES: [&str; 3] = ["text_pattern_ops", "varchar_pattern_ops", "bpchar_pattern_ops"];
 
 /// An index that is yet to be created.
 pub struct Definition {
@@ -67,14 +67,17 @@ pub async fn analyze(
     backend.require_unused(&table, "CREATE INDEX")?;
     create::require_create_beside(backend, &table)?;
     create::require_default_storage(statement.tablespace.as_deref(), None)?;
-    match statement.access_method.as_deref() {
-        None | Some("btree") => {}
-        Some(method @ ("hash" | "gin" | "gist" | "spgist" | "brin")) => {
-            return Err(Error::unsupported(format!("{method} indexes")));
+    let method = statement.access_method.as_deref().map_or(Ok(IndexMethod::BTree), IndexMethod::named)?;
+    for (is_wanted, property, feature) in [
+        (statement.unique, "can_unique", "unique indexes"),
+        (!statement.include.is_empty(), "can_include", "included columns"),
+        (statement.elements.len() > 1, "can_multi_col", "multicolumn indexes"),
+    ] {
+        if is_wanted {
+            method.require(property, feature)?;
         }
-        Some(method) => bail!(UNDEFINED_OBJECT, "access method \"{method}\" does not exist"),
     }
-    let mut definition = Definition::new(&table, statement.name.clone(), "idx", &statement.options)?;
+    let mut definition = Definition::new(&table, method, statement.name.clone(), "idx", &statement.options)?;
     for element in &statement.elements {
         definition.add_element(backend, &table, element)?;
     }
@@ -130,7 +133,7 @@ pub async fn add(backend: &Backend, table: &Relation, definition: Definition) ->
         let columns: Vec<&str> = column_names.iter().map(String::as_str).filter(|_| label != "pkey").collect();
         create::choose_name(&table.name, &columns, label, |name| is_taken(backend, table, name))
     });
-    let types = column_types(table, &index);
+    let types = column_types(table, &index)?;
     let columns =
         column_names.into_iter().zip(types).map(|(name, (ty, typmod))| Column::new(name, ty, typmod)).collect();
     let relation = Placement::beside(table).relation(backend, &name, RelationKind::Index(index));
@@ -172,6 +175,15 @@ pub async fn mark_clustered(backend: &Backend, table: &Relation, chosen: Option<
 
 pub fn require_clusterable(relation: &Relation) -> Result<()> {
     let (name, index) = (&relation.name, relation.require_index()?);
+    if !index.method.has("clusterable") {
+        bail!(
+            FEATURE_NOT_SUPPORTED,
+            "cannot cluster on index \"{name}\" because access method does not support clustering"
+        );
+    }
+    if !index.method.has_entries() {
+        return Err(Error::unsupported(format!("clustering on a {} index", index.method.name())));
+    }
     if index.predicate.is_some() {
         bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on partial index \"{name}\"");
     }
@@ -189,12 +201,14 @@ impl Definition {
     /// With no columns yet, and not unique.
     pub fn new(
         table: &Relation,
+        method: IndexMethod,
         name: Option<String>,
         label: &'static str,
         options: &[ast::NamedOption],
     ) -> Result<Definition> {
         let index = Index {
             table: table.oid,
+            method,
             keys: Vec::new(),
             included: Vec::new(),
             predicate: None,
@@ -209,7 +223,7 @@ impl Definition {
             label,
             index,
             column_names: Vec::new(),
-            options: options::set(Subject::Index, &[], options)?,
+            options: options::set(Subject::Index(method), &[], options)?,
         })
     }
 
@@ -227,8 +241,8 @@ impl Definition {
     }
 
     pub fn add_column(&mut self, table: &Relation, column: usize) -> Result<()> {
-        let Column { name, ty, typmod, .. } = &table.columns[column];
-        self.add_key(name, Expr::var(Var { source: Source::ROW, column }, *ty, *typmod))
+        let (name, expr) = column_key(table, column);
+        self.add_key(name, IndexKey { expr, order: Order::ASCENDING, operator_class: None, collation: None })
     }
 
     pub fn include(&mut self, table: &Relation, column: usize) {
@@ -236,61 +250,55 @@ impl Definition {
         self.column_names.push(table.columns[column].name.clone());
     }
 
-    fn add_key(&mut self, name: &str, expr: Expr) -> Result<()> {
-        let key = IndexKey { expr, order: Order::ASCENDING, operator_class: None, collation: None };
-        check_key(&key)?;
+    fn add_key(&mut self, name: &str, mut key: IndexKey) -> Result<()> {
+        let method = self.index.method;
+        check_key(method, &key)?;
+        let default = OperatorClass::find(method, None, key.expr.ty).ok();
+        key.operator_class.take_if(|name| default.is_some_and(|it| it.name == *name));
         self.index.keys.push(key);
         self.column_names.push(name.into());
         Ok(())
     }
 
     fn add_element(&mut self, backend: &Backend, table: &Arc<Relation>, element: &ast::IndexElement) -> Result<()> {
-        match &element.key {
-            ast::IndexKey::Column(column) => self.add_column(table, indexed_column(table, &column.name)?)?,
+        let (name, expr) = match &element.key {
+            ast::IndexKey::Column(column) => column_key(table, indexed_column(table, &column.name)?),
             ast::IndexKey::Expr(expr) => {
-                self.add_key(
-                    bind::column_name(expr).unwrap_or("expr"),
-                    immutable(backend, table, expr, Clause::IndexExpression)?,
-                )?;
+                (bind::column_name(expr).unwrap_or("expr"), immutable(backend, table, expr, Clause::IndexExpression)?)
             }
-        }
-        let Some(key) = self.index.keys.last_mut() else { return Ok(()) };
-        key.collation = element.collation.as_ref().map(|it| bind::collation(key.expr.ty, it)).transpose()?;
-        key.order = bind::order(element.direction, element.nulls);
-        if let Some(class) = &element.operator_class {
-            key.operator_class = PATTERN_CLASSES.into_iter().find(|it| *it == class.name).map(String::from);
-            if key.operator_class.is_none() && class.name.strip_suffix("_ops") != Some(key.expr.ty.name()) {
-                return Err(Error::unsupported(format!("the operator class {class}")));
-            }
-        }
-        check_key(key)
+        };
+        let collation = element.collation.as_ref().map(|it| bind::collation(expr.ty, it)).transpose()?;
+        let operator_class = element.operator_class.as_ref().map(|it| it.name.clone());
+        let order = bind::order(element.direction, element.nulls);
+        self.add_key(name, IndexKey { expr, order, operator_class, collation })?;
+        element.direction.iter().try_for_each(|_| self.index.method.require("can_order", "ASC/DESC options"))?;
+        element.nulls.iter().try_for_each(|_| self.index.method.require("can_order", "NULLS FIRST/LAST options"))
     }
 }
 
-/// Fails unless the key's operator class can order its values.
-pub fn check_key(key: &IndexKey) -> Result<()> {
-    let ty = key.expr.ty;
-    match key.operator_class.as_deref() {
-        Some(class)
-            if ![Type::TEXT, Type::VARCHAR].contains(&ty) && (ty, class) != (Type::BPCHAR, "bpchar_pattern_ops") =>
-        {
-            bail!(DATATYPE_MISMATCH, "operator class \"{class}\" does not accept data type {ty}")
-        }
-        None if !ty.has_ordering() => Err(error!(
-            UNDEFINED_OBJECT,
-            "data type {ty} has no default operator class for access method \"btree\""
-        )
-        .hint(
-            "You must specify an operator class for the index or define a default operator class for the data type.",
-        )),
-        _ => Ok(()),
+fn column_key(table: &Relation, column: usize) -> (&str, Expr) {
+    let Column { name, ty, typmod, .. } = &table.columns[column];
+    (name, Expr::var(Var { source: Source::ROW, column }, *ty, *typmod))
+}
+
+/// Fails unless the key's operator class takes its values.
+pub fn check_key(method: IndexMethod, key: &IndexKey) -> Result<()> {
+    let (ty, class) = (key.expr.ty, key.class(method)?);
+    if !method.has_entries() {
+        return Ok(());
     }
+    // Entries are in the order of the key's own type. With the C collation, the pattern classes agree with that.
+    let is_own_order = class.name.ends_with("_pattern_ops") || class.ty == OperatorClass::find(method, None, ty)?.ty;
+    if !is_own_order || !ty.has_ordering() {
+        return Err(Error::unsupported(format!("the operator class {} for type {ty}", class.name)));
+    }
+    Ok(())
 }
 
 /// Of its keys, then of its included columns.
-pub fn column_types(table: &Relation, index: &Index) -> Vec<(Type, Typmod)> {
-    let included = index.included.iter().map(|it| (table.columns[*it].ty, table.columns[*it].typmod));
-    index.keys.iter().map(|key| (key.expr.ty, key.expr.typmod)).chain(included).collect()
+pub fn column_types(table: &Relation, index: &Index) -> Result<Vec<(Type, Typmod)>> {
+    let keys = index.keys.iter().map(|key| Ok(key.class(index.method)?.stored((key.expr.ty, key.expr.typmod))));
+    keys.chain(index.included.iter().map(|it| Ok((table.columns[*it].ty, table.columns[*it].typmod)))).collect()
 }
 
 fn indexed_column(table: &Relation, name: &str) -> Result<usize> {

@@ -9,7 +9,7 @@ use tuplock_syntax::ast;
 use super::{column, distribution, foreign_key};
 use crate::backend::Backend;
 use crate::bind::{self, Clause};
-use crate::catalog::{ColumnDefault, Constraint, ConstraintKind, Relation, Timing};
+use crate::catalog::{ColumnDefault, Constraint, ConstraintKind, IndexMethod, Relation, Timing};
 use crate::commands::create;
 use crate::commands::index::{self, Definition};
 use crate::commands::table::partition;
@@ -110,8 +110,13 @@ async fn add_key(
     }
     create::require_default_storage(key.tablespace.as_deref(), None)?;
     let is_primary = matches!(written.kind, ast::ConstraintKind::PrimaryKey(_));
-    let mut definition =
-        Definition::new(table, written.name.clone(), if is_primary { "pkey" } else { "key" }, &key.options)?;
+    let mut definition = Definition::new(
+        table,
+        IndexMethod::BTree,
+        written.name.clone(),
+        if is_primary { "pkey" } else { "key" },
+        &key.options,
+    )?;
     (definition.index.unique, definition.index.nulls_distinct) = (true, !key.nulls_not_distinct);
     let find = |name: &String| {
         table

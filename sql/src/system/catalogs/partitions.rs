@@ -8,13 +8,12 @@ use tuplock_types::{Array, Datum, Type};
 
 use super::definitions::Tree;
 use super::function;
-use super::operators::operator_class;
 use super::values::{column_number, count};
 use crate::backend::Backend;
-use crate::catalog::{Catalog, IndexKey, Relation};
+use crate::catalog::partition::Strategy;
+use crate::catalog::{Catalog, IndexMethod, OperatorClass, Relation};
 use crate::partition::lock_descendants;
 use crate::system::{Body, Columns, Rows, SystemFunction};
-use crate::tree::Order;
 use crate::{deparse, locks};
 
 const TREE: Columns =
@@ -73,7 +72,7 @@ relation! { PG_PARTITIONED_TABLE = table pg_partitioned_table 3350, |search, cat
         partdefid: OID = catalog.bounds(it.oid).default_partition().map_or(Oid::INVALID, |it| it.oid),
         partattrs: INT2VECTOR = Array::vector(Type::INT2, key.keys.iter().map(|it| it.as_row_column().map_or(0, column_number))),
         partclass: OIDVECTOR = Array::vector(Type::OID, key.keys.iter()
-            .map(|it| operator_class(&IndexKey { expr: it.clone(), order: Order::ASCENDING, operator_class: None, collation: None }))),
+            .map(|it| OperatorClass::find(method(key.strategy), None, it.ty).map_or(Oid::INVALID, |it| it.oid))),
         partcollation: OIDVECTOR = Array::vector(Type::OID, key.keys.iter().map(|it| it.ty.collation())),
         partexprs: PG_NODE_TREE = key.keys.iter().any(|it| it.as_row_column().is_none()).then(|| Tree::PartitionKeys(it.oid).to_string()),
     }
@@ -111,4 +110,8 @@ async fn constraint(backend: &Rc<Backend>, oid: Oid) -> Result<Datum> {
         crate::partition::lock_ancestors(backend, oid).await?;
     }
     backend.catalog().relation(oid).map_or(Ok(None), |it| deparse::partition_constraint(backend, it)).map(Datum::from)
+}
+
+fn method(strategy: Strategy) -> IndexMethod {
+    if strategy == Strategy::Hash { IndexMethod::Hash } else { IndexMethod::BTree }
 }

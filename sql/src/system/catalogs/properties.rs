@@ -4,11 +4,10 @@ use tuplock_base::{Result, bail};
 use tuplock_types::{Datum, Type};
 
 use super::function;
-use super::operators::BTREE;
 use crate::backend::Backend;
-use crate::catalog::RelationKind;
 use crate::catalog::acl::Privileges;
 use crate::catalog::relation::ReplicaIdentity;
+use crate::catalog::{IndexMethod, RelationKind};
 use crate::locks;
 use crate::rewrite::is_updatable;
 use crate::system::{Body, Rows, SystemFunction};
@@ -37,12 +36,12 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "row_security_active"(OID) -> BOOL .stable() = |backend, args| restricts_rows(backend, args[0].as_oid());
     "row_security_active"(TEXT) -> BOOL .stable() = |backend, args| restricts_rows(backend, super::privileges::relation_oid(backend, &args[0])?);
     "pg_indexam_has_property"(OID, TEXT) -> BOOL .stable() = |_, args| {
-        let known = "can_order can_unique can_multi_col can_exclude can_include";
-        property(&args[1], known, "").filter(|_| args[0].as_oid() == BTREE)
+        let method = IndexMethod::all().find(|it| it.oid() == args[0].as_oid());
+        of_method(method, &args[1], "can_order can_unique can_multi_col can_exclude can_include")
     };
     "pg_index_has_property"(REGCLASS, TEXT) -> BOOL .stable() = |backend, args| {
-        let is_index = backend.catalog().relation(args[0].as_oid()).is_some_and(|it| it.as_index().is_some());
-        property(&args[1], "clusterable index_scan bitmap_scan backward_scan", "").filter(|_| is_index)
+        let method = backend.catalog().relation(args[0].as_oid()).and_then(|it| Some(it.as_index()?.method));
+        of_method(method, &args[1], "clusterable index_scan bitmap_scan backward_scan")
     };
     "pg_index_column_has_property"(REGCLASS, INT4, TEXT) -> BOOL .stable() = |backend, args| of_index_column(backend, args);
     "pg_sequence_last_value"(REGCLASS) -> INT8 = waits |backend, args| {
@@ -97,6 +96,10 @@ fn property(name: &Datum, holding: &str, lacking: &str) -> Option<bool> {
     (is_in(holding) || is_in(lacking)).then(|| is_in(holding))
 }
 
+fn of_method(method: Option<IndexMethod>, name: &Datum, known: &str) -> Option<bool> {
+    property(name, known, "").and(method).map(|method| method.has(name.as_str()))
+}
+
 fn of_index_column(backend: &Backend, args: &[Datum]) -> Option<bool> {
     let (catalog, column) = (backend.catalog(), position(&args[1])?);
     let index = catalog.relation(args[0].as_oid())?.as_index()?;
@@ -107,11 +110,9 @@ fn of_index_column(backend: &Backend, args: &[Datum]) -> Option<bool> {
     let (descending, nulls_first) = (key.order.descending, key.order.nulls_first);
     let either =
         |holds: bool, one, other| if holds { property(&args[2], one, other) } else { property(&args[2], other, one) };
-    either(descending, "desc", "asc").or(either(nulls_first, "nulls_first", "nulls_last")).or(property(
-        &args[2],
-        "orderable returnable search_array search_nulls",
-        "distance_orderable",
-    ))
+    let order = either(descending, "desc", "asc").or(either(nulls_first, "nulls_first", "nulls_last"));
+    let others = "orderable returnable search_array search_nulls distance_orderable";
+    order.map(|it| it && index.method.has("can_order")).or(of_method(Some(index.method), &args[2], others))
 }
 
 /// Its last value and whether that was given out, if it is a sequence that the user may read.

@@ -6,7 +6,7 @@ use tuplock_base::{Oid, Result};
 use tuplock_types::{Array, Datum, Type};
 
 use super::definitions::Tree;
-use super::operators::{BTREE, HEAP, operator_class};
+use super::operators::HEAP;
 use super::values::{acl, column_number, count, letter, pairs};
 use super::{cluster, function};
 use crate::backend::Backend;
@@ -51,7 +51,7 @@ relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
     for (it, statistics) in backend.relations().map(|it| (it, *it.statistics.lock())) => {
         oid: OID by Itself = it.oid, relname: NAME by Name = &*it.name, relnamespace: OID = it.schema,
         reltype: OID = it.row_type().map_or(Oid::INVALID, Type::oid), reloftype: OID = 0, relowner: OID = it.owner,
-        relam: OID = match kind(it) { 'r' | 'm' => HEAP, 'i' | 'I' => BTREE, _ => Oid::INVALID },
+        relam: OID = match kind(it) { 'r' | 'm' => HEAP, _ => it.as_index().map_or(Oid::INVALID, |it| it.method.oid()) },
         relfilenode: OID = file_node(it).unwrap_or(Oid::INVALID),
         reltablespace: OID = if cluster::is_shared(it) { cluster::GLOBAL_TABLESPACE } else { Oid::INVALID },
         relpages: INT4 = if kind(it) == 'S' { 1 } else { statistics.pages },
@@ -96,7 +96,7 @@ relation! { PG_INDEX = table pg_index 2610, |search, catalog|
             let table = catalog.open(index.table)?;
             Array::vector(Type::OID, index.keys.iter().map(|key| key.collation.unwrap_or(table.collation_of(&key.expr))))
         },
-        indclass: OIDVECTOR = Array::vector(Type::OID, index.keys.iter().map(operator_class)),
+        indclass: OIDVECTOR = Array::vector(Type::OID, index.keys.iter().map(|key| key.class(index.method).map_or(Oid::INVALID, |it| it.oid))),
         indoption: INT2VECTOR = Array::vector(Type::INT2,
             index.keys.iter().map(|key| i32::from(key.order.descending) | i32::from(key.order.nulls_first) << 1)),
         indexprs: PG_NODE_TREE = index.key_columns().is_none().then(|| Tree::Keys(relation.oid).to_string()),

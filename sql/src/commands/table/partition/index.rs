@@ -112,7 +112,7 @@ fn is_alike(catalog: &Catalog, parent: &Index, own: &Index) -> Result<bool> {
     let wanted = ColumnMap::new(catalog.open(parent.table)?, catalog.open(own.table)?).index(parent);
     let keys =
         |index: &Index| index.keys.iter().map(|it| (it.expr.clone(), it.operator_class.clone())).collect::<Vec<_>>();
-    Ok(keys(&wanted) == keys(own)
+    Ok((wanted.method, keys(&wanted)) == (own.method, keys(own))
         && (&wanted.included, &wanted.predicate, wanted.unique, wanted.nulls_distinct)
             == (&own.included, &own.predicate, own.unique, own.nulls_distinct))
 }
