@@ -27,9 +27,7 @@ pub fn applicable(object: &Object) -> Privileges {
         Object::Relation(relation) if relation.as_sequence().is_some() => Privileges::OF_SEQUENCE,
         Object::Relation(_) => Privileges::OF_TABLE,
         Object::Function(_) => Privileges::EXECUTE,
-        Object::Role(_) | Object::Extension(_) | Object::DataType(_) | Object::Constraint(_) | Object::Trigger(_) => {
-            Privileges::NONE
-        }
+        _ => Privileges::NONE,
     }
 }
 
@@ -45,7 +43,7 @@ pub fn dependent_privileges() -> Error {
     error!(DEPENDENT_OBJECTS_STILL_EXIST, "dependent privileges exist").hint("Use CASCADE to revoke them too.")
 }
 
-fn merge(list: &mut Vec<Grant>, grant: Grant) {
+pub(super) fn merge(list: &mut Vec<Grant>, grant: Grant) {
     match list.iter_mut().find(|it| (it.grantee, it.grantor) == (grant.grantee, grant.grantor)) {
         Some(entry) => {
             entry.privileges = entry.privileges | grant.privileges;
@@ -57,6 +55,10 @@ fn merge(list: &mut Vec<Grant>, grant: Grant) {
 }
 
 impl<'a> Grants<'a> {
+    pub fn new(catalog: &'a Catalog, owner: Oid, list: Vec<Grant>) -> Grants<'a> {
+        Grants { catalog, owner, list }
+    }
+
     /// Spells out the defaults of an object that has no list yet.
     pub fn of(catalog: &'a Catalog, object: &Object) -> Grants<'a> {
         let owner = object.owner().unwrap_or_default();

@@ -11,6 +11,7 @@ pub mod acl;
 pub mod bootstrap;
 pub mod constraint;
 pub mod data_type;
+pub mod default_privileges;
 pub mod function;
 pub mod grants;
 mod index_method;

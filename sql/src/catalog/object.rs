@@ -9,6 +9,7 @@ use tuplock_types::Datum;
 
 use super::Function;
 use super::acl::{Acl, Grant};
+use super::default_privileges::DefaultPrivileges;
 use super::{Constraint, DataType, Relation, Trigger};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,6 +23,7 @@ pub enum Object {
     DataType(Arc<DataType>),
     Function(Arc<Function>),
     Trigger(Arc<Trigger>),
+    DefaultPrivileges(Arc<DefaultPrivileges>),
 }
 
 /// A set of objects among which a name is unique.
@@ -41,6 +43,7 @@ pub enum Namespace {
     Functions(Oid),
     /// Of one table.
     Triggers(Oid),
+    DefaultPrivileges,
 }
 
 impl Namespace {
@@ -61,6 +64,7 @@ impl Namespace {
             Namespace::Constraints(_) => 2606,
             Namespace::Functions(_) => 1255,
             Namespace::Triggers(_) => 2620,
+            Namespace::DefaultPrivileges => 826,
         })
     }
 }
@@ -171,7 +175,8 @@ kinds!(
     Database as_database, Role as_role, Schema as_schema, Extension as_extension, Relation as_relation,
     Constraint as_constraint, DataType as_data_type,
     Function as_function,
-    Trigger as_trigger
+    Trigger as_trigger,
+    DefaultPrivileges as_default_privileges
 );
 
 impl Kind for Object {
@@ -197,6 +202,7 @@ impl Object {
             Object::Constraint(constraint) => Namespace::Constraints(constraint.table),
             Object::Function(function) => Namespace::Functions(function.schema),
             Object::Trigger(trigger) => Namespace::Triggers(trigger.table),
+            Object::DefaultPrivileges(_) => Namespace::DefaultPrivileges,
         }
     }
 
@@ -211,6 +217,7 @@ impl Object {
             Object::Constraint(constraint) => constraint.references(),
             Object::Function(function) => function.references(),
             Object::Trigger(trigger) => trigger.references(),
+            Object::DefaultPrivileges(it) => it.scope.schema.into_iter().collect(),
         }
     }
 
@@ -226,6 +233,7 @@ impl Object {
             Object::Constraint(_) => "constraint",
             Object::Function(function) => function.noun(),
             Object::Trigger(_) => "trigger",
+            Object::DefaultPrivileges(_) => "default privileges",
         }
     }
 
@@ -237,6 +245,7 @@ impl Object {
             Object::Relation(it) => Some(it.owner),
             Object::DataType(it) => Some(it.owner),
             Object::Function(it) => Some(it.owner),
+            Object::DefaultPrivileges(it) => Some(it.scope.owner),
             Object::Role(_) | Object::Constraint(_) | Object::Trigger(_) => None,
         }
     }
@@ -248,6 +257,7 @@ impl Object {
             Object::Schema(it) => it.acl.as_deref(),
             Object::Relation(it) => it.acl.as_deref(),
             Object::Function(it) => it.acl.as_deref(),
+            Object::DefaultPrivileges(it) => it.acl.as_deref(),
             Object::Role(_)
             | Object::Extension(_)
             | Object::DataType(_)
@@ -277,12 +287,13 @@ impl Object {
                 let Function { owner, acl, .. } = Arc::make_mut(it);
                 (Some(owner), Some(acl))
             }
+            Object::DefaultPrivileges(it) => (None, Some(&mut Arc::make_mut(it).acl)),
             Object::Role(_) | Object::Constraint(_) | Object::Trigger(_) => (None, None),
         }
     }
 
-    pub fn comment_mut(&mut self) -> &mut Option<String> {
-        match self {
+    pub fn comment_mut(&mut self) -> Option<&mut Option<String>> {
+        Some(match self {
             Object::Database(it) => &mut Arc::make_mut(it).comment,
             Object::Role(it) => &mut Arc::make_mut(it).comment,
             Object::Schema(it) => &mut Arc::make_mut(it).comment,
@@ -292,6 +303,7 @@ impl Object {
             Object::Constraint(it) => &mut Arc::make_mut(it).comment,
             Object::Function(it) => &mut Arc::make_mut(it).comment,
             Object::Trigger(it) => &mut Arc::make_mut(it).comment,
-        }
+            Object::DefaultPrivileges(_) => return None,
+        })
     }
 }

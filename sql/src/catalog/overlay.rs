@@ -408,6 +408,10 @@ fn duplicate(object: &Object, other: &Object) -> Error {
         Namespace::Triggers(table) => {
             ("pg_trigger", "pg_trigger_tgrelid_tgname_index", format!("(tgrelid, tgname)=({table}, {name})"))
         }
+        Namespace::DefaultPrivileges => {
+            let key = format!("(defaclrole, defaclnamespace, defaclobjtype)=({name})");
+            ("pg_default_acl", "pg_default_acl_role_nsp_obj_index", key)
+        }
         Namespace::Constraints(table) => {
             let key = format!("(conrelid, contypid, conname)=({table}, 0, {name})");
             ("pg_constraint", "pg_constraint_conrelid_contypid_conname_index", key)

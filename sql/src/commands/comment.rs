@@ -40,10 +40,10 @@ pub async fn run(backend: &Backend, statement: &Comment) -> Result<()> {
             object
         }
     };
-    if text.is_none() && object.comment_mut().is_none() {
+    if text.is_none() && object.comment_mut().is_none_or(|it| it.is_none()) {
         return Ok(());
     }
-    let edit = move |object: &mut Object| object.comment_mut().clone_from(&text);
+    let edit = move |object: &mut Object| object.comment_mut().into_iter().for_each(|it| it.clone_from(&text));
     backend.editor().edit(object.oid(), Part::Comment(None), edit).await
 }
 

@@ -6,10 +6,11 @@ use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, QualifiedName};
 
-use super::{role, temporary};
+use super::{default_privileges, role, temporary};
 use crate::backend::Backend;
 use crate::catalog::acl::Privileges;
 use crate::catalog::data_type::ROW_TYPE_OFFSET;
+use crate::catalog::default_privileges::Class;
 use crate::catalog::{Catalog, Namespace, Persistence, Relation, RelationKind, bootstrap, names};
 use crate::locks;
 
@@ -141,6 +142,10 @@ pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relati
         relation.store = Some(backend.create_btree());
     }
     let owner = relation.as_index().is_none().then_some(relation.owner);
+    if let Some(owner) = owner.filter(|_| !relation.is_composite_type()) {
+        let class = if relation.as_sequence().is_some() { Class::Sequences } else { Class::Relations };
+        relation.acl = default_privileges::for_new(backend, class, owner, Some(relation.schema)).await?;
+    }
     let row_type = relation.row_type();
     backend.editor().create(relation).await?;
     if let Some(ty) = row_type {

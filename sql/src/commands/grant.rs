@@ -9,7 +9,7 @@ use tuplock_base::{Error, Oid, Result, Severity, bail, error};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, DropBehavior, GrantAction, GrantObjects, ObjectKind, QualifiedName, RoleSpec};
 
-use super::{address, role};
+use super::{address, default_privileges, role};
 use crate::backend::Backend;
 use crate::catalog::acl::{Grant, PUBLIC, Privileges};
 use crate::catalog::grants::{self, Grants};
@@ -39,12 +39,40 @@ const WORDS: &[(&str, &str, Privileges)] = &[
 ];
 
 /// What is done to each object.
-struct Request {
+pub struct Request {
     action: GrantAction,
     /// `None` for all that apply.
-    privileges: Option<Privileges>,
+    pub privileges: Option<Privileges>,
     grantees: Vec<Oid>,
     grant_option: bool,
+}
+
+impl Request {
+    pub fn of(backend: &Backend, statement: &ast::Grant) -> Result<Request> {
+        let grantee =
+            |role: &RoleSpec| if *role == RoleSpec::Public { Ok(PUBLIC) } else { role::resolve(backend, role) };
+        Ok(Request {
+            action: statement.action,
+            grantees: statement.grantees.iter().map(grantee).collect::<Result<_>>()?,
+            privileges: privileges(statement)?,
+            grant_option: statement.grant_option,
+        })
+    }
+
+    pub fn apply(&self, grants: &mut Grants, grantor: Oid, privileges: Privileges) -> Result<()> {
+        for &grantee in &self.grantees {
+            let whole = Grant { grantee, grantor, privileges, grantable: privileges };
+            match (self.action, self.grant_option) {
+                (GrantAction::Grant, true) => grants.grant(whole)?,
+                (GrantAction::Grant, false) => grants.grant(Grant { grantable: Privileges::NONE, ..whole })?,
+                (GrantAction::Revoke(behavior), true) => {
+                    grants.revoke(Grant { privileges: Privileges::NONE, ..whole }, behavior)?
+                }
+                (GrantAction::Revoke(behavior), false) => grants.revoke(whole, behavior)?,
+            }
+        }
+        Ok(())
+    }
 }
 
 pub async fn run(backend: &Backend, statement: &ast::Grant) -> Result<()> {
@@ -63,14 +91,11 @@ pub async fn run(backend: &Backend, statement: &ast::Grant) -> Result<()> {
             functions
         }
         GrantObjects::AllInSchemas(schemas) => all_in_schemas(backend, statement.kind, schemas)?,
+        GrantObjects::Future { roles, schemas } => {
+            return default_privileges::alter(backend, statement, roles, schemas).await;
+        }
     };
-    let grantee = |role: &RoleSpec| if *role == RoleSpec::Public { Ok(PUBLIC) } else { role::resolve(backend, role) };
-    let request = Request {
-        action: statement.action,
-        grantees: statement.grantees.iter().map(grantee).collect::<Result<_>>()?,
-        privileges: privileges(statement)?,
-        grant_option: statement.grant_option,
-    };
+    let request = Request::of(backend, statement)?;
     for object in objects {
         if let Some(relation) = object.as_relation() {
             check_relation(backend, statement.kind, relation, request.privileges.unwrap_or_default())?;
@@ -81,9 +106,13 @@ pub async fn run(backend: &Backend, statement: &ast::Grant) -> Result<()> {
 }
 
 /// For `DROP OWNED`.
-pub async fn revoke_all(backend: &Backend, object: Oid, grantee: Oid) -> Result<()> {
+pub async fn revoke_all(backend: &Backend, object: &Object, grantee: Oid) -> Result<()> {
     let action = GrantAction::Revoke(DropBehavior::Cascade);
-    change(backend, object, &Request { action, privileges: None, grantees: vec![grantee], grant_option: false }).await
+    let request = Request { action, privileges: None, grantees: vec![grantee], grant_option: false };
+    match object {
+        Object::DefaultPrivileges(it) => default_privileges::change(backend, it.scope, &request).await,
+        _ => change(backend, object.oid(), &request).await,
+    }
 }
 
 async fn lock_named(backend: &Backend, kind: ObjectKind, names: &[QualifiedName]) -> Result<Vec<Object>> {
@@ -190,17 +219,7 @@ async fn change(backend: &Backend, oid: Oid, request: &Request) -> Result<()> {
     if let (GrantAction::Revoke(_), Some(relation)) = (request.action, object.as_relation()) {
         warn_of_columns(backend, &grants, relation, request.action, wanted & Privileges::OF_COLUMN);
     }
-    for &grantee in &request.grantees {
-        let whole = Grant { grantee, grantor, privileges, grantable: privileges };
-        match (request.action, request.grant_option) {
-            (GrantAction::Grant, true) => grants.grant(whole)?,
-            (GrantAction::Grant, false) => grants.grant(Grant { grantable: Privileges::NONE, ..whole })?,
-            (GrantAction::Revoke(behavior), true) => {
-                grants.revoke(Grant { privileges: Privileges::NONE, ..whole }, behavior)?
-            }
-            (GrantAction::Revoke(behavior), false) => grants.revoke(whole, behavior)?,
-        }
-    }
+    request.apply(&mut grants, grantor, privileges)?;
     let newly_mentioned = &mentioned(&grants.list) - &mentioned_before;
     store(backend, object, grants.list).await?;
     role::depend_on(backend, newly_mentioned).await
@@ -221,7 +240,7 @@ fn warn_of_columns(backend: &Backend, grants: &Grants, relation: &Relation, acti
     }
 }
 
-fn mentioned(list: &[Grant]) -> BTreeSet<Oid> {
+pub fn mentioned(list: &[Grant]) -> BTreeSet<Oid> {
     list.iter().flat_map(|grant| [grant.grantee, grant.grantor]).collect()
 }
 
@@ -231,9 +250,7 @@ fn held(catalog: &Catalog, role: Oid, object: &Object) -> Privileges {
         Object::Schema(schema) => catalog.schema_privileges(role, schema),
         Object::Database(database) => catalog.database_privileges(role, database),
         Object::Function(function) => catalog.function_privileges(role, function),
-        Object::Role(_) | Object::Extension(_) | Object::DataType(_) | Object::Constraint(_) | Object::Trigger(_) => {
-            Privileges::NONE
-        }
+        _ => Privileges::NONE,
     }
 }
 
@@ -247,7 +264,7 @@ fn shortfall(action: GrantAction, done: Privileges, subject: &str) -> Error {
 }
 
 /// `list` was worked out from `read`, and must not replace what another transaction has committed since.
-async fn store(backend: &Backend, read: &Object, list: Vec<Grant>) -> Result<()> {
+pub async fn store(backend: &Backend, read: &Object, list: Vec<Grant>) -> Result<()> {
     let (editor, oid) = (backend.editor(), read.oid());
     editor.edit(oid, Part::Main, |_: &mut Object| {}).await?;
     if backend.catalog().get(oid).is_none_or(|now| (now.owner(), now.grants()) != (read.owner(), read.grants())) {

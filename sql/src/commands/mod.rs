@@ -8,6 +8,7 @@ mod copy;
 mod create;
 mod data_type;
 mod database;
+mod default_privileges;
 mod defaults;
 mod drop;
 mod explain;

@@ -3,8 +3,9 @@
 use tuplock_base::{Error, Result, Severity, error};
 use tuplock_syntax::ast::{CreateSchema, SchemaChange};
 
-use super::{owner, role, temporary};
+use super::{default_privileges, owner, role, temporary};
 use crate::backend::Backend;
+use crate::catalog::default_privileges::Class;
 use crate::catalog::overlay::Part;
 use crate::catalog::{Namespace, Schema, bootstrap, names};
 
@@ -18,7 +19,8 @@ pub async fn create(backend: &Backend, statement: &CreateSchema) -> Result<()> {
     if catalog.schema_named(name).is_some() {
         return already_exists(backend, taken(name), statement.if_not_exists);
     }
-    let schema = Schema { oid: backend.engine.new_oid(), name: name.into(), owner, acl: None, comment: None };
+    let acl = default_privileges::for_new(backend, Class::Schemas, owner, None).await?;
+    let schema = Schema { oid: backend.engine.new_oid(), name: name.into(), owner, acl, comment: None };
     backend.editor().create(schema).await?;
     role::depend_on(backend, [owner]).await
 }

@@ -92,6 +92,11 @@ pub enum GrantObjects {
     Named(Vec<QualifiedName>),
     Functions(Vec<super::FunctionName>),
     AllInSchemas(Vec<String>),
+    /// `ALTER DEFAULT PRIVILEGES`: those that the roles will create in the schemas. Either list can be empty.
+    Future {
+        roles: Vec<RoleSpec>,
+        schemas: Vec<String>,
+    },
 }
 
 /// GRANT or REVOKE of membership in roles.

@@ -1,6 +1,6 @@
 //! Command tags.
 
-use super::{Discard, GrantAction, ObjectKind, Set, Statement, TableAsForm, Transaction, TypeDefinition};
+use super::{Discard, GrantAction, GrantObjects, ObjectKind, Set, Statement, TableAsForm, Transaction, TypeDefinition};
 
 impl Statement {
     /// The command's name, as in "cannot execute ... in a read-only transaction". It is also the completion tag,
@@ -86,6 +86,7 @@ impl Statement {
             Self::CreateRole(_) => "CREATE ROLE",
             Self::AlterRole(_) => "ALTER ROLE",
             Self::DropRole { .. } => "DROP ROLE",
+            Self::Grant(grant) if matches!(grant.objects, GrantObjects::Future { .. }) => "ALTER DEFAULT PRIVILEGES",
             Self::Grant(grant) if grant.action == GrantAction::Grant => "GRANT",
             Self::Grant(_) => "REVOKE",
             Self::GrantRole(grant) if grant.action == GrantAction::Grant => "GRANT ROLE",

@@ -7,11 +7,11 @@ use super::*;
 /// Follows ALTER.
 pub fn alter(p: &mut Parser) -> Result<Statement> {
     object::refuse_other_kinds(p, "ALTER")?;
-    p.refuse(&[(&[DEFAULT, PRIVILEGES], "ALTER DEFAULT PRIVILEGES")])?;
     if let Some(kind) = p.eat_choice(routine::KINDS) {
         return routine::alter(p, kind);
     }
     Ok(match p.keyword() {
+        _ if p.eat_all(&[DEFAULT, PRIVILEGES]) => grant::default_privileges(p)?,
         _ if p.eat(TRIGGER) => trigger::alter(p)?,
         Some(TYPE | DOMAIN) => data_type::alter(p)?,
         Some(ROLE | USER | GROUP) => Statement::AlterRole(Box::new(role::alter_role(p)?)),

@@ -15,42 +15,85 @@ impl Verb {
         if self == Verb::Grant { TO } else { FROM }
     }
 
-    /// `[GRANTED BY role]`, and for REVOKE `[CASCADE | RESTRICT]`.
-    fn ending(self, p: &mut Parser) -> Result<(Option<RoleSpec>, GrantAction)> {
-        let granted_by = p.after(&[GRANTED, BY], role_spec)?;
-        Ok((granted_by, if self == Verb::Grant { GrantAction::Grant } else { GrantAction::Revoke(drop_behavior(p)) }))
+    /// REVOKE may end in `CASCADE` or `RESTRICT`.
+    fn action(self, p: &mut Parser) -> GrantAction {
+        if self == Verb::Grant { GrantAction::Grant } else { GrantAction::Revoke(drop_behavior(p)) }
     }
 }
 
+const VERBS: &[(&[Keyword], Verb)] = &[(&[GRANT], Verb::Grant), (&[REVOKE], Verb::Revoke)];
+
 pub fn grant_or_revoke(p: &mut Parser) -> Result<Statement> {
-    let verb = p.expect_choice(&[(&[GRANT], Verb::Grant), (&[REVOKE], Verb::Revoke)])?;
+    let verb = p.expect_choice(VERBS)?;
     if verb == Verb::Revoke && is_name(p.peek()) && p.at_ahead(1, OPTION) {
         let Ident { name, at } = ident(p)?;
         p.expect_all(&[OPTION, FOR])?;
         let roles = p.list(privilege)?;
         return membership(p, verb, roles, vec![NamedOption::new(name, Some(OptionValue::Text("false".into())), at)]);
     }
-    let grant_option = verb == Verb::Revoke && p.eat_all(&[GRANT, OPTION, FOR]);
-    let privileges = if p.eat(ALL) {
-        p.eat(PRIVILEGES);
-        vec![Privilege { name: None, columns: p.optional_list(name)? }]
-    } else {
-        let privileges = p.list(privilege)?;
-        if !grant_option && !p.at(ON) {
-            return membership(p, verb, privileges, Vec::new());
-        }
-        privileges
-    };
+    let (grant_option, privileges) = privileges(p, verb)?;
+    if !grant_option && !p.at(ON) && privileges.iter().all(|it| it.name.is_some()) {
+        return membership(p, verb, privileges, Vec::new());
+    }
     p.expect(ON)?;
     let (kind, objects) = objects(p)?;
+    let (grantees, with_option) = grantees(p, verb)?;
+    let (granted_by, grant_option) = (p.after(&[GRANTED, BY], role_spec)?, grant_option || with_option);
+    let action = verb.action(p);
+    Ok(Statement::Grant(Box::new(Grant { action, privileges, kind, objects, grantees, grant_option, granted_by })))
+}
+
+/// Follows ALTER DEFAULT PRIVILEGES.
+pub fn default_privileges(p: &mut Parser) -> Result<Statement> {
+    let (mut roles, mut schemas) = (Vec::new(), Vec::new());
+    loop {
+        let at = p.position();
+        let is_repeated = if p.eat_all(&[IN, SCHEMA]) {
+            !std::mem::replace(&mut schemas, p.list(name)?).is_empty()
+        } else if p.eat_all(&[FOR, ROLE]) || p.eat_all(&[FOR, USER]) {
+            !std::mem::replace(&mut roles, p.list(role_spec)?).is_empty()
+        } else {
+            break;
+        };
+        if is_repeated {
+            return Err(option::redundant_option(at));
+        }
+    }
+    let verb = p.expect_choice(VERBS)?;
+    let (grant_option, privileges) = privileges(p, verb)?;
+    p.expect(ON)?;
+    p.refuse(&[(&[TYPES], "privileges ON TYPES"), (&[LARGE], "privileges on large objects")])?;
+    let kind = p.expect_choice(&[
+        (&[TABLES], ObjectKind::Table),
+        (&[SEQUENCES], ObjectKind::Sequence),
+        (&[FUNCTIONS], ObjectKind::Function),
+        (&[ROUTINES], ObjectKind::Function),
+        (&[SCHEMAS], ObjectKind::Schema),
+    ])?;
+    let (grantees, with_option) = grantees(p, verb)?;
+    let (objects, grant_option) = (GrantObjects::Future { roles, schemas }, grant_option || with_option);
+    let (action, granted_by) = (verb.action(p), None);
+    Ok(Statement::Grant(Box::new(Grant { action, privileges, kind, objects, grantees, grant_option, granted_by })))
+}
+
+/// With whether `GRANT OPTION FOR` comes before them.
+fn privileges(p: &mut Parser, verb: Verb) -> Result<(bool, Vec<Privilege>)> {
+    let grant_option = verb == Verb::Revoke && p.eat_all(&[GRANT, OPTION, FOR]);
+    if !p.eat(ALL) {
+        return Ok((grant_option, p.list(privilege)?));
+    }
+    p.eat(PRIVILEGES);
+    Ok((grant_option, vec![Privilege { name: None, columns: p.optional_list(name)? }]))
+}
+
+/// With whether `WITH GRANT OPTION` comes after them.
+fn grantees(p: &mut Parser, verb: Verb) -> Result<(Vec<RoleSpec>, bool)> {
     p.expect(verb.preposition())?;
     let grantees = p.list(|p| {
         p.eat(GROUP);
         role_spec(p)
     })?;
-    let grant_option = grant_option || (verb == Verb::Grant && p.eat_all(&[WITH, GRANT, OPTION]));
-    let (granted_by, action) = verb.ending(p)?;
-    Ok(Statement::Grant(Box::new(Grant { action, privileges, kind, objects, grantees, grant_option, granted_by })))
+    Ok((grantees, verb == Verb::Grant && p.eat_all(&[WITH, GRANT, OPTION])))
 }
 
 fn privilege(p: &mut Parser) -> Result<Privilege> {
@@ -109,7 +152,7 @@ fn membership(p: &mut Parser, verb: Verb, roles: Vec<Privilege>, mut options: Ve
             Ok(NamedOption::new(name, Some(OptionValue::Text(value.into())), at))
         })?;
     }
-    let (granted_by, action) = verb.ending(p)?;
+    let (granted_by, action) = (p.after(&[GRANTED, BY], role_spec)?, verb.action(p));
     if roles.iter().any(|role| !role.columns.is_empty()) {
         return Err(error!(INVALID_GRANT_OPERATION, "column names cannot be included in GRANT/REVOKE ROLE"));
     }

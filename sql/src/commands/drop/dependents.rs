@@ -148,6 +148,7 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
             Object::Function(it)
                 if column.is_some_and(|n| !it.body.queries().iter().any(|it| it.reads_column(oid, n))) => {}
             Object::DataType(_) if column.is_some() => {}
+            Object::DefaultPrivileges(it) => found.push((Target::Object(it.oid), Bond::Part)),
             other => found.push((Target::Object(other.oid()), Bond::User)),
         }
     }
@@ -270,6 +271,11 @@ pub fn describe(backend: &Backend, target: Target) -> String {
                 format!("trigger {} on {}", it.name, describe(backend, Target::Object(it.table)))
             }
             Some(Object::Function(it)) => format!("function {}", backend.function_signature(&catalog, it)),
+            Some(Object::DefaultPrivileges(it)) => {
+                let (class, role) = (it.scope.class.facts().1, catalog.name_of(it.scope.owner));
+                let place = it.scope.schema.map(|schema| format!(" in schema {}", catalog.name_of(schema)));
+                format!("default privileges on new {class} belonging to role {role}{}", place.unwrap_or_default())
+            }
             Some(other) => format!("{} {}", other.noun(), other.name()),
             None => format!("object {oid}"),
         },

@@ -10,9 +10,10 @@ use tuplock_types::{Coercion, Type, Typmod};
 use super::{apply_options, declared_type, store};
 use crate::backend::Backend;
 use crate::bind::{self, Clause};
+use crate::catalog::default_privileges::Class;
 use crate::catalog::function::{FunctionBody, Parameter};
 use crate::catalog::{Function, Namespace};
-use crate::commands::{create, role, view};
+use crate::commands::{create, default_privileges, role, view};
 use crate::routine::{self, Output};
 use crate::tree::{Expr, StoredQuery};
 
@@ -60,6 +61,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateFunction) -> R
         }
         None => {
             function.oid = backend.engine.new_oid();
+            function.acl = default_privileges::for_new(backend, Class::Functions, function.owner, Some(schema)).await?;
             backend.editor().create(function.clone()).await?;
             role::depend_on(backend, [function.owner]).await?;
         }

@@ -142,7 +142,7 @@ pub async fn drop_owned(backend: &Backend, roles: &[RoleSpec], behavior: DropBeh
         let catalog = backend.catalog();
         for (object, tie) in ties(&catalog, role) {
             match tie {
-                Tie::Privileges => grant::revoke_all(backend, object.oid(), role).await?,
+                Tie::Privileges => grant::revoke_all(backend, object, role).await?,
                 Tie::Owner if object.namespace().is_shared() => {}
                 Tie::Owner => owned.push(object.oid()),
             }
@@ -168,8 +168,8 @@ pub async fn reassign_owned(backend: &Backend, roles: &[RoleSpec], to: &RoleSpec
             }
             match backend.catalog().get(object.oid()).filter(|now| now.owner() == Some(role)) {
                 Some(Object::Relation(relation)) => owner::transfer(backend, relation.oid, new_owner).await?,
+                None | Some(Object::DefaultPrivileges(_)) => {}
                 Some(object) => owner::set_owner(backend, object, new_owner).await?,
-                None => {}
             }
         }
     }

@@ -32,9 +32,6 @@ pub const RELATIONS: &[SystemRelation] = empty_relations! {
         oid: OID, conname: NAME, connamespace: OID, conowner: OID, conforencoding: INT4, contoencoding: INT4,
         conproc: REGPROC, condefault: BOOL,
     }
-    table pg_default_acl 826 {
-        oid: OID, defaclrole: OID, defaclnamespace: OID, defaclobjtype: CHAR, defaclacl: ACLITEM_ARRAY,
-    }
     table pg_event_trigger 3466 {
         oid: OID, evtname: NAME, evtevent: NAME, evtowner: OID, evtfoid: OID, evtenabled: CHAR, evttags: TEXT_ARRAY,
     }

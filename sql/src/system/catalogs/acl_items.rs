@@ -7,7 +7,7 @@ use super::function;
 use super::values::letter;
 use crate::backend::Backend;
 use crate::catalog::acl::{Acl, Grant, PUBLIC, Privileges};
-use crate::catalog::{Catalog, bootstrap};
+use crate::catalog::{Catalog, Object, bootstrap};
 use crate::system::{Body, Rows, SystemFunction};
 
 /// The letter and the name of each privilege, by its bit.
@@ -61,6 +61,13 @@ pub const FUNCTIONS: &[SystemFunction] = &[
         ),
     ),
 ];
+
+relation! { PG_DEFAULT_ACL = table pg_default_acl 826, |_, catalog|
+    for it in catalog.local.iter().filter_map(Object::as_default_privileges) => {
+        oid: OID = it.oid, defaclrole: OID = it.scope.owner, defaclnamespace: OID = it.scope.schema.unwrap_or_default(),
+        defaclobjtype: CHAR = letter(it.scope.class.facts().0), defaclacl: ACLITEM_ARRAY = acl(catalog, &it.acl),
+    }
+}
 
 relation! { PG_INIT_PRIVS = table pg_init_privs 3394, |_, catalog|
     for it in bootstrap::schemas().filter(|it| catalog.schema(it.oid).is_some()) => {

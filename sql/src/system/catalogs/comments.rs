@@ -45,6 +45,7 @@ fn comments(object: &Object) -> impl Iterator<Item = (i64, &str)> {
         Object::Trigger(it) => &it.comment,
         Object::DataType(it) => &it.comment,
         Object::Extension(it) => &it.comment,
+        Object::DefaultPrivileges(_) => &None,
     };
     let columns = object.as_relation().into_iter().flat_map(|it| it.live_columns());
     let all = [(0, own)].into_iter().chain(columns.map(|(position, it)| (column_number(position), &it.comment)));

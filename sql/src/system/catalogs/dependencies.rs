@@ -103,6 +103,7 @@ impl Dependencies<'_> {
                 found.on_objects(own, trigger.parent, 'P');
                 trigger.condition.iter().for_each(|it| found.on_expression(own, it));
             }
+            Object::DefaultPrivileges(it) => found.on_objects(own, it.scope.schema, 'a'),
             other => found.on_objects(own, other.references(), 'n'),
         }
         if let Some((ty, array)) = object.defined_type().and_then(|(ty, _)| Some((ty, ty.array()?))) {

@@ -68,6 +68,7 @@ pub static RELATIONS: &[SystemRelation] = &[
     dependencies::PG_SHDEPEND,
     dependencies::PG_REWRITE,
     acl_items::PG_INIT_PRIVS,
+    acl_items::PG_DEFAULT_ACL,
     extensions::PG_AVAILABLE_EXTENSIONS,
     extensions::PG_AVAILABLE_EXTENSION_VERSIONS,
     extensions::PG_LANGUAGE,
