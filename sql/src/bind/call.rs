@@ -30,7 +30,7 @@ impl Binder<'_, '_> {
         if call.name.name == "grouping" && call.name.schema.as_deref() == Some("pg_catalog") {
             return self.grouping_call(&call.args);
         }
-        let sets = self.set_call_count();
+        let sets = self.level.set_uses.len();
         let mut uses = self.level.uses.len();
         let mut args = self.arguments(call)?;
         if call.within_group {
@@ -63,11 +63,11 @@ impl Binder<'_, '_> {
         }
         let over = call.over.as_deref().filter(|_| !call.within_group);
         if over.is_some() || call.within_group || matches!(resolved.routine, Routine::Builtin(Builtin::Aggregate(_))) {
-            if self.set_call_count() > sets {
+            if let Some(&at) = self.level.set_uses[sets..].first() {
                 let kind = if over.is_some() { "window" } else { "aggregate" };
                 let error =
                     error!(FEATURE_NOT_SUPPORTED, "{kind} function calls cannot contain set-returning function calls");
-                return Err(error.hint(LATERAL_HINT).at(call.args.first().map_or(at, ast::Expr::start)));
+                return Err(error.hint(LATERAL_HINT).at(at));
             }
             if let Some(over) = over {
                 return self.window_call(call, over, resolved);
@@ -79,7 +79,7 @@ impl Binder<'_, '_> {
         resolved.require_no_window(call)?;
         require_plain(call)?;
         match resolved.routine.set_columns() {
-            Some(_) => self.set_call_in_targets(resolved),
+            Some(_) => self.set_call_in_targets(resolved, at),
             None => Ok(resolved.into_expr()),
         }
     }
@@ -232,30 +232,38 @@ impl Binder<'_, '_> {
         Ok((call, targets))
     }
 
-    fn set_call_in_targets(&mut self, resolved: Resolved) -> Result<Expr> {
+    fn set_call_in_targets(&mut self, resolved: Resolved, at: u32) -> Result<Expr> {
         if !self.level.clause.allows_sets() {
             bail!(FEATURE_NOT_SUPPORTED, "set-returning functions are not allowed in {}", self.level.clause.name());
         }
         let (call, mut columns) = self.set_call(resolved, "");
-        let reads: Vec<_> = call.args.iter().flat_map(|arg| Node::Expr(arg).outer_sources()).collect();
+        self.level.set_uses.push(at);
         let levels = &mut self.level.set_calls;
-        let level = levels
-            .iter()
-            .rposition(|calls| calls.iter().any(|it| reads.contains(&it.source)))
-            .map_or(0, |last| last + 1);
-        levels.resize_with(levels.len().max(level + 1), Vec::new);
-        levels[level].push(call);
+        let is_distinct =
+            self.level.clause == Clause::Select && (call.is_volatile() || call.args.iter().any(Expr::is_volatile));
+        let is_same = |other: &&SetCall| {
+            (other.routine, other.args.len()) == (call.routine, call.args.len())
+                && other.args.iter().zip(&call.args).all(|(a, b)| a.is_same(b))
+        };
+        if let Some(earlier) = levels.iter().flatten().find(is_same).filter(|_| !is_distinct) {
+            for (column, Target { expr, .. }) in columns.iter_mut().enumerate() {
+                *expr = Expr::var(Var { source: earlier.source, column }, expr.ty, expr.typmod);
+            }
+        } else {
+            let reads: Vec<_> = call.args.iter().flat_map(|arg| Node::Expr(arg).outer_sources()).collect();
+            let last_read = levels.iter().rposition(|calls| calls.iter().any(|it| reads.contains(&it.source)));
+            let level = last_read.map_or(0, |last| last + 1);
+            levels.resize_with(levels.len().max(level + 1), Vec::new);
+            levels[level].push(call);
+        }
         Ok(if columns.len() == 1 { columns.remove(0).expr } else { whole_row(columns) })
     }
 
-    pub(super) fn set_call_count(&self) -> usize {
-        self.level.set_calls.iter().map(Vec::len).sum()
-    }
-
     pub(super) fn require_no_new_sets(&self, before: usize, construct: &str) -> Result<()> {
-        if self.set_call_count() > before {
+        if let Some(&at) = self.level.set_uses[before..].last() {
             return Err(error!(FEATURE_NOT_SUPPORTED, "set-returning functions are not allowed in {construct}")
-                .hint(LATERAL_HINT));
+                .hint(LATERAL_HINT)
+                .at(at));
         }
         Ok(())
     }

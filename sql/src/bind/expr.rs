@@ -287,7 +287,7 @@ impl Binder<'_, '_> {
         branches: &[ast::CaseBranch],
         otherwise: Option<&ast::Expr>,
     ) -> Result<Expr> {
-        let sets = self.set_call_count();
+        let sets = self.level.set_uses.len();
         let operand = operand.map(|it| self.located(it).and_then(|value| self.settled(value))).transpose()?;
         let shared = operand.map(|value| (Var { source: self.analysis.new_source(), column: 0 }, value));
         let (mut conditions, mut results) = (Vec::new(), Vec::new());
@@ -315,7 +315,7 @@ impl Binder<'_, '_> {
     }
 
     fn choice(&mut self, form: Form, construct: &str, args: &[ast::Expr]) -> Result<Expr> {
-        let sets = self.set_call_count();
+        let sets = self.level.set_uses.len();
         let values = self.all_located(args)?;
         let (values, ty, typmod) = self.unify(construct, values)?;
         if form == Form::Coalesce {

@@ -1,6 +1,6 @@
 //! Checks that a grouped query reads its input only through its keys and aggregates.
 
-use tuplock_base::{Result, error};
+use tuplock_base::{Error, Result, error};
 
 use super::Binder;
 use super::scope::Level;
@@ -14,7 +14,10 @@ impl Binder<'_, '_> {
         let is_common = |key: &usize| grouping.sets.iter().flat_map(|it| &it.sets).all(|set| set.contains(key));
         let common: Vec<&Expr> = (0..grouping.keys.len()).filter(is_common).map(|key| &grouping.keys[key]).collect();
         input.retain(|source| !self.is_determined(*source, &common));
-        let set_arguments = query.set_calls.iter().flatten().flat_map(|call| &call.args);
+        let early = query.grouped_sets();
+        input.extend(&early);
+        let later = query.set_calls.iter().flatten().filter(|call| !early.contains(&call.source));
+        let set_arguments = later.flat_map(|call| &call.args);
         let exprs = query.targets.iter().map(|target| &target.expr).chain(&grouping.having).chain(set_arguments);
         let mut nodes: Vec<Node<'_>> = exprs.map(Node::Expr).collect();
         query.windows.iter().for_each(|window| Node::of_window(window, &mut nodes));
@@ -23,6 +26,9 @@ impl Binder<'_, '_> {
         let mut found =
             nodes.filter_map(|(node, is_direct)| Some((ungrouped(node, &grouping.keys, &input)?, is_direct)));
         let Some(((var, in_subquery), is_direct)) = found.next() else { return Ok(()) };
+        if early.contains(&var.source) {
+            return Err(Error::unsupported("a set-returning function both inside and outside a grouping key"));
+        }
         let name = self.level.name_of(var).unwrap_or_default();
         let mut error = match in_subquery {
             true => error!(GROUPING_ERROR, "subquery uses ungrouped column \"{name}\" from outer query"),

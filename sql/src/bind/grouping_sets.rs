@@ -130,13 +130,15 @@ fn expand(item: &GroupItem<usize>) -> Result<Vec<Set>> {
 
 /// Has all that comes after the grouping read the keys from the grouping, where they can be null.
 pub fn read_keys_from_sets(query: &mut Query) {
+    let early = query.grouped_sets();
     let Query { grouping: Some(grouping), targets, windows, set_calls, .. } = query else { return };
     let Some(sets) = &grouping.sets else { return };
     let direct = grouping.aggregates.iter_mut().filter(|it| it.routine.is_ordered_set()).flat_map(|it| &mut it.args);
     let mut nodes: Vec<NodeMut<'_>> = Vec::new();
     windows.iter_mut().for_each(|window| NodeMut::of_window(window, &mut nodes));
     let exprs = targets.iter_mut().map(|it| &mut it.expr).chain(&mut grouping.having).chain(direct);
-    nodes.extend(exprs.chain(set_calls.iter_mut().flatten().flat_map(|call| &mut call.args)).map(NodeMut::Expr));
+    let later = set_calls.iter_mut().flatten().filter(|call| !early.contains(&call.source));
+    nodes.extend(exprs.chain(later.flat_map(|call| &mut call.args)).map(NodeMut::Expr));
     for node in nodes {
         node.walk(&mut |node| {
             if let NodeMut::Expr(expr) = node

@@ -21,6 +21,8 @@ pub struct Level {
     /// Each call over one of them, for the error if it is in the wrong place.
     pub window_uses: Vec<(Var, u32)>,
     pub set_calls: Vec<Vec<SetCall>>,
+    /// Where they are written. One that is written twice is called once.
+    pub set_uses: Vec<u32>,
     /// Each use of one of its columns outside an aggregate, for the error if it is not grouped.
     pub uses: Vec<(Var, u32)>,
     /// Where `merge_action()` is, in the `RETURNING` of a `MERGE`.
@@ -149,7 +151,7 @@ impl Clause {
     }
 
     pub fn allows_sets(self) -> bool {
-        matches!(self, Clause::Select | Clause::OrderBy | Clause::SingleValues)
+        matches!(self, Clause::Select | Clause::OrderBy | Clause::GroupBy | Clause::SingleValues)
     }
 
     pub fn require_subqueries(self) -> Result<()> {

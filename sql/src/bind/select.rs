@@ -1,6 +1,6 @@
 //! Binds `SELECT`: its targets, and the clauses that refer to them.
 
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Result, bail, error};
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Literal};
 use tuplock_types::Type;
 
@@ -8,7 +8,7 @@ use super::composite::fields_of;
 use super::from::Locking;
 use super::grouping_sets::read_keys_from_sets;
 use super::{Binder, Clause, column_name};
-use crate::tree::{Expr, Grouping, Order, Query, SortKey, Target};
+use crate::tree::{Expr, Grouping, Node, Order, Query, SetCall, SortKey, Target};
 
 const MAX_TARGETS: usize = 1664;
 
@@ -130,15 +130,14 @@ impl Binder<'_, '_> {
             }
             None => self.within(Clause::GroupBy, |binder| binder.located(key).and_then(|it| binder.settled(it)))?,
         };
-        let reads = crate::tree::Node::Expr(&expr).outer_sources();
+        let sets = SetCall::read_by(&self.level.set_calls, std::slice::from_ref(&expr));
+        let parts = || sets.iter().flat_map(|call| &call.args).chain([&expr]);
+        let reads: Vec<_> = parts().flat_map(|part| Node::Expr(part).outer_sources()).collect();
         if self.level.has_grouped(&reads) {
             return Err(error!(GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY").at(key.at));
         }
-        if let Some(at) = self.level.window_call_in([&expr]) {
+        if let Some(at) = self.level.window_call_in(parts()) {
             return Err(error!(WINDOWING_ERROR, "window functions are not allowed in GROUP BY").at(at));
-        }
-        if self.level.set_calls.iter().flatten().any(|call| reads.contains(&call.source)) {
-            return Err(Error::unsupported("grouping by a set-returning function").at(key.at));
         }
         expr.ty.require_equality().map_err(|error| error.at(key.start()))?;
         Ok(expr)

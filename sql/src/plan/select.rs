@@ -87,7 +87,12 @@ impl Planner<'_> {
         if !ordered {
             sorted.clear();
         }
+        let early = query.grouped_sets();
         if let Some(grouping) = query.grouping.take() {
+            for level in &mut query.set_calls {
+                plan =
+                    self.set_calls(plan, level.extract_if(.., |it| early.contains(&it.source)).collect(), None, None)?;
+            }
             plan = self.aggregate(plan, grouping)?;
         }
         for window in windows {
@@ -162,6 +167,9 @@ impl Planner<'_> {
         ordinality: Option<Source>,
         alias: Option<Alias>,
     ) -> Result<Rc<Operator>> {
+        if calls.is_empty() {
+            return Ok(input);
+        }
         let sources =
             input.sources.iter().copied().chain(calls.iter().map(|call| call.source)).chain(ordinality).collect();
         let calls = calls.into_iter().map(|call| Ok(SetCallPlan { args: self.programs(call.args.clone())?, call }));

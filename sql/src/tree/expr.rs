@@ -294,11 +294,10 @@ impl Expr {
 impl Node<'_> {
     /// Of this node, whatever is below it.
     pub fn is_volatile(&self) -> bool {
-        let volatile = |call: &super::SetCall| call.routine.signature().volatility == Volatility::Volatile;
         match self {
             Node::Expr(expr) => expr.own_volatility() == Volatility::Volatile,
-            Node::Query(query) => query.set_calls.iter().flatten().any(volatile),
-            Node::From(From::Functions { calls, .. }) => calls.iter().any(volatile),
+            Node::Query(query) => query.set_calls.iter().flatten().any(super::SetCall::is_volatile),
+            Node::From(From::Functions { calls, .. }) => calls.iter().any(super::SetCall::is_volatile),
             Node::From(_) => false,
         }
     }

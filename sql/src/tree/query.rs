@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::GroupItem;
-use tuplock_types::Type;
+use tuplock_types::{Type, Volatility};
 
-use super::{Expr, Modify, Order, Routine, RowLock, Source, Var, Window};
+use super::{Expr, Modify, Node, Order, Routine, RowLock, Source, Var, Window};
 use crate::catalog::acl::Privileges;
 
 /// The clauses, in the order in which they apply.
@@ -129,6 +129,25 @@ pub struct SetCall {
     /// the columns.
     #[serde(default)]
     pub spread: Option<Spread>,
+}
+
+impl SetCall {
+    /// Of the function, whatever its arguments are.
+    pub fn is_volatile(&self) -> bool {
+        self.routine.signature().volatility == Volatility::Volatile
+    }
+
+    /// Those among a query's calls that `exprs` read, directly or through others.
+    pub fn read_by<'a>(levels: &'a [Vec<SetCall>], exprs: &[Expr]) -> Vec<&'a SetCall> {
+        let mut found: Vec<&SetCall> = Vec::new();
+        for call in levels.iter().rev().flatten() {
+            let mut readers = exprs.iter().chain(found.iter().flat_map(|it| &it.args));
+            if readers.any(|expr| Node::Expr(expr).outer_sources().contains(&call.source)) {
+                found.push(call);
+            }
+        }
+        found
+    }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -268,6 +287,12 @@ impl Query {
 
     pub fn calls_windows(&self) -> bool {
         self.windows.iter().any(|window| !window.calls.is_empty())
+    }
+
+    /// The set-returning calls that it groups by. They come before the grouping, and the others after it.
+    pub fn grouped_sets(&self) -> Vec<Source> {
+        let keys = self.grouping.as_ref().map_or(&[][..], |it| &it.keys);
+        SetCall::read_by(&self.set_calls, keys).iter().map(|call| call.source).collect()
     }
 
     /// Whether each row of its input makes one row of targets, whatever the other rows are.
