@@ -217,6 +217,7 @@ impl Builder {
                 ("listen_addresses", "--host", host.clone()),
                 ("port", "--port", address.port().to_string()),
                 ("unix_socket_directories", "--socket-dir", socket_dir.unwrap_or_default().display().to_string()),
+                ("data_directory", "--data-dir", data_dir.clone().unwrap_or_default().display().to_string()),
                 ("ssl", "--tls-cert and --tls-key", if tls.is_some() { "on" } else { "off" }.into()),
             ],
         )?;
@@ -249,7 +250,7 @@ impl Builder {
 }
 
 /// Adds the settings that only report what an option has chosen. To set one otherwise would be to no effect.
-fn state_facts(settings: &mut Vec<(String, String)>, facts: [(&str, &str, String); 4]) -> io::Result<()> {
+fn state_facts(settings: &mut Vec<(String, String)>, facts: [(&str, &str, String); 5]) -> io::Result<()> {
     for (name, option, value) in facts {
         if settings.iter().any(|(given, other)| is_named(given, name) && *other != value) {
             return Err(invalid(format_args!("parameter \"{name}\" is set with {option}")));

@@ -261,3 +261,6 @@ SELECT datname, pg_get_userbyid(datdba), pg_encoding_to_char(encoding), datistem
 SELECT pg_get_userbyid(1), pg_encoding_to_char(-1);
 > pg_get_userbyid | pg_encoding_to_char
 > unknown (OID=1) |
+SELECT count(*), sum(size) FROM pg_tablespace t, pg_ls_tmpdir(t.oid) WHERE spcname = 'pg_default';
+> count | sum
+> 0 | NULL

@@ -150,6 +150,9 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("shared_preload_libraries", Postmaster, TEXT, "", "Libraries loaded when the server starts.")
             .only(&[""]),
     ]),
+    ("File Locations", &[
+        setting("data_directory", Postmaster, TEXT, "", "Where the data is kept, if not only in memory.").fact(),
+    ]),
     ("Connections and Authentication / Connection Settings", &[
         setting("listen_addresses", Postmaster, TEXT, "127.0.0.1", "The address on which the server listens.").fact(),
         setting("port", Postmaster, integer(1, 65535), "5432", "The port on which the server listens.").fact(),

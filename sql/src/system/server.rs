@@ -36,25 +36,35 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_tablespace_location"(OID) -> TEXT .stable() = |_, _| "";
 };
 
-pub const SET_FUNCTIONS: &[SystemFunction] = &[function(
-    "pg_get_keywords",
-    &[],
-    Type::RECORD,
-    Body::Rows(
-        &[
-            ("word", Type::TEXT),
-            ("catcode", Type::CHAR),
-            ("barelabel", Type::BOOL),
-            ("catdesc", Type::TEXT),
-            ("baredesc", Type::TEXT),
-        ],
-        |_, _| {
-            let mut rows: Vec<_> = Keyword::all().map(keyword).collect();
-            rows.sort();
-            Box::pin(async { Ok(rows) })
-        },
+/// There are none, since nothing spills to disk.
+const TEMPORARY_FILES: Body =
+    Body::Rows(&[("name", Type::TEXT), ("size", Type::INT8), ("modification", Type::TIMESTAMPTZ)], |_, _| {
+        Box::pin(async { Ok(Vec::new()) })
+    });
+
+pub const SET_FUNCTIONS: &[SystemFunction] = &[
+    function("pg_ls_tmpdir", &[], Type::RECORD, TEMPORARY_FILES),
+    function("pg_ls_tmpdir", &[Type::OID], Type::RECORD, TEMPORARY_FILES),
+    function(
+        "pg_get_keywords",
+        &[],
+        Type::RECORD,
+        Body::Rows(
+            &[
+                ("word", Type::TEXT),
+                ("catcode", Type::CHAR),
+                ("barelabel", Type::BOOL),
+                ("catdesc", Type::TEXT),
+                ("baredesc", Type::TEXT),
+            ],
+            |_, _| {
+                let mut rows: Vec<_> = Keyword::all().map(keyword).collect();
+                rows.sort();
+                Box::pin(async { Ok(rows) })
+            },
+        ),
     ),
-)];
+];
 
 fn keyword(keyword: Keyword) -> Vec<Datum> {
     let (letter, category) = match keyword.category() {
