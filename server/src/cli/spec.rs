@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use tuplock_isolation::{Expected, Remote, RunError, STEP_TIMEOUT, Spec, find_specs};
@@ -54,22 +55,49 @@ fn run_all(arguments: &Arguments, out: &mut dyn Write) -> Result<Status, RunErro
         }
     }
     let compares = arguments.check || arguments.accept;
-    let mut statuses = Vec::new();
-    for path in &files {
-        statuses.push(match Spec::read(path) {
-            Ok(spec) if compares => compare(arguments, path, &spec, out)?,
-            Ok(spec) => play(arguments, path, &spec, out)?,
-            Err(error) => {
-                eprintln!("{error}");
-                Status::CouldNotRun
-            }
-        });
-    }
+    let run_one = |path: &Path, out: &mut dyn Write| match Spec::read(path) {
+        Ok(spec) if compares => compare(arguments, path, &spec, out),
+        Ok(spec) => play(arguments, path, &spec, out),
+        Err(error) => {
+            eprintln!("{error}");
+            Ok(Status::CouldNotRun)
+        }
+    };
+    // Each embedded server is its spec's own, so these can run side by side.
+    let statuses = match compares && arguments.connect.is_none() {
+        true => on_all_cores(&files, &run_one, out)?,
+        false => files.iter().map(|path| run_one(path, out)).collect::<Result<_, _>>()?,
+    };
     if compares {
         let passed = statuses.iter().filter(|status| **status == Status::AllWell).count();
         writeln!(out, "{passed} passed, {} failed", statuses.len() - passed)?;
     }
     Ok(statuses.into_iter().fold(Status::AllWell, Status::max))
+}
+
+/// The output is in the order of the files.
+fn on_all_cores(
+    files: &[PathBuf],
+    run_one: &(impl Fn(&Path, &mut dyn Write) -> Result<Status, RunError> + Sync),
+    out: &mut dyn Write,
+) -> Result<Vec<Status>, RunError> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(tuplock_sql::STACK_SIZE).build().map_err(io::Error::other)?;
+    pool.in_place_scope_fifo(|scope| {
+        let mut results = Vec::new();
+        for path in files {
+            let (sender, result) = mpsc::channel();
+            results.push(result);
+            scope.spawn_fifo(move |_| {
+                let mut output = Vec::new();
+                let _ = sender.send((run_one(path, &mut output), output));
+            });
+        }
+        results
+            .into_iter()
+            .flatten()
+            .map(|(status, output)| out.write_all(&output).map_err(RunError::from).and(status))
+            .collect()
+    })
 }
 
 fn play(arguments: &Arguments, path: &Path, spec: &Spec, out: &mut dyn Write) -> Result<Status, RunError> {
