@@ -278,7 +278,7 @@ impl Proc {
     /// is through such a step. Here the first to run could otherwise overtake them, and get a lock out of turn.
     pub async fn let_others_catch_up(&self) {
         let Some(others) = self.wakeup.lock().take().map(|wakeup| Arc::downgrade(&wakeup)) else { return };
-        if self.observer().is_some_and(|observer| observer.schedules()) {
+        if self.is_scheduled() {
             return;
         }
         let deadline = self.clock.now() + CATCH_UP;
@@ -298,11 +298,19 @@ impl Proc {
     /// A retry that overtook the backend that the abort has woken would take its row, and deadlock again. On PostgreSQL
     /// that is rare, since the kernel favours a process that has just woken. Here it may be behind other sessions.
     pub async fn let_survivor_go_first(&self) {
+        if self.is_scheduled() {
+            return;
+        }
         let Some(survivor) = std::mem::take(&mut *self.survivor.lock()).upgrade() else { return };
         let deadline = self.clock.now() + HEAD_START;
         while survivor.wakeup.lock().is_some() && self.clock.now() < deadline {
             self.clock.sleep(GLANCE).await;
         }
+    }
+
+    /// A search of schedules decides who goes first, and would lose outcomes to a wait that it cannot see.
+    fn is_scheduled(&self) -> bool {
+        self.observer().is_some_and(|observer| observer.schedules())
     }
 
     pub(crate) fn join_wakeup(&self, wakeup: &Wakeup) {

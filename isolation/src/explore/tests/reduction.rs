@@ -90,6 +90,17 @@ fn nor_does_it_with_segments() {
     compare(segments::with_detector);
 }
 
+#[test]
+fn nor_does_it_after_a_deadlock() {
+    let scripts = [
+        "BEGIN; SELECT id FROM t WHERE tag = 3; LOCK t IN SHARE MODE; COMMIT",
+        "BEGIN; UPDATE t SET id = 1 WHERE id = 1; ALTER TABLE t ADD COLUMN IF NOT EXISTS extra int; COMMIT",
+    ];
+    let (found, _) = outcomes(&explorer(SCHEMA, &scripts), Pace::Access).unwrap();
+    let unreduced = Explorer { tries_every_order: true, ..explorer(SCHEMA, &scripts) };
+    assert_eq!(found, outcomes(&unreduced, Pace::Point).unwrap().0);
+}
+
 fn compare(shape: fn(Explorer) -> Explorer) {
     let (mut all_runs, mut reduced_runs, mut all_outcomes) = (0, 0, 0);
     let most = std::env::var("TUPLOCK_ORDERS").map_or(MAX_ORDERS, |it| it.parse().unwrap());
