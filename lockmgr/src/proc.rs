@@ -7,7 +7,7 @@
 
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
@@ -77,6 +77,7 @@ pub struct Proc {
     waker: AtomicWaker,
     wait_event: Mutex<Option<WaitEvent>>,
     wakeup: Mutex<Option<Wakeup>>,
+    is_inserting: AtomicBool,
     settings: Mutex<WaitSettings>,
     query: Mutex<Query>,
     steps: AtomicU32,
@@ -99,6 +100,7 @@ impl Proc {
             waker: AtomicWaker::new(),
             wait_event: Mutex::default(),
             wakeup: Mutex::default(),
+            is_inserting: AtomicBool::new(false),
             settings: Mutex::default(),
             query: Mutex::default(),
             steps: AtomicU32::new(0),
@@ -311,6 +313,15 @@ impl Proc {
     /// A search of schedules decides who goes first, and would lose outcomes to a wait that it cannot see.
     fn is_scheduled(&self) -> bool {
         self.observer().is_some_and(|observer| observer.schedules())
+    }
+
+    /// Whether the lock that it asks for is on the table of an `INSERT`. That decides its turn after a wait.
+    pub fn set_inserting(&self, is_inserting: bool) {
+        self.is_inserting.store(is_inserting, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_inserting(&self) -> bool {
+        self.is_inserting.load(Ordering::Relaxed)
     }
 
     pub(crate) fn join_wakeup(&self, wakeup: &Wakeup) {

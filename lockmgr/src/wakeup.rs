@@ -2,8 +2,9 @@
 //!
 //! PostgreSQL signals them in the order of the queue, so the first usually gets to the row first. Here they may be on
 //! different threads, and the quicker thread would win. So only the first is woken, and each wakes the next once it has
-//! had its turn. Weaker modes go first: after a wait for the table, PostgreSQL's `SELECT FOR UPDATE` is usually at its
-//! row before an `UPDATE` is. On a simulated clock there is one thread, which keeps the order by itself.
+//! had its turn. After a wait for the table, the statement with less to plan is usually at its row first there: an
+//! `INSERT`, then a `SELECT FOR UPDATE`, then an `UPDATE`. So inserts go first, and then weaker modes. On a simulated
+//! clock there is one thread, which keeps the order by itself.
 
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ pub(crate) fn wake_in_turn(granted: &mut [Waiter]) {
     let Some(first) = granted.first() else { return };
     let in_turn = if first.backend.proc.clock().is_simulated() { 0 } else { IN_TURN };
     if in_turn > 0 {
-        granted.sort_by_key(|waiter| waiter.mode);
+        granted.sort_by_key(|waiter| (!waiter.backend.proc.is_inserting(), waiter.mode));
     }
     // Who is woken first, and then who by each of those that take turns.
     let group = |number: usize| {
