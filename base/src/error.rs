@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
+use std::panic::Location;
 
 use crate::SqlState;
 
@@ -56,8 +57,34 @@ pub struct Report {
     pub column: Option<String>,
     pub data_type: Option<String>,
     pub constraint: Option<String>,
-    /// The function in which PostgreSQL raises it, where drivers go by that.
-    pub routine: Option<&'static str>,
+    pub origin: Origin,
+}
+
+/// Where in tuplock's source a report was made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    location: &'static Location<'static>,
+    /// The path of the function, or of the marker that [`error!`](crate::error!) declares in it.
+    path: Option<&'static str>,
+}
+
+impl Origin {
+    pub fn file(self) -> &'static str {
+        self.location.file()
+    }
+
+    pub fn line(self) -> u32 {
+        self.location.line()
+    }
+
+    /// The function's name. A report that no macro made knows only its module's.
+    pub fn routine(self) -> &'static str {
+        let name = match self.path {
+            Some(path) => path.trim_end_matches("::Here").rsplit("::").find(|part| !part.starts_with('{')),
+            None => self.file().trim_end_matches(".rs").rsplit(['/', '\\']).find(|part| *part != "mod"),
+        };
+        name.unwrap_or_default()
+    }
 }
 
 /// A boxed [`Report`], so that a `Result` stays small.
@@ -68,7 +95,11 @@ pub struct Error(Box<Report>);
 #[macro_export]
 macro_rules! error {
     ($code:ident, $($message:tt)+) => {
-        $crate::Error::new($crate::SqlState::$code, format!($($message)+))
+        $crate::Error::new($crate::SqlState::$code, format!($($message)+)).routine({
+            // The full name of an item begins with that of the function around it.
+            enum Here {}
+            ::std::any::type_name::<Here>()
+        })
     };
 }
 
@@ -82,6 +113,7 @@ macro_rules! bail {
 
 impl Error {
     #[cold]
+    #[track_caller]
     pub fn new(code: SqlState, message: impl Into<String>) -> Self {
         Error(Box::new(Report {
             severity: Severity::Error,
@@ -98,17 +130,25 @@ impl Error {
             column: None,
             data_type: None,
             constraint: None,
-            routine: None,
+            origin: Origin { location: Location::caller(), path: None },
         }))
     }
 
     /// Refuses something that PostgreSQL does and tuplock does not.
+    #[track_caller]
     pub fn unsupported(what: impl fmt::Display) -> Self {
-        error!(FEATURE_NOT_SUPPORTED, "tuplock does not support {what}")
+        Error::new(SqlState::FEATURE_NOT_SUPPORTED, format!("tuplock does not support {what}"))
     }
 
+    #[track_caller]
     pub fn notice(message: impl Into<String>) -> Self {
         Error::new(SqlState::SUCCESSFUL_COMPLETION, message).severity(Severity::Notice)
+    }
+
+    /// An entry for the server log.
+    #[track_caller]
+    pub fn log(message: impl Into<String>) -> Self {
+        Error::notice(message).severity(Severity::Log)
     }
 
     pub fn severity(mut self, severity: Severity) -> Self {
@@ -167,8 +207,9 @@ impl Error {
         self
     }
 
+    /// Names the function that raises it. Where drivers go by that name, it must be PostgreSQL's.
     pub fn routine(mut self, name: &'static str) -> Self {
-        self.routine = Some(name);
+        self.origin.path = Some(name);
         self
     }
 

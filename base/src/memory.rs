@@ -15,11 +15,10 @@ use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use crate::allocator::count;
 use crate::{Error, Result, Severity, error};
 
 const STEP: isize = 256 << 10;
-/// What the system's allocator adds to each block.
-const BLOCK_OVERHEAD: isize = 16;
 /// What a statement may use however full the server is. It is enough to look around and to drop something.
 const RATION: isize = 1 << 20;
 const RESIDENT_AGE: Duration = Duration::from_millis(100);
@@ -64,12 +63,6 @@ thread_local! {
     static ACCOUNT: Cell<Option<Account>> = const { Cell::new(None) };
     /// The count at which to look closer.
     static ALARM: Cell<isize> = const { Cell::new(isize::MAX) };
-}
-
-#[inline]
-fn count() -> isize {
-    let metrics = alloc_metrics::thread_metrics();
-    metrics.allocated_bytes + metrics.allocations * BLOCK_OVERHEAD
 }
 
 /// Whether the program's allocator is the one that counts.

@@ -30,6 +30,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
+pub use tuplock_base::CountingAllocator;
 use tuplock_base::{Error, memory};
 pub use tuplock_isolation::{Exploration, Explorer, Find, InputError};
 use tuplock_lockmgr::{Clock, LogRecord, LogSink};
@@ -200,7 +201,7 @@ impl Builder {
         let Builder { host, port, data_dir, socket_dir, tls, trusts, segments, first_start, mut settings, log } = self;
         first_start.check()?;
         if !memory::is_counted() && settings.iter().any(|(name, _)| MEMORY_LIMITS.iter().any(|it| is_named(name, it))) {
-            return Err(invalid("memory limits need alloc_metrics::MetricAlloc as the program's global allocator"));
+            return Err(invalid("memory limits need tuplock::CountingAllocator as the program's global allocator"));
         }
         let tls = tls.map(|(certificate, key)| Tls::load(&certificate, &key)).transpose()?;
         let addresses: Vec<SocketAddr> = (host.as_str(), port).to_socket_addrs()?.collect();

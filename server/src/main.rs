@@ -5,15 +5,15 @@ mod cli;
 use std::process::ExitCode;
 use std::thread;
 
-use alloc_metrics::MetricAlloc;
 use clap::{Parser, Subcommand};
 use mimalloc::MiMalloc;
+use tuplock::CountingAllocator;
 
 use cli::Status;
 
 /// The memory limits go by its counts.
 #[global_allocator]
-static ALLOCATOR: MetricAlloc<MiMalloc> = MetricAlloc::new(MiMalloc);
+static ALLOCATOR: CountingAllocator<MiMalloc> = CountingAllocator(MiMalloc);
 
 /// With no command, it serves.
 #[derive(Parser)]

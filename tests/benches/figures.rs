@@ -15,9 +15,9 @@ mod served;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use alloc_metrics::MetricAlloc;
 use futures_util::{FutureExt, StreamExt, stream};
 use mimalloc::MiMalloc;
+use tuplock::CountingAllocator;
 use tuplock_base::{Oid, Pid};
 use tuplock_lockmgr::{Clock, LockLimits, LockManager, LockMode, LockTag, Locker, Owner, Proc, ProcKind};
 
@@ -25,7 +25,7 @@ use served::Served;
 
 /// The program's own, for the figures that are measured in this process.
 #[global_allocator]
-static ALLOCATOR: MetricAlloc<MiMalloc> = MetricAlloc::new(MiMalloc);
+static ALLOCATOR: CountingAllocator<MiMalloc> = CountingAllocator(MiMalloc);
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {

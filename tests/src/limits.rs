@@ -2,16 +2,15 @@
 
 use std::alloc::System;
 
-use alloc_metrics::MetricAlloc;
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
-use tuplock::Server;
+use tuplock::{CountingAllocator, Server};
 
 use crate::client::{Session, Stage, until};
 use crate::raw::Raw;
 
 #[global_allocator]
-static ALLOCATOR: MetricAlloc<System> = MetricAlloc::new(System);
+static ALLOCATOR: CountingAllocator<System> = CountingAllocator(System);
 
 #[tokio::test]
 async fn a_statement_is_stopped_whatever_it_spends_its_memory_on() {

@@ -42,6 +42,20 @@ async fn a_stale_statement_fails_as_drivers_expect_when_they_prepare_it_again() 
 }
 
 #[tokio::test]
+async fn an_error_says_where_in_the_source_it_was_raised() {
+    let stage = Stage::new();
+    let session = stage.session().await;
+    for sql in ["SELECT 1 / 0", "TABLE nowhere", "CLOSE nothing", "SELEC", "SET client_encoding = LATIN2"] {
+        let error = session.client.batch_execute(sql).await.unwrap_err();
+        let error = error.as_db_error().unwrap();
+        let (file, line, routine) = (error.file().unwrap(), error.line().unwrap(), error.routine().unwrap());
+        let source = std::fs::read_to_string(format!("../{file}")).unwrap();
+        let before: String = source.lines().take(line as usize).collect();
+        assert!(before.contains(&format!("fn {routine}")) || file.contains(routine), "{file}:{line} {routine}");
+    }
+}
+
+#[tokio::test]
 async fn an_idle_listener_hears_at_once_and_only_of_its_own_database() {
     let stage = Stage::new();
     let (mut raw, sender) = (Raw::connect(&stage).await, stage.session().await);

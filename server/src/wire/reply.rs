@@ -120,6 +120,7 @@ fn describe(field: &Field, format: Format, output: &mut BytesMut) {
 fn fields(report: &Report) -> Vec<u8> {
     let position = report.position.map(|position| position.to_string());
     let internal_position = report.internal.as_ref().map(|(_, position)| position.to_string());
+    let line = report.origin.line().to_string();
     let fields = [
         (b'S', Some(report.severity.as_str())),
         (b'V', Some(report.severity.as_str())),
@@ -136,7 +137,9 @@ fn fields(report: &Report) -> Vec<u8> {
         (b'c', report.column.as_deref()),
         (b'd', report.data_type.as_deref()),
         (b'n', report.constraint.as_deref()),
-        (b'R', report.routine),
+        (b'F', Some(report.origin.file())),
+        (b'L', Some(&line)),
+        (b'R', Some(report.origin.routine())),
     ];
     let present = fields
         .into_iter()

@@ -52,6 +52,7 @@ pub fn assign(backend: &Backend, expr: Expr, column: &Column, what: &str) -> Res
     cast(backend, expr, column.ty, column.typmod, Coercion::Assignment)?.ok_or_else(|| {
         error!(DATATYPE_MISMATCH, "column \"{}\" is of type {} but {what} is of type {found}", column.name, column.ty)
             .hint("You will need to rewrite or cast the expression.")
+            .routine("transformAssignedExpr")
     })
 }
 

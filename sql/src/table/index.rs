@@ -125,7 +125,7 @@ impl IndexKeys {
         let mut error = error!(UNIQUE_VIOLATION, "duplicate key value violates unique constraint \"{name}\"");
         error.detail =
             self.describe(backend, table, row).await.ok().flatten().map(|key| format!("{key} already exists."));
-        error.table(backend.catalog().name_of(table.schema), &table.name).constraint(name)
+        error.table(backend.catalog().name_of(table.schema), &table.name).constraint(name).routine("_bt_check_unique")
     }
 }
 
