@@ -1,7 +1,7 @@
 //! Evaluates random expressions on tuplock and on PostgreSQL 18, and compares their values, types and SQLSTATEs.
 //!
-//! It runs only when `TUPLOCK_COMPARE` is a connection string. `TUPLOCK_CASES` (100,000) and `TUPLOCK_SEED` (1) choose
-//! the cases. A difference, once mended, belongs in `sql/expressions.sql`.
+//! It runs with `--ignored`, and `TUPLOCK_COMPARE` as the connection string. `TUPLOCK_CASES` (100,000) and
+//! `TUPLOCK_SEED` (1) choose the cases. A difference, once mended, belongs in `sql/expressions.sql`.
 
 mod generator;
 
@@ -40,8 +40,9 @@ const DISCONNECTED: &str = "disconnected";
 const NOT_TEXT: Option<&str> = Some("invalid UTF-8");
 
 #[tokio::test]
+#[ignore = "it needs the PostgreSQL 18 that TUPLOCK_COMPARE names"]
 async fn expressions_get_the_answers_of_postgresql() {
-    let Ok(postgresql) = env::var("TUPLOCK_COMPARE") else { return };
+    let postgresql = env::var("TUPLOCK_COMPARE").expect("TUPLOCK_COMPARE is a connection string");
     let number = |name: &str, default: usize| env::var(name).map_or(default, |it| it.parse().unwrap());
     let (count, seed, stage) = (number("TUPLOCK_CASES", 100_000), number("TUPLOCK_SEED", 1), Stage::new());
     let ours = prepare(stage.config()).await;
