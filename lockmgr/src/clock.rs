@@ -15,7 +15,7 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
-/// Microseconds since the Unix epoch. One clock's readings never go back.
+/// Microseconds since the Unix epoch. A real clock's readings jump when the system's time does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Instant(i64);
 
@@ -52,11 +52,8 @@ pub struct Clock(Source);
 
 #[derive(Clone, Debug)]
 enum Source {
-    /// The wall clock, read once, and the monotonic clock since then.
-    Real {
-        start: Instant,
-        origin: std::time::Instant,
-    },
+    /// The wall clock. A monotonic one would fall behind whenever the machine sleeps.
+    Real,
     Simulated(Arc<Mutex<Simulation>>),
 }
 
@@ -85,8 +82,7 @@ impl std::error::Error for Stuck {}
 impl Clock {
     /// Its sleeps need a tokio runtime with timers.
     pub fn real() -> Clock {
-        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        Clock(Source::Real { start: Instant(0) + since_epoch, origin: std::time::Instant::now() })
+        Clock(Source::Real)
     }
 
     pub fn simulated(start: Instant) -> Clock {
@@ -104,7 +100,7 @@ impl Clock {
 
     pub fn now(&self) -> Instant {
         match &self.0 {
-            Source::Real { start, origin } => *start + origin.elapsed(),
+            Source::Real => Instant(0) + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
             Source::Simulated(simulation) => simulation.lock().now,
         }
     }
@@ -116,10 +112,7 @@ impl Clock {
     /// On a simulated clock even a deadline in the past fires only once nothing else can run.
     pub fn sleep_until(&self, deadline: Instant) -> Sleep {
         Sleep(match &self.0 {
-            Source::Real { start, origin } => Timer::Real(Box::pin(match origin.checked_add(deadline - *start) {
-                Some(deadline) => tokio::time::sleep_until(deadline.into()),
-                None => tokio::time::sleep(Duration::MAX),
-            })),
+            Source::Real => Timer::Real(Box::pin(tokio::time::sleep(deadline - self.now()))),
             Source::Simulated(shared) => {
                 let mut simulation = shared.lock();
                 simulation.timers_set += 1;

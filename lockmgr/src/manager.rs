@@ -13,17 +13,30 @@ use crate::queue::{IfBlocked, Outcome};
 use crate::table::LockTable;
 use crate::{Latch, LockMode, LockTag, PredicateManager, Proc};
 
-/// The lock table has room for the product of the two, shared by all backends. The default is PostgreSQL's.
+/// PostgreSQL also counts its background processes: by default 16 for autovacuum, 8 workers, 10 WAL senders and 2 more.
+const BACKGROUND_PROCESSES: u64 = 36;
+
+/// What sizes the lock table, which all backends share. The default is PostgreSQL's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LockLimits {
     /// Also sizes each backend's fast path.
     pub max_locks_per_transaction: u32,
     pub max_connections: u32,
+    pub max_prepared_transactions: u32,
 }
 
 impl Default for LockLimits {
     fn default() -> Self {
-        LockLimits { max_locks_per_transaction: 64, max_connections: 100 }
+        LockLimits { max_locks_per_transaction: 64, max_connections: 100, max_prepared_transactions: 0 }
+    }
+}
+
+impl LockLimits {
+    /// How many objects can be locked at once. PostgreSQL promises `max_locks_per_transaction` for each process, and
+    /// then grows its table into the spare shared memory. The factor and the addend are fitted to what it then holds.
+    pub(crate) fn capacity(self) -> u64 {
+        let processes = u64::from(self.max_connections + self.max_prepared_transactions) + BACKGROUND_PROCESSES;
+        processes * (u64::from(self.max_locks_per_transaction) * 8 / 5 + 9)
     }
 }
 
@@ -58,7 +71,7 @@ pub struct LockManager {
 
 impl LockManager {
     pub fn new(limits: LockLimits) -> Arc<LockManager> {
-        let table = LockTable::new(u64::from(limits.max_locks_per_transaction) * u64::from(limits.max_connections));
+        let table = LockTable::new(limits.capacity());
         let seats = Latch::new("ProcArray", Seats(Vec::new()));
         Arc::new(LockManager { limits, strong: StrongLocks::new(), seats, table, predicates: PredicateManager::new() })
     }

@@ -12,11 +12,6 @@ use crate::{LockMode, LockTag, PredicateTarget};
 pub trait Observer: Send + Sync {
     fn note(&self, event: Event<'_>);
 
-    /// Whether it alone decides in which order backends run.
-    fn schedules(&self) -> bool {
-        false
-    }
-
     /// If so, the backend's future is pending, and wakes nobody.
     fn pauses_at(&self, _point: SchedulePoint) -> bool {
         false

@@ -7,8 +7,8 @@
 
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -18,7 +18,6 @@ use tuplock_base::{Oid, Pid, Report, Result, Severity, memory};
 
 use crate::interrupt::Interrupts;
 use crate::ledger::Ledger;
-use crate::wakeup::Wakeup;
 use crate::{Clock, Event, Instant, Interrupt, LogRecord, LogSink, Observer, SchedulePoint, Sleep, Timeout, WaitEvent};
 use crate::{Historian, Identity, WaitOutcome};
 
@@ -26,12 +25,6 @@ use crate::{Historian, Identity, WaitOutcome};
 const STEPS_PER_BREATH: u32 = 1024;
 /// What those steps cost on a simulated clock while a deadline is set, so that an endless query still times out.
 const SIMULATED_BREATH: Duration = Duration::from_micros(100);
-
-/// The longest that [`Proc::let_others_catch_up`] takes, should one of the others have much to do.
-const CATCH_UP: Duration = Duration::from_millis(2);
-/// The longest that [`Proc::let_survivor_go_first`] takes, and how often it looks.
-const HEAD_START: Duration = Duration::from_millis(100);
-const GLANCE: Duration = Duration::from_millis(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProcKind {
@@ -76,14 +69,10 @@ pub struct Proc {
     interrupts: Interrupts,
     waker: AtomicWaker,
     wait_event: Mutex<Option<WaitEvent>>,
-    wakeup: Mutex<Option<Wakeup>>,
-    is_inserting: AtomicBool,
     settings: Mutex<WaitSettings>,
     query: Mutex<Query>,
     steps: AtomicU32,
     deadlocks: AtomicU32,
-    /// The one that waited for it in its latest deadlock.
-    survivor: Mutex<Weak<Proc>>,
 }
 
 impl Proc {
@@ -99,13 +88,10 @@ impl Proc {
             interrupts: Interrupts::new(),
             waker: AtomicWaker::new(),
             wait_event: Mutex::default(),
-            wakeup: Mutex::default(),
-            is_inserting: AtomicBool::new(false),
             settings: Mutex::default(),
             query: Mutex::default(),
             steps: AtomicU32::new(0),
             deadlocks: AtomicU32::new(0),
-            survivor: Mutex::default(),
         })
     }
 
@@ -148,8 +134,7 @@ impl Proc {
         self.query.lock().running = false;
     }
 
-    pub(crate) fn lose_deadlock(&self, survivor: &Arc<Proc>) {
-        *self.survivor.lock() = Arc::downgrade(survivor);
+    pub(crate) fn lose_deadlock(&self) {
         self.deadlocks.fetch_add(1, Ordering::Relaxed);
     }
 
@@ -211,7 +196,6 @@ impl Proc {
             WaitEvent::ClientRead | WaitEvent::ClientWrite => Severity::Fatal,
             _ => Severity::Error,
         };
-        self.wakeup.lock().take();
         let _published = self.publish(event);
         let mut future = pin!(future);
         let mut timer = None;
@@ -230,7 +214,6 @@ impl Proc {
 
     /// For a commit that is in the log, and so can no longer fail. Interrupts stay pending.
     pub async fn wait_uninterrupted<T>(&self, event: WaitEvent, future: impl Future<Output = T>) -> T {
-        self.wakeup.lock().take();
         let _published = self.publish(event);
         future.await
     }
@@ -272,60 +255,6 @@ impl Proc {
             self.clock.spend(SIMULATED_BREATH);
         }
         Poll::Ready(self.check_interrupts())
-    }
-
-    /// Comes before a step that takes PostgreSQL much longer than it takes us.
-    ///
-    /// Backends that are woken together run side by side there, so each has had another look at its row before any
-    /// is through such a step. Here the first to run could otherwise overtake them, and get a lock out of turn.
-    pub async fn let_others_catch_up(&self) {
-        let Some(others) = self.wakeup.lock().take().map(|wakeup| Arc::downgrade(&wakeup)) else { return };
-        if self.is_scheduled() {
-            return;
-        }
-        let deadline = self.clock.now() + CATCH_UP;
-        poll_fn(|cx| {
-            if others.strong_count() == 0 || self.clock.now() >= deadline {
-                return Poll::Ready(());
-            }
-            self.clock.spend(SIMULATED_BREATH);
-            cx.waker().wake_by_ref();
-            Poll::Pending
-        })
-        .await;
-    }
-
-    /// Comes between a deadlock and the victim's next statement.
-    ///
-    /// A retry that overtook the backend that the abort has woken would take its row, and deadlock again. On PostgreSQL
-    /// that is rare, since the kernel favours a process that has just woken. Here it may be behind other sessions.
-    pub async fn let_survivor_go_first(&self) {
-        if self.is_scheduled() {
-            return;
-        }
-        let Some(survivor) = std::mem::take(&mut *self.survivor.lock()).upgrade() else { return };
-        let deadline = self.clock.now() + HEAD_START;
-        while survivor.wakeup.lock().is_some() && self.clock.now() < deadline {
-            self.clock.sleep(GLANCE).await;
-        }
-    }
-
-    /// A search of schedules decides who goes first, and would lose outcomes to a wait that it cannot see.
-    fn is_scheduled(&self) -> bool {
-        self.observer().is_some_and(|observer| observer.schedules())
-    }
-
-    /// Whether the lock that it asks for is on the table of an `INSERT`. That decides its turn after a wait.
-    pub fn set_inserting(&self, is_inserting: bool) {
-        self.is_inserting.store(is_inserting, Ordering::Relaxed);
-    }
-
-    pub(crate) fn is_inserting(&self) -> bool {
-        self.is_inserting.load(Ordering::Relaxed)
-    }
-
-    pub(crate) fn join_wakeup(&self, wakeup: &Wakeup) {
-        *self.wakeup.lock() = Some(wakeup.clone());
     }
 
     /// For the rest of its life. Only the first call counts.

@@ -157,9 +157,9 @@ impl Lock {
             }
             can_go
         };
-        let mut granted: SmallVec<[_; 2]> = queue.extract_if(.., can_go).collect();
+        let granted: SmallVec<[_; 2]> = queue.extract_if(.., can_go).collect();
         self.queue = queue;
-        wake_in_turn(&mut granted);
+        wake_in_turn(&granted);
     }
 }
 

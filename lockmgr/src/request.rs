@@ -57,7 +57,7 @@ impl<'a> Request<'a> {
                     historian.wait_begins(own.clone());
                     historian.wait_ends(WaitOutcome::Deadlock);
                 }
-                request.become_victim(reasons, &rival.backend);
+                request.become_victim(reasons);
                 let ours = Wait { backend: backend.clone(), tag, mode };
                 let theirs = Wait { backend: rival.backend, tag, mode: rival.mode };
                 Err(request.explain(report::deadlock(&[ours, theirs])))
@@ -104,7 +104,7 @@ impl<'a> Request<'a> {
         proc.check_interrupts()?;
         match verdict {
             Verdict::Deadlock(cycle, reasons) => {
-                self.become_victim(reasons, cycle.last().map_or(self.backend, |wait| &wait.backend));
+                self.become_victim(reasons);
                 self.log(Progress::DetectedDeadlock, start);
                 return Err(report::deadlock(&cycle));
             }
@@ -128,10 +128,10 @@ impl<'a> Request<'a> {
         locks.get(&self.tag).into_iter().flat_map(explain).collect()
     }
 
-    fn become_victim(&self, cycle: Vec<Blocked>, survivor: &Backend) {
+    fn become_victim(&self, cycle: Vec<Blocked>) {
         let proc = &self.backend.proc;
         proc.note(Event::Deadlock);
-        proc.lose_deadlock(&survivor.proc);
+        proc.lose_deadlock();
         if let Some(historian) = proc.historian() {
             historian.deadlock(cycle);
         }

@@ -1,42 +1,32 @@
 //! The order in which backends go on when one release grants them all their locks.
 //!
-//! PostgreSQL signals them in the order of the queue, so the first usually gets to the row first. Here they may be on
-//! different threads, and the quicker thread would win. So only the first is woken, and each wakes the next once it has
-//! had its turn. After a wait for the table, the statement with less to plan is usually at its row first there: an
-//! `INSERT`, then a `SELECT FOR UPDATE`, then an `UPDATE`. So inserts go first, and then weaker modes. On a simulated
-//! clock there is one thread, which keeps the order by itself.
+//! PostgreSQL signals them in the order of the queue. Here they may be on different threads, each with other sessions
+//! to run first, which would undo that order. So only the first is woken, and each wakes the next once it has had its
+//! turn. On a simulated clock there is one thread, which keeps the order by itself.
 
 use std::sync::Arc;
 
 use crate::Proc;
 use crate::queue::Waiter;
 
-/// The rest of a queue is woken all at once. That far back, PostgreSQL keeps no order either.
+/// The rest of a queue is woken all at once, so that a long one does not run on one core at a time.
 const IN_TURN: usize = 3;
-
-/// Shared by the backends that one release has woken, until each has got as far as its next wait.
-pub(crate) type Wakeup = Arc<()>;
 
 /// Those that a backend is to wake. Dropping this wakes them, so it cannot be forgotten.
 #[derive(Default)]
 pub(crate) struct Followers(Vec<Arc<Proc>>);
 
 /// Ends the waits of backends that have been granted a lock, and are given in the order of its queue.
-pub(crate) fn wake_in_turn(granted: &mut [Waiter]) {
+pub(crate) fn wake_in_turn(granted: &[Waiter]) {
     let Some(first) = granted.first() else { return };
     let in_turn = if first.backend.proc.clock().is_simulated() { 0 } else { IN_TURN };
-    if in_turn > 0 {
-        granted.sort_by_key(|waiter| (!waiter.backend.proc.is_inserting(), waiter.mode));
-    }
     // Who is woken first, and then who by each of those that take turns.
     let group = |number: usize| {
         let members = granted.iter().skip(number).take(if number < in_turn { 1 } else { usize::MAX });
         Followers(members.map(|waiter| waiter.backend.proc.clone()).collect())
     };
-    let wakeup = Wakeup::default();
     // From the back, so that nobody is woken while it still counts as waiting.
     for (place, Waiter { backend, .. }) in granted.iter().enumerate().rev() {
-        backend.proc.join_wakeup(&wakeup);
         backend.stop_waiting(if place < in_turn { group(place + 1) } else { Followers::default() });
     }
     drop(group(0));

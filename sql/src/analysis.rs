@@ -21,7 +21,6 @@ pub struct RelationLock {
     pub oid: Oid,
     pub mode: LockMode,
     pub at: Option<u32>,
-    is_for_insert: bool,
 }
 
 /// One attempt.
@@ -33,8 +32,6 @@ pub struct Analysis<'a> {
     /// How many sources are numbered, [`Source::ROW`] aside.
     pub sources: u32,
     stopped_at: Option<RelationLock>,
-    /// While the table of an `INSERT` is being locked.
-    pub is_for_insert: bool,
     pub upgrades: Option<Upgrades>,
     /// Each is sent once, before any wait that comes after it.
     pub warnings: Vec<Error>,
@@ -61,10 +58,7 @@ pub async fn run<T>(backend: &Backend, mut analyze: impl FnMut(&mut Analysis<'_>
 
 impl RelationLock {
     pub async fn acquire(self, backend: &Backend) -> Result<()> {
-        backend.proc.set_inserting(self.is_for_insert);
-        let outcome = backend.lock_relation(self.oid, self.mode).await;
-        backend.proc.set_inserting(false);
-        outcome.map_err(|error| match self.at {
+        backend.lock_relation(self.oid, self.mode).await.map_err(|error| match self.at {
             Some(at) if error.code != tuplock_base::SqlState::QUERY_CANCELED => error.at(at),
             _ => error,
         })
@@ -75,16 +69,7 @@ impl<'a> Analysis<'a> {
     /// For what names no relation. All else goes through [`run`].
     pub fn new(backend: &'a Backend) -> Analysis<'a> {
         let (catalog, upgrades) = (backend.catalog(), Upgrades::of(backend));
-        Analysis {
-            backend,
-            catalog,
-            locks: Vec::new(),
-            sources: 0,
-            stopped_at: None,
-            is_for_insert: false,
-            upgrades,
-            warnings: Vec::new(),
-        }
+        Analysis { backend, catalog, locks: Vec::new(), sources: 0, stopped_at: None, upgrades, warnings: Vec::new() }
     }
 
     /// An error from here must be passed on: it may be the signal to wait.
@@ -104,7 +89,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn take(&mut self, oid: Oid, mode: LockMode, at: Option<u32>) -> Result<()> {
-        let lock = RelationLock { oid, mode, at, is_for_insert: self.is_for_insert };
+        let lock = RelationLock { oid, mode, at };
         let gives_way = self.backend.xact.locker().should_give_way(self.backend.relation_tag(oid), mode);
         if !gives_way && self.backend.try_lock_relation(oid, mode)? {
             // The catalog may have moved on between our look at it and the lock.

@@ -190,6 +190,9 @@ impl Engine {
 
 fn lock_manager(settings: &ServerSettings) -> Arc<LockManager> {
     let values = settings.values();
-    let (max_locks_per_transaction, max_connections) = (values.max_locks_per_transaction, values.max_connections);
-    LockManager::new(LockLimits { max_locks_per_transaction, max_connections })
+    LockManager::new(LockLimits {
+        max_locks_per_transaction: values.max_locks_per_transaction,
+        max_connections: values.max_connections,
+        max_prepared_transactions: values.max_prepared_transactions,
+    })
 }

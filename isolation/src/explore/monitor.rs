@@ -132,10 +132,6 @@ impl Observer for Monitor {
         self.watch.lock().note(self.node, event);
     }
 
-    fn schedules(&self) -> bool {
-        true
-    }
-
     fn pauses_at(&self, point: SchedulePoint) -> bool {
         self.watch.lock().pauses_at(Some(point))
     }

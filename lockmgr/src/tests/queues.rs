@@ -132,15 +132,33 @@ fn a_dropped_request_leaves_nothing_behind_even_if_it_was_granted() {
     }
 }
 
+/// Each count is how many advisory locks one transaction got on PostgreSQL 18.
+#[test]
+fn the_lock_table_holds_what_postgresql_s_does() {
+    for (max_locks_per_transaction, max_connections, max_prepared_transactions, measured) in [
+        (64, 100, 10, 15_808),
+        (10, 100, 10, 3_398),
+        (128, 100, 10, 30_368),
+        (1024, 100, 10, 233_960),
+        (64, 10, 10, 6_208),
+        (64, 500, 10, 58_320),
+        (64, 100, 100, 24_692),
+    ] {
+        let limits = LockLimits { max_locks_per_transaction, max_connections, max_prepared_transactions };
+        assert!((measured..measured * 11 / 10).contains(&limits.capacity()), "{limits:?}");
+    }
+}
+
 #[test]
 fn a_full_lock_table_is_out_of_shared_memory_until_locks_are_released() {
-    let mut story = Story::with_limits(LockLimits { max_locks_per_transaction: 10, max_connections: 5 });
-    for key in 0..50 {
+    let limits = LockLimits { max_locks_per_transaction: 10, max_connections: 5, max_prepared_transactions: 0 };
+    let (mut story, capacity) = (Story::with_limits(limits), limits.capacity().try_into().unwrap());
+    for key in 0..capacity {
         story.takes(A, advisory(key), Share);
     }
     story.takes(B, advisory(7), Share);
     story.takes(B, T, AccessShare);
-    for tag in [advisory(50), T] {
+    for tag in [advisory(capacity), T] {
         story.ask(C, tag, Exclusive);
         let error = story.error(C);
         assert_eq!((error.code, &*error.message), (SqlState::OUT_OF_MEMORY, "out of shared memory"));
@@ -149,7 +167,7 @@ fn a_full_lock_table_is_out_of_shared_memory_until_locks_are_released() {
     story.takes(D, T, AccessShare);
     assert_eq!(story.rows(T), ["2 AccessShareLock fast", "4 AccessShareLock fast"]);
     story.commit(A);
-    story.takes(C, advisory(50), Exclusive);
+    story.takes(C, advisory(capacity), Exclusive);
 }
 
 #[test]

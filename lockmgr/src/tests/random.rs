@@ -180,7 +180,7 @@ fn random_sessions_agree_with_the_model() {
     let (mut deadlocks, mut reorderings) = (0, 0);
     for seed in 0..200 {
         println!("seed {seed}");
-        let story = Story::with_limits(LockLimits { max_locks_per_transaction: 10, max_connections: 5 });
+        let story = Story::with_limits(LockLimits { max_locks_per_transaction: 10, ..LockLimits::default() });
         for pid in SESSIONS {
             story.set(pid, |settings| settings.log_lock_waits = true);
         }

@@ -22,7 +22,7 @@ fn a_strong_request_moves_weak_locks_out_of_the_fast_path_and_closes_it_meanwhil
 #[test]
 fn max_locks_per_transaction_sizes_the_fast_path() {
     for (max_locks_per_transaction, slots) in [(10, 16), (64, 64), (65, 128)] {
-        let mut story = Story::with_limits(LockLimits { max_locks_per_transaction, max_connections: 100 });
+        let mut story = Story::with_limits(LockLimits { max_locks_per_transaction, ..LockLimits::default() });
         for oid in 1..=200 {
             story.takes(A, relation(oid), AccessShare);
         }

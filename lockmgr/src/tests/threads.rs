@@ -98,29 +98,17 @@ fn readers_and_writers_on_several_threads_exclude_each_other() {
 
 #[test]
 fn waiters_that_are_granted_together_go_on_in_the_order_of_the_queue() {
-    go_on_in_order([Share; 3], None, [B, C, D]);
-}
-
-/// As PostgreSQL's do in most runs.
-#[test]
-fn an_insert_goes_on_first_and_a_locking_select_before_an_update() {
-    go_on_in_order([RowExclusive, RowShare, RowExclusive], Some(D), [D, C, B]);
-}
-
-/// B, C and D queue up for `modes`, and one release grants them all.
-fn go_on_in_order(modes: [LockMode; 3], inserter: Option<Pid>, expected: [Pid; 3]) {
     let manager = LockManager::new(LockLimits::default());
     let locker = |pid| Locker::new(manager.clone(), proc(pid), DATABASE);
     for _ in 0..50 {
         let (holder, order) = (locker(A), Mutex::new(Vec::new()));
         holder.try_acquire(T, AccessExclusive, Owner::Transaction).unwrap().unwrap();
-        let wait = async |pid, mode, asleep: mpsc::Sender<()>| {
+        let wait = async |pid, asleep: mpsc::Sender<()>| {
             let locker = locker(pid);
             locker
                 .proc()
                 .set_wait_settings(WaitSettings { deadlock_timeout: ms(3_600_000), ..WaitSettings::default() });
-            locker.proc().set_inserting(inserter == Some(pid));
-            let mut request = pin!(locker.acquire(T, mode, Owner::Transaction));
+            let mut request = pin!(locker.acquire(T, Share, Owner::Transaction));
             let telling = |context: &mut Context<'_>| {
                 let polled = request.as_mut().poll(context);
                 let _ = asleep.send(());
@@ -130,13 +118,13 @@ fn go_on_in_order(modes: [LockMode; 3], inserter: Option<Pid>, expected: [Pid; 3
             order.lock().push(pid);
         };
         thread::scope(|scope| {
-            for (pid, mode) in [B, C, D].into_iter().zip(modes) {
+            for pid in [B, C, D] {
                 let (wait, (asleep, heard)) = (&wait, mpsc::channel());
-                scope.spawn(move || block_on(wait(pid, mode, asleep)));
+                scope.spawn(move || block_on(wait(pid, asleep)));
                 heard.recv().unwrap();
             }
             holder.commit_transaction();
         });
-        assert_eq!(*order.lock(), expected);
+        assert_eq!(*order.lock(), [B, C, D]);
     }
 }

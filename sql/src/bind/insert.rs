@@ -24,10 +24,7 @@ impl Binder<'_, '_> {
     pub(super) fn insert(&mut self, insert: &ast::Insert) -> Result<Query> {
         let updates = insert.on_conflict.as_ref().is_some_and(|it| matches!(it.action, ConflictAction::Update { .. }));
         let privileges = if updates { Privileges::INSERT | Privileges::UPDATE } else { Privileges::INSERT };
-        let ctes = self.with(insert.with.as_ref())?;
-        self.analysis.is_for_insert = true;
-        let changed = self.changed(&insert.table, privileges)?;
-        self.analysis.is_for_insert = false;
+        let (ctes, changed) = (self.with(insert.with.as_ref())?, self.changed(&insert.table, privileges)?);
         let columns = Columns::new(&changed, &insert.columns)?;
         self.level.items.push(changed.item(changed.table.source).with(Visibility::Hidden));
         let (input, values) = match insert.source.as_deref() {

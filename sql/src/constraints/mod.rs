@@ -140,7 +140,6 @@ pub fn end_of_statement(backend: &Rc<Backend>, events: Vec<Event>) -> LocalBoxFu
             caused.extend(events);
             return Ok(());
         }
-        backend.proc.let_others_catch_up().await;
         let mut queue = VecDeque::with_capacity(events.len());
         events.into_iter().for_each(|event| event.join(&mut queue));
         deferred.fired.take();

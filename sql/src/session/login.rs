@@ -63,7 +63,7 @@ async fn open(engine: &Arc<Engine>, segment: Option<u16>, login: Login, client: 
     check_access(&backend, role, &database)?;
     backend.commit().await?;
     apply_settings(&backend, role, &database, &settings)?;
-    Ok(Session { backend, block: Default::default(), has_lost_deadlock: false, plans: Default::default() })
+    Ok(Session { backend, block: Default::default(), plans: Default::default() })
 }
 
 /// The counts include the new session.

@@ -40,7 +40,6 @@ pub struct Session {
     backend: Rc<Backend>,
     block: Block,
     plans: KeptPlans,
-    has_lost_deadlock: bool,
 }
 
 /// A message has failed, and the client has been told.
@@ -177,7 +176,6 @@ impl Session {
         backend.proc.log(&error);
         backend.proc.set_deadline(Timeout::Statement, None);
         self.block.fail(backend);
-        self.has_lost_deadlock |= error.code == SqlState::DEADLOCK_DETECTED;
         let text = backend.proc.query().unwrap_or_default();
         // A position past the end is one in the text of a prepared statement, which PostgreSQL reports as it is.
         let characters = |at: u32| text.get(..at as usize).map_or(at, |before| before.chars().count() as u32);
@@ -237,9 +235,6 @@ impl Session {
         let outcome = backend.proc.wait(WaitEvent::ClientRead, listening).await;
         for kind in [Timeout::IdleSession, Timeout::IdleInTransaction] {
             self.backend.proc.set_deadline(kind, None);
-        }
-        if std::mem::take(&mut self.has_lost_deadlock) {
-            Box::pin(self.backend.proc.let_survivor_go_first()).await;
         }
         self.conclude(outcome)
     }
