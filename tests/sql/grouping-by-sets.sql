@@ -126,3 +126,21 @@ SELECT coalesce(unnest(tags), unnest(tags)) FROM post;
 > ERROR 0A000: set-returning functions are not allowed in COALESCE
 > HINT: You might be able to move the set-returning function into a LATERAL FROM item.
 > POSITION: 31
+-- Two targets that are written alike are two keys.
+SELECT n AS a, n AS b, n + 1, grouping(n) FROM generate_series(1, 2) n GROUP BY ROLLUP (b), a ORDER BY 1, 2;
+> a | b | ?column? | grouping
+> 1 | 1 | 2 | 0
+> 1 | NULL | 2 | 1
+> 2 | 2 | 3 | 0
+> 2 | NULL | 3 | 1
+SELECT n AS a, n AS b, n + 1 FROM generate_series(1, 2) n GROUP BY GROUPING SETS (b, a) ORDER BY 1, 2;
+> a | b | ?column?
+> 1 | NULL | 2
+> 2 | NULL | 3
+> NULL | 1 | NULL
+> NULL | 2 | NULL
+SELECT n AS a, n AS b FROM generate_series(1, 2) n GROUP BY ROLLUP (b) ORDER BY 1, 2;
+> a | b
+> 1 | 1
+> 2 | 2
+> NULL | NULL

@@ -178,3 +178,19 @@ SELECT mode(1 ORDER BY id) WITHIN GROUP (ORDER BY units) FROM sale;
 SELECT mode(DISTINCT 1) WITHIN GROUP (ORDER BY units) FROM sale;
 > ERROR 42601: cannot use DISTINCT with WITHIN GROUP
 > POSITION: 25
+-- An aggregate that belongs to an outer query must be in its place there.
+SELECT (SELECT sum(count(n))) FROM generate_series(1, 2) n;
+> ERROR 42803: aggregate function calls cannot be nested
+> POSITION: 20
+SELECT * FROM generate_series(1, 2) n, LATERAL (SELECT sum(n)) s;
+> ERROR 42803: aggregate functions are not allowed in FROM clause of their own query level
+> POSITION: 56
+SELECT (SELECT percentile_cont(f) WITHIN GROUP (ORDER BY n) FROM (VALUES (0.5)) v (f)) FROM generate_series(1, 2) n;
+> ERROR 42803: outer-level aggregate cannot contain a lower-level variable in its direct arguments
+> POSITION: 32
+SELECT string_agg(DISTINCT v, '' ORDER BY v) FROM (VALUES ('b'::varchar), ('a')) t (v);
+> string_agg
+> ab
+SELECT string_agg(DISTINCT v, '' ORDER BY v::text) FROM (VALUES ('b'::varchar), ('a')) t (v);
+> ERROR 42P10: in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list
+> POSITION: 43

@@ -199,3 +199,12 @@ UPDATE ticket SET id = 3;
 > DETAIL: Column "id" is an identity column defined as GENERATED ALWAYS.
 INSERT INTO ticket (note) VALUES ('long');
 > ERROR 22001: value too long for type character varying(3)
+CREATE TABLE single (a int);
+CREATE VIEW doubled AS SELECT a, a AS again FROM single;
+INSERT INTO doubled VALUES (1, 2);
+> ERROR 42601: multiple assignments to same column "a"
+UPDATE doubled SET a = 1, again = 2;
+> ERROR 42601: multiple assignments to same column "a"
+MERGE INTO single USING (VALUES (1)) v ON true WHEN MATCHED AND single.ctid = '(0,1)' THEN DELETE;
+> ERROR 42P10: cannot use system column "ctid" in MERGE WHEN condition
+> POSITION: 65

@@ -398,3 +398,12 @@ SELECT 1 AS one FROM current_setting('no_such_setting');
 > ERROR 42704: unrecognized configuration parameter "no_such_setting"
 SELECT n FROM (VALUES (1), (-1)) AS numbers (n), sqrt(n);
 > ERROR 2201F: cannot take square root of a negative number
+SELECT 1 ORDER BY 1 FETCH FIRST NULL ROWS WITH TIES;
+> ERROR 2201W: row count cannot be null in FETCH FIRST ... WITH TIES clause
+SELECT ROW() <> ROW();
+> ERROR 0A000: cannot compare rows of zero length
+> POSITION: 14
+SELECT name(ROW(1, 2));
+> ERROR 42883: function name(record) does not exist
+> HINT: No function matches the given name and argument types. You might need to add explicit type casts.
+> POSITION: 8

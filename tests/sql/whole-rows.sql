@@ -41,3 +41,64 @@ CREATE TYPE pair AS (a int, b text);
 SELECT '(1,a)'::pair IN ('(1,a)'::pair, '(2,b)'), (1, 'a')::pair IN ((1, 'a'::text), (2, 'b'::text));
 > ?column? | ?column?
 > t | t
+-- The name of a function that returns no row stands for its value.
+SELECT e, pg_typeof(e), e ->> 'k' FROM jsonb_array_elements('[{"k": "v"}]') e;
+> e | pg_typeof | ?column?
+> {"k": "v"} | jsonb | v
+SELECT g, pg_typeof(g), u FROM generate_series(1, 1) g (n), upper('a') u (letter);
+> g | pg_typeof | u
+> 1 | integer | A
+SELECT g, e FROM generate_series(1, 1) WITH ORDINALITY g (n), jsonb_each('{"k": 1}') e;
+> g | e
+> (1,1) | (k,1)
+-- A row of nulls is not a missing row.
+CREATE TABLE blank (a int, b int);
+INSERT INTO blank VALUES (NULL, NULL);
+> (1)
+CREATE VIEW blanks AS SELECT a, coalesce(b, 7) AS b FROM blank;
+CREATE VIEW plain_blanks AS TABLE blank;
+SELECT n, s, v FROM generate_series(1, 2) n LEFT JOIN (TABLE blank) s ON n = 1 LEFT JOIN plain_blanks v ON n = 2 ORDER BY n;
+> n | s | v
+> 1 | (,) | NULL
+> 2 | NULL | (,)
+SELECT n, s FROM generate_series(1, 2) n LEFT JOIN (SELECT DISTINCT ON (b) a FROM blank ORDER BY b) s ON n = 1 ORDER BY n;
+> n | s
+> 1 | ()
+> 2 | NULL
+SELECT n, s FROM generate_series(1, 2) n LEFT JOIN (TABLE blank UNION TABLE blank) s ON n = 1 ORDER BY n;
+> n | s
+> 1 | (,)
+> 2 | NULL
+WITH c AS (TABLE blank) SELECT n, c FROM generate_series(1, 2) n LEFT JOIN c ON n = 1 ORDER BY n;
+> n | c
+> 1 | (,)
+> 2 | NULL
+WITH c AS MATERIALIZED (TABLE blank) SELECT n, c FROM generate_series(1, 2) n LEFT JOIN c ON n = 1 ORDER BY n;
+> n | c
+> 1 | (,)
+> 2 | NULL
+SELECT n, f FROM generate_series(1, 2) n LEFT JOIN json_to_recordset('[{}]') f (a int, b int) ON n = 1 ORDER BY n;
+> n | f
+> 1 | (,)
+> 2 | NULL
+SELECT n, j FROM generate_series(1, 2) n LEFT JOIN (blank x (c, d) CROSS JOIN plain_blanks) j ON n = 1 ORDER BY n;
+> n | j
+> 1 | (,,,)
+> 2 | NULL
+SELECT x, y FROM (TABLE blank) x FULL JOIN (TABLE blank) y ON x.a = y.a ORDER BY x::text;
+> x | y
+> (,) | NULL
+> NULL | (,)
+INSERT INTO plain_blanks DEFAULT VALUES RETURNING old, new;
+> old | new
+> NULL | (,)
+DELETE FROM blanks RETURNING old, new, old.b, new.b;
+> old | new | b | b
+> (,7) | NULL | 7 | NULL
+> (,7) | NULL | 7 | NULL
+-- An alias renames a table's columns, and not the fields of its row type.
+INSERT INTO blank VALUES (1, 2);
+> (1)
+SELECT to_json(r), pg_typeof(r), (r).x, (r).* FROM blank r (x);
+> to_json | pg_typeof | x | x | b
+> {"a":1,"b":2} | blank | 1 | 1 | 2

@@ -249,3 +249,12 @@ SELECT rank() OVER () FROM pay FOR UPDATE;
 UPDATE pay SET amount = rank() OVER ();
 > ERROR 42P20: window functions are not allowed in UPDATE
 > POSITION: 25
+-- An infinite offset from the opposite infinity reaches every number.
+SELECT x, count(*) OVER (ORDER BY x RANGE BETWEEN 'inf' PRECEDING AND 'inf' PRECEDING),
+    count(*) OVER (ORDER BY x DESC RANGE BETWEEN 'inf' PRECEDING AND 'inf' PRECEDING)
+    FROM unnest('{-inf,0,inf,nan}'::float8[]) x ORDER BY x;
+> x | count | count
+> -Infinity | 1 | 3
+> 0 | 1 | 1
+> Infinity | 3 | 1
+> NaN | 1 | 1

@@ -67,3 +67,21 @@ async fn an_idle_listener_hears_at_once_and_only_of_its_own_database() {
     let pid: i32 = sender.pid().await.parse().unwrap();
     assert_eq!((kind, body), (b'A', [&pid.to_be_bytes()[..], b"c\0here\0"].concat()));
 }
+
+#[tokio::test]
+async fn a_row_limit_does_not_cut_short_a_change_in_with() {
+    let stage = Stage::new();
+    let mut raw = Raw::connect(&stage).await;
+    raw.query("CREATE TABLE team (id int PRIMARY KEY); CREATE TABLE player (team int REFERENCES team)").await;
+    let mut first_row = async |change: &str| {
+        raw.send(b'P', format!("\0WITH changed AS ({change} RETURNING *) TABLE changed\0\0\0").as_bytes()).await;
+        raw.send(b'B', b"\0\0\0\0\0\0\0\0").await;
+        raw.send(b'E', b"\0\0\0\0\x01").await;
+        raw.sync().await
+    };
+    assert_eq!(first_row("INSERT INTO team VALUES (1), (2), (3)").await, ["1", "2", "D 1", "s", "Z I"]);
+    let replies = first_row("INSERT INTO player VALUES (3), (4)").await;
+    assert!(replies[2].starts_with("E ERROR 23503"), "{replies:?}");
+    let counts = "SELECT (SELECT count(*) FROM team), (SELECT count(*) FROM player)";
+    assert_eq!(stage.session().await.rows(counts).await, "3 | 0");
+}

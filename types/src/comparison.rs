@@ -148,6 +148,11 @@ impl Type {
         }
     }
 
+    /// Whether PostgreSQL can keep its values in a hash table.
+    pub fn is_hashable(self) -> bool {
+        self.has_equality() && !matches!(self.innermost(), Type::BIT | Type::VARBIT | Type::MONEY)
+    }
+
     /// Whether datums of the two types can be compared, hashed and looked up together with no cast: int4 with
     /// int8 or varchar with text, but not date with timestamp.
     pub fn compares_directly_with(self, other: Type) -> bool {

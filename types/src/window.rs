@@ -78,8 +78,8 @@ pub enum RangeEdge {
     Value(Datum),
     /// Of dates.
     Timestamp(Datum),
-    /// An infinite offset from the opposite infinity, which takes in every number: how they all compare with it.
-    Beyond(Ordering),
+    /// An infinite offset from the opposite infinity, which takes in every number: they all count as lying on it.
+    Everywhere,
 }
 
 fn count(value: &Datum) -> Option<i128> {
@@ -131,7 +131,7 @@ impl RangeEdge {
             (_, Datum::Float(base), Datum::Float(step)) => Datum::Float(base + f64::from(side as i8) * step),
             _ => apply(base, ty)?,
         };
-        Ok(if is_nan(&edge) && !is_nan(base) { RangeEdge::Beyond(side.reverse()) } else { RangeEdge::Value(edge) })
+        Ok(if is_nan(&edge) && !is_nan(base) { RangeEdge::Everywhere } else { RangeEdge::Value(edge) })
     }
 
     /// Where a value that is not null lies from it.
@@ -140,8 +140,8 @@ impl RangeEdge {
             RangeEdge::Count(edge) => count(value).cmp(&Some(*edge)),
             RangeEdge::Value(edge) => value.compare(edge),
             RangeEdge::Timestamp(edge) => to_timestamp(value, env)?.compare(edge),
-            RangeEdge::Beyond(_) if is_nan(value) => Ordering::Greater,
-            RangeEdge::Beyond(side) => *side,
+            RangeEdge::Everywhere if is_nan(value) => Ordering::Greater,
+            RangeEdge::Everywhere => Ordering::Equal,
         })
     }
 }

@@ -2,7 +2,9 @@
 
 use tuplock_base::{Error, Result, SqlState, bail, error};
 use tuplock_syntax::ast::{self, ValueFunction};
-use tuplock_types::{Builtin, CallSite, Datum, Field, Type, Typmod, builtins, concrete_type, resolve_function};
+use tuplock_types::{
+    Builtin, CallSite, Coercion, Datum, Field, Type, Typmod, builtins, concrete_type, resolve_function,
+};
 
 use super::coerce::Located;
 use super::composite::spread_fields;
@@ -50,9 +52,9 @@ impl Binder<'_, '_> {
             {
                 return Err(needs_group());
             }
-            // `text(x)` is a cast, where no function of that name fits.
+            // `text(x)` is a cast, where no function of that name fits. But `row.text` means the same, so not of a row.
             Err(error) => match (Type::from_name(&call.name.name), <[Located; 1]>::try_from(args)) {
-                (Some(ty), Ok([value])) if !ty.is_pseudo() => {
+                (Some(ty), Ok([value])) if !ty.is_pseudo() && !value.0.ty.is_row() => {
                     return self.explicit(value, ty, Typmod::NONE).map_err(|_| error);
                 }
                 _ => return Err(error),
@@ -145,7 +147,7 @@ impl Binder<'_, '_> {
         let mut order_by = Vec::new();
         for key in &call.order_by {
             let value = self.located(&key.expr).and_then(|it| self.settled(it))?;
-            if call.distinct && !args.iter().any(|arg| arg.without_relabeling() == value.without_relabeling()) {
+            if call.distinct && !args.iter().any(|arg| as_written(arg) == &value) {
                 let message = "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list";
                 return Err(error!(INVALID_COLUMN_REFERENCE, "{message}").at(key.expr.start()));
             }
@@ -171,8 +173,17 @@ impl Binder<'_, '_> {
         if let Some(at) = self.level.window_call_in(parts.clone()) {
             return Err(error!(GROUPING_ERROR, "aggregate function calls cannot contain window function calls").at(at));
         }
-        let reads: Vec<_> = parts.flat_map(|part| Node::Expr(part).outer_sources()).collect();
-        let depth = self.levels().position(|level| level.provides(&reads)).unwrap_or(0);
+        let direct = if call.within_group { args.len() } else { 0 };
+        let reads: Vec<_> = parts.skip(direct).flat_map(|part| Node::Expr(part).outer_sources()).collect();
+        let depth = self.levels().position(|level| level.provides(&reads) || level.has_grouped(&reads)).unwrap_or(0);
+        for (arg, written) in args[..direct].iter().zip(&call.args) {
+            let reads = Node::Expr(arg).outer_sources();
+            if self.levels().take(depth).any(|level| level.provides(&reads)) {
+                let message = "outer-level aggregate cannot contain a lower-level variable in its direct arguments";
+                return Err(error!(GROUPING_ERROR, "{message}").at(written.start()));
+            }
+        }
+        let reads = [reads, args[..direct].iter().flat_map(|arg| Node::Expr(arg).outer_sources()).collect()].concat();
         let fresh = self.analysis.new_source();
         let level = self.level_mut(depth);
         if !level.clause.allows_aggregates() {
@@ -317,6 +328,14 @@ impl Resolved {
 
     pub fn into_expr(self) -> Expr {
         Expr::apply(Form::Call(self.routine), self.args, self.ty)
+    }
+}
+
+/// An argument without the cast that its function has asked for.
+fn as_written(arg: &Expr) -> &Expr {
+    match &arg.kind {
+        ExprKind::Apply(Form::Cast(Coercion::Implicit), args) => &args[0],
+        _ => arg,
     }
 }
 

@@ -1,10 +1,11 @@
 //! Binds `WITH`.
 
-use tuplock_base::{Result, bail, error};
+use tuplock_base::{Error, Result, bail, error};
 use tuplock_syntax::ast::{self, QueryBody, Statement};
 
 use super::Binder;
 use super::from::outputs;
+use super::recursion::check_references;
 use super::scope::VisibleCte;
 use crate::tree::{Cte, ExprKind, From, Node, Query, SetOperator, Source, Target};
 
@@ -12,6 +13,11 @@ impl Binder<'_, '_> {
     pub(super) fn with(&mut self, with: Option<&ast::With>) -> Result<Vec<Cte>> {
         let Some(with) = with else { return Ok(Vec::new()) };
         let mut ctes: Vec<Cte> = Vec::new();
+        for cte in with.ctes.iter().filter(|_| with.recursive) {
+            // Until it is bound, it must still hide a table of its name.
+            let columns = Err(Error::unsupported("a reference to a later item of WITH RECURSIVE"));
+            self.level.ctes.push(VisibleCte { name: cte.name.name.clone(), output: Source::ROW, columns });
+        }
         for cte in &with.ctes {
             let ast::Ident { name, at } = &cte.name;
             if ctes.iter().any(|earlier| earlier.name == *name) {
@@ -57,22 +63,37 @@ impl Binder<'_, '_> {
             output: round,
             columns: Err(error!(INVALID_RECURSION, "{message}")),
         };
-        let union = match &cte.statement {
-            Statement::Query(query) if query.order_by.is_empty() && query.limit.is_none() && query.offset.is_none() => {
-                Some(&**query)
-            }
-            _ => None,
-        };
-        let Some(ast::Query {
-            with,
-            body: QueryBody::SetOperation { op: op @ ast::SetOperator::Union, all, left, right },
-            ..
-        }) = union
+        let union = if let Statement::Query(query) = &cte.statement { Some(&**query) } else { None };
+        let Some(
+            union @ ast::Query {
+                with,
+                body: QueryBody::SetOperation { op: op @ ast::SetOperator::Union, all, left, right },
+                ..
+            },
+        ) = union
         else {
             let form = "non-recursive-term UNION [ALL] recursive-term";
             self.level.ctes.push(refuse(format!("recursive query \"{name}\" does not have the form {form}")));
             return self.statement(&cte.statement);
         };
+        let clauses = [
+            union.order_by.first().map(|key| ("ORDER BY", Some(key.expr.start()))),
+            union.offset.as_ref().map(|count| ("OFFSET", Some(count.start()))),
+            union.limit.as_ref().map(|count| ("LIMIT", Some(count.start()))),
+            union.locking.first().map(|_| ("FOR UPDATE/SHARE", None)),
+        ];
+        if let Some((clause, at)) = clauses.into_iter().flatten().next() {
+            // It is a fault only if the query reads itself, but the error points at the clause.
+            let refusal = error!(FEATURE_NOT_SUPPORTED, "{clause} in a recursive query is not implemented");
+            let refusal = at.into_iter().fold(refusal, Error::at);
+            self.level.ctes.push(VisibleCte { name: name.clone(), output: round, columns: Err(refusal.clone()) });
+            return self
+                .statement(&cte.statement)
+                .map_err(|error| if error.message == refusal.message { refusal } else { error });
+        }
+        self.level
+            .ctes
+            .push(refuse(format!("recursive reference to query \"{name}\" must not appear within a subquery")));
         let ctes = self.with(with.as_ref())?;
         self.level.ctes.push(refuse(format!(
             "recursive reference to query \"{name}\" must not appear within its non-recursive term"
@@ -81,6 +102,7 @@ impl Binder<'_, '_> {
         let columns = named_columns(cte, &first, round)?;
         self.level.ctes.push(VisibleCte { name: name.clone(), output: round, columns: Ok(columns.clone()) });
         let rest = self.operand_query(right)?;
+        check_references(&rest, name, round, |reader| self.cte_uses[&reader])?;
         let reads_itself = Node::Query(&rest).outer_sources().contains(&round);
         let mut query = self.set_operation(*op, *all, [(first, left), (rest, right)])?;
         query.ctes = ctes;
@@ -92,6 +114,10 @@ impl Binder<'_, '_> {
                 let (number, first, overall) = (number + 1, first.expr.ty, overall.expr.ty);
                 return Err(error!(DATATYPE_MISMATCH, "recursive query \"{name}\" column {number} has type {first} in non-recursive term but type {overall} overall")
                     .hint("Cast the output of the non-recursive term to the correct type."));
+            }
+            if !all && !columns.iter().all(|column| column.expr.ty.is_hashable()) {
+                return Err(error!(FEATURE_NOT_SUPPORTED, "could not implement recursive UNION")
+                    .detail("All column datatypes must be hashable."));
             }
             if union.right.grouping.as_ref().is_some_and(|it| !it.aggregates.is_empty()) {
                 bail!(INVALID_RECURSION, "aggregate functions are not allowed in a recursive query's recursive term");
@@ -112,6 +138,7 @@ impl Binder<'_, '_> {
         };
         let (cte, mut columns) = (found.output, found.columns.clone().map_err(|error| error.at(name.at))?);
         let source = self.analysis.new_source();
+        self.cte_uses.insert(source, name.at);
         for column in &mut columns {
             if let ExprKind::Var(var) = &mut column.expr.kind {
                 var.source = source;

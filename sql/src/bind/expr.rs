@@ -57,7 +57,7 @@ impl Binder<'_, '_> {
                 Ok(Expr { typmod, ..Expr::apply(form, vec![value], ty) })
             }
             Syntax::Indirection { expr, path } => {
-                let base = self.expr(expr)?;
+                let base = self.expr(expr).map(|base| self.with_aliased_fields(expr, base))?;
                 self.follow(base, path).map_err(|error| error.at(expr.start()))
             }
             Syntax::Case { operand, branches, otherwise } => {

@@ -58,9 +58,8 @@ impl Binder<'_, '_> {
                 Some(from) => Ok(from),
                 None => self.table(relation, alias.as_ref(), locking),
             },
-            FromItem::Subquery { lateral, query, alias } => {
-                self.derived_table(query, *lateral, alias.as_ref(), locking)
-            }
+            FromItem::Subquery { lateral, query, alias } => self
+                .within(Clause::FromSubquery, |binder| binder.derived_table(query, *lateral, alias.as_ref(), locking)),
             FromItem::Function(function) => self.within(Clause::FromFunction, |binder| binder.function(function)),
             FromItem::Join(join) => self.join(join, locking),
         }
@@ -207,7 +206,7 @@ impl Binder<'_, '_> {
             targets
                 .extend(function.ordinality.then(|| Target::new("ordinality", Expr::constant(1.into(), Type::INT8))));
             let query = Query { is_call: true, ..Query::new(self.analysis.new_source(), from, targets) };
-            let alias = self.add_columns(Some(name), outputs(&query, query.output), alias)?;
+            let alias = self.add_function(name, outputs(&query, query.output), alias, !ty.is_row())?;
             return Ok(From::Query { query: Box::new(query), alias });
         }
         let ordinality = function.ordinality.then(|| self.analysis.new_source());
@@ -216,7 +215,23 @@ impl Binder<'_, '_> {
                 Target::new("ordinality", Expr::var(Var { source, column: 0 }, Type::INT8, Typmod::NONE))
             }),
         );
-        Ok(From::Functions { calls, ordinality, alias: self.add_columns(Some(name), columns, alias)? })
+        let alias = self.add_function(name, columns, alias, calls[0].spread.is_none())?;
+        Ok(From::Functions { calls, ordinality, alias })
+    }
+
+    /// As [`Binder::add_columns`]. `is_scalar` says that the columns are not the fields of a row.
+    fn add_function(
+        &mut self,
+        name: &str,
+        columns: Vec<Target>,
+        alias: Option<&ast::Alias>,
+        is_scalar: bool,
+    ) -> Result<Alias> {
+        let alias = self.add_columns(Some(name), columns, alias)?;
+        if let Some(item) = self.level.items.last_mut() {
+            item.is_scalar = is_scalar && alias.columns.len() == 1;
+        }
+        Ok(alias)
     }
 
     /// No calls if the expression yields one value. `unnest(a, b)` stands for a call on each array.

@@ -6,7 +6,7 @@ use tuplock_types::{Type, Typmod};
 
 use super::Binder;
 use super::coerce::Located;
-use crate::tree::{Expr, GroupingSets, Node, NodeMut, Query, Var};
+use crate::tree::{Expr, ExprKind, GroupingSets, Node, NodeMut, Query, Var};
 
 const MAX_SETS: usize = 4096;
 const MAX_CUBE: usize = 12;
@@ -14,6 +14,12 @@ const MAX_CUBE: usize = 12;
 const MAX_GROUPING_ARGUMENTS: usize = 31;
 
 type Set = Vec<usize>;
+
+/// Two targets are two keys even if they are written alike, so one can be null in a set that has the other.
+pub struct GroupKey {
+    pub expr: Expr,
+    pub target: Option<usize>,
+}
 
 impl Binder<'_, '_> {
     /// Like an aggregate, it belongs to the innermost query whose columns it reads.
@@ -43,15 +49,17 @@ impl Binder<'_, '_> {
         &mut self,
         query: &mut Query,
         item: &GroupItem,
-        keys: &mut Vec<Expr>,
+        keys: &mut Vec<GroupKey>,
     ) -> Result<GroupItem<usize>> {
         let mut set = |written: &Vec<ast::Expr>| -> Result<Set> {
             let mut position = |key| {
                 let key = self.group_key(query, key)?;
-                Ok(keys.iter().position(|it| it.is_same(&key)).unwrap_or_else(|| {
-                    keys.push(key);
-                    keys.len() - 1
-                }))
+                Ok(keys.iter().position(|it| it.target == key.target && it.expr.is_same(&key.expr)).unwrap_or_else(
+                    || {
+                        keys.push(key);
+                        keys.len() - 1
+                    },
+                ))
             };
             written.iter().map(&mut position).collect()
         };
@@ -129,10 +137,16 @@ fn expand(item: &GroupItem<usize>) -> Result<Vec<Set>> {
 }
 
 /// Has all that comes after the grouping read the keys from the grouping, where they can be null.
-pub fn read_keys_from_sets(query: &mut Query) {
+/// `key_targets` has the target that each key is, if any.
+pub fn read_keys_from_sets(query: &mut Query, key_targets: &[Option<usize>]) {
     let early = query.grouped_sets();
     let Query { grouping: Some(grouping), targets, windows, set_calls, .. } = query else { return };
     let Some(sets) = &grouping.sets else { return };
+    for (key, target) in key_targets.iter().enumerate() {
+        if let Some(target) = target {
+            targets[*target].expr.kind = ExprKind::Var(sets.key(key));
+        }
+    }
     let direct = grouping.aggregates.iter_mut().filter(|it| it.routine.is_ordered_set()).flat_map(|it| &mut it.args);
     let mut nodes: Vec<NodeMut<'_>> = Vec::new();
     windows.iter_mut().for_each(|window| NodeMut::of_window(window, &mut nodes));
@@ -142,7 +156,9 @@ pub fn read_keys_from_sets(query: &mut Query) {
     for node in nodes {
         node.walk(&mut |node| {
             if let NodeMut::Expr(expr) = node
-                && let Some(key) = grouping.keys.iter().position(|key| key.is_same(expr))
+                && let Some(key) = (0..key_targets.len())
+                    .filter(|key| grouping.keys[*key].is_same(expr))
+                    .min_by_key(|key| key_targets[*key])
             {
                 **expr = Expr::var(sets.key(key), expr.ty, expr.typmod);
             }

@@ -17,12 +17,14 @@ mod operator;
 mod ordered_set;
 mod overload;
 mod query;
+mod recursion;
 mod scope;
 mod select;
 mod trigger;
 mod variable;
 mod window;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tuplock_base::{Error, Oid, Result, bail, error};
@@ -62,6 +64,8 @@ struct Binder<'b, 'a> {
     outer: Vec<Level>,
     /// The columns of subqueries that are rows of no named type, each with its fields.
     records: Vec<(Var, Arc<[Field]>)>,
+    /// Where the text reads a CTE, by the source that it reads it as.
+    cte_uses: BTreeMap<Source, u32>,
 }
 
 /// Binds a query, `INSERT`, `UPDATE`, `DELETE` or `MERGE`.
@@ -165,6 +169,7 @@ impl<'b, 'a> Binder<'b, 'a> {
             level: Level::default(),
             outer: Vec::new(),
             records: Vec::new(),
+            cte_uses: BTreeMap::new(),
         }
     }
 

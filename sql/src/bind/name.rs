@@ -6,7 +6,7 @@ use tuplock_types::{Field, Type};
 
 use super::scope::{Item, Level, Visibility};
 use super::{Binder, Clause};
-use crate::tree::{Expr, Form, SystemColumn, Target};
+use crate::tree::{Expr, Form, Node, SystemColumn, Target};
 
 impl Binder<'_, '_> {
     pub(super) fn column(&mut self, names: &[String], at: u32) -> Result<Target> {
@@ -17,6 +17,17 @@ impl Binder<'_, '_> {
             return Ok(variable);
         }
         let (depth, target) = self.find_column(names).map_err(|error| error.at(at))?;
+        let system = target.expr.as_var().and_then(|var| SystemColumn::at(var.column));
+        if let Some(name) = system
+            .filter(|it| self.level.clause == Clause::MergeWhen && *it != SystemColumn::TableOid)
+            .map(SystemColumn::name)
+        {
+            return Err(error!(
+                INVALID_COLUMN_REFERENCE,
+                "cannot use system column \"{name}\" in MERGE WHEN condition"
+            )
+            .at(at));
+        }
         self.note_use(depth, &target, at);
         Ok(target)
     }
@@ -46,6 +57,17 @@ impl Binder<'_, '_> {
     pub(super) fn whole_item(&mut self, qualifier: &[String], at: u32) -> Result<Expr> {
         let columns = self.star(qualifier, at)?;
         Ok(self.find_item(qualifier).map_or_else(|_| whole_row(columns), |(_, item)| item.row()))
+    }
+
+    /// `(t).a` and `(t).*` go by the names that an alias has given to the columns of a table.
+    pub(super) fn with_aliased_fields(&self, written: &ast::Expr, mut row: Expr) -> Expr {
+        let (Syntax::Column(names) | Syntax::Star(names)) = &written.kind else { return row };
+        if let Ok((_, item @ Item { table: Some(_), columns: Some(columns), .. })) = self.find_item(names)
+            && item.row() == row
+        {
+            row = Expr { ty: row.ty, ..whole_row(columns.clone()) };
+        }
+        row
     }
 
     fn note_use(&mut self, depth: usize, column: &Target, at: u32) {
@@ -154,20 +176,22 @@ impl Level {
 }
 
 impl Item {
-    /// That of a table has its row type.
+    /// That of a table has its row type, with the table's own names for the columns.
     fn row(&self) -> Expr {
-        let ty = self.table.as_ref().filter(|_| self.columns.is_none()).and_then(|(_, table)| table.row_type());
-        let row = Expr { ty: ty.unwrap_or(Type::RECORD), ..whole_row(self.all_columns()) };
+        let mut columns = match &self.table {
+            Some((source, table)) => Item::table("", *source, table).all_columns(),
+            None => self.all_columns(),
+        };
+        if self.is_scalar {
+            return columns.remove(0).expr;
+        }
+        let ty = self.table.as_ref().and_then(|(_, table)| table.row_type()).unwrap_or(Type::RECORD);
+        let row = Expr { ty, ..whole_row(columns) };
         if !self.is_optional {
             return row;
         }
-        // Without system columns, only its values can tell that it is there.
-        let witnesses = match self.with_system_columns() {
-            Some((source, _)) => vec![Expr::system_column(*source, SystemColumn::TableOid)],
-            None => row.args().to_vec(),
-        };
-        let tests = witnesses.into_iter().map(|it| Expr::test(Form::IsNull, it).negated()).collect();
-        let ty = row.ty;
+        let sources = self.table.as_ref().map_or_else(|| Node::Expr(&row).outer_sources(), |(source, _)| vec![*source]);
+        let tests = sources.into_iter().map(|it| Expr::test(Form::IsNull, Expr::presence(it)).negated()).collect();
         Expr::apply(Form::OptionalRow, vec![Expr::apply(Form::Or, tests, Type::BOOL), row, Expr::null(ty)], ty)
     }
 }

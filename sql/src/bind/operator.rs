@@ -99,15 +99,16 @@ impl Binder<'_, '_> {
             }
         };
         let mut pairs = pairs(left, right)?;
+        let Some((a, b)) = pairs.pop() else { bail!(FEATURE_NOT_SUPPORTED, "cannot compare rows of zero length") };
         if let "=" | "<>" = name {
-            let terms = pairs.into_iter().map(|(a, b)| self.operator(name, a, b)).collect::<Result<_>>()?;
+            let terms =
+                pairs.into_iter().chain([(a, b)]).map(|(a, b)| self.operator(name, a, b)).collect::<Result<_>>()?;
             return Ok(junction(if name == "=" { Form::And } else { Form::Or }, terms));
         }
         if !["<", "<=", ">", ">="].contains(&name) {
             bail!(FEATURE_NOT_SUPPORTED, "could not determine interpretation of row comparison operator {name}");
         }
         // The first pair that differs decides.
-        let Some((a, b)) = pairs.pop() else { bail!(FEATURE_NOT_SUPPORTED, "cannot compare rows of zero length") };
         let mut branches = Vec::new();
         for (a, b) in pairs {
             let equal = self.operator("=", a.clone(), b.clone())?;
@@ -204,32 +205,40 @@ impl Binder<'_, '_> {
         let (name, quantifier, form) =
             if negated { ("<>", Quantifier::All, Form::And) } else { ("=", Quantifier::Any, Form::Or) };
         let operand = self.operand(operand)?;
-        let items: Vec<Operand> = list.iter().map(|item| self.operand(item)).collect::<Result<_>>()?;
+        let mut items: Vec<Operand> = list.iter().map(|item| self.operand(item)).collect::<Result<_>>()?;
+        // As on PostgreSQL, the items that read no column of this query make an array, and the others are compared singly.
+        let is_fixed = |item: &Operand| matches!(item, Operand::Value((expr, _)) if !self.level.provides(&Node::Expr(expr).outer_sources()));
+        let fixed: Vec<&Operand> = items.iter().filter(|it| is_fixed(it)).collect();
         let types = std::iter::once(&operand)
-            .chain(&items)
+            .chain(fixed.iter().copied())
             .map(|it| if let Operand::Value((expr, _)) = it { expr.ty } else { Type::RECORD });
         let fits = |ty: &Type| {
             *ty != Type::RECORD && types.clone().all(|from| Cast::find(from, *ty, Coercion::Implicit).is_some())
         };
         let common = common_type(types.clone()).ok().filter(fits).and_then(|ty| Some((ty, ty.array()?)));
-        if let Some((element, array)) = common.filter(|_| items.len() > 1) {
-            let elements = items
+        let mut array = None;
+        if let Some((element, ty)) = common.filter(|_| fixed.len() > 1) {
+            let fixed: Vec<Operand> = items.extract_if(.., |it| is_fixed(it)).collect();
+            let elements = fixed
                 .into_iter()
                 .map(|item| self.value(item).and_then(|it| self.coerce(it, element)))
                 .collect::<Result<_>>()?;
-            let operand = self.value(operand)?;
-            let array = (Expr::apply(Form::Array, elements, array), operand.1);
-            return self.quantified(name, quantifier, operand, array);
+            array = Some(Expr::apply(Form::Array, elements, ty));
         }
-        if let [only] = items.as_slice() {
-            return self.compare(name, operand, only.clone());
-        }
-        self.with_repeated(operand, |binder, operand| {
-            Ok(junction(
-                form,
-                items.into_iter().map(|item| binder.compare(name, operand.clone(), item)).collect::<Result<_>>()?,
-            ))
-        })
+        let count = usize::from(array.is_some()) + items.len();
+        let comparisons = |binder: &mut Self, operand: Operand| {
+            let mut terms = Vec::new();
+            if let Some(array) = array {
+                let value = binder.value(operand.clone())?;
+                let at = value.1;
+                terms.push(binder.quantified(name, quantifier, value, (array, at))?);
+            }
+            for item in items {
+                terms.push(binder.compare(name, operand.clone(), item)?);
+            }
+            Ok(junction(form, terms))
+        };
+        if count == 1 { comparisons(self, operand) } else { self.with_repeated(operand, comparisons) }
     }
 
     pub(super) fn quantified(

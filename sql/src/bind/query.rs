@@ -42,6 +42,14 @@ impl Binder<'_, '_> {
             bound.offset = binder.row_count(query.offset.as_deref(), Clause::Offset)?;
             bound.limit = binder.row_count(query.limit.as_deref(), Clause::Limit)?;
             bound.with_ties = query.with_ties;
+            if query.with_ties
+                && query.limit.as_ref().is_some_and(|it| matches!(it.kind, ast::ExprKind::Literal(ast::Literal::Null)))
+            {
+                bail!(
+                    INVALID_ROW_COUNT_IN_LIMIT_CLAUSE,
+                    "row count cannot be null in FETCH FIRST ... WITH TIES clause"
+                );
+            }
             for (position, clause) in query.locking.iter().enumerate() {
                 binder.locking_clause(&mut bound, clause, position)?;
             }

@@ -39,6 +39,8 @@ pub struct Item {
     pub visibility: Visibility,
     /// It may have no row at all, as on the nullable side of an outer join.
     pub is_optional: bool,
+    /// It is a function that returns no row, so its name stands for its one column.
+    pub is_scalar: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,6 +74,7 @@ pub enum Clause {
     Limit,
     Offset,
     Filter,
+    FromSubquery,
     FromFunction,
     Values,
     /// The only row of an `INSERT`.
@@ -111,6 +114,7 @@ impl Clause {
             Clause::Limit => "LIMIT",
             Clause::Offset => "OFFSET",
             Clause::Filter => "FILTER",
+            Clause::FromSubquery => "FROM clause of their own query level",
             Clause::FromFunction => "functions in FROM",
             Clause::Values | Clause::SingleValues => "VALUES",
             Clause::Update => "UPDATE",
@@ -185,11 +189,19 @@ impl Item {
             columns: None,
             visibility: Visibility::Full,
             is_optional: false,
+            is_scalar: false,
         }
     }
 
     pub fn of_columns(name: Option<String>, columns: Vec<Target>) -> Item {
-        Item { name, table: None, columns: Some(columns), visibility: Visibility::Full, is_optional: false }
+        Item {
+            name,
+            table: None,
+            columns: Some(columns),
+            visibility: Visibility::Full,
+            is_optional: false,
+            is_scalar: false,
+        }
     }
 
     pub fn with(self, visibility: Visibility) -> Item {

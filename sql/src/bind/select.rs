@@ -6,9 +6,9 @@ use tuplock_types::Type;
 
 use super::composite::fields_of;
 use super::from::Locking;
-use super::grouping_sets::read_keys_from_sets;
+use super::grouping_sets::{GroupKey, read_keys_from_sets};
 use super::{Binder, Clause, column_name};
-use crate::tree::{Expr, Grouping, Node, Order, Query, SetCall, SortKey, Target};
+use crate::tree::{Grouping, Node, Order, Query, SetCall, SortKey, Target};
 
 const MAX_TARGETS: usize = 1664;
 
@@ -29,6 +29,7 @@ impl Binder<'_, '_> {
         let mut keys = Vec::new();
         let group_by =
             select.group_by.iter().map(|it| self.group_item(&mut query, it, &mut keys)).collect::<Result<_>>()?;
+        let (keys, key_targets): (Vec<_>, Vec<_>) = keys.into_iter().map(|key| (key.expr, key.target)).unzip();
         match &select.distinct {
             Some(ast::Distinct::Rows) => self.distinct(&mut query, order_by)?,
             Some(ast::Distinct::On(keys)) => self.distinct_on(&mut query, keys)?,
@@ -42,7 +43,7 @@ impl Binder<'_, '_> {
                 self.level.aggregates.take().unwrap_or_else(|| (self.analysis.new_source(), Vec::new()));
             query.grouping = Some(Grouping { keys, source, aggregates, having, sets });
             self.check_grouping(&query)?;
-            read_keys_from_sets(&mut query);
+            read_keys_from_sets(&mut query, &key_targets);
         }
         Ok(query)
     }
@@ -120,10 +121,11 @@ impl Binder<'_, '_> {
     }
 
     /// Here, unlike in `ORDER BY`, a column of the input wins over a target of the same name.
-    pub(super) fn group_key(&mut self, query: &mut Query, key: &ast::Expr) -> Result<Expr> {
+    pub(super) fn group_key(&mut self, query: &mut Query, key: &ast::Expr) -> Result<GroupKey> {
         let is_input =
             matches!(&key.kind, Syntax::Column(names) if self.level.column(&names[0]).is_ok_and(|it| it.is_some()));
-        let expr = match if is_input { None } else { self.named_target(query, key, "GROUP BY")? } {
+        let named = if is_input { None } else { self.named_target(query, key, "GROUP BY")? };
+        let expr = match named {
             Some(target) => {
                 self.settle_target(query, target)?;
                 query.targets[target].expr.clone()
@@ -140,7 +142,7 @@ impl Binder<'_, '_> {
             return Err(error!(WINDOWING_ERROR, "window functions are not allowed in GROUP BY").at(at));
         }
         expr.ty.require_equality().map_err(|error| error.at(key.start()))?;
-        Ok(expr)
+        Ok(GroupKey { target: named.or_else(|| query.targets.iter().position(|it| it.expr.is_same(&expr))), expr })
     }
 
     fn distinct(&mut self, query: &mut Query, order_by: &[ast::SortKey]) -> Result<()> {
@@ -161,6 +163,7 @@ impl Binder<'_, '_> {
             keys.iter().map(|key| self.sorted_target(query, key, "DISTINCT ON")).collect::<Result<_>>()?;
         let leading = query.order_by.iter().take_while(|key| targets.contains(&key.target)).count();
         let has_others = leading < query.order_by.len();
+        let mut unsorted = Vec::new();
         for (key, target) in keys.iter().zip(targets.iter().copied()) {
             query.targets[target].expr.ty.require_equality()?;
             if query.order_by[..leading].iter().any(|it| it.target == target) {
@@ -173,9 +176,13 @@ impl Binder<'_, '_> {
                 )
                 .at(key.start()));
             }
-            query.order_by.push(SortKey { target, order: Order::ASCENDING });
+            unsorted.push(SortKey { target, order: Order::ASCENDING });
         }
         query.distinct = Some(targets);
+        // The planner must know whether `ORDER BY` was written, and adds the sort itself if it can tell that one is due.
+        if leading > 0 || !query.has_distinct_on() {
+            query.order_by.extend(unsorted);
+        }
         Ok(())
     }
 }

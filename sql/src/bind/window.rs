@@ -62,8 +62,8 @@ impl Binder<'_, '_> {
         };
         let Window { source, calls, .. } = &mut self.level.windows[position];
         let bound = AggregateCall { routine, args, distinct: false, order_by: Vec::new(), filter, ty };
-        let is_volatile = bound.args.iter().any(Expr::is_volatile);
-        let column = calls.iter().position(|it| *it == bound && !is_volatile).unwrap_or_else(|| {
+
+        let column = calls.iter().position(|it| *it == bound).unwrap_or_else(|| {
             calls.push(bound);
             calls.len() - 1
         });

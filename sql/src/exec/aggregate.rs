@@ -79,7 +79,7 @@ pub async fn run(out: Output<'_>, plan: &Aggregation) -> Result<()> {
         found.iter().try_for_each(|group| add_plain(&plain, &execution.frame.borrow(), &mut groups[*group].states))?;
     }
     let mut positions: Vec<_> = positions.into_iter().collect();
-    positions.sort_unstable();
+    execution.sort_by(&mut positions, Ord::cmp).await?;
     for ((keys, number), position) in positions {
         execution.breathe().await?;
         let Group { first_row, states } = &mut groups[position];
@@ -166,11 +166,11 @@ impl<'a> Aggregator<'a> {
     async fn finish(&self, state: &mut State) -> Result<Datum> {
         let (AggregatePlan { call, args, order_by, .. }, mut held) = (self.plan, std::mem::take(&mut state.held));
         if call.distinct {
-            held.sort();
+            self.execution.sort_by(&mut held, Ord::cmp).await?;
             held.dedup();
         }
         let compare = |a: &[Datum], b: &[Datum]| shape::compare(a, b, order_by.iter().map(|(_, order)| *order));
-        held.sort_by(|a, b| compare(a, b));
+        self.execution.sort_by(&mut held, |a, b| compare(a, b)).await?;
         if let Routine::Builtin(Builtin::OrderedSet(aggregate)) = call.routine {
             let mut direct = Vec::new();
             self.execution.eval_all(args, &mut direct).await?;
@@ -182,7 +182,10 @@ impl<'a> Aggregator<'a> {
             });
         }
         let mut accumulator = state.accumulator.take().map_or_else(|| self.accumulator(), Ok)?;
-        held.iter().try_for_each(|values| accumulator.add(&values[order_by.len()..], &self.call()))?;
+        for values in held {
+            self.execution.breathe().await?;
+            accumulator.add(&values[order_by.len()..], &self.call())?;
+        }
         accumulator.finish(&self.call())
     }
 }

@@ -77,7 +77,7 @@ pub async fn scan(out: Output<'_>, source: Source, of: Source) -> Result<()> {
         if !is_made && !cte.grow(execution, of).await? {
             break;
         }
-        execution.load(source, &cte.rows.borrow()[position]);
+        execution.load_present(source, &cte.rows.borrow()[position]);
         out.emit().await?;
     }
     Ok(())

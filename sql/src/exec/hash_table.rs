@@ -3,6 +3,8 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
+use tuplock_base::Result;
+use tuplock_lockmgr::Proc;
 use tuplock_types::Datum;
 
 /// Rows are numbered from 1, so that 0 can end a chain.
@@ -49,16 +51,18 @@ impl HashTable {
     }
 
     /// Comes after the last row. PostgreSQL finds the matches for a key newest first, and with no key oldest first.
-    pub fn seal(&mut self) {
+    pub async fn seal(&mut self, proc: &Proc) -> Result<()> {
         let count = self.len();
         self.buckets = vec![Link::default(); (2 * count).next_power_of_two()];
         for turn in 0..count {
+            proc.breathe().await?;
             let number = if self.key_width == 0 { count - 1 - turn } else { turn };
             if !self.key(number).iter().any(Datum::is_null) {
                 let bucket = self.bucket(self.chains[number].0);
                 self.chains[number].1 = std::mem::replace(&mut self.buckets[bucket], Link(number as u32 + 1));
             }
         }
+        Ok(())
     }
 
     #[inline]

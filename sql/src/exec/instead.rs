@@ -25,8 +25,12 @@ impl Modifier<'_> {
             return Ok(());
         }
         let results = self.plan.results;
-        execution.load(results.old, old.as_deref().unwrap_or_default());
-        execution.load(results.new, if values.is_some() { &row } else { &[] });
+        for (source, version) in [(results.old, old.as_ref()), (results.new, values.map(|_| &row))] {
+            match version {
+                Some(version) => execution.load_present(source, version),
+                None => execution.load(source, &[]),
+            }
+        }
         execution.load(results.row, &row);
         self.check_views(&write.relation, &row).await?;
         self.out.emit().await

@@ -66,7 +66,7 @@ pub async fn hash(out: Output<'_>, join: &HashJoin) -> Result<()> {
         execution.eval_all(join.keys.iter().map(|key| &key.inner), &mut key).await?;
         table.push(&key, inner_slots.iter().map(|slot| execution.get(*slot)));
     }
-    table.seal();
+    table.seal(&execution.backend.proc).await?;
     key.resize(join.keys.len(), Datum::Null);
     let (mut was_matched, proc) = (vec![false; table.len()], &*execution.backend.proc);
     let only_column = if let [key] = &join.keys[..] { key.outer.slot() } else { None };
@@ -101,6 +101,7 @@ pub async fn hash(out: Output<'_>, join: &HashJoin) -> Result<()> {
     if kind.keeps_inner() {
         execution.clear(&execution.slots(&join.outer));
         for number in (0..table.len()).filter(|number| !was_matched[*number]) {
+            proc.breathe().await?;
             execution.restore(&inner_slots, table.row(number));
             out.emit().await?;
         }

@@ -23,7 +23,9 @@ impl Modifier<'_> {
     /// Deals with the target row, and says whether that left the source row without a match.
     async fn merge_existing(&self, matches: &Program, clauses: &[MergeClausePlan]) -> Result<bool> {
         let matches = std::slice::from_ref(matches);
-        let has_source = self.execution.passes(matches).await?;
+        // Unless the join also yields target rows that have no match, it has just tested this.
+        let is_outer = clauses.iter().any(|it| it.when == MergeCase::NotMatchedBySource && it.change.is_some());
+        let has_source = !is_outer || self.execution.passes(matches).await?;
         let mut matched = has_source;
         let mut recheck = Recheck::new(self.execution, &self.plan.input);
         while let Some((writer, tid)) = self.target()? {

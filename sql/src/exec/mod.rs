@@ -25,16 +25,18 @@ mod scan;
 mod set_calls;
 mod set_operation;
 mod shape;
+mod sort;
 mod subplan;
 mod upsert;
 mod window;
 mod window_frame;
 
 use std::cell::{Cell, RefCell};
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use tuplock_base::{Result, error};
+use tuplock_base::{Oid, Result, error};
 use tuplock_types::Datum;
 
 pub use domain::DomainChecks;
@@ -45,8 +47,9 @@ use rows::{Output, Rows};
 use crate::backend::Backend;
 use crate::constraints::Event;
 use crate::plan::{Operator, OperatorKind, Plan, Shared, Slot};
+use crate::routine::Reader;
 use crate::table::{RowVersion, View};
-use crate::tree::Source;
+use crate::tree::{Source, SystemColumn};
 
 /// The state of one run of a plan.
 struct Execution {
@@ -141,7 +144,10 @@ impl Execution {
             Scan(scan) => scan::open(out, scan),
             Append(append) => Rows::new(append::run(out, append)),
             Values { source, rows } => Rows::new(shape::values(out, *source, rows)),
-            SetCalls { input, calls, ordinality, .. } => Rows::new(set_calls::run(out, input, calls, *ordinality)),
+            SetCalls { input, calls, ordinality, alias, wasted } => {
+                let reader = if alias.is_some() { Reader::From } else { Reader::SelectList };
+                Rows::new(set_calls::run(out, input, calls, *ordinality, reader, wasted))
+            }
             CteScan { source, cte, .. } => Rows::new(cte::scan(out, *source, *cte)),
             Subquery { input, .. } => self.open(input),
             Filter(input) => Rows::new(shape::gate(out, input, &[])),
@@ -215,6 +221,15 @@ impl Execution {
         self.fill(source, |column| row.get(column).cloned().unwrap_or(Datum::Null));
     }
 
+    /// Likewise, for a source that is no table. See [`Expr::presence`](crate::tree::Expr::presence).
+    fn load_present(&self, source: Source, row: &[Datum]) {
+        self.fill(source, |column| match row.get(column) {
+            Some(value) => value.clone(),
+            None if column == SystemColumn::TableOid.position() => Oid::INVALID.into(),
+            None => Datum::Null,
+        });
+    }
+
     fn load_version(&self, source: Source, version: &RowVersion) {
         self.fill(source, |column| version.column(column));
     }
@@ -223,6 +238,10 @@ impl Execution {
     #[inline]
     fn breathe(&self) -> impl Future<Output = Result<()>> {
         self.backend.proc.breathe()
+    }
+
+    fn sort_by<T>(&self, items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) -> impl Future<Output = Result<()>> {
+        sort::sort_by(&self.backend.proc, items, compare)
     }
 }
 

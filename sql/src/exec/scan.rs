@@ -149,9 +149,11 @@ async fn by_index(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, acces
     let mut entries = IndexScan::new(btree, index_facts(&access.index), table.heap.clone(), direction);
     let mut counted = Counted::scan(backend, access.index.oid);
     for (lower, upper) in &ranges {
+        execution.breathe().await?;
         entries.seek(lower.as_ref().map(Vec::as_slice), upper.as_ref().map(Vec::as_slice));
         if access.order == IndexOrder::Bitmap {
             while let Some(root) = entries.next_root(&backend.xact, table.facts(), visibility)? {
+                execution.breathe().await?;
                 roots.push(root);
             }
             continue;
@@ -162,7 +164,7 @@ async fn by_index(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, acces
             out.emit().await?;
         }
     }
-    roots.sort_unstable();
+    execution.sort_by(&mut roots, Ord::cmp).await?;
     roots.dedup();
     let mut buffer = RowBuffer::default();
     for root in roots {

@@ -6,28 +6,42 @@ use tuplock_base::{Result, bail};
 use tuplock_types::{Builtin, Call, Datum, Record, Type};
 
 use super::{DomainChecks, Execution, Output};
-use crate::plan::{Operator, SetCallPlan};
+use crate::plan::{Operator, Program, SetCallPlan};
+use crate::routine::{Reader, Set};
 use crate::system::{Body, SystemFunction};
-use crate::tree::{Routine, Source};
+use crate::tree::{Routine, SetCall, Source};
 
-type Values = Box<dyn Iterator<Item = Result<Vec<Datum>>>>;
+enum Values {
+    Builtin(Box<dyn Iterator<Item = Result<Vec<Datum>>>>),
+    User(Set),
+}
 
 /// The calls run in step until the longest ends. The shorter ones are padded with nulls.
-pub async fn run(out: Output<'_>, input: &Operator, calls: &[SetCallPlan], ordinality: Option<Source>) -> Result<()> {
+pub async fn run(
+    out: Output<'_>,
+    input: &Operator,
+    calls: &[SetCallPlan],
+    ordinality: Option<Source>,
+    reader: Reader,
+    wasted: &[Program],
+) -> Result<()> {
     let execution = out.execution;
     let mut rows = execution.open(input);
     while rows.next(execution).await? {
         let mut running = Vec::new();
         for call in calls {
-            running.push(start(execution, call).await?.fuse());
+            running.push(start(execution, call, reader).await?);
         }
         for number in 1.. {
             execution.breathe().await?;
             let mut any = false;
             for (values, plan) in running.iter_mut().zip(calls) {
-                let row = values.next().transpose()?;
+                let row = match values {
+                    Values::Builtin(rows) => rows.next().transpose()?,
+                    Values::User(set) => next_row(execution, set, &plan.call).await?,
+                };
                 any |= row.is_some();
-                execution.load(plan.call.source, &row.unwrap_or_default());
+                execution.load_present(plan.call.source, &row.unwrap_or_default());
             }
             if !any {
                 break;
@@ -35,28 +49,31 @@ pub async fn run(out: Output<'_>, input: &Operator, calls: &[SetCallPlan], ordin
             ordinality.into_iter().for_each(|source| execution.fill(source, |_| Datum::Int(number)));
             out.emit().await?;
         }
+        execution.eval_all(wasted, &mut Vec::new()).await?;
     }
     Ok(())
 }
 
-async fn start(execution: &Rc<Execution>, plan: &SetCallPlan) -> Result<Values> {
+async fn next_row(execution: &Execution, set: &mut Set, call: &SetCall) -> Result<Option<Vec<Datum>>> {
+    Ok(match set.next(&execution.backend).await? {
+        Some(Datum::Record(row)) if call.columns.len() > 1 || call.spread.is_some() => {
+            Some(crate::routine::spread(&execution.backend, &row, &call.columns).await?)
+        }
+        value => value.map(|value| vec![value]),
+    })
+}
+
+async fn start(execution: &Rc<Execution>, plan: &SetCallPlan, reader: Reader) -> Result<Values> {
     let (call, mut args) = (&plan.call, Vec::new());
     execution.eval_all(&plan.args, &mut args).await?;
     if let Routine::User(function) = call.routine {
         let (backend, types) = (&execution.backend, call.args.iter().map(|arg| arg.ty).collect::<Vec<_>>());
-        let mut rows = Vec::new();
-        for value in crate::routine::call(backend, function.oid, &args, &types, execution.view.as_ref()).await? {
-            rows.push(match value {
-                Datum::Record(row) if call.columns.len() > 1 || call.spread.is_some() => {
-                    crate::routine::spread(backend, &row, &call.columns).await?
-                }
-                value => vec![value],
-            });
-        }
-        return Ok(Box::new(rows.into_iter().map(Ok)));
+        return Set::start(backend, function.oid, &args, &types, execution.view.as_ref(), reader)
+            .await
+            .map(Values::User);
     }
     if call.routine.is_strict() && args.iter().any(Datum::is_null) {
-        return Ok(Box::new(std::iter::empty()));
+        return Ok(Values::Builtin(Box::new(std::iter::empty())));
     }
     match call.routine {
         Routine::Builtin(Builtin::Set(function)) => {
@@ -76,13 +93,13 @@ async fn start(execution: &Rc<Execution>, plan: &SetCallPlan) -> Result<Values> 
                 }
                 rows = Box::new(all.into_iter().map(Ok));
             }
-            Ok(Box::new(rows.map(move |row| match row? {
+            Ok(Values::Builtin(Box::new(rows.fuse().map(move |row| match row? {
                 Datum::Record(record) if is_wide => Ok(record.values().to_vec()),
                 value => Ok(vec![value]),
-            })))
+            }))))
         }
         Routine::System(SystemFunction { body: Body::Rows(_, body), .. }) => {
-            Ok(Box::new(body(&execution.backend, &args).await?.into_iter().map(Ok)))
+            Ok(Values::Builtin(Box::new(body(&execution.backend, &args).await?.into_iter().map(Ok))))
         }
         _ => bail!(INTERNAL_ERROR, "not a set-returning function"),
     }

@@ -27,6 +27,7 @@ pub async fn run(out: Output<'_>, plan: &SetOperationPlan) -> Result<()> {
                 emit_some(out, plan, side, hold_back).await?;
             }
             for row in distinct {
+                execution.breathe().await?;
                 execution.load(plan.source, &row);
                 out.emit().await?;
             }

@@ -55,16 +55,20 @@ pub async fn sort(out: Output<'_>, input: &Operator, keys: &[(Program, Order)]) 
     let execution = out.execution;
     let slots = execution.slots(input);
     let mut rows = execution.open(input);
-    // Each entry is the keys, then the row.
+    // Each entry is the keys, then the row. The first key decides most comparisons, so it is moved to where it is at hand.
     let mut entries = Vec::new();
     while rows.next(execution).await? {
         let mut entry = Vec::with_capacity(keys.len() + slots.len());
         execution.eval_all(keys.iter().map(|(key, _)| key), &mut entry).await?;
         entry.extend(slots.iter().map(|slot| execution.get(*slot)));
-        entries.push(entry);
+        entries.push((std::mem::take(&mut entry[0]), entry.into_boxed_slice()));
     }
-    entries.sort_by(|a, b| compare(a, b, keys.iter().map(|(_, order)| *order)));
-    for entry in entries {
+    let orders: Vec<Order> = keys.iter().map(|(_, order)| *order).collect();
+    let by_keys = |a: &(Datum, Box<[Datum]>), b: &(Datum, Box<[Datum]>)| {
+        compare_values(&a.0, &b.0, orders[0]).then_with(|| compare(&a.1[1..], &b.1[1..], orders[1..].iter().copied()))
+    };
+    execution.sort_by(&mut entries, by_keys).await?;
+    for (_, entry) in entries {
         execution.breathe().await?;
         execution.restore(&slots, &entry[keys.len()..]);
         out.emit().await?;
@@ -74,13 +78,18 @@ pub async fn sort(out: Output<'_>, input: &Operator, keys: &[(Program, Order)]) 
 
 /// Compares as many leading values as there are orders.
 pub fn compare(a: &[Datum], b: &[Datum], orders: impl Iterator<Item = Order>) -> Ordering {
-    let mut outcomes = a.iter().zip(b).zip(orders).map(|((a, b), order)| match (a.is_null(), b.is_null()) {
+    let mut outcomes = a.iter().zip(b).zip(orders).map(|((a, b), order)| compare_values(a, b, order));
+    outcomes.find(|outcome| outcome.is_ne()).unwrap_or(Ordering::Equal)
+}
+
+#[inline]
+fn compare_values(a: &Datum, b: &Datum, order: Order) -> Ordering {
+    match (a.is_null(), b.is_null()) {
         (false, false) if order.descending => b.compare(a),
         (false, false) => a.compare(b),
         (a, b) if order.nulls_first => b.cmp(&a),
         (a, b) => a.cmp(&b),
-    });
-    outcomes.find(|outcome| outcome.is_ne()).unwrap_or(Ordering::Equal)
+    }
 }
 
 pub async fn unique(out: Output<'_>, input: &Operator, keys: &[Program]) -> Result<()> {

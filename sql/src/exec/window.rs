@@ -8,17 +8,22 @@ use tuplock_types::{Accumulator, Builtin, Datum, WindowKind};
 use super::Output;
 use super::aggregate::Aggregator;
 use super::window_frame::{Framer, Partition, Place};
-use crate::plan::WindowPlan;
-use crate::tree::Routine;
+use crate::plan::{Slot, WindowPlan};
+use crate::tree::{FrameExclusion, Routine, Side};
 
 /// One call, within one partition.
 struct Caller<'a> {
     aggregator: Aggregator<'a>,
     /// For each row. None where the row does not count for an aggregate.
     args: Vec<Option<Vec<Datum>>>,
+    /// Set if the arguments are volatile and a row can be read any number of times. They are then computed each time.
+    recomputes: bool,
     /// An aggregate of these rows, and its result.
     running: Option<(Range<usize>, Box<dyn Accumulator>, Datum)>,
 }
+
+/// The rows of a partition, and the slots that they go back to.
+type Saved<'a> = (&'a [Vec<Datum>], &'a [Slot]);
 
 pub async fn run(out: Output<'_>, plan: &WindowPlan) -> Result<()> {
     let execution = out.execution;
@@ -26,10 +31,26 @@ pub async fn run(out: Output<'_>, plan: &WindowPlan) -> Result<()> {
     let mut input = execution.open(&plan.input);
     let (mut key, mut next_key) = (Vec::new(), Vec::new());
     let mut has_more = input.next(execution).await?;
+    let has_moving_frame = plan.frame.start.side != Side::Preceding
+        || plan.frame.start.offset.is_some()
+        || plan.frame.exclude != FrameExclusion::NoOthers;
+    let recomputes: Vec<bool> = plan
+        .calls
+        .iter()
+        .map(|it| {
+            it.call.is_volatile()
+                && (has_moving_frame || matches!(it.call.routine, Routine::Builtin(Builtin::Window(_))))
+        })
+        .collect();
     while has_more {
-        let caller = |plan| Caller { aggregator: Aggregator::new(execution, plan), args: Vec::new(), running: None };
+        let caller = |(plan, &recomputes)| Caller {
+            aggregator: Aggregator::new(execution, plan),
+            args: Vec::new(),
+            recomputes,
+            running: None,
+        };
         let (mut callers, mut rows, mut partition) =
-            (plan.calls.iter().map(caller).collect::<Vec<_>>(), Vec::new(), Partition::default());
+            (plan.calls.iter().zip(&recomputes).map(caller).collect::<Vec<_>>(), Vec::new(), Partition::default());
         execution.eval_all(&plan.partition_by, &mut key).await?;
         while has_more {
             execution.eval_all(&plan.partition_by, &mut next_key).await?;
@@ -39,7 +60,8 @@ pub async fn run(out: Output<'_>, plan: &WindowPlan) -> Result<()> {
             execution.eval_all(&plan.order_by, &mut next_key).await?;
             partition.push(&next_key);
             for caller in &mut callers {
-                caller.read_row().await?;
+                let args = if caller.recomputes { None } else { caller.read_row().await? };
+                caller.args.push(args);
             }
             rows.push(execution.save(&slots));
             has_more = input.next(execution).await?;
@@ -50,7 +72,10 @@ pub async fn run(out: Output<'_>, plan: &WindowPlan) -> Result<()> {
             execution.breathe().await?;
             let mut results = Vec::with_capacity(callers.len());
             for caller in &mut callers {
-                results.push(caller.value(&framer, &partition, &place).await?);
+                results.push(caller.value(&framer, &partition, &place, (&rows, &slots)).await?);
+                if caller.recomputes && plan.frame.exclude != FrameExclusion::NoOthers {
+                    caller.running = None;
+                }
             }
             execution.restore(&slots, row);
             execution.load(plan.window.source, &results);
@@ -66,52 +91,76 @@ impl Caller<'_> {
         if let Routine::Builtin(Builtin::Window(it)) = self.aggregator.plan.call.routine { Some(it.kind) } else { None }
     }
 
-    async fn read_row(&mut self) -> Result<()> {
+    async fn read_row(&self) -> Result<Option<Vec<Datum>>> {
         let (Aggregator { execution, plan, .. }, mut values) = (&self.aggregator, Vec::new());
         let counts = match self.kind() {
             Some(_) => execution.eval_all(&plan.args, &mut values).await.map(|()| true)?,
             None => self.aggregator.inputs(&mut values).await?,
         };
-        self.args.push(counts.then_some(values));
-        Ok(())
+        Ok(counts.then_some(values))
     }
 
-    fn argument(&self, row: usize, position: usize) -> Option<&Datum> {
-        self.args.get(row)?.as_ref()?.get(position)
+    /// Null for a row that is not there.
+    async fn argument(&self, row: Option<usize>, position: usize, (rows, slots): Saved<'_>) -> Result<Datum> {
+        let Aggregator { execution, plan, .. } = self.aggregator;
+        let (Some(row), Some(program)) = (row.filter(|row| *row < rows.len()), plan.args.get(position)) else {
+            return Ok(Datum::Null);
+        };
+        if let Some(values) = &self.args[row] {
+            return Ok(values[position].clone());
+        }
+        execution.restore(slots, &rows[row]);
+        execution.eval(program).await
     }
 
-    async fn value(&mut self, framer: &Framer<'_>, partition: &Partition, place: &Place) -> Result<Datum> {
-        let Some(kind) = self.kind() else { return self.aggregate(framer.rows(partition, place)?).await };
-        let (Place { row, group, peers }, size) = (place, self.args.len());
+    async fn value(
+        &mut self,
+        framer: &Framer<'_>,
+        partition: &Partition,
+        place: &Place,
+        saved: Saved<'_>,
+    ) -> Result<Datum> {
+        let Some(kind) = self.kind() else { return self.aggregate(framer.rows(partition, place)?, saved).await };
+        let (&Place { row, group, ref peers }, size) = (place, self.args.len());
         let pieces = if kind.reads_frame() { framer.rows(partition, place)? } else { Default::default() };
         let mut frame = pieces.into_iter().flatten();
-        let read = |row: Option<usize>| row.and_then(|row| self.argument(row, 0)).cloned();
-        Ok(match (kind, self.argument(*row, 1)) {
-            (_, Some(Datum::Null)) => Datum::Null,
-            (WindowKind::RowNumber, _) => (*row as i64 + 1).into(),
-            (WindowKind::Rank, _) => (peers.start as i64 + 1).into(),
-            (WindowKind::DenseRank, _) => (*group as i64 + 1).into(),
-            (WindowKind::PercentRank, _) => (peers.start as f64 / (size - 1).max(1) as f64).into(),
-            (WindowKind::CumeDist, _) => (peers.end as f64 / size as f64).into(),
-            (WindowKind::Ntile, _) => read(Some(0)).map_or(Ok(Datum::Null), |buckets| ntile(*row, size, &buckets))?,
-            (WindowKind::Lag | WindowKind::Lead, distance) => {
-                let distance =
-                    distance.map_or(1, Datum::as_int) as isize * if kind == WindowKind::Lag { -1 } else { 1 };
-                read(row.checked_add_signed(distance)).or_else(|| self.argument(*row, 2).cloned()).into()
+        let count = match self.aggregator.plan.args.len() {
+            0 | 1 => 1,
+            _ => match self.argument(Some(row), 1, saved).await? {
+                Datum::Int(count) => count,
+                _ => return Ok(Datum::Null),
+            },
+        };
+        let read = match kind {
+            WindowKind::RowNumber => return Ok((row as i64 + 1).into()),
+            WindowKind::Rank => return Ok((peers.start as i64 + 1).into()),
+            WindowKind::DenseRank => return Ok((group as i64 + 1).into()),
+            WindowKind::PercentRank => return Ok((peers.start as f64 / (size - 1).max(1) as f64).into()),
+            WindowKind::CumeDist => return Ok((peers.end as f64 / size as f64).into()),
+            WindowKind::Ntile => {
+                let buckets = self.argument(Some(0), 0, saved).await?;
+                return ntile(row, size, &self.args[0].insert(vec![buckets])[0]);
             }
-            (WindowKind::FirstValue, _) => read(frame.next()).into(),
-            (WindowKind::LastValue, _) => read(frame.next_back()).into(),
-            (WindowKind::NthValue, number) => match usize::try_from(number.map_or(0, Datum::as_int) - 1) {
-                Ok(skipped) => read(frame.nth(skipped)).into(),
+            WindowKind::Lag | WindowKind::Lead => {
+                match row.checked_add_signed(count as isize * if kind == WindowKind::Lag { -1 } else { 1 }) {
+                    Some(other) if other < size => Some(other),
+                    _ => return self.argument(Some(row), 2, saved).await,
+                }
+            }
+            WindowKind::FirstValue => frame.next(),
+            WindowKind::LastValue => frame.next_back(),
+            WindowKind::NthValue => match usize::try_from(count - 1) {
+                Ok(skipped) => frame.nth(skipped),
                 Err(_) => {
                     bail!(INVALID_ARGUMENT_FOR_NTH_VALUE_FUNCTION, "argument of nth_value must be greater than zero")
                 }
             },
-        })
+        };
+        self.argument(read, 0, saved).await
     }
 
     /// Goes on from the last row's frame where it can, so that a running total costs no more than a total.
-    async fn aggregate(&mut self, pieces: [Range<usize>; 3]) -> Result<Datum> {
+    async fn aggregate(&mut self, pieces: [Range<usize>; 3], (rows, slots): Saved<'_>) -> Result<Datum> {
         let (call, [frame, rest @ ..]) = (self.aggregator.call(), pieces);
         let is_whole = rest.iter().all(Range::is_empty);
         let last =
@@ -120,7 +169,9 @@ impl Caller<'_> {
             Some((last, accumulator, result)) if last == frame => {
                 return Ok(self.running.insert((last, accumulator, result)).2.clone());
             }
-            Some((last, mut accumulator, _)) if frame.start <= last.end => {
+            Some((last, mut accumulator, _))
+                if frame.start <= last.end && (!self.recomputes || frame.start == last.start) =>
+            {
                 let mut left = self.args[last.start..frame.start].iter().flatten();
                 left.all(|args| accumulator.remove(args)).then_some((accumulator, last.end..frame.end))
             }
@@ -130,9 +181,15 @@ impl Caller<'_> {
             Some(moved) => moved,
             None => (self.aggregator.accumulator()?, frame.clone()),
         };
-        for args in new.chain(rest.into_iter().flatten()).filter_map(|row| self.args[row].as_ref()) {
+        for row in new.chain(rest.into_iter().flatten()) {
             self.aggregator.execution.breathe().await?;
-            accumulator.add(args, &call)?;
+            if self.recomputes {
+                self.aggregator.execution.restore(slots, &rows[row]);
+                self.args[row] = self.read_row().await?;
+            }
+            if let Some(args) = &self.args[row] {
+                accumulator.add(args, &call)?;
+            }
         }
         let result = accumulator.finish(&call)?;
         self.running = is_whole.then(|| (frame, accumulator, result.clone()));

@@ -81,13 +81,25 @@ impl Planner<'_> {
         self.expands(table).then(|| self.shared.layout.slot(var))
     }
 
-    /// Nothing for a table that stands alone.
+    /// Nothing for a table that is read alone. One that its constraints rule out is a family with no members.
     pub(super) fn family(
         &mut self,
         table: &Table,
         root: &Arc<Relation>,
         conditions: &[Program],
     ) -> Result<Option<Family>> {
+        let Some(mut family) = self.lock_family(table, root, conditions)? else {
+            return Ok(self.is_excluded(table.source, root, None, conditions)?.then(Family::default));
+        };
+        for member in std::mem::take(&mut family.members) {
+            if !self.is_excluded(table.source, &member.relation, Some(root), conditions)? {
+                family.members.push(member);
+            }
+        }
+        Ok(Some(family))
+    }
+
+    fn lock_family(&mut self, table: &Table, root: &Arc<Relation>, conditions: &[Program]) -> Result<Option<Family>> {
         let mut family = Family::default();
         if !self.expands(table) {
             return Ok(root.is_partitioned().then_some(family));

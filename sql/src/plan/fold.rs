@@ -25,6 +25,11 @@ fn fold(backend: &Backend, expr: &mut Expr) -> Result<()> {
     let simpler = match form {
         Form::And | Form::Or => junction(backend, form, args)?,
         Form::Case => case(backend, args)?,
+        // It stays whole, so that it is compiled to compute each operand once.
+        Form::RowComparison if args.iter().any(Expr::is_volatile) => {
+            args.iter_mut().try_for_each(|arg| compared_operands(backend, arg))?;
+            None
+        }
         // Unlike a `CASE`, it hides no error in a constant.
         Form::RowComparison => {
             // An error in the left row comes before any in the right.
@@ -49,6 +54,14 @@ fn fold(backend: &Backend, expr: &mut Expr) -> Result<()> {
         expr.kind = simpler;
     }
     Ok(())
+}
+
+/// Folds the operands of a comparison, which may stand in a test of its outcome.
+fn compared_operands(backend: &Backend, expr: &mut Expr) -> Result<()> {
+    match &mut expr.kind {
+        ExprKind::Apply(Form::Not | Form::Is(_), args) => compared_operands(backend, &mut args[0]),
+        _ => NodeMut::Expr(expr).children().into_iter().try_for_each(|operand| constants(backend, operand)),
+    }
 }
 
 fn operation(backend: &Backend, form: Form, expr: &Expr) -> Result<Option<ExprKind>> {

@@ -6,7 +6,7 @@ use tuplock_base::{Oid, Result, bail};
 
 use super::cost::{self, at_least_one};
 use super::scan::{Demand, Scanned};
-use super::{Estimate, HashJoin, HashKey, Operator, OperatorKind, Planner, Program, push_down};
+use super::{Estimate, HashJoin, HashKey, Operator, OperatorKind, Planner, Program, exclusion, push_down};
 use crate::tree::{Comparison, Expr, From, Join, JoinKind, Node, Order, Source};
 
 /// Past this many tables, only the most promising one is tried as the first.
@@ -71,8 +71,11 @@ impl Planner<'_> {
     }
 
     fn terms(&mut self, conjunction: Option<Expr>) -> Result<Vec<Condition>> {
-        let describe = |program: Program| Condition { reads: Node::Expr(&program.expr).outer_sources(), program };
-        Ok(self.conditions(conjunction)?.into_iter().map(describe).collect())
+        let describe = |term: Expr| {
+            let reads = Node::Expr(&term).outer_sources();
+            Ok(Condition { program: self.program(term)?, reads })
+        };
+        conjunction.into_iter().flat_map(Expr::into_conjuncts).map(describe).collect()
     }
 
     /// Plans any part of `FROM`, with conditions on its rows.
@@ -89,6 +92,7 @@ impl Planner<'_> {
             From::Join(join) => self.ordered_join(*join, conditions)?,
             mut from => {
                 let (mut conditions, sources) = (programs(conditions), from.sources());
+                self.union_members.extend(exclusion::union_members(&from));
                 for implied in self.implied.iter().filter(|it| conditions.iter().all(|own| own.expr != **it)) {
                     if Node::Expr(implied).outer_sources() == sources {
                         push_down::condition(&mut from, implied);
@@ -140,6 +144,7 @@ impl Planner<'_> {
     ) -> Result<Rc<Operator>> {
         let mut joined = rest.remove(first);
         while !rest.is_empty() {
+            self.backend.proc.check_interrupts()?;
             let mut best: Option<(usize, (bool, f64), Rc<Operator>)> = None;
             for (position, side) in rest.iter().enumerate().filter(|(_, it)| it.can_follow(&joined.plan.sources, all)) {
                 let sources = [&joined.plan.sources[..], &side.plan.sources].concat();

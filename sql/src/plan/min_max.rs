@@ -27,7 +27,7 @@ impl Planner<'_> {
             limit: Some(Expr::constant(1.into(), Type::INT8)),
             ..Query::new(source, query.from.clone(), vec![Target::new("", value)])
         };
-        if !self.input(&mut first.clone())?.1 {
+        if !self.input(&mut first.clone(), Vec::new())?.1 {
             return Ok(());
         }
         let kind = ExprKind::Subquery(Box::new(Subquery { kind: SubqueryKind::Scalar, query: first, test: None }));

@@ -9,6 +9,8 @@
 mod append;
 pub mod cost;
 mod equivalence;
+mod evaluation;
+mod exclusion;
 mod fold;
 mod implication;
 mod join;
@@ -69,6 +71,8 @@ struct Planner<'a> {
     expansion: &'a mut Expansion,
     /// Conditions that the statement does not spell out, for pruning, subqueries and the keys of system relations.
     implied: Vec<Expr>,
+    /// The tables that stand alone in a side of `UNION ALL`.
+    union_members: Vec<Source>,
 }
 
 /// Plans a query that has been through the rewriter. The caller holds the locks on its tables.
@@ -96,6 +100,13 @@ pub fn expressions(backend: &Backend, exprs: Vec<Expr>) -> Result<(Vec<Program>,
 
 impl<'a> Planner<'a> {
     fn new(backend: &'a Backend, expansion: &'a mut Expansion) -> Planner<'a> {
-        Planner { backend, expansion, implied: Vec::new(), catalog: backend.catalog(), shared: Shared::default() }
+        Planner {
+            backend,
+            expansion,
+            implied: Vec::new(),
+            union_members: Vec::new(),
+            catalog: backend.catalog(),
+            shared: Shared::default(),
+        }
     }
 }

@@ -45,6 +45,8 @@ pub enum OperatorKind {
         calls: Vec<SetCallPlan>,
         ordinality: Option<Source>,
         alias: Option<Alias>,
+        /// Computed for nothing at the end of each input row's sets, as on PostgreSQL.
+        wasted: Vec<Program>,
     },
     CteScan {
         source: Source,

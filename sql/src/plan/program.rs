@@ -10,7 +10,7 @@ use tuplock_types::Datum;
 
 use super::{Planner, Role, Slot, Subplan, list};
 use crate::exec::Operation;
-use crate::tree::{Comparison, Expr, ExprKind, Form, Node, Source, Subquery, SubqueryKind};
+use crate::tree::{Comparison, Expr, ExprKind, Form, Node, Source, Subquery, SubqueryKind, barrier};
 
 pub type Program = Rc<Code>;
 
@@ -19,6 +19,8 @@ pub struct Code {
     pub expr: Expr,
     pub ops: Vec<Op>,
     pub cost: f64,
+    /// For the condition of a `security_barrier` view, the depth of that view. Otherwise 0.
+    pub barrier_depth: usize,
 }
 
 pub enum Op {
@@ -54,9 +56,13 @@ impl Code {
 
 impl Planner<'_> {
     pub(super) fn program(&mut self, expr: Expr) -> Result<Program> {
+        let (expr, barrier_depth) = match barrier::unmark(&expr) {
+            Some((condition, depth)) => (condition.clone(), depth),
+            None => (expr, 0),
+        };
         let mut ops = Vec::new();
         self.compile(&expr, &mut ops)?;
-        Ok(Rc::new(Code { cost: super::cost::of_program(&self.catalog, &expr, &ops), expr, ops }))
+        Ok(Rc::new(Code { cost: super::cost::of_program(&self.catalog, &expr, &ops), expr, ops, barrier_depth }))
     }
 
     pub(super) fn programs(&mut self, exprs: impl IntoIterator<Item = Expr>) -> Result<Vec<Program>> {
@@ -111,10 +117,15 @@ impl Planner<'_> {
             }
             (Form::Case | Form::RowComparison | Form::OptionalRow, [branches @ .., otherwise]) => {
                 for branch in branches.chunks_exact(2) {
-                    self.compile(&branch[0], ops)?;
+                    let operands = if *form == Form::RowComparison { self.keep_operands(branch, ops)? } else { None };
+                    let compile = |planner: &mut Self, part, ops: &mut Vec<Op>| match operands {
+                        Some(slots) => compile_on_slots(part, slots, ops),
+                        None => planner.compile(part, ops),
+                    };
+                    compile(self, &branch[0], ops)?;
                     let test = ops.len();
                     ops.push(Op::JumpUnless(0));
-                    self.compile(&branch[1], ops)?;
+                    compile(self, &branch[1], ops)?;
                     exit(ops, Op::Jump(0));
                     ops[test] = Op::JumpUnless(ops.len());
                 }
@@ -142,6 +153,20 @@ impl Planner<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A pair in a comparison of rows is compared twice: for equality, and then for order. If it is volatile, this
+    /// computes it once, into two slots.
+    fn keep_operands(&mut self, branch: &[Expr], ops: &mut Vec<Op>) -> Result<Option<[Slot; 2]>> {
+        if !branch[1].is_volatile() {
+            return Ok(None);
+        }
+        let slots = [self.shared.layout.spare(), self.shared.layout.spare()];
+        for (operand, slot) in branch[1].args().iter().zip(slots) {
+            self.compile(operand, ops)?;
+            ops.push(Op::Store(slot));
+        }
+        Ok(Some(slots))
     }
 
     /// Plans a subquery once, however many programs share it, so that it also runs once.
@@ -177,4 +202,14 @@ impl Planner<'_> {
         let output = self.shared.layout.slots(query.output, query.width);
         Ok(Subplan { root: self.query(query)?, output, correlated, role })
     }
+}
+
+/// Compiles a comparison, or a test of its outcome, whose two operands are in `slots`.
+fn compile_on_slots(expr: &Expr, slots: [Slot; 2], ops: &mut Vec<Op>) -> Result<()> {
+    match expr.args() {
+        [tested] => compile_on_slots(tested, slots, ops)?,
+        _ => ops.extend(slots.map(Op::Load)),
+    }
+    ops.extend(Operation::new(expr)?.map(|operation| Op::Apply(Box::new(operation))));
+    Ok(())
 }

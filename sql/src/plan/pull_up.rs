@@ -3,8 +3,11 @@
 //! Beyond speed this decides behaviour. A row that changed during a wait is rechecked against the one row that it
 //! was joined with, while a subquery that stayed a subquery runs again in full.
 
+use tuplock_base::Oid;
+use tuplock_types::Type;
+
 use crate::tree::{
-    Action, Alias, Expr, ExprKind, Form, From, JoinKind, Node, NodeMut, Query, Source, SubqueryKind, Var,
+    Action, Alias, Expr, ExprKind, Form, From, JoinKind, Node, NodeMut, Query, Source, SubqueryKind, SystemColumn, Var,
 };
 
 pub fn flatten(query: &mut Query) {
@@ -13,7 +16,32 @@ pub fn flatten(query: &mut Query) {
             inline_ctes(query);
         }
     });
+    add_presence_columns(query);
     flatten_below(NodeMut::Query(query));
+}
+
+/// Gives each subquery in `FROM` whose [presence](Expr::presence) is read a column for that.
+fn add_presence_columns(statement: &mut Query) {
+    let (mut read, mut added) = (Vec::new(), Vec::new());
+    Node::Query(statement).walk(&mut |node| {
+        if let Node::Expr(Expr { kind: ExprKind::Var(var), .. }) = node
+            && var.column == SystemColumn::TableOid.position()
+        {
+            read.push(*var);
+        }
+    });
+    if read.is_empty() {
+        return;
+    }
+    NodeMut::Query(statement).walk(&mut |node| {
+        if let NodeMut::From(From::Query { query, .. }) = node
+            && let Some(var) = read.iter().find(|it| it.source == query.output)
+        {
+            query.add_columns(vec![Expr::constant(Oid::INVALID.into(), Type::OID)]);
+            added.push((*var, query.column(query.width - 1)));
+        }
+    });
+    NodeMut::Query(statement).substitute(&mut |var| added.iter().find(|it| it.0 == var).map(|it| it.1.clone()));
 }
 
 /// Innermost first, so that what is pulled up is already flat.

@@ -29,29 +29,32 @@ impl Planner<'_> {
             table.limit = self.programs(query.limit.iter().chain(&query.offset).cloned())?;
         }
         self.read_extreme_from_index(&mut query)?;
+        evaluation::repeat_volatile_calls(&mut query);
+        let window_keys = evaluation::take_window_keys(&mut query);
+        let postponed = evaluation::postpone(&mut query);
         drop_fixed_keys(&mut query);
-        let (mut plan, ordered) = self.input(&mut query)?;
-
-        let slots = self.shared.layout.slots(query.output, query.targets.len());
-        let columns: Vec<Expr> = (0..slots.len()).map(|target| query.column(target)).collect();
+        let (mut plan, ordered) = self.input(&mut query, window_keys)?;
+        let columns: Vec<Expr> = (0..query.targets.len()).map(|target| query.column(target)).collect();
         let keys = self.programs(query.order_by.iter().map(|key| columns[key.target].clone()))?;
-        let targets = self.programs(query.targets.into_iter().map(|target| target.expr))?;
-        // As on PostgreSQL, what the sort does not need is computed after it, and so only for the rows that are read.
         let needs_sort = !ordered && !keys.is_empty();
-        let is_early = |target: usize| !needs_sort || query.order_by.iter().any(|key| key.target == target);
-        let (early, late): (Vec<_>, Vec<_>) =
-            slots.into_iter().zip(targets).enumerate().partition(|(target, _)| is_early(*target));
-        plan = project(plan, query.output, early);
+        let has_two_steps = needs_sort || query.distinct.is_some() || !postponed.set_calls.is_empty();
+        let targets = query
+            .targets
+            .into_iter()
+            .enumerate()
+            .map(|(column, target)| (Var { source: query.output, column }, target.expr));
+        let (late, early) = targets.partition(|(var, _)| has_two_steps && postponed.targets.contains(&var.column));
+        plan = self.project(plan, query.set_calls, early)?;
         if needs_sort {
             let keys = keys.iter().cloned().zip(query.order_by.iter().map(|key| key.order)).collect();
             let (sources, estimate) = (plan.sources.clone(), cost::sorted(plan.estimate));
-            plan =
-                project(Operator::new(OperatorKind::Sort { input: plan, keys }, sources, estimate), query.output, late);
+            plan = Operator::new(OperatorKind::Sort { input: plan, keys }, sources, estimate);
         }
         if let Some(targets) = query.distinct {
             let keys = self.programs(targets.into_iter().map(|target| columns[target].clone()))?;
             plan = Operator::over(plan, |input| OperatorKind::Unique { input, keys });
         }
+        plan = self.project(plan, postponed.set_calls, late)?;
         if !locked.is_empty() {
             plan = Operator::over(plan, |input| OperatorKind::LockRows { input, tables: locked });
         }
@@ -70,7 +73,7 @@ impl Planner<'_> {
     }
 
     /// The rows that the targets are computed from, and whether they are in the query's order already.
-    pub(super) fn input(&mut self, query: &mut Query) -> Result<(Rc<Operator>, bool)> {
+    pub(super) fn input(&mut self, query: &mut Query, window_keys: Vec<(Var, Expr)>) -> Result<(Rc<Operator>, bool)> {
         let (keeps_rows, windows) = (query.keeps_rows(), window::in_order(query));
         let order: Vec<_> =
             query.order_by.iter().map(|key| (query.targets[key.target].expr.clone(), key.order)).collect();
@@ -90,19 +93,47 @@ impl Planner<'_> {
         let early = query.grouped_sets();
         if let Some(grouping) = query.grouping.take() {
             for level in &mut query.set_calls {
-                plan =
-                    self.set_calls(plan, level.extract_if(.., |it| early.contains(&it.source)).collect(), None, None)?;
+                plan = self.set_calls(
+                    plan,
+                    level.extract_if(.., |it| early.contains(&it.source)).collect(),
+                    None,
+                    None,
+                    Vec::new(),
+                )?;
             }
             plan = self.aggregate(plan, grouping)?;
         }
+        plan = self.project(plan, Vec::new(), window_keys)?;
         for window in windows {
             plan = self.window(plan, window, &mut sorted)?;
             ordered = sorted.starts_with(&order);
         }
-        for calls in std::mem::take(&mut query.set_calls) {
-            plan = self.set_calls(plan, calls, None, None)?;
-        }
         Ok((plan, ordered))
+    }
+
+    /// Computes columns of one source, after the sets that they read.
+    fn project(
+        &mut self,
+        mut input: Rc<Operator>,
+        mut set_calls: Vec<Vec<SetCall>>,
+        columns: Vec<(Var, Expr)>,
+    ) -> Result<Rc<Operator>> {
+        set_calls.retain(|level| !level.is_empty());
+        if !set_calls.is_empty() {
+            let wasted =
+                evaluation::wasted_by_sets(&columns.iter().map(|it| it.1.clone()).collect::<Vec<_>>(), &set_calls);
+            let last = set_calls.pop().unwrap_or_default();
+            for calls in set_calls {
+                input = self.set_calls(input, calls, None, None, Vec::new())?;
+            }
+            input = self.set_calls(input, last, None, None, wasted)?;
+        }
+        let Some(output) = columns.first().map(|(var, _)| var.source) else { return Ok(input) };
+        let (mut sources, estimate) = (input.sources.clone(), input.estimate);
+        sources.retain(|source| *source != output);
+        sources.push(output);
+        let columns = columns.into_iter().map(|(var, expr)| Ok((self.shared.layout.slot(var), self.program(expr)?)));
+        Ok(Operator::new(OperatorKind::Project { input, columns: columns.collect::<Result<_>>()? }, sources, estimate))
     }
 
     fn locked_tables(&mut self, from: &From) -> Result<Vec<LockedTable>> {
@@ -166,6 +197,7 @@ impl Planner<'_> {
         calls: Vec<SetCall>,
         ordinality: Option<Source>,
         alias: Option<Alias>,
+        wasted: Vec<Expr>,
     ) -> Result<Rc<Operator>> {
         if calls.is_empty() {
             return Ok(input);
@@ -175,7 +207,11 @@ impl Planner<'_> {
         let calls = calls.into_iter().map(|call| Ok(SetCallPlan { args: self.programs(call.args.clone())?, call }));
         let calls = calls.collect::<Result<_>>()?;
         let estimate = Estimate { rows: input.estimate.rows * UNKNOWN_ROWS, ..input.estimate }.plus(cost::TUPLE);
-        Ok(Operator::new(OperatorKind::SetCalls { input, calls, ordinality, alias }, sources, estimate))
+        Ok(Operator::new(
+            OperatorKind::SetCalls { input, calls, ordinality, alias, wasted: self.programs(wasted)? },
+            sources,
+            estimate,
+        ))
     }
 
     /// Plans a part of `FROM` that is neither a table nor a join.
@@ -195,7 +231,7 @@ impl Planner<'_> {
             }
             From::Functions { calls, ordinality, alias } => {
                 let one = self.source(From::Nothing)?;
-                return self.set_calls(one, calls, ordinality, Some(alias));
+                return self.set_calls(one, calls, ordinality, Some(alias), Vec::new());
             }
             From::Values { source, rows } => {
                 let rows: Vec<_> = rows.into_iter().map(|row| self.programs(row)).collect::<Result<_>>()?;
@@ -231,18 +267,6 @@ fn drop_fixed_keys(query: &mut Query) {
     }
 }
 
-fn project(input: Rc<Operator>, output: Source, columns: Vec<(usize, (Slot, Program))>) -> Rc<Operator> {
-    if columns.is_empty() {
-        return input;
-    }
-    let (mut sources, estimate) = (input.sources.clone(), input.estimate);
-    if !sources.contains(&output) {
-        sources.push(output);
-    }
-    let columns = columns.into_iter().map(|(_, column)| column).collect();
-    Operator::new(OperatorKind::Project { input, columns }, sources, estimate)
-}
-
 /// The value of `LIMIT` or `OFFSET`. One that is not known yet is taken to be a tenth of `rows`.
 fn row_count(count: Option<&Expr>, rows: f64) -> Option<f64> {
     match count?.as_const() {
@@ -257,7 +281,8 @@ impl Operator {
         Operator::filtered(kind, sources, estimate, Vec::new())
     }
 
-    /// Cheap conditions are tested first, as on PostgreSQL, which shows when one of them takes a lock.
+    /// Cheap conditions are tested first, as on PostgreSQL, which shows when one of them takes a lock. But those of
+    /// security barriers come before all others.
     pub(super) fn filtered(
         kind: OperatorKind,
         sources: Vec<Source>,
@@ -267,7 +292,9 @@ impl Operator {
         // It sets equalities aside to derive others from, and so has them last among their equals.
         let is_equality =
             |it: &Program| matches!(it.expr.as_comparison(), Some((Comparison::Eq, ..))) && !it.expr.is_volatile();
-        filter.sort_by(|a, b| a.cost.total_cmp(&b.cost).then_with(|| is_equality(a).cmp(&is_equality(b))));
+        let by_cost =
+            |a: &Program, b: &Program| a.cost.total_cmp(&b.cost).then_with(|| is_equality(a).cmp(&is_equality(b)));
+        filter.sort_by(|a, b| b.barrier_depth.cmp(&a.barrier_depth).then_with(|| by_cost(a, b)));
         Rc::new(Operator { kind, filter, sources, estimate })
     }
 

@@ -49,10 +49,10 @@ impl Cursor {
 
     pub fn of_plan(backend: &Rc<Backend>, planned: Rc<Planned>, parameters: Vec<Datum>) -> Result<Cursor> {
         let (fields, verb) = (planned.fields.clone(), planned.verb);
-        let source = if verb == "SELECT" {
-            Source::Running(planned.start(backend, parameters)?)
-        } else {
+        let source = if planned.modifies {
             Source::Planned(planned, parameters)
+        } else {
+            Source::Running(planned.start(backend, parameters)?)
         };
         Ok(Cursor::new(fields, source, Tag::Counted(if verb == "INSERT" { "INSERT 0" } else { verb })))
     }
@@ -90,6 +90,7 @@ impl Cursor {
                     Tag::Fixed(tag) => tag.clone(),
                 }));
             }
+            backend.proc.breathe().await?;
             count += 1;
             if let Some(fields) = &self.fields {
                 encode(backend, fields, formats, &self.row, &mut encoded)?;
@@ -127,7 +128,7 @@ impl Cursor {
         }
         if let Source::Planned(planned, parameters) = &mut self.source {
             self.source = Source::Running(planned.start(backend, std::mem::take(parameters))?);
-            // A change runs to its end, checks included, before any row of its RETURNING is sent.
+            // A change runs to its end, checks included, before any row is sent. So a row limit cannot cut it short.
             if self.fields.is_some() {
                 self.store().await?;
             }

@@ -19,6 +19,7 @@ use crate::backend::Backend;
 use crate::bind::Parameters;
 use crate::catalog::relation::Statistics;
 use crate::catalog::{IndexState, Relation};
+use crate::settings::ConstraintExclusion;
 use crate::tree::{Action, Expr, ExprKind, Form, From, Node, Query, Routine};
 
 const MAX_SHAPES: usize = 100;
@@ -137,6 +138,7 @@ impl KeptPlans {
             indexes().all(|(_, it)| it.predicate.is_none() && it.key_columns().is_some() && it.usable_after.is_none());
         (table.has_heap() && !catalog.has_children(table.oid) && table.parents.is_empty() && has_plain_indexes)
             .then_some(())?;
+        (backend.session.settings.planner().constraint_exclusion != ConstraintExclusion::On).then_some(())?;
         for (number, part) in self.shape.split('$').enumerate() {
             if number > 0 {
                 write!(text, "${number}").ok()?;

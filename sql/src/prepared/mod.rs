@@ -47,6 +47,8 @@ pub struct Planned {
     pub fields: Option<Rc<[Field]>>,
     /// `SELECT`, `INSERT` and so on.
     pub verb: &'static str,
+    /// Whether it changes rows, itself or in `WITH`.
+    pub modifies: bool,
     requirements: Rc<[Requirement]>,
     /// What a read-only transaction would refuse.
     writes: Option<&'static str>,
@@ -167,7 +169,9 @@ impl Analyzed {
     fn attempt(self, backend: &Backend, expansion: &mut Expansion) -> Result<Planned> {
         let (fields, writes) = (self.fields(), self.writes(backend));
         let verb = self.query.modify().map_or("SELECT", |modify| modify.action.verb());
+        let modifies = Node::Query(&self.query).any(|node| matches!(node, Node::From(From::Modify(_))));
         Ok(Planned {
+            modifies,
             traits: Traits::of(backend, &self.query),
             plan: Rc::new(plan::plan(backend, self.query, expansion)?),
             locks: std::mem::take(&mut expansion.locks),

@@ -131,12 +131,7 @@ impl Rewriter<'_, '_> {
     fn note_virtual_columns(&mut self, relation: &Relation, source: Source) {
         for (column, definition) in relation.live_columns() {
             let Some(ColumnDefault::Virtual(expr)) = &definition.default else { continue };
-            // Null where an outer join has no row, whatever the expression makes of nulls.
-            let table = Expr::system_column(source, SystemColumn::TableOid);
-            let has_row = Expr::test(Form::IsNotNull, table);
-            let value =
-                Expr::apply(Form::Case, vec![has_row, expr.clone().on_source(source), Expr::null(expr.ty)], expr.ty);
-            self.virtual_columns.push((Var { source, column }, value));
+            self.virtual_columns.push((Var { source, column }, expr.clone().on_source(source).if_present(source)));
         }
     }
 

@@ -1,5 +1,6 @@
 //! Changing rows through a view that reads one table: the statement is moved onto that table.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tuplock_base::{Error, Result, error};
@@ -28,7 +29,15 @@ impl Rewriter<'_, '_> {
             defaults::add_missing(relation, &mut insert.values);
             "insert into"
         } else {
-            modify.filter = Expr::all(body.filter.take().into_iter().chain(modify.filter.take()).collect());
+            let mut own: Vec<Expr> = body.filter.take().into_iter().collect();
+            if relation.is_set("security_barrier") {
+                own = own
+                    .into_iter()
+                    .flat_map(Expr::into_conjuncts)
+                    .map(|it| barrier::mark(it, self.views.len(), base.source))
+                    .collect();
+            }
+            modify.filter = Expr::all(own.into_iter().chain(modify.filter.take()).collect());
             "update"
         };
         if let Action::Insert(Insert { values, .. }, _) | Action::Update(values) = &mut modify.action {
@@ -41,6 +50,11 @@ impl Rewriter<'_, '_> {
                     error!(FEATURE_NOT_SUPPORTED, "cannot {verb} column \"{}\" of view \"{}\"", own.name, relation.name)
                         .detail("View columns that are not columns of their base relation are not updatable.")
                 })?;
+            }
+            let mut assigned = BTreeSet::new();
+            if let Some((twice, _)) = values.columns.iter().find(|(column, _)| !assigned.insert(*column)) {
+                let name = &self.analysis.catalog.open(base.oid)?.columns[*twice].name;
+                return Err(error!(SYNTAX_ERROR, "multiple assignments to same column \"{name}\""));
             }
         }
         let (target, results) = (modify.target.source, modify.results);
@@ -57,9 +71,14 @@ impl Rewriter<'_, '_> {
             if var.source != target && ![results.row, results.old, results.new].contains(&source) {
                 return None;
             }
+            if let Some(system) = SystemColumn::at(var.column) {
+                return Some(Expr::system_column(source, system));
+            }
             let mut column = body.targets.get(var.column)?.expr.clone();
             NodeMut::Expr(&mut column).renumber(&|it| if it == base.source { source } else { it });
-            Some(column)
+            // Where there is no old or no new row, a computed column is null too.
+            let is_optional = [results.old, results.new].contains(&source) && column.as_var().is_none();
+            Some(if is_optional { column.if_present(source) } else { column })
         });
         if let (From::Modify(modify), Some(check)) = (&mut query.from, check) {
             modify.checks.insert(0, check);

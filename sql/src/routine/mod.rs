@@ -6,6 +6,7 @@
 
 mod fold;
 mod procedure;
+mod set;
 mod sql_function;
 mod statement;
 mod value;
@@ -22,6 +23,7 @@ use tuplock_types::{Datum, Type};
 
 pub use fold::fold_immutable;
 pub use procedure::{Transactions, anonymous_block, call_cursor, call_fields, call_procedure};
+pub use set::{Reader, Set};
 pub use sql_function::{bind_body, check_result};
 pub use statement::{Arguments, Plans, Runner};
 pub use value::{Output, Value, convert, record, shape_of, spread};
@@ -127,23 +129,27 @@ pub async fn validate(backend: &Rc<Backend>, function: &Function) -> Result<()> 
 
 impl<'a> Call<'a> {
     pub fn run(mut self) -> LocalBoxFuture<'a, Result<Vec<Datum>>> {
-        let Call { backend, function, .. } = self;
-        if function.security_definer || !function.settings.is_empty() {
+        if self.function.security_definer || !self.function.settings.is_empty() {
             self.transactions = Transactions::Fixed;
         }
-        Box::pin(nested(backend, async move {
+        Box::pin(self.enter(async move {
+            match self.compiled()? {
+                Compiled::Sql(body) => Box::pin(body.run(&self)).await,
+                Compiled::Plpgsql(compiled) => Box::pin(compiled.run(&self)).await,
+            }
+        }))
+    }
+
+    /// Does some of the routine's work, with its privileges and settings.
+    fn enter<T>(self, work: impl Future<Output = Result<T>>) -> impl Future<Output = Result<T>> {
+        let Call { backend, function, .. } = self;
+        nested(backend, async move {
             let caller = backend.session.acting_as.get();
             backend.session.acting_as.set(function.security_definer.then_some(function.owner).or(caller));
-            let outcome = with_settings(backend, function, async {
-                match self.compiled()? {
-                    Compiled::Sql(body) => Box::pin(body.run(&self)).await,
-                    Compiled::Plpgsql(compiled) => Box::pin(compiled.run(&self)).await,
-                }
-            })
-            .await;
+            let outcome = with_settings(backend, function, work).await;
             backend.session.acting_as.set(caller);
             outcome
-        }))
+        })
     }
 
     fn compiled(&self) -> Result<Compiled> {

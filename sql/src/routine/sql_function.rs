@@ -35,58 +35,89 @@ impl Body {
     }
 
     pub async fn run(&self, call: &Call<'_>) -> Result<Vec<Datum>> {
+        let mut values = Vec::new();
+        if let Some(mut results) = self.start(call).await? {
+            while (values.is_empty() || call.function.returns_set)
+                && let Some(value) = results.next(call).await?
+            {
+                values.push(value);
+            }
+        }
+        if values.is_empty() && !call.function.returns_set {
+            values.push(Datum::Null);
+        }
+        Ok(values)
+    }
+
+    /// Runs all statements but the one that gives the result, and starts that. Nothing if the function returns `void`.
+    pub async fn start(&self, call: &Call<'_>) -> Result<Option<Results>> {
         let Call { backend, function, .. } = *call;
         let (runner, output) = (call.runner()?, Output::of(backend, function, call.types)?);
         let variables = variables(backend, self.names.clone(), call.types)?;
         let arguments = Arguments { variables, values: [call.args, call.args].concat() };
-        let mut results = Vec::new();
         for (number, plans) in (1..).zip(&self.plans) {
-            let run = async {
-                let mut cursor = match self.statements.get(number - 1) {
-                    Some(refused @ Statement::Transaction(_)) => {
-                        bail!(FEATURE_NOT_SUPPORTED, "{} is not allowed in an SQL function", refused.tag())
-                    }
-                    Some(statement) => runner.start(statement, &self.text, plans, arguments.clone()).await?,
-                    None => runner.start_bound(&function.body.queries()[number - 1], plans, arguments.clone()).await?,
-                };
-                if number < self.plans.len() || output.ty == Type::VOID {
-                    return cursor.finish().await.map(drop);
+            let in_statement = |error| in_statement(error, function, &self.text, number);
+            let mut cursor = match self.statements.get(number - 1) {
+                Some(refused @ Statement::Transaction(_)) => {
+                    Err(error!(FEATURE_NOT_SUPPORTED, "{} is not allowed in an SQL function", refused.tag()))
                 }
-                result_rows(call, &output, cursor, &mut results).await
-            };
-            run.await.map_err(|error: Error| match error.position {
-                Some(_) => error
-                    .within_query(&self.text)
-                    .context(format_args!("SQL function \"{}\" during startup", function.name)),
-                None => error.context(format_args!("SQL function \"{}\" statement {number}", function.name)),
-            })?;
+                Some(statement) => runner.start(statement, &self.text, plans, arguments.clone()).await,
+                None => runner.start_bound(&function.body.queries()[number - 1], plans, arguments.clone()).await,
+            }
+            .map_err(in_statement)?;
+            if number == self.plans.len() && output.ty != Type::VOID {
+                let is_whole = check_result(&output, cursor.fields.as_deref()).map_err(in_statement)?;
+                let columns =
+                    cursor.fields.iter().flat_map(|all| all.iter()).map(|it| Field::new(&it.name, it.ty)).collect();
+                return Ok(Some(Results { cursor, columns, output, is_whole, text: self.text.clone(), number }));
+            }
+            cursor.finish().await.map_err(in_statement)?;
         }
-        if results.is_empty() && !function.returns_set {
-            results.push(Datum::Null);
-        }
-        Ok(results)
+        Ok(None)
+    }
+
+    /// Whether it is one statement, which PostgreSQL's planner could put in the place of a call.
+    pub fn is_one_statement(&self) -> bool {
+        self.plans.len() == 1
     }
 }
 
-async fn result_rows(call: &Call<'_>, output: &Output, mut cursor: Cursor, results: &mut Vec<Datum>) -> Result<()> {
-    let columns = cursor.fields.clone();
-    let is_whole = check_result(output, columns.as_deref())?;
-    let own: Arc<[Field]> = columns.iter().flat_map(|all| all.iter()).map(|it| Field::new(&it.name, it.ty)).collect();
-    while let Some(row) = cursor.read().await? {
-        let values =
-            |row: Vec<Datum>| row.into_iter().zip(own.iter()).map(|(datum, field)| Value::new(datum, field.ty));
-        results.push(match &output.fields {
-            _ if is_whole => {
-                convert(call.backend, values(row).next().unwrap_or(Value::NULL), output.ty, Typmod::NONE).await?
-            }
-            Some(fields) => record(call.backend, values(row).collect(), fields).await?,
-            None => Record::new(own.clone(), row)?.into(),
-        });
-        if !call.function.returns_set {
-            break;
-        }
+/// The last statement of a function, which has been started.
+pub struct Results {
+    cursor: Cursor,
+    columns: Arc<[Field]>,
+    output: Output,
+    /// See [`check_result`].
+    is_whole: bool,
+    text: Arc<str>,
+    number: usize,
+}
+
+impl Results {
+    pub async fn next(&mut self, call: &Call<'_>) -> Result<Option<Datum>> {
+        self.read(call.backend).await.map_err(|error| in_statement(error, call.function, &self.text, self.number))
     }
-    Ok(())
+
+    async fn read(&mut self, backend: &Rc<Backend>) -> Result<Option<Datum>> {
+        let Some(row) = self.cursor.read().await? else { return Ok(None) };
+        let values = |row: Vec<Datum>| {
+            row.into_iter().zip(self.columns.iter()).map(|(datum, field)| Value::new(datum, field.ty))
+        };
+        Ok(Some(match &self.output.fields {
+            _ if self.is_whole => {
+                convert(backend, values(row).next().unwrap_or(Value::NULL), self.output.ty, Typmod::NONE).await?
+            }
+            Some(fields) => record(backend, values(row).collect(), fields).await?,
+            None => Record::new(self.columns.clone(), row)?.into(),
+        }))
+    }
+}
+
+fn in_statement(error: Error, function: &Function, text: &str, number: usize) -> Error {
+    match error.position {
+        Some(_) => error.within_query(text).context(format_args!("SQL function \"{}\" during startup", function.name)),
+        None => error.context(format_args!("SQL function \"{}\" statement {number}", function.name)),
+    }
 }
 
 /// Checks the columns of the last statement. Says whether its one column is the result, and not a field of it.

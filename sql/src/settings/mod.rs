@@ -32,4 +32,4 @@ pub use list::{join_arguments, list_items};
 pub use number::{Unit, parse_integer};
 pub use server::ServerSettings;
 pub use session::{Scope, Settings};
-pub use values::{IsolationLevel, PlannerSettings, TransactionModes, VacuumSettings};
+pub use values::{ConstraintExclusion, IsolationLevel, PlannerSettings, TransactionModes, VacuumSettings};

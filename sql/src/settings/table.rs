@@ -243,7 +243,12 @@ static TABLE: &[(&str, &[Setting])] = &[
     ]),
     ("Query Tuning / Other Planner Options", &[
         setting("constraint_exclusion", User, or_bool(&["partition", "on", "off"]), "partition",
-            "Whether constraints rule tables out of a plan."),
+            "Whether constraints rule tables out of a plan.")
+            .sets(|s, v| s.planner.constraint_exclusion = match v.text() {
+                "on" => super::ConstraintExclusion::On,
+                "off" => super::ConstraintExclusion::Off,
+                _ => super::ConstraintExclusion::Partition,
+            }),
         setting("cursor_tuple_fraction", User, real(0.0, 1.0), "0.1",
             "How much of a cursor the planner expects to be read."),
         setting("default_statistics_target", User, integer(1, 10000), "100", "How detailed column statistics are."),

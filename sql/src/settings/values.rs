@@ -72,6 +72,7 @@ pub struct PlannerSettings {
     pub enable_hashjoin: bool,
     pub enable_sort: bool,
     pub enable_partition_pruning: bool,
+    pub constraint_exclusion: ConstraintExclusion,
     /// `plan_cache_mode`, unless it is `auto`.
     pub forces_custom_plan: Option<bool>,
     pub seq_page_cost: f64,
@@ -168,4 +169,14 @@ pub(super) fn severity_named(name: &str) -> Severity {
         "error" => Severity::Error,
         _ => Severity::Debug,
     }
+}
+
+/// Which tables the planner tries to rule out by their constraints.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum ConstraintExclusion {
+    Off,
+    /// Children, partitions and the sides of `UNION ALL`.
+    #[default]
+    Partition,
+    On,
 }

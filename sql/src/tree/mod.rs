@@ -4,11 +4,14 @@
 //! the aggregates of a query. An expression reads one with a [`Var`]. Sources are numbered across the whole
 //! statement, so a reference to an outer query is a `Var` like any other.
 
+pub mod barrier;
 mod expr;
 mod locking;
 mod modify;
+mod presence;
 mod query;
 mod routine;
+mod targets;
 mod walk;
 mod window;
 
