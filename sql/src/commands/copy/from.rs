@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_base::{Error, Result, Severity, SqlState, bail, error};
-use tuplock_syntax::ast::{CopyDirection, CopyStatement, QualifiedName};
+use tuplock_syntax::ast::{CopyDirection, CopyStatement, QualifiedName, TriggerEvent};
 use tuplock_types::{Coercion, Datum, utf8};
 
 use super::fields::Fields;
@@ -75,7 +75,8 @@ pub async fn run(
         writer.lock_indexes().await?;
     }
     let domains = DomainChecks::default();
-    let loader = Loader::open(backend, (&plan, &plans), &view, &events).await?;
+    let instead = plan.triggers.as_ref().filter(|_| !table.is_table());
+    let loader = if instead.is_some() { None } else { Loader::open(backend, (&plan, &plans), &view, &events).await? };
     reader.header().await?;
     let (mut values, mut row, mut count) = (vec![None; width], Vec::new(), 0);
     while reader.next(&mut values).await? {
@@ -95,7 +96,11 @@ pub async fn run(
                 });
             }
             let is_wanted = !has_filter || expressions.eval(backend, width, &row).await?.is_true();
-            if let Some(loader) = loader.as_ref().filter(|_| is_wanted) {
+            if let Some(triggers) = instead.filter(|_| is_wanted) {
+                // The row counts even if a trigger declines it.
+                Box::pin(triggers.for_row(backend, TriggerEvent::Insert, (None, Some(&mut row)), &[])).await?;
+                count += 1;
+            } else if let Some(loader) = loader.as_ref().filter(|_| is_wanted) {
                 loader.insert(&row, options.freeze).await?;
                 count += 1;
             } else if is_wanted && let Some(writer) = writers.admit(&mut row).await? {
@@ -120,7 +125,9 @@ pub async fn run(
 }
 
 fn require_target(backend: &Backend, table: &Arc<Relation>, options: &Options<'_>) -> Result<()> {
-    if !table.is_table() {
+    let has_row_trigger =
+        backend.catalog().triggers(table.oid).any(|it| it.for_each_row && it.events.contains(&TriggerEvent::Insert));
+    if !table.is_table() && !has_row_trigger {
         let error = error!(WRONG_OBJECT_TYPE, "cannot copy to {} \"{}\"", table.noun(), table.name);
         return Err(if table.noun() == "view" {
             error.hint("To enable copying to a view, provide an INSTEAD OF INSERT trigger.")
@@ -164,7 +171,12 @@ impl<'a> Reader<'a> {
             let extension = self.integer::<4>().await?.unwrap_or(0);
             return self.input.bytes(extension.unsigned_abs() as usize).await.map(drop);
         }
-        if self.options.header == Header::Absent || !self.next_line().await? || self.options.header == Header::Present {
+        if self.options.header == Header::Absent {
+            return Ok(());
+        }
+        // A header that is missing is an empty line, which matches no column.
+        self.next_line().await?;
+        if self.options.header == Header::Present {
             return Ok(());
         }
         self.fields
@@ -181,6 +193,13 @@ impl<'a> Reader<'a> {
         for (position, column) in self.columns.iter().enumerate() {
             let (number, got, expected) =
                 (position + 1, utf8(self.fields.value(position))?, &self.table.columns[*column].name);
+            let null = &self.options.null;
+            if self.fields.written(position, &self.line) == null.as_bytes() {
+                bail!(
+                    BAD_COPY_FILE_FORMAT,
+                    "column name mismatch in header line field {number}: got null value (\"{null}\"), expected \"{expected}\""
+                );
+            }
             if got != expected {
                 bail!(
                     BAD_COPY_FILE_FORMAT,
