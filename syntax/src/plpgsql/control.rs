@@ -72,7 +72,7 @@ impl Parser<'_> {
                 Loop::Cursor { record: self.declare(name, VariableType::Given), cursor, arguments },
             ));
         }
-        let reverse = named.is_none() && self.eat("reverse");
+        let reverse = self.eat("reverse");
         let first = self.skip_to(&["loop", ".."], "expression")?;
         if self.eat("..") {
             let name =

@@ -74,7 +74,9 @@ impl Parser<'_> {
     pub(super) fn fetch(&mut self) -> Result<StatementKind> {
         use FetchDirection::*;
         let (at, is_move) = (self.position(), self.choice(&[("fetch", false), ("move", true)])?);
-        let is_bare = self.at_ahead(1, "into") || self.at_ahead(1, ";") || self.at_ahead(1, ".");
+        // A direction is one even where a cursor has its name.
+        let is_bare = !self.at_any(&["next", "prior", "first", "last", "absolute", "relative", "forward", "backward"])
+            && ["into", ";", "."].iter().any(|it| self.at_ahead(1, it));
         let (direction, count, is_one): (fn(i64) -> FetchDirection, _, _) = match () {
             () if is_bare || self.eat("next") => (Forward, Count::Fixed(1), true),
             () if self.eat("prior") => (Backward, Count::Fixed(1), true),
@@ -88,7 +90,9 @@ impl Parser<'_> {
                 (direction, self.count()?, is_one)
             }
         };
-        self.eat_any(&["from", "in"]);
+        if !self.eat_any(&["from", "in"]) && !is_bare {
+            return Err(self.error("expected FROM or IN"));
+        }
         let cursor = self.cursor()?;
         let targets =
             if is_move { Vec::new() } else { self.expect("into").and_then(|()| self.list(",", Self::target))? };

@@ -5,6 +5,13 @@ use tuplock_base::{Result, SqlState, error};
 use super::*;
 use crate::ast::QualifiedName;
 
+/// The words that can name a variable only in quotes.
+#[rustfmt::skip]
+const RESERVED: &[&str] = &[
+    "all", "begin", "by", "case", "declare", "else", "end", "execute", "for", "foreach", "from", "if", "in", "into",
+    "loop", "not", "null", "or", "strict", "then", "to", "using", "when", "while",
+];
+
 impl Parser<'_> {
     /// Starts at DECLARE or BEGIN.
     pub(super) fn block(&mut self, label: Option<String>) -> Result<Statement> {
@@ -56,6 +63,9 @@ impl Parser<'_> {
 
     /// The new variable, unless it only gives an old one another name.
     fn declaration(&mut self) -> Result<Option<usize>> {
+        if self.at_any(RESERVED) {
+            return self.fail();
+        }
         let (line, duplicate, name) = (self.line(), self.error("duplicate declaration"), self.name()?);
         if self.scopes.last().is_some_and(|scope| scope.find(&name).is_some()) {
             return Err(duplicate);

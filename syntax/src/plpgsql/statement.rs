@@ -94,10 +94,9 @@ impl Parser<'_> {
     /// Follows RETURN.
     fn any_return(&mut self, at: u32) -> Result<(&'static str, StatementKind)> {
         let Context { returns, has_outputs, .. } = *self.context;
-        let is_variable = self.name_at(self.index).is_some_and(|name| self.find(&[name]).is_some());
         let name = match () {
-            () if !is_variable && self.eat("next") => "RETURN NEXT",
-            () if !is_variable && self.eat("query") => "RETURN QUERY",
+            () if self.eat("next") => "RETURN NEXT",
+            () if self.eat("query") => "RETURN QUERY",
             () => "RETURN",
         };
         if name != "RETURN" && returns != Returns::Set {
