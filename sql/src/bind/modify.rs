@@ -191,6 +191,14 @@ impl Binder<'_, '_> {
     fn assigned(&mut self, column: &Column, current: Expr, path: &[ast::Indirection], value: Located) -> Result<Expr> {
         let subscripts = path.iter().take_while(|step| matches!(step, ast::Indirection::Index(_))).count();
         let (ty, catalog) = (column.ty.base(), self.analysis.catalog.clone());
+        // A domain sees only what the last assignment to a part of its value leaves.
+        let current = match (&current.kind, current.args()) {
+            (
+                ExprKind::Apply(Form::Cast(_), _),
+                [part @ Expr { kind: ExprKind::Apply(Form::Row(_) | Form::WithElement, _), .. }],
+            ) if current.ty.is_domain() && part.ty == ty => part.clone(),
+            _ => current,
+        };
         let changed = match path {
             [] => return self.assign(value, column),
             [ast::Indirection::Field(name), rest @ ..] => {

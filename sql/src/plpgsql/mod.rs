@@ -150,7 +150,13 @@ impl Frame<'_> {
             }
             Flow::Return(value) => {
                 self.place.move_to(0, "while casting return value to function's return type");
-                self.result(value, "returned record type does not match expected record type").await?
+                let result = self.result(value, "returned record type does not match expected record type").await?;
+                match self.output.ty {
+                    ty if ty.is_domain() && ty.is_row() => {
+                        convert(self.backend, Value::new(result, ty.base()), ty, Typmod::NONE).await?
+                    }
+                    _ => result,
+                }
             }
             _ => {
                 let noun = if self.call.trigger.is_some() { "trigger procedure" } else { "function" };

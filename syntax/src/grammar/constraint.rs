@@ -244,6 +244,22 @@ fn referential_action(p: &mut Parser) -> Result<(ReferentialAction, Vec<String>)
 
 /// Everything after a column's type. An attribute belongs to the constraint before it.
 pub fn column_constraints(p: &mut Parser, column: &mut ColumnDefinition) -> Result<()> {
+    constraints(p, column, |_| None)
+}
+
+/// Everything after a domain's base type. Its constraints have no attributes.
+pub fn domain_constraints(p: &mut Parser, column: &mut ColumnDefinition) -> Result<()> {
+    constraints(p, column, |attribute| {
+        Some(match attribute {
+            Attribute::Enforced(_) => {
+                error!(INVALID_OBJECT_DEFINITION, "specifying constraint enforceability not supported for domains")
+            }
+            _ => error!(FEATURE_NOT_SUPPORTED, "specifying constraint deferrability not supported for domains"),
+        })
+    })
+}
+
+fn constraints(p: &mut Parser, column: &mut ColumnDefinition, refuse: fn(Attribute) -> Option<Error>) -> Result<()> {
     let mut attributes = Attributes::default();
     loop {
         let at = p.position();
@@ -252,6 +268,9 @@ pub fn column_constraints(p: &mut Parser, column: &mut ColumnDefinition) -> Resu
                 return Err(error!(SYNTAX_ERROR, "multiple COLLATE clauses not allowed").at(at));
             }
         } else if let Some(attribute) = p.eat_choice(COLUMN_ATTRIBUTES) {
+            if let Some(error) = refuse(attribute) {
+                return Err(error.at(at));
+            }
             let Some(last) = column.constraints.last_mut().filter(|last| allows(&last.kind, attribute)) else {
                 return Err(error!(SYNTAX_ERROR, "misplaced {} clause", spelling(attribute)).at(at));
             };

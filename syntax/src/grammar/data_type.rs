@@ -11,7 +11,7 @@ pub fn create(p: &mut Parser) -> Result<Statement> {
     let definition = if kind == ObjectKind::Domain {
         p.eat(AS);
         let mut column = column(Ident { name: "value".into(), at: name.at }, type_name(p)?);
-        constraint::column_constraints(p, &mut column)?;
+        constraint::domain_constraints(p, &mut column)?;
         TypeDefinition::Domain(Box::new(column))
     } else if p.at_statement_end() || p.at(b'(') {
         return p.unsupported("base types");

@@ -42,11 +42,7 @@ fn populate_record(args: &[Datum], call: &Call) -> Result<Datum> {
 }
 
 fn to_record(args: &[Datum], call: &Call) -> Result<Rows> {
-    rows([if args[0].is_null() {
-        args[args.len() - 1].clone()
-    } else {
-        Model::of(args, call, "to_record")?.row(&args[0])?
-    }])
+    rows([if args[0].is_null() { Datum::Null } else { Model::of(args, call, "to_record")?.row(&args[0])? }])
 }
 
 impl<'a> Model<'a> {

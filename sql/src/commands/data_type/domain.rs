@@ -67,9 +67,6 @@ fn check_clauses(clauses: &[ast::Constraint]) -> Result<()> {
                 let kind = if matches!(clause.kind, Check(_)) { "check" } else { "not-null" };
                 error!(INVALID_OBJECT_DEFINITION, "{kind} constraints for domains cannot be marked NO INHERIT")
             }
-            Check(_) if !clause.enforced => {
-                error!(INVALID_OBJECT_DEFINITION, "specifying constraint enforceability not supported for domains")
-            }
             Unique(_) => error!(SYNTAX_ERROR, "unique constraints not possible for domains"),
             PrimaryKey(_) => error!(SYNTAX_ERROR, "primary key constraints not possible for domains"),
             ForeignKey(_) => error!(SYNTAX_ERROR, "foreign key constraints not possible for domains"),
