@@ -7,7 +7,7 @@ use tuplock_base::{Result, bail};
 use crate::datum::check_size;
 use crate::functions::{and, or, range, xor};
 use crate::json::write;
-use crate::numeric::Decimal;
+use crate::numeric::{Decimal, Rounding};
 use crate::scalar::{bit, float, integer, money};
 use crate::{Accumulator, Array, Builtin, Call, Datum, Implementation, Numeric, Type};
 
@@ -203,15 +203,15 @@ enum Statistic {
 struct Spread {
     statistic: Statistic,
     count: i64,
-    /// The sum of exact values, and of their squares.
-    exact: (Numeric, Numeric),
+    /// The sum of exact values, and of their squares, which may have more digits than a numeric can.
+    exact: (Numeric, Decimal),
     /// The sum of floats, and of their squared distances from the mean, by the method of Youngs and Cramer.
     float: (f64, f64),
 }
 
 impl Spread {
     fn new(statistic: Statistic) -> Spread {
-        Spread { statistic, count: 0, exact: (0.into(), 0.into()), float: (0.0, 0.0) }
+        Spread { statistic, count: 0, exact: (0.into(), Decimal::new(0, 0)), float: (0.0, 0.0) }
     }
 }
 
@@ -228,7 +228,10 @@ impl Accumulator for Spread {
             self.float = (sum, squares);
         } else {
             let value = to_numeric(&args[0]);
-            self.exact = (self.exact.0.add(&value)?, self.exact.1.add(&value.multiply(&value)?)?);
+            self.exact.0 = self.exact.0.add(&value)?;
+            if let Some(value) = value.finite() {
+                self.exact.1 = self.exact.1.add(&value.multiply(&value));
+            }
         }
         Ok(())
     }
@@ -244,12 +247,15 @@ impl Accumulator for Spread {
             let variance = self.float.1 / degrees as f64;
             return Ok(if root { variance.sqrt() } else { variance }.into());
         }
-        let (count, (sum, squares)) = (Numeric::from(self.count), &self.exact);
-        let variance = match count.multiply(squares)?.subtract(&sum.multiply(sum)?)? {
-            excess if excess.sign() <= 0 => 0.into(),
-            excess => excess.divide(&count.multiply(&degrees.into())?)?,
-        };
-        Ok(variance.map_finite(|variance| if root { variance.sqrt(variance.scale) } else { variance })?.into())
+        let Some(sum) = self.exact.0.finite() else { return Ok(Numeric::NAN.into()) };
+        let count = Decimal::new(self.count, 0);
+        let excess = count.multiply(&self.exact.1).subtract(&sum.multiply(&sum));
+        if excess.sign() <= 0 {
+            return Ok(Numeric::from(0).into());
+        }
+        let divisor = count.multiply(&Decimal::new(degrees, 0));
+        let variance = excess.divide(&divisor, excess.quotient_scale(&divisor), Rounding::Nearest);
+        Ok(Numeric::new(if root { variance.sqrt(variance.scale) } else { variance })?.into())
     }
 }
 

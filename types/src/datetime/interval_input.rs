@@ -45,14 +45,22 @@ impl Sum {
         if repeated { Err(Problem::Syntax) } else { Ok(()) }
     }
 
-    /// Adds a number of units. A fraction of a year is rounded to months; other fractions spill all the way down.
+    /// Adds a number of units. A fraction of a second counts as its milliseconds and microseconds.
     fn add(&mut self, sign: i64, number: &str, unit: Unit) -> Result<(), Problem> {
         let (whole, fraction) = split_fraction(number)?;
         if !whole.bytes().all(|byte| byte.is_ascii_digit()) || number.is_empty() {
             return Err(Problem::Syntax);
         }
         let whole = if whole.is_empty() { 0 } else { whole.parse::<i64>().map_err(|_| Problem::FieldOverflow)? };
-        let (whole, fraction) = (i128::from(sign * whole), sign as f64 * fraction);
+        self.spill(i128::from(sign * whole), sign as f64 * fraction, unit)?;
+        if unit == Unit::Second && fraction != 0.0 {
+            self.mark(Unit::Millisecond).and(self.mark(Unit::Microsecond))?;
+        }
+        Ok(())
+    }
+
+    /// A fraction of a year is rounded to months; other fractions spill all the way down.
+    fn spill(&mut self, whole: i128, fraction: f64, unit: Unit) -> Result<(), Problem> {
         let mut spilled_days = 0.0;
         match (unit, unit.micros(), unit.months()) {
             (_, Some(micros), _) => self.micros += whole * i128::from(micros) + i128::from(to_micros(fraction, micros)),
@@ -139,6 +147,18 @@ fn traditional(tokens: &[Token], typmod: Typmod, style: IntervalStyle) -> Result
     if unit_awaits_number { Err(Problem::Syntax) } else { Ok(sum) }
 }
 
+/// PostgreSQL reads it as a float, so it has only some fifteen digits.
+fn iso_8601_number(text: &str) -> Result<f64, Problem> {
+    match text.parse::<f64>() {
+        Ok(_) if !text.starts_with(|first: char| first.is_ascii_digit() || "-.".contains(first)) => {
+            Err(Problem::Syntax)
+        }
+        Ok(number) if number.abs() <= 1e15 => Ok(number),
+        Ok(_) => Err(Problem::FieldOverflow),
+        Err(_) => Err(Problem::Syntax),
+    }
+}
+
 /// What follows the `P`: `1Y2M3DT4H5M6S`, `0001-02-03T04:05:06` or `00010203T040506`.
 fn iso_8601(text: &str) -> Result<Sum, Problem> {
     use Unit::{Day, Hour, Minute, Month, Second, Week, Year};
@@ -161,9 +181,9 @@ fn iso_8601(text: &str) -> Result<Sum, Problem> {
             fields.extend(half.splitn(3, separator).zip(units.iter().map(|unit| unit.1)));
         }
         for (number, unit) in fields {
-            let (sign, number) = number.strip_prefix('-').map_or((1, number), |number| (-1, number));
+            let number = iso_8601_number(number)?;
             sum.seen = 0;
-            sum.add(sign, number, unit)?;
+            sum.spill(number as i128, number.fract(), unit)?;
         }
     }
     Ok(sum)

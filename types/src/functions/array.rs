@@ -246,10 +246,14 @@ fn sample(args: &[Datum], call: &Call) -> Result<Datum> {
     if !(0..=first.length).contains(&size) {
         bail!(INVALID_PARAMETER_VALUE, "sample size must be between 0 and {}", first.length);
     }
-    Ok(shuffle(args, call)?
-        .as_array()
-        .slice(&[Slice { lower: None, upper: Some(first.lower.saturating_add(size - 1)) }])
-        .into())
+    let shuffled = shuffle(args, call)?;
+    let (array, mut dimensions) = (shuffled.as_array(), shuffled.as_array().dimensions().to_vec());
+    if size == 0 {
+        return Ok(Array::new(array.element(), Vec::<Datum>::new()).into());
+    }
+    dimensions[0] = Dimension { lower: 1, length: size };
+    let count = array.values().len() / first.length as usize * size as usize;
+    Ok(Array::shaped(array.element(), &dimensions, array.values()[..count].to_vec())?.into())
 }
 
 /// A binary search, which trusts the thresholds to be in order.

@@ -312,6 +312,7 @@ fn date_bin(args: &[Datum], _: &Call) -> Result<Datum> {
         _ if stride.months != 0 => {
             bail!(FEATURE_NOT_SUPPORTED, "timestamps cannot be binned into intervals containing months or years")
         }
+        stride if i64::try_from(stride).is_err() => Err(interval_out_of_range()),
         ..=0 => bail!(DATETIME_FIELD_OVERFLOW, "stride must be greater than zero"),
         _ if value.checked_sub(origin).is_none() => Err(interval_out_of_range()),
         stride => {

@@ -169,8 +169,14 @@ fn result(backend: &Backend, statement: &ast::CreateFunction, function: &Functio
 fn check_types(function: &Function) -> Result<()> {
     let is_compatible = |ty| [Type::ANYCOMPATIBLE, Type::ANYCOMPATIBLEARRAY].contains(&ty);
     for ty in function.outputs().map(|it| it.ty).chain([function.result]).filter(|ty| ty.is_polymorphic()) {
-        if !function.inputs().any(|it| it.ty.is_polymorphic() && is_compatible(it.ty) == is_compatible(ty)) {
+        // An element type does not tell which range over it is meant.
+        let decides = |input: Type| match ty {
+            Type::ANYRANGE => input == ty,
+            _ => input.is_polymorphic() && is_compatible(input) == is_compatible(ty),
+        };
+        if !function.inputs().any(|it| decides(it.ty)) {
             let family = match is_compatible(ty) {
+                _ if ty == Type::ANYRANGE => "anyrange or anymultirange",
                 true => {
                     "anycompatible, anycompatiblearray, anycompatiblenonarray, anycompatiblerange, or anycompatiblemultirange"
                 }
