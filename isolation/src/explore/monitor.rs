@@ -279,6 +279,19 @@ impl Watch {
         self.turn.paused
     }
 
+    /// Only a disconnect that frees something is worth a step of its own. Whether it does depends on what the search
+    /// has learnt, which a replay does not know, so the point counts in either case.
+    pub fn pauses_before_disconnect(&mut self, status: TransactionStatus) -> bool {
+        let frees = !self.party().locks.is_empty() || status != TransactionStatus::Idle;
+        if frees || matches!(self.turn.pace, Pace::Count(_)) {
+            self.pauses_at(None);
+        } else {
+            self.turn.points += 1;
+        }
+        self.party().has_left_work = frees || self.turn.paused;
+        self.turn.paused
+    }
+
     /// The running session's timer is about to fire, while it waits.
     pub fn note_timer(&mut self) {
         self.touch(Thing::Waits, WRITE);

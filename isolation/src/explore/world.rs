@@ -15,7 +15,6 @@ use futures_util::future::LocalBoxFuture;
 use parking_lot::{Mutex, MutexGuard};
 use tuplock_base::Pid;
 use tuplock_lockmgr::{Proc, Timeout, WaitEvent};
-use tuplock_sql::TransactionStatus;
 
 use super::knowledge::Knowledge;
 use super::monitor::{Monitor, Pace, Watch};
@@ -284,10 +283,8 @@ impl<'a> World<'a> {
 
 /// Runs a script as psql does, going on after an error, and then disconnects.
 async fn converse(mut psql: Psql, script: &Script, watch: Arc<Mutex<Watch>>) {
-    let give_way = || {
-        let mut pauses = watch.lock().pauses_at(None);
-        poll_fn(move |_| if mem::take(&mut pauses) { Poll::Pending } else { Poll::Ready(()) })
-    };
+    let give_way =
+        |mut pauses: bool| poll_fn(move |_| if mem::take(&mut pauses) { Poll::Pending } else { Poll::Ready(()) });
     // No other session can tell when a `BEGIN` ran, so it goes with the statement after it.
     let mut has_turn = true;
     for (number, command) in script.commands.iter().enumerate() {
@@ -295,7 +292,8 @@ async fn converse(mut psql: Psql, script: &Script, watch: Arc<Mutex<Watch>>) {
             && !psql.is_skipping()
         {
             if !has_turn {
-                give_way().await;
+                let pauses = watch.lock().pauses_at(None);
+                give_way(pauses).await;
             }
             watch.lock().begin_statement(Sent::new(number, psql.text_of(sql), psql.status()));
         }
@@ -311,9 +309,7 @@ async fn converse(mut psql: Psql, script: &Script, watch: Arc<Mutex<Watch>>) {
             }
         }
     }
-    if !watch.lock().party().locks.is_empty() || psql.status() != TransactionStatus::Idle {
-        give_way().await;
-        watch.lock().party().has_left_work = true;
-    }
+    let pauses = watch.lock().pauses_before_disconnect(psql.status());
+    give_way(pauses).await;
     psql.close().await;
 }

@@ -228,3 +228,11 @@ fn a_script_that_cannot_work_is_never_safe() {
     assert_eq!(report.warnings.len(), 2, "{report}");
     assert_safe(explorer("", &["CREATE TABLE t ()", "TABLE t"]));
 }
+
+#[test]
+fn a_step_between_a_last_statement_and_its_disconnect_is_replayed() {
+    let sessions = ["SELECT pg_advisory_lock(7)", "INSERT INTO tried SELECT pg_try_advisory_xact_lock(7)"];
+    let found = finding(explorer("CREATE TABLE tried (got bool)", &sessions), Find::Anomaly);
+    let steps: Vec<_> = found.timeline.iter().map(|it| (it.session.as_str(), it.statement.is_some())).collect();
+    assert_eq!(steps, [("a", true), ("b", true), ("a", false)]);
+}
