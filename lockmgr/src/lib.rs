@@ -32,6 +32,7 @@ mod log;
 mod manager;
 mod mode;
 mod observer;
+mod password;
 mod predicate;
 mod proc;
 mod queue;
@@ -59,6 +60,7 @@ pub use log::{LogRecord, LogSink};
 pub use manager::{LockLimits, LockManager};
 pub use mode::LockMode;
 pub use observer::{Ending, Event, IndexKey, Observer, SchedulePoint};
+pub use password::without_passwords;
 pub use predicate::{
     Declaration, OwnLock, PredicateLimits, PredicateLock, PredicateManager, PredicateTarget, Safety, Serializable,
 };

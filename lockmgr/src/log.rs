@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use tuplock_base::{Pid, Report, Severity};
 
+use crate::without_passwords;
+
 /// One entry of the server log.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogRecord {
@@ -34,7 +36,7 @@ impl LogRecord {
         ];
         for (label, value) in fields {
             if let Some(value) = value {
-                text += &format!("\n{label}:  {}", indent(&without_password(value)));
+                text += &format!("\n{label}:  {}", indent(&without_passwords(value)));
             }
         }
         LogRecord { pid, severity: report.severity, text }
@@ -53,18 +55,6 @@ impl LogRecord {
             Severity::Warning => tracing::warn!(pid, "{text}"),
             Severity::Error | Severity::Fatal => tracing::error!(pid, "{text}"),
         }
-    }
-}
-
-/// Cuts a text off where a password may begin. It need not be valid SQL, so nothing tells where that would end.
-fn without_password(text: &str) -> String {
-    const WORD: &str = "password";
-    let folded = text.to_ascii_lowercase();
-    let is_literal = |rest: &str| ["'", "$", "e'", "u&'", "/*", "--"].iter().any(|start| rest.starts_with(start));
-    let mut ends = folded.match_indices(WORD).map(|(start, _)| start + WORD.len());
-    match ends.find(|end| is_literal(folded[*end..].trim_start())) {
-        Some(end) => format!("{} ********", &text[..end]),
-        None => text.into(),
     }
 }
 

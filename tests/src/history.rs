@@ -210,6 +210,37 @@ async fn history_is_bounded_and_can_be_reset() {
 }
 
 #[tokio::test]
+async fn row_security_hides_keys_and_no_password_is_kept() {
+    let stage = Stage::new();
+    let [a, b, watcher] = bank(&stage).await;
+    a.run("CREATE ROLE clerk; CREATE ROLE auditor BYPASSRLS; GRANT SELECT ON acc TO clerk, auditor").await;
+    a.run("ALTER TABLE acc ENABLE ROW LEVEL SECURITY").await;
+    a.run("BEGIN; UPDATE acc SET bal = 1 WHERE id = 4").await;
+    let update = b.blocks(&watcher, "UPDATE acc SET bal = 2 WHERE id = 4").await;
+    let assert_keys = async |source: &str| {
+        for (role, key) in [("clerk", "<insufficient privilege>"), ("auditor", "(id)=(4)")] {
+            watcher.run(&format!("SET ROLE {role}")).await;
+            assert_eq!(watcher.rows(&format!("SELECT key FROM tuplock.{source}")).await, key);
+        }
+        watcher.run("RESET ROLE").await;
+    };
+    assert_keys("blocking").await;
+    assert_keys("row_locks('acc')").await;
+    a.run("COMMIT").await;
+    update.await.unwrap();
+    assert_keys("lock_waits").await;
+
+    run_each(&a, &["BEGIN", "ALTER ROLE clerk PASSWORD 'one' LOGIN"]).await;
+    let alter = b.blocks(&watcher, "ALTER USER clerk PASSWORD $$two$$").await;
+    a.run("ROLLBACK").await;
+    alter.await.unwrap();
+    assert_eq!(
+        watcher.rows("SELECT query, blocker_query FROM tuplock.lock_waits WHERE key IS NULL").await,
+        "ALTER USER clerk PASSWORD ******** | ALTER ROLE clerk PASSWORD ******** LOGIN"
+    );
+}
+
+#[tokio::test]
 async fn the_schema_is_in_no_catalog_and_its_name_is_free() {
     let stage = Stage::new();
     let session = stage.session().await;

@@ -1,11 +1,12 @@
 //! From the lock manager's account of a wait to the table, the row's key and the statement. It takes no locks.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 
 use smol_str::SmolStr;
 use tuplock_base::{Oid, Pid, Xid};
 use tuplock_lockmgr as lockmgr;
-use tuplock_lockmgr::{Blocked, Claim, Goal, Identity, Instant, LockMode, LockTag, Statement};
+use tuplock_lockmgr::{Blocked, Claim, Goal, Identity, Instant, LockMode, LockTag, Statement, without_passwords};
 use tuplock_storage::{Heap, Node};
 
 use super::key::{Key, LastNaming, NamedRows, relation_name};
@@ -50,7 +51,12 @@ pub struct Blocker {
 }
 
 impl Party {
-    fn new(Identity { session, role, application, .. }: Identity, statement: Option<Statement>) -> Party {
+    fn new(Identity { session, role, application, .. }: Identity, mut statement: Option<Statement>) -> Party {
+        if let Some(Statement { text, .. }) = &mut statement
+            && let Cow::Owned(masked) = without_passwords(text)
+        {
+            *text = masked.into();
+        }
         Party { pid: session, role, application, statement }
     }
 

@@ -1,6 +1,7 @@
-//! A wait as one reader may see it: the queries that `pg_stat_activity` would show it, and the keys of tables that it
-//! may select from.
+//! A wait as one reader may see it: the queries that `pg_stat_activity` would show it, and the keys of tables whose
+//! every row it may select.
 
+use tuplock_base::Oid;
 use tuplock_lockmgr::AdvisoryKey;
 use tuplock_syntax::quote_identifier;
 use tuplock_types::Datum;
@@ -53,16 +54,15 @@ impl Backend {
         party.statement.as_ref().map(|it| if is_open { &*it.text } else { HIDDEN })
     }
 
-    /// A table that is gone, or in another database, is only a superuser's to read.
     pub(crate) fn show_key_of(&self, wait: &Wait) -> Option<String> {
-        if let Key::Row(naming, _) = &wait.key {
-            let catalog = self.catalog();
-            let table = catalog.relation(naming.table.oid).filter(|_| wait.database == self.database);
-            if !self.is_superuser() && !table.is_some_and(|table| self.may_select_from(table)) {
-                return Some(HIDDEN.into());
-            }
-        }
-        self.show_key(&wait.key)
+        self.show_key(&wait.key, wait.database)
+    }
+
+    /// A table that is gone, or in another database, is only a superuser's to read.
+    fn may_see_rows(&self, table: Oid, database: Oid) -> bool {
+        let (catalog, user) = (self.catalog(), self.current_user());
+        let table = catalog.relation(table).filter(|_| database == self.database);
+        self.is_superuser() || table.is_some_and(|it| self.may_select_from(it) && !catalog.restricts_rows(user, it))
     }
 
     pub(crate) fn may_select_from(&self, table: &Relation) -> bool {
@@ -73,11 +73,12 @@ impl Backend {
                 .is_some_and(|it| catalog.schema_privileges(user, it).contains(Privileges::USAGE))
     }
 
-    pub(crate) fn show_key(&self, key: &Key) -> Option<String> {
+    pub(crate) fn show_key(&self, key: &Key, database: Oid) -> Option<String> {
         match key {
             Key::None => None,
             Key::Advisory(AdvisoryKey::Single(key)) => Some(key.to_string()),
             Key::Advisory(AdvisoryKey::Pair(first, second)) => Some(format!("({first}, {second})")),
+            Key::Row(naming, _) if !self.may_see_rows(naming.table.oid, database) => Some(HIDDEN.into()),
             Key::Row(naming, values) => {
                 let columns = naming.columns.iter().map(|at| &naming.table.columns[*at]);
                 // A type of another database cannot be looked up here.

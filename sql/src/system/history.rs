@@ -136,7 +136,7 @@ async fn row_locks(backend: &Rc<Backend>, args: &[Datum]) -> Result<Rows> {
         let segment = backend.engine.cluster.as_ref().map(|_| node.id());
         for RowLock { tid, locker, multi, members } in heap.row_locks(&here.xact, &here.xact.snapshot()).await? {
             backend.proc.breathe().await?;
-            let key = backend.show_key(&named.key(tid));
+            let key = backend.show_key(&named.key(tid), backend.database);
             let bits = bits(multi, members.iter().map(|(member, _)| member.status));
             for (member, _) in &members {
                 let mode = member.status.strength().tuple_lock_mode();
