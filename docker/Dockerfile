@@ -8,9 +8,12 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
 
 FROM debian:bookworm-slim
 COPY --from=build /tuplock /usr/local/bin/tuplock
-RUN mkdir /docker-entrypoint-initdb.d && install -d -o 65534 -g 65534 -m 700 /var/lib/tuplock
+COPY docker/entrypoint.sh /usr/local/bin/
+# A named volume takes its owner from the folder that it is mounted on.
+RUN mkdir /docker-entrypoint-initdb.d \
+    && install -d -o 65534 -g 65534 -m 700 /var/lib/tuplock /var/lib/postgresql /var/lib/postgresql/data
 USER 65534:65534
 EXPOSE 5432
-# It needs POSTGRES_PASSWORD, or POSTGRES_HOST_AUTH_METHOD=trust. TUPLOCK_DATA_DIR=/var/lib/tuplock keeps the data.
-# Arguments add to these, so that `-c name=value` works as with the `postgres` image.
-ENTRYPOINT ["tuplock", "serve", "--host", "0.0.0.0", "--init", "/docker-entrypoint-initdb.d"]
+# It needs POSTGRES_PASSWORD, or POSTGRES_HOST_AUTH_METHOD=trust. PGDATA or TUPLOCK_DATA_DIR keeps the data.
+# Arguments add to these, so that `postgres -c name=value` works as with the `postgres` image.
+ENTRYPOINT ["entrypoint.sh", "tuplock", "serve", "--host", "0.0.0.0", "--init", "/docker-entrypoint-initdb.d"]

@@ -23,7 +23,7 @@ pub use expected::{Expected, find_specs};
 pub use explore::{Exploration, Explorer, Find};
 pub use remote::Remote;
 pub use runner::{RunError, STEP_TIMEOUT, run};
-pub use script::{Answer, InputError, Place, Psql, Script, sql_files};
+pub use script::{Answer, InputError, Place, Psql, Script, scripts_and_folders, sql_files};
 pub use server::{Connection, Event, Message, Server};
 pub use spec::{Blocker, Session, Spec, SpecError, Step, StepId, Turn};
 pub use trace::{Trace, Tracer};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use tuplock_base::{Severity, error, memory};
-use tuplock_isolation::{Psql, Script, sql_files};
+use tuplock_isolation::{Psql, Script, scripts_and_folders};
 use tuplock_sql::{Engine, TransactionStatus};
 
 use crate::{invalid, worker};
@@ -81,17 +81,18 @@ impl FirstStart {
     }
 }
 
-/// A folder may be empty, as the Docker image's is until something is mounted there.
+/// As in the `postgres` image, a folder may be empty, and its subfolders and other files are passed over.
 fn files(path: &Path) -> io::Result<Vec<PathBuf>> {
     let Ok(entries) = fs::read_dir(path) else { return Ok(vec![path.into()]) };
-    let entries: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-    // The `postgres` image would run these, so to pass them over would be a silent difference.
-    let is_foreign = |path: &&PathBuf| {
-        [".sh", ".sql.gz", ".sql.xz", ".sql.zst"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
+    // That image would run these, so to pass them over would be a silent difference.
+    let is_foreign = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let endings = [".sh", ".sql.gz", ".sql.xz", ".sql.zst"];
+        !file.is_dir() && !name.starts_with('.') && endings.iter().any(|ending| name.ends_with(ending))
     };
-    match entries.iter().filter(is_foreign).min() {
-        Some(file) => Err(invalid(format_args!("{}: only plain .sql files can be run", file.display()))),
-        None if entries.is_empty() => Ok(entries),
-        None => sql_files(path).map_err(invalid),
+    if let Some(file) = entries.flatten().map(|entry| entry.path()).filter(is_foreign).min() {
+        return Err(invalid(format_args!("{}: only plain .sql files can be run", file.display())));
     }
+    let found = scripts_and_folders(path).map_err(|error| invalid(format_args!("{}: {error}", path.display())))?;
+    Ok(found.into_iter().filter(|entry| !entry.is_dir()).collect())
 }

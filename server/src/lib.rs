@@ -39,7 +39,7 @@ use tuplock_storage::durable::{Disk, Folder};
 
 use first_start::FirstStart;
 use listener::Listener;
-use wire::{Access, Ask, Door, Tls};
+use wire::{Access, Ask, Door, TlsFiles};
 use worker::{End, Life, Workers};
 
 const MEMORY_LIMITS: [&str; 2] = ["max_statement_memory", "max_server_memory"];
@@ -104,6 +104,13 @@ impl Server {
             return format!("postgresql://{user}@localhost:{}/{database}", self.address.port());
         }
         format!("postgresql://{user}@{}/{database}", self.address)
+    }
+
+    /// As `pg_reload_conf()` does: applies what `ALTER SYSTEM` has set, and has the files for TLS read again.
+    pub fn reload(&self) {
+        if let Some(engine) = self.workers.engine() {
+            engine.reload();
+        }
     }
 
     /// As dropping it does, but tells if that went wrong.
@@ -203,7 +210,7 @@ impl Builder {
         if !memory::is_counted() && settings.iter().any(|(name, _)| MEMORY_LIMITS.iter().any(|it| is_named(name, it))) {
             return Err(invalid("memory limits need tuplock::CountingAllocator as the program's global allocator"));
         }
-        let tls = tls.map(|(certificate, key)| Tls::load(&certificate, &key)).transpose()?;
+        let tls = tls.map(|(certificate, key)| TlsFiles::load(certificate, key)).transpose()?;
         let addresses: Vec<SocketAddr> = (host.as_str(), port).to_socket_addrs()?.collect();
         let (tcp, address) = Listener::tcp(&addresses)?;
         let unix = socket_dir.as_ref().map(|folder| Listener::unix(folder, address.port())).transpose()?;

@@ -112,6 +112,10 @@ impl Workers {
         Ok(workers)
     }
 
+    pub fn engine(&self) -> Option<&Engine> {
+        self.engine.as_deref()
+    }
+
     pub fn life(&self) -> &Life {
         &self.life
     }

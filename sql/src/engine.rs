@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
-use tuplock_base::{Oid, Pid, Result};
+use tuplock_base::{Error, Oid, Pid, Result};
 use tuplock_lockmgr::{Clock, Instant, Interrupt, LockLimits, LockManager, LogSink};
 use tuplock_storage::durable::Disk;
 use tuplock_storage::{Node, NodeConfig};
@@ -153,6 +153,18 @@ impl Engine {
     /// The backends that `pid` waits for, if it is `DEFERRABLE` and has yet to get its snapshot.
     pub fn safe_snapshot_blocking_pids(&self, pid: Pid) -> Vec<Pid> {
         self.node.locks().predicates().safe_snapshot_blockers(pid)
+    }
+
+    /// Puts into effect what `ALTER SYSTEM` has written.
+    pub fn reload(&self) {
+        self.log_without_session(&Error::log("received SIGHUP, reloading configuration files"));
+        self.settings.reload();
+        self.cluster.iter().for_each(|cluster| cluster.reloaded.notify_one());
+    }
+
+    /// How many there have been.
+    pub fn reloads(&self) -> u64 {
+        self.settings.generation()
     }
 
     /// Asks every session to end.

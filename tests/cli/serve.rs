@@ -49,3 +49,26 @@ async fn a_signal_ends_sessions_with_their_error_and_the_server_with_status_0() 
         assert_eq!(server.process.wait().unwrap().code(), Some(0));
     }
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_hangup_reloads_the_settings() {
+    let server = Served::new(&[]);
+    let client = server.client().await;
+    client.batch_execute("ALTER SYSTEM SET lock_timeout = '7s'").await.unwrap();
+    Command::new("sh").arg("-c").arg(format!("kill -HUP {}", server.process.id())).status().unwrap();
+    while client.query_one("SHOW lock_timeout", &[]).await.unwrap().get::<_, &str>(0) != "7s" {}
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn the_image_takes_the_command_and_the_data_directory_of_the_postgres_image() {
+    let folder = tempfile::tempdir().unwrap();
+    let data = folder.path().join("18/docker");
+    let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../docker/entrypoint.sh"));
+    command.env("PGDATA", &data).args([env!("CARGO_BIN_EXE_tuplock"), "serve", "postgres", "-c", "lock_timeout=7s"]);
+    let server = Served::start(&mut command);
+    let shown = "SELECT current_setting('lock_timeout'), current_setting('data_directory')";
+    let row = server.client().await.query_one(shown, &[]).await.unwrap();
+    assert_eq!((row.get(0), row.get(1)), ("7s", data.to_str().unwrap()));
+}

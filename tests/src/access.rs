@@ -194,6 +194,19 @@ async fn plain_text_cannot_be_slipped_in_before_the_handshake() {
     assert_eq!(raw.replies().await, ["E FATAL 08P01 received unencrypted data after SSL request"]);
 }
 
+#[tokio::test]
+async fn a_reload_keeps_the_certificate_if_its_file_has_gone_bad() {
+    let folder = tempfile::tempdir().unwrap();
+    let certificate = folder.path().join("server.crt");
+    std::fs::copy(CERTIFICATE, &certificate).unwrap();
+    let stage = Stage::with(builder().tls(&certificate, KEY));
+    std::fs::write(&certificate, "").unwrap();
+    stage.server.reload();
+    let socket = TcpStream::connect(stage.server.address()).await.unwrap();
+    connector(&["postgresql"]).connect("localhost".try_into().unwrap(), socket).await.unwrap();
+    assert!(stage.log().contains("LOG:  SSL configuration was not reloaded"), "{}", stage.log());
+}
+
 #[test]
 fn bad_files_for_tls_are_named() {
     let error = |certificate, key| builder().tls(certificate, key).start().err().unwrap().to_string();

@@ -25,6 +25,18 @@ async fn scripts_run_in_order_in_the_users_database_and_only_once() {
 }
 
 #[tokio::test]
+async fn subfolders_and_other_files_are_passed_over() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("old.sql")).unwrap();
+    for name in ["old.sql/1.sql", "old.sql/run.sh", "README.md", ".gitkeep"] {
+        fs::write(folder.path().join(name), "not SQL").unwrap();
+    }
+    Stage::with(Server::builder().init(folder.path()));
+    fs::write(folder.path().join("schema.sql"), "CREATE TABLE t AS SELECT 1").unwrap();
+    assert_eq!(Stage::with(Server::builder().init(folder.path())).session().await.rows("TABLE t").await, "1");
+}
+
+#[tokio::test]
 async fn a_script_that_fails_stops_the_start_and_leaves_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let script = folder.path().join("init.sql");

@@ -138,15 +138,10 @@ fn read_file(path: &Path, depth: usize) -> Result<Vec<Command>, InputError> {
 /// with numbers by value, so that `V2` comes before `V10`. Those that undo a migration (`down.sql`) are left out.
 pub fn sql_files(path: &Path) -> Result<Vec<PathBuf>, InputError> {
     fn collect(folder: &Path, found: &mut Vec<PathBuf>) -> std::io::Result<()> {
-        let mut entries = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
-        let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        entries.sort_by_cached_key(|path| (version_order(&name(path)), path.clone()));
-        for entry in entries {
-            let name = name(&entry);
-            let undoes = |stem: &str| stem.rsplit('.').next() == Some("down");
-            if entry.is_dir() && !name.starts_with('.') {
+        for entry in scripts_and_folders(folder)? {
+            if entry.is_dir() {
                 collect(&entry, found)?;
-            } else if !name.starts_with('.') && name.strip_suffix(".sql").is_some_and(|stem| !undoes(stem)) {
+            } else {
                 found.push(entry);
             }
         }
@@ -158,6 +153,17 @@ pub fn sql_files(path: &Path) -> Result<Vec<PathBuf>, InputError> {
     let mut found = Vec::new();
     collect(path, &mut found).map_err(|error| InputError::of_file(path, error))?;
     if found.is_empty() { Err(InputError::of_file(path, "no .sql file is in this folder")) } else { Ok(found) }
+}
+
+/// The `.sql` files and the folders that are directly in a folder, in order. Hidden ones are left out, and so are
+/// scripts that undo a migration.
+pub fn scripts_and_folders(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut entries = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_script = |name: &str| name.strip_suffix(".sql").is_some_and(|stem| stem.rsplit('.').next() != Some("down"));
+    entries.retain(|entry| !name(entry).starts_with('.') && (entry.is_dir() || is_script(&name(entry))));
+    entries.sort_by_cached_key(|path| (version_order(&name(path)), path.clone()));
+    Ok(entries)
 }
 
 /// A name as runs of digits and runs of other bytes. A longer number is a greater one, and `V1__` precedes `V1.1`.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use futures_util::future::OptionFuture;
+use futures_util::{Stream, StreamExt, stream};
 use tokio::net::TcpListener;
 use tuplock::{Builder, Server};
 use tuplock_page::Source;
@@ -23,7 +24,7 @@ pub struct Arguments {
     #[arg(long, value_name = "PORT")]
     web: Option<u16>,
     /// Keep the data in this folder, and not only in memory [default: $TUPLOCK_DATA_DIR]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short = 'D', value_name = "DIR")]
     data_dir: Option<PathBuf>,
     /// Also listen on a Unix socket in this folder
     #[arg(long, value_name = "DIR")]
@@ -52,6 +53,9 @@ pub struct Arguments {
     init: Vec<PathBuf>,
     #[command(flatten)]
     shape: Shape,
+    /// The command of a container that was written for the `postgres` image begins with this word
+    #[arg(hide = true, value_name = "postgres", value_parser = ["postgres"])]
+    _program: Option<String>,
 }
 
 pub fn run(mut arguments: Arguments) -> Status {
@@ -127,6 +131,7 @@ fn serve(builder: Builder, place: &str, web: Option<u16>) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(async {
         let mut stop = std::pin::pin!(stop_signal()?);
+        let mut reloads = std::pin::pin!(reload_signals()?);
         let page = OptionFuture::from(web.map(listen_for_page)).await.transpose()?;
         // The start can take long, and a signal must be heard meanwhile.
         let (started, start) = tokio::sync::oneshot::channel();
@@ -142,8 +147,14 @@ fn serve(builder: Builder, place: &str, web: Option<u16>) -> io::Result<()> {
             println!("See who blocks whom at {address}\n");
             tuplock_page::serve(listener, vec![Source::new("", &server.url())]).await
         };
+        let reload = async {
+            while reloads.next().await.is_some() {
+                server.reload();
+            }
+        };
         tokio::select! {
             () = stop => {}
+            () = reload => {}
             _ = server.failure() => {}
             () = page => {}
         }
@@ -183,4 +194,15 @@ pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 #[cfg(not(unix))]
 pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
+
+#[cfg(unix)]
+fn reload_signals() -> io::Result<impl Stream<Item = ()>> {
+    let mut hangup = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?;
+    Ok(stream::poll_fn(move |context| hangup.poll_recv(context)))
+}
+
+#[cfg(not(unix))]
+fn reload_signals() -> io::Result<impl Stream<Item = ()>> {
+    Ok(stream::pending())
 }

@@ -4,6 +4,7 @@ mod access;
 mod cancel;
 mod message;
 mod reply;
+mod scram;
 mod socket;
 mod startup;
 mod tls;
@@ -22,7 +23,7 @@ use tuplock_sql::{Client, Description, Failure, Reply, Session, TransactionStatu
 pub use access::{Access, Ask};
 pub use socket::Transport;
 pub use startup::Door;
-pub use tls::Tls;
+pub use tls::TlsFiles;
 
 use message::Body;
 use socket::{Frame, Socket};

@@ -65,7 +65,8 @@ impl Door {
     /// Gives who the client has proved to be, and its version of the protocol.
     async fn admit(&self, socket: &Socket, peer: Option<SocketAddr>) -> Result<Option<(Login, u32)>> {
         // As on PostgreSQL, a Unix socket has no TLS.
-        let Some((version, packet)) = self.negotiate(socket, peer.and(self.access.tls.as_ref())).await? else {
+        let tls = peer.and(self.access.tls.as_ref()).map(|files| files.current(&self.access.engine));
+        let Some((version, packet)) = self.negotiate(socket, tls.as_deref()).await? else {
             return Ok(None);
         };
         let (extensions, parameters): (Vec<_>, _) =
@@ -75,7 +76,7 @@ impl Door {
             socket.write(&NegotiateProtocolVersion::new(version.min(PROTOCOL_3_2) as i32, unknown));
         }
         let login = login(parameters, peer)?;
-        Ok(self.access.authenticate(socket, &login.user).await?.then_some((login, version)))
+        Ok(self.access.authenticate(socket, tls.as_deref(), &login.user).await?.then_some((login, version)))
     }
 
     /// Deals with all that can come before the packet of a login, and gives that one's version and body.

@@ -138,7 +138,7 @@ impl ServerSettings {
         self.generation.fetch_add(1, Ordering::Release);
     }
 
-    pub(super) fn generation(&self) -> u64 {
+    pub fn generation(&self) -> u64 {
         self.generation.load(Ordering::Acquire)
     }
 

@@ -39,6 +39,15 @@ impl Verifier {
         })
     }
 
+    /// The server's signature of an exchange, if the client's proof of it is right.
+    pub fn answer(&self, exchange: &[u8], proof: Key) -> Option<Key> {
+        let mut client_key = signer(&self.stored_key)(exchange);
+        client_key.iter_mut().zip(proof).for_each(|(key, byte)| *key ^= byte);
+        // Every byte is compared, so that the time does not tell how many are right.
+        let difference = Sha256::digest(client_key).iter().zip(self.stored_key).fold(0, |sum, (a, b)| sum | (a ^ b));
+        (difference == 0).then(|| signer(&self.server_key)(exchange))
+    }
+
     /// The hashing is a loop of our own because `scram_iterations` can make it take hours.
     async fn derive(backend: &Backend, password: &str, salt: Vec<u8>, iterations: u32) -> Result<Verifier> {
         // As clients do, this takes a password that cannot be normalized as it is.

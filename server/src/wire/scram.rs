@@ -1,0 +1,112 @@
+//! The server's half of SCRAM-SHA-256 (RFC 5802), with the channel binding `tls-server-end-point` (RFC 5929).
+//!
+//! pgwire has such an exchange, but it cannot be given the certificate's hash, and computes a wrong one for RSA-PSS.
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use bytes::{Buf, BytesMut};
+use pgwire::messages::startup::Authentication;
+use tuplock_base::{Error, Result, bail, error};
+use tuplock_sql::Verifier;
+
+use super::socket::{Frame, Socket};
+
+const SCRAM: &str = "SCRAM-SHA-256";
+/// With channel binding: the proof holds only on a connection that ends at our certificate.
+const SCRAM_PLUS: &str = "SCRAM-SHA-256-PLUS";
+const MAX_MESSAGE_BYTES: usize = 1024;
+const NONCE_BYTES: usize = 18;
+
+pub enum Proof {
+    /// With the last message, which has the server's own proof.
+    Right(String),
+    Wrong,
+    Abandoned,
+}
+
+/// `end_point` is the hash of the certificate, if the client can bind its proof to one.
+pub async fn exchange(socket: &Socket, verifier: &Verifier, end_point: Option<&[u8]>) -> Result<Proof> {
+    let mechanisms = if end_point.is_some() { &[SCRAM_PLUS, SCRAM][..] } else { &[SCRAM] };
+    let offer = Authentication::SASL(mechanisms.iter().map(|it| it.to_string()).collect());
+    let Some(response) = ask(socket, offer).await? else { return Ok(Proof::Abandoned) };
+    let chosen =
+        |name: &&str| Some((*name == SCRAM_PLUS, response.strip_prefix(name.as_bytes())?.strip_prefix(b"\0")?));
+    let (binds, mut first) = mechanisms
+        .iter()
+        .find_map(chosen)
+        .ok_or_else(|| error!(PROTOCOL_VIOLATION, "client selected an invalid SASL authentication mechanism"))?;
+    if first.try_get_u32().ok() != Some(first.len() as u32) {
+        return Err(malformed());
+    }
+    let ClientFirst { flag, bare, nonce } = ClientFirst::parse(first).ok_or_else(malformed)?;
+    let bound_to = match (flag, binds, end_point) {
+        ("p=tls-server-end-point", true, Some(end_point)) => end_point,
+        ("n", false, _) | ("y", false, None) => &[],
+        // The client saw no offer of binding, so somebody on the way has removed it.
+        ("y", false, Some(_)) => bail!(INVALID_AUTHORIZATION_SPECIFICATION, "SCRAM channel binding negotiation error"),
+        _ => return Err(malformed()),
+    };
+
+    let mut own_nonce = [0; NONCE_BYTES];
+    getrandom::fill(&mut own_nonce).map_err(|_| error!(INTERNAL_ERROR, "could not generate random nonce"))?;
+    let nonce = format!("{nonce}{}", STANDARD.encode(own_nonce));
+    let challenge = format!("r={nonce},s={},i={}", STANDARD.encode(&verifier.salt), verifier.iterations);
+    let Some(last) = ask(socket, Authentication::SASLContinue(challenge.clone().into())).await? else {
+        return Ok(Proof::Abandoned);
+    };
+
+    let last = ClientFinal::parse(&last).filter(|it| it.nonce == nonce).ok_or_else(malformed)?;
+    if last.binding != [flag.as_bytes(), b",,", bound_to].concat() {
+        bail!(INVALID_AUTHORIZATION_SPECIFICATION, "SCRAM channel binding check failed");
+    }
+    let signature = verifier.answer(format!("{bare},{challenge},{}", last.without_proof).as_bytes(), last.proof);
+    Ok(signature.map_or(Proof::Wrong, |signature| Proof::Right(format!("v={}", STANDARD.encode(signature)))))
+}
+
+struct ClientFirst<'a> {
+    /// What it says of channel binding.
+    flag: &'a str,
+    /// The rest, which the proof covers.
+    bare: &'a str,
+    nonce: &'a str,
+}
+
+impl ClientFirst<'_> {
+    /// The user's name in it is not used, since the startup packet has named the role.
+    fn parse(message: &[u8]) -> Option<ClientFirst<'_>> {
+        let (flag, bare) = str::from_utf8(message).ok()?.split_once(",,")?;
+        let nonce = bare.strip_prefix("n=")?.split(',').nth(1)?.strip_prefix("r=")?;
+        nonce.bytes().all(|byte| byte.is_ascii_graphic()).then_some(ClientFirst { flag, bare, nonce })
+    }
+}
+
+struct ClientFinal<'a> {
+    without_proof: &'a str,
+    binding: Vec<u8>,
+    nonce: &'a str,
+    proof: [u8; 32],
+}
+
+impl ClientFinal<'_> {
+    fn parse(message: &[u8]) -> Option<ClientFinal<'_>> {
+        let (without_proof, proof) = str::from_utf8(message).ok()?.rsplit_once(",p=")?;
+        let mut attributes = without_proof.split(',');
+        let binding = STANDARD.decode(attributes.next()?.strip_prefix("c=")?).ok()?;
+        let nonce = attributes.next()?.strip_prefix("r=")?;
+        Some(ClientFinal { without_proof, binding, nonce, proof: STANDARD.decode(proof).ok()?.try_into().ok()? })
+    }
+}
+
+async fn ask(socket: &Socket, request: Authentication) -> Result<Option<BytesMut>> {
+    socket.write(&request);
+    socket.flush_soon();
+    match socket.frame_within(MAX_MESSAGE_BYTES).await? {
+        Some(Frame { kind: b'p', body }) => Ok(Some(body)),
+        None | Some(Frame { kind: b'X', .. }) => Ok(None),
+        Some(Frame { kind, .. }) => bail!(PROTOCOL_VIOLATION, "expected SASL response, got message type {kind}"),
+    }
+}
+
+fn malformed() -> Error {
+    error!(PROTOCOL_VIOLATION, "malformed SCRAM message")
+}
