@@ -98,10 +98,12 @@ impl Backend {
             applied_settings: Cell::new(None),
             statement_start: Cell::new(now),
             acting_as: Cell::new(None),
+            restricted_to: Cell::new(None),
             known_user: Cell::new(None),
             prepared: RefCell::default(),
             arguments: RefCell::default(),
             portals: Default::default(),
+            active: Default::default(),
             notifications: Default::default(),
             sequences: RefCell::default(),
             has_temp_schema: Cell::new(false),
@@ -158,7 +160,7 @@ impl Backend {
     }
 
     pub fn current_user(&self) -> Oid {
-        if let Some(user) = self.session.acting_as.get() {
+        if let Some(user) = self.session.acting_as.get().or(self.session.restricted_to.get()) {
             return user;
         }
         let (catalog, versions) = (self.catalog(), (self.overlay.generation(), self.session.settings.version()));

@@ -4,6 +4,7 @@
 //! `session` (transaction blocks, portals), `bind` (names and types, and the table locks), `rewrite` (views and
 //! defaults), `plan` and `exec`, which changes rows through `table`. Every other statement is in `commands`.
 
+mod active;
 mod activity;
 mod analysis;
 mod autovacuum;

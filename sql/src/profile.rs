@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_base::Oid;
+use tuplock_base::{Oid, Result, bail};
 use tuplock_lockmgr::Instant;
 use tuplock_types::PatternCache;
 
+use crate::active::ActiveQueries;
 use crate::activity::Activity;
 use crate::client::Client;
 use crate::notify::Notifications;
@@ -27,6 +28,8 @@ pub struct Profile {
     pub statement_start: Cell<Instant>,
     /// Stands in for the current user, as a table's owner does while its foreign keys are checked.
     pub acting_as: Cell<Option<Oid>>,
+    /// In a security-restricted operation: the owner of the table, whose functions it may run.
+    pub restricted_to: Cell<Option<Oid>>,
     /// The current user otherwise, as of these versions of the catalog and the settings.
     pub known_user: Cell<Option<((u64, u64), Oid)>>,
     /// From `PREPARE` and the protocol's `Parse`, whose unnamed statement is the empty name.
@@ -34,6 +37,7 @@ pub struct Profile {
     /// The values that Bind gave to the command that is running. Its query reads them as constants.
     pub arguments: RefCell<Vec<Expr>>,
     pub portals: Portals,
+    pub active: ActiveQueries,
     pub notifications: Notifications,
     pub sequences: RefCell<SequenceMemory>,
     /// Set when the session first makes a temporary object, so that others pay nothing for them.
@@ -44,4 +48,14 @@ pub struct Profile {
     pub locks_everywhere: Cell<bool>,
     pub random: RefCell<fastrand::Rng>,
     pub patterns: PatternCache,
+}
+
+impl Profile {
+    /// An owner's function must leave nothing in the session that would later act with the privileges of its user.
+    pub fn require_unrestricted(&self, action: impl std::fmt::Display) -> Result<()> {
+        if self.restricted_to.get().is_some() {
+            bail!(INSUFFICIENT_PRIVILEGE, "cannot {action} within security-restricted operation");
+        }
+        Ok(())
+    }
 }

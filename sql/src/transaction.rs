@@ -191,6 +191,7 @@ impl Backend {
         self.transaction.seen_activity.take();
         self.transaction.latest_xid.take();
         self.session.acting_as.set(None);
+        self.session.restricted_to.set(None);
         self.session.activity.status.lock().transaction_start = None;
         self.proc.set_deadline(Timeout::Transaction, None);
         self.engine.bell.ring();

@@ -132,6 +132,9 @@ pub fn require_free_name(backend: &Backend, relation: &Relation) -> Result<()> {
 
 /// Enters a relation in the catalog, locked, and with an empty store if its kind has one.
 pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relation>> {
+    if relation.persistence == Persistence::Temporary && relation.as_index().is_none() {
+        backend.session.require_unrestricted("create temporary table")?;
+    }
     require_free_name(backend, &relation)?;
     let oid = relation.oid;
     backend.lock_relation(oid, locks::CREATE).await?;

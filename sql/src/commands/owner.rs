@@ -11,17 +11,24 @@ use crate::catalog::{Object, Relation, grants};
 use crate::locks;
 use crate::settings::{Privilege, Scope};
 
-/// With the owner's privileges, and with a search path that the caller has no say in.
+/// Runs a security-restricted operation: with the owner's privileges, with a search path that the caller has no say in,
+/// and with no lasting change to the session.
 pub async fn as_owner<T>(backend: &Backend, relation: &Relation, work: impl Future<Output = Result<T>>) -> Result<T> {
     let (session, settings) = (&backend.session, &backend.session.settings);
-    let outer = session.acting_as.replace(Some(relation.owner));
+    let definer = session.acting_as.replace(session.acting_as.get().and(Some(relation.owner)));
+    let outer = session.restricted_to.replace(Some(relation.owner));
     settings.begin_subtransaction();
     let outcome = match settings.set("search_path", Some("pg_catalog, pg_temp"), Scope::Local, Privilege::Ordinary) {
-        Ok(()) => work.await,
+        Ok(()) => {
+            backend.apply_settings();
+            work.await
+        }
         Err(error) => Err(error),
     };
     settings.abort_subtransaction();
-    session.acting_as.set(outer);
+    session.acting_as.set(definer);
+    session.restricted_to.set(outer);
+    backend.apply_settings();
     outcome
 }
 

@@ -47,7 +47,7 @@ pub struct Deferred {
     modes: RefCell<Vec<(Option<Oid>, bool)>>,
     /// While an event runs: the events that its own statements queue.
     caused: RefCell<Option<Vec<Event>>>,
-    /// The statement triggers that the cascades of one statement have fired.
+    /// The statement triggers that one statement and its cascades have fired.
     fired: RefCell<Vec<(Oid, TriggerEvent)>>,
 }
 
@@ -107,12 +107,23 @@ impl Event {
 
     /// Goes to the end of a queue. An earlier firing of the same statement trigger leaves it.
     fn join(self, queue: &mut VecDeque<Event>) {
-        if let Event::Trigger(own) = &self
-            && !own.trigger.for_each_row
-        {
-            queue.retain(|earlier| !matches!(earlier, Event::Trigger(earlier) if own.absorbs(earlier)));
+        if let Some(own) = self.as_trigger() {
+            own.share_transitions(queue.iter().filter_map(Event::as_trigger));
+            if !own.trigger.for_each_row {
+                queue.retain(|earlier| !earlier.as_trigger().is_some_and(|earlier| own.replaces(earlier)));
+            }
         }
         queue.push_back(self);
+    }
+
+    fn as_trigger(&self) -> Option<&AfterEvent> {
+        if let Event::Trigger(event) = self { Some(event) } else { None }
+    }
+
+    /// The change to a referenced table that set it off.
+    fn cause(&self) -> Option<(Oid, TriggerEvent)> {
+        let Event::Check { kind: EventKind::Referenced { new, .. }, .. } = self else { return None };
+        Some((self.table(), if new.is_some() { TriggerEvent::Update } else { TriggerEvent::Delete }))
     }
 
     async fn run(&self, backend: &Rc<Backend>) -> Result<()> {
@@ -142,14 +153,21 @@ pub fn end_of_statement(backend: &Rc<Backend>, events: Vec<Event>) -> LocalBoxFu
         }
         let mut queue = VecDeque::with_capacity(events.len());
         events.into_iter().for_each(|event| event.join(&mut queue));
-        deferred.fired.take();
+        let mut fired: Vec<_> = queue.iter().filter_map(Event::cause).collect();
+        fired.dedup();
+        deferred.fired.replace(fired);
         while let Some(event) = queue.pop_front() {
             if deferred.is_deferred(&event) {
+                backend.session.require_unrestricted("fire deferred trigger")?;
                 deferred.events.borrow_mut().push((event, None));
                 continue;
             }
             deferred.caused.replace(Some(Vec::new()));
+            let was_closed = event.as_trigger().is_some_and(AfterEvent::is_closed);
             let outcome = event.run(backend).await;
+            if let Some(closed) = event.as_trigger().filter(|it| !was_closed && it.is_closed()) {
+                deferred.fired.borrow_mut().retain(|it| *it != (event.table(), closed.event));
+            }
             deferred.caused.take().into_iter().flatten().for_each(|event| event.join(&mut queue));
             outcome?;
         }

@@ -10,7 +10,7 @@ use tuplock_types::{Datum, Signature, Type};
 use super::{Cursor, Portal, State};
 use crate::backend::Backend;
 use crate::bind::Parameters;
-use crate::plan::{Access, Operator, OperatorKind, Plan};
+use crate::plan::{Operator, OperatorKind};
 use crate::prepared::{self, Analyzed};
 use crate::system::{Body, SystemFunction};
 use crate::tree::{Expr, ExprKind, Form, From, Node, Query, Routine, SetOperator, SystemColumn, Table, Target};
@@ -61,6 +61,9 @@ pub async fn declare(backend: &Rc<Backend>, cursor: &DeclareCursor) -> Result<()
     let analyzed = prepared::analyze(backend, &query, &mut Parameters::default()).await?;
     if !hold && !backend.transaction.is_block.get() {
         bail!(NO_ACTIVE_SQL_TRANSACTION, "DECLARE CURSOR can only be used in transaction blocks");
+    }
+    if hold {
+        backend.session.require_unrestricted("create a cursor WITH HOLD")?;
     }
     let (text, options) = (backend.proc.query().unwrap_or_default(), Options { binary, hold, scroll, insensitive });
     backend.session.portals.add(Portal::open(backend, &cursor.name, text, options, analyzed, Vec::new()).await?);
@@ -204,15 +207,4 @@ fn is_plain_scan(operator: &Operator) -> bool {
         Sort { .. } | NestedLoop { .. } | HashJoin(_) | Aggregate(_) | Window(_) | Unique { .. } => false,
         _ => operator.inputs().into_iter().all(is_plain_scan),
     }
-}
-
-pub(super) fn reads(plan: &Plan, relation: Oid) -> bool {
-    fn scans(operator: &Operator, relation: Oid) -> bool {
-        let OperatorKind::Scan(scan) = &operator.kind else {
-            return operator.inputs().into_iter().any(|input| scans(input, relation));
-        };
-        [&scan.relation, scan.named()].iter().any(|it| it.oid == relation)
-            || matches!(&scan.access, Access::Index(it) if it.index.oid == relation)
-    }
-    scans(&plan.root, relation) || plan.shared.subplans.values().any(|it| scans(&it.root, relation))
 }

@@ -125,17 +125,20 @@ impl Portal {
 }
 
 impl Backend {
-    /// Refuses a command that would pull a table or index from under this session's own cursors or pending checks.
+    /// Refuses a command that would pull a table or index from under this session's own cursors, running statements or
+    /// pending checks.
     pub fn require_unused(&self, relation: &Relation, command: &str) -> Result<()> {
-        let (portals, name) = (self.session.portals.all(), &relation.name);
-        if portals.iter().filter_map(|it| it.plan()).any(|plan| declare::reads(&plan, relation.oid)) {
-            bail!(
-                OBJECT_IN_USE,
-                "cannot {command} \"{name}\" because it is being used by active queries in this session"
-            );
+        let is_read = self.session.portals.all().iter().filter_map(|it| it.plan()).any(|plan| plan.uses(relation.oid));
+        if is_read || self.session.active.uses(relation.oid) {
+            return Err(in_use(relation, command));
         }
         self.deferred.require_none_on(relation, command)
     }
+}
+
+pub fn in_use(relation: &Relation, command: &str) -> Error {
+    let name = &relation.name;
+    error!(OBJECT_IN_USE, "cannot {command} \"{name}\" because it is being used by active queries in this session")
 }
 
 impl Portals {

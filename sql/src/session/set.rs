@@ -59,10 +59,11 @@ pub fn restore_modes(backend: &Backend, modes: TransactionModes) -> Result<()> {
 
 /// `SET`, or with no text `RESET`.
 pub fn set_setting(backend: &Backend, name: &str, text: Option<&str>, scope: Scope) -> Result<()> {
-    if backend.session.acting_as.get().is_some()
-        && ["role", "session_authorization"].iter().any(|it| name.eq_ignore_ascii_case(it))
-    {
-        bail!(INSUFFICIENT_PRIVILEGE, "cannot set parameter \"{name}\" within security-definer function");
+    if let Some(name) = ["role", "session_authorization"].into_iter().find(|it| name.eq_ignore_ascii_case(it)) {
+        if backend.session.acting_as.get().is_some() {
+            bail!(INSUFFICIENT_PRIVILEGE, "cannot set parameter \"{name}\" within security-definer function");
+        }
+        backend.session.require_unrestricted(format_args!("set parameter \"{name}\""))?;
     }
     let (settings, before) = (&backend.session.settings, backend.session.settings.values());
     text.into_iter().try_for_each(|text| require_may_set(backend, name, text))?;

@@ -64,6 +64,9 @@ impl Session {
 
 /// Runs a statement that has no plan and leaves the transaction block alone, for the client or for a routine.
 pub async fn command(backend: &Rc<Backend>, statement: &Statement, variables: Option<&Variables>) -> Result<Cursor> {
+    if let Some(command) = lasting_command(statement) {
+        backend.session.require_unrestricted(format_args!("execute {command}"))?;
+    }
     match statement {
         Statement::Set { set, local } => set::run(backend, set, if *local { Scope::Local } else { Scope::Session })?,
         Statement::Show(name) => {
@@ -115,6 +118,19 @@ pub async fn command(backend: &Rc<Backend>, statement: &Statement, variables: Op
         }
     }
     Ok(Cursor::of_rows(None, Vec::new(), statement.tag()))
+}
+
+/// The name of a command whose effect on the session lasts, and is no setting that could be put back.
+fn lasting_command(statement: &Statement) -> Option<&'static str> {
+    Some(match statement {
+        Statement::Prepare { .. } => "PREPARE",
+        Statement::Deallocate(_) => "DEALLOCATE",
+        Statement::Close(_) => "CLOSE",
+        Statement::Listen(_) => "LISTEN",
+        Statement::Unlisten(_) => "UNLISTEN",
+        Statement::Discard(_) => "DISCARD",
+        _ => return None,
+    })
 }
 
 /// The columns that a prepared statement will return, if any.

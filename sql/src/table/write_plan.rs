@@ -33,7 +33,7 @@ pub struct WritePlan {
     /// By column: what a change of its value amounts to.
     significance: Vec<Changed>,
     /// Those to lock, which includes any that a concurrent build has only just begun.
-    pub(super) live_indexes: Vec<Oid>,
+    pub live_indexes: Vec<Oid>,
     /// Those to add entries to, each with its constraint if that is deferrable.
     pub(super) indexes: Vec<(IndexKeys, Option<Arc<Constraint>>)>,
     pub(super) foreign_keys: Vec<Arc<Constraint>>,

@@ -15,7 +15,7 @@ use crate::catalog::{Relation, Trigger};
 pub struct AfterEvent {
     pub trigger: Arc<Trigger>,
     relation: Arc<Relation>,
-    event: TriggerEvent,
+    pub event: TriggerEvent,
     old: Option<Vec<Datum>>,
     new: Option<Vec<Datum>>,
     transitions: Option<Rc<Transitions>>,
@@ -27,6 +27,8 @@ pub struct AfterEvent {
 #[derive(Default)]
 pub struct Transitions {
     tables: [[Rows; 2]; 4],
+    /// For each event, once it is known: those of an earlier change, which have taken over the rows.
+    continues: [OnceCell<Option<Rc<Transitions>>>; 4],
     /// A row is being moved to another partition, which counts as an update.
     pub is_moving: Cell<bool>,
 }
@@ -45,7 +47,11 @@ impl Transitions {
     }
 
     pub(super) fn of(&self, event: TriggerEvent) -> &[Rows; 2] {
-        &self.tables[event as usize]
+        &self.earlier(event).map_or(self, Rc::as_ref).tables[event as usize]
+    }
+
+    fn earlier(&self, event: TriggerEvent) -> Option<&Rc<Transitions>> {
+        self.continues[event as usize].get()?.as_ref()
     }
 }
 
@@ -80,19 +86,38 @@ impl AfterEvent {
         }
     }
 
-    /// A statement trigger fires once, however many cascades and `WITH` queries change its table. Says whether `earlier`
-    /// is such a firing, whose rows are then this one's too.
-    pub fn absorbs(&self, earlier: &AfterEvent) -> bool {
-        let is_same =
-            !self.trigger.for_each_row && (self.trigger.oid, self.event) == (earlier.trigger.oid, earlier.event);
-        if let (true, Some(own), Some(other)) = (is_same, &self.transitions, &earlier.transitions) {
-            for (own, other) in own.of(self.event).iter().zip(other.of(self.event)) {
-                let mut rows = other.rows.take();
-                rows.extend(own.rows.take());
-                own.rows.replace(rows);
+    /// The cascades and `WITH` queries of one statement fill the same transition tables, until a trigger has read them.
+    /// `queued` are the events that came before this one and have yet to run.
+    pub fn share_transitions<'e>(&self, queued: impl Iterator<Item = &'e AfterEvent>) {
+        let Some(own) = self.own_transitions() else { return };
+        own.continues[self.event as usize].get_or_init(|| {
+            let mut alike = queued.filter(|it| (it.relation.oid, it.event) == (self.relation.oid, self.event));
+            let mut earlier = alike.find_map(|it| it.own_transitions().filter(|_| !it.is_closed()))?;
+            earlier = earlier.earlier(self.event).unwrap_or(earlier);
+            for (from, to) in own.of(self.event).iter().zip(earlier.of(self.event)) {
+                to.rows.borrow_mut().extend(from.rows.take());
             }
-        }
-        is_same
+            Some(earlier.clone())
+        });
+    }
+
+    /// Unless they are those of a table above its own.
+    fn own_transitions(&self) -> Option<&Rc<Transitions>> {
+        self.transitions.as_ref().filter(|_| {
+            !self.trigger.for_each_row || self.trigger.old_table.is_some() || self.trigger.new_table.is_some()
+        })
+    }
+
+    /// Whether a trigger has read its transition tables. Later changes then count as another statement.
+    pub fn is_closed(&self) -> bool {
+        self.transitions.iter().flat_map(|it| it.of(self.event)).any(|rows| rows.array.get().is_some())
+    }
+
+    /// A statement trigger fires once for the changes that share transition tables, after the last of them.
+    pub fn replaces(&self, earlier: &AfterEvent) -> bool {
+        !self.trigger.for_each_row
+            && (self.trigger.oid, self.event) == (earlier.trigger.oid, earlier.event)
+            && !earlier.is_closed()
     }
 
     /// Does nothing if the trigger has been dropped since.

@@ -8,6 +8,7 @@ use tuplock_syntax::ast::TriggerTiming;
 use tuplock_types::{Array, Datum, Field, Record, Type, Typmod};
 
 use super::{Change, Transitions};
+use crate::active::Use;
 use crate::backend::Backend;
 use crate::bind::Shape;
 use crate::catalog::{Relation, Trigger};
@@ -79,6 +80,7 @@ pub async fn fire(
         trigger: Some(&invocation),
         transactions: Transactions::Fixed,
     };
+    let _in_use = backend.session.active.enter(Use::Table(relation.oid));
     backend.routines.trigger_depth.update(|depth| depth + 1);
     let outcome = call.run().await;
     backend.routines.trigger_depth.update(|depth| depth - 1);

@@ -8,6 +8,7 @@ use tuplock_storage::Census;
 use super::{Request, Target, full_name};
 use crate::backend::Backend;
 use crate::catalog::{IndexState, Relation};
+use crate::commands::owner::as_owner;
 use crate::locks;
 use crate::partition::lock_descendants;
 use crate::statistics::Event;
@@ -24,7 +25,8 @@ pub async fn table(backend: &Rc<Backend>, request: &Request, target: &Target<'_>
     check_columns(&table, columns)?;
     if table.has_heap() {
         let inform = |message| _ = inform(message);
-        backend.on_sites(&[&table], async |site| own_rows(site, &table, &inform).await).await?;
+        as_owner(backend, &table, backend.on_sites(&[&table], async |site| own_rows(site, &table, &inform).await))
+            .await?;
     }
     if catalog.has_children(table.oid) {
         inform(format!("analyzing \"{name}\" inheritance tree"));

@@ -10,6 +10,7 @@ use tuplock_storage::{Activity, Heap, IndexCleanup, VacuumOptions, VacuumReport}
 use super::{Request, Target, Vacuum, cluster, full_name};
 use crate::backend::Backend;
 use crate::catalog::{IndexState, Relation};
+use crate::commands::owner::as_owner;
 use crate::commands::parse_bool;
 use crate::locks;
 use crate::statistics::Event;
@@ -35,7 +36,8 @@ pub async fn table(backend: &Rc<Backend>, request: &Request, vacuum: &Vacuum, ta
         cluster::rewrite(backend, &table, None).await?.map(inform);
     } else {
         let inform = |message| _ = inform(Error::notice(message));
-        backend.on_sites(&[&table], async |site| in_place(site, &table, vacuum, &inform).await).await?;
+        let on_site = async |site: &Rc<Backend>| in_place(site, &table, vacuum, &inform).await;
+        as_owner(backend, &table, backend.on_sites(&[&table], on_site)).await?;
     }
     Ok(true)
 }
