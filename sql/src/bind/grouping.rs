@@ -1,10 +1,10 @@
 //! Checks that a grouped query reads its input only through its keys and aggregates.
 
-use tuplock_base::{Error, Result, error};
+use tuplock_base::{Error, Oid, Result, error};
 
 use super::Binder;
 use super::scope::Level;
-use crate::tree::{Expr, Node, Query, Source, Var};
+use crate::tree::{Expr, Grouping, Node, Query, Source, Var};
 
 impl Binder<'_, '_> {
     pub(super) fn check_grouping(&self, query: &Query) -> Result<()> {
@@ -16,11 +16,7 @@ impl Binder<'_, '_> {
         input.retain(|source| !self.is_determined(*source, &common));
         let early = query.grouped_sets();
         input.extend(&early);
-        let later = query.set_calls.iter().flatten().filter(|call| !early.contains(&call.source));
-        let set_arguments = later.flat_map(|call| &call.args);
-        let exprs = query.targets.iter().map(|target| &target.expr).chain(&grouping.having).chain(set_arguments);
-        let mut nodes: Vec<Node<'_>> = exprs.map(Node::Expr).collect();
-        query.windows.iter().for_each(|window| Node::of_window(window, &mut nodes));
+        let nodes = after_grouping(query, grouping);
         let direct = grouping.aggregates.iter().filter(|it| it.routine.is_ordered_set()).flat_map(|it| &it.args);
         let nodes = nodes.into_iter().map(|node| (node, false)).chain(direct.map(|arg| (Node::Expr(arg), true)));
         let mut found =
@@ -52,6 +48,29 @@ impl Binder<'_, '_> {
             columns.into_iter().all(|column| keys.iter().any(|key| key.as_var() == Some(Var { source, column })))
         })
     }
+}
+
+impl Node<'_> {
+    /// Whether a query in it reads a column of `table` that it is not grouped by, as only the primary key lets it.
+    pub fn relies_on_primary_key(self, table: Oid) -> bool {
+        self.any(|node| {
+            let Node::Query(query @ Query { grouping: Some(grouping), .. }) = node else { return false };
+            let scans = Node::From(&query.from).tables().into_iter().filter(|it| it.oid == table);
+            let input: Vec<Source> = scans.map(|it| it.source).collect();
+            after_grouping(query, grouping).into_iter().any(|it| ungrouped(it, &grouping.keys, &input).is_some())
+        })
+    }
+}
+
+/// What is computed once for each group.
+fn after_grouping<'q>(query: &'q Query, grouping: &'q Grouping) -> Vec<Node<'q>> {
+    let early = query.grouped_sets();
+    let later = query.set_calls.iter().flatten().filter(|call| !early.contains(&call.source));
+    let set_arguments = later.flat_map(|call| &call.args);
+    let exprs = query.targets.iter().map(|target| &target.expr).chain(&grouping.having).chain(set_arguments);
+    let mut nodes: Vec<Node<'_>> = exprs.map(Node::Expr).collect();
+    query.windows.iter().for_each(|window| Node::of_window(window, &mut nodes));
+    nodes
 }
 
 /// A column of the input that is read outside every key, and whether a subquery reads it.

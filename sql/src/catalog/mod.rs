@@ -24,6 +24,7 @@ pub mod partition;
 mod prepared;
 pub mod relation;
 pub mod sequence;
+mod trees;
 pub mod trigger;
 
 use std::sync::Arc;

@@ -37,6 +37,7 @@ pub use signal::require_may_terminate;
 use crate::backend::Backend;
 use crate::catalog::bootstrap::{INFORMATION_SCHEMA, PG_CATALOG};
 use crate::catalog::{Catalog, Namespace};
+use crate::tree::{Expr, ExprKind, Form, From, Node, Routine};
 
 pub type Rows = Vec<Vec<Datum>>;
 pub type Columns = &'static [(&'static str, Type)];
@@ -133,6 +134,18 @@ pub fn all_functions() -> impl Iterator<Item = &'static SystemFunction> {
         .chain(information_schema::FUNCTIONS)
         .chain(segments::FUNCTIONS)
         .chain(history::FUNCTIONS)
+}
+
+/// Whether a stored expression or query calls a function that comes with an extension.
+pub fn calls_extension(tree: Node<'_>, extension: &str) -> bool {
+    let is_its =
+        |routine: &Routine| OF_EXTENSIONS.iter().any(|(of, it)| *of == extension && *routine == Routine::System(it));
+    tree.any(|node| match node {
+        Node::Expr(Expr { kind: ExprKind::Apply(Form::Call(routine), _), .. }) => is_its(routine),
+        Node::Query(query) => query.set_calls.iter().flatten().any(|call| is_its(&call.routine)),
+        Node::From(From::Functions { calls, .. }) => calls.iter().any(|call| is_its(&call.routine)),
+        _ => false,
+    })
 }
 
 /// The overloads that a name may mean.

@@ -2,10 +2,12 @@
 
 use smallvec::SmallVec;
 use tuplock_base::Oid;
+use tuplock_types::Type;
 
 use super::*;
 use crate::catalog::data_type::definer;
 
+#[derive(Clone, Copy)]
 pub enum Node<'a> {
     Expr(&'a Expr),
     Query(&'a Query),
@@ -17,6 +19,9 @@ pub enum NodeMut<'a> {
     Query(&'a mut Query),
     From(&'a mut From),
 }
+
+/// A constant of one of these is the oid of an object.
+const NAMING_TYPES: [Type; 4] = [Type::REGPROC, Type::REGPROCEDURE, Type::REGTYPE, Type::REGNAMESPACE];
 
 type Nodes<T> = SmallVec<[T; 8]>;
 
@@ -188,18 +193,40 @@ impl<'a> Node<'a> {
         tables
     }
 
-    /// The functions and types of users that it uses, and the relations that it names as `nextval('s')` does.
+    /// The functions and types of users that it uses, and the objects that it names as `nextval('s')` does.
     pub fn named_objects(self) -> Vec<Oid> {
         let mut oids = Vec::new();
         self.walk(&mut |node| match node {
             Node::Expr(Expr { kind: ExprKind::Apply(Form::Call(routine), _), .. }) => oids.extend(routine.oid()),
             Node::Expr(Expr { kind: ExprKind::Var(_), .. }) => {}
+            Node::Expr(Expr { kind: ExprKind::Const(value), ty, .. }) if NAMING_TYPES.contains(ty) => {
+                oids.extend(value.non_null().map(|it| it.as_oid()))
+            }
+            Node::Expr(Expr { kind: ExprKind::Apply(Form::Field(_), args), ty, .. }) => {
+                oids.extend([args[0].ty.base(), *ty].into_iter().filter_map(definer))
+            }
             Node::Expr(expr) => oids.extend(expr.as_regclass().or(definer(expr.ty))),
             Node::Query(query) => oids.extend(query.set_calls.iter().flatten().filter_map(|it| it.routine.oid())),
-            Node::From(From::Functions { calls, .. }) => oids.extend(calls.iter().filter_map(|it| it.routine.oid())),
+            Node::From(From::Functions { calls, .. }) => {
+                oids.extend(calls.iter().filter_map(|it| it.routine.oid()));
+                for Spread { ty, fields } in calls.iter().flat_map(|it| &it.spread) {
+                    let listed = fields.iter().map(|it| it.ty).filter(|_| *ty == Type::RECORD);
+                    oids.extend(listed.chain([ty.base()]).filter_map(definer));
+                }
+            }
+            Node::From(From::Modify(modify)) => {
+                if let Action::Insert(_, Some(OnConflict { arbiter: Arbiter::Constraint(oid), .. })) = modify.action {
+                    oids.push(oid);
+                }
+            }
             Node::From(_) => {}
         });
         oids
+    }
+
+    /// The relations that it reads or changes, and the objects that it names.
+    pub fn objects(self) -> Vec<Oid> {
+        self.tables().into_iter().map(|table| table.oid).chain(self.named_objects()).collect()
     }
 
     /// The sources that it reads and does not itself produce, in ascending order.
@@ -293,16 +320,11 @@ impl NodeMut<'_> {
 }
 
 impl StoredQuery {
-    /// The relations that it reads, and the objects that it names.
-    pub fn objects(&self) -> Vec<Oid> {
-        let tables = Node::Query(&self.query).tables().into_iter().map(|table| table.oid);
-        tables.chain(Node::Query(&self.query).named_objects()).collect()
+    pub fn node(&self) -> Node<'_> {
+        Node::Query(&self.query)
     }
 
-    /// Whether it reads a column of a relation.
-    pub fn reads_column(&self, relation: Oid, column: usize) -> bool {
-        let vars = Node::Query(&self.query).vars();
-        let mut tables = Node::Query(&self.query).tables().into_iter();
-        tables.any(|table| table.oid == relation && vars.contains(&Var { source: table.source, column }))
+    pub fn objects(&self) -> Vec<Oid> {
+        self.node().objects()
     }
 }

@@ -174,7 +174,7 @@ fn require_unused(backend: &Backend, table: &Relation, position: usize) -> Resul
     }
     for user in catalog.referrers(table.oid).filter_map(Object::as_relation) {
         if let RelationKind::View(query) | RelationKind::MaterializedView { query, .. } = &user.kind
-            && query.reads_column(table.oid, position)
+            && query.node().uses_column(table.oid, position)
         {
             let view = format!("{} {}", user.noun(), backend.relation_name(&catalog, user));
             return Err(error!(FEATURE_NOT_SUPPORTED, "cannot alter type of a column used by a view or rule")
@@ -184,7 +184,7 @@ fn require_unused(backend: &Backend, table: &Relation, position: usize) -> Resul
     for user in catalog.referrers(table.oid) {
         let place = match user {
             Object::Trigger(it) if it.table == table.oid && it.uses_column(position) => "in a trigger definition",
-            Object::Function(it) if it.body.queries().iter().any(|it| it.reads_column(table.oid, position)) => {
+            Object::Function(it) if it.body.queries().iter().any(|it| it.node().uses_column(table.oid, position)) => {
                 "by a function or procedure"
             }
             _ => continue,

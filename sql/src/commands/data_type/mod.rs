@@ -17,7 +17,7 @@ use crate::catalog::data_type::definer;
 use crate::catalog::overlay::Part;
 use crate::catalog::{Column, DataType, Object, Relation, RelationKind, TypeKind};
 use crate::commands::table::column;
-use crate::commands::{alter, create, owner, role};
+use crate::commands::{alter, create, drop, owner, role};
 use crate::{bind, locks};
 
 pub async fn create(backend: &Rc<Backend>, statement: &CreateType) -> Result<()> {
@@ -205,7 +205,7 @@ pub fn check_row_type(backend: &Backend, before: &Relation) -> Result<()> {
     let Some((table, column)) =
         catalog.columns_holding(after.oid).into_iter().min_by_key(|(table, column)| table.columns[*column].ty == ty)
     else {
-        return Ok(());
+        return require_fields_in_place(backend, before, after);
     };
     let (column, name) = (format!("column \"{}.{}\"", table.name, table.columns[column].name), &after.name);
     let is_retyped = after.columns.iter().zip(&before.columns).any(|(a, b)| (a.ty, a.typmod) != (b.ty, b.typmod));
@@ -216,4 +216,17 @@ pub fn check_row_type(backend: &Backend, before: &Relation) -> Result<()> {
         }
         (false, _) => Error::unsupported(format!("changing the fields of {ty} while {column} uses it")),
     })
+}
+
+/// A stored expression knows a field by its position and its type, so those must stay as they are.
+fn require_fields_in_place(backend: &Backend, before: &Relation, after: &Relation) -> Result<()> {
+    let is_kept = |(position, old): &(usize, &Column)| {
+        let new = &after.columns[*position];
+        !new.dropped && new.ty == old.ty
+    };
+    let (catalog, kept) = (backend.catalog(), before.live_columns().take_while(is_kept).count());
+    let is_stale = |user: &&Object| user.trees().into_iter().any(|tree| tree.fields_assumed(after.oid) > kept);
+    let Some(user) = catalog.referrers(after.oid).find(is_stale) else { return Ok(()) };
+    let user = drop::describe(backend, drop::Target::Object(user.oid()));
+    Err(Error::unsupported(format!("changing the fields of {} while {user} uses them", after.name)))
 }

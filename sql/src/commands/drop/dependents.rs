@@ -1,6 +1,6 @@
 //! What depends on what. It is worked out from the objects themselves, so there is no second record to keep true.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tuplock_base::{Oid, Result, error};
 use tuplock_lockmgr::LockMode;
@@ -9,6 +9,8 @@ use tuplock_types::Type;
 use crate::backend::Backend;
 use crate::catalog::data_type::definer;
 use crate::catalog::{Catalog, ColumnDefault, Constraint, ConstraintKind, Object, Relation, RelationKind};
+use crate::system;
+use crate::tree::Node;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Target {
@@ -117,22 +119,67 @@ fn required_by(catalog: &Catalog, target: Target) -> Option<Target> {
     is_identity.then_some(Target::Column(table, column))
 }
 
+/// An object or one column of it, which others may need.
+#[derive(Clone, Copy)]
+struct Need<'a> {
+    object: &'a Object,
+    column: Option<usize>,
+}
+
+impl Need<'_> {
+    /// The oids by which an expression can name the object.
+    fn oids(self) -> impl Iterator<Item = Oid> {
+        let types = self.object.defined_type().into_iter().flat_map(|(ty, _)| [Some(ty), ty.array()]).flatten();
+        [self.object.oid()].into_iter().chain(types.map(Type::oid))
+    }
+
+    /// The table, if the object is its primary key.
+    fn keyed_table(self) -> Option<Oid> {
+        self.object.as_constraint().filter(|it| matches!(it.kind, ConstraintKind::PrimaryKey { .. })).map(|it| it.table)
+    }
+
+    /// Among them are all that need it, oldest first.
+    fn candidates(self, catalog: &Catalog) -> Vec<&Object> {
+        let mut oids: BTreeSet<Oid> = self.oids().flat_map(|oid| catalog.referrer_oids(oid)).collect();
+        let others = match self.keyed_table() {
+            Some(table) => catalog.referrers(table).collect(),
+            None => Vec::from_iter(self.object.as_extension().into_iter().flat_map(|_| catalog.local.iter())),
+        };
+        oids.extend(others.into_iter().filter(|it| it.trees().into_iter().any(|it| self.is_in(it))).map(Object::oid));
+        oids.into_iter().filter_map(|oid| catalog.get(oid)).collect()
+    }
+
+    fn is_in(self, tree: Node<'_>) -> bool {
+        match (self.object, self.column) {
+            (Object::Relation(relation), Some(column)) => tree.needs_column(relation, column),
+            (Object::Extension(extension), _) => system::calls_extension(tree, &extension.name),
+            _ => {
+                let used = tree.objects();
+                self.oids().any(|oid| used.contains(&oid))
+                    || self.keyed_table().is_some_and(|table| tree.relies_on_primary_key(table))
+            }
+        }
+    }
+}
+
 fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
     let (oid, column) = match target {
         Target::Object(oid) => (oid, None),
         Target::Column(table, column) => (table, Some(column)),
         Target::Default(..) => return Vec::new(),
     };
-    let mut found = Vec::new();
-    for referrer in catalog.referrers(oid) {
+    let Some(object) = catalog.get(oid) else { return Vec::new() };
+    let (need, mut found) = (Need { object, column }, Vec::new());
+    for referrer in need.candidates(catalog) {
+        let is_user = || referrer.trees().into_iter().any(|tree| need.is_in(tree));
         match referrer {
             Object::Relation(relation) if relation.schema == oid => {
                 let belongs_to_table =
                     relation.as_index().is_some() || relation.as_sequence().is_some_and(|it| it.owned_by.is_some());
                 found.extend((!belongs_to_table).then_some((Target::Object(relation.oid), Bond::User)));
             }
-            Object::Relation(relation) => of_relation(catalog, relation, oid, column, &mut found),
-            Object::Constraint(constraint) => found.extend(bond(catalog, constraint, oid, column).map(|bond| {
+            Object::Relation(relation) => of_relation(catalog, relation, need, &mut found),
+            Object::Constraint(constraint) => found.extend(bond(catalog, constraint, need).map(|bond| {
                 // The child of a foreign key cannot go without the whole key.
                 let whole = std::iter::successors(Some(constraint), |it| catalog.constraint(it.parent?)).last();
                 (Target::Object(whole.filter(|_| bond == Bond::User).unwrap_or(constraint).oid), bond)
@@ -141,13 +188,14 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
                 let is_part = trigger.table == oid || trigger.parent == Some(oid);
                 let is_part =
                     column.is_none() && (is_part || trigger.constraint.is_some_and(|it| it.referenced == Some(oid)));
-                let is_affected = column.is_none_or(|it| trigger.table == oid && trigger.uses_column(it));
+                let is_affected = match column {
+                    Some(column) => trigger.table == oid && trigger.uses_column(column) || is_user(),
+                    None => referrer.references().contains(&oid) || is_user(),
+                };
                 let bond = if is_part { Bond::Part } else { Bond::User };
                 found.extend(is_affected.then_some((Target::Object(trigger.oid), bond)));
             }
-            Object::Function(it)
-                if column.is_some_and(|n| !it.body.queries().iter().any(|it| it.reads_column(oid, n))) => {}
-            Object::DataType(_) if column.is_some() => {}
+            _ if (column.is_some() || !referrer.references().contains(&oid)) && !is_user() => {}
             Object::DefaultPrivileges(it) => found.push((Target::Object(it.oid), Bond::Part)),
             other => found.push((Target::Object(other.oid()), Bond::User)),
         }
@@ -185,31 +233,25 @@ fn array_used(catalog: &Catalog, target: Target, object: Oid) -> Option<Type> {
         .filter(|ty| ty.element().is_some() && definer(*ty) == Some(object))
 }
 
-/// How `relation` depends on the relation `oid`, or on one column of that.
-fn of_relation(
-    catalog: &Catalog,
-    relation: &Relation,
-    oid: Oid,
-    column: Option<usize>,
-    found: &mut Vec<(Target, Bond)>,
-) {
+/// How `relation` and its parts depend on what is needed.
+fn of_relation(catalog: &Catalog, relation: &Relation, need: Need<'_>, found: &mut Vec<(Target, Bond)>) {
+    let (oid, column) = (need.object.oid(), need.column);
+    let as_user = || relation.defining_trees().into_iter().any(|tree| need.is_in(tree)).then_some(Bond::User);
     let bond = match &relation.kind {
-        RelationKind::Index(index) if index.table != oid => column.is_none().then_some(Bond::User),
+        RelationKind::Index(index) if index.table != oid => as_user(),
         // An index that a constraint owns goes with that.
         RelationKind::Index(_) if catalog.constraint_of_index(relation.oid).is_some() => None,
         RelationKind::Index(index) => column.is_none_or(|it| index.columns_read().contains(&it)).then_some(Bond::Part),
         RelationKind::Sequence(sequence) if catalog.relation(oid).is_some() => {
             column.is_none_or(|it| sequence.owned_by == Some((oid, it))).then_some(Bond::Part)
         }
-        RelationKind::View(query) | RelationKind::MaterializedView { query, .. } if query.objects().contains(&oid) => {
-            column.is_none_or(|it| query.reads_column(oid, it)).then_some(Bond::User)
-        }
-        _ => None,
+        _ => as_user(),
     };
     found.extend(bond.map(|bond| (Target::Object(relation.oid), bond)));
-    for (position, it) in relation.live_columns().filter(|_| column.is_none()) {
-        if definer(it.ty) == Some(oid) && relation.as_index().is_none() {
-            let is_stored = relation.is_table() || relation.is_composite_type();
+    for (position, it) in relation.live_columns() {
+        if column.is_none() && definer(it.ty) == Some(oid) && relation.as_index().is_none() {
+            let is_stored =
+                (relation.is_table() || relation.is_composite_type()) && !relation.is_partitioned_by(position);
             found.push((
                 if is_stored { Target::Column(relation.oid, position) } else { Target::Object(relation.oid) },
                 Bond::User,
@@ -222,11 +264,12 @@ fn of_relation(
             }
             _ => continue,
         };
-        found.extend(expr.named_objects().contains(&oid).then_some((target, Bond::User)));
+        found.extend(need.is_in(Node::Expr(expr)).then_some((target, Bond::User)));
     }
 }
 
-fn bond(catalog: &Catalog, constraint: &Constraint, oid: Oid, column: Option<usize>) -> Option<Bond> {
+fn bond(catalog: &Catalog, constraint: &Constraint, need: Need<'_>) -> Option<Bond> {
+    let (oid, column) = (need.object.oid(), need.column);
     let has = |columns: &[usize]| column.is_none_or(|it| columns.contains(&it));
     if constraint.table == oid && has(&catalog.columns_of(constraint)) {
         return Some(Bond::Part);
@@ -235,7 +278,7 @@ fn bond(catalog: &Catalog, constraint: &Constraint, oid: Oid, column: Option<usi
         ConstraintKind::ForeignKey(key) => {
             (key.referenced == oid && has(&key.referenced_columns) || key.index == oid).then_some(Bond::User)
         }
-        ConstraintKind::Check(_) if constraint.table != oid && column.is_none() => Some(Bond::User),
+        ConstraintKind::Check(test) => need.is_in(Node::Expr(test)).then_some(Bond::User),
         _ => None,
     }
 }

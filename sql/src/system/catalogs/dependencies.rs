@@ -103,6 +103,10 @@ impl Dependencies<'_> {
                 found.on_objects(own, trigger.parent, 'P');
                 trigger.condition.iter().for_each(|it| found.on_expression(own, it));
             }
+            Object::Function(function) => {
+                found.on_objects(own, object.references(), 'n');
+                function.body.queries().iter().for_each(|query| found.on_query(own, query));
+            }
             Object::DefaultPrivileges(it) => found.on_objects(own, it.scope.schema, 'a'),
             other => found.on_objects(own, other.references(), 'n'),
         }
@@ -121,7 +125,9 @@ impl Dependencies<'_> {
 
     fn on_objects(&mut self, from: Address, oids: impl IntoIterator<Item = Oid>, kind: char) {
         let catalog = self.catalog;
-        oids.into_iter().filter_map(|oid| catalog.get(oid)).for_each(|it| self.add(from, Address::of_target(it), kind));
+        let address =
+            |oid| catalog.get(oid).map(Address::of_target).or_else(|| catalog.type_by_oid(oid).map(Address::of_type));
+        oids.into_iter().filter_map(address).for_each(|it| self.add(from, it, kind));
     }
 
     /// On the table itself, if there are none.
@@ -138,8 +144,10 @@ impl Dependencies<'_> {
         let catalog = self.catalog;
         self.on_objects(from, query.objects().into_iter().filter(|oid| catalog.relation(*oid).is_none()), 'n');
         for table in query.objects().into_iter().filter_map(|oid| catalog.relation(oid)) {
-            let read = table.live_columns().map(|it| it.0).filter(|column| query.reads_column(table.oid, *column));
+            let read = table.live_columns().map(|it| it.0).filter(|column| query.node().needs_column(table, *column));
             self.on_columns(from, table.oid, &read.collect::<Vec<_>>(), 'n');
+            let key = catalog.primary_key(table.oid).and_then(|(index, _)| catalog.constraint_of_index(index));
+            self.on_objects(from, key.filter(|_| query.node().relies_on_primary_key(table.oid)).map(|it| it.oid), 'n');
         }
     }
 

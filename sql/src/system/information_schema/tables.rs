@@ -190,7 +190,7 @@ relation! { VIEW_TABLE_USAGE = view view_table_usage 13598, |search, catalog|
 
 relation! { VIEW_COLUMN_USAGE = view view_column_usage 13588, |search, catalog|
     for (view, table, column) in tables_of_views(search).flat_map(|(view, table)| {
-        let is_read = |position| stored_query(view).is_some_and(|it| it.reads_column(table.oid, position));
+        let is_read = |position| stored_query(view).is_some_and(|it| it.node().needs_column(table, position));
         table.live_columns().filter(move |it| is_read(it.0)).map(move |it| (view, table, it.1))
     }) => {
         view_catalog: NAME = search.database_name(), view_schema: NAME = catalog.name_of(view.schema),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_syntax::ast::{self, IndexKey};
+use tuplock_types::Type;
 
 use crate::backend::Backend;
 use crate::bind::{self, Clause};
@@ -38,11 +39,18 @@ pub fn read(backend: &Backend, table: &Relation, written: &ast::PartitionBy) -> 
         return Err(no_options());
     }
     let table = Arc::new(table.clone());
-    let keys = written.keys.iter().map(|element| key(backend, &table, strategy, element)).collect::<Result<_>>()?;
+    let keys = (1..).zip(&written.keys).map(|(number, element)| key(backend, &table, strategy, number, element));
+    let keys = keys.collect::<Result<_>>()?;
     Ok(PartitionKey { strategy, keys })
 }
 
-fn key(backend: &Backend, table: &Arc<Relation>, strategy: Strategy, element: &ast::IndexElement) -> Result<Expr> {
+fn key(
+    backend: &Backend,
+    table: &Arc<Relation>,
+    strategy: Strategy,
+    number: usize,
+    element: &ast::IndexElement,
+) -> Result<Expr> {
     let (key, at) = match &element.key {
         IndexKey::Column(ast::Ident { name, at }) => {
             let column = table.column_named(name).ok_or_else(|| match SystemColumn::named(name) {
@@ -61,6 +69,9 @@ fn key(backend: &Backend, table: &Arc<Relation>, strategy: Strategy, element: &a
             expr.start(),
         ),
     };
+    if matches!(key.ty, Type::RECORD | Type::RECORD_ARRAY | Type::UNKNOWN | Type::VOID) {
+        bail!(INVALID_TABLE_DEFINITION, "partition key column {number} has pseudo-type {}", key.ty);
+    }
     for position in key.row_columns() {
         let Some(column) = table.columns.get(position) else {
             bail!(INVALID_OBJECT_DEFINITION, "partition key expressions cannot contain system column references");
@@ -100,7 +111,7 @@ fn key(backend: &Backend, table: &Arc<Relation>, strategy: Strategy, element: &a
 
 /// A column that decides where rows are can be neither dropped nor given another type.
 pub fn require_outside(table: &Relation, position: usize, verb: &str) -> Result<()> {
-    if table.partition_key().is_some_and(|it| it.keys.iter().any(|key| key.row_columns().contains(&position))) {
+    if table.is_partitioned_by(position) {
         let (name, table) = (&table.columns[position].name, &table.name);
         bail!(
             INVALID_TABLE_DEFINITION,
