@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use tuplock_base::{Oid, Result, bail};
+use tuplock_base::{Oid, Result, bail, error};
 
 use super::{drop, truncate};
 use crate::backend::Backend;
 use crate::catalog::acl::Privileges;
 use crate::catalog::relation::OnCommit;
-use crate::catalog::{Catalog, Object, RelationKind, Schema, bootstrap};
+use crate::catalog::{Catalog, Object, Relation, RelationKind, Schema, bootstrap};
 use crate::locks;
 
 pub fn is_temporary_schema(schema: &Schema) -> bool {
@@ -53,6 +53,9 @@ pub async fn before_commit(backend: &Rc<Backend>) -> Result<()> {
     let (catalog, mut dropped) = (backend.catalog(), Vec::new());
     for table in catalog.referrers(schema).filter_map(Object::as_relation) {
         let RelationKind::Table(definition) = &table.kind else { continue };
+        if definition.on_commit == OnCommit::DeleteRows {
+            require_emptied_together(&catalog, table)?;
+        }
         match definition.on_commit {
             OnCommit::Drop => dropped.push(table.oid),
             OnCommit::DeleteRows if table.has_heap() && backend.heap_pages(table)? > 0 => {
@@ -63,6 +66,19 @@ pub async fn before_commit(backend: &Rc<Backend>) -> Result<()> {
         }
     }
     Box::pin(drop::quietly(backend, &dropped)).await
+}
+
+/// Emptying a table must leave no rows that refer to it.
+fn require_emptied_together(catalog: &Catalog, table: &Relation) -> Result<()> {
+    let is_emptied =
+        |it: &Relation| matches!(&it.kind, RelationKind::Table(it) if it.on_commit == OnCommit::DeleteRows);
+    let Some(other) = truncate::referencing_tables(catalog, table.oid).into_iter().find(|it| !is_emptied(it)) else {
+        return Ok(());
+    };
+    Err(error!(FEATURE_NOT_SUPPORTED, "unsupported ON COMMIT and foreign key combination").detail(format!(
+        "Table \"{}\" references \"{}\", but they do not have the same ON COMMIT setting.",
+        other.name, table.name
+    )))
 }
 
 /// Drops the session's temporary objects in the current transaction: at its end, and for `DISCARD TEMP`.

@@ -45,11 +45,18 @@ pub async fn run(
         tables.extend([table].into_iter().chain(below).filter(|it| listed.insert(it.oid)));
     }
     let mut next = 0;
-    while let Some(referenced) = tables.get(next).cloned() {
-        next += 1;
-        for referencing in
-            referencing_tables(&backend.catalog(), referenced.oid).into_iter().filter(|it| listed.insert(it.oid))
-        {
+    while next < tables.len() {
+        // Each round finds the tables that refer to those of the last, and a cascade locks them oldest first.
+        let (catalog, mut round) = (backend.catalog(), Vec::new());
+        for referenced in &tables[next..] {
+            let found = referencing_tables(&catalog, referenced.oid).into_iter().filter(|it| listed.insert(it.oid));
+            round.extend(found.map(|referencing| (referencing, referenced.clone())));
+        }
+        next = tables.len();
+        if behavior == DropBehavior::Cascade {
+            round.sort_by_key(|(referencing, _)| referencing.oid);
+        }
+        for (referencing, referenced) in round {
             let (name, referenced) = (&referencing.name, &referenced.name);
             if behavior != DropBehavior::Cascade {
                 return Err(error!(
@@ -87,7 +94,7 @@ pub async fn run(
 }
 
 /// The tables with a foreign key into this one, and their partitions.
-fn referencing_tables(catalog: &Catalog, table: Oid) -> Vec<Arc<Relation>> {
+pub fn referencing_tables(catalog: &Catalog, table: Oid) -> Vec<Arc<Relation>> {
     let keys = catalog.foreign_keys_to(table).filter_map(|(key, _)| catalog.relation(key.table));
     let all = keys.flat_map(|it| if it.is_partitioned() { catalog.family(it.oid) } else { vec![it.oid] });
     all.filter_map(|oid| catalog.relation(oid).cloned()).collect()

@@ -110,7 +110,14 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
 
 fn schemas(backend: &Backend, path: fn(&Backend, &crate::catalog::Catalog) -> Vec<tuplock_base::Oid>) -> Vec<Datum> {
     let catalog = backend.catalog();
-    path(backend, &catalog).into_iter().map(|schema| catalog.name_of(schema).into()).collect()
+    let mut names: Vec<Datum> = path(backend, &catalog).into_iter().map(|it| catalog.name_of(it).into()).collect();
+    // New objects go to the temporary schema if the setting begins with it, even though it has yet to be made.
+    let is_first = backend.session.settings.values().search_path.first().is_some_and(|it| it == "pg_temp");
+    if is_first && backend.find_schema(&catalog, "pg_temp").is_none() {
+        let implicit = names.len() - backend.explicit_search_path(&catalog).len();
+        names.insert(implicit, backend.temp_schema_name().into());
+    }
+    names
 }
 
 fn set_config(backend: &Backend, args: &[Datum]) -> Result<String> {

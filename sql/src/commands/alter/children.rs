@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tuplock_base::{Error, Oid, Result, bail, error};
+use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
 use tuplock_syntax::ast::{self, AlterAction, ColumnChange};
 
 use super::{Alteration, Pass, Step, column};
@@ -129,7 +129,11 @@ impl<'a> Alteration<'a> {
     pub(super) async fn inherit_column(&mut self, parent: &Arc<Relation>, position: usize) -> Result<()> {
         let (table, mut new) = (self.relation()?, inheritance::inherited_column(parent, &parent.columns[position]));
         if let Some(own) = table.column_named(&new.name) {
-            inheritance::require_same_type(&table, &table.columns[own], &new)?;
+            inheritance::require_same_type(&table, &table.columns[own], &new).map_err(|mut error| {
+                let is_of_collation = error.code == SqlState::COLLATION_MISMATCH;
+                error.detail = inheritance::collation_conflict(&new, &table.columns[own]).filter(|_| is_of_collation);
+                error
+            })?;
             self.backend.notice(Error::notice(format!(
                 "merging definition of column \"{}\" for child \"{}\"",
                 new.name, table.name
@@ -167,7 +171,10 @@ impl<'a> Alteration<'a> {
     }
 
     pub(super) async fn inherit_constraint(&mut self, constraint: &Constraint) -> Result<()> {
-        let Some(copy) = inheritance::pass_on(self.backend, constraint, self.before.oid).await? else { return Ok(()) };
+        let Some(copy) = inheritance::pass_on(self.backend, constraint, self.before.oid).await? else {
+            inheritance::report_merge(self.backend, constraint);
+            return Ok(());
+        };
         let table = self.relation()?;
         let is_filled = matches!(copy.kind, ConstraintKind::NotNull { column } if column >= self.before.columns.len() && !table.columns[column].missing.is_null());
         if copy.validated && !is_filled {
@@ -177,7 +184,7 @@ impl<'a> Alteration<'a> {
     }
 
     /// A `CHECK` that is written just as the table inherits it becomes its own too. False if there is no such.
-    pub(super) async fn merge_check(&self, written: &ast::Constraint) -> Result<bool> {
+    pub(super) async fn merge_check(&mut self, written: &ast::Constraint) -> Result<bool> {
         let (backend, table, catalog) = (self.backend, self.relation()?, self.backend.catalog());
         let existing = written.name.as_ref().and_then(|name| catalog.constraint_named(table.oid, name));
         let Some(existing) = existing.filter(|it| it.only_inherited && table.as_partition().is_none()) else {
@@ -189,15 +196,26 @@ impl<'a> Alteration<'a> {
         if crate::bind::standalone(backend, new, Some(&table), crate::bind::Clause::Check)? != *old {
             return Ok(false);
         }
-        if written.no_inherit {
+        let conflict = match () {
+            () if written.no_inherit => Some("inherited"),
+            () if existing.enforced && !existing.validated && !written.not_valid => Some("NOT VALID"),
+            () if existing.enforced && !written.enforced => Some("NOT ENFORCED"),
+            () => None,
+        };
+        if let Some(conflict) = conflict {
             bail!(
                 INVALID_OBJECT_DEFINITION,
-                "constraint \"{}\" conflicts with inherited constraint on relation \"{}\"",
+                "constraint \"{}\" conflicts with {conflict} constraint on relation \"{}\"",
                 existing.name,
                 table.name
             );
         }
-        backend.notice(inheritance::merging(&existing.name));
+        inheritance::report_merge(backend, existing);
+        if written.enforced && !existing.enforced {
+            let enforce = |it: &mut Constraint| (it.enforced, it.validated) = (true, true);
+            backend.editor().edit(existing.oid, Part::Main, enforce).await?;
+            self.verify(&table, existing);
+        }
         inheritance::set_only_inherited(backend, existing.oid, false).await.map(|()| true)
     }
 

@@ -1,5 +1,7 @@
 //! Reads a `FOREIGN KEY` clause: locks the referenced table, and finds the key that it means.
 
+use std::collections::BTreeSet;
+
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_syntax::ast;
 use tuplock_types::{Cast, Coercion};
@@ -28,7 +30,9 @@ pub async fn resolve(
     let set_on_delete = if written.delete_set_columns.is_empty() {
         columns.clone()
     } else {
-        positions(table, &written.delete_set_columns)?
+        let (mut listed, mut seen) = (positions(table, &written.delete_set_columns)?, BTreeSet::new());
+        listed.retain(|column| seen.insert(*column));
+        listed
     };
     if let Some(stray) = set_on_delete.iter().find(|column| !columns.contains(column)) {
         bail!(

@@ -12,6 +12,7 @@ use crate::catalog::overlay::Part;
 use crate::catalog::{Column, ColumnDefault, Constraint, ConstraintKind, Persistence, Relation};
 use crate::locks;
 use crate::partition::lock_descendants;
+use crate::system::catalog_names::COLLATIONS;
 
 pub const ONLY_HINT: &str = "Do not specify the ONLY keyword.";
 
@@ -143,7 +144,21 @@ pub fn require_same_type(child: &Relation, own: &Column, inherited: &Column) -> 
     if (own.ty, own.typmod) != (inherited.ty, inherited.typmod) {
         bail!(DATATYPE_MISMATCH, "child table \"{}\" has different type for column \"{}\"", child.name, own.name);
     }
+    if collation(own) != collation(inherited) {
+        let (table, name) = (&child.name, &own.name);
+        bail!(COLLATION_MISMATCH, "child table \"{table}\" has different collation for column \"{name}\"");
+    }
     Ok(())
+}
+
+fn collation(column: &Column) -> Oid {
+    column.collation.unwrap_or(column.ty.collation())
+}
+
+/// The detail of an error, if two columns have different collations.
+pub fn collation_conflict(first: &Column, second: &Column) -> Option<String> {
+    let name = |column| COLLATIONS.iter().find(|it| it.0 == collation(column).0).map_or("", |it| it.1);
+    (name(first) != name(second)).then(|| format!("\"{}\" versus \"{}\"", name(first), name(second)))
 }
 
 pub fn require_same_generation(inherited: &Column, own: &Column) -> Result<()> {
@@ -186,6 +201,7 @@ pub fn inherited_column(parent: &Relation, column: &Column) -> Column {
     Column {
         default,
         storage: column.storage,
+        collation: column.collation,
         only_inherited: true,
         ..Column::new(&column.name, column.ty, column.typmod)
     }
@@ -220,11 +236,8 @@ pub async fn pass_on(backend: &Backend, constraint: &Constraint, child: Oid) -> 
                 "constraint \"{name}\" conflicts with {weakness} constraint on relation \"{table}\""
             );
         }
-        if matches!(own.kind, ConstraintKind::Check(_)) && !own.only_inherited {
-            backend.notice(merging(name));
-            if child.as_partition().is_some() {
-                set_only_inherited(backend, own.oid, true).await?;
-            }
+        if matches!(own.kind, ConstraintKind::Check(_)) && !own.only_inherited && child.as_partition().is_some() {
+            set_only_inherited(backend, own.oid, true).await?;
         }
         return Ok(None);
     }
@@ -250,8 +263,11 @@ pub async fn pass_on(backend: &Backend, constraint: &Constraint, child: Oid) -> 
     Ok(Some(copy))
 }
 
-pub fn merging(constraint: &str) -> Error {
-    Error::notice(format!("merging constraint \"{constraint}\" with inherited definition"))
+/// Tells the client that a child already has a `CHECK`. That it has a `NOT NULL` goes without saying.
+pub fn report_merge(backend: &Backend, constraint: &Constraint) {
+    if matches!(constraint.kind, ConstraintKind::Check(_)) {
+        backend.notice(Error::notice(format!("merging constraint \"{}\" with inherited definition", constraint.name)));
+    }
 }
 
 pub async fn set_only_inherited(backend: &Backend, constraint: Oid, value: bool) -> Result<()> {

@@ -144,11 +144,18 @@ impl Parents {
 
     /// Comes after the table's own constraints, with which they merge.
     pub async fn pass_on_constraints(&self, backend: &Backend, table: Oid) -> Result<()> {
-        for constraint in self.tables.iter().flat_map(|parent| inheritance::inheritable(backend, parent.oid)) {
-            if let Some(copy) =
-                inheritance::pass_on(backend, &constraint, table).await?.filter(|it| it.enforced && !it.validated)
-            {
-                backend.editor().edit(copy.oid, Part::Main, |it: &mut Constraint| it.validated = true).await?;
+        let mut all: Vec<_> = self.tables.iter().flat_map(|it| inheritance::inheritable(backend, it.oid)).collect();
+        // A constraint is enforced if any parent enforces it.
+        all.sort_by_key(|it| !it.enforced);
+        let mut names = BTreeSet::new();
+        for constraint in &all {
+            let is_first = names.insert(&constraint.name);
+            match inheritance::pass_on(backend, constraint, table).await? {
+                Some(copy) if copy.enforced && !copy.validated => {
+                    backend.editor().edit(copy.oid, Part::Main, |it: &mut Constraint| it.validated = true).await?
+                }
+                None if is_first => inheritance::report_merge(backend, constraint),
+                _ => {}
             }
         }
         Ok(())
@@ -157,7 +164,8 @@ impl Parents {
 
 fn require_same_type(what: &str, first: &Column, second: &Column) -> Result<()> {
     if (first.ty, first.typmod) == (second.ty, second.typmod) {
-        return Ok(());
+        let Some(detail) = inheritance::collation_conflict(first, second) else { return Ok(()) };
+        return Err(error!(COLLATION_MISMATCH, "{what} \"{}\" has a collation conflict", first.name).detail(detail));
     }
     Err(error!(DATATYPE_MISMATCH, "{what} \"{}\" has a type conflict", first.name).detail(format!(
         "{} versus {}",

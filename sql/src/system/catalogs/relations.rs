@@ -54,7 +54,11 @@ relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
         relam: OID = match kind(it) { 'r' | 'm' => HEAP, _ => it.as_index().map_or(Oid::INVALID, |it| it.method.oid()) },
         relfilenode: OID = file_node(it).unwrap_or(Oid::INVALID),
         reltablespace: OID = if cluster::is_shared(it) { cluster::GLOBAL_TABLESPACE } else { Oid::INVALID },
-        relpages: INT4 = if kind(it) == 'S' { 1 } else { statistics.pages },
+        relpages: INT4 = match kind(it) {
+            'S' => 1,
+            'p' if statistics.tuples.is_some() => -1,
+            _ => i64::from(statistics.pages),
+        },
         reltuples: FLOAT4 = if kind(it) == 'S' { 1.0 } else { statistics.tuples.unwrap_or(-1.0) as f32 },
         relallvisible: INT4 = 0, relallfrozen: INT4 = 0, reltoastrelid: OID = 0,
         relhasindex: BOOL = has_indexes(catalog, it), relisshared: BOOL = cluster::is_shared(it),

@@ -16,6 +16,7 @@ use crate::catalog::overlay::Part;
 use crate::catalog::{Catalog, Constraint, ConstraintKind, ForeignKey, Relation};
 use crate::commands::{create, table};
 use crate::partition::lock_descendants;
+use crate::portal::in_use;
 use crate::{constraints, locks};
 
 fn key_of(constraint: &Constraint) -> Result<&ForeignKey> {
@@ -46,6 +47,9 @@ pub async fn pass_on_all(backend: &Backend, table: Oid, partition: Oid) -> Resul
     }
     for constraint in own {
         let referenced = key_of(constraint)?.referenced;
+        if catalog.family(partition).contains(&referenced) {
+            return Err(in_use(catalog.open(referenced)?, "ALTER TABLE"));
+        }
         backend.lock_relation(referenced, locks::ADD_FOREIGN_KEY).await?;
         lock_descendants(backend, referenced, locks::ADD_FOREIGN_KEY).await?;
         on_partition(backend, constraint, catalog.open(partition)?, &mut unchecked).await?;
@@ -134,12 +138,18 @@ async fn on_partition(
         set_on_delete: columns.columns(&key.set_on_delete),
         ..key.clone()
     };
-    let is_alike = |it: &&Arc<Constraint>| {
-        it.parent.is_none()
-            && it.as_foreign_key() == Some(&key)
-            && (it.timing, it.enforced) == (parent.timing, parent.enforced)
-    };
+    let is_alike =
+        |it: &&Arc<Constraint>| it.parent.is_none() && it.as_foreign_key() == Some(&key) && it.timing == parent.timing;
     if let Some(own) = catalog.constraints(partition.oid).find(is_alike) {
+        if own.enforced != parent.enforced {
+            bail!(
+                INVALID_OBJECT_DEFINITION,
+                "constraint \"{}\" enforceability conflicts with constraint \"{}\" on relation \"{}\"",
+                parent.name,
+                own.name,
+                partition.name
+            );
+        }
         return adopt(backend, parent, own, unchecked).await;
     }
     let is_taken = catalog.constraint_named(partition.oid, &parent.name).is_some();

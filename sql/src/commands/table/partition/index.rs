@@ -10,7 +10,7 @@ use tuplock_syntax::ast::QualifiedName;
 use crate::backend::Backend;
 use crate::catalog::inheritance::ColumnMap;
 use crate::catalog::overlay::Part;
-use crate::catalog::{Catalog, Constraint, Index, IndexState, Relation};
+use crate::catalog::{Catalog, Constraint, Index, IndexKey, IndexState, Relation};
 use crate::commands::index::{self, Definition, build};
 use crate::commands::table;
 use crate::locks;
@@ -109,9 +109,12 @@ async fn find_match(
 
 /// The direction of a key does not count.
 fn is_alike(catalog: &Catalog, parent: &Index, own: &Index) -> Result<bool> {
-    let wanted = ColumnMap::new(catalog.open(parent.table)?, catalog.open(own.table)?).index(parent);
-    let keys =
-        |index: &Index| index.keys.iter().map(|it| (it.expr.clone(), it.operator_class.clone())).collect::<Vec<_>>();
+    let table = catalog.open(own.table)?;
+    let wanted = ColumnMap::new(catalog.open(parent.table)?, table).index(parent);
+    let keys = |index: &Index| {
+        let collation = |key: &IndexKey| key.collation.unwrap_or_else(|| table.collation_of(&key.expr));
+        index.keys.iter().map(|it| (it.expr.clone(), it.operator_class.clone(), collation(it))).collect::<Vec<_>>()
+    };
     Ok((wanted.method, keys(&wanted)) == (own.method, keys(own))
         && (&wanted.included, &wanted.predicate, wanted.unique, wanted.nulls_distinct)
             == (&own.included, &own.predicate, own.unique, own.nulls_distinct))
