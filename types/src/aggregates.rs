@@ -308,7 +308,7 @@ impl Accumulator for Collected {
     }
 
     fn finish(&self, call: &Call) -> Result<Datum> {
-        Ok(match call.args[0].element() {
+        Ok(match call.args[0].array_element() {
             _ if self.0.is_empty() => Datum::Null,
             Some(element) => Array::nest(element, &self.0)?.into(),
             None => Array::new(call.args[0], self.0.iter().cloned()).into(),

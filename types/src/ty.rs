@@ -89,7 +89,8 @@ macro_rules! types {
                 }
             }
 
-            fn array_element(self) -> Option<Type> {
+            /// As [`Type::element`], but nothing for int2vector and oidvector, which are elements of arrays themselves.
+            pub fn array_element(self) -> Option<Type> {
                 match self.oid {
                     $($($array_oid => Some(Type::$ty),)?)*
                     _ => self.user_element(),

@@ -146,7 +146,7 @@ impl Binder<'_, '_> {
     }
 
     /// `ARRAY[...]`. Under a cast to `wanted`, each element is cast by itself.
-    fn array(&mut self, elements: &[ast::Expr], wanted: Option<Type>) -> Result<Expr> {
+    fn array(&mut self, elements: &[ast::Expr], wanted: Option<(Type, Typmod)>) -> Result<Expr> {
         let mut values = Vec::new();
         for element in elements {
             values.push(match &element.kind {
@@ -154,11 +154,12 @@ impl Binder<'_, '_> {
                 _ => self.located(element)?,
             });
         }
-        if let Some((ty, element)) = wanted.and_then(|ty| Some((ty, ty.element()?))) {
-            let item = if values.iter().any(|(it, _)| it.ty.element().is_some()) { ty } else { element };
-            let values =
-                values.into_iter().map(|value| self.explicit(value, item, Typmod::NONE)).collect::<Result<_>>()?;
-            return Ok(Expr::apply(Form::Array, values, ty));
+        if let Some((ty, typmod)) = wanted
+            && let Some(element) = ty.array_element()
+        {
+            let item = if values.iter().any(|(it, _)| it.ty.array_element().is_some()) { ty } else { element };
+            let values = values.into_iter().map(|value| self.explicit(value, item, typmod)).collect::<Result<_>>()?;
+            return Ok(Expr { typmod, ..Expr::apply(Form::Array, values, ty) });
         }
         if values.is_empty() {
             let hint = "Explicitly cast to the desired type, for example ARRAY[]::integer[].";
@@ -195,7 +196,7 @@ impl Binder<'_, '_> {
     fn written_cast(&mut self, operand: &ast::Expr, to: &ast::TypeName) -> Result<Expr> {
         let (ty, typmod) = type_name(self.analysis.backend, to)?;
         let value = match &operand.kind {
-            Syntax::Array(elements) => (self.array(elements, Some(ty.base()))?, operand.at),
+            Syntax::Array(elements) => (self.array(elements, Some((ty.base(), typmod)))?, operand.at),
             _ => self.located(operand)?,
         };
         let is_row = matches!(operand.kind, Syntax::Row(_));
@@ -327,5 +328,5 @@ impl Binder<'_, '_> {
 
 /// The type of an array of such items, which may be arrays.
 fn array_of(item: Type) -> Result<Type> {
-    if item.element().is_some() { Ok(item) } else { item.require_array() }
+    if item.array_element().is_some() { Ok(item) } else { item.require_array() }
 }
