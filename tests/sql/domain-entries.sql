@@ -35,3 +35,24 @@ UPDATE booking SET nights.high = 20, nights.low = 30;
 SELECT * FROM jsonb_to_record(NULL) AS it (n required);
 > n
 > NULL
+SELECT jsonb_populate_recordset(ROW(1, 2)::ordered, '[{"high": 3}]');
+> jsonb_populate_recordset
+> (1,3)
+SELECT jsonb_populate_recordset(ROW(1, 2)::ordered, '[{"high": 3}, {"high": 0}]');
+> ERROR 23514: value for domain ordered violates check constraint "ordered_check"
+> NAMES: public, ordered_check
+SELECT * FROM json_populate_recordset(NULL::ordered, '[{"low": 2, "high": 1}]');
+> ERROR 23514: value for domain ordered violates check constraint "ordered_check"
+> NAMES: public, ordered_check
+SELECT json_populate_record(ROW(1::positive), '{"f1": -1}');
+> ERROR 23514: value for domain positive violates check constraint "positive_check"
+> NAMES: public, positive_check
+SELECT json_populate_recordset(ROW(1::positive), '[{"f1": -1}]');
+> ERROR 23514: value for domain positive violates check constraint "positive_check"
+> NAMES: public, positive_check
+
+-- The columns of a query do not make up a domain's row.
+CREATE FUNCTION backwards() RETURNS ordered LANGUAGE sql AS 'SELECT 2, 1';
+> ERROR 42P13: return type mismatch in function declared to return ordered
+> DETAIL: Final statement must return exactly one column.
+> CONTEXT: SQL function "backwards"

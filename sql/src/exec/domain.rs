@@ -26,7 +26,7 @@ struct Constraints {
 
 impl DomainChecks {
     pub async fn run(&self, backend: &Rc<Backend>, ty: Type, value: &Datum) -> Result<()> {
-        if !ty.may_hold_domain() {
+        if !ty.may_hold_domain() && ty != Type::RECORD {
             return Ok(());
         }
         self.inside(backend, value).await?;

@@ -31,7 +31,7 @@ impl Operation {
         let mut cast = None;
         let checks = match form {
             Form::Cast(_) => expr.ty.may_hold_domain(),
-            _ => matches!(form, Form::Call(Routine::Builtin(_))) && expr.ty.base().is_composite(),
+            _ => matches!(form, Form::Call(Routine::Builtin(_))) && expr.ty.is_row(),
         };
         match (form, args.as_mut_slice()) {
             (Form::Keyword(_) | Form::Collate(_), _) => return Ok(None),
@@ -182,7 +182,7 @@ impl Operation {
 
 /// An array of values of type `item`. If they are arrays, it has one dimension more.
 pub fn array(item: Type, values: Vec<Datum>) -> Result<Datum> {
-    Ok(match item.element() {
+    Ok(match item.array_element() {
         Some(element) => Array::nest(element, &values)?.into(),
         None => Array::new(item, values).into(),
     })

@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use tuplock_base::{Result, bail};
-use tuplock_types::{Builtin, Call, Datum, Record, Type};
+use tuplock_types::{Builtin, Call, Datum, Record, Rows, Type};
 
 use super::{DomainChecks, Execution, Output};
+use crate::backend::Backend;
 use crate::plan::{Operator, Program, SetCallPlan};
 use crate::routine::{Reader, Set};
 use crate::system::{Body, SystemFunction};
@@ -85,13 +86,9 @@ async fn start(execution: &Rc<Execution>, plan: &SetCallPlan, reader: Reader) ->
                 args.push(Record::new(spread.fields.clone(), vec![Datum::Null; width])?.into());
             }
             let mut rows = (function.implementation)(&args, &Call { env: &*execution.backend, args: &types, result })?;
-            // Rows that it does not take from an array are new, and their domains have yet to accept them.
-            if result.is_row() && types[0].element().is_none() && call.columns.iter().any(|ty| ty.may_hold_domain()) {
-                let (all, checks) = (rows.collect::<Result<Vec<_>>>()?, DomainChecks::default());
-                for row in &all {
-                    checks.inside(&execution.backend, row).await?;
-                }
-                rows = Box::new(all.into_iter().map(Ok));
+            // Rows of a type that the caller has chosen, as opposed to those with output parameters.
+            if result.is_row() && (call.spread.is_some() || !is_wide) {
+                rows = checked(&execution.backend, call, rows, result).await?;
             }
             Ok(Values::Builtin(Box::new(rows.fuse().map(move |row| match row? {
                 Datum::Record(record) if is_wide => Ok(record.values().to_vec()),
@@ -103,4 +100,20 @@ async fn start(execution: &Rc<Execution>, plan: &SetCallPlan, reader: Reader) ->
         }
         _ => bail!(INTERNAL_ERROR, "not a set-returning function"),
     }
+}
+
+/// Checks the rows of a built-in function against the columns of the call, and against their domains.
+async fn checked(backend: &Rc<Backend>, call: &SetCall, rows: Rows, ty: Type) -> Result<Rows> {
+    let (rows, domains) = (rows.collect::<Result<Vec<_>>>()?, DomainChecks::default());
+    // The domains have already accepted what comes from an array.
+    let is_new = call.args[0].ty.base().element().is_none();
+    for row in &rows {
+        if let (Datum::Record(record), Some(_)) = (row, &call.spread) {
+            crate::routine::require_columns(record, &call.columns, |cast| cast.is_binary_coercible())?;
+        }
+        if is_new {
+            domains.run(backend, ty, row).await?;
+        }
+    }
+    Ok(Box::new(rows.into_iter().map(Ok)))
 }

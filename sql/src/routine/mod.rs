@@ -26,7 +26,7 @@ pub use procedure::{Transactions, anonymous_block, call_cursor, call_fields, cal
 pub use set::{Reader, Set};
 pub use sql_function::{bind_body, check_result};
 pub use statement::{Arguments, Plans, Runner};
-pub use value::{Output, Value, convert, record, shape_of, spread};
+pub use value::{Output, Value, convert, record, require_columns, shape_of, spread};
 
 use crate::backend::Backend;
 use crate::catalog::Function;

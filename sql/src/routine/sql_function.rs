@@ -73,6 +73,8 @@ impl Body {
             }
             cursor.finish().await.map_err(in_statement)?;
         }
+        // Only an empty body gets here with a result still to give.
+        check_result(&output, None)?;
         Ok(None)
     }
 
@@ -123,14 +125,16 @@ fn in_statement(error: Error, function: &Function, text: &str, number: usize) ->
 /// Checks the columns of the last statement. Says whether its one column is the result, and not a field of it.
 pub fn check_result(output: &Output, columns: Option<&[client::Field]>) -> Result<bool> {
     let fits = |from, to| Cast::find(from, to, Coercion::Assignment).is_some();
+    // Columns do not make up a row of a domain, whose constraints they would pass by.
+    let is_scalar = !output.is_row() || output.ty.is_domain();
     let detail = match (columns, &output.fields) {
         _ if output.ty == Type::VOID => return Ok(true),
         (None, _) => "Function's final statement must be SELECT or INSERT/UPDATE/DELETE/MERGE RETURNING.".into(),
         (Some([only]), fields) if fits(only.ty, output.ty) && (output.ty != Type::RECORD || fields.is_none()) => {
             return Ok(true);
         }
-        (Some([only]), _) if !output.is_row() => format!("Actual return type is {}.", only.ty),
-        (Some(_), _) if !output.is_row() => "Final statement must return exactly one column.".into(),
+        (Some([only]), _) if is_scalar => format!("Actual return type is {}.", only.ty),
+        (Some(_), _) if is_scalar => "Final statement must return exactly one column.".into(),
         (Some(_), None) => return Ok(false),
         (Some(columns), Some(fields)) => {
             match (1..).zip(columns.iter().zip(fields.iter())).find(|(_, (column, field))| !fits(column.ty, field.ty)) {

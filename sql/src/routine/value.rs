@@ -103,25 +103,27 @@ impl Output {
 /// A row that a function returned, as the columns that its place in `FROM` has. It may have changed since, or be a
 /// `record` of any shape.
 pub async fn spread(backend: &Rc<Backend>, row: &Record, columns: &[Type]) -> Result<Vec<Datum>> {
-    let refuse = |detail| {
-        error!(DATATYPE_MISMATCH, "function return row and query-specified return row do not match").detail(detail)
-    };
-    if row.values().len() != columns.len() {
-        let (found, ending) = (row.values().len(), if row.values().len() == 1 { "" } else { "s" });
-        return Err(refuse(format!(
-            "Returned row contains {found} attribute{ending}, but query expects {}.",
-            columns.len()
-        )));
-    }
+    require_columns(row, columns, |_| true)?;
     let mut values = Vec::with_capacity(columns.len());
-    for (number, (value, ty)) in (1..).zip(Value::parts(row).zip(columns)) {
-        if value.ty != *ty && Cast::find(value.ty, *ty, Coercion::Assignment).is_none() {
-            return Err(refuse(format!(
-                "Returned type {} at ordinal position {number}, but query expects {ty}.",
-                value.ty
-            )));
-        }
+    for (value, ty) in Value::parts(row).zip(columns) {
         values.push(convert(backend, value, *ty, Typmod::NONE).await?);
     }
     Ok(values)
+}
+
+/// Checks that each field of a row has its column's type, or an assignment cast to it that the caller `accepts`.
+pub fn require_columns(row: &Record, columns: &[Type], accepts: fn(Cast) -> bool) -> Result<()> {
+    let (fields, wanted) = (row.fields(), columns.len());
+    let fits = |from: Type, to: Type| from == to || Cast::find(from, to, Coercion::Assignment).is_some_and(accepts);
+    let detail = match (1..).zip(fields.iter().zip(columns)).find(|(_, (field, ty))| !fits(field.ty, **ty)) {
+        _ if fields.len() != wanted => {
+            let ending = if fields.len() == 1 { "" } else { "s" };
+            format!("Returned row contains {} attribute{ending}, but query expects {wanted}.", fields.len())
+        }
+        Some((number, (field, ty))) => {
+            format!("Returned type {} at ordinal position {number}, but query expects {ty}.", field.ty)
+        }
+        None => return Ok(()),
+    };
+    Err(error!(DATATYPE_MISMATCH, "function return row and query-specified return row do not match").detail(detail))
 }
