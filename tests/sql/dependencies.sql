@@ -57,6 +57,12 @@ ALTER TABLE wide DROP b;
 > ERROR 2BP01: cannot drop column b of table wide because other objects depend on it
 > DETAIL: view from_call depends on column b of table wide
 > HINT: Use DROP ... CASCADE to drop the dependent objects too.
+ALTER TABLE wide ADD d int;
+INSERT INTO wide VALUES (1, 2, 3, 4);
+> (1)
+SELECT * FROM from_call;
+> b
+> 2
 
 -- Other places that keep an expression.
 CREATE FUNCTION one() RETURNS int IMMUTABLE RETURN 1;

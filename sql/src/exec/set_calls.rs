@@ -57,7 +57,12 @@ pub async fn run(
 
 async fn next_row(execution: &Execution, set: &mut Set, call: &SetCall) -> Result<Option<Vec<Datum>>> {
     Ok(match set.next(&execution.backend).await? {
-        Some(Datum::Record(row)) if call.columns.len() > 1 || call.spread.is_some() => {
+        Some(Datum::Record(mut row)) if call.columns.len() > 1 || call.spread.is_some() => {
+            // A view does not show the fields that a row type has gained since it was made.
+            let width = call.columns.len();
+            if row.fields().len() > width && call.spread.as_ref().is_some_and(|it| it.ty.base().is_composite()) {
+                row = Record::new(row.fields()[..width].into(), row.values()[..width].to_vec())?.into();
+            }
             Some(crate::routine::spread(&execution.backend, &row, &call.columns).await?)
         }
         value => value.map(|value| vec![value]),

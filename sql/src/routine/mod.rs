@@ -5,6 +5,7 @@
 //! snapshot. Those of any other share the snapshot of the statement that called it, and may change nothing.
 
 mod fold;
+mod inline;
 mod procedure;
 mod set;
 mod sql_function;
@@ -22,6 +23,7 @@ use tuplock_syntax::ast::Volatility;
 use tuplock_types::{Datum, Type};
 
 pub use fold::fold_immutable;
+pub use inline::is_immutable_once_inlined;
 pub use procedure::{Transactions, anonymous_block, call_cursor, call_fields, call_procedure};
 pub use set::{Reader, Set};
 pub use sql_function::{bind_body, check_result};

@@ -152,13 +152,13 @@ pub fn check_result(output: &Output, columns: Option<&[client::Field]>) -> Resul
 }
 
 /// Each input twice: by its number, and then by its name. So `$n` is the statement's own parameter `$n`.
-fn names(function: &Function) -> Rc<[Name]> {
+pub(super) fn names(function: &Function) -> Rc<[Name]> {
     let numbers = (1..).zip(function.inputs()).map(|(number, _)| format!("${number}"));
     let names = numbers.chain(function.inputs().map(|it| it.name.clone().unwrap_or_default()));
     names.map(|name| Name::Value { label: Some(function.name.clone()), name }).collect()
 }
 
-fn variables(backend: &Backend, names: Rc<[Name]>, types: &[Type]) -> Result<Variables> {
+pub(super) fn variables(backend: &Backend, names: Rc<[Name]>, types: &[Type]) -> Result<Variables> {
     let shapes = types.iter().chain(types).map(|ty| shape_of(backend, *ty, Typmod::NONE)).collect::<Result<_>>()?;
     Ok(Variables { names, shapes, on_conflict: Conflict::UseColumn, constants: None })
 }

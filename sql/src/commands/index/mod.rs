@@ -314,7 +314,7 @@ fn on_system_column() -> Error {
 
 pub fn immutable(backend: &Backend, table: &Arc<Relation>, expr: &ast::Expr, clause: Clause) -> Result<Expr> {
     let bound = bind::standalone(backend, expr, Some(table), clause)?;
-    if !bound.is_immutable() {
+    if !crate::routine::is_immutable_once_inlined(backend, &bound) {
         bail!(
             INVALID_OBJECT_DEFINITION,
             "functions in {} must be marked IMMUTABLE",

@@ -10,6 +10,7 @@ use crate::backend::Backend;
 use crate::bind::{self, Clause};
 use crate::catalog::partition::{PartitionKey, Strategy};
 use crate::catalog::{Persistence, Relation};
+use crate::routine;
 use crate::tree::{Expr, Source, SystemColumn, Var};
 
 const MAX_COLUMNS: usize = 32;
@@ -81,7 +82,7 @@ fn key(
             return Err(error.detail(format!("Column \"{}\" is a generated column.", column.name)).at(at));
         }
     }
-    if !key.is_immutable() {
+    if !routine::is_immutable_once_inlined(backend, &key) {
         bail!(INVALID_OBJECT_DEFINITION, "functions in partition key expression must be marked IMMUTABLE");
     }
     if key.row_columns().is_empty() {
