@@ -15,6 +15,8 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 
+use crate::time_slice::{Ticker, TimeSlice};
+
 /// Microseconds since the Unix epoch. A real clock's readings jump when the system's time does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Instant(i64);
@@ -53,7 +55,7 @@ pub struct Clock(Source);
 #[derive(Clone, Debug)]
 enum Source {
     /// The wall clock. A monotonic one would fall behind whenever the machine sleeps.
-    Real,
+    Real(Arc<Ticker>),
     Simulated(Arc<Mutex<Simulation>>),
 }
 
@@ -82,7 +84,7 @@ impl std::error::Error for Stuck {}
 impl Clock {
     /// Its sleeps need a tokio runtime with timers.
     pub fn real() -> Clock {
-        Clock(Source::Real)
+        Clock(Source::Real(Arc::default()))
     }
 
     pub fn simulated(start: Instant) -> Clock {
@@ -100,7 +102,7 @@ impl Clock {
 
     pub fn now(&self) -> Instant {
         match &self.0 {
-            Source::Real => Instant(0) + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
+            Source::Real(_) => Instant(0) + SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
             Source::Simulated(simulation) => simulation.lock().now,
         }
     }
@@ -112,7 +114,7 @@ impl Clock {
     /// On a simulated clock even a deadline in the past fires only once nothing else can run.
     pub fn sleep_until(&self, deadline: Instant) -> Sleep {
         Sleep(match &self.0 {
-            Source::Real => Timer::Real(Box::pin(tokio::time::sleep(deadline - self.now()))),
+            Source::Real(_) => Timer::Real(Box::pin(tokio::time::sleep(deadline - self.now()))),
             Source::Simulated(shared) => {
                 let mut simulation = shared.lock();
                 simulation.timers_set += 1;
@@ -152,6 +154,10 @@ impl Clock {
         let ((deadline, _), waker) = simulation.timers.pop_first()?;
         simulation.now = simulation.now.max(deadline);
         Some(waker)
+    }
+
+    pub(crate) fn time_slice(&self) -> TimeSlice {
+        TimeSlice::new(if let Source::Real(ticker) = &self.0 { Some(ticker) } else { None })
     }
 
     /// Accounts for computation, which a simulated clock would otherwise never notice.

@@ -43,6 +43,7 @@ mod table;
 mod tag;
 #[cfg(test)]
 mod tests;
+mod time_slice;
 mod wait_event;
 mod wakeup;
 

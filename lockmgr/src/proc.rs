@@ -18,6 +18,7 @@ use tuplock_base::{Oid, Pid, Report, Result, Severity, memory};
 
 use crate::interrupt::Interrupts;
 use crate::ledger::Ledger;
+use crate::time_slice::TimeSlice;
 use crate::{Clock, Event, Instant, Interrupt, LogRecord, LogSink, Observer, SchedulePoint, Sleep, Timeout, WaitEvent};
 use crate::{Historian, Identity, WaitOutcome};
 
@@ -72,6 +73,7 @@ pub struct Proc {
     settings: Mutex<WaitSettings>,
     query: Mutex<Query>,
     steps: AtomicU32,
+    slice: TimeSlice,
     deadlocks: AtomicU32,
 }
 
@@ -80,6 +82,7 @@ impl Proc {
         Arc::new(Proc {
             pid,
             kind,
+            slice: clock.time_slice(),
             clock,
             log_sink,
             observer: OnceLock::new(),
@@ -200,6 +203,7 @@ impl Proc {
         let mut future = pin!(future);
         let mut timer = None;
         poll_fn(|cx| {
+            self.slice.renew();
             self.waker.register(cx.waker());
             if self.interrupts.any_raised() {
                 self.interrupts.take(&self.clock, least, self.kind)?;
@@ -215,7 +219,9 @@ impl Proc {
     /// For a commit that is in the log, and so can no longer fail. Interrupts stay pending.
     pub async fn wait_uninterrupted<T>(&self, event: WaitEvent, future: impl Future<Output = T>) -> T {
         let _published = self.publish(event);
-        future.await
+        let output = future.await;
+        self.slice.renew();
+        output
     }
 
     /// Ready, with its error, when a deadline passes.
@@ -228,6 +234,12 @@ impl Proc {
         Poll::Pending
     }
 
+    /// Whether it has computed for so long that it should [breathe](Self::breathe) now, even in the middle of a step.
+    #[inline]
+    pub fn is_overdue(&self) -> bool {
+        self.slice.is_over()
+    }
+
     /// For each step of a long loop. Now and then it lets the thread's other sessions run, and checks for interrupts.
     #[inline]
     pub fn breathe(&self) -> impl Future<Output = Result<()>> {
@@ -236,7 +248,7 @@ impl Proc {
         self.steps.store(steps, Ordering::Relaxed);
         let mut yielded = false;
         poll_fn(move |cx| {
-            if steps.is_multiple_of(STEPS_PER_BREATH) {
+            if steps.is_multiple_of(STEPS_PER_BREATH) || self.is_overdue() {
                 self.poll_breath(&mut yielded, cx)
             } else {
                 // One step can take any amount.
@@ -248,9 +260,14 @@ impl Proc {
     #[cold]
     fn poll_breath(&self, yielded: &mut bool, cx: &mut Context<'_>) -> Poll<Result<()>> {
         if !std::mem::replace(yielded, true) {
+            if self.is_overdue() {
+                // Unlike a task that wakes itself, this one goes on only after the runtime has looked at its sockets.
+                return pin!(tokio::task::yield_now()).poll(cx).map(Ok);
+            }
             cx.waker().wake_by_ref();
             return Poll::Pending;
         }
+        self.slice.renew();
         if self.interrupts.any_deadline() {
             self.clock.spend(SIMULATED_BREATH);
         }

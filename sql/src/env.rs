@@ -36,6 +36,10 @@ impl Env for Backend {
         Backend::notice(self, notice);
     }
 
+    fn check_interrupts(&self) -> Result<()> {
+        if self.proc.is_overdue() { self.proc.check_interrupts() } else { Ok(()) }
+    }
+
     fn patterns(&self) -> &PatternCache {
         &self.session.patterns
     }

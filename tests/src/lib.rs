@@ -16,6 +16,7 @@ mod history;
 mod kept_plans;
 mod lifecycle;
 mod limits;
+mod long_work;
 mod page;
 mod portals;
 mod protocol;

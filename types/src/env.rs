@@ -23,6 +23,12 @@ pub trait Env {
     /// Sends a notice or warning to the client.
     fn notice(&self, notice: Error);
 
+    /// Fails if the statement has been cancelled or has timed out. It is for a function whose time can grow much faster
+    /// than its arguments, and is cheap enough for an inner loop.
+    fn check_interrupts(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// The session's compiled regular expressions.
     fn patterns(&self) -> &PatternCache;
 

@@ -14,6 +14,8 @@ enum Stop<'a> {
     Done(Datum),
     Wait(&'a Operation, Vec<Datum>),
     Subplan(Source),
+    /// Its functions have taken so long that others must have a turn.
+    Overdue,
 }
 
 /// Compares a column with a given integer, as most filters do.
@@ -45,10 +47,11 @@ impl Execution {
         loop {
             let value = match stop {
                 Stop::Done(value) => return Ok(value),
-                Stop::Wait(operation, args) => operation.wait(&self.backend, &args, self.view.as_ref()).await?,
-                Stop::Subplan(source) => subplan::value(self, source).await?,
+                Stop::Wait(operation, args) => Some(operation.wait(&self.backend, &args, self.view.as_ref()).await?),
+                Stop::Subplan(source) => Some(subplan::value(self, source).await?),
+                Stop::Overdue => self.breathe().await.map(|()| None)?,
             };
-            self.stack.borrow_mut().push(value);
+            self.stack.borrow_mut().extend(value);
             stop = self.run(&program.ops, &mut next)?;
         }
     }
@@ -107,12 +110,22 @@ impl Execution {
                     stack.push(self.parameters.get(*number).ok_or_else(missing)?.clone());
                 }
                 Op::Store(slot) => frame[slot.0] = pop(&mut stack),
+                Op::Apply(operation)
+                    if let Some(comparison) = operation.of_integers
+                        && let [.., Datum::Int(left), Datum::Int(right)] = stack[..] =>
+                {
+                    stack.pop();
+                    stack.last_mut().into_iter().for_each(|top| *top = Datum::Bool(comparison.holds(left.cmp(&right))));
+                }
                 Op::Apply(operation) => {
                     let first = stack.len() - operation.arity();
                     let result = operation.apply(&self.backend, &stack[first..]);
                     stack.truncate(first);
                     stack.push(result?);
                     memory::check()?;
+                    if self.backend.proc.is_overdue() {
+                        return Ok(Stop::Overdue);
+                    }
                 }
                 Op::Wait(operation) => {
                     let first = stack.len() - operation.arity();

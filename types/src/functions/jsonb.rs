@@ -6,8 +6,8 @@ use super::json::array_offset;
 use crate::{Builtin, Call, Datum, Json, Operator};
 
 pub const OPERATORS: &[Operator] = operators! {
-    "@>"(JSONB, JSONB) -> BOOL = |a, _| Ok(contains_at_top(a[0].as_jsonb(), a[1].as_jsonb()).into());
-    "<@"(JSONB, JSONB) -> BOOL = |a, _| Ok(contains_at_top(a[1].as_jsonb(), a[0].as_jsonb()).into());
+    "@>"(JSONB, JSONB) -> BOOL = |a, call| Ok(contains_at_top(a[0].as_jsonb(), a[1].as_jsonb(), call)?.into());
+    "<@"(JSONB, JSONB) -> BOOL = |a, call| Ok(contains_at_top(a[1].as_jsonb(), a[0].as_jsonb(), call)?.into());
     "?"(JSONB, TEXT) -> BOOL = |a, _| Ok(has(a[0].as_jsonb(), a[1].as_str()).into());
     "?|"(JSONB, TEXT_ARRAY) -> BOOL = has_any;
     "?&"(JSONB, TEXT_ARRAY) -> BOOL = has_all;
@@ -31,7 +31,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
         .defaults(&["true", "use_json_null"]) = set_lax;
     "jsonb_exists_any"(JSONB, TEXT_ARRAY) -> BOOL = has_any;
     "jsonb_exists_all"(JSONB, TEXT_ARRAY) -> BOOL = has_all;
-    "jsonb_contains"(JSONB, JSONB) -> BOOL = |a, _| Ok(contains_at_top(a[0].as_jsonb(), a[1].as_jsonb()).into());
+    "jsonb_contains"(JSONB, JSONB) -> BOOL = |a, call| Ok(contains_at_top(a[0].as_jsonb(), a[1].as_jsonb(), call)?.into());
     "jsonb_concat"(JSONB, JSONB) -> JSONB = concatenate;
     "jsonb_pretty"(JSONB) -> TEXT = pretty;
 };
@@ -48,18 +48,27 @@ fn items(json: &Json) -> &[Json] {
     }
 }
 
-fn contains_at_top(whole: &Json, part: &Json) -> bool {
-    if part.is_scalar() { items(whole).contains(part) } else { contains(whole, part) }
+fn contains_at_top(whole: &Json, part: &Json, call: &Call) -> Result<bool> {
+    if part.is_scalar() { Ok(items(whole).contains(part)) } else { contains(whole, part, call) }
 }
 
-fn contains(whole: &Json, part: &Json) -> bool {
-    match (whole, part) {
-        (Json::Object(_), Json::Object(members)) => {
-            members.iter().all(|(key, part)| whole.get(key).is_some_and(|whole| contains(whole, part)))
+fn contains(whole: &Json, part: &Json, call: &Call) -> Result<bool> {
+    let first_miss = match (whole, part) {
+        (Json::Object(_), Json::Object(members)) => members
+            .iter()
+            .map(|(key, part)| whole.get(key).map_or(Ok(false), |whole| contains(whole, part, call)))
+            .find(|it| *it != Ok(true)),
+        (Json::Array(all), Json::Array(some)) => {
+            some.iter().map(|part| is_among(all, part, call)).find(|it| *it != Ok(true))
         }
-        (Json::Array(all), Json::Array(some)) => some.iter().all(|part| all.iter().any(|whole| contains(whole, part))),
-        _ => whole == part,
-    }
+        _ => return Ok(whole == part),
+    };
+    first_miss.unwrap_or(Ok(true))
+}
+
+fn is_among(all: &[Json], part: &Json, call: &Call) -> Result<bool> {
+    call.env.check_interrupts()?;
+    all.iter().map(|whole| contains(whole, part, call)).find(|it| *it != Ok(false)).unwrap_or(Ok(false))
 }
 
 fn has(json: &Json, key: &str) -> bool {

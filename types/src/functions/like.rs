@@ -4,6 +4,9 @@ use tuplock_base::{Result, bail, error};
 
 use crate::{Builtin, Call, Datum, Operator};
 
+/// Only attempts that match this many bytes before they fail can make a search take long.
+const LONG_ATTEMPT: usize = 64;
+
 /// Lists an operator for each type that PostgreSQL allows on its left.
 macro_rules! pattern_operators {
     ($($name:literal = $body:expr;)*) => {
@@ -16,15 +19,15 @@ macro_rules! pattern_operators {
 pub(super) use pattern_operators;
 
 pub const OPERATORS: &[Operator] = pattern_operators! {
-    "~~" = |a, _| Ok(like(a, char::eq)?.into());
-    "!~~" = |a, _| Ok((!like(a, char::eq)?).into());
-    "~~*" = |a, _| Ok(like(a, char::eq_ignore_ascii_case)?.into());
-    "!~~*" = |a, _| Ok((!like(a, char::eq_ignore_ascii_case)?).into());
+    "~~" = |a, call| Ok(like(a, char::eq, call)?.into());
+    "!~~" = |a, call| Ok((!like(a, char::eq, call)?).into());
+    "~~*" = |a, call| Ok(like(a, char::eq_ignore_ascii_case, call)?.into());
+    "!~~*" = |a, call| Ok((!like(a, char::eq_ignore_ascii_case, call)?).into());
 };
 
 pub const BYTEA_OPERATORS: &[Operator] = operators! {
-    "~~"(BYTEA, BYTEA) -> BOOL = |a, _| Ok(like(&as_characters(a), char::eq)?.into());
-    "!~~"(BYTEA, BYTEA) -> BOOL = |a, _| Ok((!like(&as_characters(a), char::eq)?).into());
+    "~~"(BYTEA, BYTEA) -> BOOL = |a, call| Ok(like(&as_characters(a), char::eq, call)?.into());
+    "!~~"(BYTEA, BYTEA) -> BOOL = |a, call| Ok((!like(&as_characters(a), char::eq, call)?).into());
 };
 
 pub const FUNCTIONS: &[Builtin] = functions! {
@@ -41,7 +44,7 @@ fn as_characters(args: &[Datum]) -> Vec<Datum> {
 }
 
 /// On a mismatch, only the last `%` needs to take one more character.
-fn like(args: &[Datum], same: fn(&char, &char) -> bool) -> Result<bool> {
+fn like(args: &[Datum], same: fn(&char, &char) -> bool, call: &Call) -> Result<bool> {
     let (mut text, mut pattern) = (args[0].as_str().chars(), args[1].as_str().chars());
     let mut retry = None;
     loop {
@@ -64,6 +67,9 @@ fn like(args: &[Datum], same: fn(&char, &char) -> bool) -> Result<bool> {
         };
         if !matched {
             let Some((retry_text, retry_pattern)) = &mut retry else { return Ok(false) };
+            if retry_pattern.as_str().len() - pattern.as_str().len() > LONG_ATTEMPT {
+                call.env.check_interrupts()?;
+            }
             retry_text.next();
             (text, pattern) = (retry_text.clone(), retry_pattern.clone());
         }

@@ -7,12 +7,14 @@
 //! All of that comes from one question: where can a part end, if it starts at one of these offsets? The `regex` crate,
 //! which is much faster, says whether and where a match starts, for any pattern that it can express.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use regex::Regex;
 use tuplock_base::{Error, Result, memory};
+
+use crate::Env;
 
 use super::parse::{Anchor, Node, Parser};
 
@@ -87,15 +89,22 @@ impl Pattern {
         Ok(Pattern { root, groups: parser.groups.len(), ignore_case: parser.ignore_case, finder })
     }
 
-    pub fn is_match(&self, text: &str) -> Result<bool> {
+    pub fn is_match(&self, text: &str, env: &dyn Env) -> Result<bool> {
         self.finder
             .as_ref()
-            .map_or_else(|| Ok(!self.matches(text, 0, 1)?.is_empty()), |finder| Ok(finder.is_match(text)))
+            .map_or_else(|| Ok(!self.matches(text, 0, 1, env)?.is_empty()), |finder| Ok(finder.is_match(text)))
     }
 
     /// The first matches from a byte offset on. An empty match may directly follow another match.
-    pub fn matches(&self, text: &str, mut from: usize, limit: usize) -> Result<Vec<Captures>> {
-        let matcher = Matcher { pattern: self, text, steps: Cell::new(0), behind: RefCell::default() };
+    pub fn matches(&self, text: &str, mut from: usize, limit: usize, env: &dyn Env) -> Result<Vec<Captures>> {
+        let matcher = Matcher {
+            pattern: self,
+            text,
+            env,
+            steps: Cell::new(0),
+            failure: OnceCell::new(),
+            behind: RefCell::default(),
+        };
         let mut all = Vec::new();
         while all.len() < limit && from <= text.len() && !matcher.is_exhausted() {
             let (start, last) = match self.finder.as_ref().map(|finder| finder.find_at(text, from)) {
@@ -113,25 +122,35 @@ impl Pattern {
                 memory::check()?;
             }
         }
-        if matcher.is_exhausted() {
-            Err(Error::unsupported("a regular expression that takes this long"))
-        } else {
-            Ok(all)
-        }
+        matcher.failure.into_inner().map_or(Ok(all), Err)
     }
 }
 
 struct Matcher<'a> {
     pattern: &'a Pattern,
     text: &'a str,
+    env: &'a dyn Env,
     steps: Cell<usize>,
+    /// Once this is set, nothing matches any more.
+    failure: OnceCell<Error>,
     /// For each look-behind, by its address: everywhere that it can end.
     behind: RefCell<BTreeMap<*const Node, Vec<usize>>>,
 }
 
 impl Matcher<'_> {
     fn is_exhausted(&self) -> bool {
-        self.steps.get() > MAX_STEPS
+        self.failure.get().is_some()
+    }
+
+    fn spend(&self, steps: usize) {
+        self.steps.set(self.steps.get() + steps);
+        if self.steps.get() > MAX_STEPS {
+            self.failure.get_or_init(|| Error::unsupported("a regular expression that takes this long"));
+        } else if !self.is_exhausted()
+            && let Err(error) = self.env.check_interrupts()
+        {
+            self.failure.get_or_init(|| error);
+        }
     }
 
     fn offsets(&self, first: usize, last: usize) -> Vec<usize> {
@@ -140,7 +159,7 @@ impl Matcher<'_> {
 
     /// Where `node` can end, up to `last`, in order. A back reference counts here as any text at all.
     fn ends(&self, node: &Node, mut starts: Vec<usize>, last: usize) -> Vec<usize> {
-        self.steps.set(self.steps.get() + starts.len() + 1);
+        self.spend(starts.len() + 1);
         if starts.is_empty() || self.is_exhausted() {
             return Vec::new();
         }

@@ -91,7 +91,7 @@ fn single<'a>(flags: &'a Datum, function: &str) -> Result<&'a str> {
 }
 
 fn is_match(args: &[Datum], flags: &str, call: &Call) -> Result<bool> {
-    compile(args[1].as_str(), flags, call.env)?.is_match(args[0].as_str())
+    compile(args[1].as_str(), flags, call.env)?.is_match(args[0].as_str(), call.env)
 }
 
 /// The first matches of the second argument in the first, after `skipped` characters.
@@ -102,6 +102,7 @@ fn find(args: &[Datum], skipped: usize, limit: usize, flags: &str, call: &Call) 
         text,
         char_offset(text, skipped) + usize::from(is_past_end),
         limit,
+        call.env,
     )
 }
 
@@ -115,7 +116,7 @@ fn group_array(text: &str, captures: &Captures) -> Datum {
 }
 
 fn substring(text: &str, pattern: &str, call: &Call) -> Result<Datum> {
-    let found = compile(pattern, "", call.env)?.matches(text, 0, 1)?.pop();
+    let found = compile(pattern, "", call.env)?.matches(text, 0, 1, call.env)?.pop();
     Ok(found.and_then(|captures| groups(&captures)[0].clone()).map(|part| &text[part]).into())
 }
 

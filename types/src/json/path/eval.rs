@@ -157,6 +157,7 @@ impl Scope<'_> {
     }
 
     fn walk(self, path: &Path, sink: Sink) -> Flow {
+        self.env.check_interrupts()?;
         match path {
             Path::Root => sink(self.root),
             Path::Current => sink(self.current),
@@ -280,7 +281,7 @@ impl Scope<'_> {
                     return Ok(None);
                 };
                 let test = |item: &Json| {
-                    if let Json::String(text) = item { pattern.is_match(text).map(Some) } else { Ok(None) }
+                    if let Json::String(text) = item { pattern.is_match(text, self.env).map(Some) } else { Ok(None) }
                 };
                 items.iter().map(test).collect::<Result<_>>()?
             }
