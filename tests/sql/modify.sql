@@ -208,3 +208,14 @@ UPDATE doubled SET a = 1, again = 2;
 MERGE INTO single USING (VALUES (1)) v ON true WHEN MATCHED AND single.ctid = '(0,1)' THEN DELETE;
 > ERROR 42P10: cannot use system column "ctid" in MERGE WHEN condition
 > POSITION: 65
+-- Each use of a view's subquery reads its own row.
+CREATE VIEW successor AS SELECT a, (SELECT single.a + 1) AS next FROM single;
+INSERT INTO single VALUES (1);
+> (1)
+UPDATE successor SET a = next * 10 WHERE next > 0 RETURNING next, old.next, new.next;
+> next | next | next
+> 21 | 2 | 21
+CREATE TABLE bare ();
+DELETE FROM bare RETURNING *;
+> ERROR 42601: RETURNING must have at least one column
+> POSITION: 28

@@ -162,3 +162,16 @@ SELECT nextval('s'), generate_series(1, 2) FROM t ORDER BY id DESC LIMIT 3;
 SELECT currval('s');
 > currval
 > 131
+-- An aggregate's sort key may be its argument.
+SELECT array_agg(nextval('s') ORDER BY nextval('s') DESC), array_agg(nextval('s') ORDER BY -nextval('s')) FROM t;
+> array_agg | array_agg
+> {138,135,132} | {139,136,133}
+SELECT ROW(nextval('s'), nextval('s')) IS NULL, currval('s');
+> ?column? | currval
+> f | 141
+SELECT CASE 1 WHEN 0 THEN 1 / 0 ELSE 2 END;
+> case
+> 2
+SELECT 1 FROM t WHERE nextval('s') / 0 = 1 HAVING true;
+> ?column?
+> 1

@@ -102,3 +102,7 @@ INSERT INTO blank VALUES (1, 2);
 SELECT to_json(r), pg_typeof(r), (r).x, (r).* FROM blank r (x);
 > to_json | pg_typeof | x | x | b
 > {"a":1,"b":2} | blank | 1 | 1 | 2
+SELECT n, s FROM generate_series(1, 2) n LEFT JOIN (SELECT) s ON n = 1 ORDER BY n;
+> n | s
+> 1 | ()
+> 2 | NULL

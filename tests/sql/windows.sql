@@ -258,3 +258,9 @@ SELECT x, count(*) OVER (ORDER BY x RANGE BETWEEN 'inf' PRECEDING AND 'inf' PREC
 > 0 | 1 | 1
 > Infinity | 3 | 1
 > NaN | 1 | 1
+SELECT x, count(*) OVER (ORDER BY x RANGE BETWEEN 'infinity' PRECEDING AND 'infinity' PRECEDING)
+    FROM unnest('{-infinity,2000-01-01,infinity}'::timestamp[]) x ORDER BY x;
+> x | count
+> -infinity | 1
+> 2000-01-01 00:00:00 | 1
+> infinity | 3

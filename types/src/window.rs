@@ -78,7 +78,7 @@ pub enum RangeEdge {
     Value(Datum),
     /// Of dates.
     Timestamp(Datum),
-    /// An infinite offset from the opposite infinity, which takes in every number: they all count as lying on it.
+    /// An infinite offset from the opposite infinity, which takes in every value but NaN: they all count as lying on it.
     Everywhere,
 }
 
@@ -129,7 +129,12 @@ impl RangeEdge {
                 return apply(&to_timestamp(base, env)?, Type::TIMESTAMP).map(RangeEdge::Timestamp);
             }
             (_, Datum::Float(base), Datum::Float(step)) => Datum::Float(base + f64::from(side as i8) * step),
-            _ => apply(base, ty)?,
+            _ => match apply(base, ty) {
+                Err(_) if matches!(offset, Datum::Interval(it) if it.infinity() != 0) => {
+                    return Ok(RangeEdge::Everywhere);
+                }
+                edge => edge?,
+            },
         };
         Ok(if is_nan(&edge) && !is_nan(base) { RangeEdge::Everywhere } else { RangeEdge::Value(edge) })
     }

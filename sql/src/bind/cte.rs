@@ -108,10 +108,14 @@ impl Binder<'_, '_> {
         query.ctes = ctes;
         if let (From::SetOperation(union), true) = (&mut query.from, reads_itself) {
             union.operator = SetOperator::RecursiveUnion { cte: round };
-            if let Some((number, (first, overall))) =
-                columns.iter().zip(&query.targets).enumerate().find(|(_, (a, b))| a.expr.ty != b.expr.ty)
+            if let Some((number, (first, overall))) = columns
+                .iter()
+                .zip(&query.targets)
+                .enumerate()
+                .find(|(_, (a, b))| (a.expr.ty, a.expr.typmod) != (b.expr.ty, b.expr.typmod))
             {
-                let (number, first, overall) = (number + 1, first.expr.ty, overall.expr.ty);
+                let (number, first, overall) =
+                    (number + 1, first.expr.ty.format(first.expr.typmod), overall.expr.ty.format(overall.expr.typmod));
                 return Err(error!(DATATYPE_MISMATCH, "recursive query \"{name}\" column {number} has type {first} in non-recursive term but type {overall} overall")
                     .hint("Cast the output of the non-recursive term to the correct type."));
             }
@@ -144,7 +148,7 @@ impl Binder<'_, '_> {
                 var.source = source;
             }
         }
-        Ok(Some(From::Cte { source, cte, alias: self.add_columns(Some(&name.name), columns, alias)? }))
+        Ok(Some(From::Cte { source, cte, alias: self.add_query(source, Some(&name.name), columns, alias)? }))
     }
 }
 

@@ -141,6 +141,21 @@ impl Binder<'_, '_> {
         Ok(Alias { name: name.unwrap_or("unnamed_subquery").into(), columns: names })
     }
 
+    /// Likewise, for the columns of a subquery or a CTE.
+    pub(super) fn add_query(
+        &mut self,
+        source: Source,
+        name: Option<&str>,
+        columns: Vec<Target>,
+        alias: Option<&ast::Alias>,
+    ) -> Result<Alias> {
+        let alias = self.add_columns(name, columns, alias)?;
+        if let Some(item) = self.level.items.last_mut() {
+            item.source = Some(source);
+        }
+        Ok(alias)
+    }
+
     /// Binds something with the first `count` items out of its reach.
     pub(super) fn hiding<T>(&mut self, count: usize, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let hide = |item: &mut Item| std::mem::replace(&mut item.visibility, Visibility::Hidden);
@@ -174,7 +189,7 @@ impl Binder<'_, '_> {
                 self.records.push((Var { source: query.output, column }, fields));
             }
         }
-        let alias = self.add_columns(None, outputs(&query, query.output), alias)?;
+        let alias = self.add_query(query.output, None, outputs(&query, query.output), alias)?;
         Ok(From::Query { query: Box::new(query), alias })
     }
 

@@ -268,6 +268,10 @@ impl Binder<'_, '_> {
                 return Err(error.at(alias.at));
             }
         }
-        self.targets(&returning.targets, Clause::Returning)
+        let targets = self.targets(&returning.targets, Clause::Returning)?;
+        if let ([], Some(first)) = (&targets[..], returning.targets.first()) {
+            return Err(error!(SYNTAX_ERROR, "RETURNING must have at least one column").at(first.expr.start()));
+        }
+        Ok(targets)
     }
 }

@@ -190,7 +190,8 @@ impl Item {
         if !self.is_optional {
             return row;
         }
-        let sources = self.table.as_ref().map_or_else(|| Node::Expr(&row).outer_sources(), |(source, _)| vec![*source]);
+        let own = self.table.as_ref().map(|(source, _)| *source).or(self.source);
+        let sources = own.map_or_else(|| Node::Expr(&row).outer_sources(), |source| vec![source]);
         let tests = sources.into_iter().map(|it| Expr::test(Form::IsNull, Expr::presence(it)).negated()).collect();
         Expr::apply(Form::OptionalRow, vec![Expr::apply(Form::Or, tests, Type::BOOL), row, Expr::null(ty)], ty)
     }

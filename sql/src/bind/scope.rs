@@ -39,6 +39,8 @@ pub struct Item {
     pub visibility: Visibility,
     /// It may have no row at all, as on the nullable side of an outer join.
     pub is_optional: bool,
+    /// Set for a subquery or a CTE, which may have no column that names it.
+    pub source: Option<Source>,
     /// It is a function that returns no row, so its name stands for its one column.
     pub is_scalar: bool,
 }
@@ -189,6 +191,7 @@ impl Item {
             columns: None,
             visibility: Visibility::Full,
             is_optional: false,
+            source: None,
             is_scalar: false,
         }
     }
@@ -200,6 +203,7 @@ impl Item {
             columns: Some(columns),
             visibility: Visibility::Full,
             is_optional: false,
+            source: None,
             is_scalar: false,
         }
     }

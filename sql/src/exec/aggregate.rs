@@ -118,7 +118,7 @@ impl<'a> Aggregator<'a> {
 
     /// Where the frame has the arguments of a call such as `count(*)` or `sum(column)`, which needs nothing computed.
     fn plain_input(&self) -> Option<Range<usize>> {
-        let AggregatePlan { call, args, order_by, filter } = self.plan;
+        let AggregatePlan { call, args, order_by, filter, .. } = self.plan;
         let takes_each = filter.is_none() && order_by.is_empty() && !call.distinct && !call.routine.is_ordered_set();
         match &args[..] {
             _ if !takes_each || !call.routine.is_strict() => None,
@@ -146,12 +146,19 @@ impl<'a> Aggregator<'a> {
 
     /// Computes what the row in the frame contributes, and says whether it counts.
     pub async fn inputs(&self, values: &mut Vec<Datum>) -> Result<bool> {
-        let AggregatePlan { call, args, order_by, filter } = self.plan;
+        let AggregatePlan { call, args, order_by, sorted_args, filter } = self.plan;
         if !self.execution.passes(filter.as_slice()).await? {
             return Ok(false);
         }
         let (args, first) = if call.routine.is_ordered_set() { (&[][..], 0) } else { (&args[..], order_by.len()) };
-        self.execution.eval_all(order_by.iter().map(|(key, _)| key).chain(args), values).await?;
+        self.execution.eval_all(args, values).await?;
+        for (position, ((key, _), arg)) in order_by.iter().zip(sorted_args).enumerate() {
+            let value = match arg {
+                Some(arg) => values[position + arg].clone(),
+                None => self.execution.eval(key).await?,
+            };
+            values.insert(position, value);
+        }
         Ok(!call.routine.is_strict() || !values[first..].iter().any(Datum::is_null))
     }
 

@@ -1,7 +1,7 @@
 //! Computes what does not depend on any row, so that the planner sees plain constants.
 
 use tuplock_base::{Result, bail};
-use tuplock_types::{Candidate, Datum, Type, Volatility, builtins, resolve_operator};
+use tuplock_types::{Candidate, Datum, Env, Type, Volatility, builtins, resolve_operator};
 
 use crate::backend::Backend;
 use crate::exec::Operation;
@@ -44,6 +44,16 @@ fn fold(backend: &Backend, expr: &mut Expr) -> Result<()> {
             simpler.or_else(|| (!is_whole).then(|| ExprKind::Apply(Form::Case, std::mem::take(args))))
         }
         Form::OptionalRow => case(backend, args)?,
+        Form::Let(var) => {
+            fold(backend, &mut args[0])?;
+            // `CASE 1 WHEN 0 THEN 1/0 END` raises nothing either.
+            let value = args[0].as_const().is_some().then(|| args[0].clone());
+            if value.is_some() {
+                NodeMut::Expr(&mut args[1]).substitute(&mut |read| (read == var).then(|| value.clone())?);
+            }
+            fold(backend, &mut args[1])?;
+            value.and_then(|_| args.pop()).map(|body| body.kind)
+        }
         Form::Coalesce => coalesce(backend, args)?,
         _ => {
             args.iter_mut().try_for_each(|arg| fold(backend, arg))?;
@@ -85,6 +95,16 @@ fn operation(backend: &Backend, form: Form, expr: &Expr) -> Result<Option<ExprKi
     if keeps_first {
         return Ok(Some(args[0].kind.clone()));
     }
+    // The first field that fails the test spares the others.
+    if let (Form::IsNull | Form::IsNotNull, [row @ Expr { kind: ExprKind::Apply(Form::Row(_), values), .. }]) =
+        (&form, args)
+        && row.is_volatile()
+        && !values.iter().any(|it| it.ty.base().is_row())
+    {
+        return Ok(
+            Expr::all(values.iter().map(|value| Expr::test(form.clone(), value.clone())).collect()).map(|it| it.kind)
+        );
+    }
     if let Form::Call(routine) = form {
         // PostgreSQL packs variadic arguments in an array, which is not null itself.
         let fixed = if routine.signature().variadic { routine.signature().args.len() - 1 } else { args.len() };
@@ -104,12 +124,13 @@ fn operation(backend: &Backend, form: Form, expr: &Expr) -> Result<Option<ExprKi
             return Ok(Some(if *value { flag.clone() } else { flag.clone().negated() }.kind));
         }
     }
-    if matches!(form, Form::Let(_) | Form::Call(Routine::User(_)))
+    if matches!(form, Form::Call(Routine::User(_)))
         || !args.iter().all(|arg| arg.as_const().is_some())
         || expr.own_volatility() != Volatility::Immutable
     {
         return Ok(None);
     }
+    backend.check_interrupts()?;
     let values: Vec<Datum> = args.iter().filter_map(Expr::as_const).cloned().collect();
     Ok(Some(match Operation::new(expr)? {
         Some(operation) if operation.may_wait() => return Ok(None),

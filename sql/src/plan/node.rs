@@ -206,6 +206,8 @@ pub struct AggregatePlan {
     pub call: AggregateCall,
     pub args: Vec<Program>,
     pub order_by: Vec<(Program, Order)>,
+    /// For each sort key, the argument that it is, if any. It is then computed only once.
+    pub sorted_args: Vec<Option<usize>>,
     pub filter: Option<Program>,
 }
 

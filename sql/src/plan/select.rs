@@ -29,6 +29,10 @@ impl Planner<'_> {
             table.limit = self.programs(query.limit.iter().chain(&query.offset).cloned())?;
         }
         self.read_extreme_from_index(&mut query)?;
+        if query.grouping.as_ref().is_some_and(|it| !it.is_written() && it.aggregates.is_empty()) {
+            // With only `HAVING` there is one group, whatever the rows are.
+            (query.from, query.filter) = (From::Nothing, None);
+        }
         evaluation::repeat_volatile_calls(&mut query);
         let window_keys = evaluation::take_window_keys(&mut query);
         let postponed = evaluation::postpone(&mut query);
@@ -188,7 +192,13 @@ impl Planner<'_> {
         let order_by = call.order_by.iter().map(|(expr, order)| Ok((self.program(expr.clone())?, *order)));
         let order_by = order_by.collect::<Result<_>>()?;
         let (args, filter) = (self.programs(call.args.clone())?, self.optional_program(call.filter.clone())?);
-        Ok(AggregatePlan { call, args, order_by, filter })
+        let as_argument = |(key, _): &(Expr, _)| {
+            call.args
+                .iter()
+                .position(|arg| arg.without_relabeling() == key.without_relabeling() && !call.routine.is_ordered_set())
+        };
+        let sorted_args = call.order_by.iter().map(as_argument).collect();
+        Ok(AggregatePlan { call, args, order_by, sorted_args, filter })
     }
 
     fn set_calls(

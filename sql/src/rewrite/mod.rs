@@ -108,9 +108,7 @@ impl Rewriter<'_, '_> {
         if self.views.contains(&relation.oid) {
             bail!(INVALID_OBJECT_DEFINITION, "infinite recursion detected in rules for relation \"{}\"", relation.name);
         }
-        if self.views.len() >= MAX_VIEW_DEPTH || self.analysis.sources > MAX_SOURCES {
-            return Err(error!(STATEMENT_TOO_COMPLEX, "views are nested too deeply at \"{}\"", relation.name));
-        }
+        self.require_room(relation)?;
         let (mut query, first) = (view.query.clone(), self.analysis.sources);
         self.analysis.sources += view.sources;
         NodeMut::Query(&mut query)
@@ -122,6 +120,13 @@ impl Rewriter<'_, '_> {
             }
         });
         Ok(query)
+    }
+
+    fn require_room(&self, view: &Relation) -> Result<()> {
+        if self.views.len() >= MAX_VIEW_DEPTH || self.analysis.sources > MAX_SOURCES {
+            return Err(error!(STATEMENT_TOO_COMPLEX, "views are nested too deeply at \"{}\"", view.name));
+        }
+        Ok(())
     }
 
     fn lock_tables(&mut self, query: &Query) -> Result<()> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tuplock_base::{Error, Result, error};
 
-use super::{Rewriter, defaults};
+use super::{MAX_SOURCES, Rewriter, defaults};
 use crate::catalog::{Catalog, Relation, RelationKind, Trigger};
 use crate::tree::*;
 
@@ -15,6 +15,7 @@ impl Rewriter<'_, '_> {
         if matches!(modify.action, Action::Merge(_) | Action::Insert(_, Some(_))) {
             return Err(Error::unsupported("MERGE or ON CONFLICT on a view"));
         }
+        let first_source = self.analysis.sources;
         let mut body = self.instantiate(relation, view, &modify.target)?;
         let check = self.check_option(relation, view, modify)?;
         self.views.push(relation.oid);
@@ -75,11 +76,22 @@ impl Rewriter<'_, '_> {
                 return Some(Expr::system_column(source, system));
             }
             let mut column = body.targets.get(var.column)?.expr.clone();
-            NodeMut::Expr(&mut column).renumber(&|it| if it == base.source { source } else { it });
+            // Each copy of a subquery reads another row, so it needs sources of its own.
+            let (outer, shift) = (Node::Expr(&column).outer_sources(), self.analysis.sources - first_source);
+            let is_copied = column.has_subquery() && self.analysis.sources <= MAX_SOURCES;
+            if is_copied {
+                self.analysis.sources += view.sources;
+            }
+            NodeMut::Expr(&mut column).renumber(&|it| match it {
+                _ if it == base.source => source,
+                _ if is_copied && !outer.contains(&it) => Source(it.0 + shift),
+                _ => it,
+            });
             // Where there is no old or no new row, a computed column is null too.
             let is_optional = [results.old, results.new].contains(&source) && column.as_var().is_none();
             Some(if is_optional { column.if_present(source) } else { column })
         });
+        self.require_room(relation)?;
         if let (From::Modify(modify), Some(check)) = (&mut query.from, check) {
             modify.checks.insert(0, check);
         }
