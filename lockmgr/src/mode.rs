@@ -4,10 +4,9 @@ use std::fmt;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use LockMode::*;
-use serde::{Deserialize, Serialize};
 
 /// In PostgreSQL's order, which is also what it means by "the strongest" of several modes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LockMode {
     AccessShare,
     RowShare,

@@ -2,13 +2,12 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Oid, Tid, VirtualXid, Xid};
 
 /// The name of a lockable thing. `database` is [`Oid::INVALID`] for what all databases share.
 ///
 /// Those that a transaction can hold to its end are stored with a prepared one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LockTag {
     /// A table, index, view or sequence.
     Relation {
@@ -16,7 +15,6 @@ pub enum LockTag {
         relation: Oid,
     },
     /// A place in the queue for a row. The row lock itself lies in the tuple.
-    #[serde(skip)]
     Tuple {
         database: Oid,
         relation: Oid,
@@ -25,7 +23,6 @@ pub enum LockTag {
     /// Held exclusively by that transaction, so asking for it is waiting for the transaction's end.
     Transaction(Xid),
     /// The same, for a transaction that may never get an xid.
-    #[serde(skip)]
     VirtualXid(VirtualXid),
     /// The same, on the coordinator, for a transaction that runs on segments too.
     DistributedXid(Xid),
@@ -47,7 +44,7 @@ pub enum LockTag {
 }
 
 /// The two key spaces of advisory locks, which do not overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum AdvisoryKey {
     Single(i64),
     Pair(i32, i32),

@@ -111,6 +111,15 @@ impl Registry {
         sum
     }
 
+    /// What the sessions that have ended counted, by database.
+    pub fn retired_tallies(&self) -> Vec<(Oid, Tallies)> {
+        self.retired.lock().clone().into_iter().collect()
+    }
+
+    pub fn restore_tallies(&self, retired: Vec<(Oid, Tallies)>) {
+        self.retired.lock().extend(retired);
+    }
+
     /// Those of one relation, or all.
     pub fn reset_tallies(&self, database: Oid, only: Option<Oid>) {
         let sessions = self.sessions.lock();

@@ -81,8 +81,12 @@ impl Tallies {
         *tally = *tally + more;
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (Oid, Event, Tally)> {
+        self.all.iter().map(|(&(oid, event), tally)| (oid, event, *tally))
+    }
+
     pub fn absorb(&mut self, other: &Tallies) {
-        other.all.iter().for_each(|(&(oid, event), tally)| self.add(oid, event, *tally));
+        other.iter().for_each(|(oid, event, tally)| self.add(oid, event, tally));
     }
 
     /// Those of one relation, or all.

@@ -6,7 +6,6 @@
 use std::rc::Rc;
 
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Oid, Result, Xid, bail, error};
 use tuplock_lockmgr::LockTag;
 use tuplock_storage::{Holdings, PreparedXact, StandIn};
@@ -18,7 +17,7 @@ use crate::commands::is_temporary;
 const MAX_GID_BYTES: usize = 199;
 
 /// A row of `pg_prepared_xacts`.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Label {
     pub gid: String,
     pub xid: Xid,
@@ -78,7 +77,8 @@ impl PreparedTransactions {
         Ok(Place { list: self, xid: label.xid })
     }
 
-    fn take(&self, backend: &Backend, gid: &str) -> Result<(Place<'_>, PreparedXact, PreparedChanges)> {
+    /// Makes a prepared transaction the backend's own. What is returned is to be dropped once that has ended.
+    pub fn resume(&self, backend: &Backend, gid: &str) -> Result<(StandIn, Place<'_>)> {
         let (user, is_superuser) = (backend.current_user(), backend.is_superuser());
         let mut all = self.0.lock();
         let found = all.iter_mut().find(|(label, stage)| label.gid == gid && !matches!(stage, Stage::Preparing));
@@ -96,7 +96,11 @@ impl PreparedTransactions {
         let Stage::Prepared(contents) = std::mem::replace(stage, Stage::Finishing) else {
             bail!(OBJECT_NOT_IN_PREREQUISITE_STATE, "prepared transaction with identifier \"{gid}\" is busy");
         };
-        Ok((Place { list: self, xid: label.xid }, contents.0, contents.1))
+        let (place, (xact, changes)) = (Place { list: self, xid: label.xid }, *contents);
+        drop(all);
+        let stand_in = backend.xact.resume(xact);
+        backend.overlay.resume(&backend.engine.catalog, changes);
+        Ok((stand_in, place))
     }
 }
 
@@ -169,9 +173,7 @@ pub async fn finish(backend: &Rc<Backend>, gid: &str, decision: Decision) -> Res
         backend.commit_and_begin().await?;
     }
     let engine = &backend.engine;
-    let (place, xact, changes) = engine.prepared.take(backend, gid)?;
-    let stand_in = backend.xact.resume(xact);
-    backend.overlay.resume(&engine.catalog, changes);
+    let (stand_in, place) = engine.prepared.resume(backend, gid)?;
     let mut logged = Ok(());
     if let Some(durable) = &engine.durable {
         logged = durable.finish_prepared(backend, place.xid, decision).await;

@@ -21,7 +21,9 @@ mod store;
 mod wait;
 mod xact;
 
-pub use btree::{BTree, BTreeShape, Direction, IndexBuilder, IndexFacts, IndexScan, Insertion, UniqueCheck};
+pub use btree::{
+    BTree, BTreeShape, Direction, IndexBuilder, IndexFacts, IndexScan, Insertion, StoredKeys, UniqueCheck,
+};
 pub use heap::{
     BuildEntry, BuildScan, Census, Change, Changed, Follow, Header, Heap, HeapScan, HeapStats, IndexCleanup,
     LockRequest, LockStrength, Locked, NewRow, Outcome, PreparedTuple, Relation, Row, RowBuffer, RowLock, Speculation,

@@ -136,6 +136,11 @@ impl Node {
         Space { kind: Kind::Rows, node: self.number, number: heap.0 }
     }
 
+    /// Where it has the keys of a B-tree.
+    pub fn keys_of(&self, btree: StoreId) -> Space {
+        Space { kind: Kind::Entries, ..self.rows_of(btree) }
+    }
+
     /// Keeps the ids that are handed out so far from being used again after a restart.
     pub fn log_counters(&self, changes: &mut Batch) {
         let Counters { next_xid, next_multixact, .. } = self.counters();

@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Result, VirtualXid, Xid};
 use tuplock_lockmgr::{LockMode, LockTag, Locker, NO_PID, PredicateTarget, Proc, ProcKind, Serializable};
 
@@ -13,16 +12,16 @@ use crate::proc_array::Backend;
 use crate::xact::Transaction;
 use crate::{Node, StoreId, Xact};
 
-/// All that a transaction has on a node, its rows aside. It is stored as it is.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// All that a transaction has on a node, its rows aside.
+#[derive(Clone, Debug)]
 pub struct Holdings {
     pub xid: Xid,
-    pub(crate) subtransactions: Vec<Xid>,
+    pub subtransactions: Vec<Xid>,
     pub created: Vec<StoreId>,
-    pub(crate) dropped: Vec<StoreId>,
+    pub dropped: Vec<StoreId>,
     pub locks: Vec<(LockTag, LockMode)>,
     /// If it is serializable.
-    pub(crate) predicate_locks: Option<Vec<PredicateTarget>>,
+    pub predicate_locks: Option<Vec<PredicateTarget>>,
 }
 
 /// A backend with no session. Dropping it releases the locks.

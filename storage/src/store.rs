@@ -5,13 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::RwLock;
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Result, error};
 
 use crate::{BTree, Heap, Node};
 
 /// Names a heap or a B-tree on one node, and is never used again. A relation gets a new one when it is rewritten.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StoreId(pub u64);
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,6 @@
 //! wakes to find the xid still running goes on to wait for the top-level transaction. From then on, not even a rollback
 //! to an outer savepoint will wake it.
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Result, Tid, Xid, bail};
 use tuplock_lockmgr::{LockMode, LockTag, Owner};
 
@@ -12,7 +11,7 @@ use crate::Xact;
 use crate::heap::InProgress;
 
 /// What to do about a row that someone else has locked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum WaitPolicy {
     Block,
     /// SKIP LOCKED.

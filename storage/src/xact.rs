@@ -369,13 +369,15 @@ impl Xact {
         self.current.borrow_mut().innermost().dropped.push(id);
     }
 
-    /// What a commit must log of the heaps that are kept. No subtransaction may be open.
+    /// What a commit must log of the stores that are kept. No subtransaction may be open.
     pub fn take_changes(&self) -> Batch {
         let mut current = self.current.borrow_mut();
         let mut changes = std::mem::take(&mut current.changes);
         for store in &current.top.dropped {
             if self.node.heap(*store).is_ok_and(|heap| heap.is_kept()) {
                 changes.clear(self.node.rows_of(*store));
+            } else if self.node.btree(*store).is_ok_and(|btree| btree.is_kept()) {
+                changes.clear(self.node.keys_of(*store));
             }
         }
         changes

@@ -58,7 +58,13 @@ async fn play(mut config: Config, path: &Path, script: &str) -> String {
         (Session::connect(&config).await, format!("test_{}", path.file_stem().unwrap().display()).replace('-', "_"));
     admin.transcript(&format!("DROP DATABASE IF EXISTS {database} WITH (FORCE)")).await;
     assert_eq!(admin.transcript(&format!("CREATE DATABASE {database}")).await, "");
-    let session = Session::connect(config.dbname(&database)).await;
+    let played = answer(&Session::connect(config.dbname(&database)).await, script).await;
+    admin.transcript(&format!("DROP DATABASE {database} WITH (FORCE)")).await;
+    played
+}
+
+/// The script with this session's answers.
+pub async fn answer(session: &Session, script: &str) -> String {
     let (mut played, mut statement, mut data) = (String::new(), String::new(), String::new());
     for line in script.lines().filter(|line| !line.starts_with('>')) {
         played += &format!("{line}\n");
@@ -79,6 +85,5 @@ async fn play(mut config: Config, path: &Path, script: &str) -> String {
             played.extend(answer.lines().map(|line| format!("{}\n", format!("> {line}").trim_end())));
         }
     }
-    admin.transcript(&format!("DROP DATABASE {database} WITH (FORCE)")).await;
     played
 }

@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Error, Result};
 
 use crate::datetime::timetz;
@@ -11,7 +10,7 @@ use crate::scalar::{bit, boolean, bytea, float, inet, integer, macaddr, money, s
 use crate::{Category, Datum, Env, Interval, Numeric, Type, Typmod, Volatility, datetime, json, record};
 
 /// Where a cast is asked for. Each allows the casts of those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Coercion {
     Implicit,
     /// An implicit cast of a date or a timestamp that is only compared, and so cannot be out of range.

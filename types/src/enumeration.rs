@@ -3,7 +3,6 @@
 //! A value is the rank of its label, as a numeric. The first labels have the ranks 1, 2 and 3, and one that is added
 //! between two others gets the mean of theirs. So no rank ever changes, and stored values and index keys keep their order.
 
-use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use tuplock_base::{Oid, Result, Xid, bail, error};
 
@@ -11,7 +10,7 @@ use crate::io::{Context, Io, put};
 use crate::scalar::text;
 use crate::{Array, Builtin, Call, Datum, Env, Numeric, Type};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Label {
     pub oid: Oid,
     pub name: SmolStr,

@@ -28,6 +28,7 @@ mod hashing;
 mod io;
 mod json;
 mod numeric;
+pub mod oids;
 mod ordered_set;
 mod range;
 mod record;

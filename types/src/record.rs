@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use tuplock_base::{Oid, Result, bail, error};
 
@@ -13,12 +12,11 @@ use crate::{Cast, Coercion, Datum, Env, Type, Typmod};
 /// Values are compared, printed and dropped recursively, so their nesting has a bound.
 const MAX_DEPTH: u8 = 64;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
     pub name: SmolStr,
     pub ty: Type,
     /// For making values. A stored row does not keep it.
-    #[serde(default)]
     pub typmod: Typmod,
 }
 

@@ -1,13 +1,12 @@
 //! Type modifiers: the `(10, 2)` of `numeric(10, 2)`, packed into one integer as `pg_attribute.atttypmod` shows it.
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Result, Severity, bail, error};
 
 use crate::datetime::{infinity, round_fraction};
 use crate::scalar::{bit, text};
 use crate::{Coercion, Datum, Env, Type};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Typmod(pub i32);
 
 /// Lengths and numeric precisions are stored with the size of a varlena header added.

@@ -83,11 +83,11 @@ impl Type {
     }
 
     /// Its stored form: three numbers, whose meaning never changes.
-    pub(crate) fn to_parts(self) -> [u32; 3] {
+    pub fn to_parts(self) -> [u32; 3] {
         [self.oid, self.base, self.kind as u32 + 16 * self.layer as u32]
     }
 
-    pub(crate) fn from_parts([oid, base, shape]: [u32; 3]) -> Option<Type> {
+    pub fn from_parts([oid, base, shape]: [u32; 3]) -> Option<Type> {
         let kinds = [Kind::Builtin, Kind::Enum, Kind::EnumArray, Kind::Composite, Kind::CompositeArray];
         let kind = *kinds.get(shape as usize % 16)?;
         let layer = *[Layer::None, Layer::Domain, Layer::DomainArray].get(shape as usize / 16)?;

@@ -6,7 +6,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use tuplock_base::{Oid, Result, Tid, error};
 
@@ -15,7 +14,7 @@ use super::graph::Id;
 use crate::TagColumns;
 
 /// A relation, a page or a tuple. In their order, what is within a target directly follows it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PredicateTarget {
     pub database: Oid,
     pub relation: Oid,

@@ -3,14 +3,13 @@
 use std::ops::{BitAnd, BitOr, Sub};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Oid, Result, bail};
 
 use super::object::Membership;
 use super::{Catalog, Database, Object, Relation, RelationKind, Role, Schema, bootstrap};
 
 /// A set of privileges, with PostgreSQL's bit for each.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Privileges(pub u16);
 
 impl Privileges {
@@ -87,7 +86,7 @@ const ON_ALL_RELATIONS: [(Oid, Privileges); 3] = [
 /// The grantee that stands for every role.
 pub const PUBLIC: Oid = Oid::INVALID;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Grant {
     pub grantee: Oid,
     pub grantor: Oid,

@@ -1,11 +1,10 @@
 //! Table constraints. Each is an object of its own, because a foreign key belongs to two tables.
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 
 use crate::tree::Expr;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Constraint {
     pub oid: Oid,
     pub name: String,
@@ -19,15 +18,13 @@ pub struct Constraint {
     /// `NO INHERIT`: the table's children do not get it.
     pub no_inherit: bool,
     /// The table has it only from its parents, and loses it when they do.
-    #[serde(default)]
     pub only_inherited: bool,
     /// The key or foreign key that it stands for on a partition.
-    #[serde(default)]
     pub parent: Option<Oid>,
     pub comment: Option<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub enum ConstraintKind {
     NotNull { column: usize },
     Check(Expr),
@@ -36,14 +33,14 @@ pub enum ConstraintKind {
     ForeignKey(ForeignKey),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Timing {
     NotDeferrable,
     InitiallyImmediate,
     InitiallyDeferred,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct ForeignKey {
     pub columns: Vec<usize>,
     pub referenced: Oid,
@@ -57,7 +54,7 @@ pub struct ForeignKey {
     pub set_on_delete: Vec<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ReferentialAction {
     NoAction,
     Restrict,

@@ -6,7 +6,6 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_lockmgr::{LockMode, LockTag};
 use tuplock_syntax::ast::QualifiedName;
@@ -21,7 +20,7 @@ use crate::tree::Expr;
 /// How far the oid of a row type lies after that of its relation.
 pub const ROW_TYPE_OFFSET: u32 = 2;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct DataType {
     pub oid: Oid,
     pub name: String,
@@ -32,14 +31,14 @@ pub struct DataType {
     pub comment: Option<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub enum TypeKind {
     /// In their order.
     Enum(Arc<[Label]>),
     Domain(Domain),
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Domain {
     /// It may be another domain.
     pub over: Type,

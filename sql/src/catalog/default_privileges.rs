@@ -1,13 +1,12 @@
 //! The grants with which a role's new objects begin.
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 
 use super::acl::{Acl, Grant, PUBLIC, Privileges};
 use super::{Catalog, Namespace, Object, grants};
 
 /// A row of `pg_default_acl`.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct DefaultPrivileges {
     pub oid: Oid,
     /// [`Scope::key`].
@@ -17,7 +16,7 @@ pub struct DefaultPrivileges {
 }
 
 /// The new objects that some default privileges are for.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub struct Scope {
     pub owner: Oid,
     /// Those for one schema add to those for all, which replace what is built in.
@@ -25,7 +24,7 @@ pub struct Scope {
     pub class: Class,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Class {
     Relations,
     Sequences,

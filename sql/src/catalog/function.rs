@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Oid, Result, bail};
 use tuplock_syntax::ast::{Parallel, ParameterMode, QualifiedName, Volatility};
 use tuplock_syntax::quote_identifier;
@@ -13,7 +12,7 @@ use crate::catalog::acl::{Acl, Privileges};
 use crate::catalog::{Catalog, Namespace, names};
 use crate::tree::{Expr, StoredQuery};
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Function {
     pub oid: Oid,
     pub name: String,
@@ -39,7 +38,7 @@ pub struct Function {
     pub comment: Option<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Parameter {
     pub name: Option<String>,
     pub mode: ParameterMode,
@@ -47,7 +46,7 @@ pub struct Parameter {
     pub default: Option<Expr>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub enum FunctionBody {
     Plpgsql(Arc<str>),
     Sql(Arc<str>),

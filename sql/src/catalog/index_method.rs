@@ -3,10 +3,9 @@
 //! Only a B-tree has entries. The others are defined, locked and maintained as on PostgreSQL, and computing their keys
 //! can fail as it does there, but the planner reads the table instead. None of them can be unique, so no check needs one.
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Oid, Result, bail, error};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum IndexMethod {
     #[default]
     BTree,

@@ -3,9 +3,6 @@
 //! A [`Catalog`] is what one backend sees at one moment: the objects that all databases share, and those of its
 //! own database. Changing it makes a new one that shares almost all memory with the old. [`overlay`] makes such
 //! changes transactional, and [`names`] finds and locks objects by name.
-//!
-//! Objects, with the trees in them, are stored in data directories under the names of their fields and variants. So
-//! none of those is ever renamed or removed, and a new field has a default.
 
 pub mod acl;
 pub mod bootstrap;

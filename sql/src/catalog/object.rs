@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_types::Datum;
 
@@ -12,7 +11,7 @@ use super::acl::{Acl, Grant};
 use super::default_privileges::DefaultPrivileges;
 use super::{Constraint, DataType, Relation, Trigger};
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub enum Object {
     Database(Arc<Database>),
     Role(Arc<Role>),
@@ -27,7 +26,7 @@ pub enum Object {
 }
 
 /// A set of objects among which a name is unique.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Namespace {
     Databases,
     Roles,
@@ -69,7 +68,7 @@ impl Namespace {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Database {
     pub oid: Oid,
     pub name: String,
@@ -83,7 +82,7 @@ pub struct Database {
     pub comment: Option<String>,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub struct Role {
     pub oid: Oid,
     pub name: String,
@@ -96,7 +95,6 @@ pub struct Role {
     pub bypass_row_security: bool,
     pub connection_limit: Option<u32>,
     /// A verifier, as `pg_authid` shows it.
-    #[serde(default)]
     pub password: Option<String>,
     /// When its password expires, as a `timestamptz`.
     pub valid_until: Option<Datum>,
@@ -106,7 +104,7 @@ pub struct Role {
     pub comment: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Membership {
     pub role: Oid,
     pub grantor: Oid,
@@ -117,7 +115,7 @@ pub struct Membership {
     pub set: bool,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Schema {
     pub oid: Oid,
     pub name: String,
@@ -126,7 +124,7 @@ pub struct Schema {
     pub comment: Option<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Extension {
     pub oid: Oid,
     pub name: String,

@@ -3,12 +3,15 @@
 use std::sync::LazyLock;
 
 use tuplock_base::{Oid, Result, bail, error};
+use tuplock_types::oids::{self, OperatorClassOids};
 use tuplock_types::{Cast, Coercion, Type, Typmod};
 
 use super::IndexMethod::{self, *};
 
 pub struct OperatorClass {
     pub oid: Oid,
+    pub family: Oid,
+    pub family_name: &'static str,
     pub method: IndexMethod,
     pub name: String,
     pub ty: Type,
@@ -48,32 +51,16 @@ enum Role {
     Other,
 }
 
-/// The B-tree classes whose oids are the same in every PostgreSQL. The others are numbered from 10000.
-const FIXED_OIDS: [(&str, u32); 13] = [
-    ("int4_ops", 1978),
-    ("int2_ops", 1979),
-    ("oid_ops", 1981),
-    ("date_ops", 3122),
-    ("float8_ops", 3123),
-    ("int8_ops", 3124),
-    ("numeric_ops", 3125),
-    ("text_ops", 3126),
-    ("timestamptz_ops", 3127),
-    ("timestamp_ops", 3128),
-    ("text_pattern_ops", 4217),
-    ("varchar_pattern_ops", 4218),
-    ("bpchar_pattern_ops", 4219),
-];
-
 pub static CLASSES: LazyLock<Vec<OperatorClass>> = LazyLock::new(|| {
     let mut classes = Vec::new();
     for (methods, pattern, role, types) in FAMILIES {
         for &method in *methods {
             for ty in types.split_whitespace().filter_map(Type::from_name) {
                 let name = pattern.replace('*', ty.name().trim_start_matches("any"));
-                let fixed = FIXED_OIDS.iter().find(|it| method == BTree && it.0 == name);
-                let oid = Oid(fixed.map_or(10_000 + classes.len() as u32, |it| it.1));
-                classes.push(OperatorClass { oid, method, name, ty, is_default: *role == Role::Default });
+                let OperatorClassOids { class: oid, family, family_name } =
+                    oids::operator_class(method.name(), &name).expect("each class is one of PostgreSQL's");
+                let is_default = *role == Role::Default;
+                classes.push(OperatorClass { oid, family, family_name, method, name, ty, is_default });
             }
         }
     }

@@ -14,12 +14,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use imbl::OrdMap;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Error, Oid, Pid, Result, Xid, error};
 use tuplock_lockmgr::{LockMode, NO_PID};
 
 use super::object::Kind;
-use super::prepared::{self, Difference};
+use super::prepared;
+pub use super::prepared::Difference;
 use super::{Catalog, Namespace, Object, Objects};
 use crate::backend::Backend;
 
@@ -38,7 +38,7 @@ pub struct Cluster {
 }
 
 /// The part of an object that a change is to. PostgreSQL keeps each in a row of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     Main,
     Column(usize),
@@ -57,8 +57,8 @@ pub enum Part {
     },
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-enum Claim {
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
     Name(Namespace, String),
     Row(Oid, Part),
 }
@@ -75,10 +75,10 @@ enum Change {
 }
 
 /// What a prepared transaction takes along from its overlay.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct PreparedChanges {
     pub differences: Vec<Difference>,
-    claims: Vec<((Oid, Claim), Xid)>,
+    pub claims: Vec<((Oid, Claim), Xid)>,
 }
 
 /// One backend's view of the catalog.

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use imbl::OrdMap;
-use serde::{Deserialize, Serialize};
 use tuplock_base::Xid;
 use tuplock_storage::Snapshot;
 use tuplock_types::{Datum, partition_hash};
@@ -11,27 +10,27 @@ use tuplock_types::{Datum, partition_hash};
 use super::{Relation, RelationKind};
 use crate::tree::Expr;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct PartitionKey {
     pub strategy: Strategy,
     pub keys: Vec<Expr>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Strategy {
     Range,
     List,
     Hash,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Partition {
     pub bound: Bound,
     /// The first transaction of a `DETACH CONCURRENTLY`. Snapshots that see it no longer see the partition.
     pub detached_by: Option<Xid>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub enum Bound {
     Range { from: Edge, to: Edge },
     List(Vec<Datum>),
@@ -42,7 +41,7 @@ pub enum Bound {
 /// A place among all keys. One that has a value for each column lies just before the key with those values.
 pub type Edge = Vec<Limit>;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Limit {
     Min,
     Value(Datum),

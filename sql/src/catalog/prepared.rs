@@ -5,13 +5,13 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tuplock_base::Oid;
 
 use super::{Catalog, Object, RelationKind};
+use crate::durable::schema::StoredForm;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Difference {
     pub oid: Oid,
     pub before: Option<Object>,
@@ -28,10 +28,8 @@ pub fn apply(differences: &[Difference], catalog: &mut Catalog) {
 impl Difference {
     fn applied_to(&self, current: Option<&Object>) -> Option<Object> {
         let (after, Some(before)) = (self.after.as_ref()?, &self.before) else { return self.after.clone() };
-        let merged = match [before, after, current?].map(serde_json::to_value) {
-            [Ok(before), Ok(after), Ok(current)] if before != current => {
-                serde_json::from_value(merge(&before, &after, current)).ok()
-            }
+        let merged = match [before, after, current?].map(Object::write) {
+            [before, after, current] if before != current => Object::read(&merge(&before, &after, current)).ok(),
             _ => None,
         };
         let mut object = merged.unwrap_or_else(|| after.clone());

@@ -6,7 +6,6 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Oid, Result, Xid, error};
 use tuplock_storage::StoreId;
 use tuplock_types::{Datum, Type, Typmod};
@@ -20,7 +19,7 @@ use crate::segments::Distribution;
 use crate::system::SystemRelation;
 use crate::tree::{Expr, ExprKind, Form, Order, StoredQuery};
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Relation {
     pub oid: Oid,
     pub name: String,
@@ -38,14 +37,12 @@ pub struct Relation {
     pub statistics: Arc<Mutex<Statistics>>,
     pub comment: Option<String>,
     /// The tables that it inherits from, or the one table or index that it is a partition of.
-    #[serde(default)]
     pub parents: Vec<Oid>,
     /// With segments, every table and materialized view has one.
-    #[serde(default)]
     pub distribution: Option<Distribution>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub enum RelationKind {
     Table(Table),
     Index(Index),
@@ -58,33 +55,28 @@ pub enum RelationKind {
     /// It has no rows, and is there only for its row type.
     Composite,
     /// A catalog or view whose rows are computed when it is read.
-    #[serde(skip)]
     System(&'static SystemRelation),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Persistence {
     Permanent,
     Unlogged,
     Temporary,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub struct Table {
     pub on_commit: OnCommit,
     pub replica_identity: ReplicaIdentity,
     /// The foreign keys that a change of this table does not check, after `DISABLE TRIGGER ALL`.
-    #[serde(default)]
     pub unchecked_keys: Vec<Oid>,
-    #[serde(default)]
     pub row_security: bool,
-    #[serde(default)]
     pub partition_key: Option<PartitionKey>,
-    #[serde(default)]
     pub partition: Option<Partition>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum OnCommit {
     #[default]
     PreserveRows,
@@ -92,7 +84,7 @@ pub enum OnCommit {
     Drop,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ReplicaIdentity {
     #[default]
     Default,
@@ -102,13 +94,13 @@ pub enum ReplicaIdentity {
 }
 
 /// `relpages` and `reltuples`, as the last `VACUUM`, `ANALYZE` or index build counted them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Statistics {
     pub pages: u32,
     pub tuples: Option<f64>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Column {
     pub name: String,
     pub ty: Type,
@@ -125,17 +117,15 @@ pub struct Column {
     /// `attstorage`, where it is not the type's own.
     pub storage: Option<char>,
     /// As written.
-    #[serde(default)]
     pub collation: Option<Oid>,
     /// The table has it only from its parents, and loses it when they do.
-    #[serde(default)]
     pub only_inherited: bool,
     pub options: Vec<(String, String)>,
     pub comment: Option<String>,
 }
 
 /// Where a column's value comes from when a statement gives none. Expressions are already of the column's type.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub enum ColumnDefault {
     Expression(Expr),
     Identity {
@@ -148,10 +138,9 @@ pub enum ColumnDefault {
     Virtual(Expr),
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Index {
     pub table: Oid,
-    #[serde(default)]
     pub method: IndexMethod,
     pub keys: Vec<IndexKey>,
     /// `INCLUDE` columns. Changing one prevents a HOT update, but is no key change.
@@ -165,19 +154,18 @@ pub struct Index {
     pub usable_after: Option<Xid>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct IndexKey {
     pub expr: Expr,
     pub order: Order,
     /// If it is not the type's default.
     pub operator_class: Option<String>,
     /// As written.
-    #[serde(default)]
     pub collation: Option<Oid>,
 }
 
 /// The steps of a concurrent build, and backwards those of a concurrent drop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum IndexState {
     /// Ignored by all.
     Dead,

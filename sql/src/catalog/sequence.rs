@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_storage::StoreId;
 use tuplock_types::Type;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Sequence {
     pub ty: Type,
     pub start: i64,
@@ -25,12 +24,11 @@ pub struct Sequence {
     pub counter_id: StoreId,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Counter {
     pub last_value: i64,
     /// False until `last_value` has been handed out.
     pub is_called: bool,
     /// How many more values can be handed out before the sequence is logged, which takes an xid.
-    #[serde(skip)]
     pub log_count: i64,
 }

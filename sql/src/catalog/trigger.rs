@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_syntax::ast::{Firing, TriggerEvent, TriggerTiming};
 
 use crate::catalog::{Catalog, Namespace, Timing};
 use crate::tree::{Expr, Node, Source};
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Trigger {
     pub oid: Oid,
     pub name: String,
@@ -33,7 +32,7 @@ pub struct Trigger {
 }
 
 /// What makes it a constraint trigger. The constraint has the trigger's name.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub struct TriggerConstraint {
     /// In `pg_constraint`.
     pub oid: Oid,

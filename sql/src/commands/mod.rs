@@ -38,7 +38,7 @@ use tuplock_base::{Error, Result};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::Datum;
 
-pub use index::build::{refill as refill_index, restore as restore_index};
+pub use index::build::refill as refill_index;
 pub use options::parse_bool;
 pub use temporary::{before_commit, drop_temporary, is_temporary};
 

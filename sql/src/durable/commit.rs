@@ -6,17 +6,17 @@ use tuplock_base::{Oid, Result};
 use tuplock_lockmgr::WaitEvent;
 use tuplock_storage::durable::Batch;
 
-use super::Durable;
 use super::stored::{self, Fact};
+use super::{Durable, indexes};
 use crate::backend::Backend;
 use crate::catalog::overlay::Cluster;
-use crate::catalog::{Object, Persistence};
+use crate::catalog::{Object, Persistence, Relation};
 use crate::commands::is_temporary;
 use crate::engine::Engine;
 
 impl Durable {
     pub async fn commit(&self, backend: &Backend) -> Result<()> {
-        if backend.with_workers().all(|node| node.xact.top_xid().is_none()) {
+        if backend.with_workers().all(|node| node.xact.top_xid().is_none() && !node.xact.has_changes()) {
             return Ok(());
         }
         let (engine, mut changes, touched) = (&backend.engine, backend.xact.take_changes(), backend.overlay.touched());
@@ -25,13 +25,13 @@ impl Durable {
         if touched.is_empty() {
             self.append(engine, changes)?;
         } else {
-            keep_new_heaps(backend, &touched, &mut changes).await?;
+            keep_new_stores(backend, &touched, &mut changes).await?;
             // Two transactions can change different parts of one object. The later entry must have both.
             let mut logged = self.logged.lock();
             let mut after = logged.clone();
             backend.overlay.apply_to(&mut after);
-            log_objects(&logged, &after, &touched, &mut changes)?;
-            Fact::NextOid.put(&mut changes, &engine.next_oid())?;
+            log_objects(&logged, &after, &touched, &mut changes);
+            Fact::NextOid.put(&mut changes, &engine.next_oid());
             self.append(engine, changes)?;
             *logged = after;
         }
@@ -43,45 +43,50 @@ impl Durable {
 
     /// The counters are read in the log's order, so those that come last are the highest.
     pub(super) fn append(&self, engine: &Engine, changes: Batch) -> Result<()> {
-        self.directory.append(changes, |changes| {
-            engine.nodes().for_each(|node| node.log_counters(changes));
-            Ok(())
-        })
+        self.directory.append(changes, |changes| engine.nodes().for_each(|node| node.log_counters(changes)))
     }
 }
 
-/// A heap is logged whole by the transaction that makes it a permanent table's.
-pub async fn keep_new_heaps(backend: &Backend, touched: &BTreeSet<(Oid, Oid)>, changes: &mut Batch) -> Result<()> {
+/// A store is logged whole by the transaction that makes it a permanent relation's.
+pub async fn keep_new_stores(backend: &Backend, touched: &BTreeSet<(Oid, Oid)>, changes: &mut Batch) -> Result<()> {
     let mut cluster = backend.engine.catalog.cluster();
     backend.overlay.apply_to(&mut cluster);
     for (database, oid) in touched {
-        let catalog = cluster.catalog(*database);
-        if let Some(table) =
-            catalog.relation(*oid).filter(|it| it.has_heap() && it.persistence == Persistence::Permanent)
+        if let Some(relation) = cluster.catalog(*database).relation(*oid)
+            && relation.persistence == Persistence::Permanent
         {
-            for node in backend.with_workers() {
-                let heap = node.heap(table)?;
-                if !heap.is_kept() {
-                    heap.dump(&node.xact, changes).await?;
-                    heap.keep();
-                }
+            keep(backend, relation, changes).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Adds the relation's rows or keys to `changes`, unless they are logged already, and has them logged from now on.
+pub async fn keep(backend: &Backend, relation: &Relation, changes: &mut Batch) -> Result<()> {
+    for node in backend.with_workers() {
+        if relation.has_heap() {
+            let heap = node.heap(relation)?;
+            if !heap.is_kept() {
+                heap.dump(&node.xact, changes).await?;
+                heap.keep();
+            }
+        } else if indexes::has_stored_keys(relation) {
+            let btree = node.btree(relation)?;
+            if !btree.is_kept() {
+                btree.dump(&node.xact, changes).await?;
+                btree.keep();
             }
         }
     }
     Ok(())
 }
 
-pub fn log_objects(
-    before: &Cluster,
-    after: &Cluster,
-    touched: &BTreeSet<(Oid, Oid)>,
-    changes: &mut Batch,
-) -> Result<()> {
+pub fn log_objects(before: &Cluster, after: &Cluster, touched: &BTreeSet<(Oid, Oid)>, changes: &mut Batch) {
     for &(database, oid) in touched {
         let (old, new) = (before.catalog(database), after.catalog(database));
         match (old.get(oid), new.get(oid)) {
             (_, Some(object)) if stored::is_built_in(object) || is_temporary(&new, object) => {}
-            (_, Some(object)) => stored::put_object(changes, database, object)?,
+            (_, Some(object)) => stored::put_object(changes, database, object),
             (Some(Object::Database(_)), None) => {
                 changes.delete(stored::objects_of(Oid::INVALID), oid.0.into());
                 changes.clear(stored::objects_of(oid));
@@ -94,5 +99,4 @@ pub fn log_objects(
             (None, None) => {}
         }
     }
-    Ok(())
 }

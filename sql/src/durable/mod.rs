@@ -1,11 +1,15 @@
 //! What a server keeps in its data directory, and when it writes that. `tuplock_storage::durable` has the files.
 //!
-//! Rows are logged by their heaps. All else is JSON: the catalog's objects, sequences, and a few facts about the
-//! server. Indexes are not stored, but built at each start.
+//! Rows are logged by their heaps, and the keys of indexes that compute expressions by their B-trees. Other indexes are
+//! built at each start. All else is JSON, in the form that [`schema`] gives it: the catalog's objects, sequences,
+//! statistics, and a few facts about the server.
 
 mod commit;
+mod format_1;
+mod indexes;
 mod open;
 mod prepared;
+pub mod schema;
 mod stored;
 
 use std::sync::Arc;
@@ -22,7 +26,9 @@ pub use stored::Stored;
 
 use crate::backend::Backend;
 use crate::catalog::overlay::Cluster;
+use crate::catalog::relation::Statistics;
 use crate::catalog::sequence::{Counter, Sequence};
+use crate::catalog::{Persistence, Relation};
 use crate::engine::Engine;
 use crate::settings::ServerSettings;
 
@@ -56,8 +62,26 @@ impl Host for Reporter {
 impl Durable {
     pub fn log_counter(&self, database: Oid, sequence: &Sequence, counter: Counter) -> Result<()> {
         let mut changes = Batch::default();
-        stored::put_counter(&mut changes, database, sequence, counter)?;
-        self.directory.append(changes, |_| Ok(()))
+        stored::put_counter(&mut changes, database, sequence, counter);
+        self.directory.append(changes, |_| {})
+    }
+}
+
+impl Backend {
+    /// Sets `relpages` and `reltuples` in place, outside any transaction, and says whether that changed them.
+    pub fn set_statistics(&self, relation: &Relation, counted: Statistics) -> Result<bool> {
+        let has_changed = std::mem::replace(&mut *relation.statistics.lock(), counted) != counted;
+        if let Some(durable) = self.engine.durable.as_ref().filter(|_| has_changed) {
+            // Those of a store that is not committed yet are logged with the relation.
+            let committed = durable.logged.lock().catalog(self.database);
+            if committed.relation(relation.oid).is_some_and(|it| it.store == relation.store)
+                && relation.persistence != Persistence::Temporary
+            {
+                let put = |changes: &mut Batch| stored::put_statistics(changes, self.database, relation);
+                durable.directory.append(Batch::default(), put)?;
+            }
+        }
+        Ok(has_changed)
     }
 }
 

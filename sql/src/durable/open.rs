@@ -1,6 +1,6 @@
 //! Starts a server from its data directory, and leaves that as a clean stop should.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::thread;
@@ -8,18 +8,18 @@ use std::thread;
 use parking_lot::Mutex;
 use tuplock_base::{Oid, Result, error, memory};
 use tuplock_lockmgr::ProcKind;
-use tuplock_storage::durable::{Batch, Disk, Kind, Opened, Writers};
+use tuplock_storage::StoredKeys;
+use tuplock_storage::durable::{Batch, Disk, FORMAT, Kind, Opened, Writers};
 
-use super::commit::log_objects;
-use super::stored::{self, Stored};
-use super::{Durable, Reporter, prepared};
+use super::commit::{keep, log_objects};
+use super::stored::{self, Fact, Stored, relations};
+use super::{Durable, Reporter, format_1, indexes, prepared};
+use crate::STACK_SIZE;
 use crate::backend::{Backend, Origin};
 use crate::catalog::overlay::Cluster;
-use crate::catalog::relation::Statistics;
-use crate::catalog::{IndexState, Object, Persistence, Relation, bootstrap};
+use crate::catalog::{Persistence, bootstrap};
 use crate::client::NoClient;
 use crate::engine::{Config, Engine};
-use crate::{STACK_SIZE, commands};
 
 /// The directory is changed only after all of it has been read.
 pub fn open(config: Config, disk: Arc<dyn Disk>) -> Result<Arc<Engine>> {
@@ -30,32 +30,39 @@ pub fn open(config: Config, disk: Arc<dyn Disk>) -> Result<Arc<Engine>> {
 }
 
 fn recover(config: Config, disk: Arc<dyn Disk>) -> Result<Arc<Engine>> {
-    let (opened, mut first_changes) = (Opened::new(disk, config.seed as u32)?, Batch::default());
+    let mut opened = Opened::new(disk, config.seed as u32)?;
+    let mut first_changes = format_1::migrate(&mut opened)?;
     let stored = Stored::read(&opened, &config, &mut first_changes)?;
     let is_new = stored.is_none();
     let mut engine = Engine::with(stored.unwrap_or_else(|| Stored::nothing(&config)), config)?;
-    let cluster = engine.catalog.cluster();
+    let (cluster, mut keys, mut prepared) = (engine.catalog.cluster(), StoredKeys::default(), Vec::new());
     if is_new {
         let shared = cluster.shared.iter().map(|it| (Oid::INVALID, it.oid()));
         let local = cluster.databases.iter().flat_map(|(database, all)| all.iter().map(|it| (*database, it.oid())));
-        log_objects(&Cluster::default(), &cluster, &shared.chain(local).collect(), &mut first_changes)?;
+        log_objects(&Cluster::default(), &cluster, &shared.chain(local).collect(), &mut first_changes);
     } else {
-        engine = load_rows(engine, &opened, &mut first_changes)?;
+        engine = load_stores(engine, &opened, &mut keys, &mut first_changes)?;
+        prepared = prepared::read(&opened, &mut first_changes)?;
+        engine.sessions.restore_tallies(Fact::Tallies.read(&opened)?.unwrap_or_default());
+        Fact::Tallies.delete(&mut first_changes);
     }
-
-    let prepared = if is_new { Vec::new() } else { prepared::read(&opened, &mut first_changes)? };
+    Fact::Format.put(&mut first_changes, &FORMAT);
 
     let (settings, log) = (engine.settings.clone(), engine.log.clone());
     let reporter = Arc::new(Reporter { settings, log, failure: Default::default() });
     let writers = if engine.clock.is_simulated() { Writers::Callers } else { Writers::Threads };
     let directory = opened.start(reporter.clone(), writers)?;
-    directory.append(first_changes, |_| Ok(()))?;
-    directory.flush_here()?;
+    directory.append(first_changes, |_| {})?;
     engine.durable = Some(Durable { directory, logged: Mutex::new(cluster), is_new, reporter });
     let engine = Arc::new(engine);
-    let prepared = prepared::restore_rows(&engine, prepared)?;
-    run(&engine, build_indexes(&engine))?;
-    prepared.into_iter().try_for_each(|it| run(&engine, it.prepare()))?;
+    let prepared = prepared::restore_rows(&engine, prepared, &mut keys)?;
+    let mut cleanup = Batch::default();
+    run(&engine, restore_indexes(&engine, &mut keys, &mut cleanup))?;
+    prepared.into_iter().try_for_each(|it| run(&engine, it.prepare(&mut keys)))?;
+    if let Some(Durable { directory, .. }) = &engine.durable {
+        directory.append(cleanup, |_| {})?;
+        directory.flush_here()?;
+    }
     Ok(engine)
 }
 
@@ -68,72 +75,81 @@ pub fn worker(engine: &Arc<Engine>, database: Oid) -> Rc<Backend> {
     Backend::new(engine, Origin { kind, database, login, address: None, client })
 }
 
-fn relations(cluster: &Cluster) -> impl Iterator<Item = (Oid, &Arc<Relation>)> {
-    let databases = cluster.databases.iter();
-    databases.flat_map(|(database, all)| all.iter().filter_map(Object::as_relation).map(|it| (*database, it)))
-}
-
-/// Unlogged tables have rows only after a clean stop, and `cleanup` sees that a crash does not bring those back.
-fn load_rows(engine: Engine, opened: &Opened, cleanup: &mut Batch) -> Result<Engine> {
+/// Unlogged relations have rows and keys only after a clean stop, and `cleanup` sees that a crash does not bring those
+/// back.
+fn load_stores(engine: Engine, opened: &Opened, keys: &mut StoredKeys, cleanup: &mut Batch) -> Result<Engine> {
     let (cluster, engine) = (engine.catalog.cluster(), Arc::new(engine));
-    let (backend, mut heaps) = (worker(&engine, Oid::INVALID), BTreeMap::new());
+    let (backend, mut heaps, mut kept_keys) = (worker(&engine, Oid::INVALID), BTreeMap::new(), BTreeSet::new());
     for (_, relation) in relations(&cluster) {
         for (store, xact) in
             relation.store.iter().flat_map(|store| backend.with_workers().map(|node| (*store, &node.xact)))
         {
             if relation.has_heap() {
-                *relation.statistics.lock() = Statistics::default();
                 heaps.insert(xact.node().rows_of(store), (relation, xact, xact.restore_heap(store)));
             } else {
                 xact.restore_btree(store);
+                kept_keys.extend((relation.persistence == Persistence::Permanent).then(|| xact.node().keys_of(store)));
             }
         }
     }
-    opened.read(Kind::LAST, |space, id, value| match heaps.get(&space) {
-        Some((_, xact, heap)) => heap.restore_row(xact, id, value),
-        None => Ok(()),
+    opened.read(Kind::LAST, |space, id, value| {
+        match heaps.get(&space) {
+            Some((_, xact, heap)) => heap.restore_row(xact, id, value)?,
+            None if space.kind == Kind::Entries => keys.add(space, id, value),
+            None => {}
+        }
+        Ok(())
     })?;
     for (space, (relation, xact, heap)) in heaps {
         heap.finish_restoring(xact);
-        let (pages, rows) = (heap.page_count(), heap.stats().live_tuples);
-        if rows > 0 {
-            let mut sum = relation.statistics.lock();
-            *sum = Statistics { pages: sum.pages + pages, tuples: Some(sum.tuples.unwrap_or(0.0) + rows as f64) };
-        }
         if relation.persistence == Persistence::Permanent { heap.keep() } else { cleanup.clear(space) }
     }
+    keys.spaces().filter(|space| !kept_keys.contains(space)).for_each(|space| cleanup.clear(space));
     drop(backend);
     Arc::into_inner(engine).ok_or_else(|| error!(INTERNAL_ERROR, "the server is in use before its start"))
 }
 
-/// Those on plain columns come first, since another's expression may read a table.
-async fn build_indexes(engine: &Arc<Engine>) -> Result<()> {
+async fn restore_indexes(engine: &Arc<Engine>, keys: &mut StoredKeys, cleanup: &mut Batch) -> Result<()> {
     let cluster = engine.catalog.cluster();
-    let mut indexes: Vec<_> =
-        relations(&cluster).filter_map(|(database, it)| Some((database, it, it.as_index()?))).collect();
-    indexes.retain(|(_, it, index)| it.store.is_some() && index.state >= IndexState::Ready);
-    indexes.sort_by_key(|(_, _, index)| index.predicate.is_some() || index.key_columns().is_none());
-    for of_database in indexes.chunk_by(|a, b| a.0 == b.0) {
-        let backend = worker(engine, of_database[0].0);
-        for (_, index, _) in of_database {
-            commands::restore_index(&backend, index).await?;
+    let all: Vec<_> = relations(&cluster).filter(|(_, it)| it.as_index().is_some() && it.store.is_some()).collect();
+    for of_database in all.chunk_by(|a, b| a.0 == b.0) {
+        let (backend, mut lost) = (worker(engine, of_database[0].0), Vec::new());
+        backend.begin();
+        for (_, index) in of_database {
+            indexes::restore(&backend, index, keys, cleanup).await?;
+            if backend.btree(index)?.is_lost() {
+                lost.push(index);
+            } else if indexes::has_stored_keys(index) && index.persistence == Persistence::Permanent {
+                backend.with_workers().try_for_each(|node| node.btree(index).map(|it| it.keep()))?;
+            }
+        }
+        // These come last, since an expression may search the others.
+        for index in lost {
+            indexes::compute_if_lost(&backend, index).await?;
+            if index.persistence == Persistence::Permanent {
+                keep(&backend, index, cleanup).await?;
+            }
+            backend.abort();
+            backend.begin();
         }
     }
     Ok(())
 }
 
-/// Stores what only a clean stop keeps: the rows of unlogged tables, and exactly where each sequence stands.
+/// Stores what only a clean stop keeps: unlogged relations, exactly where each sequence stands, and the counts of what
+/// sessions have done.
 pub fn close(engine: &Arc<Engine>, durable: &Durable) -> Result<()> {
-    let (cluster, backend, mut changes) = (engine.catalog.cluster(), worker(engine, Oid::INVALID), Batch::default());
-    for (database, relation) in relations(&cluster).filter(|(_, it)| it.persistence != Persistence::Temporary) {
-        if let Some(sequence) = relation.as_sequence() {
-            stored::put_counter(&mut changes, database, sequence, *sequence.counter.lock())?;
-        } else if relation.has_heap() && relation.persistence == Persistence::Unlogged {
-            for node in backend.with_workers() {
-                run(engine, node.heap(relation)?.dump(&node.xact, &mut changes))?;
-            }
+    let (cluster, mut changes) = (engine.catalog.cluster(), Batch::default());
+    Fact::Tallies.put(&mut changes, &engine.sessions.retired_tallies());
+    let backend = worker(engine, Oid::INVALID);
+    for (database, relation) in relations(&cluster) {
+        match (relation.as_sequence(), relation.persistence) {
+            (_, Persistence::Temporary) | (None, Persistence::Permanent) => {}
+            (Some(sequence), _) => stored::put_counter(&mut changes, database, sequence, *sequence.counter.lock()),
+            (None, Persistence::Unlogged) => run(engine, keep(&backend, relation, &mut changes))?,
         }
     }
+    run(engine, prepared::dump_unlogged(engine, &mut changes))?;
     durable.append(engine, changes)?;
     durable.directory.close()
 }

@@ -1,16 +1,17 @@
 //! The entries that are JSON: how they are written, and the server that they describe.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use tuplock_base::{Error, Oid, Result, error};
+use tuplock_base::{Oid, Result, error};
 use tuplock_storage::durable::{Batch, Kind, Opened, Space};
 use tuplock_storage::{NodeConfig, StoreId};
 
+use super::schema::{StoredForm, unreadable};
 use crate::catalog::overlay::Cluster;
+use crate::catalog::relation::Statistics;
 use crate::catalog::sequence::{Counter, Sequence};
-use crate::catalog::{Object, Objects, bootstrap};
+use crate::catalog::{Object, Objects, Relation, bootstrap};
 use crate::engine::Config;
 
 /// The ids in [`Kind::Server`].
@@ -20,32 +21,37 @@ pub enum Fact {
     Segments = 1,
     NextOid = 2,
     Settings = 3,
+    /// That of the entries. Format 1 does not have this.
+    Format = 4,
+    /// The counts behind `pg_stat_user_tables` and its kin, from a clean stop to the next start.
+    Tallies = 5,
 }
 
 impl Fact {
-    pub fn put(self, changes: &mut Batch, value: &impl Serialize) -> Result<()> {
-        put(changes, Space::of(Kind::Server, 0), self as u64, value)
+    const SPACE: Space = Space::of(Kind::Server, 0);
+
+    pub fn put(self, changes: &mut Batch, value: &impl StoredForm) {
+        put(changes, Fact::SPACE, self as u64, value);
+    }
+
+    pub fn read<T: StoredForm>(self, opened: &Opened) -> Result<Option<T>> {
+        let mut found = None;
+        opened.read(Kind::Server, |_, id, value| {
+            if id == self as u64 {
+                found = Some(T::from_bytes(value)?);
+            }
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    pub fn delete(self, changes: &mut Batch) {
+        changes.delete(Fact::SPACE, self as u64);
     }
 }
 
-pub fn put(changes: &mut Batch, space: Space, id: u64, value: &impl Serialize) -> Result<()> {
-    let json =
-        serde_json::to_vec(value).map_err(|error| error!(INTERNAL_ERROR, "could not store an object: {error}"))?;
-    changes.put(space, id, &[&json]);
-    Ok(())
-}
-
-pub fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
-    let mut reader = serde_json::Deserializer::from_slice(json);
-    // An expression nests as deeply as its statement did.
-    reader.disable_recursion_limit();
-    T::deserialize(&mut reader).map_err(unreadable)
-}
-
-fn unreadable(cause: impl ToString) -> Error {
-    error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "the data directory holds something that this version cannot read")
-        .detail(cause.to_string())
-        .hint("Use the tuplock that wrote it, or a newer one.")
+pub fn put(changes: &mut Batch, space: Space, id: u64, value: &impl StoredForm) {
+    changes.put(space, id, &[&value.to_bytes()]);
 }
 
 /// [`Oid::INVALID`] stands for the objects that all databases share.
@@ -57,18 +63,27 @@ pub fn sequences_of(database: Oid) -> Space {
     Space::of(Kind::Sequences, database.0.into())
 }
 
+pub fn statistics_of(database: Oid) -> Space {
+    Space::of(Kind::Statistics, database.0.into())
+}
+
 /// System relations are made at each start, so that a newer server has its own.
 pub fn is_built_in(object: &Object) -> bool {
     object.oid() < Oid::FIRST_USER && object.as_relation().is_some()
 }
 
-pub fn put_object(changes: &mut Batch, database: Oid, object: &Object) -> Result<()> {
+pub fn put_object(changes: &mut Batch, database: Oid, object: &Object) {
     let space = objects_of(if object.namespace().is_shared() { Oid::INVALID } else { database });
-    put(changes, space, object.oid().0.into(), object)
+    put(changes, space, object.oid().0.into(), object);
 }
 
-pub fn put_counter(changes: &mut Batch, database: Oid, sequence: &Sequence, counter: Counter) -> Result<()> {
-    put(changes, sequences_of(database), sequence.counter_id.0, &counter)
+pub fn put_counter(changes: &mut Batch, database: Oid, sequence: &Sequence, counter: Counter) {
+    put(changes, sequences_of(database), sequence.counter_id.0, &counter);
+}
+
+/// They count only for as long as the relation has the same store.
+pub fn put_statistics(changes: &mut Batch, database: Oid, relation: &Relation) {
+    put(changes, statistics_of(database), relation.oid.0.into(), &(relation.store, *relation.statistics.lock()));
 }
 
 /// What a server starts from, its rows aside.
@@ -90,25 +105,7 @@ impl Stored {
 
     /// Nothing, unless a first start was finished. What is no longer of use is removed by `cleanup`.
     pub fn read(opened: &Opened, config: &Config, cleanup: &mut Batch) -> Result<Option<Stored>> {
-        let (mut stored, mut segments) = (Stored::nothing(config), None::<u16>);
-        let (mut objects, mut counters) = (BTreeMap::<Oid, Objects>::new(), BTreeMap::new());
-        opened.read(Kind::Sequences, |space, id, value| {
-            let database = Oid(space.number as u32);
-            match space.kind {
-                Kind::Server if id == Fact::Segments as u64 => segments = Some(parse(value)?),
-                Kind::Server if id == Fact::NextOid as u64 => stored.next_oid = parse(value)?,
-                Kind::Server if id == Fact::Settings as u64 => stored.settings = parse(value)?,
-                Kind::Counters => {
-                    let read = NodeConfig::stored(space.node, value).ok_or_else(|| unreadable("counters"))?;
-                    stored.counters.iter_mut().filter(|it| it.number == space.node).for_each(|it| *it = read);
-                }
-                Kind::Catalog => objects.entry(database).or_default().put(parse(value)?),
-                Kind::Sequences => _ = counters.insert((database, StoreId(id)), parse::<Counter>(value)?),
-                _ => return Err(unreadable(format!("entry {id} of {space:?}"))),
-            }
-            Ok(())
-        })?;
-        if segments.is_none() {
+        let Some(made) = Fact::Segments.read::<u16>(opened)? else {
             let mut last = None;
             opened.read(Kind::LAST, |space, _, _| {
                 if last.replace(space) != Some(space) {
@@ -117,8 +114,8 @@ impl Stored {
                 Ok(())
             })?;
             return Ok(None);
-        }
-        if let Some(made) = segments.filter(|made| usize::from(*made) != config.segments.len()) {
+        };
+        if usize::from(made) != config.segments.len() {
             let hint = if made == 0 {
                 "Start it without --segments.".into()
             } else {
@@ -131,15 +128,40 @@ impl Stored {
             );
             return Err(error.hint(hint));
         }
-        stored.cluster = with_built_ins(objects, &stored.cluster);
-        for (database, objects) in &stored.cluster.databases {
-            for sequence in objects.iter().filter_map(|it| it.as_relation()?.as_sequence()) {
-                if let Some(counter) = counters.remove(&(*database, sequence.counter_id)) {
-                    *sequence.counter.lock() = counter;
+        let (mut stored, mut objects) = (Stored::nothing(config), BTreeMap::<Oid, Objects>::new());
+        stored.next_oid = Fact::NextOid.read(opened)?.unwrap_or(stored.next_oid);
+        stored.settings = Fact::Settings.read(opened)?.unwrap_or_default();
+        let (mut counters, mut statistics) = (BTreeMap::new(), BTreeMap::new());
+        opened.read(Kind::Statistics, |space, id, value| {
+            match space.kind {
+                Kind::Server if id <= Fact::Tallies as u64 => {}
+                Kind::Counters => {
+                    let read = NodeConfig::stored(space.node, value).ok_or_else(|| unreadable("counters"))?;
+                    stored.counters.iter_mut().filter(|it| it.number == space.node).for_each(|it| *it = read);
                 }
+                Kind::Catalog => objects.entry(Oid(space.number as u32)).or_default().put(Object::from_bytes(value)?),
+                Kind::Sequences => _ = counters.insert((space, id), Counter::from_bytes(value)?),
+                Kind::Prepared | Kind::PreparedRows | Kind::PreparedEntries => {}
+                Kind::Statistics => {
+                    statistics.insert((space, id), <(Option<StoreId>, Statistics)>::from_bytes(value)?);
+                }
+                _ => return Err(unreadable(format!("entry {id} of {space:?}"))),
+            }
+            Ok(())
+        })?;
+        stored.cluster = with_built_ins(objects, &stored.cluster);
+        for (database, relation) in relations(&stored.cluster) {
+            if let Some(sequence) = relation.as_sequence()
+                && let Some(counter) = counters.remove(&(sequences_of(database), sequence.counter_id.0))
+            {
+                *sequence.counter.lock() = counter;
+            }
+            let counted = statistics.remove(&(statistics_of(database), relation.oid.0.into()));
+            if let Some((_, counted)) = counted.filter(|(store, _)| *store == relation.store) {
+                *relation.statistics.lock() = counted;
             }
         }
-        counters.into_keys().for_each(|(database, id)| cleanup.delete(sequences_of(database), id.0));
+        counters.into_keys().chain(statistics.into_keys()).for_each(|(space, id)| cleanup.delete(space, id));
         Ok(Some(stored))
     }
 }
@@ -160,4 +182,10 @@ fn with_built_ins(mut stored: BTreeMap<Oid, Objects>, new: &Cluster) -> Cluster 
     let databases =
         databases.map(|it| (it.oid, complete(stored.remove(&it.oid).unwrap_or_default(), &template))).collect();
     Cluster { shared, databases }
+}
+
+/// Each with its database.
+pub fn relations(cluster: &Cluster) -> impl Iterator<Item = (Oid, &Arc<Relation>)> {
+    let databases = cluster.databases.iter();
+    databases.flat_map(|(database, all)| all.iter().filter_map(Object::as_relation).map(|it| (*database, it)))
 }

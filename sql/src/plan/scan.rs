@@ -105,7 +105,8 @@ impl Planner<'_> {
         let to_root = root.map(|root| ColumnMap::new(&relation, root));
         let mut indexes = Vec::new();
         for (index_relation, index) in catalog.indexes(relation.oid) {
-            if index.state == IndexState::Valid && backend.is_old_enough(index) {
+            let is_lost = backend.btree(index_relation).is_ok_and(|it| it.is_lost());
+            if index.state == IndexState::Valid && backend.is_old_enough(index) && !is_lost {
                 let moved = to_root.as_ref().map(|columns| columns.index(index));
                 indexes.push(self.candidate(index_relation, moved.as_ref().unwrap_or(index), table.source)?);
             }

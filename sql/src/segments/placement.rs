@@ -1,18 +1,17 @@
 //! Which segment has a row.
 
-use serde::{Deserialize, Serialize};
 use tuplock_types::Datum;
 
 use crate::catalog::Relation;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Distribution {
     pub policy: Policy,
     /// Its rows are in a heap all the same. What is modelled is that updates lock the whole table.
     pub append_optimized: bool,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub enum Policy {
     /// By these columns, in the order of `DISTRIBUTED BY`.
     Hashed(Vec<usize>),

@@ -75,7 +75,7 @@ impl Backend {
                 *sum = Statistics { pages: sum.pages + own.pages, tuples };
             }
         }
-        counted.iter().zip(sums).for_each(|(relation, sum)| *relation.statistics.lock() = sum);
+        counted.iter().zip(sums).try_for_each(|(relation, sum)| self.set_statistics(relation, sum).map(drop))?;
         Ok(results)
     }
 }

@@ -85,6 +85,11 @@ impl<'a> Writer<'a> {
         }
         let btrees: Rc<[_]> =
             self.plan.indexes.iter().map(|(keys, _)| self.backend.btree(&keys.relation)).collect::<Result<_>>()?;
+        if let Some(((lost, _), _)) = self.plan.indexes.iter().zip(&*btrees).find(|(_, btree)| btree.is_lost()) {
+            return Err(error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "index \"{}\" has no entries", lost.relation.name)
+                .detail("Its expression failed when the data directory was upgraded. The server log has the error.")
+                .hint("Mend the expression's functions, and then REINDEX the index or restart the server."));
+        }
         self.btrees.replace(Some(btrees.clone()));
         Ok(btrees)
     }
@@ -327,7 +332,10 @@ impl<'a> Writer<'a> {
     async fn add_entries(&self, row: &[Datum], tid: Tid, arbiters: &[Oid]) -> Result<Option<Vec<Arc<Constraint>>>> {
         let (mut doubtful, mut has_rival) = (Vec::new(), false);
         for ((keys, deferrable), btree) in self.plan.indexes.iter().zip(self.btrees().await?.iter()) {
-            let Some(key) = keys.key(self.backend, row).await? else { continue };
+            let Some(key) = keys.key(self.backend, row).await? else {
+                btree.leave_out(&self.backend.xact, tid);
+                continue;
+            };
             let is_arbiter = arbiters.contains(&keys.relation.oid);
             let check = match key.is_unique {
                 false => UniqueCheck::None,

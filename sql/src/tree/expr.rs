@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_syntax::ast::ValueFunction;
 use tuplock_types::{Cast, Coercion, Comparison, Datum, Field, Type, Typmod, Volatility};
 
 use super::{From, Node, NodeMut, Query, Routine};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Source(pub u32);
 
 impl Source {
@@ -17,7 +16,7 @@ impl Source {
     pub const ROW: Source = Source(0);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Var {
     pub source: Source,
     /// Counted from 0, or the position of a [`SystemColumn`].
@@ -35,14 +34,14 @@ pub enum SystemColumn {
     Segment,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Expr {
     pub kind: ExprKind,
     pub ty: Type,
     pub typmod: Typmod,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub enum ExprKind {
     Const(Datum),
     Var(Var),
@@ -55,7 +54,7 @@ pub enum ExprKind {
 }
 
 /// What is done with the arguments.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub enum Form {
     Call(Routine),
     /// To the expression's type and typmod.
@@ -102,7 +101,7 @@ pub enum Form {
     OptionalRow,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Subquery {
     pub kind: SubqueryKind,
     pub query: Query,
@@ -110,7 +109,7 @@ pub struct Subquery {
     pub test: Option<Expr>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SubqueryKind {
     Exists,
     Scalar,

@@ -1,6 +1,5 @@
 //! How a locking clause reaches the tables that it is about.
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::{Result, bail};
 use tuplock_storage::{LockStrength, WaitPolicy};
 
@@ -9,7 +8,7 @@ use crate::catalog::acl::Privileges;
 use crate::locks;
 
 /// `FOR UPDATE` and its kin.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct RowLock {
     pub mode: LockStrength,
     pub wait: WaitPolicy,

@@ -1,11 +1,10 @@
 //! `INSERT`, `UPDATE`, `DELETE` and `MERGE`.
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 
 use super::{Expr, From, Source, Table, Var};
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Modify {
     /// Except for `INSERT`, `input` reads it too, under the same source.
     pub target: Table,
@@ -15,15 +14,13 @@ pub struct Modify {
     pub action: Action,
     pub results: Results,
     /// For the `INSTEAD OF` triggers of a view: the row to update or delete.
-    #[serde(default)]
     pub view_row: Vec<Expr>,
     /// What the views that it goes through ask of each new row, innermost first.
-    #[serde(default)]
     pub checks: Vec<ViewCheck>,
 }
 
 /// `WITH CHECK OPTION`.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct ViewCheck {
     pub view: String,
     /// It reads the new row of the results.
@@ -33,7 +30,7 @@ pub struct ViewCheck {
 }
 
 /// What `RETURNING` can read.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Results {
     /// The row as stored, or as it was if it was deleted.
     pub row: Source,
@@ -43,7 +40,7 @@ pub struct Results {
     pub action: Source,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub enum Action {
     Insert(Insert, Option<OnConflict>),
     Update(Assignments),
@@ -51,27 +48,27 @@ pub enum Action {
     Merge(Merge),
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Insert {
     /// The rewriter adds the columns that have defaults. The rest are null.
     pub values: Assignments,
     pub overriding: Option<Overriding>,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Overriding {
     System,
     User,
 }
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Assignments {
     /// Computed first, once: the row of `SET (a, b) = (SELECT ...)`.
     pub shared: Vec<(Var, Expr)>,
     pub columns: Vec<(usize, Expr)>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct OnConflict {
     pub arbiter: Arbiter,
     /// The row that could not be inserted. The row in its way is the target's source.
@@ -81,7 +78,7 @@ pub struct OnConflict {
 }
 
 /// Which unique indexes `ON CONFLICT` is about.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub enum Arbiter {
     Any,
     Constraint(Oid),
@@ -89,28 +86,28 @@ pub enum Arbiter {
 }
 
 /// Its input is a join of the source and the target, as outer as the clauses need.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Merge {
     /// Whether the input row has a source row that matches its target row. Tested again if that row changes.
     pub matches: Expr,
     pub clauses: Vec<MergeClause>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct MergeClause {
     pub when: MergeCase,
     pub condition: Option<Expr>,
     pub action: MergeAction,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MergeCase {
     Matched,
     NotMatchedBySource,
     NotMatchedByTarget,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub enum MergeAction {
     Insert(Insert),
     Update(Assignments),

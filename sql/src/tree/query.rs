@@ -1,6 +1,5 @@
 //! Queries and what they read from.
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::GroupItem;
@@ -10,7 +9,7 @@ use super::{Expr, Modify, Node, Order, Routine, RowLock, Source, Var, Window};
 use crate::catalog::acl::Privileges;
 
 /// The clauses, in the order in which they apply.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Query {
     /// Its columns are the targets.
     pub output: Source,
@@ -18,7 +17,6 @@ pub struct Query {
     pub from: From,
     pub filter: Option<Expr>,
     pub grouping: Option<Grouping>,
-    #[serde(default)]
     pub windows: Vec<Window>,
     /// Set-returning calls in the targets. Those of one level run in step, and read only earlier levels.
     pub set_calls: Vec<Vec<SetCall>>,
@@ -35,18 +33,17 @@ pub struct Query {
     /// It has a `FOR UPDATE` of its own, so it locks its rows even if the query around it drops them.
     pub has_locking_clause: bool,
     /// It stands for a function in `FROM`, which is called even if nothing reads its value.
-    #[serde(default)]
     pub is_call: bool,
 }
 
 /// The definition of a view, which numbers its sources from 1.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct StoredQuery {
     pub query: Query,
     pub sources: u32,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Target {
     pub name: String,
     pub expr: Expr,
@@ -54,14 +51,14 @@ pub struct Target {
     pub origin: Option<(Oid, usize)>,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct SortKey {
     pub target: usize,
     pub order: Order,
 }
 
 /// A query in `WITH`, known by its output.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Cte {
     pub name: String,
     pub query: Query,
@@ -70,19 +67,18 @@ pub struct Cte {
 }
 
 /// After grouping, a `Var` of the input reads the first row of the group.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Grouping {
     pub keys: Vec<Expr>,
     /// Its columns are the aggregates.
     pub source: Source,
     pub aggregates: Vec<AggregateCall>,
     pub having: Option<Expr>,
-    #[serde(default)]
     pub sets: Option<GroupingSets>,
 }
 
 /// Several ways to group the same rows, each by some of the keys, which are known here by their positions.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct GroupingSets {
     /// Its columns are the calls, and then the keys. A key is null in the sets that leave it out.
     pub source: Source,
@@ -106,7 +102,7 @@ impl Grouping {
     }
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct AggregateCall {
     pub routine: Routine,
     /// Of an ordered-set aggregate, the direct arguments.
@@ -118,7 +114,7 @@ pub struct AggregateCall {
 }
 
 /// A call that yields rows.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct SetCall {
     /// Its columns are those of the rows.
     pub source: Source,
@@ -127,7 +123,6 @@ pub struct SetCall {
     pub columns: Vec<Type>,
     /// Set if the function yields values of a composite type, or records that a list defines, which are spread over
     /// the columns.
-    #[serde(default)]
     pub spread: Option<Spread>,
 }
 
@@ -150,13 +145,13 @@ impl SetCall {
     }
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Spread {
     pub ty: Type,
     pub fields: std::sync::Arc<[tuplock_types::Field]>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub enum From {
     /// One row with no columns.
     Nothing,
@@ -188,14 +183,14 @@ pub enum From {
 }
 
 /// The names that the statement gave to a source and its columns.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Alias {
     pub name: String,
     pub columns: Vec<String>,
 }
 
 /// Any relation. The rewriter replaces a view with its query.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Table {
     pub source: Source,
     pub oid: Oid,
@@ -206,11 +201,10 @@ pub struct Table {
     /// The owner of the view that reads it, who needs the privileges in place of the current user.
     pub read_by: Option<Oid>,
     /// `ONLY`: without its children.
-    #[serde(default)]
     pub only: bool,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Join {
     pub kind: JoinKind,
     pub left: From,
@@ -218,7 +212,7 @@ pub struct Join {
     pub on: Option<Expr>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JoinKind {
     Inner,
     Left,
@@ -231,7 +225,7 @@ pub enum JoinKind {
 }
 
 /// Both sides have the same column types.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct SetOperation {
     pub source: Source,
     pub operator: SetOperator,
@@ -240,7 +234,7 @@ pub struct SetOperation {
     pub right: Query,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SetOperator {
     Union,
     /// The right side runs again on its own new rows, which it reads as `cte`, until there are none.

@@ -1,15 +1,13 @@
 //! Whatever can be called: a function or operator of the types crate, one of the server's own, or a user's.
 
-use serde::{Deserialize, Serialize};
 use tuplock_base::Oid;
 use tuplock_syntax::ast::Volatility;
-use tuplock_types::{Builtin, Candidate, Comparison, Operator, Signature, Type, builtins, operators};
+use tuplock_types::{Builtin, Candidate, Comparison, Operator, Signature, Type};
 
 use crate::catalog::Function;
-use crate::system::{self, Body, SystemFunction};
+use crate::system::{Body, SystemFunction};
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(into = "Stored", try_from = "Stored")]
+#[derive(Clone, Copy)]
 pub enum Routine {
     Builtin(&'static Builtin),
     Operator(&'static Operator),
@@ -18,12 +16,11 @@ pub enum Routine {
 }
 
 /// A function in the catalog, with what the planner asks of it. The rewriter brings that up to date.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub struct UserFunction {
     pub oid: Oid,
     pub volatility: Volatility,
     pub strict: bool,
-    #[serde(default)]
     pub returns_set: bool,
     /// The last argument was written as `VARIADIC array`, or stands for the values that were written.
     pub variadic: bool,
@@ -104,43 +101,5 @@ impl PartialEq for Routine {
     fn eq(&self, other: &Self) -> bool {
         let (a, b) = (Routine::signature(*self), Routine::signature(*other));
         (a.name, a.args, self.oid()) == (b.name, b.args, other.oid())
-    }
-}
-
-/// How a data directory names a routine.
-#[derive(Serialize, Deserialize)]
-enum Stored {
-    Function(String, Vec<Type>),
-    Operator(String, Vec<Type>),
-    User(UserFunction),
-}
-
-impl From<Routine> for Stored {
-    fn from(routine: Routine) -> Stored {
-        let kind = match routine {
-            Routine::User(function) => return Stored::User(function),
-            Routine::Operator(_) => Stored::Operator,
-            _ => Stored::Function,
-        };
-        kind(routine.signature().name.into(), routine.signature().args.into())
-    }
-}
-
-impl TryFrom<Stored> for Routine {
-    type Error = String;
-
-    fn try_from(stored: Stored) -> Result<Routine, String> {
-        let (name, args) = match &stored {
-            Stored::User(function) => return Ok(Routine::User(*function)),
-            Stored::Function(name, args) | Stored::Operator(name, args) => (name, args),
-        };
-        let is_meant = |it: &Routine| Routine::signature(*it).name == name && Routine::signature(*it).args == args;
-        let found = match stored {
-            Stored::Operator(..) => operators(name).iter().copied().map(Routine::Operator).find(is_meant),
-            _ => {
-                builtins(name).map(Routine::Builtin).chain(system::all_functions().map(Routine::System)).find(is_meant)
-            }
-        };
-        found.ok_or_else(|| format!("there is no {name} for the types {args:?}"))
     }
 }

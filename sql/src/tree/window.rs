@@ -1,11 +1,10 @@
 //! Windows, and the calls over them.
 
-use serde::{Deserialize, Serialize};
 pub use tuplock_syntax::ast::{FrameExclusion, FrameUnit};
 
 use super::{AggregateCall, Expr, Order, Source};
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Window {
     /// Its columns are the calls.
     pub source: Source,
@@ -21,7 +20,7 @@ pub struct Window {
 }
 
 /// Which rows of its partition a row sees. `E` is how an offset is given.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Frame<E = Expr> {
     pub unit: FrameUnit,
     pub start: Edge<E>,
@@ -31,14 +30,14 @@ pub struct Frame<E = Expr> {
     pub between: bool,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Edge<E> {
     pub side: Side,
     /// None is `UNBOUNDED`, or for [`Side::Current`] no distance at all.
     pub offset: Option<E>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
     Preceding,
     Current,

@@ -81,6 +81,7 @@ impl IndexBuilder {
                     }
                     last_unique.clone_from(&bytes);
                 }
+                index.log_entry(xact, key, root);
                 tree.push(&bytes);
             }
         }

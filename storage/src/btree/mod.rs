@@ -8,10 +8,13 @@
 //! does not wait for vacuum to be fast again.
 
 mod build;
+mod durable;
 mod pages;
 mod scan;
 mod tree;
 mod unique;
+
+use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -19,6 +22,7 @@ use tuplock_base::{Result, Tid};
 use tuplock_lockmgr::Latch;
 
 pub use self::build::IndexBuilder;
+pub use self::durable::StoredKeys;
 pub use self::pages::IndexFacts;
 use self::pages::Pages;
 pub use self::scan::{Direction, IndexScan};
@@ -27,8 +31,8 @@ pub use self::unique::{Insertion, UniqueCheck};
 use crate::{StoreId, Xact};
 
 const TID_BYTES: usize = 6;
-/// How many entries vacuum looks at before it lets others have the index.
-const VACUUM_BATCH: usize = 256;
+/// How many entries vacuum or a dump looks at before it lets others have the index.
+const BATCH: usize = 256;
 /// What a PostgreSQL B-tree page holds, at its default fillfactor.
 const PAGE_BYTES: u64 = 8152 * 9 / 10;
 
@@ -72,11 +76,14 @@ pub struct BTree {
     tree: Latch<Tree>,
     /// Taken only with `tree` latched.
     pages: Mutex<Option<Pages>>,
+    is_kept: AtomicBool,
+    is_lost: AtomicBool,
 }
 
 impl BTree {
     pub(crate) fn new(id: StoreId) -> BTree {
-        BTree { id, tree: Latch::new("BufferContent", Tree::default()), pages: Mutex::default() }
+        let (pages, is_kept, is_lost) = Default::default();
+        BTree { id, tree: Latch::new("BufferContent", Tree::default()), pages, is_kept, is_lost }
     }
 
     pub fn id(&self) -> StoreId {
@@ -112,6 +119,7 @@ impl BTree {
     pub(crate) fn copy_from(&self, xact: &Xact, source: &BTree) {
         let tree = source.tree.read(xact.proc()).clone();
         *self.tree.write(xact.proc()) = tree;
+        self.set_lost(source.is_lost());
     }
 
     /// Removes every entry whose tid is dead. No entry with such a tid can be added meanwhile.
@@ -120,7 +128,7 @@ impl BTree {
         while let Some(low) = resume {
             xact.proc().breathe().await?;
             let mut tree = self.tree.write(xact.proc());
-            let batch: Vec<&[u8]> = tree.ascending_from(&low).take(VACUUM_BATCH).collect();
+            let batch: Vec<&[u8]> = tree.ascending_from(&low).take(BATCH).collect();
             resume = batch.last().map(|last| just_after(last));
             let dead: Vec<Entry> = batch.into_iter().filter(|entry| is_dead(split(entry).1)).map(Entry::from).collect();
             dead.iter().for_each(|entry| tree.remove(entry));

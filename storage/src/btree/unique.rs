@@ -89,6 +89,7 @@ impl BTree {
                     Some(Rival { tid, .. }) if check == UniqueCheck::Partial => {
                         before_write()?;
                         tree.insert(&entry);
+                        self.log_entry(xact, key, root);
                         return Ok(Insertion::Conflict(tid));
                     }
                     Some(Rival { decider: Some(decider), .. }) => decider,
@@ -100,6 +101,7 @@ impl BTree {
                     _ => {
                         before_write()?;
                         tree.insert(&entry);
+                        self.log_entry(xact, key, root);
                         return Ok(Insertion::Done);
                     }
                 }

@@ -1,5 +1,7 @@
 //! Changes to the map, as bytes. They are the same in a log and in a checkpoint.
 
+use tuplock_base::Tid;
+
 /// What the entries of a space are. A new kind of thing to store is a new number here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -15,14 +17,30 @@ pub enum Kind {
     Prepared = 5,
     /// The tuples that one of them holds.
     PreparedRows = 6,
+    /// The index entries that they have added, by xid.
+    PreparedEntries = 7,
+    /// What was last counted of each relation of one database, by oid.
+    Statistics = 8,
     /// The rows of one heap, by tid.
     Rows = 16,
+    /// The keys of one B-tree, by the tid that each points at.
+    Entries = 17,
 }
 
 impl Kind {
-    pub const LAST: Kind = Kind::Rows;
-    const ALL: &[Kind] =
-        &[Kind::Server, Kind::Counters, Kind::Catalog, Kind::Sequences, Kind::Prepared, Kind::PreparedRows, Kind::Rows];
+    pub const LAST: Kind = Kind::Entries;
+    const ALL: &[Kind] = &[
+        Kind::Server,
+        Kind::Counters,
+        Kind::Catalog,
+        Kind::Sequences,
+        Kind::Prepared,
+        Kind::PreparedRows,
+        Kind::PreparedEntries,
+        Kind::Statistics,
+        Kind::Rows,
+        Kind::Entries,
+    ];
 }
 
 /// A part of the map, in which each entry has an id.
@@ -41,6 +59,14 @@ impl Space {
     }
 }
 
+pub(crate) fn id_of(tid: Tid) -> u64 {
+    u64::from(tid.page) << 16 | u64::from(tid.item)
+}
+
+pub(crate) fn tid_of(id: u64) -> Option<Tid> {
+    Some(Tid { page: (id >> 16).try_into().ok()?, item: id as u16 })
+}
+
 const ENTER: u8 = 1;
 const PUT: u8 = 2;
 const DELETE: u8 = 3;
@@ -54,7 +80,8 @@ pub struct Batch {
     space: Option<Space>,
 }
 
-pub(super) enum Change<'a> {
+#[derive(Clone, Copy)]
+pub(crate) enum Change<'a> {
     Put(u64, &'a [u8]),
     Delete(u64),
     Clear,
@@ -97,6 +124,14 @@ impl Batch {
         self.bytes.push(change);
     }
 
+    pub(crate) fn add(&mut self, space: Space, change: Change<'_>) {
+        match change {
+            Change::Put(id, value) => self.put(space, id, &[value]),
+            Change::Delete(id) => self.delete(space, id),
+            Change::Clear => self.clear(space),
+        }
+    }
+
     pub fn extend(&mut self, later: Batch) {
         if self.is_empty() {
             *self = later;
@@ -110,7 +145,7 @@ impl Batch {
         self.bytes.is_empty()
     }
 
-    pub(crate) fn bytes(&self) -> &[u8] {
+    pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
@@ -122,7 +157,7 @@ impl Batch {
 }
 
 /// The changes in a frame. An item is `None` if the bytes are no change that this version knows.
-pub(super) fn changes(mut bytes: &[u8]) -> impl Iterator<Item = Option<(Space, Change<'_>)>> {
+pub(crate) fn changes(mut bytes: &[u8]) -> impl Iterator<Item = Option<(Space, Change<'_>)>> {
     let mut space = None;
     std::iter::from_fn(move || (!bytes.is_empty()).then(|| next_change(&mut bytes, &mut space)))
 }

@@ -120,7 +120,7 @@ impl Checkpointer {
     /// Returns its size.
     fn write(&self, base: u64, last: u64) -> Result<u64> {
         let (files, name) = (&self.files, checkpoint_name(last + 1));
-        let (framing, failed) = (Framing::new(files.salt, &name), |error| files.failed("write", &name, error));
+        let (framing, failed) = (Framing::new(files.control.salt, &name), |error| files.failed("write", &name, error));
         let (merge, mut file) = (Merge::read_sealed(files, base, last)?, files.begin_file().map_err(failed)?);
         let (mut frame, mut end) = (Batch::default(), 0);
         merge.visit(files, Kind::LAST, |space, id, value| {

@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use tuplock_base::{Error, Result, SqlState, bail, error};
 
+use super::control::{Control, FORMAT};
 use super::disk::{Disk, File};
 
-const FORMAT: u32 = 1;
 const CONTROL: &str = "format";
-const HEADING: &str = "tuplock data directory, format ";
 /// A file has this name until it is whole.
 pub const UNFINISHED: &str = "unfinished";
 /// The root of a mounted volume has this.
@@ -31,7 +30,7 @@ fn number_of(name: &str, prefix: &str) -> Option<u64> {
 #[derive(Clone)]
 pub struct Files {
     pub disk: Arc<dyn Disk>,
-    pub salt: u32,
+    pub control: Control,
     /// The first log that counts, as the directory was found. Unless it is 1, it has a checkpoint.
     pub base: u64,
     pub last: u64,
@@ -39,15 +38,15 @@ pub struct Files {
 
 impl Files {
     pub fn open(disk: Arc<dyn Disk>, salt: u32) -> Result<Files> {
-        let mut files = Files { disk, salt, base: 1, last: 1 };
+        let mut files = Files { disk, control: Control { format: FORMAT, salt, last_stop: None }, base: 1, last: 1 };
         let names = files.list()?;
         if !names.iter().any(|name| name == CONTROL) {
             return files.set_up(&names).map(|()| files);
         }
-        files.salt = files.read_control()?;
+        files.control = files.read_control()?;
         let newest = |prefix| names.iter().filter_map(|name| number_of(name, prefix)).max().unwrap_or(1);
         files.base = newest("checkpoint.");
-        files.last = newest("log.").max(files.base);
+        files.last = newest("log.").max(files.base).max(files.control.last_stop.map_or(1, |stop| stop.log));
         let checkpoint = (files.base > 1).then(|| checkpoint_name(files.base));
         let mut needed = (files.base..=files.last).map(log_name).chain(checkpoint);
         match needed.find(|name| !names.contains(name)) {
@@ -67,11 +66,15 @@ impl Files {
                     .hint("Name an empty folder, or one that does not exist yet."));
             }
         }
+        self.disk.open(&log).and_then(|_| self.disk.flush()).map_err(|error| self.failed("write", &log, error))?;
+        self.write_control(self.control)
+    }
+
+    /// No checkpoint may be under way, as that has the same name until it is whole.
+    pub fn write_control(&self, control: Control) -> Result<()> {
         let write = || {
-            self.disk.open(&log)?;
-            self.disk.flush()?;
             let mut file = self.begin_file()?;
-            file.write(0, self.control_text(self.salt).as_bytes())?;
+            file.write(0, control.text().as_bytes())?;
             file.flush()?;
             self.disk.rename(UNFINISHED, CONTROL)?;
             self.disk.flush()
@@ -79,22 +82,16 @@ impl Files {
         write().map_err(|error| self.failed("write", CONTROL, error))
     }
 
-    fn control_text(&self, salt: u32) -> String {
-        let text = format!("{HEADING}{FORMAT}\nsalt {salt}\n");
-        format!("{text}checksum {}\n", crc32c::crc32c(text.as_bytes()))
-    }
-
-    fn read_control(&self) -> Result<u32> {
+    fn read_control(&self) -> Result<Control> {
         let bytes = self.read(CONTROL)?;
         let text = String::from_utf8_lossy(&bytes);
-        let value = |prefix: &str| text.lines().find_map(|line| line.strip_prefix(prefix)?.parse::<u32>().ok());
-        if let Some(newer) = value(HEADING).filter(|format| *format > FORMAT) {
+        if let Some(newer) = Control::format_of(&text).filter(|format| *format > FORMAT) {
             let path = self.disk.path().display();
             return Err(error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "data directory \"{path}\" has format {newer}")
                 .detail(format!("This version of tuplock reads formats up to {FORMAT}."))
                 .hint("Use a newer tuplock."));
         }
-        value("salt ").filter(|salt| self.control_text(*salt) == text).ok_or_else(|| self.damaged(CONTROL, 0))
+        Control::parse(&text).ok_or_else(|| self.damaged(CONTROL, 0))
     }
 
     /// An empty file named [`UNFINISHED`].

@@ -8,6 +8,7 @@ use parking_lot::{Condvar, Mutex};
 use tokio::sync::oneshot;
 use tuplock_base::{Error, Result, Severity, memory};
 
+use super::control::{Control, LogPosition};
 use super::disk::File;
 use super::files::{Files, log_name};
 use super::frame::Framing;
@@ -48,7 +49,13 @@ struct Tail {
 impl Tail {
     fn open(files: &Files, number: u64, end: u64) -> io::Result<Tail> {
         let name = log_name(number);
-        Ok(Tail { number, file: files.disk.open(&name)?, framing: Framing::new(files.salt, &name), end, size: end })
+        Ok(Tail {
+            number,
+            file: files.disk.open(&name)?,
+            framing: Framing::new(files.control.salt, &name),
+            end,
+            size: end,
+        })
     }
 
     fn write(&mut self, body: &[u8], fsync: bool) -> io::Result<()> {
@@ -73,10 +80,10 @@ impl Log {
         Ok(Log { files, host, tail, queue: Mutex::default(), work: Condvar::new() })
     }
 
-    pub fn append(&self, mut batch: Batch, finish: impl FnOnce(&mut Batch) -> Result<()>) -> Result<()> {
+    pub fn append(&self, mut batch: Batch, finish: impl FnOnce(&mut Batch)) -> Result<()> {
         let mut queue = self.queue.lock();
         queue.failure.clone().map_or(Ok(()), Err)?;
-        finish(&mut batch)?;
+        finish(&mut batch);
         if queue.changes.is_empty() {
             self.work.notify_one();
         }
@@ -160,11 +167,13 @@ impl Log {
     pub fn seal(&self) -> Result<()> {
         let mut tail = self.tail.lock();
         self.write_queue(&mut tail)?;
-        self.attempt(&mut tail, |tail, fsync| {
-            tail.write(&[], fsync)?;
+        // The control file is about to promise all of it, so it is flushed whatever `fsync` says.
+        self.attempt(&mut tail, |tail, _| {
+            tail.write(&[], true)?;
             tail.file.truncate(tail.end)
         })?;
         self.queue.lock().failure = Some(closed());
-        Ok(())
+        let last_stop = Some(LogPosition { log: tail.number, offset: tail.end });
+        self.files.write_control(Control { last_stop, ..self.files.control })
     }
 }

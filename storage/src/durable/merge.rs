@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tuplock_base::Result;
 
-use super::batch::{self, Change, Kind, Space};
+use super::batch::{self, Batch, Change, Kind, Space};
 use super::files::{Files, checkpoint_name, log_name};
 use super::frame::{Framing, HEADER};
 
@@ -42,18 +42,31 @@ impl Merge {
         let mut merge = Merge { base, ..Merge::default() };
         for number in base..=last {
             merge.end = merge.read_log(files, &log_name(number), has_successor(number))?;
+            if files.control.last_stop.is_some_and(|stop| stop.log == number && stop.offset > merge.end) {
+                return Err(files.damaged(&log_name(number), merge.end));
+            }
             merge.log_bytes += merge.end;
         }
-        for Changes { entries, .. } in merge.spaces.values_mut() {
+        merge.sort();
+        Ok(merge)
+    }
+
+    /// Lays changes that are in no log over the rest.
+    pub fn amend(&mut self, changes: &Batch) {
+        batch::changes(changes.bytes()).flatten().for_each(|(space, change)| self.add(space, change));
+        self.sort();
+    }
+
+    fn sort(&mut self) {
+        for Changes { entries, .. } in self.spaces.values_mut() {
             entries.reverse();
             entries.sort_by_key(|(id, _)| *id);
             entries.dedup_by_key(|(id, _)| *id);
         }
-        Ok(merge)
     }
 
     fn read_log(&mut self, files: &Files, name: &str, has_successor: bool) -> Result<u64> {
-        let (bytes, framing) = (files.read(name)?, Framing::new(files.salt, name));
+        let (bytes, framing) = (files.read(name)?, Framing::new(files.control.salt, name));
         let frame_at = |offset: usize| framing.body(offset as u64, &bytes[offset..]);
         let (mut offset, mut is_sealed) = (0, false);
         while let Some(body) = frame_at(offset) {
@@ -118,7 +131,7 @@ impl Merge {
         let name = checkpoint_name(self.base);
         let failed = |error| files.failed("read", &name, error);
         let mut file = files.disk.open(&name).map_err(failed)?;
-        let (framing, size) = (Framing::new(files.salt, &name), file.size().map_err(failed)?);
+        let (framing, size) = (Framing::new(files.control.salt, &name), file.size().map_err(failed)?);
         let (mut offset, mut buffer, mut previous) = (0, Vec::new(), None);
         loop {
             let damaged = move |name: &str| files.damaged(name, offset);

@@ -11,6 +11,7 @@
 
 mod batch;
 mod checkpoint;
+mod control;
 mod disk;
 mod files;
 mod frame;
@@ -27,7 +28,9 @@ use parking_lot::Mutex;
 use tuplock_base::{Error, Result, error, memory};
 
 pub use self::batch::{Batch, Kind, Space};
+pub(crate) use self::batch::{Change, changes, id_of, tid_of};
 use self::checkpoint::Checkpointer;
+pub use self::control::FORMAT;
 pub use self::disk::{Disk, File, Folder};
 use self::files::Files;
 use self::log::Log;
@@ -82,9 +85,18 @@ impl Opened {
         self.contents.visit(&self.files, up_to, visit)
     }
 
+    /// Reads as if these changes had been made. To log them is left to the caller.
+    pub fn amend(&mut self, changes: &Batch) {
+        self.contents.amend(changes);
+    }
+
     /// Drops a torn tail and what an interrupted checkpoint left, and starts to log.
     pub fn start(self, host: Arc<dyn Host>, writers: Writers) -> Result<DataDirectory> {
-        let Opened { files, contents } = self;
+        let Opened { mut files, contents } = self;
+        // An older tuplock would misread what is logged from now on.
+        if std::mem::replace(&mut files.control.format, FORMAT) != FORMAT {
+            files.write_control(files.control)?;
+        }
         files.remove_before(files.base)?;
         let log = Arc::new(Log::resume(files.clone(), contents.end, host.clone())?);
         let checkpointer = Arc::new(Checkpointer::new(files, log.clone(), host, contents.log_bytes)?);
@@ -106,7 +118,7 @@ fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<
 impl DataDirectory {
     /// Takes the batch's place in the log, and is sure to write it soon. `finish` may add to it, while no other can
     /// take a place.
-    pub fn append(&self, batch: Batch, finish: impl FnOnce(&mut Batch) -> Result<()>) -> Result<()> {
+    pub fn append(&self, batch: Batch, finish: impl FnOnce(&mut Batch)) -> Result<()> {
         self.log.append(batch, finish)
     }
 
@@ -135,7 +147,7 @@ impl DataDirectory {
         finished.await.unwrap_or_else(|_| Err(closed()))
     }
 
-    /// Writes what is left and seals the log, so that damage to its last commit cannot pass for a torn tail.
+    /// Writes what is left and records where the log ends, so that no damage to it can pass for a torn tail.
     pub fn close(&self) -> Result<()> {
         self.checkpointer.stop();
         self.log.stop();

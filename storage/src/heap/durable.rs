@@ -1,38 +1,48 @@
 //! A heap's rows in a data directory. Each live row is an entry under its tid, so it comes back where it was.
+//! The root of its HOT chain comes back too, since stored index entries point there.
 //!
 //! Locks, dead versions and pruning are not logged: a restart would discard them anyway. Nor is anything that is done
 //! to a heap before it is [kept](Heap::keep), which spares temporary and unlogged tables, and rewrites that fail.
 
+use std::num::NonZeroU16;
 use std::sync::atomic::Ordering::Relaxed;
 
+use smallvec::SmallVec;
 use tuplock_base::{CommandId, Error, Result, Tid, Xid, error};
 
-use super::page::{MAX_TUPLE_SIZE, MAX_TUPLES};
+use super::page::{LinePointer, MAX_TUPLE_SIZE, MAX_TUPLES};
 use super::tuple::Tuple;
 use super::{Heap, Visibility};
 use crate::Xact;
-use crate::durable::{Batch, Space};
+use crate::durable::{Batch, Space, id_of, tid_of};
 
-pub(super) fn id_of(tid: Tid) -> u64 {
-    u64::from(tid.page) << 16 | u64::from(tid.item)
-}
+/// Set in the stored size of a heap-only tuple, which the item of its root then follows.
+const HEAP_ONLY: u16 = 1 << 15;
 
-pub(super) fn tid_of(id: u64) -> Option<Tid> {
-    Some(Tid { page: (id >> 16).try_into().ok()?, item: id as u16 })
+/// What is stored of a tuple before its values.
+pub(super) fn stored_header(tuple: &Tuple) -> SmallVec<[u8; 12]> {
+    let mut header = SmallVec::from_slice(&tuple.xmin.0.to_le_bytes());
+    header.extend((tuple.size | tuple.root.map_or(0, |_| HEAP_ONLY)).to_le_bytes());
+    header.extend(tuple.root.into_iter().flat_map(|root| root.get().to_le_bytes()));
+    header
 }
 
 fn put_row(changes: &mut Batch, space: Space, tid: Tid, tuple: &Tuple, bytes: &[u8]) {
-    changes.put(space, id_of(tid), &[&tuple.xmin.0.to_le_bytes(), &tuple.size.to_le_bytes(), bytes]);
+    changes.put(space, id_of(tid), &[&stored_header(tuple), bytes]);
 }
 
 pub(super) fn read_row(id: u64, value: &[u8]) -> Option<(Tid, Tuple, &[u8])> {
-    let tid = tid_of(id)?;
+    let is_item = |item: &u16| (1..=MAX_TUPLES).contains(&usize::from(*item));
+    let tid = tid_of(id).filter(|tid| is_item(&tid.item))?;
     let (xmin, rest) = value.split_first_chunk()?;
-    let (size, bytes) = rest.split_first_chunk()?;
-    let mut tuple = Tuple::new(Xid(u64::from_le_bytes(*xmin)), CommandId::default(), u16::from_le_bytes(*size));
+    let (size, mut bytes) = rest.split_first_chunk().map(|(size, rest)| (u16::from_le_bytes(*size), rest))?;
+    let mut tuple = Tuple::new(Xid(u64::from_le_bytes(*xmin)), CommandId::default(), size & !HEAP_ONLY);
     tuple.freeze_xmin();
-    let fits = (1..=MAX_TUPLES).contains(&tid.item.into()) && usize::from(tuple.size) <= MAX_TUPLE_SIZE;
-    fits.then_some((tid, tuple, bytes))
+    if size & HEAP_ONLY != 0 {
+        let (root, rest) = bytes.split_first_chunk()?;
+        (tuple.root, bytes) = (NonZeroU16::new(Some(u16::from_le_bytes(*root)).filter(is_item)?), rest);
+    }
+    (usize::from(tuple.size) <= MAX_TUPLE_SIZE).then_some((tid, tuple, bytes))
 }
 
 impl Heap {
@@ -74,7 +84,25 @@ impl Heap {
     pub fn restore_row(&self, xact: &Xact, id: u64, value: &[u8]) -> Result<()> {
         let (tid, tuple, bytes) = read_row(id, value).ok_or_else(|| self.invalid_row())?;
         self.stats.lock().live_tuples += 1;
-        self.put_back(xact, tid, tuple, bytes)
+        self.put_back(xact, tid, tuple, bytes)?;
+        self.put_back_root(xact, tid)
+    }
+
+    /// For a tuple that is the only version left of its HOT chain.
+    pub(super) fn put_back_root(&self, xact: &Xact, tid: Tid) -> Result<()> {
+        let mut page = self.pages.write(xact, tid.page);
+        let Some(root) = page.tuple(tid.item).and_then(|it| it.root) else { return Ok(()) };
+        page.restore_root(root.get(), tid.item).ok_or_else(|| self.invalid_row())
+    }
+
+    /// Whether an index entry may point here.
+    pub(crate) fn is_root(&self, xact: &Xact, tid: Tid) -> bool {
+        self.pages.contains(tid.page)
+            && match self.pages.read(xact, tid.page).item(tid.item) {
+                LinePointer::Normal(tuple) => !tuple.is_heap_only(),
+                LinePointer::Redirect(_) => true,
+                LinePointer::Dead | LinePointer::Unused => false,
+            }
     }
 
     pub(super) fn put_back(&self, xact: &Xact, tid: Tid, tuple: Tuple, bytes: &[u8]) -> Result<()> {

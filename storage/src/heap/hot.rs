@@ -36,13 +36,13 @@ impl Page {
     /// The tuples of the chain with this root, oldest first. Empty if the item is no root.
     pub fn hot_chain<'a>(&'a self, xact: &'a Xact, root: u16) -> impl Iterator<Item = (u16, &'a Tuple)> {
         let first = match self.item(root) {
-            LinePointer::Normal(tuple) if !tuple.heap_only => Some((root, tuple)),
+            LinePointer::Normal(tuple) if !tuple.is_heap_only() => Some((root, tuple)),
             &LinePointer::Redirect(item) => self.tuple(item).map(|tuple| (item, tuple)),
             _ => None,
         };
         let next = move |&(_, tuple): &(u16, &Tuple)| {
             let item = tuple.successor().filter(|_| tuple.is_hot_updated())?.item;
-            let next = self.tuple(item).filter(|next| next.heap_only && Some(next.xmin) == tuple.updater(xact))?;
+            let next = self.tuple(item).filter(|next| next.is_heap_only() && Some(next.xmin) == tuple.updater(xact))?;
             Some((item, next))
         };
         std::iter::successors(first, next).take(MAX_TUPLES)
@@ -84,7 +84,7 @@ impl Page {
             }
         }
         let dead_roots = changes.iter().filter(|(_, pointer)| matches!(pointer, LinePointer::Dead)).count();
-        let heap_only = self.tuples().filter(|(item, tuple)| tuple.heap_only && is_dead[usize::from(*item)]);
+        let heap_only = self.tuples().filter(|(item, tuple)| tuple.is_heap_only() && is_dead[usize::from(*item)]);
         changes.extend(heap_only.map(|(item, _)| (item, LinePointer::Unused)));
         if !changes.is_empty() {
             self.reclaim(changes, 0);

@@ -36,6 +36,7 @@ pub struct BuildEntry<'a> {
 enum Build {
     Blocking(Uniqueness),
     Concurrent(Snapshot),
+    AtStart,
 }
 
 enum Verdict {
@@ -68,6 +69,12 @@ impl BuildScan {
     /// each entry that the index does not yet [`contain`](crate::BTree::contains).
     pub fn concurrent(heap: Arc<Heap>, snapshot: Snapshot) -> BuildScan {
         BuildScan::new(heap, Build::Concurrent(snapshot))
+    }
+
+    /// For a start, when the only running transactions are prepared ones. It waits for none: their HOT updates have
+    /// left the keys of all existing indexes as they were.
+    pub fn at_start(heap: Arc<Heap>) -> BuildScan {
+        BuildScan::new(heap, Build::AtStart)
     }
 
     fn new(heap: Arc<Heap>, build: Build) -> BuildScan {
@@ -112,6 +119,8 @@ impl BuildScan {
             let verdict = match &self.build {
                 Build::Concurrent(snapshot) if tuple.is_visible(xact, Visibility::Snapshot(snapshot)) => Verdict::Alive,
                 Build::Concurrent(_) => Verdict::Skip,
+                Build::AtStart if tuple.is_hot_updated() => Verdict::Skip,
+                Build::AtStart => Verdict::Alive,
                 Build::Blocking(uniqueness) => {
                     let unique = *uniqueness == Uniqueness::Unique;
                     match (tuple.liveness(xact), tuple.is_hot_updated()) {

@@ -4,6 +4,8 @@
 //! transaction waited for turns out to have changed the row, the outcome says so, and the caller decides: REPEATABLE
 //! READ fails, while READ COMMITTED locks the latest version, checks its conditions again, and comes back.
 
+use std::num::NonZeroU16;
+
 use tuplock_base::{CommandId, Error, Result, Tid};
 use tuplock_lockmgr::{self as lockmgr, SchedulePoint};
 
@@ -154,8 +156,6 @@ impl Heap {
                     self.count(xact, Event::Update);
                     let (old, new_tid) = (Some(change.tid), Some(updated.tid));
                     xact.proc().note(lockmgr::Event::Changed { table: relation.oid, old, new: new_tid });
-                    self.log_delete(xact, change.tid);
-                    self.log_insert(xact, updated.tid, &new, row.bytes);
                     return Ok(Outcome::Done(updated));
                 }
                 Ok(None) => {
@@ -183,6 +183,7 @@ impl Heap {
         let old = change.tid;
         let (mut home, mut spare) = self.pages.write_pair(xact, old.page, spare_page);
         let claims = judge(xact, &home, change, changed.strength(), waiter)?;
+        let root = home.tuple(old.item).and_then(|it| it.root).or(NonZeroU16::new(old.item));
         let fits = |page: &Page| page.free_space() >= usize::from(new.size);
         let (number, page) = match spare_page.zip(spare.as_deref_mut()) {
             _ if fits(&home) => (old.page, &mut *home),
@@ -195,7 +196,7 @@ impl Heap {
         xact.before_write(relation, || Some(relation.target().tuple(old))).map_err(Obstacle::Failure)?;
         let hot = number == old.page && changed == Changed::Unindexed;
         let mut tuple = new.clone();
-        tuple.heap_only = hot;
+        tuple.root = root.filter(|_| hot);
         tuple.set_xmax(claims.inherited());
         let tid = Tid { page: number, item: page.add(tuple.clone(), bytes) };
         if claims.xmax.is_some() && self.is_kept() {
@@ -203,6 +204,8 @@ impl Heap {
             self.log_inherited(xact, tid, &tuple, &mut changes);
             xact.add_changes(changes);
         }
+        self.log_delete(xact, old);
+        self.log_insert(xact, tid, &tuple, bytes);
         let xmax = claims.with(xact, Member { xid: new.xmin, status: changed.status() });
         let successor = if hot { Successor::HeapOnly(tid) } else { Successor::Indexed(tid) };
         home.retire(old.item, xmax, (new.xmin, change.command), Some(successor));

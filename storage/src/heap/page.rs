@@ -131,24 +131,33 @@ impl Page {
             self.items[index] = LinePointer::Normal(tuple);
             return index as u16 + 1;
         }
-        self.push(tuple, expected);
+        self.push(LinePointer::Normal(tuple), expected);
         self.items.len() as u16
     }
 
     /// Stores a tuple at a given item. `None` if that is taken, or the tuple cannot fit.
     pub fn restore(&mut self, item: u16, mut tuple: Tuple, bytes: &[u8]) -> Option<()> {
-        let index = usize::from(item).checked_sub(1).filter(|_| matches!(self.item(item), LinePointer::Unused))?;
         let expected = self.expected(&tuple);
         self.arena.expect(bytes, expected);
         self.used = Some(self.used + tuple.size).filter(|used| usize::from(*used) <= PAGE_SIZE - HEADER_SIZE)?;
         tuple.span = self.arena.push(bytes);
+        self.occupy(item, LinePointer::Normal(tuple), expected)
+    }
+
+    /// Makes an unused item the root of the HOT chain that goes on at `item`.
+    pub fn restore_root(&mut self, root: u16, item: u16) -> Option<()> {
+        self.occupy(root, LinePointer::Redirect(item), 1)
+    }
+
+    fn occupy(&mut self, item: u16, pointer: LinePointer, expected: usize) -> Option<()> {
+        let index = usize::from(item).checked_sub(1).filter(|_| matches!(self.item(item), LinePointer::Unused))?;
         if let Some(skipped) = index.checked_sub(self.items.len()) {
             self.unused_items += skipped as u16;
             self.items.resize(index, LinePointer::Unused);
-            self.push(tuple, expected);
+            self.push(pointer, expected);
         } else {
             self.unused_items -= 1;
-            self.items[index] = LinePointer::Normal(tuple);
+            self.items[index] = pointer;
         }
         Some(())
     }
@@ -159,11 +168,11 @@ impl Page {
         if self.items.len() < FEW_TUPLES { fitting.min(self.items.len().max(2)) } else { fitting }
     }
 
-    fn push(&mut self, tuple: Tuple, expected: usize) {
+    fn push(&mut self, pointer: LinePointer, expected: usize) {
         if self.items.len() == self.items.capacity() {
             self.items.reserve_exact(expected);
         }
-        self.items.push(LinePointer::Normal(tuple));
+        self.items.push(pointer);
     }
 
     /// Records a row lock.

@@ -6,12 +6,12 @@
 
 use tuplock_base::{CommandId, Result, Tid, Xid, error};
 
-use super::durable::{id_of, read_row, tid_of};
+use super::durable::{read_row, stored_header};
 use super::stats::Event;
 use super::tuple::{Hint, Successor, Tuple};
 use super::xmax::Claims;
 use super::{Heap, Visibility};
-use crate::durable::{Batch, Kind, Space};
+use crate::durable::{Batch, Kind, Space, id_of, tid_of};
 use crate::xact::Fate;
 use crate::{Holdings, Member, MemberStatus, StoreId, Xact};
 
@@ -46,9 +46,8 @@ impl<'a> PreparedTuple<'a> {
         let PreparedTuple { store, tid, successor, claim, tuple, bytes } = self;
         let numbers = [store.0, id_of(*tid), successor.map_or(0, id_of), claim.map_or(0, |it| it.xid.0)];
         let flags = [claim.map_or(0, |it| it.status as u8), bytes.is_some().into()];
-        let (numbers, xmin, size) =
-            (numbers.map(u64::to_le_bytes), tuple.xmin.0.to_le_bytes(), tuple.size.to_le_bytes());
-        changes.put(space, id, &[numbers.as_flattened(), &flags, &xmin, &size, bytes.unwrap_or_default()]);
+        let numbers = numbers.map(u64::to_le_bytes);
+        changes.put(space, id, &[numbers.as_flattened(), &flags, &stored_header(tuple), bytes.unwrap_or_default()]);
     }
 }
 
@@ -114,9 +113,15 @@ impl Heap {
         let PreparedTuple { tid, tuple, bytes: Some(bytes), .. } = stored else { return Ok(()) };
         // A heap that the transaction has rewritten also has the rows of others.
         let is_ours = xact.is_ours(tuple.xmin);
-        let tuple = if is_ours { Tuple::new(tuple.xmin, CommandId::default(), tuple.size) } else { tuple.clone() };
-        self.put_back(xact, *tid, tuple.clone(), bytes)?;
-        self.log_insert(xact, *tid, &tuple, bytes);
+        let mut restored =
+            if is_ours { Tuple::new(tuple.xmin, CommandId::default(), tuple.size) } else { tuple.clone() };
+        restored.root = tuple.root;
+        self.put_back(xact, *tid, restored, bytes)?;
+        // Of a heap that the transaction has created, only the last version of each row is stored.
+        if xact.has_just_created(self.id) {
+            self.put_back_root(xact, *tid)?;
+        }
+        self.log_insert(xact, *tid, tuple, bytes);
         self.count(xact, Event::Insert);
         Ok(())
     }
@@ -129,7 +134,11 @@ impl Heap {
         let Some(tuple) = page.tuple(tid.item).filter(|it| it.xmin == stored.tuple.xmin) else { return };
         let xmax = Claims::on(tuple, xact).with(xact, member);
         if member.status.is_update() {
-            page.retire(tid.item, xmax, (member.xid, CommandId::default()), successor.map(Successor::Indexed));
+            let is_heap_only =
+                |next: Tid| next.page == tid.page && page.tuple(next.item).is_some_and(Tuple::is_heap_only);
+            let link = |next| if is_heap_only(next) { Successor::HeapOnly(next) } else { Successor::Indexed(next) };
+            let successor = successor.map(link);
+            page.retire(tid.item, xmax, (member.xid, CommandId::default()), successor);
             self.log_delete(xact, tid);
             self.count(xact, Event::Delete);
         } else {

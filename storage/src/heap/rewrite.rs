@@ -32,7 +32,7 @@ impl Heap {
             let page = old.pages.read(xact, from.page);
             let Some(tuple) = page.tuple(from.item) else { continue };
             let mut copy = tuple.clone();
-            copy.heap_only = false;
+            copy.root = None;
             copy.set_successor(None);
             let to = self.append(xact, relation, copy, page.bytes(tuple))?;
             if !xact.is_behind_horizon(tuple.xmin) {

@@ -3,6 +3,7 @@
 //! Some bits are *hints*: they record how a transaction ended, which saves asking again, and any reader may set them.
 //! Once a tuple's hints are set it no longer depends on the node's memory of aborted xids and multixacts.
 
+use std::num::NonZeroU16;
 use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 use tuplock_base::{CommandId, MultiXactId, Tid, Xid};
@@ -64,8 +65,8 @@ pub(super) struct Tuple {
     /// The version that replaced it. Item 0 stands for none, where PostgreSQL has the tuple point at itself.
     ctid: Tid,
     infomask: Infomask,
-    /// No index entry points here: it is reached from the root of its HOT chain.
-    pub heap_only: bool,
+    /// For a heap-only tuple, which no index entry points at: the item at the root of its HOT chain.
+    pub root: Option<NonZeroU16>,
     /// The next version is heap-only.
     hot_updated: bool,
     /// The room it takes on PostgreSQL's page.
@@ -92,7 +93,7 @@ impl Tuple {
             cmax: cmin,
             ctid: Tid::default(),
             infomask: Infomask((Hint::XmaxInvalid as u16).into()),
-            heap_only: false,
+            root: None,
             hot_updated: false,
             size,
             span: Span::Packed { start: 0, len: 0 },
@@ -102,6 +103,11 @@ impl Tuple {
     #[inline]
     pub fn header(&self) -> Header {
         Header { xmin: self.xmin, xmax: self.xmax as u32, command: self.cmax }
+    }
+
+    #[inline]
+    pub fn is_heap_only(&self) -> bool {
+        self.root.is_some()
     }
 
     #[inline]

@@ -12,7 +12,6 @@
 //! 9: UPDATE, key unchanged    xmax = multi 2, NoKeyUpdate      2 = {8 ForKeyShare, 9 NoKeyUpdate}
 //! ```
 
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use tuplock_base::{MultiXactId, Xid};
 use tuplock_lockmgr::LockMode;
@@ -22,7 +21,7 @@ use crate::xact::Fate;
 use crate::{Member, MemberStatus, Xact};
 
 /// The four `FOR ...` clauses, weakest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LockStrength {
     /// Keeps the row's key from changing. Foreign key checks take it.
     KeyShare,

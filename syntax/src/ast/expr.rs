@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Ident, Indirection, QualifiedName, Query, TypeName};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -157,7 +155,7 @@ pub struct CaseBranch {
 }
 
 /// The functions that are called without parentheses. The number is a precision.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ValueFunction {
     CurrentDate,
     CurrentTime(Option<i32>),
@@ -254,7 +252,7 @@ pub struct Frame {
     pub between: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FrameUnit {
     Range,
     Rows,
@@ -280,7 +278,7 @@ pub enum FrameBound {
     UnboundedFollowing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FrameExclusion {
     NoOthers,
     CurrentRow,

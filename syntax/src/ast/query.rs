@@ -1,7 +1,5 @@
 //! SELECT, VALUES and set operations.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Expr, Ident, QualifiedName, Relation, SortKey, Statement, TypeName, Window};
 
 /// Parentheses leave no trace: `(SELECT a FROM t ORDER BY a) LIMIT 1` is one query with both clauses.
@@ -53,7 +51,7 @@ pub struct Select {
 }
 
 /// An item of `GROUP BY`, whose keys are `K`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum GroupItem<K = Expr> {
     /// `a`, `(a, b)` or `()`
     Keys(Vec<K>),

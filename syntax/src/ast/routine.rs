@@ -1,7 +1,5 @@
 //! Functions, procedures and triggers.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Deferral, DropBehavior, Expr, ObjectKind, QualifiedName, RoleSpec, Set, Statement, TypeName};
 
 /// CREATE FUNCTION or PROCEDURE. `RETURNS TABLE` is a set, with its columns among the parameters.
@@ -27,7 +25,7 @@ pub struct Parameter {
     pub at: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ParameterMode {
     In,
     Out,
@@ -87,14 +85,14 @@ pub enum FunctionOption {
     Set(Set),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Volatility {
     Immutable,
     Stable,
     Volatile,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Parallel {
     Safe,
     Restricted,
@@ -153,7 +151,7 @@ pub struct CreateTrigger {
     pub arguments: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TriggerTiming {
     Before,
     After,
@@ -171,7 +169,7 @@ impl TriggerTiming {
 }
 
 /// In the order in which a trigger's definition lists them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TriggerEvent {
     Insert,
     Delete,
@@ -207,7 +205,7 @@ pub enum TriggerChoice {
 }
 
 /// Under which values of `session_replication_role` a trigger fires.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Firing {
     Origin,
     Replica,

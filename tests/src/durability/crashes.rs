@@ -32,7 +32,8 @@ impl Run {
         let Some(rows) = model.get_mut(&name) else {
             model.insert(name.clone(), [(id, length)].into());
             return format!(
-                "CREATE TABLE {name} (id int PRIMARY KEY, body text); INSERT INTO {name} VALUES ({id}, repeat('x', {length}));"
+                "CREATE TABLE {name} (id int PRIMARY KEY, body text); INSERT INTO {name} VALUES ({id}, repeat('x', {length}));
+                 CREATE UNIQUE INDEX ON {name} ((-id)) WHERE id <> 2;"
             );
         };
         match self.random.u8(..12) {
@@ -64,7 +65,8 @@ impl Run {
     async fn step(&mut self, user: &mut User) -> bool {
         let mut model = self.history[self.history.len() - 1].clone();
         let changes: String = (0..self.random.usize(1..4)).map(|_| self.change(&mut model)).collect();
-        let (sql, commits, flushes) = match self.random.u8(..10) {
+        let (sql, commits, flushes) = match self.random.u8(..11) {
+            10 => ("REINDEX SCHEMA CONCURRENTLY public".into(), false, false),
             0 => ("VACUUM".into(), false, false),
             1 | 2 => ("CHECKPOINT".into(), false, true),
             3 => (format!("BEGIN; {changes} ROLLBACK"), false, false),
@@ -95,7 +97,7 @@ impl Run {
     }
 }
 
-/// Reads each table through its heap and through its index.
+/// Reads each table through its heap, an index that a start builds, and one whose keys are stored.
 fn recovered(image: Image) -> Model {
     with_user(&start(&FakeDisk::holding(image)).unwrap(), async |user| {
         let mut model = Model::new();
@@ -108,6 +110,11 @@ fn recovered(image: Image) -> Model {
                 "SET LOCAL enable_seqscan = off; SELECT id || ' ' || length(body) FROM {name} WHERE id >= 0 ORDER BY id"
             );
             assert_eq!(user.ask(&indexed).await, rows);
+            let computed = format!(
+                "SET LOCAL enable_seqscan = off; SELECT id FROM {name} WHERE -id <= 0 AND id <> 2 ORDER BY -id"
+            );
+            let expected = format!("SELECT id FROM {name} WHERE id + 0 <> 2 ORDER BY id + 0 DESC");
+            assert_eq!(user.ask(&computed).await, user.ask(&expected).await);
             let rows = rows.split(',').filter_map(|row| row.split_once(' '));
             model
                 .insert(name.into(), rows.map(|(id, length)| (id.parse().unwrap(), length.parse().unwrap())).collect());

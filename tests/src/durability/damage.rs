@@ -36,8 +36,7 @@ fn a_changed_byte_anywhere_is_reported_with_its_file_and_offset() {
         for _ in seeds(60) {
             let mut image = sound.clone();
             let file = image.get_mut(name).unwrap();
-            // A log's seal holds nothing, so it may be taken for a torn tail.
-            let at = random.usize(..file.len() - if name == LOG { 20 } else { 0 });
+            let at = random.usize(..file.len());
             file[at] ^= random.u8(1..);
             let message = refusal(image);
             let offset = message.strip_prefix(&format!("file \"data/{name}\" is damaged at offset ")).expect(&message);
@@ -53,26 +52,33 @@ fn a_missing_or_shortened_file_is_reported() {
         image.remove(name);
         assert!(refusal(image).ends_with("is missing"));
     }
-    let mut image = stopped();
-    image.get_mut(CHECKPOINT).unwrap().pop();
-    assert!(refusal(image).contains("is damaged"));
+    for name in [CHECKPOINT, LOG] {
+        let whole = stopped();
+        for length in [0, whole[name].len() / 2, whole[name].len() - 20, whole[name].len() - 1] {
+            let mut image = whole.clone();
+            image.get_mut(name).unwrap().truncate(length);
+            assert!(refusal(image).contains("is damaged"), "{name} cut to {length}");
+        }
+    }
 }
 
 #[test]
 fn a_newer_format_and_a_strangers_folder_are_refused() {
     let mut image = stopped();
-    image.insert("format".into(), b"tuplock data directory, format 2\n".into());
-    assert_eq!(refusal(image), "data directory \"data\" has format 2");
+    image.insert("format".into(), b"tuplock data directory, format 3\n".into());
+    assert_eq!(refusal(image), "data directory \"data\" has format 3");
     assert_eq!(refusal([("PG_VERSION".into(), b"18".into())].into()), "\"data\" is not a tuplock data directory");
 }
 
 #[test]
 fn a_torn_tail_is_dropped_and_the_log_goes_on_from_there() {
-    let mut image = stopped();
+    let insert = |disk: FakeDisk, value: u8| {
+        until_killed(&disk, async |user| user.run(&format!("INSERT INTO t VALUES ({value})")).await)
+    };
+    let mut image = insert(FakeDisk::holding(stopped()), 4).image();
     let log = image.get_mut(LOG).unwrap();
-    log.truncate(log.len() - 25);
-    let disk = until_killed(&FakeDisk::holding(image), async |user| user.run("INSERT INTO t VALUES (4)").await);
-    until_killed(&disk, async |user| assert!(user.ask("TABLE t").await.starts_with("1,2,")));
+    log.truncate(log.iter().rposition(|byte| *byte != 0).unwrap());
+    until_killed(&insert(FakeDisk::holding(image), 5), async |user| assert_eq!(user.ask("TABLE t").await, "1,2,3,5"));
 }
 
 #[test]

@@ -1,13 +1,21 @@
 //! Directories that earlier versions wrote. They are never written again: each must open as it is.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use similar::TextDiff;
 
 use super::disk::FakeDisk;
-use super::{start_with_segments, until_stopped, with_user};
+use super::{start_with_segments, until_killed, until_stopped, with_user};
+use crate::client::Session;
+use crate::scripts;
+
+fn kept(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("directories").join(name)
+}
 
 fn stored(name: &str) -> FakeDisk {
-    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("directories").join(name)).unwrap();
+    let files = fs::read_dir(kept(name)).unwrap();
     let read = |file: fs::DirEntry| (file.file_name().into_string().unwrap(), fs::read(file.path()).unwrap());
     FakeDisk::holding(files.map(|file| read(file.unwrap())).collect())
 }
@@ -84,4 +92,59 @@ fn format_1_keeps_the_rows_of_each_segment() {
             "0"
         );
     });
+}
+
+#[test]
+fn format_1_keeps_random_distribution_and_the_unlogged_rows_of_a_clean_stop() {
+    let disk = stored("format-1-random");
+    for _ in 0..2 {
+        let engine = start_with_segments(&disk, 2).unwrap();
+        with_user(&engine, async |user| {
+            user.run("SET enable_seqscan = off").await;
+            assert_eq!(user.ask("SELECT s FROM scattered WHERE upper(s) > 'B' ORDER BY 1").await, "c,d");
+            assert_eq!(user.ask("SELECT f FROM scratch WHERE upper(s) = 'A'").await, "pi");
+        });
+        engine.close().unwrap();
+    }
+}
+
+#[test]
+fn an_index_of_format_1_whose_function_fails_refuses_new_rows_until_it_is_mended() {
+    const DUPLICATE: &str = "duplicate key value violates unique constraint \"people_mail\"";
+    let disk = until_killed(&stored("format-1-broken-index"), async |user| {
+        user.run("ALTER FUNCTION gone RENAME TO fold; SET enable_seqscan = off").await;
+        assert_eq!(user.ask("SELECT * FROM people WHERE key_of(mail) = 'a'").await, "a");
+        assert_eq!(user.ask("INSERT INTO people VALUES ('A')").await, "index \"people_mail\" has no entries");
+    });
+    until_killed(&disk, async |user| assert_eq!(user.ask("INSERT INTO people VALUES ('A')").await, DUPLICATE));
+    until_killed(&stored("format-1-broken-index"), async |user| {
+        user.run("ALTER FUNCTION gone RENAME TO fold; REINDEX TABLE people").await;
+        assert_eq!(user.ask("INSERT INTO people VALUES ('A')").await, DUPLICATE);
+    });
+}
+
+/// Plays a script of PostgreSQL's answers on a copy of a directory, after so many other starts. With
+/// `TUPLOCK_RECORD`, it takes the answers from that server, which must have run the script that wrote the directory.
+async fn check_answers(directory: &str, answers: &str, earlier_starts: usize) {
+    let (script, copy) = (fs::read_to_string(kept(answers)).unwrap(), tempfile::tempdir().unwrap());
+    if let Ok(postgresql) = std::env::var("TUPLOCK_RECORD") {
+        let session = Session::connect(&postgresql.parse().unwrap()).await;
+        fs::write(kept(answers), scripts::answer(&session, &script).await).unwrap();
+        panic!("{answers} is recorded, and the next run checks it");
+    }
+    for (name, bytes) in stored(directory).image() {
+        fs::write(copy.path().join(name), bytes).unwrap();
+    }
+    let start = || tuplock::Server::builder().data_dir(copy.path()).start().unwrap();
+    (0..earlier_starts).for_each(|_| start().stop().unwrap());
+    let server = start();
+    let actual = scripts::answer(&Session::connect(&server.url().parse().unwrap()).await, &script).await;
+    assert!(actual == script, "{directory}:\n{}", TextDiff::from_lines(&script, &actual).unified_diff());
+}
+
+#[tokio::test]
+async fn every_variant_of_format_1_means_what_it_did() {
+    for earlier_starts in 0..2 {
+        check_answers("format-1-variants", "format-1-variants.answers.sql", earlier_starts).await;
+    }
 }

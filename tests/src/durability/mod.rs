@@ -4,6 +4,7 @@ mod crashes;
 mod damage;
 mod disk;
 mod formats;
+mod indexes;
 mod prepared;
 mod restarts;
 

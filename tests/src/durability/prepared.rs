@@ -3,7 +3,7 @@
 use futures_util::future::join;
 
 use super::disk::FakeDisk;
-use super::{start, until_killed, with_user};
+use super::{start, until_killed, until_stopped, with_user};
 use crate::user::User;
 
 const TABLES: &str = "CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t SELECT n, 'old' FROM generate_series(1, 4) n;
@@ -108,4 +108,28 @@ fn it_keeps_its_predicate_locks_and_counts_as_a_pivot() {
         let failure = "could not serialize access due to read/write dependencies among transactions";
         assert_eq!(user.ask("BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM t").await, failure);
     });
+}
+
+#[test]
+fn its_unlogged_rows_outlive_a_clean_stop_and_no_crash() {
+    let rows = "SELECT id || v FROM u WHERE -id < 0 ORDER BY -id; TABLE fresh";
+    let disk = FakeDisk::default();
+    until_stopped(&disk, async |user| {
+        user.run("CREATE UNLOGGED TABLE u (id int, v text); CREATE UNIQUE INDEX ON u ((-id))").await;
+        user.run("INSERT INTO u VALUES (1, 'old'), (2, 'old')").await;
+        user.run(
+            "BEGIN; UPDATE u SET v = 'new' WHERE id = 1; DELETE FROM u WHERE id = 2; INSERT INTO u VALUES (3, 'new');
+            CREATE UNLOGGED TABLE fresh AS VALUES (7); PREPARE TRANSACTION 'work'",
+        )
+        .await;
+    });
+    until_stopped(&disk, async |user| assert_eq!(user.ask("SELECT v FROM u FOR UPDATE SKIP LOCKED").await, ""));
+    let crashed = until_killed(&FakeDisk::holding(disk.image()), async |_| {});
+    for (disk, expected) in [(disk, "3new,1new,7"), (crashed, "")] {
+        until_stopped(&disk, async |user| {
+            user.run("COMMIT PREPARED 'work'").await;
+            user.run("SET enable_seqscan = off").await;
+            assert_eq!(user.ask(rows).await, expected);
+        });
+    }
 }

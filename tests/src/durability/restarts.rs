@@ -168,3 +168,23 @@ fn the_log_stays_within_max_wal_size() {
         }
     });
 }
+
+#[test]
+fn what_analyze_counted_stays_and_a_start_counts_nothing() {
+    let counts = "SELECT relname || ' ' || reltuples FROM pg_class WHERE oid >= 16384 ORDER BY oid";
+    let disk = until_killed(&FakeDisk::default(), async |user| {
+        user.run("CREATE TABLE t (i int PRIMARY KEY); CREATE TABLE empty (); CREATE TABLE never AS VALUES (1)").await;
+        user.run("INSERT INTO t SELECT generate_series(1, 5)").await;
+        user.run("ANALYZE t, empty").await;
+        user.run("BEGIN; TRUNCATE t; ANALYZE t; ROLLBACK").await;
+        user.run("INSERT INTO t VALUES (6)").await;
+    });
+    until_stopped(&disk, async |user| {
+        assert_eq!(user.ask(counts).await, "t 5,t_pkey 5,empty 0,never -1");
+        user.run("ANALYZE never").await;
+    });
+    let analyzed = "SELECT relname FROM pg_stat_user_tables WHERE last_analyze IS NOT NULL";
+    let disk = until_killed(&disk, async |user| assert_eq!(user.ask(analyzed).await, "never"));
+    // As on PostgreSQL, a crash resets the cumulative statistics.
+    until_killed(&disk, async |user| assert_eq!(user.ask(analyzed).await, ""));
+}

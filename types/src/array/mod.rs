@@ -103,7 +103,7 @@ impl Array {
         Array { element, dimensions: (!values.is_empty()).then_some(dimension).into_iter().collect(), values }
     }
 
-    pub(crate) fn shaped(element: Type, dimensions: &[Dimension], values: Vec<Datum>) -> Result<Array> {
+    pub fn shaped(element: Type, dimensions: &[Dimension], values: Vec<Datum>) -> Result<Array> {
         let count = element_count(dimensions)?;
         debug_assert_eq!(count, values.len());
         Ok(Array { element, dimensions: if count == 0 { Dimensions::new() } else { dimensions.into() }, values })

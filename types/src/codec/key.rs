@@ -3,13 +3,11 @@
 //! Equal values give equal bytes, and no key is a prefix of another, so the keys of several columns can be joined.
 //! A key starts with a byte that places NULL. Descending order inverts the bytes after it. Keys cannot be decoded.
 
-use serde::{Deserialize, Serialize};
-
 use crate::datetime::timetz;
 use crate::datum::{float_rank, unpadded};
 use crate::{Datum, Json, Numeric};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Order {
     pub descending: bool,
     pub nulls_first: bool,

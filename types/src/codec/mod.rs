@@ -3,7 +3,6 @@
 pub mod key;
 pub mod row;
 mod size;
-mod stored;
 
 pub(crate) use size::plain_size;
 pub use size::stored_size;

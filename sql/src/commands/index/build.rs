@@ -96,28 +96,15 @@ pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> 
     edit(backend, relation, move |it| (it.state, it.usable_after) = (IndexState::Valid, usable_after)).await
 }
 
-/// Fills an index after a restart. One whose expression now fails is left invalid, so that the server still starts.
-pub async fn restore(backend: &Rc<Backend>, index: &Arc<Relation>) -> Result<()> {
-    backend.begin();
-    let outcome = refill(backend, index).await;
-    backend.abort();
-    let Err(error) = outcome else { return Ok(()) };
-    backend.proc.log(&error.context(format_args!("building index \"{}\", which is now invalid", index.name)));
-    backend.begin();
-    edit(backend, index, |it| it.state = IndexState::Live).await?;
-    backend.commit().await
-}
-
-/// The same within a transaction that is running. It takes no locks, and waits for nobody.
+/// Fills an index after a restart, within a transaction that is running. It takes no locks, and waits for nobody.
 pub async fn refill(backend: &Rc<Backend>, index: &Arc<Relation>) -> Result<()> {
     let catalog = backend.catalog();
     let table = catalog.open(index.require_index()?.table)?;
-    backend.session.acting_as.set(Some(table.owner));
     let on_site = async |site: &Rc<Backend>| {
-        let mut scan = BuildScan::blocking(site.heap(table)?, Uniqueness::NotUnique);
-        fill(site, table, index, &mut scan, Rows::Trusted).await
+        let mut scan = BuildScan::at_start(site.heap(table)?);
+        load(site, table, &IndexKeys::new(site, index)?, &mut scan, Rows::Trusted).await
     };
-    backend.on_sites(&[table, index], on_site).await.map(drop)
+    computing_keys(backend, table, backend.on_sites(&[], on_site)).await.map(drop)
 }
 
 /// Changes what `pg_index` says of an index.
@@ -142,7 +129,26 @@ pub async fn fill(
     scan: &mut BuildScan,
     rows: Rows,
 ) -> Result<()> {
-    let (table, keys) = (Table::open(backend, relation)?, IndexKeys::folded(backend, index).await?);
+    let (count, entries) = load(backend, relation, &IndexKeys::folded(backend, index).await?, scan, rows).await?;
+    backend.set_statistics(index, Statistics { pages: backend.index_pages(index)?, tuples: Some(entries) })?;
+    let heap = backend.heap(relation)?;
+    heap.forget_target_pages();
+    // An empty table that was never counted is likely to fill up soon.
+    if count > 0.0 || relation.statistics.lock().tuples.is_some() {
+        backend.set_statistics(relation, Statistics { pages: heap.page_count(), tuples: Some(count) })?;
+    }
+    Ok(())
+}
+
+/// Returns how many live rows it met, and how many entries it made.
+async fn load(
+    backend: &Rc<Backend>,
+    relation: &Arc<Relation>,
+    keys: &IndexKeys,
+    scan: &mut BuildScan,
+    rows: Rows,
+) -> Result<(f64, f64)> {
+    let (table, index) = (Table::open(backend, relation)?, &keys.relation);
     let (mut builder, mut count, mut entries) = (IndexBuilder::new(table.heap.stats().live_tuples as usize), 0.0, 0.0);
     let (mut read, mut values) = (index.require_index()?.columns_read(), vec![Datum::Null; relation.columns.len()]);
     read.sort_unstable();
@@ -158,16 +164,9 @@ pub async fn fill(
         }
     }
     if let Insertion::Conflict(root) = builder.finish(&backend.xact, &*backend.btree(index)?).await? {
-        return Err(duplicated(backend, &table, &keys, root).await);
+        return Err(duplicated(backend, &table, keys, root).await);
     }
-    *index.statistics.lock() = Statistics { pages: backend.index_pages(index)?, tuples: Some(entries) };
-    table.heap.forget_target_pages();
-    let mut statistics = relation.statistics.lock();
-    // An empty table that was never counted is likely to fill up soon.
-    if count > 0.0 || statistics.tuples.is_some() {
-        *statistics = Statistics { pages: table.heap.page_count(), tuples: Some(count) };
-    }
-    Ok(())
+    Ok((count, entries))
 }
 
 async fn duplicated(backend: &Rc<Backend>, table: &Table<'_>, keys: &IndexKeys, root: Tid) -> tuplock_base::Error {

@@ -7,6 +7,7 @@ use tuplock_storage::Census;
 
 use super::{Request, Target, full_name};
 use crate::backend::Backend;
+use crate::catalog::relation::Statistics;
 use crate::catalog::{IndexState, Relation};
 use crate::commands::owner::as_owner;
 use crate::locks;
@@ -45,7 +46,7 @@ async fn tree(backend: &Backend, table: &Relation) -> Result<()> {
                 rows += node.heap(partition)?.analyze(&node.xact).await?.live;
             }
         }
-        table.statistics.lock().tuples = Some(rows as f64);
+        backend.set_statistics(table, Statistics { pages: 0, tuples: Some(rows as f64) })?;
     }
     Ok(())
 }

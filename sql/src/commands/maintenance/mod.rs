@@ -192,10 +192,10 @@ fn record_count(backend: &Backend, relation: &Relation, heap: &Heap, rows: u64) 
     for (index, _) in
         catalog.indexes(relation.oid).filter(|(_, it)| it.state >= IndexState::Ready && it.predicate.is_none())
     {
-        *index.statistics.lock() = Statistics { pages: backend.index_pages(index)?, tuples: Some(rows as f64) };
+        backend.set_statistics(index, Statistics { pages: backend.index_pages(index)?, tuples: Some(rows as f64) })?;
     }
     let counted = Statistics { pages: heap.page_count(), tuples: Some(rows as f64) };
-    if std::mem::replace(&mut *relation.statistics.lock(), counted) != counted {
+    if backend.set_statistics(relation, counted)? {
         heap.forget_target_pages();
         backend.engine.catalog.invalidate_plans();
     }

@@ -1,12 +1,11 @@
 //! What is built in, in the form of the functions that users define, so that `pg_proc` can list both alike.
-//!
-//! Their oids are their places in these lists, and not PostgreSQL's.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use tuplock_base::Oid;
 use tuplock_syntax::ast::{Parallel, ParameterMode, Volatility};
-use tuplock_types::{Builtin, Category, Signature, Type, all_builtins};
+use tuplock_types::{Builtin, Signature, Type, all_builtins, oids};
 
 use crate::backend::Backend;
 use crate::catalog::bootstrap::{PG_CATALOG, SUPERUSER};
@@ -14,80 +13,68 @@ use crate::catalog::function::{Function, FunctionBody, Parameter};
 use crate::system;
 use crate::tree::{Expr, Routine};
 
-/// What the names of a type's functions for input and output end in.
-const CONVERSIONS: [&str; 4] = ["in", "out", "recv", "send"];
-/// The functions that many types share.
-const SHARED: [&str; 3] = ["array_", "enum_", "domain_"];
-/// The types with an underscore before those endings, beside the pseudo-types and those with one in their name.
-const SEPARATED: &str = "date inet interval json jsonb numeric time timestamp timestamptz uuid";
+enum Listed {
+    Routine(Routine),
+    /// A type's function for input or output. Clients tell an array type by the name of one, so they are listed, though
+    /// they cannot be called.
+    Conversion {
+        name: &'static str,
+        args: Vec<Type>,
+        result: Type,
+    },
+}
 
-/// Clients tell an array type by the name of its input function, so those are listed, though they cannot be called.
-static ALL: LazyLock<Vec<(String, Option<Routine>)>> = LazyLock::new(|| {
-    let stems = SHARED.map(String::from).into_iter().chain(with_own_conversions().map(stem));
-    let conversions = stems.flat_map(|stem| CONVERSIONS.map(|ending| (format!("{stem}{ending}"), None)));
+static ALL: LazyLock<BTreeMap<Oid, Listed>> = LazyLock::new(|| {
     let routines = all_builtins().map(Routine::Builtin).chain(system::catalog_functions().map(Routine::System));
-    conversions.chain(routines.map(|it| (it.signature().name.into(), Some(it)))).collect()
+    let mut all: BTreeMap<_, _> =
+        routines.filter_map(|it| Some((oids::function(it.signature())?, Listed::Routine(it)))).collect();
+    let some_enum = Type::enumeration(Oid::FIRST_USER);
+    let some_domain = Type::domain(Oid::FIRST_USER, Type::TEXT);
+    let mut results = BTreeMap::new();
+    for ty in Type::all().chain([some_enum]).chain(some_domain) {
+        let shown = match ty {
+            _ if ty.is_domain() => Type::ANY,
+            _ if ty.is_enum() => Type::ANYENUM,
+            _ if ty.name().starts_with('_') => Type::ANYARRAY,
+            _ if ty.subtype().is_some() => Type::ANYRANGE,
+            _ => ty,
+        };
+        results.extend(oids::conversions(ty).into_iter().zip([shown, Type::CSTRING, shown, Type::BYTEA]));
+    }
+    for line in oids::functions() {
+        if let Some((&result, args)) = results.get(&line.oid).and_then(|it| Some((it, line.argument_types()?))) {
+            all.entry(line.oid).or_insert(Listed::Conversion { name: line.name, args, result });
+        }
+    }
+    all
 });
 
-fn with_own_conversions() -> impl Iterator<Item = Type> {
-    Type::all().filter(|ty| !ty.name().starts_with('_'))
-}
-
-fn stem(ty: Type) -> String {
-    let name = ty.name();
-    let is_separated =
-        ty.category() == Category::Pseudo || name.contains('_') || SEPARATED.split(' ').any(|it| it == name);
-    format!("{name}{}", if is_separated { "_" } else { "" })
-}
-
-/// `typinput`, `typoutput`, `typreceive` and `typsend`.
-pub fn conversions(ty: Type) -> [Oid; 4] {
-    let own = |ty| with_own_conversions().position(|it| it == ty).map(|place| SHARED.len() + place);
-    let place = match own(if ty.is_composite() { Type::RECORD } else { ty }) {
-        Some(place) => place,
-        None if ty.is_enum() => 1,
-        None if ty.is_domain() => 2,
-        None => 0,
-    };
-    std::array::from_fn(|which| Oid((1 + place * CONVERSIONS.len() + which) as u32))
-}
-
-pub fn names() -> impl Iterator<Item = (Oid, &'static str)> {
-    (1..).map(Oid).zip(ALL.iter().map(|it| it.0.as_str()))
-}
-
-fn entry(oid: Oid) -> Option<&'static (String, Option<Routine>)> {
-    ALL.get((oid.0 as usize).checked_sub(1)?)
-}
-
-pub fn is_aggregate(oid: Oid) -> bool {
-    matches!(entry(oid), Some((_, Some(Routine::Builtin(Builtin::Aggregate(_) | Builtin::OrderedSet(_))))))
-}
-
-pub fn is_window_function(oid: Oid) -> bool {
-    matches!(entry(oid), Some((_, Some(Routine::Builtin(Builtin::Window(_))))))
-}
-
-/// Those that many types share are told which one is meant.
-fn conversion_signature(oid: Oid) -> Signature {
-    let (place, which) = ((oid.0 as usize - 1) / CONVERSIONS.len(), (oid.0 as usize - 1) % CONVERSIONS.len());
-    let is_shared = place < SHARED.len();
-    match which {
-        0 if is_shared => Signature::new("", &[Type::CSTRING, Type::OID, Type::INT4], Type::ANY),
-        0 => Signature::new("", &[Type::CSTRING], Type::ANY),
-        1 => Signature::new("", &[Type::ANY], Type::CSTRING),
-        2 if is_shared => Signature::new("", &[Type::INTERNAL, Type::OID, Type::INT4], Type::ANY),
-        2 => Signature::new("", &[Type::INTERNAL], Type::ANY),
-        _ => Signature::new("", &[Type::ANY], Type::BYTEA),
+impl Listed {
+    fn name(&self) -> &'static str {
+        match self {
+            Listed::Routine(routine) => routine.signature().name,
+            Listed::Conversion { name, .. } => name,
+        }
     }
 }
 
+pub fn names() -> impl Iterator<Item = (Oid, &'static str)> {
+    ALL.iter().map(|(oid, it)| (*oid, it.name()))
+}
+
+pub fn is_aggregate(oid: Oid) -> bool {
+    matches!(ALL.get(&oid), Some(Listed::Routine(Routine::Builtin(Builtin::Aggregate(_) | Builtin::OrderedSet(_)))))
+}
+
+pub fn is_window_function(oid: Oid) -> bool {
+    matches!(ALL.get(&oid), Some(Listed::Routine(Routine::Builtin(Builtin::Window(_)))))
+}
+
 pub fn function(backend: &Backend, oid: Oid) -> Option<Arc<Function>> {
-    let (name, routine) = entry(oid)?;
-    let (signature, columns) = (
-        routine.map_or_else(|| conversion_signature(oid), |it| *it.signature()),
-        routine.and_then(|it| it.set_columns()),
-    );
+    let (signature, columns) = match ALL.get(&oid)? {
+        Listed::Routine(routine) => (*routine.signature(), routine.set_columns()),
+        Listed::Conversion { name, args, result } => (Signature::new(name, args, *result), None),
+    };
     let input = |(position, &ty): (usize, &Type)| {
         let is_variadic = signature.variadic && position + 1 == signature.args.len();
         let default = (position + signature.defaults.len()).checked_sub(signature.args.len());
@@ -102,7 +89,7 @@ pub fn function(backend: &Backend, oid: Oid) -> Option<Arc<Function>> {
         |&(name, ty): &(&str, Type)| Parameter { name: Some(name.into()), mode: ParameterMode::Out, ty, default: None };
     Some(Arc::new(Function {
         oid,
-        name: name.clone(),
+        name: signature.name.into(),
         schema: PG_CATALOG,
         owner: SUPERUSER,
         acl: None,
@@ -116,7 +103,7 @@ pub fn function(backend: &Backend, oid: Oid) -> Option<Arc<Function>> {
             .collect(),
         result: signature.result,
         returns_set: columns.is_some(),
-        body: FunctionBody::Sql(name.as_str().into()),
+        body: FunctionBody::Sql(signature.name.into()),
         volatility: [Volatility::Immutable, Volatility::Stable, Volatility::Volatile][signature.volatility as usize],
         strict: signature.strict,
         security_definer: false,
@@ -127,4 +114,20 @@ pub fn function(backend: &Backend, oid: Oid) -> Option<Arc<Function>> {
         settings: Vec::new(),
         comment: None,
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    use tuplock_types::all_operators;
+
+    use super::*;
+
+    #[test]
+    fn every_built_in_function_and_operator_has_an_oid_of_postgresql() {
+        let routines = all_builtins().map(Routine::Builtin).chain(system::catalog_functions().map(Routine::System));
+        let functions = routines.map(Routine::signature).filter(|it| oids::function(it).is_none());
+        let operators = all_operators().map(|it| &it.signature).filter(|it| oids::operator(it).is_none());
+        let without: Vec<_> = functions.chain(operators).map(|it| (it.name, it.args)).collect();
+        assert_eq!(without, []);
+    }
 }

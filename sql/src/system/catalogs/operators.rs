@@ -1,7 +1,9 @@
 //! The catalogs of access methods, operators, their classes, and casts.
 
+use std::collections::BTreeMap;
+
 use tuplock_base::Oid;
-use tuplock_types::{Cast, Coercion, Comparison, Datum, Type, all_operators};
+use tuplock_types::{Cast, Coercion, Comparison, Datum, Operator, Type, all_operators, oids};
 
 use super::function;
 use super::values::letter;
@@ -17,12 +19,20 @@ pub const FUNCTIONS: &[SystemFunction] = &[
         "pg_operator_is_visible",
         &[Type::OID],
         Type::BOOL,
-        Body::Plain(|_, args| {
-            Ok((args[0].as_int() as usize).checked_sub(1).and_then(|it| all_operators().nth(it)).map(|_| true).into())
-        }),
+        Body::Plain(|_, args| Ok(visible(&args[0], operators().map(|it| it.0)))),
     ),
-    function("pg_opclass_is_visible", &[Type::OID], Type::BOOL, Body::Plain(|_, args| Ok(is_class(&args[0])))),
-    function("pg_opfamily_is_visible", &[Type::OID], Type::BOOL, Body::Plain(|_, args| Ok(is_class(&args[0])))),
+    function(
+        "pg_opclass_is_visible",
+        &[Type::OID],
+        Type::BOOL,
+        Body::Plain(|_, args| Ok(visible(&args[0], CLASSES.iter().map(|it| it.oid)))),
+    ),
+    function(
+        "pg_opfamily_is_visible",
+        &[Type::OID],
+        Type::BOOL,
+        Body::Plain(|_, args| Ok(visible(&args[0], CLASSES.iter().map(|it| it.family)))),
+    ),
 ];
 
 relation! { PG_AM = table pg_am 2601, |_, _|
@@ -34,22 +44,21 @@ relation! { PG_AM = table pg_am 2601, |_, _|
 relation! { PG_OPCLASS = table pg_opclass 2616, |search, _|
     for it in CLASSES.iter().filter(|it| search.admits(it.oid, &it.name)) => {
         oid: OID by Itself = it.oid, opcmethod: OID = it.method.oid(), opcname: NAME = &*it.name,
-        opcnamespace: OID = PG_CATALOG, opcowner: OID = SUPERUSER, opcfamily: OID = it.oid, opcintype: OID = it.ty.oid(),
+        opcnamespace: OID = PG_CATALOG, opcowner: OID = SUPERUSER, opcfamily: OID = it.family, opcintype: OID = it.ty.oid(),
         opcdefault: BOOL = it.is_default, opckeytype: OID = 0,
     }
 }
 
-// Each class is a family of its own.
 relation! { PG_OPFAMILY = table pg_opfamily 2753, |_, _|
-    for it in CLASSES.iter() => {
-        oid: OID = it.oid, opfmethod: OID = it.method.oid(), opfname: NAME = &*it.name, opfnamespace: OID = PG_CATALOG,
+    for (oid, it) in CLASSES.iter().map(|it| (it.family, it)).collect::<BTreeMap<_, _>>() => {
+        oid: OID = oid, opfmethod: OID = it.method.oid(), opfname: NAME = it.family_name, opfnamespace: OID = PG_CATALOG,
         opfowner: OID = SUPERUSER,
     }
 }
 
 // No function of `pg_proc` carries out an operator or a cast.
 relation! { PG_OPERATOR = table pg_operator 2617, |search, _|
-    for (oid, it, args) in (1..).map(Oid).zip(all_operators())
+    for (oid, it, args) in operators()
         .filter(|(oid, it)| search.admits(*oid, it.signature.name)).map(|(oid, it)| (oid, it, it.signature.args)) => {
         oid: OID by Itself = oid, oprname: NAME by Name = it.signature.name, oprnamespace: OID = PG_CATALOG,
         oprowner: OID = SUPERUSER, oprkind: CHAR = letter(if args.len() == 2 { 'b' } else { 'l' }),
@@ -61,14 +70,19 @@ relation! { PG_OPERATOR = table pg_operator 2617, |search, _|
 }
 
 relation! { PG_CAST = table pg_cast 2605, |search, _|
-    for (oid, (cast, context)) in (10_000..).zip(search.admits(Oid::INVALID, "").then(casts).into_iter().flatten()) => {
-        oid: OID = oid, castsource: OID = cast.from.oid(), casttarget: OID = cast.to.oid(), castfunc: OID by Itself = 0,
+    for (cast, context) in search.admits(Oid::INVALID, "").then(casts).into_iter().flatten() => {
+        oid: OID = oids::cast(cast.from, cast.to), castsource: OID = cast.from.oid(), casttarget: OID = cast.to.oid(), castfunc: OID by Itself = 0,
         castcontext: CHAR = letter(context), castmethod: CHAR = letter(if cast.is_binary_coercible() { 'b' } else { 'i' }),
     }
 }
 
-fn is_class(oid: &Datum) -> Datum {
-    CLASSES.iter().any(|it| it.oid == oid.as_oid()).then_some(true).into()
+fn operators() -> impl Iterator<Item = (Oid, &'static Operator)> {
+    all_operators().filter_map(|it| Some((oids::operator(&it.signature)?, it)))
+}
+
+/// What is built in is visible, and the answer for an oid that nothing has is null.
+fn visible(oid: &Datum, mut built_in: impl Iterator<Item = Oid>) -> Datum {
+    built_in.any(|it| it == oid.as_oid()).then_some(true).into()
 }
 
 /// Between types that are no arrays, and without those that any type has to and from text.

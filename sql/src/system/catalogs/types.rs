@@ -1,9 +1,9 @@
 //! The catalogs of types.
 
 use tuplock_base::{Oid, Result};
+use tuplock_types::oids::conversions;
 use tuplock_types::{Datum, Type};
 
-use super::builtins::conversions;
 use super::definitions::Tree;
 use super::function;
 use super::values::letter;

@@ -1,0 +1,121 @@
+//! The oids of built-in objects. They are PostgreSQL 18's, and never change, since rows can hold them.
+//!
+//! The tables are recorded from PostgreSQL's catalogs, and also list what tuplock lacks. So a new built-in function or
+//! operator has its oid already. Each line is an oid, a name, and then more words about the object.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use tuplock_base::Oid;
+
+use crate::{Signature, Type};
+
+#[derive(Clone, Copy)]
+pub struct Line {
+    pub oid: Oid,
+    pub name: &'static str,
+    rest: &'static str,
+}
+
+impl Line {
+    fn words(self) -> impl Iterator<Item = &'static str> {
+        self.rest.split_whitespace()
+    }
+
+    /// Of a function. Nothing if tuplock lacks one of the types.
+    pub fn argument_types(self) -> Option<Vec<Type>> {
+        self.words().map(Type::from_name).collect()
+    }
+}
+
+/// A table is read only when a catalog or a `regproc` first needs it.
+struct Table(FxHashMap<&'static str, Vec<Line>>);
+
+impl Table {
+    fn read(text: &'static str) -> Table {
+        let mut by_name = FxHashMap::<_, Vec<_>>::default();
+        for mut words in text.lines().map(|line| line.splitn(3, ' ')) {
+            let (oid, name) = (oid(words.next().unwrap_or_default()), words.next().unwrap_or_default());
+            by_name.entry(name).or_default().push(Line { oid, name, rest: words.next().unwrap_or_default() });
+        }
+        Table(by_name)
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = Line> + use<'_> {
+        self.0.get(name).into_iter().flatten().copied()
+    }
+
+    fn find(&self, name: &str, types: &[Type]) -> Option<Oid> {
+        self.named(name).find(|line| line.words().eq(types.iter().map(|ty| ty.name()))).map(|line| line.oid)
+    }
+}
+
+fn oid(word: &str) -> Oid {
+    Oid(word.parse().expect("the recorded tables are sound"))
+}
+
+/// With the types of its arguments.
+static FUNCTIONS: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("functions.txt")));
+/// With the types of its operands.
+static OPERATORS: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("operators.txt")));
+/// Named after its target type, with its source type.
+static CASTS: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("casts.txt")));
+/// With its index method, and the oid and name of its family.
+static OPERATOR_CLASSES: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("operator_classes.txt")));
+/// A type, with the oids of its functions for input and output.
+static CONVERSIONS: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("conversions.txt")));
+
+pub fn function(signature: &Signature) -> Option<Oid> {
+    let mut args = signature.args.to_vec();
+    if let Some(last) = args.last_mut().filter(|_| signature.variadic) {
+        *last = last.array().unwrap_or(*last);
+    }
+    FUNCTIONS.find(signature.name, &args)
+}
+
+/// Every function that PostgreSQL has, in no order.
+pub fn functions() -> impl Iterator<Item = Line> {
+    FUNCTIONS.0.values().flatten().copied()
+}
+
+pub fn operator(signature: &Signature) -> Option<Oid> {
+    OPERATORS.find(signature.name, signature.args)
+}
+
+pub fn cast(from: Type, to: Type) -> Option<Oid> {
+    CASTS.find(to.name(), &[from])
+}
+
+pub struct OperatorClassOids {
+    pub class: Oid,
+    pub family: Oid,
+    pub family_name: &'static str,
+}
+
+pub fn operator_class(method: &str, name: &str) -> Option<OperatorClassOids> {
+    OPERATOR_CLASSES.named(name).find_map(|line| match line.words().collect::<Vec<_>>()[..] {
+        [own, family, family_name] if own == method => {
+            Some(OperatorClassOids { class: line.oid, family: oid(family), family_name })
+        }
+        _ => None,
+    })
+}
+
+/// `typinput`, `typoutput`, `typreceive` and `typsend`, each of them invalid if the type has none.
+pub fn conversions(ty: Type) -> [Oid; 4] {
+    const OF_ARRAYS: [u32; 4] = [750, 751, 2400, 2401];
+    const OF_ENUMS: [u32; 4] = [3506, 3507, 3532, 3533];
+    const DOMAIN_IN: Oid = Oid(2597);
+    const DOMAIN_RECV: Oid = Oid(2598);
+    if ty.is_domain() {
+        let [_, output, _, send] = conversions(ty.base());
+        return [DOMAIN_IN, output, DOMAIN_RECV, send];
+    }
+    if ty.is_enum() {
+        return OF_ENUMS.map(Oid);
+    }
+    let ty = if ty.is_composite() { Type::RECORD } else { ty };
+    let Some(line) = CONVERSIONS.named(ty.name()).find(|line| line.oid == ty.oid()) else { return OF_ARRAYS.map(Oid) };
+    let mut words = line.words();
+    std::array::from_fn(|_| words.next().map_or(Oid::INVALID, oid))
+}
