@@ -57,7 +57,7 @@ pub use interrupt::{Interrupt, Timeout};
 pub use latch::{ExclusiveGuard, Latch, SharedGuard};
 pub use ledger::{Claim, Goal, Identity, Statement};
 pub use locker::{Acquired, Locker, Owner};
-pub use log::{LogRecord, LogSink};
+pub use log::{Layout, LogRecord, LogSink, Logger, Verbosity};
 pub use manager::{LockLimits, LockManager};
 pub use mode::LockMode;
 pub use observer::{Ending, Event, IndexKey, Observer, SchedulePoint};

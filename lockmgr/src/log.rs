@@ -18,23 +18,48 @@ pub struct LogRecord {
 /// Receives one server's records, besides `tracing`, whose subscriber all servers of a process share.
 pub type LogSink = Arc<dyn Fn(&LogRecord) + Send + Sync>;
 
-impl LogRecord {
+/// Decides what becomes of a backend's reports.
+pub trait Logger: Send + Sync {
     /// `statement` is the query that is running, if one is.
-    pub fn new(pid: Pid, report: &Report, statement: Option<&str>) -> LogRecord {
-        let mut text = format!("{}:  {}", report.severity.as_str(), indent(&report.message));
-        if let (Some(position), Some(statement)) = (report.position, statement) {
-            let before = statement.char_indices().take_while(|&(offset, _)| offset < position as usize).count();
-            text += &format!(" at character {}", before + 1);
+    fn log(&self, pid: Pid, report: &Report, statement: Option<&str>);
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Verbosity {
+    Terse,
+    #[default]
+    Default,
+    Verbose,
+}
+
+/// Which of a report's fields an entry has.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub verbosity: Verbosity,
+    pub shows_statement: bool,
+}
+
+impl LogRecord {
+    pub fn new(pid: Pid, report: &Report, statement: Option<&str>, layout: Layout) -> LogRecord {
+        let (is_verbose, origin) = (layout.verbosity == Verbosity::Verbose, report.origin);
+        let code = if is_verbose { format!("{}: ", report.code) } else { String::new() };
+        let mut text = format!("{}:  {code}{}", report.severity.as_str(), indent(&without_passwords(&report.message)));
+        let character = report.position.zip(statement).map(|(position, statement)| {
+            statement.char_indices().take_while(|&(offset, _)| offset < position as usize).count() as u32 + 1
+        });
+        if let Some(character) = character.or(report.internal.as_ref().map(|(_, character)| *character)) {
+            text += &format!(" at character {character}");
         }
-        // In the server log LOG ranks above ERROR, so it too passes the default `log_min_error_statement`.
-        let shows_statement = report.severity == Severity::Log || report.severity >= Severity::Error;
-        let fields = [
+        let location = is_verbose.then(|| format!("{}, {}:{}", origin.routine(), origin.file(), origin.line()));
+        let explanations = [
             ("DETAIL", report.log_detail.as_deref().or(report.detail.as_deref())),
             ("HINT", report.hint.as_deref()),
+            ("QUERY", report.internal.as_ref().map(|(query, _)| query.as_str())),
             ("CONTEXT", report.context.as_deref()),
-            ("STATEMENT", statement.filter(|_| shows_statement)),
+            ("LOCATION", location.as_deref()),
         ];
-        for (label, value) in fields {
+        let explanations = explanations.into_iter().filter(|_| layout.verbosity != Verbosity::Terse);
+        for (label, value) in explanations.chain([("STATEMENT", statement.filter(|_| layout.shows_statement))]) {
             if let Some(value) = value {
                 text += &format!("\n{label}:  {}", indent(&without_passwords(value)));
             }
@@ -42,19 +67,17 @@ impl LogRecord {
         LogRecord { pid, severity: report.severity, text }
     }
 
-    pub fn write(&self, sink: Option<&LogSink>) {
-        self.trace();
-        sink.into_iter().for_each(|sink| sink(self));
-    }
-
-    fn trace(&self) {
-        let (pid, text) = (self.pid.0, &self.text);
+    /// `prefix` is asked once for each field, and only if `tracing` has a subscriber.
+    pub fn write(&self, sink: Option<&LogSink>, prefix: impl Fn() -> String) {
+        let line = |line: &str| if line.starts_with('\t') { line.into() } else { prefix() + line };
+        let (pid, text) = (self.pid.0, || self.text.split_inclusive('\n').map(line).collect::<String>());
         match self.severity {
-            Severity::Debug => tracing::debug!(pid, "{text}"),
-            Severity::Log | Severity::Info | Severity::Notice => tracing::info!(pid, "{text}"),
-            Severity::Warning => tracing::warn!(pid, "{text}"),
-            Severity::Error | Severity::Fatal => tracing::error!(pid, "{text}"),
+            Severity::Debug => tracing::debug!(pid, "{}", text()),
+            Severity::Log | Severity::Info | Severity::Notice => tracing::info!(pid, "{}", text()),
+            Severity::Warning => tracing::warn!(pid, "{}", text()),
+            Severity::Error | Severity::Fatal => tracing::error!(pid, "{}", text()),
         }
+        sink.into_iter().for_each(|sink| sink(self));
     }
 }
 

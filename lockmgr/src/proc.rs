@@ -19,7 +19,7 @@ use tuplock_base::{Oid, Pid, Report, Result, Severity, memory};
 use crate::interrupt::Interrupts;
 use crate::ledger::Ledger;
 use crate::time_slice::TimeSlice;
-use crate::{Clock, Event, Instant, Interrupt, LogRecord, LogSink, Observer, SchedulePoint, Sleep, Timeout, WaitEvent};
+use crate::{Clock, Event, Instant, Interrupt, Logger, Observer, SchedulePoint, Sleep, Timeout, WaitEvent};
 use crate::{Historian, Identity, WaitOutcome};
 
 /// How many calls of [`Proc::breathe`] share one look at the interrupts and one turn for the thread's other sessions.
@@ -33,6 +33,17 @@ pub enum ProcKind {
     /// Gives way: a waiter that it blocks cancels it after `deadlock_timeout`.
     Autovacuum,
     GlobalDeadlockDetector,
+}
+
+impl ProcKind {
+    /// As in `pg_stat_activity`.
+    pub fn backend_type(self) -> &'static str {
+        match self {
+            ProcKind::Client => "client backend",
+            ProcKind::Autovacuum => "autovacuum worker",
+            ProcKind::GlobalDeadlockDetector => "global deadlock detector process",
+        }
+    }
 }
 
 /// The settings that govern a lock wait. The default is PostgreSQL's.
@@ -62,7 +73,7 @@ pub struct Proc {
     pid: Pid,
     kind: ProcKind,
     clock: Clock,
-    log_sink: Option<LogSink>,
+    logger: Option<Arc<dyn Logger>>,
     observer: OnceLock<Arc<dyn Observer>>,
     historian: OnceLock<Box<dyn Historian>>,
     /// Is written only if there is a historian.
@@ -78,13 +89,13 @@ pub struct Proc {
 }
 
 impl Proc {
-    pub fn new(pid: Pid, kind: ProcKind, clock: Clock, log_sink: Option<LogSink>) -> Arc<Proc> {
+    pub fn new(pid: Pid, kind: ProcKind, clock: Clock, logger: Option<Arc<dyn Logger>>) -> Arc<Proc> {
         Arc::new(Proc {
             pid,
             kind,
             slice: clock.time_slice(),
             clock,
-            log_sink,
+            logger,
             observer: OnceLock::new(),
             historian: OnceLock::new(),
             ledger: Mutex::default(),
@@ -152,7 +163,7 @@ impl Proc {
             let query = self.query.lock();
             query.text.clone().filter(|_| query.running)
         };
-        LogRecord::new(self.pid, report, statement.as_deref()).write(self.log_sink.as_ref());
+        self.logger.iter().for_each(|logger| logger.log(self.pid, report, statement.as_deref()));
     }
 
     /// Callable from any thread.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tuplock_base::{Error, Severity, error};
+use tuplock_base::{Error, error};
 
 use crate::deadlock::Wait;
 use crate::table::LockTable;
@@ -67,7 +67,7 @@ pub(crate) fn log_failure(table: &LockTable, proc: &Proc, tag: LockTag, mode: Lo
 }
 
 fn log_line(proc: &Proc, what: &str) -> Error {
-    Error::notice(format!("process {} {what}", proc.pid())).severity(Severity::Log)
+    Error::log(format!("process {} {what}", proc.pid()))
 }
 
 /// Both lists are in order of arrival, even the one called a queue. A holder that waits counts only as a waiter.

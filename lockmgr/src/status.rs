@@ -97,6 +97,12 @@ impl LockManager {
         rows
     }
 
+    pub fn virtual_xid_of(&self, pid: Pid) -> Option<VirtualXid> {
+        let seats = self.seats.observe();
+        let backend = seats.backends().find(|backend| backend.pid() == pid)?;
+        Some(backend.virtual_xid(&backend.fast_path.slots.observe()))
+    }
+
     /// The backends that `pid` waits for, in their order of arrival at the lock: those that hold a conflicting mode,
     /// and those that want one and stand ahead of it. Empty from the moment that its lock is granted.
     pub fn blocking_pids(&self, pid: Pid) -> Vec<Pid> {

@@ -193,7 +193,7 @@ impl Builder {
         self
     }
 
-    /// Receives the text of each entry in this server's log, which also goes to `tracing`.
+    /// Receives the text of each entry in this server's log, without `log_line_prefix`. It also goes to `tracing`.
     pub fn on_log(self, receive: impl Fn(&str) + Send + Sync + 'static) -> Builder {
         Builder { log: Some(Arc::new(move |record: &LogRecord| receive(&record.text))), ..self }
     }

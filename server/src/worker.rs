@@ -13,7 +13,7 @@ use std::time::Duration;
 use futures_util::{FutureExt, StreamExt, stream};
 use tokio::sync::{mpsc, watch};
 use tokio::task::{JoinSet, LocalSet};
-use tuplock_base::{CriticalSection, error, memory};
+use tuplock_base::{CriticalSection, Error, error, memory};
 use tuplock_sql::{Engine, STACK_SIZE};
 
 use crate::listener::{Accepted, Listener};
@@ -101,7 +101,7 @@ impl Workers {
                 }
             };
             tokio::select! {
-                Err(error) = accept(&entrances, &inboxes) => life.end(End::Failed(format!("could not listen: {error}"))),
+                Err(error) = accept(&engine, &entrances, &inboxes) => life.end(End::Failed(format!("could not listen: {error}"))),
                 error = engine.disk_failure() => life.end(End::Failed(in_full(&error))),
                 () = autovacuum => {}
                 () = engine.clone().detect_global_deadlocks() => {}
@@ -154,7 +154,7 @@ pub fn spawn<F: Future<Output: Send + 'static>>(
 }
 
 /// Gives each new connection to the thread that has the fewest.
-async fn accept(entrances: &[(Listener, Arc<Door>)], inboxes: &[Inbox]) -> io::Result<()> {
+async fn accept(engine: &Engine, entrances: &[(Listener, Arc<Door>)], inboxes: &[Inbox]) -> io::Result<()> {
     let mut clients = stream::SelectAll::new();
     for (listener, door) in entrances {
         clients.push(listener.clients()?.map(move |client| (client, door)));
@@ -169,7 +169,7 @@ async fn accept(entrances: &[(Listener, Arc<Door>)], inboxes: &[Inbox]) -> io::R
             }
             Err(error) => {
                 // Usually the process is out of file descriptors, and some will come free.
-                tracing::warn!("LOG:  could not accept new connection: {error}");
+                engine.log_without_session(&Error::log(format!("could not accept new connection: {error}")));
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
         }

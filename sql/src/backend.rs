@@ -17,6 +17,7 @@ use crate::client::{Client, Reply};
 use crate::constraints::Deferred;
 use crate::engine::Engine;
 use crate::history::keep_ledger;
+use crate::log::Peer;
 use crate::partition::KnownChecks;
 use crate::prepared::InternalStatements;
 use crate::profile::Profile;
@@ -60,13 +61,14 @@ impl Backend {
     /// With the id of a node, it is a utility session there.
     pub fn confined(engine: &Arc<Engine>, origin: Origin, only: Option<i32>) -> Rc<Backend> {
         let Origin { kind, database, login, address, client } = origin;
-        let new_proc = || Proc::new(engine.sessions.new_pid(), kind, engine.clock.clone(), engine.log.clone());
-        let (proc, cluster) = (new_proc(), engine.cluster.as_ref().filter(|_| only.is_none()));
+        let log = client.log().unwrap_or_else(|| engine.log.open(engine.sessions.new_pid(), Some(kind), Peer::None));
+        let new_proc = |pid| Proc::new(pid, kind, engine.clock.clone(), Some(log.clone()));
+        let (proc, cluster) = (new_proc(log.pid()), engine.cluster.as_ref().filter(|_| only.is_none()));
         let segments = cluster.map_or(&[][..], |it| &it.segments);
         let membership = Membership {
             node: only.unwrap_or(COORDINATOR),
             session_id: cluster.map_or(-1, |it| it.new_session_id()),
-            workers: segments.iter().map(|_| new_proc()).collect(),
+            workers: segments.iter().map(|_| new_proc(engine.sessions.new_pid())).collect(),
             dxid: Default::default(),
         };
         let (now, random) = (engine.clock.now(), engine.fork_random());
@@ -91,10 +93,14 @@ impl Backend {
         };
         let (activity, overlay) = (Arc::new(activity), Rc::new(Overlay::new(database)));
         engine.sessions.add(activity.clone());
+        let (catalog, own) = (overlay.catalog(&engine.catalog), engine.node(only.unwrap_or(COORDINATOR)));
+        log.set_login(catalog.name_of(login), catalog.name_of(database));
+        log.set_node(own);
         let session = Profile {
             activity,
             client,
-            settings: Settings::new(engine.settings.clone(), overlay.catalog(&engine.catalog).name_of(login)),
+            log,
+            settings: Settings::new(engine.settings.clone(), catalog.name_of(login)),
             applied_settings: Cell::new(None),
             statement_start: Cell::new(now),
             acting_as: Cell::new(None),
@@ -130,7 +136,6 @@ impl Backend {
             })
         };
         let procs = &session.activity.membership.workers;
-        let own = engine.node(only.unwrap_or(COORDINATOR));
         for (node, its) in segments.iter().zip(procs).chain([(own, &proc)]) {
             keep_ledger(engine, node, its, &session.activity);
         }
@@ -186,9 +191,7 @@ impl Backend {
     /// Sends a notice or a warning.
     pub fn notice(&self, mut notice: Error) {
         self.spell_types(&mut notice);
-        if notice.severity == Severity::Warning {
-            self.proc.log(&notice);
-        }
+        self.proc.log(&notice);
         if self.session.settings.values().sends_to_client(notice.severity) {
             notice.position = None;
             self.session.client.send(Reply::Report(&notice));

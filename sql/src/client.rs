@@ -1,10 +1,14 @@
 //! The other end of a session: a socket, or a driver in the same process.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use futures_util::future::LocalBoxFuture;
 use smallvec::SmallVec;
 use tuplock_base::{Error, Oid, Pid, Result};
 use tuplock_types::{Type, Typmod};
 
+use crate::log::ProcessLog;
 use crate::tree::Target;
 
 /// A column of a result.
@@ -75,6 +79,14 @@ pub trait Client {
     fn server_address(&self) -> Option<std::net::SocketAddr> {
         None
     }
+
+    /// The log that its connection has written to since before the login. The session takes that over, with its pid.
+    fn log(&self) -> Option<Arc<ProcessLog>> {
+        None
+    }
+
+    /// How often to look whether it has left while a statement runs. With `None` the statement runs on.
+    fn set_check_interval(&self, _interval: Option<Duration>) {}
 
     /// The version and the cipher suite.
     fn tls(&self) -> Option<[&'static str; 2]> {

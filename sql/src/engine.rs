@@ -16,6 +16,7 @@ use crate::catalog::overlay::{Cluster, Committed};
 use crate::durable::{self, Durable, Stored};
 use crate::history::History;
 use crate::isolation::ExportedSnapshots;
+use crate::log::ServerLog;
 use crate::notify::Listeners;
 use crate::segments;
 use crate::settings::ServerSettings;
@@ -40,7 +41,7 @@ pub struct Config {
 pub struct Engine {
     pub(crate) clock: Clock,
     pub(crate) started: Instant,
-    pub(crate) log: Option<LogSink>,
+    pub(crate) log: ServerLog,
     pub(crate) settings: Arc<ServerSettings>,
     pub(crate) catalog: Committed,
     /// The only one, or the coordinator.
@@ -87,7 +88,7 @@ impl Engine {
 
     /// With the catalog, and no rows yet.
     pub(crate) fn with(stored: Stored, config: Config) -> Result<Engine> {
-        let settings = ServerSettings::new(&config.settings, &stored.settings, !config.segments.is_empty())?;
+        let settings = Arc::new(ServerSettings::new(&config.settings, &stored.settings, !config.segments.is_empty())?);
         let new_node = |counters: &NodeConfig| Node::new(lock_manager(&settings), *counters);
         let (node, started) = (new_node(&stored.counters[0]), config.clock.now());
         let segments: Vec<_> = stored.counters[1..].iter().map(new_node).collect();
@@ -96,9 +97,9 @@ impl Engine {
         Ok(Engine {
             started,
             checkpoint: Mutex::new(checkpoint),
+            log: ServerLog { clock: config.clock.clone(), settings: settings.clone(), sink: config.log },
             clock: config.clock,
-            log: config.log,
-            settings: Arc::new(settings),
+            settings,
             catalog: Committed::new(stored.cluster),
             node,
             cluster: (!segments.is_empty()).then(|| segments::Cluster::new(segments, config.segments)),
@@ -117,12 +118,13 @@ impl Engine {
     /// A server in memory with the rows of this one, which must be idle and stay so, and with no sessions.
     pub(crate) fn copy(&self, cluster: Cluster) -> Engine {
         let copy = |node: &Arc<Node>| node.copy(lock_manager(&self.settings));
+        let (clock, settings) = (Clock::simulated(self.clock.now()), Arc::new(self.settings.duplicate()));
         Engine {
             started: self.started,
             checkpoint: Mutex::new(*self.checkpoint.lock()),
-            clock: Clock::simulated(self.clock.now()),
-            log: self.log.clone(),
-            settings: Arc::new(self.settings.duplicate()),
+            log: ServerLog { clock: clock.clone(), settings: settings.clone(), sink: self.log.sink.clone() },
+            clock,
+            settings,
             catalog: Committed::new(cluster),
             node: copy(&self.node),
             cluster: self

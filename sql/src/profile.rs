@@ -12,6 +12,7 @@ use tuplock_types::PatternCache;
 use crate::active::ActiveQueries;
 use crate::activity::Activity;
 use crate::client::Client;
+use crate::log::ProcessLog;
 use crate::notify::Notifications;
 use crate::portal::Portals;
 use crate::prepared::Prepared;
@@ -22,6 +23,7 @@ use crate::tree::Expr;
 pub struct Profile {
     pub activity: Arc<Activity>,
     pub client: Rc<dyn Client>,
+    pub log: Arc<ProcessLog>,
     pub settings: Settings,
     /// The version of `settings` that was last passed on to the parts that keep a copy.
     pub applied_settings: Cell<Option<u64>>,

@@ -1,6 +1,7 @@
 //! `tuplock serve`: its variables, its files and its signals.
 
 use std::fs;
+use std::io::{self, Seek};
 use std::process::Command;
 
 use tokio_postgres::NoTls;
@@ -71,4 +72,28 @@ async fn the_image_takes_the_command_and_the_data_directory_of_the_postgres_imag
     let shown = "SELECT current_setting('lock_timeout'), current_setting('data_directory')";
     let row = server.client().await.query_one(shown, &[]).await.unwrap();
     assert_eq!((row.get(0), row.get(1)), ("7s", data.to_str().unwrap()));
+}
+
+#[tokio::test]
+async fn each_line_of_the_log_has_the_prefix() {
+    let mut log = tempfile::tempfile().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tuplock"));
+    let prefix = "log_line_prefix=%m|%b|%q%-9u|%d|%3a|%h|%i|%e|%l|%x|%z%% ";
+    command.args(["-c", prefix, "-c", "log_timezone=Asia/Tokyo"]);
+    let mut server = Served::logging_to(&mut command, log.try_clone().unwrap());
+    server.config.application_name("a");
+    let client = server.client().await;
+    client.batch_execute("SELECT pg_reload_conf();\nSELECT 1 / 0").await.unwrap_err();
+    log.rewind().unwrap();
+    let text = io::read_to_string(log).unwrap();
+    let timeless = |line| str::split_once(line, " JST|").filter(|it| it.0.len() == 23).map_or(line, |it| it.1);
+    assert_eq!(
+        text.lines().map(timeless).collect::<Vec<_>>(),
+        [
+            "postmaster|LOG:  received SIGHUP, reloading configuration files",
+            "client backend|postgres |postgres|  a|127.0.0.1|SELECT|22012|1|0|% ERROR:  division by zero",
+            "client backend|postgres |postgres|  a|127.0.0.1|SELECT|22012|2|0|% STATEMENT:  SELECT pg_reload_conf();",
+            "\tSELECT 1 / 0",
+        ]
+    );
 }

@@ -18,7 +18,11 @@ impl Served {
     }
 
     pub fn start(command: &mut Command) -> Served {
-        let mut process = command.args(["--port", "0"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        Served::logging_to(command, Stdio::null())
+    }
+
+    pub fn logging_to(command: &mut Command, log: impl Into<Stdio>) -> Served {
+        let mut process = command.args(["--port", "0"]).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let mut lines = BufReader::new(process.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
         let config = lines.find_map(|line| line[line.find("postgresql://")?..].parse().ok());
         Served { process, config: config.expect("the server starts") }

@@ -16,6 +16,7 @@ mod history;
 mod kept_plans;
 mod lifecycle;
 mod limits;
+mod log;
 mod long_work;
 mod page;
 mod portals;

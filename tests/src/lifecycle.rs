@@ -2,23 +2,61 @@
 
 use std::io::ErrorKind;
 
+use tokio::io::AsyncWriteExt;
 use tokio_postgres::NoTls;
 use tuplock::Server;
 
 use crate::client::{Stage, until};
 use crate::raw::Raw;
 
+const WAITERS: &str = "SELECT count(*) FROM pg_locks WHERE NOT granted";
+
+/// Says Terminate and closes its sending half, as node-postgres does. It can still read.
+async fn leave(raw: &mut Raw) {
+    raw.send(b'X', &[]).await;
+    raw.0.shutdown().await.unwrap();
+}
+
 #[tokio::test]
-async fn a_client_that_leaves_during_a_wait_frees_its_locks() {
+async fn a_statement_keeps_its_place_and_commits_though_its_client_has_left() {
     let stage = Stage::new();
     let (mut leaver, holder) = (Raw::connect(&stage).await, stage.session().await);
-    holder.run("SELECT pg_advisory_lock(1)").await;
-    leaver.query("CREATE TEMP TABLE own (); SELECT pg_advisory_lock(2)").await;
-    leaver.send(b'Q', b"SELECT pg_advisory_lock(1)\0").await;
-    until(async || holder.rows("SELECT count(*) FROM pg_locks WHERE NOT granted").await == "1").await;
+    holder.run("CREATE TABLE t (i int); COMMIT; BEGIN; LOCK t").await;
+    leaver.send(b'Q', b"INSERT INTO t SELECT generate_series(1, 5000)\0").await;
     drop(leaver);
-    holder.run("SELECT pg_advisory_lock(2)").await;
-    assert_eq!(holder.rows("SELECT count(*) FROM pg_class WHERE relname = 'own'").await, "0");
+    until(async || holder.rows(WAITERS).await == "1").await;
+    holder.run("COMMIT").await;
+    until(async || holder.rows("SELECT count(*) FROM pg_stat_activity").await == "1").await;
+    assert_eq!(holder.rows("SELECT count(*) FROM t").await, "5000");
+}
+
+#[tokio::test]
+async fn a_deadlock_s_victim_that_has_said_goodbye_still_gets_its_error() {
+    let stage = Stage::new();
+    let (mut victim, [other, watcher]) = (Raw::connect(&stage).await, stage.sessions().await);
+    victim.query("SET deadlock_timeout = 20; SELECT pg_advisory_lock(1)").await;
+    other.run("SET deadlock_timeout = '1h'; SELECT pg_advisory_lock(2)").await;
+    let survivor = other.blocks(&watcher, "SELECT pg_advisory_lock(1)").await;
+    victim.send(b'Q', b"SELECT pg_advisory_lock(2)\0").await;
+    leave(&mut victim).await;
+    assert!(victim.replies().await.contains(&"E ERROR 40P01 deadlock detected".into()));
+    survivor.await.unwrap();
+}
+
+#[tokio::test]
+async fn with_a_check_interval_a_client_that_leaves_frees_its_locks() {
+    for endless in ["SELECT pg_advisory_lock(1)", "SELECT count(*) FROM (SELECT generate_series(1, 1e15::int8)) _"] {
+        let stage = Stage::new();
+        let (mut leaver, holder) = (Raw::connect(&stage).await, stage.session().await);
+        holder.run("SELECT pg_advisory_lock(1)").await;
+        leaver.query("SET client_connection_check_interval = 5").await;
+        leaver.query("CREATE TEMP TABLE own (); SELECT pg_advisory_lock(2)").await;
+        leaver.send(b'Q', format!("{endless}\0").as_bytes()).await;
+        drop(leaver);
+        holder.run("SELECT pg_advisory_lock(2)").await;
+        assert_eq!(holder.rows("SELECT count(*) FROM pg_class WHERE relname = 'own'").await, "0");
+        assert!(stage.log().contains("FATAL:  connection to client lost"));
+    }
 }
 
 #[tokio::test]

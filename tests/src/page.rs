@@ -55,6 +55,29 @@ async fn it_shows_waits_rows_and_deadlocks_as_text() {
 }
 
 #[tokio::test]
+async fn it_runs_nothing_that_a_database_s_owner_has_made() {
+    let stage = Stage::new();
+    let (page, owner) = (Page::of(&stage).await, stage.session().await);
+    let own = "RETURNS SETOF int LANGUAGE plpgsql AS $$BEGIN RAISE 'the owner''s code ran'; END$$";
+    owner.run(&format!("CREATE SCHEMA tuplock; CREATE FUNCTION tuplock.row_locks(text) {own}")).await;
+    owner
+        .run(&format!(
+            "CREATE FUNCTION public.to_regclass(varchar) {own}; CREATE TABLE tuplock.t (); CREATE TABLE t ()"
+        ))
+        .await;
+    for view in ["blocking", "lock_waits", "deadlocks"] {
+        owner.run(&format!("CREATE VIEW tuplock.{view} AS SELECT tuplock.row_locks(''::text)")).await;
+    }
+    for table in ["t", "tuplock.t"] {
+        let unlocked = format!("No row of {table} is locked now.");
+        assert_has(&page.get(&format!("/?table={table}")).await, &["200 OK", "Nobody is waiting", &unlocked]);
+    }
+    for sql in ["CREATE SCHEMA pg_tuplock", "ALTER SCHEMA tuplock RENAME TO pg_tuplock"] {
+        assert!(owner.transcript(sql).await.starts_with("ERROR 42939"), "{sql}");
+    }
+}
+
+#[tokio::test]
 async fn it_only_reads_and_only_under_its_own_name() {
     let stage = Stage::new();
     let page = Page::of(&stage).await;

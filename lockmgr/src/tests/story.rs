@@ -11,7 +11,7 @@ use futures_util::future::{LocalBoxFuture, select};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use parking_lot::Mutex;
-use tuplock_base::{Error, Oid, Pid, Result};
+use tuplock_base::{Error, Oid, Pid, Report, Result, Severity};
 
 use crate::*;
 
@@ -72,8 +72,7 @@ impl Story {
     }
 
     pub fn connect(&mut self, pid: Pid, kind: ProcKind, database: Oid) {
-        let log = self.log.clone();
-        let sink: LogSink = Arc::new(move |record| log.lock().push(record.text.clone()));
+        let sink = self.log.clone();
         let locker = Locker::new(self.manager.clone(), Proc::new(pid, kind, self.clock.clone(), Some(sink)), database);
         locker.begin_transaction();
         self.lockers.insert(pid, Rc::new(locker));
@@ -174,5 +173,12 @@ impl Story {
     /// The lines logged since the last call.
     pub fn log(&self) -> Vec<String> {
         std::mem::take(&mut *self.log.lock()).iter().flat_map(|record| record.lines()).map(String::from).collect()
+    }
+}
+
+impl Logger for Mutex<Vec<String>> {
+    fn log(&self, pid: Pid, report: &Report, statement: Option<&str>) {
+        let layout = Layout { verbosity: Verbosity::Default, shows_statement: report.severity != Severity::Warning };
+        self.lock().push(LogRecord::new(pid, report, statement, layout).text);
     }
 }

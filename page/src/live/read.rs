@@ -13,8 +13,10 @@ use crate::{Edge, Party};
 pub const APPLICATION: &str = "tuplock page";
 /// A session serves for so long. A new password then counts, and a page that is closed keeps none.
 const SESSION_LIFE: Duration = Duration::from_secs(10);
+/// A database's owner must not get code run as the viewer. So the search path has only what is built in, and the views
+/// are read as `pg_tuplock`, since the owner can make a schema `tuplock`.
 const OPTIONS: &str = "-c default_transaction_read_only=on -c default_transaction_isolation=read\\ committed \
-                       -c statement_timeout=10s -c lock_timeout=1s -c search_path=public";
+                       -c statement_timeout=10s -c lock_timeout=1s -c search_path=pg_catalog";
 /// What the three views have in common.
 pub const EDGE_COLUMNS: &str = "pid, application_name, left(query, 600) AS query, mode, blocker_pid, \
     blocker_application_name, left(blocker_query, 600) AS blocker_query, blocker_mode, blocker_holds, datname, kind, \
@@ -98,9 +100,13 @@ impl Reader {
             .collect())
     }
 
-    /// For a name that comes from the address.
+    /// For a name that comes from the address. One with no schema is in `public`.
     pub async fn table_oid(&self, name: &str) -> Result<Option<u32>, Failure> {
-        Ok(self.0.query_one("SELECT to_regclass($1)::oid", &[&name]).await?.try_get(0)?)
+        let oid_of = async |name: &str| self.0.query_one("SELECT to_regclass($1)::oid", &[&name]).await?.try_get(0);
+        match oid_of(&format!("public.{name}")).await {
+            Ok(Some(oid)) => Ok(Some(oid)),
+            _ => Ok(oid_of(name).await?),
+        }
     }
 }
 

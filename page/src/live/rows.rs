@@ -9,7 +9,8 @@ const MAX_LOCKS: usize = 200;
 
 pub async fn section(reader: &Reader, address: &Address) -> Result<Html, Failure> {
     let sql = format!(
-        "SELECT oid::regclass::text AS name FROM pg_class WHERE relkind = 'r' AND oid >= 16384 AND relpersistence <> 't' \
+        "SELECT regexp_replace(oid::regclass::text, '^public[.]', '') AS name FROM pg_class \
+         WHERE relkind = 'r' AND oid >= 16384 AND relpersistence <> 't' \
          ORDER BY 1 LIMIT {MAX_TABLES}"
     );
     let link = |name: &str| {
@@ -40,7 +41,7 @@ async fn locks(reader: &Reader, table: &str) -> Result<Html, Failure> {
     let oid = reader.table_oid(table).await?.ok_or_else(|| Failure::Other(format!("There is no table {table}.")))?;
     let sql = format!(
         "SELECT l.*, (SELECT application_name FROM pg_stat_activity a WHERE a.pid = l.pid) \
-         FROM (SELECT * FROM tuplock.row_locks('{oid}') LIMIT {MAX_LOCKS}) l"
+         FROM (SELECT * FROM pg_tuplock.row_locks('{oid}') LIMIT {MAX_LOCKS}) l"
     );
     let locks = reader.rows(&sql).await?;
     if locks.is_empty() {

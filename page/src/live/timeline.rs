@@ -52,7 +52,7 @@ impl Lane {
 
 pub async fn section(reader: &Reader, waits: &[Row], sessions: &[Row]) -> Result<Html, Failure> {
     let sql = format!(
-        "SELECT {EDGE_COLUMNS}, wait_id, outcome, extract(epoch FROM now() - (wait_start + duration)) AS ago FROM tuplock.lock_waits \
+        "SELECT {EDGE_COLUMNS}, wait_id, outcome, extract(epoch FROM now() - (wait_start + duration)) AS ago FROM pg_tuplock.lock_waits \
          WHERE wait_start + duration > now() - interval '{SECONDS} s' ORDER BY wait_id DESC LIMIT {MAX_WAITS}"
     );
     let (finished, mut lanes) = (reader.rows(&sql).await?, BTreeMap::<u32, Lane>::new());

@@ -67,7 +67,7 @@ pub fn trouble(cause: &str) -> Html {
 
 pub async fn content(source: &Source, login: Option<Login>, address: &Address) -> Result<Html, Failure> {
     let reader = source.reader(login, address.database.clone()).await?;
-    let waits = format!("SELECT {EDGE_COLUMNS}, queue_position, root_pid, depth FROM tuplock.blocking");
+    let waits = format!("SELECT {EDGE_COLUMNS}, queue_position, root_pid, depth FROM pg_tuplock.blocking");
     let sessions = format!(
         "SELECT pid, application_name, state, left(query, 600) AS query, extract(epoch FROM now() - xact_start) AS seconds \
          FROM pg_stat_activity WHERE application_name <> '{APPLICATION}' AND usename IS NOT NULL"
@@ -75,7 +75,7 @@ pub async fn content(source: &Source, login: Option<Login>, address: &Address) -
     let (waits, sessions) = (reader.rows(&waits).await?, reader.rows(&sessions).await?);
     let now = match waits.is_empty() {
         true => {
-            let is_new = reader.rows("SELECT 1 FROM tuplock.lock_waits LIMIT 1").await?.is_empty();
+            let is_new = reader.rows("SELECT 1 FROM pg_tuplock.lock_waits LIMIT 1").await?.is_empty();
             nobody_waits(sessions.len(), is_new.then(|| first_steps(&source.url)))
         }
         false => blocking::sections(&waits, &sessions, address),
@@ -107,8 +107,8 @@ UPDATE acc SET bal = 0 WHERE id = 1;</pre></div><div>Then in the second<pre>UPDA
 
 async fn deadlocks(reader: &Reader) -> Result<Html, Failure> {
     let sql = format!(
-        "SELECT {EDGE_COLUMNS}, deadlock_id, victim_pid, extract(epoch FROM now() - detected_at) AS age FROM tuplock.deadlocks \
-         WHERE deadlock_id > (SELECT max(deadlock_id) FROM tuplock.deadlocks) - {DEADLOCKS}"
+        "SELECT {EDGE_COLUMNS}, deadlock_id, victim_pid, extract(epoch FROM now() - detected_at) AS age FROM pg_tuplock.deadlocks \
+         WHERE deadlock_id > (SELECT max(deadlock_id) FROM pg_tuplock.deadlocks) - {DEADLOCKS}"
     );
     let rows = reader.rows(&sql).await?;
     let deadlock = |(place, rows): (usize, &[Row])| {

@@ -18,8 +18,11 @@ pub enum Status {
     CutOff = 3,
 }
 
+/// Spaces at the end of a value count, as those of `log_line_prefix` must.
 fn setting(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.trim().into(), value.trim().into())).ok_or("write it as NAME=VALUE")
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    // Those around the sign, as in `name = value`, do not.
+    Ok((name.trim().into(), if name.ends_with(' ') { value.trim_start() } else { value }.into()))
 }
 
 /// A reader such as `head` that has seen enough is no error.

@@ -7,6 +7,9 @@ use std::{env, fs};
 use futures_util::future::OptionFuture;
 use futures_util::{Stream, StreamExt, stream};
 use tokio::net::TcpListener;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 use tuplock::{Builder, Server};
 use tuplock_page::Source;
 
@@ -59,7 +62,7 @@ pub struct Arguments {
 }
 
 pub fn run(mut arguments: Arguments) -> Status {
-    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).with_level(false).init();
+    log_to_stderr();
     // Each connection is a file, and the usual soft limit is 1,024.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
     let (host, port, web) = (arguments.host.clone(), arguments.port, arguments.web);
@@ -79,6 +82,16 @@ pub fn run(mut arguments: Arguments) -> Status {
         _ => eprintln!("error: cannot listen on {host}, port {port}: {error}"),
     }
     Status::CouldNotRun
+}
+
+/// The server's settings decide what is logged and how a line begins, so this adds nothing to its entries.
+fn log_to_stderr() {
+    let message_alone = tracing_subscriber::fmt::format::debug_fn(|output, field, value| {
+        if field.name() == "message" { write!(output, "{value:?}") } else { Ok(()) }
+    });
+    let format = tracing_subscriber::fmt().without_time().with_target(false).with_level(false);
+    let format = format.fmt_fields(message_alone).with_max_level(Level::DEBUG).with_writer(io::stderr);
+    format.finish().with(Targets::new().with_target("tuplock", Level::DEBUG)).init();
 }
 
 impl Arguments {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use pgwire::messages::startup::Authentication;
 use sha2::{Digest, Sha256};
 use tuplock_base::{Result, bail, error};
-use tuplock_sql::{Engine, Password, Verifier};
+use tuplock_sql::{Authentication as Method, Engine, Password, Verifier};
 
 use super::scram::{self, Proof};
 use super::socket::Socket;
@@ -64,8 +64,8 @@ impl Access {
         Ok(place)
     }
 
-    /// False if the client has left, as psql does to ask its user for the password.
-    pub(super) async fn authenticate(&self, socket: &Socket, tls: Option<&Tls>, user: &str) -> Result<bool> {
+    /// Nothing if the client has left, as psql does to ask its user for the password.
+    pub(super) async fn authenticate(&self, socket: &Socket, tls: Option<&Tls>, user: &str) -> Result<Option<Method>> {
         let password = self.engine.password(user);
         let is_asked = match self.ask {
             Ask::Nobody => false,
@@ -74,7 +74,7 @@ impl Access {
             Ask::Everybody => true,
         };
         if !is_asked {
-            return Ok(true);
+            return Ok(Some(Method::Trust));
         }
         // A login that cannot succeed goes through the same steps, and only the log says why it failed.
         let stand_in = self.stand_in(user);
@@ -86,10 +86,10 @@ impl Access {
         };
         let end_point = tls.filter(|_| socket.is_secure()).and_then(|tls| tls.end_point.as_deref());
         match scram::exchange(socket, &verifier, end_point).await? {
-            Proof::Abandoned => Ok(false),
+            Proof::Abandoned => Ok(None),
             Proof::Right(signature) if obstacle.is_none() => {
                 socket.write(&Authentication::SASLFinal(signature.into()));
-                Ok(true)
+                Ok(Some(Method::Scram))
             }
             _ => {
                 let mut error = error!(INVALID_PASSWORD, "password authentication failed for user \"{user}\"");

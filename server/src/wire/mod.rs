@@ -18,7 +18,7 @@ use pgwire::messages::data::{NoData, ParameterDescription};
 use pgwire::messages::extendedquery::{BindComplete, CloseComplete, ParseComplete};
 use pgwire::messages::response::{self, ReadyForQuery};
 use tuplock_base::{CriticalSection, Error, Oid, Result, Severity, error};
-use tuplock_sql::{Client, Description, Failure, Reply, Session, TransactionStatus};
+use tuplock_sql::{Client, Description, Failure, Peer, Reply, Session, TransactionStatus};
 
 pub use access::{Access, Ask};
 pub use socket::Transport;
@@ -30,7 +30,10 @@ use socket::{Frame, Socket};
 
 /// `ends` are the addresses of the server and of the client.
 pub async fn serve(door: &Door, transport: Box<dyn Transport>, ends: Option<[SocketAddr; 2]>) {
-    let (socket, peer) = (Rc::new(Socket::new(transport, ends.map(|it| it[0]))), ends.map(|it| it[1]));
+    let log =
+        door.engine.log_for_connection(ends.map_or(Peer::UnixSocket, |[server, client]| Peer::Tcp { server, client }));
+    log.connection_received();
+    let (socket, peer) = (Rc::new(Socket::new(transport, ends.map(|it| it[0]), log)), ends.map(|it| it[1]));
     // Boxed, so that an idle connection does not carry room for a handshake.
     match Box::pin(door.open(&socket, peer)).await {
         Ok(Some((session, _key))) => {
@@ -48,7 +51,7 @@ pub async fn serve(door: &Door, transport: Box<dyn Transport>, ends: Option<[Soc
         Ok(None) => {}
         Err(error) => {
             let error = error.severity(Severity::Fatal);
-            door.engine.log_without_session(&error);
+            socket.log.write(&error);
             socket.send(Reply::Report(&error));
         }
     }

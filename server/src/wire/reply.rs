@@ -1,6 +1,8 @@
 //! A session's replies, as messages of the protocol.
 
 use std::future::poll_fn;
+use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::{BufMut, BytesMut};
 use futures_util::future::LocalBoxFuture;
@@ -9,7 +11,7 @@ use pgwire::messages::extendedquery::PortalSuspended;
 use pgwire::messages::response::EmptyQueryResponse;
 use pgwire::messages::startup::ParameterStatus;
 use tuplock_base::{Report, Result, Severity, bail, error};
-use tuplock_sql::{Client, Field, Format, Reply};
+use tuplock_sql::{Client, Field, Format, ProcessLog, Reply};
 
 use super::socket::{Frame, Socket};
 
@@ -51,6 +53,16 @@ impl Client for Socket {
 
     fn server_address(&self) -> Option<std::net::SocketAddr> {
         self.address
+    }
+
+    fn log(&self) -> Option<Arc<ProcessLog>> {
+        Some(self.log.clone())
+    }
+
+    fn set_check_interval(&self, interval: Option<Duration>) {
+        if self.check.get().map(|(interval, _)| interval) != interval {
+            self.check.set(interval.map(|interval| (interval, tokio::time::Instant::now())));
+        }
     }
 
     fn tls(&self) -> Option<[&'static str; 2]> {

@@ -8,15 +8,18 @@ use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::net::SocketAddr;
 use std::pin::{Pin, pin};
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use bytes::{Buf, BytesMut};
 use pgwire::messages::Message;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
+use tokio::time::{Instant, Sleep};
 use tokio_rustls::TlsAcceptor;
 use tuplock_base::{Result, Severity, error, memory};
 use tuplock_lockmgr::{Interrupt, Proc};
+use tuplock_sql::ProcessLog;
 
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
 const MAX_STARTUP_BYTES: usize = 10_000;
@@ -40,6 +43,9 @@ pub struct Socket {
     /// The server's end.
     pub address: Option<SocketAddr>,
     pub tls: Cell<Option<[&'static str; 2]>>,
+    pub log: Arc<ProcessLog>,
+    /// `client_connection_check_interval`, and since when it has had that value.
+    pub check: Cell<Option<(Duration, Instant)>>,
     input: RefCell<BytesMut>,
     output: RefCell<BytesMut>,
     is_urgent: Cell<bool>,
@@ -55,9 +61,20 @@ pub struct Frame {
 }
 
 impl Socket {
-    pub fn new(stream: Box<dyn Transport>, address: Option<SocketAddr>) -> Socket {
-        let (tls, input, output, is_urgent, has_ended, is_broken) = Default::default();
-        Socket { stream: RefCell::new(stream), address, tls, input, output, is_urgent, has_ended, is_broken }
+    pub fn new(stream: Box<dyn Transport>, address: Option<SocketAddr>, log: Arc<ProcessLog>) -> Socket {
+        let (tls, check, input, output, is_urgent, has_ended, is_broken) = Default::default();
+        Socket {
+            stream: RefCell::new(stream),
+            address,
+            tls,
+            log,
+            check,
+            input,
+            output,
+            is_urgent,
+            has_ended,
+            is_broken,
+        }
     }
 
     /// Goes over to TLS, whose handshake begins with the input that is unread. Gives the protocol that the client named.
@@ -145,22 +162,31 @@ impl Socket {
     }
 
     /// Runs a session's work. Whenever that waits, this sends what is due and watches for the client to leave.
+    ///
+    /// As on PostgreSQL, a statement outlives its client until a reply cannot be sent or a check is due.
     pub async fn attend(&self, proc: &Proc, work: impl Future<Output = ()>) {
-        let mut work = pin!(work);
+        let (mut work, mut next_check) = (pin!(work), None);
         poll_fn(|context| {
             if work.as_mut().poll(context).is_ready() {
                 return Poll::Ready(());
             }
             let _ = self.poll_backlog(context);
             let has_room = self.input.borrow().len() < BACKLOG_BYTES;
-            if self.has_ended.get() || self.is_broken.get() {
+            if self.is_broken.get() || self.has_ended.get() && self.poll_check(&mut next_check, context).is_ready() {
                 proc.interrupt(Interrupt::Disconnect);
-            } else if has_room && self.poll_read(context).is_ready() {
+            } else if !self.has_ended.get() && has_room && self.poll_read(context).is_ready() {
                 context.waker().wake_by_ref();
             }
             Poll::Pending
         })
         .await;
+    }
+
+    /// Ready at the next of the periodic checks. Only a client that has left costs a timer.
+    fn poll_check(&self, timer: &mut Option<Pin<Box<Sleep>>>, context: &mut Context<'_>) -> Poll<()> {
+        let Some((interval, since)) = self.check.get() else { return Poll::Pending };
+        let passed = Duration::from_nanos((since.elapsed().as_nanos() % interval.as_nanos()) as u64);
+        timer.get_or_insert_with(|| Box::pin(tokio::time::sleep(interval - passed))).as_mut().poll(context)
     }
 
     fn poll_read(&self, context: &mut Context<'_>) -> Poll<()> {

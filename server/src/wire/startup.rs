@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use bytes::{Buf, BufMut, BytesMut};
 use pgwire::messages::startup::{Authentication, NegotiateProtocolVersion};
@@ -33,6 +34,15 @@ pub struct Door {
     keys: CancelKeys,
 }
 
+struct Admitted {
+    /// Who the client has proved to be.
+    login: Login,
+    /// Of the protocol.
+    version: u32,
+    /// How long the proof took.
+    authentication: Duration,
+}
+
 impl Door {
     pub fn new(engine: Arc<Engine>, segment: Option<u16>, access: Arc<Access>) -> Arc<Door> {
         Arc::new(Door { engine, segment, access, keys: CancelKeys::default() })
@@ -50,7 +60,7 @@ impl Door {
             admitted = tokio::time::timeout(settings.timeout, self.admit(socket, peer)) => admitted,
             _ = access.life.ended() => bail!(CANNOT_CONNECT_NOW, "the database system is shutting down"),
         };
-        let Some((login, version)) = admitted.unwrap_or(Ok(None))? else { return Ok(None) };
+        let Some(Admitted { login, version, authentication }) = admitted.unwrap_or(Ok(None))? else { return Ok(None) };
         socket.write(&Authentication::Ok);
         let session = Session::open_at(&self.engine, self.segment, login, socket.clone()).await?;
         if access.life.has_ended() {
@@ -59,11 +69,11 @@ impl Door {
         }
         let key = self.keys.issue(session.proc(), if version < PROTOCOL_3_2 { 4 } else { 32 })?;
         socket.write_frame(b'K', &[&key.pid.0.to_be_bytes(), &key.secret]);
+        socket.log.connection_ready(authentication);
         Ok(Some((session, key)))
     }
 
-    /// Gives who the client has proved to be, and its version of the protocol.
-    async fn admit(&self, socket: &Socket, peer: Option<SocketAddr>) -> Result<Option<(Login, u32)>> {
+    async fn admit(&self, socket: &Socket, peer: Option<SocketAddr>) -> Result<Option<Admitted>> {
         // As on PostgreSQL, a Unix socket has no TLS.
         let tls = peer.and(self.access.tls.as_ref()).map(|files| files.current(&self.access.engine));
         let Some((version, packet)) = self.negotiate(socket, tls.as_deref()).await? else {
@@ -76,7 +86,14 @@ impl Door {
             socket.write(&NegotiateProtocolVersion::new(version.min(PROTOCOL_3_2) as i32, unknown));
         }
         let login = login(parameters, peer)?;
-        Ok(self.access.authenticate(socket, tls.as_deref(), &login.user).await?.then_some((login, version)))
+        socket.log.set_login(&login.user, &login.database);
+        let began = Instant::now();
+        let Some(method) = self.access.authenticate(socket, tls.as_deref(), &login.user).await? else {
+            return Ok(None);
+        };
+        let application = login.settings.iter().rfind(|(name, _)| name == "application_name");
+        socket.log.connection_authorized(method, application.map(|(_, value)| value.as_str()), socket.tls.get());
+        Ok(Some(Admitted { login, version, authentication: began.elapsed() }))
     }
 
     /// Deals with all that can come before the packet of a login, and gives that one's version and body.

@@ -95,9 +95,8 @@ impl Binder<'_, '_> {
 
     pub(super) fn resolve_call(&mut self, call: &ast::Call, mut args: Vec<Located>) -> Result<Resolved> {
         let (catalog, name) = (&self.analysis.catalog.clone(), &call.name);
-        if let Some(schema) = name.schema.as_ref().filter(|it| self.analysis.backend.find_schema(catalog, it).is_none())
-            && schema != system::history::SCHEMA
-        {
+        let unlisted = name.schema.as_ref().filter(|it| self.analysis.backend.find_schema(catalog, it).is_none());
+        if let Some(schema) = unlisted.filter(|schema| !system::history::is_schema(schema)) {
             bail!(INVALID_SCHEMA_NAME, "schema \"{schema}\" does not exist");
         }
         let is_builtin = name.schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
@@ -107,6 +106,7 @@ impl Binder<'_, '_> {
             builtins.chain(system::functions(backend, catalog, name).map(Routine::System))
         };
         if catalog.has_functions()
+            && unlisted.is_none()
             && let Some(chosen) = self.user_call(call, &args, candidates(), Use::Expression)?
         {
             return Resolved::of_user(chosen);

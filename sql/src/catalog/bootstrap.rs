@@ -20,7 +20,7 @@ pub const INFORMATION_SCHEMA: Oid = Oid(13_331);
 pub const TUPLOCK_SCHEMA: Oid = Oid(16_300);
 
 const MONITOR: Oid = Oid(3373);
-const READ_ALL_SETTINGS: Oid = Oid(3374);
+pub const READ_ALL_SETTINGS: Oid = Oid(3374);
 pub const READ_ALL_STATS: Oid = Oid(3375);
 pub const STAT_SCAN_TABLES: Oid = Oid(3377);
 pub const SIGNAL_BACKEND: Oid = Oid(4200);

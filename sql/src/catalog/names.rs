@@ -80,7 +80,7 @@ impl Backend {
                 .cloned());
         };
         let unlisted = || {
-            let of_history = (schema == crate::system::history::SCHEMA).then(bootstrap::unlisted)?;
+            let of_history = crate::system::history::is_schema(schema).then(bootstrap::unlisted)?;
             of_history.relation_in(bootstrap::TUPLOCK_SCHEMA, &name.name).cloned()
         };
         let Some(schema) = self.find_schema(catalog, schema) else { return Ok(unlisted()) };

@@ -25,7 +25,7 @@ impl Change {
             Set::Value { name, values } => {
                 Change::Set { name: name.clone(), value: settings::join_arguments(name, values)? }
             }
-            Set::Current(name) => Change::Set { name: name.clone(), value: backend.session.settings.show(name)?.1 },
+            Set::Current(name) => Change::Set { name: name.clone(), value: backend.examine_setting(name)?.1 },
             Set::Default(name) | Set::Reset(name) => Change::Reset(name.clone()),
             Set::ResetAll => Change::ResetAll,
             Set::Transaction(_) | Set::SessionCharacteristics(_) | Set::TransactionSnapshot(_) => {

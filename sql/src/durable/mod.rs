@@ -16,8 +16,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
-use tuplock_base::{Error, Oid, Pid, Result, Severity};
-use tuplock_lockmgr::{LogRecord, LogSink, WaitEvent};
+use tuplock_base::{Error, Oid, Result, Severity};
+use tuplock_lockmgr::WaitEvent;
 use tuplock_storage::durable::{Batch, DataDirectory, DiskSettings, Host};
 
 pub use open::open;
@@ -30,6 +30,7 @@ use crate::catalog::relation::Statistics;
 use crate::catalog::sequence::{Counter, Sequence};
 use crate::catalog::{Persistence, Relation};
 use crate::engine::Engine;
+use crate::log::ServerLog;
 use crate::settings::ServerSettings;
 
 pub struct Durable {
@@ -42,7 +43,7 @@ pub struct Durable {
 
 struct Reporter {
     settings: Arc<ServerSettings>,
-    log: Option<LogSink>,
+    log: ServerLog,
     failure: watch::Sender<Option<Error>>,
 }
 
@@ -52,7 +53,7 @@ impl Host for Reporter {
     }
 
     fn report(&self, error: &Error) {
-        LogRecord::new(Pid::default(), error, None).write(self.log.as_ref());
+        self.log.write(error);
         if error.severity == Severity::Fatal {
             self.failure.send_replace(Some(error.clone()));
         }

@@ -98,9 +98,6 @@ impl<'a> Frame<'a> {
             return Err(report);
         }
         let report = report.context(self.backend.routines.plpgsql.context());
-        if raise.severity == Severity::Log {
-            self.backend.proc.log(&report);
-        }
         self.backend.notice(report);
         Ok(())
     }

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use smol_str::SmolStr;
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_lockmgr::Instant;
 use tuplock_syntax::ast::FetchDirection;
@@ -37,6 +38,10 @@ pub struct Portal {
     pub fields: Option<Rc<[Field]>>,
     /// What Bind made it from.
     pub prepared: Option<Rc<Prepared>>,
+    /// For the log: the name of that statement, and the texts of the values if a setting asks for them.
+    pub statement_name: SmolStr,
+    pub logged_parameters: Vec<Option<String>>,
+    pub was_executed: Cell<bool>,
     pub formats: Formats,
     /// Of a command, as constants.
     pub arguments: Vec<Expr>,
@@ -70,6 +75,9 @@ impl Portal {
             options: Options::default(),
             fields: cursor.as_ref().and_then(|it| it.fields.clone()),
             prepared: None,
+            statement_name: SmolStr::default(),
+            logged_parameters: Vec::new(),
+            was_executed: Cell::new(false),
             formats: Formats::new(),
             arguments: Vec::new(),
             updatable: Vec::new(),

@@ -10,8 +10,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::future::select;
-use tuplock_base::{Error, Oid, Pid, Severity};
-use tuplock_lockmgr::{Blockage, GlobalEdge, Interrupt, LockTag, LogRecord, ProcKind, WaitEvent, reduce};
+use tuplock_base::{Error, Oid, Pid};
+use tuplock_lockmgr::{Blockage, GlobalEdge, Interrupt, LockTag, ProcKind, WaitEvent, reduce};
 
 use super::waits::{Party, Wait, waits};
 use super::{COORDINATOR, Cluster};
@@ -19,6 +19,7 @@ use crate::backend::{Backend, Origin};
 use crate::catalog::bootstrap;
 use crate::client::NoClient;
 use crate::engine::Engine;
+use crate::log::Peer;
 
 struct Detector<'a> {
     engine: &'a Engine,
@@ -70,8 +71,8 @@ async fn run(engine: &Arc<Engine>, cluster: &Cluster) {
 
 impl Detector<'_> {
     fn log(&self, message: String) {
-        let report = Error::notice(message).severity(Severity::Log);
-        LogRecord::new(self.pid.unwrap_or_default(), &report, None).write(self.engine.log.as_ref());
+        let kind = Some(ProcKind::GlobalDeadlockDetector);
+        self.engine.log.open(self.pid.unwrap_or_default(), kind, Peer::None).write(&Error::log(message));
     }
 
     fn break_deadlocks(&self) -> bool {

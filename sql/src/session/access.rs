@@ -4,8 +4,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tuplock_base::{Error, Oid, Pid, Result};
-use tuplock_lockmgr::{Proc, ProcKind};
+use tuplock_base::{Error, Oid, Result};
+use tuplock_lockmgr::ProcKind;
 
 use crate::backend::{Backend, Origin};
 use crate::catalog::overlay::Part;
@@ -14,6 +14,7 @@ use crate::client::NoClient;
 use crate::commands::role;
 use crate::commands::role::password::{self, Verifier};
 use crate::engine::Engine;
+use crate::log::{Peer, ProcessLog};
 
 /// What a role must prove.
 pub enum Password {
@@ -73,6 +74,11 @@ impl Engine {
 
     /// Writes to the server log, under pid 0.
     pub fn log_without_session(&self, report: &Error) {
-        Proc::new(Pid(0), ProcKind::Client, self.clock.clone(), self.log.clone()).log(report);
+        self.log.write(report);
+    }
+
+    /// Gives a new connection its pid, and its way to the log.
+    pub fn log_for_connection(&self, peer: Peer) -> Arc<ProcessLog> {
+        self.log.open(self.sessions.new_pid(), Some(ProcKind::Client), peer)
     }
 }

@@ -3,11 +3,13 @@
 //! All that comes before a Sync is one transaction, unless its statements say otherwise.
 
 use std::rc::Rc;
+use std::{mem, slice};
 
 use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
 use tuplock_syntax::ast::{FetchDirection, Statement, TableAsForm};
 use tuplock_types::{Datum, Type, utf8};
 
+use super::log::{Message, portal_in_context, quoted};
 use super::statements::{self, find_prepared, keep_prepared};
 use super::{Failure, Session, TransactionStatus};
 use crate::bind::Parameters;
@@ -33,6 +35,7 @@ impl Session {
     /// A type that is [`Oid::INVALID`], or not given, is inferred.
     pub async fn parse(&mut self, name: &str, text: &str, types: &[Oid]) -> Result<(), Failure> {
         self.start_message(text.into());
+        self.show_command(|| "PARSE");
         let outcome = async {
             let (mut statements, _) = self.parse_text(text)?;
             if statements.len() > 1 {
@@ -51,7 +54,9 @@ impl Session {
             }
             let text = self.backend.proc.query().unwrap_or_default();
             let prepared = Prepared::new(&self.backend, statements.pop(), text, parameters.types).await?;
-            keep_prepared(&self.backend, name, prepared)
+            keep_prepared(&self.backend, name, prepared)?;
+            self.log_duration(Message::Parse(name), false);
+            Ok(())
         };
         let outcome = outcome.await;
         self.conclude(outcome)
@@ -64,9 +69,11 @@ impl Session {
         (values, formats): (&[Option<&[u8]>], &[Format]),
         result_formats: Formats,
     ) -> Result<(), Failure> {
+        let mut logged_parameters = Vec::new();
         let outcome = async {
             let prepared = find_prepared(&self.backend, statement)?;
             self.start_message(prepared.text.clone());
+            self.show_command(|| "BIND");
             check_counts(statement, &prepared, values.len(), formats.len())?;
             self.start_statement(Some(prepared.statement.as_ref().unwrap_or(&READS_ROWS)))?;
             self.backend.session.portals.require_free(portal)?;
@@ -77,6 +84,7 @@ impl Session {
             for (value, ty) in values.iter().zip(&prepared.parameters).filter(|(_, ty)| ty.may_hold_domain()) {
                 Box::pin(DomainChecks::default().run(&self.backend, *ty, value)).await?;
             }
+            logged_parameters = self.spell_parameters(&values, &prepared.parameters)?;
             let (cursor, values) = match &prepared.statement {
                 Some(Statement::Call(call)) => {
                     let values = values.into_iter().zip(&prepared.parameters).map(|(value, ty)| Value::new(value, *ty));
@@ -98,10 +106,12 @@ impl Session {
             portal.arguments =
                 values.into_iter().zip(&prepared.parameters).map(|(value, ty)| Expr::constant(value, *ty)).collect();
             (portal.prepared, portal.fields, portal.formats) = (Some(prepared), fields, result_formats);
+            (portal.statement_name, portal.logged_parameters) = (statement.into(), mem::take(&mut logged_parameters));
+            self.log_duration(Message::Bind(&portal), false);
             self.backend.session.portals.add(portal);
             Ok(())
         };
-        let outcome = outcome.await;
+        let outcome = outcome.await.map_err(|error| self.blame_parameters(error, portal, &logged_parameters));
         self.conclude(outcome)
     }
 
@@ -124,11 +134,10 @@ impl Session {
             {
                 error.message += &format!(" in bind parameter {number}");
             }
-            let portal = if portal.is_empty() { "unnamed portal".into() } else { format!("portal \"{portal}\"") };
-            error.context(format!(
-                "{portal} parameter ${number}{}",
-                if format == Format::Text { " = '...'" } else { "" }
-            ))
+            let limit = self.backend.session.settings.values().log.parameter_length_on_error;
+            let text = value.filter(|_| format == Format::Text).map(String::from_utf8_lossy);
+            let shown = text.map(|text| format!(" = {}", quoted(&text, limit))).unwrap_or_default();
+            error.context(format_args!("{} parameter ${number}{shown}", portal_in_context(portal)))
         })
     }
 
@@ -165,12 +174,13 @@ impl Session {
     }
 
     pub async fn execute(&mut self, name: &str, limit: Option<u64>) -> Result<(), Failure> {
-        let outcome = self.run_portal(name, limit).await;
-        self.conclude(outcome)
+        let portal = self.portal(name).map_err(|error| self.fail(error))?;
+        let outcome = self.run_portal(&portal, limit).await;
+        self.conclude(outcome.map_err(|error| self.blame_parameters(error, name, &portal.logged_parameters)))
     }
 
-    async fn run_portal(&mut self, name: &str, limit: Option<u64>) -> Result<()> {
-        let portal = self.portal(name)?;
+    async fn run_portal(&mut self, portal: &Rc<Portal>, limit: Option<u64>) -> Result<()> {
+        let name = portal.name.as_str();
         self.start_message(portal.text.clone());
         // A portal that no Bind made is a cursor.
         let statement = match portal.prepared.as_ref().map(|it| it.statement.as_ref()) {
@@ -180,6 +190,9 @@ impl Session {
             }
             bound => bound.flatten(),
         };
+        let message = if portal.was_executed.replace(true) { Message::Fetch(portal) } else { Message::Execute(portal) };
+        self.show_command(|| statement.map_or("SELECT", Statement::tag));
+        let was_logged = self.log_statement(statement.map_or(&[], slice::from_ref), message);
         self.start_statement(Some(statement.unwrap_or(&READS_ROWS)))?;
         let mut cursor = match (portal.take()?, statement) {
             (Some(cursor), _) => cursor,
@@ -202,6 +215,7 @@ impl Session {
         }
         let Some(tag) = tag else {
             self.send(Reply::Suspended);
+            self.log_duration(message, was_logged);
             return Ok(());
         };
         self.end_statement(false).await?;
@@ -209,6 +223,7 @@ impl Session {
             self.block.make_implicit(&self.backend);
         }
         self.send(Reply::Complete(&tag));
+        self.log_duration(message, was_logged);
         Ok(())
     }
 

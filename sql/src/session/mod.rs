@@ -6,6 +6,7 @@
 mod access;
 mod block;
 mod extended;
+mod log;
 mod login;
 mod observe;
 mod set;
@@ -16,7 +17,7 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_base::{Error, Pid, Result, Severity, SqlState, memory};
+use tuplock_base::{Error, Pid, Result, Severity, SqlState, error, memory};
 use tuplock_lockmgr::{Proc, Timeout, WaitEvent};
 use tuplock_syntax::ast::Statement;
 
@@ -33,8 +34,10 @@ use crate::client::Reply;
 use crate::commands;
 use crate::portal::Cursor;
 use crate::prepared::{KeptPlans, Lookup};
+use crate::settings::StatementClass;
 use crate::statistics::{DATABASE, Event};
 use block::Block;
+use log::Message;
 
 pub struct Session {
     backend: Rc<Backend>,
@@ -79,13 +82,20 @@ impl Session {
     }
 
     async fn run_text(&mut self, text: &str) -> Result<()> {
-        let lookup = self.plans.look_up(&self.backend, text);
+        // A kept plan has no statement for the log to look at.
+        let is_watched = {
+            let log = &self.backend.session.settings.values().log;
+            log.statement >= StatementClass::Mod || log.shows_command
+        };
+        let lookup = if is_watched { Lookup::Nothing } else { self.plans.look_up(&self.backend, text) };
         if let Lookup::Found(kept) = &lookup {
             self.start_statement(Some(&extended::READS_ROWS))?;
             if let Some(planned) = kept.claim(&self.backend).await? {
                 let cursor = Cursor::of_plan(&self.backend, planned, self.plans.values())?;
                 let tag = self.send_rows(cursor, &[]).await?;
-                return self.complete(&tag, true).await;
+                self.complete(&tag, true).await?;
+                self.log_duration(Message::Query(&[]), false);
+                return Ok(());
             }
         }
         let (statements, had_notices) = self.parse_text(text)?;
@@ -94,6 +104,7 @@ impl Session {
     }
 
     async fn run_script(&mut self, statements: &[Statement], is_worth_keeping: bool) -> Result<()> {
+        let was_logged = self.log_statement(statements, Message::Query(statements));
         if statements.is_empty() {
             self.send(Reply::EmptyQuery);
         }
@@ -101,6 +112,7 @@ impl Session {
             if position > 0 {
                 memory::start_statement(self.backend.session.settings.values().memory);
             }
+            self.show_command(|| statement.tag());
             self.start_statement(Some(statement))?;
             if statements.len() > 1 {
                 self.block.make_implicit(&self.backend);
@@ -111,6 +123,7 @@ impl Session {
             self.backend.session.allows_row_locks.set(false);
             self.complete(&tag?, position + 1 == statements.len()).await?;
         }
+        self.log_duration(Message::Query(statements), was_logged);
         Ok(())
     }
 
@@ -193,6 +206,10 @@ impl Session {
 
     /// Notes that the client has left without a word.
     pub fn abandon(&self) {
+        if self.backend.transaction.is_running() && self.block.status() != TransactionStatus::Failed {
+            let report = error!(CONNECTION_FAILURE, "unexpected EOF on client connection with an open transaction");
+            self.backend.session.log.write(&report.severity(Severity::Log));
+        }
         self.backend.count(DATABASE, Event::Abandoned, 0);
     }
 
@@ -219,6 +236,7 @@ impl Session {
         };
         backend.proc.set_deadline(kind, timeout.map(|timeout| now + timeout));
         backend.session.activity.status.lock().enter(state, now);
+        self.show_command(|| state.as_str());
         status
     }
 
@@ -248,6 +266,7 @@ impl Session {
                 let _ = self.backend.commit().await;
             }
         }
+        self.backend.session.log.disconnection();
     }
 
     fn send(&self, reply: Reply<'_>) {

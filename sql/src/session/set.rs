@@ -17,7 +17,7 @@ pub fn run(backend: &Backend, set: &Set, scope: Scope) -> Result<()> {
     match set {
         Set::Value { name, values } => set_setting(backend, name, Some(&join_arguments(name, values)?), scope),
         Set::Default(name) | Set::Reset(name) => set_setting(backend, name, None, scope),
-        Set::Current(name) => set_setting(backend, name, Some(&backend.session.settings.show(name)?.1), scope),
+        Set::Current(name) => set_setting(backend, name, Some(&backend.examine_setting(name)?.1), scope),
         Set::ResetAll => {
             backend.session.settings.reset_all();
             backend.apply_settings();
@@ -132,16 +132,14 @@ fn require_may_change(backend: &Backend, old: TransactionModes, new: Transaction
 
 /// With no name, `SHOW ALL`.
 pub fn show(backend: &Backend, name: Option<&str>) -> Result<(Vec<Field>, Vec<Vec<Datum>>)> {
-    let settings = &backend.session.settings;
     let Some(name) = name else {
-        let rows =
-            settings.rows().into_iter().map(|row| vec![row.name.into(), row.shown.into(), row.short_desc.into()]);
+        let rows = backend.examine_settings().map(|row| vec![row.name.into(), row.shown.into(), row.short_desc.into()]);
         return Ok((
             ["name", "setting", "description"].map(|name| Field::new(name, Type::TEXT)).into(),
             rows.collect(),
         ));
     };
-    let (heading, value) = settings.show(name)?;
+    let (heading, value) = backend.examine_setting(name)?;
     Ok((vec![Field::new(heading, Type::TEXT)], vec![vec![value.into()]]))
 }
 
@@ -165,6 +163,8 @@ impl Backend {
             node.proc.set_wait_settings(waits);
             node.proc.set_application(&values.application_name);
         }
+        session.log.set_settings(&values.log, &values.application_name);
+        session.client.set_check_interval(values.client_check_interval);
         session.activity.status.lock().application_name = values.application_name.clone();
     }
 }

@@ -24,6 +24,8 @@ pub struct Setting {
     pub reported: bool,
     /// Whether SHOW ALL and `pg_settings` leave it out.
     pub hidden: bool,
+    /// Whether only roles with the privileges of `pg_read_all_settings` may read it.
+    pub restricted: bool,
 }
 
 /// Checks a text and gives it its canonical form, which may depend on the settings in force.
@@ -268,6 +270,11 @@ impl Value {
     /// Zero turns a timeout off.
     pub fn timeout(&self) -> Option<Duration> {
         Some(self.millis()).filter(|timeout| !timeout.is_zero())
+    }
+
+    /// -1 is no limit.
+    pub fn length_limit(&self) -> usize {
+        self.integer().try_into().unwrap_or(usize::MAX)
     }
 
     pub fn memory_limit(&self) -> Limit {

@@ -16,6 +16,7 @@
 mod definition;
 mod layer;
 mod list;
+mod log;
 mod number;
 mod server;
 mod session;
@@ -29,7 +30,9 @@ mod view;
 pub use definition::Privilege;
 pub use layer::Source;
 pub use list::{join_arguments, list_items};
+pub use log::{LogLevel, LogSettings, StatementClass};
 pub use number::{Unit, parse_integer};
 pub use server::ServerSettings;
 pub use session::{Scope, Settings};
 pub use values::{ConstraintExclusion, IsolationLevel, PlannerSettings, TransactionModes, VacuumSettings};
+pub use view::SettingRow;

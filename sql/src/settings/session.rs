@@ -252,6 +252,11 @@ impl Settings {
         Ok((name.into_owned(), shown))
     }
 
+    /// Whether only roles with the privileges of `pg_read_all_settings` may read it.
+    pub fn is_restricted(name: &str) -> bool {
+        table::find(name).is_some_and(|setting| setting.restricted)
+    }
+
     /// What SHOW ALL and `pg_settings` list, in their order.
     pub fn rows(&self) -> Vec<SettingRow> {
         let layers = self.layers.borrow();

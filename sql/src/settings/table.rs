@@ -10,6 +10,7 @@ use tuplock_types::{ByteaOutput, IntervalStyle};
 use super::definition::Context::{self, Internal, Postmaster, Sighup, Superuser, SuperuserBackend, User};
 use super::definition::Kind::{self, Bool};
 use super::definition::{Arguments, Check, Effect, Setting, Value};
+use super::log::{self, LogLevel, StatementClass};
 use super::number::Unit::{self, Bytes, Kilobytes, Megabytes, Milliseconds, Pages, Seconds};
 use super::text;
 use super::values::{IsolationLevel, Values, severity_named};
@@ -148,10 +149,11 @@ static TABLE: &[(&str, &[Setting])] = &[
     ]),
     ("Client Connection Defaults / Shared Library Preloading", &[
         setting("shared_preload_libraries", Postmaster, TEXT, "", "Libraries loaded when the server starts.")
-            .only(&[""]),
+            .only(&[""]).restricted(),
     ]),
     ("File Locations", &[
-        setting("data_directory", Postmaster, TEXT, "", "Where the data is kept, if not only in memory.").fact(),
+        setting("data_directory", Postmaster, TEXT, "", "Where the data is kept, if not only in memory.")
+            .fact().restricted(),
     ]),
     ("Connections and Authentication / Connection Settings", &[
         setting("listen_addresses", Postmaster, TEXT, "127.0.0.1", "The address on which the server listens.").fact(),
@@ -160,7 +162,8 @@ static TABLE: &[(&str, &[Setting])] = &[
             .sets(|s, v| s.max_connections = v.count()),
         setting("superuser_reserved_connections", Postmaster, integer(0, 262_143), "3",
             "Connections kept for superusers.").sets(|s, v| s.superuser_reserved_connections = v.count()),
-        setting("unix_socket_directories", Postmaster, TEXT, "", "Where Unix sockets are made.").fact(),
+        setting("unix_socket_directories", Postmaster, TEXT, "", "Where Unix sockets are made.")
+            .fact().restricted(),
     ]),
     ("Connections and Authentication / Authentication", &[
         setting("authentication_timeout", Sighup, integer(1, 600).of(Seconds), "60", "How long a login may take.")
@@ -175,7 +178,8 @@ static TABLE: &[(&str, &[Setting])] = &[
     ]),
     ("Connections and Authentication / TCP Settings", &[
         setting("client_connection_check_interval", User, TIMEOUT, "0",
-            "How often a running query checks that its client is there."),
+            "How often a running query checks that its client is there.")
+            .sets(|s, v| s.client_check_interval = v.timeout()),
         setting("tcp_keepalives_count", User, integer(0, MAX), "0",
             "Lost keepalives before a connection counts as dead."),
         setting("tcp_keepalives_idle", User, integer(0, MAX).of(Seconds), "0", "Silence before the first keepalive."),
@@ -280,24 +284,40 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("log_autovacuum_min_duration", Sighup, integer(-1, MAX).of(Milliseconds), "600000",
             "Logs background vacuums that take this long."),
         setting("log_checkpoints", Sighup, Bool, "on", "Logs checkpoints."),
-        setting("log_connections", SuperuserBackend, TEXT, "", "Logs the steps of connecting."),
-        setting("log_disconnections", SuperuserBackend, Bool, "off", "Logs the end of each session."),
-        setting("log_duration", Superuser, Bool, "off", "Logs how long each statement took."),
+        setting("log_connections", SuperuserBackend, CONNECTION_STEPS, "", "Logs the steps of connecting.")
+            .sets(|s, v| s.log.connections = v.names()),
+        setting("log_disconnections", SuperuserBackend, Bool, "off", "Logs the end of each session.")
+            .sets(|s, v| s.log.disconnections = v.bool()),
+        setting("log_duration", Superuser, Bool, "off", "Logs how long each statement took.")
+            .sets(|s, v| s.log.duration = v.bool()),
         setting("log_error_verbosity", Superuser, one_of(&["terse", "default", "verbose"]), "default",
-            "How much of each message is logged."),
-        setting("log_line_prefix", Sighup, TEXT, "%m [%p] ", "What each log line begins with."),
+            "How much of each message is logged.")
+            .sets(|s, v| s.log.verbosity = log::verbosity_named(v.text())),
+        setting("log_line_prefix", Sighup, TEXT, "%m [%p] ", "What each log line begins with.")
+            .sets(|s, v| s.log.set_prefix(v.text())),
+        setting("log_parameter_max_length", Superuser, PARAMETER_LENGTH, "-1",
+            "How much of each parameter is logged with a statement.")
+            .sets(|s, v| s.log.parameter_length = v.length_limit()),
+        setting("log_parameter_max_length_on_error", User, PARAMETER_LENGTH, "0",
+            "How much of each parameter an error shows.")
+            .sets(|s, v| s.log.parameter_length_on_error = v.length_limit()),
         setting("log_statement", Superuser, one_of(&["none", "ddl", "mod", "all"]), "none",
-            "Which kinds of statement are logged."),
+            "Which kinds of statement are logged.")
+            .sets(|s, v| s.log.statement = StatementClass::named(v.text())),
         setting("log_temp_files", Superuser, integer(-1, MAX).of(Kilobytes), "-1",
             "Logs temporary files of this size or more."),
-        setting("log_timezone", Sighup, TEXT, "UTC", "The time zone of the log."),
+        setting("log_timezone", Sighup, checked(text::time_zone), "UTC", "The time zone of the log.")
+            .sets(|s, v| s.log.time_zone = v.time_zone()),
     ]),
     ("Reporting and Logging / When to Log", &[
         setting("log_min_duration_statement", Superuser, integer(-1, MAX).of(Milliseconds), "-1",
-            "Logs statements that take this long."),
+            "Logs statements that take this long.")
+            .sets(|s, v| s.log.min_duration = (v.integer() >= 0).then(|| v.millis())),
         setting("log_min_error_statement", Superuser, LOG_LEVELS, "error",
-            "The least severe message logged with its statement."),
-        setting("log_min_messages", Superuser, LOG_LEVELS, "warning", "The least severe message that is logged."),
+            "The least severe message logged with its statement.")
+            .sets(|s, v| s.log.min_error_statement = LogLevel::named(v.text())),
+        setting("log_min_messages", Superuser, LOG_LEVELS, "warning", "The least severe message that is logged.")
+            .sets(|s, v| s.log.min_messages = LogLevel::named(v.text())),
     ]),
     ("Reporting and Logging / Where to Log", &[
         setting("log_destination", Sighup, TEXT, "stderr", "Where the log goes."),
@@ -485,6 +505,8 @@ const COST: Kind = real(0.0, f64::MAX);
 const TEXT: Kind = checked(text::any);
 const NAMES: Kind = Kind::Text { check: text::names, arguments: Arguments::Names };
 const DATE_STYLE: Kind = Kind::Text { check: text::date_style, arguments: Arguments::Words };
+const CONNECTION_STEPS: Kind = Kind::Text { check: log::connection_steps, arguments: Arguments::Words };
+const PARAMETER_LENGTH: Kind = integer(-1, MAX / 2).of(Bytes);
 const ISOLATION_LEVELS: &[&str] = &["serializable", "repeatable read", "read committed", "read uncommitted"];
 const PLAIN_LOCALES: &[&str] = &["", "C", "POSIX", "C.UTF-8", "C.utf8"];
 const ENGLISH: &[&str] = &["", "C", "POSIX", "C.UTF-8", "C.utf8", "en_US.UTF-8", "en_US.utf8"];
@@ -538,7 +560,18 @@ const fn setting(
     description: &'static str,
 ) -> Setting {
     let effect = if matches!(context, Internal) { Effect::Fact } else { Effect::Inert };
-    Setting { name, kind, default, context, description, effect, supported: &[], reported: false, hidden: false }
+    Setting {
+        name,
+        kind,
+        default,
+        context,
+        description,
+        effect,
+        supported: &[],
+        reported: false,
+        hidden: false,
+        restricted: false,
+    }
 }
 
 impl Setting {
@@ -556,6 +589,10 @@ impl Setting {
 
     const fn reported(self) -> Setting {
         Setting { reported: true, ..self }
+    }
+
+    const fn restricted(self) -> Setting {
+        Setting { restricted: true, ..self }
     }
 
     const fn hidden(self) -> Setting {

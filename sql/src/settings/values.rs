@@ -8,10 +8,14 @@ use tuplock_base::memory::Limits;
 use tuplock_storage::durable::DiskSettings;
 use tuplock_types::Formats;
 
+use super::log::LogSettings;
+
 /// `Default` gives blanks, which the table's defaults then fill.
 #[derive(Clone, Debug, Default)]
 pub struct Values {
     pub timeouts: Timeouts,
+    pub client_check_interval: Option<Duration>,
+    pub log: LogSettings,
     pub log_lock_waits: bool,
     pub log_lock_failures: bool,
     pub max_lock_history: u32,

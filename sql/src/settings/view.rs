@@ -23,6 +23,7 @@ pub struct SettingRow {
     pub boot_val: String,
     pub reset_val: String,
     pub pending_restart: bool,
+    pub is_restricted: bool,
 }
 
 impl SettingRow {
@@ -52,6 +53,7 @@ impl SettingRow {
             boot_val: setting.default_value().without_unit(),
             reset_val: reset.value.without_unit(),
             pending_restart: pending_restart.contains(&setting.name),
+            is_restricted: setting.restricted,
         }
     }
 }

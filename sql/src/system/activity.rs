@@ -38,11 +38,7 @@ relation!(CURRENT = view pg_stat_activity 12226, |backend, catalog|
     backend_xmin: XID = xids.xmin,
     query_id: INT8,
     query: TEXT = it.proc.query().map_or(Datum::text(""), |text| text[..text.floor_char_boundary(QUERY_BYTES)].into()),
-    backend_type: TEXT = match it.proc.kind() {
-        ProcKind::Client => "client backend",
-        ProcKind::Autovacuum => "autovacuum worker",
-        ProcKind::GlobalDeadlockDetector => "global deadlock detector process",
-    },
+    backend_type: TEXT = it.proc.kind().backend_type(),
 });
 
 pub const PG_STAT_ACTIVITY: SystemRelation = SystemRelation { rows, ..CURRENT };

@@ -15,6 +15,12 @@ use crate::backend::Backend;
 use crate::history::{NamedRows, Party, Wait, roots, strength_name};
 
 pub const SCHEMA: &str = "tuplock";
+/// A second name, which no user's schema can have. It is safe in a database whose owner is not trusted.
+const RESERVED_NAME: &str = "pg_tuplock";
+
+pub fn is_schema(name: &str) -> bool {
+    name == SCHEMA || name == RESERVED_NAME
+}
 
 pub static RELATIONS: &[SystemRelation] = &[BLOCKING, LOCK_WAITS, DEADLOCKS];
 

@@ -177,7 +177,7 @@ pub fn functions(
     };
     let standard = standard.or(segments::FUNCTIONS.iter().find(is_of_segments));
     let is_of_history =
-        |it: &&SystemFunction| name.schema.as_deref() == Some(history::SCHEMA) && it.signature.name == name.name;
+        |it: &&SystemFunction| name.schema.as_deref().is_some_and(history::is_schema) && it.signature.name == name.name;
     let standard = standard.or(history::FUNCTIONS.iter().find(is_of_history));
     own.into_iter().flatten().copied().chain(added.map(|(_, function)| function)).chain(standard)
 }

@@ -9,7 +9,7 @@ use crate::notify;
 use crate::session::set_setting;
 use crate::settings::Scope;
 
-relation!(PG_SETTINGS = view pg_settings 12104, |backend, _| for it in backend.session.settings.rows() => {
+relation!(PG_SETTINGS = view pg_settings 12104, |backend, _| for it in backend.examine_settings() => {
     name: TEXT = it.name,
     setting: TEXT = it.setting,
     unit: TEXT = it.unit,
@@ -79,8 +79,8 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_postmaster_start_time"() -> TIMESTAMPTZ .stable() = |backend, _| timestamp(backend.engine.started);
     "pg_is_in_recovery"() -> BOOL = |_, _| false;
     "current_setting"(TEXT, BOOL) -> TEXT .stable().defaults(&["false"]) = |backend, args| {
-        match backend.session.settings.show(args[0].as_str()) {
-            Err(_) if args[1].is_true() => None,
+        match backend.examine_setting(args[0].as_str()) {
+            Err(error) if args[1].is_true() && error.code != SqlState::INSUFFICIENT_PRIVILEGE => None,
             shown => Some(shown?.1),
         }
     };
@@ -89,8 +89,7 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
         if !backend.is_superuser() {
             bail!(INSUFFICIENT_PRIVILEGE, "permission denied for function pg_reload_conf");
         }
-        backend.engine.settings.reload();
-        backend.engine.cluster.iter().for_each(|cluster| cluster.reloaded.notify_one());
+        backend.engine.reload();
         true
     };
     "setseed"(FLOAT8) -> VOID = |backend, args| {
