@@ -4,6 +4,7 @@
 //! altering a table that the statement goes on to use, so those commands look here.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use tuplock_base::Oid;
 
@@ -14,6 +15,7 @@ use crate::plan::{Access, Operator, OperatorKind, Plan};
 pub struct ActiveQueries(RefCell<Vec<Use>>);
 
 pub enum Use {
+    Plan(Rc<Plan>),
     /// Its trigger is firing.
     Table(Oid),
 }
@@ -30,6 +32,7 @@ impl ActiveQueries {
 
     pub fn uses(&self, relation: Oid) -> bool {
         self.0.borrow().iter().any(|it| match it {
+            Use::Plan(plan) => plan.uses(relation),
             Use::Table(table) => *table == relation,
         })
     }

@@ -3,8 +3,8 @@
 use tuplock_base::Oid;
 
 use super::data_type::definer;
-use super::{ColumnDefault, ConstraintKind, Object, Relation, RelationKind};
-use crate::tree::{Action, Expr, ExprKind, Form, From, MergeAction, Node, OnConflict, SetCall, Var};
+use super::{Catalog, ColumnDefault, ConstraintKind, Object, Relation, RelationKind};
+use crate::tree::{Action, Expr, ExprKind, Form, From, MergeAction, Node, NodeMut, OnConflict, Query, SetCall, Var};
 
 impl Object {
     pub fn trees(&self) -> Vec<Node<'_>> {
@@ -22,6 +22,37 @@ impl Object {
             Object::Trigger(it) => it.condition.iter().map(Node::Expr).collect(),
             _ => Vec::new(),
         }
+    }
+}
+
+impl Catalog {
+    /// Gives the rows that a stored query builds the fields that their types have now. The whole row of a table gets its
+    /// new columns, and any other row gets nulls.
+    pub fn update_rows(&self, query: &mut Query) {
+        let is_typed_row =
+            |expr: &Expr| matches!(expr.kind, ExprKind::Apply(Form::Row(_), _)) && expr.ty.is_composite();
+        if !Node::Query(query).any(|node| matches!(node, Node::Expr(it) if is_typed_row(it))) {
+            return;
+        }
+        let tables: Vec<_> = Node::Query(query).tables().into_iter().map(|it| (it.source, it.oid)).collect();
+        NodeMut::Query(query).walk(&mut |node| {
+            let NodeMut::Expr(Expr { kind: ExprKind::Apply(Form::Row(fields), values), ty, .. }) = node else { return };
+            let Some(relation) = definer(*ty).and_then(|oid| self.relation(oid)) else { return };
+            let is_whole = |source| {
+                let mut pairs = relation.live_columns().zip(values.iter());
+                pairs.all(|((column, _), value)| value.as_var() == Some(Var { source, column }))
+            };
+            let whole = tables.iter().find(|(source, oid)| *oid == relation.oid && is_whole(*source));
+            for (column, added) in relation.live_columns().skip(values.len()) {
+                values.push(match whole {
+                    Some(&(source, _)) => Expr::var(Var { source, column }, added.ty, added.typmod),
+                    None => Expr::null(added.ty),
+                });
+            }
+            if values.len() == relation.live_columns().count() {
+                *fields = relation.fields();
+            }
+        });
     }
 }
 

@@ -44,6 +44,7 @@ pub use operation::Operation;
 pub use row_expressions::RowExpressions;
 use rows::{Output, Rows};
 
+use crate::active::Use;
 use crate::backend::Backend;
 use crate::constraints::Event;
 use crate::plan::{Operator, OperatorKind, Plan, Shared, Slot};
@@ -87,6 +88,7 @@ impl Running {
 
     /// Puts the next row in `row`. After the last, it checks the statement's foreign keys and returns false.
     pub async fn next(&mut self, row: &mut Vec<Datum>) -> Result<bool> {
+        let _in_use = self.execution.backend.session.active.enter(Use::Plan(self.plan.clone()));
         if self.rows.next(&self.execution).await? {
             row.clear();
             row.extend(self.plan.output.iter().map(|slot| self.execution.get(*slot)));

@@ -52,13 +52,7 @@ fn complete_insert(relation: &Relation, insert: &mut Insert, input: &mut From) -
             *value = default_value(column);
             continue;
         }
-        let values = match (&mut *input, value.as_var()) {
-            (From::Values { source, rows }, Some(var)) if var.source == *source => {
-                rows.iter_mut().map(|row| &mut row[var.column]).collect()
-            }
-            _ => vec![value],
-        };
-        for value in values {
+        for value in written_values(value, input) {
             if value.kind == ExprKind::Default {
                 *value = default_value(column);
             } else if let Some(error) =
@@ -80,6 +74,16 @@ fn complete_insert(relation: &Relation, insert: &mut Insert, input: &mut From) -
     }
     add_missing(relation, &mut insert.values);
     Ok(())
+}
+
+/// What a statement gives a column: one expression, or one in each row of its `VALUES`.
+pub fn written_values<'a>(value: &'a mut Expr, input: &'a mut From) -> Vec<&'a mut Expr> {
+    match (input, value.as_var()) {
+        (From::Values { source, rows }, Some(var)) if var.source == *source => {
+            rows.iter_mut().map(|row| &mut row[var.column]).collect()
+        }
+        _ => vec![value],
+    }
 }
 
 /// Adds the defaults of the columns that an `INSERT` leaves out.

@@ -110,6 +110,7 @@ impl Rewriter<'_, '_> {
         }
         self.require_room(relation)?;
         let (mut query, first) = (view.query.clone(), self.analysis.sources);
+        self.analysis.catalog.update_rows(&mut query);
         self.analysis.sources += view.sources;
         NodeMut::Query(&mut query)
             .renumber(&|source| if source == view.query.output { reference.source } else { Source(first + source.0) });

@@ -44,8 +44,10 @@ impl Rewriter<'_, '_> {
         if let Action::Insert(Insert { values, .. }, _) | Action::Update(values) = &mut modify.action {
             for (column, value) in &mut values.columns {
                 let own = &relation.columns[*column];
-                if value.kind == ExprKind::Default && own.default.is_some() {
-                    *value = defaults::default_value(own);
+                for value in defaults::written_values(value, &mut modify.input) {
+                    if value.kind == ExprKind::Default && own.default.is_some() {
+                        *value = defaults::default_value(own);
+                    }
                 }
                 *column = base_column(&body.targets[*column]).ok_or_else(|| {
                     error!(FEATURE_NOT_SUPPORTED, "cannot {verb} column \"{}\" of view \"{}\"", own.name, relation.name)
