@@ -43,7 +43,7 @@ mod zone;
 
 pub use array::{Array, Dimension, Slice};
 pub use cast::{Cast, Coercion};
-pub use codec::{key, row, stored_size};
+pub use codec::{index_entry_size, key, row, stored_size};
 pub use comparison::Comparison;
 pub use datetime::Interval;
 pub use datum::Datum;

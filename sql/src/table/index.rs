@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_base::{Error, Result, Tid, error};
+use tuplock_base::{Error, Result, Tid, bail, error};
 use tuplock_lockmgr::IndexKey;
 use tuplock_storage::{IndexFacts, Insertion, UniqueCheck, Visibility};
-use tuplock_types::{Datum, key};
+use tuplock_types::{Datum, index_entry_size, key};
 
 use super::{Table, describe_key};
 use crate::backend::Backend;
@@ -16,6 +16,11 @@ use crate::exec::RowExpressions;
 
 /// What a key of variable length is taken to need.
 const VARIABLE_WIDTH: u32 = 16;
+/// In bytes: the largest entry of a B-tree, and of any index.
+const MAX_ENTRY: usize = 2704;
+const MAX_INDEX_TUPLE: usize = 8191;
+/// No key of so few bytes makes an entry that is too large.
+const SMALL_KEY: usize = 200;
 
 /// The index, as the storage layer wants to be told of it.
 pub fn index_facts(index: &Relation) -> IndexFacts {
@@ -35,6 +40,8 @@ pub struct Key {
     pub bytes: Vec<u8>,
     /// Whether no other live row may have it. A null usually exempts it.
     pub is_unique: bool,
+    /// That of its entry on PostgreSQL, unless that is far from the limit.
+    size: Option<usize>,
 }
 
 impl IndexKeys {
@@ -73,18 +80,56 @@ impl IndexKeys {
         if predicate.is_some() && !self.value(backend, keys.len(), row).await?.is_true() {
             return Ok(None);
         }
-        let mut key = Key { bytes: Vec::with_capacity(16), is_unique: *unique };
+        let mut key = Key { bytes: Vec::with_capacity(16), is_unique: *unique, size: None };
+        let mut computed = Vec::new();
         for (position, part) in keys.iter().enumerate() {
             let value = match part.expr.as_row_column() {
                 Some(column) => &row[column],
-                None => &self.value(backend, position, row).await?,
+                None => {
+                    computed.push(self.value(backend, position, row).await?);
+                    &computed[computed.len() - 1]
+                }
             };
             key.is_unique &= !(value.is_null() && *nulls_distinct);
             if method.has_entries() {
                 key::encode(value, part.order, &mut key.bytes);
             }
         }
+        if key.bytes.len() > SMALL_KEY || !self.index.included.is_empty() {
+            key.size = Some(self.entry_size(row, &computed));
+        }
         Ok(method.has_entries().then_some(key))
+    }
+
+    /// `computed` are the values of the keys that are expressions.
+    fn entry_size(&self, row: &[Datum], computed: &[Datum]) -> usize {
+        let mut computed = computed.iter();
+        let keys = self.index.keys.iter().filter_map(move |key| match key.expr.as_row_column() {
+            Some(column) => Some(&row[column]),
+            None => computed.next(),
+        });
+        let values = keys.chain(self.index.included.iter().map(|column| &row[*column]));
+        index_entry_size(self.relation.columns.iter().map(|column| column.ty).zip(values))
+    }
+
+    /// A page of PostgreSQL's B-tree must have room for three entries. `tid` is that of the row in `table`.
+    pub fn require_room(&self, backend: &Backend, table: &Relation, key: &Key, tid: Tid) -> Result<()> {
+        let (Some(size), name) = (key.size.filter(|size| *size > MAX_ENTRY), &self.relation.name) else {
+            return Ok(());
+        };
+        if size > MAX_INDEX_TUPLE {
+            bail!(PROGRAM_LIMIT_EXCEEDED, "index row requires {size} bytes, maximum size is {MAX_INDEX_TUPLE}");
+        }
+        let hint = "Values larger than 1/3 of a buffer page cannot be indexed.\n\
+            Consider a function index of an MD5 hash of the value, or use full text indexing.";
+        Err(error!(
+            PROGRAM_LIMIT_EXCEEDED,
+            "index row size {size} exceeds btree version 4 maximum {MAX_ENTRY} for index \"{name}\""
+        )
+        .detail(format!("Index row references tuple {tid} in relation \"{}\".", table.name))
+        .hint(hint)
+        .table(backend.catalog().name_of(table.schema), &table.name)
+        .constraint(name))
     }
 
     /// Tells `note` a row's key, as far as that needs no expression to be computed.

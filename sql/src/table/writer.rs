@@ -336,6 +336,7 @@ impl<'a> Writer<'a> {
                 btree.leave_out(&self.backend.xact, tid);
                 continue;
             };
+            keys.require_room(self.backend, &self.plan.relation, &key, tid)?;
             let is_arbiter = arbiters.contains(&keys.relation.oid);
             let check = match key.is_unique {
                 false => UniqueCheck::None,

@@ -5,4 +5,4 @@ pub mod row;
 mod size;
 
 pub(crate) use size::plain_size;
-pub use size::stored_size;
+pub use size::{index_entry_size, stored_size};

@@ -15,6 +15,11 @@ const MAX_SHORT_VARLENA: usize = 127;
 const TOAST_THRESHOLD: usize = 2032;
 const TOAST_POINTER: usize = 18;
 const MAX_TUPLE: usize = 8160;
+/// How far back a match can lie, and how long it can be.
+const WINDOW: usize = 4096;
+const MAX_MATCH: usize = 273;
+const INDEX_HEADER: usize = 8;
+const INDEX_COMPRESSION_THRESHOLD: usize = 510;
 
 #[derive(Clone, Copy)]
 struct Attribute {
@@ -32,6 +37,18 @@ pub fn stored_size(types: &[Type], values: &[Datum]) -> usize {
         size @ ..=TOAST_THRESHOLD => size,
         _ => toasted_size(header, &present.collect::<Vec<_>>()),
     }
+}
+
+/// The length of a B-tree's entry for these values. Large ones are compressed, but none can go out of line.
+pub fn index_entry_size<'v>(columns: impl Iterator<Item = (Type, &'v Datum)> + Clone) -> usize {
+    let header = if columns.clone().any(|(_, value)| value.is_null()) { 2 * INDEX_HEADER } else { INDEX_HEADER };
+    let stored = columns.filter(|(_, value)| !value.is_null()).map(|(ty, value)| match attribute(ty, value) {
+        plain if plain.size > INDEX_COMPRESSION_THRESHOLD && b"xm".contains(&ty.storage()) => {
+            compressed(value, plain, Effort::Exact)
+        }
+        plain => plain,
+    });
+    lay_out(header, stored).next_multiple_of(MAX_ALIGNMENT)
 }
 
 fn lay_out(start: usize, attributes: impl Iterator<Item = Attribute>) -> usize {
@@ -128,22 +145,27 @@ fn toasted_size(header: usize, columns: &[(Type, &Datum)]) -> usize {
             }
         }
     };
-    pass(b'x', TOAST_THRESHOLD, &|value, attribute| match compressed(value, attribute) {
+    pass(b'x', TOAST_THRESHOLD, &|value, attribute| match compressed(value, attribute, Effort::Estimate) {
         attribute if header + attribute.size > TOAST_THRESHOLD => POINTER,
         attribute => attribute,
     });
     pass(b'x', TOAST_THRESHOLD, &|_, _| POINTER);
-    pass(b'm', TOAST_THRESHOLD, &compressed);
+    pass(b'm', TOAST_THRESHOLD, &|value, attribute| compressed(value, attribute, Effort::Estimate));
     pass(b'm', MAX_TUPLE, &|_, _| POINTER);
     total(&attributes)
 }
 
-/// Counts literals and matches as an LZ compressor with pglz's limits would. It must save a quarter to be used.
-fn compressed(value: &Datum, plain: Attribute) -> Attribute {
-    const WINDOW: usize = 4096;
-    const MAX_MATCH: usize = 273;
-    // Anything larger goes out of line however well it compresses.
-    if !(32..TOAST_THRESHOLD * MAX_MATCH / 3).contains(&plain.size) {
+/// How many earlier places with the same hash are tried for a match.
+#[derive(Clone, Copy)]
+enum Effort {
+    Estimate = 1,
+    Exact = WINDOW as isize,
+}
+
+fn compressed(value: &Datum, plain: Attribute, effort: Effort) -> Attribute {
+    // Nothing larger fits in a page, however well it compresses.
+    let room = if let Effort::Exact = effort { MAX_TUPLE } else { TOAST_THRESHOLD };
+    if !(32..room * MAX_MATCH / 3).contains(&plain.size) {
         return plain;
     }
     let encoded;
@@ -155,18 +177,36 @@ fn compressed(value: &Datum, plain: Attribute) -> Attribute {
             &encoded
         }
     };
-    let slot = |at: usize| bytes[at..].iter().take(3).fold(0, |hash, &byte| hash * 61 + usize::from(byte)) % WINDOW;
-    let (mut last_seen, mut at, mut size, mut items) = (vec![0; WINDOW], 0, 0, 0usize);
+    pglz_size(bytes, effort).map_or(plain, |size| Attribute { size: plain.size.min(size + 8), alignment: 4 })
+}
+
+/// Counts the literals and matches of pglz. That gives up unless it finds a match early, and saves a quarter.
+fn pglz_size(bytes: &[u8], effort: Effort) -> Option<usize> {
+    const FIRST_MATCH_BY: usize = 1024;
+    const GOOD_MATCH: usize = 128;
+    let slot = |at: usize| bytes[at..].iter().take(4).fold(0, |hash, &byte| hash << 2 ^ usize::from(byte)) % WINDOW;
+    // The places with one hash form a chain, from the latest back.
+    let (mut latest, mut previous) = (vec![None; WINDOW], vec![None; WINDOW]);
+    let (mut at, mut size, mut items) = (0, 0, 0usize);
     while at < bytes.len() {
-        let earlier = last_seen[slot(at)];
-        let same = bytes[earlier..].iter().zip(&bytes[at..]).take(MAX_MATCH).take_while(|(a, b)| a == b).count();
-        let (length, cost) = match same {
-            3.. if (1..WINDOW).contains(&(at - earlier)) => (same, if same > 17 { 3 } else { 2 }),
+        let chain = std::iter::successors(latest[slot(at)], |earlier: &usize| previous[earlier % WINDOW]);
+        let (mut longest, mut good_enough) = (0, GOOD_MATCH);
+        for earlier in chain.take_while(|earlier| at - earlier < WINDOW - 1).take(effort as usize) {
+            let same = bytes[earlier..].iter().zip(&bytes[at..]).take(MAX_MATCH).take_while(|(a, b)| a == b).count();
+            longest = longest.max(same);
+            if longest >= good_enough {
+                break;
+            }
+            good_enough -= good_enough / 10;
+        }
+        let (length, cost) = match longest {
+            18.. => (longest, 3),
+            3.. => (longest, 2),
+            _ if size == at && size + items.div_ceil(8) >= FIRST_MATCH_BY => return None,
             _ => (1, 1),
         };
-        (at..at + length).for_each(|at| last_seen[slot(at)] = at);
+        (at..at + length).for_each(|at| previous[at % WINDOW] = latest[slot(at)].replace(at));
         (at, size, items) = (at + length, size + cost, items + 1);
     }
-    let size = size + items.div_ceil(8);
-    if 4 * size < 3 * bytes.len() { Attribute { size: plain.size.min(size + 8), alignment: 4 } } else { plain }
+    Some(size + items.div_ceil(8)).filter(|size| 4 * size < 3 * bytes.len())
 }

@@ -42,8 +42,7 @@ pub async fn computing_keys<T>(
     table: &Relation,
     work: impl Future<Output = Result<T>>,
 ) -> Result<T> {
-    let work = Box::pin(work);
-    if backend.catalog().has_functions() { as_owner(backend, table, work).await } else { work.await }
+    as_owner(backend, table, Box::pin(work)).await
 }
 
 /// Says whether it met a broken HOT chain.
@@ -158,6 +157,9 @@ async fn load(
         count += f64::from(entry.alive);
         table.decode_columns(entry.row, &read, &mut values);
         if let Some(key) = keys.key(backend, &values).await? {
+            if rows == Rows::Unchecked {
+                keys.require_room(backend, relation, &key, entry.root)?;
+            }
             entries += 1.0;
             let is_checked = key.is_unique && entry.alive && rows == Rows::Unchecked;
             builder.add(&key.bytes, entry.root, if is_checked { Uniqueness::Unique } else { Uniqueness::NotUnique })?;

@@ -171,6 +171,7 @@ async fn validate(backend: &Rc<Backend>, table: Oid, index: Oid) -> Result<Xid> 
             let Some(key) = keys.key(backend, &row).await?.filter(|key| !btree.contains(xact, &key.bytes, root)) else {
                 continue;
             };
+            keys.require_room(backend, table.relation, &key, root)?;
             let check = if key.is_unique { UniqueCheck::Wait } else { UniqueCheck::None };
             let heap = (&*table.heap, table.facts());
             if let Insertion::Conflict(_) = btree.insert(xact, &index.name, heap, &key.bytes, root, check).await? {
