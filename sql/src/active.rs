@@ -7,6 +7,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use tuplock_base::Oid;
+use tuplock_storage::Snapshot;
 
 use crate::plan::{Access, Operator, OperatorKind, Plan};
 
@@ -15,7 +16,7 @@ use crate::plan::{Access, Operator, OperatorKind, Plan};
 pub struct ActiveQueries(RefCell<Vec<Use>>);
 
 pub enum Use {
-    Plan(Rc<Plan>),
+    Plan(Rc<Plan>, Option<Snapshot>),
     /// Its trigger is firing.
     Table(Oid),
 }
@@ -30,9 +31,14 @@ impl ActiveQueries {
         InUse(self)
     }
 
+    /// That of the innermost statement.
+    pub fn snapshot(&self) -> Option<Snapshot> {
+        if let Some(Use::Plan(_, snapshot)) = self.0.borrow().last() { snapshot.clone() } else { None }
+    }
+
     pub fn uses(&self, relation: Oid) -> bool {
         self.0.borrow().iter().any(|it| match it {
-            Use::Plan(plan) => plan.uses(relation),
+            Use::Plan(plan, _) => plan.uses(relation),
             Use::Table(table) => *table == relation,
         })
     }

@@ -2,6 +2,7 @@
 //! exported it. For `SERIALIZABLE` that is where its predicate locking begins.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use parking_lot::Mutex;
 use tuplock_base::{Oid, Result, bail};
@@ -9,6 +10,8 @@ use tuplock_lockmgr::{PredicateLimits, ProcKind};
 use tuplock_storage::{Snapshot, SnapshotImage};
 
 use crate::backend::Backend;
+use crate::catalog::Catalog;
+use crate::segments::COORDINATOR;
 use crate::settings::{IsolationLevel, TransactionModes};
 
 /// PostgreSQL sizes its tables for so many background processes beside the connections.
@@ -42,6 +45,19 @@ impl Backend {
             self.transaction.fix_snapshot(Box::pin(self.xact.safe_snapshot(self.predicate_limits())).await?);
         }
         Ok(())
+    }
+
+    /// The catalog as a query of the system catalogs sees it. Only the coordinator's xids say when that changed.
+    pub fn catalog_under(&self, snapshot: Option<&Snapshot>) -> Rc<Catalog> {
+        match snapshot.filter(|_| self.node_id() == COORDINATOR) {
+            Some(snapshot) => self.overlay.catalog_under(&self.engine.catalog, snapshot),
+            None => self.catalog(),
+        }
+    }
+
+    /// For a function that reads the system catalogs as a query in its place would.
+    pub fn catalog_of_statement(&self) -> Rc<Catalog> {
+        self.catalog_under(self.session.active.snapshot().as_ref())
     }
 
     /// `pg_export_snapshot()`.

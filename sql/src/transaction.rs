@@ -134,7 +134,7 @@ impl Backend {
 
     /// Shows a transaction that is logged to everyone, and releases its locks.
     pub(crate) fn publish(&self) {
-        self.commit_everywhere(|| self.overlay.commit(&self.engine.catalog));
+        self.overlay.commit(&self.engine.catalog, &self.xact, |publish| self.commit_everywhere(publish));
         self.after_commit();
     }
 

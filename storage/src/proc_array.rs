@@ -190,7 +190,11 @@ impl ProcArray {
 
     /// Every xid below this that touched `database` has ended, and all of its snapshots, present and future, see so.
     pub fn horizon(&self, database: Oid) -> Xid {
-        let watchers = self.backends.iter().filter(|it| it.database == database);
+        self.horizon_among(|it| it.database == database)
+    }
+
+    pub fn horizon_among(&self, counts: impl Fn(&Backend) -> bool) -> Xid {
+        let watchers = self.backends.iter().filter(|it| counts(it));
         let oldest = |it: &Arc<Backend>| [it.xid.get(), it.xmin.get().filter(|_| !it.vacuuming.load(SeqCst))];
         watchers.flat_map(oldest).flatten().fold(self.ended_below, Xid::min)
     }

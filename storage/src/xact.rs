@@ -322,6 +322,11 @@ impl Xact {
         self.snapshots.is_behind_horizon(xid, || self.node.procs.read(self.proc()).horizon(self.backend.database))
     }
 
+    /// Every snapshot in any database, present and future, sees that the xids below this have ended.
+    pub fn horizon_of_all_databases(&self) -> Xid {
+        self.node.procs.read(self.proc()).horizon_among(|_| true)
+    }
+
     pub(crate) fn oldest_in_use(&self) -> Oldest {
         self.snapshots.expire_horizon();
         self.node.oldest_in_use(self.proc(), self.backend.database)

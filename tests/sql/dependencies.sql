@@ -127,3 +127,39 @@ SELECT refobjid = (SELECT oid FROM pg_constraint WHERE conname = 'person_pkey') 
 FROM pg_depend WHERE classid = 'pg_rewrite'::regclass AND refclassid = 'pg_constraint'::regclass;
 > on_key
 > t
+
+-- A partition key needs its functions and types, and the table goes with them.
+CREATE FUNCTION bucket(int) RETURNS int IMMUTABLE RETURN $1 / 10;
+CREATE TYPE tone AS ENUM ('light', 'dark');
+CREATE DOMAIN small AS int;
+CREATE TABLE by_call (n int) PARTITION BY LIST (bucket(n));
+CREATE TABLE by_call_1 PARTITION OF by_call FOR VALUES IN (1);
+CREATE TABLE by_cast (n int) PARTITION BY LIST ((n::small + 1));
+CREATE TABLE by_column (n int, s tone) PARTITION BY LIST (s);
+CREATE TABLE by_column_1 PARTITION OF by_column FOR VALUES IN ('light');
+DROP FUNCTION bucket;
+> ERROR 2BP01: cannot drop function bucket(integer) because other objects depend on it
+> DETAIL: table by_call depends on function bucket(integer)
+> HINT: Use DROP ... CASCADE to drop the dependent objects too.
+DROP DOMAIN small;
+> ERROR 2BP01: cannot drop type small because other objects depend on it
+> DETAIL: table by_cast depends on type small
+> HINT: Use DROP ... CASCADE to drop the dependent objects too.
+DROP TYPE tone;
+> ERROR 2BP01: cannot drop type tone because other objects depend on it
+> DETAIL: table by_column depends on type tone
+> HINT: Use DROP ... CASCADE to drop the dependent objects too.
+DROP FUNCTION bucket CASCADE;
+> NOTICE 00000: drop cascades to table by_call
+DROP DOMAIN small CASCADE;
+> NOTICE 00000: drop cascades to table by_cast
+DROP TYPE tone CASCADE;
+> NOTICE 00000: drop cascades to table by_column
+SELECT relname FROM pg_class WHERE relname LIKE 'by\_%';
+> relname
+
+-- No expression can keep the name of a role.
+CREATE TABLE of_role (r regrole DEFAULT 'postgres');
+> ERROR 0A000: constant of the type regrole cannot be used here
+CREATE VIEW of_role AS SELECT 'postgres'::regrole;
+> ERROR 0A000: constant of the type regrole cannot be used here

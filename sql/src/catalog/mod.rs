@@ -23,6 +23,7 @@ pub mod relation;
 pub mod sequence;
 mod trees;
 pub mod trigger;
+mod undo;
 
 use std::sync::Arc;
 

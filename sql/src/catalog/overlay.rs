@@ -2,6 +2,7 @@
 //!
 //! The committed catalog is one immutable value. A transaction keeps a list of its own changes, and sees the
 //! newest committed catalog with that list applied. Commit applies the list for everyone, and rollback forgets it.
+//! A query of the system catalogs sees only the commits and the changes that its snapshot does.
 //!
 //! Table locks keep most changes apart. Where they do not, PostgreSQL's sessions meet on a row of a system catalog:
 //! the second to create a name, or to update the same row, waits for the first one's transaction and fails if that
@@ -14,12 +15,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use imbl::OrdMap;
 use parking_lot::Mutex;
-use tuplock_base::{Error, Oid, Pid, Result, Xid, error};
+use tuplock_base::{CommandId, Error, Oid, Pid, Result, Xid, error};
 use tuplock_lockmgr::{LockMode, NO_PID};
+use tuplock_storage::{Snapshot, Xact};
 
 use super::object::Kind;
 use super::prepared;
 pub use super::prepared::Difference;
+use super::undo::UndoLog;
 use super::{Catalog, Namespace, Object, Objects};
 use crate::backend::Backend;
 
@@ -29,6 +32,8 @@ pub struct Committed {
     /// Moves whenever `cluster` does, or a plan may otherwise be out of date.
     version: AtomicU64,
     claims: Mutex<BTreeMap<(Oid, Claim), (Pid, Xid)>>,
+    /// Locked from before a transaction ends until its changes are in `cluster`, so that a reader finds both or neither.
+    undo: Mutex<UndoLog>,
 }
 
 #[derive(Clone, Default)]
@@ -88,8 +93,19 @@ pub struct Overlay {
     /// The committed version under `view`, or `None` if that must be built again.
     seen: Cell<Option<u64>>,
     generation: Cell<u64>,
-    changes: RefCell<Vec<Change>>,
+    /// Each with the command that made it.
+    changes: RefCell<Vec<(CommandId, Change)>>,
     claims: RefCell<Vec<(Oid, Claim)>>,
+    /// The last that a snapshot needed, since one query may search the system catalogs many times.
+    older: RefCell<Option<(Age, Rc<Catalog>)>>,
+}
+
+/// How far a snapshot is behind one generation of the catalog.
+#[derive(Clone, Copy, PartialEq)]
+struct Age {
+    generation: u64,
+    unseen_commits: usize,
+    seen_changes: usize,
 }
 
 /// How far a transaction had come at a savepoint.
@@ -101,7 +117,8 @@ pub struct Mark {
 
 impl Committed {
     pub fn new(cluster: Cluster) -> Committed {
-        Committed { cluster: Mutex::new(cluster), version: AtomicU64::new(0), claims: Mutex::default() }
+        let (version, claims, undo) = Default::default();
+        Committed { cluster: Mutex::new(cluster), version, claims, undo }
     }
 
     pub fn cluster(&self) -> Cluster {
@@ -143,23 +160,51 @@ impl Change {
         };
         catalog.put(object);
     }
+
+    /// The objects that it creates, changes or removes in the transaction's own database.
+    fn oids(&self) -> Vec<Oid> {
+        match self {
+            Change::Create(object) => vec![object.oid()],
+            Change::Edit(oid, _) | Change::Remove(oid) => vec![*oid],
+            Change::Prepared(differences) => differences.iter().map(|it| it.oid).collect(),
+            Change::Populate(..) => Vec::new(),
+        }
+    }
 }
 
 impl Overlay {
     pub fn new(database: Oid) -> Overlay {
-        let (view, seen, generation) = Default::default();
-        Overlay { database, view, seen, generation, changes: RefCell::default(), claims: RefCell::default() }
+        let (view, seen, generation, changes, claims, older) = Default::default();
+        Overlay { database, view, seen, generation, changes, claims, older }
     }
 
     pub fn catalog(&self, committed: &Committed) -> Rc<Catalog> {
         let version = committed.version.load(Ordering::Acquire);
         if self.seen.replace(Some(version)) != Some(version) {
             let mut catalog = committed.cluster.lock().catalog(self.database);
-            self.changes.borrow().iter().for_each(|change| change.apply(&mut catalog));
+            self.changes.borrow().iter().for_each(|(_, change)| change.apply(&mut catalog));
             self.view.replace(Rc::new(catalog));
             self.generation.set(self.generation.get() + 1);
         }
         self.view.borrow().clone()
+    }
+
+    /// The catalog without the commits that `snapshot` does not see, nor this transaction's later changes.
+    pub fn catalog_under(&self, committed: &Committed, snapshot: &Snapshot) -> Rc<Catalog> {
+        let (undo, changes) = (committed.undo.lock(), self.changes.borrow());
+        let (latest, unseen_commits) = (self.catalog(committed), undo.count_unseen(snapshot));
+        let seen_changes = changes.partition_point(|(command, _)| *command < snapshot.command());
+        if unseen_commits == 0 && seen_changes == changes.len() {
+            return latest;
+        }
+        let age = Age { generation: self.generation(), unseen_commits, seen_changes };
+        if let Some((_, catalog)) = self.older.borrow().as_ref().filter(|(known, _)| *known == age) {
+            return catalog.clone();
+        }
+        let (mut catalog, seen) = (committed.cluster.lock().catalog(self.database), &changes[..seen_changes]);
+        seen.iter().for_each(|(_, change)| change.apply(&mut catalog));
+        undo.undo(unseen_commits, &mut catalog, seen.iter().flat_map(|(_, change)| change.oids()).collect());
+        self.older.borrow_mut().insert((age, Rc::new(catalog))).1.clone()
     }
 
     /// Differs whenever [`Overlay::catalog`] has returned something new.
@@ -167,9 +212,9 @@ impl Overlay {
         self.generation.get()
     }
 
-    fn record(&self, change: Change) {
+    fn record(&self, xact: &Xact, change: Change) {
         change.apply(Rc::make_mut(&mut self.view.borrow_mut()));
-        self.changes.borrow_mut().push(change);
+        self.changes.borrow_mut().push((xact.writing_command(), change));
         self.generation.set(self.generation.get() + 1);
     }
 
@@ -179,6 +224,7 @@ impl Overlay {
 
     /// Must come before the transaction's locks are released, as must [`Overlay::commit`].
     pub fn roll_back_to(&self, committed: &Committed, mark: Mark) {
+        self.older.take();
         if self.changes.borrow().len() > mark.changes {
             self.changes.borrow_mut().truncate(mark.changes);
             self.seen.set(None);
@@ -188,19 +234,29 @@ impl Overlay {
         }
     }
 
-    pub fn commit(&self, committed: &Committed) {
-        if self.has_changes() {
-            let mut cluster = committed.cluster.lock();
-            self.apply_to(&mut cluster);
-            committed.version.fetch_add(1, Ordering::Release);
-        }
-        self.roll_back_to(committed, Mark::default());
+    /// `end` commits `xact`, and calls its argument after that and before it releases any lock.
+    pub fn commit(&self, committed: &Committed, xact: &Xact, end: impl FnOnce(&mut dyn FnMut())) {
+        let mut undo = self.has_changes().then(|| (committed.undo.lock(), xact.top_xid()));
+        end(&mut || {
+            if let Some((mut undo, xid)) = undo.take() {
+                let mut cluster = committed.cluster.lock();
+                if let Some(xid) = xid {
+                    let changed: BTreeSet<Oid> = self.changes.borrow().iter().flat_map(|it| it.1.oids()).collect();
+                    undo.record(xid, &cluster.catalog(self.database), changed.into_iter());
+                }
+                self.apply_to(&mut cluster);
+                committed.version.fetch_add(1, Ordering::Release);
+                drop(cluster);
+                undo.forget_below(xact.horizon_of_all_databases());
+            }
+            self.roll_back_to(committed, Mark::default());
+        });
     }
 
     pub fn prepared_changes(&self, committed: &Committed) -> PreparedChanges {
         let before = committed.cluster.lock().catalog(self.database);
         let mut after = before.clone();
-        self.changes.borrow().iter().for_each(|change| change.apply(&mut after));
+        self.changes.borrow().iter().for_each(|(_, change)| change.apply(&mut after));
         let difference =
             |(_, oid)| Difference { oid, before: before.get(oid).cloned(), after: after.get(oid).cloned() };
         let holders = committed.claims.lock();
@@ -223,7 +279,7 @@ impl Overlay {
             self.claims.borrow_mut().push(key);
         }
         if !differences.is_empty() {
-            self.changes.borrow_mut().push(Change::Prepared(differences));
+            self.changes.borrow_mut().push((CommandId::default(), Change::Prepared(differences)));
             self.seen.set(None);
         }
     }
@@ -234,7 +290,7 @@ impl Overlay {
 
     pub fn apply_to(&self, cluster: &mut Cluster) {
         let mut catalog = cluster.catalog(self.database);
-        for change in self.changes.borrow().iter() {
+        for (_, change) in self.changes.borrow().iter() {
             change.apply(&mut catalog);
             match change {
                 Change::Populate(database, objects) => cluster.databases.insert(*database, objects.clone()),
@@ -248,11 +304,9 @@ impl Overlay {
 
     /// The objects that the transaction has created, changed or removed, by the database that it did that in.
     pub fn touched(&self) -> BTreeSet<(Oid, Oid)> {
-        let oids = |change: &Change| match change {
-            Change::Create(object) => vec![(self.database, object.oid())],
-            Change::Edit(oid, _) | Change::Remove(oid) => vec![(self.database, *oid)],
+        let oids = |(_, change): &(_, Change)| match change {
             Change::Populate(database, objects) => objects.iter().map(|it| (*database, it.oid())).collect(),
-            Change::Prepared(differences) => differences.iter().map(|it| (self.database, it.oid)).collect(),
+            _ => change.oids().into_iter().map(|oid| (self.database, oid)).collect::<Vec<_>>(),
         };
         self.changes.borrow().iter().flat_map(oids).collect()
     }
@@ -265,9 +319,10 @@ impl Editor<'_> {
     /// The caller has reported a name that is visibly taken. This fails if another transaction takes it first.
     pub async fn create(&self, object: impl Into<Object>) -> Result<()> {
         let object = object.into();
+        object.require_no_role_constant(None)?;
         self.claim_name(&object).await?;
         self.depend_on(object.references()).await?;
-        self.0.overlay.record(Change::Create(object));
+        self.0.overlay.record(&self.0.xact, Change::Create(object));
         Ok(())
     }
 
@@ -282,7 +337,7 @@ impl Editor<'_> {
 
     /// Fills a database that this transaction creates.
     pub fn populate(&self, database: Oid, objects: Objects) {
-        self.0.overlay.record(Change::Populate(database, objects));
+        self.0.overlay.record(&self.0.xact, Change::Populate(database, objects));
     }
 
     /// `edit` may run again later, on a version of the object in which another part has changed.
@@ -298,6 +353,7 @@ impl Editor<'_> {
         let before = self.claim_row(oid, part).await?;
         let mut after = before.clone();
         edit(&mut after);
+        after.require_no_role_constant(Some(&before))?;
         if (after.namespace(), after.key()) != (before.namespace(), before.key()) {
             self.claim_name(&after).await?;
         }
@@ -307,7 +363,7 @@ impl Editor<'_> {
         }
         let known = before.references();
         self.depend_on(after.references().into_iter().filter(|oid| !known.contains(oid))).await?;
-        self.0.overlay.record(Change::Edit(oid, Box::new(edit)));
+        self.0.overlay.record(&self.0.xact, Change::Edit(oid, Box::new(edit)));
         Ok(())
     }
 
@@ -340,7 +396,7 @@ impl Editor<'_> {
     /// Removes this one object, and nothing that depends on it.
     pub async fn remove(&self, oid: Oid) -> Result<()> {
         self.claim_row(oid, Part::Main).await?;
-        self.0.overlay.record(Change::Remove(oid));
+        self.0.overlay.record(&self.0.xact, Change::Remove(oid));
         Ok(())
     }
 

@@ -300,24 +300,12 @@ impl Relation {
     pub(super) fn references(&self) -> Vec<Oid> {
         let mut oids = vec![self.schema];
         oids.extend(self.live_columns().filter(|_| self.as_index().is_none()).filter_map(|(_, it)| definer(it.ty)));
-        for default in self.columns.iter().filter_map(|column| column.default.as_ref()) {
-            if let ColumnDefault::Expression(expr) | ColumnDefault::Stored(expr) | ColumnDefault::Virtual(expr) =
-                default
-            {
-                oids.extend(expr.named_objects());
-            }
-        }
-        match &self.kind {
-            RelationKind::Index(index) => {
-                oids.push(index.table);
-                oids.extend(
-                    index.keys.iter().map(|key| &key.expr).chain(&index.predicate).flat_map(Expr::named_objects),
-                );
-            }
-            RelationKind::Sequence(sequence) => oids.extend(sequence.owned_by.map(|(table, _)| table)),
-            RelationKind::View(query) | RelationKind::MaterializedView { query, .. } => oids.extend(query.objects()),
-            RelationKind::Table(_) | RelationKind::Composite | RelationKind::System(_) => {}
-        }
+        oids.extend(
+            self.columns.iter().filter_map(|it| it.default.as_ref()?.expression()).flat_map(Expr::named_objects),
+        );
+        oids.extend(self.as_index().map(|index| index.table));
+        oids.extend(self.as_sequence().and_then(|it| it.owned_by).map(|(table, _)| table));
+        oids.extend(self.defining_trees().into_iter().flat_map(|tree| tree.objects()));
         oids
     }
 }

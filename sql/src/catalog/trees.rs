@@ -1,6 +1,7 @@
 //! The expressions and queries that objects keep, and what those need of other objects.
 
-use tuplock_base::Oid;
+use tuplock_base::{Oid, Result, bail};
+use tuplock_types::Type;
 
 use super::data_type::definer;
 use super::{Catalog, ColumnDefault, ConstraintKind, Object, Relation, RelationKind};
@@ -22,6 +23,16 @@ impl Object {
             Object::Trigger(it) => it.condition.iter().map(Node::Expr).collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// Nothing would keep such a role from being dropped. Only a constant that is new since `before` is refused.
+    pub fn require_no_role_constant(&self, before: Option<&Object>) -> Result<()> {
+        let is_role = |node: &Node<'_>| matches!(node, Node::Expr(it) if it.ty == Type::REGROLE && it.as_const().is_some_and(|it| !it.is_null()));
+        let names_role = |object: &Object| object.trees().into_iter().any(|tree| tree.any(is_role));
+        if names_role(self) && !before.is_some_and(names_role) {
+            bail!(FEATURE_NOT_SUPPORTED, "constant of the type regrole cannot be used here");
+        }
+        Ok(())
     }
 }
 

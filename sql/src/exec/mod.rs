@@ -88,7 +88,8 @@ impl Running {
 
     /// Puts the next row in `row`. After the last, it checks the statement's foreign keys and returns false.
     pub async fn next(&mut self, row: &mut Vec<Datum>) -> Result<bool> {
-        let _in_use = self.execution.backend.session.active.enter(Use::Plan(self.plan.clone()));
+        let snapshot = self.execution.view.as_ref().map(|view| view.snapshot.clone());
+        let _in_use = self.execution.backend.session.active.enter(Use::Plan(self.plan.clone(), snapshot));
         if self.rows.next(&self.execution).await? {
             row.clear();
             row.extend(self.plan.output.iter().map(|slot| self.execution.get(*slot)));

@@ -53,7 +53,8 @@ async fn computed(out: Output<'_>, scan: &Scan) -> Result<()> {
                 _ => None,
             };
             let columns = execution.shared.layout.columns(scan.source).iter().map(|it| it.0);
-            (system.rows)(&Search::new(&execution.backend, columns, keys))?
+            let snapshot = execution.view.as_ref().map(|view| &view.snapshot);
+            (system.rows)(&Search::new(&execution.backend, snapshot, columns, keys))?
         }
         RelationKind::Sequence(sequence) => {
             let counter = *sequence.counter.lock();

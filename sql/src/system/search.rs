@@ -8,6 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_base::Oid;
+use tuplock_storage::Snapshot;
 use tuplock_types::Datum;
 
 use super::catalogs::wholes_of;
@@ -28,6 +29,7 @@ pub enum Key {
 
 pub struct Search<'a> {
     pub backend: &'a Backend,
+    /// As the query's snapshot sees it. Names and definitions are printed from the backend's, which is the latest.
     pub catalog: Rc<Catalog>,
     /// A bit for each column that is read.
     columns: u128,
@@ -39,13 +41,19 @@ impl<'a> Search<'a> {
         Search { backend, catalog: backend.catalog(), columns: u128::MAX, keys: None }
     }
 
-    pub fn new(backend: &'a Backend, columns: impl Iterator<Item = usize>, keys: Option<(Key, Vec<Datum>)>) -> Self {
+    pub fn new(
+        backend: &'a Backend,
+        snapshot: Option<&Snapshot>,
+        columns: impl Iterator<Item = usize>,
+        keys: Option<(Key, Vec<Datum>)>,
+    ) -> Self {
         let bit = |column| 1u128.checked_shl(column as u32).unwrap_or(0);
-        Search { columns: columns.fold(0, |all, column| all | bit(column)), keys, ..Search::everything(backend) }
+        let columns = columns.fold(0, |all, column| all | bit(column));
+        Search { backend, catalog: backend.catalog_under(snapshot), columns, keys }
     }
 
     pub fn with_all_columns(&self) -> Search<'a> {
-        Search { keys: self.keys.clone(), ..Search::everything(self.backend) }
+        Search { backend: self.backend, catalog: self.catalog.clone(), columns: u128::MAX, keys: self.keys.clone() }
     }
 
     pub fn reads(&self, column: usize) -> bool {

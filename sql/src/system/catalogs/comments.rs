@@ -58,7 +58,7 @@ fn comment(object: &Object, number: i64) -> Option<&str> {
 
 /// The arguments are an oid, and perhaps the name of the catalog that lists it.
 fn description(backend: &Backend, args: &[Datum], is_wanted: fn(&Object) -> bool) -> Datum {
-    let catalog = backend.catalog();
+    let catalog = backend.catalog_of_statement();
     let is_listed = |object: &Object| {
         let class = |name: &Datum| catalog.relation_in(bootstrap::PG_CATALOG, name.as_str()).map(|it| it.oid);
         args.get(1).is_none_or(|name| class(name) == Some(object.namespace().class()))
@@ -75,7 +75,7 @@ fn shared_description(backend: &Backend, args: &[Datum]) -> Result<Datum> {
 }
 
 fn column_description(backend: &Backend, args: &[Datum]) -> Result<Datum> {
-    let catalog = backend.catalog();
+    let catalog = backend.catalog_of_statement();
     let relation = catalog.get(args[0].as_oid()).filter(|it| it.as_relation().is_some());
     Ok(relation.and_then(|it| comment(it, args[1].as_int())).into())
 }

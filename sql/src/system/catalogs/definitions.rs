@@ -2,10 +2,12 @@
 //!
 //! To learn the names of a table's columns, PostgreSQL takes `AccessShareLock` on it for a moment. So psql's `\d`
 //! waits behind an `ALTER TABLE`, there and here.
+//!
+//! An expression, a constraint or a view's query is the one that the snapshot sees, and an index is the latest. The
+//! names in all of them are the latest.
 
 use std::fmt;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use tuplock_base::{Oid, Result};
 use tuplock_types::{Datum, Type};
@@ -84,9 +86,9 @@ impl Tree {
     }
 
     /// The table whose row they read, and the expressions.
-    fn resolve(self, catalog: &Catalog) -> Option<(Arc<Relation>, Vec<&Expr>)> {
+    fn resolve(self, catalog: &Catalog) -> Option<(Oid, Vec<&Expr>)> {
         let index = |oid| catalog.relation(oid)?.as_index();
-        let (table, exprs) = match self {
+        Some(match self {
             Tree::Default(oid, _) if let Some(Object::DataType(it)) = catalog.get(oid) => {
                 (oid, vec![it.as_domain()?.default.as_ref()?])
             }
@@ -108,14 +110,19 @@ impl Tree {
             ),
             Tree::Arguments(_) | Tree::Bound(_) => return None,
             Tree::Predicate(oid) => (index(oid)?.table, vec![index(oid)?.predicate.as_ref()?]),
-        };
-        Some((catalog.row_of(table).ok()?, exprs))
+        })
     }
 }
 
 /// The last argument may ask for the pretty style.
 fn style(args: &[Datum]) -> Style {
     if args.last().is_some_and(Datum::is_true) { Style::Pretty } else { Style::Plain }
+}
+
+/// An expression on the row of a table or a domain. Nothing if that has been dropped since the snapshot.
+pub fn stored_expression(backend: &Backend, table: Oid, expr: &Expr, style: Style) -> Result<Option<String>> {
+    let table = backend.catalog().row_of(table).ok();
+    table.map(|table| deparse::stored_expression(backend, &table, expr, style)).transpose()
 }
 
 async fn expression(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
@@ -125,19 +132,20 @@ async fn expression(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
             function.parameters.iter().filter_map(|it| Some(deparse::standalone(backend, it.default.as_ref()?)));
         return Ok(texts.collect::<Result<Vec<_>>>()?.join(", ").into());
     }
-    let print = |catalog: &Catalog| {
+    let seen = backend.catalog_of_statement();
+    let print = || {
         if let Some(Tree::Bound(oid)) = Tree::parse(args[0].as_str()) {
-            return catalog.relation(oid).map_or(Ok(None), |it| deparse::partition_bound(backend, it)).map(Datum::from);
+            return seen.relation(oid).map_or(Ok(None), |it| deparse::partition_bound(backend, it)).map(Datum::from);
         }
-        let Some((table, exprs)) = Tree::parse(args[0].as_str()).and_then(|it| it.resolve(catalog)) else {
+        let Some((table, exprs)) = Tree::parse(args[0].as_str()).and_then(|it| it.resolve(&seen)) else {
             return Ok(Datum::Null);
         };
-        let texts = exprs.into_iter().map(|expr| deparse::stored_expression(backend, &table, expr, style(args)));
-        Ok(texts.collect::<Result<Vec<_>>>()?.join(", ").into())
+        let texts = exprs.into_iter().map(|expr| stored_expression(backend, table, expr, style(args)));
+        Ok(texts.collect::<Result<Option<Vec<_>>>>()?.map(|texts| texts.join(", ")).into())
     };
     match args[1].as_oid() {
-        Oid::INVALID => print(&backend.catalog()),
-        table => while_locked(backend, table, |catalog, _| print(catalog)).await,
+        Oid::INVALID => print(),
+        table => while_locked(backend, table, |_, _| print()).await,
     }
 }
 
@@ -161,15 +169,16 @@ async fn index(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
 }
 
 async fn constraint(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
-    let find = |catalog: &Catalog| catalog.get(args[0].as_oid())?.as_constraint().cloned();
-    let print = |catalog: &Catalog| {
-        Ok(find(catalog).map(|it| deparse::constraint(backend, &it, style(args))).transpose()?.into())
-    };
-    match find(&backend.catalog()).filter(|it| matches!(it.kind, ConstraintKind::Check(_))) {
-        Some(check) if backend.catalog().relation(check.table).is_some() => {
-            while_locked(backend, check.table, |catalog, _| print(catalog)).await
+    // It is the transaction's snapshot that counts, and not the statement's.
+    let snapshot = backend.transaction.snapshot().map(|it| it.at_command(backend.xact.command()));
+    let seen = backend.catalog_under(snapshot.as_ref());
+    let Some(constraint) = seen.constraint(args[0].as_oid()) else { return Ok(Datum::Null) };
+    let print = || Ok(deparse::constraint(backend, constraint, style(args))?.into());
+    match constraint.kind {
+        ConstraintKind::Check(_) if seen.relation(constraint.table).is_some() => {
+            while_locked(backend, constraint.table, |_, _| print()).await
         }
-        _ => print(&backend.catalog()),
+        _ => print(),
     }
 }
 
@@ -180,21 +189,24 @@ pub fn stored_query(relation: &Relation) -> Option<&StoredQuery> {
     }
 }
 
-/// Nothing for a relation that no query defines.
+/// Nothing for a relation that no query defines, or that has been dropped since the snapshot.
 pub fn view(backend: &Backend, relation: &Relation, style: Style) -> Result<Option<String>> {
-    stored_query(relation).map(|query| deparse::view(backend, relation, query, style)).transpose()
+    let latest = backend.catalog().relation(relation.oid).cloned();
+    stored_query(relation).zip(latest).map(|(query, latest)| deparse::view(backend, &latest, query, style)).transpose()
 }
 
 /// The tables that the view reads stay locked until the transaction ends.
 async fn locked_view(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
     let oid = super::privileges::relation_oid(backend, &args[0])?;
-    let relation = backend.catalog().relation(oid).cloned();
-    let Some(stored) = relation.as_deref().and_then(stored_query) else { return Ok(Datum::Null) };
+    let seen = backend.catalog_of_statement();
+    let Some((relation, stored)) = seen.relation(oid).and_then(|it| Some((it, stored_query(it)?))) else {
+        return Ok(Datum::Null);
+    };
     backend.lock_relation(oid, locks::SELECT).await?;
     for table in Node::Query(&stored.query).tables() {
         backend.lock_relation(table.oid, locks::SELECT).await?;
     }
-    let text = backend.catalog().relation(oid).map(|it| view(backend, it, style(args))).transpose();
+    let text = view(backend, relation, style(args));
     backend.unlock_relation(oid, locks::SELECT);
-    Ok(text?.flatten().into())
+    Ok(text?.into())
 }

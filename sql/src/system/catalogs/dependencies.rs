@@ -14,7 +14,7 @@ use crate::catalog::{
     Catalog, ColumnDefault, Constraint, ConstraintKind, Namespace, Object, Relation, RelationKind, bootstrap,
 };
 use crate::deparse::Style;
-use crate::system::{Body, SystemFunction};
+use crate::system::{Body, Search, SystemFunction};
 use crate::tree::{Expr, StoredQuery};
 
 /// The part of a view that is its rule. The other parts of a relation are the defaults of its columns.
@@ -225,8 +225,8 @@ impl Dependencies<'_> {
 }
 
 /// The database of each object, the object, and a role that owns it (`o`) or is named in its grants (`a`).
-fn on_roles(backend: &Backend) -> Vec<(Oid, Address, Oid, char)> {
-    let (own, mut all) = (backend.catalog(), Vec::new());
+fn on_roles(backend: &Search<'_>) -> Vec<(Oid, Address, Oid, char)> {
+    let (own, mut all) = (backend.catalog.clone(), Vec::new());
     let mut add = |database, object: &Object| {
         let owner = object.owner().filter(|_| object.as_relation().is_none_or(|it| it.as_index().is_none()));
         let mut named: Vec<Oid> =
@@ -252,11 +252,13 @@ fn on_roles(backend: &Backend) -> Vec<(Oid, Address, Oid, char)> {
 
 fn rule_definition(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     let (catalog, oid) = (backend.catalog(), args[0].as_oid());
-    let mut views = wholes_of(&catalog, oid).filter_map(Object::as_relation);
+    let seen = backend.catalog_of_statement();
+    let mut views = wholes_of(&seen, oid).filter_map(Object::as_relation);
     let Some(view) = views.find(|it| part_oid(it.oid, RULE) == oid) else { return Ok(Datum::Null) };
+    let Some(latest) = catalog.relation(view.oid) else { return Ok(Datum::Null) };
     let (style, name) = match args.get(1).is_some_and(Datum::is_true) {
-        true => (Style::Pretty, backend.relation_name(&catalog, view)),
-        false => (Style::Plain, catalog.qualified_name(view)),
+        true => (Style::Pretty, backend.relation_name(&catalog, latest)),
+        false => (Style::Plain, catalog.qualified_name(latest)),
     };
     let rule =
         |query| format!("CREATE RULE {} AS\n    ON SELECT TO {name} DO INSTEAD {query}", quote_identifier("_RETURN"));

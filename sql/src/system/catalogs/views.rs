@@ -22,7 +22,9 @@ relation! { PG_INDEXES = view pg_indexes 12043, |backend, catalog|
     for (it, index) in indexes(backend) => {
         schemaname: NAME = catalog.name_of(it.schema), tablename: NAME = catalog.name_of(index.table),
         indexname: NAME by Name = &*it.name, tablespace: NAME,
-        indexdef: TEXT = deparse::index(backend, it, index, Style::Plain)?,
+        indexdef: TEXT = backend.catalog().relation(it.oid).and_then(|latest| {
+            Some(deparse::index(backend, latest, latest.as_index()?, Style::Plain))
+        }).transpose()?,
     }
 }
 

@@ -9,7 +9,8 @@ use super::user_types::domains;
 use super::yes;
 use crate::catalog::acl::Privileges;
 use crate::catalog::{Catalog, Constraint, ConstraintKind, ReferentialAction, Relation, Timing};
-use crate::deparse::{self, Style};
+use crate::deparse::Style;
+use crate::system::catalogs::definitions;
 use crate::system::catalogs::values::column_number;
 use crate::system::{Search, SystemRelation};
 
@@ -129,7 +130,7 @@ fn key_columns(catalog: &Catalog, index: Oid) -> Option<Vec<usize>> {
 
 fn clause(search: &Search<'_>, table: &Relation, constraint: &Constraint) -> Result<Option<String>> {
     Ok(match &constraint.kind {
-        ConstraintKind::Check(test) => Some(deparse::stored_expression(search, table, test, Style::Plain)?),
+        ConstraintKind::Check(test) => definitions::stored_expression(search, constraint.table, test, Style::Plain)?,
         ConstraintKind::NotNull { .. } if table.is_composite_type() => Some("VALUE IS NOT NULL".into()),
         ConstraintKind::NotNull { column } => Some(format!("{} IS NOT NULL", table.columns[*column].name)),
         _ => None,

@@ -106,7 +106,10 @@ relation! { TRIGGERS = view triggers 13560, |search, catalog|
         trigger_name: NAME = &*it.name, event_manipulation: VARCHAR = event.as_str(),
         event_object_catalog: NAME = search.database_name(), event_object_schema: NAME = catalog.name_of(table.schema),
         event_object_table: NAME by Name = &*table.name, action_order: INT4 = order(search, it, *event),
-        action_condition: VARCHAR = deparse::trigger_condition(search, it, Style::Plain)?.filter(|_| search.acts_as(table.owner)),
+        action_condition: VARCHAR = match search.acts_as(table.owner) && search.catalog().get(it.oid).is_some() {
+            true => deparse::trigger_condition(search, it, Style::Plain)?,
+            false => None,
+        },
         action_statement: VARCHAR = deparse::trigger_action(search, it),
         action_orientation: VARCHAR = if it.for_each_row { "ROW" } else { "STATEMENT" },
         action_timing: VARCHAR = it.timing.as_str(), action_reference_old_table: NAME = it.old_table.as_deref(),

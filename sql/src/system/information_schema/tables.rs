@@ -11,7 +11,7 @@ use super::yes;
 use crate::catalog::acl::Privileges;
 use crate::catalog::sequence::Sequence;
 use crate::catalog::{Catalog, Column, ColumnDefault, ConstraintKind, Object, Persistence, Relation};
-use crate::deparse::{self, Style};
+use crate::deparse::Style;
 use crate::rewrite::is_updatable;
 use crate::system::catalogs::columns::{COLLATIONS, default_of};
 use crate::system::catalogs::definitions::{self, stored_query};
@@ -221,7 +221,7 @@ fn collation(column: &Column) -> Option<&'static str> {
 }
 
 fn expression(search: &Search<'_>, table: &Relation, column: &Column) -> Result<Option<String>> {
-    default_of(column).map(|expr| deparse::stored_expression(search, table, expr, Style::Plain)).transpose()
+    default_of(column).map_or(Ok(None), |expr| definitions::stored_expression(search, table.oid, expr, Style::Plain))
 }
 
 fn has_substitute(catalog: &Catalog, view: &Relation, event: TriggerEvent) -> &'static str {

@@ -6,7 +6,8 @@ use tuplock_types::Typmod;
 use super::data_types::DataType;
 use super::tables::{columns, domain};
 use crate::catalog::{self, Object};
-use crate::deparse::{self, Style};
+use crate::deparse::Style;
+use crate::system::catalogs::definitions;
 use crate::system::catalogs::relations::kind;
 use crate::system::catalogs::values::column_number;
 use crate::system::{Search, SystemRelation};
@@ -89,6 +90,6 @@ pub fn domains<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a catalog:
 }
 
 fn default(search: &Search<'_>, domain: &catalog::DataType) -> Result<Option<String>> {
-    let (row, default) = (search.catalog.row_of(domain.oid)?, domain.as_domain().and_then(|it| it.default.as_ref()));
-    default.map(|it| deparse::stored_expression(search, &row, it, Style::Plain)).transpose()
+    let default = domain.as_domain().and_then(|it| it.default.as_ref());
+    default.map_or(Ok(None), |it| definitions::stored_expression(search, domain.oid, it, Style::Plain))
 }
