@@ -26,9 +26,14 @@ impl Client for Socket {
             Reply::Complete(tag) => self.write_frame(b'C', &[tag.as_bytes(), &[0]]),
             Reply::EmptyQuery => self.write(&EmptyQueryResponse::new()),
             Reply::Suspended => self.write(&PortalSuspended::new()),
-            Reply::Report(report) => {
-                self.write_frame(if report.severity >= Severity::Error { b'E' } else { b'N' }, &[&fields(report)]);
+            Reply::Report(report) if report.severity >= Severity::Error => {
+                self.write_frame(b'E', &[&fields(report)]);
                 self.flush_soon();
+            }
+            // Others can see the session's next wait as soon as it begins, and the notice must be there before that.
+            Reply::Report(notice) => {
+                self.write_frame(b'N', &[&fields(notice)]);
+                self.flush_now();
             }
             Reply::Parameter { name, value } => self.write(&ParameterStatus::new(name.into(), value.into())),
             Reply::Notification { sender, channel, payload } => {

@@ -9,7 +9,7 @@ use std::future::poll_fn;
 use std::net::SocketAddr;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll, Waker, ready};
 use std::time::Duration;
 
 use bytes::{Buf, BytesMut};
@@ -216,6 +216,11 @@ impl Socket {
     /// Makes all that is written so far leave when the session next waits.
     pub fn flush_soon(&self) {
         self.is_urgent.set(true);
+    }
+
+    /// Sends what the client can take at once. The rest leaves when the session next waits.
+    pub fn flush_now(&self) {
+        let _ = self.poll_flush(&mut Context::from_waker(Waker::noop()));
     }
 
     pub fn has_backlog(&self) -> bool {
