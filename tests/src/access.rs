@@ -76,6 +76,39 @@ async fn a_role_that_does_not_exist_has_a_salt_that_stays() {
 }
 
 #[tokio::test]
+async fn a_scram_exchange_must_keep_to_its_nonce_and_its_binding() {
+    let stage = Stage::with(builder().password("p"));
+    let (malformed, proof) = ("08P01 malformed SCRAM message", "A".repeat(43) + "=");
+    for (binding, nonce_end, proof, error) in [
+        ("biws", "", proof.as_str(), "28P01 password authentication failed for user \"postgres\""),
+        ("eSws", "", &proof, "28000 SCRAM channel binding check failed"),
+        ("biws", "x", &proof, malformed),
+        ("biws", "", "AAAA", malformed),
+    ] {
+        let mut raw = Raw::start(&stage, 3 << 16, "").await;
+        raw.message().await;
+        raw.send(b'p', b"SCRAM-SHA-256\0\0\0\0\x09n,,n=,r=a").await;
+        let challenge = String::from_utf8(raw.message().await.unwrap().1.split_off(4)).unwrap();
+        let nonce = challenge.split(',').next().unwrap();
+        raw.send(b'p', format!("c={binding},{nonce}{nonce_end},p={proof}").as_bytes()).await;
+        assert_eq!(raw.replies().await, [format!("E FATAL {error}")]);
+    }
+}
+
+#[tokio::test]
+async fn a_client_that_saw_no_offer_of_channel_binding_is_refused() {
+    let stage = Stage::with(builder().tls(CERTIFICATE, KEY).password("p"));
+    let socket = TcpStream::connect(stage.server.address()).await.unwrap();
+    let mut socket = connector(&["postgresql"]).connect("localhost".try_into().unwrap(), socket).await.unwrap();
+    socket.write_all(b"\0\0\0\x17\0\x03\0\0user\0postgres\0\0").await.unwrap();
+    socket.write_all(b"p\0\0\0\x1fSCRAM-SHA-256\0\0\0\0\x09y,,n=,r=a").await.unwrap();
+    let mut replies = Vec::new();
+    socket.read_to_end(&mut replies).await.unwrap();
+    let replies = String::from_utf8_lossy(&replies);
+    assert!(replies.contains("SCRAM-SHA-256-PLUS") && replies.contains("channel binding negotiation error"));
+}
+
+#[tokio::test]
 async fn a_role_is_asked_once_it_has_a_password_and_everyone_once_the_superuser_has() {
     let stage = Stage::with(builder());
     let admin = stage.session().await;
