@@ -115,6 +115,7 @@ impl Backend {
             has_temp_schema: Cell::new(false),
             allows_row_locks: Cell::new(false),
             locks_everywhere: Cell::new(false),
+            simulated_entropy: RefCell::new(fastrand::Rng::with_seed(!random.get_seed())),
             random: RefCell::new(random),
             patterns: Default::default(),
         };

@@ -32,6 +32,17 @@ impl Env for Backend {
         self.proc.draw(Oid::INVALID, self.session.random.borrow_mut().u64(..) as i64) as u64
     }
 
+    fn entropy(&self) -> Result<u128> {
+        if self.engine.clock.is_simulated() {
+            let mut generator = self.session.simulated_entropy.borrow_mut();
+            let mut half = || u128::from(self.proc.draw(Oid::INVALID, generator.i64(..)) as u64);
+            return Ok(half() << 64 | half());
+        }
+        let mut bytes = [0; 16];
+        getrandom::fill(&mut bytes).map_err(|_| error!(INTERNAL_ERROR, "could not generate random values"))?;
+        Ok(u128::from_le_bytes(bytes))
+    }
+
     fn notice(&self, notice: Error) {
         Backend::notice(self, notice);
     }

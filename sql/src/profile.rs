@@ -49,6 +49,8 @@ pub struct Profile {
     /// With segments: it is a `LOCK`, which takes even the weak modes on all of them.
     pub locks_everywhere: Cell<bool>,
     pub random: RefCell<fastrand::Rng>,
+    /// Stands in for the system's randomness on the simulated clock. `setseed()` does not reach it.
+    pub simulated_entropy: RefCell<fastrand::Rng>,
     pub patterns: PatternCache,
 }
 

@@ -29,6 +29,7 @@ mod specs;
 mod statistics;
 mod two_phase;
 mod user;
+mod uuids;
 mod wraparound;
 
 /// `TUPLOCK_SEEDS` asks for a longer run.

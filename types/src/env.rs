@@ -17,8 +17,11 @@ pub trait Env {
 
     fn clock_time(&self) -> i64;
 
-    /// 64 random bits.
+    /// 64 bits from the session's generator, which `setseed()` can make repeat itself.
     fn random(&self) -> u64;
+
+    /// 128 bits that no one can predict or repeat.
+    fn entropy(&self) -> Result<u128>;
 
     /// Sends a notice or warning to the client.
     fn notice(&self, notice: Error);

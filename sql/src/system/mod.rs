@@ -108,7 +108,7 @@ static OF_EXTENSIONS: &[(&str, SystemFunction)] = &[("pgrowlocks", locks::PGROWL
 
 const UUID_GENERATE_V4: SystemFunction = SystemFunction {
     signature: Signature::new("uuid_generate_v4", &[], Type::UUID).volatile(),
-    body: Body::Plain(|backend, _| Ok(tuplock_types::random_uuid(backend))),
+    body: Body::Plain(|backend, _| tuplock_types::random_uuid(backend)),
 };
 
 /// Each with its schema.

@@ -9,8 +9,8 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "random"(INT4, INT4) -> INT4 .volatile().named(&["min", "max"]) = random_between;
     "random"(INT8, INT8) -> INT8 .volatile().named(&["min", "max"]) = random_between;
     "random_normal"(FLOAT8, FLOAT8) -> FLOAT8 .volatile().named(&["mean", "stddev"]).defaults(&["0", "1"]) = normal;
-    "gen_random_uuid"() -> UUID .volatile() = uuid_v4;
-    "uuidv4"() -> UUID .volatile() = uuid_v4;
+    "gen_random_uuid"() -> UUID .volatile() = |_, call| random_uuid(call.env);
+    "uuidv4"() -> UUID .volatile() = |_, call| random_uuid(call.env);
     "uuidv7"() -> UUID .volatile() = uuid_v7;
     "uuid_extract_version"(UUID) -> INT2 = |a, _| Ok(version(&a[0]).into());
     "uuid_extract_timestamp"(UUID) -> TIMESTAMPTZ = uuid_timestamp;
@@ -35,25 +35,21 @@ fn random_between(args: &[Datum], call: &Call) -> Result<Datum> {
     Ok(low.wrapping_add(offset as i64).into())
 }
 
-/// The low half is random, after the two bits of the variant.
-fn uuid(version: u64, high: u64, env: &dyn Env) -> Datum {
-    let (high, low) = (high & !0xf000 | version << 12, env.random() >> 2 | 1 << 63);
-    Datum::Uuid((u128::from(high) << 64 | u128::from(low)).to_be_bytes())
+/// Puts the version and the two bits of the variant among the others.
+fn uuid(version: u128, bits: u128) -> Datum {
+    Datum::Uuid((bits & !(0xf << 76 | 0b11 << 62) | version << 76 | 0b10 << 62).to_be_bytes())
 }
 
 /// Of version 4.
-pub fn random_uuid(env: &dyn Env) -> Datum {
-    uuid(4, env.random(), env)
+pub fn random_uuid(env: &dyn Env) -> Result<Datum> {
+    Ok(uuid(4, env.entropy()?))
 }
 
-fn uuid_v4(_: &[Datum], call: &Call) -> Result<Datum> {
-    Ok(random_uuid(call.env))
-}
-
-/// Milliseconds since 1970, then twelve bits of the fraction of a millisecond.
+/// Milliseconds since 1970, then twelve bits of the fraction of a millisecond. The low half is random.
 fn uuid_v7(_: &[Datum], call: &Call) -> Result<Datum> {
     let micros = call.env.clock_time() as u64;
-    Ok(uuid(7, ((micros / 1000) << 16) | (micros % 1000 * 4096 / 1000), call.env))
+    let time = ((micros / 1000) << 16) | (micros % 1000 * 4096 / 1000);
+    Ok(uuid(7, u128::from(time) << 64 | call.env.entropy()? >> 64))
 }
 
 fn version(uuid: &Datum) -> Option<i16> {

@@ -36,6 +36,10 @@ impl Env for Session {
         0x0123_4567_89ab_cdef
     }
 
+    fn entropy(&self) -> Result<u128> {
+        Ok(u128::from(self.random()) << 64 | u128::from(self.random()))
+    }
+
     fn notice(&self, _: Error) {}
 
     fn patterns(&self) -> &PatternCache {

@@ -94,8 +94,7 @@ pub async fn stored_form(backend: &Backend, written: &str) -> Result<Option<Stri
         }
         None if written.is_empty() => true,
         None => {
-            // A salt must be new, and need not be secret.
-            let salt = [backend.random(), backend.random()].map(u64::to_le_bytes).concat();
+            let salt = backend.entropy()?.to_le_bytes().to_vec();
             let iterations = backend.session.settings.values().scram_iterations;
             return Ok(Some(Verifier::derive(backend, written, salt, iterations).await?.to_string()));
         }
