@@ -23,6 +23,7 @@ use futures_util::task::AtomicWaker;
 use tuplock_base::{Oid, Result};
 use tuplock_lockmgr::{Instant, LockMode, Owner, ProcKind};
 use tuplock_storage::{Heap, Node};
+use tuplock_types::parse_bool;
 
 use crate::activity::State;
 use crate::backend::{Backend, Origin};
@@ -30,7 +31,6 @@ use crate::catalog::names::OnBusy;
 use crate::catalog::{Namespace, Persistence, Relation, bootstrap};
 use crate::client::NoClient;
 use crate::commands::maintenance::{self, Request, Target, Vacuum};
-use crate::commands::parse_bool;
 use crate::engine::Engine;
 use crate::settings::{Privilege, Source, VacuumSettings};
 

@@ -66,6 +66,7 @@ pub use resolve::{
     Argument, CallSite, Candidate, Resolved, Source, TypeMismatch, choose_overload, common_type, concrete_type,
     declared_types, resolve_function, resolve_operator,
 };
+pub use scalar::boolean::parse_bool;
 pub use scalar::inet::Inet;
 pub use signature::{Signature, Volatility};
 pub use ty::{Category, Type};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tuplock_base::{Oid, Result, Xid, error};
 use tuplock_storage::StoreId;
-use tuplock_types::{Datum, Type, Typmod};
+use tuplock_types::{Datum, Type, Typmod, parse_bool};
 
 use super::acl::Acl;
 use super::data_type::definer;
@@ -237,7 +237,7 @@ impl Relation {
 
     /// Whether a boolean storage option is on.
     pub fn is_set(&self, name: &str) -> bool {
-        self.option(name).and_then(crate::commands::parse_bool) == Some(true)
+        self.option(name).and_then(parse_bool) == Some(true)
     }
 
     pub fn as_index(&self) -> Option<&Index> {

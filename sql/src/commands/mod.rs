@@ -39,7 +39,6 @@ use tuplock_syntax::ast::Statement;
 use tuplock_types::Datum;
 
 pub use index::build::refill as refill_index;
-pub use options::parse_bool;
 pub use temporary::{before_commit, drop_temporary, is_temporary};
 
 use crate::backend::Backend;

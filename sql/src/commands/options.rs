@@ -6,6 +6,7 @@
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::NamedOption;
+use tuplock_types::parse_bool;
 
 use crate::catalog::{IndexMethod, RelationKind};
 use crate::locks;
@@ -27,16 +28,6 @@ enum Values {
 }
 
 const MOST: i64 = i32::MAX as i64;
-const BOOL_WORDS: [(&str, bool); 8] = [
-    ("true", true),
-    ("on", true),
-    ("yes", true),
-    ("1", true),
-    ("false", false),
-    ("off", false),
-    ("no", false),
-    ("0", false),
-];
 
 #[rustfmt::skip]
 const OPTIONS: &[(Subject, &str, Values)] = {
@@ -96,10 +87,6 @@ impl Subject {
             _ => Subject::Table,
         }
     }
-}
-
-pub fn parse_bool(text: &str) -> Option<bool> {
-    BOOL_WORDS.iter().find(|(word, _)| text.eq_ignore_ascii_case(word)).map(|(_, value)| *value)
 }
 
 /// A Boolean among the options of a command, as in `VACUUM (FULL off)`.

@@ -2,7 +2,7 @@
 
 use tuplock_base::{Error, Result, Severity, SqlState, bail, error};
 use tuplock_syntax::plpgsql::{Block, Diagnostic, Handler, Jump, Raise, Sql, Target};
-use tuplock_types::Type;
+use tuplock_types::{Type, parse_bool};
 
 use super::{Flow, Frame};
 use crate::routine::Value;
@@ -116,9 +116,7 @@ impl<'a> Frame<'a> {
 
     pub(super) async fn assert(&self, condition: &Sql, message: Option<&Sql>) -> Result<()> {
         let setting = self.backend.session.settings.show("plpgsql.check_asserts");
-        if setting.is_ok_and(|(_, value)| crate::commands::parse_bool(&value) == Some(false))
-            || self.holds(condition).await?
-        {
+        if setting.is_ok_and(|(_, value)| parse_bool(&value) == Some(false)) || self.holds(condition).await? {
             return Ok(());
         }
         let message = if let Some(message) = message { self.text(message).await? } else { None };

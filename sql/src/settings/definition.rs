@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tuplock_base::memory::Limit;
 use tuplock_base::{Error, Result, bail, error};
-use tuplock_types::{DateStyle, TimeZone};
+use tuplock_types::{DateStyle, TimeZone, parse_bool};
 
 use super::layer::Source;
 use super::number::{self, Unit};
@@ -222,15 +222,6 @@ impl Setting {
             _ => value.without_unit(),
         }
     }
-}
-
-fn parse_bool(text: &str) -> Option<bool> {
-    let text = text.to_ascii_lowercase();
-    let words = [("true", true), ("yes", true), ("on", true), ("1", true)];
-    let words = words.into_iter().chain([("false", false), ("no", false), ("off", false), ("0", false)]);
-    let mut matches = words.filter(|(word, _)| word.starts_with(&text));
-    let (_, value) = matches.next()?;
-    matches.next().is_none().then_some(value)
 }
 
 /// The table pairs each kind of value with its accessor, so none of these meets another kind.

@@ -13,6 +13,11 @@ pub const IO: Io = Io {
 };
 
 fn input(text: &str, cx: &Context) -> Result<Datum> {
+    parse_bool(trim(text)).map(Datum::from).ok_or_else(|| invalid_syntax(cx.ty, text))
+}
+
+/// Reads a value, a setting or a storage option. A word may be cut short, as long as no other starts alike.
+pub fn parse_bool(given: &str) -> Option<bool> {
     const WORDS: [(&str, bool); 8] = [
         ("true", true),
         ("false", false),
@@ -23,12 +28,11 @@ fn input(text: &str, cx: &Context) -> Result<Datum> {
         ("1", true),
         ("0", false),
     ];
-    let given = trim(text);
     let mut matches =
         WORDS.iter().filter(|(word, _)| word.get(..given.len()).is_some_and(|w| w.eq_ignore_ascii_case(given)));
     match (matches.next(), matches.next()) {
-        (Some(&(_, value)), None) => Ok(value.into()),
-        _ => Err(invalid_syntax(cx.ty, text)),
+        (Some(&(_, value)), None) => Some(value),
+        _ => None,
     }
 }
 

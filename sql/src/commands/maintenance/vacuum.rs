@@ -6,12 +6,12 @@ use std::time::Duration;
 use tuplock_base::{Error, Result};
 use tuplock_lockmgr::{ProcKind, WaitEvent};
 use tuplock_storage::{Activity, Heap, IndexCleanup, VacuumOptions, VacuumReport};
+use tuplock_types::parse_bool;
 
 use super::{Request, Target, Vacuum, cluster, full_name};
 use crate::backend::Backend;
 use crate::catalog::{IndexState, Relation};
 use crate::commands::owner::as_owner;
-use crate::commands::parse_bool;
 use crate::locks;
 use crate::statistics::Event;
 

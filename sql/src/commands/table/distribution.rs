@@ -2,10 +2,10 @@
 
 use tuplock_base::{Error, Result, Severity, bail, error};
 use tuplock_syntax::ast::{self, ConstraintKind, DistributedBy, NamedOption};
+use tuplock_types::parse_bool;
 
 use crate::backend::Backend;
 use crate::catalog::{Column, Index, Relation};
-use crate::commands::parse_bool;
 use crate::segments::{Distribution, Policy};
 use crate::tree::SystemColumn;
 
