@@ -190,3 +190,10 @@ DROP SCHEMA other CASCADE;
 SELECT * FROM person WHERE name = 'a';
 > name | m
 > a | happy
+
+-- However many labels are added at one place, enumsortorder keeps them apart.
+CREATE TYPE crowded AS ENUM ('first', 'last');
+DO $$ BEGIN FOR n IN 1..40 LOOP EXECUTE format('ALTER TYPE crowded ADD VALUE %L BEFORE %L', n, 'last'); END LOOP; END $$;
+SELECT count(DISTINCT enumsortorder), array_agg(enumlabel::text ORDER BY enumsortorder) = enum_range(NULL::crowded)::text[] FROM pg_enum WHERE enumtypid = 'crowded'::regtype;
+> count | ?column?
+> 42 | t

@@ -256,3 +256,11 @@ ALTER TABLE t ENABLE ROW LEVEL SECURITY;
 SELECT relrowsecurity, row_security_active(oid), (SELECT count(*) FROM t) FROM pg_class WHERE relname = 't';
 > relrowsecurity | row_security_active | count
 > t | f | 5
+
+-- Types without modes can mean a procedure's inputs or all its parameters, but not one procedure each.
+CREATE PROCEDURE twin(a int, b int) LANGUAGE sql AS 'SELECT 1';
+CREATE PROCEDURE twin(a int, OUT b int) LANGUAGE sql AS 'SELECT 1';
+DROP PROCEDURE twin(int, int);
+> ERROR 42725: procedure name "twin" is not unique
+DROP PROCEDURE twin(IN int, IN int);
+DROP PROCEDURE twin(int, int);

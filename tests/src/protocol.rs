@@ -25,6 +25,20 @@ async fn parameters_get_their_types_from_where_they_stand() {
 }
 
 #[tokio::test]
+async fn a_column_of_a_domain_is_described_with_the_modifier_of_its_base_type() {
+    let stage = Stage::new();
+    let session = stage.session().await;
+    session.run("CREATE DOMAIN code AS varchar(5); CREATE TABLE t AS SELECT 'a'::code AS c").await;
+    let statement = session.client.prepare("SELECT c FROM t").await.unwrap();
+    let column = &statement.columns()[0];
+    assert_eq!((column.type_(), column.type_modifier()), (&Type::VARCHAR, 9));
+    assert_eq!(
+        session.rows("SELECT atttypmod FROM pg_attribute WHERE attrelid = 't'::regclass AND attnum = 1").await,
+        "-1"
+    );
+}
+
+#[tokio::test]
 async fn binary_values_go_there_and_back() {
     let stage = Stage::new();
     let session = stage.session().await;

@@ -78,8 +78,10 @@ pub fn fields(query: &StoredQuery) -> Vec<Field> {
 
 /// The columns for a query's result. The first ones take `names`.
 pub fn columns_of(fields: &[Field], names: &[String]) -> Result<Vec<Column>> {
-    let column =
-        |(position, it): (usize, &Field)| Column::new(names.get(position).unwrap_or(&it.name), it.ty, it.typmod);
+    let column = |(position, it): (usize, &Field)| {
+        let typmod = if it.ty.is_domain() { tuplock_types::Typmod::NONE } else { it.typmod };
+        Column::new(names.get(position).unwrap_or(&it.name), it.ty, typmod)
+    };
     let columns: Vec<Column> = fields.iter().enumerate().map(column).collect();
     column::check_all(&columns).map(|()| columns)
 }

@@ -24,7 +24,7 @@ use crate::analysis::{self, Analysis, RelationLock};
 use crate::backend::Backend;
 use crate::bind::{self, Parameters, Variables};
 use crate::catalog::acl::Privileges;
-use crate::catalog::{IndexState, Persistence};
+use crate::catalog::{Catalog, IndexState, Persistence};
 use crate::client::Field;
 use crate::exec::Running;
 use crate::observe::Traits;
@@ -37,6 +37,7 @@ use crate::tree::{Action, Arbiter, Expr, ExprKind, From, Node, NodeMut, OnConfli
 #[derive(Clone)]
 pub struct Analyzed {
     pub query: Query,
+    fields: Option<Rc<[Field]>>,
     locks: Vec<RelationLock>,
     requirements: Rc<[Requirement]>,
 }
@@ -106,15 +107,25 @@ pub async fn analyze_with(
         let mut query = bind(analysis)?;
         let requirements = rewrite::rewrite(analysis, &mut query)?.into();
         analysis.upgrades.iter().for_each(|it| it.apply(&analysis.catalog, &mut query));
-        Ok(Analyzed { query, locks: std::mem::take(&mut analysis.locks), requirements })
+        let fields = result_fields(&analysis.catalog, &query);
+        Ok(Analyzed { query, fields, locks: std::mem::take(&mut analysis.locks), requirements })
     })
     .await
 }
 
+/// A client sees a column of a domain as one of its base type, with the modifier that the domain gives that.
+fn result_fields(catalog: &Catalog, query: &Query) -> Option<Rc<[Field]>> {
+    let described = |field: Field| match field.ty.is_domain() {
+        true => Field { typmod: catalog.domain_typmod(field.ty), ..field },
+        false => field,
+    };
+    (query.modify().is_none() || query.width > 0)
+        .then(|| query.columns().iter().map(Field::of).map(described).collect())
+}
+
 impl Analyzed {
     pub fn fields(&self) -> Option<Rc<[Field]>> {
-        (self.query.modify().is_none() || self.query.width > 0)
-            .then(|| self.query.columns().iter().map(Field::of).collect())
+        self.fields.clone()
     }
 
     pub async fn plan(self, backend: &Backend) -> Result<Planned> {

@@ -20,6 +20,8 @@ pub struct CreateFunction {
 pub struct Parameter {
     pub name: Option<String>,
     pub mode: ParameterMode,
+    /// False if it is `IN` for want of another.
+    pub has_written_mode: bool,
     pub ty: DeclaredType,
     pub default: Option<Expr>,
     pub at: u32,

@@ -62,7 +62,14 @@ fn result(p: &mut Parser, create: &mut CreateFunction) -> Result<()> {
     create.returns_set = true;
     create.parameters.extend(p.parenthesized_list(|p| {
         let (at, name) = (p.position(), Some(text_if(p, is_function_name)?));
-        Ok(Parameter { name, mode: ParameterMode::Table, ty: declared_type(p)?, default: None, at })
+        Ok(Parameter {
+            name,
+            mode: ParameterMode::Table,
+            has_written_mode: true,
+            ty: declared_type(p)?,
+            default: None,
+            at,
+        })
     })?);
     Ok(())
 }
@@ -130,8 +137,9 @@ fn parameter(p: &mut Parser) -> Result<Parameter> {
         next => is_non_reserved(next),
     };
     let name = (is_function_name(p.peek()) && type_follows).then(|| p.take_text());
-    let mode = first_mode.or_else(|| mode(p)).unwrap_or(ParameterMode::In);
-    Ok(Parameter { name, mode, ty: declared_type(p)?, default: None, at })
+    let written = first_mode.or_else(|| mode(p));
+    let (mode, has_written_mode) = (written.unwrap_or(ParameterMode::In), written.is_some());
+    Ok(Parameter { name, mode, has_written_mode, ty: declared_type(p)?, default: None, at })
 }
 
 fn declared_type(p: &mut Parser) -> Result<DeclaredType> {

@@ -93,7 +93,7 @@ pub fn in_source(mut error: Error, source: &ast::Source) -> Error {
 
 fn parameters(backend: &Backend, statement: &ast::CreateFunction) -> Result<Vec<Parameter>> {
     let mut all: Vec<Parameter> = Vec::new();
-    for ast::Parameter { name, mode, ty, default, at } in &statement.parameters {
+    for ast::Parameter { name, mode, ty, default, at, .. } in &statement.parameters {
         let ty = declared_type(backend, ty)
             .map_err(|mut error| {
                 error.message = error.message.replace('"', "");

@@ -6,9 +6,7 @@ use std::sync::Arc;
 
 use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
 use tuplock_lockmgr::{LockMode, Owner};
-use tuplock_syntax::ast::{
-    self, DeclaredType, FunctionChange, FunctionName, FunctionOption, ObjectKind, ParameterMode,
-};
+use tuplock_syntax::ast::{self, DeclaredType, FunctionChange, FunctionName, FunctionOption, ObjectKind};
 use tuplock_types::{Type, Typmod};
 
 pub use create::{create, in_source, language};
@@ -170,9 +168,13 @@ fn find(backend: &Backend, written: &FunctionName) -> Result<Arc<Function>> {
     };
     let inputs = parameters.iter().filter(|it| it.mode.is_input());
     let types: Vec<Type> = inputs.map(|it| Ok(declared_type(backend, &it.ty)?.0)).collect::<Result<_>>()?;
-    let may_be_all = written.kind != ObjectKind::Function && parameters.iter().all(|it| it.mode == ParameterMode::In);
+    let may_be_all = written.kind != ObjectKind::Function && !parameters.iter().any(|it| it.has_written_mode);
     let has_all = |it: &&Arc<Function>| may_be_all && it.parameters.iter().map(|it| &it.ty).eq(&types);
-    match found.iter().find(|it| it.input_types() == types).or_else(|| found.iter().find(has_all)) {
+    let (by_inputs, by_all) = (found.iter().find(|it| it.input_types() == types), found.iter().find(has_all));
+    if by_inputs.zip(by_all).is_some_and(|(one, other)| one.oid != other.oid && one.schema == other.schema) {
+        bail!(AMBIGUOUS_FUNCTION, "{} name \"{name}\" is not unique", dropping::noun(written.kind));
+    }
+    match by_inputs.or(by_all) {
         Some(function) if is_of_kind(function) => Ok(function.clone()),
         Some(_) => bail!(WRONG_OBJECT_TYPE, "{} is not a {noun}", signature(name, &types)),
         None => bail!(UNDEFINED_FUNCTION, "{noun} {} does not exist", signature(name, &types)),

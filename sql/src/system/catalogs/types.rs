@@ -45,12 +45,19 @@ relation! { PG_TYPE = table pg_type 1247, |search, catalog|
 }
 
 relation! { PG_ENUM = table pg_enum 3501, |_, catalog|
-    for (ty, label) in catalog.local.iter().filter_map(Object::as_data_type).flat_map(|it| {
-        it.labels().into_iter().flat_map(|labels| labels.iter()).map(|label| (it.oid, label))
+    for (ty, label, order) in catalog.local.iter().filter_map(Object::as_data_type).flat_map(|it| {
+        let labels = it.labels().map_or(&[][..], |labels| labels);
+        labels.iter().zip(sort_orders(labels)).map(|(label, order)| (it.oid, label, order))
     }) => {
-        oid: OID = label.oid, enumtypid: OID = ty, enumsortorder: FLOAT4 = label.rank.as_numeric().to_f64() as f32,
+        oid: OID = label.oid, enumtypid: OID = ty, enumsortorder: FLOAT4 = order,
         enumlabel: NAME = label.name.as_str(),
     }
+}
+
+/// The ranks, unless two are too close for a `real` to tell apart. Then, as on PostgreSQL, all are numbered anew.
+fn sort_orders(labels: &[tuplock_types::Label]) -> Vec<f32> {
+    let ranks: Vec<f32> = labels.iter().map(|label| label.rank.as_numeric().to_f64() as f32).collect();
+    if ranks.is_sorted_by(|a, b| a < b) { ranks } else { (1..=ranks.len()).map(|number| number as f32).collect() }
 }
 
 // The columns that name a multirange type, an operator class and functions name none.
