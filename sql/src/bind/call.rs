@@ -13,7 +13,10 @@ use super::overload::{Use, UserCall};
 use super::select::order_of;
 use super::{Binder, Clause};
 use crate::system;
-use crate::tree::{AggregateCall, Expr, ExprKind, Form, Node, Routine, SetCall, Spread, Target, UserFunction, Var};
+use crate::tree::{
+    AggregateCall, Expr, ExprKind, Form, Node, Routine, SetCall, Spelling, Spread, Target, UserFunction, Var,
+    WrittenArgument,
+};
 
 const MAX_ARGUMENTS: usize = 100;
 const LATERAL_HINT: &str = "You might be able to move the set-returning function into a LATERAL FROM item.";
@@ -25,6 +28,7 @@ pub struct Resolved {
     pub ty: Type,
     /// The output parameters of a user's function, where they name its columns.
     outputs: Vec<(String, Type)>,
+    spelling: Option<Spelling>,
 }
 
 impl Binder<'_, '_> {
@@ -55,7 +59,9 @@ impl Binder<'_, '_> {
             // `text(x)` is a cast, where no function of that name fits. But `row.text` means the same, so not of a row.
             Err(error) => match (Type::from_name(&call.name.name), <[Located; 1]>::try_from(args)) {
                 (Some(ty), Ok([value])) if !ty.is_pseudo() && !value.0.ty.is_row() => {
-                    return self.explicit(value, ty, Typmod::NONE).map_err(|_| error);
+                    let cast = self.explicit(value, ty, Typmod::NONE).map_err(|_| error)?;
+                    let is_cast = matches!(cast.kind, ExprKind::Apply(Form::Cast(Coercion::Explicit), _));
+                    return Ok(if is_cast { cast.spelled(Spelling::CastAsCall) } else { cast });
                 }
                 _ => return Err(error),
             },
@@ -109,7 +115,7 @@ impl Binder<'_, '_> {
             && unlisted.is_none()
             && let Some(chosen) = self.user_call(call, &args, candidates(), Use::Expression)?
         {
-            return Resolved::of_user(chosen);
+            return Resolved::of_user(call, chosen);
         }
         if call.variadic {
             let Some((Expr { kind: ExprKind::Apply(Form::Array, elements), .. }, at)) = args.pop() else {
@@ -121,6 +127,8 @@ impl Binder<'_, '_> {
         let arg_names: Vec<&str> = call.arg_names.iter().map(|it| it.name.as_str()).collect();
         let resolved =
             resolve_function(CallSite { name: &name.to_string(), args: &types, arg_names: &arg_names }, candidates())?;
+        let place = |given| resolved.args.iter().position(|it| it.source == tuplock_types::Source::Given(given));
+        let spelling = spelling(call, (0..args.len()).filter_map(place), resolved.args.len());
         let mut given: Vec<Option<Located>> = args.into_iter().map(Some).collect();
         let args = resolved.args.iter().map(|argument| {
             let value = match argument.source {
@@ -136,6 +144,7 @@ impl Binder<'_, '_> {
             routine: resolved.candidate,
             ty: resolved.result,
             outputs: Vec::new(),
+            spelling,
         })
     }
 
@@ -203,7 +212,7 @@ impl Binder<'_, '_> {
 
     /// The call, and its columns. A function with one unnamed column lends it `name`.
     pub(super) fn set_call(&mut self, resolved: Resolved, name: &str) -> (SetCall, Vec<Target>) {
-        let Resolved { routine, args, ty, outputs } = resolved;
+        let Resolved { routine, args, ty, outputs, spelling } = resolved;
         let source = self.analysis.new_source();
         let columns = match routine.set_columns().unwrap_or_default() {
             [] if !outputs.is_empty() => outputs.iter().map(|(name, ty)| (name.as_str(), *ty)).collect(),
@@ -221,7 +230,17 @@ impl Binder<'_, '_> {
             Target::new(*name, Expr::var(Var { source, column }, *ty, Typmod::NONE))
         };
         let targets = columns.iter().enumerate().map(target).collect();
-        (SetCall { source, routine, args, columns: columns.iter().map(|(_, ty)| *ty).collect(), spread: None }, targets)
+        (
+            SetCall {
+                source,
+                routine,
+                args,
+                columns: columns.iter().map(|(_, ty)| *ty).collect(),
+                spread: None,
+                spelling,
+            },
+            targets,
+        )
     }
 
     /// As [`Binder::set_call`], for `FROM`, where a row is spread over columns. `defined` are those that it lists.
@@ -301,7 +320,7 @@ impl Binder<'_, '_> {
 }
 
 impl Resolved {
-    fn of_user(UserCall { function, args, .. }: UserCall) -> Result<Resolved> {
+    fn of_user(call: &ast::Call, UserCall { function, args, written, .. }: UserCall) -> Result<Resolved> {
         let (declared, given): (_, Vec<Type>) = (function.input_types(), args.iter().map(|it| it.ty).collect());
         let (mut outputs, ty) = (Vec::new(), concrete_type(&declared, &given, function.result)?);
         if function.outputs().count() > 1 || !ty.is_row() && function.outputs().any(|it| it.name.is_some()) {
@@ -309,7 +328,8 @@ impl Resolved {
                 outputs.push((field.name.into(), concrete_type(&declared, &given, field.ty)?));
             }
         }
-        Ok(Resolved { routine: Routine::User(UserFunction::of(&function)), args, ty, outputs })
+        let spelling = spelling(call, written.into_iter(), args.len());
+        Ok(Resolved { routine: Routine::User(UserFunction::of(&function)), args, ty, outputs, spelling })
     }
 
     /// Whether it is a set of rows in `FROM`, even if it always has one.
@@ -327,8 +347,20 @@ impl Resolved {
     }
 
     pub fn into_expr(self) -> Expr {
-        Expr::apply(Form::Call(self.routine), self.args, self.ty)
+        self.spelling.into_iter().fold(Expr::apply(Form::Call(self.routine), self.args, self.ty), Expr::spelled)
     }
+}
+
+/// Nothing if a call is written as usual. `places` are those of its arguments among the `count` that the function gets.
+fn spelling(call: &ast::Call, places: impl Iterator<Item = usize> + Clone, count: usize) -> Option<Spelling> {
+    let is_usually_sql_syntax = Spelling::is_usually_sql_syntax(&call.name.name, count);
+    if call.sql_syntax {
+        return (!is_usually_sql_syntax).then_some(Spelling::SqlSyntax);
+    }
+    let positional = places.clone().count() - call.arg_names.len();
+    let names = std::iter::repeat_n(None, positional).chain(call.arg_names.iter().map(|it| Some(it.name.clone())));
+    let written = places.zip(names).map(|(position, name)| WrittenArgument { position, name });
+    (is_usually_sql_syntax || positional < count).then(|| Spelling::Arguments(written.collect()))
 }
 
 /// An argument without the cast that its function has asked for.

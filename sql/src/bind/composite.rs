@@ -33,9 +33,9 @@ pub fn fields_of(catalog: &Catalog, row: Expr) -> Result<Vec<Target>> {
             Ok(fields.iter().zip(values).map(|(it, value)| Target::new(&*it.name, value.clone())).collect())
         }
         ExprKind::Apply(Form::OptionalRow, args) => fields_of(catalog, args[1].clone()),
-        ExprKind::Apply(Form::Call(routine), _)
-            if let Some(function) = routine.oid().and_then(|oid| catalog.function(oid))
-                && function.outputs().count() > 1 =>
+        _ if let ExprKind::Apply(Form::Call(routine), _) = &row.without_spelling().kind
+            && let Some(function) = routine.oid().and_then(|oid| catalog.function(oid))
+            && function.outputs().count() > 1 =>
         {
             Ok(function.output_fields().iter().enumerate().map(select).collect())
         }

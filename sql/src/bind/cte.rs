@@ -36,6 +36,7 @@ impl Binder<'_, '_> {
             } else {
                 self.statement(&cte.statement)?
             };
+            let hidden_names = query.columns().iter().take(cte.columns.len()).map(|it| it.name.clone()).collect();
             let columns = match named_columns(cte, &query, query.output)? {
                 none if modifies && none.is_empty() => {
                     Err(error!(FEATURE_NOT_SUPPORTED, "WITH query \"{name}\" does not have a RETURNING clause"))
@@ -50,7 +51,13 @@ impl Binder<'_, '_> {
                 }
             };
             self.level.ctes.push(VisibleCte { name: name.clone(), output: query.output, columns });
-            ctes.push(Cte { name: name.clone(), query, materialized: cte.materialized });
+            ctes.push(Cte {
+                name: name.clone(),
+                query,
+                materialized: cte.materialized,
+                hidden_names,
+                is_recursive: with.recursive,
+            });
         }
         Ok(ctes)
     }

@@ -7,7 +7,7 @@ use tuplock_types::{Cast, Coercion, Datum, Field, Type, Typmod};
 use super::coerce::Located;
 use super::composite::{field_of, fields_of};
 use super::{Binder, type_name};
-use crate::tree::{Expr, ExprKind, Form, Query, Subquery, SubqueryKind, Var};
+use crate::tree::{Expr, ExprKind, Form, Query, Spelling, Subquery, SubqueryKind, Var};
 
 /// The protocol counts parameters in 16 bits.
 const MAX_PARAMETERS: usize = u16::MAX as usize;
@@ -28,7 +28,7 @@ impl Binder<'_, '_> {
             Syntax::Default => Err(error!(SYNTAX_ERROR, "DEFAULT is not allowed in this context")),
             Syntax::And(terms) => self.junction(Form::And, "AND", terms),
             Syntax::Or(terms) => self.junction(Form::Or, "OR", terms),
-            Syntax::Not(operand) => Ok(self.argument_of("NOT", operand, Type::BOOL)?.negated()),
+            Syntax::Not(operand) => self.not(operand),
             Syntax::Is { expr, test, negated } => self.is(expr, *test, *negated),
             Syntax::Operator { op, left, right } => self.written_operator(op, left.as_deref(), right, at),
             Syntax::IsDistinct { left, right, negated } => self.is_distinct(left, right, *negated),
@@ -113,6 +113,12 @@ impl Binder<'_, '_> {
         Ok(Expr::apply(form, terms, Type::BOOL))
     }
 
+    fn not(&mut self, operand: &ast::Expr) -> Result<Expr> {
+        let operand = self.argument_of("NOT", operand, Type::BOOL)?;
+        let is_test = matches!(operand.kind, ExprKind::Apply(Form::Is(_), _));
+        Ok(if is_test { operand.negated().spelled(Spelling::Not) } else { operand.negated() })
+    }
+
     fn is(&mut self, operand: &ast::Expr, test: ast::IsTest, negated: bool) -> Result<Expr> {
         let (truth, word) = match test {
             ast::IsTest::Null => {
@@ -165,8 +171,8 @@ impl Binder<'_, '_> {
             let hint = "Explicitly cast to the desired type, for example ARRAY[]::integer[].";
             return Err(error!(INDETERMINATE_DATATYPE, "cannot determine type of empty array").hint(hint));
         }
-        let (values, item, _) = self.unify("ARRAY", values)?;
-        Ok(Expr::apply(Form::Array, values, array_of(item)?))
+        let (values, item, typmod) = self.unify("ARRAY", values)?;
+        Ok(Expr { typmod, ..Expr::apply(Form::Array, values, array_of(item)?) })
     }
 
     /// The values in a list where `t.*` stands for all columns of `t`.
@@ -277,9 +283,10 @@ impl Binder<'_, '_> {
                 let error = error!(DATATYPE_MISMATCH, "subscript type {} is not supported", value.ty);
                 return Err(error.hint("jsonb subscript must be coercible to either integer or text.").at(at));
             }
-            args.push(self.explicit((value, at), Type::TEXT, Typmod::NONE)?);
+            let key = self.try_cast((value, at), Type::TEXT, Typmod::NONE, Coercion::Assignment)?;
+            args.extend(key);
         }
-        super::function(self.analysis.backend, "jsonb_extract_path", args)
+        Ok(super::function(self.analysis.backend, "jsonb_extract_path", args)?.spelled(Spelling::Subscripts))
     }
 
     fn case(

@@ -98,11 +98,14 @@ impl Binder<'_, '_> {
             item.columns = Some(renamed(item.all_columns(), alias)?);
         }
         self.add_item(item)?;
+        let names = alias.into_iter().flat_map(|alias| alias.columns.iter().cloned());
+        let column_aliases = relation.live_columns().map(|(position, _)| position).zip(names).collect();
         let alias = alias.map(|alias| alias.name.clone());
         Ok(From::Table(Table {
             source,
             oid: relation.oid,
             alias,
+            column_aliases,
             mode,
             row_lock: None,
             privileges: Privileges::SELECT,
@@ -291,16 +294,21 @@ impl Binder<'_, '_> {
             return Err(error.detail("The combining JOIN type must be INNER or LEFT for a LATERAL reference."));
         }
         let end = self.level.items.len();
+        let mut spelling = JoinSpelling { has_keyword: true, ..JoinSpelling::default() };
         let on = match &join.condition {
             JoinCondition::Cross => None,
             JoinCondition::On(on) => Some(self.hiding(first, |binder| binder.condition(on, Clause::JoinOn))?),
-            JoinCondition::Using { columns, alias } => self.using(kind, [first, middle], columns, alias.as_deref())?,
+            JoinCondition::Using { columns, alias } => {
+                (spelling.using, spelling.using_alias) = (columns.clone(), alias.clone());
+                self.using(kind, [first, middle], &mut spelling)?
+            }
             JoinCondition::Natural => {
                 let right = visible_columns(&self.level.items[middle..]);
                 let mut common: Vec<String> =
                     visible_columns(&self.level.items[first..middle]).into_iter().map(|it| it.name).collect();
                 common.retain(|name| right.iter().any(|it| it.name == *name));
-                self.using(kind, [first, middle], &common, None)?
+                spelling.using = common;
+                self.using(kind, [first, middle], &mut spelling)?
             }
         };
         let optional = match kind {
@@ -311,11 +319,19 @@ impl Binder<'_, '_> {
         };
         self.level.items[optional].iter_mut().for_each(|item| item.is_optional = true);
         if let Some(alias) = &join.alias {
-            let columns = visible_columns(&self.level.items[first..]);
+            let mut columns = visible_columns(&self.level.items[first..]);
+            for column in &mut columns {
+                if let ExprKind::Apply(Form::Spelled(spelling), _) = &mut column.expr.kind {
+                    *spelling = Spelling::AliasedJoinColumn;
+                }
+            }
+            let vars = columns.iter().filter_map(|column| Node::Expr(&column.expr).vars().first().copied());
+            spelling.column_aliases = vars.zip(alias.columns.iter().cloned()).collect();
+            spelling.alias = Some(alias.name.clone());
             self.level.items[first..].iter_mut().for_each(|item| item.visibility = Visibility::Hidden);
             self.add_columns(None, columns, Some(alias))?;
         }
-        Ok(From::join(kind, left, right, on))
+        Ok(From::Join(Box::new(Join { kind, left, right, on, spelling })))
     }
 
     /// The condition of `USING`. Its columns, merged, take the place of both sides' in what names can see.
@@ -323,31 +339,33 @@ impl Binder<'_, '_> {
         &mut self,
         kind: JoinKind,
         [first, middle]: [usize; 2],
-        names: &[String],
-        alias: Option<&str>,
+        spelling: &mut JoinSpelling,
     ) -> Result<Option<Expr>> {
         let (mut left, mut right) =
             (visible_columns(&self.level.items[first..middle]), visible_columns(&self.level.items[middle..]));
         let (mut merged, mut terms) = (Vec::<Target>::new(), Vec::new());
-        for name in names {
+        for name in &spelling.using {
             if merged.iter().any(|it| it.name == *name) {
                 bail!(DUPLICATE_COLUMN, "column name \"{name}\" appears more than once in USING clause");
             }
             let (a, b) = ((take_column(&mut left, name, "left")?, 0), (take_column(&mut right, name, "right")?, 0));
             let (mut both, ty, _) = self.unify("JOIN/USING", vec![a.clone(), b.clone()])?;
+            let is_cast = [a.0.ty != ty, b.0.ty != ty];
             terms.push(self.operator("=", a, b)?);
-            merged.push(Target::new(
-                name,
-                match kind {
-                    JoinKind::Full => Expr::apply(Form::Coalesce, both, ty),
-                    kind => both.swap_remove(usize::from(kind == JoinKind::Right)),
-                },
-            ));
+            // The sides of an inner join are equal, so it takes the one that needs no cast.
+            let side = usize::from(kind == JoinKind::Right || kind == JoinKind::Inner && is_cast == [true, false]);
+            let value = match kind {
+                JoinKind::Full => Expr::apply(Form::Coalesce, both, ty),
+                _ => both.swap_remove(side),
+            };
+            let is_computed = kind == JoinKind::Full || is_cast[side];
+            spelling.has_computed_column |= is_computed;
+            merged.push(Target::new(name, if is_computed { value.spelled(Spelling::JoinColumn) } else { value }));
         }
         for item in self.level.items[first..].iter_mut().filter(|item| item.visibility == Visibility::Full) {
             item.visibility = Visibility::Qualified;
         }
-        if let Some(alias) = alias {
+        if let Some(alias) = &spelling.using_alias {
             self.add_item(Item::of_columns(Some(alias.into()), merged.clone()).with(Visibility::Qualified))?;
         }
         self.add_item(Item::of_columns(None, [merged, left, right].concat()))?;

@@ -56,6 +56,7 @@ impl Binder<'_, '_> {
         let mode = if self.analysis.upgrades.is_some() && may_wait_for_rows { locks::UPGRADED } else { locks::WRITE };
         let (relation, source) = (self.open(&target.relation.name, mode)?, self.analysis.new_source());
         let table = Table {
+            column_aliases: Vec::new(),
             source,
             oid: relation.oid,
             alias: target.alias.clone(),

@@ -6,7 +6,7 @@ use tuplock_types::{Cast, Coercion, Type, Typmod, common_type, resolve_operator}
 
 use super::Binder;
 use super::coerce::Located;
-use crate::tree::{Expr, ExprKind, Form, Node, Routine, Subquery, SubqueryKind};
+use crate::tree::{Expr, ExprKind, Form, Node, Routine, Spelling, Subquery, SubqueryKind};
 
 /// One side of a comparison. Rows that are written out are compared field by field.
 #[derive(Clone)]
@@ -140,10 +140,8 @@ impl Binder<'_, '_> {
             let kept = Expr::var(var, ty, typmod);
             let value = std::mem::replace(&mut inner[0], kept.clone());
             let branches = vec![Expr::apply(Form::Call(equal), args, Type::BOOL), Expr::null(ty), kept];
-            return Ok(Expr {
-                typmod,
-                ..Expr::apply(Form::Let(var), vec![value, Expr::apply(Form::Case, branches, ty)], ty)
-            });
+            let case = Expr::apply(Form::Let(var), vec![value, Expr::apply(Form::Case, branches, ty)], ty);
+            return Ok(Expr { typmod, ..case }.spelled(Spelling::NullIf));
         }
         let Expr { ty, typmod, .. } = args[0];
         Ok(Expr { typmod, ..Expr::apply(Form::NullIf(equal), args, ty) })

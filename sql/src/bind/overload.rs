@@ -26,6 +26,8 @@ pub struct UserCall {
     pub args: Vec<Expr>,
     /// For each output: the argument as written that stands in its place, if one does.
     pub outputs: Vec<Option<usize>>,
+    /// For each argument as written: its place in `args`. Those of a `VARIADIC` array count as one.
+    pub written: Vec<usize>,
 }
 
 /// A function laid over a call.
@@ -142,7 +144,10 @@ impl Binder<'_, '_> {
         }
         let outputs = function.parameters.iter().enumerate().filter(|(_, it)| it.mode.is_output());
         let outputs = outputs.map(|(position, _)| positions.iter().position(|it| *it == position)).collect();
-        Ok(UserCall { function, args, outputs })
+        let input = |position: &usize| function.parameters[..*position].iter().filter(|it| it.mode.is_input()).count();
+        let mut written: Vec<usize> = positions.iter().map(input).collect();
+        written.dedup();
+        Ok(UserCall { function, args, outputs, written })
     }
 }
 

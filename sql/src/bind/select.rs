@@ -8,7 +8,7 @@ use super::composite::fields_of;
 use super::from::Locking;
 use super::grouping_sets::{GroupKey, read_keys_from_sets};
 use super::{Binder, Clause, column_name};
-use crate::tree::{Grouping, Node, Order, Query, SetCall, SortKey, Target};
+use crate::tree::{DistinctOn, Grouping, Node, Order, Query, SetCall, SortKey, Target};
 
 const MAX_TARGETS: usize = 1664;
 
@@ -162,6 +162,7 @@ impl Binder<'_, '_> {
         let targets: Vec<usize> =
             keys.iter().map(|key| self.sorted_target(query, key, "DISTINCT ON")).collect::<Result<_>>()?;
         let leading = query.order_by.iter().take_while(|key| targets.contains(&key.target)).count();
+        query.distinct_on = Some(DistinctOn { written_sort_keys: query.order_by.len() });
         let has_others = leading < query.order_by.len();
         let mut unsorted = Vec::new();
         for (key, target) in keys.iter().zip(targets.iter().copied()) {

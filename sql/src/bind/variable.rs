@@ -148,7 +148,14 @@ impl Binder<'_, '_> {
         };
         let alias = self.add_columns(Some(&name.name), fields.iter().enumerate().map(column).collect(), alias)?;
         let (args, columns) = (vec![variables.value(position)], fields.iter().map(|it| it.ty).collect());
-        let call = SetCall { source, routine: Routine::System(&TRANSITION_TABLE), args, columns, spread: None };
+        let call = SetCall {
+            source,
+            routine: Routine::System(&TRANSITION_TABLE),
+            args,
+            columns,
+            spread: None,
+            spelling: None,
+        };
         Ok(Some(From::Functions { calls: vec![call], ordinality: None, alias }))
     }
 }

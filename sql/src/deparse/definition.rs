@@ -3,11 +3,12 @@
 use tuplock_base::{Result, error};
 use tuplock_syntax::quote_identifier;
 
+use super::call::looks_like_call;
 use super::expr::quoted;
 use super::{Printer, Referent, Style};
 use crate::backend::Backend;
 use crate::catalog::{Constraint, ConstraintKind, ForeignKey, Index, ReferentialAction, Relation, Timing};
-use crate::tree::{Expr, ExprKind, Form, Routine, Source, StoredQuery, Var};
+use crate::tree::{Expr, ExprKind, Form, Source, StoredQuery, Var};
 
 /// A default, a check or the predicate of an index.
 pub fn stored_expression(backend: &Backend, table: &Relation, expr: &Expr, style: Style) -> Result<String> {
@@ -56,7 +57,10 @@ pub fn index(backend: &Backend, relation: &Relation, index: &Index, style: Style
         it.push(format_args!("CREATE {unique}INDEX {name} ON {on} USING {method} ("));
         it.separated(", ", &index.keys, |it, key| {
             it.index_key(&key.expr)?;
-            it.push(super::collate(key.collation.filter(|it| *it != table.collation_of(&key.expr))));
+            let collation = key.collation.unwrap_or_else(|| table.collation_of(&key.expr));
+            it.push(super::collate(
+                Some(collation).filter(|it| *it != table.collation_of(without_collation(&key.expr))),
+            ));
             key.operator_class.iter().for_each(|class| it.push(format_args!(" {class}")));
             it.push(super::order(key.order));
             Ok(())
@@ -117,20 +121,14 @@ impl<'a> Printer<'a> {
 
     /// `CREATE INDEX` wants parentheses around all but a column or a call.
     pub(super) fn index_key(&mut self, key: &'a Expr) -> Result<()> {
-        use Form::*;
-        match key.kind {
-            ExprKind::Var(_)
-            | ExprKind::Apply(
-                Call(Routine::Builtin(_) | Routine::System(_) | Routine::User(_))
-                | Coalesce
-                | Greatest
-                | Least
-                | NullIf(_),
-                _,
-            ) => self.expr(key),
-            _ => self.enclosed(|it| it.expr(key)),
-        }
+        let key = without_collation(key);
+        if key.as_var().is_some() || looks_like_call(key) { self.expr(key) } else { self.enclosed(|it| it.expr(key)) }
     }
+}
+
+/// A `COLLATE` around a whole key belongs to the index, and not to the expression.
+fn without_collation(key: &Expr) -> &Expr {
+    if let ExprKind::Apply(Form::Collate(_), args) = &key.kind { without_collation(&args[0]) } else { key }
 }
 
 fn foreign_key(backend: &Backend, table: &Relation, key: &ForeignKey) -> Result<String> {

@@ -1,12 +1,14 @@
 //! Prints expressions.
 
+use std::rc::Rc;
+
 use tuplock_base::{Result, bail, error};
 use tuplock_syntax::ast::ValueFunction;
 use tuplock_syntax::quote_identifier;
 use tuplock_types::{Builtin, Coercion, Datum, Field, Type};
 
 use super::{Printer, Referent, Style, parentheses};
-use crate::tree::{AggregateCall, Expr, ExprKind, Form, Routine, Subquery, SubqueryKind, Var};
+use crate::tree::{AggregateCall, Expr, ExprKind, Form, Node, Routine, Spelling, Subquery, SubqueryKind, Var};
 
 /// An operand that is computed once is printed wherever it is read, so the text can be far larger than the tree.
 const MAX_TEXT: usize = 1 << 24;
@@ -31,9 +33,7 @@ impl<'a> Printer<'a> {
             ExprKind::Var(var) => self.var(*var)?,
             ExprKind::Param(number) => match self.parameters.get(*number) {
                 Some(value) => self.expr(value)?,
-                None => self.push(
-                    self.parameter_names.get(*number).cloned().flatten().unwrap_or_else(|| format!("${}", number + 1)),
-                ),
+                None => self.parameter(*number),
             },
             ExprKind::Default => self.push("DEFAULT"),
             ExprKind::Apply(form, args) => self.apply(expr, form, args)?,
@@ -50,7 +50,7 @@ impl<'a> Printer<'a> {
         self.style == Style::Pretty && parentheses::are_needed(operand, parent)
     }
 
-    fn operand(&mut self, operand: &'a Expr, parent: &Expr) -> Result<()> {
+    pub(super) fn operand(&mut self, operand: &'a Expr, parent: &Expr) -> Result<()> {
         let operand = self.as_written(operand);
         if self.needs_parentheses(operand, parent) { self.enclosed(|it| it.expr(operand)) } else { self.expr(operand) }
     }
@@ -75,20 +75,61 @@ impl<'a> Printer<'a> {
         self.enclosed(|it| it.list(args))
     }
 
-    /// A call in the plain syntax.
-    pub(super) fn routine(&mut self, routine: Routine, args: &'a [Expr]) -> Result<()> {
-        if let Routine::System(function) = routine {
-            return self.call(&crate::system::catalog_names::function_name(self.backend, function), args);
+    fn parameter(&mut self, number: usize) {
+        match self.parameter_names.get(number).copied().flatten().map(quote_identifier) {
+            Some(name) if self.tables.is_empty() => self.push(name),
+            Some(name) => self.push(format_args!("{}.{name}", quote_identifier(self.function))),
+            None => self.push(format_args!("${}", number + 1)),
         }
-        let Routine::User(user) = routine else { return self.call(&quote_identifier(routine.signature().name), args) };
-        let name = self.catalog.function(user.oid).map(|it| self.backend.function_name(&self.catalog, it));
-        self.push(name.unwrap_or_default());
-        self.enclosed(|it| {
-            it.separated(", ", args.iter().enumerate(), |it, (position, arg)| {
-                it.push(if user.variadic && position + 1 == args.len() { "VARIADIC " } else { "" });
-                it.expr(arg)
-            })
-        })
+    }
+
+    /// A value in a list, where `t.*` without a cast would stand for each column.
+    pub(super) fn value(&mut self, expr: &'a Expr) -> Result<()> {
+        self.expr(expr)?;
+        if self.out.ends_with(".*") {
+            self.push(format_args!("::{}", expr.ty));
+        }
+        Ok(())
+    }
+
+    /// What it was written as, unless grouping or the like has put something else in the place of `inner`.
+    fn spelled(&mut self, expr: &'a Expr, spelling: &Spelling, inner: &'a Expr) -> Result<()> {
+        if let Some((table, name)) = self.join_column(expr) {
+            table.into_iter().for_each(|table| self.push(format_args!("{}.", quote_identifier(&table))));
+            self.push(quote_identifier(&name));
+            return Ok(());
+        }
+        let ExprKind::Apply(form, args) = &inner.kind else { return self.expr(inner) };
+        match (spelling, form, &args[..]) {
+            (Spelling::SqlSyntax | Spelling::Arguments(_), Form::Call(routine), _) => {
+                self.function(*routine, inner, Some(spelling))
+            }
+            (Spelling::CastAsCall, Form::Cast(_), [operand]) if parentheses::is_function(operand, inner) => {
+                self.call(&quote_identifier(inner.ty.name()), args)
+            }
+            (Spelling::Subscripts, Form::Call(_), [json, keys @ ..]) => self.subscripts(&Form::Element, json, keys),
+            (Spelling::NullIf, Form::Let(var), [value, case]) if let Some(comparison) = case.args().first() => {
+                self.define(*var, Referent::Expr(value));
+                self.push("NULLIF");
+                self.enclosed(|it| it.separated(", ", [value].into_iter().chain(comparison.args().last()), Self::expr))
+            }
+            (Spelling::Not, Form::Not, [operand]) => self.grouped(|it| {
+                it.push("NOT ");
+                it.operand(operand, expr)
+            }),
+            _ => self.expr(inner),
+        }
+    }
+
+    /// The names of the table, if it needs one, and of the column by which a column that `USING` computes is read.
+    pub(super) fn join_column(&self, expr: &Expr) -> Option<(Option<Rc<str>>, Rc<str>)> {
+        let spelling = expr.spelling().filter(|it| matches!(it, Spelling::JoinColumn | Spelling::AliasedJoinColumn))?;
+        let var = *Node::Expr(expr).vars().first()?;
+        let Referent::Column { table, name } = self.referent(var)?.clone() else { return None };
+        match spelling {
+            Spelling::JoinColumn => self.joined.contains(&var.source).then_some((None, name)),
+            _ => Some((Some(table), name)),
+        }
     }
 
     fn apply(&mut self, expr: &'a Expr, form: &Form, args: &'a [Expr]) -> Result<()> {
@@ -99,8 +140,10 @@ impl<'a> Printer<'a> {
         match (form, args) {
             (Form::Call(Routine::Operator(it)), [_]) => self.affix(&format!("{} ", it.signature.name), expr, ""),
             (Form::Call(Routine::Operator(it)), _) => self.infix(expr, it.signature.name),
-            (Form::Call(function @ (Routine::User(_) | Routine::System(_))), _) => self.routine(*function, args),
-            (Form::Call(function), _) => self.function(function.signature().name, expr),
+            (Form::Call(function), _) => self.function(*function, expr, None),
+            (Form::Spelled(spelling), [inner]) => self.spelled(expr, spelling, inner),
+            // PostgreSQL has an operator for the two types, and needs no cast.
+            (Form::Cast(Coercion::Comparison), _) => self.implied(expr),
             (Form::Cast(_), [operand]) => self.cast(operand, expr),
             (Form::And, _) => self.infix(expr, "AND"),
             (Form::Or, _) => self.infix(expr, "OR"),
@@ -165,13 +208,13 @@ impl<'a> Printer<'a> {
                 }
             }
             Referent::SetCall(call) => {
-                let name = quote_identifier(call.routine.signature().name);
+                let print = |it: &mut Self| it.plain_call(call.routine, &call.args, call.spelling.as_ref());
                 match call.routine.set_columns().filter(|columns| columns.len() > 1) {
                     Some(columns) => {
-                        self.enclosed(|it| it.call(&name, &call.args))?;
+                        self.enclosed(print)?;
                         self.push(format_args!(".{}", quote_identifier(columns[var.column].0)));
                     }
-                    None => self.call(&name, &call.args)?,
+                    None => print(self)?,
                 }
             }
             Referent::Text(text) => self.push(text),
@@ -214,31 +257,6 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    /// Functions that are mostly written in a syntax of their own are printed in it.
-    fn function(&mut self, name: &str, call: &'a Expr) -> Result<()> {
-        let args = call.args();
-        match (name, args) {
-            ("extract", [Expr { kind: ExprKind::Const(Datum::Text(field)), .. }, value])
-                if field.bytes().all(|it| it.is_ascii_alphabetic()) =>
-            {
-                self.push(format_args!("EXTRACT({field} FROM "));
-                self.expr(value).map(|()| self.push(")"))
-            }
-            ("btrim", [text]) => {
-                self.push("TRIM(BOTH FROM ");
-                self.expr(text).map(|()| self.push(")"))
-            }
-            ("position", [text, part]) => {
-                self.push("POSITION");
-                self.enclosed(|it| it.separated(" IN ", [part, text], |it, arg| it.enclosed(|it| it.expr(arg))))
-            }
-            ("timezone", [zone, value]) => {
-                self.enclosed(|it| it.separated(" AT TIME ZONE ", [value, zone], |it, arg| it.operand(arg, call)))
-            }
-            _ => self.call(&quote_identifier(name), args),
-        }
-    }
-
     fn aggregate(&mut self, call: &'a AggregateCall) -> Result<()> {
         self.push(quote_identifier(call.routine.signature().name));
         self.enclosed(|it| {
@@ -262,13 +280,14 @@ impl<'a> Printer<'a> {
     /// A key to sort or group by. A bare number would be read as a position.
     pub(super) fn key(&mut self, key: &'a Expr) -> Result<()> {
         let key = self.as_written(key);
-        match &key.kind {
+        match &key.without_spelling().kind {
             ExprKind::Const(value) => {
                 self.literal(value, key.ty)?;
                 self.push(format_args!("::{}", key.ty.format(key.typmod)));
                 Ok(())
             }
             ExprKind::Var(var) if matches!(self.referent(*var), Some(Referent::Column { .. })) => self.expr(key),
+            _ if self.join_column(key).is_some() => self.expr(key),
             ExprKind::Var(_)
             | ExprKind::Apply(
                 Form::Call(Routine::Builtin(_) | Routine::System(_) | Routine::User(_)) | Form::Cast(_),
@@ -351,15 +370,25 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    /// A row whose fields have names is that of a table.
+    /// The whole row of a table has the table's type, and that of a subquery is a record whose fields have names.
     fn row(&mut self, fields: &[Field], values: &'a [Expr], ty: Type) -> Result<()> {
         let source = values.first().and_then(Expr::as_var).filter(|first| {
-            fields[0].name != "f1" && values.iter().all(|it| it.as_var().is_some_and(|it| it.source == first.source))
+            let column = |it: &Expr| it.as_var().filter(|it| it.source == first.source).map(|it| it.column);
+            let is_in_order = values.iter().map(column).is_sorted_by(|a, b| a < b);
+            is_in_order
+                && if ty.is_composite() {
+                    self.row_types.get(&first.source) == Some(&ty)
+                } else {
+                    fields[0].name != "f1"
+                }
         });
         match source.and_then(|var| self.referent(var)).cloned() {
             Some(Referent::Column { table, .. }) => self.push(format_args!("{}.*", quote_identifier(&table))),
-            _ if ty.is_composite() => self.call("ROW", values).map(|()| self.push(format_args!("::{ty}")))?,
-            _ => self.call("ROW", values)?,
+            _ => {
+                self.push("ROW");
+                self.enclosed(|it| it.separated(", ", values, Self::value))?;
+                self.push(if ty.is_composite() { format!("::{ty}") } else { String::new() });
+            }
         }
         Ok(())
     }
@@ -484,7 +513,7 @@ pub(super) fn as_all(operand: &Expr) -> Option<(&Subquery, &Expr)> {
 }
 
 /// The operand of a cast that the statement did not write. An interval literal is read with its typmod, and keeps it.
-fn implied_cast(expr: &Expr) -> Option<&Expr> {
+pub(super) fn implied_cast(expr: &Expr) -> Option<&Expr> {
     match &expr.kind {
         ExprKind::Apply(Form::Cast(Coercion::Implicit | Coercion::Comparison | Coercion::Assignment), args) => {
             args.first().filter(|it| !(it.ty == Type::INTERVAL && expr.ty == it.ty && it.as_const().is_some()))

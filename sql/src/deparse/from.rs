@@ -1,103 +1,56 @@
-//! Prints `FROM`, and names its tables so that none hides another.
-
-use std::rc::Rc;
+//! Prints `FROM`.
 
 use tuplock_base::{Result, bail, error};
 use tuplock_storage::WaitPolicy;
 use tuplock_syntax::quote_identifier;
 
+use super::call::looks_like_call;
+use super::items::Item;
 use super::query::{NESTED, printed_names};
-use super::{Printer, Style, unused_name};
-use crate::tree::{Alias, ExprKind, Form, From, Join, JoinKind, Node, SetCall, Source, Table, Var};
-
-/// An entry of `FROM` that is no join, with the names that it is printed under.
-pub(super) struct Item<'a> {
-    from: &'a From,
-    name: Rc<str>,
-    columns: Vec<Rc<str>>,
-}
+use super::{Printer, Style};
+use crate::tree::{From, Join, JoinKind, Node, Query, SetCall, Source, Table, Var};
 
 impl<'a> Printer<'a> {
-    /// Names the entries from left to right, and defines their columns.
-    pub(super) fn name_items(&mut self, from: &'a From) -> Result<Vec<Item<'a>>> {
-        let (mut items, mut pending) = (Vec::new(), vec![from]);
-        while let Some(from) = pending.pop() {
-            match from {
-                From::Join(join) => pending.extend([&join.right, &join.left]),
-                From::Table(table) => {
-                    let relation = self.catalog.open(table.oid)?.clone();
-                    let name = self.claim_name(table.alias.as_ref().unwrap_or(&relation.name));
-                    self.define_relation(table.source, &name, &relation);
-                    items.push(Item { from, name, columns: Vec::new() });
-                }
-                From::Query { query, alias } => items.push(self.name_item(from, alias, columns_of(query.output))),
-                From::Cte { source, alias, .. } => items.push(self.name_item(from, alias, columns_of(*source))),
-                From::Functions { calls, ordinality, alias } => {
-                    items.push(self.name_item(from, alias, function_columns(calls, *ordinality)));
-                }
-                From::Nothing | From::Values { .. } | From::SetOperation(_) | From::Modify(_) => {}
+    /// The whole clause.
+    pub(super) fn items(&mut self, keyword: &str, items: &[Item<'a>]) -> Result<()> {
+        let sources: Vec<Source> = items.iter().flat_map(|item| item.from.sources()).collect();
+        for (position, item) in items.iter().enumerate() {
+            if position == 0 {
+                self.line(0, keyword);
+            } else {
+                self.push(",");
+                self.line(4, "");
             }
+            self.item(item, &sources)?;
         }
-        Ok(items)
+        Ok(())
     }
 
-    fn name_item(&mut self, from: &'a From, alias: &Alias, vars: impl Iterator<Item = Var>) -> Item<'a> {
-        let (name, mut columns) = (self.claim_name(&alias.name), Vec::new());
-        for (wanted, var) in alias.columns.iter().zip(vars) {
-            let column = unused_name(wanted, &columns);
-            self.define_column(var, &name, &column);
-            columns.push(column);
-        }
-        Item { from, name, columns }
-    }
-
-    /// The whole clause. Joins without a condition at its top are a list with commas.
-    pub(super) fn items(&mut self, keyword: &str, mut from: &'a From, items: &[Item<'a>]) -> Result<()> {
-        let mut list = Vec::new();
-        while let From::Join(join) = from
-            && join.kind == JoinKind::Inner
-            && join.on.is_none()
-        {
-            list.push(&join.right);
-            from = &join.left;
-        }
-        if *from == From::Nothing {
-            return Ok(());
-        }
-        self.line(0, keyword);
-        self.item(from, items)?;
-        list.into_iter().rev().try_for_each(|from| {
-            self.push(",");
-            self.line(4, "");
-            self.item(from, items)
-        })
-    }
-
-    fn item(&mut self, from: &'a From, items: &[Item<'a>]) -> Result<()> {
-        if let From::Join(join) = from {
-            return self.grouped(|it| it.join(join, items));
-        }
-        let position = items.iter().position(|item| std::ptr::eq(item.from, from));
-        let (before, [item, ..]) = items.split_at(position.unwrap_or(items.len())) else {
-            bail!(INTERNAL_ERROR, "an entry of FROM has no name");
+    /// `sources` are those of the whole clause.
+    fn item(&mut self, item: &Item<'a>, sources: &[Source]) -> Result<()> {
+        let (from, Some(alias)) = (item.from, &item.name) else {
+            return self.grouped(|it| it.join(item, sources));
         };
-        let reads = Node::From(from).outer_sources();
-        if before.iter().flat_map(|it| it.from.sources()).any(|source| reads.contains(&source)) {
+        if item.sides.is_empty() && Node::From(from).outer_sources().iter().any(|source| sources.contains(source)) {
             self.push("LATERAL ");
         }
-        // What it would be called without an alias.
+        // What it and its columns would be called without an alias.
+        let names = || item.columns.iter().map(|it| &*it.name);
+        let own_names = || if item.renames_columns() { Vec::new() } else { names().map(String::from).collect() };
         let (name, columns) = match from {
+            From::Join(_) => {
+                item.sides.iter().for_each(|side| self.define_item(side));
+                self.enclosed(|it| it.join(item, sources))?;
+                self.define_item(item);
+                (None, own_names())
+            }
             From::Table(table) => {
                 self.push(if table.only { "ONLY " } else { "" });
-                (Some(self.table(table)?), Vec::new())
+                (Some(self.table(table)?).filter(|_| table.alias.is_none()), own_names())
             }
             From::Cte { cte, .. } => self.cte_reference(*cte).map(|(name, columns)| (Some(name), columns))?,
-            From::Query { query, .. }
-                if query.is_call
-                    && let [only] = &query.targets[..]
-                    && let ExprKind::Apply(Form::Call(routine), args) = &only.expr.kind =>
-            {
-                self.routine(*routine, args)?;
+            From::Query { query, .. } if query.is_call => {
+                self.single_call(query)?;
                 (None, Vec::new())
             }
             From::Query { query, .. } => {
@@ -111,19 +64,19 @@ impl<'a> Printer<'a> {
             }
             _ => (None, Vec::new()),
         };
-        let renames_columns = !item.columns.iter().map(|it| &**it).eq(&columns);
-        if renames_columns || name.as_deref() != Some(&item.name) {
-            self.push(format_args!(" {}", quote_identifier(&item.name)));
+        let renames_columns = !names().eq(&columns);
+        if renames_columns || name.as_deref() != Some(alias) {
+            self.push(format_args!(" {}", quote_identifier(alias)));
         }
         if let From::Functions { calls, .. } = from
             && let [SetCall { spread: Some(spread), .. }] = &calls[..]
             && spread.ty == tuplock_types::Type::RECORD
         {
-            let defined =
-                spread.fields.iter().map(|it| format!("{} {}", quote_identifier(&it.name), it.ty.format(it.typmod)));
+            let defined = names().zip(spread.fields.iter());
+            let defined = defined.map(|(name, it)| format!("{} {}", quote_identifier(name), it.ty.format(it.typmod)));
             self.push(format_args!("({})", defined.collect::<Vec<_>>().join(", ")));
         } else if renames_columns {
-            self.column_list(item.columns.iter().map(|it| &**it));
+            self.column_list(names());
         }
         Ok(())
     }
@@ -147,7 +100,7 @@ impl<'a> Printer<'a> {
     /// Several calls come only from `unnest(a, b)`.
     fn functions(&mut self, calls: &'a [SetCall]) -> Result<()> {
         match calls {
-            [call] => self.routine(call.routine, &call.args),
+            [call] => self.plain_call(call.routine, &call.args, call.spelling.as_ref()),
             _ => {
                 self.push("UNNEST");
                 self.enclosed(|it| it.separated(", ", calls, |it, call| it.list(&call.args)))
@@ -155,8 +108,27 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn join(&mut self, join: &'a Join, items: &[Item<'a>]) -> Result<()> {
-        self.item(&join.left, items)?;
+    /// A function that yields no set. If it yields a row, `query` reads the fields from a query that has the call.
+    fn single_call(&mut self, query: &'a Query) -> Result<()> {
+        let inner = if let From::Query { query, .. } = &query.from { query } else { query };
+        let call = &inner.targets[0].expr;
+        if looks_like_call(call) {
+            self.expr(call)?;
+        } else {
+            self.push("CAST(");
+            self.expr(call)?;
+            self.push(format_args!(" AS {})", call.ty.format(call.typmod)));
+        }
+        let is_numbered = query.targets[1..].last().is_some_and(|it| it.expr.as_const().is_some());
+        self.push(if is_numbered { " WITH ORDINALITY" } else { "" });
+        Ok(())
+    }
+
+    fn join(&mut self, item: &Item<'a>, sources: &[Source]) -> Result<()> {
+        let (From::Join(join), [left, right]) = (item.from, &item.sides[..]) else {
+            bail!(INTERNAL_ERROR, "an entry of FROM has no name");
+        };
+        self.item(left, sources)?;
         let words = match join.kind {
             JoinKind::Left => "LEFT JOIN ",
             JoinKind::Right => "RIGHT JOIN ",
@@ -166,9 +138,19 @@ impl<'a> Printer<'a> {
             JoinKind::Semi | JoinKind::Anti => bail!(INTERNAL_ERROR, "a stored query has a join of the planner's"),
         };
         self.line(5, words);
-        match &join.right {
-            From::Join(right) if self.style == Style::Pretty => self.enclosed(|it| it.join(right, items))?,
-            right => self.item(right, items)?,
+        match right.name {
+            None if self.style == Style::Pretty => self.enclosed(|it| it.join(right, sources))?,
+            _ => self.item(right, sources)?,
+        }
+        self.join_condition(join, item)
+    }
+
+    fn join_condition(&mut self, join: &'a Join, item: &Item<'a>) -> Result<()> {
+        if !item.using.is_empty() {
+            self.push(" USING ");
+            self.column_list(item.using.iter().map(|it| &**it));
+            join.spelling.using_alias.iter().for_each(|name| self.push(format_args!(" AS {}", quote_identifier(name))));
+            return Ok(());
         }
         self.push(if join.on.is_some() { " ON " } else { "" });
         match &join.on {
@@ -187,7 +169,11 @@ impl<'a> Printer<'a> {
             }
             _ => None,
         };
-        let mut locks: Vec<_> = items.iter().filter_map(|item| Some((lock_of(item)?, &item.name))).collect();
+        let mut locks: Vec<_> = items
+            .iter()
+            .flat_map(Item::leaves)
+            .filter_map(|item| Some((lock_of(item)?, item.name.as_ref()?)))
+            .collect();
         locks.sort_by_key(|(lock, _)| lock.rank);
         for (lock, name) in locks {
             let wait = match lock.wait {
@@ -200,7 +186,7 @@ impl<'a> Printer<'a> {
     }
 }
 
-fn columns_of(source: Source) -> impl Iterator<Item = Var> {
+pub(super) fn columns_of(source: Source) -> impl Iterator<Item = Var> {
     (0..).map(move |column| Var { source, column })
 }
 

@@ -4,9 +4,11 @@
 //! [`Referent`]), and then prints. The text shows every cast that the binder added, so that it binds to the same tree
 //! again: `v = 'x'` on a `varchar` column comes back as `((v)::text = 'x'::text)`.
 
+mod call;
 mod definition;
 mod expr;
 mod from;
+mod items;
 mod modify;
 mod parentheses;
 mod partition;
@@ -19,6 +21,7 @@ use std::fmt::{Display, Write};
 use std::rc::Rc;
 
 use tuplock_base::{Oid, Result};
+use tuplock_types::Type;
 
 pub use definition::{constraint, index, index_column, index_key, stored_expression, view};
 pub use from::function_columns;
@@ -73,14 +76,20 @@ pub struct Printer<'a> {
     /// The column at which the current query or `CASE` starts.
     margin: usize,
     referents: BTreeMap<(Source, usize), Referent<'a>>,
+    /// Of the sources that are relations.
+    row_types: BTreeMap<Source, Type>,
     /// The sources whose columns go without the name of their table.
     pub unqualified: Vec<Source>,
+    /// The sources of the current query. What a join of theirs computes can go by its bare name.
+    joined: Vec<Source>,
     /// What a plan shows in the place of a subquery, by the subquery's output.
     pub subplans: BTreeMap<Source, String>,
     /// The values to show for `$1` and so on.
     pub parameters: &'a [Expr],
     /// What the body of a function calls them.
-    parameter_names: Vec<Option<String>>,
+    parameter_names: Vec<Option<&'a str>>,
+    /// That function's name, which qualifies them where they could be taken for columns.
+    function: &'a str,
     /// The names of tables in this query and those around it.
     tables: Vec<Rc<str>>,
     ctes: Vec<query::NamedCte<'a>>,
@@ -95,10 +104,13 @@ impl<'a> Printer<'a> {
             out: String::new(),
             margin: 0,
             referents: BTreeMap::new(),
+            row_types: BTreeMap::new(),
             unqualified: Vec::new(),
+            joined: Vec::new(),
             subplans: BTreeMap::new(),
             parameters: &[],
             parameter_names: Vec::new(),
+            function: "",
             tables: Vec::new(),
             ctes: Vec::new(),
         }
@@ -121,6 +133,7 @@ impl<'a> Printer<'a> {
 
     /// Has `source` stand for the rows of a relation, which goes by the name `table`.
     pub fn define_relation(&mut self, source: Source, table: &Rc<str>, relation: &Relation) {
+        self.row_types.extend(relation.row_type().map(|ty| (source, ty)));
         let own = relation.live_columns().map(|(position, column)| (position, column.name.as_str()));
         for (column, name) in own.chain(SystemColumn::all().map(|it| (it.position(), it.name()))) {
             self.define_column(Var { source, column }, table, name);

@@ -38,13 +38,13 @@ impl<'a> Printer<'a> {
                 let items = self.name_items(others)?;
                 self.push(format_args!(" UPDATE {target} SET "));
                 self.assignments(&table, assignments)?;
-                self.items("   FROM ", others, &items)?;
+                self.items("   FROM ", &items)?;
                 self.clause("  WHERE ", modify.filter.as_ref())
             }
             Action::Delete => {
                 let items = self.name_items(others)?;
                 self.push(format_args!(" DELETE FROM {target}"));
-                self.items("   USING ", others, &items)?;
+                self.items("   USING ", &items)?;
                 self.clause("  WHERE ", modify.filter.as_ref())
             }
             Action::Merge(_) => Err(Error::unsupported("printing MERGE")),
@@ -74,7 +74,7 @@ impl<'a> Printer<'a> {
                 self.separated(", ", rows, |it, row| it.enclosed(|it| it.separated(",", row, Self::implied)))
             }
             _ => {
-                self.line(1, "VALUES ");
+                self.line(2, "VALUES ");
                 self.enclosed(|it| it.separated(", ", columns, |it, (_, value)| it.implied(value)))
             }
         }

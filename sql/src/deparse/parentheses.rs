@@ -3,7 +3,7 @@
 
 use tuplock_types::{Cast, Category, Coercion};
 
-use crate::tree::{Expr, ExprKind, Form, Routine};
+use crate::tree::{Expr, ExprKind, Form, Routine, Spelling};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
@@ -41,16 +41,19 @@ fn shape(expr: &Expr) -> Shape {
         (Form::And, _) => Shape::And,
         (Form::Or, _) => Shape::Or,
         (Form::Not, _) => Shape::Not,
+        (Form::Cast(Coercion::Comparison), _) => Shape::Closed,
         (Form::Cast(_), [operand]) if !is_function(operand, expr) && shape(operand) != Shape::Closed => {
             Shape::Quantified
         }
+        (Form::Spelled(Spelling::Not), _) => Shape::Not,
+        (Form::Spelled(Spelling::CastAsCall), [cast]) => shape(cast),
         (Form::Let(_), [_, body]) => shape(body),
         _ => Shape::Closed,
     }
 }
 
 /// Whether PostgreSQL has a function for this cast, as opposed to relabeling the value or going through its text.
-fn is_function(from: &Expr, to: &Expr) -> bool {
+pub fn is_function(from: &Expr, to: &Expr) -> bool {
     let relabels = Cast::find(from.ty, to.ty, Coercion::Explicit).is_some_and(|it| it.is_binary_coercible());
     let through_text = (from.ty.category() == Category::String) != (to.ty.category() == Category::String);
     !to.typmod.is_none() || !(relabels || through_text)

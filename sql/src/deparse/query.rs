@@ -12,6 +12,7 @@ use std::rc::Rc;
 use tuplock_base::Result;
 use tuplock_syntax::quote_identifier;
 
+use super::expr::implied_cast;
 use super::{Printer, Referent};
 use crate::tree::{Cte, Expr, From, Query, SetOperation, SetOperator, Source, Target, Var};
 
@@ -24,13 +25,15 @@ pub(super) struct NamedCte<'a> {
     pub cte: &'a Cte,
 }
 
-/// Who reads the names of a query's columns.
-#[derive(Clone, Copy)]
-enum Names<'n> {
-    /// The query is that of a view, or a side of its set operation, and its columns have these names.
-    Given(&'n [&'n str]),
-    Own,
-    Unread,
+/// What is asked of a query's columns.
+#[derive(Clone, Copy, Default)]
+struct Names<'n> {
+    /// The first ones have these names in place of their own, as those of a view do.
+    given: &'n [&'n str],
+    /// Nothing reads the names, so `?column?` need not be spelled out.
+    are_unread: bool,
+    /// It is a side of a set operation, which casts them by itself.
+    is_operand: bool,
 }
 
 impl<'a> Printer<'a> {
@@ -38,17 +41,17 @@ impl<'a> Printer<'a> {
         if !matches!(query.from, From::Join(_)) {
             self.unqualified = query.from.sources();
         }
-        self.query(query, Names::Given(names))
+        self.query(query, Names { given: names, ..Names::default() })
     }
 
     /// A query in `FROM` or `WITH`.
     pub(super) fn derived_table(&mut self, query: &'a Query) -> Result<()> {
-        self.inner_query(query, Names::Own)
+        self.inner_query(query, Names::default())
     }
 
     /// A query in an expression.
     pub(super) fn sublink(&mut self, query: &'a Query) -> Result<()> {
-        self.inner_query(query, Names::Unread)
+        self.inner_query(query, Names { are_unread: true, ..Names::default() })
     }
 
     fn inner_query(&mut self, query: &'a Query, names: Names<'_>) -> Result<()> {
@@ -61,6 +64,8 @@ impl<'a> Printer<'a> {
     fn query(&mut self, query: &'a Query, names: Names<'_>) -> Result<()> {
         let (tables, ctes) = (self.tables.len(), self.ctes.len());
         let items = self.name_items(&query.from)?;
+        let joined = if query.modify().is_some() { Vec::new() } else { query.from.sources() };
+        let outer = std::mem::replace(&mut self.joined, joined);
         if let Some(grouping) = &query.grouping {
             self.define_all(grouping.source, grouping.aggregates.iter().map(Referent::Aggregate));
             grouping
@@ -96,6 +101,7 @@ impl<'a> Printer<'a> {
         if query.has_locking_clause {
             self.locking_clauses(&items);
         }
+        self.joined = outer;
         self.tables.truncate(tables);
         self.ctes.truncate(ctes);
         Ok(())
@@ -111,7 +117,7 @@ impl<'a> Printer<'a> {
         if ctes.is_empty() {
             return Ok(());
         }
-        let is_recursive = ctes.iter().any(|cte| cte.query.last_round().is_some());
+        let is_recursive = ctes.iter().any(|cte| cte.is_recursive || cte.query.last_round().is_some());
         self.push(if is_recursive { " WITH RECURSIVE " } else { " WITH " });
         let named = |cte: &'a Cte| NamedCte {
             sources: [cte.query.output, cte.query.last_round().unwrap_or(cte.query.output)],
@@ -126,16 +132,21 @@ impl<'a> Printer<'a> {
     fn cte(&mut self, cte: &'a Cte) -> Result<()> {
         self.push(quote_identifier(&cte.name));
         let names: Vec<&str> = cte.query.columns().iter().map(|it| it.name.as_str()).collect();
-        if cte.query.last_round().is_some() || names != printed_names(&cte.query) {
+        if !cte.hidden_names.is_empty() {
+            self.column_list(names.into_iter().take(cte.hidden_names.len()));
+        } else if names != printed_names(&cte.query) {
             self.column_list(names);
         }
+        // The sides of a set operation still have their own names.
+        let is_renamed = !matches!(cte.query.from, From::SetOperation(_));
+        let given: Vec<&str> = cte.hidden_names.iter().filter(|_| is_renamed).map(String::as_str).collect();
         self.push(match cte.materialized {
             None => " AS (",
             Some(true) => " AS MATERIALIZED (",
             Some(false) => " AS NOT MATERIALIZED (",
         });
         self.line(0, "");
-        self.derived_table(&cte.query)?;
+        self.inner_query(&cte.query, Names { given: &given, ..Names::default() })?;
         self.line(0, ")");
         Ok(())
     }
@@ -148,11 +159,12 @@ impl<'a> Printer<'a> {
         self.define_all(source, (1..=columns.len()).map(|number| Referent::Text(format!("column{number}").into())));
         self.push(" VALUES ");
         self.indented(NESTED, |it| {
-            it.separated(", ", rows, |it, row| it.enclosed(|it| it.separated(",", row, Self::expr)))
+            it.separated(", ", rows, |it, row| it.enclosed(|it| it.separated(",", row, Self::value)))
         })
     }
 
     fn set_operation(&mut self, operation: &'a SetOperation, names: Names<'_>) -> Result<()> {
+        let names = Names { is_operand: true, ..names };
         let continues = |left: &SetOperation| (left.operator, left.all) == (operation.operator, operation.all);
         if as_set_operation(&operation.left).is_some_and(|left| !continues(left)) {
             self.nested_set_operation(&operation.left, names)?;
@@ -167,7 +179,7 @@ impl<'a> Printer<'a> {
             SetOperator::Except => "EXCEPT ",
         });
         self.push(if operation.all { "ALL " } else { "" });
-        let names = if let Names::Given(_) = names { names } else { Names::Unread };
+        let names = Names { are_unread: true, ..names };
         if as_set_operation(&operation.right).is_some() {
             return self.nested_set_operation(&operation.right, names);
         }
@@ -193,10 +205,14 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn select(&mut self, query: &'a Query, items: &[super::from::Item<'a>], names: Names<'_>) -> Result<()> {
+    fn select(&mut self, query: &'a Query, items: &[super::items::Item<'a>], names: Names<'_>) -> Result<()> {
         self.push(" SELECT");
         match &query.distinct {
-            Some(keys) if keys.len() == query.width && keys.iter().all(|key| *key < query.width) => {
+            Some(keys)
+                if query.distinct_on.is_none()
+                    && keys.len() == query.width
+                    && keys.iter().all(|key| *key < query.width) =>
+            {
                 self.push(" DISTINCT")
             }
             Some(keys) => {
@@ -206,7 +222,7 @@ impl<'a> Printer<'a> {
             None => {}
         }
         self.targets(query, names)?;
-        self.items("   FROM ", &query.from, items)?;
+        self.items("   FROM ", items)?;
         self.clause("  WHERE ", query.filter.as_ref())?;
         if let Some(grouping) = query.grouping.as_ref().filter(|it| it.is_written()) {
             self.line(0, "  GROUP BY ");
@@ -233,13 +249,10 @@ impl<'a> Printer<'a> {
     }
 
     fn target(&mut self, target: &'a Target, position: usize, names: Names<'_>) -> Result<()> {
-        self.expr(&target.expr)?;
-        // Among the targets, `t.*` would stand for each column.
-        if self.out.ends_with(".*") {
-            self.push("::record");
-        }
+        let expr = implied_cast(&target.expr).filter(|_| names.is_operand).unwrap_or(&target.expr);
+        self.value(expr)?;
         let name = names.of(target, position);
-        let implied = self.column_name(&target.expr).or(matches!(names, Names::Unread).then(|| "?column?".into()));
+        let implied = self.column_name(expr).or(names.are_unread.then(|| "?column?".into()));
         if implied.as_deref() != Some(name) {
             self.push(format_args!(" AS {}", quote_identifier(name)));
         }
@@ -247,16 +260,20 @@ impl<'a> Printer<'a> {
     }
 
     fn column_name(&self, expr: &'a Expr) -> Option<Rc<str>> {
+        if let Some((_, name)) = self.join_column(self.as_written(expr)) {
+            return Some(name);
+        }
         let referent = self.as_written(expr).as_var().and_then(|var: Var| self.referent(var))?;
         if let Referent::Column { name, .. } = referent { Some(name.clone()) } else { None }
     }
 
     fn order_by(&mut self, query: &'a Query, names: Names<'_>) -> Result<()> {
-        if query.order_by.is_empty() {
+        let written = &query.order_by[..query.distinct_on.map_or(query.order_by.len(), |it| it.written_sort_keys)];
+        if written.is_empty() {
             return Ok(());
         }
         self.line(0, "  ORDER BY ");
-        self.separated(", ", &query.order_by, |it, key| {
+        self.separated(", ", written, |it, key| {
             it.indented(NESTED, |it| it.sort_key(query, key.target, names)).map(|()| it.push(super::order(key.order)))
         })
     }
@@ -264,6 +281,7 @@ impl<'a> Printer<'a> {
     fn sort_key(&mut self, query: &'a Query, target: usize, names: Names<'_>) -> Result<()> {
         let key = &query.targets[target].expr;
         if matches!(query.from, From::SetOperation(_) | From::Values { .. }) && target < query.width {
+            self.push(if matches!(query.from, From::Values { .. }) { "column" } else { "" });
             self.push(target + 1);
             return Ok(());
         }
@@ -271,16 +289,19 @@ impl<'a> Printer<'a> {
         let name = self.column_name(key);
         let hides =
             |(position, it): (usize, &Target)| it.expr != *key && name.as_deref() == Some(names.of(it, position));
-        let unqualified = query.columns().iter().enumerate().any(hides).then(|| std::mem::take(&mut self.unqualified));
+        if !query.columns().iter().enumerate().any(hides) {
+            return self.key(key);
+        }
+        let bare = (std::mem::take(&mut self.unqualified), std::mem::take(&mut self.joined));
         self.key(key)?;
-        self.unqualified.extend(unqualified.into_iter().flatten());
+        (self.unqualified, self.joined) = bare;
         Ok(())
     }
 }
 
 impl<'n> Names<'n> {
     fn of(self, target: &'n Target, position: usize) -> &'n str {
-        if let Names::Given(names) = self { names[position] } else { &target.name }
+        self.given.get(position).copied().unwrap_or(&target.name)
     }
 }
 

@@ -102,24 +102,22 @@ pub fn standalone(backend: &Backend, expr: &Expr) -> Result<String> {
 
 /// Nothing for a body that is a string.
 pub fn bound_body(backend: &Backend, function: &Function) -> Result<Option<String>> {
-    let printer = |qualifier: &str| {
+    let printer = || {
         let mut printer = Printer::new(backend, Style::Plain);
-        let name = |it: &Parameter| Some(format!("{qualifier}{}", quote_identifier(it.name.as_ref()?)));
-        printer.parameter_names = function.inputs().map(name).collect();
+        printer.parameter_names = function.inputs().map(|it| it.name.as_deref()).collect();
+        printer.function = &function.name;
         printer
     };
-    let qualifier = format!("{}.", quote_identifier(&function.name));
     match &function.body {
         FunctionBody::Sql(_) | FunctionBody::Plpgsql(_) => Ok(None),
         FunctionBody::Return(stored) => {
             let value = stored.query.columns().first().ok_or_else(|| error!(INTERNAL_ERROR, "RETURN has no value"))?;
-            let mut printer = printer(if value.expr.has_subquery() { &qualifier } else { "" });
-            Ok(Some(format!("RETURN {}", printer.capture(|it| it.implied(&value.expr))?)))
+            Ok(Some(format!("RETURN {}", printer().capture(|it| it.implied(&value.expr))?)))
         }
         FunctionBody::Atomic(statements) => {
             let mut text = "BEGIN ATOMIC\n".to_owned();
             for stored in statements.iter() {
-                let mut printer = printer(&qualifier);
+                let mut printer = printer();
                 printer.margin = 1;
                 text += &(printer.capture(|it| it.sublink(&stored.query))? + ";\n");
             }

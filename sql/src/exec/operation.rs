@@ -34,7 +34,7 @@ impl Operation {
             _ => matches!(form, Form::Call(Routine::Builtin(_))) && expr.ty.is_row(),
         };
         match (form, args.as_mut_slice()) {
-            (Form::Keyword(_) | Form::Collate(_), _) => return Ok(None),
+            (Form::Keyword(_) | Form::Collate(_) | Form::Spelled(_), _) => return Ok(None),
             (Form::Cast(_), [from]) => {
                 let found = Cast::find(*from, expr.ty, Coercion::Explicit);
                 cast = Some(found.ok_or_else(|| error!(CANNOT_COERCE, "cannot cast type {from} to {}", expr.ty))?);

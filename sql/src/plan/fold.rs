@@ -78,7 +78,7 @@ fn operation(backend: &Backend, form: Form, expr: &Expr) -> Result<Option<ExprKi
     let args = expr.args();
     let is_null = |arg: &Expr| arg.as_const().is_some_and(Datum::is_null);
     let keeps_first = match (&form, args) {
-        (Form::Collate(_), _) => true,
+        (Form::Collate(_) | Form::Spelled(_), _) => true,
         (Form::NullIf(_), _) => args.iter().any(is_null),
         // Either it is null, or it is a literal that was cast only to have its domains checked.
         (Form::Cast(_), [arg @ Expr { kind: ExprKind::Const(value), .. }]) => {

@@ -178,7 +178,7 @@ fn is_plain(query: &Query) -> bool {
         ExprKind::Subquery(_) | ExprKind::Apply(Form::Call(Routine::User(_)), _) => false,
         ExprKind::Const(value) => value.is_null() || CONSTANT_TYPES.contains(&expr.ty),
         ExprKind::Apply(..) if !has_parameter(expr) => true,
-        ExprKind::Apply(Form::And, _) => true,
+        ExprKind::Apply(Form::And | Form::Spelled(_), _) => true,
         // With constants these would be computed by the planner, which could fail where no row is met.
         ExprKind::Apply(Form::Cast(_), args) if args[0].ty == Type::INT4 && expr.ty == Type::INT8 => true,
         ExprKind::Apply(Form::Call(_) | Form::Cast(_), _) => !Node::Expr(expr).vars().is_empty(),

@@ -95,7 +95,10 @@ fn is_strict(expr: &Expr) -> bool {
     let is_own_strict = match &expr.kind {
         ExprKind::Apply(Form::Call(routine), _) => routine.is_strict(),
         ExprKind::Apply(form, _) => {
-            matches!(form, Form::Cast(_) | Form::Not | Form::Field(_) | Form::Element | Form::Collate(_))
+            matches!(
+                form,
+                Form::Cast(_) | Form::Not | Form::Field(_) | Form::Element | Form::Collate(_) | Form::Spelled(_)
+            )
         }
         _ => true,
     };

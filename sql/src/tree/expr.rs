@@ -6,7 +6,7 @@ use tuplock_base::Oid;
 use tuplock_syntax::ast::ValueFunction;
 use tuplock_types::{Cast, Coercion, Comparison, Datum, Field, Type, Typmod, Volatility};
 
-use super::{From, Node, NodeMut, Query, Routine};
+use super::{From, Node, NodeMut, Query, Routine, Spelling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Source(pub u32);
@@ -34,7 +34,7 @@ pub enum SystemColumn {
     Segment,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Expr {
     pub kind: ExprKind,
     pub ty: Type,
@@ -93,6 +93,8 @@ pub enum Form {
     Let(Var),
     /// Its argument, which was written as `CURRENT_DATE` or the like.
     Keyword(ValueFunction),
+    /// Its argument, which was written in another than the usual way.
+    Spelled(Spelling),
     /// Its argument, as all collations order alike.
     Collate(Oid),
     /// `(a, b) < (c, d)`, with the arguments of a `Case` in which the first pair that differs decides.
@@ -233,6 +235,7 @@ impl Expr {
             {
                 inner.without_relabeling()
             }
+            (ExprKind::Apply(Form::Spelled(_), _), [inner]) => inner.without_relabeling(),
             _ => self,
         }
     }

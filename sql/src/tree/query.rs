@@ -5,7 +5,7 @@ use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::GroupItem;
 use tuplock_types::{Type, Volatility};
 
-use super::{Expr, Modify, Node, Order, Routine, RowLock, Source, Var, Window};
+use super::{Expr, JoinSpelling, Modify, Node, Order, Routine, RowLock, Source, Spelling, Var, Window};
 use crate::catalog::acl::Privileges;
 
 /// The clauses, in the order in which they apply.
@@ -27,6 +27,8 @@ pub struct Query {
     pub order_by: Vec<SortKey>,
     /// The targets by which rows count as duplicates.
     pub distinct: Option<Vec<usize>>,
+    /// Set if they were written as `DISTINCT ON`.
+    pub distinct_on: Option<DistinctOn>,
     pub offset: Option<Expr>,
     pub limit: Option<Expr>,
     pub with_ties: bool,
@@ -34,6 +36,12 @@ pub struct Query {
     pub has_locking_clause: bool,
     /// It stands for a function in `FROM`, which is called even if nothing reads its value.
     pub is_call: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct DistinctOn {
+    /// How many of the query's sort keys are those of its `ORDER BY`.
+    pub written_sort_keys: usize,
 }
 
 /// The definition of a view, which numbers its sources from 1.
@@ -64,6 +72,10 @@ pub struct Cte {
     pub query: Query,
     /// As written, or `None` for the planner to choose.
     pub materialized: Option<bool>,
+    /// The query's own names for the columns that a list after the name has renamed.
+    pub hidden_names: Vec<String>,
+    /// It stands in a `WITH RECURSIVE`, whether or not it reads itself.
+    pub is_recursive: bool,
 }
 
 /// After grouping, a `Var` of the input reads the first row of the group.
@@ -124,6 +136,7 @@ pub struct SetCall {
     /// Set if the function yields values of a composite type, or records that a list defines, which are spread over
     /// the columns.
     pub spread: Option<Spread>,
+    pub spelling: Option<Spelling>,
 }
 
 impl SetCall {
@@ -195,6 +208,8 @@ pub struct Table {
     pub source: Source,
     pub oid: Oid,
     pub alias: Option<String>,
+    /// The names that the alias gives, each with its column's position.
+    pub column_aliases: Vec<(usize, String)>,
     pub mode: LockMode,
     pub row_lock: Option<RowLock>,
     pub privileges: Privileges,
@@ -210,6 +225,7 @@ pub struct Join {
     pub left: From,
     pub right: From,
     pub on: Option<Expr>,
+    pub spelling: JoinSpelling,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -260,6 +276,7 @@ impl Query {
             targets,
             order_by: Vec::new(),
             distinct: None,
+            distinct_on: None,
             offset: None,
             limit: None,
             with_ties: false,
@@ -325,7 +342,9 @@ impl From {
     pub fn join(kind: JoinKind, left: From, right: From, on: Option<Expr>) -> From {
         match (kind, left, right, on) {
             (JoinKind::Inner, From::Nothing, only, None) | (JoinKind::Inner, only, From::Nothing, None) => only,
-            (kind, left, right, on) => From::Join(Box::new(Join { kind, left, right, on })),
+            (kind, left, right, on) => {
+                From::Join(Box::new(Join { kind, left, right, on, spelling: JoinSpelling::default() }))
+            }
         }
     }
 

@@ -197,6 +197,8 @@ pub struct Call {
     pub arg_names: Vec<Ident>,
     /// The last argument is marked `VARIADIC`.
     pub variadic: bool,
+    /// It has a syntax of its own, as `TRIM(LEADING FROM s)` has.
+    pub sql_syntax: bool,
     /// `count(*)`
     pub star: bool,
     pub distinct: bool,
@@ -214,6 +216,7 @@ impl Call {
             args,
             arg_names: Vec::new(),
             variadic: false,
+            sql_syntax: false,
             star: false,
             distinct: false,
             order_by: Vec::new(),

@@ -76,7 +76,7 @@ pub fn special_call(p: &mut Parser) -> Result<Expr> {
 }
 
 pub fn builtin_call(name: &str, args: Vec<Expr>, at: u32) -> ExprKind {
-    ExprKind::Call(Box::new(Call::plain(QualifiedName::builtin(name, at), args)))
+    ExprKind::Call(Box::new(Call { sql_syntax: true, ..Call::plain(QualifiedName::builtin(name, at), args) }))
 }
 
 fn text(value: String, at: u32) -> Expr {

@@ -117,6 +117,7 @@ fn no_cast(old: &Column, using: Option<&Expr>, ty: Type, typmod: Typmod) -> Erro
 
 /// Whether PostgreSQL would store the new value just as it stores the column now.
 fn keeps_rows(backend: &Backend, value: &Expr, position: usize) -> bool {
+    let value = value.without_spelling();
     let (ExprKind::Apply(Form::Cast(_), _), [inner]) = (&value.kind, value.args()) else {
         return value.as_row_column() == Some(position);
     };

@@ -77,6 +77,7 @@ async fn table_query(backend: &Backend, name: &QualifiedName, columns: &[String]
             source,
             oid: table.oid,
             alias: None,
+            column_aliases: Vec::new(),
             mode: locks::SELECT,
             row_lock: None,
             privileges,

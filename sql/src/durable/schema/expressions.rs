@@ -7,7 +7,9 @@ use tuplock_types::{Coercion, Datum, Field, Type, Typmod, builtins, operators, r
 
 use super::{StoredForm, unreadable};
 use crate::system;
-use crate::tree::{Expr, ExprKind, Form, Order, Routine, Source, Subquery, SubqueryKind, UserFunction, Var};
+use crate::tree::{
+    Expr, ExprKind, Form, Order, Routine, Source, Spelling, Subquery, SubqueryKind, UserFunction, Var, WrittenArgument,
+};
 
 wrappers!(Oid, Typmod, Source);
 
@@ -16,6 +18,7 @@ records! {
     Var { "source" source, "column" column }
     Subquery { "kind" kind, "query" query, "test" test }
     Field { "name" name, "ty" ty, "typmod" typmod = Typmod::NONE }
+    WrittenArgument { "position" position, "name" name }
     Order { "descending" descending, "nulls_first" nulls_first }
     UserFunction {
         "oid" oid, "volatility" volatility, "strict" strict, "returns_set" returns_set = false, "variadic" variadic,
@@ -34,6 +37,11 @@ choices! {
         "Array" Array, "Row" Row(fields), "Field" Field(position), "Element" Element,
         "Slice" Slice { "omitted" omitted }, "WithElement" WithElement, "Let" Let(var), "Keyword" Keyword(keyword),
         "Collate" Collate(collation), "RowComparison" RowComparison, "OptionalRow" OptionalRow,
+        "Spelled" Spelled(spelling),
+    }
+    Spelling {
+        "SqlSyntax" SqlSyntax, "Arguments" Arguments(arguments), "CastAsCall" CastAsCall, "Subscripts" Subscripts,
+        "NullIf" NullIf, "Not" Not, "JoinColumn" JoinColumn, "AliasedJoinColumn" AliasedJoinColumn,
     }
     SubqueryKind { "Exists" Exists, "Scalar" Scalar, "Row" Row, "Array" Array, "Any" Any }
     Coercion { "Implicit" Implicit, "Comparison" Comparison, "Assignment" Assignment, "Explicit" Explicit }

@@ -11,23 +11,33 @@ records! {
         "output" output, "ctes" ctes, "from" from, "filter" filter, "grouping" grouping, "windows" windows = Vec::new(),
         "set_calls" set_calls, "targets" targets, "width" width, "order_by" order_by, "distinct" distinct,
         "offset" offset, "limit" limit, "with_ties" with_ties, "has_locking_clause" has_locking_clause,
-        "is_call" is_call = false,
+        "is_call" is_call = false, "distinct_on" distinct_on,
     }
+    DistinctOn { "written_sort_keys" written_sort_keys }
     Target { "name" name, "expr" expr, "origin" origin }
     SortKey { "target" target, "order" order }
-    Cte { "name" name, "query" query, "materialized" materialized }
+    Cte {
+        "name" name, "query" query, "materialized" materialized, "hidden_names" hidden_names = Vec::new(),
+        "is_recursive" is_recursive = false,
+    }
     Grouping { "keys" keys, "source" source, "aggregates" aggregates, "having" having, "sets" sets }
     GroupingSets { "source" source, "written" written, "distinct" distinct, "sets" sets, "calls" calls }
     AggregateCall { "routine" routine, "args" args, "distinct" distinct, "order_by" order_by, "filter" filter, "ty" ty }
-    SetCall { "source" source, "routine" routine, "args" args, "columns" columns, "spread" spread }
+    SetCall {
+        "source" source, "routine" routine, "args" args, "columns" columns, "spread" spread, "spelling" spelling,
+    }
     Spread { "ty" ty, "fields" fields }
     Alias { "name" name, "columns" columns }
     Table {
         "source" source, "oid" oid, "alias" alias, "mode" mode, "row_lock" row_lock, "privileges" privileges,
-        "read_by" read_by, "only" only = false,
+        "read_by" read_by, "only" only = false, "column_aliases" column_aliases = Vec::new(),
     }
     RowLock { "mode" mode, "wait" wait, "rank" rank }
-    Join { "kind" kind, "left" left, "right" right, "on" on }
+    Join { "kind" kind, "left" left, "right" right, "on" on, "spelling" spelling = JoinSpelling::default() }
+    JoinSpelling {
+        "has_keyword" has_keyword, "using" using, "has_computed_column" has_computed_column, "using_alias" using_alias,
+        "alias" alias, "column_aliases" column_aliases,
+    }
     SetOperation { "source" source, "operator" operator, "all" all, "left" left, "right" right }
     Window {
         "source" source, "name" name, "base" base, "partition_by" partition_by, "order_by" order_by, "frame" frame,
