@@ -13,7 +13,7 @@ use crate::bind::Parameters;
 use crate::plan::{Operator, OperatorKind};
 use crate::prepared::{self, Analyzed};
 use crate::system::{Body, SystemFunction};
-use crate::tree::{Expr, ExprKind, Form, From, Node, Query, Routine, SetOperator, SystemColumn, Table, Target};
+use crate::tree::{Expr, ExprKind, Form, From, Node, Query, Routine, SetOperator, SystemColumn, Table};
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -151,10 +151,8 @@ fn add_row_addresses(backend: &Backend, query: &mut Query) -> Vec<Updatable> {
     }
     let (mut found, mut columns) = (Vec::new(), Vec::new());
     find_addresses(backend, &mut query.from, &mut found, &mut columns);
-    let (width, added) = (query.width, columns.len());
-    query.targets.splice(width..width, columns.into_iter().map(|expr| Target::new("", expr)));
-    query.order_by.iter_mut().filter(|key| key.target >= width).for_each(|key| key.target += added);
-    query.width += added;
+    let width = query.width;
+    query.add_columns(columns);
     found.into_iter().enumerate().map(|(index, it)| Updatable { column: width + 2 * index, ..it }).collect()
 }
 

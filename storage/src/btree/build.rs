@@ -3,7 +3,7 @@
 use tuplock_base::{Result, Tid, error};
 
 use super::{BTree, Insertion, entry, split};
-use crate::{Uniqueness, Xact};
+use crate::{Uniqueness, Xact, sort_distinct_by};
 
 pub struct IndexBuilder {
     entries: Vec<Unsorted>,
@@ -64,7 +64,8 @@ impl IndexBuilder {
         let IndexBuilder { mut entries, tails } = self;
         let (head, rest) =
             (|it: &Unsorted| u128::from_be_bytes(it.head), |it: &Unsorted| (it.head_length, tails.get(it.tail)));
-        entries.sort_unstable_by(|a, b| head(a).cmp(&head(b)).then_with(|| rest(a).cmp(&rest(b))));
+        sort_distinct_by(xact.proc(), &mut entries, |a, b| head(a).cmp(&head(b)).then_with(|| rest(a).cmp(&rest(b))))
+            .await?;
         let (mut bytes, mut last_unique) = (Vec::new(), Vec::new());
         for batch in entries.chunks(BATCH) {
             xact.proc().breathe().await?;

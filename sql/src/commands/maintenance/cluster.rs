@@ -156,6 +156,6 @@ async fn ordered(backend: &Rc<Backend>, table: &Table<'_>, index: Option<&Arc<Re
             kept.push((key.map(|key| key.bytes), row.tid));
         }
     }
-    kept.sort_unstable();
+    tuplock_storage::sort_distinct_by(&backend.proc, &mut kept, Ord::cmp).await?;
     Ok((stored, kept.into_iter().map(|(_, tid)| tid).collect()))
 }
