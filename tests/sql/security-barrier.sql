@@ -54,3 +54,22 @@ DELETE FROM mine WHERE NOT spy(body);
 > CONTEXT: PL/pgSQL function spy(text) line 1 at RAISE
 > NOTICE 00000: old
 > CONTEXT: PL/pgSQL function spy(text) line 1 at RAISE
+-- A leakproof condition passes the barrier, so only its rows are locked.
+SELECT * FROM mine WHERE spy(body) AND id = 3;
+> NOTICE 00000: draft
+> CONTEXT: PL/pgSQL function spy(text) line 1 at RAISE
+> id | owner | body
+> 3 | me | draft
+BEGIN;
+SELECT * FROM mine WHERE id = 3 FOR UPDATE;
+> id | owner | body
+> 3 | me | draft
+SELECT id FROM note WHERE xmax = pg_current_xact_id()::xid;
+> id
+> 3
+ROLLBACK;
+SELECT id FROM mine WHERE 1 / (id - 2) < 5 ORDER BY id;
+> id
+> 1
+> 3
+> 5

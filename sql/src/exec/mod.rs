@@ -25,7 +25,7 @@ mod scan;
 mod set_calls;
 mod set_operation;
 mod shape;
-mod sort;
+
 mod subplan;
 mod upsert;
 mod window;
@@ -244,7 +244,7 @@ impl Execution {
     }
 
     fn sort_by<T>(&self, items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) -> impl Future<Output = Result<()>> {
-        sort::sort_by(&self.backend.proc, items, compare)
+        tuplock_storage::sort_by(&self.backend.proc, items, compare)
     }
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 use tuplock_base::{Error, Oid, Result, error};
-use tuplock_storage::{Direction, HeapScan, IndexScan, RowBuffer, Visibility};
+use tuplock_storage::{Direction, HeapScan, IndexScan, RowBuffer, Visibility, sort_distinct_by};
 use tuplock_types::{Datum, key};
 
 use super::load::Loader;
@@ -165,7 +165,7 @@ async fn by_index(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, acces
             out.emit().await?;
         }
     }
-    execution.sort_by(&mut roots, Ord::cmp).await?;
+    sort_distinct_by(&backend.proc, &mut roots, Ord::cmp).await?;
     roots.dedup();
     let mut buffer = RowBuffer::default();
     for root in roots {

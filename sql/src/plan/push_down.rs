@@ -3,7 +3,7 @@
 //!
 //! The first decides what is locked. `SELECT * FROM (SELECT * FROM t FOR UPDATE) s WHERE id = 5` locks one row.
 
-use crate::tree::{Expr, ExprKind, From, Node, NodeMut, Query, SetOperator, Source, SubqueryKind, Var};
+use crate::tree::{Expr, ExprKind, From, Node, NodeMut, Query, SetOperator, Source, SubqueryKind, Var, barrier};
 
 /// Has a subquery or a set operation test a condition on its rows itself, if it can. True if nobody else need then.
 pub fn condition(from: &mut From, condition: &Expr) -> bool {
@@ -30,7 +30,9 @@ pub fn condition(from: &mut From, condition: &Expr) -> bool {
 fn into_query(query: &mut Query, source: Source, condition: &Expr) -> bool {
     let is_plain = query.keeps_rows() && query.distinct.is_none();
     let has_simple_groups = query.grouping.as_ref().is_none_or(|it| !it.keys.is_empty() && it.sets.is_none());
-    let needs_all_rows = query.limit.is_some() || query.offset.is_some() || query.is_call || query.modify().is_some();
+    let is_stopped =
+        query.offset.as_ref().is_some_and(|it| !barrier::is_fence(it) || !barrier::is_leakproof(condition));
+    let needs_all_rows = query.limit.is_some() || is_stopped || query.is_call || query.modify().is_some();
     let mut read = Node::Expr(condition).vars().into_iter().filter(|var| var.source == source);
     if needs_all_rows
         || !has_simple_groups

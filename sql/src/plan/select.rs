@@ -9,6 +9,7 @@ use super::scan::Demand;
 use super::*;
 use crate::tree::{
     AggregateCall, Alias, Comparison, ExprKind, From, Grouping, JoinKind, SetCall, SystemColumn, Table, Var, Window,
+    barrier,
 };
 
 /// How many rows a function, or any source of unknown size, is taken to yield.
@@ -24,6 +25,7 @@ impl Planner<'_> {
             let subplan = self.subplan(cte.query, role)?;
             self.shared.subplans.insert(source, subplan);
         }
+        query.offset.take_if(|offset| barrier::is_fence(offset));
         let mut locked = self.locked_tables(&query.from)?;
         for table in locked.iter_mut().filter(|it| it.segment.is_some() && query.limit.is_some() && !query.with_ties) {
             table.limit = self.programs(query.limit.iter().chain(&query.offset).cloned())?;

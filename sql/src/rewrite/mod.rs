@@ -91,8 +91,7 @@ impl Rewriter<'_, '_> {
             query.lock_rows(&mut lock)?;
         }
         if relation.is_set("security_barrier") {
-            // An OFFSET keeps the conditions of the query around it from seeing rows that the view hides.
-            query.offset.get_or_insert(Expr::constant(0.into(), tuplock_types::Type::INT8));
+            query.offset.get_or_insert_with(barrier::fence);
         }
         self.lock_tables(&query)?;
         self.views.push(table.oid);

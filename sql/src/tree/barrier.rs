@@ -1,18 +1,63 @@
-//! The condition of a `security_barrier` view in a statement that changes rows through that view.
+//! What keeps a statement's functions from seeing the rows that a `security_barrier` view hides.
 //!
-//! It stands among the statement's own conditions, but must be tested before them, or a function there would see the
-//! rows that the view hides. So the rewriter marks it, with a call that the planner takes off again.
+//! A view that is read stays a subquery behind a [`fence`], which only leakproof conditions may pass. The condition of
+//! a view that is changed stands among the statement's own, with a [`mark`] that has it tested first. The rewriter sets
+//! both as calls, which the planner takes off again.
 
 use tuplock_types::{Signature, Type};
 
-use super::{Expr, ExprKind, Form, Routine, Source, SystemColumn};
+use super::{Expr, ExprKind, Form, Node, Routine, Source, SystemColumn};
 use crate::system::{Body, SystemFunction};
+
+/// Those whose comparisons are leakproof, each with its kin.
+const LEAKPROOF_TYPES: [Type; 13] = [
+    Type::BOOL,
+    Type::INT8,
+    Type::FLOAT8,
+    Type::OID,
+    Type::TEXT,
+    Type::BPCHAR,
+    Type::BYTEA,
+    Type::UUID,
+    Type::DATE,
+    Type::TIME,
+    Type::TIMESTAMP,
+    Type::TIMESTAMPTZ,
+    Type::INTERVAL,
+];
 
 /// Its arguments are the condition, the depth, and a column that ties the condition to the scan of its table.
 static MARK: SystemFunction = SystemFunction {
     signature: Signature::new("security barrier", &[Type::BOOL, Type::INT4, Type::OID], Type::BOOL).stable(),
     body: Body::Plain(|_, args| Ok(args[0].clone())),
 };
+
+static FENCE: SystemFunction = SystemFunction {
+    signature: Signature::new("security fence", &[], Type::INT8).stable(),
+    body: Body::Plain(|_, _| Ok(0.into())),
+};
+
+/// Stands for `OFFSET 0`, which nothing is moved across.
+pub fn fence() -> Expr {
+    Expr::apply(Form::Call(Routine::System(&FENCE)), Vec::new(), Type::INT8)
+}
+
+pub fn is_fence(offset: &Expr) -> bool {
+    arguments(offset, &FENCE).is_some()
+}
+
+/// Whether it can tell nothing of a row but through its value, not even by an error.
+pub fn is_leakproof(expr: &Expr) -> bool {
+    let ExprKind::Apply(form, args) = &expr.without_relabeling().kind else { return !expr.has_subquery() };
+    let is_safe = match form {
+        Form::And | Form::Or | Form::Not | Form::IsNull | Form::IsNotNull | Form::Is(_) => true,
+        Form::Call(routine) | Form::Any(routine) | Form::All(routine) | Form::IsDistinct(routine) => {
+            routine.comparison().is_some() && LEAKPROOF_TYPES.iter().any(|ty| args[0].ty.compares_directly_with(*ty))
+        }
+        _ => false,
+    };
+    is_safe && args.iter().all(is_leakproof) || Node::Expr(expr).vars().is_empty()
+}
 
 /// `depth` counts the views down to this one, from 1. The condition of the deepest is tested first.
 pub fn mark(condition: Expr, depth: usize, table: Source) -> Expr {
@@ -26,10 +71,13 @@ pub fn mark(condition: Expr, depth: usize, table: Source) -> Expr {
 
 /// The condition and its depth, if it is marked.
 pub fn unmark(expr: &Expr) -> Option<(&Expr, usize)> {
+    let args = arguments(expr, &MARK)?;
+    Some((&args[0], args[1].as_const()?.as_int() as usize))
+}
+
+fn arguments<'a>(expr: &'a Expr, of: &SystemFunction) -> Option<&'a [Expr]> {
     match &expr.kind {
-        ExprKind::Apply(Form::Call(Routine::System(function)), args) if std::ptr::eq(*function, &MARK) => {
-            Some((&args[0], args[1].as_const()?.as_int() as usize))
-        }
+        ExprKind::Apply(Form::Call(Routine::System(function)), args) if std::ptr::eq(*function, of) => Some(args),
         _ => None,
     }
 }

@@ -1,3 +1,0 @@
-//! The executor sorts as index builds do.
-
-pub use tuplock_storage::sort_by;
