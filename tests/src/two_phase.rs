@@ -33,13 +33,14 @@ async fn an_exported_snapshot_can_be_shared_while_its_transaction_runs() {
     writer.run("CREATE TABLE t AS VALUES (1)").await;
     leader.run("BEGIN ISOLATION LEVEL REPEATABLE READ; INSERT INTO t VALUES (2)").await;
     let import = format!("SET TRANSACTION SNAPSHOT '{}'", leader.rows("SELECT pg_export_snapshot()").await);
-    writer.run("UPDATE t SET column1 = 3").await;
+    writer.run("UPDATE t SET column1 = 3; CREATE TABLE later ()").await;
     let refused = worker.transcript(&format!("BEGIN ISOLATION LEVEL SERIALIZABLE; {import}")).await;
     assert!(refused.contains("cannot import a snapshot from a non-serializable transaction"), "{refused}");
     worker.run(&format!("ROLLBACK; BEGIN ISOLATION LEVEL REPEATABLE READ; {import}")).await;
     leader.run("COMMIT").await;
     writer.run("VACUUM t").await;
     assert_eq!(worker.rows("TABLE t").await, "1");
+    assert_eq!(worker.rows("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").await, "t");
     let late = writer.transcript(&format!("BEGIN ISOLATION LEVEL REPEATABLE READ; {import}")).await;
     assert!(late.starts_with("ERROR 42704"), "{late}");
 }

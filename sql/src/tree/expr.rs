@@ -222,10 +222,6 @@ impl Expr {
         }
     }
 
-    pub fn as_regclass(&self) -> Option<Oid> {
-        self.as_const().and_then(Datum::non_null).filter(|_| self.ty == Type::REGCLASS).map(Datum::as_oid)
-    }
-
     /// Without casts that leave the value as it is, such as that from `varchar` to `text`.
     pub fn without_relabeling(&self) -> &Expr {
         match (&self.kind, self.args()) {

@@ -21,7 +21,7 @@ pub enum NodeMut<'a> {
 }
 
 /// A constant of one of these is the oid of an object.
-const NAMING_TYPES: [Type; 4] = [Type::REGPROC, Type::REGPROCEDURE, Type::REGTYPE, Type::REGNAMESPACE];
+const NAMING_TYPES: [Type; 5] = [Type::REGCLASS, Type::REGPROC, Type::REGPROCEDURE, Type::REGTYPE, Type::REGNAMESPACE];
 
 type Nodes<T> = SmallVec<[T; 8]>;
 
@@ -205,7 +205,7 @@ impl<'a> Node<'a> {
             Node::Expr(Expr { kind: ExprKind::Apply(Form::Field(_), args), ty, .. }) => {
                 oids.extend([args[0].ty.base(), *ty].into_iter().filter_map(definer))
             }
-            Node::Expr(expr) => oids.extend(expr.as_regclass().or(definer(expr.ty))),
+            Node::Expr(expr) => oids.extend(definer(expr.ty)),
             Node::Query(query) => oids.extend(query.set_calls.iter().flatten().filter_map(|it| it.routine.oid())),
             Node::From(From::Functions { calls, .. }) => {
                 oids.extend(calls.iter().filter_map(|it| it.routine.oid()));

@@ -4,13 +4,13 @@ use tuplock_base::{Oid, Result};
 use tuplock_types::oids::conversions;
 use tuplock_types::{Datum, Type};
 
-use super::definitions::Tree;
+use super::definitions::{self, Tree};
 use super::function;
 use super::values::letter;
 use crate::backend::Backend;
 use crate::catalog::bootstrap::{PG_CATALOG, SUPERUSER};
 use crate::catalog::{Catalog, ConstraintKind, Domain, Object};
-use crate::deparse::{self, Style};
+use crate::deparse::Style;
 use crate::system::{Body, Search, SystemFunction};
 
 pub const FUNCTIONS: &[SystemFunction] = &[
@@ -117,9 +117,8 @@ pub fn is_by_value(ty: Type) -> bool {
 }
 
 fn default_text(backend: &Backend, ty: Type, domain: Option<&Domain>) -> Result<Option<String>> {
-    let catalog = backend.catalog();
     let Some(default) = domain.and_then(|it| it.default.as_ref()) else { return Ok(None) };
-    deparse::stored_expression(backend, &*catalog.row_of(ty.oid())?, default, Style::Plain).map(Some)
+    definitions::stored_expression(backend, ty.oid(), default, Style::Plain)
 }
 
 fn is_visible(backend: &Backend, args: &[Datum]) -> Result<Datum> {

@@ -81,7 +81,7 @@ relation! { PARAMETERS = view parameters 13454, |search, catalog|
         udt_catalog: NAME = search.database_name(), udt_schema: NAME = ty.udt_schema(catalog),
         udt_name: NAME = ty.udt_name(catalog), scope_catalog: NAME, scope_schema: NAME, scope_name: NAME,
         maximum_cardinality: INT4, dtd_identifier: NAME = column_number(position).to_string(),
-        parameter_default: VARCHAR = it.default.as_ref().filter(|_| search.acts_as(function.owner)).map(|it| deparse::standalone(search, it)).transpose()?,
+        parameter_default: VARCHAR = it.default.as_ref().filter(|_| search.acts_as(function.owner) && functions::find(search, function.oid).is_some()).map(|it| deparse::standalone(search, it)).transpose()?,
     }
 }
 
