@@ -148,3 +148,23 @@ async fn every_variant_of_format_1_means_what_it_did() {
         check_answers("format-1-variants", "format-1-variants.answers.sql", earlier_starts).await;
     }
 }
+
+#[test]
+fn format_1_keeps_the_states_that_concurrent_commands_pass_through() {
+    until_stopped(&stored("format-1-interrupted"), async |user| {
+        for (sql, answer) in [
+            (
+                "SELECT concat_ws(' ', indexrelid::regclass, indislive, indisready, indisvalid, indcheckxmin) FROM pg_index
+                 WHERE indrelid = 't'::regclass ORDER BY indexrelid",
+                "half_dropped t t f f,dead f f f f,over_broken_chains t t t t",
+            ),
+            ("INSERT INTO t VALUES (1, 2)", "duplicate key value violates unique constraint \"half_dropped\""),
+            ("INSERT INTO t VALUES (2, 1); TABLE framed", "1,3"),
+            ("SELECT inhdetachpending FROM pg_inherits", "t"),
+            ("COMMIT PREPARED 'second'", ""),
+            ("ALTER TABLE whole DETACH PARTITION leaving FINALIZE; SELECT count(*) FROM pg_inherits", "0"),
+        ] {
+            assert_eq!(user.ask(sql).await, answer, "{sql}");
+        }
+    });
+}
