@@ -14,7 +14,7 @@ use std::time::Duration;
 use futures_util::future::{Either, LocalBoxFuture, select};
 use tuplock_base::{Report, Severity};
 use tuplock_lockmgr::{Clock, Instant};
-use tuplock_sql::{Client, Config, Engine, Failure, Login, MAX_SEGMENTS, Reply, Session};
+use tuplock_session::{Client, Config, Engine, Failure, Login, MAX_SEGMENTS, Reply, Session};
 
 use crate::{Connection, Event, Message, RunError, Server, Spec};
 
@@ -38,11 +38,12 @@ impl Setup {
             return Err(format!("there can be at most {MAX_SEGMENTS} segments"));
         }
         let config = Config::new(Clock::simulated(START), 0).with_segments(self.segments);
-        Engine::new(Config { settings: self.settings.clone(), ..config }).map_err(|error| error.to_string())
+        tuplock_session::start_engine(Config { settings: self.settings.clone(), ..config })
+            .map_err(|error| error.to_string())
     }
 }
 
-/// Runs a spec on a new server. The calling thread needs [`tuplock_sql::STACK_SIZE`].
+/// Runs a spec on a new server. The calling thread needs [`tuplock_session::STACK_SIZE`].
 pub fn run_embedded(spec: &Spec, setup: &Setup, step_timeout: Duration, out: &mut dyn Write) -> Result<(), RunError> {
     let server = Embedded(setup.start().map_err(RunError::Connect)?);
     let clock = server.0.clock().clone();

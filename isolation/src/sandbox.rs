@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tuplock_base::SqlState;
 use tuplock_lockmgr::Stuck;
-use tuplock_sql::Engine;
+use tuplock_session::Engine;
 use tuplock_syntax::quote_identifier;
 
 use crate::Setup;
@@ -22,7 +22,7 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// The calling thread needs [`tuplock_sql::STACK_SIZE`].
+    /// The calling thread needs [`tuplock_session::STACK_SIZE`].
     pub fn load(setup: &Setup, schema: &Script) -> Result<Sandbox, InputError> {
         let engine = setup.start().map_err(InputError)?;
         let sandbox = Sandbox { engine, database: "postgres".into(), statements: Arc::default() };

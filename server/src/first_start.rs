@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use tuplock_base::{Severity, error, memory};
 use tuplock_isolation::{Psql, Script, scripts_and_folders};
-use tuplock_sql::{Engine, TransactionStatus};
+use tuplock_session::{Engine, TransactionStatus};
 
 use crate::{invalid, worker};
 
@@ -58,7 +58,7 @@ impl FirstStart {
 
     async fn apply(&self, engine: &Arc<Engine>) -> io::Result<()> {
         let (user, database) = (self.user.clone().unwrap_or_else(|| engine.first_superuser()), self.database());
-        engine.set_first_superuser(&user, self.password.as_deref()).await.map_err(invalid)?;
+        tuplock_session::set_first_superuser(engine, &user, self.password.as_deref()).await.map_err(invalid)?;
         if database != DEFAULT_NAME {
             let mut psql = Psql::connect(engine, &user, DEFAULT_NAME).await.map_err(invalid)?;
             let answer = psql.query(format!("CREATE DATABASE \"{}\"", database.replace('"', "\"\"")).into()).await;

@@ -34,7 +34,7 @@ pub use tuplock_base::CountingAllocator;
 use tuplock_base::{Error, memory};
 pub use tuplock_isolation::{Exploration, Explorer, Find, InputError};
 use tuplock_lockmgr::{Clock, LogRecord, LogSink};
-use tuplock_sql::{Config, Engine, MAX_SEGMENTS};
+use tuplock_session::{Config, MAX_SEGMENTS};
 use tuplock_storage::durable::{Disk, Folder};
 
 use first_start::FirstStart;
@@ -231,7 +231,7 @@ impl Builder {
         )?;
         let disk = data_dir.as_deref().map(lock).transpose()?;
         let config = Config { settings, log, disk, segments, ..Config::new(Clock::real(), fastrand::u64(..)) };
-        let engine = Engine::new(config).map_err(|error| invalid(in_full(&error)))?;
+        let engine = tuplock_session::start_engine(config).map_err(|error| invalid(in_full(&error)))?;
         let ask = match address.ip().to_canonical().is_loopback() {
             _ if trusts => Ask::Nobody,
             true => Ask::WhereSet,

@@ -5,7 +5,7 @@ use std::thread;
 
 use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System};
 use tuplock_base::memory::{self, Pool};
-use tuplock_sql::STACK_SIZE;
+use tuplock_session::STACK_SIZE;
 
 const MAX_THREADS: usize = 16;
 /// The addresses that a thread reserves, for its stack and for the allocator's arena.

@@ -53,7 +53,7 @@ fn main() -> ExitCode {
 
 /// For a command that runs sessions in its own thread.
 fn with_deep_stack(command: impl FnOnce() -> Status + Send + 'static) -> Status {
-    let thread = thread::Builder::new().stack_size(tuplock_sql::STACK_SIZE).spawn(command);
+    let thread = thread::Builder::new().stack_size(tuplock_session::STACK_SIZE).spawn(command);
     let thread = thread.inspect_err(|error| eprintln!("error: cannot start a thread: {error}"));
     thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(Status::CouldNotRun)
 }

@@ -14,7 +14,7 @@ use futures_util::{FutureExt, StreamExt, stream};
 use tokio::sync::{mpsc, watch};
 use tokio::task::{JoinSet, LocalSet};
 use tuplock_base::{CriticalSection, Error, error, memory};
-use tuplock_sql::{Engine, STACK_SIZE};
+use tuplock_session::{Engine, STACK_SIZE};
 
 use crate::listener::{Accepted, Listener};
 use crate::vigil::Vigil;
@@ -96,7 +96,7 @@ impl Workers {
             // On this thread it takes no turns from sessions.
             let autovacuum = async {
                 loop {
-                    life.guard(&engine, pin!(engine.clone().autovacuum())).await;
+                    life.guard(&engine, pin!(tuplock_session::autovacuum(engine.clone()))).await;
                     tokio::time::sleep(Duration::from_secs(1)).await;
                 }
             };
@@ -131,7 +131,7 @@ impl Workers {
         let end = self.life.0.borrow().clone();
         match end {
             Some(End::Failed(cause)) => Err(io::Error::other(cause)),
-            _ => engine.close().map_err(|error| io::Error::other(in_full(&error))),
+            _ => tuplock_session::close_engine(&engine).map_err(|error| io::Error::other(in_full(&error))),
         }
     }
 }

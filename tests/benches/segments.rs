@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use tuplock_lockmgr::Clock;
-use tuplock_sql::{Client, Config, Engine, Login, Reply, Session};
+use tuplock_session::{Client, Config, Login, Reply, Session};
 
 use crate::median;
 use crate::served::Served;
@@ -58,7 +58,8 @@ pub fn rounds() {
 fn round(waiters: usize) -> Duration {
     let clock = Clock::simulated(tuplock_lockmgr::Instant::from_unix_micros(0));
     let settings = vec![(DETECTOR.into(), "on".into()), ("max_connections".into(), "1100".into())];
-    let engine = Engine::new(Config { settings, ..Config::new(clock.clone(), 0).with_segments(3) }).unwrap();
+    let engine =
+        tuplock_session::start_engine(Config { settings, ..Config::new(clock.clone(), 0).with_segments(3) }).unwrap();
     let open = async |sql: String| {
         let login = Login { user: "postgres".into(), database: "postgres".into(), settings: Vec::new(), address: None };
         let mut session = Session::open(&engine, login, Rc::new(Silent)).await.unwrap();

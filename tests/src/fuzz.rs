@@ -207,7 +207,7 @@ fn is_finding(reply: &str) -> bool {
 /// The expressions that are recorded for the types reach most functions.
 #[tokio::test]
 async fn the_functions() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../types/cases");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../sql/types/cases");
     let texts = files(&folder, &["strings.txt", "numbers.txt"])
         .iter()
         .map(|it| fs::read_to_string(it).unwrap())

@@ -7,7 +7,7 @@ use tuplock_isolation::{Expected, STEP_TIMEOUT, Spec, find_specs, run_embedded};
 
 #[test]
 fn specs_print_what_postgresql_does() {
-    let thread = std::thread::Builder::new().stack_size(tuplock_sql::STACK_SIZE).spawn(|| {
+    let thread = std::thread::Builder::new().stack_size(tuplock_session::STACK_SIZE).spawn(|| {
         let mut paths = find_specs(&Path::new(env!("CARGO_MANIFEST_DIR")).join("specs")).unwrap();
         assert!(!paths.is_empty());
         paths.retain(|path| !passes(path));

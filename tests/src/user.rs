@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_sql::{Client, Engine, Login, Reply, Session};
+use tuplock_session::{Client, Engine, Login, Reply, Session};
 
 /// Keeps the first value of each row, or an error's message.
 #[derive(Default)]

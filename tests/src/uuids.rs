@@ -1,13 +1,13 @@
 //! Where UUIDs get their randomness.
 
 use tuplock_lockmgr::{Clock, Instant};
-use tuplock_sql::{Config, Engine};
+use tuplock_session::Config;
 
 use crate::user::User;
 
 /// The first UUID of a new server, whose seed is always the same.
 async fn first_uuid(clock: Clock) -> String {
-    let engine = Engine::new(Config::new(clock, 7)).unwrap();
+    let engine = tuplock_session::start_engine(Config::new(clock, 7)).unwrap();
     User::new(&engine).await.ask("SELECT gen_random_uuid()").await
 }
 

@@ -3,7 +3,7 @@
 
 use tuplock_base::{MultiXactId, Xid};
 use tuplock_lockmgr::{Clock, Instant};
-use tuplock_sql::{Config, Engine};
+use tuplock_session::Config;
 use tuplock_storage::NodeConfig;
 
 use crate::user::User;
@@ -15,7 +15,7 @@ fn near_the_end(story: impl AsyncFnOnce([User; 3])) {
     let clock = Clock::simulated(Instant::from_unix_micros(0));
     let counters =
         NodeConfig { first_xid: Xid(WRAP - 20), first_multixact: MultiXactId(WRAP - 20), ..NodeConfig::default() };
-    let engine = Engine::new(Config { counters, ..Config::new(clock.clone(), 0) }).unwrap();
+    let engine = tuplock_session::start_engine(Config { counters, ..Config::new(clock.clone(), 0) }).unwrap();
     let finished = clock.block_on(async {
         let mut users = [User::new(&engine).await, User::new(&engine).await, User::new(&engine).await];
         users[0].run("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 0), (2, 0)").await;

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use tuplock_lockmgr::SchedulePoint;
-use tuplock_sql as sql;
+use tuplock_session as sql;
 
 use super::health::Health;
 use super::lab::Lab;

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tuplock_base::SqlState;
-use tuplock_sql::TransactionStatus;
+use tuplock_session::TransactionStatus;
 
 use super::knowledge::Position;
 use super::monitor::Party;

@@ -6,7 +6,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tuplock_base::Oid;
-use tuplock_sql::Copier;
+use tuplock_session::Copier;
 
 use super::outcome::{Contents, Outcome, read_tables, table_names};
 use super::workload::Workload;

@@ -177,7 +177,7 @@ impl Explorer {
 
     fn in_lab<T: Send>(&self, work: impl FnOnce(&Lab) -> Result<T, InputError> + Send) -> Result<T, InputError> {
         let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(self.threads).stack_size(tuplock_sql::STACK_SIZE).build();
+            rayon::ThreadPoolBuilder::new().num_threads(self.threads).stack_size(tuplock_session::STACK_SIZE).build();
         pool.map_err(|error| InputError(format!("cannot start threads: {error}")))?.install(|| work(&Lab::new(self)?))
     }
 }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tuplock_base::Oid;
 use tuplock_lockmgr::{Ending, Event, IndexKey, LockMode, Observer, SchedulePoint};
-use tuplock_sql::TransactionStatus;
+use tuplock_session::TransactionStatus;
 
 use super::footprint::{Footprint, Lock, READ, READ_WHOLE, Range, Read, Thing, Version, WRITE, WRITE_PART};
 use super::knowledge::{Knowledge, Lesson};

@@ -6,7 +6,7 @@ use std::mem;
 use std::sync::Arc;
 
 use tuplock_base::{Oid, SqlState};
-use tuplock_sql::TransactionStatus;
+use tuplock_session::TransactionStatus;
 
 use super::Find;
 use super::lab::Lab;

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use tuplock_sql::TransactionStatus::{Idle, InTransaction};
+use tuplock_session::TransactionStatus::{Idle, InTransaction};
 
 use super::lab::{Copy, Lab};
 use super::monitor::Pace;

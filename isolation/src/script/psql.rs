@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
 use tuplock_base::{Error, Result, Severity};
-use tuplock_sql::{Client, Engine, Failure, Login, Reply, Session, TransactionStatus};
+use tuplock_session::{Client, Engine, Failure, Login, Reply, Session, TransactionStatus};
 use tuplock_syntax::ast::Statement;
 
 use super::{Action, Command, InputError, Place, Script, Sql, Template};
@@ -65,7 +65,7 @@ struct Inbox {
 }
 
 impl Psql {
-    /// The calling thread needs [`tuplock_sql::STACK_SIZE`].
+    /// The calling thread needs [`tuplock_session::STACK_SIZE`].
     pub async fn connect(engine: &Arc<Engine>, user: &str, database: &str) -> Result<Psql> {
         let inbox = Rc::new(Inbox::default());
         let login = Login { user: user.into(), database: database.into(), settings: Vec::new(), address: None };

@@ -1,5 +1,5 @@
 use tuplock_lockmgr::{Clock, Instant};
-use tuplock_sql::{Config, Engine};
+use tuplock_session::Config;
 
 use super::*;
 
@@ -14,7 +14,7 @@ fn statements(text: &str) -> Vec<String> {
 /// The rows of the last statement.
 fn run(text: &str) -> Result<String, InputError> {
     let (mut script, clock) = (parse(text)?, Clock::simulated(Instant::from_unix_micros(0)));
-    let engine = Engine::new(Config::new(clock.clone(), 0)).unwrap();
+    let engine = tuplock_session::start_engine(Config::new(clock.clone(), 0)).unwrap();
     let last = script.commands.pop().unwrap();
     let answer = clock.block_on(async {
         let mut psql = Psql::connect(&engine, "postgres", "postgres").await.unwrap();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tuplock_base::Oid;
 use tuplock_lockmgr::{LockMode, LockTag};
-use tuplock_sql::{RelationFacts, Session};
+use tuplock_session::{RelationFacts, Session};
 
 use super::advice::safe_way;
 use super::recorder::Act;

@@ -14,7 +14,7 @@ mod tests;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tuplock_sql::TransactionStatus;
+use tuplock_session::TransactionStatus;
 
 pub use report::Trace;
 
@@ -36,7 +36,7 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    /// The calling thread needs [`tuplock_sql::STACK_SIZE`].
+    /// The calling thread needs [`tuplock_session::STACK_SIZE`].
     pub fn run(&self) -> Result<Trace, InputError> {
         let (mut schema, mut scripts) = (Script::default(), Vec::new());
         for path in &self.schemas {

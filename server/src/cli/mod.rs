@@ -40,7 +40,7 @@ fn print(report: &str) -> Status {
 #[derive(clap::Args)]
 pub struct Shape {
     /// Behave as an Apache Cloudberry cluster with this many segments
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(tuplock_sql::MAX_SEGMENTS)))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(tuplock_session::MAX_SEGMENTS)))]
     segments: Option<u16>,
     /// A setting, as in postgresql.conf. May be repeated
     #[arg(short = 'c', value_name = "NAME=VALUE", value_parser = setting)]

@@ -148,7 +148,7 @@ fn serve(builder: Builder, place: &str, web: Option<u16>) -> io::Result<()> {
         let page = OptionFuture::from(web.map(listen_for_page)).await.transpose()?;
         // The start can take long, and a signal must be heard meanwhile.
         let (started, start) = tokio::sync::oneshot::channel();
-        let thread = std::thread::Builder::new().stack_size(tuplock_sql::STACK_SIZE);
+        let thread = std::thread::Builder::new().stack_size(tuplock_session::STACK_SIZE);
         thread.spawn(move || drop(started.send(builder.start())))?;
         let server = tokio::select! {
             server = start => server.map_err(|_| io::Error::other("an internal error stopped the start"))??,

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use pgwire::messages::startup::Authentication;
 use sha2::{Digest, Sha256};
 use tuplock_base::{Result, bail, error};
-use tuplock_sql::{Authentication as Method, Engine, Password, Verifier};
+use tuplock_session::{Authentication as Method, Engine, Password, Verifier};
 
 use super::scram::{self, Proof};
 use super::socket::Socket;
@@ -66,7 +66,7 @@ impl Access {
 
     /// Nothing if the client has left, as psql does to ask its user for the password.
     pub(super) async fn authenticate(&self, socket: &Socket, tls: Option<&Tls>, user: &str) -> Result<Option<Method>> {
-        let password = self.engine.password(user);
+        let password = tuplock_session::password_of(&self.engine, user);
         let is_asked = match self.ask {
             Ask::Nobody => false,
             Ask::WhereSet if matches!(password, Password::Valid(_) | Password::Expired(_)) => true,

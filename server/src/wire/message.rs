@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use tuplock_base::{Error, Result, error};
-use tuplock_sql::{Format, utf8};
+use tuplock_session::{Format, utf8};
 
 /// What is left of a message.
 pub struct Body<'a>(pub &'a [u8]);

@@ -18,7 +18,7 @@ use pgwire::messages::data::{NoData, ParameterDescription};
 use pgwire::messages::extendedquery::{BindComplete, CloseComplete, ParseComplete};
 use pgwire::messages::response::{self, ReadyForQuery};
 use tuplock_base::{CriticalSection, Error, Oid, Result, Severity, error};
-use tuplock_sql::{Client, Description, Failure, Peer, Reply, Session, TransactionStatus};
+use tuplock_session::{Client, Description, Failure, Peer, Reply, Session, TransactionStatus};
 
 pub use access::{Access, Ask};
 pub use socket::Transport;

@@ -11,7 +11,7 @@ use pgwire::messages::extendedquery::PortalSuspended;
 use pgwire::messages::response::EmptyQueryResponse;
 use pgwire::messages::startup::ParameterStatus;
 use tuplock_base::{Report, Result, Severity, bail, error};
-use tuplock_sql::{Client, Field, Format, ProcessLog, Reply};
+use tuplock_session::{Client, Field, Format, ProcessLog, Reply};
 
 use super::socket::{Frame, Socket};
 

@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use bytes::{Buf, BytesMut};
 use pgwire::messages::startup::Authentication;
 use tuplock_base::{Error, Result, bail, error};
-use tuplock_sql::Verifier;
+use tuplock_session::Verifier;
 
 use super::socket::{Frame, Socket};
 

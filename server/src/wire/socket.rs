@@ -19,7 +19,7 @@ use tokio::time::{Instant, Sleep};
 use tokio_rustls::TlsAcceptor;
 use tuplock_base::{Result, Severity, error, memory};
 use tuplock_lockmgr::{Interrupt, Proc};
-use tuplock_sql::ProcessLog;
+use tuplock_session::ProcessLog;
 
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
 const MAX_STARTUP_BYTES: usize = 10_000;

@@ -9,7 +9,7 @@ use bytes::{Buf, BufMut, BytesMut};
 use pgwire::messages::startup::{Authentication, NegotiateProtocolVersion};
 use tuplock_base::{Error, Pid, Result, bail, error};
 use tuplock_lockmgr::Interrupt;
-use tuplock_sql::{Engine, Login, Session, utf8};
+use tuplock_session::{Engine, Login, Session, utf8};
 
 use super::access::Access;
 use super::cancel::{CancelKey, CancelKeys};

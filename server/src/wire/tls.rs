@@ -11,7 +11,7 @@ use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::{self, ServerConfig, crypto};
 use tuplock_base::Error;
-use tuplock_sql::Engine;
+use tuplock_session::Engine;
 use x509_cert::Certificate;
 use x509_cert::der::{AnyRef, Decode, SliceReader};
 use x509_cert::spki::AlgorithmIdentifierRef;

@@ -104,7 +104,7 @@ fn format_1_keeps_random_distribution_and_the_unlogged_rows_of_a_clean_stop() {
             assert_eq!(user.ask("SELECT s FROM scattered WHERE upper(s) > 'B' ORDER BY 1").await, "c,d");
             assert_eq!(user.ask("SELECT f FROM scratch WHERE upper(s) = 'A'").await, "pi");
         });
-        engine.close().unwrap();
+        tuplock_session::close_engine(&engine).unwrap();
     }
 }
 

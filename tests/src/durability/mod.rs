@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use tuplock_base::Result;
 use tuplock_lockmgr::{Clock, Instant};
-use tuplock_sql::{Config, Engine};
+use tuplock_session::{Config, Engine};
 
 use crate::user::User;
 use disk::FakeDisk;
@@ -24,7 +24,7 @@ fn start(disk: &FakeDisk) -> Result<Arc<Engine>> {
 
 fn start_with_segments(disk: &FakeDisk, segments: u16) -> Result<Arc<Engine>> {
     let config = Config::new(Clock::simulated(Instant::from_unix_micros(0)), 7).with_segments(segments);
-    let engine = Engine::new(Config { disk: Some(Arc::new(disk.clone())), ..config })?;
+    let engine = tuplock_session::start_engine(Config { disk: Some(Arc::new(disk.clone())), ..config })?;
     engine.finish_setup().map(|()| engine)
 }
 
@@ -43,5 +43,5 @@ fn until_killed(disk: &FakeDisk, story: impl AsyncFnOnce(&mut User)) -> FakeDisk
 fn until_stopped(disk: &FakeDisk, story: impl AsyncFnOnce(&mut User)) {
     let engine = start(disk).unwrap();
     with_user(&engine, story);
-    engine.close().unwrap();
+    tuplock_session::close_engine(&engine).unwrap();
 }

@@ -13,7 +13,7 @@ use std::time::Duration;
 use futures_util::future::{LocalBoxFuture, select};
 use parking_lot::Mutex;
 use tuplock_lockmgr::{Clock, Instant, LogRecord};
-use tuplock_sql::{Config, Engine};
+use tuplock_session::{Config, Engine};
 
 use super::{CANCELLED, DETECTOR};
 use crate::user::User;
@@ -41,7 +41,7 @@ fn scenario(detector: &str, story: impl AsyncFnOnce(&mut Cast)) {
     config.log = Some(Arc::new(move |record: &LogRecord| {
         written.lock().extend(record.text.strip_prefix("LOG:  ").map(String::from))
     }));
-    let engine = Engine::new(config).unwrap();
+    let engine = tuplock_session::start_engine(config).unwrap();
     let story = pin!(async {
         let mut idle = Vec::new();
         for _ in 0..5 {

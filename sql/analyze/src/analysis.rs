@@ -1,0 +1,96 @@
+//! Resolve a name, lock it, resolve it again: for a whole statement.
+//!
+//! The binder and the rewriter are ordinary functions that lock each relation as they meet it. When a lock is not
+//! free they stop. Their caller then waits for it and starts them over, on the catalog as it is after the wait. The locks
+//! already taken are kept, so they are taken in the same order as on PostgreSQL.
+
+use std::rc::Rc;
+
+use tuplock_base::{Error, Oid, Result, error};
+use tuplock_catalog::Catalog;
+use tuplock_catalog::locks::{self, RelationLocks};
+use tuplock_catalog::names::NameScope;
+use tuplock_catalog::tree::{Expr, Source};
+use tuplock_lockmgr::LockMode;
+
+use crate::upgrades::Upgrades;
+
+/// What the binder and the rewriter need of a session.
+pub trait BinderContext: NameScope + RelationLocks {
+    /// The value that Bind gave to a parameter of the running command, as a constant. `$1` is 0.
+    fn argument(&self, position: usize) -> Option<Expr>;
+
+    /// Nothing where all locks are PostgreSQL's.
+    fn lock_upgrades(&self) -> Option<Upgrades>;
+}
+
+/// A lock on a relation, and where the statement names that.
+#[derive(Clone, Copy, PartialEq)]
+pub struct RelationLock {
+    pub oid: Oid,
+    pub mode: LockMode,
+    pub at: Option<u32>,
+}
+
+/// One attempt.
+pub struct Analysis<'a> {
+    pub context: &'a dyn BinderContext,
+    pub catalog: Rc<Catalog>,
+    /// In the order in which they were taken.
+    pub locks: Vec<RelationLock>,
+    /// How many sources are numbered, [`Source::ROW`] aside.
+    pub sources: u32,
+    stopped_at: Option<RelationLock>,
+    pub upgrades: Option<Upgrades>,
+    /// Each is sent once, before any wait that comes after it.
+    pub warnings: Vec<Error>,
+}
+
+impl<'a> Analysis<'a> {
+    /// For what names no relation. All else needs a caller that can wait.
+    pub fn new(context: &'a dyn BinderContext) -> Analysis<'a> {
+        let (catalog, upgrades) = (context.catalog(), context.lock_upgrades());
+        Analysis { context, catalog, locks: Vec::new(), sources: 0, stopped_at: None, upgrades, warnings: Vec::new() }
+    }
+
+    /// An error from here must be passed on: it may be the signal to wait.
+    pub fn lock(&mut self, oid: Oid, mode: LockMode, at: Option<u32>) -> Result<()> {
+        let Some((upgrades, relation)) = self.upgrades.as_mut().and_then(|it| Some((it, self.catalog.relation(oid)?)))
+        else {
+            return self.take(oid, mode, at);
+        };
+        let upgraded =
+            if matches!(mode, locks::SELECT_FOR | locks::UPGRADED) { upgrades.mode(relation, mode) } else { mode };
+        if mode == locks::SELECT_FOR {
+            // Cloudberry looks at the table under this lock to choose the other. A kept plan does not take it again.
+            self.take(oid, locks::SELECT, at)?;
+            self.locks.pop();
+        }
+        self.take(oid, upgraded, at)
+    }
+
+    fn take(&mut self, oid: Oid, mode: LockMode, at: Option<u32>) -> Result<()> {
+        let lock = RelationLock { oid, mode, at };
+        if self.context.lock_if_free(oid, mode)? {
+            // The catalog may have moved on between our look at it and the lock.
+            let (seen, current) = (&self.catalog, self.context.catalog());
+            if Rc::ptr_eq(seen, &current) || self.locks.iter().any(|it| it.oid == oid && it.mode == mode) {
+                self.locks.push(RelationLock { at: None, ..lock });
+                return Ok(());
+            }
+            self.context.unlock(oid, mode);
+        }
+        self.stopped_at = Some(lock);
+        Err(error!(INTERNAL_ERROR, "the lock on relation {oid} is not free"))
+    }
+
+    /// The lock that was not free.
+    pub fn stopped_at(&self) -> Option<RelationLock> {
+        self.stopped_at
+    }
+
+    pub fn new_source(&mut self) -> Source {
+        self.sources += 1;
+        Source(self.sources)
+    }
+}

@@ -1,0 +1,174 @@
+//! Binds `WITH`.
+
+use tuplock_base::{Error, Result, bail, error};
+use tuplock_catalog::tree::{Cte, ExprKind, From, Node, Query, SetOperator, Source, Target};
+use tuplock_syntax::ast::{self, QueryBody, Statement};
+
+use super::Binder;
+use super::from::outputs;
+use super::recursion::check_references;
+use super::scope::VisibleCte;
+
+impl Binder<'_, '_> {
+    pub(super) fn with(&mut self, with: Option<&ast::With>) -> Result<Vec<Cte>> {
+        let Some(with) = with else { return Ok(Vec::new()) };
+        let mut ctes: Vec<Cte> = Vec::new();
+        for cte in with.ctes.iter().filter(|_| with.recursive) {
+            // Until it is bound, it must still hide a table of its name.
+            let columns = Err(Error::unsupported("a reference to a later item of WITH RECURSIVE"));
+            self.level.ctes.push(VisibleCte { name: cte.name.name.clone(), output: Source::ROW, columns });
+        }
+        for cte in &with.ctes {
+            let ast::Ident { name, at } = &cte.name;
+            if ctes.iter().any(|earlier| earlier.name == *name) {
+                return Err(error!(DUPLICATE_ALIAS, "WITH query name \"{name}\" specified more than once").at(*at));
+            }
+            let modifies = !matches!(cte.statement, Statement::Query(_));
+            if modifies && self.outer.len() > 1 {
+                return Err(error!(
+                    FEATURE_NOT_SUPPORTED,
+                    "WITH clause containing a data-modifying statement must be at the top level"
+                )
+                .at(*at));
+            }
+            let mut query = if with.recursive {
+                self.nested(|binder| binder.recursive(cte))?
+            } else {
+                self.statement(&cte.statement)?
+            };
+            let hidden_names = query.columns().iter().take(cte.columns.len()).map(|it| it.name.clone()).collect();
+            let columns = match named_columns(cte, &query, query.output)? {
+                none if modifies && none.is_empty() => {
+                    Err(error!(FEATURE_NOT_SUPPORTED, "WITH query \"{name}\" does not have a RETURNING clause"))
+                }
+                columns => {
+                    query
+                        .targets
+                        .iter_mut()
+                        .zip(&columns)
+                        .for_each(|(target, column)| target.name.clone_from(&column.name));
+                    Ok(columns)
+                }
+            };
+            self.level.ctes.push(VisibleCte { name: name.clone(), output: query.output, columns });
+            ctes.push(Cte {
+                name: name.clone(),
+                query,
+                materialized: cte.materialized,
+                hidden_names,
+                is_recursive: with.recursive,
+            });
+        }
+        Ok(ctes)
+    }
+
+    /// Binds a CTE that may read itself, in the right side of a `UNION`.
+    fn recursive(&mut self, cte: &ast::Cte) -> Result<Query> {
+        let (name, round) = (&cte.name.name, self.analysis.new_source());
+        let refuse = |message: String| VisibleCte {
+            name: name.clone(),
+            output: round,
+            columns: Err(error!(INVALID_RECURSION, "{message}")),
+        };
+        let union = if let Statement::Query(query) = &cte.statement { Some(&**query) } else { None };
+        let Some(
+            union @ ast::Query {
+                with,
+                body: QueryBody::SetOperation { op: op @ ast::SetOperator::Union, all, left, right },
+                ..
+            },
+        ) = union
+        else {
+            let form = "non-recursive-term UNION [ALL] recursive-term";
+            self.level.ctes.push(refuse(format!("recursive query \"{name}\" does not have the form {form}")));
+            return self.statement(&cte.statement);
+        };
+        let clauses = [
+            union.order_by.first().map(|key| ("ORDER BY", Some(key.expr.start()))),
+            union.offset.as_ref().map(|count| ("OFFSET", Some(count.start()))),
+            union.limit.as_ref().map(|count| ("LIMIT", Some(count.start()))),
+            union.locking.first().map(|_| ("FOR UPDATE/SHARE", None)),
+        ];
+        if let Some((clause, at)) = clauses.into_iter().flatten().next() {
+            // It is a fault only if the query reads itself, but the error points at the clause.
+            let refusal = error!(FEATURE_NOT_SUPPORTED, "{clause} in a recursive query is not implemented");
+            let refusal = at.into_iter().fold(refusal, Error::at);
+            self.level.ctes.push(VisibleCte { name: name.clone(), output: round, columns: Err(refusal.clone()) });
+            return self
+                .statement(&cte.statement)
+                .map_err(|error| if error.message == refusal.message { refusal } else { error });
+        }
+        self.level
+            .ctes
+            .push(refuse(format!("recursive reference to query \"{name}\" must not appear within a subquery")));
+        let ctes = self.with(with.as_ref())?;
+        self.level.ctes.push(refuse(format!(
+            "recursive reference to query \"{name}\" must not appear within its non-recursive term"
+        )));
+        let first = self.query(left)?;
+        let columns = named_columns(cte, &first, round)?;
+        self.level.ctes.push(VisibleCte { name: name.clone(), output: round, columns: Ok(columns.clone()) });
+        let rest = self.operand_query(right)?;
+        check_references(&rest, name, round, |reader| self.cte_uses[&reader])?;
+        let reads_itself = Node::Query(&rest).outer_sources().contains(&round);
+        let mut query = self.set_operation(*op, *all, [(first, left), (rest, right)])?;
+        query.ctes = ctes;
+        if let (From::SetOperation(union), true) = (&mut query.from, reads_itself) {
+            union.operator = SetOperator::RecursiveUnion { cte: round };
+            if let Some((number, (first, overall))) = columns
+                .iter()
+                .zip(&query.targets)
+                .enumerate()
+                .find(|(_, (a, b))| (a.expr.ty, a.expr.typmod) != (b.expr.ty, b.expr.typmod))
+            {
+                let (number, first, overall) =
+                    (number + 1, first.expr.ty.format(first.expr.typmod), overall.expr.ty.format(overall.expr.typmod));
+                return Err(error!(DATATYPE_MISMATCH, "recursive query \"{name}\" column {number} has type {first} in non-recursive term but type {overall} overall")
+                    .hint("Cast the output of the non-recursive term to the correct type."));
+            }
+            if !all && !columns.iter().all(|column| column.expr.ty.is_hashable()) {
+                return Err(error!(FEATURE_NOT_SUPPORTED, "could not implement recursive UNION")
+                    .detail("All column datatypes must be hashable."));
+            }
+            if union.right.grouping.as_ref().is_some_and(|it| !it.aggregates.is_empty()) {
+                bail!(INVALID_RECURSION, "aggregate functions are not allowed in a recursive query's recursive term");
+            }
+        }
+        Ok(query)
+    }
+
+    /// Nothing if the name is no CTE's, and no transition table's.
+    pub(super) fn cte_reference(
+        &mut self,
+        name: &ast::QualifiedName,
+        alias: Option<&ast::Alias>,
+    ) -> Result<Option<From>> {
+        let is_named = |cte: &&VisibleCte| cte.name == name.name && name.schema.is_none();
+        let Some(found) = self.levels().flat_map(|level| level.ctes.iter().rev()).find(is_named) else {
+            return self.transition_table(name, alias);
+        };
+        let (cte, mut columns) = (found.output, found.columns.clone().map_err(|error| error.at(name.at))?);
+        let source = self.analysis.new_source();
+        self.cte_uses.insert(source, name.at);
+        for column in &mut columns {
+            if let ExprKind::Var(var) = &mut column.expr.kind {
+                var.source = source;
+            }
+        }
+        Ok(Some(From::Cte { source, cte, alias: self.add_query(source, Some(&name.name), columns, alias)? }))
+    }
+}
+
+fn named_columns(cte: &ast::Cte, query: &Query, source: Source) -> Result<Vec<Target>> {
+    let mut columns = outputs(query, source);
+    if cte.columns.len() > columns.len() {
+        let (name, available, specified) = (&cte.name.name, columns.len(), cte.columns.len());
+        let error = error!(
+            INVALID_COLUMN_REFERENCE,
+            "WITH query \"{name}\" has {available} columns available but {specified} columns specified"
+        );
+        return Err(error.at(cte.name.at));
+    }
+    columns.iter_mut().zip(&cte.columns).for_each(|(column, name)| column.name.clone_from(name));
+    Ok(columns)
+}

@@ -1,0 +1,205 @@
+//! Binds `INSERT`, with its `ON CONFLICT`.
+
+use tuplock_base::{Error, Result, bail, error};
+use tuplock_catalog::privileges::Privileges;
+use tuplock_catalog::tree::*;
+use tuplock_syntax::ast::{self, ConflictAction, ConflictTarget, QueryBody};
+use tuplock_types::Type;
+
+use super::coerce::Located;
+use super::from::Locking;
+use super::modify::{Changed, Parts};
+use super::query::{column_start, uneven_values};
+use super::scope::{Item, Visibility};
+use super::{Binder, Clause};
+
+/// The columns that an `INSERT` fills.
+pub struct Columns<'a> {
+    changed: &'a Changed,
+    written: &'a [ast::TargetColumn],
+    positions: Vec<usize>,
+}
+
+impl Binder<'_, '_> {
+    pub(super) fn insert(&mut self, insert: &ast::Insert) -> Result<Query> {
+        let updates = insert.on_conflict.as_ref().is_some_and(|it| matches!(it.action, ConflictAction::Update { .. }));
+        let privileges = if updates { Privileges::INSERT | Privileges::UPDATE } else { Privileges::INSERT };
+        let (ctes, changed) = (self.with(insert.with.as_ref())?, self.changed(&insert.table, privileges)?);
+        let columns = Columns::new(&changed, &insert.columns)?;
+        self.level.items.push(changed.item(changed.table.source).with(Visibility::Hidden));
+        let (input, values) = match insert.source.as_deref() {
+            None => (From::Nothing, Vec::new()),
+            Some(query) => self.new_rows(&columns, query)?,
+        };
+        let values = columns.insert(values, insert.overriding);
+        self.level.items[0].visibility = Visibility::Full;
+        let on_conflict = insert.on_conflict.as_ref().map(|it| self.on_conflict(&changed, it)).transpose()?;
+        self.finish(
+            Parts { ctes, changed, input, filter: None },
+            Action::Insert(values, on_conflict),
+            insert.returning.as_ref(),
+        )
+    }
+
+    /// Where the rows come from, and the value of each column.
+    fn new_rows(&mut self, columns: &Columns<'_>, query: &ast::Query) -> Result<(From, Vec<Expr>)> {
+        let is_bare = query.with.is_none()
+            && query.order_by.is_empty()
+            && query.limit.is_none()
+            && query.offset.is_none()
+            && query.locking.is_empty();
+        match &query.body {
+            QueryBody::Values(rows) if is_bare && rows.len() == 1 => {
+                let values = self.new_row(columns, &rows[0], Clause::SingleValues)?;
+                let set_calls = std::mem::take(&mut self.level.set_calls);
+                if set_calls.is_empty() {
+                    return Ok((From::Nothing, values));
+                }
+                let is_computed = |value: &&Expr| value.kind != ExprKind::Default;
+                let targets =
+                    values.iter().filter(is_computed).map(|value| Target::new("?column?", value.clone())).collect();
+                let query = Query { set_calls, ..Query::new(self.analysis.new_source(), From::Nothing, targets) };
+                let mut computed = (0..query.width).map(|column| query.column(column));
+                let values = values
+                    .iter()
+                    .filter_map(|value| if is_computed(&value) { computed.next() } else { Some(value.clone()) })
+                    .collect();
+                Ok((selected(query), values))
+            }
+            QueryBody::Values(written) if is_bare => {
+                let mut rows: Vec<Vec<Expr>> = Vec::with_capacity(written.len());
+                for row in written {
+                    if row.len() != written[0].len() {
+                        return Err(uneven_values(row));
+                    }
+                    rows.push(self.new_row(columns, row, Clause::Values)?);
+                }
+                let source = self.analysis.new_source();
+                let values = rows[0]
+                    .iter()
+                    .enumerate()
+                    .map(|(column, it)| Expr::var(Var { source, column }, it.ty, it.typmod))
+                    .collect();
+                Ok((From::Values { source, rows }, values))
+            }
+            _ => {
+                let bound = self.untyped_query(query, Locking::Own(&query.locking))?;
+                // A literal or a parameter takes the type of the column that it goes to.
+                let value = |(column, target): (usize, &Target)| {
+                    (
+                        if target.expr.ty == Type::UNKNOWN { target.expr.clone() } else { bound.column(column) },
+                        column_start(query, column),
+                    )
+                };
+                let values = self.for_columns(columns, bound.columns().iter().enumerate().map(value).collect())?;
+                Ok((selected(bound), values))
+            }
+        }
+    }
+
+    pub(super) fn new_row(&mut self, columns: &Columns<'_>, row: &[ast::Expr], clause: Clause) -> Result<Vec<Expr>> {
+        let values = self.within(clause, |binder| binder.new_values(row))?;
+        self.for_columns(columns, values)
+    }
+
+    fn for_columns(&mut self, columns: &Columns<'_>, values: Vec<Located>) -> Result<Vec<Expr>> {
+        if let Some((_, at)) = values.get(columns.positions.len()) {
+            return Err(error!(SYNTAX_ERROR, "INSERT has more expressions than target columns").at(*at));
+        }
+        if let Some(column) = columns.written.get(values.len()) {
+            return Err(error!(SYNTAX_ERROR, "INSERT has more target columns than expressions").at(column.at));
+        }
+        values
+            .into_iter()
+            .zip(&columns.positions)
+            .map(|(value, it)| self.assign(value, &columns.changed.relation.columns[*it]))
+            .collect()
+    }
+
+    fn on_conflict(&mut self, changed: &Changed, clause: &ast::OnConflict) -> Result<OnConflict> {
+        let arbiter = match (&clause.target, &clause.action) {
+            (None, ConflictAction::Nothing) => Arbiter::Any,
+            (None, ConflictAction::Update { .. }) => {
+                let error =
+                    error!(SYNTAX_ERROR, "ON CONFLICT DO UPDATE requires inference specification or constraint name");
+                return Err(error.hint("For example, ON CONFLICT (column_name).").at(clause.at));
+            }
+            (Some(target), _) => self.arbiter(changed, target)?,
+        };
+        let excluded = self.analysis.new_source();
+        let ConflictAction::Update { assignments, filter } = &clause.action else {
+            return Ok(OnConflict { arbiter, excluded, update: None });
+        };
+        let columns = Item::table("excluded", excluded, &changed.relation).all_columns();
+        self.level.items.push(Item::of_columns(Some("excluded".into()), columns));
+        let update =
+            (self.assignments(changed, assignments)?, self.optional_condition(filter.as_ref(), Clause::Where)?);
+        self.level.items[1].visibility = Visibility::Hidden;
+        Ok(OnConflict { arbiter, excluded, update: Some(update) })
+    }
+
+    fn arbiter(&mut self, changed: &Changed, target: &ConflictTarget) -> Result<Arbiter> {
+        let (elements, predicate, at) = match target {
+            ConflictTarget::Index { elements, predicate, at } => (elements, predicate, *at),
+            ConflictTarget::Constraint(ast::Ident { name, .. }) => {
+                return match self.analysis.catalog.constraints(changed.relation.oid).find(|it| it.name == *name) {
+                    Some(constraint) if constraint.index().is_some() => Ok(Arbiter::Constraint(constraint.oid)),
+                    Some(_) => bail!(WRONG_OBJECT_TYPE, "constraint in ON CONFLICT clause has no associated index"),
+                    None => bail!(
+                        UNDEFINED_OBJECT,
+                        "constraint \"{name}\" for table \"{}\" does not exist",
+                        changed.relation.name
+                    ),
+                };
+            }
+        };
+        let key = |element: &ast::IndexElement| match &element.key {
+            _ if element.direction.is_some() => {
+                Err(error!(INVALID_COLUMN_REFERENCE, "ASC/DESC is not allowed in ON CONFLICT clause").at(at))
+            }
+            _ if element.nulls.is_some() => {
+                Err(error!(INVALID_COLUMN_REFERENCE, "NULLS FIRST/LAST is not allowed in ON CONFLICT clause").at(at))
+            }
+            _ if element.collation.is_some() || element.operator_class.is_some() => {
+                Err(Error::unsupported("a collation or operator class in ON CONFLICT").at(at))
+            }
+            ast::IndexKey::Column(column) => Ok(self.column(std::slice::from_ref(&column.name), at)?.expr),
+            ast::IndexKey::Expr(expr) => self.within(Clause::IndexExpression, |binder| binder.expr(expr)),
+        };
+        let keys = elements.iter().map(key).collect::<Result<_>>()?;
+        Ok(Arbiter::Keys { keys, predicate: self.optional_condition(predicate.as_ref(), Clause::IndexPredicate)? })
+    }
+}
+
+fn selected(query: Query) -> From {
+    From::Query { query: Box::new(query), alias: Alias { name: "*SELECT*".into(), columns: Vec::new() } }
+}
+
+impl<'a> Columns<'a> {
+    pub fn new(changed: &'a Changed, written: &'a [ast::TargetColumn]) -> Result<Columns<'a>> {
+        let mut positions = Vec::new();
+        for column in written {
+            let position = changed.column(column)?;
+            if !column.path.is_empty() {
+                return Err(Error::unsupported("inserting into a part of a column").at(column.at));
+            }
+            if positions.contains(&position) {
+                return Err(
+                    error!(DUPLICATE_COLUMN, "column \"{}\" specified more than once", column.name).at(column.at)
+                );
+            }
+            positions.push(position);
+        }
+        if written.is_empty() {
+            positions.extend(changed.relation.live_columns().map(|(position, _)| position));
+        }
+        Ok(Columns { changed, written, positions })
+    }
+
+    pub fn insert(&self, values: Vec<Expr>, overriding: Option<ast::Overriding>) -> Insert {
+        let columns = self.positions.iter().copied().zip(values).collect();
+        let overriding =
+            overriding.map(|it| if it == ast::Overriding::SystemValue { Overriding::System } else { Overriding::User });
+        Insert { values: Assignments { shared: Vec::new(), columns }, overriding }
+    }
+}

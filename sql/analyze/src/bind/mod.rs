@@ -1,0 +1,211 @@
+//! From the syntax tree to the typed tree: resolves names, picks functions and casts, and locks each table as it
+//! meets it (see [`crate::analysis`]).
+
+mod call;
+mod coerce;
+mod composite;
+mod cte;
+mod expr;
+mod from;
+pub mod grouping;
+mod grouping_sets;
+mod insert;
+mod merge;
+mod modify;
+mod name;
+mod operator;
+mod ordered_set;
+mod overload;
+mod query;
+mod recursion;
+mod scope;
+mod select;
+mod trigger;
+pub mod variable;
+mod window;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use tuplock_base::{Error, Oid, Result, bail, error};
+use tuplock_catalog::collation::COLLATIONS;
+use tuplock_catalog::tree::{Expr, Query, Source, StoredQuery, Var};
+use tuplock_catalog::{Relation, bootstrap};
+use tuplock_syntax::ast;
+use tuplock_types::{Field, Type, Typmod};
+
+pub use coerce::{assign, cast};
+pub use name::column_name;
+pub use overload::UserCall;
+pub use scope::Clause;
+use scope::{Item, Level};
+pub use select::order;
+pub use trigger::trigger_condition;
+pub use variable::{Name, Shape, Variables, missing_field, unassigned_record};
+
+use crate::analysis::{Analysis, BinderContext};
+
+/// The types of `$1`, `$2` and so on.
+#[derive(Clone, Default)]
+pub struct Parameters {
+    pub types: Vec<Type>,
+    /// Whether the statement may use more of them, and decide the types that are unknown.
+    pub open: bool,
+}
+
+struct Binder<'b, 'a> {
+    analysis: &'b mut Analysis<'a>,
+    parameters: &'b mut Parameters,
+    /// Of the routine that the statement is in.
+    variables: Option<&'b Variables>,
+    /// The query that is being bound.
+    level: Level,
+    /// The queries around it, outermost first.
+    outer: Vec<Level>,
+    /// The columns of subqueries that are rows of no named type, each with its fields.
+    records: Vec<(Var, Arc<[Field]>)>,
+    /// Where the text reads a CTE, by the source that it reads it as.
+    cte_uses: BTreeMap<Source, u32>,
+}
+
+/// Binds a query, `INSERT`, `UPDATE`, `DELETE` or `MERGE`.
+pub fn statement(
+    analysis: &mut Analysis<'_>,
+    statement: &ast::Statement,
+    parameters: &mut Parameters,
+) -> Result<Query> {
+    let query = Binder::new(analysis, parameters).statement(statement)?;
+    if let Some(number) = parameters.types.iter().position(|ty| *ty == Type::UNKNOWN) {
+        bail!(INDETERMINATE_DATATYPE, "could not determine data type of parameter ${}", number + 1);
+    }
+    Ok(query)
+}
+
+/// Likewise, for a statement of a routine. `analysis` must be fresh.
+pub fn in_routine(
+    analysis: &mut Analysis<'_>,
+    statement: &ast::Statement,
+    variables: &Variables,
+) -> Result<StoredQuery> {
+    let mut parameters = Parameters::default();
+    let query = Binder { variables: Some(variables), ..Binder::new(analysis, &mut parameters) }.statement(statement)?;
+    Ok(StoredQuery { query, sources: analysis.sources })
+}
+
+/// Binds `CALL`.
+pub fn procedure_call(
+    context: &dyn BinderContext,
+    call: &ast::Call,
+    parameters: &mut Parameters,
+    variables: Option<&Variables>,
+) -> Result<UserCall> {
+    let mut analysis = Analysis::new(context);
+    let mut binder = Binder { variables, ..Binder::new(&mut analysis, parameters) };
+    let args = binder.within(Clause::CallArgument, |binder| binder.arguments(call))?;
+    let found = binder.user_call(call, &args, std::iter::empty(), overload::Use::Statement);
+    call::require_plain(call)?;
+    found.map_err(|error| error.at(call.name.at))?.ok_or_else(|| error!(INTERNAL_ERROR, "no procedure was chosen"))
+}
+
+/// Binds the definition of a view. `analysis` must be fresh.
+pub fn stored_query(analysis: &mut Analysis<'_>, query: &ast::Query) -> Result<StoredQuery> {
+    let query = Binder::new(analysis, &mut Parameters::default()).query(query)?;
+    Ok(StoredQuery { query, sources: analysis.sources })
+}
+
+/// Binds an expression that stands outside any query, and may read the columns of `table` as [`Source::ROW`].
+///
+/// A condition comes back as a boolean. Anything else may still be an untyped literal: see [`assign`].
+pub fn standalone(
+    context: &dyn BinderContext,
+    expr: &ast::Expr,
+    table: Option<&Arc<Relation>>,
+    clause: Clause,
+) -> Result<Expr> {
+    let (mut analysis, mut parameters) = (Analysis::new(context), Parameters::default());
+    let mut binder = Binder::new(&mut analysis, &mut parameters);
+    binder.level.items.extend(table.map(|table| Item::table(&table.name, Source::ROW, table)));
+    match clause {
+        Clause::Check | Clause::IndexPredicate | Clause::CopyWhere => binder.condition(expr, clause),
+        _ => binder.within(clause, |binder| binder.expr(expr)),
+    }
+}
+
+/// A call of a built-in function.
+pub fn function(context: &dyn BinderContext, name: &str, args: Vec<Expr>) -> Result<Expr> {
+    let call = ast::Call::plain(ast::QualifiedName::builtin(name, 0), Vec::new());
+    let args = args.into_iter().map(|arg| (arg, 0)).collect();
+    Ok(Binder::new(&mut Analysis::new(context), &mut Parameters::default()).resolve_call(&call, args)?.into_expr())
+}
+
+/// For `COLLATE` on a value of this type. Text is ordered by its bytes, under whichever name for that.
+pub fn collation(ty: Type, name: &ast::QualifiedName) -> Result<Oid> {
+    if ty.collation() == Oid::INVALID {
+        bail!(DATATYPE_MISMATCH, "collations are not supported by type {ty}");
+    }
+    let found = COLLATIONS.iter().find(|it| it.1 == name.name);
+    found.map(|it| Oid(it.0)).ok_or_else(|| Error::unsupported(format!("the collation \"{}\"", name.name)))
+}
+
+pub fn type_name(context: &dyn BinderContext, name: &ast::TypeName) -> Result<(Type, Typmod)> {
+    let ast::QualifiedName { schema, name: bare, at, .. } = &name.name;
+    let catalog = context.catalog();
+    let Some(ty) = context.find_type(&catalog, &name.name).map_err(|error| error.at(*at))? else {
+        let is_builtin = schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
+        if is_builtin && (Type::is_missing(bare) || catalog.relation_in(bootstrap::PG_CATALOG, bare).is_some()) {
+            return Err(Error::unsupported(format!("the type {bare}")).at(*at));
+        }
+        let brackets = if name.array_dimensions > 0 { "[]" } else { "" };
+        return Err(error!(UNDEFINED_OBJECT, "type \"{}{brackets}\" does not exist", name.name).at(*at));
+    };
+    if !ty.is_builtin() && !name.modifiers.is_empty() {
+        return Err(error!(SYNTAX_ERROR, "type modifier is not allowed for type \"{}\"", name.name).at(*at));
+    }
+    let typmod = ty.typmod(&name.modifiers, context).map_err(|error| error.at(*at))?;
+    Ok((if name.array_dimensions > 0 { ty.require_array().map_err(|error| error.at(*at))? } else { ty }, typmod))
+}
+
+impl<'b, 'a> Binder<'b, 'a> {
+    fn new(analysis: &'b mut Analysis<'a>, parameters: &'b mut Parameters) -> Self {
+        Binder {
+            analysis,
+            parameters,
+            variables: None,
+            level: Level::default(),
+            outer: Vec::new(),
+            records: Vec::new(),
+            cte_uses: BTreeMap::new(),
+        }
+    }
+
+    fn statement(&mut self, statement: &ast::Statement) -> Result<Query> {
+        match statement {
+            ast::Statement::Query(query) => self.query(query),
+            ast::Statement::Insert(insert) => self.nested(|binder| binder.insert(insert)),
+            ast::Statement::Update(update) => self.nested(|binder| binder.update(update)),
+            ast::Statement::Delete(delete) => self.nested(|binder| binder.delete(delete)),
+            ast::Statement::Merge(merge) => self.nested(|binder| binder.merge(merge)),
+            other => Err(Error::unsupported(format!("{} here", other.tag()))),
+        }
+    }
+
+    /// Binds a query inside the current one.
+    fn nested<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.outer.push(std::mem::take(&mut self.level));
+        let bound = bind(self);
+        self.level = self.outer.pop().unwrap_or_default();
+        bound
+    }
+
+    fn within<T>(&mut self, clause: Clause, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = std::mem::replace(&mut self.level.clause, clause);
+        let bound = bind(self);
+        self.level.clause = outer;
+        bound
+    }
+
+    /// Innermost first.
+    fn levels(&self) -> impl Iterator<Item = &Level> {
+        std::iter::once(&self.level).chain(self.outer.iter().rev())
+    }
+}

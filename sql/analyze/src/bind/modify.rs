@@ -1,0 +1,278 @@
+//! Binds `UPDATE` and `DELETE`, and what all statements that change rows have in common.
+
+use std::sync::Arc;
+
+use tuplock_base::{Error, Result, bail, error};
+use tuplock_catalog::privileges::Privileges;
+use tuplock_catalog::tree::*;
+use tuplock_catalog::{Column, Relation, locks};
+use tuplock_syntax::ast::{self, ExprKind as Syntax};
+use tuplock_types::{Type, Typmod};
+
+use super::coerce::Located;
+use super::composite::fields_of;
+use super::from::Locking;
+use super::scope::{Item, Visibility, table_column};
+use super::{Binder, Clause};
+use crate::current_of::current_of;
+
+/// The table that a statement changes.
+pub struct Changed {
+    pub relation: Arc<Relation>,
+    pub table: Table,
+}
+
+impl Changed {
+    pub fn item(&self, source: Source) -> Item {
+        Item::table(self.table.alias.as_ref().unwrap_or(&self.relation.name), source, &self.relation)
+    }
+
+    /// The table as a part of the statement's input. Privileges are checked on the target itself.
+    pub fn scan(&self) -> From {
+        From::Table(Table { privileges: Privileges::NONE, ..self.table.clone() })
+    }
+
+    pub fn column(&self, column: &ast::TargetColumn) -> Result<usize> {
+        let (name, table) = (&column.name, &self.relation.name);
+        self.relation.column_named(name).ok_or_else(|| match SystemColumn::named(name) {
+            Some(_) => error!(FEATURE_NOT_SUPPORTED, "cannot assign to system column \"{name}\"").at(column.at),
+            None => error!(UNDEFINED_COLUMN, "column \"{name}\" of relation \"{table}\" does not exist").at(column.at),
+        })
+    }
+}
+
+/// The parts of a statement that changes rows, but for its `RETURNING`.
+pub struct Parts {
+    pub ctes: Vec<Cte>,
+    pub changed: Changed,
+    pub input: From,
+    pub filter: Option<Expr>,
+}
+
+impl Binder<'_, '_> {
+    /// Locks the target, before any table that the statement reads.
+    pub(super) fn changed(&mut self, target: &ast::TargetTable, privileges: Privileges) -> Result<Changed> {
+        let may_wait_for_rows = privileges.intersects(Privileges::UPDATE | Privileges::DELETE);
+        let mode = if self.analysis.upgrades.is_some() && may_wait_for_rows { locks::UPGRADED } else { locks::WRITE };
+        let (relation, source) = (self.open(&target.relation.name, mode)?, self.analysis.new_source());
+        let table = Table {
+            column_aliases: Vec::new(),
+            source,
+            oid: relation.oid,
+            alias: target.alias.clone(),
+            mode,
+            row_lock: None,
+            privileges,
+            read_by: None,
+            only: target.relation.only,
+        };
+        Ok(Changed { relation, table })
+    }
+
+    pub(super) fn update(&mut self, update: &ast::Update) -> Result<Query> {
+        let parts = self.searched(
+            update.with.as_ref(),
+            &update.table,
+            Privileges::UPDATE,
+            &update.from,
+            update.filter.as_ref(),
+        )?;
+        let action = Action::Update(self.assignments(&parts.changed, &update.assignments)?);
+        self.finish(parts, action, update.returning.as_ref())
+    }
+
+    pub(super) fn delete(&mut self, delete: &ast::Delete) -> Result<Query> {
+        let parts = self.searched(
+            delete.with.as_ref(),
+            &delete.table,
+            Privileges::DELETE,
+            &delete.using,
+            delete.filter.as_ref(),
+        )?;
+        self.finish(parts, Action::Delete, delete.returning.as_ref())
+    }
+
+    fn searched(
+        &mut self,
+        with: Option<&ast::With>,
+        target: &ast::TargetTable,
+        privileges: Privileges,
+        from: &[ast::FromItem],
+        filter: Option<&ast::Expr>,
+    ) -> Result<Parts> {
+        let (ctes, changed) = (self.with(with)?, self.changed(target, privileges)?);
+        let item = changed.item(changed.table.source);
+        self.level.items.push(item.clone().with(Visibility::Hidden));
+        let others = self.items(from, Locking::Own(&[]))?;
+        self.level.items.remove(0);
+        self.add_item(item)?;
+        self.level.items.rotate_right(1);
+        let input = From::join(JoinKind::Inner, changed.scan(), others, None);
+        let filter = match filter.map(|it| &it.kind) {
+            Some(Syntax::CurrentOf(_)) if !changed.relation.is_table() => {
+                bail!(FEATURE_NOT_SUPPORTED, "WHERE CURRENT OF on a view is not implemented")
+            }
+            Some(Syntax::CurrentOf(cursor)) => Some(current_of(cursor, &changed.table)),
+            _ => self.optional_condition(filter, Clause::Where)?,
+        };
+        Ok(Parts { ctes, changed, input, filter })
+    }
+
+    /// A value that may be the word `DEFAULT`.
+    pub(super) fn new_value(&mut self, value: &ast::Expr) -> Result<Located> {
+        match value.kind {
+            Syntax::Default => {
+                Ok((Expr { kind: ExprKind::Default, ty: Type::UNKNOWN, typmod: Typmod::NONE }, value.at))
+            }
+            _ => self.located(value),
+        }
+    }
+
+    pub(super) fn assignments(&mut self, changed: &Changed, assignments: &[ast::Assignment]) -> Result<Assignments> {
+        let mut bound = Assignments::default();
+        for assignment in assignments {
+            let (columns, values) = self.within(Clause::Update, |binder| match assignment {
+                ast::Assignment::Single { column, value } => {
+                    Ok((std::slice::from_ref(column), vec![binder.new_value(value)?]))
+                }
+                ast::Assignment::Multiple { columns, source } => {
+                    Ok((columns, binder.row_values(source, columns.len(), &mut bound)?))
+                }
+            })?;
+            for (column, value) in columns.iter().zip(values) {
+                let position = changed.column(column)?;
+                let earlier =
+                    bound.columns.iter().position(|(it, _)| *it == position).map(|it| bound.columns.remove(it).1);
+                if earlier.is_some() && column.path.is_empty() {
+                    bail!(SYNTAX_ERROR, "multiple assignments to same column \"{}\"", column.name);
+                }
+                let current =
+                    earlier.unwrap_or_else(|| table_column(changed.table.source, &changed.relation, position).expr);
+                bound.columns.push((
+                    position,
+                    self.assigned(&changed.relation.columns[position], current, &column.path, value)?,
+                ));
+            }
+        }
+        Ok(bound)
+    }
+
+    fn row_values(&mut self, source: &ast::Expr, count: usize, bound: &mut Assignments) -> Result<Vec<Located>> {
+        let values: Vec<Located> = match &source.kind {
+            Syntax::Row(fields) => self.new_values(fields)?,
+            Syntax::Subquery(query) => {
+                let row = self.subquery(SubqueryKind::Row, query)?;
+                let (var, fields) = self.share_row(&row);
+                bound.shared.push((var, row));
+                fields.into_iter().map(|field| (field, source.at)).collect()
+            }
+            _ => {
+                let message = "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression";
+                return Err(error!(FEATURE_NOT_SUPPORTED, "{message}").at(source.start()));
+            }
+        };
+        if values.len() != count {
+            return Err(error!(SYNTAX_ERROR, "number of columns does not match number of values").at(source.at));
+        }
+        Ok(values)
+    }
+
+    pub(super) fn new_values(&mut self, values: &[ast::Expr]) -> Result<Vec<Located>> {
+        let mut bound = Vec::with_capacity(values.len());
+        for value in values {
+            match value.kind {
+                Syntax::Star(_) => bound.extend(self.expanded(std::slice::from_ref(value))?),
+                _ => bound.push(self.new_value(value)?),
+            }
+        }
+        Ok(bound)
+    }
+
+    /// What a column holds after `column[path] = value`.
+    fn assigned(&mut self, column: &Column, current: Expr, path: &[ast::Indirection], value: Located) -> Result<Expr> {
+        let subscripts = path.iter().take_while(|step| matches!(step, ast::Indirection::Index(_))).count();
+        let (ty, catalog) = (column.ty.base(), self.analysis.catalog.clone());
+        // A domain sees only what the last assignment to a part of its value leaves.
+        let current = match (&current.kind, current.args()) {
+            (
+                ExprKind::Apply(Form::Cast(_), _),
+                [part @ Expr { kind: ExprKind::Apply(Form::Row(_) | Form::WithElement, _), .. }],
+            ) if current.ty.is_domain() && part.ty == ty => part.clone(),
+            _ => current,
+        };
+        let changed = match path {
+            [] => return self.assign(value, column),
+            [ast::Indirection::Field(name), rest @ ..] => {
+                let cannot = format!("cannot assign to field \"{name}\" of column \"{}\" because", column.name);
+                let Ok(fields) = catalog.fields_of(ty) else {
+                    bail!(DATATYPE_MISMATCH, "{cannot} its type {} is not a composite type", column.ty);
+                };
+                let Some(at) = fields.iter().position(|it| it.name == *name) else {
+                    bail!(UNDEFINED_COLUMN, "{cannot} there is no such column in data type {}", column.ty);
+                };
+                let mut values: Vec<Expr> = fields_of(&catalog, current)?.into_iter().map(|it| it.expr).collect();
+                let field = Column::new(name, fields[at].ty, fields[at].typmod);
+                values[at] = self.assigned(&field, values[at].clone(), rest, value)?;
+                Expr::apply(Form::Row(fields), values, ty)
+            }
+            _ if subscripts == 0 || ty == Type::JSONB => {
+                return Err(Error::unsupported("assigning to a slice, or to a part of a jsonb value"));
+            }
+            _ => {
+                let element = self.subscript(current, &path[..subscripts])?;
+                let (mut args, own) = (element.args().to_vec(), Column::new(&column.name, element.ty, element.typmod));
+                args.push(self.assigned(&own, element, &path[subscripts..], value)?);
+                Expr::apply(Form::WithElement, args, ty)
+            }
+        };
+        if column.ty.is_domain() { self.assign((changed, 0), column) } else { Ok(changed) }
+    }
+
+    /// Binds `RETURNING`, where the target's name means the row as it is stored.
+    pub(super) fn finish(&mut self, parts: Parts, action: Action, returning: Option<&ast::Returning>) -> Result<Query> {
+        let Parts { ctes, changed, input, filter } = parts;
+        let [row, old, new, verb] = std::array::from_fn(|_| self.analysis.new_source());
+        let results = Results { row, old, new, action: verb };
+        self.level.merge_action = matches!(action, Action::Merge(_)).then_some(verb);
+        let targets = returning.map_or(Ok(Vec::new()), |returning| self.returning(&changed, results, returning))?;
+        let modify =
+            Modify { target: changed.table, input, filter, action, results, view_row: Vec::new(), checks: Vec::new() };
+        let own = [modify.target.source, row, old, new];
+        let mut query =
+            Query { ctes, ..Query::new(self.analysis.new_source(), From::Modify(Box::new(modify)), targets) };
+        (0..query.width).try_for_each(|target| self.settle_target(&mut query, target))?;
+        if Node::Query(&query)
+            .any(|node| matches!(node, Node::Expr(it) if it.as_var().is_some_and(|var| own.contains(&var.source))))
+            && let From::Modify(modify) = &mut query.from
+        {
+            modify.target.privileges = modify.target.privileges | Privileges::SELECT;
+        }
+        Ok(query)
+    }
+
+    fn returning(&mut self, changed: &Changed, results: Results, returning: &ast::Returning) -> Result<Vec<Target>> {
+        for item in self
+            .level
+            .items
+            .iter_mut()
+            .filter(|item| item.table.as_ref().is_some_and(|(it, _)| *it == changed.table.source))
+        {
+            *item = changed.item(results.row);
+        }
+        for (alias, word, source) in
+            [(&returning.old_alias, "old", results.old), (&returning.new_alias, "new", results.new)]
+        {
+            let item = Item::table(alias.as_ref().map_or(word, |it| &it.name), source, &changed.relation)
+                .with(Visibility::Qualified);
+            // A table that is itself called `old` or `new` keeps the name.
+            if let (Err(error), Some(alias)) = (self.add_item(Item { is_optional: true, ..item }), alias) {
+                return Err(error.at(alias.at));
+            }
+        }
+        let targets = self.targets(&returning.targets, Clause::Returning)?;
+        if let ([], Some(first)) = (&targets[..], returning.targets.first()) {
+            return Err(error!(SYNTAX_ERROR, "RETURNING must have at least one column").at(first.expr.start()));
+        }
+        Ok(targets)
+    }
+}

@@ -1,0 +1,538 @@
+//! Prints expressions.
+
+use std::rc::Rc;
+
+use tuplock_base::{Result, bail, error};
+use tuplock_catalog::tree::{
+    AggregateCall, Expr, ExprKind, Form, Node, Routine, Spelling, Subquery, SubqueryKind, Var,
+};
+use tuplock_syntax::ast::ValueFunction;
+use tuplock_syntax::quote_identifier;
+use tuplock_types::{Builtin, Coercion, Datum, Field, Type};
+
+use super::{Printer, Referent, Style, parentheses};
+
+/// An operand that is computed once is printed wherever it is read, so the text can be far larger than the tree.
+const MAX_TEXT: usize = 1 << 24;
+const CASE_INDENT: usize = 4;
+
+impl<'a> Printer<'a> {
+    /// Leaves out a cast at the top that the place of the expression implies, as a column does for its default.
+    pub(super) fn implied(&mut self, expr: &'a Expr) -> Result<()> {
+        match implied_cast(expr) {
+            Some(operand) if self.needs_parentheses(operand, expr) => self.enclosed(|it| it.implied(operand)),
+            Some(operand) => self.implied(operand),
+            None => self.expr(expr),
+        }
+    }
+
+    pub(super) fn expr(&mut self, expr: &'a Expr) -> Result<()> {
+        if self.out.len() > MAX_TEXT {
+            bail!(PROGRAM_LIMIT_EXCEEDED, "expression is too long to print");
+        }
+        match &expr.kind {
+            ExprKind::Const(value) => self.constant(value, expr)?,
+            ExprKind::Var(var) => self.var(*var)?,
+            ExprKind::Param(number) => match self.parameters.get(*number) {
+                Some(value) => self.expr(value)?,
+                None => self.parameter(*number),
+            },
+            ExprKind::Default => self.push("DEFAULT"),
+            ExprKind::Apply(form, args) => self.apply(expr, form, args)?,
+            ExprKind::Subquery(subquery) => self.subquery(subquery)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn list(&mut self, exprs: &'a [Expr]) -> Result<()> {
+        self.separated(", ", exprs, Self::expr)
+    }
+
+    fn needs_parentheses(&self, operand: &Expr, parent: &Expr) -> bool {
+        self.style == Style::Pretty && parentheses::are_needed(operand, parent)
+    }
+
+    pub(super) fn operand(&mut self, operand: &'a Expr, parent: &Expr) -> Result<()> {
+        let operand = self.as_written(operand);
+        if self.needs_parentheses(operand, parent) { self.enclosed(|it| it.expr(operand)) } else { self.expr(operand) }
+    }
+
+    /// An operation whose operands have `word` between them.
+    fn infix(&mut self, expr: &'a Expr, word: &str) -> Result<()> {
+        self.grouped(|it| it.separated(&format!(" {word} "), expr.args(), |it, operand| it.operand(operand, expr)))
+    }
+
+    /// An operation on the first argument of `expr`.
+    fn affix(&mut self, before: &str, expr: &'a Expr, after: &str) -> Result<()> {
+        self.grouped(|it| {
+            it.push(before);
+            it.operand(&expr.args()[0], expr)?;
+            it.push(after);
+            Ok(())
+        })
+    }
+
+    pub(super) fn call(&mut self, name: &str, args: &'a [Expr]) -> Result<()> {
+        self.push(name);
+        self.enclosed(|it| it.list(args))
+    }
+
+    fn parameter(&mut self, number: usize) {
+        match self.parameter_names.get(number).copied().flatten().map(quote_identifier) {
+            Some(name) if self.tables.is_empty() => self.push(name),
+            Some(name) => self.push(format_args!("{}.{name}", quote_identifier(self.function))),
+            None => self.push(format_args!("${}", number + 1)),
+        }
+    }
+
+    /// A value in a list, where `t.*` without a cast would stand for each column.
+    pub(super) fn value(&mut self, expr: &'a Expr) -> Result<()> {
+        self.expr(expr)?;
+        if self.out.ends_with(".*") {
+            self.push(format_args!("::{}", expr.ty));
+        }
+        Ok(())
+    }
+
+    /// What it was written as, unless grouping or the like has put something else in the place of `inner`.
+    fn spelled(&mut self, expr: &'a Expr, spelling: &Spelling, inner: &'a Expr) -> Result<()> {
+        if let Some((table, name)) = self.join_column(expr) {
+            table.into_iter().for_each(|table| self.push(format_args!("{}.", quote_identifier(&table))));
+            self.push(quote_identifier(&name));
+            return Ok(());
+        }
+        let ExprKind::Apply(form, args) = &inner.kind else { return self.expr(inner) };
+        match (spelling, form, &args[..]) {
+            (Spelling::SqlSyntax | Spelling::Arguments(_), Form::Call(routine), _) => {
+                self.function(*routine, inner, Some(spelling))
+            }
+            (Spelling::CastAsCall, Form::Cast(_), [operand]) if parentheses::is_function(operand, inner) => {
+                self.call(&quote_identifier(inner.ty.name()), args)
+            }
+            (Spelling::Subscripts, Form::Call(_), [json, keys @ ..]) => self.subscripts(&Form::Element, json, keys),
+            (Spelling::NullIf, Form::Let(var), [value, case]) if let Some(comparison) = case.args().first() => {
+                self.define(*var, Referent::Expr(value));
+                self.push("NULLIF");
+                self.enclosed(|it| it.separated(", ", [value].into_iter().chain(comparison.args().last()), Self::expr))
+            }
+            (Spelling::Not, Form::Not, [operand]) => self.grouped(|it| {
+                it.push("NOT ");
+                it.operand(operand, expr)
+            }),
+            _ => self.expr(inner),
+        }
+    }
+
+    /// The names of the table, if it needs one, and of the column by which a column that `USING` computes is read.
+    pub(super) fn join_column(&self, expr: &Expr) -> Option<(Option<Rc<str>>, Rc<str>)> {
+        let spelling = expr.spelling().filter(|it| matches!(it, Spelling::JoinColumn | Spelling::AliasedJoinColumn))?;
+        let var = *Node::Expr(expr).vars().first()?;
+        let Referent::Column { table, name } = self.referent(var)?.clone() else { return None };
+        match spelling {
+            Spelling::JoinColumn => self.joined.contains(&var.source).then_some((None, name)),
+            _ => Some((Some(table), name)),
+        }
+    }
+
+    fn apply(&mut self, expr: &'a Expr, form: &Form, args: &'a [Expr]) -> Result<()> {
+        if let Some((cursor, _)) = crate::current_of::as_current_of(expr) {
+            self.push(format!("CURRENT OF {}", quote_identifier(cursor)));
+            return Ok(());
+        }
+        match (form, args) {
+            (Form::Call(Routine::Operator(it)), [_]) => self.affix(&format!("{} ", it.signature.name), expr, ""),
+            (Form::Call(Routine::Operator(it)), _) => self.infix(expr, it.signature.name),
+            (Form::Call(function), _) => self.function(*function, expr, None),
+            (Form::Spelled(spelling), [inner]) => self.spelled(expr, spelling, inner),
+            // PostgreSQL has an operator for the two types, and needs no cast.
+            (Form::Cast(Coercion::Comparison), _) => self.implied(expr),
+            (Form::Cast(_), [operand]) => self.cast(operand, expr),
+            (Form::And, _) => self.infix(expr, "AND"),
+            (Form::Or, _) => self.infix(expr, "OR"),
+            (Form::Not, [operand]) => match (&operand.kind, as_all(operand)) {
+                (ExprKind::Apply(Form::Is(truth), _), _) => {
+                    self.affix("", operand, &format!(" IS NOT {}", word(*truth)))
+                }
+                (_, Some((subquery, test))) => self.quantified_subquery(subquery, "ALL", test),
+                _ => self.affix("NOT ", expr, ""),
+            },
+            (Form::Collate(oid), _) => self.affix("", expr, &super::collate(Some(*oid))),
+            (Form::IsNull, _) => self.affix("", expr, " IS NULL"),
+            (Form::IsNotNull, _) => self.affix("", expr, " IS NOT NULL"),
+            (Form::Is(truth), _) => self.affix("", expr, &format!(" IS {}", word(*truth))),
+            (Form::IsDistinct(_), _) => self.infix(expr, "IS DISTINCT FROM"),
+            (Form::NullIf(_), _) => self.call("NULLIF", args),
+            (Form::Any(operator), [left, array]) => self.quantified(expr, left, *operator, "ANY", array),
+            (Form::All(operator), [left, array]) => self.quantified(expr, left, *operator, "ALL", array),
+            (Form::Case, _) => self.case(None, args),
+            (Form::RowComparison, _) => self.row_comparison(args),
+            (Form::OptionalRow, [_, row, _]) => self.expr(row),
+            (Form::Coalesce, _) => self.call("COALESCE", args),
+            (Form::Greatest, _) => self.call("GREATEST", args),
+            (Form::Least, _) => self.call("LEAST", args),
+            (Form::Array, _) => self.array(args, expr.ty),
+            (Form::Row(fields), _) => self.row(fields, args, expr.ty),
+            (Form::Field(field), [row]) => self.field(row, *field),
+            (Form::Element | Form::Slice { .. } | Form::WithElement, [array, rest @ ..]) => {
+                self.subscripts(form, array, rest)
+            }
+            (Form::Let(var), [value, body]) => self.shared(*var, value, body),
+            (Form::Keyword(keyword), _) => {
+                self.keyword(*keyword);
+                Ok(())
+            }
+            _ => Err(error!(INTERNAL_ERROR, "wrong number of operands in an expression")),
+        }
+    }
+
+    pub(super) fn var(&mut self, var: Var) -> Result<()> {
+        match self.referent(var).cloned().ok_or_else(|| error!(INTERNAL_ERROR, "a column has no name"))? {
+            Referent::Column { table, name } => {
+                if !self.unqualified.contains(&var.source) {
+                    self.push(format_args!("{}.", quote_identifier(&table)));
+                }
+                self.push(quote_identifier(&name));
+            }
+            Referent::Expr(expr) if self.style == Style::Pretty => self.enclosed(|it| it.expr(expr))?,
+            Referent::Expr(expr) => self.expr(expr)?,
+            Referent::Aggregate(call) => self.aggregate(call)?,
+            Referent::Key(key) => self.expr(key)?,
+            Referent::Grouping(keys) => {
+                self.push("GROUPING");
+                self.enclosed(|it| it.separated(", ", keys, Self::expr))?;
+            }
+            Referent::WindowCall { call, window, all, name } => {
+                self.aggregate(call)?;
+                self.push(" OVER ");
+                match name {
+                    Some(name) => self.push(quote_identifier(&name)),
+                    None => self.window(window, all)?,
+                }
+            }
+            Referent::SetCall(call) => {
+                let print = |it: &mut Self| it.plain_call(call.routine, &call.args, call.spelling.as_ref());
+                match call.routine.set_columns().filter(|columns| columns.len() > 1) {
+                    Some(columns) => {
+                        self.enclosed(print)?;
+                        self.push(format_args!(".{}", quote_identifier(columns[var.column].0)));
+                    }
+                    None => print(self)?,
+                }
+            }
+            Referent::Text(text) => self.push(text),
+        }
+        Ok(())
+    }
+
+    /// With its type, unless the literal has that type when it is read back.
+    fn constant(&mut self, value: &Datum, expr: &Expr) -> Result<()> {
+        if !self.literal(value, expr.ty)? || expr.ty == Type::NUMERIC && !expr.typmod.is_none() {
+            self.push(format_args!("::{}", expr.ty.format(expr.typmod)));
+        }
+        Ok(())
+    }
+
+    /// Says whether the text tells the type.
+    fn literal(&mut self, value: &Datum, ty: Type) -> Result<bool> {
+        let text = match value {
+            Datum::Null => {
+                self.push("NULL");
+                return Ok(false);
+            }
+            Datum::Bool(value) => value.to_string(),
+            _ => ty.to_text(value, self.context)?,
+        };
+        let is_unsigned = text.starts_with(|first: char| first.is_ascii_digit());
+        let is_bare =
+            ty == Type::BOOL || is_unsigned && (ty == Type::INT4 || ty == Type::NUMERIC && text.contains('.'));
+        self.push(if is_bare { text } else { quoted(&text) });
+        Ok(is_bare || ty == Type::UNKNOWN)
+    }
+
+    fn cast(&mut self, operand: &'a Expr, cast: &'a Expr) -> Result<()> {
+        match operand.as_const().filter(|_| operand.ty == cast.ty) {
+            Some(value) => self.literal(value, operand.ty).map(drop)?,
+            None if self.style == Style::Pretty && !parentheses::are_needed(operand, cast) => self.implied(operand)?,
+            None => self.enclosed(|it| it.implied(operand))?,
+        }
+        self.push(format_args!("::{}", cast.ty.format(cast.typmod)));
+        Ok(())
+    }
+
+    fn aggregate(&mut self, call: &'a AggregateCall) -> Result<()> {
+        self.push(quote_identifier(call.routine.signature().name));
+        self.enclosed(|it| {
+            it.push(if call.distinct { "DISTINCT " } else { "" });
+            let is_plain = matches!(call.routine, Routine::Builtin(Builtin::Aggregate(_)));
+            it.push(if call.args.is_empty() && is_plain { "*" } else { "" });
+            it.list(&call.args)?;
+            if !call.order_by.is_empty() {
+                it.push(if is_plain { " ORDER BY " } else { ") WITHIN GROUP (ORDER BY " });
+            }
+            it.sort_keys(&call.order_by)
+        })?;
+        if let Some(filter) = &call.filter {
+            self.push(" FILTER (WHERE ");
+            self.implied(filter)?;
+            self.push(")");
+        }
+        Ok(())
+    }
+
+    /// A key to sort or group by. A bare number would be read as a position.
+    pub(super) fn key(&mut self, key: &'a Expr) -> Result<()> {
+        let key = self.as_written(key);
+        match &key.without_spelling().kind {
+            ExprKind::Const(value) => {
+                self.literal(value, key.ty)?;
+                self.push(format_args!("::{}", key.ty.format(key.typmod)));
+                Ok(())
+            }
+            ExprKind::Var(var) if matches!(self.referent(*var), Some(Referent::Column { .. })) => self.expr(key),
+            _ if self.join_column(key).is_some() => self.expr(key),
+            ExprKind::Var(_)
+            | ExprKind::Apply(
+                Form::Call(Routine::Builtin(_) | Routine::System(_) | Routine::User(_)) | Form::Cast(_),
+                _,
+            ) => self.enclosed(|it| it.expr(key)),
+            _ if self.style == Style::Pretty => self.enclosed(|it| it.expr(key)),
+            _ => self.expr(key),
+        }
+    }
+
+    fn quantified(
+        &mut self,
+        expr: &Expr,
+        left: &'a Expr,
+        operator: Routine,
+        word: &str,
+        array: &'a Expr,
+    ) -> Result<()> {
+        self.grouped(|it| {
+            it.operand(left, expr)?;
+            it.push(format_args!(" {} {word} (", operator.signature().name));
+            it.operand(array, expr)?;
+            // Without a cast, this would be read as ANY over the rows of the subquery.
+            if matches!(&array.kind, ExprKind::Subquery(it) if it.kind == SubqueryKind::Scalar) {
+                it.push(format_args!("::{}", array.ty.format(array.typmod)));
+            }
+            it.push(")");
+            Ok(())
+        })
+    }
+
+    /// With an operand, each condition compares it with a value.
+    fn case(&mut self, operand: Option<&'a Expr>, args: &'a [Expr]) -> Result<()> {
+        if self.style == Style::Line {
+            self.push("CASE")
+        } else {
+            self.line(0, "CASE")
+        }
+        if let Some(operand) = operand {
+            self.push(" ");
+            self.expr(operand)?;
+        }
+        self.indented(CASE_INDENT, |it| {
+            args.chunks(2).try_for_each(|branch| {
+                if let [when, _] = branch {
+                    it.line(0, "WHEN ");
+                    it.implied(operand.and(when.args().last()).unwrap_or(when))?;
+                    it.push(" THEN ");
+                } else {
+                    it.line(0, "ELSE ");
+                }
+                it.expr(&branch[branch.len() - 1])
+            })
+        })?;
+        self.line(0, "END");
+        Ok(())
+    }
+
+    fn shared(&mut self, var: Var, value: &'a Expr, body: &'a Expr) -> Result<()> {
+        self.define(var, Referent::Expr(value));
+        let reads_operand = |when: &Expr| match when.as_comparison() {
+            Some((_, left, _)) => implied_cast(left).unwrap_or(left).as_var() == Some(var),
+            None => false,
+        };
+        match (&value.kind, &body.kind) {
+            (ExprKind::Subquery(row), _) if row.kind == SubqueryKind::Row && self.subplans.is_empty() => {
+                self.quantified_subquery(row, "", body)
+            }
+            (_, ExprKind::Apply(Form::Case, args)) if args.chunks_exact(2).all(|it| reads_operand(&it[0])) => {
+                self.case(Some(value), args)
+            }
+            _ => self.expr(body),
+        }
+    }
+
+    fn array(&mut self, elements: &'a [Expr], ty: Type) -> Result<()> {
+        self.push("ARRAY[");
+        self.list(elements)?;
+        self.push(if elements.is_empty() { format!("]::{ty}") } else { "]".into() });
+        Ok(())
+    }
+
+    /// The whole row of a table has the table's type, and that of a subquery is a record whose fields have names.
+    fn row(&mut self, fields: &[Field], values: &'a [Expr], ty: Type) -> Result<()> {
+        let source = values.first().and_then(Expr::as_var).filter(|first| {
+            let column = |it: &Expr| it.as_var().filter(|it| it.source == first.source).map(|it| it.column);
+            let is_in_order = values.iter().map(column).is_sorted_by(|a, b| a < b);
+            is_in_order
+                && if ty.is_composite() {
+                    self.row_types.get(&first.source) == Some(&ty)
+                } else {
+                    fields[0].name != "f1"
+                }
+        });
+        match source.and_then(|var| self.referent(var)).cloned() {
+            Some(Referent::Column { table, .. }) => self.push(format_args!("{}.*", quote_identifier(&table))),
+            _ => {
+                self.push("ROW");
+                self.enclosed(|it| it.separated(", ", values, Self::value))?;
+                self.push(if ty.is_composite() { format!("::{ty}") } else { String::new() });
+            }
+        }
+        Ok(())
+    }
+
+    fn row_comparison(&mut self, branches: &'a [Expr]) -> Result<()> {
+        let pairs = outcomes(branches);
+        let Some(ExprKind::Apply(Form::Call(operator), _)) = pairs.first().map(|it| &it.kind) else {
+            bail!(INTERNAL_ERROR, "rows are compared with no operator");
+        };
+        let side = |it: &mut Self, side: usize| {
+            it.push("ROW");
+            it.enclosed(|it| it.separated(", ", &pairs, |it, pair| it.expr(&pair.args()[side])))
+        };
+        self.enclosed(|it| {
+            side(it, 0)?;
+            it.push(format_args!(" {} ", operator.signature().name));
+            side(it, 1)
+        })
+    }
+
+    /// The fields of a subquery's row have no names.
+    fn field(&mut self, row: &'a Expr, field: usize) -> Result<()> {
+        if let Some(named) = self.context.catalog().fields_of(row.ty).ok().and_then(|all| all.get(field).cloned()) {
+            return self
+                .enclosed(|it| it.expr(row))
+                .map(|()| self.push(format_args!(".{}", quote_identifier(&named.name))));
+        }
+        self.expr(row)?;
+        self.push(format_args!(".col{}", field + 1));
+        Ok(())
+    }
+
+    fn subscripts(&mut self, form: &Form, array: &'a Expr, mut bounds: &'a [Expr]) -> Result<()> {
+        if array.as_var().is_some() {
+            self.expr(array)?
+        } else {
+            self.enclosed(|it| it.expr(array))?
+        }
+        let (per_dimension, omitted) = if let Form::Slice { omitted } = form { (2, *omitted) } else { (1, 0) };
+        let assigned = if *form == Form::WithElement { bounds.split_off_last() } else { None };
+        for (position, bound) in bounds.iter().enumerate() {
+            self.push(if position % per_dimension == 0 { "[" } else { ":" });
+            if omitted & (1 << position) == 0 {
+                self.implied(bound)?;
+            }
+            self.push(if (position + 1) % per_dimension == 0 { "]" } else { "" });
+        }
+        assigned.into_iter().try_for_each(|value| {
+            self.push(" := ");
+            self.expr(value)
+        })
+    }
+
+    fn keyword(&mut self, keyword: ValueFunction) {
+        use ValueFunction::*;
+        self.push(keyword.name().to_ascii_uppercase());
+        if let CurrentTime(Some(digits))
+        | CurrentTimestamp(Some(digits))
+        | LocalTime(Some(digits))
+        | LocalTimestamp(Some(digits)) = keyword
+        {
+            self.push(format_args!("({digits})"));
+        }
+    }
+
+    fn subquery(&mut self, subquery: &'a Subquery) -> Result<()> {
+        if let Some(test) = &subquery.test {
+            return self.quantified_subquery(subquery, "ANY", test);
+        }
+        if let Some(text) = self.subplans.get(&subquery.query.output).cloned() {
+            self.push(text);
+            return Ok(());
+        }
+        let query = |it: &mut Self| it.enclosed(|it| it.sublink(&subquery.query));
+        match subquery.kind {
+            SubqueryKind::Exists => self.enclosed(|it| {
+                it.push("EXISTS ");
+                query(it)
+            }),
+            SubqueryKind::Array => {
+                self.push("ARRAY");
+                query(self)
+            }
+            _ => query(self),
+        }
+    }
+
+    /// `test` compares values with the columns of the subquery. `word` is `ANY`, `ALL`, or nothing for one row.
+    fn quantified_subquery(&mut self, subquery: &'a Subquery, word: &str, test: &'a Expr) -> Result<()> {
+        if self.subplans.contains_key(&subquery.query.output) {
+            self.push(format_args!("({word} "));
+            return self.expr(test).map(|()| self.push(")"));
+        }
+        let comparisons: Vec<&Expr> = match &test.kind {
+            ExprKind::Apply(Form::And | Form::Or, terms) => terms.iter().collect(),
+            ExprKind::Apply(Form::Case | Form::RowComparison, branches) => outcomes(branches),
+            _ => vec![test],
+        };
+        let Some(ExprKind::Apply(Form::Call(operator), _)) = comparisons.first().map(|it| &it.kind) else {
+            bail!(INTERNAL_ERROR, "a subquery is tested with no operator");
+        };
+        self.enclosed(|it| {
+            match comparisons[..] {
+                [only] => it.operand(&only.args()[0], only)?,
+                _ => it.enclosed(|it| it.separated(", ", &comparisons, |it, term| it.expr(&term.args()[0])))?,
+            }
+            match (operator.signature().name, word) {
+                ("=", "ANY") => it.push(" IN "),
+                (name, "") => it.push(format_args!(" {name} ")),
+                (name, _) => it.push(format_args!(" {name} {word} ")),
+            }
+            it.enclosed(|it| it.sublink(&subquery.query))
+        })
+    }
+}
+
+/// The subquery and the test of an `ALL`, if `NOT operand` is one.
+pub(super) fn as_all(operand: &Expr) -> Option<(&Subquery, &Expr)> {
+    let ExprKind::Subquery(subquery) = &operand.kind else { return None };
+    let ExprKind::Apply(Form::Not, test) = &subquery.test.as_ref()?.kind else { return None };
+    Some((subquery, test.first()?))
+}
+
+/// The operand of a cast that the statement did not write. An interval literal is read with its typmod, and keeps it.
+pub(super) fn implied_cast(expr: &Expr) -> Option<&Expr> {
+    match &expr.kind {
+        ExprKind::Apply(Form::Cast(Coercion::Implicit | Coercion::Comparison | Coercion::Assignment), args) => {
+            args.first().filter(|it| !(it.ty == Type::INTERVAL && expr.ty == it.ty && it.as_const().is_some()))
+        }
+        _ => None,
+    }
+}
+
+fn word(truth: Option<bool>) -> &'static str {
+    truth.map_or("UNKNOWN", |truth| if truth { "TRUE" } else { "FALSE" })
+}
+
+pub(super) fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}
+
+/// What the branches of a `CASE` give.
+fn outcomes(branches: &[Expr]) -> Vec<&Expr> {
+    branches.chunks(2).filter_map(<[Expr]>::last).collect()
+}

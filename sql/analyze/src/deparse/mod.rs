@@ -1,0 +1,254 @@
+//! From a typed tree back to SQL, as PostgreSQL prints it.
+//!
+//! The tree has no names in it, only [`Var`]s. So a [`Printer`] is first told what each one stands for (a
+//! [`Referent`]), and then prints. The text shows every cast that the binder added, so that it binds to the same tree
+//! again: `v = 'x'` on a `varchar` column comes back as `((v)::text = 'x'::text)`.
+
+mod call;
+mod definition;
+mod expr;
+mod from;
+mod items;
+mod modify;
+mod parentheses;
+mod partition;
+mod query;
+mod routine;
+mod window;
+
+use std::collections::BTreeMap;
+use std::fmt::{Display, Write};
+use std::rc::Rc;
+
+use tuplock_base::{Oid, Result};
+use tuplock_catalog::collation::COLLATIONS;
+use tuplock_catalog::names::NameScope;
+use tuplock_catalog::tree::{AggregateCall, Expr, Order, SetCall, Source, SystemColumn, Var, Window};
+use tuplock_catalog::{Catalog, Relation};
+use tuplock_types::Type;
+
+pub use definition::{constraint, index, index_column, index_key, stored_expression, view};
+pub use from::function_columns;
+pub use partition::{partition_bound, partition_constraint, partition_key, range_edge};
+pub use routine::{
+    Defaults, bound_body, function, parameters, result, standalone, trigger, trigger_action, trigger_condition,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// Every operation in parentheses, and clauses on lines of their own.
+    Plain,
+    /// With only the parentheses that a reader needs.
+    Pretty,
+    /// As [`Style::Plain`], on one line.
+    Line,
+}
+
+/// What a [`Var`] is printed as.
+#[derive(Clone)]
+pub enum Referent<'a> {
+    Column {
+        table: Rc<str>,
+        name: Rc<str>,
+    },
+    /// What an earlier step computed.
+    Expr(&'a Expr),
+    Aggregate(&'a AggregateCall),
+    /// A key of grouping sets, and `GROUPING()` of some.
+    Key(&'a Expr),
+    Grouping(Vec<&'a Expr>),
+    /// See [`Printer::define_window`].
+    WindowCall {
+        call: &'a AggregateCall,
+        window: &'a Window,
+        all: &'a [Window],
+        name: Option<Rc<str>>,
+    },
+    SetCall(&'a SetCall),
+    Text(Rc<str>),
+}
+
+pub struct Printer<'a> {
+    context: &'a dyn NameScope,
+    catalog: Rc<Catalog>,
+    style: Style,
+    out: String,
+    /// The column at which the current query or `CASE` starts.
+    margin: usize,
+    referents: BTreeMap<(Source, usize), Referent<'a>>,
+    /// Of the sources that are relations.
+    row_types: BTreeMap<Source, Type>,
+    /// The sources whose columns go without the name of their table.
+    pub unqualified: Vec<Source>,
+    /// The sources of the current query. What a join of theirs computes can go by its bare name.
+    joined: Vec<Source>,
+    /// What a plan shows in the place of a subquery, by the subquery's output.
+    pub subplans: BTreeMap<Source, String>,
+    /// The values to show for `$1` and so on.
+    pub parameters: &'a [Expr],
+    /// What the body of a function calls them.
+    parameter_names: Vec<Option<&'a str>>,
+    /// That function's name, which qualifies them where they could be taken for columns.
+    function: &'a str,
+    /// The names of tables in this query and those around it.
+    tables: Vec<Rc<str>>,
+    ctes: Vec<query::NamedCte<'a>>,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(context: &'a dyn NameScope, style: Style) -> Printer<'a> {
+        Printer {
+            context,
+            catalog: context.catalog(),
+            style,
+            out: String::new(),
+            margin: 0,
+            referents: BTreeMap::new(),
+            row_types: BTreeMap::new(),
+            unqualified: Vec::new(),
+            joined: Vec::new(),
+            subplans: BTreeMap::new(),
+            parameters: &[],
+            parameter_names: Vec::new(),
+            function: "",
+            tables: Vec::new(),
+            ctes: Vec::new(),
+        }
+    }
+
+    /// Claims a name for a table: `wanted`, or `wanted_1` and so on if that is taken.
+    pub fn claim_name(&mut self, wanted: &str) -> Rc<str> {
+        let name = unused_name(wanted, &self.tables);
+        self.tables.push(name.clone());
+        name
+    }
+
+    pub fn define(&mut self, var: Var, referent: Referent<'a>) {
+        self.referents.insert((var.source, var.column), referent);
+    }
+
+    pub fn define_column(&mut self, var: Var, table: &Rc<str>, name: &str) {
+        self.define(var, Referent::Column { table: table.clone(), name: name.into() });
+    }
+
+    /// Has `source` stand for the rows of a relation, which goes by the name `table`.
+    pub fn define_relation(&mut self, source: Source, table: &Rc<str>, relation: &Relation) {
+        self.row_types.extend(relation.row_type().map(|ty| (source, ty)));
+        let own = relation.live_columns().map(|(position, column)| (position, column.name.as_str()));
+        for (column, name) in own.chain(SystemColumn::all().map(|it| (it.position(), it.name()))) {
+            self.define_column(Var { source, column }, table, name);
+        }
+    }
+
+    /// Has the columns of `source` stand for these.
+    pub fn define_all(&mut self, source: Source, referents: impl IntoIterator<Item = Referent<'a>>) {
+        for (column, referent) in referents.into_iter().enumerate() {
+            self.define(Var { source, column }, referent);
+        }
+    }
+
+    pub fn define_set_call(&mut self, call: &'a SetCall) {
+        self.define_all(call.source, call.columns.iter().map(|_| Referent::SetCall(call)));
+    }
+
+    pub fn referent(&self, var: Var) -> Option<&Referent<'a>> {
+        self.referents.get(&(var.source, var.column))
+    }
+
+    /// The key of grouping sets that an expression reads, or else the expression.
+    fn as_written(&self, expr: &'a Expr) -> &'a Expr {
+        if let Some(Referent::Key(key)) = expr.as_var().and_then(|var| self.referent(var)) { key } else { expr }
+    }
+
+    /// The text of one expression.
+    pub fn text(&mut self, expr: &'a Expr) -> Result<String> {
+        self.capture(|printer| printer.expr(expr))
+    }
+
+    /// The text of a column, if it has a name.
+    pub fn column_text(&mut self, var: Var) -> Option<Result<String>> {
+        self.referent(var)?;
+        Some(self.capture(|printer| printer.var(var)))
+    }
+
+    /// Returns what `print` prints, in place of adding it to the output.
+    fn capture(&mut self, print: impl FnOnce(&mut Self) -> Result<()>) -> Result<String> {
+        let start = self.out.len();
+        // Keeps a line break from trimming what came before.
+        self.out.push('|');
+        print(self)?;
+        Ok(tuplock_types::spell_types(self.out.split_off(start).split_off(1), self.context))
+    }
+
+    fn push(&mut self, text: impl Display) {
+        // Writing to a string cannot fail.
+        let _ = write!(self.out, "{text}");
+    }
+
+    /// Starts a line, `indent` columns from the margin.
+    fn line(&mut self, indent: usize, text: &str) {
+        self.out.truncate(self.out.trim_end_matches(' ').len());
+        let indent = self.margin + indent;
+        self.push(format_args!(
+            "{}{text}",
+            if self.style == Style::Line { " ".into() } else { format!("\n{:indent$}", "") }
+        ));
+    }
+
+    /// Prints with the margin `indent` columns further right.
+    fn indented(&mut self, indent: usize, print: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.margin += indent;
+        let printed = print(self);
+        self.margin -= indent;
+        printed
+    }
+
+    fn separated<T>(
+        &mut self,
+        separator: &str,
+        items: impl IntoIterator<Item = T>,
+        mut print: impl FnMut(&mut Self, T) -> Result<()>,
+    ) -> Result<()> {
+        for (position, item) in items.into_iter().enumerate() {
+            self.push(if position > 0 { separator } else { "" });
+            print(self, item)?;
+        }
+        Ok(())
+    }
+
+    fn enclosed(&mut self, print: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.push("(");
+        print(self)?;
+        self.push(")");
+        Ok(())
+    }
+
+    /// In parentheses, unless the style is pretty.
+    fn grouped(&mut self, print: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if self.style == Style::Pretty { print(self) } else { self.enclosed(print) }
+    }
+}
+
+fn collate(collation: Option<Oid>) -> String {
+    let found = COLLATIONS.iter().find(|it| Some(Oid(it.0)) == collation);
+    found.map(|it| format!(" COLLATE {}", tuplock_syntax::quote_identifier(it.1))).unwrap_or_default()
+}
+
+/// What follows a sort key. Defaults are left out.
+pub fn order(order: Order) -> &'static str {
+    match (order.descending, order.nulls_first) {
+        (false, false) => "",
+        (false, true) => " NULLS FIRST",
+        (true, false) => " DESC NULLS LAST",
+        (true, true) => " DESC",
+    }
+}
+
+fn unused_name(wanted: &str, taken: &[Rc<str>]) -> Rc<str> {
+    let (mut name, mut number) = (Rc::from(wanted), 0);
+    while taken.contains(&name) {
+        number += 1;
+        name = format!("{wanted}_{number}").into();
+    }
+    name
+}

@@ -1,0 +1,183 @@
+//! Between binding and planning: views become their queries, and columns get their defaults.
+//!
+//! This is a step of its own because it shows in the order of locks. The tables under a view are locked after all
+//! that the statement itself names.
+
+mod defaults;
+mod view_target;
+
+use tuplock_base::{Oid, Result, bail, error};
+use tuplock_catalog::privileges::Privileges;
+use tuplock_catalog::tree::*;
+use tuplock_catalog::{ColumnDefault, Relation, RelationKind};
+
+pub use defaults::default_value;
+pub use view_target::{is_updatable, require_checkable};
+
+use crate::analysis::Analysis;
+use crate::barrier;
+
+/// Views may be nested this deep.
+const MAX_VIEW_DEPTH: usize = 100;
+
+/// Views that read each other several times grow as they are expanded, up to this many tables and subqueries.
+const MAX_SOURCES: u32 = 100_000;
+
+/// Privileges that are checked each time the statement runs.
+pub struct Requirement {
+    pub relation: Oid,
+    pub privileges: Privileges,
+    /// Who needs them, if not the current user.
+    pub role: Option<Oid>,
+}
+
+struct Rewriter<'r, 'a> {
+    analysis: &'r mut Analysis<'a>,
+    requirements: Vec<Requirement>,
+    /// The views that are being expanded.
+    views: Vec<Oid>,
+    /// What stands for each virtual generated column.
+    virtual_columns: Vec<(Var, Expr)>,
+}
+
+pub fn rewrite(analysis: &mut Analysis<'_>, query: &mut Query) -> Result<Vec<Requirement>> {
+    let mut rewriter = Rewriter { analysis, requirements: Vec::new(), views: Vec::new(), virtual_columns: Vec::new() };
+    rewriter.node(NodeMut::Query(query))?;
+    if !rewriter.virtual_columns.is_empty() {
+        let columns = &rewriter.virtual_columns;
+        NodeMut::Query(query)
+            .substitute(&mut |var| columns.iter().find(|(it, _)| *it == var).map(|(_, expr)| expr.clone()));
+    }
+    Ok(rewriter.requirements)
+}
+
+impl Rewriter<'_, '_> {
+    fn node(&mut self, mut node: NodeMut<'_>) -> Result<()> {
+        match &mut node {
+            NodeMut::Query(query) if query.modify().is_some() => self.target(query)?,
+            NodeMut::From(from) => {
+                if let From::Table(table) = &**from {
+                    if let Some(expanded) = self.table(table)? {
+                        **from = expanded;
+                    }
+                    return Ok(());
+                }
+            }
+            NodeMut::Expr(expr) if !expr.has_subquery() => return Ok(()),
+            _ => {}
+        }
+        node.children().into_iter().try_for_each(|child| self.node(child))
+    }
+
+    fn require(&mut self, table: &Table) {
+        self.requirements.push(Requirement { relation: table.oid, privileges: table.privileges, role: table.read_by });
+    }
+
+    /// Returns what takes the table's place, if it is a view.
+    fn table(&mut self, table: &Table) -> Result<Option<From>> {
+        let relation = self.analysis.catalog.open(table.oid)?.clone();
+        self.require(table);
+        let RelationKind::View(view) = &relation.kind else {
+            if table.row_lock.is_some() && !relation.is_table() {
+                if let RelationKind::System(_) = relation.kind {
+                    return Err(tuplock_base::Error::unsupported(format!("locking rows of \"{}\"", relation.name)));
+                }
+                bail!(WRONG_OBJECT_TYPE, "cannot lock rows in {} \"{}\"", relation.noun(), relation.name);
+            }
+            self.note_virtual_columns(&relation, table.source);
+            return Ok(None);
+        };
+        let mut query = self.instantiate(&relation, view, table)?;
+        if let Some(mut lock) = table.row_lock {
+            query.lock_rows(&mut lock)?;
+        }
+        if relation.is_set("security_barrier") {
+            query.offset.get_or_insert_with(barrier::fence);
+        }
+        self.lock_tables(&query)?;
+        self.views.push(table.oid);
+        self.node(NodeMut::Query(&mut query))?;
+        self.views.pop();
+        let columns = relation.columns.iter().map(|column| column.name.clone()).collect();
+        let alias = Alias { name: table.alias.clone().unwrap_or_else(|| relation.name.clone()), columns };
+        Ok(Some(From::Query { query: Box::new(query), alias }))
+    }
+
+    /// A copy of a view's query, with sources of its own and with `reference` as its output.
+    fn instantiate(&mut self, relation: &Relation, view: &StoredQuery, reference: &Table) -> Result<Query> {
+        if self.views.contains(&relation.oid) {
+            bail!(INVALID_OBJECT_DEFINITION, "infinite recursion detected in rules for relation \"{}\"", relation.name);
+        }
+        self.require_room(relation)?;
+        let (mut query, first) = (view.query.clone(), self.analysis.sources);
+        self.analysis.catalog.update_rows(&mut query);
+        self.analysis.sources += view.sources;
+        NodeMut::Query(&mut query)
+            .renumber(&|source| if source == view.query.output { reference.source } else { Source(first + source.0) });
+        let read_by = if relation.is_set("security_invoker") { None } else { Some(relation.owner) };
+        NodeMut::Query(&mut query).walk(&mut |node| {
+            if let NodeMut::From(From::Table(table)) = node {
+                table.read_by = read_by;
+            }
+        });
+        Ok(query)
+    }
+
+    fn require_room(&self, view: &Relation) -> Result<()> {
+        if self.views.len() >= MAX_VIEW_DEPTH || self.analysis.sources > MAX_SOURCES {
+            return Err(error!(STATEMENT_TOO_COMPLEX, "views are nested too deeply at \"{}\"", view.name));
+        }
+        Ok(())
+    }
+
+    fn lock_tables(&mut self, query: &Query) -> Result<()> {
+        Node::Query(query).tables().into_iter().try_for_each(|table| self.analysis.lock(table.oid, table.mode, None))
+    }
+
+    fn note_virtual_columns(&mut self, relation: &Relation, source: Source) {
+        for (column, definition) in relation.live_columns() {
+            let Some(ColumnDefault::Virtual(expr)) = &definition.default else { continue };
+            self.virtual_columns.push((Var { source, column }, expr.clone().on_source(source).if_present(source)));
+        }
+    }
+
+    /// Prepares the table that a statement changes.
+    fn target(&mut self, query: &mut Query) -> Result<()> {
+        let depth = self.views.len();
+        while let From::Modify(modify) = &mut query.from {
+            let relation = self.analysis.catalog.open(modify.target.oid)?.clone();
+            self.require(&modify.target);
+            match &relation.kind {
+                RelationKind::View(_)
+                    if view_target::is_left_to_triggers(&self.analysis.catalog, &relation, modify)? =>
+                {
+                    break;
+                }
+                RelationKind::View(view) => self.through_view(query, &relation, view)?,
+                RelationKind::Table(_) => {
+                    defaults::complete(&relation, modify)?;
+                    let excluded =
+                        if let Action::Insert(_, Some(it)) = &modify.action { Some(it.excluded) } else { None };
+                    let Results { row, old, new, .. } = modify.results;
+                    [row, old, new]
+                        .into_iter()
+                        .chain(excluded)
+                        .for_each(|source| self.note_virtual_columns(&relation, source));
+                    if matches!(modify.action, Action::Insert(..)) {
+                        self.note_virtual_columns(&relation, modify.target.source);
+                    }
+                    break;
+                }
+                RelationKind::System(_) => {
+                    return Err(tuplock_base::Error::unsupported(format!(
+                        "changing the system relation \"{}\"",
+                        relation.name
+                    )));
+                }
+                _ => bail!(WRONG_OBJECT_TYPE, "cannot change {} \"{}\"", relation.noun(), relation.name),
+            }
+        }
+        self.views.truncate(depth);
+        Ok(())
+    }
+}

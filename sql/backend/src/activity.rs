@@ -1,0 +1,156 @@
+//! What each session shows of itself to the others, as in `pg_stat_activity`.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+use tuplock_base::{Oid, Pid};
+use tuplock_catalog::Catalog;
+use tuplock_catalog::statistics::{DATABASE, Event, Tallies, Tally};
+use tuplock_lockmgr::{Instant, Proc};
+
+const FIRST_PID: i32 = 1001;
+
+pub struct Activity {
+    pub proc: Arc<Proc>,
+    pub database: Oid,
+    /// The role that logged in.
+    pub login: Oid,
+    pub address: Option<SocketAddr>,
+    /// The version and the cipher suite.
+    pub tls: Option<[&'static str; 2]>,
+    pub started: Instant,
+    pub status: Mutex<Status>,
+    pub tallies: Mutex<Tallies>,
+    pub membership: Membership,
+}
+
+#[derive(Clone)]
+pub struct Status {
+    pub application_name: Arc<str>,
+    pub state: State,
+    pub state_change: Instant,
+    pub transaction_start: Option<Instant>,
+    pub query_start: Option<Instant>,
+    /// The microseconds that it has been active, and idle in a transaction.
+    pub spent: [i64; 2],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Active,
+    Idle,
+    InTransaction,
+    InFailedTransaction,
+}
+
+#[derive(Default)]
+pub struct Registry {
+    sessions: Mutex<BTreeMap<Pid, Arc<Activity>>>,
+    pids: AtomicI32,
+    /// What the sessions that have ended counted, by database.
+    retired: Mutex<BTreeMap<Oid, Tallies>>,
+}
+
+impl State {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            State::Active => "active",
+            State::Idle => "idle",
+            State::InTransaction => "idle in transaction",
+            State::InFailedTransaction => "idle in transaction (aborted)",
+        }
+    }
+}
+
+impl Status {
+    pub fn enter(&mut self, state: State, now: Instant) {
+        if self.state != State::Idle {
+            self.spent[usize::from(self.state != State::Active)] += now.unix_micros() - self.state_change.unix_micros();
+        }
+        (self.state, self.state_change) = (state, now);
+    }
+}
+
+impl Activity {
+    fn add_to(&self, sum: &mut Tallies) {
+        sum.absorb(&self.tallies.lock());
+        for (event, amount) in [Event::Active, Event::IdleInTransaction].into_iter().zip(self.status.lock().spent) {
+            sum.add(DATABASE, event, Tally { amount, ..Tally::default() });
+        }
+    }
+}
+
+impl Registry {
+    pub fn new_pid(&self) -> Pid {
+        Pid(FIRST_PID + self.pids.fetch_add(1, Ordering::Relaxed).rem_euclid(i32::MAX - FIRST_PID))
+    }
+
+    pub fn add(&self, activity: Arc<Activity>) {
+        self.sessions.lock().insert(activity.proc.pid(), activity);
+    }
+
+    /// Keeps its counts, and forgets those of what is no longer in its catalog.
+    pub fn remove(&self, pid: Pid, catalog: &Catalog) {
+        let (mut sessions, mut retired) = (self.sessions.lock(), self.retired.lock());
+        let Some(activity) = sessions.remove(&pid) else { return };
+        let sum = retired.entry(activity.database).or_default();
+        activity.add_to(sum);
+        sum.prune(catalog);
+        retired.retain(|database, _| catalog.database(*database).is_some());
+    }
+
+    pub fn tallies(&self, database: Oid) -> Tallies {
+        let sessions = self.sessions.lock();
+        let mut sum = self.retired.lock().get(&database).cloned().unwrap_or_default();
+        sessions.values().filter(|it| it.database == database).for_each(|it| it.add_to(&mut sum));
+        sum
+    }
+
+    /// What the sessions that have ended counted, by database.
+    pub fn retired_tallies(&self) -> Vec<(Oid, Tallies)> {
+        self.retired.lock().clone().into_iter().collect()
+    }
+
+    pub fn restore_tallies(&self, retired: Vec<(Oid, Tallies)>) {
+        self.retired.lock().extend(retired);
+    }
+
+    /// Those of one relation, or all.
+    pub fn reset_tallies(&self, database: Oid, only: Option<Oid>) {
+        let sessions = self.sessions.lock();
+        self.retired.lock().entry(database).or_default().reset(only);
+        for activity in sessions.values().filter(|it| it.database == database) {
+            activity.tallies.lock().reset(only);
+            if only.is_none() {
+                activity.status.lock().spent = [0; 2];
+            }
+        }
+    }
+
+    pub fn get(&self, pid: Pid) -> Option<Arc<Activity>> {
+        self.sessions.lock().get(&pid).cloned()
+    }
+
+    /// Oldest first.
+    pub fn all(&self) -> Vec<Arc<Activity>> {
+        self.sessions.lock().values().cloned().collect()
+    }
+
+    pub fn count(&self, test: impl Fn(&Activity) -> bool) -> usize {
+        self.sessions.lock().values().filter(|it| test(it)).count()
+    }
+}
+
+/// What others can see of a session in a cluster.
+pub struct Membership {
+    pub node: i32,
+    /// The same on every node. A utility session has -1.
+    pub session_id: i32,
+    /// Its processes on the segments.
+    pub workers: Vec<Arc<Proc>>,
+    /// Its distributed transaction, or 0.
+    pub dxid: AtomicU64,
+}

@@ -1,0 +1,92 @@
+//! A backend, as the catalog, the binder and the planner see it.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_analyze::analysis::BinderContext;
+use tuplock_analyze::upgrades::Upgrades;
+use tuplock_base::{Oid, Result, bail};
+use tuplock_catalog::declared::DeclaredFunction;
+use tuplock_catalog::locks::RelationLocks;
+use tuplock_catalog::names::NameScope;
+use tuplock_catalog::tree::Expr;
+use tuplock_catalog::{Catalog, Relation};
+use tuplock_lockmgr::LockMode;
+use tuplock_planner::PlannerContext;
+use tuplock_settings::PlannerSettings;
+use tuplock_types::Datum;
+
+use crate::backend::Backend;
+use crate::system::Body;
+
+impl NameScope for Backend {
+    fn catalog(&self) -> Rc<Catalog> {
+        Backend::catalog(self)
+    }
+
+    fn current_user(&self) -> Oid {
+        Backend::current_user(self)
+    }
+
+    fn written_search_path(&self) -> Arc<[String]> {
+        self.session.settings.values().search_path.clone()
+    }
+
+    fn temp_schema_name(&self) -> String {
+        format!("pg_temp_{}", self.proc.pid())
+    }
+
+    fn has_temp_schema(&self) -> bool {
+        self.session.has_temp_schema.get()
+    }
+
+    fn has_segments(&self) -> bool {
+        self.engine.cluster.is_some()
+    }
+}
+
+impl RelationLocks for Backend {
+    fn lock_if_free(&self, relation: Oid, mode: LockMode) -> Result<bool> {
+        let gives_way = self.xact.locker().should_give_way(self.relation_tag(relation), mode);
+        Ok(!gives_way && self.try_lock_relation(relation, mode)?)
+    }
+
+    fn unlock(&self, relation: Oid, mode: LockMode) {
+        self.unlock_relation(relation, mode);
+    }
+}
+
+impl BinderContext for Backend {
+    fn argument(&self, position: usize) -> Option<Expr> {
+        self.session.arguments.borrow().get(position).cloned()
+    }
+
+    fn lock_upgrades(&self) -> Option<Upgrades> {
+        self.upgrades()
+    }
+}
+
+impl PlannerContext for Backend {
+    fn settings(&self) -> PlannerSettings {
+        self.session.settings.planner()
+    }
+
+    fn pages(&self, table: &Relation) -> Result<u32> {
+        self.heap_pages(table)
+    }
+
+    fn may_search(&self, index: &Relation) -> bool {
+        index.as_index().is_some_and(|it| self.is_old_enough(it)) && !self.btree(index).is_ok_and(|it| it.is_lost())
+    }
+
+    fn is_dispatcher(&self) -> bool {
+        Backend::is_dispatcher(self)
+    }
+
+    fn call(&self, function: &DeclaredFunction, args: &[Datum]) -> Result<Datum> {
+        match Body::of(function) {
+            Some(Body::Plain(body)) => body(self, args),
+            _ => bail!(INTERNAL_ERROR, "{} cannot be called here", function.signature.name),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Changes the catalog within a transaction, and waits where PostgreSQL's sessions meet on a row of a system catalog.
+
+use tuplock_base::{Error, Oid, Result, error};
+use tuplock_catalog::object::Kind;
+use tuplock_catalog::overlay::{Change, Claim, Part};
+use tuplock_catalog::{Namespace, Object, Objects, system};
+use tuplock_lockmgr::LockMode;
+
+use crate::backend::Backend;
+
+/// Changes the catalog within a backend's transaction. Each change gives the transaction an xid.
+pub struct Editor<'a>(pub &'a Backend);
+
+impl Backend {
+    pub fn editor(&self) -> Editor<'_> {
+        Editor(self)
+    }
+}
+
+impl Editor<'_> {
+    /// The caller has reported a name that is visibly taken. This fails if another transaction takes it first.
+    pub async fn create(&self, object: impl Into<Object>) -> Result<()> {
+        let object = object.into();
+        object.require_no_role_constant(None)?;
+        self.claim_name(&object).await?;
+        self.depend_on(object.references()).await?;
+        self.0.overlay.record(&self.0.xact, Change::Create(object));
+        Ok(())
+    }
+
+    /// For choosing a name: whether a relation has it, even one that another transaction has yet to commit.
+    pub fn is_name_taken(&self, schema: Oid, name: &str) -> bool {
+        let Editor(backend) = self;
+        let claimant =
+            backend.overlay.claimant(&backend.engine.catalog, Claim::Name(Namespace::Relations(schema), name.into()));
+        let is_claimed = claimant.is_some_and(|pid| pid != backend.proc.pid());
+        is_claimed || backend.catalog().relation_in(schema, name).is_some()
+    }
+
+    /// Fills a database that this transaction creates.
+    pub fn populate(&self, database: Oid, objects: Objects) {
+        self.0.overlay.record(&self.0.xact, Change::Populate(database, objects));
+    }
+
+    /// `edit` may run again later, on a version of the object in which another part has changed.
+    pub async fn edit<T: Kind>(&self, oid: Oid, part: Part, edit: impl Fn(&mut T) + 'static) -> Result<()> {
+        let edit = move |object: &mut Object| T::of_mut(object).into_iter().for_each(&edit);
+        if let Some(unlisted) = system::installed().unlisted().get(oid) {
+            return Err(error!(
+                INSUFFICIENT_PRIVILEGE,
+                "permission denied: \"{}\" is a system catalog",
+                unlisted.name()
+            ));
+        }
+        let before = self.claim_row(oid, part).await?;
+        let mut after = before.clone();
+        edit(&mut after);
+        after.require_no_role_constant(Some(&before))?;
+        if (after.namespace(), after.key()) != (before.namespace(), before.key()) {
+            self.claim_name(&after).await?;
+        }
+        // On PostgreSQL a change to a table's entry makes each backend forget the page that it was filling.
+        if let Some(table) = before.as_relation().filter(|it| it.has_heap()) {
+            self.0.heap(table)?.forget_target_pages();
+        }
+        let known = before.references();
+        self.depend_on(after.references().into_iter().filter(|oid| !known.contains(oid))).await?;
+        self.0.overlay.record(&self.0.xact, Change::Edit(oid, Box::new(edit)));
+        Ok(())
+    }
+
+    /// Keeps the relations, types and functions among these objects from being dropped until what now refers to them is
+    /// committed.
+    pub async fn depend_on(&self, oids: impl IntoIterator<Item = Oid>) -> Result<()> {
+        let (backend, catalog) = (self.0, self.0.catalog());
+        for oid in oids {
+            let (tag, noun) = match catalog.get(oid) {
+                Some(it)
+                    if it.as_relation().is_none_or(|it| it.is_composite_type())
+                        && let Some((ty, _)) = it.defined_type() =>
+                {
+                    (backend.type_tag(ty), "type")
+                }
+                Some(Object::Relation(_)) => (backend.relation_tag(oid), "relation"),
+                Some(object @ Object::Function(_)) => (backend.object_tag(object.namespace(), oid), "function"),
+                _ => continue,
+            };
+            if !LockMode::ALL.iter().any(|mode| backend.xact.locker().holds(tag, *mode)) {
+                backend.lock(tag, LockMode::AccessShare).await?;
+            }
+            if backend.catalog().get(oid).is_none() {
+                return Err(error!(UNDEFINED_OBJECT, "referenced {noun} was concurrently dropped"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes this one object, and nothing that depends on it.
+    pub async fn remove(&self, oid: Oid) -> Result<()> {
+        self.claim_row(oid, Part::Main).await?;
+        self.0.overlay.record(&self.0.xact, Change::Remove(oid));
+        Ok(())
+    }
+
+    async fn claim_name(&self, object: &Object) -> Result<()> {
+        self.claim(object.namespace(), Claim::Name(object.namespace(), object.key().into())).await?;
+        match self.0.catalog().find(object.namespace(), &object.key()) {
+            Some(other) => Err(duplicate(object, other)),
+            None => Ok(()),
+        }
+    }
+
+    /// Returns the object as it is once nobody else can change that part.
+    async fn claim_row(&self, oid: Oid, part: Part) -> Result<Object> {
+        let current =
+            || self.0.catalog().get(oid).cloned().ok_or_else(|| error!(INTERNAL_ERROR, "tuple concurrently deleted"));
+        let overtaken = self.claim(current()?.namespace(), Claim::Row(oid, part)).await?;
+        let object = current()?;
+        if overtaken { Err(error!(INTERNAL_ERROR, "tuple concurrently updated")) } else { Ok(object) }
+    }
+
+    /// Waits for whoever has the claim, and says whether such a transaction committed.
+    async fn claim(&self, namespace: Namespace, claim: Claim) -> Result<bool> {
+        let Editor(backend) = self;
+        let (pid, xid) = (backend.proc.pid(), backend.xact.assign_xid()?);
+        let mut overtaken = false;
+        loop {
+            let holder = backend.overlay.claim(&backend.engine.catalog, namespace, claim.clone(), (pid, xid));
+            if holder.0 == pid {
+                return Ok(overtaken);
+            }
+            overtaken |= backend.wait_for_commit(holder.1).await?;
+        }
+    }
+}
+
+/// The error that a unique index of PostgreSQL's catalogs raises.
+fn duplicate(object: &Object, other: &Object) -> Error {
+    let has_row_type =
+        |it: &Object| it.as_relation().is_some_and(|it| it.as_index().is_none() && it.as_sequence().is_none());
+    let name = object.name();
+    let (table, index, key) = match object.namespace() {
+        Namespace::Databases => ("pg_database", "pg_database_datname_index", format!("(datname)=({name})")),
+        Namespace::Roles => ("pg_authid", "pg_authid_rolname_index", format!("(rolname)=({name})")),
+        Namespace::Schemas => ("pg_namespace", "pg_namespace_nspname_index", format!("(nspname)=({name})")),
+        Namespace::Extensions => ("pg_extension", "pg_extension_name_index", format!("(extname)=({name})")),
+        Namespace::Types(schema) => {
+            ("pg_type", "pg_type_typname_nsp_index", format!("(typname, typnamespace)=({name}, {schema})"))
+        }
+        Namespace::Relations(schema) if has_row_type(object) && has_row_type(other) => {
+            ("pg_type", "pg_type_typname_nsp_index", format!("(typname, typnamespace)=({name}, {schema})"))
+        }
+        Namespace::Relations(schema) => {
+            ("pg_class", "pg_class_relname_nsp_index", format!("(relname, relnamespace)=({name}, {schema})"))
+        }
+        Namespace::Functions(schema) => {
+            let types = object.as_function().into_iter().flat_map(|it| it.inputs()).map(|it| it.ty.oid().to_string());
+            let types = types.collect::<Vec<_>>().join(" ");
+            let key = format!("(proname, proargtypes, pronamespace)=({name}, {types}, {schema})");
+            ("pg_proc", "pg_proc_proname_args_nsp_index", key)
+        }
+        Namespace::Triggers(table) => {
+            ("pg_trigger", "pg_trigger_tgrelid_tgname_index", format!("(tgrelid, tgname)=({table}, {name})"))
+        }
+        Namespace::DefaultPrivileges => {
+            let key = format!("(defaclrole, defaclnamespace, defaclobjtype)=({name})");
+            ("pg_default_acl", "pg_default_acl_role_nsp_obj_index", key)
+        }
+        Namespace::Constraints(table) => {
+            let key = format!("(conrelid, contypid, conname)=({table}, 0, {name})");
+            ("pg_constraint", "pg_constraint_conrelid_contypid_conname_index", key)
+        }
+    };
+    error!(UNIQUE_VIOLATION, "duplicate key value violates unique constraint \"{index}\"")
+        .detail(format!("Key {key} already exists."))
+        .table("pg_catalog", table)
+        .constraint(index)
+}

@@ -1,0 +1,118 @@
+//! What types and built-in functions ask of the session that calls them.
+
+use std::sync::Arc;
+
+use tuplock_analyze::bind;
+use tuplock_base::{Error, Oid, Result, Xid, bail, error};
+use tuplock_catalog::names;
+use tuplock_catalog::names::NameScope;
+use tuplock_syntax::{parse_qualified_name, parse_type_name, quote_identifier};
+use tuplock_types::{Env, Field, Formats, Label, PatternCache, Type, Typmod};
+
+use crate::backend::Backend;
+use crate::reg_names;
+
+impl Env for Backend {
+    fn formats(&self) -> Formats {
+        self.session.settings.values().formats.clone()
+    }
+
+    fn transaction_time(&self) -> i64 {
+        self.transaction.started().unix_micros()
+    }
+
+    fn statement_time(&self) -> i64 {
+        self.session.statement_start.get().unix_micros()
+    }
+
+    fn clock_time(&self) -> i64 {
+        self.engine.clock.now().unix_micros()
+    }
+
+    fn random(&self) -> u64 {
+        self.proc.draw(Oid::INVALID, self.session.random.borrow_mut().u64(..) as i64) as u64
+    }
+
+    fn entropy(&self) -> Result<u128> {
+        if self.engine.clock.is_simulated() {
+            let mut generator = self.session.simulated_entropy.borrow_mut();
+            let mut half = || u128::from(self.proc.draw(Oid::INVALID, generator.i64(..)) as u64);
+            return Ok(half() << 64 | half());
+        }
+        let mut bytes = [0; 16];
+        getrandom::fill(&mut bytes).map_err(|_| error!(INTERNAL_ERROR, "could not generate random values"))?;
+        Ok(u128::from_le_bytes(bytes))
+    }
+
+    fn notice(&self, notice: Error) {
+        Backend::notice(self, notice);
+    }
+
+    fn check_interrupts(&self) -> Result<()> {
+        if self.proc.is_overdue() { self.proc.check_interrupts() } else { Ok(()) }
+    }
+
+    fn patterns(&self) -> &PatternCache {
+        &self.session.patterns
+    }
+
+    fn labels(&self, ty: Type) -> Result<Arc<[Label]>> {
+        let labels = self.catalog().definition_of(ty)?.as_data_type().and_then(|it| it.labels()).cloned();
+        labels.ok_or_else(|| error!(WRONG_OBJECT_TYPE, "{ty} is not an enum"))
+    }
+
+    fn fields(&self, ty: Type) -> Result<Arc<[Field]>> {
+        self.catalog().fields_of(ty)
+    }
+
+    fn domain_typmod(&self, ty: Type) -> Typmod {
+        self.catalog().domain_typmod(ty)
+    }
+
+    fn is_own_transaction(&self, xid: Xid) -> bool {
+        self.xact.top_xid() == Some(xid)
+    }
+
+    fn object_name(&self, ty: Type, oid: Oid) -> Option<String> {
+        let catalog = self.catalog();
+        match ty {
+            Type::REGCLASS => Some(self.relation_name(&catalog, catalog.relation(oid)?)),
+            Type::REGTYPE => self.type_name(&catalog, catalog.type_by_oid(oid)?),
+            Type::REGNAMESPACE => Some(quote_identifier(&catalog.schema(oid)?.name).into()),
+            Type::REGROLE => Some(quote_identifier(&catalog.role(oid)?.name).into()),
+            Type::REGPROC | Type::REGPROCEDURE | Type::REGCOLLATION => reg_names::name_of(self, ty, oid),
+            _ => None,
+        }
+    }
+
+    fn object_oid(&self, ty: Type, text: &str) -> Result<Oid> {
+        let without_position = |mut error: Error| {
+            error.position = None;
+            error
+        };
+        if ty == Type::REGTYPE {
+            return parse_type_name(text)
+                .and_then(|name| bind::type_name(self, &name))
+                .map(|(ty, _)| ty.oid())
+                .map_err(without_position);
+        }
+        if matches!(ty, Type::REGPROC | Type::REGPROCEDURE | Type::REGCOLLATION) {
+            return reg_names::oid_of(self, ty, text).map_err(without_position);
+        }
+        let (catalog, name) = (self.catalog(), parse_qualified_name(text).map_err(without_position)?);
+        match ty {
+            Type::REGCLASS => {
+                self.find_relation(&catalog, &name)?.map(|it| it.oid).ok_or_else(|| names::missing_relation(&name))
+            }
+            Type::REGNAMESPACE | Type::REGROLE if name.schema.is_some() => bail!(INVALID_NAME, "invalid name syntax"),
+            Type::REGNAMESPACE => {
+                catalog.schema_named(&name.name).map(|it| it.oid).ok_or_else(|| names::missing_schema(&name.name))
+            }
+            Type::REGROLE => catalog
+                .role_named(&name.name)
+                .map(|it| it.oid)
+                .ok_or_else(|| error!(UNDEFINED_OBJECT, "role \"{name}\" does not exist")),
+            _ => Err(Error::unsupported(format!("names as input for {ty}"))),
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! A server's shared state, and a session's presence in it.
+//!
+//! An [`engine::Engine`] is one server. A [`backend::Backend`] has a transaction on one of its nodes, with its locks and
+//! its view of the catalog, and is what the binder and the planner get as their context. Nothing here runs a statement:
+//! the layers above keep what they need for that in a backend's [`attached::Attached`] state.
+
+pub mod activity;
+mod analysis;
+mod attached;
+pub mod backend;
+mod bell;
+pub mod checkpoint;
+pub mod client;
+mod context;
+pub mod counting;
+pub mod durable;
+mod editor;
+pub mod engine;
+mod env;
+mod examine;
+mod exported;
+pub mod history;
+mod isolation;
+pub mod log;
+pub mod logins;
+pub mod notify;
+pub mod open;
+pub mod reg_names;
+pub mod search;
+pub mod segments;
+mod session_state;
+pub mod set;
+pub mod signal;
+pub mod system;
+pub mod transaction;
+pub mod two_phase;

@@ -1,0 +1,93 @@
+//! Functions and collations by their names, as `regproc`, `regprocedure` and `regcollation` read and print them.
+
+use std::sync::Arc;
+
+use tuplock_base::{Oid, Result, bail, error};
+use tuplock_catalog::collation::COLLATIONS;
+use tuplock_catalog::names::NameScope;
+use tuplock_catalog::{Function, bootstrap};
+use tuplock_syntax::ast::QualifiedName;
+use tuplock_syntax::{parse_qualified_name, quote_identifier};
+use tuplock_types::{Type, spell_types};
+
+use crate::backend::Backend;
+
+pub fn name_of(backend: &Backend, reg: Type, oid: Oid) -> Option<String> {
+    if reg == Type::REGCOLLATION {
+        return COLLATIONS.iter().find(|it| it.0 == oid.0).map(|it| quote_identifier(it.1).into());
+    }
+    let (catalog, function) = (backend.catalog(), find(backend, oid)?);
+    let namesakes = overloads(backend, &QualifiedName::bare(&function.name, 0)).ok()?;
+    let is_found = namesakes.iter().any(|it| it.oid == oid) && (reg == Type::REGPROCEDURE || namesakes.len() == 1);
+    let mut name = quote_identifier(&function.name).into_owned();
+    if !is_found {
+        name = format!("{}.{name}", quote_identifier(catalog.name_of(function.schema)));
+    }
+    let types: Vec<_> = function.inputs().map(|it| it.ty.to_string()).collect();
+    Some(if reg == Type::REGPROC { name } else { name + &spell_types(format!("({})", types.join(",")), backend) })
+}
+
+pub fn oid_of(backend: &Backend, reg: Type, text: &str) -> Result<Oid> {
+    let missing = || error!(UNDEFINED_FUNCTION, "function \"{text}\" does not exist");
+    match reg {
+        Type::REGCOLLATION => {
+            let name = parse_qualified_name(text)?;
+            let found = COLLATIONS.iter().find(|it| it.1 == name.name).map(|it| Oid(it.0));
+            found.ok_or_else(|| error!(UNDEFINED_OBJECT, "collation \"{name}\" for encoding \"UTF8\" does not exist"))
+        }
+        Type::REGPROC => match &overloads(backend, &parse_qualified_name(text)?)?[..] {
+            [] => Err(missing()),
+            [only] => Ok(only.oid),
+            _ => bail!(AMBIGUOUS_FUNCTION, "more than one function named \"{text}\""),
+        },
+        _ => {
+            let (name, types) = signature(text)?;
+            let types = types
+                .into_iter()
+                .map(|it| Ok(Type::REGTYPE.input(it, backend)?.as_oid()))
+                .collect::<Result<Vec<_>>>()?;
+            let takes_them = |it: &&Arc<Function>| it.inputs().map(|it| it.ty.oid()).eq(types.iter().copied());
+            overloads(backend, &parse_qualified_name(name)?)?
+                .iter()
+                .find(takes_them)
+                .map(|it| it.oid)
+                .ok_or_else(missing)
+        }
+    }
+}
+
+fn overloads(backend: &Backend, name: &QualifiedName) -> Result<Vec<Arc<Function>>> {
+    let catalog = backend.catalog();
+    let is_searched = backend.function_schemas(&catalog, name)?.contains(&bootstrap::PG_CATALOG);
+    let own = tuplock_catalog::built_in_functions::names()
+        .filter(|it| is_searched && it.1 == name.name)
+        .filter_map(|it| tuplock_catalog::built_in_functions::function(backend, it.0));
+    Ok(own.chain(backend.find_functions(&catalog, name)?).collect())
+}
+
+/// Splits `name(type, type)`. Quotes and inner parentheses hide what is in them.
+fn signature(text: &str) -> Result<(&str, Vec<&str>)> {
+    let (mut is_quoted, mut depth) = (false, 0);
+    let mut parts = text.split(|it| {
+        is_quoted ^= it == '"';
+        match it {
+            _ if is_quoted => false,
+            '(' | ')' => {
+                depth += if it == '(' { 1 } else { -1 };
+                depth == i32::from(it == '(')
+            }
+            _ => it == ',' && depth == 1,
+        }
+    });
+    let (name, mut types) = (parts.next().unwrap_or_default(), parts.map(str::trim).collect::<Vec<_>>());
+    match types.pop() {
+        None => bail!(INVALID_TEXT_REPRESENTATION, "expected a left parenthesis"),
+        Some("") if !types.is_empty() => Ok((name, if types == [""] { Vec::new() } else { types })),
+        Some(_) => bail!(INVALID_TEXT_REPRESENTATION, "expected a right parenthesis"),
+    }
+}
+
+/// A user's, or one that is built in.
+pub fn find(backend: &Backend, oid: Oid) -> Option<Arc<Function>> {
+    backend.catalog().function(oid).cloned().or_else(|| tuplock_catalog::built_in_functions::function(backend, oid))
+}

@@ -1,0 +1,106 @@
+//! Changes a session's settings, with the checks that need more than the value.
+
+use tuplock_base::{Result, bail, error};
+use tuplock_lockmgr::{Timeout, WaitSettings};
+use tuplock_settings::{Privilege, Scope, TransactionModes};
+
+use crate::backend::Backend;
+
+/// `SET`, or with no text `RESET`.
+pub fn set_setting(backend: &Backend, name: &str, text: Option<&str>, scope: Scope) -> Result<()> {
+    if let Some(name) = ["role", "session_authorization"].into_iter().find(|it| name.eq_ignore_ascii_case(it)) {
+        if backend.session.acting_as.get().is_some() {
+            bail!(INSUFFICIENT_PRIVILEGE, "cannot set parameter \"{name}\" within security-definer function");
+        }
+        backend.session.require_unrestricted(format_args!("set parameter \"{name}\""))?;
+    }
+    let (settings, before) = (&backend.session.settings, backend.session.settings.values());
+    text.into_iter().try_for_each(|text| require_may_set(backend, name, text))?;
+    settings.set(name, text, scope, backend.privilege())?;
+    if before.segments.exist && text.is_some_and(|it| it.eq_ignore_ascii_case("serializable")) {
+        log_fallback(backend, &name.to_ascii_lowercase());
+    }
+    if name.eq_ignore_ascii_case("session_authorization") {
+        settings.set("role", None, scope, Privilege::Superuser)?;
+    }
+    // An error here aborts the transaction, which puts the old value back.
+    require_may_change(backend, before.transaction, settings.transaction())?;
+    if settings.timeouts().transaction != before.timeouts.transaction {
+        let running = backend.proc.deadline(Timeout::Transaction);
+        let deadline =
+            settings.timeouts().transaction.map(|timeout| running.unwrap_or(backend.engine.clock.now() + timeout));
+        backend.proc.set_deadline(Timeout::Transaction, deadline);
+    }
+    backend.apply_settings();
+    Ok(())
+}
+
+fn log_fallback(backend: &Backend, setting: &str) {
+    if let Some(prefix) = setting.strip_suffix("transaction_isolation") {
+        let message = "serializable isolation requested, falling back to repeatable read until serializable is supported in Cloudberry";
+        backend.proc.log(
+            &tuplock_base::Error::notice(prefix.replace('_', " ") + message).severity(tuplock_base::Severity::Log),
+        );
+    }
+}
+
+/// Two settings name a role, which the user must be allowed to become.
+pub fn require_may_set(backend: &Backend, setting: &str, name: &str) -> Result<()> {
+    let is_role = setting.eq_ignore_ascii_case("role");
+    if !(is_role && name != "none" || setting.eq_ignore_ascii_case("session_authorization")) {
+        return Ok(());
+    }
+    let catalog = backend.catalog();
+    let role =
+        catalog.role_named(name).ok_or_else(|| error!(INVALID_PARAMETER_VALUE, "role \"{name}\" does not exist"))?;
+    if is_role {
+        if !catalog.can_set_role(backend.session_user(), role.oid) {
+            bail!(INSUFFICIENT_PRIVILEGE, "permission denied to set role \"{name}\"");
+        }
+    } else if role.oid != backend.session.activity.login && !catalog.is_superuser(backend.session.activity.login) {
+        bail!(INSUFFICIENT_PRIVILEGE, "permission denied to set session authorization \"{name}\"");
+    }
+    Ok(())
+}
+
+fn require_may_change(backend: &Backend, old: TransactionModes, new: TransactionModes) -> Result<()> {
+    let (has_read, is_nested) = (backend.transaction.has_read(), backend.transaction.depth() > 0);
+    let (isolation, writes, deferral) =
+        (old.isolation != new.isolation, old.read_only && !new.read_only, old.deferrable != new.deferrable);
+    let message = match () {
+        () if isolation && has_read => "SET TRANSACTION ISOLATION LEVEL must be called before any query",
+        () if isolation && is_nested => "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction",
+        () if writes && is_nested => "cannot set transaction read-write mode inside a read-only transaction",
+        () if writes && has_read => "transaction read-write mode must be set before any query",
+        () if deferral && is_nested => "SET TRANSACTION [NOT] DEFERRABLE cannot be called within a subtransaction",
+        () if deferral && has_read => "SET TRANSACTION [NOT] DEFERRABLE must be called before any query",
+        () => return Ok(()),
+    };
+    bail!(ACTIVE_SQL_TRANSACTION, "{message}")
+}
+
+impl Backend {
+    /// Passes changed settings on to the parts that keep a copy.
+    pub fn apply_settings(&self) {
+        let (session, settings) = (&self.session, &self.session.settings);
+        if session.applied_settings.get() == Some(settings.version()) {
+            return;
+        }
+        settings.show_privilege(self.privilege());
+        session.applied_settings.set(Some(settings.version()));
+        let values = settings.values();
+        let waits = WaitSettings {
+            lock_timeout: values.timeouts.lock,
+            deadlock_timeout: values.timeouts.deadlock,
+            log_lock_waits: values.log_lock_waits,
+            log_lock_failures: values.log_lock_failures,
+        };
+        for node in self.with_workers() {
+            node.proc.set_wait_settings(waits);
+            node.proc.set_application(&values.application_name);
+        }
+        session.log.set_settings(&values.log, &values.application_name);
+        session.client.set_check_interval(values.client_check_interval);
+        session.activity.status.lock().application_name = values.application_name.clone();
+    }
+}

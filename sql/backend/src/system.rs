@@ -1,0 +1,50 @@
+//! The bodies of system functions and the rows of system relations, which the catalog only declares.
+
+use std::any::Any;
+use std::rc::Rc;
+
+use futures_util::future::LocalBoxFuture;
+use tuplock_base::{Result, bail};
+use tuplock_catalog::declared::{Columns, DeclaredFunction, DeclaredRelation, Implementation};
+use tuplock_types::Datum;
+
+use crate::backend::Backend;
+use crate::search::Search;
+
+pub type Rows = Vec<Vec<Datum>>;
+
+pub enum Body {
+    Plain(fn(&Backend, &[Datum]) -> Result<Datum>),
+    /// May block.
+    Waits(for<'a> fn(&'a Rc<Backend>, &'a [Datum]) -> LocalBoxFuture<'a, Result<Datum>>),
+    /// Yields rows, and may block. With no columns named, there is one, of the result type.
+    Rows(Columns, for<'a> fn(&'a Rc<Backend>, &'a [Datum]) -> LocalBoxFuture<'a, Result<Rows>>),
+}
+
+pub type SystemFunction = DeclaredFunction<Body>;
+pub type SystemRelation = DeclaredRelation<RowSource>;
+pub type RowSource = fn(&Search<'_>) -> Result<Rows>;
+
+impl Body {
+    #[inline]
+    pub fn of(function: &DeclaredFunction) -> Option<&Body> {
+        <dyn Any>::downcast_ref(&function.body)
+    }
+}
+
+impl Implementation for Body {
+    fn columns(&self) -> Option<Columns> {
+        if let Body::Rows(columns, _) = self { Some(columns) } else { None }
+    }
+
+    fn may_wait(&self) -> bool {
+        matches!(self, Body::Waits(_))
+    }
+}
+
+pub fn rows_of(relation: &DeclaredRelation, search: &Search<'_>) -> Result<Rows> {
+    match <dyn Any>::downcast_ref::<RowSource>(&relation.rows) {
+        Some(rows) => rows(search),
+        None => bail!(INTERNAL_ERROR, "\"{}\" has no rows", relation.name),
+    }
+}

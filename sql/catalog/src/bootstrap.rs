@@ -1,0 +1,35 @@
+//! The oids of the roles, databases and schemas that every server starts with.
+
+use tuplock_base::Oid;
+
+pub const SUPERUSER: Oid = Oid(10);
+pub const POSTGRES: Oid = Oid(5);
+pub const PG_CATALOG: Oid = Oid(11);
+pub const PUBLIC_SCHEMA: Oid = Oid(2200);
+pub const INFORMATION_SCHEMA: Oid = Oid(13_331);
+/// Its views have the oids that follow.
+pub const TUPLOCK_SCHEMA: Oid = Oid(16_300);
+pub const TUPLOCK_SCHEMA_NAME: &str = "tuplock";
+
+pub const MONITOR: Oid = Oid(3373);
+pub const READ_ALL_SETTINGS: Oid = Oid(3374);
+pub const READ_ALL_STATS: Oid = Oid(3375);
+pub const STAT_SCAN_TABLES: Oid = Oid(3377);
+pub const SIGNAL_BACKEND: Oid = Oid(4200);
+pub const CHECKPOINT: Oid = Oid(4544);
+/// Its one member is the owner of the current database.
+pub const DATABASE_OWNER: Oid = Oid(6171);
+pub const READ_ALL_DATA: Oid = Oid(6181);
+pub const WRITE_ALL_DATA: Oid = Oid(6182);
+pub const MAINTAIN: Oid = Oid(6337);
+pub const SIGNAL_AUTOVACUUM_WORKER: Oid = Oid(6392);
+
+/// Whether a schema is the system's own, which nobody may change.
+pub fn is_system_schema(schema: Oid) -> bool {
+    matches!(schema, PG_CATALOG | INFORMATION_SCHEMA | TUPLOCK_SCHEMA)
+}
+
+/// `pg_tuplock` is a second name, which no user's schema can have. It is safe in a database whose owner is not trusted.
+pub fn is_tuplock_schema(name: &str) -> bool {
+    name == TUPLOCK_SCHEMA_NAME || name == "pg_tuplock"
+}

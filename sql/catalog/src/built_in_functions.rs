@@ -1,0 +1,118 @@
+//! What is built in, in the form of the functions that users define, so that `pg_proc` can list both alike.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+use tuplock_base::Oid;
+use tuplock_syntax::ast::{Parallel, ParameterMode, Volatility};
+use tuplock_types::{Builtin, Env, Signature, Type, all_builtins, oids};
+
+use crate::bootstrap::{PG_CATALOG, SUPERUSER};
+use crate::function::{Function, FunctionBody, Parameter};
+use crate::system::{self, Home};
+use crate::tree::{Expr, Routine};
+
+enum Listed {
+    Routine(Routine),
+    /// A type's function for input or output. Clients tell an array type by the name of one, so they are listed, though
+    /// they cannot be called.
+    Conversion {
+        name: &'static str,
+        args: Vec<Type>,
+        result: Type,
+    },
+}
+
+static ALL: LazyLock<BTreeMap<Oid, Listed>> = LazyLock::new(|| {
+    let routines = all_builtins()
+        .map(Routine::Builtin)
+        .chain(system::installed().functions_in(Home::Schema(PG_CATALOG)).map(Routine::System));
+    let mut all: BTreeMap<_, _> =
+        routines.filter_map(|it| Some((oids::function(it.signature())?, Listed::Routine(it)))).collect();
+    let some_enum = Type::enumeration(Oid::FIRST_USER);
+    let some_domain = Type::domain(Oid::FIRST_USER, Type::TEXT);
+    let mut results = BTreeMap::new();
+    for ty in Type::all().chain([some_enum]).chain(some_domain) {
+        let shown = match ty {
+            _ if ty.is_domain() => Type::ANY,
+            _ if ty.is_enum() => Type::ANYENUM,
+            _ if ty.name().starts_with('_') => Type::ANYARRAY,
+            _ if ty.subtype().is_some() => Type::ANYRANGE,
+            _ => ty,
+        };
+        results.extend(oids::conversions(ty).into_iter().zip([shown, Type::CSTRING, shown, Type::BYTEA]));
+    }
+    for line in oids::functions() {
+        if let Some((&result, args)) = results.get(&line.oid).and_then(|it| Some((it, line.argument_types()?))) {
+            all.entry(line.oid).or_insert(Listed::Conversion { name: line.name, args, result });
+        }
+    }
+    all
+});
+
+impl Listed {
+    fn name(&self) -> &'static str {
+        match self {
+            Listed::Routine(routine) => routine.signature().name,
+            Listed::Conversion { name, .. } => name,
+        }
+    }
+}
+
+pub fn names() -> impl Iterator<Item = (Oid, &'static str)> {
+    ALL.iter().map(|(oid, it)| (*oid, it.name()))
+}
+
+pub fn is_aggregate(oid: Oid) -> bool {
+    matches!(ALL.get(&oid), Some(Listed::Routine(Routine::Builtin(Builtin::Aggregate(_) | Builtin::OrderedSet(_)))))
+}
+
+pub fn is_window_function(oid: Oid) -> bool {
+    matches!(ALL.get(&oid), Some(Listed::Routine(Routine::Builtin(Builtin::Window(_)))))
+}
+
+pub fn function(env: &dyn Env, oid: Oid) -> Option<Arc<Function>> {
+    let (signature, columns) = match ALL.get(&oid)? {
+        Listed::Routine(routine) => (*routine.signature(), routine.set_columns()),
+        Listed::Conversion { name, args, result } => (Signature::new(name, args, *result), None),
+    };
+    let input = |(position, &ty): (usize, &Type)| {
+        let is_variadic = signature.variadic && position + 1 == signature.args.len();
+        let default = (position + signature.defaults.len()).checked_sub(signature.args.len());
+        Parameter {
+            name: signature.arg_names.get(position).map(|it| it.to_string()),
+            mode: if is_variadic { ParameterMode::Variadic } else { ParameterMode::In },
+            ty: ty.array().filter(|_| is_variadic).unwrap_or(ty),
+            default: default.and_then(|it| Some(Expr::constant(ty.input(signature.defaults[it], env).ok()?, ty))),
+        }
+    };
+    let output =
+        |&(name, ty): &(&str, Type)| Parameter { name: Some(name.into()), mode: ParameterMode::Out, ty, default: None };
+    Some(Arc::new(Function {
+        oid,
+        name: signature.name.into(),
+        schema: PG_CATALOG,
+        owner: SUPERUSER,
+        acl: None,
+        is_procedure: false,
+        parameters: signature
+            .args
+            .iter()
+            .enumerate()
+            .map(input)
+            .chain(columns.into_iter().flatten().map(output))
+            .collect(),
+        result: signature.result,
+        returns_set: columns.is_some(),
+        body: FunctionBody::Sql(signature.name.into()),
+        volatility: [Volatility::Immutable, Volatility::Stable, Volatility::Volatile][signature.volatility as usize],
+        strict: signature.strict,
+        security_definer: false,
+        leakproof: false,
+        parallel: Parallel::Safe,
+        cost: 1.0,
+        rows: if columns.is_some() { 1000.0 } else { 0.0 },
+        settings: Vec::new(),
+        comment: None,
+    }))
+}

@@ -1,0 +1,185 @@
+//! User-defined types.
+//!
+//! An enum or a domain is an object of its own, and a domain's constraints are like those of a table with one column.
+//! A composite type is the row type of a relation: of a table, of a view, or of one that is only there to define it.
+//! Row types and array types are not stored. They have the oids next to that of their object, as on PostgreSQL.
+
+use std::sync::Arc;
+
+use tuplock_base::{Oid, Result, bail, error};
+use tuplock_types::{Field, Label, Type, Typmod};
+
+use crate::tree::Expr;
+use crate::{Catalog, Column, Namespace, Object, Relation, RelationKind, bootstrap};
+
+/// How far the oid of a row type lies after that of its relation.
+pub const ROW_TYPE_OFFSET: u32 = 2;
+
+#[derive(Clone)]
+pub struct DataType {
+    pub oid: Oid,
+    pub name: String,
+    pub schema: Oid,
+    pub owner: Oid,
+    pub ty: Type,
+    pub kind: TypeKind,
+    pub comment: Option<String>,
+}
+
+#[derive(Clone)]
+pub enum TypeKind {
+    /// In their order.
+    Enum(Arc<[Label]>),
+    Domain(Domain),
+}
+
+#[derive(Clone)]
+pub struct Domain {
+    /// It may be another domain.
+    pub over: Type,
+    pub typmod: Typmod,
+    /// Of the type `over`.
+    pub default: Option<Expr>,
+}
+
+impl DataType {
+    pub fn as_domain(&self) -> Option<&Domain> {
+        if let TypeKind::Domain(domain) = &self.kind { Some(domain) } else { None }
+    }
+
+    pub fn labels(&self) -> Option<&Arc<[Label]>> {
+        if let TypeKind::Enum(labels) = &self.kind { Some(labels) } else { None }
+    }
+
+    pub(super) fn references(&self) -> Vec<Oid> {
+        let of_domain = |it: &Domain| {
+            definer(it.over).into_iter().chain(it.default.iter().flat_map(Expr::named_objects)).collect::<Vec<_>>()
+        };
+        [self.schema].into_iter().chain(self.as_domain().into_iter().flat_map(of_domain)).collect()
+    }
+}
+
+/// The object that defines a type, or its elements. A built-in type has none.
+pub fn definer(ty: Type) -> Option<Oid> {
+    let ty = Some(ty).filter(|ty| !ty.is_builtin())?.element().unwrap_or(ty);
+    Some(Oid(ty.oid().0 - if ty.is_composite() { ROW_TYPE_OFFSET } else { 0 }))
+}
+
+impl Relation {
+    pub fn row_type(&self) -> Option<Type> {
+        let has_one =
+            !matches!(self.kind, RelationKind::Index(_) | RelationKind::Sequence(_) | RelationKind::System(_));
+        (has_one && self.oid >= Oid::FIRST_USER).then(|| Type::composite(Oid(self.oid.0 + ROW_TYPE_OFFSET)))
+    }
+
+    pub fn is_composite_type(&self) -> bool {
+        matches!(self.kind, RelationKind::Composite)
+    }
+
+    /// Those of its row type.
+    pub fn fields(&self) -> Arc<[Field]> {
+        self.live_columns().map(|(_, it)| Field { typmod: it.typmod, ..Field::new(&it.name, it.ty) }).collect()
+    }
+}
+
+impl Object {
+    /// The type that it defines, and the schema of both.
+    pub fn defined_type(&self) -> Option<(Type, Oid)> {
+        match self {
+            Object::DataType(it) => Some((it.ty, it.schema)),
+            Object::Relation(it) => Some((it.row_type()?, it.schema)),
+            _ => None,
+        }
+    }
+}
+
+impl Catalog {
+    /// See [`definer`].
+    pub fn definition_of(&self, ty: Type) -> Result<&Object> {
+        let object = definer(ty).and_then(|oid| self.get(oid));
+        object.ok_or_else(|| error!(INTERNAL_ERROR, "cache lookup failed for type {}", ty.oid()))
+    }
+
+    /// Built-in or not.
+    pub fn type_by_oid(&self, oid: Oid) -> Option<Type> {
+        let near = |offset: i32| Some(self.get(Oid(oid.0.checked_add_signed(offset)?))?.defined_type()?.0);
+        let with_arrays = || (-2..=1).filter_map(near).flat_map(|ty| [Some(ty), ty.array()]).flatten();
+        Type::from_oid(oid).or_else(|| with_arrays().find(|ty| ty.oid() == oid))
+    }
+
+    /// The object that defines the type of this name.
+    pub fn type_named(&self, schema: Oid, name: &str) -> Option<&Object> {
+        let of_relation = || self.find(Namespace::Relations(schema), name).filter(|it| it.defined_type().is_some());
+        self.find(Namespace::Types(schema), name).or_else(of_relation)
+    }
+
+    /// `_name` means an array of `name`, unless another type is called so.
+    pub fn type_in(&self, schema: Oid, name: &str) -> Option<Type> {
+        let named = |name: &str| Some(self.type_named(schema, name)?.defined_type()?.0);
+        match schema {
+            bootstrap::PG_CATALOG => Type::from_name(name),
+            _ => named(name).or_else(|| named(name.strip_prefix('_')?)?.array()),
+        }
+    }
+
+    /// Of a composite type.
+    pub fn fields_of(&self, ty: Type) -> Result<Arc<[Field]>> {
+        match self.definition_of(ty.base()) {
+            Ok(Object::Relation(relation)) if ty.base().is_composite() => Ok(relation.fields()),
+            _ => bail!(WRONG_OBJECT_TYPE, "type {ty} is not composite"),
+        }
+    }
+
+    /// A domain, then the one that it is over, and so on. Nothing for any other type.
+    pub fn domains(&self, ty: Type) -> impl Iterator<Item = (&DataType, &Domain)> {
+        let find = |ty: Type| {
+            let it = self.get(ty.is_domain().then_some(ty.oid())?)?.as_data_type()?;
+            Some((&**it, it.as_domain()?))
+        };
+        std::iter::successors(find(ty), move |(_, domain)| find(domain.over))
+    }
+
+    /// The row that the constraints of a table or a domain read. That of a domain has the one column `value`.
+    pub fn row_of(&self, oid: Oid) -> Result<Arc<Relation>> {
+        let Some((it, domain)) =
+            self.get(oid).and_then(Object::as_data_type).and_then(|it| Some((it, it.as_domain()?)))
+        else {
+            return self.open(oid).cloned();
+        };
+        let row = Relation::new(Oid::INVALID, it.name.clone(), it.schema, it.owner, RelationKind::Composite);
+        Ok(Arc::new(Relation { columns: vec![Column::new("value", domain.over, domain.typmod)], ..row }))
+    }
+
+    /// The typmod that a domain gives its base.
+    pub fn domain_typmod(&self, ty: Type) -> Typmod {
+        self.domains(ty).last().map_or(Typmod::NONE, |(_, domain)| domain.typmod)
+    }
+
+    pub fn is_constrained(&self, ty: Type) -> bool {
+        self.domains(ty).any(|(it, _)| self.constraints(it.oid).next().is_some())
+    }
+
+    /// The columns that store values which `object` defines the type of, however deep in arrays, domains and rows.
+    pub fn columns_holding(&self, object: Oid) -> Vec<(&Arc<Relation>, usize)> {
+        let (mut definers, mut found, mut next) = (vec![object], Vec::new(), 0);
+        while let Some(&oid) = definers.get(next) {
+            for user in self.referrers(oid) {
+                let holds = |ty: Type| definer(ty) == Some(oid);
+                let is_holder = match user {
+                    Object::DataType(it) => it.as_domain().is_some_and(|domain| holds(domain.over)),
+                    Object::Relation(relation) => {
+                        let columns: Vec<_> = relation.live_columns().filter(|(_, it)| holds(it.ty)).collect();
+                        found.extend(columns.iter().filter(|_| relation.has_heap()).map(|it| (relation, it.0)));
+                        !columns.is_empty()
+                    }
+                    _ => false,
+                };
+                if is_holder && !definers.contains(&user.oid()) {
+                    definers.push(user.oid());
+                }
+            }
+            next += 1;
+        }
+        found
+    }
+}

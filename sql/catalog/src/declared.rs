@@ -1,0 +1,49 @@
+//! A system function or relation, as far as it can be known without a backend: its name and its types.
+
+use std::any::Any;
+
+use tuplock_base::Oid;
+use tuplock_types::{Signature, Type};
+
+pub type Columns = &'static [(&'static str, Type)];
+
+pub struct DeclaredFunction<B: ?Sized = dyn Implementation> {
+    pub signature: Signature,
+    pub body: B,
+}
+
+/// What the binder and the planner must know of a function's body.
+pub trait Implementation: Any + Sync {
+    /// If it yields rows: their named columns.
+    fn columns(&self) -> Option<Columns>;
+    fn may_wait(&self) -> bool;
+}
+
+/// A relation whose rows are computed when it is read. It has PostgreSQL's oid, and goes through the ordinary planner.
+pub struct DeclaredRelation<R: ?Sized = dyn Any + Sync> {
+    pub oid: Oid,
+    pub name: &'static str,
+    pub is_view: bool,
+    pub columns: Columns,
+    pub keys: &'static [(&'static str, Key)],
+    pub rows: R,
+}
+
+impl<R: Copy> DeclaredRelation<R> {
+    /// Another with the same columns and rows.
+    pub const fn alias(self, name: &'static str, oid: u32) -> Self {
+        DeclaredRelation { name, oid: Oid(oid), ..self }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Key {
+    /// The oid of the object that has the row, or of a part of it.
+    Itself,
+    /// Also that of an object which it refers to, or which refers to it.
+    Related,
+    /// The oid of a parent of that object.
+    Parent,
+    /// The name of that object in its schema.
+    Name,
+}

@@ -1,0 +1,324 @@
+//! Transactional DDL.
+//!
+//! The committed catalog is one immutable value. A transaction keeps a list of its own changes, and sees the
+//! newest committed catalog with that list applied. Commit applies the list for everyone, and rollback forgets it.
+//! A query of the system catalogs sees only the commits and the changes that its snapshot does.
+//!
+//! Table locks keep most changes apart. Where they do not, PostgreSQL's sessions meet on a row of a system catalog:
+//! the second to create a name, or to update the same row, waits for the first one's transaction and fails if that
+//! commits. A *claim* stands for such a row.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use imbl::OrdMap;
+use parking_lot::Mutex;
+use tuplock_base::{CommandId, Oid, Pid, Xid};
+use tuplock_lockmgr::NO_PID;
+use tuplock_storage::{Snapshot, Xact};
+
+use crate::prepared::{self, Difference};
+use crate::undo::UndoLog;
+use crate::{Catalog, Namespace, Object, Objects};
+
+/// What all backends share.
+pub struct Committed {
+    cluster: Mutex<Cluster>,
+    /// Moves whenever `cluster` does, or a plan may otherwise be out of date.
+    version: AtomicU64,
+    claims: Mutex<BTreeMap<(Oid, Claim), (Pid, Xid)>>,
+    /// Locked from before a transaction ends until its changes are in `cluster`, so that a reader finds both or neither.
+    undo: Mutex<UndoLog>,
+}
+
+#[derive(Clone, Default)]
+pub struct Cluster {
+    pub shared: Objects,
+    pub databases: OrdMap<Oid, Objects>,
+}
+
+/// The part of an object that a change is to. PostgreSQL keeps each in a row of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Main,
+    Column(usize),
+    /// `pg_index`, `pg_sequence` or `pg_rewrite`.
+    Definition,
+    /// On the object, or on one of its columns.
+    Comment(Option<usize>),
+    /// Of a database.
+    Settings,
+    /// Of a role, in one database or in all.
+    SettingsIn(Oid),
+    /// Of a role in another, from one grantor.
+    Membership {
+        role: Oid,
+        grantor: Oid,
+    },
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    Name(Namespace, String),
+    Row(Oid, Part),
+}
+
+pub enum Change {
+    Create(Object),
+    /// Kept as a function, so that it applies on top of what others commit to other parts of the object.
+    Edit(Oid, Box<dyn Fn(&mut Object)>),
+    Remove(Oid),
+    /// The objects of a new database.
+    Populate(Oid, Objects),
+    /// All that a prepared transaction did.
+    Prepared(Vec<Difference>),
+}
+
+/// What a prepared transaction takes along from its overlay.
+#[derive(Clone)]
+pub struct PreparedChanges {
+    pub differences: Vec<Difference>,
+    pub claims: Vec<((Oid, Claim), Xid)>,
+}
+
+/// One backend's view of the catalog.
+pub struct Overlay {
+    database: Oid,
+    view: RefCell<Rc<Catalog>>,
+    /// The committed version under `view`, or `None` if that must be built again.
+    seen: Cell<Option<u64>>,
+    generation: Cell<u64>,
+    /// Each with the command that made it.
+    changes: RefCell<Vec<(CommandId, Change)>>,
+    claims: RefCell<Vec<(Oid, Claim)>>,
+    /// The last that a snapshot needed, since one query may search the system catalogs many times.
+    older: RefCell<Option<(Age, Rc<Catalog>)>>,
+}
+
+/// How far a snapshot is behind one generation of the catalog.
+#[derive(Clone, Copy, PartialEq)]
+struct Age {
+    generation: u64,
+    unseen_commits: usize,
+    seen_changes: usize,
+}
+
+/// How far a transaction had come at a savepoint.
+#[derive(Clone, Copy, Default)]
+pub struct Mark {
+    changes: usize,
+    claims: usize,
+}
+
+impl Committed {
+    pub fn new(cluster: Cluster) -> Committed {
+        let (version, claims, undo) = Default::default();
+        Committed { cluster: Mutex::new(cluster), version, claims, undo }
+    }
+
+    pub fn cluster(&self) -> Cluster {
+        self.cluster.lock().clone()
+    }
+
+    pub fn version(&self) -> u64 {
+        self.version.load(Ordering::Acquire)
+    }
+
+    /// Makes every backend plan its statements again, as new statistics call for.
+    pub fn invalidate_plans(&self) {
+        self.version.fetch_add(1, Ordering::Release);
+    }
+}
+
+impl Cluster {
+    pub fn catalog(&self, database: Oid) -> Catalog {
+        Catalog {
+            database,
+            shared: self.shared.clone(),
+            local: self.databases.get(&database).cloned().unwrap_or_default(),
+        }
+    }
+}
+
+impl Change {
+    fn apply(&self, catalog: &mut Catalog) {
+        let object = match self {
+            Change::Create(object) => object.clone(),
+            Change::Edit(oid, edit) => {
+                let Some(mut object) = catalog.get(*oid).cloned() else { return };
+                edit(&mut object);
+                object
+            }
+            Change::Remove(oid) => return catalog.remove(*oid),
+            Change::Prepared(differences) => return prepared::apply(differences, catalog),
+            Change::Populate(..) => return,
+        };
+        catalog.put(object);
+    }
+
+    /// The objects that it creates, changes or removes in the transaction's own database.
+    fn oids(&self) -> Vec<Oid> {
+        match self {
+            Change::Create(object) => vec![object.oid()],
+            Change::Edit(oid, _) | Change::Remove(oid) => vec![*oid],
+            Change::Prepared(differences) => differences.iter().map(|it| it.oid).collect(),
+            Change::Populate(..) => Vec::new(),
+        }
+    }
+}
+
+impl Overlay {
+    pub fn new(database: Oid) -> Overlay {
+        let (view, seen, generation, changes, claims, older) = Default::default();
+        Overlay { database, view, seen, generation, changes, claims, older }
+    }
+
+    pub fn catalog(&self, committed: &Committed) -> Rc<Catalog> {
+        let version = committed.version.load(Ordering::Acquire);
+        if self.seen.replace(Some(version)) != Some(version) {
+            let mut catalog = committed.cluster.lock().catalog(self.database);
+            self.changes.borrow().iter().for_each(|(_, change)| change.apply(&mut catalog));
+            self.view.replace(Rc::new(catalog));
+            self.generation.set(self.generation.get() + 1);
+        }
+        self.view.borrow().clone()
+    }
+
+    /// The catalog without the commits that `snapshot` does not see, nor this transaction's later changes.
+    pub fn catalog_under(&self, committed: &Committed, snapshot: &Snapshot) -> Rc<Catalog> {
+        let (undo, changes) = (committed.undo.lock(), self.changes.borrow());
+        let (latest, unseen_commits) = (self.catalog(committed), undo.count_unseen(snapshot));
+        let seen_changes = changes.partition_point(|(command, _)| *command < snapshot.command());
+        if unseen_commits == 0 && seen_changes == changes.len() {
+            return latest;
+        }
+        let age = Age { generation: self.generation(), unseen_commits, seen_changes };
+        if let Some((_, catalog)) = self.older.borrow().as_ref().filter(|(known, _)| *known == age) {
+            return catalog.clone();
+        }
+        let (mut catalog, seen) = (committed.cluster.lock().catalog(self.database), &changes[..seen_changes]);
+        seen.iter().for_each(|(_, change)| change.apply(&mut catalog));
+        undo.undo(unseen_commits, &mut catalog, seen.iter().flat_map(|(_, change)| change.oids()).collect());
+        self.older.borrow_mut().insert((age, Rc::new(catalog))).1.clone()
+    }
+
+    /// Differs whenever [`Overlay::catalog`] has returned something new.
+    pub fn generation(&self) -> u64 {
+        self.generation.get()
+    }
+
+    pub fn record(&self, xact: &Xact, change: Change) {
+        change.apply(Rc::make_mut(&mut self.view.borrow_mut()));
+        self.changes.borrow_mut().push((xact.writing_command(), change));
+        self.generation.set(self.generation.get() + 1);
+    }
+
+    /// Takes a claim unless another has it, and returns whoever has it now.
+    pub fn claim(&self, committed: &Committed, namespace: Namespace, claim: Claim, own: (Pid, Xid)) -> (Pid, Xid) {
+        let key = (if namespace.is_shared() { Oid::INVALID } else { self.database }, claim);
+        *committed.claims.lock().entry(key.clone()).or_insert_with(|| {
+            self.claims.borrow_mut().push(key);
+            own
+        })
+    }
+
+    /// The backend that has a claim in this database.
+    pub fn claimant(&self, committed: &Committed, claim: Claim) -> Option<Pid> {
+        committed.claims.lock().get(&(self.database, claim)).map(|it| it.0)
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { changes: self.changes.borrow().len(), claims: self.claims.borrow().len() }
+    }
+
+    /// Must come before the transaction's locks are released, as must [`Overlay::commit`].
+    pub fn roll_back_to(&self, committed: &Committed, mark: Mark) {
+        self.older.take();
+        if self.changes.borrow().len() > mark.changes {
+            self.changes.borrow_mut().truncate(mark.changes);
+            self.seen.set(None);
+        }
+        for claim in self.claims.borrow_mut().drain(mark.claims..) {
+            committed.claims.lock().remove(&claim);
+        }
+    }
+
+    /// `end` commits `xact`, and calls its argument after that and before it releases any lock.
+    pub fn commit(&self, committed: &Committed, xact: &Xact, end: impl FnOnce(&mut dyn FnMut())) {
+        let mut undo = self.has_changes().then(|| (committed.undo.lock(), xact.top_xid()));
+        end(&mut || {
+            if let Some((mut undo, xid)) = undo.take() {
+                let mut cluster = committed.cluster.lock();
+                if let Some(xid) = xid {
+                    let changed: BTreeSet<Oid> = self.changes.borrow().iter().flat_map(|it| it.1.oids()).collect();
+                    undo.record(xid, &cluster.catalog(self.database), changed.into_iter());
+                }
+                self.apply_to(&mut cluster);
+                committed.version.fetch_add(1, Ordering::Release);
+                drop(cluster);
+                undo.forget_below(xact.horizon_of_all_databases());
+            }
+            self.roll_back_to(committed, Mark::default());
+        });
+    }
+
+    pub fn prepared_changes(&self, committed: &Committed) -> PreparedChanges {
+        let before = committed.cluster.lock().catalog(self.database);
+        let mut after = before.clone();
+        self.changes.borrow().iter().for_each(|(_, change)| change.apply(&mut after));
+        let difference =
+            |(_, oid)| Difference { oid, before: before.get(oid).cloned(), after: after.get(oid).cloned() };
+        let holders = committed.claims.lock();
+        let claims = self.claims.borrow().iter().filter_map(|key| Some((key.clone(), holders.get(key)?.1))).collect();
+        PreparedChanges { differences: self.touched().into_iter().map(difference).collect(), claims }
+    }
+
+    /// Forgets a transaction that is prepared. Its claims stay, and are now another's even to this backend.
+    pub fn hand_over(&self, committed: &Committed) {
+        for key in self.claims.take() {
+            committed.claims.lock().entry(key).and_modify(|(pid, _)| *pid = NO_PID);
+        }
+        self.roll_back_to(committed, Mark::default());
+    }
+
+    /// Takes on a prepared transaction.
+    pub fn resume(&self, committed: &Committed, PreparedChanges { differences, claims }: PreparedChanges) {
+        for (key, xid) in claims {
+            committed.claims.lock().insert(key.clone(), (NO_PID, xid));
+            self.claims.borrow_mut().push(key);
+        }
+        if !differences.is_empty() {
+            self.changes.borrow_mut().push((CommandId::default(), Change::Prepared(differences)));
+            self.seen.set(None);
+        }
+    }
+
+    pub fn has_changes(&self) -> bool {
+        !self.changes.borrow().is_empty()
+    }
+
+    pub fn apply_to(&self, cluster: &mut Cluster) {
+        let mut catalog = cluster.catalog(self.database);
+        for (_, change) in self.changes.borrow().iter() {
+            change.apply(&mut catalog);
+            match change {
+                Change::Populate(database, objects) => cluster.databases.insert(*database, objects.clone()),
+                Change::Remove(oid) => cluster.databases.remove(oid),
+                Change::Create(_) | Change::Edit(..) | Change::Prepared(_) => None,
+            };
+        }
+        cluster.shared = catalog.shared;
+        cluster.databases.insert(self.database, catalog.local);
+    }
+
+    /// The objects that the transaction has created, changed or removed, by the database that it did that in.
+    pub fn touched(&self) -> BTreeSet<(Oid, Oid)> {
+        let oids = |(_, change): &(_, Change)| match change {
+            Change::Populate(database, objects) => objects.iter().map(|it| (*database, it.oid())).collect(),
+            _ => change.oids().into_iter().map(|oid| (self.database, oid)).collect::<Vec<_>>(),
+        };
+        self.changes.borrow().iter().flat_map(oids).collect()
+    }
+}

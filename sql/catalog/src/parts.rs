@@ -1,0 +1,24 @@
+//! Oids for what has a row of its own in PostgreSQL's catalogs, and is part of another object here.
+
+use tuplock_base::Oid;
+
+use crate::data_type::definer;
+use crate::{Catalog, Object};
+
+/// The bits of a [`part_oid`] that number the part, and those that it keeps of the whole.
+const PART_BITS: u32 = 11;
+
+const WHOLE_BITS: u32 = 20;
+
+/// An oid for what has a row of its own on PostgreSQL and is part of another object here. It is above those of objects.
+pub fn part_oid(whole: Oid, part: usize) -> Oid {
+    Oid(1 << 31 | whole.0 << PART_BITS | part as u32 & ((1 << PART_BITS) - 1))
+}
+
+/// The object with this oid, or those that it may be a part of.
+pub fn wholes_of(catalog: &Catalog, oid: Oid) -> impl Iterator<Item = &Object> {
+    let first = oid.0 >> PART_BITS & ((1 << WHOLE_BITS) - 1);
+    let wholes = (oid.0 >> 31 == 1).then(|| (first..=catalog.last_oid().0).step_by(1 << WHOLE_BITS).map(Oid));
+    let definer = (!catalog.local.contains(oid)).then(|| catalog.type_by_oid(oid)).flatten().and_then(definer);
+    [oid].into_iter().chain(definer).chain(wholes.into_iter().flatten()).filter_map(|oid| catalog.get(oid))
+}

@@ -1,0 +1,367 @@
+//! Relations: tables, indexes, sequences and views.
+//!
+//! A column is known by its position in [`Relation::columns`], which is `attnum - 1`. A dropped column keeps its
+//! place, so positions never change. Stored expressions refer to columns as [`Source::ROW`](crate::tree::Source).
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tuplock_base::{Oid, Result, Xid, error};
+use tuplock_storage::StoreId;
+use tuplock_types::{Datum, Type, Typmod, parse_bool};
+
+use crate::data_type::definer;
+use crate::declared::DeclaredRelation;
+use crate::distribution::Distribution;
+use crate::partition::{Partition, PartitionKey};
+use crate::privileges::Acl;
+use crate::sequence::Sequence;
+use crate::tree::{Expr, ExprKind, Form, Order, StoredQuery};
+use crate::{IndexMethod, OperatorClass};
+
+#[derive(Clone)]
+pub struct Relation {
+    pub oid: Oid,
+    pub name: String,
+    pub schema: Oid,
+    pub owner: Oid,
+    pub acl: Acl,
+    pub kind: RelationKind,
+    pub persistence: Persistence,
+    pub columns: Vec<Column>,
+    /// The heap or B-tree, if it has one. A rewrite gives it another, as it changes `relfilenode` on PostgreSQL.
+    pub store: Option<StoreId>,
+    /// Storage options: names and values.
+    pub options: Vec<(String, String)>,
+    /// Changed in place, outside any transaction.
+    pub statistics: Arc<Mutex<Statistics>>,
+    pub comment: Option<String>,
+    /// The tables that it inherits from, or the one table or index that it is a partition of.
+    pub parents: Vec<Oid>,
+    /// With segments, every table and materialized view has one.
+    pub distribution: Option<Distribution>,
+}
+
+#[derive(Clone)]
+pub enum RelationKind {
+    Table(Table),
+    Index(Index),
+    Sequence(Sequence),
+    View(Arc<StoredQuery>),
+    MaterializedView {
+        query: Arc<StoredQuery>,
+        populated: bool,
+    },
+    /// It has no rows, and is there only for its row type.
+    Composite,
+    /// A catalog or view whose rows are computed when it is read.
+    System(&'static DeclaredRelation),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Persistence {
+    Permanent,
+    Unlogged,
+    Temporary,
+}
+
+#[derive(Clone, Default)]
+pub struct Table {
+    pub on_commit: OnCommit,
+    pub replica_identity: ReplicaIdentity,
+    /// The foreign keys that a change of this table does not check, after `DISABLE TRIGGER ALL`.
+    pub unchecked_keys: Vec<Oid>,
+    pub row_security: bool,
+    pub partition_key: Option<PartitionKey>,
+    pub partition: Option<Partition>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnCommit {
+    #[default]
+    PreserveRows,
+    DeleteRows,
+    Drop,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ReplicaIdentity {
+    #[default]
+    Default,
+    Full,
+    Nothing,
+    Index(Oid),
+}
+
+/// `relpages` and `reltuples`, as the last `VACUUM`, `ANALYZE` or index build counted them.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Statistics {
+    pub pages: u32,
+    pub tuples: Option<f64>,
+}
+
+#[derive(Clone)]
+pub struct Column {
+    pub name: String,
+    pub ty: Type,
+    pub typmod: Typmod,
+    /// Enforced on new rows. Its [`Constraint`](crate::Constraint) says whether old rows were checked.
+    pub not_null: bool,
+    pub default: Option<ColumnDefault>,
+    /// The value in rows that were stored before the column was added.
+    pub missing: Datum,
+    /// Rows may hold values of a type that it had before, and that PostgreSQL stores alike.
+    pub has_older_type: bool,
+    pub dropped: bool,
+    pub statistics_target: Option<i16>,
+    /// `attstorage`, where it is not the type's own.
+    pub storage: Option<char>,
+    /// As written.
+    pub collation: Option<Oid>,
+    /// The table has it only from its parents, and loses it when they do.
+    pub only_inherited: bool,
+    pub options: Vec<(String, String)>,
+    pub comment: Option<String>,
+}
+
+/// Where a column's value comes from when a statement gives none. Expressions are already of the column's type.
+#[derive(Clone, PartialEq)]
+pub enum ColumnDefault {
+    Expression(Expr),
+    Identity {
+        sequence: Oid,
+        always: bool,
+    },
+    /// `GENERATED ALWAYS AS (...) STORED`.
+    Stored(Expr),
+    /// `GENERATED ALWAYS AS (...) VIRTUAL`: null in the heap, computed when read.
+    Virtual(Expr),
+}
+
+#[derive(Clone)]
+pub struct Index {
+    pub table: Oid,
+    pub method: IndexMethod,
+    pub keys: Vec<IndexKey>,
+    /// `INCLUDE` columns. Changing one prevents a HOT update, but is no key change.
+    pub included: Vec<usize>,
+    pub predicate: Option<Expr>,
+    pub unique: bool,
+    pub nulls_distinct: bool,
+    pub state: IndexState,
+    pub clustered: bool,
+    /// `indcheckxmin`: built over broken HOT chains by this transaction, so older snapshots must not use it.
+    pub usable_after: Option<Xid>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct IndexKey {
+    pub expr: Expr,
+    pub order: Order,
+    /// If it is not the type's default.
+    pub operator_class: Option<String>,
+    /// As written.
+    pub collation: Option<Oid>,
+}
+
+/// The steps of a concurrent build, and backwards those of a concurrent drop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum IndexState {
+    /// Ignored by all.
+    Dead,
+    /// Prevents HOT updates of its columns.
+    Live,
+    /// Also gets new entries, and checks their uniqueness.
+    Ready,
+    /// Also answers queries.
+    Valid,
+}
+
+impl Relation {
+    /// With no columns, store, options or grants.
+    pub fn new(oid: Oid, name: String, schema: Oid, owner: Oid, kind: RelationKind) -> Relation {
+        Relation {
+            oid,
+            name,
+            schema,
+            owner,
+            acl: Acl::default(),
+            kind,
+            persistence: Persistence::Permanent,
+            columns: Vec::new(),
+            store: None,
+            options: Vec::new(),
+            statistics: Arc::default(),
+            parents: Vec::new(),
+            distribution: None,
+            comment: None,
+        }
+    }
+
+    pub fn column_named(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| !column.dropped && column.name == name)
+    }
+
+    pub fn require_column(&self, name: &str) -> Result<usize> {
+        self.column_named(name)
+            .ok_or_else(|| error!(UNDEFINED_COLUMN, "column \"{name}\" of relation \"{}\" does not exist", self.name))
+    }
+
+    /// The columns that are not dropped, with their positions.
+    pub fn live_columns(&self) -> impl Iterator<Item = (usize, &Column)> {
+        self.columns.iter().enumerate().filter(|(_, column)| !column.dropped)
+    }
+
+    /// That of an expression on its rows.
+    pub fn collation_of(&self, expr: &Expr) -> Oid {
+        fn explicit(expr: &Expr) -> Option<Oid> {
+            if let ExprKind::Apply(Form::Collate(oid), _) = expr.kind {
+                Some(oid)
+            } else {
+                expr.args().iter().find_map(explicit)
+            }
+        }
+        let of_column = || expr.row_columns().into_iter().find_map(|column| self.columns.get(column)?.collation);
+        let written = explicit(expr).or_else(of_column);
+        written.filter(|_| expr.ty.collation() != Oid::INVALID).unwrap_or(expr.ty.collation())
+    }
+
+    pub fn option(&self, name: &str) -> Option<&str> {
+        self.options.iter().find(|(option, _)| option == name).map(|(_, value)| value.as_str())
+    }
+
+    /// A numeric storage option.
+    pub fn number<T: std::str::FromStr>(&self, name: &str) -> Option<T> {
+        self.option(name)?.parse().ok()
+    }
+
+    /// Whether a boolean storage option is on.
+    pub fn is_set(&self, name: &str) -> bool {
+        self.option(name).and_then(parse_bool) == Some(true)
+    }
+
+    pub fn as_index(&self) -> Option<&Index> {
+        if let RelationKind::Index(index) = &self.kind { Some(index) } else { None }
+    }
+
+    pub fn require_index(&self) -> Result<&Index> {
+        self.as_index().ok_or_else(|| error!(WRONG_OBJECT_TYPE, "\"{}\" is not an index", self.name))
+    }
+
+    pub fn as_sequence(&self) -> Option<&Sequence> {
+        if let RelationKind::Sequence(sequence) = &self.kind { Some(sequence) } else { None }
+    }
+
+    pub fn edit_table(&mut self, edit: impl FnOnce(&mut Table)) {
+        if let RelationKind::Table(table) = &mut self.kind {
+            edit(table);
+        }
+    }
+
+    pub fn has_row_security(&self) -> bool {
+        matches!(&self.kind, RelationKind::Table(table) if table.row_security)
+    }
+
+    pub fn is_table(&self) -> bool {
+        matches!(self.kind, RelationKind::Table(_))
+    }
+
+    /// Whether its rows are in a heap.
+    pub fn has_heap(&self) -> bool {
+        self.has_rows() && self.partition_key().is_none()
+    }
+
+    /// Whether its rows are in a heap, or in those of its partitions.
+    pub fn has_rows(&self) -> bool {
+        matches!(self.kind, RelationKind::Table(_) | RelationKind::MaterializedView { .. })
+    }
+
+    /// What PostgreSQL's messages call it.
+    pub fn noun(&self) -> &'static str {
+        match self.kind {
+            RelationKind::Table(_) => "table",
+            RelationKind::Index(_) => "index",
+            RelationKind::Sequence(_) => "sequence",
+            RelationKind::Composite => "composite type",
+            RelationKind::View(_) => "view",
+            RelationKind::MaterializedView { .. } => "materialized view",
+            RelationKind::System(system) if system.is_view => "view",
+            RelationKind::System(_) => "table",
+        }
+    }
+
+    /// The detail of an error that refuses a relation for its kind.
+    pub fn wrong_kind_detail(&self) -> String {
+        let ending = if self.as_index().is_some() { "es" } else { "s" };
+        let partitioned = if self.is_partitioned() { "partitioned " } else { "" };
+        format!("This operation is not supported for {partitioned}{}{ending}.", self.noun())
+    }
+
+    pub(super) fn references(&self) -> Vec<Oid> {
+        let mut oids = vec![self.schema];
+        oids.extend(self.live_columns().filter(|_| self.as_index().is_none()).filter_map(|(_, it)| definer(it.ty)));
+        oids.extend(
+            self.columns.iter().filter_map(|it| it.default.as_ref()?.expression()).flat_map(Expr::named_objects),
+        );
+        oids.extend(self.as_index().map(|index| index.table));
+        oids.extend(self.as_sequence().and_then(|it| it.owned_by).map(|(table, _)| table));
+        oids.extend(self.defining_trees().into_iter().flat_map(|tree| tree.objects()));
+        oids
+    }
+}
+
+impl Column {
+    /// Nullable, with no default.
+    pub fn new(name: impl Into<String>, ty: Type, typmod: Typmod) -> Column {
+        Column {
+            name: name.into(),
+            ty,
+            typmod,
+            not_null: false,
+            default: None,
+            missing: Datum::Null,
+            has_older_type: false,
+            dropped: false,
+            statistics_target: None,
+            storage: None,
+            collation: None,
+            only_inherited: false,
+            options: Vec::new(),
+            comment: None,
+        }
+    }
+
+    /// Its value in a row that stores this, or that ends before the column.
+    #[inline]
+    pub fn read(&self, stored: Option<Datum>) -> Datum {
+        match stored {
+            Some(value) if self.has_older_type => self.ty.reinterpret(value),
+            Some(value) => value,
+            None => self.missing.clone(),
+        }
+    }
+
+    pub fn is_generated(&self) -> bool {
+        matches!(self.default, Some(ColumnDefault::Stored(_) | ColumnDefault::Virtual(_)))
+    }
+}
+
+impl Index {
+    /// The key columns, if no key is an expression.
+    pub fn key_columns(&self) -> Option<Vec<usize>> {
+        self.keys.iter().map(|key| key.expr.as_row_column()).collect()
+    }
+
+    /// Every column that its keys, included columns or predicate read.
+    pub fn columns_read(&self) -> Vec<usize> {
+        let expressions = self.keys.iter().map(|key| &key.expr).chain(&self.predicate);
+        expressions.flat_map(Expr::row_columns).chain(self.included.iter().copied()).collect()
+    }
+}
+
+impl IndexKey {
+    /// Fails unless there is one that takes the key's values.
+    pub fn class(&self, method: IndexMethod) -> Result<&'static OperatorClass> {
+        OperatorClass::find(method, self.operator_class.as_deref(), self.expr.ty)
+    }
+}

@@ -1,0 +1,56 @@
+//! The objects of the catalog, other than relations and their parts.
+
+use tuplock_syntax::ast::{Parallel, ParameterMode};
+use tuplock_types::Label;
+
+use crate::data_type::{DataType, Domain, TypeKind};
+use crate::default_privileges::{Class, DefaultPrivileges, Scope};
+use crate::function::{Function, FunctionBody, Parameter};
+use crate::object::{Database, Extension, Membership, Object, Role, Schema};
+use crate::privileges::{Grant, Privileges};
+
+// Its bits are PostgreSQL's.
+wrappers!(Privileges);
+
+records! {
+    Database {
+        "oid" oid, "name" name, "owner" owner, "acl" acl, "is_template" is_template,
+        "allows_connections" allows_connections, "connection_limit" connection_limit, "settings" settings,
+        "comment" comment,
+    }
+    Role {
+        "oid" oid, "name" name, "superuser" superuser, "inherit" inherit, "create_role" create_role,
+        "create_database" create_database, "login" login, "replication" replication,
+        "bypass_row_security" bypass_row_security, "connection_limit" connection_limit, "password" password,
+        "valid_until" valid_until, "member_of" member_of, "settings" settings, "comment" comment,
+    }
+    Membership { "role" role, "grantor" grantor, "admin" admin, "inherit" inherit, "set" set }
+    Grant { "grantee" grantee, "grantor" grantor, "privileges" privileges, "grantable" grantable }
+    DefaultPrivileges { "oid" oid, "name" name, "scope" scope, "acl" acl }
+    Scope { "owner" owner, "schema" schema, "class" class }
+    Schema { "oid" oid, "name" name, "owner" owner, "acl" acl, "comment" comment }
+    Extension { "oid" oid, "name" name, "owner" owner, "schema" schema, "version" version, "comment" comment }
+    DataType { "oid" oid, "name" name, "schema" schema, "owner" owner, "ty" ty, "kind" kind, "comment" comment }
+    Label { "oid" oid, "name" name, "rank" rank, "added_by" added_by }
+    Domain { "over" over, "typmod" typmod, "default" default }
+    Function {
+        "oid" oid, "name" name, "schema" schema, "owner" owner, "acl" acl, "is_procedure" is_procedure,
+        "parameters" parameters, "result" result, "returns_set" returns_set, "body" body, "volatility" volatility,
+        "strict" strict, "security_definer" security_definer, "leakproof" leakproof, "parallel" parallel, "cost" cost,
+        "rows" rows, "settings" settings, "comment" comment,
+    }
+    Parameter { "name" name, "mode" mode, "ty" ty, "default" default }
+}
+
+choices! {
+    Object {
+        "Database" Database(it), "Role" Role(it), "Schema" Schema(it), "Extension" Extension(it),
+        "Relation" Relation(it), "Constraint" Constraint(it), "DataType" DataType(it), "Function" Function(it),
+        "Trigger" Trigger(it), "DefaultPrivileges" DefaultPrivileges(it),
+    }
+    Class { "Relations" Relations, "Sequences" Sequences, "Functions" Functions, "Schemas" Schemas }
+    TypeKind { "Enum" Enum(labels), "Domain" Domain(domain) }
+    FunctionBody { "Plpgsql" Plpgsql(text), "Sql" Sql(text), "Return" Return(query), "Atomic" Atomic(statements) }
+    ParameterMode { "In" In, "Out" Out, "InOut" InOut, "Variadic" Variadic, "Table" Table }
+    Parallel { "Safe" Safe, "Restricted" Restricted, "Unsafe" Unsafe }
+}

@@ -1,0 +1,80 @@
+//! Prepared transactions, with their locks, and the counts of what sessions have done.
+
+use serde_json::Value;
+use tuplock_base::Result;
+use tuplock_lockmgr::{AdvisoryKey, Instant, LockMode, LockTag, PredicateTarget};
+use tuplock_storage::Holdings;
+
+use super::StoredForm;
+use crate::Namespace;
+use crate::overlay::{Claim, Part, PreparedChanges};
+use crate::prepared::{Difference, Entry, Label};
+use crate::statistics::{Event, Tallies, Tally};
+
+records! {
+    Entry { "label" label, "holdings" holdings, "catalog" catalog }
+    Label { "gid" gid, "xid" xid, "unix_micros" unix_micros, "owner" owner, "database" database }
+    Holdings {
+        "xid" xid, "subtransactions" subtransactions, "created" created, "dropped" dropped, "locks" locks,
+        "predicate_locks" predicate_locks,
+    }
+    PredicateTarget { "database" database, "relation" relation, "page" page, "item" item }
+    PreparedChanges { "differences" differences, "claims" claims }
+    Difference { "oid" oid, "before" before, "after" after }
+    Tally { "count" count, "amount" amount, "last" last }
+}
+
+choices! {
+    LockMode {
+        "AccessShare" AccessShare, "RowShare" RowShare, "RowExclusive" RowExclusive,
+        "ShareUpdateExclusive" ShareUpdateExclusive, "Share" Share, "ShareRowExclusive" ShareRowExclusive,
+        "Exclusive" Exclusive, "AccessExclusive" AccessExclusive,
+    }
+    LockTag {
+        "Relation" Relation { "database" database, "relation" relation }, "Transaction" Transaction(xid),
+        "Object" Object { "database" database, "class" class, "object" object },
+        "Advisory" Advisory { "database" database, "key" key }; Tuple, VirtualXid, DistributedXid, SpeculativeToken
+    }
+    AdvisoryKey { "Single" Single(key), "Pair" Pair(first, second) }
+    Claim { "Name" Name(namespace, name), "Row" Row(oid, part) }
+    Namespace {
+        "Databases" Databases, "Roles" Roles, "Schemas" Schemas, "Extensions" Extensions,
+        "Relations" Relations(schema), "Constraints" Constraints(table), "Types" Types(schema),
+        "Functions" Functions(schema), "Triggers" Triggers(table), "DefaultPrivileges" DefaultPrivileges,
+    }
+    Part {
+        "Main" Main, "Column" Column(position), "Definition" Definition, "Comment" Comment(column),
+        "Settings" Settings, "SettingsIn" SettingsIn(database),
+        "Membership" Membership { "role" role, "grantor" grantor },
+    }
+    Event {
+        "Scan" Scan, "Pages" Pages, "Insert" Insert, "Update" Update, "UpdateToNewPage" UpdateToNewPage,
+        "Delete" Delete, "Vacuum" Vacuum, "Autovacuum" Autovacuum, "Analyze" Analyze, "Autoanalyze" Autoanalyze,
+        "Commit" Commit, "Rollback" Rollback, "Deadlock" Deadlock, "Session" Session, "Active" Active,
+        "IdleInTransaction" IdleInTransaction, "Abandoned" Abandoned, "Fatal" Fatal, "Killed" Killed, "Reset" Reset,
+    }
+}
+
+/// A list of relations, each with an event and its tally.
+impl StoredForm for Tallies {
+    fn write(&self) -> Value {
+        self.iter().collect::<Vec<_>>().write()
+    }
+
+    fn read(stored: &Value) -> Result<Tallies> {
+        let mut tallies = Tallies::default();
+        Vec::read(stored)?.into_iter().for_each(|(oid, event, tally)| tallies.add(oid, event, tally));
+        Ok(tallies)
+    }
+}
+
+/// Microseconds since 1970.
+impl StoredForm for Instant {
+    fn write(&self) -> Value {
+        self.unix_micros().write()
+    }
+
+    fn read(stored: &Value) -> Result<Instant> {
+        i64::read(stored).map(Instant::from_unix_micros)
+    }
+}

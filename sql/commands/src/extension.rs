@@ -1,0 +1,101 @@
+//! Extensions. Their functions are built in, and creating one makes them visible in a schema.
+
+use tuplock_backend::backend::Backend;
+use tuplock_base::{Error, Oid, Result, bail, error};
+use tuplock_catalog::extension::{AVAILABLE, Available, PREINSTALLED};
+use tuplock_catalog::names::NameScope;
+use tuplock_catalog::overlay::Part;
+use tuplock_catalog::privileges::Privileges;
+use tuplock_catalog::{Extension, Namespace, Object, names};
+use tuplock_lockmgr::LockMode;
+use tuplock_syntax::ast::{CreateExtension, ExtensionChange};
+
+use crate::lookup::{already_exists, missing_extension};
+use crate::role_lookup;
+
+pub async fn create(backend: &Backend, statement: &CreateExtension) -> Result<()> {
+    let name = &statement.name;
+    if name == PREINSTALLED.name || backend.catalog().find(Namespace::Extensions, name).is_some() {
+        let error = error!(DUPLICATE_OBJECT, "extension \"{name}\" already exists");
+        return already_exists(backend, error, statement.if_not_exists);
+    }
+    let Some(available) = AVAILABLE.iter().find(|it| it.name == name) else {
+        let names: Vec<_> = AVAILABLE.iter().map(|it| it.name).collect();
+        return Err(error!(FEATURE_NOT_SUPPORTED, "extension \"{name}\" is not available")
+            .hint(format!("tuplock has only these extensions: {}.", names.join(", "))));
+    };
+    if let Some(version) = statement.version.as_ref().filter(|version| *version != available.version) {
+        bail!(
+            INVALID_PARAMETER_VALUE,
+            "extension \"{name}\" has no installation script nor update path for version \"{version}\""
+        );
+    }
+    let (schema, owner) = (target_schema(backend, statement.schema.as_deref())?, backend.current_user());
+    require_may_create(backend, available)?;
+    let (oid, comment) = (backend.engine.new_oid(), Some(available.comment.into()));
+    backend
+        .editor()
+        .create(Extension { oid, name: name.clone(), owner, schema, version: available.version.into(), comment })
+        .await?;
+    role_lookup::depend_on(backend, [owner]).await?;
+    lock_schema(backend, schema).await?;
+    backend.lock(backend.object_tag(Namespace::Extensions, oid), LockMode::AccessShare).await?;
+    if let Some(functions) = available.only {
+        backend.notice(Error::notice(format!("of extension \"{name}\", tuplock has only {functions}")));
+    }
+    Ok(())
+}
+
+fn require_may_create(backend: &Backend, extension: &Available) -> Result<()> {
+    let hint = match extension.trusted {
+        _ if backend.is_superuser() => return Ok(()),
+        true if backend.catalog().require_create_on_database(backend.current_user()).is_ok() => return Ok(()),
+        true => "Must have CREATE privilege on current database to create this extension.",
+        false => "Must be superuser to create this extension.",
+    };
+    Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied to create extension \"{}\"", extension.name).hint(hint))
+}
+
+fn target_schema(backend: &Backend, name: Option<&str>) -> Result<Oid> {
+    let catalog = backend.catalog();
+    match name {
+        Some(name) => catalog.schema_named(name).map(|schema| schema.oid).ok_or_else(|| names::missing_schema(name)),
+        None => (backend.explicit_search_path(&catalog).first().copied())
+            .ok_or_else(|| error!(INVALID_SCHEMA_NAME, "no schema has been selected to create in")),
+    }
+}
+
+async fn lock_schema(backend: &Backend, schema: Oid) -> Result<()> {
+    backend.lock(backend.object_tag(Namespace::Schemas, schema), LockMode::AccessShare).await?;
+    match backend.catalog().schema(schema) {
+        Some(_) => Ok(()),
+        None => bail!(UNDEFINED_OBJECT, "referenced schema was concurrently dropped"),
+    }
+}
+
+pub async fn alter(backend: &Backend, name: &str, change: &ExtensionChange) -> Result<()> {
+    let (catalog, user) = (backend.catalog(), backend.current_user());
+    let Some(object @ Object::Extension(extension)) = catalog.find(Namespace::Extensions, name) else {
+        return Err(missing_extension(name));
+    };
+    catalog.require_owner_of(user, object)?;
+    let installed = &extension.version;
+    match change {
+        ExtensionChange::Update { version: Some(version) } if version != installed => bail!(
+            INVALID_PARAMETER_VALUE,
+            "extension \"{name}\" has no update path from version \"{installed}\" to version \"{version}\""
+        ),
+        ExtensionChange::Update { .. } => {
+            backend
+                .notice(Error::notice(format!("version \"{installed}\" of extension \"{name}\" is already installed")));
+            Ok(())
+        }
+        ExtensionChange::SetSchema(to) => {
+            let schema = catalog.schema_named(to).ok_or_else(|| names::missing_schema(to))?;
+            catalog.require_on_schema(user, schema, Privileges::CREATE)?;
+            let schema = schema.oid;
+            lock_schema(backend, schema).await?;
+            backend.editor().edit(extension.oid, Part::Main, move |it: &mut Extension| it.schema = schema).await
+        }
+    }
+}

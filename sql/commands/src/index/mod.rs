@@ -1,0 +1,338 @@
+//! `CREATE INDEX`: what an index is made of, and its entry in the catalog.
+
+pub mod build;
+pub mod concurrently;
+pub mod reindex;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_analyze::bind::{self, Clause};
+use tuplock_backend::backend::Backend;
+use tuplock_base::{Error, Oid, Result, bail, error};
+use tuplock_catalog::overlay::Part;
+use tuplock_catalog::relation::ReplicaIdentity;
+use tuplock_catalog::tree::{Expr, Order, Source, SystemColumn, Var};
+use tuplock_catalog::{
+    Column, ColumnDefault, Index, IndexKey, IndexMethod, IndexState, OperatorClass, Relation, RelationKind, locks,
+};
+use tuplock_executor::partition::lock_descendants;
+use tuplock_executor::portal::require_unused;
+use tuplock_syntax::ast;
+use tuplock_types::{Type, Typmod};
+
+use crate::create::{self, Placement};
+use crate::options::{self, Subject};
+use crate::table::partition;
+
+const MAX_COLUMNS: usize = 32;
+
+/// An index that is yet to be created.
+pub struct Definition {
+    pub name: Option<String>,
+    /// The end of the name that it gets if it has none: `idx`, `key` or `pkey`.
+    pub label: &'static str,
+    pub index: Index,
+    /// One for each key, then each included column.
+    pub column_names: Vec<String>,
+    pub options: Vec<(String, String)>,
+}
+
+pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateIndex) -> Result<()> {
+    let Some((table, definition)) = analyze(backend, statement, locks::CREATE_INDEX).await? else { return Ok(()) };
+    if table.is_partitioned() && statement.table.only {
+        return partition::index::leave_incomplete(backend, &*add(backend, &table, definition).await?).await;
+    }
+    create_and_build(backend, &table, definition).await.map(drop)
+}
+
+/// Locks the table and reads the statement. Nothing if `IF NOT EXISTS` applies.
+pub async fn analyze(
+    backend: &Backend,
+    statement: &ast::CreateIndex,
+    mode: tuplock_lockmgr::LockMode,
+) -> Result<Option<(Arc<Relation>, Definition)>> {
+    let user = backend.current_user();
+    let table =
+        backend.open_relation(&statement.table.name, mode, |catalog, it| catalog.require_owner(user, it)).await?;
+    if table.is_partitioned() && statement.concurrently {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot create index on partitioned table \"{}\" concurrently", table.name);
+    }
+    if table.is_partitioned() && !statement.table.only {
+        lock_descendants(backend, table.oid, mode).await?;
+    }
+    if !table.has_rows() {
+        return Err(error!(WRONG_OBJECT_TYPE, "cannot create index on relation \"{}\"", table.name)
+            .detail(table.wrong_kind_detail()));
+    }
+    require_unused(backend, &table, "CREATE INDEX")?;
+    create::require_create_beside(backend, &table)?;
+    create::require_default_storage(statement.tablespace.as_deref(), None)?;
+    let method = statement.access_method.as_deref().map_or(Ok(IndexMethod::BTree), IndexMethod::named)?;
+    for (is_wanted, property, feature) in [
+        (statement.unique, "can_unique", "unique indexes"),
+        (!statement.include.is_empty(), "can_include", "included columns"),
+        (statement.elements.len() > 1, "can_multi_col", "multicolumn indexes"),
+    ] {
+        if is_wanted {
+            method.require(property, feature)?;
+        }
+    }
+    let mut definition = Definition::new(&table, method, statement.name.clone(), "idx", &statement.options)?;
+    for element in &statement.elements {
+        definition.add_element(backend, &table, element)?;
+    }
+    for element in &statement.include {
+        let ast::IndexElement {
+            key: ast::IndexKey::Column(column),
+            collation: None,
+            operator_class: None,
+            direction: None,
+            nulls: None,
+        } = element
+        else {
+            bail!(FEATURE_NOT_SUPPORTED, "expressions are not supported in included columns");
+        };
+        definition.include(&table, indexed_column(&table, &column.name)?);
+    }
+    if let Some(predicate) = &statement.predicate {
+        definition.index.predicate = Some(immutable(backend, &table, predicate, Clause::IndexPredicate)?);
+    }
+    (definition.index.unique, definition.index.nulls_distinct) = (statement.unique, !statement.nulls_not_distinct);
+    let skips =
+        statement.name.as_ref().is_some_and(|name| create::skips(backend, table.schema, name, statement.if_not_exists));
+    Ok((!skips).then_some((table, definition)))
+}
+
+pub async fn create_and_build(
+    backend: &Rc<Backend>,
+    table: &Arc<Relation>,
+    definition: Definition,
+) -> Result<Arc<Relation>> {
+    let index = add(backend, table, definition).await?;
+    build::blocking(backend, table, &index).await?;
+    Ok(index)
+}
+
+/// Enters an empty index in the catalog, in the state that its definition has.
+pub async fn add(backend: &Backend, table: &Relation, definition: Definition) -> Result<Arc<Relation>> {
+    let Definition { name, label, index, mut column_names, options } = definition;
+    crate::table::distribution::require_local_uniqueness(table, &index, label)?;
+    if column_names.len() > MAX_COLUMNS {
+        bail!(TOO_MANY_COLUMNS, "cannot use more than {MAX_COLUMNS} columns in an index");
+    }
+    if index.columns_read().iter().any(|it| matches!(table.columns[*it].default, Some(ColumnDefault::Virtual(_)))) {
+        bail!(FEATURE_NOT_SUPPORTED, "indexes on virtual generated columns are not supported");
+    }
+    partition::index::require_key_in(table, &index, label == "pkey")?;
+    for position in 0..column_names.len() {
+        let (earlier, [own, ..]) = column_names.split_at_mut(position) else { break };
+        let numbered = |number: u32| if number == 0 { own.clone() } else { format!("{own}{number}") };
+        *own = (0..).map(numbered).find(|name| !earlier.contains(name)).unwrap_or_default();
+    }
+    let name = name.unwrap_or_else(|| {
+        let columns: Vec<&str> = column_names.iter().map(String::as_str).filter(|_| label != "pkey").collect();
+        create::choose_name(&table.name, &columns, label, |name| is_taken(backend, table, name))
+    });
+    let types = column_types(table, &index)?;
+    let columns =
+        column_names.into_iter().zip(types).map(|(name, (ty, typmod))| Column::new(name, ty, typmod)).collect();
+    let relation = Placement::beside(table).relation(backend, &name, RelationKind::Index(index));
+    create::add(backend, Relation { owner: table.owner, columns, options, ..relation }).await
+}
+
+/// Locks an index of `table`.
+pub async fn open_of(
+    backend: &Backend,
+    table: &Relation,
+    name: &str,
+    mode: tuplock_lockmgr::LockMode,
+) -> Result<Arc<Relation>> {
+    let Some(oid) = backend.catalog().relation_in(table.schema, name).map(|it| it.oid) else {
+        bail!(UNDEFINED_OBJECT, "index \"{name}\" for table \"{}\" does not exist", table.name);
+    };
+    backend.lock_relation(oid, mode).await?;
+    let relation = backend.catalog().open(oid)?.clone();
+    if relation.require_index()?.table != table.oid {
+        bail!(WRONG_OBJECT_TYPE, "\"{name}\" is not an index for table \"{}\"", table.name);
+    }
+    Ok(relation)
+}
+
+/// Makes `chosen` the one index that `CLUSTER` orders the table by.
+pub async fn mark_clustered(backend: &Backend, table: &Relation, chosen: Option<&Arc<Relation>>) -> Result<()> {
+    if table.is_partitioned() {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot mark index clustered in partitioned table");
+    }
+    chosen.into_iter().try_for_each(|it| require_clusterable(it))?;
+    for (relation, index) in backend.catalog().indexes(table.oid) {
+        let clustered = chosen.is_some_and(|it| it.oid == relation.oid);
+        if index.clustered != clustered {
+            build::edit(backend, relation, move |it| it.clustered = clustered).await?;
+        }
+    }
+    Ok(())
+}
+
+pub fn require_clusterable(relation: &Relation) -> Result<()> {
+    let (name, index) = (&relation.name, relation.require_index()?);
+    if !index.method.has("clusterable") {
+        bail!(
+            FEATURE_NOT_SUPPORTED,
+            "cannot cluster on index \"{name}\" because access method does not support clustering"
+        );
+    }
+    if !index.method.has_entries() {
+        return Err(Error::unsupported(format!("clustering on a {} index", index.method.name())));
+    }
+    if index.predicate.is_some() {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on partial index \"{name}\"");
+    }
+    if index.state != IndexState::Valid {
+        bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on invalid index \"{name}\"");
+    }
+    Ok(())
+}
+
+fn is_taken(backend: &Backend, table: &Relation, name: &str) -> bool {
+    backend.editor().is_name_taken(table.schema, name) || backend.catalog().constraint_named(table.oid, name).is_some()
+}
+
+impl Definition {
+    /// With no columns yet, and not unique.
+    pub fn new(
+        table: &Relation,
+        method: IndexMethod,
+        name: Option<String>,
+        label: &'static str,
+        options: &[ast::NamedOption],
+    ) -> Result<Definition> {
+        let index = Index {
+            table: table.oid,
+            method,
+            keys: Vec::new(),
+            included: Vec::new(),
+            predicate: None,
+            unique: false,
+            nulls_distinct: true,
+            state: IndexState::Valid,
+            clustered: false,
+            usable_after: None,
+        };
+        Ok(Definition {
+            name,
+            label,
+            index,
+            column_names: Vec::new(),
+            options: options::set(Subject::Index(method), &[], options)?,
+        })
+    }
+
+    /// A copy of `model` for `table`. `index` is the model's, in terms of that table.
+    pub fn like(backend: &Backend, table: &Relation, model: &Relation, index: Index) -> Result<Definition> {
+        let label = match backend.catalog().constraint_of_index(model.oid).map(|it| &it.kind) {
+            Some(tuplock_catalog::ConstraintKind::PrimaryKey { .. }) => {
+                crate::table::constraint::require_no_primary_key(backend, table).map(|()| "pkey")?
+            }
+            Some(_) => "key",
+            None => "idx",
+        };
+        let column_names = model.columns.iter().map(|column| column.name.clone()).collect();
+        Ok(Definition { name: None, label, index, column_names, options: model.options.clone() })
+    }
+
+    pub fn add_column(&mut self, table: &Relation, column: usize) -> Result<()> {
+        let (name, expr) = column_key(table, column);
+        self.add_key(name, IndexKey { expr, order: Order::ASCENDING, operator_class: None, collation: None })
+    }
+
+    pub fn include(&mut self, table: &Relation, column: usize) {
+        self.index.included.push(column);
+        self.column_names.push(table.columns[column].name.clone());
+    }
+
+    fn add_key(&mut self, name: &str, mut key: IndexKey) -> Result<()> {
+        let method = self.index.method;
+        check_key(method, &key)?;
+        let default = OperatorClass::find(method, None, key.expr.ty).ok();
+        key.operator_class.take_if(|name| default.is_some_and(|it| it.name == *name));
+        self.index.keys.push(key);
+        self.column_names.push(name.into());
+        Ok(())
+    }
+
+    fn add_element(&mut self, backend: &Backend, table: &Arc<Relation>, element: &ast::IndexElement) -> Result<()> {
+        let (name, expr) = match &element.key {
+            ast::IndexKey::Column(column) => column_key(table, indexed_column(table, &column.name)?),
+            ast::IndexKey::Expr(expr) => {
+                (bind::column_name(expr).unwrap_or("expr"), immutable(backend, table, expr, Clause::IndexExpression)?)
+            }
+        };
+        let collation = element.collation.as_ref().map(|it| bind::collation(expr.ty, it)).transpose()?;
+        let operator_class = element.operator_class.as_ref().map(|it| it.name.clone());
+        let order = bind::order(element.direction, element.nulls);
+        self.add_key(name, IndexKey { expr, order, operator_class, collation })?;
+        element.direction.iter().try_for_each(|_| self.index.method.require("can_order", "ASC/DESC options"))?;
+        element.nulls.iter().try_for_each(|_| self.index.method.require("can_order", "NULLS FIRST/LAST options"))
+    }
+}
+
+fn column_key(table: &Relation, column: usize) -> (&str, Expr) {
+    let Column { name, ty, typmod, .. } = &table.columns[column];
+    (name, Expr::var(Var { source: Source::ROW, column }, *ty, *typmod))
+}
+
+/// Fails unless the key's operator class takes its values.
+pub fn check_key(method: IndexMethod, key: &IndexKey) -> Result<()> {
+    let (ty, class) = (key.expr.ty, key.class(method)?);
+    if !method.has_entries() {
+        return Ok(());
+    }
+    // Entries are in the order of the key's own type. With the C collation, the pattern classes agree with that.
+    let is_own_order = class.name.ends_with("_pattern_ops") || class.ty == OperatorClass::find(method, None, ty)?.ty;
+    if !is_own_order || !ty.has_ordering() {
+        return Err(Error::unsupported(format!("the operator class {} for type {ty}", class.name)));
+    }
+    Ok(())
+}
+
+/// Of its keys, then of its included columns.
+pub fn column_types(table: &Relation, index: &Index) -> Result<Vec<(Type, Typmod)>> {
+    let keys = index.keys.iter().map(|key| Ok(key.class(index.method)?.stored((key.expr.ty, key.expr.typmod))));
+    keys.chain(index.included.iter().map(|it| Ok((table.columns[*it].ty, table.columns[*it].typmod)))).collect()
+}
+
+fn indexed_column(table: &Relation, name: &str) -> Result<usize> {
+    table.column_named(name).ok_or_else(|| match SystemColumn::named(name) {
+        Some(_) => on_system_column(),
+        None => error!(UNDEFINED_COLUMN, "column \"{name}\" does not exist"),
+    })
+}
+
+fn on_system_column() -> Error {
+    error!(FEATURE_NOT_SUPPORTED, "index creation on system columns is not supported")
+}
+
+pub fn immutable(backend: &Backend, table: &Arc<Relation>, expr: &ast::Expr, clause: Clause) -> Result<Expr> {
+    let bound = bind::standalone(backend, expr, Some(table), clause)?;
+    if !tuplock_analyze::inline::is_immutable_once_inlined(backend, &bound) {
+        bail!(
+            INVALID_OBJECT_DEFINITION,
+            "functions in {} must be marked IMMUTABLE",
+            clause.name().trim_end_matches('s')
+        );
+    }
+    if bound.row_columns().into_iter().any(|column| SystemColumn::at(column).is_some()) {
+        return Err(on_system_column());
+    }
+    Ok(bound)
+}
+
+pub async fn record_replica_identity(backend: &Backend, table: Oid, identity: ReplicaIdentity) -> Result<()> {
+    let edit = move |relation: &mut Relation| {
+        if let RelationKind::Table(table) = &mut relation.kind {
+            table.replica_identity = identity;
+        }
+    };
+    backend.editor().edit(table, Part::Main, edit).await
+}

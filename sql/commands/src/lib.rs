@@ -1,0 +1,182 @@
+//! Statements that have no plan: DDL and maintenance.
+
+mod address;
+mod alter;
+mod checkpoint;
+mod comment;
+mod copy;
+mod create;
+mod data_type;
+mod database;
+mod default_privileges;
+mod defaults;
+mod drop;
+mod explain;
+pub mod extension;
+pub mod function;
+mod grant;
+mod index;
+mod initial_privileges;
+mod lock;
+pub mod lookup;
+pub mod maintenance;
+mod options;
+pub mod owner;
+mod refresh;
+pub mod role;
+mod role_lookup;
+mod schema;
+mod sequence;
+mod table;
+mod table_as;
+mod temporary;
+mod temporary_schema;
+pub mod transaction;
+pub mod trigger;
+mod truncate;
+pub mod two_phase;
+mod type_lookup;
+mod view;
+
+use std::rc::Rc;
+
+use futures_util::future::LocalBoxFuture;
+use tuplock_analyze::bind::Variables;
+use tuplock_backend::backend::Backend;
+use tuplock_backend::client::Field;
+use tuplock_backend::open::OnBusy;
+use tuplock_base::{Error, Result};
+use tuplock_executor::routine::routines;
+use tuplock_syntax::ast::Statement;
+use tuplock_types::Datum;
+
+pub use index::build::refill as refill_index;
+pub use temporary::{before_commit, drop_temporary};
+
+pub enum Outcome {
+    /// The tag is the statement's own.
+    Done,
+    /// As `SELECT 3` or `COPY 3`.
+    Tagged(String),
+    /// In the columns that [`fields`] gives.
+    Rows(Vec<Vec<Datum>>),
+}
+
+/// The columns of a command that returns rows.
+pub fn fields(statement: &Statement) -> Option<Vec<Field>> {
+    if let Statement::Explain { options, .. } = statement { Some(explain::fields(options)) } else { None }
+}
+
+/// Runs a command in the current transaction. The session has dealt with those that are about itself.
+///
+/// The future's type is erased, or each crate that drives a session would compile all commands again.
+pub fn run<'a>(
+    backend: &'a Rc<Backend>,
+    statement: &'a Statement,
+    variables: Option<&'a Variables>,
+) -> LocalBoxFuture<'a, Result<Outcome>> {
+    Box::pin(dispatch(backend, statement, variables))
+}
+
+async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Option<&Variables>) -> Result<Outcome> {
+    use Statement::*;
+    // These change nothing that a read-only transaction protects, or ask for themselves.
+    if !matches!(
+        statement,
+        Lock { .. }
+            | Explain { .. }
+            | Copy(_)
+            | Do { .. }
+            | Vacuum { .. }
+            | Analyze { .. }
+            | Cluster(_)
+            | Reindex(_)
+            | Checkpoint
+            | AlterSystem(_)
+    ) {
+        backend.require_writable(statement.tag())?;
+    }
+    if backend.engine.cluster.is_some() {
+        require_on_segments(backend, statement)?;
+    }
+    // LOCK takes none, so that a REPEATABLE READ transaction can lock its tables before its snapshot is fixed.
+    let _snapshot = match statement {
+        Lock { .. } | Checkpoint => None,
+        _ => Some(backend.await_snapshot().await.and_then(|()| backend.hold_snapshot())?),
+    };
+    match statement {
+        Lock { relations, mode, nowait } => {
+            backend.session.locks_everywhere.set(true);
+            let outcome = lock::run(backend, relations, *mode, if *nowait { OnBusy::Fail } else { OnBusy::Wait }).await;
+            backend.session.locks_everywhere.set(false);
+            outcome?
+        }
+        Truncate { relations, restart_identity, behavior } => {
+            truncate::run(backend, relations, *restart_identity, *behavior).await?
+        }
+        AlterRelation(it) => Box::pin(alter::run(backend, it)).await?,
+        CreateTable(it) => Box::pin(table::create(backend, it)).await?,
+        CreateTableAs(it) => return Box::pin(table_as::create(backend, it, variables)).await,
+        Refresh(it) => Box::pin(refresh::run(backend, it)).await?,
+        Vacuum { options, tables } => Box::pin(maintenance::vacuum(backend, options, tables)).await?,
+        Analyze { options, tables } => Box::pin(maintenance::analyze(backend, options, tables)).await?,
+        Cluster(it) => Box::pin(maintenance::cluster(backend, it)).await?,
+        Reindex(it) => Box::pin(index::reindex::run(backend, it)).await?,
+        CreateIndex(it) if it.concurrently => Box::pin(index::concurrently::create(backend, it)).await?,
+        CreateIndex(it) => Box::pin(index::create(backend, it)).await?,
+        CreateSequence(it) => sequence::create(backend, it).await?,
+        CreateView(it) => view::create(backend, it).await?,
+        Drop(it) if it.concurrently => Box::pin(index::concurrently::drop(backend, it)).await?,
+        Drop(it) => drop::run(backend, it).await?,
+        CreateDatabase { name, options } => Box::pin(database::create(backend, name, options)).await?,
+        AlterDatabase { name, change } => Box::pin(database::alter(backend, name, change)).await?,
+        DropDatabase { name, if_exists, force } => {
+            let others = if *force { database::Others::Terminate } else { database::Others::Await };
+            database::drop(backend, name, *if_exists, others).await?
+        }
+        Do { language, code } => routines(backend).run_block(backend, language.as_deref(), code).await?,
+        CreateType(it) => Box::pin(data_type::create(backend, it)).await?,
+        AlterType(it) => Box::pin(data_type::alter(backend, it)).await?,
+        CreateFunction(it) => Box::pin(function::create(backend, it)).await?,
+        AlterFunction(it) => Box::pin(function::alter(backend, it)).await?,
+        DropFunctions(it) => Box::pin(function::drop(backend, it)).await?,
+        CreateTrigger(it) => Box::pin(trigger::create(backend, it)).await?,
+        RenameTrigger { trigger, to } => Box::pin(trigger::rename(backend, trigger, to)).await?,
+        DropTrigger { trigger, if_exists } => Box::pin(trigger::drop(backend, trigger, *if_exists)).await?,
+        CreateSchema(it) => schema::create(backend, it).await?,
+        AlterSchema { name, change } => Box::pin(schema::alter(backend, name, change)).await?,
+        CreateExtension(it) => extension::create(backend, it).await?,
+        AlterExtension { name, change } => extension::alter(backend, name, change).await?,
+        Comment(it) => Box::pin(comment::run(backend, it)).await?,
+        CreateRole(it) => Box::pin(role::create(backend, it)).await?,
+        AlterRole(it) => Box::pin(role::alter(backend, it)).await?,
+        DropRole { roles, if_exists } => role::drop(backend, roles, *if_exists).await?,
+        DropOwned { roles, behavior } => Box::pin(role::drop_owned(backend, roles, *behavior)).await?,
+        ReassignOwned { roles, to } => Box::pin(role::reassign_owned(backend, roles, to)).await?,
+        Grant(it) => Box::pin(grant::run(backend, it)).await?,
+        GrantRole(it) => Box::pin(role::membership::run(backend, it)).await?,
+        Explain { options, statement } => return Box::pin(explain::run(backend, options, statement, variables)).await,
+        Copy(it) => return Box::pin(copy::run(backend, it)).await,
+        Checkpoint => checkpoint::run(backend).await?,
+        AlterSystem(set) => defaults::alter_system(backend, set).await?,
+        _ => return Err(Error::unsupported(statement.tag())),
+    }
+    Ok(Outcome::Done)
+}
+
+/// All nodes share one catalog, so none can change it for itself.
+fn require_on_segments(backend: &Backend, statement: &Statement) -> Result<()> {
+    use Statement::*;
+    let changes_catalog = match statement {
+        CreateIndex(it) if it.concurrently => return backend.require_one_node("CREATE INDEX CONCURRENTLY"),
+        Drop(it) if it.concurrently => return backend.require_one_node("DROP INDEX CONCURRENTLY"),
+        Refresh(it) if it.concurrently => return backend.require_one_node("REFRESH MATERIALIZED VIEW CONCURRENTLY"),
+        CreateTrigger(_) => return backend.require_one_node("a trigger"),
+        Lock { .. } | Explain { .. } | Copy(_) | Checkpoint | AlterSystem(_) | Do { .. } | Call(_) => false,
+        _ => true,
+    };
+    if changes_catalog && !backend.is_dispatcher() {
+        return Err(Error::unsupported(format_args!("{} on a single node of a cluster", statement.tag())));
+    }
+    if changes_catalog { backend.assign_dxid() } else { Ok(()) }
+}

@@ -1,0 +1,187 @@
+//! `VACUUM`, `ANALYZE` and `CLUSTER`: which tables they go through, and in which transactions.
+//!
+//! They list their tables first, and then give each a transaction of its own, so that no lock is held longer than its
+//! table takes. A table that is gone by its turn, or that the user may not maintain, is skipped with a warning.
+
+mod analyze;
+mod cluster;
+mod request;
+mod vacuum;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_backend::backend::Backend;
+use tuplock_backend::open::OnBusy;
+use tuplock_base::{Error, Oid, Result, Severity, SqlState, error};
+use tuplock_catalog::names::NameScope;
+use tuplock_catalog::privileges::Privileges;
+use tuplock_catalog::relation::Statistics;
+use tuplock_catalog::{IndexState, Relation, locks};
+use tuplock_executor::partition::descendants;
+use tuplock_lockmgr::{LockMode, ProcKind};
+use tuplock_storage::Heap;
+use tuplock_syntax::ast::{NamedOption, VacuumTable};
+
+pub use cluster::cluster;
+pub use request::{Request, Vacuum};
+
+use crate::lookup::is_maintainable;
+use crate::transaction;
+
+/// A table on the list.
+pub struct Target<'a> {
+    pub oid: Oid,
+    /// Nothing if the statement did not name it.
+    pub written: Option<&'a VacuumTable>,
+    /// It is below the table that is named.
+    pub is_child: bool,
+}
+
+pub async fn vacuum(backend: &Rc<Backend>, options: &[NamedOption], tables: &[VacuumTable]) -> Result<()> {
+    let request = Request::of_vacuum(options, tables)?;
+    backend.require_no_block("VACUUM")?;
+    if request.vacuum.is_none() {
+        return Ok(());
+    }
+    let targets = list(backend, &request, tables).await?;
+    each_in_its_own_transactions(backend, &request, &targets).await
+}
+
+pub async fn analyze(backend: &Rc<Backend>, options: &[NamedOption], tables: &[VacuumTable]) -> Result<()> {
+    let request = Request::of_analyze(options)?;
+    let targets = list(backend, &request, tables).await?;
+    if targets.len() > 1 && !backend.transaction.is_block.get() {
+        backend.require_no_block("ANALYZE")?;
+        return each_in_its_own_transactions(backend, &request, &targets).await;
+    }
+    for target in &targets {
+        analyze::table(backend, &request, target).await?;
+    }
+    Ok(())
+}
+
+/// Commits the current transaction first, and leaves a new one open.
+pub async fn each_in_its_own_transactions(
+    backend: &Rc<Backend>,
+    request: &Request,
+    targets: &[Target<'_>],
+) -> Result<()> {
+    transaction::commit_and_begin(backend).await?;
+    for target in targets {
+        let mut goes_on = true;
+        if let Some(vacuum) = &request.vacuum {
+            goes_on = vacuum::table(backend, request, vacuum, target).await?;
+            transaction::commit_and_begin(backend).await?;
+        }
+        if request.analyze && goes_on {
+            let _snapshot = backend.hold_snapshot()?;
+            analyze::table(backend, request, target).await?;
+            transaction::commit_and_begin(backend).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Each name is resolved under a weak lock, which is given up at once.
+async fn list<'a>(backend: &Backend, request: &Request, tables: &'a [VacuumTable]) -> Result<Vec<Target<'a>>> {
+    let (verb, mut targets) = (if request.vacuum.is_some() { "vacuum" } else { "analyze" }, Vec::new());
+    if tables.is_empty() {
+        let catalog = backend.catalog();
+        let permitted = catalog.relations().filter(|it| it.has_rows() && permits(backend, it, verb));
+        targets.extend(permitted.map(|it| Target { oid: it.oid, written: None, is_child: false }));
+    }
+    for table in tables {
+        let name = &table.relation.name;
+        let found = match backend.try_open_relation(name, locks::SELECT, request.on_busy, async |_| Ok(())).await {
+            Err(error) if request.on_busy == OnBusy::Fail && error.code == SqlState::LOCK_NOT_AVAILABLE => {
+                warn(backend, skipping_locked(verb, &name.name));
+                continue;
+            }
+            found => found?.ok_or_else(|| backend.not_found(name))?,
+        };
+        targets.extend(permits(backend, &found, verb).then_some(Target {
+            oid: found.oid,
+            written: Some(table),
+            is_child: false,
+        }));
+        if !table.relation.only {
+            let below = descendants(backend, found.oid);
+            targets.extend(below.iter().map(|it| Target { oid: it.oid, written: Some(table), is_child: true }));
+        } else if found.is_partitioned() && request.vacuum.is_some() {
+            warn(backend, error!(WARNING, "VACUUM ONLY of partitioned table \"{}\" has no effect", name.name));
+        }
+        backend.unlock_relation(found.oid, locks::SELECT);
+    }
+    Ok(targets)
+}
+
+fn skipping_locked(verb: &str, name: &str) -> Error {
+    error!(LOCK_NOT_AVAILABLE, "skipping {verb} of \"{name}\" --- lock not available")
+}
+
+fn warn(backend: &Backend, warning: Error) {
+    backend.notice(warning.severity(Severity::Warning));
+}
+
+/// Warns if not. The owner of the database may vacuum and analyze all that is in it.
+fn permits(backend: &Backend, relation: &Relation, verb: &str) -> bool {
+    let (catalog, user) = (backend.catalog(), backend.current_user());
+    let owns_database = catalog.database(backend.database).is_some_and(|it| catalog.has_privileges_of(user, it.owner));
+    let permitted = backend.proc.kind() == ProcKind::Autovacuum
+        || owns_database && verb != "cluster"
+        || catalog.relation_privileges(user, relation).contains(Privileges::MAINTAIN);
+    if !permitted {
+        warn(backend, error!(WARNING, "permission denied to {verb} \"{}\", skipping it", relation.name));
+    }
+    permitted
+}
+
+/// Locks a table when its turn has come. Nothing if it is to be skipped.
+async fn open(
+    backend: &Backend,
+    request: &Request,
+    target: &Target<'_>,
+    verb: &str,
+    mode: LockMode,
+) -> Result<Option<Arc<Relation>>> {
+    let name = target.written.filter(|_| !target.is_child).map(|it| &it.relation.name.name);
+    if request.on_busy == OnBusy::Wait {
+        backend.lock_relation(target.oid, mode).await?;
+    } else if !backend.try_lock_relation(target.oid, mode)? {
+        name.into_iter().for_each(|name| warn(backend, skipping_locked(verb, name)));
+        return Ok(None);
+    }
+    match (backend.catalog().relation(target.oid), name) {
+        (None, None) => {}
+        (None, Some(name)) => {
+            warn(backend, error!(UNDEFINED_TABLE, "skipping {verb} of \"{name}\" --- relation no longer exists"));
+        }
+        (Some(relation), _) if !permits(backend, relation, verb) => {}
+        (Some(relation), _) if !is_maintainable(relation) => {
+            let name = &relation.name;
+            warn(backend, error!(WARNING, "skipping \"{name}\" --- cannot {verb} non-tables or special system tables"));
+        }
+        (Some(relation), _) if backend.proc.kind() == ProcKind::Client && backend.is_temporary_of_another(relation) => {
+        }
+        (Some(relation), _) => return Ok(Some(relation.clone())),
+    }
+    backend.unlock_relation(target.oid, mode);
+    Ok(None)
+}
+
+/// Sets `relpages` and `reltuples`, in place. A partial index keeps the count from when it was built.
+fn record_count(backend: &Backend, relation: &Relation, heap: &Heap, rows: u64) -> Result<()> {
+    let catalog = backend.catalog();
+    for (index, _) in
+        catalog.indexes(relation.oid).filter(|(_, it)| it.state >= IndexState::Ready && it.predicate.is_none())
+    {
+        backend.set_statistics(index, Statistics { pages: backend.index_pages(index)?, tuples: Some(rows as f64) })?;
+    }
+    let counted = Statistics { pages: heap.page_count(), tuples: Some(rows as f64) };
+    if backend.set_statistics(relation, counted)? {
+        heap.forget_target_pages();
+        backend.engine.catalog.invalidate_plans();
+    }
+    Ok(())
+}

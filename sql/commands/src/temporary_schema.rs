@@ -1,0 +1,31 @@
+//! The schema of a session's temporary objects.
+
+use tuplock_backend::backend::Backend;
+use tuplock_base::{Oid, Result, bail};
+use tuplock_catalog::names::NameScope;
+use tuplock_catalog::privileges::Privileges;
+use tuplock_catalog::{Schema, bootstrap};
+
+pub fn own_schema(backend: &Backend) -> Option<Oid> {
+    backend.session.has_temp_schema.get().then(|| Some(backend.find_schema(&backend.catalog(), "pg_temp")?.oid))?
+}
+
+/// The session's own, made if need be.
+pub async fn schema(backend: &Backend) -> Result<Oid> {
+    let catalog = backend.catalog();
+    if let Some(database) = catalog.database(backend.database)
+        && !catalog.database_privileges(backend.current_user(), database).contains(Privileges::TEMPORARY)
+    {
+        bail!(INSUFFICIENT_PRIVILEGE, "permission denied to create temporary tables in database \"{}\"", database.name);
+    }
+    if let Some(oid) = own_schema(backend) {
+        return Ok(oid);
+    }
+    let oid = backend.engine.new_oid();
+    backend.session.has_temp_schema.set(true);
+    backend
+        .editor()
+        .create(Schema { oid, name: backend.temp_schema_name(), owner: bootstrap::SUPERUSER, acl: None, comment: None })
+        .await?;
+    Ok(oid)
+}

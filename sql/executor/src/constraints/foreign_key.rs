@@ -1,0 +1,272 @@
+//! Foreign keys, enforced by ordinary queries as on PostgreSQL.
+//!
+//! A new reference runs `SELECT ... FOR KEY SHARE` on the referenced row. That lock keeps the key from changing until
+//! the transaction ends, and it is why inserting a child row blocks `SELECT FOR UPDATE` of its parent.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_backend::backend::Backend;
+use tuplock_backend::transaction::View;
+use tuplock_base::{Error, Result, SqlState, Tid, error};
+use tuplock_catalog::{Catalog, Constraint, ForeignKey, ReferentialAction, Relation, locks};
+use tuplock_types::{Datum, Type};
+
+use crate::prepared::run_internal;
+use crate::table::{Table, describe_key};
+
+/// A foreign key with both its tables.
+struct Link<'a> {
+    backend: &'a Rc<Backend>,
+    catalog: Rc<Catalog>,
+    name: &'a str,
+    key: &'a ForeignKey,
+    child: Arc<Relation>,
+    parent: Arc<Relation>,
+}
+
+/// After a row was inserted, or its foreign key changed.
+pub async fn check(backend: &Rc<Backend>, constraint: &Constraint, tid: Tid, values: &[Datum]) -> Result<()> {
+    let link = Link::new(backend, constraint)?;
+    if !Table::open(backend, &link.child)?.is_live(tid) {
+        return Ok(());
+    }
+    if values.iter().any(Datum::is_null) {
+        // The referenced table is opened even so, for a moment.
+        backend.lock_relation(link.parent.oid, locks::SELECT_FOR).await?;
+        backend.unlock_relation(link.parent.oid, locks::SELECT_FOR);
+        return link.check_nulls(values);
+    }
+    backend.lock_relation(link.parent.oid, locks::SELECT_FOR).await?;
+    let link = Link::new(backend, constraint)?;
+    // A partition that is being detached must not count, however old the transaction's snapshot is.
+    let view = if link.parent.is_partitioned() { Backend::latest_view } else { Backend::view };
+    if link.parent_has(link.child_parameters(values), view).await? { Ok(()) } else { Err(link.not_present(values)) }
+}
+
+/// After a referenced key was deleted, or updated to `new`.
+pub async fn act(backend: &Rc<Backend>, constraint: &Constraint, old: &[Datum], new: Option<&[Datum]>) -> Result<()> {
+    use ReferentialAction::*;
+    let key = Link::new(backend, constraint)?.key;
+    let action = if new.is_some() { key.on_update } else { key.on_delete };
+    backend
+        .lock_relation(
+            constraint.table,
+            if matches!(action, NoAction | Restrict) { locks::SELECT_FOR } else { locks::WRITE },
+        )
+        .await?;
+    let link = Link::new(backend, constraint)?;
+    let child = link.name_of(&link.child);
+    let set = |value: &dyn Fn(usize) -> String| {
+        let columns = if new.is_some() { &key.columns } else { &key.set_on_delete };
+        let items = columns
+            .iter()
+            .enumerate()
+            .map(|(n, column)| format!("{} = {}", quoted(&link.child, *column), value(n + 1)));
+        format!("UPDATE {child} SET {}", items.collect::<Vec<_>>().join(", "))
+    };
+    let (change, values) = match (action, new) {
+        (NoAction | Restrict, _) => return link.restrict(old, action).await,
+        (Cascade, None) => (format!("DELETE FROM {child}"), old.to_vec()),
+        (Cascade, Some(new)) => (set(&|number| format!("${number}")), [new, old].concat()),
+        (SetNull, _) => (set(&|_| "NULL".into()), old.to_vec()),
+        (SetDefault, _) => (set(&|_| "DEFAULT".into()), old.to_vec()),
+    };
+    let text = format!("{change} WHERE {}", link.child_condition(values.len() - old.len()));
+    run_internal(backend, link.child.owner, &text, link.parent_parameters(&values), newest_rows).await?;
+    // The default may be the very key that is gone.
+    if action == SetDefault { link.restrict(old, NoAction).await } else { Ok(()) }
+}
+
+/// Checks all rows of a table with one query. It locks none: the caller's table locks keep them from changing.
+pub async fn validate(backend: &Rc<Backend>, constraint: &Constraint) -> Result<()> {
+    let link = Link::new(backend, constraint)?;
+    let (child, parent) = (link.name_of(&link.child), link.name_of(&link.parent));
+    let own: Vec<String> = link.key.columns.iter().map(|it| format!("fk.{}", quoted(&link.child, *it))).collect();
+    let referenced: Vec<String> =
+        link.key.referenced_columns.iter().map(|it| format!("pk.{}", quoted(&link.parent, *it))).collect();
+    let on: Vec<String> =
+        referenced.iter().zip(&own).enumerate().map(|(position, (a, b))| link.equality(position, a, b)).collect();
+    let present: Vec<String> = own.iter().map(|it| format!("{it} IS NOT NULL")).collect();
+    let text = format!(
+        "SELECT {} FROM {child} fk LEFT OUTER JOIN {parent} pk ON ( {}) WHERE {} IS NULL AND ({})",
+        own.join(", "),
+        on.join(" AND "),
+        referenced[0],
+        present.join(if link.key.match_full { " OR " } else { " AND " }),
+    );
+    let row =
+        run_internal(backend, tuplock_catalog::bootstrap::SUPERUSER, &text, Vec::new(), Backend::latest_view).await?;
+    let Some(values) = &row else { return Ok(()) };
+    link.check_nulls(values)?;
+    Err(link.not_present(values))
+}
+
+/// Fails if any row refers to a partition that is to be detached. `constraint` is the key's child for that partition.
+pub async fn require_no_reference(backend: &Rc<Backend>, constraint: &Constraint) -> Result<()> {
+    let link = Link::new(backend, constraint)?;
+    let own: Vec<String> = link.key.columns.iter().map(|it| format!("fk.{}", quoted(&link.child, *it))).collect();
+    let referenced = link.key.referenced_columns.iter().map(|it| format!("pk.{}", quoted(&link.parent, *it)));
+    let on: Vec<String> =
+        referenced.zip(&own).enumerate().map(|(position, (a, b))| link.equality(position, &a, b)).collect();
+    let (child, parent) = (link.name_of(&link.child), link.name_of(&link.parent));
+    let text = format!("SELECT {} FROM {child} fk JOIN {parent} pk ON ( {})", own.join(", "), on.join(" AND "));
+    let row =
+        run_internal(backend, tuplock_catalog::bootstrap::SUPERUSER, &text, Vec::new(), Backend::latest_view).await?;
+    let Some(values) = &row else { return Ok(()) };
+    let error = error!(
+        FOREIGN_KEY_VIOLATION,
+        "removing partition \"{}\" violates foreign key constraint \"{}\"", link.parent.name, link.name
+    );
+    let key = link.describe(&link.child, &link.key.columns, values);
+    Err(link.violation(error, format!("{key} is still referenced from table \"{}\".", link.child.name)))
+}
+
+/// Whether an index on one type can be searched for a value of the other, with no cast.
+pub fn share_operators(a: Type, b: Type) -> bool {
+    a.compares_directly_with(b) || [a, b].iter().all(|it| [Type::DATE, Type::TIMESTAMP, Type::TIMESTAMPTZ].contains(it))
+}
+
+/// Under REPEATABLE READ, a referencing row that is too new for the transaction's snapshot must still be found.
+/// Changing it is then a serialization failure.
+fn newest_rows(backend: &Backend) -> Result<View> {
+    Ok(View { crosscheck: backend.transaction.snapshot(), ..backend.latest_view()? })
+}
+
+impl<'a> Link<'a> {
+    fn new(backend: &'a Rc<Backend>, constraint: &'a Constraint) -> Result<Link<'a>> {
+        let key = constraint.as_foreign_key().ok_or_else(|| error!(INTERNAL_ERROR, "not a foreign key"))?;
+        let catalog = backend.catalog();
+        let (child, parent) = (catalog.open(constraint.table)?.clone(), catalog.open(key.referenced)?.clone());
+        Ok(Link { backend, catalog, name: &constraint.name, key, child, parent })
+    }
+
+    fn child_parameters(&self, values: &[Datum]) -> Vec<(Type, Datum)> {
+        self.key.columns.iter().map(|it| self.child.columns[*it].ty).zip(values.iter().cloned()).collect()
+    }
+
+    /// One key of the referenced table, or a new one and an old one.
+    fn parent_parameters(&self, values: &[Datum]) -> Vec<(Type, Datum)> {
+        self.key
+            .referenced_columns
+            .iter()
+            .cycle()
+            .map(|it| self.parent.columns[*it].ty)
+            .zip(values.iter().cloned())
+            .collect()
+    }
+
+    /// Compares one column of the key as the referenced table's index does, whatever the types would otherwise pick.
+    fn equality(&self, position: usize, parent: &str, child: &str) -> String {
+        let own = self.child.columns[self.key.columns[position]].ty;
+        let referenced = self.parent.columns[self.key.referenced_columns[position]].ty;
+        let cast = if share_operators(own, referenced) {
+            String::new()
+        } else {
+            format!("::pg_catalog.{}", referenced.name())
+        };
+        format!("{parent} OPERATOR(pg_catalog.=) {child}{cast}")
+    }
+
+    /// Its parameters come after the first `skipped`.
+    fn child_condition(&self, skipped: usize) -> String {
+        let terms = self
+            .key
+            .columns
+            .iter()
+            .enumerate()
+            .map(|(n, it)| self.equality(n, &format!("${}", skipped + n + 1), &quoted(&self.child, *it)));
+        terms.collect::<Vec<_>>().join(" AND ")
+    }
+
+    async fn parent_has(&self, parameters: Vec<(Type, Datum)>, view: fn(&Backend) -> Result<View>) -> Result<bool> {
+        let terms = self
+            .key
+            .referenced_columns
+            .iter()
+            .enumerate()
+            .map(|(n, it)| self.equality(n, &quoted(&self.parent, *it), &format!("${}", n + 1)));
+        self.finds(&self.parent, terms.collect::<Vec<_>>().join(" AND "), parameters, view).await
+    }
+
+    async fn finds(
+        &self,
+        table: &Relation,
+        condition: String,
+        parameters: Vec<(Type, Datum)>,
+        view: fn(&Backend) -> Result<View>,
+    ) -> Result<bool> {
+        let text = format!("SELECT 1 FROM {} x WHERE {condition} FOR KEY SHARE OF x", self.name_of(table));
+        Ok(run_internal(self.backend, table.owner, &text, parameters, view).await?.is_some())
+    }
+
+    /// A key covers a table's partitions, but not its other children.
+    fn name_of(&self, table: &Relation) -> String {
+        let only = if table.is_partitioned() { "" } else { "ONLY " };
+        format!("{only}{}.{}", in_quotes(self.catalog.name_of(table.schema)), in_quotes(&table.name))
+    }
+
+    /// Fails if a row still refers to a key that is gone.
+    async fn restrict(&self, old: &[Datum], action: ReferentialAction) -> Result<()> {
+        // With NO ACTION it is enough that some row has the key now.
+        if action == ReferentialAction::NoAction && self.parent_has(self.parent_parameters(old), newest_rows).await? {
+            return Ok(());
+        }
+        if !self.finds(&self.child, self.child_condition(0), self.parent_parameters(old), newest_rows).await? {
+            return Ok(());
+        }
+        let (code, what, still) = match action {
+            ReferentialAction::Restrict => (SqlState::RESTRICT_VIOLATION, "RESTRICT setting of ", ""),
+            _ => (SqlState::FOREIGN_KEY_VIOLATION, "", "still "),
+        };
+        let (parent, child, name) = (&self.parent.name, &self.child.name, self.name);
+        let message = format!(
+            "update or delete on table \"{parent}\" violates {what}foreign key constraint \"{name}\" on table \"{child}\""
+        );
+        let key = self.describe(&self.parent, &self.key.referenced_columns, old);
+        Err(self.violation(Error::new(code, message), format!("{key} is {still}referenced from table \"{child}\".")))
+    }
+
+    fn check_nulls(&self, values: &[Datum]) -> Result<()> {
+        if self.key.match_full && values.iter().any(Datum::is_null) && !values.iter().all(Datum::is_null) {
+            return Err(self.violation(
+                self.bad_reference(),
+                "MATCH FULL does not allow mixing of null and nonnull key values.".into(),
+            ));
+        }
+        Ok(())
+    }
+
+    fn not_present(&self, values: &[Datum]) -> Error {
+        let key = self.describe(&self.child, &self.key.columns, values);
+        self.violation(self.bad_reference(), format!("{key} is not present in table \"{}\".", self.parent.name))
+    }
+
+    fn bad_reference(&self) -> Error {
+        error!(
+            FOREIGN_KEY_VIOLATION,
+            "insert or update on table \"{}\" violates foreign key constraint \"{}\"", self.child.name, self.name
+        )
+    }
+
+    fn violation(&self, error: Error, detail: String) -> Error {
+        error.detail(detail).table(self.catalog.name_of(self.child.schema), &self.child.name).constraint(self.name)
+    }
+
+    fn describe(&self, table: &Relation, columns: &[usize], values: &[Datum]) -> String {
+        let parts = columns
+            .iter()
+            .zip(values)
+            .map(|(it, value)| (table.columns[*it].name.clone(), table.columns[*it].ty, value));
+        describe_key(self.backend, table, parts).unwrap_or_else(|| "Key".into())
+    }
+}
+
+/// Always in quotes, as PostgreSQL shows these queries in the context of an error.
+fn quoted(table: &Relation, column: usize) -> String {
+    in_quotes(&table.columns[column].name)
+}
+
+fn in_quotes(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}

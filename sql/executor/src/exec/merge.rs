@@ -1,0 +1,71 @@
+//! `MERGE`: picks a clause for each joined row, and picks again if the target row changed meanwhile.
+
+use tuplock_base::{Error, Result, error};
+use tuplock_catalog::tree::MergeCase;
+use tuplock_planner::{Change, MergeClausePlan, Program};
+
+use super::modify::Modifier;
+use super::recheck::Recheck;
+use crate::table::{Latest, Written};
+
+impl Modifier<'_> {
+    pub(super) async fn merge(&self, matches: &Program, clauses: &[MergeClausePlan]) -> Result<()> {
+        let needs_insert = self.target()?.is_none() || self.merge_existing(matches, clauses).await?;
+        match needs_insert {
+            true => match self.choose(clauses, MergeCase::NotMatchedByTarget).await? {
+                Some(Change::Insert(values)) => self.insert(values).await,
+                _ => Ok(()),
+            },
+            false => Ok(()),
+        }
+    }
+
+    /// Deals with the target row, and says whether that left the source row without a match.
+    async fn merge_existing(&self, matches: &Program, clauses: &[MergeClausePlan]) -> Result<bool> {
+        let matches = std::slice::from_ref(matches);
+        // Unless the join also yields target rows that have no match, it has just tested this.
+        let is_outer = clauses.iter().any(|it| it.when == MergeCase::NotMatchedBySource && it.change.is_some());
+        let has_source = !is_outer || self.execution.passes(matches).await?;
+        let mut matched = has_source;
+        let mut recheck = Recheck::new(self.execution, &self.plan.input);
+        while let Some((writer, tid)) = self.target()? {
+            let case = if matched { MergeCase::Matched } else { MergeCase::NotMatchedBySource };
+            let Some(change) = self.choose(clauses, case).await? else { break };
+            let latest = match self.change(change, writer, &writer.table.fetch(tid)?).await? {
+                Written::Done(_) | Written::Misplaced | Written::Skipped => break,
+                Written::Deleted => Latest::Deleted,
+                Written::ChangedBySelf => Latest::ChangedBySelf,
+                Written::Superseded(_) => {
+                    // Strong enough for any of the updates.
+                    let mode = writer.lock_mode(self.write.assigned.iter().copied());
+                    writer.lock_to_change(tid, mode).await?
+                }
+            };
+            match latest {
+                Latest::Newer(tid) => {
+                    self.require_local_recheck()?;
+                    recheck.substitute(self.plan.target, &writer.table.fetch(tid)?)
+                }
+                Latest::ChangedBySelf => return Err(affected_twice()),
+                Latest::Deleted | Latest::Same | Latest::Busy => return Ok(has_source),
+            }
+            matched = matched && self.execution.passes(matches).await?;
+        }
+        Ok(has_source && !matched)
+    }
+
+    /// The change of the first clause that applies.
+    async fn choose<'c>(&self, clauses: &'c [MergeClausePlan], case: MergeCase) -> Result<Option<&'c Change>> {
+        for clause in clauses.iter().filter(|clause| clause.when == case) {
+            if self.execution.passes(&clause.condition).await? {
+                return Ok(clause.change.as_ref());
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn affected_twice() -> Error {
+    error!(CARDINALITY_VIOLATION, "MERGE command cannot affect row a second time")
+        .hint("Ensure that not more than one source row matches any one target row.")
+}

@@ -1,0 +1,95 @@
+//! Subqueries in expressions. One that reads nothing of the outer row runs once, when it is first needed.
+
+use std::rc::Rc;
+
+use futures_util::future::LocalBoxFuture;
+use rustc_hash::FxHashSet;
+use tuplock_base::{Result, bail};
+use tuplock_catalog::tree::Source;
+use tuplock_planner::{Program, Role, Subplan, operation};
+use tuplock_types::{Datum, Field, Record};
+
+use super::Execution;
+
+/// What is kept of a subquery that has run.
+pub enum Answer {
+    Value(Datum),
+    Set(FxHashSet<Datum>),
+    Rows(Vec<Vec<Datum>>),
+}
+
+pub fn value(execution: &Rc<Execution>, source: Source) -> LocalBoxFuture<'_, Result<Datum>> {
+    Box::pin(async move {
+        let subplan = &execution.shared.subplans[&source];
+        if let (Role::Any { test, .. }, true) = (&subplan.role, subplan.correlated) {
+            return any_row(execution, subplan, test).await;
+        }
+        let kept = execution.home().subplans.borrow().get(&source).cloned();
+        let answer = match kept {
+            Some(answer) => answer,
+            None => Rc::new(run(execution, subplan).await?),
+        };
+        if !subplan.correlated {
+            execution.home().subplans.borrow_mut().insert(source, answer.clone());
+        }
+        match (&*answer, &subplan.role) {
+            (Answer::Value(value), _) => Ok(value.clone()),
+            (Answer::Set(set), Role::Any { hashed: Some(operand), .. }) if !set.is_empty() => {
+                let operand = execution.eval(operand).await?;
+                let found = !operand.is_null() && set.contains(&operand);
+                let unknown = !found && (operand.is_null() || set.contains(&Datum::Null));
+                Ok(if unknown { Datum::Null } else { Datum::Bool(found) })
+            }
+            (Answer::Rows(rows), Role::Any { test, .. }) => {
+                let mut result = Datum::Bool(false);
+                for row in rows {
+                    execution.breathe().await?;
+                    execution.restore(&subplan.output, row);
+                    if settles(&mut result, execution.eval(test).await?) {
+                        break;
+                    }
+                }
+                Ok(result)
+            }
+            _ => Ok(Datum::Bool(false)),
+        }
+    })
+}
+
+async fn run(execution: &Rc<Execution>, subplan: &Subplan) -> Result<Answer> {
+    let mut rows = execution.open(&subplan.root);
+    if let Role::Exists = subplan.role {
+        return Ok(Answer::Value(Datum::Bool(rows.next(execution).await?)));
+    }
+    let mut all = Vec::new();
+    while rows.next(execution).await? {
+        if !all.is_empty() && matches!(subplan.role, Role::Scalar | Role::Row(_)) {
+            bail!(CARDINALITY_VIOLATION, "more than one row returned by a subquery used as an expression");
+        }
+        all.push(execution.save(&subplan.output));
+    }
+    Ok(match &subplan.role {
+        Role::Any { hashed: Some(_), .. } => Answer::Set(all.into_iter().flatten().collect()),
+        Role::Any { .. } => Answer::Rows(all),
+        Role::Array(element) => Answer::Value(operation::array(*element, all.into_iter().flatten().collect())?),
+        Role::Row(types) => Answer::Value(
+            all.pop().map(|row| Record::new(Field::numbered(types.iter().copied()), row)).transpose()?.into(),
+        ),
+        _ => Answer::Value(all.pop().and_then(|mut row| row.pop()).unwrap_or(Datum::Null)),
+    })
+}
+
+async fn any_row(execution: &Rc<Execution>, subplan: &Subplan, test: &Program) -> Result<Datum> {
+    let mut rows = execution.open(&subplan.root);
+    let mut result = Datum::Bool(false);
+    while rows.next(execution).await? && !settles(&mut result, execution.eval(test).await?) {}
+    Ok(result)
+}
+
+/// Adds one row's test to the result of `ANY`, and says whether that is now certain.
+fn settles(result: &mut Datum, test: Datum) -> bool {
+    if !matches!(test, Datum::Bool(false)) {
+        *result = test;
+    }
+    matches!(result, Datum::Bool(true))
+}

@@ -1,0 +1,187 @@
+//! From a row to its index key, and the errors of a unique index.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_analyze::deparse;
+use tuplock_backend::backend::Backend;
+use tuplock_base::{Error, Result, Tid, bail, error};
+use tuplock_catalog::{Constraint, Index, Relation};
+use tuplock_lockmgr::IndexKey;
+use tuplock_storage::{Insertion, UniqueCheck, Visibility};
+use tuplock_types::{Datum, index_entry_size, key};
+
+use super::{Table, describe_key};
+use crate::exec::RowExpressions;
+
+/// In bytes: the largest entry of a B-tree, and of any index.
+const MAX_ENTRY: usize = 2704;
+const MAX_INDEX_TUPLE: usize = 8191;
+/// No key of so few bytes makes an entry that is too large.
+const SMALL_KEY: usize = 200;
+
+/// An index, ready to compute keys.
+pub struct IndexKeys {
+    pub relation: Arc<Relation>,
+    index: Index,
+    /// The keys, then the predicate. Absent if the index has only plain columns.
+    expressions: Option<RowExpressions>,
+}
+
+pub struct Key {
+    pub bytes: Vec<u8>,
+    /// Whether no other live row may have it. A null usually exempts it.
+    pub is_unique: bool,
+    /// That of its entry on PostgreSQL, unless that is far from the limit.
+    size: Option<usize>,
+}
+
+impl IndexKeys {
+    pub fn new(backend: &Backend, relation: &Arc<Relation>) -> Result<IndexKeys> {
+        let index =
+            relation.as_index().ok_or_else(|| error!(INTERNAL_ERROR, "\"{}\" is not an index", relation.name))?;
+        let is_plain = index.predicate.is_none() && index.keys.iter().all(|key| key.expr.as_row_column().is_some());
+        let exprs = index.keys.iter().map(|key| &key.expr).chain(&index.predicate).cloned();
+        let expressions = if is_plain { None } else { Some(RowExpressions::new(backend, exprs.collect())?) };
+        Ok(IndexKeys { relation: relation.clone(), index: index.clone(), expressions })
+    }
+
+    /// For a build. It calls the functions in a predicate that read no row, even if there are no rows.
+    pub async fn folded(backend: &Backend, relation: &Arc<Relation>) -> Result<IndexKeys> {
+        let mut folded = Relation::clone(relation);
+        if let tuplock_catalog::RelationKind::Index(Index { predicate: Some(predicate), .. }) = &mut folded.kind {
+            crate::routine::fold::fold_immutable(backend, tuplock_catalog::tree::NodeMut::Expr(predicate)).await?;
+        }
+        IndexKeys::new(backend, &Arc::new(folded))
+    }
+
+    pub fn calls_functions(&self) -> bool {
+        self.expressions.is_some() && self.index.keys.iter().any(|key| !key.expr.named_objects().is_empty())
+    }
+
+    async fn value(&self, backend: &Rc<Backend>, position: usize, row: &[Datum]) -> Result<Datum> {
+        match &self.expressions {
+            Some(expressions) => Box::pin(expressions.eval(backend, position, row)).await,
+            None => Ok(self.index.keys[position].expr.as_row_column().map(|column| row[column].clone()).into()),
+        }
+    }
+
+    /// Nothing for a row that a partial index leaves out, or if the index has no entries.
+    pub async fn key(&self, backend: &Rc<Backend>, row: &[Datum]) -> Result<Option<Key>> {
+        let Index { method, keys, predicate, unique, nulls_distinct, .. } = &self.index;
+        if predicate.is_some() && !self.value(backend, keys.len(), row).await?.is_true() {
+            return Ok(None);
+        }
+        let mut key = Key { bytes: Vec::with_capacity(16), is_unique: *unique, size: None };
+        let mut computed = Vec::new();
+        for (position, part) in keys.iter().enumerate() {
+            let value = match part.expr.as_row_column() {
+                Some(column) => &row[column],
+                None => {
+                    computed.push(self.value(backend, position, row).await?);
+                    &computed[computed.len() - 1]
+                }
+            };
+            key.is_unique &= !(value.is_null() && *nulls_distinct);
+            if method.has_entries() {
+                key::encode(value, part.order, &mut key.bytes);
+            }
+        }
+        if key.bytes.len() > SMALL_KEY || !self.index.included.is_empty() {
+            key.size = Some(self.entry_size(row, &computed));
+        }
+        Ok(method.has_entries().then_some(key))
+    }
+
+    /// `computed` are the values of the keys that are expressions.
+    fn entry_size(&self, row: &[Datum], computed: &[Datum]) -> usize {
+        let mut computed = computed.iter();
+        let keys = self.index.keys.iter().filter_map(move |key| match key.expr.as_row_column() {
+            Some(column) => Some(&row[column]),
+            None => computed.next(),
+        });
+        let values = keys.chain(self.index.included.iter().map(|column| &row[*column]));
+        index_entry_size(self.relation.columns.iter().map(|column| column.ty).zip(values))
+    }
+
+    /// A page of PostgreSQL's B-tree must have room for three entries. `tid` is that of the row in `table`.
+    pub fn require_room(&self, backend: &Backend, table: &Relation, key: &Key, tid: Tid) -> Result<()> {
+        let (Some(size), name) = (key.size.filter(|size| *size > MAX_ENTRY), &self.relation.name) else {
+            return Ok(());
+        };
+        if size > MAX_INDEX_TUPLE {
+            bail!(PROGRAM_LIMIT_EXCEEDED, "index row requires {size} bytes, maximum size is {MAX_INDEX_TUPLE}");
+        }
+        let hint = "Values larger than 1/3 of a buffer page cannot be indexed.\n\
+            Consider a function index of an MD5 hash of the value, or use full text indexing.";
+        Err(error!(
+            PROGRAM_LIMIT_EXCEEDED,
+            "index row size {size} exceeds btree version 4 maximum {MAX_ENTRY} for index \"{name}\""
+        )
+        .detail(format!("Index row references tuple {tid} in relation \"{}\".", table.name))
+        .hint(hint)
+        .table(backend.catalog().name_of(table.schema), &table.name)
+        .constraint(name))
+    }
+
+    /// Tells `note` a row's key, as far as that needs no expression to be computed.
+    pub fn observe(&self, row: &[Datum], note: impl FnOnce(IndexKey<'_>)) {
+        let Index { table, method, keys, unique, .. } = &self.index;
+        if !method.has_entries() {
+            return;
+        }
+        let mut bytes = Vec::new();
+        let encoded = keys
+            .iter()
+            .try_for_each(|it| it.expr.as_row_column().map(|at| key::encode(&row[at], it.order, &mut bytes)));
+        note(IndexKey {
+            table: *table,
+            index: self.relation.oid,
+            is_unique: *unique,
+            bytes: encoded.map(|()| &*bytes),
+        });
+    }
+
+    /// `Key (a, lower(b))=(1, x)`, if the user may see it.
+    pub async fn describe(&self, backend: &Rc<Backend>, table: &Relation, row: &[Datum]) -> Result<Option<String>> {
+        let mut values = Vec::new();
+        for position in 0..self.index.keys.len() {
+            values.push(self.value(backend, position, row).await?);
+        }
+        let parts = self
+            .index
+            .keys
+            .iter()
+            .zip(&values)
+            .map(|(key, value)| (deparse::index_key(backend.as_ref(), table, &key.expr), key.expr.ty, value));
+        Ok(describe_key(backend, table, parts))
+    }
+
+    pub async fn duplicate(&self, backend: &Rc<Backend>, table: &Relation, row: &[Datum]) -> Error {
+        let name = &self.relation.name;
+        let mut error = error!(UNIQUE_VIOLATION, "duplicate key value violates unique constraint \"{name}\"");
+        error.detail =
+            self.describe(backend, table, row).await.ok().flatten().map(|key| format!("{key} already exists."));
+        error.table(backend.catalog().name_of(table.schema), &table.name).constraint(name).routine("_bt_check_unique")
+    }
+}
+
+/// The check of a deferrable unique constraint, for a row whose entry had a rival when it was made.
+pub async fn recheck_unique(backend: &Rc<Backend>, constraint: &Constraint, root: Tid) -> Result<()> {
+    let catalog = backend.catalog();
+    let Some(index) = constraint.index() else { return Ok(()) };
+    let (table, keys) =
+        (Table::open(backend, catalog.open(constraint.table)?)?, IndexKeys::new(backend, catalog.open(index)?)?);
+    let mut buffer = Default::default();
+    let Some(row) = table.heap.fetch_from_root(&backend.xact, table.facts(), root, Visibility::Now, &mut buffer)?
+    else {
+        return Ok(());
+    };
+    let row = table.decode(row).values;
+    let Some(key) = keys.key(backend, &row).await? else { return Ok(()) };
+    let (btree, heap) = (backend.btree(&keys.relation)?, (&*table.heap, table.facts()));
+    match btree.insert(&backend.xact, &keys.relation.name, heap, &key.bytes, root, UniqueCheck::Recheck).await? {
+        Insertion::Done => Ok(()),
+        Insertion::Conflict(_) => Err(keys.duplicate(backend, table.relation, &row).await),
+    }
+}

@@ -1,0 +1,25 @@
+//! What the planner needs of a session.
+
+use tuplock_base::Result;
+use tuplock_catalog::Relation;
+use tuplock_catalog::declared::DeclaredFunction;
+use tuplock_catalog::locks::RelationLocks;
+use tuplock_catalog::names::NameScope;
+use tuplock_settings::PlannerSettings;
+use tuplock_types::Datum;
+
+pub trait PlannerContext: NameScope + RelationLocks {
+    fn settings(&self) -> PlannerSettings;
+
+    /// How many pages a table has now, on all nodes together.
+    fn pages(&self, table: &Relation) -> Result<u32>;
+
+    /// Whether this transaction may search an index that is valid.
+    fn may_search(&self, index: &Relation) -> bool;
+
+    /// Whether the rows are on segments, so that the plan must go there.
+    fn is_dispatcher(&self) -> bool;
+
+    /// Calls a system function that neither waits nor yields rows.
+    fn call(&self, function: &DeclaredFunction, args: &[Datum]) -> Result<Datum>;
+}

@@ -1,0 +1,173 @@
+//! Plans `INSERT`, `UPDATE`, `DELETE` and `MERGE`.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::{Oid, Result, bail, error};
+use tuplock_catalog::tree::{
+    self, Action, Arbiter, Assignments, Expr, MergeCase, Modify, Results, Source, SystemColumn, Table, Var,
+};
+use tuplock_catalog::{IndexState, Relation, Timing};
+
+use crate::implication::implies;
+use crate::scan::Demand;
+use crate::{Operator, Planner, Program, Slot, Spread};
+
+pub struct ModifyPlan {
+    pub input: Rc<Operator>,
+    pub relation: Arc<Relation>,
+    /// Those that it keeps up to date, or will once they are built.
+    pub indexes: Vec<Oid>,
+    pub target: Source,
+    pub alias: Option<String>,
+    /// Where the input says which row to change.
+    pub tid: Slot,
+    /// And in which partition or child that is.
+    pub table: Option<Slot>,
+    pub action: ActionPlan,
+    pub results: Results,
+    /// The conditions of views with a check option, each with the name of its view.
+    pub checks: Vec<(String, Vec<Program>)>,
+    pub view_row: Vec<Program>,
+    pub spread: Spread,
+}
+
+pub enum ActionPlan {
+    Change(Change),
+    Upsert(AssignmentPlan, OnConflictPlan),
+    Merge { matches: Program, clauses: Vec<MergeClausePlan> },
+}
+
+pub enum Change {
+    Insert(AssignmentPlan),
+    Update(AssignmentPlan),
+    Delete,
+}
+
+pub struct AssignmentPlan {
+    pub shared: Vec<(Slot, Program)>,
+    pub columns: Vec<(usize, Program)>,
+}
+
+pub struct OnConflictPlan {
+    /// The indexes in which a duplicate is a conflict and not an error.
+    pub arbiters: Vec<Oid>,
+    /// Whether the statement chose them. If not, they are all the unique indexes.
+    pub names_arbiter: bool,
+    pub excluded: Source,
+    pub update: Option<(AssignmentPlan, Vec<Program>)>,
+}
+
+pub struct MergeClausePlan {
+    pub when: MergeCase,
+    pub condition: Vec<Program>,
+    pub change: Option<Change>,
+}
+
+impl Planner<'_> {
+    pub(super) fn modify(&mut self, modify: Modify) -> Result<ModifyPlan> {
+        let spread = self.spread(&modify)?;
+        let Modify { target, input, filter, action, results, view_row, checks } = modify;
+        let checks =
+            checks.into_iter().map(|it| Ok((it.view, self.conditions(it.condition)?))).collect::<Result<_>>()?;
+        let input = self.from(input, filter, Demand::ALL_ROWS)?.0;
+        let action = match action {
+            Action::Insert(insert, None) => ActionPlan::Change(Change::Insert(self.assignments(insert.values)?)),
+            Action::Insert(insert, Some(tree::OnConflict { arbiter, excluded, update })) => {
+                let arbiters = self.arbiters(&target, &arbiter)?;
+                let update = update.map(|(values, filter)| {
+                    Ok::<_, tuplock_base::Error>((self.assignments(values)?, self.conditions(filter)?))
+                });
+                let on_conflict = OnConflictPlan {
+                    arbiters,
+                    names_arbiter: arbiter != Arbiter::Any,
+                    excluded,
+                    update: update.transpose()?,
+                };
+                ActionPlan::Upsert(self.assignments(insert.values)?, on_conflict)
+            }
+            Action::Update(values) => ActionPlan::Change(Change::Update(self.assignments(values)?)),
+            Action::Delete => ActionPlan::Change(Change::Delete),
+            Action::Merge(merge) => {
+                let clauses =
+                    merge.clauses.into_iter().map(|clause| self.merge_clause(clause)).collect::<Result<_>>()?;
+                ActionPlan::Merge { matches: self.program(merge.matches)?, clauses }
+            }
+        };
+        Ok(ModifyPlan {
+            input,
+            relation: self.catalog.open(target.oid)?.clone(),
+            indexes: self
+                .catalog
+                .indexes(target.oid)
+                .filter(|(_, it)| it.state > IndexState::Dead)
+                .map(|it| it.0.oid)
+                .collect(),
+            view_row: self.programs(view_row)?,
+            tid: self.shared.layout.slot(Var { source: target.source, column: SystemColumn::Ctid.position() }),
+            table: self.table_slot(&target),
+            target: target.source,
+            alias: target.alias,
+            action,
+            results,
+            checks,
+            spread,
+        })
+    }
+
+    fn merge_clause(&mut self, clause: tree::MergeClause) -> Result<MergeClausePlan> {
+        let change = match clause.action {
+            tree::MergeAction::Insert(insert) => Some(Change::Insert(self.assignments(insert.values)?)),
+            tree::MergeAction::Update(values) => Some(Change::Update(self.assignments(values)?)),
+            tree::MergeAction::Delete => Some(Change::Delete),
+            tree::MergeAction::Nothing => None,
+        };
+        Ok(MergeClausePlan { when: clause.when, condition: self.conditions(clause.condition)?, change })
+    }
+
+    fn assignments(&mut self, mut assignments: Assignments) -> Result<AssignmentPlan> {
+        assignments.columns.sort_by_key(|(column, _)| *column);
+        let shared =
+            assignments.shared.into_iter().map(|(var, expr)| Ok((self.shared.layout.slot(var), self.program(expr)?)));
+        let shared = shared.collect::<Result<_>>()?;
+        let columns = assignments.columns.into_iter().map(|(column, expr)| Ok((column, self.program(expr)?)));
+        Ok(AssignmentPlan { shared, columns: columns.collect::<Result<_>>()? })
+    }
+
+    fn arbiters(&self, target: &Table, arbiter: &Arbiter) -> Result<Vec<Oid>> {
+        let mut arbiters = Vec::new();
+        for (relation, index) in self.catalog.indexes(target.oid).filter(|(_, index)| index.unique) {
+            let constraint = self.catalog.constraint_of_index(relation.oid);
+            let decides = match arbiter {
+                Arbiter::Any => index.state >= IndexState::Ready,
+                Arbiter::Constraint(oid) => constraint.is_some_and(|it| it.oid == *oid),
+                Arbiter::Keys { keys, predicate } => {
+                    let own = index.keys.iter().map(|key| self.on_source(&key.expr, target.source));
+                    let own: Vec<Expr> = own.collect::<Result<_>>()?;
+                    let partial = index.predicate.as_ref().map(|it| self.on_source(it, target.source)).transpose()?;
+                    index.state == IndexState::Valid
+                        && own.iter().all(|key| keys.contains(key))
+                        && keys.iter().all(|key| own.contains(key))
+                        && partial.is_none_or(|partial| implies(&predicate.iter().collect::<Vec<_>>(), &partial))
+                }
+            };
+            if decides && constraint.is_some_and(|it| it.timing != Timing::NotDeferrable) {
+                let error = error!(
+                    OBJECT_NOT_IN_PREREQUISITE_STATE,
+                    "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters"
+                );
+                return Err(error
+                    .table(self.catalog.name_of(relation.schema), self.catalog.name_of(index.table))
+                    .constraint(&relation.name));
+            }
+            arbiters.extend(decides.then_some(relation.oid));
+        }
+        if arbiters.is_empty() && *arbiter != Arbiter::Any {
+            bail!(
+                INVALID_COLUMN_REFERENCE,
+                "there is no unique or exclusion constraint matching the ON CONFLICT specification"
+            );
+        }
+        Ok(arbiters)
+    }
+}

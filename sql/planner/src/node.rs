@@ -1,0 +1,293 @@
+//! The operators that a plan is made of.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_base::Oid;
+use tuplock_catalog::Relation;
+use tuplock_catalog::declared::Key;
+use tuplock_catalog::inheritance::ColumnMap;
+use tuplock_catalog::tree::{
+    AggregateCall, Alias, GroupingSets, JoinKind, Order, RowLock, SetCall, SetOperator, Source,
+};
+use tuplock_lockmgr::LockMode;
+use tuplock_types::Type;
+
+use crate::{Append, ModifyPlan, Program, Slot, WindowPlan};
+
+pub struct Operator {
+    pub kind: OperatorKind,
+    /// Conditions on the rows that it yields, cheapest first.
+    pub filter: Vec<Program>,
+    /// The sources whose slots hold the row that it yields.
+    pub sources: Vec<Source>,
+    pub estimate: Estimate,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Estimate {
+    pub rows: f64,
+    /// The part of `cost` that is spent before the first row.
+    pub startup: f64,
+    pub cost: f64,
+}
+
+pub enum OperatorKind {
+    /// One row with no columns.
+    One,
+    Scan(Scan),
+    Append(Append),
+    Values {
+        source: Source,
+        rows: Vec<Vec<Program>>,
+    },
+    /// For each input row, the rows of the calls in step. `alias` is that of a function in `FROM`.
+    SetCalls {
+        input: Rc<Operator>,
+        calls: Vec<SetCallPlan>,
+        ordinality: Option<Source>,
+        alias: Option<Alias>,
+        /// Computed for nothing at the end of each input row's sets, as on PostgreSQL.
+        wasted: Vec<Program>,
+    },
+    CteScan {
+        source: Source,
+        cte: Source,
+        alias: Alias,
+    },
+    /// A subquery in `FROM`. A recheck takes its row as it was.
+    Subquery {
+        input: Rc<Operator>,
+        alias: Alias,
+    },
+    /// Only filters.
+    Filter(Rc<Operator>),
+    /// Runs its input only if conditions that read none of its rows hold.
+    Gate {
+        input: Rc<Operator>,
+        conditions: Vec<Program>,
+    },
+    /// Runs `inner` anew for each row of `outer`.
+    NestedLoop {
+        kind: JoinKind,
+        outer: Rc<Operator>,
+        inner: Rc<Operator>,
+        on: Vec<Program>,
+    },
+    HashJoin(HashJoin),
+    Aggregate(Aggregation),
+    Window(Box<WindowPlan>),
+    Project {
+        input: Rc<Operator>,
+        columns: Vec<(Slot, Program)>,
+    },
+    Sort {
+        input: Rc<Operator>,
+        keys: Vec<(Program, Order)>,
+    },
+    /// The first row of each set with equal keys.
+    Unique {
+        input: Rc<Operator>,
+        keys: Vec<Program>,
+    },
+    LockRows {
+        input: Rc<Operator>,
+        tables: Vec<LockedTable>,
+    },
+    Limit {
+        input: Rc<Operator>,
+        offset: Option<Program>,
+        count: Option<Program>,
+        ties: Vec<Program>,
+    },
+    SetOperation(SetOperationPlan),
+    /// Owns the CTEs that its input reads.
+    With {
+        input: Rc<Operator>,
+        ctes: Vec<Source>,
+    },
+    Modify(Box<ModifyPlan>),
+}
+
+pub struct Scan {
+    pub source: Source,
+    pub relation: Arc<Relation>,
+    pub alias: Option<String>,
+    pub mode: LockMode,
+    pub access: Access,
+    /// For a partition or child: where it has the columns of the table that the statement names.
+    pub root: Option<Rc<ColumnMap>>,
+    /// The conditions that `access` stands for.
+    pub conditions: Vec<Program>,
+    /// With segments: the values of the distribution key, if the conditions fix it.
+    pub key: Vec<Probe>,
+    /// An index with no entries, which PostgreSQL might search instead.
+    pub passed_over: Option<Arc<Relation>>,
+}
+
+impl Scan {
+    /// The table whose columns its source has.
+    pub fn named(&self) -> &Arc<Relation> {
+        self.root.as_ref().map_or(&self.relation, |it| &it.from)
+    }
+}
+
+pub enum Access {
+    Sequential,
+    Tids(Probe),
+    /// `WHERE CURRENT OF`: the cursor, and the table as the statement names it.
+    CurrentOf(String, Oid),
+    Index(IndexAccess),
+    /// Of a system relation. It may find more rows than match.
+    Keys(Key, Probe),
+}
+
+pub struct IndexAccess {
+    pub index: Arc<Relation>,
+    /// For the leading key columns.
+    pub equal: Vec<Probe>,
+    /// For the key column after those.
+    pub lower: Option<Bound>,
+    pub upper: Option<Bound>,
+    pub order: IndexOrder,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IndexOrder {
+    Forward,
+    Backward,
+    /// Finds all entries first, then visits their rows in the heap's order.
+    Bitmap,
+}
+
+#[derive(Clone)]
+pub enum Probe {
+    Value(Program),
+    /// Any element of an array.
+    AnyOf(Program),
+    Null,
+}
+
+#[derive(Clone)]
+pub struct Bound {
+    pub value: Program,
+    pub inclusive: bool,
+}
+
+pub struct SetCallPlan {
+    pub call: SetCall,
+    pub args: Vec<Program>,
+}
+
+/// With no keys, it is a loop over an inner side that is read once.
+pub struct HashJoin {
+    pub kind: JoinKind,
+    pub outer: Rc<Operator>,
+    /// The side that is kept in memory.
+    pub inner: Rc<Operator>,
+    pub keys: Vec<HashKey>,
+    pub on: Vec<Program>,
+}
+
+pub struct HashKey {
+    pub outer: Program,
+    pub inner: Program,
+    /// That the two are equal.
+    pub condition: Program,
+}
+
+pub struct Aggregation {
+    pub input: Rc<Operator>,
+    pub keys: Vec<Program>,
+    pub source: Source,
+    pub aggregates: Vec<AggregatePlan>,
+    pub sets: Option<GroupingSets>,
+}
+
+pub struct AggregatePlan {
+    pub call: AggregateCall,
+    pub args: Vec<Program>,
+    pub order_by: Vec<(Program, Order)>,
+    /// For each sort key, the argument that it is, if any. It is then computed only once.
+    pub sorted_args: Vec<Option<usize>>,
+    pub filter: Option<Program>,
+}
+
+pub struct LockedTable {
+    pub source: Source,
+    pub relation: Arc<Relation>,
+    pub lock: RowLock,
+    pub tid: Slot,
+    /// Where the input says which partition or child has the row.
+    pub table: Option<Slot>,
+    /// With segments: where it says which has the row, and the counts that add up to how many rows are wanted.
+    pub segment: Option<Slot>,
+    pub limit: Vec<Program>,
+}
+
+pub struct SetOperationPlan {
+    pub source: Source,
+    pub operator: SetOperator,
+    pub all: bool,
+    pub left: Subplan,
+    pub right: Subplan,
+}
+
+/// A query that an operator or an expression runs for itself.
+pub struct Subplan {
+    pub root: Rc<Operator>,
+    pub output: Vec<Slot>,
+    /// Whether it reads a row of the query around it. If not, it runs once for the statement.
+    pub correlated: bool,
+    pub role: Role,
+}
+
+pub enum Role {
+    /// A side of a set operation.
+    Operand,
+    Cte {
+        name: String,
+        modifies: bool,
+    },
+    Exists,
+    Scalar,
+    Row(Vec<Type>),
+    /// Of values of this type.
+    Array(Type),
+    /// `ANY` is true if its test is for some row. `ALL` is planned as `NOT ANY` of the opposite test.
+    Any {
+        test: Program,
+        hashed: Option<Program>,
+    },
+}
+
+impl Operator {
+    /// The operators that it reads, outer first.
+    pub fn inputs(&self) -> Vec<&Operator> {
+        use OperatorKind::*;
+        match &self.kind {
+            One | Scan(_) | Values { .. } | CteScan { .. } => Vec::new(),
+            SetCalls { input, .. } | Subquery { input, .. } | Filter(input) | Gate { input, .. } => vec![input],
+            Project { input, .. } | Sort { input, .. } | Unique { input, .. } | LockRows { input, .. } => vec![input],
+            Limit { input, .. } | With { input, .. } | Aggregate(Aggregation { input, .. }) => vec![input],
+            NestedLoop { outer, inner, .. } | HashJoin(self::HashJoin { outer, inner, .. }) => vec![outer, inner],
+            SetOperation(operation) => vec![&operation.left.root, &operation.right.root],
+            Window(window) => vec![&window.input],
+            Modify(modify) => vec![&modify.input],
+            Append(append) => append.members.iter().map(Rc::as_ref).collect(),
+        }
+    }
+}
+
+impl Estimate {
+    /// After more work for each row.
+    pub(super) fn plus(self, per_row: f64) -> Estimate {
+        Estimate { cost: self.cost + self.rows * per_row, ..self }
+    }
+
+    /// The cost of its first `rows` rows.
+    pub(super) fn cost_of(self, rows: Option<f64>) -> f64 {
+        let fraction = rows.map_or(1.0, |rows| (rows / self.rows.max(1.0)).min(1.0));
+        self.startup + (self.cost - self.startup) * fraction
+    }
+}

@@ -1,0 +1,178 @@
+//! One step of an expression: from the values of its arguments to its own.
+
+use tuplock_base::{Result, bail, error};
+use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Routine};
+use tuplock_types::{Array, Builtin, Call, Cast, Coercion, Datum, Record, Slice, Type, Typmod};
+
+use crate::PlannerContext;
+
+pub struct Operation {
+    pub form: Form,
+    pub args: Vec<Type>,
+    pub ty: Type,
+    typmod: Typmod,
+    cast: Option<Cast>,
+    /// It makes values that a domain must accept.
+    pub checks_domains: bool,
+    /// Set if it compares two integers.
+    pub of_integers: Option<Comparison>,
+}
+
+impl Operation {
+    /// Nothing, if the value is that of the argument.
+    pub fn new(expr: &Expr) -> Result<Option<Operation>> {
+        let ExprKind::Apply(form, args) = &expr.kind else { return Ok(None) };
+        let mut args: Vec<Type> = args.iter().map(|arg| arg.ty).collect();
+        let mut cast = None;
+        let checks = match form {
+            Form::Cast(_) => expr.ty.may_hold_domain(),
+            _ => matches!(form, Form::Call(Routine::Builtin(_))) && expr.ty.is_row(),
+        };
+        match (form, args.as_mut_slice()) {
+            (Form::Keyword(_) | Form::Collate(_) | Form::Spelled(_), _) => return Ok(None),
+            (Form::Cast(_), [from]) => {
+                let found = Cast::find(*from, expr.ty, Coercion::Explicit);
+                cast = Some(found.ok_or_else(|| error!(CANNOT_COERCE, "cannot cast type {from} to {}", expr.ty))?);
+                if cast.is_some_and(|cast| cast.keeps_datum()) && expr.typmod.is_none() && !checks {
+                    return Ok(None);
+                }
+            }
+            (Form::Any(_) | Form::All(_), [_, array]) => *array = array.base().element().unwrap_or(*array),
+            _ => {}
+        }
+        let has_integers = args.iter().all(|ty| matches!(*ty, Type::INT2 | Type::INT4 | Type::INT8));
+        Ok(Some(Operation {
+            of_integers: expr.as_comparison().map(|it| it.0).filter(|_| has_integers),
+            form: form.clone(),
+            args,
+            ty: expr.ty,
+            typmod: expr.typmod,
+            cast,
+            checks_domains: checks,
+        }))
+    }
+
+    pub fn arity(&self) -> usize {
+        self.args.len()
+    }
+
+    /// Whether PostgreSQL's planner counts it as a function call.
+    pub fn is_call(&self) -> bool {
+        matches!(self.form, Form::Call(_) | Form::Cast(_) | Form::Any(_) | Form::All(_) | Form::IsDistinct(_))
+    }
+
+    pub fn may_wait(&self) -> bool {
+        match self.form {
+            Form::Call(Routine::User(_)) => true,
+            Form::Call(Routine::System(function)) if function.body.may_wait() => true,
+            _ => self.checks_domains,
+        }
+    }
+
+    pub fn apply(&self, context: &dyn PlannerContext, args: &[Datum]) -> Result<Datum> {
+        let values = || args.iter().filter_map(Datum::non_null);
+        Ok(match (&self.form, args) {
+            (Form::Call(routine), _) => self.call(context, *routine, args, self.ty)?,
+            (Form::Cast(coercion), [value]) if let Some(cast) = &self.cast => {
+                cast.apply_with(value, self.typmod, *coercion, context)?
+            }
+            (Form::Not, [value]) => value.non_null().map(|value| !value.is_true()).into(),
+            (Form::IsNull, [value]) => fields(value).iter().all(Datum::is_null).into(),
+            (Form::IsNotNull, [value]) => (!fields(value).iter().any(Datum::is_null)).into(),
+            (Form::Is(truth), [value]) => (value.non_null().map(Datum::is_true) == *truth).into(),
+            (Form::IsDistinct(_), [a, b]) if a.is_null() || b.is_null() => (a.is_null() != b.is_null()).into(),
+            (Form::IsDistinct(equal), _) => (!self.call(context, *equal, args, Type::BOOL)?.is_true()).into(),
+            (Form::NullIf(equal), _) if self.call(context, *equal, args, Type::BOOL)?.is_true() => Datum::Null,
+            (Form::NullIf(_), [value, _]) => value.clone(),
+            (Form::Any(routine), [operand, Datum::Array(array)]) => {
+                self.quantified(context, *routine, operand, array, true)?
+            }
+            (Form::All(routine), [operand, Datum::Array(array)]) => {
+                self.quantified(context, *routine, operand, array, false)?
+            }
+            (Form::Greatest, _) => values().rev().max().cloned().into(),
+            (Form::Least, _) => values().min().cloned().into(),
+            (Form::Array, _) => {
+                array(self.args.first().copied().or(self.ty.element()).unwrap_or(Type::TEXT), args.to_vec())?
+            }
+            (Form::Row(fields), _) => Record::new(fields.clone(), args.to_vec())?.into(),
+            (Form::Field(field), [Datum::Record(record)]) => record.values().get(*field).cloned().into(),
+            (Form::Element, [Datum::Array(array), indexes @ ..]) => subscripts(indexes).map(|it| array.get(&it)).into(),
+            // The bytes of a name count from 0, and are padded with zeros.
+            (Form::Element, [Datum::Text(name), Datum::Int(index @ 0..64)]) => {
+                Datum::char(name.as_bytes().get(*index as usize).copied().unwrap_or(0))
+            }
+            (Form::Slice { omitted }, [Datum::Array(array), bounds @ ..]) => {
+                slices(bounds, *omitted).map(|it| array.slice(&it)).into()
+            }
+            (Form::WithElement, [array, indexes @ .., value]) => self.with_element(array, indexes, value)?,
+            // What is left has a null array or row.
+            _ => Datum::Null,
+        })
+    }
+
+    fn call(&self, context: &dyn PlannerContext, routine: Routine, args: &[Datum], result: Type) -> Result<Datum> {
+        if routine.is_strict() && args.iter().any(Datum::is_null) {
+            return Ok(Datum::Null);
+        }
+        let call = Call { env: context, args: &self.args, result };
+        match routine {
+            Routine::Operator(operator) => (operator.implementation)(args, &call),
+            Routine::Builtin(Builtin::Scalar(function)) => (function.implementation)(args, &call),
+            Routine::System(function) => context.call(function, args),
+            _ => bail!(INTERNAL_ERROR, "{} cannot be called here", routine.signature().name),
+        }
+    }
+
+    /// `ANY` is decided by a true comparison, and `ALL` by a false one.
+    fn quantified(
+        &self,
+        context: &dyn PlannerContext,
+        routine: Routine,
+        operand: &Datum,
+        array: &Array,
+        decisive: bool,
+    ) -> Result<Datum> {
+        let mut result = Datum::Bool(!decisive);
+        for element in array.values() {
+            match self.call(context, routine, &[operand.clone(), element.clone()], Type::BOOL)? {
+                Datum::Bool(value) if value == decisive => return Ok(decisive.into()),
+                Datum::Null => result = Datum::Null,
+                _ => {}
+            }
+        }
+        Ok(result)
+    }
+
+    fn with_element(&self, array: &Datum, indexes: &[Datum], value: &Datum) -> Result<Datum> {
+        let Some(indexes) = subscripts(indexes) else {
+            bail!(NULL_VALUE_NOT_ALLOWED, "array subscript in assignment must not be null");
+        };
+        let empty = Array::new(self.ty.element().unwrap_or(self.ty), Vec::<Datum>::new());
+        let array = if let Datum::Array(array) = array { array } else { &empty };
+        Ok(array.with_element(&indexes, value.clone())?.into())
+    }
+}
+
+/// An array of values of type `item`. If they are arrays, it has one dimension more.
+pub fn array(item: Type, values: Vec<Datum>) -> Result<Datum> {
+    Ok(match item.array_element() {
+        Some(element) => Array::nest(element, &values)?.into(),
+        None => Array::new(item, values).into(),
+    })
+}
+
+/// A row is null if all its fields are, and not null if none is.
+fn fields(value: &Datum) -> &[Datum] {
+    if let Datum::Record(record) = value { record.values() } else { std::slice::from_ref(value) }
+}
+
+fn subscripts(values: &[Datum]) -> Option<Vec<i32>> {
+    values.iter().map(|value| Some(value.non_null()?.as_int() as i32)).collect()
+}
+
+fn slices(bounds: &[Datum], omitted: u16) -> Option<Vec<Slice>> {
+    let bounds = subscripts(bounds)?;
+    let bound = |position: usize| (omitted & (1 << position) == 0).then_some(bounds[position]);
+    Some((0..bounds.len() / 2).map(|pair| Slice { lower: bound(2 * pair), upper: bound(2 * pair + 1) }).collect())
+}

@@ -1,0 +1,216 @@
+//! Expressions compiled to a flat program for a stack machine.
+//!
+//! `a = 1 AND f(b)` becomes `Const(true) Load(a) Const(1) Apply(=) Merge Load(b) Apply(f) Merge`. Only
+//! [`Op::Wait`] and [`Op::Subplan`] can block, so the executor runs all the rest in a plain loop.
+
+use std::rc::Rc;
+
+use tuplock_analyze::barrier;
+use tuplock_base::{Result, bail};
+use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Node, Source, Subquery, SubqueryKind};
+use tuplock_types::Datum;
+
+use crate::operation::Operation;
+use crate::{Planner, Role, Slot, Subplan, list};
+
+pub type Program = Rc<Code>;
+
+pub struct Code {
+    /// What it computes, for the planner and for `EXPLAIN`.
+    pub expr: Expr,
+    pub ops: Vec<Op>,
+    pub cost: f64,
+    /// For the condition of a `security_barrier` view, the depth of that view. Otherwise 0.
+    pub barrier_depth: usize,
+}
+
+pub enum Op {
+    Const(Datum),
+    Load(Slot),
+    Param(usize),
+    /// Pops into a slot.
+    Store(Slot),
+    /// Replaces its arguments with its result.
+    Apply(Box<Operation>),
+    /// Likewise, for a function that may block.
+    Wait(Box<Operation>),
+    Subplan(Source),
+    /// Pops an operand of `AND` or `OR` into the result below it, and jumps if the operand is `decisive`.
+    Merge {
+        decisive: bool,
+        end: usize,
+    },
+    Jump(usize),
+    /// Pops a condition, and jumps unless it is true.
+    JumpUnless(usize),
+    /// Jumps if the top is not null, and else pops it.
+    JumpIfPresent(usize),
+}
+
+impl Code {
+    /// Set if all that it does is to read this.
+    #[inline]
+    pub fn slot(&self) -> Option<Slot> {
+        if let [Op::Load(slot)] = self.ops[..] { Some(slot) } else { None }
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn program(&mut self, expr: Expr) -> Result<Program> {
+        let (expr, barrier_depth) = match barrier::unmark(&expr) {
+            Some((condition, depth)) => (condition.clone(), depth),
+            None => (expr, 0),
+        };
+        let mut ops = Vec::new();
+        self.compile(&expr, &mut ops)?;
+        Ok(Rc::new(Code { cost: crate::cost::of_program(&self.catalog, &expr, &ops), expr, ops, barrier_depth }))
+    }
+
+    pub(super) fn programs(&mut self, exprs: impl IntoIterator<Item = Expr>) -> Result<Vec<Program>> {
+        exprs.into_iter().map(|expr| self.program(expr)).collect()
+    }
+
+    pub(super) fn optional_program(&mut self, expr: Option<Expr>) -> Result<Option<Program>> {
+        expr.map(|expr| self.program(expr)).transpose()
+    }
+
+    /// A program for each term of a conjunction.
+    pub(super) fn conditions(&mut self, expr: Option<Expr>) -> Result<Vec<Program>> {
+        self.programs(expr.into_iter().flat_map(Expr::into_conjuncts))
+    }
+
+    pub(super) fn compile(&mut self, expr: &Expr, ops: &mut Vec<Op>) -> Result<()> {
+        match &expr.kind {
+            ExprKind::Const(value) => ops.push(Op::Const(value.clone())),
+            ExprKind::Var(var) => ops.push(Op::Load(self.shared.layout.slot(*var))),
+            ExprKind::Param(number) => ops.push(Op::Param(*number)),
+            ExprKind::Default => bail!(SYNTAX_ERROR, "DEFAULT is not allowed in this context"),
+            ExprKind::Subquery(subquery) => {
+                self.subquery(subquery)?;
+                ops.push(Op::Subplan(subquery.query.output));
+            }
+            ExprKind::Apply(form, args) => self.compile_form(expr, form, args, ops)?,
+        }
+        Ok(())
+    }
+
+    fn compile_form(&mut self, expr: &Expr, form: &Form, args: &[Expr], ops: &mut Vec<Op>) -> Result<()> {
+        let mut exits = Vec::new();
+        let mut exit = |ops: &mut Vec<Op>, op| {
+            exits.push(ops.len());
+            ops.push(op);
+        };
+        match (form, args) {
+            (Form::And | Form::Or, _) => {
+                let decisive = *form == Form::Or;
+                ops.push(Op::Const(Datum::Bool(!decisive)));
+                for arg in args {
+                    self.compile(arg, ops)?;
+                    exit(ops, Op::Merge { decisive, end: 0 });
+                }
+            }
+            (Form::Coalesce, [others @ .., last]) => {
+                for arg in others {
+                    self.compile(arg, ops)?;
+                    exit(ops, Op::JumpIfPresent(0));
+                }
+                self.compile(last, ops)?;
+            }
+            (Form::Case | Form::RowComparison | Form::OptionalRow, [branches @ .., otherwise]) => {
+                for branch in branches.chunks_exact(2) {
+                    let operands = if *form == Form::RowComparison { self.keep_operands(branch, ops)? } else { None };
+                    let compile = |planner: &mut Self, part, ops: &mut Vec<Op>| match operands {
+                        Some(slots) => compile_on_slots(part, slots, ops),
+                        None => planner.compile(part, ops),
+                    };
+                    compile(self, &branch[0], ops)?;
+                    let test = ops.len();
+                    ops.push(Op::JumpUnless(0));
+                    compile(self, &branch[1], ops)?;
+                    exit(ops, Op::Jump(0));
+                    ops[test] = Op::JumpUnless(ops.len());
+                }
+                self.compile(otherwise, ops)?;
+            }
+            (_, [operand, items]) if list::is_searchable(form, operand, items) => {
+                self.compile_search(form, operand, items, ops)?
+            }
+            (Form::Let(var), [value, body]) => {
+                self.compile(value, ops)?;
+                ops.push(Op::Store(self.shared.layout.slot(*var)));
+                self.compile(body, ops)?;
+            }
+            _ => {
+                args.iter().try_for_each(|arg| self.compile(arg, ops))?;
+                if let Some(operation) = Operation::new(expr)? {
+                    ops.push(if operation.may_wait() { Op::Wait } else { Op::Apply }(Box::new(operation)));
+                }
+            }
+        }
+        let here = ops.len();
+        for exit in exits {
+            if let Op::Merge { end, .. } | Op::Jump(end) | Op::JumpIfPresent(end) = &mut ops[exit] {
+                *end = here;
+            }
+        }
+        Ok(())
+    }
+
+    /// A pair in a comparison of rows is compared twice: for equality, and then for order. If it is volatile, this
+    /// computes it once, into two slots.
+    fn keep_operands(&mut self, branch: &[Expr], ops: &mut Vec<Op>) -> Result<Option<[Slot; 2]>> {
+        if !branch[1].is_volatile() {
+            return Ok(None);
+        }
+        let slots = [self.shared.layout.spare(), self.shared.layout.spare()];
+        for (operand, slot) in branch[1].args().iter().zip(slots) {
+            self.compile(operand, ops)?;
+            ops.push(Op::Store(slot));
+        }
+        Ok(Some(slots))
+    }
+
+    /// Plans a subquery once, however many programs share it, so that it also runs once.
+    fn subquery(&mut self, subquery: &Subquery) -> Result<()> {
+        let source = subquery.query.output;
+        if self.shared.subplans.contains_key(&source) {
+            return Ok(());
+        }
+        let role = match (subquery.kind, &subquery.test) {
+            (_, Some(test)) => {
+                let hashed = test.as_comparison().and_then(|(comparison, left, right)| {
+                    let is_column = right.as_var().is_some_and(|var| var.source == source);
+                    (comparison == Comparison::Eq && is_column).then(|| left.clone())
+                });
+                Role::Any { test: self.program(test.clone())?, hashed: self.optional_program(hashed)? }
+            }
+            (SubqueryKind::Exists, _) => Role::Exists,
+            (SubqueryKind::Row, _) => Role::Row(subquery.query.columns().iter().map(|it| it.expr.ty).collect()),
+            (SubqueryKind::Array, _) => Role::Array(subquery.query.column(0).ty),
+            (SubqueryKind::Scalar | SubqueryKind::Any, _) => Role::Scalar,
+        };
+        let subplan = self.subplan(subquery.query.clone(), role)?;
+        self.shared.subplans.insert(source, subplan);
+        Ok(())
+    }
+
+    pub(super) fn subplan(&mut self, query: tuplock_catalog::tree::Query, role: Role) -> Result<Subplan> {
+        // The rows of a CTE that is itself not correlated never change.
+        let is_constant = |source: &Source| {
+            self.shared.subplans.get(source).is_some_and(|it| matches!(it.role, Role::Cte { .. }) && !it.correlated)
+        };
+        let correlated = !Node::Query(&query).outer_sources().iter().all(is_constant);
+        let output = self.shared.layout.slots(query.output, query.width);
+        Ok(Subplan { root: self.query(query)?, output, correlated, role })
+    }
+}
+
+/// Compiles a comparison, or a test of its outcome, whose two operands are in `slots`.
+fn compile_on_slots(expr: &Expr, slots: [Slot; 2], ops: &mut Vec<Op>) -> Result<()> {
+    match expr.args() {
+        [tested] => compile_on_slots(tested, slots, ops)?,
+        _ => ops.extend(slots.map(Op::Load)),
+    }
+    ops.extend(Operation::new(expr)?.map(|operation| Op::Apply(Box::new(operation))));
+    Ok(())
+}

@@ -1,0 +1,214 @@
+//! Calls the functions and procedures that users define.
+//!
+//! A routine's statements are ordinary [`Prepared`](crate::prepared::Prepared) ones whose parameters are its
+//! variables, so they lock, wait and plan again as a client's do. Each statement of a `VOLATILE` routine takes a
+//! snapshot. Those of any other share the snapshot of the statement that called it, and may change nothing.
+
+pub mod interpreter;
+mod procedure;
+mod set;
+mod sql_function;
+mod statement;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use futures_util::future::LocalBoxFuture;
+use tuplock_backend::backend::Backend;
+use tuplock_backend::transaction::View;
+use tuplock_base::{Oid, Result, bail, error};
+use tuplock_catalog::Function;
+use tuplock_catalog::function::FunctionBody;
+use tuplock_executor::constraints::Deferred;
+use tuplock_executor::trigger::Invocation;
+use tuplock_syntax::ast::Volatility;
+use tuplock_types::{Datum, Type};
+
+pub use procedure::{Transactions, anonymous_block, call_cursor, call_procedure};
+pub use statement::{Arguments, Plans, Runner};
+
+use crate::plpgsql;
+
+/// About as deep as PostgreSQL's stack lets routines call each other.
+const MAX_DEPTH: usize = 1000;
+
+/// What a backend knows of the routines that it runs.
+#[derive(Default)]
+pub struct RoutineState {
+    pub trigger_depth: Cell<u32>,
+    depth: Cell<usize>,
+    /// Where the stack stood at the outermost call.
+    stack_start: Cell<usize>,
+    /// As of one generation of the catalog.
+    compiled: RefCell<(u64, BTreeMap<FunctionAndTrigger, Compiled>)>,
+    pub plpgsql: plpgsql::Activity,
+}
+
+type FunctionAndTrigger = (Oid, Option<Oid>);
+
+#[derive(Clone)]
+enum Compiled {
+    Sql(Rc<sql_function::Body>),
+    Plpgsql(Rc<plpgsql::Compiled>),
+}
+
+/// One call.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub backend: &'a Rc<Backend>,
+    pub function: &'a Function,
+    /// One for each input.
+    pub args: &'a [Datum],
+    pub types: &'a [Type],
+    /// That of the calling statement.
+    pub view: Option<&'a View>,
+    pub trigger: Option<&'a Invocation<'a>>,
+    pub transactions: Transactions,
+}
+
+/// What a function in an expression or in `FROM` returns: its one value, or those of its set.
+pub async fn call(
+    backend: &Rc<Backend>,
+    oid: Oid,
+    args: &[Datum],
+    types: &[Type],
+    view: Option<&View>,
+) -> Result<Vec<Datum>> {
+    let function = &*open(backend, oid)?;
+    backend.catalog().require_execute(backend.current_user(), function)?;
+    if function.result == Type::TRIGGER {
+        let error = error!(FEATURE_NOT_SUPPORTED, "trigger functions can only be called as triggers");
+        return Err(error.context(format_args!("compilation of PL/pgSQL function \"{}\" near line 1", function.name)));
+    }
+    if function.strict && args.iter().any(Datum::is_null) {
+        return Ok(Vec::from_iter((!function.returns_set).then_some(Datum::Null)));
+    }
+    Call { backend, function, args, types, view, trigger: None, transactions: Transactions::Fixed }.run().await
+}
+
+pub fn open(backend: &Backend, oid: Oid) -> Result<Arc<Function>> {
+    backend
+        .catalog()
+        .function(oid)
+        .cloned()
+        .ok_or_else(|| error!(INTERNAL_ERROR, "cache lookup failed for function {oid}"))
+}
+
+/// Checks the body of a new function, under its own settings.
+pub async fn validate(backend: &Rc<Backend>, function: &Function) -> Result<()> {
+    with_settings(backend, function, async {
+        match &function.body {
+            FunctionBody::Plpgsql(text) => plpgsql::compile(backend, function, text).map(drop),
+            FunctionBody::Sql(text) => sql_function::validate(backend, function, text).await,
+            FunctionBody::Return(_) | FunctionBody::Atomic(_) => Ok(()),
+        }
+    })
+    .await
+}
+
+impl<'a> Call<'a> {
+    pub fn run(mut self) -> LocalBoxFuture<'a, Result<Vec<Datum>>> {
+        if self.function.security_definer || !self.function.settings.is_empty() {
+            self.transactions = Transactions::Fixed;
+        }
+        Box::pin(self.enter(async move {
+            match self.compiled()? {
+                Compiled::Sql(body) => Box::pin(body.run(&self)).await,
+                Compiled::Plpgsql(compiled) => Box::pin(compiled.run(&self)).await,
+            }
+        }))
+    }
+
+    /// Does some of the routine's work, with its privileges and settings.
+    fn enter<T>(self, work: impl Future<Output = Result<T>>) -> impl Future<Output = Result<T>> {
+        let Call { backend, function, .. } = self;
+        nested(backend, async move {
+            let caller = backend.session.acting_as.get();
+            backend.session.acting_as.set(function.security_definer.then_some(function.owner).or(caller));
+            let outcome = with_settings(backend, function, work).await;
+            backend.session.acting_as.set(caller);
+            outcome
+        })
+    }
+
+    fn compiled(&self) -> Result<Compiled> {
+        let (backend, function) = (self.backend, self.function);
+        let (cache, key) = (&RoutineState::of(backend).compiled, (function.oid, self.trigger.map(|it| it.trigger.oid)));
+        if cache.borrow().0 != backend.overlay.generation() {
+            cache.replace((backend.overlay.generation(), BTreeMap::new()));
+        }
+        if let Some(compiled) = cache.borrow().1.get(&key).filter(|_| function.oid != Oid::INVALID) {
+            return Ok(compiled.clone());
+        }
+        let compiled = match &function.body {
+            FunctionBody::Plpgsql(text) => {
+                let compiled = plpgsql::compile(backend, function, text);
+                Compiled::Plpgsql(Rc::new(if function.oid == Oid::INVALID {
+                    compiled
+                } else {
+                    compiled.map_err(|it| it.within_query(text))
+                }?))
+            }
+            _ => Compiled::Sql(Rc::new(sql_function::Body::new(function)?)),
+        };
+        cache.borrow_mut().1.insert(key, compiled.clone());
+        Ok(compiled)
+    }
+
+    pub fn runner(&self) -> Result<Runner<'a>> {
+        let view = match (self.function.volatility, self.view) {
+            (Volatility::Volatile, _) => None,
+            (_, Some(view)) => Some(view.clone()),
+            (_, None) => Some(self.backend.view()?),
+        };
+        Ok(Runner { backend: self.backend, view })
+    }
+}
+
+/// Runs the statements of a routine apart from the statement that calls it.
+async fn nested<T>(backend: &Backend, body: impl Future<Output = Result<T>>) -> Result<T> {
+    let routines = RoutineState::of(backend);
+    let (depth, was_block) = (routines.depth.get(), backend.transaction.is_block.get());
+    let stack = std::ptr::from_ref(&std::hint::black_box(0u8)).addr();
+    if depth == 0 {
+        routines.stack_start.set(stack);
+        backend.transaction.is_routine_block.set(!was_block);
+    }
+    if depth >= MAX_DEPTH || stack.abs_diff(routines.stack_start.get()) > crate::STACK_SIZE / 2 {
+        bail!(STATEMENT_TOO_COMPLEX, "stack depth limit exceeded");
+    }
+    routines.depth.set(depth + 1);
+    backend.transaction.is_block.set(true);
+    let outcome = Deferred::of(backend).apart(body).await;
+    backend.transaction.is_block.set(was_block);
+    routines.depth.set(depth);
+    backend.transaction.is_routine_block.update(|is| is && depth > 0);
+    outcome
+}
+
+/// The `SET` clauses of a function hold while it runs.
+async fn with_settings<T>(backend: &Backend, function: &Function, body: impl Future<Output = Result<T>>) -> Result<T> {
+    if function.settings.is_empty() {
+        return body.await;
+    }
+    let saved = backend.session.settings.local_entries(function.settings.iter().map(|(name, _)| name.as_str()));
+    let set = |(name, value): &(String, String)| {
+        tuplock_backend::set::set_setting(backend, name, Some(value), tuplock_settings::Scope::Local)
+    };
+    let outcome = match function.settings.iter().try_for_each(set) {
+        Ok(()) => body.await,
+        Err(error) => Err(error),
+    };
+    backend.session.settings.restore_local(saved);
+    backend.apply_settings();
+    outcome
+}
+
+impl RoutineState {
+    #[inline]
+    pub fn of(backend: &Backend) -> &RoutineState {
+        backend.attached.get()
+    }
+}

@@ -1,0 +1,68 @@
+//! `CALL` and `DO`, the two statements inside which a transaction may end.
+
+use std::rc::Rc;
+
+use tuplock_analyze::bind::{self, UserCall, Variables};
+use tuplock_backend::backend::Backend;
+use tuplock_base::{Oid, Result, bail};
+use tuplock_catalog::Function;
+use tuplock_catalog::function::FunctionBody;
+use tuplock_commands::function::{in_source, language};
+use tuplock_executor::exec::RowExpressions;
+use tuplock_executor::portal::Cursor;
+use tuplock_executor::routine::result::call_fields;
+use tuplock_syntax::ast;
+use tuplock_types::{Datum, Type};
+
+use super::Call;
+
+/// Whether a routine may commit or roll back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Transactions {
+    Fixed,
+    Free,
+}
+
+impl Transactions {
+    /// For a statement that no PL/pgSQL routine calls directly.
+    pub fn here(backend: &Backend) -> Transactions {
+        if backend.transaction.is_block.get() { Transactions::Fixed } else { Transactions::Free }
+    }
+}
+
+/// A `CALL` that is yet to run, with constants for its variables or parameters.
+pub fn call_cursor(backend: &Backend, call: &ast::Call, variables: Option<&Variables>) -> Result<Cursor> {
+    let call = bind::procedure_call(backend, call, &mut Default::default(), variables)?;
+    Ok(Cursor::of_call(call_fields(backend, &call)?, call))
+}
+
+/// Returns the values of its outputs.
+pub async fn call_procedure(backend: &Rc<Backend>, call: &UserCall, transactions: Transactions) -> Result<Vec<Datum>> {
+    let (function, mut args, mut types) = (&*call.function, Vec::new(), Vec::new());
+    backend.catalog().require_execute(backend.current_user(), function)?;
+    for arg in &call.args {
+        types.push(arg.ty);
+        args.push(RowExpressions::constant(backend, arg.clone()).await?);
+    }
+    let results =
+        Call { backend, function, args: &args, types: &types, view: None, trigger: None, transactions }.run().await?;
+    Ok(match results.first() {
+        Some(Datum::Record(outputs)) => outputs.values().to_vec(),
+        _ if function.result == Type::RECORD => bail!(INTERNAL_ERROR, "procedure returned null record"),
+        _ => Vec::new(),
+    })
+}
+
+pub async fn anonymous_block(
+    backend: &Rc<Backend>,
+    name: Option<&str>,
+    code: &ast::Source,
+    transactions: Transactions,
+) -> Result<()> {
+    let body @ FunctionBody::Plpgsql(_) = language(name.unwrap_or("plpgsql"))?(code.text.as_str().into()) else {
+        bail!(FEATURE_NOT_SUPPORTED, "language \"sql\" does not support inline code execution");
+    };
+    let function = &Function::new(Oid::INVALID, "inline_code_block", Oid::INVALID, backend.current_user(), body);
+    let call = Call { backend, function, args: &[], types: &[], view: None, trigger: None, transactions };
+    call.run().await.map(drop).map_err(|error| in_source(error, code))
+}

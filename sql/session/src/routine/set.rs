@@ -1,0 +1,75 @@
+//! Calls a function that returns a set. One in SQL may make each value only when that is asked for, as on PostgreSQL,
+//! so a `LIMIT` spares the other rows their errors and their locks.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_backend::backend::Backend;
+use tuplock_backend::transaction::View;
+use tuplock_base::{Oid, Result};
+use tuplock_catalog::Function;
+use tuplock_catalog::function::FunctionBody;
+use tuplock_executor::routine::Reader;
+use tuplock_syntax::ast::Volatility;
+use tuplock_types::{Datum, Type};
+
+use super::sql_function::Results;
+use super::{Call, Compiled, Transactions, call, open};
+
+pub enum Set {
+    Made(std::vec::IntoIter<Datum>),
+    OnDemand(Arc<Function>, Box<Results>),
+}
+
+impl Set {
+    pub async fn start(
+        backend: &Rc<Backend>,
+        oid: Oid,
+        args: &[Datum],
+        types: &[Type],
+        view: Option<&View>,
+        reader: Reader,
+    ) -> Result<Set> {
+        let function = open(backend, oid)?;
+        let own =
+            Call { backend, function: &function, args, types, view, trigger: None, transactions: Transactions::Fixed };
+        let is_sql = function.returns_set && !matches!(function.body, FunctionBody::Plpgsql(_));
+        // In `FROM` a function is run to its end, unless the planner would put its query there.
+        let is_inlined = function.volatility != Volatility::Volatile
+            && !function.strict
+            && !function.security_definer
+            && function.settings.is_empty();
+        if is_sql
+            && !(function.strict && args.iter().any(Datum::is_null))
+            && let Ok(Compiled::Sql(body)) = own.compiled()
+            && (reader == Reader::SelectList || is_inlined && body.is_one_statement())
+        {
+            backend.catalog().require_execute(backend.current_user(), &function)?;
+            let results = Box::pin(own.enter(body.start(&own))).await?;
+            return Ok(results.map_or(Set::Made(Default::default()), |it| Set::OnDemand(function, Box::new(it))));
+        }
+        Ok(Set::Made(call(backend, oid, args, types, view).await?.into_iter()))
+    }
+
+    pub async fn next(&mut self, backend: &Rc<Backend>) -> Result<Option<Datum>> {
+        match self {
+            Set::Made(values) => Ok(values.next()),
+            Set::OnDemand(function, results) => {
+                let own = Call {
+                    backend,
+                    function,
+                    args: &[],
+                    types: &[],
+                    view: None,
+                    trigger: None,
+                    transactions: Transactions::Fixed,
+                };
+                let value = Box::pin(own.enter(results.next(&own))).await?;
+                if value.is_none() {
+                    *self = Set::Made(Default::default());
+                }
+                Ok(value)
+            }
+        }
+    }
+}

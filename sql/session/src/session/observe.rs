@@ -1,0 +1,53 @@
+//! What a tool in the same process can ask of a session, without a statement and so without a lock or a snapshot.
+
+use std::sync::Arc;
+
+use tuplock_backend::history::Edge;
+use tuplock_base::Oid;
+use tuplock_catalog::Persistence;
+use tuplock_catalog::names::NameScope;
+use tuplock_lockmgr::Observer;
+
+use super::Session;
+use crate::observe::RelationFacts;
+
+impl Session {
+    /// For the rest of its life. Only the first call counts.
+    pub fn observe(&self, observer: Arc<dyn Observer>) {
+        self.backend.proc.attach(observer);
+    }
+
+    /// Whether it has a snapshot between statements, for a cursor or for its transaction.
+    pub fn holds_snapshot(&self) -> bool {
+        self.backend.engine.node.backend_xids(self.pid()).xmin.is_some()
+    }
+
+    /// Those that it sees now, oldest first.
+    pub fn relations(&self) -> Vec<RelationFacts> {
+        let catalog = self.backend.catalog();
+        let relations = catalog.relations().filter(|it| it.oid >= Oid::FIRST_USER).map(|it| RelationFacts {
+            oid: it.oid,
+            name: self.backend.relation_name(&catalog, it),
+            noun: it.noun(),
+            has_rows: it.has_heap(),
+            is_temporary: it.persistence == Persistence::Temporary,
+            store: it.store,
+        });
+        relations.collect()
+    }
+
+    /// The name of a schema, role, type or the like.
+    pub fn object_name(&self, oid: Oid) -> Option<String> {
+        self.backend.catalog().get(oid).map(|it| it.name().into())
+    }
+
+    /// As `tuplock.blocking`.
+    pub fn waits(&self) -> Vec<Edge> {
+        self.backend.edges(&self.backend.engine.current_waits())
+    }
+
+    /// The oldest in `tuplock.deadlocks`, from its victim on.
+    pub fn first_deadlock(&self) -> Vec<Edge> {
+        self.backend.engine.past_deadlocks().first().map_or(Vec::new(), |it| self.backend.edges(&it.waits))
+    }
+}

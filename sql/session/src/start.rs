@@ -1,0 +1,29 @@
+//! Puts the layers together: an engine with its system objects, and backends that can run routines.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tuplock_backend::backend::{Backend, Origin};
+use tuplock_backend::durable::stored::Stored;
+use tuplock_backend::engine::{Config, Engine};
+use tuplock_base::Result;
+use tuplock_executor::routine;
+
+use crate::routine::interpreter::Interpreter;
+use crate::system;
+
+/// A server in memory, or the one in the data directory that `config` names.
+pub fn start_engine(config: Config) -> Result<Arc<Engine>> {
+    system::install();
+    match config.disk.clone() {
+        Some(disk) => crate::recovery::open(config, disk),
+        None => Engine::with(Stored::nothing(&config), config).map(Arc::new),
+    }
+}
+
+/// As [`Backend::new`].
+pub(crate) fn connect(engine: &Arc<Engine>, origin: Origin, only: Option<i32>) -> Rc<Backend> {
+    let backend = Backend::new(engine, origin, only);
+    routine::install(&backend, &Interpreter);
+    backend
+}

@@ -1,0 +1,271 @@
+//! `pg_depend`, by which `pg_dump` orders a dump, and the rules through which views depend on tables.
+
+use tuplock_analyze::bind::grouping::relies_on_primary_key;
+use tuplock_analyze::deparse::Style;
+use tuplock_backend::backend::Backend;
+use tuplock_backend::search::Search;
+use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_base::{Oid, Result};
+use tuplock_catalog::names::NameScope;
+use tuplock_catalog::parts::{part_oid, wholes_of};
+use tuplock_catalog::tree::{Expr, StoredQuery};
+use tuplock_catalog::{
+    Catalog, ColumnDefault, Constraint, ConstraintKind, Namespace, Object, Relation, RelationKind, bootstrap,
+};
+use tuplock_executor::active::catalog_of_statement;
+use tuplock_syntax::quote_identifier;
+use tuplock_types::{Datum, Type};
+
+use super::columns::{self, PG_ATTRDEF};
+use super::definitions::{self, stored_query};
+use super::relations::PG_CLASS;
+use super::values::{column_number, letter};
+use super::{cluster, function};
+
+/// The part of a view that is its rule. The other parts of a relation are the defaults of its columns.
+const RULE: usize = 2047;
+
+pub const FUNCTIONS: &[SystemFunction] = &[
+    function("pg_get_ruledef", &[Type::OID], Type::TEXT, Body::Plain(rule_definition)),
+    function("pg_get_ruledef", &[Type::OID, Type::BOOL], Type::TEXT, Body::Plain(rule_definition)),
+];
+
+relation! { PG_DEPEND = table pg_depend 2608, |search, catalog|
+    for (from, to, kind) in search.objects().flat_map(|it| Dependencies::of(catalog, it)) => {
+        classid: OID = from.class, objid: OID by Related = from.oid, objsubid: INT4 = from.column,
+        refclassid: OID = to.class, refobjid: OID by Related = to.oid, refobjsubid: INT4 = to.column,
+        deptype: CHAR = letter(kind),
+    }
+}
+
+relation! { PG_SHDEPEND = table pg_shdepend 1214, |backend, _|
+    for (database, object, role, kind) in on_roles(backend) => {
+        dbid: OID = database, classid: OID = object.class, objid: OID = object.oid, objsubid: INT4 = 0,
+        refclassid: OID = cluster::PG_AUTHID.oid, refobjid: OID = role, deptype: CHAR = letter(kind),
+    }
+}
+
+relation! { PG_REWRITE = table pg_rewrite 2618, |search, _|
+    for it in search.relations().filter(|it| stored_query(it).is_some()) => {
+        oid: OID by Itself = part_oid(it.oid, RULE), rulename: NAME = "_RETURN", ev_class: OID by Itself = it.oid,
+        ev_type: CHAR = letter('1'), ev_enabled: CHAR = letter('O'), is_instead: BOOL = true,
+        ev_qual: PG_NODE_TREE = "<>", ev_action: PG_NODE_TREE = format!("{{QUERY {}}}", it.oid),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Address {
+    class: Oid,
+    oid: Oid,
+    /// 0 for the whole.
+    column: i64,
+}
+
+impl Address {
+    fn new(class: Oid, oid: Oid) -> Address {
+        Address { class, oid, column: 0 }
+    }
+
+    fn of(object: &Object) -> Address {
+        Address::new(object.namespace().class(), object.oid())
+    }
+
+    fn of_type(ty: Type) -> Address {
+        Address::new(Namespace::Types(Oid::INVALID).class(), ty.oid())
+    }
+
+    /// What others depend on. For a composite type that is the type, and not its relation.
+    fn of_target(object: &Object) -> Address {
+        let composite = object.as_relation().filter(|it| it.is_composite_type()).and_then(|it| it.row_type());
+        composite.map_or(Address::of(object), Address::of_type)
+    }
+
+    fn column(table: Oid, position: usize) -> Address {
+        Address { class: PG_CLASS.oid, oid: table, column: column_number(position) }
+    }
+}
+
+/// Those of one object and its parts. A kind is `n` for normal, `a` for one that is dropped along, and `i` for a part.
+struct Dependencies<'a> {
+    catalog: &'a Catalog,
+    all: Vec<(Address, Address, char)>,
+}
+
+impl Dependencies<'_> {
+    fn of(catalog: &Catalog, object: &Object) -> Vec<(Address, Address, char)> {
+        let (mut found, own) = (Dependencies { catalog, all: Vec::new() }, Address::of(object));
+        match object {
+            _ if object.oid() < Oid::FIRST_USER => {}
+            Object::Relation(relation) => found.relation(own, relation),
+            Object::Constraint(constraint) => found.constraint(own, constraint),
+            Object::Trigger(trigger) => {
+                found.on_objects(
+                    own,
+                    [trigger.table].into_iter().chain(trigger.constraint.and_then(|it| it.referenced)),
+                    'a',
+                );
+                found.on_objects(own, [trigger.function], 'n');
+                found.on_objects(own, trigger.parent, 'P');
+                trigger.condition.iter().for_each(|it| found.on_expression(own, it));
+            }
+            Object::Function(function) => {
+                found.on_objects(own, object.references(), 'n');
+                function.body.queries().iter().for_each(|query| found.on_query(own, query));
+            }
+            Object::DefaultPrivileges(it) => found.on_objects(own, it.scope.schema, 'a'),
+            other => found.on_objects(own, other.references(), 'n'),
+        }
+        if let Some((ty, array)) = object.defined_type().and_then(|(ty, _)| Some((ty, ty.array()?))) {
+            found.add(Address::of_type(array), Address::of_type(ty), 'i');
+        }
+        found.all
+    }
+
+    fn add(&mut self, from: Address, to: Address, kind: char) {
+        let is_pinned = to.oid < Oid::FIRST_USER && to.oid != bootstrap::PUBLIC_SCHEMA;
+        if !is_pinned && !self.all.contains(&(from, to, kind)) {
+            self.all.push((from, to, kind));
+        }
+    }
+
+    fn on_objects(&mut self, from: Address, oids: impl IntoIterator<Item = Oid>, kind: char) {
+        let catalog = self.catalog;
+        let address =
+            |oid| catalog.get(oid).map(Address::of_target).or_else(|| catalog.type_by_oid(oid).map(Address::of_type));
+        oids.into_iter().filter_map(address).for_each(|it| self.add(from, it, kind));
+    }
+
+    /// On the table itself, if there are none.
+    fn on_columns(&mut self, from: Address, table: Oid, columns: &[usize], kind: char) {
+        columns.iter().for_each(|column| self.add(from, Address::column(table, *column), kind));
+        self.on_objects(from, columns.is_empty().then_some(table), kind);
+    }
+
+    fn on_expression(&mut self, from: Address, expr: &Expr) {
+        self.on_objects(from, expr.named_objects(), 'n');
+    }
+
+    fn on_query(&mut self, from: Address, query: &StoredQuery) {
+        let catalog = self.catalog;
+        self.on_objects(from, query.objects().into_iter().filter(|oid| catalog.relation(*oid).is_none()), 'n');
+        for table in query.objects().into_iter().filter_map(|oid| catalog.relation(oid)) {
+            let read = table.live_columns().map(|it| it.0).filter(|column| query.node().needs_column(table, *column));
+            self.on_columns(from, table.oid, &read.collect::<Vec<_>>(), 'n');
+            let key = catalog.primary_key(table.oid).and_then(|(index, _)| catalog.constraint_of_index(index));
+            self.on_objects(from, key.filter(|_| relies_on_primary_key(query.node(), table.oid)).map(|it| it.oid), 'n');
+        }
+    }
+
+    fn relation(&mut self, own: Address, relation: &Relation) {
+        let catalog = self.catalog;
+        if let Some(index) = relation.as_index() {
+            self.on_objects(own, relation.parents.iter().copied(), 'P');
+            match catalog.constraint_of_index(relation.oid) {
+                Some(constraint) => self.on_objects(own, [constraint.oid], 'i'),
+                None => self.on_columns(own, index.table, &index.columns_read(), 'a'),
+            }
+            return index
+                .keys
+                .iter()
+                .map(|key| &key.expr)
+                .chain(&index.predicate)
+                .for_each(|it| self.on_expression(own, it));
+        }
+        match relation.row_type().map(Address::of_type) {
+            Some(ty) if relation.is_composite_type() => {
+                self.add(own, ty, 'i');
+                self.on_objects(ty, [relation.schema], 'n');
+            }
+            ty => {
+                ty.into_iter().for_each(|ty| self.add(ty, own, 'i'));
+                self.on_objects(own, [relation.schema], 'n');
+            }
+        }
+        self.on_objects(
+            own,
+            relation.parents.iter().copied(),
+            if relation.as_partition().is_some() { 'a' } else { 'n' },
+        );
+        relation.partition_key().into_iter().flat_map(|it| &it.keys).for_each(|key| self.on_expression(own, key));
+        if let RelationKind::Sequence(sequence) = &relation.kind
+            && let Some((table, column)) = sequence.owned_by
+        {
+            let default = catalog.relation(table).and_then(|it| it.columns[column].default.as_ref());
+            let is_identity = matches!(default, Some(ColumnDefault::Identity { sequence, .. }) if *sequence == own.oid);
+            self.add(own, Address::column(table, column), if is_identity { 'i' } else { 'a' });
+        }
+        for (position, column) in relation.live_columns() {
+            self.add(Address::column(own.oid, position), Address::of_type(column.ty), 'n');
+            let Some(expr) = columns::default_of(column) else { continue };
+            let default = Address::new(PG_ATTRDEF.oid, part_oid(own.oid, position));
+            self.add(default, Address::column(own.oid, position), if column.is_generated() { 'i' } else { 'a' });
+            expr.row_columns().into_iter().for_each(|read| self.add(default, Address::column(own.oid, read), 'n'));
+            self.on_expression(default, expr);
+        }
+        if let Some(query) = stored_query(relation) {
+            let rule = Address::new(PG_REWRITE.oid, part_oid(own.oid, RULE));
+            self.add(rule, own, 'i');
+            self.on_query(rule, query);
+        }
+    }
+
+    fn constraint(&mut self, own: Address, constraint: &Constraint) {
+        // That of a domain reads no column of a table.
+        let columns =
+            self.catalog.relation(constraint.table).map(|_| self.catalog.columns_of(constraint)).unwrap_or_default();
+        self.on_objects(own, constraint.parent, 'P');
+        self.on_columns(own, constraint.table, &columns, 'a');
+        match &constraint.kind {
+            ConstraintKind::Check(test) => {
+                columns.iter().for_each(|column| self.add(own, Address::column(constraint.table, *column), 'n'));
+                self.on_expression(own, test);
+            }
+            ConstraintKind::ForeignKey(key) => {
+                self.on_columns(own, key.referenced, &key.referenced_columns, 'n');
+                self.on_objects(own, [key.index], 'n');
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The database of each object, the object, and a role that owns it (`o`) or is named in its grants (`a`).
+fn on_roles(backend: &Search<'_>) -> Vec<(Oid, Address, Oid, char)> {
+    let (own, mut all) = (backend.catalog.clone(), Vec::new());
+    let mut add = |database, object: &Object| {
+        let owner = object.owner().filter(|_| object.as_relation().is_none_or(|it| it.as_index().is_none()));
+        let mut named: Vec<Oid> =
+            object.grants().into_iter().flatten().flat_map(|it| [it.grantee, it.grantor]).collect();
+        named.sort_unstable();
+        named.dedup();
+        let roles = owner
+            .into_iter()
+            .map(|it| (it, 'o'))
+            .chain(named.into_iter().filter(|it| Some(*it) != owner).map(|it| (it, 'a')));
+        all.extend(
+            roles.filter(|it| it.0 >= Oid::FIRST_USER).map(|(role, kind)| (database, Address::of(object), role, kind)),
+        );
+    };
+    for database in own.shared.iter().filter(|it| it.as_database().is_some()) {
+        add(Oid::INVALID, database);
+        let committed = backend.engine.catalog.cluster().catalog(database.oid());
+        let catalog = if database.oid() == backend.database { &own } else { &committed };
+        catalog.local.iter().for_each(|object| add(database.oid(), object));
+    }
+    all
+}
+
+fn rule_definition(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let (catalog, oid) = (backend.catalog(), args[0].as_oid());
+    let seen = catalog_of_statement(backend);
+    let mut views = wholes_of(&seen, oid).filter_map(Object::as_relation);
+    let Some(view) = views.find(|it| part_oid(it.oid, RULE) == oid) else { return Ok(Datum::Null) };
+    let Some(latest) = catalog.relation(view.oid) else { return Ok(Datum::Null) };
+    let (style, name) = match args.get(1).is_some_and(Datum::is_true) {
+        true => (Style::Pretty, backend.relation_name(&catalog, latest)),
+        false => (Style::Plain, catalog.qualified_name(latest)),
+    };
+    let rule =
+        |query| format!("CREATE RULE {} AS\n    ON SELECT TO {name} DO INSTEAD {query}", quote_identifier("_RETURN"));
+    Ok(definitions::view(backend, view, style)?.map(rule).into())
+}

@@ -1,0 +1,108 @@
+//! PostgreSQL's system catalogs, and the functions that describe what they list.
+//!
+//! Nothing is stored in them: each read computes its rows from the [`Catalog`](crate::catalog::Catalog) that the
+//! backend sees. A catalog has all of PostgreSQL's columns, and the rows of what tuplock has.
+
+mod absent;
+pub mod acl_items;
+pub mod cluster;
+pub mod columns;
+mod comments;
+mod constraints;
+pub mod definitions;
+mod dependencies;
+mod extensions;
+pub mod functions;
+pub mod names;
+mod operators;
+mod partitions;
+mod privileges;
+mod properties;
+pub mod relations;
+mod sizes;
+mod triggers;
+pub mod types;
+pub mod values;
+mod views;
+
+use tuplock_backend::system::{Body, SystemFunction, SystemRelation};
+use tuplock_types::{Signature, Type};
+
+pub use absent::RELATIONS as ABSENT;
+pub use cluster::frozen_below;
+
+pub static RELATIONS: &[SystemRelation] = &[
+    relations::PG_CLASS,
+    relations::PG_NAMESPACE,
+    relations::PG_INDEX,
+    relations::PG_SEQUENCE,
+    partitions::PG_INHERITS,
+    partitions::PG_PARTITIONED_TABLE,
+    operators::PG_AM,
+    extensions::PG_EXTENSION,
+    columns::PG_ATTRIBUTE,
+    columns::PG_ATTRDEF,
+    types::PG_TYPE,
+    types::PG_ENUM,
+    types::PG_RANGE,
+    columns::PG_COLLATION,
+    constraints::PG_CONSTRAINT,
+    comments::PG_DESCRIPTION,
+    comments::PG_SHDESCRIPTION,
+    cluster::PG_DATABASE,
+    cluster::PG_TABLESPACE,
+    cluster::PG_AUTHID,
+    cluster::PG_ROLES,
+    cluster::PG_USER,
+    cluster::PG_AUTH_MEMBERS,
+    cluster::PG_DB_ROLE_SETTING,
+    views::PG_TABLES,
+    views::PG_INDEXES,
+    views::PG_VIEWS,
+    views::PG_MATVIEWS,
+    views::PG_SEQUENCES,
+    dependencies::PG_DEPEND,
+    dependencies::PG_SHDEPEND,
+    dependencies::PG_REWRITE,
+    acl_items::PG_INIT_PRIVS,
+    acl_items::PG_DEFAULT_ACL,
+    extensions::PG_AVAILABLE_EXTENSIONS,
+    extensions::PG_AVAILABLE_EXTENSION_VERSIONS,
+    extensions::PG_LANGUAGE,
+    operators::PG_OPCLASS,
+    operators::PG_OPFAMILY,
+    operators::PG_CAST,
+    operators::PG_OPERATOR,
+    functions::PG_PROC,
+    functions::PG_AGGREGATE,
+    triggers::PG_TRIGGER,
+    cluster::PG_SHADOW,
+    cluster::PG_GROUP,
+];
+
+pub static FUNCTIONS: &[&[SystemFunction]] = &[
+    absent::FUNCTIONS,
+    acl_items::FUNCTIONS,
+    dependencies::FUNCTIONS,
+    operators::FUNCTIONS,
+    extensions::FUNCTIONS,
+    functions::FUNCTIONS,
+    names::FUNCTIONS,
+    properties::FUNCTIONS,
+    properties::SET_FUNCTIONS,
+    triggers::FUNCTIONS,
+    cluster::FUNCTIONS,
+    comments::FUNCTIONS,
+    definitions::FUNCTIONS,
+    privileges::FUNCTIONS,
+    privileges::COLUMN_FUNCTIONS,
+    relations::FUNCTIONS,
+    types::FUNCTIONS,
+    sizes::FUNCTIONS,
+    partitions::FUNCTIONS,
+];
+
+/// A function that reads the catalog, and so is stable.
+pub(super) const fn function(name: &'static str, args: &'static [Type], result: Type, body: Body) -> SystemFunction {
+    SystemFunction { signature: Signature::new(name, args, result).stable(), body }
+}

@@ -1,0 +1,261 @@
+//! `has_table_privilege` and its kin.
+//!
+//! Each takes a role (or else asks about the current user), an object, and a list of privileges of which any one is
+//! enough. Role and object come as a name or an oid. A name that means nothing is an error, and such an oid gives null.
+
+use std::sync::Arc;
+
+use tuplock_backend::backend::Backend;
+use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_base::{Oid, Result, bail, error};
+use tuplock_catalog::names::NameScope;
+use tuplock_catalog::privileges::{Acl, PUBLIC, Privileges};
+use tuplock_catalog::tree::SystemColumn;
+use tuplock_catalog::{Catalog, Database, bootstrap, names};
+use tuplock_syntax::parse_qualified_name;
+use tuplock_types::{Datum, Type};
+
+use super::extensions::LANGUAGES;
+use super::function;
+
+type Names = &'static [(&'static str, Privileges)];
+
+const OF_TABLE: Names = &[
+    ("SELECT", Privileges::SELECT),
+    ("INSERT", Privileges::INSERT),
+    ("UPDATE", Privileges::UPDATE),
+    ("DELETE", Privileges::DELETE),
+    ("TRUNCATE", Privileges::TRUNCATE),
+    ("REFERENCES", Privileges::REFERENCES),
+    ("TRIGGER", Privileges::TRIGGER),
+    ("MAINTAIN", Privileges::MAINTAIN),
+];
+const OF_COLUMN: Names = &[
+    ("SELECT", Privileges::SELECT),
+    ("INSERT", Privileges::INSERT),
+    ("UPDATE", Privileges::UPDATE),
+    ("REFERENCES", Privileges::REFERENCES),
+];
+const OF_SEQUENCE: Names =
+    &[("USAGE", Privileges::USAGE), ("SELECT", Privileges::SELECT), ("UPDATE", Privileges::UPDATE)];
+const OF_SCHEMA: Names = &[("CREATE", Privileges::CREATE), ("USAGE", Privileges::USAGE)];
+const OF_DATABASE: Names = &[
+    ("CREATE", Privileges::CREATE),
+    ("TEMPORARY", Privileges::TEMPORARY),
+    ("TEMP", Privileges::TEMPORARY),
+    ("CONNECT", Privileges::CONNECT),
+];
+
+/// All six overloads of each function, given the type of its object's name.
+macro_rules! overloads {
+    ($($name:literal $object:ident $body:ident;)*) => { &[$(
+        function($name, &[Type::NAME, Type::$object, Type::TEXT], Type::BOOL, Body::Plain($body)),
+        function($name, &[Type::NAME, Type::OID, Type::TEXT], Type::BOOL, Body::Plain($body)),
+        function($name, &[Type::OID, Type::$object, Type::TEXT], Type::BOOL, Body::Plain($body)),
+        function($name, &[Type::OID, Type::OID, Type::TEXT], Type::BOOL, Body::Plain($body)),
+        function($name, &[Type::$object, Type::TEXT], Type::BOOL, Body::Plain($body)),
+        function($name, &[Type::OID, Type::TEXT], Type::BOOL, Body::Plain($body)),
+    )*] };
+}
+
+pub const FUNCTIONS: &[SystemFunction] = overloads! {
+    "has_table_privilege" TEXT on_table;
+    "has_sequence_privilege" TEXT on_sequence;
+    "has_schema_privilege" TEXT on_schema;
+    "has_database_privilege" TEXT on_database;
+    "has_any_column_privilege" TEXT on_any_column;
+    "has_function_privilege" TEXT on_function;
+    "has_type_privilege" TEXT on_type;
+    "has_language_privilege" TEXT on_language;
+    "pg_has_role" NAME on_role;
+};
+
+/// Those with a column, by its name or its number, before the privileges.
+macro_rules! column_overloads {
+    ($([$($ty:ident)*])*) => { &[$(
+        function("has_column_privilege", &[$(Type::$ty,)* Type::TEXT, Type::TEXT], Type::BOOL, Body::Plain(on_column)),
+        function("has_column_privilege", &[$(Type::$ty,)* Type::INT2, Type::TEXT], Type::BOOL, Body::Plain(on_column)),
+    )*] };
+}
+
+pub const COLUMN_FUNCTIONS: &[SystemFunction] =
+    column_overloads!([NAME TEXT] [NAME OID] [OID TEXT] [OID OID] [TEXT] [OID]);
+
+struct Question<'a> {
+    user: Oid,
+    object: &'a Datum,
+    privileges: &'a str,
+}
+
+impl<'a> Question<'a> {
+    fn new(backend: &Backend, args: &'a [Datum]) -> Result<Question<'a>> {
+        let (user, rest) = args.split_at(args.len() - 2);
+        let user = match user {
+            [Datum::Text(name)] if name == "public" => PUBLIC,
+            [user] => role_oid(&backend.catalog(), user)?,
+            _ => backend.current_user(),
+        };
+        Ok(Question { user, object: &rest[0], privileges: rest[1].as_str() })
+    }
+
+    /// Whether `holds` is true of any privilege in the list. It gets each in upper case, and knows it or not.
+    fn any(&self, holds: impl Fn(&str) -> Option<bool>) -> Result<bool> {
+        self.privileges.split(',').map(str::trim).try_fold(false, |any, word| {
+            let held = holds(&word.to_ascii_uppercase());
+            Ok(held.ok_or_else(|| error!(INVALID_PARAMETER_VALUE, "unrecognized privilege type: \"{word}\""))? || any)
+        })
+    }
+
+    /// `object` is what the user holds, the owner and the grants, if the object exists.
+    fn answer(&self, catalog: &Catalog, names: Names, object: Option<(Privileges, Oid, &Acl)>) -> Result<Datum> {
+        let (held, grantable) = object.map_or_else(Default::default, |(held, owner, acl)| {
+            let own = acl.iter().flatten().filter(|grant| catalog.has_privileges_of(self.user, grant.grantee));
+            let granted = own.fold(Privileges::NONE, |all, grant| all | grant.grantable);
+            (held, if catalog.has_privileges_of(self.user, owner) { Privileges(u16::MAX) } else { granted })
+        });
+        let answer = self.any(|word| {
+            let (name, among) = word.strip_suffix(" WITH GRANT OPTION").map_or((word, held), |name| (name, grantable));
+            names.iter().find(|it| it.0 == name).map(|it| among.contains(it.1))
+        })?;
+        Ok(object.map(|_| answer).into())
+    }
+}
+
+/// For an argument that is the name of a relation or an oid.
+pub fn relation_oid(backend: &Backend, relation: &Datum) -> Result<Oid> {
+    let Datum::Text(text) = relation else { return Ok(relation.as_oid()) };
+    let name = parse_qualified_name(text).map_err(|mut error| {
+        error.position = None;
+        error
+    })?;
+    backend.find_relation(&backend.catalog(), &name)?.map(|it| it.oid).ok_or_else(|| backend.not_found(&name))
+}
+
+/// For an argument that is the name of a database or an oid.
+pub fn database<'c>(catalog: &'c Catalog, database: &Datum) -> Result<Option<&'c Arc<Database>>> {
+    let Datum::Text(name) = database else { return Ok(catalog.database(database.as_oid())) };
+    catalog
+        .database_named(name)
+        .map(Some)
+        .ok_or_else(|| error!(INVALID_CATALOG_NAME, "database \"{name}\" does not exist"))
+}
+
+fn role_oid(catalog: &Catalog, role: &Datum) -> Result<Oid> {
+    let Datum::Text(name) = role else { return Ok(role.as_oid()) };
+    let role = catalog.role_named(name);
+    role.map(|it| it.oid).ok_or_else(|| error!(UNDEFINED_OBJECT, "role \"{name}\" does not exist"))
+}
+
+fn on_relation(backend: &Backend, question: &Question<'_>, names: Names) -> Result<Datum> {
+    let catalog = backend.catalog();
+    let relation = catalog.relation(relation_oid(backend, question.object)?);
+    question.answer(
+        &catalog,
+        names,
+        relation.map(|it| (catalog.relation_privileges(question.user, it), it.owner, &it.acl)),
+    )
+}
+
+fn on_table(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    on_relation(backend, &Question::new(backend, args)?, OF_TABLE)
+}
+
+/// Nothing is granted on a column alone.
+fn on_any_column(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    on_relation(backend, &Question::new(backend, args)?, OF_COLUMN)
+}
+
+fn on_column(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let (catalog, mut rest) = (backend.catalog(), args.to_vec());
+    let column = rest.remove(args.len() - 2);
+    let Some(relation) = catalog.relation(relation_oid(backend, &args[args.len() - 3])?) else {
+        return Ok(Datum::Null);
+    };
+    let exists = match &column {
+        Datum::Text(name) => SystemColumn::named(name).is_some() || relation.require_column(name).map(|_| true)?,
+        number => number.as_int() < 0 || relation.live_columns().any(|it| it.0 as i64 + 1 == number.as_int()),
+    };
+    if exists { on_any_column(backend, &rest) } else { Ok(Datum::Null) }
+}
+
+/// For an argument that is a name as a type of `reg` reads it, or an oid.
+fn oid_of(backend: &Backend, reg: Type, object: &Datum) -> Result<Oid> {
+    Ok(if let Datum::Text(name) = object { reg.input(name, backend)?.as_oid() } else { object.as_oid() })
+}
+
+fn on_function(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let (catalog, question) = (backend.catalog(), Question::new(backend, args)?);
+    let function = tuplock_backend::reg_names::find(backend, oid_of(backend, Type::REGPROCEDURE, question.object)?);
+    let object = function.as_ref().map(|it| (catalog.function_privileges(question.user, it), it.owner, &it.acl));
+    question.answer(&catalog, &[("EXECUTE", Privileges::EXECUTE)], object)
+}
+
+/// Everyone may use what `exists`.
+fn on_common(backend: &Backend, question: &Question<'_>, exists: bool) -> Result<Datum> {
+    let object = exists.then_some((Privileges::USAGE, bootstrap::SUPERUSER, &None));
+    question.answer(&backend.catalog(), &[("USAGE", Privileges::USAGE)], object)
+}
+
+fn on_type(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let question = Question::new(backend, args)?;
+    on_common(
+        backend,
+        &question,
+        backend.catalog().type_by_oid(oid_of(backend, Type::REGTYPE, question.object)?).is_some(),
+    )
+}
+
+fn on_language(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let question = Question::new(backend, args)?;
+    let exists = LANGUAGES
+        .iter()
+        .any(|(oid, name)| [Datum::from(*oid), Datum::from(*name)].iter().any(|it| it.is_identical(question.object)));
+    if let (false, Datum::Text(name)) = (exists, question.object) {
+        bail!(UNDEFINED_OBJECT, "language \"{name}\" does not exist");
+    }
+    on_common(backend, &question, exists)
+}
+
+fn on_sequence(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let (catalog, question) = (backend.catalog(), Question::new(backend, args)?);
+    if let Some(other) =
+        catalog.relation(relation_oid(backend, question.object)?).filter(|it| it.as_sequence().is_none())
+    {
+        bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a sequence", other.name);
+    }
+    on_relation(backend, &question, OF_SEQUENCE)
+}
+
+fn on_schema(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let (catalog, question) = (backend.catalog(), Question::new(backend, args)?);
+    let schema = match question.object {
+        Datum::Text(name) => Some(catalog.schema_named(name).ok_or_else(|| names::missing_schema(name))?),
+        oid => catalog.schema(oid.as_oid()),
+    };
+    let object = schema.map(|it| (catalog.schema_privileges(question.user, it), it.owner, &it.acl));
+    question.answer(&catalog, OF_SCHEMA, object)
+}
+
+fn on_database(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let (catalog, question) = (backend.catalog(), Question::new(backend, args)?);
+    let database = database(&catalog, question.object)?;
+    let object = database.map(|it| (catalog.database_privileges(question.user, it), it.owner, &it.acl));
+    question.answer(&catalog, OF_DATABASE, object)
+}
+
+fn on_role(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let (catalog, question) = (backend.catalog(), Question::new(backend, args)?);
+    let (user, role) = (question.user, role_oid(&catalog, question.object)?);
+    let holds = |word: &str| {
+        let with_option = word.strip_suffix(" WITH ADMIN OPTION").or(word.strip_suffix(" WITH GRANT OPTION"));
+        let held = match with_option.unwrap_or(word) {
+            "USAGE" | "MEMBER" | "SET" if with_option.is_some() => catalog.is_admin_of(user, role),
+            "USAGE" => catalog.has_privileges_of(user, role),
+            "MEMBER" => catalog.is_member(user, role, |_| true),
+            "SET" => catalog.can_set_role(user, role),
+            _ => return None,
+        };
+        Some(held || catalog.is_superuser(user))
+    };
+    Ok(question.any(holds)?.into())
+}

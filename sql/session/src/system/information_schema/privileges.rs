@@ -1,0 +1,138 @@
+//! The views of roles and grants.
+
+use std::sync::Arc;
+
+use tuplock_backend::search::Search;
+use tuplock_backend::system::SystemRelation;
+use tuplock_base::Oid;
+use tuplock_catalog::grants::Grants;
+use tuplock_catalog::privileges::{PUBLIC, Privileges};
+use tuplock_catalog::{Object, Relation, bootstrap};
+
+use super::{acts_as, database_name, yes};
+use crate::system::catalogs::acl_items;
+use crate::system::catalogs::relations::kind;
+
+pub const RELATIONS: &[SystemRelation] = &[
+    ENABLED_ROLES,
+    APPLICABLE_ROLES,
+    ADMINISTRABLE_ROLES,
+    TABLE_PRIVILEGES,
+    COLUMN_PRIVILEGES,
+    USAGE_PRIVILEGES,
+    SystemRelation {
+        rows: |search| of_roles(search, &TABLE_PRIVILEGES),
+        ..TABLE_PRIVILEGES.alias("role_table_grants", 13541)
+    },
+    SystemRelation {
+        rows: |search| of_roles(search, &COLUMN_PRIVILEGES),
+        ..COLUMN_PRIVILEGES.alias("role_column_grants", 13464)
+    },
+    SystemRelation {
+        rows: |search| of_roles(search, &USAGE_PRIVILEGES),
+        ..USAGE_PRIVILEGES.alias("role_usage_grants", 13579)
+    },
+];
+
+/// `SELECT` alone does not show a table's constraints and triggers.
+pub const BEYOND_SELECT: Privileges = Privileges(Privileges::OF_TABLE.0 & !Privileges::SELECT.0);
+
+relation! { ENABLED_ROLES = view enabled_roles 13445, |search, catalog|
+    for it in catalog.shared.iter().filter_map(Object::as_role).filter(|it| acts_as(search, it.oid)) => {
+        role_name: NAME = &*it.name,
+    }
+}
+
+relation! { APPLICABLE_ROLES = view applicable_roles 13357, |search, catalog|
+    for (member, role, admin) in memberships(search) => {
+        grantee: NAME = catalog.name_of(member), role_name: NAME = catalog.name_of(role), is_grantable: VARCHAR = yes(admin),
+    }
+}
+
+relation! { ADMINISTRABLE_ROLES = view administrable_role_authorizations 13362, |search, catalog|
+    for (member, role, admin) in memberships(search).filter(|it| it.2) => {
+        grantee: NAME = catalog.name_of(member), role_name: NAME = catalog.name_of(role), is_grantable: VARCHAR = yes(admin),
+    }
+}
+
+relation! { TABLE_PRIVILEGES = view table_privileges 13536, |search, catalog|
+    for (table, it) in on_relations(search, "rpv", Privileges::OF_TABLE - Privileges::MAINTAIN) => {
+        grantor: NAME = it.grantor, grantee: NAME = it.grantee, table_catalog: NAME = database_name(search),
+        table_schema: NAME = catalog.name_of(table.schema), table_name: NAME by Name = &*table.name,
+        privilege_type: VARCHAR = it.privilege, is_grantable: VARCHAR = yes(it.is_grantable),
+        with_hierarchy: VARCHAR = yes(it.privilege == "SELECT"),
+    }
+}
+
+relation! { COLUMN_PRIVILEGES = view column_privileges 13406, |search, catalog|
+    for (table, it, column) in on_relations(search, "rpv", Privileges::OF_COLUMN)
+        .flat_map(|(table, it)| table.live_columns().map(move |column| (table, it, column.1))) => {
+        grantor: NAME = it.grantor, grantee: NAME = it.grantee, table_catalog: NAME = database_name(search),
+        table_schema: NAME = catalog.name_of(table.schema), table_name: NAME by Name = &*table.name,
+        column_name: NAME = &*column.name, privilege_type: VARCHAR = it.privilege,
+        is_grantable: VARCHAR = yes(it.is_grantable),
+    }
+}
+
+// Only those on sequences.
+relation! { USAGE_PRIVILEGES = view usage_privileges 13574, |search, catalog|
+    for (sequence, it) in on_relations(search, "S", Privileges::USAGE) => {
+        grantor: NAME = it.grantor, grantee: NAME = it.grantee, object_catalog: NAME = database_name(search),
+        object_schema: NAME = catalog.name_of(sequence.schema), object_name: NAME by Name = &*sequence.name,
+        object_type: VARCHAR = "SEQUENCE", privilege_type: VARCHAR = it.privilege,
+        is_grantable: VARCHAR = yes(it.is_grantable),
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Granted<'a> {
+    pub grantor: &'a str,
+    pub grantee: &'a str,
+    pub privilege: &'static str,
+    pub is_grantable: bool,
+}
+
+/// What the user has granted or been granted on an object.
+pub fn granted<'a>(search: &'a Search<'_>, object: &Object, among: Privileges) -> Vec<Granted<'a>> {
+    let (catalog, mut all) = (&search.catalog, Vec::new());
+    for mut grant in Grants::of(catalog, object).list {
+        if grant.grantee == PUBLIC || acts_as(search, grant.grantor) || acts_as(search, grant.grantee) {
+            grant.privileges = grant.privileges & among;
+            let is_owner = object.owner().is_some_and(|owner| catalog.has_privileges_of(grant.grantee, owner));
+            let grantor = catalog.name_of(grant.grantor);
+            let grantee = if grant.grantee == PUBLIC { "PUBLIC" } else { catalog.name_of(grant.grantee) };
+            let one = |(privilege, option)| Granted { grantor, grantee, privilege, is_grantable: option || is_owner };
+            all.extend(acl_items::named(&grant).map(one));
+        }
+    }
+    all
+}
+
+/// The rows of a view of privileges, less those that the user has only as one of `PUBLIC`.
+pub fn of_roles(search: &Search<'_>, view: &SystemRelation) -> tuplock_base::Result<tuplock_backend::system::Rows> {
+    let is_enabled = |name: &tuplock_types::Datum| {
+        search.catalog.role_named(name.as_str()).is_some_and(|it| acts_as(search, it.oid))
+    };
+    let mut rows = (view.rows)(&search.with_all_columns())?;
+    rows.retain(|row| row[..2].iter().any(is_enabled));
+    Ok(rows)
+}
+
+fn on_relations<'a>(
+    search: &'a Search<'_>,
+    kinds: &'a str,
+    among: Privileges,
+) -> impl Iterator<Item = (&'a Arc<Relation>, Granted<'a>)> {
+    let relations =
+        search.objects().filter_map(|it| Some((it, it.as_relation().filter(|it| kinds.contains(kind(it)))?)));
+    relations
+        .flat_map(move |(object, relation)| granted(search, object, among).into_iter().map(move |it| (relation, it)))
+}
+
+/// The member, the role, and whether the one administers the other.
+fn memberships<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (Oid, Oid, bool)> + 'a {
+    let roles = search.catalog.shared.iter().filter_map(Object::as_role);
+    let granted = roles.flat_map(|member| member.member_of.iter().map(|it| (member.oid, it.role, it.admin)));
+    let implicit = search.catalog.database(search.database).map(|it| (it.owner, bootstrap::DATABASE_OWNER, false));
+    granted.chain(implicit).filter(|it| acts_as(search, it.0))
+}

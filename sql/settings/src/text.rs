@@ -1,0 +1,53 @@
+//! The checks of settings whose value is a text with a form of its own.
+
+use tuplock_types::TimeZone;
+
+use crate::definition::{Invalid, Value};
+use crate::list::{NAME_LIMIT, split_names};
+use crate::values::Values;
+
+type Checked = Result<Value, Invalid>;
+
+pub fn any(text: &str, _: &Values) -> Checked {
+    Ok(Value::Text(text.into()))
+}
+
+fn split(text: &str) -> Result<Vec<String>, Invalid> {
+    split_names(text).ok_or_else(|| Invalid(Some("List syntax is invalid.".into())))
+}
+
+pub fn names(text: &str, _: &Values) -> Checked {
+    Ok(Value::Names(text.into(), split(text)?.into()))
+}
+
+/// A name that goes into logs, so all but printable ASCII is escaped.
+pub fn label(text: &str, _: &Values) -> Checked {
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\x{byte:02x}"),
+    };
+    let name = &text[..text.floor_char_boundary(NAME_LIMIT)];
+    Ok(Value::Text(name.bytes().map(escape).collect::<String>().into()))
+}
+
+/// Gives the canonical name of the encodings that tuplock speaks, and passes PostgreSQL's others on to be refused.
+pub fn encoding(text: &str, _: &Values) -> Checked {
+    const FAMILIES: [&str; 12] =
+        ["latin", "win", "iso8859", "euc", "koi8", "sjis", "shiftjis", "big5", "gb", "uhc", "johab", "mule"];
+    let letters: String = text.chars().filter(char::is_ascii_alphanumeric).collect();
+    match letters.to_ascii_lowercase().as_str() {
+        "utf8" | "unicode" => Ok(Value::Text("UTF8".into())),
+        "sqlascii" => Ok(Value::Text("SQL_ASCII".into())),
+        other if FAMILIES.iter().any(|family| other.starts_with(family)) => Ok(Value::Text(text.into())),
+        _ => Err(Invalid(None)),
+    }
+}
+
+pub fn date_style(text: &str, current: &Values) -> Checked {
+    let style = current.formats.date_style.updated(text).map_err(|error| Invalid(error.detail.clone()))?;
+    Ok(Value::DateStyle(style))
+}
+
+pub fn time_zone(text: &str, _: &Values) -> Checked {
+    TimeZone::parse(text).map(Value::TimeZone).map_err(|error| Invalid(error.detail.clone()))
+}
