@@ -32,6 +32,7 @@ pub mod oids;
 mod ordered_set;
 mod range;
 mod record;
+mod regexp;
 mod resolve;
 mod scalar;
 mod signature;
@@ -50,7 +51,7 @@ pub use datum::Datum;
 pub use enumeration::Label;
 pub use env::Env;
 pub use formats::{ByteaOutput, DateFormat, DateOrder, DateStyle, Formats, IntervalStyle};
-pub use functions::{PatternCache, quote_literal, random_uuid};
+pub use functions::{quote_literal, random_uuid};
 pub use hashing::partition_hash;
 pub use io::utf8;
 pub use json::Json;
@@ -58,6 +59,7 @@ pub use numeric::Numeric;
 pub use ordered_set::{OrderedSetAggregate, SortedGroup};
 pub use range::Range;
 pub use record::{Field, Record};
+pub use regexp::PatternCache;
 pub use registry::{
     Accumulator, Aggregate, Builtin, Call, Function, Implementation, Operator, Rows, SetFunction, all_builtins,
     all_operators, builtins, operators,

@@ -2,6 +2,7 @@
 
 mod array;
 mod binary;
+mod bit;
 mod datetime;
 mod degrees;
 mod encoding;
@@ -19,21 +20,20 @@ mod number_template;
 mod numeric;
 mod random;
 pub(crate) mod range;
-pub(crate) mod regexp;
+mod regexp;
 mod regression;
 mod series;
-pub(crate) mod string;
+mod string;
 mod system;
 
 use tuplock_base::Result;
 
 use crate::json::path;
-use crate::scalar::{bit, macaddr, money, snapshot};
+use crate::scalar::{macaddr, money, snapshot};
 use crate::{Builtin, Call, Datum, Operator, Rows, enumeration};
 pub use format::quote_literal;
 pub(crate) use integer::{and, or, xor};
 pub use random::random_uuid;
-pub use regexp::PatternCache;
 
 pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     array::FUNCTIONS,

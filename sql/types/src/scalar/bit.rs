@@ -3,10 +3,8 @@
 use tuplock_base::{Result, bail, error};
 
 use super::{integer, text};
-use crate::datum::check_size;
-use crate::functions::string::{length, overlay, position, substring};
 use crate::io::{Io, put, take};
-use crate::{Builtin, Call, Coercion, Datum, Env, Operator, Type};
+use crate::{Call, Coercion, Datum, Env, Type};
 
 pub const IO: Io = Io {
     input: |text, _| input(text),
@@ -24,35 +22,6 @@ pub const IO: Io = Io {
         put(out, bits.chunks(8).map(byte).collect::<Vec<_>>())
     },
     ..text::IO
-};
-
-pub const OPERATORS: &[Operator] = operators! {
-    "&"(BIT, BIT) -> BIT = and;
-    "|"(BIT, BIT) -> BIT = or;
-    "#"(BIT, BIT) -> BIT = xor;
-    "~"(BIT) -> BIT = |a, _| bitwise(&a[0], &a[0], "NOT", |a, _| !a);
-    "<<"(BIT, INT4) -> BIT = |a, _| shift(a[0].as_str(), a[1].as_int());
-    ">>"(BIT, INT4) -> BIT = |a, _| shift(a[0].as_str(), -a[1].as_int());
-    "||"(VARBIT, VARBIT) -> VARBIT = |a, _| {
-        check_size(a[0].as_str().len() + a[1].as_str().len()).map(|()| [a[0].as_str(), a[1].as_str()].concat().into())
-    };
-};
-
-pub const FUNCTIONS: &[Builtin] = functions! {
-    "length"(BIT) -> INT4 = length;
-    "bit_length"(BIT) -> INT4 = length;
-    "octet_length"(BIT) -> INT4 = |a, _| Ok(Datum::Int(a[0].as_str().len().div_ceil(8) as i64));
-    "bit_count"(BIT) -> INT8 = |a, _| Ok(Datum::Int(a[0].as_str().matches('1').count() as i64));
-    "substring"(BIT, INT4) -> BIT = substring;
-    "substring"(BIT, INT4, INT4) -> BIT = substring;
-    "overlay"(BIT, BIT, INT4) -> BIT = overlay;
-    "overlay"(BIT, BIT, INT4, INT4) -> BIT = overlay;
-    "position"(BIT, BIT) -> INT4 = |a, call| if a[0].as_str().is_empty() { Ok(0.into()) } else { position(a, call) };
-    "get_bit"(BIT, INT4) -> INT4 = |a, _| Ok(Datum::Int((a[0].as_str().as_bytes()[index(a)?] - b'0').into()));
-    "set_bit"(BIT, INT4, INT4) -> BIT = |a, _| {
-        let (bits, index) = (a[0].as_str(), index(a)?);
-        Ok(format!("{}{}{}", &bits[..index], new_bit(&a[2])?, &bits[index + 1..]).into())
-    };
 };
 
 fn input(text: &str) -> Result<Datum> {
@@ -92,7 +61,7 @@ pub fn to_integer(value: &Datum, to: Type, _: &dyn Env) -> Result<Datum> {
     integer::fit((bits.len() <= 8 * to.length() as usize).then_some(number), to)
 }
 
-fn bitwise(a: &Datum, b: &Datum, name: &str, combine: fn(bool, bool) -> bool) -> Result<Datum> {
+pub fn bitwise(a: &Datum, b: &Datum, name: &str, combine: fn(bool, bool) -> bool) -> Result<Datum> {
     if a.as_str().len() != b.as_str().len() {
         bail!(STRING_DATA_LENGTH_MISMATCH, "cannot {name} bit strings of different sizes");
     }
@@ -110,20 +79,6 @@ pub fn or(args: &[Datum], _: &Call) -> Result<Datum> {
 
 pub fn xor(args: &[Datum], _: &Call) -> Result<Datum> {
     bitwise(&args[0], &args[1], "XOR", |a, b| a ^ b)
-}
-
-fn shift(bits: &str, left: i64) -> Result<Datum> {
-    let count = bits.len().min(left.unsigned_abs() as usize);
-    let zeros = "0".repeat(count);
-    Ok(if left < 0 { zeros + &bits[..bits.len() - count] } else { bits[count..].to_owned() + &zeros }.into())
-}
-
-fn index(args: &[Datum]) -> Result<usize> {
-    let (index, last) = (args[1].as_int(), args[0].as_str().len() as i64 - 1);
-    if !(0..=last).contains(&index) {
-        bail!(ARRAY_SUBSCRIPT_ERROR, "bit index {index} out of valid range (0..{last})");
-    }
-    Ok(index as usize)
 }
 
 pub fn new_bit(value: &Datum) -> Result<u8> {

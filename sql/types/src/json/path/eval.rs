@@ -6,8 +6,8 @@ use std::rc::Rc;
 use tuplock_base::{Error, Result, bail, error};
 
 use super::{Mode, Path, Step, parse};
-use crate::functions::regexp::{Pattern, compile};
 use crate::numeric::Rounding;
+use crate::regexp::{Pattern, compile};
 use crate::{Builtin, Call, Datum, Env, Json, Numeric, Operator, Type};
 
 const NAMES: &[&str] = &["target", "path", "vars", "silent"];

@@ -1,22 +1,15 @@
 //! The operators and functions on regular expressions.
 
-mod matcher;
-mod parse;
-
-use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::ops::Range;
-use std::rc::Rc;
 
 use tuplock_base::{Result, bail};
 
 use super::like::{escape_character, pattern_operators, similar};
 use super::{count, rows};
 use crate::datum::{check_size, gather};
+use crate::regexp::{Captures, compile};
 use crate::scalar::text::char_offset;
-use crate::{Array, Builtin, Call, Datum, Env, Operator, Rows, Type};
-use matcher::Captures;
-pub(crate) use matcher::Pattern;
+use crate::{Array, Builtin, Call, Datum, Operator, Rows, Type};
 
 pub const OPERATORS: &[Operator] = pattern_operators! {
     "~" = |a, call| Ok(is_match(a, "", call)?.into());
@@ -64,23 +57,6 @@ pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
     "regexp_split_to_table"(TEXT, TEXT, TEXT) -> TEXT .named(WITH_FLAGS).defaults(&[""]) =
         |a, call| rows(split(a, "regexp_split_to_table", call)?);
 };
-
-/// The patterns that a session used last, with their flags, so that a scan compiles each once.
-#[derive(Default)]
-pub struct PatternCache(RefCell<VecDeque<(String, String, Rc<Pattern>)>>);
-
-const CACHED_PATTERNS: usize = 32;
-
-pub(crate) fn compile(pattern: &str, flags: &str, env: &dyn Env) -> Result<Rc<Pattern>> {
-    let mut cache = env.patterns().0.borrow_mut();
-    if let Some((.., compiled)) = cache.iter().find(|entry| entry.0 == pattern && entry.1 == flags) {
-        return Ok(compiled.clone());
-    }
-    let compiled = Rc::new(Pattern::new(pattern, flags)?);
-    cache.truncate(CACHED_PATTERNS - 1);
-    cache.push_front((pattern.into(), flags.into(), compiled.clone()));
-    Ok(compiled)
-}
 
 /// The flags of a function that has no use for `g`.
 fn single<'a>(flags: &'a Datum, function: &str) -> Result<&'a str> {
