@@ -1,5 +1,6 @@
 //! Directories that earlier versions wrote. They are never written again: each must open as it is.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -167,4 +168,30 @@ fn format_1_keeps_the_states_that_concurrent_commands_pass_through() {
             assert_eq!(user.ask(sql).await, answer, "{sql}");
         }
     });
+}
+
+#[tokio::test]
+async fn format_2_keeps_index_keys_statistics_and_spellings() {
+    for earlier_starts in 0..2 {
+        check_answers("format-2", "format-2.answers.sql", earlier_starts).await;
+    }
+}
+
+/// A reader refuses a name that it does not know. So with this, no name in the schema can change unnoticed.
+#[test]
+fn every_name_in_the_schema_is_in_a_kept_directory() {
+    // These occur only while a statement runs, in temporary tables, or in counts of rare events.
+    const NOT_KEPT: &str = "view cascades Semi Anti Temporary DeleteRows Drop UpdateToNewPage Autovacuum Autoanalyze Deadlock \
+        Abandoned Fatal Killed Reset";
+    let files = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let text = |path: PathBuf| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
+    let stored: String = files(kept("")).flat_map(files).map(text).collect();
+    let schema: String = files(kept("../../sql/catalog/src/stored")).map(text).collect();
+    let code = schema.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let quoted = code.flat_map(|line| line.split('"').skip(1).step_by(2));
+    let names: BTreeSet<&str> = quoted.filter(|it| it.chars().all(|it| it.is_alphanumeric() || it == '_')).collect();
+    assert!(names.contains("predicate"));
+    let is_missing =
+        |name: &&str| !NOT_KEPT.split(' ').any(|it| it == *name) && !stored.contains(&format!("\"{name}\""));
+    assert_eq!(names.into_iter().filter(is_missing).collect::<Vec<_>>(), [""; 0]);
 }
