@@ -53,6 +53,6 @@ SELECT pg_get_viewdef('queries'::regclass);
 >   ORDER BY c.v, g.g;
 SELECT pg_get_viewdef('aliased'::regclass);
 > pg_get_viewdef
->  SELECT x.one
->    FROM (l m(k, one, at, j, b)
->      FULL JOIN r r(id, one, n) USING (one)) x;
+>  SELECT x.s
+>    FROM (l m(k, s, at, j, b)
+>      FULL JOIN r USING (s)) x;

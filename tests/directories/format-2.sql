@@ -21,6 +21,7 @@ CREATE UNLOGGED TABLE scratch (mail text);
 CREATE UNIQUE INDEX scratch_mail ON scratch (lower(mail));
 INSERT INTO scratch VALUES ('a');
 VACUUM ANALYZE people;
+BEGIN; ROLLBACK;
 CHECKPOINT;
 BEGIN;
 UPDATE people SET visits = 2 WHERE mail = 'a';
@@ -35,5 +36,5 @@ CREATE FUNCTION add(a int, b int DEFAULT 1) RETURNS int RETURN a + b;
 CREATE VIEW calls AS SELECT trim(LEADING 'x' FROM s) AS a, btrim(s) AS b, add(b => 2, a => id) AS c, date(at) AS d, j['k'] AS e,
     nullif(id, 1.5) AS f, NOT (b IS TRUE) AS g FROM l;
 CREATE VIEW joins AS SELECT id, u.s FROM l FULL JOIN r USING (id, s) AS u;
-CREATE VIEW aliased AS SELECT x.one FROM (l AS m (k, s) FULL JOIN r USING (s)) AS x (one);
+CREATE VIEW aliased AS SELECT x.s FROM (l AS m (k) FULL JOIN r USING (s)) AS x;
 CREATE VIEW queries AS WITH RECURSIVE c (v) AS (SELECT 1 AS hidden) SELECT DISTINCT ON (v) v, g FROM c, generate_series(1, 2) g ORDER BY v, g;
