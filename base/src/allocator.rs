@@ -7,14 +7,14 @@ use std::cell::Cell;
 const BLOCK_OVERHEAD: isize = 16;
 
 thread_local! {
-    // It is a constant with no destructor, so to reach it neither allocates nor fails while a thread ends.
+    // The initializer is constant and has no destructor, so access neither allocates nor fails while a thread ends.
     static COUNT: Cell<isize> = const { Cell::new(0) };
 }
 
 /// Wraps another allocator. A server's memory limits work only if this is the program's `#[global_allocator]`.
 pub struct CountingAllocator<A>(pub A);
 
-/// In bytes. It is negative on a thread that has freed more than it allocated.
+/// Returns the thread's count in bytes. It is negative on a thread that has freed more than it allocated.
 #[inline]
 pub(crate) fn count() -> isize {
     COUNT.get()

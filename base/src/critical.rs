@@ -7,10 +7,10 @@ thread_local! {
     static WAS_INTERRUPTED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Lives while state that other sessions rely on is being changed.
+/// A guard that lives while state that other sessions rely on is being changed.
 #[must_use]
 pub struct CriticalSection {
-    /// Cleaning up after a panic enters sections too, and completes them.
+    /// The cleanup after a panic enters sections too, and those do not count as interrupted.
     began_in_panic: bool,
 }
 
@@ -20,7 +20,7 @@ impl CriticalSection {
         CriticalSection { began_in_panic: thread::panicking() }
     }
 
-    /// Whether a panic on this thread has ever cut one short.
+    /// Whether a panic on this thread has ever cut a critical section short.
     pub fn was_interrupted() -> bool {
         WAS_INTERRUPTED.get()
     }

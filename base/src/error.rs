@@ -8,7 +8,7 @@ use crate::SqlState;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// In the order that `client_min_messages` compares them.
+/// The variants are in the order in which `client_min_messages` compares them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     Debug,
@@ -48,7 +48,7 @@ pub struct Report {
     pub hint: Option<String>,
     /// A byte offset into the query text. The wire counts characters, from 1.
     pub position: Option<u32>,
-    /// A query that the server ran for the client, and the character in it that is to blame, from 1.
+    /// A query that the server ran for the client, and the position of the error in it, in characters from 1.
     pub internal: Option<(String, u32)>,
     /// What was being done, innermost first, one line each.
     pub context: Option<String>,
@@ -77,7 +77,7 @@ impl Origin {
         self.location.line()
     }
 
-    /// The function's name. A report that no macro made knows only its module's.
+    /// Returns the name of the function that made the report, or of its module if no macro was used.
     pub fn routine(self) -> &'static str {
         let name = match self.path {
             Some(path) => path.trim_end_matches("::Here").rsplit("::").find(|part| !part.starts_with('{')),
@@ -172,13 +172,12 @@ impl Error {
         self
     }
 
-    /// Points nowhere in the query text.
     pub fn without_position(mut self) -> Self {
         self.position = None;
         self
     }
 
-    /// Says that its position, if it has one, is in `query` and not in what the client sent.
+    /// Marks the error's position, if it has one, as being in `query` and not in what the client sent.
     pub fn within_query(mut self, query: &str) -> Self {
         if let Some(at) = self.position.take().filter(|_| self.internal.is_none()) {
             let before = query.get(..at as usize).unwrap_or(query).chars().count();
@@ -207,7 +206,7 @@ impl Error {
         self
     }
 
-    /// Names the function that raises it. Where drivers go by that name, it must be PostgreSQL's.
+    /// Names the function that raises the error. Where drivers go by that name, it must be PostgreSQL's.
     pub fn routine(mut self, name: &'static str) -> Self {
         self.origin.path = Some(name);
         self

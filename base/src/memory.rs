@@ -5,7 +5,7 @@
 //! count with one number, and looks closer only after each [`STEP`] of growth. The threads of a server add their counts
 //! to its [`Pool`].
 //!
-//! All state here is the thread's, as the count is. Outside [`metered`], or with another allocator, nothing is limited.
+//! All state here is thread-local. Outside [`metered`], or with another allocator, nothing is limited.
 
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
@@ -19,7 +19,7 @@ use crate::allocator::count;
 use crate::{Error, Result, Severity, error};
 
 const STEP: isize = 256 << 10;
-/// What a statement may use however full the server is. It is enough to look around and to drop something.
+/// A statement may use this much however full the server is. It is enough to inspect and drop something.
 const RATION: isize = 1 << 20;
 const RESIDENT_AGE: Duration = Duration::from_millis(100);
 
@@ -47,7 +47,7 @@ pub struct Pool {
     excess: Mutex<Option<(isize, Instant)>>,
 }
 
-/// One session's figures.
+/// The memory figures of one session.
 #[derive(Clone, Copy)]
 struct Account {
     limits: Limits,
@@ -58,10 +58,10 @@ struct Account {
 }
 
 thread_local! {
-    /// The thread's server, and how much of the thread's count that has been told of.
+    /// The pool of the thread's server, and how much of the thread's count has been added to it.
     static POOL: RefCell<Option<(Arc<Pool>, Cell<isize>)>> = const { RefCell::new(None) };
     static ACCOUNT: Cell<Option<Account>> = const { Cell::new(None) };
-    /// The count at which to look closer.
+    /// When the thread's count passes this, the limits are checked in full.
     static ALARM: Cell<isize> = const { Cell::new(isize::MAX) };
 }
 
@@ -79,7 +79,7 @@ impl Pool {
         Arc::new(Pool { machine: signed(machine), used, resident, excess: Mutex::default() })
     }
 
-    /// The rest of the machine is for what is not counted: stacks, gaps between blocks, and a vector that doubles.
+    /// Returns the limits of a statement and of the server. The automatic ones leave room for what is not counted.
     fn limits(&self, limits: Limits) -> (isize, isize) {
         let bytes = |limit, automatic| match limit {
             Limit::None => isize::MAX,
@@ -90,14 +90,14 @@ impl Pool {
         (bytes(limits.statement, server / 2), server)
     }
 
-    /// How far past `limit` the server would be with `more`, if at all.
+    /// Returns how far past `limit` the server would be with `more` bytes, if at all.
     fn shortfall(&self, limit: isize, more: isize) -> Option<isize> {
         let used = self.used.load(Relaxed);
         let over = used.saturating_add(more).saturating_sub(limit);
         if over <= 0 {
             return None;
         }
-        // The count has in it what was reserved and never touched. The process cannot be using more than it has.
+        // The count includes memory that was reserved and never touched, so it is capped at the resident memory.
         let mut excess = self.excess.lock().unwrap_or_else(PoisonError::into_inner);
         excess.take_if(|(_, seen)| seen.elapsed() > RESIDENT_AGE);
         let measure = || ((self.resident)().map_or(0, |resident| (used - signed(resident)).max(0)), Instant::now());
@@ -114,14 +114,14 @@ pub fn within<T>(pool: Option<Arc<Pool>>, work: impl FnOnce() -> T) -> T {
     outcome
 }
 
-/// For the work of a new thread, which so joins the pool of the thread that starts it. All of a server's threads must,
-/// because one frees what another has allocated.
+/// Wraps the work of a new thread, so that it joins the pool of the thread that starts it. All of a server's threads
+/// must join, because one frees what another has allocated.
 pub fn inherit<T, F: FnOnce() -> T>(work: F) -> impl FnOnce() -> T {
     let pool = POOL.with_borrow(|own| own.as_ref().map(|(pool, _)| pool.clone()));
     move || within(pool, work)
 }
 
-/// For a thread that runs no sessions, after each piece of its work.
+/// Updates the pool. A thread that runs no sessions calls this after each piece of its work.
 pub fn report() {
     with_pool(|_| ());
 }
@@ -143,7 +143,7 @@ fn with_pool<T>(read: impl FnOnce(&Pool) -> T) -> Option<T> {
 
 /// Runs a session under an account of its own.
 pub fn metered<F: Future>(mut session: Pin<&mut F>) -> impl Future<Output = F::Output> {
-    // Between polls, these are relative to the thread's count.
+    // Between polls, `zero` and `alarm` are relative to the thread's count.
     let (mut account, mut alarm) = (Account { limits: Limits::default(), zero: 0, overdraft: 0 }, STEP);
     poll_fn(move |context| {
         let before = count();
@@ -158,7 +158,7 @@ pub fn metered<F: Future>(mut session: Pin<&mut F>) -> impl Future<Output = F::O
     })
 }
 
-/// What the session allocates from here on is a new statement's.
+/// Charges what the session allocates from here on to a new statement.
 pub fn start_statement(limits: Limits) {
     let (Some(account), now) = (ACCOUNT.get(), count()) else { return };
     let is_full = with_pool(|pool| pool.shortfall(pool.limits(limits).1, 0).is_some()) == Some(true);
@@ -190,10 +190,10 @@ fn look_closer(more: isize) -> Result<()> {
             return Err(exhausted("A statement", statement, "max_statement_memory"));
         }
         let Some(shortfall) = pool.shortfall(server, more) else { return Ok(()) };
-        // The large statements go first, which usually spares the others.
+        // Large statements fail first, which usually spares the others.
         let allowance = if shortfall < server / 8 { RATION.max(server / 64) } else { RATION };
         if account.overdraft > 4 * allowance {
-            // It gathers something in small pieces, such as prepared statements, and only its end frees those.
+            // The session piles up small things, such as prepared statements, and only its end frees those.
             return Err(full(server).severity(Severity::Fatal));
         }
         if wanted > allowance { Err(full(server)) } else { Ok(()) }

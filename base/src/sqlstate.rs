@@ -6,19 +6,19 @@ use std::fmt;
 pub struct SqlState([u8; 5]);
 
 impl SqlState {
-    /// Any five digits or capital letters, since a routine may raise a code of its own.
+    /// Accepts any five digits or capital letters, since a routine may raise a code of its own.
     pub fn parse(code: &str) -> Option<SqlState> {
         let is_valid = code.bytes().all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase());
         code.as_bytes().try_into().ok().filter(|_| is_valid).map(SqlState)
     }
 
-    /// The error with a name such as `unique_violation`.
+    /// Finds an error code by a name such as `unique_violation`.
     pub fn named(name: &str) -> Option<SqlState> {
         let errors = NAMES.iter().filter(|(_, code)| code.0 >= *b"03000");
         errors.copied().find(|(known, _)| known.to_ascii_lowercase() == name).map(|(_, code)| code)
     }
 
-    /// Whether it is `other`, or stands for the class that `other` is in.
+    /// Whether this code is `other`, or stands for the class that `other` is in.
     pub fn covers(self, other: SqlState) -> bool {
         self == other || self.0.ends_with(b"000") && self.0[..2] == other.0[..2]
     }

@@ -20,19 +20,19 @@ use crate::{Connection, Event, Message, RunError, Server, Spec};
 
 /// When the simulated clock starts: 2025-01-01 00:00 UTC.
 const START: Instant = Instant::from_unix_micros(1_735_689_600_000_000);
-/// As PostgreSQL's test driver names it.
+/// The database has the name that PostgreSQL's test driver gives it.
 const DATABASE: &str = "isolation_regression";
 
 /// How a server differs from the usual one.
 #[derive(Clone, Default)]
 pub struct Setup {
     pub segments: u16,
-    /// As from `-c name=value`.
+    /// The settings are those of `-c name=value`.
     pub settings: Vec<(String, String)>,
 }
 
 impl Setup {
-    /// With a simulated clock.
+    /// Starts an engine on a simulated clock.
     pub(crate) fn start(&self) -> Result<Arc<Engine>, String> {
         if self.segments > MAX_SEGMENTS {
             return Err(format!("there can be at most {MAX_SEGMENTS} segments"));

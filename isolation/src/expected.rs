@@ -7,7 +7,7 @@ use similar::TextDiff;
 
 use crate::spec::clean_text;
 
-/// The spec that a path names, or all the specs below it, in the order of their paths.
+/// Finds the spec that a path names, or all the specs below it, in the order of their paths.
 pub fn find_specs(path: &Path) -> io::Result<Vec<PathBuf>> {
     if !fs::metadata(path)?.is_dir() {
         return Ok(vec![path.to_owned()]);

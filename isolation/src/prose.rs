@@ -1,17 +1,17 @@
 //! Putting reports into words.
 
-/// Of a line of a report.
+/// The width of a line in a report.
 pub const WIDTH: usize = 100;
 /// Longer SQL is cut short.
 const LONGEST_LINE: usize = 300;
 
-/// Wrapped, with `indent` before each line and a newline at the end.
+/// Wraps the text, with `indent` before each line and a newline at the end.
 pub fn paragraph(indent: &str, text: &str) -> String {
     let options = textwrap::Options::new(WIDTH).initial_indent(indent).subsequent_indent(indent).break_words(false);
     textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
 }
 
-/// With single spaces for all white space and control characters.
+/// Replaces all white space and control characters with single spaces.
 pub fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     let line = words.collect::<Vec<_>>().join(" ");

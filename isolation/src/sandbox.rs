@@ -15,9 +15,9 @@ const SUPERUSER: &str = "postgres";
 #[derive(Clone)]
 pub struct Sandbox {
     pub engine: Arc<Engine>,
-    /// Where the schema's script ended up.
+    /// The database that the schema's script was connected to at its end.
     pub database: Arc<str>,
-    /// What was sent to load it.
+    /// The statements that were sent to load the schema.
     pub statements: Arc<[Arc<str>]>,
 }
 
@@ -51,7 +51,7 @@ impl Sandbox {
         psql.map_err(|error| InputError(format!("cannot connect: {error}")))
     }
 
-    /// For work that no other session takes part in.
+    /// Runs work that no other session takes part in.
     pub fn block_on<T>(&self, future: impl Future<Output = T>) -> Result<T, InputError> {
         self.engine.clock().block_on(future).map_err(|Stuck| InputError("a statement waits for ever".into()))
     }

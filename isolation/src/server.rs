@@ -17,7 +17,7 @@ pub trait Connection {
     /// Starts a simple query. The one before it has reached [`Event::Ready`].
     fn send(&mut self, sql: &str);
 
-    /// The next event, in the order of the wire. Not called again after [`Event::Closed`].
+    /// Returns the next event, in the order of the wire. It is not called again after [`Event::Closed`].
     fn poll_event(&mut self, context: &mut Context) -> Poll<Event>;
 }
 

@@ -10,15 +10,15 @@ use crate::wakeup::Followers;
 use crate::{LockTag, Proc};
 
 pub(crate) struct Backend {
-    /// The first half of its virtual xids. No two live backends share one.
+    /// The first half of the backend's virtual xids. No two live backends share a number.
     pub number: u32,
     pub proc: Arc<Proc>,
     pub fast_path: FastPath,
-    /// If it only stands in for a prepared transaction: the names that this had.
+    /// The ids of the prepared transaction that this backend stands in for, if it does.
     pub prepared: OnceLock<(VirtualXid, Xid)>,
-    /// The lock in whose queue it stands. Changes only with that lock's partition latched.
+    /// The lock that the backend waits for. It changes only while that lock's partition is latched.
     awaited: Mutex<Option<LockTag>>,
-    /// From a grant until it has noticed that.
+    /// The backends to wake next. They are kept here from a grant until this backend notices it.
     followers: Mutex<Followers>,
 }
 
@@ -36,7 +36,7 @@ impl Backend {
         std::ptr::eq(self, other)
     }
 
-    /// Its second half is 0 between transactions.
+    /// The second half of the virtual xid is 0 between transactions.
     pub fn virtual_xid(&self, slots: &Slots) -> VirtualXid {
         let own = VirtualXid { backend: self.number, local: slots.transaction.map_or(0, |lock| lock.local) };
         self.prepared.get().map_or(own, |(virtual_xid, _)| *virtual_xid)
@@ -50,8 +50,8 @@ impl Backend {
         *self.awaited.lock() = Some(tag);
     }
 
-    /// From now on it no longer shows as waiting, however long its thread takes to run it. The event goes first, since
-    /// the backend may move on to its next wait as soon as `awaited` is empty.
+    /// Stops the backend from showing as waiting, however long its thread takes to run it. The event is cleared first,
+    /// since the backend may move on to its next wait as soon as `awaited` is empty.
     pub fn stop_waiting(&self, followers: Followers) {
         self.proc.clear_wait_event();
         *self.followers.lock() = followers;

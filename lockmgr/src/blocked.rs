@@ -1,5 +1,5 @@
-//! A wait with its reasons: who is in the way, and by which statement. It is put together from the lock's queue and
-//! the [ledgers](crate::ledger) of its members, with the lock latched, so that none of them can have left.
+//! A wait with its reasons: who is in the way, and by which statement. It is built from the lock's queue and its
+//! members' [origins](crate::lock_origins) while the lock is latched, so that no member can have left.
 
 use smallvec::{SmallVec, smallvec};
 use tuplock_base::Xid;
@@ -9,16 +9,16 @@ use crate::ledger::{Claim, Goal, Identity, Statement};
 use crate::queue::{Lock, Member};
 use crate::{Instant, LockManager, LockMode, LockTag};
 
-/// Of those ahead in a queue only the nearest are named, so that a long queue does not make a far longer list.
+/// Only this many of the waiters ahead are named, so that a long queue does not make a far longer list.
 const NAMED_AHEAD: usize = 4;
 
-/// Is told of one backend's waits, by that backend and with no latch held.
+/// Hears of one backend's waits. That backend makes the calls, with no latch held.
 pub trait Historian: Send + Sync {
     fn wait_begins(&self, blocked: Blocked);
 
     fn wait_ends(&self, outcome: WaitOutcome);
 
-    /// The backend is the victim, and its wait comes first. Each has one blocker.
+    /// Reports a deadlock whose victim is this backend. Its wait comes first, and each wait has one blocker.
     fn deadlock(&self, cycle: Vec<Blocked>);
 }
 
@@ -36,10 +36,10 @@ pub struct Blocked {
     pub statement: Option<Statement>,
     pub tag: LockTag,
     pub mode: LockMode,
-    /// Only for a lock that stands for a row.
+    /// The goal is set only for a lock that stands for a row.
     pub goal: Option<Goal>,
     pub since: Instant,
-    /// In the queue, from 0.
+    /// The waiter's place in the queue, from 0.
     pub place: usize,
     pub blockers: Vec<Blocker>,
 }
@@ -47,9 +47,9 @@ pub struct Blocked {
 #[derive(Clone, Debug)]
 pub struct Blocker {
     pub identity: Identity,
-    /// If not, it is only ahead in the queue, and its claim is what it asks for.
+    /// A blocker that does not hold the lock is only ahead in the queue, and its origin is its own request.
     pub holds: bool,
-    /// The first that counts is the one.
+    /// The candidate origins. The first that applies is the right one.
     pub claims: SmallVec<[Claim; 1]>,
 }
 
@@ -60,7 +60,7 @@ impl WaitOutcome {
 }
 
 impl Blocked {
-    /// With no blockers yet. A request that has failed at once is in no queue.
+    /// Describes a wait with no blockers yet. A request that has failed at once has no `place`.
     fn new(lock: &Lock, place: Option<usize>, backend: &Backend, tag: LockTag, mode: LockMode) -> Blocked {
         let since = place.map_or_else(|| backend.proc.clock().now(), |place| lock.queue()[place].since);
         let is_for_row =
@@ -70,7 +70,7 @@ impl Blocked {
         Blocked { waiter: ledger.identity.clone(), statement, tag, mode, goal, since, place, blockers: Vec::new() }
     }
 
-    /// The wait at a place in the queue. `holders` are at least those members that hold anything.
+    /// Describes the wait at a place in the queue. `holders` must include every member that holds anything.
     fn at<'a>(tag: LockTag, lock: &Lock, place: usize, holders: impl Iterator<Item = &'a Member>) -> Blocked {
         let (backend, mode) = (&lock.queue()[place].backend, lock.queue()[place].mode);
         let mut blocked = Blocked::new(lock, Some(place), backend, tag, mode);
@@ -83,7 +83,7 @@ impl Blocked {
         blocked
     }
 
-    /// One edge of a cycle.
+    /// Describes one edge of a cycle.
     pub(crate) fn by(lock: &Lock, (tag, mode): (LockTag, LockMode), waiter: &Backend, blocker: &Backend) -> Blocked {
         let mut blocked = Blocked::new(lock, lock.place_of(waiter), waiter, tag, mode);
         let holder = lock.members().iter().find(|it| it.backend.is(blocker)).and_then(|it| blocked.holder(it));
@@ -91,7 +91,7 @@ impl Blocked {
         blocked
     }
 
-    /// Nothing unless it holds a mode that conflicts.
+    /// Returns the member as a blocker if it holds a mode that conflicts.
     fn holder(&self, Member { backend, held }: &Member) -> Option<Blocker> {
         let held = held.iter().filter(|held| held.conflicts_with(self.mode)).last()?;
         // The holder of a tuple lock is only the first in the queue for the row.
@@ -117,7 +117,7 @@ impl Blocker {
 }
 
 impl LockManager {
-    /// All waits at one instant, by tag and then in the order of the queue.
+    /// Returns all waits at one instant, by tag and then in the order of the queue.
     pub fn blocked(&self) -> Vec<Blocked> {
         let (partitions, mut all) = (self.table.observe(), Vec::new());
         for (&tag, lock) in partitions.iter().flat_map(|locks| locks.iter()).filter(|(_, it)| !it.queue().is_empty()) {
@@ -129,14 +129,14 @@ impl LockManager {
         all
     }
 
-    /// Nothing if its lock has been granted already.
+    /// Returns `None` if the backend's lock has been granted already.
     pub(crate) fn why_blocked(&self, backend: &Backend, tag: LockTag) -> Option<Blocked> {
         let locks = self.table.partition(tag).read(&backend.proc);
         let lock = locks.get(&tag)?;
         Some(Blocked::at(tag, lock, lock.place_of(backend)?, lock.members().iter()))
     }
 
-    /// A running top-level transaction, as the blocker of one who wants a row that it has locked.
+    /// Describes a running top-level transaction as the blocker of a backend that wants one of its rows.
     pub fn holder_of_row(&self, xid: Xid, goal: &Goal) -> Option<Blocker> {
         let tag = LockTag::Transaction(xid);
         let locks = self.table.partition(tag).observe();

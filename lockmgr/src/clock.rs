@@ -31,7 +31,7 @@ impl Instant {
     }
 }
 
-/// Saturates.
+/// The sum saturates.
 impl Add<Duration> for Instant {
     type Output = Instant;
 
@@ -40,7 +40,7 @@ impl Add<Duration> for Instant {
     }
 }
 
-/// Zero if `earlier` is in fact later.
+/// The difference is zero if `earlier` is in fact later.
 impl Sub for Instant {
     type Output = Duration;
 
@@ -82,7 +82,7 @@ impl fmt::Display for Stuck {
 impl std::error::Error for Stuck {}
 
 impl Clock {
-    /// Its sleeps need a tokio runtime with timers.
+    /// Sleeping on a real clock needs a tokio runtime with timers.
     pub fn real() -> Clock {
         Clock(Source::Real(Arc::default()))
     }
@@ -125,7 +125,7 @@ impl Clock {
         })
     }
 
-    /// Runs a future on this thread, in simulated time. A real clock has no timers to offer it.
+    /// Runs a future on this thread, in simulated time. The timers of a real clock never fire here.
     pub fn block_on<T>(&self, future: impl Future<Output = T>) -> Result<T, Stuck> {
         let mut future = pin!(future);
         let woken = Arc::new(Woken(AtomicBool::new(false)));
@@ -183,7 +183,7 @@ pub struct Sleep(Timer);
 
 enum Timer {
     Real(Pin<Box<tokio::time::Sleep>>),
-    /// It has fired once its key is gone from the simulation.
+    /// The timer has fired once its key is gone from the simulation.
     Simulated(Arc<Mutex<Simulation>>, TimerKey),
 }
 

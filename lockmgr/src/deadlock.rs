@@ -31,7 +31,7 @@ use crate::queue::{Lock, Waiter};
 use crate::table::{FrozenTable, LockTable};
 use crate::{Blocked, LockMode, LockTag, Proc, ProcKind};
 
-/// The search for an arrangement is exponential at worst, and it stops the whole lock table. After so many tries the
+/// The search for an arrangement is exponential at worst, and it stops the whole lock table. After this many tries the
 /// checker accepts being the victim.
 const MAX_ARRANGEMENTS: usize = 10_000;
 
@@ -44,7 +44,7 @@ pub(crate) struct Wait {
 
 pub(crate) enum Verdict {
     NoDeadlock,
-    /// No deadlock, but this worker holds a lock that the checker wants.
+    /// There is no deadlock, but this worker holds a lock that the checker wants.
     BlockedByAutovacuum(Arc<Proc>),
     /// There was a cycle, and reordering queues has removed it. The checker may have been granted its lock.
     Reordered,
@@ -75,8 +75,8 @@ pub(crate) fn check(table: &LockTable, checker: &Arc<Backend>) -> Verdict {
     Verdict::Deadlock(waits, reasons)
 }
 
-/// A soft edge stays in its queue and leads forward, so a cycle has hard ones, each to a holder that itself waits.
-/// Going from locks to those that their holders await must then lead back to the checker's.
+/// A quick test that rules out most cycles. A soft edge leads forward within one queue, so a cycle must have hard
+/// edges, each to a holder that itself waits. Following locks to those that their holders await must then lead back.
 fn may_be_in_cycle(table: &FrozenTable<'_>, checker: &Backend) -> bool {
     let Some(start) = checker.awaited() else { return false };
     let (mut pending, mut seen) = (vec![start], FxHashSet::default());
@@ -119,14 +119,14 @@ struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    /// `None` if the edges contradict each other.
+    /// Returns `None` if the edges contradict each other.
     fn with_turned(table: &'a FrozenTable<'a>, turned: &[Edge]) -> Option<Graph<'a>> {
         let tags: BTreeSet<_> = turned.iter().map(|edge| edge.tag).collect();
         let sorted = tags.into_iter().map(|tag| Some((tag, sort_queue(table.get(tag)?, turned)?)));
         Some(Graph { table, queues: sorted.collect::<Option<_>>()? })
     }
 
-    /// The first path back to `start` that a depth-first search finds.
+    /// Returns the first path back to `start` that a depth-first search finds.
     fn cycle_through(&self, start: &Arc<Backend>) -> Option<Vec<Edge>> {
         let mut search = Search { graph: self, start, places: FxHashMap::default(), passed: FxHashMap::default() };
         let (mut visited, mut path) = (FxHashSet::default(), Vec::<Edge>::new());
@@ -143,8 +143,8 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// The soft edges of one remaining cycle, the checker's if it has one: none if no cycle remains, and `None` if one
-    /// remains that no reordering can break.
+    /// Returns the soft edges of one remaining cycle, the checker's if it has one. The list is empty if no cycle
+    /// remains, and `None` means that one remains which no reordering can break.
     fn edges_to_turn(&self, checker: &Arc<Backend>, turned: &[Edge]) -> Option<Vec<Edge>> {
         let mut soft = Vec::new();
         for start in turned.iter().flat_map(|edge| [&edge.waiter, &edge.blocker]).chain([checker]) {
@@ -170,16 +170,16 @@ impl<'a> Graph<'a> {
 struct Search<'a> {
     graph: &'a Graph<'a>,
     start: &'a Backend,
-    /// Each waiter's place in its queue, by its number.
+    /// Each waiter's place in its queue, by backend number.
     places: FxHashMap<LockTag, FxHashMap<u32, usize>>,
-    /// How many of a lock's members, and then of its waiters, have been passed. Those who want the same mode share the
-    /// count, since an edge from one of them leads where an edge from another has led already. The start has its own
-    /// (the flag): it passes over itself, and the others must not.
+    /// How many of a lock's members, and then of its waiters, have been passed. Waiters that want the same mode share
+    /// the count, since their edges lead to the same backends. The start has a count of its own, marked by the flag,
+    /// because it skips itself and the others must not skip it.
     passed: FxHashMap<(LockTag, LockMode, bool), usize>,
 }
 
 impl Search<'_> {
-    /// Hard edges come first, so that a blocker that is both counts as hard.
+    /// Hard edges come first, so that a blocker with both kinds of edge counts as hard.
     fn next_edge(&mut self, waiter: &Arc<Backend>) -> Option<Edge> {
         let tag = waiter.awaited()?;
         let lock = self.graph.table.get(tag)?;
@@ -218,8 +218,8 @@ fn find_arrangement(table: &FrozenTable<'_>, checker: &Arc<Backend>) -> Option<Q
     None
 }
 
-/// The lock's queue with each turned edge's waiter ahead of its blocker, and as little else changed as possible: it is
-/// filled from the back, each time with the hindmost waiter that need not precede any that remain.
+/// Returns the lock's queue with each turned edge's waiter ahead of its blocker, and as little else changed as
+/// possible: it is filled from the back, each time with the hindmost waiter that need not precede any that remain.
 fn sort_queue(lock: &Lock, turned: &[Edge]) -> Option<Vec<Waiter>> {
     let mut remaining = lock.queue().to_vec();
     let mut sorted = Vec::with_capacity(remaining.len());

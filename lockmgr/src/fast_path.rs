@@ -69,7 +69,7 @@ impl StrongLocks {
         Ok(())
     }
 
-    /// Undoes so many calls of [`StrongLocks::begin`], whose locks have left the lock table.
+    /// Undoes `locks` calls of [`StrongLocks::begin`], whose locks have left the lock table.
     pub fn end(&self, database: Oid, relation: Oid, locks: u32) {
         self.count(database, relation).fetch_sub(locks, Relaxed);
     }
@@ -113,13 +113,13 @@ pub(crate) struct VirtualXidLock {
 }
 
 pub(crate) struct Slots {
-    /// A power of two of them.
+    /// The number of groups is a power of two.
     groups: Box<[Group]>,
     pub transaction: Option<VirtualXidLock>,
 }
 
 impl Slots {
-    /// The relation's group, and its place there if it has one.
+    /// Returns the relation's group, and the relation's place in it if it has one.
     #[inline]
     fn find(&mut self, relation: Oid) -> (&mut Group, Option<usize>) {
         let mask = self.groups.len() - 1;

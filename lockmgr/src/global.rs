@@ -34,11 +34,11 @@ pub struct GlobalEdge {
 pub struct Reduction {
     /// The positions of the edges that no rule removes.
     pub stuck: Vec<usize>,
-    /// Again and again the youngest transaction that is left, until none is. It need not lie on a cycle.
+    /// The youngest transaction left is cancelled, repeatedly, until none is left. It need not lie on a cycle.
     pub victims: Vec<u64>,
 }
 
-/// Takes time in proportion to the edges.
+/// The reduction takes time in proportion to the number of edges.
 pub fn reduce(edges: &[GlobalEdge]) -> Reduction {
     let mut graph = Graph::new(edges);
     graph.settle();
@@ -57,19 +57,19 @@ pub fn reduce(edges: &[GlobalEdge]) -> Reduction {
 struct Graph<'a> {
     edges: &'a [GlobalEdge],
     removed: Vec<bool>,
-    /// Edges that a rule has named.
+    /// The edges that a rule has chosen and that are yet to be removed.
     doomed: Vec<usize>,
     vertices: BTreeMap<u64, Vertex>,
-    /// By transaction and node. `edges` are the dotted ones into it there.
+    /// A vertex for each transaction on each node. Its `edges` are the dotted edges into it on that node.
     local: FxHashMap<(u64, i32), Vertex>,
 }
 
 #[derive(Default)]
 struct Vertex {
-    /// How many of the edges out of it, and into it, are left.
+    /// How many edges out of the vertex, and into it, are left.
     waits: usize,
     blocks: usize,
-    /// Those that go with it.
+    /// The edges that are removed with the vertex.
     edges: Vec<usize>,
 }
 

@@ -9,15 +9,15 @@ use smallvec::SmallVec;
 use crate::mode::ModeSet;
 use crate::{Acquired, LockMode, LockTag};
 
-/// Up to so many tags, a search costs less than hashing does.
+/// Up to this many tags, a search costs less than hashing does.
 const FEW: usize = 16;
-/// Room that is kept from one transaction to the next.
+/// This much room is kept from one transaction to the next.
 const SPARE_CAPACITY: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scope {
     Session,
-    /// 0 is the top-level transaction.
+    /// Level 0 is the top-level transaction.
     Level(u32),
 }
 
@@ -30,7 +30,7 @@ pub(crate) struct Hold {
 
 struct LocalLock {
     tag: LockTag,
-    /// At most one for each mode and scope, none with a count of zero.
+    /// There is at most one hold for each mode and scope, and none has a count of zero.
     holds: SmallVec<[Hold; 2]>,
 }
 
@@ -54,9 +54,9 @@ impl LocalLock {
 
 #[derive(Default)]
 pub(crate) struct HeldLocks {
-    /// Its order, and so the order of release, depends only on the calls made, never on a hash.
+    /// The order of the locks, and so the order of release, depends only on the calls made, never on a hash.
     locks: Vec<LocalLock>,
-    /// Where each of `locks` is. Empty until there are more than a few, and complete from then on.
+    /// The index of each tag in `locks`. The map is empty until there are more than [`FEW`], and then complete.
     places: FxHashMap<LockTag, usize>,
 }
 
@@ -91,7 +91,7 @@ impl HeldLocks {
         self.locks.iter().map(|lock| (lock.tag, &lock.holds[..]))
     }
 
-    /// Takes one count away, and returns the modes that the backend thereby loses. `None` if there was no count.
+    /// Takes one count away, and returns the modes that the backend thereby loses, or `None` if there was no count.
     #[inline]
     pub fn remove(&mut self, tag: LockTag, mode: LockMode, scope: Scope) -> Option<ModeSet> {
         let place = self.find(tag)?;

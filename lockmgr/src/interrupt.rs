@@ -11,7 +11,7 @@ use crate::{Clock, Instant, ProcKind, WaitOutcome};
 pub enum Interrupt {
     /// Fails the running statement.
     Cancel,
-    /// The same, from the global deadlock detector.
+    /// Fails the running statement for the global deadlock detector.
     GlobalDeadlock,
     /// Ends the session.
     Terminate,
@@ -35,7 +35,7 @@ enum Cause {
     Expired(Timeout),
 }
 
-/// In order of precedence.
+/// The causes are in order of precedence.
 #[rustfmt::skip]
 const CAUSES: [(Cause, Severity, SqlState, &str); 9] = {
     use {Cause::*, Interrupt::*, Severity::{Error, Fatal}, Timeout::*};
@@ -64,7 +64,7 @@ const NEVER: i64 = i64::MAX;
 pub(crate) struct Interrupts {
     asked: [AtomicBool; 4],
     deadlines: [AtomicI64; 5],
-    /// What the last cause of this statement makes of a wait, as a place in [`OUTCOMES`].
+    /// How the statement's last interrupt or timeout ended a wait, as an index into [`OUTCOMES`].
     outcome: AtomicUsize,
 }
 
@@ -114,7 +114,7 @@ impl Interrupts {
         (micros != NEVER).then_some(Instant::from_unix_micros(micros))
     }
 
-    /// The first deadline whose error is at least as severe as `least`.
+    /// Returns the first deadline whose error is at least as severe as `least`.
     pub fn next_deadline(&self, least: Severity) -> Option<Instant> {
         let deadlines = CAUSES.iter().filter_map(|&(cause, severity, ..)| match cause {
             Cause::Expired(timeout) if severity >= least => self.deadline(timeout),

@@ -58,7 +58,7 @@ impl<T> Latch<T> {
         ExclusiveGuard { _section: CriticalSection::enter(), guard }
     }
 
-    /// For a reader that is no backend, and so has nowhere to show a wait.
+    /// Latches for a reader that is not a backend, and so has nowhere to show a wait event.
     pub fn observe(&self) -> SharedGuard<'_, T> {
         self.lock.read()
     }

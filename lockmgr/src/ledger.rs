@@ -1,9 +1,9 @@
 //! Which statement took each of a backend's locks.
 //!
-//! The lock table knows only who holds a lock, and a row only its holder's xid. A ledger adds the statement. Its backend
-//! writes it, and those who wait for that backend read it.
+//! The lock table knows only who holds a lock, and a row knows only its holder's xid. [`LockOrigins`] adds the
+//! statement. Its own backend writes it, and the backends that wait for that one read it.
 //!
-//! Invariant: an entry goes only after its lock has, so whoever finds a holder in the lock table finds the entry too.
+//! Invariant: an entry is removed only after its lock, so whoever finds a holder in the lock table finds its entry.
 
 use std::sync::Arc;
 
@@ -13,13 +13,13 @@ use tuplock_base::{Oid, Pid, Tid};
 
 use crate::{Event, LockMode, LockTag};
 
-/// Past so many entries, a statement's rows in a table are noted as one range.
+/// Past this many entries, a statement's rows in a table are noted as one range.
 const EXACT_ROWS: usize = 10_000;
-/// And past so many, not at all.
+/// Past this many entries, rows are not noted at all.
 const MAX_ROWS: usize = 50_000;
 /// How many entries are offered for a row that is not known by its tid.
 const MAX_CLAIMS: usize = 256;
-/// Room that is kept from one transaction to the next.
+/// This much room is kept from one transaction to the next.
 const SPARE_CAPACITY: usize = 256;
 const QUERY_BYTES: usize = 4096;
 
@@ -27,7 +27,7 @@ const QUERY_BYTES: usize = 4096;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Identity {
     pub session: Pid,
-    /// The one that logged in.
+    /// The role that logged in.
     pub role: Oid,
     pub database: Oid,
     pub application: Option<SmolStr>,
@@ -40,10 +40,10 @@ pub struct Statement {
     pub text: Arc<str>,
 }
 
-/// What a statement has last tried to get, and so why it waits for a transaction.
+/// The row or key that a statement last tried to get, which explains why it waits for a transaction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Goal {
-    /// `mode` is that of the tuple lock which goes with the strength.
+    /// `mode` is the mode of the tuple lock that goes with the row lock's strength.
     Row { table: Oid, tid: Tid, mode: LockMode },
     /// A unique key that the row at `rival` has.
     Key { table: Oid, rival: Tid, key: Box<[u8]> },
@@ -52,9 +52,9 @@ pub enum Goal {
 /// How a backend came to be in another's way.
 #[derive(Clone, Debug)]
 pub struct Claim {
-    /// It counts only if this is a version of the row in question.
+    /// If this is set, the origin applies only if the tid is a version of the row in question.
     pub if_same_row: Option<Tid>,
-    /// None for a row that it has stored.
+    /// There is no mode for a row that the backend has stored.
     pub mode: Option<LockMode>,
     pub statement: Option<Statement>,
 }
@@ -62,11 +62,11 @@ pub struct Claim {
 #[derive(Clone, Default)]
 pub(crate) struct Ledger {
     pub identity: Identity,
-    /// The running one, or else the last.
+    /// The running statement, or else the last one.
     pub statement: Statement,
     pub goal: Option<Goal>,
     locks: Vec<(LockTag, LockMode, Statement)>,
-    /// Oldest first.
+    /// The rows are in the order in which they were locked or stored.
     rows: Vec<RowEntry>,
     /// How many rows there were at each open savepoint.
     savepoints: Vec<usize>,
@@ -77,7 +77,7 @@ struct RowEntry {
     table: Oid,
     first: Tid,
     last: Tid,
-    /// None for a version that it has stored.
+    /// There is no mode for a version that the backend has stored.
     mode: Option<LockMode>,
     /// The version that this one has replaced.
     replaces: Option<Tid>,
@@ -102,7 +102,7 @@ impl RowEntry {
 }
 
 impl Ledger {
-    /// Each caller's event is a constant, so the others cost nothing.
+    /// Each caller passes a constant kind of event, so the kinds that are ignored cost nothing.
     #[inline(always)]
     pub fn heeds(event: Event<'_>) -> bool {
         use Event::*;
@@ -158,7 +158,7 @@ impl Ledger {
         }
     }
 
-    /// Widens a range of this statement instead, if there is one.
+    /// Whether a row needs a new entry. If this statement has a range for it, the range is widened instead.
     fn needs_entry(&mut self, table: Oid, tid: Tid, mode: Option<LockMode>) -> bool {
         let number = self.statement.number;
         let mut own = self.rows[EXACT_ROWS..].iter_mut().rev().take_while(|it| it.statement.number == number);
@@ -195,12 +195,12 @@ impl Ledger {
         self.locks.shrink_to(SPARE_CAPACITY);
     }
 
-    /// Nothing if it keeps no ledger.
+    /// Returns `None` if no statement has been recorded.
     pub fn current(&self) -> Option<Statement> {
         Some(self.statement.clone()).filter(|it| it.number > 0)
     }
 
-    /// The first of its locks that conflicts with `wanted`. One that has only just been granted has no entry yet.
+    /// Finds the first held lock that conflicts with `wanted`. A lock that was only just granted has no entry yet.
     pub fn claim_on_lock(&self, tag: LockTag, wanted: LockMode, held: LockMode) -> Claim {
         let conflicting = self.locks.iter().filter(|(its, held, _)| *its == tag && held.conflicts_with(wanted));
         let (mode, statement) = match conflicting.min_by_key(|(.., statement)| statement.number) {
@@ -210,7 +210,7 @@ impl Ledger {
         Claim { if_same_row: None, mode: Some(mode), statement }
     }
 
-    /// What may have put it in the way of `goal`, oldest first.
+    /// Lists what may have put the backend in the way of `goal`, oldest first.
     pub fn claims_on_row(&self, goal: &Goal) -> SmallVec<[Claim; 1]> {
         let (table, tid) = goal.row();
         let stands_in_way = |it: &&RowEntry| match (goal, it.mode) {
@@ -220,13 +220,13 @@ impl Ledger {
         };
         let entries = self.rows.iter().filter(stands_in_way);
         let Some(exact) = entries.clone().find(|it| it.covers(tid)) else {
-            // It has only just stamped the row.
+            // The backend has only just stamped the row, and has no entry for it yet.
             if let Some(Goal::Row { mode, .. }) = self.goal.as_ref().filter(|own| own.row() == goal.row())
                 && entries.clone().next().is_none()
             {
                 return smallvec![Claim { if_same_row: None, mode: Some(*mode), statement: self.current() }];
             }
-            // The lock has passed from an earlier version to one that another has made.
+            // The lock has passed from an earlier version to one that another transaction has made.
             return entries.take(MAX_CLAIMS).map(|it| it.claim((it.first == it.last).then_some(it.first))).collect();
         };
         // A key belongs to the statement that stored the first version with it.

@@ -13,7 +13,7 @@
 //! | 5 | `deadlock.rs` | After `deadlock_timeout` it looks for a cycle, and reorders queues or fails if there is one. |
 //!
 //! A lock lasts until its [`Owner`] ends. `status.rs` shows all this to `pg_locks`, and `report.rs` to the log.
-//! `ledger.rs` remembers which statement took each lock, and `blocked.rs` explains a wait by that.
+//! `lock_origins.rs` remembers which statement took each lock, and `blocked.rs` explains a wait with that.
 //!
 //! The locks of `SERIALIZABLE` block nobody, and share none of this. They are in `predicate/`.
 
@@ -47,7 +47,7 @@ mod time_slice;
 mod wait_event;
 mod wakeup;
 
-// For `fast_path`, which takes its atomics and its latch from its parent.
+// `fast_path` takes its atomics and its latch from its parent, so that a model checker can supply others.
 use std::sync::atomic::AtomicU32;
 
 pub use blocked::{Blocked, Blocker, Historian, WaitOutcome};
@@ -70,5 +70,5 @@ pub use status::{Blockage, Blocking, LockStatus};
 pub use tag::{AdvisoryKey, LockTag, TagColumns};
 pub use wait_event::WaitEvent;
 
-/// Stands for the backend of a transaction that has none, as a prepared one.
+/// The pid of a transaction that has no backend, such as a prepared one.
 pub const NO_PID: tuplock_base::Pid = tuplock_base::Pid(0);

@@ -107,8 +107,8 @@ impl Locker {
         }
     }
 
-    /// `None` if [`Locker::acquire`] would have waited, or found a deadlock at once. A holder still goes ahead of the
-    /// waiters that it blocks. The only error is a full lock table.
+    /// Returns `None` if [`Locker::acquire`] would have waited, or found a deadlock at once. A holder still goes ahead
+    /// of the waiters that it blocks. The only error is a full lock table.
     pub fn try_acquire(&self, tag: LockTag, mode: LockMode, owner: Owner) -> Result<Option<Acquired>> {
         if let Some(acquired) = self.acquire_privately(tag, mode, owner) {
             return Ok(Some(acquired));
@@ -119,14 +119,14 @@ impl Locker {
         Ok(Some(self.record_grant(tag, mode, owner)))
     }
 
-    /// For a caller of [`Locker::try_acquire`] that would go on to wait: whether an observer wants others to go first.
+    /// Whether an observer wants others to go first. Ask this before a [`Locker::try_acquire`] that may lead to a wait.
     #[inline]
     pub fn should_give_way(&self, tag: LockTag, mode: LockMode) -> bool {
         let point = SchedulePoint::LockRequest { tag, mode };
         self.proc().observer().is_some_and(|observer| !self.holds(tag, mode) && observer.pauses_at(point))
     }
 
-    /// For any owner.
+    /// Whether the backend holds the mode, for any owner.
     pub fn holds(&self, tag: LockTag, mode: LockMode) -> bool {
         self.held.borrow().contains(tag, mode)
     }
@@ -139,7 +139,7 @@ impl Locker {
         }
     }
 
-    /// The two ways to a lock that avoid the lock table.
+    /// Tries the two ways to a lock that avoid the lock table.
     #[inline]
     fn acquire_privately(&self, tag: LockTag, mode: LockMode, owner: Owner) -> Option<Acquired> {
         let fast_path = || self.manager.try_fast_path(&self.backend, tag, mode);
@@ -156,7 +156,7 @@ impl Locker {
         Acquired::Newly
     }
 
-    /// Undoes one acquisition by this owner. False if there was none.
+    /// Undoes one acquisition by this owner. Returns false if there was none.
     #[inline]
     pub fn release(&self, tag: LockTag, mode: LockMode, owner: Owner) -> bool {
         let Some(lost) = self.held.borrow_mut().remove(tag, mode, self.scope(owner)) else { return false };
@@ -182,7 +182,7 @@ impl Locker {
         self.backend.virtual_xid(&slots)
     }
 
-    /// Also ends any open subtransactions, as does [`Locker::abort_transaction`].
+    /// Like [`Locker::abort_transaction`], this also ends any open subtransactions.
     pub fn commit_transaction(&self) {
         self.proc().note(Event::End(Ending::Commit));
         self.end_transaction(|_, hold| hold.scope != Scope::Session);
@@ -216,7 +216,7 @@ impl Locker {
         self.proc().write_ledger(Ledger::roll_back_to_savepoint);
     }
 
-    /// The locks that go with the transaction if it is prepared.
+    /// Lists the locks that go with the transaction if it is prepared.
     pub fn transaction_locks(&self) -> Result<Vec<(LockTag, LockMode)>> {
         let mut locks = Vec::new();
         for (tag, holds) in self.held.borrow().iter() {
@@ -232,8 +232,8 @@ impl Locker {
         Ok(locks)
     }
 
-    /// Makes this new locker that of a prepared transaction. It takes the locks beside the backend that has them, so no
-    /// waiter finds them free when that lets go.
+    /// Makes this new locker stand in for a prepared transaction. It takes the locks while the original backend still
+    /// has them, so no waiter finds them free when that backend lets go.
     pub fn stand_in_for(&self, vxid: VirtualXid, xid: Xid, locks: &[(LockTag, LockMode)]) -> Result<()> {
         self.backend.prepared.get_or_init(|| (vxid, xid));
         locks.iter().try_for_each(|&(tag, mode)| {
@@ -242,7 +242,7 @@ impl Locker {
         })
     }
 
-    /// Returns once that transaction has ended. To be prepared is not to end.
+    /// Returns once that transaction has ended. A prepared transaction has not ended.
     pub async fn wait_for_virtual_xid(&self, vxid: VirtualXid) -> Result<()> {
         let pass = async |tag| {
             self.acquire(tag, LockMode::Share, Owner::Transaction).await?;
@@ -258,7 +258,7 @@ impl Locker {
         }
     }
 
-    /// The other transactions that hold the lock in a mode that conflicts with `mode`; waiters do not count. A
+    /// Lists the other transactions that hold the lock in a mode that conflicts with `mode`; waiters do not count. A
     /// concurrent index build waits for each of them instead of asking for the lock, and so blocks nobody.
     pub fn conflicting_virtual_xids(&self, tag: LockTag, mode: LockMode) -> Vec<VirtualXid> {
         self.manager.conflicting_virtual_xids(self.backend.pid(), tag, mode)
@@ -272,7 +272,7 @@ impl Locker {
         }
     }
 
-    /// The scope that ends, and its parent.
+    /// Returns the scope that ends, and its parent.
     fn leave_subtransaction(&self) -> Option<(Scope, Scope)> {
         let parent = self.depth.get().checked_sub(1)?;
         Some((Scope::Level(self.depth.replace(parent)), Scope::Level(parent)))
@@ -293,7 +293,7 @@ impl Locker {
         self.manager.release(&self.backend, slots, tag, modes);
     }
 
-    /// The virtual xid goes last, so whoever waited for it finds the transaction's other locks gone.
+    /// The virtual xid is released last, so whoever waited for it finds the transaction's other locks gone.
     fn end_transaction(&self, ends: impl Fn(LockTag, Hold) -> bool) {
         self.depth.set(0);
         self.release_all(ends);

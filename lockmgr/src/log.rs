@@ -67,7 +67,7 @@ impl LogRecord {
         LogRecord { pid, severity: report.severity, text }
     }
 
-    /// `prefix` is asked once for each field, and only if `tracing` has a subscriber.
+    /// `prefix` is called once for each field, and only if `tracing` has a subscriber.
     pub fn write(&self, sink: Option<&LogSink>, prefix: impl Fn() -> String) {
         let line = |line: &str| if line.starts_with('\t') { line.into() } else { prefix() + line };
         let (pid, text) = (self.pid.0, || self.text.split_inclusive('\n').map(line).collect::<String>());

@@ -40,7 +40,7 @@ impl LockLimits {
     }
 }
 
-/// A backend number.
+/// The state of one backend number.
 enum Seat {
     Taken(Arc<Backend>),
     /// The next occupant counts on from here, so that a virtual xid is not used twice.
@@ -52,7 +52,7 @@ enum Seat {
 pub(crate) struct Seats(Vec<Seat>);
 
 impl Seats {
-    /// By number.
+    /// The backends are in the order of their numbers.
     pub fn backends(&self) -> impl Iterator<Item = &Arc<Backend>> {
         self.0.iter().filter_map(|seat| match seat {
             Seat::Taken(backend) => Some(backend),
@@ -80,7 +80,7 @@ impl LockManager {
         &self.predicates
     }
 
-    /// Seats a new backend, and tells the last local xid that was used under its number.
+    /// Seats a new backend, and returns the last local xid that was used under its number.
     pub(crate) fn join(&self, proc: &Arc<Proc>, database: Oid) -> (Arc<Backend>, u32) {
         let fast_path = FastPath::new(database, self.limits.max_locks_per_transaction);
         let seats = &mut self.seats.write(proc).0;
@@ -110,7 +110,7 @@ impl LockManager {
     }
 
     /// Asks the lock table for a mode that the backend does not hold. Whatever comes of it, even an error,
-    /// [`LockManager::release`] must follow some day.
+    /// [`LockManager::release`] must follow later.
     pub(crate) fn request(
         &self,
         backend: &Arc<Backend>,
@@ -153,14 +153,14 @@ impl LockManager {
         }
     }
 
-    /// The xid of the transaction with this virtual xid, if it has been prepared.
+    /// Returns the xid of the transaction with this virtual xid, if it has been prepared.
     pub(crate) fn prepared_xid(&self, proc: &Proc, vxid: VirtualXid) -> Option<Xid> {
         let seats = self.seats.read(proc);
         seats.backends().filter_map(|it| it.prepared.get()).find(|(name, _)| *name == vxid).map(|(_, xid)| *xid)
     }
 
-    /// Moves a transaction's lock on its virtual xid to the lock table, where it can be waited for. False if that
-    /// transaction is over.
+    /// Moves a transaction's lock on its virtual xid to the lock table, where it can be waited for. Returns false if
+    /// that transaction is over.
     pub(crate) fn expose_virtual_xid(&self, proc: &Proc, vxid: VirtualXid) -> Result<bool> {
         let seats = self.seats.read(proc);
         let Some(Seat::Taken(holder)) = seats.0.get(vxid.backend as usize) else { return Ok(false) };
@@ -174,7 +174,7 @@ impl LockManager {
     }
 }
 
-/// The database and oid of a relation that some backend's fast path could hold.
+/// Returns the database and oid of a relation that some backend's fast path could hold.
 #[inline]
 fn unshared_relation(tag: LockTag) -> Option<(Oid, Oid)> {
     match tag {

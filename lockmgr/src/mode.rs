@@ -5,7 +5,7 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use LockMode::*;
 
-/// In PostgreSQL's order, which is also what it means by "the strongest" of several modes.
+/// The modes are in PostgreSQL's order, which also decides which of several modes is "the strongest".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LockMode {
     AccessShare,
@@ -95,7 +95,7 @@ impl ModeSet {
         self.0.count_ones()
     }
 
-    /// Weakest first.
+    /// Yields the weakest mode first.
     pub fn iter(self) -> impl Iterator<Item = LockMode> {
         LockMode::ALL.into_iter().filter(move |&mode| self.contains(mode))
     }

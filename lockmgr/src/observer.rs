@@ -12,17 +12,17 @@ use crate::{LockMode, LockTag, PredicateTarget};
 pub trait Observer: Send + Sync {
     fn note(&self, event: Event<'_>);
 
-    /// If so, the backend's future is pending, and wakes nobody.
+    /// Whether the backend pauses here. If it does, its future is pending and wakes nobody.
     fn pauses_at(&self, _point: SchedulePoint) -> bool {
         false
     }
 
-    /// Is asked whenever a paused backend is polled, which may be for the sake of another of its session's.
+    /// This is asked whenever a paused backend is polled, which may be for the sake of another backend of its session.
     fn resumes_at(&self, _point: SchedulePoint) -> bool {
         true
     }
 
-    /// May put another value in the place of a sequence's next one, or with [`Oid::INVALID`] of a random one.
+    /// May replace the next value of a sequence, or a random value if `source` is [`Oid::INVALID`].
     fn draw(&self, _source: Oid, fresh: i64) -> i64 {
         fresh
     }
@@ -48,29 +48,29 @@ pub enum SchedulePoint {
 pub enum Event<'a> {
     /// A message from the client begins.
     Statement(&'a Arc<str>),
-    /// It changes the catalog or maintains a table, which no further event describes.
+    /// The backend changes the catalog or maintains a table. No further event describes how.
     Command,
-    /// It looks at, or signals, other sessions or their transactions.
+    /// The backend looks at, or signals, other sessions or their transactions.
     Introspection,
 
     Granted(LockTag, LockMode),
     Blocked(LockTag, LockMode),
-    /// Blocked, and not willing to wait.
+    /// The request is blocked, and the backend will not wait.
     Refused(LockTag, LockMode),
-    /// Also for a request that is withdrawn.
+    /// A withdrawn request counts as released too.
     Released(LockTag, LockMode),
-    /// It is the victim, and still has its locks.
+    /// The backend is the victim of a deadlock, and still has its locks.
     Deadlock,
     Savepoint,
-    /// Comes before the locks go.
+    /// This comes before the locks are released.
     End(Ending),
 
     Snapshot,
-    /// It takes the snapshot that will serve its whole transaction.
+    /// The backend takes the snapshot that will serve its whole transaction.
     TransactionSnapshot,
-    /// It reads a whole table, in the order of storage.
+    /// The backend reads a whole table, in the order of storage.
     Scan(Oid),
-    /// It reads the keys of an index from `low` up to but not including `high`.
+    /// The backend reads the keys of an index from `low` up to but not including `high`.
     Lookup {
         table: Oid,
         index: Oid,
@@ -78,30 +78,30 @@ pub enum Event<'a> {
         high: Option<&'a [u8]>,
         in_key_order: bool,
     },
-    /// It reads a row of this table by its tid.
+    /// The backend reads a row of this table by its tid.
     Fetch(Oid),
     /// The query's result may depend on the order in which it meets rows, as with `LIMIT`.
     PicksByOrder,
 
-    /// It is about to lock or change a row version. `mode` is that of the tuple lock which goes with the strength.
+    /// The backend is about to lock or change a row version. `mode` is the tuple lock's mode for that strength.
     RowRequest {
         table: Oid,
         tid: Tid,
         mode: LockMode,
     },
-    /// It has stamped that version with its lock.
+    /// The backend has stamped that version with its lock.
     RowLocked,
-    /// It has inserted, updated or deleted a row.
+    /// The backend has inserted, updated or deleted a row.
     Changed {
         table: Oid,
         old: Option<Tid>,
         new: Option<Tid>,
     },
-    /// For each index, of a version that it has just stored.
+    /// This is sent for each index, when a version has just been stored.
     KeyAdded(IndexKey<'a>),
-    /// For each index, of a version that it has just updated or deleted.
+    /// This is sent for each index, when a version has just been updated or deleted.
     KeyRetired(IndexKey<'a>),
-    /// It has looked for another row with a unique key.
+    /// The backend has looked for another row with a unique key.
     UniqueCheck {
         table: Oid,
         key: &'a [u8],
@@ -109,13 +109,13 @@ pub enum Event<'a> {
     },
     Sequence(Oid),
 
-    /// It begins to take part in `SERIALIZABLE`'s search for conflicts.
+    /// The backend begins to take part in `SERIALIZABLE`'s search for conflicts.
     Serializable,
-    /// The lock that covers what it reads.
+    /// The backend holds this lock, which covers what it reads.
     PredicateLock(PredicateTarget),
-    /// For a target that it changes, and for each that contains that one.
+    /// This is sent for a target that the backend changes, and for each target that contains it.
     PredicateCheck(PredicateTarget),
-    /// It has met another's predicate lock or change.
+    /// The backend has met another transaction's predicate lock or change.
     PredicateConflict,
 }
 
@@ -132,6 +132,6 @@ pub struct IndexKey<'a> {
     pub table: Oid,
     pub index: Oid,
     pub is_unique: bool,
-    /// Not computed for an index on expressions.
+    /// The bytes are not computed for an index on expressions.
     pub bytes: Option<&'a [u8]>,
 }

@@ -24,19 +24,19 @@ use crate::{Historian, Identity, WaitOutcome};
 
 /// How many calls of [`Proc::breathe`] share one look at the interrupts and one turn for the thread's other sessions.
 const STEPS_PER_BREATH: u32 = 1024;
-/// What those steps cost on a simulated clock while a deadline is set, so that an endless query still times out.
+/// On a simulated clock those steps take this long while a deadline is set, so that an endless query times out.
 const SIMULATED_BREATH: Duration = Duration::from_micros(100);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProcKind {
     Client,
-    /// Gives way: a waiter that it blocks cancels it after `deadlock_timeout`.
+    /// An autovacuum worker gives way: a waiter that it blocks cancels it after `deadlock_timeout`.
     Autovacuum,
     GlobalDeadlockDetector,
 }
 
 impl ProcKind {
-    /// As in `pg_stat_activity`.
+    /// Returns the `backend_type` of `pg_stat_activity`.
     pub fn backend_type(self) -> &'static str {
         match self {
             ProcKind::Client => "client backend",
@@ -64,7 +64,7 @@ impl Default for WaitSettings {
 
 #[derive(Default)]
 struct Query {
-    /// Outlives the statement, as `pg_stat_activity.query` does.
+    /// The text outlives the statement, as `pg_stat_activity.query` does.
     text: Option<Arc<str>>,
     running: bool,
 }
@@ -76,7 +76,7 @@ pub struct Proc {
     logger: Option<Arc<dyn Logger>>,
     observer: OnceLock<Arc<dyn Observer>>,
     historian: OnceLock<Box<dyn Historian>>,
-    /// Is written only if there is a historian.
+    /// The origins are recorded only if there is a wait listener.
     ledger: Mutex<Ledger>,
     interrupts: Interrupts,
     waker: AtomicWaker,
@@ -133,7 +133,7 @@ impl Proc {
         *self.settings.lock() = settings;
     }
 
-    /// The running query, or else the last one.
+    /// Returns the running query, or else the last one.
     pub fn query(&self) -> Option<Arc<str>> {
         self.query.lock().text.clone()
     }
@@ -152,7 +152,7 @@ impl Proc {
         self.deadlocks.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// How many deadlocks it has been the victim of since it last asked.
+    /// Returns how many deadlocks the backend has been the victim of since the last call.
     pub fn take_deadlocks(&self) -> u32 {
         self.deadlocks.swap(0, Ordering::Relaxed)
     }
@@ -166,7 +166,7 @@ impl Proc {
         self.logger.iter().for_each(|logger| logger.log(self.pid, report, statement.as_deref()));
     }
 
-    /// Callable from any thread.
+    /// Any thread may call this.
     pub fn interrupt(&self, interrupt: Interrupt) {
         self.interrupts.raise(interrupt);
         self.wake();
@@ -227,7 +227,7 @@ impl Proc {
         .await
     }
 
-    /// For a commit that is in the log, and so can no longer fail. Interrupts stay pending.
+    /// Waits on behalf of a commit that is in the log, and so can no longer fail. Interrupts stay pending.
     pub async fn wait_uninterrupted<T>(&self, event: WaitEvent, future: impl Future<Output = T>) -> T {
         let _published = self.publish(event);
         let output = future.await;
@@ -235,7 +235,7 @@ impl Proc {
         output
     }
 
-    /// Ready, with its error, when a deadline passes.
+    /// Becomes ready with the timeout's error when a deadline passes.
     fn poll_deadlines<T>(&self, timer: &mut Option<Sleep>, least: Severity, cx: &mut Context<'_>) -> Poll<Result<T>> {
         while let Some(deadline) = self.interrupts.next_deadline(least) {
             ready!(Pin::new(timer.get_or_insert_with(|| self.clock.sleep_until(deadline))).poll(cx));
@@ -245,13 +245,13 @@ impl Proc {
         Poll::Pending
     }
 
-    /// Whether it has computed for so long that it should [breathe](Self::breathe) now, even in the middle of a step.
+    /// Whether the backend has computed for so long that it should [breathe](Self::breathe) now, even within a step.
     #[inline]
     pub fn is_overdue(&self) -> bool {
         self.slice.is_over()
     }
 
-    /// For each step of a long loop. Now and then it lets the thread's other sessions run, and checks for interrupts.
+    /// Call this at each step of a long loop. Now and then it lets other sessions run, and checks for interrupts.
     #[inline]
     pub fn breathe(&self) -> impl Future<Output = Result<()>> {
         // Only the backend itself counts, so this needs no atomic increment.
@@ -262,7 +262,7 @@ impl Proc {
             if steps.is_multiple_of(STEPS_PER_BREATH) || self.is_overdue() {
                 self.poll_breath(&mut yielded, cx)
             } else {
-                // One step can take any amount.
+                // One step can allocate any amount, so memory is checked every time.
                 Poll::Ready(memory::check())
             }
         })
@@ -285,7 +285,7 @@ impl Proc {
         Poll::Ready(self.check_interrupts())
     }
 
-    /// For the rest of its life. Only the first call counts.
+    /// Attaches an observer for the rest of the backend's life. Only the first call counts.
     pub fn attach(&self, observer: Arc<dyn Observer>) {
         self.observer.get_or_init(|| observer);
     }
@@ -295,7 +295,7 @@ impl Proc {
         self.observer.get()
     }
 
-    /// With a historian it keeps a ledger, for the rest of its life.
+    /// Names the backend's session. With a listener, the backend records its lock origins from now on.
     pub fn work_for(&self, identity: Identity, historian: Option<Box<dyn Historian>>) {
         self.ledger().identity = identity;
         historian.into_iter().for_each(|historian| _ = self.historian.set(historian));
@@ -305,7 +305,7 @@ impl Proc {
         self.ledger().identity.application = Some(name.into());
     }
 
-    /// For the stand-in of a prepared transaction, which has no session.
+    /// Copies the origins to the stand-in of a prepared transaction, which has no session.
     pub fn inherit_ledger(&self, from: &Proc) {
         let mut ledger = from.ledger().clone();
         (ledger.identity.session, ledger.identity.application) = (self.pid, None);
@@ -329,7 +329,7 @@ impl Proc {
         }
     }
 
-    /// What the last interrupt of this statement makes of a wait.
+    /// Tells how the statement's last interrupt or timeout ended a wait.
     pub fn why_interrupted(&self) -> WaitOutcome {
         self.interrupts.outcome()
     }

@@ -37,8 +37,8 @@ pub(crate) struct Waiter {
     pub backend: Arc<Backend>,
     pub mode: LockMode,
     pub since: Instant,
-    /// What it held in the lock table when it arrived. Rules 2 and 3 go by this, as on PostgreSQL, so a deadlock over
-    /// a lock that left the fast path later is the detector's to find.
+    /// What the backend held in the lock table when it arrived. Rules 2 and 3 go by this, as on PostgreSQL, so a
+    /// deadlock over a lock that left the fast path later is left to the detector.
     held: ModeSet,
 }
 
@@ -51,15 +51,15 @@ pub(crate) enum IfBlocked {
 pub(crate) enum Outcome {
     Granted,
     Queued,
-    /// Blocked, and not willing to wait.
+    /// The request is blocked, and the backend will not wait.
     Refused,
-    /// Rule 3, with this waiter.
+    /// Rule 3 applies, because of this waiter.
     Deadlock(Waiter),
 }
 
 #[derive(Default)]
 pub(crate) struct Lock {
-    /// In order of arrival, which is the order of `pg_blocking_pids` and of the lists in the log.
+    /// The members are in order of arrival, as `pg_blocking_pids` and the log list them.
     members: SmallVec<[Member; 2]>,
     queue: Vec<Waiter>,
 }
@@ -81,7 +81,7 @@ impl Lock {
         self.queue.iter().position(|waiter| waiter.backend.is(backend))
     }
 
-    /// The other backends whose held modes block a request. These are the deadlock detector's hard edges.
+    /// Yields the other backends whose held modes block a request. These are the deadlock detector's hard edges.
     pub fn holders_blocking(&self, backend: &Backend, mode: LockMode) -> impl Iterator<Item = &Arc<Backend>> {
         let blocking = self.members.iter().filter(move |member| mode.conflicts_with_any(member.held));
         blocking.map(|member| &member.backend).filter(move |holder| !holder.is(backend))
@@ -110,7 +110,7 @@ impl Lock {
         Outcome::Queued
     }
 
-    /// Rule 1.
+    /// Applies rule 1.
     fn can_grant(&self, backend: &Backend, mode: LockMode, wanted_ahead: ModeSet) -> bool {
         !mode.conflicts_with_any(wanted_ahead) && self.holders_blocking(backend, mode).next().is_none()
     }
@@ -145,7 +145,7 @@ impl Lock {
         self.wake();
     }
 
-    /// Rule 4.
+    /// Applies rule 4.
     fn wake(&mut self) {
         let mut wanted_ahead = ModeSet::EMPTY;
         let mut queue = std::mem::take(&mut self.queue);
@@ -163,7 +163,7 @@ impl Lock {
     }
 }
 
-/// The waiters in front of `waiter` that it may not pass. These are the deadlock detector's soft edges.
+/// Yields the waiters in front of `waiter` that it may not pass. These are the deadlock detector's soft edges.
 pub(crate) fn waiters_blocking<'a>(queue: &'a [Waiter], waiter: &Waiter) -> impl Iterator<Item = &'a Arc<Backend>> {
     let ahead = queue.iter().take_while(|other| !other.backend.is(&waiter.backend));
     ahead.filter(|other| waiter.mode.conflicts_with(other.mode)).map(|other| &other.backend)

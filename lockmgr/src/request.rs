@@ -20,7 +20,7 @@ use crate::{Blocked, Event, Instant, Interrupt, LockManager, LockMode, LockTag, 
 /// Says what a wait is for, in the words of a CONTEXT line.
 pub(crate) type WaitContext<'a> = Option<&'a dyn Fn() -> String>;
 
-/// Dropping it withdraws it, and wakes whoever stood behind it.
+/// Dropping a request withdraws it, and wakes whoever stood behind it.
 pub(crate) struct Request<'a> {
     manager: &'a LockManager,
     backend: &'a Arc<Backend>,
@@ -120,7 +120,7 @@ impl<'a> Request<'a> {
         Ok(())
     }
 
-    /// The two edges of a deadlock that is found at once.
+    /// Describes the two edges of a deadlock that is found at once.
     fn reasons_against(&self, rival: &Waiter) -> Vec<Blocked> {
         let locks = self.manager.table.partition(self.tag).read(&self.backend.proc);
         let edges = [(self.mode, self.backend, &rival.backend), (rival.mode, &rival.backend, self.backend)];
@@ -137,12 +137,12 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// Only a grant takes a backend out of the queue behind its back.
+    /// A backend that has not left the queue by itself can only have left it by a grant.
     fn is_granted(&self) -> bool {
         self.backend.awaited().is_none()
     }
 
-    /// Needs no waker of its own, since a grant wakes whatever is in `Proc::wait`.
+    /// This future needs no waker of its own, since a grant wakes whatever is in `Proc::wait`.
     fn granted(&self) -> impl Future<Output = ()> + Unpin {
         poll_fn(|_| if self.is_granted() { Poll::Ready(()) } else { Poll::Pending })
     }

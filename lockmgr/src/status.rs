@@ -14,12 +14,12 @@ use crate::{Instant, LockManager, LockMode, LockTag};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LockStatus {
     pub tag: LockTag,
-    /// Its second half is 0 for a session that is between transactions.
+    /// The second half of the virtual xid is 0 for a session that is between transactions.
     pub virtual_transaction: VirtualXid,
     pub pid: Pid,
     pub mode: LockMode,
     pub fast_path: bool,
-    /// `None` for a lock that is granted.
+    /// A lock that is granted has no start of a wait.
     pub wait_start: Option<Instant>,
 }
 
@@ -35,24 +35,24 @@ pub struct Blocking {
     pub waiter: Pid,
     pub holder: Pid,
     pub tag: LockTag,
-    /// The one that is wanted.
+    /// The mode that the waiter wants.
     pub mode: LockMode,
     pub blockage: Blockage,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blockage {
-    /// The other holds a mode that conflicts.
+    /// The blocker holds a mode that conflicts.
     Held,
-    /// The same, and the waiter has the lock too, in another mode.
+    /// The blocker holds a mode that conflicts, and the waiter holds the lock too, in another mode.
     Upgrade,
-    /// The other only stands ahead in the queue.
+    /// The blocker only stands ahead in the queue.
     Queue,
 }
 
 impl LockManager {
-    /// All waits at one instant, by tag. Of those ahead in a queue only the nearest counts, and only for a waiter that
-    /// no holder blocks, so that a long queue does not make a far longer list.
+    /// Lists all waits at one instant, by tag. Of those ahead in a queue only the nearest counts, and only for a waiter
+    /// that no holder blocks, so that a long queue does not make a far longer list.
     pub fn blockings(&self) -> Vec<Blocking> {
         let (partitions, mut all) = (self.table.observe(), Vec::new());
         for (&tag, lock) in partitions.iter().flat_map(|locks| locks.iter()).filter(|(_, it)| !it.queue().is_empty()) {
@@ -75,8 +75,8 @@ impl LockManager {
         all
     }
 
-    /// Every lock that is held or awaited, all at one instant. Fast-path locks come first, by backend. The rest follow
-    /// by tag, then by their backends' order of arrival.
+    /// Lists every lock that is held or awaited, all at one instant. Fast-path locks come first, by backend. The rest
+    /// follow by tag, then by their backends' order of arrival.
     pub fn locks(&self) -> Vec<LockStatus> {
         let seats = self.seats.observe();
         let fast_paths: Vec<_> = seats.backends().map(|backend| (backend, backend.fast_path.slots.observe())).collect();
@@ -103,8 +103,8 @@ impl LockManager {
         Some(backend.virtual_xid(&backend.fast_path.slots.observe()))
     }
 
-    /// The backends that `pid` waits for, in their order of arrival at the lock: those that hold a conflicting mode,
-    /// and those that want one and stand ahead of it. Empty from the moment that its lock is granted.
+    /// Lists the backends that `pid` waits for, in their order of arrival: those that hold a conflicting mode, and
+    /// those that want one and stand ahead. The list is empty from the moment that the lock is granted.
     pub fn blocking_pids(&self, pid: Pid) -> Vec<Pid> {
         let backend = self.seats.observe().backends().find(|backend| backend.pid() == pid).cloned();
         backend.and_then(|backend| self.blockers(&backend)).unwrap_or_default()

@@ -20,18 +20,18 @@ const PARTITIONS: usize = 16;
 
 pub(crate) type Locks = FxHashMap<LockTag, Lock>;
 
-/// Aligned so that no two latches share a cache line.
+/// Partitions are aligned so that no two latches share a cache line.
 #[repr(align(64))]
 struct Partition(Latch<Locks>);
 
 pub(crate) struct LockTable {
     partitions: [Partition; PARTITIONS],
-    /// How many more tags it may take. Nothing is allocated ahead of need.
+    /// How many more tags the table may take. Nothing is allocated ahead of need.
     room: AtomicU64,
 }
 
 fn partition_of(tag: LockTag) -> usize {
-    // The maps use the two ends of the same hash.
+    // The middle bits choose the partition, because the maps use the two ends of the same hash.
     (FxBuildHasher.hash_one(tag) >> 32) as usize % PARTITIONS
 }
 

@@ -6,7 +6,7 @@ use tuplock_base::{Oid, Tid, VirtualXid, Xid};
 
 /// The name of a lockable thing. `database` is [`Oid::INVALID`] for what all databases share.
 ///
-/// Those that a transaction can hold to its end are stored with a prepared one.
+/// The tags that a transaction can hold to its end are stored with a prepared transaction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LockTag {
     /// A table, index, view or sequence.
@@ -20,11 +20,11 @@ pub enum LockTag {
         relation: Oid,
         tid: Tid,
     },
-    /// Held exclusively by that transaction, so asking for it is waiting for the transaction's end.
+    /// A transaction holds this exclusively, so to ask for it is to wait for the transaction's end.
     Transaction(Xid),
-    /// The same, for a transaction that may never get an xid.
+    /// Like `Transaction`, for a transaction that may never get an xid.
     VirtualXid(VirtualXid),
-    /// The same, on the coordinator, for a transaction that runs on segments too.
+    /// Like `Transaction`, on the coordinator, for a transaction that runs on segments too.
     DistributedXid(Xid),
     /// An `INSERT ... ON CONFLICT` that has yet to confirm or take back its row.
     SpeculativeToken {
@@ -51,7 +51,7 @@ pub enum AdvisoryKey {
 }
 
 impl AdvisoryKey {
-    /// As `classid`, `objid` and `objsubid`.
+    /// Returns the key as `classid`, `objid` and `objsubid`.
     fn fields(self) -> (u32, u32, i16) {
         match self {
             AdvisoryKey::Single(key) => ((key >> 32) as u32, key as u32, 1),

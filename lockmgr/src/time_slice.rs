@@ -13,22 +13,22 @@ const TICK: Duration = Duration::from_millis(10);
 /// For how many ticks the thread outlasts the start of the latest slice.
 const LINGER: u32 = 10;
 
-/// One server's.
+/// Each server has one ticker.
 #[derive(Debug, Default)]
 pub(crate) struct Ticker {
     ticks: AtomicU32,
-    /// How many more the thread will count. At 0 there is no thread.
+    /// How many more ticks the thread will count. At 0 there is no thread.
     left: AtomicU32,
 }
 
-/// Lasts until the next tick. Only its backend uses it.
+/// A time slice lasts until the next tick. Only its own backend uses it.
 pub(crate) struct TimeSlice {
     ticker: Arc<Ticker>,
     began: AtomicU32,
 }
 
 impl Ticker {
-    /// Makes sure of another tick.
+    /// Makes sure that another tick will come.
     #[cold]
     fn wind(self: &Arc<Self>) {
         if self.left.swap(LINGER, Relaxed) > 0 {
@@ -49,7 +49,7 @@ impl Ticker {
 }
 
 impl TimeSlice {
-    /// With no ticker, it is never over.
+    /// With no ticker, the slice is never over.
     pub fn new(ticker: Option<&Arc<Ticker>>) -> TimeSlice {
         let began = ticker.map_or(0, |ticker| ticker.ticks.load(Relaxed));
         ticker.into_iter().for_each(Ticker::wind);
@@ -61,7 +61,7 @@ impl TimeSlice {
         self.ticker.ticks.load(Relaxed) != self.began.load(Relaxed)
     }
 
-    /// For a backend that has just got its thread back.
+    /// Starts a new slice for a backend that has just got its thread back.
     #[inline]
     pub fn renew(&self) {
         if self.is_over() {

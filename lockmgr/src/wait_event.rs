@@ -7,16 +7,16 @@ pub enum WaitEvent {
     /// A contended [`Latch`](crate::Latch) of this name.
     LWLock(&'static str),
     PgSleep,
-    /// Between a vacuum's tries for the lock that it needs to shorten a table.
+    /// A vacuum pauses between its tries for the lock that it needs to shorten a table.
     VacuumTruncate,
-    /// `pg_terminate_backend` with a timeout.
+    /// `pg_terminate_backend` with a timeout waits for its target to end.
     BackendTermination,
-    /// A commit, for the log to be flushed.
+    /// A commit waits for the log to be flushed.
     WalSync,
     CheckpointDone,
-    /// A `DEFERRABLE` transaction, before its first query.
+    /// A `DEFERRABLE` transaction waits before its first query.
     SafeSnapshot,
-    /// A coordinator, for its segments.
+    /// A coordinator waits for its segments.
     Dispatch,
     GlobalDeadlockDetectorMain,
     ClientRead,

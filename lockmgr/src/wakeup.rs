@@ -9,10 +9,10 @@ use std::sync::Arc;
 use crate::Proc;
 use crate::queue::Waiter;
 
-/// The rest of a queue is woken all at once, so that a long one does not run on one core at a time.
+/// Only this many take turns. The rest are woken together, so that a long queue is not held to one core.
 const IN_TURN: usize = 3;
 
-/// Those that a backend is to wake. Dropping this wakes them, so it cannot be forgotten.
+/// The backends that another backend is to wake. Dropping this wakes them, so they cannot be forgotten.
 #[derive(Default)]
 pub(crate) struct Followers(Vec<Arc<Proc>>);
 
@@ -20,12 +20,12 @@ pub(crate) struct Followers(Vec<Arc<Proc>>);
 pub(crate) fn wake_in_turn(granted: &[Waiter]) {
     let Some(first) = granted.first() else { return };
     let in_turn = if first.backend.proc.clock().is_simulated() { 0 } else { IN_TURN };
-    // Who is woken first, and then who by each of those that take turns.
+    // Group 0 is woken now. The waiter at each place that takes a turn wakes the next group.
     let group = |number: usize| {
         let members = granted.iter().skip(number).take(if number < in_turn { 1 } else { usize::MAX });
         Followers(members.map(|waiter| waiter.backend.proc.clone()).collect())
     };
-    // From the back, so that nobody is woken while it still counts as waiting.
+    // This goes from the back, so that nobody is woken while it still counts as waiting.
     for (place, Waiter { backend, .. }) in granted.iter().enumerate().rev() {
         backend.stop_waiting(if place < in_turn { group(place + 1) } else { Followers::default() });
     }

@@ -6,11 +6,11 @@ use crate::{Html, html};
 pub struct Party {
     /// A pid, or a script's name.
     pub id: String,
-    /// The application's.
+    /// The session's `application_name`.
     pub name: Option<String>,
     /// The statement that waits, or that took the lock.
     pub query: Option<String>,
-    /// Its file and line.
+    /// The statement's file and line.
     pub place: Option<String>,
     pub mode: Option<String>,
 }
@@ -71,12 +71,12 @@ impl Edge {
         self.segment.map(|id| if id < 0 { "the coordinator".into() } else { format!("segment {id}") })
     }
 
-    /// The thing, and where it is.
+    /// Names what is waited for, and the node that it is on.
     pub(crate) fn object(&self) -> Html {
         html!(r#"<span class="thing">{}</span>{}"#, self.thing(), self.node().map(|node| format!(" on {node}")))
     }
 
-    /// What the blocker has done, to go after its name.
+    /// Says what the blocker has done, in words that follow its name.
     pub(crate) fn cause(&self) -> Html {
         let (blocker, with) = (&self.blocker, self.blocker.query.as_ref().map_or(".", |_| " with"));
         let deed = match self.kind.as_str() {

@@ -6,18 +6,18 @@ use crate::html::{clip, count};
 use crate::{Edge, Html, Party, html};
 
 const BOX: (f64, f64) = (124.0, 42.0);
-/// From one box to the next.
+/// The distance from one box to the next.
 const PITCH: (f64, f64) = (306.0, 64.0);
 const MARGIN: f64 = 26.0;
-/// So many sessions that wait alike, and block nobody, are drawn as one box.
+/// This many sessions that wait alike, and block nobody, are drawn as one box.
 const CROWD: usize = 4;
 const MAX_BOXES: usize = 24;
 
 struct Node<'a> {
     party: &'a Party,
-    /// How many sessions it stands for.
+    /// How many sessions the box stands for.
     size: usize,
-    /// Its column and row.
+    /// The box's column and row.
     place: (usize, usize),
 }
 
@@ -94,7 +94,7 @@ fn arrange<'a>(edges: &[&'a Edge], sizes: &BTreeMap<&str, usize>) -> (BTreeMap<&
             group.iter().filter(|id| blockers(id).next().is_none()).map(|id| (*id, 0)).collect();
         let mut heights = BTreeMap::new();
         while nodes.len() < MAX_BOXES {
-            // With no root, going from blocker to blocker ends on a cycle, which is begun there.
+            // A group with no root has a cycle. Going from blocker to blocker finds it, and the drawing begins there.
             let on_cycle = || {
                 let unplaced = *group.iter().find(|id| !nodes.contains_key(*id))?;
                 let walk = std::iter::successors(Some(unplaced), |id| blockers(id).find(|it| !nodes.contains_key(it)));
@@ -151,7 +151,7 @@ fn arrow(from: &Node<'_>, to: &Node<'_>, edges: &[&Edge], is_mutual: bool) -> Ht
             let (shift, out) = (if is_mutual { side * 10.0 } else { 0.0 }, (1.0 + side) / 2.0 * BOX.0);
             ((x1 + out, y1 + middle + shift), (x2 + BOX.0 - out, y2 + middle + shift), (0.0, 0.0))
         }
-        // Under the boxes in between.
+        // The arrow passes under the boxes in between.
         _ => ((x1 + BOX.0 / 2.0, y1 + BOX.1), (x2 + BOX.0 / 2.0, y2 + BOX.1), (0.0, 40.0)),
     };
     let control = ((start.0 + end.0) / 2.0 + bend.0, (start.1 + end.1) / 2.0 + bend.1);

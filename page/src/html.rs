@@ -7,7 +7,7 @@ pub(crate) const STYLE: &str = include_str!("assets/page.css");
 #[derive(Clone, Default)]
 pub struct Html(String);
 
-/// As `format!`, with each argument escaped unless it is [`Html`]. The template cannot name variables.
+/// Works like `format!`, with each argument escaped unless it is [`Html`]. The template cannot name variables.
 #[macro_export]
 macro_rules! html {
     ($template:literal $(, $argument:expr)* $(,)?) => {
@@ -50,7 +50,7 @@ impl Markup for usize {
     }
 }
 
-/// A coordinate.
+/// A coordinate needs only one decimal place.
 impl Markup for f64 {
     fn markup(&self) -> String {
         format!("{self:.1}")
@@ -95,7 +95,7 @@ pub(crate) fn document(title: &str, head: Html, body: Html) -> String {
     page.0
 }
 
-/// One file that needs no other, and can run no script.
+/// Makes a page that needs no other file, and can run no script.
 pub fn report(title: &str, body: Html) -> String {
     let head = html!(
         r#"<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"><style>{}</style>"#,
@@ -104,7 +104,7 @@ pub fn report(title: &str, body: Html) -> String {
     document(title, head, html!("<header><h1>{}</h1></header><main>{}</main>", title, body))
 }
 
-/// At most so many characters.
+/// Cuts the text to at most `length` characters.
 pub(crate) fn clip(text: &str, length: usize) -> String {
     match text.chars().count() > length {
         true => text.chars().take(length - 1).chain(['…']).collect(),

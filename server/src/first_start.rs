@@ -40,7 +40,7 @@ impl FirstStart {
     /// A server that is not new takes only the password, and only if it has none.
     pub fn run(mut self, engine: &Arc<Engine>) -> io::Result<()> {
         if !engine.is_new() {
-            // To put the given one back would undo a change that was made because that one had leaked.
+            // Restoring the given password would undo a change that was made because it had leaked.
             if self.password.take_if(|_| engine.first_superuser_has_password()).is_some() {
                 let note =
                     error!(WARNING, "the given password is not used, because the data directory has one already");
@@ -81,10 +81,10 @@ impl FirstStart {
     }
 }
 
-/// As in the `postgres` image, a folder may be empty, and its subfolders and other files are passed over.
+/// As in the `postgres` image, a folder may be empty, and its subfolders and other files are skipped.
 fn files(path: &Path) -> io::Result<Vec<PathBuf>> {
     let Ok(entries) = fs::read_dir(path) else { return Ok(vec![path.into()]) };
-    // That image would run these, so to pass them over would be a silent difference.
+    // That image would run these files, so skipping them would be a silent difference.
     let is_foreign = |file: &PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let endings = [".sh", ".sql.gz", ".sql.xz", ".sql.zst"];

@@ -18,10 +18,10 @@
 //! # Ok::<(), tuplock::InputError>(())
 //! ```
 
+mod busy_poll;
 mod first_start;
 mod listener;
 mod machine;
-mod vigil;
 mod wire;
 mod worker;
 
@@ -92,8 +92,8 @@ impl Server {
         self.address
     }
 
-    /// A connection string for the first superuser, as `postgresql://postgres@127.0.0.1:5432/postgres`. It has no
-    /// password in it.
+    /// Returns a connection string for the first superuser, as `postgresql://postgres@127.0.0.1:5432/postgres`. It has
+    /// no password in it.
     pub fn url(&self) -> String {
         let escape = |byte: u8| match byte {
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'.' => char::from(byte).to_string(),
@@ -106,19 +106,19 @@ impl Server {
         format!("postgresql://{user}@{}/{database}", self.address)
     }
 
-    /// As `pg_reload_conf()` does: applies what `ALTER SYSTEM` has set, and has the files for TLS read again.
+    /// Acts like `pg_reload_conf()`: applies what `ALTER SYSTEM` has set, and has the TLS files read again.
     pub fn reload(&self) {
         if let Some(engine) = self.workers.engine() {
             engine.reload();
         }
     }
 
-    /// As dropping it does, but tells if that went wrong.
+    /// Stops the server as dropping it does, but reports a failure.
     pub fn stop(mut self) -> io::Result<()> {
         self.workers.stop()
     }
 
-    /// Ready only if the server stops itself: its log cannot be written, or its state can no longer be trusted.
+    /// Completes only if the server stops itself: its log cannot be written, or its state can no longer be trusted.
     pub async fn failure(&self) -> io::Error {
         match self.workers.life().ended().await {
             End::Failed(cause) => io::Error::other(cause),
@@ -128,12 +128,12 @@ impl Server {
 }
 
 impl Builder {
-    /// One that other machines can reach needs a [password](Builder::password), or [`Builder::trust`].
+    /// A host that other machines can reach needs a [password](Builder::password), or [`Builder::trust`].
     pub fn host(self, host: impl Into<String>) -> Builder {
         Builder { host: host.into(), ..self }
     }
 
-    /// Zero, the default, picks a free one.
+    /// Port 0, the default, picks a free port.
     pub fn port(self, port: u16) -> Builder {
         Builder { port, ..self }
     }
@@ -143,7 +143,7 @@ impl Builder {
         Builder { data_dir: Some(folder.into()), ..self }
     }
 
-    /// Behaves as an Apache Cloudberry cluster with so many segments, at most 64. Each gets a free port.
+    /// Behaves as an Apache Cloudberry cluster with this many segments, at most 64. Each gets a free port.
     pub fn segments(self, count: u16) -> Builder {
         Builder { segments: count, ..self }
     }
@@ -169,7 +169,7 @@ impl Builder {
         self
     }
 
-    /// The first superuser's. With it, every client is asked for a password.
+    /// Sets the first superuser's password. Every client is then asked for a password.
     pub fn password(mut self, password: impl Into<String>) -> Builder {
         self.first_start.password = Some(password.into());
         self
@@ -187,7 +187,7 @@ impl Builder {
         self
     }
 
-    /// As `-c name=value`.
+    /// Changes a setting, as `-c name=value` does.
     pub fn setting(mut self, name: impl Into<String>, value: impl Into<String>) -> Builder {
         self.settings.push((name.into(), value.into()));
         self
@@ -198,8 +198,7 @@ impl Builder {
         Builder { log: Some(Arc::new(move |record: &LogRecord| receive(&record.text))), ..self }
     }
 
-    /// Whatever is wrong with the settings, files and scripts that it was given is an error of the kind
-    /// [`io::ErrorKind::InvalidInput`].
+    /// Whatever is wrong with the settings, files and scripts is an error of the kind [`io::ErrorKind::InvalidInput`].
     pub fn start(self) -> io::Result<Server> {
         memory::within(machine::memory_pool(), || self.start_threads())
     }
@@ -257,7 +256,7 @@ impl Builder {
     }
 }
 
-/// Adds the settings that only report what an option has chosen. To set one otherwise would be to no effect.
+/// Adds the settings that only report what an option has chosen, and refuses any other value for them.
 fn state_facts(settings: &mut Vec<(String, String)>, facts: [(&str, &str, String); 5]) -> io::Result<()> {
     for (name, option, value) in facts {
         if settings.iter().any(|(given, other)| is_named(given, name) && *other != value) {

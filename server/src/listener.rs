@@ -29,7 +29,7 @@ pub enum Accepted {
 }
 
 impl Listener {
-    /// Also says which address it got.
+    /// Also returns the address that the listener got.
     pub fn tcp(addresses: &[SocketAddr]) -> io::Result<(Listener, SocketAddr)> {
         let listener = TcpListener::bind(addresses)?;
         listener.set_nonblocking(true)?;
@@ -38,7 +38,7 @@ impl Listener {
         Ok((Listener::Tcp(listener), address))
     }
 
-    /// Under the name that PostgreSQL's clients look for.
+    /// Listens under the name that PostgreSQL's clients look for.
     pub fn unix(folder: &Path, port: u16) -> io::Result<Listener> {
         let path = folder.join(format!(".s.PGSQL.{port}"));
         #[cfg(unix)]
@@ -66,12 +66,12 @@ impl Listener {
 }
 
 impl Accepted {
-    /// Gives it to the calling thread, with the server's address and the client's. A Unix socket has none.
+    /// Moves the socket to the calling thread. Also returns its two addresses, which a Unix socket does not have.
     pub fn adopt(self) -> io::Result<(Box<dyn Transport>, Option<Ends>)> {
         match self {
             Accepted::Tcp(socket, peer) => {
                 socket.set_nodelay(true)?;
-                // Or else a client whose machine has vanished would keep its locks for ever.
+                // Without keepalives, a client whose machine has vanished would keep its locks for ever.
                 SockRef::from(&socket).set_keepalive(true)?;
                 let ends = [socket.local_addr()?, peer];
                 Ok((Box::new(tokio::net::TcpStream::from_std(socket)?), Some(ends)))
@@ -90,7 +90,7 @@ mod unix {
     use std::os::unix::net::{UnixListener, UnixStream};
     use std::path::{Path, PathBuf};
 
-    /// Dropping it removes its file.
+    /// Dropping the listener removes its file.
     pub struct Listener {
         pub socket: UnixListener,
         path: PathBuf,

@@ -11,13 +11,13 @@ const MAX_THREADS: usize = 16;
 /// The addresses that a thread reserves, for its stack and for the allocator's arena.
 const THREAD_ADDRESSES: usize = STACK_SIZE + (64 << 20);
 
-/// One for each core, if a third of the address space holds them and the thread that listens.
+/// There is one thread for each core, as long as they and the listening thread fit into a third of the address space.
 pub fn session_threads() -> usize {
     let room = (address_space() / 3 / THREAD_ADDRESSES).saturating_sub(1).clamp(1, MAX_THREADS);
     thread::available_parallelism().map_or(1, usize::from).min(room)
 }
 
-/// Nothing in a program whose allocator does not count.
+/// Returns `None` in a program whose allocator does not count.
 pub fn memory_pool() -> Option<Arc<Pool>> {
     memory::is_counted().then(|| {
         let physical = physical_memory().map_or(usize::MAX, size);
@@ -26,7 +26,7 @@ pub fn memory_pool() -> Option<Arc<Pool>> {
     })
 }
 
-/// The machine's, or less in a control group.
+/// Returns the machine's memory, or the limit of the control group if that is less.
 fn physical_memory() -> Option<u64> {
     let mut system = System::new().ok()?;
     system.refresh_memory();
@@ -41,7 +41,7 @@ fn own_process<T>(read: impl FnOnce(&Process) -> T) -> Option<T> {
     system.process(pid).map(read)
 }
 
-/// What `ulimit -v` and `ulimit -d` allow.
+/// Returns what `ulimit -v` and `ulimit -d` allow.
 fn address_space() -> usize {
     #[cfg(unix)]
     let limits = [rlimit::Resource::AS, rlimit::Resource::DATA].map(|it| it.get_soft().unwrap_or(u64::MAX));

@@ -11,7 +11,7 @@ use tuplock::CountingAllocator;
 
 use cli::Status;
 
-/// The memory limits go by its counts.
+/// The memory limits rely on this allocator's counts.
 #[global_allocator]
 static ALLOCATOR: CountingAllocator<MiMalloc> = CountingAllocator(MiMalloc);
 
@@ -51,7 +51,7 @@ fn main() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
-/// For a command that runs sessions in its own thread.
+/// Runs a command on a thread whose stack is deep enough for sessions.
 fn with_deep_stack(command: impl FnOnce() -> Status + Send + 'static) -> Status {
     let thread = thread::Builder::new().stack_size(tuplock_session::STACK_SIZE).spawn(command);
     let thread = thread.inspect_err(|error| eprintln!("error: cannot start a thread: {error}"));

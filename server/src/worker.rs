@@ -16,8 +16,8 @@ use tokio::task::{JoinSet, LocalSet};
 use tuplock_base::{CriticalSection, Error, error, memory};
 use tuplock_session::{Engine, STACK_SIZE};
 
+use crate::busy_poll::BusyPoll;
 use crate::listener::{Accepted, Listener};
-use crate::vigil::Vigil;
 use crate::wire::{self, Door};
 use crate::{in_full, machine};
 
@@ -26,7 +26,7 @@ const GRACE: Duration = Duration::from_secs(2);
 
 /// Dropping this ends all sessions, and waits for the threads.
 pub struct Workers {
-    /// Until it has been closed.
+    /// The engine is taken out when it is closed.
     engine: Option<Arc<Engine>>,
     life: Life,
     threads: Vec<JoinHandle<()>>,
@@ -39,11 +39,11 @@ pub struct Life(watch::Sender<Option<End>>);
 #[derive(Clone)]
 pub enum End {
     Asked,
-    /// What it has in memory cannot be trusted.
+    /// What the server has in memory cannot be trusted.
     Failed(String),
 }
 
-/// The way to one thread.
+/// Carries new connections to one thread.
 struct Inbox {
     clients: mpsc::UnboundedSender<(Accepted, Arc<Door>)>,
     connections: Arc<AtomicUsize>,
@@ -93,7 +93,7 @@ impl Workers {
             inboxes.push(Inbox { clients, connections });
         }
         workers.threads.push(spawn(move || async move {
-            // On this thread it takes no turns from sessions.
+            // Here autovacuum takes no time from the threads that run sessions.
             let autovacuum = async {
                 loop {
                     life.guard(&engine, pin!(tuplock_session::autovacuum(engine.clone()))).await;
@@ -144,7 +144,7 @@ impl Drop for Workers {
     }
 }
 
-/// A thread on which sessions can run.
+/// Starts a thread on which sessions can run.
 pub fn spawn<F: Future<Output: Send + 'static>>(
     task: impl FnOnce() -> F + Send + 'static,
 ) -> io::Result<JoinHandle<F::Output>> {
@@ -178,17 +178,17 @@ async fn accept(engine: &Engine, entrances: &[(Listener, Arc<Door>)], inboxes: &
 }
 
 async fn work(mut clients: mpsc::UnboundedReceiver<(Accepted, Arc<Door>)>, connections: Arc<AtomicUsize>, life: Life) {
-    let (mut sessions, vigil) = (JoinSet::new(), Rc::new(Vigil::default()));
-    let keeper = vigil.clone();
-    tokio::task::spawn_local(async move { keeper.keep().await });
+    let (mut sessions, busy_poll) = (JoinSet::new(), Rc::new(BusyPoll::default()));
+    let poller = busy_poll.clone();
+    tokio::task::spawn_local(async move { poller.run().await });
     loop {
         tokio::select! {
             client = clients.recv() => {
-                let (Some((client, door)), life, vigil) = (client, life.clone(), vigil.clone()) else { break };
+                let (Some((client, door)), life, busy_poll) = (client, life.clone(), busy_poll.clone()) else { break };
                 sessions.spawn_local(async move {
                     if let Ok((transport, ends)) = client.adopt() {
                         let session = pin!(wire::serve(&door, transport, ends));
-                        life.guard(&door.engine, pin!(vigil.after(session))).await;
+                        life.guard(&door.engine, pin!(busy_poll.after(session))).await;
                     }
                 });
             }

@@ -11,7 +11,7 @@ use tuplock_base::{MultiXactId, Result, Xid, bail};
 
 use crate::LockStrength;
 
-/// So many multixacts are remembered even when no tuple needs them, for users who read one from an old xmax.
+/// This many multixacts are remembered even when no tuple needs them, for users who read one from an old xmax.
 const MULTIXACTS_KEPT: usize = 1024;
 /// How many of its latest multixacts a transaction considers using again.
 const CACHE_SIZE: usize = 256;
@@ -23,9 +23,9 @@ pub enum MemberStatus {
     ForShare,
     ForNoKeyUpdate,
     ForUpdate,
-    /// Updated it, leaving its key alone.
+    /// The transaction updated the row, and left its key alone.
     NoKeyUpdate,
-    /// Deleted it, or updated its key.
+    /// The transaction deleted the row, or updated its key.
     Update,
 }
 
@@ -116,7 +116,7 @@ impl MultiXacts {
         id
     }
 
-    /// Empty for a forgotten multixact, which held nothing any more.
+    /// A forgotten multixact has no members, as it held nothing any more.
     pub fn members(&self, id: MultiXactId) -> &[Member] {
         self.lists.get(&id).map_or(&[], |members| members)
     }
@@ -144,7 +144,7 @@ impl MultiXacts {
         self.ended_below
     }
 
-    /// To be called once no tuple depends on a multixact below `limit`.
+    /// Call this once no tuple depends on a multixact below `limit`.
     pub fn forget_below(&mut self, limit: MultiXactId) {
         while self.lists.len() > MULTIXACTS_KEPT
             && let Some(oldest) = self.lists.first_entry().filter(|oldest| *oldest.key() < limit)

@@ -12,7 +12,7 @@ use crate::proc_array::ProcArray;
 use crate::store::{Store, Stores};
 use crate::{BTree, BackendXids, Heap, Member, StoreId, XidStatus};
 
-/// A heap that keeps so many aborted xids or multixacts in memory is due for a vacuum.
+/// A heap that keeps this many aborted xids or multixacts in memory is due for a vacuum.
 const BACKLOG_LIMIT: usize = 20_000;
 
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +25,7 @@ pub struct NodeConfig {
 }
 
 impl Default for NodeConfig {
-    /// About where a new PostgreSQL cluster stands.
+    /// The defaults are about where a new PostgreSQL cluster stands.
     fn default() -> NodeConfig {
         NodeConfig { number: 0, first_xid: Xid(750), first_multixact: MultiXactId(1), last_store: StoreId(0) }
     }
@@ -72,7 +72,7 @@ impl Node {
         })
     }
 
-    /// A node with the same rows and ids, and no backends. This one must be idle, and stay so.
+    /// Makes a node with the same rows and ids, and no backends. The original must be idle, and stay so.
     pub fn copy(self: &Arc<Self>, locks: Arc<LockManager>) -> Arc<Node> {
         Arc::new(Node {
             number: self.number,
@@ -106,7 +106,7 @@ impl Node {
         }
     }
 
-    /// `None` for an xid that is in the future, or so old that its status is forgotten.
+    /// Returns `None` for an xid that is in the future, or so old that its status is forgotten.
     pub fn xid_status(&self, xid: Xid) -> Option<XidStatus> {
         let procs = self.procs.observe();
         procs.remembers(xid).then(|| procs.status(xid))
@@ -126,7 +126,7 @@ impl Node {
         Counters { next_xid: self.procs.observe().next_xid(), next_multixact, next_multixact_offset }
     }
 
-    /// An id for something that is kept like a store, and is none.
+    /// Returns a fresh id for something that is stored like a heap or a B-tree, but is neither.
     pub fn new_store_id(&self) -> StoreId {
         self.stores.new_id()
     }
@@ -136,7 +136,7 @@ impl Node {
         Space { kind: Kind::Rows, node: self.number, number: heap.0 }
     }
 
-    /// Where it has the keys of a B-tree.
+    /// Where a data directory has the keys of a B-tree.
     pub fn keys_of(&self, btree: StoreId) -> Space {
         Space { kind: Kind::Entries, ..self.rows_of(btree) }
     }

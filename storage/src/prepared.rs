@@ -1,7 +1,7 @@
 //! Prepared transactions: ones that have left their backend, and wait for any other to commit or abort them.
 //!
-//! Nothing about the rows changes. The xids go on running, so the row locks hold and the changes stay invisible. What a
-//! backend had to do for that, which is to hold the locks and to hold back the horizon, passes to a [`StandIn`].
+//! Nothing about the rows changes. The xids go on running, so the row locks hold and the changes stay invisible. A
+//! [`StandIn`] takes over from the backend: it holds the locks, and holds back the horizon.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ pub struct Holdings {
     pub created: Vec<StoreId>,
     pub dropped: Vec<StoreId>,
     pub locks: Vec<(LockTag, LockMode)>,
-    /// If it is serializable.
+    /// Only a serializable transaction has these.
     pub predicate_locks: Option<Vec<PredicateTarget>>,
 }
 
@@ -52,7 +52,7 @@ impl Xact {
         Ok(Holdings { xid, subtransactions: self.xids().split_off(1), created, dropped, locks, predicate_locks })
     }
 
-    /// The part of preparing that can fail. Until [`Xact::prepare`], both this and the stand-in hold the locks.
+    /// Does the part of preparing that can fail. Until [`Xact::prepare`], both backends hold the locks.
     pub fn stand_in(&self, holdings: &Holdings) -> Result<StandIn> {
         let (node, database) = (self.node().clone(), self.backend.database);
         let proc = Proc::new(NO_PID, ProcKind::Client, self.proc().clock().clone(), None);
@@ -74,8 +74,8 @@ impl Xact {
         PreparedXact { stand_in, transaction, serializable }
     }
 
-    /// Takes a prepared transaction in the place of its own, which has done nothing, in order to end it. The stand-in
-    /// is to be dropped after that.
+    /// Swaps this backend's transaction, which has done nothing, for a prepared one in order to end it. Drop the
+    /// stand-in after that.
     pub fn resume(&self, prepared: PreparedXact) -> StandIn {
         self.exchange(prepared.transaction);
         prepared.serializable.into_iter().for_each(|it| self.enter_serializable(it, self.snapshot()));

@@ -15,7 +15,7 @@ use tuplock_lockmgr::NO_PID;
 
 /// Xids whose low 32 bits are below this have a special meaning to clients.
 const FIRST_NORMAL_XID: u32 = 3;
-/// So many aborted xids are remembered even when no tuple needs them, for users who ask after a recent one.
+/// This many aborted xids are remembered even when no tuple needs them, for users who ask about a recent one.
 const ABORTS_KEPT: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,7 @@ pub(crate) struct Backend {
     pub pid: Pid,
     pub database: Oid,
     pub xid: PublishedXid,
-    /// The oldest xmin of its snapshots. Set from none only under the latch, so no horizon can pass it unseen.
+    /// The oldest xmin of the backend's snapshots. It is first set under the latch, so no horizon can pass it unseen.
     pub xmin: PublishedXid,
     virtual_xid: AtomicU64,
     vacuuming: AtomicBool,
@@ -178,7 +178,7 @@ impl ProcArray {
         self.running.get(&xid).copied()
     }
 
-    /// The same, if that is prepared or about to be.
+    /// Returns the top-level transaction of a running xid, if that transaction is prepared or about to be.
     pub fn prepared_top_of(&self, xid: Xid) -> Option<Xid> {
         self.top_of(xid).filter(|&top| self.backends.iter().any(|it| it.pid == NO_PID && it.xid.get() == Some(top)))
     }
@@ -223,7 +223,7 @@ impl ProcArray {
         self.aborted.range(xid..)
     }
 
-    /// To be called once no tuple depends on the status of an xid below `limit`.
+    /// Call this once no tuple depends on the status of an xid below `limit`.
     pub fn forget_aborts_below(&mut self, limit: Xid) {
         while self.aborted.len() > ABORTS_KEPT
             && let Some(&oldest) = self.aborted.first().filter(|&&oldest| oldest < limit)

@@ -41,7 +41,7 @@ impl Reader<'_> {
         if self.xact.is_ours(xmin) { Ok(()) } else { self.lock(self.table.tuple(tid)) }
     }
 
-    /// For each tuple that it looks at. `writer` inserted one that it does not see, or deleted one that it does.
+    /// Call this for each tuple looked at. `writer` inserted a tuple that is not seen, or deleted one that is.
     #[inline]
     pub fn pass(&self, writer: Option<Xid>) -> Result<()> {
         let Serial { transaction, snapshot } = &*self.serial;
@@ -74,7 +74,7 @@ impl Xact {
         snapshot
     }
 
-    /// For `READ ONLY DEFERRABLE`: waits for a snapshot that needs no predicate locks, and can never fail.
+    /// Waits for a snapshot that needs no predicate locks and can never fail, as `READ ONLY DEFERRABLE` does.
     pub async fn safe_snapshot(&self, limits: PredicateLimits) -> Result<Snapshot> {
         loop {
             let (snapshot, transaction) = self.declare_serializable(true, limits, || self.snapshot());
@@ -112,7 +112,7 @@ impl Xact {
         self.serial.borrow().as_ref().map(|serial| serial.transaction.locks())
     }
 
-    /// The last step before a commit that may fail it.
+    /// This is the last step that can fail a commit.
     pub fn check_serializable(&self) -> Result<()> {
         self.serial.borrow().as_ref().map_or(Ok(()), |serial| serial.transaction.prepare())
     }
@@ -128,7 +128,7 @@ impl Xact {
         self.serial.borrow().iter().for_each(|serial| serial.transaction.add_xid(xid));
     }
 
-    /// `None` if this read need not be recorded. Checks of constraints, which use no snapshot, never are.
+    /// Returns `None` if this read need not be recorded. Checks of constraints, which use no snapshot, never are.
     #[inline]
     pub(crate) fn reader(&self, relation: Relation<'_>, visibility: Visibility<'_>) -> Option<Reader<'_>> {
         let serial = Ref::filter_map(self.serial.borrow(), Option::as_ref).ok()?;
@@ -141,7 +141,7 @@ impl Xact {
         counts.then(|| Reader { xact: self, serial, table: relation.target() })
     }
 
-    /// Comes before each change to `relation` or to an index of it. `target` says where, if anyone may have read there.
+    /// Call this before each change to `relation` or its indexes. `target` says where, if anyone may have read there.
     #[inline]
     pub(crate) fn before_write(
         &self,
@@ -154,14 +154,14 @@ impl Xact {
         serial.transaction.write(target(), own)
     }
 
-    /// Comes before a table is emptied or dropped, which conflicts with all who have read any of it.
+    /// Call this before a table is emptied or dropped, which conflicts with all who have read any of it.
     pub fn before_discarding(&self, table: Oid) -> Result<()> {
         let table = PredicateTarget::relation(self.backend.database, table);
         self.serial.borrow().as_ref().map_or(Ok(()), |serial| serial.transaction.write_all(table))
     }
 
-    /// Comes before the pages and tids of `relation`, which is `table` or an index of it, lose their meaning. Whoever has
-    /// read any of them is taken to have read the whole table. This goes for every isolation level.
+    /// Call this before the pages and tids of `relation`, which is `table` or an index of it, lose their meaning.
+    /// Whoever has read any of them is taken to have read the whole table. This goes for every isolation level.
     pub fn widen_predicate_locks(&self, relation: Oid, table: Oid) {
         let [old, new] = [relation, table].map(|oid| PredicateTarget::relation(self.backend.database, oid));
         self.node().locks().predicates().transfer(self.proc(), old, new);

@@ -15,7 +15,7 @@ use tuplock_base::{CommandId, Xid};
 
 use crate::proc_array::{Backend, ProcArray};
 
-/// Cheap to clone. It counts towards `backend_xmin` until its last clone is dropped.
+/// A snapshot is cheap to clone. It counts towards `backend_xmin` until its last clone is dropped.
 #[derive(Clone, Debug)]
 pub struct Snapshot {
     taken: Rc<Taken>,
@@ -51,7 +51,7 @@ impl Snapshot {
         self.taken.xmax
     }
 
-    /// Of its own transaction's changes it sees those of earlier commands.
+    /// Of its own transaction's changes, a snapshot sees those of the commands before this one.
     pub fn command(&self) -> CommandId {
         self.command
     }
@@ -79,7 +79,7 @@ impl Drop for Taken {
 #[derive(Debug)]
 pub(crate) struct Snapshots {
     backend: Arc<Backend>,
-    /// The oldest first.
+    /// The xmins are in order, oldest first.
     xmins: RefCell<Vec<Xid>>,
     /// An old horizon is merely cautious, so it is computed again at most once per snapshot.
     horizon: Cell<Xid>,

@@ -14,14 +14,14 @@ const FEWEST_TO_PARTITION: usize = 7;
 const MOST_FOR_THREE: usize = 40;
 /// How many comparisons count as one step of a long loop.
 const STEP: usize = 64;
-/// So many items that are quick to compare take a few milliseconds to sort.
+/// This many items that are quick to compare take a few milliseconds to sort.
 const SORTED_AT_ONCE: usize = 1 << 16;
 
 pub async fn sort_by<T>(proc: &Proc, items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) -> Result<()> {
     quicksort(proc, items, compare, 0).await
 }
 
-/// Is faster, for items that all differ and are quick to compare.
+/// Sorts faster than [`sort_by`], but only items that all differ and are quick to compare.
 pub async fn sort_distinct_by<T>(proc: &Proc, items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) -> Result<()> {
     quicksort(proc, items, compare, SORTED_AT_ONCE).await
 }

@@ -76,7 +76,7 @@ impl RowWait<'_> {
         format!("while {doing} in relation \"{relation}\"")
     }
 
-    /// `None` if the policy was to skip. PostgreSQL gives this wait no context.
+    /// Returns `None` if the policy was to skip. PostgreSQL gives this wait no context.
     pub async fn for_tuple_lock<'x>(
         &self,
         xact: &'x Xact,
@@ -142,8 +142,8 @@ impl Xact {
         Ok(())
     }
 
-    /// The last wait of a concurrent index build: for each transaction in this database, in turn, that has a snapshot
-    /// with an xmin of `limit` or older. One that has let go of its snapshot by its turn is passed over.
+    /// Makes the last wait of a concurrent index build. It waits in turn for each transaction in this database that has
+    /// a snapshot with an xmin of `limit` or older, and skips one that has dropped its snapshot by then.
     pub async fn wait_for_older_snapshots(&self, limit: Xid) -> Result<()> {
         let older = || self.node().procs.read(self.proc()).older_snapshots(&self.backend, limit);
         for vxid in older() {

@@ -41,7 +41,7 @@ struct Level {
     created: Vec<StoreId>,
     dropped: Vec<StoreId>,
     tallies: Tallies,
-    /// How long the transaction's changes were when it began.
+    /// The length of the transaction's `changes` when this level began.
     changes_before: usize,
 }
 
@@ -50,12 +50,12 @@ pub(crate) struct Transaction {
     top: Level,
     /// The open subtransactions, outermost first.
     nested: Vec<Level>,
-    /// Of the open levels and their committed children, in order.
+    /// The xids of the open levels and their committed children, in order.
     xids: Vec<Xid>,
     command: CommandId,
     command_has_written: bool,
     multixacts: MultiXactCache,
-    /// To the heaps that are kept in a data directory.
+    /// The changes to the stores that are kept in a data directory.
     changes: Batch,
 }
 
@@ -84,7 +84,7 @@ impl Transaction {
     }
 }
 
-/// One per backend, used for one transaction after another. Dropping it aborts the last, and frees all its locks.
+/// Each backend runs all its transactions through one of these. Dropping it aborts the last, and frees its locks.
 pub struct Xact {
     node: Arc<Node>,
     locker: Locker,
@@ -116,7 +116,7 @@ impl Xact {
         &self.node
     }
 
-    /// For taking locks. Transactions and subtransactions begin and end through `self`, never through the locker.
+    /// The locker is only for taking locks. Transactions and subtransactions begin and end through `self`.
     pub fn locker(&self) -> &Locker {
         &self.locker
     }
@@ -156,7 +156,7 @@ impl Xact {
         self.node.stores.remove(&ended);
     }
 
-    /// Aborts, open subtransactions included. Harmless outside a transaction.
+    /// Aborts, open subtransactions included. This is harmless outside a transaction.
     pub fn abort(&self) {
         let _critical = CriticalSection::enter();
         let ended = self.end(XidStatus::Aborted);
@@ -217,7 +217,7 @@ impl Xact {
         self.current.borrow().top.xid
     }
 
-    /// Its own and those of its subtransactions that have not aborted, in order.
+    /// Returns the xids of the transaction and of its subtransactions that have not aborted, in order.
     pub(crate) fn xids(&self) -> Vec<Xid> {
         self.current.borrow().xids.clone()
     }
@@ -227,7 +227,7 @@ impl Xact {
         self.assign_xid_at(&mut self.current.borrow_mut(), 0)
     }
 
-    /// The innermost level's xid. Changes to rows call this themselves; a change to the catalog must too.
+    /// Returns the innermost level's xid. Changes to rows call this themselves, and a change to the catalog must too.
     pub fn assign_xid(&self) -> Result<Xid> {
         let mut current = self.current.borrow_mut();
         if let Some(xid) = current.innermost().xid {
@@ -305,12 +305,12 @@ impl Xact {
         Ok(())
     }
 
-    /// A new snapshot, at the current command.
+    /// Takes a new snapshot, at the current command.
     pub fn snapshot(&self) -> Snapshot {
         self.snapshots.take(&self.node.procs.read(self.proc()), self.command())
     }
 
-    /// Another backend's snapshot, which that must hold until this returns.
+    /// Imports another backend's snapshot. That backend must hold it until this returns.
     pub fn import_snapshot(&self, image: &SnapshotImage) -> Snapshot {
         // A horizon that is being computed might see neither backend's xmin.
         let _procs = self.node.procs.write(self.proc());
@@ -332,19 +332,19 @@ impl Xact {
         self.node.oldest_in_use(self.proc(), self.backend.database)
     }
 
-    /// An empty heap, which is dropped if the current level aborts.
+    /// Creates an empty heap, which is dropped if the current level aborts.
     pub fn create_heap(&self) -> Arc<Heap> {
         self.create_heap_as(self.node.stores.new_id())
     }
 
-    /// Under an id that another node gave out.
+    /// Creates a heap under an id that another node gave out.
     pub fn create_heap_as(&self, id: StoreId) -> Arc<Heap> {
         let heap = Arc::new(Heap::new(id, self.oldest_in_use()));
         self.add_store(heap.id(), Store::Heap(heap.clone()));
         heap
     }
 
-    /// An empty B-tree, which is dropped if the current level aborts.
+    /// Creates an empty B-tree, which is dropped if the current level aborts.
     pub fn create_btree(&self) -> Arc<BTree> {
         self.create_btree_as(self.node.stores.new_id())
     }
@@ -364,7 +364,7 @@ impl Xact {
         Ok(())
     }
 
-    /// Whether the current level made this store, which then goes if that aborts.
+    /// Whether the current level made this store, which is then dropped if that level aborts.
     pub fn has_just_created(&self, id: StoreId) -> bool {
         self.current.borrow_mut().innermost().created.contains(&id)
     }
@@ -401,7 +401,7 @@ impl Xact {
         RefMut::map(self.current.borrow_mut(), |current| &mut current.changes)
     }
 
-    /// An empty heap under an id from before a restart.
+    /// Creates an empty heap under an id from before a restart.
     pub fn restore_heap(&self, id: StoreId) -> Arc<Heap> {
         let heap = Arc::new(Heap::new(id, self.oldest_in_use()));
         self.node.stores.add(id, Store::Heap(heap.clone()));

@@ -27,7 +27,7 @@ fn builder() -> Builder {
     Server::builder().setting("scram_iterations", "3")
 }
 
-/// `in`, `asked` if there is no password to give, or the server's error.
+/// Returns `in`, the server's error, or `asked` if a password is wanted and none is given.
 async fn attempt(stage: &Stage, user: &str, password: Option<&str>) -> String {
     let mut config = stage.config();
     config.user(user);
@@ -210,7 +210,7 @@ async fn tls_begins_on_request_or_at_once() {
         assert_eq!(login.is_ok(), is_admitted);
         if let Ok((client, connection)) = login {
             tokio::spawn(connection);
-            // More than any buffer on the way holds.
+            // The value is longer than any buffer on the way.
             let long = "x".repeat(3_000_000);
             let row = client.query_one("SELECT $1::text, current_setting('ssl')", &[&long]).await.unwrap();
             assert!(row.get::<_, &str>(0) == long && row.get::<_, &str>(1) == "on");

@@ -85,7 +85,7 @@ impl Session {
         Session { client: Arc::new(client), notices }
     }
 
-    /// For statements that must succeed.
+    /// Runs statements that must succeed.
     pub async fn run(&self, sql: &str) {
         self.client.batch_execute(sql).await.unwrap_or_else(|error| panic!("{sql}: {error:?}"));
     }

@@ -146,7 +146,7 @@ fn tokens(sql: &str) -> Vec<&str> {
     tokens
 }
 
-/// Most damage to its grammar ends in the parser, so this mostly changes a value.
+/// Most damage to a statement's grammar ends in the parser, so this mostly changes a value.
 fn damage_statement(random: &mut Rng, sql: &str) -> String {
     let mut tokens = tokens(sql);
     let is_value = |at: &usize| tokens[*at].starts_with(|c: char| c == '\'' || c.is_ascii_digit());
@@ -288,7 +288,7 @@ fn the_readers_of_specs_and_scripts() {
                 Err(error) => assert!(error.to_string().contains("fuzz.spec"), "{spec}"),
             }
             if let Err(error) = Script::parse(Place { file: "fuzz.sql".into(), line: 1 }, &script) {
-                // An included file is named itself.
+                // An error in an included file names that file.
                 assert!(error.to_string().starts_with("fuzz.sql:") || script.contains("\\i"), "{script}");
             }
         }

@@ -8,7 +8,7 @@ const SCHEMA: &str = "CREATE TABLE acc (id int PRIMARY KEY, bal int, email text 
     INSERT INTO acc SELECT i, 0, 'u' || i FROM generate_series(1, 9) i";
 const EDGE: &str = "application_name, blocker_application_name, blocker_holds, kind, relation, key, mode, blocker_mode";
 
-/// Sessions that are named a, b and so on. The last is there to watch.
+/// Opens sessions that are named a, b and so on. The last is there to watch.
 pub async fn bank<const N: usize>(stage: &Stage) -> [Session; N] {
     let sessions: [Session; N] = stage.sessions().await;
     for (session, name) in sessions.iter().zip('a'..) {
@@ -24,7 +24,7 @@ async fn run_each(session: &Session, statements: &[&str]) {
     }
 }
 
-/// The second is the victim.
+/// Makes two sessions deadlock. `second` is the victim.
 pub async fn deadlock(first: &Session, second: &Session, watcher: &Session) {
     run_each(first, &["BEGIN", "UPDATE acc SET bal = 1 WHERE id = 1"]).await;
     run_each(second, &["BEGIN", "SET LOCAL deadlock_timeout = 1", "DELETE FROM acc WHERE id = 2"]).await;

@@ -63,7 +63,7 @@ async fn kept_plans_change_nothing_that_a_client_sees() {
         fresh.run(SCHEMA).await;
         for _ in 0..400 {
             let sql = statement(&mut random);
-            // A text with a comment is never kept.
+            // The plan of a text with a comment is never kept.
             assert_eq!(kept.transcript(&sql).await, fresh.transcript(&format!("{sql} --")).await, "seed {seed}: {sql}");
             assert_eq!(kept.transcript(LOCKS).await, fresh.transcript(LOCKS).await, "seed {seed}: {sql}");
         }

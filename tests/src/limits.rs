@@ -45,7 +45,7 @@ async fn a_statement_is_stopped_whatever_it_spends_its_memory_on() {
             "{sql:.99}: {answer:.99}"
         );
     }
-    // Neither what it has freed again counts, nor what the statements before it have kept.
+    // A statement is charged neither with what it has freed again, nor with what earlier statements have kept.
     assert_eq!(session.rows("SELECT count(pad) FROM (TABLE v LIMIT 10000) _").await, "10000");
     session.run(&format!("CREATE TABLE t (LIKE v); {}", "INSERT INTO t TABLE v LIMIT 1000;".repeat(5))).await;
     assert_eq!(bystander.rows("COMMIT; TABLE kept").await, "1");

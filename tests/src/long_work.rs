@@ -33,7 +33,7 @@ async fn the_sessions_on_a_busy_thread_are_served_and_can_cancel() {
     let pid = busy.pid().await;
     let running = busy.send(COSTLY_ROWS);
     let is_active = format!("SELECT state FROM pg_stat_activity WHERE pid = {pid}");
-    // Together they are on every thread.
+    // Together these sessions are on every thread.
     let mut others = Vec::new();
     for _ in 0..available_parallelism().unwrap().get() {
         let other = stage.session().await;

@@ -38,7 +38,7 @@ impl Raw {
         self.replies().await
     }
 
-    /// Parse, Bind and Execute of an unnamed statement.
+    /// Sends Parse, Bind and Execute for an unnamed statement.
     pub async fn extended(&mut self, sql: &str) {
         self.send(b'P', format!("\0{sql}\0\0\0").as_bytes()).await;
         self.send(b'B', &[0; 8]).await;
@@ -50,7 +50,7 @@ impl Raw {
         self.replies().await
     }
 
-    /// Its letter and its body.
+    /// Reads one message, and returns its letter and its body.
     pub async fn message(&mut self) -> Option<(u8, Vec<u8>)> {
         let kind = self.0.read_u8().await.ok()?;
         let mut body = vec![0; self.0.read_u32().await.ok()? as usize - 4];
@@ -58,7 +58,7 @@ impl Raw {
         Some((kind, body))
     }
 
-    /// Up to ReadyForQuery or the end of the connection. Each is its letter, and what a test cares about in it.
+    /// Reads up to ReadyForQuery or the connection's end. Each reply is its letter, and what a test cares about in it.
     pub async fn replies(&mut self) -> Vec<String> {
         let mut replies = Vec::new();
         while let Some((kind, body)) = self.message().await {

@@ -47,7 +47,7 @@ impl Step {
         }
     }
 
-    /// What it returns when it runs alone.
+    /// Returns the step's result when it runs alone.
     fn apply(self, table: &mut Table) -> Option<i32> {
         match self {
             Step::Get(key) => table.get(&key).copied(),

@@ -25,7 +25,7 @@ const DROPS: [&str; 4] = [
      AND nspname <> 'public' ORDER BY oid",
 ];
 
-/// Drops what exists in either.
+/// Lists the statements that drop what exists in either sandbox.
 pub fn teardown(sandboxes: [&Sandbox; 2]) -> Result<Vec<String>, InputError> {
     let (mut drops, mut seen) = (Vec::new(), BTreeSet::new());
     for query in DROPS {
@@ -52,7 +52,7 @@ pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story) -> Result<Strin
         return Err(format!("a spec cannot hold the data of the COPY at {place}"));
     }
     let mut text = format!("# {}.\n", one_line(summary));
-    // A cluster's settings are its own from the start. One server's are set by each session, so that any will do.
+    // A cluster needs its settings from the start. Otherwise each session sets them, so any server can run the spec.
     let (server, settings) = match &lab.explorer.setup {
         Setup { segments: 0, settings } => (Setup::default(), &settings[..]),
         cluster => {

@@ -23,7 +23,7 @@ pub struct Story {
     pub timeline: Vec<Moment>,
     /// How much of the timeline leads up to the first deadlock, and its waits.
     pub deadlock: Option<(usize, Vec<Edge>)>,
-    /// Whom the global detector cancelled, if it ended that deadlock.
+    /// The session that the global detector cancelled, if it ended that deadlock.
     pub cancelled: Option<String>,
     /// The sessions whose deadlock check ran.
     pub checkers: Sessions,
@@ -68,7 +68,7 @@ pub fn replay(lab: &Lab, schedule: &Schedule) -> Result<Exploration, InputError>
     Ok(report)
 }
 
-/// After the schedule's last turn, the sessions finish in the usual order. Nothing if the schedule does not fit.
+/// Runs the schedule, and then lets the sessions finish in the usual order. Returns `None` if it does not fit.
 fn tell(lab: &Lab, schedule: &Schedule) -> Result<Option<Story>, Halt> {
     let (copy, scripts) = (lab.copy(), &lab.workload.scripts);
     let world = World::new(copy.fresh(), scripts, Arc::default(), None)?;
@@ -150,7 +150,7 @@ impl Narrator<'_> {
         Ok(Story { timeline, deadlock, cancelled, checkers, outcome: Outcome::of(lab, world)?, teardown, health })
     }
 
-    /// The waits of the shortest cycle through `first`, or with none, the waits that lead on from it.
+    /// Returns the waits of the shortest cycle through `first`, or if there is none, the waits that lead on from it.
     fn hang(&self, first: usize) -> Result<Vec<Edge>, InputError> {
         let (waits, names) = (self.world.sandbox.connect()?.session().waits(), &self.lab.workload.names);
         let ends = |it: &sql::Edge| [it.waiter.pid, it.blocker.pid].map(|pid| self.world.session_of(pid));
@@ -220,7 +220,7 @@ impl Narrator<'_> {
     }
 }
 
-/// Nothing if the story does not show one of this kind.
+/// Returns `None` if the story shows no finding of this kind.
 fn finding(lab: &Lab, kind: Find, schedule: &Schedule, story: &Story) -> Result<Option<Finding>, Halt> {
     let (mut timeline, mut cycle, mut serial_orders) = (story.timeline.clone(), Vec::new(), Vec::new());
     let outcome = &story.outcome;
@@ -278,7 +278,7 @@ fn serial_order(lab: &Lab, outcome: &Outcome, Mismatch { order, difference }: &M
     SerialOrder { transactions: order.iter().map(label).collect(), statement, table, serial, actual }
 }
 
-/// Both are sorted, and may have a row several times.
+/// Returns `rows` less `others`. Both are sorted, and may have a row several times.
 fn without(rows: &Rows, others: &Rows) -> Rows {
     let mut others = others.iter().peekable();
     let is_own = |row: &&Vec<Option<String>>| {

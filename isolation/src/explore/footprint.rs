@@ -28,11 +28,11 @@ pub enum Thing {
     Waits,
     /// A row version's locks, and whether their holders run.
     Version(Version),
-    /// Whether the key-share lockers of a row run, whose locks pass from version to version. By its first version.
+    /// Whether a row's key-share lockers run. Their locks pass along its versions, so the first version names it.
     Sharers(Version),
     /// Which row has a unique key of this table, by the key's hash, and whether that is decided.
     Key(Oid, u64),
-    /// The same for all keys of the table.
+    /// Like `Key`, for all keys of the table.
     Keys(Oid),
     /// Where the table's next row version goes.
     Placement(Oid),
@@ -67,11 +67,11 @@ pub struct Range {
 
 #[derive(Clone, Default)]
 pub struct Footprint {
-    /// Nothing is known of it, so it conflicts with all.
+    /// Nothing is known of an opaque step, so it conflicts with every other.
     pub is_opaque: bool,
-    /// By the hash of the thing, in order. A collision only costs runs.
+    /// The uses are sorted by the hash of the thing. A collision only costs runs.
     uses: Vec<(u64, LockMode)>,
-    /// The index keys of the rows that it commits.
+    /// The index keys of the rows that the step commits.
     entries: Vec<(Oid, Arc<[u8]>)>,
     ranges: Vec<Arc<Range>>,
 }

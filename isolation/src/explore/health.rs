@@ -15,7 +15,7 @@ use crate::script::InputError;
 
 #[derive(Default)]
 pub struct Health {
-    /// For each session, by command.
+    /// Whether each command of each session has succeeded in some run.
     has_worked: Vec<Vec<bool>>,
     /// The first error of each command, and whether it means that the command makes no sense.
     errors: BTreeMap<Position, (InputError, bool)>,
@@ -23,7 +23,7 @@ pub struct Health {
 }
 
 impl Health {
-    /// Fails at once on what tuplock cannot do.
+    /// Judges one run. A statement that tuplock does not support is an error at once.
     pub fn of(workload: &Workload, parties: &[Party]) -> Result<Health, InputError> {
         let mut health = Health::default();
         for (session, (party, script)) in parties.iter().zip(&workload.scripts).enumerate() {
@@ -73,7 +73,7 @@ impl Health {
             .map(|(_, error)| error)
     }
 
-    /// A statement that made no sense in any run.
+    /// Returns the error of a statement that made no sense in any run.
     pub fn mistake(&self) -> Option<InputError> {
         self.lasting_errors().find(|(_, is_nonsense)| *is_nonsense).map(|(error, _)| error.clone())
     }
@@ -91,7 +91,7 @@ fn is_refusal(error: &tuplock_base::Error) -> bool {
     error.code == SqlState::FEATURE_NOT_SUPPORTED && !error.message.starts_with("cached plan")
 }
 
-/// Bad syntax, names or literals, but not a name that is taken.
+/// Whether the error is about bad syntax, names or literals. A name that is taken does not count.
 fn is_nonsense(code: SqlState) -> bool {
     let is_duplicate = ["42701", "42710", "42723", "42P04", "42P06", "42P07"].contains(&code.as_str());
     ["42", "3F", "26", "34", "22P02", "25001", "XX"].iter().any(|class| code.as_str().starts_with(class))

@@ -6,7 +6,7 @@ use super::report::{Edge, Exploration, Finding, Moment, State, Statement};
 use super::text::{serial_order, title};
 
 impl Exploration {
-    /// A page that needs no other file.
+    /// Makes a page that needs no other file.
     pub fn to_html(&self) -> String {
         let findings: Html = self.findings.iter().map(|finding| self.finding_in_html(finding)).collect();
         let replayed = (!self.timeline.is_empty()).then(|| self.schedule(&self.timeline));
@@ -32,7 +32,7 @@ impl Exploration {
         )
     }
 
-    /// A column for each session that takes part.
+    /// Draws a column for each session that takes part.
     fn schedule(&self, timeline: &[Moment]) -> Html {
         let names: Vec<_> =
             self.sessions.iter().filter(|name| timeline.iter().any(|it| it.session == **name)).collect();

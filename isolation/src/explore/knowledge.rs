@@ -12,7 +12,7 @@ use tuplock_lockmgr::LockTag;
 
 use super::footprint::Read;
 
-/// After so many fresh starts, or with so many ranges for one statement, a read counts as one of its whole table.
+/// After this many restarts, or with this many ranges for one statement, a read counts as a read of its whole table.
 const EXACT_ROUNDS: u32 = 8;
 const EXACT_RANGES: usize = 32;
 

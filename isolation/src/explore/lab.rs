@@ -20,7 +20,7 @@ pub struct Lab<'a> {
     pub workload: Workload,
     pub sought: BTreeSet<Find>,
     pub deadline: Option<Instant>,
-    /// It never changes once the schema is loaded.
+    /// The original never changes once the schema is loaded.
     pub original: Sandbox,
     pub tables: BTreeMap<Oid, String>,
     pub contents: Contents,
@@ -32,7 +32,7 @@ pub struct Lab<'a> {
 /// Makes copies of the loaded schema, each of which replaces the one before.
 pub struct Copy<'a> {
     lab: &'a Lab<'a>,
-    /// Present until it is dropped.
+    /// The copier is taken out only on drop.
     copier: Option<Copier>,
 }
 

@@ -74,7 +74,7 @@ pub struct Explorer {
     timeout: Option<Duration>,
     threads: usize,
     progress: Option<Box<dyn Fn(u64) + Send + Sync>>,
-    /// With no reduction, which only tests can afford.
+    /// This turns the reduction off, which only tests can afford.
     tries_every_order: bool,
 }
 
@@ -83,49 +83,49 @@ impl Explorer {
         Explorer::default()
     }
 
-    /// A script that runs before the sessions do. Several run in order.
+    /// Adds a script that runs before the sessions do. Several run in order.
     pub fn schema(mut self, sql: impl Into<String>) -> Explorer {
         self.schemas.push(Source::Text { name: "schema".into(), sql: sql.into() });
         self
     }
 
-    /// The same from a file, or from a folder of migrations.
+    /// Adds a schema script from a file, or from a folder of migrations.
     pub fn schema_file(mut self, path: impl Into<PathBuf>) -> Explorer {
         self.schemas.push(Source::File(path.into()));
         self
     }
 
-    /// One session's script, which may use psql's `\gset` and `:name`.
+    /// Adds one session's script, which may use psql's `\gset` and `:name`.
     pub fn session(mut self, name: impl Into<String>, sql: impl Into<String>) -> Explorer {
         self.sessions.push(Source::Text { name: name.into(), sql: sql.into() });
         self
     }
 
-    /// The same from a file. A `.spec` file brings its setup and all its sessions.
+    /// Adds a session's script from a file. A `.spec` file brings its setup and all its sessions.
     pub fn session_file(mut self, path: impl Into<PathBuf>) -> Explorer {
         self.sessions.push(Source::File(path.into()));
         self
     }
 
-    /// As `-c name=value`.
+    /// Changes a setting, as `-c name=value` does.
     pub fn setting(mut self, name: impl Into<String>, value: impl Into<String>) -> Explorer {
         self.setup.settings.push((name.into(), value.into()));
         self
     }
 
-    /// As `--segments`. Zero, the default, is one server.
+    /// Sets the number of segments, as `--segments` does. Zero, the default, means one plain server.
     pub fn segments(mut self, count: u16) -> Explorer {
         self.setup.segments = count;
         self
     }
 
-    /// Looks only for the kinds that are named so, and for broken invariants.
+    /// Looks only for the kinds that are given to this method, and for broken invariants.
     pub fn find(mut self, kind: Find) -> Explorer {
         self.find.insert(kind);
         self
     }
 
-    /// A query that must give true once all sessions have ended.
+    /// Adds a query that must give true once all sessions have ended.
     pub fn invariant(mut self, sql: impl Into<String>) -> Explorer {
         self.invariants.push(sql.into());
         self
@@ -139,12 +139,12 @@ impl Explorer {
         Explorer { timeout: Some(timeout), ..self }
     }
 
-    /// Zero, the default, is one for each core. The result does not depend on it.
+    /// Zero, the default, means one thread for each core. The result does not depend on the number.
     pub fn threads(self, threads: usize) -> Explorer {
         Explorer { threads, ..self }
     }
 
-    /// Is told now and then how many runs have been made.
+    /// `show` is called now and then with the number of runs so far.
     pub fn on_progress(self, show: impl Fn(u64) + Send + Sync + 'static) -> Explorer {
         Explorer { progress: Some(Box::new(show)), ..self }
     }

@@ -22,14 +22,14 @@ use crate::script::{Answer, InputError};
 /// Where the running session stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pace {
-    /// Before its next statement.
+    /// The session stops before its next statement.
     Statement,
-    /// Also before it touches shared state, if this step has already done so.
+    /// The session also stops before it touches shared state, if this step has already done so.
     Access,
-    /// Also where that is known to make no difference. It is the yardstick for `Access`.
+    /// The session also stops where that is known to make no difference. Tests check `Access` against this.
     #[cfg(test)]
     Point,
-    /// After so many points of any kind, or if none is given only when it must.
+    /// The session stops after this many points of any kind. With no number it stops only when it must.
     Count(Option<u32>),
 }
 
@@ -43,7 +43,7 @@ pub struct Watch {
     knowledge: Arc<Knowledge>,
     pub parties: Vec<Party>,
     pub lessons: BTreeSet<Lesson>,
-    /// Of the step so far.
+    /// The footprint of the current step so far.
     pub footprint: Footprint,
     pub turn: Progress,
     pub changed_tables: BTreeSet<Oid>,
@@ -64,14 +64,14 @@ pub struct Progress {
     pace: Pace,
     pub points: u32,
     pub paused: bool,
-    /// The last that it has come to.
+    /// The last point that the session has reached.
     pub point: Option<SchedulePoint>,
     has_resumed: bool,
     has_acted: bool,
     has_snapshot: bool,
-    /// It has become a deadlock's victim, or the global detector has chosen one.
+    /// The session has become a deadlock's victim, or the global detector has chosen one.
     pub deadlock: bool,
-    /// Its deadlock checks have left it waiting as before.
+    /// The session's deadlock checks have left it waiting as before.
     pub has_only_checked: bool,
 }
 
@@ -79,19 +79,19 @@ pub struct Progress {
 pub struct Party {
     pub sent: Vec<Sent>,
     pub statement: Option<Statement>,
-    /// The backslash command that ended its script, and why.
+    /// The backslash command that ended the session's script, and why.
     pub mistake: Option<(usize, InputError)>,
-    /// It disconnects with a transaction open, or with locks.
+    /// The session disconnects with a transaction open, or with locks.
     pub has_left_work: bool,
-    /// How many waits for locks it has begun.
+    /// How many waits for locks the session has begun.
     pub waits: u32,
-    /// Several, if it works on several nodes.
+    /// The locks that the session waits for. There can be several if it works on several nodes.
     pub awaited: Vec<Lock>,
-    /// What it awaited until it was woken.
+    /// The lock that the session waited for until it was woken.
     promised: Option<Lock>,
-    /// The values that its draws are to give, by command and source.
+    /// The values that the session's draws are to give, by command and source.
     pub feed: BTreeMap<(usize, Oid), VecDeque<i64>>,
-    /// The locks that it holds and others may wait for.
+    /// The locks that the session holds and others may wait for.
     pub locks: Vec<(Lock, LockMode)>,
     is_serializable: bool,
     /// The rows that its transaction has locked, by their first versions, and the versions that it has replaced.
@@ -112,18 +112,18 @@ pub struct Statement {
 #[derive(Default)]
 struct Facts {
     is_command: bool,
-    /// A command works under its locks until it commits. What it does after that, as a concurrent one, is not known.
+    /// A command works under its locks until it commits. What a concurrent command does after that is not known.
     has_committed: bool,
     has_earlier_snapshot: bool,
     queries: u32,
     picks_by_order: bool,
-    /// The tables that it reads in the order of storage.
+    /// The tables that the statement reads in the order of storage.
     unsorted: BTreeSet<Oid>,
-    /// The rows that it has asked for, by their first versions.
+    /// The rows that the statement has asked for, by their first versions.
     rows: BTreeSet<Version>,
-    /// The last on each node.
+    /// The statement's last row request on each node.
     requests: BTreeMap<usize, (Version, LockMode)>,
-    /// Its inserts, draws and advisory locks.
+    /// The number of the statement's inserts, draws and advisory locks.
     other_acts: usize,
 }
 
@@ -136,7 +136,7 @@ impl Observer for Monitor {
         self.watch.lock().pauses_at(Some(point))
     }
 
-    /// Of a session's workers the first goes on, and the others when it has ended or waits.
+    /// A session's first worker goes on at once. The others go on when it has ended or waits.
     fn resumes_at(&self, point: SchedulePoint) -> bool {
         let mut watch = self.watch.lock();
         let is_first = !mem::replace(&mut watch.turn.has_resumed, true) && watch.turn.points == 0;
@@ -214,9 +214,9 @@ impl Watch {
             self.footprint.is_opaque |= has_committed;
             self.footprint.add(Thing::Claims, WRITE);
         }
-        // One of its workers may get its lock while another is going on.
+        // One of the session's workers may get its lock while another is going on.
         self.parties[session].awaited.iter().for_each(|lock| self.footprint.add(Thing::Lock(*lock), WRITE));
-        // At any read or write it may find that it is doomed.
+        // At any read or write a serializable session may find that it is doomed.
         if self.party().is_serializable {
             self.footprint.add(Thing::Conflicts, READ);
         }

@@ -20,16 +20,16 @@ pub type Contents = BTreeMap<String, Rows>;
 /// A statement that a session has sent.
 #[derive(Clone)]
 pub struct Sent {
-    /// Its place among the script's commands.
+    /// The statement's place among the script's commands.
     pub command: usize,
-    /// Its rows are sorted, since their order is promised only where it cannot vary.
+    /// The rows are sorted, since their order is promised only where it cannot vary.
     pub answer: Answer,
     pub status_before: TransactionStatus,
     pub status_after: TransactionStatus,
     pub commits: bool,
-    /// Its answer is about the other sessions, and so is not compared.
+    /// The answer is about the other sessions, and so is not compared.
     pub introspects: bool,
-    /// The values that it got from sequences and by chance.
+    /// The values that the statement got from sequences and from random functions.
     pub draws: Vec<(Oid, i64)>,
     /// Counts the statements of all sessions as they end.
     pub ended: u32,
@@ -37,11 +37,11 @@ pub struct Sent {
 
 pub struct Outcome {
     pub sessions: Vec<Vec<Sent>>,
-    /// Only the tables that are not as the schema left them.
+    /// This has only the tables that differ from what the schema left.
     pub contents: Contents,
     /// Some sessions wait for ever.
     pub is_stuck: bool,
-    /// The first that does not hold.
+    /// The number of the first invariant that does not hold.
     pub broken_invariant: Option<usize>,
 }
 
@@ -56,12 +56,12 @@ impl Sent {
         self.answer.error.as_ref().map(|error| error.code)
     }
 
-    /// Whether it failed because of another session: by a deadlock, a serialization failure, a lock or a timeout.
+    /// Whether another session made the statement fail: by a deadlock, a serialization failure, a lock or a timeout.
     pub fn has_lost_race(&self) -> bool {
         self.code().is_some_and(|code| ["40", "55P03", "57", "25P04"].iter().any(|it| code.as_str().starts_with(it)))
     }
 
-    /// What is compared of its answer.
+    /// Returns the part of the answer that is compared.
     pub fn gist(&self) -> Option<(Option<SqlState>, &str, &Rows)> {
         (!self.introspects).then_some((self.code(), &self.answer.tag, &self.answer.rows))
     }

@@ -12,12 +12,12 @@ use super::world::Sessions;
 
 pub struct Step {
     pub session: usize,
-    /// Its own, and if statements are not cut, those of the sessions that it woke.
+    /// The step's own turn and, if statements are not cut, the turns of the sessions that it woke.
     pub turns: Vec<Turn>,
     pub footprint: Arc<Footprint>,
     /// The last step in which another session woke this one, or let it finish its statement.
     pub woken_by: Option<usize>,
-    /// It paused inside a statement.
+    /// The step paused inside a statement.
     pub is_cut: bool,
     pub is_timer: bool,
 }
@@ -81,8 +81,8 @@ impl<'a> Order<'a> {
         self.clocks[later * self.sessions + self.steps[earlier].session] > earlier as u32
     }
 
-    /// Takes the steps between the two that do not depend on the earlier, then the later. Of those, it finds the ones
-    /// that depend on no other.
+    /// Finds the sessions that can begin a run in which the race is reversed. That run has the steps between the two
+    /// that do not depend on the earlier, and then the later. A session can begin if its first step depends on none.
     fn starters(&self, earlier: usize, later: usize) -> Sessions {
         let (mut firsts, mut seen, mut starters) = (Vec::new(), 0, 0);
         for step in (earlier + 1..later).filter(|step| !self.precedes(earlier, *step)).chain([later]) {
@@ -96,7 +96,7 @@ impl<'a> Order<'a> {
         starters
     }
 
-    /// The steps that lead up to `goal`, or all of them, with as few switches as a greedy choice gives.
+    /// Returns the steps that lead up to `goal`, or all of them, with as few switches as a greedy choice gives.
     pub fn shorten(&self, goal: Option<usize>) -> Vec<usize> {
         let mut left: Vec<usize> =
             (0..self.steps.len()).filter(|it| goal.is_none_or(|goal| self.precedes(*it, goal))).collect();

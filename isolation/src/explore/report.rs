@@ -16,7 +16,7 @@ pub struct Exploration {
     pub(super) runs: u64,
     pub(super) findings: Vec<Finding>,
     pub(super) warnings: Vec<String>,
-    /// Of a replay that shows no finding.
+    /// Only a replay that shows no finding has a timeline here.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) timeline: Vec<Moment>,
 }
@@ -26,7 +26,7 @@ pub struct Exploration {
 #[serde(rename_all = "kebab-case")]
 pub enum End {
     Complete,
-    /// It had a finding of each kind that it sought.
+    /// The search had a finding of each kind that it sought.
     Found,
     MaxRuns,
     Timeout,
@@ -40,12 +40,12 @@ pub struct Finding {
     pub summary: String,
     pub replay: String,
     pub timeline: Vec<Moment>,
-    /// Of a deadlock, from its victim on.
+    /// The waits of a deadlock, from its victim on.
     pub cycle: Vec<Edge>,
-    /// Of an anomaly: some of the orders that were tried.
+    /// Some of the serial orders that were tried for an anomaly.
     pub serial_orders: Vec<SerialOrder>,
     pub cure: String,
-    /// As an isolation spec, or why it cannot be one.
+    /// The finding as an isolation spec, or why it cannot be one.
     #[serde(skip)]
     pub spec: Result<String, String>,
 }
@@ -61,12 +61,12 @@ pub struct Statement {
 #[derive(Clone, Debug, Serialize)]
 pub struct Moment {
     pub session: String,
-    /// None for its disconnecting.
+    /// There is no statement when the session disconnects.
     pub statement: Option<Statement>,
-    /// False if it takes up a statement that has waited or was paused.
+    /// This is false if the session resumes a statement that has waited or was paused.
     pub starts: bool,
     pub state: State,
-    /// The answer, whom it waits for, or how far it has come.
+    /// The answer, whom the session waits for, or how far it has come.
     pub note: String,
 }
 
@@ -77,7 +77,7 @@ pub enum State {
     Failed,
     Waits,
     Sleeps,
-    /// Other sessions go first, although it could go on.
+    /// Other sessions go first, although this one could go on.
     Paused,
 }
 
@@ -101,12 +101,12 @@ pub struct Edge {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct SerialOrder {
-    /// As far as the one that differs.
+    /// The order, up to the transaction that differs.
     pub transactions: Vec<String>,
     /// The statement whose answer differs, or else the table whose rows do. With neither, the order cannot be run.
     pub statement: Option<Statement>,
     pub table: Option<String>,
-    /// The answer there and in the failing run, or the rows that only one of them has.
+    /// The answer in this order and in the failing run, or the rows that only one of the two has.
     pub serial: String,
     pub actual: String,
 }

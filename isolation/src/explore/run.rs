@@ -24,7 +24,7 @@ pub type Asleep = Vec<(usize, Arc<Footprint>)>;
 pub struct Job {
     /// Who takes each of the first steps. All but the last are as in an earlier run.
     pub prefix: Vec<usize>,
-    /// Before the last of those.
+    /// The moves that are asleep before the last step of the prefix.
     pub asleep: Asleep,
 }
 
@@ -38,12 +38,12 @@ pub struct Choice {
 
 #[derive(Default)]
 pub struct Trial {
-    /// From the last step of the job's prefix on.
+    /// The choices begin at the last step of the job's prefix.
     pub choices: Vec<Choice>,
     pub races: Vec<Race>,
     pub lessons: BTreeSet<Lesson>,
     pub is_too_long: bool,
-    /// The hash of its outcome, unless it was given up as the same as another.
+    /// The hash of the run's outcome, unless the run was given up as a duplicate of another.
     pub outcome: Option<u64>,
     pub witnesses: Vec<Witness>,
     pub health: Health,
@@ -53,7 +53,7 @@ pub struct Trial {
 pub struct Witness {
     pub kind: Find,
     pub length: Length,
-    /// Ways to it, the shortest first. The last is the run as it was.
+    /// The schedules that lead to the finding, the shortest first. The last is the run as it was.
     pub schedules: Vec<Schedule>,
 }
 

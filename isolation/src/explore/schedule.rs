@@ -5,13 +5,13 @@
 
 use std::fmt;
 
-/// As many as there are letters.
+/// A token names each session with a letter.
 pub const MAX_SESSIONS: usize = 26;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Turn {
     pub session: usize,
-    /// How many points it passes before it pauses. With none it goes on until it waits or ends.
+    /// How many points the session passes before it pauses. With no number it goes on until it waits or ends.
     pub points: Option<u32>,
 }
 

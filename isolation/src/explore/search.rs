@@ -26,7 +26,7 @@ use super::world::{Halt, Sessions, check_time, members};
 use crate::script::InputError;
 
 const BATCH: u64 = 128;
-/// Once there is a finding of each kind, so many more runs look for shorter ones.
+/// Once there is a finding of each kind, this many more runs look for shorter ones.
 const RUNS_FOR_SHORTER: u64 = 1000;
 
 pub struct Search<'a> {
@@ -42,15 +42,15 @@ pub struct Search<'a> {
 
 /// A state. It is dropped once nothing at or below it is left to try.
 struct Node {
-    /// With the move that leads here from it.
+    /// The parent state, and the move that leads here from it.
     parent: Option<(Rc<Node>, usize)>,
     possible: Sessions,
-    /// Those that came asleep, and those that have been made here.
+    /// The moves that were asleep on arrival, and those that have been made here.
     done: RefCell<Asleep>,
-    /// Those that are done, under way or waiting.
+    /// The moves that are done, under way or waiting.
     chosen: Cell<Sessions>,
     waiting: Cell<Sessions>,
-    /// It is on the stack, or in the batch. Its moves go one at a time, since each puts the one before to sleep.
+    /// The state is on the stack or in the batch. Its moves go one at a time, since each puts the one before to sleep.
     is_listed: Cell<bool>,
 }
 
@@ -79,7 +79,7 @@ impl<'a> Search<'a> {
         Ok(end)
     }
 
-    /// Gives nothing if it has learnt something, and must start again.
+    /// Returns `None` if the search has learnt something, and must start again.
     fn pass(&mut self, pace: Pace) -> Result<Option<End>, Halt> {
         let (mut stack, mut batch, mut end) = (Vec::new(), vec![None], End::Complete);
         while !batch.is_empty() {

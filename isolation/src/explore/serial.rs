@@ -1,7 +1,7 @@
 //! Looks for a serial order of a run's committed transactions that gives the same answers and the same tables.
 //!
-//! Each session sends the very statements that it sent in the run, and gets the same values from sequences and by
-//! chance, so gaps make no difference. A transaction that did not commit is still sent, for what it does to its
+//! Each session sends the very statements that it sent in the run, and gets the same values from sequences and random
+//! functions, so gaps make no difference. A transaction that did not commit is still sent, for what it does to its
 //! session, and is made to fail where it failed. A session's transactions keep their order.
 
 use std::sync::Arc;
@@ -15,20 +15,20 @@ use super::outcome::{Contents, Outcome, Sent};
 use super::world::{Halt, State, World, check_time};
 use crate::script::{Action, Command, Script, Sql};
 
-/// So many of the orders that were tried are kept, to be shown.
+/// This many of the orders that were tried are kept, to be shown.
 const SHOWN_ORDERS: usize = 6;
 
 /// A committed transaction.
 #[derive(Clone, Copy)]
 pub struct Transaction {
     pub session: usize,
-    /// Its statements, among those that its session sent.
+    /// The range of its statements, among those that its session sent.
     pub first: usize,
     pub last: usize,
 }
 
 pub struct Mismatch {
-    /// As far as the transaction that differs.
+    /// The order goes up to the transaction that differs.
     pub order: Vec<Transaction>,
     pub difference: Difference,
 }
@@ -36,12 +36,12 @@ pub struct Mismatch {
 pub enum Difference {
     /// A statement of the order's last transaction, and what it got there.
     Answer(usize, Box<Sent>),
-    /// That transaction waits for a lock which outlives another.
+    /// The order's last transaction waits for a lock that has outlived an earlier transaction.
     Waits,
     Contents(Contents),
 }
 
-/// Nothing if some order matches. It starts from the order of the commits, which usually does.
+/// Returns `None` if some order matches. The order of the commits is tried first, since it usually does.
 pub fn mismatches(
     lab: &Lab,
     copy: &Copy,
@@ -138,7 +138,7 @@ fn try_order(
         .then(|| Mismatch { order: order.into(), difference: Difference::Contents(contents) }))
 }
 
-/// Runs a session alone until it has sent so many statements, or with `usize::MAX` to its end. False if it cannot.
+/// Runs a session alone until it has sent `count` statements, or to its end for `usize::MAX`. Says whether it could.
 fn advance(world: &mut World, session: usize, count: usize) -> Result<bool, Halt> {
     while world.watch().parties[session].sent.len() < count {
         let moves = world.moves();

@@ -58,7 +58,7 @@ impl Exploration {
         )
     }
 
-    /// A column for each session that takes part. Each statement has its line number before it.
+    /// Prints a column for each session that takes part. Each statement has its line number before it.
     fn timeline(&self, f: &mut Formatter<'_>, timeline: &[Moment]) -> fmt::Result {
         let names: Vec<&String> =
             self.sessions.iter().filter(|name| timeline.iter().any(|it| it.session == **name)).collect();
@@ -95,7 +95,7 @@ impl Exploration {
 }
 
 impl Moment {
-    /// Whether its note only repeats how its statement begins.
+    /// Whether the note only repeats how the statement begins.
     pub(super) fn is_echo(&self) -> bool {
         self.state == State::Done
             && self.statement.as_ref().is_some_and(|it| it.sql.to_uppercase().starts_with(&self.note))

@@ -41,7 +41,7 @@ pub struct World<'a> {
 
 struct Actor<'a> {
     conversation: LocalBoxFuture<'a, ()>,
-    /// On each node.
+    /// The session's backend on each node.
     procs: Vec<Arc<Proc>>,
     woken: Arc<Woken>,
     waker: Waker,
@@ -51,7 +51,7 @@ struct Actor<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum State {
     Ready,
-    /// Since that turn. It has one deadlock check for each wait.
+    /// The session has waited since this turn. Each wait has one deadlock check.
     Waiting {
         since: u32,
         has_checked: bool,
@@ -63,9 +63,9 @@ pub enum State {
 #[derive(Clone, Copy, Default)]
 pub struct Moves {
     pub ready: Sessions,
-    /// Ends a `pg_sleep`.
+    /// These sessions can end a sleep.
     pub sleeping: Sessions,
-    /// Checks for a deadlock, in a cycle. At any other time that would do nothing.
+    /// These sessions are in a cycle, and can check for a deadlock. At any other time a check would do nothing.
     pub checking: Sessions,
     pub timing_out: Sessions,
 }
@@ -101,7 +101,7 @@ impl Moves {
         self.ready | self.sleeping | self.timers()
     }
 
-    /// Those that another's turn can take away.
+    /// Returns the moves that another session's turn can take away.
     pub fn timers(self) -> Sessions {
         self.checking | self.timing_out
     }
@@ -208,7 +208,7 @@ impl<'a> World<'a> {
         })
     }
 
-    /// A session that is free to go on with a statement that it has begun.
+    /// Finds a session that is free to go on with a statement that it has begun.
     pub fn interrupted(&self) -> Option<usize> {
         let watch = self.watch();
         members(self.those(|actor| actor.state == State::Ready)).find(|it| watch.parties[*it].statement.is_some())

@@ -35,7 +35,7 @@ pub struct Notification {
 }
 
 pub struct Client<C> {
-    /// `None` once the server has closed it.
+    /// The connection is gone once the server has closed it.
     connection: Option<C>,
     /// Events that PostgreSQL would still have in its buffer.
     buffered: Vec<Event>,
@@ -45,7 +45,7 @@ pub struct Client<C> {
     /// Whether the runner has read up to the closing of the connection.
     lost: bool,
     pub sql: String,
-    /// Read, and not yet printed.
+    /// The notices and notifications that have been read, and not yet printed.
     pub notices: Vec<Message>,
     pub notifications: Vec<Notification>,
 }

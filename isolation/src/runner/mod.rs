@@ -227,7 +227,7 @@ impl<'a, C: Connection> Runner<'a, C> {
         Ok(true)
     }
 
-    /// Waits for the step's next reply. False means that it is blocked.
+    /// Waits for the step's next reply. False means that the step is blocked.
     async fn await_reply(&mut self, step: &Step, patience: Patience) -> Result<bool, RunError> {
         let start = self.clock.now();
         let mut cancelled = false;
@@ -241,7 +241,7 @@ impl<'a, C: Connection> Runner<'a, C> {
                 return Ok(true);
             }
             if patience == Patience::UntilBlocked && self.sessions.is_blocked(step.session).await? {
-                // What it sent before it blocked may have arrived only now.
+                // What the step sent before it blocked may have arrived only now.
                 return self.sessions.await_reply(step.session, Some(self.clock.now())).await;
             }
             if self.clock.now() >= limit {

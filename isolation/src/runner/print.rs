@@ -47,7 +47,7 @@ impl Message {
         format!("{}:  {}\n", self.severity, self.text)
     }
 
-    /// All but the context. `sql` is the query that the message answers.
+    /// Lays out every field but the context. `sql` is the query that the message answers.
     pub(super) fn as_notice(&self, sql: &str) -> String {
         let query = self.internal_query.as_deref().unwrap_or(sql);
         let pointer = self.position.and_then(|position| point_at(query, position)).unwrap_or_default();

@@ -24,7 +24,7 @@ pub struct Sessions<'a, C> {
     out: &'a mut dyn Write,
     clients: Vec<Client<C>>,
     pids: Vec<Pid>,
-    /// Asked when it first matters.
+    /// The server is asked about this when it first matters.
     has_segments: Option<bool>,
     /// How many notices each session has printed.
     pub notices: Vec<u64>,
@@ -76,7 +76,7 @@ impl<'a, C: Connection> Sessions<'a, C> {
     /// Keeps every connection working until `done` or the deadline, and tells whether it was `done`.
     async fn drive(&mut self, deadline: Option<Instant>, mut done: impl FnMut(&mut [Client<C>]) -> bool) -> bool {
         let clock = self.clock;
-        // Set only after the connections have been polled, so that at one instant their timers fire first.
+        // The timer is set after the connections are polled, so that at one instant their own timers fire first.
         let mut timer = pin!(async {
             match deadline {
                 Some(deadline) => clock.sleep_until(deadline).await,
@@ -174,7 +174,7 @@ impl<'a, C: Connection> Sessions<'a, C> {
             let sql = "SELECT pg_catalog.to_regclass('pg_catalog.gp_segment_configuration') IS NOT NULL";
             self.has_segments = Some(self.is_true(sql).await?);
         }
-        // That function sees only the coordinator.
+        // `pg_isolation_test_session_is_blocked` sees only the coordinator.
         let on_segment = format!(
             "SELECT count(*) > 0 FROM pg_catalog.pg_locks l JOIN pg_catalog.pg_stat_activity a ON l.mppsessionid = a.sess_id \
              WHERE a.pid = {pid} AND NOT l.granted AND l.gp_segment_id >= 0"

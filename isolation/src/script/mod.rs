@@ -54,9 +54,9 @@ pub enum Action {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sql {
-    /// Without its semicolon.
+    /// The statement's text, without its semicolon.
     pub template: Template,
-    /// The comments above it, inside it, and after it on its last line.
+    /// The comments above the statement, inside it, and after it on its last line.
     pub comments: Vec<String>,
     /// The prefix of `\gset`.
     pub stores: Option<String>,
@@ -88,12 +88,12 @@ impl Script {
         Ok(Script { commands })
     }
 
-    /// For text that begins at `start`. `\ir` looks beside its file.
+    /// Parses text that begins at `start`. `\ir` looks beside that file.
     pub fn parse(start: Place, text: &str) -> Result<Script, InputError> {
         Ok(Script { commands: reader::read(start, text, 0)? })
     }
 
-    /// For a script that will run many times: parses the statements that name no variable.
+    /// Parses the statements that name no variable, for a script that will run many times.
     pub fn parse_ahead(&mut self) -> Result<(), InputError> {
         for Command { place, action } in &mut self.commands {
             if let Action::Sql(Sql { template: Template { text, variables }, parsed, .. }) = action
@@ -155,7 +155,7 @@ pub fn sql_files(path: &Path) -> Result<Vec<PathBuf>, InputError> {
     if found.is_empty() { Err(InputError::of_file(path, "no .sql file is in this folder")) } else { Ok(found) }
 }
 
-/// The `.sql` files and the folders that are directly in a folder, in order. Hidden ones are left out, and so are
+/// Lists the `.sql` files and the folders that are directly in a folder, in order. Hidden ones are left out, and so are
 /// scripts that undo a migration.
 pub fn scripts_and_folders(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     let mut entries = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;

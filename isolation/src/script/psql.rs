@@ -21,16 +21,16 @@ pub struct Psql {
     inbox: Rc<Inbox>,
     status: TransactionStatus,
     variables: BTreeMap<String, String>,
-    /// One for each open `\if`.
+    /// There is one branch for each open `\if`.
     branches: Vec<Branch>,
-    /// After `\q` or a fatal error.
+    /// The script has ended after `\q` or a fatal error.
     has_ended: bool,
 }
 
 /// What the server said to a query. If that held several statements, the rows are those of all.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Answer {
-    /// As it was sent.
+    /// The query as it was sent.
     pub query: Arc<str>,
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Option<String>>>,
@@ -95,7 +95,7 @@ impl Psql {
         Ok(())
     }
 
-    /// Whether a statement would be passed over now.
+    /// Whether a statement would be skipped now.
     pub fn is_skipping(&self) -> bool {
         self.has_ended || self.branches.last().is_some_and(|branch| *branch != Branch::Taken)
     }
@@ -157,7 +157,7 @@ impl Psql {
         answer
     }
 
-    /// What would be sent for it now.
+    /// Returns the text that would be sent for the statement now.
     pub fn text_of(&self, sql: &Sql) -> Arc<str> {
         self.fill(&sql.template)
     }

@@ -51,7 +51,7 @@ struct Pending {
     comments: Vec<String>,
     parentheses: u32,
     blocks: u32,
-    /// Its first words, and the latest one, in lower case.
+    /// The statement's first words, and its latest one, in lower case.
     first_words: Vec<String>,
     last_word: String,
     reads_stdin: bool,
@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
         self.commands.push(Command { place: Place { line, ..self.here.clone() }, action: Action::Sql(sql) });
     }
 
-    /// From the next line up to `\.` or the end of the file.
+    /// Reads from the next line up to `\.` or the end of the file.
     fn copy_data(&mut self) -> String {
         self.take((self.line_length() + 1).min(self.rest().len()));
         let lines = self.rest().split_inclusive('\n').take_while(|line| line.trim_end_matches('\n') != "\\.");
@@ -188,7 +188,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Up to the end of the line, a comment, the next command, or the `\\` that goes back to SQL.
+    /// Reads up to the end of the line, a comment, the next command, or the `\\` that goes back to SQL.
     fn arguments(&mut self) -> Result<Vec<Template>, InputError> {
         let mut arguments = Vec::new();
         loop {

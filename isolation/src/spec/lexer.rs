@@ -16,7 +16,7 @@ pub enum Token {
     End,
 }
 
-/// Ends with [`Token::End`].
+/// The list ends with [`Token::End`].
 pub fn tokens(text: &str) -> Result<Vec<(Token, Range<usize>)>, Flaw> {
     let mut tokens: Vec<(Token, Range<usize>)> = Vec::new();
     let mut start = 0;

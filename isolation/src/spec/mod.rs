@@ -69,9 +69,9 @@ pub struct Turn {
 pub enum Blocker {
     /// `(*)`: the step is reported as waiting as soon as it is sent.
     Once,
-    /// `(other)`: not while the other step runs.
+    /// `(other)`: the end is not reported while the other step runs.
     Step(StepId),
-    /// `(other notices 2)`: not before the other step's session has sent that many more notices.
+    /// `(other notices 2)`: the end is not reported until the other step's session has sent that many more notices.
     Notices(StepId, u64),
 }
 

@@ -18,7 +18,7 @@ type Relations = BTreeMap<Oid, RelationFacts>;
 
 pub struct Judge {
     pub statements: Vec<Statement>,
-    /// Before the migration, and before the statement.
+    /// The relations as they were before the migration, and before the statement.
     original: Relations,
     before: Relations,
     held: Vec<Held>,
@@ -27,7 +27,7 @@ pub struct Judge {
 struct Held {
     tag: LockTag,
     mode: LockMode,
-    /// Where it is reported, if it is.
+    /// The statement and the entry that report this lock, if it is reported.
     entry: Option<(usize, usize)>,
 }
 
@@ -41,7 +41,7 @@ impl Judge {
         Judge { statements: Vec::new(), before: original.clone(), original, held: Vec::new() }
     }
 
-    /// `is_open` says whether its transaction goes on.
+    /// `is_open` says whether the statement's transaction goes on.
     pub fn statement(
         &mut self,
         place: &Place,
@@ -156,7 +156,7 @@ impl Judge {
         describe(relation, mode, false).blocks()
     }
 
-    /// Nothing for a relation that came and went within the statement, or that is the server's own.
+    /// Returns `None` for a relation that came and went within the statement, or that is the server's own.
     fn lock(
         &self,
         tag: LockTag,

@@ -8,11 +8,11 @@ use tuplock_lockmgr::{Ending, Event, LockMode, LockTag, Observer, Proc, Schedule
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Act {
-    /// It asks for a lock that it would wait for without limit.
+    /// The session asks for a lock that it would wait for without limit.
     AsksWithoutTimeout(LockTag, LockMode),
     Takes(LockTag, LockMode),
     Releases(LockTag, LockMode),
-    /// It reads all of a table, in whatever order.
+    /// The session reads all of a table, in whatever order.
     Scans(Oid),
     /// The releases that follow are those of a transaction's end.
     Ends,

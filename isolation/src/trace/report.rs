@@ -20,7 +20,7 @@ pub struct Statement {
     #[serde(flatten)]
     pub place: Place,
     pub sql: String,
-    /// Those that the transaction did not have yet, in the order in which they were taken.
+    /// The locks that the transaction did not have yet, in the order in which they were taken.
     pub locks: Vec<Lock>,
     pub rewrites: Vec<String>,
     pub scans: Vec<String>,
@@ -33,19 +33,19 @@ pub struct Lock {
     pub kind: &'static str,
     pub name: String,
     pub mode: &'static str,
-    /// It did not exist before the migration, so nobody is taken to use it.
+    /// The locked object did not exist before the migration, so nobody is taken to use it.
     pub is_new: bool,
     pub blocks_reads: bool,
     pub blocks_writes: bool,
     pub until: Until,
-    /// Of the statement that ends the transaction, or otherwise lets go.
+    /// The line of the statement that ends the transaction, or otherwise releases the lock.
     pub until_line: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Until {
-    /// It is let go of before the statement ends.
+    /// The lock is released before the statement ends.
     MidStatement,
     EndOfStatement,
     Line,
@@ -58,7 +58,7 @@ pub struct Finding {
     pub table: String,
     pub reason: String,
     pub safe_way: &'static str,
-    /// By a comment on the statement.
+    /// A comment on the statement has accepted the finding.
     pub accepted: bool,
 }
 
@@ -94,7 +94,7 @@ impl Trace {
         self.migrations.iter().flat_map(|migration| &migration.statements)
     }
 
-    /// Whether it has no finding but those that are accepted.
+    /// Whether every finding, if there are any, is accepted.
     pub fn is_clean(&self) -> bool {
         self.statements().flat_map(|statement| &statement.findings).all(|finding| finding.accepted)
     }

@@ -16,13 +16,13 @@ pub(super) fn failure(reason: impl Display) -> Error {
         .hint("The transaction might succeed if retried.")
 }
 
-/// Whether a structure that starts at `first` is dangerous for all that this knows, given when its `out` prepared.
+/// Whether a structure that starts at `first` can be dangerous, given the moment at which its `out` prepared.
 fn is_endangered(first: &Transaction, out: Moment) -> bool {
     out.has_come() && out <= first.committed && (!first.read_only || out <= first.snapshot)
 }
 
 impl Graph {
-    /// The reader finds the conflict.
+    /// Records the conflict of a reader that has met a change by `xid`.
     pub fn read_past(&mut self, id: Id, xid: Xid) -> Result<()> {
         let Some(&other) = self.by_xid.get(&xid) else { return self.read_past_old(id, xid) };
         let (reader, writer) = (self.get(id), self.get(other));
@@ -43,7 +43,7 @@ impl Graph {
         Ok(())
     }
 
-    /// The writer is summarized, or else was not serializable.
+    /// Handles a writer that has been summarized, or else was not serializable.
     fn read_past_old(&mut self, id: Id, xid: Xid) -> Result<()> {
         let Some(first_out) = self.old_writers.first_out(xid) else { return Ok(()) };
         let reader = self.get(id);
@@ -59,7 +59,7 @@ impl Graph {
         Ok(())
     }
 
-    /// The writer finds the conflicts, with the holders of locks on what it changes.
+    /// Records the conflicts of a writer with the holders of locks on what it changes.
     pub fn overwrite(&mut self, id: Id, readers: Vec<Id>) -> Result<()> {
         self.get_mut(id).has_written = true;
         for other in readers {
@@ -87,8 +87,8 @@ impl Graph {
             || ins.any(|first| !first.is_doomed() && is_endangered(first, writer.prepared))
     }
 
-    /// It is about to be the `out` that commits first, so it dooms the pivots before it. If one of those has prepared
-    /// too, only this one can still fail.
+    /// The transaction is about to be an `out` that commits first, so it dooms the pivots before it. If such a pivot
+    /// has prepared too, only this transaction can still fail.
     pub fn prepare(&mut self, id: Id) -> Result<()> {
         let is_live = |it: &Transaction| !it.committed.has_come() && !it.is_doomed();
         let is_first = |&first: &Id| first == id || is_live(self.get(first)) && !self.get(first).read_only;

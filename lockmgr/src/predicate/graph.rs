@@ -29,7 +29,7 @@ impl Moment {
     }
 }
 
-/// What others decide about a transaction, and it can read without the latch.
+/// What others decide about a transaction. The transaction can read this without the latch.
 #[derive(Default)]
 pub(super) struct Verdicts {
     doomed: AtomicBool,
@@ -50,30 +50,30 @@ impl Verdicts {
 pub(super) struct Transaction {
     pub pid: Pid,
     pub virtual_xid: Option<VirtualXid>,
-    /// The top-level one is the first.
+    /// The top-level xid is the first.
     pub xids: Vec<Xid>,
-    /// Declared so, or committed without a write.
+    /// The transaction was declared read-only, or has committed without a write.
     pub read_only: bool,
     pub has_written: bool,
     pub verdicts: Arc<Verdicts>,
 
     pub xmin: Xid,
     pub snapshot: Moment,
-    /// Its commit becomes visible somewhere between these two.
+    /// The commit becomes visible somewhere between these two moments.
     pub prepared: Moment,
     pub committed: Moment,
-    /// Once it has committed: a snapshot with this xmin or a later one was taken after that.
+    /// A snapshot with this xmin or a later one was taken after the commit. It is set at the commit.
     pub ended_before: Xid,
 
-    /// Who read what it then wrote, and who wrote what it had read.
+    /// The transactions that read what this one then wrote, and those that wrote what this one had read.
     pub conflicts_in: Vec<Id>,
     pub conflicts_out: Vec<Id>,
-    /// Once it has committed: when the first of its conflicts out that committed before it had prepared.
+    /// The earliest prepare among the `conflicts_out` that committed before this one. It is set at the commit.
     pub first_out: Moment,
 
-    /// Of a read-only transaction: the writers that can still make its snapshot unsafe.
+    /// The writers that can still make the snapshot of this read-only transaction unsafe.
     pub threats: Vec<Id>,
-    /// Its backend, if that waits for them.
+    /// The transaction's backend, while it waits for the threats to end.
     pub sleeper: Option<Arc<Proc>>,
 }
 
@@ -112,19 +112,19 @@ impl Transaction {
     }
 }
 
-/// Each [`Id`] anywhere in it is that of one of its `transactions`, and each conflict is listed at both its ends.
+/// Every [`Id`] in the graph is a key of `transactions`, and each conflict is listed at both its ends.
 pub(super) struct Graph {
     transactions: FxHashMap<Id, Transaction>,
     pub by_xid: FxHashMap<Xid, Id>,
-    /// Those that have not ended, by xmin.
+    /// The transactions that have not ended, by xmin.
     running: BTreeSet<(Xid, Id)>,
-    /// In the order of their commits.
+    /// The committed transactions, in the order of their commits.
     pub committed: VecDeque<Id>,
     pub locks: Locks,
     pub old_writers: OldWriters,
     last_id: Id,
     now: Moment,
-    /// When there last was no running transaction that could write.
+    /// The last moment at which no running transaction could write.
     lull: Moment,
 }
 
@@ -197,7 +197,7 @@ impl Graph {
         }
     }
 
-    /// Drops those of its conflicts in whose other end passes `is_over`.
+    /// Drops each conflict into `id` whose reader passes `is_over`.
     fn unlink_in(&mut self, id: Id, is_over: impl Fn(&Transaction) -> bool) {
         let mut readers = std::mem::take(&mut self.get_mut(id).conflicts_in);
         readers.retain(|&reader| {

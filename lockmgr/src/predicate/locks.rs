@@ -53,7 +53,7 @@ impl PredicateTarget {
         Some(PredicateTarget { page: self.item.and(Some(self.page?)), item: None, ..self })
     }
 
-    /// Itself, and then what it is within.
+    /// Yields this target, and then the targets that contain it.
     pub(super) fn and_coarser(self) -> impl Iterator<Item = PredicateTarget> {
         std::iter::successors(Some(self), |it| it.parent())
     }
@@ -67,13 +67,13 @@ impl PredicateTarget {
 #[derive(Default)]
 struct Held {
     targets: BTreeSet<PredicateTarget>,
-    /// How many of them are within each page and relation.
+    /// How many of the locks are within each page and relation.
     within: FxHashMap<PredicateTarget, u32>,
 }
 
 #[derive(Default)]
 pub(super) struct Locks {
-    /// In order of arrival, and never empty.
+    /// Each target's holders are in order of arrival, and the list is never empty.
     holders: BTreeMap<PredicateTarget, SmallVec<[Id; 2]>>,
     held: FxHashMap<Id, Held>,
 }
@@ -91,7 +91,7 @@ impl Locks {
         self.holders.iter().flat_map(|(&target, ids)| ids.iter().map(move |&id| (target, id)))
     }
 
-    /// The locks on `outer` itself too.
+    /// The result includes the locks on `outer` itself.
     pub fn within(&self, outer: PredicateTarget) -> impl Iterator<Item = (PredicateTarget, Id)> {
         let targets = self.holders.range(outer..).take_while(move |(target, _)| outer.contains(**target));
         targets.flat_map(|(&target, ids)| ids.iter().map(move |&id| (target, id)))
@@ -128,7 +128,7 @@ impl Locks {
         }
     }
 
-    /// Returns what it held.
+    /// Returns the targets that the transaction held.
     pub fn release_all(&mut self, id: Id) -> BTreeSet<PredicateTarget> {
         let targets = self.held.remove(&id).unwrap_or_default().targets;
         targets.iter().for_each(|&target| self.forget_holder(target, id));
@@ -146,7 +146,7 @@ impl Locks {
         }
     }
 
-    /// For a lock that its holder did not ask for, which no limit may refuse.
+    /// Grants a lock that its holder did not ask for, which no limit may refuse.
     pub fn grant(&mut self, id: Id, target: PredicateTarget) {
         if self.cover(id, target).is_none() {
             self.add(id, target);
@@ -154,7 +154,7 @@ impl Locks {
         }
     }
 
-    /// The lock that it holds on `target`, or on what contains that.
+    /// Returns the transaction's lock on `target`, or on a target that contains it.
     pub fn cover(&self, id: Id, target: PredicateTarget) -> Option<PredicateTarget> {
         self.held.get(&id).and_then(|held| target.and_coarser().find(|it| held.targets.contains(it)))
     }

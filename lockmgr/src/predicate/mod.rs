@@ -114,7 +114,7 @@ impl PredicateManager {
         (snapshot, id.map(|id| self.handle(&graph, proc, id, declaration.limits)))
     }
 
-    /// A transaction that was prepared before a restart. Its conflicts are not known, so it is taken to be a pivot.
+    /// Restores a transaction that was prepared before a restart. Its conflicts are lost, so it counts as a pivot.
     pub fn restore(
         self: &Arc<Self>,
         proc: &Arc<Proc>,
@@ -136,7 +136,7 @@ impl PredicateManager {
         Serializable { manager: self.clone(), proc: proc.clone(), id, verdicts: graph.get(id).verdicts.clone(), limits }
     }
 
-    /// Some of what was on an index page has moved to `new`.
+    /// Copies the locks of an index page, some of whose entries have moved to `new`.
     pub fn split_page(&self, proc: &Proc, old: PredicateTarget, new: PredicateTarget) {
         self.graph.write(proc).locks.copy(old, new);
     }
@@ -147,7 +147,7 @@ impl PredicateManager {
         self.graph.write(proc).locks.transfer(old, new);
     }
 
-    /// By target, then by order of arrival.
+    /// Lists the locks by target, then by order of arrival.
     pub fn locks(&self) -> Vec<PredicateLock> {
         let graph = self.graph.observe();
         let describe = |(target, id)| {
@@ -157,7 +157,7 @@ impl PredicateManager {
         graph.locks.all().map(describe).collect()
     }
 
-    /// Whose end a `DEFERRABLE` transaction waits for.
+    /// Lists the backends whose transactions a `DEFERRABLE` transaction waits for.
     pub fn safe_snapshot_blockers(&self, pid: Pid) -> Vec<Pid> {
         let graph = self.graph.observe();
         let waiter = graph.running().map(|(_, it)| it).find(|it| it.pid == pid && it.sleeper.is_some());
@@ -179,17 +179,17 @@ impl Serializable {
         self.manager.graph.write(&self.proc)
     }
 
-    /// Names an xid of its own, the top-level one first, before anything is written under it.
+    /// Records an xid of this transaction before anything is written under it. The top-level xid must come first.
     pub fn add_xid(&self, xid: Xid) {
         self.graph().add_xid(self.id, xid);
     }
 
-    /// If so, it has nothing more to report, and can be dropped.
+    /// A transaction whose snapshot is safe has nothing more to report, and can be dropped.
     pub fn is_safe(&self) -> bool {
         self.verdicts.safety.get() == Some(&Safety::Safe)
     }
 
-    /// For a read-only transaction: waits for the writers that were running at its snapshot.
+    /// Makes a read-only transaction wait for the writers that were running at its snapshot.
     pub async fn await_safety(&self) -> Result<Safety> {
         self.graph().get_mut(self.id).sleeper = Some(self.proc.clone());
         let known = poll_fn(|_| self.verdicts.safety.get().copied().map_or(Poll::Pending, Poll::Ready));
@@ -210,26 +210,26 @@ impl Serializable {
         self.graph().locks.of(self.id)
     }
 
-    /// Hands it to the backend that stands in for it once it is prepared.
+    /// Hands the transaction to the backend that stands in for it once it is prepared.
     pub fn pass_to(&mut self, proc: &Arc<Proc>) {
         self.graph().get_mut(self.id).pid = proc.pid();
         self.proc = proc.clone();
     }
 
-    /// Comes before the look at any row.
+    /// Call this before looking at any row.
     #[inline]
     pub fn check_read(&self) -> Result<()> {
         self.fail_if_doomed("conflict out checking")
     }
 
-    /// It has met a change by `writer`, which had not ended at its snapshot.
+    /// Records that the transaction has met a change by `writer`, which had not ended at its snapshot.
     pub fn read_past(&self, writer: Xid) -> Result<()> {
         self.proc.note(Event::PredicateConflict);
         self.graph().read_past(self.id, writer)
     }
 
-    /// It is about to change `target`, and so the page and the relation that hold it. `None` is a place that nobody has
-    /// read.
+    /// Checks a coming change to `target`, and so to the page and the relation that hold it. `None` stands for a place
+    /// that nobody has read.
     pub fn write(&self, target: Option<PredicateTarget>, own: OwnLock) -> Result<()> {
         self.fail_if_doomed("conflict in checking")?;
         let Some(target) = target else { return Ok(()) };
@@ -246,22 +246,22 @@ impl Serializable {
         Ok(())
     }
 
-    /// It is about to empty or drop a relation.
+    /// Checks a coming change that empties or drops a relation.
     pub fn write_all(&self, relation: PredicateTarget) -> Result<()> {
         let mut graph = self.graph();
         let readers = graph.locks.within(relation).map(|(_, id)| id).collect();
         graph.overwrite(self.id, readers)
     }
 
-    /// The last check. From here on it cannot fail, so others fail in its place.
+    /// Makes the last check. From here on the transaction cannot fail, so others fail in its place.
     pub fn prepare(&self) -> Result<()> {
         let mut graph = self.graph();
         self.fail_if_doomed("commit attempt")?;
         graph.prepare(self.id)
     }
 
-    /// Follows [`Serializable::prepare`], once new snapshots see it as committed. `next_xid` is the first that has not
-    /// been handed out.
+    /// Follows [`Serializable::prepare`], once new snapshots see the transaction as committed. `next_xid` is the first
+    /// xid that has not been handed out.
     pub fn commit(self, next_xid: Xid) {
         self.graph().commit(self.id, next_xid);
     }

@@ -1,4 +1,4 @@
-//! Bounded memory, however long one transaction keeps all later ones from being forgotten.
+//! Keeps memory bounded, however long one transaction stops all later ones from being forgotten.
 //!
 //! The oldest committed transactions are merged into one, which takes over their locks and conflicts, and assumes the
 //! worst: it prepared before everyone, and committed with the last of them.
@@ -13,8 +13,8 @@ pub(super) const SUMMARY: Id = Id(0);
 /// With more ranges than this, each two neighbours become one.
 const MAX_RANGES: usize = 1 << 16;
 
-/// The xids of the summarized transactions that wrote, as disjoint ranges: from the last xid of each to its first, and
-/// to the earliest `first_out` within it.
+/// The xids of the summarized transactions that wrote, as disjoint ranges. The key is a range's last xid, and the value
+/// is its first xid and the earliest `first_out` within it.
 #[derive(Default)]
 pub(super) struct OldWriters(BTreeMap<Xid, (Xid, Moment)>);
 

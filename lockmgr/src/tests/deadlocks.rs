@@ -223,7 +223,7 @@ fn a_failed_nowait_is_logged_on_request() {
     );
 }
 
-/// Each of them searches, since a holder waits for the same lock. Edge by edge, that would be 36 million steps.
+/// Every waiter searches, since a holder waits for the same lock. Edge by edge, that would be 36 million steps.
 #[test]
 fn a_long_queue_is_no_deadlock_and_does_not_hide_one() {
     let mut story = Story::new();

@@ -44,7 +44,7 @@ pub struct Story {
     pub manager: Arc<LockManager>,
     /// The calls that have returned and that the test has not yet looked at, oldest first.
     pub finished: Vec<(Pid, Result<()>)>,
-    /// Polled only when woken, so a lost wake-up shows.
+    /// A call is polled only when woken, so a lost wake-up shows.
     calls: FuturesUnordered<LocalBoxFuture<'static, (Pid, Result<()>)>>,
     lockers: BTreeMap<Pid, Rc<Locker>>,
     log: Arc<Mutex<Vec<String>>>,
@@ -101,7 +101,7 @@ impl Story {
         self.proc(pid).set_deadline(timeout, Some(self.clock.now() + ms(millis)));
     }
 
-    /// Lets so much time pass, and every session run as far as it can.
+    /// Lets this much time pass, and every session run as far as it can.
     pub fn pass(&mut self, millis: u64) {
         let run = poll_fn(|cx| {
             while let Poll::Ready(Some(call)) = self.calls.poll_next_unpin(cx) {
@@ -143,7 +143,7 @@ impl Story {
         self.pass(0);
     }
 
-    /// Exactly these sessions' calls have returned, in this order, and all have succeeded.
+    /// Asserts that exactly these sessions' calls have returned, in this order, and all have succeeded.
     #[track_caller]
     pub fn goes_on(&mut self, pids: &[Pid]) {
         assert_eq!(std::mem::take(&mut self.finished), pids.iter().map(|&pid| (pid, Ok(()))).collect::<Vec<_>>());

@@ -7,7 +7,7 @@ use super::view::Address;
 use crate::html::count;
 use crate::{Edge, Html, Party, graph, html};
 
-/// A longer list is folded after so many.
+/// A longer list is folded after this many items.
 const SHOWN: usize = 4;
 /// Below this depth the tree goes on as a flat list.
 const MAX_DEPTH: usize = 6;
@@ -28,7 +28,7 @@ pub fn sections(rows: &[Row], sessions: &[Row], address: &Address) -> Html {
     let waits: Vec<_> = rows.iter().map(|row| Wait { edge: row.edge(), row }).collect();
     let mut by_waiter = BTreeMap::<_, Vec<&Wait>>::new();
     waits.iter().for_each(|it| by_waiter.entry((&*it.edge.waiter.id, it.edge.segment)).or_default().push(it));
-    // All holders count. Of those ahead in a queue, the one that is nearest to a root says most.
+    // Every holder is shown. Of the sessions ahead in a queue, only the one nearest to a root is.
     let mut main: Vec<&Wait> = Vec::new();
     for own in by_waiter.values() {
         let nearest =
@@ -84,7 +84,7 @@ fn tree<'a>(waits: &[&'a Wait<'a>], waiters: &BTreeSet<&str>, sessions: &'a [Row
 }
 
 impl<'a> Tree<'a> {
-    /// All who wait for a session, directly or not.
+    /// Returns the sessions that wait for this one, directly or not.
     fn behind(&self, id: &'a str) -> BTreeSet<&'a str> {
         let (mut all, mut pending) = (BTreeSet::new(), vec![id]);
         while let Some(id) = pending.pop() {
@@ -94,7 +94,7 @@ impl<'a> Tree<'a> {
         all
     }
 
-    /// The statements by which a session is in the way, each with those who wait because of it.
+    /// Lists the statements by which a session is in the way, each with the sessions that wait because of it.
     fn branch(&mut self, id: &'a str, depth: usize) -> Html {
         let mut by_cause = BTreeMap::<_, Vec<&Wait>>::new();
         for wait in self.under.get(id).into_iter().flatten() {
@@ -135,7 +135,7 @@ impl<'a> Tree<'a> {
     }
 }
 
-/// List items, with all but the first few behind a line that opens them.
+/// Joins list items, and folds all but the first few behind a line that opens them.
 fn fold(id: &str, mut items: Vec<Html>, noun: &str) -> Html {
     let rest = items.split_off(if items.len() > SHOWN + 1 { SHOWN } else { items.len() });
     let more = (!rest.is_empty()).then(|| {

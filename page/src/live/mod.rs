@@ -27,7 +27,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; c
                       base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 const TEXT: &str = "text/plain; charset=utf-8";
 
-/// Never ready. The listener must be on loopback, since the page is plain HTTP. Each source is a tab.
+/// Serves the page for ever, with a tab for each source. The listener must be on loopback, as this is plain HTTP.
 pub async fn serve(listener: TcpListener, sources: Vec<Source>) {
     let sources: Arc<[Source]> = sources.into();
     loop {
@@ -75,8 +75,8 @@ async fn answer(sources: &[Source], request: Request<()>) -> Response<String> {
     }
 }
 
-/// Another site can point its own name at 127.0.0.1, and would then be let read the page. Any port will do, as that of
-/// a tunnel.
+/// Another site could point its own name at 127.0.0.1 and then read the page, so the host is checked. The port is not,
+/// because a tunnel may change it.
 fn is_for_loopback(headers: &HeaderMap) -> bool {
     let host = headers.get(header::HOST).and_then(|host| Uri::try_from(host.as_bytes()).ok());
     let name = host.as_ref().and_then(Uri::host);

@@ -11,7 +11,7 @@ use crate::{Edge, Party};
 
 /// Sessions with this `application_name` only watch, and are left out.
 pub const APPLICATION: &str = "tuplock page";
-/// A session serves for so long. A new password then counts, and a page that is closed keeps none.
+/// A session is used for this long, so that a new password takes effect and a closed page holds no connection.
 const SESSION_LIFE: Duration = Duration::from_secs(10);
 /// A database's owner must not get code run as the viewer. So the search path has only what is built in, and the views
 /// are read as `pg_tuplock`, since the owner can make a schema `tuplock`.
@@ -100,7 +100,7 @@ impl Reader {
             .collect())
     }
 
-    /// For a name that comes from the address. One with no schema is in `public`.
+    /// Looks up a table name from the page's address. A name with no schema is looked for in `public` first.
     pub async fn table_oid(&self, name: &str) -> Result<Option<u32>, Failure> {
         let oid_of = async |name: &str| self.0.query_one("SELECT to_regclass($1)::oid", &[&name]).await?.try_get(0);
         match oid_of(&format!("public.{name}")).await {
@@ -111,7 +111,7 @@ impl Reader {
 }
 
 impl Row {
-    /// Nothing for a null or an empty text.
+    /// Returns `None` for a null or an empty text.
     pub fn text(&self, column: &str) -> Option<&str> {
         self.0.try_get(column).ok().flatten().filter(|text| !text.is_empty())
     }
@@ -124,7 +124,7 @@ impl Row {
         self.get(column).unwrap_or(0.0)
     }
 
-    /// From the columns whose names have this prefix.
+    /// Reads a party from the columns whose names have this prefix.
     pub fn party(&self, prefix: &str) -> Party {
         let get = |column| self.get::<String>(&format!("{prefix}{column}"));
         let id = get("pid").unwrap_or_default();

@@ -26,7 +26,7 @@ const LEGEND: [(&str, &str); 6] = [
 struct Lane {
     party: Party,
     bars: Vec<Html>,
-    /// How much it has to do with waits.
+    /// How much the session has to do with waits. The lightest lanes are left out first.
     weight: f64,
 }
 

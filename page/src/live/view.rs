@@ -14,7 +14,7 @@ const STORY_EDGES: usize = 12;
 pub struct Address {
     pub server: usize,
     pub database: Option<String>,
-    /// The one whose rows are open.
+    /// The table whose locked rows are shown.
     pub table: Option<String>,
 }
 
@@ -92,7 +92,7 @@ fn nobody_waits(sessions: usize, advice: Option<Html>) -> Html {
     )
 }
 
-/// For a server on which nobody has waited yet.
+/// Gives advice for a server on which nobody has waited yet.
 fn first_steps(url: &str) -> Html {
     html!(
         r#"<p>To see one, run <code>psql {}</code> in two windows:</p>

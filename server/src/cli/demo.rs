@@ -30,7 +30,7 @@ pub struct Arguments {
 enum Step {
     /// A session's next statement. The step after it comes once that has ended, or waits.
     Send(&'static str, &'static str),
-    /// Seconds in which to look at it.
+    /// A pause of this many seconds, in which a visitor can look at the page.
     Pause(u64),
 }
 use Step::{Pause, Send};
@@ -81,7 +81,7 @@ const DEADLOCK: &[Step] = &[
     Send("refund", "ROLLBACK"),
     Pause(12),
 ];
-/// Long enough to see the cycle.
+/// Deadlock detection waits long enough for a visitor to see the cycle.
 const DETECTION: &str = "4s";
 const WAITS: &str = "SELECT FROM tuplock.blocking WHERE application_name = $1";
 

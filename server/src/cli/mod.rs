@@ -8,7 +8,7 @@ pub mod trace;
 
 use std::io::{self, ErrorKind, Write};
 
-/// The exit status of every subcommand. Of several, the greatest counts.
+/// The exit status of every subcommand. If several apply, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     AllWell = 0,
@@ -18,10 +18,10 @@ pub enum Status {
     CutOff = 3,
 }
 
-/// Spaces at the end of a value count, as those of `log_line_prefix` must.
+/// Spaces at the end of a value are kept, because `log_line_prefix` needs them.
 fn setting(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
-    // Those around the sign, as in `name = value`, do not.
+    // Spaces around the sign, as in `name = value`, are dropped.
     Ok((name.trim().into(), if name.ends_with(' ') { value.trim_start() } else { value }.into()))
 }
 
@@ -48,7 +48,7 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// For a server inside the command.
+    /// Returns the setup of a server that runs inside the command.
     fn embedded(&self) -> tuplock_isolation::Setup {
         tuplock_isolation::Setup { segments: self.segments.unwrap_or(0), settings: self.settings.clone() }
     }

@@ -119,7 +119,7 @@ impl Arguments {
     }
 }
 
-/// As the `postgres` image reads its variables: an empty one is not set, and `NAME_FILE` names a file with the value.
+/// Reads a variable as the `postgres` image does: an empty one is not set, and `NAME_FILE` names a file with the value.
 fn variable(name: &str) -> io::Result<Option<String>> {
     let read = |name: &str| env::var_os(name).filter(|value| !value.is_empty());
     match (read(name), read(&format!("{name}_FILE"))) {
@@ -175,7 +175,7 @@ fn serve(builder: Builder, place: &str, web: Option<u16>) -> io::Result<()> {
     })
 }
 
-/// With the page's address.
+/// Also returns the page's address.
 pub async fn listen_for_page(port: u16) -> io::Result<(TcpListener, String)> {
     let refused = |error| format!("cannot serve the page on port {port}: {error}\nChoose another with --web");
     let listener = TcpListener::bind(("127.0.0.1", port)).await.map_err(|error| io::Error::other(refused(error)))?;

@@ -44,7 +44,7 @@ pub fn run(arguments: &Arguments) -> Status {
     })
 }
 
-/// An error is one that every further spec would meet too.
+/// Only a failure that every further spec would meet too is returned as an error.
 fn run_all(arguments: &Arguments, out: &mut dyn Write) -> Result<Status, RunError> {
     let mut files = Vec::new();
     for path in &arguments.paths {
@@ -63,7 +63,7 @@ fn run_all(arguments: &Arguments, out: &mut dyn Write) -> Result<Status, RunErro
             Ok(Status::CouldNotRun)
         }
     };
-    // Each embedded server is its spec's own, so these can run side by side.
+    // Each spec has an embedded server of its own, so the specs can run side by side.
     let statuses = match compares && arguments.connect.is_none() {
         true => on_all_cores(&files, &run_one, out)?,
         false => files.iter().map(|path| run_one(path, out)).collect::<Result<_, _>>()?,

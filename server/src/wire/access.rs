@@ -15,31 +15,30 @@ use super::tls::{Tls, TlsFiles};
 use crate::worker::Life;
 
 const SALT_BYTES: usize = 16;
-/// How many more than `max_connections` may be logging in at once.
+/// How many connections beyond `max_connections` may be logging in at once.
 const SPARE_LOGINS: u32 = 500;
 
 /// Who is asked for a password.
 #[derive(Clone, Copy)]
 pub enum Ask {
     Nobody,
-    /// A role that has one, and everybody once the first superuser has.
+    /// A role that has a password is asked. Once the first superuser has one, everybody is.
     WhereSet,
     Everybody,
 }
 
-/// The rules at all of a server's doors.
+/// The rules of access, which all of a server's ports share.
 pub struct Access {
-    /// Has the roles, the settings and the log.
     pub(super) engine: Arc<Engine>,
     pub(super) tls: Option<TlsFiles>,
     pub(super) life: Life,
     ask: Ask,
-    /// What the salts of roles that do not exist are made from.
+    /// The salts of roles that do not exist are made from this secret.
     secret: [u8; 32],
     logging_in: AtomicU32,
 }
 
-/// Held by a connection until it has logged in.
+/// A connection holds this until it has logged in.
 pub(super) struct Place<'a>(&'a AtomicU32);
 
 impl Drop for Place<'_> {
@@ -64,7 +63,7 @@ impl Access {
         Ok(place)
     }
 
-    /// Nothing if the client has left, as psql does to ask its user for the password.
+    /// Returns `None` if the client has left, as psql does to ask its user for the password.
     pub(super) async fn authenticate(&self, socket: &Socket, tls: Option<&Tls>, user: &str) -> Result<Option<Method>> {
         let password = tuplock_session::password_of(&self.engine, user);
         let is_asked = match self.ask {
@@ -99,7 +98,7 @@ impl Access {
         }
     }
 
-    /// Its salt is the same at each attempt, as a real one is.
+    /// Makes up a verifier for a role that has none. Its salt is the same at each attempt, as a real one is.
     fn stand_in(&self, user: &str) -> Verifier {
         let salt = Sha256::new().chain_update(self.secret).chain_update(user).finalize()[..SALT_BYTES].into();
         Verifier { iterations: self.engine.login_settings().scram_iterations, salt, ..Verifier::default() }

@@ -18,7 +18,7 @@ struct Entry {
     proc: Arc<Proc>,
 }
 
-/// Valid until it is dropped.
+/// A key is valid until it is dropped.
 pub struct CancelKey<'a> {
     keys: &'a CancelKeys,
     pub pid: Pid,

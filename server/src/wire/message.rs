@@ -1,4 +1,5 @@
-//! Reads the fields of a client's message where they lie. Every statement comes through here, so nothing is copied.
+//! Reads the fields of a client's message in place. pgwire's decoders copy them, replace invalid UTF-8, and accept a
+//! missing terminator or trailing bytes, all of which PostgreSQL refuses.
 
 use smallvec::SmallVec;
 use tuplock_base::{Error, Result, error};
@@ -42,7 +43,7 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// Nothing for a null.
+    /// Returns `None` for a null.
     pub fn value(&mut self) -> Result<Option<&'a [u8]>> {
         match i32::from_be_bytes(self.bytes()?) {
             -1 => Ok(None),

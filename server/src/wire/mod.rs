@@ -34,7 +34,7 @@ pub async fn serve(door: &Door, transport: Box<dyn Transport>, ends: Option<[Soc
         door.engine.log_for_connection(ends.map_or(Peer::UnixSocket, |[server, client]| Peer::Tcp { server, client }));
     log.connection_received();
     let (socket, peer) = (Rc::new(Socket::new(transport, ends.map(|it| it[0]), log)), ends.map(|it| it[1]));
-    // Boxed, so that an idle connection does not carry room for a handshake.
+    // The future is boxed, so that an idle connection does not carry room for a handshake.
     match Box::pin(door.open(&socket, peer)).await {
         Ok(Some((session, _key))) => {
             let proc = session.proc();
@@ -110,7 +110,7 @@ impl Connection {
                 self.socket.flush_soon();
                 Ok(())
             }
-            // What is left of a COPY that has failed.
+            // These messages are what is left of a COPY that has failed.
             b'd' | b'c' | b'f' => Ok(()),
             b'F' => {
                 let failure = self.session.fail(Error::unsupported("the function call protocol"));
@@ -162,7 +162,7 @@ impl Connection {
         Ok(())
     }
 
-    /// Whether a message is about a statement or a portal, and its name.
+    /// Reads whether a message is about a statement or a portal, and the name.
     fn target<'a>(&mut self, body: Body<'a>) -> Result<(u8, &'a str), Failure> {
         self.decode(body, |it| Ok((u8::from_be_bytes(it.bytes()?), it.text()?)))
     }

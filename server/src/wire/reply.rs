@@ -8,7 +8,7 @@ use bytes::{BufMut, BytesMut};
 use futures_util::future::LocalBoxFuture;
 use pgwire::messages::copy::{CopyDone, CopyInResponse, CopyOutResponse};
 use pgwire::messages::extendedquery::PortalSuspended;
-use pgwire::messages::response::EmptyQueryResponse;
+use pgwire::messages::response::{EmptyQueryResponse, ErrorResponse, NoticeResponse, NotificationResponse};
 use pgwire::messages::startup::ParameterStatus;
 use tuplock_base::{Report, Result, Severity, bail, error};
 use tuplock_session::{Client, Field, Format, ProcessLog, Reply};
@@ -27,17 +27,17 @@ impl Client for Socket {
             Reply::EmptyQuery => self.write(&EmptyQueryResponse::new()),
             Reply::Suspended => self.write(&PortalSuspended::new()),
             Reply::Report(report) if report.severity >= Severity::Error => {
-                self.write_frame(b'E', &[&fields(report)]);
+                self.write(&ErrorResponse::new(fields(report)));
                 self.flush_soon();
             }
             // Others can see the session's next wait as soon as it begins, and the notice must be there before that.
             Reply::Report(notice) => {
-                self.write_frame(b'N', &[&fields(notice)]);
+                self.write(&NoticeResponse::new(fields(notice)));
                 self.flush_now();
             }
             Reply::Parameter { name, value } => self.write(&ParameterStatus::new(name.into(), value.into())),
             Reply::Notification { sender, channel, payload } => {
-                self.write_frame(b'A', &[&sender.0.to_be_bytes(), channel.as_bytes(), &[0], payload.as_bytes(), &[0]]);
+                self.write(&NotificationResponse::new(sender.0, channel.into(), payload.into()));
                 self.flush_soon();
             }
             Reply::CopyIn { columns, format } => {
@@ -105,8 +105,8 @@ impl Client for Socket {
 }
 
 impl Socket {
-    /// For messages that the codec would copy once more, or refuse for their length.
-    pub(super) fn write_frame(&self, kind: u8, parts: &[&[u8]]) {
+    /// Writes a message of each row or query. pgwire's types own their data, and the copy doubles the time.
+    fn write_frame(&self, kind: u8, parts: &[&[u8]]) {
         self.write_frame_with(kind, |output| parts.iter().for_each(|part| output.put_slice(part)));
     }
 
@@ -133,8 +133,8 @@ fn describe(field: &Field, format: Format, output: &mut BytesMut) {
     output.put_i16(format as i16);
 }
 
-/// The body of an error or a notice.
-fn fields(report: &Report) -> Vec<u8> {
+/// Lists the fields of an error or a notice. A zero byte would end a field early, so it is dropped.
+fn fields(report: &Report) -> Vec<(u8, String)> {
     let position = report.position.map(|position| position.to_string());
     let internal_position = report.internal.as_ref().map(|(_, position)| position.to_string());
     let line = report.origin.line().to_string();
@@ -158,8 +158,5 @@ fn fields(report: &Report) -> Vec<u8> {
         (b'L', Some(&line)),
         (b'R', Some(report.origin.routine())),
     ];
-    let present = fields
-        .into_iter()
-        .filter_map(|(code, text)| Some([code].into_iter().chain(text?.bytes().filter(|byte| *byte != 0)).chain([0])));
-    present.flatten().chain([0]).collect()
+    fields.into_iter().filter_map(|(code, text)| Some((code, text?.replace('\0', "")))).collect()
 }

@@ -1,24 +1,24 @@
 //! The server's half of SCRAM-SHA-256 (RFC 5802), with the channel binding `tls-server-end-point` (RFC 5929).
 //!
-//! pgwire has such an exchange, but it cannot be given the certificate's hash, and computes a wrong one for RSA-PSS.
+//! pgwire has such an exchange, but it cannot be given the certificate's hash, and computes a wrong one for RSA-PSS and
+//! SHA-224. The proof covers that hash, so it cannot be corrected from outside.
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use bytes::{Buf, BytesMut};
-use pgwire::messages::startup::Authentication;
+use bytes::BytesMut;
+use pgwire::api::auth::sasl::scram::random_nonce;
+use pgwire::api::auth::sasl::{SCRAM_SHA_256_METHOD as SCRAM, SCRAM_SHA_256_PLUS_METHOD as SCRAM_PLUS};
+use pgwire::messages::startup::{Authentication, SASLInitialResponse};
+use pgwire::messages::{DecodeContext, Message};
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_session::Verifier;
 
 use super::socket::{Frame, Socket};
 
-const SCRAM: &str = "SCRAM-SHA-256";
-/// With channel binding: the proof holds only on a connection that ends at our certificate.
-const SCRAM_PLUS: &str = "SCRAM-SHA-256-PLUS";
 const MAX_MESSAGE_BYTES: usize = 1024;
-const NONCE_BYTES: usize = 18;
 
 pub enum Proof {
-    /// With the last message, which has the server's own proof.
+    /// The proof is right. The string is the last message, which has the server's own proof.
     Right(String),
     Wrong,
     Abandoned,
@@ -28,18 +28,15 @@ pub enum Proof {
 pub async fn exchange(socket: &Socket, verifier: &Verifier, end_point: Option<&[u8]>) -> Result<Proof> {
     let mechanisms = if end_point.is_some() { &[SCRAM_PLUS, SCRAM][..] } else { &[SCRAM] };
     let offer = Authentication::SASL(mechanisms.iter().map(|it| it.to_string()).collect());
-    let Some(response) = ask(socket, offer).await? else { return Ok(Proof::Abandoned) };
-    let chosen =
-        |name: &&str| Some((*name == SCRAM_PLUS, response.strip_prefix(name.as_bytes())?.strip_prefix(b"\0")?));
-    let (binds, mut first) = mechanisms
-        .iter()
-        .find_map(chosen)
-        .ok_or_else(|| error!(PROTOCOL_VIOLATION, "client selected an invalid SASL authentication mechanism"))?;
-    if first.try_get_u32().ok() != Some(first.len() as u32) {
-        return Err(malformed());
+    let Some(mut response) = ask(socket, offer).await? else { return Ok(Proof::Abandoned) };
+    let initial = SASLInitialResponse::decode_body(&mut response, 0, &DecodeContext::default());
+    let SASLInitialResponse { auth_method, data, .. } = initial.map_err(|_| malformed())?;
+    if !mechanisms.contains(&auth_method.as_str()) {
+        bail!(PROTOCOL_VIOLATION, "client selected an invalid SASL authentication mechanism");
     }
-    let ClientFirst { flag, bare, nonce } = ClientFirst::parse(first).ok_or_else(malformed)?;
-    let bound_to = match (flag, binds, end_point) {
+    let first = data.as_deref().filter(|_| response.is_empty()).and_then(ClientFirst::parse);
+    let ClientFirst { flag, bare, nonce } = first.ok_or_else(malformed)?;
+    let bound_to = match (flag, auth_method == SCRAM_PLUS, end_point) {
         ("p=tls-server-end-point", true, Some(end_point)) => end_point,
         ("n", false, _) | ("y", false, None) => &[],
         // The client saw no offer of binding, so somebody on the way has removed it.
@@ -47,9 +44,7 @@ pub async fn exchange(socket: &Socket, verifier: &Verifier, end_point: Option<&[
         _ => return Err(malformed()),
     };
 
-    let mut own_nonce = [0; NONCE_BYTES];
-    getrandom::fill(&mut own_nonce).map_err(|_| error!(INTERNAL_ERROR, "could not generate random nonce"))?;
-    let nonce = format!("{nonce}{}", STANDARD.encode(own_nonce));
+    let nonce = format!("{nonce}{}", random_nonce());
     let challenge = format!("r={nonce},s={},i={}", STANDARD.encode(&verifier.salt), verifier.iterations);
     let Some(last) = ask(socket, Authentication::SASLContinue(challenge.clone().into())).await? else {
         return Ok(Proof::Abandoned);
@@ -64,15 +59,15 @@ pub async fn exchange(socket: &Socket, verifier: &Verifier, end_point: Option<&[
 }
 
 struct ClientFirst<'a> {
-    /// What it says of channel binding.
+    /// What the client says about channel binding.
     flag: &'a str,
-    /// The rest, which the proof covers.
+    /// The rest of the message, which the proof covers.
     bare: &'a str,
     nonce: &'a str,
 }
 
 impl ClientFirst<'_> {
-    /// The user's name in it is not used, since the startup packet has named the role.
+    /// The user name in the message is ignored, since the startup packet has named the role.
     fn parse(message: &[u8]) -> Option<ClientFirst<'_>> {
         let (flag, bare) = str::from_utf8(message).ok()?.split_once(",,")?;
         let nonce = bare.strip_prefix("n=")?.split(',').nth(1)?.strip_prefix("r=")?;

@@ -24,7 +24,7 @@ use tuplock_session::ProcessLog;
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
 const MAX_STARTUP_BYTES: usize = 10_000;
 const BUFFER_BYTES: usize = 8192;
-/// With this much unsent, the session waits for its client. With this much unread, it stops looking for the client's end.
+/// With this much unsent, a session waits for its client. With this much unread, it stops watching for a disconnect.
 const BACKLOG_BYTES: usize = 256 << 10;
 /// A longer message is let in only if the server has room for it.
 const LARGE_BYTES: usize = 1 << 20;
@@ -40,7 +40,7 @@ impl<T: AsyncRead + AsyncWrite + Unpin> Transport for T {}
 
 pub struct Socket {
     stream: RefCell<Box<dyn Transport>>,
-    /// The server's end.
+    /// The address of the server's end.
     pub address: Option<SocketAddr>,
     pub tls: Cell<Option<[&'static str; 2]>>,
     pub log: Arc<ProcessLog>,
@@ -77,11 +77,11 @@ impl Socket {
         }
     }
 
-    /// Goes over to TLS, whose handshake begins with the input that is unread. Gives the protocol that the client named.
+    /// Switches to TLS, whose handshake begins with the unread input. Returns the protocol that the client named.
     pub async fn secure(&self, acceptor: &TlsAcceptor) -> Result<Option<Vec<u8>>> {
         let (plain, begun) = (self.stream.replace(Box::new(tokio::io::empty())), self.input.take());
         let handshake = acceptor.accept_with(plain, |connection| {
-            // The handshake reports an error here once more.
+            // An error here can be ignored, because the handshake reports it again.
             let mut begun = &begun[..];
             while !begun.is_empty()
                 && connection.read_tls(&mut begun).is_ok()
@@ -107,13 +107,13 @@ impl Socket {
         !self.input.borrow().is_empty()
     }
 
-    /// Leaves it unread.
+    /// Peeks at the first byte, and leaves it unread.
     pub async fn first_byte(&self) -> Option<u8> {
         poll_fn(|context| self.poll_read(context)).await;
         self.input.borrow().first().copied()
     }
 
-    /// The next message, or nothing if the client has gone.
+    /// Returns the next message, or `None` if the client has gone.
     pub fn frame(&self) -> impl Future<Output = Result<Option<Frame>>> {
         self.frame_within(MAX_MESSAGE_BYTES)
     }
@@ -127,9 +127,9 @@ impl Socket {
         }))
     }
 
-    /// A first packet, which has no type.
+    /// Returns a packet from before the login, with its length. It has no type byte.
     pub async fn startup_packet(&self) -> Result<Option<BytesMut>> {
-        Ok(self.packet(0, MAX_STARTUP_BYTES).await?.map(|mut packet| packet.split_off(4)))
+        self.packet(0, MAX_STARTUP_BYTES).await
     }
 
     async fn packet(&self, length_at: usize, limit: usize) -> Result<Option<BytesMut>> {
@@ -149,7 +149,7 @@ impl Socket {
                     }
                     _ if self.has_ended.get() => return Poll::Ready(Ok(None)),
                     Some(length) if length > LARGE_BYTES => {
-                        // It takes memory only as it arrives. Without the rest of it, the connection is out of step.
+                        // Memory is taken as the message arrives. An error is fatal: the rest would be misread.
                         let missing = length.saturating_sub(self.input.borrow().len());
                         memory::require_room(missing).map_err(|error| error.severity(Severity::Fatal))?;
                         ready!(self.poll_read(context));
@@ -182,7 +182,7 @@ impl Socket {
         .await;
     }
 
-    /// Ready at the next of the periodic checks. Only a client that has left costs a timer.
+    /// Becomes ready at the next periodic check. Only a client that has left costs a timer.
     fn poll_check(&self, timer: &mut Option<Pin<Box<Sleep>>>, context: &mut Context<'_>) -> Poll<()> {
         let Some((interval, since)) = self.check.get() else { return Poll::Pending };
         let passed = Duration::from_nanos((since.elapsed().as_nanos() % interval.as_nanos()) as u64);
@@ -202,7 +202,7 @@ impl Socket {
         self.append(|output| {
             let start = output.len();
             if message.encode(output).is_err() {
-                // It is too long for the protocol. Half a message would be worse than none.
+                // The message is too long for the protocol. Half a message would be worse than none.
                 output.truncate(start);
                 self.is_broken.set(true);
             }
@@ -227,7 +227,7 @@ impl Socket {
         self.output.borrow().len() > BACKLOG_BYTES
     }
 
-    /// Sends what is due. Pending only while the client is far behind.
+    /// Sends what is due. It is pending only while the client is far behind.
     pub fn poll_backlog(&self, context: &mut Context<'_>) -> Poll<()> {
         let is_due = self.is_urgent.get() || self.output.borrow().len() >= BUFFER_BYTES;
         if is_due && self.poll_flush(context).is_pending() && self.has_backlog() {

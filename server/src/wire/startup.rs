@@ -5,8 +5,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bytes::{Buf, BufMut, BytesMut};
-use pgwire::messages::startup::{Authentication, NegotiateProtocolVersion};
+use bytes::{Buf, BytesMut};
+use pgwire::messages::cancel::CancelRequest;
+use pgwire::messages::response::SslResponse;
+use pgwire::messages::startup::{
+    Authentication, BackendKeyData, GssEncRequest, NegotiateProtocolVersion, SecretKey, SslRequest, Startup,
+};
+use pgwire::messages::{DecodeContext, Message};
 use tuplock_base::{Error, Pid, Result, bail, error};
 use tuplock_lockmgr::Interrupt;
 use tuplock_session::{Engine, Login, Session, utf8};
@@ -16,19 +21,18 @@ use super::cancel::{CancelKey, CancelKeys};
 use super::socket::Socket;
 use super::tls::{PROTOCOL_NAME, Tls};
 
-const CANCEL_REQUEST: u32 = 80_877_102;
-const SSL_REQUEST: u32 = 80_877_103;
-const GSS_REQUEST: u32 = 80_877_104;
-/// Differs from 3.0 only in its longer cancel keys.
-const PROTOCOL_3_2: u32 = 3 << 16 | 2;
-/// How TLS begins. No packet of ours is so long that its length begins like that.
+const SSL_REQUEST: u32 = SslRequest::BODY_MAGIC_NUMBER as u32;
+const GSS_REQUEST: u32 = GssEncRequest::BODY_MAGIC_NUMBER as u32;
+/// Protocol 3.2 differs from 3.0 only in its longer cancel keys.
+const PROTOCOL_3_2: u32 = Startup::PROTOCOL_VERSION_3_2 as u32;
+/// The first byte of a TLS handshake. No startup packet is so long that its length begins with this byte.
 const TLS_HANDSHAKE: u8 = 0x16;
 const MAX_NAME_BYTES: usize = 63;
 
 /// The way into one engine.
 pub struct Door {
     pub engine: Arc<Engine>,
-    /// Whose port it is, if not the coordinator's.
+    /// The segment that this port belongs to, or `None` for the coordinator.
     segment: Option<u16>,
     access: Arc<Access>,
     keys: CancelKeys,
@@ -37,7 +41,6 @@ pub struct Door {
 struct Admitted {
     /// Who the client has proved to be.
     login: Login,
-    /// Of the protocol.
     version: u32,
     /// How long the proof took.
     authentication: Duration,
@@ -48,7 +51,7 @@ impl Door {
         Arc::new(Door { engine, segment, access, keys: CancelKeys::default() })
     }
 
-    /// Nothing if the client wanted no session, or took too long.
+    /// Returns `None` if the client wanted no session, or took too long.
     pub(super) async fn open(
         &self,
         socket: &Rc<Socket>,
@@ -64,11 +67,11 @@ impl Door {
         socket.write(&Authentication::Ok);
         let session = Session::open_at(&self.engine, self.segment, login, socket.clone()).await?;
         if access.life.has_ended() {
-            // It came too late to be told with the others.
+            // The session opened too late to be terminated with the others.
             session.proc().interrupt(Interrupt::Terminate);
         }
         let key = self.keys.issue(session.proc(), if version < PROTOCOL_3_2 { 4 } else { 32 })?;
-        socket.write_frame(b'K', &[&key.pid.0.to_be_bytes(), &key.secret]);
+        socket.write(&BackendKeyData::new(key.pid.0, SecretKey::Bytes(key.secret.clone().into())));
         socket.log.connection_ready(authentication);
         Ok(Some((session, key)))
     }
@@ -96,7 +99,7 @@ impl Door {
         Ok(Some(Admitted { login, version, authentication: began.elapsed() }))
     }
 
-    /// Deals with all that can come before the packet of a login, and gives that one's version and body.
+    /// Handles all that can come before the startup packet, and returns that packet's version and body.
     async fn negotiate(&self, socket: &Socket, tls: Option<&Tls>) -> Result<Option<(u32, BytesMut)>> {
         if socket.first_byte().await == Some(TLS_HANDSHAKE) {
             let Some(tls) = tls else { return Ok(None) };
@@ -109,24 +112,25 @@ impl Door {
         }
         let mut refused = Vec::new();
         while let Some(mut packet) = socket.startup_packet().await? {
+            if CancelRequest::is_cancel_request_packet(&packet) {
+                if let Ok(Some(request)) = CancelRequest::decode(&mut packet, &DecodeContext::default()) {
+                    self.keys.cancel(Pid(request.pid), &request.secret_key.to_bytes());
+                }
+                break;
+            }
+            packet.advance(4);
             match packet.try_get_u32().unwrap_or(0) {
                 request @ (SSL_REQUEST | GSS_REQUEST) if !socket.is_secure() && !refused.contains(&request) => {
                     let tls = tls.filter(|_| request == SSL_REQUEST);
                     let has_more = socket.has_input();
-                    socket.append(|output| output.put_u8(if tls.is_some() { b'S' } else { b'N' }));
+                    socket.write(&if tls.is_some() { SslResponse::Accept } else { SslResponse::Refuse });
                     socket.flush().await;
                     match tls {
-                        // Anyone on the way could have put that there, and it would pass for encrypted.
+                        // Anyone on the way could have added those bytes, and they would pass for encrypted.
                         Some(_) if has_more => bail!(PROTOCOL_VIOLATION, "received unencrypted data after SSL request"),
                         Some(tls) => drop(socket.secure(&tls.acceptor).await?),
                         None => refused.push(request),
                     }
-                }
-                CANCEL_REQUEST => {
-                    if let Ok(pid) = packet.try_get_i32() {
-                        self.keys.cancel(Pid(pid), &packet);
-                    }
-                    break;
                 }
                 version if version >> 16 == 3 => return Ok(Some((version, packet))),
                 version => bail!(
@@ -141,7 +145,7 @@ impl Door {
     }
 }
 
-/// Names and values, each ended by a zero, and then one more zero.
+/// Reads names and values, each ended by a zero. pgwire's `Startup` would lose their order and any invalid UTF-8.
 fn parameters(packet: &[u8]) -> Result<Vec<(String, String)>> {
     let (mut texts, mut parameters) = (packet.split(|byte| *byte == 0), Vec::new());
     loop {
@@ -171,7 +175,7 @@ fn login(mut parameters: Vec<(String, String)>, address: Option<SocketAddr>) -> 
     Ok(Login { user, database, settings, address })
 }
 
-/// The settings in `-c name=value` and `--name=value`. A backslash makes the next character plain.
+/// Reads the settings in `-c name=value` and `--name=value`. A backslash makes the next character plain.
 fn options(text: &str) -> Result<Vec<(String, String)>> {
     let (mut words, mut characters) = (vec![String::new()], text.chars());
     while let Some(character) = characters.next() {

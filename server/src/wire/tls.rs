@@ -18,7 +18,7 @@ use x509_cert::spki::AlgorithmIdentifierRef;
 
 use crate::invalid;
 
-/// What a client must name that begins with TLS at once, so that nothing meant for another service is taken for SQL.
+/// A client that begins with TLS at once must name this protocol, so that no other service's traffic passes for SQL.
 pub const PROTOCOL_NAME: &[u8] = b"postgresql";
 
 /// The signature algorithm that names its hash in its parameters.
@@ -31,13 +31,13 @@ const SHA_1: &str = "1.3.14.3.2.26";
 pub struct TlsFiles {
     certificate: PathBuf,
     key: PathBuf,
-    /// With the number of reloads before it.
+    /// The files as last loaded, with the engine's count of reloads at that time.
     loaded: Mutex<(u64, Arc<Tls>)>,
 }
 
 pub(super) struct Tls {
     pub acceptor: TlsAcceptor,
-    /// Binds a login to this certificate.
+    /// The certificate's hash, which binds a login to it.
     pub end_point: Option<Vec<u8>>,
 }
 
@@ -47,7 +47,7 @@ impl TlsFiles {
         Ok(TlsFiles { certificate, key, loaded })
     }
 
-    /// For a new connection. Files that have gone bad leave the old certificate in use.
+    /// Returns the setup for a new connection. Files that have gone bad leave the old certificate in use.
     pub(super) fn current(&self, engine: &Engine) -> Arc<Tls> {
         let (reloads, tls) = &mut *self.loaded.lock();
         let now = engine.reloads();
@@ -91,8 +91,8 @@ impl Tls {
     }
 }
 
-/// As RFC 5929 has it: the certificate's hash by the function in its own signature, and by SHA-256 if that is weaker.
-/// A signature with no such function, as Ed25519's, allows no channel binding.
+/// Hashes the certificate with the function of its own signature, or with SHA-256 in place of MD5 and SHA-1 (RFC 5929).
+/// A signature with no such function, such as Ed25519, allows no channel binding.
 fn end_point(der: &[u8]) -> Option<Vec<u8>> {
     let certificate = Certificate::from_der(der).ok()?;
     let signature = certificate.signature_algorithm();

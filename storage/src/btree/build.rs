@@ -14,7 +14,7 @@ const HEAD_BYTES: usize = 16;
 /// How many entries are added under one latch.
 const BATCH: usize = 32;
 
-/// Its first bytes decide most comparisons, and are all of a short entry.
+/// An entry to be sorted. Its first bytes decide most comparisons, and are all there is of a short entry.
 struct Unsorted {
     head: [u8; HEAD_BYTES],
     head_length: u8,
@@ -22,7 +22,7 @@ struct Unsorted {
     uniqueness: Uniqueness,
 }
 
-/// What does not fit the heads, by number. The first is the empty one.
+/// The bytes that do not fit into the entries' heads, by number. Tail 0 is empty.
 struct Tails {
     bytes: Vec<u8>,
     bounds: Vec<usize>,
@@ -44,7 +44,7 @@ impl Tails {
 }
 
 impl IndexBuilder {
-    /// For about so many entries.
+    /// Reserves room for about `expected` entries.
     pub fn new(expected: usize) -> IndexBuilder {
         IndexBuilder { entries: Vec::with_capacity(expected), tails: Tails { bytes: Vec::new(), bounds: vec![0, 0] } }
     }

@@ -1,7 +1,7 @@
-//! A B-tree's keys in a data directory, for an index that a start cannot build without computing expressions.
+//! A B-tree's keys in a data directory. They are stored if recovery could not rebuild them without expressions.
 //!
 //! Each key is an entry under the tid that it points at. Removals are not logged. Instead, whoever puts a new row at a
-//! tid replaces its key, or deletes it if a partial index leaves the row out, and a start drops the keys of tids that
+//! tid replaces its key, or deletes it if a partial index leaves the row out, and recovery drops the keys of tids that
 //! have no row. So a stored key never comes to stand for another row than its own.
 
 use std::collections::BTreeMap;
@@ -16,7 +16,7 @@ use crate::{Heap, Uniqueness, Xact};
 /// The id of an empty entry which says that all keys are stored. No tid has it.
 const WHOLE: u64 = 0;
 
-/// The keys of all B-trees, as a start has read them.
+/// The keys of all B-trees, as recovery has read them.
 #[derive(Default)]
 pub struct StoredKeys(BTreeMap<Space, BTreeMap<u64, Box<[u8]>>>);
 
@@ -47,7 +47,7 @@ impl StoredKeys {
 }
 
 impl Xact {
-    /// The part of this transaction's changes that is to B-trees.
+    /// Returns the part of this transaction's changes that is to B-trees.
     pub fn logged_keys(&self) -> Batch {
         let (all, mut keys) = (self.changes(), Batch::default());
         let of_btrees = changes(all.bytes()).flatten().filter(|(space, _)| space.kind == Kind::Entries);
@@ -66,12 +66,12 @@ impl BTree {
         self.is_kept.load(Relaxed)
     }
 
-    /// From now on its new entries are logged.
+    /// Has the index log its new entries from now on.
     pub fn keep(&self) {
         self.is_kept.store(true, Relaxed);
     }
 
-    /// Whether its keys were neither stored nor could be computed, so that it must be neither searched nor added to.
+    /// Whether the keys were neither stored nor computable. Such an index must be neither searched nor added to.
     pub fn is_lost(&self) -> bool {
         self.is_lost.load(Relaxed)
     }
@@ -111,7 +111,7 @@ impl BTree {
     }
 
     /// Fills this empty B-tree once `heap` has all its rows back, and has `cleanup` delete the keys of rows that are
-    /// gone. It is lost if its keys were not stored.
+    /// gone. The index is lost if its keys were not stored.
     pub async fn restore(&self, xact: &Xact, heap: &Heap, stored: &mut StoredKeys, cleanup: &mut Batch) -> Result<()> {
         let space = xact.node().keys_of(self.id);
         let mut keys = stored.0.remove(&space).unwrap_or_default();

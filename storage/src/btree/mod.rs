@@ -50,7 +50,7 @@ fn split(entry: &[u8]) -> (&[u8], Tid) {
     (key, Tid { page: u32::from_be_bytes([a, b, c, d]), item: u16::from_be_bytes([e, f]) })
 }
 
-/// The least string that is greater than `entry`.
+/// Returns the least string that is greater than `entry`.
 fn just_after(entry: &[u8]) -> Entry {
     entry.iter().copied().chain([0]).collect()
 }
@@ -64,7 +64,7 @@ fn item_bytes(key_width: u32) -> u64 {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BTreeShape {
     pub entries: u64,
-    /// With the metapage.
+    /// The count includes the metapage.
     pub pages: u64,
     /// The levels above the leaves.
     pub height: u32,
@@ -74,7 +74,7 @@ pub struct BTreeShape {
 pub struct BTree {
     id: StoreId,
     tree: Latch<Tree>,
-    /// Taken only with `tree` latched.
+    /// This mutex is taken only while `tree` is latched.
     pages: Mutex<Option<Pages>>,
     is_kept: AtomicBool,
     is_lost: AtomicBool,
@@ -109,7 +109,7 @@ impl BTree {
         shape
     }
 
-    /// The same index for a [copy](crate::Node::copy) of its node.
+    /// Copies the index for a [copy](crate::Node::copy) of its node.
     pub(crate) fn duplicate(&self) -> BTree {
         let mut copy = BTree::new(self.id);
         copy.tree.get_mut().clone_from(&self.tree.observe());

@@ -16,7 +16,7 @@ use crate::serializable::Reader;
 
 /// A page is split when its items take more than this.
 const FULL_PAGE_BYTES: u64 = 8152;
-/// The first split makes page 2, and then this one above the two.
+/// The first split makes page 2 and then the root, which gets this number.
 const ROOT_PAGE: u32 = 3;
 
 /// What the catalog says about an index.
@@ -36,7 +36,7 @@ pub(super) struct Pages {
     last_number: u32,
 }
 
-/// From `start` up to but not including `end`.
+/// A page covers the keys from `start` up to but not including `end`.
 pub(super) struct Page {
     number: u32,
     pub start: Entry,
@@ -44,7 +44,7 @@ pub(super) struct Page {
 }
 
 impl Pages {
-    /// The last page whose start is within `limit`.
+    /// Finds the last page whose start is within `limit`.
     fn find(&self, limit: Bound<&[u8]>) -> Page {
         let found = self.numbers.range::<[u8], _>((Unbounded, limit)).next_back();
         let (start, &number) = found.or(self.numbers.first_key_value()).expect("there is always a page");
@@ -83,8 +83,8 @@ impl Pages {
     }
 }
 
-/// For each entry of a page, the string that would part it from the one before, and its size. PostgreSQL stores a key
-/// once, however many tids have it.
+/// Yields, for each entry of a page, the string that would separate it from the one before, and its size. PostgreSQL
+/// stores a key once, however many tids have it.
 fn items<'a>(tree: &'a Tree, page: &'a Page, item: u64) -> impl Iterator<Item = (&'a [u8], u64)> {
     let entries = tree.ascending_from(&page.start).take_while(|&it| page.end.as_deref().is_none_or(|end| it < end));
     entries.scan(None, move |last_key, entry| {
@@ -125,7 +125,7 @@ impl BTree {
         }
     }
 
-    /// The page where `entry` belongs, if any serializable transaction has read this index.
+    /// Returns the page where `entry` belongs, if any serializable transaction has read this index.
     pub(super) fn page_of(&self, entry: &[u8]) -> Option<PredicateTarget> {
         self.pages.lock().as_ref().map(|pages| pages.index.page(pages.find(Included(entry)).number))
     }

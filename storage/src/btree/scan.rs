@@ -26,7 +26,7 @@ pub enum Direction {
     Backward,
 }
 
-/// The least string above all that start with `prefix`, if there is one.
+/// Returns the least string above all that start with `prefix`, if there is one.
 fn past_prefix(prefix: &[u8]) -> Option<Entry> {
     let last = prefix.iter().rposition(|&byte| byte != u8::MAX)?;
     let mut past = Entry::from_slice(&prefix[..=last]);
@@ -40,17 +40,17 @@ pub struct IndexScan {
     facts: IndexFacts,
     heap: Arc<Heap>,
     direction: Direction,
-    /// What is left: from `low` up to but not including `high`. No `low` means nothing, and no `high` means no end.
+    /// What is left runs from `low` up to but not including `high`. With no `low` it is empty, with no `high` endless.
     low: Option<Entry>,
     high: Option<Entry>,
-    /// The next entry is the last.
+    /// The batch is reversed, so the next entry is its last.
     batch: SmallVec<[Entry; FIRST_BATCH]>,
     batch_size: usize,
     buffer: RowBuffer,
 }
 
 impl IndexScan {
-    /// A scan that returns nothing until it is given a range.
+    /// Makes a scan that returns nothing until it is given a range.
     pub fn new(index: Arc<BTree>, facts: IndexFacts, heap: Arc<Heap>, direction: Direction) -> IndexScan {
         let (batch, buffer) = Default::default();
         IndexScan { index, facts, heap, direction, low: None, high: None, batch, batch_size: FIRST_BATCH, buffer }
@@ -78,7 +78,7 @@ impl IndexScan {
         self.seek(Bound::Included(prefix), Bound::Included(prefix));
     }
 
-    /// The next visible row. Of each HOT chain it returns at most one version.
+    /// Returns the next visible row. Of each HOT chain it returns at most one version.
     pub async fn next(
         &mut self,
         xact: &Xact,
@@ -98,7 +98,7 @@ impl IndexScan {
         Ok(None)
     }
 
-    /// The next entry's tid, without a look at the heap. A bitmap scan sorts these for [`Heap::fetch_from_root`].
+    /// Returns the next entry's tid without reading the heap. A bitmap scan sorts these for [`Heap::fetch_from_root`].
     pub fn next_root(
         &mut self,
         xact: &Xact,

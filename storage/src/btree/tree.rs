@@ -8,7 +8,7 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use smallvec::SmallVec;
 
-/// Short ones lie in the map itself, which spares a descent most of its cache misses.
+/// Short bounds lie in the map itself, which spares a descent most of its cache misses.
 type LowerBound = SmallVec<[u8; 24]>;
 
 /// A leaf is split before its entries take more bytes than this.
@@ -24,7 +24,7 @@ struct Leaf {
 }
 
 impl Leaf {
-    /// With all the memory that it will need for entries like this one.
+    /// Makes a leaf with all the memory that it will need for entries like this one.
     fn for_entries_like(entry: &[u8]) -> Leaf {
         Leaf { bytes: Vec::with_capacity(LEAF_BYTES), ends: Vec::with_capacity(LEAF_BYTES / entry.len().max(1)) }
     }
@@ -93,7 +93,7 @@ impl Leaf {
 
 #[derive(Clone, Debug)]
 pub(super) struct Tree {
-    /// Only the first may be empty.
+    /// Only the first leaf may be empty.
     leaves: BTreeMap<LowerBound, Leaf>,
     len: u64,
     peak_len: u64,
@@ -114,7 +114,7 @@ impl Tree {
         self.peak_len
     }
 
-    /// The leaves from the one where `probe` belongs, backwards.
+    /// Yields the leaves from the one where `probe` belongs, backwards.
     fn leaves_back_from<'a>(&'a self, probe: &[u8]) -> impl Iterator<Item = (&'a LowerBound, &'a Leaf)> + use<'a> {
         self.leaves.range::<[u8], _>((Unbounded, Included(probe))).rev()
     }
@@ -135,7 +135,7 @@ impl Tree {
         self.leaves_back_from(low).take(1).chain(later).map(|(_, leaf)| count(leaf) as u64).sum()
     }
 
-    /// The entries from `low` on.
+    /// Yields the entries from `low` on.
     pub fn ascending_from<'a>(&'a self, low: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
         let first = self.leaves_back_from(low).take(1).flat_map(|(_, leaf)| leaf.entries(leaf.rank(low)..leaf.len()));
         // Most searches end in the first leaf, so the second descent is put off until it is needed.
@@ -143,7 +143,7 @@ impl Tree {
         first.chain(later.flat_map(|(_, leaf)| leaf.entries(0..leaf.len())))
     }
 
-    /// The entries below `high`, or all of them, greatest first.
+    /// Yields the entries below `high`, or all of them, greatest first.
     pub fn descending_below<'a>(&'a self, high: Option<&'a [u8]>) -> impl Iterator<Item = &'a [u8]> {
         let leaves = self.leaves.range::<[u8], _>((Unbounded, high.map_or(Unbounded, Excluded))).rev();
         leaves.flat_map(move |(_, leaf)| leaf.entries(0..high.map_or(leaf.len(), |high| leaf.rank(high))).rev())
@@ -169,7 +169,7 @@ impl Tree {
         self.peak_len = self.peak_len.max(self.len);
     }
 
-    /// For an entry that is greater than all others.
+    /// Appends an entry that is greater than all others.
     pub fn push(&mut self, entry: &[u8]) {
         let has_room = |leaf: &&mut Leaf| leaf.bytes.len() + entry.len() <= BUILT_BYTES;
         match self.leaves.values_mut().next_back().filter(has_room) {

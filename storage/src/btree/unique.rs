@@ -17,12 +17,12 @@ use crate::{Heap, Relation, WaitPolicy, Xact};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UniqueCheck {
-    /// For an index that is not unique, and for a key whose nulls make it distinct.
+    /// There is no check if the index is not unique, or if the key's nulls make it distinct.
     None,
     /// Waits until it is known whether there is a live rival, and adds the entry only if there is none.
     Wait,
-    /// Never waits and always adds the entry, but reports a row that is or may become a rival. For deferred
-    /// constraints and speculative insertion.
+    /// Never waits and always adds the entry, but reports a row that is or may become a rival. Deferred constraints and
+    /// speculative insertion use this.
     Partial,
     /// Like `Wait`, for an entry that `Partial` added. It adds nothing.
     Recheck,
@@ -42,7 +42,7 @@ struct Rival {
     decider: Option<InProgress>,
 }
 
-/// Removes the dead entries that it passes.
+/// Looks for another live row with the key, and removes the dead entries that it passes.
 fn find_rival(
     tree: &mut Tree,
     xact: &Xact,
@@ -93,7 +93,7 @@ impl BTree {
                         return Ok(Insertion::Conflict(tid));
                     }
                     Some(Rival { decider: Some(decider), .. }) => decider,
-                    // If it had looked and found the key free, this is a serialization failure, and worth a retry.
+                    // If this transaction had looked and found the key free, this fails as a serialization failure.
                     Some(Rival { tid, decider: None }) if is_live() => {
                         return before_write().map(|()| Insertion::Conflict(tid));
                     }

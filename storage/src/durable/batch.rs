@@ -15,9 +15,9 @@ pub enum Kind {
     Sequences = 4,
     /// The prepared transactions, by xid.
     Prepared = 5,
-    /// The tuples that one of them holds.
+    /// The tuples that one prepared transaction holds.
     PreparedRows = 6,
-    /// The index entries that they have added, by xid.
+    /// The index entries that prepared transactions have added, by xid.
     PreparedEntries = 7,
     /// What was last counted of each relation of one database, by oid.
     Statistics = 8,
@@ -47,7 +47,7 @@ impl Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Space {
     pub kind: Kind,
-    /// 0 is the only node or the coordinator, and a segment is its id plus one.
+    /// Node 0 is the only node or the coordinator. A segment's number is its id plus one.
     pub node: u16,
     /// The database, the heap or the transaction.
     pub number: u64,
@@ -76,7 +76,7 @@ const CLEAR: u8 = 4;
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
     bytes: Vec<u8>,
-    /// The one that the last change was to.
+    /// The space of the last change.
     space: Option<Space>,
 }
 
@@ -149,14 +149,14 @@ impl Batch {
         &self.bytes
     }
 
-    /// Goes back to when it had so many bytes.
+    /// Takes the batch back to when it had `length` bytes.
     pub(crate) fn truncate(&mut self, length: usize) {
         self.bytes.truncate(length);
         self.space = None;
     }
 }
 
-/// The changes in a frame. An item is `None` if the bytes are no change that this version knows.
+/// Yields the changes in a frame. An item is `None` if the bytes are not a change that this version knows.
 pub(crate) fn changes(mut bytes: &[u8]) -> impl Iterator<Item = Option<(Space, Change<'_>)>> {
     let mut space = None;
     std::iter::from_fn(move || (!bytes.is_empty()).then(|| next_change(&mut bytes, &mut space)))

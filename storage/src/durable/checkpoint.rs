@@ -30,7 +30,7 @@ struct State {
     /// The number and size of the last checkpoint.
     base: u64,
     size: u64,
-    /// Bytes since the last one was begun.
+    /// The bytes logged since the last checkpoint began.
     logged: u64,
     waiters: Vec<oneshot::Sender<Result<()>>>,
 }
@@ -86,7 +86,7 @@ impl Checkpointer {
         self.wake.notify_one();
     }
 
-    /// Makes one if it is due.
+    /// Makes a checkpoint if one is due.
     pub fn work(&self) {
         if self.is_due(&self.state.lock()) {
             self.take();
@@ -117,7 +117,7 @@ impl Checkpointer {
         waiters.into_iter().for_each(|waiter| drop(waiter.send(outcome.clone())));
     }
 
-    /// Returns its size.
+    /// Writes a checkpoint, and returns its size.
     fn write(&self, base: u64, last: u64) -> Result<u64> {
         let (files, name) = (&self.files, checkpoint_name(last + 1));
         let (framing, failed) = (Framing::new(files.control.salt, &name), |error| files.failed("write", &name, error));

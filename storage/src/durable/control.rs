@@ -8,7 +8,7 @@ const HEADING: &str = "tuplock data directory, format ";
 #[derive(Clone, Copy)]
 pub struct Control {
     pub format: u32,
-    /// It tells this directory's files from any other's.
+    /// The salt tells this directory's files from those of any other.
     pub salt: u32,
     /// Where the log ended at the last clean stop. A log that ends earlier has lost commits, and has no torn tail.
     pub last_stop: Option<LogPosition>,

@@ -1,4 +1,4 @@
-//! All that is ever done to a file, so that a test can put a disk that crashes in the place of the real one.
+//! Every operation on a file, as traits, so that a test can put a disk that crashes in the place of the real one.
 
 use std::fs::{self, OpenOptions, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 /// One folder. What is created, renamed or removed may be lost in a crash until [`Disk::flush`].
 pub trait Disk: Send + Sync {
-    /// For messages.
+    /// The path is only for messages.
     fn path(&self) -> &Path;
     fn list(&self) -> io::Result<Vec<String>>;
     /// Creates the file if there is none.

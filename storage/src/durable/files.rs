@@ -11,14 +11,14 @@ use super::disk::{Disk, File};
 const CONTROL: &str = "format";
 /// A file has this name until it is whole.
 pub const UNFINISHED: &str = "unfinished";
-/// The root of a mounted volume has this.
+/// The root of a mounted volume has this entry, and still counts as empty.
 const TOLERATED: &str = "lost+found";
 
 pub fn log_name(number: u64) -> String {
     format!("log.{number:08}")
 }
 
-/// It holds all that came before the log with this number.
+/// A checkpoint holds all that came before the log with its number.
 pub fn checkpoint_name(number: u64) -> String {
     format!("checkpoint.{number:08}")
 }
@@ -70,7 +70,7 @@ impl Files {
         self.write_control(self.control)
     }
 
-    /// No checkpoint may be under way, as that has the same name until it is whole.
+    /// No checkpoint may be under way, because both files are named [`UNFINISHED`] until they are whole.
     pub fn write_control(&self, control: Control) -> Result<()> {
         let write = || {
             let mut file = self.begin_file()?;
@@ -94,7 +94,7 @@ impl Files {
         Control::parse(&text).ok_or_else(|| self.damaged(CONTROL, 0))
     }
 
-    /// An empty file named [`UNFINISHED`].
+    /// Opens an empty file named [`UNFINISHED`].
     pub fn begin_file(&self) -> io::Result<Box<dyn File>> {
         let mut file = self.disk.open(UNFINISHED)?;
         file.truncate(0).map(|()| file)

@@ -7,7 +7,7 @@ use std::io;
 
 use super::disk::File;
 
-/// The offset, the length of the body, and the checksum.
+/// A header has the offset, the length of the body, and the checksum.
 pub const HEADER: usize = 8 + 8 + 4;
 
 /// Makes and checks the frames of one file.
@@ -42,7 +42,7 @@ impl Framing {
         Ok(offset + (HEADER + body.len()) as u64)
     }
 
-    /// The body of the frame that `bytes` begin with, if there is a sound one.
+    /// Returns the body of the frame that `bytes` begin with, if there is a sound one.
     pub fn body(self, offset: u64, bytes: &[u8]) -> Option<&[u8]> {
         let (header, rest) = bytes.split_first_chunk()?;
         let body = rest.get(..length(offset, header)?.try_into().ok()?)?;

@@ -16,13 +16,13 @@ use super::{Batch, Host, closed};
 
 /// How long changes that nobody waits for stay in memory. It is PostgreSQL's `wal_writer_delay`.
 const DELAY: Duration = Duration::from_millis(200);
-/// A flush is much quicker if the file's size stays as it is, so a log grows by zeros, at most so many at a time.
+/// A flush is much quicker if the file's size stays as it is, so a log grows by zeros, at most this many at a time.
 const MAX_GROWTH: u64 = 1 << 20;
 
 pub struct Log {
     files: Files,
     host: Arc<dyn Host>,
-    /// Locked before `queue`, and for as long as a write takes.
+    /// This mutex is locked before `queue`, and for as long as a write takes.
     tail: Mutex<Tail>,
     queue: Mutex<Queue>,
     work: Condvar,
@@ -70,7 +70,7 @@ impl Tail {
 }
 
 impl Log {
-    /// What the last server wrote may not have reached the disk yet, and from now on it counts.
+    /// Continues the last log. It is flushed first, because what the last server wrote counts from now on.
     pub fn resume(files: Files, end: u64, host: Arc<dyn Host>) -> Result<Log> {
         let tail = Tail::open(&files, files.last, end).and_then(|mut tail| {
             tail.file.truncate(end)?;
@@ -163,7 +163,7 @@ impl Log {
         Ok(tail.number - 1)
     }
 
-    /// The last thing that is done to a log.
+    /// Ends the log for good, and records its end in the control file.
     pub fn seal(&self) -> Result<()> {
         let mut tail = self.tail.lock();
         self.write_queue(&mut tail)?;

@@ -22,14 +22,14 @@ pub struct Merge {
 
 #[derive(Default)]
 struct Changes {
-    /// What the checkpoint has of this space is gone.
+    /// Whether the checkpoint's entries of this space are gone.
     cleared: bool,
-    /// The last change to each id, in order. No value is a deletion.
+    /// The last change to each id, in order. `None` is a deletion.
     entries: Vec<(u64, Option<Range<usize>>)>,
 }
 
 impl Merge {
-    /// All that the directory had when it was opened.
+    /// Reads all that the directory had when it was opened.
     pub fn read(files: &Files) -> Result<Merge> {
         Merge::read_logs(files, files.base, files.last, |number| number < files.last)
     }

@@ -1,8 +1,8 @@
 //! A data directory: an ordered map of bytes that survives a crash. `docs/storage.md` describes its files.
 //!
 //! The server works in memory, and reads the directory only when it starts. A transaction collects its changes in a
-//! [`Batch`] and appends that to the log when it commits, so nothing on disk ever has to be undone. A checkpoint
-//! merges the last one with the logs written since. It reads no table and takes no lock, and a start is the same merge.
+//! [`Batch`] and appends that to the log when it commits, so nothing on disk ever has to be undone. A checkpoint merges
+//! the last one with the logs written since. It reads no table and takes no lock, and recovery does the same merge.
 //!
 //! - A batch is in the log before anyone sees its transaction as committed. So whatever builds on a transaction comes
 //!   after it, and every prefix of the log is a state that the server could have had.
@@ -39,7 +39,7 @@ use self::log::Log;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct DiskSettings {
     pub fsync: bool,
-    /// In bytes.
+    /// The size is in bytes.
     pub max_wal_size: u64,
     pub checkpoint_timeout: Duration,
 }
@@ -48,7 +48,7 @@ pub struct DiskSettings {
 pub trait Host: Send + Sync {
     fn settings(&self) -> DiskSettings;
 
-    /// A failure that no session is there to hear. After a fatal one, nothing more can be committed.
+    /// Reports a failure that no session is there to hear. After a fatal one, nothing more can be committed.
     fn report(&self, error: &Error);
 }
 
@@ -56,7 +56,7 @@ pub trait Host: Send + Sync {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Writers {
     Threads,
-    /// Whoever waits, so that a run on the simulated clock stays on one thread.
+    /// The callers that wait do the writing, so that a run on the simulated clock stays on one thread.
     Callers,
 }
 
@@ -80,12 +80,12 @@ impl Opened {
         Ok(Opened { contents: merge::Merge::read(&files)?, files })
     }
 
-    /// Every entry of these kinds, in the order of spaces and then of ids.
+    /// Visits every entry of these kinds, in the order of spaces and then of ids.
     pub fn read(&self, up_to: Kind, visit: impl FnMut(Space, u64, &[u8]) -> Result<()>) -> Result<()> {
         self.contents.visit(&self.files, up_to, visit)
     }
 
-    /// Reads as if these changes had been made. To log them is left to the caller.
+    /// Makes reads see these changes too. The caller must log them.
     pub fn amend(&mut self, changes: &Batch) {
         self.contents.amend(changes);
     }
@@ -116,13 +116,13 @@ fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<
 }
 
 impl DataDirectory {
-    /// Takes the batch's place in the log, and is sure to write it soon. `finish` may add to it, while no other can
-    /// take a place.
+    /// Gives the batch its place in the log, and has it written soon. `finish` may add to the batch, and no other batch
+    /// can take a place meanwhile.
     pub fn append(&self, batch: Batch, finish: impl FnOnce(&mut Batch)) -> Result<()> {
         self.log.append(batch, finish)
     }
 
-    /// Ready when all that was appended before the call is on disk. Those who ask together share one flush.
+    /// Returns when all that was appended before the call is on disk. Callers that ask together share one flush.
     pub async fn flush(&self) -> Result<()> {
         let flushed = self.log.ask();
         if self.writers == Writers::Callers {
@@ -138,7 +138,7 @@ impl DataDirectory {
         self.log.write().map(|written| self.checkpointer.note_logged(written))
     }
 
-    /// Ready when a checkpoint holds all that was appended before the call.
+    /// Returns when a checkpoint holds all that was appended before the call.
     pub async fn checkpoint(&self) -> Result<()> {
         let finished = self.checkpointer.ask();
         if self.writers == Writers::Callers {

@@ -52,7 +52,7 @@ impl Directory {
         self.latch(number).read(xact.proc())
     }
 
-    /// For a reader that is no backend.
+    /// Latches a page for a reader that is not a backend.
     pub fn observe(&self, number: u32) -> Option<SharedGuard<'_, Page>> {
         self.contains(number).then(|| self.latch(number).observe())
     }

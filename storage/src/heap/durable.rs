@@ -16,7 +16,7 @@ use super::{Heap, Visibility};
 use crate::Xact;
 use crate::durable::{Batch, Space, id_of, tid_of};
 
-/// Set in the stored size of a heap-only tuple, which the item of its root then follows.
+/// This bit is set in the stored size of a heap-only tuple. The item of its root then follows the size.
 const HEAP_ONLY: u16 = 1 << 15;
 
 /// What is stored of a tuple before its values.
@@ -50,7 +50,7 @@ impl Heap {
         self.is_kept.load(Relaxed)
     }
 
-    /// From now on its changes are logged.
+    /// Has the heap log its changes from now on.
     pub fn keep(&self) {
         self.is_kept.store(true, Relaxed);
     }
@@ -88,7 +88,7 @@ impl Heap {
         self.put_back_root(xact, tid)
     }
 
-    /// For a tuple that is the only version left of its HOT chain.
+    /// Restores the root of a HOT chain whose only remaining version is at `tid`.
     pub(super) fn put_back_root(&self, xact: &Xact, tid: Tid) -> Result<()> {
         let mut page = self.pages.write(xact, tid.page);
         let Some(root) = page.tuple(tid.item).and_then(|it| it.root) else { return Ok(()) };

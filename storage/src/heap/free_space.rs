@@ -18,7 +18,7 @@ pub(super) struct FreeSpaceMap {
 #[derive(Clone, Debug, Default)]
 struct Section {
     steps: Vec<u8>,
-    /// No page has more.
+    /// No page of the section has more room than this.
     most: u8,
     advertised: u8,
     next_slot: usize,

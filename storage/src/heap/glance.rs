@@ -7,7 +7,7 @@ use super::{Heap, LockStrength, Row, RowBuffer};
 use crate::Node;
 
 impl Heap {
-    /// The version at `tid`, whoever can see it.
+    /// Returns the version at `tid`, whether or not anyone can see it.
     pub fn glance<'b>(&self, tid: Tid, buffer: &'b mut RowBuffer) -> Option<Row<'b>> {
         buffer.clear();
         let page = self.pages.observe(tid.page)?;
@@ -15,7 +15,7 @@ impl Heap {
         buffer.get(0)
     }
 
-    /// If its xmax is a multixact: the top-level xids of the members that are running, and how each holds it.
+    /// If the version's xmax is a multixact, lists the top-level xids of its running members, with their strengths.
     pub fn sharers(&self, node: &Node, tid: Tid) -> Vec<(Xid, LockStrength)> {
         let xmax = self.pages.observe(tid.page).and_then(|page| page.tuple(tid.item)?.xmax());
         let Some(Holder::Multi(id)) = xmax.map(|xmax| xmax.holder) else { return Vec::new() };

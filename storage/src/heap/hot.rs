@@ -28,12 +28,12 @@ const PRUNE_BELOW: usize = PAGE_SIZE / 10;
 pub(crate) enum Probe<T> {
     Found(T),
     Nothing,
-    /// Nothing that any transaction could see, now or later: the entry can go.
+    /// The entry leads to nothing that any transaction could see, now or later, so it can go.
     Dead,
 }
 
 impl Page {
-    /// The tuples of the chain with this root, oldest first. Empty if the item is no root.
+    /// Yields the tuples of the chain with this root, oldest first, or nothing if the item is not a root.
     pub fn hot_chain<'a>(&'a self, xact: &'a Xact, root: u16) -> impl Iterator<Item = (u16, &'a Tuple)> {
         let first = match self.item(root) {
             LinePointer::Normal(tuple) if !tuple.is_heap_only() => Some((root, tuple)),
@@ -50,7 +50,7 @@ impl Page {
 
     /// Removes dead tuples, and returns how many. A chain with none left gets `dead_root` for its root.
     pub fn prune(&mut self, xact: &Xact, dead_root: &LinePointer) -> Pruned {
-        // One verdict per tuple, since a transaction may end while we work.
+        // Each tuple is judged only once, since a transaction may end while we work.
         let mut is_dead = [false; MAX_TUPLES + 1];
         let mut prune_xid: Option<Xid> = None;
         for (item, tuple) in self.tuples() {

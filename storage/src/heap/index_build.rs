@@ -28,7 +28,7 @@ pub struct BuildEntry<'a> {
     pub row: Row<'a>,
     /// Where its index entry must point.
     pub root: Tid,
-    /// If not, it is indexed for old snapshots only, and takes no part in the uniqueness check.
+    /// A version that is not alive is indexed for old snapshots only, and takes no part in the uniqueness check.
     pub alive: bool,
 }
 
@@ -60,19 +60,19 @@ pub struct BuildScan {
 }
 
 impl BuildScan {
-    /// For a build under ShareLock: every version that any snapshot may see.
+    /// Scans every version that any snapshot may see, for a build under ShareLock.
     pub fn blocking(heap: Arc<Heap>, uniqueness: Uniqueness) -> BuildScan {
         BuildScan::new(heap, Build::Blocking(uniqueness))
     }
 
-    /// For both passes of a concurrent build: what `snapshot` sees. The second pass inserts, with the unique check,
-    /// each entry that the index does not yet [`contain`](crate::BTree::contains).
+    /// Scans what `snapshot` sees, for both passes of a concurrent build. The second pass inserts, with the unique
+    /// check, each entry that the index does not yet [`contain`](crate::BTree::contains).
     pub fn concurrent(heap: Arc<Heap>, snapshot: Snapshot) -> BuildScan {
         BuildScan::new(heap, Build::Concurrent(snapshot))
     }
 
-    /// For a start, when the only running transactions are prepared ones. It waits for none: their HOT updates have
-    /// left the keys of all existing indexes as they were.
+    /// Scans for recovery, when the only running transactions are prepared ones. It waits for none of them, because
+    /// their HOT updates have left the keys of all existing indexes as they were.
     pub fn at_start(heap: Arc<Heap>) -> BuildScan {
         BuildScan::new(heap, Build::AtStart)
     }

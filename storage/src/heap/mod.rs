@@ -60,7 +60,7 @@ pub struct Relation<'a> {
     pub name: &'a str,
     /// The percentage of a page that inserts may fill.
     pub fillfactor: u8,
-    /// No other session can read it, so it needs no predicate locks.
+    /// No other session can read a private table, so it needs no predicate locks.
     pub private: bool,
 }
 
@@ -69,19 +69,19 @@ pub struct Relation<'a> {
 #[must_use]
 pub enum Outcome<T> {
     Done(T),
-    /// This transaction has updated or deleted it already, in the command `cmax`: the asking one, or one that it
-    /// set off.
+    /// This transaction has already updated or deleted the version in the command `cmax`, which is the asking command
+    /// or one that it set off.
     SelfModified {
         cmax: CommandId,
     },
-    /// A committed transaction has replaced it, or the crosscheck snapshot does not see it.
+    /// A committed transaction has replaced the version, or the crosscheck snapshot does not see it.
     Updated,
-    /// A committed transaction has deleted it.
+    /// A committed transaction has deleted the version.
     Deleted,
-    /// It is locked, and the policy was to skip.
+    /// The version is locked, and the policy was to skip.
     WouldBlock,
-    /// The asking command cannot see it, as when that very command inserted it. Only `ON CONFLICT DO UPDATE` can
-    /// rightly get here.
+    /// The asking command cannot see the version, as when that very command inserted it. Only `ON CONFLICT DO UPDATE`
+    /// can rightly get here.
     Invisible,
 }
 
@@ -90,11 +90,11 @@ pub struct Heap {
     id: StoreId,
     pages: Directory,
     free_space: Mutex<FreeSpaceMap>,
-    /// Backends' target pages count only while this stays as it was.
+    /// A backend's target page is valid only while this number stays the same.
     target_epoch: AtomicU32,
     stats: Arc<SharedStats>,
     marks: Mutex<Marks>,
-    /// Its rows are in the data directory.
+    /// Whether the heap's rows are in the data directory.
     is_kept: AtomicBool,
 }
 
@@ -119,7 +119,7 @@ impl Heap {
         self.pages.len()
     }
 
-    /// The same heap for a [copy](crate::Node::copy) of its node.
+    /// Copies the heap for a [copy](crate::Node::copy) of its node.
     pub(crate) fn duplicate(&self) -> Heap {
         let marks = *self.marks.lock();
         Heap {

@@ -32,7 +32,7 @@ pub struct Change<'a> {
 /// The most significant kind of column whose value an update changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Changed {
-    /// None that an index uses, in a key, INCLUDE, an expression or a predicate.
+    /// No index uses a changed column in a key, INCLUDE, an expression or a predicate.
     Unindexed,
     Indexed,
     /// A key column of a unique index that has no expression and no predicate: one that a foreign key could refer to.
@@ -170,7 +170,7 @@ impl Heap {
     }
 
     /// Writes both versions under their latches. The new one stays on the old one's page if it fits there, fillfactor
-    /// or not, and otherwise goes to `spare_page`. `None` if neither has room.
+    /// or not, and otherwise goes to `spare_page`. Returns `None` if neither has room.
     fn try_update(
         &self,
         xact: &Xact,

@@ -91,7 +91,7 @@ impl Page {
         buffer.push(tid, tuple.header(), &self.arena, tuple.span);
     }
 
-    /// One copy of all its bytes is quicker than one for each row.
+    /// Copies out the wanted tuples. One copy of all the page's bytes is quicker than one for each row.
     #[inline]
     pub fn copy_all_out(&self, page: u32, is_wanted: impl Fn(&Tuple) -> bool, buffer: &mut RowBuffer) {
         let wanted = self.tuples().filter(|(_, tuple)| is_wanted(tuple));
@@ -135,7 +135,7 @@ impl Page {
         self.items.len() as u16
     }
 
-    /// Stores a tuple at a given item. `None` if that is taken, or the tuple cannot fit.
+    /// Stores a tuple at a given item. Returns `None` if that is taken, or the tuple cannot fit.
     pub fn restore(&mut self, item: u16, mut tuple: Tuple, bytes: &[u8]) -> Option<()> {
         let expected = self.expected(&tuple);
         self.arena.expect(bytes, expected);
@@ -162,7 +162,7 @@ impl Page {
         Some(())
     }
 
-    /// For how many tuples like this one to allocate, should that be needed: for all that fit, unless it has only a few.
+    /// How many tuples like this one to allocate for: all that fit, unless the page has only a few so far.
     fn expected(&self, tuple: &Tuple) -> usize {
         let fitting = self.free_space() / (usize::from(tuple.size) + LINE_POINTER_SIZE) + 1;
         if self.items.len() < FEW_TUPLES { fitting.min(self.items.len().max(2)) } else { fitting }

@@ -17,7 +17,7 @@ use crate::{StoreId, Xact};
 
 /// A page with this much room counts as empty: it takes a large tuple whatever the fillfactor.
 const NEARLY_EMPTY: usize = MAX_TUPLE_SIZE - MAX_TUPLES / 8 * LINE_POINTER_SIZE;
-/// Nobody tells a backend that a heap is gone, so it starts afresh when it has targets in so many.
+/// Nobody tells a backend that a heap is gone, so it starts afresh when it has targets in this many.
 const MAX_TARGETS: usize = 4096;
 
 impl Relation<'_> {
@@ -46,7 +46,7 @@ impl TargetPages {
 }
 
 impl Heap {
-    /// Makes every backend choose its target page afresh. PostgreSQL's do whenever the table's catalog entry changes.
+    /// Makes every backend choose its target page afresh, as PostgreSQL does when the table's catalog entry changes.
     pub fn forget_target_pages(&self) {
         self.target_epoch.fetch_add(1, Relaxed);
     }

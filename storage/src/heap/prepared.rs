@@ -15,7 +15,7 @@ use crate::durable::{Batch, Kind, Space, id_of, tid_of};
 use crate::xact::Fate;
 use crate::{Holdings, Member, MemberStatus, StoreId, Xact};
 
-/// Set in the ids of entries that others add, which keeps them apart from those numbered at the prepare.
+/// This bit is set in the ids of entries that others add, which keeps them apart from those numbered at the prepare.
 const INHERITED: u64 = 1 << 63;
 
 pub struct PreparedTuple<'a> {
@@ -24,7 +24,7 @@ pub struct PreparedTuple<'a> {
     successor: Option<Tid>,
     claim: Option<Member>,
     tuple: Tuple,
-    /// Only of a new tuple.
+    /// Only a new tuple has its values stored.
     bytes: Option<&'a [u8]>,
 }
 
@@ -57,7 +57,7 @@ impl Xact {
     }
 }
 
-/// The claims of this transaction and its subtransactions as one, under the xid that updated the tuple if any did.
+/// Joins the claims of this transaction and its subtransactions, under the xid that updated the tuple if any did.
 fn our_claim(xact: &Xact, tuple: &Tuple) -> Option<Member> {
     let claims = Claims::on(tuple, xact);
     let ours = claims.iter().filter(|claim| claim.fate == Fate::Ours).map(|claim| claim.member);
@@ -108,7 +108,7 @@ impl Heap {
         }
     }
 
-    /// Puts back the tuple if it is new. That comes first for all transactions, since one may hold another's tuple.
+    /// Puts back the tuple if it is new. All tuples come before any claim, since one may be on another's tuple.
     pub fn restore_prepared_tuple(&self, xact: &Xact, stored: &PreparedTuple<'_>) -> Result<()> {
         let PreparedTuple { tid, tuple, bytes: Some(bytes), .. } = stored else { return Ok(()) };
         // A heap that the transaction has rewritten also has the rows of others.

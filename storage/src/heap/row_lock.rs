@@ -11,10 +11,10 @@
 //! 9   tuple (0,1)      Exclusive  waiting
 //! ```
 //!
-//! - Who need not wait takes no tuple lock, and so passes the queue: a share locker joins other share lockers even
-//!   while a writer waits.
-//! - Who already holds the row, and wants it more strongly, waits without the tuple lock. The head of the queue may be
-//!   waiting for it, and to queue behind that would be a deadlock.
+//! - A locker that need not wait takes no tuple lock, and so passes the queue: a share locker joins other share lockers
+//!   even while a writer waits.
+//! - A holder that wants the row more strongly waits without the tuple lock. The head of the queue may be waiting for
+//!   it, and to queue behind that would be a deadlock.
 //! - A multixact is waited for member by member, skipping our own and those that do not conflict.
 //! - The page is not latched during a wait, so afterwards the tuple is judged again from the start.
 //! - The queue belongs to a row *version*. If the holder updated the row, its waiters all move on to the new version,
@@ -53,7 +53,7 @@ pub struct LockRequest {
 pub struct Locked {
     /// The version that is now locked. Read it with [`Visibility::Any`](crate::Visibility::Any).
     pub tid: Tid,
-    /// It is a later one than was asked for, so the query's conditions must be checked again.
+    /// The version is a later one than was asked for, so the query's conditions must be checked again.
     pub traversed: bool,
 }
 
@@ -63,19 +63,19 @@ pub(super) enum Refusal {
     Invisible,
     SelfModified(CommandId),
     Updated(Link),
-    /// An update took it to another partition, where it cannot be followed.
+    /// An update took the row to another partition, where it cannot be followed.
     Moved,
     Deleted,
     WouldBlock,
 }
 
 impl Refusal {
-    /// For a tuple that `updater` has updated or deleted, and committed.
+    /// Refuses a tuple that `updater` has updated or deleted, and committed.
     pub fn after_commit(tuple: &Tuple, updater: Xid) -> Refusal {
         tuple.successor().map_or(Refusal::at_end(tuple), |tid| Refusal::Updated(Link { tid, xmin: updater }))
     }
 
-    /// For a tuple that is gone, and has no successor.
+    /// Refuses a tuple that is gone, and has no successor.
     pub fn at_end(tuple: &Tuple) -> Refusal {
         if tuple.has_moved() { Refusal::Moved } else { Refusal::Deleted }
     }
@@ -146,12 +146,12 @@ impl<'a> Waiter<'a> {
         Waiter { xact, wait, tag, strength, tuple_lock: None, outlasted: None }
     }
 
-    /// The xmax to wait for, given that it conflicts: none if nobody in it runs, or we have just waited for it.
+    /// Returns the conflicting xmax to wait for, unless none of its members runs or we have just waited for it.
     pub fn still_to_outlast(&self, claims: &Claims) -> Option<Xmax> {
         claims.xmax.filter(|&xmax| claims.any_running() && self.outlasted != Some(xmax))
     }
 
-    /// Queues, then waits for every conflicting member of `xmax` to end. False if the policy was to skip instead.
+    /// Queues, then waits for every conflicting member of `xmax` to end. Returns false if the policy was to skip.
     pub async fn outlast(&mut self, xmax: Xmax) -> Result<bool> {
         let members = xmax.members(self.xact);
         let upgrading = members.iter().any(|member| self.xact.is_ours(member.xid));

@@ -20,7 +20,7 @@ pub struct NewRow<'a> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Header {
     pub xmin: Xid,
-    /// As the column shows it: zero, an xid or a multixact, whether or not it still means anything.
+    /// Xmax as the column shows it: zero, an xid or a multixact, whether or not it still means anything.
     pub xmax: u32,
     /// What both `cmin` and `cmax` show: the deleting command if there is one, else the inserting one.
     pub command: CommandId,
@@ -74,7 +74,7 @@ impl Arena {
         }
     }
 
-    /// If it has no room for a row, makes room for so many like it.
+    /// If the arena has no room for a row, this makes room for `count` rows like it.
     pub fn expect(&mut self, bytes: &[u8], count: usize) {
         if self.packed.capacity() - self.packed.len() < bytes.len() && bytes.len() <= LONGEST_PACKED_ROW {
             self.packed.reserve_exact(bytes.len() * count);
@@ -137,7 +137,7 @@ impl RowBuffer {
         self.arena.shared.clear();
     }
 
-    /// For one that is empty.
+    /// The buffer must be empty.
     #[inline]
     pub(super) fn fill(&mut self, source: &Arena, rows: impl Iterator<Item = (Tid, Header, Span)>) {
         self.rows.extend(rows);

@@ -18,7 +18,7 @@ use crate::{Member, Snapshot, Xact};
 #[derive(Debug)]
 pub struct HeapScan {
     heap: Arc<Heap>,
-    /// Those that are left, once it has begun.
+    /// The pages that are left, once the scan has begun.
     pages: Option<Range<u32>>,
     buffer: RowBuffer,
     handed_out: usize,
@@ -29,7 +29,7 @@ impl HeapScan {
         HeapScan { pages: None, heap, buffer: RowBuffer::default(), handed_out: 0 }
     }
 
-    /// The next visible row. Visibility is judged, and system columns are read, a page at a time.
+    /// Returns the next visible row. Visibility is judged, and system columns are read, a page at a time.
     pub async fn next(
         &mut self,
         xact: &Xact,
@@ -44,7 +44,7 @@ impl HeapScan {
         Ok(self.next_on_page())
     }
 
-    /// With [`HeapScan::next_on_page`], a way to scan that needs no `await` per row. False at the end of the heap.
+    /// Reads a page for [`HeapScan::next_on_page`], which needs no `await` per row. Returns false at the heap's end.
     pub async fn next_page(&mut self, xact: &Xact, relation: Relation<'_>, visibility: Visibility<'_>) -> Result<bool> {
         self.buffer.clear();
         self.handed_out = 0;
@@ -113,7 +113,7 @@ impl Page {
 }
 
 impl Heap {
-    /// The row version at exactly `tid`, which may be any value at all.
+    /// Returns the row version at exactly `tid`, which may be any value at all.
     pub fn fetch<'b>(
         &self,
         xact: &Xact,
@@ -140,7 +140,7 @@ impl Heap {
             && self.pages.read(xact, tid.page).tuple(tid.item).is_some_and(|tuple| tuple.is_visible(xact, visibility))
     }
 
-    /// The visible version in the HOT chain that an index entry points at.
+    /// Returns the visible version in the HOT chain that an index entry points at.
     pub fn fetch_from_root<'b>(
         &self,
         xact: &Xact,
@@ -153,7 +153,7 @@ impl Heap {
         Ok(buffer.get(0))
     }
 
-    /// The rows that `snapshot` sees and that a running transaction has locked, or another is changing.
+    /// Lists the rows that `snapshot` sees and that a running transaction has locked, or another is changing.
     pub async fn row_locks(&self, xact: &Xact, snapshot: &Snapshot) -> Result<Vec<RowLock>> {
         let with_pid =
             |member: Member| (member, xact.node().procs.read(xact.proc()).pid_of(member.xid).unwrap_or(Pid(0)));

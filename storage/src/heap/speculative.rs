@@ -48,12 +48,12 @@ impl Speculation<'_> {
         self.tid
     }
 
-    /// Makes it an ordinary tuple.
+    /// Makes the tuple an ordinary one.
     pub fn confirm(self) {
         self.heap.pages.write(self.xact, self.tid.page).link(self.tid.item, None);
     }
 
-    /// Makes it dead to everyone at once. Its index entries go the way of all dead ones.
+    /// Makes the tuple dead to everyone at once. Its index entries are removed later, like any dead ones.
     pub fn abort(self) {
         self.heap.pages.write(self.xact, self.tid.page).revoke(self.tid.item, self.xid);
         self.heap.count(self.xact, Event::Delete);

@@ -33,7 +33,7 @@ const STATUS_BITS: [(MemberStatus, u16); 6] = [
 
 /// In a ctid, this item marks the page number as a speculative insertion's token.
 const TOKEN_ITEM: u16 = 0xfffe;
-/// And this one says that the deleted row lives on in another table.
+/// In a ctid, this item says that the deleted row lives on in another table.
 const MOVED_ITEM: u16 = 0xfffd;
 
 #[derive(Clone, Copy, Debug)]
@@ -60,16 +60,16 @@ pub(super) struct Tuple {
     pub xmin: Xid,
     xmax: u64,
     pub cmin: CommandId,
-    /// The command that last updated or deleted it; until then, `cmin`.
+    /// The command that last updated or deleted the tuple. Until one does, this is `cmin`.
     pub cmax: CommandId,
-    /// The version that replaced it. Item 0 stands for none, where PostgreSQL has the tuple point at itself.
+    /// The version that replaced this one. Item 0 stands for none, where PostgreSQL has the tuple point at itself.
     ctid: Tid,
     infomask: Infomask,
     /// For a heap-only tuple, which no index entry points at: the item at the root of its HOT chain.
     pub root: Option<NonZeroU16>,
     /// The next version is heap-only.
     hot_updated: bool,
-    /// The room it takes on PostgreSQL's page.
+    /// The room that the tuple takes on PostgreSQL's page.
     pub size: u16,
     pub span: Span,
 }
@@ -79,12 +79,12 @@ pub(super) struct Tuple {
 pub(super) enum Successor {
     HeapOnly(Tid),
     Indexed(Tid),
-    /// It is in another partition.
+    /// The new version is in another partition.
     Moved,
 }
 
 impl Tuple {
-    /// It has no bytes until a page takes it.
+    /// A new tuple has no bytes until a page takes it.
     pub fn new(xmin: Xid, cmin: CommandId, size: u16) -> Tuple {
         Tuple {
             xmin,
@@ -134,13 +134,13 @@ impl Tuple {
         *self.infomask.0.get_mut() |= XMIN_FROZEN | Hint::XminCommitted as u16;
     }
 
-    /// Xmax, unless it is known to mean nothing.
+    /// Returns xmax, unless it is known to mean nothing.
     #[inline]
     pub fn xmax(&self) -> Option<Xmax> {
         if self.has(Hint::XmaxInvalid) { None } else { self.raw_xmax() }
     }
 
-    /// The holder in [`Tuple::xmax`], unless it has only locked. Every reader asks this, so it decodes nothing else.
+    /// Returns the holder of xmax, unless it has only locked. Every reader asks this, so it decodes nothing else.
     #[inline]
     pub fn changer(&self) -> Option<Holder> {
         self.holder().filter(|_| self.bits() & (XMAX_LOCK_ONLY | Hint::XmaxInvalid as u16) == 0)

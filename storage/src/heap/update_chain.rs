@@ -46,12 +46,12 @@ enum Hop {
 type Walk<T> = ControlFlow<Result<T, Refusal>, Hop>;
 
 impl Heap {
-    /// Says of a version that this transaction has just deleted that its row goes on in another partition.
+    /// Marks a version that this transaction has just deleted as having moved to another partition.
     pub fn mark_moved(&self, xact: &Xact, tid: Tid) {
         self.pages.write(xact, tid.page).link(tid.item, Some(Successor::Moved));
     }
 
-    /// The last version that a snapshot sees of the row at `tid`, or else `tid`. It waits for nobody.
+    /// Returns the last version that a snapshot sees of the row at `tid`, or else `tid`. It waits for nobody.
     pub fn latest_visible(&self, xact: &Xact, tid: Tid, snapshot: &Snapshot) -> Tid {
         let (mut latest, mut next) = (tid, Some((tid, None)));
         while let Some((tid, xmin)) = next.filter(|(tid, _)| self.pages.contains(tid.page)) {

@@ -20,7 +20,7 @@ use super::xmax::{Claims, Holder, Xmax};
 use crate::xact::Fate;
 use crate::{BTree, Xact};
 
-/// `IndexCleanup::Auto` leaves the indexes alone if less than one page in so many has a dead line pointer.
+/// `IndexCleanup::Auto` leaves the indexes alone if less than one page in this many has a dead line pointer.
 const BYPASS_RATIO: u64 = 50;
 /// Truncation is worth its lock if it frees this many pages, or one page in `TRUNCATE_RATIO`.
 const TRUNCATE_PAGES: u32 = 1000;
@@ -56,9 +56,9 @@ impl Oldest {
 /// How far back a heap's tuples reach.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Marks {
-    /// What they may still ask the node about.
+    /// The oldest ids whose status the tuples may still ask the node for.
     pub needed: Oldest,
-    /// What is written in them: `relfrozenxid` and `relminmxid`.
+    /// The oldest ids that are written in the tuples: `relfrozenxid` and `relminmxid`.
     pub unfrozen: Oldest,
 }
 
@@ -93,9 +93,9 @@ pub struct VacuumReport {
     pub removed_tuples: u64,
     /// The new `reltuples`.
     pub live_tuples: u64,
-    /// Dead, but not yet removable.
+    /// These tuples are dead, but not yet removable.
     pub recently_dead_tuples: u64,
-    /// Whether it went through the indexes.
+    /// Whether the vacuum went through the indexes.
     pub cleaned_indexes: bool,
     /// So many pages at the end are empty that PostgreSQL would try for the lock to [`Heap::truncate_empty_tail`].
     pub worth_truncating: bool,
@@ -231,13 +231,13 @@ impl Heap {
         self.marks.lock().needed
     }
 
-    /// To be called before an xid from before a restart is written into a tuple.
+    /// Call this before an xid from before a restart is written into a tuple.
     pub(super) fn mark_needed(&self, xid: Xid) {
         let Marks { needed, unfrozen } = &mut *self.marks.lock();
         [needed, unfrozen].into_iter().for_each(|oldest| oldest.include(Holder::Single(xid)));
     }
 
-    /// To be called before tuples of `source` are copied here.
+    /// Call this before tuples of `source` are copied here.
     pub(super) fn inherit_marks(&self, source: &Heap) {
         let theirs = *source.marks.lock();
         let mut marks = self.marks.lock();

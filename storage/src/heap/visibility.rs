@@ -24,11 +24,11 @@ use crate::{Snapshot, Xact};
 #[derive(Clone, Copy, Debug)]
 pub enum Visibility<'a> {
     Snapshot(&'a Snapshot),
-    /// Those that are live at this instant, counting all of our own changes: `SnapshotSelf`.
+    /// The versions that are live at this instant, counting all of our own changes: `SnapshotSelf`.
     Now,
-    /// Those that some snapshot may still see: what a rewrite must keep.
+    /// The versions that some snapshot may still see, which a rewrite must keep.
     NotDead,
-    /// All that are stored: `SnapshotAny`.
+    /// Every stored version: `SnapshotAny`.
     Any,
 }
 
@@ -36,7 +36,7 @@ pub enum Visibility<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum InProgress {
     Xact(Xid),
-    /// It will decide sooner than that: when it confirms or takes back this insertion.
+    /// The transaction decides before its end, when it confirms or takes back this insertion.
     Speculation {
         xid: Xid,
         token: u32,
@@ -56,7 +56,7 @@ pub(super) enum Liveness {
     InsertInProgress(Xid),
     Live,
     DeleteInProgress(Xid),
-    /// Deleted, but an old snapshot may still see it.
+    /// The tuple is deleted, but an old snapshot may still see it.
     RecentlyDead(Xid),
     Dead,
 }
@@ -162,7 +162,7 @@ impl Tuple {
         inserted && !self.updater(xact).is_some_and(deleted_by)
     }
 
-    /// Whose change a reader may be missing: the deleter of a tuple that it sees, or the inserter of one that it does not.
+    /// Returns whose change a reader may miss: the deleter of a tuple that it sees, or else the tuple's inserter.
     pub fn last_writer(&self, xact: &Xact, visibility: Visibility<'_>) -> Option<Xid> {
         match self.is_visible(xact, visibility) {
             true => self.updater(xact),

@@ -88,7 +88,7 @@ impl Xmax {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Claim {
     pub member: Member,
-    /// Never `Aborted`, and `Committed` only for an update.
+    /// The fate is never `Aborted`, and is `Committed` only for an update.
     pub fate: Fate,
 }
 
@@ -102,7 +102,7 @@ impl Claim {
 /// one reading.
 #[derive(Debug, Default)]
 pub(super) struct Claims {
-    /// `None` if there are no claims.
+    /// There is no xmax if there are no claims.
     pub xmax: Option<Xmax>,
     list: SmallVec<[Claim; 4]>,
 }

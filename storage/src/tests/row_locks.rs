@@ -1,4 +1,4 @@
-//! Row locks, where a story cannot tell it.
+//! Tests of row locks that the notation of `story.rs` cannot express.
 
 use std::pin::pin;
 use std::sync::Barrier;
@@ -135,7 +135,7 @@ fn transfers_on_several_threads_keep_the_total_in_every_snapshot() {
         let (session, mut rng) = (db.session(), fastrand::Rng::with_seed(seed));
         start.wait();
         for _ in 0..1500 {
-            // In order of id, so there is no deadlock. A key-share lock blocks none of these updates.
+            // Rows are updated in order of id, so there is no deadlock. A key-share lock blocks none of them.
             let from = rng.u32(1..ACCOUNTS);
             block_on(session.lock(rng.u32(1..=ACCOUNTS), KeyShare, WaitPolicy::Skip));
             for (id, amount) in [(from, u32::MAX), (rng.u32(from + 1..=ACCOUNTS), 1)] {

@@ -10,7 +10,7 @@ use tuplock_lockmgr::{Clock, Instant, LockLimits, LockManager, PredicateLimits, 
 use crate::*;
 
 pub const DATABASE: Oid = Oid(5);
-/// So wide that a few entries fill a page.
+/// The key is so wide that a few entries fill a page.
 pub const INDEX: IndexFacts = IndexFacts { oid: Oid(Oid::FIRST_USER.0 + 1), key_width: 200, is_unique: false };
 pub const LIMITS: PredicateLimits =
     PredicateLimits { per_page: 2, per_relation: 31, targets: 6400, transactions: 1000 };
@@ -57,7 +57,7 @@ pub struct Database {
 }
 
 impl Database {
-    /// With the rows 1 to `rows`.
+    /// The table starts with the rows 1 to `rows`.
     pub fn new(rows: u32) -> Database {
         Database::configured(NodeConfig::default(), 100, rows)
     }
@@ -104,7 +104,7 @@ impl Database {
     }
 }
 
-/// It is always in a transaction, at READ COMMITTED unless it has asked for more.
+/// A session is always in a transaction, at READ COMMITTED unless it has asked for more.
 pub struct Session {
     pub db: Database,
     pub xact: Xact,

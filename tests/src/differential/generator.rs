@@ -5,10 +5,10 @@ use tuplock_types::{builtins, operators};
 
 use crate::client::Session;
 
-/// Their results depend on the moment, on the sizes of things in memory, or on the C library's last digit.
+/// These routines' results depend on the moment, on the sizes of things in memory, or on the C library's last digit.
 const UNSTEADY: [&str; 6] = ["cbrt", "||/", "now", "transaction_timestamp", "statement_timestamp", "pg_column_size"];
 
-/// Their arguments are only ever sample values, since a computed one may ask for gigabytes.
+/// These routines get only sample values as arguments, since a computed one may ask for gigabytes.
 const HUNGRY: [&str; 5] = ["repeat", "lpad", "rpad", "array_fill", "factorial"];
 
 const MODIFIED: [&str; 16] = [
@@ -70,7 +70,7 @@ const ROUTINES: &str = "
 #[derive(Clone)]
 struct Routine {
     name: String,
-    /// Function, set-returning function, aggregate or operator, by its first letter.
+    /// The first letter of the kind: function, set-returning function, aggregate or operator.
     kind: char,
     args: Vec<String>,
     result: String,
@@ -83,7 +83,7 @@ pub struct Generator {
 }
 
 impl Generator {
-    /// It takes every overload of each name that tuplock has.
+    /// The generator takes every overload of each name that tuplock has.
     pub async fn new(postgresql: &Session, seed: u64) -> Generator {
         let lines = include_str!("samples.txt").lines().filter_map(|line| line.split_once(": "));
         let samples: Vec<_> = lines.map(|(ty, values)| (ty, values.split(" ; ").collect::<Vec<_>>())).collect();
@@ -189,7 +189,7 @@ impl Generator {
         }
     }
 
-    /// Now and then it has no type, or another, which tries the rules of resolution.
+    /// Now and then an operand has no type, or another type, which tests the rules of resolution.
     fn operand(&mut self, ty: &str, depth: u8) -> String {
         match self.rng.u8(..30) {
             // PostgreSQL finds an untyped range ambiguous, since it may be a multirange.

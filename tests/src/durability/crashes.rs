@@ -15,12 +15,12 @@ type Model = BTreeMap<String, BTreeMap<u8, usize>>;
 
 struct Run {
     random: Rng,
-    /// What to show if it fails.
+    /// The story is shown if the test fails.
     story: String,
     disk: FakeDisk,
     /// The state after each commit that was sent.
     history: Vec<Model>,
-    /// The last of those whose flush was acknowledged.
+    /// The last state in `history` whose flush was acknowledged.
     promised: usize,
 }
 
@@ -97,7 +97,7 @@ impl Run {
     }
 }
 
-/// Reads each table through its heap, an index that a start builds, and one whose keys are stored.
+/// Reads each table through its heap, an index that recovery builds, and one whose keys are stored.
 fn recovered(image: Image) -> Model {
     with_user(&start(&FakeDisk::holding(image)).unwrap(), async |user| {
         let mut model = Model::new();
@@ -123,7 +123,7 @@ fn recovered(image: Image) -> Model {
     })
 }
 
-/// Two servers in turn. The second starts from a crash of the first, and so crashes while it recovers, too.
+/// Runs two servers in turn. The second starts from a crash of the first, and so also crashes while it recovers.
 fn play(seed: u64, fault: Option<Fault>) {
     let disk = FakeDisk::default();
     let mut run =

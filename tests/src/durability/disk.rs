@@ -9,7 +9,7 @@ use fastrand::Rng;
 use parking_lot::{Mutex, MutexGuard};
 use tuplock_storage::durable::{Disk, File};
 
-/// Far smaller than a real one, so that small writes tear too.
+/// A sector is far smaller than a real one, so that small writes tear too.
 const SECTOR: usize = 32;
 
 /// Files by name.
@@ -22,7 +22,7 @@ pub struct FakeDisk(Arc<Mutex<State>>);
 pub enum Fault {
     /// The step with this number fails, as on a full disk.
     FailAt(usize),
-    /// Flushes of the files whose names begin so do nothing.
+    /// Flushes do nothing for the files whose names have this prefix.
     LoseFlushes(&'static str),
     LoseFolderFlushes,
 }

@@ -124,7 +124,7 @@ fn an_index_of_format_1_whose_function_fails_refuses_new_rows_until_it_is_mended
     });
 }
 
-/// Plays a script of PostgreSQL's answers on a copy of a directory, after so many other starts. With
+/// Plays a script of PostgreSQL's answers on a copy of a directory, after `earlier_starts` other starts. With
 /// `TUPLOCK_RECORD`, it takes the answers from that server, which must have run the script that wrote the directory.
 async fn check_answers(directory: &str, answers: &str, earlier_starts: usize) {
     let (script, copy) = (fs::read_to_string(kept(answers)).unwrap(), tempfile::tempdir().unwrap());

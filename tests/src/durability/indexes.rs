@@ -1,4 +1,4 @@
-//! An index that computes its keys has them stored, so a start calls no function.
+//! An index that computes its keys has them stored, so recovery calls no function.
 
 use super::disk::FakeDisk;
 use super::{until_killed, until_stopped};
@@ -8,7 +8,7 @@ const FUNCTIONS: &str = "CREATE FUNCTION fold(text) RETURNS text IMMUTABLE LANGU
     CREATE FUNCTION key_of(t text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN public.fold(t); END'";
 const TABLE: &str = "CREATE TABLE t (mail text, visits int DEFAULT 0); INSERT INTO t VALUES ('a'), ('b'), ('skip')";
 const INDEX: &str = "i ON t (key_of(mail)) WHERE key_of(mail) <> 'skip'";
-/// After this, a start that computed a key would fail.
+/// After this, a recovery that computed a key would fail.
 const BREAK: &str = "ALTER FUNCTION fold RENAME TO gone";
 const MEND: &str = "ALTER FUNCTION gone RENAME TO fold";
 
@@ -18,7 +18,7 @@ async fn run_all(user: &mut User, statements: &[&str]) {
     }
 }
 
-/// Those of some addresses that the index refuses to take again.
+/// Tries to insert several addresses, and returns those that the index refuses as duplicates.
 async fn taken(user: &mut User) -> String {
     let mut taken = Vec::new();
     for mail in ["A", "B", "C", "D", "SKIP"] {

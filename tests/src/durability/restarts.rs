@@ -79,7 +79,7 @@ fn types_routines_triggers_and_partitions_work_as_before() {
         CREATE TABLE t (m mood, n positive, p pair) PARTITION BY RANGE (m); CREATE INDEX ON t (twice(n));
         CREATE TABLE low PARTITION OF t FOR VALUES FROM ('sad') TO ('happy'); CREATE TABLE high PARTITION OF t DEFAULT;
         CREATE TRIGGER stamp BEFORE INSERT ON t FOR EACH ROW WHEN (NEW.n > 1) EXECUTE FUNCTION stamp()";
-    // From the log, and from a checkpoint.
+    // The state is recovered once from the log, and once from a checkpoint.
     for last in ["SELECT", "CHECKPOINT"] {
         let disk = until_killed(&FakeDisk::default(), async |user| {
             user.run(schema).await;

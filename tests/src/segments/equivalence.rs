@@ -78,7 +78,7 @@ fn statement(random: &mut Rng) -> String {
     }
 }
 
-/// Rows in a fixed order. Of an error only the code counts, since which row is met first may differ.
+/// Returns the rows in a fixed order. Of an error only the code counts, since the first row met may differ.
 async fn answer(session: &Session, sql: &str) -> Vec<String> {
     let transcript = session.transcript(sql).await;
     if let Some(error) = transcript.lines().find(|line| line.starts_with("ERROR")) {

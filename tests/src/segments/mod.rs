@@ -12,7 +12,7 @@ use crate::client::Stage;
 const DETECTOR: &str = "gp_enable_global_deadlock_detector";
 const CANCELLED: &str = "canceling statement due to user request: \"cancelled by global deadlock detector\"";
 
-/// Three segments. The detector is `on` or `off`.
+/// Starts a cluster of three segments. `detector` is `on` or `off`.
 fn cluster(detector: &str) -> Stage {
     let builder = Server::builder().segments(3).setting("gp_global_deadlock_detector_period", "10ms");
     Stage::with(builder.setting(DETECTOR, detector))

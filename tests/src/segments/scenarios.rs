@@ -110,7 +110,7 @@ impl Cast {
         assert_eq!((self.edges().await.as_str(), self.after(PERIOD).await.as_str()), (edges, outcome));
     }
 
-    /// It hangs, and the log says so once.
+    /// Checks that the steps hang, and that the log says so once.
     async fn expect_hang(&mut self, steps: &str, edges: &str) -> String {
         self.expect(steps, edges, "").await;
         assert_eq!((self.after(PERIOD * 3).await.as_str(), self.log.lock().len()), ("", 1));

@@ -40,7 +40,7 @@ impl Watch {
 
     pub(super) fn granted(&mut self, lock @ (_, tag): Lock, mode: LockMode) {
         let is_own = stands_for_its_holder(tag) && mode == LockMode::Exclusive;
-        // After a wait, the step that woke it has done the granting.
+        // After a wait, the step that woke the session has done the granting.
         let has_waited = self.party().promised.take_if(|it| *it == lock).is_some() || self.party().stop_awaiting(lock);
         if is_own && self.knowledge.has(&Lesson::XidOrder) {
             self.touch(Thing::NextXid, WRITE);
@@ -80,14 +80,14 @@ impl Watch {
             self.touch_lock(lock, mode);
             self.party().stop_awaiting(lock);
         }
-        // Its row is confirmed or taken back.
+        // The speculative row has been confirmed or taken back.
         if was_held.is_some() && matches!(tag, LockTag::SpeculativeToken { .. }) {
             self.footprint.absorb(&self.parties[self.turn.session].claimed);
         }
     }
 }
 
-/// Its holder has it from the start, and others ask for it only to wait for the holder.
+/// Whether the lock's holder has it from the start, and others ask for it only to wait for the holder.
 fn stands_for_its_holder(tag: LockTag) -> bool {
     matches!(
         tag,

@@ -24,7 +24,7 @@ impl Watch {
         }
     }
 
-    /// A read belongs to the step that took its snapshot, which is any of this statement's that took one.
+    /// A read belongs to the step that took its snapshot. That can be any step of this statement that took one.
     pub(super) fn read(&mut self, read: Read) {
         let session = self.turn.session;
         let Some(statement) = &self.parties[session].statement else { return };
@@ -37,7 +37,7 @@ impl Watch {
         }
     }
 
-    /// The first version that this run has seen of the same row.
+    /// Returns the first version that this run has seen of the same row.
     pub(super) fn root(&self, version: Version) -> Version {
         self.roots.get(&version).copied().unwrap_or(version)
     }
@@ -48,7 +48,7 @@ impl Watch {
         if mode == LockMode::AccessExclusive {
             self.footprint.add(Thing::Sharers(root), READ_WHOLE);
         }
-        // What it finds at a version that is replaced for good stays so, and needs no step of its own.
+        // A version that is replaced for good can change no more, so a request for it needs no step of its own.
         self.turn.has_acted |= !self.replaced.contains(&version);
         self.in_statement(|statement| {
             statement.facts.rows.insert(root);
@@ -104,7 +104,7 @@ impl Watch {
         }
     }
 
-    /// It checks a unique key, or makes another's check of it wait.
+    /// Records that the session checks a unique key, or makes another session's check of it wait.
     pub(super) fn key_used(&mut self, key: IndexKey<'_>) {
         unique_uses(key).for_each(|(thing, mode)| self.touch(thing, mode));
     }

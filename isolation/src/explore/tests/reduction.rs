@@ -66,7 +66,7 @@ fn script(random: &mut Rng, longest: usize) -> String {
     }
 }
 
-/// With the number of runs, if the search is complete.
+/// Returns the outcomes and the number of runs, if the search is complete.
 fn outcomes(explorer: &Explorer, pace: Pace) -> Option<(BTreeSet<u64>, u64)> {
     let search = |lab: &Lab| {
         let mut search = Search::new(lab);

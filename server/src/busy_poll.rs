@@ -12,31 +12,31 @@ use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 
 const LENGTH: Duration = Duration::from_micros(100);
-/// One who keeps the core for so long is no client. A thread that sleeps would have got it back sooner.
+/// A yield this long means that another process needs the core. Polling is then slower than sleeping.
 const CROWDED: Duration = Duration::from_millis(1);
-/// For how many times as long there is no vigil then.
+/// After such a yield, polling pauses for this many times the yield's length.
 const REST: u32 = 20;
 
-/// A thread's.
+/// Each worker thread has one of these.
 #[derive(Default)]
-pub struct Vigil {
+pub struct BusyPoll {
     has_worked: Cell<bool>,
-    bell: Notify,
+    wake: Notify,
 }
 
-impl Vigil {
+impl BusyPoll {
     pub fn after<F: Future>(&self, mut work: Pin<&mut F>) -> impl Future<Output = F::Output> {
         poll_fn(move |context| {
             if !self.has_worked.replace(true) {
-                self.bell.notify_one();
+                self.wake.notify_one();
             }
             work.as_mut().poll(context)
         })
     }
 
-    pub async fn keep(&self) {
+    pub async fn run(&self) {
         loop {
-            self.bell.notified().await;
+            self.wake.notified().await;
             let mut last_work = Instant::now();
             loop {
                 // The runtime looks at its sockets, without waiting for them.
