@@ -16,7 +16,7 @@ use tuplock_base::{Report, Severity};
 use tuplock_lockmgr::{Clock, Instant};
 use tuplock_session::{Client, Config, Engine, Failure, Login, MAX_SEGMENTS, Reply, Session};
 
-use crate::{Connection, Event, Message, RunError, Server, Spec};
+use crate::{Diagnostic, Response, RunError, Spec, SpecConnection, SpecServer};
 
 /// When the simulated clock starts: 2025-01-01 00:00 UTC.
 const START: Instant = Instant::from_unix_micros(1_735_689_600_000_000);
@@ -73,8 +73,8 @@ struct Embedded(Arc<Engine>);
 struct Channel {
     query: RefCell<Option<String>>,
     /// Results that a socket would still hold back.
-    held: RefCell<Vec<Event>>,
-    sent: RefCell<VecDeque<Event>>,
+    held: RefCell<Vec<Response>>,
+    sent: RefCell<VecDeque<Response>>,
 }
 
 struct EmbeddedConnection {
@@ -90,8 +90,8 @@ impl Embedded {
     }
 }
 
-impl Server for Embedded {
-    type Connection = EmbeddedConnection;
+impl SpecServer for Embedded {
+    type SpecConnection = EmbeddedConnection;
 
     async fn connect(&self, settings: &[(&str, &str)]) -> Result<EmbeddedConnection, String> {
         let channel = Rc::new(Channel::default());
@@ -109,25 +109,25 @@ async fn converse(mut session: Session, channel: Rc<Channel>) {
             break;
         }
         session.ready();
-        channel.flush(Event::Ready);
+        channel.flush(Response::Ready);
     }
     session.close().await;
-    channel.flush(Event::Closed);
+    channel.flush(Response::Closed);
 }
 
-impl Connection for EmbeddedConnection {
+impl SpecConnection for EmbeddedConnection {
     fn send(&mut self, sql: &str) {
         self.channel.query.replace(Some(sql.into()));
     }
 
-    fn poll_event(&mut self, context: &mut Context) -> Poll<Event> {
+    fn poll_event(&mut self, context: &mut Context) -> Poll<Response> {
         self.session.take_if(|session| session.as_mut().poll(context).is_ready());
         self.channel.sent.borrow_mut().pop_front().map_or(Poll::Pending, Poll::Ready)
     }
 }
 
 impl Channel {
-    fn flush(&self, last: Event) {
+    fn flush(&self, last: Response) {
         self.sent.borrow_mut().extend(self.held.take().into_iter().chain([last]));
     }
 }
@@ -135,16 +135,16 @@ impl Channel {
 impl Client for Channel {
     fn send(&self, reply: Reply<'_>) {
         let event = match reply {
-            Reply::Columns(fields, _) => Event::Columns(fields.iter().map(|field| field.name.clone()).collect()),
-            Reply::Row { values, .. } => Event::Row(texts(values)),
-            Reply::Complete(_) => Event::Complete,
+            Reply::Columns(fields, _) => Response::Columns(fields.iter().map(|field| field.name.clone()).collect()),
+            Reply::Row { values, .. } => Response::Row(texts(values)),
+            Reply::Complete(_) => Response::Complete,
             Reply::Notification { sender, channel, payload } => {
-                return self.flush(Event::Notification { channel: channel.into(), payload: payload.into(), sender });
+                return self.flush(Response::Notification { channel: channel.into(), payload: payload.into(), sender });
             }
             Reply::Report(report) if report.severity >= Severity::Error => {
-                return self.flush(Event::Error(message(report)));
+                return self.flush(Response::Error(message(report)));
             }
-            Reply::Report(report) => return self.flush(Event::Notice(message(report))),
+            Reply::Report(report) => return self.flush(Response::Notice(message(report))),
             _ => return,
         };
         self.held.borrow_mut().push(event);
@@ -162,7 +162,7 @@ pub(crate) fn texts(mut values: &[u8]) -> Vec<Option<String>> {
     std::iter::from_fn(next).collect()
 }
 
-fn message(report: &Report) -> Message {
+fn message(report: &Report) -> Diagnostic {
     let Report { severity, message: text, detail, hint, context, position, .. } = report.clone();
-    Message { severity: severity.as_str().into(), text, detail, hint, context, position, internal_query: None }
+    Diagnostic { severity: severity.as_str().into(), text, detail, hint, context, position, internal_query: None }
 }

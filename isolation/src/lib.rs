@@ -1,6 +1,6 @@
 //! Drives sessions: through an isolation spec, through every interleaving, or through a migration.
 //!
-//! A [`Spec`] is read from PostgreSQL's isolation spec format. [`run`] plays it on any [`Server`] and prints what
+//! A [`Spec`] is read from PostgreSQL's isolation spec format. [`run`] plays it on any [`SpecServer`] and prints what
 //! PostgreSQL's `isolationtester` would. [`Expected`] compares that with the output on file.
 //!
 //! An [`Explorer`] searches for deadlocks and anomalies, and a [`Tracer`] reports what a migration locks. Both read
@@ -23,7 +23,7 @@ pub use expected::{Expected, find_specs};
 pub use explore::{Exploration, Explorer, Find};
 pub use remote::Remote;
 pub use runner::{RunError, STEP_TIMEOUT, run};
-pub use script::{Answer, InputError, Place, Psql, Script, scripts_and_folders, sql_files};
-pub use server::{Connection, Event, Message, Server};
-pub use spec::{Blocker, Session, Spec, SpecError, Step, StepId, Turn};
+pub use script::{InputError, Psql, PsqlAnswer, Script, ScriptPlace, scripts_and_folders, sql_files};
+pub use server::{Diagnostic, Response, SpecConnection, SpecServer};
+pub use spec::{Marker, PermutationStep, Spec, SpecError, SpecSession, Step, StepId};
 pub use trace::{Trace, Tracer};

@@ -11,7 +11,7 @@ use tokio_postgres::tls::NoTlsStream;
 use tokio_postgres::{AsyncMessage, Client, Config, NoTls, SimpleQueryMessage, SimpleQueryStream, Socket};
 use tuplock_base::Pid;
 
-use crate::{Connection, Event, Message, Server};
+use crate::{Diagnostic, Response, SpecConnection, SpecServer};
 
 pub struct Remote(Config);
 
@@ -26,8 +26,8 @@ impl Remote {
     }
 }
 
-impl Server for Remote {
-    type Connection = RemoteConnection;
+impl SpecServer for Remote {
+    type SpecConnection = RemoteConnection;
 
     async fn connect(&self, settings: &[(&str, &str)]) -> Result<RemoteConnection, String> {
         let mut options = String::new();
@@ -45,40 +45,42 @@ pub struct RemoteConnection {
     client: Client,
     socket: tokio_postgres::Connection<Socket, NoTlsStream>,
     replies: Option<Pin<Box<SimpleQueryStream>>>,
-    events: VecDeque<Event>,
+    events: VecDeque<Response>,
 }
 
-impl Connection for RemoteConnection {
+impl SpecConnection for RemoteConnection {
     fn send(&mut self, sql: &str) {
         // This only queues the query, so it never waits.
         match self.client.simple_query_raw(sql).now_or_never() {
             Some(Ok(replies)) => self.replies = Some(Box::pin(replies)),
-            _ => self.events.push_back(Event::Closed),
+            _ => self.events.push_back(Response::Closed),
         }
     }
 
     /// The library hands out notices apart from replies. It stops reading at each notice, so the replies that it has
     /// queued by then are those that came before.
-    fn poll_event(&mut self, context: &mut Context) -> Poll<Event> {
+    fn poll_event(&mut self, context: &mut Context) -> Poll<Response> {
         if self.events.is_empty() {
             let message = self.socket.poll_message(context);
             self.take_replies(context);
             match message {
                 Poll::Pending => {}
                 Poll::Ready(Some(Ok(AsyncMessage::Notice(notice)))) => {
-                    self.events.push_back(Event::Notice(message_of(&notice)));
+                    self.events.push_back(Response::Notice(message_of(&notice)));
                 }
-                Poll::Ready(Some(Ok(AsyncMessage::Notification(note)))) => self.events.push_back(Event::Notification {
-                    channel: note.channel().into(),
-                    payload: note.payload().into(),
-                    sender: Pid(note.process_id()),
-                }),
+                Poll::Ready(Some(Ok(AsyncMessage::Notification(note)))) => {
+                    self.events.push_back(Response::Notification {
+                        channel: note.channel().into(),
+                        payload: note.payload().into(),
+                        sender: Pid(note.process_id()),
+                    })
+                }
                 Poll::Ready(Some(Ok(_))) => context.waker().wake_by_ref(),
                 Poll::Ready(Some(Err(error))) => {
-                    self.events.extend(error.as_db_error().map(|error| Event::Error(message_of(error))));
-                    self.events.push_back(Event::Closed);
+                    self.events.extend(error.as_db_error().map(|error| Response::Error(message_of(error))));
+                    self.events.push_back(Response::Closed);
                 }
-                Poll::Ready(None) => self.events.push_back(Event::Closed),
+                Poll::Ready(None) => self.events.push_back(Response::Closed),
             }
         }
         self.events.pop_front().map_or(Poll::Pending, Poll::Ready)
@@ -92,17 +94,18 @@ impl RemoteConnection {
         {
             match reply {
                 Some(Ok(SimpleQueryMessage::RowDescription(columns))) => {
-                    self.events.push_back(Event::Columns(columns.iter().map(|column| column.name().into()).collect()));
+                    self.events
+                        .push_back(Response::Columns(columns.iter().map(|column| column.name().into()).collect()));
                 }
                 Some(Ok(SimpleQueryMessage::Row(row))) => {
                     let value = |index| row.try_get(index).ok().flatten().map(str::to_owned);
-                    self.events.push_back(Event::Row((0..row.len()).map(value).collect()));
+                    self.events.push_back(Response::Row((0..row.len()).map(value).collect()));
                 }
-                Some(Ok(_)) => self.events.push_back(Event::Complete),
+                Some(Ok(_)) => self.events.push_back(Response::Complete),
                 Some(Err(error)) => self.fail(error),
                 None => {
                     self.replies = None;
-                    self.events.push_back(Event::Ready);
+                    self.events.push_back(Response::Ready);
                 }
             }
         }
@@ -111,7 +114,7 @@ impl RemoteConnection {
     fn fail(&mut self, error: tokio_postgres::Error) {
         let message = match error.as_db_error() {
             Some(reported) => {
-                self.events.push_back(Event::Error(message_of(reported)));
+                self.events.push_back(Response::Error(message_of(reported)));
                 if reported.parsed_severity() == Some(Severity::Error) {
                     return;
                 }
@@ -119,20 +122,20 @@ impl RemoteConnection {
             }
             None => (!error.is_closed()).then(|| describe(error)),
         };
-        let own_error = message.map(|text| Message { severity: "FATAL".into(), text, ..Message::default() });
-        self.events.extend(own_error.map(Event::Error));
-        self.events.push_back(Event::Closed);
+        let own_error = message.map(|text| Diagnostic { severity: "FATAL".into(), text, ..Diagnostic::default() });
+        self.events.extend(own_error.map(Response::Error));
+        self.events.push_back(Response::Closed);
         self.replies = None;
     }
 }
 
-fn message_of(error: &DbError) -> Message {
+fn message_of(error: &DbError) -> Diagnostic {
     let (position, internal_query) = match error.position() {
         Some(ErrorPosition::Original(position)) => (Some(*position), None),
         Some(ErrorPosition::Internal { position, query }) => (Some(*position), Some(query.clone())),
         None => (None, None),
     };
-    Message {
+    Diagnostic {
         severity: error.severity().into(),
         text: error.message().into(),
         detail: error.detail().map(Into::into),

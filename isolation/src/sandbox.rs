@@ -8,7 +8,7 @@ use tuplock_session::Engine;
 use tuplock_syntax::quote_identifier;
 
 use crate::Setup;
-use crate::script::{Answer, InputError, Psql, Script};
+use crate::script::{InputError, Psql, PsqlAnswer, Script};
 
 const SUPERUSER: &str = "postgres";
 
@@ -57,7 +57,7 @@ impl Sandbox {
     }
 }
 
-fn missing_role(answer: &Answer) -> Option<&str> {
+fn missing_role(answer: &PsqlAnswer) -> Option<&str> {
     let error = answer.error.as_ref().filter(|error| error.code == SqlState::UNDEFINED_OBJECT)?;
     error.message.strip_prefix("role \"")?.strip_suffix("\" does not exist")
 }

@@ -4,32 +4,32 @@ use std::task::{Context, Poll};
 
 use tuplock_base::Pid;
 
-pub trait Server {
-    type Connection: Connection;
+pub trait SpecServer {
+    type SpecConnection: SpecConnection;
 
     /// Opens a session that starts with these settings, or says why it cannot.
-    fn connect(&self, settings: &[(&str, &str)]) -> impl Future<Output = Result<Self::Connection, String>>;
+    fn connect(&self, settings: &[(&str, &str)]) -> impl Future<Output = Result<Self::SpecConnection, String>>;
 }
 
 /// The runner polls every connection whenever it waits for any, so a connection may do its work in `poll_event`.
 /// Dropping it ends the session.
-pub trait Connection {
-    /// Starts a simple query. The one before it has reached [`Event::Ready`].
+pub trait SpecConnection {
+    /// Starts a simple query. The one before it has reached [`Response::Ready`].
     fn send(&mut self, sql: &str);
 
-    /// Returns the next event, in the order of the wire. It is not called again after [`Event::Closed`].
-    fn poll_event(&mut self, context: &mut Context) -> Poll<Event>;
+    /// Returns the next event, in the order of the wire. It is not called again after [`Response::Closed`].
+    fn poll_event(&mut self, context: &mut Context) -> Poll<Response>;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Event {
+pub enum Response {
     /// A statement begins to return rows with these column names.
     Columns(Vec<String>),
     Row(Vec<Option<String>>),
     /// A statement has ended well. A query with no statement may give one such event, or none.
     Complete,
-    Error(Message),
-    Notice(Message),
+    Error(Diagnostic),
+    Notice(Diagnostic),
     Notification {
         channel: String,
         payload: String,
@@ -43,7 +43,7 @@ pub enum Event {
 
 /// The fields of an error or notice that the runner prints.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Message {
+pub struct Diagnostic {
     pub severity: String,
     pub text: String,
     pub detail: Option<String>,

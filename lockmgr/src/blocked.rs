@@ -4,9 +4,9 @@
 use smallvec::{SmallVec, smallvec};
 use tuplock_base::Xid;
 
-use crate::backend::Backend;
 use crate::ledger::{Claim, Goal, Identity, Statement};
-use crate::queue::{Lock, Member};
+use crate::queue::{Lock, ProcLock};
+use crate::shared_locker::SharedLocker;
 use crate::{Instant, LockManager, LockMode, LockTag};
 
 /// Only this many of the waiters ahead are named, so that a long queue does not make a far longer list.
@@ -61,7 +61,7 @@ impl WaitOutcome {
 
 impl Blocked {
     /// Describes a wait with no blockers yet. A request that has failed at once has no `place`.
-    fn new(lock: &Lock, place: Option<usize>, backend: &Backend, tag: LockTag, mode: LockMode) -> Blocked {
+    fn new(lock: &Lock, place: Option<usize>, backend: &SharedLocker, tag: LockTag, mode: LockMode) -> Blocked {
         let since = place.map_or_else(|| backend.proc.clock().now(), |place| lock.queue()[place].since);
         let is_for_row =
             matches!(tag, LockTag::Tuple { .. } | LockTag::Transaction(_) | LockTag::SpeculativeToken { .. });
@@ -71,7 +71,7 @@ impl Blocked {
     }
 
     /// Describes the wait at a place in the queue. `holders` must include every member that holds anything.
-    fn at<'a>(tag: LockTag, lock: &Lock, place: usize, holders: impl Iterator<Item = &'a Member>) -> Blocked {
+    fn at<'a>(tag: LockTag, lock: &Lock, place: usize, holders: impl Iterator<Item = &'a ProcLock>) -> Blocked {
         let (backend, mode) = (&lock.queue()[place].backend, lock.queue()[place].mode);
         let mut blocked = Blocked::new(lock, Some(place), backend, tag, mode);
         let holders = holders.filter(|it| mode.conflicts_with_any(it.held) && !it.backend.is(backend));
@@ -84,7 +84,12 @@ impl Blocked {
     }
 
     /// Describes one edge of a cycle.
-    pub(crate) fn by(lock: &Lock, (tag, mode): (LockTag, LockMode), waiter: &Backend, blocker: &Backend) -> Blocked {
+    pub(crate) fn by(
+        lock: &Lock,
+        (tag, mode): (LockTag, LockMode),
+        waiter: &SharedLocker,
+        blocker: &SharedLocker,
+    ) -> Blocked {
         let mut blocked = Blocked::new(lock, lock.place_of(waiter), waiter, tag, mode);
         let holder = lock.members().iter().find(|it| it.backend.is(blocker)).and_then(|it| blocked.holder(it));
         blocked.blockers.extend(holder.or_else(|| Some(Blocker::ahead(blocker, lock.waiter(blocker)?.mode))));
@@ -92,7 +97,7 @@ impl Blocked {
     }
 
     /// Returns the member as a blocker if it holds a mode that conflicts.
-    fn holder(&self, Member { backend, held }: &Member) -> Option<Blocker> {
+    fn holder(&self, ProcLock { backend, held }: &ProcLock) -> Option<Blocker> {
         let held = held.iter().filter(|held| held.conflicts_with(self.mode)).last()?;
         // The holder of a tuple lock is only the first in the queue for the row.
         if let LockTag::Tuple { .. } = self.tag {
@@ -109,7 +114,7 @@ impl Blocked {
 }
 
 impl Blocker {
-    fn ahead(backend: &Backend, mode: LockMode) -> Blocker {
+    fn ahead(backend: &SharedLocker, mode: LockMode) -> Blocker {
         let ledger = backend.proc.ledger();
         let claim = Claim { if_same_row: None, mode: Some(mode), statement: ledger.current() };
         Blocker { identity: ledger.identity.clone(), holds: false, claims: smallvec![claim] }
@@ -130,7 +135,7 @@ impl LockManager {
     }
 
     /// Returns `None` if the backend's lock has been granted already.
-    pub(crate) fn why_blocked(&self, backend: &Backend, tag: LockTag) -> Option<Blocked> {
+    pub(crate) fn why_blocked(&self, backend: &SharedLocker, tag: LockTag) -> Option<Blocked> {
         let locks = self.table.partition(tag).read(&backend.proc);
         let lock = locks.get(&tag)?;
         Some(Blocked::at(tag, lock, lock.place_of(backend)?, lock.members().iter()))

@@ -26,8 +26,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::backend::Backend;
 use crate::queue::{Lock, Waiter};
+use crate::shared_locker::SharedLocker;
 use crate::table::{FrozenTable, LockTable};
 use crate::{Blocked, LockMode, LockTag, Proc, ProcKind};
 
@@ -36,8 +36,8 @@ use crate::{Blocked, LockMode, LockTag, Proc, ProcKind};
 const MAX_ARRANGEMENTS: usize = 10_000;
 
 /// One line of a deadlock report.
-pub(crate) struct Wait {
-    pub backend: Arc<Backend>,
+pub(crate) struct CycleWait {
+    pub backend: Arc<SharedLocker>,
     pub tag: LockTag,
     pub mode: LockMode,
 }
@@ -49,12 +49,12 @@ pub(crate) enum Verdict {
     /// There was a cycle, and reordering queues has removed it. The checker may have been granted its lock.
     Reordered,
     /// The cycle, from the checker on. The checker has left the queue, so no other member will find it too.
-    Deadlock(Vec<Wait>, Vec<Blocked>),
+    Deadlock(Vec<CycleWait>, Vec<Blocked>),
 }
 
-pub(crate) fn check(table: &LockTable, checker: &Arc<Backend>) -> Verdict {
+pub(crate) fn check(table: &LockTable, checker: &Arc<SharedLocker>) -> Verdict {
     let mut table = table.freeze(&checker.proc);
-    let graph = Graph { table: &table, queues: Queues::new() };
+    let graph = WaitsForGraph { table: &table, queues: Queues::new() };
     let Some(cycle) = may_be_in_cycle(&table, checker).then(|| graph.cycle_through(checker)).flatten() else {
         return graph.autovacuum_blocking(checker).map_or(Verdict::NoDeadlock, Verdict::BlockedByAutovacuum);
     };
@@ -67,7 +67,7 @@ pub(crate) fn check(table: &LockTable, checker: &Arc<Backend>) -> Verdict {
         return Verdict::Reordered;
     }
     let waits: Vec<_> = cycle.iter().map(|edge| edge.wait()).collect();
-    let explain = |it: &Edge| Some(Blocked::by(table.get(it.tag)?, (it.tag, it.mode), &it.waiter, &it.blocker));
+    let explain = |it: &WaitsForEdge| Some(Blocked::by(table.get(it.tag)?, (it.tag, it.mode), &it.waiter, &it.blocker));
     let reasons = cycle.iter().filter_map(explain).collect();
     if let Some(lock) = table.get_mut(waits[0].tag) {
         lock.release(checker, waits[0].mode.into());
@@ -77,7 +77,7 @@ pub(crate) fn check(table: &LockTable, checker: &Arc<Backend>) -> Verdict {
 
 /// A quick test that rules out most cycles. A soft edge leads forward within one queue, so a cycle must have hard
 /// edges, each to a holder that itself waits. Following locks to those that their holders await must then lead back.
-fn may_be_in_cycle(table: &FrozenTable<'_>, checker: &Backend) -> bool {
+fn may_be_in_cycle(table: &FrozenTable<'_>, checker: &SharedLocker) -> bool {
     let Some(start) = checker.awaited() else { return false };
     let (mut pending, mut seen) = (vec![start], FxHashSet::default());
     while let Some(tag) = pending.pop() {
@@ -95,17 +95,17 @@ enum EdgeKind {
 
 /// `waiter` cannot have the lock `tag` because of `blocker`.
 #[derive(Clone)]
-struct Edge {
-    waiter: Arc<Backend>,
+struct WaitsForEdge {
+    waiter: Arc<SharedLocker>,
     tag: LockTag,
     mode: LockMode,
-    blocker: Arc<Backend>,
+    blocker: Arc<SharedLocker>,
     kind: EdgeKind,
 }
 
-impl Edge {
-    fn wait(&self) -> Wait {
-        Wait { backend: self.waiter.clone(), tag: self.tag, mode: self.mode }
+impl WaitsForEdge {
+    fn wait(&self) -> CycleWait {
+        CycleWait { backend: self.waiter.clone(), tag: self.tag, mode: self.mode }
     }
 }
 
@@ -113,23 +113,23 @@ impl Edge {
 type Queues = BTreeMap<LockTag, Vec<Waiter>>;
 
 /// The graph as it would be if `queues` were real.
-struct Graph<'a> {
+struct WaitsForGraph<'a> {
     table: &'a FrozenTable<'a>,
     queues: Queues,
 }
 
-impl<'a> Graph<'a> {
+impl<'a> WaitsForGraph<'a> {
     /// Returns `None` if the edges contradict each other.
-    fn with_turned(table: &'a FrozenTable<'a>, turned: &[Edge]) -> Option<Graph<'a>> {
+    fn with_turned(table: &'a FrozenTable<'a>, turned: &[WaitsForEdge]) -> Option<WaitsForGraph<'a>> {
         let tags: BTreeSet<_> = turned.iter().map(|edge| edge.tag).collect();
         let sorted = tags.into_iter().map(|tag| Some((tag, sort_queue(table.get(tag)?, turned)?)));
-        Some(Graph { table, queues: sorted.collect::<Option<_>>()? })
+        Some(WaitsForGraph { table, queues: sorted.collect::<Option<_>>()? })
     }
 
     /// Returns the first path back to `start` that a depth-first search finds.
-    fn cycle_through(&self, start: &Arc<Backend>) -> Option<Vec<Edge>> {
+    fn cycle_through(&self, start: &Arc<SharedLocker>) -> Option<Vec<WaitsForEdge>> {
         let mut search = Search { graph: self, start, places: FxHashMap::default(), passed: FxHashMap::default() };
-        let (mut visited, mut path) = (FxHashSet::default(), Vec::<Edge>::new());
+        let (mut visited, mut path) = (FxHashSet::default(), Vec::<WaitsForEdge>::new());
         loop {
             match search.next_edge(path.last().map_or(start, |edge| &edge.blocker)) {
                 Some(edge) if edge.blocker.is(start) => {
@@ -145,7 +145,7 @@ impl<'a> Graph<'a> {
 
     /// Returns the soft edges of one remaining cycle, the checker's if it has one. The list is empty if no cycle
     /// remains, and `None` means that one remains which no reordering can break.
-    fn edges_to_turn(&self, checker: &Arc<Backend>, turned: &[Edge]) -> Option<Vec<Edge>> {
+    fn edges_to_turn(&self, checker: &Arc<SharedLocker>, turned: &[WaitsForEdge]) -> Option<Vec<WaitsForEdge>> {
         let mut soft = Vec::new();
         for start in turned.iter().flat_map(|edge| [&edge.waiter, &edge.blocker]).chain([checker]) {
             if let Some(cycle) = self.cycle_through(start) {
@@ -159,7 +159,7 @@ impl<'a> Graph<'a> {
     }
 
     /// Only a direct blocker is cancelled. One further off is left to the backend that waits for it.
-    fn autovacuum_blocking(&self, checker: &Arc<Backend>) -> Option<Arc<Proc>> {
+    fn autovacuum_blocking(&self, checker: &Arc<SharedLocker>) -> Option<Arc<Proc>> {
         let lock = self.table.get(checker.awaited()?)?;
         let holders = lock.holders_blocking(checker, lock.waiter(checker)?.mode);
         holders.filter(|holder| holder.proc.kind() == ProcKind::Autovacuum).last().map(|holder| holder.proc.clone())
@@ -168,8 +168,8 @@ impl<'a> Graph<'a> {
 
 /// The edges that one search has yet to follow.
 struct Search<'a> {
-    graph: &'a Graph<'a>,
-    start: &'a Backend,
+    graph: &'a WaitsForGraph<'a>,
+    start: &'a SharedLocker,
     /// Each waiter's place in its queue, by backend number.
     places: FxHashMap<LockTag, FxHashMap<u32, usize>>,
     /// How many of a lock's members, and then of its waiters, have been passed. Waiters that want the same mode share
@@ -180,7 +180,7 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Hard edges come first, so that a blocker with both kinds of edge counts as hard.
-    fn next_edge(&mut self, waiter: &Arc<Backend>) -> Option<Edge> {
+    fn next_edge(&mut self, waiter: &Arc<SharedLocker>) -> Option<WaitsForEdge> {
         let tag = waiter.awaited()?;
         let lock = self.graph.table.get(tag)?;
         let (members, queue) = (lock.members(), self.graph.queues.get(&tag).map_or(lock.queue(), Vec::as_slice));
@@ -195,7 +195,7 @@ impl Search<'_> {
             };
             *passed += 1;
             if mode.conflicts_with_any(modes) && !blocker.is(waiter) {
-                return Some(Edge { waiter: waiter.clone(), tag, mode, blocker: blocker.clone(), kind });
+                return Some(WaitsForEdge { waiter: waiter.clone(), tag, mode, blocker: blocker.clone(), kind });
             }
         }
         None
@@ -204,11 +204,11 @@ impl Search<'_> {
 
 /// Searches depth-first for a set of soft edges whose turning leaves no cycle. Like PostgreSQL it tries a cycle's last
 /// soft edge first, which decides who gets to go ahead.
-fn find_arrangement(table: &FrozenTable<'_>, checker: &Arc<Backend>) -> Option<Queues> {
-    let mut candidates: Vec<Vec<Edge>> = vec![Vec::new()];
+fn find_arrangement(table: &FrozenTable<'_>, checker: &Arc<SharedLocker>) -> Option<Queues> {
+    let mut candidates: Vec<Vec<WaitsForEdge>> = vec![Vec::new()];
     for _ in 0..MAX_ARRANGEMENTS {
         let turned = candidates.pop()?;
-        let Some(graph) = Graph::with_turned(table, &turned) else { continue };
+        let Some(graph) = WaitsForGraph::with_turned(table, &turned) else { continue };
         let Some(soft) = graph.edges_to_turn(checker, &turned) else { continue };
         if soft.is_empty() {
             return Some(graph.queues);
@@ -220,11 +220,11 @@ fn find_arrangement(table: &FrozenTable<'_>, checker: &Arc<Backend>) -> Option<Q
 
 /// Returns the lock's queue with each turned edge's waiter ahead of its blocker, and as little else changed as
 /// possible: it is filled from the back, each time with the hindmost waiter that need not precede any that remain.
-fn sort_queue(lock: &Lock, turned: &[Edge]) -> Option<Vec<Waiter>> {
+fn sort_queue(lock: &Lock, turned: &[WaitsForEdge]) -> Option<Vec<Waiter>> {
     let mut remaining = lock.queue().to_vec();
     let mut sorted = Vec::with_capacity(remaining.len());
     while !remaining.is_empty() {
-        let remains = |backend: &Backend| remaining.iter().any(|waiter| waiter.backend.is(backend));
+        let remains = |backend: &SharedLocker| remaining.iter().any(|waiter| waiter.backend.is(backend));
         let must_precede_one =
             |waiter: &Waiter| turned.iter().any(|edge| edge.waiter.is(&waiter.backend) && remains(&edge.blocker));
         let last = remaining.iter().rposition(|waiter| !must_precede_one(waiter))?;

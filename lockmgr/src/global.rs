@@ -40,7 +40,7 @@ pub struct Reduction {
 
 /// The reduction takes time in proportion to the number of edges.
 pub fn reduce(edges: &[GlobalEdge]) -> Reduction {
-    let mut graph = Graph::new(edges);
+    let mut graph = GlobalGraph::new(edges);
     graph.settle();
     let mut reduction =
         Reduction { stuck: (0..edges.len()).filter(|it| !graph.removed[*it]).collect(), victims: Vec::new() };
@@ -54,7 +54,7 @@ pub fn reduce(edges: &[GlobalEdge]) -> Reduction {
     reduction
 }
 
-struct Graph<'a> {
+struct GlobalGraph<'a> {
     edges: &'a [GlobalEdge],
     removed: Vec<bool>,
     /// The edges that a rule has chosen and that are yet to be removed.
@@ -73,8 +73,8 @@ struct Vertex {
     edges: Vec<usize>,
 }
 
-impl Graph<'_> {
-    fn new(edges: &[GlobalEdge]) -> Graph<'_> {
+impl GlobalGraph<'_> {
+    fn new(edges: &[GlobalEdge]) -> GlobalGraph<'_> {
         let (mut vertices, mut local) = (BTreeMap::<_, Vertex>::new(), FxHashMap::<_, Vertex>::default());
         for (position, edge) in edges.iter().enumerate() {
             vertices.entry(edge.waiter).or_default().waits += 1;
@@ -88,7 +88,7 @@ impl Graph<'_> {
         let free = vertices.values_mut().filter(|it| it.waits == 0 || it.blocks == 0);
         let free = free.chain(local.values_mut().filter(|it| it.waits == 0));
         let doomed = free.flat_map(|it| std::mem::take(&mut it.edges)).collect();
-        Graph { edges, removed: vec![false; edges.len()], doomed, vertices, local }
+        GlobalGraph { edges, removed: vec![false; edges.len()], doomed, vertices, local }
     }
 
     fn settle(&mut self) {

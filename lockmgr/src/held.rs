@@ -15,7 +15,7 @@ const FEW: usize = 16;
 const SPARE_CAPACITY: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Scope {
+pub(crate) enum HoldScope {
     Session,
     /// Level 0 is the top-level transaction.
     Level(u32),
@@ -24,7 +24,7 @@ pub(crate) enum Scope {
 #[derive(Clone, Copy)]
 pub(crate) struct Hold {
     pub mode: LockMode,
-    pub scope: Scope,
+    pub scope: HoldScope,
     count: u64,
 }
 
@@ -40,7 +40,7 @@ impl LocalLock {
     }
 
     #[inline]
-    fn position(&self, mode: LockMode, scope: Scope) -> Option<usize> {
+    fn position(&self, mode: LockMode, scope: HoldScope) -> Option<usize> {
         self.holds.iter().rposition(|hold| hold.mode == mode && hold.scope == scope)
     }
 
@@ -67,7 +67,7 @@ impl HeldLocks {
         &mut self,
         tag: LockTag,
         mode: LockMode,
-        scope: Scope,
+        scope: HoldScope,
         obtain: impl FnOnce() -> bool,
     ) -> Option<Acquired> {
         let place = self.find(tag);
@@ -93,7 +93,7 @@ impl HeldLocks {
 
     /// Takes one count away, and returns the modes that the backend thereby loses, or `None` if there was no count.
     #[inline]
-    pub fn remove(&mut self, tag: LockTag, mode: LockMode, scope: Scope) -> Option<ModeSet> {
+    pub fn remove(&mut self, tag: LockTag, mode: LockMode, scope: HoldScope) -> Option<ModeSet> {
         let place = self.find(tag)?;
         let lock = &mut self.locks[place];
         let index = lock.position(mode, scope)?;
@@ -129,7 +129,7 @@ impl HeldLocks {
         }
     }
 
-    pub fn reassign(&mut self, from: Scope, to: Scope) {
+    pub fn reassign(&mut self, from: HoldScope, to: HoldScope) {
         for lock in &mut self.locks {
             while let Some(index) = lock.holds.iter().rposition(|hold| hold.scope == from) {
                 let hold = lock.holds.remove(index);

@@ -17,7 +17,6 @@
 //!
 //! The locks of `SERIALIZABLE` block nobody, and share none of this. They are in `predicate/`.
 
-mod backend;
 mod blocked;
 mod clock;
 mod deadlock;
@@ -38,6 +37,7 @@ mod proc;
 mod queue;
 mod report;
 mod request;
+mod shared_locker;
 mod status;
 mod table;
 mod tag;

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use tuplock_base::{Oid, Result, VirtualXid, Xid, bail};
 
-use crate::backend::Backend;
 use crate::fast_path::{Slots, VirtualXidLock};
-use crate::held::{HeldLocks, Hold, Scope};
+use crate::held::{HeldLocks, Hold, HoldScope};
 use crate::ledger::Ledger;
 use crate::mode::ModeSet;
 use crate::queue::IfBlocked;
-use crate::request::{Request, WaitContext};
+use crate::request::{PendingRequest, WaitContext};
+use crate::shared_locker::SharedLocker;
 use crate::{Ending, Event, LockManager, LockMode, LockTag, Proc, SchedulePoint};
 
 /// Whose end releases a lock.
@@ -37,7 +37,7 @@ pub enum Acquired {
 /// A backend makes one request at a time. Dropping the locker releases everything.
 pub struct Locker {
     manager: Arc<LockManager>,
-    backend: Arc<Backend>,
+    backend: Arc<SharedLocker>,
     held: RefCell<HeldLocks>,
     /// How many subtransactions are open.
     depth: Cell<u32>,
@@ -98,7 +98,7 @@ impl Locker {
             if let Some(acquired) = self.acquire_privately(tag, mode, owner) {
                 return Ok(acquired);
             }
-            let queued = Request::submit(&self.manager, &self.backend, tag, mode, IfBlocked::Wait, context)?
+            let queued = PendingRequest::submit(&self.manager, &self.backend, tag, mode, IfBlocked::Wait, context)?
                 .map(|request| Box::pin(request.wait()));
             if let Some(wait) = queued {
                 wait.await?;
@@ -113,7 +113,7 @@ impl Locker {
         if let Some(acquired) = self.acquire_privately(tag, mode, owner) {
             return Ok(Some(acquired));
         }
-        if Request::submit(&self.manager, &self.backend, tag, mode, IfBlocked::GiveUp, None)?.is_some() {
+        if PendingRequest::submit(&self.manager, &self.backend, tag, mode, IfBlocked::GiveUp, None)?.is_some() {
             return Ok(None);
         }
         Ok(Some(self.record_grant(tag, mode, owner)))
@@ -169,7 +169,7 @@ impl Locker {
 
     /// `pg_advisory_unlock_all()`: the transaction's own advisory locks stay.
     pub fn release_session_advisory_locks(&self) {
-        self.release_all(|tag, hold| hold.scope == Scope::Session && is_advisory(tag));
+        self.release_all(|tag, hold| hold.scope == HoldScope::Session && is_advisory(tag));
     }
 
     /// Takes the lock on a new virtual xid, unless a transaction is running already.
@@ -185,12 +185,12 @@ impl Locker {
     /// Like [`Locker::abort_transaction`], this also ends any open subtransactions.
     pub fn commit_transaction(&self) {
         self.proc().note(Event::End(Ending::Commit));
-        self.end_transaction(|_, hold| hold.scope != Scope::Session);
+        self.end_transaction(|_, hold| hold.scope != HoldScope::Session);
     }
 
     pub fn abort_transaction(&self) {
         self.proc().note(Event::End(Ending::Abort));
-        self.end_transaction(|tag, hold| hold.scope != Scope::Session || !is_advisory(tag));
+        self.end_transaction(|tag, hold| hold.scope != HoldScope::Session || !is_advisory(tag));
     }
 
     pub fn begin_subtransaction(&self) {
@@ -220,8 +220,8 @@ impl Locker {
     pub fn transaction_locks(&self) -> Result<Vec<(LockTag, LockMode)>> {
         let mut locks = Vec::new();
         for (tag, holds) in self.held.borrow().iter() {
-            let modes: ModeSet = holds.iter().filter(|it| it.scope != Scope::Session).map(|it| it.mode).collect();
-            if !modes.is_empty() && holds.iter().any(|hold| hold.scope == Scope::Session) {
+            let modes: ModeSet = holds.iter().filter(|it| it.scope != HoldScope::Session).map(|it| it.mode).collect();
+            if !modes.is_empty() && holds.iter().any(|hold| hold.scope == HoldScope::Session) {
                 bail!(
                     FEATURE_NOT_SUPPORTED,
                     "cannot PREPARE while holding both session-level and transaction-level locks on the same object"
@@ -264,18 +264,18 @@ impl Locker {
         self.manager.conflicting_virtual_xids(self.backend.pid(), tag, mode)
     }
 
-    fn scope(&self, owner: Owner) -> Scope {
+    fn scope(&self, owner: Owner) -> HoldScope {
         match owner {
-            Owner::Transaction => Scope::Level(self.depth.get()),
-            Owner::Level(depth) => Scope::Level(depth.min(self.depth.get())),
-            Owner::Session => Scope::Session,
+            Owner::Transaction => HoldScope::Level(self.depth.get()),
+            Owner::Level(depth) => HoldScope::Level(depth.min(self.depth.get())),
+            Owner::Session => HoldScope::Session,
         }
     }
 
     /// Returns the scope that ends, and its parent.
-    fn leave_subtransaction(&self) -> Option<(Scope, Scope)> {
+    fn leave_subtransaction(&self) -> Option<(HoldScope, HoldScope)> {
         let parent = self.depth.get().checked_sub(1)?;
-        Some((Scope::Level(self.depth.replace(parent)), Scope::Level(parent)))
+        Some((HoldScope::Level(self.depth.replace(parent)), HoldScope::Level(parent)))
     }
 
     fn release_all(&self, ends: impl Fn(LockTag, Hold) -> bool) {

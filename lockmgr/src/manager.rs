@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use tuplock_base::{Oid, Result, VirtualXid, Xid};
 
-use crate::backend::Backend;
 use crate::fast_path::{FastPath, Slots, StrongLocks};
 use crate::mode::ModeSet;
-use crate::queue::{IfBlocked, Outcome};
+use crate::queue::{Admission, IfBlocked};
+use crate::shared_locker::SharedLocker;
 use crate::table::LockTable;
 use crate::{Latch, LockMode, LockTag, PredicateManager, Proc};
 
@@ -42,7 +42,7 @@ impl LockLimits {
 
 /// The state of one backend number.
 enum Seat {
-    Taken(Arc<Backend>),
+    Taken(Arc<SharedLocker>),
     /// The next occupant counts on from here, so that a virtual xid is not used twice.
     Free {
         last_local_xid: u32,
@@ -53,7 +53,7 @@ pub(crate) struct Seats(Vec<Seat>);
 
 impl Seats {
     /// The backends are in the order of their numbers.
-    pub fn backends(&self) -> impl Iterator<Item = &Arc<Backend>> {
+    pub fn backends(&self) -> impl Iterator<Item = &Arc<SharedLocker>> {
         self.0.iter().filter_map(|seat| match seat {
             Seat::Taken(backend) => Some(backend),
             Seat::Free { .. } => None,
@@ -81,7 +81,7 @@ impl LockManager {
     }
 
     /// Seats a new backend, and returns the last local xid that was used under its number.
-    pub(crate) fn join(&self, proc: &Arc<Proc>, database: Oid) -> (Arc<Backend>, u32) {
+    pub(crate) fn join(&self, proc: &Arc<Proc>, database: Oid) -> (Arc<SharedLocker>, u32) {
         let fast_path = FastPath::new(database, self.limits.max_locks_per_transaction);
         let seats = &mut self.seats.write(proc).0;
         let free = seats.iter().enumerate().find_map(|(number, seat)| match *seat {
@@ -89,7 +89,7 @@ impl LockManager {
             Seat::Free { last_local_xid } => Some((number, last_local_xid)),
         });
         let (number, last_local_xid) = free.unwrap_or((seats.len(), 0));
-        let backend = Backend::new(number as u32, proc.clone(), fast_path);
+        let backend = SharedLocker::new(number as u32, proc.clone(), fast_path);
         match seats.get_mut(number) {
             Some(seat) => *seat = Seat::Taken(backend.clone()),
             None => seats.push(Seat::Taken(backend.clone())),
@@ -97,12 +97,12 @@ impl LockManager {
         (backend, last_local_xid)
     }
 
-    pub(crate) fn leave(&self, backend: &Backend, last_local_xid: u32) {
+    pub(crate) fn leave(&self, backend: &SharedLocker, last_local_xid: u32) {
         self.seats.write(&backend.proc).0[backend.number as usize] = Seat::Free { last_local_xid };
     }
 
     #[inline]
-    pub(crate) fn try_fast_path(&self, backend: &Backend, tag: LockTag, mode: LockMode) -> bool {
+    pub(crate) fn try_fast_path(&self, backend: &SharedLocker, tag: LockTag, mode: LockMode) -> bool {
         let Some((database, relation)) = unshared_relation(tag) else { return false };
         ModeSet::WEAK.contains(mode)
             && database == backend.fast_path.database
@@ -113,22 +113,22 @@ impl LockManager {
     /// [`LockManager::release`] must follow later.
     pub(crate) fn request(
         &self,
-        backend: &Arc<Backend>,
+        backend: &Arc<SharedLocker>,
         tag: LockTag,
         mode: LockMode,
         if_blocked: IfBlocked,
-    ) -> Result<Outcome> {
+    ) -> Result<Admission> {
         self.close_fast_path(backend, tag, mode)?;
         self.table.request(backend, tag, mode, if_blocked)
     }
 
     /// Like [`LockManager::request`], but grants the mode whoever else has it.
-    pub(crate) fn force(&self, backend: &Arc<Backend>, tag: LockTag, mode: LockMode) -> Result<()> {
+    pub(crate) fn force(&self, backend: &Arc<SharedLocker>, tag: LockTag, mode: LockMode) -> Result<()> {
         self.close_fast_path(backend, tag, mode)?;
         self.table.adopt(&backend.proc, backend, tag, mode.into())
     }
 
-    fn close_fast_path(&self, backend: &Backend, tag: LockTag, mode: LockMode) -> Result<()> {
+    fn close_fast_path(&self, backend: &SharedLocker, tag: LockTag, mode: LockMode) -> Result<()> {
         if let Some((database, relation)) = unshared_relation(tag).filter(|_| ModeSet::STRONG.contains(mode)) {
             let proc = &backend.proc;
             let seats = self.seats.read(proc);
@@ -141,7 +141,7 @@ impl LockManager {
 
     /// Gives up modes that the backend holds or has requested, wherever they now lie. `slots` are its own.
     #[inline]
-    pub(crate) fn release(&self, backend: &Backend, slots: &mut Slots, tag: LockTag, modes: ModeSet) {
+    pub(crate) fn release(&self, backend: &SharedLocker, slots: &mut Slots, tag: LockTag, modes: ModeSet) {
         let Some((database, relation)) = unshared_relation(tag) else { return self.table.release(backend, tag, modes) };
         let in_table = if database == backend.fast_path.database { slots.release(relation, modes) } else { modes };
         if !in_table.is_empty() {

@@ -63,7 +63,7 @@ impl Default for WaitSettings {
 }
 
 #[derive(Default)]
-struct Query {
+struct QueryText {
     /// The text outlives the statement, as `pg_stat_activity.query` does.
     text: Option<Arc<str>>,
     running: bool,
@@ -82,7 +82,7 @@ pub struct Proc {
     waker: AtomicWaker,
     wait_event: Mutex<Option<WaitEvent>>,
     settings: Mutex<WaitSettings>,
-    query: Mutex<Query>,
+    query: Mutex<QueryText>,
     steps: AtomicU32,
     slice: TimeSlice,
     deadlocks: AtomicU32,
@@ -141,7 +141,7 @@ impl Proc {
     /// Until [`Proc::end_query`], log records carry this text as their STATEMENT.
     pub fn start_query(&self, text: Arc<str>) {
         self.note(Event::Statement(&text));
-        *self.query.lock() = Query { text: Some(text), running: true };
+        *self.query.lock() = QueryText { text: Some(text), running: true };
     }
 
     pub fn end_query(&self) {

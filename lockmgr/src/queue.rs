@@ -21,20 +21,20 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::backend::Backend;
 use crate::mode::ModeSet;
+use crate::shared_locker::SharedLocker;
 use crate::wakeup::{Followers, wake_in_turn};
 use crate::{Instant, LockMode, LockTag};
 
 /// A backend that holds the lock, waits for it, or both. PostgreSQL calls this a PROCLOCK.
-pub(crate) struct Member {
-    pub backend: Arc<Backend>,
+pub(crate) struct ProcLock {
+    pub backend: Arc<SharedLocker>,
     pub held: ModeSet,
 }
 
 #[derive(Clone)]
 pub(crate) struct Waiter {
-    pub backend: Arc<Backend>,
+    pub backend: Arc<SharedLocker>,
     pub mode: LockMode,
     pub since: Instant,
     /// What the backend held in the lock table when it arrived. Rules 2 and 3 go by this, as on PostgreSQL, so a
@@ -48,7 +48,7 @@ pub(crate) enum IfBlocked {
     GiveUp,
 }
 
-pub(crate) enum Outcome {
+pub(crate) enum Admission {
     Granted,
     Queued,
     /// The request is blocked, and the backend will not wait.
@@ -60,12 +60,12 @@ pub(crate) enum Outcome {
 #[derive(Default)]
 pub(crate) struct Lock {
     /// The members are in order of arrival, as `pg_blocking_pids` and the log list them.
-    members: SmallVec<[Member; 2]>,
+    members: SmallVec<[ProcLock; 2]>,
     queue: Vec<Waiter>,
 }
 
 impl Lock {
-    pub fn members(&self) -> &[Member] {
+    pub fn members(&self) -> &[ProcLock] {
         &self.members
     }
 
@@ -73,21 +73,21 @@ impl Lock {
         &self.queue
     }
 
-    pub fn waiter(&self, backend: &Backend) -> Option<&Waiter> {
+    pub fn waiter(&self, backend: &SharedLocker) -> Option<&Waiter> {
         self.queue.iter().find(|waiter| waiter.backend.is(backend))
     }
 
-    pub fn place_of(&self, backend: &Backend) -> Option<usize> {
+    pub fn place_of(&self, backend: &SharedLocker) -> Option<usize> {
         self.queue.iter().position(|waiter| waiter.backend.is(backend))
     }
 
     /// Yields the other backends whose held modes block a request. These are the deadlock detector's hard edges.
-    pub fn holders_blocking(&self, backend: &Backend, mode: LockMode) -> impl Iterator<Item = &Arc<Backend>> {
+    pub fn holders_blocking(&self, backend: &SharedLocker, mode: LockMode) -> impl Iterator<Item = &Arc<SharedLocker>> {
         let blocking = self.members.iter().filter(move |member| mode.conflicts_with_any(member.held));
         blocking.map(|member| &member.backend).filter(move |holder| !holder.is(backend))
     }
 
-    pub fn request(&mut self, tag: LockTag, backend: &Arc<Backend>, mode: LockMode, if_blocked: IfBlocked) -> Outcome {
+    pub fn request(&mut self, tag: LockTag, backend: &Arc<SharedLocker>, mode: LockMode, wait: IfBlocked) -> Admission {
         let member = self.members.iter().find(|member| member.backend.is(backend));
         let held = member.map_or(ModeSet::EMPTY, |member| member.held);
         let place = self.queue.iter().position(|waiter| waiter.mode.conflicts_with_any(held));
@@ -95,37 +95,37 @@ impl Lock {
 
         if self.can_grant(backend, mode, ahead.iter().map(|waiter| waiter.mode).collect()) {
             self.grant(backend, mode.into());
-            return Outcome::Granted;
+            return Admission::Granted;
         }
-        if if_blocked == IfBlocked::GiveUp {
-            return Outcome::Refused;
+        if wait == IfBlocked::GiveUp {
+            return Admission::Refused;
         }
         if let Some(rival) = behind.first().filter(|rival| mode.conflicts_with_any(rival.held)) {
-            return Outcome::Deadlock(rival.clone());
+            return Admission::Deadlock(rival.clone());
         }
         let since = backend.proc.clock().now();
         self.queue.insert(ahead.len(), Waiter { backend: backend.clone(), mode, since, held });
         self.grant(backend, ModeSet::EMPTY);
         backend.start_waiting(tag);
-        Outcome::Queued
+        Admission::Queued
     }
 
     /// Applies rule 1.
-    fn can_grant(&self, backend: &Backend, mode: LockMode, wanted_ahead: ModeSet) -> bool {
+    fn can_grant(&self, backend: &SharedLocker, mode: LockMode, wanted_ahead: ModeSet) -> bool {
         !mode.conflicts_with_any(wanted_ahead) && self.holders_blocking(backend, mode).next().is_none()
     }
 
     /// Makes the backend a member that holds these modes, without asking whether it may.
-    pub fn grant(&mut self, backend: &Arc<Backend>, modes: ModeSet) {
+    pub fn grant(&mut self, backend: &Arc<SharedLocker>, modes: ModeSet) {
         match self.members.iter_mut().find(|member| member.backend.is(backend)) {
             Some(member) => member.held |= modes,
-            None => self.members.push(Member { backend: backend.clone(), held: modes }),
+            None => self.members.push(ProcLock { backend: backend.clone(), held: modes }),
         }
     }
 
     /// The backend neither holds nor wants these modes any longer. A waiter that gives up need not know whether it was
     /// granted in the meantime.
-    pub fn release(&mut self, backend: &Backend, modes: ModeSet) {
+    pub fn release(&mut self, backend: &SharedLocker, modes: ModeSet) {
         if self.waiter(backend).is_some_and(|waiter| modes.contains(waiter.mode)) {
             self.queue.retain(|waiter| !waiter.backend.is(backend));
             backend.stop_waiting(Followers::default());
@@ -164,7 +164,10 @@ impl Lock {
 }
 
 /// Yields the waiters in front of `waiter` that it may not pass. These are the deadlock detector's soft edges.
-pub(crate) fn waiters_blocking<'a>(queue: &'a [Waiter], waiter: &Waiter) -> impl Iterator<Item = &'a Arc<Backend>> {
+pub(crate) fn waiters_blocking<'a>(
+    queue: &'a [Waiter],
+    waiter: &Waiter,
+) -> impl Iterator<Item = &'a Arc<SharedLocker>> {
     let ahead = queue.iter().take_while(|other| !other.backend.is(&waiter.backend));
     ahead.filter(|other| waiter.mode.conflicts_with(other.mode)).map(|other| &other.backend)
 }

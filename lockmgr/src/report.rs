@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tuplock_base::{Error, error};
 
-use crate::deadlock::Wait;
+use crate::deadlock::CycleWait;
 use crate::table::LockTable;
 use crate::{LockMode, LockTag, Proc};
 
@@ -12,15 +12,15 @@ use crate::{LockMode, LockTag, Proc};
 const QUERY_BYTES: usize = 1023;
 
 /// Each wait of `cycle` is blocked by the next, and the last by the first. Only the log is told others' queries.
-pub(crate) fn deadlock(cycle: &[Wait]) -> Error {
+pub(crate) fn deadlock(cycle: &[CycleWait]) -> Error {
     let blockers = cycle.iter().cycle().skip(1).map(|next| next.backend.pid());
-    let waits = cycle.iter().zip(blockers).map(|(Wait { backend, tag, mode }, blocker)| {
+    let waits = cycle.iter().zip(blockers).map(|(CycleWait { backend, tag, mode }, blocker)| {
         format!("Process {} waits for {mode} on {tag}; blocked by process {blocker}.", backend.pid())
     });
     let detail = waits.collect::<Vec<_>>().join("\n");
 
     let mut log_detail = detail.clone();
-    for Wait { backend, .. } in cycle {
+    for CycleWait { backend, .. } in cycle {
         let query = backend.proc.query();
         let query = query.as_deref().unwrap_or("<command string not enabled>");
         log_detail += &format!("\nProcess {}: {}", backend.pid(), &query[..query.floor_char_boundary(QUERY_BYTES)]);
@@ -32,7 +32,7 @@ pub(crate) fn deadlock(cycle: &[Wait]) -> Error {
 
 /// What `log_lock_waits` has to say about a wait that has outlasted `deadlock_timeout`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Progress {
+pub(crate) enum WaitProgress {
     DetectedDeadlock,
     AvoidedDeadlock,
     StillWaiting,
@@ -44,17 +44,17 @@ pub(crate) fn wait(
     proc: &Proc,
     tag: LockTag,
     mode: LockMode,
-    progress: Progress,
+    progress: WaitProgress,
     waited: Duration,
 ) -> Error {
     let what = match progress {
-        Progress::DetectedDeadlock => format!("detected deadlock while waiting for {mode} on {tag}"),
-        Progress::AvoidedDeadlock => format!("avoided deadlock for {mode} on {tag} by rearranging queue order"),
-        Progress::StillWaiting => format!("still waiting for {mode} on {tag}"),
-        Progress::Acquired => format!("acquired {mode} on {tag}"),
+        WaitProgress::DetectedDeadlock => format!("detected deadlock while waiting for {mode} on {tag}"),
+        WaitProgress::AvoidedDeadlock => format!("avoided deadlock for {mode} on {tag} by rearranging queue order"),
+        WaitProgress::StillWaiting => format!("still waiting for {mode} on {tag}"),
+        WaitProgress::Acquired => format!("acquired {mode} on {tag}"),
     };
     let line = log_line(proc, &format!("{what} after {}.{:03} ms", waited.as_millis(), waited.as_micros() % 1000));
-    if progress == Progress::Acquired {
+    if progress == WaitProgress::Acquired {
         return line;
     }
     let (holders, waiters) = holders_and_waiters(table, proc, tag);

@@ -11,46 +11,46 @@ use std::task::Poll;
 use futures_util::future::select;
 use tuplock_base::{Error, Result, SqlState};
 
-use crate::backend::Backend;
-use crate::deadlock::{self, Verdict, Wait};
-use crate::queue::{IfBlocked, Outcome, Waiter};
-use crate::report::{self, Progress};
+use crate::deadlock::{self, CycleWait, Verdict};
+use crate::queue::{Admission, IfBlocked, Waiter};
+use crate::report::{self, WaitProgress};
+use crate::shared_locker::SharedLocker;
 use crate::{Blocked, Event, Instant, Interrupt, LockManager, LockMode, LockTag, Timeout, WaitEvent, WaitOutcome};
 
 /// Says what a wait is for, in the words of a CONTEXT line.
 pub(crate) type WaitContext<'a> = Option<&'a dyn Fn() -> String>;
 
 /// Dropping a request withdraws it, and wakes whoever stood behind it.
-pub(crate) struct Request<'a> {
+pub(crate) struct PendingRequest<'a> {
     manager: &'a LockManager,
-    backend: &'a Arc<Backend>,
+    backend: &'a Arc<SharedLocker>,
     tag: LockTag,
     mode: LockMode,
     context: WaitContext<'a>,
 }
 
-impl<'a> Request<'a> {
+impl<'a> PendingRequest<'a> {
     /// Returns the request if it was not granted at once.
     pub fn submit(
         manager: &'a LockManager,
-        backend: &'a Arc<Backend>,
+        backend: &'a Arc<SharedLocker>,
         tag: LockTag,
         mode: LockMode,
         if_blocked: IfBlocked,
         context: WaitContext<'a>,
-    ) -> Result<Option<Request<'a>>> {
-        let request = Request { manager, backend, tag, mode, context };
+    ) -> Result<Option<PendingRequest<'a>>> {
+        let request = PendingRequest { manager, backend, tag, mode, context };
         match manager.request(backend, tag, mode, if_blocked).map_err(|error| request.explain(error))? {
-            Outcome::Granted => {
+            Admission::Granted => {
                 request.keep();
                 Ok(None)
             }
-            outcome @ (Outcome::Queued | Outcome::Refused) => {
-                let event = if let Outcome::Queued = outcome { Event::Blocked } else { Event::Refused };
+            outcome @ (Admission::Queued | Admission::Refused) => {
+                let event = if let Admission::Queued = outcome { Event::Blocked } else { Event::Refused };
                 backend.proc.note(event(tag, mode));
                 Ok(Some(request))
             }
-            Outcome::Deadlock(rival) => {
+            Admission::Deadlock(rival) => {
                 backend.proc.note(Event::Blocked(tag, mode));
                 let reasons = request.reasons_against(&rival);
                 if let Some((historian, own)) = backend.proc.historian().zip(reasons.first()) {
@@ -58,8 +58,8 @@ impl<'a> Request<'a> {
                     historian.wait_ends(WaitOutcome::Deadlock);
                 }
                 request.become_victim(reasons);
-                let ours = Wait { backend: backend.clone(), tag, mode };
-                let theirs = Wait { backend: rival.backend, tag, mode: rival.mode };
+                let ours = CycleWait { backend: backend.clone(), tag, mode };
+                let theirs = CycleWait { backend: rival.backend, tag, mode: rival.mode };
                 Err(request.explain(report::deadlock(&[ours, theirs])))
             }
         }
@@ -105,18 +105,18 @@ impl<'a> Request<'a> {
         match verdict {
             Verdict::Deadlock(cycle, reasons) => {
                 self.become_victim(reasons);
-                self.log(Progress::DetectedDeadlock, start);
+                self.log(WaitProgress::DetectedDeadlock, start);
                 return Err(report::deadlock(&cycle));
             }
-            Verdict::Reordered => self.log(Progress::AvoidedDeadlock, start),
+            Verdict::Reordered => self.log(WaitProgress::AvoidedDeadlock, start),
             Verdict::BlockedByAutovacuum(worker) => worker.interrupt(Interrupt::Cancel),
             Verdict::NoDeadlock => {}
         }
         if !self.is_granted() {
-            self.log(Progress::StillWaiting, start);
+            self.log(WaitProgress::StillWaiting, start);
             proc.wait(event, self.granted()).await?;
         }
-        self.log(Progress::Acquired, start);
+        self.log(WaitProgress::Acquired, start);
         Ok(())
     }
 
@@ -152,7 +152,7 @@ impl<'a> Request<'a> {
         std::mem::forget(self);
     }
 
-    fn log(&self, progress: Progress, start: Instant) {
+    fn log(&self, progress: WaitProgress, start: Instant) {
         let proc = &self.backend.proc;
         if proc.wait_settings().log_lock_waits {
             let waited = proc.clock().now() - start;
@@ -169,9 +169,9 @@ impl<'a> Request<'a> {
     }
 }
 
-impl Drop for Request<'_> {
+impl Drop for PendingRequest<'_> {
     fn drop(&mut self) {
-        let Request { manager, backend, tag, mode, .. } = *self;
+        let PendingRequest { manager, backend, tag, mode, .. } = *self;
         backend.proc.set_deadline(Timeout::Lock, None);
         backend.proc.note(Event::Released(tag, mode));
         manager.release(backend, &mut backend.fast_path.slots.write(&backend.proc), tag, mode.into());

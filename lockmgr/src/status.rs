@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tuplock_base::{Pid, VirtualXid};
 
-use crate::backend::Backend;
 use crate::fast_path::Slots;
 use crate::queue::{Lock, Waiter, waiters_blocking};
+use crate::shared_locker::SharedLocker;
 use crate::{Instant, LockManager, LockMode, LockTag};
 
 /// A row of `pg_locks`. [`LockTag::locktype`] and [`LockTag::columns`] give its first ten columns.
@@ -110,7 +110,7 @@ impl LockManager {
         backend.and_then(|backend| self.blockers(&backend)).unwrap_or_default()
     }
 
-    fn blockers(&self, backend: &Backend) -> Option<Vec<Pid>> {
+    fn blockers(&self, backend: &SharedLocker) -> Option<Vec<Pid>> {
         let tag = backend.awaited()?;
         let locks = self.table.partition(tag).observe();
         let lock = locks.get(&tag)?;
@@ -133,7 +133,7 @@ impl LockManager {
     }
 }
 
-fn fast_path_rows(backend: &Backend, slots: &Slots) -> impl Iterator<Item = LockStatus> {
+fn fast_path_rows(backend: &SharedLocker, slots: &Slots) -> impl Iterator<Item = LockStatus> {
     let (database, virtual_transaction) = (backend.fast_path.database, backend.virtual_xid(slots));
     let relations = slots.locks().map(move |(relation, mode)| (LockTag::Relation { database, relation }, mode));
     let own = slots.transaction.filter(|lock| !lock.in_table);

@@ -11,9 +11,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use tuplock_base::{Result, error};
 
-use crate::backend::Backend;
 use crate::mode::ModeSet;
-use crate::queue::{IfBlocked, Lock, Outcome};
+use crate::queue::{Admission, IfBlocked, Lock};
+use crate::shared_locker::SharedLocker;
 use crate::{ExclusiveGuard, Latch, LockMode, LockTag, Proc, SharedGuard};
 
 const PARTITIONS: usize = 16;
@@ -45,18 +45,24 @@ impl LockTable {
         &self.partitions[partition_of(tag)].0
     }
 
-    pub fn request(&self, backend: &Arc<Backend>, tag: LockTag, mode: LockMode, wait: IfBlocked) -> Result<Outcome> {
+    pub fn request(
+        &self,
+        backend: &Arc<SharedLocker>,
+        tag: LockTag,
+        mode: LockMode,
+        wait: IfBlocked,
+    ) -> Result<Admission> {
         let mut locks = self.partition(tag).write(&backend.proc);
         Ok(self.find_or_add(&mut locks, tag)?.request(tag, backend, mode, wait))
     }
 
     /// Records modes that `holder` has held on the fast path until now.
-    pub fn adopt(&self, proc: &Proc, holder: &Arc<Backend>, tag: LockTag, modes: ModeSet) -> Result<()> {
+    pub fn adopt(&self, proc: &Proc, holder: &Arc<SharedLocker>, tag: LockTag, modes: ModeSet) -> Result<()> {
         self.find_or_add(&mut self.partition(tag).write(proc), tag)?.grant(holder, modes);
         Ok(())
     }
 
-    pub fn release(&self, backend: &Backend, tag: LockTag, modes: ModeSet) {
+    pub fn release(&self, backend: &SharedLocker, tag: LockTag, modes: ModeSet) {
         if let Entry::Occupied(mut lock) = self.partition(tag).write(&backend.proc).entry(tag) {
             lock.get_mut().release(backend, modes);
             if lock.get().members().is_empty() {

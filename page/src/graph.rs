@@ -13,7 +13,7 @@ const MARGIN: f64 = 26.0;
 const CROWD: usize = 4;
 const MAX_BOXES: usize = 24;
 
-struct Node<'a> {
+struct GraphNode<'a> {
     party: &'a Party,
     /// How many sessions the box stands for.
     size: usize,
@@ -76,7 +76,7 @@ fn simplify(edges: &[Edge]) -> (Vec<&Edge>, BTreeMap<&str, usize>) {
 }
 
 /// Each group of sessions that wait for each other gets rows of its own. Also says how many did not fit.
-fn arrange<'a>(edges: &[&'a Edge], sizes: &BTreeMap<&str, usize>) -> (BTreeMap<&'a str, Node<'a>>, usize) {
+fn arrange<'a>(edges: &[&'a Edge], sizes: &BTreeMap<&str, usize>) -> (BTreeMap<&'a str, GraphNode<'a>>, usize) {
     let parties: BTreeMap<&str, &Party> =
         edges.iter().flat_map(|it| [&it.waiter, &it.blocker]).map(|it| (&*it.id, it)).collect();
     let blockers = |id: &'a str| edges.iter().filter(move |it| it.waiter.id == id).map(|it| &*it.blocker.id);
@@ -105,7 +105,7 @@ fn arrange<'a>(edges: &[&'a Edge], sizes: &BTreeMap<&str, usize>) -> (BTreeMap<&
                 let row = heights.entry(column).and_modify(|row| *row += 1).or_insert(top);
                 nodes.insert(
                     id,
-                    Node { party: parties[id], size: sizes.get(id).copied().unwrap_or(1), place: (column, *row) },
+                    GraphNode { party: parties[id], size: sizes.get(id).copied().unwrap_or(1), place: (column, *row) },
                 );
                 pending.extend(waiters(id).map(|waiter| (waiter, column + 1)));
             }
@@ -120,7 +120,7 @@ fn corner((column, row): (usize, usize)) -> (f64, f64) {
     (MARGIN / 2.0 + column as f64 * PITCH.0, MARGIN + row as f64 * PITCH.1)
 }
 
-fn draw_box(Node { party, size, place }: &Node<'_>, class: &str, role: &str) -> Html {
+fn draw_box(GraphNode { party, size, place }: &GraphNode<'_>, class: &str, role: &str) -> Html {
     let (name, note) = match &party.name {
         _ if *size > 1 => (count(*size, "session"), "waiting alike".into()),
         Some(name) => (name.clone(), format!("{} · {role}", party.id)),
@@ -142,7 +142,7 @@ fn draw_box(Node { party, size, place }: &Node<'_>, class: &str, role: &str) -> 
 }
 
 /// One arrow for all of a session's waits for another, which can be on several segments.
-fn arrow(from: &Node<'_>, to: &Node<'_>, edges: &[&Edge], is_mutual: bool) -> Html {
+fn arrow(from: &GraphNode<'_>, to: &GraphNode<'_>, edges: &[&Edge], is_mutual: bool) -> Html {
     let ((x1, y1), (x2, y2)) = (corner(from.place), corner(to.place));
     let (side, middle) = (if x1 < x2 { 1.0 } else { -1.0 }, BOX.1 / 2.0);
     let (start, end, bend) = match from.place.0.abs_diff(to.place.0) {

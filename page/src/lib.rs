@@ -11,4 +11,4 @@ mod live;
 pub use edge::{Edge, Party, story};
 pub use graph::graph;
 pub use html::{Html, Markup, report};
-pub use live::{APPLICATION, Source, serve};
+pub use live::{APPLICATION, PageSource, serve};

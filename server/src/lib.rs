@@ -39,8 +39,8 @@ use tuplock_storage::durable::{Disk, Folder};
 
 use first_start::FirstStart;
 use listener::Listener;
-use wire::{Access, Ask, Door, TlsFiles};
-use worker::{End, Life, Workers};
+use wire::{AccessRules, Ask, Door, TlsFiles};
+use worker::{Life, StopReason, Workers};
 
 const MEMORY_LIMITS: [&str; 2] = ["max_statement_memory", "max_server_memory"];
 
@@ -121,8 +121,8 @@ impl Server {
     /// Completes only if the server stops itself: its log cannot be written, or its state can no longer be trusted.
     pub async fn failure(&self) -> io::Error {
         match self.workers.life().ended().await {
-            End::Failed(cause) => io::Error::other(cause),
-            End::Asked => std::future::pending().await,
+            StopReason::Failed(cause) => io::Error::other(cause),
+            StopReason::Asked => std::future::pending().await,
         }
     }
 }
@@ -245,7 +245,7 @@ impl Builder {
         let (database, life) = (first_start.database().into(), Life::default());
         first_start.run(&engine)?;
         engine.finish_setup().map_err(|error| io::Error::other(in_full(&error)))?;
-        let access = Access::new(engine.clone(), ask, tls, life.clone())?;
+        let access = AccessRules::new(engine.clone(), ask, tls, life.clone())?;
         let door = Door::new(engine.clone(), None, access.clone());
         let of_segments =
             of_segments.into_iter().zip(0..).map(|(it, id)| (it, Door::new(engine.clone(), Some(id), access.clone())));

@@ -34,10 +34,10 @@ pub struct Workers {
 
 /// Whether a server is still running. Any of its threads can stop it.
 #[derive(Clone, Default)]
-pub struct Life(watch::Sender<Option<End>>);
+pub struct Life(watch::Sender<Option<StopReason>>);
 
 #[derive(Clone)]
-pub enum End {
+pub enum StopReason {
     Asked,
     /// What the server has in memory cannot be trusted.
     Failed(String),
@@ -51,17 +51,17 @@ struct Inbox {
 
 impl Life {
     /// The first failure counts, even if the server was stopping already.
-    pub fn end(&self, end: End) {
+    pub fn end(&self, end: StopReason) {
         self.0.send_modify(|state| {
-            if !matches!(state, Some(End::Failed(_))) {
+            if !matches!(state, Some(StopReason::Failed(_))) {
                 *state = Some(end);
             }
         });
     }
 
-    pub async fn ended(&self) -> End {
+    pub async fn ended(&self) -> StopReason {
         let mut state = self.0.subscribe();
-        state.wait_for(Option::is_some).await.ok().and_then(|end| end.clone()).unwrap_or(End::Asked)
+        state.wait_for(Option::is_some).await.ok().and_then(|end| end.clone()).unwrap_or(StopReason::Asked)
     }
 
     pub fn has_ended(&self) -> bool {
@@ -74,7 +74,8 @@ impl Life {
             return;
         }
         if CriticalSection::was_interrupted() {
-            self.end(End::Failed("an internal error may have damaged shared state, so the server has stopped".into()));
+            let cause = "an internal error may have damaged shared state, so the server has stopped";
+            self.end(StopReason::Failed(cause.into()));
         }
         engine.log_without_session(&error!(INTERNAL_ERROR, "a task was ended by an internal error"));
     }
@@ -101,8 +102,8 @@ impl Workers {
                 }
             };
             tokio::select! {
-                Err(error) = accept(&engine, &entrances, &inboxes) => life.end(End::Failed(format!("could not listen: {error}"))),
-                error = engine.disk_failure() => life.end(End::Failed(in_full(&error))),
+                Err(error) = accept(&engine, &entrances, &inboxes) => life.end(StopReason::Failed(format!("could not listen: {error}"))),
+                error = engine.disk_failure() => life.end(StopReason::Failed(in_full(&error))),
                 () = autovacuum => {}
                 () = engine.clone().detect_global_deadlocks() => {}
                 _ = life.ended() => {}
@@ -122,16 +123,16 @@ impl Workers {
 
     pub fn stop(&mut self) -> io::Result<()> {
         let Some(engine) = self.engine.take() else { return Ok(()) };
-        self.life.end(End::Asked);
+        self.life.end(StopReason::Asked);
         for thread in self.threads.drain(..) {
             if thread.join().is_err() {
-                self.life.end(End::Failed("an internal error ended one of the server's threads".into()));
+                self.life.end(StopReason::Failed("an internal error ended one of the server's threads".into()));
             }
         }
         let end = self.life.0.borrow().clone();
         match end {
-            Some(End::Failed(cause)) => Err(io::Error::other(cause)),
-            _ => tuplock_session::close_engine(&engine).map_err(|error| io::Error::other(in_full(&error))),
+            Some(StopReason::Failed(cause)) => Err(io::Error::other(cause)),
+            _ => engine.close().map_err(|error| io::Error::other(in_full(&error))),
         }
     }
 }

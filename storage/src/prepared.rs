@@ -8,8 +8,8 @@ use std::sync::Arc;
 use tuplock_base::{Result, VirtualXid, Xid};
 use tuplock_lockmgr::{LockMode, LockTag, Locker, NO_PID, PredicateTarget, Proc, ProcKind, Serializable};
 
-use crate::proc_array::Backend;
-use crate::xact::Transaction;
+use crate::proc_array::ProcArrayEntry;
+use crate::xact::TransactionState;
 use crate::{Node, StoreId, Xact};
 
 /// All that a transaction has on a node, its rows aside.
@@ -27,7 +27,7 @@ pub struct Holdings {
 /// A backend with no session. Dropping it releases the locks.
 pub struct StandIn {
     node: Arc<Node>,
-    backend: Arc<Backend>,
+    backend: Arc<ProcArrayEntry>,
     locker: Locker,
 }
 
@@ -39,7 +39,7 @@ impl Drop for StandIn {
 
 pub struct PreparedXact {
     stand_in: StandIn,
-    transaction: Transaction,
+    transaction: TransactionState,
     serializable: Option<Serializable>,
 }
 
@@ -59,7 +59,7 @@ impl Xact {
         proc.inherit_ledger(self.proc());
         let locker = Locker::new(node.locks().clone(), proc, database);
         locker.stand_in_for(self.virtual_xid(), holdings.xid, &holdings.locks)?;
-        let backend = Arc::new(Backend::new(NO_PID, database));
+        let backend = Arc::new(ProcArrayEntry::new(NO_PID, database));
         backend.xid.set(Some(holdings.xid));
         node.procs.write(self.proc()).add(backend.clone());
         Ok(StandIn { node, backend, locker })
@@ -68,7 +68,7 @@ impl Xact {
     /// Leaves the transaction, without ending it.
     pub fn prepare(&self, stand_in: StandIn) -> PreparedXact {
         let serializable = self.leave_serializable(stand_in.locker.proc());
-        let transaction = self.exchange(Transaction::default());
+        let transaction = self.exchange(TransactionState::default());
         self.backend.xid.set(None);
         self.locker().commit_transaction();
         PreparedXact { stand_in, transaction, serializable }
@@ -94,6 +94,6 @@ impl Xact {
             let transaction = self.node().locks().predicates().restore(self.proc(), virtual_xid, &xids, targets);
             self.enter_serializable(transaction, self.snapshot());
         }
-        self.exchange(Transaction::restored(xids, holdings));
+        self.exchange(TransactionState::restored(xids, holdings));
     }
 }

@@ -58,7 +58,7 @@ impl PublishedXid {
 
 /// What a backend tells the others about its transaction.
 #[derive(Debug, Default)]
-pub(crate) struct Backend {
+pub(crate) struct ProcArrayEntry {
     pub pid: Pid,
     pub database: Oid,
     pub xid: PublishedXid,
@@ -69,9 +69,9 @@ pub(crate) struct Backend {
     building_safe_index: AtomicBool,
 }
 
-impl Backend {
-    pub fn new(pid: Pid, database: Oid) -> Backend {
-        Backend { pid, database, ..Backend::default() }
+impl ProcArrayEntry {
+    pub fn new(pid: Pid, database: Oid) -> ProcArrayEntry {
+        ProcArrayEntry { pid, database, ..ProcArrayEntry::default() }
     }
 
     pub fn begin(&self, vxid: VirtualXid) {
@@ -91,7 +91,7 @@ impl Backend {
 
 #[derive(Debug)]
 pub(crate) struct ProcArray {
-    backends: Vec<Arc<Backend>>,
+    backends: Vec<Arc<ProcArrayEntry>>,
     next_xid: Xid,
     /// Just past the newest xid that has ended: a snapshot's xmax.
     ended_below: Xid,
@@ -123,11 +123,11 @@ impl ProcArray {
         ProcArray { backends: Vec::new(), running: self.running.clone(), aborted: self.aborted.clone(), ..*self }
     }
 
-    pub fn add(&mut self, backend: Arc<Backend>) {
+    pub fn add(&mut self, backend: Arc<ProcArrayEntry>) {
         self.backends.push(backend);
     }
 
-    pub fn remove(&mut self, backend: &Arc<Backend>) {
+    pub fn remove(&mut self, backend: &Arc<ProcArrayEntry>) {
         self.backends.retain(|other| !Arc::ptr_eq(other, backend));
     }
 
@@ -193,14 +193,14 @@ impl ProcArray {
         self.horizon_among(|it| it.database == database)
     }
 
-    pub fn horizon_among(&self, counts: impl Fn(&Backend) -> bool) -> Xid {
+    pub fn horizon_among(&self, counts: impl Fn(&ProcArrayEntry) -> bool) -> Xid {
         let watchers = self.backends.iter().filter(|it| counts(it));
-        let oldest = |it: &Arc<Backend>| [it.xid.get(), it.xmin.get().filter(|_| !it.vacuuming.load(SeqCst))];
+        let oldest = |it: &Arc<ProcArrayEntry>| [it.xid.get(), it.xmin.get().filter(|_| !it.vacuuming.load(SeqCst))];
         watchers.flat_map(oldest).flatten().fold(self.ended_below, Xid::min)
     }
 
     /// The transactions in the database of `asker` that have a snapshot whose xmin is `limit` or older.
-    pub fn older_snapshots(&self, asker: &Backend, limit: Xid) -> Vec<VirtualXid> {
+    pub fn older_snapshots(&self, asker: &ProcArrayEntry, limit: Xid) -> Vec<VirtualXid> {
         let others = self.backends.iter().filter(|it| it.database == asker.database && it.pid != asker.pid);
         others
             .filter(|it| !it.vacuuming.load(SeqCst) && !it.building_safe_index.load(SeqCst))

@@ -25,13 +25,13 @@ pub(crate) struct Serial {
 }
 
 /// A serializable transaction that is reading one table. It is not kept across a wait.
-pub(crate) struct Reader<'a> {
+pub(crate) struct SerializableReader<'a> {
     pub xact: &'a Xact,
     serial: Ref<'a, Serial>,
     pub table: PredicateTarget,
 }
 
-impl Reader<'_> {
+impl SerializableReader<'_> {
     pub fn lock(&self, target: PredicateTarget) -> Result<()> {
         self.serial.transaction.lock(target)
     }
@@ -130,7 +130,7 @@ impl Xact {
 
     /// Returns `None` if this read need not be recorded. Checks of constraints, which use no snapshot, never are.
     #[inline]
-    pub(crate) fn reader(&self, relation: Relation<'_>, visibility: Visibility<'_>) -> Option<Reader<'_>> {
+    pub(crate) fn reader(&self, relation: Relation<'_>, visibility: Visibility<'_>) -> Option<SerializableReader<'_>> {
         let serial = Ref::filter_map(self.serial.borrow(), Option::as_ref).ok()?;
         if serial.transaction.is_safe() {
             drop(serial);
@@ -138,7 +138,7 @@ impl Xact {
             return None;
         }
         let counts = !relation.private && matches!(visibility, Visibility::Snapshot(_));
-        counts.then(|| Reader { xact: self, serial, table: relation.target() })
+        counts.then(|| SerializableReader { xact: self, serial, table: relation.target() })
     }
 
     /// Call this before each change to `relation` or its indexes. `target` says where, if anyone may have read there.

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use tuplock_base::{CommandId, Xid};
 
-use crate::proc_array::{Backend, ProcArray};
+use crate::proc_array::{ProcArray, ProcArrayEntry};
 
 /// A snapshot is cheap to clone. It counts towards `backend_xmin` until its last clone is dropped.
 #[derive(Clone, Debug)]
@@ -78,7 +78,7 @@ impl Drop for Taken {
 /// One backend's snapshots, and what it knows of the horizon.
 #[derive(Debug)]
 pub(crate) struct Snapshots {
-    backend: Arc<Backend>,
+    backend: Arc<ProcArrayEntry>,
     /// The xmins are in order, oldest first.
     xmins: RefCell<Vec<Xid>>,
     /// An old horizon is merely cautious, so it is computed again at most once per snapshot.
@@ -87,7 +87,7 @@ pub(crate) struct Snapshots {
 }
 
 impl Snapshots {
-    pub fn new(backend: Arc<Backend>) -> Rc<Snapshots> {
+    pub fn new(backend: Arc<ProcArrayEntry>) -> Rc<Snapshots> {
         let (xmins, horizon, horizon_is_fresh) = Default::default();
         Rc::new(Snapshots { backend, xmins, horizon, horizon_is_fresh })
     }

@@ -17,7 +17,7 @@ use tuplock_lockmgr::{Event, LockMode, LockTag, Locker, Owner, Proc, SchedulePoi
 use crate::durable::Batch;
 use crate::heap::{Oldest, Tallies, TargetPages};
 use crate::multixact::MultiXactCache;
-use crate::proc_array::Backend;
+use crate::proc_array::ProcArrayEntry;
 use crate::serializable::Serial;
 use crate::snapshot::Snapshots;
 use crate::store::Store;
@@ -36,7 +36,7 @@ pub(crate) enum Fate {
 }
 
 #[derive(Debug, Default)]
-struct Level {
+struct TransactionLevel {
     xid: Option<Xid>,
     created: Vec<StoreId>,
     dropped: Vec<StoreId>,
@@ -46,10 +46,10 @@ struct Level {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Transaction {
-    top: Level,
+pub(crate) struct TransactionState {
+    top: TransactionLevel,
     /// The open subtransactions, outermost first.
-    nested: Vec<Level>,
+    nested: Vec<TransactionLevel>,
     /// The xids of the open levels and their committed children, in order.
     xids: Vec<Xid>,
     command: CommandId,
@@ -59,18 +59,18 @@ pub(crate) struct Transaction {
     changes: Batch,
 }
 
-impl Transaction {
-    pub fn restored(xids: Vec<Xid>, holdings: &Holdings) -> Transaction {
+impl TransactionState {
+    pub fn restored(xids: Vec<Xid>, holdings: &Holdings) -> TransactionState {
         let (created, dropped) = (holdings.created.clone(), holdings.dropped.clone());
-        let top = Level { xid: Some(holdings.xid), created, dropped, ..Level::default() };
-        Transaction { top, xids, ..Transaction::default() }
+        let top = TransactionLevel { xid: Some(holdings.xid), created, dropped, ..TransactionLevel::default() };
+        TransactionState { top, xids, ..TransactionState::default() }
     }
 
-    fn innermost(&mut self) -> &mut Level {
+    fn innermost(&mut self) -> &mut TransactionLevel {
         self.nested.last_mut().unwrap_or(&mut self.top)
     }
 
-    fn level(&mut self, depth: usize) -> &mut Level {
+    fn level(&mut self, depth: usize) -> &mut TransactionLevel {
         depth.checked_sub(1).map_or(&mut self.top, |index| &mut self.nested[index])
     }
 
@@ -88,9 +88,9 @@ impl Transaction {
 pub struct Xact {
     node: Arc<Node>,
     locker: Locker,
-    pub(crate) backend: Arc<Backend>,
+    pub(crate) backend: Arc<ProcArrayEntry>,
     snapshots: Rc<Snapshots>,
-    current: RefCell<Transaction>,
+    current: RefCell<TransactionState>,
     pub(crate) serial: RefCell<Option<Serial>>,
     speculative_token: Cell<u32>,
     pub(crate) target_pages: RefCell<TargetPages>,
@@ -98,7 +98,7 @@ pub struct Xact {
 
 impl Xact {
     pub fn new(node: Arc<Node>, proc: Arc<Proc>, database: Oid) -> Xact {
-        let backend = Arc::new(Backend::new(proc.pid(), database));
+        let backend = Arc::new(ProcArrayEntry::new(proc.pid(), database));
         node.procs.write(&proc).add(backend.clone());
         Xact {
             locker: Locker::new(node.locks().clone(), proc, database),
@@ -137,7 +137,7 @@ impl Xact {
         self.backend.virtual_xid()
     }
 
-    pub(crate) fn exchange(&self, transaction: Transaction) -> Transaction {
+    pub(crate) fn exchange(&self, transaction: TransactionState) -> TransactionState {
         self.current.replace(transaction)
     }
 
@@ -182,7 +182,7 @@ impl Xact {
     pub fn begin_subtransaction(&self) {
         let mut current = self.current.borrow_mut();
         let changes_before = current.changes.bytes().len();
-        current.nested.push(Level { changes_before, ..Level::default() });
+        current.nested.push(TransactionLevel { changes_before, ..TransactionLevel::default() });
         self.locker.begin_subtransaction();
     }
 
@@ -241,7 +241,7 @@ impl Xact {
         self.assign_xid_at(&mut current, depth)
     }
 
-    fn assign_xid_at(&self, current: &mut Transaction, depth: usize) -> Result<Xid> {
+    fn assign_xid_at(&self, current: &mut TransactionState, depth: usize) -> Result<Xid> {
         if let Some(xid) = current.level(depth).xid {
             return Ok(xid);
         }

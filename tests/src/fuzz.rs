@@ -11,7 +11,7 @@ use fastrand::Rng;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tuplock::Server;
-use tuplock_isolation::{Place, Script, Spec};
+use tuplock_isolation::{Script, ScriptPlace, Spec};
 
 use crate::client::{Session, Stage};
 use crate::raw::Raw;
@@ -287,7 +287,7 @@ fn the_readers_of_specs_and_scripts() {
                 Ok(read) => assert!(read.permutations().next().is_some(), "{spec}"),
                 Err(error) => assert!(error.to_string().contains("fuzz.spec"), "{spec}"),
             }
-            if let Err(error) = Script::parse(Place { file: "fuzz.sql".into(), line: 1 }, &script) {
+            if let Err(error) = Script::parse(ScriptPlace { file: "fuzz.sql".into(), line: 1 }, &script) {
                 // An error in an included file names that file.
                 assert!(error.to_string().starts_with("fuzz.sql:") || script.contains("\\i"), "{script}");
             }

@@ -3,7 +3,7 @@
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tuplock::Server;
-use tuplock_page::Source;
+use tuplock_page::PageSource;
 
 use crate::client::{Stage, until};
 use crate::history::{bank, deadlock};
@@ -14,7 +14,7 @@ impl Page {
     async fn of(stage: &Stage) -> Page {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let page = Page(listener.local_addr().unwrap());
-        tokio::spawn(tuplock_page::serve(listener, vec![Source::new("", &stage.server.url())]));
+        tokio::spawn(tuplock_page::serve(listener, vec![PageSource::new("", &stage.server.url())]));
         page
     }
 

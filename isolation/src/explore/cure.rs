@@ -1,6 +1,6 @@
 //! What is usually done about a finding.
 
-use super::report::Edge;
+use super::report::CycleEdge;
 
 pub const OF_ANOMALY: &str = "Lock what you read before you act on it, with SELECT ... FOR NO KEY UPDATE, or let one \
     UPDATE compute the new value (SET n = n + 1). Where the decision rests on several rows, or on the absence of one, \
@@ -9,8 +9,8 @@ pub const OF_ANOMALY: &str = "Lock what you read before you act on it, with SELE
 pub const OF_INVARIANT: &str = "Make the rule a constraint if it can be one. If not, lock the rows that the check reads \
     before reading them, with SELECT ... FOR NO KEY UPDATE, or run at SERIALIZABLE and retry on error 40001.";
 
-pub fn of_deadlock(cycle: &[Edge]) -> String {
-    let any = |test: &dyn Fn(&Edge) -> bool| cycle.iter().any(test);
+pub fn of_deadlock(cycle: &[CycleEdge]) -> String {
+    let any = |test: &dyn Fn(&CycleEdge) -> bool| cycle.iter().any(test);
     let all = |kind: &str| cycle.iter().all(|edge| edge.kind == kind);
     let is_one_thing = cycle.array_windows().all(|[a, b]| (a.kind, &a.table, &a.key) == (b.kind, &b.table, &b.key));
     let is_key_lock =

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Find;
 use super::explain::Story;
 use super::lab::Lab;
-use super::report::State;
+use super::report::MomentState;
 use super::world::members;
 use crate::prose::one_line;
 use crate::sandbox::Sandbox;
@@ -42,7 +42,7 @@ pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story) -> Result<Strin
     let (workload, timeline) = (&lab.workload, &story.timeline);
     let shown =
         story.deadlock.as_ref().filter(|_| kind == Find::Deadlock).map_or(timeline.len(), |(length, _)| *length);
-    if timeline[..shown].iter().any(|moment| moment.state == State::Paused) {
+    if timeline[..shown].iter().any(|moment| moment.state == MomentState::Paused) {
         return Err("it needs a switch of sessions inside a statement, which a spec cannot ask for".into());
     } else if story.outcome.is_stuck {
         return Err("its sessions wait for ever, and so would the spec".into());
@@ -76,7 +76,7 @@ pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story) -> Result<Strin
         steps[session].push(format!("step {name} {}\n", block(sql)));
         // The wait that closes a cycle may be over before the tester looks.
         let is_brief = timeline.get(at + 1).is_some_and(|next| next.session == moment.session && !next.starts);
-        permutation += &format!(" {name}{}", if is_brief && moment.state == State::Waits { "(*)" } else { "" });
+        permutation += &format!(" {name}{}", if is_brief && moment.state == MomentState::Waits { "(*)" } else { "" });
     }
     for (session, name) in workload.names.iter().enumerate() {
         let wait = if members(story.checkers).any(|it| it == session) { "10ms" } else { "10s" };

@@ -9,12 +9,14 @@ use tuplock_session as sql;
 use super::health::Health;
 use super::lab::Lab;
 use super::monitor::Pace;
-use super::outcome::{Outcome, Rows, Sent};
-use super::report::{Edge, End, Exploration, Finding, Moment, SerialOrder, State, Statement, show_rows};
+use super::outcome::{Rows, RunOutcome, Sent};
+use super::report::{
+    CycleEdge, Exploration, Finding, Moment, MomentState, ScriptStatement, SearchEnd, SerialOrder, show_rows,
+};
 use super::run::{MAX_STEPS, Witness};
 use super::schedule::Schedule;
-use super::serial::{self, Difference, Mismatch, Transaction};
-use super::world::{self, Halt, Sessions, World, members};
+use super::serial::{self, CommittedTransaction, Difference, Mismatch};
+use super::world::{self, Halt, SessionSet, World, members};
 use super::{Find, cure, emit};
 use crate::script::InputError;
 
@@ -22,12 +24,12 @@ use crate::script::InputError;
 pub struct Story {
     pub timeline: Vec<Moment>,
     /// How much of the timeline leads up to the first deadlock, and its waits.
-    pub deadlock: Option<(usize, Vec<Edge>)>,
+    pub deadlock: Option<(usize, Vec<CycleEdge>)>,
     /// The session that the global detector cancelled, if it ended that deadlock.
     pub cancelled: Option<String>,
     /// The sessions whose deadlock check ran.
-    pub checkers: Sessions,
-    pub outcome: Outcome,
+    pub checkers: SessionSet,
+    pub outcome: RunOutcome,
     /// Statements that drop what the schema and the sessions have made.
     pub teardown: Vec<String>,
     health: Health,
@@ -37,9 +39,9 @@ struct Narrator<'a> {
     lab: &'a Lab<'a>,
     world: World<'a>,
     timeline: Vec<Moment>,
-    deadlock: Option<(usize, Vec<Edge>)>,
+    deadlock: Option<(usize, Vec<CycleEdge>)>,
     cancelled: Option<String>,
-    checkers: Sessions,
+    checkers: SessionSet,
 }
 
 pub fn witness(lab: &Lab, witness: &Witness) -> Result<Finding, InputError> {
@@ -57,7 +59,7 @@ pub fn replay(lab: &Lab, schedule: &Schedule) -> Result<Exploration, InputError>
     let misfit = || InputError("the replay token does not fit these scripts, or its run does not end".into());
     let halted = |halt| if let Halt::Input(error) = halt { error } else { misfit() };
     let story = tell(lab, schedule).map_err(halted)?.ok_or_else(misfit)?;
-    let mut report = Exploration::new(lab, End::Replay, 1);
+    let mut report = Exploration::new(lab, SearchEnd::Replay, 1);
     for kind in &lab.sought {
         report.findings.extend(finding(lab, *kind, schedule, &story).map_err(halted)?);
     }
@@ -107,7 +109,7 @@ impl Narrator<'_> {
         };
         let mut victim_at = None;
         for (number, sent) in party.sent.iter().enumerate().skip(ended) {
-            let state = if sent.code().is_some() { State::Failed } else { State::Done };
+            let state = if sent.code().is_some() { MomentState::Failed } else { MomentState::Done };
             self.timeline.push(moment(number, sent, state, show_answer(sent)));
             victim_at = victim_at.or(sent.has_lost_race().then_some(self.timeline.len()));
         }
@@ -115,20 +117,20 @@ impl Narrator<'_> {
         if let Some(current) = party.statement.as_ref().filter(|_| !has_only_checked) {
             let waited_for: Vec<&str> = members(self.world.blockers(session)).map(|it| names[it].as_str()).collect();
             let (state, note) = match (state, watch.turn.point) {
-                (world::State::Ready, Some(SchedulePoint::Commit)) => (State::Paused, "about to commit".into()),
-                (world::State::Ready, _) => (State::Paused, "partly done".into()),
-                _ if waited_for.is_empty() => (State::Sleeps, "sleeps".into()),
-                _ => (State::Waits, format!("waits for {}", waited_for.join(" and "))),
+                (world::State::Ready, Some(SchedulePoint::Commit)) => (MomentState::Paused, "about to commit".into()),
+                (world::State::Ready, _) => (MomentState::Paused, "partly done".into()),
+                _ if waited_for.is_empty() => (MomentState::Sleeps, "sleeps".into()),
+                _ => (MomentState::Waits, format!("waits for {}", waited_for.join(" and "))),
             };
             self.timeline.push(moment(party.sent.len(), &current.sent, state, note));
         } else if state == world::State::Done && party.has_left_work {
             let (session, note) = (names[session].clone(), "disconnects".into());
-            self.timeline.push(Moment { session, statement: None, starts: true, state: State::Done, note });
+            self.timeline.push(Moment { session, statement: None, starts: true, state: MomentState::Done, note });
         }
         drop(watch);
         if deadlock && self.deadlock.is_none() {
             let cycle = self.world.sandbox.connect()?.session().first_deadlock();
-            let edges: Vec<Edge> = cycle.into_iter().filter_map(|it| self.edge(it)).collect();
+            let edges: Vec<CycleEdge> = cycle.into_iter().filter_map(|it| self.edge(it)).collect();
             self.cancelled = edges.first().filter(|_| has_only_checked).map(|it| it.waiter.clone());
             self.deadlock = Some((victim_at.unwrap_or(self.timeline.len()), edges));
         }
@@ -141,17 +143,17 @@ impl Narrator<'_> {
         }
         // The global detector's victim fails in a turn of its own.
         if let (Some(victim), Some((length, _))) = (&self.cancelled, &mut self.deadlock) {
-            let has_failed = |it: &Moment| it.session == *victim && it.state == State::Failed;
+            let has_failed = |it: &Moment| it.session == *victim && it.state == MomentState::Failed;
             *length += self.timeline[*length..].iter().position(has_failed).map_or(0, |at| at + 1);
         }
         let health = Health::of(&self.lab.workload, &self.world.watch().parties)?;
         let teardown = emit::teardown([&self.world.sandbox, &self.lab.copy().fresh()])?;
         let Narrator { lab, world, timeline, deadlock, cancelled, checkers } = self;
-        Ok(Story { timeline, deadlock, cancelled, checkers, outcome: Outcome::of(lab, world)?, teardown, health })
+        Ok(Story { timeline, deadlock, cancelled, checkers, outcome: RunOutcome::of(lab, world)?, teardown, health })
     }
 
     /// Returns the waits of the shortest cycle through `first`, or if there is none, the waits that lead on from it.
-    fn hang(&self, first: usize) -> Result<Vec<Edge>, InputError> {
+    fn hang(&self, first: usize) -> Result<Vec<CycleEdge>, InputError> {
         let (waits, names) = (self.world.sandbox.connect()?.session().waits(), &self.lab.workload.names);
         let ends = |it: &sql::Edge| [it.waiter.pid, it.blocker.pid].map(|pid| self.world.session_of(pid));
         let between = |waiter, blocker| waits.iter().find(|it| ends(it) == [Some(waiter), Some(blocker)]);
@@ -179,7 +181,7 @@ impl Narrator<'_> {
         };
         let (Ok(path) | Err(path)) = search(false).or_else(|_| search(true));
         // A deferrable transaction waits for another's end, and for no lock.
-        let for_snapshot = |waiter: usize, blocker: usize| Edge {
+        let for_snapshot = |waiter: usize, blocker: usize| CycleEdge {
             waiter: names[waiter].clone(),
             blocker: names[blocker].clone(),
             kind: "transaction",
@@ -187,7 +189,7 @@ impl Narrator<'_> {
                 .statement
                 .as_ref()
                 .map(|it| statement(self.lab, waiter, &it.sent)),
-            ..Edge::default()
+            ..CycleEdge::default()
         };
         let edge = |&[waiter, blocker]: &[usize; 2]| {
             between(waiter, blocker)
@@ -197,7 +199,7 @@ impl Narrator<'_> {
         Ok(path.array_windows().map(edge).collect())
     }
 
-    fn edge(&self, wait: sql::Edge) -> Option<Edge> {
+    fn edge(&self, wait: sql::Edge) -> Option<CycleEdge> {
         let name = |it: &sql::Party| Some(self.lab.workload.names[self.world.session_of(it.pid)?].clone());
         let sent = |it: &sql::Party| {
             let (session, watch) = (self.world.session_of(it.pid)?, self.world.watch());
@@ -205,7 +207,7 @@ impl Narrator<'_> {
             let mut all = party.sent.iter().chain(party.statement.as_ref().map(|it| &it.sent));
             all.nth(it.statement.as_ref()?.number.checked_sub(1)?).map(|sent| statement(self.lab, session, sent))
         };
-        Some(Edge {
+        Some(CycleEdge {
             waiter: name(&wait.waiter)?,
             blocker: name(&wait.blocker)?,
             kind: wait.kind,
@@ -230,7 +232,7 @@ fn finding(lab: &Lab, kind: Find, schedule: &Schedule, story: &Story) -> Result<
             cycle.clone_from(edges);
             let mut names: Vec<&str> = edges.iter().map(|edge| edge.waiter.as_str()).collect();
             names.dedup();
-            let ending = match timeline.last().filter(|last| last.state == State::Failed) {
+            let ending = match timeline.last().filter(|last| last.state == MomentState::Failed) {
                 _ if let Some(victim) = &story.cancelled => format!("the global deadlock detector cancels {victim}"),
                 Some(last) => format!("{} is aborted", last.session),
                 None if outcome.is_stuck => "nothing ever ends the wait".into(),
@@ -252,8 +254,8 @@ fn finding(lab: &Lab, kind: Find, schedule: &Schedule, story: &Story) -> Result<
     Ok(Some(Finding { kind, summary, replay: schedule.to_string(), timeline, cycle, serial_orders, cure, spec }))
 }
 
-fn serial_order(lab: &Lab, outcome: &Outcome, Mismatch { order, difference }: &Mismatch) -> SerialOrder {
-    let label = |it: &Transaction| {
+fn serial_order(lab: &Lab, outcome: &RunOutcome, Mismatch { order, difference }: &Mismatch) -> SerialOrder {
+    let label = |it: &CommittedTransaction| {
         let (name, sent) = (&lab.workload.names[it.session], &outcome.sessions[it.session]);
         let has_several = sent.iter().filter(|it| it.commits).count() > 1;
         let line = statement(lab, it.session, &sent[it.first]).place.line;
@@ -288,9 +290,9 @@ fn without(rows: &Rows, others: &Rows) -> Rows {
     rows.iter().filter(is_own).cloned().collect()
 }
 
-fn statement(lab: &Lab, session: usize, sent: &Sent) -> Statement {
+fn statement(lab: &Lab, session: usize, sent: &Sent) -> ScriptStatement {
     let place = lab.workload.scripts[session].commands[sent.command].place.clone();
-    Statement { place, sql: sent.answer.query.to_string() }
+    ScriptStatement { place, sql: sent.answer.query.to_string() }
 }
 
 fn show_answer(Sent { answer, .. }: &Sent) -> String {

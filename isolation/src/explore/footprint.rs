@@ -16,14 +16,14 @@ pub const WRITE_PART: LockMode = RowExclusive;
 pub const READ_WHOLE: LockMode = Share;
 
 /// A node, and an entry of its lock table.
-pub type Lock = (usize, LockTag);
+pub type NodeLock = (usize, LockTag);
 
 /// A node, a table, and a place in it there.
 pub type Version = (usize, Oid, Tid);
 
 #[derive(Clone, Copy, Hash)]
 pub enum Thing {
-    Lock(Lock),
+    Lock(NodeLock),
     /// The graph that the deadlock detector searches.
     Waits,
     /// A row version's locks, and whether their holders run.
@@ -54,12 +54,12 @@ pub enum Thing {
 pub enum Read {
     Database,
     Table(Oid),
-    Range { table: Oid, range: Arc<Range> },
+    Range { table: Oid, range: Arc<KeyRange> },
 }
 
 /// The keys from `low` up to but not including `high`.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Range {
+pub struct KeyRange {
     pub index: Oid,
     pub low: Vec<u8>,
     pub high: Option<Vec<u8>>,
@@ -73,7 +73,7 @@ pub struct Footprint {
     uses: Vec<(u64, LockMode)>,
     /// The index keys of the rows that the step commits.
     entries: Vec<(Oid, Arc<[u8]>)>,
-    ranges: Vec<Arc<Range>>,
+    ranges: Vec<Arc<KeyRange>>,
 }
 
 pub fn hash(value: impl std::hash::Hash) -> u64 {

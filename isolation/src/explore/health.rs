@@ -9,7 +9,7 @@ use tuplock_base::SqlState;
 use tuplock_session::TransactionStatus;
 
 use super::knowledge::Position;
-use super::monitor::Party;
+use super::monitor::WatchedSession;
 use super::workload::Workload;
 use crate::script::InputError;
 
@@ -24,7 +24,7 @@ pub struct Health {
 
 impl Health {
     /// Judges one run. A statement that tuplock does not support is an error at once.
-    pub fn of(workload: &Workload, parties: &[Party]) -> Result<Health, InputError> {
+    pub fn of(workload: &Workload, parties: &[WatchedSession]) -> Result<Health, InputError> {
         let mut health = Health::default();
         for (session, (party, script)) in parties.iter().zip(&workload.scripts).enumerate() {
             let mut has_worked = vec![false; script.commands.len()];

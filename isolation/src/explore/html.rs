@@ -2,7 +2,7 @@
 
 use tuplock_page::{self as page, Html, Party, html};
 
-use super::report::{Edge, Exploration, Finding, Moment, State, Statement};
+use super::report::{CycleEdge, Exploration, Finding, Moment, MomentState, ScriptStatement};
 use super::text::{serial_order, title};
 
 impl Exploration {
@@ -17,7 +17,7 @@ impl Exploration {
 
     fn finding_in_html(&self, finding: &Finding) -> Html {
         let cycle: Vec<_> = finding.cycle.iter().map(edge).collect();
-        let has_victim = finding.timeline.iter().any(|it| it.state == State::Failed);
+        let has_victim = finding.timeline.iter().any(|it| it.state == MomentState::Failed);
         let victim = cycle.first().filter(|_| has_victim).map(|it| it.waiter.id.as_str());
         html!(
             "<section><h2>{}: {}</h2>{}{}<p><b>Usual cure:</b> {}</p></section>\
@@ -55,8 +55,8 @@ impl Exploration {
     }
 }
 
-fn edge(edge: &Edge) -> page::Edge {
-    let party = |id: &String, statement: &Option<Statement>, mode: Option<&str>| Party {
+fn edge(edge: &CycleEdge) -> page::Edge {
+    let party = |id: &String, statement: &Option<ScriptStatement>, mode: Option<&str>| Party {
         id: id.clone(),
         name: None,
         query: statement.as_ref().map(|it| it.sql.clone()),

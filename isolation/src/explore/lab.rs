@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use tuplock_base::Oid;
 use tuplock_session::Copier;
 
-use super::outcome::{Contents, Outcome, read_tables, table_names};
+use super::outcome::{Contents, RunOutcome, read_tables, table_names};
 use super::workload::Workload;
 use super::world::Halt;
 use super::{Explorer, Find, serial};
@@ -30,7 +30,7 @@ pub struct Lab<'a> {
 }
 
 /// Makes copies of the loaded schema, each of which replaces the one before.
-pub struct Copy<'a> {
+pub struct SchemaCopy<'a> {
     lab: &'a Lab<'a>,
     /// The copier is taken out only on drop.
     copier: Option<Copier>,
@@ -69,12 +69,12 @@ impl<'a> Lab<'a> {
         !self.explorer.tries_every_order
     }
 
-    pub fn copy(&'a self) -> Copy<'a> {
+    pub fn copy(&'a self) -> SchemaCopy<'a> {
         let spare = self.copiers.lock().pop();
-        Copy { lab: self, copier: spare.or_else(|| Some(Copier::new(&self.original.engine))) }
+        SchemaCopy { lab: self, copier: spare.or_else(|| Some(Copier::new(&self.original.engine))) }
     }
 
-    pub fn is_anomaly(&self, copy: &Copy, outcome: &Outcome) -> Result<bool, Halt> {
+    pub fn is_anomaly(&self, copy: &SchemaCopy, outcome: &RunOutcome) -> Result<bool, Halt> {
         if !self.seeks(Find::Anomaly) || outcome.is_stuck {
             return Ok(false);
         }
@@ -88,14 +88,14 @@ impl<'a> Lab<'a> {
     }
 }
 
-impl Copy<'_> {
+impl SchemaCopy<'_> {
     pub fn fresh(&self) -> Sandbox {
         let copier = self.copier.as_ref().expect("only dropping takes the copier");
         Sandbox { engine: copier.fresh(), ..self.lab.original.clone() }
     }
 }
 
-impl Drop for Copy<'_> {
+impl Drop for SchemaCopy<'_> {
     fn drop(&mut self) {
         self.lab.copiers.lock().extend(self.copier.take());
     }

@@ -42,10 +42,10 @@ pub use report::Exploration;
 
 use self::lab::Lab;
 use self::monitor::Pace;
-use self::report::End;
+use self::report::SearchEnd;
 use self::schedule::Schedule;
 use self::search::Search;
-use self::workload::Source;
+use self::workload::ScriptSource;
 use crate::Setup;
 use crate::script::InputError;
 
@@ -65,8 +65,8 @@ pub enum Find {
 /// A search, as `tuplock explore` makes it.
 #[derive(Default)]
 pub struct Explorer {
-    schemas: Vec<Source>,
-    sessions: Vec<Source>,
+    schemas: Vec<ScriptSource>,
+    sessions: Vec<ScriptSource>,
     setup: Setup,
     find: BTreeSet<Find>,
     invariants: Vec<String>,
@@ -85,25 +85,25 @@ impl Explorer {
 
     /// Adds a script that runs before the sessions do. Several run in order.
     pub fn schema(mut self, sql: impl Into<String>) -> Explorer {
-        self.schemas.push(Source::Text { name: "schema".into(), sql: sql.into() });
+        self.schemas.push(ScriptSource::Text { name: "schema".into(), sql: sql.into() });
         self
     }
 
     /// Adds a schema script from a file, or from a folder of migrations.
     pub fn schema_file(mut self, path: impl Into<PathBuf>) -> Explorer {
-        self.schemas.push(Source::File(path.into()));
+        self.schemas.push(ScriptSource::File(path.into()));
         self
     }
 
     /// Adds one session's script, which may use psql's `\gset` and `:name`.
     pub fn session(mut self, name: impl Into<String>, sql: impl Into<String>) -> Explorer {
-        self.sessions.push(Source::Text { name: name.into(), sql: sql.into() });
+        self.sessions.push(ScriptSource::Text { name: name.into(), sql: sql.into() });
         self
     }
 
     /// Adds a session's script from a file. A `.spec` file brings its setup and all its sessions.
     pub fn session_file(mut self, path: impl Into<PathBuf>) -> Explorer {
-        self.sessions.push(Source::File(path.into()));
+        self.sessions.push(ScriptSource::File(path.into()));
         self
     }
 
@@ -155,7 +155,7 @@ impl Explorer {
             let mut search = Search::new(lab);
             let end = search.run(Pace::Access)?;
             if let Some(mistake) =
-                search.health.mistake().filter(|_| search.witnesses.is_empty() && end == End::Complete)
+                search.health.mistake().filter(|_| search.witnesses.is_empty() && end == SearchEnd::Complete)
             {
                 return Err(mistake);
             }

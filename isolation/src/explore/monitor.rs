@@ -14,10 +14,10 @@ use tuplock_base::Oid;
 use tuplock_lockmgr::{Ending, Event, IndexKey, LockMode, Observer, SchedulePoint};
 use tuplock_session::TransactionStatus;
 
-use super::footprint::{Footprint, Lock, READ, READ_WHOLE, Range, Read, Thing, Version, WRITE, WRITE_PART};
+use super::footprint::{Footprint, KeyRange, NodeLock, READ, READ_WHOLE, Read, Thing, Version, WRITE, WRITE_PART};
 use super::knowledge::{Knowledge, Lesson};
 use super::outcome::Sent;
-use crate::script::{Answer, InputError};
+use crate::script::{InputError, PsqlAnswer};
 
 /// Where the running session stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,17 +41,17 @@ pub struct Monitor {
 
 pub struct Watch {
     knowledge: Arc<Knowledge>,
-    pub parties: Vec<Party>,
+    pub parties: Vec<WatchedSession>,
     pub lessons: BTreeSet<Lesson>,
     /// The footprint of the current step so far.
     pub footprint: Footprint,
-    pub turn: Progress,
+    pub turn: TurnProgress,
     pub changed_tables: BTreeSet<Oid>,
     pub has_run_commands: bool,
     /// How many statements have ended.
     ended: u32,
     /// Who has asked for which of the locks that are not known to be contested.
-    requests: Vec<(Lock, LockMode, usize)>,
+    requests: Vec<(NodeLock, LockMode, usize)>,
     /// For each version that an update has made in this run, the first version of its row.
     roots: BTreeMap<Version, Version>,
     /// The versions that committed transactions have updated or deleted.
@@ -59,7 +59,7 @@ pub struct Watch {
 }
 
 /// What has happened since the running session was let go.
-pub struct Progress {
+pub struct TurnProgress {
     session: usize,
     pace: Pace,
     pub points: u32,
@@ -76,9 +76,9 @@ pub struct Progress {
 }
 
 #[derive(Default)]
-pub struct Party {
+pub struct WatchedSession {
     pub sent: Vec<Sent>,
-    pub statement: Option<Statement>,
+    pub statement: Option<RunningStatement>,
     /// The backslash command that ended the session's script, and why.
     pub mistake: Option<(usize, InputError)>,
     /// The session disconnects with a transaction open, or with locks.
@@ -86,13 +86,13 @@ pub struct Party {
     /// How many waits for locks the session has begun.
     pub waits: u32,
     /// The locks that the session waits for. There can be several if it works on several nodes.
-    pub awaited: Vec<Lock>,
+    pub awaited: Vec<NodeLock>,
     /// The lock that the session waited for until it was woken.
-    promised: Option<Lock>,
+    promised: Option<NodeLock>,
     /// The values that the session's draws are to give, by command and source.
     pub feed: BTreeMap<(usize, Oid), VecDeque<i64>>,
     /// The locks that the session holds and others may wait for.
-    pub locks: Vec<(Lock, LockMode)>,
+    pub locks: Vec<(NodeLock, LockMode)>,
     is_serializable: bool,
     /// The rows that its transaction has locked, by their first versions, and the versions that it has replaced.
     rows: Vec<(Version, LockMode)>,
@@ -104,13 +104,13 @@ pub struct Party {
 }
 
 /// The statement that a session is running.
-pub struct Statement {
+pub struct RunningStatement {
     pub sent: Sent,
-    facts: Facts,
+    facts: StatementFacts,
 }
 
 #[derive(Default)]
-struct Facts {
+struct StatementFacts {
     is_command: bool,
     /// A command works under its locks until it commits. What a concurrent command does after that is not known.
     has_committed: bool,
@@ -145,7 +145,7 @@ impl Observer for Monitor {
 
     fn draw(&self, source: Oid, fresh: i64) -> i64 {
         let mut watch = self.watch.lock();
-        let Party { statement: Some(statement), feed, .. } = watch.party() else { return fresh };
+        let WatchedSession { statement: Some(statement), feed, .. } = watch.party() else { return fresh };
         let value = feed.get_mut(&(statement.sent.command, source)).and_then(VecDeque::pop_front).unwrap_or(fresh);
         statement.sent.draws.push((source, value));
         statement.facts.other_acts += 1;
@@ -153,21 +153,21 @@ impl Observer for Monitor {
     }
 }
 
-impl Party {
+impl WatchedSession {
     pub fn wake(&mut self) {
         if let [lock] = self.awaited[..] {
             (self.promised, self.awaited) = (Some(lock), Vec::new());
         }
     }
 
-    fn stop_awaiting(&mut self, lock: Lock) -> bool {
+    fn stop_awaiting(&mut self, lock: NodeLock) -> bool {
         self.awaited.iter().position(|it| *it == lock).map(|at| self.awaited.remove(at)).is_some()
     }
 }
 
-impl Progress {
-    fn new(session: usize, pace: Pace) -> Progress {
-        Progress {
+impl TurnProgress {
+    fn new(session: usize, pace: Pace) -> TurnProgress {
+        TurnProgress {
             session,
             pace,
             points: 0,
@@ -186,10 +186,10 @@ impl Watch {
     pub fn new(knowledge: Arc<Knowledge>, sessions: usize) -> Watch {
         Watch {
             knowledge,
-            parties: (0..sessions).map(|_| Party::default()).collect(),
+            parties: (0..sessions).map(|_| WatchedSession::default()).collect(),
             lessons: BTreeSet::new(),
             footprint: Footprint::default(),
-            turn: Progress::new(0, Pace::Statement),
+            turn: TurnProgress::new(0, Pace::Statement),
             changed_tables: BTreeSet::new(),
             has_run_commands: false,
             ended: 0,
@@ -199,16 +199,16 @@ impl Watch {
         }
     }
 
-    pub fn party(&mut self) -> &mut Party {
+    pub fn party(&mut self) -> &mut WatchedSession {
         &mut self.parties[self.turn.session]
     }
 
     pub fn begin_turn(&mut self, session: usize, pace: Pace) {
-        let last = mem::replace(&mut self.turn, Progress::new(session, pace));
+        let last = mem::replace(&mut self.turn, TurnProgress::new(session, pace));
         if let Some(statement) = &mut self.parties[last.session].statement {
             statement.facts.has_earlier_snapshot |= last.has_snapshot;
         }
-        if let Some(Facts { is_command: true, has_committed, .. }) =
+        if let Some(StatementFacts { is_command: true, has_committed, .. }) =
             self.parties[session].statement.as_ref().map(|it| &it.facts)
         {
             self.footprint.is_opaque |= has_committed;
@@ -224,11 +224,11 @@ impl Watch {
 
     pub fn begin_statement(&mut self, sent: Sent) {
         self.turn.has_snapshot = false;
-        self.party().statement = Some(Statement { sent, facts: Facts::default() });
+        self.party().statement = Some(RunningStatement { sent, facts: StatementFacts::default() });
     }
 
     /// A snapshot that outlives the statement, as a cursor's does, may be used for anything.
-    pub fn end_statement(&mut self, mut answer: Answer, status_after: TransactionStatus, leaves_snapshot: bool) {
+    pub fn end_statement(&mut self, mut answer: PsqlAnswer, status_after: TransactionStatus, leaves_snapshot: bool) {
         if leaves_snapshot {
             self.read(Read::Database);
         }
@@ -295,7 +295,7 @@ impl Watch {
     /// The running session's timer is about to fire, while it waits.
     pub fn note_timer(&mut self) {
         self.touch(Thing::Waits, WRITE);
-        let awaited: Vec<Lock> = self.parties.iter().flat_map(|party| party.awaited.clone()).collect();
+        let awaited: Vec<NodeLock> = self.parties.iter().flat_map(|party| party.awaited.clone()).collect();
         awaited.into_iter().for_each(|lock| self.touch(Thing::Lock(lock), WRITE));
     }
 
@@ -335,7 +335,7 @@ impl Watch {
                 self.in_statement(|statement| statement.facts.unsorted.extend((!in_key_order).then_some(table)));
                 self.read(Read::Range {
                     table,
-                    range: Arc::new(Range { index, low: low.into(), high: high.map(Vec::from) }),
+                    range: Arc::new(KeyRange { index, low: low.into(), high: high.map(Vec::from) }),
                 });
             }
             Event::Fetch(table) => self.read(Read::Table(table)),
@@ -376,7 +376,7 @@ impl Watch {
         }
     }
 
-    fn in_statement(&mut self, change: impl FnOnce(&mut Statement)) {
+    fn in_statement(&mut self, change: impl FnOnce(&mut RunningStatement)) {
         if let Some(statement) = &mut self.party().statement {
             change(statement);
         }

@@ -11,7 +11,7 @@ use tuplock_session::TransactionStatus;
 use super::Find;
 use super::lab::Lab;
 use super::world::World;
-use crate::script::{Answer, InputError, Psql};
+use crate::script::{InputError, Psql, PsqlAnswer};
 
 pub type Rows = Vec<Vec<Option<String>>>;
 /// The rows of tables, sorted, by the tables' names.
@@ -23,7 +23,7 @@ pub struct Sent {
     /// The statement's place among the script's commands.
     pub command: usize,
     /// The rows are sorted, since their order is promised only where it cannot vary.
-    pub answer: Answer,
+    pub answer: PsqlAnswer,
     pub status_before: TransactionStatus,
     pub status_after: TransactionStatus,
     pub commits: bool,
@@ -35,7 +35,7 @@ pub struct Sent {
     pub ended: u32,
 }
 
-pub struct Outcome {
+pub struct RunOutcome {
     pub sessions: Vec<Vec<Sent>>,
     /// This has only the tables that differ from what the schema left.
     pub contents: Contents,
@@ -48,7 +48,7 @@ pub struct Outcome {
 impl Sent {
     pub fn new(command: usize, query: Arc<str>, status: TransactionStatus) -> Sent {
         let (commits, introspects, draws, ended) = Default::default();
-        let answer = Answer { query, ..Answer::default() };
+        let answer = PsqlAnswer { query, ..PsqlAnswer::default() };
         Sent { command, answer, status_before: status, status_after: status, commits, introspects, draws, ended }
     }
 
@@ -67,13 +67,13 @@ impl Sent {
     }
 }
 
-impl Outcome {
-    pub fn of(lab: &Lab, world: World) -> Result<Outcome, InputError> {
+impl RunOutcome {
+    pub fn of(lab: &Lab, world: World) -> Result<RunOutcome, InputError> {
         let sessions = world.watch().parties.iter_mut().map(|party| mem::take(&mut party.sent)).collect();
         let is_stuck = world.waiting() != 0;
-        let mut outcome = Outcome { sessions, contents: Contents::new(), is_stuck, broken_invariant: None };
+        let mut outcome = RunOutcome { sessions, contents: Contents::new(), is_stuck, broken_invariant: None };
         if !is_stuck && lab.seeks(Find::Anomaly) {
-            outcome.contents = Outcome::contents_after(lab, &world)?;
+            outcome.contents = RunOutcome::contents_after(lab, &world)?;
         }
         if is_stuck || !lab.seeks(Find::Invariant) {
             return Ok(outcome);

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use super::footprint::Footprint;
 use super::schedule::{Schedule, Turn};
-use super::world::Sessions;
+use super::world::SessionSet;
 
-pub struct Step {
+pub struct RunStep {
     pub session: usize,
     /// The step's own turn and, if statements are not cut, the turns of the sessions that it woke.
     pub turns: Vec<Turn>,
@@ -28,11 +28,11 @@ pub struct Race {
     /// The session of the later one.
     pub rival: usize,
     /// The sessions that can go first, in place of `step`, in a run that has the later one before it.
-    pub starters: Sessions,
+    pub starters: SessionSet,
 }
 
-pub struct Order<'a> {
-    steps: &'a [Step],
+pub struct HappensBefore<'a> {
+    steps: &'a [RunStep],
     sessions: usize,
     /// For each step and session: one more than the last step of that session that is or happens before it.
     clocks: Vec<u32>,
@@ -47,10 +47,11 @@ pub struct Length {
     turns: usize,
 }
 
-impl<'a> Order<'a> {
+impl<'a> HappensBefore<'a> {
     /// Finds only the races whose later step is `first_new` or after.
-    pub fn of(steps: &'a [Step], sessions: usize, first_new: usize) -> Order<'a> {
-        let mut order = Order { steps, sessions, clocks: Vec::with_capacity(steps.len() * sessions), races: vec![] };
+    pub fn of(steps: &'a [RunStep], sessions: usize, first_new: usize) -> HappensBefore<'a> {
+        let mut order =
+            HappensBefore { steps, sessions, clocks: Vec::with_capacity(steps.len() * sessions), races: vec![] };
         let (mut latest, mut rivals) = (vec![None; sessions], Vec::new());
         for (later, step) in steps.iter().enumerate() {
             order.clocks.resize((later + 1) * sessions, 0);
@@ -83,7 +84,7 @@ impl<'a> Order<'a> {
 
     /// Finds the sessions that can begin a run in which the race is reversed. That run has the steps between the two
     /// that do not depend on the earlier, and then the later. A session can begin if its first step depends on none.
-    fn starters(&self, earlier: usize, later: usize) -> Sessions {
+    fn starters(&self, earlier: usize, later: usize) -> SessionSet {
         let (mut firsts, mut seen, mut starters) = (Vec::new(), 0, 0);
         for step in (earlier + 1..later).filter(|step| !self.precedes(earlier, *step)).chain([later]) {
             let session = 1 << self.steps[step].session;
@@ -123,7 +124,7 @@ impl<'a> Order<'a> {
     }
 
     pub fn length(&self, order: &[usize]) -> Length {
-        let steps: Vec<&Step> = order.iter().map(|step| &self.steps[*step]).collect();
+        let steps: Vec<&RunStep> = order.iter().map(|step| &self.steps[*step]).collect();
         Length {
             switches_inside_statements: steps
                 .windows(2)

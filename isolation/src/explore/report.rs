@@ -5,14 +5,14 @@ use serde::Serialize;
 use super::Find;
 use super::lab::Lab;
 use super::outcome::Rows;
-use crate::script::Place;
+use crate::script::ScriptPlace;
 
 /// What a search has found. Its `Display` is the report that `tuplock explore` prints.
 #[derive(Clone, Debug, Serialize)]
 pub struct Exploration {
     pub(super) sessions: Vec<String>,
     pub(super) sought: Vec<Find>,
-    pub(super) search: End,
+    pub(super) search: SearchEnd,
     pub(super) runs: u64,
     pub(super) findings: Vec<Finding>,
     pub(super) warnings: Vec<String>,
@@ -24,7 +24,7 @@ pub struct Exploration {
 /// Why a search ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum End {
+pub enum SearchEnd {
     Complete,
     /// The search had a finding of each kind that it sought.
     Found,
@@ -41,7 +41,7 @@ pub struct Finding {
     pub replay: String,
     pub timeline: Vec<Moment>,
     /// The waits of a deadlock, from its victim on.
-    pub cycle: Vec<Edge>,
+    pub cycle: Vec<CycleEdge>,
     /// Some of the serial orders that were tried for an anomaly.
     pub serial_orders: Vec<SerialOrder>,
     pub cure: String,
@@ -51,9 +51,9 @@ pub struct Finding {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Statement {
+pub struct ScriptStatement {
     #[serde(flatten)]
-    pub place: Place,
+    pub place: ScriptPlace,
     pub sql: String,
 }
 
@@ -62,17 +62,17 @@ pub struct Statement {
 pub struct Moment {
     pub session: String,
     /// There is no statement when the session disconnects.
-    pub statement: Option<Statement>,
+    pub statement: Option<ScriptStatement>,
     /// This is false if the session resumes a statement that has waited or was paused.
     pub starts: bool,
-    pub state: State,
+    pub state: MomentState,
     /// The answer, whom the session waits for, or how far it has come.
     pub note: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum State {
+pub enum MomentState {
     Done,
     Failed,
     Waits,
@@ -82,7 +82,7 @@ pub enum State {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Edge {
+pub struct CycleEdge {
     pub waiter: String,
     pub blocker: String,
     /// "row", "unique key", "table" or another kind of relation, "advisory lock", "object", "catalog entry" or
@@ -91,10 +91,10 @@ pub struct Edge {
     pub table: Option<String>,
     pub key: Option<String>,
     pub mode: Option<&'static str>,
-    pub waiting_statement: Option<Statement>,
+    pub waiting_statement: Option<ScriptStatement>,
     pub held_mode: Option<&'static str>,
     /// The earlier statement that took the lock. With none, the blocker is only ahead in a queue, or is waited out.
-    pub locking_statement: Option<Statement>,
+    pub locking_statement: Option<ScriptStatement>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub segment: Option<i32>,
 }
@@ -104,7 +104,7 @@ pub struct SerialOrder {
     /// The order, up to the transaction that differs.
     pub transactions: Vec<String>,
     /// The statement whose answer differs, or else the table whose rows do. With neither, the order cannot be run.
-    pub statement: Option<Statement>,
+    pub statement: Option<ScriptStatement>,
     pub table: Option<String>,
     /// The answer in this order and in the failing run, or the rows that only one of the two has.
     pub serial: String,
@@ -127,14 +127,14 @@ pub fn show_rows(rows: &Rows) -> String {
 }
 
 impl Exploration {
-    pub(super) fn new(lab: &Lab, search: End, runs: u64) -> Exploration {
+    pub(super) fn new(lab: &Lab, search: SearchEnd, runs: u64) -> Exploration {
         let (sessions, sought) = (lab.workload.names.clone(), lab.sought.iter().copied().collect());
         Exploration { sessions, sought, search, runs, findings: Vec::new(), warnings: Vec::new(), timeline: Vec::new() }
     }
 
     /// Whether every order was covered and nothing was found. A search that was cut off is never safe.
     pub fn is_safe(&self) -> bool {
-        self.search == End::Complete && self.findings.is_empty()
+        self.search == SearchEnd::Complete && self.findings.is_empty()
     }
 
     /// The kinds of which there is a finding.

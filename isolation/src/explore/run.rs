@@ -10,10 +10,10 @@ use super::health::Health;
 use super::knowledge::{Knowledge, Lesson};
 use super::lab::Lab;
 use super::monitor::Pace;
-use super::outcome::Outcome;
-use super::races::{Length, Order, Race, Step};
+use super::outcome::RunOutcome;
+use super::races::{HappensBefore, Length, Race, RunStep};
 use super::schedule::Schedule;
-use super::world::{Halt, Moves, Sessions, World, members};
+use super::world::{Halt, Moves, SessionSet, World, members};
 
 /// A longer run is given up, as one that may never end.
 pub const MAX_STEPS: usize = 10_000;
@@ -57,14 +57,14 @@ pub struct Witness {
     pub schedules: Vec<Schedule>,
 }
 
-pub fn sleepers(asleep: &Asleep) -> Sessions {
+pub fn sleepers(asleep: &Asleep) -> SessionSet {
     asleep.iter().fold(0, |set, (session, _)| set | 1 << session)
 }
 
 pub fn run(lab: &Lab, knowledge: &Arc<Knowledge>, pace: Pace, job: &Job) -> Result<Trial, Halt> {
     let (copy, scripts) = (lab.copy(), &lab.workload.scripts);
     let mut world = World::new(copy.fresh(), scripts, knowledge.clone(), lab.deadline)?;
-    let (mut trial, mut steps, mut asleep) = (Trial::default(), Vec::<Step>::new(), Asleep::new());
+    let (mut trial, mut steps, mut asleep) = (Trial::default(), Vec::<RunStep>::new(), Asleep::new());
     let (first_new, mut wakers, mut deadlock) = (job.prefix.len().saturating_sub(1), vec![None; scripts.len()], None);
     let is_whole = loop {
         let (moves, number) = (world.moves(), steps.len());
@@ -93,7 +93,8 @@ pub fn run(lab: &Lab, knowledge: &Arc<Knowledge>, pace: Pace, job: &Job) -> Resu
             let asleep = mem::replace(&mut asleep, if lab.reduces() { still } else { Asleep::new() });
             trial.choices.push(Choice { moves, asleep, session, footprint: footprint.clone() });
         }
-        steps.push(Step { session, turns, footprint, woken_by, is_cut, is_timer: moves.timers() >> session & 1 == 1 });
+        let is_timer = moves.timers() >> session & 1 == 1;
+        steps.push(RunStep { session, turns, footprint, woken_by, is_cut, is_timer });
     };
     trial.lessons = mem::take(&mut world.watch().lessons);
     trial.health = Health::of(&lab.workload, &world.watch().parties)?;
@@ -101,11 +102,11 @@ pub fn run(lab: &Lab, knowledge: &Arc<Knowledge>, pace: Pace, job: &Job) -> Resu
         trial.choices.truncate(1);
         return Ok(trial);
     }
-    let mut order = Order::of(&steps, scripts.len(), first_new);
+    let mut order = HappensBefore::of(&steps, scripts.len(), first_new);
     trial.races = mem::take(&mut order.races);
     let mut kinds = Vec::from_iter((deadlock.is_some() || is_whole && world.waiting() != 0).then_some(Find::Deadlock));
     if is_whole {
-        let outcome = Outcome::of(lab, world)?;
+        let outcome = RunOutcome::of(lab, world)?;
         trial.outcome = Some(outcome.hash());
         kinds.extend(outcome.broken_invariant.map(|_| Find::Invariant));
         kinds.extend(lab.is_anomaly(&copy, &outcome)?.then_some(Find::Anomaly));
@@ -116,7 +117,7 @@ pub fn run(lab: &Lab, knowledge: &Arc<Knowledge>, pace: Pace, job: &Job) -> Resu
     Ok(trial)
 }
 
-fn witness(kind: Find, steps: &[Step], order: &Order, goal: Option<usize>) -> Witness {
+fn witness(kind: Find, steps: &[RunStep], order: &HappensBefore, goal: Option<usize>) -> Witness {
     let (short, whole) = (order.shorten(goal), Vec::from_iter(0..steps.len()));
     // Left to themselves, the sessions make the last waiter the victim, as PostgreSQL usually does.
     let open_ended = goal.filter(|goal| steps[*goal].is_timer).map(|_| &short[..short.len() - 1]);

@@ -20,9 +20,9 @@ use super::health::Health;
 use super::knowledge::Knowledge;
 use super::lab::Lab;
 use super::monitor::Pace;
-use super::report::End;
+use super::report::SearchEnd;
 use super::run::{Asleep, Job, Trial, Witness, run, sleepers};
-use super::world::{Halt, Sessions, check_time, members};
+use super::world::{Halt, SessionSet, check_time, members};
 use crate::script::InputError;
 
 const BATCH: u64 = 128;
@@ -41,15 +41,15 @@ pub struct Search<'a> {
 }
 
 /// A state. It is dropped once nothing at or below it is left to try.
-struct Node {
+struct SearchNode {
     /// The parent state, and the move that leads here from it.
-    parent: Option<(Rc<Node>, usize)>,
-    possible: Sessions,
+    parent: Option<(Rc<SearchNode>, usize)>,
+    possible: SessionSet,
     /// The moves that were asleep on arrival, and those that have been made here.
     done: RefCell<Asleep>,
     /// The moves that are done, under way or waiting.
-    chosen: Cell<Sessions>,
-    waiting: Cell<Sessions>,
+    chosen: Cell<SessionSet>,
+    waiting: Cell<SessionSet>,
     /// The state is on the stack or in the batch. Its moves go one at a time, since each puts the one before to sleep.
     is_listed: Cell<bool>,
 }
@@ -61,34 +61,34 @@ impl<'a> Search<'a> {
     }
 
     /// Whole statements come first: there are far fewer orders of them, and a finding there is the easiest to read.
-    pub fn run(&mut self, fine: Pace) -> Result<End, InputError> {
-        let mut end = End::Complete;
+    pub fn run(&mut self, fine: Pace) -> Result<SearchEnd, InputError> {
+        let mut end = SearchEnd::Complete;
         for pace in [Pace::Statement, fine] {
             end = loop {
                 match self.pass(pace) {
                     Ok(Some(end)) => break end,
                     Ok(None) => {}
-                    Err(Halt::OutOfTime) => break End::Timeout,
+                    Err(Halt::OutOfTime) => break SearchEnd::Timeout,
                     Err(Halt::Input(error)) => return Err(error),
                 }
             };
-            if end != End::Complete || (self.all_found_at.is_some() && pace != fine) {
-                return Ok(if self.all_found_at.is_some() { End::Found } else { end });
+            if end != SearchEnd::Complete || (self.all_found_at.is_some() && pace != fine) {
+                return Ok(if self.all_found_at.is_some() { SearchEnd::Found } else { end });
             }
         }
         Ok(end)
     }
 
     /// Returns `None` if the search has learnt something, and must start again.
-    fn pass(&mut self, pace: Pace) -> Result<Option<End>, Halt> {
-        let (mut stack, mut batch, mut end) = (Vec::new(), vec![None], End::Complete);
+    fn pass(&mut self, pace: Pace) -> Result<Option<SearchEnd>, Halt> {
+        let (mut stack, mut batch, mut end) = (Vec::new(), vec![None], SearchEnd::Complete);
         while !batch.is_empty() {
             if self.all_found_at.is_some_and(|runs| self.runs >= runs + RUNS_FOR_SHORTER) {
-                return Ok(Some(End::Found));
+                return Ok(Some(SearchEnd::Found));
             }
             let allowed = self.lab.explorer.max_runs.map_or(u64::MAX, |most| most.saturating_sub(self.runs));
             if allowed == 0 {
-                return Ok(Some(End::MaxRuns));
+                return Ok(Some(SearchEnd::MaxRuns));
             }
             check_time(self.lab.deadline)?;
             let is_cut = batch.len() as u64 > allowed;
@@ -100,13 +100,13 @@ impl<'a> Search<'a> {
             for (start, trial) in batch.into_iter().zip(trials) {
                 let mut trial = trial?;
                 lessons.append(&mut trial.lessons);
-                end = if trial.is_too_long { End::RunTooLong } else { end };
+                end = if trial.is_too_long { SearchEnd::RunTooLong } else { end };
                 self.tally(&mut trial);
                 self.grow(start, trial, &mut stack);
             }
             self.lab.explorer.progress.iter().for_each(|show| show(self.runs));
             if is_cut {
-                return Ok(Some(End::MaxRuns));
+                return Ok(Some(SearchEnd::MaxRuns));
             } else if !lessons.is_empty() {
                 Arc::make_mut(&mut self.knowledge).learn(lessons);
                 return Ok(None);
@@ -131,14 +131,14 @@ impl<'a> Search<'a> {
     }
 
     /// Adds a run's states to the tree, and the moves that it asks for.
-    fn grow(&self, start: Option<Rc<Node>>, trial: Trial, stack: &mut Vec<Rc<Node>>) {
-        let mut path: Vec<Rc<Node>> =
+    fn grow(&self, start: Option<Rc<SearchNode>>, trial: Trial, stack: &mut Vec<Rc<SearchNode>>) {
+        let mut path: Vec<Rc<SearchNode>> =
             iter::successors(start.clone(), |it| Some(it.parent.as_ref()?.0.clone())).collect();
         path.reverse();
         let mut last_move = None;
         for choice in trial.choices {
             if last_move.is_some() || start.is_none() {
-                let node = Node {
+                let node = SearchNode {
                     parent: path.last().cloned().zip(last_move),
                     possible: choice.moves.all(),
                     chosen: Cell::new(sleepers(&choice.asleep) | 1 << choice.session),
@@ -166,15 +166,15 @@ impl<'a> Search<'a> {
     }
 }
 
-impl Node {
-    fn choose(&self, moves: Sessions) {
+impl SearchNode {
+    fn choose(&self, moves: SessionSet) {
         self.waiting.update(|waiting| waiting | moves & !self.chosen.get());
         self.chosen.update(|chosen| chosen | moves);
     }
 }
 
 /// Takes the next of a node's waiting moves. With no node, it is the first run.
-fn job(start: &Option<Rc<Node>>) -> Job {
+fn job(start: &Option<Rc<SearchNode>>) -> Job {
     let Some(node) = start else { return Job { prefix: Vec::new(), asleep: Vec::new() } };
     let session = node.waiting.get().trailing_zeros() as usize;
     node.waiting.update(|waiting| waiting & !(1 << session));

@@ -9,9 +9,9 @@ use std::time::Instant;
 
 use tuplock_session::TransactionStatus::{Idle, InTransaction};
 
-use super::lab::{Copy, Lab};
+use super::lab::{Lab, SchemaCopy};
 use super::monitor::Pace;
-use super::outcome::{Contents, Outcome, Sent};
+use super::outcome::{Contents, RunOutcome, Sent};
 use super::world::{Halt, State, World, check_time};
 use crate::script::{Action, Command, Script, Sql};
 
@@ -20,7 +20,7 @@ const SHOWN_ORDERS: usize = 6;
 
 /// A committed transaction.
 #[derive(Clone, Copy)]
-pub struct Transaction {
+pub struct CommittedTransaction {
     pub session: usize,
     /// The range of its statements, among those that its session sent.
     pub first: usize,
@@ -29,7 +29,7 @@ pub struct Transaction {
 
 pub struct Mismatch {
     /// The order goes up to the transaction that differs.
-    pub order: Vec<Transaction>,
+    pub order: Vec<CommittedTransaction>,
     pub difference: Difference,
 }
 
@@ -44,8 +44,8 @@ pub enum Difference {
 /// Returns `None` if some order matches. The order of the commits is tried first, since it usually does.
 pub fn mismatches(
     lab: &Lab,
-    copy: &Copy,
-    outcome: &Outcome,
+    copy: &SchemaCopy,
+    outcome: &RunOutcome,
     deadline: Option<Instant>,
 ) -> Result<Option<Vec<Mismatch>>, Halt> {
     let mut all = Vec::new();
@@ -72,7 +72,7 @@ pub fn mismatches(
 }
 
 /// What a session sends in a serial run. Its committed transactions are added to `committed`.
-fn script(lab: &Lab, outcome: &Outcome, session: usize, committed: &mut Vec<Transaction>) -> Script {
+fn script(lab: &Lab, outcome: &RunOutcome, session: usize, committed: &mut Vec<CommittedTransaction>) -> Script {
     let (mut script, mut first) = (Script::default(), 0);
     let all = &outcome.sessions[session];
     for (last, sent) in all.iter().enumerate() {
@@ -91,7 +91,7 @@ fn script(lab: &Lab, outcome: &Outcome, session: usize, committed: &mut Vec<Tran
             _ => Command::plain(original.place.clone(), &sent.answer.query),
         });
         if sent.commits {
-            committed.push(Transaction { session, first, last });
+            committed.push(CommittedTransaction { session, first, last });
         }
         if sent.commits || sent.status_after == Idle {
             first = last + 1;
@@ -102,10 +102,10 @@ fn script(lab: &Lab, outcome: &Outcome, session: usize, committed: &mut Vec<Tran
 
 fn try_order(
     lab: &Lab,
-    copy: &Copy,
-    outcome: &Outcome,
+    copy: &SchemaCopy,
+    outcome: &RunOutcome,
     scripts: &[Script],
-    order: &[Transaction],
+    order: &[CommittedTransaction],
 ) -> Result<Option<Mismatch>, Halt> {
     let mut world = World::new(copy.fresh(), scripts, Arc::default(), None)?;
     for (party, all) in world.watch().parties.iter_mut().zip(&outcome.sessions) {
@@ -115,7 +115,7 @@ fn try_order(
             party.feed.entry((command, *source)).or_default().push_back(*value);
         }
     }
-    for (place, &Transaction { session, first, last }) in order.iter().enumerate() {
+    for (place, &CommittedTransaction { session, first, last }) in order.iter().enumerate() {
         let mismatch = |difference| Ok(Some(Mismatch { order: order[..=place].into(), difference }));
         let is_its_last = order[place + 1..].iter().all(|it| it.session != session);
         if !advance(&mut world, session, last + 1)? {
@@ -133,7 +133,7 @@ fn try_order(
             return mismatch(Difference::Waits);
         }
     }
-    let contents = Outcome::contents_after(lab, &world)?;
+    let contents = RunOutcome::contents_after(lab, &world)?;
     Ok((contents != outcome.contents)
         .then(|| Mismatch { order: order.into(), difference: Difference::Contents(contents) }))
 }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use textwrap::core::display_width;
 
 use super::Find;
-use super::report::{Edge, End, Exploration, Finding, Moment, SerialOrder, State, Statement};
+use super::report::{CycleEdge, Exploration, Finding, Moment, MomentState, ScriptStatement, SearchEnd, SerialOrder};
 use crate::prose::{WIDTH, count, one_line, paragraph};
 
 const NARROWEST_COLUMN: usize = 24;
@@ -33,14 +33,14 @@ impl Exploration {
         let cut_off =
             |why| format!("The search is INCOMPLETE: {why} after {runs}. It saw {missing}, but that proves nothing.");
         match self.search {
-            End::Replay if missing.is_empty() => "This was a replay of one schedule.".into(),
-            End::Replay => format!("This was a replay of one schedule, which has {missing}."),
-            End::Complete if missing.is_empty() => format!("The search is complete, after {runs}."),
-            End::Complete => format!("The search is complete, after {runs}: there is {missing}."),
-            End::Found => format!("The search stopped with this, after {runs}."),
-            End::MaxRuns => cut_off("it reached --max-runs"),
-            End::Timeout => cut_off("it reached --timeout"),
-            End::RunTooLong => cut_off("some runs were too long to follow, and it ended"),
+            SearchEnd::Replay if missing.is_empty() => "This was a replay of one schedule.".into(),
+            SearchEnd::Replay => format!("This was a replay of one schedule, which has {missing}."),
+            SearchEnd::Complete if missing.is_empty() => format!("The search is complete, after {runs}."),
+            SearchEnd::Complete => format!("The search is complete, after {runs}: there is {missing}."),
+            SearchEnd::Found => format!("The search stopped with this, after {runs}."),
+            SearchEnd::MaxRuns => cut_off("it reached --max-runs"),
+            SearchEnd::Timeout => cut_off("it reached --timeout"),
+            SearchEnd::RunTooLong => cut_off("some runs were too long to follow, and it ended"),
         }
     }
 
@@ -97,7 +97,7 @@ impl Exploration {
 impl Moment {
     /// Whether the note only repeats how the statement begins.
     pub(super) fn is_echo(&self) -> bool {
-        self.state == State::Done
+        self.state == MomentState::Done
             && self.statement.as_ref().is_some_and(|it| it.sql.to_uppercase().starts_with(&self.note))
     }
 }
@@ -110,8 +110,8 @@ pub(super) fn title(kind: Find) -> &'static str {
     }
 }
 
-fn edge(f: &mut Formatter<'_>, edge: &Edge) -> fmt::Result {
-    let Edge { waiter, blocker, kind, .. } = edge;
+fn edge(f: &mut Formatter<'_>, edge: &CycleEdge) -> fmt::Result {
+    let CycleEdge { waiter, blocker, kind, .. } = edge;
     let thing = match (&edge.table, &edge.key) {
         (Some(table), Some(key)) => format!("{kind} {key} of {table}"),
         (Some(table), None) if matches!(*kind, "row" | "unique key") => format!("a {kind} of {table}"),
@@ -119,7 +119,7 @@ fn edge(f: &mut Formatter<'_>, edge: &Edge) -> fmt::Result {
         (None, None) if *kind == "transaction" => format!("the end of {blocker}'s transaction"),
         (None, None) => format!("a {kind}"),
     };
-    let show = |it: &Option<Statement>| {
+    let show = |it: &Option<ScriptStatement>| {
         it.as_ref().map(|it| format!("{}  {}", it.place, one_line(&it.sql))).unwrap_or_default()
     };
     let mode = |mode: Option<&str>| mode.map(|mode| format!(" ({mode})")).unwrap_or_default();

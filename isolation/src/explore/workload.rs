@@ -8,11 +8,11 @@ use tuplock_syntax::ast::Statement;
 use super::Explorer;
 use super::schedule::MAX_SESSIONS;
 use crate::Spec;
-use crate::script::{Action, Command, InputError, Place, Script};
+use crate::script::{Action, Command, InputError, Script, ScriptPlace};
 use crate::spec::clean_text;
 
 /// Where a script is.
-pub enum Source {
+pub enum ScriptSource {
     File(PathBuf),
     Text { name: String, sql: String },
 }
@@ -24,11 +24,11 @@ pub struct Workload {
     pub scripts: Vec<Script>,
 }
 
-impl Source {
+impl ScriptSource {
     fn read(&self) -> Result<Script, InputError> {
         match self {
-            Source::File(path) => Script::read(path),
-            Source::Text { name, sql } => Script::parse(Place { file: name.as_str().into(), line: 1 }, sql),
+            ScriptSource::File(path) => Script::read(path),
+            ScriptSource::Text { name, sql } => Script::parse(ScriptPlace { file: name.as_str().into(), line: 1 }, sql),
         }
     }
 }
@@ -41,14 +41,16 @@ impl Workload {
         }
         for source in &explorer.sessions {
             match source {
-                Source::File(path) if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spec")) => {
+                ScriptSource::File(path) if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spec")) => {
                     workload.add_spec(path)?
                 }
-                Source::File(path) if path.is_dir() => return Err(InputError::of_file(path, "a session is one file")),
-                Source::File(path) => {
+                ScriptSource::File(path) if path.is_dir() => {
+                    return Err(InputError::of_file(path, "a session is one file"));
+                }
+                ScriptSource::File(path) => {
                     workload.add(&path.file_stem().unwrap_or_default().to_string_lossy(), source.read()?)?
                 }
-                Source::Text { name, .. } => workload.add(name, source.read()?)?,
+                ScriptSource::Text { name, .. } => workload.add(name, source.read()?)?,
             }
         }
         match workload.scripts.len() {
@@ -89,7 +91,7 @@ impl Workload {
             searched += text[searched..].find(block).unwrap_or(0);
             let line = text[..searched].matches('\n').count() as u32 + 1;
             searched = text.ceil_char_boundary(searched + block.len());
-            block_commands(Place { file: path.to_string_lossy().into(), line }, block)
+            block_commands(ScriptPlace { file: path.to_string_lossy().into(), line }, block)
         };
         for setup in &spec.setups {
             self.schema.commands.extend(commands(setup)?);
@@ -105,7 +107,7 @@ impl Workload {
 }
 
 /// The statements of a block are one transaction, and so stay one query, unless they begin or end their own.
-fn block_commands(place: Place, block: &str) -> Result<Vec<Command>, InputError> {
+fn block_commands(place: ScriptPlace, block: &str) -> Result<Vec<Command>, InputError> {
     let mut script = Script::parse(place.clone(), block)?;
     script.parse_ahead()?;
     let is_control = |it: &Statement| matches!(it, Statement::Transaction(_));
@@ -115,5 +117,5 @@ fn block_commands(place: Place, block: &str) -> Result<Vec<Command>, InputError>
         return Ok(script.commands);
     }
     let line = place.line + block[..block.len() - block.trim_start().len()].matches('\n').count() as u32;
-    Ok(vec![Command::plain(Place { line, ..place }, block.trim())])
+    Ok(vec![Command::plain(ScriptPlace { line, ..place }, block.trim())])
 }

@@ -29,7 +29,7 @@ const TIMEOUTS: [Timeout; 3] = [Timeout::Lock, Timeout::Statement, Timeout::Tran
 const SLEEPS: [WaitEvent; 3] = [WaitEvent::PgSleep, WaitEvent::VacuumTruncate, WaitEvent::BackendTermination];
 
 /// A set of sessions, one bit each.
-pub type Sessions = u32;
+pub type SessionSet = u32;
 
 pub struct World<'a> {
     sessions: Vec<Actor<'a>>,
@@ -62,12 +62,12 @@ pub enum State {
 /// Who can take a turn, and what that would be.
 #[derive(Clone, Copy, Default)]
 pub struct Moves {
-    pub ready: Sessions,
+    pub ready: SessionSet,
     /// These sessions can end a sleep.
-    pub sleeping: Sessions,
+    pub sleeping: SessionSet,
     /// These sessions are in a cycle, and can check for a deadlock. At any other time a check would do nothing.
-    pub checking: Sessions,
-    pub timing_out: Sessions,
+    pub checking: SessionSet,
+    pub timing_out: SessionSet,
 }
 
 /// Why a run cannot go on.
@@ -97,12 +97,12 @@ impl Actor<'_> {
 }
 
 impl Moves {
-    pub fn all(self) -> Sessions {
+    pub fn all(self) -> SessionSet {
         self.ready | self.sleeping | self.timers()
     }
 
     /// Returns the moves that another session's turn can take away.
-    pub fn timers(self) -> Sessions {
+    pub fn timers(self) -> SessionSet {
         self.checking | self.timing_out
     }
 }
@@ -115,8 +115,8 @@ pub fn check_time(deadline: Option<Instant>) -> Result<(), Halt> {
     if deadline.is_some_and(|deadline| Instant::now() >= deadline) { Err(Halt::OutOfTime) } else { Ok(()) }
 }
 
-pub fn members(set: Sessions) -> impl Iterator<Item = usize> {
-    (0..(Sessions::BITS - set.leading_zeros()) as usize).filter(move |session| set >> session & 1 == 1)
+pub fn members(set: SessionSet) -> impl Iterator<Item = usize> {
+    (0..(SessionSet::BITS - set.leading_zeros()) as usize).filter(move |session| set >> session & 1 == 1)
 }
 
 impl<'a> World<'a> {
@@ -152,15 +152,15 @@ impl<'a> World<'a> {
         self.sessions.iter().position(|actor| actor.has(pid))
     }
 
-    pub fn waiting(&self) -> Sessions {
+    pub fn waiting(&self) -> SessionSet {
         self.those(|actor| matches!(actor.state, State::Waiting { .. }))
     }
 
-    fn those(&self, test: impl Fn(&Actor) -> bool) -> Sessions {
-        self.sessions.iter().enumerate().map(|(session, actor)| Sessions::from(test(actor)) << session).sum()
+    fn those(&self, test: impl Fn(&Actor) -> bool) -> SessionSet {
+        self.sessions.iter().enumerate().map(|(session, actor)| SessionSet::from(test(actor)) << session).sum()
     }
 
-    pub fn blockers(&self, session: usize) -> Sessions {
+    pub fn blockers(&self, session: usize) -> SessionSet {
         let engine = &self.sandbox.engine;
         let blocking_pids = |proc: &Arc<Proc>| match proc.wait_event() {
             Some(WaitEvent::SafeSnapshot) => engine.safe_snapshot_blocking_pids(proc.pid()),
@@ -187,7 +187,7 @@ impl<'a> World<'a> {
         moves
     }
 
-    fn is_in_cycle(&self, session: usize, waiting: Sessions) -> bool {
+    fn is_in_cycle(&self, session: usize, waiting: SessionSet) -> bool {
         let (mut reached, mut visited) = (self.blockers(session) & waiting, 0);
         while let Some(next) = members(reached & !visited).next() {
             (reached, visited) = (reached | self.blockers(next) & waiting, visited | 1 << next);
@@ -197,7 +197,7 @@ impl<'a> World<'a> {
 
     /// Who goes next if nothing says otherwise: the waiter that closed a cycle, as is usual on PostgreSQL, or else the
     /// session that went last. Timeouts come when nobody else can go.
-    pub fn usual_move(&self, moves: Moves, among: Sessions, last: usize) -> Option<usize> {
+    pub fn usual_move(&self, moves: Moves, among: SessionSet, last: usize) -> Option<usize> {
         let since = |session: &usize| match self.state(*session) {
             State::Waiting { since, .. } => since,
             State::Ready | State::Done => 0,
@@ -215,7 +215,7 @@ impl<'a> World<'a> {
     }
 
     /// Lets one of [`World::moves`] go on. Also tells whom that has woken.
-    pub fn turn(&mut self, session: usize, pace: Pace, moves: Moves) -> Result<(Turn, Sessions), Halt> {
+    pub fn turn(&mut self, session: usize, pace: Pace, moves: Moves) -> Result<(Turn, SessionSet), Halt> {
         self.turns += 1;
         self.watch().begin_turn(session, pace);
         if moves.ready >> session & 1 == 1 {

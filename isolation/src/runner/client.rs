@@ -13,17 +13,17 @@ use std::task::{Context, Poll};
 
 use tuplock_base::Pid;
 
-use super::print::Table;
-use crate::{Connection, Event, Message};
+use super::print::ResultTable;
+use crate::{Diagnostic, Response, SpecConnection};
 
 pub const CONNECTION_LOST: &str = "server closed the connection unexpectedly\n\
     \tThis probably means the server terminated abnormally\n\
     \tbefore or while processing the request.\n";
 
-pub enum Reply {
+pub enum StepReply {
     /// A statement that returns no rows has a table without columns.
-    Table(Table),
-    Error(Message),
+    Table(ResultTable),
+    Error(Diagnostic),
     Lost,
     End,
 }
@@ -34,29 +34,29 @@ pub struct Notification {
     pub sender: Pid,
 }
 
-pub struct Client<C> {
+pub struct SpecClient<C> {
     /// The connection is gone once the server has closed it.
     connection: Option<C>,
     /// Events that PostgreSQL would still have in its buffer.
-    buffered: Vec<Event>,
-    arrived: VecDeque<Event>,
-    table: Table,
-    reply: Option<Reply>,
+    buffered: Vec<Response>,
+    arrived: VecDeque<Response>,
+    table: ResultTable,
+    reply: Option<StepReply>,
     /// Whether the runner has read up to the closing of the connection.
     lost: bool,
     pub sql: String,
     /// The notices and notifications that have been read, and not yet printed.
-    pub notices: Vec<Message>,
+    pub notices: Vec<Diagnostic>,
     pub notifications: Vec<Notification>,
 }
 
-impl<C: Connection> Client<C> {
+impl<C: SpecConnection> SpecClient<C> {
     pub fn new(connection: C) -> Self {
-        Client {
+        SpecClient {
             connection: Some(connection),
             buffered: Vec::new(),
             arrived: VecDeque::new(),
-            table: Table::default(),
+            table: ResultTable::default(),
             reply: None,
             lost: false,
             sql: String::new(),
@@ -81,10 +81,10 @@ impl<C: Connection> Client<C> {
         while let Some(connection) = &mut self.connection
             && let Poll::Ready(event) = connection.poll_event(context)
         {
-            if event == Event::Closed {
+            if event == Response::Closed {
                 self.connection = None;
             }
-            let flushes = !matches!(event, Event::Columns(_) | Event::Row(_) | Event::Complete);
+            let flushes = !matches!(event, Response::Columns(_) | Response::Row(_) | Response::Complete);
             self.buffered.push(event);
             if flushes {
                 self.arrived.extend(self.buffered.drain(..));
@@ -94,26 +94,28 @@ impl<C: Connection> Client<C> {
 
     /// Reads up to the next reply, and tells whether there is one.
     pub fn read(&mut self) -> bool {
-        let aside = |event: &Event| matches!(event, Event::Notice(_) | Event::Notification { .. });
+        let aside = |event: &Response| matches!(event, Response::Notice(_) | Response::Notification { .. });
         while let Some(event) = self.arrived.pop_front_if(|event| self.reply.is_none() || aside(event)) {
             match event {
-                Event::Columns(columns) => self.table = Table { columns, rows: Vec::new() },
-                Event::Row(row) => self.table.rows.push(row),
-                Event::Complete => self.reply = Some(Reply::Table(mem::take(&mut self.table))),
-                Event::Error(error) => (self.table, self.reply) = (Table::default(), Some(Reply::Error(error))),
-                Event::Notice(notice) => self.notices.push(notice),
-                Event::Notification { channel, payload, sender } => {
+                Response::Columns(columns) => self.table = ResultTable { columns, rows: Vec::new() },
+                Response::Row(row) => self.table.rows.push(row),
+                Response::Complete => self.reply = Some(StepReply::Table(mem::take(&mut self.table))),
+                Response::Error(error) => {
+                    (self.table, self.reply) = (ResultTable::default(), Some(StepReply::Error(error)))
+                }
+                Response::Notice(notice) => self.notices.push(notice),
+                Response::Notification { channel, payload, sender } => {
                     self.notifications.push(Notification { channel, payload, sender });
                 }
-                Event::Ready => self.reply = Some(Reply::End),
-                Event::Closed => (self.lost, self.reply) = (true, Some(Reply::Lost)),
+                Response::Ready => self.reply = Some(StepReply::End),
+                Response::Closed => (self.lost, self.reply) = (true, Some(StepReply::Lost)),
             }
         }
         self.reply.is_some() || self.lost
     }
 
     /// The reply that [`read`](Self::read) has found.
-    pub fn take_reply(&mut self) -> Reply {
-        self.reply.take().unwrap_or(Reply::End)
+    pub fn take_reply(&mut self) -> StepReply {
+        self.reply.take().unwrap_or(StepReply::End)
     }
 }

@@ -26,9 +26,9 @@ use std::{fmt, mem};
 
 use tuplock_lockmgr::Clock;
 
-use self::client::{CONNECTION_LOST, Reply};
+use self::client::{CONNECTION_LOST, StepReply};
 use self::sessions::Sessions;
-use crate::{Blocker, Connection, Server, Spec, Step, StepId, Turn};
+use crate::{Marker, PermutationStep, Spec, SpecConnection, SpecServer, Step, StepId};
 
 /// The usual time after which a step is cancelled. After twice as long, the run stops.
 pub const STEP_TIMEOUT: Duration = Duration::from_secs(360);
@@ -62,7 +62,7 @@ impl std::error::Error for RunError {}
 
 pub async fn run(
     spec: &Spec,
-    server: &impl Server,
+    server: &impl SpecServer,
     clock: &Clock,
     step_timeout: Duration,
     out: &mut dyn Write,
@@ -93,8 +93,8 @@ struct Runner<'a, C> {
 
 struct Running {
     step: StepId,
-    /// Here the count of a [`Blocker::Notices`] is the total that its session must reach.
-    blockers: Vec<Blocker>,
+    /// Here the count of a [`Marker::Notices`] is the total that its session must reach.
+    blockers: Vec<Marker>,
 }
 
 /// When to stop waiting for a step.
@@ -104,8 +104,8 @@ enum Patience {
     UntilDone,
 }
 
-impl<'a, C: Connection> Runner<'a, C> {
-    async fn permutation(&mut self, turns: Vec<Turn>) -> Result<(), RunError> {
+impl<'a, C: SpecConnection> Runner<'a, C> {
+    async fn permutation(&mut self, turns: Vec<PermutationStep>) -> Result<(), RunError> {
         let (spec, control) = (self.spec, self.sessions.control());
         let names: String = turns.iter().map(|turn| format!(" {}", spec.step(turn.step).name)).collect();
         self.sessions.print(&format!("\nstarting permutation:{names}\n"))?;
@@ -143,18 +143,18 @@ impl<'a, C: Connection> Runner<'a, C> {
         Ok(result.is_ok())
     }
 
-    async fn take_turn(&mut self, Turn { step, mut blockers }: Turn) -> Result<(), RunError> {
+    async fn take_turn(&mut self, PermutationStep { step, mut blockers }: PermutationStep) -> Result<(), RunError> {
         let Step { name, sql, session } = self.spec.step(step);
         self.free_session(*session).await?;
         if let Err(cause) = self.sessions.send(*session, sql) {
             return self.sessions.stop(&format!("failed to send query for step {name}: {cause}\n"));
         }
         for blocker in &mut blockers {
-            if let Blocker::Notices(other, count) = blocker {
+            if let Marker::Notices(other, count) = blocker {
                 *count = count.saturating_add(self.sessions.notices[self.spec.step(*other).session]);
             }
         }
-        let waits_at_once = blockers.contains(&Blocker::Once);
+        let waits_at_once = blockers.contains(&Marker::Once);
         self.running[*session] = Some(Running { step, blockers });
         let ended = !waits_at_once && self.try_finish(*session, Patience::UntilBlocked, sql).await?;
         if !ended {
@@ -214,10 +214,10 @@ impl<'a, C: Connection> Runner<'a, C> {
         self.sessions.print(&format!("step {}: {heading}\n", step.name))?;
         loop {
             let text = match self.sessions.take_reply(session) {
-                Reply::Table(table) => table.render(),
-                Reply::Error(error) => error.first_line(),
-                Reply::Lost => format!("{CONNECTION_LOST}\n"),
-                Reply::End => break,
+                StepReply::Table(table) => table.render(),
+                StepReply::Error(error) => error.first_line(),
+                StepReply::Lost => format!("{CONNECTION_LOST}\n"),
+                StepReply::End => break,
             };
             self.sessions.print(&text)?;
             self.await_reply(step, Patience::UntilDone).await?;
@@ -259,9 +259,9 @@ impl<'a, C: Connection> Runner<'a, C> {
     fn is_held_back(&self, session: usize) -> bool {
         let session_of = |step| self.spec.step(step).session;
         self.running[session].iter().flat_map(|running| &running.blockers).any(|blocker| match *blocker {
-            Blocker::Once => false,
-            Blocker::Step(other) => self.running[session_of(other)].as_ref().is_some_and(|its| its.step == other),
-            Blocker::Notices(other, total) => self.sessions.notices[session_of(other)] < total,
+            Marker::Once => false,
+            Marker::Step(other) => self.running[session_of(other)].as_ref().is_some_and(|its| its.step == other),
+            Marker::Notices(other, total) => self.sessions.notices[session_of(other)] < total,
         })
     }
 

@@ -1,14 +1,14 @@
 //! Result tables and messages, laid out as libpq lays them out.
 
-use crate::Message;
+use crate::Diagnostic;
 
 #[derive(Default)]
-pub struct Table {
+pub struct ResultTable {
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Option<String>>>,
 }
 
-impl Table {
+impl ResultTable {
     /// A column is aligned right unless one of its values does not look like a number. Widths count bytes.
     pub fn render(&self) -> String {
         if self.columns.is_empty() {
@@ -42,7 +42,7 @@ fn looks_numeric(value: &str) -> bool {
         && value.ends_with(|c: char| c.is_ascii_digit())
 }
 
-impl Message {
+impl Diagnostic {
     pub(super) fn first_line(&self) -> String {
         format!("{}:  {}\n", self.severity, self.text)
     }

@@ -9,9 +9,9 @@ use tuplock_base::Pid;
 use tuplock_lockmgr::{Clock, Instant};
 
 use super::RunError;
-use super::client::{CONNECTION_LOST, Client, Reply};
-use super::print::Table;
-use crate::{Connection, Server, Spec};
+use super::client::{CONNECTION_LOST, SpecClient, StepReply};
+use super::print::ResultTable;
+use crate::{Spec, SpecConnection, SpecServer};
 
 /// What PostgreSQL's test driver sets for every spec.
 const DRIVER_SETTINGS: [(&str, &str); 3] =
@@ -22,7 +22,7 @@ pub struct Sessions<'a, C> {
     spec: &'a Spec,
     clock: &'a Clock,
     out: &'a mut dyn Write,
-    clients: Vec<Client<C>>,
+    clients: Vec<SpecClient<C>>,
     pids: Vec<Pid>,
     /// The server is asked about this when it first matters.
     has_segments: Option<bool>,
@@ -30,10 +30,10 @@ pub struct Sessions<'a, C> {
     pub notices: Vec<u64>,
 }
 
-impl<'a, C: Connection> Sessions<'a, C> {
+impl<'a, C: SpecConnection> Sessions<'a, C> {
     pub async fn connect(
         spec: &'a Spec,
-        server: &impl Server<Connection = C>,
+        server: &impl SpecServer<SpecConnection = C>,
         clock: &'a Clock,
         out: &'a mut dyn Write,
     ) -> Result<Self, RunError> {
@@ -44,7 +44,7 @@ impl<'a, C: Connection> Sessions<'a, C> {
         let settings = [&DRIVER_SETTINGS[..], &[("application_name", &application)]].concat();
         let names = spec.sessions.iter().map(|session| session.name.as_str());
         for name in ["control connection"].into_iter().chain(names) {
-            this.clients.push(Client::new(server.connect(&settings).await.map_err(RunError::Connect)?));
+            this.clients.push(SpecClient::new(server.connect(&settings).await.map_err(RunError::Connect)?));
             let name = format!("{application}/{name}").replace('\'', "''");
             let sql = format!("SELECT pg_backend_pid(), set_config('application_name', '{name}', false)");
             let pid = this.ask(this.clients.len() - 1, &sql).await?.map_err(RunError::Connect)?;
@@ -74,7 +74,7 @@ impl<'a, C: Connection> Sessions<'a, C> {
     }
 
     /// Keeps every connection working until `done` or the deadline, and tells whether it was `done`.
-    async fn drive(&mut self, deadline: Option<Instant>, mut done: impl FnMut(&mut [Client<C>]) -> bool) -> bool {
+    async fn drive(&mut self, deadline: Option<Instant>, mut done: impl FnMut(&mut [SpecClient<C>]) -> bool) -> bool {
         let clock = self.clock;
         // The timer is set after the connections are polled, so that at one instant their own timers fire first.
         let mut timer = pin!(async {
@@ -97,7 +97,7 @@ impl<'a, C: Connection> Sessions<'a, C> {
     /// Waits for a session's next reply, printing its notices as they come, and tells whether it came in time.
     pub async fn await_reply(&mut self, session: usize, deadline: Option<Instant>) -> Result<bool, RunError> {
         loop {
-            let news = |clients: &mut [Client<C>]| clients[session].read() || !clients[session].notices.is_empty();
+            let news = |clients: &mut [SpecClient<C>]| clients[session].read() || !clients[session].notices.is_empty();
             let in_time = self.drive(deadline, news).await;
             let replied = self.has_reply(session)?;
             if replied || !in_time || deadline.is_some_and(|deadline| deadline < self.clock.now()) {
@@ -121,7 +121,7 @@ impl<'a, C: Connection> Sessions<'a, C> {
         Ok(replied)
     }
 
-    pub fn take_reply(&mut self, session: usize) -> Reply {
+    pub fn take_reply(&mut self, session: usize) -> StepReply {
         self.clients[session].take_reply()
     }
 
@@ -137,7 +137,7 @@ impl<'a, C: Connection> Sessions<'a, C> {
     }
 
     /// Runs a query to its end, and gives its last result or the text of its error.
-    pub async fn execute(&mut self, session: usize, sql: &str) -> Result<Result<Table, String>, RunError> {
+    pub async fn execute(&mut self, session: usize, sql: &str) -> Result<Result<ResultTable, String>, RunError> {
         // `isolationtester` takes an empty setup or teardown for a failure with no message.
         if holds_no_statement(sql) {
             return Ok(Err(String::new()));
@@ -145,21 +145,21 @@ impl<'a, C: Connection> Sessions<'a, C> {
         if let Err(cause) = self.send(session, sql) {
             return Ok(Err(cause.into()));
         }
-        let mut last = Ok(Table::default());
+        let mut last = Ok(ResultTable::default());
         loop {
             self.await_reply(session, None).await?;
             last = match self.take_reply(session) {
-                Reply::Table(table) => Ok(table),
-                Reply::Error(error) => Err(error.as_error(sql)),
-                Reply::Lost => Err(last.err().unwrap_or_default() + CONNECTION_LOST),
-                Reply::End => return Ok(last),
+                StepReply::Table(table) => Ok(table),
+                StepReply::Error(error) => Err(error.as_error(sql)),
+                StepReply::Lost => Err(last.err().unwrap_or_default() + CONNECTION_LOST),
+                StepReply::End => return Ok(last),
             };
         }
     }
 
     /// The first value that a query returns.
     async fn ask(&mut self, session: usize, sql: &str) -> Result<Result<String, String>, RunError> {
-        let first = |table: Table| table.rows.into_iter().flatten().next().flatten().unwrap_or_default();
+        let first = |table: ResultTable| table.rows.into_iter().flatten().next().flatten().unwrap_or_default();
         Ok(self.execute(session, sql).await?.map(first))
     }
 

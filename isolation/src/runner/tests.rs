@@ -11,7 +11,7 @@ use tuplock_base::Pid;
 use tuplock_lockmgr::Instant;
 
 use super::*;
-use crate::{Event, Message};
+use crate::{Diagnostic, Response};
 
 #[derive(Default)]
 struct Shared {
@@ -25,61 +25,61 @@ struct Shared {
 /// `exit`. Any other is an error.
 struct Scripted(Rc<RefCell<Shared>>, Clock);
 
-struct Backend {
+struct ScriptedConnection {
     pid: Pid,
     shared: Rc<RefCell<Shared>>,
     clock: Clock,
     statements: VecDeque<String>,
-    events: VecDeque<Event>,
+    events: VecDeque<Response>,
     sleep: Option<Pin<Box<dyn Future<Output = ()>>>>,
 }
 
-impl Server for Scripted {
-    type Connection = Backend;
+impl SpecServer for Scripted {
+    type SpecConnection = ScriptedConnection;
 
-    async fn connect(&self, _: &[(&str, &str)]) -> Result<Backend, String> {
+    async fn connect(&self, _: &[(&str, &str)]) -> Result<ScriptedConnection, String> {
         self.0.borrow_mut().connections += 1;
         let (pid, shared, clock) = (Pid(self.0.borrow().connections), self.0.clone(), self.1.clone());
-        Ok(Backend { pid, shared, clock, statements: VecDeque::new(), events: VecDeque::new(), sleep: None })
+        Ok(ScriptedConnection { pid, shared, clock, statements: VecDeque::new(), events: VecDeque::new(), sleep: None })
     }
 }
 
-impl Connection for Backend {
+impl SpecConnection for ScriptedConnection {
     fn send(&mut self, sql: &str) {
         self.statements = sql.split(';').map(|statement| statement.trim().to_owned()).collect();
     }
 
-    fn poll_event(&mut self, context: &mut Context) -> Poll<Event> {
+    fn poll_event(&mut self, context: &mut Context) -> Poll<Response> {
         if self.events.is_empty() {
             let Some(statement) = self.statements.front().cloned() else { return Poll::Pending };
             self.events = ready!(self.execute(&statement, context)).into();
             self.statements.pop_front();
             match self.events.back() {
-                Some(Event::Error(_)) => self.statements.clear(),
-                _ => self.events.push_back(Event::Complete),
+                Some(Response::Error(_)) => self.statements.clear(),
+                _ => self.events.push_back(Response::Complete),
             }
-            self.events.extend(self.statements.is_empty().then_some(Event::Ready));
+            self.events.extend(self.statements.is_empty().then_some(Response::Ready));
         }
         self.events.pop_front().map_or(Poll::Pending, Poll::Ready)
     }
 }
 
-impl Backend {
-    fn execute(&mut self, statement: &str, context: &mut Context) -> Poll<Vec<Event>> {
+impl ScriptedConnection {
+    fn execute(&mut self, statement: &str, context: &mut Context) -> Poll<Vec<Response>> {
         let shared = &mut *self.shared.borrow_mut();
-        let message = |severity: &str, text: &str| Message {
+        let message = |severity: &str, text: &str| Diagnostic {
             severity: severity.into(),
             text: text.into(),
             hint: Some("Hint.".into()),
-            ..Message::default()
+            ..Diagnostic::default()
         };
-        let value = |text: String| vec![Event::Columns(vec!["value".into()]), Event::Row(vec![Some(text)])];
+        let value = |text: String| vec![Response::Columns(vec!["value".into()]), Response::Row(vec![Some(text)])];
         let named_pid = || Pid(statement.split(['(', ',', ')']).nth(1).unwrap().parse().unwrap());
         shared.blocked.retain(|pid| *pid != self.pid);
         Poll::Ready(match statement.split_once(' ').unwrap_or((statement, "")) {
             ("hang", _) => return Poll::Pending,
             _ if shared.cancelled.take_if(|pid| *pid == self.pid).is_some() => {
-                vec![Event::Error(message("ERROR", "cancelled"))]
+                vec![Response::Error(message("ERROR", "cancelled"))]
             }
             ("lock", _) if *shared.holder.get_or_insert(self.pid) != self.pid => {
                 shared.blocked.push(self.pid);
@@ -97,16 +97,17 @@ impl Backend {
                 self.sleep = None;
                 vec![]
             }
-            ("notice", text) => vec![Event::Notice(message("NOTICE", text))],
-            ("notify", _) => vec![Event::Notification { channel: "c".into(), payload: "p".into(), sender: self.pid }],
-            ("exit", _) => vec![Event::Error(message("FATAL", "exit")), Event::Closed],
+            ("notice", text) => vec![Response::Notice(message("NOTICE", text))],
+            ("notify", _) => {
+                vec![Response::Notification { channel: "c".into(), payload: "p".into(), sender: self.pid }]
+            }
+            ("exit", _) => vec![Response::Error(message("FATAL", "exit")), Response::Closed],
             ("rows", rows) => {
                 let mut rows = rows.split(' ').map(|row| row.split(',').map(str::to_owned));
-                let columns = Event::Columns(rows.next().unwrap().collect());
-                [columns].into_iter().chain(rows.map(|row| Event::Row(row.map(Some).collect()))).collect()
+                let columns = Response::Columns(rows.next().unwrap().collect());
+                [columns].into_iter().chain(rows.map(|row| Response::Row(row.map(Some).collect()))).collect()
             }
             (_, call) if call.contains("pg_backend_pid") => value(self.pid.to_string()),
-            (_, call) if call.contains("gp_segment_configuration") => value("f".into()),
             (_, call) if call.contains("is_blocked") => {
                 value(if shared.blocked.contains(&named_pid()) { "t" } else { "f" }.into())
             }
@@ -116,7 +117,7 @@ impl Backend {
                 context.waker().wake_by_ref();
                 value("t".into())
             }
-            _ => vec![Event::Error(Message { position: Some(2), ..message("ERROR", "bad") })],
+            _ => vec![Response::Error(Diagnostic { position: Some(2), ..message("ERROR", "bad") })],
         })
     }
 }

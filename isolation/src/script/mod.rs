@@ -16,7 +16,7 @@ use serde::Serialize;
 use tuplock_base::Error;
 use tuplock_syntax::ast::Statement;
 
-pub use psql::{Answer, Psql};
+pub use psql::{Psql, PsqlAnswer};
 
 /// How deep `\i` may nest.
 const MAX_INCLUDES: usize = 32;
@@ -28,13 +28,13 @@ pub struct Script {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Command {
-    pub place: Place,
+    pub place: ScriptPlace,
     pub action: Action,
 }
 
 /// Where a command starts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Place {
+pub struct ScriptPlace {
     pub file: Arc<str>,
     pub line: u32,
 }
@@ -89,7 +89,7 @@ impl Script {
     }
 
     /// Parses text that begins at `start`. `\ir` looks beside that file.
-    pub fn parse(start: Place, text: &str) -> Result<Script, InputError> {
+    pub fn parse(start: ScriptPlace, text: &str) -> Result<Script, InputError> {
         Ok(Script { commands: reader::read(start, text, 0)? })
     }
 
@@ -110,7 +110,7 @@ impl Script {
         Ok(())
     }
 
-    pub fn statements(&self) -> impl Iterator<Item = (&Place, &Sql)> {
+    pub fn statements(&self) -> impl Iterator<Item = (&ScriptPlace, &Sql)> {
         self.commands.iter().filter_map(|command| match &command.action {
             Action::Sql(sql) => Some((&command.place, sql)),
             _ => None,
@@ -125,10 +125,10 @@ fn read_file(path: &Path, depth: usize) -> Result<Vec<Command>, InputError> {
         return Err(InputError::of_file(path, "it includes itself"));
     }
     match str::from_utf8(&bytes) {
-        Ok(text) if !text.contains('\0') => reader::read(Place { file, line: 1 }, text, depth),
+        Ok(text) if !text.contains('\0') => reader::read(ScriptPlace { file, line: 1 }, text, depth),
         Err(error) if !bytes.contains(&0) => {
             let line = bytes[..error.valid_up_to()].iter().filter(|byte| **byte == b'\n').count() as u32 + 1;
-            Err(Place { file, line }.error("invalid UTF-8"))
+            Err(ScriptPlace { file, line }.error("invalid UTF-8"))
         }
         _ => Err(InputError::of_file(path, "it has zero bytes, as UTF-16 does; save it as UTF-8")),
     }
@@ -178,7 +178,7 @@ fn version_order(name: &str) -> Vec<(usize, Vec<u8>)> {
 }
 
 impl Command {
-    pub fn plain(place: Place, text: &str) -> Command {
+    pub fn plain(place: ScriptPlace, text: &str) -> Command {
         Command { place, action: Action::Sql(Sql { template: Template::plain(text), ..Sql::default() }) }
     }
 }
@@ -212,7 +212,7 @@ impl Template {
     }
 }
 
-impl Place {
+impl ScriptPlace {
     pub(crate) fn error(&self, cause: impl fmt::Display) -> InputError {
         InputError(format!("{self}: {cause}"))
     }
@@ -220,14 +220,14 @@ impl Place {
     /// The server's error about the statement that starts here, at the line that it points to.
     pub(crate) fn server_error(&self, statement: &str, error: &Error) -> InputError {
         let before = statement.chars().take(error.position.map_or(0, |at| at.saturating_sub(1) as usize));
-        let place = Place { line: self.line + before.filter(|c| *c == '\n').count() as u32, ..self.clone() };
+        let place = ScriptPlace { line: self.line + before.filter(|c| *c == '\n').count() as u32, ..self.clone() };
         let notes = [("DETAIL", &error.detail), ("HINT", &error.hint), ("CONTEXT", &error.context)];
         let notes = notes.iter().filter_map(|(label, text)| Some(format!("\n{label}:  {}", text.as_ref()?)));
         place.error(format_args!("{error} ({}){}", error.code.as_str(), notes.collect::<String>()))
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for ScriptPlace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
     }

@@ -10,7 +10,7 @@ use tuplock_base::{Error, Result, Severity};
 use tuplock_session::{Client, Engine, Failure, Login, Reply, Session, TransactionStatus};
 use tuplock_syntax::ast::Statement;
 
-use super::{Action, Command, InputError, Place, Script, Sql, Template};
+use super::{Action, Command, InputError, Script, ScriptPlace, Sql, Template};
 use crate::embedded::texts;
 
 pub struct Psql {
@@ -29,7 +29,7 @@ pub struct Psql {
 
 /// What the server said to a query. If that held several statements, the rows are those of all.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Answer {
+pub struct PsqlAnswer {
     /// The query as it was sent.
     pub query: Arc<str>,
     pub columns: Vec<String>,
@@ -40,9 +40,9 @@ pub struct Answer {
     pub unstored: Option<&'static str>,
 }
 
-impl Answer {
+impl PsqlAnswer {
     /// Fails as psql would, for the statement at `place`.
-    pub fn check(&self, place: &Place) -> Result<(), InputError> {
+    pub fn check(&self, place: &ScriptPlace) -> Result<(), InputError> {
         match (&self.error, self.unstored) {
             (Some(error), _) => Err(place.server_error(&self.query, error)),
             (None, Some(cause)) => Err(place.error(cause)),
@@ -60,7 +60,7 @@ enum Branch {
 
 #[derive(Default)]
 struct Inbox {
-    answer: RefCell<Answer>,
+    answer: RefCell<PsqlAnswer>,
     copy_data: RefCell<Option<Vec<u8>>>,
 }
 
@@ -101,7 +101,7 @@ impl Psql {
     }
 
     /// Gives an answer if the command was sent to the server. An error is a mistake in the script itself.
-    pub async fn execute(&mut self, Command { place, action }: &Command) -> Result<Option<Answer>, InputError> {
+    pub async fn execute(&mut self, Command { place, action }: &Command) -> Result<Option<PsqlAnswer>, InputError> {
         let test = |this: &Self, condition| {
             let value = this.fill(condition);
             match value.to_ascii_lowercase().as_str() {
@@ -138,7 +138,7 @@ impl Psql {
         Ok(None)
     }
 
-    async fn send(&mut self, sql: &Sql) -> Answer {
+    async fn send(&mut self, sql: &Sql) -> PsqlAnswer {
         self.inbox.copy_data.replace(sql.copy_data.clone().map(String::into_bytes));
         let mut answer = self.exchange(self.text_of(sql), sql.parsed.as_deref()).await;
         let Some(prefix) = sql.stores.as_ref().filter(|_| answer.error.is_none()) else { return answer };
@@ -162,18 +162,18 @@ impl Psql {
         self.fill(&sql.template)
     }
 
-    pub async fn query(&mut self, query: Arc<str>) -> Answer {
+    pub async fn query(&mut self, query: Arc<str>) -> PsqlAnswer {
         self.exchange(query, None).await
     }
 
-    async fn exchange(&mut self, query: Arc<str>, parsed: Option<&[Statement]>) -> Answer {
+    async fn exchange(&mut self, query: Arc<str>, parsed: Option<&[Statement]>) -> PsqlAnswer {
         let outcome = async {
             self.session.receive(async {}).await?;
             self.session.query_parsed(query.clone(), parsed).await
         };
         self.has_ended |= outcome.await == Err(Failure::Fatal);
         self.status = self.session.ready();
-        Answer { query, ..self.inbox.answer.take() }
+        PsqlAnswer { query, ..self.inbox.answer.take() }
     }
 
     /// Commits a transaction that is still open, and closes.

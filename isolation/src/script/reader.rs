@@ -7,13 +7,13 @@ use std::mem;
 use std::ops::Range;
 use std::path::Path;
 
-use super::{Action, Command, InputError, Place, Sql, Template, read_file};
+use super::{Action, Command, InputError, ScriptPlace, Sql, Template, read_file};
 use crate::spec::clean_text;
 
 /// Commands that change only what psql prints, and the guards that `pg_dump` puts around its output.
 const IGNORED: [&str; 10] = ["a", "echo", "pset", "qecho", "restrict", "t", "timing", "unrestrict", "warn", "x"];
 
-pub fn read(start: Place, text: &str, depth: usize) -> Result<Vec<Command>, InputError> {
+pub fn read(start: ScriptPlace, text: &str, depth: usize) -> Result<Vec<Command>, InputError> {
     let text = clean_text(text);
     let (commands, pending) = Default::default();
     let mut reader = Reader { text: &text, next: 0, here: start, depth, commands, pending, last_end: 0, ifs: vec![] };
@@ -30,14 +30,14 @@ pub fn read(start: Place, text: &str, depth: usize) -> Result<Vec<Command>, Inpu
 struct Reader<'a> {
     text: &'a str,
     next: usize,
-    here: Place,
+    here: ScriptPlace,
     /// How many files include this one.
     depth: usize,
     commands: Vec<Command>,
     pending: Pending,
     /// The line on which the last statement ended.
     last_end: u32,
-    ifs: Vec<Place>,
+    ifs: Vec<ScriptPlace>,
 }
 
 /// The statement that is being read.
@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
         self.last_end = self.here.line;
         let template = Template { text: text[..length].into(), variables };
         let sql = Sql { template, comments, stores, copy_data: reads_stdin.then(|| self.copy_data()), parsed: None };
-        self.commands.push(Command { place: Place { line, ..self.here.clone() }, action: Action::Sql(sql) });
+        self.commands.push(Command { place: ScriptPlace { line, ..self.here.clone() }, action: Action::Sql(sql) });
     }
 
     /// Reads from the next line up to `\.` or the end of the file.

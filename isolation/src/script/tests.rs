@@ -4,7 +4,7 @@ use tuplock_session::Config;
 use super::*;
 
 fn parse(text: &str) -> Result<Script, InputError> {
-    Script::parse(Place { file: "a.sql".into(), line: 1 }, text)
+    Script::parse(ScriptPlace { file: "a.sql".into(), line: 1 }, text)
 }
 
 fn statements(text: &str) -> Vec<String> {

@@ -31,15 +31,15 @@ pub struct Spec {
     pub name: String,
     pub setups: Vec<String>,
     pub teardown: Option<String>,
-    pub sessions: Vec<Session>,
+    pub sessions: Vec<SpecSession>,
     /// The steps of all sessions, in the order of the file.
     pub steps: Vec<Step>,
     /// The permutations that the file lists.
-    pub listed: Vec<Vec<Turn>>,
+    pub listed: Vec<Vec<PermutationStep>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Session {
+pub struct SpecSession {
     pub name: String,
     pub setup: Option<String>,
     pub teardown: Option<String>,
@@ -59,14 +59,14 @@ pub struct StepId(pub usize);
 
 /// A step's place in a permutation.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Turn {
+pub struct PermutationStep {
     pub step: StepId,
-    pub blockers: Vec<Blocker>,
+    pub blockers: Vec<Marker>,
 }
 
 /// A mark that holds back the report of a step's end, to make the output stable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Blocker {
+pub enum Marker {
     /// `(*)`: the step is reported as waiting as soon as it is sent.
     Once,
     /// `(other)`: the end is not reported while the other step runs.
@@ -130,19 +130,19 @@ impl Spec {
     }
 
     /// The listed permutations or, if there are none, every interleaving that keeps each session's steps in order.
-    pub fn permutations(&self) -> impl Iterator<Item = Vec<Turn>> {
+    pub fn permutations(&self) -> impl Iterator<Item = Vec<PermutationStep>> {
         let first = self.listed.is_empty().then(|| self.steps.iter().map(|step| step.session).collect::<Vec<_>>());
         let generated = iter::successors(first, |order| next_order(order)).map(|order| self.turns_in(&order));
         self.listed.iter().cloned().chain(generated)
     }
 
     /// Each mention of a session stands for its next step.
-    fn turns_in(&self, order: &[usize]) -> Vec<Turn> {
+    fn turns_in(&self, order: &[usize]) -> Vec<PermutationStep> {
         let first_step = |session| self.steps.partition_point(|step| step.session < session);
         let mut next: Vec<usize> = (0..self.sessions.len()).map(first_step).collect();
         let turn = |&session: &usize| {
             next[session] += 1;
-            Turn { step: StepId(next[session] - 1), blockers: Vec::new() }
+            PermutationStep { step: StepId(next[session] - 1), blockers: Vec::new() }
         };
         order.iter().map(turn).collect()
     }

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::lexer::{Token, tokens};
-use super::{Blocker, Flaw, Session, Spec, Step, StepId, Turn};
+use super::{Flaw, Marker, PermutationStep, Spec, SpecSession, Step, StepId};
 
 pub fn parse(text: &str) -> Result<Spec, Flaw> {
     let mut parser = Parser { tokens: tokens(text)?, next: 0, spec: Spec::default(), steps: HashMap::new() };
@@ -55,7 +55,7 @@ impl Parser {
             self.step()?;
         }
         let teardown = self.block("teardown")?;
-        self.spec.sessions.push(Session { name, setup, teardown });
+        self.spec.sessions.push(SpecSession { name, setup, teardown });
         Ok(())
     }
 
@@ -69,7 +69,7 @@ impl Parser {
         Ok(())
     }
 
-    fn turn(&mut self) -> Result<Turn, Flaw> {
+    fn turn(&mut self) -> Result<PermutationStep, Flaw> {
         let name = self.name("a step name")?;
         let Some(&step) = self.steps.get(&name) else {
             return Err(self.at_last(format!("undefined step \"{name}\" specified in permutation")));
@@ -82,12 +82,12 @@ impl Parser {
             }
             self.expect(")")?;
         }
-        Ok(Turn { step, blockers })
+        Ok(PermutationStep { step, blockers })
     }
 
-    fn blocker(&mut self, blocked: StepId) -> Result<Blocker, Flaw> {
+    fn blocker(&mut self, blocked: StepId) -> Result<Marker, Flaw> {
         if self.eat("*") {
-            return Ok(Blocker::Once);
+            return Ok(Marker::Once);
         }
         let name = self.name("a step name or `*`")?;
         let Step { name: blocked, session, .. } = self.spec.step(blocked);
@@ -99,11 +99,11 @@ impl Parser {
             return Err(self.at_last(format!("permutation step \"{blocked}\" cannot block on its own session")));
         }
         if !self.eat("notices") {
-            return Ok(Blocker::Step(step));
+            return Ok(Marker::Step(step));
         }
         let Token::Number(count) = *self.peek() else { return Err(self.unexpected("a number")) };
         self.next += 1;
-        Ok(Blocker::Notices(step, count))
+        Ok(Marker::Notices(step, count))
     }
 
     fn block(&mut self, keyword: &'static str) -> Result<Option<String>, Flaw> {

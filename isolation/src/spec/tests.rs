@@ -24,7 +24,8 @@ fn a_byte_order_mark_and_carriage_returns_change_nothing() {
 #[test]
 fn without_permutations_every_interleaving_is_run() {
     let spec = parse(TWO_SESSIONS).unwrap();
-    let names = |turns: Vec<Turn>| turns.iter().map(|turn| spec.step(turn.step).name.clone()).collect::<String>();
+    let names =
+        |turns: Vec<PermutationStep>| turns.iter().map(|turn| spec.step(turn.step).name.clone()).collect::<String>();
     assert_eq!(spec.permutations().map(names).collect::<Vec<_>>(), ["a1a2b1", "a1b1a2", "b1a1a2"]);
     assert!(spec.unused_steps().is_empty());
 }
@@ -32,7 +33,7 @@ fn without_permutations_every_interleaving_is_run() {
 #[test]
 fn a_step_takes_several_marks() {
     let spec = parse(&format!("{TWO_SESSIONS} permutation b1(*, a1, a2 notices 2)")).unwrap();
-    assert_eq!(spec.listed[0][0].blockers, [Blocker::Once, Blocker::Step(StepId(0)), Blocker::Notices(StepId(1), 2)]);
+    assert_eq!(spec.listed[0][0].blockers, [Marker::Once, Marker::Step(StepId(0)), Marker::Notices(StepId(1), 2)]);
     assert_eq!(spec.unused_steps(), ["a1", "a2"]);
 }
 

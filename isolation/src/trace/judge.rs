@@ -8,8 +8,8 @@ use tuplock_session::{RelationFacts, Session};
 
 use super::advice::safe_way;
 use super::recorder::Act;
-use super::report::{Finding, Hazard, Lock, Statement, Until};
-use crate::script::{Answer, InputError, Place, Sql};
+use super::report::{Hazard, HazardFinding, TracedLock, TracedStatement, Until};
+use crate::script::{InputError, PsqlAnswer, ScriptPlace, Sql};
 
 /// What a comment says to accept findings: `-- tuplock: accept rewrite, scan`.
 const DIRECTIVE: &str = "tuplock:";
@@ -17,7 +17,7 @@ const DIRECTIVE: &str = "tuplock:";
 type Relations = BTreeMap<Oid, RelationFacts>;
 
 pub struct Judge {
-    pub statements: Vec<Statement>,
+    pub statements: Vec<TracedStatement>,
     /// The relations as they were before the migration, and before the statement.
     original: Relations,
     before: Relations,
@@ -44,16 +44,16 @@ impl Judge {
     /// `is_open` says whether the statement's transaction goes on.
     pub fn statement(
         &mut self,
-        place: &Place,
+        place: &ScriptPlace,
         sql: &Sql,
-        answer: &Answer,
+        answer: &PsqlAnswer,
         acts: Vec<Act>,
         session: &Session,
         is_open: bool,
     ) -> Result<(), InputError> {
         let (after, number) = (relations(session), self.statements.len());
         let (locks, rewrites, scans, findings) = Default::default();
-        self.statements.push(Statement {
+        self.statements.push(TracedStatement {
             place: place.clone(),
             sql: answer.query.to_string(),
             locks,
@@ -140,7 +140,7 @@ impl Judge {
             let findings = &mut self.statements[number].findings;
             // Of several locks on one table, the last is the strongest.
             findings.retain(|other| (other.name, &other.table) != (name, &table));
-            findings.push(Finding { name, table, reason, safe_way, accepted });
+            findings.push(HazardFinding { name, table, reason, safe_way, accepted });
         }
         self.before = after;
         Ok(())
@@ -164,8 +164,8 @@ impl Judge {
         after: &Relations,
         session: &Session,
         has_committed: bool,
-    ) -> Option<Lock> {
-        let other = |kind, name| Lock {
+    ) -> Option<TracedLock> {
+        let other = |kind, name| TracedLock {
             kind,
             name,
             mode: mode.name(),
@@ -181,7 +181,7 @@ impl Judge {
                 let is_new = !self.original.contains_key(&relation);
                 // A concurrent drop takes an index out of use, and commits, before it locks it.
                 let is_unused = is_new || (has_committed && facts.noun == "index" && !after.contains_key(&relation));
-                Some(Lock { is_new, ..describe(facts, mode, is_unused) })
+                Some(TracedLock { is_new, ..describe(facts, mode, is_unused) })
             }
             LockTag::Object { object, .. } => {
                 Some(other("object", session.object_name(object).unwrap_or_else(|| "(dropped)".into())))
@@ -191,8 +191,8 @@ impl Judge {
     }
 }
 
-fn describe(relation: &RelationFacts, mode: LockMode, is_unused: bool) -> Lock {
-    Lock {
+fn describe(relation: &RelationFacts, mode: LockMode, is_unused: bool) -> TracedLock {
+    TracedLock {
         kind: relation.noun,
         name: relation.name.clone(),
         mode: mode.name(),
@@ -207,15 +207,15 @@ fn describe(relation: &RelationFacts, mode: LockMode, is_unused: bool) -> Lock {
 }
 
 /// Adds a lock, in the place of the same one if that was taken and let go before. Returns its place.
-fn add_lock(locks: &mut Vec<Lock>, lock: Lock) -> usize {
-    let is_same = |it: &Lock| (&it.name, it.mode, it.is_new) == (&lock.name, lock.mode, lock.is_new);
+fn add_lock(locks: &mut Vec<TracedLock>, lock: TracedLock) -> usize {
+    let is_same = |it: &TracedLock| (&it.name, it.mode, it.is_new) == (&lock.name, lock.mode, lock.is_new);
     let place = locks.iter().position(is_same).unwrap_or(locks.len());
     locks.splice(place..locks.len().min(place + 1), [lock]);
     place
 }
 
 /// The findings that a statement's comments name. Words after the last name are the writer's reason.
-fn accepted(place: &Place, sql: &Sql) -> Result<Vec<Hazard>, InputError> {
+fn accepted(place: &ScriptPlace, sql: &Sql) -> Result<Vec<Hazard>, InputError> {
     let mut hazards = Vec::new();
     for comment in sql.comments.iter().map(|it| it.trim_matches(['-', '/', '*', ' ', '\t', '\n']).to_lowercase()) {
         let Some(directive) = comment.strip_prefix(DIRECTIVE) else { continue };

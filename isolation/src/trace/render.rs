@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::report::{Finding, Lock, Statement, Trace, Until};
+use super::report::{HazardFinding, Trace, TracedLock, TracedStatement, Until};
 use crate::prose::{count, one_line, paragraph};
 
 impl Display for Trace {
@@ -14,7 +14,7 @@ impl Display for Trace {
                 [0, 1, 2].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
             rows.iter().try_for_each(|[a, b, c, d]| writeln!(f, "    {a:mode$}  {b:thing$}  {c:blocks$}  {d}"))?;
             work(statement).iter().try_for_each(|work| writeln!(f, "    {work}"))?;
-            for Finding { name, table, reason, safe_way, accepted } in &statement.findings {
+            for HazardFinding { name, table, reason, safe_way, accepted } in &statement.findings {
                 let label = if *accepted { "accepted" } else { "FINDING" };
                 f.write_str(&paragraph("    ", &format!("{label} {} on {table}: It {reason}", name.name())))?;
                 if !accepted {
@@ -30,7 +30,7 @@ impl Trace {
     pub fn to_markdown(&self) -> String {
         let mut text = format!("## Locks of this migration\n\n{}\n", self.summary());
         let open = self.statements().flat_map(|it| it.findings.iter().map(move |finding| (&it.place, finding)));
-        for (number, (place, Finding { name, table, reason, safe_way, accepted })) in open.enumerate() {
+        for (number, (place, HazardFinding { name, table, reason, safe_way, accepted })) in open.enumerate() {
             let (place, name, table) = (code(&place.to_string()), name.name(), code(table));
             let advice = if *accepted { "*Accepted.*".into() } else { format!("*Safe way:* {safe_way}") };
             text += &format!(
@@ -42,7 +42,7 @@ impl Trace {
             text +=
                 &format!("\n### {}\n\n| Line | Statement | Locks | Work |\n|---|---|---|---|\n", code(&migration.file));
             for statement in &migration.statements {
-                let lock = |lock: &Lock| {
+                let lock = |lock: &TracedLock| {
                     let ([mode, _, blocks, until], strong) =
                         (cells(lock), if lock.blocks().is_some() { "**" } else { "" });
                     format!("{mode} on {} {}: {strong}{blocks}{strong}, {until}", lock.kind, code(&lock.name))
@@ -66,7 +66,7 @@ impl Trace {
     }
 }
 
-fn cells(lock: &Lock) -> [String; 4] {
+fn cells(lock: &TracedLock) -> [String; 4] {
     let blocks = match lock.blocks() {
         Some(what) => format!("blocks {what}"),
         None if lock.is_new => "new".into(),
@@ -81,7 +81,7 @@ fn cells(lock: &Lock) -> [String; 4] {
     [lock.mode.into(), format!("{} {}", lock.kind, one_line(&lock.name)), blocks, until]
 }
 
-fn work(Statement { rewrites, scans, .. }: &Statement) -> Vec<String> {
+fn work(TracedStatement { rewrites, scans, .. }: &TracedStatement) -> Vec<String> {
     let scans = scans.iter().filter(|table| !rewrites.contains(table)).map(|table| format!("scans {table}"));
     rewrites.iter().map(|table| format!("rewrites {table}")).chain(scans).collect()
 }

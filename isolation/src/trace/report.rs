@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::script::Place;
+use crate::script::ScriptPlace;
 
 #[derive(Debug, Serialize)]
 pub struct Trace {
@@ -12,23 +12,23 @@ pub struct Trace {
 #[derive(Debug, Serialize)]
 pub struct Migration {
     pub file: String,
-    pub statements: Vec<Statement>,
+    pub statements: Vec<TracedStatement>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Statement {
+pub struct TracedStatement {
     #[serde(flatten)]
-    pub place: Place,
+    pub place: ScriptPlace,
     pub sql: String,
     /// The locks that the transaction did not have yet, in the order in which they were taken.
-    pub locks: Vec<Lock>,
+    pub locks: Vec<TracedLock>,
     pub rewrites: Vec<String>,
     pub scans: Vec<String>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<HazardFinding>,
 }
 
 #[derive(Debug, PartialEq, Serialize)]
-pub struct Lock {
+pub struct TracedLock {
     /// "table", "index" or another kind of relation, "object" or "advisory lock".
     pub kind: &'static str,
     pub name: String,
@@ -53,7 +53,7 @@ pub enum Until {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Finding {
+pub struct HazardFinding {
     pub name: Hazard,
     pub table: String,
     pub reason: String,
@@ -78,7 +78,7 @@ impl Hazard {
     }
 }
 
-impl Lock {
+impl TracedLock {
     pub fn blocks(&self) -> Option<&'static str> {
         match (self.blocks_reads, self.blocks_writes) {
             (true, true) => Some("reads and writes"),
@@ -90,7 +90,7 @@ impl Lock {
 }
 
 impl Trace {
-    pub(super) fn statements(&self) -> impl Iterator<Item = &Statement> {
+    pub(super) fn statements(&self) -> impl Iterator<Item = &TracedStatement> {
         self.migrations.iter().flat_map(|migration| &migration.statements)
     }
 

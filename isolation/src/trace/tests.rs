@@ -1,6 +1,6 @@
 use super::report::Until;
 use super::*;
-use crate::script::Place;
+use crate::script::ScriptPlace;
 
 const SCHEMA: &str = "CREATE TABLE parent (id int PRIMARY KEY, name varchar(9));
     CREATE TABLE child (id int, parent int REFERENCES parent ON DELETE CASCADE); CREATE INDEX child_id ON child (id);
@@ -8,7 +8,7 @@ const SCHEMA: &str = "CREATE TABLE parent (id int PRIMARY KEY, name varchar(9));
     ALTER TABLE parent OWNER TO a_role_that_the_dump_does_not_create";
 
 fn trace(tracer: Tracer, migrations: &[&str]) -> Result<Trace, InputError> {
-    let script = |text| Script::parse(Place { file: "m.sql".into(), line: 1 }, text).unwrap();
+    let script = |text| Script::parse(ScriptPlace { file: "m.sql".into(), line: 1 }, text).unwrap();
     tracer
         .run_scripts(&script(SCHEMA), &migrations.iter().map(|text| ("m.sql".into(), script(text))).collect::<Vec<_>>())
 }

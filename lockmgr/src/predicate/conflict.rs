@@ -7,7 +7,7 @@ use std::fmt::Display;
 
 use tuplock_base::{Error, Result, Xid, error};
 
-use super::graph::{Graph, Id, Moment, Transaction};
+use super::graph::{Id, Moment, SerializableXact, XactGraph};
 use super::summary::SUMMARY;
 
 pub(super) fn failure(reason: impl Display) -> Error {
@@ -17,11 +17,11 @@ pub(super) fn failure(reason: impl Display) -> Error {
 }
 
 /// Whether a structure that starts at `first` can be dangerous, given the moment at which its `out` prepared.
-fn is_endangered(first: &Transaction, out: Moment) -> bool {
+fn is_endangered(first: &SerializableXact, out: Moment) -> bool {
     out.has_come() && out <= first.committed && (!first.read_only || out <= first.snapshot)
 }
 
-impl Graph {
+impl XactGraph {
     /// Records the conflict of a reader that has met a change by `xid`.
     pub fn read_past(&mut self, id: Id, xid: Xid) -> Result<()> {
         let Some(&other) = self.by_xid.get(&xid) else { return self.read_past_old(id, xid) };
@@ -79,7 +79,7 @@ impl Graph {
     }
 
     /// Whether `reader -> writer` would be the first or the second conflict of a dangerous structure.
-    fn would_be_dangerous(&self, reader: &Transaction, writer: &Transaction) -> bool {
+    fn would_be_dangerous(&self, reader: &SerializableXact, writer: &SerializableXact) -> bool {
         let mut outs = writer.conflicts_out.iter().map(|&out| self.get(out).prepared);
         let mut ins = reader.conflicts_in.iter().map(|&first| self.get(first));
         writer.first_out.has_come()
@@ -90,7 +90,7 @@ impl Graph {
     /// The transaction is about to be an `out` that commits first, so it dooms the pivots before it. If such a pivot
     /// has prepared too, only this transaction can still fail.
     pub fn prepare(&mut self, id: Id) -> Result<()> {
-        let is_live = |it: &Transaction| !it.committed.has_come() && !it.is_doomed();
+        let is_live = |it: &SerializableXact| !it.committed.has_come() && !it.is_doomed();
         let is_first = |&first: &Id| first == id || is_live(self.get(first)) && !self.get(first).read_only;
         for pivot in self.get(id).conflicts_in.iter().map(|&pivot| self.get(pivot)) {
             if is_live(pivot) && pivot.conflicts_in.iter().any(is_first) {

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use tuplock_base::{Pid, VirtualXid, Xid};
 
-use super::locks::Locks;
+use super::locks::PredicateLocks;
 use super::summary::{OldWriters, SUMMARY};
 use super::{Declaration, Safety};
 use crate::{NO_PID, Proc};
@@ -47,7 +47,7 @@ impl Verdicts {
     }
 }
 
-pub(super) struct Transaction {
+pub(super) struct SerializableXact {
     pub pid: Pid,
     pub virtual_xid: Option<VirtualXid>,
     /// The top-level xid is the first.
@@ -77,9 +77,9 @@ pub(super) struct Transaction {
     pub sleeper: Option<Arc<Proc>>,
 }
 
-impl Transaction {
-    pub fn new(xmin: Xid, snapshot: Moment) -> Transaction {
-        Transaction {
+impl SerializableXact {
+    pub fn new(xmin: Xid, snapshot: Moment) -> SerializableXact {
+        SerializableXact {
             pid: NO_PID,
             virtual_xid: None,
             xids: Vec::new(),
@@ -113,14 +113,14 @@ impl Transaction {
 }
 
 /// Every [`Id`] in the graph is a key of `transactions`, and each conflict is listed at both its ends.
-pub(super) struct Graph {
-    transactions: FxHashMap<Id, Transaction>,
+pub(super) struct XactGraph {
+    transactions: FxHashMap<Id, SerializableXact>,
     pub by_xid: FxHashMap<Xid, Id>,
     /// The transactions that have not ended, by xmin.
     running: BTreeSet<(Xid, Id)>,
     /// The committed transactions, in the order of their commits.
     pub committed: VecDeque<Id>,
-    pub locks: Locks,
+    pub locks: PredicateLocks,
     pub old_writers: OldWriters,
     last_id: Id,
     now: Moment,
@@ -128,16 +128,17 @@ pub(super) struct Graph {
     lull: Moment,
 }
 
-impl Graph {
-    pub fn new() -> Graph {
+impl XactGraph {
+    pub fn new() -> XactGraph {
         let long_ago = Moment::LONG_AGO;
-        let summary = Transaction { prepared: long_ago, committed: long_ago, ..Transaction::new(Xid(0), long_ago) };
-        Graph {
+        let summary =
+            SerializableXact { prepared: long_ago, committed: long_ago, ..SerializableXact::new(Xid(0), long_ago) };
+        XactGraph {
             transactions: FxHashMap::from_iter([(SUMMARY, summary)]),
             by_xid: FxHashMap::default(),
             running: BTreeSet::new(),
             committed: VecDeque::new(),
-            locks: Locks::default(),
+            locks: PredicateLocks::default(),
             old_writers: OldWriters::default(),
             last_id: SUMMARY,
             now: long_ago,
@@ -145,15 +146,15 @@ impl Graph {
         }
     }
 
-    pub fn get(&self, id: Id) -> &Transaction {
+    pub fn get(&self, id: Id) -> &SerializableXact {
         &self.transactions[&id]
     }
 
-    pub fn get_mut(&mut self, id: Id) -> &mut Transaction {
+    pub fn get_mut(&mut self, id: Id) -> &mut SerializableXact {
         self.transactions.get_mut(&id).expect("an id is forgotten everywhere at once")
     }
 
-    pub fn running(&self) -> impl Iterator<Item = (Id, &Transaction)> {
+    pub fn running(&self) -> impl Iterator<Item = (Id, &SerializableXact)> {
         self.running.iter().map(|&(_, id)| (id, self.get(id)))
     }
 
@@ -174,11 +175,12 @@ impl Graph {
             self.summarize_oldest();
         }
         let virtual_xid = Some(virtual_xid);
-        let transaction = Transaction { pid, virtual_xid, read_only, threats, ..Transaction::new(xmin, self.now) };
+        let transaction =
+            SerializableXact { pid, virtual_xid, read_only, threats, ..SerializableXact::new(xmin, self.now) };
         Some(self.add(transaction))
     }
 
-    pub fn add(&mut self, transaction: Transaction) -> Id {
+    pub fn add(&mut self, transaction: SerializableXact) -> Id {
         self.last_id.0 += 1;
         self.running.insert((transaction.xmin, self.last_id));
         self.transactions.insert(self.last_id, transaction);
@@ -198,7 +200,7 @@ impl Graph {
     }
 
     /// Drops each conflict into `id` whose reader passes `is_over`.
-    fn unlink_in(&mut self, id: Id, is_over: impl Fn(&Transaction) -> bool) {
+    fn unlink_in(&mut self, id: Id, is_over: impl Fn(&SerializableXact) -> bool) {
         let mut readers = std::mem::take(&mut self.get_mut(id).conflicts_in);
         readers.retain(|&reader| {
             let reader = self.get_mut(reader);
@@ -209,7 +211,7 @@ impl Graph {
         self.get_mut(id).conflicts_in = readers;
     }
 
-    fn unlink_out(&mut self, id: Id, is_over: impl Fn(&Transaction) -> bool) {
+    fn unlink_out(&mut self, id: Id, is_over: impl Fn(&SerializableXact) -> bool) {
         let mut writers = std::mem::take(&mut self.get_mut(id).conflicts_out);
         writers.retain(|&writer| {
             let writer = self.get_mut(writer);

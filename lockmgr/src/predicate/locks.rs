@@ -72,13 +72,13 @@ struct Held {
 }
 
 #[derive(Default)]
-pub(super) struct Locks {
+pub(super) struct PredicateLocks {
     /// Each target's holders are in order of arrival, and the list is never empty.
     holders: BTreeMap<PredicateTarget, SmallVec<[Id; 2]>>,
     held: FxHashMap<Id, Held>,
 }
 
-impl Locks {
+impl PredicateLocks {
     pub fn holders(&self, target: PredicateTarget) -> &[Id] {
         self.holders.get(&target).map_or(&[], |it| it)
     }

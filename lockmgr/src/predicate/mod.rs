@@ -42,7 +42,7 @@ use std::task::Poll;
 
 use tuplock_base::{Pid, Result, VirtualXid, Xid};
 
-use self::graph::{Graph, Id, Moment, Transaction, Verdicts};
+use self::graph::{Id, Moment, SerializableXact, Verdicts, XactGraph};
 pub use self::locks::PredicateTarget;
 use self::summary::SUMMARY;
 use crate::{Event, ExclusiveGuard, Latch, Proc, WaitEvent};
@@ -91,12 +91,12 @@ pub struct PredicateLock {
 }
 
 pub struct PredicateManager {
-    graph: Latch<Graph>,
+    graph: Latch<XactGraph>,
 }
 
 impl PredicateManager {
     pub(crate) fn new() -> Arc<PredicateManager> {
-        Arc::new(PredicateManager { graph: Latch::new("SerializableXactHash", Graph::new()) })
+        Arc::new(PredicateManager { graph: Latch::new("SerializableXactHash", XactGraph::new()) })
     }
 
     /// `snapshot` takes the transaction's snapshot and returns it with its xmin, while no commit can be recorded. There is no
@@ -111,7 +111,7 @@ impl PredicateManager {
         let mut graph = self.graph.write(proc);
         let (snapshot, xmin) = snapshot();
         let id = graph.begin(proc.pid(), declaration, xmin);
-        (snapshot, id.map(|id| self.handle(&graph, proc, id, declaration.limits)))
+        (snapshot, id.map(|id| self.wrap(&graph, proc, id, declaration.limits)))
     }
 
     /// Restores a transaction that was prepared before a restart. Its conflicts are lost, so it counts as a pivot.
@@ -124,15 +124,15 @@ impl PredicateManager {
     ) -> Serializable {
         let mut graph = self.graph.write(proc);
         let (virtual_xid, prepared, blank) =
-            (Some(virtual_xid), graph.tick(), Transaction::new(xids[0], Moment::LONG_AGO));
-        let id = graph.add(Transaction { virtual_xid, prepared, has_written: true, ..blank });
+            (Some(virtual_xid), graph.tick(), SerializableXact::new(xids[0], Moment::LONG_AGO));
+        let id = graph.add(SerializableXact { virtual_xid, prepared, has_written: true, ..blank });
         xids.iter().for_each(|&xid| graph.add_xid(id, xid));
         locks.iter().for_each(|&target| graph.locks.grant(id, target));
         graph.link(id, SUMMARY);
-        self.handle(&graph, proc, id, PredicateLimits::default())
+        self.wrap(&graph, proc, id, PredicateLimits::default())
     }
 
-    fn handle(self: &Arc<Self>, graph: &Graph, proc: &Arc<Proc>, id: Id, limits: PredicateLimits) -> Serializable {
+    fn wrap(self: &Arc<Self>, graph: &XactGraph, proc: &Arc<Proc>, id: Id, limits: PredicateLimits) -> Serializable {
         Serializable { manager: self.clone(), proc: proc.clone(), id, verdicts: graph.get(id).verdicts.clone(), limits }
     }
 
@@ -175,7 +175,7 @@ pub struct Serializable {
 }
 
 impl Serializable {
-    fn graph(&self) -> ExclusiveGuard<'_, Graph> {
+    fn graph(&self) -> ExclusiveGuard<'_, XactGraph> {
         self.manager.graph.write(&self.proc)
     }
 

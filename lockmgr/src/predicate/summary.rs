@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use tuplock_base::Xid;
 
-use super::graph::{Graph, Id, Moment};
+use super::graph::{Id, Moment, XactGraph};
 
 pub(super) const SUMMARY: Id = Id(0);
 /// With more ranges than this, each two neighbours become one.
@@ -44,7 +44,7 @@ impl OldWriters {
     }
 }
 
-impl Graph {
+impl XactGraph {
     pub fn summarize_oldest(&mut self) {
         let Some(id) = self.committed.pop_front() else { return };
         let old = self.get(id);

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::read::{Row, span};
-use super::view::Address;
+use super::read::{TextRow, span};
+use super::view::Route;
 use crate::html::count;
 use crate::{Edge, Html, Party, graph, html};
 
@@ -14,17 +14,17 @@ const MAX_DEPTH: usize = 6;
 
 struct Wait<'a> {
     edge: Edge,
-    row: &'a Row,
+    row: &'a TextRow,
 }
 
 struct Tree<'a> {
     /// For each blocker, the waits that are listed under it.
     under: BTreeMap<&'a str, Vec<&'a Wait<'a>>>,
-    sessions: BTreeMap<&'a str, &'a Row>,
+    sessions: BTreeMap<&'a str, &'a TextRow>,
     placed: BTreeSet<&'a str>,
 }
 
-pub fn sections(rows: &[Row], sessions: &[Row], address: &Address) -> Html {
+pub fn sections(rows: &[TextRow], sessions: &[TextRow], address: &Route) -> Html {
     let waits: Vec<_> = rows.iter().map(|row| Wait { edge: row.edge(), row }).collect();
     let mut by_waiter = BTreeMap::<_, Vec<&Wait>>::new();
     waits.iter().for_each(|it| by_waiter.entry((&*it.edge.waiter.id, it.edge.segment)).or_default().push(it));
@@ -50,7 +50,7 @@ pub fn sections(rows: &[Row], sessions: &[Row], address: &Address) -> Html {
     )
 }
 
-fn tree<'a>(waits: &[&'a Wait<'a>], waiters: &BTreeSet<&str>, sessions: &'a [Row]) -> Html {
+fn tree<'a>(waits: &[&'a Wait<'a>], waiters: &BTreeSet<&str>, sessions: &'a [TextRow]) -> Html {
     let sessions = sessions.iter().filter_map(|row| Some((row.text("pid")?, row))).collect();
     let mut tree = Tree { under: BTreeMap::new(), sessions, placed: BTreeSet::new() };
     waits.iter().for_each(|it| tree.under.entry(&it.edge.blocker.id).or_default().push(it));
@@ -150,7 +150,7 @@ fn fold(id: &str, mut items: Vec<Html>, noun: &str) -> Html {
     items.into_iter().chain(more).collect()
 }
 
-fn queues(waits: &[Wait], address: &Address) -> Html {
+fn queues(waits: &[Wait], address: &Route) -> Html {
     let mut locks = BTreeMap::<_, Vec<&Wait>>::new();
     waits
         .iter()

@@ -19,17 +19,17 @@ use hyper::{Method, Request, Response, StatusCode, Uri};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpListener;
 
-pub use read::{APPLICATION, Source};
-use read::{Failure, Login};
-use view::Address;
+pub use read::{APPLICATION, PageSource};
+use read::{Credentials, ReadError};
+use view::Route;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
                       base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 const TEXT: &str = "text/plain; charset=utf-8";
 
 /// Serves the page for ever, with a tab for each source. The listener must be on loopback, as this is plain HTTP.
-pub async fn serve(listener: TcpListener, sources: Vec<Source>) {
-    let sources: Arc<[Source]> = sources.into();
+pub async fn serve(listener: TcpListener, sources: Vec<PageSource>) {
+    let sources: Arc<[PageSource]> = sources.into();
     loop {
         let Ok((stream, _)) = listener.accept().await else {
             // Usually the process is out of file descriptors, and some will come free.
@@ -46,7 +46,7 @@ pub async fn serve(listener: TcpListener, sources: Vec<Source>) {
     }
 }
 
-async fn answer(sources: &[Source], request: Request<()>) -> Response<String> {
+async fn answer(sources: &[PageSource], request: Request<()>) -> Response<String> {
     if !is_for_loopback(request.headers()) {
         return respond(StatusCode::FORBIDDEN, TEXT, "This page answers only as 127.0.0.1 or localhost.\n");
     }
@@ -54,7 +54,7 @@ async fn answer(sources: &[Source], request: Request<()>) -> Response<String> {
         let refusal = respond(StatusCode::METHOD_NOT_ALLOWED, TEXT, "This page is read-only.\n");
         return with(refusal, header::ALLOW, "GET, HEAD");
     }
-    let address = Address::parse(request.uri().query().unwrap_or(""));
+    let address = Route::parse(request.uri().query().unwrap_or(""));
     match request.uri().path() {
         "/page.css" => respond(StatusCode::OK, "text/css; charset=utf-8", crate::html::STYLE),
         "/page.js" => respond(StatusCode::OK, "text/javascript; charset=utf-8", include_str!("../assets/page.js")),
@@ -63,8 +63,8 @@ async fn answer(sources: &[Source], request: Request<()>) -> Response<String> {
                 .await
             {
                 Ok(content) => (StatusCode::OK, content),
-                Err(Failure::Other(cause)) => (StatusCode::SERVICE_UNAVAILABLE, view::trouble(&cause)),
-                Err(Failure::Login) => {
+                Err(ReadError::Other(cause)) => (StatusCode::SERVICE_UNAVAILABLE, view::trouble(&cause)),
+                Err(ReadError::Login) => {
                     let refusal = respond(StatusCode::UNAUTHORIZED, TEXT, "Log in with a role's name and password.\n");
                     return with(refusal, header::WWW_AUTHENTICATE, r#"Basic realm="tuplock", charset="UTF-8""#);
                 }
@@ -83,11 +83,11 @@ fn is_for_loopback(headers: &HeaderMap) -> bool {
     name.is_some_and(|name| ["127.0.0.1", "localhost", "[::1]"].iter().any(|own| own.eq_ignore_ascii_case(name)))
 }
 
-fn login(headers: &HeaderMap) -> Option<Login> {
+fn login(headers: &HeaderMap) -> Option<Credentials> {
     let (scheme, encoded) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     let text = String::from_utf8(STANDARD.decode(encoded.trim()).ok()?).ok()?;
     let (user, password) = text.split_once(':').filter(|_| scheme.eq_ignore_ascii_case("basic"))?;
-    Some(Login { user: user.into(), password: password.into() })
+    Some(Credentials { user: user.into(), password: password.into() })
 }
 
 fn respond(status: StatusCode, kind: &'static str, body: impl Into<String>) -> Response<String> {

@@ -23,85 +23,89 @@ pub const EDGE_COLUMNS: &str = "pid, application_name, left(query, 600) AS query
     relation, key, segment, extract(epoch FROM duration) AS seconds";
 
 /// A server to show.
-pub struct Source {
+pub struct PageSource {
     pub(super) title: String,
     pub(super) url: String,
-    session: Arc<Mutex<Option<Session>>>,
+    session: Arc<Mutex<Option<CachedSession>>>,
 }
 
-struct Session {
-    login: Option<Login>,
+struct CachedSession {
+    login: Option<Credentials>,
     database: Option<String>,
     client: Arc<Client>,
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Login {
+pub struct Credentials {
     pub user: String,
     pub password: String,
 }
 
-pub enum Failure {
+pub enum ReadError {
     Login,
     Other(String),
 }
 
-pub struct Reader(Arc<Client>);
+pub struct ViewReader(Arc<Client>);
 
-pub struct Row(SimpleQueryRow);
+pub struct TextRow(SimpleQueryRow);
 
-impl From<tokio_postgres::Error> for Failure {
-    fn from(error: tokio_postgres::Error) -> Failure {
+impl From<tokio_postgres::Error> for ReadError {
+    fn from(error: tokio_postgres::Error) -> ReadError {
         let cause = std::error::Error::source(&error).map(ToString::to_string);
         match error.as_db_error() {
-            Some(error) if error.code().code().starts_with("28") => Failure::Login,
-            Some(error) => Failure::Other(error.message().into()),
-            None => Failure::Other(cause.unwrap_or_else(|| error.to_string())),
+            Some(error) if error.code().code().starts_with("28") => ReadError::Login,
+            Some(error) => ReadError::Other(error.message().into()),
+            None => ReadError::Other(cause.unwrap_or_else(|| error.to_string())),
         }
     }
 }
 
-impl Source {
+impl PageSource {
     /// The URL names the role to use while nobody is asked for a password.
-    pub fn new(title: &str, url: &str) -> Source {
-        Source { title: title.into(), url: url.into(), session: Arc::default() }
+    pub fn new(title: &str, url: &str) -> PageSource {
+        PageSource { title: title.into(), url: url.into(), session: Arc::default() }
     }
 
-    pub(super) async fn reader(&self, login: Option<Login>, database: Option<String>) -> Result<Reader, Failure> {
-        let fits = |it: &&Session| it.login == login && it.database == database && !it.client.is_closed();
+    pub(super) async fn reader(
+        &self,
+        login: Option<Credentials>,
+        database: Option<String>,
+    ) -> Result<ViewReader, ReadError> {
+        let fits = |it: &&CachedSession| it.login == login && it.database == database && !it.client.is_closed();
         if let Some(session) = self.session.lock().as_ref().filter(fits) {
-            return Ok(Reader(session.client.clone()));
+            return Ok(ViewReader(session.client.clone()));
         }
         let mut config: Config = self.url.parse()?;
         config.application_name(APPLICATION).options(OPTIONS);
         login.iter().for_each(|it| _ = config.user(&it.user).password(&it.password));
         database.iter().for_each(|it| _ = config.dbname(it));
-        let (client, connection) = config.connect(NoTls).await.map_err(|error| match Failure::from(error) {
-            Failure::Other(cause) if cause == "password missing" => Failure::Login,
+        let (client, connection) = config.connect(NoTls).await.map_err(|error| match ReadError::from(error) {
+            ReadError::Other(cause) if cause == "password missing" => ReadError::Login,
             failure => failure,
         })?;
         tokio::spawn(connection);
         let client = Arc::new(client);
-        *self.session.lock() = Some(Session { login, database, client: client.clone() });
+        *self.session.lock() = Some(CachedSession { login, database, client: client.clone() });
         let (slot, own) = (self.session.clone(), Arc::downgrade(&client));
         tokio::spawn(async move {
             tokio::time::sleep(SESSION_LIFE).await;
             slot.lock().take_if(|it| Arc::as_ptr(&it.client) == own.as_ptr());
         });
-        Ok(Reader(client))
+        Ok(ViewReader(client))
     }
 }
 
-impl Reader {
-    pub async fn rows(&self, sql: &str) -> Result<Vec<Row>, Failure> {
+impl ViewReader {
+    pub async fn rows(&self, sql: &str) -> Result<Vec<TextRow>, ReadError> {
         let messages = self.0.simple_query(sql).await?.into_iter();
         Ok(messages
-            .filter_map(|it| if let SimpleQueryMessage::Row(row) = it { Some(Row(row)) } else { None })
+            .filter_map(|it| if let SimpleQueryMessage::Row(row) = it { Some(TextRow(row)) } else { None })
             .collect())
     }
 
     /// Looks up a table name from the page's address. A name with no schema is looked for in `public` first.
-    pub async fn table_oid(&self, name: &str) -> Result<Option<u32>, Failure> {
+    pub async fn table_oid(&self, name: &str) -> Result<Option<u32>, ReadError> {
         let oid_of = async |name: &str| self.0.query_one("SELECT to_regclass($1)::oid", &[&name]).await?.try_get(0);
         match oid_of(&format!("public.{name}")).await {
             Ok(Some(oid)) => Ok(Some(oid)),
@@ -110,7 +114,7 @@ impl Reader {
     }
 }
 
-impl Row {
+impl TextRow {
     /// Returns `None` for a null or an empty text.
     pub fn text(&self, column: &str) -> Option<&str> {
         self.0.try_get(column).ok().flatten().filter(|text| !text.is_empty())

@@ -1,13 +1,13 @@
 //! A table's locked rows, with what their xmax says.
 
-use super::read::{Failure, Reader, Row};
-use super::view::Address;
+use super::read::{ReadError, TextRow, ViewReader};
+use super::view::Route;
 use crate::{Html, html};
 
 const MAX_TABLES: usize = 100;
 const MAX_LOCKS: usize = 200;
 
-pub async fn section(reader: &Reader, address: &Address) -> Result<Html, Failure> {
+pub async fn section(reader: &ViewReader, address: &Route) -> Result<Html, ReadError> {
     let sql = format!(
         "SELECT regexp_replace(oid::regclass::text, '^public[.]', '') AS name FROM pg_class \
          WHERE relkind = 'r' AND oid >= 16384 AND relpersistence <> 't' \
@@ -29,7 +29,7 @@ pub async fn section(reader: &Reader, address: &Address) -> Result<Html, Failure
             r#"<p class="quiet">A row lock lies in the row itself, and <code>pg_locks</code> does not show it. Open a table to see its own.</p>"#
         ),
         Some(table) => match locks(reader, table).await {
-            Err(Failure::Other(cause)) => html!("<p>{}</p>", cause),
+            Err(ReadError::Other(cause)) => html!("<p>{}</p>", cause),
             other => other?,
         },
     };
@@ -37,8 +37,8 @@ pub async fn section(reader: &Reader, address: &Address) -> Result<Html, Failure
     Ok(html!(r#"<section id="rows"><h2>Locked rows</h2><nav aria-label="Tables">{}</nav>{}</section>"#, links, content))
 }
 
-async fn locks(reader: &Reader, table: &str) -> Result<Html, Failure> {
-    let oid = reader.table_oid(table).await?.ok_or_else(|| Failure::Other(format!("There is no table {table}.")))?;
+async fn locks(reader: &ViewReader, table: &str) -> Result<Html, ReadError> {
+    let oid = reader.table_oid(table).await?.ok_or_else(|| ReadError::Other(format!("There is no table {table}.")))?;
     let sql = format!(
         "SELECT l.*, (SELECT application_name FROM pg_stat_activity a WHERE a.pid = l.pid) \
          FROM (SELECT * FROM pg_tuplock.row_locks('{oid}') LIMIT {MAX_LOCKS}) l"
@@ -47,7 +47,7 @@ async fn locks(reader: &Reader, table: &str) -> Result<Html, Failure> {
     if locks.is_empty() {
         return Ok(html!("<p>No row of {} is locked now.</p>", table));
     }
-    let member = |row: &Row| {
+    let member = |row: &TextRow| {
         let party = row.party("");
         html!(
             r#"<div><span class="pid">xid {}</span> {}{}{}{}</div>"#,
@@ -58,7 +58,7 @@ async fn locks(reader: &Reader, table: &str) -> Result<Html, Failure> {
             party.statement()
         )
     };
-    let line = |members: &[Row]| {
+    let line = |members: &[TextRow]| {
         let row = &members[0];
         html!(
             r#"<tr><td><span class="thing">{}</span></td><td>{}{}</td><td>{}{}</td><td>{}</td><td>{}</td></tr>"#,
@@ -75,7 +75,8 @@ async fn locks(reader: &Reader, table: &str) -> Result<Html, Failure> {
             members.iter().map(member).collect::<Html>()
         )
     };
-    let is_one_row = |a: &Row, b: &Row| ["segment", "tid"].iter().all(|column| a.text(column) == b.text(column));
+    let is_one_row =
+        |a: &TextRow, b: &TextRow| ["segment", "tid"].iter().all(|column| a.text(column) == b.text(column));
     Ok(html!(
         "<table><tr><th>Row</th><th>ctid</th><th>xmax</th><th>Lock bits</th><th>Held by</th></tr>{}</table>{}",
         locks.chunk_by(is_one_row).map(line).collect::<Html>(),

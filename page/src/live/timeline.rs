@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::read::{EDGE_COLUMNS, Failure, Reader, Row, span};
+use super::read::{EDGE_COLUMNS, ReadError, TextRow, ViewReader, span};
 use crate::html::{clip, count};
 use crate::{Html, Party, html};
 
@@ -50,20 +50,21 @@ impl Lane {
     }
 }
 
-pub async fn section(reader: &Reader, waits: &[Row], sessions: &[Row]) -> Result<Html, Failure> {
+pub async fn section(reader: &ViewReader, waits: &[TextRow], sessions: &[TextRow]) -> Result<Html, ReadError> {
     let sql = format!(
         "SELECT {EDGE_COLUMNS}, wait_id, outcome, extract(epoch FROM now() - (wait_start + duration)) AS ago FROM pg_tuplock.lock_waits \
          WHERE wait_start + duration > now() - interval '{SECONDS} s' ORDER BY wait_id DESC LIMIT {MAX_WAITS}"
     );
     let (finished, mut lanes) = (reader.rows(&sql).await?, BTreeMap::<u32, Lane>::new());
-    let new_lane = |row: &Row| Lane { party: row.party(""), ..Lane::default() };
+    let new_lane = |row: &TextRow| Lane { party: row.party(""), ..Lane::default() };
     for row in sessions {
         let lane = lanes.entry(row.get("pid").unwrap_or(0)).or_insert_with(|| new_lane(row));
         row.get("seconds")
             .into_iter()
             .for_each(|age| lane.add("open", (0.0, age), format!("in a transaction for {}", span(age))));
     }
-    let is_one_wait = |a: &Row, b: &Row| ["pid", "wait_id"].iter().all(|column| a.text(column) == b.text(column));
+    let is_one_wait =
+        |a: &TextRow, b: &TextRow| ["pid", "wait_id"].iter().all(|column| a.text(column) == b.text(column));
     for rows in finished.chunk_by(is_one_wait).chain(waits.chunk_by(is_one_wait)) {
         let (row, blockers): (_, Vec<_>) =
             (&rows[0], rows.iter().take(3).map(|it| it.party("blocker_").label()).collect());

@@ -1,6 +1,6 @@
 //! The page's frame and its sections.
 
-use super::read::{APPLICATION, EDGE_COLUMNS, Failure, Login, Reader, Row, Source, span};
+use super::read::{APPLICATION, Credentials, EDGE_COLUMNS, PageSource, ReadError, TextRow, ViewReader, span};
 use super::{blocking, rows, timeline};
 use crate::html::{count, document};
 use crate::{Edge, Html, graph, html, story};
@@ -11,19 +11,19 @@ const STORY_EDGES: usize = 12;
 
 /// What the query string asks for.
 #[derive(Clone, Default)]
-pub struct Address {
+pub struct Route {
     pub server: usize,
     pub database: Option<String>,
     /// The table whose locked rows are shown.
     pub table: Option<String>,
 }
 
-impl Address {
-    pub fn parse(query: &str) -> Address {
+impl Route {
+    pub fn parse(query: &str) -> Route {
         let get = |wanted| {
             form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == wanted).map(|it| it.1.into_owned())
         };
-        Address {
+        Route {
             server: get("server").and_then(|it| it.parse().ok()).unwrap_or(0),
             database: get("database"),
             table: get("table"),
@@ -38,8 +38,8 @@ impl Address {
     }
 }
 
-pub fn page(sources: &[Source], address: &Address, content: Html) -> String {
-    let tab = |(number, source): (usize, &Source)| {
+pub fn page(sources: &[PageSource], address: &Route, content: Html) -> String {
+    let tab = |(number, source): (usize, &PageSource)| {
         let current = if number == address.server { "page" } else { "false" };
         html!(r#"<a href="/?server={}" aria-current="{}">{}</a>"#, number, current, source.title)
     };
@@ -65,7 +65,7 @@ pub fn trouble(cause: &str) -> Html {
     )
 }
 
-pub async fn content(source: &Source, login: Option<Login>, address: &Address) -> Result<Html, Failure> {
+pub async fn content(source: &PageSource, login: Option<Credentials>, address: &Route) -> Result<Html, ReadError> {
     let reader = source.reader(login, address.database.clone()).await?;
     let waits = format!("SELECT {EDGE_COLUMNS}, queue_position, root_pid, depth FROM pg_tuplock.blocking");
     let sessions = format!(
@@ -105,14 +105,14 @@ UPDATE acc SET bal = 0 WHERE id = 1;</pre></div><div>Then in the second<pre>UPDA
     )
 }
 
-async fn deadlocks(reader: &Reader) -> Result<Html, Failure> {
+async fn deadlocks(reader: &ViewReader) -> Result<Html, ReadError> {
     let sql = format!(
         "SELECT {EDGE_COLUMNS}, deadlock_id, victim_pid, extract(epoch FROM now() - detected_at) AS age FROM pg_tuplock.deadlocks \
          WHERE deadlock_id > (SELECT max(deadlock_id) FROM pg_tuplock.deadlocks) - {DEADLOCKS}"
     );
     let rows = reader.rows(&sql).await?;
-    let deadlock = |(place, rows): (usize, &[Row])| {
-        let (edges, first): (Vec<Edge>, _) = (rows.iter().map(Row::edge).collect(), &rows[0]);
+    let deadlock = |(place, rows): (usize, &[TextRow])| {
+        let (edges, first): (Vec<Edge>, _) = (rows.iter().map(TextRow::edge).collect(), &rows[0]);
         let is_across = edges.iter().any(|it| it.segment != edges[0].segment);
         html!(
             r#"<details id="deadlock-{}"{}><summary>Deadlock {0}{2}: {3} was cancelled <span class="quiet">{4} ago</span></summary>{5}{6}{7}</details>"#,

@@ -12,9 +12,9 @@ use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_postgres::{Client, Config, NoTls};
 use tuplock::Server;
-use tuplock_page::Source;
+use tuplock_page::PageSource;
 
-use super::Status;
+use super::ExitStatus;
 use super::serve::{listen_for_page, stop_signal};
 
 #[derive(clap::Args)]
@@ -85,10 +85,10 @@ const DEADLOCK: &[Step] = &[
 const DETECTION: &str = "4s";
 const WAITS: &str = "SELECT FROM tuplock.blocking WHERE application_name = $1";
 
-pub fn run(arguments: &Arguments) -> Status {
-    let Err(error) = demonstrate(arguments) else { return Status::AllWell };
+pub fn run(arguments: &Arguments) -> ExitStatus {
+    let Err(error) = demonstrate(arguments) else { return ExitStatus::AllWell };
     eprintln!("error: {error}");
-    Status::CouldNotRun
+    ExitStatus::CouldNotRun
 }
 
 fn demonstrate(&Arguments { port, web }: &Arguments) -> io::Result<()> {
@@ -109,7 +109,7 @@ fn demonstrate(&Arguments { port, web }: &Arguments) -> io::Result<()> {
              Try: SELECT * FROM tuplock.blocking;"
         );
         let incidents = [(plain, QUEUE_BEHIND_ALTER), (plain, MULTIXACT), (plain, DEADLOCK), (cluster, DEADLOCK)];
-        let sources = vec![Source::new("One server", plain), Source::new("Three segments", cluster)];
+        let sources = vec![PageSource::new("One server", plain), PageSource::new("Three segments", cluster)];
         tokio::select! {
             failure = try_join_all(incidents.map(|(url, steps)| stage(url, steps))) => failure.map(drop),
             () = tuplock_page::serve(listener, sources) => Ok(()),

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use clap::ValueEnum;
 use tuplock::{Explorer, Find};
 
-use super::{Shape, Status, print};
+use super::{ExitStatus, ServerOptions, print};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 nothing found in a complete search, 1 a finding, 2 could not run, 3 cut off.")]
@@ -30,7 +30,7 @@ pub struct Arguments {
     #[arg(long, value_name = "LEVEL")]
     isolation: Option<String>,
     #[command(flatten)]
-    shape: Shape,
+    shape: ServerOptions,
     /// Give up after so many runs
     #[arg(long, value_name = "N")]
     max_runs: Option<u64>,
@@ -69,13 +69,13 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     number.and_then(|number| Duration::try_from_secs_f64(number).ok()).ok_or("write a number of seconds")
 }
 
-pub fn run(arguments: &Arguments) -> Status {
+pub fn run(arguments: &Arguments) -> ExitStatus {
     let explorer = explorer(arguments).on_progress(progress());
     let report = arguments.replay.as_ref().map_or_else(|| explorer.run(), |token| explorer.replay(token));
     if io::stderr().is_terminal() {
         eprint!("\r\x1b[K");
     }
-    let Ok(report) = report.inspect_err(|error| eprintln!("error: {error}")) else { return Status::CouldNotRun };
+    let Ok(report) = report.inspect_err(|error| eprintln!("error: {error}")) else { return ExitStatus::CouldNotRun };
     let has_finding = !report.found().is_empty();
     let printed = match arguments.format {
         Format::Text => print(&report.to_string()),
@@ -88,15 +88,15 @@ pub fn run(arguments: &Arguments) -> Status {
             Ok(Ok(())) => eprintln!("wrote {0}; confirm it with: tuplock spec --connect CONNINFO {0}", path.display()),
             Ok(Err(error)) => {
                 eprintln!("error: {}: {error}", path.display());
-                return Status::CouldNotRun;
+                return ExitStatus::CouldNotRun;
             }
             Err(reason) => eprintln!("no spec is written, because {reason}"),
         }
     }
     printed.max(match has_finding {
-        true => Status::Finding,
-        false if report.is_safe() || arguments.replay.is_some() => Status::AllWell,
-        false => Status::CutOff,
+        true => ExitStatus::Finding,
+        false if report.is_safe() || arguments.replay.is_some() => ExitStatus::AllWell,
+        false => ExitStatus::CutOff,
     })
 }
 

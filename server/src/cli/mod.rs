@@ -10,7 +10,7 @@ use std::io::{self, ErrorKind, Write};
 
 /// The exit status of every subcommand. If several apply, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Status {
+pub enum ExitStatus {
     AllWell = 0,
     Finding = 1,
     CouldNotRun = 2,
@@ -26,19 +26,19 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
 }
 
 /// A reader such as `head` that has seen enough is no error.
-fn print(report: &str) -> Status {
+fn print(report: &str) -> ExitStatus {
     match io::stdout().write_all(report.as_bytes()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             eprintln!("error: cannot write the report: {error}");
-            Status::CouldNotRun
+            ExitStatus::CouldNotRun
         }
-        _ => Status::AllWell,
+        _ => ExitStatus::AllWell,
     }
 }
 
 /// The options of every command that starts a server.
 #[derive(clap::Args)]
-pub struct Shape {
+pub struct ServerOptions {
     /// Behave as an Apache Cloudberry cluster with this many segments
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(tuplock_session::MAX_SEGMENTS)))]
     segments: Option<u16>,
@@ -47,7 +47,7 @@ pub struct Shape {
     settings: Vec<(String, String)>,
 }
 
-impl Shape {
+impl ServerOptions {
     /// Returns the setup of a server that runs inside the command.
     fn embedded(&self) -> tuplock_isolation::Setup {
         tuplock_isolation::Setup { segments: self.segments.unwrap_or(0), settings: self.settings.clone() }

@@ -11,9 +11,9 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 use tuplock::{Builder, Server};
-use tuplock_page::Source;
+use tuplock_page::PageSource;
 
-use super::{Shape, Status};
+use super::{ExitStatus, ServerOptions};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -55,13 +55,13 @@ pub struct Arguments {
     #[arg(long, value_name = "PATH")]
     init: Vec<PathBuf>,
     #[command(flatten)]
-    shape: Shape,
+    shape: ServerOptions,
     /// The command of a container that was written for the `postgres` image begins with this word
     #[arg(hide = true, value_name = "postgres", value_parser = ["postgres"])]
     _program: Option<String>,
 }
 
-pub fn run(mut arguments: Arguments) -> Status {
+pub fn run(mut arguments: Arguments) -> ExitStatus {
     log_to_stderr();
     // Each connection is a file, and the usual soft limit is 1,024.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
@@ -70,7 +70,7 @@ pub fn run(mut arguments: Arguments) -> Status {
         arguments.data_dir.or(env::var_os("TUPLOCK_DATA_DIR").filter(|it| !it.is_empty()).map(PathBuf::from));
     let place = arguments.data_dir.as_ref().map_or("memory".into(), |folder| folder.display().to_string());
     let Err(error) = arguments.builder().and_then(|builder| serve(builder, &place, web)) else {
-        return Status::AllWell;
+        return ExitStatus::AllWell;
     };
     match error.kind() {
         ErrorKind::AddrInUse => eprintln!(
@@ -81,7 +81,7 @@ pub fn run(mut arguments: Arguments) -> Status {
         ErrorKind::InvalidInput | ErrorKind::Other => eprintln!("error: {error}"),
         _ => eprintln!("error: cannot listen on {host}, port {port}: {error}"),
     }
-    Status::CouldNotRun
+    ExitStatus::CouldNotRun
 }
 
 /// The server's settings decide what is logged and how a line begins, so this adds nothing to its entries.
@@ -158,7 +158,7 @@ fn serve(builder: Builder, place: &str, web: Option<u16>) -> io::Result<()> {
         let page = async {
             let Some((listener, address)) = page else { return std::future::pending().await };
             println!("See who blocks whom at {address}\n");
-            tuplock_page::serve(listener, vec![Source::new("", &server.url())]).await
+            tuplock_page::serve(listener, vec![PageSource::new("", &server.url())]).await
         };
         let reload = async {
             while reloads.next().await.is_some() {

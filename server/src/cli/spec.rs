@@ -9,7 +9,7 @@ use std::time::Duration;
 use tuplock_isolation::{Expected, Remote, RunError, STEP_TIMEOUT, Spec, find_specs};
 use tuplock_lockmgr::Clock;
 
-use super::{Shape, Status};
+use super::{ExitStatus, ServerOptions};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 all well, 1 a difference, 2 could not run.")]
@@ -31,21 +31,21 @@ pub struct Arguments {
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     step_timeout: u64,
     #[command(flatten)]
-    shape: Shape,
+    shape: ServerOptions,
 }
 
-pub fn run(arguments: &Arguments) -> Status {
+pub fn run(arguments: &Arguments) -> ExitStatus {
     run_all(arguments, &mut io::stdout()).unwrap_or_else(|error| {
         // A reader such as `head` that has seen enough needs no message.
         if !matches!(&error, RunError::Output(cause) if cause.kind() == io::ErrorKind::BrokenPipe) {
             eprintln!("error: {error}");
         }
-        Status::CouldNotRun
+        ExitStatus::CouldNotRun
     })
 }
 
 /// Only a failure that every further spec would meet too is returned as an error.
-fn run_all(arguments: &Arguments, out: &mut dyn Write) -> Result<Status, RunError> {
+fn run_all(arguments: &Arguments, out: &mut dyn Write) -> Result<ExitStatus, RunError> {
     let mut files = Vec::new();
     for path in &arguments.paths {
         match find_specs(path) {
@@ -60,7 +60,7 @@ fn run_all(arguments: &Arguments, out: &mut dyn Write) -> Result<Status, RunErro
         Ok(spec) => play(arguments, path, &spec, out),
         Err(error) => {
             eprintln!("{error}");
-            Ok(Status::CouldNotRun)
+            Ok(ExitStatus::CouldNotRun)
         }
     };
     // Each spec has an embedded server of its own, so the specs can run side by side.
@@ -69,20 +69,19 @@ fn run_all(arguments: &Arguments, out: &mut dyn Write) -> Result<Status, RunErro
         false => files.iter().map(|path| run_one(path, out)).collect::<Result<_, _>>()?,
     };
     if compares {
-        let passed = statuses.iter().filter(|status| **status == Status::AllWell).count();
+        let passed = statuses.iter().filter(|status| **status == ExitStatus::AllWell).count();
         writeln!(out, "{passed} passed, {} failed", statuses.len() - passed)?;
     }
-    Ok(statuses.into_iter().fold(Status::AllWell, Status::max))
+    Ok(statuses.into_iter().fold(ExitStatus::AllWell, ExitStatus::max))
 }
 
 /// The output is in the order of the files.
 fn on_all_cores(
     files: &[PathBuf],
-    run_one: &(impl Fn(&Path, &mut dyn Write) -> Result<Status, RunError> + Sync),
+    run_one: &(impl Fn(&Path, &mut dyn Write) -> Result<ExitStatus, RunError> + Sync),
     out: &mut dyn Write,
-) -> Result<Vec<Status>, RunError> {
-    let pool =
-        rayon::ThreadPoolBuilder::new().stack_size(tuplock_session::STACK_SIZE).build().map_err(io::Error::other)?;
+) -> Result<Vec<ExitStatus>, RunError> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(tuplock_sql::STACK_SIZE).build().map_err(io::Error::other)?;
     pool.in_place_scope_fifo(|scope| {
         let mut results = Vec::new();
         for path in files {
@@ -101,7 +100,7 @@ fn on_all_cores(
     })
 }
 
-fn play(arguments: &Arguments, path: &Path, spec: &Spec, out: &mut dyn Write) -> Result<Status, RunError> {
+fn play(arguments: &Arguments, path: &Path, spec: &Spec, out: &mut dyn Write) -> Result<ExitStatus, RunError> {
     let step_timeout = Duration::from_secs(arguments.step_timeout);
     let outcome = match &arguments.connect {
         Some(conninfo) => {
@@ -113,13 +112,13 @@ fn play(arguments: &Arguments, path: &Path, spec: &Spec, out: &mut dyn Write) ->
         None => tuplock_isolation::run_embedded(spec, &arguments.shape.embedded(), step_timeout, out),
     };
     match outcome {
-        Ok(()) => Ok(Status::AllWell),
+        Ok(()) => Ok(ExitStatus::AllWell),
         Err(error @ RunError::Stopped) => Ok(cannot_run(path, error)),
         Err(error) => Err(error),
     }
 }
 
-fn compare(arguments: &Arguments, path: &Path, spec: &Spec, out: &mut dyn Write) -> Result<Status, RunError> {
+fn compare(arguments: &Arguments, path: &Path, spec: &Spec, out: &mut dyn Write) -> Result<ExitStatus, RunError> {
     let expected = match Expected::of(path) {
         Ok(expected) if expected.exists() || arguments.accept => expected,
         Ok(expected) => return Ok(cannot_run(&expected.path, "no such file; --accept writes it")),
@@ -128,9 +127,9 @@ fn compare(arguments: &Arguments, path: &Path, spec: &Spec, out: &mut dyn Write)
     let mut actual = Vec::new();
     let status = play(arguments, path, spec, &mut actual)?;
     let actual = String::from_utf8_lossy(&actual);
-    if status == Status::AllWell && expected.matches(&actual) {
+    if status == ExitStatus::AllWell && expected.matches(&actual) {
         writeln!(out, "ok {}", path.display())?;
-    } else if status == Status::AllWell && arguments.accept {
+    } else if status == ExitStatus::AllWell && arguments.accept {
         if let Err(error) = fs::write(&expected.path, actual.as_bytes()) {
             return Ok(cannot_run(&expected.path, error));
         }
@@ -138,12 +137,12 @@ fn compare(arguments: &Arguments, path: &Path, spec: &Spec, out: &mut dyn Write)
     } else {
         let shown = if expected.exists() { expected.diff(&actual).into() } else { actual };
         write!(out, "FAILED {}\n{shown}", path.display())?;
-        return Ok(status.max(Status::Finding));
+        return Ok(status.max(ExitStatus::Finding));
     }
-    Ok(Status::AllWell)
+    Ok(ExitStatus::AllWell)
 }
 
-fn cannot_run(path: &Path, cause: impl std::fmt::Display) -> Status {
+fn cannot_run(path: &Path, cause: impl std::fmt::Display) -> ExitStatus {
     eprintln!("error: {}: {cause}", path.display());
-    Status::CouldNotRun
+    ExitStatus::CouldNotRun
 }

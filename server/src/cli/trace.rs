@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use tuplock_isolation::Tracer;
 
-use super::{Status, print, setting};
+use super::{ExitStatus, print, setting};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0 no finding, 1 a finding, 2 could not run.")]
@@ -32,13 +32,13 @@ enum Format {
     Markdown,
 }
 
-pub fn run(Arguments { migrations, schema, single_transaction, settings, format }: Arguments) -> Status {
+pub fn run(Arguments { migrations, schema, single_transaction, settings, format }: Arguments) -> ExitStatus {
     let trace = Tracer { schemas: schema, migrations, settings, single_transaction }.run();
-    let Ok(trace) = trace.inspect_err(|error| eprintln!("error: {error}")) else { return Status::CouldNotRun };
+    let Ok(trace) = trace.inspect_err(|error| eprintln!("error: {error}")) else { return ExitStatus::CouldNotRun };
     let printed = print(&match format {
         Format::Text => trace.to_string(),
         Format::Json => trace.to_json() + "\n",
         Format::Markdown => trace.to_markdown(),
     });
-    printed.max(if trace.is_clean() { Status::AllWell } else { Status::Finding })
+    printed.max(if trace.is_clean() { ExitStatus::AllWell } else { ExitStatus::Finding })
 }

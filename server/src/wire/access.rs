@@ -28,7 +28,7 @@ pub enum Ask {
 }
 
 /// The rules of access, which all of a server's ports share.
-pub struct Access {
+pub struct AccessRules {
     pub(super) engine: Arc<Engine>,
     pub(super) tls: Option<TlsFiles>,
     pub(super) life: Life,
@@ -39,24 +39,24 @@ pub struct Access {
 }
 
 /// A connection holds this until it has logged in.
-pub(super) struct Place<'a>(&'a AtomicU32);
+pub(super) struct LoginPermit<'a>(&'a AtomicU32);
 
-impl Drop for Place<'_> {
+impl Drop for LoginPermit<'_> {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Ordering::Relaxed);
     }
 }
 
-impl Access {
-    pub fn new(engine: Arc<Engine>, ask: Ask, tls: Option<TlsFiles>, life: Life) -> io::Result<Arc<Access>> {
+impl AccessRules {
+    pub fn new(engine: Arc<Engine>, ask: Ask, tls: Option<TlsFiles>, life: Life) -> io::Result<Arc<AccessRules>> {
         let mut secret = [0; 32];
         getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
-        Ok(Arc::new(Access { engine, tls, life, ask, secret, logging_in: AtomicU32::new(0) }))
+        Ok(Arc::new(AccessRules { engine, tls, life, ask, secret, logging_in: AtomicU32::new(0) }))
     }
 
     /// Strangers must not be able to take all of the process's files and memory.
-    pub(super) fn take_place(&self, max_connections: u32) -> Result<Place<'_>> {
-        let (before, place) = (self.logging_in.fetch_add(1, Ordering::Relaxed), Place(&self.logging_in));
+    pub(super) fn take_place(&self, max_connections: u32) -> Result<LoginPermit<'_>> {
+        let (before, place) = (self.logging_in.fetch_add(1, Ordering::Relaxed), LoginPermit(&self.logging_in));
         if before >= max_connections + SPARE_LOGINS {
             bail!(TOO_MANY_CONNECTIONS, "sorry, too many clients already");
         }

@@ -6,9 +6,9 @@ use tuplock_base::{Error, Result, error};
 use tuplock_session::{Format, utf8};
 
 /// What is left of a message.
-pub struct Body<'a>(pub &'a [u8]);
+pub struct Payload<'a>(pub &'a [u8]);
 
-impl<'a> Body<'a> {
+impl<'a> Payload<'a> {
     /// Fails unless `fields` reads all of it.
     pub fn read<T>(mut self, fields: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let read = fields(&mut self)?;

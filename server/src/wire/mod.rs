@@ -20,13 +20,13 @@ use pgwire::messages::response::{self, ReadyForQuery};
 use tuplock_base::{CriticalSection, Error, Oid, Result, Severity, error};
 use tuplock_session::{Client, Description, Failure, Peer, Reply, Session, TransactionStatus};
 
-pub use access::{Access, Ask};
+pub use access::{AccessRules, Ask};
 pub use socket::Transport;
 pub use startup::Door;
 pub use tls::TlsFiles;
 
-use message::Body;
-use socket::{Frame, Socket};
+use message::Payload;
+use socket::{RawMessage, Socket};
 
 /// `ends` are the addresses of the server and of the client.
 pub async fn serve(door: &Door, transport: Box<dyn Transport>, ends: Option<[SocketAddr; 2]>) {
@@ -83,8 +83,8 @@ impl Connection {
         }
     }
 
-    async fn handle(&mut self, Frame { kind, body }: Frame) -> Result<(), Failure> {
-        let body = Body(&body);
+    async fn handle(&mut self, RawMessage { kind, body }: RawMessage) -> Result<(), Failure> {
+        let body = Payload(&body);
         match kind {
             b'S' => {
                 let outcome = self.session.sync().await;
@@ -92,7 +92,7 @@ impl Connection {
             }
             b'Q' | b'P' | b'B' | b'D' | b'E' | b'C' | b'H' | b'F' if self.is_skipping => Ok(()),
             b'Q' => {
-                let outcome = match self.decode(body, Body::text) {
+                let outcome = match self.decode(body, Payload::text) {
                     Ok(text) => self.session.query(text).await,
                     Err(failure) => Err(failure),
                 };
@@ -141,21 +141,25 @@ impl Connection {
         self.socket.flush_soon();
     }
 
-    fn decode<'a, T>(&mut self, body: Body<'a>, fields: impl FnOnce(&mut Body<'a>) -> Result<T>) -> Result<T, Failure> {
+    fn decode<'a, T>(
+        &mut self,
+        body: Payload<'a>,
+        fields: impl FnOnce(&mut Payload<'a>) -> Result<T>,
+    ) -> Result<T, Failure> {
         body.read(fields).map_err(|error| self.session.fail(error))
     }
 
-    async fn parse(&mut self, body: Body<'_>) -> Result<(), Failure> {
-        let oid = |it: &mut Body<'_>| Ok(Oid(u32::from_be_bytes(it.bytes()?)));
+    async fn parse(&mut self, body: Payload<'_>) -> Result<(), Failure> {
+        let oid = |it: &mut Payload<'_>| Ok(Oid(u32::from_be_bytes(it.bytes()?)));
         let (name, query, types) = self.decode(body, |it| Ok((it.text()?, it.text()?, it.list(oid)?)))?;
         self.session.parse(name, query, &types).await?;
         self.socket.write(&ParseComplete::new());
         Ok(())
     }
 
-    async fn bind(&mut self, body: Body<'_>) -> Result<(), Failure> {
+    async fn bind(&mut self, body: Payload<'_>) -> Result<(), Failure> {
         let (portal, statement, formats, values, result_formats) = self.decode(body, |it| {
-            Ok((it.text()?, it.text()?, it.list(Body::format)?, it.list(Body::value)?, it.list(Body::format)?))
+            Ok((it.text()?, it.text()?, it.list(Payload::format)?, it.list(Payload::value)?, it.list(Payload::format)?))
         })?;
         self.session.bind(portal, statement, (&values, &formats), result_formats).await?;
         self.socket.write(&BindComplete::new());
@@ -163,22 +167,18 @@ impl Connection {
     }
 
     /// Reads whether a message is about a statement or a portal, and the name.
-    fn target<'a>(&mut self, body: Body<'a>) -> Result<(u8, &'a str), Failure> {
+    fn target<'a>(&mut self, body: Payload<'a>) -> Result<(u8, &'a str), Failure> {
         self.decode(body, |it| Ok((u8::from_be_bytes(it.bytes()?), it.text()?)))
     }
 
-    async fn describe(&mut self, body: Body<'_>) -> Result<(), Failure> {
-        let (target_type, name) = self.target(body)?;
-        let Description { parameters, fields, formats } = match (target_type, name) {
-            (b'S', name) => self.session.describe_statement(name).await?,
-            (b'P', name) => self.session.describe_portal(name)?,
-            _ => {
-                return Err(self
-                    .session
-                    .fail(error!(PROTOCOL_VIOLATION, "invalid DESCRIBE message subtype {target_type}")));
-            }
+    async fn describe(&mut self, body: Payload<'_>) -> Result<(), Failure> {
+        let (kind, name) = self.target(body)?;
+        let Description { parameters, fields, formats } = match kind {
+            b'S' => self.session.describe_statement(name).await?,
+            b'P' => self.session.describe_portal(name)?,
+            _ => return Err(self.session.fail(error!(PROTOCOL_VIOLATION, "invalid DESCRIBE message subtype {kind}"))),
         };
-        if target_type == b'S' {
+        if kind == b'S' {
             self.socket.write(&ParameterDescription::new(parameters.iter().map(|ty| ty.oid().0).collect()));
         }
         match fields {
@@ -188,16 +188,11 @@ impl Connection {
         Ok(())
     }
 
-    fn close(&mut self, body: Body<'_>) -> Result<(), Failure> {
-        let (target_type, name) = self.target(body)?;
-        match (target_type, name) {
+    fn close(&mut self, body: Payload<'_>) -> Result<(), Failure> {
+        match self.target(body)? {
             (b'S', name) => self.session.close_statement(name),
             (b'P', name) => self.session.close_portal(name),
-            _ => {
-                return Err(self
-                    .session
-                    .fail(error!(PROTOCOL_VIOLATION, "invalid CLOSE message subtype {target_type}")));
-            }
+            (kind, _) => Err(self.session.fail(error!(PROTOCOL_VIOLATION, "invalid CLOSE message subtype {kind}")))?,
         }
         self.socket.write(&CloseComplete::new());
         Ok(())

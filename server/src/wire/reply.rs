@@ -13,7 +13,7 @@ use pgwire::messages::startup::ParameterStatus;
 use tuplock_base::{Report, Result, Severity, bail, error};
 use tuplock_session::{Client, Field, Format, ProcessLog, Reply};
 
-use super::socket::{Frame, Socket};
+use super::socket::{RawMessage, Socket};
 
 impl Client for Socket {
     fn send(&self, reply: Reply<'_>) {
@@ -86,16 +86,16 @@ impl Client for Socket {
                         .severity(Severity::Fatal)
                 };
                 match self.frame().await?.ok_or_else(lost)? {
-                    Frame { kind: b'd', body } => return Ok(Some(body.to_vec())),
-                    Frame { kind: b'c', .. } => return Ok(None),
-                    Frame { kind: b'f', body } => bail!(
+                    RawMessage { kind: b'd', body } => return Ok(Some(body.to_vec())),
+                    RawMessage { kind: b'c', .. } => return Ok(None),
+                    RawMessage { kind: b'f', body } => bail!(
                         QUERY_CANCELED,
                         "COPY from stdin failed: {}",
                         String::from_utf8_lossy(&body).trim_end_matches('\0')
                     ),
                     // A client of the extended protocol sends these before it knows that the statement is a COPY.
-                    Frame { kind: b'H' | b'S', .. } => {}
-                    Frame { kind, .. } => {
+                    RawMessage { kind: b'H' | b'S', .. } => {}
+                    RawMessage { kind, .. } => {
                         bail!(PROTOCOL_VIOLATION, "unexpected message type 0x{kind:02X} during COPY from stdin")
                     }
                 }

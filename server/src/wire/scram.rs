@@ -13,7 +13,7 @@ use pgwire::messages::{DecodeContext, Message};
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_session::Verifier;
 
-use super::socket::{Frame, Socket};
+use super::socket::{RawMessage, Socket};
 
 const MAX_MESSAGE_BYTES: usize = 1024;
 
@@ -96,9 +96,9 @@ async fn ask(socket: &Socket, request: Authentication) -> Result<Option<BytesMut
     socket.write(&request);
     socket.flush_soon();
     match socket.frame_within(MAX_MESSAGE_BYTES).await? {
-        Some(Frame { kind: b'p', body }) => Ok(Some(body)),
-        None | Some(Frame { kind: b'X', .. }) => Ok(None),
-        Some(Frame { kind, .. }) => bail!(PROTOCOL_VIOLATION, "expected SASL response, got message type {kind}"),
+        Some(RawMessage { kind: b'p', body }) => Ok(Some(body)),
+        None | Some(RawMessage { kind: b'X', .. }) => Ok(None),
+        Some(RawMessage { kind, .. }) => bail!(PROTOCOL_VIOLATION, "expected SASL response, got message type {kind}"),
     }
 }
 

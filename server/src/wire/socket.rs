@@ -55,7 +55,7 @@ pub struct Socket {
     is_broken: Cell<bool>,
 }
 
-pub struct Frame {
+pub struct RawMessage {
     pub kind: u8,
     pub body: BytesMut,
 }
@@ -114,16 +114,16 @@ impl Socket {
     }
 
     /// Returns the next message, or `None` if the client has gone.
-    pub fn frame(&self) -> impl Future<Output = Result<Option<Frame>>> {
+    pub fn frame(&self) -> impl Future<Output = Result<Option<RawMessage>>> {
         self.frame_within(MAX_MESSAGE_BYTES)
     }
 
-    pub async fn frame_within(&self, limit: usize) -> Result<Option<Frame>> {
+    pub async fn frame_within(&self, limit: usize) -> Result<Option<RawMessage>> {
         let frame = self.packet(1, limit).await?;
         Ok(frame.map(|mut body| {
             let kind = body.get_u8();
             body.advance(4);
-            Frame { kind, body }
+            RawMessage { kind, body }
         }))
     }
 

@@ -16,7 +16,7 @@ use tuplock_base::{Error, Pid, Result, bail, error};
 use tuplock_lockmgr::Interrupt;
 use tuplock_session::{Engine, Login, Session, utf8};
 
-use super::access::Access;
+use super::access::AccessRules;
 use super::cancel::{CancelKey, CancelKeys};
 use super::socket::Socket;
 use super::tls::{PROTOCOL_NAME, Tls};
@@ -34,7 +34,7 @@ pub struct Door {
     pub engine: Arc<Engine>,
     /// The segment that this port belongs to, or `None` for the coordinator.
     segment: Option<u16>,
-    access: Arc<Access>,
+    access: Arc<AccessRules>,
     keys: CancelKeys,
 }
 
@@ -47,7 +47,7 @@ struct Admitted {
 }
 
 impl Door {
-    pub fn new(engine: Arc<Engine>, segment: Option<u16>, access: Arc<Access>) -> Arc<Door> {
+    pub fn new(engine: Arc<Engine>, segment: Option<u16>, access: Arc<AccessRules>) -> Arc<Door> {
         Arc::new(Door { engine, segment, access, keys: CancelKeys::default() })
     }
 

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use tuplock_base::{Result, Tid, error};
 
 use super::{BATCH, BTree, Entry, IndexBuilder, just_after, split};
-use crate::durable::{Batch, Change, Kind, Space, changes, id_of, tid_of};
+use crate::durable::{Batch, EntryChange, Kind, Space, changes, id_of, tid_of};
 use crate::{Heap, Uniqueness, Xact};
 
 /// The id of an empty entry which says that all keys are stored. No tid has it.
@@ -36,9 +36,9 @@ impl StoredKeys {
             let (space, change) =
                 change.ok_or_else(|| error!(DATA_CORRUPTED, "a prepared transaction has an invalid index entry"))?;
             match change {
-                Change::Put(id, key) => self.add(space, id, key),
-                Change::Delete(id) => _ = self.0.entry(space).or_default().remove(&id),
-                Change::Clear => _ = self.0.remove(&space),
+                EntryChange::Put(id, key) => self.add(space, id, key),
+                EntryChange::Delete(id) => _ = self.0.entry(space).or_default().remove(&id),
+                EntryChange::Clear => _ = self.0.remove(&space),
             }
             xact.changes().add(space, change);
         }

@@ -12,7 +12,7 @@ use tuplock_lockmgr::PredicateTarget;
 
 use super::tree::Tree;
 use super::{BTree, Entry, PAGE_BYTES, TID_BYTES, item_bytes, split};
-use crate::serializable::Reader;
+use crate::serializable::SerializableReader;
 
 /// A page is split when its items take more than this.
 const FULL_PAGE_BYTES: u64 = 8152;
@@ -37,7 +37,7 @@ pub(super) struct Pages {
 }
 
 /// A page covers the keys from `start` up to but not including `end`.
-pub(super) struct Page {
+pub(super) struct LeafPage {
     number: u32,
     pub start: Entry,
     pub end: Option<Entry>,
@@ -45,14 +45,14 @@ pub(super) struct Page {
 
 impl Pages {
     /// Finds the last page whose start is within `limit`.
-    fn find(&self, limit: Bound<&[u8]>) -> Page {
+    fn find(&self, limit: Bound<&[u8]>) -> LeafPage {
         let found = self.numbers.range::<[u8], _>((Unbounded, limit)).next_back();
         let (start, &number) = found.or(self.numbers.first_key_value()).expect("there is always a page");
         let end = self.numbers.range::<[u8], _>((Excluded(&start[..]), Unbounded)).next().map(|(end, _)| end.clone());
-        Page { number, start: start.clone(), end }
+        LeafPage { number, start: start.clone(), end }
     }
 
-    fn merge_into_next(&mut self, reader: &Reader<'_>, page: Page) {
+    fn merge_into_next(&mut self, reader: &SerializableReader<'_>, page: LeafPage) {
         let Some(next) = page.end.and_then(|end| self.numbers.remove(&end)) else { return };
         self.numbers.insert(page.start, next);
         let predicates = reader.xact.node().locks().predicates();
@@ -60,7 +60,7 @@ impl Pages {
     }
 
     /// The last page, where ascending keys arrive, is left nearly full. Any other is halved.
-    fn split_if_full(&mut self, reader: &Reader<'_>, tree: &Tree, page: &Page, item: u64) {
+    fn split_if_full(&mut self, reader: &SerializableReader<'_>, tree: &Tree, page: &LeafPage, item: u64) {
         let mut left: u64 = items(tree, page, item).map(|(_, bytes)| bytes).sum();
         if left <= FULL_PAGE_BYTES {
             return;
@@ -85,7 +85,7 @@ impl Pages {
 
 /// Yields, for each entry of a page, the string that would separate it from the one before, and its size. PostgreSQL
 /// stores a key once, however many tids have it.
-fn items<'a>(tree: &'a Tree, page: &'a Page, item: u64) -> impl Iterator<Item = (&'a [u8], u64)> {
+fn items<'a>(tree: &'a Tree, page: &'a LeafPage, item: u64) -> impl Iterator<Item = (&'a [u8], u64)> {
     let entries = tree.ascending_from(&page.start).take_while(|&it| page.end.as_deref().is_none_or(|end| it < end));
     entries.scan(None, move |last_key, entry| {
         let (key, _) = split(entry);
@@ -98,10 +98,10 @@ impl BTree {
     pub(super) fn lock_page(
         &self,
         tree: &Tree,
-        reader: &Reader<'_>,
+        reader: &SerializableReader<'_>,
         facts: IndexFacts,
         limit: Bound<&[u8]>,
-    ) -> Result<Page> {
+    ) -> Result<LeafPage> {
         let (index, item) = (PredicateTarget { relation: facts.oid, ..reader.table }, item_bytes(facts.key_width));
         let mut pages = self.pages.lock();
         let pages = pages.get_or_insert_with(|| Pages { index, numbers: [(Entry::new(), 1)].into(), last_number: 1 });

@@ -13,7 +13,7 @@ use tuplock_lockmgr::Event;
 
 use super::{BTree, Entry, IndexFacts, just_after, split};
 use crate::heap::Probe;
-use crate::serializable::Reader;
+use crate::serializable::SerializableReader;
 use crate::{Heap, Relation, Row, RowBuffer, Visibility, Xact};
 
 /// Batches start small, for lookups and LIMIT, and grow to about a page of PostgreSQL's.
@@ -128,7 +128,7 @@ impl IndexScan {
     }
 
     /// The batch of a serializable reader stays within one page, so it locks no page before it gets there.
-    fn read_batch(&mut self, xact: &Xact, reader: Option<Reader<'_>>, low: Entry) -> Result<()> {
+    fn read_batch(&mut self, xact: &Xact, reader: Option<SerializableReader<'_>>, low: Entry) -> Result<()> {
         let (tree, high) = (self.index.tree.read(xact.proc()), self.high.as_deref());
         let lock_page = |limit| reader.map(|it| self.index.lock_page(&tree, &it, self.facts, limit)).transpose();
         let last_of_full = |batch: &[Entry]| batch.get(self.batch_size - 1).cloned();

@@ -81,7 +81,7 @@ pub struct Batch {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Change<'a> {
+pub(crate) enum EntryChange<'a> {
     Put(u64, &'a [u8]),
     Delete(u64),
     Clear,
@@ -124,11 +124,11 @@ impl Batch {
         self.bytes.push(change);
     }
 
-    pub(crate) fn add(&mut self, space: Space, change: Change<'_>) {
+    pub(crate) fn add(&mut self, space: Space, change: EntryChange<'_>) {
         match change {
-            Change::Put(id, value) => self.put(space, id, &[value]),
-            Change::Delete(id) => self.delete(space, id),
-            Change::Clear => self.clear(space),
+            EntryChange::Put(id, value) => self.put(space, id, &[value]),
+            EntryChange::Delete(id) => self.delete(space, id),
+            EntryChange::Clear => self.clear(space),
         }
     }
 
@@ -157,12 +157,12 @@ impl Batch {
 }
 
 /// Yields the changes in a frame. An item is `None` if the bytes are not a change that this version knows.
-pub(crate) fn changes(mut bytes: &[u8]) -> impl Iterator<Item = Option<(Space, Change<'_>)>> {
+pub(crate) fn changes(mut bytes: &[u8]) -> impl Iterator<Item = Option<(Space, EntryChange<'_>)>> {
     let mut space = None;
     std::iter::from_fn(move || (!bytes.is_empty()).then(|| next_change(&mut bytes, &mut space)))
 }
 
-fn next_change<'a>(bytes: &mut &'a [u8], space: &mut Option<Space>) -> Option<(Space, Change<'a>)> {
+fn next_change<'a>(bytes: &mut &'a [u8], space: &mut Option<Space>) -> Option<(Space, EntryChange<'a>)> {
     let mut tag = *bytes.split_off_first()?;
     if tag == ENTER {
         let code = *bytes.split_off_first()?;
@@ -173,10 +173,10 @@ fn next_change<'a>(bytes: &mut &'a [u8], space: &mut Option<Space>) -> Option<(S
     let change = match tag {
         PUT => {
             let (id, length) = (take_number(bytes)?, take_number(bytes)?);
-            Change::Put(id, bytes.split_off(..usize::try_from(length).ok()?)?)
+            EntryChange::Put(id, bytes.split_off(..usize::try_from(length).ok()?)?)
         }
-        DELETE => Change::Delete(take_number(bytes)?),
-        CLEAR => Change::Clear,
+        DELETE => EntryChange::Delete(take_number(bytes)?),
+        CLEAR => EntryChange::Clear,
         _ => return None,
     };
     Some(((*space)?, change))

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tuplock_base::Result;
 
-use super::batch::{self, Batch, Change, Kind, Space};
+use super::batch::{self, Batch, EntryChange, Kind, Space};
 use super::files::{Files, checkpoint_name, log_name};
 use super::frame::{Framing, HEADER};
 
@@ -84,15 +84,15 @@ impl Merge {
         Ok(offset as u64)
     }
 
-    fn add(&mut self, space: Space, change: Change<'_>) {
+    fn add(&mut self, space: Space, change: EntryChange<'_>) {
         let changes = self.spaces.entry(space).or_default();
         match change {
-            Change::Put(id, value) => {
+            EntryChange::Put(id, value) => {
                 changes.entries.push((id, Some(self.values.len()..self.values.len() + value.len())));
                 self.values.extend_from_slice(value);
             }
-            Change::Delete(id) => changes.entries.push((id, None)),
-            Change::Clear => *changes = Changes { cleared: true, entries: Vec::new() },
+            EntryChange::Delete(id) => changes.entries.push((id, None)),
+            EntryChange::Clear => *changes = Changes { cleared: true, entries: Vec::new() },
         }
     }
 
@@ -140,7 +140,7 @@ impl Merge {
             for change in batch::changes(body) {
                 match change {
                     Some((space, _)) if space.kind > up_to => return Ok(()),
-                    Some((space, Change::Put(id, value))) if previous.replace((space, id)) < Some((space, id)) => {
+                    Some((space, EntryChange::Put(id, value))) if previous.replace((space, id)) < Some((space, id)) => {
                         visit(space, id, value)?
                     }
                     _ => return Err(damaged(&name)),

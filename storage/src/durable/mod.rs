@@ -28,7 +28,7 @@ use parking_lot::Mutex;
 use tuplock_base::{Error, Result, error, memory};
 
 pub use self::batch::{Batch, Kind, Space};
-pub(crate) use self::batch::{Change, changes, id_of, tid_of};
+pub(crate) use self::batch::{EntryChange, changes, id_of, tid_of};
 use self::checkpoint::Checkpointer;
 pub use self::control::FORMAT;
 pub use self::disk::{Disk, File, Folder};

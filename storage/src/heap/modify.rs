@@ -10,8 +10,8 @@ use tuplock_base::{CommandId, Error, Result, Tid};
 use tuplock_lockmgr::{self as lockmgr, SchedulePoint};
 
 use super::page::{Freeze, Page, tuple_size};
-use super::row_lock::{Refusal, Waiter};
-use super::stats::Event;
+use super::row_lock::{Refusal, RowWaiter};
+use super::stats::RowChange;
 use super::tuple::{Successor, Tuple};
 use super::xmax::{Claims, Xmax};
 use super::{Heap, LockStrength, NewRow, Outcome, Relation, Visibility};
@@ -70,7 +70,7 @@ fn judge<T>(
     page: &Page,
     change: Change<'_>,
     strength: LockStrength,
-    waiter: &Waiter<'_>,
+    waiter: &RowWaiter<'_>,
 ) -> Result<Claims, Obstacle<T>> {
     let tuple = page.tuple(change.tid.item).ok_or(Obstacle::Final(Outcome::Invisible))?;
     let claims = Claims::on(tuple, xact);
@@ -105,7 +105,7 @@ impl Heap {
     ) -> Result<Tid> {
         xact.proc().schedule_point(SchedulePoint::RowAccess).await;
         let tid = self.place(xact, relation, Tuple::new(xact.assign_xid()?, command, tuple_size(row)?), row.bytes)?;
-        self.count(xact, Event::Insert);
+        self.count(xact, RowChange::Insert);
         Ok(tid)
     }
 
@@ -113,7 +113,7 @@ impl Heap {
     pub async fn delete(&self, xact: &Xact, relation: Relation<'_>, change: Change<'_>) -> Result<Outcome<()>> {
         let (tid, strength) = (change.tid, LockStrength::Update);
         let member = Member { xid: xact.assign_xid()?, status: MemberStatus::Update };
-        let mut waiter = Waiter::new(xact, relation, tid, strength, (Purpose::Delete, WaitPolicy::Block));
+        let mut waiter = RowWaiter::new(xact, relation, tid, strength, (Purpose::Delete, WaitPolicy::Block));
         loop {
             xact.before_row_request(relation, tid, strength).await;
             let holders = {
@@ -122,7 +122,7 @@ impl Heap {
                     Ok(claims) => {
                         xact.before_write(relation, || Some(relation.target().tuple(tid)))?;
                         page.retire(tid.item, claims.with(xact, member), (member.xid, change.command), None);
-                        self.count(xact, Event::Delete);
+                        self.count(xact, RowChange::Delete);
                         self.log_delete(xact, tid);
                         xact.proc().note(lockmgr::Event::Changed { table: relation.oid, old: Some(tid), new: None });
                         return Ok(Outcome::Done(()));
@@ -147,13 +147,13 @@ impl Heap {
     ) -> Result<Outcome<Updated>> {
         let new = Tuple::new(xact.assign_xid()?, change.command, tuple_size(row)?);
         let purpose = (Purpose::Update, WaitPolicy::Block);
-        let mut waiter = Waiter::new(xact, relation, change.tid, changed.strength(), purpose);
+        let mut waiter = RowWaiter::new(xact, relation, change.tid, changed.strength(), purpose);
         let mut spare_page = None;
         loop {
             xact.before_row_request(relation, change.tid, changed.strength()).await;
             match self.try_update(xact, relation, change, (&new, row.bytes, changed), &waiter, spare_page) {
                 Ok(Some(updated)) => {
-                    self.count(xact, Event::Update);
+                    self.count(xact, RowChange::Update);
                     let (old, new_tid) = (Some(change.tid), Some(updated.tid));
                     xact.proc().note(lockmgr::Event::Changed { table: relation.oid, old, new: new_tid });
                     return Ok(Outcome::Done(updated));
@@ -177,7 +177,7 @@ impl Heap {
         relation: Relation<'_>,
         change: Change<'_>,
         (new, bytes, changed): (&Tuple, &[u8], Changed),
-        waiter: &Waiter<'_>,
+        waiter: &RowWaiter<'_>,
         spare_page: Option<u32>,
     ) -> Result<Option<Updated>, Obstacle<Updated>> {
         let old = change.tid;

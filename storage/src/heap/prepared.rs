@@ -7,7 +7,7 @@
 use tuplock_base::{CommandId, Result, Tid, Xid, error};
 
 use super::durable::{read_row, stored_header};
-use super::stats::Event;
+use super::stats::RowChange;
 use super::tuple::{Hint, Successor, Tuple};
 use super::xmax::Claims;
 use super::{Heap, Visibility};
@@ -122,7 +122,7 @@ impl Heap {
             self.put_back_root(xact, *tid)?;
         }
         self.log_insert(xact, *tid, tuple, bytes);
-        self.count(xact, Event::Insert);
+        self.count(xact, RowChange::Insert);
         Ok(())
     }
 
@@ -140,7 +140,7 @@ impl Heap {
             let successor = successor.map(link);
             page.retire(tid.item, xmax, (member.xid, CommandId::default()), successor);
             self.log_delete(xact, tid);
-            self.count(xact, Event::Delete);
+            self.count(xact, RowChange::Delete);
         } else {
             page.lock(tid.item, xmax);
         }

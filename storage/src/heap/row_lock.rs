@@ -123,7 +123,7 @@ impl<T> From<Refusal> for Outcome<T> {
 }
 
 /// One attempt's place in the queue for a row version. Dropping it releases the tuple lock.
-pub(super) struct Waiter<'a> {
+pub(super) struct RowWaiter<'a> {
     xact: &'a Xact,
     wait: RowWait<'a>,
     tag: LockTag,
@@ -133,17 +133,17 @@ pub(super) struct Waiter<'a> {
     outlasted: Option<Xmax>,
 }
 
-impl<'a> Waiter<'a> {
+impl<'a> RowWaiter<'a> {
     pub fn new(
         xact: &'a Xact,
         relation: Relation<'a>,
         tid: Tid,
         strength: LockStrength,
         (purpose, policy): (Purpose, WaitPolicy),
-    ) -> Waiter<'a> {
+    ) -> RowWaiter<'a> {
         let tag = LockTag::Tuple { database: relation.database, relation: relation.oid, tid };
         let wait = RowWait { relation: relation.name, tid, purpose, policy };
-        Waiter { xact, wait, tag, strength, tuple_lock: None, outlasted: None }
+        RowWaiter { xact, wait, tag, strength, tuple_lock: None, outlasted: None }
     }
 
     /// Returns the conflicting xmax to wait for, unless none of its members runs or we have just waited for it.
@@ -173,7 +173,7 @@ impl<'a> Waiter<'a> {
 }
 
 /// What must happen, with the page unlatched, before a lock request looks at its tuple again.
-enum Step {
+enum LockStep {
     Finish(Result<(), Refusal>),
     /// `wait` for conflicting holders, and then lock the versions from `later` on.
     Prepare {
@@ -224,13 +224,13 @@ impl Heap {
         tid: Tid,
         request: LockRequest,
     ) -> Result<Result<(), Refusal>> {
-        let mut waiter = Waiter::new(xact, relation, tid, request.strength, (Purpose::Lock, request.policy));
+        let mut waiter = RowWaiter::new(xact, relation, tid, request.strength, (Purpose::Lock, request.policy));
         let mut followed = None;
         loop {
             xact.before_row_request(relation, tid, request.strength).await;
             let (xmax, wait, later) = match self.try_lock(xact, tid, request, &waiter, followed)? {
-                Step::Finish(result) => return Ok(result),
-                Step::Prepare { xmax, wait, later } => (xmax, wait, later),
+                LockStep::Finish(result) => return Ok(result),
+                LockStep::Prepare { xmax, wait, later } => (xmax, wait, later),
             };
             if wait && !waiter.outlast(xmax).await? {
                 return Ok(Err(Refusal::WouldBlock));
@@ -253,34 +253,34 @@ impl Heap {
         xact: &Xact,
         tid: Tid,
         request: LockRequest,
-        waiter: &Waiter<'_>,
+        waiter: &RowWaiter<'_>,
         followed: Option<Xmax>,
-    ) -> Result<Step> {
+    ) -> Result<LockStep> {
         let mut page = self.pages.write(xact, tid.page);
-        let Some(tuple) = page.tuple(tid.item) else { return Ok(Step::Finish(Err(Refusal::Invisible))) };
+        let Some(tuple) = page.tuple(tid.item) else { return Ok(LockStep::Finish(Err(Refusal::Invisible))) };
         let claims = Claims::on(tuple, xact);
         if let Some(refusal) = Refusal::by_own_history(tuple, &claims, xact, request.command) {
-            return Ok(Step::Finish(Err(refusal)));
+            return Ok(LockStep::Finish(Err(refusal)));
         }
         if claims.our_strength() >= Some(request.strength) {
-            return Ok(Step::Finish(Ok(())));
+            return Ok(LockStep::Finish(Ok(())));
         }
         if let Some(xmax) = claims.xmax {
             let later = Link::after(tuple, &claims).filter(|_| request.follow.lock_updates);
             if can_join(xmax, &claims, request.strength) {
                 if later.is_some() && followed != Some(xmax) {
-                    return Ok(Step::Prepare { xmax, wait: false, later });
+                    return Ok(LockStep::Prepare { xmax, wait: false, later });
                 }
             } else if waiter.still_to_outlast(&claims).is_some() {
-                return Ok(Step::Prepare { xmax, wait: true, later });
+                return Ok(LockStep::Prepare { xmax, wait: true, later });
             } else if let Some(refusal) = Refusal::by_committed_update(tuple, &claims) {
-                return Ok(Step::Finish(Err(refusal)));
+                return Ok(LockStep::Finish(Err(refusal)));
             }
         }
         // Only now does a locker need an xid: one that waits for its first row has none.
         let member = Member { xid: xact.assign_xid()?, status: MemberStatus::locking(request.strength) };
         page.lock(tid.item, claims.with(xact, member));
         xact.proc().note(Event::RowLocked);
-        Ok(Step::Finish(Ok(())))
+        Ok(LockStep::Finish(Ok(())))
     }
 }

@@ -10,7 +10,7 @@ use super::page::Page;
 use super::tuple::Tuple;
 use super::xmax::Claims;
 use super::{Heap, Relation, Row, RowBuffer, Visibility};
-use crate::serializable::Reader;
+use crate::serializable::SerializableReader;
 use crate::xact::Fate;
 use crate::{Member, Snapshot, Xact};
 
@@ -93,7 +93,7 @@ impl Page {
     pub(super) fn read(
         &self,
         xact: &Xact,
-        reader: Option<&Reader<'_>>,
+        reader: Option<&SerializableReader<'_>>,
         (tid, tuple): (Tid, &Tuple),
         visibility: Visibility<'_>,
         buffer: &mut RowBuffer,

@@ -9,7 +9,7 @@ use tuplock_base::{CommandId, Result, Tid, Xid};
 use tuplock_lockmgr::{LockMode, LockTag};
 
 use super::page::tuple_size;
-use super::stats::Event;
+use super::stats::RowChange;
 use super::tuple::Tuple;
 use super::{Heap, NewRow, Relation};
 use crate::Xact;
@@ -38,7 +38,7 @@ impl Heap {
         let mut tuple = Tuple::new(xid, command, tuple_size(row)?);
         tuple.set_speculative_token(token);
         let tid = self.place(xact, relation, tuple, row.bytes)?;
-        self.count(xact, Event::Insert);
+        self.count(xact, RowChange::Insert);
         Ok(Speculation { heap: self, xact, xid, tid, _token_lock: lock })
     }
 }
@@ -56,7 +56,7 @@ impl Speculation<'_> {
     /// Makes the tuple dead to everyone at once. Its index entries are removed later, like any dead ones.
     pub fn abort(self) {
         self.heap.pages.write(self.xact, self.tid.page).revoke(self.tid.item, self.xid);
-        self.heap.count(self.xact, Event::Delete);
+        self.heap.count(self.xact, RowChange::Delete);
         self.heap.log_delete(self.xact, self.tid);
     }
 }

@@ -30,13 +30,13 @@ pub struct Census {
 pub(super) type SharedStats = Mutex<HeapStats>;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Event {
+pub(super) enum RowChange {
     Insert,
     Update,
     Delete,
 }
 
-/// How often each [`Event`] happened to each heap, in one transaction or subtransaction.
+/// How often each [`RowChange`] happened to each heap, in one transaction or subtransaction.
 #[derive(Debug, Default)]
 pub(crate) struct Tallies(Vec<(Arc<SharedStats>, [u64; 3])>);
 
@@ -95,7 +95,7 @@ impl Heap {
         Ok(census)
     }
 
-    pub(super) fn count(&self, xact: &Xact, event: Event) {
+    pub(super) fn count(&self, xact: &Xact, event: RowChange) {
         xact.tallies().of(&self.stats)[event as usize] += 1;
     }
 

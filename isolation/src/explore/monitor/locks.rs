@@ -2,8 +2,8 @@
 
 use tuplock_lockmgr::{LockMode, LockTag};
 
-use super::{Party, Watch};
-use crate::explore::footprint::{Lock, READ, Thing, Version, WRITE};
+use super::{Watch, WatchedSession};
+use crate::explore::footprint::{NodeLock, READ, Thing, Version, WRITE};
 use crate::explore::knowledge::Lesson;
 
 impl Watch {
@@ -13,7 +13,7 @@ impl Watch {
         !is_named || self.knowledge.has(&Lesson::Contested(tag))
     }
 
-    pub(super) fn request(&mut self, lock @ (_, tag): Lock, mode: LockMode) {
+    pub(super) fn request(&mut self, lock @ (_, tag): NodeLock, mode: LockMode) {
         let session = self.turn.session;
         if let LockTag::Advisory { .. } = tag {
             self.in_statement(|statement| statement.facts.other_acts += 1);
@@ -33,12 +33,12 @@ impl Watch {
     }
 
     /// Where there is a queue, even modes that do not conflict can change who stands where.
-    fn touch_lock(&mut self, lock @ (_, tag): Lock, mode: LockMode) {
+    fn touch_lock(&mut self, lock @ (_, tag): NodeLock, mode: LockMode) {
         let has_queue = !stands_for_its_holder(tag) && self.parties.iter().any(|party| party.awaited.contains(&lock));
         self.touch(Thing::Lock(lock), if has_queue { WRITE } else { mode });
     }
 
-    pub(super) fn granted(&mut self, lock @ (_, tag): Lock, mode: LockMode) {
+    pub(super) fn granted(&mut self, lock @ (_, tag): NodeLock, mode: LockMode) {
         let is_own = stands_for_its_holder(tag) && mode == LockMode::Exclusive;
         // After a wait, the step that woke the session has done the granting.
         let has_waited = self.party().promised.take_if(|it| *it == lock).is_some() || self.party().stop_awaiting(lock);
@@ -52,13 +52,13 @@ impl Watch {
         }
     }
 
-    pub(super) fn blocked(&mut self, lock @ (node, tag): Lock, mode: LockMode) {
+    pub(super) fn blocked(&mut self, lock @ (node, tag): NodeLock, mode: LockMode) {
         self.party().awaited.push(lock);
         self.party().waits += 1;
         self.request(lock, mode);
         self.touch(Thing::Waits, READ);
         let request = self.last_request(node);
-        let is_in_way = |party: &&Party| {
+        let is_in_way = |party: &&WatchedSession| {
             let conflicts = |(version, wanted): (Version, LockMode)| {
                 party.rows.iter().any(|it| it.0 == self.root(version) && it.1.conflicts_with(wanted))
             };
@@ -73,7 +73,7 @@ impl Watch {
         }
     }
 
-    pub(super) fn released(&mut self, lock @ (_, tag): Lock, mode: LockMode) {
+    pub(super) fn released(&mut self, lock @ (_, tag): NodeLock, mode: LockMode) {
         let party = self.party();
         let was_held = party.locks.iter().position(|it| *it == (lock, mode)).map(|at| party.locks.swap_remove(at));
         if was_held.is_some() || party.awaited.contains(&lock) || party.promised.take_if(|it| *it == lock).is_some() {

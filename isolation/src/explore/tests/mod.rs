@@ -1,7 +1,7 @@
 mod reduction;
 mod segments;
 
-use super::report::{Finding, State};
+use super::report::{Finding, MomentState};
 use super::*;
 
 const ACCOUNTS: &str =
@@ -41,8 +41,8 @@ fn finding(explorer: Explorer, kind: Find) -> Finding {
 /// The edges of a deadlock, sorted, with the lines of their statements.
 #[track_caller]
 fn cycle(explorer: Explorer) -> Vec<String> {
-    let show = |it: &report::Edge| {
-        let line = |it: &Option<report::Statement>| it.as_ref().map_or(0, |it| it.place.line);
+    let show = |it: &report::CycleEdge| {
+        let line = |it: &Option<report::ScriptStatement>| it.as_ref().map_or(0, |it| it.place.line);
         let words = [Some(it.kind), it.table.as_deref(), it.key.as_deref(), it.mode].into_iter().flatten();
         let (waits, took) = (line(&it.waiting_statement), line(&it.locking_statement));
         let wanted = words.collect::<Vec<_>>().join(" ");
@@ -74,7 +74,7 @@ fn a_lock_that_a_savepoint_gave_up_is_not_blamed() {
 fn two_single_statements_deadlock_inside_themselves() {
     let upsert = |rows| format!("INSERT INTO account VALUES {rows} ON CONFLICT (id) DO UPDATE SET n = 1");
     let found = finding(explorer(ACCOUNTS, &[&upsert("(1), (2)"), &upsert("(2), (1)")]), Find::Deadlock);
-    assert!(found.timeline.iter().any(|moment| moment.state == State::Paused));
+    assert!(found.timeline.iter().any(|moment| moment.state == MomentState::Paused));
     assert!(found.spec.unwrap_err().contains("inside a statement"));
     assert_safe(explorer(ACCOUNTS, &[&upsert("(1), (2), (7)"), &upsert("(1), (2), (7)")]));
 }
@@ -195,10 +195,10 @@ fn sessions_on_different_rows_need_no_second_order() {
 #[test]
 fn a_search_that_is_cut_off_is_not_safe() {
     let report = explorer(ACCOUNTS, &[&updates(&[1, 2]), &updates(&[1, 2])]).max_runs(3).run().unwrap();
-    assert_eq!((report.is_safe(), report.search, report.runs), (false, End::MaxRuns, 3));
+    assert_eq!((report.is_safe(), report.search, report.runs), (false, SearchEnd::MaxRuns, 3));
     let endless = "WITH RECURSIVE r AS (SELECT 1 UNION ALL TABLE r) SELECT count(*) FROM r";
     let report = explorer("", &[endless, endless]).timeout(Duration::from_millis(1)).run().unwrap();
-    assert_eq!((report.is_safe(), report.search), (false, End::Timeout));
+    assert_eq!((report.is_safe(), report.search), (false, SearchEnd::Timeout));
 }
 
 #[test]

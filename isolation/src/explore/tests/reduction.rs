@@ -71,7 +71,7 @@ fn outcomes(explorer: &Explorer, pace: Pace) -> Option<(BTreeSet<u64>, u64)> {
     let search = |lab: &Lab| {
         let mut search = Search::new(lab);
         search.outcomes = Some(BTreeSet::new());
-        Ok((search.run(pace)? == End::Complete).then(|| (search.outcomes.unwrap_or_default(), search.runs)))
+        Ok((search.run(pace)? == SearchEnd::Complete).then(|| (search.outcomes.unwrap_or_default(), search.runs)))
     };
     explorer.in_lab(search).unwrap()
 }

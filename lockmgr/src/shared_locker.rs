@@ -9,7 +9,7 @@ use crate::fast_path::{FastPath, Slots};
 use crate::wakeup::Followers;
 use crate::{LockTag, Proc};
 
-pub(crate) struct Backend {
+pub(crate) struct SharedLocker {
     /// The first half of the backend's virtual xids. No two live backends share a number.
     pub number: u32,
     pub proc: Arc<Proc>,
@@ -22,17 +22,17 @@ pub(crate) struct Backend {
     followers: Mutex<Followers>,
 }
 
-impl Backend {
-    pub fn new(number: u32, proc: Arc<Proc>, fast_path: FastPath) -> Arc<Backend> {
+impl SharedLocker {
+    pub fn new(number: u32, proc: Arc<Proc>, fast_path: FastPath) -> Arc<SharedLocker> {
         let (prepared, awaited, followers) = Default::default();
-        Arc::new(Backend { number, proc, fast_path, prepared, awaited, followers })
+        Arc::new(SharedLocker { number, proc, fast_path, prepared, awaited, followers })
     }
 
     pub fn pid(&self) -> Pid {
         self.proc.pid()
     }
 
-    pub fn is(&self, other: &Backend) -> bool {
+    pub fn is(&self, other: &SharedLocker) -> bool {
         std::ptr::eq(self, other)
     }
 
