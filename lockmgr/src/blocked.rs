@@ -4,7 +4,7 @@
 use smallvec::{SmallVec, smallvec};
 use tuplock_base::Xid;
 
-use crate::ledger::{Claim, Goal, Identity, Statement};
+use crate::lock_origins::{Claim, Goal, Identity, Statement};
 use crate::queue::{Lock, ProcLock};
 use crate::shared_locker::SharedLocker;
 use crate::{Instant, LockManager, LockMode, LockTag};
@@ -65,9 +65,9 @@ impl Blocked {
         let since = place.map_or_else(|| backend.proc.clock().now(), |place| lock.queue()[place].since);
         let is_for_row =
             matches!(tag, LockTag::Tuple { .. } | LockTag::Transaction(_) | LockTag::SpeculativeToken { .. });
-        let (place, ledger) = (place.unwrap_or(0), backend.proc.ledger());
-        let (statement, goal) = (ledger.current(), ledger.goal.clone().filter(|_| is_for_row));
-        Blocked { waiter: ledger.identity.clone(), statement, tag, mode, goal, since, place, blockers: Vec::new() }
+        let (place, origins) = (place.unwrap_or(0), backend.proc.origins());
+        let (statement, goal) = (origins.current(), origins.goal.clone().filter(|_| is_for_row));
+        Blocked { waiter: origins.identity.clone(), statement, tag, mode, goal, since, place, blockers: Vec::new() }
     }
 
     /// Describes the wait at a place in the queue. `holders` must include every member that holds anything.
@@ -103,21 +103,21 @@ impl Blocked {
         if let LockTag::Tuple { .. } = self.tag {
             return Some(Blocker::ahead(backend, held));
         }
-        let ledger = backend.proc.ledger();
+        let origins = backend.proc.origins();
         let claims = match (&self.goal, self.tag) {
-            (Some(goal), _) => ledger.claims_on_row(goal),
+            (Some(goal), _) => origins.claims_on_row(goal),
             (_, LockTag::VirtualXid(_)) => SmallVec::new(),
-            _ => smallvec![ledger.claim_on_lock(self.tag, self.mode, held)],
+            _ => smallvec![origins.claim_on_lock(self.tag, self.mode, held)],
         };
-        Some(Blocker { identity: ledger.identity.clone(), holds: true, claims })
+        Some(Blocker { identity: origins.identity.clone(), holds: true, claims })
     }
 }
 
 impl Blocker {
     fn ahead(backend: &SharedLocker, mode: LockMode) -> Blocker {
-        let ledger = backend.proc.ledger();
-        let claim = Claim { if_same_row: None, mode: Some(mode), statement: ledger.current() };
-        Blocker { identity: ledger.identity.clone(), holds: false, claims: smallvec![claim] }
+        let origins = backend.proc.origins();
+        let claim = Claim { if_same_row: None, mode: Some(mode), statement: origins.current() };
+        Blocker { identity: origins.identity.clone(), holds: false, claims: smallvec![claim] }
     }
 }
 
@@ -146,7 +146,7 @@ impl LockManager {
         let tag = LockTag::Transaction(xid);
         let locks = self.table.partition(tag).observe();
         let owner = locks.get(&tag)?.members().iter().find(|it| it.held.contains(LockMode::Exclusive))?;
-        let ledger = owner.backend.proc.ledger();
-        Some(Blocker { identity: ledger.identity.clone(), holds: true, claims: ledger.claims_on_row(goal) })
+        let origins = owner.backend.proc.origins();
+        Some(Blocker { identity: origins.identity.clone(), holds: true, claims: origins.claims_on_row(goal) })
     }
 }

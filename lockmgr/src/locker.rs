@@ -7,7 +7,7 @@ use tuplock_base::{Oid, Result, VirtualXid, Xid, bail};
 
 use crate::fast_path::{Slots, VirtualXidLock};
 use crate::held::{HeldLocks, Hold, HoldScope};
-use crate::ledger::Ledger;
+use crate::lock_origins::LockOrigins;
 use crate::mode::ModeSet;
 use crate::queue::IfBlocked;
 use crate::request::{PendingRequest, WaitContext};
@@ -162,7 +162,7 @@ impl Locker {
         let Some(lost) = self.held.borrow_mut().remove(tag, mode, self.scope(owner)) else { return false };
         if !lost.is_empty() {
             self.give_up(&mut self.backend.fast_path.slots.write(self.proc()), tag, lost);
-            self.proc().write_ledger(|ledger| ledger.release(tag, mode));
+            self.proc().write_origins(|origins| origins.release(tag, mode));
         }
         true
     }
@@ -205,7 +205,7 @@ impl Locker {
         self.proc().note(Event::End(Ending::ReleaseSavepoint));
         self.release_all(|tag, hold| hold.scope == ending && matches!(tag, LockTag::Transaction(_)));
         self.held.borrow_mut().reassign(ending, parent);
-        self.proc().write_ledger(Ledger::release_savepoint);
+        self.proc().write_origins(LockOrigins::release_savepoint);
     }
 
     /// Releases what the innermost subtransaction acquired.
@@ -213,7 +213,7 @@ impl Locker {
         let Some((ending, _)) = self.leave_subtransaction() else { return };
         self.proc().note(Event::End(Ending::RollBackToSavepoint));
         self.release_all(|_, hold| hold.scope == ending);
-        self.proc().write_ledger(Ledger::roll_back_to_savepoint);
+        self.proc().write_origins(LockOrigins::roll_back_to_savepoint);
     }
 
     /// Lists the locks that go with the transaction if it is prepared.
@@ -282,7 +282,7 @@ impl Locker {
         let mut slots = self.backend.fast_path.slots.write(self.proc());
         self.held.borrow_mut().remove_all(ends, |tag, lost| self.give_up(&mut slots, tag, lost));
         let held = self.held.borrow();
-        self.proc().write_ledger(|ledger| ledger.keep_locks(|tag, mode| held.contains(tag, mode)));
+        self.proc().write_origins(|origins| origins.keep_locks(|tag, mode| held.contains(tag, mode)));
     }
 
     #[inline]
@@ -297,7 +297,7 @@ impl Locker {
     fn end_transaction(&self, ends: impl Fn(LockTag, Hold) -> bool) {
         self.depth.set(0);
         self.release_all(ends);
-        self.proc().write_ledger(Ledger::end_transaction);
+        self.proc().write_origins(LockOrigins::end_transaction);
         let mut slots = self.backend.fast_path.slots.write(self.proc());
         let tag = LockTag::VirtualXid(self.backend.virtual_xid(&slots));
         if slots.transaction.take().is_some_and(|lock| lock.in_table) {

@@ -17,7 +17,7 @@ use parking_lot::{Mutex, MutexGuard};
 use tuplock_base::{Oid, Pid, Report, Result, Severity, memory};
 
 use crate::interrupt::Interrupts;
-use crate::ledger::Ledger;
+use crate::lock_origins::LockOrigins;
 use crate::time_slice::TimeSlice;
 use crate::{Clock, Event, Instant, Interrupt, Logger, Observer, SchedulePoint, Sleep, Timeout, WaitEvent};
 use crate::{Historian, Identity, WaitOutcome};
@@ -77,7 +77,7 @@ pub struct Proc {
     observer: OnceLock<Arc<dyn Observer>>,
     historian: OnceLock<Box<dyn Historian>>,
     /// The origins are recorded only if there is a wait listener.
-    ledger: Mutex<Ledger>,
+    origins: Mutex<LockOrigins>,
     interrupts: Interrupts,
     waker: AtomicWaker,
     wait_event: Mutex<Option<WaitEvent>>,
@@ -98,7 +98,7 @@ impl Proc {
             logger,
             observer: OnceLock::new(),
             historian: OnceLock::new(),
-            ledger: Mutex::default(),
+            origins: Mutex::default(),
             interrupts: Interrupts::new(),
             waker: AtomicWaker::new(),
             wait_event: Mutex::default(),
@@ -297,19 +297,19 @@ impl Proc {
 
     /// Names the backend's session. With a listener, the backend records its lock origins from now on.
     pub fn work_for(&self, identity: Identity, historian: Option<Box<dyn Historian>>) {
-        self.ledger().identity = identity;
+        self.origins().identity = identity;
         historian.into_iter().for_each(|historian| _ = self.historian.set(historian));
     }
 
     pub fn set_application(&self, name: &str) {
-        self.ledger().identity.application = Some(name.into());
+        self.origins().identity.application = Some(name.into());
     }
 
     /// Copies the origins to the stand-in of a prepared transaction, which has no session.
-    pub fn inherit_ledger(&self, from: &Proc) {
-        let mut ledger = from.ledger().clone();
-        (ledger.identity.session, ledger.identity.application) = (self.pid, None);
-        *self.ledger() = ledger;
+    pub fn inherit_origins(&self, from: &Proc) {
+        let mut origins = from.origins().clone();
+        (origins.identity.session, origins.identity.application) = (self.pid, None);
+        *self.origins() = origins;
     }
 
     pub(crate) fn historian(&self) -> Option<&dyn Historian> {
@@ -318,14 +318,14 @@ impl Proc {
 
     /// Nothing else may be locked while this is held.
     #[inline]
-    pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock()
+    pub(crate) fn origins(&self) -> MutexGuard<'_, LockOrigins> {
+        self.origins.lock()
     }
 
     #[inline(always)]
-    pub(crate) fn write_ledger(&self, write: impl FnOnce(&mut Ledger)) {
+    pub(crate) fn write_origins(&self, write: impl FnOnce(&mut LockOrigins)) {
         if self.historian.get().is_some() {
-            write(&mut self.ledger());
+            write(&mut self.origins());
         }
     }
 
@@ -336,8 +336,8 @@ impl Proc {
 
     #[inline(always)]
     pub fn note(&self, event: Event<'_>) {
-        if Ledger::heeds(event) && self.historian.get().is_some() {
-            self.ledger().record(event);
+        if LockOrigins::heeds(event) && self.historian.get().is_some() {
+            self.origins().record(event);
         }
         if let Some(observer) = self.observer() {
             observer.note(event);

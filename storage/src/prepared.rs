@@ -56,7 +56,7 @@ impl Xact {
     pub fn stand_in(&self, holdings: &Holdings) -> Result<StandIn> {
         let (node, database) = (self.node().clone(), self.backend.database);
         let proc = Proc::new(NO_PID, ProcKind::Client, self.proc().clock().clone(), None);
-        proc.inherit_ledger(self.proc());
+        proc.inherit_origins(self.proc());
         let locker = Locker::new(node.locks().clone(), proc, database);
         locker.stand_in_for(self.virtual_xid(), holdings.xid, &holdings.locks)?;
         let backend = Arc::new(ProcArrayEntry::new(NO_PID, database));

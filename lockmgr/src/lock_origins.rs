@@ -60,7 +60,7 @@ pub struct Claim {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Ledger {
+pub(crate) struct LockOrigins {
     pub identity: Identity,
     /// The running statement, or else the last one.
     pub statement: Statement,
@@ -101,7 +101,7 @@ impl RowEntry {
     }
 }
 
-impl Ledger {
+impl LockOrigins {
     /// Each caller passes a constant kind of event, so the kinds that are ignored cost nothing.
     #[inline(always)]
     pub fn heeds(event: Event<'_>) -> bool {
