@@ -69,11 +69,8 @@ impl SpecConnection for RemoteConnection {
                     self.events.push_back(Response::Notice(message_of(&notice)));
                 }
                 Poll::Ready(Some(Ok(AsyncMessage::Notification(note)))) => {
-                    self.events.push_back(Response::Notification {
-                        channel: note.channel().into(),
-                        payload: note.payload().into(),
-                        sender: Pid(note.process_id()),
-                    })
+                    let (channel, payload) = (note.channel().into(), note.payload().into());
+                    self.events.push_back(Response::Notification { channel, payload, sender: Pid(note.process_id()) });
                 }
                 Poll::Ready(Some(Ok(_))) => context.waker().wake_by_ref(),
                 Poll::Ready(Some(Err(error))) => {

@@ -19,7 +19,7 @@ const BACKGROUND_PROCESSES: u64 = 36;
 /// What sizes the lock table, which all backends share. The default is PostgreSQL's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LockLimits {
-    /// Also sizes each backend's fast path.
+    /// This also sizes each backend's fast path.
     pub max_locks_per_transaction: u32,
     pub max_connections: u32,
     pub max_prepared_transactions: u32,
@@ -119,7 +119,7 @@ impl LockManager {
         if_blocked: IfBlocked,
     ) -> Result<Admission> {
         self.close_fast_path(backend, tag, mode)?;
-        self.table.request(backend, tag, mode, if_blocked)
+        self.table.ask(backend, tag, mode, if_blocked)
     }
 
     /// Like [`LockManager::request`], but grants the mode whoever else has it.

@@ -45,13 +45,7 @@ impl LockTable {
         &self.partitions[partition_of(tag)].0
     }
 
-    pub fn request(
-        &self,
-        backend: &Arc<SharedLocker>,
-        tag: LockTag,
-        mode: LockMode,
-        wait: IfBlocked,
-    ) -> Result<Admission> {
+    pub fn ask(&self, backend: &Arc<SharedLocker>, tag: LockTag, mode: LockMode, wait: IfBlocked) -> Result<Admission> {
         let mut locks = self.partition(tag).write(&backend.proc);
         Ok(self.find_or_add(&mut locks, tag)?.request(tag, backend, mode, wait))
     }

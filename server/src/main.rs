@@ -53,7 +53,7 @@ fn main() -> ExitCode {
 
 /// Runs a command on a thread whose stack is deep enough for sessions.
 fn with_deep_stack(command: impl FnOnce() -> ExitStatus + Send + 'static) -> ExitStatus {
-    let thread = thread::Builder::new().stack_size(tuplock_sql::STACK_SIZE).spawn(command);
+    let thread = thread::Builder::new().stack_size(tuplock_session::STACK_SIZE).spawn(command);
     let thread = thread.inspect_err(|error| eprintln!("error: cannot start a thread: {error}"));
     thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(ExitStatus::CouldNotRun)
 }

@@ -17,7 +17,7 @@ const BACKLOG_LIMIT: usize = 20_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct NodeConfig {
-    /// As in [`Space::node`].
+    /// Nodes are numbered as in [`Space::node`].
     pub number: u16,
     pub first_xid: Xid,
     pub first_multixact: MultiXactId,

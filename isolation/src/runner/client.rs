@@ -52,17 +52,8 @@ pub struct SpecClient<C> {
 
 impl<C: SpecConnection> SpecClient<C> {
     pub fn new(connection: C) -> Self {
-        SpecClient {
-            connection: Some(connection),
-            buffered: Vec::new(),
-            arrived: VecDeque::new(),
-            table: ResultTable::default(),
-            reply: None,
-            lost: false,
-            sql: String::new(),
-            notices: Vec::new(),
-            notifications: Vec::new(),
-        }
+        let (buffered, arrived, table, reply, lost, sql, notices, notifications) = Default::default();
+        SpecClient { connection: Some(connection), buffered, arrived, table, reply, lost, sql, notices, notifications }
     }
 
     pub fn send(&mut self, sql: &str) -> Result<(), &'static str> {

@@ -70,7 +70,7 @@ pub struct Sql {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Template {
     pub text: Arc<str>,
-    /// Each is `:name`, `:'name'`, `:"name"` or `:{?name}`.
+    /// Each variable is written `:name`, `:'name'`, `:"name"` or `:{?name}`.
     variables: Vec<Range<usize>>,
 }
 

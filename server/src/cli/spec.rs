@@ -81,7 +81,8 @@ fn on_all_cores(
     run_one: &(impl Fn(&Path, &mut dyn Write) -> Result<ExitStatus, RunError> + Sync),
     out: &mut dyn Write,
 ) -> Result<Vec<ExitStatus>, RunError> {
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(tuplock_sql::STACK_SIZE).build().map_err(io::Error::other)?;
+    let pool =
+        rayon::ThreadPoolBuilder::new().stack_size(tuplock_session::STACK_SIZE).build().map_err(io::Error::other)?;
     pool.in_place_scope_fifo(|scope| {
         let mut results = Vec::new();
         for path in files {

@@ -63,18 +63,8 @@ pub struct RawMessage {
 impl Socket {
     pub fn new(stream: Box<dyn Transport>, address: Option<SocketAddr>, log: Arc<ProcessLog>) -> Socket {
         let (tls, check, input, output, is_urgent, has_ended, is_broken) = Default::default();
-        Socket {
-            stream: RefCell::new(stream),
-            address,
-            tls,
-            log,
-            check,
-            input,
-            output,
-            is_urgent,
-            has_ended,
-            is_broken,
-        }
+        let stream = RefCell::new(stream);
+        Socket { stream, address, tls, log, check, input, output, is_urgent, has_ended, is_broken }
     }
 
     /// Switches to TLS, whose handshake begins with the unread input. Returns the protocol that the client named.

@@ -66,7 +66,7 @@ impl BTree {
         self.is_kept.load(Relaxed)
     }
 
-    /// Has the index log its new entries from now on.
+    /// Makes the index log its new entries from now on.
     pub fn keep(&self) {
         self.is_kept.store(true, Relaxed);
     }

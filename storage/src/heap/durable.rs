@@ -50,7 +50,7 @@ impl Heap {
         self.is_kept.load(Relaxed)
     }
 
-    /// Has the heap log its changes from now on.
+    /// Makes the heap log its changes from now on.
     pub fn keep(&self) {
         self.is_kept.store(true, Relaxed);
     }
@@ -116,7 +116,7 @@ impl Heap {
         error!(DATA_CORRUPTED, "store {} has an invalid row", self.id.0)
     }
 
-    /// After the last row, lets inserts find the room between them.
+    /// Lets inserts find the room between the restored rows. Call this after the last one.
     pub fn finish_restoring(&self, xact: &Xact) {
         let mut free_space = self.free_space.lock();
         (0..self.page_count()).for_each(|number| free_space.record(number, self.pages.read(xact, number).free_space()));

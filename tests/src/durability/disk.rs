@@ -33,7 +33,7 @@ pub struct State {
     files: Vec<(Vec<u8>, Vec<u8>)>,
     names: BTreeMap<String, usize>,
     flushed_names: BTreeMap<String, usize>,
-    /// Each is what one step did to the names, and happens whole or not at all.
+    /// Each entry is what one step did to the names, and happens whole or not at all.
     name_changes: Vec<Vec<(String, Option<usize>)>>,
     /// How many writes, flushes, renames and the like there have been.
     pub steps: usize,

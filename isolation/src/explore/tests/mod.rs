@@ -27,7 +27,7 @@ fn assert_safe(explorer: Explorer) -> Exploration {
     report
 }
 
-/// Also checks that its token leads to it again.
+/// Also checks that the finding's replay token leads to it again.
 #[track_caller]
 fn finding(explorer: Explorer, kind: Find) -> Finding {
     let explorer = explorer.find(kind);
