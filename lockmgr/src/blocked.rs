@@ -4,7 +4,7 @@
 use smallvec::{SmallVec, smallvec};
 use tuplock_base::Xid;
 
-use crate::lock_origins::{Claim, Goal, Identity, Statement};
+use crate::lock_origins::{Goal, LockOrigin, SentStatement, SessionIdentity};
 use crate::queue::{Lock, ProcLock};
 use crate::shared_locker::SharedLocker;
 use crate::{Instant, LockManager, LockMode, LockTag};
@@ -13,7 +13,7 @@ use crate::{Instant, LockManager, LockMode, LockTag};
 const NAMED_AHEAD: usize = 4;
 
 /// Hears of one backend's waits. That backend makes the calls, with no latch held.
-pub trait Historian: Send + Sync {
+pub trait WaitListener: Send + Sync {
     fn wait_begins(&self, blocked: Blocked);
 
     fn wait_ends(&self, outcome: WaitOutcome);
@@ -32,8 +32,8 @@ pub enum WaitOutcome {
 
 #[derive(Clone, Debug)]
 pub struct Blocked {
-    pub waiter: Identity,
-    pub statement: Option<Statement>,
+    pub waiter: SessionIdentity,
+    pub statement: Option<SentStatement>,
     pub tag: LockTag,
     pub mode: LockMode,
     /// The goal is set only for a lock that stands for a row.
@@ -41,16 +41,16 @@ pub struct Blocked {
     pub since: Instant,
     /// The waiter's place in the queue, from 0.
     pub place: usize,
-    pub blockers: Vec<Blocker>,
+    pub blockers: Vec<LockBlocker>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Blocker {
-    pub identity: Identity,
+pub struct LockBlocker {
+    pub identity: SessionIdentity,
     /// A blocker that does not hold the lock is only ahead in the queue, and its origin is its own request.
     pub holds: bool,
     /// The candidate origins. The first that applies is the right one.
-    pub claims: SmallVec<[Claim; 1]>,
+    pub candidates: SmallVec<[LockOrigin; 1]>,
 }
 
 impl WaitOutcome {
@@ -79,7 +79,7 @@ impl Blocked {
         let ahead = lock.queue()[..place].iter().rev().filter(|it| mode.conflicts_with(it.mode));
         let ahead = ahead.filter(|it| !holders.iter().any(|holder| holder.backend.is(&it.backend))).take(NAMED_AHEAD);
         let holding = holders.iter().filter_map(|holder| blocked.holder(holder));
-        blocked.blockers = holding.chain(ahead.map(|it| Blocker::ahead(&it.backend, it.mode))).collect();
+        blocked.blockers = holding.chain(ahead.map(|it| LockBlocker::ahead(&it.backend, it.mode))).collect();
         blocked
     }
 
@@ -92,32 +92,32 @@ impl Blocked {
     ) -> Blocked {
         let mut blocked = Blocked::new(lock, lock.place_of(waiter), waiter, tag, mode);
         let holder = lock.members().iter().find(|it| it.backend.is(blocker)).and_then(|it| blocked.holder(it));
-        blocked.blockers.extend(holder.or_else(|| Some(Blocker::ahead(blocker, lock.waiter(blocker)?.mode))));
+        blocked.blockers.extend(holder.or_else(|| Some(LockBlocker::ahead(blocker, lock.waiter(blocker)?.mode))));
         blocked
     }
 
     /// Returns the member as a blocker if it holds a mode that conflicts.
-    fn holder(&self, ProcLock { backend, held }: &ProcLock) -> Option<Blocker> {
+    fn holder(&self, ProcLock { backend, held }: &ProcLock) -> Option<LockBlocker> {
         let held = held.iter().filter(|held| held.conflicts_with(self.mode)).last()?;
         // The holder of a tuple lock is only the first in the queue for the row.
         if let LockTag::Tuple { .. } = self.tag {
-            return Some(Blocker::ahead(backend, held));
+            return Some(LockBlocker::ahead(backend, held));
         }
         let origins = backend.proc.origins();
-        let claims = match (&self.goal, self.tag) {
-            (Some(goal), _) => origins.claims_on_row(goal),
+        let candidates = match (&self.goal, self.tag) {
+            (Some(goal), _) => origins.origins_of_row(goal),
             (_, LockTag::VirtualXid(_)) => SmallVec::new(),
-            _ => smallvec![origins.claim_on_lock(self.tag, self.mode, held)],
+            _ => smallvec![origins.origin_of_lock(self.tag, self.mode, held)],
         };
-        Some(Blocker { identity: origins.identity.clone(), holds: true, claims })
+        Some(LockBlocker { identity: origins.identity.clone(), holds: true, candidates })
     }
 }
 
-impl Blocker {
-    fn ahead(backend: &SharedLocker, mode: LockMode) -> Blocker {
+impl LockBlocker {
+    fn ahead(backend: &SharedLocker, mode: LockMode) -> LockBlocker {
         let origins = backend.proc.origins();
-        let claim = Claim { if_same_row: None, mode: Some(mode), statement: origins.current() };
-        Blocker { identity: origins.identity.clone(), holds: false, claims: smallvec![claim] }
+        let origin = LockOrigin { if_same_row: None, mode: Some(mode), statement: origins.current() };
+        LockBlocker { identity: origins.identity.clone(), holds: false, candidates: smallvec![origin] }
     }
 }
 
@@ -142,11 +142,11 @@ impl LockManager {
     }
 
     /// Describes a running top-level transaction as the blocker of a backend that wants one of its rows.
-    pub fn holder_of_row(&self, xid: Xid, goal: &Goal) -> Option<Blocker> {
+    pub fn holder_of_row(&self, xid: Xid, goal: &Goal) -> Option<LockBlocker> {
         let tag = LockTag::Transaction(xid);
         let locks = self.table.partition(tag).observe();
         let owner = locks.get(&tag)?.members().iter().find(|it| it.held.contains(LockMode::Exclusive))?;
         let origins = owner.backend.proc.origins();
-        Some(Blocker { identity: origins.identity.clone(), holds: true, claims: origins.claims_on_row(goal) })
+        Some(LockBlocker { identity: origins.identity.clone(), holds: true, candidates: origins.origins_of_row(goal) })
     }
 }

@@ -70,11 +70,8 @@ pub(crate) struct Interrupts {
 
 impl Interrupts {
     pub fn new() -> Interrupts {
-        Interrupts {
-            asked: Default::default(),
-            deadlines: [const { AtomicI64::new(NEVER) }; 5],
-            outcome: AtomicUsize::new(0),
-        }
+        let (asked, outcome) = Default::default();
+        Interrupts { asked, deadlines: [const { AtomicI64::new(NEVER) }; 5], outcome }
     }
 
     pub fn raise(&self, interrupt: Interrupt) {

@@ -50,17 +50,17 @@ mod wakeup;
 // `fast_path` takes its atomics and its latch from its parent, so that a model checker can supply others.
 use std::sync::atomic::AtomicU32;
 
-pub use blocked::{Blocked, Blocker, Historian, WaitOutcome};
+pub use blocked::{Blocked, LockBlocker, WaitListener, WaitOutcome};
 pub use clock::{Clock, Instant, Sleep, Stuck};
 pub use global::{GlobalEdge, Reduction, reduce};
 pub use interrupt::{Interrupt, Timeout};
 pub use latch::{ExclusiveGuard, Latch, SharedGuard};
-pub use lock_origins::{Claim, Goal, Identity, Statement};
+pub use lock_origins::{Goal, LockOrigin, SentStatement, SessionIdentity};
 pub use locker::{Acquired, Locker, Owner};
-pub use log::{Layout, LogRecord, LogSink, Logger, Verbosity};
+pub use log::{LogLayout, LogRecord, LogSink, LogVerbosity, Logger};
 pub use manager::{LockLimits, LockManager};
 pub use mode::LockMode;
-pub use observer::{Ending, Event, IndexKey, Observer, SchedulePoint};
+pub use observer::{Ending, ObservedKey, Observer, ProcEvent, SchedulePoint};
 pub use password::without_passwords;
 pub use predicate::{
     Declaration, OwnLock, PredicateLimits, PredicateLock, PredicateManager, PredicateTarget, Safety, Serializable,

@@ -11,21 +11,21 @@ use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 use tuplock_base::{Oid, Pid, Tid};
 
-use crate::{Event, LockMode, LockTag};
+use crate::{LockMode, LockTag, ProcEvent};
 
 /// Past this many entries, a statement's rows in a table are noted as one range.
 const EXACT_ROWS: usize = 10_000;
 /// Past this many entries, rows are not noted at all.
 const MAX_ROWS: usize = 50_000;
 /// How many entries are offered for a row that is not known by its tid.
-const MAX_CLAIMS: usize = 256;
+const MAX_CANDIDATES: usize = 256;
 /// This much room is kept from one transaction to the next.
 const SPARE_CAPACITY: usize = 256;
 const QUERY_BYTES: usize = 4096;
 
 /// The session that a backend works for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Identity {
+pub struct SessionIdentity {
     pub session: Pid,
     /// The role that logged in.
     pub role: Oid,
@@ -34,7 +34,7 @@ pub struct Identity {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Statement {
+pub struct SentStatement {
     /// Counts the session's messages from 1.
     pub number: usize,
     pub text: Arc<str>,
@@ -51,21 +51,21 @@ pub enum Goal {
 
 /// How a backend came to be in another's way.
 #[derive(Clone, Debug)]
-pub struct Claim {
+pub struct LockOrigin {
     /// If this is set, the origin applies only if the tid is a version of the row in question.
     pub if_same_row: Option<Tid>,
     /// There is no mode for a row that the backend has stored.
     pub mode: Option<LockMode>,
-    pub statement: Option<Statement>,
+    pub statement: Option<SentStatement>,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct LockOrigins {
-    pub identity: Identity,
+    pub identity: SessionIdentity,
     /// The running statement, or else the last one.
-    pub statement: Statement,
+    pub statement: SentStatement,
     pub goal: Option<Goal>,
-    locks: Vec<(LockTag, LockMode, Statement)>,
+    locks: Vec<(LockTag, LockMode, SentStatement)>,
     /// The rows are in the order in which they were locked or stored.
     rows: Vec<RowEntry>,
     /// How many rows there were at each open savepoint.
@@ -81,7 +81,7 @@ struct RowEntry {
     mode: Option<LockMode>,
     /// The version that this one has replaced.
     replaces: Option<Tid>,
-    statement: Statement,
+    statement: SentStatement,
 }
 
 impl Goal {
@@ -96,16 +96,16 @@ impl RowEntry {
         (self.first..=self.last).contains(&tid)
     }
 
-    fn claim(&self, if_same_row: Option<Tid>) -> Claim {
-        Claim { if_same_row, mode: self.mode, statement: Some(self.statement.clone()) }
+    fn origin(&self, if_same_row: Option<Tid>) -> LockOrigin {
+        LockOrigin { if_same_row, mode: self.mode, statement: Some(self.statement.clone()) }
     }
 }
 
 impl LockOrigins {
     /// Each caller passes a constant kind of event, so the kinds that are ignored cost nothing.
     #[inline(always)]
-    pub fn heeds(event: Event<'_>) -> bool {
-        use Event::*;
+    pub fn heeds(event: ProcEvent<'_>) -> bool {
+        use ProcEvent::*;
         matches!(
             event,
             Statement(_)
@@ -120,19 +120,19 @@ impl LockOrigins {
     }
 
     #[inline(always)]
-    pub fn record(&mut self, event: Event<'_>) {
+    pub fn record(&mut self, event: ProcEvent<'_>) {
         match event {
-            Event::Statement(text) => self.start(text),
-            Event::Command => self.goal = None,
-            Event::Granted(tag, mode) => self.locks.push((tag, mode, self.statement.clone())),
-            Event::Savepoint => self.savepoints.push(self.rows.len()),
-            Event::RowRequest { table, tid, mode } => self.goal = Some(Goal::Row { table, tid, mode }),
-            Event::RowLocked => self.reach_goal(),
-            Event::Changed { table, old, new } => {
+            ProcEvent::Statement(text) => self.start(text),
+            ProcEvent::Command => self.goal = None,
+            ProcEvent::Granted(tag, mode) => self.locks.push((tag, mode, self.statement.clone())),
+            ProcEvent::Savepoint => self.savepoints.push(self.rows.len()),
+            ProcEvent::RowRequest { table, tid, mode } => self.goal = Some(Goal::Row { table, tid, mode }),
+            ProcEvent::RowLocked => self.reach_goal(),
+            ProcEvent::Changed { table, old, new } => {
                 old.inspect(|_| self.reach_goal());
                 new.inspect(|tid| self.add_row(table, *tid, None, old));
             }
-            Event::UniqueCheck { table, key, rival: Some(rival) } => {
+            ProcEvent::UniqueCheck { table, key, rival: Some(rival) } => {
                 self.goal = Some(Goal::Key { table, rival, key: key.into() })
             }
             _ => {}
@@ -142,7 +142,7 @@ impl LockOrigins {
     fn start(&mut self, text: &Arc<str>) {
         let clipped = || format!("{}...", &text[..text.floor_char_boundary(QUERY_BYTES)]).into();
         let text = if text.len() > QUERY_BYTES { clipped() } else { text.clone() };
-        (self.statement, self.goal) = (Statement { number: self.statement.number + 1, text }, None);
+        (self.statement, self.goal) = (SentStatement { number: self.statement.number + 1, text }, None);
     }
 
     fn reach_goal(&mut self) {
@@ -196,22 +196,22 @@ impl LockOrigins {
     }
 
     /// Returns `None` if no statement has been recorded.
-    pub fn current(&self) -> Option<Statement> {
+    pub fn current(&self) -> Option<SentStatement> {
         Some(self.statement.clone()).filter(|it| it.number > 0)
     }
 
     /// Finds the first held lock that conflicts with `wanted`. A lock that was only just granted has no entry yet.
-    pub fn claim_on_lock(&self, tag: LockTag, wanted: LockMode, held: LockMode) -> Claim {
+    pub fn origin_of_lock(&self, tag: LockTag, wanted: LockMode, held: LockMode) -> LockOrigin {
         let conflicting = self.locks.iter().filter(|(its, held, _)| *its == tag && held.conflicts_with(wanted));
         let (mode, statement) = match conflicting.min_by_key(|(.., statement)| statement.number) {
             Some((_, mode, statement)) => (*mode, Some(statement.clone())),
             None => (held, self.current()),
         };
-        Claim { if_same_row: None, mode: Some(mode), statement }
+        LockOrigin { if_same_row: None, mode: Some(mode), statement }
     }
 
     /// Lists what may have put the backend in the way of `goal`, oldest first.
-    pub fn claims_on_row(&self, goal: &Goal) -> SmallVec<[Claim; 1]> {
+    pub fn origins_of_row(&self, goal: &Goal) -> SmallVec<[LockOrigin; 1]> {
         let (table, tid) = goal.row();
         let stands_in_way = |it: &&RowEntry| match (goal, it.mode) {
             _ if it.table != table => false,
@@ -224,21 +224,22 @@ impl LockOrigins {
             if let Some(Goal::Row { mode, .. }) = self.goal.as_ref().filter(|own| own.row() == goal.row())
                 && entries.clone().next().is_none()
             {
-                return smallvec![Claim { if_same_row: None, mode: Some(*mode), statement: self.current() }];
+                return smallvec![LockOrigin { if_same_row: None, mode: Some(*mode), statement: self.current() }];
             }
             // The lock has passed from an earlier version to one that another transaction has made.
-            return entries.take(MAX_CLAIMS).map(|it| it.claim((it.first == it.last).then_some(it.first))).collect();
+            let earlier = entries.take(MAX_CANDIDATES);
+            return earlier.map(|it| it.origin((it.first == it.last).then_some(it.first))).collect();
         };
         // A key belongs to the statement that stored the first version with it.
-        let (mut claims, mut earlier): (SmallVec<_>, _) = (smallvec![exact.claim(None)], exact.replaces);
+        let (mut candidates, mut earlier): (SmallVec<_>, _) = (smallvec![exact.origin(None)], exact.replaces);
         for entry in entries.rev().filter(|it| exact.replaces.is_some() && it.mode.is_none()) {
             if let Some(tid) = earlier.filter(|tid| entry.covers(*tid)) {
-                claims.push(entry.claim(Some(tid)));
+                candidates.push(entry.origin(Some(tid)));
                 earlier = entry.replaces;
             }
         }
-        claims.reverse();
-        claims.truncate(MAX_CLAIMS);
-        claims
+        candidates.reverse();
+        candidates.truncate(MAX_CANDIDATES);
+        candidates
     }
 }

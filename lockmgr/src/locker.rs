@@ -12,7 +12,7 @@ use crate::mode::ModeSet;
 use crate::queue::IfBlocked;
 use crate::request::{PendingRequest, WaitContext};
 use crate::shared_locker::SharedLocker;
-use crate::{Ending, Event, LockManager, LockMode, LockTag, Proc, SchedulePoint};
+use crate::{Ending, LockManager, LockMode, LockTag, Proc, ProcEvent, SchedulePoint};
 
 /// Whose end releases a lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,13 +47,8 @@ pub struct Locker {
 impl Locker {
     pub fn new(manager: Arc<LockManager>, proc: Arc<Proc>, database: Oid) -> Locker {
         let (backend, last_local_xid) = manager.join(&proc, database);
-        Locker {
-            manager,
-            backend,
-            held: RefCell::default(),
-            depth: Cell::new(0),
-            last_local_xid: last_local_xid.into(),
-        }
+        let (held, depth) = Default::default();
+        Locker { manager, backend, held, depth, last_local_xid: last_local_xid.into() }
     }
 
     pub fn proc(&self) -> &Arc<Proc> {
@@ -145,14 +140,14 @@ impl Locker {
         let fast_path = || self.manager.try_fast_path(&self.backend, tag, mode);
         let acquired = self.held.borrow_mut().add(tag, mode, self.scope(owner), fast_path);
         if acquired == Some(Acquired::Newly) {
-            self.proc().note(Event::Granted(tag, mode));
+            self.proc().note(ProcEvent::Granted(tag, mode));
         }
         acquired
     }
 
     fn record_grant(&self, tag: LockTag, mode: LockMode, owner: Owner) -> Acquired {
         self.held.borrow_mut().add(tag, mode, self.scope(owner), || true);
-        self.proc().note(Event::Granted(tag, mode));
+        self.proc().note(ProcEvent::Granted(tag, mode));
         Acquired::Newly
     }
 
@@ -184,17 +179,17 @@ impl Locker {
 
     /// Like [`Locker::abort_transaction`], this also ends any open subtransactions.
     pub fn commit_transaction(&self) {
-        self.proc().note(Event::End(Ending::Commit));
+        self.proc().note(ProcEvent::End(Ending::Commit));
         self.end_transaction(|_, hold| hold.scope != HoldScope::Session);
     }
 
     pub fn abort_transaction(&self) {
-        self.proc().note(Event::End(Ending::Abort));
+        self.proc().note(ProcEvent::End(Ending::Abort));
         self.end_transaction(|tag, hold| hold.scope != HoldScope::Session || !is_advisory(tag));
     }
 
     pub fn begin_subtransaction(&self) {
-        self.proc().note(Event::Savepoint);
+        self.proc().note(ProcEvent::Savepoint);
         self.depth.update(|depth| depth + 1);
     }
 
@@ -202,7 +197,7 @@ impl Locker {
     /// wakes, and goes on to wait for the top-level xid.
     pub fn commit_subtransaction(&self) {
         let Some((ending, parent)) = self.leave_subtransaction() else { return };
-        self.proc().note(Event::End(Ending::ReleaseSavepoint));
+        self.proc().note(ProcEvent::End(Ending::ReleaseSavepoint));
         self.release_all(|tag, hold| hold.scope == ending && matches!(tag, LockTag::Transaction(_)));
         self.held.borrow_mut().reassign(ending, parent);
         self.proc().write_origins(LockOrigins::release_savepoint);
@@ -211,7 +206,7 @@ impl Locker {
     /// Releases what the innermost subtransaction acquired.
     pub fn abort_subtransaction(&self) {
         let Some((ending, _)) = self.leave_subtransaction() else { return };
-        self.proc().note(Event::End(Ending::RollBackToSavepoint));
+        self.proc().note(ProcEvent::End(Ending::RollBackToSavepoint));
         self.release_all(|_, hold| hold.scope == ending);
         self.proc().write_origins(LockOrigins::roll_back_to_savepoint);
     }
@@ -288,7 +283,7 @@ impl Locker {
     #[inline]
     fn give_up(&self, slots: &mut Slots, tag: LockTag, modes: ModeSet) {
         if let Some(observer) = self.proc().observer() {
-            modes.iter().for_each(|mode| observer.note(Event::Released(tag, mode)));
+            modes.iter().for_each(|mode| observer.note(ProcEvent::Released(tag, mode)));
         }
         self.manager.release(&self.backend, slots, tag, modes);
     }

@@ -25,7 +25,7 @@ pub trait Logger: Send + Sync {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Verbosity {
+pub enum LogVerbosity {
     Terse,
     #[default]
     Default,
@@ -34,14 +34,14 @@ pub enum Verbosity {
 
 /// Which of a report's fields an entry has.
 #[derive(Clone, Copy)]
-pub struct Layout {
-    pub verbosity: Verbosity,
+pub struct LogLayout {
+    pub verbosity: LogVerbosity,
     pub shows_statement: bool,
 }
 
 impl LogRecord {
-    pub fn new(pid: Pid, report: &Report, statement: Option<&str>, layout: Layout) -> LogRecord {
-        let (is_verbose, origin) = (layout.verbosity == Verbosity::Verbose, report.origin);
+    pub fn new(pid: Pid, report: &Report, statement: Option<&str>, layout: LogLayout) -> LogRecord {
+        let (is_verbose, origin) = (layout.verbosity == LogVerbosity::Verbose, report.origin);
         let code = if is_verbose { format!("{}: ", report.code) } else { String::new() };
         let mut text = format!("{}:  {code}{}", report.severity.as_str(), indent(&without_passwords(&report.message)));
         let character = report.position.zip(statement).map(|(position, statement)| {
@@ -58,7 +58,7 @@ impl LogRecord {
             ("CONTEXT", report.context.as_deref()),
             ("LOCATION", location.as_deref()),
         ];
-        let explanations = explanations.into_iter().filter(|_| layout.verbosity != Verbosity::Terse);
+        let explanations = explanations.into_iter().filter(|_| layout.verbosity != LogVerbosity::Terse);
         for (label, value) in explanations.chain([("STATEMENT", statement.filter(|_| layout.shows_statement))]) {
             if let Some(value) = value {
                 text += &format!("\n{label}:  {}", indent(&without_passwords(value)));

@@ -10,7 +10,7 @@ use tuplock_base::{Oid, Tid};
 use crate::{LockMode, LockTag, PredicateTarget};
 
 pub trait Observer: Send + Sync {
-    fn note(&self, event: Event<'_>);
+    fn note(&self, event: ProcEvent<'_>);
 
     /// Whether the backend pauses here. If it does, its future is pending and wakes nobody.
     fn pauses_at(&self, _point: SchedulePoint) -> bool {
@@ -45,7 +45,7 @@ pub enum SchedulePoint {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Event<'a> {
+pub enum ProcEvent<'a> {
     /// A message from the client begins.
     Statement(&'a Arc<str>),
     /// The backend changes the catalog or maintains a table. No further event describes how.
@@ -98,9 +98,9 @@ pub enum Event<'a> {
         new: Option<Tid>,
     },
     /// This is sent for each index, when a version has just been stored.
-    KeyAdded(IndexKey<'a>),
+    KeyAdded(ObservedKey<'a>),
     /// This is sent for each index, when a version has just been updated or deleted.
-    KeyRetired(IndexKey<'a>),
+    KeyRetired(ObservedKey<'a>),
     /// The backend has looked for another row with a unique key.
     UniqueCheck {
         table: Oid,
@@ -128,7 +128,7 @@ pub enum Ending {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct IndexKey<'a> {
+pub struct ObservedKey<'a> {
     pub table: Oid,
     pub index: Oid,
     pub is_unique: bool,

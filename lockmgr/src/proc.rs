@@ -19,8 +19,8 @@ use tuplock_base::{Oid, Pid, Report, Result, Severity, memory};
 use crate::interrupt::Interrupts;
 use crate::lock_origins::LockOrigins;
 use crate::time_slice::TimeSlice;
-use crate::{Clock, Event, Instant, Interrupt, Logger, Observer, SchedulePoint, Sleep, Timeout, WaitEvent};
-use crate::{Historian, Identity, WaitOutcome};
+use crate::{Clock, Instant, Interrupt, Logger, Observer, ProcEvent, SchedulePoint, Sleep, Timeout, WaitEvent};
+use crate::{SessionIdentity, WaitListener, WaitOutcome};
 
 /// How many calls of [`Proc::breathe`] share one look at the interrupts and one turn for the thread's other sessions.
 const STEPS_PER_BREATH: u32 = 1024;
@@ -75,7 +75,7 @@ pub struct Proc {
     clock: Clock,
     logger: Option<Arc<dyn Logger>>,
     observer: OnceLock<Arc<dyn Observer>>,
-    historian: OnceLock<Box<dyn Historian>>,
+    listener: OnceLock<Box<dyn WaitListener>>,
     /// The origins are recorded only if there is a wait listener.
     origins: Mutex<LockOrigins>,
     interrupts: Interrupts,
@@ -97,7 +97,7 @@ impl Proc {
             clock,
             logger,
             observer: OnceLock::new(),
-            historian: OnceLock::new(),
+            listener: OnceLock::new(),
             origins: Mutex::default(),
             interrupts: Interrupts::new(),
             waker: AtomicWaker::new(),
@@ -140,7 +140,7 @@ impl Proc {
 
     /// Until [`Proc::end_query`], log records carry this text as their STATEMENT.
     pub fn start_query(&self, text: Arc<str>) {
-        self.note(Event::Statement(&text));
+        self.note(ProcEvent::Statement(&text));
         *self.query.lock() = QueryText { text: Some(text), running: true };
     }
 
@@ -296,9 +296,9 @@ impl Proc {
     }
 
     /// Names the backend's session. With a listener, the backend records its lock origins from now on.
-    pub fn work_for(&self, identity: Identity, historian: Option<Box<dyn Historian>>) {
+    pub fn work_for(&self, identity: SessionIdentity, listener: Option<Box<dyn WaitListener>>) {
         self.origins().identity = identity;
-        historian.into_iter().for_each(|historian| _ = self.historian.set(historian));
+        listener.into_iter().for_each(|listener| _ = self.listener.set(listener));
     }
 
     pub fn set_application(&self, name: &str) {
@@ -312,8 +312,8 @@ impl Proc {
         *self.origins() = origins;
     }
 
-    pub(crate) fn historian(&self) -> Option<&dyn Historian> {
-        self.historian.get().map(|it| &**it)
+    pub(crate) fn listener(&self) -> Option<&dyn WaitListener> {
+        self.listener.get().map(|it| &**it)
     }
 
     /// Nothing else may be locked while this is held.
@@ -324,7 +324,7 @@ impl Proc {
 
     #[inline(always)]
     pub(crate) fn write_origins(&self, write: impl FnOnce(&mut LockOrigins)) {
-        if self.historian.get().is_some() {
+        if self.listener.get().is_some() {
             write(&mut self.origins());
         }
     }
@@ -335,8 +335,8 @@ impl Proc {
     }
 
     #[inline(always)]
-    pub fn note(&self, event: Event<'_>) {
-        if LockOrigins::heeds(event) && self.historian.get().is_some() {
+    pub fn note(&self, event: ProcEvent<'_>) {
+        if LockOrigins::heeds(event) && self.listener.get().is_some() {
             self.origins().record(event);
         }
         if let Some(observer) = self.observer() {

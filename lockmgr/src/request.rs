@@ -15,7 +15,7 @@ use crate::deadlock::{self, CycleWait, Verdict};
 use crate::queue::{Admission, IfBlocked, Waiter};
 use crate::report::{self, WaitProgress};
 use crate::shared_locker::SharedLocker;
-use crate::{Blocked, Event, Instant, Interrupt, LockManager, LockMode, LockTag, Timeout, WaitEvent, WaitOutcome};
+use crate::{Blocked, Instant, Interrupt, LockManager, LockMode, LockTag, ProcEvent, Timeout, WaitEvent, WaitOutcome};
 
 /// Says what a wait is for, in the words of a CONTEXT line.
 pub(crate) type WaitContext<'a> = Option<&'a dyn Fn() -> String>;
@@ -46,16 +46,16 @@ impl<'a> PendingRequest<'a> {
                 Ok(None)
             }
             outcome @ (Admission::Queued | Admission::Refused) => {
-                let event = if let Admission::Queued = outcome { Event::Blocked } else { Event::Refused };
+                let event = if let Admission::Queued = outcome { ProcEvent::Blocked } else { ProcEvent::Refused };
                 backend.proc.note(event(tag, mode));
                 Ok(Some(request))
             }
             Admission::Deadlock(rival) => {
-                backend.proc.note(Event::Blocked(tag, mode));
+                backend.proc.note(ProcEvent::Blocked(tag, mode));
                 let reasons = request.reasons_against(&rival);
-                if let Some((historian, own)) = backend.proc.historian().zip(reasons.first()) {
-                    historian.wait_begins(own.clone());
-                    historian.wait_ends(WaitOutcome::Deadlock);
+                if let Some((listener, own)) = backend.proc.listener().zip(reasons.first()) {
+                    listener.wait_begins(own.clone());
+                    listener.wait_ends(WaitOutcome::Deadlock);
                 }
                 request.become_victim(reasons);
                 let ours = CycleWait { backend: backend.clone(), tag, mode };
@@ -68,14 +68,14 @@ impl<'a> PendingRequest<'a> {
     /// Waits in the queue until the lock is granted.
     pub async fn wait(self) -> Result<()> {
         let proc = &self.backend.proc;
-        if let Some(historian) = proc.historian()
+        if let Some(listener) = proc.listener()
             && let Some(blocked) = self.manager.why_blocked(self.backend, self.tag)
         {
-            historian.wait_begins(blocked);
+            listener.wait_begins(blocked);
         }
         let slept = self.sleep().await;
-        if let Some(historian) = proc.historian() {
-            historian.wait_ends(match &slept {
+        if let Some(listener) = proc.listener() {
+            listener.wait_ends(match &slept {
                 Ok(()) => WaitOutcome::Granted,
                 Err(error) if error.code == SqlState::DEADLOCK_DETECTED => WaitOutcome::Deadlock,
                 Err(_) => proc.why_interrupted(),
@@ -130,10 +130,10 @@ impl<'a> PendingRequest<'a> {
 
     fn become_victim(&self, cycle: Vec<Blocked>) {
         let proc = &self.backend.proc;
-        proc.note(Event::Deadlock);
+        proc.note(ProcEvent::Deadlock);
         proc.lose_deadlock();
-        if let Some(historian) = proc.historian() {
-            historian.deadlock(cycle);
+        if let Some(listener) = proc.listener() {
+            listener.deadlock(cycle);
         }
     }
 
@@ -173,7 +173,7 @@ impl Drop for PendingRequest<'_> {
     fn drop(&mut self) {
         let PendingRequest { manager, backend, tag, mode, .. } = *self;
         backend.proc.set_deadline(Timeout::Lock, None);
-        backend.proc.note(Event::Released(tag, mode));
+        backend.proc.note(ProcEvent::Released(tag, mode));
         manager.release(backend, &mut backend.fast_path.slots.write(&backend.proc), tag, mode.into());
         drop(backend.take_followers());
     }

@@ -132,7 +132,7 @@ impl Workers {
         let end = self.life.0.borrow().clone();
         match end {
             Some(StopReason::Failed(cause)) => Err(io::Error::other(cause)),
-            _ => engine.close().map_err(|error| io::Error::other(in_full(&error))),
+            _ => tuplock_session::close_engine(&engine).map_err(|error| io::Error::other(in_full(&error))),
         }
     }
 }

@@ -23,17 +23,17 @@ mod wait;
 mod xact;
 
 pub use btree::{
-    BTree, BTreeShape, Direction, IndexBuilder, IndexFacts, IndexScan, Insertion, StoredKeys, UniqueCheck,
+    BTree, BTreeShape, IndexBuilder, IndexFacts, IndexScan, Insertion, ScanDirection, StoredKeys, UniqueCheck,
 };
 pub use heap::{
-    BuildEntry, BuildScan, Census, Change, Changed, Follow, Header, Heap, HeapScan, HeapStats, IndexCleanup,
-    LockRequest, LockStrength, Locked, NewRow, Outcome, PreparedTuple, Relation, Row, RowBuffer, RowLock, Speculation,
-    Uniqueness, Updated, VacuumOptions, VacuumReport, Visibility,
+    BuildEntry, BuildScan, Census, ChangeTarget, ChangedColumns, Follow, Heap, HeapScan, HeapStats, IndexCleanup,
+    LockRequest, LockStrength, Locked, LockedRow, NewRow, Outcome, PreparedTuple, Relation, Row, RowBuffer,
+    Speculation, SystemColumns, Uniqueness, Updated, VacuumOptions, VacuumReport, Visibility,
 };
 pub use multixact::{Member, MemberStatus};
 pub use node::{Counters, Node, NodeConfig};
 pub use prepared::{Holdings, PreparedXact, StandIn};
-pub use proc_array::{Activity, BackendXids, XidStatus};
+pub use proc_array::{BackendXids, StatusFlag, XidStatus};
 pub use snapshot::{Snapshot, SnapshotImage};
 pub use sort::{sort_by, sort_distinct_by};
 pub use store::StoreId;

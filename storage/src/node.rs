@@ -36,12 +36,8 @@ impl NodeConfig {
     pub fn stored(number: u16, value: &[u8]) -> Option<NodeConfig> {
         let &[xid, multixact, store, ..] = value.as_chunks().0 else { return None };
         let [xid, multixact, store] = [xid, multixact, store].map(u64::from_le_bytes);
-        Some(NodeConfig {
-            number,
-            first_xid: Xid(xid),
-            first_multixact: MultiXactId(multixact),
-            last_store: StoreId(store),
-        })
+        let (first_xid, first_multixact) = (Xid(xid), MultiXactId(multixact));
+        Some(NodeConfig { number, first_xid, first_multixact, last_store: StoreId(store) })
     }
 }
 

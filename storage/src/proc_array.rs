@@ -27,7 +27,7 @@ pub enum XidStatus {
 
 /// What a transaction does, where that lets others ignore its snapshots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Activity {
+pub enum StatusFlag {
     /// A plain VACUUM. It holds back no horizon, and no concurrent index build waits for its snapshots.
     Vacuum,
     /// A concurrent build of an index with no expression and no predicate, which reads no other table. Other
@@ -78,9 +78,9 @@ impl ProcArrayEntry {
         self.virtual_xid.store(u64::from(vxid.backend) << 32 | u64::from(vxid.local), SeqCst);
     }
 
-    pub fn declare(&self, activity: Option<Activity>) {
-        self.vacuuming.store(activity == Some(Activity::Vacuum), SeqCst);
-        self.building_safe_index.store(activity == Some(Activity::SafeIndexBuild), SeqCst);
+    pub fn declare(&self, activity: Option<StatusFlag>) {
+        self.vacuuming.store(activity == Some(StatusFlag::Vacuum), SeqCst);
+        self.building_safe_index.store(activity == Some(StatusFlag::SafeIndexBuild), SeqCst);
     }
 
     pub fn virtual_xid(&self) -> VirtualXid {

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_base::{CommandId, CriticalSection, MultiXactId, Oid, Result, Tid, VirtualXid, Xid, bail};
-use tuplock_lockmgr::{Event, LockMode, LockTag, Locker, Owner, Proc, SchedulePoint};
+use tuplock_lockmgr::{LockMode, LockTag, Locker, Owner, Proc, ProcEvent, SchedulePoint};
 
 use crate::durable::Batch;
 use crate::heap::{Oldest, Tallies, TargetPages};
@@ -22,7 +22,8 @@ use crate::serializable::Serial;
 use crate::snapshot::Snapshots;
 use crate::store::Store;
 use crate::{
-    Activity, BTree, Heap, Holdings, LockStrength, Member, Node, Relation, Snapshot, SnapshotImage, StoreId, XidStatus,
+    BTree, Heap, Holdings, LockStrength, Member, Node, Relation, Snapshot, SnapshotImage, StatusFlag, StoreId,
+    XidStatus,
 };
 
 /// What has become of an xid, from where one transaction stands.
@@ -142,7 +143,7 @@ impl Xact {
     }
 
     /// Tells the other backends what this transaction does, until it ends.
-    pub fn declare(&self, activity: Activity) {
+    pub fn declare(&self, activity: StatusFlag) {
         self.backend.declare(Some(activity));
     }
 
@@ -435,7 +436,7 @@ impl Xact {
     /// Lets an observer step in before a row version is locked or changed.
     pub(crate) async fn before_row_request(&self, relation: Relation<'_>, tid: Tid, strength: LockStrength) {
         self.proc().schedule_point(SchedulePoint::RowAccess).await;
-        self.proc().note(Event::RowRequest { table: relation.oid, tid, mode: strength.tuple_lock_mode() });
+        self.proc().note(ProcEvent::RowRequest { table: relation.oid, tid, mode: strength.tuple_lock_mode() });
     }
 }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tuplock_base::Oid;
-use tuplock_lockmgr::{Ending, Event, IndexKey, LockMode, Observer, SchedulePoint};
+use tuplock_lockmgr::{Ending, LockMode, ObservedKey, Observer, ProcEvent, SchedulePoint};
 use tuplock_session::TransactionStatus;
 
 use super::footprint::{Footprint, KeyRange, NodeLock, READ, READ_WHOLE, Read, Thing, Version, WRITE, WRITE_PART};
@@ -128,7 +128,7 @@ struct StatementFacts {
 }
 
 impl Observer for Monitor {
-    fn note(&self, event: Event<'_>) {
+    fn note(&self, event: ProcEvent<'_>) {
         self.watch.lock().note(self.node, event);
     }
 
@@ -305,63 +305,63 @@ impl Watch {
         self.learn(Lesson::XidOrder);
     }
 
-    fn note(&mut self, node: usize, event: Event<'_>) {
+    fn note(&mut self, node: usize, event: ProcEvent<'_>) {
         match event {
-            Event::Statement(_) | Event::Savepoint => {}
-            Event::Command => {
+            ProcEvent::Statement(_) | ProcEvent::Savepoint => {}
+            ProcEvent::Command => {
                 self.in_statement(|statement| statement.facts.is_command = true);
                 self.footprint.add(Thing::Claims, WRITE);
                 (self.party().claimed.is_opaque, self.has_run_commands) = (true, true);
             }
-            Event::Introspection => {
+            ProcEvent::Introspection => {
                 self.in_statement(|statement| statement.sent.introspects = true);
                 (self.footprint.is_opaque, self.turn.has_acted) = (true, true);
                 self.learn(Lesson::XidOrder);
                 self.learn(Lesson::SnapshotAge);
             }
-            Event::Granted(tag, mode) => self.granted((node, tag), mode),
-            Event::Blocked(tag, mode) => self.blocked((node, tag), mode),
-            Event::Refused(tag, mode) => self.request((node, tag), mode),
-            Event::Released(tag, mode) => self.released((node, tag), mode),
-            Event::Deadlock => self.turn.deadlock = true,
-            Event::End(ending) => self.end(ending),
-            Event::Snapshot => self.snapshot(),
-            Event::TransactionSnapshot => self.touch(Thing::Database, READ_WHOLE),
-            Event::Scan(table) => {
+            ProcEvent::Granted(tag, mode) => self.granted((node, tag), mode),
+            ProcEvent::Blocked(tag, mode) => self.blocked((node, tag), mode),
+            ProcEvent::Refused(tag, mode) => self.request((node, tag), mode),
+            ProcEvent::Released(tag, mode) => self.released((node, tag), mode),
+            ProcEvent::Deadlock => self.turn.deadlock = true,
+            ProcEvent::End(ending) => self.end(ending),
+            ProcEvent::Snapshot => self.snapshot(),
+            ProcEvent::TransactionSnapshot => self.touch(Thing::Database, READ_WHOLE),
+            ProcEvent::Scan(table) => {
                 self.in_statement(|statement| _ = statement.facts.unsorted.insert(table));
                 self.read(Read::Table(table));
             }
-            Event::Lookup { table, index, low, high, in_key_order } => {
+            ProcEvent::Lookup { table, index, low, high, in_key_order } => {
                 self.in_statement(|statement| statement.facts.unsorted.extend((!in_key_order).then_some(table)));
                 self.read(Read::Range {
                     table,
                     range: Arc::new(KeyRange { index, low: low.into(), high: high.map(Vec::from) }),
                 });
             }
-            Event::Fetch(table) => self.read(Read::Table(table)),
-            Event::PicksByOrder => self.in_statement(|statement| statement.facts.picks_by_order = true),
-            Event::RowRequest { table, tid, mode } => self.row_request((node, table, tid), mode),
-            Event::RowLocked => self.row_locked(node),
-            Event::Changed { table, old, new } => self.changed(node, table, old, new),
-            Event::KeyAdded(key) => self.key_changed(key),
-            Event::KeyRetired(key) => {
+            ProcEvent::Fetch(table) => self.read(Read::Table(table)),
+            ProcEvent::PicksByOrder => self.in_statement(|statement| statement.facts.picks_by_order = true),
+            ProcEvent::RowRequest { table, tid, mode } => self.row_request((node, table, tid), mode),
+            ProcEvent::RowLocked => self.row_locked(node),
+            ProcEvent::Changed { table, old, new } => self.changed(node, table, old, new),
+            ProcEvent::KeyAdded(key) => self.key_changed(key),
+            ProcEvent::KeyRetired(key) => {
                 self.key_changed(key);
                 self.key_used(key);
             }
-            Event::UniqueCheck { table, key, .. } => {
-                let key = IndexKey { table, index: Oid::INVALID, is_unique: true, bytes: Some(key) };
+            ProcEvent::UniqueCheck { table, key, .. } => {
+                let key = ObservedKey { table, index: Oid::INVALID, is_unique: true, bytes: Some(key) };
                 self.key_used(key);
             }
-            Event::Sequence(sequence) => self.touch(Thing::Sequence(sequence), WRITE),
-            Event::Serializable => {
+            ProcEvent::Sequence(sequence) => self.touch(Thing::Sequence(sequence), WRITE),
+            ProcEvent::Serializable => {
                 self.party().is_serializable = true;
                 self.party().claimed.add(Thing::Conflicts, WRITE);
                 self.touch(Thing::Conflicts, WRITE);
                 self.touch(Thing::Database, READ_WHOLE);
             }
-            Event::PredicateLock(target) => self.touch(Thing::Predicate(target), READ_WHOLE),
-            Event::PredicateCheck(target) => self.touch(Thing::Predicate(target), WRITE_PART),
-            Event::PredicateConflict => self.touch(Thing::Conflicts, WRITE),
+            ProcEvent::PredicateLock(target) => self.touch(Thing::Predicate(target), READ_WHOLE),
+            ProcEvent::PredicateCheck(target) => self.touch(Thing::Predicate(target), WRITE_PART),
+            ProcEvent::PredicateConflict => self.touch(Thing::Conflicts, WRITE),
         }
     }
 

@@ -53,14 +53,8 @@ impl Judge {
     ) -> Result<(), InputError> {
         let (after, number) = (relations(session), self.statements.len());
         let (locks, rewrites, scans, findings) = Default::default();
-        self.statements.push(TracedStatement {
-            place: place.clone(),
-            sql: answer.query.to_string(),
-            locks,
-            rewrites,
-            scans,
-            findings,
-        });
+        let text = answer.query.to_string();
+        self.statements.push(TracedStatement { place: place.clone(), sql: text, locks, rewrites, scans, findings });
         // A rollback brings back an old heap, which takes no lock and no work.
         let has_worked = answer.tag != "ROLLBACK";
         let is_rewritten =

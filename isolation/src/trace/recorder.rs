@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use tuplock_base::Oid;
-use tuplock_lockmgr::{Ending, Event, LockMode, LockTag, Observer, Proc, SchedulePoint};
+use tuplock_lockmgr::{Ending, LockMode, LockTag, Observer, Proc, ProcEvent, SchedulePoint};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Act {
@@ -34,14 +34,14 @@ impl Recorder {
 }
 
 impl Observer for Recorder {
-    fn note(&self, event: Event<'_>) {
+    fn note(&self, event: ProcEvent<'_>) {
         let is_named =
             |tag| matches!(tag, LockTag::Relation { .. } | LockTag::Object { .. } | LockTag::Advisory { .. });
         let act = match event {
-            Event::Granted(tag, mode) if is_named(tag) => Act::Takes(tag, mode),
-            Event::Released(tag, mode) if is_named(tag) => Act::Releases(tag, mode),
-            Event::Scan(table) | Event::Lookup { table, low: [], high: None, .. } => Act::Scans(table),
-            Event::End(Ending::Commit | Ending::Abort) => Act::Ends,
+            ProcEvent::Granted(tag, mode) if is_named(tag) => Act::Takes(tag, mode),
+            ProcEvent::Released(tag, mode) if is_named(tag) => Act::Releases(tag, mode),
+            ProcEvent::Scan(table) | ProcEvent::Lookup { table, low: [], high: None, .. } => Act::Scans(table),
+            ProcEvent::End(Ending::Commit | Ending::Abort) => Act::Ends,
             _ => return,
         };
         self.acts.lock().push(act);

@@ -45,7 +45,7 @@ use tuplock_base::{Pid, Result, VirtualXid, Xid};
 use self::graph::{Id, Moment, SerializableXact, Verdicts, XactGraph};
 pub use self::locks::PredicateTarget;
 use self::summary::SUMMARY;
-use crate::{Event, ExclusiveGuard, Latch, Proc, WaitEvent};
+use crate::{ExclusiveGuard, Latch, Proc, ProcEvent, WaitEvent};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PredicateLimits {
@@ -107,7 +107,7 @@ impl PredicateManager {
         declaration: Declaration,
         snapshot: impl FnOnce() -> (S, Xid),
     ) -> (S, Option<Serializable>) {
-        proc.note(Event::Serializable);
+        proc.note(ProcEvent::Serializable);
         let mut graph = self.graph.write(proc);
         let (snapshot, xmin) = snapshot();
         let id = graph.begin(proc.pid(), declaration, xmin);
@@ -201,7 +201,7 @@ impl Serializable {
         let locks = &mut self.graph().locks;
         locks.acquire(self.id, target, self.limits)?;
         if let Some(observer) = self.proc.observer() {
-            observer.note(Event::PredicateLock(locks.cover(self.id, target).unwrap_or(target)));
+            observer.note(ProcEvent::PredicateLock(locks.cover(self.id, target).unwrap_or(target)));
         }
         Ok(())
     }
@@ -224,7 +224,7 @@ impl Serializable {
 
     /// Records that the transaction has met a change by `writer`, which had not ended at its snapshot.
     pub fn read_past(&self, writer: Xid) -> Result<()> {
-        self.proc.note(Event::PredicateConflict);
+        self.proc.note(ProcEvent::PredicateConflict);
         self.graph().read_past(self.id, writer)
     }
 
@@ -236,8 +236,8 @@ impl Serializable {
         let mut graph = self.graph();
         let readers: Vec<Id> = target.and_coarser().flat_map(|it| graph.locks.holders(it)).copied().collect();
         if let Some(observer) = self.proc.observer() {
-            let conflict = readers.iter().any(|reader| *reader != self.id).then_some(Event::PredicateConflict);
-            target.and_coarser().map(Event::PredicateCheck).chain(conflict).for_each(|event| observer.note(event));
+            let conflict = readers.iter().any(|reader| *reader != self.id).then_some(ProcEvent::PredicateConflict);
+            target.and_coarser().map(ProcEvent::PredicateCheck).chain(conflict).for_each(|event| observer.note(event));
         }
         graph.overwrite(self.id, readers)?;
         if own == OwnLock::Release && target.item.is_some() {

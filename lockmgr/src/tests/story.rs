@@ -178,7 +178,8 @@ impl Story {
 
 impl Logger for Mutex<Vec<String>> {
     fn log(&self, pid: Pid, report: &Report, statement: Option<&str>) {
-        let layout = Layout { verbosity: Verbosity::Default, shows_statement: report.severity != Severity::Warning };
+        let layout =
+            LogLayout { verbosity: LogVerbosity::Default, shows_statement: report.severity != Severity::Warning };
         self.lock().push(LogRecord::new(pid, report, statement, layout).text);
     }
 }

@@ -130,8 +130,8 @@ fn an_observer_can_hold_back_a_lock_request_and_hears_of_the_grant() {
     #[derive(Default)]
     struct Pauser(Mutex<Vec<(LockTag, LockMode)>>);
     impl Observer for Pauser {
-        fn note(&self, event: Event<'_>) {
-            if let Event::Granted(tag, mode) = event {
+        fn note(&self, event: ProcEvent<'_>) {
+            if let ProcEvent::Granted(tag, mode) = event {
                 self.0.lock().push((tag, mode));
             }
         }

@@ -18,9 +18,9 @@ use crate::activity::{Activity, Membership, State, Status};
 use crate::attached::Attached;
 use crate::client::{Client, Reply};
 use crate::engine::Engine;
-use crate::history::keep_ledger;
+use crate::history::record_waits;
 use crate::log::Peer;
-use crate::segments::{COORDINATOR, Role};
+use crate::segments::{COORDINATOR, ClusterRole};
 use crate::session_state::SessionState;
 use crate::transaction::Transaction;
 
@@ -32,7 +32,7 @@ pub struct Backend {
     pub xact: Xact,
     pub transaction: Transaction,
     pub overlay: Rc<Overlay>,
-    pub role: Role,
+    pub role: ClusterRole,
     pub attached: Attached,
     this: Weak<Backend>,
 }
@@ -122,14 +122,14 @@ impl Backend {
         };
         let procs = &session.activity.membership.workers;
         for (node, its) in segments.iter().zip(procs).chain([(own, &proc)]) {
-            keep_ledger(engine, node, its, &session.activity);
+            record_waits(engine, node, its, &session.activity);
         }
         let role = match (only, cluster) {
-            (Some(_), _) => Role::Utility,
-            (_, Some(_)) => Role::Dispatcher(
-                segments.iter().zip(procs).map(|(node, proc)| on(node, proc.clone(), Role::Worker)).collect(),
+            (Some(_), _) => ClusterRole::Utility,
+            (_, Some(_)) => ClusterRole::Dispatcher(
+                segments.iter().zip(procs).map(|(node, proc)| on(node, proc.clone(), ClusterRole::Worker)).collect(),
             ),
-            _ => Role::Alone,
+            _ => ClusterRole::Alone,
         };
         on(own, proc, role)
     }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use tuplock_base::{Result, Xid, bail};
 use tuplock_catalog::overlay;
 use tuplock_catalog::statistics::{self, DATABASE};
-use tuplock_lockmgr::{Event, Instant, Timeout};
+use tuplock_lockmgr::{Instant, ProcEvent, Timeout};
 use tuplock_storage::{Snapshot, Xact};
 use tuplock_types::Datum;
 
@@ -206,7 +206,7 @@ impl Backend {
         self.xact.next_command()?;
         let mut first = self.transaction.snapshot.borrow_mut();
         if first.is_none() {
-            self.proc.note(Event::TransactionSnapshot);
+            self.proc.note(ProcEvent::TransactionSnapshot);
         }
         let snapshot =
             first.get_or_insert_with(|| self.first_snapshot(|| self.xact.snapshot())).at_command(self.xact.command());
@@ -223,7 +223,7 @@ impl Backend {
     /// Starts a command that sees all that is committed, whatever the isolation level.
     pub fn latest_view(&self) -> Result<View> {
         self.xact.next_command()?;
-        self.proc.note(Event::Snapshot);
+        self.proc.note(ProcEvent::Snapshot);
         let follows_updates = !self.session.settings.transaction().isolation.keeps_snapshot();
         let snapshot = self.xact.snapshot();
         Ok(View { snapshot, crosscheck: None, follows_updates, segments: self.distributed_view(Backend::latest_view)? })

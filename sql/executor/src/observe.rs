@@ -3,7 +3,7 @@
 use tuplock_backend::backend::Backend;
 use tuplock_catalog::RelationKind;
 use tuplock_catalog::tree::{Expr, ExprKind, Form, From, Node, Query, Routine};
-use tuplock_lockmgr::Event;
+use tuplock_lockmgr::ProcEvent;
 use tuplock_syntax::ast::Statement;
 
 /// Aggregates that give the same whatever the order of their input.
@@ -65,7 +65,9 @@ impl Traits {
     }
 
     pub fn note(self, backend: &Backend) {
-        for (holds, event) in [(self.picks_by_order, Event::PicksByOrder), (self.introspects, Event::Introspection)] {
+        for (holds, event) in
+            [(self.picks_by_order, ProcEvent::PicksByOrder), (self.introspects, ProcEvent::Introspection)]
+        {
             if holds {
                 backend.proc.note(event);
             }
@@ -83,6 +85,6 @@ fn reveals(routine: Routine) -> bool {
 /// For a statement that has no plan. Those left out do nothing but take locks and run queries.
 pub fn note_command(backend: &Backend, statement: &Statement) {
     if !["CALL", "COPY", "DO", "EXPLAIN", "LOCK TABLE"].contains(&statement.tag()) {
-        backend.proc.note(Event::Command);
+        backend.proc.note(ProcEvent::Command);
     }
 }

@@ -239,10 +239,10 @@ pub struct Subplan {
     pub output: Vec<Slot>,
     /// Whether it reads a row of the query around it. If not, it runs once for the statement.
     pub correlated: bool,
-    pub role: Role,
+    pub role: SubplanUse,
 }
 
-pub enum Role {
+pub enum SubplanUse {
     /// A side of a set operation.
     Operand,
     Cte {

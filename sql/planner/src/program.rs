@@ -11,7 +11,7 @@ use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Node, Source, Subq
 use tuplock_types::Datum;
 
 use crate::operation::Operation;
-use crate::{Planner, Role, Slot, Subplan, list};
+use crate::{Planner, Slot, Subplan, SubplanUse, list};
 
 pub type Program = Rc<Code>;
 
@@ -182,22 +182,23 @@ impl Planner<'_> {
                     let is_column = right.as_var().is_some_and(|var| var.source == source);
                     (comparison == Comparison::Eq && is_column).then(|| left.clone())
                 });
-                Role::Any { test: self.program(test.clone())?, hashed: self.optional_program(hashed)? }
+                SubplanUse::Any { test: self.program(test.clone())?, hashed: self.optional_program(hashed)? }
             }
-            (SubqueryKind::Exists, _) => Role::Exists,
-            (SubqueryKind::Row, _) => Role::Row(subquery.query.columns().iter().map(|it| it.expr.ty).collect()),
-            (SubqueryKind::Array, _) => Role::Array(subquery.query.column(0).ty),
-            (SubqueryKind::Scalar | SubqueryKind::Any, _) => Role::Scalar,
+            (SubqueryKind::Exists, _) => SubplanUse::Exists,
+            (SubqueryKind::Row, _) => SubplanUse::Row(subquery.query.columns().iter().map(|it| it.expr.ty).collect()),
+            (SubqueryKind::Array, _) => SubplanUse::Array(subquery.query.column(0).ty),
+            (SubqueryKind::Scalar | SubqueryKind::Any, _) => SubplanUse::Scalar,
         };
         let subplan = self.subplan(subquery.query.clone(), role)?;
         self.shared.subplans.insert(source, subplan);
         Ok(())
     }
 
-    pub(super) fn subplan(&mut self, query: tuplock_catalog::tree::Query, role: Role) -> Result<Subplan> {
+    pub(super) fn subplan(&mut self, query: tuplock_catalog::tree::Query, role: SubplanUse) -> Result<Subplan> {
         // The rows of a CTE that is itself not correlated never change.
         let is_constant = |source: &Source| {
-            self.shared.subplans.get(source).is_some_and(|it| matches!(it.role, Role::Cte { .. }) && !it.correlated)
+            let subplan = self.shared.subplans.get(source);
+            subplan.is_some_and(|it| matches!(it.role, SubplanUse::Cte { .. }) && !it.correlated)
         };
         let correlated = !Node::Query(&query).outer_sources().iter().all(is_constant);
         let output = self.shared.layout.slots(query.output, query.width);

@@ -21,7 +21,7 @@ impl Planner<'_> {
         for cte in std::mem::take(&mut query.ctes) {
             ctes.push(cte.query.output);
             let (source, role) =
-                (cte.query.output, Role::Cte { name: cte.name, modifies: cte.query.modify().is_some() });
+                (cte.query.output, SubplanUse::Cte { name: cte.name, modifies: cte.query.modify().is_some() });
             let subplan = self.subplan(cte.query, role)?;
             self.shared.subplans.insert(source, subplan);
         }
@@ -251,7 +251,8 @@ impl Planner<'_> {
             }
             From::SetOperation(operation) => {
                 let tuplock_catalog::tree::SetOperation { source, operator, all, left, right } = *operation;
-                let (left, right) = (self.subplan(left, Role::Operand)?, self.subplan(right, Role::Operand)?);
+                let (left, right) =
+                    (self.subplan(left, SubplanUse::Operand)?, self.subplan(right, SubplanUse::Operand)?);
                 let (a, b) = (left.root.estimate, right.root.estimate);
                 let estimate = Estimate { rows: a.rows + b.rows, startup: a.startup, cost: a.cost + b.cost };
                 (estimate, OperatorKind::SetOperation(SetOperationPlan { source, operator, all, left, right }))

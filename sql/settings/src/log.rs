@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tuplock_base::Severity;
-use tuplock_lockmgr::Verbosity;
+use tuplock_lockmgr::LogVerbosity;
 use tuplock_types::TimeZone;
 
 use crate::definition::{Invalid, Value};
@@ -18,7 +18,7 @@ const CONNECTION_STEPS: [&str; 4] = ["receipt", "authentication", "authorization
 pub struct LogSettings {
     pub min_messages: LogLevel,
     pub min_error_statement: LogLevel,
-    pub verbosity: Verbosity,
+    pub verbosity: LogVerbosity,
     pub prefix: Arc<str>,
     /// Whether the prefix has `%i`, for which a session must say what it is doing.
     pub shows_command: bool,
@@ -103,11 +103,11 @@ impl StatementClass {
     }
 }
 
-pub(super) fn verbosity_named(name: &str) -> Verbosity {
+pub(super) fn verbosity_named(name: &str) -> LogVerbosity {
     match name {
-        "terse" => Verbosity::Terse,
-        "verbose" => Verbosity::Verbose,
-        _ => Verbosity::Default,
+        "terse" => LogVerbosity::Terse,
+        "verbose" => LogVerbosity::Verbose,
+        _ => LogVerbosity::Default,
     }
 }
 

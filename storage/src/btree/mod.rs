@@ -25,7 +25,7 @@ pub use self::build::IndexBuilder;
 pub use self::durable::StoredKeys;
 pub use self::pages::IndexFacts;
 use self::pages::Pages;
-pub use self::scan::{Direction, IndexScan};
+pub use self::scan::{IndexScan, ScanDirection};
 use self::tree::Tree;
 pub use self::unique::{Insertion, UniqueCheck};
 use crate::{StoreId, Xact};

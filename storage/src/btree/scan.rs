@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tuplock_base::{Result, Tid};
-use tuplock_lockmgr::Event;
+use tuplock_lockmgr::ProcEvent;
 
 use super::{BTree, Entry, IndexFacts, just_after, split};
 use crate::heap::Probe;
@@ -21,7 +21,7 @@ const FIRST_BATCH: usize = 4;
 const LARGEST_BATCH: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
+pub enum ScanDirection {
     Forward,
     Backward,
 }
@@ -39,7 +39,7 @@ pub struct IndexScan {
     index: Arc<BTree>,
     facts: IndexFacts,
     heap: Arc<Heap>,
-    direction: Direction,
+    direction: ScanDirection,
     /// What is left runs from `low` up to but not including `high`. With no `low` it is empty, with no `high` endless.
     low: Option<Entry>,
     high: Option<Entry>,
@@ -51,7 +51,7 @@ pub struct IndexScan {
 
 impl IndexScan {
     /// Makes a scan that returns nothing until it is given a range.
-    pub fn new(index: Arc<BTree>, facts: IndexFacts, heap: Arc<Heap>, direction: Direction) -> IndexScan {
+    pub fn new(index: Arc<BTree>, facts: IndexFacts, heap: Arc<Heap>, direction: ScanDirection) -> IndexScan {
         let (batch, buffer) = Default::default();
         IndexScan { index, facts, heap, direction, low: None, high: None, batch, batch_size: FIRST_BATCH, buffer }
     }
@@ -114,7 +114,7 @@ impl IndexScan {
     fn announce(&self, xact: &Xact, relation: Relation<'_>, in_key_order: bool) {
         if let (Some(observer), Some(low), FIRST_BATCH) = (xact.proc().observer(), &self.low, self.batch_size) {
             let (table, index, high) = (relation.oid, self.facts.oid, self.high.as_deref());
-            observer.note(Event::Lookup { table, index, low, high, in_key_order });
+            observer.note(ProcEvent::Lookup { table, index, low, high, in_key_order });
         }
     }
 
@@ -133,7 +133,7 @@ impl IndexScan {
         let lock_page = |limit| reader.map(|it| self.index.lock_page(&tree, &it, self.facts, limit)).transpose();
         let last_of_full = |batch: &[Entry]| batch.get(self.batch_size - 1).cloned();
         match self.direction {
-            Direction::Forward => {
+            ScanDirection::Forward => {
                 let page_end = lock_page(Bound::Included(&low))?.and_then(|page| page.end);
                 let page_end = page_end.filter(|end| high.is_none_or(|high| **end < *high));
                 let stop = page_end.as_deref().or(high);
@@ -141,7 +141,7 @@ impl IndexScan {
                 self.batch.extend(entries.take(self.batch_size).map(Entry::from));
                 self.low = last_of_full(&self.batch).map(|last| just_after(&last)).or(page_end);
             }
-            Direction::Backward => {
+            ScanDirection::Backward => {
                 let page = lock_page(high.map_or(Bound::Unbounded, Bound::Excluded))?;
                 let page_start = page.map(|page| page.start).filter(|start| *start > low);
                 let stop = page_start.as_deref().unwrap_or(&low);

@@ -7,7 +7,7 @@
 
 use smallvec::SmallVec;
 use tuplock_base::{Result, Tid};
-use tuplock_lockmgr::{Event, SchedulePoint};
+use tuplock_lockmgr::{ProcEvent, SchedulePoint};
 
 use super::tree::Tree;
 use super::{BTree, entry, split};
@@ -61,7 +61,7 @@ fn find_rival(
         None
     });
     dead.into_iter().for_each(|root| tree.remove(&entry(key, root)));
-    xact.proc().note(Event::UniqueCheck { table: table.oid, key, rival: rival.as_ref().map(|rival| rival.tid) });
+    xact.proc().note(ProcEvent::UniqueCheck { table: table.oid, key, rival: rival.as_ref().map(|rival| rival.tid) });
     rival
 }
 

@@ -49,13 +49,8 @@ struct Tail {
 impl Tail {
     fn open(files: &Files, number: u64, end: u64) -> io::Result<Tail> {
         let name = log_name(number);
-        Ok(Tail {
-            number,
-            file: files.disk.open(&name)?,
-            framing: Framing::new(files.control.salt, &name),
-            end,
-            size: end,
-        })
+        let (file, framing) = (files.disk.open(&name)?, Framing::new(files.control.salt, &name));
+        Ok(Tail { number, file, framing, end, size: end })
     }
 
     fn write(&mut self, body: &[u8], fsync: bool) -> io::Result<()> {

@@ -54,7 +54,7 @@ pub trait Host: Send + Sync {
 
 /// Who writes the log and the checkpoints.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Writers {
+pub enum WriterMode {
     Threads,
     /// The callers that wait do the writing, so that a run on the simulated clock stays on one thread.
     Callers,
@@ -69,7 +69,7 @@ pub struct Opened {
 pub struct DataDirectory {
     log: Arc<Log>,
     checkpointer: Arc<Checkpointer>,
-    writers: Writers,
+    writers: WriterMode,
     threads: Mutex<Vec<JoinHandle<()>>>,
 }
 
@@ -91,7 +91,7 @@ impl Opened {
     }
 
     /// Drops a torn tail and what an interrupted checkpoint left, and starts to log.
-    pub fn start(self, host: Arc<dyn Host>, writers: Writers) -> Result<DataDirectory> {
+    pub fn start(self, host: Arc<dyn Host>, writers: WriterMode) -> Result<DataDirectory> {
         let Opened { mut files, contents } = self;
         // An older tuplock would misread what is logged from now on.
         if std::mem::replace(&mut files.control.format, FORMAT) != FORMAT {
@@ -101,7 +101,7 @@ impl Opened {
         let log = Arc::new(Log::resume(files.clone(), contents.end, host.clone())?);
         let checkpointer = Arc::new(Checkpointer::new(files, log.clone(), host, contents.log_bytes)?);
         let mut threads = Vec::new();
-        if writers == Writers::Threads {
+        if writers == WriterMode::Threads {
             let (log, (first, second)) = (log.clone(), (checkpointer.clone(), checkpointer.clone()));
             threads.push(spawn("log", move || log.run(|written| first.note_logged(written)))?);
             threads.push(spawn("checkpointer", move || second.run())?);
@@ -125,7 +125,7 @@ impl DataDirectory {
     /// Returns when all that was appended before the call is on disk. Callers that ask together share one flush.
     pub async fn flush(&self) -> Result<()> {
         let flushed = self.log.ask();
-        if self.writers == Writers::Callers {
+        if self.writers == WriterMode::Callers {
             yield_once().await;
             self.flush_here()?;
             self.checkpointer.work();
@@ -141,7 +141,7 @@ impl DataDirectory {
     /// Returns when a checkpoint holds all that was appended before the call.
     pub async fn checkpoint(&self) -> Result<()> {
         let finished = self.checkpointer.ask();
-        if self.writers == Writers::Callers {
+        if self.writers == WriterMode::Callers {
             self.checkpointer.work();
         }
         finished.await.unwrap_or_else(|_| Err(closed()))

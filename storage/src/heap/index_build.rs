@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use tuplock_base::{Result, Tid, Xid};
-use tuplock_lockmgr::Event;
+use tuplock_lockmgr::ProcEvent;
 
 use super::page::MAX_TUPLES;
 use super::visibility::Liveness;
@@ -90,7 +90,7 @@ impl BuildScan {
         xact.proc().breathe().await?;
         while self.handed_out == self.entries.len() {
             if self.pages.start == 0 {
-                xact.proc().note(Event::Scan(relation.oid));
+                xact.proc().note(ProcEvent::Scan(relation.oid));
             }
             let Some(number) = self.pages.next() else { return Ok(None) };
             while let Err((tid, xid)) = self.read_page(xact, number) {

@@ -35,12 +35,12 @@ use tuplock_base::{CommandId, Oid, Result};
 
 pub(crate) use self::hot::Probe;
 pub use self::index_build::{BuildEntry, BuildScan, Uniqueness};
-pub use self::modify::{Change, Changed, Updated};
+pub use self::modify::{ChangeTarget, ChangedColumns, Updated};
 pub(crate) use self::placement::TargetPages;
 pub use self::prepared::PreparedTuple;
 pub use self::row_lock::{Follow, LockRequest, Locked};
-pub use self::rows::{Header, NewRow, Row, RowBuffer};
-pub use self::scan::{HeapScan, RowLock};
+pub use self::rows::{NewRow, Row, RowBuffer, SystemColumns};
+pub use self::scan::{HeapScan, LockedRow};
 pub use self::speculative::Speculation;
 pub(crate) use self::stats::Tallies;
 pub use self::stats::{Census, HeapStats};

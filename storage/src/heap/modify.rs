@@ -7,7 +7,7 @@
 use std::num::NonZeroU16;
 
 use tuplock_base::{CommandId, Error, Result, Tid};
-use tuplock_lockmgr::{self as lockmgr, SchedulePoint};
+use tuplock_lockmgr::{ProcEvent, SchedulePoint};
 
 use super::page::{Freeze, Page, tuple_size};
 use super::row_lock::{Refusal, RowWaiter};
@@ -21,7 +21,7 @@ use crate::{Member, MemberStatus, Snapshot, WaitPolicy, Xact};
 
 /// The row version that an update or delete is aimed at, and on whose behalf.
 #[derive(Clone, Copy, Debug)]
-pub struct Change<'a> {
+pub struct ChangeTarget<'a> {
     pub tid: Tid,
     pub command: CommandId,
     /// A version that this snapshot does not see is `Updated`. Foreign key actions pass the transaction's snapshot
@@ -31,7 +31,7 @@ pub struct Change<'a> {
 
 /// The most significant kind of column whose value an update changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Changed {
+pub enum ChangedColumns {
     /// No index uses a changed column in a key, INCLUDE, an expression or a predicate.
     Unindexed,
     Indexed,
@@ -39,14 +39,14 @@ pub enum Changed {
     Key,
 }
 
-impl Changed {
+impl ChangedColumns {
     /// How strongly such an update locks the row.
     pub fn strength(self) -> LockStrength {
         self.status().strength()
     }
 
     fn status(self) -> MemberStatus {
-        if self == Changed::Key { MemberStatus::Update } else { MemberStatus::NoKeyUpdate }
+        if self == ChangedColumns::Key { MemberStatus::Update } else { MemberStatus::NoKeyUpdate }
     }
 }
 
@@ -68,7 +68,7 @@ enum Obstacle<T> {
 fn judge<T>(
     xact: &Xact,
     page: &Page,
-    change: Change<'_>,
+    change: ChangeTarget<'_>,
     strength: LockStrength,
     waiter: &RowWaiter<'_>,
 ) -> Result<Claims, Obstacle<T>> {
@@ -110,7 +110,7 @@ impl Heap {
     }
 
     /// Waits for conflicting holders, so the outcome is never `WouldBlock`.
-    pub async fn delete(&self, xact: &Xact, relation: Relation<'_>, change: Change<'_>) -> Result<Outcome<()>> {
+    pub async fn delete(&self, xact: &Xact, relation: Relation<'_>, change: ChangeTarget<'_>) -> Result<Outcome<()>> {
         let (tid, strength) = (change.tid, LockStrength::Update);
         let member = Member { xid: xact.assign_xid()?, status: MemberStatus::Update };
         let mut waiter = RowWaiter::new(xact, relation, tid, strength, (Purpose::Delete, WaitPolicy::Block));
@@ -124,7 +124,7 @@ impl Heap {
                         page.retire(tid.item, claims.with(xact, member), (member.xid, change.command), None);
                         self.count(xact, RowChange::Delete);
                         self.log_delete(xact, tid);
-                        xact.proc().note(lockmgr::Event::Changed { table: relation.oid, old: Some(tid), new: None });
+                        xact.proc().note(ProcEvent::Changed { table: relation.oid, old: Some(tid), new: None });
                         return Ok(Outcome::Done(()));
                     }
                     Err(Obstacle::Final(outcome)) => return Ok(outcome),
@@ -141,9 +141,9 @@ impl Heap {
         &self,
         xact: &Xact,
         relation: Relation<'_>,
-        change: Change<'_>,
+        change: ChangeTarget<'_>,
         row: NewRow<'_>,
-        changed: Changed,
+        changed: ChangedColumns,
     ) -> Result<Outcome<Updated>> {
         let new = Tuple::new(xact.assign_xid()?, change.command, tuple_size(row)?);
         let purpose = (Purpose::Update, WaitPolicy::Block);
@@ -155,7 +155,7 @@ impl Heap {
                 Ok(Some(updated)) => {
                     self.count(xact, RowChange::Update);
                     let (old, new_tid) = (Some(change.tid), Some(updated.tid));
-                    xact.proc().note(lockmgr::Event::Changed { table: relation.oid, old, new: new_tid });
+                    xact.proc().note(ProcEvent::Changed { table: relation.oid, old, new: new_tid });
                     return Ok(Outcome::Done(updated));
                 }
                 Ok(None) => {
@@ -175,8 +175,8 @@ impl Heap {
         &self,
         xact: &Xact,
         relation: Relation<'_>,
-        change: Change<'_>,
-        (new, bytes, changed): (&Tuple, &[u8], Changed),
+        change: ChangeTarget<'_>,
+        (new, bytes, changed): (&Tuple, &[u8], ChangedColumns),
         waiter: &RowWaiter<'_>,
         spare_page: Option<u32>,
     ) -> Result<Option<Updated>, Obstacle<Updated>> {
@@ -194,7 +194,7 @@ impl Heap {
             _ => return Ok(None),
         };
         xact.before_write(relation, || Some(relation.target().tuple(old))).map_err(Obstacle::Failure)?;
-        let hot = number == old.page && changed == Changed::Unindexed;
+        let hot = number == old.page && changed == ChangedColumns::Unindexed;
         let mut tuple = new.clone();
         tuple.root = root.filter(|_| hot);
         tuple.set_xmax(claims.inherited());

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
 use tuplock_base::{Result, Tid};
-use tuplock_lockmgr::{Event, ExclusiveGuard};
+use tuplock_lockmgr::{ExclusiveGuard, ProcEvent};
 
 use super::page::{LINE_POINTER_SIZE, MAX_TUPLE_SIZE, MAX_TUPLES, PAGE_SIZE, Page};
 use super::tuple::Tuple;
@@ -56,7 +56,7 @@ impl Heap {
         xact.before_write(relation, || Some(relation.target()))?;
         let tid = Tid { page: number, item: page.add(tuple.clone(), bytes) };
         drop(page);
-        xact.proc().note(Event::Changed { table: relation.oid, old: None, new: Some(tid) });
+        xact.proc().note(ProcEvent::Changed { table: relation.oid, old: None, new: Some(tid) });
         self.log_insert(xact, tid, &tuple, bytes);
         Ok(tid)
     }

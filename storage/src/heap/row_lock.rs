@@ -21,7 +21,7 @@
 //!   where they meet in no particular order.
 
 use tuplock_base::{CommandId, Result, Tid, Xid, bail};
-use tuplock_lockmgr::{Event, LockTag};
+use tuplock_lockmgr::{LockTag, ProcEvent};
 
 use super::tuple::Tuple;
 use super::update_chain::Link;
@@ -280,7 +280,7 @@ impl Heap {
         // Only now does a locker need an xid: one that waits for its first row has none.
         let member = Member { xid: xact.assign_xid()?, status: MemberStatus::locking(request.strength) };
         page.lock(tid.item, claims.with(xact, member));
-        xact.proc().note(Event::RowLocked);
+        xact.proc().note(ProcEvent::RowLocked);
         Ok(LockStep::Finish(Ok(())))
     }
 }

@@ -18,7 +18,7 @@ pub struct NewRow<'a> {
 
 /// The system columns of a row version.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Header {
+pub struct SystemColumns {
     pub xmin: Xid,
     /// Xmax as the column shows it: zero, an xid or a multixact, whether or not it still means anything.
     pub xmax: u32,
@@ -29,7 +29,7 @@ pub struct Header {
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
     pub tid: Tid,
-    pub header: Header,
+    pub header: SystemColumns,
     pub bytes: &'a [u8],
 }
 
@@ -113,7 +113,7 @@ impl Arena {
 /// Rows copied off a page, so that no latch is held while they are used. Each read replaces its contents.
 #[derive(Debug, Default)]
 pub struct RowBuffer {
-    rows: Vec<(Tid, Header, Span)>,
+    rows: Vec<(Tid, SystemColumns, Span)>,
     arena: Arena,
 }
 
@@ -139,7 +139,7 @@ impl RowBuffer {
 
     /// The buffer must be empty.
     #[inline]
-    pub(super) fn fill(&mut self, source: &Arena, rows: impl Iterator<Item = (Tid, Header, Span)>) {
+    pub(super) fn fill(&mut self, source: &Arena, rows: impl Iterator<Item = (Tid, SystemColumns, Span)>) {
         self.rows.extend(rows);
         if !self.rows.is_empty() {
             self.arena.packed.clone_from(&source.packed);
@@ -148,7 +148,7 @@ impl RowBuffer {
     }
 
     #[inline]
-    pub(super) fn push(&mut self, tid: Tid, header: Header, source: &Arena, span: Span) {
+    pub(super) fn push(&mut self, tid: Tid, header: SystemColumns, source: &Arena, span: Span) {
         self.rows.push((tid, header, self.arena.copy(source, span)));
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use tuplock_base::{Pid, Result, Tid};
-use tuplock_lockmgr::Event;
+use tuplock_lockmgr::ProcEvent;
 
 use super::page::Page;
 use super::tuple::Tuple;
@@ -49,7 +49,7 @@ impl HeapScan {
         self.buffer.clear();
         self.handed_out = 0;
         if self.pages.is_none() {
-            xact.proc().note(Event::Scan(relation.oid));
+            xact.proc().note(ProcEvent::Scan(relation.oid));
             xact.reader(relation, visibility).map_or(Ok(()), |reader| reader.lock(reader.table))?;
             self.pages = Some(0..self.heap.page_count());
         }
@@ -78,7 +78,7 @@ impl HeapScan {
 
 /// A row of `pgrowlocks`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RowLock {
+pub struct LockedRow {
     pub tid: Tid,
     /// Xmax: an xid, or else a multixact.
     pub locker: u32,
@@ -124,7 +124,7 @@ impl Heap {
     ) -> Result<Option<Row<'b>>> {
         buffer.clear();
         if let Visibility::Snapshot(_) = visibility {
-            xact.proc().note(Event::Fetch(relation.oid));
+            xact.proc().note(ProcEvent::Fetch(relation.oid));
         }
         if let Some(page) = self.pages.contains(tid.page).then(|| self.pages.read(xact, tid.page))
             && let Some(tuple) = page.tuple(tid.item)
@@ -154,7 +154,7 @@ impl Heap {
     }
 
     /// Lists the rows that `snapshot` sees and that a running transaction has locked, or another is changing.
-    pub async fn row_locks(&self, xact: &Xact, snapshot: &Snapshot) -> Result<Vec<RowLock>> {
+    pub async fn row_locks(&self, xact: &Xact, snapshot: &Snapshot) -> Result<Vec<LockedRow>> {
         let with_pid =
             |member: Member| (member, xact.node().procs.read(xact.proc()).pid_of(member.xid).unwrap_or(Pid(0)));
         let mut locks = Vec::new();
@@ -167,7 +167,7 @@ impl Heap {
                 if let Some(xmax) = claims.xmax.filter(|_| claims.any_running() && !changed_by_us) {
                     let (tid, locker) = (Tid { page: number, item }, tuple.header().xmax);
                     let members = xmax.members(xact).into_iter().map(with_pid).collect();
-                    locks.push(RowLock { tid, locker, multi: xmax.is_multi(), members });
+                    locks.push(LockedRow { tid, locker, multi: xmax.is_multi(), members });
                 }
             }
         }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 use tuplock_base::{CommandId, MultiXactId, Tid, Xid};
 
-use super::rows::{Header, Span};
+use super::rows::{Span, SystemColumns};
 use super::xmax::{Holder, Xmax};
 use crate::MemberStatus;
 
@@ -101,8 +101,8 @@ impl Tuple {
     }
 
     #[inline]
-    pub fn header(&self) -> Header {
-        Header { xmin: self.xmin, xmax: self.xmax as u32, command: self.cmax }
+    pub fn header(&self) -> SystemColumns {
+        SystemColumns { xmin: self.xmin, xmax: self.xmax as u32, command: self.cmax }
     }
 
     #[inline]

@@ -8,7 +8,7 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use tuplock_base::{Result, Tid, Xid};
-use tuplock_lockmgr::Event;
+use tuplock_lockmgr::ProcEvent;
 
 use super::page::Page;
 use super::row_lock::Refusal;
@@ -124,7 +124,7 @@ impl Heap {
             Some(_ours) => {}
             None => {
                 page.lock(link.tid.item, claims.with(xact, member));
-                xact.proc().note(Event::RowLocked);
+                xact.proc().note(ProcEvent::RowLocked);
             }
         }
         next.map_or(Break(Ok(())), |link| Continue(Hop::To(link)))

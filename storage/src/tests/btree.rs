@@ -37,7 +37,7 @@ fn scans_agree_with_an_ordered_set_while_entries_come_and_go() {
     for round in 0..60 {
         let (lower, upper) = (random_bound(&mut rng), random_bound(&mut rng));
         let (lower, upper) = (lower.as_ref().map(Vec::as_slice), upper.as_ref().map(Vec::as_slice));
-        let direction = if rng.bool() { Direction::Forward } else { Direction::Backward };
+        let direction = if rng.bool() { ScanDirection::Forward } else { ScanDirection::Backward };
         let mut scan = IndexScan::new(db.index.clone(), INDEX, db.heap.clone(), direction);
         scan.seek(lower, upper);
         let before = model.clone();
@@ -65,7 +65,7 @@ fn scans_agree_with_an_ordered_set_while_entries_come_and_go() {
         found.retain(|&tid| tid.page != round && !is_dead(tid));
         let lasting = before.intersection(&model).filter(|(key, _)| within(key, lower, upper));
         let mut expected: Vec<_> = lasting.map(|&(_, tid)| tid).collect();
-        if direction == Direction::Backward {
+        if direction == ScanDirection::Backward {
             expected.reverse();
         }
         assert_eq!(found, expected, "round {round}");

@@ -34,8 +34,9 @@ fn a_hot_row_stays_on_its_page_and_reuses_line_pointers() {
         let (mut buffer, visibility) = (RowBuffer::default(), Visibility::Snapshot(&snapshot));
         let old =
             db.heap.fetch_from_root(&session.xact, db.relation, tids[0], visibility, &mut buffer).unwrap().unwrap();
-        let (change, row) = (Change { tid: old.tid, command, crosscheck: None }, NewRow { bytes: b"", stored_len: 32 });
-        match db.run(db.heap.update(&session.xact, db.relation, change, row, Changed::Unindexed)) {
+        let (change, row) =
+            (ChangeTarget { tid: old.tid, command, crosscheck: None }, NewRow { bytes: b"", stored_len: 32 });
+        match db.run(db.heap.update(&session.xact, db.relation, change, row, ChangedColumns::Unindexed)) {
             Outcome::Done(Updated { tid, hot: true }) => tids.push(tid),
             other => panic!("{other:?}"),
         }

@@ -55,7 +55,7 @@ fn a_command_cannot_change_a_row_twice_nor_one_that_it_made() {
     db.run(session.update(1, Record::bumped));
     let command = session.xact.command();
     let delete = |item| {
-        let change = Change { tid: Tid { page: 0, item }, command, crosscheck: None };
+        let change = ChangeTarget { tid: Tid { page: 0, item }, command, crosscheck: None };
         db.run(db.heap.delete(&session.xact, db.relation, change))
     };
     assert_eq!(delete(1), Outcome::SelfModified { cmax: command });
@@ -70,7 +70,8 @@ fn a_crosscheck_refuses_a_row_that_its_snapshot_does_not_see() {
     db.run(writer.insert(Record::new(1)));
     writer.commit();
     let delete = |crosscheck| {
-        db.run(db.heap.delete(&old.xact, db.relation, Change { tid: Tid { page: 0, item: 1 }, command, crosscheck }))
+        let change = ChangeTarget { tid: Tid { page: 0, item: 1 }, command, crosscheck };
+        db.run(db.heap.delete(&old.xact, db.relation, change))
     };
     assert_eq!(delete(Some(&snapshot)), Outcome::Updated);
     assert_eq!(delete(None), Outcome::Done(()));

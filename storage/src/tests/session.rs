@@ -95,7 +95,7 @@ impl Database {
 
     pub fn vacuum(&self, options: VacuumOptions) -> VacuumReport {
         let xact = self.session().xact;
-        xact.declare(Activity::Vacuum);
+        xact.declare(StatusFlag::Vacuum);
         let report = self.run(self.heap.vacuum(&xact, std::slice::from_ref(&self.index), options));
         if report.worth_truncating {
             self.heap.truncate_empty_tail(&xact);
@@ -136,7 +136,7 @@ impl Session {
         (kept.unwrap_or_else(|| self.xact.snapshot()), command)
     }
 
-    pub fn scan_heap(&self, heap: &Arc<Heap>, visibility: Visibility<'_>) -> Vec<(Tid, Header, Record)> {
+    pub fn scan_heap(&self, heap: &Arc<Heap>, visibility: Visibility<'_>) -> Vec<(Tid, SystemColumns, Record)> {
         let (mut scan, mut rows) = (HeapScan::new(heap.clone()), Vec::new());
         while let Some(row) = self.db.run(scan.next(&self.xact, self.db.relation, visibility)) {
             rows.push((row.tid, row.header, Record::decode(row.bytes)));
@@ -144,7 +144,7 @@ impl Session {
         rows
     }
 
-    pub fn scan(&self) -> Vec<(Tid, Header, Record)> {
+    pub fn scan(&self) -> Vec<(Tid, SystemColumns, Record)> {
         self.scan_heap(&self.db.heap, Visibility::Snapshot(&self.statement().0))
     }
 
@@ -154,7 +154,7 @@ impl Session {
     }
 
     pub async fn find(&self, id: u32, snapshot: &Snapshot) -> Result<Option<(Tid, Record)>> {
-        let mut scan = IndexScan::new(self.db.index.clone(), INDEX, self.db.heap.clone(), Direction::Forward);
+        let mut scan = IndexScan::new(self.db.index.clone(), INDEX, self.db.heap.clone(), ScanDirection::Forward);
         scan.seek_prefix(&id.to_be_bytes());
         let row = scan.next(&self.xact, self.db.relation, Visibility::Snapshot(snapshot)).await?;
         Ok(row.map(|row| (row.tid, Record::decode(row.bytes))))
@@ -252,8 +252,9 @@ impl Session {
         let ((snapshot, command), Database { heap, relation, .. }) = (self.statement(), &self.db);
         let mut target = self.find(id, &snapshot).await?;
         while let Some((tid, old)) = target {
-            let (change, new) = (Change { tid, command, crosscheck: None }, edit(old));
-            let changed = if new.is_some_and(|new| new.id == id) { Changed::Unindexed } else { Changed::Key };
+            let (change, new) = (ChangeTarget { tid, command, crosscheck: None }, edit(old));
+            let changed =
+                if new.is_some_and(|new| new.id == id) { ChangedColumns::Unindexed } else { ChangedColumns::Key };
             let deleted = match new {
                 None => match heap.delete(&self.xact, *relation, change).await? {
                     Outcome::Done(()) => return Ok(Some(old)),

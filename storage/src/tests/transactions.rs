@@ -87,8 +87,8 @@ fn a_concurrent_build_waits_only_for_older_snapshots_that_could_use_its_index() 
     let db = Database::new(0);
     let [builder, reader, vacuum, safe, _idle] = [(); 5].map(|()| db.session());
     let elsewhere = db.session_in(Oid(1));
-    vacuum.xact.declare(Activity::Vacuum);
-    safe.xact.declare(Activity::SafeIndexBuild);
+    vacuum.xact.declare(StatusFlag::Vacuum);
+    safe.xact.declare(StatusFlag::SafeIndexBuild);
     [&reader, &vacuum, &safe, &elsewhere].into_iter().for_each(Session::read_repeatably);
     let mut wait = pin!(builder.xact.wait_for_older_snapshots(builder.xact.snapshot().xmin()));
     assert!(wait.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());

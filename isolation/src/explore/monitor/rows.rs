@@ -3,7 +3,7 @@
 use std::mem;
 
 use tuplock_base::{Oid, Tid};
-use tuplock_lockmgr::{IndexKey, LockMode};
+use tuplock_lockmgr::{LockMode, ObservedKey};
 
 use super::Watch;
 use crate::explore::footprint::{self, READ, READ_WHOLE, Read, Thing, Version, WRITE, WRITE_PART};
@@ -95,7 +95,7 @@ impl Watch {
         }
     }
 
-    pub(super) fn key_changed(&mut self, key: IndexKey<'_>) {
+    pub(super) fn key_changed(&mut self, key: ObservedKey<'_>) {
         let party = self.party();
         unique_uses(key).for_each(|(thing, mode)| party.claimed.add(thing, mode));
         match key.bytes {
@@ -105,12 +105,12 @@ impl Watch {
     }
 
     /// Records that the session checks a unique key, or makes another session's check of it wait.
-    pub(super) fn key_used(&mut self, key: IndexKey<'_>) {
+    pub(super) fn key_used(&mut self, key: ObservedKey<'_>) {
         unique_uses(key).for_each(|(thing, mode)| self.touch(thing, mode));
     }
 }
 
-fn unique_uses(key: IndexKey<'_>) -> impl Iterator<Item = (Thing, LockMode)> {
+fn unique_uses(key: ObservedKey<'_>) -> impl Iterator<Item = (Thing, LockMode)> {
     let one = key.bytes.map(|bytes| (Thing::Key(key.table, footprint::hash(bytes)), WRITE));
     let all = (Thing::Keys(key.table), if one.is_some() { READ } else { WRITE });
     one.into_iter().chain([all]).filter(move |_| key.is_unique)

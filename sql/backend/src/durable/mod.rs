@@ -19,7 +19,7 @@ use tuplock_catalog::sequence::{Counter, Sequence};
 use tuplock_catalog::{Persistence, Relation};
 use tuplock_lockmgr::WaitEvent;
 use tuplock_settings::ServerSettings;
-use tuplock_storage::durable::{Batch, DataDirectory, DiskSettings, Host, Opened, Writers};
+use tuplock_storage::durable::{Batch, DataDirectory, DiskSettings, Host, Opened, WriterMode};
 
 use stored::Fact;
 pub use stored::Stored;
@@ -60,7 +60,7 @@ impl Durable {
     pub fn start(engine: &Engine, opened: Opened, first_changes: Batch, is_new: bool) -> Result<Durable> {
         let (settings, log) = (engine.settings.clone(), engine.log.clone());
         let reporter = Arc::new(Reporter { settings, log, failure: Default::default() });
-        let writers = if engine.clock.is_simulated() { Writers::Callers } else { Writers::Threads };
+        let writers = if engine.clock.is_simulated() { WriterMode::Callers } else { WriterMode::Threads };
         let directory = opened.start(reporter.clone(), writers)?;
         directory.append(first_changes, |_| {})?;
         Ok(Durable { directory, logged: Mutex::new(engine.catalog.cluster()), is_new, reporter })

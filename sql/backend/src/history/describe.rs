@@ -6,7 +6,9 @@ use std::cell::LazyCell;
 use smol_str::SmolStr;
 use tuplock_base::{Oid, Pid, Xid};
 use tuplock_lockmgr as lockmgr;
-use tuplock_lockmgr::{Blocked, Claim, Goal, Identity, Instant, LockMode, LockTag, Statement, without_passwords};
+use tuplock_lockmgr::{
+    Blocked, Goal, Instant, LockMode, LockOrigin, LockTag, SentStatement, SessionIdentity, without_passwords,
+};
 use tuplock_storage::{Heap, Node};
 
 use super::key::{Key, LastNaming, NamedRows, relation_name};
@@ -39,7 +41,7 @@ pub struct Party {
     pub(super) role: Oid,
     pub application: Option<SmolStr>,
     /// The one that waits, or that took the lock.
-    pub statement: Option<Statement>,
+    pub statement: Option<SentStatement>,
 }
 
 #[derive(Clone)]
@@ -51,8 +53,9 @@ pub struct Blocker {
 }
 
 impl Party {
-    fn new(Identity { session, role, application, .. }: Identity, mut statement: Option<Statement>) -> Party {
-        if let Some(Statement { text, .. }) = &mut statement
+    fn new(identity: SessionIdentity, mut statement: Option<SentStatement>) -> Party {
+        let SessionIdentity { session, role, application, .. } = identity;
+        if let Some(SentStatement { text, .. }) = &mut statement
             && let Cow::Owned(masked) = without_passwords(text)
         {
             *text = masked.into();
@@ -63,8 +66,8 @@ impl Party {
     /// A transaction that is in the way of `goal`, if it is still running.
     pub fn holding_row(rows: &NamedRows, node: &Node, xid: Xid, goal: &Goal) -> Option<Party> {
         let holder = node.locks().holder_of_row(node.running_top_of(xid)?, goal)?;
-        let claim = first_that_counts(holder.claims, Some((rows, goal)));
-        Some(Party::new(holder.identity, claim.and_then(|claim| claim.statement)))
+        let origin = first_that_counts(holder.candidates, Some((rows, goal)));
+        Some(Party::new(holder.identity, origin.and_then(|origin| origin.statement)))
     }
 }
 
@@ -129,10 +132,10 @@ impl Wait {
             "catalog entry" | "transaction" => None,
             _ => Some(mode.name()),
         };
-        let blocker = |lockmgr::Blocker { identity, holds, claims }| {
-            let claim = first_that_counts(claims, rows.as_ref().zip(goal.as_ref()));
-            let mode = claim.as_ref().and_then(|claim| spell(claim.mode?));
-            Blocker { party: Party::new(identity, claim.and_then(|claim| claim.statement)), holds, mode }
+        let blocker = |lockmgr::LockBlocker { identity, holds, candidates }| {
+            let origin = first_that_counts(candidates, rows.as_ref().zip(goal.as_ref()));
+            let mode = origin.as_ref().and_then(|origin| spell(origin.mode?));
+            Blocker { party: Party::new(identity, origin.and_then(|origin| origin.statement)), holds, mode }
         };
         let (waiter, blockers) = (Party::new(waiter, statement), blockers.into_iter().map(blocker).collect());
         let mode = match goal {
@@ -144,9 +147,12 @@ impl Wait {
     }
 }
 
-fn first_that_counts(claims: impl IntoIterator<Item = Claim>, row: Option<(&NamedRows, &Goal)>) -> Option<Claim> {
+fn first_that_counts(
+    candidates: impl IntoIterator<Item = LockOrigin>,
+    row: Option<(&NamedRows, &Goal)>,
+) -> Option<LockOrigin> {
     let is_same_row = |other| row.is_none_or(|(rows, goal)| rows.may_be_same(goal.row().1, other));
-    claims.into_iter().find(|claim| claim.if_same_row.is_none_or(is_same_row))
+    candidates.into_iter().find(|origin| origin.if_same_row.is_none_or(is_same_row))
 }
 
 /// The clause that goes with the mode of a tuple lock.

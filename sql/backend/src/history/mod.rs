@@ -1,13 +1,13 @@
 //! Who blocks whom, now and in the past, in a developer's terms. `docs/waits.md` is the manual.
 //!
-//! A backend that nobody waits for only keeps its ledger. All else is the waiter's work: as its wait begins it reads
-//! its blockers' ledgers, names the table and takes the row's key (`describe.rs`, `key.rs`), and as it ends it files that here
-//! (`scribe.rs`). Values become text only when somebody reads them, and with that reader's privileges (`edge.rs`).
+//! A backend that never waits only keeps its lock origins. A waiter reads its blockers' origins as its wait begins,
+//! and adds the table and the row's key (`describe.rs`, `key.rs`). It files that at the end (`wait_recorder.rs`).
+//! Values become text only when somebody reads them, and with that reader's privileges (`edge.rs`).
 
 mod describe;
 mod edge;
 mod key;
-mod scribe;
+mod wait_recorder;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -22,7 +22,7 @@ use tuplock_lockmgr::{Instant, WaitOutcome};
 pub use describe::{Party, Wait, strength_name};
 pub use edge::Edge;
 pub use key::NamedRows;
-pub use scribe::keep_ledger;
+pub use wait_recorder::record_waits;
 
 use crate::engine::Engine;
 

@@ -12,7 +12,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use smol_str::SmolStr;
 use tuplock_base::{Pid, Report};
-use tuplock_lockmgr::{Clock, Instant, Layout, LogRecord, LogSink, Logger, ProcKind};
+use tuplock_lockmgr::{Clock, Instant, LogLayout, LogRecord, LogSink, Logger, ProcKind};
 use tuplock_settings::{LogLevel, LogSettings, ServerSettings};
 use tuplock_storage::Node;
 
@@ -110,7 +110,7 @@ impl Logger for ProcessLog {
         let layout = match &self.state.lock().settings {
             settings if level < settings.min_messages => return,
             settings => {
-                Layout { verbosity: settings.verbosity, shows_statement: level >= settings.min_error_statement }
+                LogLayout { verbosity: settings.verbosity, shows_statement: level >= settings.min_error_statement }
             }
         };
         let now = self.clock.now();

@@ -6,16 +6,16 @@ use tuplock_analyze::upgrades::Upgrades;
 use tuplock_catalog::locks;
 use tuplock_lockmgr::{LockMode, LockTag};
 
-use super::{COORDINATOR, Role};
+use super::{COORDINATOR, ClusterRole};
 use crate::backend::Backend;
 
 impl Backend {
     /// Nothing where all locks are PostgreSQL's.
     pub fn upgrades(&self) -> Option<Upgrades> {
         let shares_tables = match self.role {
-            Role::Dispatcher(_) => self.session.settings.values().segments.has_detector,
-            Role::Utility if self.node_id() != COORDINATOR => true,
-            Role::Alone | Role::Worker | Role::Utility => return None,
+            ClusterRole::Dispatcher(_) => self.session.settings.values().segments.has_detector,
+            ClusterRole::Utility if self.node_id() != COORDINATOR => true,
+            ClusterRole::Alone | ClusterRole::Worker | ClusterRole::Utility => return None,
         };
         Some(Upgrades::new(shares_tables))
     }
@@ -32,7 +32,7 @@ impl Backend {
     pub fn mirrors(&self, tag: LockTag, mode: LockMode) -> &[Rc<Backend>] {
         let is_of_query = matches!(mode, locks::SELECT | locks::SELECT_FOR | locks::WRITE | locks::UPGRADED);
         match (&self.role, tag) {
-            (Role::Dispatcher(workers), LockTag::Relation { .. })
+            (ClusterRole::Dispatcher(workers), LockTag::Relation { .. })
                 if !is_of_query || self.session.locks_everywhere.get() =>
             {
                 workers

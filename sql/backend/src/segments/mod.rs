@@ -53,7 +53,7 @@ pub struct Cluster {
 }
 
 /// What a backend is to the cluster.
-pub enum Role {
+pub enum ClusterRole {
     /// There are no segments.
     Alone,
     /// With a worker on each segment.
@@ -105,22 +105,22 @@ impl Backend {
     /// Empty unless this is a dispatcher.
     #[inline]
     pub fn workers(&self) -> &[Rc<Backend>] {
-        if let Role::Dispatcher(workers) = &self.role { workers } else { &[] }
+        if let ClusterRole::Dispatcher(workers) = &self.role { workers } else { &[] }
     }
 
     #[inline]
     pub fn is_dispatcher(&self) -> bool {
-        matches!(self.role, Role::Dispatcher(_))
+        matches!(self.role, ClusterRole::Dispatcher(_))
     }
 
     pub fn is_worker(&self) -> bool {
-        matches!(self.role, Role::Worker)
+        matches!(self.role, ClusterRole::Worker)
     }
 
     /// Whether it has to go to the segments for rows.
     #[inline]
     pub fn is_distributed(&self) -> bool {
-        matches!(self.role, Role::Dispatcher(_) | Role::Worker)
+        matches!(self.role, ClusterRole::Dispatcher(_) | ClusterRole::Worker)
     }
 
     /// This one, and its workers.

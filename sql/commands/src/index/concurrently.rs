@@ -25,7 +25,7 @@ use tuplock_catalog::relation::ReplicaIdentity;
 use tuplock_catalog::{Constraint, ConstraintKind, Index, IndexState, Persistence, Relation, RelationKind};
 use tuplock_executor::table::{IndexKeys, Table};
 use tuplock_lockmgr::LockMode;
-use tuplock_storage::{Activity, BuildScan, Insertion, UniqueCheck};
+use tuplock_storage::{BuildScan, Insertion, StatusFlag, UniqueCheck};
 use tuplock_syntax::ast::{self, DropBehavior};
 
 use super::build::{self, Rows};
@@ -134,7 +134,7 @@ pub async fn rebuild(backend: &Rc<Backend>, table: Oid, old: &[Arc<Relation>]) -
 async fn next_transaction(backend: &Rc<Backend>, index: &Relation) -> Result<()> {
     transaction::commit_and_begin(backend).await?;
     if index.as_index().is_some_and(|it| it.predicate.is_none() && it.key_columns().is_some()) {
-        backend.xact.declare(Activity::SafeIndexBuild);
+        backend.xact.declare(StatusFlag::SafeIndexBuild);
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use tuplock_base::{Error, Result};
 use tuplock_catalog::statistics::Event;
 use tuplock_catalog::{IndexState, Relation, locks};
 use tuplock_lockmgr::{ProcKind, WaitEvent};
-use tuplock_storage::{Activity, Heap, IndexCleanup, VacuumOptions, VacuumReport};
+use tuplock_storage::{Heap, IndexCleanup, StatusFlag, VacuumOptions, VacuumReport};
 use tuplock_types::parse_bool;
 
 use super::{Request, Target, Vacuum, cluster};
@@ -22,7 +22,7 @@ const TRUNCATE_PAUSE: Duration = Duration::from_millis(50);
 /// False if the table was skipped. The transaction must be new, and be committed next.
 pub async fn table(backend: &Rc<Backend>, request: &Request, vacuum: &Vacuum, target: &Target<'_>) -> Result<bool> {
     if !vacuum.full {
-        backend.with_workers().for_each(|node| node.xact.declare(Activity::Vacuum));
+        backend.with_workers().for_each(|node| node.xact.declare(StatusFlag::Vacuum));
     }
     let _snapshot = backend.hold_snapshot()?;
     let mode = if vacuum.full { locks::REWRITE } else { locks::VACUUM };

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use tuplock_base::{Result, error};
 use tuplock_catalog::tree::Source;
-use tuplock_planner::{Operator, Role};
+use tuplock_planner::{Operator, SubplanUse};
 use tuplock_types::Datum;
 
 use super::{Execution, Output, Rows};
@@ -54,7 +54,7 @@ pub async fn with(out: Output<'_>, input: &Operator, sources: &[Source]) -> Resu
         let subplan = &execution.shared.subplans[source];
         let rest = RefCell::new(Some(execution.detach(subplan.root.clone())));
         let cte = Rc::new(Cte { rows: RefCell::default(), rest });
-        if matches!(subplan.role, Role::Cte { modifies: true, .. }) {
+        if matches!(subplan.role, SubplanUse::Cte { modifies: true, .. }) {
             modifying.push((*source, cte.clone()));
         }
         execution.ctes.borrow_mut().insert(*source, cte);

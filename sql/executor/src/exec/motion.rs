@@ -14,7 +14,7 @@ use tuplock_catalog::distribution::Policy;
 use tuplock_catalog::tree::Source;
 use tuplock_lockmgr::{LockMode, Owner};
 use tuplock_planner::{
-    Access, ActionPlan, AssignmentPlan, Change, LockedTable, ModifyPlan, Operator, OperatorKind, Role, Scan, Slot,
+    Access, ActionPlan, AssignmentPlan, Change, LockedTable, ModifyPlan, Operator, OperatorKind, Scan, Slot, SubplanUse,
 };
 use tuplock_types::Datum;
 
@@ -237,7 +237,7 @@ impl Execution {
 
     /// A subquery that runs on several segments at once must not find a CTE half made. Later ones may read this change.
     async fn finish_ctes_before(&self, target: Source) -> Result<()> {
-        if self.shared.subplans.values().any(|it| !matches!(it.role, Role::Cte { .. })) {
+        if self.shared.subplans.values().any(|it| !matches!(it.role, SubplanUse::Cte { .. })) {
             let ctes = self.ctes.borrow().clone();
             for (source, cte) in ctes.range(..target) {
                 while cte.grow(self, *source).await? {}

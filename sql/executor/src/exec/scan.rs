@@ -15,7 +15,7 @@ use tuplock_catalog::index_method::index_facts;
 use tuplock_catalog::tree::{Order, SystemColumn};
 use tuplock_planner::{Access, IndexAccess, IndexOrder, Probe, Scan};
 use tuplock_settings::IsolationLevel;
-use tuplock_storage::{Direction, HeapScan, IndexScan, RowBuffer, Visibility, sort_distinct_by};
+use tuplock_storage::{HeapScan, IndexScan, RowBuffer, ScanDirection, Visibility, sort_distinct_by};
 use tuplock_types::{Datum, key};
 
 use super::load::Loader;
@@ -146,7 +146,7 @@ async fn by_index(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, acces
     // A plan that is used again has not been past the planner, which locks all indexes.
     backend.lock_relation(access.index.oid, scan.mode).await?;
     let mut ranges = ranges(execution, access).await?;
-    let direction = if access.order == IndexOrder::Backward { Direction::Backward } else { Direction::Forward };
+    let direction = if access.order == IndexOrder::Backward { ScanDirection::Backward } else { ScanDirection::Forward };
     if access.order == IndexOrder::Backward {
         ranges.reverse();
     }

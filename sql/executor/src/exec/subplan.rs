@@ -6,7 +6,7 @@ use futures_util::future::LocalBoxFuture;
 use rustc_hash::FxHashSet;
 use tuplock_base::{Result, bail};
 use tuplock_catalog::tree::Source;
-use tuplock_planner::{Program, Role, Subplan, operation};
+use tuplock_planner::{Program, Subplan, SubplanUse, operation};
 use tuplock_types::{Datum, Field, Record};
 
 use super::Execution;
@@ -21,7 +21,7 @@ pub enum Answer {
 pub fn value(execution: &Rc<Execution>, source: Source) -> LocalBoxFuture<'_, Result<Datum>> {
     Box::pin(async move {
         let subplan = &execution.shared.subplans[&source];
-        if let (Role::Any { test, .. }, true) = (&subplan.role, subplan.correlated) {
+        if let (SubplanUse::Any { test, .. }, true) = (&subplan.role, subplan.correlated) {
             return any_row(execution, subplan, test).await;
         }
         let kept = execution.home().subplans.borrow().get(&source).cloned();
@@ -34,13 +34,13 @@ pub fn value(execution: &Rc<Execution>, source: Source) -> LocalBoxFuture<'_, Re
         }
         match (&*answer, &subplan.role) {
             (Answer::Value(value), _) => Ok(value.clone()),
-            (Answer::Set(set), Role::Any { hashed: Some(operand), .. }) if !set.is_empty() => {
+            (Answer::Set(set), SubplanUse::Any { hashed: Some(operand), .. }) if !set.is_empty() => {
                 let operand = execution.eval(operand).await?;
                 let found = !operand.is_null() && set.contains(&operand);
                 let unknown = !found && (operand.is_null() || set.contains(&Datum::Null));
                 Ok(if unknown { Datum::Null } else { Datum::Bool(found) })
             }
-            (Answer::Rows(rows), Role::Any { test, .. }) => {
+            (Answer::Rows(rows), SubplanUse::Any { test, .. }) => {
                 let mut result = Datum::Bool(false);
                 for row in rows {
                     execution.breathe().await?;
@@ -58,21 +58,21 @@ pub fn value(execution: &Rc<Execution>, source: Source) -> LocalBoxFuture<'_, Re
 
 async fn run(execution: &Rc<Execution>, subplan: &Subplan) -> Result<Answer> {
     let mut rows = execution.open(&subplan.root);
-    if let Role::Exists = subplan.role {
+    if let SubplanUse::Exists = subplan.role {
         return Ok(Answer::Value(Datum::Bool(rows.next(execution).await?)));
     }
     let mut all = Vec::new();
     while rows.next(execution).await? {
-        if !all.is_empty() && matches!(subplan.role, Role::Scalar | Role::Row(_)) {
+        if !all.is_empty() && matches!(subplan.role, SubplanUse::Scalar | SubplanUse::Row(_)) {
             bail!(CARDINALITY_VIOLATION, "more than one row returned by a subquery used as an expression");
         }
         all.push(execution.save(&subplan.output));
     }
     Ok(match &subplan.role {
-        Role::Any { hashed: Some(_), .. } => Answer::Set(all.into_iter().flatten().collect()),
-        Role::Any { .. } => Answer::Rows(all),
-        Role::Array(element) => Answer::Value(operation::array(*element, all.into_iter().flatten().collect())?),
-        Role::Row(types) => Answer::Value(
+        SubplanUse::Any { hashed: Some(_), .. } => Answer::Set(all.into_iter().flatten().collect()),
+        SubplanUse::Any { .. } => Answer::Rows(all),
+        SubplanUse::Array(element) => Answer::Value(operation::array(*element, all.into_iter().flatten().collect())?),
+        SubplanUse::Row(types) => Answer::Value(
             all.pop().map(|row| Record::new(Field::numbered(types.iter().copied()), row)).transpose()?.into(),
         ),
         _ => Answer::Value(all.pop().and_then(|mut row| row.pop()).unwrap_or(Datum::Null)),

@@ -5,8 +5,8 @@
 //! holder committed. A [`Prepared`] keeps the plan, and before each use takes the same locks again and checks that
 //! the catalog has not moved. [`KeptPlans`] does so unasked, for simple queries that differ only in their numbers.
 
+mod auto_parameterize;
 mod internal;
-mod lifted;
 pub mod named;
 mod statement;
 
@@ -27,8 +27,8 @@ use tuplock_planner::{Expansion, Plan};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::Datum;
 
+pub use auto_parameterize::{KeptPlans, Lookup};
 pub use internal::run_internal;
-pub use lifted::{KeptPlans, Lookup};
 pub use statement::Prepared;
 
 use crate::exec::Running;

@@ -7,7 +7,7 @@ use tuplock_analyze::deparse;
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Error, Result, Tid, bail, error};
 use tuplock_catalog::{Constraint, Index, Relation};
-use tuplock_lockmgr::IndexKey;
+use tuplock_lockmgr::ObservedKey;
 use tuplock_storage::{Insertion, UniqueCheck, Visibility};
 use tuplock_types::{Datum, index_entry_size, key};
 
@@ -125,7 +125,7 @@ impl IndexKeys {
     }
 
     /// Tells `note` a row's key, as far as that needs no expression to be computed.
-    pub fn observe(&self, row: &[Datum], note: impl FnOnce(IndexKey<'_>)) {
+    pub fn observe(&self, row: &[Datum], note: impl FnOnce(ObservedKey<'_>)) {
         let Index { table, method, keys, unique, .. } = &self.index;
         if !method.has_entries() {
             return;
@@ -134,7 +134,7 @@ impl IndexKeys {
         let encoded = keys
             .iter()
             .try_for_each(|it| it.expr.as_row_column().map(|at| key::encode(&row[at], it.order, &mut bytes)));
-        note(IndexKey {
+        note(ObservedKey {
             table: *table,
             index: self.relation.oid,
             is_unique: *unique,

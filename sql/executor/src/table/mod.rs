@@ -21,7 +21,9 @@ use tuplock_catalog::inheritance::ColumnMap;
 use tuplock_catalog::tree::SystemColumn;
 use tuplock_catalog::{Column, Persistence, Relation};
 use tuplock_storage as storage;
-use tuplock_storage::{Follow, Header, Heap, LockRequest, LockStrength, Outcome, RowBuffer, Visibility, WaitPolicy};
+use tuplock_storage::{
+    Follow, Heap, LockRequest, LockStrength, Outcome, RowBuffer, SystemColumns, Visibility, WaitPolicy,
+};
 use tuplock_types::{Datum, row};
 
 pub use describe::{describe_key, describe_row};
@@ -45,7 +47,7 @@ pub struct RowVersion {
     pub node: i32,
     pub table: Oid,
     pub tid: Tid,
-    pub header: Option<Header>,
+    pub header: Option<SystemColumns>,
     /// One for each column, dropped ones too.
     pub values: Vec<Datum>,
     /// As [`Table::root`].
@@ -276,7 +278,7 @@ fn read_any(stored: &mut row::Reader<'_>, column: &Column, value: &mut Datum) {
     *value = column.read(stored.next());
 }
 
-pub fn system_value(column: SystemColumn, node: i32, table: Oid, tid: Tid, header: Option<Header>) -> Datum {
+pub fn system_value(column: SystemColumn, node: i32, table: Oid, tid: Tid, header: Option<SystemColumns>) -> Datum {
     match column {
         SystemColumn::TableOid => table.into(),
         SystemColumn::Segment => node.into(),

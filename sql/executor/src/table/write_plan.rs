@@ -8,7 +8,7 @@ use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::inheritance::ColumnMap;
 use tuplock_catalog::{ColumnDefault, Constraint, ConstraintKind, IndexState, Relation, RelationKind, Timing};
 use tuplock_planner::{ActionPlan, AssignmentPlan, Change};
-use tuplock_storage::{Changed, LockStrength};
+use tuplock_storage::{ChangedColumns, LockStrength};
 use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::{Datum, Type};
 
@@ -30,7 +30,7 @@ pub struct WritePlan {
     /// What it would do to a row that is there, as an error puts it.
     pub(super) participle: &'static str,
     /// By column: what a change of its value amounts to.
-    significance: Vec<Changed>,
+    significance: Vec<ChangedColumns>,
     /// Those to lock, which includes any that a concurrent build has only just begun.
     pub live_indexes: Vec<Oid>,
     /// Those to add entries to, each with its constraint if that is deferrable.
@@ -47,15 +47,15 @@ pub struct WritePlan {
 impl WritePlan {
     pub fn new(backend: &Backend, relation: &Arc<Relation>) -> Result<WritePlan> {
         let catalog = backend.catalog();
-        let mut significance = vec![Changed::Unindexed; relation.columns.len()];
+        let mut significance = vec![ChangedColumns::Unindexed; relation.columns.len()];
         let (mut live_indexes, mut indexes) = (Vec::new(), Vec::new());
         for (own, index) in catalog.indexes(relation.oid).filter(|(_, index)| index.state > IndexState::Dead) {
             live_indexes.push(own.oid);
             for column in index.columns_read().into_iter().filter(|_| !index.method.summarizes()) {
-                significance[column] = significance[column].max(Changed::Indexed);
+                significance[column] = significance[column].max(ChangedColumns::Indexed);
             }
             let could_be_referenced = index.key_columns().filter(|_| index.unique && index.predicate.is_none());
-            could_be_referenced.into_iter().flatten().for_each(|column| significance[column] = Changed::Key);
+            could_be_referenced.into_iter().flatten().for_each(|column| significance[column] = ChangedColumns::Key);
             if index.state >= IndexState::Ready {
                 let deferrable = catalog.constraint_of_index(own.oid).filter(|it| it.timing != Timing::NotDeferrable);
                 indexes.push((IndexKeys::new(backend, own)?, deferrable.cloned()));
@@ -148,15 +148,15 @@ impl WritePlan {
         self.most_significant(columns).strength()
     }
 
-    pub(super) fn compare(&self, old: &[Datum], new: &[Datum]) -> Changed {
+    pub(super) fn compare(&self, old: &[Datum], new: &[Datum]) -> ChangedColumns {
         self.most_significant(
             (0..old.len())
-                .filter(|it| self.significance[*it] != Changed::Unindexed && !old[*it].is_identical(&new[*it])),
+                .filter(|it| self.significance[*it] != ChangedColumns::Unindexed && !old[*it].is_identical(&new[*it])),
         )
     }
 
-    fn most_significant(&self, columns: impl Iterator<Item = usize>) -> Changed {
-        columns.map(|column| self.significance[column]).max().unwrap_or(Changed::Unindexed)
+    fn most_significant(&self, columns: impl Iterator<Item = usize>) -> ChangedColumns {
+        columns.map(|column| self.significance[column]).max().unwrap_or(ChangedColumns::Unindexed)
     }
 
     /// Computes the generated columns of a new row.

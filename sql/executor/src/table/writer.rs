@@ -10,7 +10,7 @@ use tuplock_base::{Oid, Result, Tid, bail, error};
 use tuplock_catalog::statistics::Event as Counter;
 use tuplock_catalog::{Constraint, ConstraintKind, ForeignKey, locks};
 use tuplock_lockmgr as lockmgr;
-use tuplock_storage::{BTree, Change, Follow, Insertion, LockStrength, NewRow, Outcome, UniqueCheck, WaitPolicy};
+use tuplock_storage::{BTree, ChangeTarget, Follow, Insertion, LockStrength, NewRow, Outcome, UniqueCheck, WaitPolicy};
 use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::{Datum, row, stored_size};
 
@@ -271,8 +271,8 @@ impl<'a> Writer<'a> {
     fn note_keys(&self, old: Option<&RowVersion>, new: Option<&[Datum]>) {
         let Some(observer) = self.backend.proc.observer() else { return };
         for (keys, _) in &self.plan.indexes {
-            old.inspect(|old| keys.observe(&old.values, |key| observer.note(lockmgr::Event::KeyRetired(key))));
-            new.inspect(|new| keys.observe(new, |key| observer.note(lockmgr::Event::KeyAdded(key))));
+            old.inspect(|old| keys.observe(&old.values, |key| observer.note(lockmgr::ProcEvent::KeyRetired(key))));
+            new.inspect(|new| keys.observe(new, |key| observer.note(lockmgr::ProcEvent::KeyAdded(key))));
         }
     }
 
@@ -309,8 +309,8 @@ impl<'a> Writer<'a> {
         NewRow { bytes, stored_len: stored_size(&self.plan.types, row) }
     }
 
-    fn change(&self, old: &RowVersion) -> Change<'_> {
-        Change { tid: old.tid, command: self.view.snapshot.command(), crosscheck: self.view.crosscheck.as_ref() }
+    fn change(&self, old: &RowVersion) -> ChangeTarget<'_> {
+        ChangeTarget { tid: old.tid, command: self.view.snapshot.command(), crosscheck: self.view.crosscheck.as_ref() }
     }
 
     pub(super) fn refused<T>(&self, outcome: Outcome<T>, strength: LockStrength) -> Result<Written> {

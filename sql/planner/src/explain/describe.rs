@@ -171,9 +171,9 @@ impl<'a> Describer<'a> {
     fn subplan(&mut self, source: Source, parent: &mut Step) -> Result<()> {
         let all = &self.shared.subplans;
         let subplan = all.get(&source).ok_or_else(|| error!(INTERNAL_ERROR, "a subquery has no plan"))?;
-        let is_initial = !subplan.correlated && !matches!(subplan.role, Role::Any { .. });
+        let is_initial = !subplan.correlated && !matches!(subplan.role, SubplanUse::Any { .. });
         let name = format!("{}Plan {}", if is_initial { "Init" } else { "Sub" }, all.range(..=source).count());
-        if let Role::Cte { name, .. } = &subplan.role {
+        if let SubplanUse::Cte { name, .. } = &subplan.role {
             self.ctes.insert(source, name);
             let outer = std::mem::replace(&mut self.current_cte, name);
             let step = self.query(&subplan.root)?;
@@ -183,17 +183,17 @@ impl<'a> Describer<'a> {
         }
         let step = self.query(&subplan.root)?;
         let text = match &subplan.role {
-            Role::Any { test, hashed } => {
+            SubplanUse::Any { test, hashed } => {
                 self.visit([test], parent)?;
                 let hashed = if hashed.is_some() && !subplan.correlated { "hashed " } else { "" };
                 let column = |number| Referent::Text(format!("({hashed}{name}).col{number}").into());
                 self.printer.define_all(source, (1..=subplan.output.len()).map(column));
                 name.clone()
             }
-            Role::Row(_) => format!("({name})"),
+            SubplanUse::Row(_) => format!("({name})"),
             _ if is_initial => format!("({name}).col1"),
-            Role::Exists => format!("EXISTS({name})"),
-            Role::Array(_) => format!("ARRAY({name})"),
+            SubplanUse::Exists => format!("EXISTS({name})"),
+            SubplanUse::Array(_) => format!("ARRAY({name})"),
             _ => format!("({name})"),
         };
         self.printer.subplans.insert(source, text);

@@ -11,7 +11,7 @@ use tuplock_backend::system::{Body, Rows, SystemFunction, SystemRelation};
 use tuplock_base::{Pid, Result, bail};
 use tuplock_catalog::declared::Columns;
 use tuplock_lockmgr::{Goal, Instant, LockMode};
-use tuplock_storage::{LockStrength, MemberStatus, RowLock};
+use tuplock_storage::{LockStrength, LockedRow, MemberStatus};
 use tuplock_types::{Datum, Interval, Signature, Type};
 
 use super::timestamp;
@@ -134,7 +134,7 @@ async fn row_locks(backend: &Rc<Backend>, args: &[Datum]) -> Result<Rows> {
         let (heap, node) = (here.heap(table)?, here.xact.node());
         let named = NamedRows::new(&catalog, table, heap.clone());
         let segment = backend.engine.cluster.as_ref().map(|_| node.id());
-        for RowLock { tid, locker, multi, members } in heap.row_locks(&here.xact, &here.xact.snapshot()).await? {
+        for LockedRow { tid, locker, multi, members } in heap.row_locks(&here.xact, &here.xact.snapshot()).await? {
             backend.proc.breathe().await?;
             let key = backend.show_key(&named.key(tid), backend.database);
             let bits = bits(multi, members.iter().map(|(member, _)| member.status));

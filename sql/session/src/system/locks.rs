@@ -6,7 +6,7 @@ use tuplock_base::{Pid, Result, VirtualXid, bail};
 use tuplock_catalog::bootstrap;
 use tuplock_catalog::privileges::Privileges;
 use tuplock_lockmgr::{Instant, LockManager, LockStatus, NO_PID, PredicateLock, TagColumns};
-use tuplock_storage::RowLock;
+use tuplock_storage::LockedRow;
 use tuplock_syntax::parse_qualified_name;
 use tuplock_types::{Array, Datum, Signature, Type};
 
@@ -121,7 +121,7 @@ async fn row_locks(backend: &Backend, name: &str) -> Result<Rows> {
         .map_or_else(|| backend.xact.snapshot(), |it| it.at_command(backend.xact.command()));
     let locks = backend.heap(&table)?.row_locks(&backend.xact, &snapshot).await?;
     backend.unlock_relation(table.oid, tuplock_catalog::locks::SELECT);
-    let row = |RowLock { tid, locker, multi, members }: RowLock| {
+    let row = |LockedRow { tid, locker, multi, members }: LockedRow| {
         let xids = Array::new(Type::XID, members.iter().map(|(member, _)| member.xid));
         let modes = Array::new(Type::TEXT, members.iter().map(|(member, _)| member.status.name()));
         let pids = Array::new(Type::INT4, members.iter().map(|(_, pid)| *pid));

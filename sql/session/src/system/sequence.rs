@@ -12,7 +12,7 @@ use tuplock_catalog::names::NameScope;
 use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::sequence::{Counter, Sequence};
 use tuplock_catalog::{Object, Persistence, Relation, locks};
-use tuplock_lockmgr::{Event, Owner, SchedulePoint};
+use tuplock_lockmgr::{Owner, ProcEvent, SchedulePoint};
 use tuplock_syntax::parse_qualified_name;
 use tuplock_types::{Datum, Signature, Type};
 
@@ -59,7 +59,7 @@ pub static NEXT_IDENTITY: SystemFunction = SystemFunction {
 async fn open(backend: &Backend, oid: Oid, privileges: Option<Privileges>) -> Result<(Arc<Relation>, Sequence)> {
     backend.xact.locker().acquire(backend.relation_tag(oid), locks::NEXTVAL, Owner::Level(0)).await?;
     backend.proc.schedule_point(SchedulePoint::RowAccess).await;
-    backend.proc.note(Event::Sequence(oid));
+    backend.proc.note(ProcEvent::Sequence(oid));
     let catalog = backend.catalog();
     let relation = catalog.open(oid)?;
     let wrong_kind =

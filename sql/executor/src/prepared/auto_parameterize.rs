@@ -1,6 +1,6 @@
 //! Keeps the plans of simple queries that differ only in their integers.
 //!
-//! A query's *shape* is its text with those lifted out. When a shape comes a second time, it is analyzed with
+//! A query's *shape* is its text with those taken out. When a shape comes a second time, it is analyzed with
 //! parameters in their places. Its plan is kept only if that gives the same tree as the text itself did, and the tree
 //! is so plain that no value could change the plan. A kept plan is used only while all that the planner looked at is
 //! as it was, and all its locks are free. Otherwise the text takes the usual way, so a client can tell no difference.
@@ -64,7 +64,7 @@ pub struct Kept {
 
 impl KeptPlans {
     pub fn look_up(&mut self, backend: &Backend, text: &str) -> Lookup {
-        if text.len() > MAX_TEXT_BYTES || backend.engine.cluster.is_some() || self.lift(text).is_none() {
+        if text.len() > MAX_TEXT_BYTES || backend.engine.cluster.is_some() || self.extract_integers(text).is_none() {
             return Lookup::Nothing;
         }
         match self.known.get(&self.shape) {
@@ -87,7 +87,7 @@ impl KeptPlans {
     }
 
     /// Nothing for a text whose tokens take a real lexer to tell apart.
-    fn lift(&mut self, text: &str) -> Option<()> {
+    fn extract_integers(&mut self, text: &str) -> Option<()> {
         let (bytes, mut at, mut copied, mut previous) = (text.as_bytes(), 0, 0, b' ');
         self.shape.clear();
         self.values.clear();

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use tuplock_lockmgr::{Blocked, Goal, Historian, Identity, Proc, WaitOutcome};
+use tuplock_lockmgr::{Blocked, Goal, Proc, SessionIdentity, WaitListener, WaitOutcome};
 use tuplock_storage::Node;
 
 use super::key::LastNaming;
@@ -15,7 +15,7 @@ use super::{Finished, Wait};
 use crate::activity::Activity;
 use crate::engine::Engine;
 
-struct Scribe {
+struct WaitRecorder {
     engine: Weak<Engine>,
     node: Weak<Node>,
     /// The session's process on the coordinator, which is the one to hear of timeouts and of the global detector.
@@ -31,17 +31,18 @@ struct State {
     naming: LastNaming,
 }
 
-/// For a session's new backend on `node`.
-pub fn keep_ledger(engine: &Arc<Engine>, node: &Arc<Node>, proc: &Proc, session: &Activity) {
+/// Makes a session's new backend on `node` record its lock origins and its waits.
+pub fn record_waits(engine: &Arc<Engine>, node: &Arc<Node>, proc: &Proc, session: &Activity) {
     let Activity { proc: leader, login: role, database, .. } = session;
-    let scribe = (engine.history_limit() > 0).then(|| {
+    let recorder = (engine.history_limit() > 0).then(|| {
         let (engine, node, leader) = (Arc::downgrade(engine), Arc::downgrade(node), Arc::downgrade(leader));
-        Box::new(Scribe { engine, node, leader, state: Mutex::default() }) as Box<dyn Historian>
+        Box::new(WaitRecorder { engine, node, leader, state: Mutex::default() }) as Box<dyn WaitListener>
     });
-    proc.work_for(Identity { session: leader.pid(), role: *role, database: *database, application: None }, scribe);
+    let identity = SessionIdentity { session: leader.pid(), role: *role, database: *database, application: None };
+    proc.work_for(identity, recorder);
 }
 
-impl Historian for Scribe {
+impl WaitListener for WaitRecorder {
     fn wait_begins(&self, blocked: Blocked) {
         let (Some(engine), Some(node)) = (self.engine.upgrade(), self.node.upgrade()) else { return };
         let (number, goal) = (blocked.statement.as_ref().map_or(0, |it| it.number), blocked.goal.clone());
