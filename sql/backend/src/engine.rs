@@ -16,15 +16,15 @@ use crate::activity::Registry;
 use crate::bell::Bell;
 use crate::checkpoint::Checkpoint;
 use crate::durable::{Durable, Stored};
-use crate::exported::ExportedSnapshots;
 use crate::history::History;
 use crate::log::ServerLog;
 use crate::notify::Listeners;
 use crate::segments;
+use crate::snapshots::ExportedSnapshots;
 use crate::two_phase::PreparedTransactions;
 
 pub struct Config {
-    /// As from `-c name=value`.
+    /// The settings of the command line, as from `-c name=value`.
     pub settings: Vec<(String, String)>,
     pub clock: Clock,
     /// All of the server's randomness comes from this.
@@ -44,17 +44,17 @@ pub struct Engine {
     pub log: ServerLog,
     pub settings: Arc<ServerSettings>,
     pub catalog: Committed,
-    /// The only one, or the coordinator.
+    /// The only node, or the coordinator.
     pub node: Arc<Node>,
     pub cluster: Option<segments::Cluster>,
     pub sessions: Registry,
     pub listeners: Listeners,
     pub history: History,
     pub prepared: PreparedTransactions,
-    pub exported: ExportedSnapshots,
+    pub(crate) exported: ExportedSnapshots,
     pub bell: Bell,
     pub durable: Option<Durable>,
-    pub checkpoint: Mutex<Checkpoint>,
+    checkpoint: Mutex<Checkpoint>,
     next_oid: AtomicU32,
     random: Mutex<fastrand::Rng>,
 }
@@ -79,7 +79,7 @@ impl Config {
 }
 
 impl Engine {
-    /// With the catalog, and no rows yet.
+    /// Makes a server that has its catalog, but no rows yet.
     pub fn with(stored: Stored, config: Config) -> Result<Engine> {
         let settings = Arc::new(ServerSettings::new(&config.settings, &stored.settings, !config.segments.is_empty())?);
         let new_node = |counters: &NodeConfig| Node::new(lock_manager(&settings), *counters);
@@ -157,7 +157,7 @@ impl Engine {
         self.cluster.iter().for_each(|cluster| cluster.reloaded.notify_one());
     }
 
-    /// How many there have been.
+    /// How many reloads there have been.
     pub fn reloads(&self) -> u64 {
         self.settings.generation()
     }
@@ -171,13 +171,17 @@ impl Engine {
         self.new_oids(1)
     }
 
-    /// The first of several in a row.
+    /// Reserves `count` consecutive oids, and returns the first.
     pub fn new_oids(&self, count: u32) -> Oid {
         Oid(self.next_oid.fetch_add(count, Ordering::Relaxed))
     }
 
     pub fn next_oid(&self) -> Oid {
         Oid(self.next_oid.load(Ordering::Relaxed))
+    }
+
+    pub fn last_checkpoint(&self) -> Checkpoint {
+        *self.checkpoint.lock()
     }
 
     /// Notes what `pg_control_checkpoint` reports until the next time.
@@ -189,8 +193,8 @@ impl Engine {
         *self.checkpoint.lock() = Checkpoint { time: self.clock.now(), counters, next_oid, oldest_active };
     }
 
-    /// A generator for one session.
-    pub fn fork_random(&self) -> fastrand::Rng {
+    /// Makes a generator for one session.
+    pub(crate) fn fork_random(&self) -> fastrand::Rng {
         self.random.lock().fork()
     }
 }

@@ -1,17 +1,19 @@
-//! How a transaction that keeps one snapshot gets it: by taking it, by waiting for a safe one, or from another that has
-//! exported it. For `SERIALIZABLE` that is where its predicate locking begins.
+//! What each command of a transaction sees.
+//!
+//! Under `READ COMMITTED` every command takes a snapshot. A transaction that keeps one snapshot takes it, waits for a safe
+//! one, or imports one that another has exported. For `SERIALIZABLE`, that is where its predicate locking begins.
 
 use std::rc::Rc;
 
 use tuplock_base::{Result, bail};
 use tuplock_catalog::Catalog;
-use tuplock_lockmgr::{PredicateLimits, ProcKind};
+use tuplock_lockmgr::{PredicateLimits, ProcEvent, ProcKind};
 use tuplock_settings::{IsolationLevel, TransactionModes};
 use tuplock_storage::Snapshot;
 
 use crate::backend::Backend;
-use crate::exported::Exported;
-use crate::segments::COORDINATOR;
+use crate::segments::{COORDINATOR, OneNodeFeature};
+use crate::snapshots::{Exported, HeldSnapshot, View};
 
 /// PostgreSQL sizes its tables for so many background processes beside the connections.
 const BACKGROUND_PROCESSES: usize = 36;
@@ -22,10 +24,50 @@ const DEFERRED: TransactionModes =
     TransactionModes { isolation: IsolationLevel::Serializable, read_only: true, deferrable: true };
 
 impl Backend {
+    /// Starts a command, which sees all that this transaction did before, and of others what its isolation level says.
+    pub fn view(&self) -> Result<View> {
+        self.transaction.snapshots.note_read();
+        if !self.session.settings.transaction().isolation.keeps_snapshot() {
+            return self.latest_view();
+        }
+        self.xact.next_command()?;
+        let take_first = || {
+            self.proc.note(ProcEvent::TransactionSnapshot);
+            self.first_snapshot(|| self.xact.snapshot())
+        };
+        let snapshot = self.transaction.snapshots.first_at(self.xact.command(), take_first);
+        Ok(View {
+            snapshot,
+            crosscheck: None,
+            follows_updates: false,
+            segments: self.participants().views(Backend::view)?,
+        })
+    }
+
+    /// A command has a snapshot even if it reads no rows, and even while it waits for its locks. That holds back vacuum,
+    /// and makes a concurrent index build wait for it.
+    pub fn hold_snapshot(&self) -> Result<HeldSnapshot<'_>> {
+        Ok(self.transaction.snapshots.hold(self.view()?.snapshot))
+    }
+
+    /// Starts a command that sees all that is committed, whatever the isolation level.
+    pub fn latest_view(&self) -> Result<View> {
+        self.xact.next_command()?;
+        self.proc.note(ProcEvent::Snapshot);
+        let follows_updates = !self.session.settings.transaction().isolation.keeps_snapshot();
+        let snapshot = self.xact.snapshot();
+        Ok(View {
+            snapshot,
+            crosscheck: None,
+            follows_updates,
+            segments: self.participants().views(Backend::latest_view)?,
+        })
+    }
+
     /// Comes before a statement's first [`Backend::view`], since a `DEFERRABLE` transaction waits for its snapshot.
     pub async fn await_snapshot(&self) -> Result<()> {
-        if self.session.settings.transaction() == DEFERRED && !self.transaction.has_read() {
-            self.transaction.fix_snapshot(Box::pin(self.xact.safe_snapshot(self.predicate_limits())).await?);
+        if self.session.settings.transaction() == DEFERRED && !self.transaction.snapshots.has_read() {
+            self.transaction.snapshots.fix(Box::pin(self.xact.safe_snapshot(self.predicate_limits())).await?);
         }
         Ok(())
     }
@@ -40,23 +82,20 @@ impl Backend {
 
     /// `pg_export_snapshot()`.
     pub fn export_snapshot(&self) -> Result<String> {
-        self.require_one_node("exporting a snapshot")?;
+        OneNodeFeature::ExportSnapshot.require(self)?;
         if self.transaction.depth() > 0 {
             bail!(ACTIVE_SQL_TRANSACTION, "cannot export a snapshot from a subtransaction");
         }
         let snapshot = self.transaction.snapshot().unwrap_or_else(|| self.xact.snapshot());
-        let (mut own, id) = (self.transaction.exported.borrow_mut(), self.xact.virtual_xid());
-        let name = format!("{:08X}-{:08X}-{}", id.backend, id.local, own.len() + 1);
         let (database, modes) = (self.database, self.session.settings.transaction());
-        self.engine.exported.0.lock().insert(name.clone(), Exported { image: snapshot.image(), database, modes });
-        own.push((name.clone(), snapshot));
-        Ok(name)
+        let exported = Exported { image: snapshot.image(), database, modes };
+        Ok(self.transaction.snapshots.export(&self.xact, snapshot, exported, &self.engine.exported))
     }
 
     /// `SET TRANSACTION SNAPSHOT`.
     pub fn import_snapshot(&self, name: &str) -> Result<()> {
         let modes = self.session.settings.transaction();
-        if self.transaction.has_read() || self.transaction.depth() > 0 || self.xact.top_xid().is_some() {
+        if self.transaction.snapshots.has_read() || self.transaction.depth() > 0 || self.xact.top_xid().is_some() {
             bail!(ACTIVE_SQL_TRANSACTION, "SET TRANSACTION SNAPSHOT must be called before any query");
         }
         if !modes.isolation.keeps_snapshot() {
@@ -68,9 +107,7 @@ impl Backend {
         if !name.bytes().all(|it| b"0123456789ABCDEF-".contains(&it)) {
             bail!(INVALID_PARAMETER_VALUE, "invalid snapshot identifier: \"{name}\"");
         }
-        // While this is locked the exporter cannot end, so all that the snapshot sees is still there.
-        let all = self.engine.exported.0.lock();
-        let Some(source) = all.get(name) else { bail!(UNDEFINED_OBJECT, "snapshot \"{name}\" does not exist") };
+        let source = self.engine.exported.get(name)?;
         let is_serializable = modes.isolation == IsolationLevel::Serializable;
         let refusal = match () {
             () if is_serializable && source.modes.isolation != modes.isolation => {
@@ -82,14 +119,14 @@ impl Backend {
             () if source.database != self.database => "cannot import a snapshot from a different database",
             () if modes == DEFERRED => "a snapshot-importing transaction must not be READ ONLY DEFERRABLE",
             () => {
-                self.transaction.fix_snapshot(self.first_snapshot(|| self.xact.import_snapshot(&source.image)));
+                self.transaction.snapshots.fix(self.first_snapshot(|| self.xact.import_snapshot(&source.image)));
                 return Ok(());
             }
         };
         bail!(FEATURE_NOT_SUPPORTED, "{refusal}")
     }
 
-    pub fn first_snapshot(&self, take: impl FnOnce() -> Snapshot) -> Snapshot {
+    fn first_snapshot(&self, take: impl FnOnce() -> Snapshot) -> Snapshot {
         let modes = self.session.settings.transaction();
         // Background vacuum has the server's default level, but nobody should wait for it or fail because of it.
         if modes.isolation == IsolationLevel::Serializable && self.proc.kind() == ProcKind::Client {

@@ -64,7 +64,7 @@ pub fn require_may_set(backend: &Backend, setting: &str, name: &str) -> Result<(
 }
 
 fn require_may_change(backend: &Backend, old: TransactionModes, new: TransactionModes) -> Result<()> {
-    let (has_read, is_nested) = (backend.transaction.has_read(), backend.transaction.depth() > 0);
+    let (has_read, is_nested) = (backend.transaction.snapshots.has_read(), backend.transaction.depth() > 0);
     let (isolation, writes, deferral) =
         (old.isolation != new.isolation, old.read_only && !new.read_only, old.deferrable != new.deferrable);
     let message = match () {
@@ -95,9 +95,9 @@ impl Backend {
             log_lock_waits: values.log_lock_waits,
             log_lock_failures: values.log_lock_failures,
         };
-        for node in self.with_workers() {
-            node.proc.set_wait_settings(waits);
-            node.proc.set_application(&values.application_name);
+        for proc in self.participants().procs() {
+            proc.set_wait_settings(waits);
+            proc.set_application(&values.application_name);
         }
         session.log.set_settings(&values.log, &values.application_name);
         session.client.set_check_interval(values.client_check_interval);

@@ -64,7 +64,7 @@ impl Change {
 }
 
 pub async fn alter_system(backend: &Backend, set: &Set) -> Result<()> {
-    backend.require_no_block("ALTER SYSTEM")?;
+    backend.transaction.block.forbid("ALTER SYSTEM")?;
     let (server, privilege) = (&backend.engine.settings, backend.privilege());
     match Change::written(backend, set)? {
         Change::Set { name, value } => server.alter(&name, Some(&value), privilege),

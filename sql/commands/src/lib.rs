@@ -45,6 +45,7 @@ use tuplock_analyze::bind::Variables;
 use tuplock_backend::backend::Backend;
 use tuplock_backend::client::Field;
 use tuplock_backend::open::OnBusy;
+use tuplock_backend::segments;
 use tuplock_base::{Error, Result};
 use tuplock_executor::routine::routines;
 use tuplock_syntax::ast::Statement;
@@ -96,9 +97,7 @@ async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Optio
     ) {
         backend.require_writable(statement.tag())?;
     }
-    if backend.engine.cluster.is_some() {
-        require_on_segments(backend, statement)?;
-    }
+    segments::admit_command(backend, statement)?;
     // LOCK takes none, so that a REPEATABLE READ transaction can lock its tables before its snapshot is fixed.
     let _snapshot = match statement {
         Lock { .. } | Checkpoint => None,
@@ -162,21 +161,4 @@ async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Optio
         _ => return Err(Error::unsupported(statement.tag())),
     }
     Ok(Outcome::Done)
-}
-
-/// All nodes share one catalog, so none can change it for itself.
-fn require_on_segments(backend: &Backend, statement: &Statement) -> Result<()> {
-    use Statement::*;
-    let changes_catalog = match statement {
-        CreateIndex(it) if it.concurrently => return backend.require_one_node("CREATE INDEX CONCURRENTLY"),
-        Drop(it) if it.concurrently => return backend.require_one_node("DROP INDEX CONCURRENTLY"),
-        Refresh(it) if it.concurrently => return backend.require_one_node("REFRESH MATERIALIZED VIEW CONCURRENTLY"),
-        CreateTrigger(_) => return backend.require_one_node("a trigger"),
-        Lock { .. } | Explain { .. } | Copy(_) | Checkpoint | AlterSystem(_) | Do { .. } | Call(_) => false,
-        _ => true,
-    };
-    if changes_catalog && !backend.is_dispatcher() {
-        return Err(Error::unsupported(format_args!("{} on a single node of a cluster", statement.tag())));
-    }
-    if changes_catalog { backend.assign_dxid() } else { Ok(()) }
 }

@@ -17,7 +17,7 @@ pub async fn run(
     mode: ast::TableLockMode,
     on_busy: OnBusy,
 ) -> Result<()> {
-    if !backend.transaction.is_block.get() {
+    if !backend.transaction.block.is_open() {
         bail!(NO_ACTIVE_SQL_TRANSACTION, "LOCK TABLE can only be used in transaction blocks");
     }
     // Both list the modes from weakest to strongest.

@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use tuplock_backend::backend::Backend;
+use tuplock_backend::segments::OneNodeFeature;
 use tuplock_backend::two_phase::Decision;
 use tuplock_base::{Result, error};
 use tuplock_catalog::object::is_temporary;
@@ -19,7 +20,7 @@ use crate::transaction;
 
 /// If this fails, the caller must abort.
 pub async fn prepare(backend: &Rc<Backend>, gid: &str) -> Result<()> {
-    backend.require_one_node("PREPARE TRANSACTION")?;
+    OneNodeFeature::PrepareTransaction.require(backend)?;
     let (engine, refuse) =
         (&backend.engine, |what| Err(error!(FEATURE_NOT_SUPPORTED, "cannot PREPARE a transaction that has {what}")));
     transaction::before_commit(backend).await?;
@@ -29,7 +30,7 @@ pub async fn prepare(backend: &Rc<Backend>, gid: &str) -> Result<()> {
     if backend.notifications().has_requests() {
         return refuse("executed LISTEN, UNLISTEN, or NOTIFY");
     }
-    if !backend.transaction.exported.borrow().is_empty() {
+    if backend.transaction.snapshots.has_exported() {
         return refuse("exported snapshots");
     }
     backend.release_snapshots();
@@ -63,9 +64,13 @@ fn has_used_temporary(backend: &Backend, holdings: &Holdings, changes: &Prepared
 }
 
 pub async fn finish(backend: &Rc<Backend>, gid: &str, decision: Decision) -> Result<()> {
-    backend.require_no_block(if decision == Decision::Commit { "COMMIT PREPARED" } else { "ROLLBACK PREPARED" })?;
+    backend.transaction.block.forbid(if decision == Decision::Commit {
+        "COMMIT PREPARED"
+    } else {
+        "ROLLBACK PREPARED"
+    })?;
     // An earlier message may have left a snapshot or an xid in the session's own transaction.
-    if backend.transaction.has_read() || backend.xact.top_xid().is_some() {
+    if backend.transaction.snapshots.has_read() || backend.xact.top_xid().is_some() {
         transaction::commit_and_begin(backend).await?;
     }
     let engine = &backend.engine;

@@ -16,6 +16,7 @@
 mod detector;
 mod dispatch;
 mod locking;
+mod refusals;
 mod stores;
 mod transaction;
 mod waits;
@@ -27,9 +28,11 @@ use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 
 use parking_lot::RwLock;
 use tokio::sync::Notify;
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Error, Result, error};
 use tuplock_storage::Node;
 
+pub use refusals::{OneNodeFeature, admit_command, require_no_worker};
+pub use transaction::Participants;
 pub use waits::{parties, waits};
 
 use crate::backend::Backend;
@@ -142,14 +145,8 @@ impl Backend {
         }
     }
 
-    /// A function that runs on a segment would see only the rows that are there.
-    pub fn require_no_worker(&self, relation: &str) -> Result<()> {
-        if self.is_worker() {
-            bail!(
-                FEATURE_NOT_SUPPORTED,
-                "function cannot execute on a QE slice because it accesses relation \"{relation}\""
-            );
-        }
-        Ok(())
+    #[inline]
+    pub fn participants(&self) -> Participants<'_> {
+        Participants(self)
     }
 }

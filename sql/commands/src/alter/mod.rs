@@ -48,7 +48,7 @@ use crate::{create, owner, sequence};
 
 pub async fn run(backend: &Rc<Backend>, statement: &AlterRelation) -> Result<()> {
     if let RelationChange::Detach { mode: ast::DetachMode::Concurrently, .. } = statement.change {
-        backend.require_no_block("ALTER TABLE ... DETACH CONCURRENTLY")?;
+        backend.transaction.block.forbid("ALTER TABLE ... DETACH CONCURRENTLY")?;
     }
     let Some(relation) = open(backend, statement).await? else { return Ok(()) };
     let reach = if statement.relation.only { Reach::Only } else { Reach::Named };

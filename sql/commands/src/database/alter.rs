@@ -66,7 +66,7 @@ async fn set_options(backend: &Backend, name: &str, list: &[NamedOption]) -> Res
 
 /// There is one tablespace, so a move that succeeds has nothing to do.
 async fn stay_in_tablespace(backend: &Backend, name: &str, options: &Options<'_>) -> Result<()> {
-    backend.require_no_block("ALTER DATABASE SET TABLESPACE")?;
+    backend.transaction.block.forbid("ALTER DATABASE SET TABLESPACE")?;
     backend.lock_named(Namespace::Databases, name, LockMode::AccessExclusive).await?;
     if super::find_owned(backend, name)?.oid == backend.database {
         bail!(OBJECT_IN_USE, "cannot change the tablespace of the currently open database");

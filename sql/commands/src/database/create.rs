@@ -16,7 +16,7 @@ use crate::lookup::may_create_database;
 use crate::role_lookup;
 
 pub async fn create(backend: &Backend, name: &str, options: &[NamedOption]) -> Result<()> {
-    backend.require_no_block("CREATE DATABASE")?;
+    backend.transaction.block.forbid("CREATE DATABASE")?;
     let (options, user) = (Options::new(options, options::OF_CREATE)?, backend.current_user());
     let mut database = Database {
         oid: Oid::INVALID,

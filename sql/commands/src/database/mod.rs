@@ -32,7 +32,7 @@ pub enum Others {
 }
 
 pub async fn drop(backend: &Backend, name: &str, if_exists: bool, others: Others) -> Result<()> {
-    backend.require_no_block("DROP DATABASE")?;
+    backend.transaction.block.forbid("DROP DATABASE")?;
     let Some(object) = backend.lock_named(Namespace::Databases, name, LockMode::AccessExclusive).await? else {
         if !if_exists {
             return Err(missing_database(name));

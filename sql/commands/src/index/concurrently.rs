@@ -39,7 +39,7 @@ const WRITERS: LockMode = LockMode::Share;
 pub const USERS: LockMode = LockMode::AccessExclusive;
 
 pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateIndex) -> Result<()> {
-    backend.require_no_block("CREATE INDEX CONCURRENTLY")?;
+    backend.transaction.block.forbid("CREATE INDEX CONCURRENTLY")?;
     let Some((table, mut definition)) = super::analyze(backend, statement, INDEX_CONCURRENTLY).await? else {
         return Ok(());
     };
@@ -66,7 +66,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateIndex) -> Resu
 }
 
 pub async fn drop(backend: &Rc<Backend>, statement: &ast::DropObjects) -> Result<()> {
-    backend.require_no_block("DROP INDEX CONCURRENTLY")?;
+    backend.transaction.block.forbid("DROP INDEX CONCURRENTLY")?;
     let [name] = &statement.names[..] else {
         bail!(FEATURE_NOT_SUPPORTED, "DROP INDEX CONCURRENTLY does not support dropping multiple objects");
     };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
 use tuplock_backend::open::OnBusy;
+use tuplock_backend::segments::OneNodeFeature;
 use tuplock_base::{Error, Oid, Result, Severity, bail, error};
 use tuplock_catalog::names::NameScope;
 use tuplock_catalog::privileges::Privileges;
@@ -36,26 +37,26 @@ pub async fn run(backend: &Rc<Backend>, statement: &ast::Reindex) -> Result<()> 
         }
     }
     if reindex.concurrently {
-        backend.require_one_node("REINDEX CONCURRENTLY")?;
-        backend.require_no_block("REINDEX CONCURRENTLY")?;
+        OneNodeFeature::ReindexConcurrently.require(backend)?;
+        backend.transaction.block.forbid("REINDEX CONCURRENTLY")?;
     }
     create::require_default_storage(tablespace.as_deref(), None)?;
     match &statement.target {
         ReindexTarget::Index(name) => reindex.index(name).await,
         ReindexTarget::Table(name) => reindex.table(name).await,
         ReindexTarget::Schema(name) => {
-            backend.require_no_block("REINDEX SCHEMA")?;
+            backend.transaction.block.forbid("REINDEX SCHEMA")?;
             let schema = backend.catalog().schema_named(name).cloned().ok_or_else(|| names::missing_schema(name))?;
             reindex.require_owner(Object::Schema(schema.clone()))?;
             reindex.tables(|table| table.schema == schema.oid).await
         }
         ReindexTarget::Database(name) => {
-            backend.require_no_block("REINDEX DATABASE")?;
+            backend.transaction.block.forbid("REINDEX DATABASE")?;
             reindex.require_own_database(name.as_deref())?;
             reindex.tables(|_| true).await
         }
         ReindexTarget::System(name) => {
-            backend.require_no_block("REINDEX SYSTEM")?;
+            backend.transaction.block.forbid("REINDEX SYSTEM")?;
             reindex.of_catalogs()?;
             reindex.require_own_database(name.as_deref())
         }
@@ -109,7 +110,7 @@ impl Reindex<'_> {
     /// The partitions of a table or of an index, each in a transaction of its own.
     async fn partitions(&self, parent: &Relation) -> Result<()> {
         let (backend, noun) = (self.backend, parent.noun());
-        backend.require_no_block(&format!("REINDEX {}", noun.to_uppercase())).map_err(|error| {
+        backend.transaction.block.forbid(&format!("REINDEX {}", noun.to_uppercase())).map_err(|error| {
             error.context(format_args!("while reindexing partitioned {noun} \"{}\"", full_name(backend, parent)))
         })?;
         let below = lock_descendants(backend, parent.oid, locks::CREATE_INDEX).await?;

@@ -51,7 +51,7 @@ async fn named(backend: &Rc<Backend>, name: &QualifiedName, index: Option<&str>,
     if !table.is_partitioned() {
         return by_index(backend, &table, index.oid, inform).await;
     }
-    backend.require_no_block("CLUSTER")?;
+    backend.transaction.block.forbid("CLUSTER")?;
     index::require_clusterable(&index)?;
     let mut partitions = Vec::new();
     for own in descendants(backend, index.oid).iter().filter(|it| !it.is_partitioned()) {
@@ -75,7 +75,7 @@ async fn named(backend: &Rc<Backend>, name: &QualifiedName, index: Option<&str>,
 
 /// Every table that was clustered before, each in a transaction of its own.
 async fn all(backend: &Rc<Backend>, inform: &dyn Fn(Error)) -> Result<()> {
-    backend.require_no_block("CLUSTER")?;
+    backend.transaction.block.forbid("CLUSTER")?;
     let is_wanted = |catalog: &Catalog, table: &Relation| {
         clustered_index(catalog, table.oid).is_some()
             && super::permits(backend, table, "cluster")

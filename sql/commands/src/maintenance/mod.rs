@@ -40,7 +40,7 @@ pub struct Target<'a> {
 
 pub async fn vacuum(backend: &Rc<Backend>, options: &[NamedOption], tables: &[VacuumTable]) -> Result<()> {
     let request = Request::of_vacuum(options, tables)?;
-    backend.require_no_block("VACUUM")?;
+    backend.transaction.block.forbid("VACUUM")?;
     if request.vacuum.is_none() {
         return Ok(());
     }
@@ -51,8 +51,8 @@ pub async fn vacuum(backend: &Rc<Backend>, options: &[NamedOption], tables: &[Va
 pub async fn analyze(backend: &Rc<Backend>, options: &[NamedOption], tables: &[VacuumTable]) -> Result<()> {
     let request = Request::of_analyze(options)?;
     let targets = list(backend, &request, tables).await?;
-    if targets.len() > 1 && !backend.transaction.is_block.get() {
-        backend.require_no_block("ANALYZE")?;
+    if targets.len() > 1 && !backend.transaction.block.is_open() {
+        backend.transaction.block.forbid("ANALYZE")?;
         return each_in_its_own_transactions(backend, &request, &targets).await;
     }
     for target in &targets {

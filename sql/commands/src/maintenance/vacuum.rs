@@ -22,7 +22,7 @@ const TRUNCATE_PAUSE: Duration = Duration::from_millis(50);
 /// False if the table was skipped. The transaction must be new, and be committed next.
 pub async fn table(backend: &Rc<Backend>, request: &Request, vacuum: &Vacuum, target: &Target<'_>) -> Result<bool> {
     if !vacuum.full {
-        backend.with_workers().for_each(|node| node.xact.declare(StatusFlag::Vacuum));
+        backend.participants().declare(StatusFlag::Vacuum);
     }
     let _snapshot = backend.hold_snapshot()?;
     let mode = if vacuum.full { locks::REWRITE } else { locks::VACUUM };

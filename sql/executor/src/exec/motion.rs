@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use tuplock_backend::backend::Backend;
+use tuplock_backend::segments::{OneNodeFeature, require_no_worker};
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::distribution::Policy;
 use tuplock_catalog::tree::Source;
@@ -56,9 +57,9 @@ struct Arrival {
 /// Reads a table on the segments that can have the rows.
 pub async fn gather(out: Output<'_>, scan: &Scan) -> Result<()> {
     let (execution, home) = (out.execution, out.execution.home());
-    home.backend.require_no_worker(&scan.relation.name)?;
+    require_no_worker(&home.backend, &scan.relation.name)?;
     if let Access::CurrentOf(..) = scan.access {
-        home.backend.require_one_node("WHERE CURRENT OF")?;
+        OneNodeFeature::CurrentOf.require(&home.backend)?;
     }
     let (workers, views) = (home.backend.workers(), home.view()?.segments.as_deref().unwrap_or_default());
     let segments: BTreeSet<usize> = match home.pinned.get() {
@@ -92,8 +93,8 @@ pub async fn gather(out: Output<'_>, scan: &Scan) -> Result<()> {
 pub async fn modify(out: Output<'_>, plan: &ModifyPlan) -> Result<()> {
     let (execution, table) = (out.execution, &plan.relation);
     let (backend, segments) = (&execution.backend, execution.backend.workers().len());
-    backend.require_no_worker(&table.name)?;
-    backend.assign_dxid()?;
+    require_no_worker(backend, &table.name)?;
+    backend.participants().assign_dxid()?;
     backend.workers().iter().for_each(|worker| _ = worker.xact.writing_command());
     let slots: Rc<[Slot]> =
         execution.shared.layout.slots_of(&[&plan.input.sources[..], &plan.results.all()].concat()).into();
@@ -148,8 +149,8 @@ pub async fn lock_rows(out: Output<'_>, input: &Operator, locked: &[LockedTable]
     let (execution, [table]) = (out.execution, locked) else {
         return Err(Error::unsupported("locking rows of several tables with segments"));
     };
-    execution.backend.require_no_worker(&table.relation.name)?;
-    execution.backend.assign_dxid()?;
+    require_no_worker(&execution.backend, &table.relation.name)?;
+    execution.backend.participants().assign_dxid()?;
     let (slots, mut counts): (Rc<[Slot]>, _) = (execution.slots(input).into(), Vec::new());
     execution.eval_all(&table.limit, &mut counts).await?;
     let count = |count: &Datum| count.non_null().and_then(|it| usize::try_from(it.as_int()).ok()).unwrap_or(usize::MAX);

@@ -35,7 +35,7 @@ pub async fn declare(backend: &Rc<Backend>, cursor: &DeclareCursor) -> Result<()
     let &DeclareCursor { binary, hold, scroll, insensitive, .. } = cursor;
     let query = Statement::Query(Box::new(cursor.query.clone()));
     let analyzed = prepared::analyze(backend, &query, &mut Parameters::default()).await?;
-    if !hold && !backend.transaction.is_block.get() {
+    if !hold && !backend.transaction.block.is_open() {
         bail!(NO_ACTIVE_SQL_TRANSACTION, "DECLARE CURSOR can only be used in transaction blocks");
     }
     if hold {

@@ -26,7 +26,7 @@ impl<'a> Loader<'a> {
         events: &'a RefCell<Vec<crate::constraints::Event>>,
     ) -> Result<Option<Loader<'a>>> {
         let (Some(views), table) = (&view.segments, &plans.0.relation) else { return Ok(None) };
-        backend.assign_dxid()?;
+        backend.participants().assign_dxid()?;
         let (workers, owner) = (backend.workers(), tuplock_lockmgr::Owner::Transaction);
         backend.lock_on(workers, backend.relation_tag(table.oid), tuplock_catalog::locks::WRITE, owner).await?;
         let writers = workers.iter().zip(views.iter()).map(|(worker, view)| Writers::open(worker, plans, view, events));

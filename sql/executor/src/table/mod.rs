@@ -15,6 +15,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
+use tuplock_backend::segments::OneNodeFeature;
 use tuplock_backend::transaction::View;
 use tuplock_base::{Error, Oid, Result, Tid, bail, error};
 use tuplock_catalog::inheritance::ColumnMap;
@@ -76,10 +77,7 @@ pub enum Conflicting {
 
 impl<'a> Table<'a> {
     pub fn open(backend: &'a Backend, relation: &'a Arc<Relation>) -> Result<Table<'a>> {
-        if backend.is_dispatcher() {
-            // The coordinator's heap is empty, so it would give wrong answers.
-            backend.require_one_node("this command")?;
-        }
+        OneNodeFeature::DirectHeapAccess.require(backend)?;
         let fillfactor = relation.number("fillfactor").unwrap_or(100);
         let private = relation.persistence == Persistence::Temporary;
         Ok(Table { backend, relation, heap: backend.heap(relation)?, root: None, fillfactor, private })

@@ -223,10 +223,8 @@ impl<'a> Frame<'a> {
         }
         let outcome = if commit { transaction::commit(backend).await } else { Ok(()) };
         transaction::abort(backend);
-        // It starts now, though its statement started earlier.
-        let statement_start = backend.session.statement_start.replace(backend.engine.clock.now());
-        backend.begin();
-        backend.session.statement_start.set(statement_start);
+        // The new transaction starts now, though its statement started earlier.
+        backend.begin_at(backend.engine.clock.now());
         backend.apply_settings();
         outcome.and_then(|()| if chain { crate::session::restore_modes(backend, modes) } else { Ok(()) })
     }

@@ -170,21 +170,18 @@ impl<'a> Call<'a> {
 /// Runs the statements of a routine apart from the statement that calls it.
 async fn nested<T>(backend: &Backend, body: impl Future<Output = Result<T>>) -> Result<T> {
     let routines = RoutineState::of(backend);
-    let (depth, was_block) = (routines.depth.get(), backend.transaction.is_block.get());
+    let depth = routines.depth.get();
     let stack = std::ptr::from_ref(&std::hint::black_box(0u8)).addr();
     if depth == 0 {
         routines.stack_start.set(stack);
-        backend.transaction.is_routine_block.set(!was_block);
     }
     if depth >= MAX_DEPTH || stack.abs_diff(routines.stack_start.get()) > crate::STACK_SIZE / 2 {
         bail!(STATEMENT_TOO_COMPLEX, "stack depth limit exceeded");
     }
     routines.depth.set(depth + 1);
-    backend.transaction.is_block.set(true);
+    let _block = backend.transaction.block.enter_routine();
     let outcome = Deferred::of(backend).apart(body).await;
-    backend.transaction.is_block.set(was_block);
     routines.depth.set(depth);
-    backend.transaction.is_routine_block.update(|is| is && depth > 0);
     outcome
 }
 

@@ -26,7 +26,7 @@ pub enum Transactions {
 impl Transactions {
     /// For a statement that no PL/pgSQL routine calls directly.
     pub fn here(backend: &Backend) -> Transactions {
-        if backend.transaction.is_block.get() { Transactions::Fixed } else { Transactions::Free }
+        if backend.transaction.block.is_open() { Transactions::Fixed } else { Transactions::Free }
     }
 }
 

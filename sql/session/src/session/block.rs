@@ -35,6 +35,28 @@ enum State {
     Failed,
 }
 
+/// What a message asks of the transaction, as far as a failed one cares.
+#[derive(Clone, Copy)]
+pub enum Work {
+    /// An empty query is being parsed.
+    Empty,
+    /// A statement ends the transaction, or returns to a savepoint.
+    TransactionExit,
+    Ordinary,
+}
+
+impl Work {
+    pub fn of(statement: &Statement) -> Work {
+        use Transaction::{Commit, Prepare, Rollback, RollbackTo};
+        match statement {
+            Statement::Transaction(Commit { .. } | Rollback { .. } | RollbackTo(_) | Prepare(_)) => {
+                Work::TransactionExit
+            }
+            _ => Work::Ordinary,
+        }
+    }
+}
+
 impl Block {
     pub fn status(&self) -> TransactionStatus {
         match self.state {
@@ -49,19 +71,13 @@ impl Block {
     }
 
     /// Starts a transaction if there is none. A failed one admits only the statements that leave it.
-    pub fn admit(&self, backend: &Backend, statement: Option<&Statement>) -> Result<()> {
-        use Transaction::{Commit, Prepare, Rollback, RollbackTo};
-        match (self.state, statement) {
-            (
-                State::Failed,
-                None | Some(Statement::Transaction(Commit { .. } | Rollback { .. } | RollbackTo(_) | Prepare(_))),
-            ) => {}
-            (State::Failed, _) => {
-                bail!(
-                    IN_FAILED_SQL_TRANSACTION,
-                    "current transaction is aborted, commands ignored until end of transaction block"
-                )
-            }
+    pub fn admit(&self, backend: &Backend, work: Work) -> Result<()> {
+        match (self.state, work) {
+            (State::Failed, Work::Empty | Work::TransactionExit) => {}
+            (State::Failed, Work::Ordinary) => bail!(
+                IN_FAILED_SQL_TRANSACTION,
+                "current transaction is aborted, commands ignored until end of transaction block"
+            ),
             _ if !backend.transaction.is_running() => backend.begin(),
             _ => {}
         }
@@ -70,7 +86,7 @@ impl Block {
 
     /// Notes that the transaction holds several statements, though no `BEGIN` started it.
     pub fn make_implicit(&self, backend: &Backend) {
-        backend.transaction.is_block.set(true);
+        backend.transaction.block.enter();
     }
 
     pub fn fail(&mut self, backend: &Backend) {
@@ -101,14 +117,13 @@ impl Block {
     fn leave(&mut self, backend: &Backend) {
         self.state = State::Outside;
         self.savepoints.clear();
-        backend.transaction.is_block.set(false);
-        backend.transaction.must_commit.set(false);
+        backend.transaction.block.leave();
     }
 
     fn enter(&mut self, backend: &Backend) -> Result<()> {
         self.state = State::Explicit;
-        backend.transaction.is_block.set(true);
-        backend.assign_dxid()
+        backend.transaction.block.enter();
+        backend.participants().assign_dxid()
     }
 
     /// Returns the command tag, where it is not the statement's own.
@@ -139,7 +154,7 @@ impl Block {
             }
             Transaction::Prepare(gid) => {
                 // One that is a block only because its message has several statements is prepared too, with a warning.
-                let prepares = self.state != State::Failed && backend.transaction.is_block.get();
+                let prepares = self.state != State::Failed && backend.transaction.block.is_open();
                 self.before_end(backend, "PREPARE TRANSACTION", false)?;
                 if !prepares {
                     self.abort(backend);
@@ -211,7 +226,7 @@ fn warn(backend: &Backend, warning: Error) {
 
 /// For a command whose effect would end at once, with its own transaction.
 pub fn warn_outside_block(backend: &Backend, command: &str) {
-    if !backend.transaction.is_block.get() {
+    if !backend.transaction.block.is_open() {
         warn(backend, needs_block(command));
     }
 }

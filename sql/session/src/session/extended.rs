@@ -14,16 +14,14 @@ use tuplock_executor::portal::{Cursor, Portal, Portals};
 use tuplock_executor::prepared::named::{NamedStatements, find_prepared};
 use tuplock_executor::prepared::{self, Prepared};
 use tuplock_executor::routine::value::Value;
-use tuplock_syntax::ast::{FetchDirection, Statement, TableAsForm};
+use tuplock_syntax::ast::{Statement, TableAsForm};
 use tuplock_types::{Datum, Type, utf8};
 
+use super::block::Work;
 use super::log::{Message, portal_in_context, quoted};
 use super::statements::{self, keep_prepared};
 use super::{Failure, Session, TransactionStatus};
 use crate::routine::{self, Arguments};
-
-/// Stands in for the statement of a portal or kept plan that has none. A failed transaction does not admit it.
-pub static READS_ROWS: Statement = Statement::Fetch { cursor: String::new(), direction: FetchDirection::Forward(1) };
 
 pub struct Description {
     /// Of a statement. A portal has none left.
@@ -43,7 +41,7 @@ impl Session {
             if statements.len() > 1 {
                 bail!(SYNTAX_ERROR, "cannot insert multiple commands into a prepared statement");
             }
-            self.start_statement(statements.first())?;
+            self.start_statement(statements.first().map_or(Work::Empty, Work::of))?;
             let known = |oid: &Oid| {
                 if *oid == Oid::INVALID { Some(Type::UNKNOWN) } else { self.backend.catalog().type_by_oid(*oid) }
             };
@@ -77,7 +75,7 @@ impl Session {
             self.start_message(prepared.text.clone());
             self.show_command(|| "BIND");
             check_counts(statement, &prepared, values.len(), formats.len())?;
-            self.start_statement(Some(prepared.statement.as_ref().unwrap_or(&READS_ROWS)))?;
+            self.start_statement(prepared.statement.as_ref().map_or(Work::Ordinary, Work::of))?;
             Portals::of(&self.backend).require_free(portal)?;
             let read =
                 |(position, (value, ty))| self.parameter(portal, position, value, ty, Format::of(formats, position));
@@ -147,7 +145,7 @@ impl Session {
         let outcome = async {
             let prepared = find_prepared(&self.backend, name)?;
             if prepared.fields.is_some() {
-                self.block.admit(&self.backend, prepared.statement.as_ref())?;
+                self.block.admit(&self.backend, Work::Ordinary)?;
                 prepared.check(&self.backend).await?;
             }
             let fields = statements::fields(&self.backend, &prepared)?;
@@ -170,7 +168,7 @@ impl Session {
     fn portal(&self, name: &str) -> Result<Rc<Portal>> {
         let portal = Portals::of(&self.backend).get(name);
         if self.block.status() == TransactionStatus::Failed && portal.as_ref().is_none_or(|it| it.fields.is_some()) {
-            self.block.admit(&self.backend, Some(&READS_ROWS))?;
+            self.block.admit(&self.backend, Work::Ordinary)?;
         }
         portal.ok_or_else(|| no_portal(name))
     }
@@ -195,7 +193,7 @@ impl Session {
         let message = if portal.was_executed.replace(true) { Message::Fetch(portal) } else { Message::Execute(portal) };
         self.show_command(|| statement.map_or("SELECT", Statement::tag));
         let was_logged = self.log_statement(statement.map_or(&[], slice::from_ref), message);
-        self.start_statement(Some(statement.unwrap_or(&READS_ROWS)))?;
+        self.start_statement(statement.map_or(Work::Ordinary, Work::of))?;
         let mut cursor = match (portal.take()?, statement) {
             (Some(cursor), _) => cursor,
             (None, Some(command)) => {

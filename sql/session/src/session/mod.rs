@@ -31,8 +31,8 @@ use tuplock_settings::StatementClass;
 use tuplock_syntax::ast::Statement;
 
 pub use access::Password;
-use block::Block;
 pub use block::TransactionStatus;
+use block::{Block, Work};
 pub use extended::Description;
 use log::Message;
 pub use login::Login;
@@ -89,7 +89,7 @@ impl Session {
         };
         let lookup = if is_watched { Lookup::Nothing } else { self.plans.look_up(&self.backend, text) };
         if let Lookup::Found(kept) = &lookup {
-            self.start_statement(Some(&extended::READS_ROWS))?;
+            self.start_statement(Work::Ordinary)?;
             if let Some(planned) = kept.claim(&self.backend).await? {
                 let cursor = Cursor::of_plan(&self.backend, planned, self.plans.values())?;
                 let tag = self.send_rows(cursor, &[]).await?;
@@ -113,7 +113,7 @@ impl Session {
                 memory::start_statement(self.backend.session.settings.values().memory);
             }
             self.show_command(|| statement.tag());
-            self.start_statement(Some(statement))?;
+            self.start_statement(Work::of(statement))?;
             if statements.len() > 1 {
                 self.block.make_implicit(&self.backend);
             }
@@ -145,8 +145,7 @@ impl Session {
     fn start_message(&self, text: Arc<str>) {
         let (backend, now) = (&self.backend, self.backend.engine.clock.now());
         backend.proc.clear_cancel();
-        backend.workers().iter().for_each(|worker| worker.proc.start_query(text.clone()));
-        backend.proc.start_query(text);
+        backend.participants().start_query(text);
         backend.session.statement_start.set(now);
         let mut status = backend.session.activity.status.lock();
         status.enter(State::Active, now);
@@ -158,8 +157,8 @@ impl Session {
     }
 
     /// Sees that a transaction is running, and that `statement_timeout` is.
-    fn start_statement(&mut self, statement: Option<&Statement>) -> Result<()> {
-        self.block.admit(&self.backend, statement)?;
+    fn start_statement(&mut self, work: Work) -> Result<()> {
+        self.block.admit(&self.backend, work)?;
         let (proc, timeouts) = (&self.backend.proc, self.backend.session.settings.timeouts());
         if let Some(timeout) = timeouts.statement.filter(|own| timeouts.transaction.is_none_or(|whole| *own < whole))
             && proc.deadline(Timeout::Statement).is_none()
@@ -172,7 +171,7 @@ impl Session {
     /// Commits, if the statement is the last of a transaction that no `BEGIN` started.
     async fn end_statement(&mut self, is_last: bool) -> Result<()> {
         self.backend.proc.set_deadline(Timeout::Statement, None);
-        if !self.block.is_explicit() && (is_last || self.backend.transaction.must_commit.get()) {
+        if !self.block.is_explicit() && (is_last || self.backend.transaction.block.must_commit()) {
             self.block.commit(&self.backend).await?;
         }
         Ok(())

@@ -170,7 +170,7 @@ async fn prepare(backend: &Backend, name: &str, types: &[ast::TypeName], stateme
 async fn discard(backend: &Rc<Backend>, what: Discard) -> Result<()> {
     let all = what == Discard::All;
     if all {
-        backend.require_no_block("DISCARD ALL")?;
+        backend.transaction.block.forbid("DISCARD ALL")?;
         set_setting(backend, "session_authorization", None, Scope::Session)?;
         set::run(backend, &ast::Set::ResetAll, Scope::Session)?;
         NamedStatements::of(backend).clear();

@@ -62,7 +62,7 @@ relation!(PG_STAT_SSL = view pg_stat_ssl 12253, |backend, catalog|
 
 pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_stat_clear_snapshot"() -> VOID = |backend, _| {
-        backend.transaction.seen_activity.take();
+        backend.transaction.forget_activity();
         Datum::Void
     };
 };
@@ -72,9 +72,7 @@ const PUBLIC_COLUMNS: [&str; 8] =
     ["datid", "datname", "pid", "usesysid", "usename", "application_name", "backend_xid", "backend_xmin"];
 
 fn rows(backend: &Search<'_>) -> Result<Rows> {
-    let seen =
-        backend.transaction.seen_activity.take().map_or_else(|| (CURRENT.rows)(&Search::everything(backend)), Ok)?;
-    let mut rows = backend.transaction.seen_activity.borrow_mut().insert(seen).clone();
+    let mut rows = backend.transaction.seen_activity(|| (CURRENT.rows)(&Search::everything(backend)))?;
     let (catalog, user) = (backend.catalog(), backend.current_user());
     let position = |name| CURRENT.columns.iter().position(|(it, _)| *it == name).unwrap_or_default();
     let (own_pid, role) = (position("pid"), position("usesysid"));

@@ -38,7 +38,7 @@ pub const FUNCTIONS: &[SystemFunction] = &[SystemFunction {
 
 /// Our log has no positions like PostgreSQL's, so the columns that hold one are null.
 fn checkpoint(backend: &Backend) -> Vec<Datum> {
-    let Checkpoint { time, counters, next_oid, oldest_active } = *backend.engine.checkpoint.lock();
+    let Checkpoint { time, counters, next_oid, oldest_active } = backend.engine.last_checkpoint();
     let (mut oldest_xid, mut oldest_multi) =
         ((counters.next_xid.0, backend.database), (counters.next_multixact.0, backend.database));
     for database in backend.catalog().shared.iter().filter_map(Object::as_database) {

@@ -1,6 +1,7 @@
 //! Who holds and who wants which lock.
 
 use tuplock_backend::backend::Backend;
+use tuplock_backend::segments::OneNodeFeature;
 use tuplock_backend::system::{Body, Rows, SystemFunction};
 use tuplock_base::{Pid, Result, VirtualXid, bail};
 use tuplock_catalog::bootstrap;
@@ -107,10 +108,7 @@ async fn row_locks(backend: &Backend, name: &str) -> Result<Rows> {
     if !table.has_heap() {
         bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", table.name);
     }
-    if backend.is_distributed() {
-        return Err(tuplock_base::Error::unsupported("pgrowlocks on the coordinator")
-            .hint("Use a utility session on a segment."));
-    }
+    OneNodeFeature::Pgrowlocks.require(backend)?;
     let (catalog, user) = (backend.catalog(), backend.current_user());
     if !catalog.has_privileges_of(user, bootstrap::STAT_SCAN_TABLES) {
         catalog.require_any(user, &table, Privileges::SELECT)?;

@@ -1,6 +1,5 @@
 //! Transaction and multixact ids, exported snapshots and prepared transactions.
 
-use tuplock_backend::backend::Backend;
 use tuplock_backend::system::SystemFunction;
 use tuplock_base::{Result, Xid, bail};
 use tuplock_storage::XidStatus;
@@ -26,7 +25,7 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "txid_status"(INT8) -> TEXT = |backend, args| status(backend, Xid(args[0].as_int() as u64))?;
     "pg_xact_status"(XID8) -> TEXT = |backend, args| status(backend, Xid(args[0].as_unsigned()))?;
     "age"(XID) -> INT4 .stable() = |backend, args| {
-        age(latest_xid(backend).0, &args[0], FIRST_NORMAL_XID)
+        age(backend.transaction.stable_latest_xid(&backend.xact).0, &args[0], FIRST_NORMAL_XID)
     };
     "mxid_age"(XID) -> INT4 .stable() = |backend, args| age(backend.xact.node().counters().next_multixact.0, &args[0], 1);
 };
@@ -43,14 +42,6 @@ fn status(backend: &Backend, xid: Xid) -> Result<Option<&'static str>> {
         XidStatus::Committed => "committed",
         XidStatus::Aborted => "aborted",
     }))
-}
-
-/// The same all through a transaction, so that ages can be compared.
-fn latest_xid(backend: &Backend) -> Xid {
-    let known = backend.transaction.latest_xid.get().or(backend.xact.top_xid());
-    let latest = known.unwrap_or_else(|| backend.xact.node().counters().next_xid);
-    backend.transaction.latest_xid.set(Some(latest));
-    latest
 }
 
 /// In 32 bits, as users see these ids.

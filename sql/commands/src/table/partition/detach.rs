@@ -8,6 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
+use tuplock_backend::segments::OneNodeFeature;
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::overlay::Part;
 use tuplock_catalog::{Relation, locks};
@@ -34,7 +35,7 @@ pub async fn detach(backend: &Rc<Backend>, parent: &Relation, name: &QualifiedNa
         );
     }
     if mode == DetachMode::Concurrently {
-        backend.require_one_node("DETACH PARTITION CONCURRENTLY")?;
+        OneNodeFeature::DetachConcurrently.require(backend)?;
     }
     if mode == DetachMode::AtOnce {
         super::lock_default(backend, parent.oid).await?;
