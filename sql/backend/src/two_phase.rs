@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 use tuplock_base::{Oid, Result, Xid, bail, error};
 use tuplock_catalog::overlay::PreparedChanges;
-use tuplock_catalog::prepared::Label;
+use tuplock_catalog::prepared::PreparedInfo;
 use tuplock_storage::{PreparedXact, StandIn};
 
 use crate::backend::Backend;
@@ -18,7 +18,7 @@ enum Stage {
 
 /// In the order of their prepares.
 #[derive(Default)]
-pub struct PreparedTransactions(Mutex<Vec<(Label, Stage)>>);
+pub struct PreparedTransactions(Mutex<Vec<(PreparedInfo, Stage)>>);
 
 /// A place in the list. It is given up when this is dropped, unless a prepared transaction is in it.
 pub struct Place<'a> {
@@ -33,7 +33,7 @@ pub enum Decision {
 }
 
 impl PreparedTransactions {
-    pub fn all(&self) -> Vec<Label> {
+    pub fn all(&self) -> Vec<PreparedInfo> {
         self.0.lock().iter().filter(|(_, stage)| !matches!(stage, Stage::Preparing)).map(|it| it.0.clone()).collect()
     }
 
@@ -41,7 +41,7 @@ impl PreparedTransactions {
         self.0.lock().iter().filter(|(label, _)| label.database == database).count()
     }
 
-    pub fn reserve(&self, label: &Label, limit: usize) -> Result<Place<'_>> {
+    pub fn reserve(&self, label: &PreparedInfo, limit: usize) -> Result<Place<'_>> {
         let (mut all, gid) = (self.0.lock(), &label.gid);
         if gid.len() > MAX_GID_BYTES {
             bail!(INVALID_PARAMETER_VALUE, "transaction identifier \"{gid}\" is too long");

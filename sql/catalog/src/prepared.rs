@@ -80,7 +80,7 @@ fn keep_live_state(object: &mut Object, current: &Object) {
 
 /// A row of `pg_prepared_xacts`.
 #[derive(Clone)]
-pub struct Label {
+pub struct PreparedInfo {
     pub gid: String,
     pub xid: Xid,
     pub unix_micros: i64,
@@ -89,13 +89,13 @@ pub struct Label {
 }
 
 /// All that is stored of a prepared transaction, its rows aside.
-pub struct Entry {
-    pub label: Label,
+pub struct PreparedRecord {
+    pub label: PreparedInfo,
     pub holdings: Holdings,
     pub catalog: PreparedChanges,
 }
 
-impl Entry {
+impl PreparedRecord {
     /// The relations to which it has given a new store.
     pub fn new_relations(&self) -> impl Iterator<Item = &Arc<Relation>> {
         let relations =

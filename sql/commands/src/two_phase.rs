@@ -11,7 +11,7 @@ use tuplock_backend::two_phase::Decision;
 use tuplock_base::{Result, error};
 use tuplock_catalog::object::is_temporary;
 use tuplock_catalog::overlay::PreparedChanges;
-use tuplock_catalog::prepared::Label;
+use tuplock_catalog::prepared::PreparedInfo;
 use tuplock_executor::portal::Portals;
 use tuplock_lockmgr::LockTag;
 use tuplock_storage::Holdings;
@@ -39,7 +39,7 @@ pub async fn prepare(backend: &Rc<Backend>, gid: &str) -> Result<()> {
         return refuse("operated on temporary objects");
     }
     let (owner, database, unix_micros) = (backend.current_user(), backend.database, engine.clock.now().unix_micros());
-    let label = Label { gid: gid.into(), xid: holdings.xid, unix_micros, owner, database };
+    let label = PreparedInfo { gid: gid.into(), xid: holdings.xid, unix_micros, owner, database };
     let place =
         engine.prepared.reserve(&label, backend.session.settings.values().max_prepared_transactions as usize)?;
     let stand_in = backend.xact.stand_in(&holdings)?;

@@ -45,18 +45,18 @@ impl Source {
 /// The table's spelling of a setting's name, or a custom name in lower case.
 pub type Name = Cow<'static, str>;
 
-pub type Layer = BTreeMap<Name, Entry>;
+pub type Layer = BTreeMap<Name, SourcedValue>;
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct SourcedValue {
     pub setting: &'static Setting,
     pub value: Value,
     pub source: Source,
 }
 
-impl Entry {
-    pub fn default_of(setting: &'static Setting) -> Entry {
-        Entry { setting, value: setting.default_value(), source: Source::Default }
+impl SourcedValue {
+    pub fn default_of(setting: &'static Setting) -> SourcedValue {
+        SourcedValue { setting, value: setting.default_value(), source: Source::Default }
     }
 
     pub fn apply(&self, values: &mut Values) {

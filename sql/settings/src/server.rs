@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tuplock_base::{Result, bail};
 
 use crate::definition::{Context, Effect, Privilege};
-use crate::layer::{Entry, Layer, Source, resolve};
+use crate::layer::{Layer, Source, SourcedValue, resolve};
 use crate::table;
 use crate::values::Values;
 
@@ -35,7 +35,7 @@ impl Loaded {
         let mut values = Values::default();
         values.segments.exist = has_segments;
         let obeyed = table::known(&values).filter(|(_, setting)| matches!(setting.effect, Effect::Sets(_)));
-        obeyed.for_each(|(_, setting)| Entry::default_of(setting).apply(&mut values));
+        obeyed.for_each(|(_, setting)| SourcedValue::default_of(setting).apply(&mut values));
         layer.values().for_each(|entry| entry.apply(&mut values));
         values.transaction = values.default_transaction;
         Arc::new(Loaded { layer, values: Arc::new(values), pending_restart })
@@ -55,7 +55,7 @@ impl ServerSettings {
             let entry = |(name, text): &(String, String)| {
                 let (name, setting) = resolve(&name.replace('-', "_"), &defaults.values)?;
                 setting.check_permission(source, Privilege::Superuser)?;
-                Ok((name, Entry { setting, value: setting.parse(text, &defaults.values)?, source }))
+                Ok((name, SourcedValue { setting, value: setting.parse(text, &defaults.values)?, source }))
             };
             pairs.iter().map(entry).collect::<Result<Layer>>()
         };
@@ -106,7 +106,7 @@ impl ServerSettings {
         if text.contains('\n') {
             bail!(INVALID_PARAMETER_VALUE, "parameter value for ALTER SYSTEM must not contain a newline");
         }
-        self.file.lock().insert(name, Entry { setting, value, source: Source::File });
+        self.file.lock().insert(name, SourcedValue { setting, value, source: Source::File });
         Ok(())
     }
 
@@ -125,7 +125,9 @@ impl ServerSettings {
         let mut layer = self.fixed.clone();
         let mut pending_restart = Vec::new();
         for (name, entry) in file.iter() {
-            let at_start = || self.fixed.get(name).map_or_else(|| Entry::default_of(entry.setting).show(), Entry::show);
+            let at_start = || {
+                self.fixed.get(name).map_or_else(|| SourcedValue::default_of(entry.setting).show(), SourcedValue::show)
+            };
             if entry.setting.context != Context::Postmaster {
                 layer.insert(name.clone(), entry.clone());
             } else if !self.command_line.contains_key(name) && entry.show() != at_start() {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use tuplock_base::{Result, bail};
 
 use crate::definition::{Privilege, Setting, Value};
-use crate::layer::{Entry, Layer, Name, Source, resolve, unrecognized};
+use crate::layer::{Layer, Name, Source, SourcedValue, resolve, unrecognized};
 use crate::server::{Loaded, ServerSettings};
 use crate::table::{self, TRANSACTION_MODES};
 use crate::values::{PlannerSettings, Timeouts, TransactionModes, Values};
@@ -44,7 +44,7 @@ pub struct Settings {
     reported: RefCell<(u64, Vec<String>)>,
 }
 
-pub struct SavedEntries(Vec<(Option<Entry>, Name)>);
+pub struct SavedEntries(Vec<(Option<SourcedValue>, Name)>);
 
 struct Layers {
     server: Arc<Loaded>,
@@ -60,23 +60,25 @@ struct Changes {
 
 impl Layers {
     /// What RESET goes back to, unless that is the default.
-    fn start_entry(&self, name: &str) -> Option<&Entry> {
+    fn start_entry(&self, name: &str) -> Option<&SourcedValue> {
         let candidates = [self.start.get(name), self.server.layer.get(name)];
         candidates.into_iter().flatten().max_by_key(|entry| entry.source)
     }
 
-    fn reset_entry(&self, name: &str, setting: &'static Setting) -> Entry {
-        self.start_entry(name).cloned().unwrap_or_else(|| Entry::default_of(setting))
+    fn reset_entry(&self, name: &str, setting: &'static Setting) -> SourcedValue {
+        self.start_entry(name).cloned().unwrap_or_else(|| SourcedValue::default_of(setting))
     }
 
-    fn entry(&self, name: &str, setting: &'static Setting) -> Entry {
+    fn entry(&self, name: &str, setting: &'static Setting) -> SourcedValue {
         if let Some(entry) = self.changes.local.get(name).or_else(|| self.changes.session.get(name)) {
             return entry.clone();
         }
         match TRANSACTION_MODES.iter().find(|(mode, _)| *mode == name) {
-            Some((_, default)) => {
-                Entry { setting, value: self.entry(default, table::get(default)).value, source: Source::Override }
-            }
+            Some((_, default)) => SourcedValue {
+                setting,
+                value: self.entry(default, table::get(default)).value,
+                source: Source::Override,
+            },
             None => self.reset_entry(name, setting),
         }
     }
@@ -84,9 +86,9 @@ impl Layers {
     fn assign(&mut self, name: Name, setting: &'static Setting, value: Option<Value>, scope: Scope) {
         if std::ptr::eq(setting, &table::CUSTOM) {
             // Once named, a custom setting exists for the rest of the session.
-            self.start.entry(name.clone()).or_insert_with(|| Entry::default_of(setting));
+            self.start.entry(name.clone()).or_insert_with(|| SourcedValue::default_of(setting));
         }
-        let entry = value.map(|value| Entry { setting, value, source: Source::Session });
+        let entry = value.map(|value| SourcedValue { setting, value, source: Source::Session });
         self.changes.local.remove(&name);
         match (scope, entry) {
             (Scope::Session, Some(entry)) => self.changes.session.insert(name, entry),
@@ -119,7 +121,7 @@ impl Settings {
     pub fn new(server: Arc<ServerSettings>, user: &str) -> Settings {
         let generation = Cell::new(server.generation());
         let setting = table::get("session_authorization");
-        let user = Entry { setting, value: Value::Text(user.into()), source: Source::Override };
+        let user = SourcedValue { setting, value: Value::Text(user.into()), source: Source::Override };
         let start = Layer::from([(setting.name.into(), user)]);
         let layers = Layers { server: server.loaded(), start, changes: Changes::default() };
         Settings {
@@ -138,7 +140,7 @@ impl Settings {
     pub fn start_with(&self, name: &str, text: &str, source: Source, privilege: Privilege) -> Result<()> {
         let (name, setting) = resolve(name, &self.values())?;
         setting.check_permission(source, privilege)?;
-        let entry = Entry { setting, value: setting.parse(text, &self.values())?, source };
+        let entry = SourcedValue { setting, value: setting.parse(text, &self.values())?, source };
         if self.layers.borrow().start.get(&name).is_none_or(|earlier| earlier.source <= source) {
             self.update(|layers| drop(layers.start.insert(name, entry)));
         }
@@ -150,7 +152,7 @@ impl Settings {
         let setting = table::get("is_superuser");
         let superuser = privilege == Privilege::Superuser;
         if self.layers.borrow().start.get(setting.name).is_some_and(|entry| entry.value.bool()) != superuser {
-            let entry = Entry { setting, value: Value::Bool(superuser), source: Source::Override };
+            let entry = SourcedValue { setting, value: Value::Bool(superuser), source: Source::Override };
             self.update(|layers| drop(layers.start.insert(setting.name.into(), entry)));
         }
     }

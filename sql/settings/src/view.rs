@@ -1,7 +1,7 @@
 //! A setting as `pg_settings` and SHOW ALL describe it.
 
 use crate::definition::Kind;
-use crate::layer::Entry;
+use crate::layer::SourcedValue;
 use crate::number::{Unit, general};
 
 /// The columns of `pg_settings`. Its `extra_desc`, `sourcefile` and `sourceline` are always null.
@@ -27,7 +27,12 @@ pub struct SettingRow {
 }
 
 impl SettingRow {
-    pub(super) fn new(category: &'static str, current: &Entry, reset: &Entry, pending_restart: &[&str]) -> Self {
+    pub(super) fn new(
+        category: &'static str,
+        current: &SourcedValue,
+        reset: &SourcedValue,
+        pending_restart: &[&str],
+    ) -> Self {
         let setting = current.setting;
         let (vartype, range, enumvals) = match setting.kind {
             Kind::Bool => ("bool", None, None),

@@ -13,7 +13,7 @@ pub enum Category {
 
 /// Whether a keyword may label a result column without `AS`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Label {
+pub enum LabelRule {
     Bare,
     NeedsAs,
 }
@@ -28,8 +28,8 @@ macro_rules! keywords {
         }
 
         /// Indexed by `Keyword as usize`.
-        static ENTRIES: &[(Keyword, &str, Category, Label)] =
-            &[$($((Keyword::$word, stringify!($word), Category::$category, Label::$label),)*)*];
+        static ENTRIES: &[(Keyword, &str, Category, LabelRule)] =
+            &[$($((Keyword::$word, stringify!($word), Category::$category, LabelRule::$label),)*)*];
     };
 }
 
@@ -144,7 +144,7 @@ impl Keyword {
         ENTRIES[self as usize].2
     }
 
-    pub fn label(self) -> Label {
+    pub fn label(self) -> LabelRule {
         ENTRIES[self as usize].3
     }
 }

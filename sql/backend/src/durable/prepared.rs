@@ -5,7 +5,7 @@
 
 use tuplock_base::{Result, Xid};
 use tuplock_catalog::overlay::PreparedChanges;
-use tuplock_catalog::prepared::{Entry, Label};
+use tuplock_catalog::prepared::{PreparedInfo, PreparedRecord};
 use tuplock_lockmgr::{LockMode, LockTag, WaitEvent};
 use tuplock_storage::Holdings;
 use tuplock_storage::durable::{Batch, Kind, Space};
@@ -38,7 +38,7 @@ impl Durable {
     pub async fn prepare(
         &self,
         backend: &Backend,
-        label: &Label,
+        label: &PreparedInfo,
         holdings: &Holdings,
         catalog: &PreparedChanges,
     ) -> Result<()> {
@@ -55,7 +55,7 @@ impl Durable {
         for heap in stores.into_iter().filter_map(|it| engine.node.heap(it).ok()).filter(|it| it.is_kept()) {
             heap.dump_prepared(&backend.xact, holdings, &mut changes, &mut count).await?;
         }
-        let mut entry = Entry { label: label.clone(), holdings: holdings.clone(), catalog: catalog.clone() };
+        let mut entry = PreparedRecord { label: label.clone(), holdings: holdings.clone(), catalog: catalog.clone() };
         entry.catalog.differences.retain(|it| !it.before.as_ref().is_some_and(stored::is_built_in));
         stored::put(&mut changes, PREPARED, label.xid.0, &entry);
         changes.put(KEYS, label.xid.0, &[backend.xact.logged_keys().bytes()]);

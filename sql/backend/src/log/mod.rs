@@ -114,7 +114,7 @@ impl Logger for ProcessLog {
             }
         };
         let now = self.clock.now();
-        let prefix = || prefix::expand(self, &mut self.state.lock(), prefix::Entry { pid, now, code: report.code });
+        let prefix = || prefix::expand(self, &mut self.state.lock(), prefix::LineFacts { pid, now, code: report.code });
         LogRecord::new(pid, report, statement, layout).write(self.sink.as_ref(), prefix);
     }
 }

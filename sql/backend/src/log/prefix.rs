@@ -10,14 +10,14 @@ use super::{Peer, ProcessLog, State};
 const MAX_WIDTH: usize = 1024;
 
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
+pub(super) struct LineFacts {
     pub pid: Pid,
     pub now: Instant,
     pub code: SqlState,
 }
 
 /// The prefix of the process's next line.
-pub(super) fn expand(process: &ProcessLog, state: &mut State, entry: Entry) -> String {
+pub(super) fn expand(process: &ProcessLog, state: &mut State, entry: LineFacts) -> String {
     state.lines += 1;
     let (mut prefix, mut rest) = (String::new(), &*state.settings.prefix);
     while let Some((plain, escape)) = rest.split_once('%') {
@@ -39,7 +39,7 @@ pub(super) fn expand(process: &ProcessLog, state: &mut State, entry: Entry) -> S
 }
 
 /// Nothing for an escape that means nothing.
-fn field(letter: char, process: &ProcessLog, state: &State, Entry { pid, now, code }: Entry) -> Option<String> {
+fn field(letter: char, process: &ProcessLog, state: &State, LineFacts { pid, now, code }: LineFacts) -> Option<String> {
     let name = |name: &str| match name {
         _ if process.kind != Some(ProcKind::Client) => String::new(),
         "" => "[unknown]".into(),

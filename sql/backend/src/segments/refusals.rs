@@ -3,7 +3,7 @@
 use tuplock_base::{Error, Result, bail};
 use tuplock_syntax::ast::Statement;
 
-use super::Role;
+use super::ClusterRole;
 use crate::backend::Backend;
 
 /// What works only on one node, and cannot be told from the kind of its statement.
@@ -25,7 +25,9 @@ impl OneNodeFeature {
     pub fn require(self, backend: &Backend) -> Result<()> {
         use OneNodeFeature::*;
         Err(match (self, &backend.role) {
-            (_, Role::Alone) | (DirectHeapAccess | Pgrowlocks, Role::Utility) | (DirectHeapAccess, Role::Worker) => {
+            (_, ClusterRole::Alone)
+            | (DirectHeapAccess | Pgrowlocks, ClusterRole::Utility)
+            | (DirectHeapAccess, ClusterRole::Worker) => {
                 return Ok(());
             }
             (CurrentOf, _) => refusal("WHERE CURRENT OF"),
@@ -46,7 +48,7 @@ impl OneNodeFeature {
 pub fn admit_command(backend: &Backend, statement: &Statement) -> Result<()> {
     use Statement::*;
     match statement {
-        _ if matches!(backend.role, Role::Alone) => Ok(()),
+        _ if matches!(backend.role, ClusterRole::Alone) => Ok(()),
         CreateIndex(it) if it.concurrently => Err(refusal("CREATE INDEX CONCURRENTLY")),
         Drop(it) if it.concurrently => Err(refusal("DROP INDEX CONCURRENTLY")),
         Refresh(it) if it.concurrently => Err(refusal("REFRESH MATERIALIZED VIEW CONCURRENTLY")),

@@ -8,12 +8,12 @@ use tuplock_storage::Holdings;
 use super::StoredForm;
 use crate::Namespace;
 use crate::overlay::{Claim, Part, PreparedChanges};
-use crate::prepared::{Difference, Entry, Label};
+use crate::prepared::{Difference, PreparedInfo, PreparedRecord};
 use crate::statistics::{Event, Tallies, Tally};
 
 records! {
-    Entry { "label" label, "holdings" holdings, "catalog" catalog }
-    Label { "gid" gid, "xid" xid, "unix_micros" unix_micros, "owner" owner, "database" database }
+    PreparedRecord { "label" label, "holdings" holdings, "catalog" catalog }
+    PreparedInfo { "gid" gid, "xid" xid, "unix_micros" unix_micros, "owner" owner, "database" database }
     Holdings {
         "xid" xid, "subtransactions" subtransactions, "created" created, "dropped" dropped, "locks" locks,
         "predicate_locks" predicate_locks,

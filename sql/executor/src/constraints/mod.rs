@@ -1,6 +1,6 @@
 //! What comes after a row has changed: foreign key checks, deferrable unique constraints and `AFTER` triggers.
 //!
-//! Changing a row queues [`Event`]s. They run at the end of their statement, in the order in which they were queued,
+//! Changing a row queues [`QueuedEvent`]s. They run at the end of their statement, in the order in which they were queued,
 //! or at commit if their constraint is deferred. On PostgreSQL the checks are triggers too.
 
 mod foreign_key;
@@ -23,13 +23,13 @@ use crate::table;
 use crate::trigger::AfterEvent;
 
 #[derive(Clone)]
-pub enum Event {
-    Check { constraint: Arc<Constraint>, kind: EventKind },
+pub enum QueuedEvent {
+    Check { constraint: Arc<Constraint>, kind: CheckKind },
     Trigger(Rc<AfterEvent>),
 }
 
 #[derive(Clone)]
-pub enum EventKind {
+pub enum CheckKind {
     /// A row has a new foreign key, which must exist in the referenced table.
     Referencing { tid: Tid, key: Vec<Datum> },
     /// A key of the referenced table is gone: deleted, or updated to `new`.
@@ -44,11 +44,11 @@ pub struct Deferred {
     /// Where each open subtransaction began.
     levels: RefCell<Vec<Mark>>,
     /// Each with the length of `modes` when it ran, if it has. A rollback past that makes it due again.
-    events: RefCell<Vec<(Event, Option<usize>)>>,
+    events: RefCell<Vec<(QueuedEvent, Option<usize>)>>,
     /// `SET CONSTRAINTS` in order: a constraint or all, and whether it is deferred.
     modes: RefCell<Vec<(Option<Oid>, bool)>>,
     /// While an event runs: the events that its own statements queue.
-    caused: RefCell<Option<Vec<Event>>>,
+    caused: RefCell<Option<Vec<QueuedEvent>>>,
     /// The statement triggers that one statement and its cascades have fired.
     fired: RefCell<Vec<(Oid, TriggerEvent)>>,
 }
@@ -60,18 +60,18 @@ struct Mark {
     modes: usize,
 }
 
-impl From<AfterEvent> for Event {
-    fn from(event: AfterEvent) -> Event {
-        Event::Trigger(Rc::new(event))
+impl From<AfterEvent> for QueuedEvent {
+    fn from(event: AfterEvent) -> QueuedEvent {
+        QueuedEvent::Trigger(Rc::new(event))
     }
 }
 
-impl Event {
+impl QueuedEvent {
     /// That of its trigger on PostgreSQL, by which the events of one row are ordered.
     pub fn name(&self) -> &str {
         match self {
-            Event::Trigger(event) => &event.trigger.name,
-            Event::Check { constraint, .. } => match constraint.kind {
+            QueuedEvent::Trigger(event) => &event.trigger.name,
+            QueuedEvent::Check { constraint, .. } => match constraint.kind {
                 ConstraintKind::PrimaryKey { .. } => "PK_ConstraintTrigger_",
                 ConstraintKind::ForeignKey(_) => "RI_ConstraintTrigger_",
                 _ => "Unique_ConstraintTrigger_",
@@ -82,9 +82,9 @@ impl Event {
     /// The table whose change it is about.
     fn table(&self) -> Oid {
         match self {
-            Event::Trigger(event) => event.trigger.table,
-            Event::Check { constraint, kind } => match (kind, constraint.as_foreign_key()) {
-                (EventKind::Referenced { .. }, Some(key)) => key.referenced,
+            QueuedEvent::Trigger(event) => event.trigger.table,
+            QueuedEvent::Check { constraint, kind } => match (kind, constraint.as_foreign_key()) {
+                (CheckKind::Referenced { .. }, Some(key)) => key.referenced,
                 _ => constraint.table,
             },
         }
@@ -93,11 +93,11 @@ impl Event {
     /// The constraint by which it may wait. Of what follows from a missing key, only `NO ACTION` can.
     fn deferrable(&self) -> Option<(Oid, Timing)> {
         let (oid, timing, action) = match self {
-            Event::Trigger(event) => event.trigger.constraint.map(|it| (it.oid, it.timing, None))?,
-            Event::Check { constraint, kind } => {
+            QueuedEvent::Trigger(event) => event.trigger.constraint.map(|it| (it.oid, it.timing, None))?,
+            QueuedEvent::Check { constraint, kind } => {
                 let action = match (kind, constraint.as_foreign_key()) {
-                    (EventKind::Referenced { new: Some(_), .. }, Some(key)) => Some(key.on_update),
-                    (EventKind::Referenced { new: None, .. }, Some(key)) => Some(key.on_delete),
+                    (CheckKind::Referenced { new: Some(_), .. }, Some(key)) => Some(key.on_update),
+                    (CheckKind::Referenced { new: None, .. }, Some(key)) => Some(key.on_delete),
                     _ => None,
                 };
                 (constraint.oid, constraint.timing, action)
@@ -108,9 +108,9 @@ impl Event {
     }
 
     /// Goes to the end of a queue. An earlier firing of the same statement trigger leaves it.
-    fn join(self, queue: &mut VecDeque<Event>) {
+    fn join(self, queue: &mut VecDeque<QueuedEvent>) {
         if let Some(own) = self.as_trigger() {
-            own.share_transitions(queue.iter().filter_map(Event::as_trigger));
+            own.share_transitions(queue.iter().filter_map(QueuedEvent::as_trigger));
             if !own.trigger.for_each_row {
                 queue.retain(|earlier| !earlier.as_trigger().is_some_and(|earlier| own.replaces(earlier)));
             }
@@ -119,33 +119,33 @@ impl Event {
     }
 
     fn as_trigger(&self) -> Option<&AfterEvent> {
-        if let Event::Trigger(event) = self { Some(event) } else { None }
+        if let QueuedEvent::Trigger(event) = self { Some(event) } else { None }
     }
 
     /// The change to a referenced table that set it off.
     fn cause(&self) -> Option<(Oid, TriggerEvent)> {
-        let Event::Check { kind: EventKind::Referenced { new, .. }, .. } = self else { return None };
+        let QueuedEvent::Check { kind: CheckKind::Referenced { new, .. }, .. } = self else { return None };
         Some((self.table(), if new.is_some() { TriggerEvent::Update } else { TriggerEvent::Delete }))
     }
 
     async fn run(&self, backend: &Rc<Backend>) -> Result<()> {
         backend.proc.breathe().await?;
         let (constraint, kind) = match self {
-            Event::Trigger(event) => return Box::pin(event.run(backend)).await,
-            Event::Check { constraint, kind } => (constraint, kind),
+            QueuedEvent::Trigger(event) => return Box::pin(event.run(backend)).await,
+            QueuedEvent::Check { constraint, kind } => (constraint, kind),
         };
         let Some(constraint) = backend.catalog().get(constraint.oid).and_then(|it| it.as_constraint().cloned()) else {
             return Ok(());
         };
         match kind {
-            EventKind::Referencing { tid, key } => foreign_key::check(backend, &constraint, *tid, key).await,
-            EventKind::Referenced { old, new } => foreign_key::act(backend, &constraint, old, new.as_deref()).await,
-            EventKind::Duplicate { tid } => table::recheck_unique(backend, &constraint, *tid).await,
+            CheckKind::Referencing { tid, key } => foreign_key::check(backend, &constraint, *tid, key).await,
+            CheckKind::Referenced { old, new } => foreign_key::act(backend, &constraint, old, new.as_deref()).await,
+            CheckKind::Duplicate { tid } => table::recheck_unique(backend, &constraint, *tid).await,
         }
     }
 }
 
-pub fn end_of_statement(backend: &Rc<Backend>, events: Vec<Event>) -> LocalBoxFuture<'_, Result<()>> {
+pub fn end_of_statement(backend: &Rc<Backend>, events: Vec<QueuedEvent>) -> LocalBoxFuture<'_, Result<()>> {
     Box::pin(async move {
         let deferred = Deferred::of(backend);
         if let Some(caused) = &mut *deferred.caused.borrow_mut() {
@@ -155,7 +155,7 @@ pub fn end_of_statement(backend: &Rc<Backend>, events: Vec<Event>) -> LocalBoxFu
         }
         let mut queue = VecDeque::with_capacity(events.len());
         events.into_iter().for_each(|event| event.join(&mut queue));
-        let mut fired: Vec<_> = queue.iter().filter_map(Event::cause).collect();
+        let mut fired: Vec<_> = queue.iter().filter_map(QueuedEvent::cause).collect();
         fired.dedup();
         deferred.fired.replace(fired);
         while let Some(event) = queue.pop_front() {
@@ -183,7 +183,7 @@ impl Deferred {
         backend.attached.get()
     }
 
-    fn is_deferred(&self, event: &Event) -> bool {
+    fn is_deferred(&self, event: &QueuedEvent) -> bool {
         let (modes, Some((constraint, timing))) = (self.modes.borrow(), event.deferrable()) else { return false };
         let set = modes.iter().rev().find(|(oid, _)| oid.is_none_or(|oid| oid == constraint));
         set.map_or(timing == Timing::InitiallyDeferred, |(_, deferred)| *deferred)

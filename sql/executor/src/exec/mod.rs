@@ -49,7 +49,7 @@ use rows::{Output, Rows};
 use targets::Targets;
 
 use crate::active::{ActiveQueries, Use};
-use crate::constraints::Event;
+use crate::constraints::QueuedEvent;
 use crate::routine::Reader;
 use crate::table::RowVersion;
 
@@ -69,7 +69,7 @@ struct Execution {
     subplans: RefCell<BTreeMap<Source, Rc<subplan::Answer>>>,
     ctes: RefCell<BTreeMap<Source, Rc<cte::Cte>>>,
     /// Checks that are due at the end of the statement.
-    events: RefCell<Vec<Event>>,
+    events: RefCell<Vec<QueuedEvent>>,
     /// On a segment: its part of a change.
     share: Option<Box<motion::Share>>,
     /// On a dispatcher: the segment whose copy of a replicated table is to be changed.

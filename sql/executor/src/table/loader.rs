@@ -23,7 +23,7 @@ impl<'a> Loader<'a> {
         backend: &'a Backend,
         plans: (&'a WritePlan, &'a WritePlans),
         view: &'a View,
-        events: &'a RefCell<Vec<crate::constraints::Event>>,
+        events: &'a RefCell<Vec<crate::constraints::QueuedEvent>>,
     ) -> Result<Option<Loader<'a>>> {
         let (Some(views), table) = (&view.segments, &plans.0.relation) else { return Ok(None) };
         backend.participants().assign_dxid()?;

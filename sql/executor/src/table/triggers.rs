@@ -6,7 +6,7 @@ use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::Datum;
 
 use super::{RowVersion, Writer, Written};
-use crate::constraints::Event;
+use crate::constraints::QueuedEvent;
 use crate::trigger::{Change, Triggers};
 
 impl Writer<'_> {
@@ -81,7 +81,7 @@ impl Writer<'_> {
         let change = Change { event, old, new, assigned: &self.assigned() };
         let queued = triggers.after(self.backend, change, self.transitions.as_ref()).await?;
         let mut events = self.events.borrow_mut();
-        events.extend(queued.into_iter().map(Event::from));
+        events.extend(queued.into_iter().map(QueuedEvent::from));
         events[first..].sort_by(|a, b| a.name().cmp(b.name()));
         Ok(())
     }

@@ -15,7 +15,7 @@ use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::{Datum, row, stored_size};
 
 use super::{Latest, RowVersion, Table, WritePlan, serialization_failure};
-use crate::constraints::{Event, EventKind};
+use crate::constraints::{CheckKind, QueuedEvent};
 use crate::partition::{self, PartitionCheck};
 use crate::trigger::Transitions;
 
@@ -27,7 +27,7 @@ pub struct Writer<'a> {
     pub(super) statement: &'a WritePlan,
     pub(super) view: &'a View,
     /// For the caller to pass to [`crate::constraints::end_of_statement`].
-    pub(super) events: &'a RefCell<Vec<Event>>,
+    pub(super) events: &'a RefCell<Vec<QueuedEvent>>,
     pub(super) transitions: Option<Rc<Transitions>>,
     /// Those of the plan's indexes, once a row has needed them.
     btrees: RefCell<Option<Rc<[Arc<BTree>]>>>,
@@ -53,7 +53,7 @@ impl<'a> Writer<'a> {
         backend: &'a Rc<Backend>,
         plan: &'a WritePlan,
         view: &'a View,
-        events: &'a RefCell<Vec<Event>>,
+        events: &'a RefCell<Vec<QueuedEvent>>,
     ) -> Result<Writer<'a>> {
         backend.xact.writing_command();
         Ok(Writer {
@@ -257,7 +257,10 @@ impl<'a> Writer<'a> {
             // The key is gone only for those who refer to this very partition.
             self.events
                 .borrow_mut()
-                .extract_if(queued.., |it| matches!(it, Event::Check { constraint, .. } if constraint.parent.is_some()))
+                .extract_if(
+                    queued..,
+                    |it| matches!(it, QueuedEvent::Check { constraint, .. } if constraint.parent.is_some()),
+                )
                 .for_each(drop);
         }
         Ok(written)
@@ -383,9 +386,10 @@ impl<'a> Writer<'a> {
         let mut events = self.events.borrow_mut();
         let (primary, unique): (Vec<_>, Vec<_>) =
             doubtful.into_iter().partition(|it| matches!(it.kind, ConstraintKind::PrimaryKey { .. }));
-        let duplicate = |constraint| Some(Event::Check { constraint, kind: EventKind::Duplicate { tid: new?.0 } });
-        let event = |constraint: &Arc<Constraint>, kind: Option<EventKind>| {
-            Some(Event::Check { constraint: constraint.clone(), kind: kind? })
+        let duplicate =
+            |constraint| Some(QueuedEvent::Check { constraint, kind: CheckKind::Duplicate { tid: new?.0 } });
+        let event = |constraint: &Arc<Constraint>, kind: Option<CheckKind>| {
+            Some(QueuedEvent::Check { constraint: constraint.clone(), kind: kind? })
         };
         events.extend(primary.into_iter().filter_map(duplicate));
         events.extend(
@@ -405,7 +409,7 @@ impl<'a> Writer<'a> {
         key: &ForeignKey,
         old: Option<&RowVersion>,
         (tid, row): (Tid, &[Datum]),
-    ) -> Option<EventKind> {
+    ) -> Option<CheckKind> {
         let values = pick(row, &key.columns);
         if let Some(old) = old {
             let nulls = values.iter().filter(|value| value.is_null()).count();
@@ -418,16 +422,16 @@ impl<'a> Writer<'a> {
                 return None;
             }
         }
-        Some(EventKind::Referencing { tid, key: values })
+        Some(CheckKind::Referencing { tid, key: values })
     }
 }
 
-pub(super) fn referenced(key: &ForeignKey, old: &RowVersion, new: Option<&[Datum]>) -> Option<EventKind> {
+pub(super) fn referenced(key: &ForeignKey, old: &RowVersion, new: Option<&[Datum]>) -> Option<CheckKind> {
     let is_kept =
         new.is_some_and(|new| key.referenced_columns.iter().all(|it| old.values[*it].is_identical(&new[*it])));
     let old =
         (!is_kept).then(|| pick(&old.values, &key.referenced_columns)).filter(|old| !old.iter().any(Datum::is_null))?;
-    Some(EventKind::Referenced { old, new: new.map(|new| pick(new, &key.referenced_columns)) })
+    Some(CheckKind::Referenced { old, new: new.map(|new| pick(new, &key.referenced_columns)) })
 }
 
 fn pick(row: &[Datum], columns: &[usize]) -> Vec<Datum> {

@@ -15,7 +15,7 @@ use tuplock_types::Datum;
 
 use super::writer::referenced;
 use super::{RowVersion, WritePlan, Writer};
-use crate::constraints::Event;
+use crate::constraints::QueuedEvent;
 use crate::partition::Router;
 use crate::trigger::{Change, Transitions};
 
@@ -26,7 +26,7 @@ pub struct Writers<'a> {
     backend: &'a Rc<Backend>,
     root: &'a WritePlan,
     view: &'a View,
-    events: &'a RefCell<Vec<Event>>,
+    events: &'a RefCell<Vec<QueuedEvent>>,
     plans: &'a WritePlans,
     /// The root's, unless its rows are in partitions or on segments.
     pub own: Option<Writer<'a>>,
@@ -41,7 +41,7 @@ impl<'a> Writers<'a> {
         backend: &'a Rc<Backend>,
         (root, plans): (&'a WritePlan, &'a WritePlans),
         view: &'a View,
-        events: &'a RefCell<Vec<Event>>,
+        events: &'a RefCell<Vec<QueuedEvent>>,
     ) -> Result<Writers<'a>> {
         backend.xact.writing_command();
         let transitions = root.triggers.as_ref().filter(|it| it.has_transition_tables()).map(|_| Rc::default());
@@ -75,7 +75,7 @@ impl<'a> Writers<'a> {
         for &event in self.root.events.iter().rev() {
             let change = Change { event, old: None, new: None, assigned: &self.root.assigned };
             let queued = triggers.after(self.backend, change, self.transitions.as_ref()).await?;
-            self.events.borrow_mut().extend(queued.into_iter().map(Event::from));
+            self.events.borrow_mut().extend(queued.into_iter().map(QueuedEvent::from));
         }
         Ok(())
     }
@@ -127,7 +127,7 @@ impl<'a> Writers<'a> {
         let old = RowVersion { values: from.table.as_root(&old.values).into_owned(), root: None, ..*old };
         let new = to.table.as_root(&row);
         self.events.borrow_mut().extend(self.root.referenced_by.iter().filter_map(|constraint| {
-            Some(Event::Check {
+            Some(QueuedEvent::Check {
                 constraint: constraint.clone(),
                 kind: referenced(constraint.as_foreign_key()?, &old, Some(&new))?,
             })

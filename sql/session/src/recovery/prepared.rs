@@ -10,7 +10,7 @@ use tuplock_backend::durable::commit::keep;
 use tuplock_backend::durable::prepared::complete_changes;
 use tuplock_backend::engine::Engine;
 use tuplock_base::Result;
-use tuplock_catalog::prepared::Entry;
+use tuplock_catalog::prepared::PreparedRecord;
 use tuplock_catalog::stored::StoredForm;
 use tuplock_catalog::{Object, Persistence};
 use tuplock_storage::durable::{Batch, Kind, Opened};
@@ -22,14 +22,14 @@ use super::{indexes, worker};
 const UNLOGGED: Range<u64> = 1 << 62..1 << 63;
 
 pub struct StoredTransaction {
-    entry: Entry,
+    entry: PreparedRecord,
     tuples: Vec<Vec<u8>>,
     /// The keys that it has added to B-trees, as a batch.
     keys: Vec<u8>,
 }
 
 /// A stored transaction that has its rows back, and not yet its locks.
-pub struct Restoring(Entry, Rc<Backend>);
+pub struct Restoring(PreparedRecord, Rc<Backend>);
 
 /// For a clean stop. It ends the prepared transactions in memory, so the server must do nothing after it.
 pub async fn dump_unlogged(engine: &Arc<Engine>, changes: &mut Batch) -> Result<()> {
@@ -60,7 +60,7 @@ pub fn read(opened: &Opened, cleanup: &mut Batch) -> Result<Vec<StoredTransactio
     opened.read(Kind::PreparedEntries, |space, id, value| {
         match space.kind {
             Kind::Prepared => {
-                let entry = Entry::from_bytes(value)?;
+                let entry = PreparedRecord::from_bytes(value)?;
                 all.insert(id, StoredTransaction { entry, tuples: Vec::new(), keys: Vec::new() });
             }
             Kind::PreparedRows => {

@@ -1,7 +1,7 @@
 //! What clients ask about the server itself: its keywords, time zones, encoding and role in replication.
 
 use tuplock_backend::system::{Body, SystemFunction};
-use tuplock_syntax::keyword::{Category, Keyword, Label};
+use tuplock_syntax::keyword::{Category, Keyword, LabelRule};
 use tuplock_types::{Datum, Env, Interval, TimeZone, Type};
 
 use super::catalogs::cluster::UTF8;
@@ -73,7 +73,7 @@ fn keyword(keyword: Keyword) -> Vec<Datum> {
         Category::TypeOrFunctionName => (b'T', "reserved (can be function or type name)"),
         Category::Reserved => (b'R', "reserved"),
     };
-    let is_bare = keyword.label() == Label::Bare;
+    let is_bare = keyword.label() == LabelRule::Bare;
     let label = if is_bare { "can be bare label" } else { "requires AS" };
     vec![keyword.as_str().to_lowercase().into(), Datum::char(letter), is_bare.into(), category.into(), label.into()]
 }

@@ -3,7 +3,7 @@
 use super::name::*;
 use super::query::IntoSlot;
 use super::*;
-use crate::keyword::Label;
+use crate::keyword::LabelRule;
 
 pub fn select(p: &mut Parser, into: IntoSlot) -> Result<Box<Select>> {
     let mut select = Box::<Select>::default();
@@ -47,7 +47,7 @@ pub fn ends_targets(kind: Kind) -> bool {
 
 pub fn is_bare_label(kind: Kind) -> bool {
     match kind {
-        Kind::Keyword(keyword) => keyword.label() == Label::Bare,
+        Kind::Keyword(keyword) => keyword.label() == LabelRule::Bare,
         _ => matches!(kind, Kind::Word | Kind::QuotedName(_)),
     }
 }

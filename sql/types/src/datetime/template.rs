@@ -15,10 +15,10 @@ pub(super) const ROMAN_MONTHS: [&str; 12] = ["I", "II", "III", "IV", "V", "VI", 
 pub(super) enum Item<'a> {
     Literal(char),
     Quoted(char),
-    Field(Field<'a>),
+    Field(TemplateField<'a>),
 }
 
-pub(super) struct Field<'a> {
+pub(super) struct TemplateField<'a> {
     pub pattern: &'static str,
     /// The pattern in the case it was written in, which names follow.
     pub written: &'a str,
@@ -43,7 +43,7 @@ pub(super) fn items(mut template: &str) -> Vec<Item<'_>> {
         if let Some(pattern) = PATTERNS.split(' ').find(matches) {
             let (written, rest) = rest.split_at(pattern.len());
             let ordinal = rest.get(..2).filter(|suffix| matches!(*suffix, "TH" | "th"));
-            items.push(Item::Field(Field { pattern, written, compact: prefix.is_some(), ordinal }));
+            items.push(Item::Field(TemplateField { pattern, written, compact: prefix.is_some(), ordinal }));
             template = &rest[ordinal.map_or(0, str::len)..];
         } else if prefix.is_some() {
             template = rest;
@@ -210,7 +210,7 @@ pub fn ordinal_suffix(digits: &str, pattern: &str) -> String {
     if pattern == "TH" { suffix.to_ascii_uppercase() } else { suffix.into() }
 }
 
-impl Field<'_> {
+impl TemplateField<'_> {
     fn number(&self, number: i64, width: usize) -> String {
         let width = if self.compact && fraction_digits(self.pattern).is_none() { 0 } else { width };
         let digits = match self.pattern {

@@ -6,7 +6,7 @@ use tuplock_base::{Error, Result, bail, error};
 
 use super::calendar::{Civil, MONTHS, WEEKDAYS, iso_weekday, new_year};
 use super::lexer::Problem;
-use super::template::{Field, Item, ROMAN_MONTHS, fraction_digits, items};
+use super::template::{Item, ROMAN_MONTHS, TemplateField, fraction_digits, items};
 use super::{HOUR, JULIAN_EPOCH, MINUTE, SECOND};
 use crate::io::is_space;
 use crate::{TimeZone, Type};
@@ -50,7 +50,7 @@ pub fn scan(text: &str, template: &str) -> Result<(i64, i64, Option<TimeZone>)> 
             break;
         }
         match item {
-            Item::Field(Field { pattern: "FX", .. }) => scanner.is_exact = true,
+            Item::Field(TemplateField { pattern: "FX", .. }) => scanner.is_exact = true,
             Item::Field(_) => scanner.skip_spaces(),
             _ if index == 0 => scanner.skip_spaces(),
             _ => {}
@@ -80,7 +80,7 @@ pub fn scan(text: &str, template: &str) -> Result<(i64, i64, Option<TimeZone>)> 
     scanner.finish(text)
 }
 
-fn invalid(value: &str, field: &Field) -> Error {
+fn invalid(value: &str, field: &TemplateField) -> Error {
     error!(INVALID_DATETIME_FORMAT, "invalid value \"{value}\" for \"{}\"", field.written)
 }
 
@@ -99,7 +99,7 @@ impl Scanner<'_> {
         self.values.get(key).copied().filter(|value| *value != 0)
     }
 
-    fn set(&mut self, key: &'static str, value: i64, field: &Field) -> Result<()> {
+    fn set(&mut self, key: &'static str, value: i64, field: &TemplateField) -> Result<()> {
         if self.get(key).is_some_and(|known| known != value) {
             let name = field.written;
             return Err(error!(
@@ -113,7 +113,7 @@ impl Scanner<'_> {
     }
 
     /// Also says how many characters it took. A number that `adjoins` the next has exactly that width.
-    fn number(&mut self, field: &Field, width: usize, adjoins: bool) -> Result<(i64, usize)> {
+    fn number(&mut self, field: &TemplateField, width: usize, adjoins: bool) -> Result<(i64, usize)> {
         const USE_FM: &str = "If your source string is not fixed-width, try using the \"FM\" modifier.";
         let text = self.rest.trim_start_matches(is_space);
         let shown = &text[..text.ceil_char_boundary(width)];
@@ -140,7 +140,7 @@ impl Scanner<'_> {
     }
 
     /// The position of the longest name that comes next.
-    fn choice(&mut self, field: &Field, names: &[&str]) -> Result<i64> {
+    fn choice(&mut self, field: &TemplateField, names: &[&str]) -> Result<i64> {
         let starts = |name: &str| self.rest.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
         let Some((index, name)) = (0..).zip(names).filter(|it| starts(it.1)).max_by_key(|it| it.1.len()) else {
             return Err(invalid(self.rest.split(is_space).next().unwrap_or_default(), field)
@@ -150,7 +150,7 @@ impl Scanner<'_> {
         Ok(index)
     }
 
-    fn field(&mut self, field: &Field, adjoins: bool) -> Result<()> {
+    fn field(&mut self, field: &TemplateField, adjoins: bool) -> Result<()> {
         let (pattern, is_iso) = (field.pattern, is_among(field.pattern, ISO_PATTERNS));
         if (is_iso || is_among(pattern, GREGORIAN_PATTERNS)) && *self.is_iso.get_or_insert(is_iso) != is_iso {
             return Err(error!(INVALID_DATETIME_FORMAT, "invalid combination of date conventions")
@@ -224,7 +224,7 @@ impl Scanner<'_> {
         self.set(key, value, field)
     }
 
-    fn abbreviation(&mut self, field: &Field) -> Result<()> {
+    fn abbreviation(&mut self, field: &TemplateField) -> Result<()> {
         let letters = self.rest.bytes().take(10).take_while(u8::is_ascii_alphabetic).count();
         let found = (1..=letters).rev().find_map(|end| Some((TimeZone::abbreviated(&self.rest[..end])?, end)));
         let (zone, end) =
