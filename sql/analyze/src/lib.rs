@@ -11,6 +11,7 @@ pub mod deparse;
 pub mod function_inputs;
 pub mod inline;
 pub mod rewrite;
+pub mod sort_keys;
 pub mod upgrades;
 
 pub use analysis::BinderContext;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tuplock_base::{Error, Oid, Result, Severity, Xid, error};
-use tuplock_catalog::index_method::index_facts;
 use tuplock_catalog::overlay::Overlay;
+use tuplock_catalog::relation::index_facts;
 use tuplock_catalog::{Catalog, Index, Namespace, Relation, statistics};
 use tuplock_lockmgr::{LockMode, LockTag, Owner, Proc, ProcKind, WaitEvent};
 use tuplock_settings::{Privilege, Settings};

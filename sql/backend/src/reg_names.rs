@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::collation::COLLATIONS;
 use tuplock_catalog::names::NameScope;
-use tuplock_catalog::{Function, bootstrap};
+use tuplock_catalog::{Function, built_in_functions};
 use tuplock_syntax::ast::QualifiedName;
 use tuplock_syntax::{parse_qualified_name, quote_identifier};
 use tuplock_types::{Type, spell_types};
@@ -14,7 +13,7 @@ use crate::backend::Backend;
 
 pub fn name_of(backend: &Backend, reg: Type, oid: Oid) -> Option<String> {
     if reg == Type::REGCOLLATION {
-        return COLLATIONS.iter().find(|it| it.0 == oid.0).map(|it| quote_identifier(it.1).into());
+        return backend.collation_name(&backend.catalog(), oid);
     }
     let (catalog, function) = (backend.catalog(), find(backend, oid)?);
     let namesakes = overloads(backend, &QualifiedName::bare(&function.name, 0)).ok()?;
@@ -32,7 +31,7 @@ pub fn oid_of(backend: &Backend, reg: Type, text: &str) -> Result<Oid> {
     match reg {
         Type::REGCOLLATION => {
             let name = parse_qualified_name(text)?;
-            let found = COLLATIONS.iter().find(|it| it.1 == name.name).map(|it| Oid(it.0));
+            let found = backend.find_collation(&name).map(|it| it.oid);
             found.ok_or_else(|| error!(UNDEFINED_OBJECT, "collation \"{name}\" for encoding \"UTF8\" does not exist"))
         }
         Type::REGPROC => match &overloads(backend, &parse_qualified_name(text)?)?[..] {
@@ -58,10 +57,11 @@ pub fn oid_of(backend: &Backend, reg: Type, text: &str) -> Result<Oid> {
 
 fn overloads(backend: &Backend, name: &QualifiedName) -> Result<Vec<Arc<Function>>> {
     let catalog = backend.catalog();
-    let is_searched = backend.function_schemas(&catalog, name)?.contains(&bootstrap::PG_CATALOG);
-    let own = tuplock_catalog::built_in_functions::names()
-        .filter(|it| is_searched && it.1 == name.name)
-        .filter_map(|it| tuplock_catalog::built_in_functions::function(backend, it.0));
+    let schemas = backend.function_schemas(&catalog, name)?;
+    let own = built_in_functions::names(&catalog)
+        .filter(|it| it.1 == name.name)
+        .filter_map(|it| built_in_functions::function(backend, &catalog, it.0))
+        .filter(|it| schemas.contains(&it.schema));
     Ok(own.chain(backend.find_functions(&catalog, name)?).collect())
 }
 
@@ -89,5 +89,6 @@ fn signature(text: &str) -> Result<(&str, Vec<&str>)> {
 
 /// A user's, or one that is built in.
 pub fn find(backend: &Backend, oid: Oid) -> Option<Arc<Function>> {
-    backend.catalog().function(oid).cloned().or_else(|| tuplock_catalog::built_in_functions::function(backend, oid))
+    let catalog = backend.catalog();
+    catalog.function(oid).cloned().or_else(|| built_in_functions::function(backend, &catalog, oid))
 }

@@ -1,4 +1,4 @@
-//! What is built in, in the form of the functions that users define, so that `pg_proc` can list both alike.
+//! The functions of the registry, in the form of those that users define, so that `pg_proc` can list both alike.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -7,6 +7,7 @@ use tuplock_base::Oid;
 use tuplock_syntax::ast::{Parallel, ParameterMode, Volatility};
 use tuplock_types::{Builtin, Env, Signature, Type, all_builtins, oids};
 
+use crate::Catalog;
 use crate::bootstrap::{PG_CATALOG, SUPERUSER};
 use crate::function::{Function, FunctionBody, Parameter};
 use crate::system::{self, Home};
@@ -59,8 +60,8 @@ impl Listed {
     }
 }
 
-pub fn names() -> impl Iterator<Item = (Oid, &'static str)> {
-    ALL.iter().map(|(oid, it)| (*oid, it.name()))
+pub fn names(catalog: &Catalog) -> impl Iterator<Item = (Oid, &'static str)> {
+    ALL.iter().filter(|it| catalog.has_entry(*it.0)).map(|(oid, it)| (*oid, it.name()))
 }
 
 pub fn is_aggregate(oid: Oid) -> bool {
@@ -71,7 +72,7 @@ pub fn is_window_function(oid: Oid) -> bool {
     matches!(ALL.get(&oid), Some(Listed::Routine(Routine::Builtin(Builtin::Window(_)))))
 }
 
-pub fn function(env: &dyn Env, oid: Oid) -> Option<Arc<Function>> {
+pub fn function(env: &dyn Env, catalog: &Catalog, oid: Oid) -> Option<Arc<Function>> {
     let (signature, columns) = match ALL.get(&oid)? {
         Listed::Routine(routine) => (*routine.signature(), routine.set_columns()),
         Listed::Conversion { name, args, result } => (Signature::new(name, args, *result), None),
@@ -91,7 +92,7 @@ pub fn function(env: &dyn Env, oid: Oid) -> Option<Arc<Function>> {
     Some(Arc::new(Function {
         oid,
         name: signature.name.into(),
-        schema: PG_CATALOG,
+        schema: catalog.schema_of_entry(oid)?,
         owner: SUPERUSER,
         acl: None,
         is_procedure: false,

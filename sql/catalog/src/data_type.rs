@@ -59,9 +59,9 @@ impl DataType {
     }
 }
 
-/// The object that defines a type, or its elements. A built-in type has none.
+/// The object that defines a type, or its elements. A type of the registry has none.
 pub fn definer(ty: Type) -> Option<Oid> {
-    let ty = Some(ty).filter(|ty| !ty.is_builtin())?.element().unwrap_or(ty);
+    let ty = Some(ty).filter(|ty| !ty.is_registered())?.element().unwrap_or(ty);
     Some(Oid(ty.oid().0 - if ty.is_composite() { ROW_TYPE_OFFSET } else { 0 }))
 }
 
@@ -104,7 +104,7 @@ impl Catalog {
     pub fn type_by_oid(&self, oid: Oid) -> Option<Type> {
         let near = |offset: i32| Some(self.get(Oid(oid.0.checked_add_signed(offset)?))?.defined_type()?.0);
         let with_arrays = || (-2..=1).filter_map(near).flat_map(|ty| [Some(ty), ty.array()]).flatten();
-        Type::from_oid(oid).or_else(|| with_arrays().find(|ty| ty.oid() == oid))
+        Type::from_oid(oid).filter(|_| self.has_entry(oid)).or_else(|| with_arrays().find(|ty| ty.oid() == oid))
     }
 
     /// The object that defines the type of this name.
@@ -116,9 +116,10 @@ impl Catalog {
     /// `_name` means an array of `name`, unless another type is called so.
     pub fn type_in(&self, schema: Oid, name: &str) -> Option<Type> {
         let named = |name: &str| Some(self.type_named(schema, name)?.defined_type()?.0);
+        let registered = || Type::from_name(name).filter(|ty| self.schema_of_entry(ty.oid()) == Some(schema));
         match schema {
-            bootstrap::PG_CATALOG => Type::from_name(name),
-            _ => named(name).or_else(|| named(name.strip_prefix('_')?)?.array()),
+            bootstrap::PG_CATALOG => registered(),
+            _ => named(name).or_else(|| named(name.strip_prefix('_')?)?.array()).or_else(registered),
         }
     }
 

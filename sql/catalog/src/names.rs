@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_syntax::ast::QualifiedName;
 use tuplock_syntax::quote_identifier;
-use tuplock_types::{Env, Type};
+use tuplock_types::{Collation, EXTENSION_OIDS, Env, Type};
 
 use crate::function::Function;
 use crate::privileges::Privileges;
@@ -121,7 +121,7 @@ pub trait NameScope: Env {
         }
         let schema = match name.schema.as_deref() {
             None => return Ok(self.search_path(catalog).into_iter().find_map(|it| catalog.type_in(it, &name.name))),
-            Some("pg_catalog") => return Ok(Type::from_name(&name.name)),
+            Some("pg_catalog") => return Ok(catalog.type_in(bootstrap::PG_CATALOG, &name.name)),
             Some(schema) => self.find_schema(catalog, schema).ok_or_else(|| missing_schema(schema))?,
         };
         if schema.name != self.temp_schema_name() {
@@ -132,19 +132,58 @@ pub trait NameScope: Env {
 
     /// Whether its bare name finds it.
     fn is_type_visible(&self, catalog: &Catalog, ty: Type) -> bool {
-        let ty = if ty.is_builtin() { ty } else { ty.element().unwrap_or(ty) };
+        let ty = if ty.is_registered() { ty } else { ty.element().unwrap_or(ty) };
         let name = catalog.definition_of(ty).map_or(ty.name(), Object::name);
         self.search_path(catalog).into_iter().find_map(|schema| catalog.type_in(schema, name)) == Some(ty)
     }
 
-    /// A user-defined type as `regtype` prints it.
+    /// The type of a user or an extension, as `regtype` prints it.
     fn type_name(&self, catalog: &Catalog, ty: Type) -> Option<String> {
-        let object = catalog.definition_of(ty).ok()?;
-        let (name, brackets) = (quote_identifier(object.name()), if ty.element().is_some() { "[]" } else { "" });
+        let (name, schema) = match catalog.definition_of(ty) {
+            Ok(object) => (object.name(), object.defined_type()?.1),
+            Err(_) if ty.is_registered() => (ty.element().unwrap_or(ty).name(), catalog.schema_of_entry(ty.oid())?),
+            Err(_) => return None,
+        };
+        let (name, brackets) = (quote_identifier(name), if ty.element().is_some() { "[]" } else { "" });
         Some(match self.is_type_visible(catalog, ty) {
             true => format!("{name}{brackets}"),
-            false => format!("{}.{name}{brackets}", quote_identifier(catalog.name_of(object.defined_type()?.1))),
+            false => format!("{}.{name}{brackets}", quote_identifier(catalog.name_of(schema))),
         })
+    }
+
+    /// Whether a name that is `written` with this schema, or with none, leads into `schema`.
+    fn reaches(&self, catalog: &Catalog, schema: Oid, written: Option<&str>) -> bool {
+        written.map_or_else(|| self.search_path(catalog).contains(&schema), |it| it == catalog.name_of(schema))
+    }
+
+    /// Whether a name that is `written` with this schema, or with none, can mean an entry of the registry.
+    fn reaches_entry(&self, catalog: &Catalog, oid: Oid, written: Option<&str>) -> bool {
+        match catalog.schema_of_entry(oid) {
+            Some(bootstrap::PG_CATALOG) => written.is_none_or(|it| it == "pg_catalog"),
+            schema => schema.is_some_and(|it| self.reaches(catalog, it, written)),
+        }
+    }
+
+    /// The quoted schema of an entry of the registry and a dot, or nothing if the search path finds the entry.
+    fn entry_prefix(&self, catalog: &Catalog, oid: Oid) -> String {
+        let schema = catalog.schema_of_entry(oid).filter(|_| !self.reaches_entry(catalog, oid, None));
+        schema.map_or_else(String::new, |it| format!("{}.", quote_identifier(catalog.name_of(it))))
+    }
+
+    /// Whether a name can mean a collation or an operator class. The schema of a built-in one is not checked.
+    fn is_name_of(&self, name: &QualifiedName, oid: Oid, own: &str) -> bool {
+        let is_reached = || self.reaches_entry(&self.catalog(), oid, name.schema.as_deref());
+        name.name == own && (!EXTENSION_OIDS.contains(&oid) || is_reached())
+    }
+
+    fn find_collation(&self, name: &QualifiedName) -> Option<&'static Collation> {
+        Collation::all().find(|it| self.is_name_of(name, it.oid, it.name))
+    }
+
+    /// Quoted, and with its schema unless the search path finds it.
+    fn collation_name(&self, catalog: &Catalog, oid: Oid) -> Option<String> {
+        let collation = Collation::from_oid(oid).filter(|_| catalog.has_entry(oid))?;
+        Some(self.entry_prefix(catalog, oid) + &quote_identifier(collation.name))
     }
 
     /// Where a function's name is looked for, in order. The temporary schema must be named.

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tuplock_base::{Oid, Result, Xid, error};
-use tuplock_storage::StoreId;
-use tuplock_types::{Datum, Type, Typmod, parse_bool};
+use tuplock_storage::{IndexFacts, StoreId};
+use tuplock_types::{Datum, IndexMethod, OperatorClass, Type, Typmod, parse_bool};
 
 use crate::data_type::definer;
 use crate::declared::DeclaredRelation;
@@ -17,7 +17,6 @@ use crate::partition::{Partition, PartitionKey};
 use crate::privileges::Acl;
 use crate::sequence::Sequence;
 use crate::tree::{Expr, ExprKind, Form, Order, StoredQuery};
-use crate::{IndexMethod, OperatorClass};
 
 #[derive(Clone)]
 pub struct Relation {
@@ -141,7 +140,7 @@ pub enum ColumnDefault {
 #[derive(Clone)]
 pub struct Index {
     pub table: Oid,
-    pub method: IndexMethod,
+    pub method: &'static IndexMethod,
     pub keys: Vec<IndexKey>,
     /// `INCLUDE` columns. Changing one prevents a HOT update, but is no key change.
     pub included: Vec<usize>,
@@ -159,7 +158,7 @@ pub struct IndexKey {
     pub expr: Expr,
     pub order: Order,
     /// If it is not the type's default.
-    pub operator_class: Option<String>,
+    pub operator_class: Option<&'static OperatorClass>,
     /// As written.
     pub collation: Option<Oid>,
 }
@@ -346,6 +345,14 @@ impl Column {
     }
 }
 
+/// The index, as the storage layer wants to be told of it.
+pub fn index_facts(index: &Relation) -> IndexFacts {
+    /// What a key of variable length is taken to need.
+    const VARIABLE_WIDTH: u32 = 16;
+    let widths = index.columns.iter().map(|it| u32::try_from(it.ty.length()).unwrap_or(VARIABLE_WIDTH));
+    IndexFacts { oid: index.oid, key_width: widths.sum(), is_unique: index.as_index().is_some_and(|it| it.unique) }
+}
+
 impl Index {
     /// The key columns, if no key is an expression.
     pub fn key_columns(&self) -> Option<Vec<usize>> {
@@ -361,7 +368,10 @@ impl Index {
 
 impl IndexKey {
     /// Fails unless there is one that takes the key's values.
-    pub fn class(&self, method: IndexMethod) -> Result<&'static OperatorClass> {
-        OperatorClass::find(method, self.operator_class.as_deref(), self.expr.ty)
+    pub fn class(&self, method: &IndexMethod) -> Result<&'static OperatorClass> {
+        match self.operator_class {
+            Some(class) => class.require_accepts(self.expr.ty).map(|()| class),
+            None => OperatorClass::default_for(method, self.expr.ty, |_| true),
+        }
     }
 }

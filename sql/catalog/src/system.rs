@@ -15,8 +15,8 @@ use crate::bootstrap::{self, INFORMATION_SCHEMA, PG_CATALOG, TUPLOCK_SCHEMA};
 use crate::declared::{DeclaredFunction, DeclaredRelation, Implementation};
 use crate::initial::tuplock_schema;
 use crate::names::NameScope;
-use crate::tree::{Expr, ExprKind, Form, From, Node, Routine};
-use crate::{Catalog, Namespace, Objects};
+use crate::tree::Routine;
+use crate::{Catalog, Objects};
 
 /// Where a function or a relation is found.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,10 +99,6 @@ pub fn internal(name: &'static str) -> Routine {
     Routine::System(found.expect("the internal functions are installed before an engine starts").1)
 }
 
-fn schema_of_extension(catalog: &Catalog, name: &str) -> Option<Oid> {
-    Some(catalog.find(Namespace::Extensions, name)?.as_extension()?.schema)
-}
-
 /// The overloads that a name may mean.
 pub fn functions(scope: &dyn NameScope, catalog: &Catalog, name: &QualifiedName) -> Vec<&'static DeclaredFunction> {
     let (written, in_catalog) = (name.schema.as_deref(), name.schema.as_ref().is_none_or(|it| it == "pg_catalog"));
@@ -111,9 +107,9 @@ pub fn functions(scope: &dyn NameScope, catalog: &Catalog, name: &QualifiedName)
         Home::Schema(TUPLOCK_SCHEMA) => written.is_some_and(bootstrap::is_tuplock_schema),
         Home::Schema(schema) => written == Some(catalog.name_of(schema)),
         Home::Segments => in_catalog && scope.has_segments(),
-        Home::Extension(extension) => schema_of_extension(catalog, extension).is_some_and(|schema| {
-            written.map_or_else(|| scope.search_path(catalog).contains(&schema), |it| it == catalog.name_of(schema))
-        }),
+        Home::Extension(name) => {
+            catalog.schema_of_extension(name).is_some_and(|it| scope.reaches(catalog, it, written))
+        }
         Home::Internal => false,
     };
     installed().functions_named(&name.name).filter(|it| is_reached(it.0)).map(|it| it.1).collect()
@@ -124,7 +120,7 @@ pub fn function_name(scope: &dyn NameScope, function: &DeclaredFunction) -> Stri
     let catalog = scope.catalog();
     let schema = match installed().home_of(function) {
         Some(Home::Extension(extension)) => {
-            schema_of_extension(&catalog, extension).filter(|it| !scope.search_path(&catalog).contains(it))
+            catalog.schema_of_extension(extension).filter(|it| !scope.search_path(&catalog).contains(it))
         }
         Some(Home::Schema(INFORMATION_SCHEMA)) => Some(INFORMATION_SCHEMA),
         _ => None,
@@ -133,16 +129,7 @@ pub fn function_name(scope: &dyn NameScope, function: &DeclaredFunction) -> Stri
     names.map(quote_identifier).collect::<Vec<_>>().join(".")
 }
 
-/// Whether a stored expression or query calls a function that comes with an extension.
-pub fn calls_extension(tree: Node<'_>, extension: &str) -> bool {
-    let is_its = |routine: &Routine| {
-        let Routine::System(function) = routine else { return false };
-        matches!(installed().home_of(function), Some(Home::Extension(name)) if name == extension)
-    };
-    tree.any(|node| match node {
-        Node::Expr(Expr { kind: ExprKind::Apply(Form::Call(routine), _), .. }) => is_its(routine),
-        Node::Query(query) => query.set_calls.iter().flatten().any(|call| is_its(&call.routine)),
-        Node::From(From::Functions { calls, .. }) => calls.iter().any(|call| is_its(&call.routine)),
-        _ => false,
-    })
+/// The extension that a function comes with.
+pub fn extension_of(function: &DeclaredFunction) -> Option<&'static str> {
+    if let Some(Home::Extension(name)) = installed().home_of(function) { Some(name) } else { None }
 }

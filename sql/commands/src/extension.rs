@@ -1,14 +1,15 @@
-//! Extensions. Their functions are built in, and creating one makes them visible in a schema.
+//! Extensions. Their members are in the registry already, and creating one makes them visible in a schema.
 
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::extension::{AVAILABLE, Available, PREINSTALLED};
+use tuplock_catalog::extension::PREINSTALLED;
 use tuplock_catalog::names::NameScope;
 use tuplock_catalog::overlay::Part;
 use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::{Extension, Namespace, Object, names};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{CreateExtension, ExtensionChange};
+use tuplock_types::ExtensionDefinition;
 
 use crate::lookup::{already_exists, missing_extension};
 use crate::role_lookup;
@@ -19,8 +20,8 @@ pub async fn create(backend: &Backend, statement: &CreateExtension) -> Result<()
         let error = error!(DUPLICATE_OBJECT, "extension \"{name}\" already exists");
         return already_exists(backend, error, statement.if_not_exists);
     }
-    let Some(available) = AVAILABLE.iter().find(|it| it.name == name) else {
-        let names: Vec<_> = AVAILABLE.iter().map(|it| it.name).collect();
+    let Some(available) = ExtensionDefinition::named(name) else {
+        let names: Vec<_> = ExtensionDefinition::installed().iter().map(|it| it.name).collect();
         return Err(error!(FEATURE_NOT_SUPPORTED, "extension \"{name}\" is not available")
             .hint(format!("tuplock has only these extensions: {}.", names.join(", "))));
     };
@@ -31,6 +32,15 @@ pub async fn create(backend: &Backend, statement: &CreateExtension) -> Result<()
         );
     }
     let (schema, owner) = (target_schema(backend, statement.schema.as_deref())?, backend.current_user());
+    for &required in available.requires.iter().filter(|it| backend.catalog().schema_of_extension(it).is_none()) {
+        if !statement.cascade {
+            return Err(error!(UNDEFINED_OBJECT, "required extension \"{required}\" is not installed")
+                .hint("Use CREATE EXTENSION ... CASCADE to install required extensions too."));
+        }
+        backend.notice(Error::notice(format!("installing required extension \"{required}\"")));
+        Box::pin(create(backend, &CreateExtension { name: required.into(), version: None, ..statement.clone() }))
+            .await?;
+    }
     require_may_create(backend, available)?;
     let (oid, comment) = (backend.engine.new_oid(), Some(available.comment.into()));
     backend
@@ -46,7 +56,7 @@ pub async fn create(backend: &Backend, statement: &CreateExtension) -> Result<()
     Ok(())
 }
 
-fn require_may_create(backend: &Backend, extension: &Available) -> Result<()> {
+fn require_may_create(backend: &Backend, extension: &ExtensionDefinition) -> Result<()> {
     let hint = match extension.trusted {
         _ if backend.is_superuser() => return Ok(()),
         true if backend.catalog().require_create_on_database(backend.current_user()).is_ok() => return Ok(()),

@@ -4,32 +4,24 @@
 //! result or a lock here, and are only checked and kept.
 
 use tuplock_base::{Error, Result, bail, error};
-use tuplock_catalog::{IndexMethod, RelationKind, locks};
+use tuplock_catalog::{RelationKind, locks};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::NamedOption;
-use tuplock_types::parse_bool;
+use tuplock_types::{IndexMethod, OptionValues, parse_bool};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Subject {
     Table,
-    Index(IndexMethod),
+    Index(&'static IndexMethod),
     View,
     Column,
-}
-
-#[derive(Clone, Copy)]
-enum Values {
-    Bool,
-    Integer(i64, i64),
-    Real(f64, f64),
-    Words(&'static [&'static str]),
 }
 
 const MOST: i64 = i32::MAX as i64;
 
 #[rustfmt::skip]
-const OPTIONS: &[(Subject, &str, Values)] = {
-    use {IndexMethod::*, Subject::*, Values::*};
+const OPTIONS: &[(Subject, &str, OptionValues)] = {
+    use {OptionValues::*, Subject::*};
     &[
         (Table, "fillfactor", Integer(10, 100)),
         (Table, "toast_tuple_target", Integer(128, 8160)),
@@ -55,16 +47,6 @@ const OPTIONS: &[(Subject, &str, Values)] = {
         (Table, "autovacuum_multixact_freeze_min_age", Integer(0, 1_000_000_000)),
         (Table, "autovacuum_multixact_freeze_max_age", Integer(10_000, 2_000_000_000)),
         (Table, "autovacuum_multixact_freeze_table_age", Integer(0, 2_000_000_000)),
-        (Index(BTree), "fillfactor", Integer(10, 100)),
-        (Index(BTree), "deduplicate_items", Bool),
-        (Index(Hash), "fillfactor", Integer(10, 100)),
-        (Index(Gist), "fillfactor", Integer(10, 100)),
-        (Index(Gist), "buffering", Words(&["auto", "on", "off"])),
-        (Index(Gin), "fastupdate", Bool),
-        (Index(Gin), "gin_pending_list_limit", Integer(64, MOST)),
-        (Index(SpGist), "fillfactor", Integer(10, 100)),
-        (Index(Brin), "pages_per_range", Integer(1, 131_072)),
-        (Index(Brin), "autosummarize", Bool),
         (View, "security_barrier", Bool),
         (View, "security_invoker", Bool),
         (View, "check_option", Words(&["local", "cascaded"])),
@@ -116,10 +98,14 @@ pub fn set(subject: Subject, current: &[(String, String)], options: &[NamedOptio
             }
             bail!(FEATURE_NOT_SUPPORTED, "tables declared WITH OIDS are not supported");
         }
-        let Some((.., values)) = OPTIONS.iter().find(|it| it.0 == subject && it.1 == name) else {
+        let values = match subject {
+            Subject::Index(method) => method.options.iter().find(|it| it.0 == name).map(|it| it.1),
+            _ => OPTIONS.iter().find(|it| it.0 == subject && it.1 == name).map(|it| it.2),
+        };
+        let Some(values) = values else {
             bail!(INVALID_PARAMETER_VALUE, "unrecognized parameter \"{name}\"");
         };
-        values.check(name, &value)?;
+        check(values, name, &value)?;
         if option.namespace.is_none() {
             if all.iter().any(|(earlier, _)| earlier == name) {
                 bail!(INVALID_PARAMETER_VALUE, "parameter \"{name}\" specified more than once");
@@ -139,27 +125,24 @@ pub fn reset(current: &[(String, String)], options: &[NamedOption]) -> Vec<(Stri
         .collect()
 }
 
-impl Values {
-    fn check(self, name: &str, text: &str) -> Result<()> {
-        let invalid =
-            |kind: &str| error!(INVALID_PARAMETER_VALUE, "invalid value for {kind} option \"{name}\": {text}");
-        let outside = |least: String, most: String| {
-            error!(INVALID_PARAMETER_VALUE, "value {text} out of bounds for option \"{name}\"")
-                .detail(format!("Valid values are between \"{least}\" and \"{most}\"."))
-        };
-        match self {
-            Values::Bool => parse_bool(text).map(drop).ok_or_else(|| invalid("boolean")),
-            Values::Words(words) => {
-                words.iter().any(|word| text.eq_ignore_ascii_case(word)).then_some(()).ok_or_else(|| invalid("enum"))
-            }
-            Values::Integer(least, most) => match text.parse::<i64>().map_err(|_| invalid("integer"))? {
-                value if (least..=most).contains(&value) => Ok(()),
-                _ => Err(outside(least.to_string(), most.to_string())),
-            },
-            Values::Real(least, most) => match text.parse::<f64>().map_err(|_| invalid("floating point"))? {
-                value if (least..=most).contains(&value) => Ok(()),
-                _ => Err(outside(format!("{least:.6}"), format!("{most:.6}"))),
-            },
+fn check(values: OptionValues, name: &str, text: &str) -> Result<()> {
+    let invalid = |kind: &str| error!(INVALID_PARAMETER_VALUE, "invalid value for {kind} option \"{name}\": {text}");
+    let outside = |least: String, most: String| {
+        error!(INVALID_PARAMETER_VALUE, "value {text} out of bounds for option \"{name}\"")
+            .detail(format!("Valid values are between \"{least}\" and \"{most}\"."))
+    };
+    match values {
+        OptionValues::Bool => parse_bool(text).map(drop).ok_or_else(|| invalid("boolean")),
+        OptionValues::Words(words) => {
+            words.iter().any(|word| text.eq_ignore_ascii_case(word)).then_some(()).ok_or_else(|| invalid("enum"))
         }
+        OptionValues::Integer(least, most) => match text.parse::<i64>().map_err(|_| invalid("integer"))? {
+            value if (least..=most).contains(&value) => Ok(()),
+            _ => Err(outside(least.to_string(), most.to_string())),
+        },
+        OptionValues::Real(least, most) => match text.parse::<f64>().map_err(|_| invalid("floating point"))? {
+            value if (least..=most).contains(&value) => Ok(()),
+            _ => Err(outside(format!("{least:.6}"), format!("{most:.6}"))),
+        },
     }
 }

@@ -21,6 +21,7 @@ pub fn definition(backend: &Backend, ty: Type, verb: &str) -> Result<Object> {
     }
     match ty.element() {
         _ if ty.is_builtin() => Err(Error::unsupported("changes to built-in types")),
+        _ if ty.is_registered() => Err(Error::unsupported("changes to the types of extensions")),
         Some(element) if verb == "drop" => {
             Err(error!(DEPENDENT_OBJECTS_STILL_EXIST, "cannot drop type {ty} because type {element} requires it")
                 .hint(format!("You can drop type {element} instead.")))

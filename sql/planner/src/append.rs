@@ -153,7 +153,8 @@ impl Planner<'_> {
             return Ok(());
         };
         let columns = ColumnMap::new(parent, root);
-        let keys = key.keys.iter().map(|it| self.on_source(&columns.expr(it), table.source)).collect::<Result<_>>()?;
+        let keys =
+            key.keys.iter().map(|it| self.on_source(&columns.expr(it), root, table.source)).collect::<Result<_>>()?;
         let level = Level {
             table: parent.oid,
             strategy: key.strategy,

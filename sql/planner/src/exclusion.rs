@@ -58,7 +58,8 @@ impl Planner<'_> {
                 }
                 _ => continue,
             };
-            let test = self.on_source(to_root.as_ref().map(|it| it.expr(&test)).as_ref().unwrap_or(&test), source)?;
+            let test = to_root.as_ref().map(|it| it.expr(&test)).unwrap_or(test);
+            let test = self.on_source(&test, root.unwrap_or(relation), source)?;
             if refutes(&known, &test) {
                 return Ok(true);
             }

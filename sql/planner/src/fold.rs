@@ -124,7 +124,8 @@ fn operation(context: &dyn PlannerContext, form: Form, expr: &Expr) -> Result<Op
             return Ok(Some(if *value { flag.clone() } else { flag.clone().negated() }.kind));
         }
     }
-    if matches!(form, Form::Call(Routine::User(_)))
+    // A sort key is no value of its type, so `EXPLAIN` could not print it as a constant.
+    if matches!(form, Form::Call(Routine::User(_)) | Form::SortKey(_))
         || !args.iter().all(|arg| arg.as_const().is_some())
         || expr.own_volatility() != Volatility::Immutable
     {
@@ -167,7 +168,7 @@ fn inlined(routine: Routine, expr: &Expr) -> Option<Expr> {
         ("overlaps", [ty, ..]) => {
             let is_constant = |pair: &[Expr]| pair.iter().all(|it| it.as_const().is_some());
             let period = args.chunks(2).position(|pair| pair[1].ty == Type::INTERVAL && is_constant(pair))?;
-            let plus = Routine::Operator(resolve_operator("+", Some(*ty), Type::INTERVAL).ok()?.candidate);
+            let plus = Routine::Operator(resolve_operator("+", Some(*ty), Type::INTERVAL, |_| true).ok()?.candidate);
             let mut args = args.to_vec();
             args[2 * period + 1] = Expr::apply(Form::Call(plus), args[2 * period..][..2].to_vec(), *ty);
             call("overlaps", args, Type::BOOL)

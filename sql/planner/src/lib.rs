@@ -36,13 +36,13 @@ mod window;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use tuplock_analyze::sort_keys;
 use tuplock_base::Result;
 use tuplock_catalog::Catalog;
 use tuplock_catalog::tree::{Expr, NodeMut, Query, Source};
 
 pub use append::{Append, Expansion, Pruning};
 pub use context::PlannerContext;
-pub use fold::constants as fold_constants;
 pub use implication::{check_excludes_null, implies};
 pub use layout::{Layout, Slot};
 pub use modify::*;
@@ -83,6 +83,7 @@ struct Planner<'a> {
 /// Plans a query that has been through the rewriter. The caller holds the locks on its tables.
 pub fn plan(context: &dyn PlannerContext, mut query: Query, expansion: &mut Expansion) -> Result<Plan> {
     let mut planner = Planner::new(context, expansion);
+    sort_keys::add(&planner.catalog, None, NodeMut::Query(&mut query))?;
     pull_up::flatten(&mut query);
     push_down::drop_unread_columns(&mut query);
     fold::constants(context, NodeMut::Query(&mut query))?;
@@ -96,11 +97,17 @@ pub fn expressions(context: &dyn PlannerContext, exprs: Vec<Expr>) -> Result<(Ve
     let mut expansion = Expansion::default();
     let mut planner = Planner::new(context, &mut expansion);
     let compile = |mut expr| {
-        fold::constants(context, NodeMut::Expr(&mut expr))?;
+        fold_constants(context, &mut expr)?;
         planner.program(expr)
     };
     let programs = exprs.into_iter().map(compile).collect::<Result<_>>()?;
     Ok((programs, Rc::new(planner.shared)))
+}
+
+/// Computes the parts of an expression that depend on no row.
+pub fn fold_constants(context: &dyn PlannerContext, expr: &mut Expr) -> Result<()> {
+    sort_keys::add(&context.catalog(), None, NodeMut::Expr(expr))?;
+    fold::constants(context, NodeMut::Expr(expr))
 }
 
 impl<'a> Planner<'a> {

@@ -135,16 +135,17 @@ impl Planner<'_> {
     }
 
     fn arbiters(&self, target: &Table, arbiter: &Arbiter) -> Result<Vec<Oid>> {
-        let mut arbiters = Vec::new();
+        let (mut arbiters, table) = (Vec::new(), self.catalog.open(target.oid)?);
         for (relation, index) in self.catalog.indexes(target.oid).filter(|(_, index)| index.unique) {
             let constraint = self.catalog.constraint_of_index(relation.oid);
             let decides = match arbiter {
                 Arbiter::Any => index.state >= IndexState::Ready,
                 Arbiter::Constraint(oid) => constraint.is_some_and(|it| it.oid == *oid),
                 Arbiter::Keys { keys, predicate } => {
-                    let own = index.keys.iter().map(|key| self.on_source(&key.expr, target.source));
+                    let own = index.keys.iter().map(|key| self.on_source(&key.expr, table, target.source));
                     let own: Vec<Expr> = own.collect::<Result<_>>()?;
-                    let partial = index.predicate.as_ref().map(|it| self.on_source(it, target.source)).transpose()?;
+                    let partial =
+                        index.predicate.as_ref().map(|it| self.on_source(it, table, target.source)).transpose()?;
                     index.state == IndexState::Valid
                         && own.iter().all(|key| keys.contains(key))
                         && keys.iter().all(|key| own.contains(key))

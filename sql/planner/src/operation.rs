@@ -76,6 +76,7 @@ impl Operation {
             (Form::Cast(coercion), [value]) if let Some(cast) = &self.cast => {
                 cast.apply_with(value, self.typmod, *coercion, context)?
             }
+            (Form::SortKey(collator), [value]) => collator.key(value).into_owned(),
             (Form::Not, [value]) => value.non_null().map(|value| !value.is_true()).into(),
             (Form::IsNull, [value]) => fields(value).iter().all(Datum::is_null).into(),
             (Form::IsNotNull, [value]) => (!fields(value).iter().any(Datum::is_null)).into(),

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use tuplock_analyze::sort_keys;
 use tuplock_base::Result;
 use tuplock_catalog::inheritance::ColumnMap;
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Node, NodeMut, Order, Source, SystemColumn, Table, Var};
@@ -107,7 +108,12 @@ impl Planner<'_> {
         for (index_relation, index) in catalog.indexes(relation.oid) {
             if index.state == IndexState::Valid && context.may_search(index_relation) {
                 let moved = to_root.as_ref().map(|columns| columns.index(index));
-                indexes.push(self.candidate(index_relation, moved.as_ref().unwrap_or(index), table.source)?);
+                indexes.push(self.candidate(
+                    index_relation,
+                    moved.as_ref().unwrap_or(index),
+                    root.unwrap_or(&relation),
+                    table.source,
+                )?);
             }
         }
         let size = match relation.has_heap() {
@@ -127,20 +133,32 @@ impl Planner<'_> {
         })
     }
 
-    fn candidate(&self, relation: &Arc<Relation>, index: &Index, source: Source) -> Result<Candidate> {
-        let keys = index.keys.iter().map(|key| Ok((self.on_source(&key.expr, source)?, key.order)));
+    fn candidate(
+        &self,
+        relation: &Arc<Relation>,
+        index: &Index,
+        table: &Relation,
+        source: Source,
+    ) -> Result<Candidate> {
+        let mut collators = sort_keys::of_index(&self.catalog, table, index)?.into_iter();
+        let keys = index.keys.iter().map(|key| {
+            let mut expr = self.on_source(&key.expr, table, source)?;
+            sort_keys::wrap(&mut expr, collators.next().unwrap_or_default());
+            Ok((expr, key.order))
+        });
         Ok(Candidate {
             relation: relation.clone(),
             keys: keys.collect::<Result<_>>()?,
-            predicate: index.predicate.as_ref().map(|it| self.on_source(it, source)).transpose()?,
+            predicate: index.predicate.as_ref().map(|it| self.on_source(it, table, source)).transpose()?,
             unique: index.unique,
-            has_entries: index.method.has_entries(),
+            has_entries: index.method.has_entries,
         })
     }
 
     /// An expression from the catalog, as a query that reads its table from `source` would have it.
-    pub(super) fn on_source(&self, stored: &Expr, source: Source) -> Result<Expr> {
+    pub(super) fn on_source(&self, stored: &Expr, table: &Relation, source: Source) -> Result<Expr> {
         let mut expr = stored.clone().on_source(source);
+        sort_keys::add(&self.catalog, Some(table), NodeMut::Expr(&mut expr))?;
         fold::constants(self.context, NodeMut::Expr(&mut expr))?;
         Ok(expr)
     }

@@ -14,6 +14,7 @@ use crate::system;
 
 /// A server in memory, or the one in the data directory that `config` names.
 pub fn start_engine(config: Config) -> Result<Arc<Engine>> {
+    tuplock_extensions::install(&[])?;
     system::install();
     match config.disk.clone() {
         Some(disk) => crate::recovery::open(config, disk),

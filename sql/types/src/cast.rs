@@ -1,9 +1,6 @@
 //! Casts: `pg_cast` as a table, and the rules for the casts that it does not list.
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashMap;
-use tuplock_base::{Error, Result};
+use tuplock_base::{Error, Oid, Result};
 
 use crate::datetime::timetz;
 use crate::scalar::{bit, boolean, bytea, float, inet, integer, macaddr, money, system, text};
@@ -24,17 +21,27 @@ pub enum Coercion {
 pub struct Cast {
     pub from: Type,
     pub to: Type,
-    method: Method,
+    method: CastMethod,
     /// The method is that of the elements.
     elementwise: bool,
     /// It ends in a domain, whose constraints the caller must check. `from` and `to` are bases.
     to_domain: bool,
 }
 
+/// A row of `pg_cast`.
+pub struct CastRule {
+    /// Invalid for a built-in cast, whose oid is in a recorded table.
+    pub oid: Oid,
+    pub from: Type,
+    pub to: Type,
+    pub coercion: Coercion,
+    pub method: CastMethod,
+}
+
 type Conversion = fn(&Datum, Type, &dyn Env) -> Result<Datum>;
 
 #[derive(Clone, Copy, Debug)]
-enum Method {
+pub enum CastMethod {
     /// Binary-coercible, and the datum stays as it is.
     Relabel,
     /// Binary-coercible on PostgreSQL, though the datum changes here.
@@ -52,13 +59,13 @@ macro_rules! casts {
     (@types REG) => { crate::ty::REG };
     (@types $ty:ident) => { &[Type::$ty] };
     ($($($from:ident)|+ => $($to:ident)|+: $coercion:ident $method:expr;)*) => {
-        &[$((&[$(casts!(@types $from)),+], &[$(casts!(@types $to)),+], Coercion::$coercion, { use Method::*; $method })),*]
+        &[$((&[$(casts!(@types $from)),+], &[$(casts!(@types $to)),+], Coercion::$coercion, { use CastMethod::*; $method })),*]
     };
 }
 
 type Types = &'static [&'static [Type]];
 
-const CASTS: &[(Types, Types, Coercion, Method)] = casts! {
+const CASTS: &[(Types, Types, Coercion, CastMethod)] = casts! {
     INT2 => INT4 | INT8: Implicit Widen;
     INT4 => INT8: Implicit Widen;
     INT4 | INT8 => INT2: Assignment Function(integer::narrow);
@@ -137,17 +144,15 @@ const CASTS: &[(Types, Types, Coercion, Method)] = casts! {
     JSONB => BOOL | INT2 | INT4 | INT8 | FLOAT4 | FLOAT8 | NUMERIC: Explicit Function(json::to_scalar);
 };
 
-fn listed(from: Type, to: Type) -> Option<(Coercion, Method)> {
-    static BY_TYPES: LazyLock<FxHashMap<(Type, Type), (Coercion, Method)>> = LazyLock::new(|| {
-        let mut map = FxHashMap::default();
-        for &(sources, targets, coercion, method) in CASTS {
-            for from in sources.concat() {
-                map.extend(targets.concat().into_iter().map(|to| ((from, to), (coercion, method))));
-            }
+pub(crate) fn built_in() -> Vec<CastRule> {
+    let mut rules = Vec::new();
+    for &(sources, targets, coercion, method) in CASTS {
+        for from in sources.concat() {
+            let rule = |to| CastRule { oid: Oid::INVALID, from, to, coercion, method };
+            rules.extend(targets.concat().into_iter().map(rule));
         }
-        map
-    });
-    BY_TYPES.get(&(from, to)).copied()
+    }
+    rules
 }
 
 impl Cast {
@@ -155,22 +160,22 @@ impl Cast {
     pub fn find(from: Type, to: Type, coercion: Coercion) -> Option<Cast> {
         let cast = |method| Cast { from, to, method, elementwise: false, to_domain: false };
         if from == to {
-            return Some(cast(Method::Relabel));
+            return Some(cast(CastMethod::Relabel));
         }
         if from.is_domain() || to.is_domain() {
             return Some(Cast { to_domain: to.is_domain(), ..Cast::find(from.base(), to.base(), coercion)? });
         }
         if from.is_composite() && to == Type::RECORD {
-            return Some(cast(Method::Relabel));
+            return Some(cast(CastMethod::Relabel));
         }
         if from == Type::RECORD && to.is_composite() {
-            return Some(cast(Method::Stable(record::convert)));
+            return Some(cast(CastMethod::Stable(record::convert)));
         }
         if from == Type::UNKNOWN {
-            return Some(cast(Method::InOut));
+            return Some(cast(CastMethod::InOut));
         }
-        if let Some((needed, method)) = listed(from, to) {
-            return (coercion >= needed).then(|| cast(method));
+        if let Some(rule) = CastRule::find(from, to) {
+            return (coercion >= rule.coercion).then(|| cast(rule.method));
         }
         if let (Some(from), Some(to), false) = (from.element(), to.element(), to.is_vector()) {
             let inner = Cast::find(from, to, coercion).filter(|inner| !inner.elementwise)?;
@@ -178,7 +183,7 @@ impl Cast {
         }
         let through_text = to.category() == Category::String && coercion >= Coercion::Assignment
             || from.category() == Category::String && coercion == Coercion::Explicit;
-        through_text.then(|| cast(Method::InOut))
+        through_text.then(|| cast(CastMethod::InOut))
     }
 
     /// Converts a value. NULL stays NULL.
@@ -210,13 +215,13 @@ impl Cast {
 
     /// Whether [`Cast::apply`] returns its input, so that it need not be called and an index can see through it.
     pub fn keeps_datum(&self) -> bool {
-        !self.elementwise && !self.to_domain && matches!(self.method, Method::Relabel | Method::Widen)
+        !self.elementwise && !self.to_domain && matches!(self.method, CastMethod::Relabel | CastMethod::Widen)
     }
 
     /// Whether PostgreSQL stores both types alike, so that ALTER TABLE does not rewrite the table. Its old datums
     /// must then be [reinterpreted](Type::reinterpret), as those of text are for bpchar.
     pub fn is_binary_coercible(&self) -> bool {
-        !self.elementwise && matches!(self.method, Method::Relabel | Method::Binary(_))
+        !self.elementwise && matches!(self.method, CastMethod::Relabel | CastMethod::Binary(_))
     }
 
     pub fn volatility(&self) -> Volatility {
@@ -228,9 +233,9 @@ impl Cast {
         };
         let inner = |ty: Type| ty.element().filter(|_| self.elementwise).unwrap_or(ty);
         match self.method {
-            Method::Stable(_) => Volatility::Stable,
-            Method::InOut if depends_on_session(inner(self.to)) => Volatility::Stable,
-            Method::InOut
+            CastMethod::Stable(_) => Volatility::Stable,
+            CastMethod::InOut if depends_on_session(inner(self.to)) => Volatility::Stable,
+            CastMethod::InOut
                 if depends_on_session(inner(self.from)) && !matches!(self.from, Type::TIME | Type::TIMETZ) =>
             {
                 Volatility::Stable
@@ -253,15 +258,15 @@ impl Type {
     }
 }
 
-impl Method {
+impl CastMethod {
     fn apply(self, value: &Datum, from: Type, to: Type, env: &dyn Env) -> Result<Datum> {
         match (self, value) {
-            (_, Datum::Null) | (Method::Relabel | Method::Widen, _) => Ok(value.clone()),
-            (Method::Binary(convert) | Method::Function(convert) | Method::Stable(convert), _) => {
+            (_, Datum::Null) | (CastMethod::Relabel | CastMethod::Widen, _) => Ok(value.clone()),
+            (CastMethod::Binary(convert) | CastMethod::Function(convert) | CastMethod::Stable(convert), _) => {
                 convert(value, to, env)
             }
-            (Method::InOut, Datum::Text(text)) => to.input(text, env),
-            (Method::InOut, _) => to.input(&from.to_text(value, env)?, env),
+            (CastMethod::InOut, Datum::Text(text)) => to.input(text, env),
+            (CastMethod::InOut, _) => to.input(&from.to_text(value, env)?, env),
         }
     }
 }

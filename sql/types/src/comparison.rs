@@ -1,7 +1,6 @@
 //! The six comparison operators, and which types have them.
 
 use std::cmp::Ordering;
-use std::sync::LazyLock;
 
 use tuplock_base::{Result, bail};
 
@@ -22,7 +21,7 @@ use Comparison::*;
 const ALL: [Comparison; 6] = [Eq, Ne, Lt, Le, Gt, Ge];
 
 impl Comparison {
-    pub fn symbol(self) -> &'static str {
+    pub const fn symbol(self) -> &'static str {
         ["=", "<>", "<", "<=", ">", ">="][self as usize]
     }
 
@@ -64,15 +63,32 @@ const UNORDERED: [(&[Type], &[Comparison]); 4] = [
     (&[Type::ACLITEM, Type::ACLITEM], &[Eq]),
 ];
 
-pub(crate) fn operators() -> &'static [Operator] {
-    static OPERATORS: LazyLock<Vec<Operator>> = LazyLock::new(|| {
-        let ordered = ORDERED.iter().copied().flatten().copied().flatten().map(|pair| (&pair[..], &ALL[..]));
-        ordered.chain(UNORDERED).flat_map(|(args, tests)| tests.iter().map(move |&test| operator(args, test))).collect()
-    });
-    &OPERATORS
+pub(crate) fn built_in() -> Vec<Operator> {
+    let ordered = ORDERED.iter().copied().flatten().copied().flatten().map(|pair| (&pair[..], &ALL[..]));
+    ordered.chain(UNORDERED).flat_map(|(args, tests)| tests.iter().map(move |&test| operator(args, test))).collect()
 }
 
-fn operator(args: &'static [Type], test: Comparison) -> Operator {
+impl Operator {
+    /// `=`, `<>`, `<`, `<=`, `>` and `>=` for an extension's type, with six oids in a row.
+    pub const fn comparisons(args: &'static [Type; 2], first_oid: u32) -> [Operator; 6] {
+        const fn one(args: &'static [Type], first_oid: u32, test: Comparison) -> Operator {
+            let mut operator = operator(args, test);
+            operator.signature = operator.signature.oid(first_oid + test as u32);
+            operator
+        }
+        let oid = first_oid;
+        [
+            one(args, oid, Eq),
+            one(args, oid, Ne),
+            one(args, oid, Lt),
+            one(args, oid, Le),
+            one(args, oid, Gt),
+            one(args, oid, Ge),
+        ]
+    }
+}
+
+const fn operator(args: &'static [Type], test: Comparison) -> Operator {
     const PLAIN: [Implementation; 6] = [plain::<0>, plain::<1>, plain::<2>, plain::<3>, plain::<4>, plain::<5>];
     const NESTED: [Implementation; 6] = [nested::<0>, nested::<1>, nested::<2>, nested::<3>, nested::<4>, nested::<5>];
     let implementations = if matches!(args[0], Type::ANYARRAY | Type::RECORD) { NESTED } else { PLAIN };
@@ -142,9 +158,7 @@ impl Type {
     pub fn has_ordering(self) -> bool {
         match self.innermost() {
             Type::RECORD => true,
-            Type::XID | Type::CID | Type::ACLITEM | Type::JSON => false,
-            Type::JSONPATH | Type::REFCURSOR | Type::PG_SNAPSHOT | Type::TXID_SNAPSHOT => false,
-            ty => !ty.is_pseudo(),
+            ty => ty.facts().has_ordering && !ty.is_pseudo(),
         }
     }
 

@@ -5,7 +5,8 @@ use tuplock_base::{Error, Result, bail, error};
 use crate::{Coercion, Datum, Env, Type, Typmod};
 
 /// A type's input and output functions.
-pub(crate) struct Io {
+#[derive(Clone, Copy)]
+pub struct Io {
     pub input: fn(&str, &Context) -> Result<Datum>,
     pub output: fn(&Datum, &Context, &mut Vec<u8>) -> Result<()>,
     /// Takes what it needs from the front of the bytes.
@@ -13,10 +14,15 @@ pub(crate) struct Io {
     pub send: fn(&Datum, &Context, &mut Vec<u8>) -> Result<()>,
 }
 
-pub(crate) struct Context<'a> {
+pub struct Context<'a> {
     pub ty: Type,
     pub typmod: Typmod,
     pub env: &'a dyn Env,
+}
+
+impl Io {
+    /// For a type whose values are text, just as it was written.
+    pub const TEXT: Io = crate::scalar::text::IO;
 }
 
 /// For the pseudo-types that have no values.

@@ -8,27 +8,34 @@
 //! the two datums and a [`Call`]. Functions go the same way through [`builtins`] and [`resolve_function`]. All that
 //! depends on the session (settings, time, randomness, the catalog) comes through [`Env`].
 //!
+//! Types, casts, functions, operators, collations, index methods and operator classes are entries of one registry, to
+//! which an [`ExtensionDefinition`] adds.
+//!
 //! The database's encoding is UTF-8 and its collation is C.
 
 #[macro_use]
-mod registry;
+mod routine;
 
 mod aggregates;
 mod array;
 mod cast;
 mod codec;
+mod collation;
 mod comparison;
 mod datetime;
 mod datum;
 mod enumeration;
 mod env;
+mod extension;
 mod formats;
 mod functions;
 mod hashing;
+mod index_method;
 mod io;
 mod json;
 mod numeric;
 pub mod oids;
+mod operator_class;
 mod ordered_set;
 mod range;
 mod record;
@@ -43,35 +50,36 @@ mod window;
 mod zone;
 
 pub use array::{Array, Dimension, Slice};
-pub use cast::{Cast, Coercion};
+pub use cast::{Cast, CastMethod, CastRule, Coercion};
 pub use codec::{index_entry_size, key, row, stored_size};
+pub use collation::{Collation, Collator, SortKey};
 pub use comparison::Comparison;
 pub use datetime::Interval;
 pub use datum::Datum;
 pub use enumeration::Label;
 pub use env::Env;
+pub use extension::{EXTENSION_OIDS, ExtensionDefinition, all_builtins, all_operators, builtins, operators};
 pub use formats::{ByteaOutput, DateFormat, DateOrder, DateStyle, Formats, IntervalStyle};
 pub use functions::{quote_literal, random_uuid};
 pub use hashing::partition_hash;
-pub use io::utf8;
+pub use index_method::{IndexMethod, OptionValues};
+pub use io::{Io, utf8};
 pub use json::Json;
 pub use numeric::Numeric;
+pub use operator_class::OperatorClass;
 pub use ordered_set::{OrderedSetAggregate, SortedGroup};
 pub use range::Range;
 pub use record::{Field, Record};
 pub use regexp::PatternCache;
-pub use registry::{
-    Accumulator, Aggregate, Builtin, Call, Function, Implementation, Operator, Rows, SetFunction, all_builtins,
-    all_operators, builtins, operators,
-};
 pub use resolve::{
     Argument, CallSite, Candidate, Resolved, Source, TypeMismatch, choose_overload, common_type, concrete_type,
     declared_types, resolve_function, resolve_operator,
 };
+pub use routine::{Accumulator, Aggregate, Builtin, Call, Function, Implementation, Operator, Rows, SetFunction};
 pub use scalar::boolean::parse_bool;
 pub use scalar::inet::Inet;
 pub use signature::{Signature, Volatility};
-pub use ty::{Category, Type};
+pub use ty::{BaseType, Category, Type};
 pub use typmod::Typmod;
 pub use user_type::spell_types;
 pub use window::{RangeEdge, WindowFunction, WindowKind, range_offset_types};

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 
 use tuplock_base::{Error, Result, bail, error};
 
-use crate::{Cast, Category, Coercion, Operator, Signature, Type, registry};
+use crate::{Cast, Category, Coercion, Operator, Signature, Type, operators};
 
 /// Something that a call may mean.
 pub trait Candidate {
@@ -76,8 +76,13 @@ pub fn resolve_function<C: Candidate>(site: CallSite, candidates: impl IntoItera
     finish(fit, site)
 }
 
-/// Chooses an operator. A prefix operator has no left operand.
-pub fn resolve_operator(name: &str, left: Option<Type>, right: Type) -> Result<Resolved<&'static Operator>> {
+/// Chooses an operator among those that `is_visible` accepts. A prefix operator has no left operand.
+pub fn resolve_operator(
+    name: &str,
+    left: Option<Type>,
+    right: Type,
+    is_visible: impl Fn(&Signature) -> bool,
+) -> Result<Resolved<&'static Operator>> {
     let both = [left.unwrap_or(right), right];
     let args = &both[usize::from(left.is_none())..];
     let assumed = match *args {
@@ -85,7 +90,8 @@ pub fn resolve_operator(name: &str, left: Option<Type>, right: Type) -> Result<R
         _ => args,
     };
     let fit = |&candidate: &&'static Operator| Fit { candidate, declared: candidate.signature.args.into() };
-    let candidates = registry::operators(name).iter().filter(|operator| operator.signature.args.len() == args.len());
+    let candidates =
+        operators(name).iter().filter(|it| it.signature.args.len() == args.len() && is_visible(&it.signature));
     let is_exact =
         |operator: &&&Operator| operator.signature.args.iter().copied().eq(assumed.iter().map(|ty| ty.base()));
     let chosen = match candidates.clone().find(is_exact) {

@@ -1,5 +1,7 @@
 //! What the binder must know of a function, apart from how it is carried out.
 
+use tuplock_base::Oid;
+
 use crate::Type;
 
 /// In rising order, so an expression's is the `max` of its parts'.
@@ -13,6 +15,8 @@ pub enum Volatility {
 /// One overload, such as `Signature::new("pg_sleep", &[Type::FLOAT8], Type::VOID).volatile()`.
 #[derive(Clone, Copy, Debug)]
 pub struct Signature {
+    /// Only the member of an extension gives one. What is built in has its oid in a recorded table.
+    pub oid: Oid,
     pub name: &'static str,
     /// May hold `Type::ANY` and the polymorphic types.
     pub args: &'static [Type],
@@ -36,6 +40,7 @@ impl Signature {
     pub const fn new(name: &'static str, args: &'static [Type], result: Type) -> Self {
         let volatility = Volatility::Immutable;
         Signature {
+            oid: Oid::INVALID,
             name,
             args,
             arg_names: &[],
@@ -46,6 +51,10 @@ impl Signature {
             volatility,
             through_text: false,
         }
+    }
+
+    pub const fn oid(self, oid: u32) -> Self {
+        Signature { oid: Oid(oid), ..self }
     }
 
     pub const fn stable(self) -> Self {

@@ -4,8 +4,9 @@ use std::fmt;
 
 use tuplock_base::{Oid, Result, error};
 
+use crate::extension::{self, added_type};
 use crate::io::{self, Io};
-use crate::{array, datetime, enumeration, json, numeric, range, record, scalar};
+use crate::{Collation, SortKey, array, datetime, enumeration, json, numeric, range, record, scalar};
 
 /// A data type. It displays as `format_type` prints it without a typmod, which is how error messages name it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,7 +22,8 @@ pub struct Type {
 /// Its numbers are stored, as are those of [`Layer`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kind {
-    Builtin,
+    /// It has an entry in the registry.
+    Registered,
     Enum,
     EnumArray,
     Composite,
@@ -57,28 +59,69 @@ pub enum Category {
     Internal = b'Z',
 }
 
-struct Facts {
-    name: &'static str,
-    sql_name: &'static str,
-    length: i16,
-    alignment: u8,
-    storage: u8,
-    category: Category,
-    io: Io,
+/// The registry's entry for a type that is built in, or that an extension adds. Its values are one of the kinds of
+/// [`Datum`](crate::Datum), which the row codec stores without knowing the type.
+#[derive(Clone, Copy)]
+pub struct BaseType {
+    pub ty: Type,
+    pub name: &'static str,
+    /// As `format_type` prints a built-in type.
+    pub sql_name: &'static str,
+    pub length: i16,
+    pub alignment: u8,
+    pub storage: u8,
+    pub category: Category,
+    /// Within its category, resolution leans to this type when it has a choice.
+    pub is_preferred: bool,
+    /// Invalid unless the type takes `COLLATE`.
+    pub collation: Oid,
+    /// Whether values can be sorted and kept in a B-tree.
+    pub has_ordering: bool,
+    /// Without one, values are in the natural order of their datums.
+    pub sort_key: Option<SortKey>,
+    pub io: Io,
+}
+
+impl BaseType {
+    /// An ordered type of varying length.
+    pub const fn new(ty: Type, name: &'static str, io: Io) -> BaseType {
+        BaseType {
+            ty,
+            name,
+            sql_name: name,
+            length: -1,
+            alignment: b'i',
+            storage: b'x',
+            category: Category::User,
+            is_preferred: false,
+            collation: Oid::INVALID,
+            has_ordering: true,
+            sort_key: None,
+            io,
+        }
+    }
+
+    /// The entry for arrays of this type. As for a user's type, its oid is the one before this type's.
+    pub const fn array(&self, name: &'static str) -> BaseType {
+        BaseType {
+            alignment: if self.alignment == b'd' { b'd' } else { b'i' },
+            category: if matches!(self.category, Category::Pseudo) { Category::Pseudo } else { Category::Array },
+            ..BaseType::new(Type::with_oid(self.ty.oid - 1), name, array::IO)
+        }
+    }
 }
 
 macro_rules! types {
     ($($ty:ident $oid:literal $([$array:ident $array_oid:literal])? $name:literal $sql_name:literal
-       $length:literal $alignment:literal $storage:literal $category:ident $io:expr;)*) => {
+       $length:literal $alignment:literal $storage:literal $category:ident $io:expr $(, $fact:ident: $value:expr)*;)*) => {
         impl Type {
-            $(pub const $ty: Type = Type::plain($oid, Kind::Builtin);
-              $(pub const $array: Type = Type::plain($array_oid, Kind::Builtin);)?)*
+            $(pub const $ty: Type = Type::with_oid($oid);
+              $(pub const $array: Type = Type::with_oid($array_oid);)?)*
 
-            const ALL: &[Type] = &[$(Type::$ty, $(Type::$array,)?)*];
-
-            /// Finds a built-in type.
+            /// Finds a type that is built in, or that an extension adds.
             pub fn from_oid(oid: Oid) -> Option<Type> {
-                matches!(oid.0, $($oid $(| $array_oid)?)|*).then_some(Type::plain(oid.0, Kind::Builtin))
+                let exists = matches!(oid.0, $($oid $(| $array_oid)?)|*) || added_type(oid.0).is_some();
+                exists.then_some(Type::with_oid(oid.0))
             }
 
             /// The type of an array of this type, if there is one.
@@ -96,92 +139,89 @@ macro_rules! types {
                     _ => self.user_element(),
                 }
             }
-
-            /// In the order of [`Type::ALL`].
-            const FACTS: &[Facts] = &[
-                $(Facts {
-                    name: $name,
-                    sql_name: $sql_name,
-                    length: $length,
-                    alignment: $alignment,
-                    storage: $storage,
-                    category: Category::$category,
-                    io: $io,
-                },
-                $({
-                    let _ = Type::$array;
-                    Facts {
-                        name: concat!("_", $name),
-                        sql_name: concat!($sql_name, "[]"),
-                        length: -1,
-                        alignment: if $alignment == b'd' { b'd' } else { b'i' },
-                        storage: b'x',
-                        category: if matches!(Category::$category, Category::Pseudo) {
-                            Category::Pseudo
-                        } else {
-                            Category::Array
-                        },
-                        io: array::IO,
-                    }
-                },)?)*
-            ];
         }
+
+        pub(crate) const BUILT_IN: &[BaseType] = &[
+            $(BaseType {
+                sql_name: $sql_name,
+                length: $length,
+                alignment: $alignment,
+                storage: $storage,
+                category: Category::$category,
+                $($fact: $value,)*
+                ..BaseType::new(Type::$ty, $name, $io)
+            },
+            $(BaseType {
+                ty: Type::$array,
+                sql_name: concat!($sql_name, "[]"),
+                ..BaseType { alignment: $alignment, category: Category::$category, ..BaseType::new(Type::$ty, $name, $io) }
+                    .array(concat!("_", $name))
+            },)?)*
+        ];
     };
 }
 
-/// By oid, the place of a built-in type in [`Type::ALL`]. Any other has one past the end.
+/// By oid, the place of a built-in type in [`BUILT_IN`]. Any other has one past the end.
 static PLACES: [u8; 6200] = {
     let (mut places, mut place) = ([u8::MAX; 6200], 0);
-    assert!(Type::ALL.len() <= u8::MAX as usize);
-    while place < Type::ALL.len() {
-        places[Type::ALL[place].oid as usize] = place as u8;
+    assert!(BUILT_IN.len() <= u8::MAX as usize);
+    while place < BUILT_IN.len() {
+        places[BUILT_IN[place].ty.oid as usize] = place as u8;
         place += 1;
     }
     places
 };
 
-// Constant and oid, the same for its array, name, SQL name, typlen, typalign, typstorage, category, input and output.
+// Constant and oid, the same for its array, name, SQL name, typlen, typalign, typstorage, category, input and output,
+// and any other facts.
 types! {
-    BOOL 16 [BOOL_ARRAY 1000] "bool" "boolean" 1 b'c' b'p' Boolean scalar::boolean::IO;
+    BOOL 16 [BOOL_ARRAY 1000] "bool" "boolean" 1 b'c' b'p' Boolean scalar::boolean::IO, is_preferred: true;
     BYTEA 17 [BYTEA_ARRAY 1001] "bytea" "bytea" -1 b'i' b'x' User scalar::bytea::IO;
     CHAR 18 [CHAR_ARRAY 1002] "char" "\"char\"" 1 b'c' b'p' Internal scalar::text::CHAR_IO;
-    NAME 19 [NAME_ARRAY 1003] "name" "name" 64 b'c' b'p' String scalar::text::NAME_IO;
+    NAME 19 [NAME_ARRAY 1003] "name" "name" 64 b'c' b'p' String scalar::text::NAME_IO, collation: Collation::C;
     INT8 20 [INT8_ARRAY 1016] "int8" "bigint" 8 b'd' b'p' Numeric scalar::integer::IO;
     INT2 21 [INT2_ARRAY 1005] "int2" "smallint" 2 b's' b'p' Numeric scalar::integer::IO;
     INT2VECTOR 22 [INT2VECTOR_ARRAY 1006] "int2vector" "int2vector" -1 b'i' b'p' Array array::VECTOR_IO;
     INT4 23 [INT4_ARRAY 1007] "int4" "integer" 4 b'i' b'p' Numeric scalar::integer::IO;
     REGPROC 24 [REGPROC_ARRAY 1008] "regproc" "regproc" 4 b'i' b'p' Numeric scalar::system::REG_IO;
-    TEXT 25 [TEXT_ARRAY 1009] "text" "text" -1 b'i' b'x' String scalar::text::IO;
-    OID 26 [OID_ARRAY 1028] "oid" "oid" 4 b'i' b'p' Numeric scalar::system::ID_IO;
+    TEXT 25 [TEXT_ARRAY 1009] "text" "text" -1 b'i' b'x' String scalar::text::IO,
+        is_preferred: true, collation: Collation::DEFAULT;
+    OID 26 [OID_ARRAY 1028] "oid" "oid" 4 b'i' b'p' Numeric scalar::system::ID_IO, is_preferred: true;
     TID 27 [TID_ARRAY 1010] "tid" "tid" 6 b's' b'p' User scalar::system::TID_IO;
-    XID 28 [XID_ARRAY 1011] "xid" "xid" 4 b'i' b'p' User scalar::system::ID_IO;
-    CID 29 [CID_ARRAY 1012] "cid" "cid" 4 b'i' b'p' User scalar::system::ID_IO;
+    XID 28 [XID_ARRAY 1011] "xid" "xid" 4 b'i' b'p' User scalar::system::ID_IO, has_ordering: false;
+    CID 29 [CID_ARRAY 1012] "cid" "cid" 4 b'i' b'p' User scalar::system::ID_IO, has_ordering: false;
     OIDVECTOR 30 [OIDVECTOR_ARRAY 1013] "oidvector" "oidvector" -1 b'i' b'p' Array array::VECTOR_IO;
-    JSON 114 [JSON_ARRAY 199] "json" "json" -1 b'i' b'x' User json::JSON_IO;
-    PG_NODE_TREE 194 "pg_node_tree" "pg_node_tree" -1 b'i' b'x' Internal scalar::text::IO;
+    JSON 114 [JSON_ARRAY 199] "json" "json" -1 b'i' b'x' User json::JSON_IO, has_ordering: false;
+    PG_NODE_TREE 194 "pg_node_tree" "pg_node_tree" -1 b'i' b'x' Internal scalar::text::IO,
+        collation: Collation::DEFAULT;
     CIDR 650 [CIDR_ARRAY 651] "cidr" "cidr" -1 b'i' b'm' Network scalar::inet::IO;
     FLOAT4 700 [FLOAT4_ARRAY 1021] "float4" "real" 4 b'i' b'p' Numeric scalar::float::IO;
-    FLOAT8 701 [FLOAT8_ARRAY 1022] "float8" "double precision" 8 b'd' b'p' Numeric scalar::float::IO;
+    FLOAT8 701 [FLOAT8_ARRAY 1022] "float8" "double precision" 8 b'd' b'p' Numeric scalar::float::IO,
+        is_preferred: true;
     UNKNOWN 705 "unknown" "unknown" -2 b'c' b'p' Unknown scalar::text::IO;
     MACADDR8 774 [MACADDR8_ARRAY 775] "macaddr8" "macaddr8" 8 b'i' b'p' User scalar::macaddr::IO;
     MONEY 790 [MONEY_ARRAY 791] "money" "money" 8 b'd' b'p' Numeric scalar::money::IO;
     MACADDR 829 [MACADDR_ARRAY 1040] "macaddr" "macaddr" 6 b'i' b'p' User scalar::macaddr::IO;
-    INET 869 [INET_ARRAY 1041] "inet" "inet" -1 b'i' b'm' Network scalar::inet::IO;
-    ACLITEM 1033 [ACLITEM_ARRAY 1034] "aclitem" "aclitem" 16 b'd' b'p' User scalar::text::IO;
-    BPCHAR 1042 [BPCHAR_ARRAY 1014] "bpchar" "character" -1 b'i' b'x' String scalar::text::BPCHAR_IO;
-    VARCHAR 1043 [VARCHAR_ARRAY 1015] "varchar" "character varying" -1 b'i' b'x' String scalar::text::IO;
+    INET 869 [INET_ARRAY 1041] "inet" "inet" -1 b'i' b'm' Network scalar::inet::IO, is_preferred: true;
+    ACLITEM 1033 [ACLITEM_ARRAY 1034] "aclitem" "aclitem" 16 b'd' b'p' User scalar::text::IO, has_ordering: false;
+    BPCHAR 1042 [BPCHAR_ARRAY 1014] "bpchar" "character" -1 b'i' b'x' String scalar::text::BPCHAR_IO,
+        collation: Collation::DEFAULT;
+    VARCHAR 1043 [VARCHAR_ARRAY 1015] "varchar" "character varying" -1 b'i' b'x' String scalar::text::IO,
+        collation: Collation::DEFAULT;
     DATE 1082 [DATE_ARRAY 1182] "date" "date" 4 b'i' b'p' DateTime datetime::DATE_IO;
     TIME 1083 [TIME_ARRAY 1183] "time" "time without time zone" 8 b'd' b'p' DateTime datetime::TIME_IO;
     TIMESTAMP 1114 [TIMESTAMP_ARRAY 1115] "timestamp" "timestamp without time zone" 8 b'd' b'p' DateTime
         datetime::TIMESTAMP_IO;
     TIMESTAMPTZ 1184 [TIMESTAMPTZ_ARRAY 1185] "timestamptz" "timestamp with time zone" 8 b'd' b'p' DateTime
-        datetime::TIMESTAMP_IO;
-    INTERVAL 1186 [INTERVAL_ARRAY 1187] "interval" "interval" 16 b'd' b'p' Timespan datetime::INTERVAL_IO;
+        datetime::TIMESTAMP_IO, is_preferred: true;
+    INTERVAL 1186 [INTERVAL_ARRAY 1187] "interval" "interval" 16 b'd' b'p' Timespan datetime::INTERVAL_IO,
+        is_preferred: true;
     TIMETZ 1266 [TIMETZ_ARRAY 1270] "timetz" "time with time zone" 12 b'd' b'p' DateTime datetime::timetz::IO;
     BIT 1560 [BIT_ARRAY 1561] "bit" "bit" -1 b'i' b'x' BitString scalar::bit::IO;
-    VARBIT 1562 [VARBIT_ARRAY 1563] "varbit" "bit varying" -1 b'i' b'x' BitString scalar::bit::IO;
+    VARBIT 1562 [VARBIT_ARRAY 1563] "varbit" "bit varying" -1 b'i' b'x' BitString scalar::bit::IO, is_preferred: true;
     NUMERIC 1700 [NUMERIC_ARRAY 1231] "numeric" "numeric" -1 b'i' b'm' Numeric numeric::IO;
-    REFCURSOR 1790 [REFCURSOR_ARRAY 2201] "refcursor" "refcursor" -1 b'i' b'x' User scalar::text::IO;
+    REFCURSOR 1790 [REFCURSOR_ARRAY 2201] "refcursor" "refcursor" -1 b'i' b'x' User scalar::text::IO,
+        has_ordering: false;
     REGPROCEDURE 2202 [REGPROCEDURE_ARRAY 2207] "regprocedure" "regprocedure" 4 b'i' b'p' Numeric
         scalar::system::REG_IO;
     REGOPER 2203 [REGOPER_ARRAY 2208] "regoper" "regoper" 4 b'i' b'p' Numeric scalar::system::REG_IO;
@@ -198,7 +238,8 @@ types! {
     ANYELEMENT 2283 "anyelement" "anyelement" 4 b'i' b'p' Pseudo io::NONE;
     ANYNONARRAY 2776 "anynonarray" "anynonarray" 4 b'i' b'p' Pseudo io::NONE;
     UUID 2950 [UUID_ARRAY 2951] "uuid" "uuid" 16 b'c' b'p' User scalar::uuid::IO;
-    TXID_SNAPSHOT 2970 [TXID_SNAPSHOT_ARRAY 2949] "txid_snapshot" "txid_snapshot" -1 b'd' b'x' User scalar::snapshot::IO;
+    TXID_SNAPSHOT 2970 [TXID_SNAPSHOT_ARRAY 2949] "txid_snapshot" "txid_snapshot" -1 b'd' b'x' User scalar::snapshot::IO,
+        has_ordering: false;
     PG_LSN 3220 [PG_LSN_ARRAY 3221] "pg_lsn" "pg_lsn" 8 b'd' b'p' User scalar::system::LSN_IO;
     ANYENUM 3500 "anyenum" "anyenum" 4 b'i' b'p' Pseudo io::NONE;
     REGCONFIG 3734 [REGCONFIG_ARRAY 3735] "regconfig" "regconfig" 4 b'i' b'p' Numeric scalar::system::REG_IO;
@@ -213,21 +254,18 @@ types! {
     TSTZRANGE 3910 [TSTZRANGE_ARRAY 3911] "tstzrange" "tstzrange" -1 b'd' b'x' Range range::IO;
     DATERANGE 3912 [DATERANGE_ARRAY 3913] "daterange" "daterange" -1 b'i' b'x' Range range::IO;
     INT8RANGE 3926 [INT8RANGE_ARRAY 3927] "int8range" "int8range" -1 b'd' b'x' Range range::IO;
-    JSONPATH 4072 [JSONPATH_ARRAY 4073] "jsonpath" "jsonpath" -1 b'i' b'x' User json::path::IO;
+    JSONPATH 4072 [JSONPATH_ARRAY 4073] "jsonpath" "jsonpath" -1 b'i' b'x' User json::path::IO, has_ordering: false;
     REGNAMESPACE 4089 [REGNAMESPACE_ARRAY 4090] "regnamespace" "regnamespace" 4 b'i' b'p' Numeric
         scalar::system::REG_IO;
     REGROLE 4096 [REGROLE_ARRAY 4097] "regrole" "regrole" 4 b'i' b'p' Numeric scalar::system::REG_IO;
     REGCOLLATION 4191 [REGCOLLATION_ARRAY 4192] "regcollation" "regcollation" 4 b'i' b'p' Numeric
         scalar::system::REG_IO;
-    PG_SNAPSHOT 5038 [PG_SNAPSHOT_ARRAY 5039] "pg_snapshot" "pg_snapshot" -1 b'd' b'x' User scalar::snapshot::IO;
+    PG_SNAPSHOT 5038 [PG_SNAPSHOT_ARRAY 5039] "pg_snapshot" "pg_snapshot" -1 b'd' b'x' User scalar::snapshot::IO,
+        has_ordering: false;
     XID8 5069 [XID8_ARRAY 271] "xid8" "xid8" 8 b'd' b'p' User scalar::system::XID8_IO;
     ANYCOMPATIBLE 5077 "anycompatible" "anycompatible" 4 b'i' b'p' Pseudo io::NONE;
     ANYCOMPATIBLEARRAY 5078 "anycompatiblearray" "anycompatiblearray" -1 b'd' b'x' Pseudo io::NONE;
 }
-
-/// Within its category, where resolution leans when it has a choice.
-const PREFERRED: [Type; 8] =
-    [Type::BOOL, Type::TEXT, Type::OID, Type::FLOAT8, Type::INET, Type::TIMESTAMPTZ, Type::INTERVAL, Type::VARBIT];
 
 /// The oids that print as names.
 pub(crate) const REG: &[Type] = &[
@@ -252,20 +290,21 @@ impl Type {
         Type { oid, base: oid, kind, layer: Layer::None }
     }
 
-    fn user_facts(self) -> &'static Facts {
-        const ARRAY: Facts = Facts {
-            name: "anyarray",
-            sql_name: "",
-            length: -1,
-            alignment: b'i',
-            storage: b'x',
-            category: Category::Array,
-            io: array::IO,
-        };
+    /// The handle for the registry's entry with this oid. An extension declares its types so.
+    pub const fn with_oid(oid: u32) -> Type {
+        Type::plain(oid, Kind::Registered)
+    }
+
+    fn other_facts(self) -> &'static BaseType {
+        const ARRAY: BaseType =
+            BaseType { category: Category::Array, ..BaseType::new(Type::ANYARRAY, "anyarray", array::IO) };
+        if let Some(entry) = added_type(self.base().oid) {
+            return entry;
+        }
         match self.base().element() {
-            Some(element) if element.alignment() == b'd' => &Facts { alignment: b'd', ..ARRAY },
+            Some(element) if element.alignment() == b'd' => &BaseType { alignment: b'd', ..ARRAY },
             Some(_) => &ARRAY,
-            None if self.kind == Kind::Enum => &Facts {
+            None if self.kind == Kind::Enum => &BaseType {
                 name: "anyenum",
                 length: 4,
                 storage: b'p',
@@ -273,18 +312,20 @@ impl Type {
                 io: enumeration::IO,
                 ..ARRAY
             },
-            None => &Facts { name: "record", alignment: b'd', category: Category::Composite, io: record::IO, ..ARRAY },
+            None => {
+                &BaseType { name: "record", alignment: b'd', category: Category::Composite, io: record::IO, ..ARRAY }
+            }
         }
     }
 
-    /// The built-in types.
+    /// The types that are built in, or that an extension adds.
     pub fn all() -> impl Iterator<Item = Type> {
-        Type::ALL.iter().copied()
+        extension::entries(|it| it.types).map(|it| it.ty)
     }
 
-    /// Finds a built-in type by `pg_type.typname`: `int4`, `bpchar`, `_text`.
+    /// Finds one of [`Type::all`] by `pg_type.typname`: `int4`, `bpchar`, `_text`.
     pub fn from_name(name: &str) -> Option<Type> {
-        Type::all().find(|ty| ty.name() == name)
+        extension::entries(|it| it.types).find(|it| it.name == name).map(|it| it.ty)
     }
 
     /// Whether PostgreSQL has a type of this name that tuplock lacks.
@@ -294,9 +335,9 @@ impl Type {
     }
 
     #[inline]
-    fn facts(self) -> &'static Facts {
+    pub(crate) fn facts(self) -> &'static BaseType {
         let place = PLACES.get(if self.is_domain() { self.base } else { self.oid } as usize);
-        place.and_then(|place| Type::FACTS.get(usize::from(*place))).unwrap_or_else(|| self.user_facts())
+        place.and_then(|place| BUILT_IN.get(usize::from(*place))).unwrap_or_else(|| self.other_facts())
     }
 
     pub const fn oid(self) -> Oid {
@@ -328,7 +369,7 @@ impl Type {
     }
 
     pub fn is_preferred(self) -> bool {
-        PREFERRED.contains(&self)
+        !self.is_domain() && self.facts().is_preferred
     }
 
     /// Whether `pg_type.typtype` is `p`. No column may have such a type.
@@ -338,11 +379,12 @@ impl Type {
 
     /// `pg_type.typcollation`.
     pub fn collation(self) -> Oid {
-        match self.innermost() {
-            Type::NAME => Oid(950),
-            Type::TEXT | Type::VARCHAR | Type::BPCHAR | Type::PG_NODE_TREE => Oid(100),
-            _ => Oid::INVALID,
-        }
+        self.innermost().facts().collation
+    }
+
+    /// The function that orders its values, or its elements.
+    pub fn sort_key(self) -> Option<SortKey> {
+        self.innermost().facts().sort_key
     }
 
     /// The type of the elements, if values of this type are arrays. Those of int2vector and oidvector are.
@@ -381,6 +423,6 @@ impl fmt::Display for Type {
 
 impl fmt::Debug for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_builtin() { f.write_str(self.name()) } else { write!(f, "type {}", self.oid) }
+        if self.is_registered() { f.write_str(self.name()) } else { write!(f, "type {}", self.oid) }
     }
 }

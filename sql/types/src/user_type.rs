@@ -8,8 +8,9 @@
 
 use tuplock_base::Oid;
 
+use crate::extension::added_type;
 use crate::ty::{Kind, Layer};
-use crate::{Env, Type};
+use crate::{Category, EXTENSION_OIDS, Env, Type};
 
 impl Type {
     pub fn enumeration(oid: Oid) -> Type {
@@ -25,8 +26,14 @@ impl Type {
         (over.layer != Layer::DomainArray).then_some(Type { oid: oid.0, layer: Layer::Domain, ..over })
     }
 
+    /// Whether it is in `pg_catalog`, and so is neither a user's nor an extension's.
     pub fn is_builtin(self) -> bool {
-        self.kind == Kind::Builtin && self.layer == Layer::None
+        self.is_registered() && self.oid() < EXTENSION_OIDS.start
+    }
+
+    /// Whether its oid alone says what it is, since it is built in or an extension adds it.
+    pub fn is_registered(self) -> bool {
+        self.kind == Kind::Registered && self.layer == Layer::None
     }
 
     pub fn is_domain(self) -> bool {
@@ -68,6 +75,7 @@ impl Type {
             (Layer::Domain, _) => Some(Type { oid, layer: Layer::DomainArray, ..self }),
             (Layer::None, Kind::Enum) => Some(Type::plain(oid, Kind::EnumArray)),
             (Layer::None, Kind::Composite) => Some(Type::plain(oid, Kind::CompositeArray)),
+            (Layer::None, Kind::Registered) => is_added_array(oid).then_some(Type::with_oid(oid)),
             _ => None,
         }
     }
@@ -78,6 +86,7 @@ impl Type {
             (Layer::DomainArray, _) => Some(Type { oid, layer: Layer::Domain, ..self }),
             (Layer::None, Kind::EnumArray) => Some(Type::plain(oid, Kind::Enum)),
             (Layer::None, Kind::CompositeArray) => Some(Type::plain(oid, Kind::Composite)),
+            (Layer::None, Kind::Registered) => is_added_array(self.oid).then_some(Type::with_oid(oid)),
             _ => None,
         }
     }
@@ -88,14 +97,18 @@ impl Type {
     }
 
     pub fn from_parts([oid, base, shape]: [u32; 3]) -> Option<Type> {
-        let kinds = [Kind::Builtin, Kind::Enum, Kind::EnumArray, Kind::Composite, Kind::CompositeArray];
+        let kinds = [Kind::Registered, Kind::Enum, Kind::EnumArray, Kind::Composite, Kind::CompositeArray];
         let kind = *kinds.get(shape as usize % 16)?;
         let layer = *[Layer::None, Layer::Domain, Layer::DomainArray].get(shape as usize / 16)?;
-        (kind != Kind::Builtin || Type::from_oid(Oid(base)).is_some()).then_some(Type { oid, base, kind, layer })
+        (kind != Kind::Registered || Type::from_oid(Oid(base)).is_some()).then_some(Type { oid, base, kind, layer })
     }
 }
 
-/// Puts the names of user-defined types in the place of their markers.
+fn is_added_array(oid: u32) -> bool {
+    added_type(oid).is_some_and(|it| it.category == Category::Array)
+}
+
+/// Puts the names of users' and extensions' types in the place of their markers.
 pub fn spell_types(text: String, env: &dyn Env) -> String {
     if !text.contains('\0') {
         return text;

@@ -59,7 +59,7 @@ impl Binder<'_, '_> {
             }
             // `text(x)` is a cast, where no function of that name fits. But `row.text` means the same, so not of a row.
             Err(error) => match (Type::from_name(&call.name.name), <[Located; 1]>::try_from(args)) {
-                (Some(ty), Ok([value])) if !ty.is_pseudo() && !value.0.ty.is_row() => {
+                (Some(ty), Ok([value])) if ty.is_builtin() && !ty.is_pseudo() && !value.0.ty.is_row() => {
                     let cast = self.explicit(value, ty, Typmod::NONE).map_err(|_| error)?;
                     let is_cast = matches!(cast.kind, ExprKind::Apply(Form::Cast(Coercion::Explicit), _));
                     return Ok(if is_cast { cast.spelled(Spelling::CastAsCall) } else { cast });
@@ -106,10 +106,11 @@ impl Binder<'_, '_> {
         if let Some(schema) = unlisted.filter(|schema| !is_tuplock_schema(schema)) {
             bail!(INVALID_SCHEMA_NAME, "schema \"{schema}\" does not exist");
         }
-        let is_builtin = name.schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
         let context = self.analysis.context;
         let candidates = || {
-            let builtins = builtins(&name.name).filter(|_| is_builtin).map(Routine::Builtin);
+            let builtins = builtins(&name.name).map(Routine::Builtin);
+            let builtins =
+                builtins.filter(|it| context.reaches_entry(catalog, it.signature().oid, name.schema.as_deref()));
             builtins.chain(system::functions(context, catalog, name).into_iter().map(Routine::System))
         };
         if catalog.has_functions()

@@ -39,7 +39,7 @@ impl Binder<'_, '_> {
             Syntax::InList { expr, list, negated } => self.in_list(expr, list, *negated),
             Syntax::QuantifiedArray { left, op, quantifier, array } => {
                 let (left, array) = (self.located(left)?, self.located(array)?);
-                self.quantified(&op.name, *quantifier, left, array)
+                self.quantified(op.schema.as_deref(), &op.name, *quantifier, left, array)
             }
             Syntax::QuantifiedQuery { left, op, quantifier, query } => {
                 self.quantified_query(left, &op.name, *quantifier, query)
@@ -52,8 +52,11 @@ impl Binder<'_, '_> {
             Syntax::Cast { expr, to } => self.written_cast(expr, to),
             Syntax::Collate { expr, collation } => {
                 let value = self.located(expr).and_then(|it| self.settled(it))?;
-                let (ty, typmod, form) =
-                    (value.ty, value.typmod, Form::Collate(super::collation(value.ty, collation)?));
+                let (ty, typmod, form) = (
+                    value.ty,
+                    value.typmod,
+                    Form::Collate(super::collation(self.analysis.context, value.ty, collation)?),
+                );
                 Ok(Expr { typmod, ..Expr::apply(form, vec![value], ty) })
             }
             Syntax::Indirection { expr, path } => {

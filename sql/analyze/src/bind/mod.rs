@@ -28,7 +28,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::collation::COLLATIONS;
 use tuplock_catalog::tree::{Expr, Query, Source, StoredQuery, Var};
 use tuplock_catalog::{Relation, bootstrap};
 use tuplock_syntax::ast;
@@ -138,13 +137,15 @@ pub fn function(context: &dyn BinderContext, name: &str, args: Vec<Expr>) -> Res
     Ok(Binder::new(&mut Analysis::new(context), &mut Parameters::default()).resolve_call(&call, args)?.into_expr())
 }
 
-/// For `COLLATE` on a value of this type. Text is ordered by its bytes, under whichever name for that.
-pub fn collation(ty: Type, name: &ast::QualifiedName) -> Result<Oid> {
+/// For `COLLATE` on a value of this type.
+pub fn collation(context: &dyn BinderContext, ty: Type, name: &ast::QualifiedName) -> Result<Oid> {
     if ty.collation() == Oid::INVALID {
         bail!(DATATYPE_MISMATCH, "collations are not supported by type {ty}");
     }
-    let found = COLLATIONS.iter().find(|it| it.1 == name.name);
-    found.map(|it| Oid(it.0)).ok_or_else(|| Error::unsupported(format!("the collation \"{}\"", name.name)))
+    context
+        .find_collation(name)
+        .map(|it| it.oid)
+        .ok_or_else(|| Error::unsupported(format!("the collation \"{}\"", name.name)))
 }
 
 pub fn type_name(context: &dyn BinderContext, name: &ast::TypeName) -> Result<(Type, Typmod)> {

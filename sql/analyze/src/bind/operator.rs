@@ -3,7 +3,7 @@
 use tuplock_base::{Result, bail, error};
 use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, Routine, Spelling, Subquery, SubqueryKind};
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Quantifier};
-use tuplock_types::{Cast, Coercion, Type, Typmod, common_type, resolve_operator};
+use tuplock_types::{Cast, Coercion, Operator, Resolved, Type, Typmod, common_type, resolve_operator};
 
 use super::Binder;
 use super::coerce::Located;
@@ -23,23 +23,46 @@ impl Binder<'_, '_> {
         right: &ast::Expr,
         at: u32,
     ) -> Result<Expr> {
-        if let Some(schema) = op.schema.as_ref().filter(|schema| &***schema != "pg_catalog") {
-            bail!(UNDEFINED_FUNCTION, "operator does not exist: {schema}.{}", op.name);
-        }
+        let schema = op.schema.as_deref();
         let Some(left) = left else {
             let operand = self.located(right)?;
-            let resolved = resolve_operator(&op.name, None, operand.0.ty)?;
+            let resolved = self.choose_operator(schema, &op.name, None, operand.0.ty)?;
             let args = vec![self.coerce(operand, resolved.args[0].ty)?];
             return Ok(Expr::apply(Form::Call(Routine::Operator(resolved.candidate)), args, resolved.result));
         };
+        // The fields of rows are compared by the operators that the search path finds.
+        if let Some(schema) = schema.filter(|it| *it != "pg_catalog" && matches!(left.kind, Syntax::Row(_))) {
+            bail!(UNDEFINED_FUNCTION, "operator does not exist: {schema}.{}", op.name);
+        }
         if let (Syntax::Row(_), Syntax::Subquery(query)) = (&left.kind, &right.kind) {
             let (left, row) = (self.operand(left)?, self.subquery(SubqueryKind::Row, query)?);
             let (var, fields) = self.share_row(&row);
             let test = self.compare(&op.name, left, Operand::Row(fields.into_iter().map(|it| (it, at)).collect()))?;
             return Ok(Expr::apply(Form::Let(var), vec![row, test], Type::BOOL));
         }
-        let (left, right) = (self.operand(left)?, self.operand(right)?);
-        self.compare(&op.name, left, right)
+        match (self.operand(left)?, self.operand(right)?) {
+            (Operand::Value(left), Operand::Value(right)) => {
+                let (routine, args, ty) = self.resolve(schema, &op.name, left, right)?;
+                Ok(Expr::apply(Form::Call(routine), args, ty))
+            }
+            (left, right) => self.compare(&op.name, left, right),
+        }
+    }
+
+    /// Chooses among the operators in `schema`, or else in the search path.
+    fn choose_operator(
+        &self,
+        schema: Option<&str>,
+        name: &str,
+        left: Option<Type>,
+        right: Type,
+    ) -> Result<Resolved<&'static Operator>> {
+        let (context, catalog) = (self.analysis.context, &self.analysis.catalog);
+        let chosen = resolve_operator(name, left, right, |it| context.reaches_entry(catalog, it.oid, schema));
+        chosen.map_err(|error| match schema.filter(|it| *it != "pg_catalog") {
+            Some(schema) => error!(UNDEFINED_FUNCTION, "operator does not exist: {schema}.{name}"),
+            None => error,
+        })
     }
 
     /// A place for the row of a subquery, and expressions that read its fields there.
@@ -72,8 +95,14 @@ impl Binder<'_, '_> {
     }
 
     /// The operator of this name for these operands, with the operands as it takes them, and its result type.
-    fn resolve(&mut self, name: &str, left: Located, right: Located) -> Result<(Routine, Vec<Expr>, Type)> {
-        let resolved = resolve_operator(name, Some(left.0.ty), right.0.ty)?;
+    fn resolve(
+        &mut self,
+        schema: Option<&str>,
+        name: &str,
+        left: Located,
+        right: Located,
+    ) -> Result<(Routine, Vec<Expr>, Type)> {
+        let resolved = self.choose_operator(schema, name, Some(left.0.ty), right.0.ty)?;
         let mut args = Vec::with_capacity(2);
         for (operand, wanted) in [left, right].into_iter().zip(&resolved.args) {
             let is_widened = matches!(operand.0.ty, Type::DATE | Type::TIMESTAMP) && operand.0.ty != wanted.ty;
@@ -86,7 +115,7 @@ impl Binder<'_, '_> {
     }
 
     pub(super) fn operator(&mut self, name: &str, left: Located, right: Located) -> Result<Expr> {
-        let (routine, args, ty) = self.resolve(name, left, right)?;
+        let (routine, args, ty) = self.resolve(None, name, left, right)?;
         Ok(Expr::apply(Form::Call(routine), args, ty))
     }
 
@@ -124,7 +153,7 @@ impl Binder<'_, '_> {
             (left, right) => vec![(self.value(left)?, self.value(right)?)],
         };
         let differs = |(a, b)| {
-            self.resolve("=", a, b).map(|(equal, args, _)| Expr::apply(Form::IsDistinct(equal), args, Type::BOOL))
+            self.resolve(None, "=", a, b).map(|(equal, args, _)| Expr::apply(Form::IsDistinct(equal), args, Type::BOOL))
         };
         let test = junction(Form::Or, pairs.into_iter().map(differs).collect::<Result<_>>()?);
         Ok(if negated { test.negated() } else { test })
@@ -132,7 +161,7 @@ impl Binder<'_, '_> {
 
     pub(super) fn null_if(&mut self, left: &ast::Expr, right: &ast::Expr) -> Result<Expr> {
         let (left, right) = (self.located(left)?, self.located(right)?);
-        let (equal, mut args, _) = self.resolve("=", left, right)?;
+        let (equal, mut args, _) = self.resolve(None, "=", left, right)?;
         // A date that is widened only to be compared is still the result.
         if let ExprKind::Apply(Form::Cast(Coercion::Comparison), inner) = &mut args[0].kind {
             let var = tuplock_catalog::tree::Var { source: self.analysis.new_source(), column: 0 };
@@ -229,7 +258,7 @@ impl Binder<'_, '_> {
             if let Some(array) = array {
                 let value = binder.value(operand.clone())?;
                 let at = value.1;
-                terms.push(binder.quantified(name, quantifier, value, (array, at))?);
+                terms.push(binder.quantified(None, name, quantifier, value, (array, at))?);
             }
             for item in items {
                 terms.push(binder.compare(name, operand.clone(), item)?);
@@ -241,6 +270,7 @@ impl Binder<'_, '_> {
 
     pub(super) fn quantified(
         &mut self,
+        schema: Option<&str>,
         name: &str,
         quantifier: Quantifier,
         left: Located,
@@ -249,7 +279,7 @@ impl Binder<'_, '_> {
         let element = array.0.ty.base().element().or((array.0.ty == Type::UNKNOWN).then_some(Type::UNKNOWN));
         let element =
             element.ok_or_else(|| error!(WRONG_OBJECT_TYPE, "op ANY/ALL (array) requires array on right side"))?;
-        let resolved = resolve_operator(name, Some(left.0.ty), element)?;
+        let resolved = self.choose_operator(schema, name, Some(left.0.ty), element)?;
         if resolved.result != Type::BOOL {
             bail!(WRONG_OBJECT_TYPE, "op ANY/ALL (array) requires operator to yield boolean");
         }

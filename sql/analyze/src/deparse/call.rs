@@ -27,7 +27,7 @@ impl<'a> Printer<'a> {
                 let function = self.catalog.function(user.oid);
                 function.map(|it| self.context.function_name(&self.catalog, it)).unwrap_or_default()
             }
-            _ => quote_identifier(signature.name).into(),
+            _ => self.context.entry_prefix(&self.catalog, signature.oid) + &quote_identifier(signature.name),
         });
         let written: Vec<(usize, Option<&String>)> = match spelling {
             Some(Spelling::Arguments(written)) => written.iter().map(|it| (it.position, it.name.as_ref())).collect(),

@@ -53,15 +53,15 @@ pub fn index(context: &dyn NameScope, relation: &Relation, index: &Index, style:
     Printer::on_row(context, table, style).capture(|it| {
         let on = if relation.is_partitioned() { format!("ONLY {on}") } else { on };
         let unique = if index.unique { "UNIQUE " } else { "" };
-        let (name, method) = (quote_identifier(&relation.name), index.method.name());
+        let (name, method) = (quote_identifier(&relation.name), index.method.name);
         it.push(format_args!("CREATE {unique}INDEX {name} ON {on} USING {method} ("));
         it.separated(", ", &index.keys, |it, key| {
             it.index_key(&key.expr)?;
             let collation = key.collation.unwrap_or_else(|| table.collation_of(&key.expr));
-            it.push(super::collate(
-                Some(collation).filter(|it| *it != table.collation_of(without_collation(&key.expr))),
-            ));
-            key.operator_class.iter().for_each(|class| it.push(format_args!(" {class}")));
+            it.push(it.collate(Some(collation).filter(|it| *it != table.collation_of(without_collation(&key.expr)))));
+            if let Some(class) = key.operator_class {
+                it.push(format_args!(" {}{}", context.entry_prefix(&catalog, class.oid), class.name));
+            }
             it.push(super::order(key.order));
             Ok(())
         })?;

@@ -140,8 +140,10 @@ impl<'a> Printer<'a> {
             return Ok(());
         }
         match (form, args) {
-            (Form::Call(Routine::Operator(it)), [_]) => self.affix(&format!("{} ", it.signature.name), expr, ""),
-            (Form::Call(Routine::Operator(it)), _) => self.infix(expr, it.signature.name),
+            (Form::Call(Routine::Operator(it)), [_]) => {
+                self.affix(&format!("{} ", self.operator_name(&it.signature)), expr, "")
+            }
+            (Form::Call(Routine::Operator(it)), _) => self.infix(expr, &self.operator_name(&it.signature)),
             (Form::Call(function), _) => self.function(*function, expr, None),
             (Form::Spelled(spelling), [inner]) => self.spelled(expr, spelling, inner),
             // PostgreSQL has an operator for the two types, and needs no cast.
@@ -156,7 +158,8 @@ impl<'a> Printer<'a> {
                 (_, Some((subquery, test))) => self.quantified_subquery(subquery, "ALL", test),
                 _ => self.affix("NOT ", expr, ""),
             },
-            (Form::Collate(oid), _) => self.affix("", expr, &super::collate(Some(*oid))),
+            (Form::Collate(oid), _) => self.affix("", expr, &self.collate(Some(*oid))),
+            (Form::SortKey(_), [value]) => self.expr(value),
             (Form::IsNull, _) => self.affix("", expr, " IS NULL"),
             (Form::IsNotNull, _) => self.affix("", expr, " IS NOT NULL"),
             (Form::Is(truth), _) => self.affix("", expr, &format!(" IS {}", word(*truth))),
@@ -310,7 +313,7 @@ impl<'a> Printer<'a> {
     ) -> Result<()> {
         self.grouped(|it| {
             it.operand(left, expr)?;
-            it.push(format_args!(" {} {word} (", operator.signature().name));
+            it.push(format!(" {} {word} (", it.operator_name(operator.signature())));
             it.operand(array, expr)?;
             // Without a cast, this would be read as ANY over the rows of the subquery.
             if matches!(&array.kind, ExprKind::Subquery(it) if it.kind == SubqueryKind::Scalar) {

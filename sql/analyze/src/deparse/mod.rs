@@ -21,11 +21,10 @@ use std::fmt::{Display, Write};
 use std::rc::Rc;
 
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::collation::COLLATIONS;
 use tuplock_catalog::names::NameScope;
 use tuplock_catalog::tree::{AggregateCall, Expr, Order, SetCall, Source, SystemColumn, Var, Window};
 use tuplock_catalog::{Catalog, Relation};
-use tuplock_types::Type;
+use tuplock_types::{Signature, Type};
 
 pub use definition::{constraint, index, index_column, index_key, stored_expression, view};
 pub use from::function_columns;
@@ -227,11 +226,18 @@ impl<'a> Printer<'a> {
     fn grouped(&mut self, print: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         if self.style == Style::Pretty { print(self) } else { self.enclosed(print) }
     }
-}
 
-fn collate(collation: Option<Oid>) -> String {
-    let found = COLLATIONS.iter().find(|it| Some(Oid(it.0)) == collation);
-    found.map(|it| format!(" COLLATE {}", tuplock_syntax::quote_identifier(it.1))).unwrap_or_default()
+    fn collate(&self, collation: Option<Oid>) -> String {
+        let name = collation.and_then(|it| self.context.collation_name(&self.catalog, it));
+        name.map(|it| format!(" COLLATE {it}")).unwrap_or_default()
+    }
+
+    fn operator_name(&self, operator: &Signature) -> String {
+        match &*self.context.entry_prefix(&self.catalog, operator.oid) {
+            "" => operator.name.into(),
+            prefix => format!("OPERATOR({prefix}{})", operator.name),
+        }
+    }
 }
 
 /// What follows a sort key. Defaults are left out.

@@ -103,5 +103,5 @@ pub fn log_objects(before: &Cluster, after: &Cluster, touched: &BTreeSet<(Oid, O
 
 pub fn has_stored_keys(relation: &Relation) -> bool {
     let Some(index) = relation.as_index().filter(|_| relation.store.is_some()) else { return false };
-    index.method.has_entries() && (index.predicate.is_some() || index.key_columns().is_none())
+    index.method.has_entries && (index.predicate.is_some() || index.key_columns().is_none())
 }

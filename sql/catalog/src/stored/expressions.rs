@@ -37,7 +37,7 @@ choices! {
         "Array" Array, "Row" Row(fields), "Field" Field(position), "Element" Element,
         "Slice" Slice { "omitted" omitted }, "WithElement" WithElement, "Let" Let(var), "Keyword" Keyword(keyword),
         "Collate" Collate(collation), "RowComparison" RowComparison, "OptionalRow" OptionalRow,
-        "Spelled" Spelled(spelling),
+        "Spelled" Spelled(spelling); SortKey
     }
     Spelling {
         "SqlSyntax" SqlSyntax, "Arguments" Arguments(arguments), "CastAsCall" CastAsCall, "Subscripts" Subscripts,
@@ -55,10 +55,10 @@ choices! {
     RoutineName { "Function" Function(name, args), "Operator" Operator(name, args), "User" User(function) }
 }
 
-/// A built-in type is its oid, and any other is three numbers.
+/// A type of the registry is its oid, and any other is three numbers.
 impl StoredForm for Type {
     fn write(&self) -> Value {
-        if self.is_builtin() { self.oid().write() } else { self.to_parts().into() }
+        if self.is_registered() { self.oid().write() } else { self.to_parts().into() }
     }
 
     fn read(stored: &Value) -> Result<Type> {

@@ -1,9 +1,10 @@
 //! Short forms for the entries of the schema. Each gives both directions, so those cannot disagree.
 
 /// Structs, as JSON objects. Each field is its stored name, its name in the code, and perhaps a default. The fields
-/// after a `;` are not stored, and start from the value that is given.
+/// after a `;` are not stored, and start from the value that is given. A function after `=>` completes what was read.
 macro_rules! records {
-    ($($ty:ty { $($name:literal $field:ident $(= $default:expr)?),* $(,)? $(; $($unstored:ident = $start:expr),*)? })*) => {
+    ($($ty:ty { $($name:literal $field:ident $(= $default:expr)?),* $(,)? $(; $($unstored:ident = $start:expr),*)? }
+       $(=> $complete:expr;)?)*) => {
         $(impl super::StoredForm for $ty {
             fn write(&self) -> serde_json::Value {
                 super::json::object([$(($name, super::StoredForm::write(&self.$field))),*])
@@ -12,6 +13,7 @@ macro_rules! records {
             fn read(stored: &serde_json::Value) -> tuplock_base::Result<Self> {
                 let fields = super::json::Fields::of(stored, &[$($name),*])?;
                 Ok(Self { $($field: records!(@read fields $name $($default)?),)* $($($unstored: $start),*)? })
+                    $(.and_then($complete))?
             }
         })*
     };

@@ -1,10 +1,12 @@
 //! Tables, indexes, sequences and views, with their constraints and triggers.
 
-use tuplock_base::Xid;
+use serde_json::Value;
+use tuplock_base::{Result, Xid};
 use tuplock_storage::StoreId;
 use tuplock_syntax::ast::{Firing, TriggerEvent, TriggerTiming};
+use tuplock_types::{IndexMethod, OperatorClass};
 
-use crate::IndexMethod;
+use super::{StoredForm, unreadable};
 use crate::constraint::*;
 use crate::distribution::{Distribution, Policy};
 use crate::partition::{Bound, Limit, Partition, PartitionKey, Strategy};
@@ -34,10 +36,10 @@ records! {
     Partition { "bound" bound, "detached_by" detached_by }
     Distribution { "policy" policy, "append_optimized" append_optimized }
     Index {
-        "table" table, "method" method = IndexMethod::BTree, "keys" keys, "included" included, "predicate" predicate,
+        "table" table, "method" method = IndexMethod::BTREE, "keys" keys, "included" included, "predicate" predicate,
         "unique" unique, "nulls_distinct" nulls_distinct, "state" state, "clustered" clustered,
         "usable_after" usable_after,
-    }
+    } => with_classes_of_its_method;
     IndexKey { "expr" expr, "order" order, "operator_class" operator_class, "collation" collation }
     Sequence {
         "ty" ty, "start" start, "increment" increment, "min" min, "max" max, "cache" cache, "cycle" cycle,
@@ -79,7 +81,6 @@ choices! {
     }
     Limit { "Min" Min, "Value" Value(value), "Max" Max }
     Policy { "Hashed" Hashed(columns), "Random" Random, "Replicated" Replicated }
-    IndexMethod { "BTree" BTree, "Hash" Hash, "Gist" Gist, "Gin" Gin, "SpGist" SpGist, "Brin" Brin }
     IndexState { "Dead" Dead, "Live" Live, "Ready" Ready, "Valid" Valid }
     ConstraintKind {
         "NotNull" NotNull { "column" column }, "Check" Check(condition), "PrimaryKey" PrimaryKey { "index" index },
@@ -94,4 +95,39 @@ choices! {
     TriggerTiming { "Before" Before, "After" After, "InsteadOf" InsteadOf }
     TriggerEvent { "Insert" Insert, "Delete" Delete, "Update" Update, "Truncate" Truncate }
     Firing { "Origin" Origin, "Replica" Replica, "Always" Always, "Disabled" Disabled }
+}
+
+/// The stored names of the built-in methods. That of an extension goes by its own name.
+const METHODS: [&str; 6] = ["BTree", "Hash", "Gist", "Gin", "SpGist", "Brin"];
+
+impl StoredForm for &'static IndexMethod {
+    fn write(&self) -> Value {
+        METHODS.into_iter().find(|it| it.eq_ignore_ascii_case(self.name)).unwrap_or(self.name).into()
+    }
+
+    fn read(stored: &Value) -> Result<Self> {
+        let found = IndexMethod::all().find(|it| it.write() == *stored);
+        found.ok_or_else(|| unreadable(format!("There is no IndexMethod {stored}.")))
+    }
+}
+
+/// A class is stored as its name, which several methods may share. Its index then picks among them.
+impl StoredForm for &'static OperatorClass {
+    fn write(&self) -> Value {
+        self.name.into()
+    }
+
+    fn read(stored: &Value) -> Result<Self> {
+        let found = OperatorClass::all().find(|it| stored == it.name);
+        found.ok_or_else(|| unreadable(format!("There is no operator class {stored}.")))
+    }
+}
+
+fn with_classes_of_its_method(mut index: Index) -> Result<Index> {
+    for class in index.keys.iter_mut().filter_map(|key| key.operator_class.as_mut()) {
+        let missing =
+            || unreadable(format!("There is no operator class \"{}\" for {}.", class.name, index.method.name));
+        *class = OperatorClass::named(index.method, class.name).ok_or_else(missing)?;
+    }
+    Ok(index)
 }

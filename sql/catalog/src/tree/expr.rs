@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tuplock_base::Oid;
 use tuplock_syntax::ast::ValueFunction;
-use tuplock_types::{Cast, Coercion, Comparison, Datum, Field, Type, Typmod, Volatility};
+use tuplock_types::{Cast, Coercion, Collator, Comparison, Datum, Field, Type, Typmod, Volatility};
 
 use super::{From, Node, NodeMut, Query, Routine, Spelling};
 
@@ -95,8 +95,10 @@ pub enum Form {
     Keyword(ValueFunction),
     /// Its argument, which was written in another than the usual way.
     Spelled(Spelling),
-    /// Its argument, as all collations order alike.
+    /// Its argument, which is to be compared under this collation.
     Collate(Oid),
+    /// The sort key of its argument, which is only fit to be compared. It is added when a statement is planned.
+    SortKey(Collator),
     /// `(a, b) < (c, d)`, with the arguments of a `Case` in which the first pair that differs decides.
     RowComparison,
     /// A whole row that may be missing, with the arguments of a `Case`: whether it is there, the row, and null.
@@ -213,6 +215,10 @@ impl Expr {
 
     pub fn as_var(&self) -> Option<Var> {
         if let ExprKind::Var(var) = self.kind { Some(var) } else { None }
+    }
+
+    pub fn is_sort_key(&self) -> bool {
+        matches!(self.kind, ExprKind::Apply(Form::SortKey(_), _))
     }
 
     pub fn as_comparison(&self) -> Option<(Comparison, &Expr, &Expr)> {

@@ -267,6 +267,14 @@ impl<'a> Node<'a> {
 }
 
 impl NodeMut<'_> {
+    pub fn as_node(&self) -> Node<'_> {
+        match self {
+            NodeMut::Expr(expr) => Node::Expr(expr),
+            NodeMut::Query(query) => Node::Query(query),
+            NodeMut::From(from) => Node::From(from),
+        }
+    }
+
     /// Visits this node, then all that is below it after the visit.
     pub fn walk(mut self, visit: &mut impl FnMut(&mut NodeMut<'_>)) {
         visit(&mut self);

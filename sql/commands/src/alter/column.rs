@@ -4,7 +4,7 @@ use tuplock_analyze::rewrite::default_value;
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Error, Result, SqlState, bail, error};
 use tuplock_catalog::overlay::Part;
-use tuplock_catalog::tree::{NodeMut, SystemColumn};
+use tuplock_catalog::tree::SystemColumn;
 use tuplock_catalog::{ColumnDefault, Relation};
 use tuplock_executor::exec::RowExpressions;
 use tuplock_syntax::ast::{ColumnChange, ColumnDefinition, ConstraintKind};
@@ -98,7 +98,7 @@ impl Alteration<'_> {
     pub(super) async fn fill(&mut self, position: usize) -> Result<()> {
         let table = self.relation()?;
         let mut value = default_value(&table.columns[position]);
-        tuplock_planner::fold_constants(self.backend.as_ref(), NodeMut::Expr(&mut value))?;
+        tuplock_planner::fold_constants(self.backend.as_ref(), &mut value)?;
         match table.columns[position].default {
             None if !value.ty.is_domain() || table.is_composite_type() => return Ok(()),
             Some(ColumnDefault::Virtual(_)) => return Ok(()),

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use tuplock_analyze::bind::{self, Clause};
 use tuplock_analyze::deparse::{self, Style};
+use tuplock_analyze::sort_keys;
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::relation::ReplicaIdentity;
 use tuplock_catalog::tree::Expr;
@@ -102,7 +103,8 @@ impl Alteration<'_> {
         for (column, (ty, typmod)) in new.columns.iter_mut().zip(index::column_types(&table, &after)?) {
             (column.ty, column.typmod) = (ty, typmod);
         }
-        let keeps_entries = keeps_entries(before, &after);
+        let order = |table, index| sort_keys::of_index(&backend.catalog(), table, index);
+        let keeps_entries = keeps_entries(before, &after) && order(&self.before, before)? == order(&table, &after)?;
         new.kind = RelationKind::Index(after);
         backend.editor().remove(old.oid).await?;
         backend.lock_relation(table.oid, locks::CREATE_INDEX).await?;

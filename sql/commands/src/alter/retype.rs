@@ -53,7 +53,7 @@ impl Alteration<'_> {
             sequence::require_identity_type(ty)?;
             sequence::alter(backend, sequence, &[SequenceOption::As(type_name.clone())]).await?;
         }
-        let collation = collation.map(|it| bind::collation(ty, it)).transpose()?;
+        let collation = collation.map(|it| bind::collation(backend.as_ref(), ty, it)).transpose()?;
         table::column::check_all(&[Column::new(&old.name, ty, typmod)])?;
         if matches!(old.default, Some(ColumnDefault::Virtual(_))) || table.is_composite_type() {
             return Ok(Retype { name: old.name.clone(), ty, typmod, collation, value: None });

@@ -6,6 +6,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use tuplock_analyze::sort_keys;
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Error, Result, error};
 use tuplock_catalog::distribution::Policy;
@@ -69,8 +70,9 @@ struct Labelled<T> {
 }
 
 impl<T> Labelled<T> {
-    fn new(backend: &Backend, pairs: impl IntoIterator<Item = (T, Expr)>) -> Result<Labelled<T>> {
+    fn new(backend: &Backend, table: &Relation, pairs: impl IntoIterator<Item = (T, Expr)>) -> Result<Labelled<T>> {
         let (labels, exprs) = pairs.into_iter().unzip();
+        let exprs = sort_keys::on_rows(&backend.catalog(), table, exprs)?;
         Ok(Labelled { labels, expressions: RowExpressions::new(backend, exprs)? })
     }
 }
@@ -105,9 +107,9 @@ impl<'a> Treatment<'a> {
         Ok(Treatment {
             backend,
             table,
-            converted: Labelled::new(backend, plan.converted.clone())?,
-            generated: Labelled::new(backend, generated)?,
-            checks: Labelled::new(backend, plan.checks.clone())?,
+            converted: Labelled::new(backend, table, plan.converted.clone())?,
+            generated: Labelled::new(backend, table, generated)?,
+            checks: Labelled::new(backend, table, plan.checks.clone())?,
             not_null,
         })
     }

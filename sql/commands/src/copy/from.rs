@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_analyze::bind::{self, Clause};
-use tuplock_analyze::rewrite;
+use tuplock_analyze::{rewrite, sort_keys};
 use tuplock_backend::backend::Backend;
 use tuplock_backend::client::Reply;
 use tuplock_base::{Error, Result, Severity, SqlState, bail, error};
@@ -66,8 +66,8 @@ pub async fn run(
     require_target(backend, &table, &options)?;
 
     let (width, has_filter) = (table.columns.len(), filter.is_some());
-    let expressions =
-        RowExpressions::new(backend, table.columns.iter().map(rewrite::default_value).chain(filter).collect())?;
+    let exprs = table.columns.iter().map(rewrite::default_value).chain(filter).collect();
+    let expressions = RowExpressions::new(backend, sort_keys::on_rows(&backend.catalog(), &table, exprs)?)?;
     let (plan, view, events) = (WritePlan::new(backend, &table)?, backend.view()?, RefCell::default());
     let plans = WritePlans::new();
     let writers = Writers::open(backend, (&plan, &plans), &view, &events)?;

@@ -30,7 +30,10 @@ pub async fn create(backend: &Rc<Backend>, schema: Oid, name: &str, written: &Co
     }
     let ty = Type::domain(super::new_oid(backend), over);
     let ty = ty.ok_or_else(|| Error::unsupported("a domain over an array of a domain").at(at))?;
-    written.collation.iter().try_for_each(|name| column::check_collation(over, name).map_err(|it| it.at(at)))?;
+    written
+        .collation
+        .iter()
+        .try_for_each(|name| column::check_collation(backend, over, name).map_err(|it| it.at(at)))?;
     check_clauses(&written.constraints)?;
     let mut domain = Domain { over, typmod, default: None };
     domain.default = backend.catalog().domains(over).next().and_then(|(_, it)| it.default.clone());

@@ -7,7 +7,6 @@ use tuplock_backend::backend::Backend;
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::data_type::definer;
 use tuplock_catalog::names::NameScope;
-use tuplock_catalog::system::calls_extension;
 use tuplock_catalog::tree::Node;
 use tuplock_catalog::{Catalog, ColumnDefault, Constraint, ConstraintKind, Object, Relation, RelationKind};
 use tuplock_lockmgr::LockMode;
@@ -146,14 +145,22 @@ impl Need<'_> {
             Some(table) => catalog.referrers(table).collect(),
             None => Vec::from_iter(self.object.as_extension().into_iter().flat_map(|_| catalog.local.iter())),
         };
-        oids.extend(others.into_iter().filter(|it| it.trees().into_iter().any(|it| self.is_in(it))).map(Object::oid));
+        oids.extend(others.into_iter().filter(|it| self.is_used_by(it)).map(Object::oid));
         oids.into_iter().filter_map(|oid| catalog.get(oid)).collect()
+    }
+
+    fn is_extension_of(self, user: &Object) -> bool {
+        self.object.as_extension().is_some_and(|it| it.is_needed_by(user))
+    }
+
+    fn is_used_by(self, user: &Object) -> bool {
+        user.trees().into_iter().any(|tree| self.is_in(tree)) || self.is_extension_of(user)
     }
 
     fn is_in(self, tree: Node<'_>) -> bool {
         match (self.object, self.column) {
             (Object::Relation(relation), Some(column)) => tree.needs_column(relation, column),
-            (Object::Extension(extension), _) => calls_extension(tree, &extension.name),
+            (Object::Extension(extension), _) => extension.is_used_in(tree),
             _ => {
                 let used = tree.objects();
                 self.oids().any(|oid| used.contains(&oid))
@@ -172,12 +179,18 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
     let Some(object) = catalog.get(oid) else { return Vec::new() };
     let (need, mut found) = (Need { object, column }, Vec::new());
     for referrer in need.candidates(catalog) {
-        let is_user = || referrer.trees().into_iter().any(|tree| need.is_in(tree));
+        let is_user = || need.is_used_by(referrer);
         match referrer {
             Object::Relation(relation) if relation.schema == oid => {
                 let belongs_to_table =
                     relation.as_index().is_some() || relation.as_sequence().is_some_and(|it| it.owned_by.is_some());
                 found.extend((!belongs_to_table).then_some((Target::Object(relation.oid), Bond::User)));
+            }
+            Object::Relation(index) if index.as_index().is_some() && need.is_extension_of(referrer) => {
+                // The index of a constraint goes with its column.
+                found.extend(
+                    catalog.constraint_of_index(index.oid).is_none().then_some((Target::Object(index.oid), Bond::User)),
+                )
             }
             Object::Relation(relation) => of_relation(catalog, relation, need, &mut found),
             Object::Constraint(constraint) => found.extend(bond(catalog, constraint, need).map(|bond| {
@@ -250,7 +263,8 @@ fn of_relation(catalog: &Catalog, relation: &Relation, need: Need<'_>, found: &m
     };
     found.extend(bond.map(|bond| (Target::Object(relation.oid), bond)));
     for (position, it) in relation.live_columns() {
-        if column.is_none() && definer(it.ty) == Some(oid) && relation.as_index().is_none() {
+        let is_needed = definer(it.ty) == Some(oid) || need.object.as_extension().is_some_and(|own| own.is_used_by(it));
+        if column.is_none() && is_needed && relation.as_index().is_none() {
             let is_stored =
                 (relation.is_table() || relation.is_composite_type()) && !relation.is_partitioned_by(position);
             found.push((

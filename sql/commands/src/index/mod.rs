@@ -10,16 +10,15 @@ use std::sync::Arc;
 use tuplock_analyze::bind::{self, Clause};
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
+use tuplock_catalog::names::NameScope;
 use tuplock_catalog::overlay::Part;
 use tuplock_catalog::relation::ReplicaIdentity;
 use tuplock_catalog::tree::{Expr, Order, Source, SystemColumn, Var};
-use tuplock_catalog::{
-    Column, ColumnDefault, Index, IndexKey, IndexMethod, IndexState, OperatorClass, Relation, RelationKind, locks,
-};
+use tuplock_catalog::{Column, ColumnDefault, Index, IndexKey, IndexState, Relation, RelationKind, locks};
 use tuplock_executor::partition::lock_descendants;
 use tuplock_executor::portal::require_unused;
 use tuplock_syntax::ast;
-use tuplock_types::{Type, Typmod};
+use tuplock_types::{IndexMethod, OperatorClass, Type, Typmod};
 
 use crate::create::{self, Placement};
 use crate::options::{self, Subject};
@@ -68,7 +67,10 @@ pub async fn analyze(
     require_unused(backend, &table, "CREATE INDEX")?;
     create::require_create_beside(backend, &table)?;
     create::require_default_storage(statement.tablespace.as_deref(), None)?;
-    let method = statement.access_method.as_deref().map_or(Ok(IndexMethod::BTree), IndexMethod::named)?;
+    let method = statement.access_method.as_deref().unwrap_or(IndexMethod::BTREE.name);
+    let method = IndexMethod::all()
+        .find(|it| it.name == method && backend.catalog().has_entry(it.oid))
+        .ok_or_else(|| error!(UNDEFINED_OBJECT, "access method \"{method}\" does not exist"))?;
     for (is_wanted, property, feature) in [
         (statement.unique, "can_unique", "unique indexes"),
         (!statement.include.is_empty(), "can_include", "included columns"),
@@ -182,8 +184,8 @@ pub fn require_clusterable(relation: &Relation) -> Result<()> {
             "cannot cluster on index \"{name}\" because access method does not support clustering"
         );
     }
-    if !index.method.has_entries() {
-        return Err(Error::unsupported(format!("clustering on a {} index", index.method.name())));
+    if !index.method.has_entries {
+        return Err(Error::unsupported(format!("clustering on a {} index", index.method.name)));
     }
     if index.predicate.is_some() {
         bail!(FEATURE_NOT_SUPPORTED, "cannot cluster on partial index \"{name}\"");
@@ -202,7 +204,7 @@ impl Definition {
     /// With no columns yet, and not unique.
     pub fn new(
         table: &Relation,
-        method: IndexMethod,
+        method: &'static IndexMethod,
         name: Option<String>,
         label: &'static str,
         options: &[ast::NamedOption],
@@ -254,8 +256,8 @@ impl Definition {
     fn add_key(&mut self, name: &str, mut key: IndexKey) -> Result<()> {
         let method = self.index.method;
         check_key(method, &key)?;
-        let default = OperatorClass::find(method, None, key.expr.ty).ok();
-        key.operator_class.take_if(|name| default.is_some_and(|it| it.name == *name));
+        let default = OperatorClass::default_for(method, key.expr.ty, |_| true).ok();
+        key.operator_class.take_if(|class| default == Some(*class));
         self.index.keys.push(key);
         self.column_names.push(name.into());
         Ok(())
@@ -268,8 +270,9 @@ impl Definition {
                 (bind::column_name(expr).unwrap_or("expr"), immutable(backend, table, expr, Clause::IndexExpression)?)
             }
         };
-        let collation = element.collation.as_ref().map(|it| bind::collation(expr.ty, it)).transpose()?;
-        let operator_class = element.operator_class.as_ref().map(|it| it.name.clone());
+        let collation = element.collation.as_ref().map(|it| bind::collation(backend, expr.ty, it)).transpose()?;
+        let operator_class =
+            Some(operator_class(backend, self.index.method, element.operator_class.as_ref(), expr.ty)?);
         let order = bind::order(element.direction, element.nulls);
         self.add_key(name, IndexKey { expr, order, operator_class, collation })?;
         element.direction.iter().try_for_each(|_| self.index.method.require("can_order", "ASC/DESC options"))?;
@@ -282,14 +285,33 @@ fn column_key(table: &Relation, column: usize) -> (&str, Expr) {
     (name, Expr::var(Var { source: Source::ROW, column }, *ty, *typmod))
 }
 
+/// The class with this name, or else the default for the type, among those that the database has.
+fn operator_class(
+    backend: &Backend,
+    method: &IndexMethod,
+    name: Option<&ast::QualifiedName>,
+    ty: Type,
+) -> Result<&'static OperatorClass> {
+    let Some(name) = name else {
+        return OperatorClass::default_for(method, ty, |oid| backend.catalog().has_entry(oid));
+    };
+    OperatorClass::named(method, &name.name).filter(|it| backend.is_name_of(name, it.oid, it.name)).ok_or_else(|| {
+        error!(
+            UNDEFINED_OBJECT,
+            "operator class \"{}\" does not exist for access method \"{}\"", name.name, method.name
+        )
+    })
+}
+
 /// Fails unless the key's operator class takes its values.
-pub fn check_key(method: IndexMethod, key: &IndexKey) -> Result<()> {
+pub fn check_key(method: &IndexMethod, key: &IndexKey) -> Result<()> {
     let (ty, class) = (key.expr.ty, key.class(method)?);
-    if !method.has_entries() {
+    if !method.has_entries {
         return Ok(());
     }
-    // Entries are in the order of the key's own type. With the C collation, the pattern classes agree with that.
-    let is_own_order = class.name.ends_with("_pattern_ops") || class.ty == OperatorClass::find(method, None, ty)?.ty;
+    // Entries are in the order of the key's own type and collation. The pattern classes agree with the C collation.
+    let is_own_order =
+        class.name.ends_with("_pattern_ops") || class.ty == OperatorClass::default_for(method, ty, |_| true)?.ty;
     if !is_own_order || !ty.has_ordering() {
         return Err(Error::unsupported(format!("the operator class {} for type {ty}", class.name)));
     }

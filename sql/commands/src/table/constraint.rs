@@ -7,8 +7,9 @@ use tuplock_analyze::bind::{self, Clause};
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::tree::SystemColumn;
-use tuplock_catalog::{ColumnDefault, Constraint, ConstraintKind, IndexMethod, Relation, Timing};
+use tuplock_catalog::{ColumnDefault, Constraint, ConstraintKind, Relation, Timing};
 use tuplock_syntax::ast;
+use tuplock_types::IndexMethod;
 
 use super::{column, distribution, foreign_key, partition};
 use crate::create;
@@ -111,7 +112,7 @@ async fn add_key(
     let is_primary = matches!(written.kind, ast::ConstraintKind::PrimaryKey(_));
     let mut definition = Definition::new(
         table,
-        IndexMethod::BTree,
+        IndexMethod::BTREE,
         written.name.clone(),
         if is_primary { "pkey" } else { "key" },
         &key.options,

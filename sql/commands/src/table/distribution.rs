@@ -6,7 +6,7 @@ use tuplock_catalog::distribution::{Distribution, Policy};
 use tuplock_catalog::tree::SystemColumn;
 use tuplock_catalog::{Column, Index, Relation};
 use tuplock_syntax::ast::{self, ConstraintKind, DistributedBy, NamedOption};
-use tuplock_types::parse_bool;
+use tuplock_types::{Collator, parse_bool};
 
 const APPEND_ONLY: [&str; 2] = ["appendonly", "appendoptimized"];
 /// Of an append-optimized table. They change only how Cloudberry stores it.
@@ -32,7 +32,8 @@ fn is_append_optimized(table: &ast::NewTable) -> bool {
 }
 
 fn can_be_key(column: &Column) -> bool {
-    column.ty.has_equality() && !column.is_generated()
+    let collator = Collator::new(column.ty, column.collation.unwrap_or(column.ty.collation()));
+    column.ty.has_equality() && collator.is_natural() && !column.is_generated()
 }
 
 /// For a table that has its columns and parents.

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::collation::COLLATIONS;
 use tuplock_catalog::inheritance::ColumnMap;
 use tuplock_catalog::names::NameScope;
 use tuplock_catalog::overlay::Part;
@@ -12,6 +11,7 @@ use tuplock_catalog::{Column, ColumnDefault, Constraint, ConstraintKind, Persist
 use tuplock_executor::partition::lock_descendants;
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::QualifiedName;
+use tuplock_types::Collation;
 
 pub const ONLY_HINT: &str = "Do not specify the ONLY keyword.";
 
@@ -156,7 +156,7 @@ fn collation(column: &Column) -> Oid {
 
 /// The detail of an error, if two columns have different collations.
 pub fn collation_conflict(first: &Column, second: &Column) -> Option<String> {
-    let name = |column| COLLATIONS.iter().find(|it| it.0 == collation(column).0).map_or("", |it| it.1);
+    let name = |column| Collation::from_oid(collation(column)).map_or("", |it| it.name);
     (name(first) != name(second)).then(|| format!("\"{}\" versus \"{}\"", name(first), name(second)))
 }
 

@@ -44,7 +44,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Resu
                 definition
                     .collation
                     .iter()
-                    .try_for_each(|name| column::check_collation(relation.columns[position].ty, name))?;
+                    .try_for_each(|name| column::check_collation(backend, relation.columns[position].ty, name))?;
                 parents.check_own(&relation, definition)?;
                 defined.push((position, definition));
                 constraints.extend(column::constraints(definition));

@@ -10,6 +10,7 @@ use tuplock_backend::backend::Backend;
 use tuplock_backend::transaction::View;
 use tuplock_base::{Error, Result, SqlState, Tid, error};
 use tuplock_catalog::{Catalog, Constraint, ForeignKey, ReferentialAction, Relation, locks};
+use tuplock_syntax::quote_identifier;
 use tuplock_types::{Datum, Type};
 
 use crate::prepared::run_internal;
@@ -160,12 +161,12 @@ impl<'a> Link<'a> {
     fn equality(&self, position: usize, parent: &str, child: &str) -> String {
         let own = self.child.columns[self.key.columns[position]].ty;
         let referenced = self.parent.columns[self.key.referenced_columns[position]].ty;
-        let cast = if share_operators(own, referenced) {
-            String::new()
-        } else {
-            format!("::pg_catalog.{}", referenced.name())
-        };
-        format!("{parent} OPERATOR(pg_catalog.=) {child}{cast}")
+        let schema =
+            self.catalog.schema_of_entry(referenced.base().oid()).filter(|_| referenced.base().element().is_none());
+        let schema = quote_identifier(schema.map_or("pg_catalog", |it| self.catalog.name_of(it)));
+        let cast =
+            if share_operators(own, referenced) { String::new() } else { format!("::{schema}.{}", referenced.name()) };
+        format!("{parent} OPERATOR({schema}.=) {child}{cast}")
     }
 
     /// Its parameters come after the first `skipped`.

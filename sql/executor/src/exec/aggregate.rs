@@ -174,7 +174,9 @@ impl<'a> Aggregator<'a> {
         let (AggregatePlan { call, args, order_by, .. }, mut held) = (self.plan, std::mem::take(&mut state.held));
         if call.distinct {
             self.execution.sort_by(&mut held, Ord::cmp).await?;
-            held.dedup();
+            // Where a value has a sort key, every argument is among the keys.
+            let has_sort_key = call.order_by.iter().any(|(key, _)| key.is_sort_key());
+            held.dedup_by(|a, b| if has_sort_key { a[..order_by.len()] == b[..order_by.len()] } else { a == b });
         }
         let compare = |a: &[Datum], b: &[Datum]| shape::compare(a, b, order_by.iter().map(|(_, order)| *order));
         self.execution.sort_by(&mut held, |a, b| compare(a, b)).await?;

@@ -11,7 +11,7 @@ use tuplock_backend::system::rows_of;
 use tuplock_backend::transaction::View;
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::RelationKind;
-use tuplock_catalog::index_method::index_facts;
+use tuplock_catalog::relation::index_facts;
 use tuplock_catalog::tree::{Order, SystemColumn};
 use tuplock_planner::{Access, IndexAccess, IndexOrder, Probe, Scan};
 use tuplock_settings::IsolationLevel;

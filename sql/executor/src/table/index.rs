@@ -3,13 +3,13 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::deparse;
+use tuplock_analyze::{deparse, sort_keys};
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Error, Result, Tid, bail, error};
 use tuplock_catalog::{Constraint, Index, Relation};
 use tuplock_lockmgr::ObservedKey;
 use tuplock_storage::{Insertion, UniqueCheck, Visibility};
-use tuplock_types::{Datum, index_entry_size, key};
+use tuplock_types::{Collator, Datum, index_entry_size, key};
 
 use super::{Table, describe_key};
 use crate::exec::RowExpressions;
@@ -24,6 +24,8 @@ const SMALL_KEY: usize = 200;
 pub struct IndexKeys {
     pub relation: Arc<Relation>,
     index: Index,
+    /// One for each key, or none in a database that has no sort keys.
+    collators: Vec<Collator>,
     /// The keys, then the predicate. Absent if the index has only plain columns.
     expressions: Option<RowExpressions>,
 }
@@ -42,8 +44,20 @@ impl IndexKeys {
             relation.as_index().ok_or_else(|| error!(INTERNAL_ERROR, "\"{}\" is not an index", relation.name))?;
         let is_plain = index.predicate.is_none() && index.keys.iter().all(|key| key.expr.as_row_column().is_some());
         let exprs = index.keys.iter().map(|key| &key.expr).chain(&index.predicate).cloned();
-        let expressions = if is_plain { None } else { Some(RowExpressions::new(backend, exprs.collect())?) };
-        Ok(IndexKeys { relation: relation.clone(), index: index.clone(), expressions })
+        let catalog = backend.catalog();
+        let table = catalog.open(index.table)?;
+        let compile = || RowExpressions::new(backend, sort_keys::on_rows(&catalog, table, exprs.collect())?);
+        let (expressions, collators) =
+            ((!is_plain).then(compile).transpose()?, sort_keys::of_index(&catalog, table, index)?);
+        Ok(IndexKeys { relation: relation.clone(), index: index.clone(), collators, expressions })
+    }
+
+    #[inline]
+    fn encode(&self, position: usize, value: &Datum, order: key::Order, bytes: &mut Vec<u8>) {
+        match self.collators.get(position) {
+            Some(collator) => key::encode(&collator.key(value), order, bytes),
+            None => key::encode(value, order, bytes),
+        }
     }
 
     /// For a build. It calls the functions in a predicate that read no row, even if there are no rows.
@@ -83,14 +97,14 @@ impl IndexKeys {
                 }
             };
             key.is_unique &= !(value.is_null() && *nulls_distinct);
-            if method.has_entries() {
-                key::encode(value, part.order, &mut key.bytes);
+            if method.has_entries {
+                self.encode(position, value, part.order, &mut key.bytes);
             }
         }
         if key.bytes.len() > SMALL_KEY || !self.index.included.is_empty() {
             key.size = Some(self.entry_size(row, &computed));
         }
-        Ok(method.has_entries().then_some(key))
+        Ok(method.has_entries.then_some(key))
     }
 
     /// `computed` are the values of the keys that are expressions.
@@ -127,13 +141,13 @@ impl IndexKeys {
     /// Tells `note` a row's key, as far as that needs no expression to be computed.
     pub fn observe(&self, row: &[Datum], note: impl FnOnce(ObservedKey<'_>)) {
         let Index { table, method, keys, unique, .. } = &self.index;
-        if !method.has_entries() {
+        if !method.has_entries {
             return;
         }
         let mut bytes = Vec::new();
-        let encoded = keys
-            .iter()
-            .try_for_each(|it| it.expr.as_row_column().map(|at| key::encode(&row[at], it.order, &mut bytes)));
+        let encoded = keys.iter().enumerate().try_for_each(|(position, it)| {
+            it.expr.as_row_column().map(|at| self.encode(position, &row[at], it.order, &mut bytes))
+        });
         note(ObservedKey {
             table: *table,
             index: self.relation.oid,

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use tuplock_analyze::sort_keys;
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::inheritance::ColumnMap;
@@ -51,7 +52,7 @@ impl WritePlan {
         let (mut live_indexes, mut indexes) = (Vec::new(), Vec::new());
         for (own, index) in catalog.indexes(relation.oid).filter(|(_, index)| index.state > IndexState::Dead) {
             live_indexes.push(own.oid);
-            for column in index.columns_read().into_iter().filter(|_| !index.method.summarizes()) {
+            for column in index.columns_read().into_iter().filter(|_| !index.method.summarizes) {
                 significance[column] = significance[column].max(ChangedColumns::Indexed);
             }
             let could_be_referenced = index.key_columns().filter(|_| index.unique && index.predicate.is_none());
@@ -101,7 +102,7 @@ impl WritePlan {
                 .collect(),
             generated,
             checks: constraints,
-            expressions: RowExpressions::new(backend, exprs)?,
+            expressions: RowExpressions::new(backend, sort_keys::on_rows(&catalog, relation, exprs)?)?,
         })
     }
 

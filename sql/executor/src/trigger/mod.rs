@@ -9,6 +9,7 @@ mod invocation;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use tuplock_analyze::sort_keys;
 use tuplock_backend::backend::Backend;
 use tuplock_base::Result;
 use tuplock_catalog::tree::{Expr, Form, NodeMut, Source, SystemColumn, Var};
@@ -54,8 +55,9 @@ impl Triggers {
             return Ok(None);
         }
         let always = || Expr::constant(true.into(), Type::BOOL);
-        let conditions =
-            all.iter().map(|it| it.condition.clone().map_or_else(always, |it| on_both_rows(backend, relation, it)));
+        let conditions = all.iter().map(|it| it.condition.clone().unwrap_or_else(always)).collect();
+        let conditions = sort_keys::on_rows(&backend.catalog(), relation, conditions)?;
+        let conditions = conditions.into_iter().map(|it| on_both_rows(backend, relation, it));
         Ok(Some(Triggers {
             conditions: RowExpressions::new(backend, conditions.collect())?,
             relation: relation.clone(),

@@ -21,7 +21,7 @@ pub async fn restore(
     cleanup: &mut Batch,
 ) -> Result<()> {
     let index = relation.require_index()?;
-    if index.state < IndexState::Ready || !index.method.has_entries() {
+    if index.state < IndexState::Ready || !index.method.has_entries {
         return Ok(());
     }
     if !has_stored_keys(relation) {

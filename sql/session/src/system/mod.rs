@@ -19,10 +19,10 @@ mod signal;
 mod statistics;
 mod transaction;
 
-use tuplock_backend::system::{Body, SystemFunction, SystemRelation};
+use tuplock_backend::system::{SystemFunction, SystemRelation};
 use tuplock_catalog::bootstrap::{INFORMATION_SCHEMA, PG_CATALOG, TUPLOCK_SCHEMA};
 use tuplock_catalog::system::Home;
-use tuplock_types::{Datum, Signature, Type};
+use tuplock_types::Datum;
 
 pub use sequence::SequenceMemory;
 
@@ -53,11 +53,6 @@ static FUNCTIONS: &[&[SystemFunction]] = &[
     transaction::FUNCTIONS,
 ];
 
-const UUID_GENERATE_V4: SystemFunction = SystemFunction {
-    signature: Signature::new("uuid_generate_v4", &[], Type::UUID).volatile(),
-    body: Body::Plain(|backend, _| tuplock_types::random_uuid(backend)),
-};
-
 fn timestamp(instant: tuplock_lockmgr::Instant) -> Datum {
     Datum::from_unix_micros(instant.unix_micros())
 }
@@ -86,7 +81,6 @@ pub fn install() {
         all.add_relations(Home::Segments, segments::RELATIONS);
         all.add_functions(Home::Segments, segments::FUNCTIONS);
         all.add_functions(Home::Extension("pgrowlocks"), [&locks::PGROWLOCKS]);
-        all.add_functions(Home::Extension("uuid-ossp"), [&UUID_GENERATE_V4]);
         all.add_functions(
             Home::Internal,
             [

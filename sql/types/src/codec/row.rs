@@ -141,9 +141,12 @@ fn put_signed(value: i64, out: &mut Vec<u8>) {
     put_varint((value << 1 ^ value >> 63) as u64, out);
 }
 
-/// The oid of a built-in type says all.
+/// The oid of a registered type says all.
 fn put_type(ty: Type, out: &mut Vec<u8>) {
-    ty.to_parts().into_iter().take(if ty.is_builtin() { 1 } else { 3 }).for_each(|part| put_varint(part.into(), out));
+    ty.to_parts()
+        .into_iter()
+        .take(if ty.is_registered() { 1 } else { 3 })
+        .for_each(|part| put_varint(part.into(), out));
 }
 
 fn put_bytes(bytes: &[u8], out: &mut Vec<u8>) {

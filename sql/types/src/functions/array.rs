@@ -1,12 +1,12 @@
 //! Functions and operators on arrays.
 
 use rustc_hash::FxHashSet;
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Error, Oid, Result, bail, error};
 
 use super::{count, rows};
 use crate::array::{Dimensions, check_dimension_count, element_count, filled};
 use crate::datum::check_size;
-use crate::{Array, Builtin, Call, Datum, Dimension, Operator, Rows, Slice, Type};
+use crate::{Array, Builtin, Call, Collator, Datum, Dimension, Operator, Rows, Slice, Type};
 
 pub const OPERATORS: &[Operator] = operators! {
     "||"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLEARRAY) -> ANYCOMPATIBLEARRAY .called_on_null() = concatenate;
@@ -124,7 +124,7 @@ fn concatenate(args: &[Datum], _: &Call) -> Result<Datum> {
 
 /// For each element of `items`, whether `set` has it. NULL is never found.
 fn memberships<'a>(items: &'a Datum, set: &'a Datum) -> Result<impl Iterator<Item = bool>> {
-    set.as_array().element().require_equality()?;
+    require_equality(set.as_array().element())?;
     let set: FxHashSet<_> = set.as_array().values().iter().filter_map(Datum::non_null).collect();
     Ok(items.as_array().values().iter().map(move |item| set.contains(item)))
 }
@@ -135,7 +135,7 @@ fn searchable<'a>(value: &'a Datum, doing: &str) -> Result<Option<&'a Array>> {
     if array.dimensions().len() > 1 {
         bail!(FEATURE_NOT_SUPPORTED, "{doing} multidimensional arrays is not supported");
     }
-    array.element().require_equality().map(|()| Some(&**array))
+    require_equality(array.element()).map(|()| Some(&**array))
 }
 
 fn positions(args: &[Datum]) -> Result<Option<impl Iterator<Item = i64>>> {
@@ -166,7 +166,7 @@ fn remove(args: &[Datum], _: &Call) -> Result<Datum> {
 
 fn replace(args: &[Datum], _: &Call) -> Result<Datum> {
     let Some(array) = non_empty(&args[0]) else { return Ok(args[0].clone()) };
-    array.element().require_equality()?;
+    require_equality(array.element())?;
     Ok(array.map(array.element(), |value| Ok(if *value == args[1] { &args[2] } else { value }.clone()))?.into())
 }
 
@@ -233,7 +233,12 @@ fn require_ordering(element: Type) -> Result<()> {
     if !element.has_ordering() {
         bail!(UNDEFINED_FUNCTION, "could not identify a comparison function for type {element}");
     }
-    Ok(())
+    Collator::new(element, Oid::INVALID).require_natural("sorting an array")
+}
+
+fn require_equality(element: Type) -> Result<()> {
+    element.require_equality()?;
+    Collator::new(element, Oid::INVALID).require_natural("searching an array")
 }
 
 fn shuffle(args: &[Datum], call: &Call) -> Result<Datum> {

@@ -30,7 +30,7 @@ use tuplock_base::Result;
 
 use crate::json::path;
 use crate::scalar::{macaddr, money, snapshot};
-use crate::{Builtin, Call, Datum, Operator, Rows, enumeration};
+use crate::{Builtin, Call, Datum, Operator, Rows, aggregates, enumeration, ordered_set, window};
 pub use format::quote_literal;
 pub(crate) use integer::{and, or, xor};
 pub use random::random_uuid;
@@ -72,6 +72,9 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     string::FUNCTIONS,
     string::SET_FUNCTIONS,
     system::FUNCTIONS,
+    aggregates::AGGREGATES,
+    ordered_set::AGGREGATES,
+    window::FUNCTIONS,
 ];
 
 pub(crate) const OPERATORS: &[&[Operator]] = &[

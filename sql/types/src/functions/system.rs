@@ -32,7 +32,7 @@ const SIZE_UNITS: [&str; 6] = ["bytes", "kB", "MB", "GB", "TB", "PB"];
 
 fn format_type(args: &[Datum], call: &Call) -> Result<Datum> {
     let Some(oid) = args[0].non_null().map(Datum::as_oid) else { return Ok(Datum::Null) };
-    Ok(match (Type::from_oid(oid), args[1].non_null()) {
+    Ok(match (Type::from_oid(oid).filter(|ty| ty.is_builtin()), args[1].non_null()) {
         (Some(ty), Some(typmod)) => ty.format(Typmod(typmod.as_int() as i32)),
         (Some(ty), None) => ty.to_string(),
         (None, _) if oid.0 == 0 => "-".into(),

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use tuplock_base::Oid;
 
-use crate::{Signature, Type};
+use crate::{CastRule, Signature, Type};
 
 #[derive(Clone, Copy)]
 pub struct Line {
@@ -66,6 +66,9 @@ static OPERATOR_CLASSES: LazyLock<Table> = LazyLock::new(|| Table::read(include_
 static CONVERSIONS: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("conversions.txt")));
 
 pub fn function(signature: &Signature) -> Option<Oid> {
+    if signature.oid != Oid::INVALID {
+        return Some(signature.oid);
+    }
     let mut args = signature.args.to_vec();
     if let Some(last) = args.last_mut().filter(|_| signature.variadic) {
         *last = last.array().unwrap_or(*last);
@@ -79,20 +82,22 @@ pub fn functions() -> impl Iterator<Item = Line> {
 }
 
 pub fn operator(signature: &Signature) -> Option<Oid> {
-    OPERATORS.find(signature.name, signature.args)
+    Some(signature.oid).filter(|it| *it != Oid::INVALID).or_else(|| OPERATORS.find(signature.name, signature.args))
 }
 
 pub fn cast(from: Type, to: Type) -> Option<Oid> {
-    CASTS.find(to.name(), &[from])
+    CASTS
+        .find(to.name(), &[from])
+        .or_else(|| CastRule::find(from, to).map(|it| it.oid).filter(|it| *it != Oid::INVALID))
 }
 
-pub struct OperatorClassOids {
+pub(crate) struct OperatorClassOids {
     pub class: Oid,
     pub family: Oid,
     pub family_name: &'static str,
 }
 
-pub fn operator_class(method: &str, name: &str) -> Option<OperatorClassOids> {
+pub(crate) fn operator_class(method: &str, name: &str) -> Option<OperatorClassOids> {
     OPERATOR_CLASSES.named(name).find_map(|line| match line.words().collect::<Vec<_>>()[..] {
         [own, family, family_name] if own == method => {
             Some(OperatorClassOids { class: line.oid, family: oid(family), family_name })
@@ -113,6 +118,9 @@ pub fn conversions(ty: Type) -> [Oid; 4] {
     }
     if ty.is_enum() {
         return OF_ENUMS.map(Oid);
+    }
+    if ty.is_registered() && !ty.is_builtin() && ty.element().is_none() {
+        return [Oid::INVALID; 4];
     }
     let ty = if ty.is_composite() { Type::RECORD } else { ty };
     let Some(line) = CONVERSIONS.named(ty.name()).find(|line| line.oid == ty.oid()) else { return OF_ARRAYS.map(Oid) };

@@ -82,7 +82,7 @@ fn reg_input(text: &str, cx: &Context) -> Result<Datum> {
 
 fn reg_output(value: &Datum, cx: &Context, out: &mut Vec<u8>) -> Result<()> {
     let oid = value.as_oid();
-    match Type::from_oid(oid).filter(|_| cx.ty == Type::REGTYPE) {
+    match Type::from_oid(oid).filter(|ty| cx.ty == Type::REGTYPE && ty.is_builtin()) {
         _ if oid == Oid::INVALID => put(out, "-"),
         Some(ty) => put(out, ty.to_string()),
         None => put(out, cx.env.object_name(cx.ty, oid).unwrap_or_else(|| oid.to_string())),

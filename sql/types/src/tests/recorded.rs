@@ -103,7 +103,7 @@ impl Session {
             ExprKind::Operator { op, left, right } => {
                 let (types, columns) = self.evaluate_all(left.as_deref().into_iter().chain([&**right]))?;
                 let Resolved { candidate, args, result } =
-                    resolve_operator(&op.name, left.as_ref().map(|_| types[0]), types[types.len() - 1])?;
+                    resolve_operator(&op.name, left.as_ref().map(|_| types[0]), types[types.len() - 1], |_| true)?;
                 let function = Function { signature: candidate.signature, implementation: candidate.implementation };
                 self.call(Resolved { candidate: &Builtin::Scalar(function), args, result }, &columns)
             }

@@ -113,7 +113,7 @@ fn is_alike(catalog: &Catalog, parent: &Index, own: &Index) -> Result<bool> {
     let wanted = ColumnMap::new(catalog.open(parent.table)?, table).index(parent);
     let keys = |index: &Index| {
         let collation = |key: &IndexKey| key.collation.unwrap_or_else(|| table.collation_of(&key.expr));
-        index.keys.iter().map(|it| (it.expr.clone(), it.operator_class.clone(), collation(it))).collect::<Vec<_>>()
+        index.keys.iter().map(|it| (it.expr.clone(), it.operator_class, collation(it))).collect::<Vec<_>>()
     };
     Ok((wanted.method, keys(&wanted)) == (own.method, keys(own))
         && (&wanted.included, &wanted.predicate, wanted.unique, wanted.nulls_distinct)

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use tuplock_analyze::bind::{self, Clause};
 use tuplock_analyze::inline::is_immutable_once_inlined;
+use tuplock_analyze::sort_keys;
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_catalog::partition::{PartitionKey, Strategy};
 use tuplock_catalog::tree::{Expr, Source, SystemColumn, Var};
 use tuplock_catalog::{Persistence, Relation};
 use tuplock_syntax::ast::{self, IndexKey};
-use tuplock_types::Type;
+use tuplock_types::{Collation, Collator, Type};
 
 const MAX_COLUMNS: usize = 32;
 
@@ -87,7 +88,7 @@ fn key(
     if key.row_columns().is_empty() {
         bail!(INVALID_OBJECT_DEFINITION, "cannot use constant expression as partition key");
     }
-    element.collation.iter().try_for_each(|name| crate::table::column::check_collation(key.ty, name))?;
+    element.collation.iter().try_for_each(|name| crate::table::column::check_collation(backend, key.ty, name))?;
     if let Some(class) =
         element.operator_class.as_ref().filter(|it| it.name.strip_suffix("_ops") != Some(key.ty.name()))
     {
@@ -103,6 +104,12 @@ fn key(
             "You must specify a {method} operator class or define a default {method} operator class for the data type."
         )));
     }
+    let catalog = backend.catalog();
+    for position in key.row_columns() {
+        let column = &table.columns[position];
+        Collator::new(Type::TEXT, column.collation.unwrap_or(Collation::C)).require_natural("a partition key")?;
+    }
+    sort_keys::collator(&catalog, table, &key, None)?.require_natural("a partition key")?;
     if strategy == Strategy::Hash && !ty.has_hash() {
         return Err(Error::unsupported(format!("hash partitions on the type {ty}")));
     }

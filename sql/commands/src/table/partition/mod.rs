@@ -267,9 +267,7 @@ fn constraint(backend: &Backend, partition: &Arc<Relation>) -> Result<Option<(as
 /// Whether a table's own constraints guarantee another. That spares the scan under the strongest lock.
 fn is_proven(backend: &Backend, table: &Relation, wanted: &Option<(ast::Expr, Expr)>) -> bool {
     let (catalog, mut checks, mut required) = (backend.catalog(), Vec::new(), Vec::new());
-    let folded = |mut test: Expr| {
-        tuplock_planner::fold_constants(backend, tuplock_catalog::tree::NodeMut::Expr(&mut test)).ok().map(|()| test)
-    };
+    let folded = |mut test: Expr| tuplock_planner::fold_constants(backend, &mut test).ok().map(|()| test);
     let Some(wanted) = wanted.clone().and_then(|(_, test)| folded(test)) else { return false };
     for constraint in catalog.constraints(table.oid).filter(|it| it.validated) {
         match &constraint.kind {

@@ -4,12 +4,11 @@ use std::sync::LazyLock;
 
 use tuplock_backend::search::Search;
 use tuplock_base::Oid;
-use tuplock_catalog::bootstrap::{PG_CATALOG, SUPERUSER};
-use tuplock_catalog::collation::COLLATIONS;
+use tuplock_catalog::bootstrap::SUPERUSER;
 use tuplock_catalog::parts::part_oid;
 use tuplock_catalog::tree::{Expr, SystemColumn};
 use tuplock_catalog::{Column, ColumnDefault, Relation};
-use tuplock_types::{Array, Datum, Typmod};
+use tuplock_types::{Array, Collation, Datum, Typmod};
 
 use super::definitions::Tree;
 use super::relations;
@@ -52,9 +51,9 @@ relation! { PG_ATTRDEF = table pg_attrdef 2604, |search, _|
     }
 }
 
-relation! { PG_COLLATION = table pg_collation 3456, |_, _|
-    for (oid, name, locale) in COLLATIONS => {
-        oid: OID = oid, collname: NAME = name, collnamespace: OID = PG_CATALOG, collowner: OID = SUPERUSER,
+relation! { PG_COLLATION = table pg_collation 3456, |_, catalog|
+    for &Collation { oid, name, locale, .. } in Collation::all().filter(|it| catalog.has_entry(it.oid)) => {
+        oid: OID = oid, collname: NAME = name, collnamespace: OID = catalog.schema_of_entry(oid), collowner: OID = SUPERUSER,
         collprovider: CHAR = letter(if locale.is_some() { 'c' } else { 'd' }), collisdeterministic: BOOL = true,
         collencoding: INT4 = -1, collcollate: TEXT = locale, collctype: TEXT = locale, colllocale: TEXT,
         collicurules: TEXT, collversion: TEXT,

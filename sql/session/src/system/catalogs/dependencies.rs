@@ -14,7 +14,7 @@ use tuplock_catalog::{
 };
 use tuplock_executor::active::catalog_of_statement;
 use tuplock_syntax::quote_identifier;
-use tuplock_types::{Datum, Type};
+use tuplock_types::{Datum, ExtensionDefinition, Type};
 
 use super::columns::{self, PG_ATTRDEF};
 use super::definitions::{self, stored_query};
@@ -113,6 +113,12 @@ impl Dependencies<'_> {
                 function.body.queries().iter().for_each(|query| found.on_query(own, query));
             }
             Object::DefaultPrivileges(it) => found.on_objects(own, it.scope.schema, 'a'),
+            // By these, `pg_dump` knows to leave the members out.
+            Object::Extension(extension) => {
+                found.on_objects(own, object.references(), 'n');
+                let members = ExtensionDefinition::named(&extension.name).into_iter().flat_map(|it| it.members());
+                members.for_each(|(class, oid)| found.add(Address::new(class, oid), own, 'e'));
+            }
             other => found.on_objects(own, other.references(), 'n'),
         }
         if let Some((ty, array)) = object.defined_type().and_then(|(ty, _)| Some((ty, ty.array()?))) {

@@ -3,9 +3,9 @@
 use tuplock_backend::system::{Body, SystemFunction};
 use tuplock_base::Oid;
 use tuplock_catalog::bootstrap::{PG_CATALOG, SUPERUSER};
-use tuplock_catalog::extension::{AVAILABLE, PREINSTALLED};
+use tuplock_catalog::extension::PREINSTALLED;
 use tuplock_catalog::{Catalog, Extension, Namespace, Object};
-use tuplock_types::Type;
+use tuplock_types::{Array, ExtensionDefinition, Type};
 
 use super::function;
 
@@ -20,13 +20,14 @@ pub const FUNCTIONS: &[SystemFunction] = &[function(
     &[],
     Type::RECORD,
     Body::Rows(&[("name", Type::NAME), ("default_version", Type::TEXT), ("comment", Type::TEXT)], |_, _| {
-        let all = [&PREINSTALLED].into_iter().chain(AVAILABLE);
-        Box::pin(async { Ok(all.map(|it| vec![it.name.into(), it.version.into(), it.comment.into()]).collect()) })
+        Box::pin(async {
+            Ok(available().map(|it| vec![it.name.into(), it.version.into(), it.comment.into()]).collect())
+        })
     }),
 )];
 
 relation! { PG_EXTENSION = table pg_extension 3079, |_, catalog|
-    for it in [preinstalled()].into_iter().chain(AVAILABLE.iter().filter_map(|it| installed(catalog, it.name))) => {
+    for it in available().filter_map(|it| installed(catalog, it.name)) => {
         oid: OID = it.oid, extname: NAME = &*it.name, extowner: OID = it.owner, extnamespace: OID = it.schema,
         extrelocatable: BOOL = it.oid != PLPGSQL_EXTENSION, extversion: TEXT = it.version.as_str(),
         extconfig: OID_ARRAY, extcondition: TEXT_ARRAY,
@@ -34,17 +35,18 @@ relation! { PG_EXTENSION = table pg_extension 3079, |_, catalog|
 }
 
 relation! { PG_AVAILABLE_EXTENSIONS = view pg_available_extensions 12081, |_, catalog|
-    for it in [&PREINSTALLED].into_iter().chain(AVAILABLE) => {
+    for it in available() => {
         name: NAME = it.name, default_version: TEXT = it.version,
         installed_version: TEXT = installed(catalog, it.name).map(|it| it.version), comment: TEXT = it.comment,
     }
 }
 
 relation! { PG_AVAILABLE_EXTENSION_VERSIONS = view pg_available_extension_versions 12085, |_, catalog|
-    for it in [&PREINSTALLED].into_iter().chain(AVAILABLE) => {
+    for it in available() => {
         name: NAME = it.name, version: TEXT = it.version, installed: BOOL = installed(catalog, it.name).is_some(),
         superuser: BOOL = true, trusted: BOOL = it.trusted, relocatable: BOOL = it.name != PREINSTALLED.name,
-        schema: NAME = (it.name == PREINSTALLED.name).then_some("pg_catalog"), requires: NAME_ARRAY,
+        schema: NAME = (it.name == PREINSTALLED.name).then_some("pg_catalog"),
+        requires: NAME_ARRAY = (!it.requires.is_empty()).then(|| Array::new(Type::NAME, it.requires.iter().copied())),
         comment: TEXT = it.comment,
     }
 }
@@ -55,6 +57,10 @@ relation! { PG_LANGUAGE = table pg_language 2612, |_, _|
         lanpltrusted: BOOL = oid >= SQL, lanplcallfoid: OID = 0, laninline: OID = 0, lanvalidator: OID = 0,
         lanacl: ACLITEM_ARRAY,
     }
+}
+
+fn available() -> impl Iterator<Item = &'static ExtensionDefinition> {
+    [&PREINSTALLED].into_iter().chain(ExtensionDefinition::installed().iter().copied())
 }
 
 pub fn preinstalled() -> Extension {

@@ -40,7 +40,10 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     })?;
     "pg_function_is_visible"(OID) -> BOOL .stable() = |backend, args| {
         let is_visible = |it: Arc<Function>| {
-            it.oid < Oid::FIRST_USER || backend.function_name(&backend.catalog(), &it) == tuplock_syntax::quote_identifier(&it.name)
+            match it.oid < Oid::FIRST_USER {
+                true => backend.reaches_entry(&backend.catalog(), it.oid, None),
+                false => backend.function_name(&backend.catalog(), &it) == tuplock_syntax::quote_identifier(&it.name),
+            }
         };
         find(backend, args[0].as_oid()).map(is_visible)
     };
@@ -78,8 +81,8 @@ relation! { PG_PROC = table pg_proc 1255, |search, catalog|
 }
 
 // The steps of an aggregate are no functions here.
-relation! { PG_AGGREGATE = table pg_aggregate 2600, |_, _|
-    for (oid, _) in tuplock_catalog::built_in_functions::names().filter(|it| tuplock_catalog::built_in_functions::is_aggregate(it.0)) => {
+relation! { PG_AGGREGATE = table pg_aggregate 2600, |_, catalog|
+    for (oid, _) in tuplock_catalog::built_in_functions::names(catalog).filter(|it| tuplock_catalog::built_in_functions::is_aggregate(it.0)) => {
         aggfnoid: REGPROC = oid, aggkind: CHAR = letter('n'), aggnumdirectargs: INT2 = 0, aggtransfn: REGPROC = 0,
         aggfinalfn: REGPROC = 0, aggcombinefn: REGPROC = 0, aggserialfn: REGPROC = 0, aggdeserialfn: REGPROC = 0,
         aggmtransfn: REGPROC = 0, aggminvtransfn: REGPROC = 0, aggmfinalfn: REGPROC = 0, aggfinalextra: BOOL = false,
@@ -90,9 +93,9 @@ relation! { PG_AGGREGATE = table pg_aggregate 2600, |_, _|
 }
 
 pub fn all<'a>(search: &'a Search<'_>) -> impl Iterator<Item = Arc<Function>> + 'a {
-    let own = tuplock_catalog::built_in_functions::names()
+    let own = tuplock_catalog::built_in_functions::names(&search.catalog)
         .filter(|it| search.admits(it.0, it.1))
-        .filter_map(|it| tuplock_catalog::built_in_functions::function(search.backend, it.0));
+        .filter_map(|it| tuplock_catalog::built_in_functions::function(search.backend, &search.catalog, it.0));
     own.chain(search.objects().filter_map(Object::as_function).cloned())
 }
 

@@ -4,6 +4,7 @@ use tuplock_backend::backend::Backend;
 use tuplock_backend::reg_names::{name_of, oid_of};
 use tuplock_backend::system::SystemFunction;
 use tuplock_base::{Oid, Result, SqlState};
+use tuplock_catalog::names::NameScope;
 use tuplock_types::{Datum, Type};
 
 pub const FUNCTIONS: &[SystemFunction] = functions! {
@@ -11,7 +12,7 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "to_regprocedure"(TEXT) -> REGPROCEDURE .stable() = |backend, args| if_found(backend, Type::REGPROCEDURE, &args[0])?;
     "to_regcollation"(TEXT) -> REGCOLLATION .stable() = |backend, args| if_found(backend, Type::REGCOLLATION, &args[0])?;
     "pg_collation_is_visible"(OID) -> BOOL .stable() = |backend, args| {
-        name_of(backend, Type::REGCOLLATION, args[0].as_oid()).map(|_| true)
+        name_of(backend, Type::REGCOLLATION, args[0].as_oid()).map(|_| backend.reaches_entry(&backend.catalog(), args[0].as_oid(), None))
     };
 };
 

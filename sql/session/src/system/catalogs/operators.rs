@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use tuplock_backend::backend::Backend;
 use tuplock_backend::system::{Body, SystemFunction};
 use tuplock_base::Oid;
-use tuplock_catalog::IndexMethod;
-use tuplock_catalog::bootstrap::{PG_CATALOG, SUPERUSER};
-use tuplock_catalog::operator_class::CLASSES;
-use tuplock_types::{Cast, Coercion, Comparison, Datum, Operator, Type, all_operators, oids};
+use tuplock_catalog::Catalog;
+use tuplock_catalog::bootstrap::SUPERUSER;
+use tuplock_catalog::names::NameScope;
+use tuplock_types::{
+    Cast, CastRule, Coercion, Comparison, Datum, IndexMethod, Operator, OperatorClass, Type, all_operators, oids,
+};
 
 use super::function;
 use super::values::letter;
@@ -19,48 +22,48 @@ pub const FUNCTIONS: &[SystemFunction] = &[
         "pg_operator_is_visible",
         &[Type::OID],
         Type::BOOL,
-        Body::Plain(|_, args| Ok(visible(&args[0], operators().map(|it| it.0)))),
+        Body::Plain(|backend, args| Ok(visible(backend, &args[0], operators().map(|it| it.0)))),
     ),
     function(
         "pg_opclass_is_visible",
         &[Type::OID],
         Type::BOOL,
-        Body::Plain(|_, args| Ok(visible(&args[0], CLASSES.iter().map(|it| it.oid)))),
+        Body::Plain(|backend, args| Ok(visible(backend, &args[0], OperatorClass::all().map(|it| it.oid)))),
     ),
     function(
         "pg_opfamily_is_visible",
         &[Type::OID],
         Type::BOOL,
-        Body::Plain(|_, args| Ok(visible(&args[0], CLASSES.iter().map(|it| it.family)))),
+        Body::Plain(|backend, args| Ok(visible(backend, &args[0], OperatorClass::all().map(|it| it.family)))),
     ),
 ];
 
-relation! { PG_AM = table pg_am 2601, |_, _|
-    for (oid, name, kind) in [(HEAP, "heap", 't')].into_iter().chain(IndexMethod::all().map(|it| (it.oid(), it.name(), 'i'))) => {
+relation! { PG_AM = table pg_am 2601, |_, catalog|
+    for (oid, name, kind) in [(HEAP, "heap", 't')].into_iter().chain(IndexMethod::all().filter(|it| catalog.has_entry(it.oid)).map(|it| (it.oid, it.name, 'i'))) => {
         oid: OID = oid, amname: NAME = name, amhandler: REGPROC = 0, amtype: CHAR = letter(kind),
     }
 }
 
-relation! { PG_OPCLASS = table pg_opclass 2616, |search, _|
-    for it in CLASSES.iter().filter(|it| search.admits(it.oid, &it.name)) => {
-        oid: OID by Itself = it.oid, opcmethod: OID = it.method.oid(), opcname: NAME = &*it.name,
-        opcnamespace: OID = PG_CATALOG, opcowner: OID = SUPERUSER, opcfamily: OID = it.family, opcintype: OID = it.ty.oid(),
+relation! { PG_OPCLASS = table pg_opclass 2616, |search, catalog|
+    for it in OperatorClass::all().filter(|it| search.admits(it.oid, it.name) && catalog.has_entry(it.oid)) => {
+        oid: OID by Itself = it.oid, opcmethod: OID = it.method.oid, opcname: NAME = it.name,
+        opcnamespace: OID = catalog.schema_of_entry(it.oid), opcowner: OID = SUPERUSER, opcfamily: OID = it.family, opcintype: OID = it.ty.oid(),
         opcdefault: BOOL = it.is_default, opckeytype: OID = 0,
     }
 }
 
-relation! { PG_OPFAMILY = table pg_opfamily 2753, |_, _|
-    for (oid, it) in CLASSES.iter().map(|it| (it.family, it)).collect::<BTreeMap<_, _>>() => {
-        oid: OID = oid, opfmethod: OID = it.method.oid(), opfname: NAME = it.family_name, opfnamespace: OID = PG_CATALOG,
+relation! { PG_OPFAMILY = table pg_opfamily 2753, |_, catalog|
+    for (oid, it) in OperatorClass::all().filter(|it| catalog.has_entry(it.oid)).map(|it| (it.family, it)).collect::<BTreeMap<_, _>>() => {
+        oid: OID = oid, opfmethod: OID = it.method.oid, opfname: NAME = it.family_name, opfnamespace: OID = catalog.schema_of_entry(oid),
         opfowner: OID = SUPERUSER,
     }
 }
 
 // No function of `pg_proc` carries out an operator or a cast.
-relation! { PG_OPERATOR = table pg_operator 2617, |search, _|
+relation! { PG_OPERATOR = table pg_operator 2617, |search, catalog|
     for (oid, it, args) in operators()
-        .filter(|(oid, it)| search.admits(*oid, it.signature.name)).map(|(oid, it)| (oid, it, it.signature.args)) => {
-        oid: OID by Itself = oid, oprname: NAME by Name = it.signature.name, oprnamespace: OID = PG_CATALOG,
+        .filter(|(oid, it)| search.admits(*oid, it.signature.name) && catalog.has_entry(*oid)).map(|(oid, it)| (oid, it, it.signature.args)) => {
+        oid: OID by Itself = oid, oprname: NAME by Name = it.signature.name, oprnamespace: OID = catalog.schema_of_entry(oid),
         oprowner: OID = SUPERUSER, oprkind: CHAR = letter(if args.len() == 2 { 'b' } else { 'l' }),
         oprcanmerge: BOOL = it.comparison == Some(Comparison::Eq), oprcanhash: BOOL = it.comparison == Some(Comparison::Eq),
         oprleft: OID = if let [left, _] = args { left.oid() } else { Oid::INVALID },
@@ -69,8 +72,8 @@ relation! { PG_OPERATOR = table pg_operator 2617, |search, _|
     }
 }
 
-relation! { PG_CAST = table pg_cast 2605, |search, _|
-    for (cast, context) in search.admits(Oid::INVALID, "").then(casts).into_iter().flatten() => {
+relation! { PG_CAST = table pg_cast 2605, |search, catalog|
+    for (cast, context) in search.admits(Oid::INVALID, "").then(|| casts(catalog)).into_iter().flatten() => {
         oid: OID = oids::cast(cast.from, cast.to), castsource: OID = cast.from.oid(), casttarget: OID = cast.to.oid(), castfunc: OID by Itself = 0,
         castcontext: CHAR = letter(context), castmethod: CHAR = letter(if cast.is_binary_coercible() { 'b' } else { 'i' }),
     }
@@ -80,18 +83,22 @@ fn operators() -> impl Iterator<Item = (Oid, &'static Operator)> {
     all_operators().filter_map(|it| Some((oids::operator(&it.signature)?, it)))
 }
 
-/// What is built in is visible, and the answer for an oid that nothing has is null.
-fn visible(oid: &Datum, mut built_in: impl Iterator<Item = Oid>) -> Datum {
-    built_in.any(|it| it == oid.as_oid()).then_some(true).into()
+/// The answer for an oid that the database lacks is null.
+fn visible(backend: &Backend, oid: &Datum, mut entries: impl Iterator<Item = Oid>) -> Datum {
+    let (catalog, oid) = (backend.catalog(), oid.as_oid());
+    entries.any(|it| it == oid && catalog.has_entry(oid)).then(|| backend.reaches_entry(&catalog, oid, None)).into()
 }
 
 /// Between types that are no arrays, and without those that any type has to and from text.
-fn casts() -> impl Iterator<Item = (Cast, char)> {
-    let types = || Type::all().filter(|ty| ty.element().is_none() && !ty.is_pseudo());
+fn casts(catalog: &Catalog) -> impl Iterator<Item = (Cast, char)> {
+    let types = || Type::all().filter(|ty| catalog.has_entry(ty.oid()) && ty.element().is_none() && !ty.is_pseudo());
     let is_text = |ty: Type| ty.category() == Type::TEXT.category();
     let find = move |from, to| {
         let contexts = [(Coercion::Implicit, 'i'), (Coercion::Assignment, 'a'), (Coercion::Explicit, 'e')];
         let found = contexts.into_iter().find_map(|(coercion, letter)| Some((Cast::find(from, to, coercion)?, letter)));
+        if !from.is_builtin() || !to.is_builtin() {
+            return CastRule::find(from, to).and(found);
+        }
         found.filter(|it| from != to && (it.1 == 'i' || is_text(from) == is_text(to)))
     };
     types().flat_map(move |from| types().filter_map(move |to| find(from, to)))

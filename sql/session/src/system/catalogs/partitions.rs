@@ -9,9 +9,9 @@ use tuplock_backend::system::{Body, Rows, SystemFunction};
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::declared::Columns;
 use tuplock_catalog::partition::Strategy;
-use tuplock_catalog::{Catalog, IndexMethod, OperatorClass, Relation, locks};
+use tuplock_catalog::{Catalog, Relation, locks};
 use tuplock_executor::partition::lock_descendants;
-use tuplock_types::{Array, Datum, Type};
+use tuplock_types::{Array, Datum, IndexMethod, OperatorClass, Type};
 
 use super::definitions::Tree;
 use super::function;
@@ -73,7 +73,7 @@ relation! { PG_PARTITIONED_TABLE = table pg_partitioned_table 3350, |search, cat
         partdefid: OID = catalog.bounds(it.oid).default_partition().map_or(Oid::INVALID, |it| it.oid),
         partattrs: INT2VECTOR = Array::vector(Type::INT2, key.keys.iter().map(|it| it.as_row_column().map_or(0, column_number))),
         partclass: OIDVECTOR = Array::vector(Type::OID, key.keys.iter()
-            .map(|it| OperatorClass::find(method(key.strategy), None, it.ty).map_or(Oid::INVALID, |it| it.oid))),
+            .map(|it| OperatorClass::default_for(method(key.strategy), it.ty, |_| true).map_or(Oid::INVALID, |it| it.oid))),
         partcollation: OIDVECTOR = Array::vector(Type::OID, key.keys.iter().map(|it| it.ty.collation())),
         partexprs: PG_NODE_TREE = key.keys.iter().any(|it| it.as_row_column().is_none()).then(|| Tree::PartitionKeys(it.oid).to_string()),
     }
@@ -117,6 +117,6 @@ async fn constraint(backend: &Rc<Backend>, oid: Oid) -> Result<Datum> {
         .map(Datum::from)
 }
 
-fn method(strategy: Strategy) -> IndexMethod {
-    if strategy == Strategy::Hash { IndexMethod::Hash } else { IndexMethod::BTree }
+fn method(strategy: Strategy) -> &'static IndexMethod {
+    if strategy == Strategy::Hash { IndexMethod::HASH } else { IndexMethod::BTREE }
 }

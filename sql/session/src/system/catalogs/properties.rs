@@ -6,8 +6,8 @@ use tuplock_backend::system::{Body, Rows, SystemFunction};
 use tuplock_base::{Result, bail};
 use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::relation::ReplicaIdentity;
-use tuplock_catalog::{IndexMethod, RelationKind, locks};
-use tuplock_types::{Datum, Type};
+use tuplock_catalog::{RelationKind, locks};
+use tuplock_types::{Datum, IndexMethod, Type};
 
 use super::function;
 
@@ -35,7 +35,7 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "row_security_active"(OID) -> BOOL .stable() = |backend, args| restricts_rows(backend, args[0].as_oid());
     "row_security_active"(TEXT) -> BOOL .stable() = |backend, args| restricts_rows(backend, super::privileges::relation_oid(backend, &args[0])?);
     "pg_indexam_has_property"(OID, TEXT) -> BOOL .stable() = |_, args| {
-        let method = IndexMethod::all().find(|it| it.oid() == args[0].as_oid());
+        let method = IndexMethod::all().find(|it| it.oid == args[0].as_oid());
         of_method(method, &args[1], "can_order can_unique can_multi_col can_exclude can_include")
     };
     "pg_index_has_property"(REGCLASS, TEXT) -> BOOL .stable() = |backend, args| {
@@ -95,7 +95,7 @@ fn property(name: &Datum, holding: &str, lacking: &str) -> Option<bool> {
     (is_in(holding) || is_in(lacking)).then(|| is_in(holding))
 }
 
-fn of_method(method: Option<IndexMethod>, name: &Datum, known: &str) -> Option<bool> {
+fn of_method(method: Option<&IndexMethod>, name: &Datum, known: &str) -> Option<bool> {
     property(name, known, "").and(method).map(|method| method.has(name.as_str()))
 }
 

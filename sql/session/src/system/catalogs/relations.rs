@@ -54,7 +54,7 @@ relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
     for (it, statistics) in backend.relations().map(|it| (it, *it.statistics.lock())) => {
         oid: OID by Itself = it.oid, relname: NAME by Name = &*it.name, relnamespace: OID = it.schema,
         reltype: OID = it.row_type().map_or(Oid::INVALID, Type::oid), reloftype: OID = 0, relowner: OID = it.owner,
-        relam: OID = match kind(it) { 'r' | 'm' => HEAP, _ => it.as_index().map_or(Oid::INVALID, |it| it.method.oid()) },
+        relam: OID = match kind(it) { 'r' | 'm' => HEAP, _ => it.as_index().map_or(Oid::INVALID, |it| it.method.oid) },
         relfilenode: OID = file_node(it).unwrap_or(Oid::INVALID),
         reltablespace: OID = if cluster::is_shared(it) { cluster::GLOBAL_TABLESPACE } else { Oid::INVALID },
         relpages: INT4 = match kind(it) {

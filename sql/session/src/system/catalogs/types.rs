@@ -5,7 +5,7 @@ use tuplock_backend::backend::Backend;
 use tuplock_backend::search::Search;
 use tuplock_backend::system::{Body, SystemFunction};
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::bootstrap::{PG_CATALOG, SUPERUSER};
+use tuplock_catalog::bootstrap::SUPERUSER;
 use tuplock_catalog::names::NameScope;
 use tuplock_catalog::{Catalog, ConstraintKind, Domain, Object};
 use tuplock_types::oids::conversions;
@@ -23,7 +23,7 @@ pub const FUNCTIONS: &[SystemFunction] = &[
 relation! { PG_TYPE = table pg_type 1247, |search, catalog|
     for Entry { ty, object, domain } in entries(search) => {
         oid: OID by Itself = ty.oid(), typname: NAME by Name = name(catalog, ty, object),
-        typnamespace: OID = object.and_then(Object::defined_type).map_or(PG_CATALOG, |it| it.1),
+        typnamespace: OID = object.and_then(Object::defined_type).map(|it| it.1).or_else(|| catalog.schema_of_entry(ty.oid())),
         typowner: OID = object.and_then(Object::owner).unwrap_or(SUPERUSER),
         typlen: INT2 = ty.length(), typbyval: BOOL = is_by_value(ty), typtype: CHAR = letter(kind(ty)),
         typcategory: CHAR = letter((ty.category() as u8).into()), typispreferred: BOOL = ty.is_preferred(),
@@ -81,7 +81,10 @@ fn entries<'a>(search: &'a Search<'_>) -> impl Iterator<Item = Entry<'a>> {
     let catalog = &*search.catalog;
     let own = search.definers().into_iter().filter_map(|object| Some((object.defined_type()?.0, Some(object))));
     let own = own.flat_map(|(ty, object)| [ty].into_iter().chain(ty.array()).map(move |ty| (ty, object)));
-    let all = Type::all().filter(|ty| search.admits(ty.oid(), ty.name())).map(|ty| (ty, None)).chain(own);
+    let all = Type::all()
+        .filter(|ty| search.admits(ty.oid(), ty.name()) && catalog.has_entry(ty.oid()))
+        .map(|ty| (ty, None))
+        .chain(own);
     all.map(|(ty, object)| Entry { ty, object, domain: catalog.domains(ty).next().map(|it| it.1) })
 }
 

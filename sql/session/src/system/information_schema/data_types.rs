@@ -40,7 +40,8 @@ impl DataType {
 
     pub fn udt_schema(self, catalog: &Catalog) -> &str {
         let defined = catalog.definition_of(self.ty).ok().and_then(|it| it.defined_type());
-        defined.map_or("pg_catalog", |(_, schema)| catalog.name_of(schema))
+        let schema = defined.map(|it| it.1).or_else(|| catalog.schema_of_entry(self.ty.oid()));
+        schema.map_or("pg_catalog", |it| catalog.name_of(it))
     }
 
     pub fn udt_name(self, catalog: &Catalog) -> String {

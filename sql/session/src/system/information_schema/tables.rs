@@ -7,12 +7,11 @@ use tuplock_analyze::rewrite::is_updatable;
 use tuplock_backend::search::Search;
 use tuplock_backend::system::SystemRelation;
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::collation::COLLATIONS;
 use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::sequence::Sequence;
 use tuplock_catalog::{Catalog, Column, ColumnDefault, ConstraintKind, Object, Persistence, Relation};
 use tuplock_syntax::ast::{TriggerEvent, TriggerTiming};
-use tuplock_types::{Type, Typmod};
+use tuplock_types::{Collation, Type, Typmod};
 
 use super::data_types::DataType;
 use super::{accessible, acts_as, database_name, owned, yes};
@@ -50,9 +49,9 @@ relation! { CHARACTER_SETS = view character_sets 13371, |search, _|
 }
 
 relation! { COLLATIONS_VIEW = view collations 13386, |search, _|
-    for (_, name, _) in COLLATIONS => {
-        collation_catalog: NAME = database_name(search), collation_schema: NAME = "pg_catalog",
-        collation_name: NAME = name, pad_attribute: VARCHAR = "NO PAD",
+    for (it, schema) in Collation::all().filter_map(|it| Some((it, search.catalog.schema_of_entry(it.oid)?))) => {
+        collation_catalog: NAME = database_name(search), collation_schema: NAME = search.catalog.name_of(schema),
+        collation_name: NAME = it.name, pad_attribute: VARCHAR = "NO PAD",
     }
 }
 
@@ -124,7 +123,8 @@ relation! { COLUMNS = view columns 13416, |search, catalog|
         numeric_scale: INT4 = ty.scale(), datetime_precision: INT4 = ty.datetime_precision(),
         interval_type: VARCHAR = ty.interval_fields(), interval_precision: INT4, character_set_catalog: NAME,
         character_set_schema: NAME, character_set_name: NAME, collation_catalog: NAME = collation(it).map(|_| database_name(search)),
-        collation_schema: NAME = collation(it).map(|_| "pg_catalog"), collation_name: NAME = collation(it),
+        collation_schema: NAME = collation(it).and_then(|it| search.catalog.schema_of_entry(it.oid)).map(|it| search.catalog.name_of(it)),
+        collation_name: NAME = collation(it).map(|it| it.name),
         domain_catalog: NAME = domain(catalog, it).map(|_| database_name(search)),
         domain_schema: NAME = domain(catalog, it).map(|it| catalog.name_of(it.schema)),
         domain_name: NAME = domain(catalog, it).map(|it| &*it.name),
@@ -217,9 +217,9 @@ fn is_not_null_domain(catalog: &Catalog, column: &Column) -> bool {
     constraints.any(|it| matches!(it.kind, ConstraintKind::NotNull { .. }))
 }
 
-fn collation(column: &Column) -> Option<&'static str> {
+fn collation(column: &Column) -> Option<&'static Collation> {
     let oid = column.collation.unwrap_or(column.ty.collation());
-    COLLATIONS.iter().find(|it| it.0 == oid.0 && it.2.is_some()).map(|it| it.1)
+    Collation::from_oid(oid).filter(|it| it.oid != Collation::DEFAULT)
 }
 
 fn expression(search: &Search<'_>, table: &Relation, column: &Column) -> Result<Option<String>> {

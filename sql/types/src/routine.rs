@@ -1,4 +1,4 @@
-//! The built-in functions and operators. Each module lists its own, one line per overload:
+//! Functions and operators as the registry holds them. Each module lists its own, one line per overload:
 //!
 //! ```text
 //! pub const FUNCTIONS: &[Builtin] = functions! {
@@ -6,15 +6,9 @@
 //! };
 //! ```
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashMap;
 use tuplock_base::Result;
 
-use crate::{
-    Candidate, Comparison, Datum, Env, OrderedSetAggregate, Signature, Type, WindowFunction, aggregates, comparison,
-    functions, ordered_set, window,
-};
+use crate::{Candidate, Comparison, Datum, Env, OrderedSetAggregate, Signature, Type, WindowFunction};
 
 /// What an implementation knows of the call besides its arguments.
 #[derive(Clone, Copy)]
@@ -79,8 +73,8 @@ pub enum Builtin {
 pub struct Operator {
     pub signature: Signature,
     pub implementation: Implementation,
-    /// Set if the operator does nothing but test [`Datum::compare`] of its operands, so that an index, a sort or a
-    /// hash table can stand in for it.
+    /// Set if the operator does nothing but test [`Datum::compare`] of the sort keys of its operands, so that an
+    /// index, a sort or a hash table can stand in for it.
     pub comparison: Option<Comparison>,
 }
 
@@ -102,16 +96,18 @@ impl Candidate for &Operator {
     }
 }
 
+#[macro_export]
 macro_rules! signature {
     ($name:literal ($($arg:ident),*) -> $result:ident $(.$option:ident($($value:expr)?))*) => {
         $crate::Signature::new($name, &[$($crate::Type::$arg),*], $crate::Type::$result)$(.$option($($value)?))*
     };
 }
 
+#[macro_export]
 macro_rules! functions {
     ($($name:literal $args:tt -> $result:ident $(.$option:ident $value:tt)* = $body:expr;)*) => {
         &[$($crate::Builtin::Scalar($crate::Function {
-            signature: signature!($name $args -> $result $(.$option $value)*),
+            signature: $crate::signature!($name $args -> $result $(.$option $value)*),
             implementation: $body,
         })),*]
     };
@@ -121,7 +117,7 @@ macro_rules! set_functions {
     ($($name:literal $args:tt -> $result:ident $([$($column:literal $ty:ident),*])? $(.$option:ident $value:tt)*
        = $body:expr;)*) => {
         &[$($crate::Builtin::Set($crate::SetFunction {
-            signature: signature!($name $args -> $result $(.$option $value)*),
+            signature: $crate::signature!($name $args -> $result $(.$option $value)*),
             columns: &[$($(($column, $crate::Type::$ty)),*)?],
             implementation: $body,
         })),*]
@@ -131,57 +127,19 @@ macro_rules! set_functions {
 macro_rules! aggregates {
     ($($name:literal $args:tt -> $result:ident $(.$option:ident $value:tt)* = $state:expr;)*) => {
         &[$($crate::Builtin::Aggregate($crate::Aggregate {
-            signature: signature!($name $args -> $result $(.$option $value)*),
+            signature: $crate::signature!($name $args -> $result $(.$option $value)*),
             start: || Box::new($state),
         })),*]
     };
 }
 
+#[macro_export]
 macro_rules! operators {
     ($($name:literal $args:tt -> $result:ident $(.$option:ident $value:tt)* = $body:expr;)*) => {
         &[$($crate::Operator {
-            signature: signature!($name $args -> $result $(.$option $value)*),
+            signature: $crate::signature!($name $args -> $result $(.$option $value)*),
             implementation: $body,
             comparison: None,
         }),*]
     };
-}
-
-type ByName<T> = FxHashMap<&'static str, Vec<&'static T>>;
-
-fn by_name<T>(entries: impl Iterator<Item = &'static T>) -> ByName<T>
-where
-    &'static T: Candidate,
-{
-    let mut map = ByName::default();
-    for entry in entries {
-        map.entry(entry.signature().name).or_default().push(entry);
-    }
-    map
-}
-
-pub fn all_builtins() -> impl Iterator<Item = &'static Builtin> {
-    functions::FUNCTIONS
-        .iter()
-        .copied()
-        .flatten()
-        .chain(aggregates::AGGREGATES)
-        .chain(ordered_set::AGGREGATES)
-        .chain(window::FUNCTIONS)
-}
-
-/// The overloads of a function, set-returning function or aggregate.
-pub fn builtins(name: &str) -> impl Iterator<Item = &'static Builtin> + use<> {
-    static ALL: LazyLock<ByName<Builtin>> = LazyLock::new(|| by_name(all_builtins()));
-    ALL.get(name).into_iter().flatten().copied()
-}
-
-pub fn all_operators() -> impl Iterator<Item = &'static Operator> {
-    comparison::operators().iter().chain(functions::OPERATORS.iter().copied().flatten())
-}
-
-/// The overloads of an operator.
-pub fn operators(name: &str) -> &'static [&'static Operator] {
-    static ALL: LazyLock<ByName<Operator>> = LazyLock::new(|| by_name(all_operators()));
-    ALL.get(name).map_or(&[], Vec::as_slice)
 }
