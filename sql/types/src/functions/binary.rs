@@ -64,8 +64,7 @@ fn substring(args: &[Datum], _: &Call) -> Result<Datum> {
 }
 
 fn position(args: &[Datum], _: &Call) -> Result<Datum> {
-    let bytes = args[0].as_bytes();
-    count((0..=bytes.len()).find(|&start| bytes[start..].starts_with(args[1].as_bytes())).map_or(0, |start| start + 1))
+    count(memchr::memmem::find(args[0].as_bytes(), args[1].as_bytes()).map_or(0, |start| start + 1))
 }
 
 fn index(args: &[Datum], per_byte: i64) -> Result<usize> {
@@ -88,12 +87,18 @@ fn set_bit(args: &[Datum], _: &Call) -> Result<Datum> {
     Ok(bytes.into())
 }
 
+fn is_outside(set: &Datum) -> impl Fn(&u8) -> bool {
+    let mut is_member = [false; 256];
+    set.as_bytes().iter().for_each(|byte| is_member[usize::from(*byte)] = true);
+    move |byte| !is_member[usize::from(*byte)]
+}
+
 fn trim_start<'a>(bytes: &'a [u8], unwanted: &Datum) -> &'a [u8] {
-    &bytes[bytes.iter().take_while(|byte| unwanted.as_bytes().contains(byte)).count()..]
+    &bytes[bytes.iter().position(is_outside(unwanted)).unwrap_or(bytes.len())..]
 }
 
 fn trim_end<'a>(bytes: &'a [u8], unwanted: &Datum) -> &'a [u8] {
-    &bytes[..bytes.iter().rposition(|byte| !unwanted.as_bytes().contains(byte)).map_or(0, |last| last + 1)]
+    &bytes[..bytes.iter().rposition(is_outside(unwanted)).map_or(0, |last| last + 1)]
 }
 
 fn overlay(args: &[Datum], _: &Call) -> Result<Datum> {

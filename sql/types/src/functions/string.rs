@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use tuplock_base::{Error, Result, bail, error};
 
 use super::{count, rows};
@@ -46,9 +47,9 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "btrim"(TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_matches(' ').into());
     "ltrim"(TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_start_matches(' ').into());
     "rtrim"(TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_end_matches(' ').into());
-    "btrim"(TEXT, TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_matches(|c| a[1].as_str().contains(c)).into());
-    "ltrim"(TEXT, TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_start_matches(|c| a[1].as_str().contains(c)).into());
-    "rtrim"(TEXT, TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_end_matches(|c| a[1].as_str().contains(c)).into());
+    "btrim"(TEXT, TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_matches(is_among(a[1].as_str())).into());
+    "ltrim"(TEXT, TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_start_matches(is_among(a[1].as_str())).into());
+    "rtrim"(TEXT, TEXT) -> TEXT = |a, _| Ok(a[0].as_str().trim_end_matches(is_among(a[1].as_str())).into());
     "lpad"(TEXT, INT4) -> TEXT = lpad;
     "lpad"(TEXT, INT4, TEXT) -> TEXT = lpad;
     "rpad"(TEXT, INT4) -> TEXT = rpad;
@@ -183,9 +184,23 @@ fn replace(args: &[Datum], _: &Call) -> Result<Datum> {
     Ok(text.replace(from, to).into())
 }
 
+/// Tests a character in a time that does not grow with the set.
+fn is_among(set: &str) -> impl Fn(char) -> bool {
+    const SEARCHED_BYTES: usize = 64;
+    let mut hashed = FxHashSet::default();
+    if set.len() > SEARCHED_BYTES {
+        set.chars().for_each(|c| _ = hashed.insert(c));
+    }
+    move |c| if hashed.is_empty() { set.contains(c) } else { hashed.contains(&c) }
+}
+
 fn translate(args: &[Datum], _: &Call) -> Result<Datum> {
     let (from, to) = (args[1].as_str(), args[2].as_str());
-    let change = |c: char| from.chars().position(|other| other == c).map_or(Some(c), |index| to.chars().nth(index));
+    let (mut changes, mut to) = (FxHashMap::default(), to.chars());
+    for c in from.chars() {
+        changes.entry(c).or_insert(to.next());
+    }
+    let change = |c: char| changes.get(&c).copied().unwrap_or(Some(c));
     Ok(args[0].as_str().chars().filter_map(change).collect::<String>().into())
 }
 
