@@ -113,8 +113,25 @@ pub fn tuplock_schema(views: impl Iterator<Item = &'static DeclaredRelation>) ->
     objects
 }
 
+/// The system relations that `PUBLIC` may not read.
+const PRIVATE: &[&str] = &[
+    "pg_authid",
+    "pg_config",
+    "pg_file_settings",
+    "pg_hba_file_rules",
+    "pg_ident_file_mappings",
+    "pg_largeobject",
+    "pg_replication_origin_status",
+    "pg_shadow",
+    "pg_statistic",
+    "pg_statistic_ext_data",
+    "pg_user_mapping",
+];
+
 fn system_relation(schema: Oid, system: &'static DeclaredRelation) -> Object {
     let mut relation = Relation::new(system.oid, system.name.into(), schema, SUPERUSER, RelationKind::System(system));
     relation.columns = system.columns.iter().map(|(name, ty)| Column::new(*name, *ty, Typmod::NONE)).collect();
+    relation.acl =
+        PRIVATE.contains(&system.name).then(|| vec![Grant::plain(SUPERUSER, SUPERUSER, Privileges::OF_TABLE)]);
     relation.into()
 }
