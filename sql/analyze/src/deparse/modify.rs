@@ -1,13 +1,17 @@
-//! Prints `INSERT`, `UPDATE` and `DELETE`, as the body of a function may hold them.
+//! Prints `INSERT`, `UPDATE`, `DELETE` and `MERGE`, as the body of a function may hold them.
 
 use std::rc::Rc;
 
-use tuplock_base::{Error, Result};
+use tuplock_base::{Error, Result, bail};
 use tuplock_catalog::Relation;
-use tuplock_catalog::tree::{Action, Arbiter, Assignments, From, Insert, Modify, OnConflict, Overriding, Source};
+use tuplock_catalog::tree::{
+    Action, Arbiter, Assignments, Expr, ExprKind, Form, From, Insert, Merge, MergeAction, MergeCase, Modify, Node,
+    OnConflict, Overriding, Source, Var,
+};
 use tuplock_syntax::quote_identifier;
 
-use super::Printer;
+use super::query::NESTED;
+use super::{Printer, Referent};
 
 impl<'a> Printer<'a> {
     /// All but `RETURNING`.
@@ -25,7 +29,8 @@ impl<'a> Printer<'a> {
         }
         let mut target = self.context.relation_name(&self.catalog, &table);
         if *name != *table.name {
-            target += &format!(" AS {}", quote_identifier(&name));
+            target += if matches!(modify.action, Action::Insert(..)) { " AS" } else { "" };
+            target += &format!(" {}", quote_identifier(&name));
         }
         let others = if let From::Join(join) = &modify.input { &join.right } else { &From::Nothing };
         match &modify.action {
@@ -47,8 +52,50 @@ impl<'a> Printer<'a> {
                 self.items("   USING ", &items)?;
                 self.clause("  WHERE ", modify.filter.as_ref())
             }
-            Action::Merge(_) => Err(Error::unsupported("printing MERGE")),
+            Action::Merge(merge) => {
+                self.define(Var { source: results.action, column: 0 }, Referent::Text("MERGE_ACTION()".into()));
+                self.push(format_args!(" MERGE INTO {target}"));
+                self.merge(&table, merge, &modify.input)
+            }
         }
+    }
+
+    fn merge(&mut self, table: &Relation, merge: &'a Merge, input: &'a From) -> Result<()> {
+        let From::Join(join) = input else { bail!(INTERNAL_ERROR, "MERGE has no source") };
+        let items = self.name_items(match &join.left {
+            // The binder has added a column that marks the rows of the source.
+            From::Join(marked) if matches!(marked.right, From::Values { .. }) => &marked.left,
+            source => source,
+        })?;
+        self.items("   USING ", &items)?;
+        self.clause("   ON ", join.on.as_ref())?;
+        let names_sides = merge.clauses.iter().any(|it| it.when == MergeCase::NotMatchedBySource);
+        for clause in &merge.clauses {
+            self.line(
+                3,
+                match clause.when {
+                    MergeCase::Matched => "WHEN MATCHED",
+                    MergeCase::NotMatchedBySource => "WHEN NOT MATCHED BY SOURCE",
+                    MergeCase::NotMatchedByTarget if names_sides => "WHEN NOT MATCHED BY TARGET",
+                    MergeCase::NotMatchedByTarget => "WHEN NOT MATCHED",
+                },
+            );
+            self.clause("    AND ", clause.condition.as_ref())?;
+            self.line(4, "THEN ");
+            match &clause.action {
+                MergeAction::Nothing => self.push("DO NOTHING"),
+                MergeAction::Delete => self.push("DELETE"),
+                MergeAction::Update(assignments) => {
+                    self.push("UPDATE SET ");
+                    self.assignments(table, assignments)?;
+                }
+                MergeAction::Insert(insert) => {
+                    self.push("INSERT");
+                    self.indented(3, |it| it.insert(table, insert, &From::Nothing))?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn insert(&mut self, table: &Relation, insert: &'a Insert, input: &'a From) -> Result<()> {
@@ -109,12 +156,55 @@ impl<'a> Printer<'a> {
     }
 
     fn assignments(&mut self, table: &Relation, assignments: &'a Assignments) -> Result<()> {
-        if !assignments.shared.is_empty() {
-            return Err(Error::unsupported("printing an assignment to several columns"));
-        }
-        self.separated(", ", &assignments.columns, |it, (column, value)| {
-            it.push(format_args!("{} = ", quote_identifier(&table.columns[*column].name)));
-            it.implied(value)
+        // The columns of `(a, b) = (SELECT ...)` are neighbours that read the same row.
+        let row_of = |value: &Expr| assignments.shared.iter().position(|it| Node::Expr(value).vars().contains(&it.0));
+        let groups = assignments.columns.chunk_by(|a, b| row_of(&a.1).is_some() && row_of(&a.1) == row_of(&b.1));
+        self.separated(", ", groups, |it, group| {
+            let (column, value) = &group[0];
+            let Some(row) = row_of(value) else {
+                return it.assignment(&quote_identifier(&table.columns[*column].name), value);
+            };
+            let is_part = |node: &Node<'_>| {
+                matches!(node, Node::Expr(Expr { kind: ExprKind::Apply(Form::Row(_) | Form::WithElement, _), .. }))
+            };
+            if group.iter().any(|(_, value)| Node::Expr(value).any(is_part)) {
+                return Err(Error::unsupported("printing the assignment of a subquery to parts of columns"));
+            }
+            it.column_list(group.iter().map(|(column, _)| table.columns[*column].name.as_str()));
+            it.push(" = ");
+            it.indented(NESTED, |it| it.expr(&assignments.shared[row].1))
         })
+    }
+
+    /// SQL has no expression for an array with one element changed, so the subscripts go to the left side.
+    fn assignment(&mut self, target: &str, value: &'a Expr) -> Result<()> {
+        match (&value.kind, value.args()) {
+            (ExprKind::Apply(Form::WithElement, _), [array, subscripts @ .., element]) => {
+                if changes_element(array) {
+                    self.assignment(target, array)?;
+                    self.push(", ");
+                }
+                let subscripts = self.capture(|it| it.separated("][", subscripts, Self::implied))?;
+                self.assignment(&format!("{target}[{subscripts}]"), element)
+            }
+            (ExprKind::Apply(Form::Row(fields), _), values) if changes_element(value) => {
+                self.separated(", ", fields.iter().zip(values), |it, (field, value)| {
+                    it.assignment(&format!("{target}.{}", quote_identifier(&field.name)), value)
+                })
+            }
+            (ExprKind::Apply(Form::Cast(_), _), [inner]) if changes_element(inner) => self.assignment(target, inner),
+            _ => {
+                self.push(format_args!("{target} = "));
+                self.implied(value)
+            }
+        }
+    }
+}
+
+fn changes_element(value: &Expr) -> bool {
+    match &value.kind {
+        ExprKind::Apply(Form::WithElement, _) => true,
+        ExprKind::Apply(Form::Row(_) | Form::Cast(_), args) => args.iter().any(changes_element),
+        _ => false,
     }
 }
