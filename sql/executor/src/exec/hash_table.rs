@@ -89,6 +89,15 @@ impl HashTable {
         &self.values[number * self.width..][self.key_width..self.width]
     }
 
+    /// The bucket that PostgreSQL has a row in, if its planner expected this many rows.
+    pub fn postgres_bucket(&self, number: usize, expected: f64) -> usize {
+        const MIN_BUCKETS: usize = 1024;
+        const MAX_EXPECTED: f64 = 262_144.0;
+        let buckets = self.len().max(expected.min(MAX_EXPECTED) as usize).max(MIN_BUCKETS).next_power_of_two();
+        let hash = self.key(number).iter().fold(0, |all: u32, it| all.rotate_left(1) ^ it.seeded_hash(0) as u32);
+        hash as usize & (buckets - 1)
+    }
+
     #[inline]
     fn key(&self, number: usize) -> &[Datum] {
         &self.values[number * self.width..][..self.key_width]

@@ -1,5 +1,7 @@
 //! Nested loop and hash joins.
 
+use std::cmp::Reverse;
+
 use tuplock_base::Result;
 use tuplock_catalog::tree::JoinKind;
 use tuplock_planner::{HashJoin, Operator, Program};
@@ -85,7 +87,16 @@ pub async fn hash(out: Output<'_>, join: &HashJoin) -> Result<()> {
     }
     if kind.keeps_inner() {
         execution.clear(&execution.slots(&join.outer));
+        // The order decides in which `MERGE` locks these rows. PostgreSQL goes by bucket, and in each from the newest.
+        let mut unmatched = Vec::new();
         for number in (0..table.len()).filter(|number| !was_matched[*number]) {
+            proc.breathe().await?;
+            let bucket =
+                if join.keys.is_empty() { number } else { table.postgres_bucket(number, join.inner.estimate.rows) };
+            unmatched.push((bucket, Reverse(number)));
+        }
+        execution.sort_by(&mut unmatched, Ord::cmp).await?;
+        for (_, Reverse(number)) in unmatched {
             proc.breathe().await?;
             execution.restore(&inner_slots, table.row(number));
             out.emit().await?;
