@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use tuplock_base::{Result, Tid, error};
 use tuplock_catalog::Relation;
+use tuplock_catalog::tree::SystemColumn;
 use tuplock_planner::{ActionPlan, AssignmentPlan, Change, ModifyPlan};
 use tuplock_types::Datum;
 
@@ -149,6 +150,9 @@ impl<'a> Modifier<'a> {
     ) -> Result<()> {
         let (execution, results) = (self.execution, self.plan.results);
         if results.all().iter().any(|source| !execution.shared.layout.columns(*source).is_empty()) {
+            if let Some((to, _)) = new.filter(|_| self.plan.relation.is_partitioned()) {
+                self.require_system_columns(old.map(|(from, _)| from), to)?;
+            }
             // Fetched again, so that `xmax` shows this change.
             let fetch = |(writer, tid): (&Writer<'a>, Tid)| writer.table.fetch(tid);
             let (old, new) = (old.map(fetch).transpose()?, new.map(fetch).transpose()?);
@@ -163,6 +167,24 @@ impl<'a> Modifier<'a> {
             self.check_views(writer.table.relation, &writer.table.fetch(tid)?.values).await?;
         }
         self.out.emit().await
+    }
+
+    /// On PostgreSQL a routed row has no `xmin` and the like while it is in the form of the partitioned table. It leaves
+    /// that form only for a partition whose columns are in other places.
+    fn require_system_columns(&self, from: Option<&Writer<'a>>, to: &Writer<'a>) -> Result<()> {
+        use SystemColumn::{Ctid, TableOid};
+        let is_upsert = matches!(self.plan.action, ActionPlan::Upsert(..));
+        let is_alike = |writer: &Writer<'a>| {
+            let has_same_width = writer.table.relation.columns.len() == self.plan.relation.columns.len();
+            has_same_width && writer.table.root.as_ref().is_none_or(|columns| columns.keeps_places)
+        };
+        let has_root_form = is_alike(to) && from.is_none_or(|from| is_upsert || !is_alike(from));
+        let (layout, results) = (&self.execution.shared.layout, self.plan.results);
+        let mut read = [results.row, results.new].into_iter().flat_map(|source| layout.columns(source));
+        if has_root_form && read.any(|(column, _)| !matches!(SystemColumn::at(*column), None | Some(Ctid | TableOid))) {
+            return Err(error!(FEATURE_NOT_SUPPORTED, "cannot retrieve a system column in this context"));
+        }
+        Ok(())
     }
 
     /// `WITH CHECK OPTION`, for a new row that is in the frame.
