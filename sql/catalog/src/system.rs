@@ -71,6 +71,10 @@ impl SystemObjects {
         all.into_iter().for_each(|it| self.functions.entry(it.signature.name).or_default().push((home, it)));
     }
 
+    pub fn relation(&self, oid: Oid) -> Option<&'static DeclaredRelation> {
+        self.relations.iter().map(|it| it.1).find(|it| it.oid == oid)
+    }
+
     pub fn relations_in(&self, home: Home) -> impl Iterator<Item = &'static DeclaredRelation> {
         self.relations.iter().filter(move |it| it.0 == home).map(|it| it.1)
     }

@@ -188,3 +188,20 @@ fn what_analyze_counted_stays_and_a_start_counts_nothing() {
     // As on PostgreSQL, a crash resets the cumulative statistics.
     until_killed(&disk, async |user| assert_eq!(user.ask(analyzed).await, ""));
 }
+
+#[test]
+fn what_was_granted_and_revoked_on_system_relations_stays_so() {
+    let disk = until_killed(&FakeDisk::default(), async |user| {
+        user.run("CREATE ROLE r; REVOKE SELECT ON pg_stat_activity FROM PUBLIC; COMMENT ON TABLE pg_class IS 'noted'")
+            .await;
+        user.run("COMMENT ON TABLE pg_type IS 'for now'").await;
+        user.run("COMMENT ON TABLE pg_type IS NULL").await;
+        user.run("BEGIN; REVOKE SELECT ON pg_proc FROM PUBLIC; PREPARE TRANSACTION 'x'").await;
+    });
+    until_killed(&disk, async |user| {
+        user.run("COMMIT PREPARED 'x'").await;
+        let state = "SELECT concat(has_table_privilege('r', oid, 'SELECT'), obj_description(oid)) FROM pg_class
+            WHERE relname IN ('pg_class', 'pg_proc', 'pg_stat_activity', 'pg_type') ORDER BY relname";
+        assert_eq!(user.ask(state).await, "tnoted,f,f,t");
+    });
+}

@@ -85,7 +85,8 @@ pub fn log_objects(before: &Cluster, after: &Cluster, touched: &BTreeSet<(Oid, O
     for &(database, oid) in touched {
         let (old, new) = (before.catalog(database), after.catalog(database));
         match (old.get(oid), new.get(oid)) {
-            (_, Some(object)) if stored::is_built_in(object) || is_temporary(&new, object) => {}
+            (_, Some(object)) if is_temporary(&new, object) => {}
+            (old, Some(object)) if stored::is_as_built(object) && old.is_none_or(stored::is_as_built) => {}
             (_, Some(object)) => stored::put_object(changes, database, object),
             (Some(Object::Database(_)), None) => {
                 changes.delete(stored::objects_of(Oid::INVALID), oid.0.into());

@@ -55,8 +55,7 @@ impl Durable {
         for heap in stores.into_iter().filter_map(|it| engine.node.heap(it).ok()).filter(|it| it.is_kept()) {
             heap.dump_prepared(&backend.xact, holdings, &mut changes, &mut count).await?;
         }
-        let mut entry = PreparedRecord { label: label.clone(), holdings: holdings.clone(), catalog: catalog.clone() };
-        entry.catalog.differences.retain(|it| !it.before.as_ref().is_some_and(stored::is_built_in));
+        let entry = PreparedRecord { label: label.clone(), holdings: holdings.clone(), catalog: catalog.clone() };
         stored::put(&mut changes, PREPARED, label.xid.0, &entry);
         changes.put(KEYS, label.xid.0, &[backend.xact.logged_keys().bytes()]);
         self.directory.append(changes, |changes| {

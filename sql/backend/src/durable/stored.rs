@@ -67,9 +67,11 @@ pub fn statistics_of(database: Oid) -> Space {
     Space::of(Kind::Statistics, database.0.into())
 }
 
-/// System relations are made at each start, so that a newer server has its own.
-pub fn is_built_in(object: &Object) -> bool {
-    object.oid() < Oid::FIRST_USER && object.as_relation().is_some()
+/// System relations are made at each start, so that a newer server has its own. One is stored only for its grants and
+/// its comments.
+pub fn is_as_built(object: &Object) -> bool {
+    let has_comments = |it: &Relation| it.comment.is_some() || it.columns.iter().any(|it| it.comment.is_some());
+    object.as_relation().is_some_and(|it| it.oid < Oid::FIRST_USER && it.acl.is_none() && !has_comments(it))
 }
 
 pub fn put_object(changes: &mut Batch, database: Oid, object: &Object) {
@@ -170,8 +172,18 @@ impl Stored {
 fn with_built_ins(mut stored: BTreeMap<Oid, Objects>, new: &Cluster) -> Cluster {
     let complete = |mut objects: Objects, built_in: &Objects| {
         for object in built_in.iter().filter(|it| it.as_database().is_none() && it.oid() != bootstrap::PUBLIC_SCHEMA) {
-            if !objects.contains(object.oid()) {
-                objects.put(object.clone());
+            match (objects.get(object.oid()), object) {
+                (None, _) => objects.put(object.clone()),
+                (Some(Object::Relation(stored)), Object::Relation(current)) => {
+                    let (acl, comment) = (stored.acl.clone(), stored.comment.clone());
+                    let mut relation = Relation { acl, comment, ..Relation::clone(current) };
+                    for column in &mut relation.columns {
+                        column.comment =
+                            stored.column_named(&column.name).and_then(|it| stored.columns[it].comment.clone());
+                    }
+                    objects.put(relation.into());
+                }
+                _ => {}
             }
         }
         objects

@@ -1,17 +1,19 @@
 //! Tables, indexes, sequences and views, with their constraints and triggers.
 
 use serde_json::Value;
-use tuplock_base::{Result, Xid};
+use tuplock_base::{Oid, Result, Xid};
 use tuplock_storage::StoreId;
 use tuplock_syntax::ast::{Firing, TriggerEvent, TriggerTiming};
 use tuplock_types::{IndexMethod, OperatorClass};
 
 use super::{StoredForm, unreadable};
 use crate::constraint::*;
+use crate::declared::DeclaredRelation;
 use crate::distribution::{Distribution, Policy};
 use crate::partition::{Bound, Limit, Partition, PartitionKey, Strategy};
 use crate::relation::*;
 use crate::sequence::{Counter, Sequence};
+use crate::system;
 use crate::trigger::{Trigger, TriggerConstraint};
 
 wrappers!(Xid, StoreId);
@@ -65,7 +67,8 @@ records! {
 choices! {
     RelationKind {
         "Table" Table(table), "Index" Index(index), "Sequence" Sequence(sequence), "View" View(query),
-        "MaterializedView" MaterializedView { "query" query, "populated" populated }, "Composite" Composite; System
+        "MaterializedView" MaterializedView { "query" query, "populated" populated }, "Composite" Composite,
+        "System" System(declared),
     }
     Persistence { "Permanent" Permanent, "Unlogged" Unlogged, "Temporary" Temporary }
     OnCommit { "PreserveRows" PreserveRows, "DeleteRows" DeleteRows, "Drop" Drop }
@@ -130,4 +133,17 @@ fn with_classes_of_its_method(mut index: Index) -> Result<Index> {
         *class = OperatorClass::named(index.method, class.name).ok_or_else(missing)?;
     }
     Ok(index)
+}
+
+/// Its oid.
+impl StoredForm for &'static DeclaredRelation {
+    fn write(&self) -> Value {
+        self.oid.write()
+    }
+
+    fn read(stored: &Value) -> Result<Self> {
+        system::installed()
+            .relation(Oid::read(stored)?)
+            .ok_or_else(|| unreadable(format!("There is no relation {stored}.")))
+    }
 }
