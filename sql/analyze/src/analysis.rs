@@ -6,14 +6,14 @@
 
 use std::rc::Rc;
 
-use tuplock_base::{Error, Oid, Result, error};
+use tuplock_base::{Error, Oid, Result};
 use tuplock_catalog::Catalog;
 use tuplock_catalog::locks::{self, RelationLocks};
 use tuplock_catalog::names::NameScope;
 use tuplock_catalog::tree::{Expr, Source};
 use tuplock_lockmgr::LockMode;
 
-use crate::upgrades::Upgrades;
+use crate::{Upgrades, RelationLock, Stop};
 
 /// What the binder and the rewriter need of a session.
 pub trait BinderContext: NameScope + RelationLocks {
@@ -24,14 +24,6 @@ pub trait BinderContext: NameScope + RelationLocks {
     fn lock_upgrades(&self) -> Option<Upgrades>;
 }
 
-/// A lock on a relation, and where the statement names that.
-#[derive(Clone, Copy, PartialEq)]
-pub struct RelationLock {
-    pub oid: Oid,
-    pub mode: LockMode,
-    pub at: Option<u32>,
-}
-
 /// One attempt.
 pub struct Analysis<'a> {
     pub context: &'a dyn BinderContext,
@@ -40,7 +32,6 @@ pub struct Analysis<'a> {
     pub locks: Vec<RelationLock>,
     /// How many sources are numbered, [`Source::ROW`] aside.
     pub sources: u32,
-    stopped_at: Option<RelationLock>,
     pub upgrades: Option<Upgrades>,
     /// Each is sent once, before any wait that comes after it.
     pub warnings: Vec<Error>,
@@ -50,11 +41,11 @@ impl<'a> Analysis<'a> {
     /// For what names no relation. All else needs a caller that can wait.
     pub fn new(context: &'a dyn BinderContext) -> Analysis<'a> {
         let (catalog, upgrades) = (context.catalog(), context.lock_upgrades());
-        Analysis { context, catalog, locks: Vec::new(), sources: 0, stopped_at: None, upgrades, warnings: Vec::new() }
+        Analysis { context, catalog, locks: Vec::new(), sources: 0, upgrades, warnings: Vec::new() }
     }
 
-    /// An error from here must be passed on: it may be the signal to wait.
-    pub fn lock(&mut self, oid: Oid, mode: LockMode, at: Option<u32>) -> Result<()> {
+    /// Locks a relation in `mode`, or in the mode to which that is upgraded.
+    pub fn lock(&mut self, oid: Oid, mode: LockMode, at: Option<u32>) -> Result<(), Stop> {
         let Some((upgrades, relation)) = self.upgrades.as_mut().and_then(|it| Some((it, self.catalog.relation(oid)?)))
         else {
             return self.take(oid, mode, at);
@@ -69,7 +60,7 @@ impl<'a> Analysis<'a> {
         self.take(oid, upgraded, at)
     }
 
-    fn take(&mut self, oid: Oid, mode: LockMode, at: Option<u32>) -> Result<()> {
+    fn take(&mut self, oid: Oid, mode: LockMode, at: Option<u32>) -> Result<(), Stop> {
         let lock = RelationLock { oid, mode, at };
         if self.context.lock_if_free(oid, mode)? {
             // The catalog may have moved on between our look at it and the lock.
@@ -80,13 +71,7 @@ impl<'a> Analysis<'a> {
             }
             self.context.unlock(oid, mode);
         }
-        self.stopped_at = Some(lock);
-        Err(error!(INTERNAL_ERROR, "the lock on relation {oid} is not free"))
-    }
-
-    /// The lock that was not free.
-    pub fn stopped_at(&self) -> Option<RelationLock> {
-        self.stopped_at
+        Err(Stop::MustWait(lock))
     }
 
     pub fn new_source(&mut self) -> Source {

@@ -7,8 +7,8 @@ use tuplock_catalog::Function;
 use tuplock_syntax::plpgsql::Conflict;
 use tuplock_types::{Type, Typmod};
 
-use crate::analysis::BinderContext;
-use crate::bind::variable::shape_of;
+use crate::BinderContext;
+use crate::bind::shape_of;
 use crate::bind::{Name, Variables};
 
 /// Each input twice: by its number, and then by its name. So `$n` is the statement's own parameter `$n`.

@@ -8,7 +8,7 @@ use tuplock_catalog::tree::{Expr, ExprKind, Form, From, Node, Query};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::{Coercion, Type, Typmod, Volatility};
 
-use crate::analysis::{Analysis, BinderContext};
+use crate::{Analysis, BinderContext};
 use crate::bind;
 use crate::function_inputs::{names, variables};
 
@@ -74,6 +74,7 @@ fn bound_body(context: &dyn BinderContext, function: &Function, args: &[Expr]) -
     let query @ Statement::Query(_) = &only.statement else { return None };
     let types: Vec<Type> = args.iter().map(|arg| arg.ty).collect();
     let variables = variables(context, names(function), &types).ok()?;
+    // A body that fails or must wait is left to the call, which binds it again.
     Some(bind::in_routine(&mut Analysis::new(context), query, &variables).ok()?.query)
 }
 

@@ -2,8 +2,11 @@
 //!
 //! [`bind`] resolves names and types, and locks each table as it meets it. [`rewrite`] expands views and defaults.
 //! [`deparse`] prints a typed tree. None of them knows a session: all that they need comes through [`BinderContext`].
+//!
+//! Nothing here waits. A function that meets a busy lock returns [`Stop::MustWait`], and its caller waits and then
+//! starts over with a new [`Analysis`].
 
-pub mod analysis;
+mod analysis;
 pub mod barrier;
 pub mod bind;
 pub mod current_of;
@@ -12,6 +15,9 @@ pub mod function_inputs;
 pub mod inline;
 pub mod rewrite;
 pub mod sort_keys;
-pub mod upgrades;
+mod stop;
+mod upgrades;
 
-pub use analysis::BinderContext;
+pub use analysis::{Analysis, BinderContext};
+pub use upgrades::Upgrades;
+pub use stop::{RelationLock, Stop};

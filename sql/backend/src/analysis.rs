@@ -1,13 +1,13 @@
 //! Runs the binder for a backend, and waits for the locks at which it stops.
 
-use tuplock_analyze::analysis::{Analysis, RelationLock};
+use tuplock_analyze::{Analysis, RelationLock, Stop};
 use tuplock_base::Result;
 
 use crate::backend::Backend;
 
 impl Backend {
     /// When `analyze` stops at a lock, this waits for it and starts over, on the catalog as it is after the wait.
-    pub async fn analyze<T>(&self, mut analyze: impl FnMut(&mut Analysis<'_>) -> Result<T>) -> Result<T> {
+    pub async fn analyze<T>(&self, mut analyze: impl FnMut(&mut Analysis<'_>) -> Result<T, Stop>) -> Result<T> {
         let (mut awaited, mut warned) = (None::<RelationLock>, 0);
         loop {
             let mut analysis = Analysis::new(self);
@@ -20,7 +20,11 @@ impl Backend {
                 // If the name still means that relation, the new attempt has locked it for itself.
                 self.unlock_relation(lock.oid, lock.mode);
             }
-            let Some(lock) = analysis.stopped_at() else { return outcome };
+            let lock = match outcome {
+                Ok(done) => return Ok(done),
+                Err(Stop::Failed(error)) => return Err(error),
+                Err(Stop::MustWait(lock)) => lock,
+            };
             self.acquire(lock).await?;
             awaited = Some(lock);
         }

@@ -3,8 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::analysis::BinderContext;
-use tuplock_analyze::upgrades::Upgrades;
+use tuplock_analyze::{BinderContext, Upgrades};
 use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::declared::DeclaredFunction;
 use tuplock_catalog::locks::RelationLocks;

@@ -9,9 +9,7 @@ use tuplock_base::{Error, Result};
 use tuplock_catalog::tree::Expr;
 use tuplock_executor::prepared::named::{execute_arguments, find_prepared};
 use tuplock_executor::prepared::{self, Planned};
-use tuplock_planner::explain::describe;
-use tuplock_planner::explain::options::{Format, Options};
-use tuplock_planner::explain::step::{Actual, Report};
+use tuplock_planner::explain::{Actual, Format, Options, Report, describe};
 use tuplock_syntax::ast::{NamedOption, Statement};
 use tuplock_types::{Datum, Type, Typmod};
 
@@ -33,7 +31,7 @@ pub async fn run(
     let (planned, arguments) = plan(backend, statement, variables).await?;
     planned.check_privileges(backend)?;
     let planning_time = watch.milliseconds();
-    let plan = describe::plan(backend.as_ref(), &planned.plan, &arguments, options)?;
+    let plan = describe(backend.as_ref(), &planned.plan, &arguments, options)?;
     let actual = match statement {
         _ if !options.analyze => None,
         Statement::CreateTableAs(_) => Some(create_table(backend, statement, variables).await?),

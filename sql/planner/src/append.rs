@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_base::{Oid, Result, bail};
+use tuplock_analyze::{RelationLock, Stop};
+use tuplock_base::{Oid, Result};
 use tuplock_catalog::inheritance::ColumnMap;
 use tuplock_catalog::partition::{Bounds, Strategy};
 use tuplock_catalog::tree::{Expr, Node, Order, SystemColumn, Table, Var};
@@ -29,7 +30,6 @@ pub struct Expansion {
     pub parents: BTreeMap<Oid, Rc<Catalog>>,
     /// On the tables below them, in the order in which they were taken.
     pub locks: Vec<(Oid, LockMode)>,
-    pub stopped_at: Option<(Oid, LockMode)>,
 }
 
 /// The tables that are read for one in `FROM`.
@@ -87,7 +87,7 @@ impl Planner<'_> {
         table: &Table,
         root: &Arc<Relation>,
         conditions: &[Program],
-    ) -> Result<Option<Family>> {
+    ) -> Result<Option<Family>, Stop> {
         let Some(mut family) = self.lock_family(table, root, conditions)? else {
             return Ok(self.is_excluded(table.source, root, None, conditions)?.then(Family::default));
         };
@@ -99,7 +99,7 @@ impl Planner<'_> {
         Ok(Some(family))
     }
 
-    fn lock_family(&mut self, table: &Table, root: &Arc<Relation>, conditions: &[Program]) -> Result<Option<Family>> {
+    fn lock_family(&mut self, table: &Table, root: &Arc<Relation>, conditions: &[Program]) -> Result<Option<Family>, Stop> {
         let mut family = Family::default();
         if !self.expands(table) {
             return Ok(root.is_partitioned().then_some(family));
@@ -147,7 +147,7 @@ impl Planner<'_> {
         parent: &Arc<Relation>,
         conditions: &[Expr],
         family: &mut Family,
-    ) -> Result<()> {
+    ) -> Result<(), Stop> {
         let Some(key) = parent.partition_key() else {
             family.members.push(self.consider_alone(table, parent, Some(root))?);
             return Ok(());
@@ -181,7 +181,7 @@ impl Planner<'_> {
     }
 
     /// Nothing if it has been dropped.
-    fn lock_child(&mut self, oid: Oid, mode: LockMode) -> Result<Option<Arc<Relation>>> {
+    fn lock_child(&mut self, oid: Oid, mode: LockMode) -> Result<Option<Arc<Relation>>, Stop> {
         self.lock(oid, mode)?;
         let child = self.catalog.relation(oid).cloned();
         match child {
@@ -191,16 +191,15 @@ impl Planner<'_> {
         Ok(child)
     }
 
-    fn lock_indexes(&mut self, table: Oid, mode: LockMode) -> Result<()> {
+    fn lock_indexes(&mut self, table: Oid, mode: LockMode) -> Result<(), Stop> {
         let catalog = self.catalog.clone();
         let mut live = catalog.indexes(table).filter(|(_, index)| index.state > IndexState::Dead);
         live.try_for_each(|(index, _)| self.lock(index.oid, mode))
     }
 
-    fn lock(&mut self, oid: Oid, mode: LockMode) -> Result<()> {
+    fn lock(&mut self, oid: Oid, mode: LockMode) -> Result<(), Stop> {
         if !self.context.lock_if_free(oid, mode)? {
-            self.expansion.stopped_at = Some((oid, mode));
-            bail!(INTERNAL_ERROR, "the lock on relation {oid} is not free");
+            return Err(Stop::MustWait(RelationLock { oid, mode, at: None }));
         }
         self.catalog = self.context.catalog();
         Ok(())
@@ -213,9 +212,9 @@ impl Planner<'_> {
         family: &Family,
         conditions: &[Program],
         demand: Demand<'_>,
-    ) -> Result<(Rc<Operator>, bool)> {
+    ) -> Result<(Rc<Operator>, bool), Stop> {
         let scans = family.members.iter().map(|member| self.scan(member, conditions, demand));
-        let (mut members, orders): (Vec<_>, Vec<bool>) = scans.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let (mut members, orders): (Vec<_>, Vec<bool>) = scans.collect::<Result<Vec<_>, _>>()?.into_iter().unzip();
         let ordered = !demand.order.is_empty() && orders.iter().all(|it| *it);
         if members.is_empty() {
             let conditions = vec![self.program(Expr::constant(false.into(), Type::BOOL))?];
@@ -260,7 +259,7 @@ impl Planner<'_> {
         family: &Family,
         conditions: &[Program],
         members: Vec<Oid>,
-    ) -> Result<Option<Pruning>> {
+    ) -> Result<Option<Pruning>, Stop> {
         let mut values: Vec<Expr> = Vec::new();
         let mut number = |value: &Expr| {
             if value.is_volatile() || Node::Expr(value).outer_sources().contains(&table.source) {

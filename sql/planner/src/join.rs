@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use tuplock_base::{Oid, Result, bail};
+use tuplock_analyze::{Stop, fail};
+use tuplock_base::{Oid, Result};
 use tuplock_catalog::tree::{Comparison, Expr, From, Join, JoinKind, Node, Order, Source};
 
 use crate::cost::{self, at_least_one};
@@ -38,7 +39,7 @@ impl Planner<'_> {
         from: From,
         filter: Option<Expr>,
         demand: Demand<'_>,
-    ) -> Result<(Rc<Operator>, bool)> {
+    ) -> Result<(Rc<Operator>, bool), Stop> {
         let gains_by_constants = |node: &Node<'_>| match node {
             Node::From(From::Table(table)) => table.oid < Oid::FIRST_USER,
             node => matches!(node, Node::From(From::Query { .. })),
@@ -70,7 +71,7 @@ impl Planner<'_> {
         Ok((Operator::over(plan, |input| OperatorKind::Gate { input, conditions: gate }), ordered))
     }
 
-    fn terms(&mut self, conjunction: Option<Expr>) -> Result<Vec<Condition>> {
+    fn terms(&mut self, conjunction: Option<Expr>) -> Result<Vec<Condition>, Stop> {
         let describe = |term: Expr| {
             let reads = Node::Expr(&term).outer_sources();
             Ok(Condition { program: self.program(term)?, reads })
@@ -79,7 +80,7 @@ impl Planner<'_> {
     }
 
     /// Plans any part of `FROM`, with conditions on its rows.
-    fn side(&mut self, from: From, conditions: Vec<Condition>) -> Result<Side> {
+    fn side(&mut self, from: From, conditions: Vec<Condition>) -> Result<Side, Stop> {
         let needs = Node::From(&from).outer_sources();
         let plan = match from {
             From::Table(table) => {
@@ -106,7 +107,7 @@ impl Planner<'_> {
     }
 
     /// Inner joins may run in any order. From each table in turn, it adds the cheapest next one until all are in.
-    fn inner_joins(&mut self, from: From, mut conditions: Vec<Condition>) -> Result<Rc<Operator>> {
+    fn inner_joins(&mut self, from: From, mut conditions: Vec<Condition>) -> Result<Rc<Operator>, Stop> {
         let all = from.sources();
         let (mut items, mut pending) = (Vec::new(), vec![from]);
         let mut written = Vec::new();
@@ -132,7 +133,7 @@ impl Planner<'_> {
             firsts.truncate(1);
         }
         let plans = firsts.into_iter().map(|first| self.join_all(sides.clone(), first, conditions.clone(), &all));
-        cheapest(plans.collect::<Result<_>>()?)
+        Ok(cheapest(plans.collect::<Result<_, _>>()?)?)
     }
 
     fn join_all(
@@ -141,7 +142,7 @@ impl Planner<'_> {
         first: usize,
         mut conditions: Vec<Condition>,
         all: &[Source],
-    ) -> Result<Rc<Operator>> {
+    ) -> Result<Rc<Operator>, Stop> {
         let mut joined = rest.remove(first);
         while !rest.is_empty() {
             self.context.check_interrupts()?;
@@ -158,7 +159,7 @@ impl Planner<'_> {
                     best = Some((position, rank, plan));
                 }
             }
-            let Some((position, _, plan)) = best else { bail!(INTERNAL_ERROR, "failed to build any join") };
+            let Some((position, _, plan)) = best else { fail!(INTERNAL_ERROR, "failed to build any join") };
             rest.remove(position);
             conditions.retain(|it| !it.is_within(&plan.sources, all) || !it.touches(&plan.sources));
             joined = Side { plan, table: None, needs: Vec::new() };
@@ -167,7 +168,7 @@ impl Planner<'_> {
     }
 
     /// Plans a join whose sides are not interchangeable. `conditions` are on its result.
-    fn ordered_join(&mut self, join: Join, mut conditions: Vec<Condition>) -> Result<Rc<Operator>> {
+    fn ordered_join(&mut self, join: Join, mut conditions: Vec<Condition>) -> Result<Rc<Operator>, Stop> {
         let (kind, left, right) = match join.kind {
             JoinKind::Right => (JoinKind::Left, join.right, join.left),
             kind => (kind, join.left, join.right),
@@ -181,7 +182,7 @@ impl Planner<'_> {
         Ok(Operator::with_filter(self.join(kind, &left, &right, &on)?, programs(conditions)))
     }
 
-    fn join(&mut self, kind: JoinKind, left: &Side, right: &Side, on: &[Condition]) -> Result<Rc<Operator>> {
+    fn join(&mut self, kind: JoinKind, left: &Side, right: &Side, on: &[Condition]) -> Result<Rc<Operator>, Stop> {
         let matches: f64 = on
             .iter()
             .map(|it| cost::selectivity(&it.program.expr, &|operand| distinct(operand, left, right)))
@@ -216,7 +217,7 @@ impl Planner<'_> {
             }
             _ => {}
         }
-        cheapest(plans)
+        Ok(cheapest(plans)?)
     }
 
     fn nested_loop(
@@ -226,7 +227,7 @@ impl Planner<'_> {
         inner: &Side,
         on: &[Condition],
         rows: f64,
-    ) -> Result<Rc<Operator>> {
+    ) -> Result<Rc<Operator>, Stop> {
         let mut on = programs(on.to_vec());
         let inner = match &inner.table {
             Some((table, own)) => {
@@ -250,7 +251,7 @@ impl Planner<'_> {
         inner: &Rc<Operator>,
         on: &[Condition],
         rows: f64,
-    ) -> Result<Rc<Operator>> {
+    ) -> Result<Rc<Operator>, Stop> {
         let (keys, on) = self.hash_keys(outer, inner, on)?;
         let settings = self.context.settings();
         let (enabled, each) = match keys.len() {
@@ -271,7 +272,7 @@ impl Planner<'_> {
         outer: &Operator,
         inner: &Operator,
         on: &[Condition],
-    ) -> Result<(Vec<HashKey>, Vec<Program>)> {
+    ) -> Result<(Vec<HashKey>, Vec<Program>), Stop> {
         let only_reads = |expr: &Expr, one: &Operator, other: &Operator| {
             let reads = Node::Expr(expr).outer_sources();
             reads.iter().any(|it| one.sources.contains(it)) && !reads.iter().any(|it| other.sources.contains(it))

@@ -36,7 +36,7 @@ mod window;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use tuplock_analyze::sort_keys;
+use tuplock_analyze::{Stop, sort_keys};
 use tuplock_base::Result;
 use tuplock_catalog::Catalog;
 use tuplock_catalog::tree::{Expr, NodeMut, Query, Source};
@@ -81,7 +81,7 @@ struct Planner<'a> {
 }
 
 /// Plans a query that has been through the rewriter. The caller holds the locks on its tables.
-pub fn plan(context: &dyn PlannerContext, mut query: Query, expansion: &mut Expansion) -> Result<Plan> {
+pub fn plan(context: &dyn PlannerContext, mut query: Query, expansion: &mut Expansion) -> Result<Plan, Stop> {
     let mut planner = Planner::new(context, expansion);
     sort_keys::add(&planner.catalog, None, NodeMut::Query(&mut query))?;
     pull_up::flatten(&mut query);
@@ -98,7 +98,7 @@ pub fn expressions(context: &dyn PlannerContext, exprs: Vec<Expr>) -> Result<(Ve
     let mut planner = Planner::new(context, &mut expansion);
     let compile = |mut expr| {
         fold_constants(context, &mut expr)?;
-        planner.program(expr)
+        planner.program(expr).map_err(Stop::expect_failed)
     };
     let programs = exprs.into_iter().map(compile).collect::<Result<_>>()?;
     Ok((programs, Rc::new(planner.shared)))

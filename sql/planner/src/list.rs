@@ -1,5 +1,6 @@
 //! `IN` and `NOT IN` with a long list that is the same for every row. It is sorted once, and then searched.
 
+use tuplock_analyze::Stop;
 use tuplock_base::Result;
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Node, Routine};
 use tuplock_types::{Array, Call, Datum, Operator, Signature, Type};
@@ -57,7 +58,7 @@ pub fn is_searchable(form: &Form, operand: &Expr, list: &Expr) -> bool {
 }
 
 impl Planner<'_> {
-    pub(super) fn compile_search(&mut self, form: &Form, operand: &Expr, list: &Expr, ops: &mut Vec<Op>) -> Result<()> {
+    pub(super) fn compile_search(&mut self, form: &Form, operand: &Expr, list: &Expr, ops: &mut Vec<Op>) -> Result<(), Stop> {
         let apply = |form, args: &[Type], ty| {
             let expr = Expr::apply(form, args.iter().map(|ty| Expr::null(*ty)).collect(), ty);
             Operation::new(&expr).map(|it| it.map(|operation| Op::Apply(Box::new(operation))))

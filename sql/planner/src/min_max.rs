@@ -1,5 +1,6 @@
 //! `SELECT max(id) FROM t` reads one end of an index, and so a serializable transaction locks only that.
 
+use tuplock_analyze::Stop;
 use tuplock_base::Result;
 use tuplock_catalog::tree::*;
 use tuplock_types::{Builtin, Type};
@@ -8,7 +9,7 @@ use crate::Planner;
 
 impl Planner<'_> {
     /// Turns a query's only aggregate into `(SELECT id ... ORDER BY id DESC LIMIT 1)`, if that needs no sort.
-    pub(super) fn read_extreme_from_index(&mut self, query: &mut Query) -> Result<()> {
+    pub(super) fn read_extreme_from_index(&mut self, query: &mut Query) -> Result<(), Stop> {
         let (Some(grouping), From::Table(_)) = (&query.grouping, &query.from) else { return Ok(()) };
         let [AggregateCall { routine: Routine::Builtin(Builtin::Aggregate(function)), args, filter: None, ty, .. }] =
             &grouping.aggregates[..]

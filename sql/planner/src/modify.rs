@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use tuplock_analyze::Stop;
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::tree::{
     self, Action, Arbiter, Assignments, Expr, MergeCase, Modify, Results, Source, SystemColumn, Table, Var,
@@ -65,18 +66,18 @@ pub struct MergeClausePlan {
 }
 
 impl Planner<'_> {
-    pub(super) fn modify(&mut self, modify: Modify) -> Result<ModifyPlan> {
+    pub(super) fn modify(&mut self, modify: Modify) -> Result<ModifyPlan, Stop> {
         let spread = self.spread(&modify)?;
         let Modify { target, input, filter, action, results, view_row, checks } = modify;
         let checks =
-            checks.into_iter().map(|it| Ok((it.view, self.conditions(it.condition)?))).collect::<Result<_>>()?;
+            checks.into_iter().map(|it| Ok((it.view, self.conditions(it.condition)?))).collect::<Result<_, Stop>>()?;
         let input = self.from(input, filter, Demand::ALL_ROWS)?.0;
         let action = match action {
             Action::Insert(insert, None) => ActionPlan::Change(Change::Insert(self.assignments(insert.values)?)),
             Action::Insert(insert, Some(tree::OnConflict { arbiter, excluded, update })) => {
                 let arbiters = self.arbiters(&target, &arbiter)?;
                 let update = update.map(|(values, filter)| {
-                    Ok::<_, tuplock_base::Error>((self.assignments(values)?, self.conditions(filter)?))
+                    Ok::<_, Stop>((self.assignments(values)?, self.conditions(filter)?))
                 });
                 let on_conflict = OnConflictPlan {
                     arbiters,
@@ -90,7 +91,7 @@ impl Planner<'_> {
             Action::Delete => ActionPlan::Change(Change::Delete),
             Action::Merge(merge) => {
                 let clauses =
-                    merge.clauses.into_iter().map(|clause| self.merge_clause(clause)).collect::<Result<_>>()?;
+                    merge.clauses.into_iter().map(|clause| self.merge_clause(clause)).collect::<Result<_, Stop>>()?;
                 ActionPlan::Merge { matches: self.program(merge.matches)?, clauses }
             }
         };
@@ -115,7 +116,7 @@ impl Planner<'_> {
         })
     }
 
-    fn merge_clause(&mut self, clause: tree::MergeClause) -> Result<MergeClausePlan> {
+    fn merge_clause(&mut self, clause: tree::MergeClause) -> Result<MergeClausePlan, Stop> {
         let change = match clause.action {
             tree::MergeAction::Insert(insert) => Some(Change::Insert(self.assignments(insert.values)?)),
             tree::MergeAction::Update(values) => Some(Change::Update(self.assignments(values)?)),
@@ -125,13 +126,13 @@ impl Planner<'_> {
         Ok(MergeClausePlan { when: clause.when, condition: self.conditions(clause.condition)?, change })
     }
 
-    fn assignments(&mut self, mut assignments: Assignments) -> Result<AssignmentPlan> {
+    fn assignments(&mut self, mut assignments: Assignments) -> Result<AssignmentPlan, Stop> {
         assignments.columns.sort_by_key(|(column, _)| *column);
         let shared =
             assignments.shared.into_iter().map(|(var, expr)| Ok((self.shared.layout.slot(var), self.program(expr)?)));
-        let shared = shared.collect::<Result<_>>()?;
+        let shared = shared.collect::<Result<_, Stop>>()?;
         let columns = assignments.columns.into_iter().map(|(column, expr)| Ok((column, self.program(expr)?)));
-        Ok(AssignmentPlan { shared, columns: columns.collect::<Result<_>>()? })
+        Ok(AssignmentPlan { shared, columns: columns.collect::<Result<_, Stop>>()? })
     }
 
     fn arbiters(&self, target: &Table, arbiter: &Arbiter) -> Result<Vec<Oid>> {

@@ -5,8 +5,9 @@
 
 use std::rc::Rc;
 
+use tuplock_analyze::{Stop, fail};
 use tuplock_analyze::barrier;
-use tuplock_base::{Result, bail};
+use tuplock_base::Result;
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Node, Source, Subquery, SubqueryKind};
 use tuplock_types::Datum;
 
@@ -56,7 +57,7 @@ impl Code {
 }
 
 impl Planner<'_> {
-    pub(super) fn program(&mut self, expr: Expr) -> Result<Program> {
+    pub(super) fn program(&mut self, expr: Expr) -> Result<Program, Stop> {
         let (expr, barrier_depth) = match barrier::unmark(&expr) {
             Some((condition, depth)) => (condition.clone(), depth),
             None => (expr, 0),
@@ -66,25 +67,25 @@ impl Planner<'_> {
         Ok(Rc::new(Code { cost: crate::cost::of_program(&self.catalog, &expr, &ops), expr, ops, barrier_depth }))
     }
 
-    pub(super) fn programs(&mut self, exprs: impl IntoIterator<Item = Expr>) -> Result<Vec<Program>> {
+    pub(super) fn programs(&mut self, exprs: impl IntoIterator<Item = Expr>) -> Result<Vec<Program>, Stop> {
         exprs.into_iter().map(|expr| self.program(expr)).collect()
     }
 
-    pub(super) fn optional_program(&mut self, expr: Option<Expr>) -> Result<Option<Program>> {
+    pub(super) fn optional_program(&mut self, expr: Option<Expr>) -> Result<Option<Program>, Stop> {
         expr.map(|expr| self.program(expr)).transpose()
     }
 
     /// A program for each term of a conjunction.
-    pub(super) fn conditions(&mut self, expr: Option<Expr>) -> Result<Vec<Program>> {
+    pub(super) fn conditions(&mut self, expr: Option<Expr>) -> Result<Vec<Program>, Stop> {
         self.programs(expr.into_iter().flat_map(Expr::into_conjuncts))
     }
 
-    pub(super) fn compile(&mut self, expr: &Expr, ops: &mut Vec<Op>) -> Result<()> {
+    pub(super) fn compile(&mut self, expr: &Expr, ops: &mut Vec<Op>) -> Result<(), Stop> {
         match &expr.kind {
             ExprKind::Const(value) => ops.push(Op::Const(value.clone())),
             ExprKind::Var(var) => ops.push(Op::Load(self.shared.layout.slot(*var))),
             ExprKind::Param(number) => ops.push(Op::Param(*number)),
-            ExprKind::Default => bail!(SYNTAX_ERROR, "DEFAULT is not allowed in this context"),
+            ExprKind::Default => fail!(SYNTAX_ERROR, "DEFAULT is not allowed in this context"),
             ExprKind::Subquery(subquery) => {
                 self.subquery(subquery)?;
                 ops.push(Op::Subplan(subquery.query.output));
@@ -94,7 +95,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn compile_form(&mut self, expr: &Expr, form: &Form, args: &[Expr], ops: &mut Vec<Op>) -> Result<()> {
+    fn compile_form(&mut self, expr: &Expr, form: &Form, args: &[Expr], ops: &mut Vec<Op>) -> Result<(), Stop> {
         let mut exits = Vec::new();
         let mut exit = |ops: &mut Vec<Op>, op| {
             exits.push(ops.len());
@@ -120,7 +121,7 @@ impl Planner<'_> {
                 for branch in branches.chunks_exact(2) {
                     let operands = if *form == Form::RowComparison { self.keep_operands(branch, ops)? } else { None };
                     let compile = |planner: &mut Self, part, ops: &mut Vec<Op>| match operands {
-                        Some(slots) => compile_on_slots(part, slots, ops),
+                        Some(slots) => Ok(compile_on_slots(part, slots, ops)?),
                         None => planner.compile(part, ops),
                     };
                     compile(self, &branch[0], ops)?;
@@ -158,7 +159,7 @@ impl Planner<'_> {
 
     /// A pair in a comparison of rows is compared twice: for equality, and then for order. If it is volatile, this
     /// computes it once, into two slots.
-    fn keep_operands(&mut self, branch: &[Expr], ops: &mut Vec<Op>) -> Result<Option<[Slot; 2]>> {
+    fn keep_operands(&mut self, branch: &[Expr], ops: &mut Vec<Op>) -> Result<Option<[Slot; 2]>, Stop> {
         if !branch[1].is_volatile() {
             return Ok(None);
         }
@@ -171,7 +172,7 @@ impl Planner<'_> {
     }
 
     /// Plans a subquery once, however many programs share it, so that it also runs once.
-    fn subquery(&mut self, subquery: &Subquery) -> Result<()> {
+    fn subquery(&mut self, subquery: &Subquery) -> Result<(), Stop> {
         let source = subquery.query.output;
         if self.shared.subplans.contains_key(&source) {
             return Ok(());
@@ -194,7 +195,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    pub(super) fn subplan(&mut self, query: tuplock_catalog::tree::Query, role: SubplanUse) -> Result<Subplan> {
+    pub(super) fn subplan(&mut self, query: tuplock_catalog::tree::Query, role: SubplanUse) -> Result<Subplan, Stop> {
         // The rows of a CTE that is itself not correlated never change.
         let is_constant = |source: &Source| {
             let subplan = self.shared.subplans.get(source);

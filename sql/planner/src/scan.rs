@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::sort_keys;
+use tuplock_analyze::{Stop, sort_keys};
 use tuplock_base::Result;
 use tuplock_catalog::inheritance::ColumnMap;
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Node, NodeMut, Order, Source, SystemColumn, Table, Var};
@@ -84,7 +84,7 @@ fn current_of(conditions: &[Program]) -> Option<Choice> {
 
 impl Planner<'_> {
     /// `conditions` are those on the table alone.
-    pub(super) fn consider(&mut self, table: &Table, conditions: &[Program]) -> Result<Scanned> {
+    pub(super) fn consider(&mut self, table: &Table, conditions: &[Program]) -> Result<Scanned, Stop> {
         let relation = self.catalog.open(table.oid)?.clone();
         let mut scanned = self.consider_alone(table, &relation, None)?;
         if let Some(family) = self.family(table, &relation, conditions)? {
@@ -170,7 +170,7 @@ impl Planner<'_> {
         table: &Scanned,
         conditions: &[Program],
         demand: Demand<'_>,
-    ) -> Result<(Rc<Operator>, bool)> {
+    ) -> Result<(Rc<Operator>, bool), Stop> {
         if let Some(family) = &table.family {
             return self.append(table, family, conditions, demand);
         }
@@ -218,7 +218,7 @@ impl Planner<'_> {
         Ok((Operator::filtered(OperatorKind::Scan(scan), vec![source], estimate, filter), ordered))
     }
 
-    fn by_tid(&mut self, table: &Scanned, conditions: &[Program]) -> Result<Option<Choice>> {
+    fn by_tid(&mut self, table: &Scanned, conditions: &[Program]) -> Result<Option<Choice>, Stop> {
         let ctid = Expr::system_column(table.source, SystemColumn::Ctid);
         let Some((position, probe, rows)) = self.equality(table.source, &ctid, conditions)? else { return Ok(None) };
         let settings = self.context.settings();
@@ -229,7 +229,7 @@ impl Planner<'_> {
     }
 
     /// The first key of a system relation that a condition fixes, or that follows from those on other tables.
-    fn by_key(&mut self, table: &Scanned, conditions: &[Program], rows: f64) -> Result<Option<Choice>> {
+    fn by_key(&mut self, table: &Scanned, conditions: &[Program], rows: f64) -> Result<Option<Choice>, Stop> {
         const LOOKUP: f64 = 5.0 * cost::TUPLE;
         let RelationKind::System(system) = table.relation.kind else { return Ok(None) };
         for (name, key) in system.keys {
@@ -259,7 +259,7 @@ impl Planner<'_> {
         source: Source,
         key: &Expr,
         conditions: &[Program],
-    ) -> Result<Option<(usize, Probe, f64)>> {
+    ) -> Result<Option<(usize, Probe, f64)>, Stop> {
         for (position, condition) in conditions.iter().enumerate() {
             let (probe, values) = match search(&condition.expr, key, source) {
                 Some(Search::Compare(Comparison::Eq, value)) => (Probe::Value(self.program(value.clone())?), 1.0),
@@ -281,7 +281,7 @@ impl Planner<'_> {
         rows: f64,
         demand: Demand<'_>,
         choices: &mut Vec<Choice>,
-    ) -> Result<()> {
+    ) -> Result<(), Stop> {
         let mut share = 1.0;
         if let Some(predicate) = &index.predicate {
             if !implies(&conditions.iter().map(|it| &it.expr).collect::<Vec<_>>(), predicate) {

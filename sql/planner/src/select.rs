@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use tuplock_analyze::Stop;
 use tuplock_analyze::barrier;
 use tuplock_base::{Result, bail};
 use tuplock_catalog::tree::{
@@ -16,7 +17,7 @@ use crate::*;
 const UNKNOWN_ROWS: f64 = 100.0;
 
 impl Planner<'_> {
-    pub(super) fn query(&mut self, mut query: Query) -> Result<Rc<Operator>> {
+    pub(super) fn query(&mut self, mut query: Query) -> Result<Rc<Operator>, Stop> {
         let mut ctes = Vec::new();
         for cte in std::mem::take(&mut query.ctes) {
             ctes.push(cte.query.output);
@@ -79,7 +80,7 @@ impl Planner<'_> {
     }
 
     /// The rows that the targets are computed from, and whether they are in the query's order already.
-    pub(super) fn input(&mut self, query: &mut Query, window_keys: Vec<(Var, Expr)>) -> Result<(Rc<Operator>, bool)> {
+    pub(super) fn input(&mut self, query: &mut Query, window_keys: Vec<(Var, Expr)>) -> Result<(Rc<Operator>, bool), Stop> {
         let (keeps_rows, windows) = (query.keeps_rows(), window::in_order(query));
         let order: Vec<_> =
             query.order_by.iter().map(|key| (query.targets[key.target].expr.clone(), key.order)).collect();
@@ -123,7 +124,7 @@ impl Planner<'_> {
         mut input: Rc<Operator>,
         mut set_calls: Vec<Vec<SetCall>>,
         columns: Vec<(Var, Expr)>,
-    ) -> Result<Rc<Operator>> {
+    ) -> Result<Rc<Operator>, Stop> {
         set_calls.retain(|level| !level.is_empty());
         if !set_calls.is_empty() {
             let wasted =
@@ -139,7 +140,7 @@ impl Planner<'_> {
         sources.retain(|source| *source != output);
         sources.push(output);
         let columns = columns.into_iter().map(|(var, expr)| Ok((self.shared.layout.slot(var), self.program(expr)?)));
-        Ok(Operator::new(OperatorKind::Project { input, columns: columns.collect::<Result<_>>()? }, sources, estimate))
+        Ok(Operator::new(OperatorKind::Project { input, columns: columns.collect::<Result<_, Stop>>()? }, sources, estimate))
     }
 
     fn locked_tables(&mut self, from: &From) -> Result<Vec<LockedTable>> {
@@ -178,10 +179,10 @@ impl Planner<'_> {
         Ok(tables)
     }
 
-    fn aggregate(&mut self, input: Rc<Operator>, grouping: Grouping) -> Result<Rc<Operator>> {
+    fn aggregate(&mut self, input: Rc<Operator>, grouping: Grouping) -> Result<Rc<Operator>, Stop> {
         let keys = self.programs(grouping.keys)?;
         let aggregates: Vec<_> =
-            grouping.aggregates.into_iter().map(|it| self.aggregate_call(it)).collect::<Result<_>>()?;
+            grouping.aggregates.into_iter().map(|it| self.aggregate_call(it)).collect::<Result<_, Stop>>()?;
         let cost = input.estimate.plus(cost::OPERATOR * (keys.len() + aggregates.len()) as f64).cost;
         let rows = if keys.is_empty() { 1.0 } else { input.estimate.rows.min(cost::DISTINCT_VALUES) };
         let (source, sets) = (grouping.source, grouping.sets);
@@ -190,9 +191,9 @@ impl Planner<'_> {
         Ok(Operator::filtered(kind, sources, Estimate { rows, startup: cost, cost }, self.conditions(grouping.having)?))
     }
 
-    pub(super) fn aggregate_call(&mut self, call: AggregateCall) -> Result<AggregatePlan> {
+    pub(super) fn aggregate_call(&mut self, call: AggregateCall) -> Result<AggregatePlan, Stop> {
         let order_by = call.order_by.iter().map(|(expr, order)| Ok((self.program(expr.clone())?, *order)));
-        let order_by = order_by.collect::<Result<_>>()?;
+        let order_by = order_by.collect::<Result<_, Stop>>()?;
         let (args, filter) = (self.programs(call.args.clone())?, self.optional_program(call.filter.clone())?);
         let as_argument = |(key, _): &(Expr, _)| {
             call.args
@@ -210,14 +211,14 @@ impl Planner<'_> {
         ordinality: Option<Source>,
         alias: Option<Alias>,
         wasted: Vec<Expr>,
-    ) -> Result<Rc<Operator>> {
+    ) -> Result<Rc<Operator>, Stop> {
         if calls.is_empty() {
             return Ok(input);
         }
         let sources =
             input.sources.iter().copied().chain(calls.iter().map(|call| call.source)).chain(ordinality).collect();
         let calls = calls.into_iter().map(|call| Ok(SetCallPlan { args: self.programs(call.args.clone())?, call }));
-        let calls = calls.collect::<Result<_>>()?;
+        let calls = calls.collect::<Result<_, Stop>>()?;
         let estimate = Estimate { rows: input.estimate.rows * UNKNOWN_ROWS, ..input.estimate }.plus(cost::TUPLE);
         Ok(Operator::new(
             OperatorKind::SetCalls { input, calls, ordinality, alias, wasted: self.programs(wasted)? },
@@ -227,7 +228,7 @@ impl Planner<'_> {
     }
 
     /// Plans a part of `FROM` that is neither a table nor a join.
-    pub(super) fn source(&mut self, from: From) -> Result<Rc<Operator>> {
+    pub(super) fn source(&mut self, from: From) -> Result<Rc<Operator>, Stop> {
         let sources = from.sources();
         let of_rows = |rows: f64| Estimate { rows, startup: 0.0, cost: rows * cost::TUPLE };
         let (estimate, kind) = match from {
@@ -246,7 +247,7 @@ impl Planner<'_> {
                 return self.set_calls(one, calls, ordinality, Some(alias), Vec::new());
             }
             From::Values { source, rows } => {
-                let rows: Vec<_> = rows.into_iter().map(|row| self.programs(row)).collect::<Result<_>>()?;
+                let rows: Vec<_> = rows.into_iter().map(|row| self.programs(row)).collect::<Result<_, Stop>>()?;
                 (of_rows(rows.len() as f64), OperatorKind::Values { source, rows })
             }
             From::SetOperation(operation) => {

@@ -1,5 +1,6 @@
 //! What a plan must know of segments: which of them a scan reads, and whether a change moves rows between them.
 
+use tuplock_analyze::Stop;
 use tuplock_base::{Error, Result, bail};
 use tuplock_catalog::Relation;
 use tuplock_catalog::distribution::Policy;
@@ -29,7 +30,7 @@ fn hash_alike(a: Type, b: Type) -> bool {
 
 impl Planner<'_> {
     /// The values of each column of the distribution key, if constants fix them all.
-    pub(super) fn fixed_key(&mut self, table: &Relation, source: Source, conditions: &[Program]) -> Result<Vec<Probe>> {
+    pub(super) fn fixed_key(&mut self, table: &Relation, source: Source, conditions: &[Program]) -> Result<Vec<Probe>, Stop> {
         if !self.context.is_dispatcher() {
             return Ok(Vec::new());
         }

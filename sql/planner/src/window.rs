@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
+use tuplock_analyze::Stop;
 use tuplock_base::Result;
 use tuplock_catalog::tree::{Expr, Frame, Order, Query, Window};
 
@@ -40,12 +41,12 @@ impl Planner<'_> {
         mut input: Rc<Operator>,
         window: Window,
         order: &mut Vec<(Expr, Order)>,
-    ) -> Result<Rc<Operator>> {
+    ) -> Result<Rc<Operator>, Stop> {
         let wanted = window.sort_keys();
         if !order.starts_with(&wanted) {
             let keys = wanted.iter().map(|(key, order)| Ok((self.program(key.clone())?, *order)));
             let (keys, sources, estimate) =
-                (keys.collect::<Result<_>>()?, input.sources.clone(), cost::sorted(input.estimate));
+                (keys.collect::<Result<_, Stop>>()?, input.sources.clone(), cost::sorted(input.estimate));
             (input, *order) = (Operator::new(OperatorKind::Sort { input, keys }, sources, estimate), wanted);
         }
         let partition_by = self.programs(window.partition_by.clone())?;
@@ -53,7 +54,7 @@ impl Planner<'_> {
         let frame = window.frame.clone().unwrap_or_default();
         let offsets =
             [self.optional_program(frame.start.offset.clone())?, self.optional_program(frame.end.offset.clone())?];
-        let calls: Vec<_> = window.calls.iter().map(|call| self.aggregate_call(call.clone())).collect::<Result<_>>()?;
+        let calls: Vec<_> = window.calls.iter().map(|call| self.aggregate_call(call.clone())).collect::<Result<_, Stop>>()?;
         let steps = partition_by.len() + order_by.len() + calls.len();
         let estimate = input.estimate.plus(cost::TUPLE + cost::OPERATOR * steps as f64);
         let sources = [&input.sources[..], &[window.source]].concat();

@@ -12,6 +12,7 @@ use tuplock_types::{
     Builtin, CallSite, Coercion, Datum, Field, Type, Typmod, builtins, concrete_type, resolve_function,
 };
 
+use crate::{Stop, fail};
 use super::coerce::Located;
 use super::composite::spread_fields;
 use super::name::whole_row;
@@ -33,7 +34,7 @@ pub struct Resolved {
 }
 
 impl Binder<'_, '_> {
-    pub(super) fn call(&mut self, call: &ast::Call, at: u32) -> Result<Expr> {
+    pub(super) fn call(&mut self, call: &ast::Call, at: u32) -> Result<Expr, Stop> {
         if call.name.name == "grouping" && call.name.schema.as_deref() == Some("pg_catalog") {
             return self.grouping_call(&call.args);
         }
@@ -55,7 +56,7 @@ impl Binder<'_, '_> {
                     && !call.within_group
                     && matches!(builtins(&name.name).next(), Some(Builtin::OrderedSet(_))) =>
             {
-                return Err(needs_group());
+                return Err(needs_group().into());
             }
             // `text(x)` is a cast, where no function of that name fits. But `row.text` means the same, so not of a row.
             Err(error) => match (Type::from_name(&call.name.name), <[Located; 1]>::try_from(args)) {
@@ -64,11 +65,11 @@ impl Binder<'_, '_> {
                     let is_cast = matches!(cast.kind, ExprKind::Apply(Form::Cast(Coercion::Explicit), _));
                     return Ok(if is_cast { cast.spelled(Spelling::CastAsCall) } else { cast });
                 }
-                _ => return Err(error),
+                _ => return Err(error.into()),
             },
         };
         if resolved.routine.is_ordered_set() && !call.within_group {
-            return Err(needs_group());
+            return Err(needs_group().into());
         }
         let over = call.over.as_deref().filter(|_| !call.within_group);
         if over.is_some() || call.within_group || matches!(resolved.routine, Routine::Builtin(Builtin::Aggregate(_))) {
@@ -76,7 +77,7 @@ impl Binder<'_, '_> {
                 let kind = if over.is_some() { "window" } else { "aggregate" };
                 let error =
                     error!(FEATURE_NOT_SUPPORTED, "{kind} function calls cannot contain set-returning function calls");
-                return Err(error.hint(LATERAL_HINT).at(at));
+                return Err(error.hint(LATERAL_HINT).at(at).into());
             }
             if let Some(over) = over {
                 return self.window_call(call, over, resolved);
@@ -88,14 +89,14 @@ impl Binder<'_, '_> {
         resolved.require_no_window(call)?;
         require_plain(call)?;
         match resolved.routine.set_columns() {
-            Some(_) => self.set_call_in_targets(resolved, at),
+            Some(_) => Ok(self.set_call_in_targets(resolved, at)?),
             None => Ok(resolved.into_expr()),
         }
     }
 
-    pub(super) fn arguments(&mut self, call: &ast::Call) -> Result<Vec<Located>> {
+    pub(super) fn arguments(&mut self, call: &ast::Call) -> Result<Vec<Located>, Stop> {
         if call.args.len() > MAX_ARGUMENTS {
-            bail!(TOO_MANY_ARGUMENTS, "cannot pass more than {MAX_ARGUMENTS} arguments to a function");
+            fail!(TOO_MANY_ARGUMENTS, "cannot pass more than {MAX_ARGUMENTS} arguments to a function");
         }
         self.all_located(&call.args)
     }
@@ -150,17 +151,17 @@ impl Binder<'_, '_> {
         })
     }
 
-    fn plain_aggregate(&mut self, call: &ast::Call, resolved: Resolved) -> Result<AggregateCall> {
+    fn plain_aggregate(&mut self, call: &ast::Call, resolved: Resolved) -> Result<AggregateCall, Stop> {
         let Resolved { routine, args, ty, .. } = resolved;
         if args.is_empty() && !call.star {
-            bail!(WRONG_OBJECT_TYPE, "{}(*) must be used to call a parameterless aggregate function", call.name);
+            fail!(WRONG_OBJECT_TYPE, "{}(*) must be used to call a parameterless aggregate function", call.name);
         }
         let mut order_by = Vec::new();
         for key in &call.order_by {
-            let value = self.located(&key.expr).and_then(|it| self.settled(it))?;
+            let value = self.settled_expr(&key.expr)?;
             if call.distinct && !args.iter().any(|arg| as_written(arg) == &value) {
                 let message = "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list";
-                return Err(error!(INVALID_COLUMN_REFERENCE, "{message}").at(key.expr.start()));
+                return Err(error!(INVALID_COLUMN_REFERENCE, "{message}").at(key.expr.start()).into());
             }
             let order = order_of(key, value.ty)?;
             order_by.push((value, order));
@@ -169,20 +170,20 @@ impl Binder<'_, '_> {
         if let Some((ty, at)) = distinct.find(|(ty, _)| !ty.has_ordering()) {
             ty.require_equality().map_err(|error| error.at(at))?;
             let error = error!(UNDEFINED_FUNCTION, "could not identify an ordering operator for type {ty}");
-            return Err(error.detail("Aggregates with DISTINCT must be able to sort their inputs.").at(at));
+            return Err(error.detail("Aggregates with DISTINCT must be able to sort their inputs.").at(at).into());
         }
         Ok(AggregateCall { routine, args, distinct: call.distinct, order_by, filter: None, ty })
     }
 
     /// An aggregate belongs to the innermost query whose columns it reads.
-    fn aggregate(&mut self, call: &ast::Call, resolved: Resolved, at: u32) -> Result<Expr> {
+    fn aggregate(&mut self, call: &ast::Call, resolved: Resolved, at: u32) -> Result<Expr, Stop> {
         let mut aggregate =
-            if call.within_group { self.ordered_set(call, resolved) } else { self.plain_aggregate(call, resolved) }?;
+            if call.within_group { self.ordered_set(call, resolved)? } else { self.plain_aggregate(call, resolved)? };
         aggregate.filter = self.optional_condition(call.filter.as_ref(), Clause::Filter)?;
         let AggregateCall { args, order_by, filter, .. } = &aggregate;
         let parts = args.iter().chain(order_by.iter().map(|(key, _)| key)).chain(filter);
         if let Some(at) = self.level.window_call_in(parts.clone()) {
-            return Err(error!(GROUPING_ERROR, "aggregate function calls cannot contain window function calls").at(at));
+            return Err(error!(GROUPING_ERROR, "aggregate function calls cannot contain window function calls").at(at).into());
         }
         let direct = if call.within_group { args.len() } else { 0 };
         let reads: Vec<_> = parts.skip(direct).flat_map(|part| Node::Expr(part).outer_sources()).collect();
@@ -191,18 +192,18 @@ impl Binder<'_, '_> {
             let reads = Node::Expr(arg).outer_sources();
             if self.levels().take(depth).any(|level| level.provides(&reads)) {
                 let message = "outer-level aggregate cannot contain a lower-level variable in its direct arguments";
-                return Err(error!(GROUPING_ERROR, "{message}").at(written.start()));
+                return Err(error!(GROUPING_ERROR, "{message}").at(written.start()).into());
             }
         }
         let reads = [reads, args[..direct].iter().flat_map(|arg| Node::Expr(arg).outer_sources()).collect()].concat();
         let fresh = self.analysis.new_source();
         let level = self.level_mut(depth);
         if !level.clause.allows_aggregates() {
-            bail!(GROUPING_ERROR, "aggregate functions are not allowed in {}", level.clause.name());
+            fail!(GROUPING_ERROR, "aggregate functions are not allowed in {}", level.clause.name());
         }
         if level.has_grouped(&reads) {
             return Err(error!(GROUPING_ERROR, "aggregate function calls cannot be nested")
-                .at(call.args.first().map_or(at, ast::Expr::start)));
+                .at(call.args.first().map_or(at, ast::Expr::start)).into());
         }
         let ((source, aggregates), ty) = (level.aggregates.get_or_insert((fresh, Vec::new())), aggregate.ty);
         let column = aggregates.iter().position(|it| *it == aggregate).unwrap_or(aggregates.len());

@@ -6,9 +6,9 @@ use tuplock_catalog::tree::{Expr, ExprKind, Form};
 use tuplock_syntax::ast;
 use tuplock_types::{Cast, Coercion, Datum, Type, Typmod, common_type};
 
+use crate::{Stop, BinderContext};
 use super::composite::typed_row;
 use super::{Binder, Clause};
-use crate::analysis::BinderContext;
 
 /// An expression, and where it starts in the text.
 pub type Located = (Expr, u32);
@@ -63,11 +63,11 @@ pub fn assign(context: &dyn BinderContext, expr: Expr, column: &Column, what: &s
 }
 
 impl Binder<'_, '_> {
-    pub(super) fn located(&mut self, expr: &ast::Expr) -> Result<Located> {
+    pub(super) fn located(&mut self, expr: &ast::Expr) -> Result<Located, Stop> {
         Ok((self.expr(expr)?, expr.start()))
     }
 
-    pub(super) fn all_located<'e>(&mut self, exprs: impl IntoIterator<Item = &'e ast::Expr>) -> Result<Vec<Located>> {
+    pub(super) fn all_located<'e>(&mut self, exprs: impl IntoIterator<Item = &'e ast::Expr>) -> Result<Vec<Located>, Stop> {
         exprs.into_iter().map(|expr| self.located(expr)).collect()
     }
 
@@ -110,26 +110,31 @@ impl Binder<'_, '_> {
         converted.map_err(|error| error.at(at))
     }
 
+    pub(super) fn settled_expr(&mut self, expr: &ast::Expr) -> Result<Expr, Stop> {
+        let value = self.located(expr)?;
+        Ok(self.settled(value)?)
+    }
+
     /// A literal that nothing gave a type is text.
     pub(super) fn settled(&mut self, value: Located) -> Result<Expr> {
         if value.0.ty == Type::UNKNOWN { self.coerce(value, Type::TEXT) } else { Ok(value.0) }
     }
 
     /// The argument of a construct that needs one type, as `WHERE` and `LIMIT` do.
-    pub(super) fn argument_of(&mut self, construct: &str, expr: &ast::Expr, ty: Type) -> Result<Expr> {
+    pub(super) fn argument_of(&mut self, construct: &str, expr: &ast::Expr, ty: Type) -> Result<Expr, Stop> {
         let value = self.located(expr)?;
         let (found, at) = (value.0.ty, value.1);
         let converted = self.try_cast(value, ty, Typmod::NONE, Coercion::Assignment)?;
-        converted.ok_or_else(|| {
+        Ok(converted.ok_or_else(|| {
             error!(DATATYPE_MISMATCH, "argument of {construct} must be type {ty}, not type {found}").at(at)
-        })
+        })?)
     }
 
-    pub(super) fn condition(&mut self, expr: &ast::Expr, clause: Clause) -> Result<Expr> {
+    pub(super) fn condition(&mut self, expr: &ast::Expr, clause: Clause) -> Result<Expr, Stop> {
         self.within(clause, |binder| binder.argument_of(clause.keyword(), expr, Type::BOOL))
     }
 
-    pub(super) fn optional_condition(&mut self, expr: Option<&ast::Expr>, clause: Clause) -> Result<Option<Expr>> {
+    pub(super) fn optional_condition(&mut self, expr: Option<&ast::Expr>, clause: Clause) -> Result<Option<Expr>, Stop> {
         expr.map(|expr| self.condition(expr, clause)).transpose()
     }
 

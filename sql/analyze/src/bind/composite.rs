@@ -8,7 +8,7 @@ use tuplock_catalog::tree::{Expr, ExprKind, Form, Target};
 use tuplock_types::{Coercion, Field, Type};
 
 use super::cast;
-use crate::analysis::BinderContext;
+use crate::BinderContext;
 
 /// `ROW(...)` as a value of a composite type.
 pub fn typed_row(context: &dyn BinderContext, mut values: Vec<Expr>, ty: Type, coercion: Coercion) -> Result<Expr> {

@@ -1,16 +1,17 @@
 //! Binds `WITH`.
 
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Error, Result, error};
 use tuplock_catalog::tree::{Cte, ExprKind, From, Node, Query, SetOperator, Source, Target};
 use tuplock_syntax::ast::{self, QueryBody, Statement};
 
+use crate::{Stop, fail};
 use super::Binder;
 use super::from::outputs;
 use super::recursion::check_references;
 use super::scope::VisibleCte;
 
 impl Binder<'_, '_> {
-    pub(super) fn with(&mut self, with: Option<&ast::With>) -> Result<Vec<Cte>> {
+    pub(super) fn with(&mut self, with: Option<&ast::With>) -> Result<Vec<Cte>, Stop> {
         let Some(with) = with else { return Ok(Vec::new()) };
         let mut ctes: Vec<Cte> = Vec::new();
         for cte in with.ctes.iter().filter(|_| with.recursive) {
@@ -21,7 +22,7 @@ impl Binder<'_, '_> {
         for cte in &with.ctes {
             let ast::Ident { name, at } = &cte.name;
             if ctes.iter().any(|earlier| earlier.name == *name) {
-                return Err(error!(DUPLICATE_ALIAS, "WITH query name \"{name}\" specified more than once").at(*at));
+                return Err(error!(DUPLICATE_ALIAS, "WITH query name \"{name}\" specified more than once").at(*at).into());
             }
             let modifies = !matches!(cte.statement, Statement::Query(_));
             if modifies && self.outer.len() > 1 {
@@ -29,7 +30,7 @@ impl Binder<'_, '_> {
                     FEATURE_NOT_SUPPORTED,
                     "WITH clause containing a data-modifying statement must be at the top level"
                 )
-                .at(*at));
+                .at(*at).into());
             }
             let mut query = if with.recursive {
                 self.nested(|binder| binder.recursive(cte))?
@@ -63,7 +64,7 @@ impl Binder<'_, '_> {
     }
 
     /// Binds a CTE that may read itself, in the right side of a `UNION`.
-    fn recursive(&mut self, cte: &ast::Cte) -> Result<Query> {
+    fn recursive(&mut self, cte: &ast::Cte) -> Result<Query, Stop> {
         let (name, round) = (&cte.name.name, self.analysis.new_source());
         let refuse = |message: String| VisibleCte {
             name: name.clone(),
@@ -94,9 +95,8 @@ impl Binder<'_, '_> {
             let refusal = error!(FEATURE_NOT_SUPPORTED, "{clause} in a recursive query is not implemented");
             let refusal = at.into_iter().fold(refusal, Error::at);
             self.level.ctes.push(VisibleCte { name: name.clone(), output: round, columns: Err(refusal.clone()) });
-            return self
-                .statement(&cte.statement)
-                .map_err(|error| if error.message == refusal.message { refusal } else { error });
+            let point_at_clause = |error: Error| if error.message == refusal.message { refusal } else { error };
+            return self.statement(&cte.statement).map_err(|stop| stop.map_error(point_at_clause));
         }
         self.level
             .ctes
@@ -124,14 +124,14 @@ impl Binder<'_, '_> {
                 let (number, first, overall) =
                     (number + 1, first.expr.ty.format(first.expr.typmod), overall.expr.ty.format(overall.expr.typmod));
                 return Err(error!(DATATYPE_MISMATCH, "recursive query \"{name}\" column {number} has type {first} in non-recursive term but type {overall} overall")
-                    .hint("Cast the output of the non-recursive term to the correct type."));
+                    .hint("Cast the output of the non-recursive term to the correct type.").into());
             }
             if !all && !columns.iter().all(|column| column.expr.ty.is_hashable()) {
                 return Err(error!(FEATURE_NOT_SUPPORTED, "could not implement recursive UNION")
-                    .detail("All column datatypes must be hashable."));
+                    .detail("All column datatypes must be hashable.").into());
             }
             if union.right.grouping.as_ref().is_some_and(|it| !it.aggregates.is_empty()) {
-                bail!(INVALID_RECURSION, "aggregate functions are not allowed in a recursive query's recursive term");
+                fail!(INVALID_RECURSION, "aggregate functions are not allowed in a recursive query's recursive term");
             }
         }
         Ok(query)

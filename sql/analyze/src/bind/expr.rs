@@ -5,6 +5,7 @@ use tuplock_catalog::tree::{Expr, ExprKind, Form, Query, Spelling, Subquery, Sub
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Literal};
 use tuplock_types::{Cast, Coercion, Datum, Field, Type, Typmod};
 
+use crate::Stop;
 use super::coerce::Located;
 use super::composite::{field_of, fields_of};
 use super::{Binder, type_name};
@@ -14,18 +15,18 @@ const MAX_PARAMETERS: usize = u16::MAX as usize;
 const MAX_DIMENSIONS: usize = 6;
 
 impl Binder<'_, '_> {
-    pub(super) fn expr(&mut self, expr: &ast::Expr) -> Result<Expr> {
+    pub(super) fn expr(&mut self, expr: &ast::Expr) -> Result<Expr, Stop> {
         self.unlocated(expr).map_err(|error| error.at(expr.at))
     }
 
-    fn unlocated(&mut self, expr: &ast::Expr) -> Result<Expr> {
+    fn unlocated(&mut self, expr: &ast::Expr) -> Result<Expr, Stop> {
         let at = expr.at;
         match &expr.kind {
-            Syntax::Literal(literal) => self.literal(literal),
-            Syntax::Parameter(number) => self.numbered_variable(*number).unwrap_or_else(|| self.parameter(*number)),
+            Syntax::Literal(literal) => Ok(self.literal(literal)?),
+            Syntax::Parameter(number) => Ok(self.numbered_variable(*number).unwrap_or_else(|| self.parameter(*number))?),
             Syntax::Column(names) => Ok(self.column(names, at)?.expr),
-            Syntax::Star(qualifier) => self.whole_item(qualifier, at),
-            Syntax::Default => Err(error!(SYNTAX_ERROR, "DEFAULT is not allowed in this context")),
+            Syntax::Star(qualifier) => Ok(self.whole_item(qualifier, at)?),
+            Syntax::Default => Err(error!(SYNTAX_ERROR, "DEFAULT is not allowed in this context").into()),
             Syntax::And(terms) => self.junction(Form::And, "AND", terms),
             Syntax::Or(terms) => self.junction(Form::Or, "OR", terms),
             Syntax::Not(operand) => self.not(operand),
@@ -39,7 +40,7 @@ impl Binder<'_, '_> {
             Syntax::InList { expr, list, negated } => self.in_list(expr, list, *negated),
             Syntax::QuantifiedArray { left, op, quantifier, array } => {
                 let (left, array) = (self.located(left)?, self.located(array)?);
-                self.quantified(op.schema.as_deref(), &op.name, *quantifier, left, array)
+                Ok(self.quantified(op.schema.as_deref(), &op.name, *quantifier, left, array)?)
             }
             Syntax::QuantifiedQuery { left, op, quantifier, query } => {
                 self.quantified_query(left, &op.name, *quantifier, query)
@@ -51,7 +52,7 @@ impl Binder<'_, '_> {
             Syntax::Row(fields) => self.row(fields),
             Syntax::Cast { expr, to } => self.written_cast(expr, to),
             Syntax::Collate { expr, collation } => {
-                let value = self.located(expr).and_then(|it| self.settled(it))?;
+                let value = self.settled_expr(expr)?;
                 let (ty, typmod, form) = (
                     value.ty,
                     value.typmod,
@@ -70,15 +71,15 @@ impl Binder<'_, '_> {
             Syntax::Coalesce(args) => self.choice(Form::Coalesce, "COALESCE", args),
             Syntax::Greatest(args) => self.choice(Form::Greatest, "GREATEST", args),
             Syntax::Least(args) => self.choice(Form::Least, "LEAST", args),
-            Syntax::ValueFunction(function) => self.value_function(*function, at),
+            Syntax::ValueFunction(function) => Ok(self.value_function(*function, at)?),
             Syntax::MergeAction => match self.levels().find_map(|level| level.merge_action) {
                 Some(source) => Ok(Expr::var(Var { source, column: 0 }, Type::TEXT, Typmod::NONE)),
                 None => Err(error!(
                     SYNTAX_ERROR,
                     "MERGE_ACTION() can only be used in the RETURNING list of a MERGE command"
-                )),
+                ).into()),
             },
-            Syntax::CurrentOf(_) => Err(Error::unsupported("WHERE CURRENT OF")),
+            Syntax::CurrentOf(_) => Err(Error::unsupported("WHERE CURRENT OF").into()),
         }
     }
 
@@ -111,18 +112,18 @@ impl Binder<'_, '_> {
         Ok(Expr { kind: ExprKind::Param(count - 1), ty: *ty, typmod: Typmod::NONE })
     }
 
-    fn junction(&mut self, form: Form, word: &str, terms: &[ast::Expr]) -> Result<Expr> {
-        let terms = terms.iter().map(|term| self.argument_of(word, term, Type::BOOL)).collect::<Result<_>>()?;
+    fn junction(&mut self, form: Form, word: &str, terms: &[ast::Expr]) -> Result<Expr, Stop> {
+        let terms = terms.iter().map(|term| self.argument_of(word, term, Type::BOOL)).collect::<Result<_, _>>()?;
         Ok(Expr::apply(form, terms, Type::BOOL))
     }
 
-    fn not(&mut self, operand: &ast::Expr) -> Result<Expr> {
+    fn not(&mut self, operand: &ast::Expr) -> Result<Expr, Stop> {
         let operand = self.argument_of("NOT", operand, Type::BOOL)?;
         let is_test = matches!(operand.kind, ExprKind::Apply(Form::Is(_), _));
         Ok(if is_test { operand.negated().spelled(Spelling::Not) } else { operand.negated() })
     }
 
-    fn is(&mut self, operand: &ast::Expr, test: ast::IsTest, negated: bool) -> Result<Expr> {
+    fn is(&mut self, operand: &ast::Expr, test: ast::IsTest, negated: bool) -> Result<Expr, Stop> {
         let (truth, word) = match test {
             ast::IsTest::Null => {
                 return Ok(Expr::test(if negated { Form::IsNotNull } else { Form::IsNull }, self.expr(operand)?));
@@ -137,25 +138,25 @@ impl Binder<'_, '_> {
     }
 
     /// The query inside an expression.
-    pub(super) fn inner_query(&mut self, query: &ast::Query) -> Result<Query> {
+    pub(super) fn inner_query(&mut self, query: &ast::Query) -> Result<Query, Stop> {
         self.level.clause.require_subqueries()?;
         self.query(query)
     }
 
-    pub(super) fn subquery(&mut self, kind: SubqueryKind, query: &ast::Query) -> Result<Expr> {
+    pub(super) fn subquery(&mut self, kind: SubqueryKind, query: &ast::Query) -> Result<Expr, Stop> {
         let query = self.inner_query(query)?;
         let (ty, typmod) = match (kind, query.columns()) {
             (SubqueryKind::Exists | SubqueryKind::Any, _) => (Type::BOOL, Typmod::NONE),
             (SubqueryKind::Row, _) => (Type::RECORD, Typmod::NONE),
             (SubqueryKind::Scalar, [only]) => (only.expr.ty, only.expr.typmod),
             (SubqueryKind::Array, [only]) => (array_of(only.expr.ty)?, Typmod::NONE),
-            _ => return Err(error!(SYNTAX_ERROR, "subquery must return only one column")),
+            _ => return Err(error!(SYNTAX_ERROR, "subquery must return only one column").into()),
         };
         Ok(Expr { kind: ExprKind::Subquery(Box::new(Subquery { kind, query, test: None })), ty, typmod })
     }
 
     /// `ARRAY[...]`. Under a cast to `wanted`, each element is cast by itself.
-    fn array(&mut self, elements: &[ast::Expr], wanted: Option<(Type, Typmod)>) -> Result<Expr> {
+    fn array(&mut self, elements: &[ast::Expr], wanted: Option<(Type, Typmod)>) -> Result<Expr, Stop> {
         let mut values = Vec::new();
         for element in elements {
             values.push(match &element.kind {
@@ -167,19 +168,19 @@ impl Binder<'_, '_> {
             && let Some(element) = ty.array_element()
         {
             let item = if values.iter().any(|(it, _)| it.ty.array_element().is_some()) { ty } else { element };
-            let values = values.into_iter().map(|value| self.explicit(value, item, typmod)).collect::<Result<_>>()?;
+            let values = values.into_iter().map(|value| self.explicit(value, item, typmod)).collect::<Result<_, _>>()?;
             return Ok(Expr { typmod, ..Expr::apply(Form::Array, values, ty) });
         }
         if values.is_empty() {
             let hint = "Explicitly cast to the desired type, for example ARRAY[]::integer[].";
-            return Err(error!(INDETERMINATE_DATATYPE, "cannot determine type of empty array").hint(hint));
+            return Err(error!(INDETERMINATE_DATATYPE, "cannot determine type of empty array").hint(hint).into());
         }
         let (values, item, typmod) = self.unify("ARRAY", values)?;
         Ok(Expr { typmod, ..Expr::apply(Form::Array, values, array_of(item)?) })
     }
 
     /// The values in a list where `t.*` stands for all columns of `t`.
-    pub(super) fn expanded(&mut self, exprs: &[ast::Expr]) -> Result<Vec<Located>> {
+    pub(super) fn expanded(&mut self, exprs: &[ast::Expr]) -> Result<Vec<Located>, Stop> {
         let mut values = Vec::new();
         for expr in exprs {
             match &expr.kind {
@@ -196,20 +197,20 @@ impl Binder<'_, '_> {
         Ok(values)
     }
 
-    fn row(&mut self, fields: &[ast::Expr]) -> Result<Expr> {
+    fn row(&mut self, fields: &[ast::Expr]) -> Result<Expr, Stop> {
         let values: Vec<Expr> =
-            self.expanded(fields)?.into_iter().map(|value| self.settled(value)).collect::<Result<_>>()?;
+            self.expanded(fields)?.into_iter().map(|value| self.settled(value)).collect::<Result<_, _>>()?;
         Ok(Expr::apply(Form::Row(Field::numbered(values.iter().map(|it| it.ty))), values, Type::RECORD))
     }
 
-    fn written_cast(&mut self, operand: &ast::Expr, to: &ast::TypeName) -> Result<Expr> {
+    fn written_cast(&mut self, operand: &ast::Expr, to: &ast::TypeName) -> Result<Expr, Stop> {
         let (ty, typmod) = type_name(self.analysis.context, to)?;
         let value = match &operand.kind {
             Syntax::Array(elements) => (self.array(elements, Some((ty.base(), typmod)))?, operand.at),
             _ => self.located(operand)?,
         };
         let is_row = matches!(operand.kind, Syntax::Row(_));
-        self.explicit(value, ty, typmod).map_err(|error| if is_row { error.without_position() } else { error })
+        Ok(self.explicit(value, ty, typmod).map_err(|error| if is_row { error.without_position() } else { error })?)
     }
 
     pub(super) fn explicit(&mut self, value: Located, ty: Type, typmod: Typmod) -> Result<Expr> {
@@ -218,7 +219,7 @@ impl Binder<'_, '_> {
             .ok_or_else(|| error!(CANNOT_COERCE, "cannot cast type {from} to {ty}"))
     }
 
-    fn follow(&mut self, mut value: Expr, path: &[ast::Indirection]) -> Result<Expr> {
+    fn follow(&mut self, mut value: Expr, path: &[ast::Indirection]) -> Result<Expr, Stop> {
         let is_subscript =
             |step: &ast::Indirection| matches!(step, ast::Indirection::Index(_) | ast::Indirection::Slice { .. });
         for steps in path.chunk_by(|a, b| is_subscript(a) && is_subscript(b)) {
@@ -231,7 +232,7 @@ impl Binder<'_, '_> {
         Ok(value)
     }
 
-    pub(super) fn subscript(&mut self, array: Expr, steps: &[ast::Indirection]) -> Result<Expr> {
+    pub(super) fn subscript(&mut self, array: Expr, steps: &[ast::Indirection]) -> Result<Expr, Stop> {
         let (ty, typmod) = (array.ty.base(), array.typmod);
         let element = match ty.element() {
             Some(element) => element,
@@ -241,7 +242,7 @@ impl Binder<'_, '_> {
                 return Err(error!(
                     DATATYPE_MISMATCH,
                     "cannot subscript type {ty} because it does not support subscripting"
-                ));
+                ).into());
             }
         };
         if steps.len() > MAX_DIMENSIONS {
@@ -249,7 +250,7 @@ impl Binder<'_, '_> {
             return Err(error!(
                 PROGRAM_LIMIT_EXCEEDED,
                 "number of array dimensions ({count}) exceeds the maximum allowed ({MAX_DIMENSIONS})"
-            ));
+            ).into());
         }
         let is_slice = steps.iter().any(|step| matches!(step, ast::Indirection::Slice { .. }));
         let one = ast::Expr { kind: Syntax::Literal(Literal::Integer(1)), at: 0 };
@@ -275,16 +276,16 @@ impl Binder<'_, '_> {
     }
 
     /// Each subscript is a key or an index, as in a path.
-    fn jsonb_subscript(&mut self, json: Expr, steps: &[ast::Indirection]) -> Result<Expr> {
+    fn jsonb_subscript(&mut self, json: Expr, steps: &[ast::Indirection]) -> Result<Expr, Stop> {
         let mut args = vec![json];
         for step in steps {
             let ast::Indirection::Index(index) = step else {
-                return Err(error!(DATATYPE_MISMATCH, "jsonb subscript does not support slices"));
+                return Err(error!(DATATYPE_MISMATCH, "jsonb subscript does not support slices").into());
             };
             let (value, at) = self.located(index)?;
             if ![Type::INT4, Type::TEXT].into_iter().any(|to| Cast::find(value.ty, to, Coercion::Implicit).is_some()) {
                 let error = error!(DATATYPE_MISMATCH, "subscript type {} is not supported", value.ty);
-                return Err(error.hint("jsonb subscript must be coercible to either integer or text.").at(at));
+                return Err(error.hint("jsonb subscript must be coercible to either integer or text.").at(at).into());
             }
             let key = self.try_cast((value, at), Type::TEXT, Typmod::NONE, Coercion::Assignment)?;
             args.extend(key);
@@ -297,9 +298,9 @@ impl Binder<'_, '_> {
         operand: Option<&ast::Expr>,
         branches: &[ast::CaseBranch],
         otherwise: Option<&ast::Expr>,
-    ) -> Result<Expr> {
+    ) -> Result<Expr, Stop> {
         let sets = self.level.set_uses.len();
-        let operand = operand.map(|it| self.located(it).and_then(|value| self.settled(value))).transpose()?;
+        let operand = operand.map(|it| self.settled_expr(it)).transpose()?;
         let shared = operand.map(|value| (Var { source: self.analysis.new_source(), column: 0 }, value));
         let (mut conditions, mut results) = (Vec::new(), Vec::new());
         for branch in branches {
@@ -325,7 +326,7 @@ impl Binder<'_, '_> {
         })
     }
 
-    fn choice(&mut self, form: Form, construct: &str, args: &[ast::Expr]) -> Result<Expr> {
+    fn choice(&mut self, form: Form, construct: &str, args: &[ast::Expr]) -> Result<Expr, Stop> {
         let sets = self.level.set_uses.len();
         let values = self.all_located(args)?;
         let (values, ty, typmod) = self.unify(construct, values)?;

@@ -10,6 +10,7 @@ use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, ExprKind as Syntax, FromItem, JoinCondition};
 use tuplock_types::{Field, Type, Typmod};
 
+use crate::{Stop, fail};
 use super::call::require_plain;
 use super::composite::{fields_of, spread_fields};
 use super::scope::{Item, Visibility};
@@ -42,16 +43,16 @@ impl Locking<'_> {
 }
 
 impl Binder<'_, '_> {
-    pub(super) fn items(&mut self, items: &[FromItem], locking: Locking<'_>) -> Result<From> {
+    pub(super) fn items(&mut self, items: &[FromItem], locking: Locking<'_>) -> Result<From, Stop> {
         if items.len() > MAX_ITEMS {
-            bail!(STATEMENT_TOO_COMPLEX, "FROM can have at most {MAX_ITEMS} entries");
+            fail!(STATEMENT_TOO_COMPLEX, "FROM can have at most {MAX_ITEMS} entries");
         }
         items.iter().try_fold(From::Nothing, |from, item| {
             Ok(From::join(JoinKind::Inner, from, self.item(item, locking)?, None))
         })
     }
 
-    pub(super) fn item(&mut self, item: &FromItem, locking: Locking<'_>) -> Result<From> {
+    pub(super) fn item(&mut self, item: &FromItem, locking: Locking<'_>) -> Result<From, Stop> {
         match item {
             FromItem::Table { relation, alias } => match self.cte_reference(&relation.name, alias.as_ref())? {
                 Some(from) => Ok(from),
@@ -64,7 +65,7 @@ impl Binder<'_, '_> {
         }
     }
 
-    pub(super) fn open(&mut self, name: &ast::QualifiedName, mode: LockMode) -> Result<Arc<Relation>> {
+    pub(super) fn open(&mut self, name: &ast::QualifiedName, mode: LockMode) -> Result<Arc<Relation>, Stop> {
         let found =
             self.analysis.context.find_relation(&self.analysis.catalog, name).map_err(|error| error.at(name.at))?;
         let relation = found.ok_or_else(|| names::missing_relation(name).at(name.at))?;
@@ -73,16 +74,16 @@ impl Binder<'_, '_> {
         if relation.persistence == Persistence::Temporary
             && self.analysis.catalog.name_of(relation.schema) != context.temp_schema_name()
         {
-            bail!(FEATURE_NOT_SUPPORTED, "cannot access temporary tables of other sessions");
+            fail!(FEATURE_NOT_SUPPORTED, "cannot access temporary tables of other sessions");
         }
         if relation.as_index().is_some() || relation.is_composite_type() {
             let error = error!(WRONG_OBJECT_TYPE, "cannot open relation \"{}\"", relation.name);
-            return Err(error.detail(relation.wrong_kind_detail()).at(name.at));
+            return Err(error.detail(relation.wrong_kind_detail()).at(name.at).into());
         }
         Ok(relation)
     }
 
-    fn table(&mut self, written: &ast::Relation, alias: Option<&ast::Alias>, locking: Locking<'_>) -> Result<From> {
+    fn table(&mut self, written: &ast::Relation, alias: Option<&ast::Alias>, locking: Locking<'_>) -> Result<From, Stop> {
         let name = &written.name;
         let known_as = alias.map_or(&name.name, |alias| &alias.name);
         let mode = if locking.covers(Some(known_as)) { locks::SELECT_FOR } else { locks::SELECT };
@@ -159,7 +160,7 @@ impl Binder<'_, '_> {
     }
 
     /// Binds something with the first `count` items out of its reach.
-    pub(super) fn hiding<T>(&mut self, count: usize, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub(super) fn hiding<T>(&mut self, count: usize, bind: impl FnOnce(&mut Self) -> T) -> T {
         let hide = |item: &mut Item| std::mem::replace(&mut item.visibility, Visibility::Hidden);
         let before: Vec<Visibility> = self.level.items[..count].iter_mut().map(hide).collect();
         let bound = bind(self);
@@ -173,11 +174,11 @@ impl Binder<'_, '_> {
         lateral: bool,
         alias: Option<&ast::Alias>,
         locking: Locking<'_>,
-    ) -> Result<From> {
+    ) -> Result<From, Stop> {
         let locking =
             if locking.covers(alias.map(|it| it.name.as_str())) { Locking::All } else { Locking::Own(&query.locking) };
         let hidden = if lateral { 0 } else { self.level.items.len() };
-        let query = self.hiding(hidden, |binder| binder.query_under(query, locking)).map_err(|error| {
+        let suggest_lateral = |error: Error| {
             // Only a reference to a hidden item has both this code and a detail.
             let needs_lateral = hidden > 0 && error.code == SqlState::UNDEFINED_TABLE && error.detail.is_some();
             if needs_lateral {
@@ -185,7 +186,9 @@ impl Binder<'_, '_> {
             } else {
                 error
             }
-        })?;
+        };
+        let query = self.hiding(hidden, |binder| binder.query_under(query, locking));
+        let query = query.map_err(|stop| stop.map_error(suggest_lateral))?;
         for (column, target) in query.columns().iter().enumerate().filter(|(_, it)| it.expr.ty == Type::RECORD) {
             if let ExprKind::Apply(Form::Row(fields), _) = self.spelled_out(target.expr.clone()).kind {
                 self.records.push((Var { source: query.output, column }, fields));
@@ -195,7 +198,7 @@ impl Binder<'_, '_> {
         Ok(From::Query { query: Box::new(query), alias })
     }
 
-    fn function(&mut self, function: &ast::FromFunction) -> Result<From> {
+    fn function(&mut self, function: &ast::FromFunction) -> Result<From, Stop> {
         let define = |(name, ty): &(ast::Ident, ast::TypeName)| {
             type_name(self.analysis.context, ty).map(|(ty, typmod)| Field { typmod, ..Field::new(&name.name, ty) })
         };
@@ -211,7 +214,7 @@ impl Binder<'_, '_> {
             let ty = targets[0].expr.ty;
             if spread_fields(&self.analysis.catalog, ty, 1, &defined).map_err(|it| it.at(at))?.is_some() {
                 if ty == Type::RECORD {
-                    return Err(Error::unsupported("a column definition list for this function").at(at));
+                    return Err(Error::unsupported("a column definition list for this function").at(at).into());
                 }
                 let query = Query { is_call: true, ..Query::new(self.analysis.new_source(), From::Nothing, targets) };
                 targets = fields_of(&self.analysis.catalog, query.column(0))?;
@@ -257,7 +260,7 @@ impl Binder<'_, '_> {
         expr: &ast::Expr,
         column: &str,
         (defined, at): (&[Field], u32),
-    ) -> Result<(Vec<SetCall>, Vec<Target>)> {
+    ) -> Result<(Vec<SetCall>, Vec<Target>), Stop> {
         let (mut calls, mut columns) = (Vec::new(), Vec::new());
         let Syntax::Call(call) = &expr.kind else { return Ok((calls, columns)) };
         let args = self.arguments(call)?;
@@ -276,7 +279,7 @@ impl Binder<'_, '_> {
         Ok((calls, columns))
     }
 
-    fn join(&mut self, join: &ast::Join, locking: Locking<'_>) -> Result<From> {
+    fn join(&mut self, join: &ast::Join, locking: Locking<'_>) -> Result<From, Stop> {
         let kind = match join.kind {
             ast::JoinKind::Inner => JoinKind::Inner,
             ast::JoinKind::Left => JoinKind::Left,
@@ -290,7 +293,7 @@ impl Binder<'_, '_> {
         let is_lateral = || Node::From(&right).outer_sources().iter().any(|source| left.sources().contains(source));
         if matches!(kind, JoinKind::Right | JoinKind::Full) && is_lateral() {
             let error = error!(INVALID_COLUMN_REFERENCE, "invalid reference to FROM-clause entry in a join");
-            return Err(error.detail("The combining JOIN type must be INNER or LEFT for a LATERAL reference."));
+            return Err(error.detail("The combining JOIN type must be INNER or LEFT for a LATERAL reference.").into());
         }
         let end = self.level.items.len();
         let mut spelling = JoinSpelling { has_keyword: true, ..JoinSpelling::default() };

@@ -5,6 +5,7 @@ use tuplock_catalog::tree::{Expr, ExprKind, GroupingSets, Node, NodeMut, Query, 
 use tuplock_syntax::ast::{self, GroupItem};
 use tuplock_types::{Type, Typmod};
 
+use crate::{Stop, fail};
 use super::Binder;
 use super::coerce::Located;
 
@@ -23,9 +24,9 @@ pub struct GroupKey {
 
 impl Binder<'_, '_> {
     /// Like an aggregate, it belongs to the innermost query whose columns it reads.
-    pub(super) fn grouping_call(&mut self, args: &[ast::Expr]) -> Result<Expr> {
+    pub(super) fn grouping_call(&mut self, args: &[ast::Expr]) -> Result<Expr, Stop> {
         if args.len() > MAX_GROUPING_ARGUMENTS {
-            bail!(TOO_MANY_ARGUMENTS, "GROUPING must have fewer than 32 arguments");
+            fail!(TOO_MANY_ARGUMENTS, "GROUPING must have fewer than 32 arguments");
         }
         let args = self.all_located(args)?;
         let reads: Vec<_> = args.iter().flat_map(|(arg, _)| Node::Expr(arg).outer_sources()).collect();
@@ -33,7 +34,7 @@ impl Binder<'_, '_> {
         let fresh = self.analysis.new_source();
         let level = self.level_mut(depth);
         if !level.clause.allows_aggregates() {
-            bail!(GROUPING_ERROR, "grouping operations are not allowed in {}", level.clause.name());
+            fail!(GROUPING_ERROR, "grouping operations are not allowed in {}", level.clause.name());
         }
         let (source, calls) = level.grouping_calls.get_or_insert((fresh, Vec::new()));
         let is_same = |other: &Vec<Located>| other.iter().map(|it| &it.0).eq(args.iter().map(|it| &it.0));
@@ -50,8 +51,8 @@ impl Binder<'_, '_> {
         query: &mut Query,
         item: &GroupItem,
         keys: &mut Vec<GroupKey>,
-    ) -> Result<GroupItem<usize>> {
-        let mut set = |written: &Vec<ast::Expr>| -> Result<Set> {
+    ) -> Result<GroupItem<usize>, Stop> {
+        let mut set = |written: &Vec<ast::Expr>| -> Result<Set, Stop> {
             let mut position = |key| {
                 let key = self.group_key(query, key)?;
                 Ok(keys.iter().position(|it| it.target == key.target && it.expr.is_same(&key.expr)).unwrap_or_else(
@@ -65,13 +66,13 @@ impl Binder<'_, '_> {
         };
         Ok(match item {
             GroupItem::Keys(written) => GroupItem::Keys(set(written)?),
-            GroupItem::Rollup(parts) => GroupItem::Rollup(parts.iter().map(set).collect::<Result<_>>()?),
+            GroupItem::Rollup(parts) => GroupItem::Rollup(parts.iter().map(set).collect::<Result<_, _>>()?),
             GroupItem::Cube(parts, at) if parts.len() > MAX_CUBE => {
-                return Err(error!(TOO_MANY_COLUMNS, "CUBE is limited to {MAX_CUBE} elements").at(*at));
+                return Err(error!(TOO_MANY_COLUMNS, "CUBE is limited to {MAX_CUBE} elements").at(*at).into());
             }
-            GroupItem::Cube(parts, _) => GroupItem::Cube(parts.iter().map(set).collect::<Result<_>>()?, 0),
+            GroupItem::Cube(parts, _) => GroupItem::Cube(parts.iter().map(set).collect::<Result<_, _>>()?, 0),
             GroupItem::Sets(items) => {
-                GroupItem::Sets(items.iter().map(|it| self.group_item(query, it, keys)).collect::<Result<_>>()?)
+                GroupItem::Sets(items.iter().map(|it| self.group_item(query, it, keys)).collect::<Result<_, _>>()?)
             }
         })
     }

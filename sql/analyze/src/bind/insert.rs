@@ -1,11 +1,12 @@
 //! Binds `INSERT`, with its `ON CONFLICT`.
 
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Error, Result, error};
 use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::tree::*;
 use tuplock_syntax::ast::{self, ConflictAction, ConflictTarget, QueryBody};
 use tuplock_types::Type;
 
+use crate::{Stop, fail};
 use super::coerce::Located;
 use super::from::Locking;
 use super::modify::{Changed, Parts};
@@ -21,7 +22,7 @@ pub struct Columns<'a> {
 }
 
 impl Binder<'_, '_> {
-    pub(super) fn insert(&mut self, insert: &ast::Insert) -> Result<Query> {
+    pub(super) fn insert(&mut self, insert: &ast::Insert) -> Result<Query, Stop> {
         let updates = insert.on_conflict.as_ref().is_some_and(|it| matches!(it.action, ConflictAction::Update { .. }));
         let privileges = if updates { Privileges::INSERT | Privileges::UPDATE } else { Privileges::INSERT };
         let (ctes, changed) = (self.with(insert.with.as_ref())?, self.changed(&insert.table, privileges)?);
@@ -42,7 +43,7 @@ impl Binder<'_, '_> {
     }
 
     /// Where the rows come from, and the value of each column.
-    fn new_rows(&mut self, columns: &Columns<'_>, query: &ast::Query) -> Result<(From, Vec<Expr>)> {
+    fn new_rows(&mut self, columns: &Columns<'_>, query: &ast::Query) -> Result<(From, Vec<Expr>), Stop> {
         let is_bare = query.with.is_none()
             && query.order_by.is_empty()
             && query.limit.is_none()
@@ -70,7 +71,7 @@ impl Binder<'_, '_> {
                 let mut rows: Vec<Vec<Expr>> = Vec::with_capacity(written.len());
                 for row in written {
                     if row.len() != written[0].len() {
-                        return Err(uneven_values(row));
+                        return Err(uneven_values(row).into());
                     }
                     rows.push(self.new_row(columns, row, Clause::Values)?);
                 }
@@ -97,9 +98,9 @@ impl Binder<'_, '_> {
         }
     }
 
-    pub(super) fn new_row(&mut self, columns: &Columns<'_>, row: &[ast::Expr], clause: Clause) -> Result<Vec<Expr>> {
+    pub(super) fn new_row(&mut self, columns: &Columns<'_>, row: &[ast::Expr], clause: Clause) -> Result<Vec<Expr>, Stop> {
         let values = self.within(clause, |binder| binder.new_values(row))?;
-        self.for_columns(columns, values)
+        Ok(self.for_columns(columns, values)?)
     }
 
     fn for_columns(&mut self, columns: &Columns<'_>, values: Vec<Located>) -> Result<Vec<Expr>> {
@@ -116,13 +117,13 @@ impl Binder<'_, '_> {
             .collect()
     }
 
-    fn on_conflict(&mut self, changed: &Changed, clause: &ast::OnConflict) -> Result<OnConflict> {
+    fn on_conflict(&mut self, changed: &Changed, clause: &ast::OnConflict) -> Result<OnConflict, Stop> {
         let arbiter = match (&clause.target, &clause.action) {
             (None, ConflictAction::Nothing) => Arbiter::Any,
             (None, ConflictAction::Update { .. }) => {
                 let error =
                     error!(SYNTAX_ERROR, "ON CONFLICT DO UPDATE requires inference specification or constraint name");
-                return Err(error.hint("For example, ON CONFLICT (column_name).").at(clause.at));
+                return Err(error.hint("For example, ON CONFLICT (column_name).").at(clause.at).into());
             }
             (Some(target), _) => self.arbiter(changed, target)?,
         };
@@ -138,14 +139,14 @@ impl Binder<'_, '_> {
         Ok(OnConflict { arbiter, excluded, update: Some(update) })
     }
 
-    fn arbiter(&mut self, changed: &Changed, target: &ConflictTarget) -> Result<Arbiter> {
+    fn arbiter(&mut self, changed: &Changed, target: &ConflictTarget) -> Result<Arbiter, Stop> {
         let (elements, predicate, at) = match target {
             ConflictTarget::Index { elements, predicate, at } => (elements, predicate, *at),
             ConflictTarget::Constraint(ast::Ident { name, .. }) => {
                 return match self.analysis.catalog.constraints(changed.relation.oid).find(|it| it.name == *name) {
                     Some(constraint) if constraint.index().is_some() => Ok(Arbiter::Constraint(constraint.oid)),
-                    Some(_) => bail!(WRONG_OBJECT_TYPE, "constraint in ON CONFLICT clause has no associated index"),
-                    None => bail!(
+                    Some(_) => fail!(WRONG_OBJECT_TYPE, "constraint in ON CONFLICT clause has no associated index"),
+                    None => fail!(
                         UNDEFINED_OBJECT,
                         "constraint \"{name}\" for table \"{}\" does not exist",
                         changed.relation.name
@@ -155,18 +156,18 @@ impl Binder<'_, '_> {
         };
         let key = |element: &ast::IndexElement| match &element.key {
             _ if element.direction.is_some() => {
-                Err(error!(INVALID_COLUMN_REFERENCE, "ASC/DESC is not allowed in ON CONFLICT clause").at(at))
+                Err(error!(INVALID_COLUMN_REFERENCE, "ASC/DESC is not allowed in ON CONFLICT clause").at(at).into())
             }
             _ if element.nulls.is_some() => {
-                Err(error!(INVALID_COLUMN_REFERENCE, "NULLS FIRST/LAST is not allowed in ON CONFLICT clause").at(at))
+                Err(error!(INVALID_COLUMN_REFERENCE, "NULLS FIRST/LAST is not allowed in ON CONFLICT clause").at(at).into())
             }
             _ if element.collation.is_some() || element.operator_class.is_some() => {
-                Err(Error::unsupported("a collation or operator class in ON CONFLICT").at(at))
+                Err(Error::unsupported("a collation or operator class in ON CONFLICT").at(at).into())
             }
             ast::IndexKey::Column(column) => Ok(self.column(std::slice::from_ref(&column.name), at)?.expr),
             ast::IndexKey::Expr(expr) => self.within(Clause::IndexExpression, |binder| binder.expr(expr)),
         };
-        let keys = elements.iter().map(key).collect::<Result<_>>()?;
+        let keys = elements.iter().map(key).collect::<Result<_, Stop>>()?;
         Ok(Arbiter::Keys { keys, predicate: self.optional_condition(predicate.as_ref(), Clause::IndexPredicate)? })
     }
 }

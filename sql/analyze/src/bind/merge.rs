@@ -1,11 +1,12 @@
 //! Binds `MERGE`.
 
-use tuplock_base::{Result, bail};
+use tuplock_base::Result;
 use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::tree::*;
 use tuplock_syntax::ast::{self, MergeMatch};
 use tuplock_types::{Datum, Type, Typmod};
 
+use crate::{Stop, fail};
 use super::from::Locking;
 use super::insert::Columns;
 use super::modify::{Changed, Parts};
@@ -13,13 +14,13 @@ use super::scope::Visibility;
 use super::{Binder, Clause};
 
 impl Binder<'_, '_> {
-    pub(super) fn merge(&mut self, merge: &ast::Merge) -> Result<Query> {
+    pub(super) fn merge(&mut self, merge: &ast::Merge) -> Result<Query, Stop> {
         for (position, clause) in merge.clauses.iter().enumerate() {
             if merge.clauses[..position]
                 .iter()
                 .any(|earlier| earlier.when == clause.when && earlier.condition.is_none())
             {
-                bail!(SYNTAX_ERROR, "unreachable WHEN clause specified after unconditional WHEN clause");
+                fail!(SYNTAX_ERROR, "unreachable WHEN clause specified after unconditional WHEN clause");
             }
         }
         let privileges = merge.clauses.iter().fold(Privileges::NONE, |all, clause| {
@@ -35,7 +36,7 @@ impl Binder<'_, '_> {
         self.add_item(changed.item(changed.table.source))?;
         let on = self.condition(&merge.on, Clause::JoinOn)?;
         let clauses: Vec<_> =
-            merge.clauses.iter().map(|clause| self.merge_clause(&changed, clause)).collect::<Result<_>>()?;
+            merge.clauses.iter().map(|clause| self.merge_clause(&changed, clause)).collect::<Result<_, _>>()?;
 
         let acts = |case| clauses.iter().any(|clause| clause.when == case && clause.action != MergeAction::Nothing);
         let kind = match (acts(MergeCase::NotMatchedByTarget), acts(MergeCase::NotMatchedBySource)) {
@@ -64,7 +65,7 @@ impl Binder<'_, '_> {
     }
 
     /// A clause sees only the sides that have a row.
-    fn merge_clause(&mut self, changed: &Changed, clause: &ast::MergeClause) -> Result<MergeClause> {
+    fn merge_clause(&mut self, changed: &Changed, clause: &ast::MergeClause) -> Result<MergeClause, Stop> {
         let target = self.level.items.len() - 1;
         let (when, hidden) = match clause.when {
             MergeMatch::Matched => (MergeCase::Matched, 0),

@@ -1,5 +1,5 @@
 //! From the syntax tree to the typed tree: resolves names, picks functions and casts, and locks each table as it
-//! meets it (see [`crate::analysis`]).
+//! meets it (see [`Analysis`]).
 
 mod call;
 mod coerce;
@@ -21,7 +21,7 @@ mod recursion;
 mod scope;
 mod select;
 mod trigger;
-pub mod variable;
+mod variable;
 mod window;
 
 use std::collections::BTreeMap;
@@ -40,9 +40,9 @@ pub use scope::Clause;
 use scope::{Item, Level};
 pub use select::order;
 pub use trigger::trigger_condition;
-pub use variable::{Name, Shape, Variables, missing_field, unassigned_record};
+pub use variable::{Name, Shape, Variables, missing_field, shape_of, unassigned_record};
 
-use crate::analysis::{Analysis, BinderContext};
+use crate::{Stop, fail, Analysis, BinderContext};
 
 /// The types of `$1`, `$2` and so on.
 #[derive(Clone, Default)]
@@ -72,10 +72,10 @@ pub fn statement(
     analysis: &mut Analysis<'_>,
     statement: &ast::Statement,
     parameters: &mut Parameters,
-) -> Result<Query> {
+) -> Result<Query, Stop> {
     let query = Binder::new(analysis, parameters).statement(statement)?;
     if let Some(number) = parameters.types.iter().position(|ty| *ty == Type::UNKNOWN) {
-        bail!(INDETERMINATE_DATATYPE, "could not determine data type of parameter ${}", number + 1);
+        fail!(INDETERMINATE_DATATYPE, "could not determine data type of parameter ${}", number + 1);
     }
     Ok(query)
 }
@@ -85,7 +85,7 @@ pub fn in_routine(
     analysis: &mut Analysis<'_>,
     statement: &ast::Statement,
     variables: &Variables,
-) -> Result<StoredQuery> {
+) -> Result<StoredQuery, Stop> {
     let mut parameters = Parameters::default();
     let query = Binder { variables: Some(variables), ..Binder::new(analysis, &mut parameters) }.statement(statement)?;
     Ok(StoredQuery { query, sources: analysis.sources })
@@ -100,14 +100,14 @@ pub fn procedure_call(
 ) -> Result<UserCall> {
     let mut analysis = Analysis::new(context);
     let mut binder = Binder { variables, ..Binder::new(&mut analysis, parameters) };
-    let args = binder.within(Clause::CallArgument, |binder| binder.arguments(call))?;
+    let args = binder.within(Clause::CallArgument, |binder| binder.arguments(call)).map_err(Stop::expect_failed)?;
     let found = binder.user_call(call, &args, std::iter::empty(), overload::Use::Statement);
     call::require_plain(call)?;
     found.map_err(|error| error.at(call.name.at))?.ok_or_else(|| error!(INTERNAL_ERROR, "no procedure was chosen"))
 }
 
 /// Binds the definition of a view. `analysis` must be fresh.
-pub fn stored_query(analysis: &mut Analysis<'_>, query: &ast::Query) -> Result<StoredQuery> {
+pub fn stored_query(analysis: &mut Analysis<'_>, query: &ast::Query) -> Result<StoredQuery, Stop> {
     let query = Binder::new(analysis, &mut Parameters::default()).query(query)?;
     Ok(StoredQuery { query, sources: analysis.sources })
 }
@@ -124,10 +124,11 @@ pub fn standalone(
     let (mut analysis, mut parameters) = (Analysis::new(context), Parameters::default());
     let mut binder = Binder::new(&mut analysis, &mut parameters);
     binder.level.items.extend(table.map(|table| Item::table(&table.name, Source::ROW, table)));
-    match clause {
+    let bound = match clause {
         Clause::Check | Clause::IndexPredicate | Clause::CopyWhere => binder.condition(expr, clause),
         _ => binder.within(clause, |binder| binder.expr(expr)),
-    }
+    };
+    bound.map_err(Stop::expect_failed)
 }
 
 /// A call of a built-in function.
@@ -179,26 +180,26 @@ impl<'b, 'a> Binder<'b, 'a> {
         }
     }
 
-    fn statement(&mut self, statement: &ast::Statement) -> Result<Query> {
+    fn statement(&mut self, statement: &ast::Statement) -> Result<Query, Stop> {
         match statement {
             ast::Statement::Query(query) => self.query(query),
             ast::Statement::Insert(insert) => self.nested(|binder| binder.insert(insert)),
             ast::Statement::Update(update) => self.nested(|binder| binder.update(update)),
             ast::Statement::Delete(delete) => self.nested(|binder| binder.delete(delete)),
             ast::Statement::Merge(merge) => self.nested(|binder| binder.merge(merge)),
-            other => Err(Error::unsupported(format!("{} here", other.tag()))),
+            other => Err(Error::unsupported(format!("{} here", other.tag())).into()),
         }
     }
 
     /// Binds a query inside the current one.
-    fn nested<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    fn nested<T>(&mut self, bind: impl FnOnce(&mut Self) -> T) -> T {
         self.outer.push(std::mem::take(&mut self.level));
         let bound = bind(self);
         self.level = self.outer.pop().unwrap_or_default();
         bound
     }
 
-    fn within<T>(&mut self, clause: Clause, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    fn within<T>(&mut self, clause: Clause, bind: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.level.clause, clause);
         let bound = bind(self);
         self.level.clause = outer;

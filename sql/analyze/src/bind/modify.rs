@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Error, Result, error};
 use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::tree::*;
 use tuplock_catalog::{Column, Relation, locks};
 use tuplock_syntax::ast::{self, ExprKind as Syntax};
 use tuplock_types::{Type, Typmod};
 
+use crate::{Stop, fail};
 use super::coerce::Located;
 use super::composite::fields_of;
 use super::from::Locking;
@@ -51,7 +52,7 @@ pub struct Parts {
 
 impl Binder<'_, '_> {
     /// Locks the target, before any table that the statement reads.
-    pub(super) fn changed(&mut self, target: &ast::TargetTable, privileges: Privileges) -> Result<Changed> {
+    pub(super) fn changed(&mut self, target: &ast::TargetTable, privileges: Privileges) -> Result<Changed, Stop> {
         let may_wait_for_rows = privileges.intersects(Privileges::UPDATE | Privileges::DELETE);
         let mode = if self.analysis.upgrades.is_some() && may_wait_for_rows { locks::UPGRADED } else { locks::WRITE };
         let (relation, source) = (self.open(&target.relation.name, mode)?, self.analysis.new_source());
@@ -69,7 +70,7 @@ impl Binder<'_, '_> {
         Ok(Changed { relation, table })
     }
 
-    pub(super) fn update(&mut self, update: &ast::Update) -> Result<Query> {
+    pub(super) fn update(&mut self, update: &ast::Update) -> Result<Query, Stop> {
         let parts = self.searched(
             update.with.as_ref(),
             &update.table,
@@ -81,7 +82,7 @@ impl Binder<'_, '_> {
         self.finish(parts, action, update.returning.as_ref())
     }
 
-    pub(super) fn delete(&mut self, delete: &ast::Delete) -> Result<Query> {
+    pub(super) fn delete(&mut self, delete: &ast::Delete) -> Result<Query, Stop> {
         let parts = self.searched(
             delete.with.as_ref(),
             &delete.table,
@@ -99,7 +100,7 @@ impl Binder<'_, '_> {
         privileges: Privileges,
         from: &[ast::FromItem],
         filter: Option<&ast::Expr>,
-    ) -> Result<Parts> {
+    ) -> Result<Parts, Stop> {
         let (ctes, changed) = (self.with(with)?, self.changed(target, privileges)?);
         let item = changed.item(changed.table.source);
         self.level.items.push(item.clone().with(Visibility::Hidden));
@@ -110,7 +111,7 @@ impl Binder<'_, '_> {
         let input = From::join(JoinKind::Inner, changed.scan(), others, None);
         let filter = match filter.map(|it| &it.kind) {
             Some(Syntax::CurrentOf(_)) if !changed.relation.is_table() => {
-                bail!(FEATURE_NOT_SUPPORTED, "WHERE CURRENT OF on a view is not implemented")
+                fail!(FEATURE_NOT_SUPPORTED, "WHERE CURRENT OF on a view is not implemented")
             }
             Some(Syntax::CurrentOf(cursor)) => Some(current_of(cursor, &changed.table)),
             _ => self.optional_condition(filter, Clause::Where)?,
@@ -119,7 +120,7 @@ impl Binder<'_, '_> {
     }
 
     /// A value that may be the word `DEFAULT`.
-    pub(super) fn new_value(&mut self, value: &ast::Expr) -> Result<Located> {
+    pub(super) fn new_value(&mut self, value: &ast::Expr) -> Result<Located, Stop> {
         match value.kind {
             Syntax::Default => {
                 Ok((Expr { kind: ExprKind::Default, ty: Type::UNKNOWN, typmod: Typmod::NONE }, value.at))
@@ -128,15 +129,15 @@ impl Binder<'_, '_> {
         }
     }
 
-    pub(super) fn assignments(&mut self, changed: &Changed, assignments: &[ast::Assignment]) -> Result<Assignments> {
+    pub(super) fn assignments(&mut self, changed: &Changed, assignments: &[ast::Assignment]) -> Result<Assignments, Stop> {
         let mut bound = Assignments::default();
         for assignment in assignments {
             let (columns, values) = self.within(Clause::Update, |binder| match assignment {
                 ast::Assignment::Single { column, value } => {
-                    Ok((std::slice::from_ref(column), vec![binder.new_value(value)?]))
+                    binder.new_value(value).map(|value| (std::slice::from_ref(column), vec![value]))
                 }
                 ast::Assignment::Multiple { columns, source } => {
-                    Ok((columns, binder.row_values(source, columns.len(), &mut bound)?))
+                    binder.row_values(source, columns.len(), &mut bound).map(|values| (&columns[..], values))
                 }
             })?;
             for (column, value) in columns.iter().zip(values) {
@@ -144,7 +145,7 @@ impl Binder<'_, '_> {
                 let earlier =
                     bound.columns.iter().position(|(it, _)| *it == position).map(|it| bound.columns.remove(it).1);
                 if earlier.is_some() && column.path.is_empty() {
-                    bail!(SYNTAX_ERROR, "multiple assignments to same column \"{}\"", column.name);
+                    fail!(SYNTAX_ERROR, "multiple assignments to same column \"{}\"", column.name);
                 }
                 let current =
                     earlier.unwrap_or_else(|| table_column(changed.table.source, &changed.relation, position).expr);
@@ -157,7 +158,7 @@ impl Binder<'_, '_> {
         Ok(bound)
     }
 
-    fn row_values(&mut self, source: &ast::Expr, count: usize, bound: &mut Assignments) -> Result<Vec<Located>> {
+    fn row_values(&mut self, source: &ast::Expr, count: usize, bound: &mut Assignments) -> Result<Vec<Located>, Stop> {
         let values: Vec<Located> = match &source.kind {
             Syntax::Row(fields) => self.new_values(fields)?,
             Syntax::Subquery(query) => {
@@ -168,16 +169,16 @@ impl Binder<'_, '_> {
             }
             _ => {
                 let message = "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression";
-                return Err(error!(FEATURE_NOT_SUPPORTED, "{message}").at(source.start()));
+                return Err(error!(FEATURE_NOT_SUPPORTED, "{message}").at(source.start()).into());
             }
         };
         if values.len() != count {
-            return Err(error!(SYNTAX_ERROR, "number of columns does not match number of values").at(source.at));
+            return Err(error!(SYNTAX_ERROR, "number of columns does not match number of values").at(source.at).into());
         }
         Ok(values)
     }
 
-    pub(super) fn new_values(&mut self, values: &[ast::Expr]) -> Result<Vec<Located>> {
+    pub(super) fn new_values(&mut self, values: &[ast::Expr]) -> Result<Vec<Located>, Stop> {
         let mut bound = Vec::with_capacity(values.len());
         for value in values {
             match value.kind {
@@ -189,7 +190,7 @@ impl Binder<'_, '_> {
     }
 
     /// What a column holds after `column[path] = value`.
-    fn assigned(&mut self, column: &Column, current: Expr, path: &[ast::Indirection], value: Located) -> Result<Expr> {
+    fn assigned(&mut self, column: &Column, current: Expr, path: &[ast::Indirection], value: Located) -> Result<Expr, Stop> {
         let subscripts = path.iter().take_while(|step| matches!(step, ast::Indirection::Index(_))).count();
         let (ty, catalog) = (column.ty.base(), self.analysis.catalog.clone());
         // A domain sees only what the last assignment to a part of its value leaves.
@@ -201,14 +202,14 @@ impl Binder<'_, '_> {
             _ => current,
         };
         let changed = match path {
-            [] => return self.assign(value, column),
+            [] => return Ok(self.assign(value, column)?),
             [ast::Indirection::Field(name), rest @ ..] => {
                 let cannot = format!("cannot assign to field \"{name}\" of column \"{}\" because", column.name);
                 let Ok(fields) = catalog.fields_of(ty) else {
-                    bail!(DATATYPE_MISMATCH, "{cannot} its type {} is not a composite type", column.ty);
+                    fail!(DATATYPE_MISMATCH, "{cannot} its type {} is not a composite type", column.ty);
                 };
                 let Some(at) = fields.iter().position(|it| it.name == *name) else {
-                    bail!(UNDEFINED_COLUMN, "{cannot} there is no such column in data type {}", column.ty);
+                    fail!(UNDEFINED_COLUMN, "{cannot} there is no such column in data type {}", column.ty);
                 };
                 let mut values: Vec<Expr> = fields_of(&catalog, current)?.into_iter().map(|it| it.expr).collect();
                 let field = Column::new(name, fields[at].ty, fields[at].typmod);
@@ -216,7 +217,7 @@ impl Binder<'_, '_> {
                 Expr::apply(Form::Row(fields), values, ty)
             }
             _ if subscripts == 0 || ty == Type::JSONB => {
-                return Err(Error::unsupported("assigning to a slice, or to a part of a jsonb value"));
+                return Err(Error::unsupported("assigning to a slice, or to a part of a jsonb value").into());
             }
             _ => {
                 let element = self.subscript(current, &path[..subscripts])?;
@@ -225,11 +226,11 @@ impl Binder<'_, '_> {
                 Expr::apply(Form::WithElement, args, ty)
             }
         };
-        if column.ty.is_domain() { self.assign((changed, 0), column) } else { Ok(changed) }
+        if column.ty.is_domain() { Ok(self.assign((changed, 0), column)?) } else { Ok(changed) }
     }
 
     /// Binds `RETURNING`, where the target's name means the row as it is stored.
-    pub(super) fn finish(&mut self, parts: Parts, action: Action, returning: Option<&ast::Returning>) -> Result<Query> {
+    pub(super) fn finish(&mut self, parts: Parts, action: Action, returning: Option<&ast::Returning>) -> Result<Query, Stop> {
         let Parts { ctes, changed, input, filter } = parts;
         let [row, old, new, verb] = std::array::from_fn(|_| self.analysis.new_source());
         let results = Results { row, old, new, action: verb };
@@ -250,7 +251,7 @@ impl Binder<'_, '_> {
         Ok(query)
     }
 
-    fn returning(&mut self, changed: &Changed, results: Results, returning: &ast::Returning) -> Result<Vec<Target>> {
+    fn returning(&mut self, changed: &Changed, results: Results, returning: &ast::Returning) -> Result<Vec<Target>, Stop> {
         for item in self
             .level
             .items
@@ -266,12 +267,12 @@ impl Binder<'_, '_> {
                 .with(Visibility::Qualified);
             // A table that is itself called `old` or `new` keeps the name.
             if let (Err(error), Some(alias)) = (self.add_item(Item { is_optional: true, ..item }), alias) {
-                return Err(error.at(alias.at));
+                return Err(error.at(alias.at).into());
             }
         }
         let targets = self.targets(&returning.targets, Clause::Returning)?;
         if let ([], Some(first)) = (&targets[..], returning.targets.first()) {
-            return Err(error!(SYNTAX_ERROR, "RETURNING must have at least one column").at(first.expr.start()));
+            return Err(error!(SYNTAX_ERROR, "RETURNING must have at least one column").at(first.expr.start()).into());
         }
         Ok(targets)
     }

@@ -5,6 +5,7 @@ use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, Routine, Spelling, Subqu
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Quantifier};
 use tuplock_types::{Cast, Coercion, Operator, Resolved, Type, Typmod, common_type, resolve_operator};
 
+use crate::{Stop, fail};
 use super::Binder;
 use super::coerce::Located;
 
@@ -22,7 +23,7 @@ impl Binder<'_, '_> {
         left: Option<&ast::Expr>,
         right: &ast::Expr,
         at: u32,
-    ) -> Result<Expr> {
+    ) -> Result<Expr, Stop> {
         let schema = op.schema.as_deref();
         let Some(left) = left else {
             let operand = self.located(right)?;
@@ -32,7 +33,7 @@ impl Binder<'_, '_> {
         };
         // The fields of rows are compared by the operators that the search path finds.
         if let Some(schema) = schema.filter(|it| *it != "pg_catalog" && matches!(left.kind, Syntax::Row(_))) {
-            bail!(UNDEFINED_FUNCTION, "operator does not exist: {schema}.{}", op.name);
+            fail!(UNDEFINED_FUNCTION, "operator does not exist: {schema}.{}", op.name);
         }
         if let (Syntax::Row(_), Syntax::Subquery(query)) = (&left.kind, &right.kind) {
             let (left, row) = (self.operand(left)?, self.subquery(SubqueryKind::Row, query)?);
@@ -45,7 +46,7 @@ impl Binder<'_, '_> {
                 let (routine, args, ty) = self.resolve(schema, &op.name, left, right)?;
                 Ok(Expr::apply(Form::Call(routine), args, ty))
             }
-            (left, right) => self.compare(&op.name, left, right),
+            (left, right) => Ok(self.compare(&op.name, left, right)?),
         }
     }
 
@@ -75,7 +76,7 @@ impl Binder<'_, '_> {
         (var, columns.iter().enumerate().map(field).collect())
     }
 
-    fn operand(&mut self, expr: &ast::Expr) -> Result<Operand> {
+    fn operand(&mut self, expr: &ast::Expr) -> Result<Operand, Stop> {
         Ok(match &expr.kind {
             Syntax::Row(fields) => Operand::Row(self.expanded(fields)?),
             _ => Operand::Value(self.located(expr)?),
@@ -147,7 +148,7 @@ impl Binder<'_, '_> {
         Ok(Expr::apply(Form::RowComparison, branches, Type::BOOL))
     }
 
-    pub(super) fn is_distinct(&mut self, left: &ast::Expr, right: &ast::Expr, negated: bool) -> Result<Expr> {
+    pub(super) fn is_distinct(&mut self, left: &ast::Expr, right: &ast::Expr, negated: bool) -> Result<Expr, Stop> {
         let pairs = match (self.operand(left)?, self.operand(right)?) {
             (Operand::Row(left), Operand::Row(right)) => pairs(left, right)?,
             (left, right) => vec![(self.value(left)?, self.value(right)?)],
@@ -155,11 +156,11 @@ impl Binder<'_, '_> {
         let differs = |(a, b)| {
             self.resolve(None, "=", a, b).map(|(equal, args, _)| Expr::apply(Form::IsDistinct(equal), args, Type::BOOL))
         };
-        let test = junction(Form::Or, pairs.into_iter().map(differs).collect::<Result<_>>()?);
+        let test = junction(Form::Or, pairs.into_iter().map(differs).collect::<Result<_, _>>()?);
         Ok(if negated { test.negated() } else { test })
     }
 
-    pub(super) fn null_if(&mut self, left: &ast::Expr, right: &ast::Expr) -> Result<Expr> {
+    pub(super) fn null_if(&mut self, left: &ast::Expr, right: &ast::Expr) -> Result<Expr, Stop> {
         let (left, right) = (self.located(left)?, self.located(right)?);
         let (equal, mut args, _) = self.resolve(None, "=", left, right)?;
         // A date that is widened only to be compared is still the result.
@@ -205,17 +206,17 @@ impl Binder<'_, '_> {
         bounds: [&ast::Expr; 2],
         negated: bool,
         symmetric: bool,
-    ) -> Result<Expr> {
+    ) -> Result<Expr, Stop> {
         let operand = self.operand(operand)?;
         let (low, high) = (self.operand(bounds[0])?, self.operand(bounds[1])?);
         let (names, inner, outer) =
             if negated { (["<", ">"], Form::Or, Form::And) } else { ([">=", "<="], Form::And, Form::Or) };
-        let range = |binder: &mut Self, operand: &Operand, low: Operand, high: Operand| {
+        let range = |binder: &mut Self, operand: &Operand, low: Operand, high: Operand| -> Result<Expr> {
             let terms =
                 vec![binder.compare(names[0], operand.clone(), low)?, binder.compare(names[1], operand.clone(), high)?];
             Ok(junction(inner.clone(), terms))
         };
-        self.with_repeated(operand, |binder, operand| match symmetric {
+        Ok(self.with_repeated(operand, |binder, operand| match symmetric {
             false => range(binder, &operand, low, high),
             true => binder.with_repeated(low, |binder, low| {
                 binder.with_repeated(high, |binder, high| {
@@ -225,14 +226,14 @@ impl Binder<'_, '_> {
                     ))
                 })
             }),
-        })
+        })?)
     }
 
-    pub(super) fn in_list(&mut self, operand: &ast::Expr, list: &[ast::Expr], negated: bool) -> Result<Expr> {
+    pub(super) fn in_list(&mut self, operand: &ast::Expr, list: &[ast::Expr], negated: bool) -> Result<Expr, Stop> {
         let (name, quantifier, form) =
             if negated { ("<>", Quantifier::All, Form::And) } else { ("=", Quantifier::Any, Form::Or) };
         let operand = self.operand(operand)?;
-        let mut items: Vec<Operand> = list.iter().map(|item| self.operand(item)).collect::<Result<_>>()?;
+        let mut items: Vec<Operand> = list.iter().map(|item| self.operand(item)).collect::<Result<_, _>>()?;
         // As on PostgreSQL, the items that read no column of this query make an array, and the others are compared singly.
         let is_fixed = |item: &Operand| matches!(item, Operand::Value((expr, _)) if !self.level.provides(&Node::Expr(expr).outer_sources()));
         let fixed: Vec<&Operand> = items.iter().filter(|it| is_fixed(it)).collect();
@@ -249,7 +250,7 @@ impl Binder<'_, '_> {
             let elements = fixed
                 .into_iter()
                 .map(|item| self.value(item).and_then(|it| self.coerce(it, element)))
-                .collect::<Result<_>>()?;
+                .collect::<Result<_, _>>()?;
             array = Some(Expr::apply(Form::Array, elements, ty));
         }
         let count = usize::from(array.is_some()) + items.len();
@@ -265,7 +266,7 @@ impl Binder<'_, '_> {
             }
             Ok(junction(form, terms))
         };
-        if count == 1 { comparisons(self, operand) } else { self.with_repeated(operand, comparisons) }
+        Ok(if count == 1 { comparisons(self, operand)? } else { self.with_repeated(operand, comparisons)? })
     }
 
     pub(super) fn quantified(
@@ -296,7 +297,7 @@ impl Binder<'_, '_> {
         name: &str,
         quantifier: Quantifier,
         query: &ast::Query,
-    ) -> Result<Expr> {
+    ) -> Result<Expr, Stop> {
         let query = self.inner_query(query)?;
         let at = left.at;
         let left = match self.operand(left)? {
@@ -304,7 +305,7 @@ impl Binder<'_, '_> {
             Operand::Row(fields) => fields,
         };
         if left.len() != query.width {
-            bail!(SYNTAX_ERROR, "subquery has too {} columns", if left.len() < query.width { "many" } else { "few" });
+            fail!(SYNTAX_ERROR, "subquery has too {} columns", if left.len() < query.width { "many" } else { "few" });
         }
         let right = (0..query.width).map(|column| (query.column(column), at)).collect();
         let test = match <[Located; 1]>::try_from(left) {
@@ -312,7 +313,7 @@ impl Binder<'_, '_> {
             Err(left) => self.compare(name, Operand::Row(left), Operand::Row(right))?,
         };
         if test.ty != Type::BOOL {
-            bail!(DATATYPE_MISMATCH, "row comparison operator must yield type boolean, not type {}", test.ty);
+            fail!(DATATYPE_MISMATCH, "row comparison operator must yield type boolean, not type {}", test.ty);
         }
         let turn = |expr: Expr| if quantifier == Quantifier::All { expr.negated() } else { expr };
         let subquery = Subquery { kind: SubqueryKind::Any, query, test: Some(turn(test)) };

@@ -6,16 +6,17 @@ use tuplock_storage::{LockStrength, WaitPolicy};
 use tuplock_syntax::ast::{self, QueryBody};
 use tuplock_types::Type;
 
+use crate::{Stop, fail};
 use super::from::Locking;
 use super::scope::Item;
 use super::{Binder, Clause};
 
 impl Binder<'_, '_> {
-    pub(super) fn query(&mut self, query: &ast::Query) -> Result<Query> {
+    pub(super) fn query(&mut self, query: &ast::Query) -> Result<Query, Stop> {
         self.query_under(query, Locking::Own(&query.locking))
     }
 
-    pub(super) fn query_under(&mut self, query: &ast::Query, locking: Locking<'_>) -> Result<Query> {
+    pub(super) fn query_under(&mut self, query: &ast::Query, locking: Locking<'_>) -> Result<Query, Stop> {
         let mut bound = self.untyped_query(query, locking)?;
         for column in 0..bound.targets.len() {
             self.settle_target(&mut bound, column)?;
@@ -24,7 +25,7 @@ impl Binder<'_, '_> {
     }
 
     /// Leaves literals in the result without a type, for an `INSERT` or a set operation to give them one.
-    pub(super) fn untyped_query(&mut self, query: &ast::Query, locking: Locking<'_>) -> Result<Query> {
+    pub(super) fn untyped_query(&mut self, query: &ast::Query, locking: Locking<'_>) -> Result<Query, Stop> {
         self.nested(|binder| {
             let ctes = binder.with(query.with.as_ref())?;
             let mut bound = match &query.body {
@@ -45,7 +46,7 @@ impl Binder<'_, '_> {
             if query.with_ties
                 && query.limit.as_ref().is_some_and(|it| matches!(it.kind, ast::ExprKind::Literal(ast::Literal::Null)))
             {
-                bail!(
+                fail!(
                     INVALID_ROW_COUNT_IN_LIMIT_CLAUSE,
                     "row count cannot be null in FETCH FIRST ... WITH TIES clause"
                 );
@@ -65,14 +66,14 @@ impl Binder<'_, '_> {
         Ok(())
     }
 
-    fn values(&mut self, rows: &[Vec<ast::Expr>]) -> Result<Query> {
+    fn values(&mut self, rows: &[Vec<ast::Expr>]) -> Result<Query, Stop> {
         let mut columns: Vec<Vec<_>> = Vec::new();
         for (number, row) in rows.iter().enumerate() {
             let values = self.within(Clause::Values, |binder| binder.expanded(row))?;
             if number == 0 {
                 columns.resize_with(values.len(), Vec::new);
             } else if values.len() != columns.len() {
-                return Err(uneven_values(row));
+                return Err(uneven_values(row).into());
             }
             columns.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
         }
@@ -86,9 +87,9 @@ impl Binder<'_, '_> {
         Ok(Query::new(self.analysis.new_source(), From::Values { source, rows }, targets))
     }
 
-    pub(super) fn operand_query(&mut self, query: &ast::Query) -> Result<Query> {
+    pub(super) fn operand_query(&mut self, query: &ast::Query) -> Result<Query, Stop> {
         if let Some(clause) = query.locking.first() {
-            bail!(FEATURE_NOT_SUPPORTED, "{} is not allowed with UNION/INTERSECT/EXCEPT", clause.strength.as_str());
+            fail!(FEATURE_NOT_SUPPORTED, "{} is not allowed with UNION/INTERSECT/EXCEPT", clause.strength.as_str());
         }
         self.untyped_query(query, Locking::Own(&[]))
     }
@@ -126,7 +127,7 @@ impl Binder<'_, '_> {
     }
 
     /// `ORDER BY` on `VALUES` or a set operation, where only the result's columns are in scope.
-    fn order_result(&mut self, query: &mut Query, keys: &[ast::SortKey]) -> Result<()> {
+    fn order_result(&mut self, query: &mut Query, keys: &[ast::SortKey]) -> Result<(), Stop> {
         if keys.is_empty() {
             return Ok(());
         }
@@ -135,17 +136,17 @@ impl Binder<'_, '_> {
         if query.targets.len() > query.width && matches!(query.from, From::SetOperation(_)) {
             return Err(error!(FEATURE_NOT_SUPPORTED, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause")
                 .detail("Only result column names can be used, not expressions or functions.")
-                .hint("Add the expression/function to every SELECT, or move the UNION into a FROM clause."));
+                .hint("Add the expression/function to every SELECT, or move the UNION into a FROM clause.").into());
         }
         Ok(())
     }
 
-    fn row_count(&mut self, count: Option<&ast::Expr>, clause: Clause) -> Result<Option<Expr>> {
+    fn row_count(&mut self, count: Option<&ast::Expr>, clause: Clause) -> Result<Option<Expr>, Stop> {
         let Some(count) = count else { return Ok(None) };
         let bound = self.within(clause, |binder| binder.argument_of(clause.name(), count, Type::INT8))?;
         if self.level.provides(&Node::Expr(&bound).outer_sources()) {
             return Err(error!(INVALID_COLUMN_REFERENCE, "argument of {} must not contain variables", clause.name())
-                .at(count.start()));
+                .at(count.start()).into());
         }
         Ok(Some(bound))
     }

@@ -1,10 +1,11 @@
 //! Binds `SELECT`: its targets, and the clauses that refer to them.
 
-use tuplock_base::{Result, bail, error};
+use tuplock_base::{Result, error};
 use tuplock_catalog::tree::{DistinctOn, Grouping, Node, Order, Query, SetCall, SortKey, Target};
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Literal};
 use tuplock_types::Type;
 
+use crate::{Stop, fail};
 use super::composite::fields_of;
 use super::from::Locking;
 use super::grouping_sets::{GroupKey, read_keys_from_sets};
@@ -18,7 +19,7 @@ impl Binder<'_, '_> {
         select: &ast::Select,
         order_by: &[ast::SortKey],
         locking: Locking<'_>,
-    ) -> Result<Query> {
+    ) -> Result<Query, Stop> {
         let from = self.items(&select.from, locking)?;
         self.named_windows(&select.windows)?;
         let targets = self.targets(&select.targets, Clause::Select)?;
@@ -28,7 +29,7 @@ impl Binder<'_, '_> {
         self.order_by(&mut query, order_by)?;
         let mut keys = Vec::new();
         let group_by =
-            select.group_by.iter().map(|it| self.group_item(&mut query, it, &mut keys)).collect::<Result<_>>()?;
+            select.group_by.iter().map(|it| self.group_item(&mut query, it, &mut keys)).collect::<Result<_, _>>()?;
         let (keys, key_targets): (Vec<_>, Vec<_>) = keys.into_iter().map(|key| (key.expr, key.target)).unzip();
         match &select.distinct {
             Some(ast::Distinct::Rows) => self.distinct(&mut query, order_by)?,
@@ -48,18 +49,18 @@ impl Binder<'_, '_> {
         Ok(query)
     }
 
-    pub(super) fn targets(&mut self, targets: &[ast::Target], clause: Clause) -> Result<Vec<Target>> {
+    pub(super) fn targets(&mut self, targets: &[ast::Target], clause: Clause) -> Result<Vec<Target>, Stop> {
         let mut bound = Vec::with_capacity(targets.len());
         for target in targets {
             self.within(clause, |binder| binder.target(target, &mut bound))?;
             if bound.len() > MAX_TARGETS {
-                bail!(TOO_MANY_COLUMNS, "target lists can have at most {MAX_TARGETS} entries");
+                fail!(TOO_MANY_COLUMNS, "target lists can have at most {MAX_TARGETS} entries");
             }
         }
         Ok(bound)
     }
 
-    fn target(&mut self, ast::Target { expr, alias }: &ast::Target, bound: &mut Vec<Target>) -> Result<()> {
+    fn target(&mut self, ast::Target { expr, alias }: &ast::Target, bound: &mut Vec<Target>) -> Result<(), Stop> {
         let name = alias.as_deref().or_else(|| column_name(expr)).unwrap_or("?column?");
         match &expr.kind {
             Syntax::Star(qualifier) => bound.extend(self.star(qualifier, expr.at)?),
@@ -97,7 +98,7 @@ impl Binder<'_, '_> {
     }
 
     /// The target that a sort key means. An expression that is not among them becomes one, outside the result.
-    fn sorted_target(&mut self, query: &mut Query, key: &ast::Expr, construct: &str) -> Result<usize> {
+    fn sorted_target(&mut self, query: &mut Query, key: &ast::Expr, construct: &str) -> Result<usize, Stop> {
         let target = match self.named_target(query, key, construct)? {
             Some(target) => target,
             None => {
@@ -112,7 +113,7 @@ impl Binder<'_, '_> {
         Ok(target)
     }
 
-    pub(super) fn order_by(&mut self, query: &mut Query, keys: &[ast::SortKey]) -> Result<()> {
+    pub(super) fn order_by(&mut self, query: &mut Query, keys: &[ast::SortKey]) -> Result<(), Stop> {
         for key in keys {
             let target = self.sorted_target(query, &key.expr, "ORDER BY")?;
             query.order_by.push(SortKey { target, order: order_of(key, query.targets[target].expr.ty)? });
@@ -121,7 +122,7 @@ impl Binder<'_, '_> {
     }
 
     /// Here, unlike in `ORDER BY`, a column of the input wins over a target of the same name.
-    pub(super) fn group_key(&mut self, query: &mut Query, key: &ast::Expr) -> Result<GroupKey> {
+    pub(super) fn group_key(&mut self, query: &mut Query, key: &ast::Expr) -> Result<GroupKey, Stop> {
         let is_input =
             matches!(&key.kind, Syntax::Column(names) if self.level.column(&names[0]).is_ok_and(|it| it.is_some()));
         let named = if is_input { None } else { self.named_target(query, key, "GROUP BY")? };
@@ -130,16 +131,16 @@ impl Binder<'_, '_> {
                 self.settle_target(query, target)?;
                 query.targets[target].expr.clone()
             }
-            None => self.within(Clause::GroupBy, |binder| binder.located(key).and_then(|it| binder.settled(it)))?,
+            None => self.within(Clause::GroupBy, |binder| binder.settled_expr(key))?,
         };
         let sets = SetCall::read_by(&self.level.set_calls, std::slice::from_ref(&expr));
         let parts = || sets.iter().flat_map(|call| &call.args).chain([&expr]);
         let reads: Vec<_> = parts().flat_map(|part| Node::Expr(part).outer_sources()).collect();
         if self.level.has_grouped(&reads) {
-            return Err(error!(GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY").at(key.at));
+            return Err(error!(GROUPING_ERROR, "aggregate functions are not allowed in GROUP BY").at(key.at).into());
         }
         if let Some(at) = self.level.window_call_in(parts()) {
-            return Err(error!(WINDOWING_ERROR, "window functions are not allowed in GROUP BY").at(at));
+            return Err(error!(WINDOWING_ERROR, "window functions are not allowed in GROUP BY").at(at).into());
         }
         expr.ty.require_equality().map_err(|error| error.at(key.start()))?;
         Ok(GroupKey { target: named.or_else(|| query.targets.iter().position(|it| it.expr.is_same(&expr))), expr })
@@ -158,9 +159,9 @@ impl Binder<'_, '_> {
         Ok(())
     }
 
-    fn distinct_on(&mut self, query: &mut Query, keys: &[ast::Expr]) -> Result<()> {
+    fn distinct_on(&mut self, query: &mut Query, keys: &[ast::Expr]) -> Result<(), Stop> {
         let targets: Vec<usize> =
-            keys.iter().map(|key| self.sorted_target(query, key, "DISTINCT ON")).collect::<Result<_>>()?;
+            keys.iter().map(|key| self.sorted_target(query, key, "DISTINCT ON")).collect::<Result<_, _>>()?;
         let leading = query.order_by.iter().take_while(|key| targets.contains(&key.target)).count();
         query.distinct_on = Some(DistinctOn { written_sort_keys: query.order_by.len() });
         let has_others = leading < query.order_by.len();
@@ -175,7 +176,7 @@ impl Binder<'_, '_> {
                     INVALID_COLUMN_REFERENCE,
                     "SELECT DISTINCT ON expressions must match initial ORDER BY expressions"
                 )
-                .at(key.start()));
+                .at(key.start()).into());
             }
             unsorted.push(SortKey { target, order: Order::ASCENDING });
         }

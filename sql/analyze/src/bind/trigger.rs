@@ -9,7 +9,7 @@ use tuplock_syntax::ast::{self, TriggerEvent, TriggerTiming};
 
 use super::scope::Item;
 use super::{Binder, Clause, Parameters};
-use crate::analysis::{Analysis, BinderContext};
+use crate::{Stop, Analysis, BinderContext};
 
 pub fn trigger_condition(
     context: &dyn BinderContext,
@@ -21,7 +21,7 @@ pub fn trigger_condition(
     analysis.sources = Trigger::NEW.0;
     let mut binder = Binder::new(&mut analysis, &mut parameters);
     binder.level.items = vec![Item::table("old", Trigger::OLD, table), Item::table("new", Trigger::NEW, table)];
-    let mut condition = binder.condition(written, Clause::TriggerWhen)?;
+    let mut condition = binder.condition(written, Clause::TriggerWhen).map_err(Stop::expect_failed)?;
     let is_row_of_table = |fields: &[tuplock_types::Field]| {
         fields.iter().map(|it| &*it.name).eq(table.live_columns().map(|(_, it)| &it.name))
     };

@@ -11,7 +11,7 @@ use tuplock_syntax::plpgsql::Conflict;
 use tuplock_types::{Datum, Field, Type, Typmod};
 
 use super::Binder;
-use crate::analysis::BinderContext;
+use crate::BinderContext;
 
 /// Each name stands for the statement's parameter at its own position.
 #[derive(Clone)]

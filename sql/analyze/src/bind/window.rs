@@ -5,16 +5,17 @@ use tuplock_catalog::tree::{AggregateCall, Edge, Expr, Frame, FrameUnit, Node, R
 use tuplock_syntax::ast::{self, FrameBound};
 use tuplock_types::{Builtin, Cast, Coercion, Type, Typmod, range_offset_types};
 
+use crate::{Stop, fail};
 use super::call::Resolved;
 use super::scope::Level;
 use super::select::order_of;
 use super::{Binder, Clause};
 
 impl Binder<'_, '_> {
-    pub(super) fn named_windows(&mut self, windows: &[(String, ast::Window)]) -> Result<()> {
+    pub(super) fn named_windows(&mut self, windows: &[(String, ast::Window)]) -> Result<(), Stop> {
         for (name, written) in windows {
             if self.level.window_named(name).is_ok() {
-                return Err(error!(WINDOWING_ERROR, "window \"{name}\" is already defined").at(written.at));
+                return Err(error!(WINDOWING_ERROR, "window \"{name}\" is already defined").at(written.at).into());
             }
             let window = self.window(written)?;
             self.level.windows.push(Window { name: Some(name.clone()), ..window });
@@ -22,33 +23,33 @@ impl Binder<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn window_call(&mut self, call: &ast::Call, over: &ast::Over, resolved: Resolved) -> Result<Expr> {
+    pub(super) fn window_call(&mut self, call: &ast::Call, over: &ast::Over, resolved: Resolved) -> Result<Expr, Stop> {
         let (Resolved { routine, args, ty, .. }, name) = (resolved, &call.name);
         match routine {
             Routine::Builtin(Builtin::Aggregate(_)) if args.is_empty() && !call.star => {
-                bail!(WRONG_OBJECT_TYPE, "{name}(*) must be used to call a parameterless aggregate function")
+                fail!(WRONG_OBJECT_TYPE, "{name}(*) must be used to call a parameterless aggregate function")
             }
             Routine::Builtin(Builtin::Window(_)) if call.filter.is_some() => {
-                bail!(FEATURE_NOT_SUPPORTED, "FILTER is not implemented for non-aggregate window functions")
+                fail!(FEATURE_NOT_SUPPORTED, "FILTER is not implemented for non-aggregate window functions")
             }
             Routine::Builtin(Builtin::Aggregate(_) | Builtin::Window(_)) => {}
-            _ => bail!(
+            _ => fail!(
                 WRONG_OBJECT_TYPE,
                 "OVER specified, but {name} is not a window function nor an aggregate function"
             ),
         }
         if call.distinct || !call.order_by.is_empty() {
             let what = if call.distinct { "DISTINCT" } else { "aggregate ORDER BY" };
-            bail!(FEATURE_NOT_SUPPORTED, "{what} is not implemented for window functions");
+            fail!(FEATURE_NOT_SUPPORTED, "{what} is not implemented for window functions");
         }
         let filter = self.optional_condition(call.filter.as_ref(), Clause::Filter)?;
         if let Some(at) = self.level.window_call_in(&args) {
-            return Err(error!(WINDOWING_ERROR, "window function calls cannot be nested").at(at));
+            return Err(error!(WINDOWING_ERROR, "window function calls cannot be nested").at(at).into());
         }
         if !self.level.clause.allows_windows() {
             let is_definition = matches!(self.level.clause, Clause::WindowKey | Clause::WindowFrame(_));
             let place = if is_definition { "window definitions" } else { self.level.clause.name() };
-            bail!(WINDOWING_ERROR, "window functions are not allowed in {place}");
+            fail!(WINDOWING_ERROR, "window functions are not allowed in {place}");
         }
         let position = match over {
             ast::Over::Named(window) => self.level.window_named(&window.name).map_err(|error| error.at(window.at))?,
@@ -72,14 +73,14 @@ impl Binder<'_, '_> {
         Ok(Expr::var(var, ty, Typmod::NONE))
     }
 
-    fn window(&mut self, written: &ast::Window) -> Result<Window> {
+    fn window(&mut self, written: &ast::Window) -> Result<Window, Stop> {
         let (mut partition_by, mut order_by) = (Vec::new(), Vec::new());
         if let Some(name) = &written.base {
             let base = self.level.base_window(name, written).map_err(|error| error.at(written.at))?;
             (partition_by, order_by) = (base.partition_by.clone(), base.order_by.clone());
         }
         let mut bind_key =
-            |key| self.within(Clause::WindowKey, |binder| binder.located(key).and_then(|it| binder.settled(it)));
+            |key| self.within(Clause::WindowKey, |binder| binder.settled_expr(key));
         for key in &written.order_by {
             let value = bind_key(&key.expr)?;
             let order = order_of(key, value.ty)?;
@@ -100,12 +101,12 @@ impl Binder<'_, '_> {
         frame: &ast::Frame,
         order_by: &[(Expr, tuplock_catalog::tree::Order)],
         at: u32,
-    ) -> Result<Frame> {
+    ) -> Result<Frame, Stop> {
         let &ast::Frame { unit, exclude, between, .. } = frame;
         if unit == FrameUnit::Groups && order_by.is_empty() {
-            return Err(error!(WINDOWING_ERROR, "GROUPS mode requires an ORDER BY clause").at(at));
+            return Err(error!(WINDOWING_ERROR, "GROUPS mode requires an ORDER BY clause").at(at).into());
         }
-        let mut edge = |bound: &ast::FrameBound| {
+        let mut edge = |bound: &ast::FrameBound| -> Result<_, Stop> {
             let (side, offset) = match bound {
                 FrameBound::UnboundedPreceding => return Ok(Edge { side: Side::Preceding, offset: None }),
                 FrameBound::CurrentRow => return Ok(Edge { side: Side::Current, offset: None }),
@@ -117,34 +118,34 @@ impl Binder<'_, '_> {
                 (FrameUnit::Range, [(key, _)]) => binder.range_offset(offset, key.ty.base()),
                 (FrameUnit::Range, _) => {
                     let message = "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column";
-                    Err(error!(WINDOWING_ERROR, "{message}").at(at))
+                    Err(error!(WINDOWING_ERROR, "{message}").at(at).into())
                 }
                 _ => binder.argument_of(unit.as_str(), offset, Type::INT8),
             })?;
             if self.level.provides(&Node::Expr(&bound).outer_sources()) {
                 let error =
                     error!(INVALID_COLUMN_REFERENCE, "argument of {} must not contain variables", unit.as_str());
-                return Err(error.at(offset.start()));
+                return Err(error.at(offset.start()).into());
             }
             Ok(Edge { side, offset: Some(bound) })
         };
         Ok(Frame { unit, start: edge(&frame.start)?, end: edge(&frame.end)?, exclude, between })
     }
 
-    fn range_offset(&mut self, offset: &ast::Expr, key: Type) -> Result<Expr> {
+    fn range_offset(&mut self, offset: &ast::Expr, key: Type) -> Result<Expr, Stop> {
         let (value, at) = self.located(offset)?;
         let (own, types) = (value.ty, range_offset_types(key));
         let unsupported = format!("RANGE with offset PRECEDING/FOLLOWING is not supported for column type {key}");
         if types.is_empty() {
-            return Err(error!(FEATURE_NOT_SUPPORTED, "{unsupported}").at(at));
+            return Err(error!(FEATURE_NOT_SUPPORTED, "{unsupported}").at(at).into());
         }
         let fits = |ty: &Type| own == Type::UNKNOWN || Cast::find(own, *ty, Coercion::Implicit).is_some();
         let preferred = if own == Type::UNKNOWN { key } else { own };
         match types.iter().find(|ty| **ty == preferred).or_else(|| types.iter().find(|ty| fits(ty))) {
-            Some(ty) => self.coerce((value, at), *ty),
+            Some(ty) => Ok(self.coerce((value, at), *ty)?),
             None => Err(error!(FEATURE_NOT_SUPPORTED, "{unsupported} and offset type {own}")
                 .hint("Cast the offset value to an appropriate type.")
-                .at(at)),
+                .at(at).into()),
         }
     }
 }

@@ -14,7 +14,7 @@ use tuplock_catalog::{ColumnDefault, Relation, RelationKind};
 pub use defaults::default_value;
 pub use view_target::{is_updatable, require_checkable};
 
-use crate::analysis::Analysis;
+use crate::{Stop, fail, Analysis};
 use crate::barrier;
 
 /// Views may be nested this deep.
@@ -40,7 +40,7 @@ struct Rewriter<'r, 'a> {
     virtual_columns: Vec<(Var, Expr)>,
 }
 
-pub fn rewrite(analysis: &mut Analysis<'_>, query: &mut Query) -> Result<Vec<Requirement>> {
+pub fn rewrite(analysis: &mut Analysis<'_>, query: &mut Query) -> Result<Vec<Requirement>, Stop> {
     let mut rewriter = Rewriter { analysis, requirements: Vec::new(), views: Vec::new(), virtual_columns: Vec::new() };
     rewriter.node(NodeMut::Query(query))?;
     if !rewriter.virtual_columns.is_empty() {
@@ -52,7 +52,7 @@ pub fn rewrite(analysis: &mut Analysis<'_>, query: &mut Query) -> Result<Vec<Req
 }
 
 impl Rewriter<'_, '_> {
-    fn node(&mut self, mut node: NodeMut<'_>) -> Result<()> {
+    fn node(&mut self, mut node: NodeMut<'_>) -> Result<(), Stop> {
         match &mut node {
             NodeMut::Query(query) if query.modify().is_some() => self.target(query)?,
             NodeMut::From(from) => {
@@ -74,15 +74,15 @@ impl Rewriter<'_, '_> {
     }
 
     /// Returns what takes the table's place, if it is a view.
-    fn table(&mut self, table: &Table) -> Result<Option<From>> {
+    fn table(&mut self, table: &Table) -> Result<Option<From>, Stop> {
         let relation = self.analysis.catalog.open(table.oid)?.clone();
         self.require(table);
         let RelationKind::View(view) = &relation.kind else {
             if table.row_lock.is_some() && !relation.is_table() {
                 if let RelationKind::System(_) = relation.kind {
-                    return Err(tuplock_base::Error::unsupported(format!("locking rows of \"{}\"", relation.name)));
+                    return Err(tuplock_base::Error::unsupported(format!("locking rows of \"{}\"", relation.name)).into());
                 }
-                bail!(WRONG_OBJECT_TYPE, "cannot lock rows in {} \"{}\"", relation.noun(), relation.name);
+                fail!(WRONG_OBJECT_TYPE, "cannot lock rows in {} \"{}\"", relation.noun(), relation.name);
             }
             self.note_virtual_columns(&relation, table.source);
             return Ok(None);
@@ -130,7 +130,7 @@ impl Rewriter<'_, '_> {
         Ok(())
     }
 
-    fn lock_tables(&mut self, query: &Query) -> Result<()> {
+    fn lock_tables(&mut self, query: &Query) -> Result<(), Stop> {
         Node::Query(query).tables().into_iter().try_for_each(|table| self.analysis.lock(table.oid, table.mode, None))
     }
 
@@ -142,7 +142,7 @@ impl Rewriter<'_, '_> {
     }
 
     /// Prepares the table that a statement changes.
-    fn target(&mut self, query: &mut Query) -> Result<()> {
+    fn target(&mut self, query: &mut Query) -> Result<(), Stop> {
         let depth = self.views.len();
         while let From::Modify(modify) = &mut query.from {
             let relation = self.analysis.catalog.open(modify.target.oid)?.clone();
@@ -172,9 +172,9 @@ impl Rewriter<'_, '_> {
                     return Err(tuplock_base::Error::unsupported(format!(
                         "changing the system relation \"{}\"",
                         relation.name
-                    )));
+                    )).into());
                 }
-                _ => bail!(WRONG_OBJECT_TYPE, "cannot change {} \"{}\"", relation.noun(), relation.name),
+                _ => fail!(WRONG_OBJECT_TYPE, "cannot change {} \"{}\"", relation.noun(), relation.name),
             }
         }
         self.views.truncate(depth);

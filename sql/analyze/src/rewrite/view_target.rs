@@ -7,14 +7,15 @@ use tuplock_base::{Error, Result, error};
 use tuplock_catalog::tree::*;
 use tuplock_catalog::{Catalog, Relation, RelationKind, Trigger};
 
+use crate::Stop;
 use super::{MAX_SOURCES, Rewriter, defaults};
 use crate::barrier;
 
 impl Rewriter<'_, '_> {
-    pub(super) fn through_view(&mut self, query: &mut Query, relation: &Relation, view: &StoredQuery) -> Result<()> {
+    pub(super) fn through_view(&mut self, query: &mut Query, relation: &Relation, view: &StoredQuery) -> Result<(), Stop> {
         let From::Modify(modify) = &mut query.from else { return Ok(()) };
         if matches!(modify.action, Action::Merge(_) | Action::Insert(_, Some(_))) {
-            return Err(Error::unsupported("MERGE or ON CONFLICT on a view"));
+            return Err(Error::unsupported("MERGE or ON CONFLICT on a view").into());
         }
         let first_source = self.analysis.sources;
         let mut body = self.instantiate(relation, view, &modify.target)?;
@@ -58,7 +59,7 @@ impl Rewriter<'_, '_> {
             let mut assigned = BTreeSet::new();
             if let Some((twice, _)) = values.columns.iter().find(|(column, _)| !assigned.insert(*column)) {
                 let name = &self.analysis.catalog.open(base.oid)?.columns[*twice].name;
-                return Err(error!(SYNTAX_ERROR, "multiple assignments to same column \"{name}\""));
+                return Err(error!(SYNTAX_ERROR, "multiple assignments to same column \"{name}\"").into());
             }
         }
         let (target, results) = (modify.target.source, modify.results);

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tuplock_analyze::upgrades::Upgrades;
+use tuplock_analyze::Upgrades;
 use tuplock_catalog::locks;
 use tuplock_lockmgr::{LockMode, LockTag};
 

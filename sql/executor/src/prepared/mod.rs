@@ -12,7 +12,7 @@ mod statement;
 
 use std::rc::Rc;
 
-use tuplock_analyze::analysis::{Analysis, RelationLock};
+use tuplock_analyze::{Analysis, RelationLock, Stop};
 use tuplock_analyze::bind::{self, Parameters, Variables};
 use tuplock_analyze::rewrite::{self, Requirement};
 use tuplock_backend::backend::Backend;
@@ -104,7 +104,7 @@ pub async fn analyze_stored(backend: &Backend, stored: &StoredQuery) -> Result<A
 /// For a query that `bind` makes in some other way. It must lock the query's tables.
 pub async fn analyze_with(
     backend: &Backend,
-    mut bind: impl FnMut(&mut Analysis<'_>) -> Result<Query>,
+    mut bind: impl FnMut(&mut Analysis<'_>) -> Result<Query, Stop>,
 ) -> Result<Analyzed> {
     backend
         .analyze(|analysis| {
@@ -144,23 +144,27 @@ impl Analyzed {
         let mut expansion = Expansion::default();
         self.lock_indexes(backend, &mut expansion).await?;
         if expansion.parents.is_empty() {
-            return self.attempt(backend, &mut expansion);
+            return self.attempt(backend, &mut expansion).map_err(Stop::expect_failed);
         }
         expansion.snapshot = Some(view.snapshot.clone());
         loop {
-            let outcome = self.clone().attempt(backend, &mut expansion);
-            let Some((oid, mode)) = expansion.stopped_at.take() else {
-                // The planner prunes a partitioned partition by its own bound too.
-                for parent in expansion.parents.keys() {
-                    crate::partition::lock_ancestors(backend, *parent).await?;
-                }
-                return outcome;
-            };
+            let outcome = match self.clone().attempt(backend, &mut expansion) {
+                Ok(planned) => Ok(planned),
+                Err(Stop::Failed(error)) => Err(error),
+                Err(Stop::MustWait(RelationLock { oid, mode, .. })) => {
             expansion.locks.clear();
             backend.lock_relation(oid, mode).await?;
             if backend.catalog().relation(oid).is_none() {
                 backend.unlock_relation(oid, mode);
             }
+            continue;
+            }
+            };
+            // The planner prunes a partitioned partition by its own bound too.
+            for parent in expansion.parents.keys() {
+                crate::partition::lock_ancestors(backend, *parent).await?;
+            }
+            return outcome;
         }
     }
 
@@ -178,10 +182,10 @@ impl Analyzed {
     }
 
     pub fn plan_without_index_locks(self, backend: &Backend) -> Result<Planned> {
-        self.attempt(backend, &mut Expansion::default())
+        self.attempt(backend, &mut Expansion::default()).map_err(Stop::expect_failed)
     }
 
-    fn attempt(self, backend: &Backend, expansion: &mut Expansion) -> Result<Planned> {
+    fn attempt(self, backend: &Backend, expansion: &mut Expansion) -> Result<Planned, Stop> {
         let (fields, writes) = (self.fields(), self.writes(backend));
         let verb = self.query.modify().map_or("SELECT", |modify| modify.action.verb());
         let modifies = Node::Query(&self.query).any(|node| matches!(node, Node::From(From::Modify(_))));

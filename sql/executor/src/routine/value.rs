@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
-use tuplock_analyze::bind::variable::shape_of;
+use tuplock_analyze::bind::shape_of;
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Result, error};
 use tuplock_catalog::Function;

@@ -15,7 +15,7 @@ use tuplock_syntax::quote_identifier;
 use super::names;
 use super::options::Options;
 use super::step::{Detail, Step};
-use crate::{PlannerContext, *};
+use crate::*;
 
 pub(super) struct Describer<'a> {
     pub context: &'a dyn PlannerContext,
@@ -33,7 +33,7 @@ pub(super) struct Describer<'a> {
     initial: Vec<(String, Step)>,
 }
 
-pub fn plan(context: &dyn PlannerContext, plan: &Plan, parameters: &[Expr], options: Options) -> Result<Step> {
+pub fn describe(context: &dyn PlannerContext, plan: &Plan, parameters: &[Expr], options: Options) -> Result<Step> {
     let mut printer = Printer::new(context, Style::Line);
     printer.parameters = parameters;
     let names = names::of_tables(plan, &mut printer);

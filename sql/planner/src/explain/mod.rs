@@ -1,10 +1,14 @@
-//! The text of `EXPLAIN`. [`describe`] turns a plan into a tree of [`step::Step`]s under PostgreSQL's names, which print
+//! The text of `EXPLAIN`. [`describe()`] turns a plan into a tree of [`Step`]s under PostgreSQL's names, which print
 //! as text or JSON.
 
 mod append;
-pub mod describe;
+mod describe;
 mod names;
-pub mod options;
+mod options;
 mod scan;
-pub mod step;
+mod step;
 mod window;
+
+pub use describe::describe;
+pub use options::{Format, Options};
+pub use step::{Actual, Detail, Report, Step};

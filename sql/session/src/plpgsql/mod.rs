@@ -13,7 +13,7 @@ mod variable;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use tuplock_analyze::bind::variable::shape_of;
+use tuplock_analyze::bind::shape_of;
 use tuplock_analyze::bind::{Name, Shape};
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Oid, Result, bail, error};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
-use tuplock_analyze::bind::variable::shape_of;
+use tuplock_analyze::bind::shape_of;
 use tuplock_analyze::bind::{self, Shape, missing_field, unassigned_record};
 use tuplock_backend::backend::Backend;
 use tuplock_backend::client;

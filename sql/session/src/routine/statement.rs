@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::bind::variable::shape_of;
+use tuplock_analyze::bind::shape_of;
 use tuplock_analyze::bind::{Name, Variables};
 use tuplock_backend::backend::Backend;
 use tuplock_backend::transaction::View;
