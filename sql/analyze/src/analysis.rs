@@ -1,7 +1,7 @@
-//! Resolve a name, lock it, resolve it again: for a whole statement.
+//! Locks the relations of a statement as their names are resolved.
 //!
-//! The binder and the rewriter are ordinary functions that lock each relation as they meet it. When a lock is not
-//! free they stop. Their caller then waits for it and starts them over, on the catalog as it is after the wait. The locks
+//! The binder and the rewriter are ordinary functions that lock each relation as they meet it. When a lock is not free
+//! they stop. Their caller then waits for it and starts them over, on the catalog as it is after the wait. The locks
 //! already taken are kept, so they are taken in the same order as on PostgreSQL.
 
 use std::rc::Rc;
@@ -17,28 +17,28 @@ use crate::{Upgrades, RelationLock, Stop};
 
 /// What the binder and the rewriter need of a session.
 pub trait BinderContext: NameScope + RelationLocks {
-    /// The value that Bind gave to a parameter of the running command, as a constant. `$1` is 0.
+    /// Returns the value that Bind gave to a parameter of the running command, as a constant. `$1` is 0.
     fn argument(&self, position: usize) -> Option<Expr>;
 
-    /// Nothing where all locks are PostgreSQL's.
+    /// Returns the rules for stronger table locks, or `None` where all locks are PostgreSQL's.
     fn lock_upgrades(&self) -> Option<Upgrades>;
 }
 
-/// One attempt.
+/// The state of one attempt to bind and rewrite a statement.
 pub struct Analysis<'a> {
     pub context: &'a dyn BinderContext,
     pub catalog: Rc<Catalog>,
-    /// In the order in which they were taken.
+    /// The locks are listed in the order in which they were taken.
     pub locks: Vec<RelationLock>,
     /// How many sources are numbered, [`Source::ROW`] aside.
     pub sources: u32,
     pub upgrades: Option<Upgrades>,
-    /// Each is sent once, before any wait that comes after it.
+    /// Each warning is sent once, before any wait that comes after it.
     pub warnings: Vec<Error>,
 }
 
 impl<'a> Analysis<'a> {
-    /// For what names no relation. All else needs a caller that can wait.
+    /// Starts an attempt. If the statement can name a relation, the caller must be able to wait.
     pub fn new(context: &'a dyn BinderContext) -> Analysis<'a> {
         let (catalog, upgrades) = (context.catalog(), context.lock_upgrades());
         Analysis { context, catalog, locks: Vec::new(), sources: 0, upgrades, warnings: Vec::new() }

@@ -8,7 +8,7 @@ use tuplock_catalog::system;
 use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, Routine, Source, SystemColumn};
 use tuplock_types::Type;
 
-/// Those whose comparisons are leakproof, each with its kin.
+/// Comparisons of these types, and of their relatives, are leakproof.
 const LEAKPROOF_TYPES: [Type; 13] = [
     Type::BOOL,
     Type::INT8,
@@ -37,7 +37,7 @@ pub fn is_fence(offset: &Expr) -> bool {
     arguments(offset, FENCE).is_some()
 }
 
-/// Whether it can tell nothing of a row but through its value, not even by an error.
+/// Returns whether an expression reveals nothing of a row except through its value, not even by an error.
 pub fn is_leakproof(expr: &Expr) -> bool {
     let ExprKind::Apply(form, args) = &expr.without_relabeling().kind else { return !expr.has_subquery() };
     let is_safe = match form {
@@ -60,7 +60,7 @@ pub fn mark(condition: Expr, depth: usize, table: Source) -> Expr {
     Expr::apply(Form::Call(system::internal(MARK)), args, Type::BOOL)
 }
 
-/// The condition and its depth, if it is marked.
+/// Returns the condition and its depth, if `expr` is marked.
 pub fn unmark(expr: &Expr) -> Option<(&Expr, usize)> {
     let args = arguments(expr, MARK)?;
     Some((&args[0], args[1].as_const()?.as_int() as usize))

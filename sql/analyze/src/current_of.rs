@@ -13,7 +13,7 @@ pub fn current_of(cursor: &str, table: &Table) -> Expr {
     Expr::apply(Form::Call(system::internal(NAME)), args, Type::BOOL)
 }
 
-/// The cursor and the table.
+/// Returns the cursor and the table, if `expr` is `CURRENT OF`.
 pub fn as_current_of(expr: &Expr) -> Option<(&str, Oid)> {
     match &expr.kind {
         ExprKind::Apply(Form::Call(Routine::System(function)), args) if function.signature.name == NAME => {

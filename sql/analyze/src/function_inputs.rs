@@ -11,7 +11,7 @@ use crate::BinderContext;
 use crate::bind::shape_of;
 use crate::bind::{Name, Variables};
 
-/// Each input twice: by its number, and then by its name. So `$n` is the statement's own parameter `$n`.
+/// Lists each input twice: by its number, and then by its name. So `$n` is the statement's own parameter `$n`.
 pub fn names(function: &Function) -> Rc<[Name]> {
     let numbers = (1..).zip(function.inputs()).map(|(number, _)| format!("${number}"));
     let names = numbers.chain(function.inputs().map(|it| it.name.clone().unwrap_or_default()));

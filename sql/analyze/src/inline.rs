@@ -12,12 +12,12 @@ use crate::{Analysis, BinderContext};
 use crate::bind;
 use crate::function_inputs::{names, variables};
 
-/// In operator calls. A function is not inlined if that would compute a costlier argument twice.
+/// A function is not inlined if that would compute twice an argument that costs more operator calls than this.
 const MAX_REPEATED_COST: f32 = 10.0;
 /// Bounds the recursion through functions that call others.
 const MAX_DEPTH: usize = 100;
 
-/// What an index, a generated column and a partition key ask of their expressions.
+/// An index, a generated column and a partition key demand this of their expressions.
 pub fn is_immutable_once_inlined(context: &dyn BinderContext, expr: &Expr) -> bool {
     is_immutable(context, expr, &mut Vec::new())
 }
@@ -44,7 +44,7 @@ fn called(expr: &Expr) -> Option<Oid> {
     if let ExprKind::Apply(Form::Call(routine), _) = &expr.kind { routine.oid() } else { None }
 }
 
-/// The expression that can stand for `call`, with parameters for the arguments.
+/// Returns the expression that can stand for `call`, with parameters for the arguments.
 fn inlined_body(context: &dyn BinderContext, function: &Function, call: &Expr) -> Option<Expr> {
     let is_plain = !function.security_definer && !function.returns_set && function.settings.is_empty();
     if !is_plain || function.result == Type::RECORD {
@@ -74,11 +74,11 @@ fn bound_body(context: &dyn BinderContext, function: &Function, args: &[Expr]) -
     let query @ Statement::Query(_) = &only.statement else { return None };
     let types: Vec<Type> = args.iter().map(|arg| arg.ty).collect();
     let variables = variables(context, names(function), &types).ok()?;
-    // A body that fails or must wait is left to the call, which binds it again.
+    // A body that fails to bind, or that names a busy table, is simply not inlined.
     Some(bind::in_routine(&mut Analysis::new(context), query, &variables).ok()?.query)
 }
 
-/// What a query selects, if it does nothing else.
+/// Returns what a query selects, if it does nothing else.
 fn only_value(query: Query) -> Option<Expr> {
     let has_clauses = query.from != From::Nothing
         || query.grouping.is_some()
@@ -90,7 +90,7 @@ fn only_value(query: Query) -> Option<Expr> {
     (!has_clauses && !target.expr.has_subquery()).then(|| target.expr.clone())
 }
 
-/// Whether it is null as soon as any value in it is.
+/// Returns whether it is null as soon as any value in it is.
 fn is_strict(expr: &Expr) -> bool {
     let is_own_strict = match &expr.kind {
         ExprKind::Apply(Form::Call(routine), _) => routine.is_strict(),

@@ -48,13 +48,13 @@ pub fn on_rows(catalog: &Catalog, table: &Relation, mut exprs: Vec<Expr>) -> Res
     Ok(exprs)
 }
 
-/// The order of an expression on the rows of a table, under its own collation unless another is given.
+/// Returns the order of an expression on the rows of a table, under its own collation unless another is given.
 pub fn collator(catalog: &Catalog, table: &Relation, expr: &Expr, collation: Option<Oid>) -> Result<Collator> {
     let Some(keys) = Keys::new(catalog, Some(table)) else { return Ok(Collator::default()) };
     keys.collator(expr.ty, collation.map_or_else(|| keys.derive(expr), Derivation::Explicit))
 }
 
-/// The order of each key of an index. It is empty in a database that has no sort keys.
+/// Returns the order of each key of an index. It is empty in a database that has no sort keys.
 pub fn of_index(catalog: &Catalog, table: &Relation, index: &Index) -> Result<Vec<Collator>> {
     if !index.method.has_entries || Keys::new(catalog, None).is_none() {
         return Ok(Vec::new());
@@ -174,7 +174,7 @@ impl<'a> Keys<'a> {
         self.collator(ty, derivation).is_ok_and(Collator::is_natural)
     }
 
-    /// The order in which these values are compared with each other.
+    /// Returns the order in which these values are compared with each other.
     fn common(&self, exprs: &[Expr]) -> Result<Collator> {
         let derivation = exprs.iter().map(|it| self.derive(it)).max().unwrap_or_default();
         exprs.first().map_or(Ok(Collator::default()), |first| self.collator(first.ty, derivation))

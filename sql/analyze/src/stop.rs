@@ -35,8 +35,8 @@ impl Stop {
         self.map_error(|error| error.at(position))
     }
 
-    /// The error of work that has nothing to lock, such as an expression that may hold no subquery. A wait is a bug
-    /// there.
+    /// Returns the error of work that has nothing to lock, such as an expression that may hold no subquery. A wait is a
+    /// bug there.
     pub fn expect_failed(self) -> Error {
         match self {
             Stop::Failed(error) => error,

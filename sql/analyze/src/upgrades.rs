@@ -25,7 +25,7 @@ impl Upgrades {
         Upgrades { shares_tables, may_lock_rows: false, locks_rows: false }
     }
 
-    /// For a statement that is no part of another, and came in a way that lets it lock rows.
+    /// Call this only for a statement that is no part of another, and that came in a way that lets it lock rows.
     pub fn allow_row_locks(&mut self, statement: &Statement) {
         let has_one_table = |query: &ast::Query| match &query.body {
             QueryBody::Select(select) => matches!(select.from[..], [FromItem::Table { .. }]),
@@ -36,7 +36,7 @@ impl Upgrades {
                 if query.with.is_none() && !query.locking.is_empty() && has_one_table(query));
     }
 
-    /// The mode to take where the statement asks for `mode`. It must be told of tables in the order of their locks.
+    /// Returns the mode to take in place of `mode`. Call it for the tables in the order of their locks.
     pub fn mode(&mut self, relation: &Relation, mode: LockMode) -> LockMode {
         let has_row_locks = relation.is_table()
             && !relation.is_partitioned()
@@ -57,7 +57,7 @@ impl Upgrades {
         }
     }
 
-    /// The warning for `NOWAIT` or `SKIP LOCKED` on this table, if its rows will not be locked.
+    /// Returns the warning for `NOWAIT` or `SKIP LOCKED` on this table, if its rows will not be locked.
     pub fn ignored_policy(mut self, relation: &Relation) -> Option<Error> {
         let name = &relation.name;
         let warning =

@@ -28,7 +28,7 @@ pub struct Expansion {
     pub snapshot: Option<Snapshot>,
     /// The parents, each with the catalog as it was once that parent was locked.
     pub parents: BTreeMap<Oid, Rc<Catalog>>,
-    /// On the tables below them, in the order in which they were taken.
+    /// The locks on the tables below the parents, in the order in which they were taken.
     pub locks: Vec<(Oid, LockMode)>,
 }
 
@@ -39,7 +39,7 @@ pub struct Family {
     levels: Vec<Level>,
 }
 
-/// A partitioned table among them.
+/// A partitioned table in a [`Family`].
 #[derive(Clone)]
 pub struct Level {
     pub table: Oid,
@@ -70,18 +70,18 @@ impl Level {
 }
 
 impl Planner<'_> {
-    /// Whether rows of `table` may come from other tables.
+    /// Returns whether rows of `table` may come from other tables.
     pub(super) fn expands(&self, table: &Table) -> bool {
         self.expansion.parents.contains_key(&table.oid) && !table.only
     }
 
-    /// The slot of its `tableoid`, if that can differ from row to row.
+    /// Returns the slot of its `tableoid`, if that can differ from row to row.
     pub(super) fn table_slot(&mut self, table: &Table) -> Option<crate::Slot> {
         let var = Var { source: table.source, column: SystemColumn::TableOid.position() };
         self.expands(table).then(|| self.shared.layout.slot(var))
     }
 
-    /// Nothing for a table that is read alone. One that its constraints rule out is a family with no members.
+    /// Returns `None` for a table that is read alone. One that its constraints rule out is a family with no members.
     pub(super) fn family(
         &mut self,
         table: &Table,
@@ -180,7 +180,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// Nothing if it has been dropped.
+    /// Returns `None` if the child has been dropped.
     fn lock_child(&mut self, oid: Oid, mode: LockMode) -> Result<Option<Arc<Relation>>, Stop> {
         self.lock(oid, mode)?;
         let child = self.catalog.relation(oid).cloned();
@@ -205,7 +205,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// As [`Planner::scan`].
+    /// Does for a family what [`Planner::scan`] does for one table.
     pub(super) fn append(
         &mut self,
         table: &Scanned,

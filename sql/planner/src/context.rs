@@ -11,13 +11,13 @@ use tuplock_types::Datum;
 pub trait PlannerContext: NameScope + RelationLocks {
     fn settings(&self) -> PlannerSettings;
 
-    /// How many pages a table has now, on all nodes together.
+    /// Returns how many pages a table has now, on all nodes together.
     fn pages(&self, table: &Relation) -> Result<u32>;
 
-    /// Whether this transaction may search an index that is valid.
+    /// Returns whether this transaction may search an index that is valid.
     fn may_search(&self, index: &Relation) -> bool;
 
-    /// Whether the rows are on segments, so that the plan must go there.
+    /// Returns whether the rows are on segments, so that the plan must go there.
     fn is_dispatcher(&self) -> bool;
 
     /// Calls a system function that neither waits nor yields rows.

@@ -8,7 +8,7 @@ use crate::{Estimate, Op, Program};
 
 pub const TUPLE: f64 = 0.01;
 pub const OPERATOR: f64 = 0.0025;
-/// Added to a way of running that an `enable_*` setting turns off, so that it is used only if there is no other.
+/// This is added to a plan that an `enable_*` setting turns off, so that it is used only if there is no other.
 pub const DISABLED: f64 = 1e10;
 /// How many different values a column is taken to have.
 pub const DISTINCT_VALUES: f64 = 200.0;
@@ -39,14 +39,14 @@ impl Size {
         Size { pages, rows: (pages * density).round(), measured: statistics.tuples.is_some() }
     }
 
-    /// How many pages are read to fetch rows that lie anywhere, given that a page stays in memory.
+    /// Returns how many pages are read to fetch rows that lie anywhere, given that a page stays in memory.
     pub fn pages_for(self, rows: f64) -> f64 {
         let pages = self.pages.max(1.0);
         (2.0 * pages * rows / (2.0 * pages + rows)).ceil().min(pages)
     }
 }
 
-/// How many bytes a value is taken to need.
+/// Returns how many bytes a value is taken to need.
 pub fn width(ty: Type, typmod: Typmod) -> usize {
     let declared = usize::try_from(typmod.0 - 4).ok().map(|characters| characters * 4 + 4);
     match (usize::try_from(ty.length()), ty, declared) {
@@ -65,7 +65,7 @@ pub fn at_least_one(rows: f64) -> f64 {
     rows.round().clamp(1.0, 1e100)
 }
 
-/// The cost of running a program once.
+/// Returns the cost of running a program once.
 pub fn of_program(catalog: &Catalog, expr: &Expr, ops: &[Op]) -> f64 {
     let of_op = |op: &Op| match op {
         Op::Apply(operation) | Op::Wait(operation) if operation.is_call() => OPERATOR,
@@ -75,7 +75,7 @@ pub fn of_program(catalog: &Catalog, expr: &Expr, ops: &[Op]) -> f64 {
     ops.iter().map(of_op).sum::<f64>() + OPERATOR * further_calls(catalog, expr)
 }
 
-/// How many calls PostgreSQL counts beyond those that are made here.
+/// Returns how many calls PostgreSQL counts beyond those that are made here.
 fn further_calls(catalog: &Catalog, expr: &Expr) -> f64 {
     let is_widened = |arg: &&Expr| arg.ty == Type::INT8 && arg.without_relabeling().ty != Type::INT8;
     let own = match &expr.kind {
@@ -89,7 +89,7 @@ fn further_calls(catalog: &Catalog, expr: &Expr) -> f64 {
     own + expr.args().iter().map(|arg| further_calls(catalog, arg)).sum::<f64>()
 }
 
-/// The cost of handling one row and testing it.
+/// Returns the cost of handling one row and testing it.
 pub fn per_row(conditions: &[Program]) -> f64 {
     TUPLE + conditions.iter().map(|it| it.cost).sum::<f64>()
 }
@@ -100,7 +100,7 @@ pub fn sorted(input: Estimate) -> Estimate {
     Estimate { rows: input.rows, startup, cost: startup + OPERATOR * rows }
 }
 
-/// The share of rows that pass a condition. `distinct` tells how many different values an operand has.
+/// Returns the share of rows that pass a condition. `distinct` tells how many different values an operand has.
 pub fn selectivity(condition: &Expr, distinct: &impl Fn(&Expr) -> f64) -> f64 {
     let ExprKind::Apply(form, args) = &condition.kind else { return 0.5 };
     let parts = || args.iter().map(|arg| selectivity(arg, distinct));
@@ -123,7 +123,7 @@ pub fn selectivity(condition: &Expr, distinct: &impl Fn(&Expr) -> f64) -> f64 {
     }
 }
 
-/// How many elements an array is taken to have.
+/// Returns how many elements an array is taken to have.
 pub fn elements(array: &Expr) -> f64 {
     match &array.kind {
         ExprKind::Const(Datum::Array(array)) => array.values().len() as f64,

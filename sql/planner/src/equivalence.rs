@@ -43,7 +43,7 @@ impl<'a> Links<'a> {
                 self.add(join.on.as_ref(), &restricted);
                 [&join.left, &join.right].into_iter().for_each(|side| self.add_from(side));
             }
-            // The usual source of a MERGE.
+            // This is the usual source of a `MERGE`.
             From::Query { query, .. } if query.is_simple() => {
                 for (column, Expr { kind, .. }) in query.columns().iter().map(|it| &it.expr).enumerate() {
                     let value = match (kind, &query.from) {

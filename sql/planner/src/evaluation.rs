@@ -78,7 +78,7 @@ pub fn take_window_keys(query: &mut Query) -> Vec<(Var, Expr)> {
     }
 }
 
-/// Has `expr` read `var` wherever it would compute `computed`.
+/// Makes `expr` read `var` wherever it would compute `computed`.
 fn read_from(expr: &mut Expr, computed: &Expr, var: Var) {
     if expr == computed {
         expr.kind = ExprKind::Var(var);
@@ -103,7 +103,7 @@ pub fn repeat_volatile_calls(query: &mut Query) {
     }
 }
 
-/// The calls in the order of their readers, which are changed to match.
+/// Returns the calls in the order of their readers, which are changed to match.
 fn repeated(source: Source, calls: Vec<AggregateCall>, query: &mut Query) -> Vec<AggregateCall> {
     let mut order: Vec<usize> = Vec::new();
     NodeMut::Query(query).walk(&mut |node| {

@@ -14,7 +14,7 @@ use tuplock_types::Typmod;
 use crate::implication::refutes;
 use crate::{Planner, Program};
 
-/// The tables that are all that a side of `UNION ALL` reads. PostgreSQL treats them as it does children.
+/// Returns the tables that are all that a side of `UNION ALL` reads. PostgreSQL treats them as it does children.
 pub fn union_members(from: &From) -> Vec<Source> {
     let From::SetOperation(union) = from else { return Vec::new() };
     let sides = [&union.left, &union.right].into_iter().filter(|_| union.all && union.operator == SetOperator::Union);
@@ -23,8 +23,8 @@ pub fn union_members(from: &From) -> Vec<Source> {
 }
 
 impl Planner<'_> {
-    /// Whether `relation` can have no row that passes the conditions on `source`. If the statement does not name it
-    /// alone, `root` is the table that it names.
+    /// Returns whether `relation` can have no row that passes the conditions on `source`. If the statement does not
+    /// name it alone, `root` is the table that it names.
     pub(super) fn is_excluded(
         &self,
         source: Source,

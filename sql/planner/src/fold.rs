@@ -25,12 +25,12 @@ fn fold(context: &dyn PlannerContext, expr: &mut Expr) -> Result<()> {
     let simpler = match form {
         Form::And | Form::Or => junction(context, form, args)?,
         Form::Case => case(context, args)?,
-        // It stays whole, so that it is compiled to compute each operand once.
+        // The comparison stays whole, so that it is compiled to compute each operand once.
         Form::RowComparison if args.iter().any(Expr::is_volatile) => {
             args.iter_mut().try_for_each(|arg| compared_operands(context, arg))?;
             None
         }
-        // Unlike a `CASE`, it hides no error in a constant.
+        // Unlike a `CASE`, a comparison of rows hides no error in a constant.
         Form::RowComparison => {
             // An error in the left row comes before any in the right.
             for branch in args.chunks_mut(2) {
@@ -80,7 +80,7 @@ fn operation(context: &dyn PlannerContext, form: Form, expr: &Expr) -> Result<Op
     let keeps_first = match (&form, args) {
         (Form::Collate(_) | Form::Spelled(_), _) => true,
         (Form::NullIf(_), _) => args.iter().any(is_null),
-        // Either it is null, or it is a literal that was cast only to have its domains checked.
+        // The constant is null, or it is a literal that was cast only to have its domains checked.
         (Form::Cast(_), [arg @ Expr { kind: ExprKind::Const(value), .. }]) => {
             (value.is_null() || arg.ty == expr.ty && expr.typmod.is_none()) && !has_domain(expr.ty, value)
         }

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form};
 use tuplock_types::Datum;
 
-/// Whether every row that passes all of `known` also passes `wanted`.
+/// Returns whether every row that passes all of `known` also passes `wanted`.
 pub fn implies(known: &[&Expr], wanted: &Expr) -> bool {
     match &wanted.kind {
         ExprKind::Apply(Form::And, terms) => terms.iter().all(|term| implies(known, term)),
@@ -15,7 +15,8 @@ pub fn implies(known: &[&Expr], wanted: &Expr) -> bool {
     }
 }
 
-/// Whether `test` is false for every row that passes all of `known`. Null is not enough, since it passes a `CHECK`.
+/// Returns whether `test` is false for every row that passes all of `known`. Null is not enough, since it passes a
+/// `CHECK`.
 pub fn refutes(known: &[&Expr], test: &Expr) -> bool {
     match &test.kind {
         ExprKind::Const(value) => *value == Datum::Bool(false),
@@ -42,12 +43,13 @@ fn fact_refutes(fact: &Expr, test: &Expr) -> bool {
     }
 }
 
-/// Whether a row that passes a `CHECK` has a value in a column. Null passes too, so `CHECK (a > 0)` proves nothing.
+/// Returns whether a row that passes a `CHECK` has a value in a column. Null passes too, so `CHECK (a > 0)` proves
+/// nothing.
 pub fn check_excludes_null(test: &Expr, column: usize) -> bool {
     null_forces(test, column, false)
 }
 
-/// Whether a null in the column makes `test` come out as `outcome`.
+/// Returns whether a null in the column makes `test` come out as `outcome`.
 fn null_forces(test: &Expr, column: usize, outcome: bool) -> bool {
     let ExprKind::Apply(form, args) = &test.kind else { return false };
     let forces = |term| null_forces(term, column, outcome);
@@ -126,7 +128,7 @@ impl<'a> Restriction<'a> {
         self.operand == test.operand && self.constants.iter().all(|known| self.decides(known, test, limit, false))
     }
 
-    /// Whether this comparison with `known` makes the other's with `limit` come out as `outcome`.
+    /// Returns whether this comparison with `known` makes the other's with `limit` come out as `outcome`.
     fn decides(&self, known: &Datum, other: &Restriction<'_>, limit: &Datum, outcome: bool) -> bool {
         let order = known.compare(limit);
         // Where a value can lie beside the limit, given where it can lie beside the known constant.

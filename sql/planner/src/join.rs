@@ -26,14 +26,14 @@ struct Condition {
 #[derive(Clone)]
 struct Side {
     plan: Rc<Operator>,
-    /// If it is one table: that table and its own conditions, so that it can be searched for each outer row.
+    /// A side that is one table keeps it with its own conditions, so that it can be searched for each outer row.
     table: Option<(Rc<Scanned>, Vec<Program>)>,
     /// The sources outside it that it reads, as `LATERAL` allows.
     needs: Vec<Source>,
 }
 
 impl Planner<'_> {
-    /// Also says whether the rows come in the demanded order.
+    /// Plans `FROM` with its conditions, and says whether the rows come in the demanded order.
     pub(super) fn from(
         &mut self,
         from: From,
@@ -309,7 +309,7 @@ fn without_duplicates(mut plan: Rc<Operator>, keys: Vec<Program>) -> Rc<Operator
     Operator::over(plan, |input| OperatorKind::Unique { input, keys })
 }
 
-/// How many different values an operand of a join condition has.
+/// Returns how many different values an operand of a join condition has.
 fn distinct(operand: &Expr, left: &Side, right: &Side) -> f64 {
     let reads = Node::Expr(operand).outer_sources();
     let side = [left, right].into_iter().find(|side| reads.iter().any(|source| side.plan.sources.contains(source)));
@@ -319,7 +319,7 @@ fn distinct(operand: &Expr, left: &Side, right: &Side) -> f64 {
     })
 }
 
-/// The earliest among equals.
+/// Of plans that cost the same, the earliest wins.
 fn cheapest(plans: Vec<Rc<Operator>>) -> Result<Rc<Operator>> {
     let best = plans.into_iter().min_by(|a, b| a.estimate.cost.total_cmp(&b.estimate.cost));
     best.ok_or_else(|| tuplock_base::error!(INTERNAL_ERROR, "failed to build any join"))
@@ -334,7 +334,7 @@ impl Condition {
         self.reads.iter().any(|source| sources.contains(source))
     }
 
-    /// Whether it can be tested once `available` are read. What is outside `all` is always there.
+    /// Returns whether it can be tested once `available` are read. What is outside `all` is always there.
     fn is_within(&self, available: &[Source], all: &[Source]) -> bool {
         self.reads.iter().all(|source| available.contains(source) || !all.contains(source))
     }

@@ -8,13 +8,13 @@ pub struct Slot(pub usize);
 
 #[derive(Default)]
 pub struct Layout {
-    /// By source: its columns in ascending order, each with its slot.
+    /// Each source has its columns in ascending order, each with its slot.
     columns: Vec<Vec<(usize, Slot)>>,
     size: usize,
 }
 
 impl Layout {
-    /// The slot of a column, which gets one if it has none.
+    /// Returns the slot of a column, which gets one if it has none.
     pub fn slot(&mut self, var: Var) -> Slot {
         let source = var.source.0 as usize;
         if self.columns.len() <= source {
@@ -37,7 +37,7 @@ impl Layout {
         Slot(self.size - 1)
     }
 
-    /// The slots of the first `width` columns of a source.
+    /// Returns the slots of the first `width` columns of a source.
     pub fn slots(&mut self, source: Source, width: usize) -> Vec<Slot> {
         (0..width).map(|column| self.slot(Var { source, column })).collect()
     }

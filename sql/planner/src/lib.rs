@@ -56,7 +56,7 @@ pub use window::WindowPlan;
 /// A plan for a whole statement. It holds no state of any one execution.
 pub struct Plan {
     pub root: Rc<Operator>,
-    /// Where each result row is.
+    /// The slots that hold each result row.
     pub output: Vec<Slot>,
     pub shared: Rc<Shared>,
 }

@@ -50,7 +50,7 @@ pub fn is_searchable(form: &Form, operand: &Expr, list: &Expr) -> bool {
         |node: &Node<'_>| matches!(node, Node::Expr(Expr { kind: ExprKind::Var(_) | ExprKind::Subquery(_), .. }));
     routine.comparison() == Some(wanted)
         && cost::elements(list) >= SHORTEST
-        // To compare arrays or rows can fail.
+        // A comparison of arrays or rows can fail.
         && !matches!(routine.signature().args, [Type::ANYARRAY | Type::RECORD, _])
         && list.ty.element().is_some_and(|element| operand.ty.compares_directly_with(element))
         && !Node::Expr(list).any(varies)

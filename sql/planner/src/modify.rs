@@ -17,13 +17,13 @@ use crate::{Operator, Planner, Program, Slot, Spread};
 pub struct ModifyPlan {
     pub input: Rc<Operator>,
     pub relation: Arc<Relation>,
-    /// Those that it keeps up to date, or will once they are built.
+    /// The indexes that the change keeps up to date, or will once they are built.
     pub indexes: Vec<Oid>,
     pub target: Source,
     pub alias: Option<String>,
-    /// Where the input says which row to change.
+    /// The slot in which the input says which row to change.
     pub tid: Slot,
-    /// And in which partition or child that is.
+    /// The slot in which the input says which partition or child has that row.
     pub table: Option<Slot>,
     pub action: ActionPlan,
     pub results: Results,
@@ -53,7 +53,7 @@ pub struct AssignmentPlan {
 pub struct OnConflictPlan {
     /// The indexes in which a duplicate is a conflict and not an error.
     pub arbiters: Vec<Oid>,
-    /// Whether the statement chose them. If not, they are all the unique indexes.
+    /// Whether the statement chose the arbiters. If not, they are all the unique indexes.
     pub names_arbiter: bool,
     pub excluded: Source,
     pub update: Option<(AssignmentPlan, Vec<Program>)>,

@@ -33,7 +33,7 @@ pub struct Estimate {
 }
 
 pub enum OperatorKind {
-    /// One row with no columns.
+    /// Yields one row with no columns.
     One,
     Scan(Scan),
     Append(Append),
@@ -41,13 +41,13 @@ pub enum OperatorKind {
         source: Source,
         rows: Vec<Vec<Program>>,
     },
-    /// For each input row, the rows of the calls in step. `alias` is that of a function in `FROM`.
+    /// Yields the rows of the calls in step, for each input row. `alias` is that of a function in `FROM`.
     SetCalls {
         input: Rc<Operator>,
         calls: Vec<SetCallPlan>,
         ordinality: Option<Source>,
         alias: Option<Alias>,
-        /// Computed for nothing at the end of each input row's sets, as on PostgreSQL.
+        /// These are computed for nothing at the end of each input row's sets, as on PostgreSQL.
         wasted: Vec<Program>,
     },
     CteScan {
@@ -60,7 +60,7 @@ pub enum OperatorKind {
         input: Rc<Operator>,
         alias: Alias,
     },
-    /// Only filters.
+    /// Passes on the rows that pass the operator's filter.
     Filter(Rc<Operator>),
     /// Runs its input only if conditions that read none of its rows hold.
     Gate {
@@ -85,7 +85,7 @@ pub enum OperatorKind {
         input: Rc<Operator>,
         keys: Vec<(Program, Order)>,
     },
-    /// The first row of each set with equal keys.
+    /// Yields the first row of each set with equal keys.
     Unique {
         input: Rc<Operator>,
         keys: Vec<Program>,
@@ -115,18 +115,18 @@ pub struct Scan {
     pub alias: Option<String>,
     pub mode: LockMode,
     pub access: Access,
-    /// For a partition or child: where it has the columns of the table that the statement names.
+    /// A partition or child has this map to the columns of the table that the statement names.
     pub root: Option<Rc<ColumnMap>>,
     /// The conditions that `access` stands for.
     pub conditions: Vec<Program>,
-    /// With segments: the values of the distribution key, if the conditions fix it.
+    /// With segments, these are the values of the distribution key, if the conditions fix it.
     pub key: Vec<Probe>,
     /// An index with no entries, which PostgreSQL might search instead.
     pub passed_over: Option<Arc<Relation>>,
 }
 
 impl Scan {
-    /// The table whose columns its source has.
+    /// Returns the table whose columns its source has.
     pub fn named(&self) -> &Arc<Relation> {
         self.root.as_ref().map_or(&self.relation, |it| &it.from)
     }
@@ -138,15 +138,15 @@ pub enum Access {
     /// `WHERE CURRENT OF`: the cursor, and the table as the statement names it.
     CurrentOf(String, Oid),
     Index(IndexAccess),
-    /// Of a system relation. It may find more rows than match.
+    /// Searches a key of a system relation. It may find more rows than match.
     Keys(Key, Probe),
 }
 
 pub struct IndexAccess {
     pub index: Arc<Relation>,
-    /// For the leading key columns.
+    /// The values of the leading key columns.
     pub equal: Vec<Probe>,
-    /// For the key column after those.
+    /// The bounds apply to the key column after those in `equal`.
     pub lower: Option<Bound>,
     pub upper: Option<Bound>,
     pub order: IndexOrder,
@@ -192,7 +192,7 @@ pub struct HashJoin {
 pub struct HashKey {
     pub outer: Program,
     pub inner: Program,
-    /// That the two are equal.
+    /// The condition that the two keys are equal.
     pub condition: Program,
 }
 
@@ -220,7 +220,7 @@ pub struct LockedTable {
     pub tid: Slot,
     /// Where the input says which partition or child has the row.
     pub table: Option<Slot>,
-    /// With segments: where it says which has the row, and the counts that add up to how many rows are wanted.
+    /// With segments, this slot says which one has the row, and the counts in `limit` add up to the rows wanted.
     pub segment: Option<Slot>,
     pub limit: Vec<Program>,
 }
@@ -252,7 +252,7 @@ pub enum SubplanUse {
     Exists,
     Scalar,
     Row(Vec<Type>),
-    /// Of values of this type.
+    /// The rows become an array of values of this type.
     Array(Type),
     /// `ANY` is true if its test is for some row. `ALL` is planned as `NOT ANY` of the opposite test.
     Any {
@@ -262,7 +262,7 @@ pub enum SubplanUse {
 }
 
 impl Operator {
-    /// The operators that it reads, outer first.
+    /// Returns the operators that it reads, outer first.
     pub fn inputs(&self) -> Vec<&Operator> {
         use OperatorKind::*;
         match &self.kind {
@@ -280,12 +280,12 @@ impl Operator {
 }
 
 impl Estimate {
-    /// After more work for each row.
+    /// Adds a cost for each row.
     pub(super) fn plus(self, per_row: f64) -> Estimate {
         Estimate { cost: self.cost + self.rows * per_row, ..self }
     }
 
-    /// The cost of its first `rows` rows.
+    /// Returns the cost of its first `rows` rows.
     pub(super) fn cost_of(self, rows: Option<f64>) -> f64 {
         let fraction = rows.map_or(1.0, |rows| (rows / self.rows.max(1.0)).min(1.0));
         self.startup + (self.cost - self.startup) * fraction

@@ -12,14 +12,14 @@ pub struct Operation {
     pub ty: Type,
     typmod: Typmod,
     cast: Option<Cast>,
-    /// It makes values that a domain must accept.
+    /// The operation makes values that a domain must accept.
     pub checks_domains: bool,
-    /// Set if it compares two integers.
+    /// This is set if the operation compares two integers.
     pub of_integers: Option<Comparison>,
 }
 
 impl Operation {
-    /// Nothing, if the value is that of the argument.
+    /// Returns `None` if the value is just that of the argument.
     pub fn new(expr: &Expr) -> Result<Option<Operation>> {
         let ExprKind::Apply(form, args) = &expr.kind else { return Ok(None) };
         let mut args: Vec<Type> = args.iter().map(|arg| arg.ty).collect();
@@ -56,7 +56,7 @@ impl Operation {
         self.args.len()
     }
 
-    /// Whether PostgreSQL's planner counts it as a function call.
+    /// Returns whether PostgreSQL's planner counts it as a function call.
     pub fn is_call(&self) -> bool {
         matches!(self.form, Form::Call(_) | Form::Cast(_) | Form::Any(_) | Form::All(_) | Form::IsDistinct(_))
     }
@@ -107,7 +107,7 @@ impl Operation {
                 slices(bounds, *omitted).map(|it| array.slice(&it)).into()
             }
             (Form::WithElement, [array, indexes @ .., value]) => self.with_element(array, indexes, value)?,
-            // What is left has a null array or row.
+            // In the remaining cases the array or the row is null.
             _ => Datum::Null,
         })
     }

@@ -29,7 +29,7 @@ pub fn reduce(from: &mut From, conditions: &[&Expr]) {
     reduce(&mut join.right, right);
 }
 
-/// Whether a condition cannot be true when all columns of `sources` are null.
+/// Returns whether a condition cannot be true when all columns of `sources` are null.
 fn rejects_nulls(condition: &Expr, sources: &[Source]) -> bool {
     match &condition.kind {
         ExprKind::Apply(Form::And, terms) => terms.iter().any(|term| rejects_nulls(term, sources)),

@@ -21,7 +21,7 @@ pub struct Code {
     pub expr: Expr,
     pub ops: Vec<Op>,
     pub cost: f64,
-    /// For the condition of a `security_barrier` view, the depth of that view. Otherwise 0.
+    /// The condition of a `security_barrier` view has the depth of that view. Anything else has 0.
     pub barrier_depth: usize,
 }
 
@@ -33,7 +33,7 @@ pub enum Op {
     Store(Slot),
     /// Replaces its arguments with its result.
     Apply(Box<Operation>),
-    /// Likewise, for a function that may block.
+    /// Does the same as `Apply`, for a function that may block.
     Wait(Box<Operation>),
     Subplan(Source),
     /// Pops an operand of `AND` or `OR` into the result below it, and jumps if the operand is `decisive`.
@@ -49,7 +49,7 @@ pub enum Op {
 }
 
 impl Code {
-    /// Set if all that it does is to read this.
+    /// Returns the slot, if the program does nothing but read one.
     #[inline]
     pub fn slot(&self) -> Option<Slot> {
         if let [Op::Load(slot)] = self.ops[..] { Some(slot) } else { None }

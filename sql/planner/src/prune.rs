@@ -39,7 +39,7 @@ impl Test {
         Test::And(conditions.into_iter().map(|it| reader.test(it, true)).collect())
     }
 
-    /// In the order of their bounds. `width` is that of the key.
+    /// Returns the matching partitions in the order of their bounds. `width` is that of the key.
     pub fn partitions(
         &self,
         (strategy, width): (Strategy, usize),
@@ -79,7 +79,7 @@ impl Test {
 }
 
 impl Reader<'_> {
-    /// What must hold for `condition` to come out as `outcome`.
+    /// Returns what must hold for `condition` to come out as `outcome`.
     fn test(&mut self, condition: &Expr, outcome: bool) -> Test {
         self.read(condition, outcome).unwrap_or(Test::And(Vec::new()))
     }
@@ -168,14 +168,14 @@ impl Region {
             self.spans.iter().flat_map(|a| other.spans.iter().map(move |b| ((&a.0).max(&b.0), (&a.1).min(&b.1))));
         let mut spans: Vec<_> =
             pairs.filter(|(from, to)| from < to).map(|(from, to)| (from.clone(), to.clone())).collect();
-        // Or else a product of overlapping alternatives would double with each factor.
+        // Spans are merged, or else a product of overlapping alternatives would double with each factor.
         spans.sort();
         spans.dedup();
         Region { spans, nulls: self.nulls && other.nulls }
     }
 }
 
-/// The one key in a span, if it has no other.
+/// Returns the one key in a span, if it has no other.
 fn point(from: &Edge, to: &Edge) -> Option<Vec<Datum>> {
     let value = |limit: &Limit| if let Limit::Value(value) = limit { Some(value.clone()) } else { None };
     (to.split_last()? == (&Limit::Max, from.as_slice())).then(|| from.iter().map(value).collect())?
@@ -277,7 +277,7 @@ impl<'a> Space<'a> {
         if is_lower == is_strict { self.after(&prefix) } else { self.before(&prefix) }
     }
 
-    /// Before all keys that start with `prefix`.
+    /// Returns the edge before all keys that start with `prefix`.
     fn before(self, prefix: &[Datum]) -> Edge {
         let mut edge = edge(prefix);
         edge.resize(self.width, Limit::Min);

@@ -43,7 +43,7 @@ fn add_presence_columns(statement: &mut Query) {
     NodeMut::Query(statement).substitute(&mut |var| added.iter().find(|it| it.0 == var).map(|it| it.1.clone()));
 }
 
-/// Innermost first, so that what is pulled up is already flat.
+/// Flattens the innermost queries first, so that what is pulled up is already flat.
 fn flatten_below(node: NodeMut<'_>) {
     let NodeMut::Query(query) = node else { return node.children().into_iter().for_each(flatten_below) };
     NodeMut::Query(query).children().into_iter().for_each(flatten_below);
@@ -58,7 +58,7 @@ fn flatten_below(node: NodeMut<'_>) {
     crate::outer_join::reduce(from, &terms.iter().collect::<Vec<_>>());
     merge_subqueries(from, Side::Preserved, &mut terms, &mut merged);
     *filter = Expr::all(terms);
-    // Last first, since a lateral subquery's columns may read those of an earlier one.
+    // The last comes first, since a lateral subquery's columns may read those of an earlier one.
     for (source, columns) in merged.into_iter().rev() {
         NodeMut::Query(query).substitute(&mut |var: Var| (var.source == source).then(|| columns[var.column].clone()));
     }

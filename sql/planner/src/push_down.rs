@@ -1,12 +1,12 @@
-//! What a subquery that was not [merged](super::pull_up) is spared, as on PostgreSQL: the rows that the query around
-//! it rejects, and the columns that nothing reads.
+//! Spares a subquery that was not [merged](super::pull_up) the rows that the outer query rejects and the columns that
+//! nothing reads, as PostgreSQL does.
 //!
-//! The first decides what is locked. `SELECT * FROM (SELECT * FROM t FOR UPDATE) s WHERE id = 5` locks one row.
+//! This decides which rows are locked. `SELECT * FROM (SELECT * FROM t FOR UPDATE) s WHERE id = 5` locks one row.
 
 use tuplock_analyze::barrier;
 use tuplock_catalog::tree::{Expr, ExprKind, From, Node, NodeMut, Query, SetOperator, Source, SubqueryKind, Var};
 
-/// Has a subquery or a set operation test a condition on its rows itself, if it can. True if nobody else need then.
+/// Moves a condition into a subquery or a set operation, if it can. Returns true if no one else need test it.
 pub fn condition(from: &mut From, condition: &Expr) -> bool {
     // A subquery that runs only once counts as a value.
     let runs_for_each_row = |node: &Node<'_>| {
@@ -50,7 +50,7 @@ fn into_query(query: &mut Query, source: Source, condition: &Expr) -> bool {
     true
 }
 
-/// Whether a target can be computed from an input row, and is the same for all the rows that make one result.
+/// Returns whether a target can be computed from an input row, and is the same for all the rows that make one result.
 fn is_known_early(query: &Query, target: usize) -> bool {
     let expr = &query.targets[target].expr;
     let later = query.grouping.iter().map(|it| it.source).chain(query.set_calls.iter().flatten().map(|it| it.source));
@@ -104,7 +104,7 @@ fn drop_unread(query: &mut Query, source: Source, is_read: &impl Fn(Source, usiz
     has_changed
 }
 
-/// `EXISTS` computes not even a volatile column.
+/// `EXISTS` does not even compute a volatile column.
 fn drop_all(query: &mut Query) {
     let locks = Node::From(&query.from).tables().iter().any(|table| table.row_lock.is_some());
     if query.keeps_rows()

@@ -23,7 +23,7 @@ use crate::{
 pub struct Scanned {
     pub source: Source,
     pub relation: Arc<Relation>,
-    /// As [`Scan::root`].
+    /// See [`Scan::root`].
     root: Option<Rc<ColumnMap>>,
     family: Option<Family>,
     alias: Option<String>,
@@ -163,7 +163,7 @@ impl Planner<'_> {
         Ok(expr)
     }
 
-    /// The cheapest scan that applies `conditions`, and whether it yields the demanded order. Columns of other
+    /// Returns the cheapest scan that applies `conditions`, and whether it yields the demanded order. Columns of other
     /// sources count as constants, so this also plans the inner side of a nested loop.
     pub(super) fn scan(
         &mut self,
@@ -228,7 +228,7 @@ impl Planner<'_> {
         Ok(Some(Choice { access: Access::Tids(probe), used: vec![position], estimate, ordered: false }))
     }
 
-    /// The first key of a system relation that a condition fixes, or that follows from those on other tables.
+    /// Returns the first key of a system relation that a condition fixes, or that follows from those on other tables.
     fn by_key(&mut self, table: &Scanned, conditions: &[Program], rows: f64) -> Result<Option<Choice>, Stop> {
         const LOOKUP: f64 = 5.0 * cost::TUPLE;
         let RelationKind::System(system) = table.relation.kind else { return Ok(None) };
@@ -253,7 +253,7 @@ impl Planner<'_> {
         Ok(None)
     }
 
-    /// The first condition that fixes `key`, how to look for it, and how many values that is.
+    /// Returns the first condition that fixes `key`, how to look for it, and how many values that is.
     pub(super) fn equality(
         &mut self,
         source: Source,
@@ -363,7 +363,7 @@ fn per_row(settings: &PlannerSettings, conditions: &[Program]) -> f64 {
         + conditions.iter().map(|it| it.cost).sum::<f64>() / cost::OPERATOR * settings.cpu_operator_cost
 }
 
-/// The cost of one of `loops` scans that each find `found` entries. Pages are paid for once among them all.
+/// Returns the cost of one of `loops` scans that each find `found` entries. Pages are paid for once among them all.
 fn index_estimate(
     settings: &PlannerSettings,
     size: Size,
@@ -395,7 +395,7 @@ fn index_estimate(
     Estimate { rows: found, startup, cost: in_index + in_heap }
 }
 
-/// The word, if `condition` matches `key` against a regular expression that is one word between anchors.
+/// Returns the word, if `condition` matches `key` against a regular expression that is one word between anchors.
 fn only_match<'a>(condition: &'a Expr, key: &Expr) -> Option<&'a str> {
     let ExprKind::Apply(Form::Call(operator), args) = &condition.kind else { return None };
     let [operand, Expr { kind: ExprKind::Const(tuplock_types::Datum::Text(pattern)), .. }] = &args[..] else {
@@ -443,7 +443,7 @@ fn search<'a>(condition: &'a Expr, key: &Expr, source: Source) -> Option<Search<
 }
 
 impl Scanned {
-    /// How many different values an expression has among the rows. One that reads no row has one.
+    /// Returns how many different values an expression has among the rows. One that reads no row has one.
     pub fn distinct_values(&self, operand: &Expr) -> f64 {
         let operand = operand.without_relabeling();
         let is_key =
@@ -472,7 +472,7 @@ impl Scanned {
 }
 
 impl Candidate {
-    /// Whether a condition tests one of its keys as a whole.
+    /// Returns whether a condition tests one of its keys as a whole.
     fn is_asked(&self, condition: &Expr) -> bool {
         let is_key =
             |operand: &Expr| self.keys.iter().any(|(key, _)| key.without_relabeling() == operand.without_relabeling());
@@ -483,7 +483,7 @@ impl Candidate {
         }
     }
 
-    /// The direction in which a scan yields `wanted`, if one does. Keys fixed to one value may be skipped.
+    /// Returns the direction in which a scan yields `wanted`, if one does. Keys fixed to one value may be skipped.
     fn direction(&self, equal: &[Probe], wanted: &[(Expr, Order)]) -> Option<IndexOrder> {
         let yields = |turn: fn(Order) -> Order| {
             let mut wanted = wanted.iter().peekable();

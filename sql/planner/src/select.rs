@@ -79,7 +79,7 @@ impl Planner<'_> {
         Ok(if ctes.is_empty() { plan } else { Operator::over(plan, |input| OperatorKind::With { input, ctes }) })
     }
 
-    /// The rows that the targets are computed from, and whether they are in the query's order already.
+    /// Returns the rows that the targets are computed from, and whether they are in the query's order already.
     pub(super) fn input(&mut self, query: &mut Query, window_keys: Vec<(Var, Expr)>) -> Result<(Rc<Operator>, bool), Stop> {
         let (keeps_rows, windows) = (query.keeps_rows(), window::in_order(query));
         let order: Vec<_> =
@@ -281,7 +281,7 @@ fn drop_fixed_keys(query: &mut Query) {
     }
 }
 
-/// The value of `LIMIT` or `OFFSET`. One that is not known yet is taken to be a tenth of `rows`.
+/// Returns the value of `LIMIT` or `OFFSET`. One that is not known yet is taken to be a tenth of `rows`.
 fn row_count(count: Option<&Expr>, rows: f64) -> Option<f64> {
     match count?.as_const() {
         Some(Datum::Int(count)) => Some((*count as f64).max(1.0)),
@@ -303,7 +303,7 @@ impl Operator {
         estimate: Estimate,
         mut filter: Vec<Program>,
     ) -> Rc<Operator> {
-        // It sets equalities aside to derive others from, and so has them last among their equals.
+        // PostgreSQL sets equalities aside to derive others from, and so tests them last among those of equal cost.
         let is_equality =
             |it: &Program| matches!(it.expr.as_comparison(), Some((Comparison::Eq, ..))) && !it.expr.is_volatile();
         let by_cost =

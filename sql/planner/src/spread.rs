@@ -22,14 +22,14 @@ pub struct Spread {
     pub moves_rows: bool,
 }
 
-/// Whether equal values of the two types have the same hash.
+/// Returns whether equal values of the two types have the same hash.
 fn hash_alike(a: Type, b: Type) -> bool {
     let families: [&[Type]; 2] = [&[Type::INT2, Type::INT4, Type::INT8], &[Type::TEXT, Type::VARCHAR]];
     a == b || families.iter().any(|family| family.contains(&a) && family.contains(&b))
 }
 
 impl Planner<'_> {
-    /// The values of each column of the distribution key, if constants fix them all.
+    /// Returns the values of each column of the distribution key, if constants fix them all.
     pub(super) fn fixed_key(&mut self, table: &Relation, source: Source, conditions: &[Program]) -> Result<Vec<Probe>, Stop> {
         if !self.context.is_dispatcher() {
             return Ok(Vec::new());
@@ -45,7 +45,7 @@ impl Planner<'_> {
                 Probe::AnyOf(array) => array.expr.ty.element().is_some_and(|ty| hash_alike(key.ty, ty)),
                 Probe::Null => true,
             };
-            // Lists multiply.
+            // Two lists would multiply.
             let has_list = probes.iter().any(|it| matches!(it, Probe::AnyOf(_)));
             match self.equality(source, &key, &conditions)? {
                 Some((_, probe, values)) if is_usable(&probe) && (!has_list || values <= 100.0) => probes.push(probe),
@@ -97,7 +97,7 @@ impl Planner<'_> {
         Ok(Spread { mode, segment, moves_rows: is_split || is_joined })
     }
 
-    /// Whether the rows of `other` that a row of the target is joined to are on that row's segment.
+    /// Returns whether the rows of `other` that a row of the target is joined to are on that row's segment.
     fn is_colocated(&self, modify: &Modify, policy: &Policy, other: &Table) -> bool {
         let Some(relation) = self.catalog.relation(other.oid) else { return false };
         let mut conditions: Vec<Expr> = modify.filter.iter().cloned().collect();

@@ -5,7 +5,7 @@ use tuplock_base::Oid;
 use crate::{Access, Operator, OperatorKind, Plan};
 
 impl Plan {
-    /// Whether it reads or changes a table, or searches an index.
+    /// Returns whether it reads or changes a table, or searches an index.
     pub fn uses(&self, relation: Oid) -> bool {
         self.root.uses(relation) || self.shared.subplans.values().any(|it| it.root.uses(relation))
     }

@@ -35,7 +35,7 @@ pub fn in_order(query: &mut Query) -> Vec<Window> {
 }
 
 impl Planner<'_> {
-    /// `order` is that of the rows, before and after.
+    /// `order` is the order of the rows. It is updated if they are sorted.
     pub(super) fn window(
         &mut self,
         mut input: Rc<Operator>,

@@ -10,12 +10,12 @@ use crate::lexer::is_space;
 
 const MAX_NAME_BYTES: usize = 63;
 
-/// The part of a name that PostgreSQL keeps: at most 63 bytes, in whole characters.
+/// Returns the part of a name that PostgreSQL keeps: at most 63 bytes, in whole characters.
 pub fn truncate_identifier(name: &str) -> &str {
     &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
 }
 
-/// The name that an unquoted word stands for. Only ASCII letters change case.
+/// Returns the name that an unquoted word stands for. Only ASCII letters change case.
 pub(crate) fn fold(word: &str) -> String {
     truncate_identifier(word).to_ascii_lowercase()
 }
@@ -38,7 +38,7 @@ pub fn parse_qualified_name(text: &str) -> Result<QualifiedName> {
     }
 }
 
-/// Splits a list of names, such as the value of `search_path`. None if it is malformed.
+/// Splits a list of names, such as the value of `search_path`. Returns `None` if it is malformed.
 pub fn split_identifiers(text: &str, separator: char) -> Option<Vec<String>> {
     let space = |c: char| u8::try_from(c).is_ok_and(is_space);
     let mut rest = text.trim_matches(space);

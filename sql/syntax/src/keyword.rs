@@ -4,10 +4,10 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Category {
     Unreserved,
-    /// Anywhere but as the name of a function or type.
+    /// The keyword may be any name but that of a function or type.
     ColumnName,
     TypeOrFunctionName,
-    /// Only as a column's label, or after a dot.
+    /// The keyword may be a name only as a column's label, or after a dot.
     Reserved,
 }
 
@@ -20,14 +20,14 @@ pub enum LabelRule {
 
 macro_rules! keywords {
     ($($category:ident, $label:ident: [$($word:ident)*])*) => {
-        /// Spelled as in SQL, so that the grammar reads like the manual.
+        /// Keywords are spelled as in SQL, so that the grammar reads like the manual.
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Keyword {
             $($($word,)*)*
         }
 
-        /// Indexed by `Keyword as usize`.
+        /// The index is `Keyword as usize`.
         static ENTRIES: &[(Keyword, &str, Category, LabelRule)] =
             &[$($((Keyword::$word, stringify!($word), Category::$category, LabelRule::$label),)*)*];
     };
@@ -135,7 +135,7 @@ impl Keyword {
         }
     }
 
-    /// In upper case.
+    /// Returns the keyword in upper case.
     pub fn as_str(self) -> &'static str {
         ENTRIES[self as usize].1
     }

@@ -34,7 +34,7 @@ pub const MAX_DEPTH: u32 = 1000;
 pub struct Parsed {
     /// Empty statements are left out.
     pub statements: Vec<ParsedStatement>,
-    /// For the client, before any statement runs.
+    /// These go to the client before any statement runs.
     pub notices: Vec<Error>,
 }
 

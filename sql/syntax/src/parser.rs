@@ -80,17 +80,17 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Where the current token starts.
+    /// Returns where the current token starts.
     pub fn position(&self) -> u32 {
         self.tokens.list[self.index].start
     }
 
-    /// Where the previous token ends.
+    /// Returns where the previous token ends.
     pub fn end_of_previous(&self) -> u32 {
         self.token(self.index.saturating_sub(1)).end
     }
 
-    /// The current token as written.
+    /// Returns the current token as written.
     pub fn lexeme(&self) -> &'a str {
         self.lexeme_ahead(0)
     }
@@ -187,7 +187,7 @@ impl<'a> Parser<'a> {
         if self.eat_all(words) { rule(self).map(Some) } else { Ok(None) }
     }
 
-    /// One or more items between commas.
+    /// Parses one or more items between commas.
     pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = Vec::new();
         loop {
@@ -199,7 +199,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// A list if `words` come next, else nothing.
+    /// Parses a list if `words` come next, else nothing.
     pub fn list_after<T>(&mut self, words: &[Keyword], item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         if self.eat_all(words) { self.list(item) } else { Ok(Vec::new()) }
     }
@@ -217,7 +217,7 @@ impl<'a> Parser<'a> {
         self.parenthesized(|p| p.list(item))
     }
 
-    /// A list in parentheses if one comes next, else nothing.
+    /// Parses a list in parentheses if one comes next, else nothing.
     pub fn optional_list<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         if self.at(b'(') { self.parenthesized_list(item) } else { Ok(Vec::new()) }
     }

@@ -50,7 +50,7 @@ impl Binder<'_, '_> {
         let needs_group = || error!(WRONG_OBJECT_TYPE, "WITHIN GROUP is required for ordered-set aggregate {name}");
         let resolved = match self.resolve_call(call, args.clone()) {
             Ok(resolved) => resolved,
-            // It was chosen, and only its result has no type.
+            // The aggregate was chosen, and only its result has no type.
             Err(error)
                 if error.code == SqlState::UNDEFINED_OBJECT
                     && !call.within_group
@@ -58,7 +58,7 @@ impl Binder<'_, '_> {
             {
                 return Err(needs_group().into());
             }
-            // `text(x)` is a cast, where no function of that name fits. But `row.text` means the same, so not of a row.
+            // `text(x)` is a cast if no function of that name fits. A row is not cast, since `row.text` means the same.
             Err(error) => match (Type::from_name(&call.name.name), <[Located; 1]>::try_from(args)) {
                 (Some(ty), Ok([value])) if ty.is_builtin() && !ty.is_pseudo() && !value.0.ty.is_row() => {
                     let cast = self.explicit(value, ty, Typmod::NONE).map_err(|_| error)?;
@@ -213,7 +213,7 @@ impl Binder<'_, '_> {
         Ok(Expr::var(Var { source: *source, column }, ty, Typmod::NONE))
     }
 
-    /// The call, and its columns. A function with one unnamed column lends it `name`.
+    /// Returns the call and its columns. If the function has one unnamed column, that is called `name`.
     pub(super) fn set_call(&mut self, resolved: Resolved, name: &str) -> (SetCall, Vec<Target>) {
         let Resolved { routine, args, ty, outputs, spelling } = resolved;
         let source = self.analysis.new_source();
@@ -246,7 +246,7 @@ impl Binder<'_, '_> {
         )
     }
 
-    /// As [`Binder::set_call`], for `FROM`, where a row is spread over columns. `defined` are those that it lists.
+    /// Binds a call in `FROM`, where a row is spread over columns. `defined` is the column definition list.
     pub(super) fn set_call_in_from(
         &mut self,
         resolved: Resolved,
@@ -335,7 +335,7 @@ impl Resolved {
         Ok(Resolved { routine: Routine::User(UserFunction::of(&function)), args, ty, outputs, spelling })
     }
 
-    /// Whether it is a set of rows in `FROM`, even if it always has one.
+    /// Returns whether the call is a set of rows in `FROM`, even if it always has one row.
     pub fn yields_rows(&self) -> bool {
         self.routine.set_columns().is_some()
             || !self.outputs.is_empty()
@@ -354,7 +354,8 @@ impl Resolved {
     }
 }
 
-/// Nothing if a call is written as usual. `places` are those of its arguments among the `count` that the function gets.
+/// Returns `None` for a call that is written as usual. `places` are the positions of the written arguments among the
+/// `count` that the function gets.
 fn spelling(call: &ast::Call, places: impl Iterator<Item = usize> + Clone, count: usize) -> Option<Spelling> {
     let is_usually_sql_syntax = Spelling::is_usually_sql_syntax(&call.name.name, count);
     if call.sql_syntax {

@@ -71,7 +71,7 @@ impl Binder<'_, '_> {
         exprs.into_iter().map(|expr| self.located(expr)).collect()
     }
 
-    /// A parameter without a type takes the first that is asked of it.
+    /// A parameter without a type takes the first type that is asked of it.
     fn decide_parameter(&mut self, expr: &mut Expr, ty: Type) -> Result<()> {
         if let (ExprKind::Param(number), Type::UNKNOWN) = (&expr.kind, expr.ty) {
             let known = &mut self.parameters.types[*number];
@@ -96,7 +96,7 @@ impl Binder<'_, '_> {
         converted.map_err(|error| error.at(at))
     }
 
-    /// For a cast that resolution has already found possible.
+    /// Applies an implicit cast that resolution has already found possible.
     pub(super) fn coerce(&mut self, value: Located, ty: Type) -> Result<Expr> {
         let (from, at) = (value.0.ty, value.1);
         let converted = self.try_cast(value, ty, Typmod::NONE, Coercion::Implicit)?;
@@ -120,7 +120,7 @@ impl Binder<'_, '_> {
         if value.0.ty == Type::UNKNOWN { self.coerce(value, Type::TEXT) } else { Ok(value.0) }
     }
 
-    /// The argument of a construct that needs one type, as `WHERE` and `LIMIT` do.
+    /// Binds the argument of a construct that needs one type, as `WHERE` and `LIMIT` do.
     pub(super) fn argument_of(&mut self, construct: &str, expr: &ast::Expr, ty: Type) -> Result<Expr, Stop> {
         let value = self.located(expr)?;
         let (found, at) = (value.0.ty, value.1);

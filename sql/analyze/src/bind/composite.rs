@@ -10,10 +10,10 @@ use tuplock_types::{Coercion, Field, Type};
 use super::cast;
 use crate::BinderContext;
 
-/// `ROW(...)` as a value of a composite type.
+/// Casts `ROW(...)` to a composite type.
 pub fn typed_row(context: &dyn BinderContext, mut values: Vec<Expr>, ty: Type, coercion: Coercion) -> Result<Expr> {
     let fields = context.catalog().fields_of(ty)?;
-    // Its literals became text for want of a type, which they now have.
+    // The row's literals became text for want of a type, which they now have.
     values.iter_mut().filter(|it| it.ty == Type::TEXT && it.as_const().is_some()).for_each(|it| it.ty = Type::UNKNOWN);
     Field::casts(&values.iter().map(|it| it.ty).collect::<Vec<_>>(), &fields, ty, coercion)?;
     let values =
@@ -22,7 +22,7 @@ pub fn typed_row(context: &dyn BinderContext, mut values: Vec<Expr>, ty: Type, c
     Ok(Expr::apply(Form::Row(fields), values, ty))
 }
 
-/// The fields of a row whose type or whose expression shows them.
+/// Returns the fields of a row whose type or whose expression shows them.
 pub fn fields_of(catalog: &Catalog, row: Expr) -> Result<Vec<Target>> {
     let select = |(position, field): (usize, &Field)| {
         let value = Expr::apply(Form::Field(position), vec![row.clone()], field.ty);
@@ -45,7 +45,7 @@ pub fn fields_of(catalog: &Catalog, row: Expr) -> Result<Vec<Target>> {
 }
 
 impl super::Binder<'_, '_> {
-    /// A record column whose fields are known, as the `ROW` of those. Anything else stays as it is.
+    /// Turns a record column whose fields are known into the `ROW` of those fields. Anything else stays as it is.
     pub(super) fn spelled_out(&self, row: Expr) -> Expr {
         if let ExprKind::Apply(Form::OptionalRow, args) = &row.kind {
             return args[1].clone();
@@ -57,7 +57,7 @@ impl super::Binder<'_, '_> {
     }
 }
 
-/// `(row).name`
+/// Binds `(row).name`.
 pub fn field_of(catalog: &Catalog, row: Expr, name: &str) -> Result<Expr> {
     let ty = row.ty;
     if !ty.is_row() {
@@ -73,7 +73,8 @@ pub fn field_of(catalog: &Catalog, row: Expr, name: &str) -> Result<Expr> {
     })
 }
 
-/// The columns that a function in `FROM` spreads its result over, if that is a row and it does not name them itself.
+/// Returns the columns that a function in `FROM` spreads its result over, if that is a row and it does not name them
+/// itself.
 pub fn spread_fields(catalog: &Catalog, ty: Type, columns: usize, defined: &[Field]) -> Result<Option<Arc<[Field]>>> {
     let fault = match defined {
         [] if columns > 1 || !ty.is_row() => return Ok(None),

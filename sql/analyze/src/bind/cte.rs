@@ -15,7 +15,7 @@ impl Binder<'_, '_> {
         let Some(with) = with else { return Ok(Vec::new()) };
         let mut ctes: Vec<Cte> = Vec::new();
         for cte in with.ctes.iter().filter(|_| with.recursive) {
-            // Until it is bound, it must still hide a table of its name.
+            // A CTE that is not bound yet must still hide a table of its name.
             let columns = Err(Error::unsupported("a reference to a later item of WITH RECURSIVE"));
             self.level.ctes.push(VisibleCte { name: cte.name.name.clone(), output: Source::ROW, columns });
         }
@@ -91,7 +91,7 @@ impl Binder<'_, '_> {
             union.locking.first().map(|_| ("FOR UPDATE/SHARE", None)),
         ];
         if let Some((clause, at)) = clauses.into_iter().flatten().next() {
-            // It is a fault only if the query reads itself, but the error points at the clause.
+            // The clause is a fault only if the query reads itself, but the error points at the clause.
             let refusal = error!(FEATURE_NOT_SUPPORTED, "{clause} in a recursive query is not implemented");
             let refusal = at.into_iter().fold(refusal, Error::at);
             self.level.ctes.push(VisibleCte { name: name.clone(), output: round, columns: Err(refusal.clone()) });
@@ -137,7 +137,7 @@ impl Binder<'_, '_> {
         Ok(query)
     }
 
-    /// Nothing if the name is no CTE's, and no transition table's.
+    /// Returns `None` if no CTE and no transition table has the name.
     pub(super) fn cte_reference(
         &mut self,
         name: &ast::QualifiedName,

@@ -137,7 +137,7 @@ impl Binder<'_, '_> {
         Ok(if negated { test.negated() } else { test })
     }
 
-    /// The query inside an expression.
+    /// Binds the query inside an expression.
     pub(super) fn inner_query(&mut self, query: &ast::Query) -> Result<Query, Stop> {
         self.level.clause.require_subqueries()?;
         self.query(query)
@@ -155,7 +155,7 @@ impl Binder<'_, '_> {
         Ok(Expr { kind: ExprKind::Subquery(Box::new(Subquery { kind, query, test: None })), ty, typmod })
     }
 
-    /// `ARRAY[...]`. Under a cast to `wanted`, each element is cast by itself.
+    /// Binds `ARRAY[...]`. Under a cast to `wanted`, each element is cast by itself.
     fn array(&mut self, elements: &[ast::Expr], wanted: Option<(Type, Typmod)>) -> Result<Expr, Stop> {
         let mut values = Vec::new();
         for element in elements {
@@ -179,7 +179,7 @@ impl Binder<'_, '_> {
         Ok(Expr { typmod, ..Expr::apply(Form::Array, values, array_of(item)?) })
     }
 
-    /// The values in a list where `t.*` stands for all columns of `t`.
+    /// Binds a list in which `t.*` stands for all columns of `t`.
     pub(super) fn expanded(&mut self, exprs: &[ast::Expr]) -> Result<Vec<Located>, Stop> {
         let mut values = Vec::new();
         for expr in exprs {
@@ -337,7 +337,7 @@ impl Binder<'_, '_> {
     }
 }
 
-/// The type of an array of such items, which may be arrays.
+/// Returns the type of an array of such items, which may be arrays.
 fn array_of(item: Type) -> Result<Type> {
     if item.array_element().is_some() { Ok(item) } else { item.require_array() }
 }

@@ -23,7 +23,7 @@ const MAX_ITEMS: usize = 1000;
 #[derive(Clone, Copy)]
 pub enum Locking<'a> {
     Own(&'a [ast::LockingClause]),
-    /// A clause of the query around covers this whole subquery.
+    /// A clause of the outer query covers this whole subquery.
     All,
 }
 
@@ -33,7 +33,7 @@ impl Locking<'_> {
         clauses.iter().any(|clause| clause.of.is_empty() || clause.of.iter().any(|it| Some(it.name.as_str()) == name))
     }
 
-    /// Whether a table has `NOWAIT` or `SKIP LOCKED`.
+    /// Returns whether a table has `NOWAIT` or `SKIP LOCKED`.
     fn is_impatient(self, name: &str) -> bool {
         let Locking::Own(clauses) = self else { return false };
         clauses
@@ -144,7 +144,7 @@ impl Binder<'_, '_> {
         Ok(Alias { name: name.unwrap_or("unnamed_subquery").into(), columns: names })
     }
 
-    /// Likewise, for the columns of a subquery or a CTE.
+    /// Puts the columns of a subquery or a CTE in scope under an alias.
     pub(super) fn add_query(
         &mut self,
         source: Source,
@@ -203,7 +203,7 @@ impl Binder<'_, '_> {
             type_name(self.analysis.context, ty).map(|(ty, typmod)| Field { typmod, ..Field::new(&name.name, ty) })
         };
         let defined = function.column_definitions.iter().map(define).collect::<Result<Vec<_>>>()?;
-        // An error about the list points at that.
+        // An error about the column definition list points at the list.
         let at = function.column_definitions.first().map_or(function.call.at, |(name, _)| name.at);
         let (alias, name) = (function.alias.as_ref(), column_name(&function.call).unwrap_or("?column?"));
         let column = alias.map_or(name, |alias| &alias.name);
@@ -239,7 +239,7 @@ impl Binder<'_, '_> {
         Ok(From::Functions { calls, ordinality, alias })
     }
 
-    /// As [`Binder::add_columns`]. `is_scalar` says that the columns are not the fields of a row.
+    /// Puts a function's columns in scope. `is_scalar` says that they are not the fields of a row.
     fn add_function(
         &mut self,
         name: &str,
@@ -254,7 +254,7 @@ impl Binder<'_, '_> {
         Ok(alias)
     }
 
-    /// No calls if the expression yields one value. `unnest(a, b)` stands for a call on each array.
+    /// Returns no calls if the expression yields one value. `unnest(a, b)` stands for a call on each array.
     fn set_calls(
         &mut self,
         expr: &ast::Expr,
@@ -336,7 +336,7 @@ impl Binder<'_, '_> {
         Ok(From::Join(Box::new(Join { kind, left, right, on, spelling })))
     }
 
-    /// The condition of `USING`. Its columns, merged, take the place of both sides' in what names can see.
+    /// Returns the condition of `USING`. The merged columns hide those of both sides from unqualified names.
     fn using(
         &mut self,
         kind: JoinKind,
@@ -354,7 +354,7 @@ impl Binder<'_, '_> {
             let (mut both, ty, _) = self.unify("JOIN/USING", vec![a.clone(), b.clone()])?;
             let is_cast = [a.0.ty != ty, b.0.ty != ty];
             terms.push(self.operator("=", a, b)?);
-            // The sides of an inner join are equal, so it takes the one that needs no cast.
+            // The sides of an inner join are equal, so the merged column is the one that needs no cast.
             let side = usize::from(kind == JoinKind::Right || kind == JoinKind::Inner && is_cast == [true, false]);
             let value = match kind {
                 JoinKind::Full => Expr::apply(Form::Coalesce, both, ty),

@@ -39,7 +39,7 @@ impl Binder<'_, '_> {
         Err(error)
     }
 
-    /// Whether the keys hold a table's primary key, so that all its columns are the same within a group.
+    /// Returns whether the keys hold a table's primary key, so that all its columns are the same within a group.
     fn is_determined(&self, source: Source, keys: &[&Expr]) -> bool {
         let catalog = &self.analysis.catalog;
         let mut tables = self.level.items.iter().filter_map(|item| item.table.as_ref());
@@ -50,7 +50,7 @@ impl Binder<'_, '_> {
     }
 }
 
-/// Whether a query in it reads a column of `table` that it is not grouped by, as only the primary key lets it.
+/// Returns whether a query in `node` reads an ungrouped column of `table`, which only the primary key allows.
 pub fn relies_on_primary_key(node: Node<'_>, table: Oid) -> bool {
     node.any(|node| {
         let Node::Query(query @ Query { grouping: Some(grouping), .. }) = node else { return false };
@@ -60,7 +60,7 @@ pub fn relies_on_primary_key(node: Node<'_>, table: Oid) -> bool {
     })
 }
 
-/// What is computed once for each group.
+/// Returns what is computed once for each group.
 fn after_grouping<'q>(query: &'q Query, grouping: &'q Grouping) -> Vec<Node<'q>> {
     let early = query.grouped_sets();
     let later = query.set_calls.iter().flatten().filter(|call| !early.contains(&call.source));
@@ -89,7 +89,7 @@ fn ungrouped(node: Node<'_>, keys: &[Expr], input: &[Source]) -> Option<(Var, bo
 }
 
 impl Level {
-    /// Whether any of these sources is in its `FROM`.
+    /// Returns whether any of these sources is in its `FROM`.
     pub fn provides(&self, sources: &[Source]) -> bool {
         let reads = |expr: &Expr| expr.as_var().is_some_and(|var| sources.contains(&var.source));
         self.items.iter().any(|item| {
@@ -98,7 +98,7 @@ impl Level {
         })
     }
 
-    /// Whether any of these sources is that of its aggregates, or of its `GROUPING()` calls.
+    /// Returns whether any of these sources is that of its aggregates, or of its `GROUPING()` calls.
     pub fn has_grouped(&self, sources: &[Source]) -> bool {
         let own = [self.aggregates.as_ref().map(|it| it.0), self.grouping_calls.as_ref().map(|it| it.0)];
         own.iter().flatten().any(|source| sources.contains(source))

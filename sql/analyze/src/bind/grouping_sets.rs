@@ -11,7 +11,7 @@ use super::coerce::Located;
 
 const MAX_SETS: usize = 4096;
 const MAX_CUBE: usize = 12;
-/// One for each bit of the result.
+/// The result has one bit for each argument.
 const MAX_GROUPING_ARGUMENTS: usize = 31;
 
 type Set = Vec<usize>;
@@ -23,7 +23,7 @@ pub struct GroupKey {
 }
 
 impl Binder<'_, '_> {
-    /// Like an aggregate, it belongs to the innermost query whose columns it reads.
+    /// Like an aggregate, `GROUPING()` belongs to the innermost query whose columns it reads.
     pub(super) fn grouping_call(&mut self, args: &[ast::Expr]) -> Result<Expr, Stop> {
         if args.len() > MAX_GROUPING_ARGUMENTS {
             fail!(TOO_MANY_ARGUMENTS, "GROUPING must have fewer than 32 arguments");
@@ -77,7 +77,7 @@ impl Binder<'_, '_> {
         })
     }
 
-    /// Nothing for a plain list of keys that no `GROUPING()` asks about, and that can be computed again.
+    /// Returns `None` for a plain list of keys that no `GROUPING()` asks about, and that can be computed again.
     pub(super) fn grouping_sets(
         &mut self,
         written: Vec<GroupItem<usize>>,
@@ -137,8 +137,8 @@ fn expand(item: &GroupItem<usize>) -> Result<Vec<Set>> {
     })
 }
 
-/// Has all that comes after the grouping read the keys from the grouping, where they can be null.
-/// `key_targets` has the target that each key is, if any.
+/// Makes everything after the grouping read the keys from the grouping, where they can be null. `key_targets` has the
+/// target that each key is, if any.
 pub fn read_keys_from_sets(query: &mut Query, key_targets: &[Option<usize>]) {
     let early = query.grouped_sets();
     let Query { grouping: Some(grouping), targets, windows, set_calls, .. } = query else { return };

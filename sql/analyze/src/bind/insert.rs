@@ -42,7 +42,7 @@ impl Binder<'_, '_> {
         )
     }
 
-    /// Where the rows come from, and the value of each column.
+    /// Returns where the rows come from, and the value of each column.
     fn new_rows(&mut self, columns: &Columns<'_>, query: &ast::Query) -> Result<(From, Vec<Expr>), Stop> {
         let is_bare = query.with.is_none()
             && query.order_by.is_empty()

@@ -55,7 +55,7 @@ pub struct Parameters {
 struct Binder<'b, 'a> {
     analysis: &'b mut Analysis<'a>,
     parameters: &'b mut Parameters,
-    /// Of the routine that the statement is in.
+    /// These are set if the statement is in a routine.
     variables: Option<&'b Variables>,
     /// The query that is being bound.
     level: Level,
@@ -63,7 +63,7 @@ struct Binder<'b, 'a> {
     outer: Vec<Level>,
     /// The columns of subqueries that are rows of no named type, each with its fields.
     records: Vec<(Var, Arc<[Field]>)>,
-    /// Where the text reads a CTE, by the source that it reads it as.
+    /// The position in the text of each reference to a CTE, by the source of that reference.
     cte_uses: BTreeMap<Source, u32>,
 }
 
@@ -80,7 +80,7 @@ pub fn statement(
     Ok(query)
 }
 
-/// Likewise, for a statement of a routine. `analysis` must be fresh.
+/// Binds a statement of a routine. `analysis` must be fresh.
 pub fn in_routine(
     analysis: &mut Analysis<'_>,
     statement: &ast::Statement,
@@ -131,7 +131,7 @@ pub fn standalone(
     bound.map_err(Stop::expect_failed)
 }
 
-/// A call of a built-in function.
+/// Binds a call of a built-in function.
 pub fn function(context: &dyn BinderContext, name: &str, args: Vec<Expr>) -> Result<Expr> {
     let call = ast::Call::plain(ast::QualifiedName::builtin(name, 0), Vec::new());
     let args = args.into_iter().map(|arg| (arg, 0)).collect();
@@ -206,7 +206,7 @@ impl<'b, 'a> Binder<'b, 'a> {
         bound
     }
 
-    /// Innermost first.
+    /// Yields the innermost level first.
     fn levels(&self) -> impl Iterator<Item = &Level> {
         std::iter::once(&self.level).chain(self.outer.iter().rev())
     }

@@ -28,7 +28,7 @@ impl Changed {
         Item::table(self.table.alias.as_ref().unwrap_or(&self.relation.name), source, &self.relation)
     }
 
-    /// The table as a part of the statement's input. Privileges are checked on the target itself.
+    /// Returns the table as a part of the statement's input. Privileges are checked on the target itself.
     pub fn scan(&self) -> From {
         From::Table(Table { privileges: Privileges::NONE, ..self.table.clone() })
     }
@@ -42,7 +42,7 @@ impl Changed {
     }
 }
 
-/// The parts of a statement that changes rows, but for its `RETURNING`.
+/// The parts of a statement that changes rows, except its `RETURNING`.
 pub struct Parts {
     pub ctes: Vec<Cte>,
     pub changed: Changed,
@@ -119,7 +119,7 @@ impl Binder<'_, '_> {
         Ok(Parts { ctes, changed, input, filter })
     }
 
-    /// A value that may be the word `DEFAULT`.
+    /// Binds a value that may be the word `DEFAULT`.
     pub(super) fn new_value(&mut self, value: &ast::Expr) -> Result<Located, Stop> {
         match value.kind {
             Syntax::Default => {
@@ -189,7 +189,7 @@ impl Binder<'_, '_> {
         Ok(bound)
     }
 
-    /// What a column holds after `column[path] = value`.
+    /// Returns what a column holds after `column[path] = value`.
     fn assigned(&mut self, column: &Column, current: Expr, path: &[ast::Indirection], value: Located) -> Result<Expr, Stop> {
         let subscripts = path.iter().take_while(|step| matches!(step, ast::Indirection::Index(_))).count();
         let (ty, catalog) = (column.ty.base(), self.analysis.catalog.clone());

@@ -32,7 +32,7 @@ impl Binder<'_, '_> {
         Ok(target)
     }
 
-    /// `*`, or `t.*`.
+    /// Expands `*` or `t.*`.
     pub(super) fn star(&mut self, qualifier: &[String], at: u32) -> Result<Vec<Target>> {
         let (depth, columns) = if qualifier.is_empty() {
             let mut items = self.level.items.iter().filter(|item| item.visibility == Visibility::Full).peekable();
@@ -53,7 +53,7 @@ impl Binder<'_, '_> {
         Ok(columns)
     }
 
-    /// `t.*` as one value.
+    /// Binds `t.*` as one value.
     pub(super) fn whole_item(&mut self, qualifier: &[String], at: u32) -> Result<Expr> {
         let columns = self.star(qualifier, at)?;
         Ok(self.find_item(qualifier).map_or_else(|_| whole_row(columns), |(_, item)| item.row()))
@@ -84,7 +84,7 @@ impl Binder<'_, '_> {
         }
     }
 
-    /// Also says how many levels out it is.
+    /// Returns how many levels out the column is, and the column.
     pub(super) fn find_column(&self, names: &[String]) -> Result<(usize, Target)> {
         let Some((name, qualifier)) = names.split_last() else { bail!(SYNTAX_ERROR, "empty column name") };
         if let Some(table) = qualifier.last() {
@@ -163,7 +163,7 @@ impl Binder<'_, '_> {
 }
 
 impl Level {
-    /// The column that an unqualified name means here.
+    /// Returns the column that an unqualified name means here.
     pub fn column(&self, name: &str) -> Result<Option<Target>> {
         let mut found = None;
         for item in self.items.iter().filter(|item| item.visibility == Visibility::Full) {
@@ -176,7 +176,7 @@ impl Level {
 }
 
 impl Item {
-    /// That of a table has its row type, with the table's own names for the columns.
+    /// The row of a table has the table's row type, with the table's own names for the columns.
     fn row(&self) -> Expr {
         let mut columns = match &self.table {
             Some((source, table)) => Item::table("", *source, table).all_columns(),
@@ -202,7 +202,7 @@ pub fn whole_row(columns: Vec<Target>) -> Expr {
     Expr::apply(Form::Row(fields), columns.into_iter().map(|column| column.expr).collect(), Type::RECORD)
 }
 
-/// The name of a result column that has no alias.
+/// Returns the name of a result column that has no alias.
 pub fn column_name(expr: &ast::Expr) -> Option<&str> {
     own_name(expr).or(match &expr.kind {
         Syntax::Cast { to, .. } => Some(&to.name.name),

@@ -95,7 +95,7 @@ impl Binder<'_, '_> {
         }
     }
 
-    /// The operator of this name for these operands, with the operands as it takes them, and its result type.
+    /// Returns the operator of this name for these operands, with the operands as it takes them, and its result type.
     fn resolve(
         &mut self,
         schema: Option<&str>,
@@ -177,8 +177,8 @@ impl Binder<'_, '_> {
         Ok(Expr { typmod, ..Expr::apply(Form::NullIf(equal), args, ty) })
     }
 
-    /// An operand that several comparisons read. One that is more than a column or a literal is computed once, so
-    /// that nesting cannot make the tree explode.
+    /// Runs `body` on an operand that several comparisons read. A large operand is computed once, so that nesting
+    /// cannot make the tree explode.
     fn with_repeated(
         &mut self,
         operand: Operand,

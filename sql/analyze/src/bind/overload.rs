@@ -1,4 +1,4 @@
-//! Chooses among the functions and procedures that users have defined, and lays a call over the one chosen.
+//! Chooses among the functions and procedures that users have defined, and matches the arguments to the chosen one.
 
 use std::sync::Arc;
 
@@ -15,29 +15,29 @@ use super::coerce::Located;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
     Expression,
-    /// `CALL`, which also has an argument for each output.
+    /// The call is a `CALL` statement, which also has an argument for each output.
     Statement,
 }
 
 /// A call of a user's function.
 pub struct UserCall {
     pub function: Arc<Function>,
-    /// One for each input.
+    /// There is one argument for each input.
     pub args: Vec<Expr>,
-    /// For each output: the argument as written that stands in its place, if one does.
+    /// Each output has the written argument that stands in its place, if one does.
     pub outputs: Vec<Option<usize>>,
-    /// For each argument as written: its place in `args`. Those of a `VARIADIC` array count as one.
+    /// Each written argument has its place in `args`. Those of a `VARIADIC` array count as one.
     pub written: Vec<usize>,
 }
 
-/// A function laid over a call.
+/// How the arguments of a call match the parameters of one function.
 struct Fit {
     function: Arc<Function>,
-    /// For each argument as written: the position of its parameter.
+    /// Each written argument has the position of its parameter.
     positions: Vec<usize>,
-    /// And the type that is declared for it.
+    /// Each written argument has the type of its parameter.
     declared: Vec<Type>,
-    /// Several values make up its `VARIADIC` array.
+    /// Several values make up the `VARIADIC` array.
     is_packed: bool,
 }
 
@@ -70,7 +70,7 @@ impl Fit {
 }
 
 impl Binder<'_, '_> {
-    /// Nothing if no user's function has the name, or one of `builtins` fits better.
+    /// Returns `None` if no user's function has the name, or if one of `builtins` fits better.
     pub(super) fn user_call(
         &mut self,
         call: &ast::Call,

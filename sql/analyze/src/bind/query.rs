@@ -126,7 +126,7 @@ impl Binder<'_, '_> {
         Ok(Query::new(self.analysis.new_source(), from, targets))
     }
 
-    /// `ORDER BY` on `VALUES` or a set operation, where only the result's columns are in scope.
+    /// Binds `ORDER BY` on `VALUES` or a set operation, where only the result's columns are in scope.
     fn order_result(&mut self, query: &mut Query, keys: &[ast::SortKey]) -> Result<(), Stop> {
         if keys.is_empty() {
             return Ok(());
@@ -212,7 +212,7 @@ pub fn uneven_values(row: &[ast::Expr]) -> tuplock_base::Error {
     error!(SYNTAX_ERROR, "VALUES lists must all be the same length").at(row.first().map_or(0, ast::Expr::start))
 }
 
-/// Where the text has a column of a query's result.
+/// Returns where the text has a column of a query's result.
 pub fn column_start(query: &ast::Query, column: usize) -> u32 {
     match &query.body {
         QueryBody::Select(select) => {

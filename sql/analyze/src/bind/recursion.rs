@@ -17,14 +17,14 @@ pub fn check_references(term: &Query, name: &str, round: Source, place: impl Fn(
     Ok(())
 }
 
-/// Each comes with the innermost thing around it that forbids it.
+/// Collects each reader of `round`, with the innermost construct around it that forbids it.
 fn find_readers<'a>(
     node: Node<'_>,
     round: Source,
     obstacle: Option<&'a str>,
     readers: &mut Vec<(Source, Option<&'a str>)>,
 ) {
-    // For each of its first two children.
+    // `applies` has a flag for each of the first two children.
     let (own, applies) = match node {
         Node::From(From::Cte { source, cte, .. }) if *cte == round => return readers.push((*source, obstacle)),
         Node::From(From::Join(join)) => (

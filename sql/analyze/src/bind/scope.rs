@@ -18,10 +18,10 @@ pub struct Level {
     /// The arguments of each `GROUPING()`.
     pub grouping_calls: Option<(Source, Vec<Vec<Located>>)>,
     pub windows: Vec<Window>,
-    /// Each call over one of them, for the error if it is in the wrong place.
+    /// Each call of a window function is noted, for the error if it is in the wrong place.
     pub window_uses: Vec<(Var, u32)>,
     pub set_calls: Vec<Vec<SetCall>>,
-    /// Where they are written. One that is written twice is called once.
+    /// The positions of the set-returning calls in the text. One that is written twice is called once.
     pub set_uses: Vec<u32>,
     /// Each use of one of its columns outside an aggregate, for the error if it is not grouped.
     pub uses: Vec<(Var, u32)>,
@@ -34,30 +34,30 @@ pub struct Level {
 pub struct Item {
     pub name: Option<String>,
     pub table: Option<(Source, Arc<Relation>)>,
-    /// `None` for a table's own.
+    /// This is `None` if the item shows a table's own columns.
     pub columns: Option<Vec<Target>>,
     pub visibility: Visibility,
-    /// It may have no row at all, as on the nullable side of an outer join.
+    /// The item may have no row at all, as on the nullable side of an outer join.
     pub is_optional: bool,
-    /// Set for a subquery or a CTE, which may have no column that names it.
+    /// This is set for a subquery or a CTE, which may have no column that names its source.
     pub source: Option<Source>,
-    /// It is a function that returns no row, so its name stands for its one column.
+    /// The item is a function that returns no row, so its name stands for its one column.
     pub is_scalar: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Visibility {
     Full,
-    /// Its columns need its name, as those of a table inside a join do.
+    /// The columns must be qualified, as those of a table inside a join must.
     Qualified,
-    /// It is in the query, but out of reach from here.
+    /// The item is in the query, but out of reach from here.
     Hidden,
 }
 
 pub struct VisibleCte {
     pub name: String,
     pub output: Source,
-    /// Why it cannot be read, if it cannot.
+    /// An error says why the CTE cannot be read.
     pub columns: Result<Vec<Target>>,
 }
 
@@ -100,7 +100,7 @@ pub enum Clause {
 }
 
 impl Clause {
-    /// Its name after "not allowed in".
+    /// Returns the name that follows "not allowed in".
     pub fn name(self) -> &'static str {
         match self {
             Clause::Select => "SELECT",
@@ -137,7 +137,7 @@ impl Clause {
         }
     }
 
-    /// Its name after "argument of".
+    /// Returns the name that follows "argument of".
     pub fn keyword(self) -> &'static str {
         match self {
             Clause::JoinOn => "JOIN/ON",
@@ -212,7 +212,7 @@ impl Item {
         Item { visibility, ..self }
     }
 
-    /// What `*` stands for.
+    /// Returns what `*` stands for.
     pub fn all_columns(&self) -> Vec<Target> {
         match (&self.columns, &self.table) {
             (None, Some((source, relation))) => {

@@ -74,7 +74,7 @@ impl Binder<'_, '_> {
         Ok(())
     }
 
-    /// The target that a key means by its name or number.
+    /// Returns the target that a key means by its name or number.
     fn named_target(&self, query: &Query, key: &ast::Expr, construct: &str) -> Result<Option<usize>> {
         match &key.kind {
             Syntax::Column(names) if names.len() == 1 => {
@@ -97,7 +97,7 @@ impl Binder<'_, '_> {
         }
     }
 
-    /// The target that a sort key means. An expression that is not among them becomes one, outside the result.
+    /// Returns the target that a sort key means. An expression that is not among them becomes one, outside the result.
     fn sorted_target(&mut self, query: &mut Query, key: &ast::Expr, construct: &str) -> Result<usize, Stop> {
         let target = match self.named_target(query, key, construct)? {
             Some(target) => target,

@@ -16,11 +16,11 @@ use crate::BinderContext;
 /// Each name stands for the statement's parameter at its own position.
 #[derive(Clone)]
 pub struct Variables {
-    /// Innermost first.
+    /// The innermost names come first.
     pub names: Rc<[Name]>,
     pub shapes: Vec<Shape>,
     pub on_conflict: Conflict,
-    /// For a statement that takes no parameters, and gets constants in their place.
+    /// These values take the place of parameters in a statement that can have none.
     pub constants: Option<Vec<Datum>>,
 }
 
@@ -28,7 +28,7 @@ pub struct Variables {
 pub enum Name {
     /// `name` or `label.name`. The name may be `$1`.
     Value { label: Option<String>, name: String },
-    /// Its value is an array of rows.
+    /// The value of a transition table is an array of rows.
     Table(String),
 }
 
@@ -41,7 +41,7 @@ pub struct Shape {
 }
 
 impl Variables {
-    /// The variable that the first one or two of some dotted names mean, and the names that are left.
+    /// Returns the variable that the first one or two of some dotted names mean, and the names that are left.
     pub fn find<'n>(&self, names: &'n [String]) -> Option<(usize, &'n [String])> {
         self.names.iter().enumerate().find_map(|(position, known)| {
             let Name::Value { label, name } = known else { return None };
@@ -91,7 +91,7 @@ pub fn missing_field(record: &str, field: &str) -> tuplock_base::Error {
 }
 
 impl Binder<'_, '_> {
-    /// The variable that a column reference means, unless it means a column.
+    /// Returns the variable that a column reference means, unless it means a column.
     pub(super) fn variable(&self, names: &[String], at: u32) -> Result<Option<Target>> {
         let Some(variables) = self.variables else { return Ok(None) };
         let Some(found) = variables.find(names) else { return Ok(None) };
@@ -109,14 +109,14 @@ impl Binder<'_, '_> {
         }
     }
 
-    /// `$number`, in a statement of a routine.
+    /// Binds `$number` in a statement of a routine.
     pub(super) fn numbered_variable(&self, number: u32) -> Option<Result<Expr>> {
         let (variables, name) = (self.variables?, [format!("${number}")]);
         let found = variables.find(&name).map(|(position, _)| variables.value(position));
         Some(found.ok_or_else(|| error!(UNDEFINED_PARAMETER, "there is no parameter ${number}")))
     }
 
-    /// `record.*`
+    /// Expands `record.*`.
     pub(super) fn variable_fields(&self, names: &[String]) -> Option<Result<Vec<Target>>> {
         let variables = self.variables?;
         let (position, _) = variables.find(names).filter(|(_, rest)| rest.is_empty())?;

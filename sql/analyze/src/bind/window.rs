@@ -173,7 +173,7 @@ impl Level {
         Ok(base)
     }
 
-    /// Where the text has a window function of this query that these expressions read.
+    /// Returns where the text has a window function of this query that these expressions read.
     pub fn window_call_in<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> Option<u32> {
         let mut vars = exprs.into_iter().filter(|_| !self.window_uses.is_empty()).flat_map(|it| Node::Expr(it).vars());
         vars.find_map(|var| self.window_uses.iter().rfind(|(used, _)| *used == var).map(|(_, at)| *at))

@@ -97,7 +97,7 @@ impl<'a> Printer<'a> {
     }
 }
 
-/// Whether the grammar takes it for a call, which needs no parentheses as an index key and may stand in `FROM`.
+/// Returns whether the grammar takes it for a call, which needs no parentheses as an index key and may stand in `FROM`.
 pub(super) fn looks_like_call(expr: &Expr) -> bool {
     use Form::*;
     match &expr.kind {

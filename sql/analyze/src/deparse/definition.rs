@@ -10,17 +10,17 @@ use super::call::looks_like_call;
 use super::expr::quoted;
 use super::{Printer, Referent, Style};
 
-/// A default, a check or the predicate of an index.
+/// Prints a default, a check or the predicate of an index.
 pub fn stored_expression(context: &dyn NameScope, table: &Relation, expr: &Expr, style: Style) -> Result<String> {
     let mut printer = Printer::on_row(context, table, style);
     if table.is_composite_type() {
-        // It is the row of a domain.
+        // A domain calls its one column `VALUE`.
         printer.define(Var { source: Source::ROW, column: 0 }, Referent::Text("VALUE".into()));
     }
     printer.capture(|it| it.implied(expr))
 }
 
-/// An index key, as the detail of a unique violation shows it.
+/// Prints an index key, as the detail of a unique violation shows it.
 pub fn index_key(context: &dyn NameScope, table: &Relation, key: &Expr) -> String {
     self::key(context, table, key, Style::Pretty)
 }
@@ -29,7 +29,7 @@ pub(super) fn key(context: &dyn NameScope, table: &Relation, key: &Expr, style: 
     Printer::on_row(context, table, style).capture(|it| it.index_key(key)).unwrap_or_else(|_| "?".into())
 }
 
-/// A key or an included column, counted from 0.
+/// Prints a key or an included column, counted from 0.
 pub fn index_column(context: &dyn NameScope, index: &Index, column: usize, style: Style) -> Result<String> {
     let catalog = context.catalog();
     let table = catalog.open(index.table)?;
@@ -39,7 +39,7 @@ pub fn index_column(context: &dyn NameScope, index: &Index, column: usize, style
     }
 }
 
-/// The `CREATE INDEX` that would make it.
+/// Prints the `CREATE INDEX` that would make the index.
 pub fn index(context: &dyn NameScope, relation: &Relation, index: &Index, style: Style) -> Result<String> {
     let catalog = context.catalog();
     let table = catalog.open(index.table)?;
@@ -76,7 +76,7 @@ pub fn index(context: &dyn NameScope, relation: &Relation, index: &Index, style:
     })
 }
 
-/// What follows `ADD CONSTRAINT name`.
+/// Prints what follows `ADD CONSTRAINT name`.
 pub fn constraint(context: &dyn NameScope, constraint: &Constraint, style: Style) -> Result<String> {
     let catalog = context.catalog();
     let table = &catalog.row_of(constraint.table)?;

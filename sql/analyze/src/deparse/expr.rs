@@ -57,12 +57,12 @@ impl<'a> Printer<'a> {
         if self.needs_parentheses(operand, parent) { self.enclosed(|it| it.expr(operand)) } else { self.expr(operand) }
     }
 
-    /// An operation whose operands have `word` between them.
+    /// Prints an operation whose operands have `word` between them.
     fn infix(&mut self, expr: &'a Expr, word: &str) -> Result<()> {
         self.grouped(|it| it.separated(&format!(" {word} "), expr.args(), |it, operand| it.operand(operand, expr)))
     }
 
-    /// An operation on the first argument of `expr`.
+    /// Prints an operation on the first argument of `expr`.
     fn affix(&mut self, before: &str, expr: &'a Expr, after: &str) -> Result<()> {
         self.grouped(|it| {
             it.push(before);
@@ -85,7 +85,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// A value in a list, where `t.*` without a cast would stand for each column.
+    /// Prints a value in a list, where `t.*` without a cast would stand for each column.
     pub(super) fn value(&mut self, expr: &'a Expr) -> Result<()> {
         self.expr(expr)?;
         if self.out.ends_with(".*") {
@@ -94,7 +94,7 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    /// What it was written as, unless grouping or the like has put something else in the place of `inner`.
+    /// Prints `expr` as it was written, unless grouping or the like has replaced `inner`.
     fn spelled(&mut self, expr: &'a Expr, spelling: &Spelling, inner: &'a Expr) -> Result<()> {
         if let Some((table, name)) = self.join_column(expr) {
             table.into_iter().for_each(|table| self.push(format_args!("{}.", quote_identifier(&table))));
@@ -123,7 +123,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// The names of the table, if it needs one, and of the column by which a column that `USING` computes is read.
+    /// Returns the table name, if one is needed, and the column name that read a column which `USING` computes.
     pub(super) fn join_column(&self, expr: &Expr) -> Option<(Option<Rc<str>>, Rc<str>)> {
         let spelling = expr.spelling().filter(|it| matches!(it, Spelling::JoinColumn | Spelling::AliasedJoinColumn))?;
         let var = *Node::Expr(expr).vars().first()?;
@@ -227,7 +227,7 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    /// With its type, unless the literal has that type when it is read back.
+    /// Prints a constant with its type, unless the literal has that type when it is read back.
     fn constant(&mut self, value: &Datum, expr: &Expr) -> Result<()> {
         if !self.literal(value, expr.ty)? || expr.ty == Type::NUMERIC && !expr.typmod.is_none() {
             self.push(format_args!("::{}", expr.ty.format(expr.typmod)));
@@ -235,7 +235,7 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    /// Says whether the text tells the type.
+    /// Prints a literal, and returns whether its text tells the type.
     fn literal(&mut self, value: &Datum, ty: Type) -> Result<bool> {
         let text = match value {
             Datum::Null => {
@@ -282,7 +282,7 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    /// A key to sort or group by. A bare number would be read as a position.
+    /// Prints a key to sort or group by. A bare number would be read as a position.
     pub(super) fn key(&mut self, key: &'a Expr) -> Result<()> {
         let key = self.as_written(key);
         match &key.without_spelling().kind {
@@ -510,14 +510,15 @@ impl<'a> Printer<'a> {
     }
 }
 
-/// The subquery and the test of an `ALL`, if `NOT operand` is one.
+/// Returns the subquery and the test of an `ALL`, if `NOT operand` is one.
 pub(super) fn as_all(operand: &Expr) -> Option<(&Subquery, &Expr)> {
     let ExprKind::Subquery(subquery) = &operand.kind else { return None };
     let ExprKind::Apply(Form::Not, test) = &subquery.test.as_ref()?.kind else { return None };
     Some((subquery, test.first()?))
 }
 
-/// The operand of a cast that the statement did not write. An interval literal is read with its typmod, and keeps it.
+/// Returns the operand of a cast that the statement did not write. An interval literal is read with its typmod, and
+/// keeps it.
 pub(super) fn implied_cast(expr: &Expr) -> Option<&Expr> {
     match &expr.kind {
         ExprKind::Apply(Form::Cast(Coercion::Implicit | Coercion::Comparison | Coercion::Assignment), args) => {
@@ -535,7 +536,7 @@ pub(super) fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
 }
 
-/// What the branches of a `CASE` give.
+/// Returns what the branches of a `CASE` give.
 fn outcomes(branches: &[Expr]) -> Vec<&Expr> {
     branches.chunks(2).filter_map(<[Expr]>::last).collect()
 }

@@ -11,7 +11,7 @@ use super::query::{NESTED, printed_names};
 use super::{Printer, Style};
 
 impl<'a> Printer<'a> {
-    /// The whole clause.
+    /// Prints the whole clause.
     pub(super) fn items(&mut self, keyword: &str, items: &[Item<'a>]) -> Result<()> {
         let sources: Vec<Source> = items.iter().flat_map(|item| item.from.sources()).collect();
         for (position, item) in items.iter().enumerate() {
@@ -34,7 +34,7 @@ impl<'a> Printer<'a> {
         if item.sides.is_empty() && Node::From(from).outer_sources().iter().any(|source| sources.contains(source)) {
             self.push("LATERAL ");
         }
-        // What it and its columns would be called without an alias.
+        // These are the names that the item and its columns would have without an alias.
         let names = || item.columns.iter().map(|it| &*it.name);
         let own_names = || if item.renames_columns() { Vec::new() } else { names().map(String::from).collect() };
         let (name, columns) = match from {
@@ -108,7 +108,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// A function that yields no set. If it yields a row, `query` reads the fields from a query that has the call.
+    /// Prints a function that yields no set. If it yields a row, `query` reads the fields from a query with the call.
     fn single_call(&mut self, query: &'a Query) -> Result<()> {
         let inner = if let From::Query { query, .. } = &query.from { query } else { query };
         let call = &inner.targets[0].expr;
@@ -190,7 +190,7 @@ pub(super) fn columns_of(source: Source) -> impl Iterator<Item = Var> {
     (0..).map(move |column| Var { source, column })
 }
 
-/// The columns of functions in `FROM`, in the order in which their alias names them.
+/// Returns the columns of functions in `FROM`, in the order in which their alias names them.
 pub fn function_columns<'c>(
     calls: impl IntoIterator<Item = &'c SetCall>,
     ordinality: Option<Source>,

@@ -16,10 +16,10 @@ use super::{Printer, unused_name};
 /// An entry of `FROM`, or a side of a join.
 pub(super) struct Item<'a> {
     pub from: &'a From,
-    /// Nothing for a join without an alias.
+    /// A join without an alias has no name.
     pub name: Option<Rc<str>>,
     pub columns: Vec<Column>,
-    /// Those of a join.
+    /// Only a join has sides.
     pub sides: Vec<Item<'a>>,
     pub using: Vec<Rc<str>>,
     /// The names that a `USING` above it demands of its columns.
@@ -28,7 +28,7 @@ pub(super) struct Item<'a> {
 
 #[derive(Clone)]
 pub(super) struct Column {
-    /// What it is made from: more than one column if `USING` has merged them.
+    /// The columns that this one is made from. There are several if `USING` has merged them.
     vars: Vec<Var>,
     pub name: Rc<str>,
     /// What it is called without a list of aliases.
@@ -59,7 +59,7 @@ impl<'a> Item<'a> {
         Item { from, name: None, columns: Vec::new(), sides, using, demanded }
     }
 
-    /// The entries in it that are no joins, from left to right.
+    /// Returns the entries in it that are no joins, from left to right.
     pub fn leaves(&self) -> Vec<&Item<'a>> {
         if self.sides.is_empty() { vec![self] } else { self.sides.iter().flat_map(Item::leaves).collect() }
     }
@@ -68,7 +68,7 @@ impl<'a> Item<'a> {
         self.columns.iter().any(|column| column.name != column.own_name)
     }
 
-    /// The columns of a join whose sides are named: those of `USING`, and then the others.
+    /// Returns the columns of a join whose sides are named: those of `USING`, and then the others.
     fn joined_columns(&self, join: &Join) -> Vec<Column> {
         let mut others: Vec<Column> = self.sides.iter().flat_map(|side| side.columns.iter().cloned()).collect();
         let mut columns = Vec::new();
@@ -106,7 +106,7 @@ impl<'a> Item<'a> {
 }
 
 impl<'a> Printer<'a> {
-    /// The entries between the commas, whose columns it also defines.
+    /// Returns the entries between the commas, whose columns it also defines.
     pub(super) fn name_items(&mut self, mut from: &'a From) -> Result<Vec<Item<'a>>> {
         let mut unique = has_computed_column(from).then(Vec::new);
         let mut entries = Vec::new();
@@ -161,7 +161,7 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    /// Has its columns printed as they are known outside it.
+    /// Makes the item's columns print under the names that they have outside it.
     pub(super) fn define_item(&mut self, item: &Item<'a>) {
         let Some(table) = &item.name else { return item.sides.iter().for_each(|side| self.define_item(side)) };
         for column in &item.columns {
@@ -174,7 +174,7 @@ fn taken_names(demanded: &[(Var, Rc<str>)], unique: &Option<Vec<Rc<str>>>) -> Ve
     demanded.iter().map(|(_, name)| name).chain(unique.iter().flatten()).cloned().collect()
 }
 
-/// For each name in `USING`: a column that the left one is made from, and the same for the right.
+/// Yields two columns for each name in `USING`: one that the left side is made from, and one for the right.
 fn compared_columns(join: &Join) -> impl Iterator<Item = [Var; 2]> {
     let terms =
         if join.spelling.using.len() > 1 { join.on.as_ref().map_or(&[][..], Expr::args) } else { join.on.as_slice() };

@@ -35,11 +35,11 @@ pub use routine::{
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
-    /// Every operation in parentheses, and clauses on lines of their own.
+    /// Every operation is in parentheses, and clauses are on lines of their own.
     Plain,
-    /// With only the parentheses that a reader needs.
+    /// Only the parentheses that a reader needs are printed.
     Pretty,
-    /// As [`Style::Plain`], on one line.
+    /// This is [`Style::Plain`] on one line.
     Line,
 }
 
@@ -75,7 +75,7 @@ pub struct Printer<'a> {
     /// The column at which the current query or `CASE` starts.
     margin: usize,
     referents: BTreeMap<(Source, usize), Referent<'a>>,
-    /// Of the sources that are relations.
+    /// The row type of each source that is a relation.
     row_types: BTreeMap<Source, Type>,
     /// The sources whose columns go without the name of their table.
     pub unqualified: Vec<Source>,
@@ -85,7 +85,7 @@ pub struct Printer<'a> {
     pub subplans: BTreeMap<Source, String>,
     /// The values to show for `$1` and so on.
     pub parameters: &'a [Expr],
-    /// What the body of a function calls them.
+    /// The names that the body of a function has for its parameters.
     parameter_names: Vec<Option<&'a str>>,
     /// That function's name, which qualifies them where they could be taken for columns.
     function: &'a str,
@@ -130,7 +130,7 @@ impl<'a> Printer<'a> {
         self.define(var, Referent::Column { table: table.clone(), name: name.into() });
     }
 
-    /// Has `source` stand for the rows of a relation, which goes by the name `table`.
+    /// Makes `source` stand for the rows of a relation, which goes by the name `table`.
     pub fn define_relation(&mut self, source: Source, table: &Rc<str>, relation: &Relation) {
         self.row_types.extend(relation.row_type().map(|ty| (source, ty)));
         let own = relation.live_columns().map(|(position, column)| (position, column.name.as_str()));
@@ -139,7 +139,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// Has the columns of `source` stand for these.
+    /// Makes the columns of `source` stand for `referents`.
     pub fn define_all(&mut self, source: Source, referents: impl IntoIterator<Item = Referent<'a>>) {
         for (column, referent) in referents.into_iter().enumerate() {
             self.define(Var { source, column }, referent);
@@ -154,17 +154,17 @@ impl<'a> Printer<'a> {
         self.referents.get(&(var.source, var.column))
     }
 
-    /// The key of grouping sets that an expression reads, or else the expression.
+    /// Returns the key of grouping sets that an expression reads, or else the expression.
     fn as_written(&self, expr: &'a Expr) -> &'a Expr {
         if let Some(Referent::Key(key)) = expr.as_var().and_then(|var| self.referent(var)) { key } else { expr }
     }
 
-    /// The text of one expression.
+    /// Returns the text of one expression.
     pub fn text(&mut self, expr: &'a Expr) -> Result<String> {
         self.capture(|printer| printer.expr(expr))
     }
 
-    /// The text of a column, if it has a name.
+    /// Returns the text of a column, if it has a name.
     pub fn column_text(&mut self, var: Var) -> Option<Result<String>> {
         self.referent(var)?;
         Some(self.capture(|printer| printer.var(var)))
@@ -173,7 +173,7 @@ impl<'a> Printer<'a> {
     /// Returns what `print` prints, in place of adding it to the output.
     fn capture(&mut self, print: impl FnOnce(&mut Self) -> Result<()>) -> Result<String> {
         let start = self.out.len();
-        // Keeps a line break from trimming what came before.
+        // The bar keeps a line break from trimming what came before.
         self.out.push('|');
         print(self)?;
         Ok(tuplock_types::spell_types(self.out.split_off(start).split_off(1), self.context))
@@ -222,7 +222,7 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    /// In parentheses, unless the style is pretty.
+    /// Prints in parentheses, unless the style is pretty.
     fn grouped(&mut self, print: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         if self.style == Style::Pretty { print(self) } else { self.enclosed(print) }
     }
@@ -240,7 +240,7 @@ impl<'a> Printer<'a> {
     }
 }
 
-/// What follows a sort key. Defaults are left out.
+/// Returns what follows a sort key. Defaults are left out.
 pub fn order(order: Order) -> &'static str {
     match (order.descending, order.nulls_first) {
         (false, false) => "",

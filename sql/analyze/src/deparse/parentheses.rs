@@ -51,7 +51,8 @@ fn shape(expr: &Expr) -> Shape {
     }
 }
 
-/// Whether PostgreSQL has a function for this cast, as opposed to relabeling the value or going through its text.
+/// Returns whether PostgreSQL has a function for this cast, as opposed to relabeling the value or going through its
+/// text.
 pub fn is_function(from: &Expr, to: &Expr) -> bool {
     let relabels = Cast::find(from.ty, to.ty, Coercion::Explicit).is_some_and(|it| it.is_binary_coercible());
     let through_text = (from.ty.category() == Category::String) != (to.ty.category() == Category::String);

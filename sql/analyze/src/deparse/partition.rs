@@ -9,7 +9,7 @@ use tuplock_types::{Datum, Type};
 
 use super::{Style, index_key, stored_expression};
 
-/// What follows `PARTITION BY`.
+/// Prints what follows `PARTITION BY`.
 pub fn partition_key(context: &dyn NameScope, table: &Relation) -> Option<String> {
     let PartitionKey { strategy, keys } = table.partition_key()?;
     let keys: Vec<_> = keys.iter().map(|key| super::definition::key(context, table, key, Style::Plain)).collect();
@@ -41,7 +41,7 @@ pub fn range_edge(context: &dyn NameScope, parent: &Relation, edge: &Edge) -> Re
     Ok(format!("({})", limits.collect::<Result<Vec<_>>>()?.join(", ")))
 }
 
-/// With those of the tables above it. Nothing if any row would do.
+/// Prints a partition's constraint with those of the tables above it. Returns `None` if any row would do.
 pub fn partition_constraint(context: &dyn NameScope, partition: &Relation) -> Result<Option<String>> {
     let (catalog, mut terms, mut child) = (context.catalog(), Vec::new(), partition);
     for parent in catalog.ancestors(partition) {
@@ -78,7 +78,7 @@ impl<'a> Keys<'a> {
         self.text(&Expr { typmod: key.typmod, ..Expr::constant(value.clone(), key.ty) })
     }
 
-    /// Without its type.
+    /// Prints a value without its type.
     fn literal(&self, position: usize, value: &Datum) -> Result<String> {
         let text = self.constant(position, value)?;
         let end = text.rfind('\'').map(|quote| quote + 1).or_else(|| text.find("::"));
@@ -98,7 +98,7 @@ impl<'a> Keys<'a> {
         self.key.keys.iter().map(|key| Ok(format!("({} IS NOT NULL)", self.text(key)?))).collect()
     }
 
-    /// To be joined by `AND`.
+    /// Returns conditions that the caller joins by `AND`.
     fn terms(&self, bound: &Bound) -> Result<Vec<String>> {
         let bounds = self.context.catalog().bounds(self.table.oid);
         let others = || bounds.partitions().filter_map(|it| it.bound());

@@ -20,7 +20,7 @@ use super::{Printer, Referent};
 pub(super) const NESTED: usize = 8;
 
 pub(super) struct NamedCte<'a> {
-    /// What a reference to it reads: its output, or from within itself the last round.
+    /// A reference reads the CTE's output, or from within the CTE its last round.
     pub sources: [Source; 2],
     pub cte: &'a Cte,
 }
@@ -28,11 +28,11 @@ pub(super) struct NamedCte<'a> {
 /// What is asked of a query's columns.
 #[derive(Clone, Copy, Default)]
 struct Names<'n> {
-    /// The first ones have these names in place of their own, as those of a view do.
+    /// The first columns have these names in place of their own, as those of a view do.
     given: &'n [&'n str],
     /// Nothing reads the names, so `?column?` need not be spelled out.
     are_unread: bool,
-    /// It is a side of a set operation, which casts them by itself.
+    /// The query is a side of a set operation, which casts the columns by itself.
     is_operand: bool,
 }
 
@@ -44,12 +44,12 @@ impl<'a> Printer<'a> {
         self.query(query, Names { given: names, ..Names::default() })
     }
 
-    /// A query in `FROM` or `WITH`.
+    /// Prints a query in `FROM` or `WITH`.
     pub(super) fn derived_table(&mut self, query: &'a Query) -> Result<()> {
         self.inner_query(query, Names::default())
     }
 
-    /// A query in an expression.
+    /// Prints a query in an expression.
     pub(super) fn sublink(&mut self, query: &'a Query) -> Result<()> {
         self.inner_query(query, Names { are_unread: true, ..Names::default() })
     }
@@ -305,7 +305,7 @@ impl<'n> Names<'n> {
     }
 }
 
-/// The names that a query's columns have when its text is read back.
+/// Returns the names that a query's columns have when its text is read back.
 pub(super) fn printed_names(query: &Query) -> Vec<String> {
     match &query.from {
         From::SetOperation(operation) => printed_names(&operation.left),
@@ -314,7 +314,7 @@ pub(super) fn printed_names(query: &Query) -> Vec<String> {
     }
 }
 
-/// The set operation, if the query is nothing more.
+/// Returns the set operation, if the query is nothing more.
 fn as_set_operation(query: &Query) -> Option<&SetOperation> {
     if let (From::SetOperation(operation), false) = (&query.from, has_outer_clauses(query)) {
         Some(operation)
@@ -323,7 +323,7 @@ fn as_set_operation(query: &Query) -> Option<&SetOperation> {
     }
 }
 
-/// Whether it has clauses that a set operation around it would take for its own.
+/// Returns whether it has clauses that a set operation around it would take for its own.
 fn has_outer_clauses(query: &Query) -> bool {
     !query.ctes.is_empty() || !query.order_by.is_empty() || query.offset.is_some() || query.limit.is_some()
 }

@@ -19,7 +19,7 @@ pub enum Defaults {
     Hidden,
 }
 
-/// The `CREATE` that would make it.
+/// Prints the `CREATE` that would make the function.
 pub fn function(context: &dyn NameScope, function: &Function, language: &str) -> Result<String> {
     let (catalog, noun) = (context.catalog(), function.noun());
     let name = [catalog.name_of(function.schema), &function.name].map(quote_identifier).join(".");
@@ -43,7 +43,7 @@ pub fn function(context: &dyn NameScope, function: &Function, language: &str) ->
     Ok(lines.join("\n") + "\n")
 }
 
-/// Those that are not the defaults.
+/// Prints the attributes that are not the defaults.
 fn attributes(function: &Function) -> String {
     let is_builtin = function.oid < tuplock_base::Oid::FIRST_USER;
     let (cost, rows) = (format!(" COST {}", function.cost), format!(" ROWS {}", function.rows));
@@ -83,7 +83,7 @@ fn declaration(context: &dyn NameScope, parameter: &Parameter) -> String {
     format!("{name}{}", spell_types(parameter.ty.to_string(), context))
 }
 
-/// What follows `RETURNS`.
+/// Prints what follows `RETURNS`.
 pub fn result(context: &dyn NameScope, function: &Function) -> Result<Option<String>> {
     let columns = function.parameters.iter().filter(|it| it.mode == ParameterMode::Table);
     let columns: Vec<_> = columns.map(|it| declaration(context, it)).collect();
@@ -95,12 +95,12 @@ pub fn result(context: &dyn NameScope, function: &Function) -> Result<Option<Str
     })
 }
 
-/// An expression that reads no row.
+/// Prints an expression that reads no row.
 pub fn standalone(context: &dyn NameScope, expr: &Expr) -> Result<String> {
     Printer::new(context, Style::Line).capture(|it| it.implied(expr))
 }
 
-/// Nothing for a body that is a string.
+/// Returns `None` for a body that is a string.
 pub fn bound_body(context: &dyn NameScope, function: &Function) -> Result<Option<String>> {
     let printer = || {
         let mut printer = Printer::new(context, Style::Plain);
@@ -126,7 +126,7 @@ pub fn bound_body(context: &dyn NameScope, function: &Function) -> Result<Option
     }
 }
 
-/// The `CREATE TRIGGER` that would make it.
+/// Prints the `CREATE TRIGGER` that would make the trigger.
 pub fn trigger(context: &dyn NameScope, trigger: &Trigger, style: Style) -> Result<String> {
     use TriggerEvent::*;
     let catalog = context.catalog();

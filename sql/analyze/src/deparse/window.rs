@@ -9,7 +9,7 @@ use super::query::NESTED;
 use super::{Printer, Referent};
 
 impl<'a> Printer<'a> {
-    /// Has the window's calls print with `name`, or else with the window's definition. `all` are its query's windows.
+    /// Makes the window's calls print with `name`, or else with its definition. `all` are the query's windows.
     pub fn define_window(&mut self, window: &'a Window, all: &'a [Window], name: Option<&str>) {
         let call = |call| Referent::WindowCall { call, window, all, name: name.map(Into::into) };
         self.define_all(window.source, window.calls.iter().map(call));
@@ -34,7 +34,7 @@ impl<'a> Printer<'a> {
         })
     }
 
-    /// Leaves out what it has from its base.
+    /// Leaves out what the window has from its base.
     pub(super) fn window(&mut self, window: &'a Window, all: &'a [Window]) -> Result<()> {
         let base = all.iter().find(|it| it.name.is_some() && it.name == window.base);
         let partition_by = if base.is_some() { &[] } else { &window.partition_by[..] };

@@ -5,7 +5,7 @@ use tuplock_catalog::tree::*;
 use tuplock_catalog::{Column, ColumnDefault, Relation, system};
 use tuplock_types::{Coercion, Type};
 
-/// The value that a column gets when a statement gives none. Generated columns are computed later.
+/// Returns the value that a column gets when a statement gives none. Generated columns are computed later.
 pub fn default_value(column: &Column) -> Expr {
     match &column.default {
         Some(ColumnDefault::Expression(expr)) => expr.clone(),
@@ -67,14 +67,14 @@ fn complete_insert(relation: &Relation, insert: &mut Insert, input: &mut From) -
         }
     }
     if let From::Values { rows, .. } = input {
-        // What is left was overridden.
+        // Any `DEFAULT` that is left belongs to a column that was overridden.
         rows.iter_mut().flatten().filter(|it| it.kind == ExprKind::Default).for_each(|it| *it = Expr::null(it.ty));
     }
     add_missing(relation, &mut insert.values);
     Ok(())
 }
 
-/// What a statement gives a column: one expression, or one in each row of its `VALUES`.
+/// Returns what a statement gives a column: one expression, or one in each row of its `VALUES`.
 pub fn written_values<'a>(value: &'a mut Expr, input: &'a mut From) -> Vec<&'a mut Expr> {
     match (input, value.as_var()) {
         (From::Values { source, rows }, Some(var)) if var.source == *source => {
@@ -108,7 +108,7 @@ fn complete_update(relation: &Relation, values: &mut Assignments) -> Result<()> 
     Ok(())
 }
 
-/// The error for giving a value to a column that is `GENERATED ALWAYS`.
+/// Returns the error for giving a value to a column that is `GENERATED ALWAYS`.
 fn guard(column: &Column, message: impl FnOnce() -> String) -> Option<Error> {
     let what = match column.default.as_ref()? {
         ColumnDefault::Identity { always: true, .. } => "an identity column defined as GENERATED ALWAYS",

@@ -27,7 +27,7 @@ const MAX_SOURCES: u32 = 100_000;
 pub struct Requirement {
     pub relation: Oid,
     pub privileges: Privileges,
-    /// Who needs them, if not the current user.
+    /// The role that needs the privileges, if it is not the current user.
     pub role: Option<Oid>,
 }
 

@@ -102,7 +102,7 @@ impl Rewriter<'_, '_> {
         Ok(())
     }
 
-    /// The view's condition on a new row, if it has a check option or is below one that cascades.
+    /// Returns the view's condition on a new row, if it has a check option or is below one that cascades.
     fn check_option(&mut self, relation: &Relation, view: &StoredQuery, modify: &Modify) -> Result<Option<ViewCheck>> {
         let option = check_option(&relation.options);
         let cascades =
@@ -122,7 +122,7 @@ fn check_option(options: &[(String, String)]) -> Option<&str> {
     options.iter().find(|(name, _)| name == "check_option").map(|(_, value)| value.as_str())
 }
 
-/// For a view that is to have these options.
+/// Fails if `options` have a check option that the view cannot have.
 pub fn require_checkable(view: &StoredQuery, options: &[(String, String)]) -> Result<()> {
     let has_column = view.query.columns().iter().any(|it| base_column(it).is_some());
     let obstacle = updatable_table(&view.query).err().or((!has_column).then_some("that have no updatable columns"));
@@ -131,12 +131,12 @@ pub fn require_checkable(view: &StoredQuery, options: &[(String, String)]) -> Re
         .hint(format!("Views {why} are not automatically updatable.")))
 }
 
-/// The column of its table that a view shows as it is.
+/// Returns the column of its table that a view shows as it is.
 fn base_column(target: &Target) -> Option<usize> {
     Some(target.expr.as_var()?.column).filter(|it| SystemColumn::at(*it).is_none())
 }
 
-/// Whether a statement can change the rows of a relation, or one column of them, with no trigger's help.
+/// Returns whether a statement can change the rows of a relation, or one column of them, with no trigger's help.
 pub fn is_updatable(catalog: &Catalog, relation: &Relation, mut column: Option<usize>) -> bool {
     let mut relation = relation;
     for _ in 0..super::MAX_VIEW_DEPTH {
@@ -154,7 +154,7 @@ pub fn is_updatable(catalog: &Catalog, relation: &Relation, mut column: Option<u
     false
 }
 
-/// Whether `INSTEAD OF` triggers make the change. If so, this gives them their rows.
+/// Returns whether `INSTEAD OF` triggers make the change. If so, this gives them their rows.
 pub fn is_left_to_triggers(catalog: &Catalog, view: &Relation, modify: &mut Modify) -> Result<bool> {
     let is_instead =
         |it: &&Arc<Trigger>| it.for_each_row && it.events.iter().any(|it| it.as_str() == modify.action.verb());
@@ -169,7 +169,7 @@ pub fn is_left_to_triggers(catalog: &Catalog, view: &Relation, modify: &mut Modi
     defaults::complete(view, modify).map(|()| true)
 }
 
-/// The one table under a view, or why there is no such.
+/// Returns the one table under a view, or the reason why there is none.
 fn updatable_table(view: &Query) -> Result<&Table, &'static str> {
     let grouped = view.grouping.as_ref();
     match &view.from {

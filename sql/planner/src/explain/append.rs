@@ -37,7 +37,7 @@ impl<'a> Describer<'a> {
         Ok(step)
     }
 
-    /// For a statement that changes the rows of `target`: a line for each table below it.
+    /// Returns a line for each table below `target`, whose rows the statement changes.
     pub(super) fn changed_tables(&self, input: &Operator, target: Source, verb: &str) -> Vec<String> {
         let (mut scans, mut pending): (Vec<&Scan>, _) = (Vec::new(), vec![input]);
         while let Some(operator) = pending.pop() {

@@ -111,7 +111,7 @@ impl<'a> Describer<'a> {
         Ok(step)
     }
 
-    /// The columns of these sources that anything reads.
+    /// Returns the columns of these sources that anything reads.
     fn output(&mut self, sources: &[Source]) -> Result<Vec<String>> {
         let (layout, is_verbose) = (&self.shared.layout, self.is_verbose);
         self.printer.unqualified = self.names.keys().copied().filter(|_| self.names.len() == 1).collect();
@@ -211,7 +211,7 @@ impl<'a> Describer<'a> {
             }
         }
         step.output = self.output(&[source])?;
-        // After a sort, it adds to the columns that were computed before.
+        // After a sort, a projection adds to the columns that were computed before.
         let earlier = if input.sources.contains(&source) { step.width } else { 0 };
         step.width = earlier + columns.iter().map(|(_, it)| cost::width(it.expr.ty, it.expr.typmod)).sum::<usize>();
         Ok(step)
@@ -300,7 +300,7 @@ impl<'a> Describer<'a> {
         Ok(if is_column { text } else { format!("({text})") })
     }
 
-    /// The name of the column that `var` passes on, unless it is computed.
+    /// Returns the name of the column that `var` passes on, unless it is computed.
     pub fn column_name(&self, mut var: Var) -> Option<Rc<str>> {
         loop {
             match self.printer.referent(var)? {
@@ -317,7 +317,7 @@ impl<'a> Describer<'a> {
             self.ctes.insert(*cte, self.current_cte);
         }
         let sides = vec![self.query(&left.root)?, self.query(&right.root)?];
-        // Its columns go by the names of the left side's.
+        // The columns of a set operation go by the names of its left side.
         let output = left.root.sources.last().copied().unwrap_or(*source);
         let columns = (0..left.output.len()).filter_map(|column| self.printer.referent(Var { source: output, column }));
         let columns: Vec<Referent<'a>> = columns.cloned().collect();

@@ -10,7 +10,7 @@ use crate::{Operator, OperatorKind, Plan};
 
 const VALUES: &str = "*VALUES*";
 
-/// By the first source of the operator that reads it.
+/// Returns the names, each by the first source of the operator that reads the table.
 pub fn of_tables(plan: &Plan, printer: &mut Printer<'_>) -> BTreeMap<Source, Rc<str>> {
     let mut pending: Vec<(usize, &Operator)> = plan.shared.subplans.values().map(|it| (1, &*it.root)).collect();
     pending.push((0, &plan.root));

@@ -42,7 +42,7 @@ impl<'a> Describer<'a> {
         Ok(self.on_relation(step, &scan.relation, &name))
     }
 
-    /// Whether PostgreSQL could answer from the index alone.
+    /// Returns whether PostgreSQL could answer from the index alone.
     fn is_covered(&self, scan: &Scan, index: &Relation) -> bool {
         let holds = |column: usize| {
             let column = scan.root.as_ref().map_or(column, |it| it.column(column));
@@ -62,7 +62,7 @@ impl<'a> Describer<'a> {
         Ok(step)
     }
 
-    /// With the key on the left, and alternatives as an array.
+    /// Prints a condition with the key on the left, and with alternatives as an array.
     fn index_condition(&mut self, condition: &'a Expr, scan: &'a Scan) -> Result<String> {
         let source = scan.source;
         if let (ExprKind::Apply(Form::Or, terms), Access::Index(access)) = (&condition.kind, &scan.access)
@@ -125,7 +125,8 @@ impl<'a> Describer<'a> {
         self.visit(calls.iter().flat_map(|it| &it.args), &mut step).map(|()| step)
     }
 
-    /// PostgreSQL shows one only if it filters or drops columns. From here up, the columns go by the subquery's name.
+    /// PostgreSQL shows a subquery scan only if it filters or drops columns. Above it, columns go by the subquery's
+    /// name.
     pub(super) fn subquery_scan(&mut self, operator: &'a Operator) -> Result<Step> {
         let (OperatorKind::Subquery { input, alias }, &[source]) = (&operator.kind, &operator.sources[..]) else {
             return self.query(operator);

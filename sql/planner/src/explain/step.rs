@@ -21,10 +21,10 @@ pub struct Step {
     pub estimate: Estimate,
     /// The bytes in a row.
     pub width: usize,
-    /// `InitPlan 1` or `CTE name`: run once, before the inputs.
+    /// Each `InitPlan 1` or `CTE name` runs once, before the inputs.
     pub initial: Vec<(String, Step)>,
     pub inputs: Vec<Step>,
-    /// `SubPlan 1`: run by an expression.
+    /// Each `SubPlan 1` is run by an expression.
     pub subplans: Vec<(String, Step)>,
 }
 
@@ -60,13 +60,13 @@ impl Step {
         Step { title: node_type.into(), attributes, output, estimate, width, inputs, ..Step::default() }
     }
 
-    /// For a node whose title also tells one of its attributes.
+    /// Sets a title that also tells one of the node's attributes.
     pub fn variant(mut self, title: impl Into<String>, attribute: &'static str, value: &str) -> Step {
         self.attributes.push((attribute, value.into()));
         Step { title: title.into(), ..self }
     }
 
-    /// Each with what it is to this step.
+    /// Returns each child with its relationship to this step.
     fn children(&self) -> Vec<(Members, &Step)> {
         let place = |relationship, name: Option<&String>| {
             let name = name.map(|name| ("Subplan Name", string(name)));
@@ -83,12 +83,12 @@ impl Step {
         initial.chain(inputs).chain(self.subplans.iter().map(|(name, it)| (place("SubPlan", Some(name)), it))).collect()
     }
 
-    /// Whether a setting that turns off a kind of node made this one dear, and not one below it.
+    /// Returns whether a setting turns off this node itself, and not just one below it.
     fn is_disabled(&self) -> bool {
         self.estimate.startup >= DISABLED && self.inputs.iter().all(|it| it.estimate.cost < DISABLED)
     }
 
-    /// To the first row and to the last, without the penalty for disabled nodes.
+    /// Returns the costs up to the first row and the last, without the penalty for disabled nodes.
     fn costs(&self) -> (f64, f64) {
         (self.estimate.startup % DISABLED, self.estimate.cost % DISABLED)
     }

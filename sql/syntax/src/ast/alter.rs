@@ -26,7 +26,7 @@ pub enum RelationChange {
     },
     SetSchema(String),
     SequenceOptions(Vec<SequenceOption>),
-    /// An index has no bound.
+    /// An index is attached without a bound.
     Attach {
         partition: QualifiedName,
         bound: Option<super::PartitionBound>,
@@ -59,7 +59,7 @@ pub enum AlterAction {
         column: Ident,
         change: ColumnChange,
     },
-    /// `ALTER COLUMN 1 SET STATISTICS`, for an index. None is `DEFAULT`.
+    /// `ALTER COLUMN 1 SET STATISTICS` applies to an index. `None` stands for `DEFAULT`.
     SetStatisticsByNumber {
         column: i16,
         target: Option<i32>,
@@ -74,10 +74,10 @@ pub enum AlterAction {
     },
     SetOptions(Vec<NamedOption>),
     ResetOptions(Vec<NamedOption>),
-    /// None for `SET WITHOUT CLUSTER`.
+    /// `None` stands for `SET WITHOUT CLUSTER`.
     ClusterOn(Option<String>),
     SetPersistence(Persistence),
-    /// None for `DEFAULT`.
+    /// `None` stands for `DEFAULT`.
     SetAccessMethod(Option<String>),
     SetTablespace(String),
     SetWithoutOids,
@@ -116,13 +116,13 @@ pub enum ColumnChange {
     DropIdentity {
         if_exists: bool,
     },
-    /// None for `DEFAULT`.
+    /// `None` stands for `DEFAULT`.
     SetStatistics(Option<i32>),
     SetOptions(Vec<NamedOption>),
     ResetOptions(Vec<NamedOption>),
-    /// A word, perhaps `default`.
+    /// The word may be `default`.
     SetStorage(String),
-    /// A word, perhaps `default`.
+    /// The word may be `default`.
     SetCompression(String),
 }
 
@@ -160,7 +160,7 @@ pub enum SchemaChange {
 pub enum DatabaseChange {
     Rename(String),
     Owner(RoleSpec),
-    /// As for CREATE DATABASE. `SET TABLESPACE` is the option `tablespace`.
+    /// The options are those of CREATE DATABASE. `SET TABLESPACE` is the option `tablespace`.
     Options(Vec<NamedOption>),
     Set(Set),
 }

@@ -12,7 +12,7 @@ pub struct CreateType {
 pub enum TypeDefinition {
     Enum(Vec<String>),
     Composite(Vec<ColumnDefinition>),
-    /// Written as a column is, which is here called `value`.
+    /// A domain is written as a column is. That column is here called `value`.
     Domain(Box<ColumnDefinition>),
 }
 
@@ -38,11 +38,11 @@ pub enum TypeChange {
         from: String,
         to: String,
     },
-    /// Of a composite type, as the same change to the columns of a table.
+    /// The attributes of a composite type change as the columns of a table do.
     Attributes(RelationChange),
-    /// This and the rest are for a domain. None for `DROP DEFAULT`.
+    /// This change and those below it are for a domain. `None` stands for `DROP DEFAULT`.
     SetDefault(Option<Expr>),
-    /// Also for `SET NOT NULL`.
+    /// This also stands for `SET NOT NULL`.
     AddConstraint(Constraint),
     DropNotNull,
     DropConstraint {

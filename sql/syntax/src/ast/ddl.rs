@@ -74,7 +74,7 @@ pub enum OnCommit {
 pub struct CreateTable {
     pub table: NewTable,
     pub elements: Vec<TableElement>,
-    /// Those in INHERITS, or with `bound` the one in PARTITION OF.
+    /// These are the tables in INHERITS, or with `bound` the one in PARTITION OF.
     pub parents: Vec<QualifiedName>,
     pub bound: Option<PartitionBound>,
     pub key: Option<PartitionBy>,
@@ -83,7 +83,7 @@ pub struct CreateTable {
 #[derive(Clone, Debug, PartialEq)]
 pub struct PartitionBy {
     pub strategy: PartitionStrategy,
-    /// None has a direction.
+    /// No key has a direction.
     pub keys: Vec<IndexElement>,
 }
 
@@ -118,7 +118,7 @@ pub enum BoundValues {
 #[derive(Clone, Debug, PartialEq)]
 pub enum TableElement {
     Column(ColumnDefinition),
-    /// Of a partition. It has its parent's type, whatever `type_name` says.
+    /// A partition's column has its parent's type, whatever `type_name` says.
     ColumnOptions(ColumnDefinition),
     Constraint(Constraint),
     Like {
@@ -145,12 +145,12 @@ pub enum LikeOption {
 pub struct ColumnDefinition {
     pub name: Ident,
     pub type_name: TypeName,
-    /// A word, perhaps `default`.
+    /// The word may be `default`.
     pub storage: Option<String>,
-    /// A word, perhaps `default`.
+    /// The word may be `default`.
     pub compression: Option<String>,
     pub collation: Option<QualifiedName>,
-    /// In the order written, unchecked for repeats and conflicts. Those that name columns name this one.
+    /// They are in the order written, unchecked for repeats and conflicts. Those that name columns name this one.
     pub constraints: Vec<Constraint>,
 }
 
@@ -161,7 +161,7 @@ pub struct Constraint {
     pub kind: ConstraintKind,
     pub deferrable: bool,
     pub initially_deferred: bool,
-    /// Also set by NOT ENFORCED.
+    /// NOT ENFORCED also sets this.
     pub not_valid: bool,
     pub no_inherit: bool,
     pub enforced: bool,
@@ -177,7 +177,7 @@ pub enum ConstraintKind {
     PrimaryKey(Key),
     Unique(Key),
     ForeignKey(Box<ForeignKey>),
-    /// This and the rest appear only on a column.
+    /// This kind and those below it appear only on a column.
     Null,
     Default(Expr),
     Identity(Identity),
@@ -189,7 +189,7 @@ pub enum ConstraintKind {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Key {
-    /// Empty with `using_index`.
+    /// The list is empty with `using_index`.
     pub columns: Vec<String>,
     pub include: Vec<String>,
     pub nulls_not_distinct: bool,
@@ -202,12 +202,12 @@ pub struct Key {
 pub struct ForeignKey {
     pub columns: Vec<String>,
     pub table: QualifiedName,
-    /// Empty for the primary key.
+    /// An empty list stands for the primary key.
     pub referenced_columns: Vec<String>,
     pub match_full: bool,
     pub on_update: ReferentialAction,
     pub on_delete: ReferentialAction,
-    /// `ON DELETE SET NULL (columns)`. Empty for all of them.
+    /// The list of `ON DELETE SET NULL (columns)`. It is empty for all columns of the key.
     pub delete_set_columns: Vec<String>,
 }
 
@@ -296,7 +296,7 @@ pub enum SequenceOption {
     Cache(i64),
     Cycle(bool),
     Increment(i64),
-    /// None for `NO MAXVALUE`.
+    /// `None` stands for `NO MAXVALUE`.
     MaxValue(Option<i64>),
     MinValue(Option<i64>),
     /// The parts of `table.column`, or the one word `none`.
@@ -323,7 +323,7 @@ pub struct CreateView {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CreateSchema {
-    /// None to name it after `owner`.
+    /// Without a name, the schema is named after `owner`.
     pub name: Option<String>,
     pub owner: Option<RoleSpec>,
     pub if_not_exists: bool,

@@ -44,7 +44,7 @@ pub struct Insert {
     pub table: TargetTable,
     pub columns: Vec<TargetColumn>,
     pub overriding: Option<Overriding>,
-    /// None for `DEFAULT VALUES`.
+    /// `None` stands for `DEFAULT VALUES`.
     pub source: Option<Box<Query>>,
     pub on_conflict: Option<Box<OnConflict>>,
     pub returning: Option<Returning>,

@@ -98,9 +98,9 @@ pub enum ExprKind {
         branches: Vec<CaseBranch>,
         otherwise: Option<Box<Expr>>,
     },
-    /// Also the functions with a syntax of their own, in `pg_catalog`: `extract(field, x)`, `substring(x, from, for)`,
-    /// `btrim`, `ltrim`, `rtrim`, `position(string, part)`, `overlay`, `timezone(zone, x)`, `overlaps`, `normalize`,
-    /// `is_normalized`, `pg_collation_for` and `system_user`.
+    /// This also holds the functions with a syntax of their own, in `pg_catalog`: `extract(field, x)`, `substring(x,
+    /// from, for)`, `btrim`, `ltrim`, `rtrim`, `position(string, part)`, `overlay`, `timezone(zone, x)`, `overlaps`,
+    /// `normalize`, `is_normalized`, `pg_collation_for` and `system_user`.
     Call(Box<Call>),
     Coalesce(Vec<Expr>),
     Greatest(Vec<Expr>),
@@ -117,7 +117,7 @@ pub enum ExprKind {
 pub enum Literal {
     Null,
     Bool(bool),
-    /// An `int4` if it fits, else an `int8`. A minus before a number is part of it.
+    /// The type is `int4` if the number fits, and else `int8`. A minus before a number is part of it.
     Integer(i64),
     /// Any other number, as written but without underscores. A huge integer keeps its `0x`, `0o` or `0b`.
     Numeric(String),
@@ -128,7 +128,7 @@ pub enum Literal {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Operator {
-    /// From `OPERATOR(schema.op)`.
+    /// The schema is written as `OPERATOR(schema.op)`.
     pub schema: Option<Box<str>>,
     pub name: Cow<'static, str>,
 }
@@ -171,7 +171,7 @@ pub enum ValueFunction {
 }
 
 impl ValueFunction {
-    /// The keyword, which also names its result column.
+    /// Returns the keyword, which also names its result column.
     pub fn name(self) -> &'static str {
         match self {
             Self::CurrentDate => "current_date",
@@ -197,7 +197,7 @@ pub struct Call {
     pub arg_names: Vec<Ident>,
     /// The last argument is marked `VARIADIC`.
     pub variadic: bool,
-    /// It has a syntax of its own, as `TRIM(LEADING FROM s)` has.
+    /// The call has a syntax of its own, as `TRIM(LEADING FROM s)` has.
     pub sql_syntax: bool,
     /// `count(*)`
     pub star: bool,
@@ -310,7 +310,7 @@ pub enum NullsOrder {
 }
 
 impl Expr {
-    /// The leftmost token, where PostgreSQL points an error about the expression as a whole.
+    /// Returns the leftmost token, where PostgreSQL points an error about the expression as a whole.
     pub fn start(&self) -> u32 {
         use ExprKind::*;
         let (mut node, mut start) = (self, self.at);

@@ -40,7 +40,7 @@ impl QualifiedName {
     }
 }
 
-/// Dotted and unquoted, as in error messages.
+/// Prints the name dotted and unquoted, as error messages do.
 impl fmt::Display for QualifiedName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for part in self.database.iter().chain(&self.schema) {
@@ -61,7 +61,7 @@ pub struct Relation {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TypeName {
     pub name: QualifiedName,
-    /// For an interval: the mask of its fields (see [`interval_mask`]), then perhaps a precision.
+    /// An interval has the mask of its fields (see [`interval_mask`]), and then perhaps a precision.
     pub modifiers: Vec<i32>,
     /// How many `[]` follow. PostgreSQL ignores their bounds.
     pub array_dimensions: u32,
@@ -106,7 +106,7 @@ impl NamedOption {
         NamedOption { namespace: None, name: name.into(), value, at }
     }
 
-    /// The value as PostgreSQL reads a Boolean option, where no value means true.
+    /// Returns the value as PostgreSQL reads a Boolean option, where no value means true.
     pub fn as_bool(&self) -> Option<bool> {
         let is = |text: &str, words: [&str; 2]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
         match &self.value {

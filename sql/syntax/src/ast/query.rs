@@ -18,7 +18,7 @@ pub struct Query {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum QueryBody {
-    /// Also `TABLE t`.
+    /// This also stands for `TABLE t`.
     Select(Box<Select>),
     Values(Vec<Vec<Expr>>),
     SetOperation {
@@ -56,7 +56,7 @@ pub enum GroupItem<K = Expr> {
     /// `a`, `(a, b)` or `()`
     Keys(Vec<K>),
     Rollup(Vec<Vec<K>>),
-    /// With its position.
+    /// The number is the position of `CUBE` in the text.
     Cube(Vec<Vec<K>>, u32),
     Sets(Vec<GroupItem<K>>),
 }
@@ -150,7 +150,7 @@ pub struct LockingClause {
     pub wait: LockWait,
 }
 
-/// From weakest to strongest.
+/// The strengths run from weakest to strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LockStrength {
     KeyShare,

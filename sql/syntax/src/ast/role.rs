@@ -5,7 +5,7 @@ use super::{DropBehavior, NamedOption, ObjectKind, QualifiedName, Set};
 #[derive(Clone, Debug, PartialEq)]
 pub enum RoleSpec {
     Named(String),
-    /// Also `CURRENT_ROLE`.
+    /// This also stands for `CURRENT_ROLE`.
     CurrentUser,
     SessionUser,
     Public,

@@ -20,7 +20,7 @@ pub struct CreateFunction {
 pub struct Parameter {
     pub name: Option<String>,
     pub mode: ParameterMode,
-    /// False if it is `IN` for want of another.
+    /// This is false if the mode is `IN` by default.
     pub has_written_mode: bool,
     pub ty: DeclaredType,
     pub default: Option<Expr>,
@@ -141,7 +141,7 @@ pub struct CreateTrigger {
     pub events: Vec<TriggerEvent>,
     /// `UPDATE OF`
     pub columns: Vec<String>,
-    /// For a constraint trigger.
+    /// Only a constraint trigger has this.
     pub deferral: Option<Deferral>,
     /// The `FROM` of a constraint trigger.
     pub referenced: Option<QualifiedName>,
@@ -170,7 +170,7 @@ impl TriggerTiming {
     }
 }
 
-/// In the order in which a trigger's definition lists them.
+/// The events are in the order in which a trigger's definition lists them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TriggerEvent {
     Insert,
@@ -202,7 +202,7 @@ pub struct TriggerName {
 pub enum TriggerChoice {
     Named(String),
     User,
-    /// Also those that check foreign keys and deferrable constraints.
+    /// This includes the triggers that check foreign keys and deferrable constraints.
     All,
 }
 

@@ -21,7 +21,7 @@ pub enum Statement {
         names: Vec<QualifiedName>,
         deferred: bool,
     },
-    /// None for `ALL`.
+    /// `None` stands for `ALL`.
     Show(Option<String>),
     AlterSystem(Set),
     Discard(Discard),
@@ -35,7 +35,7 @@ pub enum Statement {
         name: String,
         arguments: Vec<Expr>,
     },
-    /// None for `ALL`.
+    /// `None` stands for `ALL`.
     Deallocate(Option<String>),
     DeclareCursor(Box<DeclareCursor>),
     Fetch {
@@ -46,10 +46,10 @@ pub enum Statement {
         cursor: String,
         direction: FetchDirection,
     },
-    /// None for `ALL`.
+    /// `None` stands for `ALL`.
     Close(Option<String>),
     Listen(String),
-    /// None for `*`.
+    /// `None` stands for `*`.
     Unlisten(Option<String>),
     Notify {
         channel: String,
@@ -192,7 +192,7 @@ pub enum IsolationLevel {
 }
 
 impl IsolationLevel {
-    /// As the setting `transaction_isolation` spells it.
+    /// Spells the level as the setting `transaction_isolation` does.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::ReadUncommitted => "read uncommitted",

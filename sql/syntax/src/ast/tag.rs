@@ -3,8 +3,8 @@
 use super::{Discard, GrantAction, GrantObjects, ObjectKind, Set, Statement, TableAsForm, Transaction, TypeDefinition};
 
 impl Statement {
-    /// The command's name, as in "cannot execute ... in a read-only transaction". It is also the completion tag,
-    /// except that a command which counts rows adds its count, and one that fills a new table reports `SELECT n`.
+    /// Returns the command's name, as in "cannot execute ... in a read-only transaction". It is also the completion
+    /// tag, except that a command which counts rows adds its count, and one that fills a new table reports `SELECT n`.
     pub fn tag(&self) -> &'static str {
         match self {
             Self::Query(_) => "SELECT",

@@ -4,7 +4,7 @@ use super::name::*;
 use super::role::role_spec;
 use super::*;
 
-/// Follows ALTER.
+/// Parses what follows ALTER.
 pub fn alter(p: &mut Parser) -> Result<Statement> {
     object::refuse_other_kinds(p, "ALTER")?;
     if let Some(kind) = p.eat_choice(routine::KINDS) {

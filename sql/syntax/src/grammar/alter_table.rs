@@ -47,7 +47,7 @@ fn change(p: &mut Parser, kind: ObjectKind) -> Result<RelationChange> {
     })
 }
 
-/// Follows RENAME.
+/// Parses what follows RENAME.
 fn rename(p: &mut Parser, kind: ObjectKind) -> Result<RelationChange> {
     fn new_name(p: &mut Parser) -> Result<String> {
         p.expect(TO)?;

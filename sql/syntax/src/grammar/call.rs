@@ -3,7 +3,7 @@
 use super::name::*;
 use super::*;
 
-/// What follows a name that is no column: `(args)`, `'text'` or `(modifiers) 'text'`.
+/// Parses what follows a name that is no column: `(args)`, `'text'` or `(modifiers) 'text'`.
 pub fn call_or_constant(p: &mut Parser, names: Vec<String>, at: u32) -> Result<Expr> {
     let mut call = Box::new(Call::plain(qualify(names, at)?, Vec::new()));
     let has_parentheses = p.at(b'(');
@@ -32,7 +32,7 @@ fn constant(p: &mut Parser, call: Box<Call>) -> Result<Expr> {
     Ok(types::constant(TypeName { name: call.name, modifiers, array_dimensions: 0 }, types::string_literal(p)?))
 }
 
-/// Whether a call comes next, in a place where a plain name could too.
+/// Returns whether a call comes next, in a place where a plain name could too.
 pub fn at_function(p: &Parser) -> bool {
     if special_call::at_special_call(p) || (is_function_name(p.peek()) && !is_name(p.peek())) {
         return true;
@@ -44,7 +44,7 @@ pub fn at_function(p: &Parser) -> bool {
     p.at_ahead(length, b'(') && if length == 1 { is_function_name(p.peek()) } else { is_name(p.peek()) }
 }
 
-/// A call with no FILTER or OVER, as in FROM or in an index.
+/// Parses a call with no FILTER or OVER, as in FROM or in an index.
 pub fn function(p: &mut Parser) -> Result<Expr> {
     if special_call::at_special_call(p) {
         return special_call::special_call(p);

@@ -146,7 +146,7 @@ pub fn table_constraint(p: &mut Parser) -> Result<Constraint> {
     Ok(constraint)
 }
 
-/// Follows ALTER CONSTRAINT.
+/// Parses what follows ALTER CONSTRAINT.
 pub fn alter_constraint(p: &mut Parser) -> Result<AlterConstraint> {
     let name = name(p)?;
     if p.eat(INHERIT) {
@@ -242,12 +242,12 @@ fn referential_action(p: &mut Parser) -> Result<(ReferentialAction, Vec<String>)
     Ok((action, if sets_columns { p.optional_list(name)? } else { Vec::new() }))
 }
 
-/// Everything after a column's type. An attribute belongs to the constraint before it.
+/// Parses everything after a column's type. An attribute belongs to the constraint before it.
 pub fn column_constraints(p: &mut Parser, column: &mut ColumnDefinition) -> Result<()> {
     constraints(p, column, |_| None)
 }
 
-/// Everything after a domain's base type. Its constraints have no attributes.
+/// Parses everything after a domain's base type. Its constraints have no attributes.
 pub fn domain_constraints(p: &mut Parser, column: &mut ColumnDefinition) -> Result<()> {
     constraints(p, column, |attribute| {
         Some(match attribute {
@@ -316,7 +316,7 @@ fn column_constraint(p: &mut Parser, column: &str) -> Result<ConstraintKind> {
     })
 }
 
-/// Follows GENERATED.
+/// Parses what follows GENERATED.
 fn generated(p: &mut Parser) -> Result<ConstraintKind> {
     let (at, when) = (p.position(), sequence::generated_when(p)?);
     if !p.at_ahead(1, b'(') {

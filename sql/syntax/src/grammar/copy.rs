@@ -3,7 +3,7 @@
 use super::name::*;
 use super::*;
 
-/// Follows COPY.
+/// Parses what follows COPY.
 pub fn copy(p: &mut Parser) -> Result<Statement> {
     let mut options = Vec::new();
     let subject = if p.at(b'(') {

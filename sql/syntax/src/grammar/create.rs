@@ -19,7 +19,7 @@ pub fn persistence(p: &mut Parser) -> Persistence {
     p.eat_choice(WORDS).unwrap_or(Persistence::Permanent)
 }
 
-/// Follows CREATE.
+/// Parses what follows CREATE.
 pub fn create(p: &mut Parser) -> Result<Statement> {
     let or_replace = p.eat_all(&[OR, REPLACE]);
     let persistence = persistence(p);
@@ -53,7 +53,7 @@ pub fn create(p: &mut Parser) -> Result<Statement> {
     }
 }
 
-/// Follows EXPLAIN CREATE.
+/// Parses what follows EXPLAIN CREATE.
 pub fn create_from_query(p: &mut Parser) -> Result<Statement> {
     let persistence = persistence(p);
     if p.at(MATERIALIZED) {
@@ -91,7 +91,7 @@ fn view(p: &mut Parser, or_replace: bool, persistence: Persistence) -> Result<St
     Ok(Statement::CreateView(Box::new(CreateView { name, or_replace, persistence, columns, options, query: *query })))
 }
 
-/// `WITH RECURSIVE view (columns) AS (body) SELECT columns FROM view`
+/// Parses `WITH RECURSIVE view (columns) AS (body) SELECT columns FROM view`.
 fn recursive_query(view: &QualifiedName, columns: &[String], body: Box<Query>) -> Query {
     let at = view.at;
     let name = Ident { name: view.name.clone(), at };

@@ -27,7 +27,7 @@ pub fn create(p: &mut Parser) -> Result<Statement> {
     Ok(Statement::CreateType(Box::new(CreateType { name, definition })))
 }
 
-/// A list in parentheses that may be empty.
+/// Parses a list in parentheses that may be empty.
 fn items<T>(p: &mut Parser, item: fn(&mut Parser) -> Result<T>) -> Result<Vec<T>> {
     p.parenthesized(|p| if p.at(b')') { Ok(Vec::new()) } else { p.list(item) })
 }
@@ -86,7 +86,7 @@ fn type_change(p: &mut Parser) -> Result<TypeChange> {
     })
 }
 
-/// But for DROP, `CASCADE` concerns only typed tables, of which there are none.
+/// Except with DROP, `CASCADE` concerns only typed tables, of which there are none.
 fn attribute_action(p: &mut Parser) -> Result<AlterAction> {
     if p.eat_all(&[DROP, ATTRIBUTE]) {
         return Ok(AlterAction::DropColumn { if_exists: if_exists(p), column: name(p)?, behavior: drop_behavior(p) });

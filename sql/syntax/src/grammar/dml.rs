@@ -5,7 +5,7 @@ use super::name::*;
 use super::query::IntoSlot;
 use super::*;
 
-/// A query or a change of rows, at the top of a statement. SELECT INTO creates a table.
+/// Parses a query or a change of rows, at the top of a statement. SELECT INTO creates a table.
 pub fn outer_statement(p: &mut Parser) -> Result<Statement> {
     let mut into = None;
     let source = query_or_change(p, Some(&mut into))?;
@@ -15,7 +15,7 @@ pub fn outer_statement(p: &mut Parser) -> Result<Statement> {
     Ok(Statement::CreateTableAs(Box::new(create)))
 }
 
-/// A query or a change of rows, inside WITH or COPY.
+/// Parses a query or a change of rows, inside WITH or COPY.
 pub fn inner_statement(p: &mut Parser) -> Result<Statement> {
     query_or_change(p, None)
 }

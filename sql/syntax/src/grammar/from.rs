@@ -68,7 +68,7 @@ fn lateral_subquery(p: &mut Parser) -> Result<FromItem> {
     Ok(FromItem::Subquery { lateral: true, query: p.parenthesized(query::query)?, alias: alias(p)? })
 }
 
-/// A subquery or a join. `((SELECT 1) UNION ...)` starts as `((SELECT 1) a JOIN ...)` does.
+/// Parses a subquery or a join. `((SELECT 1) UNION ...)` starts as `((SELECT 1) a JOIN ...)` does.
 fn parenthesized(p: &mut Parser) -> Result<FromItem> {
     p.expect(b'(')?;
     let query = if query::starts_query(p, 0) {

@@ -43,7 +43,7 @@ pub fn grant_or_revoke(p: &mut Parser) -> Result<Statement> {
     Ok(Statement::Grant(Box::new(Grant { action, privileges, kind, objects, grantees, grant_option, granted_by })))
 }
 
-/// Follows ALTER DEFAULT PRIVILEGES.
+/// Parses what follows ALTER DEFAULT PRIVILEGES.
 pub fn default_privileges(p: &mut Parser) -> Result<Statement> {
     let (mut roles, mut schemas) = (Vec::new(), Vec::new());
     loop {
@@ -76,7 +76,7 @@ pub fn default_privileges(p: &mut Parser) -> Result<Statement> {
     Ok(Statement::Grant(Box::new(Grant { action, privileges, kind, objects, grantees, grant_option, granted_by })))
 }
 
-/// With whether `GRANT OPTION FOR` comes before them.
+/// Also returns whether `GRANT OPTION FOR` comes before the privileges.
 fn privileges(p: &mut Parser, verb: Verb) -> Result<(bool, Vec<Privilege>)> {
     let grant_option = verb == Verb::Revoke && p.eat_all(&[GRANT, OPTION, FOR]);
     if !p.eat(ALL) {
@@ -86,7 +86,7 @@ fn privileges(p: &mut Parser, verb: Verb) -> Result<(bool, Vec<Privilege>)> {
     Ok((grant_option, vec![Privilege { name: None, columns: p.optional_list(name)? }]))
 }
 
-/// With whether `WITH GRANT OPTION` comes after them.
+/// Also returns whether `WITH GRANT OPTION` comes after the grantees.
 fn grantees(p: &mut Parser, verb: Verb) -> Result<(Vec<RoleSpec>, bool)> {
     p.expect(verb.preposition())?;
     let grantees = p.list(|p| {
@@ -141,7 +141,7 @@ fn objects(p: &mut Parser) -> Result<(ObjectKind, GrantObjects)> {
     Ok((kind.unwrap_or(ObjectKind::Table), GrantObjects::Named(names)))
 }
 
-/// Follows the list of roles.
+/// Parses what follows the list of roles.
 fn membership(p: &mut Parser, verb: Verb, roles: Vec<Privilege>, mut options: Vec<NamedOption>) -> Result<Statement> {
     p.expect(verb.preposition())?;
     let members = p.list(role_spec)?;

@@ -26,7 +26,7 @@ pub fn create_index(p: &mut Parser) -> Result<Statement> {
     })))
 }
 
-/// None if neither NULLS DISTINCT nor NULLS NOT DISTINCT comes next.
+/// Returns `None` if neither NULLS DISTINCT nor NULLS NOT DISTINCT comes next.
 pub fn nulls_not_distinct(p: &mut Parser) -> Option<bool> {
     p.eat_choice(&[(&[NULLS, DISTINCT], false), (&[NULLS, NOT, DISTINCT], true)])
 }

@@ -28,7 +28,7 @@ pub fn truncate(p: &mut Parser) -> Result<Statement> {
     Ok(Statement::Truncate { relations, restart_identity, behavior: drop_behavior(p) })
 }
 
-/// Options in parentheses, or else keywords in a fixed order. Each keyword is given with all its spellings.
+/// Parses options in parentheses, or else keywords in a fixed order. Each keyword is given with all its spellings.
 fn options_or_flags(p: &mut Parser, flags: &[&[Keyword]]) -> Result<Vec<NamedOption>> {
     let mut options = utility_options(p)?;
     if options.is_empty() {

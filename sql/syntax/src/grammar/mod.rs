@@ -36,13 +36,14 @@ mod types;
 
 use tuplock_base::{Error, Result, error};
 
+pub use operator::expr;
+pub use routine::select_of;
+pub use types::type_name;
+
 use crate::ast::*;
 use crate::keyword::Keyword::{self, *};
 use crate::lexer::Kind;
 use crate::parser::{Cost, Parser};
-pub use operator::expr;
-pub use routine::select_of;
-pub use types::type_name;
 
 const UNSUPPORTED: &[(&[Keyword], &str)] =
     &[(&[IMPORT, FOREIGN, SCHEMA], "IMPORT FOREIGN SCHEMA"), (&[LOAD], "LOAD"), (&[SECURITY, LABEL], "SECURITY LABEL")];
@@ -93,7 +94,7 @@ pub fn statement(p: &mut Parser) -> Result<Statement> {
     rest(p)
 }
 
-/// Follows EXPLAIN.
+/// Parses what follows EXPLAIN.
 fn explain(p: &mut Parser) -> Result<Statement> {
     let mut options = if query::at_parenthesized_query(p) { Vec::new() } else { option::utility_options(p)? };
     if options.is_empty() {

@@ -3,7 +3,7 @@
 use super::*;
 use crate::keyword::Category;
 
-/// Whether a token is a plain name, or a keyword that is unreserved or of the category `also`.
+/// Returns whether a token is a plain name, or a keyword that is unreserved or of the category `also`.
 fn is_name_or(kind: Kind, also: Category) -> bool {
     match kind {
         Kind::Word | Kind::QuotedName(_) => true,
@@ -12,12 +12,12 @@ fn is_name_or(kind: Kind, also: Category) -> bool {
     }
 }
 
-/// Whether a token can name a column, a table or most other things.
+/// Returns whether a token can name a column, a table or most other things.
 pub fn is_name(kind: Kind) -> bool {
     is_name_or(kind, Category::ColumnName)
 }
 
-/// Whether a token can name a function or a type.
+/// Returns whether a token can name a function or a type.
 pub fn is_function_name(kind: Kind) -> bool {
     is_name_or(kind, Category::TypeOrFunctionName)
 }
@@ -42,7 +42,7 @@ pub fn optional_name(p: &mut Parser) -> Option<String> {
     (is_name(p.peek()) && !table::at_distributed(p, 0)).then(|| p.take_text())
 }
 
-/// None for `ALL`.
+/// Returns `None` for `ALL`.
 pub fn name_or_all(p: &mut Parser) -> Result<Option<String>> {
     if p.eat(ALL) { Ok(None) } else { name(p).map(Some) }
 }
@@ -55,7 +55,7 @@ pub fn ident(p: &mut Parser) -> Result<Ident> {
     Ok(Ident { at: p.position(), name: name(p)? })
 }
 
-/// Any word, even a reserved one.
+/// Parses any word, even a reserved one.
 pub fn label(p: &mut Parser) -> Result<String> {
     text_if(p, |kind| matches!(kind, Kind::Word | Kind::QuotedName(_) | Kind::Keyword(_)))
 }
@@ -91,20 +91,20 @@ pub fn qualified_name(p: &mut Parser) -> Result<QualifiedName> {
     qualified_name_if(p, is_name)
 }
 
-/// A dotted name whose first part passes `test`.
+/// Parses a dotted name whose first part passes `test`.
 pub fn qualified_name_if(p: &mut Parser, test: fn(Kind) -> bool) -> Result<QualifiedName> {
     let at = p.position();
     let first = text_if(p, test)?;
     if p.at(b'.') { qualify(dotted_names_after(p, first)?, at) } else { Ok(QualifiedName::bare(first, at)) }
 }
 
-/// The name of something that is in no schema.
+/// Parses the name of something that is in no schema.
 pub fn bare_name(p: &mut Parser) -> Result<QualifiedName> {
     let at = p.position();
     Ok(QualifiedName::bare(name(p)?, at))
 }
 
-/// `name`, `name *`, `ONLY name` or `ONLY (name)`
+/// Parses `name`, `name *`, `ONLY name` or `ONLY (name)`.
 pub fn relation(p: &mut Parser) -> Result<Relation> {
     let only = p.eat(ONLY);
     let name = if only && p.at(b'(') { p.parenthesized(qualified_name)? } else { qualified_name(p)? };
@@ -125,7 +125,7 @@ pub fn signed_integer(p: &mut Parser) -> Result<i32> {
     Ok(sign * integer(p)?)
 }
 
-/// `(n)`, if it comes next.
+/// Parses `(n)`, if it comes next.
 pub fn precision(p: &mut Parser) -> Result<Option<i32>> {
     p.at(b'(').then(|| p.parenthesized(integer)).transpose()
 }

@@ -51,7 +51,7 @@ pub fn refuse_other_kinds(p: &mut Parser, verb: &str) -> Result<()> {
     }
 }
 
-/// Follows DROP.
+/// Parses what follows DROP.
 pub fn drop(p: &mut Parser) -> Result<Statement> {
     refuse_other_kinds(p, "DROP")?;
     if p.eat(DATABASE) {
@@ -89,7 +89,7 @@ fn drop_database(p: &mut Parser) -> Result<Statement> {
     Ok(Statement::DropDatabase { name, if_exists, force })
 }
 
-/// Follows COMMENT.
+/// Parses what follows COMMENT.
 pub fn comment(p: &mut Parser) -> Result<Statement> {
     p.expect(ON)?;
     let target = comment_target(p)?;

@@ -70,7 +70,7 @@ fn above(p: &mut Parser, floor: Precedence, place: Place) -> Result<Expr> {
     })
 }
 
-/// The right side of an operator that does not chain: `a < b < c` is an error.
+/// Parses the right side of an operator that does not chain: `a < b < c` is an error.
 pub fn unchained(p: &mut Parser, precedence: Precedence, place: Place) -> Result<Expr> {
     let right = above(p, precedence, place);
     if right.is_ok() && next_precedence(p, place) == Some(precedence) { p.fail() } else { right }
@@ -87,7 +87,7 @@ fn symbol_precedence(kind: Kind) -> Option<Precedence> {
     })
 }
 
-/// The precedence of the next token, if it continues an expression.
+/// Returns the precedence of the next token, if it continues an expression.
 fn next_precedence(p: &mut Parser, place: Place) -> Option<Precedence> {
     let Some(keyword) = p.keyword() else {
         return if p.at(Kind::Cast) { Some(Precedence::Cast) } else { symbol_precedence(p.peek()) };
@@ -162,7 +162,7 @@ pub fn named(name: &'static str) -> Operator {
     Operator { schema: None, name: Cow::Borrowed(name) }
 }
 
-/// A symbol, or `OPERATOR(schema.symbol)`.
+/// Parses a symbol, or `OPERATOR(schema.symbol)`.
 pub fn operator(p: &mut Parser) -> Result<Operator> {
     if !p.eat(OPERATOR) {
         return symbol(p);
@@ -232,7 +232,7 @@ fn binary(p: &mut Parser, left: Box<Expr>, precedence: Precedence, place: Place)
     Ok(ExprKind::Operator { op, left: Some(left), right: Box::new(read(p, precedence, place)?) })
 }
 
-/// `ANY (...)`, `SOME (...)` or `ALL (...)`
+/// Parses `ANY (...)`, `SOME (...)` or `ALL (...)`.
 pub fn quantified(p: &mut Parser, left: Box<Expr>, op: Operator) -> Result<ExprKind> {
     let quantifier = if p.at(ALL) { Quantifier::All } else { Quantifier::Any };
     p.advance();

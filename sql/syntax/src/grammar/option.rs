@@ -20,7 +20,7 @@ pub fn signed_number(p: &mut Parser) -> Result<OptionValue> {
     Ok(integer_value(&text).map_or(OptionValue::Number(text), OptionValue::Integer))
 }
 
-/// A string, a word that is not reserved, `TRUE`, `FALSE` or `ON`.
+/// Parses a string, a word that is not reserved, `TRUE`, `FALSE` or `ON`.
 pub fn text_value(p: &mut Parser) -> Result<String> {
     if p.at_any(&[TRUE, FALSE, ON]) { Ok(p.take_text()) } else { word_or_string(p) }
 }
@@ -37,7 +37,7 @@ pub fn flag(p: &mut Parser, spellings: &[Keyword], options: &mut Vec<NamedOption
     }
 }
 
-/// `(name [value], ...)` if it comes next, as in EXPLAIN and VACUUM.
+/// Parses `(name [value], ...)` if it comes next, as in EXPLAIN and VACUUM.
 pub fn utility_options(p: &mut Parser) -> Result<Vec<NamedOption>> {
     p.optional_list(|p| {
         let at = p.position();
@@ -47,7 +47,7 @@ pub fn utility_options(p: &mut Parser) -> Result<Vec<NamedOption>> {
     })
 }
 
-/// `(name [= value], ...)`
+/// Parses `(name [= value], ...)`.
 pub fn storage_options(p: &mut Parser) -> Result<Vec<NamedOption>> {
     p.parenthesized_list(|p| {
         let at = p.position();
@@ -75,7 +75,7 @@ fn storage_value(p: &mut Parser) -> Result<OptionValue> {
     Ok(OptionValue::Text(text))
 }
 
-/// `WITH (name [= value], ...)`, if it comes next.
+/// Parses `WITH (name [= value], ...)`, if it comes next.
 pub fn with_options(p: &mut Parser) -> Result<Vec<NamedOption>> {
     Ok(p.after(&[WITH], storage_options)?.unwrap_or_default())
 }

@@ -3,7 +3,7 @@
 use super::name::*;
 use super::*;
 
-/// Follows PARTITION BY.
+/// Parses what follows PARTITION BY.
 pub fn key(p: &mut Parser) -> Result<PartitionBy> {
     let (at, word, keys) = (p.position(), name(p)?, p.parenthesized_list(index::unordered_element)?);
     let strategy = match word.to_ascii_lowercase().as_str() {
@@ -15,7 +15,7 @@ pub fn key(p: &mut Parser) -> Result<PartitionBy> {
     Ok(PartitionBy { strategy, keys })
 }
 
-/// `FOR VALUES ...` or `DEFAULT`
+/// Parses `FOR VALUES ...` or `DEFAULT`.
 pub fn bound(p: &mut Parser) -> Result<PartitionBound> {
     let at = p.position();
     if p.eat(DEFAULT) {
@@ -55,7 +55,7 @@ fn hash(p: &mut Parser, start: u32) -> Result<BoundValues> {
     })
 }
 
-/// In the list after PARTITION OF, where a column has no type.
+/// Parses an element of the list after PARTITION OF, where a column has no type.
 pub fn element(p: &mut Parser) -> Result<TableElement> {
     if constraint::at_table_constraint(p) {
         return constraint::table_constraint(p).map(TableElement::Constraint);

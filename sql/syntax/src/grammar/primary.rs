@@ -45,7 +45,7 @@ fn parameter(p: &mut Parser) -> Result<Expr> {
     with_indirection(p, Expr { kind: ExprKind::Parameter(number), at })
 }
 
-/// A column, a call, or a constant such as `date '2000-01-01'`.
+/// Parses a column, a call, or a constant such as `date '2000-01-01'`.
 fn named(p: &mut Parser) -> Result<Expr> {
     let (at, first) = (p.position(), p.peek());
     let mut names = vec![text_if(p, is_non_reserved)?];

@@ -7,7 +7,7 @@ use super::*;
 /// Where the first SELECT of a statement leaves its INTO clause. None where INTO is not allowed.
 pub type IntoSlot<'a> = Option<&'a mut Option<Box<NewTable>>>;
 
-/// Whether a query, not in parentheses, starts at a token. `values` alone may name a column.
+/// Returns whether a query, not in parentheses, starts at a token. `values` alone may name a column.
 pub fn starts_query(p: &Parser, ahead: usize) -> bool {
     match p.keyword_ahead(ahead) {
         Some(SELECT | WITH | TABLE) => true,
@@ -16,7 +16,7 @@ pub fn starts_query(p: &Parser, ahead: usize) -> bool {
     }
 }
 
-/// Whether a parenthesis opens a query, in a place where it could open a list of names.
+/// Returns whether a parenthesis opens a query, in a place where it could open a list of names.
 pub fn at_parenthesized_query(p: &Parser) -> bool {
     p.at(b'(') && (p.at_ahead(1, b'(') || starts_query(p, 1))
 }
@@ -126,7 +126,7 @@ fn result_clauses(p: &mut Parser, query: &mut Query) -> Result<()> {
 
 #[derive(Default)]
 struct Limits {
-    /// Each comes with the position of its clause.
+    /// The count and the offset each come with the position of their clause.
     count: Option<(u32, Box<Expr>)>,
     offset: Option<(u32, Box<Expr>)>,
     /// The position of `WITH TIES`.

@@ -22,7 +22,7 @@ fn reserved(name: &str, at: u32) -> Error {
     error!(RESERVED_NAME, "role name \"{name}\" is reserved").at(at)
 }
 
-/// A role that must be given by its own name.
+/// Parses a role that must be given by its own name.
 fn role_name(p: &mut Parser) -> Result<String> {
     let (at, word) = (p.position(), p.lexeme());
     match role_spec(p)? {
@@ -129,7 +129,7 @@ fn attribute(word: &str, at: u32) -> Result<RoleOption> {
     })
 }
 
-/// Follows REASSIGN.
+/// Parses what follows REASSIGN.
 pub fn reassign_owned(p: &mut Parser) -> Result<Statement> {
     p.expect_all(&[OWNED, BY])?;
     let roles = p.list(role_spec)?;

@@ -49,7 +49,7 @@ pub fn create(p: &mut Parser, or_replace: bool) -> Result<Statement> {
     Ok(Statement::CreateFunction(Box::new(create)))
 }
 
-/// Follows RETURNS.
+/// Parses what follows RETURNS.
 fn result(p: &mut Parser, create: &mut CreateFunction) -> Result<()> {
     if !p.eat(TABLE) {
         create.returns_set = p.eat(SETOF);
@@ -91,7 +91,7 @@ fn standard_body(p: &mut Parser) -> Result<Option<FunctionBody>> {
     })
 }
 
-/// `SELECT expr`
+/// Builds the statement `SELECT expr`.
 pub fn select_of(expr: Expr) -> Statement {
     let select = Select { targets: vec![Target { expr, alias: None }], ..Select::default() };
     Statement::Query(Box::new(QueryBody::Select(Box::new(select)).into()))
@@ -204,13 +204,13 @@ fn positive(p: &mut Parser, option: &str) -> Result<f32> {
     value.ok_or_else(|| error!(INVALID_PARAMETER_VALUE, "{option} must be positive"))
 }
 
-/// A name, and perhaps the parameters that tell its overloads apart.
+/// Parses a name, and perhaps the parameters that tell its overloads apart.
 pub fn existing(p: &mut Parser, kind: ObjectKind) -> Result<FunctionName> {
     let name = qualified_name_if(p, is_non_reserved)?;
     Ok(FunctionName { kind, name, parameters: p.at(b'(').then(|| parameters(p, parameter)).transpose()? })
 }
 
-/// Follows ALTER and the kind.
+/// Parses what follows ALTER and the kind.
 pub fn alter(p: &mut Parser, kind: ObjectKind) -> Result<Statement> {
     let function = existing(p, kind)?;
     p.refuse(&[(&[DEPENDS, ON], "DEPENDS ON EXTENSION"), (&[NO, DEPENDS, ON], "NO DEPENDS ON EXTENSION")])?;
@@ -232,13 +232,13 @@ pub fn alter(p: &mut Parser, kind: ObjectKind) -> Result<Statement> {
     Ok(Statement::AlterFunction(Box::new(AlterFunction { function, change })))
 }
 
-/// Follows DROP and the kind.
+/// Parses what follows DROP and the kind.
 pub fn drop(p: &mut Parser, kind: ObjectKind) -> Result<Statement> {
     let (if_exists, functions) = (if_exists(p), p.list(|p| existing(p, kind))?);
     Ok(Statement::DropFunctions(DropFunctions { kind, functions, if_exists, behavior: drop_behavior(p) }))
 }
 
-/// Follows DO.
+/// Parses what follows DO.
 pub fn anonymous_block(p: &mut Parser) -> Result<Statement> {
     let (mut language, mut code) = (None, None);
     while p.at(LANGUAGE) || is_string(p.peek()) || (language.is_none() && code.is_none()) {
@@ -254,7 +254,7 @@ pub fn anonymous_block(p: &mut Parser) -> Result<Statement> {
     Ok(Statement::Do { language, code: code.ok_or_else(|| error!(SYNTAX_ERROR, "no inline code specified"))? })
 }
 
-/// Follows CALL.
+/// Parses what follows CALL.
 pub fn call(p: &mut Parser) -> Result<Statement> {
     let at = p.position();
     match p.nested(Cost::Clause, call::function)?.kind {

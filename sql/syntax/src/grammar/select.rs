@@ -25,7 +25,7 @@ pub fn select(p: &mut Parser, into: IntoSlot) -> Result<Box<Select>> {
     Ok(select)
 }
 
-/// `TABLE name`
+/// Parses `TABLE name`.
 pub fn table(p: &mut Parser) -> Result<Box<Select>> {
     let at = p.position();
     p.expect(TABLE)?;
@@ -36,7 +36,7 @@ pub fn table(p: &mut Parser) -> Result<Box<Select>> {
     }))
 }
 
-/// Whether a token can follow an item of a select list, other than as its label.
+/// Returns whether a token can follow an item of a select list, other than as its label.
 pub fn ends_targets(kind: Kind) -> bool {
     match kind {
         Kind::Keyword(FROM | INTO | WHERE | GROUP | HAVING | WINDOW | UNION | INTERSECT | EXCEPT) => true,

@@ -11,7 +11,7 @@ pub fn create_sequence(p: &mut Parser, persistence: Persistence) -> Result<State
     Ok(Statement::CreateSequence(Box::new(sequence)))
 }
 
-/// Any number of options, with nothing between them.
+/// Parses any number of options, with nothing between them.
 pub fn options(p: &mut Parser) -> Result<Vec<SequenceOption>> {
     let mut options = Vec::new();
     while let (at, Some(option)) = (p.position(), sequence_option(p)?) {
@@ -44,7 +44,7 @@ fn sequence_option(p: &mut Parser) -> Result<Option<SequenceOption>> {
     p.eat_choice(OPTIONS).map(|rest| rest(p)).transpose()
 }
 
-/// Follows RESTART.
+/// Parses what follows RESTART.
 fn restart(p: &mut Parser) -> Result<SequenceOption> {
     (p.eat(WITH) || option::at_number(p)).then(|| bigint(p)).transpose().map(SequenceOption::Restart)
 }
@@ -59,12 +59,12 @@ fn bigint(p: &mut Parser) -> Result<i64> {
     }
 }
 
-/// Follows GENERATED.
+/// Parses what follows GENERATED.
 pub fn generated_when(p: &mut Parser) -> Result<GeneratedWhen> {
     p.expect_choice(&[(&[ALWAYS], GeneratedWhen::Always), (&[BY, DEFAULT], GeneratedWhen::ByDefault)])
 }
 
-/// `AS IDENTITY [(options)]`
+/// Parses `AS IDENTITY [(options)]`.
 pub fn identity(p: &mut Parser, when: GeneratedWhen) -> Result<Identity> {
     p.expect_all(&[AS, IDENTITY])?;
     if !p.eat(b'(') {
@@ -74,7 +74,7 @@ pub fn identity(p: &mut Parser, when: GeneratedWhen) -> Result<Identity> {
     if options.is_empty() || !p.eat(b')') { p.fail() } else { Ok(Identity { when, options }) }
 }
 
-/// One or more of `RESTART`, `SET GENERATED ...` and `SET option`.
+/// Parses one or more of `RESTART`, `SET GENERATED ...` and `SET option`.
 pub fn identity_changes(p: &mut Parser) -> Result<ColumnChange> {
     let (mut when, mut options) = (None, Vec::new());
     loop {

@@ -4,12 +4,12 @@ use super::name::*;
 use super::transaction::required_modes;
 use super::*;
 
-/// Whether the current word starts the name of a setting that is being set, whatever else it could mean.
+/// Returns whether the current word starts the name of a setting that is being set, whatever else it could mean.
 fn at_assignment(p: &Parser) -> bool {
     matches!(p.peek_ahead(1), Kind::Keyword(TO | FROM) | Kind::Char(b'=' | b'.'))
 }
 
-/// Follows SET.
+/// Parses what follows SET.
 pub fn set_statement(p: &mut Parser) -> Result<Statement> {
     let mut local = false;
     if !at_assignment(p) {
@@ -27,7 +27,7 @@ pub fn set_statement(p: &mut Parser) -> Result<Statement> {
     Ok(Statement::Set { set: set(p)?, local })
 }
 
-/// `SET ...` or `RESET ...` if one comes next, as in ALTER ROLE.
+/// Parses `SET ...` or `RESET ...` if one comes next, as in ALTER ROLE.
 pub fn set_or_reset(p: &mut Parser) -> Result<Option<Set>> {
     if p.eat(SET) { set(p).map(Some) } else { p.after(&[RESET], reset) }
 }
@@ -90,7 +90,7 @@ fn time_zone(p: &mut Parser) -> Result<Set> {
     Ok(Set::Value { name: "timezone".into(), values: vec![value] })
 }
 
-/// Follows INTERVAL. A lone number takes its unit from the last field.
+/// Parses what follows INTERVAL. A lone number takes its unit from the last field.
 fn zone_interval(p: &mut Parser) -> Result<String> {
     let has_precision = precision(p)?.is_some();
     let text = string(p)?;
@@ -108,7 +108,7 @@ fn zone_interval(p: &mut Parser) -> Result<String> {
     Ok(format!("INTERVAL '{text}{unit}'"))
 }
 
-/// Follows SHOW or RESET. None for `ALL`.
+/// Parses what follows SHOW or RESET. Returns `None` for `ALL`.
 pub fn setting_or_all(p: &mut Parser) -> Result<Option<String>> {
     const PHRASES: &[(&[Keyword], Option<&str>)] = &[
         (&[ALL], None),
@@ -122,12 +122,12 @@ pub fn setting_or_all(p: &mut Parser) -> Result<Option<String>> {
     }
 }
 
-/// Follows RESET.
+/// Parses what follows RESET.
 pub fn reset(p: &mut Parser) -> Result<Set> {
     Ok(setting_or_all(p)?.map_or(Set::ResetAll, Set::Reset))
 }
 
-/// Follows ALTER SYSTEM, which has none of the special forms.
+/// Parses what follows ALTER SYSTEM, which has none of the special forms.
 pub fn alter_system(p: &mut Parser) -> Result<Set> {
     if p.eat(RESET) {
         return if p.eat(ALL) { Ok(Set::ResetAll) } else { setting_name(p).map(Set::Reset) };
@@ -137,7 +137,7 @@ pub fn alter_system(p: &mut Parser) -> Result<Set> {
     assignment(p, name)
 }
 
-/// Follows DISCARD.
+/// Parses what follows DISCARD.
 pub fn discard(p: &mut Parser) -> Result<Statement> {
     let what = p.expect_choice(&[
         (&[ALL], Discard::All),

@@ -16,7 +16,7 @@ pub fn new_table(name: QualifiedName, persistence: Persistence) -> NewTable {
     }
 }
 
-/// `[IF NOT EXISTS] name`
+/// Parses `[IF NOT EXISTS] name`.
 pub fn table_name(p: &mut Parser, persistence: Persistence) -> Result<NewTable> {
     let if_not_exists = if_not_exists(p);
     Ok(NewTable { if_not_exists, ..new_table(qualified_name(p)?, persistence) })
@@ -53,7 +53,7 @@ pub fn create_materialized_view(p: &mut Parser, persistence: Persistence) -> Res
     table_as(p, table, TableAsForm::MaterializedView)
 }
 
-/// Follows the name of a relation that a query fills.
+/// Parses what follows the name of a relation that a query fills.
 pub fn table_as(p: &mut Parser, mut table: NewTable, form: TableAsForm) -> Result<Statement> {
     let columns = p.optional_list(name)?;
     storage_clauses(p, &mut table, form)?;
@@ -68,7 +68,7 @@ pub fn table_as(p: &mut Parser, mut table: NewTable, form: TableAsForm) -> Resul
     Ok(Statement::CreateTableAs(Box::new(CreateTableAs { form, table, columns, source, with_data })))
 }
 
-/// Its words are no keywords, as they are none of PostgreSQL's. So the clause is told from an alias by its second.
+/// The clause's words are not keywords, since PostgreSQL lacks it. So its second word tells it from an alias.
 pub fn at_distributed(p: &Parser, ahead: usize) -> bool {
     p.lexeme_ahead(ahead).eq_ignore_ascii_case("distributed")
         && ["by", "randomly", "replicated"].iter().any(|word| p.lexeme_ahead(ahead + 1).eq_ignore_ascii_case(word))

@@ -44,7 +44,7 @@ const MODES: &[(&[Keyword], TransactionMode)] = &[
     (&[NOT, DEFERRABLE], TransactionMode::Deferrable(false)),
 ];
 
-/// Any number of modes. Commas between them are optional.
+/// Parses any number of modes. Commas between them are optional.
 fn modes(p: &mut Parser) -> Result<Vec<TransactionMode>> {
     let mut modes = Vec::new();
     while let Some(mode) = p.eat_choice(MODES) {

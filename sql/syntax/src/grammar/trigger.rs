@@ -71,7 +71,7 @@ fn events(p: &mut Parser) -> Result<(Vec<TriggerEvent>, Vec<String>)> {
     Ok((events, columns))
 }
 
-/// Follows FOR. True for each row.
+/// Parses what follows FOR, and returns true for `EACH ROW`.
 fn level(p: &mut Parser) -> Result<bool> {
     p.eat(EACH);
     p.expect_choice(&[(&[ROW], true), (&[STATEMENT], false)])
@@ -101,7 +101,7 @@ fn constraint_deferral(p: &mut Parser) -> Result<Deferral> {
     })
 }
 
-/// Follows REFERENCING. The old table, then the new.
+/// Parses what follows REFERENCING, and returns the old table and then the new one.
 fn transition_tables(p: &mut Parser) -> Result<[Option<String>; 2]> {
     let mut tables = [None, None];
     while tables == [None, None] || p.at_any(&[OLD, NEW]) {
@@ -127,14 +127,14 @@ fn argument(p: &mut Parser) -> Result<String> {
     }
 }
 
-/// `name ON table`
+/// Parses `name ON table`.
 pub fn existing(p: &mut Parser) -> Result<TriggerName> {
     let name = name(p)?;
     p.expect(ON)?;
     Ok(TriggerName { name, table: qualified_name(p)? })
 }
 
-/// Follows ALTER TRIGGER.
+/// Parses what follows ALTER TRIGGER.
 pub fn alter(p: &mut Parser) -> Result<Statement> {
     let trigger = Box::new(existing(p)?);
     p.refuse(&[(&[DEPENDS, ON], "DEPENDS ON EXTENSION"), (&[NO, DEPENDS, ON], "NO DEPENDS ON EXTENSION")])?;
@@ -142,14 +142,14 @@ pub fn alter(p: &mut Parser) -> Result<Statement> {
     Ok(Statement::RenameTrigger { trigger, to: name(p)? })
 }
 
-/// Follows DROP TRIGGER. Nothing depends on a trigger, so CASCADE has nothing to do.
+/// Parses what follows DROP TRIGGER. Nothing depends on a trigger, so CASCADE has nothing to do.
 pub fn drop(p: &mut Parser) -> Result<Statement> {
     let (if_exists, trigger) = (if_exists(p), Box::new(existing(p)?));
     drop_behavior(p);
     Ok(Statement::DropTrigger { trigger, if_exists })
 }
 
-/// Follows the word TRIGGER in an action of ALTER TABLE.
+/// Parses what follows the word TRIGGER in an action of ALTER TABLE.
 pub fn enable(p: &mut Parser, firing: Firing) -> Result<AlterAction> {
     let triggers = match firing {
         Firing::Origin | Firing::Disabled if p.eat(ALL) => TriggerChoice::All,

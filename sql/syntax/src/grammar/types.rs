@@ -25,7 +25,7 @@ pub fn type_name(p: &mut Parser) -> Result<TypeName> {
     Ok(name)
 }
 
-/// A type that is not an array.
+/// Parses a type that is not an array.
 pub fn simple_type(p: &mut Parser) -> Result<TypeName> {
     if !at_keyword_type(p) {
         let name = qualified_name_if(p, is_function_name)?;
@@ -49,7 +49,7 @@ fn at_keyword_type(p: &Parser) -> bool {
     ]) || (p.at(DOUBLE) && p.at_ahead(1, PRECISION))
 }
 
-/// Whether `timestamp`, say, starts a constant here rather than naming a column.
+/// Returns whether `timestamp`, say, starts a constant here rather than naming a column.
 pub fn at_keyword_constant(p: &Parser) -> bool {
     let continues = match (p.keyword(), p.peek_ahead(1)) {
         (Some(JSON), Kind::Char(b'(')) => false,
@@ -131,7 +131,7 @@ fn time_type(p: &mut Parser, plain: &'static str, zoned: &'static str) -> Result
     Ok((name, modifiers))
 }
 
-/// The modifiers that `DAY TO SECOND(3)` and the like stand for, if they come next.
+/// Returns the modifiers that `DAY TO SECOND(3)` and the like stand for, if they come next.
 pub fn interval_fields(p: &mut Parser) -> Result<Vec<i32>> {
     const FIELDS: &[(&[Keyword], i32)] = &[
         (&[YEAR, TO, MONTH], mask::YEAR | mask::MONTH),

@@ -11,7 +11,7 @@ const LOW_SURROGATES: RangeInclusive<u32> = 0xdc00..=0xdfff;
 const BAD_PAIR: &str = "invalid Unicode surrogate pair";
 const BAD_VALUE: &str = "invalid Unicode escape value";
 
-/// The value of up to `most` leading digits, and how many there were.
+/// Returns the value of up to `most` leading digits, and how many there were.
 fn leading_digits(text: &[u8], radix: u32, most: usize) -> (u32, usize) {
     let digits = text.iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
     digits.fold((0, 0), |(value, count), digit| (value * radix + digit, count + 1))
@@ -79,7 +79,7 @@ fn code_point(lexer: &mut Lexer) -> Result<u32> {
     Ok(code)
 }
 
-/// Escapes can spell bytes that are no text.
+/// Fails on bytes that are not valid text, which escapes can spell.
 pub(super) fn to_text(bytes: Vec<u8>) -> Result<String> {
     let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
     let bad = &bytes[valid.find('\0').unwrap_or(valid.len())..];

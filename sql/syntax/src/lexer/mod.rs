@@ -9,9 +9,10 @@ mod quoted;
 
 use tuplock_base::{Error, Result, Severity, error, memory};
 
+pub use number::integer_value;
+
 use crate::identifier::truncate_identifier;
 use crate::keyword::Keyword;
-pub use number::integer_value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -113,7 +114,7 @@ fn continues_word(byte: u8) -> bool {
     starts_word(byte) || byte.is_ascii_digit() || byte == b'$'
 }
 
-/// The characters of the SQL standard's operators.
+/// Returns whether the SQL standard has this character in an operator.
 fn is_standard_operator(byte: u8) -> bool {
     matches!(byte, b'+' | b'-' | b'*' | b'/' | b'<' | b'>' | b'=')
 }
@@ -137,7 +138,7 @@ impl<'a> Lexer<'a> {
         &self.text.as_bytes()[self.next..]
     }
 
-    /// Zero past the end.
+    /// Returns zero past the end.
     fn peek(&self, ahead: usize) -> u8 {
         self.text.as_bytes().get(self.next + ahead).copied().unwrap_or(0)
     }
@@ -230,7 +231,7 @@ impl<'a> Lexer<'a> {
         self.notices.push(notice.severity(Severity::Notice));
     }
 
-    /// The longest run of operator characters before a comment. A run of standard characters gives back its
+    /// Returns the longest run of operator characters before a comment. A run of standard characters gives back its
     /// trailing signs, so that `a>-1` has two operators.
     fn operator(&mut self) -> Result<Kind> {
         // A run of signs is scanned again for each sign, so the scan is bounded to keep the lexer linear.

@@ -6,7 +6,7 @@ use super::{Kind, Lexer, continues_word, starts_word};
 
 const JUNK: &str = "trailing junk after numeric literal";
 
-/// The radix that a prefix such as `0x` chooses, and its name.
+/// Returns the radix that a prefix such as `0x` chooses, and its name.
 fn radix_prefix(text: &[u8]) -> Option<(u32, &'static str)> {
     match text {
         [b'0', b'x' | b'X', ..] => Some((16, "hexadecimal")),
@@ -16,7 +16,7 @@ fn radix_prefix(text: &[u8]) -> Option<(u32, &'static str)> {
     }
 }
 
-/// The value of a number token, perhaps after a minus, if it is an integer that fits.
+/// Returns the value of a number token, perhaps after a minus, if it is an integer that fits.
 pub fn integer_value(text: &str) -> Option<i64> {
     let (sign, text) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
     let (radix, digits) = radix_prefix(text.as_bytes()).map_or((10, text), |(radix, _)| (radix, &text[2..]));

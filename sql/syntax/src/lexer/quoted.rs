@@ -73,7 +73,7 @@ fn finish_name(lexer: &mut Lexer, mut name: String) -> Kind {
     Kind::QuotedName(lexer.store(name))
 }
 
-/// `B'01'` or `X'1f'`
+/// Parses `B'01'` or `X'1f'`.
 pub(super) fn bits(lexer: &mut Lexer) -> Result<Kind> {
     let base = lexer.peek(0).to_ascii_lowercase();
     let what = if base == b'b' { "bit string literal" } else { "hexadecimal string literal" };
@@ -87,7 +87,7 @@ pub(super) fn bits(lexer: &mut Lexer) -> Result<Kind> {
     }
 }
 
-/// `E'a\n'`
+/// Parses `E'a\n'`.
 pub(super) fn escape_string(lexer: &mut Lexer) -> Result<Kind> {
     let mut bytes = Vec::new();
     lexer.next += 2;

@@ -8,9 +8,9 @@ use crate::ast::{self, FetchDirection, QualifiedName, TypeName};
 
 #[derive(Debug)]
 pub struct Program {
-    /// First those that the caller gave, then the declared ones.
+    /// The variables that the caller gave come first, and then the declared ones.
     pub variables: Vec<Variable>,
-    /// Always a block.
+    /// This is always a block.
     pub body: Statement,
     /// How many pieces of [`Sql`] it has.
     pub sql_count: usize,
@@ -41,7 +41,7 @@ pub struct Variable {
 
 #[derive(Debug)]
 pub enum VariableType {
-    /// It takes its type from whatever fills it: the caller, a loop or `CASE`.
+    /// The variable takes its type from whatever fills it: the caller, a loop or `CASE`.
     Given,
     Named(TypeName),
     /// `variable%TYPE` or `variable.field%TYPE`
@@ -60,14 +60,14 @@ pub struct BoundCursor {
 /// A statement or an expression. An expression is a query without its `SELECT`.
 #[derive(Debug)]
 pub struct Sql {
-    /// Below [`Program::sql_count`].
+    /// The id is less than [`Program::sql_count`].
     pub id: usize,
     pub kind: SqlKind,
     pub text: Arc<str>,
     pub statement: ast::Statement,
     /// The variables that its words may mean, innermost first.
     pub mentions: Vec<Mention>,
-    /// If it is nothing but the name of one.
+    /// This is set if the text is nothing but the name of a variable.
     pub variable: Option<usize>,
 }
 
@@ -80,7 +80,7 @@ pub enum SqlKind {
 }
 
 impl SqlKind {
-    /// What was parsed before the text, and so counts in the statement's positions.
+    /// Returns what was parsed before the text, and so counts in the statement's positions.
     pub fn prefix(self) -> &'static str {
         if self == SqlKind::Statement { "" } else { "SELECT " }
     }
@@ -88,7 +88,7 @@ impl SqlKind {
 
 #[derive(Debug)]
 pub struct Mention {
-    /// Of the block or loop that declares it.
+    /// The label of the block or loop that declares the variable.
     pub label: Option<String>,
     pub name: String,
     pub variable: usize,
@@ -98,7 +98,7 @@ pub struct Mention {
 pub struct Statement {
     pub kind: StatementKind,
     pub line: u32,
-    /// As the context of an error calls it.
+    /// The context of an error calls the statement by this name.
     pub name: &'static str,
 }
 
@@ -108,7 +108,7 @@ pub type Body = Vec<Statement>;
 pub enum StatementKind {
     Block(Block),
     Assign(Target, Sql),
-    /// Also `CASE`, which first puts its operand in a variable.
+    /// This also stands for `CASE`, which first puts its operand in a variable.
     If {
         operand: Option<(usize, Sql)>,
         branches: Vec<(Sql, Body)>,
@@ -164,13 +164,13 @@ pub struct Block {
     pub declared: Vec<usize>,
     pub body: Body,
     pub handlers: Vec<Handler>,
-    /// If it has handlers: `SQLSTATE`, which `SQLERRM` follows.
+    /// A block with handlers has the variable `SQLSTATE` here, and `SQLERRM` after it.
     pub sqlstate: usize,
 }
 
 #[derive(Debug)]
 pub struct Handler {
-    /// None for `OTHERS`.
+    /// `None` stands for `OTHERS`.
     pub conditions: Vec<Option<SqlState>>,
     pub body: Body,
 }
@@ -240,7 +240,7 @@ pub enum Count {
 #[derive(Debug)]
 pub struct Raise {
     pub severity: Severity,
-    /// As it was written, and its code.
+    /// The condition as it was written, and its code.
     pub condition: Option<(String, SqlState)>,
     pub format: Option<String>,
     pub arguments: Vec<Sql>,
@@ -266,7 +266,7 @@ pub enum Diagnostic {
 }
 
 impl Diagnostic {
-    /// Each with its name in `GET DIAGNOSTICS`, and in `RAISE`.
+    /// Each item has its name in `GET DIAGNOSTICS`, and its name in `RAISE`.
     pub(super) const NAMES: [(Diagnostic, &str, &str); 13] = [
         (Self::RowCount, "row_count", ""),
         (Self::RoutineOid, "pg_routine_oid", ""),

@@ -5,7 +5,7 @@ use tuplock_base::{Result, error};
 use super::*;
 
 impl Parser<'_> {
-    /// Follows IF.
+    /// Parses what follows IF.
     pub(super) fn conditional(&mut self) -> Result<StatementKind> {
         let mut branches = Vec::new();
         while branches.is_empty() || self.eat_any(&["elsif", "elseif"]) {
@@ -16,7 +16,7 @@ impl Parser<'_> {
         Ok(StatementKind::If { operand: None, branches, otherwise: Some(otherwise) })
     }
 
-    /// Follows CASE.
+    /// Parses what follows CASE.
     pub(super) fn case(&mut self) -> Result<StatementKind> {
         let operand = (!self.at("when")).then(|| self.expression(&["when"])).transpose()?;
         let name = format!("__Case__Variable_{}__", self.variables.len());
@@ -55,7 +55,7 @@ impl Parser<'_> {
         })
     }
 
-    /// Follows FOR. Only what comes after IN tells whether the loop declares its variable.
+    /// Parses what follows FOR. Only what comes after IN tells whether the loop declares its variable.
     fn for_loop(&mut self) -> Result<(&'static str, Loop)> {
         let (start, at) = (self.index, self.position());
         let names = self.list(",", |p| p.list(".", Self::name))?;
@@ -99,7 +99,7 @@ impl Parser<'_> {
         Ok((name, Loop::Rows { targets, command: self.command("loop")? }))
     }
 
-    /// Follows FOREACH.
+    /// Parses what follows FOREACH.
     fn for_each(&mut self) -> Result<Loop> {
         let targets = self.list(",", Self::target)?;
         let slice = self.after("slice", |p| {
@@ -112,7 +112,7 @@ impl Parser<'_> {
         Ok(Loop::Elements { targets, slice: slice.unwrap_or(0), array: self.expression(&["loop"])? })
     }
 
-    /// Follows EXIT or CONTINUE.
+    /// Parses what follows EXIT or CONTINUE.
     pub(super) fn jump(&mut self, jump: Jump, start: u32) -> Result<StatementKind> {
         let (at, label) = (self.position(), (!self.at_any(&[";", "when"])).then(|| self.name()).transpose()?);
         let is_meant =

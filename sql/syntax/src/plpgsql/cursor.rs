@@ -6,7 +6,7 @@ use super::*;
 use crate::ast::FetchDirection;
 
 impl Parser<'_> {
-    /// `[NO] SCROLL`, if it comes next.
+    /// Parses `[NO] SCROLL`, if it comes next.
     pub(super) fn scroll(&mut self) -> Result<Option<bool>> {
         Ok(self.after("no", |p| p.expect("scroll").map(|()| false))?.or_else(|| self.eat("scroll").then_some(true)))
     }
@@ -20,7 +20,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Follows OPEN.
+    /// Parses what follows OPEN.
     pub(super) fn open(&mut self) -> Result<StatementKind> {
         let cursor = self.cursor()?;
         if self.variables[cursor].cursor.is_some() {
@@ -33,7 +33,7 @@ impl Parser<'_> {
         Ok(StatementKind::Open { cursor, how: Open::For { command: self.command(";")?, scroll } })
     }
 
-    /// In the order of the cursor's parameters, however they are written.
+    /// Returns the arguments in the order of the cursor's parameters, however they are written.
     pub(super) fn cursor_arguments(&mut self, cursor: usize) -> Result<Vec<Sql>> {
         let Variable { name: own, cursor, .. } = &self.variables[cursor];
         let names: Vec<_> =
@@ -74,7 +74,7 @@ impl Parser<'_> {
     pub(super) fn fetch(&mut self) -> Result<StatementKind> {
         use FetchDirection::*;
         let (at, is_move) = (self.position(), self.choice(&[("fetch", false), ("move", true)])?);
-        // A direction is one even where a cursor has its name.
+        // A word for a direction means that direction, even if a cursor has the same name.
         let is_bare = !self.at_any(&["next", "prior", "first", "last", "absolute", "relative", "forward", "backward"])
             && ["into", ";", "."].iter().any(|it| self.at_ahead(1, it));
         let (direction, count, is_one): (fn(i64) -> FetchDirection, _, _) = match () {

@@ -47,7 +47,7 @@ impl Parser<'_> {
         Ok(Handler { conditions, body: self.body()? })
     }
 
-    /// The name of an error, or `SQLSTATE 'code'`.
+    /// Parses the name of an error, or `SQLSTATE 'code'`.
     pub(super) fn condition(&mut self) -> Result<(String, SqlState)> {
         if self.eat("sqlstate") {
             let invalid = self.error("invalid SQLSTATE code");
@@ -61,7 +61,7 @@ impl Parser<'_> {
         }
     }
 
-    /// The new variable, unless it only gives an old one another name.
+    /// Returns the new variable, unless the declaration only gives an old one another name.
     fn declaration(&mut self) -> Result<Option<usize>> {
         if self.at_any(RESERVED) {
             return self.fail();
@@ -104,7 +104,7 @@ impl Parser<'_> {
         Ok(Some(variable))
     }
 
-    /// Follows CURSOR.
+    /// Parses what follows CURSOR.
     fn bound_cursor(&mut self, name: &str, scroll: Option<bool>) -> Result<BoundCursor> {
         self.scoped(Scope::new(Some(name.into()), ScopeKind::Block), |p| {
             let parameter = |p: &mut Self| {
@@ -124,7 +124,7 @@ impl Parser<'_> {
         })
     }
 
-    /// Also says whether `[]` follows `%TYPE` or `%ROWTYPE`.
+    /// Parses a type, and says whether `[]` follows `%TYPE` or `%ROWTYPE`.
     fn variable_type(&mut self, ends: &[&str]) -> Result<(VariableType, bool)> {
         let (at, length) = (self.position(), (1..).step_by(2).find(|ahead| !self.at_ahead(*ahead, ".")).unwrap_or(1));
         if self.at_any(ends) {

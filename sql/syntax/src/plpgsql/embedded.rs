@@ -37,13 +37,13 @@ impl<'a> Parser<'a> {
         self.sql(SqlKind::Expression, tokens)
     }
 
-    /// Also takes the word that ends it.
+    /// Parses an expression, and consumes the word that ends it.
     pub(super) fn expression_before(&mut self, end: &str) -> Result<Sql> {
         let expression = self.expression(&[end])?;
         self.expect(end).map(|()| expression)
     }
 
-    /// A query, or `EXECUTE` with its arguments. Stops at `end`.
+    /// Parses a query, or `EXECUTE` with its arguments. Stops at `end`.
     pub(super) fn command(&mut self, end: &str) -> Result<Command> {
         if !self.eat("execute") {
             let tokens = self.skip_to(&[end], "statement")?;
@@ -54,7 +54,7 @@ impl<'a> Parser<'a> {
         Ok(Command::Dynamic { text, arguments: arguments.unwrap_or_default() })
     }
 
-    /// Follows EXECUTE, where it starts a statement.
+    /// Parses what follows EXECUTE, where it starts a statement.
     pub(super) fn dynamic_statement(&mut self) -> Result<StatementKind> {
         let (text, mut into, mut arguments) = (self.expression(&[";", "into", "using"])?, None, Vec::new());
         loop {
@@ -68,7 +68,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Any other statement, less its `INTO` clause.
+    /// Parses any other statement, less its `INTO` clause.
     pub(super) fn static_statement(&mut self) -> Result<StatementKind> {
         let (start, mut into, mut clause) = (self.index, None, 0..0);
         let is_routine = self.at("create")
@@ -101,7 +101,7 @@ impl<'a> Parser<'a> {
         Ok(StatementKind::Run { command: Command::Static(sql), into })
     }
 
-    /// Follows INTO.
+    /// Parses what follows INTO.
     pub(super) fn receivers(&mut self) -> Result<Into> {
         Ok(Into { strict: self.eat("strict"), targets: self.list(",", Self::target)? })
     }
@@ -116,7 +116,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// The value of an assignment whose target starts at the token `start`.
+    /// Parses the value of an assignment whose target starts at the token `start`.
     pub(super) fn assigned(&mut self, start: usize) -> Result<Sql> {
         let (target, value) = (self.token(start).start..self.position(), self.skip_to(&[";"], "expression")?);
         let tokens = start..value.end;
@@ -129,7 +129,7 @@ impl<'a> Parser<'a> {
         Ok(Sql { mentions: self.mentions(value.clone()), variable: self.only_variable(value), ..sql })
     }
 
-    /// The test of `WHEN a, b` in a `CASE` whose operand is in `variable`.
+    /// Parses the test of `WHEN a, b` in a `CASE` whose operand is in `variable`.
     pub(super) fn case_test(&mut self, variable: usize) -> Result<Sql> {
         let (tokens, name) = (self.skip_to(&["then"], "expression")?, self.variables[variable].name.clone());
         self.sql(SqlKind::Expression, tokens.clone())?;
@@ -171,7 +171,7 @@ impl<'a> Parser<'a> {
         Some(self.find(&[self.name_at(tokens.start).filter(|_| tokens.len() == 1 && !is_reserved)?])?.0)
     }
 
-    /// With spaces in the place of some bytes of the body.
+    /// Returns the text of the tokens, with spaces in the place of `bytes`.
     fn blanked(&self, tokens: Range<usize>, bytes: Range<u32>) -> String {
         let (start, mut text) = (self.token(tokens.start).start, self.source(tokens).to_owned());
         let within = |at: u32| (at.saturating_sub(start) as usize).min(text.len());

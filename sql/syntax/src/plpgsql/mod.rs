@@ -35,7 +35,7 @@ pub enum Returns {
     Value,
     Set,
     Void,
-    /// It is a procedure.
+    /// The routine is a procedure.
     Nothing,
 }
 
@@ -94,7 +94,7 @@ struct Parser<'a> {
     index: usize,
     line_ends: Vec<u32>,
     context: &'a Context,
-    /// Outermost first.
+    /// The outermost scope comes first.
     scopes: Vec<Scope>,
     variables: Vec<Variable>,
     sql_count: usize,
@@ -145,7 +145,7 @@ impl<'a> Parser<'a> {
         self.text.get(token.start as usize..token.end as usize).unwrap_or_default()
     }
 
-    /// Whether the current token is written as this word or symbol. A quoted name never is.
+    /// Returns whether the current token is written as this word or symbol. A quoted name never is.
     fn at(&self, word: &str) -> bool {
         self.at_ahead(0, word)
     }
@@ -181,7 +181,7 @@ impl<'a> Parser<'a> {
         self.eat(word).then(|| rule(self)).transpose()
     }
 
-    /// One or more items between separators.
+    /// Parses one or more items between separators.
     fn list<T>(&mut self, separator: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.eat(separator) {
@@ -190,7 +190,7 @@ impl<'a> Parser<'a> {
         Ok(items)
     }
 
-    /// The name that a token stands for. `$1` is one too.
+    /// Returns the name that a token stands for. `$1` is one too.
     fn name_at(&self, index: usize) -> Option<String> {
         match self.token(index).kind {
             Kind::Word | Kind::Keyword(_) => Some(fold(self.lexeme(index))),
@@ -240,7 +240,7 @@ impl<'a> Parser<'a> {
         inside
     }
 
-    /// The variable that the first one or two of some dotted names mean, and the names that are left.
+    /// Returns the variable that the first one or two of some dotted names mean, and the names that are left.
     fn find<'n>(&self, names: &'n [String]) -> Option<(usize, &'n [String])> {
         self.scopes.iter().rev().find_map(|scope| {
             let labelled = names.get(1).filter(|_| scope.label.as_ref() == names.first()).and_then(|it| scope.find(it));
@@ -248,7 +248,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// A variable that is to be changed, or a field of one.
+    /// Parses a variable that is to be changed, or a field of one.
     fn target(&mut self) -> Result<Target> {
         let (at, names) = (self.position(), self.list(".", Self::name)?);
         let Some((variable, fields)) = self.find(&names) else {
@@ -261,12 +261,12 @@ impl<'a> Parser<'a> {
         Ok(Target { variable, path: fields.iter().cloned().map(Step::Field).collect() })
     }
 
-    /// `<<label>>`, if it comes next.
+    /// Parses `<<label>>`, if it comes next.
     fn label(&mut self) -> Result<Option<String>> {
         self.after("<<", |p| p.name().and_then(|label| p.expect(">>").map(|()| label)))
     }
 
-    /// The label that may follow `END` or `END LOOP`.
+    /// Parses the label that may follow `END` or `END LOOP`.
     fn end_label(&mut self, label: Option<&str>) -> Result<()> {
         let (at, Some(end)) = (self.position(), self.name_at(self.index)) else { return Ok(()) };
         self.index += 1;

@@ -5,7 +5,7 @@ use tuplock_base::{Result, Severity, bail, error};
 use super::*;
 
 impl Parser<'_> {
-    /// Statements, up to a word that ends a list of them.
+    /// Parses statements up to a word that ends a list of them.
     pub(super) fn body(&mut self) -> Result<Body> {
         self.nesting += 1;
         if self.nesting > MAX_NESTING {
@@ -91,7 +91,7 @@ impl Parser<'_> {
         Ok(StatementKind::Assign(target, self.assigned(start)?))
     }
 
-    /// Follows RETURN.
+    /// Parses what follows RETURN.
     fn any_return(&mut self, at: u32) -> Result<(&'static str, StatementKind)> {
         let Context { returns, has_outputs, .. } = *self.context;
         let name = match () {
@@ -122,7 +122,7 @@ impl Parser<'_> {
         Ok((name, if name == "RETURN" { StatementKind::Return(value) } else { StatementKind::ReturnNext(value) }))
     }
 
-    /// Follows RAISE.
+    /// Parses what follows RAISE.
     fn raise(&mut self) -> Result<Raise> {
         use Severity::*;
         let levels = [
@@ -160,7 +160,7 @@ impl Parser<'_> {
         Ok(raise)
     }
 
-    /// Follows GET.
+    /// Parses what follows GET.
     fn diagnostics(&mut self, at: u32) -> Result<(&'static str, StatementKind)> {
         let stacked = !self.eat("current") && self.eat("stacked");
         self.expect("diagnostics")?;
