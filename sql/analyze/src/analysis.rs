@@ -13,7 +13,7 @@ use tuplock_catalog::names::NameScope;
 use tuplock_catalog::tree::{Expr, Source};
 use tuplock_lockmgr::LockMode;
 
-use crate::{Upgrades, RelationLock, Stop};
+use crate::{RelationLock, Stop, Upgrades};
 
 /// What the binder and the rewriter need of a session.
 pub trait BinderContext: NameScope + RelationLocks {

@@ -8,9 +8,9 @@ use tuplock_catalog::tree::{Expr, ExprKind, Form, From, Node, Query};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::{Coercion, Type, Typmod, Volatility};
 
-use crate::{Analysis, BinderContext};
 use crate::bind;
 use crate::function_inputs::{names, variables};
+use crate::{Analysis, BinderContext};
 
 /// A function is not inlined if that would compute twice an argument that costs more operator calls than this.
 const MAX_REPEATED_COST: f32 = 10.0;

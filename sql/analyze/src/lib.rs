@@ -19,5 +19,5 @@ mod stop;
 mod upgrades;
 
 pub use analysis::{Analysis, BinderContext};
-pub use upgrades::Upgrades;
 pub use stop::{RelationLock, Stop};
+pub use upgrades::Upgrades;

@@ -99,7 +99,12 @@ impl Planner<'_> {
         Ok(Some(family))
     }
 
-    fn lock_family(&mut self, table: &Table, root: &Arc<Relation>, conditions: &[Program]) -> Result<Option<Family>, Stop> {
+    fn lock_family(
+        &mut self,
+        table: &Table,
+        root: &Arc<Relation>,
+        conditions: &[Program],
+    ) -> Result<Option<Family>, Stop> {
         let mut family = Family::default();
         if !self.expands(table) {
             return Ok(root.is_partitioned().then_some(family));

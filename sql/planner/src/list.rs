@@ -58,7 +58,13 @@ pub fn is_searchable(form: &Form, operand: &Expr, list: &Expr) -> bool {
 }
 
 impl Planner<'_> {
-    pub(super) fn compile_search(&mut self, form: &Form, operand: &Expr, list: &Expr, ops: &mut Vec<Op>) -> Result<(), Stop> {
+    pub(super) fn compile_search(
+        &mut self,
+        form: &Form,
+        operand: &Expr,
+        list: &Expr,
+        ops: &mut Vec<Op>,
+    ) -> Result<(), Stop> {
         let apply = |form, args: &[Type], ty| {
             let expr = Expr::apply(form, args.iter().map(|ty| Expr::null(*ty)).collect(), ty);
             Operation::new(&expr).map(|it| it.map(|operation| Op::Apply(Box::new(operation))))

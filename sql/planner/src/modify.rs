@@ -76,9 +76,8 @@ impl Planner<'_> {
             Action::Insert(insert, None) => ActionPlan::Change(Change::Insert(self.assignments(insert.values)?)),
             Action::Insert(insert, Some(tree::OnConflict { arbiter, excluded, update })) => {
                 let arbiters = self.arbiters(&target, &arbiter)?;
-                let update = update.map(|(values, filter)| {
-                    Ok::<_, Stop>((self.assignments(values)?, self.conditions(filter)?))
-                });
+                let update =
+                    update.map(|(values, filter)| Ok::<_, Stop>((self.assignments(values)?, self.conditions(filter)?)));
                 let on_conflict = OnConflictPlan {
                     arbiters,
                     names_arbiter: arbiter != Arbiter::Any,

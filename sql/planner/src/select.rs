@@ -80,7 +80,11 @@ impl Planner<'_> {
     }
 
     /// Returns the rows that the targets are computed from, and whether they are in the query's order already.
-    pub(super) fn input(&mut self, query: &mut Query, window_keys: Vec<(Var, Expr)>) -> Result<(Rc<Operator>, bool), Stop> {
+    pub(super) fn input(
+        &mut self,
+        query: &mut Query,
+        window_keys: Vec<(Var, Expr)>,
+    ) -> Result<(Rc<Operator>, bool), Stop> {
         let (keeps_rows, windows) = (query.keeps_rows(), window::in_order(query));
         let order: Vec<_> =
             query.order_by.iter().map(|key| (query.targets[key.target].expr.clone(), key.order)).collect();
@@ -140,7 +144,11 @@ impl Planner<'_> {
         sources.retain(|source| *source != output);
         sources.push(output);
         let columns = columns.into_iter().map(|(var, expr)| Ok((self.shared.layout.slot(var), self.program(expr)?)));
-        Ok(Operator::new(OperatorKind::Project { input, columns: columns.collect::<Result<_, Stop>>()? }, sources, estimate))
+        Ok(Operator::new(
+            OperatorKind::Project { input, columns: columns.collect::<Result<_, Stop>>()? },
+            sources,
+            estimate,
+        ))
     }
 
     fn locked_tables(&mut self, from: &From) -> Result<Vec<LockedTable>> {

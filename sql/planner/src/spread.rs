@@ -30,7 +30,12 @@ fn hash_alike(a: Type, b: Type) -> bool {
 
 impl Planner<'_> {
     /// Returns the values of each column of the distribution key, if constants fix them all.
-    pub(super) fn fixed_key(&mut self, table: &Relation, source: Source, conditions: &[Program]) -> Result<Vec<Probe>, Stop> {
+    pub(super) fn fixed_key(
+        &mut self,
+        table: &Relation,
+        source: Source,
+        conditions: &[Program],
+    ) -> Result<Vec<Probe>, Stop> {
         if !self.context.is_dispatcher() {
             return Ok(Vec::new());
         }

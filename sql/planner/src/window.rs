@@ -54,7 +54,8 @@ impl Planner<'_> {
         let frame = window.frame.clone().unwrap_or_default();
         let offsets =
             [self.optional_program(frame.start.offset.clone())?, self.optional_program(frame.end.offset.clone())?];
-        let calls: Vec<_> = window.calls.iter().map(|call| self.aggregate_call(call.clone())).collect::<Result<_, Stop>>()?;
+        let calls: Vec<_> =
+            window.calls.iter().map(|call| self.aggregate_call(call.clone())).collect::<Result<_, Stop>>()?;
         let steps = partition_by.len() + order_by.len() + calls.len();
         let estimate = input.estimate.plus(cost::TUPLE + cost::OPERATOR * steps as f64);
         let sources = [&input.sources[..], &[window.source]].concat();

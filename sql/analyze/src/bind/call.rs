@@ -12,13 +12,13 @@ use tuplock_types::{
     Builtin, CallSite, Coercion, Datum, Field, Type, Typmod, builtins, concrete_type, resolve_function,
 };
 
-use crate::{Stop, fail};
 use super::coerce::Located;
 use super::composite::spread_fields;
 use super::name::whole_row;
 use super::overload::{Use, UserCall};
 use super::select::order_of;
 use super::{Binder, Clause};
+use crate::{Stop, fail};
 
 const MAX_ARGUMENTS: usize = 100;
 const LATERAL_HINT: &str = "You might be able to move the set-returning function into a LATERAL FROM item.";
@@ -183,7 +183,9 @@ impl Binder<'_, '_> {
         let AggregateCall { args, order_by, filter, .. } = &aggregate;
         let parts = args.iter().chain(order_by.iter().map(|(key, _)| key)).chain(filter);
         if let Some(at) = self.level.window_call_in(parts.clone()) {
-            return Err(error!(GROUPING_ERROR, "aggregate function calls cannot contain window function calls").at(at).into());
+            return Err(error!(GROUPING_ERROR, "aggregate function calls cannot contain window function calls")
+                .at(at)
+                .into());
         }
         let direct = if call.within_group { args.len() } else { 0 };
         let reads: Vec<_> = parts.skip(direct).flat_map(|part| Node::Expr(part).outer_sources()).collect();
@@ -203,7 +205,8 @@ impl Binder<'_, '_> {
         }
         if level.has_grouped(&reads) {
             return Err(error!(GROUPING_ERROR, "aggregate function calls cannot be nested")
-                .at(call.args.first().map_or(at, ast::Expr::start)).into());
+                .at(call.args.first().map_or(at, ast::Expr::start))
+                .into());
         }
         let ((source, aggregates), ty) = (level.aggregates.get_or_insert((fresh, Vec::new())), aggregate.ty);
         let column = aggregates.iter().position(|it| *it == aggregate).unwrap_or(aggregates.len());

@@ -6,9 +6,9 @@ use tuplock_catalog::tree::{Expr, ExprKind, Form};
 use tuplock_syntax::ast;
 use tuplock_types::{Cast, Coercion, Datum, Type, Typmod, common_type};
 
-use crate::{Stop, BinderContext};
 use super::composite::typed_row;
 use super::{Binder, Clause};
+use crate::{BinderContext, Stop};
 
 /// An expression, and where it starts in the text.
 pub type Located = (Expr, u32);
@@ -67,7 +67,10 @@ impl Binder<'_, '_> {
         Ok((self.expr(expr)?, expr.start()))
     }
 
-    pub(super) fn all_located<'e>(&mut self, exprs: impl IntoIterator<Item = &'e ast::Expr>) -> Result<Vec<Located>, Stop> {
+    pub(super) fn all_located<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e ast::Expr>,
+    ) -> Result<Vec<Located>, Stop> {
         exprs.into_iter().map(|expr| self.located(expr)).collect()
     }
 
@@ -134,7 +137,11 @@ impl Binder<'_, '_> {
         self.within(clause, |binder| binder.argument_of(clause.keyword(), expr, Type::BOOL))
     }
 
-    pub(super) fn optional_condition(&mut self, expr: Option<&ast::Expr>, clause: Clause) -> Result<Option<Expr>, Stop> {
+    pub(super) fn optional_condition(
+        &mut self,
+        expr: Option<&ast::Expr>,
+        clause: Clause,
+    ) -> Result<Option<Expr>, Stop> {
         expr.map(|expr| self.condition(expr, clause)).transpose()
     }
 

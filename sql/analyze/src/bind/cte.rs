@@ -4,11 +4,11 @@ use tuplock_base::{Error, Result, error};
 use tuplock_catalog::tree::{Cte, ExprKind, From, Node, Query, SetOperator, Source, Target};
 use tuplock_syntax::ast::{self, QueryBody, Statement};
 
-use crate::{Stop, fail};
 use super::Binder;
 use super::from::outputs;
 use super::recursion::check_references;
 use super::scope::VisibleCte;
+use crate::{Stop, fail};
 
 impl Binder<'_, '_> {
     pub(super) fn with(&mut self, with: Option<&ast::With>) -> Result<Vec<Cte>, Stop> {
@@ -22,7 +22,9 @@ impl Binder<'_, '_> {
         for cte in &with.ctes {
             let ast::Ident { name, at } = &cte.name;
             if ctes.iter().any(|earlier| earlier.name == *name) {
-                return Err(error!(DUPLICATE_ALIAS, "WITH query name \"{name}\" specified more than once").at(*at).into());
+                return Err(error!(DUPLICATE_ALIAS, "WITH query name \"{name}\" specified more than once")
+                    .at(*at)
+                    .into());
             }
             let modifies = !matches!(cte.statement, Statement::Query(_));
             if modifies && self.outer.len() > 1 {
@@ -30,7 +32,8 @@ impl Binder<'_, '_> {
                     FEATURE_NOT_SUPPORTED,
                     "WITH clause containing a data-modifying statement must be at the top level"
                 )
-                .at(*at).into());
+                .at(*at)
+                .into());
             }
             let mut query = if with.recursive {
                 self.nested(|binder| binder.recursive(cte))?
@@ -128,7 +131,8 @@ impl Binder<'_, '_> {
             }
             if !all && !columns.iter().all(|column| column.expr.ty.is_hashable()) {
                 return Err(error!(FEATURE_NOT_SUPPORTED, "could not implement recursive UNION")
-                    .detail("All column datatypes must be hashable.").into());
+                    .detail("All column datatypes must be hashable.")
+                    .into());
             }
             if union.right.grouping.as_ref().is_some_and(|it| !it.aggregates.is_empty()) {
                 fail!(INVALID_RECURSION, "aggregate functions are not allowed in a recursive query's recursive term");

@@ -5,10 +5,10 @@ use tuplock_catalog::tree::{Expr, ExprKind, Form, Query, Spelling, Subquery, Sub
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Literal};
 use tuplock_types::{Cast, Coercion, Datum, Field, Type, Typmod};
 
-use crate::Stop;
 use super::coerce::Located;
 use super::composite::{field_of, fields_of};
 use super::{Binder, type_name};
+use crate::Stop;
 
 /// The protocol counts parameters in 16 bits.
 const MAX_PARAMETERS: usize = u16::MAX as usize;
@@ -23,7 +23,9 @@ impl Binder<'_, '_> {
         let at = expr.at;
         match &expr.kind {
             Syntax::Literal(literal) => Ok(self.literal(literal)?),
-            Syntax::Parameter(number) => Ok(self.numbered_variable(*number).unwrap_or_else(|| self.parameter(*number))?),
+            Syntax::Parameter(number) => {
+                Ok(self.numbered_variable(*number).unwrap_or_else(|| self.parameter(*number))?)
+            }
             Syntax::Column(names) => Ok(self.column(names, at)?.expr),
             Syntax::Star(qualifier) => Ok(self.whole_item(qualifier, at)?),
             Syntax::Default => Err(error!(SYNTAX_ERROR, "DEFAULT is not allowed in this context").into()),
@@ -77,7 +79,8 @@ impl Binder<'_, '_> {
                 None => Err(error!(
                     SYNTAX_ERROR,
                     "MERGE_ACTION() can only be used in the RETURNING list of a MERGE command"
-                ).into()),
+                )
+                .into()),
             },
             Syntax::CurrentOf(_) => Err(Error::unsupported("WHERE CURRENT OF").into()),
         }
@@ -168,7 +171,8 @@ impl Binder<'_, '_> {
             && let Some(element) = ty.array_element()
         {
             let item = if values.iter().any(|(it, _)| it.ty.array_element().is_some()) { ty } else { element };
-            let values = values.into_iter().map(|value| self.explicit(value, item, typmod)).collect::<Result<_, _>>()?;
+            let values =
+                values.into_iter().map(|value| self.explicit(value, item, typmod)).collect::<Result<_, _>>()?;
             return Ok(Expr { typmod, ..Expr::apply(Form::Array, values, ty) });
         }
         if values.is_empty() {
@@ -242,7 +246,8 @@ impl Binder<'_, '_> {
                 return Err(error!(
                     DATATYPE_MISMATCH,
                     "cannot subscript type {ty} because it does not support subscripting"
-                ).into());
+                )
+                .into());
             }
         };
         if steps.len() > MAX_DIMENSIONS {
@@ -250,7 +255,8 @@ impl Binder<'_, '_> {
             return Err(error!(
                 PROGRAM_LIMIT_EXCEEDED,
                 "number of array dimensions ({count}) exceeds the maximum allowed ({MAX_DIMENSIONS})"
-            ).into());
+            )
+            .into());
         }
         let is_slice = steps.iter().any(|step| matches!(step, ast::Indirection::Slice { .. }));
         let one = ast::Expr { kind: Syntax::Literal(Literal::Integer(1)), at: 0 };

@@ -10,11 +10,11 @@ use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, ExprKind as Syntax, FromItem, JoinCondition};
 use tuplock_types::{Field, Type, Typmod};
 
-use crate::{Stop, fail};
 use super::call::require_plain;
 use super::composite::{fields_of, spread_fields};
 use super::scope::{Item, Visibility};
 use super::{Binder, Clause, column_name, type_name};
+use crate::{Stop, fail};
 
 /// More tables than this in one `FROM` would nest their joins too deeply.
 const MAX_ITEMS: usize = 1000;
@@ -83,7 +83,12 @@ impl Binder<'_, '_> {
         Ok(relation)
     }
 
-    fn table(&mut self, written: &ast::Relation, alias: Option<&ast::Alias>, locking: Locking<'_>) -> Result<From, Stop> {
+    fn table(
+        &mut self,
+        written: &ast::Relation,
+        alias: Option<&ast::Alias>,
+        locking: Locking<'_>,
+    ) -> Result<From, Stop> {
         let name = &written.name;
         let known_as = alias.map_or(&name.name, |alias| &alias.name);
         let mode = if locking.covers(Some(known_as)) { locks::SELECT_FOR } else { locks::SELECT };

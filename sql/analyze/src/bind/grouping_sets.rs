@@ -5,9 +5,9 @@ use tuplock_catalog::tree::{Expr, ExprKind, GroupingSets, Node, NodeMut, Query, 
 use tuplock_syntax::ast::{self, GroupItem};
 use tuplock_types::{Type, Typmod};
 
-use crate::{Stop, fail};
 use super::Binder;
 use super::coerce::Located;
+use crate::{Stop, fail};
 
 const MAX_SETS: usize = 4096;
 const MAX_CUBE: usize = 12;

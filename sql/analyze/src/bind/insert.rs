@@ -6,13 +6,13 @@ use tuplock_catalog::tree::*;
 use tuplock_syntax::ast::{self, ConflictAction, ConflictTarget, QueryBody};
 use tuplock_types::Type;
 
-use crate::{Stop, fail};
 use super::coerce::Located;
 use super::from::Locking;
 use super::modify::{Changed, Parts};
 use super::query::{column_start, uneven_values};
 use super::scope::{Item, Visibility};
 use super::{Binder, Clause};
+use crate::{Stop, fail};
 
 /// The columns that an `INSERT` fills.
 pub struct Columns<'a> {
@@ -98,7 +98,12 @@ impl Binder<'_, '_> {
         }
     }
 
-    pub(super) fn new_row(&mut self, columns: &Columns<'_>, row: &[ast::Expr], clause: Clause) -> Result<Vec<Expr>, Stop> {
+    pub(super) fn new_row(
+        &mut self,
+        columns: &Columns<'_>,
+        row: &[ast::Expr],
+        clause: Clause,
+    ) -> Result<Vec<Expr>, Stop> {
         let values = self.within(clause, |binder| binder.new_values(row))?;
         Ok(self.for_columns(columns, values)?)
     }
@@ -159,7 +164,9 @@ impl Binder<'_, '_> {
                 Err(error!(INVALID_COLUMN_REFERENCE, "ASC/DESC is not allowed in ON CONFLICT clause").at(at).into())
             }
             _ if element.nulls.is_some() => {
-                Err(error!(INVALID_COLUMN_REFERENCE, "NULLS FIRST/LAST is not allowed in ON CONFLICT clause").at(at).into())
+                Err(error!(INVALID_COLUMN_REFERENCE, "NULLS FIRST/LAST is not allowed in ON CONFLICT clause")
+                    .at(at)
+                    .into())
             }
             _ if element.collation.is_some() || element.operator_class.is_some() => {
                 Err(Error::unsupported("a collation or operator class in ON CONFLICT").at(at).into())

@@ -6,12 +6,12 @@ use tuplock_catalog::tree::*;
 use tuplock_syntax::ast::{self, MergeMatch};
 use tuplock_types::{Datum, Type, Typmod};
 
-use crate::{Stop, fail};
 use super::from::Locking;
 use super::insert::Columns;
 use super::modify::{Changed, Parts};
 use super::scope::Visibility;
 use super::{Binder, Clause};
+use crate::{Stop, fail};
 
 impl Binder<'_, '_> {
     pub(super) fn merge(&mut self, merge: &ast::Merge) -> Result<Query, Stop> {

@@ -7,7 +7,7 @@ mod composite;
 mod cte;
 mod expr;
 mod from;
-pub mod grouping;
+mod grouping;
 mod grouping_sets;
 mod insert;
 mod merge;
@@ -34,6 +34,7 @@ use tuplock_syntax::ast;
 use tuplock_types::{Field, Type, Typmod};
 
 pub use coerce::{assign, cast};
+pub use grouping::relies_on_primary_key;
 pub use name::column_name;
 pub use overload::UserCall;
 pub use scope::Clause;
@@ -42,7 +43,7 @@ pub use select::order;
 pub use trigger::trigger_condition;
 pub use variable::{Name, Shape, Variables, missing_field, shape_of, unassigned_record};
 
-use crate::{Stop, fail, Analysis, BinderContext};
+use crate::{Analysis, BinderContext, Stop, fail};
 
 /// The types of `$1`, `$2` and so on.
 #[derive(Clone, Default)]

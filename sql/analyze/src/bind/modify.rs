@@ -9,13 +9,13 @@ use tuplock_catalog::{Column, Relation, locks};
 use tuplock_syntax::ast::{self, ExprKind as Syntax};
 use tuplock_types::{Type, Typmod};
 
-use crate::{Stop, fail};
 use super::coerce::Located;
 use super::composite::fields_of;
 use super::from::Locking;
 use super::scope::{Item, Visibility, table_column};
 use super::{Binder, Clause};
 use crate::current_of::current_of;
+use crate::{Stop, fail};
 
 /// The table that a statement changes.
 pub struct Changed {
@@ -129,7 +129,11 @@ impl Binder<'_, '_> {
         }
     }
 
-    pub(super) fn assignments(&mut self, changed: &Changed, assignments: &[ast::Assignment]) -> Result<Assignments, Stop> {
+    pub(super) fn assignments(
+        &mut self,
+        changed: &Changed,
+        assignments: &[ast::Assignment],
+    ) -> Result<Assignments, Stop> {
         let mut bound = Assignments::default();
         for assignment in assignments {
             let (columns, values) = self.within(Clause::Update, |binder| match assignment {
@@ -190,7 +194,13 @@ impl Binder<'_, '_> {
     }
 
     /// Returns what a column holds after `column[path] = value`.
-    fn assigned(&mut self, column: &Column, current: Expr, path: &[ast::Indirection], value: Located) -> Result<Expr, Stop> {
+    fn assigned(
+        &mut self,
+        column: &Column,
+        current: Expr,
+        path: &[ast::Indirection],
+        value: Located,
+    ) -> Result<Expr, Stop> {
         let subscripts = path.iter().take_while(|step| matches!(step, ast::Indirection::Index(_))).count();
         let (ty, catalog) = (column.ty.base(), self.analysis.catalog.clone());
         // A domain sees only what the last assignment to a part of its value leaves.
@@ -230,7 +240,12 @@ impl Binder<'_, '_> {
     }
 
     /// Binds `RETURNING`, where the target's name means the row as it is stored.
-    pub(super) fn finish(&mut self, parts: Parts, action: Action, returning: Option<&ast::Returning>) -> Result<Query, Stop> {
+    pub(super) fn finish(
+        &mut self,
+        parts: Parts,
+        action: Action,
+        returning: Option<&ast::Returning>,
+    ) -> Result<Query, Stop> {
         let Parts { ctes, changed, input, filter } = parts;
         let [row, old, new, verb] = std::array::from_fn(|_| self.analysis.new_source());
         let results = Results { row, old, new, action: verb };
@@ -251,7 +266,12 @@ impl Binder<'_, '_> {
         Ok(query)
     }
 
-    fn returning(&mut self, changed: &Changed, results: Results, returning: &ast::Returning) -> Result<Vec<Target>, Stop> {
+    fn returning(
+        &mut self,
+        changed: &Changed,
+        results: Results,
+        returning: &ast::Returning,
+    ) -> Result<Vec<Target>, Stop> {
         for item in self
             .level
             .items

@@ -5,9 +5,9 @@ use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, Routine, Spelling, Subqu
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Quantifier};
 use tuplock_types::{Cast, Coercion, Operator, Resolved, Type, Typmod, common_type, resolve_operator};
 
-use crate::{Stop, fail};
 use super::Binder;
 use super::coerce::Located;
+use crate::{Stop, fail};
 
 /// One side of a comparison. Rows that are written out are compared field by field.
 #[derive(Clone)]

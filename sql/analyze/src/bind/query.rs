@@ -6,10 +6,10 @@ use tuplock_storage::{LockStrength, WaitPolicy};
 use tuplock_syntax::ast::{self, QueryBody};
 use tuplock_types::Type;
 
-use crate::{Stop, fail};
 use super::from::Locking;
 use super::scope::Item;
 use super::{Binder, Clause};
+use crate::{Stop, fail};
 
 impl Binder<'_, '_> {
     pub(super) fn query(&mut self, query: &ast::Query) -> Result<Query, Stop> {
@@ -136,7 +136,8 @@ impl Binder<'_, '_> {
         if query.targets.len() > query.width && matches!(query.from, From::SetOperation(_)) {
             return Err(error!(FEATURE_NOT_SUPPORTED, "invalid UNION/INTERSECT/EXCEPT ORDER BY clause")
                 .detail("Only result column names can be used, not expressions or functions.")
-                .hint("Add the expression/function to every SELECT, or move the UNION into a FROM clause.").into());
+                .hint("Add the expression/function to every SELECT, or move the UNION into a FROM clause.")
+                .into());
         }
         Ok(())
     }
@@ -146,7 +147,8 @@ impl Binder<'_, '_> {
         let bound = self.within(clause, |binder| binder.argument_of(clause.name(), count, Type::INT8))?;
         if self.level.provides(&Node::Expr(&bound).outer_sources()) {
             return Err(error!(INVALID_COLUMN_REFERENCE, "argument of {} must not contain variables", clause.name())
-                .at(count.start()).into());
+                .at(count.start())
+                .into());
         }
         Ok(Some(bound))
     }

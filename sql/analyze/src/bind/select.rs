@@ -5,11 +5,11 @@ use tuplock_catalog::tree::{DistinctOn, Grouping, Node, Order, Query, SetCall, S
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Literal};
 use tuplock_types::Type;
 
-use crate::{Stop, fail};
 use super::composite::fields_of;
 use super::from::Locking;
 use super::grouping_sets::{GroupKey, read_keys_from_sets};
 use super::{Binder, Clause, column_name};
+use crate::{Stop, fail};
 
 const MAX_TARGETS: usize = 1664;
 
@@ -176,7 +176,8 @@ impl Binder<'_, '_> {
                     INVALID_COLUMN_REFERENCE,
                     "SELECT DISTINCT ON expressions must match initial ORDER BY expressions"
                 )
-                .at(key.start()).into());
+                .at(key.start())
+                .into());
             }
             unsorted.push(SortKey { target, order: Order::ASCENDING });
         }

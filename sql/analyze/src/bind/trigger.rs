@@ -9,7 +9,7 @@ use tuplock_syntax::ast::{self, TriggerEvent, TriggerTiming};
 
 use super::scope::Item;
 use super::{Binder, Clause, Parameters};
-use crate::{Stop, Analysis, BinderContext};
+use crate::{Analysis, BinderContext, Stop};
 
 pub fn trigger_condition(
     context: &dyn BinderContext,

@@ -5,11 +5,11 @@ use tuplock_catalog::tree::{AggregateCall, Edge, Expr, Frame, FrameUnit, Node, R
 use tuplock_syntax::ast::{self, FrameBound};
 use tuplock_types::{Builtin, Cast, Coercion, Type, Typmod, range_offset_types};
 
-use crate::{Stop, fail};
 use super::call::Resolved;
 use super::scope::Level;
 use super::select::order_of;
 use super::{Binder, Clause};
+use crate::{Stop, fail};
 
 impl Binder<'_, '_> {
     pub(super) fn named_windows(&mut self, windows: &[(String, ast::Window)]) -> Result<(), Stop> {
@@ -79,8 +79,7 @@ impl Binder<'_, '_> {
             let base = self.level.base_window(name, written).map_err(|error| error.at(written.at))?;
             (partition_by, order_by) = (base.partition_by.clone(), base.order_by.clone());
         }
-        let mut bind_key =
-            |key| self.within(Clause::WindowKey, |binder| binder.settled_expr(key));
+        let mut bind_key = |key| self.within(Clause::WindowKey, |binder| binder.settled_expr(key));
         for key in &written.order_by {
             let value = bind_key(&key.expr)?;
             let order = order_of(key, value.ty)?;
@@ -145,7 +144,8 @@ impl Binder<'_, '_> {
             Some(ty) => Ok(self.coerce((value, at), *ty)?),
             None => Err(error!(FEATURE_NOT_SUPPORTED, "{unsupported} and offset type {own}")
                 .hint("Cast the offset value to an appropriate type.")
-                .at(at).into()),
+                .at(at)
+                .into()),
         }
     }
 }

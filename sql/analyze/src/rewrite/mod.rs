@@ -14,8 +14,8 @@ use tuplock_catalog::{ColumnDefault, Relation, RelationKind};
 pub use defaults::default_value;
 pub use view_target::{is_updatable, require_checkable};
 
-use crate::{Stop, fail, Analysis};
 use crate::barrier;
+use crate::{Analysis, Stop, fail};
 
 /// Views may be nested this deep.
 const MAX_VIEW_DEPTH: usize = 100;
@@ -80,7 +80,9 @@ impl Rewriter<'_, '_> {
         let RelationKind::View(view) = &relation.kind else {
             if table.row_lock.is_some() && !relation.is_table() {
                 if let RelationKind::System(_) = relation.kind {
-                    return Err(tuplock_base::Error::unsupported(format!("locking rows of \"{}\"", relation.name)).into());
+                    return Err(
+                        tuplock_base::Error::unsupported(format!("locking rows of \"{}\"", relation.name)).into()
+                    );
                 }
                 fail!(WRONG_OBJECT_TYPE, "cannot lock rows in {} \"{}\"", relation.noun(), relation.name);
             }
@@ -172,7 +174,8 @@ impl Rewriter<'_, '_> {
                     return Err(tuplock_base::Error::unsupported(format!(
                         "changing the system relation \"{}\"",
                         relation.name
-                    )).into());
+                    ))
+                    .into());
                 }
                 _ => fail!(WRONG_OBJECT_TYPE, "cannot change {} \"{}\"", relation.noun(), relation.name),
             }

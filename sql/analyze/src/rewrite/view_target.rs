@@ -7,12 +7,17 @@ use tuplock_base::{Error, Result, error};
 use tuplock_catalog::tree::*;
 use tuplock_catalog::{Catalog, Relation, RelationKind, Trigger};
 
-use crate::Stop;
 use super::{MAX_SOURCES, Rewriter, defaults};
+use crate::Stop;
 use crate::barrier;
 
 impl Rewriter<'_, '_> {
-    pub(super) fn through_view(&mut self, query: &mut Query, relation: &Relation, view: &StoredQuery) -> Result<(), Stop> {
+    pub(super) fn through_view(
+        &mut self,
+        query: &mut Query,
+        relation: &Relation,
+        view: &StoredQuery,
+    ) -> Result<(), Stop> {
         let From::Modify(modify) = &mut query.from else { return Ok(()) };
         if matches!(modify.action, Action::Merge(_) | Action::Insert(_, Some(_))) {
             return Err(Error::unsupported("MERGE or ON CONFLICT on a view").into());

@@ -27,7 +27,8 @@ pub struct Context {
 impl Context {
     pub fn with_tables(names: &[&str]) -> Context {
         let cluster = initial::cluster(false);
-        let catalog = Catalog { database: POSTGRES, local: cluster.databases[&POSTGRES].clone(), shared: cluster.shared };
+        let catalog =
+            Catalog { database: POSTGRES, local: cluster.databases[&POSTGRES].clone(), shared: cluster.shared };
         let settings = Settings::new(Arc::new(ServerSettings::new(&[], &[], false).unwrap()), "postgres");
         let (held, patterns) = Default::default();
         let mut context = Context { catalog: Rc::new(catalog), settings, busy: "", held, patterns };

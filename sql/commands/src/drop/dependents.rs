@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tuplock_analyze::bind::grouping::relies_on_primary_key;
+use tuplock_analyze::bind::relies_on_primary_key;
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::data_type::definer;

@@ -12,9 +12,9 @@ mod statement;
 
 use std::rc::Rc;
 
-use tuplock_analyze::{Analysis, RelationLock, Stop};
 use tuplock_analyze::bind::{self, Parameters, Variables};
 use tuplock_analyze::rewrite::{self, Requirement};
+use tuplock_analyze::{Analysis, RelationLock, Stop};
 use tuplock_backend::backend::Backend;
 use tuplock_backend::client::Field;
 use tuplock_backend::transaction::View;
@@ -152,13 +152,13 @@ impl Analyzed {
                 Ok(planned) => Ok(planned),
                 Err(Stop::Failed(error)) => Err(error),
                 Err(Stop::MustWait(RelationLock { oid, mode, .. })) => {
-            expansion.locks.clear();
-            backend.lock_relation(oid, mode).await?;
-            if backend.catalog().relation(oid).is_none() {
-                backend.unlock_relation(oid, mode);
-            }
-            continue;
-            }
+                    expansion.locks.clear();
+                    backend.lock_relation(oid, mode).await?;
+                    if backend.catalog().relation(oid).is_none() {
+                        backend.unlock_relation(oid, mode);
+                    }
+                    continue;
+                }
             };
             // The planner prunes a partitioned partition by its own bound too.
             for parent in expansion.parents.keys() {

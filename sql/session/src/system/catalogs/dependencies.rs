@@ -1,6 +1,6 @@
 //! `pg_depend`, by which `pg_dump` orders a dump, and the rules through which views depend on tables.
 
-use tuplock_analyze::bind::grouping::relies_on_primary_key;
+use tuplock_analyze::bind::relies_on_primary_key;
 use tuplock_analyze::deparse::Style;
 use tuplock_backend::backend::Backend;
 use tuplock_backend::search::Search;
