@@ -11,6 +11,8 @@ use tuplock_catalog::Catalog;
 use tuplock_catalog::statistics::{DATABASE, Event, Tallies, Tally};
 use tuplock_lockmgr::{Instant, Proc};
 
+use crate::client::Origin;
+
 const FIRST_PID: i32 = 1001;
 
 pub struct Activity {
@@ -22,8 +24,8 @@ pub struct Activity {
     /// The version and the cipher suite.
     pub tls: Option<[&'static str; 2]>,
     pub started: Instant,
-    pub status: Mutex<Status>,
-    pub tallies: Mutex<Tallies>,
+    pub(crate) status: Mutex<Status>,
+    pub(crate) tallies: Mutex<Tallies>,
     pub membership: Membership,
 }
 
@@ -35,7 +37,7 @@ pub struct Status {
     pub transaction_start: Option<Instant>,
     pub query_start: Option<Instant>,
     /// The microseconds that it has been active, and idle in a transaction.
-    pub spent: [i64; 2],
+    spent: [i64; 2],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,7 +68,7 @@ impl State {
 }
 
 impl Status {
-    pub fn enter(&mut self, state: State, now: Instant) {
+    pub(crate) fn enter(&mut self, state: State, now: Instant) {
         if self.state != State::Idle {
             self.spent[usize::from(self.state != State::Active)] += now.unix_micros() - self.state_change.unix_micros();
         }
@@ -75,6 +77,35 @@ impl Status {
 }
 
 impl Activity {
+    pub(crate) fn new(proc: Arc<Proc>, origin: &Origin, started: Instant, membership: Membership) -> Activity {
+        let (&Origin { database, login, address, .. }, tls) = (origin, origin.client.tls());
+        let (application_name, transaction_start, query_start, spent) = Default::default();
+        let status = Status {
+            application_name,
+            state: State::Idle,
+            state_change: started,
+            transaction_start,
+            query_start,
+            spent,
+        };
+        let (status, tallies) = (Mutex::new(status), Mutex::default());
+        Activity { proc, database, login, address, tls, started, status, tallies, membership }
+    }
+
+    pub fn status(&self) -> Status {
+        self.status.lock().clone()
+    }
+
+    pub fn enter(&self, state: State, now: Instant) {
+        self.status.lock().enter(state, now);
+    }
+
+    /// Shows a background worker as active. None of its time so far is counted.
+    pub fn start_background_work(&self, now: Instant) {
+        let mut status = self.status.lock();
+        (status.state, status.query_start) = (State::Active, Some(now));
+    }
+
     fn add_to(&self, sum: &mut Tallies) {
         sum.absorb(&self.tallies.lock());
         for (event, amount) in [Event::Active, Event::IdleInTransaction].into_iter().zip(self.status.lock().spent) {
@@ -88,12 +119,12 @@ impl Registry {
         Pid(FIRST_PID + self.pids.fetch_add(1, Ordering::Relaxed).rem_euclid(i32::MAX - FIRST_PID))
     }
 
-    pub fn add(&self, activity: Arc<Activity>) {
+    pub(crate) fn add(&self, activity: Arc<Activity>) {
         self.sessions.lock().insert(activity.proc.pid(), activity);
     }
 
-    /// Keeps its counts, and forgets those of what is no longer in its catalog.
-    pub fn remove(&self, pid: Pid, catalog: &Catalog) {
+    /// Keeps the session's counts, except for objects that are no longer in its catalog.
+    pub(crate) fn remove(&self, pid: Pid, catalog: &Catalog) {
         let (mut sessions, mut retired) = (self.sessions.lock(), self.retired.lock());
         let Some(activity) = sessions.remove(&pid) else { return };
         let sum = retired.entry(activity.database).or_default();
@@ -118,7 +149,7 @@ impl Registry {
         self.retired.lock().extend(retired);
     }
 
-    /// Those of one relation, or all.
+    /// Resets the counts of one relation, or of the whole database.
     pub fn reset_tallies(&self, database: Oid, only: Option<Oid>) {
         let sessions = self.sessions.lock();
         self.retired.lock().entry(database).or_default().reset(only);
@@ -134,7 +165,7 @@ impl Registry {
         self.sessions.lock().get(&pid).cloned()
     }
 
-    /// Oldest first.
+    /// The sessions, oldest first.
     pub fn all(&self) -> Vec<Arc<Activity>> {
         self.sessions.lock().values().cloned().collect()
     }
@@ -150,7 +181,7 @@ pub struct Membership {
     /// The same on every node. A utility session has -1.
     pub session_id: i32,
     /// Its processes on the segments.
-    pub workers: Vec<Arc<Proc>>,
+    pub(crate) workers: Vec<Arc<Proc>>,
     /// Its distributed transaction, or 0.
-    pub dxid: AtomicU64,
+    pub(crate) dxid: AtomicU64,
 }

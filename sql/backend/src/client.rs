@@ -1,5 +1,7 @@
 //! The other end of a session: a socket, or a driver in the same process.
 
+use std::net::SocketAddr;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,9 +9,19 @@ use futures_util::future::LocalBoxFuture;
 use smallvec::SmallVec;
 use tuplock_base::{Error, Oid, Pid, Result};
 use tuplock_catalog::tree::Target;
+use tuplock_lockmgr::ProcKind;
 use tuplock_types::{Type, Typmod};
 
 use crate::log::ProcessLog;
+
+/// Who a backend works for.
+pub struct Origin {
+    pub kind: ProcKind,
+    pub database: Oid,
+    pub login: Oid,
+    pub address: Option<SocketAddr>,
+    pub client: Rc<dyn Client>,
+}
 
 /// A column of a result.
 #[derive(Clone, Debug, PartialEq)]

@@ -9,7 +9,7 @@ use tuplock_lockmgr::LockMode;
 use crate::backend::Backend;
 
 /// Changes the catalog within a backend's transaction. Each change gives the transaction an xid.
-pub struct Editor<'a>(pub &'a Backend);
+pub struct Editor<'a>(&'a Backend);
 
 impl Backend {
     pub fn editor(&self) -> Editor<'_> {
@@ -31,8 +31,7 @@ impl Editor<'_> {
     /// For choosing a name: whether a relation has it, even one that another transaction has yet to commit.
     pub fn is_name_taken(&self, schema: Oid, name: &str) -> bool {
         let Editor(backend) = self;
-        let claimant =
-            backend.overlay.claimant(&backend.engine.catalog, Claim::Name(Namespace::Relations(schema), name.into()));
+        let claimant = backend.overlay.claimant(Claim::Name(Namespace::Relations(schema), name.into()));
         let is_claimed = claimant.is_some_and(|pid| pid != backend.proc.pid());
         is_claimed || backend.catalog().relation_in(schema, name).is_some()
     }
@@ -125,7 +124,7 @@ impl Editor<'_> {
         let (pid, xid) = (backend.proc.pid(), backend.xact.assign_xid()?);
         let mut overtaken = false;
         loop {
-            let holder = backend.overlay.claim(&backend.engine.catalog, namespace, claim.clone(), (pid, xid));
+            let holder = backend.overlay.claim(namespace, claim.clone(), (pid, xid));
             if holder.0 == pid {
                 return Ok(overtaken);
             }

@@ -43,10 +43,10 @@ pub struct Engine {
     pub started: Instant,
     pub log: ServerLog,
     pub settings: Arc<ServerSettings>,
-    pub catalog: Committed,
+    pub catalog: Arc<Committed>,
     /// The only node, or the coordinator.
     pub node: Arc<Node>,
-    pub cluster: Option<segments::Cluster>,
+    pub(crate) cluster: Option<segments::Cluster>,
     pub sessions: Registry,
     pub listeners: Listeners,
     pub history: History,
@@ -93,7 +93,7 @@ impl Engine {
             log: ServerLog { clock: config.clock.clone(), settings: settings.clone(), sink: config.log },
             clock: config.clock,
             settings,
-            catalog: Committed::new(stored.cluster),
+            catalog: Arc::new(Committed::new(stored.cluster)),
             node,
             cluster: (!segments.is_empty()).then(|| segments::Cluster::new(segments, config.segments)),
             sessions: Registry::default(),
@@ -118,7 +118,7 @@ impl Engine {
             log: ServerLog { clock: clock.clone(), settings: settings.clone(), sink: self.log.sink.clone() },
             clock,
             settings,
-            catalog: Committed::new(cluster),
+            catalog: Arc::new(Committed::new(cluster)),
             node: copy(&self.node),
             cluster: self
                 .cluster

@@ -22,7 +22,7 @@ impl Env for Backend {
     }
 
     fn statement_time(&self) -> i64 {
-        self.session.statement_start.get().unix_micros()
+        self.session.statement_start().unix_micros()
     }
 
     fn clock_time(&self) -> i64 {
@@ -30,13 +30,12 @@ impl Env for Backend {
     }
 
     fn random(&self) -> u64 {
-        self.proc.draw(Oid::INVALID, self.session.random.borrow_mut().u64(..) as i64) as u64
+        self.proc.draw(Oid::INVALID, self.session.random.draw() as i64) as u64
     }
 
     fn entropy(&self) -> Result<u128> {
         if self.engine.clock.is_simulated() {
-            let mut generator = self.session.simulated_entropy.borrow_mut();
-            let mut half = || u128::from(self.proc.draw(Oid::INVALID, generator.i64(..)) as u64);
+            let half = || u128::from(self.proc.draw(Oid::INVALID, self.session.random.draw_entropy()) as u64);
             return Ok(half() << 64 | half());
         }
         let mut bytes = [0; 16];

@@ -75,7 +75,7 @@ impl Backend {
     /// The catalog as a query of the system catalogs sees it. Only the coordinator's xids say when that changed.
     pub fn catalog_under(&self, snapshot: Option<&Snapshot>) -> Rc<Catalog> {
         match snapshot.filter(|_| self.node_id() == COORDINATOR) {
-            Some(snapshot) => self.overlay.catalog_under(&self.engine.catalog, snapshot),
+            Some(snapshot) => self.overlay.catalog_under(snapshot),
             None => self.catalog(),
         }
     }

@@ -119,24 +119,22 @@ pub fn notify(backend: &Backend, channel: &str, payload: &str) -> Result<()> {
         _ => {}
     }
     let message = Arc::new(Message { channel: channel.into(), payload: payload.into() });
-    if backend.notifications().0.borrow_mut().messages.insert(message.clone()) {
+    if Notifications::of(backend).0.borrow_mut().messages.insert(message.clone()) {
         request(backend, Request::Notify(message));
     }
     Ok(())
 }
 
 fn request(backend: &Backend, request: Request) {
-    backend.notifications().0.borrow_mut().requests.push((backend.transaction.depth(), request));
-}
-
-impl Backend {
-    #[inline]
-    pub fn notifications(&self) -> &Notifications {
-        self.session.attached.get()
-    }
+    Notifications::of(backend).0.borrow_mut().requests.push((backend.transaction.depth(), request));
 }
 
 impl Notifications {
+    #[inline]
+    pub fn of(backend: &Backend) -> &Notifications {
+        backend.session.attached.get()
+    }
+
     pub fn channels(&self) -> Vec<String> {
         self.0.borrow().channels.clone()
     }

@@ -4,52 +4,169 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_base::{Oid, Result, bail};
+use tuplock_base::{Oid, Result, error};
+use tuplock_catalog::bootstrap::READ_ALL_SETTINGS;
+use tuplock_catalog::overlay::Overlay;
+use tuplock_catalog::statistics::{Event, Tally};
 use tuplock_catalog::tree::Expr;
-use tuplock_lockmgr::Instant;
-use tuplock_settings::Settings;
+use tuplock_lockmgr::{Instant, Proc, ProcKind, WaitSettings};
+use tuplock_settings::{Privilege, ServerSettings, SettingRow, Settings};
 use tuplock_types::PatternCache;
 
-use crate::activity::Activity;
+use crate::activity::{Activity, State};
 use crate::attached::Attached;
 use crate::client::Client;
 use crate::log::ProcessLog;
+use crate::randomness::Randomness;
+use crate::security::SecurityContext;
 
 pub struct SessionState {
     pub activity: Arc<Activity>,
     pub client: Rc<dyn Client>,
     pub log: Arc<ProcessLog>,
     pub settings: Settings,
-    /// The version of `settings` that was last passed on to the parts that keep a copy.
-    pub applied_settings: Cell<Option<u64>>,
-    pub statement_start: Cell<Instant>,
-    /// Stands in for the current user, as a table's owner does while its foreign keys are checked.
-    pub acting_as: Cell<Option<Oid>>,
-    /// In a security-restricted operation: the owner of the table, whose functions it may run.
-    pub restricted_to: Cell<Option<Oid>>,
-    /// The current user otherwise, as of these versions of the catalog and the settings.
-    pub known_user: Cell<Option<((u64, u64), Oid)>>,
-    /// The values that Bind gave to the command that is running. Its query reads them as constants.
-    pub arguments: RefCell<Vec<Expr>>,
-    pub attached: Attached,
-    /// Set when the session first makes a temporary object, so that others pay nothing for them.
+    pub security: SecurityContext,
+    pub random: Randomness,
     pub has_temp_schema: Cell<bool>,
-    /// With segments: the statement came in a way that lets a `SELECT` lock rows, and not its whole table.
+    pub arguments: RefCell<Vec<Expr>>,
     pub allows_row_locks: Cell<bool>,
-    /// With segments: it is a `LOCK`, which takes even the weak modes on all of them.
     pub locks_everywhere: Cell<bool>,
-    pub random: RefCell<fastrand::Rng>,
-    /// Stands in for the system's randomness on the simulated clock. `setseed()` does not reach it.
-    pub simulated_entropy: RefCell<fastrand::Rng>,
-    pub patterns: PatternCache,
+    pub attached: Attached,
+    pub(crate) patterns: PatternCache,
+    overlay: Rc<Overlay>,
+    /// The version of `settings` that was last passed on to the parts that keep a copy.
+    applied_settings: Cell<Option<u64>>,
+    statement_start: Cell<Instant>,
 }
 
 impl SessionState {
-    /// An owner's function must leave nothing in the session that would later act with the privileges of its user.
-    pub fn require_unrestricted(&self, action: impl std::fmt::Display) -> Result<()> {
-        if self.restricted_to.get().is_some() {
-            bail!(INSUFFICIENT_PRIVILEGE, "cannot {action} within security-restricted operation");
+    pub(crate) fn new(
+        activity: Arc<Activity>,
+        client: Rc<dyn Client>,
+        log: Arc<ProcessLog>,
+        overlay: Rc<Overlay>,
+        settings: Arc<ServerSettings>,
+        random: Randomness,
+    ) -> SessionState {
+        let catalog = overlay.catalog();
+        log.set_login(catalog.name_of(activity.login), catalog.name_of(activity.database));
+        SessionState {
+            settings: Settings::new(settings, catalog.name_of(activity.login)),
+            statement_start: Cell::new(activity.started),
+            random,
+            activity,
+            client,
+            log,
+            overlay,
+            security: Default::default(),
+            has_temp_schema: Default::default(),
+            allows_row_locks: Default::default(),
+            locks_everywhere: Default::default(),
+            arguments: Default::default(),
+            attached: Default::default(),
+            patterns: Default::default(),
+            applied_settings: Default::default(),
         }
-        Ok(())
+    }
+
+    /// Notes that a message of the client has arrived.
+    pub fn start_statement(&self, now: Instant) {
+        self.statement_start.set(now);
+        let mut status = self.activity.status.lock();
+        status.enter(State::Active, now);
+        status.query_start = Some(now);
+    }
+
+    pub fn statement_start(&self) -> Instant {
+        self.statement_start.get()
+    }
+
+    /// The generation of the catalog that the session last read, whatever has been committed since.
+    pub fn seen_catalog_generation(&self) -> u64 {
+        self.overlay.generation()
+    }
+
+    pub fn session_user(&self) -> Oid {
+        let role = self.overlay.catalog().role_named(&self.settings.values().session_authorization).map(|it| it.oid);
+        role.unwrap_or(self.activity.login)
+    }
+
+    pub(crate) fn current_user(&self) -> Oid {
+        self.security.stand_in().unwrap_or_else(|| {
+            let catalog = self.overlay.catalog();
+            self.security.own_user((self.overlay.generation(), self.settings.version()), || {
+                let role = self.settings.values().role.as_ref().and_then(|name| Some(catalog.role_named(name)?.oid));
+                role.unwrap_or_else(|| self.session_user())
+            })
+        })
+    }
+
+    /// Says which settings the current user may change.
+    pub fn privilege(&self) -> Privilege {
+        if self.overlay.catalog().is_superuser(self.current_user()) {
+            Privilege::Superuser
+        } else {
+            Privilege::Ordinary
+        }
+    }
+
+    /// Counts an event for the statistics views.
+    pub fn count(&self, oid: Oid, event: Event, amount: i64) {
+        let mut tallies = self.activity.tallies.lock();
+        tallies.add(oid, event, Tally { count: 1, amount, last: Some(self.statement_start.get()) });
+        if tallies.has_doubled() {
+            tallies.prune(&self.overlay.catalog());
+        }
+    }
+
+    /// Counts a vacuum or an analysis that has just ended.
+    pub fn count_maintenance(&self, table: Oid, [manual, automatic]: [Event; 2], started: Instant) {
+        let now = self.activity.proc.clock().now();
+        let tally = Tally { count: 1, amount: now.unix_micros() - started.unix_micros(), last: Some(now) };
+        let event = if self.activity.proc.kind() == ProcKind::Autovacuum { automatic } else { manual };
+        self.activity.tallies.lock().add(table, event, tally);
+    }
+
+    /// The heading and the value that `SHOW` prints.
+    pub fn examine_setting(&self, name: &str) -> Result<(String, String)> {
+        if Settings::is_restricted(name) && !self.may_read_all_settings() {
+            return Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied to examine \"{name}\"").detail(
+                "Only roles with privileges of the \"pg_read_all_settings\" role may examine this parameter.",
+            ));
+        }
+        self.settings.show(name)
+    }
+
+    pub fn examine_settings(&self) -> impl Iterator<Item = SettingRow> + use<> {
+        let sees_all = self.may_read_all_settings();
+        self.settings.rows().into_iter().filter(move |row| sees_all || !row.is_restricted)
+    }
+
+    fn may_read_all_settings(&self) -> bool {
+        self.overlay.catalog().has_privileges_of(self.current_user(), READ_ALL_SETTINGS)
+    }
+
+    /// Passes changed settings on to the parts that keep a copy.
+    pub(crate) fn apply_settings<'a>(&self, procs: impl Iterator<Item = &'a Proc>) {
+        let settings = &self.settings;
+        if self.applied_settings.get() == Some(settings.version()) {
+            return;
+        }
+        settings.show_privilege(self.privilege());
+        self.applied_settings.set(Some(settings.version()));
+        let values = settings.values();
+        let waits = WaitSettings {
+            lock_timeout: values.timeouts.lock,
+            deadlock_timeout: values.timeouts.deadlock,
+            log_lock_waits: values.log_lock_waits,
+            log_lock_failures: values.log_lock_failures,
+        };
+        for proc in procs {
+            proc.set_wait_settings(waits);
+            proc.set_application(&values.application_name);
+        }
+        self.log.set_settings(&values.log, &values.application_name);
+        self.client.set_check_interval(values.client_check_interval);
+        self.activity.status.lock().application_name = values.application_name.clone();
     }
 }

@@ -1,7 +1,7 @@
 //! Changes a session's settings, with the checks that need more than the value.
 
 use tuplock_base::{Result, bail, error};
-use tuplock_lockmgr::{Timeout, WaitSettings};
+use tuplock_lockmgr::Timeout;
 use tuplock_settings::{Privilege, Scope, TransactionModes};
 
 use crate::backend::Backend;
@@ -9,14 +9,11 @@ use crate::backend::Backend;
 /// `SET`, or with no text `RESET`.
 pub fn set_setting(backend: &Backend, name: &str, text: Option<&str>, scope: Scope) -> Result<()> {
     if let Some(name) = ["role", "session_authorization"].into_iter().find(|it| name.eq_ignore_ascii_case(it)) {
-        if backend.session.acting_as.get().is_some() {
-            bail!(INSUFFICIENT_PRIVILEGE, "cannot set parameter \"{name}\" within security-definer function");
-        }
-        backend.session.require_unrestricted(format_args!("set parameter \"{name}\""))?;
+        backend.session.security.require_own_user(name)?;
     }
     let (settings, before) = (&backend.session.settings, backend.session.settings.values());
     text.into_iter().try_for_each(|text| require_may_set(backend, name, text))?;
-    settings.set(name, text, scope, backend.privilege())?;
+    settings.set(name, text, scope, backend.session.privilege())?;
     if before.segments.exist && text.is_some_and(|it| it.eq_ignore_ascii_case("serializable")) {
         log_fallback(backend, &name.to_ascii_lowercase());
     }
@@ -54,7 +51,7 @@ pub fn require_may_set(backend: &Backend, setting: &str, name: &str) -> Result<(
     let role =
         catalog.role_named(name).ok_or_else(|| error!(INVALID_PARAMETER_VALUE, "role \"{name}\" does not exist"))?;
     if is_role {
-        if !catalog.can_set_role(backend.session_user(), role.oid) {
+        if !catalog.can_set_role(backend.session.session_user(), role.oid) {
             bail!(INSUFFICIENT_PRIVILEGE, "permission denied to set role \"{name}\"");
         }
     } else if role.oid != backend.session.activity.login && !catalog.is_superuser(backend.session.activity.login) {
@@ -77,30 +74,4 @@ fn require_may_change(backend: &Backend, old: TransactionModes, new: Transaction
         () => return Ok(()),
     };
     bail!(ACTIVE_SQL_TRANSACTION, "{message}")
-}
-
-impl Backend {
-    /// Passes changed settings on to the parts that keep a copy.
-    pub fn apply_settings(&self) {
-        let (session, settings) = (&self.session, &self.session.settings);
-        if session.applied_settings.get() == Some(settings.version()) {
-            return;
-        }
-        settings.show_privilege(self.privilege());
-        session.applied_settings.set(Some(settings.version()));
-        let values = settings.values();
-        let waits = WaitSettings {
-            lock_timeout: values.timeouts.lock,
-            deadlock_timeout: values.timeouts.deadlock,
-            log_lock_waits: values.log_lock_waits,
-            log_lock_failures: values.log_lock_failures,
-        };
-        for proc in self.participants().procs() {
-            proc.set_wait_settings(waits);
-            proc.set_application(&values.application_name);
-        }
-        session.log.set_settings(&values.log, &values.application_name);
-        session.client.set_check_interval(values.client_check_interval);
-        session.activity.status.lock().application_name = values.application_name.clone();
-    }
 }

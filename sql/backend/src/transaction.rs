@@ -13,6 +13,7 @@ use tuplock_types::Datum;
 
 use crate::backend::Backend;
 use crate::block::BlockState;
+use crate::notify::Notifications;
 use crate::snapshots::TransactionSnapshots;
 pub use crate::snapshots::View;
 
@@ -94,7 +95,7 @@ impl Transaction {
 impl Backend {
     /// Begins a transaction, which counts as having started with the current statement.
     pub fn begin(&self) {
-        self.begin_at(self.session.statement_start.get());
+        self.begin_at(self.session.statement_start());
     }
 
     pub fn begin_at(&self, now: Instant) {
@@ -108,14 +109,14 @@ impl Backend {
 
     /// Shows a transaction that is logged to everyone, and releases its locks.
     pub fn publish(&self) {
-        self.overlay.commit(&self.engine.catalog, &self.xact, |publish| self.participants().commit(publish));
+        self.overlay.commit(&self.xact, |publish| self.participants().commit(publish));
         self.after_commit();
     }
 
     /// This also follows a prepare, which ends the transaction for its session as a commit does.
     pub(crate) fn after_commit(&self) {
         self.session.settings.commit();
-        self.count(DATABASE, statistics::Event::Commit, 0);
+        self.session.count(DATABASE, statistics::Event::Commit, 0);
         self.finish();
     }
 
@@ -127,24 +128,23 @@ impl Backend {
     /// Aborts the transaction, if one is running.
     pub fn roll_back(&self) {
         if self.transaction.is_running() {
-            self.notifications().abort(0);
+            Notifications::of(self).abort(0);
             self.release_snapshots();
-            self.overlay.roll_back_to(&self.engine.catalog, overlay::Mark::default());
+            self.overlay.roll_back_to(overlay::Mark::default());
             self.participants().abort();
             self.session.settings.abort();
-            self.count(DATABASE, statistics::Event::Rollback, 0);
+            self.session.count(DATABASE, statistics::Event::Rollback, 0);
             self.finish();
         }
     }
 
     fn finish(&self) {
-        self.notifications().finish(self);
+        Notifications::of(self).finish(self);
         if let deadlocks @ 1.. = self.proc.take_deadlocks() {
-            self.count(DATABASE, statistics::Event::Deadlock, deadlocks.into());
+            self.session.count(DATABASE, statistics::Event::Deadlock, deadlocks.into());
         }
         self.participants().finish();
-        self.session.acting_as.set(None);
-        self.session.restricted_to.set(None);
+        self.session.security.end_transaction();
         self.session.activity.status.lock().transaction_start = None;
         self.proc.set_deadline(Timeout::Transaction, None);
         self.engine.bell.ring();
@@ -160,16 +160,16 @@ impl Backend {
             self.participants().end_level(Xact::commit_subtransaction);
             self.session.settings.commit_subtransaction();
         }
-        self.notifications().release_to(self.transaction.depth());
+        Notifications::of(self).release_to(self.transaction.depth());
     }
 
     pub fn roll_back_level(&self) {
-        self.notifications().abort(self.transaction.depth().max(1));
+        Notifications::of(self).abort(self.transaction.depth().max(1));
         if let Some(catalog) = self.transaction.pop_level() {
-            self.overlay.roll_back_to(&self.engine.catalog, catalog);
+            self.overlay.roll_back_to(catalog);
             self.participants().end_level(Xact::abort_subtransaction);
             self.session.settings.abort_subtransaction();
-            self.session.acting_as.set(None);
+            self.session.security.abort_subtransaction();
         }
     }
 

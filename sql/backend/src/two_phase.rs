@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 use tuplock_base::{Oid, Result, Xid, bail, error};
 use tuplock_catalog::overlay::PreparedChanges;
-use tuplock_catalog::prepared::PreparedInfo;
+use tuplock_catalog::prepared::{PreparedInfo, PreparedRecord};
 use tuplock_storage::{PreparedXact, StandIn};
 
 use crate::backend::Backend;
@@ -83,7 +83,7 @@ impl PreparedTransactions {
         let (place, (xact, changes)) = (Place { list: self, xid: label.xid }, *contents);
         drop(all);
         let stand_in = backend.xact.resume(xact);
-        backend.overlay.resume(&backend.engine.catalog, changes);
+        backend.overlay.resume(changes);
         Ok((stand_in, place))
     }
 }
@@ -91,7 +91,7 @@ impl PreparedTransactions {
 impl Place<'_> {
     /// Moves the backend's transaction here.
     pub fn fill(self, backend: &Backend, stand_in: StandIn, changes: PreparedChanges) {
-        backend.overlay.hand_over(&backend.engine.catalog);
+        backend.overlay.hand_over();
         let contents = Box::new((backend.xact.prepare(stand_in), changes));
         if let Some((_, stage)) = self.list.0.lock().iter_mut().find(|(label, _)| label.xid == self.xid) {
             *stage = Stage::Prepared(contents);
@@ -104,4 +104,15 @@ impl Drop for Place<'_> {
     fn drop(&mut self) {
         self.list.0.lock().retain(|(label, stage)| label.xid != self.xid || matches!(stage, Stage::Prepared(_)));
     }
+}
+
+/// What a backend's transaction has changed in the catalog, in the form that a prepared transaction keeps.
+pub fn catalog_changes(backend: &Backend) -> PreparedChanges {
+    backend.overlay.prepared_changes()
+}
+
+/// Gives a new transaction the locks and catalog changes of one that was prepared before the last stop.
+pub fn restore(backend: &Backend, stored: &PreparedRecord) {
+    backend.xact.restore(&stored.holdings);
+    backend.overlay.resume(stored.catalog.clone());
 }

@@ -11,6 +11,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use imbl::OrdMap;
@@ -83,8 +84,9 @@ pub struct PreparedChanges {
     pub claims: Vec<((Oid, Claim), Xid)>,
 }
 
-/// One backend's view of the catalog.
+/// One session's view of the catalog: what is committed, under the changes of its transaction.
 pub struct Overlay {
+    committed: Arc<Committed>,
     database: Oid,
     view: RefCell<Rc<Catalog>>,
     /// The committed version under `view`, or `None` if that must be built again.
@@ -170,15 +172,15 @@ impl Change {
 }
 
 impl Overlay {
-    pub fn new(database: Oid) -> Overlay {
+    pub fn new(committed: Arc<Committed>, database: Oid) -> Overlay {
         let (view, seen, generation, changes, claims, older) = Default::default();
-        Overlay { database, view, seen, generation, changes, claims, older }
+        Overlay { committed, database, view, seen, generation, changes, claims, older }
     }
 
-    pub fn catalog(&self, committed: &Committed) -> Rc<Catalog> {
-        let version = committed.version.load(Ordering::Acquire);
+    pub fn catalog(&self) -> Rc<Catalog> {
+        let version = self.committed.version.load(Ordering::Acquire);
         if self.seen.replace(Some(version)) != Some(version) {
-            let mut catalog = committed.cluster.lock().catalog(self.database);
+            let mut catalog = self.committed.cluster.lock().catalog(self.database);
             self.changes.borrow().iter().for_each(|(_, change)| change.apply(&mut catalog));
             self.view.replace(Rc::new(catalog));
             self.generation.set(self.generation.get() + 1);
@@ -187,9 +189,9 @@ impl Overlay {
     }
 
     /// The catalog without the commits that `snapshot` does not see, nor this transaction's later changes.
-    pub fn catalog_under(&self, committed: &Committed, snapshot: &Snapshot) -> Rc<Catalog> {
-        let (undo, changes) = (committed.undo.lock(), self.changes.borrow());
-        let (latest, unseen_commits) = (self.catalog(committed), undo.count_unseen(snapshot));
+    pub fn catalog_under(&self, snapshot: &Snapshot) -> Rc<Catalog> {
+        let (undo, changes) = (self.committed.undo.lock(), self.changes.borrow());
+        let (latest, unseen_commits) = (self.catalog(), undo.count_unseen(snapshot));
         let seen_changes = changes.partition_point(|(command, _)| *command < snapshot.command());
         if unseen_commits == 0 && seen_changes == changes.len() {
             return latest;
@@ -198,7 +200,7 @@ impl Overlay {
         if let Some((_, catalog)) = self.older.borrow().as_ref().filter(|(known, _)| *known == age) {
             return catalog.clone();
         }
-        let (mut catalog, seen) = (committed.cluster.lock().catalog(self.database), &changes[..seen_changes]);
+        let (mut catalog, seen) = (self.committed.cluster.lock().catalog(self.database), &changes[..seen_changes]);
         seen.iter().for_each(|(_, change)| change.apply(&mut catalog));
         undo.undo(unseen_commits, &mut catalog, seen.iter().flat_map(|(_, change)| change.oids()).collect());
         self.older.borrow_mut().insert((age, Rc::new(catalog))).1.clone()
@@ -216,17 +218,17 @@ impl Overlay {
     }
 
     /// Takes a claim unless another has it, and returns whoever has it now.
-    pub fn claim(&self, committed: &Committed, namespace: Namespace, claim: Claim, own: (Pid, Xid)) -> (Pid, Xid) {
+    pub fn claim(&self, namespace: Namespace, claim: Claim, own: (Pid, Xid)) -> (Pid, Xid) {
         let key = (if namespace.is_shared() { Oid::INVALID } else { self.database }, claim);
-        *committed.claims.lock().entry(key.clone()).or_insert_with(|| {
+        *self.committed.claims.lock().entry(key.clone()).or_insert_with(|| {
             self.claims.borrow_mut().push(key);
             own
         })
     }
 
     /// The backend that has a claim in this database.
-    pub fn claimant(&self, committed: &Committed, claim: Claim) -> Option<Pid> {
-        committed.claims.lock().get(&(self.database, claim)).map(|it| it.0)
+    pub fn claimant(&self, claim: Claim) -> Option<Pid> {
+        self.committed.claims.lock().get(&(self.database, claim)).map(|it| it.0)
     }
 
     pub fn mark(&self) -> Mark {
@@ -234,59 +236,59 @@ impl Overlay {
     }
 
     /// Must come before the transaction's locks are released, as must [`Overlay::commit`].
-    pub fn roll_back_to(&self, committed: &Committed, mark: Mark) {
+    pub fn roll_back_to(&self, mark: Mark) {
         self.older.take();
         if self.changes.borrow().len() > mark.changes {
             self.changes.borrow_mut().truncate(mark.changes);
             self.seen.set(None);
         }
         for claim in self.claims.borrow_mut().drain(mark.claims..) {
-            committed.claims.lock().remove(&claim);
+            self.committed.claims.lock().remove(&claim);
         }
     }
 
     /// `end` commits `xact`, and calls its argument after that and before it releases any lock.
-    pub fn commit(&self, committed: &Committed, xact: &Xact, end: impl FnOnce(&mut dyn FnMut())) {
-        let mut undo = self.has_changes().then(|| (committed.undo.lock(), xact.top_xid()));
+    pub fn commit(&self, xact: &Xact, end: impl FnOnce(&mut dyn FnMut())) {
+        let mut undo = self.has_changes().then(|| (self.committed.undo.lock(), xact.top_xid()));
         end(&mut || {
             if let Some((mut undo, xid)) = undo.take() {
-                let mut cluster = committed.cluster.lock();
+                let mut cluster = self.committed.cluster.lock();
                 if let Some(xid) = xid {
                     let changed: BTreeSet<Oid> = self.changes.borrow().iter().flat_map(|it| it.1.oids()).collect();
                     undo.record(xid, &cluster.catalog(self.database), changed.into_iter());
                 }
                 self.apply_to(&mut cluster);
-                committed.version.fetch_add(1, Ordering::Release);
+                self.committed.version.fetch_add(1, Ordering::Release);
                 drop(cluster);
                 undo.forget_below(xact.horizon_of_all_databases());
             }
-            self.roll_back_to(committed, Mark::default());
+            self.roll_back_to(Mark::default());
         });
     }
 
-    pub fn prepared_changes(&self, committed: &Committed) -> PreparedChanges {
-        let before = committed.cluster.lock().catalog(self.database);
+    pub fn prepared_changes(&self) -> PreparedChanges {
+        let before = self.committed.cluster.lock().catalog(self.database);
         let mut after = before.clone();
         self.changes.borrow().iter().for_each(|(_, change)| change.apply(&mut after));
         let difference =
             |(_, oid)| Difference { oid, before: before.get(oid).cloned(), after: after.get(oid).cloned() };
-        let holders = committed.claims.lock();
+        let holders = self.committed.claims.lock();
         let claims = self.claims.borrow().iter().filter_map(|key| Some((key.clone(), holders.get(key)?.1))).collect();
         PreparedChanges { differences: self.touched().into_iter().map(difference).collect(), claims }
     }
 
     /// Forgets a transaction that is prepared. Its claims stay, and are now another's even to this backend.
-    pub fn hand_over(&self, committed: &Committed) {
+    pub fn hand_over(&self) {
         for key in self.claims.take() {
-            committed.claims.lock().entry(key).and_modify(|(pid, _)| *pid = NO_PID);
+            self.committed.claims.lock().entry(key).and_modify(|(pid, _)| *pid = NO_PID);
         }
-        self.roll_back_to(committed, Mark::default());
+        self.roll_back_to(Mark::default());
     }
 
     /// Takes on a prepared transaction.
-    pub fn resume(&self, committed: &Committed, PreparedChanges { differences, claims }: PreparedChanges) {
+    pub fn resume(&self, PreparedChanges { differences, claims }: PreparedChanges) {
         for (key, xid) in claims {
-            committed.claims.lock().insert(key.clone(), (NO_PID, xid));
+            self.committed.claims.lock().insert(key.clone(), (NO_PID, xid));
             self.claims.borrow_mut().push(key);
         }
         if !differences.is_empty() {

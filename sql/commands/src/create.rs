@@ -134,16 +134,16 @@ pub fn require_free_name(backend: &Backend, relation: &Relation) -> Result<()> {
 /// Enters a relation in the catalog, locked, and with an empty store if its kind has one.
 pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relation>> {
     if relation.persistence == Persistence::Temporary && relation.as_index().is_none() {
-        backend.session.require_unrestricted("create temporary table")?;
+        backend.session.security.require_unrestricted("create temporary table")?;
     }
     require_free_name(backend, &relation)?;
     let oid = relation.oid;
     backend.lock_relation(oid, locks::CREATE).await?;
     if relation.has_heap() {
-        relation.store = Some(backend.create_heap().id());
+        relation.store = Some(backend.stores().create_heap().id());
     } else if relation.as_index().is_some_and(|it| backend.catalog().relation(it.table).is_some_and(|it| it.has_heap()))
     {
-        relation.store = Some(backend.create_btree());
+        relation.store = Some(backend.stores().create_btree());
     }
     let owner = relation.as_index().is_none().then_some(relation.owner);
     if let Some(owner) = owner.filter(|_| !relation.is_composite_type()) {

@@ -26,7 +26,7 @@ impl Change {
             Set::Value { name, values } => {
                 Change::Set { name: name.clone(), value: tuplock_settings::join_arguments(name, values)? }
             }
-            Set::Current(name) => Change::Set { name: name.clone(), value: backend.examine_setting(name)?.1 },
+            Set::Current(name) => Change::Set { name: name.clone(), value: backend.session.examine_setting(name)?.1 },
             Set::Default(name) | Set::Reset(name) => Change::Reset(name.clone()),
             Set::ResetAll => Change::ResetAll,
             Set::Transaction(_) | Set::SessionCharacteristics(_) | Set::TransactionSnapshot(_) => {
@@ -37,7 +37,7 @@ impl Change {
 
     /// The list after this change. `RESET ALL` leaves the settings that the user could not have made.
     fn apply(self, backend: &Backend, mut list: Vec<(String, String)>) -> Result<Vec<(String, String)>> {
-        let validate = |name: &str, value| backend.session.settings.validate(name, value, backend.privilege());
+        let validate = |name: &str, value| backend.session.settings.validate(name, value, backend.session.privilege());
         match &self {
             Change::Set { name, value } => {
                 let name = validate(name, Some(value.as_str()))?;
@@ -54,7 +54,7 @@ impl Change {
                 let name = validate(name, None)?;
                 list.retain(|(stored, _)| *stored != name);
             }
-            Change::ResetAll if backend.privilege() == Privilege::Superuser => list.clear(),
+            Change::ResetAll if backend.session.privilege() == Privilege::Superuser => list.clear(),
             Change::ResetAll => {
                 list.retain(|(name, _)| backend.session.settings.validate(name, None, Privilege::Ordinary).is_err())
             }
@@ -65,7 +65,7 @@ impl Change {
 
 pub async fn alter_system(backend: &Backend, set: &Set) -> Result<()> {
     backend.transaction.block.forbid("ALTER SYSTEM")?;
-    let (server, privilege) = (&backend.engine.settings, backend.privilege());
+    let (server, privilege) = (&backend.engine.settings, backend.session.privilege());
     match Change::written(backend, set)? {
         Change::Set { name, value } => server.alter(&name, Some(&value), privilege),
         Change::Reset(name) => server.alter(&name, None, privilege),

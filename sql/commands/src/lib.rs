@@ -44,7 +44,7 @@ use futures_util::future::LocalBoxFuture;
 use tuplock_analyze::bind::Variables;
 use tuplock_backend::backend::Backend;
 use tuplock_backend::client::Field;
-use tuplock_backend::open::OnBusy;
+use tuplock_backend::locking::OnBusy;
 use tuplock_backend::segments;
 use tuplock_base::{Error, Result};
 use tuplock_executor::routine::routines;

@@ -1,7 +1,7 @@
 //! `LOCK TABLE`. Locking a view also locks all that it reads, and locking a parent its children.
 
 use tuplock_backend::backend::Backend;
-use tuplock_backend::open::OnBusy;
+use tuplock_backend::locking::OnBusy;
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::names::NameScope;
 use tuplock_catalog::privileges::Privileges;

@@ -15,9 +15,7 @@ use crate::role_lookup;
 /// Runs a security-restricted operation: with the owner's privileges, with a search path that the caller has no say in,
 /// and with no lasting change to the session.
 pub async fn as_owner<T>(backend: &Backend, relation: &Relation, work: impl Future<Output = Result<T>>) -> Result<T> {
-    let (session, settings) = (&backend.session, &backend.session.settings);
-    let definer = session.acting_as.replace(session.acting_as.get().and(Some(relation.owner)));
-    let outer = session.restricted_to.replace(Some(relation.owner));
+    let (settings, restriction) = (&backend.session.settings, backend.session.security.restrict_to(relation.owner));
     settings.begin_subtransaction();
     let outcome = match settings.set("search_path", Some("pg_catalog, pg_temp"), Scope::Local, Privilege::Ordinary) {
         Ok(()) => {
@@ -27,8 +25,7 @@ pub async fn as_owner<T>(backend: &Backend, relation: &Relation, work: impl Futu
         Err(error) => Err(error),
     };
     settings.abort_subtransaction();
-    session.acting_as.set(definer);
-    session.restricted_to.set(outer);
+    drop(restriction);
     backend.apply_settings();
     outcome
 }

@@ -57,7 +57,7 @@ pub async fn replace_rows(
     source: Option<(&StoredQuery, &View)>,
 ) -> Result<u64> {
     backend.lock_relation(relation.oid, locks::REFRESH_CONCURRENTLY).await?;
-    let (heap, is_populated) = (backend.create_heap(), source.is_some());
+    let (heap, is_populated) = (backend.stores().create_heap(), source.is_some());
     let count = as_owner(backend, relation, async {
         let Some((query, view)) = source else { return Ok(0) };
         let running = table_as::plan(backend, query).await?.start_in(backend, Vec::new(), view.clone())?;
@@ -67,7 +67,7 @@ pub async fn replace_rows(
     })
     .await?;
     // An older snapshot sees the new rows, which is better than none.
-    for node in backend.with_workers() {
+    for node in backend.stores().holders() {
         node.xact.node().heap(heap.id())?.freeze_new(&node.xact).await?;
     }
     let mark = move |it: &mut Relation| {

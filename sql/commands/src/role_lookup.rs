@@ -14,7 +14,7 @@ pub fn resolve(backend: &Backend, role: &RoleSpec) -> Result<Oid> {
     match role {
         RoleSpec::Named(name) => named(&backend.catalog(), name),
         RoleSpec::CurrentUser => Ok(backend.current_user()),
-        RoleSpec::SessionUser => Ok(backend.session_user()),
+        RoleSpec::SessionUser => Ok(backend.session.session_user()),
         RoleSpec::Public => Err(missing("public")),
     }
 }

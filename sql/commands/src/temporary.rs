@@ -21,7 +21,7 @@ pub async fn before_commit(backend: &Rc<Backend>) -> Result<()> {
         }
         match definition.on_commit {
             OnCommit::Drop => dropped.push(table.oid),
-            OnCommit::DeleteRows if table.has_heap() && backend.heap_pages(table)? > 0 => {
+            OnCommit::DeleteRows if table.has_heap() && backend.stores().heap_pages(table)? > 0 => {
                 backend.lock_relation(table.oid, locks::TRUNCATE).await?;
                 Box::pin(truncate::empty(backend, table)).await?;
             }

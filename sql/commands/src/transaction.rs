@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use tuplock_backend::backend::Backend;
+use tuplock_backend::notify::Notifications;
 use tuplock_base::Result;
 use tuplock_executor::constraints::{self, Deferred};
 use tuplock_executor::portal::Portals;
@@ -30,8 +31,8 @@ pub async fn before_commit(backend: &Rc<Backend>) -> Result<()> {
     constraints::before_commit(backend).await?;
     Portals::of(backend).before_commit().await?;
     temporary::before_commit(backend).await?;
-    if backend.notifications().has_requests() {
-        Box::pin(backend.notifications().before_commit(backend)).await?;
+    if Notifications::of(backend).has_requests() {
+        Box::pin(Notifications::of(backend).before_commit(backend)).await?;
     }
     backend.proc.schedule_point(SchedulePoint::Commit).await;
     backend.xact.check_serializable()

@@ -114,7 +114,7 @@ async fn restart_sequences(backend: &Backend, table: &Relation) -> Result<()> {
 
 pub async fn empty(backend: &Rc<Backend>, table: &Relation) -> Result<()> {
     backend.xact.before_discarding(table.oid)?;
-    swap_heap(backend, table, &backend.create_heap(), Statistics::default()).await?;
+    swap_heap(backend, table, &backend.stores().create_heap(), Statistics::default()).await?;
     build::all_again(backend, table.oid, Rows::Trusted).await
 }
 
@@ -128,7 +128,7 @@ pub async fn replace_heap(backend: &Rc<Backend>, table: &Relation, heap: &Heap) 
 pub async fn swap_heap(backend: &Backend, table: &Relation, heap: &Heap, statistics: Statistics) -> Result<()> {
     let (store, statistics) = (heap.id(), Arc::new(Mutex::new(statistics)));
     backend.xact.widen_predicate_locks(table.oid, table.oid);
-    table.store.into_iter().for_each(|old| backend.drop_store(old));
+    table.store.into_iter().for_each(|old| backend.stores().drop_store(old));
     let swap = move |it: &mut Relation| (it.store, it.statistics) = (Some(store), Arc::clone(&statistics));
     backend.editor().edit(table.oid, Part::Main, swap).await
 }

@@ -6,8 +6,9 @@
 use std::rc::Rc;
 
 use tuplock_backend::backend::Backend;
+use tuplock_backend::notify::Notifications;
 use tuplock_backend::segments::OneNodeFeature;
-use tuplock_backend::two_phase::Decision;
+use tuplock_backend::two_phase::{self, Decision};
 use tuplock_base::{Result, error};
 use tuplock_catalog::object::is_temporary;
 use tuplock_catalog::overlay::PreparedChanges;
@@ -27,14 +28,14 @@ pub async fn prepare(backend: &Rc<Backend>, gid: &str) -> Result<()> {
     if Portals::of(backend).has_uncommitted() {
         return refuse("created a cursor WITH HOLD");
     }
-    if backend.notifications().has_requests() {
+    if Notifications::of(backend).has_requests() {
         return refuse("executed LISTEN, UNLISTEN, or NOTIFY");
     }
     if backend.transaction.snapshots.has_exported() {
         return refuse("exported snapshots");
     }
     backend.release_snapshots();
-    let (holdings, changes) = (backend.xact.holdings()?, backend.overlay.prepared_changes(&engine.catalog));
+    let (holdings, changes) = (backend.xact.holdings()?, two_phase::catalog_changes(backend));
     if has_used_temporary(backend, &holdings, &changes) {
         return refuse("operated on temporary objects");
     }

@@ -16,11 +16,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::select;
-use tuplock_backend::activity::State;
-use tuplock_backend::backend::{Backend, Origin};
-use tuplock_backend::client::NoClient;
+use tuplock_backend::backend::Backend;
+use tuplock_backend::client::{NoClient, Origin};
 use tuplock_backend::engine::Engine;
-use tuplock_backend::open::OnBusy;
+use tuplock_backend::locking::OnBusy;
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::{Namespace, Persistence, Relation, bootstrap};
 use tuplock_commands::lookup::full_name;
@@ -116,12 +115,7 @@ impl Launcher {
             analyze: a.analyze || b.analyze,
             backlog: a.backlog || b.backlog,
         };
-        // The coordinator's heaps are empty, and never vacuumed.
-        self.engine
-            .nodes()
-            .skip(usize::from(self.engine.cluster.is_some()))
-            .filter_map(on)
-            .fold(Needs::default(), either)
+        self.engine.storing_nodes().filter_map(on).fold(Needs::default(), either)
     }
 }
 
@@ -187,10 +181,7 @@ async fn work_on(engine: &Arc<Engine>, database: Oid, table: &Relation, needs: N
         (true, false) => ("VACUUM", "vacuum"),
         (false, _) => ("ANALYZE", "analyze"),
     };
-    {
-        let mut status = backend.session.activity.status.lock();
-        (status.state, status.query_start) = (State::Active, Some(engine.clock.now()));
-    }
+    backend.session.activity.start_background_work(engine.clock.now());
     backend.proc.start_query(format!("autovacuum: {command} {name}").into());
     // The log shows no STATEMENT for a worker.
     backend.proc.end_query();

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::{Backend, Origin};
+use tuplock_backend::backend::Backend;
+use tuplock_backend::client::Origin;
 use tuplock_backend::durable::stored::Stored;
 use tuplock_backend::engine::{Config, Engine};
 use tuplock_base::Result;

@@ -73,22 +73,20 @@ impl Durable {
     }
 }
 
-impl Backend {
-    /// Sets `relpages` and `reltuples` in place, outside any transaction, and says whether that changed them.
-    pub fn set_statistics(&self, relation: &Relation, counted: Statistics) -> Result<bool> {
-        let has_changed = std::mem::replace(&mut *relation.statistics.lock(), counted) != counted;
-        if let Some(durable) = self.engine.durable.as_ref().filter(|_| has_changed) {
-            // Those of a store that is not committed yet are logged with the relation.
-            let committed = durable.logged.lock().catalog(self.database);
-            if committed.relation(relation.oid).is_some_and(|it| it.store == relation.store)
-                && relation.persistence != Persistence::Temporary
-            {
-                let put = |changes: &mut Batch| stored::put_statistics(changes, self.database, relation);
-                durable.directory.append(Batch::default(), put)?;
-            }
+/// Sets `relpages` and `reltuples` in place, outside any transaction, and says whether that changed them.
+pub fn set_statistics(backend: &Backend, relation: &Relation, counted: Statistics) -> Result<bool> {
+    let has_changed = std::mem::replace(&mut *relation.statistics.lock(), counted) != counted;
+    if let Some(durable) = backend.engine.durable.as_ref().filter(|_| has_changed) {
+        // Those of a store that is not committed yet are logged with the relation.
+        let committed = durable.logged.lock().catalog(backend.database);
+        if committed.relation(relation.oid).is_some_and(|it| it.store == relation.store)
+            && relation.persistence != Persistence::Temporary
+        {
+            let put = |changes: &mut Batch| stored::put_statistics(changes, backend.database, relation);
+            durable.directory.append(Batch::default(), put)?;
         }
-        Ok(has_changed)
     }
+    Ok(has_changed)
 }
 
 /// Stores all that `ALTER SYSTEM` has written.

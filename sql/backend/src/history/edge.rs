@@ -31,14 +31,17 @@ pub struct Edge {
     pub blocker_mode: Option<&'static str>,
 }
 
-impl Backend {
-    /// For a tool in the same process, which may see every statement.
+/// Shows waits to the current user of a backend.
+pub struct Reader<'a>(pub &'a Backend);
+
+impl Reader<'_> {
+    /// These are for a tool in the same process, which may see every statement.
     pub fn edges(&self, waits: &[Wait]) -> Vec<Edge> {
         let edge = |wait: &Wait, Blocker { party, holds, mode }: &Blocker| Edge {
             waiter: wait.waiter.clone(),
             blocker: party.clone(),
             holds: *holds,
-            segment: self.engine.cluster.as_ref().map(|_| wait.node),
+            segment: self.0.engine.shown_node(wait.node),
             kind: wait.kind,
             name: wait.name.as_deref().map(String::from),
             key: self.show_key_of(wait),
@@ -49,7 +52,7 @@ impl Backend {
     }
 
     pub fn show_query<'a>(&self, party: &'a Party) -> Option<&'a str> {
-        let (catalog, user) = (self.catalog(), self.current_user());
+        let (catalog, user) = (self.0.catalog(), self.0.current_user());
         let is_open = [party.role, bootstrap::READ_ALL_STATS].iter().any(|role| catalog.has_privileges_of(user, *role));
         party.statement.as_ref().map(|it| if is_open { &*it.text } else { HIDDEN })
     }
@@ -60,13 +63,13 @@ impl Backend {
 
     /// A table that is gone, or in another database, is only a superuser's to read.
     fn may_see_rows(&self, table: Oid, database: Oid) -> bool {
-        let (catalog, user) = (self.catalog(), self.current_user());
-        let table = catalog.relation(table).filter(|_| database == self.database);
-        self.is_superuser() || table.is_some_and(|it| self.may_select_from(it) && !catalog.restricts_rows(user, it))
+        let (catalog, user) = (self.0.catalog(), self.0.current_user());
+        let table = catalog.relation(table).filter(|_| database == self.0.database);
+        self.0.is_superuser() || table.is_some_and(|it| self.may_select_from(it) && !catalog.restricts_rows(user, it))
     }
 
     pub fn may_select_from(&self, table: &Relation) -> bool {
-        let (catalog, user) = (self.catalog(), self.current_user());
+        let (catalog, user) = (self.0.catalog(), self.0.current_user());
         catalog.relation_privileges(user, table).contains(Privileges::SELECT)
             && catalog
                 .schema(table.schema)
@@ -83,7 +86,7 @@ impl Backend {
                 let columns = naming.columns.iter().map(|at| &naming.table.columns[*at]);
                 // A type of another database cannot be looked up here.
                 let text = |(column, value): (&Column, &Datum)| match value.non_null() {
-                    Some(value) => column.ty.to_text(value, self).unwrap_or_else(|_| "?".into()),
+                    Some(value) => column.ty.to_text(value, self.0).unwrap_or_else(|_| "?".into()),
                     None => "null".into(),
                 };
                 let names: Vec<_> = columns.clone().map(|column| quote_identifier(&column.name)).collect();

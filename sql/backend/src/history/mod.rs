@@ -20,7 +20,7 @@ use tuplock_base::Pid;
 use tuplock_lockmgr::{Instant, WaitOutcome};
 
 pub use describe::{Party, Wait, strength_name};
-pub use edge::Edge;
+pub use edge::{Edge, Reader};
 pub use key::NamedRows;
 pub use wait_recorder::record_waits;
 

@@ -16,8 +16,8 @@ use tuplock_lockmgr::{Blockage, GlobalEdge, Interrupt, LockTag, ProcKind, WaitEv
 
 use super::waits::{Party, Wait, waits};
 use super::{COORDINATOR, Cluster};
-use crate::backend::{Backend, Origin};
-use crate::client::NoClient;
+use crate::backend::Backend;
+use crate::client::{NoClient, Origin};
 use crate::engine::Engine;
 use crate::log::Peer;
 

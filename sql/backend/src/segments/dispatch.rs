@@ -1,14 +1,20 @@
 //! Runs work on several segments at the same time, so that one statement can wait on all of them.
 
 use std::future::poll_fn;
+use std::ops::Range;
 use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::{Context, Poll};
 
 use tuplock_base::{Error, Result, SqlState};
+use tuplock_catalog::Relation;
+use tuplock_catalog::distribution::Policy;
+use tuplock_catalog::relation::Statistics;
 use tuplock_lockmgr::{Interrupt, LockMode, LockTag, Owner, WaitEvent};
+use tuplock_types::Datum;
 
 use crate::backend::Backend;
+use crate::durable::set_statistics;
 
 /// A piece of work, and then its result.
 enum Task<F, T> {
@@ -63,6 +69,39 @@ impl Backend {
             }
         }
         if busy.is_empty() { Ok(()) } else { Box::pin(self.dispatch(busy)).await.map(drop) }
+    }
+
+    /// The segments that get a new row.
+    pub fn owners(&self, table: &Relation, row: &[Datum]) -> Range<usize> {
+        let segments = self.workers().len();
+        let owner = match table.policy() {
+            Policy::Replicated => return 0..segments,
+            Policy::Random => self.session.random.draw_below(segments),
+            Policy::Hashed(key) => Policy::owner(key.iter().map(|column| &row[*column]), segments),
+        };
+        owner..owner + 1
+    }
+
+    /// Does `work` wherever tables have their rows: here, or on each segment in turn. What it counts of `counted` on
+    /// the segments is added up.
+    pub async fn on_sites<T>(
+        self: &Rc<Self>,
+        counted: &[&Relation],
+        mut work: impl AsyncFnMut(&Rc<Backend>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        if !self.is_dispatcher() {
+            return Ok(vec![work(self).await?]);
+        }
+        let (mut results, mut sums) = (Vec::new(), vec![Statistics::default(); counted.len()]);
+        for worker in self.workers() {
+            results.extend(self.dispatch([(&**worker, work(worker))]).await?);
+            for (sum, own) in sums.iter_mut().zip(counted.iter().map(|it| *it.statistics.lock())) {
+                let tuples = sum.tuples.into_iter().chain(own.tuples).reduce(|a, b| a + b);
+                *sum = Statistics { pages: sum.pages + own.pages, tuples };
+            }
+        }
+        counted.iter().zip(sums).try_for_each(|(relation, sum)| set_statistics(self, relation, sum).map(drop))?;
+        Ok(results)
     }
 
     /// Says which segment an error is from, unless it says so already.

@@ -4,14 +4,18 @@
 //! one store id, and the coordinator's stays empty. A client's session has a backend on every node: the *dispatcher*
 //! on the coordinator, and a *worker* on each segment, which follows the dispatcher's transaction.
 //!
-//! | File | |
-//! |---|---|
-//! | `placement.rs` | Which segment has a row |
-//! | `stores.rs` | A table's heaps on all nodes |
-//! | `locking.rs` | The table locks that are stronger here |
-//! | `dispatch.rs`, `exec/motion.rs` | Work on several segments at once |
-//! | `transaction.rs` | Distributed ids, snapshots and commits |
-//! | `waits.rs`, `detector.rs` | The waits on all nodes, and the global deadlock detector |
+//! The rest of the server reaches the segments through five seams. Each also works on a server that has none.
+//!
+//! | Seam | Entry | File |
+//! |---|---|---|
+//! | Where a statement's work runs | [`Backend::on_sites`], [`Backend::dispatch`] | `dispatch.rs` |
+//! | A table's stores on all nodes | [`Backend::stores`] | `stores.rs` |
+//! | Which locks are taken where | [`Backend::upgrades`] | `locking.rs` |
+//! | The transaction on all nodes | [`Backend::participants`] | `transaction.rs` |
+//! | What segments refuse | [`OneNodeFeature`], [`admit_command`] | `refusals.rs` |
+//!
+//! Only the executor's `exec/motion.rs` and `table/loader.rs`, which move rows between nodes, address single workers.
+//! `waits.rs` collects the waits on all nodes, and `detector.rs` is the global deadlock detector.
 
 mod detector;
 mod dispatch;
@@ -28,10 +32,11 @@ use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 
 use parking_lot::RwLock;
 use tokio::sync::Notify;
-use tuplock_base::{Error, Result, error};
+use tuplock_base::{Result, error};
 use tuplock_storage::Node;
 
 pub use refusals::{OneNodeFeature, admit_command, require_no_worker};
+pub use stores::AllStores;
 pub use transaction::Participants;
 pub use waits::{parties, waits};
 
@@ -43,7 +48,7 @@ pub const COORDINATOR: i32 = -1;
 /// More would only be slower: every transaction takes a snapshot on each.
 pub const MAX_SEGMENTS: u16 = 64;
 
-pub struct Cluster {
+pub(crate) struct Cluster {
     pub segments: Vec<Arc<Node>>,
     /// Where each segment takes utility sessions.
     pub addresses: Vec<SocketAddr>,
@@ -81,6 +86,25 @@ impl Engine {
     /// The coordinator, or the only node, and then the segments.
     pub fn nodes(&self) -> impl Iterator<Item = &Arc<Node>> + Clone {
         std::iter::once(&self.node).chain(self.cluster.iter().flat_map(|it| &it.segments))
+    }
+
+    /// A node's id as a view shows it, which is null on a server without segments.
+    pub fn shown_node(&self, id: i32) -> Option<i32> {
+        self.has_segments().then_some(id)
+    }
+
+    #[inline]
+    pub fn has_segments(&self) -> bool {
+        self.cluster.is_some()
+    }
+
+    pub fn segment_addresses(&self) -> &[SocketAddr] {
+        self.cluster.as_ref().map_or(&[], |it| &it.addresses)
+    }
+
+    /// The nodes that have rows. A coordinator's heaps are empty.
+    pub fn storing_nodes(&self) -> impl Iterator<Item = &Arc<Node>> {
+        self.nodes().skip(usize::from(self.has_segments()))
     }
 
     /// The id of a node must be one that [`Engine::utility_node`] gave.
@@ -126,8 +150,8 @@ impl Backend {
         matches!(self.role, ClusterRole::Dispatcher(_) | ClusterRole::Worker)
     }
 
-    /// This one, and its workers.
-    pub fn with_workers(&self) -> impl Iterator<Item = &Backend> + Clone {
+    /// This backend, and then its workers.
+    pub(crate) fn with_workers(&self) -> impl Iterator<Item = &Backend> + Clone {
         std::iter::once(self).chain(self.workers().iter().map(Rc::as_ref))
     }
 
@@ -136,13 +160,8 @@ impl Backend {
         self.xact.node().id()
     }
 
-    /// For what the segments cannot do.
-    pub fn require_one_node(&self, what: &str) -> Result<()> {
-        if self.engine.cluster.is_some() {
-            Err(Error::unsupported(format_args!("{what} with segments")))
-        } else {
-            Ok(())
-        }
+    pub fn stores(&self) -> AllStores<'_> {
+        AllStores(self)
     }
 
     #[inline]

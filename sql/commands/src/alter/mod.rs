@@ -30,7 +30,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
-use tuplock_backend::open::OnBusy;
+use tuplock_backend::locking::OnBusy;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::names::NameScope;
 use tuplock_catalog::{Relation, locks};

@@ -34,7 +34,7 @@ pub async fn rewrite(backend: &Rc<Backend>, before: &Arc<Relation>, plan: &Plan)
     {
         return Err(Error::unsupported("a volatile function in a change of a replicated table"));
     }
-    let heap = backend.create_heap();
+    let heap = backend.stores().create_heap();
     let on_site = async |site: &Rc<Backend>| {
         let target = Table::open(site, &after)?.in_heap(site.xact.node().heap(heap.id())?);
         each_row(site, before, &after, plan, async |row| target.store(row).await.map(drop)).await

@@ -82,7 +82,7 @@ async fn copy_relation(backend: &Backend, source: &Relation) -> Result<Relation>
         (sequence.counter, sequence.counter_id) = (Arc::new(Mutex::new(counter)), backend.engine.node.new_store_id());
     }
     if let Some(store) = source.store {
-        copy.store = Some(backend.copy_store(store).await?);
+        copy.store = Some(backend.stores().copy_store(store).await?);
     }
     Ok(copy)
 }

@@ -55,7 +55,7 @@ pub async fn drop(backend: &Backend, name: &str, if_exists: bool, others: Others
     backend.editor().remove(oid).await?;
     crate::defaults::forget_database(backend, oid).await?;
     let contents = backend.engine.catalog.cluster().catalog(oid);
-    contents.relations().filter_map(|relation| relation.store).for_each(|store| backend.drop_store(store));
+    contents.relations().filter_map(|relation| relation.store).for_each(|store| backend.stores().drop_store(store));
     Ok(())
 }
 
@@ -68,9 +68,8 @@ fn require_free_name(backend: &Backend, name: &str) -> Result<()> {
 
 /// One whose login still waits for the lock on the database is not inside yet.
 fn other_sessions(backend: &Backend, database: Oid) -> Vec<Arc<Activity>> {
-    let is_at_the_door = |it: &Activity| {
-        it.proc.wait_event() == Some(WaitEvent::Lock("object")) && it.status.lock().query_start.is_none()
-    };
+    let is_at_the_door =
+        |it: &Activity| it.proc.wait_event() == Some(WaitEvent::Lock("object")) && it.status().query_start.is_none();
     let mut sessions = backend.engine.sessions.all();
     sessions.retain(|it| it.database == database && it.proc.pid() != backend.proc.pid() && !is_at_the_door(it));
     sessions

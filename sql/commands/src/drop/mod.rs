@@ -5,7 +5,7 @@ mod dependents;
 use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
-use tuplock_backend::open::OnBusy;
+use tuplock_backend::locking::OnBusy;
 use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
 use tuplock_catalog::names::NameScope;
 use tuplock_catalog::{Column, ConstraintKind, Namespace, Object, Relation, bootstrap, locks, names};
@@ -202,7 +202,7 @@ async fn remove(backend: &Backend, oid: Oid) -> Result<()> {
                 backend.lock_relation(relation.parents[0], locks::DROP).await?;
                 crate::table::partition::lock_default(backend, relation.parents[0]).await?;
             }
-            relation.store.into_iter().for_each(|store| backend.drop_store(store));
+            relation.store.into_iter().for_each(|store| backend.stores().drop_store(store));
         }
         Object::Trigger(trigger) => backend.lock_relation(trigger.table, locks::DROP).await?,
         Object::Constraint(constraint) if backend.catalog().relation(constraint.table).is_some() => {

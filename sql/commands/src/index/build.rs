@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
+use tuplock_backend::durable::set_statistics;
 use tuplock_base::{Oid, Result, Tid, error};
 use tuplock_catalog::overlay::Part;
 use tuplock_catalog::relation::Statistics;
@@ -71,8 +72,8 @@ pub async fn all_again(backend: &Rc<Backend>, table: Oid, rows: Rows) -> Result<
 /// Locks an index and gives it a new store, built from the table as the catalog has it now. The caller has locked that.
 pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> {
     backend.lock_relation(index, locks::REWRITE).await?;
-    let store = backend.create_btree();
-    backend.catalog().open(index)?.store.into_iter().for_each(|old| backend.drop_store(old));
+    let store = backend.stores().create_btree();
+    backend.catalog().open(index)?.store.into_iter().for_each(|old| backend.stores().drop_store(old));
     let statistics = Arc::default();
     let renew = move |it: &mut Relation| (it.store, it.statistics) = (Some(store), Arc::clone(&statistics));
     backend.editor().edit(index, Part::Main, renew).await?;
@@ -128,12 +129,12 @@ pub async fn fill(
     rows: Rows,
 ) -> Result<()> {
     let (count, entries) = load(backend, relation, &IndexKeys::folded(backend, index).await?, scan, rows).await?;
-    backend.set_statistics(index, Statistics { pages: backend.index_pages(index)?, tuples: Some(entries) })?;
+    set_statistics(backend, index, Statistics { pages: backend.stores().index_pages(index)?, tuples: Some(entries) })?;
     let heap = backend.heap(relation)?;
     heap.forget_target_pages();
     // An empty table that was never counted is likely to fill up soon.
     if count > 0.0 || relation.statistics.lock().tuples.is_some() {
-        backend.set_statistics(relation, Statistics { pages: heap.page_count(), tuples: Some(count) })?;
+        set_statistics(backend, relation, Statistics { pages: heap.page_count(), tuples: Some(count) })?;
     }
     Ok(())
 }

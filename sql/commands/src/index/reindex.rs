@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
-use tuplock_backend::open::OnBusy;
+use tuplock_backend::locking::OnBusy;
 use tuplock_backend::segments::OneNodeFeature;
 use tuplock_base::{Error, Oid, Result, Severity, bail, error};
 use tuplock_catalog::names::NameScope;

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use tuplock_backend::backend::Backend;
+use tuplock_backend::durable::set_statistics;
 use tuplock_base::{Error, Result, bail};
 use tuplock_catalog::relation::Statistics;
 use tuplock_catalog::statistics::Event;
@@ -42,11 +43,11 @@ async fn tree(backend: &Backend, table: &Relation) -> Result<()> {
     let (below, mut rows) = (lock_descendants(backend, table.oid, locks::SELECT).await?, 0);
     if table.is_partitioned() {
         for partition in below.iter().filter(|it| it.has_heap()) {
-            for node in backend.with_workers() {
+            for node in backend.stores().holders() {
                 rows += node.heap(partition)?.analyze(&node.xact).await?.live;
             }
         }
-        backend.set_statistics(table, Statistics { pages: 0, tuples: Some(rows as f64) })?;
+        set_statistics(backend, table, Statistics { pages: 0, tuples: Some(rows as f64) })?;
     }
     Ok(())
 }
@@ -63,7 +64,7 @@ async fn own_rows(backend: &Backend, table: &Relation, inform: &dyn Fn(String)) 
         backend.xact.assign_xid()?;
     }
     super::record_count(backend, table, &heap, live)?;
-    backend.count_maintenance(table.oid, [Event::Analyze, Event::Autoanalyze], started);
+    backend.session.count_maintenance(table.oid, [Event::Analyze, Event::Autoanalyze], started);
     let (name, pages) = (&table.name, heap.page_count());
     inform(format!(
         "\"{name}\": scanned {pages} of {pages} pages, containing {live} live rows and {dead} dead rows; \

@@ -124,7 +124,7 @@ pub async fn rewrite(
     if let RelationKind::MaterializedView { populated: false, .. } = relation.kind {
         return Ok(None);
     }
-    let (heap, old_pages) = (backend.create_heap(), backend.heap_pages(relation)?);
+    let (heap, old_pages) = (backend.stores().create_heap(), backend.stores().heap_pages(relation)?);
     let (mut stored, mut kept, mut dead, mut pages) = (0, 0, 0, 0);
     let on_site = async |site: &Rc<Backend>| {
         let (table, heap) = (Table::open(site, relation)?, site.xact.node().heap(heap.id())?);

@@ -12,7 +12,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
-use tuplock_backend::open::OnBusy;
+use tuplock_backend::durable::set_statistics;
+use tuplock_backend::locking::OnBusy;
 use tuplock_base::{Error, Oid, Result, Severity, SqlState, error};
 use tuplock_catalog::names::NameScope;
 use tuplock_catalog::privileges::Privileges;
@@ -176,10 +177,14 @@ fn record_count(backend: &Backend, relation: &Relation, heap: &Heap, rows: u64) 
     for (index, _) in
         catalog.indexes(relation.oid).filter(|(_, it)| it.state >= IndexState::Ready && it.predicate.is_none())
     {
-        backend.set_statistics(index, Statistics { pages: backend.index_pages(index)?, tuples: Some(rows as f64) })?;
+        set_statistics(
+            backend,
+            index,
+            Statistics { pages: backend.stores().index_pages(index)?, tuples: Some(rows as f64) },
+        )?;
     }
     let counted = Statistics { pages: heap.page_count(), tuples: Some(rows as f64) };
-    if backend.set_statistics(relation, counted)? {
+    if set_statistics(backend, relation, counted)? {
         heap.forget_target_pages();
         backend.engine.catalog.invalidate_plans();
     }

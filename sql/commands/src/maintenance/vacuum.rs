@@ -61,7 +61,7 @@ async fn in_place(backend: &Backend, table: &Relation, vacuum: &Vacuum, inform: 
         });
     }
     super::record_count(backend, table, &heap, report.live_tuples)?;
-    backend.count_maintenance(table.oid, [Event::Vacuum, Event::Autovacuum], started);
+    backend.session.count_maintenance(table.oid, [Event::Vacuum, Event::Autovacuum], started);
     let VacuumReport { removed_tuples, live_tuples, recently_dead_tuples, cleaned_indexes, .. } = report;
     inform(format!(
         "finished vacuuming \"{name}\": index scans: {}\n\

@@ -178,7 +178,7 @@ fn listed(backend: &Backend, options: &[RoleOption], pick: fn(&RoleOption) -> &[
 
 async fn rename(backend: &Backend, from: &str, to: &str) -> Result<()> {
     let role = super::get(backend, crate::role_lookup::named(&backend.catalog(), from)?)?;
-    if role.oid == backend.session_user() {
+    if role.oid == backend.session.session_user() {
         bail!(FEATURE_NOT_SUPPORTED, "session user cannot be renamed");
     }
     if role.oid == backend.current_user() {

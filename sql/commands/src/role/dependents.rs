@@ -71,7 +71,7 @@ async fn detach(backend: &Backend, oid: Oid) -> Result<()> {
     if oid == backend.current_user() {
         bail!(OBJECT_IN_USE, "current user cannot be dropped");
     }
-    if oid == backend.session_user() {
+    if oid == backend.session.session_user() {
         bail!(OBJECT_IN_USE, "session user cannot be dropped");
     }
     super::require_may_manage(backend, &*super::get(backend, oid)?, "drop")?;

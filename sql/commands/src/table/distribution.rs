@@ -1,6 +1,7 @@
 //! With segments: how a new table is distributed, and the rules that follow from that.
 
 use tuplock_backend::backend::Backend;
+use tuplock_backend::segments::OneNodeFeature;
 use tuplock_base::{Error, Result, Severity, bail, error};
 use tuplock_catalog::distribution::{Distribution, Policy};
 use tuplock_catalog::tree::SystemColumn;
@@ -14,7 +15,7 @@ const STORAGE_OPTIONS: [&str; 5] = ["orientation", "compresstype", "compressleve
 
 /// The statement without what makes its table append-optimized, if it is that.
 pub fn as_heap(backend: &Backend, table: &ast::NewTable) -> Option<ast::NewTable> {
-    backend.engine.cluster.as_ref()?;
+    backend.engine.has_segments().then_some(())?;
     let is_own = |it: &NamedOption| APPEND_ONLY.contains(&&*it.name) || STORAGE_OPTIONS.contains(&&*it.name);
     let options = table.options.iter().filter(|it| !is_own(it)).cloned().collect();
     let access_method = table.access_method.clone().filter(|it| !is_append_method(it));
@@ -43,7 +44,7 @@ pub fn choose(
     written: &ast::NewTable,
     constraints: &[ast::Constraint],
 ) -> Result<Option<Distribution>> {
-    if backend.engine.cluster.is_none() {
+    if !backend.engine.has_segments() {
         return match &written.distributed {
             Some(clause) => Err(error!(SYNTAX_ERROR, "syntax error at or near \"{}\"", clause.word).at(clause.at)),
             None => Ok(None),
@@ -181,7 +182,7 @@ pub fn require_no_key(table: &Relation, column: usize) -> Result<()> {
 /// The constraint as a cluster keeps it, where that differs.
 pub fn constraint(backend: &Backend, written: &ast::Constraint) -> Result<Option<ast::Constraint>> {
     match written.kind {
-        _ if backend.engine.cluster.is_none() => Ok(None),
+        _ if !backend.engine.has_segments() => Ok(None),
         ConstraintKind::ForeignKey(_) if written.enforced => {
             let warning = error!(
                 FEATURE_NOT_SUPPORTED,
@@ -193,7 +194,7 @@ pub fn constraint(backend: &Backend, written: &ast::Constraint) -> Result<Option
         ConstraintKind::PrimaryKey(_) | ConstraintKind::Unique(_)
             if written.deferrable || written.initially_deferred =>
         {
-            backend.require_one_node("a deferrable unique constraint").map(|()| None)
+            OneNodeFeature::DeferrableUnique.require(backend).map(|()| None)
         }
         _ => Ok(None),
     }

@@ -160,7 +160,7 @@ pub fn end_of_statement(backend: &Rc<Backend>, events: Vec<QueuedEvent>) -> Loca
         deferred.fired.replace(fired);
         while let Some(event) = queue.pop_front() {
             if deferred.is_deferred(&event) {
-                backend.session.require_unrestricted("fire deferred trigger")?;
+                backend.session.security.require_unrestricted("fire deferred trigger")?;
                 deferred.events.borrow_mut().push((event, None));
                 continue;
             }

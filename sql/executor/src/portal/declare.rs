@@ -39,7 +39,7 @@ pub async fn declare(backend: &Rc<Backend>, cursor: &DeclareCursor) -> Result<()
         bail!(NO_ACTIVE_SQL_TRANSACTION, "DECLARE CURSOR can only be used in transaction blocks");
     }
     if hold {
-        backend.session.require_unrestricted("create a cursor WITH HOLD")?;
+        backend.session.security.require_unrestricted("create a cursor WITH HOLD")?;
     }
     let (text, options) = (backend.proc.query().unwrap_or_default(), Options { binary, hold, scroll, insensitive });
     Portals::of(backend).add(Portal::open(backend, &cursor.name, text, options, analyzed, Vec::new()).await?);

@@ -73,7 +73,7 @@ impl Portal {
         Portal {
             name: name.into(),
             text,
-            created: backend.session.statement_start.get(),
+            created: backend.session.statement_start(),
             options: Options::default(),
             fields: cursor.as_ref().and_then(|it| it.fields.clone()),
             prepared: None,

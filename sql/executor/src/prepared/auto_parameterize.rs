@@ -64,7 +64,7 @@ pub struct Kept {
 
 impl KeptPlans {
     pub fn look_up(&mut self, backend: &Backend, text: &str) -> Lookup {
-        if text.len() > MAX_TEXT_BYTES || backend.engine.cluster.is_some() || self.extract_integers(text).is_none() {
+        if text.len() > MAX_TEXT_BYTES || backend.engine.has_segments() || self.extract_integers(text).is_none() {
             return Lookup::Nothing;
         }
         match self.known.get(&self.shape) {

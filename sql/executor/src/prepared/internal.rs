@@ -28,7 +28,7 @@ pub async fn run_internal(
     view: fn(&Backend) -> Result<View>,
 ) -> Result<Option<Vec<Datum>>> {
     let (types, values): (Vec<Type>, Vec<Datum>) = parameters.into_iter().unzip();
-    let outer = backend.session.acting_as.replace(Some(user));
+    let _user = backend.session.security.act_as(Some(user));
     let outcome = Box::pin(async {
         let key = (text.to_owned(), types);
         let known = backend.attached.get::<InternalStatements>().0.borrow().get(&key).cloned();
@@ -55,7 +55,6 @@ pub async fn run_internal(
         Ok(None)
     });
     let row: Result<_> = outcome.await;
-    backend.session.acting_as.set(outer);
     row.map_err(|mut error| {
         error.position = None;
         error.context(format_args!("SQL statement \"{text}\""))

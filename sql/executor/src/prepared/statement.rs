@@ -107,7 +107,7 @@ impl Prepared {
 
     fn unbound(backend: &Backend, statement: Option<Statement>, text: Arc<str>, parameters: Vec<Type>) -> Prepared {
         let (fields, from_sql, routine, cache, plan_counts, costs) = Default::default();
-        let prepared_at = backend.session.statement_start.get();
+        let prepared_at = backend.session.statement_start();
         Prepared { statement, text, parameters, fields, prepared_at, from_sql, routine, cache, plan_counts, costs }
     }
 

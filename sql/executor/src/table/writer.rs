@@ -267,7 +267,7 @@ impl<'a> Writer<'a> {
     }
 
     fn count(&self, event: Counter, amount: i64) {
-        self.backend.count(self.plan.relation.oid, event, amount);
+        self.backend.session.count(self.plan.relation.oid, event, amount);
     }
 
     /// Tells an observer which keys a change is to.

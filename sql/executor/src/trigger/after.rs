@@ -126,11 +126,7 @@ impl AfterEvent {
             return Ok(());
         }
         let change = Change { event: self.event, old: self.old.as_deref(), new: self.new.as_deref(), assigned: &[] };
-        let (acting_as, caller) = (&backend.session.acting_as, backend.session.acting_as.get());
-        acting_as.set((backend.current_user() != self.user).then_some(self.user).or(caller));
-        let outcome =
-            invocation::fire(backend, &self.trigger, &self.relation, change, self.transitions.as_deref()).await;
-        acting_as.set(caller);
-        outcome.map(drop)
+        let _user = backend.session.security.act_as((backend.current_user() != self.user).then_some(self.user));
+        invocation::fire(backend, &self.trigger, &self.relation, change, self.transitions.as_deref()).await.map(drop)
     }
 }

@@ -36,7 +36,8 @@ impl<'a> Frame<'a> {
 
     /// The body is a subtransaction, so an error undoes its changes and frees its locks. Variables keep their values.
     async fn guarded(&mut self, block: &'a Block) -> Result<Flow> {
-        let (backend, user) = (self.backend, self.backend.session.acting_as.get());
+        let backend = self.backend;
+        let user = backend.session.security.act_as(None);
         transaction::begin_subtransaction(backend);
         let mut error = match self.body(&block.body).await {
             Ok(flow) => {
@@ -47,7 +48,8 @@ impl<'a> Frame<'a> {
         };
         backend.spell_types(&mut error);
         transaction::abort_subtransaction(backend);
-        backend.session.acting_as.set(user);
+        // The abort has forgotten whom the routine acts as, and this brings that back.
+        drop(user);
         backend.apply_settings();
         let Some(handler) = block.handlers.iter().find(|it| handles(it, &error)) else { return Err(error) };
         self.define(block.sqlstate, Value::new(error.code.as_str(), Type::TEXT))?;

@@ -28,7 +28,7 @@ pub async fn restore(
         return tuplock_commands::refill_index(backend, relation).await;
     }
     let catalog = backend.catalog();
-    for node in backend.with_workers() {
+    for node in backend.stores().holders() {
         let heap = node.heap(catalog.open(index.table)?)?;
         node.btree(relation)?.restore(&node.xact, &heap, keys, cleanup).await?;
     }
@@ -42,7 +42,7 @@ pub async fn compute_if_lost(backend: &Rc<Backend>, index: &Arc<Relation>) -> Re
         return Ok(());
     }
     match tuplock_commands::refill_index(backend, index).await {
-        Ok(()) => backend.with_workers().try_for_each(|node| node.btree(index).map(|it| it.set_lost(false)))?,
+        Ok(()) => backend.stores().holders().try_for_each(|node| node.btree(index).map(|it| it.set_lost(false)))?,
         Err(error) => backend.proc.log(&error.context(format_args!("computing the keys of index \"{}\"", index.name))),
     }
     Ok(())

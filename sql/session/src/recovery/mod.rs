@@ -9,8 +9,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::thread;
 
-use tuplock_backend::backend::{Backend, Origin};
-use tuplock_backend::client::NoClient;
+use tuplock_backend::backend::Backend;
+use tuplock_backend::client::{NoClient, Origin};
 use tuplock_backend::durable::Durable;
 use tuplock_backend::durable::commit::{has_stored_keys, keep, log_objects};
 use tuplock_backend::durable::stored::{self, Fact, Stored, relations};
@@ -81,7 +81,7 @@ fn load_stores(engine: Engine, opened: &Opened, keys: &mut StoredKeys, cleanup: 
     let (backend, mut heaps, mut kept_keys) = (worker(&engine, Oid::INVALID), BTreeMap::new(), BTreeSet::new());
     for (_, relation) in relations(&cluster) {
         for (store, xact) in
-            relation.store.iter().flat_map(|store| backend.with_workers().map(|node| (*store, &node.xact)))
+            relation.store.iter().flat_map(|store| backend.stores().holders().map(|node| (*store, &node.xact)))
         {
             if relation.has_heap() {
                 heaps.insert(xact.node().rows_of(store), (relation, xact, xact.restore_heap(store)));
@@ -119,7 +119,7 @@ async fn restore_indexes(engine: &Arc<Engine>, keys: &mut StoredKeys, cleanup: &
             if backend.btree(index)?.is_lost() {
                 lost.push(index);
             } else if has_stored_keys(index) && index.persistence == Persistence::Permanent {
-                backend.with_workers().try_for_each(|node| node.btree(index).map(|it| it.keep()))?;
+                backend.stores().holders().try_for_each(|node| node.btree(index).map(|it| it.keep()))?;
             }
         }
         // These come last, since an expression may search the others.

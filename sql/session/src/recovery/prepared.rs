@@ -9,6 +9,7 @@ use tuplock_backend::backend::Backend;
 use tuplock_backend::durable::commit::keep;
 use tuplock_backend::durable::prepared::complete_changes;
 use tuplock_backend::engine::Engine;
+use tuplock_backend::two_phase;
 use tuplock_base::Result;
 use tuplock_catalog::prepared::PreparedRecord;
 use tuplock_catalog::stored::StoredForm;
@@ -88,8 +89,7 @@ pub fn restore_rows(
     for StoredTransaction { entry, tuples, keys } in &all {
         let backend = worker(engine, entry.label.database);
         backend.begin();
-        backend.xact.restore(&entry.holdings);
-        backend.overlay.resume(&engine.catalog, entry.catalog.clone());
+        two_phase::restore(&backend, entry);
         stored_keys.add_prepared(&backend.xact, keys)?;
         for (relation, store) in entry.new_relations().filter_map(|it| Some((it, it.store?))) {
             if relation.has_heap() { _ = backend.xact.restore_heap(store) } else { backend.xact.restore_btree(store) }

@@ -125,19 +125,16 @@ impl<'a> Call<'a> {
     fn enter<T>(self, work: impl Future<Output = Result<T>>) -> impl Future<Output = Result<T>> {
         let Call { backend, function, .. } = self;
         nested(backend, async move {
-            let caller = backend.session.acting_as.get();
-            backend.session.acting_as.set(function.security_definer.then_some(function.owner).or(caller));
-            let outcome = with_settings(backend, function, work).await;
-            backend.session.acting_as.set(caller);
-            outcome
+            let _user = backend.session.security.act_as(function.security_definer.then_some(function.owner));
+            with_settings(backend, function, work).await
         })
     }
 
     fn compiled(&self) -> Result<Compiled> {
         let (backend, function) = (self.backend, self.function);
         let (cache, key) = (&RoutineState::of(backend).compiled, (function.oid, self.trigger.map(|it| it.trigger.oid)));
-        if cache.borrow().0 != backend.overlay.generation() {
-            cache.replace((backend.overlay.generation(), BTreeMap::new()));
+        if cache.borrow().0 != backend.session.seen_catalog_generation() {
+            cache.replace((backend.session.seen_catalog_generation(), BTreeMap::new()));
         }
         if let Some(compiled) = cache.borrow().1.get(&key).filter(|_| function.oid != Oid::INVALID) {
             return Ok(compiled.clone());

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Origin;
 use tuplock_backend::client::NoClient;
+use tuplock_backend::client::Origin;
 use tuplock_backend::engine::Engine;
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::overlay::Part;

@@ -45,7 +45,7 @@ impl Session {
         if !values.log.duration && values.log.min_duration.is_none() {
             return;
         }
-        let taken = self.backend.engine.clock.now() - session.statement_start.get();
+        let taken = self.backend.engine.clock.now() - session.statement_start();
         let is_slow = values.log.min_duration.is_some_and(|least| taken >= least);
         let duration = || format!("duration: {:.3} ms", taken.as_secs_f64() * 1000.0);
         if is_slow && !was_logged {

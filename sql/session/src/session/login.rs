@@ -5,8 +5,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::activity::Activity;
-use tuplock_backend::backend::{Backend, Origin};
-use tuplock_backend::client::Client;
+use tuplock_backend::backend::Backend;
+use tuplock_backend::client::{Client, Origin};
 use tuplock_backend::engine::Engine;
 use tuplock_base::{Oid, Result, Severity, bail, error};
 use tuplock_catalog::privileges::Privileges;

@@ -20,6 +20,7 @@ use std::sync::Arc;
 use tuplock_backend::activity::State;
 use tuplock_backend::backend::Backend;
 use tuplock_backend::client::Reply;
+use tuplock_backend::notify::Notifications;
 use tuplock_base::{Error, Pid, Result, Severity, SqlState, error, memory};
 use tuplock_catalog::statistics::{DATABASE, Event};
 use tuplock_commands::transaction;
@@ -146,11 +147,7 @@ impl Session {
         let (backend, now) = (&self.backend, self.backend.engine.clock.now());
         backend.proc.clear_cancel();
         backend.participants().start_query(text);
-        backend.session.statement_start.set(now);
-        let mut status = backend.session.activity.status.lock();
-        status.enter(State::Active, now);
-        status.query_start = Some(now);
-        drop(status);
+        backend.session.start_statement(now);
         backend.session.settings.refresh();
         backend.apply_settings();
         memory::start_statement(backend.session.settings.values().memory);
@@ -199,7 +196,7 @@ impl Session {
             SqlState::CONNECTION_FAILURE => Event::Abandoned,
             _ => Event::Fatal,
         };
-        backend.count(DATABASE, end, 0);
+        backend.session.count(DATABASE, end, 0);
         Failure::Fatal
     }
 
@@ -209,7 +206,7 @@ impl Session {
             let report = error!(CONNECTION_FAILURE, "unexpected EOF on client connection with an open transaction");
             self.backend.session.log.write(&report.severity(Severity::Log));
         }
-        self.backend.count(DATABASE, Event::Abandoned, 0);
+        self.backend.session.count(DATABASE, Event::Abandoned, 0);
     }
 
     /// Ends an exchange: tells the client of changed settings, and starts the clock of the idle timeouts.
@@ -218,7 +215,7 @@ impl Session {
         backend.proc.end_query();
         backend.apply_settings();
         if status == TransactionStatus::Idle {
-            backend.notifications().deliver(backend, None);
+            Notifications::of(backend).deliver(backend, None);
         }
         if backend.session.client.follows_settings() {
             for (name, value) in backend.session.settings.take_reports() {
@@ -234,7 +231,7 @@ impl Session {
             TransactionStatus::Failed => (State::InFailedTransaction, Timeout::IdleInTransaction, in_transaction),
         };
         backend.proc.set_deadline(kind, timeout.map(|timeout| now + timeout));
-        backend.session.activity.status.lock().enter(state, now);
+        backend.session.activity.enter(state, now);
         self.show_command(|| state.as_str());
         status
     }
@@ -245,7 +242,7 @@ impl Session {
         let is_idle = !self.block.is_explicit() && !backend.transaction.is_running();
         let listening = poll_fn(|context| {
             if is_idle {
-                backend.notifications().deliver(backend, Some(context.waker()));
+                Notifications::of(backend).deliver(backend, Some(context.waker()));
             }
             message.as_mut().poll(context)
         });

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::history::Edge;
+use tuplock_backend::history::{Edge, Reader};
 use tuplock_base::Oid;
 use tuplock_catalog::Persistence;
 use tuplock_catalog::names::NameScope;
@@ -43,11 +43,11 @@ impl Session {
 
     /// As `tuplock.blocking`.
     pub fn waits(&self) -> Vec<Edge> {
-        self.backend.edges(&self.backend.engine.current_waits())
+        Reader(&self.backend).edges(&self.backend.engine.current_waits())
     }
 
     /// The oldest in `tuplock.deadlocks`, from its victim on.
     pub fn first_deadlock(&self) -> Vec<Edge> {
-        self.backend.engine.past_deadlocks().first().map_or(Vec::new(), |it| self.backend.edges(&it.waits))
+        self.backend.engine.past_deadlocks().first().map_or(Vec::new(), |it| Reader(&self.backend).edges(&it.waits))
     }
 }

@@ -17,7 +17,7 @@ pub fn run(backend: &Backend, set: &Set, scope: Scope) -> Result<()> {
     match set {
         Set::Value { name, values } => set_setting(backend, name, Some(&join_arguments(name, values)?), scope),
         Set::Default(name) | Set::Reset(name) => set_setting(backend, name, None, scope),
-        Set::Current(name) => set_setting(backend, name, Some(&backend.examine_setting(name)?.1), scope),
+        Set::Current(name) => set_setting(backend, name, Some(&backend.session.examine_setting(name)?.1), scope),
         Set::ResetAll => {
             backend.session.settings.reset_all();
             backend.apply_settings();
@@ -60,12 +60,15 @@ pub fn restore_modes(backend: &Backend, modes: TransactionModes) -> Result<()> {
 /// With no name, `SHOW ALL`.
 pub fn show(backend: &Backend, name: Option<&str>) -> Result<(Vec<Field>, Vec<Vec<Datum>>)> {
     let Some(name) = name else {
-        let rows = backend.examine_settings().map(|row| vec![row.name.into(), row.shown.into(), row.short_desc.into()]);
+        let rows = backend
+            .session
+            .examine_settings()
+            .map(|row| vec![row.name.into(), row.shown.into(), row.short_desc.into()]);
         return Ok((
             ["name", "setting", "description"].map(|name| Field::new(name, Type::TEXT)).into(),
             rows.collect(),
         ));
     };
-    let (heading, value) = backend.examine_setting(name)?;
+    let (heading, value) = backend.session.examine_setting(name)?;
     Ok((vec![Field::new(heading, Type::TEXT)], vec![vec![value.into()]]))
 }

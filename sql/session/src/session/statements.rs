@@ -67,7 +67,7 @@ impl Session {
 /// Runs a statement that has no plan and leaves the transaction block alone, for the client or for a routine.
 pub async fn command(backend: &Rc<Backend>, statement: &Statement, variables: Option<&Variables>) -> Result<Cursor> {
     if let Some(command) = lasting_command(statement) {
-        backend.session.require_unrestricted(format_args!("execute {command}"))?;
+        backend.session.security.require_unrestricted(format_args!("execute {command}"))?;
     }
     match statement {
         Statement::Set { set, local } => set::run(backend, set, if *local { Scope::Local } else { Scope::Session })?,

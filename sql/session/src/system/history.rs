@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use tuplock_backend::backend::Backend;
-use tuplock_backend::history::{NamedRows, Party, Wait, roots, strength_name};
+use tuplock_backend::history::{NamedRows, Party, Reader, Wait, roots, strength_name};
 use tuplock_backend::system::{Body, Rows, SystemFunction, SystemRelation};
 use tuplock_base::{Pid, Result, bail};
 use tuplock_catalog::declared::Columns;
@@ -37,16 +37,16 @@ macro_rules! edges {
             $($before)*
             pid: INT4 = $wait.waiter.pid,
             application_name: TEXT = $wait.waiter.application.as_deref(),
-            query: TEXT = $backend.show_query(&$wait.waiter),
+            query: TEXT = Reader($backend).show_query(&$wait.waiter),
             blocker_pid: INT4 = $blocker.party.pid,
             blocker_application_name: TEXT = $blocker.party.application.as_deref(),
-            blocker_query: TEXT = $backend.show_query(&$blocker.party),
+            blocker_query: TEXT = Reader($backend).show_query(&$blocker.party),
             blocker_holds: BOOL = $blocker.holds,
             datname: NAME = catalog.database($wait.database).map(|it| it.name.as_str()),
-            segment: INT4 = $backend.engine.cluster.as_ref().map(|_| $wait.node),
+            segment: INT4 = $backend.engine.shown_node($wait.node),
             kind: TEXT = $wait.kind,
             relation: TEXT = $wait.name.as_deref(),
-            key: TEXT = $backend.show_key_of($wait),
+            key: TEXT = Reader($backend).show_key_of($wait),
             mode: TEXT = $wait.mode,
             blocker_mode: TEXT = $blocker.mode,
             locktype: TEXT = $wait.tag.locktype(),
@@ -124,19 +124,19 @@ const ROW_LOCKS: Columns = &[
 async fn row_locks(backend: &Rc<Backend>, args: &[Datum]) -> Result<Rows> {
     let (catalog, oid, mut rows) = (backend.catalog(), args[0].as_oid(), Rows::new());
     let Some(table) = catalog.relation(oid) else { bail!(UNDEFINED_TABLE, "relation with OID {oid} does not exist") };
-    if !backend.may_select_from(table) {
+    if !Reader(backend).may_select_from(table) {
         bail!(INSUFFICIENT_PRIVILEGE, "permission denied for {} {}", table.noun(), table.name);
     }
     if !table.has_heap() {
         bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a table with rows of its own", table.name);
     }
-    for here in backend.with_workers() {
+    for here in backend.stores().holders() {
         let (heap, node) = (here.heap(table)?, here.xact.node());
         let named = NamedRows::new(&catalog, table, heap.clone());
-        let segment = backend.engine.cluster.as_ref().map(|_| node.id());
+        let segment = backend.engine.shown_node(node.id());
         for LockedRow { tid, locker, multi, members } in heap.row_locks(&here.xact, &here.xact.snapshot()).await? {
             backend.proc.breathe().await?;
-            let key = backend.show_key(&named.key(tid), backend.database);
+            let key = Reader(backend).show_key(&named.key(tid), backend.database);
             let bits = bits(multi, members.iter().map(|(member, _)| member.status));
             for (member, _) in &members {
                 let mode = member.status.strength().tuple_lock_mode();
@@ -152,7 +152,7 @@ async fn row_locks(backend: &Rc<Backend>, args: &[Datum]) -> Result<Rows> {
                     strength_name(mode).into(),
                     member.status.is_update().into(),
                     party.as_ref().map(|it| it.pid).into(),
-                    party.as_ref().and_then(|it| backend.show_query(it)).into(),
+                    party.as_ref().and_then(|it| Reader(backend).show_query(it)).into(),
                 ]);
             }
         }

@@ -47,7 +47,7 @@ const PG_LOCKS: SystemRelation = SystemRelation {
 
 fn lock_rows(backend: &Search<'_>) -> Result<Rows> {
     let (parties, mut all) = (segments::parties(&backend.engine), Rows::new());
-    for node in backend.with_workers() {
+    for node in backend.stores().holders() {
         for mut row in (locks::PG_LOCKS.rows)(&Search::everything(node))? {
             let session = parties.get(&super::pid(&row[LOCK_PID])).map(|it| it.session_id());
             row.extend([session.into(), true.into(), node.node_id().into()]);
@@ -78,7 +78,7 @@ fn activity_rows(backend: &Search<'_>) -> Result<Rows> {
 }
 
 fn addresses(backend: &Backend) -> Vec<(i32, String, i32)> {
-    let segments = backend.engine.cluster.iter().flat_map(|it| &it.addresses);
+    let segments = backend.engine.segment_addresses().iter();
     let segments: Vec<_> = (0..).zip(segments).map(|(id, it)| (id, it.ip().to_string(), it.port().into())).collect();
     let port = backend.session.settings.show("port").ok().and_then(|(_, port)| port.parse().ok());
     let coordinator = segments.first().map(|(_, host, _)| (COORDINATOR, host.clone(), port.unwrap_or_default()));

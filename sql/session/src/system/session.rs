@@ -2,6 +2,7 @@
 
 use tuplock_backend::backend::Backend;
 use tuplock_backend::notify;
+use tuplock_backend::notify::Notifications;
 use tuplock_backend::set::set_setting;
 use tuplock_backend::system::{Body, SystemFunction};
 use tuplock_base::{Result, SqlState, bail};
@@ -14,7 +15,7 @@ use tuplock_types::{Array, Datum, Signature, Type};
 use super::timestamp;
 use crate::routine::RoutineState;
 
-relation!(PG_SETTINGS = view pg_settings 12104, |backend, _| for it in backend.examine_settings() => {
+relation!(PG_SETTINGS = view pg_settings 12104, |backend, _| for it in backend.session.examine_settings() => {
     name: TEXT = it.name,
     setting: TEXT = it.setting,
     unit: TEXT = it.unit,
@@ -58,7 +59,7 @@ relation!(PG_CURSORS = view pg_cursors 12077, |backend, _| for it in Portals::of
 pub const SET_FUNCTIONS: &[SystemFunction] = &[SystemFunction {
     signature: Signature::new("pg_listening_channels", &[], Type::TEXT).stable(),
     body: Body::Rows(&[], |backend, _| {
-        Box::pin(async { Ok(backend.notifications().channels().into_iter().map(|it| vec![it.into()]).collect()) })
+        Box::pin(async { Ok(Notifications::of(backend).channels().into_iter().map(|it| vec![it.into()]).collect()) })
     }),
 }];
 
@@ -71,7 +72,7 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_notification_queue_usage"() -> FLOAT8 = |backend, _| backend.engine.listeners.usage();
     "pg_backend_pid"() -> INT4 .stable() = |backend, _| backend.proc.pid();
     "current_user"() -> NAME .stable() = |backend, _| backend.catalog().name_of(backend.current_user());
-    "session_user"() -> NAME .stable() = |backend, _| backend.catalog().name_of(backend.session_user());
+    "session_user"() -> NAME .stable() = |backend, _| backend.catalog().name_of(backend.session.session_user());
     "current_database"() -> NAME .stable() = |backend, _| backend.catalog().name_of(backend.database);
     "current_schema"() -> NAME .stable() = |backend, _| schemas(backend, Backend::explicit_search_path).into_iter().next();
     "current_schemas"(BOOL) -> NAME_ARRAY .stable() = |backend, args| {
@@ -84,7 +85,7 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_postmaster_start_time"() -> TIMESTAMPTZ .stable() = |backend, _| timestamp(backend.engine.started);
     "pg_is_in_recovery"() -> BOOL = |_, _| false;
     "current_setting"(TEXT, BOOL) -> TEXT .stable().defaults(&["false"]) = |backend, args| {
-        match backend.examine_setting(args[0].as_str()) {
+        match backend.session.examine_setting(args[0].as_str()) {
             Err(error) if args[1].is_true() && error.code != SqlState::INSUFFICIENT_PRIVILEGE => None,
             shown => Some(shown?.1),
         }
@@ -103,7 +104,7 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
             let seed = Type::FLOAT8.to_text(&args[0], backend)?;
             bail!(INVALID_PARAMETER_VALUE, "setseed parameter {seed} is out of allowed range [-1,1]");
         }
-        backend.session.random.borrow_mut().seed(seed.to_bits());
+        backend.session.random.set_seed(seed.to_bits());
         Datum::Void
     };
     "to_regclass"(TEXT) -> REGCLASS .stable() = |backend, args| find(backend, Type::REGCLASS, &args[0])?;

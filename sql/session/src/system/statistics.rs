@@ -214,7 +214,7 @@ fn databases(catalog: &Catalog) -> impl Iterator<Item = Oid> {
 /// Of all its nodes together.
 fn of_heap(backend: &Backend, table: Oid) -> HeapStats {
     let catalog = backend.catalog();
-    let parts = backend.with_workers().filter_map(|node| Some(node.heap(catalog.relation(table)?).ok()?.stats()));
+    let parts = backend.stores().holders().filter_map(|node| Some(node.heap(catalog.relation(table)?).ok()?.stats()));
     parts.fold(HeapStats::default(), |a, b| HeapStats {
         live_tuples: a.live_tuples + b.live_tuples,
         dead_tuples: a.dead_tuples + b.dead_tuples,
@@ -236,6 +236,6 @@ fn reset(backend: &Backend, function: &str, only: Option<Oid>) -> Result<Datum> 
         bail!(INSUFFICIENT_PRIVILEGE, "permission denied for function {function}");
     }
     backend.engine.sessions.reset_tallies(backend.database, only);
-    backend.count(DATABASE, Reset, 0);
+    backend.session.count(DATABASE, Reset, 0);
     Ok(Datum::Void)
 }

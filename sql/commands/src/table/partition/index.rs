@@ -211,7 +211,8 @@ pub async fn attach(backend: &Backend, parent: &Relation, name: &QualifiedName) 
         Some(index) => backend.lock_relation(index.table, locks::SELECT).await,
         None => bail!(INVALID_OBJECT_DEFINITION, "\"{}\" is not an index", it.name),
     };
-    let found = backend.try_open_relation(name, locks::ALTER, tuplock_backend::open::OnBusy::Wait, lock_table).await?;
+    let found =
+        backend.try_open_relation(name, locks::ALTER, tuplock_backend::locking::OnBusy::Wait, lock_table).await?;
     let (own, catalog) = (found.ok_or_else(|| backend.not_found(name))?, backend.catalog());
     let (index, name, parent_name) = (own.require_index()?, &own.name, &parent.name);
     let (partition, table) = (catalog.open(index.table)?, catalog.name_of(model.table));

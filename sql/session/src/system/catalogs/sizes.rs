@@ -41,8 +41,8 @@ pub async fn while_locked(
 fn bytes(backend: &Backend, relation: &Relation) -> Result<Datum> {
     let pages = match relation.kind {
         _ if relation.is_partitioned() => 0,
-        RelationKind::Table(_) | RelationKind::MaterializedView { .. } => backend.heap_pages(relation)?.into(),
-        RelationKind::Index(_) => backend.index_pages(relation)?.into(),
+        RelationKind::Table(_) | RelationKind::MaterializedView { .. } => backend.stores().heap_pages(relation)?.into(),
+        RelationKind::Index(_) => backend.stores().index_pages(relation)?.into(),
         RelationKind::Sequence(_) => 1,
         RelationKind::View(_) | RelationKind::Composite | RelationKind::System(_) => 0,
     };

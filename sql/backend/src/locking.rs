@@ -1,13 +1,14 @@
-//! Finds objects by name and locks them, for commands.
+//! Takes a backend's locks: by tag, by the name of an object, and for the binder.
 
 use std::sync::Arc;
 
-use tuplock_base::{Error, Oid, Result, bail};
+use tuplock_base::{Oid, Result, Xid, bail};
 use tuplock_catalog::names::NameScope;
 use tuplock_catalog::{Catalog, Namespace, Object, Relation};
 use tuplock_lockmgr::{LockMode, LockTag, Owner};
+use tuplock_storage::XidStatus;
 use tuplock_syntax::ast::QualifiedName;
-use tuplock_types::{Type, spell_types};
+use tuplock_types::Type;
 
 use crate::backend::Backend;
 
@@ -19,6 +20,80 @@ pub enum OnBusy {
 }
 
 impl Backend {
+    pub fn relation_tag(&self, relation: Oid) -> LockTag {
+        LockTag::Relation { database: self.database, relation }
+    }
+
+    /// The tag of a schema, role, database or other object that is no relation.
+    pub fn object_tag(&self, namespace: Namespace, object: Oid) -> LockTag {
+        let database = if namespace.is_shared() { Oid::INVALID } else { self.database };
+        LockTag::Object { database, class: namespace.class(), object }
+    }
+
+    /// Takes a lock until the transaction ends.
+    pub async fn lock(&self, tag: LockTag, mode: LockMode) -> Result<()> {
+        self.prepare_for(tag, mode)?;
+        self.xact.locker().acquire(tag, mode, Owner::Transaction).await?;
+        match self.mirrors(tag, mode) {
+            [] => Ok(()),
+            workers => Box::pin(self.lock_on(workers, tag, mode, Owner::Transaction)).await,
+        }
+    }
+
+    pub async fn lock_relation(&self, relation: Oid, mode: LockMode) -> Result<()> {
+        self.lock(self.relation_tag(relation), mode).await
+    }
+
+    /// For a command of several transactions. The lock lasts until it is released, or one of them aborts.
+    pub async fn lock_for_session(&self, relation: Oid, mode: LockMode) -> Result<()> {
+        self.xact.locker().acquire(self.relation_tag(relation), mode, Owner::Session).await.map(drop)
+    }
+
+    pub fn unlock_for_session(&self, relation: Oid, mode: LockMode) {
+        self.xact.locker().release(self.relation_tag(relation), mode, Owner::Session);
+    }
+
+    pub fn try_lock_relation(&self, relation: Oid, mode: LockMode) -> Result<bool> {
+        let tag = self.relation_tag(relation);
+        self.prepare_for(tag, mode)?;
+        if self.xact.locker().try_acquire(tag, mode, Owner::Transaction)?.is_none() {
+            return Ok(false);
+        }
+        let workers = self.mirrors(tag, mode);
+        for (taken, worker) in workers.iter().enumerate() {
+            if !worker.try_lock_relation(relation, mode)? {
+                workers[..taken].iter().for_each(|it| it.unlock_relation(relation, mode));
+                self.xact.locker().release(tag, mode, Owner::Transaction);
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Undoes one acquisition.
+    pub fn unlock_relation(&self, relation: Oid, mode: LockMode) {
+        let tag = self.relation_tag(relation);
+        self.mirrors(tag, mode).iter().for_each(|worker| worker.unlock_relation(relation, mode));
+        self.xact.locker().release(tag, mode, Owner::Transaction);
+    }
+
+    /// PostgreSQL logs AccessExclusiveLock on a relation for its standbys, and gets an xid to log it under.
+    fn prepare_for(&self, tag: LockTag, mode: LockMode) -> Result<()> {
+        if mode == LockMode::AccessExclusive
+            && matches!(tag, LockTag::Relation { .. })
+            && !self.xact.locker().holds(tag, mode)
+        {
+            self.xact.assign_xid()?;
+        }
+        Ok(())
+    }
+
+    /// Waits for a transaction to end, and says whether it committed.
+    pub async fn wait_for_commit(&self, xid: Xid) -> Result<bool> {
+        self.xact.wait_for_xid(xid, None).await?;
+        Ok(self.xact.node().xid_status(xid) == Some(XidStatus::Committed))
+    }
+
     /// Resolves a name, locks what it means, and resolves it again, until the two agree.
     ///
     /// `before_lock` sees each candidate first. It checks privileges, so that a user without them never queues for
@@ -82,15 +157,6 @@ impl Backend {
                 self.lock(tag, mode).await?;
             }
             locked = tag;
-        }
-    }
-
-    /// Names the types in a report, which must happen while its transaction's catalog is still there.
-    pub fn spell_types(&self, report: &mut Error) {
-        let report = &mut **report;
-        let optional = [&mut report.detail, &mut report.hint, &mut report.context];
-        for text in optional.into_iter().flatten().chain([&mut report.message]) {
-            *text = spell_types(std::mem::take(text), self);
         }
     }
 
