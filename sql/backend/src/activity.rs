@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 use parking_lot::Mutex;
 use tuplock_base::{Oid, Pid};
 use tuplock_catalog::Catalog;
-use tuplock_catalog::statistics::{DATABASE, Event, Tallies, Tally};
+use tuplock_catalog::statistics::{DATABASE, Metric, Tallies, Tally};
 use tuplock_lockmgr::{Instant, Proc};
 
 use crate::client::Origin;
@@ -26,7 +26,7 @@ pub struct Activity {
     pub started: Instant,
     pub(crate) status: Mutex<Status>,
     pub(crate) tallies: Mutex<Tallies>,
-    pub membership: Membership,
+    pub distributed: DistributedSession,
 }
 
 #[derive(Clone)]
@@ -77,7 +77,7 @@ impl Status {
 }
 
 impl Activity {
-    pub(crate) fn new(proc: Arc<Proc>, origin: &Origin, started: Instant, membership: Membership) -> Activity {
+    pub(crate) fn new(proc: Arc<Proc>, origin: &Origin, started: Instant, distributed: DistributedSession) -> Activity {
         let (&Origin { database, login, address, .. }, tls) = (origin, origin.client.tls());
         let (application_name, transaction_start, query_start, spent) = Default::default();
         let status = Status {
@@ -89,7 +89,7 @@ impl Activity {
             spent,
         };
         let (status, tallies) = (Mutex::new(status), Mutex::default());
-        Activity { proc, database, login, address, tls, started, status, tallies, membership }
+        Activity { proc, database, login, address, tls, started, status, tallies, distributed }
     }
 
     pub fn status(&self) -> Status {
@@ -108,7 +108,7 @@ impl Activity {
 
     fn add_to(&self, sum: &mut Tallies) {
         sum.absorb(&self.tallies.lock());
-        for (event, amount) in [Event::Active, Event::IdleInTransaction].into_iter().zip(self.status.lock().spent) {
+        for (event, amount) in [Metric::Active, Metric::IdleInTransaction].into_iter().zip(self.status.lock().spent) {
             sum.add(DATABASE, event, Tally { amount, ..Tally::default() });
         }
     }
@@ -176,7 +176,7 @@ impl Registry {
 }
 
 /// What others can see of a session in a cluster.
-pub struct Membership {
+pub struct DistributedSession {
     pub node: i32,
     /// The same on every node. A utility session has -1.
     pub session_id: i32,

@@ -10,7 +10,7 @@ use tuplock_lockmgr::{Proc, ProcKind, WaitEvent};
 use tuplock_storage::{BTree, Heap, Node, Xact};
 use tuplock_types::spell_types;
 
-use crate::activity::{Activity, Membership};
+use crate::activity::{Activity, DistributedSession};
 use crate::attached::Attached;
 use crate::client::{Origin, Reply};
 use crate::engine::Engine;
@@ -45,14 +45,14 @@ impl Backend {
         let new_proc = |pid| Proc::new(pid, kind, engine.clock.clone(), Some(log.clone()));
         let (proc, cluster) = (new_proc(log.pid()), engine.cluster.as_ref().filter(|_| only.is_none()));
         let segments = cluster.map_or(&[][..], |it| &it.segments);
-        let membership = Membership {
+        let distributed = DistributedSession {
             node: only.unwrap_or(COORDINATOR),
             session_id: cluster.map_or(-1, |it| it.new_session_id()),
             workers: segments.iter().map(|_| new_proc(engine.sessions.new_pid())).collect(),
             dxid: Default::default(),
         };
         let (now, own) = (engine.clock.now(), engine.node(only.unwrap_or(COORDINATOR)));
-        let activity = Arc::new(Activity::new(proc.clone(), &origin, now, membership));
+        let activity = Arc::new(Activity::new(proc.clone(), &origin, now, distributed));
         engine.sessions.add(activity.clone());
         let (overlay, random) =
             (Rc::new(Overlay::new(engine.catalog.clone(), database)), Randomness::new(engine.fork_random()));
@@ -73,7 +73,7 @@ impl Backend {
                 this: own.clone(),
             })
         };
-        let procs = &session.activity.membership.workers;
+        let procs = &session.activity.distributed.workers;
         for (node, its) in segments.iter().zip(procs).chain([(own, &proc)]) {
             record_waits(engine, node, its, &session.activity);
         }
@@ -176,7 +176,7 @@ impl Drop for Backend {
         self.engine.listeners.remove(self.proc.pid());
         if self.proc.kind() == ProcKind::Client {
             let age = self.engine.clock.now().unix_micros() - self.session.activity.started.unix_micros();
-            self.session.count(statistics::DATABASE, statistics::Event::Session, age);
+            self.session.count(statistics::DATABASE, statistics::Metric::Session, age);
         }
         self.engine.sessions.remove(self.proc.pid(), &self.catalog());
     }

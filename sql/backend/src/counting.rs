@@ -1,7 +1,7 @@
 //! Counts the rows and pages of a scan, for the statistics views.
 
 use tuplock_base::Oid;
-use tuplock_catalog::statistics::Event;
+use tuplock_catalog::statistics::Metric;
 
 use crate::backend::Backend;
 
@@ -21,9 +21,9 @@ impl Counted<'_> {
 
 impl Drop for Counted<'_> {
     fn drop(&mut self) {
-        self.backend.session.count(self.relation, Event::Scan, self.rows);
+        self.backend.session.count(self.relation, Metric::Scan, self.rows);
         if self.pages > 0 {
-            self.backend.session.count(self.relation, Event::Pages, self.pages);
+            self.backend.session.count(self.relation, Metric::Pages, self.pages);
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::bootstrap::READ_ALL_SETTINGS;
 use tuplock_catalog::overlay::Overlay;
-use tuplock_catalog::statistics::{Event, Tally};
+use tuplock_catalog::statistics::{Metric, Tally};
 use tuplock_catalog::tree::Expr;
 use tuplock_lockmgr::{Instant, Proc, ProcKind, WaitSettings};
 use tuplock_settings::{Privilege, ServerSettings, SettingRow, Settings};
@@ -111,7 +111,7 @@ impl SessionState {
     }
 
     /// Counts an event for the statistics views.
-    pub fn count(&self, oid: Oid, event: Event, amount: i64) {
+    pub fn count(&self, oid: Oid, event: Metric, amount: i64) {
         let mut tallies = self.activity.tallies.lock();
         tallies.add(oid, event, Tally { count: 1, amount, last: Some(self.statement_start.get()) });
         if tallies.has_doubled() {
@@ -120,7 +120,7 @@ impl SessionState {
     }
 
     /// Counts a vacuum or an analysis that has just ended.
-    pub fn count_maintenance(&self, table: Oid, [manual, automatic]: [Event; 2], started: Instant) {
+    pub fn count_maintenance(&self, table: Oid, [manual, automatic]: [Metric; 2], started: Instant) {
         let now = self.activity.proc.clock().now();
         let tally = Tally { count: 1, amount: now.unix_micros() - started.unix_micros(), last: Some(now) };
         let event = if self.activity.proc.kind() == ProcKind::Autovacuum { automatic } else { manual };

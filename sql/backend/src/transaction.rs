@@ -116,7 +116,7 @@ impl Backend {
     /// This also follows a prepare, which ends the transaction for its session as a commit does.
     pub(crate) fn after_commit(&self) {
         self.session.settings.commit();
-        self.session.count(DATABASE, statistics::Event::Commit, 0);
+        self.session.count(DATABASE, statistics::Metric::Commit, 0);
         self.finish();
     }
 
@@ -133,7 +133,7 @@ impl Backend {
             self.overlay.roll_back_to(overlay::Mark::default());
             self.participants().abort();
             self.session.settings.abort();
-            self.session.count(DATABASE, statistics::Event::Rollback, 0);
+            self.session.count(DATABASE, statistics::Metric::Rollback, 0);
             self.finish();
         }
     }
@@ -141,7 +141,7 @@ impl Backend {
     fn finish(&self) {
         Notifications::of(self).finish(self);
         if let deadlocks @ 1.. = self.proc.take_deadlocks() {
-            self.session.count(DATABASE, statistics::Event::Deadlock, deadlocks.into());
+            self.session.count(DATABASE, statistics::Metric::Deadlock, deadlocks.into());
         }
         self.participants().finish();
         self.session.security.end_transaction();

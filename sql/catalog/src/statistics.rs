@@ -15,7 +15,7 @@ pub const DATABASE: Oid = Oid::INVALID;
 const FEW: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Event {
+pub enum Metric {
     /// Of a table or an index. The amount is in rows.
     Scan,
     /// Of a sequential scan. The amount is in pages.
@@ -52,7 +52,7 @@ pub struct Tally {
 /// Of one database.
 #[derive(Clone, Default)]
 pub struct Tallies {
-    all: FxHashMap<(Oid, Event), Tally>,
+    all: FxHashMap<(Oid, Metric), Tally>,
     /// How many there were after the last look for dropped relations.
     kept: usize,
 }
@@ -66,21 +66,21 @@ impl std::ops::Add for Tally {
 }
 
 impl Tallies {
-    pub fn get(&self, oid: Oid, event: Event) -> Tally {
+    pub fn get(&self, oid: Oid, event: Metric) -> Tally {
         self.all.get(&(oid, event)).copied().unwrap_or_default()
     }
 
     /// Over the relations that pass a test.
-    pub fn total(&self, event: Event, counts: impl Fn(Oid) -> bool) -> Tally {
+    pub fn total(&self, event: Metric, counts: impl Fn(Oid) -> bool) -> Tally {
         self.all.iter().filter(|(key, _)| key.1 == event && counts(key.0)).fold(Tally::default(), |sum, it| sum + *it.1)
     }
 
-    pub fn add(&mut self, oid: Oid, event: Event, more: Tally) {
+    pub fn add(&mut self, oid: Oid, event: Metric, more: Tally) {
         let tally = self.all.entry((oid, event)).or_default();
         *tally = *tally + more;
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (Oid, Event, Tally)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Oid, Metric, Tally)> {
         self.all.iter().map(|(&(oid, event), tally)| (oid, event, *tally))
     }
 

@@ -74,7 +74,7 @@ impl<'a> Participants<'a> {
     pub(crate) fn finish(self) {
         self.0.with_workers().for_each(|node| node.transaction.finish());
         if self.0.is_dispatcher() {
-            self.0.session.activity.membership.dxid.store(0, SeqCst);
+            self.0.session.activity.distributed.dxid.store(0, SeqCst);
         }
     }
 
@@ -85,7 +85,7 @@ impl<'a> Participants<'a> {
 
     /// Gives the transaction its distributed id, if this is a dispatcher and it has none.
     pub fn assign_dxid(self) -> Result<()> {
-        let dxid = &self.0.session.activity.membership.dxid;
+        let dxid = &self.0.session.activity.distributed.dxid;
         if let Some(cluster) = self.cluster().filter(|_| dxid.load(SeqCst) == 0) {
             let id = cluster.last_dxid.fetch_add(1, SeqCst) + 1;
             self.0.xact.locker().try_acquire(LockTag::DistributedXid(Xid(id)), LockMode::Exclusive, Owner::Level(0))?;

@@ -30,7 +30,7 @@ pub struct Wait {
 
 impl Party {
     pub fn session_id(&self) -> i32 {
-        self.session.membership.session_id
+        self.session.distributed.session_id
     }
 }
 
@@ -49,7 +49,7 @@ impl Wait {
 impl Engine {
     /// A session's process on each node, in the order of the nodes.
     pub fn procs_of(&self, pid: Pid) -> Vec<Arc<Proc>> {
-        let procs = |it: Arc<Activity>| [std::slice::from_ref(&it.proc), &it.membership.workers].concat();
+        let procs = |it: Arc<Activity>| [std::slice::from_ref(&it.proc), &it.distributed.workers].concat();
         self.sessions.get(pid).map_or(Vec::new(), procs)
     }
 }
@@ -58,8 +58,8 @@ impl Engine {
 pub fn parties(engine: &Engine) -> FxHashMap<Pid, Party> {
     let mut parties = FxHashMap::default();
     for session in engine.sessions.all() {
-        let dxid = session.membership.dxid.load(SeqCst);
-        for pid in session.membership.workers.iter().chain([&session.proc]).map(|proc| proc.pid()) {
+        let dxid = session.distributed.dxid.load(SeqCst);
+        for pid in session.distributed.workers.iter().chain([&session.proc]).map(|proc| proc.pid()) {
             parties.insert(pid, Party { pid, session: session.clone(), dxid });
         }
     }
@@ -71,7 +71,7 @@ pub fn parties(engine: &Engine) -> FxHashMap<Pid, Party> {
 pub fn waits(engine: &Engine) -> Vec<Wait> {
     let before = parties(engine);
     let found: Vec<_> = engine.nodes().map(|node| (node.id(), node.locks().blockings())).collect();
-    let party = |pid| before.get(&pid).filter(|it| it.dxid == it.session.membership.dxid.load(SeqCst)).cloned();
+    let party = |pid| before.get(&pid).filter(|it| it.dxid == it.session.distributed.dxid.load(SeqCst)).cloned();
     let wait = |node, Blocking { waiter, holder, tag, mode, blockage }| {
         Some(Wait { node, waiter: party(waiter)?, holder: party(holder)?, tag, mode, blockage })
     };

@@ -9,7 +9,7 @@ use super::StoredForm;
 use crate::Namespace;
 use crate::overlay::{Claim, Part, PreparedChanges};
 use crate::prepared::{Difference, PreparedInfo, PreparedRecord};
-use crate::statistics::{Event, Tallies, Tally};
+use crate::statistics::{Metric, Tallies, Tally};
 
 records! {
     PreparedRecord { "label" label, "holdings" holdings, "catalog" catalog }
@@ -47,7 +47,7 @@ choices! {
         "Settings" Settings, "SettingsIn" SettingsIn(database),
         "Membership" Membership { "role" role, "grantor" grantor },
     }
-    Event {
+    Metric {
         "Scan" Scan, "Pages" Pages, "Insert" Insert, "Update" Update, "UpdateToNewPage" UpdateToNewPage,
         "Delete" Delete, "Vacuum" Vacuum, "Autovacuum" Autovacuum, "Analyze" Analyze, "Autoanalyze" Autoanalyze,
         "Commit" Commit, "Rollback" Rollback, "Deadlock" Deadlock, "Session" Session, "Active" Active,

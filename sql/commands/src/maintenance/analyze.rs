@@ -6,7 +6,7 @@ use tuplock_backend::backend::Backend;
 use tuplock_backend::durable::set_statistics;
 use tuplock_base::{Error, Result, bail};
 use tuplock_catalog::relation::Statistics;
-use tuplock_catalog::statistics::Event;
+use tuplock_catalog::statistics::Metric;
 use tuplock_catalog::{IndexState, Relation, locks};
 use tuplock_executor::partition::lock_descendants;
 use tuplock_storage::Census;
@@ -64,7 +64,7 @@ async fn own_rows(backend: &Backend, table: &Relation, inform: &dyn Fn(String)) 
         backend.xact.assign_xid()?;
     }
     super::record_count(backend, table, &heap, live)?;
-    backend.session.count_maintenance(table.oid, [Event::Analyze, Event::Autoanalyze], started);
+    backend.session.count_maintenance(table.oid, [Metric::Analyze, Metric::Autoanalyze], started);
     let (name, pages) = (&table.name, heap.page_count());
     inform(format!(
         "\"{name}\": scanned {pages} of {pages} pages, containing {live} live rows and {dead} dead rows; \

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Error, Result};
-use tuplock_catalog::statistics::Event;
+use tuplock_catalog::statistics::Metric;
 use tuplock_catalog::{IndexState, Relation, locks};
 use tuplock_lockmgr::{ProcKind, WaitEvent};
 use tuplock_storage::{Heap, IndexCleanup, StatusFlag, VacuumOptions, VacuumReport};
@@ -61,7 +61,7 @@ async fn in_place(backend: &Backend, table: &Relation, vacuum: &Vacuum, inform: 
         });
     }
     super::record_count(backend, table, &heap, report.live_tuples)?;
-    backend.session.count_maintenance(table.oid, [Event::Vacuum, Event::Autovacuum], started);
+    backend.session.count_maintenance(table.oid, [Metric::Vacuum, Metric::Autovacuum], started);
     let VacuumReport { removed_tuples, live_tuples, recently_dead_tuples, cleaned_indexes, .. } = report;
     inform(format!(
         "finished vacuuming \"{name}\": index scans: {}\n\

@@ -65,7 +65,7 @@ pub async fn gather(out: Output<'_>, scan: &Scan) -> Result<()> {
     let segments: BTreeSet<usize> = match home.pinned.get() {
         Some((source, segment)) if source == scan.source => [segment].into(),
         _ if *scan.relation.policy() == Policy::Replicated => {
-            [home.backend.session.activity.membership.session_id.unsigned_abs() as usize % workers.len()].into()
+            [home.backend.session.activity.distributed.session_id.unsigned_abs() as usize % workers.len()].into()
         }
         _ if scan.key.is_empty() => (0..workers.len()).collect(),
         _ => {

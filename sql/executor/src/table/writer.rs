@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tuplock_backend::backend::Backend;
 use tuplock_backend::transaction::View;
 use tuplock_base::{Oid, Result, Tid, bail, error};
-use tuplock_catalog::statistics::Event as Counter;
+use tuplock_catalog::statistics::Metric;
 use tuplock_catalog::{Constraint, ConstraintKind, ForeignKey, locks};
 use tuplock_lockmgr as lockmgr;
 use tuplock_storage::{BTree, ChangeTarget, Follow, Insertion, LockStrength, NewRow, Outcome, UniqueCheck, WaitPolicy};
@@ -160,7 +160,7 @@ impl<'a> Writer<'a> {
             .await?;
         self.note_keys(None, Some(row));
         let doubtful = if self.plan.indexes.is_empty() { None } else { self.add_entries(row, tid, &[]).await? };
-        self.count(Counter::Insert, 0);
+        self.count(Metric::Insert, 0);
         self.queue(None, Some((tid, row)), doubtful.unwrap_or_default()).await?;
         Ok(tid)
     }
@@ -200,7 +200,7 @@ impl<'a> Writer<'a> {
             return Ok(None);
         };
         speculation.confirm();
-        self.count(Counter::Insert, 0);
+        self.count(Metric::Insert, 0);
         self.queue(None, Some((tid, row)), doubtful).await?;
         Ok(Some(tid))
     }
@@ -226,9 +226,9 @@ impl<'a> Writer<'a> {
         let Outcome::Done(new) = outcome else { return self.refused(outcome, changed.strength()) };
         self.note_keys(Some(old), Some(row));
         let doubtful = if new.hot { None } else { self.add_entries(row, new.tid, &[]).await? };
-        self.count(Counter::Update, new.hot.into());
+        self.count(Metric::Update, new.hot.into());
         if new.tid.page != old.tid.page {
-            self.count(Counter::UpdateToNewPage, 0);
+            self.count(Metric::UpdateToNewPage, 0);
         }
         self.queue(Some(old), Some((new.tid, row)), doubtful.unwrap_or_default()).await?;
         Ok(Written::Done(new.tid))
@@ -243,7 +243,7 @@ impl<'a> Writer<'a> {
         let outcome = self.table.heap.delete(&self.backend.xact, self.table.facts(), self.change(old)).await?;
         let Outcome::Done(()) = outcome else { return self.refused(outcome, LockStrength::Update) };
         self.note_keys(Some(old), None);
-        self.count(Counter::Delete, 0);
+        self.count(Metric::Delete, 0);
         self.queue(Some(old), None, Vec::new()).await?;
         Ok(Written::Done(old.tid))
     }
@@ -266,7 +266,7 @@ impl<'a> Writer<'a> {
         Ok(written)
     }
 
-    fn count(&self, event: Counter, amount: i64) {
+    fn count(&self, event: Metric, amount: i64) {
         self.backend.session.count(self.plan.relation.oid, event, amount);
     }
 

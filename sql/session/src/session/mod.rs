@@ -22,7 +22,7 @@ use tuplock_backend::backend::Backend;
 use tuplock_backend::client::Reply;
 use tuplock_backend::notify::Notifications;
 use tuplock_base::{Error, Pid, Result, Severity, SqlState, error, memory};
-use tuplock_catalog::statistics::{DATABASE, Event};
+use tuplock_catalog::statistics::{DATABASE, Metric};
 use tuplock_commands::transaction;
 use tuplock_executor::portal::{Cursor, Portals};
 use tuplock_executor::prepared::named::NamedStatements;
@@ -192,9 +192,9 @@ impl Session {
         self.send(Reply::Report(&error));
         let end = match error.code {
             _ if error.severity != Severity::Fatal => return Failure::Error,
-            SqlState::ADMIN_SHUTDOWN => Event::Killed,
-            SqlState::CONNECTION_FAILURE => Event::Abandoned,
-            _ => Event::Fatal,
+            SqlState::ADMIN_SHUTDOWN => Metric::Killed,
+            SqlState::CONNECTION_FAILURE => Metric::Abandoned,
+            _ => Metric::Fatal,
         };
         backend.session.count(DATABASE, end, 0);
         Failure::Fatal
@@ -206,7 +206,7 @@ impl Session {
             let report = error!(CONNECTION_FAILURE, "unexpected EOF on client connection with an open transaction");
             self.backend.session.log.write(&report.severity(Severity::Log));
         }
-        self.backend.session.count(DATABASE, Event::Abandoned, 0);
+        self.backend.session.count(DATABASE, Metric::Abandoned, 0);
     }
 
     /// Ends an exchange: tells the client of changed settings, and starts the clock of the idle timeouts.

@@ -16,7 +16,7 @@ use super::{pid, timestamp};
 const QUERY_BYTES: usize = 1023;
 
 relation!(CURRENT = view pg_stat_activity 12226, |backend, catalog|
-    for (it, status, xids) in backend.engine.sessions.all().iter().filter(|it| it.membership.node == backend.node_id()).map(|it| {
+    for (it, status, xids) in backend.engine.sessions.all().iter().filter(|it| it.distributed.node == backend.node_id()).map(|it| {
         (it, it.status(), backend.xact.node().backend_xids(it.proc.pid()))
     }) => {
     datid: OID = it.database,

@@ -8,7 +8,7 @@ use tuplock_backend::backend::Backend;
 use tuplock_backend::search::Search;
 use tuplock_backend::system::{SystemFunction, SystemRelation};
 use tuplock_base::{Oid, Result, bail};
-use tuplock_catalog::statistics::Event::{self, *};
+use tuplock_catalog::statistics::Metric::{self, *};
 use tuplock_catalog::statistics::{DATABASE, Tallies, Tally};
 use tuplock_catalog::{Catalog, Object, Relation};
 use tuplock_lockmgr::ProcKind;
@@ -157,11 +157,11 @@ impl Database {
         Database { oid, catalog: engine.catalog.cluster().catalog(oid), tallies, sessions }
     }
 
-    fn own(&self, event: Event) -> Tally {
+    fn own(&self, event: Metric) -> Tally {
         self.tallies.get(DATABASE, event)
     }
 
-    fn all(&self, event: Event) -> Tally {
+    fn all(&self, event: Metric) -> Tally {
         self.tallies.total(event, |_| true)
     }
 
@@ -177,7 +177,7 @@ struct Counted<'a> {
 }
 
 impl Counted<'_> {
-    fn own(&self, event: Event) -> Tally {
+    fn own(&self, event: Metric) -> Tally {
         self.tallies.get(self.relation.oid, event)
     }
 

@@ -21,7 +21,7 @@ pub const FUNCTIONS: &[SystemFunction] = &[
 ];
 
 relation! { PG_TYPE = table pg_type 1247, |search, catalog|
-    for Entry { ty, object, domain } in entries(search) => {
+    for TypeRow { ty, object, domain } in entries(search) => {
         oid: OID by Itself = ty.oid(), typname: NAME by Name = name(catalog, ty, object),
         typnamespace: OID = object.and_then(Object::defined_type).map(|it| it.1).or_else(|| catalog.schema_of_entry(ty.oid())),
         typowner: OID = object.and_then(Object::owner).unwrap_or(SUPERUSER),
@@ -70,14 +70,14 @@ relation! { PG_RANGE = table pg_range 3541, |_, _|
     }
 }
 
-struct Entry<'a> {
+struct TypeRow<'a> {
     ty: Type,
     /// What defines it or its elements.
     object: Option<&'a Object>,
     domain: Option<&'a Domain>,
 }
 
-fn entries<'a>(search: &'a Search<'_>) -> impl Iterator<Item = Entry<'a>> {
+fn entries<'a>(search: &'a Search<'_>) -> impl Iterator<Item = TypeRow<'a>> {
     let catalog = &*search.catalog;
     let own = search.definers().into_iter().filter_map(|object| Some((object.defined_type()?.0, Some(object))));
     let own = own.flat_map(|(ty, object)| [ty].into_iter().chain(ty.array()).map(move |ty| (ty, object)));
@@ -85,7 +85,7 @@ fn entries<'a>(search: &'a Search<'_>) -> impl Iterator<Item = Entry<'a>> {
         .filter(|ty| search.admits(ty.oid(), ty.name()) && catalog.has_entry(ty.oid()))
         .map(|ty| (ty, None))
         .chain(own);
-    all.map(|(ty, object)| Entry { ty, object, domain: catalog.domains(ty).next().map(|it| it.1) })
+    all.map(|(ty, object)| TypeRow { ty, object, domain: catalog.domains(ty).next().map(|it| it.1) })
 }
 
 pub fn typname(catalog: &Catalog, ty: Type) -> String {
