@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 use tuplock_base::{Error, Oid, Pid, Result};
-use tuplock_catalog::overlay::{Cluster, Committed};
+use tuplock_catalog::overlay::{ClusterCatalog, Committed};
 use tuplock_lockmgr::{Clock, Instant, Interrupt, LockLimits, LockManager, LogSink};
 use tuplock_settings::ServerSettings;
 use tuplock_storage::durable::Disk;
@@ -15,7 +15,7 @@ use tuplock_storage::{Node, NodeConfig};
 use crate::activity::Registry;
 use crate::bell::Bell;
 use crate::checkpoint::Checkpoint;
-use crate::durable::{Durable, Stored};
+use crate::durable::{Durable, StartupState};
 use crate::history::History;
 use crate::log::ServerLog;
 use crate::notify::Listeners;
@@ -80,7 +80,7 @@ impl Config {
 
 impl Engine {
     /// Makes a server that has its catalog, but no rows yet.
-    pub fn with(stored: Stored, config: Config) -> Result<Engine> {
+    pub fn with(stored: StartupState, config: Config) -> Result<Engine> {
         let settings = Arc::new(ServerSettings::new(&config.settings, &stored.settings, !config.segments.is_empty())?);
         let new_node = |counters: &NodeConfig| Node::new(lock_manager(&settings), *counters);
         let (node, started) = (new_node(&stored.counters[0]), config.clock.now());
@@ -109,7 +109,7 @@ impl Engine {
     }
 
     /// A server in memory with the rows of this one, which must be idle and stay so, and with no sessions.
-    pub fn copy(&self, cluster: Cluster) -> Engine {
+    pub fn copy(&self, cluster: ClusterCatalog) -> Engine {
         let copy = |node: &Arc<Node>| node.copy(lock_manager(&self.settings));
         let (clock, settings) = (Clock::simulated(self.clock.now()), Arc::new(self.settings.duplicate()));
         Engine {

@@ -10,7 +10,7 @@ use crate::bootstrap::{
 };
 use crate::declared::DeclaredRelation;
 use crate::object::Membership;
-use crate::overlay::Cluster;
+use crate::overlay::ClusterCatalog;
 use crate::privileges::{Grant, PUBLIC, Privileges};
 use crate::system::{self, Home};
 use crate::{Column, Database, Object, Objects, Relation, RelationKind, Role, Schema};
@@ -36,8 +36,8 @@ const DATABASES: [(Oid, &str, &str); 3] = [
     (POSTGRES, "postgres", "default administrative connection database"),
 ];
 
-pub fn cluster(has_segments: bool) -> Cluster {
-    let mut cluster = Cluster::default();
+pub fn cluster(has_segments: bool) -> ClusterCatalog {
+    let mut cluster = ClusterCatalog::default();
     cluster.shared.put(superuser().into());
     for &(oid, name, member_of) in PREDEFINED_ROLES {
         let membership = |&role| Membership { role, grantor: SUPERUSER, admin: false, inherit: true, set: true };

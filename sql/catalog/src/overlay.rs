@@ -26,7 +26,7 @@ use crate::{Catalog, Namespace, Object, Objects};
 
 /// What all backends share.
 pub struct Committed {
-    cluster: Mutex<Cluster>,
+    cluster: Mutex<ClusterCatalog>,
     /// Moves whenever `cluster` does, or a plan may otherwise be out of date.
     version: AtomicU64,
     claims: Mutex<BTreeMap<(Oid, Claim), (Pid, Xid)>>,
@@ -35,7 +35,7 @@ pub struct Committed {
 }
 
 #[derive(Clone, Default)]
-pub struct Cluster {
+pub struct ClusterCatalog {
     pub shared: Objects,
     pub databases: OrdMap<Oid, Objects>,
 }
@@ -115,12 +115,12 @@ pub struct Mark {
 }
 
 impl Committed {
-    pub fn new(cluster: Cluster) -> Committed {
+    pub fn new(cluster: ClusterCatalog) -> Committed {
         let (version, claims, undo) = Default::default();
         Committed { cluster: Mutex::new(cluster), version, claims, undo }
     }
 
-    pub fn cluster(&self) -> Cluster {
+    pub fn cluster(&self) -> ClusterCatalog {
         self.cluster.lock().clone()
     }
 
@@ -134,7 +134,7 @@ impl Committed {
     }
 }
 
-impl Cluster {
+impl ClusterCatalog {
     pub fn catalog(&self, database: Oid) -> Catalog {
         Catalog {
             database,
@@ -301,7 +301,7 @@ impl Overlay {
         !self.changes.borrow().is_empty()
     }
 
-    pub fn apply_to(&self, cluster: &mut Cluster) {
+    pub fn apply_to(&self, cluster: &mut ClusterCatalog) {
         let mut catalog = cluster.catalog(self.database);
         for (_, change) in self.changes.borrow().iter() {
             change.apply(&mut catalog);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
 use tuplock_backend::client::Origin;
-use tuplock_backend::durable::stored::Stored;
+use tuplock_backend::durable::stored::StartupState;
 use tuplock_backend::engine::{Config, Engine};
 use tuplock_base::Result;
 use tuplock_executor::routine;
@@ -19,7 +19,7 @@ pub fn start_engine(config: Config) -> Result<Arc<Engine>> {
     system::install();
     match config.disk.clone() {
         Some(disk) => crate::recovery::open(config, disk),
-        None => Engine::with(Stored::nothing(&config), config).map(Arc::new),
+        None => Engine::with(StartupState::nothing(&config), config).map(Arc::new),
     }
 }
 

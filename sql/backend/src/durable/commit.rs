@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::object::is_temporary;
-use tuplock_catalog::overlay::Cluster;
+use tuplock_catalog::overlay::ClusterCatalog;
 use tuplock_catalog::{Object, Persistence, Relation};
 use tuplock_lockmgr::WaitEvent;
 use tuplock_storage::durable::Batch;
@@ -81,7 +81,12 @@ pub async fn keep(backend: &Backend, relation: &Relation, changes: &mut Batch) -
     Ok(())
 }
 
-pub fn log_objects(before: &Cluster, after: &Cluster, touched: &BTreeSet<(Oid, Oid)>, changes: &mut Batch) {
+pub fn log_objects(
+    before: &ClusterCatalog,
+    after: &ClusterCatalog,
+    touched: &BTreeSet<(Oid, Oid)>,
+    changes: &mut Batch,
+) {
     for &(database, oid) in touched {
         let (old, new) = (before.catalog(database), after.catalog(database));
         match (old.get(oid), new.get(oid)) {

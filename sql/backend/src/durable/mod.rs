@@ -13,7 +13,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tuplock_base::{Error, Oid, Result, Severity};
-use tuplock_catalog::overlay::Cluster;
+use tuplock_catalog::overlay::ClusterCatalog;
 use tuplock_catalog::relation::Statistics;
 use tuplock_catalog::sequence::{Counter, Sequence};
 use tuplock_catalog::{Persistence, Relation};
@@ -22,7 +22,7 @@ use tuplock_settings::ServerSettings;
 use tuplock_storage::durable::{Batch, DataDirectory, DiskSettings, Host, Opened, WriterMode};
 
 use stored::Fact;
-pub use stored::Stored;
+pub use stored::StartupState;
 
 use crate::backend::Backend;
 use crate::engine::Engine;
@@ -31,7 +31,7 @@ use crate::log::ServerLog;
 pub struct Durable {
     pub directory: DataDirectory,
     /// The catalog after every commit that is in the log, though some of those may not be flushed or visible yet.
-    logged: Mutex<Cluster>,
+    logged: Mutex<ClusterCatalog>,
     is_new: bool,
     reporter: Arc<Reporter>,
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tuplock_base::{Oid, Result, error};
-use tuplock_catalog::overlay::Cluster;
+use tuplock_catalog::overlay::ClusterCatalog;
 use tuplock_catalog::relation::Statistics;
 use tuplock_catalog::sequence::{Counter, Sequence};
 use tuplock_catalog::stored::{StoredForm, unreadable};
@@ -89,24 +89,24 @@ pub fn put_statistics(changes: &mut Batch, database: Oid, relation: &Relation) {
 }
 
 /// What a server starts from, its rows aside.
-pub struct Stored {
-    pub cluster: Cluster,
+pub struct StartupState {
+    pub cluster: ClusterCatalog,
     pub settings: Vec<(String, String)>,
     pub next_oid: Oid,
     /// For each node.
     pub counters: Vec<NodeConfig>,
 }
 
-impl Stored {
-    pub fn nothing(config: &Config) -> Stored {
+impl StartupState {
+    pub fn nothing(config: &Config) -> StartupState {
         let cluster = initial::cluster(!config.segments.is_empty());
         let counters =
             (0..=config.segments.len() as u16).map(|number| NodeConfig { number, ..config.counters }).collect();
-        Stored { cluster, settings: Vec::new(), next_oid: Oid::FIRST_USER, counters }
+        StartupState { cluster, settings: Vec::new(), next_oid: Oid::FIRST_USER, counters }
     }
 
     /// Nothing, unless a first start was finished. What is no longer of use is removed by `cleanup`.
-    pub fn read(opened: &Opened, config: &Config, cleanup: &mut Batch) -> Result<Option<Stored>> {
+    pub fn read(opened: &Opened, config: &Config, cleanup: &mut Batch) -> Result<Option<StartupState>> {
         let Some(made) = Fact::Segments.read::<u16>(opened)? else {
             let mut last = None;
             opened.read(Kind::LAST, |space, _, _| {
@@ -130,7 +130,7 @@ impl Stored {
             );
             return Err(error.hint(hint));
         }
-        let (mut stored, mut objects) = (Stored::nothing(config), BTreeMap::<Oid, Objects>::new());
+        let (mut stored, mut objects) = (StartupState::nothing(config), BTreeMap::<Oid, Objects>::new());
         stored.next_oid = Fact::NextOid.read(opened)?.unwrap_or(stored.next_oid);
         stored.settings = Fact::Settings.read(opened)?.unwrap_or_default();
         let (mut counters, mut statistics) = (BTreeMap::new(), BTreeMap::new());
@@ -169,7 +169,7 @@ impl Stored {
 }
 
 /// Adds what every server of this version has, and no user can have dropped.
-fn with_built_ins(mut stored: BTreeMap<Oid, Objects>, new: &Cluster) -> Cluster {
+fn with_built_ins(mut stored: BTreeMap<Oid, Objects>, new: &ClusterCatalog) -> ClusterCatalog {
     let complete = |mut objects: Objects, built_in: &Objects| {
         for object in built_in.iter().filter(|it| it.as_database().is_none() && it.oid() != bootstrap::PUBLIC_SCHEMA) {
             match (objects.get(object.oid()), object) {
@@ -193,11 +193,11 @@ fn with_built_ins(mut stored: BTreeMap<Oid, Objects>, new: &Cluster) -> Cluster 
     let databases = shared.iter().filter_map(Object::as_database);
     let databases =
         databases.map(|it| (it.oid, complete(stored.remove(&it.oid).unwrap_or_default(), &template))).collect();
-    Cluster { shared, databases }
+    ClusterCatalog { shared, databases }
 }
 
 /// Each with its database.
-pub fn relations(cluster: &Cluster) -> impl Iterator<Item = (Oid, &Arc<Relation>)> {
+pub fn relations(cluster: &ClusterCatalog) -> impl Iterator<Item = (Oid, &Arc<Relation>)> {
     let databases = cluster.databases.iter();
     databases.flat_map(|(database, all)| all.iter().filter_map(Object::as_relation).map(|it| (*database, it)))
 }

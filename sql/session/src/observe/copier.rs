@@ -9,14 +9,14 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tuplock_backend::engine::Engine;
 use tuplock_base::Oid;
-use tuplock_catalog::overlay::Cluster;
+use tuplock_catalog::overlay::ClusterCatalog;
 use tuplock_catalog::relation::Statistics;
 use tuplock_catalog::sequence::Counter;
 use tuplock_catalog::{Object, Relation, RelationKind};
 
 pub struct Copier {
     original: Arc<Engine>,
-    cluster: Cluster,
+    cluster: ClusterCatalog,
     statistics: Vec<(Arc<Mutex<Statistics>>, Statistics)>,
     counters: Vec<(Arc<Mutex<Counter>>, Counter)>,
 }

@@ -13,10 +13,10 @@ use tuplock_backend::backend::Backend;
 use tuplock_backend::client::{NoClient, Origin};
 use tuplock_backend::durable::Durable;
 use tuplock_backend::durable::commit::{has_stored_keys, keep, log_objects};
-use tuplock_backend::durable::stored::{self, Fact, Stored, relations};
+use tuplock_backend::durable::stored::{self, Fact, StartupState, relations};
 use tuplock_backend::engine::{Config, Engine};
 use tuplock_base::{Oid, Result, error, memory};
-use tuplock_catalog::overlay::Cluster;
+use tuplock_catalog::overlay::ClusterCatalog;
 use tuplock_catalog::{Persistence, bootstrap};
 use tuplock_lockmgr::ProcKind;
 use tuplock_storage::StoredKeys;
@@ -27,7 +27,7 @@ use crate::start::connect;
 
 /// The directory is changed only after all of it has been read.
 pub fn open(config: Config, disk: Arc<dyn Disk>) -> Result<Arc<Engine>> {
-    // Stored expressions need as much stack as their statements did.
+    // StartupState expressions need as much stack as their statements did.
     let thread = thread::Builder::new().stack_size(STACK_SIZE).spawn(memory::inherit(|| recover(config, disk)));
     let thread = thread.map_err(|error| error!(INSUFFICIENT_RESOURCES, "could not start a thread: {error}"))?;
     thread.join().unwrap_or_else(|_| Err(error!(INTERNAL_ERROR, "the data directory could not be loaded")))
@@ -36,14 +36,14 @@ pub fn open(config: Config, disk: Arc<dyn Disk>) -> Result<Arc<Engine>> {
 fn recover(config: Config, disk: Arc<dyn Disk>) -> Result<Arc<Engine>> {
     let mut opened = Opened::new(disk, config.seed as u32)?;
     let mut first_changes = format_1::migrate(&mut opened)?;
-    let stored = Stored::read(&opened, &config, &mut first_changes)?;
+    let stored = StartupState::read(&opened, &config, &mut first_changes)?;
     let is_new = stored.is_none();
-    let mut engine = Engine::with(stored.unwrap_or_else(|| Stored::nothing(&config)), config)?;
+    let mut engine = Engine::with(stored.unwrap_or_else(|| StartupState::nothing(&config)), config)?;
     let (cluster, mut keys, mut prepared) = (engine.catalog.cluster(), StoredKeys::default(), Vec::new());
     if is_new {
         let shared = cluster.shared.iter().map(|it| (Oid::INVALID, it.oid()));
         let local = cluster.databases.iter().flat_map(|(database, all)| all.iter().map(|it| (*database, it.oid())));
-        log_objects(&Cluster::default(), &cluster, &shared.chain(local).collect(), &mut first_changes);
+        log_objects(&ClusterCatalog::default(), &cluster, &shared.chain(local).collect(), &mut first_changes);
     } else {
         engine = load_stores(engine, &opened, &mut keys, &mut first_changes)?;
         prepared = prepared::read(&opened, &mut first_changes)?;
