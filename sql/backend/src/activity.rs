@@ -178,7 +178,7 @@ impl Registry {
 /// What others can see of a session in a cluster.
 pub struct DistributedSession {
     pub node: i32,
-    /// The same on every node. A utility session has -1.
+    /// This is the same on every node. A utility session has -1.
     pub session_id: i32,
     /// Its processes on the segments.
     pub(crate) workers: Vec<Arc<Proc>>,

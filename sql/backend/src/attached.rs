@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 
 use elsa::FrozenVec;
 
-/// One value of each type, made when it is first asked for. Only the module that defines a type can see inside it.
+/// Holds one value of each type, which is made on first use. Only the module that defines a type can see inside it.
 #[derive(Default)]
 pub struct Attached(FrozenVec<Box<Tagged<dyn Any>>>);
 

@@ -14,7 +14,7 @@ pub struct Bell {
 }
 
 impl Bell {
-    /// Only a read, unless it is the first since the launcher last looked.
+    /// A ring costs only a read, unless it is the first since the launcher last looked.
     pub fn ring(&self) {
         if !self.rung.load(Ordering::SeqCst) {
             self.rung.store(true, Ordering::SeqCst);

@@ -39,7 +39,7 @@ pub enum Format {
     Binary,
 }
 
-/// Of several values. See [`Format::of`].
+/// The formats of several values. See [`Format::of`].
 pub type Formats = SmallVec<[Format; 8]>;
 
 /// What a session tells its client. Each stands for one message of the protocol.
@@ -82,7 +82,7 @@ pub trait Client {
     /// Queues a reply. The client sees it no later than when the session next waits.
     fn send(&self, reply: Reply<'_>);
 
-    /// Whether to send it [`Reply::Parameter`]. To gather those is much of the cost of a short session.
+    /// Whether the client wants [`Reply::Parameter`]. Gathering those is much of the cost of a short session.
     fn follows_settings(&self) -> bool {
         false
     }
@@ -105,7 +105,7 @@ pub trait Client {
         None
     }
 
-    /// If so much is queued that the session should let the client catch up: ready when it has.
+    /// If the client is far behind with reading, this returns a future that is ready when it has caught up.
     fn backlog(&self) -> Option<LocalBoxFuture<'_, ()>> {
         None
     }
@@ -116,7 +116,7 @@ pub trait Client {
     }
 }
 
-/// For work that no client asked for.
+/// The client of work that nobody asked for, such as background vacuum.
 pub struct NoClient;
 
 impl Client for NoClient {

@@ -28,7 +28,7 @@ impl Editor<'_> {
         Ok(())
     }
 
-    /// For choosing a name: whether a relation has it, even one that another transaction has yet to commit.
+    /// Whether a relation has this name, even one that another transaction has yet to commit.
     pub fn is_name_taken(&self, schema: Oid, name: &str) -> bool {
         let Editor(backend) = self;
         let claimant = backend.overlay.claimant(Claim::Name(Namespace::Relations(schema), name.into()));

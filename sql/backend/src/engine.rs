@@ -72,7 +72,7 @@ impl Config {
         }
     }
 
-    /// For a server that listens nowhere. Its segments have addresses only for their messages.
+    /// Gives segments to a server that listens nowhere. They have addresses only for their messages.
     pub fn with_segments(self, count: u16) -> Config {
         Config { segments: (6000..6000 + count).map(|port| (Ipv4Addr::LOCALHOST, port).into()).collect(), ..self }
     }
@@ -108,7 +108,7 @@ impl Engine {
         })
     }
 
-    /// A server in memory with the rows of this one, which must be idle and stay so, and with no sessions.
+    /// Makes a server in memory that has this one's rows and no sessions. This one must be idle and stay so.
     pub fn copy(&self, cluster: ClusterCatalog) -> Engine {
         let copy = |node: &Arc<Node>| node.copy(lock_manager(&self.settings));
         let (clock, settings) = (Clock::simulated(self.clock.now()), Arc::new(self.settings.duplicate()));

@@ -80,7 +80,7 @@ impl Backend {
         }
     }
 
-    /// `pg_export_snapshot()`.
+    /// Runs `pg_export_snapshot()`.
     pub fn export_snapshot(&self) -> Result<String> {
         OneNodeFeature::ExportSnapshot.require(self)?;
         if self.transaction.depth() > 0 {
@@ -92,7 +92,7 @@ impl Backend {
         Ok(self.transaction.snapshots.export(&self.xact, snapshot, exported, &self.engine.exported))
     }
 
-    /// `SET TRANSACTION SNAPSHOT`.
+    /// Runs `SET TRANSACTION SNAPSHOT`.
     pub fn import_snapshot(&self, name: &str) -> Result<()> {
         let modes = self.session.settings.transaction();
         if self.transaction.snapshots.has_read() || self.transaction.depth() > 0 || self.xact.top_xid().is_some() {

@@ -2,7 +2,7 @@
 //!
 //! An [`engine::Engine`] is one server. A [`backend::Backend`] has a transaction on one of its nodes, with its locks and
 //! its view of the catalog, and is what the binder and the planner get as their context. Nothing here runs a statement:
-//! the layers above keep what they need for that in a backend's [`attached::Attached`] state.
+//! the layers above keep what they need for that in a backend's `Attached` state.
 
 pub mod activity;
 mod analysis;

@@ -44,7 +44,7 @@ impl Backend {
         self.lock(self.relation_tag(relation), mode).await
     }
 
-    /// For a command of several transactions. The lock lasts until it is released, or one of them aborts.
+    /// Takes a lock for a command of several transactions. It lasts until it is released, or one of them aborts.
     pub async fn lock_for_session(&self, relation: Oid, mode: LockMode) -> Result<()> {
         self.xact.locker().acquire(self.relation_tag(relation), mode, Owner::Session).await.map(drop)
     }

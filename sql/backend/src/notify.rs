@@ -32,7 +32,7 @@ pub struct Listeners(Mutex<BTreeMap<Pid, Arc<Inbox>>>);
 
 struct Inbox {
     database: Oid,
-    /// With the sum of their sizes.
+    /// The batches are kept with the sum of their sizes.
     batches: Mutex<(VecDeque<Arc<Batch>>, usize)>,
     waker: AtomicWaker,
 }
@@ -53,21 +53,21 @@ struct Message {
 
 enum Request {
     Listen(String),
-    /// From one channel, or from all.
+    /// Stops listening to one channel, or to all.
     Unlisten(Option<String>),
     Notify(Arc<Message>),
 }
 
-/// A session's side of it.
+/// The channels that a session listens to, and what its transaction has asked for.
 #[derive(Default)]
 pub struct Notifications(RefCell<State>);
 
 #[derive(Default)]
 struct State {
-    /// Oldest first.
+    /// The oldest channel comes first.
     channels: Vec<String>,
     inbox: Option<Arc<Inbox>>,
-    /// Of the running transaction, each with the depth of its subtransaction.
+    /// The running transaction's requests, each with the depth of its subtransaction.
     requests: Vec<(usize, Request)>,
     /// The messages among those, since a transaction sends each only once.
     messages: FxHashSet<Arc<Message>>,
@@ -85,7 +85,7 @@ impl Inbox {
         batches.push_back(batch);
     }
 
-    /// The oldest, if its transaction has ended.
+    /// Takes the oldest batch, if its transaction has ended.
     fn pop(&self) -> Option<Arc<Batch>> {
         let (batches, bytes) = &mut *self.batches.lock();
         batches.pop_front_if(|it| it.committed.get().is_some()).inspect(|it| *bytes -= it.bytes)
@@ -193,7 +193,7 @@ impl Notifications {
         Ok(())
     }
 
-    /// After the commit, or after an [abort](Self::abort) has left no requests.
+    /// Carries out the requests after a commit. It also follows an [abort](Self::abort), which has left none.
     pub fn finish(&self, backend: &Backend) {
         let (state, listeners) = (&mut *self.0.borrow_mut(), &backend.engine.listeners);
         if let Some(batch) = state.sending.take() {

@@ -87,7 +87,7 @@ fn signature(text: &str) -> Result<(&str, Vec<&str>)> {
     }
 }
 
-/// A user's, or one that is built in.
+/// The function may be a user's or a built-in one.
 pub fn find(backend: &Backend, oid: Oid) -> Option<Arc<Function>> {
     let catalog = backend.catalog();
     catalog.function(oid).cloned().or_else(|| built_in_functions::function(backend, &catalog, oid))

@@ -18,7 +18,7 @@ use crate::backend::Backend;
 
 pub struct Search<'a> {
     pub backend: &'a Backend,
-    /// As the query's snapshot sees it. Names and definitions are printed from the backend's, which is the latest.
+    /// The catalog as the query's snapshot sees it. Names and definitions are printed from the latest catalog.
     pub catalog: Rc<Catalog>,
     /// A bit for each column that is read.
     columns: u128,
@@ -54,7 +54,7 @@ impl<'a> Search<'a> {
         columns.min((u128::BITS - self.columns.leading_zeros()) as usize)
     }
 
-    /// For what is built in, and so no object of the catalog.
+    /// This is for built-in things, which are not objects of the catalog.
     pub fn admits(&self, oid: Oid, name: &str) -> bool {
         match &self.keys {
             Some((Key::Name, names)) => names.iter().any(|it| it.as_str() == name),
@@ -63,7 +63,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Those of this database that may have a row, oldest first.
+    /// The objects of this database that may have a row, oldest first.
     pub fn objects(&self) -> Box<dyn Iterator<Item = &Object> + '_> {
         let (catalog, mut found) = (&*self.catalog, Vec::new());
         let Some((key, values)) = &self.keys else { return Box::new(catalog.local.iter()) };
@@ -108,7 +108,7 @@ impl<'a> Search<'a> {
         found
     }
 
-    /// Among them are all that have a parent.
+    /// The result includes every relation that has a parent.
     pub fn children(&self) -> Vec<&Arc<Relation>> {
         match self.keys {
             Some(_) => self.relations().collect(),

@@ -6,7 +6,7 @@ use tuplock_settings::{Privilege, Scope, TransactionModes};
 
 use crate::backend::Backend;
 
-/// `SET`, or with no text `RESET`.
+/// Runs `SET`, or `RESET` if there is no text.
 pub fn set_setting(backend: &Backend, name: &str, text: Option<&str>, scope: Scope) -> Result<()> {
     if let Some(name) = ["role", "session_authorization"].into_iter().find(|it| name.eq_ignore_ascii_case(it)) {
         backend.session.security.require_own_user(name)?;

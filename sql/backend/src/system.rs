@@ -15,9 +15,9 @@ pub type Rows = Vec<Vec<Datum>>;
 
 pub enum Body {
     Plain(fn(&Backend, &[Datum]) -> Result<Datum>),
-    /// May block.
+    /// The function may wait.
     Waits(for<'a> fn(&'a Rc<Backend>, &'a [Datum]) -> LocalBoxFuture<'a, Result<Datum>>),
-    /// Yields rows, and may block. With no columns named, there is one, of the result type.
+    /// The function yields rows, and may wait. If it names no columns, it has one, of its result type.
     Rows(Columns, for<'a> fn(&'a Rc<Backend>, &'a [Datum]) -> LocalBoxFuture<'a, Result<Rows>>),
 }
 

@@ -16,7 +16,7 @@ enum Stage {
     Finishing,
 }
 
-/// In the order of their prepares.
+/// The transactions are kept in the order in which they were prepared.
 #[derive(Default)]
 pub struct PreparedTransactions(Mutex<Vec<(PreparedInfo, Stage)>>);
 

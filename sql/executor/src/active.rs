@@ -12,7 +12,7 @@ use tuplock_catalog::Catalog;
 use tuplock_planner::Plan;
 use tuplock_storage::Snapshot;
 
-/// The outermost first.
+/// The outermost statement comes first.
 #[derive(Default)]
 pub struct ActiveQueries(RefCell<Vec<Use>>);
 
@@ -37,7 +37,7 @@ impl ActiveQueries {
         InUse(self)
     }
 
-    /// That of the innermost statement.
+    /// The snapshot of the innermost statement.
     pub fn snapshot(&self) -> Option<Snapshot> {
         if let Some(Use::Plan(_, snapshot)) = self.0.borrow().last() { snapshot.clone() } else { None }
     }

@@ -82,7 +82,7 @@ fn reveals(routine: Routine) -> bool {
     matches!(routine, Routine::System(_)) && (is_unknown || REVEALING.iter().any(|part| name.contains(part)))
 }
 
-/// For a statement that has no plan. Those left out do nothing but take locks and run queries.
+/// Reports a statement that has no plan. The kinds that are left out only take locks and run queries.
 pub fn note_command(backend: &Backend, statement: &Statement) {
     if !["CALL", "COPY", "DO", "EXPLAIN", "LOCK TABLE"].contains(&statement.tag()) {
         backend.proc.note(ProcEvent::Command);

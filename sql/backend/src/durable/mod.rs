@@ -1,7 +1,7 @@
 //! What a server keeps in its data directory, and when it writes that. `tuplock_storage::durable` has the files.
 //!
 //! Rows are logged by their heaps, and the keys of indexes that compute expressions by their B-trees. Other indexes are
-//! built at each start. All else is JSON, in the form that [`schema`] gives it: the catalog's objects, sequences,
+//! built at each start. All else is JSON, in the form of [`tuplock_catalog::stored`]: objects, sequences,
 //! statistics, and a few facts about the server.
 
 pub mod commit;
@@ -77,7 +77,7 @@ impl Durable {
 pub fn set_statistics(backend: &Backend, relation: &Relation, counted: Statistics) -> Result<bool> {
     let has_changed = std::mem::replace(&mut *relation.statistics.lock(), counted) != counted;
     if let Some(durable) = backend.engine.durable.as_ref().filter(|_| has_changed) {
-        // Those of a store that is not committed yet are logged with the relation.
+        // The statistics of a store that is not committed yet are logged with the relation.
         let committed = durable.logged.lock().catalog(backend.database);
         if committed.relation(relation.oid).is_some_and(|it| it.store == relation.store)
             && relation.persistence != Persistence::Temporary
@@ -109,7 +109,7 @@ impl Engine {
         directory.flush_here()
     }
 
-    /// Ready if the log can no longer be written. The server must stop then.
+    /// Returns when the log can no longer be written. The server must stop then.
     pub async fn disk_failure(&self) -> Error {
         if let Some(durable) = &self.durable
             && let Ok(failure) = durable.reporter.failure.subscribe().wait_for(Option::is_some).await

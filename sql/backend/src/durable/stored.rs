@@ -17,11 +17,11 @@ use crate::engine::Config;
 /// The ids in [`Kind::Server`].
 #[derive(Clone, Copy)]
 pub enum Fact {
-    /// How many there are. This is written last at the first start.
+    /// The number of segments. This is written last at the first start.
     Segments = 1,
     NextOid = 2,
     Settings = 3,
-    /// That of the entries. Format 1 does not have this.
+    /// The format of the entries. Format 1 does not record it.
     Format = 4,
     /// The counts behind `pg_stat_user_tables` and its kin, from a clean stop to the next start.
     Tallies = 5,
@@ -83,7 +83,7 @@ pub fn put_counter(changes: &mut Batch, database: Oid, sequence: &Sequence, coun
     put(changes, sequences_of(database), sequence.counter_id.0, &counter);
 }
 
-/// They count only for as long as the relation has the same store.
+/// Statistics hold only for as long as the relation has the same store.
 pub fn put_statistics(changes: &mut Batch, database: Oid, relation: &Relation) {
     put(changes, statistics_of(database), relation.oid.0.into(), &(relation.store, *relation.statistics.lock()));
 }
@@ -93,7 +93,7 @@ pub struct StartupState {
     pub cluster: ClusterCatalog,
     pub settings: Vec<(String, String)>,
     pub next_oid: Oid,
-    /// For each node.
+    /// Each node has its own.
     pub counters: Vec<NodeConfig>,
 }
 
@@ -105,7 +105,7 @@ impl StartupState {
         StartupState { cluster, settings: Vec::new(), next_oid: Oid::FIRST_USER, counters }
     }
 
-    /// Nothing, unless a first start was finished. What is no longer of use is removed by `cleanup`.
+    /// There is nothing to read until a first start has finished. `cleanup` removes what is no longer of use.
     pub fn read(opened: &Opened, config: &Config, cleanup: &mut Batch) -> Result<Option<StartupState>> {
         let Some(made) = Fact::Segments.read::<u16>(opened)? else {
             let mut last = None;
@@ -196,7 +196,7 @@ fn with_built_ins(mut stored: BTreeMap<Oid, Objects>, new: &ClusterCatalog) -> C
     ClusterCatalog { shared, databases }
 }
 
-/// Each with its database.
+/// All relations, each with its database.
 pub fn relations(cluster: &ClusterCatalog) -> impl Iterator<Item = (Oid, &Arc<Relation>)> {
     let databases = cluster.databases.iter();
     databases.flat_map(|(database, all)| all.iter().filter_map(Object::as_relation).map(|it| (*database, it)))

@@ -1,4 +1,4 @@
-//! From the lock manager's account of a wait to the table, the row's key and the statement. It takes no locks.
+//! Finds the table, the row's key and the statement behind a wait in the lock manager. It takes no locks.
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
@@ -24,23 +24,23 @@ pub struct Wait {
     /// "row", "unique key", what messages call the relation, "advisory lock", "object", "catalog entry" or
     /// "transaction".
     pub kind: &'static str,
-    /// Of the relation or other object.
+    /// The name of the relation or other object.
     pub name: Option<SmolStr>,
     pub(super) key: Key,
-    /// As `FOR UPDATE` for a row, and as in `pg_locks` otherwise.
+    /// A row's mode is a clause such as `FOR UPDATE`. Any other is named as in `pg_locks`.
     pub mode: Option<&'static str>,
     pub start: Instant,
-    /// In the queue, from 0.
+    /// The waiter's place in the queue, counted from 0.
     pub place: usize,
 }
 
 #[derive(Clone)]
 pub struct Party {
-    /// The session's, on whichever node.
+    /// This is the session's pid, on whichever node it waits.
     pub pid: Pid,
     pub(super) role: Oid,
     pub application: Option<SmolStr>,
-    /// The one that waits, or that took the lock.
+    /// The statement that waits, or that took the lock.
     pub statement: Option<SentStatement>,
 }
 
@@ -48,7 +48,7 @@ pub struct Party {
 pub struct Blocker {
     pub party: Party,
     pub holds: bool,
-    /// None for a row that it has inserted.
+    /// A blocker has no mode on a row that it has inserted.
     pub mode: Option<&'static str>,
 }
 

@@ -19,13 +19,13 @@ const HIDDEN: &str = "<insufficient privilege>";
 pub struct Edge {
     pub waiter: Party,
     pub blocker: Party,
-    /// If not, the blocker is only ahead in the queue.
+    /// Whether the blocker holds the lock. If not, it is only ahead in the queue.
     pub holds: bool,
-    /// None without segments.
+    /// A server without segments has none.
     pub segment: Option<i32>,
     pub kind: &'static str,
     pub name: Option<String>,
-    /// As `(id)=(1)`, or an advisory lock's numbers.
+    /// A row's key, such as `(id)=(1)`, or an advisory lock's numbers.
     pub key: Option<String>,
     pub mode: Option<&'static str>,
     pub blocker_mode: Option<&'static str>,

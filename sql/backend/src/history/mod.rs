@@ -46,11 +46,11 @@ pub struct Deadlock {
     pub id: i64,
     pub time: Instant,
     pub victim: Pid,
-    /// The victim's comes first.
+    /// The victim's wait comes first.
     pub waits: Vec<Wait>,
 }
 
-/// Oldest first, each with the number of rows that it makes.
+/// The oldest entry comes first. Each is kept with the number of rows that it makes.
 struct Log<T> {
     entries: VecDeque<(Arc<T>, usize)>,
     rows: usize,
@@ -89,7 +89,7 @@ impl Engine {
         self.settings.values().max_lock_history as usize
     }
 
-    /// By node, by lock, and in the order of its queue.
+    /// The waits are sorted by node, then by lock, and then by their places in its queue.
     pub fn current_waits(&self) -> Vec<Wait> {
         let (mut all, mut naming) = (Vec::new(), key::LastNaming::default());
         for node in self.nodes() {

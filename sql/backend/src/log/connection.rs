@@ -34,7 +34,7 @@ impl ProcessLog {
         });
     }
 
-    /// `authentication` is how long that step took. Nothing forks here.
+    /// `authentication` is how long that step took. No process is forked, so forking takes no time.
     pub fn connection_ready(&self, authentication: Duration) {
         self.set_command("idle");
         self.log_step("setup_durations", || {

@@ -29,7 +29,7 @@ pub struct ProcessLog {
     clock: Clock,
     sink: Option<LogSink>,
     pid: Pid,
-    /// Nothing for the server's own entries.
+    /// The server's own entries have none.
     kind: Option<ProcKind>,
     started: Instant,
     peer: Peer,
@@ -55,7 +55,7 @@ struct State {
     database: SmolStr,
     application: Arc<str>,
     command: &'static str,
-    /// Has its transaction.
+    /// The node says which transaction the process has.
     node: Weak<Node>,
     lines: u64,
 }
@@ -67,7 +67,7 @@ impl ServerLog {
         Arc::new(ProcessLog { started: clock.now(), clock, sink, pid, kind, peer, state })
     }
 
-    /// For what no session has caused. It goes under pid 0.
+    /// Writes an entry that no session has caused, under pid 0.
     pub fn write(&self, report: &Report) {
         self.open(Pid(0), None, Peer::None).write(report);
     }
@@ -78,7 +78,7 @@ impl ProcessLog {
         self.pid
     }
 
-    /// With no STATEMENT line.
+    /// Writes an entry that has no STATEMENT line.
     pub fn write(&self, report: &Report) {
         self.log(self.pid, report, None);
     }

@@ -1,4 +1,4 @@
-//! `log_line_prefix`.
+//! Expands `log_line_prefix`.
 
 use tuplock_base::{Pid, SqlState};
 use tuplock_lockmgr::{Instant, ProcKind};
@@ -38,7 +38,7 @@ pub(super) fn expand(process: &ProcessLog, state: &mut State, entry: LineFacts) 
     prefix + rest
 }
 
-/// Nothing for an escape that means nothing.
+/// An unknown escape has no value.
 fn field(letter: char, process: &ProcessLog, state: &State, LineFacts { pid, now, code }: LineFacts) -> Option<String> {
     let name = |name: &str| match name {
         _ if process.kind != Some(ProcKind::Client) => String::new(),

@@ -30,7 +30,7 @@ struct Detector<'a> {
 }
 
 impl Engine {
-    /// Never ready. With no segments it does nothing.
+    /// Runs the detector for ever. With no segments it does nothing.
     pub async fn detect_global_deadlocks(self: Arc<Self>) {
         if let Some(cluster) = &self.cluster {
             run(&self, cluster).await;
@@ -38,7 +38,7 @@ impl Engine {
         std::future::pending().await
     }
 
-    /// One round, out of turn. Says whether it cancelled anyone.
+    /// Runs one round out of turn, and says whether it cancelled anyone.
     pub fn break_global_deadlocks(&self) -> bool {
         self.settings.values().segments.has_detector
             && Detector { engine: self, pid: None, reported: None }.break_deadlocks()

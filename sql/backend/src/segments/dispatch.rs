@@ -117,7 +117,7 @@ impl Backend {
     }
 }
 
-/// Ready when all have ended, or one has just failed.
+/// The result is ready when all tasks have ended, or one has just failed.
 fn poll_all<T, F: Future<Output = Result<T>>>(
     tasks: &mut [(&Backend, Task<F, T>)],
     context: &mut Context<'_>,

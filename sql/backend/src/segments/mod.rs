@@ -52,7 +52,7 @@ pub(crate) struct Cluster {
     pub segments: Vec<Arc<Node>>,
     /// Where each segment takes utility sessions.
     pub addresses: Vec<SocketAddr>,
-    /// Shared while a snapshot is taken on every node, and exclusive while a commit is published on every node.
+    /// A snapshot of all nodes holds this shared, and a commit that is being published on all holds it exclusively.
     gate: RwLock<()>,
     last_dxid: AtomicU64,
     last_session_id: AtomicI32,
@@ -129,7 +129,7 @@ impl Engine {
 }
 
 impl Backend {
-    /// Empty unless this is a dispatcher.
+    /// Only a dispatcher has workers.
     #[inline]
     pub fn workers(&self) -> &[Rc<Backend>] {
         if let ClusterRole::Dispatcher(workers) = &self.role { workers } else { &[] }
@@ -155,7 +155,7 @@ impl Backend {
         std::iter::once(self).chain(self.workers().iter().map(Rc::as_ref))
     }
 
-    /// `gp_segment_id`.
+    /// The node's id, as `gp_segment_id` shows it.
     pub fn node_id(&self) -> i32 {
         self.xact.node().id()
     }

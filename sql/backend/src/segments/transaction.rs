@@ -102,7 +102,7 @@ impl<'a> Participants<'a> {
         self.0.workers().iter().map(|worker| take(worker)).collect::<Result<_>>().map(Some)
     }
 
-    /// Commits on every node. `publish` runs when all have, and before any lock goes. The coordinator's go last.
+    /// Commits on every node. `publish` runs when all have, and before any lock goes. The coordinator's locks go last.
     pub(crate) fn commit(self, publish: impl FnOnce()) {
         fn commit(workers: &[Rc<Backend>], publish: &mut dyn FnMut()) {
             match workers.split_first() {

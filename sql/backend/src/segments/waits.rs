@@ -15,7 +15,7 @@ use crate::engine::Engine;
 pub struct Party {
     pub pid: Pid,
     pub session: Arc<Activity>,
-    /// As it was when the waits were read. 0 is none.
+    /// Its distributed transaction when the waits were read, or 0 if it had none.
     pub dxid: u64,
 }
 
@@ -66,7 +66,7 @@ pub fn parties(engine: &Engine) -> FxHashMap<Pid, Party> {
     parties
 }
 
-/// The coordinator's come first. Nodes are read one after another, so a wait counts only if both its transactions
+/// The coordinator's waits come first. Nodes are read in turn, so a wait counts only if both its transactions
 /// lasted all that time.
 pub fn waits(engine: &Engine) -> Vec<Wait> {
     let before = parties(engine);

@@ -26,7 +26,7 @@ struct Link<'a> {
     parent: Arc<Relation>,
 }
 
-/// After a row was inserted, or its foreign key changed.
+/// Checks a row that was inserted, or whose foreign key has changed.
 pub async fn check(backend: &Rc<Backend>, constraint: &Constraint, tid: Tid, values: &[Datum]) -> Result<()> {
     let link = Link::new(backend, constraint)?;
     if !Table::open(backend, &link.child)?.is_live(tid) {
@@ -45,7 +45,7 @@ pub async fn check(backend: &Rc<Backend>, constraint: &Constraint, tid: Tid, val
     if link.parent_has(link.child_parameters(values), view).await? { Ok(()) } else { Err(link.not_present(values)) }
 }
 
-/// After a referenced key was deleted, or updated to `new`.
+/// Runs the key's action after a referenced key was deleted, or updated to `new`.
 pub async fn act(backend: &Rc<Backend>, constraint: &Constraint, old: &[Datum], new: Option<&[Datum]>) -> Result<()> {
     use ReferentialAction::*;
     let key = Link::new(backend, constraint)?.key;
@@ -263,7 +263,7 @@ impl<'a> Link<'a> {
     }
 }
 
-/// Always in quotes, as PostgreSQL shows these queries in the context of an error.
+/// The name is always in quotes, as PostgreSQL shows these queries in the context of an error.
 fn quoted(table: &Relation, column: usize) -> String {
     in_quotes(&table.columns[column].name)
 }

@@ -43,11 +43,11 @@ pub enum CheckKind {
 pub struct Deferred {
     /// Where each open subtransaction began.
     levels: RefCell<Vec<Mark>>,
-    /// Each with the length of `modes` when it ran, if it has. A rollback past that makes it due again.
+    /// An event that has run is kept with the length of `modes` at that time. A rollback past that makes it due again.
     events: RefCell<Vec<(QueuedEvent, Option<usize>)>>,
     /// `SET CONSTRAINTS` in order: a constraint or all, and whether it is deferred.
     modes: RefCell<Vec<(Option<Oid>, bool)>>,
-    /// While an event runs: the events that its own statements queue.
+    /// While an event runs, this collects the events that its own statements queue.
     caused: RefCell<Option<Vec<QueuedEvent>>>,
     /// The statement triggers that one statement and its cascades have fired.
     fired: RefCell<Vec<(Oid, TriggerEvent)>>,
@@ -67,7 +67,7 @@ impl From<AfterEvent> for QueuedEvent {
 }
 
 impl QueuedEvent {
-    /// That of its trigger on PostgreSQL, by which the events of one row are ordered.
+    /// The name of the event's trigger on PostgreSQL, by which the events of one row are ordered.
     pub fn name(&self) -> &str {
         match self {
             QueuedEvent::Trigger(event) => &event.trigger.name,
@@ -218,7 +218,7 @@ impl Deferred {
         self.levels.borrow_mut().pop().into_iter().for_each(|mark| self.roll_back_to(mark));
     }
 
-    /// At the end of a transaction.
+    /// Forgets everything, at the end of a transaction.
     pub fn clear(&self) {
         self.levels.borrow_mut().clear();
         self.roll_back_to(Mark::default());

@@ -78,7 +78,7 @@ impl DomainChecks {
     }
 }
 
-/// Those of the innermost domain come first, and each domain's in the order of their names.
+/// The innermost domain's constraints come first. Those of one domain are in the order of their names.
 fn compile(backend: &Backend, ty: Type) -> Result<Rc<Constraints>> {
     let (catalog, mut not_null, mut checks) = (backend.catalog(), false, Vec::new());
     for (depth, (domain, _)) in catalog.domains(ty).enumerate() {

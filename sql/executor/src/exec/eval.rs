@@ -39,7 +39,7 @@ impl Execution {
         let mut next = 0;
         match self.run(&program.ops, &mut next)? {
             Stop::Done(value) => Ok(value),
-            // Boxed, so that every operator does not carry room for a wait.
+            // The future is boxed, so that every operator does not carry room for a wait.
             stop => Box::pin(self.resume(program, next, stop)).await,
         }
     }

@@ -50,7 +50,7 @@ impl HashTable {
         self.values.extend(row);
     }
 
-    /// Comes after the last row. PostgreSQL finds the matches for a key newest first, and with no key oldest first.
+    /// Call this after the last row. PostgreSQL finds the matches for a key newest first, and with no key oldest first.
     pub async fn seal(&mut self, proc: &Proc) -> Result<()> {
         let count = self.len();
         self.buckets = vec![Link::default(); (2 * count).next_power_of_two()];

@@ -17,7 +17,7 @@ pub struct Loader<'a> {
     execution: &'a Execution,
     table: Oid,
     columns: &'a [Column],
-    /// Only if the stored columns are in another order than the statement knows.
+    /// This is set only if the stored columns are in another order than the statement knows.
     places: Option<&'a ColumnMap>,
     node: i32,
     own: &'a [(usize, Slot)],
@@ -40,7 +40,7 @@ impl<'a> Loader<'a> {
         self.load_system(frame, row);
     }
 
-    /// Whether [`Loader::load_next`] can. It loads system columns only for the rows that pass.
+    /// Whether [`Loader::load_next`] can be used. It loads system columns only for the rows that pass.
     pub fn can_apply(&self, test: &IntegerTest) -> bool {
         self.system.iter().all(|(_, slot)| *slot != test.slot)
     }

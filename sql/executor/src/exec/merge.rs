@@ -36,7 +36,7 @@ impl Modifier<'_> {
                 Written::Deleted => Latest::Deleted,
                 Written::ChangedBySelf => Latest::ChangedBySelf,
                 Written::Superseded(_) => {
-                    // Strong enough for any of the updates.
+                    // The lock is strong enough for any of the updates.
                     let mode = writer.lock_mode(self.write.assigned.iter().copied());
                     writer.lock_to_change(tid, mode).await?
                 }

@@ -58,9 +58,9 @@ struct Execution {
     backend: Rc<Backend>,
     shared: Rc<Shared>,
     parameters: Vec<Datum>,
-    /// Absent where only expressions run.
+    /// There is none where only expressions run.
     view: Option<View>,
-    /// Only of a statement that changes rows.
+    /// Only a statement that changes rows has these.
     targets: Option<Rc<Targets>>,
     frame: RefCell<Vec<Datum>>,
     stack: RefCell<Vec<Datum>>,
@@ -70,9 +70,9 @@ struct Execution {
     ctes: RefCell<BTreeMap<Source, Rc<cte::Cte>>>,
     /// Checks that are due at the end of the statement.
     events: RefCell<Vec<QueuedEvent>>,
-    /// On a segment: its part of a change.
+    /// On a segment, this is its part of a change.
     share: Option<Box<motion::Share>>,
-    /// On a dispatcher: the segment whose copy of a replicated table is to be changed.
+    /// On a dispatcher, this is the segment whose copy of a replicated table is to be changed.
     pinned: Cell<Option<(Source, usize)>>,
 }
 
@@ -235,7 +235,7 @@ impl Execution {
         self.fill(source, |column| row.get(column).cloned().unwrap_or(Datum::Null));
     }
 
-    /// Likewise, for a source that is no table. See [`Expr::presence`](tuplock_catalog::tree::Expr::presence).
+    /// Fills the slots of a source that is not a table. See [`Expr::presence`](tuplock_catalog::tree::Expr::presence).
     fn load_present(&self, source: Source, row: &[Datum]) {
         self.fill(source, |column| match row.get(column) {
             Some(value) => value.clone(),

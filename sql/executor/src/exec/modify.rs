@@ -153,7 +153,7 @@ impl<'a> Modifier<'a> {
             if let Some((to, _)) = new.filter(|_| self.plan.relation.is_partitioned()) {
                 self.require_system_columns(old.map(|(from, _)| from), to)?;
             }
-            // Fetched again, so that `xmax` shows this change.
+            // The row is fetched again, so that `xmax` shows this change.
             let fetch = |(writer, tid): (&Writer<'a>, Tid)| writer.table.fetch(tid);
             let (old, new) = (old.map(fetch).transpose()?, new.map(fetch).transpose()?);
             for (source, version) in
@@ -187,7 +187,7 @@ impl<'a> Modifier<'a> {
         Ok(())
     }
 
-    /// `WITH CHECK OPTION`, for a new row that is in the frame.
+    /// Tests `WITH CHECK OPTION` on the new row that is in the frame.
     pub async fn check_views(&self, relation: &Relation, row: &[Datum]) -> Result<()> {
         for (view, conditions) in &self.plan.checks {
             if !self.execution.passes(conditions).await? {

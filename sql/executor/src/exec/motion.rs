@@ -25,11 +25,11 @@ use crate::table::{RowVersion, Writer, Written};
 
 /// What a segment's execution is to do.
 pub struct Share {
-    /// The dispatcher's.
+    /// The dispatcher's execution.
     pub home: Rc<Execution>,
     slots: Rc<[Slot]>,
     jobs: RefCell<std::vec::IntoIter<Job>>,
-    /// Those of the current job.
+    /// The number and the arrival are those of the current job.
     number: Cell<usize>,
     arrival: Cell<Option<Arrival>>,
     /// New rows, for whichever segments they belong on.
@@ -47,7 +47,7 @@ struct Job {
 /// A row to insert, whose values are computed.
 #[derive(Clone)]
 struct Arrival {
-    /// As a row of the table that the statement names.
+    /// The row has the columns of the table that the statement names.
     row: Vec<Datum>,
     /// The inheritance child that it stays in, and the row as that has it.
     child: Option<(Oid, Vec<Datum>)>,
@@ -298,7 +298,7 @@ impl<'a> Modifier<'a> {
         Some(self.execution.share.as_ref()?.arrival.take()?.row)
     }
 
-    /// Inserts the current job's new row. False if it has none, or that may meet a conflict.
+    /// Inserts the current job's new row. Returns false if it has none, or if the row may meet a conflict.
     pub(super) async fn receive(&self, share: &Share) -> Result<bool> {
         let arrival = if let ActionPlan::Upsert(..) = self.plan.action { None } else { share.arrival.take() };
         let Some(Arrival { mut row, child, action }) = arrival else { return Ok(false) };

@@ -63,7 +63,7 @@ impl Output<'_> {
         Ok(())
     }
 
-    /// The same without the filter, for the loops that most rows go through.
+    /// Offers the row without testing the filter, for the loops that most rows go through.
     #[inline]
     pub fn offer(self) -> impl Future<Output = ()> {
         let (has_row, mut offered) = (&self.execution.has_row, false);

@@ -38,7 +38,7 @@ impl<'a> Modifier<'a> {
         }
     }
 
-    /// Locks the row even if `filter` then spares it. False if the row changed first.
+    /// Locks the row even if `filter` then spares it. Returns false if the row changed first.
     async fn update_conflicting(
         &self,
         writer: &Writer<'a>,

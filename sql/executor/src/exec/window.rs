@@ -14,7 +14,7 @@ use super::window_frame::{Framer, Partition, Place};
 /// One call, within one partition.
 struct Caller<'a> {
     aggregator: Aggregator<'a>,
-    /// For each row. None where the row does not count for an aggregate.
+    /// Each row has an entry, which is `None` if the row does not count for an aggregate.
     args: Vec<Option<Vec<Datum>>>,
     /// Set if the arguments are volatile and a row can be read any number of times. They are then computed each time.
     recomputes: bool,
@@ -100,7 +100,7 @@ impl Caller<'_> {
         Ok(counts.then_some(values))
     }
 
-    /// Null for a row that is not there.
+    /// The result is null for a row that is not there.
     async fn argument(&self, row: Option<usize>, position: usize, (rows, slots): Saved<'_>) -> Result<Datum> {
         let Aggregator { execution, plan, .. } = self.aggregator;
         let (Some(row), Some(program)) = (row.filter(|row| *row < rows.len()), plan.args.get(position)) else {

@@ -34,7 +34,7 @@ impl Partition {
         self.size += 1;
     }
 
-    /// For a group past the last, the end.
+    /// A group past the last starts at the end of the partition.
     fn first_row(&self, group: usize) -> usize {
         self.groups.get(group).map_or(self.size, |(row, _)| *row)
     }
@@ -71,7 +71,7 @@ impl<'a> Framer<'a> {
         Ok(Framer { execution, plan, frame: plan.frame.with(offsets) })
     }
 
-    /// In order. An exclusion can cut a frame in three, and otherwise it is all in the first.
+    /// The frame's ranges, in order. An exclusion can cut a frame in three. Otherwise it is all in the first range.
     pub fn rows(&self, partition: &Partition, place: &Place) -> Result<[Range<usize>; 3]> {
         let start = self.edge(&self.frame.start, partition, place, 0)?;
         let end = self.edge(&self.frame.end, partition, place, 1)?.max(start);

@@ -32,7 +32,7 @@ pub async fn lock_descendants(backend: &Backend, root: Oid, mode: LockMode) -> R
     Ok(all)
 }
 
-/// As [`lock_descendants`], with no locks.
+/// Finds what [`lock_descendants`] does, but takes no locks.
 pub fn descendants(backend: &Backend, root: Oid) -> Vec<Arc<Relation>> {
     let (catalog, mut left_out) = (backend.catalog(), BTreeSet::new());
     let all = catalog.family(root).into_iter().skip(1).filter_map(|oid| catalog.relation(oid).cloned());

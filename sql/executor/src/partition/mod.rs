@@ -33,7 +33,7 @@ struct Level {
 }
 
 impl Level {
-    /// For rows that have the columns of `layout`. Nothing if the table is not partitioned.
+    /// The rows must have the columns of `layout`. Returns `None` if the table is not partitioned.
     fn new(backend: &Backend, catalog: &Catalog, table: &Arc<Relation>, layout: &Relation) -> Result<Option<Level>> {
         let Some(key) = table.partition_key() else { return Ok(None) };
         let columns = ColumnMap::new(table, layout);
@@ -58,7 +58,7 @@ pub struct PartitionCheck(Vec<(Level, Oid)>);
 struct KnownChecks(RefCell<BTreeMap<Oid, Weak<Relation>>>);
 
 impl PartitionCheck {
-    /// For rows that have the columns of `layout`.
+    /// The rows must have the columns of `layout`.
     pub async fn new(backend: &Backend, partition: Oid, layout: &Relation) -> Result<PartitionCheck> {
         lock_ancestors(backend, partition).await?;
         PartitionCheck::of(backend, partition, layout)
@@ -103,7 +103,7 @@ pub async fn lock_ancestors(backend: &Backend, mut partition: Oid) -> Result<()>
     Ok(())
 }
 
-/// For a row of `shown_as` that does not belong in `partition`.
+/// The error for a row of `shown_as` that does not belong in `partition`.
 pub fn violation(backend: &Backend, partition: &Relation, shown_as: &Relation, row: &[Datum]) -> Error {
     let mut error =
         error!(CHECK_VIOLATION, "new row for relation \"{}\" violates partition constraint", partition.name);

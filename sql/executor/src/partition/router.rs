@@ -15,7 +15,7 @@ use tuplock_types::Datum;
 use super::{Level, PartitionCheck, violation};
 use crate::table::describe_key;
 
-/// For one statement, which keeps to the bounds that it has once seen.
+/// A router serves one statement, which keeps to the bounds that it has once seen.
 #[derive(Default)]
 pub struct Router(RefCell<BTreeMap<Oid, Rc<Stop>>>);
 

@@ -23,7 +23,7 @@ pub struct Cursor {
     /// The number of that row: 0 before the first, and one more than the last at the end.
     pub(super) position: u64,
     pub(super) is_at_end: bool,
-    /// If it can scroll: every row that the source has given.
+    /// A cursor that can scroll keeps every row that the source has given.
     pub(super) seen: Option<Vec<Vec<Datum>>>,
 }
 
@@ -37,7 +37,7 @@ enum Source {
 }
 
 enum Tag {
-    /// Followed by the number of rows.
+    /// The tag is followed by the number of rows.
     Counted(&'static str),
     Fixed(SmolStr),
 }

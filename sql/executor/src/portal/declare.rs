@@ -18,7 +18,7 @@ use crate::prepared::{self, Analyzed};
 pub struct Options {
     pub binary: bool,
     pub hold: bool,
-    /// As written. An open portal has decided.
+    /// The choice as it was written. An open portal has decided.
     pub scroll: Option<bool>,
     pub insensitive: bool,
 }

@@ -45,10 +45,10 @@ pub struct Portal {
     pub logged_parameters: Vec<Option<String>>,
     pub was_executed: Cell<bool>,
     pub formats: Formats,
-    /// Of a command, as constants.
+    /// The arguments of a command, as constants.
     pub arguments: Vec<Expr>,
     updatable: Vec<Updatable>,
-    /// How many subtransactions enclose it. Nothing once it has outlived its transaction.
+    /// How many subtransactions enclose the portal, or `None` once it has outlived its transaction.
     depth: Cell<Option<usize>>,
     state: RefCell<State>,
 }
@@ -61,7 +61,7 @@ enum State {
     Busy,
 }
 
-/// A session's. The unnamed one comes and goes with every statement, so it is not among the others.
+/// A session's portals. The unnamed one comes and goes with every statement, so it is kept apart.
 #[derive(Default)]
 pub struct Portals {
     unnamed: RefCell<Option<Rc<Portal>>>,
@@ -88,7 +88,7 @@ impl Portal {
         }
     }
 
-    /// Nothing for a command that has yet to run. The portal is of no use until it gets a cursor [back](Self::rest).
+    /// A command that has yet to run has no cursor. The portal is of no use until it gets one [back](Self::rest).
     pub fn take(&self) -> Result<Option<Cursor>> {
         match self.state.replace(State::Busy) {
             State::New => Ok(None),
@@ -101,7 +101,7 @@ impl Portal {
         self.state.replace(State::Ready(cursor));
     }
 
-    /// `FETCH`.
+    /// Runs `FETCH`.
     pub async fn fetch(&self, backend: &Rc<Backend>, direction: FetchDirection) -> Result<Vec<Vec<Datum>>> {
         let (mut cursor, mut rows) = (self.take()?.ok_or_else(|| self.cannot_run())?, Vec::new());
         cursor.travel(backend, direction, Some(&mut rows)).await?;
@@ -109,7 +109,7 @@ impl Portal {
         Ok(rows)
     }
 
-    /// `MOVE`. Returns how many rows a fetch would have.
+    /// Runs `MOVE`, and returns how many rows a fetch would have.
     pub async fn skip(&self, backend: &Rc<Backend>, direction: FetchDirection) -> Result<u64> {
         let mut cursor = self.take()?.ok_or_else(|| self.cannot_run())?;
         let count = cursor.travel(backend, direction, None).await?;

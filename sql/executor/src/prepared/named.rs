@@ -27,7 +27,7 @@ impl NamedStatements {
         self.0.borrow().get(name).cloned()
     }
 
-    /// In the order of their names.
+    /// The statements, in the order of their names.
     pub fn all(&self) -> Vec<(String, Rc<Prepared>)> {
         self.0.borrow().clone().into_iter().collect()
     }

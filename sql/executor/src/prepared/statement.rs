@@ -22,14 +22,14 @@ const CUSTOM_PLANS: u32 = 5;
 
 /// A statement that is parsed once and run many times.
 pub struct Prepared {
-    /// Nothing for an empty query.
+    /// An empty query has none.
     pub statement: Option<Statement>,
     pub text: Arc<str>,
     pub parameters: Vec<Type>,
-    /// Of a plannable statement, which must keep them.
+    /// The columns of a plannable statement, which must stay the same when it is planned again.
     pub fields: Option<Rc<[Field]>>,
     pub prepared_at: Instant,
-    /// Made by `PREPARE`, not by the protocol.
+    /// Whether `PREPARE` made it, and not the protocol.
     pub from_sql: bool,
     /// If it stands in a routine: its variables, and itself if the catalog has it bound.
     routine: Option<Box<(Variables, Option<StoredQuery>)>>,
@@ -215,7 +215,7 @@ impl Prepared {
         Ok(cached)
     }
 
-    /// `DISCARD PLANS`.
+    /// Runs `DISCARD PLANS`.
     pub fn forget_plan(&self) {
         self.cache.take();
     }
@@ -223,7 +223,7 @@ impl Prepared {
 
 impl Cached {
     async fn new(backend: &Backend, analysis: impl Future<Output = Result<Analyzed>>) -> Result<Rc<Cached>> {
-        // Taken first: if the catalog moves during the analysis, the next use does it over.
+        // This is read first: if the catalog moves during the analysis, the next use does it over.
         let stamp = Stamp::of(backend);
         let analyzed = analysis.await?;
         let catalog = backend.catalog();

@@ -30,7 +30,7 @@ pub struct FunctionCall<'a> {
     pub oid: Oid,
     pub args: &'a [Datum],
     pub types: &'a [Type],
-    /// That of the calling statement.
+    /// What the calling statement sees.
     pub view: Option<&'a View>,
 }
 
@@ -51,7 +51,7 @@ pub trait Routines {
     /// Returns the values of the procedure's outputs.
     fn call_procedure<'a>(&self, backend: &'a Rc<Backend>, call: &'a UserCall) -> Pending<'a, Vec<Datum>>;
 
-    /// `DO`.
+    /// Runs `DO`.
     fn run_block<'a>(
         &self,
         backend: &'a Rc<Backend>,
@@ -71,7 +71,7 @@ pub trait ValueSet {
 #[derive(Default)]
 struct Installed(OnceCell<&'static dyn Routines>);
 
-/// Comes before the first statement of the backend's session.
+/// This must be called before the first statement of the backend's session.
 pub fn install(backend: &Backend, routines: &'static dyn Routines) {
     backend.session.attached.get::<Installed>().0.get_or_init(|| routines);
 }

@@ -34,7 +34,7 @@ pub struct Key {
     pub bytes: Vec<u8>,
     /// Whether no other live row may have it. A null usually exempts it.
     pub is_unique: bool,
-    /// That of its entry on PostgreSQL, unless that is far from the limit.
+    /// The size of its entry on PostgreSQL, unless that is far from the limit.
     size: Option<usize>,
 }
 
@@ -60,7 +60,7 @@ impl IndexKeys {
         }
     }
 
-    /// For a build. It calls the functions in a predicate that read no row, even if there are no rows.
+    /// Prepares a build. It calls the functions in a predicate that read no row, even if there are no rows.
     pub async fn folded(backend: &Backend, relation: &Arc<Relation>) -> Result<IndexKeys> {
         let mut folded = Relation::clone(relation);
         if let tuplock_catalog::RelationKind::Index(Index { predicate: Some(predicate), .. }) = &mut folded.kind {
@@ -80,7 +80,7 @@ impl IndexKeys {
         }
     }
 
-    /// Nothing for a row that a partial index leaves out, or if the index has no entries.
+    /// There is no key for a row that a partial index leaves out, or if the index has no entries.
     pub async fn key(&self, backend: &Rc<Backend>, row: &[Datum]) -> Result<Option<Key>> {
         let Index { method, keys, predicate, unique, nulls_distinct, .. } = &self.index;
         if predicate.is_some() && !self.value(backend, keys.len(), row).await?.is_true() {

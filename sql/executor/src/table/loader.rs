@@ -18,7 +18,7 @@ pub struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    /// Nothing, unless `backend` is a dispatcher.
+    /// Returns `None` unless `backend` is a dispatcher.
     pub async fn open(
         backend: &'a Backend,
         plans: (&'a WritePlan, &'a WritePlans),

@@ -49,7 +49,7 @@ pub struct RowVersion {
     pub table: Oid,
     pub tid: Tid,
     pub header: Option<SystemColumns>,
-    /// One for each column, dropped ones too.
+    /// There is one value for each column, dropped ones too.
     pub values: Vec<Datum>,
     /// As [`Table::root`].
     pub root: Option<Rc<ColumnMap>>,
@@ -63,7 +63,7 @@ pub enum Latest {
     Deleted,
     /// This same statement has already updated or deleted it.
     ChangedBySelf,
-    /// For `SKIP LOCKED`.
+    /// The row was busy, and the statement says `SKIP LOCKED`.
     Busy,
 }
 

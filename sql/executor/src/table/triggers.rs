@@ -15,7 +15,7 @@ impl Writer<'_> {
         self.plan.triggers.as_ref().filter(|it| it.has_before_row(event))
     }
 
-    /// False if a trigger says to skip the row.
+    /// Returns false if a trigger says to skip the row.
     pub(super) async fn before_insert(&self, triggers: &Triggers, row: &mut [Datum]) -> Result<bool> {
         self.lock_indexes().await?;
         if !triggers.for_row(self.backend, TriggerEvent::Insert, (None, Some(row)), &[]).await? {

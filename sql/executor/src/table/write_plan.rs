@@ -32,16 +32,16 @@ pub struct WritePlan {
     pub(super) participle: &'static str,
     /// By column: what a change of its value amounts to.
     significance: Vec<ChangedColumns>,
-    /// Those to lock, which includes any that a concurrent build has only just begun.
+    /// The indexes to lock, which include any that a concurrent build has only just begun.
     pub live_indexes: Vec<Oid>,
-    /// Those to add entries to, each with its constraint if that is deferrable.
+    /// The indexes to add entries to, each with its constraint if that is deferrable.
     pub(super) indexes: Vec<(IndexKeys, Option<Arc<Constraint>>)>,
     pub(super) foreign_keys: Vec<Arc<Constraint>>,
     pub(super) referenced_by: Vec<Arc<Constraint>>,
     generated: Vec<usize>,
-    /// In the order of their names, as PostgreSQL tests them.
+    /// The checks are in the order of their names, as PostgreSQL tests them.
     checks: Vec<Arc<Constraint>>,
-    /// Those of `generated`, then those of `checks`.
+    /// The expressions of `generated`, and then those of `checks`.
     expressions: RowExpressions,
 }
 
@@ -106,12 +106,12 @@ impl WritePlan {
         })
     }
 
-    /// For a statement that names `root`, a table above this one.
+    /// Adapts the plan to a statement that names `root`, a table above this one.
     pub(super) fn below(self, root: &Arc<Relation>) -> Result<WritePlan> {
         Ok(WritePlan { root: Some(Rc::new(ColumnMap::checked(root, &self.relation)?)), ..self })
     }
 
-    /// For a statement that does more than insert.
+    /// Adapts the plan to a statement that does more than insert.
     pub fn for_action(mut self, action: &ActionPlan) -> WritePlan {
         let mut add = |event, values: Option<&AssignmentPlan>| {
             self.events.push(event);

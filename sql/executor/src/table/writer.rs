@@ -29,14 +29,14 @@ pub struct Writer<'a> {
     /// For the caller to pass to [`crate::constraints::end_of_statement`].
     pub(super) events: &'a RefCell<Vec<QueuedEvent>>,
     pub(super) transitions: Option<Rc<Transitions>>,
-    /// Those of the plan's indexes, once a row has needed them.
+    /// The B-trees of the plan's indexes, once a row has needed them.
     btrees: RefCell<Option<Rc<[Arc<BTree>]>>>,
     partition_check: OnceCell<PartitionCheck>,
 }
 
 /// How an attempt to update or delete a version of a row ended.
 pub enum Written {
-    /// With the new version, or the deleted one.
+    /// The change was made. This is the new version, or the deleted one.
     Done(Tid),
     /// Another transaction has updated it. The change needs this lock on the latest version.
     Superseded(LockStrength),
@@ -93,7 +93,7 @@ impl<'a> Writer<'a> {
         Ok(btrees)
     }
 
-    /// For `COPY`, which locks them before it has a row.
+    /// `COPY` locks the indexes before it has a row.
     pub async fn lock_indexes(&self) -> Result<()> {
         self.btrees().await.map(drop)
     }

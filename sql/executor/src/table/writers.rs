@@ -28,11 +28,11 @@ pub struct Writers<'a> {
     view: &'a View,
     events: &'a RefCell<Vec<QueuedEvent>>,
     plans: &'a WritePlans,
-    /// The root's, unless its rows are in partitions or on segments.
+    /// The root's writer, unless its rows are in partitions or on segments.
     pub own: Option<Writer<'a>>,
     below: FrozenBTreeMap<Oid, Box<Writer<'a>>>,
     router: Router,
-    /// If a trigger of the root wants them.
+    /// The changed rows are kept here if a trigger of the root wants them.
     transitions: Option<Rc<Transitions>>,
 }
 
@@ -80,7 +80,7 @@ impl<'a> Writers<'a> {
         Ok(())
     }
 
-    /// Routes a new row, and fires its `BEFORE` triggers. Nothing if one says to skip it.
+    /// Routes a new row, and fires its `BEFORE` triggers. Returns `None` if one says to skip it.
     pub async fn admit(&self, row: &mut Vec<Datum>) -> Result<Option<&Writer<'a>>> {
         let writer = self.route(row).await?;
         Ok(match writer.before(TriggerEvent::Insert) {
@@ -89,7 +89,7 @@ impl<'a> Writers<'a> {
         })
     }
 
-    /// For the root, or a table below it that is locked.
+    /// The writer of the root, or of a table below it that is locked.
     pub fn of(&self, table: Oid) -> Result<&Writer<'a>> {
         if let Some(writer) =
             self.own.as_ref().filter(|_| table == self.root.relation.oid).or_else(|| self.below.get(&table))

@@ -19,7 +19,7 @@ pub struct AfterEvent {
     old: Option<Vec<Datum>>,
     new: Option<Vec<Datum>>,
     transitions: Option<Rc<Transitions>>,
-    /// Who made the change, and so runs the function.
+    /// The user who made the change, and so runs the function.
     user: Oid,
 }
 

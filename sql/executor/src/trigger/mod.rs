@@ -27,7 +27,7 @@ use crate::exec::RowExpressions;
 pub struct Triggers {
     relation: Arc<Relation>,
     all: Vec<Arc<Trigger>>,
-    /// One for each. They read a row that is the old one followed by the new.
+    /// Each trigger has a condition. These read a row that is the old one followed by the new.
     conditions: RowExpressions,
 }
 
@@ -48,7 +48,7 @@ impl Change<'_> {
 }
 
 impl Triggers {
-    /// Nothing if it has none.
+    /// Returns `None` if the relation has no triggers.
     pub fn of(backend: &Backend, relation: &Arc<Relation>) -> Result<Option<Triggers>> {
         let all: Vec<_> = backend.catalog().triggers(relation.oid).cloned().collect();
         if all.is_empty() {
@@ -107,7 +107,7 @@ impl Triggers {
         matches!(&self.relation.columns[column].default, Some(Stored(it) | Virtual(it)) if it.row_columns().iter().any(|it| others.contains(it)))
     }
 
-    /// Fires the `BEFORE` or `INSTEAD OF` triggers of a row. Each may change the new one. False if one says to skip it.
+    /// Fires the `BEFORE` or `INSTEAD OF` triggers of a row. Each may change the new row. Returns false to skip it.
     pub async fn for_row(
         &self,
         backend: &Rc<Backend>,

@@ -1,6 +1,6 @@
 //! Calls the functions and procedures that users define.
 //!
-//! A routine's statements are ordinary [`Prepared`](crate::prepared::Prepared) ones whose parameters are its
+//! A routine's statements are ordinary [`Prepared`](tuplock_executor::prepared::Prepared) ones whose parameters are its
 //! variables, so they lock, wait and plan again as a client's do. Each statement of a `VOLATILE` routine takes a
 //! snapshot. Those of any other share the snapshot of the statement that called it, and may change nothing.
 

@@ -1,4 +1,4 @@
-//! The views of the [counters](crate::statistics).
+//! The views of the [counters](tuplock_catalog::statistics).
 //!
 //! No page is ever read from a disk, so each that a statement visits counts as a hit.
 

@@ -1,6 +1,6 @@
 //! PostgreSQL's system catalogs, and the functions that describe what they list.
 //!
-//! Nothing is stored in them: each read computes its rows from the [`Catalog`](crate::catalog::Catalog) that the
+//! Nothing is stored in them: each read computes its rows from the [`Catalog`](tuplock_catalog::Catalog) that the
 //! backend sees. A catalog has all of PostgreSQL's columns, and the rows of what tuplock has.
 
 mod absent;
