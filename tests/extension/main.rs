@@ -66,7 +66,10 @@ const BEFORE_RESTART: &str = "
     SELECT 'a' COLLATE from_the_end => 0A000
     TABLE listed => 0
     CREATE EXTENSION caseless => 42704
+    CREATE TYPE caseless AS ENUM (); CREATE EXTENSION caseless CASCADE => 42710
     CREATE EXTENSION caseless CASCADE
+    CREATE TYPE caseless AS ENUM () => 42710
+    SELECT extname FROM pg_depend JOIN pg_extension e ON e.oid = refobjid WHERE deptype = 'n' => pgcrypto
     TABLE listed => 18
     SELECT count(*) FROM pg_depend WHERE deptype = 'e' => 18
     SELECT shout('a'), pg_typeof(shout('a')), 'a' <~> 'b', '{a,B}'::caseless[] = '{A,b}' => A caseless t t
@@ -84,6 +87,7 @@ const BEFORE_RESTART: &str = "
     SELECT b FROM t ORDER BY b => ba ca ab ac
     WITH s AS MATERIALIZED (SELECT b || '' c FROM t) SELECT string_agg(c, ' ' ORDER BY c) FROM s => ba ca ab ac
     SELECT b FROM t ORDER BY b COLLATE \"C\" => ab ac ba ca
+    INSERT INTO t (b) VALUES ('bz') => 23514
     SELECT a FROM t EXCEPT SELECT 'B' => 0A000
     SELECT max(b) FROM t => 0A000
     SELECT t FROM t ORDER BY t => 0A000

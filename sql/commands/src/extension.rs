@@ -12,7 +12,7 @@ use tuplock_syntax::ast::{CreateExtension, ExtensionChange};
 use tuplock_types::ExtensionDefinition;
 
 use crate::lookup::{already_exists, missing_extension};
-use crate::role_lookup;
+use crate::{role_lookup, type_lookup};
 
 pub async fn create(backend: &Backend, statement: &CreateExtension) -> Result<()> {
     let name = &statement.name;
@@ -42,6 +42,7 @@ pub async fn create(backend: &Backend, statement: &CreateExtension) -> Result<()
             .await?;
     }
     require_may_create(backend, available)?;
+    available.types.iter().try_for_each(|it| type_lookup::require_free_type_name(backend, schema, it.name))?;
     let (oid, comment) = (backend.engine.new_oid(), Some(available.comment.into()));
     backend
         .editor()

@@ -68,7 +68,9 @@ pub async fn lock_type(backend: &Backend, kind: ObjectKind, name: &QualifiedName
 }
 
 pub fn require_free_type_name(backend: &Backend, schema: Oid, name: &str) -> Result<()> {
-    if backend.catalog().type_named(schema, name).is_some() {
+    let catalog = backend.catalog();
+    let is_of_extension = catalog.type_in(schema, name).is_some_and(|ty| ty.is_registered() && !ty.is_builtin());
+    if catalog.type_named(schema, name).is_some() || is_of_extension {
         bail!(DUPLICATE_OBJECT, "type \"{name}\" already exists");
     }
     Ok(())

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use smol_str::SmolStr;
+use tuplock_analyze::sort_keys;
 use tuplock_base::Tid;
 use tuplock_catalog::bootstrap::{PG_CATALOG, PUBLIC_SCHEMA};
 use tuplock_catalog::{Catalog, Index, Relation};
@@ -85,9 +86,11 @@ impl NamedRows {
         let unique = || catalog.indexes(self.naming.table.oid).map(|(_, index)| index).filter(|index| index.unique);
         let has_key = |index: &&Index| {
             let mut bytes = Vec::new();
-            let mut parts = index.keys.iter();
-            let encoded =
-                parts.try_for_each(|it| it.expr.as_row_column().map(|at| key::encode(&row[at], it.order, &mut bytes)));
+            let mut collators = sort_keys::of_index(catalog, &self.naming.table, index).into_iter().flatten();
+            let mut parts = index.keys.iter().map(|it| (it, collators.next().unwrap_or_default()));
+            let encoded = parts.try_for_each(|(it, collator)| {
+                it.expr.as_row_column().map(|at| key::encode(&collator.key(&row[at]), it.order, &mut bytes))
+            });
             encoded.is_some() && bytes == key
         };
         let index = unique().find(has_key).or_else(|| unique().find(|index| index.key_columns().is_none()))?;

@@ -113,10 +113,13 @@ impl Dependencies<'_> {
                 function.body.queries().iter().for_each(|query| found.on_query(own, query));
             }
             Object::DefaultPrivileges(it) => found.on_objects(own, it.scope.schema, 'a'),
-            // By these, `pg_dump` knows to leave the members out.
             Object::Extension(extension) => {
-                found.on_objects(own, object.references(), 'n');
-                let members = ExtensionDefinition::named(&extension.name).into_iter().flat_map(|it| it.members());
+                let definition = ExtensionDefinition::named(&extension.name);
+                let required = definition.into_iter().flat_map(|it| it.requires);
+                let required = required.filter_map(|it| catalog.find(Namespace::Extensions, it)).map(Object::oid);
+                found.on_objects(own, object.references().into_iter().chain(required), 'n');
+                // By these, `pg_dump` knows to leave the members out.
+                let members = definition.into_iter().flat_map(|it| it.members());
                 members.for_each(|(class, oid)| found.add(Address::new(class, oid), own, 'e'));
             }
             other => found.on_objects(own, other.references(), 'n'),
