@@ -17,7 +17,7 @@ use crate::engine::Engine;
 use crate::history::record_waits;
 use crate::log::Peer;
 use crate::randomness::Randomness;
-use crate::segments::{COORDINATOR, ClusterRole};
+use crate::segments::{COORDINATOR, ClusterRole, LockFlags};
 use crate::session_state::SessionState;
 use crate::transaction::Transaction;
 
@@ -81,6 +81,7 @@ impl Backend {
             (Some(_), _) => ClusterRole::Utility,
             (_, Some(_)) => ClusterRole::Dispatcher(
                 segments.iter().zip(procs).map(|(node, proc)| on(node, proc.clone(), ClusterRole::Worker)).collect(),
+                LockFlags::default(),
             ),
             _ => ClusterRole::Alone,
         };
@@ -155,10 +156,6 @@ impl Backend {
 
     pub fn btree(&self, index: &Relation) -> Result<Arc<BTree>> {
         self.xact.node().btree(index.store.ok_or_else(|| no_storage(index))?)
-    }
-
-    pub(crate) fn heap_pages(&self, table: &Relation) -> Result<u32> {
-        self.stores().heap_pages(table)
     }
 
     /// Whether this transaction's snapshots are new enough for an index. See [`Index::usable_after`].

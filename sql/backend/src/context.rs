@@ -36,11 +36,11 @@ impl NameScope for Backend {
     }
 
     fn has_temp_schema(&self) -> bool {
-        self.session.has_temp_schema.get()
+        self.session.temp_schema.may_exist()
     }
 
     fn has_segments(&self) -> bool {
-        self.engine.cluster.is_some()
+        self.engine.has_segments()
     }
 }
 
@@ -57,11 +57,11 @@ impl RelationLocks for Backend {
 
 impl BinderContext for Backend {
     fn argument(&self, position: usize) -> Option<Expr> {
-        self.session.arguments.borrow().get(position).cloned()
+        self.session.arguments.get(position)
     }
 
     fn lock_upgrades(&self) -> Option<Upgrades> {
-        self.upgrades()
+        self.lock_policy().upgrades()
     }
 }
 
@@ -71,7 +71,7 @@ impl PlannerContext for Backend {
     }
 
     fn pages(&self, table: &Relation) -> Result<u32> {
-        self.heap_pages(table)
+        self.stores().heap_pages(table)
     }
 
     fn may_search(&self, index: &Relation) -> bool {

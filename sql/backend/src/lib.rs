@@ -5,7 +5,6 @@
 //! the layers above keep what they need for that in a backend's `Attached` state.
 
 pub mod activity;
-mod analysis;
 mod attached;
 pub mod backend;
 mod bell;

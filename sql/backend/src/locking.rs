@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use tuplock_base::{Oid, Result, Xid, bail};
+use tuplock_analyze::{Analysis, RelationLock, Stop};
+use tuplock_base::{Oid, Result, SqlState, Xid, bail};
 use tuplock_catalog::names::NameScope;
 use tuplock_catalog::{Catalog, Namespace, Object, Relation};
 use tuplock_lockmgr::{LockMode, LockTag, Owner};
@@ -34,7 +35,7 @@ impl Backend {
     pub async fn lock(&self, tag: LockTag, mode: LockMode) -> Result<()> {
         self.prepare_for(tag, mode)?;
         self.xact.locker().acquire(tag, mode, Owner::Transaction).await?;
-        match self.mirrors(tag, mode) {
+        match self.lock_policy().mirrors(tag, mode) {
             [] => Ok(()),
             workers => Box::pin(self.lock_on(workers, tag, mode, Owner::Transaction)).await,
         }
@@ -59,7 +60,7 @@ impl Backend {
         if self.xact.locker().try_acquire(tag, mode, Owner::Transaction)?.is_none() {
             return Ok(false);
         }
-        let workers = self.mirrors(tag, mode);
+        let workers = self.lock_policy().mirrors(tag, mode);
         for (taken, worker) in workers.iter().enumerate() {
             if !worker.try_lock_relation(relation, mode)? {
                 workers[..taken].iter().for_each(|it| it.unlock_relation(relation, mode));
@@ -73,7 +74,7 @@ impl Backend {
     /// Undoes one acquisition.
     pub fn unlock_relation(&self, relation: Oid, mode: LockMode) {
         let tag = self.relation_tag(relation);
-        self.mirrors(tag, mode).iter().for_each(|worker| worker.unlock_relation(relation, mode));
+        self.lock_policy().mirrors(tag, mode).iter().for_each(|worker| worker.unlock_relation(relation, mode));
         self.xact.locker().release(tag, mode, Owner::Transaction);
     }
 
@@ -173,5 +174,36 @@ impl Backend {
             bail!(UNDEFINED_OBJECT, "referenced type was concurrently dropped");
         }
         Ok(())
+    }
+
+    /// When `analyze` stops at a lock, this waits for it and starts over, on the catalog as it is after the wait.
+    pub async fn analyze<T>(&self, mut analyze: impl FnMut(&mut Analysis<'_>) -> Result<T, Stop>) -> Result<T> {
+        let (mut awaited, mut warned) = (None::<RelationLock>, 0);
+        loop {
+            let mut analysis = Analysis::new(self);
+            let outcome = analyze(&mut analysis);
+            for warning in analysis.warnings.drain(..).skip(warned) {
+                self.notice(warning);
+                warned += 1;
+            }
+            if let Some(lock) = awaited.take() {
+                // If the name still means that relation, the new attempt has locked it for itself.
+                self.unlock_relation(lock.oid, lock.mode);
+            }
+            let lock = match outcome {
+                Ok(done) => return Ok(done),
+                Err(Stop::Failed(error)) => return Err(error),
+                Err(Stop::MustWait(lock)) => lock,
+            };
+            self.acquire(lock).await?;
+            awaited = Some(lock);
+        }
+    }
+
+    pub async fn acquire(&self, lock: RelationLock) -> Result<()> {
+        self.lock_relation(lock.oid, lock.mode).await.map_err(|error| match lock.at {
+            Some(at) if error.code != SqlState::QUERY_CANCELED => error.at(at),
+            _ => error,
+        })
     }
 }

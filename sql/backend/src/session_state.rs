@@ -27,16 +27,47 @@ pub struct SessionState {
     pub settings: Settings,
     pub security: SecurityContext,
     pub random: Randomness,
-    pub has_temp_schema: Cell<bool>,
-    pub arguments: RefCell<Vec<Expr>>,
-    pub allows_row_locks: Cell<bool>,
-    pub locks_everywhere: Cell<bool>,
+    pub temp_schema: TempSchema,
+    pub arguments: BoundArguments,
     pub attached: Attached,
     pub(crate) patterns: PatternCache,
     overlay: Rc<Overlay>,
     /// The version of `settings` that was last passed on to the parts that keep a copy.
     applied_settings: Cell<Option<u64>>,
     statement_start: Cell<Instant>,
+}
+
+/// A session has no temporary schema until it first needs one, so that other sessions pay nothing for them.
+#[derive(Default)]
+pub struct TempSchema(Cell<bool>);
+
+/// The values that Bind gave to the command that is running. Its query reads them as constants.
+#[derive(Default)]
+pub struct BoundArguments(RefCell<Vec<Expr>>);
+
+impl TempSchema {
+    /// This stays true even if the transaction that made the schema has aborted.
+    pub fn may_exist(&self) -> bool {
+        self.0.get()
+    }
+
+    pub fn note_creation(&self) {
+        self.0.set(true);
+    }
+}
+
+impl BoundArguments {
+    pub fn bind(&self, values: Vec<Expr>) {
+        self.0.replace(values);
+    }
+
+    pub fn clear(&self) {
+        self.0.take();
+    }
+
+    pub(crate) fn get(&self, position: usize) -> Option<Expr> {
+        self.0.borrow().get(position).cloned()
+    }
 }
 
 impl SessionState {
@@ -59,9 +90,7 @@ impl SessionState {
             log,
             overlay,
             security: Default::default(),
-            has_temp_schema: Default::default(),
-            allows_row_locks: Default::default(),
-            locks_everywhere: Default::default(),
+            temp_schema: Default::default(),
             arguments: Default::default(),
             attached: Default::default(),
             patterns: Default::default(),

@@ -105,10 +105,8 @@ async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Optio
     };
     match statement {
         Lock { relations, mode, nowait } => {
-            backend.session.locks_everywhere.set(true);
-            let outcome = lock::run(backend, relations, *mode, if *nowait { OnBusy::Fail } else { OnBusy::Wait }).await;
-            backend.session.locks_everywhere.set(false);
-            outcome?
+            let _everywhere = backend.lock_policy().enter_lock_command();
+            lock::run(backend, relations, *mode, if *nowait { OnBusy::Fail } else { OnBusy::Wait }).await?
         }
         Truncate { relations, restart_identity, behavior } => {
             truncate::run(backend, relations, *restart_identity, *behavior).await?

@@ -7,7 +7,7 @@ use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::{Schema, bootstrap};
 
 pub fn own_schema(backend: &Backend) -> Option<Oid> {
-    backend.session.has_temp_schema.get().then(|| Some(backend.find_schema(&backend.catalog(), "pg_temp")?.oid))?
+    backend.session.temp_schema.may_exist().then(|| Some(backend.find_schema(&backend.catalog(), "pg_temp")?.oid))?
 }
 
 /// The session's own, made if need be.
@@ -22,7 +22,7 @@ pub async fn schema(backend: &Backend) -> Result<Oid> {
         return Ok(oid);
     }
     let oid = backend.engine.new_oid();
-    backend.session.has_temp_schema.set(true);
+    backend.session.temp_schema.note_creation();
     backend
         .editor()
         .create(Schema { oid, name: backend.temp_schema_name(), owner: bootstrap::SUPERUSER, acl: None, comment: None })

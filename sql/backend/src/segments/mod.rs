@@ -10,7 +10,7 @@
 //! |---|---|---|
 //! | Where a statement's work runs | [`Backend::on_sites`], [`Backend::dispatch`] | `dispatch.rs` |
 //! | A table's stores on all nodes | [`Backend::stores`] | `stores.rs` |
-//! | Which locks are taken where | [`Backend::upgrades`] | `locking.rs` |
+//! | Which locks are taken where | [`Backend::lock_policy`] | `locking.rs` |
 //! | The transaction on all nodes | [`Backend::participants`] | `transaction.rs` |
 //! | What segments refuse | [`OneNodeFeature`], [`admit_command`] | `refusals.rs` |
 //!
@@ -35,6 +35,8 @@ use tokio::sync::Notify;
 use tuplock_base::{Result, error};
 use tuplock_storage::Node;
 
+pub(crate) use locking::LockFlags;
+pub use locking::LockPolicy;
 pub use refusals::{OneNodeFeature, admit_command, require_no_worker};
 pub use stores::AllStores;
 pub use transaction::Participants;
@@ -61,11 +63,11 @@ pub(crate) struct Cluster {
 }
 
 /// What a backend is to the cluster.
-pub enum ClusterRole {
+pub(crate) enum ClusterRole {
     /// There are no segments.
     Alone,
-    /// With a worker on each segment.
-    Dispatcher(Vec<Rc<Backend>>),
+    /// It has a worker on each segment.
+    Dispatcher(Vec<Rc<Backend>>, LockFlags),
     Worker,
     /// A session on one node, which sees only that.
     Utility,
@@ -132,22 +134,22 @@ impl Backend {
     /// Only a dispatcher has workers.
     #[inline]
     pub fn workers(&self) -> &[Rc<Backend>] {
-        if let ClusterRole::Dispatcher(workers) = &self.role { workers } else { &[] }
+        if let ClusterRole::Dispatcher(workers, _) = &self.role { workers } else { &[] }
     }
 
     #[inline]
     pub fn is_dispatcher(&self) -> bool {
-        matches!(self.role, ClusterRole::Dispatcher(_))
+        matches!(self.role, ClusterRole::Dispatcher(..))
     }
 
-    pub fn is_worker(&self) -> bool {
+    pub(crate) fn is_worker(&self) -> bool {
         matches!(self.role, ClusterRole::Worker)
     }
 
     /// Whether it has to go to the segments for rows.
     #[inline]
     pub fn is_distributed(&self) -> bool {
-        matches!(self.role, ClusterRole::Dispatcher(_) | ClusterRole::Worker)
+        matches!(self.role, ClusterRole::Dispatcher(..) | ClusterRole::Worker)
     }
 
     /// This backend, and then its workers.
@@ -162,6 +164,11 @@ impl Backend {
 
     pub fn stores(&self) -> AllStores<'_> {
         AllStores(self)
+    }
+
+    #[inline]
+    pub fn lock_policy(&self) -> LockPolicy<'_> {
+        LockPolicy(self)
     }
 
     #[inline]

@@ -75,7 +75,11 @@ pub async fn analyze(backend: &Backend, statement: &Statement, parameters: &mut 
     // PostgreSQL has a snapshot while it waits for table locks, and under REPEATABLE READ that is the one it keeps.
     let _view = backend.view()?;
     let bind = |analysis: &mut Analysis<'_>| {
-        analysis.upgrades.iter_mut().filter(|_| backend.may_lock_rows()).for_each(|it| it.allow_row_locks(statement));
+        analysis
+            .upgrades
+            .iter_mut()
+            .filter(|_| backend.lock_policy().may_lock_rows())
+            .for_each(|it| it.allow_row_locks(statement));
         bind::statement(analysis, statement, parameters)
     };
     analyze_with(backend, bind).await

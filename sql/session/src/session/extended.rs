@@ -198,10 +198,10 @@ impl Session {
             (Some(cursor), _) => cursor,
             (None, Some(command)) => {
                 if !portal.arguments.is_empty() && inner_query(command).is_some() {
-                    self.backend.session.arguments.replace(portal.arguments.clone());
+                    self.backend.session.arguments.bind(portal.arguments.clone());
                 }
                 let outcome = self.command(command).await;
-                self.backend.session.arguments.take();
+                self.backend.session.arguments.clear();
                 outcome?
             }
             (None, None) => return Err(no_portal(name)),

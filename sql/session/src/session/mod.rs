@@ -118,10 +118,10 @@ impl Session {
             if statements.len() > 1 {
                 self.block.make_implicit(&self.backend);
             }
-            let allows_row_locks = !matches!(statement, Statement::DeclareCursor(_) | Statement::Copy(_));
-            self.backend.session.allows_row_locks.set(allows_row_locks);
+            let backend = self.backend.clone();
+            let row_locks = backend.lock_policy().enter_simple_query(statement);
             let tag = self.run_at_once(statement, is_worth_keeping).await;
-            self.backend.session.allows_row_locks.set(false);
+            drop(row_locks);
             self.complete(&tag?, position + 1 == statements.len()).await?;
         }
         self.log_duration(Message::Query(statements), was_logged);
@@ -256,7 +256,7 @@ impl Session {
     /// Rolls back, and drops the session's temporary tables. Dropping a session does the first alone.
     pub async fn close(self) {
         transaction::abort(&self.backend);
-        if self.backend.session.has_temp_schema.get() {
+        if self.backend.session.temp_schema.may_exist() {
             self.backend.begin();
             if tuplock_commands::drop_temporary(&self.backend).await.is_ok() {
                 let _ = transaction::commit(&self.backend).await;
