@@ -11,7 +11,7 @@ use pgwire::messages::extendedquery::PortalSuspended;
 use pgwire::messages::response::{EmptyQueryResponse, ErrorResponse, NoticeResponse, NotificationResponse};
 use pgwire::messages::startup::ParameterStatus;
 use tuplock_base::{Report, Result, Severity, bail, error};
-use tuplock_session::{Client, Field, Format, ProcessLog, Reply};
+use tuplock_session::{Client, Format, ProcessLog, Reply, ResultColumn};
 
 use super::socket::{RawMessage, Socket};
 
@@ -121,7 +121,7 @@ impl Socket {
     }
 }
 
-fn describe(field: &Field, format: Format, output: &mut BytesMut) {
+fn describe(field: &ResultColumn, format: Format, output: &mut BytesMut) {
     let (table, column) = field.origin.map_or((0, 0), |(table, position)| (table.0, position as i16 + 1));
     output.put_slice(field.name.as_bytes());
     output.put_u8(0);

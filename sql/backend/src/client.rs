@@ -25,7 +25,7 @@ pub struct Origin {
 
 /// A column of a result.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Field {
+pub struct ResultColumn {
     pub name: String,
     pub ty: Type,
     pub typmod: Typmod,
@@ -45,7 +45,7 @@ pub type Formats = SmallVec<[Format; 8]>;
 /// What a session tells its client. Each stands for one message of the protocol.
 pub enum Reply<'a> {
     /// With no formats, all are text. One format is that of all columns.
-    Columns(&'a [Field], &'a [Format]),
+    Columns(&'a [ResultColumn], &'a [Format]),
     /// Each value as its length in four bytes (-1 for null), then its bytes.
     Row {
         columns: usize,
@@ -130,12 +130,17 @@ impl Format {
     }
 }
 
-impl Field {
-    pub fn new(name: impl Into<String>, ty: Type) -> Field {
-        Field { name: name.into(), ty, typmod: Typmod::NONE, origin: None }
+impl ResultColumn {
+    pub fn new(name: impl Into<String>, ty: Type) -> ResultColumn {
+        ResultColumn { name: name.into(), ty, typmod: Typmod::NONE, origin: None }
     }
 
-    pub fn of(target: &Target) -> Field {
-        Field { name: target.name.clone(), ty: target.expr.ty, typmod: target.expr.typmod, origin: target.origin }
+    pub fn of(target: &Target) -> ResultColumn {
+        ResultColumn {
+            name: target.name.clone(),
+            ty: target.expr.ty,
+            typmod: target.expr.typmod,
+            origin: target.origin,
+        }
     }
 }

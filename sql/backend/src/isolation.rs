@@ -13,7 +13,7 @@ use tuplock_storage::Snapshot;
 
 use crate::backend::Backend;
 use crate::segments::{COORDINATOR, OneNodeFeature};
-use crate::snapshots::{Exported, HeldSnapshot, View};
+use crate::snapshots::{Exported, HeldSnapshot, ReadView};
 
 /// PostgreSQL sizes its tables for so many background processes beside the connections.
 const BACKGROUND_PROCESSES: usize = 36;
@@ -25,7 +25,7 @@ const DEFERRED: TransactionModes =
 
 impl Backend {
     /// Starts a command, which sees all that this transaction did before, and of others what its isolation level says.
-    pub fn view(&self) -> Result<View> {
+    pub fn view(&self) -> Result<ReadView> {
         self.transaction.snapshots.note_read();
         if !self.session.settings.transaction().isolation.keeps_snapshot() {
             return self.latest_view();
@@ -36,7 +36,7 @@ impl Backend {
             self.first_snapshot(|| self.xact.snapshot())
         };
         let snapshot = self.transaction.snapshots.first_at(self.xact.command(), take_first);
-        Ok(View {
+        Ok(ReadView {
             snapshot,
             crosscheck: None,
             follows_updates: false,
@@ -51,12 +51,12 @@ impl Backend {
     }
 
     /// Starts a command that sees all that is committed, whatever the isolation level.
-    pub fn latest_view(&self) -> Result<View> {
+    pub fn latest_view(&self) -> Result<ReadView> {
         self.xact.next_command()?;
         self.proc.note(ProcEvent::Snapshot);
         let follows_updates = !self.session.settings.transaction().isolation.keeps_snapshot();
         let snapshot = self.xact.snapshot();
-        Ok(View {
+        Ok(ReadView {
             snapshot,
             crosscheck: None,
             follows_updates,

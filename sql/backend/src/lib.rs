@@ -32,7 +32,7 @@ pub mod segments;
 mod session_state;
 pub mod set;
 pub mod signal;
-mod snapshots;
+pub mod snapshots;
 pub mod system;
 pub mod transaction;
 pub mod two_phase;

@@ -11,7 +11,7 @@ use tuplock_storage::{Snapshot, SnapshotImage, Xact};
 
 /// What one command sees.
 #[derive(Clone)]
-pub struct View {
+pub struct ReadView {
     pub snapshot: Snapshot,
     /// A row that this does not see counts as concurrently updated.
     pub crosscheck: Option<Snapshot>,
@@ -19,7 +19,7 @@ pub struct View {
     /// serialization failure.
     pub follows_updates: bool,
     /// On a dispatcher, these are the views of the segments.
-    pub segments: Option<Rc<[View]>>,
+    pub segments: Option<Rc<[ReadView]>>,
 }
 
 #[derive(Default)]

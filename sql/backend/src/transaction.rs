@@ -15,7 +15,6 @@ use crate::backend::Backend;
 use crate::block::BlockState;
 use crate::notify::Notifications;
 use crate::snapshots::TransactionSnapshots;
-pub use crate::snapshots::View;
 
 /// What a backend knows of its transaction beyond the xids and locks, which [`Xact`] has.
 pub struct Transaction {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use tuplock_analyze::bind::Variables;
 use tuplock_backend::backend::Backend;
-use tuplock_backend::client::Field;
+use tuplock_backend::client::ResultColumn;
 use tuplock_base::{Error, Result};
 use tuplock_catalog::tree::Expr;
 use tuplock_executor::prepared::named::{execute_arguments, find_prepared};
@@ -15,10 +15,10 @@ use tuplock_types::{Datum, Type, Typmod};
 
 use crate::Outcome;
 
-pub fn fields(options: &[NamedOption]) -> Vec<Field> {
+pub fn fields(options: &[NamedOption]) -> Vec<ResultColumn> {
     let is_json = Options::parse(options).is_ok_and(|it| it.format == Format::Json);
     let ty = if is_json { Type::JSON } else { Type::TEXT };
-    vec![Field { name: "QUERY PLAN".into(), ty, typmod: Typmod::NONE, origin: None }]
+    vec![ResultColumn { name: "QUERY PLAN".into(), ty, typmod: Typmod::NONE, origin: None }]
 }
 
 pub async fn run(

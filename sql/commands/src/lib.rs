@@ -43,7 +43,7 @@ use std::rc::Rc;
 use futures_util::future::LocalBoxFuture;
 use tuplock_analyze::bind::Variables;
 use tuplock_backend::backend::Backend;
-use tuplock_backend::client::Field;
+use tuplock_backend::client::ResultColumn;
 use tuplock_backend::locking::OnBusy;
 use tuplock_backend::segments;
 use tuplock_base::{Error, Result};
@@ -64,7 +64,7 @@ pub enum Outcome {
 }
 
 /// The columns of a command that returns rows.
-pub fn fields(statement: &Statement) -> Option<Vec<Field>> {
+pub fn fields(statement: &Statement) -> Option<Vec<ResultColumn>> {
     if let Statement::Explain { options, .. } = statement { Some(explain::fields(options)) } else { None }
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tuplock_backend::backend::Backend;
-use tuplock_backend::transaction::View;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Result, bail, error};
 use tuplock_catalog::overlay::Part;
 use tuplock_catalog::tree::StoredQuery;
@@ -54,7 +54,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &ast::Refresh) -> Result<()> 
 pub async fn replace_rows(
     backend: &Rc<Backend>,
     relation: &Arc<Relation>,
-    source: Option<(&StoredQuery, &View)>,
+    source: Option<(&StoredQuery, &ReadView)>,
 ) -> Result<u64> {
     backend.lock_relation(relation.oid, locks::REFRESH_CONCURRENTLY).await?;
     let (heap, is_populated) = (backend.stores().create_heap(), source.is_some());

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use tuplock_analyze::bind::{self, Variables};
 use tuplock_backend::backend::Backend;
-use tuplock_backend::client::Field;
-use tuplock_backend::transaction::View;
+use tuplock_backend::client::ResultColumn;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Error, Result, bail};
 use tuplock_catalog::tree::StoredQuery;
 use tuplock_catalog::{Relation, RelationKind};
@@ -108,7 +108,12 @@ async fn new_table(backend: &Backend, statement: &CreateTableAs) -> Result<Optio
     Ok(table)
 }
 
-async fn add(backend: &Backend, statement: &CreateTableAs, table: Relation, fields: &[Field]) -> Result<Arc<Relation>> {
+async fn add(
+    backend: &Backend,
+    statement: &CreateTableAs,
+    table: Relation,
+    fields: &[ResultColumn],
+) -> Result<Arc<Relation>> {
     if statement.columns.len() > fields.len() {
         bail!(SYNTAX_ERROR, "too many column names were specified");
     }
@@ -124,7 +129,7 @@ pub async fn plan(backend: &Backend, stored: &StoredQuery) -> Result<Planned> {
 }
 
 /// Fills a new table, which has no constraints to check afterwards. Returns the number of rows.
-pub async fn load(backend: &Rc<Backend>, table: &Arc<Relation>, mut source: Running, view: &View) -> Result<u64> {
+pub async fn load(backend: &Rc<Backend>, table: &Arc<Relation>, mut source: Running, view: &ReadView) -> Result<u64> {
     let (plan, events) = (WritePlan::new(backend, table)?, RefCell::default());
     let (plans, mut row, mut count) = (WritePlans::new(), Vec::new(), 0);
     if let Some(loader) = Loader::open(backend, (&plan, &plans), view, &events).await? {

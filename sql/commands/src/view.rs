@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tuplock_analyze::{bind, rewrite};
 use tuplock_backend::backend::Backend;
-use tuplock_backend::client::Field;
+use tuplock_backend::client::ResultColumn;
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_catalog::overlay::Part;
 use tuplock_catalog::tree::{From, Node, StoredQuery};
@@ -72,13 +72,13 @@ pub fn reads_temporary(backend: &Backend, query: &StoredQuery) -> bool {
         .any(|table| catalog.relation(table.oid).is_some_and(|it| it.persistence == Persistence::Temporary))
 }
 
-pub fn fields(query: &StoredQuery) -> Vec<Field> {
-    query.query.columns().iter().map(Field::of).collect()
+pub fn fields(query: &StoredQuery) -> Vec<ResultColumn> {
+    query.query.columns().iter().map(ResultColumn::of).collect()
 }
 
 /// The columns for a query's result. The first ones take `names`.
-pub fn columns_of(fields: &[Field], names: &[String]) -> Result<Vec<Column>> {
-    let column = |(position, it): (usize, &Field)| {
+pub fn columns_of(fields: &[ResultColumn], names: &[String]) -> Result<Vec<Column>> {
+    let column = |(position, it): (usize, &ResultColumn)| {
         let typmod = if it.ty.is_domain() { tuplock_types::Typmod::NONE } else { it.typmod };
         Column::new(names.get(position).unwrap_or(&it.name), it.ty, typmod)
     };

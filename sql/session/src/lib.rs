@@ -13,7 +13,7 @@ mod session;
 mod start;
 mod system;
 
-pub use tuplock_backend::client::{Client, Field, Format, Formats, Reply};
+pub use tuplock_backend::client::{Client, Format, Formats, Reply, ResultColumn};
 pub use tuplock_backend::engine::{Config, Engine};
 pub use tuplock_backend::history::{Edge, Party};
 pub use tuplock_backend::log::{Authentication, Peer, ProcessLog};

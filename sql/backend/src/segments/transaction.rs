@@ -14,7 +14,7 @@ use tuplock_storage::{StatusFlag, Xact};
 
 use super::Cluster;
 use crate::backend::Backend;
-use crate::transaction::View;
+use crate::snapshots::ReadView;
 
 /// The backends that take part in a transaction: a dispatcher and its workers, or else one backend alone.
 #[derive(Clone, Copy)]
@@ -96,7 +96,7 @@ impl<'a> Participants<'a> {
 
     /// What `take` gives on each segment, at one instant.
     #[inline]
-    pub(crate) fn views(self, take: fn(&Backend) -> Result<View>) -> Result<Option<Rc<[View]>>> {
+    pub(crate) fn views(self, take: fn(&Backend) -> Result<ReadView>) -> Result<Option<Rc<[ReadView]>>> {
         let Some(cluster) = self.cluster() else { return Ok(None) };
         let _gate = cluster.gate.read();
         self.0.workers().iter().map(|worker| take(worker)).collect::<Result<_>>().map(Some)

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use tuplock_analyze::bind::Parameters;
 use tuplock_backend::backend::Backend;
-use tuplock_backend::client::{Field, Reply};
+use tuplock_backend::client::{Reply, ResultColumn};
 use tuplock_base::{Result, bail, error};
 use tuplock_catalog::locks;
 use tuplock_catalog::privileges::Privileges;
@@ -98,7 +98,7 @@ struct Encoder<'a> {
 }
 
 impl Encoder<'_> {
-    fn push_row(&mut self, fields: &[Field], row: &mut Vec<Datum>) -> Result<()> {
+    fn push_row(&mut self, fields: &[ResultColumn], row: &mut Vec<Datum>) -> Result<()> {
         if self.options.layout == Layout::Binary {
             self.line.extend((fields.len() as i16).to_be_bytes());
             return fields

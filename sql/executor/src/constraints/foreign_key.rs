@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
-use tuplock_backend::transaction::View;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Error, Result, SqlState, Tid, error};
 use tuplock_catalog::{Catalog, Constraint, ForeignKey, ReferentialAction, Relation, locks};
 use tuplock_syntax::quote_identifier;
@@ -130,8 +130,8 @@ pub fn share_operators(a: Type, b: Type) -> bool {
 
 /// Under REPEATABLE READ, a referencing row that is too new for the transaction's snapshot must still be found.
 /// Changing it is then a serialization failure.
-fn newest_rows(backend: &Backend) -> Result<View> {
-    Ok(View { crosscheck: backend.transaction.snapshot(), ..backend.latest_view()? })
+fn newest_rows(backend: &Backend) -> Result<ReadView> {
+    Ok(ReadView { crosscheck: backend.transaction.snapshot(), ..backend.latest_view()? })
 }
 
 impl<'a> Link<'a> {
@@ -180,7 +180,7 @@ impl<'a> Link<'a> {
         terms.collect::<Vec<_>>().join(" AND ")
     }
 
-    async fn parent_has(&self, parameters: Vec<(Type, Datum)>, view: fn(&Backend) -> Result<View>) -> Result<bool> {
+    async fn parent_has(&self, parameters: Vec<(Type, Datum)>, view: fn(&Backend) -> Result<ReadView>) -> Result<bool> {
         let terms = self
             .key
             .referenced_columns
@@ -195,7 +195,7 @@ impl<'a> Link<'a> {
         table: &Relation,
         condition: String,
         parameters: Vec<(Type, Datum)>,
-        view: fn(&Backend) -> Result<View>,
+        view: fn(&Backend) -> Result<ReadView>,
     ) -> Result<bool> {
         let text = format!("SELECT 1 FROM {} x WHERE {condition} FOR KEY SHARE OF x", self.name_of(table));
         Ok(run_internal(self.backend, table.owner, &text, parameters, view).await?.is_some())

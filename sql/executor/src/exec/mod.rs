@@ -37,7 +37,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use tuplock_backend::backend::Backend;
-use tuplock_backend::transaction::View;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::tree::{Source, SystemColumn};
 use tuplock_planner::{Operator, OperatorKind, Plan, Shared, Slot};
@@ -59,7 +59,7 @@ struct Execution {
     shared: Rc<Shared>,
     parameters: Vec<Datum>,
     /// There is none where only expressions run.
-    view: Option<View>,
+    view: Option<ReadView>,
     /// Only a statement that changes rows has these.
     targets: Option<Rc<Targets>>,
     frame: RefCell<Vec<Datum>>,
@@ -89,7 +89,7 @@ impl Running {
         plan: Rc<Plan>,
         targets: Option<Rc<Targets>>,
         parameters: Vec<Datum>,
-        view: View,
+        view: ReadView,
     ) -> Running {
         let execution =
             Rc::new(Execution { targets, ..Execution::blank(backend, &plan.shared, parameters, Some(view)) });
@@ -126,12 +126,17 @@ impl Running {
 }
 
 impl Execution {
-    fn new(backend: &Rc<Backend>, shared: &Rc<Shared>, parameters: Vec<Datum>, view: Option<View>) -> Rc<Execution> {
+    fn new(
+        backend: &Rc<Backend>,
+        shared: &Rc<Shared>,
+        parameters: Vec<Datum>,
+        view: Option<ReadView>,
+    ) -> Rc<Execution> {
         Rc::new(Execution::blank(backend, shared, parameters, view))
     }
 
     #[inline]
-    fn blank(backend: &Rc<Backend>, shared: &Rc<Shared>, parameters: Vec<Datum>, view: Option<View>) -> Execution {
+    fn blank(backend: &Rc<Backend>, shared: &Rc<Shared>, parameters: Vec<Datum>, view: Option<ReadView>) -> Execution {
         Execution {
             backend: backend.clone(),
             shared: shared.clone(),
@@ -191,7 +196,7 @@ impl Execution {
         Rows::new(async move { execution.open(&operator).pass_through().await })
     }
 
-    fn view(&self) -> Result<&View> {
+    fn view(&self) -> Result<&ReadView> {
         required(self.view.as_ref())
     }
 
@@ -259,6 +264,6 @@ impl Execution {
     }
 }
 
-fn required(view: Option<&View>) -> Result<&View> {
+fn required(view: Option<&ReadView>) -> Result<&ReadView> {
     view.ok_or_else(|| error!(INTERNAL_ERROR, "cannot read a table without a snapshot"))
 }

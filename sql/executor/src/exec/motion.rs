@@ -255,7 +255,7 @@ impl Execution {
         work: impl AsyncFn(&Rc<Execution>) -> Result<Vec<Job>>,
     ) -> Result<Vec<(Vec<Job>, Vec<Job>)>> {
         let views = self.view()?.segments.as_deref().unwrap_or_default();
-        let fork = |((worker, view), jobs): ((&Rc<Backend>, &tuplock_backend::transaction::View), &mut Vec<Job>)| {
+        let fork = |((worker, view), jobs): ((&Rc<Backend>, &tuplock_backend::snapshots::ReadView), &mut Vec<Job>)| {
             let share = Share {
                 home: self.clone(),
                 slots: slots.clone(),

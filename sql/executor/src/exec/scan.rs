@@ -7,8 +7,8 @@ use smallvec::{SmallVec, smallvec};
 use tuplock_backend::backend::Backend;
 use tuplock_backend::counting::Counted;
 use tuplock_backend::search::Search;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_backend::system::rows_of;
-use tuplock_backend::transaction::View;
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::RelationKind;
 use tuplock_catalog::relation::index_facts;
@@ -36,9 +36,9 @@ pub fn open<'a>(out: Output<'a>, scan: &'a Scan) -> Rows<'a> {
 }
 
 /// The node whose heap is read, and what is seen there.
-type Site<'a> = (&'a Backend, Option<&'a View>);
+type Site<'a> = (&'a Backend, Option<&'a ReadView>);
 
-pub fn stored<'a>(out: Output<'a>, scan: &'a Scan, backend: &'a Backend, view: Option<&'a View>) -> Rows<'a> {
+pub fn stored<'a>(out: Output<'a>, scan: &'a Scan, backend: &'a Backend, view: Option<&'a ReadView>) -> Rows<'a> {
     let site = (backend, view);
     match &scan.access {
         Access::Sequential | Access::Keys(..) => Rows::new(sequential(out, site, scan)),

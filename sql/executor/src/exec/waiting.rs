@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use tuplock_backend::backend::Backend;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_backend::system::Body;
-use tuplock_backend::transaction::View;
 use tuplock_base::Result;
 use tuplock_catalog::tree::{Form, Routine};
 use tuplock_planner::operation::Operation;
@@ -13,7 +13,12 @@ use tuplock_types::Datum;
 use super::DomainChecks;
 use crate::routine::{FunctionCall, routines};
 
-pub async fn wait(operation: &Operation, backend: &Rc<Backend>, args: &[Datum], view: Option<&View>) -> Result<Datum> {
+pub async fn wait(
+    operation: &Operation,
+    backend: &Rc<Backend>,
+    args: &[Datum],
+    view: Option<&ReadView>,
+) -> Result<Datum> {
     if operation.checks_domains {
         let value = operation.apply(backend.as_ref(), args)?;
         return DomainChecks::of(backend).run(backend, operation.ty, &value).await.map(|()| value);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tuplock_analyze::deparse;
 use tuplock_backend::backend::Backend;
-use tuplock_backend::transaction::View;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::{Relation, locks};
 use tuplock_types::Datum;
@@ -30,7 +30,7 @@ struct Stop {
 
 impl Router {
     /// The partition that stores a row of `root`.
-    pub async fn route(&self, backend: &Rc<Backend>, view: &View, root: &Relation, row: &[Datum]) -> Result<Oid> {
+    pub async fn route(&self, backend: &Rc<Backend>, view: &ReadView, root: &Relation, row: &[Datum]) -> Result<Oid> {
         let mut oid = root.oid;
         loop {
             let known = self.0.borrow().get(&oid).cloned();

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smol_str::SmolStr;
 use tuplock_analyze::bind::UserCall;
 use tuplock_backend::backend::Backend;
-use tuplock_backend::client::{Field, Format, Reply};
+use tuplock_backend::client::{Format, Reply, ResultColumn};
 use tuplock_base::{Result, bail};
 use tuplock_planner::{OperatorKind, Plan};
 use tuplock_types::Datum;
@@ -15,7 +15,7 @@ use crate::prepared::Planned;
 use crate::routine::routines;
 
 pub struct Cursor {
-    pub fields: Option<Rc<[Field]>>,
+    pub fields: Option<Rc<[ResultColumn]>>,
     source: Source,
     tag: Tag,
     /// The row that it is on, which may go on past the fields.
@@ -43,7 +43,7 @@ enum Tag {
 }
 
 impl Cursor {
-    fn new(fields: Option<Rc<[Field]>>, source: Source, tag: Tag) -> Cursor {
+    fn new(fields: Option<Rc<[ResultColumn]>>, source: Source, tag: Tag) -> Cursor {
         Cursor { fields, source, tag, row: Vec::new(), position: 0, is_at_end: false, seen: None }
     }
 
@@ -61,16 +61,16 @@ impl Cursor {
         Cursor::new(planned.fields.clone(), Source::Running(running), Tag::Counted(planned.verb))
     }
 
-    pub fn of_call(fields: Option<Vec<Field>>, call: UserCall) -> Cursor {
+    pub fn of_call(fields: Option<Vec<ResultColumn>>, call: UserCall) -> Cursor {
         Cursor::new(fields.map(Rc::from), Source::Procedure(Box::new(call)), Tag::Fixed("CALL".into()))
     }
 
-    pub fn of_rows(fields: Option<Vec<Field>>, rows: Vec<Vec<Datum>>, tag: impl Into<SmolStr>) -> Cursor {
+    pub fn of_rows(fields: Option<Vec<ResultColumn>>, rows: Vec<Vec<Datum>>, tag: impl Into<SmolStr>) -> Cursor {
         Cursor::new(fields.map(Rc::from), Source::Stored(rows.into_iter()), Tag::Fixed(tag.into()))
     }
 
     /// The result of a `FETCH`.
-    pub fn of_fetched(fields: Option<Rc<[Field]>>, rows: Vec<Vec<Datum>>) -> Cursor {
+    pub fn of_fetched(fields: Option<Rc<[ResultColumn]>>, rows: Vec<Vec<Datum>>) -> Cursor {
         Cursor::new(fields, Source::Stored(rows.into_iter()), Tag::Counted("FETCH"))
     }
 
@@ -177,7 +177,13 @@ impl Cursor {
     }
 }
 
-fn encode(backend: &Backend, fields: &[Field], formats: &[Format], row: &[Datum], out: &mut Vec<u8>) -> Result<()> {
+fn encode(
+    backend: &Backend,
+    fields: &[ResultColumn],
+    formats: &[Format],
+    row: &[Datum],
+    out: &mut Vec<u8>,
+) -> Result<()> {
     /// The protocol's limit on a message, less its header.
     const MAX_ROW_BYTES: usize = (1 << 30) - 16;
     out.clear();

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 use tuplock_backend::backend::Backend;
-use tuplock_backend::client::{Field, Formats};
+use tuplock_backend::client::{Formats, ResultColumn};
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_catalog::Relation;
 use tuplock_catalog::tree::Expr;
@@ -37,7 +37,7 @@ pub struct Portal {
     pub text: Arc<str>,
     pub created: Instant,
     pub options: Options,
-    pub fields: Option<Rc<[Field]>>,
+    pub fields: Option<Rc<[ResultColumn]>>,
     /// What Bind made it from.
     pub prepared: Option<Rc<Prepared>>,
     /// For the log: the name of that statement, and the texts of the values if a setting asks for them.

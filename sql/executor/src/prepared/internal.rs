@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use tuplock_backend::backend::Backend;
-use tuplock_backend::transaction::View;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Oid, Result};
 use tuplock_types::{Datum, Type};
 
@@ -25,7 +25,7 @@ pub async fn run_internal(
     user: Oid,
     text: &str,
     parameters: Vec<(Type, Datum)>,
-    view: fn(&Backend) -> Result<View>,
+    view: fn(&Backend) -> Result<ReadView>,
 ) -> Result<Option<Vec<Datum>>> {
     let (types, values): (Vec<Type>, Vec<Datum>) = parameters.into_iter().unzip();
     let _user = backend.session.security.act_as(Some(user));

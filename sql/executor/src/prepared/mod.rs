@@ -16,8 +16,8 @@ use tuplock_analyze::bind::{self, Parameters, Variables};
 use tuplock_analyze::rewrite::{self, Requirement};
 use tuplock_analyze::{Analysis, RelationLock, Stop};
 use tuplock_backend::backend::Backend;
-use tuplock_backend::client::Field;
-use tuplock_backend::transaction::View;
+use tuplock_backend::client::ResultColumn;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::tree::{Action, Arbiter, Expr, ExprKind, From, Node, NodeMut, OnConflict, Query, StoredQuery};
@@ -39,7 +39,7 @@ use crate::observe::Traits;
 #[derive(Clone)]
 pub struct Analyzed {
     pub query: Query,
-    fields: Option<Rc<[Field]>>,
+    fields: Option<Rc<[ResultColumn]>>,
     locks: Vec<RelationLock>,
     requirements: Rc<[Requirement]>,
 }
@@ -48,7 +48,7 @@ pub struct Planned {
     pub plan: Rc<Plan>,
     targets: Option<Rc<Targets>>,
     /// None for a statement that returns no rows.
-    pub fields: Option<Rc<[Field]>>,
+    pub fields: Option<Rc<[ResultColumn]>>,
     /// `SELECT`, `INSERT` and so on.
     pub verb: &'static str,
     /// Whether it changes rows, itself or in `WITH`.
@@ -122,17 +122,17 @@ pub async fn analyze_with(
 }
 
 /// A client sees a column of a domain as one of its base type, with the modifier that the domain gives that.
-fn result_fields(catalog: &Catalog, query: &Query) -> Option<Rc<[Field]>> {
-    let described = |field: Field| match field.ty.is_domain() {
-        true => Field { typmod: catalog.domain_typmod(field.ty), ..field },
+fn result_fields(catalog: &Catalog, query: &Query) -> Option<Rc<[ResultColumn]>> {
+    let described = |field: ResultColumn| match field.ty.is_domain() {
+        true => ResultColumn { typmod: catalog.domain_typmod(field.ty), ..field },
         false => field,
     };
     (query.modify().is_none() || query.width > 0)
-        .then(|| query.columns().iter().map(Field::of).map(described).collect())
+        .then(|| query.columns().iter().map(ResultColumn::of).map(described).collect())
 }
 
 impl Analyzed {
-    pub fn fields(&self) -> Option<Rc<[Field]>> {
+    pub fn fields(&self) -> Option<Rc<[ResultColumn]>> {
         self.fields.clone()
     }
 
@@ -140,7 +140,7 @@ impl Analyzed {
         self.plan_in(backend, &backend.view()?).await
     }
 
-    async fn plan_in(mut self, backend: &Backend, view: &View) -> Result<Planned> {
+    async fn plan_in(mut self, backend: &Backend, view: &ReadView) -> Result<Planned> {
         tuplock_planner::drop_unread_ctes(&mut self.query);
         if backend.catalog().has_functions() {
             Box::pin(crate::routine::fold::fold_immutable(backend, NodeMut::Query(&mut self.query))).await?;
@@ -256,7 +256,7 @@ impl Planned {
         self.start_in(backend, parameters, backend.view()?)
     }
 
-    pub fn start_in(&self, backend: &Rc<Backend>, parameters: Vec<Datum>, view: View) -> Result<Running> {
+    pub fn start_in(&self, backend: &Rc<Backend>, parameters: Vec<Datum>, view: ReadView) -> Result<Running> {
         self.writes.into_iter().try_for_each(|command| backend.require_writable(command))?;
         self.check_privileges(backend)?;
         self.traits.note(backend);

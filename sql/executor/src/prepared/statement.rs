@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use tuplock_analyze::bind::{self, Parameters, Variables};
 use tuplock_backend::backend::Backend;
-use tuplock_backend::client::Field;
-use tuplock_backend::transaction::View;
+use tuplock_backend::client::ResultColumn;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::tree::{From, Node, StoredQuery};
 use tuplock_lockmgr::{Instant, SchedulePoint};
@@ -27,7 +27,7 @@ pub struct Prepared {
     pub text: Arc<str>,
     pub parameters: Vec<Type>,
     /// The columns of a plannable statement, which must stay the same when it is planned again.
-    pub fields: Option<Rc<[Field]>>,
+    pub fields: Option<Rc<[ResultColumn]>>,
     pub prepared_at: Instant,
     /// Whether `PREPARE` made it, and not the protocol.
     pub from_sql: bool,
@@ -125,7 +125,7 @@ impl Prepared {
         &self,
         backend: &Backend,
         values: &[Datum],
-        view: fn(&Backend) -> Result<View>,
+        view: fn(&Backend) -> Result<ReadView>,
     ) -> Result<Rc<Planned>> {
         loop {
             let cached = self.revalidate(backend).await?;
@@ -205,7 +205,8 @@ impl Prepared {
             }
         };
         let cached = Cached::new(backend, Box::pin(analysis)).await?;
-        let shape = |fields: &[Field]| fields.iter().map(|it| (it.name.clone(), it.ty, it.typmod)).collect::<Vec<_>>();
+        let shape =
+            |fields: &[ResultColumn]| fields.iter().map(|it| (it.name.clone(), it.ty, it.typmod)).collect::<Vec<_>>();
         if self.routine.is_none() && cached.analyzed.fields().as_deref().map(shape) != self.fields.as_deref().map(shape)
         {
             return Err(error!(FEATURE_NOT_SUPPORTED, "cached plan must not change result type")

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use futures_util::future::LocalBoxFuture;
 use tuplock_analyze::bind::UserCall;
 use tuplock_backend::backend::Backend;
-use tuplock_backend::transaction::View;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::Function;
 use tuplock_syntax::ast;
@@ -31,7 +31,7 @@ pub struct FunctionCall<'a> {
     pub args: &'a [Datum],
     pub types: &'a [Type],
     /// What the calling statement sees.
-    pub view: Option<&'a View>,
+    pub view: Option<&'a ReadView>,
 }
 
 pub trait Routines {

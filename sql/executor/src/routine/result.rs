@@ -9,7 +9,7 @@ use tuplock_types::{Cast, Coercion, Type};
 use super::value::Output;
 
 /// Checks the columns of the last statement. Says whether its one column is the result, and not a field of it.
-pub fn check_result(output: &Output, columns: Option<&[client::Field]>) -> Result<bool> {
+pub fn check_result(output: &Output, columns: Option<&[client::ResultColumn]>) -> Result<bool> {
     let fits = |from, to| Cast::find(from, to, Coercion::Assignment).is_some();
     // Columns do not make up a row of a domain, whose constraints they would pass by.
     let is_scalar = !output.is_row() || output.ty.is_domain();
@@ -38,8 +38,8 @@ pub fn check_result(output: &Output, columns: Option<&[client::Field]>) -> Resul
 }
 
 /// The columns in which `CALL` returns the procedure's outputs, if it has any.
-pub fn call_fields(backend: &Backend, call: &UserCall) -> Result<Option<Vec<client::Field>>> {
+pub fn call_fields(backend: &Backend, call: &UserCall) -> Result<Option<Vec<client::ResultColumn>>> {
     let types: Vec<Type> = call.args.iter().map(|it| it.ty).collect();
     let fields = Output::of(backend, &call.function, &types)?.fields;
-    Ok(fields.map(|all| all.iter().map(|it| client::Field::new(&*it.name, it.ty)).collect()))
+    Ok(fields.map(|all| all.iter().map(|it| client::ResultColumn::new(&*it.name, it.ty)).collect()))
 }

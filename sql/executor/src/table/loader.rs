@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use tuplock_backend::backend::Backend;
-use tuplock_backend::transaction::View;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::Result;
 use tuplock_catalog::Relation;
 use tuplock_types::Datum;
@@ -22,7 +22,7 @@ impl<'a> Loader<'a> {
     pub async fn open(
         backend: &'a Backend,
         plans: (&'a WritePlan, &'a WritePlans),
-        view: &'a View,
+        view: &'a ReadView,
         events: &'a RefCell<Vec<crate::constraints::QueuedEvent>>,
     ) -> Result<Option<Loader<'a>>> {
         let (Some(views), table) = (&view.segments, &plans.0.relation) else { return Ok(None) };

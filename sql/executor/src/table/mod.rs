@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
 use tuplock_backend::segments::OneNodeFeature;
-use tuplock_backend::transaction::View;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Error, Oid, Result, Tid, bail, error};
 use tuplock_catalog::inheritance::ColumnMap;
 use tuplock_catalog::tree::SystemColumn;
@@ -169,7 +169,7 @@ impl<'a> Table<'a> {
     /// The lock also goes on versions that others are making of the row, so that it outlives their updates.
     pub async fn lock_for_select(
         &self,
-        view: &View,
+        view: &ReadView,
         tid: Tid,
         strength: LockStrength,
         policy: WaitPolicy,
@@ -178,7 +178,7 @@ impl<'a> Table<'a> {
         Table::latest(view, self.lock(view, tid, strength, policy, follow).await?)
     }
 
-    fn latest(view: &View, outcome: Outcome<storage::Locked>) -> Result<Latest> {
+    fn latest(view: &ReadView, outcome: Outcome<storage::Locked>) -> Result<Latest> {
         Ok(match outcome {
             Outcome::Done(locked) if locked.traversed => Latest::Newer(locked.tid),
             Outcome::Done(_) => Latest::Same,
@@ -192,7 +192,7 @@ impl<'a> Table<'a> {
         })
     }
 
-    pub async fn lock_conflicting(&self, view: &View, tid: Tid, strength: LockStrength) -> Result<Conflicting> {
+    pub async fn lock_conflicting(&self, view: &ReadView, tid: Tid, strength: LockStrength) -> Result<Conflicting> {
         let follow = Follow { lock_updates: false, to_latest: false };
         Ok(match self.lock(view, tid, strength, WaitPolicy::Block, follow).await? {
             Outcome::Done(_) => Conflicting::Locked,
@@ -205,7 +205,7 @@ impl<'a> Table<'a> {
 
     async fn lock(
         &self,
-        view: &View,
+        view: &ReadView,
         tid: Tid,
         strength: LockStrength,
         policy: WaitPolicy,
@@ -216,7 +216,7 @@ impl<'a> Table<'a> {
     }
 
     /// `ON CONFLICT` may act on a row that its snapshot cannot see, but only under `READ COMMITTED`.
-    pub fn require_visible(&self, view: &View, tid: Tid) -> Result<()> {
+    pub fn require_visible(&self, view: &ReadView, tid: Tid) -> Result<()> {
         let xact = &self.backend.xact;
         let is_own = || self.fetch(tid).is_ok_and(|row| row.header.is_some_and(|header| xact.is_ours(header.xmin)));
         if view.follows_updates || self.heap.is_visible(xact, tid, Visibility::Snapshot(&view.snapshot)) || is_own() {

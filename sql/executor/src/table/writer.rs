@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
-use tuplock_backend::transaction::View;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Oid, Result, Tid, bail, error};
 use tuplock_catalog::statistics::Metric;
 use tuplock_catalog::{Constraint, ConstraintKind, ForeignKey, locks};
@@ -25,7 +25,7 @@ pub struct Writer<'a> {
     pub(super) plan: &'a WritePlan,
     /// That of the table that the statement names.
     pub(super) statement: &'a WritePlan,
-    pub(super) view: &'a View,
+    pub(super) view: &'a ReadView,
     /// For the caller to pass to [`crate::constraints::end_of_statement`].
     pub(super) events: &'a RefCell<Vec<QueuedEvent>>,
     pub(super) transitions: Option<Rc<Transitions>>,
@@ -52,7 +52,7 @@ impl<'a> Writer<'a> {
     pub fn open(
         backend: &'a Rc<Backend>,
         plan: &'a WritePlan,
-        view: &'a View,
+        view: &'a ReadView,
         events: &'a RefCell<Vec<QueuedEvent>>,
     ) -> Result<Writer<'a>> {
         backend.xact.writing_command();

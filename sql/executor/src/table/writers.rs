@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use elsa::{FrozenBTreeMap, FrozenVec};
 use tuplock_backend::backend::Backend;
-use tuplock_backend::transaction::View;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Oid, Result, Tid, error};
 use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::Datum;
@@ -25,7 +25,7 @@ pub type WritePlans = FrozenVec<Box<WritePlan>>;
 pub struct Writers<'a> {
     backend: &'a Rc<Backend>,
     root: &'a WritePlan,
-    view: &'a View,
+    view: &'a ReadView,
     events: &'a RefCell<Vec<QueuedEvent>>,
     plans: &'a WritePlans,
     /// The root's writer, unless its rows are in partitions or on segments.
@@ -40,7 +40,7 @@ impl<'a> Writers<'a> {
     pub fn open(
         backend: &'a Rc<Backend>,
         (root, plans): (&'a WritePlan, &'a WritePlans),
-        view: &'a View,
+        view: &'a ReadView,
         events: &'a RefCell<Vec<QueuedEvent>>,
     ) -> Result<Writers<'a>> {
         backend.xact.writing_command();

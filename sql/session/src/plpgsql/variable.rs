@@ -87,7 +87,7 @@ fn shape_for(backend: &Backend, variable: &Variable, ty: Type, typmod: Typmod) -
 }
 
 /// The fields of a query's rows.
-pub fn fields_of(columns: &[client::Field]) -> Arc<[Field]> {
+pub fn fields_of(columns: &[client::ResultColumn]) -> Arc<[Field]> {
     columns.iter().map(|it| Field::new(&it.name, it.ty)).collect()
 }
 

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
 use tuplock_backend::backend::Backend;
-use tuplock_backend::transaction::View;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::Function;
 use tuplock_catalog::function::FunctionBody;
@@ -63,7 +63,7 @@ pub struct Call<'a> {
     pub args: &'a [Datum],
     pub types: &'a [Type],
     /// That of the calling statement.
-    pub view: Option<&'a View>,
+    pub view: Option<&'a ReadView>,
     pub trigger: Option<&'a Invocation<'a>>,
     pub transactions: Transactions,
 }
@@ -74,7 +74,7 @@ pub async fn call(
     oid: Oid,
     args: &[Datum],
     types: &[Type],
-    view: Option<&View>,
+    view: Option<&ReadView>,
 ) -> Result<Vec<Datum>> {
     let function = &*open(backend, oid)?;
     backend.catalog().require_execute(backend.current_user(), function)?;

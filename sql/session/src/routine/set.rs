@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::backend::Backend;
-use tuplock_backend::transaction::View;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::Function;
 use tuplock_catalog::function::FunctionBody;
@@ -27,7 +27,7 @@ impl Set {
         oid: Oid,
         args: &[Datum],
         types: &[Type],
-        view: Option<&View>,
+        view: Option<&ReadView>,
         reader: Reader,
     ) -> Result<Set> {
         let function = open(backend, oid)?;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tuplock_analyze::bind::shape_of;
 use tuplock_analyze::bind::{Name, Variables};
 use tuplock_backend::backend::Backend;
-use tuplock_backend::transaction::View;
+use tuplock_backend::snapshots::ReadView;
 use tuplock_base::{Result, bail};
 use tuplock_catalog::tree::StoredQuery;
 use tuplock_executor::portal::Cursor;
@@ -36,7 +36,7 @@ pub struct Plans(RefCell<Vec<Rc<Prepared>>>);
 pub struct Runner<'a> {
     pub backend: &'a Rc<Backend>,
     /// What every statement sees, if the routine is not volatile.
-    pub view: Option<View>,
+    pub view: Option<ReadView>,
 }
 
 impl Arguments {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::{mem, slice};
 
 use tuplock_analyze::bind::Parameters;
-use tuplock_backend::client::{Field, Format, Formats, Reply};
+use tuplock_backend::client::{Format, Formats, Reply, ResultColumn};
 use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
 use tuplock_catalog::tree::Expr;
 use tuplock_executor::exec::DomainChecks;
@@ -27,7 +27,7 @@ pub struct Description {
     /// Of a statement. A portal has none left.
     pub parameters: Vec<Type>,
     /// Nothing if it returns no rows.
-    pub fields: Option<Rc<[Field]>>,
+    pub fields: Option<Rc<[ResultColumn]>>,
     pub formats: Formats,
 }
 

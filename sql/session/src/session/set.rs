@@ -1,7 +1,7 @@
 //! `SET`, `RESET` and `SHOW`.
 
 use tuplock_backend::backend::Backend;
-use tuplock_backend::client::Field;
+use tuplock_backend::client::ResultColumn;
 use tuplock_backend::set::set_setting;
 use tuplock_base::Result;
 use tuplock_settings::{Scope, TransactionModes, join_arguments};
@@ -58,17 +58,17 @@ pub fn restore_modes(backend: &Backend, modes: TransactionModes) -> Result<()> {
 }
 
 /// With no name, `SHOW ALL`.
-pub fn show(backend: &Backend, name: Option<&str>) -> Result<(Vec<Field>, Vec<Vec<Datum>>)> {
+pub fn show(backend: &Backend, name: Option<&str>) -> Result<(Vec<ResultColumn>, Vec<Vec<Datum>>)> {
     let Some(name) = name else {
         let rows = backend
             .session
             .examine_settings()
             .map(|row| vec![row.name.into(), row.shown.into(), row.short_desc.into()]);
         return Ok((
-            ["name", "setting", "description"].map(|name| Field::new(name, Type::TEXT)).into(),
+            ["name", "setting", "description"].map(|name| ResultColumn::new(name, Type::TEXT)).into(),
             rows.collect(),
         ));
     };
     let (heading, value) = backend.session.examine_setting(name)?;
-    Ok((vec![Field::new(heading, Type::TEXT)], vec![vec![value.into()]]))
+    Ok((vec![ResultColumn::new(heading, Type::TEXT)], vec![vec![value.into()]]))
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smol_str::SmolStr;
 use tuplock_analyze::bind::{self, Parameters, Variables};
 use tuplock_backend::backend::Backend;
-use tuplock_backend::client::{Field, Format, Reply};
+use tuplock_backend::client::{Format, Reply, ResultColumn};
 use tuplock_backend::notify;
 use tuplock_backend::set::set_setting;
 use tuplock_base::{Result, bail, error};
@@ -138,7 +138,7 @@ fn lasting_command(statement: &Statement) -> Option<&'static str> {
 }
 
 /// The columns that a prepared statement will return, if any.
-pub fn fields(backend: &Backend, prepared: &Prepared) -> Result<Option<Rc<[Field]>>> {
+pub fn fields(backend: &Backend, prepared: &Prepared) -> Result<Option<Rc<[ResultColumn]>>> {
     Ok(match &prepared.statement {
         Some(Statement::Show(name)) => Some(set::show(backend, name.as_deref())?.0.into()),
         Some(Statement::Execute { name, .. }) => find_prepared(backend, name).ok().and_then(|it| it.fields.clone()),
