@@ -115,7 +115,7 @@ impl Activity {
 }
 
 impl Registry {
-    pub fn new_pid(&self) -> Pid {
+    pub(crate) fn new_pid(&self) -> Pid {
         Pid(FIRST_PID + self.pids.fetch_add(1, Ordering::Relaxed).rem_euclid(i32::MAX - FIRST_PID))
     }
 

@@ -90,7 +90,7 @@ impl Backend {
     }
 
     /// Waits for a transaction to end, and says whether it committed.
-    pub async fn wait_for_commit(&self, xid: Xid) -> Result<bool> {
+    pub(crate) async fn wait_for_commit(&self, xid: Xid) -> Result<bool> {
         self.xact.wait_for_xid(xid, None).await?;
         Ok(self.xact.node().xid_status(xid) == Some(XidStatus::Committed))
     }

@@ -48,7 +48,11 @@ impl Durable {
 }
 
 /// A store is logged whole by the transaction that makes it a permanent relation's.
-pub async fn keep_new_stores(backend: &Backend, touched: &BTreeSet<(Oid, Oid)>, changes: &mut Batch) -> Result<()> {
+pub(crate) async fn keep_new_stores(
+    backend: &Backend,
+    touched: &BTreeSet<(Oid, Oid)>,
+    changes: &mut Batch,
+) -> Result<()> {
     let mut cluster = backend.engine.catalog.cluster();
     backend.overlay.apply_to(&mut cluster);
     for (database, oid) in touched {

@@ -55,11 +55,11 @@ pub fn put(changes: &mut Batch, space: Space, id: u64, value: &impl StoredForm) 
 }
 
 /// [`Oid::INVALID`] stands for the objects that all databases share.
-pub fn objects_of(database: Oid) -> Space {
+pub(crate) fn objects_of(database: Oid) -> Space {
     Space::of(Kind::Catalog, database.0.into())
 }
 
-pub fn sequences_of(database: Oid) -> Space {
+pub(crate) fn sequences_of(database: Oid) -> Space {
     Space::of(Kind::Sequences, database.0.into())
 }
 
@@ -69,12 +69,12 @@ pub fn statistics_of(database: Oid) -> Space {
 
 /// System relations are made at each start, so that a newer server has its own. One is stored only for its grants and
 /// its comments.
-pub fn is_as_built(object: &Object) -> bool {
+pub(crate) fn is_as_built(object: &Object) -> bool {
     let has_comments = |it: &Relation| it.comment.is_some() || it.columns.iter().any(|it| it.comment.is_some());
     object.as_relation().is_some_and(|it| it.oid < Oid::FIRST_USER && it.acl.is_none() && !has_comments(it))
 }
 
-pub fn put_object(changes: &mut Batch, database: Oid, object: &Object) {
+pub(crate) fn put_object(changes: &mut Batch, database: Oid, object: &Object) {
     let space = objects_of(if object.namespace().is_shared() { Oid::INVALID } else { database });
     put(changes, space, object.oid().0.into(), object);
 }
@@ -84,7 +84,7 @@ pub fn put_counter(changes: &mut Batch, database: Oid, sequence: &Sequence, coun
 }
 
 /// Statistics hold only for as long as the relation has the same store.
-pub fn put_statistics(changes: &mut Batch, database: Oid, relation: &Relation) {
+pub(crate) fn put_statistics(changes: &mut Batch, database: Oid, relation: &Relation) {
     put(changes, statistics_of(database), relation.oid.0.into(), &(relation.store, *relation.statistics.lock()));
 }
 

@@ -134,7 +134,7 @@ impl Engine {
 
     /// For the global detector, before it cancels anyone. Each of `stuck` is a node, and a session that waits there for
     /// another. A victim's deadlock is all that can be reached from it.
-    pub fn file_global_deadlocks(&self, victims: impl Iterator<Item = Pid>, stuck: &[(i32, Pid, Pid)]) {
+    pub(crate) fn file_global_deadlocks(&self, victims: impl Iterator<Item = Pid>, stuck: &[(i32, Pid, Pid)]) {
         let mut by_waiter = FxHashMap::<Pid, Vec<Wait>>::default();
         for mut wait in self.current_waits() {
             wait.blockers.retain(|it| stuck.contains(&(wait.node, wait.waiter.pid, it.party.pid)));

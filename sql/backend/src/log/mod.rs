@@ -88,11 +88,11 @@ impl ProcessLog {
         (state.user, state.database) = (user.into(), database.into());
     }
 
-    pub fn set_node(&self, node: &Arc<Node>) {
+    pub(crate) fn set_node(&self, node: &Arc<Node>) {
         self.state.lock().node = Arc::downgrade(node);
     }
 
-    pub fn set_settings(&self, settings: &LogSettings, application: &Arc<str>) {
+    pub(crate) fn set_settings(&self, settings: &LogSettings, application: &Arc<str>) {
         let mut state = self.state.lock();
         (state.settings, state.application) = (settings.clone(), application.clone());
     }

@@ -79,7 +79,7 @@ impl Cluster {
         Cluster { segments, addresses, gate, last_dxid, last_session_id, reloaded }
     }
 
-    pub fn new_session_id(&self) -> i32 {
+    pub(crate) fn new_session_id(&self) -> i32 {
         self.last_session_id.fetch_add(1, Ordering::Relaxed).wrapping_add(1)
     }
 }

@@ -199,7 +199,7 @@ impl Deferred {
     }
 
     /// Whether an earlier cascade of the same statement has done this to the table.
-    pub fn repeats_in_cascade(&self, table: Oid, event: TriggerEvent) -> bool {
+    pub(crate) fn repeats_in_cascade(&self, table: Oid, event: TriggerEvent) -> bool {
         let (is_cascade, mut fired) = (self.caused.borrow().is_some(), self.fired.borrow_mut());
         let repeats = is_cascade && fired.contains(&(table, event));
         fired.extend((is_cascade && !repeats).then_some((table, event)));

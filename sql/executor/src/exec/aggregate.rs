@@ -132,7 +132,7 @@ impl<'a> Aggregator<'a> {
         Call { env: &*self.execution.backend, args: &self.types, result: self.plan.call.ty }
     }
 
-    pub fn accumulator(&self) -> Result<Box<dyn Accumulator>> {
+    pub(crate) fn accumulator(&self) -> Result<Box<dyn Accumulator>> {
         self.start().accumulator.ok_or_else(|| error!(INTERNAL_ERROR, "not an aggregate"))
     }
 

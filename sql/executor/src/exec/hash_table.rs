@@ -51,7 +51,7 @@ impl HashTable {
     }
 
     /// Call this after the last row. PostgreSQL finds the matches for a key newest first, and with no key oldest first.
-    pub async fn seal(&mut self, proc: &Proc) -> Result<()> {
+    pub(crate) async fn seal(&mut self, proc: &Proc) -> Result<()> {
         let count = self.len();
         self.buckets = vec![Link::default(); (2 * count).next_power_of_two()];
         for turn in 0..count {
@@ -73,7 +73,7 @@ impl HashTable {
 
     /// The number of the next row with the key that the search began with.
     #[inline]
-    pub fn next_match(&self, search: &mut Search, key: &[Datum]) -> Option<usize> {
+    pub(crate) fn next_match(&self, search: &mut Search, key: &[Datum]) -> Option<usize> {
         loop {
             let number = (search.next.0 as usize).checked_sub(1)?;
             let (hash, next) = self.chains[number];
@@ -90,7 +90,7 @@ impl HashTable {
     }
 
     /// The bucket that PostgreSQL has a row in, if its planner expected this many rows.
-    pub fn postgres_bucket(&self, number: usize, expected: f64) -> usize {
+    pub(crate) fn postgres_bucket(&self, number: usize, expected: f64) -> usize {
         const MIN_BUCKETS: usize = 1024;
         const MAX_EXPECTED: f64 = 262_144.0;
         let buckets = self.len().max(expected.min(MAX_EXPECTED) as usize).max(MIN_BUCKETS).next_power_of_two();

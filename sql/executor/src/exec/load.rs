@@ -41,13 +41,13 @@ impl<'a> Loader<'a> {
     }
 
     /// Whether [`Loader::load_next`] can be used. It loads system columns only for the rows that pass.
-    pub fn can_apply(&self, test: &IntegerTest) -> bool {
+    pub(crate) fn can_apply(&self, test: &IntegerTest) -> bool {
         self.system.iter().all(|(_, slot)| *slot != test.slot)
     }
 
     /// The page's next row that passes the test, if it has one.
     #[inline(always)]
-    pub fn load_next(&self, rows: &mut HeapScan, test: Option<&IntegerTest>, count: &mut i64) -> bool {
+    pub(crate) fn load_next(&self, rows: &mut HeapScan, test: Option<&IntegerTest>, count: &mut i64) -> bool {
         let frame = &mut self.execution.frame.borrow_mut()[..];
         while let Some(Row { bytes, .. }) = rows.next_on_page() {
             *count += 1;

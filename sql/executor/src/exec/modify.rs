@@ -133,7 +133,7 @@ impl<'a> Modifier<'a> {
     }
 
     /// A row to insert, and the table that it goes to, unless a trigger says to skip it.
-    pub async fn new_row(&self, values: &AssignmentPlan) -> Result<Option<(&Writer<'a>, Vec<Datum>)>> {
+    pub(crate) async fn new_row(&self, values: &AssignmentPlan) -> Result<Option<(&Writer<'a>, Vec<Datum>)>> {
         let mut row = match self.arrived_row() {
             Some(row) => row,
             None => self.execution.new_row(self.plan, values).await?,
@@ -188,7 +188,7 @@ impl<'a> Modifier<'a> {
     }
 
     /// Tests `WITH CHECK OPTION` on the new row that is in the frame.
-    pub async fn check_views(&self, relation: &Relation, row: &[Datum]) -> Result<()> {
+    pub(crate) async fn check_views(&self, relation: &Relation, row: &[Datum]) -> Result<()> {
         for (view, conditions) in &self.plan.checks {
             if !self.execution.passes(conditions).await? {
                 let mut error =

@@ -31,7 +31,7 @@ impl<'a> Recheck<'a> {
         Recheck { execution, input, original: None }
     }
 
-    pub fn substitute(&mut self, source: Source, version: &RowVersion) {
+    pub(crate) fn substitute(&mut self, source: Source, version: &RowVersion) {
         self.original.get_or_insert_with(|| {
             let slots = self.execution.slots(self.input);
             let values = self.execution.save(&slots);

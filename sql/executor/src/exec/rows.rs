@@ -39,7 +39,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Runs the operator with its rows going to the reader of the caller.
-    pub async fn pass_through(self) -> Result<()> {
+    pub(crate) async fn pass_through(self) -> Result<()> {
         match self.0 {
             Some(operator) => operator.await,
             None => Ok(()),

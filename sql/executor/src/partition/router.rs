@@ -30,7 +30,13 @@ struct Stop {
 
 impl Router {
     /// The partition that stores a row of `root`.
-    pub async fn route(&self, backend: &Rc<Backend>, view: &ReadView, root: &Relation, row: &[Datum]) -> Result<Oid> {
+    pub(crate) async fn route(
+        &self,
+        backend: &Rc<Backend>,
+        view: &ReadView,
+        root: &Relation,
+        row: &[Datum],
+    ) -> Result<Oid> {
         let mut oid = root.oid;
         loop {
             let known = self.0.borrow().get(&oid).cloned();

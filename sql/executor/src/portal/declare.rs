@@ -69,7 +69,7 @@ impl Portal {
     }
 
     /// The `tableoid` and `ctid` of the row of `table` that it is on. An outer join may have none.
-    pub fn current_row(&self, backend: &Backend, table: Oid) -> Result<Option<(Oid, Tid)>> {
+    pub(crate) fn current_row(&self, backend: &Backend, table: Oid) -> Result<Option<(Oid, Tid)>> {
         let (name, catalog, state) = (&self.name, backend.catalog(), self.state.borrow());
         let refuse = |problem: &str| error!(INVALID_CURSOR_STATE, "cursor \"{name}\" {problem}");
         let cursor = match &*state {

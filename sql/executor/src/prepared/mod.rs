@@ -47,7 +47,7 @@ pub struct Analyzed {
 pub struct Planned {
     pub plan: Rc<Plan>,
     targets: Option<Rc<Targets>>,
-    /// None for a statement that returns no rows.
+    /// A statement that returns no rows has none.
     pub fields: Option<Rc<[ResultColumn]>>,
     /// `SELECT`, `INSERT` and so on.
     pub verb: &'static str,
@@ -57,7 +57,7 @@ pub struct Planned {
     /// What a read-only transaction would refuse.
     writes: Option<&'static str>,
     traits: Traits,
-    /// On the partitions and children that it reads.
+    /// The locks on the partitions and children that it reads.
     locks: Vec<(Oid, tuplock_lockmgr::LockMode)>,
 }
 
@@ -85,7 +85,7 @@ pub async fn analyze(backend: &Backend, statement: &Statement, parameters: &mut 
     analyze_with(backend, bind).await
 }
 
-/// For a statement with no parameters, which may stand in a routine.
+/// Analyzes a statement that has no parameters, and may stand in a routine.
 pub async fn analyze_in(backend: &Backend, statement: &Statement, variables: Option<&Variables>) -> Result<Analyzed> {
     let Some(variables) = variables else { return analyze(backend, statement, &mut Parameters::default()).await };
     backend.await_snapshot().await?;
@@ -93,7 +93,7 @@ pub async fn analyze_in(backend: &Backend, statement: &Statement, variables: Opt
     analyze_with(backend, |analysis| Ok(bind::in_routine(analysis, statement, variables)?.query)).await
 }
 
-/// For a query that is already bound.
+/// Analyzes a query that is already bound.
 pub async fn analyze_stored(backend: &Backend, stored: &StoredQuery) -> Result<Analyzed> {
     analyze_with(backend, |analysis| {
         analysis.sources = stored.sources;
@@ -105,7 +105,7 @@ pub async fn analyze_stored(backend: &Backend, stored: &StoredQuery) -> Result<A
     .await
 }
 
-/// For a query that `bind` makes in some other way. It must lock the query's tables.
+/// Analyzes a query that `bind` makes in some other way. `bind` must lock the query's tables.
 pub async fn analyze_with(
     backend: &Backend,
     mut bind: impl FnMut(&mut Analysis<'_>) -> Result<Query, Stop>,

@@ -35,7 +35,7 @@ impl Value {
     }
 }
 
-/// By an assignment cast if there is one, and else through text. A row is converted field by field.
+/// Converts by an assignment cast if there is one, and else through text. A row is converted field by field.
 pub async fn convert(backend: &Rc<Backend>, value: Value, ty: Type, typmod: Typmod) -> Result<Datum> {
     if value.ty == ty && typmod.is_none() { Ok(value.datum) } else { cast(backend, value, ty, typmod).await }
 }
@@ -74,7 +74,7 @@ pub async fn record(backend: &Rc<Backend>, values: Vec<Value>, fields: &Arc<[Fie
 /// What a function returns in one call.
 pub struct Output {
     pub ty: Type,
-    /// Of a composite type, or from the output parameters.
+    /// The fields come from a composite type, or from the output parameters.
     pub fields: Option<Arc<[Field]>>,
 }
 

@@ -69,7 +69,7 @@ impl IndexKeys {
         IndexKeys::new(backend, &Arc::new(folded))
     }
 
-    pub fn calls_functions(&self) -> bool {
+    pub(crate) fn calls_functions(&self) -> bool {
         self.expressions.is_some() && self.index.keys.iter().any(|key| !key.expr.named_objects().is_empty())
     }
 

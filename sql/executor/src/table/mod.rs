@@ -89,7 +89,7 @@ impl<'a> Table<'a> {
     }
 
     /// One of its rows, as a row of the table that the statement names.
-    pub fn as_root<'r>(&self, row: &'r [Datum]) -> Cow<'r, [Datum]> {
+    pub(crate) fn as_root<'r>(&self, row: &'r [Datum]) -> Cow<'r, [Datum]> {
         self.root.as_ref().map_or(row.into(), |columns| columns.original(row).into())
     }
 
@@ -162,12 +162,12 @@ impl<'a> Table<'a> {
         }
     }
 
-    pub fn is_live(&self, tid: Tid) -> bool {
+    pub(crate) fn is_live(&self, tid: Tid) -> bool {
         self.heap.is_visible(&self.backend.xact, tid, Visibility::Now)
     }
 
     /// The lock also goes on versions that others are making of the row, so that it outlives their updates.
-    pub async fn lock_for_select(
+    pub(crate) async fn lock_for_select(
         &self,
         view: &ReadView,
         tid: Tid,
@@ -192,7 +192,12 @@ impl<'a> Table<'a> {
         })
     }
 
-    pub async fn lock_conflicting(&self, view: &ReadView, tid: Tid, strength: LockStrength) -> Result<Conflicting> {
+    pub(crate) async fn lock_conflicting(
+        &self,
+        view: &ReadView,
+        tid: Tid,
+        strength: LockStrength,
+    ) -> Result<Conflicting> {
         let follow = Follow { lock_updates: false, to_latest: false };
         Ok(match self.lock(view, tid, strength, WaitPolicy::Block, follow).await? {
             Outcome::Done(_) => Conflicting::Locked,
@@ -216,7 +221,7 @@ impl<'a> Table<'a> {
     }
 
     /// `ON CONFLICT` may act on a row that its snapshot cannot see, but only under `READ COMMITTED`.
-    pub fn require_visible(&self, view: &ReadView, tid: Tid) -> Result<()> {
+    pub(crate) fn require_visible(&self, view: &ReadView, tid: Tid) -> Result<()> {
         let xact = &self.backend.xact;
         let is_own = || self.fetch(tid).is_ok_and(|row| row.header.is_some_and(|header| xact.is_ours(header.xmin)));
         if view.follows_updates || self.heap.is_visible(xact, tid, Visibility::Snapshot(&view.snapshot)) || is_own() {

@@ -112,7 +112,7 @@ impl WritePlan {
     }
 
     /// Adapts the plan to a statement that does more than insert.
-    pub fn for_action(mut self, action: &ActionPlan) -> WritePlan {
+    pub(crate) fn for_action(mut self, action: &ActionPlan) -> WritePlan {
         let mut add = |event, values: Option<&AssignmentPlan>| {
             self.events.push(event);
             self.assigned.extend(values.iter().flat_map(|it| &it.columns).map(|(column, _)| *column));

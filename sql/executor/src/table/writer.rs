@@ -105,12 +105,12 @@ impl<'a> Writer<'a> {
     }
 
     /// The row lock for an update that assigns to these columns of the table that the statement names.
-    pub fn lock_mode(&self, columns: impl Iterator<Item = usize>) -> LockStrength {
+    pub(crate) fn lock_mode(&self, columns: impl Iterator<Item = usize>) -> LockStrength {
         self.plan.lock_mode(columns.map(|column| self.table.column(column)))
     }
 
     /// Its own unique indexes that stand for these of the table that the statement names, or all for `None`.
-    pub fn arbiters(&self, chosen: Option<&[Oid]>) -> Vec<Oid> {
+    pub(crate) fn arbiters(&self, chosen: Option<&[Oid]>) -> Vec<Oid> {
         let catalog = self.backend.catalog();
         let is_chosen = |index| chosen.is_none_or(|chosen| catalog.ancestors(index).any(|it| chosen.contains(&it.oid)));
         self.plan.indexes.iter().map(|(keys, _)| &keys.relation).filter(|it| is_chosen(it)).map(|it| it.oid).collect()
@@ -166,7 +166,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The live row that has the same key in one of these indexes, once that is certain.
-    pub async fn find_conflict(&self, row: &[Datum], arbiters: &[Oid]) -> Result<Option<Tid>> {
+    pub(crate) async fn find_conflict(&self, row: &[Datum], arbiters: &[Oid]) -> Result<Option<Tid>> {
         for ((keys, _), btree) in self.plan.indexes.iter().zip(self.btrees().await?.iter()) {
             // PostgreSQL computes the key of the row that it finds, which shows if a user's function does that.
             let inspect = async |tid| match keys.calls_functions() {
@@ -186,7 +186,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Inserts a complete row, and takes it back if a rival turns up in one of the arbiters.
-    pub async fn insert_speculatively(&self, row: &[Datum], arbiters: &[Oid]) -> Result<Option<Tid>> {
+    pub(crate) async fn insert_speculatively(&self, row: &[Datum], arbiters: &[Oid]) -> Result<Option<Tid>> {
         let (bytes, command) = (row::to_bytes(row), self.view.snapshot.command());
         let speculation = self
             .table
@@ -249,7 +249,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The first half of an update that moves a row to another partition.
-    pub async fn delete_to_move(&self, old: &RowVersion) -> Result<Written> {
+    pub(crate) async fn delete_to_move(&self, old: &RowVersion) -> Result<Written> {
         let queued = self.events.borrow().len();
         let written = self.as_move(self.delete(old)).await?;
         if let Written::Done(tid) = written {
@@ -288,7 +288,7 @@ impl<'a> Writer<'a> {
     }
 
     /// After a change was [superseded](Written::Superseded).
-    pub async fn lock_to_change(&self, tid: Tid, strength: LockStrength) -> Result<Latest> {
+    pub(crate) async fn lock_to_change(&self, tid: Tid, strength: LockStrength) -> Result<Latest> {
         let follow = Follow { lock_updates: false, to_latest: true };
         let outcome = self.table.lock(self.view, tid, strength, WaitPolicy::Block, follow).await?;
         self.require_untouched(&outcome)?;

@@ -103,7 +103,7 @@ impl<'a> Writers<'a> {
     }
 
     /// Finds the table for a new row of the root, and makes it a row of that table.
-    pub async fn route(&self, row: &mut Vec<Datum>) -> Result<&Writer<'a>> {
+    pub(crate) async fn route(&self, row: &mut Vec<Datum>) -> Result<&Writer<'a>> {
         if let Some(own) = &self.own {
             return Ok(own);
         }
@@ -113,7 +113,7 @@ impl<'a> Writers<'a> {
     }
 
     /// The second half of an update that [moves](super::Written::Misplaced) a row, once `from` has removed `old`.
-    pub async fn insert_moved(
+    pub(crate) async fn insert_moved(
         &self,
         from: &Writer<'a>,
         old: &RowVersion,

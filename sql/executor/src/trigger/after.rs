@@ -88,7 +88,7 @@ impl AfterEvent {
 
     /// The cascades and `WITH` queries of one statement fill the same transition tables, until a trigger has read them.
     /// `queued` are the events that came before this one and have yet to run.
-    pub fn share_transitions<'e>(&self, queued: impl Iterator<Item = &'e AfterEvent>) {
+    pub(crate) fn share_transitions<'e>(&self, queued: impl Iterator<Item = &'e AfterEvent>) {
         let Some(own) = self.own_transitions() else { return };
         own.continues[self.event as usize].get_or_init(|| {
             let mut alike = queued.filter(|it| (it.relation.oid, it.event) == (self.relation.oid, self.event));

@@ -66,11 +66,11 @@ impl Triggers {
     }
 
     /// Even a disabled one counts, as it does for the lock that PostgreSQL takes on the row.
-    pub fn has_before_row(&self, event: TriggerEvent) -> bool {
+    pub(crate) fn has_before_row(&self, event: TriggerEvent) -> bool {
         self.all.iter().any(|it| it.for_each_row && it.timing == TriggerTiming::Before && it.events.contains(&event))
     }
 
-    pub fn has_transition_tables(&self) -> bool {
+    pub(crate) fn has_transition_tables(&self) -> bool {
         self.all.iter().any(|it| it.old_table.is_some() || it.new_table.is_some())
     }
 

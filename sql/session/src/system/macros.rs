@@ -1,7 +1,7 @@
 //! Short forms for the entries of the system tables.
 
 /// Defines a relation by its columns, each with its value for one of `items`. A column without a value is null, and
-/// so is one that the query does not read. `by` gives a column a [`Key`](tuplock_backend::search::Key), which `items` heeds by starting
+/// so is one that the query does not read. `by` gives a column a `search::Key`, which `items` heeds by starting
 /// from the [`Search`](tuplock_backend::search::Search), the first parameter.
 macro_rules! relation {
     ($constant:ident = $kind:ident $name:ident $oid:literal, |$search:pat_param, $catalog:pat_param|
