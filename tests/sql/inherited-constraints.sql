@@ -106,3 +106,13 @@ TRUNCATE hub CASCADE;
 > NOTICE 00000: truncate cascades to table "first_spoke"
 > NOTICE 00000: truncate cascades to table "second_spoke"
 > NOTICE 00000: truncate cascades to table "rim"
+-- A definition says NO INHERIT, but not that of a key.
+CREATE TABLE kept_back (a int CHECK (a > 0) NO INHERIT, b int NOT NULL NO INHERIT, c int UNIQUE);
+ALTER TABLE kept_back ADD CHECK (c < 9) NO INHERIT NOT ENFORCED, ADD NOT NULL c NO INHERIT NOT VALID;
+SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 'kept_back'::regclass ORDER BY conname;
+> pg_get_constraintdef
+> CHECK ((a > 0)) NO INHERIT
+> NOT NULL b NO INHERIT
+> CHECK ((c < 9)) NO INHERIT NOT ENFORCED
+> UNIQUE (c)
+> NOT NULL c NO INHERIT NOT VALID

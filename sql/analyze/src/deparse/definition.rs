@@ -103,7 +103,9 @@ pub fn constraint(context: &dyn NameScope, constraint: &Constraint, style: Style
         (true, false) => " NOT VALID",
         (true, true) => "",
     };
-    Ok(format!("{body}{timing}{state}"))
+    let is_inheritable = matches!(constraint.kind, ConstraintKind::Check(_) | ConstraintKind::NotNull { .. });
+    let inheritance = if is_inheritable && constraint.no_inherit { " NO INHERIT" } else { "" };
+    Ok(format!("{body}{inheritance}{timing}{state}"))
 }
 
 pub fn view(context: &dyn NameScope, view: &Relation, stored: &StoredQuery, style: Style) -> Result<String> {

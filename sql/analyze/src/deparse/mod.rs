@@ -133,7 +133,8 @@ impl<'a> Printer<'a> {
     /// Makes `source` stand for the rows of a relation, which goes by the name `table`.
     pub fn define_relation(&mut self, source: Source, table: &Rc<str>, relation: &Relation) {
         self.row_types.extend(relation.row_type().map(|ty| (source, ty)));
-        let own = relation.live_columns().map(|(position, column)| (position, column.name.as_str()));
+        // An expression that an old snapshot sees may read a column that is gone.
+        let own = relation.columns.iter().map(|it| if it.dropped { "?dropped?column?" } else { &it.name }).enumerate();
         for (column, name) in own.chain(SystemColumn::all().map(|it| (it.position(), it.name()))) {
             self.define_column(Var { source, column }, table, name);
         }
