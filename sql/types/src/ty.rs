@@ -203,7 +203,7 @@ types! {
     MONEY 790 [MONEY_ARRAY 791] "money" "money" 8 b'd' b'p' Numeric scalar::money::IO;
     MACADDR 829 [MACADDR_ARRAY 1040] "macaddr" "macaddr" 6 b'i' b'p' User scalar::macaddr::IO;
     INET 869 [INET_ARRAY 1041] "inet" "inet" -1 b'i' b'm' Network scalar::inet::IO, is_preferred: true;
-    ACLITEM 1033 [ACLITEM_ARRAY 1034] "aclitem" "aclitem" 16 b'd' b'p' User scalar::text::IO, has_ordering: false;
+    ACLITEM 1033 [ACLITEM_ARRAY 1034] "aclitem" "aclitem" 16 b'd' b'p' User scalar::aclitem::IO, has_ordering: false;
     BPCHAR 1042 [BPCHAR_ARRAY 1014] "bpchar" "character" -1 b'i' b'x' String scalar::text::BPCHAR_IO,
         collation: Collation::DEFAULT;
     VARCHAR 1043 [VARCHAR_ARRAY 1015] "varchar" "character varying" -1 b'i' b'x' String scalar::text::IO,

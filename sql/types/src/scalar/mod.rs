@@ -1,5 +1,6 @@
 //! Input, output and conversions of the simple types.
 
+pub mod aclitem;
 pub mod bit;
 pub mod boolean;
 pub mod bytea;
