@@ -178,7 +178,9 @@ impl Planner<'_> {
         let moves = |it: &Condition, past: &[Source]| kind != JoinKind::Full && !it.touches(past);
         let left_conditions = conditions.extract_if(.., |it| moves(it, &right_sources) && it.touches(&left_sources));
         let left = self.side(left, left_conditions.collect())?;
-        let right = self.side(right, on.extract_if(.., |it| moves(it, &left_sources)).collect())?;
+        // A volatile condition that reads neither side is tested for each pair.
+        let may_move = |it: &Condition| it.touches(&right_sources) || !it.program.expr.is_volatile();
+        let right = self.side(right, on.extract_if(.., |it| moves(it, &left_sources) && may_move(it)).collect())?;
         Ok(Operator::with_filter(self.join(kind, &left, &right, &on)?, programs(conditions)))
     }
 

@@ -54,7 +54,8 @@ impl Binder<'_, '_> {
                 rows: vec![vec![Expr::constant(Datum::Bool(true), Type::BOOL)]],
             };
             source = From::join(JoinKind::Inner, source, marker, None);
-            matches = Expr::apply(Form::And, vec![Expr::var(present, Type::BOOL, Typmod::NONE), matches], Type::BOOL);
+            let is_present = Expr::test(Form::IsNotNull, Expr::var(present, Type::BOOL, Typmod::NONE));
+            matches = Expr::apply(Form::And, vec![is_present, matches], Type::BOOL);
         }
         let input = From::join(kind, source, changed.scan(), Some(on));
         self.finish(

@@ -1,7 +1,10 @@
 //! Binds operators, and the forms that stand for some: `BETWEEN`, `IN`, `ANY`, row comparisons.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
 use tuplock_base::{Result, bail, error};
-use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, Routine, Spelling, Subquery, SubqueryKind};
+use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, NodeMut, Routine, Spelling, Subquery, SubqueryKind};
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Quantifier};
 use tuplock_types::{Cast, Coercion, Operator, Resolved, Type, Typmod, common_type, resolve_operator};
 
@@ -185,19 +188,43 @@ impl Binder<'_, '_> {
         body: impl FnOnce(&mut Self, Operand) -> Result<Expr>,
     ) -> Result<Expr> {
         const SMALL: usize = 32;
+        // It shows how often these are computed.
+        const SMALL_VOLATILE: usize = 256;
         let mut size = 0;
         let values = match &operand {
             Operand::Value(value) => std::slice::from_ref(value),
             Operand::Row(values) => values,
         };
         values.iter().for_each(|(expr, _)| Node::Expr(expr).walk(&mut |_| size += 1));
-        if size <= SMALL {
+        if size <= SMALL || size <= SMALL_VOLATILE && values.iter().any(|(expr, _)| expr.is_volatile()) {
             return body(self, operand);
         }
         let (value, at) = self.value(operand)?;
         let var = tuplock_catalog::tree::Var { source: self.analysis.new_source(), column: 0 };
         let body = body(self, Operand::Value((Expr::var(var, value.ty, value.typmod), at)))?;
         Ok(Expr::apply(Form::Let(var), vec![value, body], Type::BOOL))
+    }
+
+    /// A copy whose volatile subqueries run on their own.
+    fn copy(&mut self, operand: &Operand) -> Operand {
+        let mut copy = operand.clone();
+        let values = match &mut copy {
+            Operand::Value(value) => std::slice::from_mut(value),
+            Operand::Row(values) => values,
+        };
+        for (expr, _) in values.iter_mut().filter(|(expr, _)| expr.has_subquery() && expr.is_volatile()) {
+            let outer = Node::Expr(expr).outer_sources();
+            let state = RefCell::new((BTreeMap::new(), &mut *self.analysis));
+            NodeMut::Expr(expr).renumber(&|source| {
+                let (numbers, analysis) = &mut *state.borrow_mut();
+                if outer.contains(&source) {
+                    source
+                } else {
+                    *numbers.entry(source).or_insert_with(|| analysis.new_source())
+                }
+            });
+        }
+        copy
     }
 
     pub(super) fn between(
@@ -212,17 +239,18 @@ impl Binder<'_, '_> {
         let (names, inner, outer) =
             if negated { (["<", ">"], Form::Or, Form::And) } else { ([">=", "<="], Form::And, Form::Or) };
         let range = |binder: &mut Self, operand: &Operand, low: Operand, high: Operand| -> Result<Expr> {
-            let terms =
-                vec![binder.compare(names[0], operand.clone(), low)?, binder.compare(names[1], operand.clone(), high)?];
+            let (first, second) = (binder.copy(operand), binder.copy(operand));
+            let terms = vec![binder.compare(names[0], first, low)?, binder.compare(names[1], second, high)?];
             Ok(junction(inner.clone(), terms))
         };
         Ok(self.with_repeated(operand, |binder, operand| match symmetric {
             false => range(binder, &operand, low, high),
             true => binder.with_repeated(low, |binder, low| {
                 binder.with_repeated(high, |binder, high| {
+                    let (first, second) = (binder.copy(&low), binder.copy(&high));
                     Ok(junction(
                         outer,
-                        vec![range(binder, &operand, low.clone(), high.clone())?, range(binder, &operand, high, low)?],
+                        vec![range(binder, &operand, first, second)?, range(binder, &operand, high, low)?],
                     ))
                 })
             }),
@@ -262,7 +290,8 @@ impl Binder<'_, '_> {
                 terms.push(binder.quantified(None, name, quantifier, value, (array, at))?);
             }
             for item in items {
-                terms.push(binder.compare(name, operand.clone(), item)?);
+                let operand = binder.copy(&operand);
+                terms.push(binder.compare(name, operand, item)?);
             }
             Ok(junction(form, terms))
         };
