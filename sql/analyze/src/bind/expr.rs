@@ -62,10 +62,12 @@ impl Binder<'_, '_> {
                 );
                 Ok(Expr { typmod, ..Expr::apply(form, vec![value], ty) })
             }
-            Syntax::Indirection { expr, path } => {
-                let base = self.expr(expr).map(|base| self.with_aliased_fields(expr, base))?;
-                self.follow(base, path).map_err(|error| error.at(expr.start()))
+            Syntax::Indirection { path, .. } if path.last() == Some(&ast::Indirection::Star) => {
+                Err(error!(FEATURE_NOT_SUPPORTED, "row expansion via \"*\" is not supported here")
+                    .at(expr.start())
+                    .into())
             }
+            Syntax::Indirection { expr, path } => self.indirection(expr, path),
             Syntax::Case { operand, branches, otherwise } => {
                 self.case(operand.as_deref(), branches, otherwise.as_deref())
             }
@@ -191,14 +193,19 @@ impl Binder<'_, '_> {
                 Syntax::Star(qualifier) => {
                     values.extend(self.star(qualifier, expr.at)?.into_iter().map(|it| (it.expr, expr.at)))
                 }
-                Syntax::Indirection { path, .. } if path.last() == Some(&ast::Indirection::Star) => {
-                    let row = self.expr(expr)?;
+                Syntax::Indirection { expr: base, path } if path.last() == Some(&ast::Indirection::Star) => {
+                    let row = self.indirection(base, path)?;
                     values.extend(fields_of(&self.analysis.catalog, row)?.into_iter().map(|it| (it.expr, expr.at)))
                 }
                 _ => values.push(self.located(expr)?),
             }
         }
         Ok(values)
+    }
+
+    pub(super) fn indirection(&mut self, expr: &ast::Expr, path: &[ast::Indirection]) -> Result<Expr, Stop> {
+        let base = self.expr(expr).map(|base| self.with_aliased_fields(expr, base))?;
+        self.follow(base, path).map_err(|error| error.at(expr.start()))
     }
 
     fn row(&mut self, fields: &[ast::Expr]) -> Result<Expr, Stop> {

@@ -186,7 +186,9 @@ impl Binder<'_, '_> {
         let mut bound = Vec::with_capacity(values.len());
         for value in values {
             match value.kind {
-                Syntax::Star(_) => bound.extend(self.expanded(std::slice::from_ref(value))?),
+                Syntax::Star(_) | Syntax::Indirection { .. } => {
+                    bound.extend(self.expanded(std::slice::from_ref(value))?)
+                }
                 _ => bound.push(self.new_value(value)?),
             }
         }

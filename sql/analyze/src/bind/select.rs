@@ -64,8 +64,8 @@ impl Binder<'_, '_> {
         let name = alias.as_deref().or_else(|| column_name(expr)).unwrap_or("?column?");
         match &expr.kind {
             Syntax::Star(qualifier) => bound.extend(self.star(qualifier, expr.at)?),
-            Syntax::Indirection { path, .. } if path.last() == Some(&ast::Indirection::Star) => {
-                let row = self.expr(expr)?;
+            Syntax::Indirection { expr, path } if path.last() == Some(&ast::Indirection::Star) => {
+                let row = self.indirection(expr, path)?;
                 bound.extend(fields_of(&self.analysis.catalog, row)?)
             }
             Syntax::Column(names) => bound.push(Target { name: name.into(), ..self.column(names, expr.at)? }),
