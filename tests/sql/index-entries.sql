@@ -66,3 +66,13 @@ UPDATE page SET words = 'now';
 > HINT: Values larger than 1/3 of a buffer page cannot be indexed.
 > Consider a function index of an MD5 hash of the value, or use full text indexing.
 > NAMES: public, page, partial
+-- A key needs a type that can be stored.
+CREATE TABLE untyped (a int);
+CREATE INDEX ON untyped ((ROW(a, a)));
+> ERROR 42P16: column "row" has pseudo-type record
+CREATE INDEX ON untyped ((ARRAY[ROW(a)]));
+> ERROR 42P16: column "array" has pseudo-type record[]
+CREATE INDEX ON untyped ((ROW(a)::untyped));
+CREATE INDEX ON untyped (('a' COLLATE "C"));
+> ERROR 42804: collations are not supported by type unknown
+CREATE INDEX ON untyped (('a'::text COLLATE "C"));

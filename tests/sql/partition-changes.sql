@@ -567,3 +567,27 @@ EXPLAIN (COSTS OFF) DELETE FROM doubled WHERE id = 1;
 >   Delete on doubled_low doubled_1
 >   ->  Seq Scan on doubled_low doubled_1
 >         Filter: (id = 1)
+-- A change of type makes the indexes of partitions anew, with generated names and no comments.
+CREATE TABLE retyped (id int PRIMARY KEY, name varchar(5), UNIQUE (id, name)) PARTITION BY LIST (id);
+CREATE INDEX of_parent ON retyped (name);
+CREATE TABLE retyped_1 PARTITION OF retyped FOR VALUES IN (1);
+ALTER INDEX retyped_1_name_idx RENAME TO own_index;
+ALTER INDEX retyped_1_id_name_key RENAME TO own_key;
+ALTER INDEX retyped_1_pkey RENAME TO untouched;
+COMMENT ON INDEX of_parent IS 'kept';
+COMMENT ON INDEX own_index IS 'lost';
+COMMENT ON CONSTRAINT own_key ON retyped_1 IS 'lost';
+ALTER TABLE retyped ALTER name TYPE varchar(9);
+SELECT indexrelid::regclass::text, obj_description(indexrelid, 'pg_class') FROM pg_index WHERE indrelid IN ('retyped'::regclass, 'retyped_1'::regclass) ORDER BY 1;
+> indexrelid | obj_description
+> of_parent | kept
+> retyped_1_id_name_key | NULL
+> retyped_1_name_idx | NULL
+> retyped_id_name_key | NULL
+> retyped_pkey | NULL
+> untouched | NULL
+SELECT conname, obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE conrelid = 'retyped_1'::regclass ORDER BY 1;
+> conname | obj_description
+> retyped_1_id_name_key | NULL
+> retyped_id_not_null | NULL
+> untouched | NULL

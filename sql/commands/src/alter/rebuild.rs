@@ -20,6 +20,7 @@ use tuplock_types::Type;
 
 use super::Alteration;
 use super::plan::Work;
+use crate::create::choose_name;
 use crate::index::build::Rows;
 use crate::index::{self, record_replica_identity};
 use crate::table::foreign_key;
@@ -33,7 +34,7 @@ impl Alteration<'_> {
         }
         let mut successors = BTreeMap::new();
         for index in &indexes {
-            successors.insert(index.oid, self.rebuild_index(index).await?);
+            successors.insert(index.oid, self.rebuild_index(index, label(index.oid, &constraints)).await?);
         }
         for (constraint, oid) in constraints.iter().zip(oids) {
             self.rebuild_constraint(constraint, oid, &successors).await?;
@@ -82,7 +83,7 @@ impl Alteration<'_> {
     }
 
     /// Returns the new oid.
-    async fn rebuild_index(&self, old: &Relation) -> Result<Oid> {
+    async fn rebuild_index(&self, old: &Relation, label: &str) -> Result<Oid> {
         let (backend, table) = (self.backend, self.relation()?);
         if self.plan.work != Work::Rewrite {
             // To see whether its entries can be kept.
@@ -107,6 +108,13 @@ impl Alteration<'_> {
         let keeps_entries = keeps_entries(before, &after) && order(&self.before, before)? == order(&table, &after)?;
         new.kind = RelationKind::Index(after);
         backend.editor().remove(old.oid).await?;
+        if !old.parents.is_empty() {
+            // PostgreSQL makes a partition's index anew from its parent's, so what was its own is lost.
+            let columns: Vec<&str> =
+                old.columns.iter().map(|it| it.name.as_str()).filter(|_| label != "pkey").collect();
+            new.name = choose_name(&table.name, &columns, label, |name| index::is_taken(backend, &table, name));
+            new.comment = None;
+        }
         backend.lock_relation(table.oid, locks::CREATE_INDEX).await?;
         backend.lock_relation(new.oid, locks::CREATE).await?;
         backend.editor().create(new.clone()).await?;
@@ -127,6 +135,9 @@ impl Alteration<'_> {
             }
             ConstraintKind::PrimaryKey { index } | ConstraintKind::Unique { index } => {
                 *index = successors.get(index).copied().unwrap_or(*index);
+                if old.parent.is_some() {
+                    (new.name, new.comment) = (backend.catalog().name_of(*index).into(), None);
+                }
             }
             ConstraintKind::ForeignKey(key) => {
                 key.index = successors.get(&key.index).copied().unwrap_or(key.index);
@@ -176,4 +187,14 @@ fn operator_class(ty: Type) -> Type {
         _ if ty.is_reg() => Type::OID,
         _ => ty,
     }
+}
+
+/// How a generated name for the index ends.
+fn label(index: Oid, constraints: &[Arc<Constraint>]) -> &'static str {
+    let of_key = |it: &Arc<Constraint>| match it.kind {
+        ConstraintKind::PrimaryKey { index: own } if own == index => Some("pkey"),
+        ConstraintKind::Unique { index: own } if own == index => Some("key"),
+        _ => None,
+    };
+    constraints.iter().find_map(of_key).unwrap_or("idx")
 }

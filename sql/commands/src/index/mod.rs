@@ -137,6 +137,10 @@ pub async fn add(backend: &Backend, table: &Relation, definition: Definition) ->
         create::choose_name(&table.name, &columns, label, |name| is_taken(backend, table, name))
     });
     let types = column_types(table, &index)?;
+    let is_record = |ty: Type| ty == Type::RECORD || ty == Type::RECORD_ARRAY;
+    if let Some((name, (ty, _))) = column_names.iter().zip(&types).find(|(_, (ty, _))| is_record(*ty)) {
+        bail!(INVALID_TABLE_DEFINITION, "column \"{name}\" has pseudo-type {ty}");
+    }
     let columns =
         column_names.into_iter().zip(types).map(|(name, (ty, typmod))| Column::new(name, ty, typmod)).collect();
     let relation = Placement::beside(table).relation(backend, &name, RelationKind::Index(index));
@@ -196,7 +200,7 @@ pub fn require_clusterable(relation: &Relation) -> Result<()> {
     Ok(())
 }
 
-fn is_taken(backend: &Backend, table: &Relation, name: &str) -> bool {
+pub fn is_taken(backend: &Backend, table: &Relation, name: &str) -> bool {
     backend.editor().is_name_taken(table.schema, name) || backend.catalog().constraint_named(table.oid, name).is_some()
 }
 
@@ -267,6 +271,10 @@ impl Definition {
         let (name, expr) = match &element.key {
             ast::IndexKey::Column(column) => column_key(table, indexed_column(table, &column.name)?),
             ast::IndexKey::Expr(expr) => {
+                // A `COLLATE` around the whole key belongs to the index, so it gives a literal no type.
+                if let ast::ExprKind::Collate { expr, collation } = &expr.kind {
+                    bind::collation(backend, immutable(backend, table, expr, Clause::IndexExpression)?.ty, collation)?;
+                }
                 (bind::column_name(expr).unwrap_or("expr"), immutable(backend, table, expr, Clause::IndexExpression)?)
             }
         };
