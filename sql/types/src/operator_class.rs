@@ -19,46 +19,46 @@ pub struct OperatorClass {
 
 /// The types of each family of classes. A `*` in its name stands for the type's.
 #[rustfmt::skip]
-const FAMILIES: &[(&[&str], &str, Role, &str)] = &[
-    (&["btree", "hash"], "*_ops", Role::Default, "anyarray anyenum anyrange bool bpchar bytea char date float4 float8 inet int2 \
+const FAMILIES: &[(&[&str], &str, Rank, &str)] = &[
+    (&["btree", "hash"], "*_ops", Rank::Default, "anyarray anyenum anyrange bool bpchar bytea char date float4 float8 inet int2 \
         int4 int8 interval jsonb macaddr macaddr8 name numeric oid oidvector pg_lsn record text tid time timestamp \
         timestamptz timetz uuid xid8"),
-    (&["btree"], "*_ops", Role::Default, "bit money varbit"),
-    (&["hash"], "*_ops", Role::Default, "aclitem cid xid"),
-    (&["btree", "hash"], "*_pattern_ops", Role::Other, "bpchar text"),
-    (&["btree", "hash"], "varchar_ops", Role::Other, "text"),
-    (&["btree", "hash"], "varchar_pattern_ops", Role::Other, "text"),
-    (&["btree", "hash"], "cidr_ops", Role::Other, "inet"),
-    (&["gist"], "*_ops", Role::Default, "anyrange"),
-    (&["gist"], "*_ops", Role::Other, "inet"),
-    (&["gin"], "*_ops", Role::Default, "anyarray jsonb"),
-    (&["gin"], "*_path_ops", Role::Other, "jsonb"),
-    (&["spgist"], "*_ops", Role::Default, "anyrange inet text"),
-    (&["brin"], "*_minmax_ops", Role::Default, "bit bpchar bytea char date float4 float8 int2 int4 int8 interval macaddr \
+    (&["btree"], "*_ops", Rank::Default, "bit money varbit"),
+    (&["hash"], "*_ops", Rank::Default, "aclitem cid xid"),
+    (&["btree", "hash"], "*_pattern_ops", Rank::Other, "bpchar text"),
+    (&["btree", "hash"], "varchar_ops", Rank::Other, "text"),
+    (&["btree", "hash"], "varchar_pattern_ops", Rank::Other, "text"),
+    (&["btree", "hash"], "cidr_ops", Rank::Other, "inet"),
+    (&["gist"], "*_ops", Rank::Default, "anyrange"),
+    (&["gist"], "*_ops", Rank::Other, "inet"),
+    (&["gin"], "*_ops", Rank::Default, "anyarray jsonb"),
+    (&["gin"], "*_path_ops", Rank::Other, "jsonb"),
+    (&["spgist"], "*_ops", Rank::Default, "anyrange inet text"),
+    (&["brin"], "*_minmax_ops", Rank::Default, "bit bpchar bytea char date float4 float8 int2 int4 int8 interval macaddr \
         macaddr8 name numeric oid pg_lsn text tid time timestamp timestamptz timetz uuid varbit"),
-    (&["brin"], "*_minmax_ops", Role::Other, "inet"),
-    (&["brin"], "*_inclusion_ops", Role::Default, "anyrange inet"),
-    (&["brin"], "*_minmax_multi_ops", Role::Other, "date float4 float8 inet int2 int4 int8 interval macaddr macaddr8 numeric \
+    (&["brin"], "*_minmax_ops", Rank::Other, "inet"),
+    (&["brin"], "*_inclusion_ops", Rank::Default, "anyrange inet"),
+    (&["brin"], "*_minmax_multi_ops", Rank::Other, "date float4 float8 inet int2 int4 int8 interval macaddr macaddr8 numeric \
         oid pg_lsn tid time timestamp timestamptz timetz uuid"),
-    (&["brin"], "*_bloom_ops", Role::Other, "bpchar bytea char date float4 float8 inet int2 int4 int8 interval macaddr \
+    (&["brin"], "*_bloom_ops", Rank::Other, "bpchar bytea char date float4 float8 inet int2 int4 int8 interval macaddr \
         macaddr8 name numeric oid pg_lsn text tid time timestamp timestamptz timetz uuid"),
 ];
 
 #[derive(PartialEq)]
-enum Role {
+enum Rank {
     Default,
     Other,
 }
 
 pub(crate) fn built_in() -> Vec<OperatorClass> {
     let mut classes = Vec::new();
-    for (methods, pattern, role, types) in FAMILIES {
+    for (methods, pattern, rank, types) in FAMILIES {
         for method in index_method::BUILT_IN.iter().filter(|it| methods.contains(&it.name)) {
             for entry in types.split_whitespace().filter_map(|name| ty::BUILT_IN.iter().find(|it| it.name == name)) {
                 let name = &*pattern.replace('*', entry.name.trim_start_matches("any")).leak();
                 let OperatorClassOids { class: oid, family, family_name } =
                     oids::operator_class(method.name, name).expect("each class is one of PostgreSQL's");
-                let (ty, is_default) = (entry.ty, *role == Role::Default);
+                let (ty, is_default) = (entry.ty, *rank == Rank::Default);
                 let storage = match (method.name, name) {
                     ("hash", _) | ("gin", "jsonb_path_ops") => Some(Type::INT4),
                     ("gin", "jsonb_ops") => Some(Type::TEXT),
