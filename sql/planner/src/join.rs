@@ -100,7 +100,14 @@ impl Planner<'_> {
                     }
                 }
                 conditions.retain(|it| !push_down::condition(&mut from, &it.expr));
-                Operator::with_filter(self.source(from)?, conditions)
+                let is_call = matches!(&from, From::Functions { .. })
+                    || matches!(&from, From::Query { query, .. } if query.is_call);
+                let runs_once = is_call && needs.is_empty() && Node::From(&from).any(Node::is_volatile);
+                let plan = self.source(from)?;
+                Operator::with_filter(
+                    if runs_once { Operator::over(plan, OperatorKind::Once) } else { plan },
+                    conditions,
+                )
             }
         };
         Ok(Side { plan, table: None, needs })

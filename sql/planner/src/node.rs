@@ -62,6 +62,8 @@ pub enum OperatorKind {
     },
     /// Passes on the rows that pass the operator's filter.
     Filter(Rc<Operator>),
+    /// Runs a function in `FROM` once, and keeps its rows for later scans.
+    Once(Rc<Operator>),
     /// Runs its input only if conditions that read none of its rows hold.
     Gate {
         input: Rc<Operator>,
@@ -267,7 +269,9 @@ impl Operator {
         use OperatorKind::*;
         match &self.kind {
             One | Scan(_) | Values { .. } | CteScan { .. } => Vec::new(),
-            SetCalls { input, .. } | Subquery { input, .. } | Filter(input) | Gate { input, .. } => vec![input],
+            SetCalls { input, .. } | Subquery { input, .. } | Filter(input) | Once(input) | Gate { input, .. } => {
+                vec![input]
+            }
             Project { input, .. } | Sort { input, .. } | Unique { input, .. } | LockRows { input, .. } => vec![input],
             Limit { input, .. } | With { input, .. } | Aggregate(Aggregation { input, .. }) => vec![input],
             NestedLoop { outer, inner, .. } | HashJoin(self::HashJoin { outer, inner, .. }) => vec![outer, inner],

@@ -169,6 +169,7 @@ impl Execution {
             }
             CteScan { source, cte, .. } => Rows::new(cte::scan(out, *source, *cte)),
             Subquery { input, .. } => self.open(input),
+            Once(input) => Rows::new(subplan::once(out, input)),
             Filter(input) => Rows::new(shape::gate(out, input, &[])),
             Gate { input, conditions } => Rows::new(shape::gate(out, input, conditions)),
             NestedLoop { kind, outer, inner, on } => Rows::new(join::nested_loop(out, *kind, outer, inner, on)),

@@ -6,10 +6,10 @@ use futures_util::future::LocalBoxFuture;
 use rustc_hash::FxHashSet;
 use tuplock_base::{Result, bail};
 use tuplock_catalog::tree::Source;
-use tuplock_planner::{Program, Subplan, SubplanUse, operation};
+use tuplock_planner::{Operator, Program, Subplan, SubplanUse, operation};
 use tuplock_types::{Datum, Field, Record};
 
-use super::Execution;
+use super::{Execution, Output};
 
 /// What is kept of a subquery that has run.
 pub enum Answer {
@@ -77,6 +77,27 @@ async fn run(execution: &Rc<Execution>, subplan: &Subplan) -> Result<Answer> {
         ),
         _ => Answer::Value(all.pop().and_then(|mut row| row.pop()).unwrap_or(Datum::Null)),
     })
+}
+
+/// Yields the rows that `input` made when it first ran in this statement.
+pub async fn once(out: Output<'_>, input: &Operator) -> Result<()> {
+    let execution = out.execution;
+    let (source, slots) = (input.sources[0], execution.slots(input));
+    if !execution.home().subplans.borrow().contains_key(&source) {
+        let (mut rows, mut all) = (execution.open(input), Vec::new());
+        while rows.next(execution).await? {
+            all.push(execution.save(&slots));
+        }
+        execution.home().subplans.borrow_mut().insert(source, Rc::new(Answer::Rows(all)));
+    }
+    let answer = execution.home().subplans.borrow()[&source].clone();
+    let Answer::Rows(rows) = &*answer else { bail!(INTERNAL_ERROR, "could not find the rows of a function") };
+    for row in rows {
+        execution.breathe().await?;
+        execution.restore(&slots, row);
+        out.emit().await?;
+    }
+    Ok(())
 }
 
 async fn any_row(execution: &Rc<Execution>, subplan: &Subplan, test: &Program) -> Result<Datum> {

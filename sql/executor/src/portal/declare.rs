@@ -164,6 +164,7 @@ fn runs_backward(operator: &Operator) -> bool {
         | SetOperation(_)
         | Subquery { .. }
         | Filter(_)
+        | Once(_)
         | Gate { .. }
         | Project { .. }
         | Limit { .. }

@@ -63,10 +63,10 @@ impl<'a> Describer<'a> {
     pub fn operator(&mut self, operator: &'a Operator) -> Result<Step> {
         use OperatorKind::*;
         let mut step = match &operator.kind {
-            Filter(input) if matches!(input.kind, Subquery { .. }) => self.subquery_scan(input)?,
+            Filter(input) if matches!(shown(input).kind, Subquery { .. }) => self.subquery_scan(shown(input))?,
             Subquery { input, .. } if locks_rows(input) => self.subquery_scan(operator)?,
             Subquery { input, .. } => self.query(input)?,
-            Filter(input) => self.operator(input)?,
+            Filter(input) | Once(input) => self.operator(input)?,
             Project { input, columns } => return self.project(operator, input, columns),
             With { input, ctes } => {
                 ctes.iter().try_for_each(|cte| self.subplan(*cte, &mut Step::default()))?;
@@ -99,7 +99,7 @@ impl<'a> Describer<'a> {
             Modify(modify) => return self.modify(modify),
         };
         step.estimate = operator.estimate;
-        let scanned = if let Filter(input) = &operator.kind { input } else { operator };
+        let scanned = if let Filter(input) = &operator.kind { shown(input) } else { operator };
         let own = match scanned.kind {
             Scan(_) | Values { .. } | CteScan { .. } | SetCalls { alias: Some(_), .. } => &scanned.sources[..],
             _ => &[],
@@ -435,4 +435,9 @@ fn locks_rows(query: &Operator) -> bool {
         OperatorKind::Limit { input, .. } | OperatorKind::With { input, .. } => locks_rows(input),
         kind => matches!(kind, OperatorKind::LockRows { .. }),
     }
+}
+
+/// PostgreSQL has no step of its own for keeping a function's rows.
+fn shown(operator: &Operator) -> &Operator {
+    if let OperatorKind::Once(input) = &operator.kind { input } else { operator }
 }
