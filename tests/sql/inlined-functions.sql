@@ -39,3 +39,20 @@ CREATE INDEX ON tag (doubled(costly(name)));
 > ERROR 42P17: functions in index expression must be marked IMMUTABLE
 CREATE INDEX ON tag (folded(name || random()));
 > ERROR 42P17: functions in index expression must be marked IMMUTABLE
+-- An index inlines under the safe search path, also when its table is empty. A generated column uses the caller's.
+CREATE TABLE pathless (a int);
+CREATE FUNCTION innermost(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1';
+CREATE FUNCTION unqualified(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT innermost($1)';
+CREATE FUNCTION qualified(int) RETURNS int LANGUAGE sql AS 'SELECT public.innermost($1)';
+CREATE FUNCTION indirect(int) RETURNS int LANGUAGE sql AS 'SELECT public.unqualified($1)';
+CREATE INDEX ON pathless (unqualified(a));
+> ERROR 42883: function innermost(integer) does not exist
+> HINT: No function matches the given name and argument types. You might need to add explicit type casts.
+> CONTEXT: SQL function "unqualified" during inlining
+CREATE INDEX ON pathless (a) WHERE indirect(a) > 0;
+> ERROR 42883: function innermost(integer) does not exist
+> HINT: No function matches the given name and argument types. You might need to add explicit type casts.
+> CONTEXT: SQL function "unqualified" during inlining
+> SQL function "indirect" during inlining
+CREATE INDEX ON pathless (qualified(a));
+ALTER TABLE pathless ADD b int GENERATED ALWAYS AS (indirect(a)) STORED;

@@ -1,7 +1,7 @@
 //! PostgreSQL puts the body of a simple SQL function in the place of its call before it asks whether an expression is
 //! immutable. So an index may call such a function though it is not declared `IMMUTABLE`, as long as its body is.
 
-use tuplock_base::Oid;
+use tuplock_base::{Oid, Result};
 use tuplock_catalog::Function;
 use tuplock_catalog::function::FunctionBody;
 use tuplock_catalog::tree::{Expr, ExprKind, Form, From, Node, Query};
@@ -10,7 +10,7 @@ use tuplock_types::{Coercion, Type, Typmod, Volatility};
 
 use crate::bind;
 use crate::function_inputs::{names, variables};
-use crate::{Analysis, BinderContext};
+use crate::{Analysis, BinderContext, Stop};
 
 /// A function is not inlined if that would compute twice an argument that costs more operator calls than this.
 const MAX_REPEATED_COST: f32 = 10.0;
@@ -20,6 +20,31 @@ const MAX_DEPTH: usize = 100;
 /// An index, a generated column and a partition key demand this of their expressions.
 pub fn is_immutable_once_inlined(context: &dyn BinderContext, expr: &Expr) -> bool {
     is_immutable(context, expr, &mut Vec::new())
+}
+
+/// Fails if a function that would be inlined has a body that does not bind, as under another search path.
+pub fn check_inlined_bodies(context: &dyn BinderContext, expr: &Expr) -> Result<()> {
+    check_bodies(context, expr, &mut Vec::new(), 0)
+}
+
+fn check_bodies(context: &dyn BinderContext, expr: &Expr, seen: &mut Vec<Oid>, depth: usize) -> Result<()> {
+    expr.args().iter().try_for_each(|arg| check_bodies(context, arg, seen, depth))?;
+    let catalog = context.catalog();
+    let oid = called(expr).filter(|oid| !seen.contains(oid) && depth < MAX_DEPTH);
+    let Some(function) = oid.and_then(|oid| catalog.function(oid)).filter(|it| is_plain(it)) else { return Ok(()) };
+    seen.push(function.oid);
+    let outcome = match (&function.body, bound_body(context, function, expr.args())) {
+        (FunctionBody::Sql(text), Some(Err(Stop::Failed(error)))) => Err(error.within_query(text)),
+        _ => inlined_body(context, function, expr).map_or(Ok(()), |body| check_bodies(context, &body, seen, depth + 1)),
+    };
+    outcome.map_err(|error| error.context(format_args!("SQL function \"{}\" during inlining", function.name)))
+}
+
+fn is_plain(function: &Function) -> bool {
+    !function.security_definer
+        && !function.returns_set
+        && function.settings.is_empty()
+        && function.result != Type::RECORD
 }
 
 /// `callers` are the functions that are being inlined.
@@ -46,12 +71,12 @@ fn called(expr: &Expr) -> Option<Oid> {
 
 /// Returns the expression that can stand for `call`, with parameters for the arguments.
 fn inlined_body(context: &dyn BinderContext, function: &Function, call: &Expr) -> Option<Expr> {
-    let is_plain = !function.security_definer && !function.returns_set && function.settings.is_empty();
-    if !is_plain || function.result == Type::RECORD {
+    if !is_plain(function) {
         return None;
     }
     context.catalog().require_execute(context.current_user(), function).ok()?;
-    let body = only_value(bound_body(context, function, call.args())?)?;
+    // A body that fails to bind, or that names a busy table, is simply not inlined.
+    let body = only_value(bound_body(context, function, call.args())?.ok()?)?;
     let body = bind::cast(context, body, call.ty, Typmod::NONE, Coercion::Assignment).ok()??;
     // Each argument has two parameters: one for its number, and one for its name.
     let mut uses = vec![0; call.args().len()];
@@ -66,16 +91,15 @@ fn inlined_body(context: &dyn BinderContext, function: &Function, call: &Expr) -
     (stays_strict && is_cheap).then_some(body)
 }
 
-fn bound_body(context: &dyn BinderContext, function: &Function, args: &[Expr]) -> Option<Query> {
+fn bound_body(context: &dyn BinderContext, function: &Function, args: &[Expr]) -> Option<Result<Query, Stop>> {
     let FunctionBody::Sql(text) = &function.body else {
-        return if let [only] = function.body.queries() { Some(only.query.clone()) } else { None };
+        return if let [only] = function.body.queries() { Some(Ok(only.query.clone())) } else { None };
     };
     let [only] = &tuplock_syntax::parse(text).ok()?.statements[..] else { return None };
     let query @ Statement::Query(_) = &only.statement else { return None };
     let types: Vec<Type> = args.iter().map(|arg| arg.ty).collect();
     let variables = variables(context, names(function), &types).ok()?;
-    // A body that fails to bind, or that names a busy table, is simply not inlined.
-    Some(bind::in_routine(&mut Analysis::new(context), query, &variables).ok()?.query)
+    Some(bind::in_routine(&mut Analysis::new(context), query, &variables).map(|it| it.query))
 }
 
 /// Returns what a query selects, if it does nothing else.

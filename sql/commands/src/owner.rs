@@ -15,19 +15,27 @@ use crate::role_lookup;
 /// Runs a security-restricted operation: with the owner's privileges, with a search path that the caller has no say in,
 /// and with no lasting change to the session.
 pub async fn as_owner<T>(backend: &Backend, relation: &Relation, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let leave = become_owner(backend, relation)?;
+    let outcome = work.await;
+    leave();
+    outcome
+}
+
+/// Begins what [`as_owner`] does. The caller must end it with the function that this returns.
+pub fn become_owner(backend: &Backend, relation: &Relation) -> Result<impl FnOnce()> {
     let (settings, restriction) = (&backend.session.settings, backend.session.security.restrict_to(relation.owner));
     settings.begin_subtransaction();
-    let outcome = match settings.set("search_path", Some("pg_catalog, pg_temp"), Scope::Local, Privilege::Ordinary) {
-        Ok(()) => {
-            backend.apply_settings();
-            work.await
-        }
-        Err(error) => Err(error),
+    let leave = move || {
+        settings.abort_subtransaction();
+        drop(restriction);
+        backend.apply_settings();
     };
-    settings.abort_subtransaction();
-    drop(restriction);
+    if let Err(error) = settings.set("search_path", Some("pg_catalog, pg_temp"), Scope::Local, Privilege::Ordinary) {
+        leave();
+        return Err(error);
+    }
     backend.apply_settings();
-    outcome
+    Ok(leave)
 }
 
 /// `ALTER TABLE OWNER TO`. The caller holds the lock.

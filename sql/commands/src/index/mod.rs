@@ -8,6 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_analyze::bind::{self, Clause};
+use tuplock_analyze::inline::{check_inlined_bodies, is_immutable_once_inlined};
 use tuplock_backend::backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::names::NameScope;
@@ -345,7 +346,10 @@ fn on_system_column() -> Error {
 
 pub fn immutable(backend: &Backend, table: &Arc<Relation>, expr: &ast::Expr, clause: Clause) -> Result<Expr> {
     let bound = bind::standalone(backend, expr, Some(table), clause)?;
-    if !tuplock_analyze::inline::is_immutable_once_inlined(backend, &bound) {
+    let leave = crate::owner::become_owner(backend, table)?;
+    let is_immutable = check_inlined_bodies(backend, &bound).map(|()| is_immutable_once_inlined(backend, &bound));
+    leave();
+    if !is_immutable? {
         bail!(
             INVALID_OBJECT_DEFINITION,
             "functions in {} must be marked IMMUTABLE",
