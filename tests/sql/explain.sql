@@ -620,3 +620,7 @@ EXPLAIN (COSTS OFF) SELECT * FROM only_ordered ORDER BY id;
 > QUERY PLAN
 > Index Scan using only_ordered_pkey on only_ordered
 >   Disabled: true
+CREATE FUNCTION own_rows() RETURNS SETOF int LANGUAGE plpgsql AS 'BEGIN RETURN NEXT 1; END';
+EXPLAIN (COSTS OFF) SELECT * FROM own_rows() r;
+> QUERY PLAN
+> Function Scan on own_rows r

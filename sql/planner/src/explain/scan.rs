@@ -118,7 +118,9 @@ impl<'a> Describer<'a> {
         }
         let mut step = match calls {
             [only] => {
-                on(Step::new("Function Scan", Vec::new()), ("Function Name", only.call.routine.signature().name), &name)
+                let (catalog, routine) = (self.context.catalog(), only.call.routine);
+                let function = routine.oid().map_or(routine.signature().name, |oid| catalog.name_of(oid));
+                on(Step::new("Function Scan", Vec::new()), ("Function Name", function), &name)
             }
             _ => named("Function Scan", &name, Vec::new()),
         };
