@@ -7,10 +7,8 @@
 use std::rc::Rc;
 
 use tuplock_base::{Error, Oid, Result};
-use tuplock_catalog::Catalog;
-use tuplock_catalog::locks::{self, RelationLocks};
-use tuplock_catalog::names::NameScope;
 use tuplock_catalog::tree::{Expr, Source};
+use tuplock_catalog::{Catalog, NameScope, RelationLocks, locks};
 use tuplock_lockmgr::LockMode;
 
 use crate::{RelationLock, Stop, Upgrades};

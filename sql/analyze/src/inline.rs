@@ -2,9 +2,8 @@
 //! immutable. So an index may call such a function though it is not declared `IMMUTABLE`, as long as its body is.
 
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::Function;
-use tuplock_catalog::function::FunctionBody;
 use tuplock_catalog::tree::{Expr, ExprKind, Form, From, Node, Query};
+use tuplock_catalog::{Function, FunctionBody};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::{Coercion, Type, Typmod, Volatility};
 

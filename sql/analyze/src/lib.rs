@@ -19,5 +19,7 @@ mod stop;
 mod upgrades;
 
 pub use analysis::{Analysis, BinderContext};
+pub use bind::{Clause, Parameters, UserCall, Variables};
+pub use deparse::Printer;
 pub use stop::{RelationLock, Stop};
 pub use upgrades::Upgrades;

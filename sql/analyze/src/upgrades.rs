@@ -4,9 +4,8 @@
 //! on, a statement that could wait for a row takes ExclusiveLock on its table, and writers queue on the coordinator.
 
 use tuplock_base::{Error, Severity, error};
-use tuplock_catalog::distribution::Policy;
 use tuplock_catalog::tree::{From, NodeMut, Query};
-use tuplock_catalog::{Catalog, Relation, locks};
+use tuplock_catalog::{Catalog, Policy, Relation, locks};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, FromItem, QueryBody, Statement};
 

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use tuplock_base::{Oid, Pid};
-use tuplock_catalog::Catalog;
-use tuplock_catalog::statistics::{DATABASE, Metric, Tallies, Tally};
+use tuplock_catalog::statistics::DATABASE;
+use tuplock_catalog::{Catalog, Metric, Tallies, Tally};
 use tuplock_lockmgr::{Instant, Proc};
 
 use crate::client::Origin;

@@ -4,8 +4,7 @@ use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use tuplock_base::{Error, Oid, Result, Severity, error};
-use tuplock_catalog::overlay::Overlay;
-use tuplock_catalog::{Catalog, Index, Relation, statistics};
+use tuplock_catalog::{Catalog, Index, Overlay, Relation, statistics};
 use tuplock_lockmgr::{Proc, ProcKind, WaitEvent};
 use tuplock_storage::{BTree, Heap, Node, Xact};
 use tuplock_types::spell_types;

@@ -5,11 +5,8 @@ use std::sync::Arc;
 
 use tuplock_analyze::{BinderContext, Upgrades};
 use tuplock_base::{Oid, Result, bail};
-use tuplock_catalog::declared::DeclaredFunction;
-use tuplock_catalog::locks::RelationLocks;
-use tuplock_catalog::names::NameScope;
 use tuplock_catalog::tree::Expr;
-use tuplock_catalog::{Catalog, Relation};
+use tuplock_catalog::{Catalog, DeclaredFunction, NameScope, Relation, RelationLocks};
 use tuplock_lockmgr::LockMode;
 use tuplock_planner::PlannerContext;
 use tuplock_settings::PlannerSettings;

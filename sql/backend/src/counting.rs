@@ -1,7 +1,7 @@
 //! Counts the rows and pages of a scan, for the statistics views.
 
 use tuplock_base::Oid;
-use tuplock_catalog::statistics::Metric;
+use tuplock_catalog::Metric;
 
 use crate::backend::Backend;
 

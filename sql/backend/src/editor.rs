@@ -2,8 +2,8 @@
 
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::object::Kind;
-use tuplock_catalog::overlay::{Change, Claim, Part};
-use tuplock_catalog::{Namespace, Object, Objects, system};
+use tuplock_catalog::overlay::{Change, Claim};
+use tuplock_catalog::{Namespace, Object, Objects, Part, system};
 use tuplock_lockmgr::LockMode;
 
 use crate::backend::Backend;

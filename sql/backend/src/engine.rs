@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 use tuplock_base::{Error, Oid, Pid, Result};
-use tuplock_catalog::overlay::{ClusterCatalog, Committed};
+use tuplock_catalog::ClusterCatalog;
+use tuplock_catalog::overlay::Committed;
 use tuplock_lockmgr::{Clock, Instant, Interrupt, LockLimits, LockManager, LogSink};
 use tuplock_settings::ServerSettings;
 use tuplock_storage::durable::Disk;

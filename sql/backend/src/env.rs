@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use tuplock_analyze::bind;
 use tuplock_base::{Error, Oid, Result, Xid, bail, error};
-use tuplock_catalog::names;
-use tuplock_catalog::names::NameScope;
+use tuplock_catalog::{NameScope, names};
 use tuplock_syntax::{parse_qualified_name, parse_type_name, quote_identifier};
 use tuplock_types::{Env, Field, Formats, Label, PatternCache, Type, Typmod};
 

@@ -36,3 +36,17 @@ pub mod snapshots;
 pub mod system;
 pub mod transaction;
 pub mod two_phase;
+
+pub use activity::Activity;
+pub use backend::Backend;
+pub use client::{NoClient, Origin, Reply, ResultColumn};
+pub use durable::stored::{Fact, StartupState};
+pub use engine::{Config, Engine};
+pub use history::Reader;
+pub use locking::OnBusy;
+pub use notify::Notifications;
+pub use search::Search;
+pub use segments::OneNodeFeature;
+pub use snapshots::ReadView;
+pub use system::{SystemFunction, SystemRelation};
+pub use two_phase::Decision;

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use tuplock_analyze::{Analysis, RelationLock, Stop};
 use tuplock_base::{Oid, Result, SqlState, Xid, bail};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::{Catalog, Namespace, Object, Relation};
+use tuplock_catalog::{Catalog, NameScope, Namespace, Object, Relation};
 use tuplock_lockmgr::{LockMode, LockTag, Owner};
 use tuplock_storage::XidStatus;
 use tuplock_syntax::ast::QualifiedName;

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::{Function, built_in_functions};
+use tuplock_catalog::{Function, NameScope, built_in_functions};
 use tuplock_syntax::ast::QualifiedName;
 use tuplock_syntax::{parse_qualified_name, quote_identifier};
 use tuplock_types::{Type, spell_types};

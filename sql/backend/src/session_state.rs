@@ -6,9 +6,8 @@ use std::sync::Arc;
 
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::bootstrap::READ_ALL_SETTINGS;
-use tuplock_catalog::overlay::Overlay;
-use tuplock_catalog::statistics::{Metric, Tally};
 use tuplock_catalog::tree::Expr;
+use tuplock_catalog::{Metric, Overlay, Tally};
 use tuplock_lockmgr::{Instant, Proc, ProcKind, WaitSettings};
 use tuplock_settings::{Privilege, ServerSettings, SettingRow, Settings};
 use tuplock_types::PatternCache;

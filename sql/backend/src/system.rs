@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
 use tuplock_base::{Result, bail};
-use tuplock_catalog::declared::{Columns, DeclaredFunction, DeclaredRelation, Implementation};
+use tuplock_catalog::DeclaredFunction;
+use tuplock_catalog::declared::{Columns, DeclaredRelation, Implementation};
 use tuplock_types::Datum;
 
 use crate::backend::Backend;

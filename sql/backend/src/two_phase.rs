@@ -2,8 +2,7 @@
 
 use parking_lot::Mutex;
 use tuplock_base::{Oid, Result, Xid, bail, error};
-use tuplock_catalog::overlay::PreparedChanges;
-use tuplock_catalog::prepared::{PreparedInfo, PreparedRecord};
+use tuplock_catalog::{PreparedChanges, PreparedInfo, PreparedRecord};
 use tuplock_storage::{PreparedXact, StandIn};
 
 use crate::backend::Backend;

@@ -42,9 +42,25 @@ use tuplock_base::{Oid, Result, error};
 
 pub use constraint::{Constraint, ConstraintKind, ForeignKey, ReferentialAction, Timing};
 pub use data_type::{DataType, Domain, TypeKind};
+pub use declared::DeclaredFunction;
+pub use distribution::Policy;
 pub use function::Function;
+pub use function::{FunctionBody, Parameter};
+pub use grants::Grants;
+pub use inheritance::ColumnMap;
+pub use locks::RelationLocks;
+pub use names::NameScope;
+pub use object::Membership;
 pub use object::{Database, Extension, Namespace, Object, Role, Schema};
+pub use overlay::{ClusterCatalog, Overlay, Part, PreparedChanges};
+pub use partition::{Bounds, Edge, Partition, PartitionKey, Start};
+pub use prepared::{PreparedInfo, PreparedRecord};
+pub use privileges::{Acl, Grant, Privileges};
 pub use relation::{Column, ColumnDefault, Index, IndexKey, IndexState, Persistence, Relation, RelationKind};
+pub use relation::{OnCommit, ReplicaIdentity, Statistics};
+pub use sequence::{Counter, Sequence};
+pub use statistics::{Metric, Tallies, Tally};
+pub use stored::StoredForm;
 pub use trigger::Trigger;
 
 /// The objects of one database, or those that all databases share.

@@ -1,6 +1,6 @@
 //! Finds and locks the object that a statement names by its kind and name.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, bail};
 use tuplock_catalog::{Namespace, Object, names};
 use tuplock_lockmgr::LockMode;

@@ -1,6 +1,6 @@
 //! `CHECKPOINT`.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Result, error};
 use tuplock_catalog::bootstrap;
 use tuplock_lockmgr::WaitEvent;

@@ -1,10 +1,9 @@
 //! `COMMENT ON`.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, Severity, bail, error};
-use tuplock_catalog::overlay::Part;
 use tuplock_catalog::tree::SystemColumn;
-use tuplock_catalog::{Namespace, Object, Relation, Role, locks};
+use tuplock_catalog::{Namespace, Object, Part, Relation, Role, locks};
 use tuplock_syntax::ast::{Comment, CommentTarget, ObjectKind, QualifiedName};
 
 use crate::lookup::missing_database;

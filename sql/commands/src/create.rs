@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
 use tuplock_catalog::data_type::ROW_TYPE_OFFSET;
 use tuplock_catalog::default_privileges::Class;
-use tuplock_catalog::names::NameScope;
 use tuplock_catalog::object::is_temporary_schema;
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{Catalog, Namespace, Persistence, Relation, RelationKind, bootstrap, locks, names};
+use tuplock_catalog::{
+    Catalog, NameScope, Namespace, Persistence, Privileges, Relation, RelationKind, bootstrap, locks, names,
+};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, QualifiedName};
 

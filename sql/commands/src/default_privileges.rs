@@ -1,11 +1,9 @@
 //! `ALTER DEFAULT PRIVILEGES`, and its effect on a new object.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Result, bail};
 use tuplock_catalog::default_privileges::{Class, DefaultPrivileges, Scope};
-use tuplock_catalog::grants::Grants;
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{Namespace, names};
+use tuplock_catalog::{Grants, Namespace, Privileges, names};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, ObjectKind, RoleSpec};
 

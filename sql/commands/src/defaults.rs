@@ -1,10 +1,8 @@
 //! The settings that sessions start with: `ALTER SYSTEM`, `ALTER DATABASE SET` and `ALTER ROLE SET`.
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::durable;
+use tuplock_backend::{Backend, durable};
 use tuplock_base::{Error, Oid, Result, Severity, bail};
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Database, Namespace, Object, Role};
+use tuplock_catalog::{Database, Namespace, Object, Part, Role};
 use tuplock_lockmgr::{LockMode, Owner};
 use tuplock_settings::Privilege;
 use tuplock_syntax::ast::Set;

@@ -2,13 +2,12 @@
 
 use std::rc::Rc;
 
-use tuplock_analyze::bind::Variables;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::ResultColumn;
+use tuplock_analyze::Variables;
+use tuplock_backend::{Backend, ResultColumn};
 use tuplock_base::{Error, Result};
 use tuplock_catalog::tree::Expr;
 use tuplock_executor::prepared::named::{execute_arguments, find_prepared};
-use tuplock_executor::prepared::{self, Planned};
+use tuplock_executor::{Planned, prepared};
 use tuplock_planner::explain::{Actual, Format, Options, Report, describe};
 use tuplock_syntax::ast::{NamedOption, Statement};
 use tuplock_types::{Datum, Type, Typmod};

@@ -1,12 +1,9 @@
 //! Extensions. Their members are in the registry already, and creating one makes them visible in a schema.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::extension::PREINSTALLED;
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{Extension, Namespace, Object, names};
+use tuplock_catalog::{Extension, NameScope, Namespace, Object, Part, Privileges, names};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{CreateExtension, ExtensionChange};
 use tuplock_types::ExtensionDefinition;

@@ -3,14 +3,13 @@
 //! They take only AccessShareLock, and on `ALL TABLES IN SCHEMA` no lock at all. So two of them on one object, or one
 //! and an `ALTER`, meet on the object's catalog row: the second waits, and fails if the first commits.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, Severity, bail, error};
-use tuplock_catalog::grants::{self, Grants};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::privileges::{Grant, PUBLIC, Privileges};
+use tuplock_catalog::privileges::PUBLIC;
 use tuplock_catalog::tree::SystemColumn;
-use tuplock_catalog::{Catalog, Object, Relation, RelationKind, locks, names};
+use tuplock_catalog::{
+    Catalog, Grant, Grants, NameScope, Object, Part, Privileges, Relation, RelationKind, grants, locks, names,
+};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, DropBehavior, GrantAction, GrantObjects, ObjectKind, QualifiedName, RoleSpec};
 

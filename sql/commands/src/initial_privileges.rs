@@ -1,9 +1,9 @@
 //! The privileges that a new object starts with.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result};
+use tuplock_catalog::Acl;
 use tuplock_catalog::default_privileges::{Class, Scope};
-use tuplock_catalog::privileges::Acl;
 
 use crate::role_lookup::{self, mentioned};
 

@@ -41,11 +41,8 @@ mod view;
 use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
-use tuplock_analyze::bind::Variables;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::ResultColumn;
-use tuplock_backend::locking::OnBusy;
-use tuplock_backend::segments;
+use tuplock_analyze::Variables;
+use tuplock_backend::{Backend, OnBusy, ResultColumn, segments};
 use tuplock_base::{Error, Result};
 use tuplock_executor::routine::routines;
 use tuplock_syntax::ast::Statement;

@@ -1,12 +1,9 @@
 //! `LOCK TABLE`. Locking a view also locks all that it reads, and locking a parent its children.
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::locking::OnBusy;
+use tuplock_backend::{Backend, OnBusy};
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::tree::Node;
-use tuplock_catalog::{Relation, RelationKind};
+use tuplock_catalog::{NameScope, Privileges, Relation, RelationKind};
 use tuplock_executor::partition::descendants;
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast;

@@ -1,9 +1,8 @@
 //! Checks and messages that commands about different kinds of object share.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, Severity, bail, error};
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{Catalog, Relation, RelationKind};
+use tuplock_catalog::{Catalog, Privileges, Relation, RelationKind};
 use tuplock_syntax::ast::ObjectKind;
 
 pub fn missing_database(name: &str) -> Error {

@@ -1,11 +1,8 @@
 //! `OWNER TO`. Nobody can give an object to a role that they could not become, or that could not have made it.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, Severity, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{Object, Relation, grants, locks};
+use tuplock_catalog::{NameScope, Object, Part, Privileges, Relation, grants, locks};
 use tuplock_settings::{Privilege, Scope};
 use tuplock_syntax::ast::RoleSpec;
 

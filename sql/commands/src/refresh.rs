@@ -8,13 +8,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tuplock_backend::backend::Backend;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Result, bail, error};
-use tuplock_catalog::overlay::Part;
 use tuplock_catalog::tree::StoredQuery;
-use tuplock_catalog::{IndexState, Relation, RelationKind, locks};
-use tuplock_executor::table::{WritePlan, Writer};
+use tuplock_catalog::{IndexState, Part, Relation, RelationKind, locks};
+use tuplock_executor::{WritePlan, Writer};
 use tuplock_storage::{HeapScan, Visibility};
 use tuplock_syntax::ast;
 use tuplock_types::{Datum, Record, Type, row};

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::privileges::Grant;
-use tuplock_catalog::{Catalog, Namespace};
+use tuplock_catalog::{Catalog, Grant, Namespace};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::RoleSpec;
 

@@ -1,11 +1,10 @@
 //! `CREATE SCHEMA` and `ALTER SCHEMA`. Neither locks the schema, so neither waits for those who use it.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, error};
 use tuplock_catalog::default_privileges::Class;
 use tuplock_catalog::object::is_temporary_schema;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Namespace, Schema, bootstrap, names};
+use tuplock_catalog::{Namespace, Part, Schema, bootstrap, names};
 use tuplock_syntax::ast::{CreateSchema, SchemaChange};
 
 use crate::initial_privileges::for_new;

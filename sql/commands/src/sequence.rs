@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tuplock_analyze::bind;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::sequence::{Counter, Sequence};
-use tuplock_catalog::{Column, ColumnDefault, Relation, RelationKind, locks};
+use tuplock_catalog::{Column, ColumnDefault, Counter, Part, Relation, RelationKind, Sequence, locks};
 use tuplock_syntax::ast::{CreateSequence, QualifiedName, SequenceOption};
 use tuplock_types::{Type, Typmod};
 

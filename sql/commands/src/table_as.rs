@@ -4,18 +4,14 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::bind::{self, Variables};
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::ResultColumn;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_analyze::{Variables, bind};
+use tuplock_backend::{Backend, ReadView, ResultColumn};
 use tuplock_base::{Error, Result, bail};
 use tuplock_catalog::tree::StoredQuery;
 use tuplock_catalog::{Relation, RelationKind};
 use tuplock_executor::exec::Running;
 use tuplock_executor::prepared::named::{execute_arguments, find_prepared};
-use tuplock_executor::prepared::{self, Planned};
-use tuplock_executor::table::loader::Loader;
-use tuplock_executor::table::{WritePlan, WritePlans, Writer};
+use tuplock_executor::{Loader, Planned, WritePlan, WritePlans, Writer, prepared};
 use tuplock_syntax::ast::{self, CreateTableAs, Statement, TableAsForm};
 
 use crate::{Outcome, create, refresh, table, view};

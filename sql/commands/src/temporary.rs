@@ -2,10 +2,9 @@
 
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Result, error};
-use tuplock_catalog::relation::OnCommit;
-use tuplock_catalog::{Catalog, Object, Relation, RelationKind, locks};
+use tuplock_catalog::{Catalog, Object, OnCommit, Relation, RelationKind, locks};
 
 use crate::temporary_schema::own_schema;
 use crate::{drop, truncate};

@@ -1,10 +1,8 @@
 //! The schema of a session's temporary objects.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, bail};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{Schema, bootstrap};
+use tuplock_catalog::{NameScope, Privileges, Schema, bootstrap};
 
 pub fn own_schema(backend: &Backend) -> Option<Oid> {
     backend.session.temp_schema.may_exist().then(|| Some(backend.find_schema(&backend.catalog(), "pg_temp")?.oid))?

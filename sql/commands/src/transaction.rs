@@ -3,11 +3,9 @@
 
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::notify::Notifications;
+use tuplock_backend::{Backend, Notifications};
 use tuplock_base::Result;
-use tuplock_executor::constraints::{self, Deferred};
-use tuplock_executor::portal::Portals;
+use tuplock_executor::{Deferred, Portals, constraints};
 use tuplock_lockmgr::SchedulePoint;
 
 use crate::temporary;

@@ -3,13 +3,12 @@
 use std::sync::Arc;
 
 use tuplock_analyze::bind;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::trigger::TriggerConstraint;
-use tuplock_catalog::{Catalog, Namespace, Relation, RelationKind, Timing, Trigger, locks};
+use tuplock_catalog::{
+    Catalog, NameScope, Namespace, Part, Privileges, Relation, RelationKind, Timing, Trigger, locks,
+};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, Deferral, Firing, TriggerChoice, TriggerEvent, TriggerName, TriggerTiming};
 use tuplock_types::Type;

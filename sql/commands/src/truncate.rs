@@ -5,13 +5,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::relation::Statistics;
-use tuplock_catalog::{Catalog, Object, Relation, locks};
+use tuplock_catalog::{Catalog, NameScope, Object, Part, Privileges, Relation, Statistics, locks};
 use tuplock_executor::partition::lock_descendants;
 use tuplock_executor::portal::require_unused;
 use tuplock_executor::trigger::{Change, Triggers};

@@ -5,15 +5,11 @@
 
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::notify::Notifications;
-use tuplock_backend::segments::OneNodeFeature;
-use tuplock_backend::two_phase::{self, Decision};
+use tuplock_backend::{Backend, Decision, Notifications, OneNodeFeature, two_phase};
 use tuplock_base::{Result, error};
 use tuplock_catalog::object::is_temporary;
-use tuplock_catalog::overlay::PreparedChanges;
-use tuplock_catalog::prepared::PreparedInfo;
-use tuplock_executor::portal::Portals;
+use tuplock_catalog::{PreparedChanges, PreparedInfo};
+use tuplock_executor::Portals;
 use tuplock_lockmgr::LockTag;
 use tuplock_storage::Holdings;
 

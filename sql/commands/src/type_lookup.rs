@@ -1,10 +1,9 @@
 //! Finds and locks the type that a command names.
 
 use tuplock_analyze::bind;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::{Object, locks};
+use tuplock_catalog::{NameScope, Object, locks};
 use tuplock_lockmgr::{LockMode, Owner};
 use tuplock_syntax::ast::{self, ObjectKind, QualifiedName};
 use tuplock_types::Type;

@@ -3,12 +3,10 @@
 use std::sync::Arc;
 
 use tuplock_analyze::{bind, rewrite};
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::ResultColumn;
+use tuplock_backend::{Backend, ResultColumn};
 use tuplock_base::{Error, Result, bail, error};
-use tuplock_catalog::overlay::Part;
 use tuplock_catalog::tree::{From, Node, StoredQuery};
-use tuplock_catalog::{Column, Persistence, Relation, RelationKind, locks};
+use tuplock_catalog::{Column, Part, Persistence, Relation, RelationKind, locks};
 use tuplock_syntax::ast::{self, QualifiedName};
 
 use crate::create;

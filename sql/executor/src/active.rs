@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::Oid;
 use tuplock_catalog::Catalog;
 use tuplock_planner::Plan;

@@ -14,3 +14,13 @@ pub mod prepared;
 pub mod routine;
 pub mod table;
 pub mod trigger;
+
+pub use constraints::Deferred;
+pub use exec::{DomainChecks, RowExpressions};
+pub use portal::{Cursor, Portal, Portals};
+pub use prepared::named::NamedStatements;
+pub use prepared::{Planned, Prepared};
+pub use routine::Reader;
+pub use table::loader::Loader;
+pub use table::{IndexKeys, WritePlan, WritePlans, Writer};
+pub use trigger::Invocation;

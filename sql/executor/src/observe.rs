@@ -1,6 +1,6 @@
 //! What an observer must be told of a statement, beyond what the storage layer reports as it runs.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_catalog::RelationKind;
 use tuplock_catalog::tree::{Expr, ExprKind, Form, From, Node, Query, Routine};
 use tuplock_lockmgr::ProcEvent;

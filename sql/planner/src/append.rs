@@ -9,10 +9,9 @@ use std::sync::Arc;
 
 use tuplock_analyze::{RelationLock, Stop};
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::inheritance::ColumnMap;
-use tuplock_catalog::partition::{Bounds, Strategy};
+use tuplock_catalog::partition::Strategy;
 use tuplock_catalog::tree::{Expr, Node, Order, SystemColumn, Table, Var};
-use tuplock_catalog::{Catalog, IndexState, Relation};
+use tuplock_catalog::{Bounds, Catalog, ColumnMap, IndexState, Relation};
 use tuplock_lockmgr::LockMode;
 use tuplock_storage::Snapshot;
 use tuplock_types::{Datum, Type};

@@ -1,10 +1,7 @@
 //! What the planner needs of a session.
 
 use tuplock_base::Result;
-use tuplock_catalog::Relation;
-use tuplock_catalog::declared::DeclaredFunction;
-use tuplock_catalog::locks::RelationLocks;
-use tuplock_catalog::names::NameScope;
+use tuplock_catalog::{DeclaredFunction, NameScope, Relation, RelationLocks};
 use tuplock_settings::PlannerSettings;
 use tuplock_types::Datum;
 

@@ -5,9 +5,8 @@
 use std::sync::Arc;
 
 use tuplock_base::Result;
-use tuplock_catalog::inheritance::ColumnMap;
 use tuplock_catalog::tree::{Expr, Form, From, Node, SetOperator, Source, Var};
-use tuplock_catalog::{ConstraintKind, Relation};
+use tuplock_catalog::{ColumnMap, ConstraintKind, Relation};
 use tuplock_settings::ConstraintExclusion;
 use tuplock_types::Typmod;
 

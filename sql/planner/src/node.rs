@@ -4,12 +4,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_base::Oid;
-use tuplock_catalog::Relation;
 use tuplock_catalog::declared::Key;
-use tuplock_catalog::inheritance::ColumnMap;
 use tuplock_catalog::tree::{
     AggregateCall, Alias, GroupingSets, JoinKind, Order, RowLock, SetCall, SetOperator, Source,
 };
+use tuplock_catalog::{ColumnMap, Relation};
 use tuplock_lockmgr::LockMode;
 use tuplock_types::Type;
 

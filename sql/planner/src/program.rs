@@ -5,8 +5,7 @@
 
 use std::rc::Rc;
 
-use tuplock_analyze::barrier;
-use tuplock_analyze::{Stop, fail};
+use tuplock_analyze::{Stop, barrier, fail};
 use tuplock_base::Result;
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Node, Source, Subquery, SubqueryKind};
 use tuplock_types::Datum;

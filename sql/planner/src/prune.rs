@@ -7,9 +7,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tuplock_catalog::Relation;
-use tuplock_catalog::partition::{Bound, Bounds, Edge, Limit, Start, Strategy, edge};
+use tuplock_catalog::partition::{Bound, Limit, Strategy, edge};
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form};
+use tuplock_catalog::{Bounds, Edge, Relation, Start};
 use tuplock_types::{Datum, Type};
 
 /// Keys and values are known by their positions. An empty `And` is a condition that tells nothing.

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use tuplock_analyze::{Stop, sort_keys};
 use tuplock_base::Result;
-use tuplock_catalog::inheritance::ColumnMap;
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Node, NodeMut, Order, Source, SystemColumn, Table, Var};
-use tuplock_catalog::{Catalog, Index, IndexState, Relation, RelationKind};
+use tuplock_catalog::{Catalog, ColumnMap, Index, IndexState, Relation, RelationKind};
 use tuplock_lockmgr::LockMode;
 use tuplock_settings::PlannerSettings;
 use tuplock_types::{Array, Type, Typmod};

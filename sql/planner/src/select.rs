@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use tuplock_analyze::Stop;
-use tuplock_analyze::barrier;
+use tuplock_analyze::{Stop, barrier};
 use tuplock_base::{Result, bail};
 use tuplock_catalog::tree::{
     AggregateCall, Alias, Comparison, ExprKind, From, Grouping, JoinKind, SetCall, SystemColumn, Table, Var, Window,

@@ -2,11 +2,10 @@
 
 use tuplock_analyze::Stop;
 use tuplock_base::{Error, Result, bail};
-use tuplock_catalog::Relation;
-use tuplock_catalog::distribution::Policy;
 use tuplock_catalog::tree::{
     Action, Assignments, Comparison, Expr, From, MergeAction, Modify, Node, Source, SystemColumn, Table, Var,
 };
+use tuplock_catalog::{Policy, Relation};
 use tuplock_lockmgr::LockMode;
 use tuplock_types::Type;
 

@@ -4,14 +4,12 @@
 mod context;
 
 use tuplock_analyze::{RelationLock, Stop};
-use tuplock_base::{Error, Result};
-use tuplock_catalog::declared::DeclaredFunction;
-use tuplock_catalog::partition::{Bound, Partition, PartitionKey, Strategy, edge};
-use tuplock_catalog::relation::Statistics;
+use tuplock_catalog::{DeclaredFunction, Partition, PartitionKey, Statistics, Index, IndexKey, IndexState, Relation, RelationKind};
+use tuplock_catalog::partition::{Bound, Strategy, edge};
 use tuplock_catalog::tree::{Expr, Node, Order, Source, Var};
-use tuplock_catalog::{Index, IndexKey, IndexState, Relation, RelationKind};
-use tuplock_lockmgr::LockMode;
 use tuplock_planner::{Expansion, PlannerContext, explain};
+use tuplock_base::{Error, Result};
+use tuplock_lockmgr::LockMode;
 use tuplock_settings::PlannerSettings;
 use tuplock_types::{Datum, IndexMethod, Type, Typmod};
 

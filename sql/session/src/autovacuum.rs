@@ -16,10 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::select;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::{NoClient, Origin};
-use tuplock_backend::engine::Engine;
-use tuplock_backend::locking::OnBusy;
+use tuplock_backend::{Backend, Engine, NoClient, OnBusy, Origin};
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::{Namespace, Persistence, Relation, bootstrap};
 use tuplock_commands::lookup::full_name;

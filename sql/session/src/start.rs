@@ -3,10 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::Origin;
-use tuplock_backend::durable::stored::StartupState;
-use tuplock_backend::engine::{Config, Engine};
+use tuplock_backend::{Backend, Config, Engine, Origin, StartupState};
 use tuplock_base::Result;
 use tuplock_executor::routine;
 

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use tuplock_base::{Error, Result, SqlState, bail, error};
-use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::tree::*;
-use tuplock_catalog::{Persistence, Relation, locks, names};
+use tuplock_catalog::{Persistence, Privileges, Relation, locks, names};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, ExprKind as Syntax, FromItem, JoinCondition};
 use tuplock_types::{Field, Type, Typmod};

@@ -1,7 +1,7 @@
 //! Binds `INSERT`, with its `ON CONFLICT`.
 
 use tuplock_base::{Error, Result, error};
-use tuplock_catalog::privileges::Privileges;
+use tuplock_catalog::Privileges;
 use tuplock_catalog::tree::*;
 use tuplock_syntax::ast::{self, ConflictAction, ConflictTarget, QueryBody};
 use tuplock_types::Type;

@@ -1,7 +1,7 @@
 //! Binds `MERGE`.
 
 use tuplock_base::Result;
-use tuplock_catalog::privileges::Privileges;
+use tuplock_catalog::Privileges;
 use tuplock_catalog::tree::*;
 use tuplock_syntax::ast::{self, MergeMatch};
 use tuplock_types::{Datum, Type, Typmod};

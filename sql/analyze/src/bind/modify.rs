@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use tuplock_base::{Error, Result, error};
-use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::tree::*;
-use tuplock_catalog::{Column, Relation, locks};
+use tuplock_catalog::{Column, Privileges, Relation, locks};
 use tuplock_syntax::ast::{self, ExprKind as Syntax};
 use tuplock_types::{Type, Typmod};
 

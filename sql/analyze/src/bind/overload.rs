@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use tuplock_base::{Error, Result, SqlState, error};
-use tuplock_catalog::Function;
-use tuplock_catalog::function::Parameter;
 use tuplock_catalog::tree::{Expr, Form, Routine};
+use tuplock_catalog::{Function, Parameter};
 use tuplock_syntax::ast::{self, ParameterMode};
 use tuplock_types::{CallSite, Type, choose_overload, concrete_type, declared_types};
 

@@ -1,9 +1,8 @@
 //! Prints what the catalog keeps: expressions, indexes, constraints and views.
 
 use tuplock_base::{Result, error};
-use tuplock_catalog::names::NameScope;
 use tuplock_catalog::tree::{Expr, ExprKind, Form, Source, StoredQuery, Var};
-use tuplock_catalog::{Constraint, ConstraintKind, ForeignKey, Index, ReferentialAction, Relation, Timing};
+use tuplock_catalog::{Constraint, ConstraintKind, ForeignKey, Index, NameScope, ReferentialAction, Relation, Timing};
 use tuplock_syntax::quote_identifier;
 
 use super::call::looks_like_call;

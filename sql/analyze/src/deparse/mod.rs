@@ -21,9 +21,8 @@ use std::fmt::{Display, Write};
 use std::rc::Rc;
 
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::names::NameScope;
 use tuplock_catalog::tree::{AggregateCall, Expr, Order, SetCall, Source, SystemColumn, Var, Window};
-use tuplock_catalog::{Catalog, Relation};
+use tuplock_catalog::{Catalog, NameScope, Relation};
 use tuplock_types::{Signature, Type};
 
 pub use definition::{constraint, index, index_column, index_key, stored_expression, view};

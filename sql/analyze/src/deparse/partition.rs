@@ -1,10 +1,9 @@
 //! Prints partition keys, bounds, and the constraints that bounds amount to.
 
 use tuplock_base::{Result, error};
-use tuplock_catalog::Relation;
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::partition::{Bound, Edge, Limit, PartitionKey, Strategy};
+use tuplock_catalog::partition::{Bound, Limit, Strategy};
 use tuplock_catalog::tree::Expr;
+use tuplock_catalog::{Edge, NameScope, PartitionKey, Relation};
 use tuplock_types::{Datum, Type};
 
 use super::{Style, index_key, stored_expression};

@@ -1,10 +1,8 @@
 //! Prints functions, procedures and triggers.
 
 use tuplock_base::{Result, error};
-use tuplock_catalog::function::{FunctionBody, Parameter};
-use tuplock_catalog::names::NameScope;
 use tuplock_catalog::tree::{Expr, Var};
-use tuplock_catalog::{Function, Timing, Trigger};
+use tuplock_catalog::{Function, FunctionBody, NameScope, Parameter, Timing, Trigger};
 use tuplock_settings::list_items;
 use tuplock_syntax::ast::{Parallel, ParameterMode, TriggerEvent, Volatility};
 use tuplock_syntax::quote_identifier;

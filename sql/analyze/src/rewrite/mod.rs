@@ -7,9 +7,8 @@ mod defaults;
 mod view_target;
 
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::tree::*;
-use tuplock_catalog::{ColumnDefault, Relation, RelationKind};
+use tuplock_catalog::{ColumnDefault, Privileges, Relation, RelationKind};
 
 pub use defaults::default_value;
 pub use view_target::{is_updatable, require_checkable};

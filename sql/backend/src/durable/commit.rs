@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::object::is_temporary;
-use tuplock_catalog::overlay::ClusterCatalog;
-use tuplock_catalog::{Object, Persistence, Relation};
+use tuplock_catalog::{ClusterCatalog, Object, Persistence, Relation};
 use tuplock_lockmgr::WaitEvent;
 use tuplock_storage::durable::Batch;
 

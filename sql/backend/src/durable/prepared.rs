@@ -4,8 +4,7 @@
 //! that entry. A start puts the transaction together again in a backend, and prepares it from there.
 
 use tuplock_base::{Result, Xid};
-use tuplock_catalog::overlay::PreparedChanges;
-use tuplock_catalog::prepared::{PreparedInfo, PreparedRecord};
+use tuplock_catalog::{PreparedChanges, PreparedInfo, PreparedRecord};
 use tuplock_lockmgr::{LockMode, LockTag, WaitEvent};
 use tuplock_storage::Holdings;
 use tuplock_storage::durable::{Batch, Kind, Space};

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tuplock_base::{Oid, Result, error};
-use tuplock_catalog::overlay::ClusterCatalog;
-use tuplock_catalog::relation::Statistics;
-use tuplock_catalog::sequence::{Counter, Sequence};
-use tuplock_catalog::stored::{StoredForm, unreadable};
-use tuplock_catalog::{Object, Objects, Relation, bootstrap, initial};
+use tuplock_catalog::stored::unreadable;
+use tuplock_catalog::{
+    ClusterCatalog, Counter, Object, Objects, Relation, Sequence, Statistics, StoredForm, bootstrap, initial,
+};
 use tuplock_storage::durable::{Batch, Kind, Opened, Space};
 use tuplock_storage::{NodeConfig, StoreId};
 

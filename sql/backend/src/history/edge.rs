@@ -2,8 +2,7 @@
 //! every row it may select.
 
 use tuplock_base::Oid;
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{Column, Relation, bootstrap};
+use tuplock_catalog::{Column, Privileges, Relation, bootstrap};
 use tuplock_lockmgr::AdvisoryKey;
 use tuplock_syntax::quote_identifier;
 use tuplock_types::Datum;

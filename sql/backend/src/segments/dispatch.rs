@@ -7,9 +7,7 @@ use std::rc::Rc;
 use std::task::{Context, Poll};
 
 use tuplock_base::{Error, Result, SqlState};
-use tuplock_catalog::Relation;
-use tuplock_catalog::distribution::Policy;
-use tuplock_catalog::relation::Statistics;
+use tuplock_catalog::{Policy, Relation, Statistics};
 use tuplock_lockmgr::{Interrupt, LockMode, LockTag, Owner, WaitEvent};
 use tuplock_types::Datum;
 

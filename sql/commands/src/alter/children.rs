@@ -7,9 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
-use tuplock_catalog::inheritance::ColumnMap;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Catalog, ColumnDefault, Constraint, ConstraintKind, Relation};
+use tuplock_catalog::{Catalog, ColumnDefault, ColumnMap, Constraint, ConstraintKind, Part, Relation};
 use tuplock_executor::partition::{lock_children, lock_descendants};
 use tuplock_executor::portal::require_unused;
 use tuplock_syntax::ast::{self, AlterAction, ColumnChange};

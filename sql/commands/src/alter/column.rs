@@ -1,12 +1,11 @@
 //! Adds and drops columns, and routes `ALTER COLUMN`.
 
 use tuplock_analyze::rewrite::default_value;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, SqlState, bail, error};
-use tuplock_catalog::overlay::Part;
 use tuplock_catalog::tree::SystemColumn;
-use tuplock_catalog::{ColumnDefault, Relation};
-use tuplock_executor::exec::RowExpressions;
+use tuplock_catalog::{ColumnDefault, Part, Relation};
+use tuplock_executor::RowExpressions;
 use tuplock_syntax::ast::{ColumnChange, ColumnDefinition, ConstraintKind};
 
 use super::plan::Work;

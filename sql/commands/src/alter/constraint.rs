@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, bail, error};
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::relation::ReplicaIdentity;
-use tuplock_catalog::{Catalog, Constraint, ConstraintKind, Relation, RelationKind, Timing, locks};
-use tuplock_executor::constraints::Deferred;
+use tuplock_catalog::{
+    Catalog, Constraint, ConstraintKind, Part, Relation, RelationKind, ReplicaIdentity, Timing, locks,
+};
+use tuplock_executor::Deferred;
 use tuplock_executor::partition::lock_children;
 use tuplock_syntax::ast::{self, AlterConstraint, Deferral, DropBehavior};
 

@@ -1,6 +1,6 @@
 //! Identity columns and generated columns.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::{ColumnDefault, ConstraintKind, Relation};
 use tuplock_syntax::ast::{self, GeneratedWhen, SequenceOption};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, SqlState, bail, error};
 use tuplock_catalog::tree::Order;
 use tuplock_catalog::{Constraint, Index, IndexState, Relation, locks};

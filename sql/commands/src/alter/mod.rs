@@ -29,11 +29,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::locking::OnBusy;
+use tuplock_backend::{Backend, OnBusy};
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::{Relation, locks};
+use tuplock_catalog::{NameScope, Relation, locks};
 use tuplock_executor::portal::require_unused;
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, AlterAction, AlterRelation, ColumnChange, ObjectKind, RelationChange};

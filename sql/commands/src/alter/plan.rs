@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, Severity};
 use tuplock_catalog::tree::Expr;
 use tuplock_catalog::{Constraint, Persistence, Relation, locks};

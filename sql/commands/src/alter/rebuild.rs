@@ -7,14 +7,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tuplock_analyze::bind::{self, Clause};
 use tuplock_analyze::deparse::{self, Style};
-use tuplock_analyze::sort_keys;
+use tuplock_analyze::{Clause, bind, sort_keys};
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::relation::ReplicaIdentity;
 use tuplock_catalog::tree::Expr;
 use tuplock_catalog::{
-    Catalog, Constraint, ConstraintKind, ForeignKey, Index, IndexState, Namespace, Relation, RelationKind, locks,
+    Catalog, Constraint, ConstraintKind, ForeignKey, Index, IndexState, Namespace, Relation, RelationKind,
+    ReplicaIdentity, locks,
 };
 use tuplock_types::Type;
 

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Catalog, Constraint, Object, Persistence, Relation, locks};
+use tuplock_catalog::{Catalog, Constraint, Object, Part, Persistence, Relation, locks};
 use tuplock_executor::partition::lock_descendants;
 use tuplock_syntax::ast::{self, QualifiedName};
 

@@ -1,12 +1,11 @@
 //! `ALTER COLUMN TYPE`.
 
-use tuplock_analyze::bind::{self, Clause};
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::{Clause, bind};
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, bail, error};
-use tuplock_catalog::names::NameScope;
 use tuplock_catalog::tree::{Expr, ExprKind, Form, Source, SystemColumn, Var};
-use tuplock_catalog::{Column, ColumnDefault, Object, Relation, RelationKind};
-use tuplock_executor::exec::RowExpressions;
+use tuplock_catalog::{Column, ColumnDefault, NameScope, Object, Relation, RelationKind};
+use tuplock_executor::RowExpressions;
 use tuplock_syntax::ast::{self, SequenceOption};
 use tuplock_syntax::quote_identifier;
 use tuplock_types::{Cast, Coercion, Datum, Env, Type, Typmod};

@@ -7,12 +7,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_analyze::sort_keys;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, error};
-use tuplock_catalog::distribution::Policy;
 use tuplock_catalog::tree::Expr;
-use tuplock_catalog::{ColumnDefault, ConstraintKind, Relation};
-use tuplock_executor::exec::RowExpressions;
+use tuplock_catalog::{ColumnDefault, ConstraintKind, Policy, Relation};
+use tuplock_executor::RowExpressions;
 use tuplock_executor::table::Table;
 use tuplock_storage::{HeapScan, Visibility};
 use tuplock_types::Datum;

@@ -1,10 +1,8 @@
 //! How a relation is kept: its options, statistics targets, clustering, persistence and replica identity.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, Severity, bail, error};
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::relation::ReplicaIdentity;
-use tuplock_catalog::{ColumnDefault, Persistence, Relation, RelationKind, Timing, locks};
+use tuplock_catalog::{ColumnDefault, Part, Persistence, Relation, RelationKind, ReplicaIdentity, Timing, locks};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, NamedOption};
 

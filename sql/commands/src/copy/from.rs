@@ -4,17 +4,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::bind::{self, Clause};
-use tuplock_analyze::{rewrite, sort_keys};
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::Reply;
+use tuplock_analyze::{Clause, bind, rewrite, sort_keys};
+use tuplock_backend::{Backend, Reply};
 use tuplock_base::{Error, Result, Severity, SqlState, bail, error};
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{Persistence, Relation, locks};
-use tuplock_executor::constraints;
-use tuplock_executor::exec::{DomainChecks, RowExpressions};
-use tuplock_executor::table::loader::Loader;
-use tuplock_executor::table::{WritePlan, WritePlans, Writers};
+use tuplock_catalog::{Persistence, Privileges, Relation, locks};
+use tuplock_executor::table::Writers;
+use tuplock_executor::{DomainChecks, Loader, RowExpressions, WritePlan, WritePlans, constraints};
 use tuplock_syntax::ast::{CopyDirection, CopyStatement, QualifiedName, TriggerEvent};
 use tuplock_types::{Coercion, Datum, utf8};
 

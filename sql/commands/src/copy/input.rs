@@ -1,6 +1,6 @@
 //! The client's data as lines, or as counted bytes. It arrives in pieces that may end anywhere.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_lockmgr::WaitEvent;
 

@@ -9,10 +9,9 @@ mod to;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, bail, error};
-use tuplock_catalog::Relation;
-use tuplock_catalog::names::NameScope;
+use tuplock_catalog::{NameScope, Relation};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{CopyDirection, CopyEndpoint, CopyStatement, CopySubject, QualifiedName};
 

@@ -2,14 +2,12 @@
 
 use std::rc::Rc;
 
-use tuplock_analyze::bind::Parameters;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::{Reply, ResultColumn};
+use tuplock_analyze::Parameters;
+use tuplock_backend::{Backend, Reply, ResultColumn};
 use tuplock_base::{Result, bail, error};
-use tuplock_catalog::locks;
-use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::tree::{Expr, From, Query, Table, Target, Var};
-use tuplock_executor::prepared::{self, Planned};
+use tuplock_catalog::{Privileges, locks};
+use tuplock_executor::{Planned, prepared};
 use tuplock_syntax::ast::{CopyDirection, CopyStatement, CopySubject, QualifiedName};
 use tuplock_types::{Datum, Type};
 

@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use tuplock_analyze::bind::{self, Clause};
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::{Clause, bind};
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::overlay::Part;
 use tuplock_catalog::tree::{Expr, Form, Source, Var};
 use tuplock_catalog::{
-    Column, ColumnDefault, Constraint, ConstraintKind, DataType, Domain, Namespace, Object, Timing, TypeKind, locks,
+    Column, ColumnDefault, Constraint, ConstraintKind, DataType, Domain, Namespace, Object, Part, Timing, TypeKind,
+    locks,
 };
-use tuplock_executor::exec::RowExpressions;
+use tuplock_executor::RowExpressions;
 use tuplock_executor::table::any_row;
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, ColumnDefinition, ObjectKind, QualifiedName, TypeChange};

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{DataType, TypeKind, locks};
+use tuplock_catalog::{DataType, Part, TypeKind, locks};
 use tuplock_syntax::ast::Side;
 use tuplock_types::{Env, Label, Type};
 

@@ -6,11 +6,10 @@ mod enumeration;
 use std::rc::Rc;
 
 use tuplock_analyze::bind;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::data_type::definer;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Column, DataType, Object, Relation, RelationKind, TypeKind, locks};
+use tuplock_catalog::{Column, DataType, Object, Part, Relation, RelationKind, TypeKind, locks};
 use tuplock_syntax::ast::{self, AlterType, CreateType, ObjectKind, QualifiedName, TypeChange, TypeDefinition};
 use tuplock_types::Type;
 

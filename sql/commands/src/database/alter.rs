@@ -1,9 +1,8 @@
 //! `ALTER DATABASE`. Only a rename needs the database to itself.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Result, bail, error};
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Database, Namespace};
+use tuplock_catalog::{Database, Namespace, Part};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{DatabaseChange, NamedOption};
 

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::object::is_temporary;
-use tuplock_catalog::sequence::Counter;
-use tuplock_catalog::{Database, Namespace, Object, Objects, Relation, RelationKind};
+use tuplock_catalog::{Counter, Database, Namespace, Object, Objects, Relation, RelationKind};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::NamedOption;
 

@@ -10,8 +10,7 @@ mod options;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tuplock_backend::activity::Activity;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::{Activity, Backend};
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::{Database, Namespace, Object};
 use tuplock_lockmgr::{Interrupt, LockMode, ProcKind, WaitEvent};

@@ -1,6 +1,6 @@
 //! The options of `CREATE DATABASE` and `ALTER DATABASE`.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, Severity, bail, error};
 use tuplock_syntax::ast::{NamedOption, OptionValue};
 

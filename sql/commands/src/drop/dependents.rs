@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tuplock_analyze::bind::relies_on_primary_key;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::data_type::definer;
-use tuplock_catalog::names::NameScope;
 use tuplock_catalog::tree::Node;
-use tuplock_catalog::{Catalog, ColumnDefault, Constraint, ConstraintKind, Object, Relation, RelationKind};
+use tuplock_catalog::{Catalog, ColumnDefault, Constraint, ConstraintKind, NameScope, Object, Relation, RelationKind};
 use tuplock_lockmgr::LockMode;
 use tuplock_types::Type;
 

@@ -4,11 +4,9 @@ mod dependents;
 
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::locking::OnBusy;
+use tuplock_backend::{Backend, OnBusy};
 use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::{Column, ConstraintKind, Namespace, Object, Relation, bootstrap, locks, names};
+use tuplock_catalog::{Column, ConstraintKind, NameScope, Namespace, Object, Relation, bootstrap, locks, names};
 use tuplock_executor::partition::lock_descendants;
 use tuplock_executor::portal::require_unused;
 use tuplock_syntax::ast::{DropBehavior, DropObjects, ObjectKind, QualifiedName};

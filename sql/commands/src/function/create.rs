@@ -3,15 +3,13 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::bind::{self, Clause};
 use tuplock_analyze::function_inputs::{names, variables};
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::{Clause, bind};
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::default_privileges::Class;
-use tuplock_catalog::function::{FunctionBody, Parameter};
-use tuplock_catalog::names::NameScope;
 use tuplock_catalog::tree::{Expr, ExprKind, NodeMut, StoredQuery};
-use tuplock_catalog::{Function, Namespace};
+use tuplock_catalog::{Function, FunctionBody, NameScope, Namespace, Parameter};
 use tuplock_executor::prepared;
 use tuplock_executor::routine::result::check_result;
 use tuplock_executor::routine::routines;

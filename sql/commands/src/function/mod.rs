@@ -5,12 +5,9 @@ mod create;
 use std::sync::Arc;
 
 use tuplock_analyze::bind;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{Function, Namespace, locks, names};
+use tuplock_catalog::{Function, NameScope, Namespace, Part, Privileges, locks, names};
 use tuplock_lockmgr::{LockMode, Owner};
 use tuplock_syntax::ast::{self, DeclaredType, FunctionChange, FunctionName, FunctionOption, ObjectKind};
 use tuplock_types::{Type, Typmod};

@@ -3,13 +3,12 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_backend::durable::set_statistics;
 use tuplock_base::{Oid, Result, Tid, error};
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::relation::Statistics;
-use tuplock_catalog::{IndexState, Relation, RelationKind, locks};
-use tuplock_executor::table::{IndexKeys, Table};
+use tuplock_catalog::{IndexState, Part, Relation, RelationKind, Statistics, locks};
+use tuplock_executor::IndexKeys;
+use tuplock_executor::table::Table;
 use tuplock_storage::{BuildScan, IndexBuilder, Insertion, RowBuffer, Uniqueness, Visibility};
 use tuplock_types::Datum;
 

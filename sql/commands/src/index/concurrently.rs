@@ -17,13 +17,14 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, Xid, bail};
 use tuplock_catalog::locks::{self, INDEX_CONCURRENTLY};
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::relation::ReplicaIdentity;
-use tuplock_catalog::{Constraint, ConstraintKind, Index, IndexState, Persistence, Relation, RelationKind};
-use tuplock_executor::table::{IndexKeys, Table};
+use tuplock_catalog::{
+    Constraint, ConstraintKind, Index, IndexState, Part, Persistence, Relation, RelationKind, ReplicaIdentity,
+};
+use tuplock_executor::IndexKeys;
+use tuplock_executor::table::Table;
 use tuplock_lockmgr::LockMode;
 use tuplock_storage::{BuildScan, Insertion, StatusFlag, UniqueCheck};
 use tuplock_syntax::ast::{self, DropBehavior};

@@ -7,15 +7,14 @@ pub mod reindex;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::bind::{self, Clause};
 use tuplock_analyze::inline::{check_inlined_bodies, is_immutable_once_inlined};
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::{Clause, bind};
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::relation::ReplicaIdentity;
 use tuplock_catalog::tree::{Expr, Order, Source, SystemColumn, Var};
-use tuplock_catalog::{Column, ColumnDefault, Index, IndexKey, IndexState, Relation, RelationKind, locks};
+use tuplock_catalog::{
+    Column, ColumnDefault, Index, IndexKey, IndexState, NameScope, Part, Relation, RelationKind, ReplicaIdentity, locks,
+};
 use tuplock_executor::partition::lock_descendants;
 use tuplock_executor::portal::require_unused;
 use tuplock_syntax::ast;

@@ -3,13 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::locking::OnBusy;
-use tuplock_backend::segments::OneNodeFeature;
+use tuplock_backend::{Backend, OnBusy, OneNodeFeature};
 use tuplock_base::{Error, Oid, Result, Severity, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{IndexState, Object, Persistence, Relation, RelationKind, bootstrap, locks, names};
+use tuplock_catalog::{
+    IndexState, NameScope, Object, Persistence, Privileges, Relation, RelationKind, bootstrap, locks, names,
+};
 use tuplock_executor::partition::lock_descendants;
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, QualifiedName, ReindexTarget};

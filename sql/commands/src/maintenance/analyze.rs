@@ -2,12 +2,10 @@
 
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_backend::durable::set_statistics;
 use tuplock_base::{Error, Result, bail};
-use tuplock_catalog::relation::Statistics;
-use tuplock_catalog::statistics::Metric;
-use tuplock_catalog::{IndexState, Relation, locks};
+use tuplock_catalog::{IndexState, Metric, Relation, Statistics, locks};
 use tuplock_executor::partition::lock_descendants;
 use tuplock_storage::Census;
 

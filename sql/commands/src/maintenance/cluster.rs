@@ -3,14 +3,13 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, Tid, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::relation::Statistics;
-use tuplock_catalog::{Catalog, Relation, RelationKind, locks};
+use tuplock_catalog::{Catalog, NameScope, Relation, RelationKind, Statistics, locks};
+use tuplock_executor::IndexKeys;
 use tuplock_executor::partition::descendants;
 use tuplock_executor::portal::require_unused;
-use tuplock_executor::table::{IndexKeys, Table};
+use tuplock_executor::table::Table;
 use tuplock_storage::{HeapScan, Visibility};
 use tuplock_syntax::ast::{self, QualifiedName};
 

@@ -11,14 +11,10 @@ mod vacuum;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
 use tuplock_backend::durable::set_statistics;
-use tuplock_backend::locking::OnBusy;
+use tuplock_backend::{Backend, OnBusy};
 use tuplock_base::{Error, Oid, Result, Severity, SqlState, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::relation::Statistics;
-use tuplock_catalog::{IndexState, Relation, locks};
+use tuplock_catalog::{IndexState, NameScope, Privileges, Relation, Statistics, locks};
 use tuplock_executor::partition::descendants;
 use tuplock_lockmgr::{LockMode, ProcKind};
 use tuplock_storage::Heap;

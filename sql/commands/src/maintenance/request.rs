@@ -3,7 +3,7 @@
 //! Those about parallel workers, buffers, skipped pages, TOAST and `pg_database` have nothing to act on here, and are
 //! only checked.
 
-use tuplock_backend::locking::OnBusy;
+use tuplock_backend::OnBusy;
 use tuplock_base::{Result, bail, error};
 use tuplock_settings::{Unit, parse_integer};
 use tuplock_storage::IndexCleanup;

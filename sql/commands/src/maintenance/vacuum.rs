@@ -3,10 +3,9 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result};
-use tuplock_catalog::statistics::Metric;
-use tuplock_catalog::{IndexState, Relation, locks};
+use tuplock_catalog::{IndexState, Metric, Relation, locks};
 use tuplock_lockmgr::{ProcKind, WaitEvent};
 use tuplock_storage::{Heap, IndexCleanup, StatusFlag, VacuumOptions, VacuumReport};
 use tuplock_types::parse_bool;

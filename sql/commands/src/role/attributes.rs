@@ -4,10 +4,9 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Namespace, Role, bootstrap};
+use tuplock_catalog::{Namespace, Part, Role, bootstrap};
 use tuplock_syntax::ast::{AlterRole, CreateRole, RoleOption, RoleSpec, Set};
 use tuplock_types::Type;
 

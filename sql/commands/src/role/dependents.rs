@@ -1,6 +1,6 @@
 //! `DROP ROLE`, and the two commands that clear the way for it: `DROP OWNED` and `REASSIGN OWNED`.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::{Catalog, Namespace, Object, locks};
 use tuplock_lockmgr::LockMode;

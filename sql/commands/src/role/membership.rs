@@ -6,11 +6,9 @@
 
 use std::collections::BTreeMap;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, Severity, bail, error};
-use tuplock_catalog::object::Membership;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Catalog, Namespace, Object, Role, bootstrap, grants};
+use tuplock_catalog::{Catalog, Membership, Namespace, Object, Part, Role, bootstrap, grants};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{DropBehavior, GrantAction, GrantRole, NamedOption};
 

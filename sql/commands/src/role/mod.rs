@@ -10,7 +10,7 @@ pub mod password;
 
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::Role;
 use tuplock_syntax::ast::RoleSpec;

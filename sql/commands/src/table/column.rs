@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use tuplock_analyze::bind::{self, Clause};
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::{Clause, bind};
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::overlay::Part;
 use tuplock_catalog::tree::{Expr, SystemColumn};
-use tuplock_catalog::{Column, ColumnDefault, Relation};
+use tuplock_catalog::{Column, ColumnDefault, Part, Relation};
 use tuplock_syntax::ast::{self, ColumnDefinition, ConstraintKind};
 use tuplock_types::{Collator, Datum, Type, Typmod};
 

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::bind::{self, Clause};
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::{Clause, bind};
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::tree::SystemColumn;
 use tuplock_catalog::{ColumnDefault, Constraint, ConstraintKind, Relation, Timing};

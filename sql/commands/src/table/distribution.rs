@@ -1,11 +1,10 @@
 //! With segments: how a new table is distributed, and the rules that follow from that.
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::segments::OneNodeFeature;
+use tuplock_backend::{Backend, OneNodeFeature};
 use tuplock_base::{Error, Result, Severity, bail, error};
-use tuplock_catalog::distribution::{Distribution, Policy};
+use tuplock_catalog::distribution::Distribution;
 use tuplock_catalog::tree::SystemColumn;
-use tuplock_catalog::{Column, Index, Relation};
+use tuplock_catalog::{Column, Index, Policy, Relation};
 use tuplock_syntax::ast::{self, ConstraintKind, DistributedBy, NamedOption};
 use tuplock_types::{Collator, parse_bool};
 

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::tree::SystemColumn;
 use tuplock_catalog::{
-    Catalog, ColumnDefault, Constraint, ForeignKey, IndexState, Persistence, ReferentialAction, Relation, Timing, locks,
+    Catalog, ColumnDefault, Constraint, ForeignKey, IndexState, Persistence, Privileges, ReferentialAction, Relation,
+    Timing, locks,
 };
 use tuplock_executor::constraints;
 use tuplock_syntax::ast;

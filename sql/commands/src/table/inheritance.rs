@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::inheritance::ColumnMap;
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Column, ColumnDefault, Constraint, ConstraintKind, Persistence, Relation, locks};
+use tuplock_catalog::{
+    Column, ColumnDefault, ColumnMap, Constraint, ConstraintKind, NameScope, Part, Persistence, Relation, locks,
+};
 use tuplock_executor::partition::lock_descendants;
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::QualifiedName;

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, error};
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::sequence::Sequence;
 use tuplock_catalog::tree::{Expr, ExprKind, NodeMut, Source};
-use tuplock_catalog::{Column, ColumnDefault, Constraint, ConstraintKind, Index, IndexState, Relation, locks};
+use tuplock_catalog::{
+    Column, ColumnDefault, Constraint, ConstraintKind, Index, IndexState, Privileges, Relation, Sequence, locks,
+};
 use tuplock_syntax::ast::{LikeOption, QualifiedName, SequenceOption};
 
 use crate::index::{self, Definition};

@@ -11,10 +11,10 @@ pub mod partition;
 
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Result, bail};
-use tuplock_catalog::relation::{OnCommit, Table};
-use tuplock_catalog::{Persistence, Relation, RelationKind};
+use tuplock_catalog::relation::Table;
+use tuplock_catalog::{OnCommit, Persistence, Relation, RelationKind};
 use tuplock_syntax::ast::{self, ConstraintKind, TableElement};
 
 use crate::create;

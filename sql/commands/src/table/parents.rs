@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::inheritance::ColumnMap;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Column, ColumnDefault, Constraint, Relation};
+use tuplock_catalog::{Column, ColumnDefault, ColumnMap, Constraint, Part, Relation};
 use tuplock_syntax::ast::{self, ColumnDefinition, ConstraintKind};
 
 use super::{inheritance, partition};

@@ -6,8 +6,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Error, Result, SqlState, Tid, error};
 use tuplock_catalog::{Catalog, Constraint, ForeignKey, ReferentialAction, Relation, locks};
 use tuplock_syntax::quote_identifier;

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, Tid, bail};
 use tuplock_catalog::{Constraint, ConstraintKind, ReferentialAction, Timing};
 use tuplock_syntax::ast::TriggerEvent;

@@ -4,8 +4,7 @@ use std::rc::Rc;
 
 use tuplock_base::{Result, error, memory};
 use tuplock_catalog::tree::{Comparison, Source};
-use tuplock_planner::operation::Operation;
-use tuplock_planner::{Op, Program, Slot};
+use tuplock_planner::{Op, Operation, Program, Slot};
 use tuplock_types::Datum;
 
 use super::{Execution, subplan};

@@ -1,10 +1,9 @@
 //! Puts stored rows in the frame. Only the columns that the statement reads are decoded.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::Oid;
-use tuplock_catalog::Column;
-use tuplock_catalog::inheritance::ColumnMap;
 use tuplock_catalog::tree::SystemColumn;
+use tuplock_catalog::{Column, ColumnMap};
 use tuplock_planner::{Scan, Slot};
 use tuplock_storage::{HeapScan, Row};
 use tuplock_types::{Datum, row};

@@ -1,7 +1,7 @@
 //! `SELECT ... FOR UPDATE` and the weaker row locks.
 
 use tuplock_base::Result;
-use tuplock_catalog::inheritance::ColumnMap;
+use tuplock_catalog::ColumnMap;
 use tuplock_planner::{LockedTable, Operator};
 use tuplock_types::Datum;
 

@@ -36,8 +36,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::tree::{Source, SystemColumn};
 use tuplock_planner::{Operator, OperatorKind, Plan, Shared, Slot};

@@ -8,10 +8,10 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::segments::{OneNodeFeature, require_no_worker};
+use tuplock_backend::segments::require_no_worker;
+use tuplock_backend::{Backend, OneNodeFeature};
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::distribution::Policy;
+use tuplock_catalog::Policy;
 use tuplock_catalog::tree::Source;
 use tuplock_lockmgr::{LockMode, Owner};
 use tuplock_planner::{

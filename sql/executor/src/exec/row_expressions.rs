@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::Result;
 use tuplock_catalog::tree::{Expr, Source};
 use tuplock_planner::{Program, Shared};

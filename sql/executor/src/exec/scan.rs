@@ -4,11 +4,9 @@ use std::ops::Bound::{self, Excluded, Included};
 use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
-use tuplock_backend::backend::Backend;
 use tuplock_backend::counting::Counted;
-use tuplock_backend::search::Search;
-use tuplock_backend::snapshots::ReadView;
 use tuplock_backend::system::rows_of;
+use tuplock_backend::{Backend, ReadView, Search};
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::RelationKind;
 use tuplock_catalog::relation::index_facts;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_backend::system::Body;
 use tuplock_base::{Result, bail};
 use tuplock_catalog::tree::{Routine, SetCall, Source};

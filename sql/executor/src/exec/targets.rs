@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Result, error};
 use tuplock_catalog::tree::Source;
 use tuplock_planner::{ModifyPlan, Operator, OperatorKind, Plan};

@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::snapshots::ReadView;
 use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, ReadView};
 use tuplock_base::Result;
 use tuplock_catalog::tree::{Form, Routine};
-use tuplock_planner::operation::Operation;
+use tuplock_planner::Operation;
 use tuplock_types::Datum;
 
 use super::DomainChecks;

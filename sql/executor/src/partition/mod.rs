@@ -11,11 +11,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::{Arc, Weak};
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, error};
-use tuplock_catalog::inheritance::ColumnMap;
-use tuplock_catalog::partition::{Bounds, Strategy};
-use tuplock_catalog::{Catalog, Relation, locks};
+use tuplock_catalog::partition::Strategy;
+use tuplock_catalog::{Bounds, Catalog, ColumnMap, Relation, locks};
 use tuplock_types::Datum;
 
 pub use children::{descendants, lock_children, lock_descendants};

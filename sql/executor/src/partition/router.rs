@@ -6,8 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_analyze::deparse;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::{Relation, locks};
 use tuplock_types::Datum;

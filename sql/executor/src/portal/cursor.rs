@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use smol_str::SmolStr;
-use tuplock_analyze::bind::UserCall;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::{Format, Reply, ResultColumn};
+use tuplock_analyze::UserCall;
+use tuplock_backend::client::Format;
+use tuplock_backend::{Backend, Reply, ResultColumn};
 use tuplock_base::{Result, bail};
 use tuplock_planner::{OperatorKind, Plan};
 use tuplock_types::Datum;

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::bind::Parameters;
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::Parameters;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, Tid, bail, error};
 use tuplock_catalog::tree::{Expr, From, Node, Query, SetOperator, SystemColumn, Table};
 use tuplock_planner::{Operator, OperatorKind};

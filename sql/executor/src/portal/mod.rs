@@ -14,8 +14,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::{Formats, ResultColumn};
+use tuplock_backend::client::Formats;
+use tuplock_backend::{Backend, ResultColumn};
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_catalog::Relation;
 use tuplock_catalog::tree::Expr;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Result, error};
 use tuplock_syntax::ast::FetchDirection::{self, *};
 use tuplock_types::Datum;

@@ -9,12 +9,11 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use tuplock_analyze::bind::Parameters;
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::Parameters;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::relation::Statistics;
 use tuplock_catalog::tree::{Action, Expr, ExprKind, Form, From, Node, Query, Routine};
-use tuplock_catalog::{IndexState, Relation};
+use tuplock_catalog::{IndexState, Relation, Statistics};
 use tuplock_lockmgr::LockMode;
 use tuplock_settings::ConstraintExclusion;
 use tuplock_types::{Datum, Type};

@@ -12,16 +12,12 @@ mod statement;
 
 use std::rc::Rc;
 
-use tuplock_analyze::bind::{self, Parameters, Variables};
 use tuplock_analyze::rewrite::{self, Requirement};
-use tuplock_analyze::{Analysis, RelationLock, Stop};
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::ResultColumn;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_analyze::{Analysis, Parameters, RelationLock, Stop, Variables, bind};
+use tuplock_backend::{Backend, ReadView, ResultColumn};
 use tuplock_base::{Oid, Result, bail};
-use tuplock_catalog::privileges::Privileges;
 use tuplock_catalog::tree::{Action, Arbiter, Expr, ExprKind, From, Node, NodeMut, OnConflict, Query, StoredQuery};
-use tuplock_catalog::{Catalog, IndexState, Persistence};
+use tuplock_catalog::{Catalog, IndexState, Persistence, Privileges};
 use tuplock_lockmgr::SchedulePoint;
 use tuplock_planner::{Expansion, Plan};
 use tuplock_syntax::ast::Statement;

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use tuplock_analyze::bind::{self, Clause};
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::{Clause, bind};
+use tuplock_backend::Backend;
 use tuplock_base::{Result, error};
 use tuplock_syntax::ast;
 use tuplock_types::{Coercion, Datum, Typmod};

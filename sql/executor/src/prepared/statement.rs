@@ -4,10 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::bind::{self, Parameters, Variables};
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::ResultColumn;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_analyze::{Parameters, Variables, bind};
+use tuplock_backend::{Backend, ReadView, ResultColumn};
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::tree::{From, Node, StoredQuery};
 use tuplock_lockmgr::{Instant, SchedulePoint};

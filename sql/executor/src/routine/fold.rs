@@ -1,6 +1,6 @@
 //! Calls `IMMUTABLE` functions of constants while a statement is planned, as PostgreSQL does.
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::Result;
 use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, NodeMut, Routine, UserFunction};
 

@@ -9,9 +9,8 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
-use tuplock_analyze::bind::UserCall;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_analyze::UserCall;
+use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::Function;
 use tuplock_syntax::ast;

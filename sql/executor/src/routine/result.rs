@@ -1,8 +1,7 @@
 //! What a routine returns to its caller.
 
-use tuplock_analyze::bind::UserCall;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client;
+use tuplock_analyze::UserCall;
+use tuplock_backend::{Backend, client};
 use tuplock_base::{Result, error};
 use tuplock_types::{Cast, Coercion, Type};
 

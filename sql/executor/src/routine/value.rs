@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
 use tuplock_analyze::bind::shape_of;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Result, error};
 use tuplock_catalog::Function;
 use tuplock_types::{Cast, Coercion, Datum, Env, Field, Record, Type, Typmod, concrete_type};

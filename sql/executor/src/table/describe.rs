@@ -1,8 +1,7 @@
 //! Rows and keys in the detail of an error. A user who may not read the table is not shown its values.
 
-use tuplock_backend::backend::Backend;
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{ColumnDefault, Relation};
+use tuplock_backend::Backend;
+use tuplock_catalog::{ColumnDefault, Privileges, Relation};
 use tuplock_types::{Datum, Type};
 
 /// Longer values of a failing row are cut to this many bytes.

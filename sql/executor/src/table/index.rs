@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_analyze::{deparse, sort_keys};
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, Tid, bail, error};
 use tuplock_catalog::{Constraint, Index, Relation};
 use tuplock_lockmgr::ObservedKey;

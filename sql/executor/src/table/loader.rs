@@ -2,8 +2,7 @@
 
 use std::cell::RefCell;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_backend::{Backend, ReadView};
 use tuplock_base::Result;
 use tuplock_catalog::Relation;
 use tuplock_types::Datum;

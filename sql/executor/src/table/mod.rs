@@ -14,13 +14,10 @@ use std::borrow::Cow;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::segments::OneNodeFeature;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_backend::{Backend, OneNodeFeature, ReadView};
 use tuplock_base::{Error, Oid, Result, Tid, bail, error};
-use tuplock_catalog::inheritance::ColumnMap;
 use tuplock_catalog::tree::SystemColumn;
-use tuplock_catalog::{Column, Persistence, Relation};
+use tuplock_catalog::{Column, ColumnMap, Persistence, Relation};
 use tuplock_storage as storage;
 use tuplock_storage::{
     Follow, Heap, LockRequest, LockStrength, Outcome, RowBuffer, SystemColumns, Visibility, WaitPolicy,

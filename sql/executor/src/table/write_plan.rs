@@ -4,10 +4,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_analyze::sort_keys;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, error};
-use tuplock_catalog::inheritance::ColumnMap;
-use tuplock_catalog::{ColumnDefault, Constraint, ConstraintKind, IndexState, Relation, RelationKind, Timing};
+use tuplock_catalog::{
+    ColumnDefault, ColumnMap, Constraint, ConstraintKind, IndexState, Relation, RelationKind, Timing,
+};
 use tuplock_planner::{ActionPlan, AssignmentPlan, Change};
 use tuplock_storage::{ChangedColumns, LockStrength};
 use tuplock_syntax::ast::TriggerEvent;

@@ -4,11 +4,9 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, Tid, bail, error};
-use tuplock_catalog::statistics::Metric;
-use tuplock_catalog::{Constraint, ConstraintKind, ForeignKey, locks};
+use tuplock_catalog::{Constraint, ConstraintKind, ForeignKey, Metric, locks};
 use tuplock_lockmgr as lockmgr;
 use tuplock_storage::{BTree, ChangeTarget, Follow, Insertion, LockStrength, NewRow, Outcome, UniqueCheck, WaitPolicy};
 use tuplock_syntax::ast::TriggerEvent;

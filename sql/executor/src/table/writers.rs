@@ -7,8 +7,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use elsa::{FrozenBTreeMap, FrozenVec};
-use tuplock_backend::backend::Backend;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, Tid, error};
 use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::Datum;

@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::{Relation, Trigger};
 use tuplock_syntax::ast::TriggerEvent;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_analyze::bind::Shape;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::Result;
 use tuplock_catalog::{Relation, Trigger};
 use tuplock_syntax::ast::TriggerTiming;

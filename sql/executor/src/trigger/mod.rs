@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_analyze::sort_keys;
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::Result;
 use tuplock_catalog::tree::{Expr, Form, NodeMut, Source, SystemColumn, Var};
 use tuplock_catalog::{Relation, Trigger};

@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use tuplock_analyze::deparse::{self, Printer, Referent, Style};
+use tuplock_analyze::Printer;
+use tuplock_analyze::deparse::{self, Referent, Style};
 use tuplock_base::{Result, error};
 use tuplock_catalog::Relation;
 use tuplock_catalog::tree::{Expr, JoinKind, SetOperator, Source, Var};

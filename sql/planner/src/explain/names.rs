@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use tuplock_analyze::deparse::Printer;
+use tuplock_analyze::Printer;
 use tuplock_catalog::tree::Source;
 
 use crate::{Operator, OperatorKind, Plan};

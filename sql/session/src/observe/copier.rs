@@ -7,12 +7,9 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tuplock_backend::engine::Engine;
+use tuplock_backend::Engine;
 use tuplock_base::Oid;
-use tuplock_catalog::overlay::ClusterCatalog;
-use tuplock_catalog::relation::Statistics;
-use tuplock_catalog::sequence::Counter;
-use tuplock_catalog::{Object, Relation, RelationKind};
+use tuplock_catalog::{ClusterCatalog, Counter, Object, Relation, RelationKind, Statistics};
 
 pub struct Copier {
     original: Arc<Engine>,

@@ -4,9 +4,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_base::{Result, bail, error};
-use tuplock_executor::portal::{Options, Portal, Portals};
-use tuplock_executor::prepared;
+use tuplock_executor::portal::Options;
 use tuplock_executor::routine::value::Value;
+use tuplock_executor::{Portal, Portals, prepared};
 use tuplock_syntax::ast::{FetchDirection, Statement};
 use tuplock_syntax::plpgsql::{Command, Count, Open, Sql, SqlKind, Target};
 use tuplock_types::{Datum, Type};

@@ -13,12 +13,10 @@ mod variable;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use tuplock_analyze::bind::shape_of;
-use tuplock_analyze::bind::{Name, Shape};
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::bind::{Name, Shape, shape_of};
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::Function;
-use tuplock_catalog::names::NameScope;
+use tuplock_catalog::{Function, NameScope};
 use tuplock_executor::routine::value::{Output, Value, convert};
 use tuplock_executor::trigger;
 use tuplock_syntax::ast::ParameterMode;

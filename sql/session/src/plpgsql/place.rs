@@ -5,7 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_executor::portal::Portal;
+use tuplock_executor::Portal;
 
 /// What the PL/pgSQL calls of one backend share.
 #[derive(Default)]

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::bind::{self, Name, Variables};
+use tuplock_analyze::Variables;
+use tuplock_analyze::bind::{self, Name};
 use tuplock_base::{Error, Result, bail, error};
-use tuplock_executor::portal::Cursor;
+use tuplock_executor::Cursor;
 use tuplock_executor::routine::result::call_fields;
 use tuplock_executor::routine::value::{Value, convert};
 use tuplock_syntax::ast::{self, ExprKind, Statement, TableAsForm};

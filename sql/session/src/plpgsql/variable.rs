@@ -3,12 +3,10 @@
 use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
-use tuplock_analyze::bind::shape_of;
-use tuplock_analyze::bind::{self, Shape, missing_field, unassigned_record};
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client;
+use tuplock_analyze::bind::{self, Shape, missing_field, shape_of, unassigned_record};
+use tuplock_backend::{Backend, client};
 use tuplock_base::{Result, bail, error};
-use tuplock_catalog::names::NameScope;
+use tuplock_catalog::NameScope;
 use tuplock_executor::routine::value::{Value, convert, record};
 use tuplock_syntax::plpgsql::{Step, Target, Variable, VariableType};
 use tuplock_types::{Array, Datum, Field, Record, Type, Typmod};

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_backend::durable::commit::has_stored_keys;
 use tuplock_base::Result;
 use tuplock_catalog::{IndexState, Relation};

@@ -9,15 +9,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::thread;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::{NoClient, Origin};
 use tuplock_backend::durable::Durable;
 use tuplock_backend::durable::commit::{has_stored_keys, keep, log_objects};
-use tuplock_backend::durable::stored::{self, Fact, StartupState, relations};
-use tuplock_backend::engine::{Config, Engine};
+use tuplock_backend::durable::stored::{self, relations};
+use tuplock_backend::{Backend, Config, Engine, Fact, NoClient, Origin, StartupState};
 use tuplock_base::{Oid, Result, error, memory};
-use tuplock_catalog::overlay::ClusterCatalog;
-use tuplock_catalog::{Persistence, bootstrap};
+use tuplock_catalog::{ClusterCatalog, Persistence, bootstrap};
 use tuplock_lockmgr::ProcKind;
 use tuplock_storage::StoredKeys;
 use tuplock_storage::durable::{Batch, Disk, FORMAT, Kind, Opened};

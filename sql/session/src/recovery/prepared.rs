@@ -5,15 +5,11 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
 use tuplock_backend::durable::commit::keep;
 use tuplock_backend::durable::prepared::complete_changes;
-use tuplock_backend::engine::Engine;
-use tuplock_backend::two_phase;
+use tuplock_backend::{Backend, Engine, two_phase};
 use tuplock_base::Result;
-use tuplock_catalog::prepared::PreparedRecord;
-use tuplock_catalog::stored::StoredForm;
-use tuplock_catalog::{Object, Persistence};
+use tuplock_catalog::{Object, Persistence, PreparedRecord, StoredForm};
 use tuplock_storage::durable::{Batch, Kind, Opened};
 use tuplock_storage::{PreparedTuple, StoredKeys};
 

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use tuplock_analyze::bind::UserCall;
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::UserCall;
+use tuplock_backend::Backend;
 use tuplock_catalog::Function;
-use tuplock_executor::routine::{FunctionCall, Pending, Reader, Routines, ValueSet};
-use tuplock_executor::trigger::Invocation;
+use tuplock_executor::routine::{FunctionCall, Pending, Routines, ValueSet};
+use tuplock_executor::{Invocation, Reader};
 use tuplock_syntax::ast;
 use tuplock_types::Datum;
 

@@ -16,13 +16,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::Function;
-use tuplock_catalog::function::FunctionBody;
-use tuplock_executor::constraints::Deferred;
-use tuplock_executor::trigger::Invocation;
+use tuplock_catalog::{Function, FunctionBody};
+use tuplock_executor::{Deferred, Invocation};
 use tuplock_syntax::ast::Volatility;
 use tuplock_types::{Datum, Type};
 

@@ -2,15 +2,13 @@
 
 use std::rc::Rc;
 
-use tuplock_analyze::bind::{self, UserCall, Variables};
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::{UserCall, Variables, bind};
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, bail};
-use tuplock_catalog::Function;
-use tuplock_catalog::function::FunctionBody;
+use tuplock_catalog::{Function, FunctionBody};
 use tuplock_commands::function::{in_source, language};
-use tuplock_executor::exec::RowExpressions;
-use tuplock_executor::portal::Cursor;
 use tuplock_executor::routine::result::call_fields;
+use tuplock_executor::{Cursor, RowExpressions};
 use tuplock_syntax::ast;
 use tuplock_types::{Datum, Type};
 

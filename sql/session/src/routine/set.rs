@@ -4,12 +4,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::snapshots::ReadView;
+use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::Function;
-use tuplock_catalog::function::FunctionBody;
-use tuplock_executor::routine::Reader;
+use tuplock_catalog::{Function, FunctionBody};
+use tuplock_executor::Reader;
 use tuplock_syntax::ast::Volatility;
 use tuplock_types::{Datum, Type};
 

@@ -5,14 +5,12 @@ use std::sync::Arc;
 
 use tuplock_analyze::bind::Name;
 use tuplock_analyze::function_inputs::{names, variables};
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, error};
-use tuplock_catalog::Function;
-use tuplock_catalog::function::FunctionBody;
-use tuplock_executor::portal::Cursor;
-use tuplock_executor::prepared;
+use tuplock_catalog::{Function, FunctionBody};
 use tuplock_executor::routine::result::check_result;
 use tuplock_executor::routine::value::{Output, Value, convert, record};
+use tuplock_executor::{Cursor, prepared};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::{Datum, Field, Record, Type, Typmod};
 

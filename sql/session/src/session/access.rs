@@ -3,12 +3,9 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::client::NoClient;
-use tuplock_backend::client::Origin;
-use tuplock_backend::engine::Engine;
+use tuplock_backend::{Engine, NoClient, Origin};
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Role, bootstrap};
+use tuplock_catalog::{Part, Role, bootstrap};
 use tuplock_commands::role;
 use tuplock_commands::role::password::{self, Verifier};
 use tuplock_commands::transaction;

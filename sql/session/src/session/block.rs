@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::two_phase::Decision;
+use tuplock_backend::{Backend, Decision};
 use tuplock_base::{Error, Result, Severity, bail, error};
 use tuplock_commands::transaction;
 use tuplock_commands::two_phase::{finish, prepare};

@@ -5,15 +5,14 @@
 use std::rc::Rc;
 use std::{mem, slice};
 
-use tuplock_analyze::bind::Parameters;
-use tuplock_backend::client::{Format, Formats, Reply, ResultColumn};
+use tuplock_analyze::Parameters;
+use tuplock_backend::client::{Format, Formats};
+use tuplock_backend::{Reply, ResultColumn};
 use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
 use tuplock_catalog::tree::Expr;
-use tuplock_executor::exec::DomainChecks;
-use tuplock_executor::portal::{Cursor, Portal, Portals};
-use tuplock_executor::prepared::named::{NamedStatements, find_prepared};
-use tuplock_executor::prepared::{self, Prepared};
+use tuplock_executor::prepared::named::find_prepared;
 use tuplock_executor::routine::value::Value;
+use tuplock_executor::{Cursor, DomainChecks, NamedStatements, Portal, Portals, Prepared, prepared};
 use tuplock_syntax::ast::{Statement, TableAsForm};
 use tuplock_types::{Datum, Type, utf8};
 

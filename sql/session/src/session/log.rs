@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use tuplock_backend::client::Reply;
+use tuplock_backend::Reply;
 use tuplock_base::{Error, Result, Severity};
-use tuplock_executor::portal::Portal;
 use tuplock_executor::prepared::named::find_prepared;
-use tuplock_executor::prepared::{self, Prepared};
+use tuplock_executor::{Portal, Prepared, prepared};
 use tuplock_settings::StatementClass;
 use tuplock_syntax::ast::{CopyDirection, NamedOption, Statement};
 use tuplock_types::{Datum, Type};

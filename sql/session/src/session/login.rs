@@ -4,13 +4,10 @@ use std::net::SocketAddr;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::activity::Activity;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::{Client, Origin};
-use tuplock_backend::engine::Engine;
+use tuplock_backend::client::Client;
+use tuplock_backend::{Activity, Backend, Engine, Origin};
 use tuplock_base::{Oid, Result, Severity, bail, error};
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{Database, Namespace, Role};
+use tuplock_catalog::{Database, Namespace, Privileges, Role};
 use tuplock_commands::transaction;
 use tuplock_lockmgr::{LockMode, ProcKind};
 use tuplock_settings::{Privilege, Source};

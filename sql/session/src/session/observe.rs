@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::history::{Edge, Reader};
+use tuplock_backend::Reader;
+use tuplock_backend::history::Edge;
 use tuplock_base::Oid;
-use tuplock_catalog::Persistence;
-use tuplock_catalog::names::NameScope;
+use tuplock_catalog::{NameScope, Persistence};
 use tuplock_lockmgr::Observer;
 
 use super::Session;

@@ -1,8 +1,7 @@
 //! `SET`, `RESET` and `SHOW`.
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::ResultColumn;
 use tuplock_backend::set::set_setting;
+use tuplock_backend::{Backend, ResultColumn};
 use tuplock_base::Result;
 use tuplock_settings::{Scope, TransactionModes, join_arguments};
 use tuplock_syntax::ast::{Set, TransactionMode};

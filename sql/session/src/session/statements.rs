@@ -3,19 +3,16 @@
 use std::rc::Rc;
 
 use smol_str::SmolStr;
-use tuplock_analyze::bind::{self, Parameters, Variables};
-use tuplock_backend::backend::Backend;
-use tuplock_backend::client::{Format, Reply, ResultColumn};
-use tuplock_backend::notify;
+use tuplock_analyze::{Parameters, Variables, bind};
+use tuplock_backend::client::Format;
 use tuplock_backend::set::set_setting;
+use tuplock_backend::{Backend, Reply, ResultColumn, notify};
 use tuplock_base::{Result, bail, error};
-use tuplock_catalog::Timing;
-use tuplock_catalog::names::NameScope;
+use tuplock_catalog::{NameScope, Timing};
 use tuplock_commands::Outcome;
 use tuplock_executor::constraints::{self, Mode};
-use tuplock_executor::portal::{self, Cursor, Portals};
-use tuplock_executor::prepared::named::{NamedStatements, execute_arguments, find_prepared};
-use tuplock_executor::prepared::{self, Prepared};
+use tuplock_executor::prepared::named::{execute_arguments, find_prepared};
+use tuplock_executor::{Cursor, NamedStatements, Portals, Prepared, portal, prepared};
 use tuplock_settings::Scope;
 use tuplock_syntax::ast::{self, Discard, QualifiedName, Statement};
 

@@ -3,8 +3,8 @@
 //! As on PostgreSQL, a transaction keeps what it first read, and only the wait events stay live. A role sees the
 //! details of its own sessions, and of others only with `pg_read_all_stats`.
 
-use tuplock_backend::search::Search;
-use tuplock_backend::system::{Rows, SystemFunction, SystemRelation};
+use tuplock_backend::system::Rows;
+use tuplock_backend::{Search, SystemFunction, SystemRelation};
 use tuplock_base::Result;
 use tuplock_catalog::bootstrap;
 use tuplock_lockmgr::ProcKind;

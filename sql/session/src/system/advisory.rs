@@ -1,7 +1,6 @@
 //! Advisory locks, whose meaning the application gives them.
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::SystemFunction;
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Result, Severity, error};
 use tuplock_lockmgr::LockMode::{self, Exclusive, Share};
 use tuplock_lockmgr::Owner::{self, Session, Transaction};

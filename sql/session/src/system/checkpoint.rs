@@ -1,8 +1,8 @@
 //! `pg_control_checkpoint`.
 
-use tuplock_backend::backend::Backend;
 use tuplock_backend::checkpoint::Checkpoint;
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::Xid;
 use tuplock_catalog::Object;
 use tuplock_catalog::declared::Columns;

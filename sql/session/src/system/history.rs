@@ -5,9 +5,9 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::history::{NamedRows, Party, Reader, Wait, roots, strength_name};
-use tuplock_backend::system::{Body, Rows, SystemFunction, SystemRelation};
+use tuplock_backend::history::{NamedRows, Party, Wait, roots, strength_name};
+use tuplock_backend::system::{Body, Rows};
+use tuplock_backend::{Backend, Reader, SystemFunction, SystemRelation};
 use tuplock_base::{Pid, Result, bail};
 use tuplock_catalog::declared::Columns;
 use tuplock_lockmgr::{Goal, Instant, LockMode};

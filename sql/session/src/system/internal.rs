@@ -1,6 +1,7 @@
 //! Functions that no name leads to. The binder calls them for some piece of syntax.
 
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::SystemFunction;
+use tuplock_backend::system::Body;
 use tuplock_types::{Signature, Type};
 
 pub static TRANSITION_TABLE: SystemFunction = SystemFunction {

@@ -1,11 +1,9 @@
 //! Who holds and who wants which lock.
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::segments::OneNodeFeature;
-use tuplock_backend::system::{Body, Rows, SystemFunction};
+use tuplock_backend::system::{Body, Rows};
+use tuplock_backend::{Backend, OneNodeFeature, SystemFunction};
 use tuplock_base::{Pid, Result, VirtualXid, bail};
-use tuplock_catalog::bootstrap;
-use tuplock_catalog::privileges::Privileges;
+use tuplock_catalog::{Privileges, bootstrap};
 use tuplock_lockmgr::{Instant, LockManager, LockStatus, NO_PID, PredicateLock, TagColumns};
 use tuplock_storage::LockedRow;
 use tuplock_syntax::parse_qualified_name;

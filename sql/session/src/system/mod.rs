@@ -19,7 +19,7 @@ mod signal;
 mod statistics;
 mod transaction;
 
-use tuplock_backend::system::{SystemFunction, SystemRelation};
+use tuplock_backend::{SystemFunction, SystemRelation};
 use tuplock_catalog::bootstrap::{INFORMATION_SCHEMA, PG_CATALOG, TUPLOCK_SCHEMA};
 use tuplock_catalog::system::Home;
 use tuplock_types::Datum;

@@ -1,12 +1,11 @@
 //! What Cloudberry adds to the system views. None of it exists without segments.
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::search::Search;
 use tuplock_backend::segments::{self, COORDINATOR};
-use tuplock_backend::system::{Body, Rows, SystemFunction, SystemRelation};
+use tuplock_backend::system::{Body, Rows};
+use tuplock_backend::{Backend, Search, SystemFunction, SystemRelation};
 use tuplock_base::Result;
+use tuplock_catalog::Policy;
 use tuplock_catalog::declared::Columns;
-use tuplock_catalog::distribution::Policy;
 use tuplock_types::{Datum, Signature, Type};
 
 use super::{activity, locks};

@@ -5,13 +5,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::sequence::{Counter, Sequence};
-use tuplock_catalog::{Object, Persistence, Relation, locks};
+use tuplock_catalog::{Counter, NameScope, Object, Persistence, Privileges, Relation, Sequence, locks};
 use tuplock_lockmgr::{Owner, ProcEvent, SchedulePoint};
 use tuplock_syntax::parse_qualified_name;
 use tuplock_types::{Datum, Signature, Type};

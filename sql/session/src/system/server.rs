@@ -1,6 +1,7 @@
 //! What clients ask about the server itself: its keywords, time zones, encoding and role in replication.
 
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::SystemFunction;
+use tuplock_backend::system::Body;
 use tuplock_syntax::keyword::{Category, Keyword, LabelRule};
 use tuplock_types::{Datum, Env, Interval, TimeZone, Type};
 

@@ -1,14 +1,11 @@
 //! What a session can ask about itself and its server: names, and settings.
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::notify;
-use tuplock_backend::notify::Notifications;
 use tuplock_backend::set::set_setting;
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, Notifications, SystemFunction, notify};
 use tuplock_base::{Result, SqlState, bail};
-use tuplock_catalog::names::NameScope;
-use tuplock_executor::portal::Portals;
-use tuplock_executor::prepared::named::NamedStatements;
+use tuplock_catalog::NameScope;
+use tuplock_executor::{NamedStatements, Portals};
 use tuplock_settings::Scope;
 use tuplock_types::{Array, Datum, Signature, Type};
 

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use tuplock_backend::backend::Backend;
 use tuplock_backend::signal::{require_may_signal, require_may_terminate};
-use tuplock_backend::system::SystemFunction;
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Pid, Result, Severity, bail, error};
 use tuplock_lockmgr::{Interrupt, WaitEvent};
 use tuplock_types::{Datum, Env};

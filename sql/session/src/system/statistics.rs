@@ -4,13 +4,11 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::search::Search;
-use tuplock_backend::system::{SystemFunction, SystemRelation};
+use tuplock_backend::{Backend, Search, SystemFunction, SystemRelation};
 use tuplock_base::{Oid, Result, bail};
-use tuplock_catalog::statistics::Metric::{self, *};
-use tuplock_catalog::statistics::{DATABASE, Tallies, Tally};
-use tuplock_catalog::{Catalog, Object, Relation};
+use tuplock_catalog::statistics::DATABASE;
+use tuplock_catalog::statistics::Metric::*;
+use tuplock_catalog::{Catalog, Metric, Object, Relation, Tallies, Tally};
 use tuplock_lockmgr::ProcKind;
 use tuplock_storage::HeapStats;
 use tuplock_types::Datum;

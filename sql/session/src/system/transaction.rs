@@ -1,7 +1,6 @@
 //! Transaction and multixact ids, exported snapshots and prepared transactions.
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::SystemFunction;
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Result, Xid, bail};
 use tuplock_storage::XidStatus;
 use tuplock_types::Datum;

@@ -2,14 +2,13 @@
 
 use std::rc::Rc;
 
-use tuplock_analyze::bind::{self, Clause};
-use tuplock_analyze::deparse;
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::{Clause, bind, deparse};
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, bail, error};
-use tuplock_catalog::Relation;
-use tuplock_catalog::partition::{Bound, Bounds, Edge, Limit, PartitionKey, Start, Strategy, edge};
+use tuplock_catalog::partition::{Bound, Limit, Strategy, edge};
 use tuplock_catalog::tree::Expr;
-use tuplock_executor::exec::RowExpressions;
+use tuplock_catalog::{Bounds, Edge, PartitionKey, Relation, Start};
+use tuplock_executor::RowExpressions;
 use tuplock_syntax::ast::{self, BoundValues};
 use tuplock_types::{Coercion, Datum};
 

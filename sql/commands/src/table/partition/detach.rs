@@ -7,11 +7,9 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::segments::OneNodeFeature;
+use tuplock_backend::{Backend, OneNodeFeature};
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Relation, locks};
+use tuplock_catalog::{Part, Relation, locks};
 use tuplock_executor::partition::lock_descendants;
 use tuplock_syntax::ast::{self, DetachMode, QualifiedName};
 

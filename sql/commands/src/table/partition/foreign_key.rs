@@ -8,11 +8,9 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::inheritance::ColumnMap;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Catalog, Constraint, ConstraintKind, ForeignKey, Relation, locks};
+use tuplock_catalog::{Catalog, ColumnMap, Constraint, ConstraintKind, ForeignKey, Part, Relation, locks};
 use tuplock_executor::constraints;
 use tuplock_executor::partition::lock_descendants;
 use tuplock_executor::portal::{in_use, require_unused};

@@ -4,12 +4,9 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::inheritance::ColumnMap;
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::{Catalog, Constraint, Index, IndexKey, IndexState, Relation, locks};
+use tuplock_catalog::{Catalog, ColumnMap, Constraint, Index, IndexKey, IndexState, NameScope, Part, Relation, locks};
 use tuplock_executor::partition::lock_descendants;
 use tuplock_syntax::ast::QualifiedName;
 

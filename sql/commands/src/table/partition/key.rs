@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use tuplock_analyze::bind::{self, Clause};
 use tuplock_analyze::inline::is_immutable_once_inlined;
-use tuplock_analyze::sort_keys;
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::{Clause, bind, sort_keys};
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, bail, error};
-use tuplock_catalog::partition::{PartitionKey, Strategy};
+use tuplock_catalog::partition::Strategy;
 use tuplock_catalog::tree::{Expr, Source, SystemColumn, Var};
-use tuplock_catalog::{Persistence, Relation};
+use tuplock_catalog::{PartitionKey, Persistence, Relation};
 use tuplock_syntax::ast::{self, IndexKey};
 use tuplock_types::{Collation, Collator, Type};
 

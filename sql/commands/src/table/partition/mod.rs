@@ -14,15 +14,11 @@ pub mod trigger;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::bind::{self, Clause};
-use tuplock_analyze::deparse;
-use tuplock_backend::backend::Backend;
+use tuplock_analyze::{Clause, bind, deparse};
+use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, Severity, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::overlay::Part;
-use tuplock_catalog::partition::Partition;
 use tuplock_catalog::tree::{Expr, ExprKind, Form};
-use tuplock_catalog::{ColumnDefault, ConstraintKind, Persistence, Relation, locks};
+use tuplock_catalog::{ColumnDefault, ConstraintKind, NameScope, Part, Partition, Persistence, Relation, locks};
 use tuplock_executor::constraints;
 use tuplock_executor::partition::{PartitionCheck, lock_descendants};
 use tuplock_executor::portal::require_unused;

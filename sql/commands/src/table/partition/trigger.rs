@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
+use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::inheritance::ColumnMap;
-use tuplock_catalog::overlay::Part;
 use tuplock_catalog::tree::{Expr, ExprKind, NodeMut};
-use tuplock_catalog::{Catalog, Relation, Trigger, locks};
+use tuplock_catalog::{Catalog, ColumnMap, Part, Relation, Trigger, locks};
 use tuplock_executor::partition::{lock_children, lock_descendants};
 use tuplock_syntax::ast::{self, DropBehavior};
 

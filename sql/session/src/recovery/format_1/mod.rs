@@ -9,9 +9,11 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use tuplock_backend::durable::stored::{self, Fact};
+use tuplock_backend::Fact;
+use tuplock_backend::durable::stored;
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::stored::{StoredForm, unreadable};
+use tuplock_catalog::StoredForm;
+use tuplock_catalog::stored::unreadable;
 use tuplock_storage::durable::{Batch, Kind, Opened, Space};
 use tuplock_types::{Array, Datum, Record, Type, row};
 

@@ -1,7 +1,7 @@
 //! The catalogs of features that tuplock lacks. They have no rows, and exist because clients join them.
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::{Body, SystemFunction, SystemRelation};
+use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, SystemFunction, SystemRelation};
 use tuplock_base::Result;
 use tuplock_catalog::Persistence;
 use tuplock_types::{Datum, Type};

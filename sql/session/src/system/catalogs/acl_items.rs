@@ -1,10 +1,10 @@
 //! Grants as values of the type `aclitem`: `grantee=privileges/grantor`.
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::{Body, Rows, SystemFunction};
+use tuplock_backend::system::{Body, Rows};
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::privileges::{Acl, Grant, PUBLIC, Privileges};
-use tuplock_catalog::{Catalog, Object, bootstrap, initial};
+use tuplock_catalog::privileges::PUBLIC;
+use tuplock_catalog::{Acl, Catalog, Grant, Object, Privileges, bootstrap, initial};
 use tuplock_types::{Array, Datum, Type};
 
 use super::function;

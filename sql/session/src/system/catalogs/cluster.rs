@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Error, Oid, Result, bail};
-use tuplock_catalog::object::Membership;
 use tuplock_catalog::parts::part_oid;
-use tuplock_catalog::{Catalog, Object, Relation, Role, bootstrap};
+use tuplock_catalog::{Catalog, Membership, Object, Relation, Role, bootstrap};
 use tuplock_types::{Array, Datum, Type};
 
 use super::acl_items::acl;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use tuplock_backend::search::Search;
+use tuplock_backend::Search;
 use tuplock_base::Oid;
 use tuplock_catalog::bootstrap::SUPERUSER;
 use tuplock_catalog::parts::part_oid;

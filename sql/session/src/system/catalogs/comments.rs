@@ -1,7 +1,7 @@
 //! What `COMMENT ON` has said.
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::Result;
 use tuplock_catalog::{Object, bootstrap};
 use tuplock_executor::active::catalog_of_statement;

@@ -10,8 +10,8 @@ use std::fmt;
 use std::rc::Rc;
 
 use tuplock_analyze::deparse::{self, Style};
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::tree::{Expr, Node, StoredQuery};
 use tuplock_catalog::{Catalog, ConstraintKind, Object, Relation, RelationKind, locks};

@@ -2,15 +2,13 @@
 
 use tuplock_analyze::bind::relies_on_primary_key;
 use tuplock_analyze::deparse::Style;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::search::Search;
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, Search, SystemFunction};
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::names::NameScope;
 use tuplock_catalog::parts::{part_oid, wholes_of};
 use tuplock_catalog::tree::{Expr, StoredQuery};
 use tuplock_catalog::{
-    Catalog, ColumnDefault, Constraint, ConstraintKind, Namespace, Object, Relation, RelationKind, bootstrap,
+    Catalog, ColumnDefault, Constraint, ConstraintKind, NameScope, Namespace, Object, Relation, RelationKind, bootstrap,
 };
 use tuplock_executor::active::catalog_of_statement;
 use tuplock_syntax::quote_identifier;

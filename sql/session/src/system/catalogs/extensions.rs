@@ -1,6 +1,7 @@
 //! The catalogs of extensions and languages.
 
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::SystemFunction;
+use tuplock_backend::system::Body;
 use tuplock_base::Oid;
 use tuplock_catalog::bootstrap::{PG_CATALOG, SUPERUSER};
 use tuplock_catalog::extension::PREINSTALLED;

@@ -3,14 +3,10 @@
 use std::sync::Arc;
 
 use tuplock_analyze::deparse::{self, Defaults};
-use tuplock_backend::backend::Backend;
 use tuplock_backend::reg_names::find;
-use tuplock_backend::search::Search;
-use tuplock_backend::system::SystemFunction;
+use tuplock_backend::{Backend, Search, SystemFunction};
 use tuplock_base::{Oid, Result, bail};
-use tuplock_catalog::function::{FunctionBody, Parameter};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::{Function, Object};
+use tuplock_catalog::{Function, FunctionBody, NameScope, Object, Parameter};
 use tuplock_syntax::ast::{Parallel, ParameterMode, Volatility};
 use tuplock_types::{Array, Datum, Type};
 

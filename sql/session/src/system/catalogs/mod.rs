@@ -25,7 +25,8 @@ pub mod types;
 pub mod values;
 mod views;
 
-use tuplock_backend::system::{Body, SystemFunction, SystemRelation};
+use tuplock_backend::system::Body;
+use tuplock_backend::{SystemFunction, SystemRelation};
 use tuplock_types::{Signature, Type};
 
 pub use absent::RELATIONS as ABSENT;

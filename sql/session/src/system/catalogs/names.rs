@@ -1,10 +1,9 @@
 //! The functions that look up a function or a collation by its name.
 
-use tuplock_backend::backend::Backend;
 use tuplock_backend::reg_names::{name_of, oid_of};
-use tuplock_backend::system::SystemFunction;
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Oid, Result, SqlState};
-use tuplock_catalog::names::NameScope;
+use tuplock_catalog::NameScope;
 use tuplock_types::{Datum, Type};
 
 pub const FUNCTIONS: &[SystemFunction] = functions! {

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::Oid;
-use tuplock_catalog::Catalog;
 use tuplock_catalog::bootstrap::SUPERUSER;
-use tuplock_catalog::names::NameScope;
+use tuplock_catalog::{Catalog, NameScope};
 use tuplock_types::{
     Cast, CastRule, Coercion, Comparison, Datum, IndexMethod, Operator, OperatorClass, Type, all_operators, oids,
 };

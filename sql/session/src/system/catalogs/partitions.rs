@@ -4,8 +4,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_analyze::deparse;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::{Body, Rows, SystemFunction};
+use tuplock_backend::system::{Body, Rows};
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::declared::Columns;
 use tuplock_catalog::partition::Strategy;

@@ -5,13 +5,12 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::privileges::{Acl, PUBLIC, Privileges};
+use tuplock_catalog::privileges::PUBLIC;
 use tuplock_catalog::tree::SystemColumn;
-use tuplock_catalog::{Catalog, Database, bootstrap, names};
+use tuplock_catalog::{Acl, Catalog, Database, NameScope, Privileges, bootstrap, names};
 use tuplock_syntax::parse_qualified_name;
 use tuplock_types::{Datum, Type};
 

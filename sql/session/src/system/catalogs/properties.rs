@@ -1,12 +1,10 @@
 //! Functions that tell one fact about a relation.
 
 use tuplock_analyze::rewrite::is_updatable;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::{Body, Rows, SystemFunction};
+use tuplock_backend::system::{Body, Rows};
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Result, bail};
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::relation::ReplicaIdentity;
-use tuplock_catalog::{RelationKind, locks};
+use tuplock_catalog::{Privileges, RelationKind, ReplicaIdentity, locks};
 use tuplock_types::{Datum, IndexMethod, Type};
 
 use super::function;

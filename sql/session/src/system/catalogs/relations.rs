@@ -2,13 +2,10 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::search::Search;
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, Search, SystemFunction};
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::relation::ReplicaIdentity;
-use tuplock_catalog::*;
+use tuplock_catalog::{NameScope, ReplicaIdentity, *};
 use tuplock_types::{Array, Datum, Type};
 
 use super::acl_items::acl;

@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Oid, Result, bail, error};
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{Catalog, Relation, RelationKind, locks};
+use tuplock_catalog::{Catalog, Privileges, Relation, RelationKind, locks};
 use tuplock_types::{Datum, Signature, Type};
 
 const PAGE_SIZE: i64 = 8192;

@@ -1,8 +1,7 @@
 //! `pg_trigger`. Foreign keys are not enforced by triggers here, so it has no internal ones.
 
 use tuplock_analyze::deparse::{self, Style};
-use tuplock_backend::backend::Backend;
-use tuplock_backend::system::SystemFunction;
+use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::Oid;
 use tuplock_catalog::{Catalog, Object, Timing, Trigger};
 use tuplock_syntax::ast::{Firing, TriggerEvent, TriggerTiming};

@@ -1,13 +1,11 @@
 //! The catalogs of types.
 
 use tuplock_analyze::deparse::Style;
-use tuplock_backend::backend::Backend;
-use tuplock_backend::search::Search;
-use tuplock_backend::system::{Body, SystemFunction};
+use tuplock_backend::system::Body;
+use tuplock_backend::{Backend, Search, SystemFunction};
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::bootstrap::SUPERUSER;
-use tuplock_catalog::names::NameScope;
-use tuplock_catalog::{Catalog, ConstraintKind, Domain, Object};
+use tuplock_catalog::{Catalog, ConstraintKind, Domain, NameScope, Object};
 use tuplock_types::oids::conversions;
 use tuplock_types::{Datum, Type};
 

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use tuplock_analyze::deparse::{self, Style};
-use tuplock_backend::search::Search;
-use tuplock_catalog::Relation;
-use tuplock_catalog::privileges::Privileges;
+use tuplock_backend::Search;
+use tuplock_catalog::{Privileges, Relation};
 
 use super::relations::{has_indexes, has_triggers, indexes, is_other_temp_schema, is_populated, kind};
 use super::{cluster, definitions};

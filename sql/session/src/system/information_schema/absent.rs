@@ -1,6 +1,6 @@
 //! The views of features that tuplock lacks.
 
-use tuplock_backend::system::SystemRelation;
+use tuplock_backend::SystemRelation;
 
 pub const RELATIONS: &[SystemRelation] = empty_relations! {
     view column_options 13623 {

@@ -3,11 +3,9 @@
 use std::sync::Arc;
 
 use tuplock_analyze::deparse::Style;
-use tuplock_backend::search::Search;
-use tuplock_backend::system::SystemRelation;
+use tuplock_backend::{Search, SystemRelation};
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{Catalog, Constraint, ConstraintKind, ReferentialAction, Relation, Timing};
+use tuplock_catalog::{Catalog, Constraint, ConstraintKind, Privileges, ReferentialAction, Relation, Timing};
 
 use super::privileges::BEYOND_SELECT;
 use super::user_types::domains;

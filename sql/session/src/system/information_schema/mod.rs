@@ -13,10 +13,9 @@ mod user_types;
 
 use std::sync::Arc;
 
-use tuplock_backend::search::Search;
-use tuplock_backend::system::{Body, SystemFunction, SystemRelation};
-use tuplock_catalog::Relation;
-use tuplock_catalog::privileges::Privileges;
+use tuplock_backend::system::Body;
+use tuplock_backend::{Search, SystemFunction, SystemRelation};
+use tuplock_catalog::{Privileges, Relation};
 use tuplock_types::{Datum, Type};
 
 use data_types::DataType;

@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use tuplock_backend::search::Search;
-use tuplock_backend::system::SystemRelation;
+use tuplock_backend::{Search, SystemRelation};
 use tuplock_base::Oid;
-use tuplock_catalog::grants::Grants;
-use tuplock_catalog::privileges::{PUBLIC, Privileges};
-use tuplock_catalog::{Object, Relation, bootstrap};
+use tuplock_catalog::privileges::PUBLIC;
+use tuplock_catalog::{Grants, Object, Privileges, Relation, bootstrap};
 
 use super::{acts_as, database_name, yes};
 use crate::system::catalogs::acl_items;

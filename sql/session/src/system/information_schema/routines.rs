@@ -4,10 +4,8 @@ use std::sync::Arc;
 
 use tuplock_analyze::deparse::{self, Style};
 use tuplock_backend::reg_names::find;
-use tuplock_backend::search::Search;
-use tuplock_backend::system::SystemRelation;
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::{Function, Object, Relation, Trigger};
+use tuplock_backend::{Search, SystemRelation};
+use tuplock_catalog::{Function, Object, Privileges, Relation, Trigger};
 use tuplock_syntax::ast::{ParameterMode, TriggerEvent, Volatility};
 use tuplock_types::Typmod;
 

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use tuplock_analyze::deparse::Style;
 use tuplock_analyze::rewrite::is_updatable;
-use tuplock_backend::search::Search;
-use tuplock_backend::system::SystemRelation;
+use tuplock_backend::{Search, SystemRelation};
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::privileges::Privileges;
-use tuplock_catalog::sequence::Sequence;
-use tuplock_catalog::{Catalog, Column, ColumnDefault, ConstraintKind, Object, Persistence, Relation};
+use tuplock_catalog::{
+    Catalog, Column, ColumnDefault, ConstraintKind, Object, Persistence, Privileges, Relation, Sequence,
+};
 use tuplock_syntax::ast::{TriggerEvent, TriggerTiming};
 use tuplock_types::{Collation, Type, Typmod};
 

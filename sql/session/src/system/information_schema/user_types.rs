@@ -1,8 +1,7 @@
 //! The views of domains and composite types.
 
 use tuplock_analyze::deparse::Style;
-use tuplock_backend::search::Search;
-use tuplock_backend::system::SystemRelation;
+use tuplock_backend::{Search, SystemRelation};
 use tuplock_base::Result;
 use tuplock_catalog::Object;
 use tuplock_types::Typmod;
