@@ -4,12 +4,14 @@
 mod context;
 
 use tuplock_analyze::{RelationLock, Stop};
-use tuplock_catalog::{DeclaredFunction, Partition, PartitionKey, Statistics, Index, IndexKey, IndexState, Relation, RelationKind};
+use tuplock_base::{Error, Result};
 use tuplock_catalog::partition::{Bound, Strategy, edge};
 use tuplock_catalog::tree::{Expr, Node, Order, Source, Var};
-use tuplock_planner::{Expansion, PlannerContext, explain};
-use tuplock_base::{Error, Result};
+use tuplock_catalog::{
+    DeclaredFunction, Index, IndexKey, IndexState, Partition, PartitionKey, Relation, RelationKind, Statistics,
+};
 use tuplock_lockmgr::LockMode;
+use tuplock_planner::{Expansion, PlannerContext, explain};
 use tuplock_settings::PlannerSettings;
 use tuplock_types::{Datum, IndexMethod, Type, Typmod};
 

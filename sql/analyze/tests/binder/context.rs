@@ -5,10 +5,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_analyze::{Analysis, BinderContext, Stop, Upgrades, bind, rewrite};
-use tuplock_catalog::{RelationLocks, NameScope, Catalog, Column, Object, Relation, RelationKind, initial};
+use tuplock_base::{Error, Oid, Result, Xid};
 use tuplock_catalog::bootstrap::{POSTGRES, PUBLIC_SCHEMA, SUPERUSER};
 use tuplock_catalog::tree::{Expr, Query};
-use tuplock_base::{Error, Oid, Result, Xid};
+use tuplock_catalog::{Catalog, Column, NameScope, Object, Relation, RelationKind, RelationLocks, initial};
 use tuplock_lockmgr::LockMode;
 use tuplock_settings::{Privilege, Scope, ServerSettings, Settings};
 use tuplock_types::{Env, Field, Formats, Label, PatternCache, Type, Typmod};

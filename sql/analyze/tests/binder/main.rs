@@ -3,9 +3,9 @@
 mod context;
 
 use tuplock_analyze::{Analysis, RelationLock, Stop, bind, deparse};
-use tuplock_catalog::{Relation, RelationKind, Schema};
-use tuplock_catalog::bootstrap::SUPERUSER;
 use tuplock_base::SqlState;
+use tuplock_catalog::bootstrap::SUPERUSER;
+use tuplock_catalog::{Relation, RelationKind, Schema};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::Statement;
 
