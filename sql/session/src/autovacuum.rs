@@ -29,24 +29,24 @@ use tuplock_types::parse_bool;
 
 use crate::start::connect;
 
-/// The least time between two looks.
+/// The launcher waits at least this long between two looks at the tables.
 const PAUSE: Duration = Duration::from_millis(100);
-/// So many dead rows do not wait for the naptime.
+/// A table with this many dead rows is vacuumed without waiting for the naptime.
 const DEAD_BACKLOG: u64 = 20_000;
 
-/// What a table is due for.
+/// The work that a table is due for.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Needs {
     vacuum: bool,
     analyze: bool,
-    /// The vacuum cannot wait.
+    /// The table has a backlog, so its vacuum does not wait for the naptime.
     backlog: bool,
 }
 
 /// What the launcher remembers of a table while it is due for something.
 #[derive(Clone, Copy)]
 struct Watch {
-    /// Or since the last try.
+    /// When the table became due, or when it was last tried.
     due_since: Instant,
     backlog: Option<Backlog>,
 }
@@ -59,7 +59,7 @@ struct Backlog {
 
 struct Launcher {
     engine: Arc<Engine>,
-    /// By database and table.
+    /// The key is the oids of the database and the table.
     watched: BTreeMap<(Oid, Oid), Watch>,
 }
 
@@ -97,7 +97,7 @@ impl Launcher {
                 let mut watch = before.get(&key).copied().unwrap_or(Watch { due_since: now, backlog: None });
                 if let Some(work) = watch.turn(needs, now, settings.naptime) {
                     work_on(&self.engine, *database, table, work).await;
-                    // If it helped, the next backlog is a new one.
+                    // If the vacuum cleared the backlog, the next backlog starts its tries afresh.
                     watch.backlog.take_if(|_| !self.needs(table, &settings).backlog);
                 }
                 self.watched.insert(key, watch);
@@ -117,7 +117,7 @@ impl Launcher {
 }
 
 impl Watch {
-    /// What is to be done now, if anything.
+    /// Returns the work to do on the table now, if any.
     fn turn(&mut self, needs: Needs, now: Instant, naptime: Duration) -> Option<Needs> {
         self.backlog = needs.backlog.then(|| self.backlog.unwrap_or(Backlog { since: now, next_try: now }));
         if now >= self.due_since + naptime {
@@ -150,7 +150,7 @@ impl Needs {
             && table.option("autovacuum_enabled").and_then(parse_bool) != Some(false);
         let exceeds = |count: u64, most: f64| is_enabled && count as f64 > most;
         let has_dead = exceeds(stats.dead_tuples, most_dead);
-        // These two go for every table, even with `autovacuum` off, as PostgreSQL's vacuum against wraparound does.
+        // These two tests apply even with `autovacuum` off, as PostgreSQL's vacuum against wraparound does.
         let (holds_back, is_old) = (node.is_held_back_by(heap), is_too_old(node, table, heap, settings));
         Needs {
             vacuum: holds_back || is_old || has_dead || exceeds(stats.inserts_since_vacuum, most_inserts),
@@ -193,7 +193,7 @@ async fn work_on(engine: &Arc<Engine>, database: Oid, table: &Relation, needs: N
 async fn work(backend: &Rc<Backend>, table: &Relation, needs: Needs) -> Result<()> {
     backend.session.settings.start_with("transaction_timeout", "0", Source::Client, Privilege::Superuser)?;
     backend.begin();
-    // As a login does, it keeps out of a database that is being copied or dropped.
+    // Like a login, a worker keeps out of a database that is being copied or dropped.
     let door = backend.object_tag(Namespace::Databases, backend.database);
     if backend.xact.locker().try_acquire(door, LockMode::RowExclusive, Owner::Transaction)?.is_none() {
         return Ok(());

@@ -10,7 +10,7 @@ use tuplock_executor::routine;
 use crate::routine::interpreter::Interpreter;
 use crate::system;
 
-/// A server in memory, or the one in the data directory that `config` names.
+/// Starts a server in memory, or from the data directory that `config` names.
 pub fn start_engine(config: Config) -> Result<Arc<Engine>> {
     tuplock_extensions::install(&[])?;
     system::install();
@@ -20,7 +20,7 @@ pub fn start_engine(config: Config) -> Result<Arc<Engine>> {
     }
 }
 
-/// As [`Backend::new`].
+/// Like [`Backend::new`], but the backend can also run routines.
 pub(crate) fn connect(engine: &Arc<Engine>, origin: Origin, only: Option<i32>) -> Rc<Backend> {
     let backend = Backend::new(engine, origin, only);
     routine::install(&backend, &Interpreter);

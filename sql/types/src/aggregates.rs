@@ -84,7 +84,7 @@ impl Accumulator for Count {
     }
 }
 
-/// The least or the greatest value. Of equal values, the last, but of padded strings the first.
+/// Keeps the least or the greatest value. Among equal values the last wins, but among padded strings the first.
 struct Extreme(Ordering, Datum);
 
 impl Accumulator for Extreme {
@@ -131,7 +131,7 @@ fn to_numeric(value: &Datum) -> Numeric {
 #[derive(Default)]
 struct Sum {
     count: i64,
-    /// Integers are summed apart, with room to spare.
+    /// Integers are summed separately, in a type with room to spare.
     integers: i128,
     others: Datum,
 }
@@ -259,7 +259,7 @@ impl Accumulator for Spread {
     }
 }
 
-/// `string_agg`. Each value but the first brings its separator.
+/// The state of `string_agg`. Each value but the first brings its separator.
 struct Joined(Option<Vec<u8>>);
 
 impl Accumulator for Joined {
@@ -286,7 +286,7 @@ impl Accumulator for Joined {
     }
 }
 
-/// `array_agg`.
+/// The state of `array_agg`.
 struct Collected(Vec<Datum>);
 
 impl Accumulator for Collected {

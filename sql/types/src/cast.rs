@@ -6,7 +6,7 @@ use crate::datetime::timetz;
 use crate::scalar::{bit, boolean, bytea, float, inet, integer, macaddr, money, system, text};
 use crate::{Category, Datum, Env, Interval, Numeric, Type, Typmod, Volatility, datetime, json, record};
 
-/// Where a cast is asked for. Each allows the casts of those before it.
+/// The context in which a cast is asked for. Each context also allows the casts of those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Coercion {
     Implicit,
@@ -22,15 +22,15 @@ pub struct Cast {
     pub from: Type,
     pub to: Type,
     method: CastMethod,
-    /// The method is that of the elements.
+    /// The method applies to each element of an array.
     elementwise: bool,
-    /// It ends in a domain, whose constraints the caller must check. `from` and `to` are bases.
+    /// The target is a domain, whose constraints the caller must check. `from` and `to` are base types.
     to_domain: bool,
 }
 
 /// A row of `pg_cast`.
 pub struct CastRule {
-    /// Invalid for a built-in cast, whose oid is in a recorded table.
+    /// The oid is invalid for a built-in cast, whose oid is in a recorded table.
     pub oid: Oid,
     pub from: Type,
     pub to: Type,
@@ -42,16 +42,16 @@ type Conversion = fn(&Datum, Type, &dyn Env) -> Result<Datum>;
 
 #[derive(Clone, Copy, Debug)]
 pub enum CastMethod {
-    /// Binary-coercible, and the datum stays as it is.
+    /// The types are binary-coercible, and the datum stays as it is.
     Relabel,
-    /// Binary-coercible on PostgreSQL, though the datum changes here.
+    /// The types are binary-coercible on PostgreSQL, but the datum changes here.
     Binary(Conversion),
-    /// A function on PostgreSQL, though the datum stays as it is here.
+    /// PostgreSQL calls a function, but the datum stays as it is here.
     Widen,
     Function(Conversion),
     /// A function that depends on settings or the catalog.
     Stable(Conversion),
-    /// Output, then input.
+    /// The value is printed as text, which is then read as the new type.
     InOut,
 }
 
@@ -156,7 +156,7 @@ pub(crate) fn built_in() -> Vec<CastRule> {
 }
 
 impl Cast {
-    /// The cast, if `coercion` allows one. Every type casts to itself, and `Type::UNKNOWN` casts to every type.
+    /// Finds a cast that `coercion` allows. Every type casts to itself, and `Type::UNKNOWN` casts to every type.
     pub fn find(from: Type, to: Type, coercion: Coercion) -> Option<Cast> {
         let cast = |method| Cast { from, to, method, elementwise: false, to_domain: false };
         if from == to {

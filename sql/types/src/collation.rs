@@ -15,9 +15,9 @@ pub type SortKey = fn(&Datum) -> Datum;
 pub struct Collation {
     pub oid: Oid,
     pub name: &'static str,
-    /// The database's default collation has none.
+    /// The database's default collation has no locale.
     pub locale: Option<&'static str>,
-    /// Without one, text is in the order of its bytes.
+    /// Without a sort key, text is in the order of its bytes.
     pub sort_key: Option<SortKey>,
 }
 
@@ -44,7 +44,7 @@ impl Collation {
 /// Makes the sort keys for one type under one collation. The default leaves every value as it is.
 #[derive(Clone, Copy, Default)]
 pub struct Collator {
-    /// That of the type, then that of the collation. The second is set only if the first is.
+    /// The type's sort key applies first, then the collation's. The second step is set only if the first is.
     steps: [Option<SortKey>; 2],
 }
 
@@ -61,7 +61,7 @@ impl Collator {
         self.steps[0].is_none()
     }
 
-    /// Fails unless it is natural. `feature` names what would compare the values themselves.
+    /// Fails unless each value is its own sort key. `feature` names what would compare the values themselves.
     pub fn require_natural(self, feature: &str) -> Result<()> {
         match self.is_natural() {
             true => Ok(()),
@@ -77,7 +77,7 @@ impl Collator {
     fn compute(self, value: &Datum) -> Datum {
         match value {
             Datum::Null => Datum::Null,
-            // A base type may be an array inside too, but then its elements are of another type.
+            // A base type may also be held as an array, but then its elements are of another type.
             Datum::Array(array) if self.is_for_elements(array.element()) => {
                 array.map(array.element(), |it| Ok(self.compute(it))).ok().into()
             }

@@ -37,7 +37,7 @@ impl Comparison {
         }
     }
 
-    /// The same test with its operands swapped.
+    /// Returns the same test with its operands swapped.
     pub fn commuted(self) -> Comparison {
         [Eq, Ne, Gt, Ge, Lt, Le][self as usize]
     }
@@ -69,7 +69,7 @@ pub(crate) fn built_in() -> Vec<Operator> {
 }
 
 impl Operator {
-    /// `=`, `<>`, `<`, `<=`, `>` and `>=` for an extension's type, with six oids in a row.
+    /// Defines `=`, `<>`, `<`, `<=`, `>` and `>=` for an extension's type, with six consecutive oids.
     pub const fn comparisons(args: &'static [Type; 2], first_oid: u32) -> [Operator; 6] {
         const fn one(args: &'static [Type], first_oid: u32, test: Comparison) -> Operator {
             let mut operator = operator(args, test);
@@ -109,7 +109,7 @@ fn plain<const TEST: usize>(args: &[Datum], _: &Call) -> Result<Datum> {
     Ok(ALL[TEST].holds(args[0].compare(&args[1])).into())
 }
 
-/// What arrays and records hold is known only when they are compared.
+/// The types inside arrays and records are known, and so checked, only when the values are compared.
 fn nested<const TEST: usize>(args: &[Datum], call: &Call) -> Result<Datum> {
     let check = |ty: Type| match ALL[TEST] {
         Eq | Ne => ty.require_equality(),
@@ -146,7 +146,7 @@ impl Type {
         self.has_ordering() || matches!(self.innermost(), Type::XID | Type::CID | Type::ACLITEM)
     }
 
-    /// [`Type::has_equality`], or PostgreSQL's error.
+    /// Fails with PostgreSQL's error unless [`Type::has_equality`] holds.
     pub fn require_equality(self) -> Result<()> {
         if !self.has_equality() {
             bail!(UNDEFINED_FUNCTION, "could not identify an equality operator for type {self}");

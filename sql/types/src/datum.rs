@@ -20,7 +20,7 @@ pub enum Datum {
     #[default]
     Null,
     Bool(bool),
-    /// int2, int4 and int8; also oid, the reg* types, xid and cid (unsigned 32 bits) "char" (one byte) and money.
+    /// int2, int4 and int8; also oid, the reg* types, xid and cid (unsigned 32 bits), "char" (one byte) and money.
     Int(i64),
     /// xid8 and pg_lsn.
     Unsigned(u64),
@@ -38,7 +38,7 @@ pub enum Datum {
     Date(i32),
     /// Microseconds since midnight.
     Time(i64),
-    /// With seconds east of Greenwich.
+    /// Microseconds since midnight, and the offset in seconds east of Greenwich.
     TimeTz(i64, i32),
     /// timestamp and timestamptz (in UTC): microseconds since 2000-01-01. The extremes are the infinities.
     Timestamp(i64),
@@ -113,7 +113,6 @@ impl Datum {
         matches!(self, Datum::Bool(true))
     }
 
-    /// `None` for NULL.
     pub fn non_null(&self) -> Option<&Datum> {
         (!self.is_null()).then_some(self)
     }
@@ -217,7 +216,7 @@ pub(crate) fn unpadded(text: &str) -> &str {
     text.trim_end_matches(' ')
 }
 
-/// An integer that orders as the float does in SQL.
+/// Returns an integer that orders as the float does in SQL.
 pub(crate) fn float_rank(value: f64) -> u64 {
     if value.is_nan() {
         return u64::MAX;

@@ -15,7 +15,7 @@ pub struct Label {
     pub oid: Oid,
     pub name: SmolStr,
     pub rank: Datum,
-    /// The transaction that added it to an older type, and so may not use it.
+    /// The transaction that added the label to an older type, and so may not use the label.
     pub added_by: Option<Xid>,
 }
 

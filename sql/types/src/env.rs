@@ -6,9 +6,9 @@ use tuplock_base::{Error, Oid, Result, Xid};
 
 use crate::{Field, Formats, Label, PatternCache, Type, Typmod};
 
-/// Times are microseconds since the Unix epoch.
+/// The session as types and functions see it. Times are microseconds since the Unix epoch.
 pub trait Env {
-    /// Asked for only by the types that need it, and cheap to clone.
+    /// Only the types that need the formats ask for them. They are cheap to clone.
     fn formats(&self) -> Formats;
 
     fn transaction_time(&self) -> i64;
@@ -17,10 +17,10 @@ pub trait Env {
 
     fn clock_time(&self) -> i64;
 
-    /// 64 bits from the session's generator, which `setseed()` can make repeat itself.
+    /// Returns 64 bits from the session's generator, which `setseed()` can make repeatable.
     fn random(&self) -> u64;
 
-    /// 128 bits that no one can predict or repeat.
+    /// Returns 128 bits that no one can predict or repeat.
     fn entropy(&self) -> Result<u128>;
 
     /// Sends a notice or warning to the client.
@@ -35,17 +35,17 @@ pub trait Env {
     /// The session's compiled regular expressions.
     fn patterns(&self) -> &PatternCache;
 
-    /// How the reg* type `ty` prints an object, quoted and qualified as needed; `None` if there is none. Not asked
-    /// for the types of this crate.
+    /// Returns an object's name as the reg* type `ty` prints it, quoted and qualified as needed, or `None` if there is
+    /// no such object. It is not called for the types of this crate.
     fn object_name(&self, ty: Type, oid: Oid) -> Option<String>;
 
-    /// The object that `name` means as input to the reg* type `ty`. Numbers and `-` do not come here.
+    /// Finds the object that `name` means as input to the reg* type `ty`. Numbers and `-` do not come here.
     fn object_oid(&self, ty: Type, name: &str) -> Result<Oid>;
 
-    /// Of an enum type, in their order.
+    /// Returns the labels of an enum type, in their order.
     fn labels(&self, ty: Type) -> Result<Arc<[Label]>>;
 
-    /// Of a composite type.
+    /// Returns the fields of a composite type.
     fn fields(&self, ty: Type) -> Result<Arc<[Field]>>;
 
     /// The typmod that a domain gives its base.

@@ -22,7 +22,7 @@ pub struct ExtensionDefinition {
     pub trusted: bool,
     /// The extensions that must be created first.
     pub requires: &'static [&'static str],
-    /// If PostgreSQL's extension has more, this names what tuplock has of it.
+    /// If PostgreSQL's extension has more members, this names the part that tuplock has.
     pub only: Option<&'static str>,
     pub types: &'static [BaseType],
     pub casts: &'static [CastRule],
@@ -37,7 +37,7 @@ pub struct ExtensionDefinition {
 pub const EXTENSION_OIDS: Range<Oid> = Oid(8000)..Oid(10_000);
 
 impl ExtensionDefinition {
-    /// An untrusted extension with no members.
+    /// Defines an untrusted extension with no members.
     pub const fn new(name: &'static str, version: &'static str, comment: &'static str) -> ExtensionDefinition {
         ExtensionDefinition {
             name,
@@ -56,7 +56,7 @@ impl ExtensionDefinition {
         }
     }
 
-    /// For each member, the oid of the catalog that lists it and its own oid.
+    /// Lists each member as the oid of the catalog that lists it and its own oid.
     pub fn members(&self) -> impl Iterator<Item = (Oid, Oid)> + use<> {
         let types = self.types.iter().map(|it| (Oid(1247), it.ty.oid()));
         types
@@ -77,7 +77,7 @@ impl ExtensionDefinition {
         ExtensionDefinition::installed().iter().copied().find(|it| it.name == name)
     }
 
-    /// Those that `CREATE EXTENSION` can create.
+    /// Returns the extensions that `CREATE EXTENSION` can create.
     pub fn installed() -> &'static [&'static ExtensionDefinition] {
         &registry().extensions
     }

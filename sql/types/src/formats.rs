@@ -11,7 +11,7 @@ pub struct Formats {
     pub date_style: DateStyle,
     pub interval_style: IntervalStyle,
     pub time_zone: TimeZone,
-    /// From -15 to 3. Above 0, floats print in the shortest form that reads back exactly.
+    /// The value is from -15 to 3. Above 0, floats print in the shortest form that reads back exactly.
     pub extra_float_digits: i32,
     pub bytea_output: ByteaOutput,
 }
@@ -71,7 +71,7 @@ pub struct DateStyle {
 }
 
 impl DateStyle {
-    /// The style after `SET DateStyle = text`. A half that the text leaves out stays as it is in `self`.
+    /// Returns the style after `SET DateStyle = text`. A half that the text leaves out stays as it is in `self`.
     pub fn updated(self, text: &str) -> Result<DateStyle> {
         let invalid = |detail: String| {
             error!(INVALID_PARAMETER_VALUE, "invalid value for parameter \"DateStyle\": \"{text}\"").detail(detail)

@@ -10,7 +10,7 @@ use crate::{Datum, Numeric, Type};
 
 const PARTITION_SEED: u64 = 0x7a5b_2236_7996_dcfd;
 
-/// What is divided by a hash partition's modulus. Nulls count for nothing.
+/// Returns the hash that is divided by a hash partition's modulus. Nulls are skipped.
 pub fn partition_hash<'a>(key: impl IntoIterator<Item = &'a Datum>) -> u64 {
     key.into_iter().filter(|value| !value.is_null()).fold(0, |row, value| {
         let mixed = value.seeded_hash(PARTITION_SEED).wrapping_add(0x49a0_f4dd_15e5_a8e3);
@@ -19,7 +19,7 @@ pub fn partition_hash<'a>(key: impl IntoIterator<Item = &'a Datum>) -> u64 {
 }
 
 impl Type {
-    /// Whether [`Datum::seeded_hash`] knows its values.
+    /// Whether [`Datum::seeded_hash`] can hash values of this type.
     pub fn has_hash(self) -> bool {
         let ty = self.element().unwrap_or(self);
         let families = [Type::INT8, Type::FLOAT8, Type::TEXT, Type::OID];
@@ -30,7 +30,7 @@ impl Type {
 }
 
 impl Datum {
-    /// As `hashint8extended`, `hashtextextended` and their kin. A null gives 0.
+    /// Hashes as `hashint8extended`, `hashtextextended` and their kin do. A null gives 0.
     pub fn seeded_hash(&self, seed: u64) -> u64 {
         match self {
             Datum::Bool(value) => integer((*value).into(), seed),
@@ -57,13 +57,13 @@ impl Datum {
     }
 }
 
-/// Folded so that equal values of every width hash alike.
+/// The halves are folded so that equal values of every width hash alike.
 fn integer(value: i64, seed: u64) -> u64 {
     let high = (value >> 32) as u32;
     bytes(&(value as u32 ^ if value < 0 { !high } else { high }).to_le_bytes(), seed)
 }
 
-/// By its digits in base 10,000, without the zeros at either end.
+/// Hashes the digits in base 10,000, without the zeros at either end.
 fn numeric(value: &Numeric, seed: u64) -> u64 {
     if value.finite().is_none() {
         return seed;
@@ -100,7 +100,7 @@ fn bytes(bytes: &[u8], seed: u64) -> u64 {
     state.finish()
 }
 
-/// Little-endian, and padded with zeros.
+/// Reads three little-endian words, padded with zeros.
 fn words(block: &[u8]) -> [u32; 3] {
     let byte = |position: usize| block.get(position).copied().unwrap_or(0);
     [0, 4, 8].map(|start| u32::from_le_bytes(std::array::from_fn(|offset| byte(start + offset))))

@@ -14,11 +14,11 @@ pub struct IndexMethod {
     pub name: &'static str,
     /// The names that `pg_indexam_has_property` and its kin know, with spaces between them.
     pub properties: &'static str,
-    /// What `WITH (...)` may set.
+    /// The storage parameters that `WITH (...)` may set.
     pub options: &'static [(&'static str, OptionValues)],
-    /// Its keys are kept in a B-tree, which the planner can search.
+    /// The index keeps its keys in a B-tree, which the planner can search.
     pub has_entries: bool,
-    /// It points at pages and not at rows, so an update of its columns can still be HOT.
+    /// The index points at pages and not at rows, so an update of its columns can still be HOT.
     pub summarizes: bool,
 }
 
@@ -56,7 +56,7 @@ impl IndexMethod {
     pub const SPGIST: &IndexMethod = &BUILT_IN[4];
     pub const BRIN: &IndexMethod = &BUILT_IN[5];
 
-    /// A method whose indexes have no entries.
+    /// Defines a method whose indexes have no entries.
     pub const fn new(
         oid: u32,
         name: &'static str,
@@ -74,7 +74,7 @@ impl IndexMethod {
         self.properties.split_whitespace().any(|it| it.eq_ignore_ascii_case(property))
     }
 
-    /// `feature` is what the error calls the property.
+    /// Fails unless the method has the property. `feature` is what the error calls it.
     pub fn require(&self, property: &str, feature: &str) -> Result<()> {
         if !self.has(property) {
             bail!(FEATURE_NOT_SUPPORTED, "access method \"{}\" does not support {feature}", self.name);

@@ -9,7 +9,7 @@ use crate::{Coercion, Datum, Env, Type, Typmod};
 pub struct Io {
     pub input: fn(&str, &Context) -> Result<Datum>,
     pub output: fn(&Datum, &Context, &mut Vec<u8>) -> Result<()>,
-    /// Takes what it needs from the front of the bytes.
+    /// This takes the bytes that it needs from the front.
     pub receive: fn(&mut &[u8], &Context) -> Result<Datum>,
     pub send: fn(&Datum, &Context, &mut Vec<u8>) -> Result<()>,
 }
@@ -21,11 +21,11 @@ pub struct Context<'a> {
 }
 
 impl Io {
-    /// For a type whose values are text, just as it was written.
+    /// The functions for a type whose values are text, kept just as it was written.
     pub const TEXT: Io = crate::scalar::text::IO;
 }
 
-/// For the pseudo-types that have no values.
+/// The functions for the pseudo-types that have no values.
 pub(crate) const NONE: Io = Io {
     input: |_, cx| bail!(FEATURE_NOT_SUPPORTED, "cannot accept a value of type {}", cx.ty.name()),
     output: |_, cx, _| bail!(FEATURE_NOT_SUPPORTED, "cannot display a value of type {}", cx.ty.name()),
@@ -53,7 +53,7 @@ impl Type {
         (self.io().output)(value, &self.context(env), out)
     }
 
-    /// [`Type::output`] as a string.
+    /// Returns the text of [`Type::output`] as a string.
     pub fn to_text(self, value: &Datum, env: &dyn Env) -> Result<String> {
         let mut out = Vec::new();
         self.output(value, env, &mut out)?;

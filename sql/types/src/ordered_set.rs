@@ -6,7 +6,7 @@ use tuplock_base::{Result, bail};
 
 use crate::{Builtin, Datum, Signature, Type};
 
-/// Its signature has the direct arguments, and then the values that are sorted.
+/// An ordered-set aggregate. Its signature has the direct arguments, and then the values that are sorted.
 #[derive(Debug)]
 pub struct OrderedSetAggregate {
     pub signature: Signature,
@@ -15,14 +15,14 @@ pub struct OrderedSetAggregate {
 
 pub struct SortedGroup<'a> {
     pub direct: &'a [Datum],
-    /// With no nulls if the aggregate is strict.
+    /// The rows hold no nulls if the aggregate is strict.
     pub rows: &'a [Vec<Datum>],
     pub compare: &'a dyn Fn(&[Datum], &[Datum]) -> Ordering,
     pub result: Type,
 }
 
 impl OrderedSetAggregate {
-    /// Its direct arguments are one more row, and it tells where that would stand.
+    /// Whether the direct arguments form one more row, and the aggregate tells where that row would stand.
     pub fn is_hypothetical(&self) -> bool {
         self.signature.variadic
     }
@@ -44,7 +44,7 @@ pub const AGGREGATES: &[Builtin] = ordered_set_aggregates! {
     "percentile_cont"(FLOAT8, INTERVAL) -> INTERVAL = |group| percentiles(group, continuous);
     "percentile_cont"(FLOAT8_ARRAY, FLOAT8) -> FLOAT8_ARRAY = |group| percentiles(group, continuous);
     "percentile_cont"(FLOAT8_ARRAY, INTERVAL) -> INTERVAL_ARRAY = |group| percentiles(group, continuous);
-    // Of values that are equally frequent, the first.
+    // Among values that are equally frequent, the first wins.
     "mode"(ANYELEMENT) -> ANYELEMENT = |group| {
         Ok(group.rows.chunk_by(|a, b| a == b).rev().max_by_key(|run| run.len()).map(|run| run[0][0].clone()).into())
     };
@@ -60,12 +60,12 @@ pub const AGGREGATES: &[Builtin] = ordered_set_aggregates! {
     };
 };
 
-/// The rows that compare so with the hypothetical one.
+/// Returns the leading rows whose order against the hypothetical row passes `test`.
 fn ahead<'a>(group: &SortedGroup<'a>, test: fn(Ordering) -> bool) -> &'a [Vec<Datum>] {
     &group.rows[..group.rows.partition_point(|row| test((group.compare)(row, group.direct)))]
 }
 
-/// For one fraction, or for an array of them.
+/// Computes the percentile for one fraction, or for each in an array.
 fn percentiles(group: &SortedGroup<'_>, pick: fn(&[Vec<Datum>], f64) -> Result<Datum>) -> Result<Datum> {
     let percentile = |fraction: &Datum| match *fraction {
         Datum::Float(fraction) if !(0.0..=1.0).contains(&fraction) => {

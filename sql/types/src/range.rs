@@ -16,18 +16,18 @@ use crate::{Datum, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Bound {
-    /// -1 or 1 at either end of the line, where the value is NULL.
+    /// This is -1 or 1 at either end of the line, where the value is NULL.
     pub infinity: i8,
     pub value: Datum,
-    /// -1 just before the value, and 1 just after it.
+    /// This is -1 just before the value, and 1 just after it.
     pub nudge: i8,
 }
 
-/// Its lower and upper bound, unless it is empty.
+/// A range holds its lower and upper bound, unless it is empty.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Range(pub(crate) Option<[Bound; 2]>);
 
-/// Each range type with that of its values.
+/// Each range type is paired with the type of its bounds.
 const SUBTYPES: [(Type, Type); 6] = [
     (Type::INT4RANGE, Type::INT4),
     (Type::INT8RANGE, Type::INT8),
@@ -64,14 +64,14 @@ impl Bound {
         self.infinity == 0 && self.nudge == 0
     }
 
-    /// The next place in a direction, where a range that touches this bound has its own.
+    /// Returns the next place in a direction, where the bound of an adjacent range would lie.
     pub fn next(&self, direction: i8) -> Bound {
         Bound { nudge: self.nudge + direction, ..self.clone() }
     }
 }
 
 impl Range {
-    /// From each bound's value, NULL if there is none, and whether it is included.
+    /// Builds a range. Each bound is a value, or NULL for no bound, and whether that value is included.
     pub(crate) fn new(ty: Type, [lower, upper]: [(Datum, bool); 2]) -> Result<Range> {
         if !lower.0.is_null() && lower.0 > upper.0 {
             bail!(DATA_EXCEPTION, "range lower bound must be less than or equal to range upper bound");
@@ -97,7 +97,7 @@ impl Range {
         Range((lower <= upper).then_some([lower, upper]))
     }
 
-    /// Values that order as it does, for the codecs.
+    /// Returns values that order as the range does, for the codecs.
     pub(crate) fn to_values(&self) -> Vec<Datum> {
         let values = |it: &Bound| [i64::from(it.infinity).into(), it.value.clone(), i64::from(it.nudge).into()];
         self.0.iter().flatten().flat_map(values).collect()

@@ -16,7 +16,7 @@ const MAX_DEPTH: u8 = 64;
 pub struct Field {
     pub name: SmolStr,
     pub ty: Type,
-    /// For making values. A stored row does not keep it.
+    /// The typmod is used only to make values. A stored row does not keep it.
     pub typmod: Typmod,
 }
 
@@ -117,7 +117,7 @@ fn input(text: &str, cx: &Context) -> Result<Datum> {
     }
 }
 
-/// Takes an item, which may be absent, from the front. Nothing if the text is over before one of `ends` comes.
+/// Takes an item, which may be absent, from the front. Returns `None` if the text ends before one of `ends` comes.
 pub(crate) fn take_item(rest: &mut &str, ends: &str) -> Option<Option<String>> {
     let (mut item, mut quoted, mut chars) = (None, false, rest.chars());
     loop {

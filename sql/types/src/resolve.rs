@@ -19,7 +19,7 @@ pub trait Candidate {
 /// A call as it was written. A string literal, a NULL or an untyped parameter is `Type::UNKNOWN`.
 #[derive(Clone, Copy, Debug)]
 pub struct CallSite<'a> {
-    /// For error messages.
+    /// The name is used only in error messages.
     pub name: &'a str,
     pub args: &'a [Type],
     /// The names of the last arguments, where these were written as `name => value`.
@@ -31,14 +31,14 @@ pub struct Resolved<C> {
     pub candidate: C,
     /// What to pass to the implementation, in order.
     pub args: Vec<Argument>,
-    /// Never polymorphic.
+    /// The result type is never polymorphic.
     pub result: Type,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Argument {
     pub source: Source,
-    /// The type to cast it to, implicitly. Never polymorphic; `Type::UNKNOWN` if such a value goes to an "any".
+    /// The type to cast the argument to, implicitly. It is never polymorphic, but can be `Type::UNKNOWN` for an "any".
     pub ty: Type,
 }
 
@@ -46,11 +46,11 @@ pub struct Argument {
 pub enum Source {
     /// An index into the arguments as written.
     Given(usize),
-    /// Input for the type.
+    /// The parameter's default, as input text for its type.
     Default(&'static str),
 }
 
-/// A candidate laid over a call.
+/// A candidate whose parameters have been matched to the arguments of a call.
 struct Fit<C> {
     candidate: C,
     /// The declared type of each argument as written.
@@ -68,7 +68,7 @@ pub fn resolve_function<C: Candidate>(site: CallSite, candidates: impl IntoItera
         .into_iter()
         .filter_map(|candidate| Some(Fit { declared: declared_types(candidate.signature(), site)?, candidate }));
     let fit = choose(site.args, fits.collect()).map_err(|failure| function_error(site, failure))?;
-    // PostgreSQL also has these for multiranges.
+    // PostgreSQL also has these functions for multiranges, so an untyped literal is ambiguous.
     if site.args == [Type::UNKNOWN] && (fit.candidate.signature().name == "unnest" || *fit.declared == [Type::ANYRANGE])
     {
         return Err(function_error(site, Failure::Ambiguous));
@@ -352,8 +352,8 @@ impl TypeMismatch {
     }
 }
 
-/// The type of a UNION, CASE, ARRAY, VALUES or the like; text if all inputs are unknown. An input may still lack an
-/// implicit cast to it. For CASE, the ELSE branch comes first.
+/// Finds the type of a UNION, CASE, ARRAY, VALUES or the like, which is text if all inputs are unknown. An input may
+/// still lack an implicit cast to it. For CASE, the ELSE branch comes first.
 pub fn common_type(types: impl IntoIterator<Item = Type>) -> Result<Type, TypeMismatch> {
     let (mut chosen, mut first, mut all_alike) = (Type::UNKNOWN, None, true);
     for (index, found) in types.into_iter().enumerate() {

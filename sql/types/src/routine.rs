@@ -49,7 +49,7 @@ pub struct Aggregate {
 pub trait Accumulator {
     fn add(&mut self, args: &[Datum], call: &Call) -> Result<()>;
 
-    /// Takes back a row that was added, as a window moves on. False if it cannot, and is then of no more use.
+    /// Takes back a row, as a window moves on. If that is impossible, it returns false and the state is unusable.
     fn remove(&mut self, _args: &[Datum]) -> bool {
         false
     }

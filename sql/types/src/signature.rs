@@ -4,7 +4,7 @@ use tuplock_base::Oid;
 
 use crate::Type;
 
-/// In rising order, so an expression's is the `max` of its parts'.
+/// The variants are in rising order, so an expression's volatility is the `max` over its parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Volatility {
     Immutable,
@@ -15,12 +15,12 @@ pub enum Volatility {
 /// One overload, such as `Signature::new("pg_sleep", &[Type::FLOAT8], Type::VOID).volatile()`.
 #[derive(Clone, Copy, Debug)]
 pub struct Signature {
-    /// Only the member of an extension gives one. What is built in has its oid in a recorded table.
+    /// Only a member of an extension sets this. A built-in function has its oid in a recorded table.
     pub oid: Oid,
     pub name: &'static str,
-    /// May hold `Type::ANY` and the polymorphic types.
+    /// The types may include `Type::ANY` and the polymorphic types.
     pub args: &'static [Type],
-    /// Empty, or a name for each argument, which allows `name => value`.
+    /// This is empty, or has a name for each argument, which allows `name => value`.
     pub arg_names: &'static [&'static str],
     /// The defaults of the last arguments, as input for their types.
     pub defaults: &'static [&'static str],
@@ -31,12 +31,12 @@ pub struct Signature {
     /// skips the row.
     pub strict: bool,
     pub volatility: Volatility,
-    /// It only casts its polymorphic argument to text, so a call is as steady as that cast.
+    /// The function only casts its polymorphic argument to text, so a call has the volatility of that cast.
     pub through_text: bool,
 }
 
 impl Signature {
-    /// A strict, immutable function.
+    /// Defines a strict, immutable function.
     pub const fn new(name: &'static str, args: &'static [Type], result: Type) -> Self {
         let volatility = Volatility::Immutable;
         Signature {

@@ -12,17 +12,17 @@ use crate::{Collation, SortKey, array, datetime, enumeration, json, numeric, ran
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Type {
     pub(crate) oid: u32,
-    /// The oid of what lies under a domain, or else `oid`.
+    /// The oid of a domain's base type. For any other type it equals `oid`.
     pub(crate) base: u32,
-    /// Of that base.
+    /// The kind of the base type.
     pub(crate) kind: Kind,
     pub(crate) layer: Layer,
 }
 
-/// Its numbers are stored, as are those of [`Layer`].
+/// The numbers of these variants are stored, as are those of [`Layer`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kind {
-    /// It has an entry in the registry.
+    /// The type has an entry in the registry.
     Registered,
     Enum,
     EnumArray,
@@ -65,7 +65,7 @@ pub enum Category {
 pub struct BaseType {
     pub ty: Type,
     pub name: &'static str,
-    /// As `format_type` prints a built-in type.
+    /// The name that `format_type` prints for a built-in type.
     pub sql_name: &'static str,
     pub length: i16,
     pub alignment: u8,
@@ -73,17 +73,17 @@ pub struct BaseType {
     pub category: Category,
     /// Within its category, resolution leans to this type when it has a choice.
     pub is_preferred: bool,
-    /// Invalid unless the type takes `COLLATE`.
+    /// The oid is invalid unless the type takes `COLLATE`.
     pub collation: Oid,
     /// Whether values can be sorted and kept in a B-tree.
     pub has_ordering: bool,
-    /// Without one, values are in the natural order of their datums.
+    /// Without a sort key, values are in the natural order of their datums.
     pub sort_key: Option<SortKey>,
     pub io: Io,
 }
 
 impl BaseType {
-    /// An ordered type of varying length.
+    /// Defines an ordered type of varying length.
     pub const fn new(ty: Type, name: &'static str, io: Io) -> BaseType {
         BaseType {
             ty,
@@ -132,7 +132,7 @@ macro_rules! types {
                 }
             }
 
-            /// As [`Type::element`], but nothing for int2vector and oidvector, which are elements of arrays themselves.
+            /// Like [`Type::element`], but `None` for int2vector and oidvector, which can be array elements.
             pub fn array_element(self) -> Option<Type> {
                 match self.oid {
                     $($($array_oid => Some(Type::$ty),)?)*
@@ -161,7 +161,7 @@ macro_rules! types {
     };
 }
 
-/// By oid, the place of a built-in type in [`BUILT_IN`]. Any other has one past the end.
+/// This maps the oid of a built-in type to its place in [`BUILT_IN`]. Any other oid maps past the end.
 static PLACES: [u8; 6200] = {
     let (mut places, mut place) = ([u8::MAX; 6200], 0);
     assert!(BUILT_IN.len() <= u8::MAX as usize);
@@ -172,8 +172,8 @@ static PLACES: [u8; 6200] = {
     places
 };
 
-// Constant and oid, the same for its array, name, SQL name, typlen, typalign, typstorage, category, input and output,
-// and any other facts.
+// Each line has the constant and oid, the same for the array type, and then the name, SQL name, typlen, typalign,
+// typstorage, category, input and output, and any other facts.
 types! {
     BOOL 16 [BOOL_ARRAY 1000] "bool" "boolean" 1 b'c' b'p' Boolean scalar::boolean::IO, is_preferred: true;
     BYTEA 17 [BYTEA_ARRAY 1001] "bytea" "bytea" -1 b'i' b'x' User scalar::bytea::IO;
@@ -267,7 +267,7 @@ types! {
     ANYCOMPATIBLEARRAY 5078 "anycompatiblearray" "anycompatiblearray" -1 b'd' b'x' Pseudo io::NONE;
 }
 
-/// The oids that print as names.
+/// The values of these types are oids that print as names.
 pub(crate) const REG: &[Type] = &[
     Type::REGCLASS,
     Type::REGTYPE,
@@ -290,7 +290,7 @@ impl Type {
         Type { oid, base: oid, kind, layer: Layer::None }
     }
 
-    /// The handle for the registry's entry with this oid. An extension declares its types so.
+    /// Returns the handle for the registry's entry with this oid. An extension declares its types with it.
     pub const fn with_oid(oid: u32) -> Type {
         Type::plain(oid, Kind::Registered)
     }
@@ -344,7 +344,7 @@ impl Type {
         Oid(self.oid)
     }
 
-    /// `pg_type.typname`. A user-defined type gives that of its base, or of the pseudo-type that covers it.
+    /// Returns `pg_type.typname`. A user's type gives the name of its base, or of the pseudo-type that covers it.
     pub fn name(self) -> &'static str {
         self.facts().name
     }
@@ -377,17 +377,17 @@ impl Type {
         matches!(self.category(), Category::Pseudo | Category::Unknown)
     }
 
-    /// `pg_type.typcollation`.
+    /// Returns `pg_type.typcollation`.
     pub fn collation(self) -> Oid {
         self.innermost().facts().collation
     }
 
-    /// The function that orders its values, or its elements.
+    /// Returns the function that orders the type's values, or its elements.
     pub fn sort_key(self) -> Option<SortKey> {
         self.innermost().facts().sort_key
     }
 
-    /// The type of the elements, if values of this type are arrays. Those of int2vector and oidvector are.
+    /// Returns the element type, if values of this type are arrays. int2vector and oidvector count as arrays.
     pub fn element(self) -> Option<Type> {
         match self {
             Type::INT2VECTOR => Some(Type::INT2),
@@ -396,7 +396,7 @@ impl Type {
         }
     }
 
-    /// [`Type::array`], or PostgreSQL's error.
+    /// Like [`Type::array`], but fails with PostgreSQL's error if there is no array type.
     pub fn require_array(self) -> Result<Type> {
         self.array().ok_or_else(|| error!(UNDEFINED_OBJECT, "could not find array type for data type {self}"))
     }

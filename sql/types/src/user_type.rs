@@ -21,7 +21,7 @@ impl Type {
         Type::plain(oid.0, Kind::Composite)
     }
 
-    /// Nothing for a domain over an array of another domain, which has no representation.
+    /// Returns `None` for a domain over an array of another domain, which has no representation.
     pub fn domain(oid: Oid, over: Type) -> Option<Type> {
         (over.layer != Layer::DomainArray).then_some(Type { oid: oid.0, layer: Layer::Domain, ..over })
     }
@@ -58,13 +58,13 @@ impl Type {
         self.layer != Layer::None || matches!(self.kind, Kind::Composite | Kind::CompositeArray)
     }
 
-    /// What lies under all of its domains. Any other type is its own base.
+    /// Returns the type under all of this type's domains. Any other type is its own base.
     #[inline]
     pub fn base(self) -> Type {
         if self.is_domain() { Type::plain(self.base, self.kind) } else { self }
     }
 
-    /// The type that is left without domains and arrays.
+    /// Returns the type that is left without domains and arrays.
     pub fn innermost(self) -> Type {
         self.base().element().map_or(self.base(), Type::innermost)
     }
@@ -91,7 +91,7 @@ impl Type {
         }
     }
 
-    /// Its stored form: three numbers, whose meaning never changes.
+    /// Returns the type's stored form: three numbers, whose meaning never changes.
     pub fn to_parts(self) -> [u32; 3] {
         [self.oid, self.base, self.kind as u32 + 16 * self.layer as u32]
     }

@@ -71,14 +71,14 @@ pub fn range_offset_types(key: Type) -> &'static [Type] {
     }
 }
 
-/// The point that lies some way from a value, as the edge of a `RANGE` frame does. It need not be one that the type has.
+/// The edge of a `RANGE` frame, at some offset from a value. It need not be a value that the type can hold.
 pub enum RangeEdge {
-    /// Of integers, and of times, which do not wrap at midnight here.
+    /// The edge for integers, and for times, which do not wrap at midnight here.
     Count(i128),
     Value(Datum),
-    /// Of dates.
+    /// The edge for dates.
     Timestamp(Datum),
-    /// An infinite offset from the opposite infinity, which takes in every value but NaN: they all count as lying on it.
+    /// An infinite offset from the opposite infinity. Every value but NaN counts as lying on this edge.
     Everywhere,
 }
 
@@ -103,7 +103,7 @@ fn to_timestamp(date: &Datum, env: &dyn Env) -> Result<Datum> {
 }
 
 impl RangeEdge {
-    /// `side` is where it lies from `base`, which has the type `ty`.
+    /// `side` says where the edge lies from `base`, which has the type `ty`.
     pub fn new(base: &Datum, ty: Type, offset: &Datum, side: Ordering, env: &dyn Env) -> Result<RangeEdge> {
         let is_valid = match offset {
             Datum::Int(offset) => *offset >= 0,
@@ -139,7 +139,7 @@ impl RangeEdge {
         Ok(if is_nan(&edge) && !is_nan(base) { RangeEdge::Everywhere } else { RangeEdge::Value(edge) })
     }
 
-    /// Where a value that is not null lies from it.
+    /// Compares a value that is not null with the edge.
     pub fn locate(&self, value: &Datum, env: &dyn Env) -> Result<Ordering> {
         Ok(match self {
             RangeEdge::Count(edge) => count(value).cmp(&Some(*edge)),

@@ -19,9 +19,9 @@ use crate::{IntervalStyle, Typmod};
 pub struct TimeZone {
     name: SmolStr,
     rules: tz::TimeZone,
-    /// Added to every offset of `rules`, which cannot hold more than a day.
+    /// This is added to every offset of `rules`, which cannot hold more than a day.
     shift: i32,
-    /// Of standard and of daylight saving time, in a zone that is not in the database.
+    /// The abbreviations of standard and of daylight saving time, for a zone that is not in the database.
     abbreviations: Option<Arc<[SmolStr; 2]>>,
 }
 
@@ -85,14 +85,14 @@ impl TimeZone {
         zone.ok_or_else(|| invalid().detail("UTC timezone offset is out of range."))
     }
 
-    /// Those of the database, by name.
+    /// Lists the zones of the database, in the order of their names.
     pub fn all() -> impl Iterator<Item = TimeZone> {
         let mut names: Vec<String> = TimeZoneDatabase::bundled().available().map(|it| it.to_string()).collect();
         names.sort_unstable();
         names.into_iter().filter_map(|name| TimeZone::named(&name))
     }
 
-    /// Its abbreviation and offset at a Unix time in microseconds, and whether that is daylight saving time.
+    /// Returns the abbreviation and offset at a Unix time in microseconds, and whether it is daylight saving time.
     pub fn state_at(&self, unix: i64) -> (String, i32, bool) {
         let info = self.rules.to_offset_info(jiff::Timestamp::from_microsecond(unix).unwrap_or_default());
         (info.abbreviation().into(), info.offset().seconds(), info.dst().is_dst())
@@ -111,7 +111,7 @@ impl TimeZone {
     }
 
     pub(crate) fn fixed(seconds: i64) -> Option<TimeZone> {
-        // The difference of two must fit too.
+        // The difference of two offsets must fit too.
         let shift = i32::try_from(seconds).ok().filter(|it| it.unsigned_abs() < 1 << 30)?;
         let abbreviation = format_offset(shift);
         let name = format!("<{abbreviation}>{}{}", if seconds < 0 { '+' } else { '-' }, &abbreviation[1..]);
@@ -119,7 +119,7 @@ impl TimeZone {
         Some(TimeZone { name: name.into(), rules: tz::TimeZone::UTC, shift, abbreviations })
     }
 
-    /// A zone of the database, or a POSIX zone.
+    /// Finds a zone of the database, or reads a POSIX zone.
     pub(crate) fn named(text: &str) -> Option<TimeZone> {
         if let Some(rules) = TimeZoneDatabase::bundled().get(text).ok().filter(|rules| !rules.is_unknown()) {
             return Some(TimeZone { name: rules.iana_name().unwrap_or(text).into(), rules, ..TimeZone::default() });
@@ -136,7 +136,7 @@ impl TimeZone {
         TimeZone::fixed(i64::from(found?.0) * 60)
     }
 
-    /// A zone in a timestamp or after AT TIME ZONE, where an abbreviation such as `PST` also serves.
+    /// Finds a zone named in a timestamp or after AT TIME ZONE, where an abbreviation such as `PST` also serves.
     pub(crate) fn lookup(text: &str) -> Option<TimeZone> {
         TimeZone::abbreviated(text).or_else(|| TimeZone::named(text))
     }
@@ -186,7 +186,7 @@ fn instant(timestamp: i64) -> jiff::Timestamp {
     jiff::Timestamp::from_second(near.div_euclid(SECOND) + UNIX_TO_POSTGRES / SECOND).unwrap_or_default()
 }
 
-/// `+02`, `-03:30` or `+00:53:28`.
+/// Prints an offset as `+02`, `-03:30` or `+00:53:28`.
 pub(crate) fn format_offset(seconds: i32) -> String {
     let (sign, size) = (if seconds < 0 { '-' } else { '+' }, seconds.abs());
     match (size / 3600, size / 60 % 60, size % 60) {

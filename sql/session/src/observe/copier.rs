@@ -19,7 +19,7 @@ pub struct Copier {
 }
 
 impl Copier {
-    /// Nothing may change `original` from now on.
+    /// Prepares to copy `original`, which nothing may change from now on.
     pub fn new(original: &Arc<Engine>) -> Copier {
         let (mut cluster, mut statistics, mut counters) = (original.catalog.cluster(), Vec::new(), Vec::new());
         for (database, shared) in cluster.databases.clone() {
@@ -37,7 +37,7 @@ impl Copier {
         Copier { original: original.clone(), cluster, statistics, counters }
     }
 
-    /// It has a simulated clock of its own. The copy before it must not be used any more.
+    /// Returns a new copy, with a simulated clock of its own. The previous copy must not be used any more.
     pub fn fresh(&self) -> Arc<Engine> {
         self.statistics.iter().for_each(|(cell, value)| *cell.lock() = *value);
         self.counters.iter().for_each(|(cell, value)| *cell.lock() = *value);

@@ -1,4 +1,4 @@
-//! For tools that watch sessions: what a statement is like, and cheap copies of a whole server.
+//! Support for tools that watch sessions: facts about statements and relations, and cheap copies of a whole server.
 
 mod copier;
 
@@ -11,12 +11,12 @@ pub use copier::Copier;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RelationFacts {
     pub oid: Oid,
-    /// As `regclass` prints it.
+    /// The name as `regclass` prints it.
     pub name: String,
-    /// As messages call it: "table", "index" and so on.
+    /// The word that messages use for the relation: "table", "index" and so on.
     pub noun: &'static str,
     pub has_rows: bool,
     pub is_temporary: bool,
-    /// It changes where PostgreSQL's `relfilenode` does.
+    /// The store changes whenever PostgreSQL's `relfilenode` would.
     pub store: Option<StoreId>,
 }

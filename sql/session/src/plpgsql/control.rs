@@ -1,4 +1,4 @@
-//! The choice of statement, conditions and loops.
+//! Dispatches PL/pgSQL statements, and runs conditions and loops.
 
 use futures_util::future::LocalBoxFuture;
 use tuplock_base::{Error, Result, SqlState, bail, error};
@@ -19,11 +19,11 @@ pub enum Flow {
     Jump(Jump, Option<String>),
 }
 
-/// What a loop repeats, and how that has gone.
+/// The body of a loop, and the state of its rounds so far.
 pub struct Repetition<'a> {
     label: &'a Option<String>,
     body: &'a Body,
-    /// How the loop ends.
+    /// The way in which the loop ends.
     flow: Flow,
     has_run: bool,
 }
@@ -206,7 +206,7 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
-    /// The next transaction begins at once.
+    /// Commits or rolls back, and begins the next transaction at once.
     async fn end_transaction(&mut self, commit: bool, chain: bool) -> Result<()> {
         let backend = self.backend;
         if self.call.transactions == Transactions::Fixed {
@@ -235,7 +235,7 @@ fn is_literal(sql: &Sql) -> bool {
     matches!(&query.body, ast::QueryBody::Select(select) if select.targets.iter().all(|it| matches!(it.expr.kind, ast::ExprKind::Literal(_))))
 }
 
-/// An array with these lengths, or with none the one value.
+/// Builds an array whose dimensions have these lengths. With no lengths, it returns the single value.
 fn nest(element: Type, values: &[Datum], lengths: &[usize]) -> Result<Datum> {
     Ok(match lengths {
         [] => values[0].clone(),

@@ -17,8 +17,8 @@ use super::query::{Started, blame};
 use super::variable::fields_of;
 use crate::routine::{Arguments, RoutineState, Transactions};
 
-/// A loop over a query reads this many rows before its first round, and later the second number at a time. So it
-/// locks rows ahead of the one that it is at.
+/// A loop over a query reads the first number of rows before its first round, and then the second number at a time. So
+/// it locks rows ahead of the current one.
 const PREFETCH: (i64, i64) = (10, 50);
 
 impl<'a> Frame<'a> {
@@ -70,7 +70,7 @@ impl<'a> Frame<'a> {
         self.open_query(variable, &query.statement, &query.text, self.arguments(query), cursor.scroll).await
     }
 
-    /// A variable that names no cursor yet gets a new name.
+    /// Opens a cursor for a query. A variable that names no cursor yet gets a new name.
     async fn open_query(
         &mut self,
         variable: usize,
@@ -112,7 +112,7 @@ impl<'a> Frame<'a> {
         Ok(Portal::new(self.backend, name, text, Some(cursor)))
     }
 
-    /// With no targets it only moves.
+    /// With no targets, this only moves the cursor.
     pub(super) async fn fetch(
         &mut self,
         variable: usize,
@@ -180,7 +180,7 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
-    /// Closes the portal afterwards.
+    /// Loops over the rows of a portal, and closes the portal afterwards.
     async fn for_portal(
         &mut self,
         name: &str,

@@ -48,7 +48,7 @@ impl<'a> Frame<'a> {
         };
         backend.spell_types(&mut error);
         transaction::abort_subtransaction(backend);
-        // The abort has forgotten whom the routine acts as, and this brings that back.
+        // The abort reset the user that the routine acts as. Dropping the guard restores that user.
         drop(user);
         backend.apply_settings();
         let Some(handler) = block.handlers.iter().find(|it| handles(it, &error)) else { return Err(error) };
@@ -106,7 +106,7 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
-    /// Each `%` stands for an argument, and `%%` for itself.
+    /// Formats the message of a `RAISE`. Each `%` stands for an argument, and `%%` for a percent sign.
     async fn format(&self, format: &str, arguments: &[Sql]) -> Result<String> {
         let (mut message, mut characters, mut arguments) = (String::new(), format.chars().peekable(), arguments.iter());
         while let Some(character) = characters.next() {
@@ -157,14 +157,14 @@ impl<'a> Frame<'a> {
     }
 }
 
-/// `OTHERS` lets a cancel and a failed assertion pass, and nothing stops the end of the session.
+/// `OTHERS` catches neither a cancel nor a failed assertion. No handler catches an error that ends the session.
 fn handles(handler: &Handler, error: &Error) -> bool {
     let is_ordinary = ![SqlState::QUERY_CANCELED, SqlState::ASSERT_FAILURE].contains(&error.code);
     error.severity == Severity::Error
         && handler.conditions.iter().any(|it| it.map_or(is_ordinary, |it| it.covers(error.code)))
 }
 
-/// The optional field of a report that an item stands for.
+/// Returns the optional field of a report that a diagnostic item stands for.
 fn part(report: &mut Error, item: Diagnostic) -> Option<&mut Option<String>> {
     Some(match item {
         Diagnostic::Detail => &mut report.detail,

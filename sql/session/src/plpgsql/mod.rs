@@ -35,11 +35,11 @@ use crate::routine::{Call, Plans, RoutineState, Runner};
 /// A body that is parsed, with its types resolved and room for its plans.
 pub struct Compiled {
     program: Program,
-    /// As errors name the function.
+    /// The function's name as errors print it.
     signature: Rc<str>,
-    /// By variable, where the catalog decides it.
+    /// The shape of each variable, if the catalog alone decides it.
     shapes: Vec<Option<Shape>>,
-    /// By piece of SQL.
+    /// Each piece of SQL in the body has one entry, with the names that it can see and its plans.
     sites: Vec<(OnceCell<Rc<[Name]>>, Plans)>,
 }
 
@@ -49,10 +49,10 @@ struct Frame<'a> {
     compiled: &'a Compiled,
     runner: Runner<'a>,
     output: Output,
-    /// By variable.
+    /// Each variable has one slot.
     slots: Vec<Slot>,
     place: Rc<Place>,
-    /// Of the last statement.
+    /// The number of rows that the last statement processed.
     row_count: u64,
     /// The error that a handler is running for.
     caught: Option<Caught>,
@@ -60,7 +60,7 @@ struct Frame<'a> {
     results: Vec<Datum>,
 }
 
-/// The position of an error is in `text`.
+/// Compiles the body of a function. The position of an error refers to `text`.
 pub fn compile(backend: &Backend, function: &Function, text: &str) -> Result<Compiled> {
     let parameters = (1..)
         .zip(&function.parameters)
@@ -141,7 +141,7 @@ impl Frame<'_> {
                         "cannot return non-composite value from function returning composite type"
                     );
                 }
-                // What an AFTER trigger returns is not looked at.
+                // The result of an AFTER trigger is ignored.
                 let is_read = self.call.trigger.is_some_and(|it| it.reads_result());
                 if is_read {
                     self.result(value, "returned row structure does not match the structure of the triggering table")
@@ -197,7 +197,7 @@ impl Frame<'_> {
         self.slots[self.call.function.parameters.len()].value = found.into();
     }
 
-    /// The result that the output parameters make up.
+    /// Builds the function's result from its output parameters.
     fn outputs(&self) -> Result<Datum> {
         let parameters = self.call.function.parameters.iter().zip(&self.slots);
         let mut values: Vec<Datum> =
@@ -208,7 +208,7 @@ impl Frame<'_> {
         }
     }
 
-    /// A value as the function returns it. A row must have the very types that are declared.
+    /// Converts a value to the function's result. A row must have exactly the declared types.
     async fn result(&self, value: Value, mismatch: &str) -> Result<Datum> {
         match (&value.datum, &self.output.fields) {
             (Datum::Record(row), Some(fields)) => {

@@ -10,18 +10,18 @@ use tuplock_executor::Portal;
 /// What the PL/pgSQL calls of one backend share.
 #[derive(Default)]
 pub struct Activity {
-    /// Outermost first.
+    /// Where each running function is, outermost first.
     places: RefCell<Vec<Rc<Place>>>,
-    /// Those that `FOR` loops are reading, which must outlive a `COMMIT` in the loop.
+    /// The portals that `FOR` loops are reading. They must outlive a `COMMIT` in the loop.
     pub(super) loops: RefCell<Vec<Rc<Portal>>>,
     pub(super) unnamed_portals: Cell<u64>,
 }
 
 pub struct Place {
     function: Rc<str>,
-    /// A line or 0, and a statement's name or a phrase that starts in lower case.
+    /// The line number, or 0, and either a statement's name or a phrase that starts in lower case.
     pub at: Cell<(u32, &'static str)>,
-    /// The SQL statement that it is running.
+    /// The SQL statement that the function is running.
     pub statement: RefCell<Option<Arc<str>>>,
 }
 
@@ -37,7 +37,7 @@ impl Activity {
         self.places.borrow_mut().pop();
     }
 
-    /// A line for each function and statement, innermost first.
+    /// Returns a line for each running function and statement, innermost first.
     pub(super) fn context(&self) -> String {
         let lines = |place: &Rc<Place>| match &*place.statement.borrow() {
             Some(text) => format!("SQL statement \"{text}\"\n{place}"),

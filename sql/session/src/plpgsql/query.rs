@@ -26,9 +26,9 @@ pub struct Started {
     pub arguments: Option<Arguments>,
 }
 
-/// Says which SQL an error is about.
+/// Adds to an error the SQL that caused it.
 pub fn blame(mut error: Error, kind: SqlKind, text: &str) -> Error {
-    // PostgreSQL points at no place for a record that has no fields yet.
+    // PostgreSQL reports no position for a record that has no fields yet.
     error.position = error.position.filter(|_| error.code != tuplock_base::SqlState::OBJECT_NOT_IN_PREREQUISITE_STATE);
     if let Some(at) = &mut error.position {
         *at = at.saturating_sub(kind.prefix().len() as u32);
@@ -137,7 +137,7 @@ impl Frame<'_> {
         Ok(Cow::Owned(statement))
     }
 
-    /// The statements in the string of an `EXECUTE`, and what they may read.
+    /// Returns the string of an `EXECUTE`, the statements in it, and the arguments that they may read.
     pub(super) async fn dynamic(&self, text: &Sql, using: &[Sql]) -> Result<(Arc<str>, Vec<Statement>, Arguments)> {
         let null = || error!(NULL_VALUE_NOT_ALLOWED, "query string argument of EXECUTE is null");
         let (text, mut values) = (Arc::<str>::from(self.text(text).await?.ok_or_else(null)?), Vec::new());
@@ -156,7 +156,7 @@ impl Frame<'_> {
         Ok((text, parsed.statements.into_iter().map(|it| it.statement).collect(), arguments))
     }
 
-    /// Of several statements in a string, all but the last run to their ends.
+    /// Starts a command. If its string has several statements, all but the last run to completion.
     pub(super) async fn start(&self, command: &Command) -> Result<Started> {
         let (text, statements, arguments) = match command {
             Command::Static(Sql { statement: Statement::Transaction(_), .. }) => {
@@ -185,7 +185,7 @@ impl Frame<'_> {
         Ok(Started { cursor, text, tag, arguments: self.compiled.program.print_strict_params.then_some(arguments) })
     }
 
-    /// A statement that stands by itself, or `EXECUTE`.
+    /// Runs a plain SQL statement or an `EXECUTE`.
     pub(super) async fn run_command(&mut self, command: &Command, into: Option<&Into>) -> Result<()> {
         let Started { mut cursor, text, tag, arguments } = self.start(command).await?;
         let (is_static, is_change) =
@@ -222,7 +222,7 @@ impl Frame<'_> {
         Err(error)
     }
 
-    /// For `#print_strict_params`.
+    /// Lists the arguments and their values, for `#print_strict_params`.
     fn describe(&self, Arguments { variables, values }: &Arguments) -> Option<String> {
         let shown = variables.names.iter().zip(&variables.shapes).zip(values).filter_map(|((name, shape), value)| {
             let (Name::Value { name, .. }, text) = (name, Value::new(value.clone(), shape.ty).text(self.backend).ok()?)
@@ -264,7 +264,7 @@ impl Frame<'_> {
         Ok(())
     }
 
-    /// `CALL` or `DO`, inside which the transaction may end if it may here.
+    /// Runs a `CALL` or `DO`. The callee may end the transaction if this routine may.
     pub(super) async fn call_routine(&mut self, sql: &Sql) -> Result<()> {
         let (backend, transactions) = (self.backend, self.call.transactions);
         self.runner.require_volatile(Some(sql.statement.tag())).map_err(|error| blame(error, sql.kind, &sql.text))?;

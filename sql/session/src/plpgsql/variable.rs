@@ -17,7 +17,7 @@ use super::Frame;
 pub struct Slot {
     pub value: Datum,
     pub shape: Shape,
-    /// It is declared `record`, so its shape is that of its last value.
+    /// The variable is declared `record`, so it has the shape of its last value.
     is_record: bool,
 }
 
@@ -32,7 +32,7 @@ impl Slot {
         Slot { value: Datum::Null, is_record: shape.ty == Type::RECORD, shape }
     }
 
-    /// Takes a value that needs no conversion.
+    /// Stores a value that needs no conversion.
     pub fn put(&mut self, value: Value) {
         match &value.datum {
             Datum::Record(row) if self.is_record => {
@@ -56,7 +56,7 @@ impl Slot {
     }
 }
 
-/// Nothing if it depends on the call.
+/// Returns `None` if the variable's shape depends on the call.
 pub fn declared_shape(backend: &Backend, variable: &Variable) -> Result<Option<Shape>> {
     let relation = |name| backend.find_relation(&backend.catalog(), name)?.ok_or_else(|| backend.not_found(name));
     let (ty, typmod) = match &variable.ty {
@@ -84,7 +84,6 @@ fn shape_for(backend: &Backend, variable: &Variable, ty: Type, typmod: Typmod) -
     shape_of(backend, if variable.is_array && ty.element().is_none() { ty.require_array()? } else { ty }, typmod)
 }
 
-/// The fields of a query's rows.
 pub fn fields_of(columns: &[client::ResultColumn]) -> Arc<[Field]> {
     columns.iter().map(|it| Field::new(&it.name, it.ty)).collect()
 }
@@ -113,7 +112,7 @@ impl Frame<'_> {
         Ok(())
     }
 
-    /// For a variable that takes its type from its value.
+    /// Sets a variable that takes its type from its value.
     pub(super) fn define(&mut self, variable: usize, value: Value) -> Result<()> {
         self.slots[variable] = Slot::new(shape_of(self.backend.as_ref(), value.ty, Typmod::NONE)?);
         self.slots[variable].put(value);
@@ -148,7 +147,7 @@ impl Frame<'_> {
         Ok(())
     }
 
-    /// `whole`, with `value` at the end of `path`.
+    /// Returns `whole` with the part at the end of `path` replaced by `value`.
     fn replace_part<'s>(
         &'s self,
         variable: usize,

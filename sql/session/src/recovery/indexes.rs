@@ -13,7 +13,7 @@ use tuplock_catalog::{IndexState, Relation};
 use tuplock_storage::StoredKeys;
 use tuplock_storage::durable::Batch;
 
-/// Leaves the index lost if its keys should be stored and are not. `cleanup` removes the keys of rows that are gone.
+/// Refills an index. It stays lost if its keys should be stored and are not. `cleanup` removes dead rows' keys.
 pub async fn restore(
     backend: &Rc<Backend>,
     relation: &Arc<Relation>,

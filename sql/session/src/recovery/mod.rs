@@ -1,4 +1,4 @@
-//! Starts a server from its data directory, and leaves that as a clean stop should.
+//! Starts a server from its data directory, and writes to that directory at a clean stop.
 
 mod format_1;
 mod indexes;
@@ -24,7 +24,7 @@ use crate::start::connect;
 
 /// The directory is changed only after all of it has been read.
 pub fn open(config: Config, disk: Arc<dyn Disk>) -> Result<Arc<Engine>> {
-    // StartupState expressions need as much stack as their statements did.
+    // Stored expressions need as much stack as their statements did.
     let thread = thread::Builder::new().stack_size(STACK_SIZE).spawn(memory::inherit(|| recover(config, disk)));
     let thread = thread.map_err(|error| error!(INSUFFICIENT_RESOURCES, "could not start a thread: {error}"))?;
     thread.join().unwrap_or_else(|_| Err(error!(INTERNAL_ERROR, "the data directory could not be loaded")))
@@ -71,8 +71,8 @@ pub fn worker(engine: &Arc<Engine>, database: Oid) -> Rc<Backend> {
     connect(engine, Origin { kind, database, login, address: None, client }, None)
 }
 
-/// Unlogged relations have rows and keys only after a clean stop, and `cleanup` sees that a crash does not bring those
-/// back.
+/// Unlogged relations have rows and keys only after a clean stop. `cleanup` removes those from the directory, so that a
+/// crash does not bring them back.
 fn load_stores(engine: Engine, opened: &Opened, keys: &mut StoredKeys, cleanup: &mut Batch) -> Result<Engine> {
     let (cluster, engine) = (engine.catalog.cluster(), Arc::new(engine));
     let (backend, mut heaps, mut kept_keys) = (worker(&engine, Oid::INVALID), BTreeMap::new(), BTreeSet::new());
@@ -119,7 +119,7 @@ async fn restore_indexes(engine: &Arc<Engine>, keys: &mut StoredKeys, cleanup: &
                 backend.stores().holders().try_for_each(|node| node.btree(index).map(|it| it.keep()))?;
             }
         }
-        // These come last, since an expression may search the others.
+        // Lost indexes come last, since their expressions may search the other indexes.
         for index in lost {
             indexes::compute_if_lost(&backend, index).await?;
             if index.persistence == Persistence::Permanent {
@@ -132,8 +132,8 @@ async fn restore_indexes(engine: &Arc<Engine>, keys: &mut StoredKeys, cleanup: &
     Ok(())
 }
 
-/// For a clean stop, once all sessions have ended. It stores what only that keeps: unlogged relations, exactly where each sequence stands, and the counts of what
-/// sessions have done.
+/// Stores what survives only a clean stop: unlogged relations, the exact position of each sequence, and the counts of
+/// what sessions have done. All sessions must have ended.
 pub fn close(engine: &Arc<Engine>) -> Result<()> {
     let Some(durable) = &engine.durable else { return Ok(()) };
     let (cluster, mut changes) = (engine.catalog.cluster(), Batch::default());

@@ -1,4 +1,4 @@
-//! Puts each prepared transaction together again in a backend, and prepares it from there.
+//! Rebuilds each stored prepared transaction in a backend, and prepares it again from there.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -21,14 +21,14 @@ const UNLOGGED: Range<u64> = 1 << 62..1 << 63;
 pub struct StoredTransaction {
     entry: PreparedRecord,
     tuples: Vec<Vec<u8>>,
-    /// The keys that it has added to B-trees, as a batch.
+    /// The keys that the transaction has added to B-trees, encoded as a batch.
     keys: Vec<u8>,
 }
 
 /// A stored transaction that has its rows back, and not yet its locks.
 pub struct Restoring(PreparedRecord, Rc<Backend>);
 
-/// For a clean stop. It ends the prepared transactions in memory, so the server must do nothing after it.
+/// Stores prepared transactions' unlogged rows at a clean stop. It ends them in memory, so nothing may run after it.
 pub async fn dump_unlogged(engine: &Arc<Engine>, changes: &mut Batch) -> Result<()> {
     let mut resumed = Vec::new();
     for label in engine.prepared.all() {
@@ -44,14 +44,14 @@ pub async fn dump_unlogged(engine: &Arc<Engine>, changes: &mut Batch) -> Result<
                 keep(&backend, relation, changes).await?;
             }
         }
-        // None may end before all are stored, since one can hold another's rows.
+        // No transaction may end before all are stored, since one can hold another's rows.
         resumed.push((backend, finishing));
     }
     Ok(())
 }
 
-/// `cleanup` removes what a crash must not bring back, and the locks that were handed on to a transaction while it was
-/// being finished.
+/// Reads the stored prepared transactions. `cleanup` removes what a crash must not bring back, and the locks that were
+/// handed on to a transaction while it was being finished.
 pub fn read(opened: &Opened, cleanup: &mut Batch) -> Result<Vec<StoredTransaction>> {
     let mut all = BTreeMap::<u64, StoredTransaction>::new();
     opened.read(Kind::PreparedEntries, |space, id, value| {
@@ -75,7 +75,7 @@ pub fn read(opened: &Opened, cleanup: &mut Batch) -> Result<Vec<StoredTransactio
     Ok(all.into_values().collect())
 }
 
-/// Comes before the indexes are built, so that those have entries for these rows too.
+/// This runs before the indexes are built, so that they get entries for these rows too.
 pub fn restore_rows(
     engine: &Arc<Engine>,
     all: Vec<StoredTransaction>,
@@ -110,7 +110,7 @@ impl Restoring {
             indexes::compute_if_lost(&backend, index).await?;
         }
         complete_changes(&backend, entry.label.xid).await?;
-        // It is there whatever the limit has become.
+        // The transaction is restored even if the limit on prepared transactions has been lowered since.
         let place = backend.engine.prepared.reserve(&entry.label, usize::MAX)?;
         place.fill(&backend, backend.xact.stand_in(&entry.holdings)?, entry.catalog);
         Ok(())

@@ -1,4 +1,4 @@
-//! The executor's way into routines.
+//! The interface through which the executor and the commands call routines.
 
 use std::rc::Rc;
 

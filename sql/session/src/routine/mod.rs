@@ -28,7 +28,7 @@ pub use statement::{Arguments, Plans, Runner};
 
 use crate::plpgsql;
 
-/// About as deep as PostgreSQL's stack lets routines call each other.
+/// Routines may nest this deep, which is about what PostgreSQL's stack allows.
 const MAX_DEPTH: usize = 1000;
 
 /// What a backend knows of the routines that it runs.
@@ -36,9 +36,9 @@ const MAX_DEPTH: usize = 1000;
 pub struct RoutineState {
     pub trigger_depth: Cell<u32>,
     depth: Cell<usize>,
-    /// Where the stack stood at the outermost call.
+    /// The address of the stack at the outermost call.
     stack_start: Cell<usize>,
-    /// As of one generation of the catalog.
+    /// A generation of the catalog, and the routines that were compiled under it.
     compiled: RefCell<(u64, BTreeMap<FunctionAndTrigger, Compiled>)>,
     pub plpgsql: plpgsql::Activity,
 }
@@ -51,21 +51,21 @@ enum Compiled {
     Plpgsql(Rc<plpgsql::Compiled>),
 }
 
-/// One call.
+/// One call of a routine.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub backend: &'a Rc<Backend>,
     pub function: &'a Function,
-    /// One for each input.
+    /// Each input parameter has one argument.
     pub args: &'a [Datum],
     pub types: &'a [Type],
-    /// That of the calling statement.
+    /// The read view of the calling statement.
     pub view: Option<&'a ReadView>,
     pub trigger: Option<&'a Invocation<'a>>,
     pub transactions: Transactions,
 }
 
-/// What a function in an expression or in `FROM` returns: its one value, or those of its set.
+/// Calls a function in an expression or in `FROM`, and returns its one value or the values of its set.
 pub async fn call(
     backend: &Rc<Backend>,
     oid: Oid,
@@ -179,7 +179,7 @@ async fn nested<T>(backend: &Backend, body: impl Future<Output = Result<T>>) -> 
     outcome
 }
 
-/// The `SET` clauses of a function hold while it runs.
+/// Runs `body` with the function's `SET` clauses in force.
 async fn with_settings<T>(backend: &Backend, function: &Function, body: impl Future<Output = Result<T>>) -> Result<T> {
     if function.settings.is_empty() {
         return body.await;

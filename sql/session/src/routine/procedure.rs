@@ -22,19 +22,19 @@ pub enum Transactions {
 }
 
 impl Transactions {
-    /// For a statement that no PL/pgSQL routine calls directly.
+    /// Decides this for a statement that no PL/pgSQL routine calls directly.
     pub fn here(backend: &Backend) -> Transactions {
         if backend.transaction.block.is_open() { Transactions::Fixed } else { Transactions::Free }
     }
 }
 
-/// A `CALL` that is yet to run, with constants for its variables or parameters.
+/// Returns a cursor for a `CALL` that has yet to run, with constants in place of its variables or parameters.
 pub fn call_cursor(backend: &Backend, call: &ast::Call, variables: Option<&Variables>) -> Result<Cursor> {
     let call = bind::procedure_call(backend, call, &mut Default::default(), variables)?;
     Ok(Cursor::of_call(call_fields(backend, &call)?, call))
 }
 
-/// Returns the values of its outputs.
+/// Runs a procedure, and returns the values of its output parameters.
 pub async fn call_procedure(backend: &Rc<Backend>, call: &UserCall, transactions: Transactions) -> Result<Vec<Datum>> {
     let (function, mut args, mut types) = (&*call.function, Vec::new(), Vec::new());
     backend.catalog().require_execute(backend.current_user(), function)?;

@@ -1,5 +1,5 @@
-//! Calls a function that returns a set. One in SQL may make each value only when that is asked for, as on PostgreSQL,
-//! so a `LIMIT` spares the other rows their errors and their locks.
+//! Calls a function that returns a set. As on PostgreSQL, an SQL function may compute each value only on demand, so the
+//! rows past a `LIMIT` raise no errors and take no locks.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -32,7 +32,7 @@ impl Set {
         let own =
             Call { backend, function: &function, args, types, view, trigger: None, transactions: Transactions::Fixed };
         let is_sql = function.returns_set && !matches!(function.body, FunctionBody::Plpgsql(_));
-        // In `FROM` a function is run to its end, unless the planner would put its query there.
+        // A function in `FROM` runs to completion, unless PostgreSQL's planner would inline its query.
         let is_inlined = function.volatility != Volatility::Volatile
             && !function.strict
             && !function.security_definer

@@ -17,7 +17,7 @@ use tuplock_types::{Datum, Field, Record, Type, Typmod};
 use super::{Arguments, Call, Plans};
 
 pub struct Body {
-    /// Both are empty if the catalog has the statements bound.
+    /// `text` and `statements` are empty if the catalog holds the statements already bound.
     text: Arc<str>,
     statements: Vec<Statement>,
     plans: Vec<Plans>,
@@ -48,7 +48,7 @@ impl Body {
         Ok(values)
     }
 
-    /// Runs all statements but the one that gives the result, and starts that. Nothing if the function returns `void`.
+    /// Starts the statement that gives the result, after running the others. A `void` function gives `None`.
     pub async fn start(&self, call: &Call<'_>) -> Result<Option<Results>> {
         let Call { backend, function, .. } = *call;
         let (runner, output) = (call.runner()?, Output::of(backend, function, call.types)?);
@@ -77,7 +77,7 @@ impl Body {
         Ok(None)
     }
 
-    /// Whether it is one statement, which PostgreSQL's planner could put in the place of a call.
+    /// Whether the body is one statement, which PostgreSQL's planner could inline.
     pub fn is_one_statement(&self) -> bool {
         self.plans.len() == 1
     }
@@ -88,7 +88,7 @@ pub struct Results {
     cursor: Cursor,
     columns: Arc<[Field]>,
     output: Output,
-    /// See [`check_result`].
+    /// The statement's one column is the whole result, and not a field of it. [`check_result`] decides this.
     is_whole: bool,
     text: Arc<str>,
     number: usize,
@@ -121,7 +121,7 @@ fn in_statement(error: Error, function: &Function, text: &str, number: usize) ->
     }
 }
 
-/// Binds its statements, which locks their tables. That must wait for a call if the types of the arguments do.
+/// Binds the function's statements, which locks their tables. With polymorphic arguments, that waits for a call.
 pub async fn validate(backend: &Backend, function: &Function, text: &str) -> Result<()> {
     let (statements, types) = (tuplock_syntax::parse(text)?.statements, function.input_types());
     if types.iter().any(|ty| ty.is_polymorphic()) {

@@ -33,12 +33,12 @@ pub struct Plans(RefCell<Vec<Rc<Prepared>>>);
 
 pub struct Runner<'a> {
     pub backend: &'a Rc<Backend>,
-    /// What every statement sees, if the routine is not volatile.
+    /// The read view that all statements share, if the routine is not volatile.
     pub view: Option<ReadView>,
 }
 
 impl Arguments {
-    /// `$1`, `$2` and so on.
+    /// Names the values `$1`, `$2` and so on.
     pub fn numbered(backend: &Backend, values: Vec<Value>) -> Result<Arguments> {
         let names = (1..=values.len()).map(|number| Name::Value { label: None, name: format!("${number}") }).collect();
         let shapes = values.iter().map(|it| shape_of(backend, it.ty, Typmod::NONE)).collect::<Result<_>>()?;
@@ -46,7 +46,7 @@ impl Arguments {
         Ok(Arguments { variables, values: values.into_iter().map(|it| it.datum).collect() })
     }
 
-    /// For a statement that has no plan to give them to.
+    /// Turns the values into constants, for a statement that has no plan to pass them to.
     pub fn into_constants(self) -> Variables {
         Variables { constants: Some(self.values), ..self.variables }
     }
@@ -87,7 +87,7 @@ impl Runner<'_> {
         self.run(&plans.find(arguments.variables, prepare), arguments.values, change).await
     }
 
-    /// Likewise, for a statement that was bound when its function was written.
+    /// Like [`Self::start`], for a statement that was bound when its function was created.
     pub(super) async fn start_bound(&self, query: &StoredQuery, plans: &Plans, arguments: Arguments) -> Result<Cursor> {
         let mut parts = std::iter::once(&query.query).chain(query.query.ctes.iter().map(|cte| &cte.query));
         let change = parts.find_map(|it| Some(it.modify()?.action.verb()));
@@ -114,7 +114,7 @@ impl Runner<'_> {
     }
 }
 
-/// The statement's name, unless it only reads.
+/// Returns the statement's name, or `None` if it only reads.
 fn change_in(statement: &Statement) -> Option<&'static str> {
     let Statement::Query(query) = statement else { return Some(statement.tag()) };
     query

@@ -13,7 +13,7 @@ use tuplock_lockmgr::ProcKind;
 
 use crate::start::connect;
 
-/// What a role must prove.
+/// The password that a role must give to log in.
 pub enum Password {
     NoSuchRole,
     None,
@@ -32,7 +32,7 @@ pub fn password_of(engine: &Engine, user: &str) -> Password {
     }
 }
 
-/// As `initdb` does with its `--username` and `--pwfile`. No session may be open.
+/// Sets up the first superuser, as `initdb` does with `--username` and `--pwfile`. No session may be open.
 pub async fn set_first_superuser(engine: &Arc<Engine>, name: &str, password: Option<&str>) -> Result<()> {
     let (kind, login, client) = (ProcKind::Client, bootstrap::SUPERUSER, Rc::new(NoClient));
     let backend = connect(engine, Origin { kind, database: bootstrap::POSTGRES, login, address: None, client }, None);

@@ -21,20 +21,20 @@ pub enum TransactionStatus {
 #[derive(Default)]
 pub struct Block {
     state: State,
-    /// One for each open subtransaction. After an error, the last one's is already aborted.
+    /// Each open subtransaction has a name here. After an error, the last subtransaction is already aborted.
     savepoints: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum State {
-    /// Any transaction that is running ends with the client's message.
+    /// No block is open, so a running transaction ends with the client's message.
     #[default]
     Outside,
     Explicit,
     Failed,
 }
 
-/// What a message asks of the transaction, as far as a failed one cares.
+/// The kind of work that a message asks for, which decides whether a failed transaction admits it.
 #[derive(Clone, Copy)]
 pub enum Work {
     /// An empty query is being parsed.
@@ -125,7 +125,7 @@ impl Block {
         backend.participants().assign_dxid()
     }
 
-    /// Returns the command tag, where it is not the statement's own.
+    /// Runs a transaction statement, and returns the command tag if that differs from the statement's own.
     pub async fn run(&mut self, backend: &Rc<Backend>, statement: &Transaction) -> Result<Option<&'static str>> {
         match statement {
             Transaction::Begin(modes) | Transaction::Start(modes) => {
@@ -152,7 +152,7 @@ impl Block {
                 self.chain(backend, next)?;
             }
             Transaction::Prepare(gid) => {
-                // One that is a block only because its message has several statements is prepared too, with a warning.
+                // An implicit block (a message with several statements) is prepared too, with a warning.
                 let prepares = self.state != State::Failed && backend.transaction.block.is_open();
                 self.before_end(backend, "PREPARE TRANSACTION", false)?;
                 if !prepares {
@@ -184,7 +184,7 @@ impl Block {
         Ok(None)
     }
 
-    /// The modes of the transaction that is to follow, if `AND CHAIN` asks for one.
+    /// Returns the modes of the next transaction, if `AND CHAIN` asks for one.
     fn before_end(&self, backend: &Backend, command: &str, chain: bool) -> Result<Option<TransactionModes>> {
         if chain {
             self.require_explicit(&format!("{command} AND CHAIN"))?;
@@ -205,7 +205,7 @@ impl Block {
         if self.is_explicit() { Ok(()) } else { Err(needs_block(command)) }
     }
 
-    /// The level of the newest savepoint with this name.
+    /// Returns the level of the newest savepoint with this name.
     fn savepoint(&self, command: &str, name: &str) -> Result<usize> {
         self.require_explicit(command)?;
         self.savepoints
@@ -223,7 +223,7 @@ fn warn(backend: &Backend, warning: Error) {
     backend.notice(warning.severity(Severity::Warning));
 }
 
-/// For a command whose effect would end at once, with its own transaction.
+/// Warns about a command outside a block, where its effect would end at once with its own transaction.
 pub fn warn_outside_block(backend: &Backend, command: &str) {
     if !backend.transaction.block.is_open() {
         warn(backend, needs_block(command));

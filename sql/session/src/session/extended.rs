@@ -23,9 +23,9 @@ use super::{Failure, Session, TransactionStatus};
 use crate::routine::{self, Arguments};
 
 pub struct Description {
-    /// Of a statement. A portal has none left.
+    /// The types of a statement's parameters. A portal has no parameters left.
     pub parameters: Vec<Type>,
-    /// Nothing if it returns no rows.
+    /// This is `None` if no rows are returned.
     pub fields: Option<Rc<[ResultColumn]>>,
     pub formats: Formats,
 }
@@ -163,7 +163,7 @@ impl Session {
         self.conclude(outcome)
     }
 
-    /// In a failed transaction, that is the reason why a portal is gone, or cannot give rows.
+    /// Finds a portal. In a failed transaction, a portal that is gone or that returns rows reports that failure.
     fn portal(&self, name: &str) -> Result<Rc<Portal>> {
         let portal = Portals::of(&self.backend).get(name);
         if self.block.status() == TransactionStatus::Failed && portal.as_ref().is_none_or(|it| it.fields.is_some()) {
@@ -240,7 +240,7 @@ impl Session {
     }
 }
 
-/// The query in a command, which may have parameters.
+/// Returns the query inside a command. That query may have parameters.
 fn inner_query(command: &Statement) -> Option<Statement> {
     let inner = match command {
         Statement::DeclareCursor(cursor) => return Some(Statement::Query(Box::new(cursor.query.clone()))),

@@ -12,11 +12,11 @@ use tuplock_types::{Datum, Type};
 
 use super::Session;
 
-/// A client's message, as the log tells of it.
+/// A client's message, as the log describes it.
 #[derive(Clone, Copy)]
 pub(super) enum Message<'a> {
     Query(&'a [Statement]),
-    /// With the statement's name.
+    /// A Parse, with the name of its statement.
     Parse(&'a str),
     Bind(&'a Portal),
     Execute(&'a Portal),
@@ -54,14 +54,14 @@ impl Session {
         }
     }
 
-    /// Tells `log_line_prefix` what the session is doing, if it asks.
+    /// Tells `log_line_prefix` what the session is doing, if the prefix shows that.
     pub(super) fn show_command(&self, command: impl FnOnce() -> &'static str) {
         if self.backend.session.settings.values().log.shows_command {
             self.backend.session.log.set_command(command());
         }
     }
 
-    /// The texts of a Bind's values, if the log or an error may come to show them.
+    /// Returns the texts of a Bind's values, if the log or an error may need to show them.
     pub(super) fn spell_parameters(&self, values: &[Datum], types: &[Type]) -> Result<Vec<Option<String>>> {
         let log = &self.backend.session.settings.values().log;
         if log.parameter_length_on_error == 0 && (log.parameter_length == 0 || !log.follows_statements()) {
@@ -71,7 +71,7 @@ impl Session {
         values.iter().zip(types).map(text).collect()
     }
 
-    /// Obeys `log_parameter_max_length_on_error`.
+    /// Adds the parameters to an error's context, as `log_parameter_max_length_on_error` asks.
     pub(super) fn blame_parameters(&self, error: Error, portal: &str, parameters: &[Option<String>]) -> Error {
         match list(parameters, self.backend.session.settings.values().log.parameter_length_on_error) {
             Some(list) => error.context(format_args!("{} with parameters: {list}", portal_in_context(portal))),
@@ -102,7 +102,7 @@ impl Session {
         self.log_entry(&entry);
     }
 
-    /// A client that asks for messages of the level `log` gets it too.
+    /// Writes an entry to the log, and also to a client that asks for messages of the level `log`.
     fn log_entry(&self, entry: &Error) {
         self.backend.session.log.write(entry);
         if self.backend.session.settings.values().sends_to_client(Severity::Log) {
@@ -115,7 +115,7 @@ impl Session {
         find_prepared(&self.backend, name).ok()
     }
 
-    /// The least value of `log_statement` that logs it. As on PostgreSQL, a change inside `WITH` does not count.
+    /// Returns the lowest `log_statement` that logs the statement. As on PostgreSQL, a change in `WITH` is ignored.
     fn class_of(&self, statement: &Statement) -> StatementClass {
         use Statement::*;
         let analyzes = |option: &NamedOption| option.name == "analyze" && option.as_bool() == Some(true);
@@ -145,13 +145,13 @@ pub(super) fn portal_in_context(name: &str) -> String {
     if name.is_empty() { "unnamed portal".into() } else { format!("portal \"{name}\"") }
 }
 
-/// As a literal, cut after `limit` bytes.
+/// Quotes text as a literal, cut after `limit` bytes.
 pub(super) fn quoted(text: &str, limit: usize) -> String {
     let shown = &text[..text.floor_char_boundary(limit)];
     format!("'{}{}'", shown.replace('\'', "''"), if shown.len() < text.len() { "..." } else { "" })
 }
 
-/// `$1 = 'a', $2 = NULL`
+/// Formats parameters as `$1 = 'a', $2 = NULL`.
 fn list(parameters: &[Option<String>], limit: usize) -> Option<String> {
     let item = |(value, number): (&Option<String>, u32)| {
         format!("${number} = {}", value.as_ref().map_or("NULL".into(), |text| quoted(text, limit)))

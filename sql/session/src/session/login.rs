@@ -18,18 +18,18 @@ use crate::start::connect;
 pub struct Login {
     pub user: String,
     pub database: String,
-    /// Names and values.
+    /// The name and value of each setting that the client asks for.
     pub settings: Vec<(String, String)>,
     pub address: Option<SocketAddr>,
 }
 
 impl Session {
-    /// An error is fatal, and has not been sent.
+    /// Logs a client in. An error is fatal, and has not been sent to the client.
     pub async fn open(engine: &Arc<Engine>, login: Login, client: Rc<dyn Client>) -> Result<Session> {
         Session::open_at(engine, None, login, client).await
     }
 
-    /// For a client that came to a segment's port, or with `None` to the server's own.
+    /// Logs in a client that came to a segment's port or, with `None`, to the server's own.
     pub async fn open_at(
         engine: &Arc<Engine>,
         segment: Option<u16>,
@@ -65,7 +65,7 @@ async fn open(engine: &Arc<Engine>, segment: Option<u16>, login: Login, client: 
     Ok(Session { backend, block: Default::default(), plans: Default::default() })
 }
 
-/// The counts include the new session.
+/// Checks that the role may connect. The counts of connections include the new session.
 fn check_access(backend: &Backend, role: &Role, database: &Database) -> Result<()> {
     let count = |test: &dyn Fn(&Activity) -> bool| {
         backend.engine.sessions.count(|it| it.proc.kind() == ProcKind::Client && test(it)) as u32
@@ -102,8 +102,8 @@ fn apply_settings(backend: &Backend, role: &Role, database: &Database, own: &[(S
         Oid::INVALID => Some((name, value, Source::Role)),
         oid => (oid == database.oid).then_some((name, value, Source::RoleInDatabase)),
     });
-    // Whoever stored these had the right to, but a stored role is only for its members. One that fails must not keep
-    // everyone out.
+    // Whoever stored these settings had the right to, but a stored `role` applies only to that role's members. A
+    // setting that fails must not keep everyone out.
     for (name, value, source) in
         database.settings.iter().map(|(name, value)| (name, value, Source::Database)).chain(of_role)
     {

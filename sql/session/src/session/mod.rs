@@ -58,17 +58,17 @@ impl Session {
         self.backend.proc.pid()
     }
 
-    /// For interrupting it from outside.
+    /// Returns the session's `Proc`, through which others can interrupt it.
     pub fn proc(&self) -> Arc<Proc> {
         self.backend.proc.clone()
     }
 
-    /// The simple protocol: any number of statements, which are one transaction unless they say otherwise.
+    /// Runs a simple query. Its statements are one transaction unless they say otherwise.
     pub async fn query(&mut self, text: &str) -> Result<(), Failure> {
         self.query_parsed(text.into(), None).await
     }
 
-    /// The same, for a caller that may have parsed the text already.
+    /// Like [`Self::query`], for a caller that may have parsed the text already.
     pub async fn query_parsed(&mut self, text: Arc<str>, parsed: Option<&[Statement]>) -> Result<(), Failure> {
         self.start_message(text.clone());
         Portals::of(&self.backend).close("");
@@ -133,7 +133,7 @@ impl Session {
         Ok(())
     }
 
-    /// Also says whether that sent a notice.
+    /// Parses the text, and also says whether parsing sent a notice.
     fn parse_text(&self, text: &str) -> Result<(Vec<Statement>, bool)> {
         let parsed = tuplock_syntax::parse(text)?;
         let has_notices = !parsed.notices.is_empty();
@@ -151,7 +151,7 @@ impl Session {
         memory::start_statement(backend.session.settings.values().memory);
     }
 
-    /// Sees that a transaction is running, and that `statement_timeout` is.
+    /// Makes sure that a transaction is running and that `statement_timeout` is armed.
     fn start_statement(&mut self, work: Work) -> Result<()> {
         self.block.admit(&self.backend, work)?;
         let (proc, timeouts) = (&self.backend.proc, self.backend.session.settings.timeouts());
@@ -198,7 +198,7 @@ impl Session {
         Failure::Fatal
     }
 
-    /// Notes that the client has left without a word.
+    /// Notes that the client has disconnected without a Terminate message.
     pub fn abandon(&self) {
         if self.backend.transaction.is_running() && self.block.status() != TransactionStatus::Failed {
             let report = error!(CONNECTION_FAILURE, "unexpected EOF on client connection with an open transaction");
@@ -251,7 +251,7 @@ impl Session {
         self.conclude(outcome)
     }
 
-    /// Rolls back, and drops the session's temporary tables. Dropping a session does the first alone.
+    /// Rolls back, and drops the session's temporary tables. Dropping a session only rolls back.
     pub async fn close(self) {
         transaction::abort(&self.backend);
         if self.backend.session.temp_schema.may_exist() {
@@ -269,7 +269,7 @@ impl Session {
 }
 
 impl Drop for Session {
-    /// A portal that is running keeps its backend alive.
+    /// Closes the portals, since a running portal would keep its backend alive.
     fn drop(&mut self) {
         Portals::of(&self.backend).close_all();
     }

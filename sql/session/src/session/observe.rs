@@ -12,17 +12,17 @@ use super::Session;
 use crate::observe::RelationFacts;
 
 impl Session {
-    /// For the rest of its life. Only the first call counts.
+    /// Attaches an observer for the rest of the session's life. Only the first call counts.
     pub fn observe(&self, observer: Arc<dyn Observer>) {
         self.backend.proc.attach(observer);
     }
 
-    /// Whether it has a snapshot between statements, for a cursor or for its transaction.
+    /// Whether the session holds a snapshot between statements, for a cursor or for its transaction.
     pub fn holds_snapshot(&self) -> bool {
         self.backend.engine.node.backend_xids(self.pid()).xmin.is_some()
     }
 
-    /// Those that it sees now, oldest first.
+    /// Returns the users' relations that the session sees now, oldest first.
     pub fn relations(&self) -> Vec<RelationFacts> {
         let catalog = self.backend.catalog();
         let relations = catalog.relations().filter(|it| it.oid >= Oid::FIRST_USER).map(|it| RelationFacts {
@@ -41,12 +41,12 @@ impl Session {
         self.backend.catalog().get(oid).map(|it| it.name().into())
     }
 
-    /// As `tuplock.blocking`.
+    /// Returns the current waits, as `tuplock.blocking` shows them.
     pub fn waits(&self) -> Vec<Edge> {
         Reader(&self.backend).edges(&self.backend.engine.current_waits())
     }
 
-    /// The oldest in `tuplock.deadlocks`, from its victim on.
+    /// Returns the waits of the oldest deadlock in `tuplock.deadlocks`, starting with its victim.
     pub fn first_deadlock(&self) -> Vec<Edge> {
         self.backend.engine.past_deadlocks().first().map_or(Vec::new(), |it| Reader(&self.backend).edges(&it.waits))
     }

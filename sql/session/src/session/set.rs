@@ -34,7 +34,7 @@ pub fn run(backend: &Backend, set: &Set, scope: Scope) -> Result<()> {
     }
 }
 
-/// Modes are settings, whose names begin with `prefix`.
+/// Sets transaction modes. They are settings, whose names begin with `prefix`.
 pub fn transaction_modes(backend: &Backend, modes: &[TransactionMode], prefix: &str) -> Result<()> {
     let switch = |on: bool| if on { "on" } else { "off" };
     modes.iter().try_for_each(|mode| {
@@ -56,7 +56,7 @@ pub fn restore_modes(backend: &Backend, modes: TransactionModes) -> Result<()> {
     )
 }
 
-/// With no name, `SHOW ALL`.
+/// Runs `SHOW name`, or `SHOW ALL` if there is no name.
 pub fn show(backend: &Backend, name: Option<&str>) -> Result<(Vec<ResultColumn>, Vec<Vec<Datum>>)> {
     let Some(name) = name else {
         let rows = backend

@@ -42,7 +42,7 @@ impl Session {
         self.send_rows(cursor, formats).await
     }
 
-    /// Returns the tag.
+    /// Sends a cursor's rows to the client, and returns the command tag.
     pub(super) async fn send_rows(&self, mut cursor: Cursor, formats: &[Format]) -> Result<SmolStr> {
         if let Some(fields) = &cursor.fields {
             self.send(Reply::Columns(fields, formats));
@@ -121,7 +121,7 @@ pub async fn command(backend: &Rc<Backend>, statement: &Statement, variables: Op
     Ok(Cursor::of_rows(None, Vec::new(), statement.tag()))
 }
 
-/// The name of a command whose effect on the session lasts, and is no setting that could be put back.
+/// Returns the command's name if it has a lasting effect on the session, other than a setting that can be restored.
 fn lasting_command(statement: &Statement) -> Option<&'static str> {
     Some(match statement {
         Statement::Prepare { .. } => "PREPARE",
@@ -146,7 +146,7 @@ pub fn fields(backend: &Backend, prepared: &Prepared) -> Result<Option<Rc<[Resul
     })
 }
 
-/// The unnamed statement is replaced, and any other must be new.
+/// Stores a prepared statement. The unnamed statement is replaced, and any other name must be new.
 pub fn keep_prepared(backend: &Backend, name: &str, prepared: Prepared) -> Result<()> {
     let all = NamedStatements::of(backend);
     if !name.is_empty() && all.get(name).is_some() {

@@ -67,7 +67,7 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     };
 };
 
-/// What anyone may see of any session.
+/// Any role may see these columns of any session.
 const PUBLIC_COLUMNS: [&str; 8] =
     ["datid", "datname", "pid", "usesysid", "usename", "application_name", "backend_xid", "backend_xmin"];
 

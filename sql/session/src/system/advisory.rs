@@ -1,4 +1,4 @@
-//! Advisory locks, whose meaning the application gives them.
+//! Advisory locks, whose meaning is up to the application.
 
 use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Result, Severity, error};

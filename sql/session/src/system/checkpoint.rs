@@ -36,7 +36,7 @@ pub const FUNCTIONS: &[SystemFunction] = &[SystemFunction {
     body: Body::Rows(COLUMNS, |backend, _| Box::pin(async { Ok(vec![checkpoint(backend)]) })),
 }];
 
-/// Our log has no positions like PostgreSQL's, so the columns that hold one are null.
+/// tuplock's log has no positions like PostgreSQL's, so the columns for them are null.
 fn checkpoint(backend: &Backend) -> Vec<Datum> {
     let Checkpoint { time, counters, next_oid, oldest_active } = backend.engine.last_checkpoint();
     let (mut oldest_xid, mut oldest_multi) =

@@ -26,7 +26,7 @@ pub static FUNCTIONS: &[SystemFunction] = &[
     },
 ];
 
-/// A view with a row for each wait and blocker. It adds the columns that all of them have.
+/// Defines a view with a row for each wait and blocker, and adds the columns that all such views share.
 macro_rules! edges {
     ($constant:ident = $name:ident $oid:literal, |$backend:ident| for ($item:pat, $wait:ident, $blocker:ident) in $waits:expr
      => { $($before:tt)* } { $($after:tt)* }) => {
@@ -120,7 +120,7 @@ const ROW_LOCKS: Columns = &[
     ("query", Type::TEXT),
 ];
 
-/// It takes no lock on the table, and so answers even while others queue for that.
+/// This takes no lock on the table, and so answers even while others queue for one.
 async fn row_locks(backend: &Rc<Backend>, args: &[Datum]) -> Result<Rows> {
     let (catalog, oid, mut rows) = (backend.catalog(), args[0].as_oid(), Rows::new());
     let Some(table) = catalog.relation(oid) else { bail!(UNDEFINED_TABLE, "relation with OID {oid} does not exist") };
@@ -160,7 +160,7 @@ async fn row_locks(backend: &Rc<Backend>, args: &[Datum]) -> Result<Rows> {
     Ok(rows)
 }
 
-/// The weakest mode that only this one and stronger ones conflict with.
+/// Returns the weakest mode that conflicts only with `mode` and stronger modes.
 fn rival_of(mode: LockMode) -> LockMode {
     match mode {
         LockMode::AccessShare => LockMode::AccessExclusive,
@@ -170,7 +170,7 @@ fn rival_of(mode: LockMode) -> LockMode {
     }
 }
 
-/// The flags that PostgreSQL sets beside such an xmax, without their `HEAP_`.
+/// Names the flags that PostgreSQL sets beside such an xmax, without their prefix `HEAP_`.
 fn bits(is_multi: bool, mut members: impl Iterator<Item = MemberStatus> + Clone) -> String {
     let strength = members.clone().map(MemberStatus::strength).max();
     let is_lock_only = !members.any(MemberStatus::is_update);

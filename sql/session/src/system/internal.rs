@@ -1,4 +1,4 @@
-//! Functions that no name leads to. The binder calls them for some piece of syntax.
+//! Functions that cannot be called by name. The binder calls each for some piece of syntax.
 
 use tuplock_backend::SystemFunction;
 use tuplock_backend::system::Body;
@@ -13,14 +13,14 @@ pub static TRANSITION_TABLE: SystemFunction = SystemFunction {
     }),
 };
 
-/// The condition `CURRENT OF cursor` on a table, and the `tableoid` of a row. The planner makes a scan of it, so it is
-/// called only to recheck a newer version of the row, which is still the same row.
+/// The condition `CURRENT OF cursor`, given a table and the `tableoid` of a row. The planner turns it into a scan, so
+/// it is called only to recheck a newer version of the row, which is still the same row.
 pub static CURRENT_OF: SystemFunction = SystemFunction {
     signature: Signature::new("current of", &[Type::TEXT, Type::OID, Type::OID], Type::BOOL).stable(),
     body: Body::Plain(|_, _| Ok(true.into())),
 };
 
-/// Its arguments are the condition, the depth, and a column that ties the condition to the scan of its table.
+/// The arguments are the condition, the depth, and a column that ties the condition to the scan of its table.
 pub static SECURITY_MARK: SystemFunction = SystemFunction {
     signature: Signature::new("security barrier", &[Type::BOOL, Type::INT4, Type::OID], Type::BOOL).stable(),
     body: Body::Plain(|_, args| Ok(args[0].clone())),

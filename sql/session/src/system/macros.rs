@@ -1,7 +1,7 @@
 //! Short forms for the entries of the system tables.
 
 /// Defines a relation by its columns, each with its value for one of `items`. A column without a value is null, and
-/// so is one that the query does not read. `by` gives a column a `search::Key`, which `items` heeds by starting
+/// so is one that the query does not read. `by` gives a column a `declared::Key`, which `items` heeds by starting
 /// from the [`Search`](tuplock_backend::search::Search), the first parameter.
 macro_rules! relation {
     ($constant:ident = $kind:ident $name:ident $oid:literal, |$search:pat_param, $catalog:pat_param|
@@ -38,7 +38,7 @@ macro_rules! relation {
     };
 }
 
-/// A list of relations that have no rows.
+/// Defines a list of relations that have no rows.
 macro_rules! empty_relations {
     ($($kind:ident $name:ident $oid:literal $columns:tt)*) => {
         &[$({

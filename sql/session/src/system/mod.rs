@@ -65,7 +65,7 @@ const fn emptied(relation: SystemRelation) -> SystemRelation {
     SystemRelation { rows: |_| Ok(Vec::new()), ..relation }
 }
 
-/// Tells the catalog of all that is here.
+/// Registers all these relations and functions with the catalog.
 pub fn install() {
     tuplock_catalog::system::install(|all| {
         let [pg_catalog, standard, own] = [PG_CATALOG, INFORMATION_SCHEMA, TUPLOCK_SCHEMA].map(Home::Schema);

@@ -10,7 +10,7 @@ use tuplock_types::{Datum, Signature, Type};
 
 use super::{activity, locks};
 
-/// They take the place of any with the same oid.
+/// These relations replace any others with the same oid.
 pub static RELATIONS: &[SystemRelation] =
     &[PG_LOCKS, PG_STAT_ACTIVITY, GP_SEGMENT_CONFIGURATION, GP_DISTRIBUTION_POLICY];
 
@@ -19,7 +19,7 @@ pub const FUNCTIONS: &[SystemFunction] = &[SystemFunction {
     body: Body::Rows(WAIT_STATUS, |backend, _| Box::pin(async { Ok(wait_status(backend)) })),
 }];
 
-/// `columns` with `added` put in at these positions of the result.
+/// Returns `columns` with each of `added` inserted at its position in the result.
 const fn widened<const N: usize>(columns: Columns, added: &[(usize, &'static str, Type)]) -> [(&'static str, Type); N] {
     let (mut all, mut position, mut used) = ([("", Type::TEXT); N], 0, 0);
     while position < N {

@@ -1,4 +1,4 @@
-//! `nextval` and its kin. A sequence is locked until the whole transaction ends, even by a savepoint that is undone.
+//! `nextval` and its kin. A sequence stays locked until the whole transaction ends, even if a savepoint is undone.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -24,11 +24,11 @@ pub struct SequenceMemory {
 }
 
 struct Use {
-    /// What `currval` gives.
+    /// The value that `currval` returns.
     current: i64,
     /// With `CACHE`, the session has taken all values up to this one.
     taken_until: i64,
-    /// Where it took them from. `ALTER SEQUENCE` replaces the counter, which voids them.
+    /// The counter that the cached values came from. `ALTER SEQUENCE` replaces the counter, which voids them.
     counter: Weak<Mutex<Counter>>,
 }
 
@@ -52,7 +52,7 @@ pub static NEXT_IDENTITY: SystemFunction = SystemFunction {
     body: Body::Waits(|backend, args| Box::pin(async { next(backend, args[0].as_oid(), None).await.map(Datum::Int) })),
 };
 
-/// The sequence as it is once it is locked. The user needs any one of `privileges`.
+/// Locks a sequence, and returns it as it is after the lock. The user needs any one of `privileges`.
 async fn open(backend: &Backend, oid: Oid, privileges: Option<Privileges>) -> Result<(Arc<Relation>, Sequence)> {
     backend.xact.locker().acquire(backend.relation_tag(oid), locks::NEXTVAL, Owner::Level(0)).await?;
     backend.proc.schedule_point(SchedulePoint::RowAccess).await;
@@ -96,7 +96,7 @@ async fn next(backend: &Backend, oid: Oid, privileges: Option<Privileges>) -> Re
     Ok(current)
 }
 
-/// The first and the last of the next `CACHE` values.
+/// Takes the next `CACHE` values, and returns the first and the last.
 fn take(backend: &Backend, relation: &Relation, sequence: &Sequence) -> Result<(i64, i64)> {
     let &Sequence { increment, min, max, cache, cycle, .. } = sequence;
     let (start, end, word) = if increment > 0 { (min, max, "maximum") } else { (max, min, "minimum") };

@@ -29,15 +29,15 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "inet_server_addr"() -> INET .stable() = |backend, _| backend.session.client.server_address().map(|it| it.ip());
     "inet_server_port"() -> INT4 .stable() = |backend, _| backend.session.client.server_address().map(|it| i32::from(it.port()));
     "pg_jit_available"() -> BOOL = |_, _| false;
-    // It is never a standby.
+    // The server is never a standby.
     "pg_last_wal_receive_lsn"() -> PG_LSN = |_, _| Datum::Null;
     "pg_last_wal_replay_lsn"() -> PG_LSN = |_, _| Datum::Null;
     "pg_last_xact_replay_timestamp"() -> TIMESTAMPTZ = |_, _| Datum::Null;
-    // Both tablespaces are the built-in ones, which have none.
+    // The only tablespaces are the two built-in ones, which have no location.
     "pg_tablespace_location"(OID) -> TEXT .stable() = |_, _| "";
 };
 
-/// There are none, since nothing spills to disk.
+/// There are no temporary files, since nothing spills to disk.
 const TEMPORARY_FILES: Body =
     Body::Rows(&[("name", Type::TEXT), ("size", Type::INT8), ("modification", Type::TIMESTAMPTZ)], |_, _| {
         Box::pin(async { Ok(Vec::new()) })

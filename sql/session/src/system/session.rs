@@ -135,7 +135,7 @@ fn set_config(backend: &Backend, args: &[Datum]) -> Result<String> {
     Ok(backend.session.settings.show(name)?.1)
 }
 
-/// Null for a name that means nothing.
+/// Looks up an object by name, and returns null if there is none.
 fn find(backend: &Backend, ty: Type, name: &Datum) -> Result<Datum> {
     const MISSING: [SqlState; 4] =
         [SqlState::UNDEFINED_TABLE, SqlState::UNDEFINED_OBJECT, SqlState::INVALID_SCHEMA_NAME, SqlState::INVALID_NAME];

@@ -10,7 +10,7 @@ use tuplock_types::{Datum, Env};
 
 use super::pid;
 
-/// Longer sleeps are cut to this, which no clock overflows on.
+/// Longer sleeps are cut to this length, so that no clock overflows.
 const CENTURY: Duration = Duration::from_secs(100 * 365 * 86_400);
 const TERMINATION_POLL: Duration = Duration::from_millis(1);
 
@@ -34,7 +34,7 @@ async fn sleep(backend: &Backend, seconds: f64) -> Result<Datum> {
     Ok(Datum::Void)
 }
 
-/// Says whether there is such a session.
+/// Interrupts a session, and says whether it exists.
 fn signal(backend: &Backend, pid: Pid, interrupt: Interrupt) -> Result<bool> {
     let Some(target) = backend.engine.sessions.get(pid) else {
         backend.notice(error!(WARNING, "PID {pid} is not a PostgreSQL backend process").severity(Severity::Warning));

@@ -15,7 +15,7 @@ use tuplock_types::Datum;
 
 use super::{emptied, timestamp};
 
-/// The system's own relations are not counted, so a view of all is the view of the user's.
+/// System relations are not counted, so each `_all_` view has the same rows as its `_user_` view.
 pub const RELATIONS: &[SystemRelation] = &[
     PG_STAT_DATABASE,
     CONFLICTS,
@@ -38,7 +38,7 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_stat_reset_single_table_counters"(OID) -> VOID = |backend, args| {
         reset(backend, "pg_stat_reset_single_table_counters", Some(args[0].as_oid()))?
     };
-    // Counts show at once.
+    // Counts are visible at once, so there is nothing to flush.
     "pg_stat_force_next_flush"() -> VOID = |_, _| Datum::Void;
     "pg_stat_get_live_tuples"(OID) -> INT8 .stable() = |backend, args| of_heap(backend, args[0].as_oid()).live_tuples as i64;
     "pg_stat_get_dead_tuples"(OID) -> INT8 .stable() = |backend, args| of_heap(backend, args[0].as_oid()).dead_tuples as i64;
@@ -140,7 +140,7 @@ struct Database {
     oid: Oid,
     catalog: Catalog,
     tallies: Tallies,
-    /// Those that have ended, and those that go on.
+    /// This counts both the sessions that have ended and those that are still open.
     sessions: Tally,
 }
 
@@ -163,7 +163,7 @@ impl Database {
         self.tallies.total(event, |_| true)
     }
 
-    /// Rows that were found through an index.
+    /// Counts the rows that were found through an index.
     fn fetched(&self) -> i64 {
         self.tallies.total(Scan, |oid| self.catalog.relation(oid).is_some_and(|it| is_index(it))).amount
     }
@@ -179,7 +179,7 @@ impl Counted<'_> {
         self.tallies.get(self.relation.oid, event)
     }
 
-    /// The scans of a table's indexes, if it has any.
+    /// Sums the scans of a table's indexes, if it has any.
     fn by_index(&self, catalog: &Catalog) -> Option<Tally> {
         catalog.indexes(self.relation.oid).map(|(index, _)| self.tallies.get(index.oid, Scan)).reduce(|a, b| a + b)
     }
@@ -209,7 +209,7 @@ fn databases(catalog: &Catalog) -> impl Iterator<Item = Oid> {
     catalog.shared.iter().filter_map(Object::as_database).map(|it| it.oid)
 }
 
-/// Of all its nodes together.
+/// Sums the statistics of a table's heaps on all nodes.
 fn of_heap(backend: &Backend, table: Oid) -> HeapStats {
     let catalog = backend.catalog();
     let parts = backend.stores().holders().filter_map(|node| Some(node.heap(catalog.relation(table)?).ok()?.stats()));

@@ -44,7 +44,7 @@ fn status(backend: &Backend, xid: Xid) -> Result<Option<&'static str>> {
     }))
 }
 
-/// In 32 bits, as users see these ids.
+/// Computes the age of an id in 32 bits, as users see these ids.
 fn age(now: u64, id: &Datum, first_normal: i64) -> i32 {
     if id.as_int() < first_normal { i32::MAX } else { (now as u32).wrapping_sub(id.as_int() as u32) as i32 }
 }

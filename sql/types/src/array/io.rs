@@ -112,7 +112,7 @@ impl Parser<'_> {
         number.parse().map_err(|_| error!(PROGRAM_LIMIT_EXCEEDED, "array bound is out of integer range"))
     }
 
-    /// The optional `[1:2][0:3]=`.
+    /// Reads the optional bounds, such as `[1:2][0:3]=`.
     fn bounds(&mut self) -> Result<Dimensions> {
         let mut dimensions = Dimensions::new();
         while self.eat('[') {
@@ -139,7 +139,7 @@ impl Parser<'_> {
         Ok(dimensions)
     }
 
-    /// What follows an opening brace, up to its closing one.
+    /// Reads from after an opening brace up to its closing brace.
     fn list(&mut self, level: usize, mismatch: &str) -> Result<()> {
         if level == MAX_DIMENSIONS {
             return Err(too_many_dimensions());
@@ -209,7 +209,7 @@ impl Parser<'_> {
 }
 
 impl Array {
-    /// `[1:2][0:3]`.
+    /// Formats the bounds as `[1:2][0:3]`.
     pub(crate) fn bounds_text(&self) -> String {
         self.dimensions.iter().map(|dimension| format!("[{}:{}]", dimension.lower, dimension.upper())).collect()
     }

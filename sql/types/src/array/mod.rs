@@ -61,7 +61,7 @@ pub(crate) fn check_dimension_count(count: usize) -> Result<()> {
     Ok(())
 }
 
-/// The number of elements, once the dimensions are known to be within the limits.
+/// Checks that the dimensions are within the limits, and returns the number of elements.
 pub(crate) fn element_count(dimensions: &[Dimension]) -> Result<usize> {
     check_dimension_count(dimensions.len())?;
     let mut count = usize::from(!dimensions.is_empty());
@@ -77,7 +77,7 @@ pub(crate) fn element_count(dimensions: &[Dimension]) -> Result<usize> {
     Ok(count)
 }
 
-/// Copies of one value. A datum can be larger than PostgreSQL's element, so the limit may come sooner than there.
+/// Repeats one value. A datum can be larger than PostgreSQL's element, so the limit may come sooner than there.
 pub(crate) fn filled(value: &Datum, element: Type, dimensions: &[Dimension]) -> Result<Vec<Datum>> {
     let count = element_count(dimensions)?;
     if count * size_of::<Datum>().max(plain_size(element, value)) > MAX_VALUE_SIZE {
@@ -88,12 +88,12 @@ pub(crate) fn filled(value: &Datum, element: Type, dimensions: &[Dimension]) -> 
 }
 
 impl Array {
-    /// One dimension, numbered from 1.
+    /// Builds an array of one dimension, numbered from 1.
     pub fn new(element: Type, values: impl IntoIterator<Item = impl Into<Datum>>) -> Array {
         Array::starting_at(1, element, values.into_iter().map(Into::into).collect())
     }
 
-    /// An int2vector or oidvector, numbered from 0.
+    /// Builds an int2vector or oidvector, numbered from 0.
     pub fn vector(element: Type, values: impl IntoIterator<Item = impl Into<Datum>>) -> Array {
         Array::starting_at(0, element, values.into_iter().map(Into::into).collect())
     }
@@ -109,7 +109,7 @@ impl Array {
         Ok(Array { element, dimensions: if count == 0 { Dimensions::new() } else { dimensions.into() }, values })
     }
 
-    /// `ARRAY[a, b]` where the items are arrays (or NULL), which must have the same dimensions.
+    /// Builds `ARRAY[a, b]` from items that are arrays (or NULL). They must have the same dimensions.
     pub fn nest(element: Type, items: &[Datum]) -> Result<Array> {
         let shape = |item: &Datum| item.non_null().map(|item| item.as_array().dimensions.clone()).unwrap_or_default();
         let mut dimensions = items.first().map(shape).unwrap_or_default();
@@ -148,7 +148,7 @@ impl Array {
         self.values.cmp(&other.values).then_with(|| self.shape().cmp(other.shape()))
     }
 
-    /// What orders arrays that have the same values.
+    /// Returns the numbers that order arrays with the same values.
     pub(crate) fn shape(&self) -> impl Iterator<Item = i32> {
         let (lengths, lowers) = (self.dimensions.iter().map(|d| d.length), self.dimensions.iter().map(|d| d.lower));
         std::iter::once(self.dimensions.len() as i32).chain(lengths).chain(lowers)
@@ -164,7 +164,7 @@ impl Array {
         })
     }
 
-    /// The offsets of a box that lies within the array, in order.
+    /// Lists in order the offsets of the elements in `part`, which lies within the array.
     fn offsets(&self, part: &[Dimension]) -> Vec<usize> {
         self.dimensions.iter().zip(part).fold(vec![0], |offsets, (whole, part)| {
             let starts =
@@ -173,12 +173,12 @@ impl Array {
         })
     }
 
-    /// `array[i][j]`: NULL if there is no such element.
+    /// Returns `array[i][j]`, or NULL if there is no such element.
     pub fn get(&self, subscripts: &[i32]) -> Datum {
         self.offset(subscripts).map_or(Datum::Null, |offset| self.values[offset].clone())
     }
 
-    /// `array[a:b][c:d]`, numbered from 1. Among slices, a plain `[n]` means `[1:n]`.
+    /// Returns `array[a:b][c:d]`, numbered from 1. Among slices, a plain `[n]` means `[1:n]`.
     pub fn slice(&self, slices: &[Slice]) -> Array {
         let part = self.dimensions.iter().enumerate().map(|(index, whole)| {
             let slice = slices.get(index).copied().unwrap_or(Slice { lower: None, upper: None });
@@ -196,7 +196,7 @@ impl Array {
         }
     }
 
-    /// The array after `array[i][j] = value`. One dimension grows as needed. Assign to NULL as to an empty array.
+    /// Returns the array after `array[i][j] = value`. One dimension grows as needed. A NULL array counts as empty.
     pub fn with_element(&self, subscripts: &[i32], value: Datum) -> Result<Array> {
         if !self.dimensions.is_empty() && subscripts.len() != self.dimensions.len() {
             bail!(ARRAY_SUBSCRIPT_ERROR, "wrong number of array subscripts");
@@ -205,7 +205,7 @@ impl Array {
         self.overwritten(&part, &[value])
     }
 
-    /// The array after `array[a:b] = source`.
+    /// Returns the array after `array[a:b] = source`.
     pub fn with_slice(&self, slices: &[Slice], source: &Array) -> Result<Array> {
         if !self.dimensions.is_empty() && slices.len() > self.dimensions.len() {
             bail!(ARRAY_SUBSCRIPT_ERROR, "wrong number of array subscripts");

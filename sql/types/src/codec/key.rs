@@ -14,13 +14,13 @@ pub struct Order {
 }
 
 impl Order {
-    /// With NULL last, SQL's default.
+    /// NULL sorts last, which is SQL's default for ascending order.
     pub const ASCENDING: Order = Order { descending: false, nulls_first: false };
-    /// With NULL first, SQL's default.
+    /// NULL sorts first, which is SQL's default for descending order.
     pub const DESCENDING: Order = Order { descending: true, nulls_first: true };
 }
 
-/// Ends a sequence, and sorts before any further item.
+/// This byte ends a sequence, and sorts before any further item.
 const END: u8 = 0;
 const NULL_FIRST: u8 = 1;
 /// The first byte of every key that is not NULL, in any order.
@@ -76,7 +76,7 @@ fn put_value(value: &Datum, out: &mut Vec<u8>) {
     }
 }
 
-/// A byte that orders by sign and size, then only the bytes that are needed.
+/// Writes a byte that orders by sign and size, and then only the bytes that are needed.
 fn put_integer(value: i64, out: &mut Vec<u8>) {
     let length = 8 - (value ^ value >> 63).leading_zeros() as u8 / 8;
     out.push(if value < 0 { 0x7f - length } else { 0x80 + length });
@@ -87,7 +87,7 @@ fn invert(bytes: &mut [u8]) {
     bytes.iter_mut().for_each(|byte| *byte = !*byte);
 }
 
-/// The kind and sign, then the magnitude, then the digits.
+/// Writes the kind and sign, then the magnitude, then the digits.
 fn put_numeric(number: &Numeric, out: &mut Vec<u8>) {
     out.push(3 * number.rank() + (number.sign() + 1) as u8);
     let Some((digits, magnitude)) = number.finite().map(|value| value.significant_digits()) else { return };
@@ -134,7 +134,7 @@ fn put_json(json: &Json, out: &mut Vec<u8>) {
     }
 }
 
-/// Text never holds NUL.
+/// Text never holds NUL, so that byte can end it.
 fn put_text(text: &str, out: &mut Vec<u8>) {
     out.extend_from_slice(text.as_bytes());
     out.push(END);

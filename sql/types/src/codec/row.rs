@@ -141,7 +141,7 @@ fn put_signed(value: i64, out: &mut Vec<u8>) {
     put_varint((value << 1 ^ value >> 63) as u64, out);
 }
 
-/// The oid of a registered type says all.
+/// Writes a type. A registered type needs only its oid.
 fn put_type(ty: Type, out: &mut Vec<u8>) {
     ty.to_parts()
         .into_iter()

@@ -15,7 +15,7 @@ const MAX_SHORT_VARLENA: usize = 127;
 const TOAST_THRESHOLD: usize = 2032;
 const TOAST_POINTER: usize = 18;
 const MAX_TUPLE: usize = 8160;
-/// How far back a match can lie, and how long it can be.
+/// A match of pglz can lie this far back, and can be `MAX_MATCH` bytes long.
 const WINDOW: usize = 4096;
 const MAX_MATCH: usize = 273;
 const INDEX_HEADER: usize = 8;
@@ -76,14 +76,14 @@ fn attribute(ty: Type, value: &Datum) -> Attribute {
     Attribute { size, alignment: alignment(ty) }
 }
 
-/// With a full header, as in memory or in an array.
+/// Returns the size of a value with a full header, as it is in memory or in an array.
 pub(crate) fn plain_size(ty: Type, value: &Datum) -> usize {
     if let Ok(length) = usize::try_from(ty.length()) {
         return length;
     }
     match value {
         Datum::Text(bits) if ty.category() == Category::BitString => VARLENA_HEADER + 4 + bits.len().div_ceil(8),
-        // The oid of its type, its bounds, and a byte of flags.
+        // A range stores the oid of its type, its bounds, and a byte of flags.
         Datum::Range(range) => {
             let (subtype, bounds) = (ty.base().subtype().unwrap_or(ty), range.0.iter().flatten());
             lay_out(VARLENA_HEADER + 4, bounds.filter_map(|it| Some(attribute(subtype, it.value.non_null()?)))) + 1
@@ -155,7 +155,7 @@ fn toasted_size(header: usize, columns: &[(Type, &Datum)]) -> usize {
     total(&attributes)
 }
 
-/// How many earlier places with the same hash are tried for a match.
+/// The effort is the number of earlier places with the same hash that are tried for a match.
 #[derive(Clone, Copy)]
 enum Effort {
     Estimate = 1,
@@ -180,7 +180,7 @@ fn compressed(value: &Datum, plain: Attribute, effort: Effort) -> Attribute {
     pglz_size(bytes, effort).map_or(plain, |size| Attribute { size: plain.size.min(size + 8), alignment: 4 })
 }
 
-/// Counts the literals and matches of pglz. That gives up unless it finds a match early, and saves a quarter.
+/// Sizes pglz's output from its literals and matches. pglz gives up unless it matches early and saves a quarter.
 fn pglz_size(bytes: &[u8], effort: Effort) -> Option<usize> {
     const FIRST_MATCH_BY: usize = 1024;
     const GOOD_MATCH: usize = 128;

@@ -18,7 +18,7 @@ pub const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Th
 
 const DAYS_IN_400_YEARS: i64 = 146_097;
 
-/// Year 0 is 1 BC.
+/// A calendar date, in which year 0 is 1 BC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Civil {
     pub year: i64,
@@ -57,12 +57,12 @@ pub fn iso_week(days: i64) -> (i64, i64) {
     (year, (thursday - new_year(year)) / 7 + 1)
 }
 
-/// The number that people give a year: there is none between 1 BC (here -1) and AD 1.
+/// Returns the year as people number it, with no year between 1 BC (here -1) and AD 1.
 pub fn common_year(year: i64) -> i64 {
     if year > 0 { year } else { year - 1 }
 }
 
-/// The century or millennium of a year, numbered in the same way.
+/// Returns the century or millennium of a year. As with years, there is no number 0.
 pub fn period(year: i64, length: i64) -> i64 {
     common_year((year - 1).div_euclid(length) + 1)
 }

@@ -32,12 +32,12 @@ impl Interval {
         }
     }
 
-    /// 1 for infinity, -1 for -infinity, and 0 for a finite interval.
+    /// Returns 1 for infinity, -1 for -infinity, and 0 for a finite interval.
     pub(crate) fn infinity(self) -> i32 {
         i32::from(self == Interval::infinite(1)) - i32::from(self == Interval::infinite(-1))
     }
 
-    /// A finite interval from months, days and microseconds, if they fit.
+    /// Builds a finite interval from months, days and microseconds, or fails if they do not fit.
     pub(crate) fn checked([months, days, micros]: [i128; 3]) -> Result<Interval> {
         match (months.try_into(), days.try_into(), micros.try_into()) {
             (Ok(months), Ok(days), Ok(micros)) => Some(Interval { months, days, micros }).filter(|i| i.infinity() == 0),

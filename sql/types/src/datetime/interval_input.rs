@@ -16,7 +16,7 @@ struct Sum {
     months: i128,
     days: i128,
     micros: i128,
-    /// A bit for each unit that was given.
+    /// This has a bit for each unit that was given.
     seen: u32,
 }
 
@@ -147,7 +147,7 @@ fn traditional(tokens: &[Token], typmod: Typmod, style: IntervalStyle) -> Result
     if unit_awaits_number { Err(Problem::Syntax) } else { Ok(sum) }
 }
 
-/// PostgreSQL reads it as a float, so it has only some fifteen digits.
+/// PostgreSQL reads the number as a float, so it keeps only about fifteen digits.
 fn iso_8601_number(text: &str) -> Result<f64, Problem> {
     match text.parse::<f64>() {
         Ok(_) if !text.starts_with(|first: char| first.is_ascii_digit() || "-.".contains(first)) => {
@@ -159,7 +159,7 @@ fn iso_8601_number(text: &str) -> Result<f64, Problem> {
     }
 }
 
-/// What follows the `P`: `1Y2M3DT4H5M6S`, `0001-02-03T04:05:06` or `00010203T040506`.
+/// Reads what follows the `P`: `1Y2M3DT4H5M6S`, `0001-02-03T04:05:06` or `00010203T040506`.
 fn iso_8601(text: &str) -> Result<Sum, Problem> {
     use Unit::{Day, Hour, Minute, Month, Second, Week, Year};
     let mut sum = Sum::default();

@@ -4,7 +4,7 @@ use super::output::{clock, fraction};
 use super::{HOUR, Interval, MINUTE, SECOND};
 use crate::IntervalStyle;
 
-/// Microseconds as seconds, with their sign.
+/// Prints microseconds as seconds, with their sign.
 fn seconds(micros: i64) -> String {
     format!("{}{}{}", if micros < 0 { "-" } else { "" }, micros.abs() / SECOND, fraction(micros.unsigned_abs()))
 }
@@ -25,13 +25,13 @@ impl Interval {
         }
     }
 
-    /// Years, months, days, hours, minutes and microseconds.
+    /// Splits the interval into years, months, days, hours, minutes and microseconds.
     pub(crate) fn fields(self) -> [i64; 6] {
         let (months, micros) = (i64::from(self.months), self.micros);
         [months / 12, months % 12, self.days.into(), micros / HOUR, micros % HOUR / MINUTE, micros % MINUTE]
     }
 
-    /// `1 year -2 days +03:00:00`: a plus appears only after a minus.
+    /// Prints `1 year -2 days +03:00:00`. A plus appears only after a minus.
     fn postgres(self) -> String {
         let (mut words, mut plus) = (Vec::new(), "");
         for (count, unit) in self.fields().into_iter().zip(["year", "mon", "day"]).filter(|field| field.0 != 0) {
@@ -44,7 +44,7 @@ impl Interval {
         words.join(" ")
     }
 
-    /// `@ 1 year -2 days 3 hours ago`: the first field decides the `ago`.
+    /// Prints `@ 1 year -2 days 3 hours ago`. The sign of the first field decides the `ago`.
     fn verbose(self) -> String {
         let Some(sign) = self.fields().into_iter().map(i64::signum).find(|&sign| sign != 0) else {
             return "@ 0".into();
@@ -61,7 +61,7 @@ impl Interval {
         text + if sign < 0 { " ago" } else { "" }
     }
 
-    /// `1-2` or `3 4:05:06`; what the standard cannot say gets a sign on each part.
+    /// Prints `1-2` or `3 4:05:06`. An interval that the standard cannot express gets a sign on each part.
     fn sql_standard(self) -> String {
         let (parts, [years, months, days, ..]) = (self.parts(), self.fields().map(i64::abs));
         let time = clock(self.micros.unsigned_abs());
@@ -80,7 +80,7 @@ impl Interval {
         }
     }
 
-    /// `P1Y2M3DT4H5M6S`.
+    /// Prints `P1Y2M3DT4H5M6S`.
     fn iso_8601(self) -> String {
         if self == Interval::default() {
             return "PT0S".into();

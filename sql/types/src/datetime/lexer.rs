@@ -55,7 +55,7 @@ impl Problem {
 
 const MAX_FIELDS: usize = 25;
 
-/// With the names of months and days. They are the same for an interval, so `1d2h` is one and `1day2h` is not.
+/// Month and day names are keywords too. Intervals use the same keywords, so `1d2h` is valid and `1day2h` is not.
 const KEYWORDS: [&str; 23] = [
     "ad",
     "allballs",
@@ -160,7 +160,7 @@ pub fn tokens(text: &str) -> Result<Vec<Token<'_>>, Problem> {
     if tokens.len() > MAX_FIELDS { Err(Problem::Syntax) } else { Ok(tokens) }
 }
 
-/// Unsigned digits that fit 32 bits.
+/// Reads unsigned digits that fit 32 bits.
 pub fn integer(digits: &str) -> Result<i64, Problem> {
     if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
         return Err(Problem::Syntax);
@@ -181,7 +181,7 @@ pub fn to_micros(fraction: f64, unit: i64) -> i64 {
     (fraction * unit as f64).round_ties_even() as i64
 }
 
-/// The microseconds of `h:m`, `h:m:s`, `h:m:s.f` or `m:s.f`, with any number of hours.
+/// Reads `h:m`, `h:m:s`, `h:m:s.f` or `m:s.f`, with any number of hours, as microseconds.
 pub fn clock(text: &str) -> Result<i64, Problem> {
     let (whole, fraction) = split_fraction(text)?;
     let (hours, minutes, seconds) = match whole.split(':').collect::<Vec<_>>()[..] {

@@ -34,9 +34,9 @@ pub const DAY: i64 = 24 * HOUR;
 
 /// The Julian day of 2000-01-01. Julian day 0, in 4714 BC, is the first valid date.
 pub const JULIAN_EPOCH: i64 = 2_451_545;
-/// 5874898-01-01.
+/// Valid dates end before 5874898-01-01.
 const END_OF_DATES: i64 = 2_145_031_949;
-/// 294277-01-01.
+/// Valid timestamps end before 294277-01-01.
 const END_OF_TIMESTAMPS: i64 = 106_751_983 * DAY;
 
 pub const DATE_IO: Io = Io {
@@ -79,7 +79,7 @@ pub const INTERVAL_IO: Io = Io {
     },
 };
 
-/// 1 for infinity, -1 for -infinity, and 0 for a finite timestamp.
+/// Returns 1 for infinity, -1 for -infinity, and 0 for a finite timestamp.
 pub fn infinity(timestamp: i64) -> i32 {
     i32::from(timestamp == i64::MAX) - i32::from(timestamp == i64::MIN)
 }
@@ -111,7 +111,7 @@ pub fn combine(days: i64, time: i64) -> Result<i64> {
     checked_timestamp(days.checked_mul(DAY).and_then(|midnight| midnight.checked_add(time)))
 }
 
-/// The day and the time of day.
+/// Splits a timestamp into the day and the time of day.
 pub fn split(timestamp: i64) -> (i64, i64) {
     (timestamp.div_euclid(DAY), timestamp.rem_euclid(DAY))
 }
@@ -142,7 +142,7 @@ impl Frame {
         self.0.as_ref().map_or(0, |zone| zone.offset_at(timestamp))
     }
 
-    /// May lie a few hours outside the valid range.
+    /// The result may lie a few hours outside the valid range.
     pub fn to_local(&self, timestamp: i64) -> i64 {
         if infinity(timestamp) != 0 { timestamp } else { timestamp + i64::from(self.offset(timestamp)) * SECOND }
     }

@@ -8,12 +8,12 @@ use crate::io::{Context, put};
 use crate::zone::format_offset;
 use crate::{DateFormat, DateOrder, DateStyle, Datum, Env, Type};
 
-/// `.5` for half a second, and nothing for none.
+/// Prints the fraction of a second: `.5` for a half, and nothing for zero.
 pub fn fraction(micros: u64) -> String {
     format!(".{:06}", micros % SECOND as u64).trim_end_matches('0').trim_end_matches('.').into()
 }
 
-/// `hh:mm:ss.f`.
+/// Prints `hh:mm:ss.f`.
 pub fn clock(micros: u64) -> String {
     let seconds = micros / SECOND as u64;
     format!("{:02}:{:02}:{:02}{}", seconds / 3600, seconds / 60 % 60, seconds % 60, fraction(micros))
@@ -71,7 +71,7 @@ pub fn timestamp(value: &Datum, cx: &Context, out: &mut Vec<u8>) -> Result<()> {
     put(out, format!("{weekday} {day} {clock} {:04}{zone}{}", common_year(date.year).abs(), era(date)))
 }
 
-/// A date or timestamp as JSON has it, whatever the DateStyle.
+/// Prints a date or timestamp as JSON has it, whatever the DateStyle.
 pub fn iso_8601(value: &Datum, ty: Type, env: &dyn Env) -> String {
     let timestamp = match *value {
         Datum::Date(days) => return styled_date(days, DateStyle::default()),

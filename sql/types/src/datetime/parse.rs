@@ -21,12 +21,12 @@ struct Fields<'a> {
     day: Option<i64>,
     day_of_year: Option<i64>,
     time: Option<i64>,
-    /// Of a second. A number in the date may have one, which counts if there is no time.
+    /// The fraction of a second. A number in the date may have one, which counts if there is no time.
     fraction: i64,
     zone: Option<TimeZone>,
     /// The whole value, if it is an infinity or the epoch.
     special: Option<i64>,
-    /// 0 for AM and 12 for PM.
+    /// The hours to add: 0 for AM and 12 for PM.
     meridiem: Option<i64>,
     before_christ: Option<bool>,
     short_year: bool,
@@ -102,7 +102,7 @@ impl<'a> Fields<'a> {
         };
         let text = text.to_ascii_lowercase();
         let mut tokens = lexer::tokens(&text)?.into_iter();
-        // A time has a date only at its start, and only if a clock or a zone's name shows that it is one.
+        // A time may start with a date, but only if a clock or a zone's name shows that the field is a date.
         if let [Token::Joined(date), Token::Clock(_), ..] | [Token::Joined(date), .., Token::Joined(_)] =
             tokens.as_slice()
         {
@@ -125,7 +125,7 @@ impl<'a> Fields<'a> {
             }
             *time = *time % (12 * HOUR) + meridiem * HOUR;
         }
-        // Its offset depends on the day.
+        // The offset of a zone that is not fixed depends on the day.
         let lacks_day =
             fields.is_time() && fields.year.is_none() && fields.zone.as_ref().is_some_and(|it| !it.is_fixed());
         match fields.special {
@@ -272,7 +272,7 @@ impl<'a> Fields<'a> {
         set(field, value)
     }
 
-    /// `hhmm` or `hhmmss`.
+    /// Reads `hhmm` or `hhmmss`.
     fn packed_time(&mut self, text: &str) -> Step {
         let (whole, fraction) = split_fraction(text)?;
         let packed = match whole.len() {
@@ -282,14 +282,14 @@ impl<'a> Fields<'a> {
             _ => return Err(Problem::Syntax),
         };
         let (hours, minutes, seconds) = (packed / 10_000, packed / 100 % 100, packed % 100);
-        // In a timestamp they carry over.
+        // In a timestamp, excess minutes and seconds carry over.
         if self.is_time() && (minutes > 59 || seconds > 60) {
             return Err(Problem::FieldOverflow);
         }
         set(&mut self.time, hours * HOUR + minutes * MINUTE + seconds * SECOND + to_micros(fraction, SECOND))
     }
 
-    /// `h`, `hhmm`, `h:m` or `h:m:s`.
+    /// Reads a zone's offset: `h`, `hhmm`, `h:m` or `h:m:s`.
     fn offset(&mut self, sign: i64, text: &str) -> Step {
         let (text, junk) = text.split_at(text.find(['-', '.']).unwrap_or(text.len()));
         if text.ends_with(':') && junk.strip_prefix('-').is_some_and(|it| integer(it).is_ok_and(|below| below > 0)) {

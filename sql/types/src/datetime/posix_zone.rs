@@ -8,13 +8,13 @@ use crate::scalar::integer::split_sign;
 pub const OFFSET_LIMIT: i32 = 7 * 24 * 3600;
 
 pub struct PosixZone<'a> {
-    /// Of standard time and of daylight saving time, which has none if it never comes.
+    /// The names of standard time and of daylight saving time. The second is empty if the zone has none.
     pub names: [&'a str; 2],
-    /// Of standard time, in seconds east of Greenwich.
+    /// The offset of standard time, in seconds east of Greenwich.
     pub offset: i32,
     /// How far daylight saving time is ahead.
     pub saving: i32,
-    /// When it starts and ends.
+    /// The dates on which daylight saving time starts and ends.
     dates: &'a str,
 }
 
@@ -26,12 +26,12 @@ impl<'a> PosixZone<'a> {
         }
         let summer = name(&mut text).filter(|name| !name.is_empty())?;
         let saving = if text.is_empty() || text.starts_with(',') { 3600 } else { offset_east(&mut text)? - offset };
-        // Without dates, they are those of the United States.
+        // A zone without dates follows those of the United States.
         let dates = if text.is_empty() { "M3.2.0,M11.1.0" } else { text.strip_prefix([',', ';'])? };
         Some(PosixZone { names: [standard, summer], offset, saving, dates })
     }
 
-    /// Those of the same zone with its standard time at UTC.
+    /// Returns the rules that the zone would have if its standard time were UTC.
     pub fn rules(&self) -> Option<tz::TimeZone> {
         if self.names[1].is_empty() {
             return Some(tz::TimeZone::UTC);
@@ -51,7 +51,7 @@ fn name<'a>(text: &mut &'a str) -> Option<&'a str> {
     Some(name)
 }
 
-/// `h`, `h:m` or `h:m:s`, which count to the west.
+/// Reads `h`, `h:m` or `h:m:s`, which count to the west, and returns seconds to the east.
 fn offset_east(text: &mut &str) -> Option<i32> {
     let (is_east, mut rest) = split_sign(text);
     let mut seconds = 0;

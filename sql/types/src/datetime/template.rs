@@ -6,7 +6,7 @@ use super::calendar::{Civil, MONTHS, WEEKDAYS, common_year, iso_week, iso_weekda
 use super::{Frame, HOUR, Interval, JULIAN_EPOCH, MINUTE, SECOND, split};
 use crate::zone::format_offset;
 
-/// Where one is a prefix of another, the longer comes first.
+/// Where one pattern is a prefix of another, the longer comes first.
 const PATTERNS: &str = "A.D. A.M. AD AM B.C. BC CC DAY DDD DD DY D FF1 FF2 FF3 FF4 FF5 FF6 FX HH24 HH12 HH IDDD ID \
     IW IYYY \
     IYY IY I J MI MM MONTH MON MS OF P.M. PM Q RM SSSSS SSSS SS TZH TZM TZ US WW W Y,YYY YYYY YYY YY Y";
@@ -20,9 +20,9 @@ pub(super) enum Item<'a> {
 
 pub(super) struct TemplateField<'a> {
     pub pattern: &'static str,
-    /// The pattern in the case it was written in, which names follow.
+    /// The pattern as it was written. Names are printed in the same case.
     pub written: &'a str,
-    /// The prefix FM: no padding.
+    /// The pattern has the prefix FM, which turns padding off.
     pub compact: bool,
     /// The suffix TH or th.
     pub ordinal: Option<&'a str>,
@@ -68,7 +68,7 @@ pub(super) fn items(mut template: &str) -> Vec<Item<'_>> {
 pub struct Subject {
     date: Civil,
     time: i64,
-    /// An interval has none.
+    /// The date as a number of days. An interval has none.
     days: Option<i64>,
     offset: i32,
     zone: String,
@@ -100,7 +100,7 @@ impl Subject {
                 Item::Literal(c) | Item::Quoted(c) => text.push(c),
                 Item::Field(field) => match self.number(field.pattern)? {
                     Some((number, width)) => {
-                        // Only some fields are widened for a minus.
+                        // Only some fields get an extra place for a minus sign.
                         let is_signed = match field.pattern {
                             "DD" | "DDD" | "WW" => false,
                             "IYYY" | "IYY" | "IY" | "I" => self.days.is_none() && self.date.year < 0,
@@ -155,7 +155,7 @@ impl Subject {
         }))
     }
 
-    /// The text and width of any other pattern.
+    /// Returns the text and width of a pattern that is not numeric.
     fn name(&self, pattern: &str) -> Result<(String, usize)> {
         let dotted = |letters: &str| match pattern.contains('.') {
             true => (letters.chars().flat_map(|letter| [letter, '.']).collect(), 0),

@@ -23,7 +23,7 @@ fn is_among(pattern: &str, patterns: &str) -> bool {
 #[derive(Default)]
 struct Scanner<'a> {
     rest: &'a str,
-    /// Each under the plainest pattern that gives it. Zero counts as not given.
+    /// Each value is kept under the plainest pattern that gives it. Zero counts as not given.
     values: BTreeMap<&'static str, i64>,
     /// Whether the date is an ISO week date, once a pattern has shown that.
     is_iso: Option<bool>,
@@ -35,7 +35,7 @@ struct Scanner<'a> {
     after_minus: bool,
     has_twelve_hours: bool,
     has_short_year: bool,
-    /// Of the seconds.
+    /// The number of decimal places of the seconds.
     decimals: Option<usize>,
     offset_sign: Option<i64>,
     zone: Option<TimeZone>,
@@ -112,7 +112,7 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    /// Also says how many characters it took. A number that `adjoins` the next has exactly that width.
+    /// Reads a number, and says how many characters it took. One that `adjoins` the next is exactly `width` long.
     fn number(&mut self, field: &TemplateField, width: usize, adjoins: bool) -> Result<(i64, usize)> {
         const USE_FM: &str = "If your source string is not fixed-width, try using the \"FM\" modifier.";
         let text = self.rest.trim_start_matches(is_space);
@@ -139,7 +139,7 @@ impl Scanner<'_> {
         Ok((number.into(), taken))
     }
 
-    /// The position of the longest name that comes next.
+    /// Reads the longest of `names` that comes next, and returns its position.
     fn choice(&mut self, field: &TemplateField, names: &[&str]) -> Result<i64> {
         let starts = |name: &str| self.rest.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
         let Some((index, name)) = (0..).zip(names).filter(|it| starts(it.1)).max_by_key(|it| it.1.len()) else {
@@ -168,7 +168,7 @@ impl Scanner<'_> {
             "Q" => return number(self).map(drop),
             "YYYY" | "YYY" | "YY" | "Y" | "IYYY" | "IYY" | "IY" | "I" => {
                 self.has_short_year = width <= 2;
-                // A short year is the nearest to 2020.
+                // A short year means the matching year that is nearest to 2020.
                 let year = match number(self)? {
                     (year, length) if width == 4 || length >= 4 => year,
                     (year @ (..70 | 100..520), _) => year + 2000,
@@ -247,7 +247,7 @@ impl Scanner<'_> {
         Some(year + i64::from(year < 0))
     }
 
-    /// Nothing if a field is out of range.
+    /// Returns the date in days, or `None` if a field is out of range.
     fn days(&self) -> Result<Option<i64>> {
         let mut is_whole = self.year().is_some() && self.get("MM").is_some();
         let mut date = Civil { year: self.year().unwrap_or(0), month: 1, day: 1 };

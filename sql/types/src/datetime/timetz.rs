@@ -24,7 +24,7 @@ pub const IO: Io = Io {
     },
 };
 
-/// The time in UTC, then the zone.
+/// Values order by the time in UTC, and then by the zone.
 pub fn sort_key(time: i64, offset: i32) -> [i64; 2] {
     [time - i64::from(offset) * SECOND, -i64::from(offset)]
 }
@@ -43,7 +43,7 @@ pub fn from_timestamp(value: &Datum, _: Type, env: &dyn Env) -> Result<Datum> {
     Ok((infinity(utc) == 0).then(|| Datum::TimeTz(split(frame.to_local(utc)).1, frame.offset(utc))).into())
 }
 
-/// The same moment under another offset.
+/// Returns the same moment under another offset.
 pub fn moved(value: &Datum, offset: i32) -> Datum {
     let (time, old) = value.as_timetz();
     Datum::TimeTz((time + i64::from(offset - old) * SECOND).rem_euclid(DAY), offset)

@@ -63,12 +63,12 @@ impl Unit {
             .map(|entry| entry.0)
     }
 
-    /// The length of a unit below a day.
+    /// Returns the length in microseconds of a unit shorter than a day.
     pub fn micros(self) -> Option<i64> {
         [1, 1000, SECOND, MINUTE, HOUR].get(self as usize).copied()
     }
 
-    /// The length of a unit from a month up.
+    /// Returns the length in months of a unit that is a month or longer.
     pub fn months(self) -> Option<i64> {
         [1, 3, 12, 120, 1200, 12_000].get((self as usize).checked_sub(Unit::Month as usize)?).copied()
     }

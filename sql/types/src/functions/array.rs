@@ -71,7 +71,7 @@ fn unnest(args: &[Datum], _: &Call) -> Result<Rows> {
     rows((0..array.values().len()).map(move |offset| array.values()[offset].clone()))
 }
 
-/// One dimension that starts where that of `model` does.
+/// Builds an array of one dimension, with the same lower bound as `model`.
 fn list(model: Option<&Array>, element: Type, values: Vec<Datum>) -> Result<Datum> {
     let lower = model.map_or(1, |model| model.dimensions()[0].lower);
     Ok(Array::shaped(element, &[Dimension { lower, length: values.len() as i32 }], values)?.into())
@@ -129,7 +129,7 @@ fn memberships<'a>(items: &'a Datum, set: &'a Datum) -> Result<impl Iterator<Ite
     Ok(items.as_array().values().iter().map(move |item| set.contains(item)))
 }
 
-/// The array, unless it is NULL, checked for `doing` something that takes one dimension and equality.
+/// Returns the array unless it is NULL. It must have one dimension and equality; `doing` goes in the error.
 fn searchable<'a>(value: &'a Datum, doing: &str) -> Result<Option<&'a Array>> {
     let Some(array) = value.non_null().map(Datum::as_array) else { return Ok(None) };
     if array.dimensions().len() > 1 {
@@ -261,7 +261,7 @@ fn sample(args: &[Datum], call: &Call) -> Result<Datum> {
     Ok(Array::shaped(array.element(), &dimensions, array.values()[..count].to_vec())?.into())
 }
 
-/// A binary search, which trusts the thresholds to be in order.
+/// This is a binary search, which trusts the thresholds to be in order.
 fn width_bucket(args: &[Datum], _: &Call) -> Result<Datum> {
     let thresholds = args[1].as_array();
     if thresholds.dimensions().len() > 1 {

@@ -186,7 +186,7 @@ fn minus(args: &[Datum], call: &Call) -> Result<Datum> {
     add(&args[0], args[1].as_interval().negate()?, call)
 }
 
-/// The difference of two timestamps, if either is infinite.
+/// Returns the difference of two timestamps if either is infinite, and `None` otherwise.
 fn infinite_difference(end: i64, start: i64) -> Option<Result<Datum>> {
     match (infinity(end), infinity(start)) {
         (0, 0) => None,

@@ -18,7 +18,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "atan2d"(FLOAT8, FLOAT8) -> FLOAT8 = |a, _| Ok((a[0].as_float().atan2(a[1].as_float()) / 1f64.atan() * 45.0).into());
 };
 
-/// From 0 to 90 degrees.
+/// The angle is from 0 to 90 degrees.
 fn sine(angle: f64) -> f64 {
     let versine = |angle: f64| 1.0 - angle.to_radians().cos();
     if angle <= 30.0 {
@@ -43,7 +43,7 @@ fn ratio(angle: f64, divide: fn((f64, f64)) -> f64) -> f64 {
     divide(sine_and_cosine(angle)) / divide(sine_and_cosine(45.0)) + 0.0
 }
 
-/// From 0 to 1.
+/// The argument is from 0 to 1.
 fn arcsine(x: f64) -> f64 {
     if x <= 0.5 { x.asin() / 0.5f64.asin() * 30.0 } else { 90.0 - x.acos() / 0.5f64.acos() * 60.0 }
 }

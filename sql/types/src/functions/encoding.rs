@@ -12,7 +12,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "convert_from"(BYTEA, NAME) -> TEXT .stable() = convert_from;
 };
 
-/// Each with its other names, and an encoding of the web that has the same printable characters.
+/// Each encoding has its other names, and a web encoding with the same printable characters.
 static SINGLE_BYTE: [(&str, &str, &web::Encoding); 26] = [
     ("LATIN1", "iso88591", web::WINDOWS_1252),
     ("LATIN2", "iso88592", web::ISO_8859_2),
@@ -42,7 +42,7 @@ static SINGLE_BYTE: [(&str, &str, &web::Encoding); 26] = [
     ("WIN1258", "windows1258 abc tcvn tcvn5712 vscii", web::WINDOWS_1258),
 ];
 
-/// How the names of PostgreSQL's other encodings begin.
+/// The names of PostgreSQL's other encodings begin with these prefixes.
 const OTHERS: &str = "big5 euc gb johab koi8u mskanji mule shiftjis sjis sqlascii uhc win9 windows9";
 
 struct Charset {
@@ -51,7 +51,7 @@ struct Charset {
     characters: Vec<Option<char>>,
 }
 
-/// Nothing for UTF-8.
+/// Finds an encoding by its name. UTF-8 gives `None`.
 fn charset(written: &Datum, role: &str) -> Result<Option<Charset>> {
     let written = written.as_str();
     let key = written.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
@@ -68,7 +68,7 @@ fn charset(written: &Datum, role: &str) -> Result<Option<Charset>> {
     };
     let bytes = Vec::from_iter(0..=u8::MAX);
     let text = encoding.decode_without_bom_handling(&bytes).0;
-    // Only ISO 8859 has control characters above ASCII. The web fills gaps with them.
+    // Only ISO 8859 has control characters above ASCII. The web encodings fill their gaps with them.
     let character = |(&byte, c): (&u8, char)| match (byte, c) {
         (0x80..0xa0, _) if aliases.starts_with("iso") => Some(byte.into()),
         (_, '\u{80}'..'\u{a0}' | char::REPLACEMENT_CHARACTER) => None,

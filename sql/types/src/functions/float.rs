@@ -124,10 +124,10 @@ fn sqrt(args: &[Datum], _: &Call) -> Result<Datum> {
     if args[0].as_float() < 0.0 { Err(negative_root()) } else { apply(args, f64::sqrt) }
 }
 
-/// Past this, one is nothing beside the square.
+/// Above this size, adding 1 to a number's square makes no difference.
 const HUGE: f64 = (1 << 28) as f64;
 
-// Those of the standard library overflow, and lose digits.
+// The standard library's inverse hyperbolic functions overflow and lose digits.
 fn asinh(x: f64) -> f64 {
     match x.abs() {
         size @ HUGE.. => size.ln() + LN_2,

@@ -30,7 +30,6 @@ fn concat(separator: &str, args: &[Datum], from: usize, call: &Call) -> Result<D
     Ok(parts.join(separator).into())
 }
 
-/// A string as an SQL literal.
 pub fn quote_literal(text: &str) -> String {
     let prefix = if text.contains('\\') { "E" } else { "" };
     format!("{prefix}'{}'", text.replace('\\', "\\\\").replace('\'', "''"))

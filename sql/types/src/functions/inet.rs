@@ -88,7 +88,7 @@ fn merge(args: &[Datum], _: &Call) -> Result<Datum> {
     Ok(Datum::Inet(Inet { prefix, ..a }.network()))
 }
 
-/// Without the octets or words that lie past the network.
+/// Prints a network without the octets or words that lie past its prefix.
 fn abbreviate(args: &[Datum], call: &Call) -> Result<Datum> {
     let inet = args[0].as_inet();
     if inet.address.is_ipv6() {

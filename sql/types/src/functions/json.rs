@@ -74,13 +74,13 @@ fn to_json(args: &[Datum], call: &Call) -> Result<Datum> {
     write::finish(out, call)
 }
 
-/// With each of the outermost items on a line of its own, if the second argument says so.
+/// Converts to JSON, with each outermost item on a line of its own if the second argument is true.
 fn to_json_lines(args: &[Datum], call: &Call) -> Result<Datum> {
     let json = to_json(args, call)?;
     join_parts(&json, if args[1].is_true() { ",\n " } else { "," }, &|part| Ok(Some(part))).map(Datum::from)
 }
 
-/// The text of an object or array, from those of its parts that `change` keeps.
+/// Builds the text of an object or array from the parts that `change` keeps.
 fn join_parts(json: &Datum, separator: &str, change: &dyn Fn(Datum) -> Result<Option<Datum>>) -> Result<String> {
     let (is_object, mut items) = (kind(json) == "object", Vec::new());
     for (key, part) in parts(json)? {
@@ -109,7 +109,7 @@ fn strip_nulls(args: &[Datum], call: &Call) -> Result<Datum> {
     write::finish(strip(&args[0], args[1].is_true())?, call)
 }
 
-/// From keys and values in turn, or from an array of each.
+/// Builds an object from one array of alternating keys and values, or from an array of each.
 fn object(args: &[Datum], call: &Call) -> Result<Datum> {
     let lengths = |array: &Datum| array.as_array().dimensions().iter().map(|it| it.length).collect::<Vec<_>>();
     let shapes: Vec<_> = args.iter().map(lengths).collect();
@@ -170,7 +170,7 @@ pub fn kind(value: &Datum) -> &'static str {
     }
 }
 
-/// The members of an object or, with empty keys, the elements of an array.
+/// Lists the members of an object, or the elements of an array with empty keys.
 pub fn parts(value: &Datum) -> Result<Vec<(SmolStr, Datum)>> {
     let Datum::Jsonb(json) = value else {
         return Ok(parse::parts(value.as_str())?.into_iter().map(|(key, text)| (key, text.into())).collect());
@@ -182,7 +182,7 @@ pub fn parts(value: &Datum) -> Result<Vec<(SmolStr, Datum)>> {
     })
 }
 
-/// A part as the type that the function returns. As text, a string loses its quotes and a null is NULL.
+/// Converts a part to the function's result type. As text, a string loses its quotes and a null is NULL.
 pub fn present(part: Datum, ty: Type) -> Result<Datum> {
     match (&part, kind(&part)) {
         _ if ty != Type::TEXT => Ok(part),
@@ -225,7 +225,7 @@ fn child(args: &[Datum], call: &Call) -> Result<Datum> {
     found.map_or(Ok(Datum::Null), |part| present(part, call.result))
 }
 
-/// A json may have a key several times. The last part at the end of the path counts, through whichever it is reached.
+/// Follows a path. A json object may repeat a key, so each copy is followed and the last part reached wins.
 fn descend(value: &Datum, path: &[Datum], call: &Call) -> Result<Datum> {
     let mut reached = vec![value.clone()];
     for key in path {

@@ -27,11 +27,11 @@ pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
     "jsonb_to_recordset"(JSONB) -> RECORD .called_on_null().stable() = |a, call| Model::of(a, call, "to_recordset")?.rows(&a[0]);
 };
 
-/// What the rows of one call are to be like.
+/// The shape of the rows that one call builds.
 struct Model<'a> {
     function: String,
     fields: Arc<[Field]>,
-    /// Has the values of the fields that an object lacks.
+    /// This row supplies the values of the fields that an object lacks.
     base: &'a Datum,
     env: &'a dyn Env,
 }
@@ -119,7 +119,7 @@ fn value(json: &Datum, field: &Field, old: &Datum, env: &dyn Env) -> Result<Datu
     field.ty.input_with_typmod(text.as_str(), field.typmod, env)
 }
 
-/// It has as many dimensions as its first element is deep.
+/// Builds an array with as many dimensions as its first element is deep.
 fn array(json: &Datum, element: &Field, env: &dyn Env) -> Result<Datum> {
     if kind(json) != "array" {
         let hint = format!("See the value of key \"{}\".", element.name);

@@ -40,7 +40,7 @@ fn strings(array: &Datum) -> impl Iterator<Item = &str> {
     array.as_array().values().iter().filter_map(Datum::non_null).map(Datum::as_str)
 }
 
-/// The elements of an array. Anything else counts as an array of one.
+/// Returns the elements of an array. Anything else counts as an array of one.
 fn items(json: &Json) -> &[Json] {
     match json {
         Json::Array(items) => items,
@@ -123,7 +123,7 @@ fn without_index(args: &[Datum], _: &Call) -> Result<Datum> {
 #[derive(Clone, Copy, PartialEq)]
 enum Edit {
     Delete,
-    /// Only if the place exists.
+    /// The value is set only if the place exists.
     Replace,
     Set,
     InsertBefore,

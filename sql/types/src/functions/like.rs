@@ -38,7 +38,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "similar_to_escape"(TEXT, TEXT) -> TEXT = |a, _| Ok(similar(a[0].as_str(), escape_character(&a[1])?)?.into());
 };
 
-/// Each byte as one character.
+/// Turns each byte into one character.
 fn as_characters(args: &[Datum]) -> Vec<Datum> {
     args.iter().map(|bytes| bytes.as_bytes().iter().copied().map(char::from).collect::<String>().into()).collect()
 }
@@ -116,7 +116,7 @@ pub fn similar(pattern: &str, escape: Option<char>) -> Result<String> {
             },
             '\\' => out += "\\\\",
             _ if c == '[' || brackets > 0 => {
-                // A bracket that comes first stands for itself.
+                // A `]` that comes first in a bracket expression stands for itself.
                 let is_first = out.ends_with('[') || out.ends_with("[^");
                 brackets += i32::from(c == '[') - i32::from(c == ']' && !is_first);
                 out.push(c);

@@ -26,7 +26,7 @@ enum Item {
     Group,
     /// `S`: next to the number.
     Sign,
-    /// `MI`, `PL` and `SG`: what stands here for a negative number, and for any other.
+    /// `MI`, `PL` and `SG`: the character shown here for a negative number, and the one for any other.
     FixedSign(char, char),
     /// `PR`: angle brackets around a negative number.
     Brackets,
@@ -157,7 +157,7 @@ fn power_of_ten(exponent: i64) -> Result<Numeric> {
 
 const LONGEST_NUMERAL: usize = 15;
 
-/// Of a number from 1 to 3999.
+/// Writes a number from 1 to 3999 in Roman numerals.
 fn roman(number: usize) -> String {
     const DIGITS: [&str; 10] = ["", "0", "00", "000", "01", "1", "10", "100", "1000", "02"];
     let place = |(unit, letters): (usize, &'static [u8])| {
@@ -166,7 +166,7 @@ fn roman(number: usize) -> String {
     [(1000, &b"M"[..]), (100, b"CDM"), (10, b"XLC"), (1, b"IVX")].into_iter().flat_map(place).collect()
 }
 
-/// As `1.23e+04`, after a blank or a minus.
+/// Writes a number as `1.23e+04`, after a blank or a minus.
 fn scientific(value: &Datum, whole: usize, decimals: usize) -> Result<String> {
     let (mantissa, exponent) = match value {
         Datum::Float(value) if value.is_finite() => {
@@ -256,7 +256,7 @@ fn to_char(args: &[Datum], call: &Call) -> Result<Datum> {
     let is_trailing = items.iter().position(|&item| item == Sign) > last_whole.last().map(|it| it.0);
     let (blank, plus_or_minus) = ((!compact).then_some(' '), Some(if negative { '-' } else { '+' }));
     let if_negative = |mark| negative.then_some(mark).or(blank);
-    // The first floats up to the first digit.
+    // The leading sign moves right, up to the first digit.
     let (mut leading_sign, trailing_sign) = match () {
         () if is_trailing => (None, plus_or_minus),
         () if items.contains(&Sign) => (plus_or_minus, None),

@@ -20,7 +20,7 @@ fn fraction(env: &dyn Env) -> f64 {
     (env.random() >> 12) as f64 / (1u64 << 52) as f64
 }
 
-/// By the method of Box and Muller.
+/// Draws from a normal distribution, by the method of Box and Muller.
 fn normal(args: &[Datum], call: &Call) -> Result<Datum> {
     let (radius, angle) = ((-2.0 * (1.0 - fraction(call.env)).ln()).sqrt(), std::f64::consts::TAU * fraction(call.env));
     Ok((args[0].as_float() + args[1].as_float() * radius * angle.sin()).into())
@@ -35,17 +35,17 @@ fn random_between(args: &[Datum], call: &Call) -> Result<Datum> {
     Ok(low.wrapping_add(offset as i64).into())
 }
 
-/// Puts the version and the two bits of the variant among the others.
+/// Builds a UUID from `bits`, with the version and the two bits of the variant set.
 fn uuid(version: u128, bits: u128) -> Datum {
     Datum::Uuid((bits & !(0xf << 76 | 0b11 << 62) | version << 76 | 0b10 << 62).to_be_bytes())
 }
 
-/// Of version 4.
+/// Returns a UUID of version 4.
 pub fn random_uuid(env: &dyn Env) -> Result<Datum> {
     Ok(uuid(4, env.entropy()?))
 }
 
-/// Milliseconds since 1970, then twelve bits of the fraction of a millisecond. The low half is random.
+/// The UUID has milliseconds since 1970, then twelve bits of a millisecond's fraction. Its low half is random.
 fn uuid_v7(_: &[Datum], call: &Call) -> Result<Datum> {
     let micros = call.env.clock_time() as u64;
     let time = ((micros / 1000) << 16) | (micros % 1000 * 4096 / 1000);

@@ -66,7 +66,7 @@ fn both(args: &[Datum]) -> Option<(&Bounds, &Bounds)> {
     bounds(&args[0]).zip(bounds(&args[1]))
 }
 
-/// False if either range is empty.
+/// Applies a test to the bounds of two ranges. The result is false if either range is empty.
 fn test(args: &[Datum], test: fn(&Bounds, &Bounds) -> bool) -> Result<Datum> {
     Ok(both(args).is_some_and(|(a, b)| test(a, b)).into())
 }

@@ -58,7 +58,7 @@ pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
         |a, call| rows(split(a, "regexp_split_to_table", call)?);
 };
 
-/// The flags of a function that has no use for `g`.
+/// Returns the flags, or fails if they include `g`, which this function does not support.
 fn single<'a>(flags: &'a Datum, function: &str) -> Result<&'a str> {
     if flags.as_str().contains('g') {
         bail!(INVALID_PARAMETER_VALUE, "{function}() does not support the \"global\" option");
@@ -70,7 +70,7 @@ fn is_match(args: &[Datum], flags: &str, call: &Call) -> Result<bool> {
     compile(args[1].as_str(), flags, call.env)?.is_match(args[0].as_str(), call.env)
 }
 
-/// The first matches of the second argument in the first, after `skipped` characters.
+/// Finds up to `limit` matches of the second argument in the first, after `skipped` characters.
 fn find(args: &[Datum], skipped: usize, limit: usize, flags: &str, call: &Call) -> Result<Vec<Captures>> {
     let text = args[0].as_str();
     let is_past_end = skipped > 0 && skipped > text.chars().count();
@@ -82,7 +82,7 @@ fn find(args: &[Datum], skipped: usize, limit: usize, flags: &str, call: &Call) 
     )
 }
 
-/// The groups or, with none, the whole match.
+/// Returns the groups, or the whole match if the pattern has none.
 fn groups(captures: &Captures) -> &[Option<Range<usize>>] {
     &captures[usize::from(captures.len() > 1)..]
 }
@@ -137,7 +137,7 @@ fn at_least(least: i64, value: &Datum, name: &str) -> Result<usize> {
     }
 }
 
-/// One part of one match. The last arguments are the flags and the number of the group.
+/// Finds one group of one match. `last` holds the flags and the number of the group.
 fn nth(args: &[Datum], last: &[Datum], function: &str, call: &Call) -> Result<Option<Range<usize>>> {
     let (start, skipped) = (at_least(1, &args[2], "start")?, at_least(1, &args[3], "n")?);
     let group = at_least(0, &last[1], "subexpr")?;

@@ -52,7 +52,7 @@ fn timestamps(args: &[Datum], call: &Call) -> Result<Rows> {
     series(args, step.span().signum() as i32, move |value| Ok(Datum::Timestamp(frame.add(value.as_timestamp(), step)?)))
 }
 
-/// From the first argument until past the second, in the direction of `sign`.
+/// Steps from the first argument until it passes the second, in the direction of `sign`.
 fn series(args: &[Datum], sign: i32, next: impl Fn(&Datum) -> Result<Datum> + 'static) -> Result<Rows> {
     if sign == 0 {
         return Err(zero_step());

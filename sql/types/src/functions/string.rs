@@ -148,7 +148,7 @@ pub fn position(args: &[Datum], _: &Call) -> Result<Datum> {
     count(text.find(args[1].as_str()).map_or(0, |offset| text[..offset].chars().count() + 1))
 }
 
-/// The part of the text that fits, and the filling for the rest.
+/// Returns the part of the text that fits, and the filling for the rest.
 fn pad(args: &[Datum]) -> Result<(&str, String)> {
     let (length, fill) = (args[1].as_int().max(0), args.get(2).map_or(" ", Datum::as_str));
     let kept = cut(args[0].as_str(), length).0;
@@ -184,7 +184,7 @@ fn replace(args: &[Datum], _: &Call) -> Result<Datum> {
     Ok(text.replace(from, to).into())
 }
 
-/// Tests a character in a time that does not grow with the set.
+/// Returns a test for membership in `set`, whose time does not grow with the set.
 fn is_among(set: &str) -> impl Fn(char) -> bool {
     const SEARCHED_BYTES: usize = 64;
     let mut hashed = FxHashSet::default();

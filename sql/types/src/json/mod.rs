@@ -61,7 +61,7 @@ fn check_depth(depth: usize) -> Result<()> {
 }
 
 impl Json {
-    /// Of members with the same key, the last wins.
+    /// Builds an object. Among members with the same key, the last wins.
     pub(crate) fn object(mut members: Vec<Member>) -> Json {
         members.reverse();
         members.sort_by(|a, b| key_order(&a.0, &b.0));
@@ -99,7 +99,7 @@ impl Json {
         check_depth(depth + 1)
     }
 
-    /// With `indent`, the level of this value, each item is on a line of its own.
+    /// Writes the value. If `indent` gives its level, each item goes on a line of its own.
     pub(crate) fn write(&self, indent: Option<usize>, out: &mut String) {
         let line = |level: Option<usize>, out: &mut String| {
             out.extend(level.map(|level| format!("\n{}", "    ".repeat(level))))

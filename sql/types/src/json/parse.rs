@@ -21,7 +21,7 @@ pub fn tree(text: &str) -> Result<Json> {
     Parser::whole(text, |parser| parser.tree(0))
 }
 
-/// The keys (empty in an array) and the text of the values in an object or array.
+/// Returns the keys (empty in an array) and the text of the values in an object or array.
 pub fn parts(text: &str) -> Result<Vec<(SmolStr, &str)>> {
     let mut parts = Vec::new();
     Parser::whole(text, |parser| {
@@ -62,7 +62,7 @@ impl<'a> Parser<'a> {
         self.located(error!(INVALID_TEXT_REPRESENTATION, "invalid input syntax for type json").detail(detail))
     }
 
-    /// Adds the line up to the current token.
+    /// Adds to an error the line of input up to the current token.
     fn located(&self, error: Error) -> Error {
         let line_start = self.text[..self.start].rfind('\n').map_or(0, |newline| newline + 1);
         let from =

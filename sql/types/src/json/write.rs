@@ -51,7 +51,7 @@ pub fn value(datum: &Datum, ty: Type, env: &dyn Env, out: &mut String) -> Result
         }
         _ => {
             let text = ty.to_text(datum, env)?;
-            // A control character can take six.
+            // An escaped control character can take six bytes.
             check_size(out.len() + text.len() + 5 * text.bytes().filter(|byte| *byte < b' ').count())?;
             string(&text, out);
         }
@@ -76,7 +76,7 @@ pub fn member(args: &[Datum], index: usize, call: &Call, out: &mut String) -> Re
     value(&args[index + 1], call.args[index + 1], call.env, out)
 }
 
-/// Text that was written here, as the call's result: json or jsonb.
+/// Converts JSON text from this module to the call's result type, json or jsonb.
 pub fn finish(text: String, call: &Call) -> Result<Datum> {
     if call.result == Type::JSON { Ok(text.into()) } else { call.result.input(&text, call.env) }
 }

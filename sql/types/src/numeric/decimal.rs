@@ -54,7 +54,7 @@ impl Decimal {
         i32::from(self.coefficient.is_positive()) - i32::from(self.coefficient.is_negative())
     }
 
-    /// The digits without trailing zeros, and the [magnitude](Self::magnitude). Zero has no digits.
+    /// Returns the digits without trailing zeros, and the [magnitude](Self::magnitude). Zero has no digits.
     pub fn significant_digits(&self) -> (String, i32) {
         if self.coefficient.is_zero() {
             return (String::new(), 0);
@@ -70,8 +70,8 @@ impl Decimal {
         self.significant_digits().1
     }
 
-    /// PostgreSQL's own form, which shows in sizes, scales and on the wire: digits in base 10,000 without zeros at
-    /// either end, and the power of 10,000 that the first is worth.
+    /// Returns PostgreSQL's own form, which shows in sizes, scales and on the wire: digits in base 10,000 without zeros
+    /// at either end, and the power of 10,000 that the first is worth.
     pub fn groups(&self) -> (Vec<u16>, i32) {
         let (digits, magnitude) = self.significant_digits();
         if digits.is_empty() {
@@ -90,7 +90,7 @@ impl Decimal {
         }
     }
 
-    /// Without zeros at the end of the fraction.
+    /// Drops the zeros at the end of the fraction.
     pub fn trimmed(self) -> Decimal {
         let (digits, magnitude) = self.significant_digits();
         self.rescale((digits.len() as i32 - magnitude).max(0), Rounding::Truncate)

@@ -48,7 +48,7 @@ impl From<i64> for Numeric {
 impl Numeric {
     pub(crate) const NAN: Numeric = Numeric(Repr::NaN);
 
-    /// `coefficient` divided by ten to the power `scale`.
+    /// Returns `coefficient` divided by ten to the power `scale`.
     pub fn scaled(coefficient: i64, scale: u16) -> Numeric {
         Numeric(Repr::Small { coefficient, scale })
     }
@@ -86,7 +86,7 @@ impl Numeric {
         matches!(self.0, Repr::Infinite { .. })
     }
 
-    /// -1, 0 or 1. That of NaN is 1, as it sorts last.
+    /// Returns -1, 0 or 1. The sign of NaN is 1, since it sorts last.
     pub(crate) fn sign(&self) -> i32 {
         match &self.0 {
             Repr::Small { coefficient, .. } => coefficient.signum() as i32,
@@ -106,7 +106,7 @@ impl Numeric {
         }
     }
 
-    /// Two inline coefficients at their common scale.
+    /// Returns two inline coefficients at their common scale, and that scale.
     fn aligned(&self, other: &Numeric) -> Option<(i64, i64, u16)> {
         let (&Repr::Small { coefficient: a, scale: a_scale }, &Repr::Small { coefficient: b, scale: b_scale }) =
             (&self.0, &other.0)
@@ -226,7 +226,7 @@ impl Numeric {
         }
     }
 
-    /// The nearest float; infinite if the value is too large.
+    /// Returns the nearest float, which is infinite if the value is too large.
     pub fn to_f64(&self) -> f64 {
         self.to_string().parse().unwrap_or(f64::NAN)
     }

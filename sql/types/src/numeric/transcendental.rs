@@ -62,7 +62,7 @@ impl Decimal {
         }
     }
 
-    /// The logarithm of a positive value, right to more than `scale` places.
+    /// Computes the logarithm of a positive value, correct to more than `scale` places.
     fn ln(&self, scale: i32) -> Decimal {
         let (scale, tens) = (scale.max(0) + GUARD_DIGITS, self.magnitude() - 1);
         let one = power_of_ten(scale);
@@ -70,7 +70,7 @@ impl Decimal {
         Decimal::new(fixed_ln(mantissa.coefficient, &one) + fixed_ln(&one * 10, &one) * tens, scale)
     }
 
-    /// e to this power, which is about `estimate`, rounded to `scale` places.
+    /// Raises e to this power, which is about `estimate`, and rounds to `scale` places.
     fn exp(&self, estimate: f64, scale: i32) -> Decimal {
         let working = scale + (estimate * LOG10_E).max(0.0) as i32 + GUARD_DIGITS;
         let one = power_of_ten(working);
@@ -147,7 +147,7 @@ impl Numeric {
 
     pub(crate) fn power(&self, exponent: &Numeric) -> Result<Numeric> {
         let (Some(base), Some(power)) = (self.finite(), exponent.finite()) else {
-            // Of a finite exponent only the sign counts, and whether it is whole and odd, which a float may not keep.
+            // Only a finite exponent's sign counts, and whether it is whole and odd, which a float may lose.
             let stand_in = exponent.finite().map(Decimal::trimmed).map_or(exponent.to_f64(), |power| {
                 let size = if power.coefficient.bit(0) { 1.0 } else { 2.0 };
                 f64::from(power.sign()) * if power.scale > 0 { 0.5 } else { size }
@@ -191,14 +191,14 @@ impl Numeric {
     }
 }
 
-/// |base| to a power, as exp(power · ln |base|).
+/// Raises |base| to a power, as exp(power · ln |base|).
 fn inexact_power(base: &Decimal, power: &Decimal, weight: f64, scale: i32) -> Result<Numeric> {
     if weight * LN_10 >= MAX_EXPONENT || power.magnitude() > MAX_EXPONENT as i32 {
         return Err(overflow());
     }
     let working = scale + weight.max(0.0) as i32 + power.magnitude().max(0);
     let exponent = Decimal::new(base.coefficient.abs(), base.scale).ln(working).multiply(power);
-    // The weight is blind to a base very near 1.
+    // The estimated weight is too coarse for a base very near 1.
     match Numeric::new(exponent.rescale(3, Rounding::Nearest))?.to_f64() {
         MAX_EXPONENT.. => Err(overflow()),
         estimate if estimate <= -MAX_EXPONENT => Numeric::new(Decimal::new(0, scale)),

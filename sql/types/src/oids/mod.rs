@@ -22,7 +22,7 @@ impl Line {
         self.rest.split_whitespace()
     }
 
-    /// Of a function. Nothing if tuplock lacks one of the types.
+    /// Returns the argument types of a function, or `None` if tuplock lacks one of them.
     pub fn argument_types(self) -> Option<Vec<Type>> {
         self.words().map(Type::from_name).collect()
     }
@@ -54,15 +54,15 @@ fn oid(word: &str) -> Oid {
     Oid(word.parse().expect("the recorded tables are sound"))
 }
 
-/// With the types of its arguments.
+/// Each line also has the types of the function's arguments.
 static FUNCTIONS: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("functions.txt")));
-/// With the types of its operands.
+/// Each line also has the types of the operator's operands.
 static OPERATORS: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("operators.txt")));
-/// Named after its target type, with its source type.
+/// Each cast is named after its target type, and its line also has the source type.
 static CASTS: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("casts.txt")));
-/// With its index method, and the oid and name of its family.
+/// Each line also has the class's index method, and the oid and name of its family.
 static OPERATOR_CLASSES: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("operator_classes.txt")));
-/// A type, with the oids of its functions for input and output.
+/// Each line is a type, with the oids of its functions for input and output.
 static CONVERSIONS: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("conversions.txt")));
 
 pub fn function(signature: &Signature) -> Option<Oid> {
@@ -76,7 +76,7 @@ pub fn function(signature: &Signature) -> Option<Oid> {
     FUNCTIONS.find(signature.name, &args)
 }
 
-/// Every function that PostgreSQL has, in no order.
+/// Lists every function that PostgreSQL has, in no order.
 pub fn functions() -> impl Iterator<Item = Line> {
     FUNCTIONS.0.values().flatten().copied()
 }
@@ -106,7 +106,7 @@ pub(crate) fn operator_class(method: &str, name: &str) -> Option<OperatorClassOi
     })
 }
 
-/// `typinput`, `typoutput`, `typreceive` and `typsend`, each of them invalid if the type has none.
+/// Returns `typinput`, `typoutput`, `typreceive` and `typsend`. Each is invalid if the type has no such function.
 pub fn conversions(ty: Type) -> [Oid; 4] {
     const OF_ARRAYS: [u32; 4] = [750, 751, 2400, 2401];
     const OF_ENUMS: [u32; 4] = [3506, 3507, 3532, 3533];

@@ -44,7 +44,7 @@ impl Node {
         test(self) || self.parts().iter().any(|part| part.any(test))
     }
 
-    /// Whether it matters only where it ends, and not how it gets there.
+    /// Whether only the end of the node's match matters, because it has no group or back reference.
     fn is_plain(&self) -> bool {
         !self.any(|node| matches!(node, Node::Group(..) | Node::Reference(_)))
     }
@@ -57,7 +57,7 @@ impl Node {
         }
     }
 
-    /// In the syntax of the `regex` crate.
+    /// Translates the node to the syntax of the `regex` crate, if that can express it.
     fn translate(&self) -> Option<String> {
         let parts = self.parts().iter().map(Node::translate).collect::<Option<Vec<_>>>()?;
         Some(match self {
@@ -95,7 +95,7 @@ impl Pattern {
             .map_or_else(|| Ok(!self.matches(text, 0, 1, env)?.is_empty()), |finder| Ok(finder.is_match(text)))
     }
 
-    /// The first matches from a byte offset on. An empty match may directly follow another match.
+    /// Finds up to `limit` matches from a byte offset on. An empty match may directly follow another match.
     pub fn matches(&self, text: &str, mut from: usize, limit: usize, env: &dyn Env) -> Result<Vec<Captures>> {
         let matcher = Matcher {
             pattern: self,
@@ -133,7 +133,7 @@ struct Matcher<'a> {
     steps: Cell<usize>,
     /// Once this is set, nothing matches any more.
     failure: OnceCell<Error>,
-    /// For each look-behind, by its address: everywhere that it can end.
+    /// This maps the address of each look-behind to all the offsets where it can end.
     behind: RefCell<BTreeMap<*const Node, Vec<usize>>>,
 }
 
@@ -157,7 +157,7 @@ impl Matcher<'_> {
         (first..=last).filter(|at| self.text.is_char_boundary(*at)).collect()
     }
 
-    /// Where `node` can end, up to `last`, in order. A back reference counts here as any text at all.
+    /// Lists in order the offsets up to `last` where `node` can end. A back reference counts here as any text.
     fn ends(&self, node: &Node, mut starts: Vec<usize>, last: usize) -> Vec<usize> {
         self.spend(starts.len() + 1);
         if starts.is_empty() || self.is_exhausted() {
@@ -227,7 +227,7 @@ impl Matcher<'_> {
         self.behind.borrow()[&key].binary_search(&at).is_ok()
     }
 
-    /// Where these can end if they start the span, the best first.
+    /// Returns the offsets where these nodes can end if they start the span, the best first.
     fn choices(&self, nodes: &[Node], span: Range<usize>) -> Vec<usize> {
         let mut ends = self.ends_of_all(nodes, vec![span.start], span.end);
         if nodes.iter().find_map(Node::greedy) != Some(false) {
@@ -284,7 +284,7 @@ impl Matcher<'_> {
     }
 
     fn divide_sequence(&self, nodes: &[Node], span: Range<usize>, captures: &mut Captures) -> bool {
-        // Each part that is placed, with its start and the ends that are left to try, the best last.
+        // This holds each placed part, with its start and the ends that are left to try, the best last.
         let mut placed: Vec<(Range<usize>, usize, Vec<usize>)> = Vec::new();
         let (mut next, mut at) = (0, span.start);
         while next < nodes.len() {
@@ -311,7 +311,7 @@ impl Matcher<'_> {
         true
     }
 
-    /// Each round takes what suits the node, but something. The groups keep what the last round gave them.
+    /// Each round takes the nonempty span that suits the node. The groups keep what the last round gave them.
     fn divide_rounds(
         &self,
         node: &Node,

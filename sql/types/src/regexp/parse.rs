@@ -72,7 +72,7 @@ pub struct Parser<'a> {
     in_lookaround: bool,
 }
 
-/// Each as pairs of a first and a last character.
+/// Each class is given as pairs of a first and a last character.
 const CLASSES: [(&str, &str); 14] = [
     ("alnum", "09AZaz"),
     ("alpha", "AZaz"),
@@ -105,7 +105,7 @@ fn class(name: &str) -> Result<Vec<RangeInclusive<char>>> {
     Ok(Vec::from_iter(found.1.chars()).chunks(2).map(|pair| pair[0]..=pair[1]).collect())
 }
 
-/// The ranges are ASCII, in order.
+/// The ranges must be ASCII and in order.
 fn complement(ranges: &[RangeInclusive<char>]) -> Vec<RangeInclusive<char>> {
     let starts = ['\0'].into_iter().chain(ranges.iter().map(|it| (*it.end() as u8 + 1).into()));
     let ends = ranges.iter().map(|it| (*it.start() as u8 - 1).into()).chain([char::MAX]);
@@ -163,7 +163,7 @@ impl<'a> Parser<'a> {
         self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
     }
 
-    /// What ends a group.
+    /// Returns the text that ends a group.
     fn closer(&self) -> &'static str {
         if self.flavor == Flavor::Basic { "\\)" } else { ")" }
     }
@@ -268,7 +268,7 @@ impl<'a> Parser<'a> {
         Ok(Some((min, max, Some(!self.eat_if_advanced("?")).filter(|_| !is_fixed))))
     }
 
-    /// Here most marks are special only after a backslash, and anchors only at the ends.
+    /// In the basic flavor, most marks are special only after a backslash, and anchors only at the ends.
     fn basic_atom(&mut self, is_first: bool) -> Result<Node> {
         let plain = match self.rest.as_bytes() {
             _ if self.eat("\\(") => return self.group(),
@@ -312,7 +312,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// Follows a `(`. Inside a look-around nothing captures.
+    /// Reads what follows a `(`. Inside a look-around nothing captures.
     fn group(&mut self) -> Result<Node> {
         let look = ["?=", "?!", "?<=", "?<!"].into_iter().find(|start| self.eat_if_advanced(start));
         let captures = look.is_none() && !self.eat_if_advanced("?:") && !self.in_lookaround;
@@ -335,7 +335,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// Follows a `\`.
+    /// Reads what follows a `\`.
     fn escape(&mut self) -> Result<Escape> {
         let bad = || invalid("invalid escape \\ sequence");
         let start = self.rest;
@@ -372,7 +372,7 @@ impl<'a> Parser<'a> {
         code.and_then(char::from_u32).map(Escape::Char).ok_or_else(bad)
     }
 
-    /// Follows a `[`.
+    /// Reads what follows a `[`.
     fn bracket(&mut self) -> Result<Node> {
         let (negated, mut ranges) = (self.eat("^"), Vec::new());
         let at_dash = |rest: &str| rest.starts_with('-') && !rest.starts_with("-]");

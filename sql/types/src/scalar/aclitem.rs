@@ -74,7 +74,7 @@ fn is_plain(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-/// Spells the name of a role, which must exist.
+/// Returns the name of a role, quoted if necessary. The role must exist.
 fn role(name: &str, cx: &Context) -> Result<String> {
     let quoted = format!("\"{}\"", name.replace('"', "\"\""));
     cx.env.object_oid(Type::REGROLE, &quoted)?;

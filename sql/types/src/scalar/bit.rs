@@ -49,7 +49,7 @@ pub fn fit(bits: &str, ty: Type, length: usize, coercion: Coercion) -> Result<Da
     }
 }
 
-/// The last bits of an integer, whose sign goes on without end.
+/// Returns the last `length` bits of an integer, extending its sign as needed.
 pub fn from_integer(value: i64, length: usize) -> Datum {
     (0..length).rev().map(|bit| if value >> bit.min(63) & 1 == 1 { '1' } else { '0' }).collect::<String>().into()
 }

@@ -41,7 +41,7 @@ fn split_exponent(text: &str) -> (&str, &str) {
     text.split_at(text.len() - digits.map_or(0, |it| it.trim_start_matches(is_digit).len()))
 }
 
-/// C's `0x1.8p3`, and whether it has a digit other than 0.
+/// Reads C's form `0x1.8p3`, and also says whether it has a digit other than 0.
 fn hexadecimal(text: &str, ty: Type) -> Option<(f64, bool)> {
     let text = text.to_ascii_lowercase();
     let (negative, text) = integer::split_sign(&text);
@@ -92,7 +92,7 @@ fn shortest(value: f64, ty: Type) -> String {
     rounded.into_iter().find(|text| reads_back(text) && !is_midway(text)).unwrap_or(own)
 }
 
-/// The shortest form that reads back exactly or, with no extra digits, C's `%g`.
+/// Prints the shortest form that reads back exactly or, with no extra digits, C's `%g`.
 pub fn format(value: f64, ty: Type, extra_digits: i32) -> String {
     let sure_digits = if ty == Type::FLOAT4 { 6 } else { 15 };
     let precision = (sure_digits + extra_digits.min(0)).max(1);

@@ -115,7 +115,7 @@ impl Inet {
             return Inet::parse(text);
         }
         let (host, prefix) = text.split_once('/').map_or((text, None), |(host, prefix)| (host, Some(prefix)));
-        // Or all of them are in hexadecimal.
+        // The octets may also be written together in hexadecimal.
         if let Some(digits) = host.strip_prefix("0x").or(host.strip_prefix("0X")) {
             let octet = |pair: &[u8]| {
                 let digit = |index: usize| pair.get(index).map_or(Some(0), |it| char::from(*it).to_digit(16));
@@ -138,7 +138,7 @@ impl Inet {
         Inet::parse(&format!("{host}{}/{}", ".0".repeat(4usize.checked_sub(given)?), prefix.unwrap_or(&implied)))
     }
 
-    /// The address alone. The last 32 bits are written as in IPv4 if just those are set.
+    /// Prints the address alone. The last 32 bits are written as in IPv4 if just those are set.
     pub(crate) fn host(self) -> String {
         match self.address {
             IpAddr::V6(address) if (1 << 16..1 << 32).contains(&address.to_bits()) => {
@@ -156,7 +156,7 @@ impl Inet {
         Inet::from(self.address).prefix
     }
 
-    /// The address, in the high bits.
+    /// Returns the address in the high bits of the result.
     pub(crate) fn bits(self) -> u128 {
         match self.address {
             IpAddr::V4(address) => u128::from(address.to_bits()) << 96,
@@ -181,7 +181,7 @@ impl Inet {
         self.width() == other.width() && self.prefix <= other.prefix && (self.bits() ^ other.bits()) & self.mask() == 0
     }
 
-    /// Family, network, prefix length, then the whole address.
+    /// Values order by family, network, prefix length, and then the whole address.
     pub(crate) fn sort_key(self) -> (u8, u128, u8, u128) {
         (self.width(), self.bits() & self.mask(), self.prefix, self.bits())
     }
@@ -191,7 +191,7 @@ impl Inet {
     }
 }
 
-/// Always with the prefix length, as the cast to text has it.
+/// The text always has the prefix length, as the cast to text does.
 impl fmt::Display for Inet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.host(), self.prefix)

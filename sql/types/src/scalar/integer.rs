@@ -69,7 +69,7 @@ pub fn input_out_of_range(ty: Type, text: &str) -> Error {
     error!(NUMERIC_VALUE_OUT_OF_RANGE, "value \"{text}\" is out of range for type {ty}")
 }
 
-/// The result of checked arithmetic, if it is in the range of the type.
+/// Returns the result of checked arithmetic, or fails if it is outside the range of the type.
 #[inline]
 pub fn fit(value: Option<i64>, ty: Type) -> Result<Datum> {
     match (value, ty) {

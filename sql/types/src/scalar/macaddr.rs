@@ -78,7 +78,7 @@ fn number(rest: &mut &str, width: usize) -> Option<u32> {
     (after.len() < unsigned.len()).then_some(if negative { value.wrapping_neg() } else { value })
 }
 
-/// A macaddr8: six or eight pairs of digits, with one kind of separator after any. One last character does not count.
+/// Reads a macaddr8: six or eight pairs of digits, with one kind of separator. A lone last character is ignored.
 fn pairs(text: &str) -> Option<Vec<u8>> {
     let (mut rest, mut bytes, mut separator) = (text.trim_ascii_start().as_bytes(), Vec::new(), None);
     while let [high, low, after @ ..] = rest

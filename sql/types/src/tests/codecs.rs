@@ -7,7 +7,7 @@ use super::Session;
 use crate::key::{self, Order};
 use crate::{Array, Datum, Slice, Type, row};
 
-/// For each type, pieces that are joined at random. What is not valid input becomes NULL.
+/// Each type has pieces of text that are joined at random. Text that is not valid input becomes NULL.
 const PIECES: [(Type, &[&str]); 11] = [
     (Type::INT8, &["-", "0", "1", "255", "256", "9223372036854775807"]),
     (Type::FLOAT8, &["-", "0", "1", ".5", "e30", "inf", "nan"]),

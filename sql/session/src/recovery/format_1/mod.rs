@@ -17,7 +17,7 @@ use tuplock_catalog::stored::unreadable;
 use tuplock_storage::durable::{Batch, Kind, Opened, Space};
 use tuplock_types::{Array, Datum, Record, Type, row};
 
-/// The bytes before the values of a row, and before those of a prepared transaction's tuple.
+/// The number of bytes before the values in a row, and in a prepared transaction's tuple.
 const ROW_HEADER: usize = 10;
 const PREPARED_HEADER: usize = 34 + ROW_HEADER;
 
@@ -107,7 +107,7 @@ fn each_object(value: &mut Value, visit: &mut impl FnMut(&mut Value) -> Result<(
     }
 }
 
-/// Of a list of columns or expressions.
+/// Reads the types from a list of columns or expressions.
 fn types_of(list: &Value) -> Result<Vec<Type>> {
     list.as_array().into_iter().flatten().map(|it| Type::read(&it["ty"])).collect()
 }

@@ -29,7 +29,7 @@ const PRIVILEGES: [(char, &str); 15] = [
     ('m', "MAINTAIN"),
 ];
 
-/// For each letter that `acldefault` takes: what everyone may do at first, and what the owner may.
+/// For each letter that `acldefault` takes, this lists the default privileges of everyone and of the owner.
 const DEFAULTS: &[(&str, &str, &str)] = &[
     ("c", "", ""),
     ("r", "", "arwdDxtm"),
@@ -80,7 +80,7 @@ fn each() -> impl Iterator<Item = (Privileges, char, &'static str)> {
     (0..).zip(PRIVILEGES).map(|(bit, (letter, name))| (Privileges(1 << bit), letter, name))
 }
 
-/// The name of each privilege that is granted, and whether it may be passed on.
+/// Lists the name of each granted privilege, and whether it may be passed on.
 pub fn named(grant: &Grant) -> impl Iterator<Item = (&'static str, bool)> + use<> {
     let Grant { privileges, grantable, .. } = *grant;
     each().filter(move |it| privileges.contains(it.0)).map(move |it| (it.2, grantable.contains(it.0)))

@@ -19,7 +19,7 @@ pub const GLOBAL_TABLESPACE: Oid = Oid(1664);
 pub const UTF8: i64 = 6;
 /// The last of the numbers that PostgreSQL gives to encodings.
 const LAST_ENCODING: i64 = 41;
-/// What the views show in the place of any password, or of none.
+/// The views show this text whether or not a role has a password.
 const HIDDEN_PASSWORD: &str = "********";
 
 pub const FUNCTIONS: &[SystemFunction] = &[
@@ -132,7 +132,7 @@ fn role_settings(role: &Role, database: Oid) -> Option<Array> {
     options(role.settings.iter().filter(|it| it.0 == database).map(|(_, name, value)| (name, value)))
 }
 
-/// By database and role, of which either may be missing.
+/// Lists the stored settings by database and role. Either oid may be invalid.
 fn all_settings(catalog: &Catalog) -> Vec<(Oid, Oid, Array)> {
     let databases = catalog.shared.iter().filter_map(Object::as_database);
     let mut all: Vec<_> = databases.filter_map(|it| Some((it.oid, Oid::INVALID, pairs(&it.settings)?))).collect();
@@ -143,7 +143,7 @@ fn all_settings(catalog: &Catalog) -> Vec<(Oid, Oid, Array)> {
     all
 }
 
-/// The oldest xid and multixact that the rows of a database may hold.
+/// Returns the oldest xid and multixact that the rows of a database may hold.
 pub fn frozen_below(backend: &Backend, database: Oid) -> (u64, u64) {
     let (catalog, next) = (backend.engine.catalog.cluster().catalog(database), backend.xact.node().counters());
     let limits = catalog.relations().filter_map(|it| relations::frozen_below(backend, it));

@@ -60,7 +60,7 @@ relation! { PG_COLLATION = table pg_collation 3456, |_, catalog|
     }
 }
 
-/// Every column with its relation and number. System columns count down from -1.
+/// Lists every column with its relation and number. System columns count down from -1.
 fn attributes<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (Oid, i64, &'a Column)> {
     static SYSTEM: LazyLock<Vec<Column>> = LazyLock::new(|| {
         let column = |it: SystemColumn| Column { not_null: true, ..Column::new(it.name(), it.ty(), Typmod::NONE) };

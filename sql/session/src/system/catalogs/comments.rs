@@ -1,4 +1,4 @@
-//! What `COMMENT ON` has said.
+//! The comments that `COMMENT ON` has stored.
 
 use tuplock_backend::system::Body;
 use tuplock_backend::{Backend, SystemFunction};
@@ -34,7 +34,7 @@ fn all<'a>(objects: impl Iterator<Item = &'a Object>) -> impl Iterator<Item = (&
     objects.flat_map(|object| comments(object).map(move |(column, text)| (object, column, text)))
 }
 
-/// The comment on an object, under number 0, and those on its columns.
+/// Lists the comment on an object, under number 0, and the comments on its columns.
 fn comments(object: &Object) -> impl Iterator<Item = (i64, &str)> {
     let own = match object {
         Object::Database(it) => &it.comment,

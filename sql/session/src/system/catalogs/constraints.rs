@@ -50,7 +50,7 @@ fn action(action: ReferentialAction) -> char {
     }
 }
 
-/// Each column once, and without those that a key only includes.
+/// Lists each column of a constraint once, without the `INCLUDE` columns of a key.
 fn columns(catalog: &Catalog, constraint: &Constraint) -> Option<Array> {
     let keys = constraint.index().and_then(|index| catalog.relation(index)?.as_index()?.key_columns());
     let mut columns = Vec::new();

@@ -42,13 +42,13 @@ pub const FUNCTIONS: &[SystemFunction] = &[
 /// A value of type `pg_node_tree`. It says where in the catalog the expressions are.
 #[derive(Clone, Copy)]
 pub enum Tree {
-    /// Of a relation's column, or of a domain.
+    /// The default of a relation's column, or of a domain.
     Default(Oid, usize),
     Check(Oid),
-    /// Those of an index that are not plain columns.
+    /// The keys of an index that are not plain columns.
     Keys(Oid),
     Predicate(Oid),
-    /// Those of a partitioned table that are not plain columns.
+    /// The keys of a partitioned table that are not plain columns.
     PartitionKeys(Oid),
     Bound(Oid),
     /// The defaults of a function.
@@ -85,7 +85,7 @@ impl Tree {
         }
     }
 
-    /// The table whose row they read, and the expressions.
+    /// Returns the table whose row the expressions read, and the expressions.
     fn resolve(self, catalog: &Catalog) -> Option<(Oid, Vec<&Expr>)> {
         let index = |oid| catalog.relation(oid)?.as_index();
         Some(match self {
@@ -119,7 +119,7 @@ fn style(args: &[Datum]) -> Style {
     if args.last().is_some_and(Datum::is_true) { Style::Pretty } else { Style::Plain }
 }
 
-/// An expression on the row of a table or a domain. Nothing if that has been dropped since the snapshot.
+/// Prints an expression on a table or a domain. Returns `None` if that has been dropped since the snapshot.
 pub fn stored_expression(backend: &Backend, table: Oid, expr: &Expr, style: Style) -> Result<Option<String>> {
     let table = backend.catalog().row_of(table).ok();
     table.map(|table| deparse::stored_expression(backend, &table, expr, style)).transpose()
@@ -174,7 +174,7 @@ async fn index(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
 }
 
 async fn constraint(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
-    // It is the transaction's snapshot that counts, and not the statement's.
+    // The transaction's snapshot counts here, and not the statement's.
     let snapshot = backend.transaction.snapshot().map(|it| it.at_command(backend.xact.command()));
     let seen = backend.catalog_under(snapshot.as_ref());
     let Some(constraint) = seen.constraint(args[0].as_oid()) else { return Ok(Datum::Null) };
@@ -194,7 +194,7 @@ pub fn stored_query(relation: &Relation) -> Option<&StoredQuery> {
     }
 }
 
-/// Nothing for a relation that no query defines, or that has been dropped since the snapshot.
+/// Returns `None` for a relation that no query defines, or that has been dropped since the snapshot.
 pub fn view(backend: &Backend, relation: &Relation, style: Style) -> Result<Option<String>> {
     let latest = backend.catalog().relation(relation.oid).cloned();
     stored_query(relation).zip(latest).map(|(query, latest)| deparse::view(backend, &latest, query, style)).transpose()

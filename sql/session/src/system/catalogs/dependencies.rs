@@ -20,7 +20,7 @@ use super::relations::PG_CLASS;
 use super::values::{column_number, letter};
 use super::{cluster, function};
 
-/// The part of a view that is its rule. The other parts of a relation are the defaults of its columns.
+/// The part number of a view's rule. The other parts of a relation are the defaults of its columns.
 const RULE: usize = 2047;
 
 pub const FUNCTIONS: &[SystemFunction] = &[
@@ -55,7 +55,7 @@ relation! { PG_REWRITE = table pg_rewrite 2618, |search, _|
 struct Address {
     class: Oid,
     oid: Oid,
-    /// 0 for the whole.
+    /// Column 0 stands for the whole object.
     column: i64,
 }
 
@@ -72,7 +72,7 @@ impl Address {
         Address::new(Namespace::Types(Oid::INVALID).class(), ty.oid())
     }
 
-    /// What others depend on. For a composite type that is the type, and not its relation.
+    /// Returns the address that other objects depend on. For a composite type, that is the type and not its relation.
     fn of_target(object: &Object) -> Address {
         let composite = object.as_relation().filter(|it| it.is_composite_type()).and_then(|it| it.row_type());
         composite.map_or(Address::of(object), Address::of_type)
@@ -83,7 +83,7 @@ impl Address {
     }
 }
 
-/// Those of one object and its parts. A kind is `n` for normal, `a` for one that is dropped along, and `i` for a part.
+/// The dependencies of an object and its parts. A kind is `n` (normal), `a` (dropped along) or `i` (internal part).
 struct Dependencies<'a> {
     catalog: &'a Catalog,
     all: Vec<(Address, Address, char)>,
@@ -116,7 +116,7 @@ impl Dependencies<'_> {
                 let required = definition.into_iter().flat_map(|it| it.requires);
                 let required = required.filter_map(|it| catalog.find(Namespace::Extensions, it)).map(Object::oid);
                 found.on_objects(own, object.references().into_iter().chain(required), 'n');
-                // By these, `pg_dump` knows to leave the members out.
+                // These dependencies tell `pg_dump` to leave out the extension's members.
                 let members = definition.into_iter().flat_map(|it| it.members());
                 members.for_each(|(class, oid)| found.add(Address::new(class, oid), own, 'e'));
             }
@@ -142,7 +142,7 @@ impl Dependencies<'_> {
         oids.into_iter().filter_map(address).for_each(|it| self.add(from, it, kind));
     }
 
-    /// On the table itself, if there are none.
+    /// Adds a dependency on each column, or on the table itself if there are no columns.
     fn on_columns(&mut self, from: Address, table: Oid, columns: &[usize], kind: char) {
         columns.iter().for_each(|column| self.add(from, Address::column(table, *column), kind));
         self.on_objects(from, columns.is_empty().then_some(table), kind);
@@ -217,7 +217,7 @@ impl Dependencies<'_> {
     }
 
     fn constraint(&mut self, own: Address, constraint: &Constraint) {
-        // That of a domain reads no column of a table.
+        // A domain's constraint reads no column of a table.
         let columns =
             self.catalog.relation(constraint.table).map(|_| self.catalog.columns_of(constraint)).unwrap_or_default();
         self.on_objects(own, constraint.parent, 'P');
@@ -236,7 +236,7 @@ impl Dependencies<'_> {
     }
 }
 
-/// The database of each object, the object, and a role that owns it (`o`) or is named in its grants (`a`).
+/// Lists each object with its database and a role that owns it (`o`) or is named in its grants (`a`).
 fn on_roles(backend: &Search<'_>) -> Vec<(Oid, Address, Oid, char)> {
     let (own, mut all) = (backend.catalog.clone(), Vec::new());
     let mut add = |database, object: &Object| {

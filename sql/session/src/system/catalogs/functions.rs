@@ -76,7 +76,7 @@ relation! { PG_PROC = table pg_proc 1255, |search, catalog|
     }
 }
 
-// The steps of an aggregate are no functions here.
+// The steps of an aggregate are not SQL functions here.
 relation! { PG_AGGREGATE = table pg_aggregate 2600, |_, catalog|
     for (oid, _) in tuplock_catalog::built_in_functions::names(catalog).filter(|it| tuplock_catalog::built_in_functions::is_aggregate(it.0)) => {
         aggfnoid: REGPROC = oid, aggkind: CHAR = letter('n'), aggnumdirectargs: INT2 = 0, aggtransfn: REGPROC = 0,
@@ -103,7 +103,7 @@ pub fn language(function: &Function) -> (Oid, &'static str) {
     }
 }
 
-/// Empty for a body that is bound.
+/// Returns the text of a function's body, which is empty if the body is stored bound.
 pub fn source(function: &Function) -> &str {
     if let FunctionBody::Sql(text) | FunctionBody::Plpgsql(text) = &function.body { text } else { "" }
 }
@@ -124,7 +124,7 @@ fn has_mode(parameter: &Parameter) -> bool {
     parameter.mode != ParameterMode::In
 }
 
-/// A value for each parameter, if any of them passes the test.
+/// Builds an array with a value for each parameter, if any parameter passes the test.
 fn each(function: &Function, test: fn(&Parameter) -> bool, ty: Type, value: fn(&Parameter) -> Datum) -> Option<Array> {
     function.parameters.iter().any(test).then(|| Array::new(ty, function.parameters.iter().map(value)))
 }

@@ -103,7 +103,7 @@ pub static FUNCTIONS: &[&[SystemFunction]] = &[
     partitions::FUNCTIONS,
 ];
 
-/// A function that reads the catalog, and so is stable.
+/// Defines a function that reads the catalog, and so is stable.
 pub(super) const fn function(name: &'static str, args: &'static [Type], result: Type, body: Body) -> SystemFunction {
     SystemFunction { signature: Signature::new(name, args, result).stable(), body }
 }

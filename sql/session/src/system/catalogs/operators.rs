@@ -82,13 +82,13 @@ fn operators() -> impl Iterator<Item = (Oid, &'static Operator)> {
     all_operators().filter_map(|it| Some((oids::operator(&it.signature)?, it)))
 }
 
-/// The answer for an oid that the database lacks is null.
+/// Says whether the search path reaches an entry, or returns null for an oid that the database lacks.
 fn visible(backend: &Backend, oid: &Datum, mut entries: impl Iterator<Item = Oid>) -> Datum {
     let (catalog, oid) = (backend.catalog(), oid.as_oid());
     entries.any(|it| it == oid && catalog.has_entry(oid)).then(|| backend.reaches_entry(&catalog, oid, None)).into()
 }
 
-/// Between types that are no arrays, and without those that any type has to and from text.
+/// Lists the casts between types that are not arrays, without those that every type has to and from text.
 fn casts(catalog: &Catalog) -> impl Iterator<Item = (Cast, char)> {
     let types = || Type::all().filter(|ty| catalog.has_entry(ty.oid()) && ty.element().is_none() && !ty.is_pseudo());
     let is_text = |ty: Type| ty.category() == Type::TEXT.category();

@@ -79,12 +79,12 @@ relation! { PG_PARTITIONED_TABLE = table pg_partitioned_table 3350, |search, cat
     }
 }
 
-/// `relispartition`.
+/// Computes `pg_class.relispartition`.
 pub fn is_partition(relation: &Relation) -> bool {
     relation.as_partition().is_some() || relation.as_index().is_some() && !relation.parents.is_empty()
 }
 
-/// A partition or partitioned relation, and then those above it. They end at one that is being detached.
+/// Lists a partition or partitioned relation, and then its ancestors. The list ends at one that is being detached.
 fn lineage(catalog: &Catalog, oid: Oid) -> Vec<Oid> {
     let own = catalog.relation(oid).filter(|it| it.is_partitioned() || is_partition(it));
     let above = |it: &&Arc<Relation>| catalog.ancestors(it).next().filter(|_| !it.is_being_detached());

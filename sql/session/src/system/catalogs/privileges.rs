@@ -45,7 +45,7 @@ const OF_DATABASE: Names = &[
     ("CONNECT", Privileges::CONNECT),
 ];
 
-/// All six overloads of each function, given the type of its object's name.
+/// Defines all six overloads of each function, given the type of its object's name.
 macro_rules! overloads {
     ($($name:literal $object:ident $body:ident;)*) => { &[$(
         function($name, &[Type::NAME, Type::$object, Type::TEXT], Type::BOOL, Body::Plain($body)),
@@ -69,7 +69,7 @@ pub const FUNCTIONS: &[SystemFunction] = overloads! {
     "pg_has_role" NAME on_role;
 };
 
-/// Those with a column, by its name or its number, before the privileges.
+/// Defines the overloads that take a column, by name or by number, before the privileges.
 macro_rules! column_overloads {
     ($([$($ty:ident)*])*) => { &[$(
         function("has_column_privilege", &[$(Type::$ty,)* Type::TEXT, Type::TEXT], Type::BOOL, Body::Plain(on_column)),
@@ -97,7 +97,7 @@ impl<'a> Question<'a> {
         Ok(Question { user, object: &rest[0], privileges: rest[1].as_str() })
     }
 
-    /// Whether `holds` is true of any privilege in the list. It gets each in upper case, and knows it or not.
+    /// Whether `holds` is true of any listed privilege. It gets each in upper case, and gives `None` if unknown.
     fn any(&self, holds: impl Fn(&str) -> Option<bool>) -> Result<bool> {
         self.privileges.split(',').map(str::trim).try_fold(false, |any, word| {
             let held = holds(&word.to_ascii_uppercase());
@@ -105,7 +105,7 @@ impl<'a> Question<'a> {
         })
     }
 
-    /// `object` is what the user holds, the owner and the grants, if the object exists.
+    /// If the object exists, `object` has the user's privileges on it, its owner and its grants.
     fn answer(&self, catalog: &Catalog, names: Names, object: Option<(Privileges, Oid, &Acl)>) -> Result<Datum> {
         let (held, grantable) = object.map_or_else(Default::default, |(held, owner, acl)| {
             let own = acl.iter().flatten().filter(|grant| catalog.has_privileges_of(self.user, grant.grantee));
@@ -120,7 +120,7 @@ impl<'a> Question<'a> {
     }
 }
 
-/// For an argument that is the name of a relation or an oid.
+/// Resolves an argument that is the name or the oid of a relation.
 pub fn relation_oid(backend: &Backend, relation: &Datum) -> Result<Oid> {
     let Datum::Text(text) = relation else { return Ok(relation.as_oid()) };
     let name = parse_qualified_name(text).map_err(|mut error| {
@@ -130,7 +130,7 @@ pub fn relation_oid(backend: &Backend, relation: &Datum) -> Result<Oid> {
     backend.find_relation(&backend.catalog(), &name)?.map(|it| it.oid).ok_or_else(|| backend.not_found(&name))
 }
 
-/// For an argument that is the name of a database or an oid.
+/// Resolves an argument that is the name or the oid of a database.
 pub fn database<'c>(catalog: &'c Catalog, database: &Datum) -> Result<Option<&'c Arc<Database>>> {
     let Datum::Text(name) = database else { return Ok(catalog.database(database.as_oid())) };
     catalog
@@ -159,7 +159,7 @@ fn on_table(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     on_relation(backend, &Question::new(backend, args)?, OF_TABLE)
 }
 
-/// Nothing is granted on a column alone.
+/// No privilege is granted on a single column, so the table's privileges decide.
 fn on_any_column(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     on_relation(backend, &Question::new(backend, args)?, OF_COLUMN)
 }
@@ -177,7 +177,7 @@ fn on_column(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     if exists { on_any_column(backend, &rest) } else { Ok(Datum::Null) }
 }
 
-/// For an argument that is a name as a type of `reg` reads it, or an oid.
+/// Resolves an argument that is an oid, or a name as the type `reg` reads it.
 fn oid_of(backend: &Backend, reg: Type, object: &Datum) -> Result<Oid> {
     Ok(if let Datum::Text(name) = object { reg.input(name, backend)?.as_oid() } else { object.as_oid() })
 }
@@ -189,7 +189,7 @@ fn on_function(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     question.answer(&catalog, &[("EXECUTE", Privileges::EXECUTE)], object)
 }
 
-/// Everyone may use what `exists`.
+/// Answers for an object that everyone may use, if it `exists`.
 fn on_common(backend: &Backend, question: &Question<'_>, exists: bool) -> Result<Datum> {
     let object = exists.then_some((Privileges::USAGE, bootstrap::SUPERUSER, &None));
     question.answer(&backend.catalog(), &[("USAGE", Privileges::USAGE)], object)

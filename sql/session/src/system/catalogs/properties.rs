@@ -87,7 +87,7 @@ fn updatable(backend: &Backend, relation: &Datum, column: Option<usize>) -> bool
     catalog.relation(relation.as_oid()).is_some_and(|it| is_updatable(&catalog, it, column))
 }
 
-/// Nothing for a name that is in neither list.
+/// Says whether a property holds, or returns `None` for a name that is in neither list.
 fn property(name: &Datum, holding: &str, lacking: &str) -> Option<bool> {
     let is_in = |list: &str| list.split_whitespace().any(|it| it.eq_ignore_ascii_case(name.as_str()));
     (is_in(holding) || is_in(lacking)).then(|| is_in(holding))
@@ -112,7 +112,7 @@ fn of_index_column(backend: &Backend, args: &[Datum]) -> Option<bool> {
     order.map(|it| it && index.method.has("can_order")).or(of_method(Some(index.method), &args[2], others))
 }
 
-/// Its last value and whether that was given out, if it is a sequence that the user may read.
+/// Returns a sequence's last value and whether that was given out, if the user may read the sequence.
 async fn sequence_data(backend: &Backend, sequence: &Datum) -> Result<Option<(i64, bool)>> {
     backend.lock_relation(sequence.as_oid(), locks::SELECT).await?;
     let (catalog, reads) = (backend.catalog(), Privileges::SELECT | Privileges::USAGE);

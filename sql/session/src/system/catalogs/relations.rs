@@ -116,7 +116,7 @@ relation! { PG_SEQUENCE = table pg_sequence 2224, |search, _|
     }
 }
 
-/// `relkind`.
+/// Computes `pg_class.relkind`.
 pub fn kind(relation: &Relation) -> char {
     match relation.kind {
         RelationKind::System(system) if system.is_view => 'v',
@@ -139,7 +139,7 @@ pub fn has_indexes(catalog: &Catalog, relation: &Relation) -> bool {
     catalog.indexes(relation.oid).next().is_some()
 }
 
-/// PostgreSQL enforces foreign keys and deferrable keys with triggers, and clients look for them only if this is set.
+/// PostgreSQL enforces foreign and deferrable keys with triggers, and clients look for those keys only if this is true.
 pub fn has_triggers(catalog: &Catalog, relation: &Relation) -> bool {
     let is_trigger = |it: &Arc<Constraint>| it.as_foreign_key().is_some() || it.timing != Timing::NotDeferrable;
     catalog.triggers(relation.oid).next().is_some()
@@ -155,13 +155,13 @@ pub fn is_other_temp_schema(backend: &Backend, catalog: &Catalog, schema: Oid) -
     catalog.schema(schema).is_some_and(|it| it.name.starts_with("pg_temp_") && it.name != backend.temp_schema_name())
 }
 
-/// The oldest xid and multixact that the rows of a relation may hold.
+/// Returns the oldest xid and multixact that the rows of a relation may hold.
 pub fn frozen_below(backend: &Backend, relation: &Relation) -> Option<(u64, u64)> {
     let (xid, multixact) = backend.heap(relation).ok()?.frozen_below();
     Some((xid.0, multixact.0))
 }
 
-/// A number that changes when the relation is rewritten.
+/// Returns a number that changes when the relation is rewritten.
 fn file_node(relation: &Relation) -> Option<Oid> {
     let of_store = relation.store.map(|store| Oid(Oid::FIRST_USER.0.wrapping_add(store.0 as u32)));
     of_store.or(relation.as_sequence().map(|_| relation.oid))

@@ -48,7 +48,7 @@ fn bytes(backend: &Backend, relation: &Relation) -> Result<Datum> {
     Ok((pages * PAGE_SIZE).into())
 }
 
-/// Takes no lock, so a relation may be gone before it is measured.
+/// This takes no lock, so a relation may be gone before it is measured.
 fn database(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     let catalog = backend.catalog();
     let database = super::privileges::database(&catalog, &args[0])?;
@@ -65,7 +65,7 @@ async fn own(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
     while_locked(backend, args[0].as_oid(), |_, relation| bytes(backend, relation)).await
 }
 
-/// A relation here has only its main fork.
+/// Measures one fork of a relation. A relation here has only its main fork.
 async fn fork(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
     let look = |_: &Catalog, relation: &Relation| match args[1].as_str() {
         "main" => bytes(backend, relation),

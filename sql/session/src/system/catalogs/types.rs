@@ -54,13 +54,13 @@ relation! { PG_ENUM = table pg_enum 3501, |_, catalog|
     }
 }
 
-/// The ranks, unless two are too close for a `real` to tell apart. Then, as on PostgreSQL, all are numbered anew.
+/// Returns the labels' ranks. As on PostgreSQL, all are renumbered if a `real` cannot tell two of them apart.
 fn sort_orders(labels: &[tuplock_types::Label]) -> Vec<f32> {
     let ranks: Vec<f32> = labels.iter().map(|label| label.rank.as_numeric().to_f64() as f32).collect();
     if ranks.is_sorted_by(|a, b| a < b) { ranks } else { (1..=ranks.len()).map(|number| number as f32).collect() }
 }
 
-// The columns that name a multirange type, an operator class and functions name none.
+// The columns for the multirange type, the operator class and the functions refer to nothing.
 relation! { PG_RANGE = table pg_range 3541, |_, _|
     for (range, subtype) in Type::all().filter_map(|ty| Some((ty, ty.subtype()?))) => {
         rngtypid: OID = range.oid(), rngsubtype: OID = subtype.oid(), rngmultitypid: OID = 0, rngcollation: OID = 0,
@@ -70,7 +70,7 @@ relation! { PG_RANGE = table pg_range 3541, |_, _|
 
 struct TypeRow<'a> {
     ty: Type,
-    /// What defines it or its elements.
+    /// The catalog object that defines the type or its elements.
     object: Option<&'a Object>,
     domain: Option<&'a Domain>,
 }
@@ -90,7 +90,7 @@ pub fn typname(catalog: &Catalog, ty: Type) -> String {
     name(catalog, ty, catalog.definition_of(ty).ok())
 }
 
-/// An array type has as many underscores in front as make its name free.
+/// An array type's name starts with as many underscores as it takes to make the name unique.
 fn name(catalog: &Catalog, ty: Type, object: Option<&Object>) -> String {
     let Some((object, (own, schema))) = object.zip(object.and_then(Object::defined_type)) else {
         return ty.name().into();

@@ -10,7 +10,7 @@ pub fn count(count: usize) -> i64 {
     count as i64
 }
 
-/// `attnum`.
+/// Converts a column's position to its `attnum`.
 pub fn column_number(position: usize) -> i64 {
     count(position) + 1
 }
@@ -19,7 +19,7 @@ pub fn column_numbers(positions: &[usize]) -> Array {
     Array::new(Type::INT2, positions.iter().copied().map(column_number))
 }
 
-/// `{name=value,...}`, or null if there are none.
+/// Formats options as `{name=value,...}`, or as null if there are none.
 pub fn options<'a>(options: impl IntoIterator<Item = (&'a String, &'a String)>) -> Option<Array> {
     let items: Vec<String> = options.into_iter().map(|(name, value)| format!("{name}={value}")).collect();
     (!items.is_empty()).then(|| Array::new(Type::TEXT, items))

@@ -113,7 +113,7 @@ fn constraints<'a>(
     tables.flat_map(|table| search.catalog.constraints(table.oid).map(move |it| (&**table, &**it)))
 }
 
-/// A table, and the table and constraint that use it. A foreign key uses the table that it points at.
+/// Lists each table with the table and constraint that use it. A foreign key uses the table that it references.
 fn uses<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Relation, &'a Arc<Relation>, &'a Constraint)> {
     let catalog = &search.catalog;
     owned(search, "rp").flat_map(move |table| {

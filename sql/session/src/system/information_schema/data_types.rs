@@ -5,7 +5,7 @@ use tuplock_types::{Datum, Type, Typmod};
 
 use crate::system::catalogs::types::typname;
 
-/// What a typmod counts beside the length or the precision.
+/// A typmod adds this header size to the length or the precision.
 const HEADER: i32 = 4;
 const MAX_CHARACTER_BYTES: i32 = 4;
 
@@ -16,7 +16,7 @@ pub struct DataType {
 }
 
 impl DataType {
-    /// A domain is described as the type that it is over.
+    /// A domain is described as its underlying type.
     pub fn new(catalog: &Catalog, ty: Type, typmod: Typmod) -> DataType {
         let over = catalog.domains(ty).next().map(|(_, it)| DataType { ty: it.over, typmod: it.typmod });
         over.unwrap_or(DataType { ty, typmod })
@@ -88,7 +88,7 @@ impl DataType {
         }
     }
 
-    /// As `DAY TO SECOND(2)`.
+    /// Returns the fields of an interval type, such as `DAY TO SECOND(2)`.
     pub fn interval_fields(self) -> Option<String> {
         let text = (self.ty == Type::INTERVAL).then(|| self.ty.format(self.typmod))?;
         text.strip_prefix("interval ").map(str::to_uppercase)

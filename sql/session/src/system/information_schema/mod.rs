@@ -40,7 +40,7 @@ macro_rules! measures {
     };
 }
 
-/// Meant for the views alone, but drivers call them.
+/// PostgreSQL means these functions for its views alone, but drivers call them.
 pub static FUNCTIONS: &[SystemFunction] = &measures!(
     "_pg_char_max_length" INT4 characters, "_pg_char_octet_length" INT4 octets,
     "_pg_numeric_precision" INT4 precision, "_pg_numeric_precision_radix" INT4 radix, "_pg_numeric_scale" INT4 scale,
@@ -69,7 +69,7 @@ fn acts_as(search: &Search<'_>, role: tuplock_base::Oid) -> bool {
     search.catalog.has_privileges_of(search.current_user(), role)
 }
 
-/// Those of some kinds that the user owns, or has one of `privileges` on.
+/// Lists the relations of these kinds that the user owns, or has one of `privileges` on.
 fn accessible<'a>(
     search: &'a Search<'_>,
     kinds: &'a str,

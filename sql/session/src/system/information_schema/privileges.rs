@@ -72,7 +72,7 @@ relation! { COLUMN_PRIVILEGES = view column_privileges 13406, |search, catalog|
     }
 }
 
-// Only those on sequences.
+// This view lists only the privileges on sequences.
 relation! { USAGE_PRIVILEGES = view usage_privileges 13574, |search, catalog|
     for (sequence, it) in on_relations(search, "S", Privileges::USAGE) => {
         grantor: NAME = it.grantor, grantee: NAME = it.grantee, object_catalog: NAME = database_name(search),
@@ -90,7 +90,7 @@ pub struct Granted<'a> {
     pub is_grantable: bool,
 }
 
-/// What the user has granted or been granted on an object.
+/// Lists the privileges on an object that the user has granted or been granted.
 pub fn granted<'a>(search: &'a Search<'_>, object: &Object, among: Privileges) -> Vec<Granted<'a>> {
     let (catalog, mut all) = (&search.catalog, Vec::new());
     for mut grant in Grants::of(catalog, object).list {
@@ -106,7 +106,7 @@ pub fn granted<'a>(search: &'a Search<'_>, object: &Object, among: Privileges) -
     all
 }
 
-/// The rows of a view of privileges, less those that the user has only as one of `PUBLIC`.
+/// Returns the rows of a view of privileges, without those that the user has only through `PUBLIC`.
 pub fn of_roles(search: &Search<'_>, view: &SystemRelation) -> tuplock_base::Result<tuplock_backend::system::Rows> {
     let is_enabled = |name: &tuplock_types::Datum| {
         search.catalog.role_named(name.as_str()).is_some_and(|it| acts_as(search, it.oid))
@@ -127,7 +127,7 @@ fn on_relations<'a>(
         .flat_map(move |(object, relation)| granted(search, object, among).into_iter().map(move |it| (relation, it)))
 }
 
-/// The member, the role, and whether the one administers the other.
+/// Lists each member and role, and whether the member administers the role.
 fn memberships<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (Oid, Oid, bool)> + 'a {
     let roles = search.catalog.shared.iter().filter_map(Object::as_role);
     let granted = roles.flat_map(|member| member.member_of.iter().map(|it| (member.oid, it.role, it.admin)));

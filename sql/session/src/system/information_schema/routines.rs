@@ -151,7 +151,7 @@ fn triggers<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Relation, &
     tables.flat_map(|table| search.catalog.triggers(table.oid).map(move |it| (&**table, &**it)))
 }
 
-/// Its place among those that fire on the same occasion.
+/// Returns the trigger's place among the triggers that fire on the same occasion.
 fn order(search: &Search<'_>, trigger: &Trigger, event: TriggerEvent) -> i64 {
     let is_alike = |it: &&Arc<Trigger>| {
         (it.timing, it.for_each_row) == (trigger.timing, trigger.for_each_row) && it.events.contains(&event)

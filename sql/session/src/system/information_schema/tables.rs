@@ -163,7 +163,7 @@ relation! { COLUMN_COLUMN_USAGE = view column_column_usage 13396, |search, catal
     }
 }
 
-// Only the columns of tables.
+// This view lists only the columns of tables.
 relation! { ELEMENT_TYPES = view element_types 13613, |search, catalog|
     for (table, number, ty) in columns(accessible(search, "rpv", Privileges::OF_COLUMN)).filter_map(|(table, position, it)| {
         Some((table, column_number(position), DataType::new(catalog, Type::element(it.ty)?, Typmod::NONE)))
@@ -229,7 +229,7 @@ fn has_substitute(catalog: &Catalog, view: &Relation, event: TriggerEvent) -> &'
     yes(catalog.triggers(view.oid).any(|it| it.timing == TriggerTiming::InsteadOf && it.events.contains(&event)))
 }
 
-/// Whether it is generated always, and its sequence.
+/// Returns whether an identity column is `GENERATED ALWAYS`, and its sequence.
 fn identity<'a>(catalog: &'a Catalog, column: &Column) -> Option<(bool, &'a Sequence)> {
     let Some(ColumnDefault::Identity { sequence, always }) = column.default else { return None };
     Some((always, catalog.relation(sequence)?.as_sequence()?))
@@ -241,7 +241,7 @@ fn is_of_identity(catalog: &Catalog, oid: Oid, sequence: &Sequence) -> bool {
     matches!(default, Some(ColumnDefault::Identity { sequence, .. }) if *sequence == oid)
 }
 
-/// Only tables that the user owns.
+/// Lists each view with the tables that it reads, but only those that the user owns.
 fn tables_of_views<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Arc<Relation>, &'a Arc<Relation>)> {
     search.relations().filter(|it| kind(it) == 'v').flat_map(move |view| {
         let mut oids = stored_query(view).map(|it| it.objects()).unwrap_or_default();

@@ -84,7 +84,7 @@ relation! { COLUMN_DOMAIN_USAGE = view column_domain_usage 13401, |search, catal
     }
 }
 
-/// Each with the type that it is over.
+/// Lists each domain with its underlying type.
 pub fn domains<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a tuplock_catalog::DataType, DataType)> {
     let all = search.objects().filter_map(Object::as_data_type).filter(|it| it.as_domain().is_some());
     all.map(|it| (&**it, DataType::new(&search.catalog, it.ty, Typmod::NONE)))

@@ -48,7 +48,7 @@ struct Scope<'a> {
     last: i64,
 }
 
-/// Runs `take` on the path that the arguments give. Nothing if it fails and is to do that silently, as operators are.
+/// Runs `take` on the path in the arguments. A failure gives `None` if the call is silent, as the operators are.
 fn run<T>(args: &[Datum], call: &Call, take: impl FnOnce(Scope, &Path) -> Result<T>) -> Result<Option<T>> {
     let ((mode, path), root) = (parse::path(args[1].as_str(), call.env)?, args[0].as_jsonb());
     let variables = args.get(2).map(Datum::as_jsonb);
@@ -72,7 +72,7 @@ fn quietly<T>(outcome: Result<T>) -> Result<Option<T>> {
     }
 }
 
-/// After a silent error, the items that came before it.
+/// Collects the items of a path. After a silent error, it returns the items that came before.
 fn query(args: &[Datum], call: &Call) -> Result<Vec<Json>> {
     let mut items = Vec::new();
     run(args, call, |scope, path| scope.collect(path, &mut items))?;
@@ -134,7 +134,7 @@ impl Scope<'_> {
 
     fn exists(self, path: &Path) -> Result<bool> {
         match self.mode {
-            // Here PostgreSQL passes over what is no number.
+            // Here PostgreSQL skips the items that are not numbers.
             Mode::Lax if let Path::Sign(_, operand) = path => {
                 Ok(self.operand(operand)?.iter().any(|item| matches!(item, Json::Number(_))))
             }
@@ -265,7 +265,7 @@ impl Scope<'_> {
         )
     }
 
-    /// Nothing if its truth is unknown, which is what an error in it comes to.
+    /// Evaluates a predicate. `None` means unknown, which is also the result of an error in the predicate.
     fn test(self, path: &Path) -> Result<Option<bool>> {
         let truths: Vec<Option<bool>> = match path {
             Path::Not(test) => return Ok(self.test(test)?.map(|truth| !truth)),

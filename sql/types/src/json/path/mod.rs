@@ -48,7 +48,7 @@ enum Path {
     Not(Box<Path>),
     Exists(Box<Path>),
     IsUnknown(Box<Path>),
-    /// With a pattern and its flags.
+    /// The operand, the pattern and its flags.
     LikeRegex(Box<Path>, SmolStr, SmolStr),
 }
 
@@ -57,13 +57,13 @@ enum Step {
     Members,
     Descendants,
     Elements,
-    /// Each a subscript, and the last of its range.
+    /// Each entry is a subscript and, for a range, its last subscript.
     Subscripts(Vec<(Path, Option<Path>)>),
     Filter(Box<Path>),
     Method(&'static str),
 }
 
-/// From the loosest to the tightest. Those up to [`COMPARISON`] give a truth value.
+/// The operators, from the loosest binding to the tightest. Those up to [`COMPARISON`] give a truth value.
 const LEVELS: [&[&str]; 5] =
     [&["||"], &["&&"], &["==", "!=", "<=", ">=", "<", ">", "starts with"], &["+", "-"], &["*", "/", "%"]];
 const COMPARISON: u8 = 2;
