@@ -20,7 +20,7 @@ impl Catalog {
         self.role(role).is_some_and(|role| role.superuser)
     }
 
-    /// `member`, then the roles that chains of memberships which each pass `follow` lead to, nearest first.
+    /// Lists `member`, then its roles, nearest first. Only memberships that pass `follow` count.
     pub fn roles_of(&self, member: Oid, follow: fn(&Membership) -> bool) -> Vec<Oid> {
         let database_owner = self.database(self.database).map(|database| database.owner);
         let mut reached = vec![member];
@@ -47,7 +47,7 @@ impl Catalog {
         self.is_superuser(user) || self.is_member(user, role, |membership| membership.set)
     }
 
-    /// Only who can become a role may give it an object.
+    /// A user may give an object only to a role that they can become.
     pub fn require_can_set_role(&self, user: Oid, role: Oid) -> Result<()> {
         if !self.can_set_role(user, role) {
             bail!(INSUFFICIENT_PRIVILEGE, "must be able to SET ROLE \"{}\"", self.name_of(role));
@@ -120,7 +120,6 @@ impl Catalog {
         Ok(())
     }
 
-    /// Fails unless `user` owns the object.
     pub fn require_owner_of(&self, user: Oid, object: &Object) -> Result<()> {
         if !object.owner().is_some_and(|owner| self.has_privileges_of(user, owner)) {
             bail!(INSUFFICIENT_PRIVILEGE, "must be owner of {} {}", object.noun(), object.name());

@@ -7,7 +7,7 @@ pub const POSTGRES: Oid = Oid(5);
 pub const PG_CATALOG: Oid = Oid(11);
 pub const PUBLIC_SCHEMA: Oid = Oid(2200);
 pub const INFORMATION_SCHEMA: Oid = Oid(13_331);
-/// Its views have the oids that follow.
+/// The views of this schema have the oids that follow its own.
 pub const TUPLOCK_SCHEMA: Oid = Oid(16_300);
 pub const TUPLOCK_SCHEMA_NAME: &str = "tuplock";
 
@@ -17,7 +17,7 @@ pub const READ_ALL_STATS: Oid = Oid(3375);
 pub const STAT_SCAN_TABLES: Oid = Oid(3377);
 pub const SIGNAL_BACKEND: Oid = Oid(4200);
 pub const CHECKPOINT: Oid = Oid(4544);
-/// Its one member is the owner of the current database.
+/// The only member of this role is the owner of the current database.
 pub const DATABASE_OWNER: Oid = Oid(6171);
 pub const READ_ALL_DATA: Oid = Oid(6181);
 pub const WRITE_ALL_DATA: Oid = Oid(6182);
@@ -29,7 +29,7 @@ pub fn is_system_schema(schema: Oid) -> bool {
     matches!(schema, PG_CATALOG | INFORMATION_SCHEMA | TUPLOCK_SCHEMA)
 }
 
-/// `pg_tuplock` is a second name, which no user's schema can have. It is safe in a database whose owner is not trusted.
+/// `pg_tuplock` is a second name that no user's schema can have, so it is safe even if the database's owner is hostile.
 pub fn is_tuplock_schema(name: &str) -> bool {
     name == TUPLOCK_SCHEMA_NAME || name == "pg_tuplock"
 }

@@ -15,8 +15,8 @@ use crate::tree::{Expr, Routine};
 
 enum Listed {
     Routine(Routine),
-    /// A type's function for input or output. Clients tell an array type by the name of one, so they are listed, though
-    /// they cannot be called.
+    /// A type's input or output function. It cannot be called, but is listed because clients recognize an array type by
+    /// the name of such a function.
     Conversion {
         name: &'static str,
         args: Vec<Type>,

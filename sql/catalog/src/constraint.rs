@@ -17,9 +17,9 @@ pub struct Constraint {
     pub enforced: bool,
     /// `NO INHERIT`: the table's children do not get it.
     pub no_inherit: bool,
-    /// The table has it only from its parents, and loses it when they do.
+    /// The table has the constraint only from its parents, and loses it when they do.
     pub only_inherited: bool,
-    /// The key or foreign key that it stands for on a partition.
+    /// On a partition, the parent's key or foreign key that this constraint stands for.
     pub parent: Option<Oid>,
     pub comment: Option<String>,
 }

@@ -28,17 +28,17 @@ pub struct DataType {
 
 #[derive(Clone)]
 pub enum TypeKind {
-    /// In their order.
+    /// The labels, in their sort order.
     Enum(Arc<[Label]>),
     Domain(Domain),
 }
 
 #[derive(Clone)]
 pub struct Domain {
-    /// It may be another domain.
+    /// The underlying type, which may be another domain.
     pub over: Type,
     pub typmod: Typmod,
-    /// Of the type `over`.
+    /// The default has the type `over`.
     pub default: Option<Expr>,
 }
 
@@ -76,14 +76,14 @@ impl Relation {
         matches!(self.kind, RelationKind::Composite)
     }
 
-    /// Those of its row type.
+    /// The fields of the relation's row type.
     pub fn fields(&self) -> Arc<[Field]> {
         self.live_columns().map(|(_, it)| Field { typmod: it.typmod, ..Field::new(&it.name, it.ty) }).collect()
     }
 }
 
 impl Object {
-    /// The type that it defines, and the schema of both.
+    /// The type that this object defines, and the schema that both are in.
     pub fn defined_type(&self) -> Option<(Type, Oid)> {
         match self {
             Object::DataType(it) => Some((it.ty, it.schema)),
@@ -94,13 +94,11 @@ impl Object {
 }
 
 impl Catalog {
-    /// See [`definer`].
     pub fn definition_of(&self, ty: Type) -> Result<&Object> {
         let object = definer(ty).and_then(|oid| self.get(oid));
         object.ok_or_else(|| error!(INTERNAL_ERROR, "cache lookup failed for type {}", ty.oid()))
     }
 
-    /// Built-in or not.
     pub fn type_by_oid(&self, oid: Oid) -> Option<Type> {
         let near = |offset: i32| Some(self.get(Oid(oid.0.checked_add_signed(offset)?))?.defined_type()?.0);
         let with_arrays = || (-2..=1).filter_map(near).flat_map(|ty| [Some(ty), ty.array()]).flatten();
@@ -123,7 +121,6 @@ impl Catalog {
         }
     }
 
-    /// Of a composite type.
     pub fn fields_of(&self, ty: Type) -> Result<Arc<[Field]>> {
         match self.definition_of(ty.base()) {
             Ok(Object::Relation(relation)) if ty.base().is_composite() => Ok(relation.fields()),
@@ -131,7 +128,7 @@ impl Catalog {
         }
     }
 
-    /// A domain, then the one that it is over, and so on. Nothing for any other type.
+    /// Yields a domain, then the domain that it is over, and so on. Yields nothing for any other type.
     pub fn domains(&self, ty: Type) -> impl Iterator<Item = (&DataType, &Domain)> {
         let find = |ty: Type| {
             let it = self.get(ty.is_domain().then_some(ty.oid())?)?.as_data_type()?;
@@ -160,7 +157,7 @@ impl Catalog {
         self.domains(ty).any(|(it, _)| self.constraints(it.oid).next().is_some())
     }
 
-    /// The columns that store values which `object` defines the type of, however deep in arrays, domains and rows.
+    /// The columns that store values of the type that `object` defines, however deep in arrays, domains and rows.
     pub fn columns_holding(&self, object: Oid) -> Vec<(&Arc<Relation>, usize)> {
         let (mut definers, mut found, mut next) = (vec![object], Vec::new(), 0);
         while let Some(&oid) = definers.get(next) {

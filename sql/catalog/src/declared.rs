@@ -14,7 +14,7 @@ pub struct DeclaredFunction<B: ?Sized = dyn Implementation> {
 
 /// What the binder and the planner must know of a function's body.
 pub trait Implementation: Any + Sync {
-    /// If it yields rows: their named columns.
+    /// The named columns of the function's rows, if it yields rows.
     fn columns(&self) -> Option<Columns>;
     fn may_wait(&self) -> bool;
 }
@@ -30,7 +30,7 @@ pub struct DeclaredRelation<R: ?Sized = dyn Any + Sync> {
 }
 
 impl<R: Copy> DeclaredRelation<R> {
-    /// Another with the same columns and rows.
+    /// Makes another relation with the same columns and rows.
     pub const fn alias(self, name: &'static str, oid: u32) -> Self {
         DeclaredRelation { name, oid: Oid(oid), ..self }
     }
@@ -38,12 +38,12 @@ impl<R: Copy> DeclaredRelation<R> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Key {
-    /// The oid of the object that has the row, or of a part of it.
+    /// The key is the oid of the object that has the row, or of a part of that object.
     Itself,
-    /// Also that of an object which it refers to, or which refers to it.
+    /// The key may also be the oid of an object which that one refers to, or which refers to it.
     Related,
-    /// The oid of a parent of that object.
+    /// The key is the oid of a parent of that object.
     Parent,
-    /// The name of that object in its schema.
+    /// The key is the name of that object in its schema.
     Name,
 }

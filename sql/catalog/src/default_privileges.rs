@@ -9,7 +9,7 @@ use crate::{Catalog, Namespace, Object, grants};
 #[derive(Clone)]
 pub struct DefaultPrivileges {
     pub oid: Oid,
-    /// [`Scope::key`].
+    /// The name is the result of [`Scope::key`].
     pub name: String,
     pub scope: Scope,
     pub acl: Acl,
@@ -19,7 +19,7 @@ pub struct DefaultPrivileges {
 #[derive(Clone, Copy)]
 pub struct Scope {
     pub owner: Oid,
-    /// Those for one schema add to those for all, which replace what is built in.
+    /// Defaults for one schema add to the defaults for all schemas, which replace the built-in ones.
     pub schema: Option<Oid>,
     pub class: Class,
 }
@@ -33,7 +33,7 @@ pub enum Class {
 }
 
 impl Class {
-    /// Its letter in the catalog, its name in messages, and the privileges that there are on it.
+    /// The class's letter in the catalog, its name in messages, and the privileges that apply to it.
     pub fn facts(self) -> (char, &'static str, Privileges) {
         match self {
             Class::Relations => ('r', "relations", Privileges::OF_TABLE),
@@ -53,7 +53,7 @@ impl Scope {
         catalog.find(Namespace::DefaultPrivileges, &self.key())
     }
 
-    /// What holds while the catalog has no row for it.
+    /// The grants that apply while the catalog has no row for this scope.
     pub fn built_in(self) -> Vec<Grant> {
         let public = (self.class == Class::Functions).then_some(PUBLIC);
         let grantees = public.into_iter().chain([self.owner]).filter(|_| self.schema.is_none());

@@ -7,13 +7,13 @@ use crate::Relation;
 #[derive(Clone, PartialEq)]
 pub struct Distribution {
     pub policy: Policy,
-    /// Its rows are in a heap all the same. What is modelled is that updates lock the whole table.
+    /// The rows are still stored in a heap. The only effect is that updates lock the whole table.
     pub append_optimized: bool,
 }
 
 #[derive(Clone, PartialEq)]
 pub enum Policy {
-    /// By these columns, in the order of `DISTRIBUTED BY`.
+    /// Rows are hashed by these columns, in the order of `DISTRIBUTED BY`.
     Hashed(Vec<usize>),
     Random,
     /// Every segment has every row.
@@ -32,7 +32,7 @@ impl Policy {
 }
 
 impl Relation {
-    /// What is not distributed is whole wherever it is read.
+    /// A relation that is not distributed has all its rows wherever it is read.
     pub fn policy(&self) -> &Policy {
         self.distribution.as_ref().map_or(&Policy::Replicated, |it| &it.policy)
     }

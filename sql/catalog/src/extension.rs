@@ -7,7 +7,7 @@ use crate::bootstrap::PG_CATALOG;
 use crate::tree::{Expr, ExprKind, Form, From, Node, Routine};
 use crate::{Catalog, Extension, Namespace, Object, system};
 
-/// Every PostgreSQL database has it, so schemas ask for it with `IF NOT EXISTS` whether they use it or not.
+/// Every PostgreSQL database has this extension, so schemas ask for it with `IF NOT EXISTS` even if they do not use it.
 pub const PREINSTALLED: ExtensionDefinition =
     ExtensionDefinition { trusted: true, ..ExtensionDefinition::new("plpgsql", "1.0", "PL/pgSQL procedural language") };
 
@@ -31,7 +31,7 @@ impl Extension {
         ExtensionDefinition::owning(oid).is_some_and(|it| it.name == self.name)
     }
 
-    /// A domain over one of its types does not count, since what uses the domain depends on that.
+    /// A domain over one of the extension's types does not count, since its users depend on the domain.
     pub fn has_type(&self, ty: Type) -> bool {
         self.has_member(ty.oid())
     }
@@ -65,7 +65,7 @@ impl Extension {
         })
     }
 
-    /// Whether an object needs it for anything but its expressions.
+    /// Whether an object needs the extension for anything but its expressions.
     pub fn is_needed_by(&self, object: &Object) -> bool {
         match object {
             Object::Relation(relation) => match relation.as_index() {

@@ -48,7 +48,7 @@ pub struct Parameter {
 pub enum FunctionBody {
     Plpgsql(Arc<str>),
     Sql(Arc<str>),
-    /// `RETURN expr`, as a query. Like the next it was bound when it was written, and reads its inputs as parameters.
+    /// `RETURN expr`, as a query. Like `Atomic`, it is bound when written, and reads its inputs as parameters.
     Return(Arc<StoredQuery>),
     /// `BEGIN ATOMIC`
     Atomic(Arc<[StoredQuery]>),
@@ -66,7 +66,6 @@ impl FunctionBody {
 }
 
 impl Function {
-    /// With no parameters, no result and no options.
     pub fn new(oid: Oid, name: &str, schema: Oid, owner: Oid, body: FunctionBody) -> Function {
         Function {
             oid,
@@ -113,7 +112,7 @@ impl Function {
         self.outputs().zip(1..).map(|(it, number)| Field::new(&name(it, number), it.ty)).collect()
     }
 
-    /// What is unique in its schema. The overloads of one name sort together.
+    /// The key that is unique in the function's schema. The overloads of one name sort together.
     pub fn key(&self) -> String {
         self.inputs().fold(format!("{}\0", self.name), |key, it| format!("{key} {}", it.ty.oid()))
     }

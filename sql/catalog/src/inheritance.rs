@@ -14,7 +14,7 @@ use crate::partition::{Bound, Bounds};
 use crate::tree::{Expr, ExprKind, NodeMut, Source, SystemColumn};
 use crate::{Catalog, Constraint, ConstraintKind, Index, IndexKey, Object, Relation};
 
-/// The links, from the parents' side.
+/// The links between parents and children, indexed by parent.
 #[derive(Clone, Default)]
 pub(super) struct Links {
     /// Pairs of a relation or constraint and a child of it.
@@ -58,7 +58,7 @@ impl Links {
 }
 
 impl Catalog {
-    /// Of a relation or a constraint, oldest first.
+    /// The children of a relation or a constraint, oldest first.
     pub fn child_oids(&self, parent: Oid) -> impl Iterator<Item = Oid> {
         self.local.links.children.range((parent, Oid(0))..=(parent, Oid(u32::MAX))).map(|(_, child)| *child)
     }
@@ -76,7 +76,7 @@ impl Catalog {
         self.child_oids(parent).next().is_some()
     }
 
-    /// A relation or constraint and all below it, each once, level by level.
+    /// Lists a relation or constraint and all its descendants, each once, level by level.
     pub fn family(&self, root: Oid) -> Vec<Oid> {
         let (mut all, mut seen, mut next) = (vec![root], BTreeSet::new(), 0);
         while let Some(parent) = all.get(next).copied() {
@@ -138,12 +138,12 @@ impl Catalog {
     }
 }
 
-/// Where one table has the columns of another.
+/// Maps the columns of one table to their positions in another.
 pub struct ColumnMap {
     pub from: Arc<Relation>,
     positions: Vec<Option<usize>>,
     width: usize,
-    /// Each is in the same place in both.
+    /// Whether every column has the same position in both tables.
     pub keeps_places: bool,
 }
 
@@ -159,7 +159,7 @@ impl ColumnMap {
         ColumnMap { from: from.clone(), positions, width: to.columns.len(), keeps_places }
     }
 
-    /// For rows to go from one to the other. A child may have left its parent, and changed, during a wait.
+    /// Makes a map for moving rows, and checks it: during a wait, a child may have left its parent and changed.
     pub fn checked(parent: &Arc<Relation>, child: &Relation) -> Result<ColumnMap> {
         let columns = ColumnMap::new(parent, child);
         for (position, column) in parent.live_columns() {

@@ -15,7 +15,7 @@ use crate::privileges::{Grant, PUBLIC, Privileges};
 use crate::system::{self, Home};
 use crate::{Column, Database, Object, Objects, Relation, RelationKind, Role, Schema};
 
-/// Each with the roles that it is a member of.
+/// Each predefined role, with the roles that it is a member of.
 const PREDEFINED_ROLES: &[(Oid, &str, &[Oid])] = &[
     (MONITOR, "pg_monitor", &[READ_ALL_SETTINGS, READ_ALL_STATS, STAT_SCAN_TABLES]),
     (READ_ALL_SETTINGS, "pg_read_all_settings", &[]),
@@ -81,7 +81,7 @@ fn superuser() -> Role {
     }
 }
 
-/// As a new database has them.
+/// The schemas of a new database.
 pub fn schemas() -> impl Iterator<Item = Schema> {
     let all = [
         (PG_CATALOG, "pg_catalog", SUPERUSER, Some("system catalog schema")),

@@ -120,7 +120,7 @@ impl Objects {
         self.by_oid.len()
     }
 
-    /// In the order of their oids.
+    /// Yields the objects in the order of their oids.
     pub fn iter(&self) -> impl Iterator<Item = &Object> {
         self.by_oid.values()
     }
@@ -128,7 +128,7 @@ impl Objects {
 
 #[derive(Clone, Default)]
 pub struct Catalog {
-    /// The one that `local` belongs to.
+    /// The database that `local` belongs to.
     pub database: Oid,
     pub shared: Objects,
     pub local: Objects,
@@ -175,7 +175,7 @@ impl Catalog {
         self.find(Namespace::Relations(schema), name)?.as_relation()
     }
 
-    /// Whatever a schema has under this name, and the schema that has the name itself.
+    /// The oids of the objects with this name in any schema, and of the schema with this name.
     pub fn named_in_any_schema(&self, name: &str) -> impl Iterator<Item = Oid> {
         let schemas = self.local.by_name.get(&Namespace::Schemas).into_iter().flat_map(|it| it.values().copied());
         let schemas = schemas.collect::<Vec<_>>().into_iter();
@@ -185,7 +185,7 @@ impl Catalog {
         namespaces.filter_map(move |namespace| self.find(namespace, name)).map(Object::oid).chain(functions)
     }
 
-    /// The highest in this database, or among what all share.
+    /// The highest oid among the objects of this database and the shared ones.
     pub fn last_oid(&self) -> Oid {
         [&self.local, &self.shared].iter().filter_map(|it| Some(it.by_oid.get_max()?.0)).max().unwrap_or_default()
     }
@@ -217,7 +217,7 @@ impl Catalog {
         })
     }
 
-    /// Its index and its columns.
+    /// The index and the columns of a table's primary key.
     pub fn primary_key(&self, table: Oid) -> Option<(Oid, Vec<usize>)> {
         self.constraints(table).find_map(|constraint| match constraint.kind {
             ConstraintKind::PrimaryKey { index } => Some((index, self.relation(index)?.as_index()?.key_columns()?)),

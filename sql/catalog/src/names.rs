@@ -21,13 +21,13 @@ pub fn missing_schema(name: &str) -> Error {
 }
 
 impl Catalog {
-    /// Quoted, and with its schema.
+    /// The relation's name, quoted and with its schema.
     pub fn qualified_name(&self, relation: &Relation) -> String {
         format!("{}.{}", quote_identifier(self.name_of(relation.schema)), quote_identifier(&relation.name))
     }
 }
 
-/// All that decides what a name means. Nothing here takes a lock.
+/// Everything that decides what a name means. No method here takes a lock.
 pub trait NameScope: Env {
     /// The catalog as it is now. It stays true of an object only while that is locked, so ask again after a wait.
     fn catalog(&self) -> Rc<Catalog>;
@@ -73,7 +73,7 @@ pub trait NameScope: Env {
         path
     }
 
-    /// Takes no lock.
+    /// Looks a relation up without locking it.
     fn find_relation(&self, catalog: &Catalog, name: &QualifiedName) -> Result<Option<Arc<Relation>>> {
         if name.database.as_ref().is_some_and(|database| database != catalog.name_of(catalog.database)) {
             bail!(FEATURE_NOT_SUPPORTED, "cross-database references are not implemented: \"{name}\"");
@@ -104,7 +104,7 @@ pub trait NameScope: Env {
         }
     }
 
-    /// As `regclass` prints it: quoted, and with its schema unless the search path finds it.
+    /// The name as `regclass` prints it: quoted, and with its schema unless the search path finds it.
     fn relation_name(&self, catalog: &Catalog, relation: &Relation) -> String {
         let first =
             self.search_path(catalog).into_iter().find(|schema| catalog.relation_in(*schema, &relation.name).is_some());
@@ -130,7 +130,7 @@ pub trait NameScope: Env {
         Ok(catalog.type_in(schema.oid, &name.name))
     }
 
-    /// Whether its bare name finds it.
+    /// Whether the type's unqualified name finds it.
     fn is_type_visible(&self, catalog: &Catalog, ty: Type) -> bool {
         let ty = if ty.is_registered() { ty } else { ty.element().unwrap_or(ty) };
         let name = catalog.definition_of(ty).map_or(ty.name(), Object::name);
@@ -180,7 +180,7 @@ pub trait NameScope: Env {
         Collation::all().find(|it| self.is_name_of(name, it.oid, it.name))
     }
 
-    /// Quoted, and with its schema unless the search path finds it.
+    /// The collation's name, quoted, and with its schema unless the search path finds it.
     fn collation_name(&self, catalog: &Catalog, oid: Oid) -> Option<String> {
         let collation = Collation::from_oid(oid).filter(|_| catalog.has_entry(oid))?;
         Some(self.entry_prefix(catalog, oid) + &quote_identifier(collation.name))
@@ -214,7 +214,7 @@ pub trait NameScope: Env {
         Ok(found)
     }
 
-    /// Quoted, and with its schema unless the search path finds it.
+    /// The function's name, quoted, and with its schema unless the search path finds it.
     fn function_name(&self, catalog: &Catalog, function: &Function) -> String {
         let visible = self.find_functions(catalog, &QualifiedName::bare(&function.name, 0)).unwrap_or_default();
         let name = quote_identifier(&function.name);
@@ -225,7 +225,7 @@ pub trait NameScope: Env {
         }
     }
 
-    /// As `regprocedure` prints it: `f(integer,text)`.
+    /// The signature as `regprocedure` prints it: `f(integer,text)`.
     fn function_signature(&self, catalog: &Catalog, function: &Function) -> String {
         let types: Vec<_> = function.inputs().map(|it| it.ty.to_string()).collect();
         format!("{}({})", self.function_name(catalog, function), types.join(","))

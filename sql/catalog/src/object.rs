@@ -24,22 +24,18 @@ pub enum Object {
     DefaultPrivileges(Arc<DefaultPrivileges>),
 }
 
-/// A set of objects among which a name is unique.
+/// A set of objects among which a name is unique. An oid is that of the schema, table or domain that holds them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Namespace {
     Databases,
     Roles,
     Schemas,
     Extensions,
-    /// Of one schema.
     Relations(Oid),
-    /// Of one table or domain.
     Constraints(Oid),
     /// The enums and domains of one schema.
     Types(Oid),
-    /// Of one schema.
     Functions(Oid),
-    /// Of one table.
     Triggers(Oid),
     DefaultPrivileges,
 }
@@ -93,7 +89,7 @@ pub struct Role {
     pub replication: bool,
     pub bypass_row_security: bool,
     pub connection_limit: Option<u32>,
-    /// A verifier, as `pg_authid` shows it.
+    /// The password's verifier, as `pg_authid` shows it.
     pub password: Option<String>,
     /// When its password expires, as a `timestamptz`.
     pub valid_until: Option<Datum>,
@@ -183,7 +179,7 @@ impl Kind for Object {
 }
 
 impl Object {
-    /// What is unique in its namespace: its name, which for a function is not enough.
+    /// The key that is unique in the object's namespace. This is its name, except that a function needs more.
     pub fn key(&self) -> Cow<'_, str> {
         self.as_function().map_or(self.name().into(), |function| function.key().into())
     }

@@ -27,7 +27,7 @@ use crate::{Catalog, Namespace, Object, Objects};
 /// What all backends share.
 pub struct Committed {
     cluster: Mutex<ClusterCatalog>,
-    /// Moves whenever `cluster` does, or a plan may otherwise be out of date.
+    /// Advances whenever `cluster` changes, or a plan may be out of date for another reason.
     version: AtomicU64,
     claims: Mutex<BTreeMap<(Oid, Claim), (Pid, Xid)>>,
     /// Locked from before a transaction ends until its changes are in `cluster`, so that a reader finds both or neither.
@@ -47,13 +47,13 @@ pub enum Part {
     Column(usize),
     /// `pg_index`, `pg_sequence` or `pg_rewrite`.
     Definition,
-    /// On the object, or on one of its columns.
+    /// The comment on the object, or on one of its columns.
     Comment(Option<usize>),
-    /// Of a database.
+    /// The settings of a database.
     Settings,
-    /// Of a role, in one database or in all.
+    /// The settings of a role, in one database or in all.
     SettingsIn(Oid),
-    /// Of a role in another, from one grantor.
+    /// A role's membership in another role, from one grantor.
     Membership {
         role: Oid,
         grantor: Oid,
@@ -68,7 +68,7 @@ pub enum Claim {
 
 pub enum Change {
     Create(Object),
-    /// Kept as a function, so that it applies on top of what others commit to other parts of the object.
+    /// An edit is kept as a function, so that it applies on top of what others commit to other parts of the object.
     Edit(Oid, Box<dyn Fn(&mut Object)>),
     Remove(Oid),
     /// The objects of a new database.
@@ -92,10 +92,10 @@ pub struct Overlay {
     /// The committed version under `view`, or `None` if that must be built again.
     seen: Cell<Option<u64>>,
     generation: Cell<u64>,
-    /// Each with the command that made it.
+    /// Each change, with the command that made it.
     changes: RefCell<Vec<(CommandId, Change)>>,
     claims: RefCell<Vec<(Oid, Claim)>>,
-    /// The last that a snapshot needed, since one query may search the system catalogs many times.
+    /// The last older catalog that a snapshot needed. One query may search the system catalogs many times.
     older: RefCell<Option<(Age, Rc<Catalog>)>>,
 }
 
@@ -206,7 +206,7 @@ impl Overlay {
         self.older.borrow_mut().insert((age, Rc::new(catalog))).1.clone()
     }
 
-    /// Differs whenever [`Overlay::catalog`] has returned something new.
+    /// This number changes whenever [`Overlay::catalog`] has returned something new.
     pub fn generation(&self) -> u64 {
         self.generation.get()
     }
@@ -217,7 +217,7 @@ impl Overlay {
         self.generation.set(self.generation.get() + 1);
     }
 
-    /// Takes a claim unless another has it, and returns whoever has it now.
+    /// Takes a claim unless another transaction has it, and returns whoever has it now.
     pub fn claim(&self, namespace: Namespace, claim: Claim, own: (Pid, Xid)) -> (Pid, Xid) {
         let key = (if namespace.is_shared() { Oid::INVALID } else { self.database }, claim);
         *self.committed.claims.lock().entry(key.clone()).or_insert_with(|| {
@@ -235,7 +235,7 @@ impl Overlay {
         Mark { changes: self.changes.borrow().len(), claims: self.claims.borrow().len() }
     }
 
-    /// Must come before the transaction's locks are released, as must [`Overlay::commit`].
+    /// Call this, like [`Overlay::commit`], before the transaction's locks are released.
     pub fn roll_back_to(&self, mark: Mark) {
         self.older.take();
         if self.changes.borrow().len() > mark.changes {
@@ -277,7 +277,7 @@ impl Overlay {
         PreparedChanges { differences: self.touched().into_iter().map(difference).collect(), claims }
     }
 
-    /// Forgets a transaction that is prepared. Its claims stay, and are now another's even to this backend.
+    /// Forgets a prepared transaction. Its claims stay, and even this backend now treats them as someone else's.
     pub fn hand_over(&self) {
         for key in self.claims.take() {
             self.committed.claims.lock().entry(key).and_modify(|(pid, _)| *pid = NO_PID);

@@ -38,7 +38,7 @@ pub enum Bound {
     Default,
 }
 
-/// A place among all keys. One that has a value for each column lies just before the key with those values.
+/// A position in the order of all keys. An edge with a value for each column lies just before that key.
 pub type Edge = Vec<Limit>;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,7 +106,7 @@ impl Bounds {
         matches!(partition.bound(), Some(Bound::Range { to, .. }) if edge < to).then_some(partition)
     }
 
-    /// Those of the hash partitions, in ascending order.
+    /// The moduli of the hash partitions, in ascending order.
     pub fn moduli(&self) -> impl Iterator<Item = u32> {
         let after = |modulus: &u32| match self.0.get_next(&Start::Hash { modulus: modulus + 1, remainder: 0 })? {
             (Start::Hash { modulus, .. }, _) => Some(*modulus),
@@ -119,7 +119,7 @@ impl Bounds {
         self.0.get(&Start::Default)
     }
 
-    /// Each once, in the order of their bounds.
+    /// Yields each partition once, in the order of their bounds.
     pub fn partitions(&self) -> impl Iterator<Item = &Arc<Relation>> {
         let mut seen = rustc_hash::FxHashSet::default();
         self.0.values().filter(move |partition| seen.insert(partition.oid))

@@ -1,4 +1,4 @@
-//! Oids for what has a row of its own in PostgreSQL's catalogs, and is part of another object here.
+//! Oids for things that have their own rows in PostgreSQL's catalogs, but are parts of other objects here.
 
 use tuplock_base::Oid;
 
@@ -10,7 +10,7 @@ const PART_BITS: u32 = 11;
 
 const WHOLE_BITS: u32 = 20;
 
-/// An oid for what has a row of its own on PostgreSQL and is part of another object here. It is above those of objects.
+/// Makes an oid for a part that has its own row on PostgreSQL. The result is above the oids of all objects.
 pub fn part_oid(whole: Oid, part: usize) -> Oid {
     Oid(1 << 31 | whole.0 << PART_BITS | part as u32 & ((1 << PART_BITS) - 1))
 }

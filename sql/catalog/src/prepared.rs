@@ -20,7 +20,7 @@ pub struct Difference {
     pub after: Option<Object>,
 }
 
-/// All go before any comes back, since two may have swapped their names.
+/// All objects are removed before any is put back, since two may have swapped their names.
 pub fn apply(differences: &[Difference], catalog: &mut Catalog) {
     let objects: Vec<Object> = differences.iter().filter_map(|it| it.applied_to(catalog.get(it.oid))).collect();
     differences.iter().for_each(|it| catalog.remove(it.oid));

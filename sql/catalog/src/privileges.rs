@@ -24,7 +24,7 @@ impl Privileges {
     pub const CONNECT: Self = Self(1 << 11);
     pub const MAINTAIN: Self = Self(1 << 14);
 
-    /// What a privilege to change rows is made of.
+    /// The privileges that change rows.
     pub(crate) const WRITE: Self = Self(Self::INSERT.0 | Self::UPDATE.0 | Self::DELETE.0);
     pub const OF_TABLE: Self = Self(
         Self::WRITE.0 | Self::SELECT.0 | Self::TRUNCATE.0 | Self::REFERENCES.0 | Self::TRIGGER.0 | Self::MAINTAIN.0,
@@ -84,7 +84,7 @@ pub struct Grant {
 }
 
 impl Grant {
-    /// With no grant option.
+    /// Makes a grant without the grant option.
     pub fn plain(grantee: Oid, grantor: Oid, privileges: Privileges) -> Grant {
         Grant { grantee, grantor, privileges, grantable: Privileges::NONE }
     }

@@ -32,12 +32,12 @@ pub struct Relation {
     pub store: Option<StoreId>,
     /// Storage options: names and values.
     pub options: Vec<(String, String)>,
-    /// Changed in place, outside any transaction.
+    /// The statistics change in place, outside any transaction.
     pub statistics: Arc<Mutex<Statistics>>,
     pub comment: Option<String>,
     /// The tables that it inherits from, or the one table or index that it is a partition of.
     pub parents: Vec<Oid>,
-    /// With segments, every table and materialized view has one.
+    /// On a server with segments, every table and materialized view has a distribution.
     pub distribution: Option<Distribution>,
 }
 
@@ -51,7 +51,7 @@ pub enum RelationKind {
         query: Arc<StoredQuery>,
         populated: bool,
     },
-    /// It has no rows, and is there only for its row type.
+    /// The relation has no rows, and exists only for its row type.
     Composite,
     /// A catalog or view whose rows are computed when it is read.
     System(&'static DeclaredRelation),
@@ -109,15 +109,15 @@ pub struct Column {
     pub default: Option<ColumnDefault>,
     /// The value in rows that were stored before the column was added.
     pub missing: Datum,
-    /// Rows may hold values of a type that it had before, and that PostgreSQL stores alike.
+    /// Rows may hold values of an earlier type of the column, which PostgreSQL stores in the same way.
     pub has_older_type: bool,
     pub dropped: bool,
     pub statistics_target: Option<i16>,
     /// `attstorage`, where it is not the type's own.
     pub storage: Option<char>,
-    /// As written.
+    /// The collation as it was written.
     pub collation: Option<Oid>,
-    /// The table has it only from its parents, and loses it when they do.
+    /// The table has the column only from its parents, and loses it when they do.
     pub only_inherited: bool,
     pub options: Vec<(String, String)>,
     pub comment: Option<String>,
@@ -157,27 +157,26 @@ pub struct Index {
 pub struct IndexKey {
     pub expr: Expr,
     pub order: Order,
-    /// If it is not the type's default.
+    /// The operator class, if it is not the type's default.
     pub operator_class: Option<&'static OperatorClass>,
-    /// As written.
+    /// The collation as it was written.
     pub collation: Option<Oid>,
 }
 
-/// The steps of a concurrent build, and backwards those of a concurrent drop.
+/// A concurrent build goes through these states in order, and a concurrent drop goes through them backwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum IndexState {
-    /// Ignored by all.
+    /// Readers and writers both ignore the index.
     Dead,
-    /// Prevents HOT updates of its columns.
+    /// The index prevents HOT updates of its columns.
     Live,
-    /// Also gets new entries, and checks their uniqueness.
+    /// The index also gets new entries, and checks their uniqueness.
     Ready,
-    /// Also answers queries.
+    /// The index also answers queries.
     Valid,
 }
 
 impl Relation {
-    /// With no columns, store, options or grants.
     pub fn new(oid: Oid, name: String, schema: Oid, owner: Oid, kind: RelationKind) -> Relation {
         Relation {
             oid,
@@ -211,7 +210,7 @@ impl Relation {
         self.columns.iter().enumerate().filter(|(_, column)| !column.dropped)
     }
 
-    /// That of an expression on its rows.
+    /// The collation of an expression on this relation's rows.
     pub fn collation_of(&self, expr: &Expr) -> Oid {
         fn explicit(expr: &Expr) -> Option<Oid> {
             if let ExprKind::Apply(Form::Collate(oid), _) = expr.kind {
@@ -310,7 +309,6 @@ impl Relation {
 }
 
 impl Column {
-    /// Nullable, with no default.
     pub fn new(name: impl Into<String>, ty: Type, typmod: Typmod) -> Column {
         Column {
             name: name.into(),
@@ -330,7 +328,7 @@ impl Column {
         }
     }
 
-    /// Its value in a row that stores this, or that ends before the column.
+    /// The column's value, given what a row stores for it. `None` means that the row ends before the column.
     #[inline]
     pub fn read(&self, stored: Option<Datum>) -> Datum {
         match stored {
@@ -345,9 +343,9 @@ impl Column {
     }
 }
 
-/// The index, as the storage layer wants to be told of it.
+/// Describes an index to the storage layer.
 pub fn index_facts(index: &Relation) -> IndexFacts {
-    /// What a key of variable length is taken to need.
+    /// The assumed width of a key of variable length.
     const VARIABLE_WIDTH: u32 = 16;
     let widths = index.columns.iter().map(|it| u32::try_from(it.ty.length()).unwrap_or(VARIABLE_WIDTH));
     IndexFacts { oid: index.oid, key_width: widths.sum(), is_unique: index.as_index().is_some_and(|it| it.unique) }
@@ -367,7 +365,7 @@ impl Index {
 }
 
 impl IndexKey {
-    /// Fails unless there is one that takes the key's values.
+    /// The key's operator class. Fails if no class takes the key's values.
     pub fn class(&self, method: &IndexMethod) -> Result<&'static OperatorClass> {
         match self.operator_class {
             Some(class) => class.require_accepts(self.expr.ty).map(|()| class),

@@ -9,23 +9,23 @@ use tuplock_lockmgr::Instant;
 
 use crate::Catalog;
 
-/// What events of the database as a whole are counted under.
+/// Events of the database as a whole are counted under this oid.
 pub const DATABASE: Oid = Oid::INVALID;
-/// Below this many tallies, those of dropped relations are not worth looking for.
+/// Below this many tallies, it is not worth looking for those of dropped relations.
 const FEW: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Metric {
-    /// Of a table or an index. The amount is in rows.
+    /// A scan of a table or an index. The amount is in rows.
     Scan,
-    /// Of a sequential scan. The amount is in pages.
+    /// The pages that a sequential scan has read. The amount is in pages.
     Pages,
     Insert,
     /// The amount is 1 for a HOT update.
     Update,
     UpdateToNewPage,
     Delete,
-    /// The amount is in microseconds, as it is for the next three, and for sessions and their states.
+    /// The amount is in microseconds here, in the next three variants, and for sessions and their states.
     Vacuum,
     Autovacuum,
     Analyze,
@@ -49,11 +49,11 @@ pub struct Tally {
     pub last: Option<Instant>,
 }
 
-/// Of one database.
+/// The tallies of one database.
 #[derive(Clone, Default)]
 pub struct Tallies {
     all: FxHashMap<(Oid, Metric), Tally>,
-    /// How many there were after the last look for dropped relations.
+    /// How many tallies were left after the last search for dropped relations.
     kept: usize,
 }
 
@@ -70,7 +70,7 @@ impl Tallies {
         self.all.get(&(oid, event)).copied().unwrap_or_default()
     }
 
-    /// Over the relations that pass a test.
+    /// Adds up an event over the relations that pass `counts`.
     pub fn total(&self, event: Metric, counts: impl Fn(Oid) -> bool) -> Tally {
         self.all.iter().filter(|(key, _)| key.1 == event && counts(key.0)).fold(Tally::default(), |sum, it| sum + *it.1)
     }
@@ -88,12 +88,12 @@ impl Tallies {
         other.iter().for_each(|(oid, event, tally)| self.add(oid, event, tally));
     }
 
-    /// Those of one relation, or all.
+    /// Resets the tallies of one relation, or of all.
     pub fn reset(&mut self, only: Option<Oid>) {
         self.all.retain(|key, _| only.is_some_and(|oid| oid != key.0));
     }
 
-    /// Forgets dropped relations, each time that it has doubled.
+    /// Forgets dropped relations whenever the number of tallies has doubled.
     pub fn prune(&mut self, catalog: &Catalog) {
         if self.has_doubled() {
             self.all.retain(|key, _| key.0 == DATABASE || catalog.get(key.0).is_some());

@@ -22,11 +22,11 @@ use crate::{Catalog, Objects};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Home {
     Schema(Oid),
-    /// In `pg_catalog`, on a server that has segments.
+    /// The object is in `pg_catalog`, on a server that has segments.
     Segments,
-    /// In the schema of this extension, once that is created.
+    /// The object is in the schema of this extension, once that is created.
     Extension(&'static str),
-    /// No name leads to it. The binder calls it for some piece of syntax.
+    /// No name leads to the object. The binder calls it for some piece of syntax.
     Internal,
 }
 
@@ -39,7 +39,7 @@ pub struct SystemObjects {
 
 static INSTALLED: OnceLock<SystemObjects> = OnceLock::new();
 
-/// Only the first call does anything. Without one there are no system objects, as in tests of the binder.
+/// Only the first call does anything. Without a call there are no system objects, as in the binder's tests.
 pub fn install(register: impl FnOnce(&mut SystemObjects)) {
     INSTALLED.get_or_init(|| {
         let mut all = SystemObjects::default();
@@ -119,7 +119,7 @@ pub fn functions(scope: &dyn NameScope, catalog: &Catalog, name: &QualifiedName)
     installed().functions_named(&name.name).filter(|it| is_reached(it.0)).map(|it| it.1).collect()
 }
 
-/// Quoted, and with its schema unless the search path finds it.
+/// The function's name, quoted, and with its schema unless the search path finds it.
 pub fn function_name(scope: &dyn NameScope, function: &DeclaredFunction) -> String {
     let catalog = scope.catalog();
     let schema = match installed().home_of(function) {

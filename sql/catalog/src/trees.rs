@@ -25,7 +25,7 @@ impl Object {
         }
     }
 
-    /// Nothing would keep such a role from being dropped. Only a constant that is new since `before` is refused.
+    /// Refuses a constant that names a role, unless `before` had one. Nothing would keep the role from being dropped.
     pub fn require_no_role_constant(&self, before: Option<&Object>) -> Result<()> {
         let is_role = |node: &Node<'_>| matches!(node, Node::Expr(it) if it.ty == Type::REGROLE && it.as_const().is_some_and(|it| !it.is_null()));
         let names_role = |object: &Object| object.trees().into_iter().any(|tree| tree.any(is_role));
@@ -82,7 +82,7 @@ impl Relation {
         self.partition_key().is_some_and(|it| it.keys.iter().any(|key| key.row_columns().contains(&column)))
     }
 
-    /// Those that it cannot exist without, as it can without a default.
+    /// The trees that the object cannot exist without. A default is not one of them.
     pub fn defining_trees(&self) -> Vec<Node<'_>> {
         match &self.kind {
             RelationKind::Index(it) => {
@@ -130,7 +130,7 @@ impl<'a> Node<'a> {
         fields
     }
 
-    /// How many of the first fields of a relation's row type it counts on to stay in their places, with their types.
+    /// How many leading fields of a relation's row type must keep their positions and types for this tree.
     pub fn fields_assumed(self, relation: Oid) -> usize {
         let mut counts: Vec<usize> = self.fields_selected(relation).into_iter().map(|field| field + 1).collect();
         counts.extend(self.calls_spreading(relation).into_iter().map(|call| call.columns.len()));

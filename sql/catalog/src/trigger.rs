@@ -34,7 +34,7 @@ pub struct Trigger {
 /// What makes it a constraint trigger. The constraint has the trigger's name.
 #[derive(Clone, Copy)]
 pub struct TriggerConstraint {
-    /// In `pg_constraint`.
+    /// The constraint's oid in `pg_constraint`.
     pub oid: Oid,
     pub timing: Timing,
     pub referenced: Option<Oid>,
@@ -62,7 +62,7 @@ impl Trigger {
 }
 
 impl Catalog {
-    /// In the order of their names, in which they fire.
+    /// A table's triggers in the order of their names, which is the order in which they fire.
     pub fn triggers(&self, table: Oid) -> impl Iterator<Item = &Arc<Trigger>> {
         let oids = self.local.by_name.get(&Namespace::Triggers(table)).into_iter().flat_map(|names| names.values());
         oids.filter_map(|oid| self.get(*oid)?.as_trigger())

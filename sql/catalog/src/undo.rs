@@ -11,14 +11,14 @@ use tuplock_storage::Snapshot;
 
 use crate::{Catalog, Object};
 
-/// In the order of the commits, so those that a snapshot does not see are the last.
+/// The commits are in order, so those that a snapshot does not see are the last.
 #[derive(Default)]
 pub struct UndoLog(VecDeque<Commit>);
 
 struct Commit {
     xid: Xid,
     database: Oid,
-    /// An object that it created had no version before.
+    /// The old version of each object, or `None` if the commit created it.
     before: Vec<(Oid, Option<Object>)>,
 }
 
@@ -54,7 +54,7 @@ impl UndoLog {
                 }
             }
         }
-        // All go before any comes back, since two may have swapped their names.
+        // All objects are removed before any is put back, since two may have swapped their names.
         oldest.keys().for_each(|oid| catalog.remove(*oid));
         oldest.into_values().flatten().for_each(|object| catalog.put(object.clone()));
     }

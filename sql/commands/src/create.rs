@@ -84,7 +84,7 @@ fn creation_schema(backend: &Backend, catalog: &Catalog, name: &QualifiedName) -
     Ok(schema.oid)
 }
 
-/// The privilege to put another name in a relation's schema.
+/// Requires the privilege to create another name in a relation's schema.
 pub fn require_create_beside(backend: &Backend, relation: &Relation) -> Result<()> {
     let catalog = backend.catalog();
     match catalog.schema(relation.schema).filter(|_| relation.persistence != Persistence::Temporary) {
@@ -93,7 +93,7 @@ pub fn require_create_beside(backend: &Backend, relation: &Relation) -> Result<(
     }
 }
 
-/// Whether `IF NOT EXISTS` applies, which it then tells the client.
+/// Whether `IF NOT EXISTS` applies. If so, the client gets a notice.
 pub fn skips(backend: &Backend, schema: Oid, name: &str, if_not_exists: bool) -> bool {
     let skips = if_not_exists && backend.catalog().relation_in(schema, name).is_some();
     if skips {
@@ -165,7 +165,7 @@ pub fn choose_name(table: &str, columns: &[&str], label: &str, is_taken: impl Fn
     let name = |number: u32| {
         let label = if number == 0 { label.into() } else { format!("{label}{number}") };
         let room = MAX_NAME_BYTES - label.len() - 1 - usize::from(!columns.is_empty());
-        // The longer part gives way first.
+        // The longer part is shortened first.
         let second = columns.len().min((room / 2).max(room.saturating_sub(table.len())));
         let parts = [
             &table[..table.floor_char_boundary(room - second)],

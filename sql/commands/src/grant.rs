@@ -39,7 +39,7 @@ const WORDS: &[(&str, &str, Privileges)] = &[
 /// What is done to each object.
 pub struct Request {
     action: GrantAction,
-    /// `None` for all that apply.
+    /// `None` means all privileges that apply.
     pub privileges: Option<Privileges>,
     grantees: Vec<Oid>,
     grant_option: bool,
@@ -103,7 +103,6 @@ pub async fn run(backend: &Backend, statement: &ast::Grant) -> Result<()> {
     Ok(())
 }
 
-/// For `DROP OWNED`.
 pub async fn revoke_all(backend: &Backend, object: &Object, grantee: Oid) -> Result<()> {
     let action = GrantAction::Revoke(DropBehavior::Cascade);
     let request = Request { action, privileges: None, grantees: vec![grantee], grant_option: false };

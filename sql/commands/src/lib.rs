@@ -52,11 +52,11 @@ pub use index::build::refill as refill_index;
 pub use temporary::{before_commit, drop_temporary};
 
 pub enum Outcome {
-    /// The tag is the statement's own.
+    /// The command's tag is the usual one of its statement.
     Done,
-    /// As `SELECT 3` or `COPY 3`.
+    /// The command has a tag such as `SELECT 3` or `COPY 3`.
     Tagged(String),
-    /// In the columns that [`fields`] gives.
+    /// The rows have the columns that [`fields`] gives.
     Rows(Vec<Vec<Datum>>),
 }
 
@@ -78,7 +78,7 @@ pub fn run<'a>(
 
 async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Option<&Variables>) -> Result<Outcome> {
     use Statement::*;
-    // These change nothing that a read-only transaction protects, or ask for themselves.
+    // These statements change nothing that a read-only transaction protects, or make the check themselves.
     if !matches!(
         statement,
         Lock { .. }
@@ -95,7 +95,7 @@ async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Optio
         backend.require_writable(statement.tag())?;
     }
     segments::admit_command(backend, statement)?;
-    // LOCK takes none, so that a REPEATABLE READ transaction can lock its tables before its snapshot is fixed.
+    // LOCK takes no snapshot, so a REPEATABLE READ transaction can lock its tables before its snapshot is fixed.
     let _snapshot = match statement {
         Lock { .. } | Checkpoint => None,
         _ => Some(backend.await_snapshot().await.and_then(|()| backend.hold_snapshot())?),

@@ -17,7 +17,7 @@ pub async fn run(
     if !backend.transaction.block.is_open() {
         bail!(NO_ACTIVE_SQL_TRANSACTION, "LOCK TABLE can only be used in transaction blocks");
     }
-    // Both list the modes from weakest to strongest.
+    // Both enums list the modes from weakest to strongest.
     let (mode, user) = (LockMode::ALL[mode as usize], backend.current_user());
     for ast::Relation { name, only } in relations {
         let check = async |relation: &std::sync::Arc<Relation>| {
@@ -52,7 +52,7 @@ fn require_privilege(backend: &Backend, user: Oid, relation: &Relation, mode: Lo
     backend.catalog().require_any(user, relation, enough)
 }
 
-/// Depth first, as each view's owner.
+/// Locks what a view reads, depth first, as each view's owner.
 async fn lock_under(backend: &Backend, top: &Relation, mode: LockMode, on_busy: OnBusy) -> Result<()> {
     let reads = |view: &Relation| {
         let RelationKind::View(query) = &view.kind else { return Vec::new() };
@@ -77,7 +77,7 @@ async fn lock_under(backend: &Backend, top: &Relation, mode: LockMode, on_busy: 
     Ok(())
 }
 
-/// The privilege on the parent is enough.
+/// The privilege on the parent is enough to lock its descendants.
 async fn lock_descendants(backend: &Backend, parent: Oid, mode: LockMode, on_busy: OnBusy) -> Result<()> {
     for child in descendants(backend, parent) {
         lock(backend, &child, mode, on_busy).await?;

@@ -46,12 +46,12 @@ pub fn noun(kind: ObjectKind) -> &'static str {
     }
 }
 
-/// `a table`, `an index`.
+/// Puts the article before a noun: `a table`, `an index`.
 pub fn with_article(noun: &str) -> String {
     format!("{} {noun}", if noun == "index" { "an" } else { "a" })
 }
 
-/// `public.t`, unquoted, as reports name it.
+/// The name as reports give it: `public.t`, unquoted.
 pub fn full_name(backend: &Backend, relation: &Relation) -> String {
     format!("{}.{}", backend.catalog().name_of(relation.schema), relation.name)
 }

@@ -55,7 +55,7 @@ const OPTIONS: &[(Subject, &str, OptionValues)] = {
     ]
 };
 
-/// Beside those of views.
+/// These options need the strongest lock, as the options of views do.
 const STRONGLY_LOCKED: [&str; 6] =
     ["user_catalog_table", "buffering", "fastupdate", "gin_pending_list_limit", "pages_per_range", "autosummarize"];
 

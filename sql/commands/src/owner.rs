@@ -54,7 +54,7 @@ pub async fn set_relation_owner(backend: &Backend, relation: &Relation, new_owne
     set_owner(backend, &Object::Relation(relation.clone()), new_owner).await
 }
 
-/// Checks that the current user may do this.
+/// Changes an object's owner, after checking that the current user may do so.
 pub async fn set_owner(backend: &Backend, object: &Object, new_owner: Oid) -> Result<()> {
     if object.owner() == Some(new_owner) {
         return Ok(());
@@ -65,7 +65,7 @@ pub async fn set_owner(backend: &Backend, object: &Object, new_owner: Oid) -> Re
     transfer(backend, object.oid(), new_owner).await
 }
 
-/// Checks nothing. A table takes its indexes and its own sequences along.
+/// Changes an object's owner with no checks. A table takes its indexes and its own sequences along.
 pub async fn transfer(backend: &Backend, oid: Oid, new_owner: Oid) -> Result<()> {
     hand_over(backend, oid, new_owner).await?;
     role_lookup::depend_on(backend, [new_owner]).await?;

@@ -59,7 +59,7 @@ pub async fn replace_rows(
     let count = as_owner(backend, relation, async {
         let Some((query, view)) = source else { return Ok(0) };
         let running = table_as::plan(backend, query).await?.start_in(backend, Vec::new(), view.clone())?;
-        // Under another oid it has no indexes.
+        // Under another oid the relation has no indexes.
         let transient = Relation { oid: backend.engine.new_oid(), store: Some(heap.id()), ..(**relation).clone() };
         table_as::load(backend, &Arc::new(transient), running, view).await
     })

@@ -8,7 +8,7 @@ use tuplock_catalog::{Catalog, Grant, Namespace};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::RoleSpec;
 
-/// `PUBLIC` is no role.
+/// Refuses `PUBLIC`, which is not a role.
 pub fn resolve(backend: &Backend, role: &RoleSpec) -> Result<Oid> {
     match role {
         RoleSpec::Named(name) => named(&backend.catalog(), name),

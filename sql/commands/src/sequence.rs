@@ -160,7 +160,7 @@ fn configured(
     if let Some(name) = options.iter().find_map(|it| if let SequenceOption::As(name) = it { Some(name) } else { None })
     {
         ty = bind::type_name(backend, name)?.0;
-        // A bound that was the old type's becomes the new type's.
+        // A bound that was the limit of the old type becomes the limit of the new type.
         let (least, most) = limits(ty)?;
         (min, max) = (
             min.map(|it| if it == old_limits.0 { least } else { it }),

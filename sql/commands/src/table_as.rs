@@ -32,7 +32,7 @@ pub async fn create(
     Ok(count.map_or(Outcome::Done, |count| Outcome::Tagged(format!("SELECT {count}"))))
 }
 
-/// These return the number of rows, if the query was run.
+/// Returns the number of rows, if the query was run.
 async fn from_query(
     backend: &Rc<Backend>,
     statement: &CreateTableAs,

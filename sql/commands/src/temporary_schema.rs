@@ -8,7 +8,7 @@ pub fn own_schema(backend: &Backend) -> Option<Oid> {
     backend.session.temp_schema.may_exist().then(|| Some(backend.find_schema(&backend.catalog(), "pg_temp")?.oid))?
 }
 
-/// The session's own, made if need be.
+/// Returns the session's temporary schema, and creates it if need be.
 pub async fn schema(backend: &Backend) -> Result<Oid> {
     let catalog = backend.catalog();
     if let Some(database) = catalog.database(backend.database)

@@ -43,13 +43,13 @@ pub async fn commit_and_begin(backend: &Rc<Backend>) -> Result<()> {
     Ok(())
 }
 
-/// Shows a transaction that is logged to everyone, and releases its locks.
+/// Makes a logged transaction visible to everyone, and releases its locks.
 pub fn publish(backend: &Backend) {
     backend.publish();
     after_commit(backend);
 }
 
-/// For the session, a prepare is as good as a commit.
+/// This also runs after `PREPARE TRANSACTION`, which for the session is as good as a commit.
 pub fn after_commit(backend: &Backend) {
     Portals::of(backend).commit();
     Deferred::of(backend).clear();

@@ -216,7 +216,7 @@ pub async fn drop(backend: &Backend, name: &TriggerName, if_exists: bool) -> Res
     Ok(())
 }
 
-/// On a table and the partitions that the statement reaches, which the caller has locked.
+/// Sets when triggers fire on a table and on the partitions that the statement reaches. The caller has locked them.
 pub async fn enable(
     backend: &Backend,
     (table, below): (&Relation, &[Arc<Relation>]),

@@ -48,7 +48,7 @@ pub async fn prepare(backend: &Rc<Backend>, gid: &str) -> Result<()> {
     Ok(())
 }
 
-/// The session could not drop those at its end, and the one that commits could not reach them.
+/// The session could not drop temporary objects at its end, and the session that commits could not reach them.
 fn has_used_temporary(backend: &Backend, holdings: &Holdings, changes: &PreparedChanges) -> bool {
     let locked = holdings.locks.iter().filter_map(|(tag, _)| match tag {
         LockTag::Relation { relation, .. } => Some(*relation),

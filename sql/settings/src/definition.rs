@@ -80,7 +80,7 @@ pub enum Context {
 
 #[derive(Clone, Copy)]
 pub enum Effect {
-    /// Accepted and shown, with no effect on results or locks.
+    /// The setting is accepted and shown, but has no effect on results or locks.
     Inert,
     /// States a fact about tuplock.
     Fact,
@@ -136,7 +136,7 @@ impl Setting {
         bail!(CANT_CHANGE_RUNTIME_PARAM, "parameter \"{}\" {refusal}", self.name)
     }
 
-    /// Whether it says who the session is or how its transaction runs, and so is beyond RESET ALL and the server.
+    /// Whether the setting holds the session's identity or transaction mode, which RESET ALL and the server cannot set.
     pub fn belongs_to_session(&self) -> bool {
         matches!(self.name, "role" | "session_authorization") || self.is_transaction_mode()
     }
@@ -208,7 +208,7 @@ impl Setting {
         }
     }
 
-    /// As SHOW prints it: a number comes in the largest unit that leaves it whole.
+    /// Formats a value as SHOW prints it: a number comes in the largest unit that leaves it whole.
     pub fn show(&self, value: &Value) -> String {
         match (value, self.unit()) {
             (&Value::Integer(number), Some(unit)) if number > 0 => {

@@ -1,6 +1,6 @@
 //! Run-time settings: what SET, SHOW and `pg_settings` work on.
 //!
-//! Every setting is one row of [`table`]. Its value in a session is the first that these layers have:
+//! Every setting is one row of `table.rs`. Its value in a session is the first that these layers have:
 //!
 //! | Layer | Owner | Filled by |
 //! |---|---|---|
@@ -10,7 +10,7 @@
 //! | server | [`ServerSettings`] | the command line, ALTER SYSTEM |
 //! | default | the table | |
 //!
-//! Code that obeys a setting never looks it up by name. It reads a field of [`Values`], which is worked out again
+//! Code that obeys a setting never looks it up by name. It reads a field of `Values`, which is worked out again
 //! whenever a layer changes.
 
 mod definition;

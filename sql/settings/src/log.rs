@@ -26,7 +26,7 @@ pub struct LogSettings {
     pub statement: StatementClass,
     pub duration: bool,
     pub min_duration: Option<Duration>,
-    /// In bytes. With 0, parameters are not shown.
+    /// The limit is in bytes. With 0, parameters are not shown.
     pub parameter_length: usize,
     pub parameter_length_on_error: usize,
     pub connections: Arc<[String]>,

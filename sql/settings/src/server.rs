@@ -13,7 +13,7 @@ use crate::values::Values;
 
 pub struct ServerSettings {
     command_line: Layer,
-    /// What the file said at the start, of the settings that only a start can change.
+    /// The file's values at startup, for the settings that only a restart can change.
     fixed: Layer,
     /// What ALTER SYSTEM has written. It takes effect at the next reload.
     file: Mutex<Layer>,
@@ -70,7 +70,6 @@ impl ServerSettings {
         Ok(ServerSettings { command_line, fixed, file: Mutex::new(file), loaded, generation: AtomicU64::new(0) })
     }
 
-    /// For a copy of the server.
     pub fn duplicate(&self) -> ServerSettings {
         ServerSettings {
             command_line: self.command_line.clone(),
@@ -86,7 +85,7 @@ impl ServerSettings {
         self.file.lock().iter().map(|(name, entry)| (name.to_string(), entry.show())).collect()
     }
 
-    /// For work that belongs to no session.
+    /// The values for work that belongs to no session.
     pub fn values(&self) -> Arc<Values> {
         self.loaded.lock().values.clone()
     }
@@ -110,7 +109,6 @@ impl ServerSettings {
         Ok(())
     }
 
-    /// ALTER SYSTEM RESET ALL.
     pub fn reset_all(&self, privilege: Privilege) -> Result<()> {
         if privilege == Privilege::Ordinary {
             bail!(INSUFFICIENT_PRIVILEGE, "permission denied to perform ALTER SYSTEM RESET ALL");

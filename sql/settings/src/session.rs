@@ -25,7 +25,7 @@ use crate::view::SettingRow;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Session,
-    /// Until the transaction ends.
+    /// The value lasts until the transaction ends.
     Local,
 }
 

@@ -22,7 +22,7 @@ pub const TRANSACTION_MODES: [(&str, &str); 3] = [
     ("transaction_deferrable", "default_transaction_deferrable"),
 ];
 
-/// Stands for every name with a dot in it.
+/// This setting stands for every name with a dot in it.
 pub static CUSTOM: Setting = setting("", User, TEXT, "", "");
 
 const OLD_NAMES: [(&str, &str); 2] = [("sort_mem", "work_mem"), ("vacuum_mem", "maintenance_work_mem")];
@@ -32,7 +32,7 @@ pub fn all() -> impl Iterator<Item = (&'static str, &'static Setting)> {
     TABLE.iter().flat_map(|(category, settings)| settings.iter().map(|setting| (*category, setting)))
 }
 
-/// With those that exist only where there are segments.
+/// Every setting that a server knows. Some exist only where there are segments.
 pub fn known(values: &Values) -> impl Iterator<Item = (&'static str, &'static Setting)> + use<> {
     all().chain(if values.segments.exist { OF_SEGMENTS } else { &[] }.iter().map(|setting| ("Segments", setting)))
 }
@@ -42,7 +42,7 @@ pub fn find(name: &str) -> Option<&'static Setting> {
     all().map(|(_, setting)| setting).find(|setting| setting.name.eq_ignore_ascii_case(name))
 }
 
-/// For a name that is written in the code.
+/// Looks up a setting whose name is written in the code.
 pub fn get(name: &'static str) -> &'static Setting {
     find(name).expect("the setting is in the table")
 }

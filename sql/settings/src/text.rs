@@ -20,7 +20,7 @@ pub fn names(text: &str, _: &Values) -> Checked {
     Ok(Value::Names(text.into(), split(text)?.into()))
 }
 
-/// A name that goes into logs, so all but printable ASCII is escaped.
+/// Checks a name that goes into logs, and escapes all but printable ASCII.
 pub fn label(text: &str, _: &Values) -> Checked {
     let escape = |byte: u8| match byte {
         b' '..=b'~' => char::from(byte).to_string(),

@@ -54,7 +54,7 @@ impl Values {
     }
 }
 
-/// `None` is no limit.
+/// `None` means no limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Timeouts {
     pub lock: Option<Duration>,
@@ -95,7 +95,7 @@ pub struct PredicateLockSettings {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SegmentSettings {
-    /// Without segments, these settings are unknown.
+    /// Whether the server has segments. Without them, these settings are unknown.
     pub exist: bool,
     pub has_detector: bool,
     pub detector_period: Duration,
@@ -109,7 +109,7 @@ pub struct VacuumSettings {
     pub naptime: Duration,
     pub threshold: u32,
     pub scale_factor: f64,
-    /// For this and the next, -1 is none.
+    /// Here and in the next field, -1 means none.
     pub max_threshold: i32,
     pub insert_threshold: i32,
     pub insert_scale_factor: f64,

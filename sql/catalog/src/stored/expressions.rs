@@ -55,7 +55,7 @@ choices! {
     RoutineName { "Function" Function(name, args), "Operator" Operator(name, args), "User" User(function) }
 }
 
-/// A type of the registry is its oid, and any other is three numbers.
+/// A type of the registry is stored as its oid, and any other type as three numbers.
 impl StoredForm for Type {
     fn write(&self) -> Value {
         if self.is_registered() { self.oid().write() } else { self.to_parts().into() }
@@ -70,7 +70,7 @@ impl StoredForm for Type {
     }
 }
 
-/// The bytes of a row with this one column.
+/// A value is stored as the bytes of a row with this one column.
 impl StoredForm for Datum {
     fn write(&self) -> Value {
         row::to_bytes(std::slice::from_ref(self)).write()
@@ -81,7 +81,7 @@ impl StoredForm for Datum {
     }
 }
 
-/// What is built in goes by its name and the types of its arguments.
+/// A built-in routine is stored as its name and the types of its arguments.
 enum RoutineName {
     Function(String, Vec<Type>),
     Operator(String, Vec<Type>),

@@ -22,7 +22,7 @@ pub fn variant<const N: usize>(name: &str, values: [Value; N]) -> Value {
     }
 }
 
-/// Its name and its contents.
+/// Splits a stored variant into its name and its contents.
 pub fn split_variant(stored: &Value) -> Result<(&str, &Value)> {
     let with_contents = || stored.as_object().filter(|it| it.len() == 1)?.iter().map(|it| (&**it.0, it.1)).next();
     stored.as_str().map(|name| (name, &Value::Null)).or_else(with_contents).ok_or_else(|| expected("A variant"))

@@ -53,7 +53,7 @@ macro_rules! choices {
     };
 }
 
-/// Structs with one unnamed field, as that field.
+/// Stores a struct with one unnamed field as that field.
 macro_rules! wrappers {
     ($($ty:ty),*) => {
         $(impl super::StoredForm for $ty {

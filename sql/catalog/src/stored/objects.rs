@@ -9,7 +9,7 @@ use crate::function::{Function, FunctionBody, Parameter};
 use crate::object::{Database, Extension, Membership, Object, Role, Schema};
 use crate::privileges::{Grant, Privileges};
 
-// Its bits are PostgreSQL's.
+// The stored bits are PostgreSQL's.
 wrappers!(Privileges);
 
 records! {

@@ -100,7 +100,7 @@ choices! {
     Firing { "Origin" Origin, "Replica" Replica, "Always" Always, "Disabled" Disabled }
 }
 
-/// The stored names of the built-in methods. That of an extension goes by its own name.
+/// The stored names of the built-in index methods. An extension's method is stored under its own name.
 const METHODS: [&str; 6] = ["BTree", "Hash", "Gist", "Gin", "SpGist", "Brin"];
 
 impl StoredForm for &'static IndexMethod {
@@ -135,7 +135,7 @@ fn with_classes_of_its_method(mut index: Index) -> Result<Index> {
     Ok(index)
 }
 
-/// Its oid.
+/// A system relation is stored as its oid.
 impl StoredForm for &'static DeclaredRelation {
     fn write(&self) -> Value {
         self.oid.write()

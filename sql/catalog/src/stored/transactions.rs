@@ -55,7 +55,7 @@ choices! {
     }
 }
 
-/// A list of relations, each with an event and its tally.
+/// Tallies are stored as a list of relations, each with an event and its tally.
 impl StoredForm for Tallies {
     fn write(&self) -> Value {
         self.iter().collect::<Vec<_>>().write()
@@ -68,7 +68,7 @@ impl StoredForm for Tallies {
     }
 }
 
-/// Microseconds since 1970.
+/// An instant is stored as microseconds since 1970.
 impl StoredForm for Instant {
     fn write(&self) -> Value {
         self.unix_micros().write()

@@ -19,7 +19,7 @@ impl Source {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Var {
     pub source: Source,
-    /// Counted from 0, or the position of a [`SystemColumn`].
+    /// The column's position, counted from 0, or the position of a [`SystemColumn`].
     pub column: usize,
 }
 
@@ -57,7 +57,7 @@ pub enum ExprKind {
 #[derive(Clone, PartialEq)]
 pub enum Form {
     Call(Routine),
-    /// To the expression's type and typmod.
+    /// Casts the argument to the expression's type and typmod.
     Cast(Coercion),
     And,
     Or,
@@ -66,36 +66,36 @@ pub enum Form {
     IsNotNull,
     /// `IS TRUE`, `IS FALSE` or `IS UNKNOWN`.
     Is(Option<bool>),
-    /// With the equality operator.
+    /// `IS DISTINCT FROM`, which compares with this equality operator.
     IsDistinct(Routine),
     NullIf(Routine),
-    /// An operand and an array.
+    /// The arguments are an operand and an array.
     Any(Routine),
     All(Routine),
-    /// Pairs of a condition and a result, then the `ELSE`.
+    /// The arguments are pairs of a condition and a result, then the `ELSE`.
     Case,
     Coalesce,
     Greatest,
     Least,
     Array,
     Row(Arc<[Field]>),
-    /// Of a row.
+    /// Selects a field of a row.
     Field(usize),
-    /// An array, then subscripts.
+    /// The arguments are an array, then subscripts.
     Element,
-    /// An array, then pairs of bounds. A bit is set for each bound that was left out.
+    /// The arguments are an array, then pairs of bounds. A bit is set for each bound that was left out.
     Slice {
         omitted: u16,
     },
-    /// An array, subscripts, and the new element.
+    /// The arguments are an array, subscripts, and the new element.
     WithElement,
     /// Computes the first argument once, for the second to read as this column.
     Let(Var),
-    /// Its argument, which was written as `CURRENT_DATE` or the like.
+    /// Yields its argument, which was written as `CURRENT_DATE` or the like.
     Keyword(ValueFunction),
-    /// Its argument, which was written in another than the usual way.
+    /// Yields its argument, which was written in an unusual way.
     Spelled(Spelling),
-    /// Its argument, which is to be compared under this collation.
+    /// Yields its argument, which is to be compared under this collation.
     Collate(Oid),
     /// The sort key of its argument, which is only fit to be compared. It is added when a statement is planned.
     SortKey(Collator),
@@ -117,7 +117,7 @@ pub struct Subquery {
 pub enum SubqueryKind {
     Exists,
     Scalar,
-    /// Its one row, as a record.
+    /// Yields the query's one row as a record.
     Row,
     Array,
     /// `ALL` is `NOT ANY` of the negated test.
@@ -134,10 +134,10 @@ impl SystemColumn {
         (SystemColumn::TableOid, "tableoid", Type::OID),
         (SystemColumn::Segment, "gp_segment_id", Type::INT4),
     ];
-    /// Past every ordinary column.
+    /// System columns start at this position, past every ordinary column.
     const FIRST: usize = 1 << 16;
 
-    /// Those of PostgreSQL.
+    /// The system columns that PostgreSQL has.
     pub fn all() -> impl DoubleEndedIterator<Item = SystemColumn> {
         Self::ALL[..SystemColumn::Segment as usize].iter().map(|it| it.0)
     }
@@ -192,7 +192,7 @@ impl Expr {
         Expr::test(Form::Not, self)
     }
 
-    /// Their conjunction, or nothing if there are none.
+    /// Joins the terms with `AND`. Returns `None` if there are none.
     pub fn all(mut terms: Vec<Expr>) -> Option<Expr> {
         if terms.len() > 1 { Some(Expr::apply(Form::And, terms, Type::BOOL)) } else { terms.pop() }
     }
@@ -228,7 +228,7 @@ impl Expr {
         }
     }
 
-    /// Without casts that leave the value as it is, such as that from `varchar` to `text`.
+    /// Skips the casts that leave the value as it is, such as that from `varchar` to `text`.
     pub fn without_relabeling(&self) -> &Expr {
         match (&self.kind, self.args()) {
             (ExprKind::Apply(Form::Cast(_), _), [inner])
@@ -242,7 +242,7 @@ impl Expr {
         }
     }
 
-    /// Of this node, whatever its arguments.
+    /// The volatility of this node alone, ignoring its arguments.
     pub fn own_volatility(&self) -> Volatility {
         let of_cast =
             |from, to| Cast::find(from, to, Coercion::Explicit).map_or(Volatility::Stable, |it| it.volatility());
@@ -272,9 +272,9 @@ impl Expr {
     }
 }
 
-/// For expressions that the catalog keeps.
+/// These methods are for expressions that the catalog keeps.
 impl Expr {
-    /// The column, if it is nothing more.
+    /// The column's position, if the expression is only a column of its row.
     pub fn as_row_column(&self) -> Option<usize> {
         self.as_var().filter(|var| var.source == Source::ROW).map(|var| var.column)
     }
@@ -283,20 +283,19 @@ impl Expr {
         Node::Expr(self).vars().into_iter().filter(|var| var.source == Source::ROW).map(|var| var.column).collect()
     }
 
-    /// The same, reading its row from `source`.
+    /// Makes the expression read its row from `source`.
     pub fn on_source(mut self, source: Source) -> Expr {
         NodeMut::Expr(&mut self).renumber(&|it| if it == Source::ROW { source } else { it });
         self
     }
 
-    /// See [`Node::named_objects`].
     pub fn named_objects(&self) -> Vec<Oid> {
         Node::Expr(self).named_objects()
     }
 }
 
 impl Node<'_> {
-    /// Of this node, whatever is below it.
+    /// Whether this node itself is volatile, ignoring what is below it.
     pub fn is_volatile(&self) -> bool {
         match self {
             Node::Expr(expr) => expr.own_volatility() == Volatility::Volatile,

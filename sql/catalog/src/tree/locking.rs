@@ -30,7 +30,7 @@ impl RowLock {
         }
     }
 
-    /// Two clauses on one table act as the stronger and the less patient of them.
+    /// Two clauses on one table act as one, with the stronger lock and the less patient wait policy.
     fn merge(self, other: Option<RowLock>) -> RowLock {
         let Some(other) = other else { return self };
         RowLock { mode: self.mode.max(other.mode), wait: self.wait.max(other.wait), rank: self.rank.min(other.rank) }
@@ -38,7 +38,7 @@ impl RowLock {
 }
 
 impl Query {
-    /// Fails unless each of its rows stands for one row of each table.
+    /// Fails unless each row of the query stands for one row of each table.
     pub fn require_lockable(&self, lock: RowLock) -> Result<()> {
         let obstacle = match &self.grouping {
             _ if matches!(self.from, From::SetOperation(_)) => "UNION/INTERSECT/EXCEPT",

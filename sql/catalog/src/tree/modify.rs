@@ -6,7 +6,7 @@ use super::{Expr, From, Source, Table, Var};
 
 #[derive(Clone, PartialEq)]
 pub struct Modify {
-    /// Except for `INSERT`, `input` reads it too, under the same source.
+    /// The table to change. Except in an `INSERT`, `input` reads it too, under the same source.
     pub target: Table,
     /// Yields a row for each change to make.
     pub input: From,
@@ -23,7 +23,7 @@ pub struct Modify {
 #[derive(Clone, PartialEq)]
 pub struct ViewCheck {
     pub view: String,
-    /// It reads the new row of the results.
+    /// The condition reads the new row of [`Results`].
     pub condition: Option<Expr>,
     /// The views below are checked too.
     pub cascades: bool,
@@ -63,7 +63,7 @@ pub enum Overriding {
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Assignments {
-    /// Computed first, once: the row of `SET (a, b) = (SELECT ...)`.
+    /// These values are computed first, and once: the row of `SET (a, b) = (SELECT ...)`.
     pub shared: Vec<(Var, Expr)>,
     pub columns: Vec<(usize, Expr)>,
 }
@@ -85,7 +85,7 @@ pub enum Arbiter {
     Keys { keys: Vec<Expr>, predicate: Option<Expr> },
 }
 
-/// Its input is a join of the source and the target, as outer as the clauses need.
+/// The input of a `MERGE` is a join of the source and the target, which is an outer join if the clauses need one.
 #[derive(Clone, PartialEq)]
 pub struct Merge {
     /// Whether the input row has a source row that matches its target row. Tested again if that row changes.

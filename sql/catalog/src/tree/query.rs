@@ -11,7 +11,7 @@ use crate::privileges::Privileges;
 /// The clauses, in the order in which they apply.
 #[derive(Clone, PartialEq)]
 pub struct Query {
-    /// Its columns are the targets.
+    /// The columns of this source are the targets.
     pub output: Source,
     pub ctes: Vec<Cte>,
     pub from: From,
@@ -27,14 +27,14 @@ pub struct Query {
     pub order_by: Vec<SortKey>,
     /// The targets by which rows count as duplicates.
     pub distinct: Option<Vec<usize>>,
-    /// Set if they were written as `DISTINCT ON`.
+    /// This is set if those targets were written as `DISTINCT ON`.
     pub distinct_on: Option<DistinctOn>,
     pub offset: Option<Expr>,
     pub limit: Option<Expr>,
     pub with_ties: bool,
-    /// It has a `FOR UPDATE` of its own, so it locks its rows even if the query around it drops them.
+    /// The query has its own `FOR UPDATE`, so it locks its rows even if the query around it drops them.
     pub has_locking_clause: bool,
-    /// It stands for a function in `FROM`, which is called even if nothing reads its value.
+    /// The query stands for a function in `FROM`, which is called even if nothing reads its value.
     pub is_call: bool,
 }
 
@@ -55,7 +55,7 @@ pub struct StoredQuery {
 pub struct Target {
     pub name: String,
     pub expr: Expr,
-    /// The table and column that it shows unchanged, which clients are told.
+    /// The table and column that the target shows unchanged. Clients are told of them.
     pub origin: Option<(Oid, usize)>,
 }
 
@@ -70,11 +70,11 @@ pub struct SortKey {
 pub struct Cte {
     pub name: String,
     pub query: Query,
-    /// As written, or `None` for the planner to choose.
+    /// The choice as it was written, or `None` for the planner to choose.
     pub materialized: Option<bool>,
     /// The query's own names for the columns that a list after the name has renamed.
     pub hidden_names: Vec<String>,
-    /// It stands in a `WITH RECURSIVE`, whether or not it reads itself.
+    /// The query stands in a `WITH RECURSIVE`, whether or not it reads itself.
     pub is_recursive: bool,
 }
 
@@ -82,7 +82,7 @@ pub struct Cte {
 #[derive(Clone, PartialEq)]
 pub struct Grouping {
     pub keys: Vec<Expr>,
-    /// Its columns are the aggregates.
+    /// The columns of this source are the aggregates.
     pub source: Source,
     pub aggregates: Vec<AggregateCall>,
     pub having: Option<Expr>,
@@ -92,7 +92,7 @@ pub struct Grouping {
 /// Several ways to group the same rows, each by some of the keys, which are known here by their positions.
 #[derive(Clone, PartialEq)]
 pub struct GroupingSets {
-    /// Its columns are the calls, and then the keys. A key is null in the sets that leave it out.
+    /// This source has the calls as columns, then the keys. A key is null in the sets that leave it out.
     pub source: Source,
     pub written: Vec<GroupItem<usize>>,
     pub distinct: bool,
@@ -117,7 +117,7 @@ impl Grouping {
 #[derive(Clone, PartialEq)]
 pub struct AggregateCall {
     pub routine: Routine,
-    /// Of an ordered-set aggregate, the direct arguments.
+    /// For an ordered-set aggregate, these are the direct arguments.
     pub args: Vec<Expr>,
     pub distinct: bool,
     pub order_by: Vec<(Expr, Order)>,
@@ -128,7 +128,7 @@ pub struct AggregateCall {
 /// A call that yields rows.
 #[derive(Clone, PartialEq)]
 pub struct SetCall {
-    /// Its columns are those of the rows.
+    /// This source has the columns of the rows that the call yields.
     pub source: Source,
     pub routine: Routine,
     pub args: Vec<Expr>,
@@ -140,7 +140,7 @@ pub struct SetCall {
 }
 
 impl SetCall {
-    /// Of the function, whatever its arguments are.
+    /// Whether the function itself is volatile, ignoring its arguments.
     pub fn is_volatile(&self) -> bool {
         self.routine.signature().volatility == Volatility::Volatile
     }
@@ -236,7 +236,7 @@ pub enum JoinKind {
     Full,
     /// The left rows that have a match. The planner makes these of `IN` and `EXISTS`.
     Semi,
-    /// The left rows that have none.
+    /// The left rows that have no match.
     Anti,
 }
 
@@ -321,7 +321,7 @@ impl Query {
             && self.limit.is_none()
     }
 
-    /// If it is a recursive union: the source through which it reads its own rows.
+    /// The source through which a recursive union reads its own rows.
     pub fn last_round(&self) -> Option<Source> {
         let From::SetOperation(operation) = &self.from else { return None };
         if let SetOperator::RecursiveUnion { cte } = operation.operator { Some(cte) } else { None }
@@ -368,7 +368,7 @@ impl From {
 }
 
 impl AggregateCall {
-    /// Whether anything that it is given is.
+    /// Whether any argument, sort key or filter of the call is volatile.
     pub fn is_volatile(&self) -> bool {
         self.args.iter().chain(self.order_by.iter().map(|(key, _)| key)).chain(&self.filter).any(Expr::is_volatile)
     }

@@ -38,7 +38,7 @@ impl UserFunction {
         }
     }
 
-    /// With no name and no types, which the catalog has.
+    /// The signature has no name and no types, since the catalog has those.
     fn signature(self) -> &'static Signature {
         const STRICT: Signature = Signature::new("", &[], Type::ANY);
         const LAX: Signature = STRICT.called_on_null();
@@ -62,7 +62,7 @@ impl Routine {
         }
     }
 
-    /// Of a user's function.
+    /// The oid, if this is a user's function.
     pub fn oid(self) -> Option<Oid> {
         if let Routine::User(function) = self { Some(function.oid) } else { None }
     }
@@ -75,12 +75,12 @@ impl Routine {
         self.signature().strict
     }
 
-    /// Set if an index, a sort or a hash table can stand in for it.
+    /// The comparison that this routine makes, if an index, a sort or a hash table can stand in for it.
     pub fn comparison(self) -> Option<Comparison> {
         if let Routine::Operator(operator) = self { operator.comparison } else { None }
     }
 
-    /// If it yields rows: their named columns, which are none if the function's name serves.
+    /// The named columns of a routine that yields rows. The list is empty if the function's name serves.
     pub fn set_columns(self) -> Option<&'static [(&'static str, Type)]> {
         match self {
             Routine::Builtin(Builtin::Set(function)) => Some(function.columns),

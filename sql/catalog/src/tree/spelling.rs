@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{Expr, ExprKind, Form, Var};
 
-/// Of the one argument of a [`Form::Spelled`].
+/// How the one argument of a [`Form::Spelled`] was written.
 #[derive(Clone, PartialEq)]
 pub enum Spelling {
     /// A call in a syntax of its own, such as `TRIM(LEADING FROM s)`.
@@ -24,18 +24,18 @@ pub enum Spelling {
     Not,
     /// What `USING` has made of two columns, written as their name.
     JoinColumn,
-    /// The same, read through the alias of a join.
+    /// A `USING` column that is read through the alias of a join.
     AliasedJoinColumn,
 }
 
 #[derive(Clone, PartialEq)]
 pub struct WrittenArgument {
-    /// Among those that the function gets.
+    /// The position among the arguments that the function gets.
     pub position: usize,
     pub name: Option<String>,
 }
 
-/// The default is that of a comma.
+/// How a join was written. The default stands for a comma.
 #[derive(Clone, Default, PartialEq)]
 pub struct JoinSpelling {
     pub has_keyword: bool,

@@ -20,7 +20,7 @@ pub enum NodeMut<'a> {
     From(&'a mut From),
 }
 
-/// A constant of one of these is the oid of an object.
+/// A constant of one of these types is the oid of an object.
 const NAMING_TYPES: [Type; 5] = [Type::REGCLASS, Type::REGPROC, Type::REGPROCEDURE, Type::REGTYPE, Type::REGNAMESPACE];
 
 type Nodes<T> = SmallVec<[T; 8]>;
@@ -156,7 +156,7 @@ impl<'a> Node<'a> {
     pub fn walk(self, visit: &mut impl FnMut(&Node<'a>)) {
         visit(&self);
         match self {
-            // The common cases, without the list.
+            // The common cases need no list of children.
             Node::Expr(Expr { kind: ExprKind::Const(_) | ExprKind::Var(_), .. }) => {}
             Node::Expr(Expr { kind: ExprKind::Apply(_, args), .. }) => {
                 args.iter().for_each(|arg| Node::Expr(arg).walk(visit));
@@ -275,7 +275,7 @@ impl NodeMut<'_> {
         }
     }
 
-    /// Visits this node, then all that is below it after the visit.
+    /// Visits this node, then the nodes that are below it after that visit.
     pub fn walk(mut self, visit: &mut impl FnMut(&mut NodeMut<'_>)) {
         visit(&mut self);
         self.children().into_iter().for_each(|child| child.walk(visit));
@@ -293,7 +293,7 @@ impl NodeMut<'_> {
         }
     }
 
-    /// Gives every source of a query that changes nothing another number.
+    /// Renumbers every source of a read-only query.
     pub fn renumber(self, new: &impl Fn(Source) -> Source) {
         let set = |source: &mut Source| *source = new(*source);
         self.walk(&mut |node| match node {

@@ -6,16 +6,16 @@ use super::{AggregateCall, Expr, Order, Source};
 
 #[derive(Clone, PartialEq)]
 pub struct Window {
-    /// Its columns are the calls.
+    /// The columns of this source are the calls.
     pub source: Source,
-    /// If it is in the `WINDOW` clause.
+    /// The name, if the window is in the `WINDOW` clause.
     pub name: Option<String>,
     /// The window whose keys it has copied.
     pub base: Option<String>,
     pub partition_by: Vec<Expr>,
     pub order_by: Vec<(Expr, Order)>,
     pub frame: Option<Frame>,
-    /// Of aggregates and window functions, with no `DISTINCT` and no order of their own.
+    /// The calls of aggregates and window functions, which have no `DISTINCT` and no order of their own.
     pub calls: Vec<AggregateCall>,
 }
 
@@ -33,7 +33,7 @@ pub struct Frame<E = Expr> {
 #[derive(Clone, PartialEq)]
 pub struct Edge<E> {
     pub side: Side,
-    /// None is `UNBOUNDED`, or for [`Side::Current`] no distance at all.
+    /// `None` means `UNBOUNDED`, or for [`Side::Current`] no distance at all.
     pub offset: Option<E>,
 }
 
@@ -45,7 +45,7 @@ pub enum Side {
 }
 
 impl<E> Default for Frame<E> {
-    /// From the first row to the last peer.
+    /// The default frame runs from the first row to the last peer.
     fn default() -> Frame<E> {
         let (start, end) = (Edge { side: Side::Preceding, offset: None }, Edge { side: Side::Current, offset: None });
         Frame { unit: FrameUnit::Range, start, end, exclude: FrameExclusion::NoOthers, between: false }
@@ -53,7 +53,7 @@ impl<E> Default for Frame<E> {
 }
 
 impl<E> Frame<E> {
-    /// The same with other offsets.
+    /// Copies the frame with other offsets.
     pub fn with<F>(&self, [start, end]: [Option<F>; 2]) -> Frame<F> {
         let (start, end) = (Edge { side: self.start.side, offset: start }, Edge { side: self.end.side, offset: end });
         Frame { unit: self.unit, start, end, exclude: self.exclude, between: self.between }

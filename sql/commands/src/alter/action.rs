@@ -51,9 +51,9 @@ pub enum Pass {
     Retype,
     AddColumn,
     SetExpression,
-    /// Makes again the indexes and constraints of the columns that have changed.
+    /// Rebuilds the indexes and constraints of the columns that have changed.
     Rebuild,
-    /// Sorts the written constraints into the next four passes, behind those of new columns.
+    /// Sorts the written constraints into the next four passes, after the constraints of new columns.
     SortConstraints,
     NotNull,
     KeyOnIndex,

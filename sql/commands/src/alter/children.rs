@@ -19,11 +19,11 @@ use crate::table::{self, partition};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
-    /// The statement names the table.
+    /// The statement names the table itself.
     Named,
-    /// With `ONLY`.
+    /// The statement names the table with `ONLY`.
     Only,
-    /// It names one above.
+    /// The statement names an ancestor of the table.
     Below,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Alteration<'a> {
         lock_descendants(self.backend, self.before.oid, self.mode).await
     }
 
-    /// Before any change is made.
+    /// Repeats an action on the tables below. Call it before any change is made.
     pub(super) async fn repeat_below(&mut self, action: &'a AlterAction) -> Result<()> {
         use ColumnChange::*;
         let (name, change) = match action {
@@ -181,7 +181,7 @@ impl<'a> Alteration<'a> {
         self.pass_on_constraint(&Arc::new(copy)).await
     }
 
-    /// A `CHECK` that is written just as the table inherits it becomes its own too. False if there is no such.
+    /// Makes an inherited `CHECK` the table's own too, if `written` is the same. Returns false if none matches.
     pub(super) async fn merge_check(&mut self, written: &ast::Constraint) -> Result<bool> {
         let (backend, table, catalog) = (self.backend, self.relation()?, self.backend.catalog());
         let existing = written.name.as_ref().and_then(|name| catalog.constraint_named(table.oid, name));
@@ -330,7 +330,7 @@ impl<'a> Alteration<'a> {
     }
 }
 
-/// One of the tables `below` that has something from a parent outside the family of `root` too.
+/// Finds a table among `below` that also inherits something from a parent outside the family of `root`.
 pub fn shared_with_outsider<'r>(
     catalog: &Catalog,
     root: &Relation,

@@ -35,7 +35,7 @@ pub fn require_free_name(relation: &Relation, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// Whether `IF NOT EXISTS` applies, which it then tells the client.
+/// Whether `IF NOT EXISTS` applies. If so, the client gets a notice.
 pub fn skips(backend: &Backend, table: &Relation, definition: &ColumnDefinition) -> bool {
     let name = &definition.name.name;
     let exists = table.column_named(name).is_some();
@@ -48,7 +48,7 @@ pub fn skips(backend: &Backend, table: &Relation, definition: &ColumnDefinition)
     exists
 }
 
-/// Whether `IF EXISTS` applies, which it then tells the client.
+/// Whether `IF EXISTS` applies. If so, the client gets a notice.
 pub fn is_missing(backend: &Backend, table: &Relation, name: &str) -> bool {
     let Some(error) = table.require_column(name).err().filter(|_| !is_system(table, name)) else { return false };
     backend.notice(Error::notice(format!("{}, skipping", error.message)));

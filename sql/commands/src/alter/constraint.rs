@@ -26,7 +26,7 @@ fn find(backend: &Backend, table: &Relation, name: &str) -> Result<Arc<Constrain
     found.ok_or_else(|| error!(UNDEFINED_OBJECT, "constraint \"{name}\" of relation \"{}\" does not exist", table.name))
 }
 
-/// Whether `IF EXISTS` applies, which it then tells the client.
+/// Whether `IF EXISTS` applies. If so, the client gets a notice.
 pub fn is_missing(backend: &Backend, table: &Relation, name: &str) -> bool {
     let Err(error) = find(backend, table, name) else { return false };
     backend.notice(Error::notice(format!("{}, skipping", error.message)));
@@ -91,7 +91,7 @@ impl Alteration<'_> {
         Ok(())
     }
 
-    /// An inherited `NOT NULL` that is asked for again stays when the parent drops its own.
+    /// An inherited `NOT NULL` that is added again becomes the table's own, and stays when the parent drops it.
     async fn make_own(&self, table: &Relation, constraint: &Constraint) -> Result<()> {
         if constraint.only_inherited && table.as_partition().is_none() {
             inheritance::set_only_inherited(self.backend, constraint.oid, false).await?;
@@ -99,7 +99,7 @@ impl Alteration<'_> {
         Ok(())
     }
 
-    /// Has the rows that exist tested against a constraint.
+    /// Plans a test of the existing rows against a constraint.
     pub(super) fn verify(&mut self, table: &Relation, constraint: &Constraint) {
         match &constraint.kind {
             ConstraintKind::NotNull { column } if self.checks_exclude_null(*column) => self.debug(format!(
@@ -112,7 +112,7 @@ impl Alteration<'_> {
                 self.plan.require(Work::Scan);
             }
             ConstraintKind::ForeignKey(_) => self.plan.foreign_keys.push(constraint.oid),
-            // Building the index does it.
+            // Building the index verifies the rows.
             ConstraintKind::PrimaryKey { .. } | ConstraintKind::Unique { .. } => {}
         }
     }
@@ -155,7 +155,7 @@ impl Alteration<'_> {
         }
         match constraint.kind {
             _ if constraint.validated => return Ok(()),
-            // No CHECK spares this scan.
+            // A CHECK that proves the column not null does not spare this scan.
             ConstraintKind::NotNull { .. } => self.plan.verify_not_null(),
             ConstraintKind::Check(_) => self.verify(&table, &constraint),
             _ => {}

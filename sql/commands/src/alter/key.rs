@@ -30,7 +30,7 @@ impl Alteration<'_> {
         create::require_create_beside(backend, &self.before)?;
         let added = match self.plan.work {
             _ if self.before.is_partitioned() => self.add_partitioned_key(written).await,
-            // The rewrite will build it, from rows that fit the new columns.
+            // The rewrite will build the index, from rows that fit the new columns.
             Work::Rewrite => table_constraint::declare(backend, table, written).await,
             Work::Scan | Work::Nothing => table_constraint::add(backend, table, written).await,
         };

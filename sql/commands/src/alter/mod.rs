@@ -84,7 +84,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &AlterRelation) -> Result<()>
     crate::data_type::check_row_type(backend, &relation)
 }
 
-/// Locks the relation. Nothing if `IF EXISTS` applies.
+/// Locks the relation. Returns `None` if `IF EXISTS` applies.
 async fn open(backend: &Backend, statement: &AlterRelation) -> Result<Option<Arc<Relation>>> {
     let (name, mut mode) = (&statement.relation.name, action::statement_lock(statement));
     loop {
@@ -141,12 +141,12 @@ fn check_before_lock(backend: &Backend, statement: &AlterRelation, relation: &Re
 /// One statement's work on a relation that it has locked.
 struct Alteration<'a> {
     backend: &'a Rc<Backend>,
-    /// As it was before the statement, which is how its rows are stored until the last phase.
+    /// The relation as it was before the statement, which is how its rows are stored until the last phase.
     before: Arc<Relation>,
-    /// The lock on it.
+    /// The lock that the statement holds on the relation.
     mode: LockMode,
     reach: Reach,
-    /// What it has found to do, each with the table to do it on.
+    /// The steps found so far, each with the table that it applies to.
     steps: Vec<(Oid, Pass, Step<'a>)>,
     /// The columns whose indexes and constraints must be made again.
     changed_columns: Vec<usize>,
@@ -162,7 +162,7 @@ enum Step<'a> {
     Validate(String),
     Retype(retype::Retype),
     Rebuild,
-    /// As written, or as a new column or a primary key implies it.
+    /// Adds a constraint that was written, or that a new column or a primary key implies.
     AddConstraint(ast::Constraint),
     /// The foreign key of a new column that is null in every row, so that there is nothing to check.
     AddKeyOfNulls(ast::Constraint),
@@ -176,7 +176,7 @@ async fn run_actions<'a>(mut named: Alteration<'a>, actions: &'a [AlterAction]) 
     let (mut places, mut found) = (BTreeMap::from([(named.before.oid, 0)]), std::mem::take(&mut named.steps));
     let (mut tables, mut steps) = (vec![named], BTreeMap::<Pass, VecDeque<(Oid, Step<'a>)>>::new());
     loop {
-        // What is passed on goes down depth first.
+        // Inherited columns and constraints are passed down depth first.
         let (passed_on, own): (Vec<_>, Vec<_>) =
             found.into_iter().partition(|it| matches!(it.2, Step::InheritColumn(..) | Step::InheritConstraint(_)));
         own.into_iter().for_each(|(table, pass, step)| steps.entry(pass).or_default().push_back((table, step)));

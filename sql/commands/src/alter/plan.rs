@@ -11,13 +11,13 @@ use tuplock_executor::constraints;
 
 use super::{rows, storage};
 
-/// How long the lock is held depends on this.
+/// The work on the stored rows, which decides how long the lock is held.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Work {
     #[default]
     Nothing,
     Scan,
-    /// Into a new heap, after which all indexes are built again.
+    /// The rows are copied into a new heap, and then all indexes are built again.
     Rewrite,
 }
 
@@ -32,7 +32,7 @@ pub struct Plan {
     pub verifies_not_null: bool,
     /// The names and tests of the `CHECK` constraints to verify.
     pub checks: Vec<(String, Expr)>,
-    /// Each is checked by a query of its own.
+    /// Each foreign key is checked by a query of its own.
     pub foreign_keys: Vec<Oid>,
     pub persistence: Option<Persistence>,
 }
@@ -71,7 +71,7 @@ impl Plan {
         Ok(())
     }
 
-    /// Once every table has its new rows. A key of a partitioned table is checked through its children.
+    /// Call this once every table has its new rows. A key of a partitioned table is checked through its children.
     pub async fn check_foreign_keys(&self, backend: &Rc<Backend>) -> Result<()> {
         let catalog = backend.catalog();
         let has_rows = |key: &&Arc<Constraint>| {

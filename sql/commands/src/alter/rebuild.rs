@@ -47,7 +47,7 @@ impl Alteration<'_> {
         Ok(())
     }
 
-    /// What has a parent or children keeps its oid, by which those know it.
+    /// An object with a parent or children keeps its oid, by which they know it.
     fn next_oid(&self, old: Oid, has_parent: bool) -> Oid {
         if has_parent || self.backend.catalog().has_children(old) { old } else { self.backend.engine.new_oid() }
     }
@@ -56,7 +56,7 @@ impl Alteration<'_> {
         columns.iter().any(|column| self.changed_columns.contains(column))
     }
 
-    /// The foreign keys of other tables are among the constraints.
+    /// The indexes and constraints to rebuild, including the foreign keys of other tables.
     fn dependents(&self, catalog: &Catalog) -> (Vec<Arc<Relation>>, Vec<Arc<Constraint>>) {
         let indexes = catalog.indexes(self.before.oid).filter(|(_, index)| self.has_changed(&index.columns_read()));
         let mut indexes: Vec<_> = indexes.map(|(relation, _)| relation.clone()).collect();
@@ -81,11 +81,10 @@ impl Alteration<'_> {
         backend.editor().remove(constraint.oid).await
     }
 
-    /// Returns the new oid.
     async fn rebuild_index(&self, old: &Relation, label: &str) -> Result<Oid> {
         let (backend, table) = (self.backend, self.relation()?);
         if self.plan.work != Work::Rewrite {
-            // To see whether its entries can be kept.
+            // PostgreSQL takes this lock to see whether the index's entries can be kept.
             backend.lock_relation(old.oid, locks::SELECT).await?;
         }
         backend.lock_relation(old.oid, locks::DROP).await?;
@@ -108,7 +107,7 @@ impl Alteration<'_> {
         new.kind = RelationKind::Index(after);
         backend.editor().remove(old.oid).await?;
         if !old.parents.is_empty() {
-            // PostgreSQL makes a partition's index anew from its parent's, so what was its own is lost.
+            // PostgreSQL makes a partition's index anew from its parent's, so whatever was special to it is lost.
             let columns: Vec<&str> =
                 old.columns.iter().map(|it| it.name.as_str()).filter(|_| label != "pkey").collect();
             new.name = choose_name(&table.name, &columns, label, |name| index::is_taken(backend, &table, name));
@@ -154,7 +153,7 @@ impl Alteration<'_> {
         foreign_key::lock_to_enforce(backend, &new).await
     }
 
-    /// For a foreign key of `referring`, from or to the altered table.
+    /// Whether a foreign key of `referring`, from or to the altered table, compares its values as before.
     fn compares_as_before(&self, table: &Relation, referring: Oid, key: &ForeignKey) -> bool {
         let sides = [(referring, &key.columns), (key.referenced, &key.referenced_columns)];
         let mut own = sides.into_iter().filter(|(oid, _)| *oid == table.oid).flat_map(|(_, columns)| columns);

@@ -162,7 +162,7 @@ fn converted_default(
     })
 }
 
-/// Views and generated columns are not rebuilt.
+/// Fails if a view or a generated column uses the column, since those are not rebuilt.
 fn require_unused(backend: &Backend, table: &Relation, position: usize) -> Result<()> {
     let (catalog, name) = (backend.catalog(), &table.columns[position].name);
     for (_, user) in table.live_columns() {

@@ -62,7 +62,7 @@ async fn each_row(
     Ok(())
 }
 
-/// Expressions, each with what it is for.
+/// A list of expressions, each with a label that says what it is for.
 struct Labelled<T> {
     labels: Vec<T>,
     expressions: RowExpressions,

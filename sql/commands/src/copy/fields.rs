@@ -14,7 +14,7 @@ const ESCAPES: [(u8, u8); 6] = [(8, b'b'), (12, b'f'), (b'\n', b'n'), (b'\r', b'
 #[derive(Default)]
 pub struct Fields {
     bytes: Vec<u8>,
-    /// Each in `bytes`, and as it stood in the line.
+    /// The range of each field in `bytes`, and its range in the line.
     spans: Vec<(Range<usize>, Range<usize>)>,
 }
 
@@ -32,12 +32,12 @@ impl Fields {
         utf8(&self.bytes).ok()
     }
 
-    /// Where a value is in that.
+    /// Where a value is in the text of [`Fields::all_as_text`].
     pub fn span(&self, position: usize) -> Range<usize> {
         self.spans[position].0.clone()
     }
 
-    /// With its quotes and escapes, by which a null differs from the same text.
+    /// The field as written, with its quotes and escapes, which tell a null from the same text.
     pub fn written<'l>(&self, position: usize, line: &'l [u8]) -> &'l [u8] {
         &line[self.spans[position].1.clone()]
     }

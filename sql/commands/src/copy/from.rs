@@ -19,7 +19,7 @@ use super::options::{Header, Layout, Options, Verbosity};
 use super::{SIGNATURE, columns_of};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-/// Of a line or a value in the context of an error.
+/// How many bytes of a line or a value the context of an error shows.
 const SHOWN_BYTES: usize = 100;
 
 struct Reader<'a> {
@@ -240,7 +240,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// False if `ON_ERROR` lets the row be skipped.
+    /// Returns false if `ON_ERROR` lets the row be skipped.
     fn read_fields(&mut self, values: &mut Values) -> Result<bool> {
         let all = self.fields.all_as_text();
         for (position, column) in self.columns.iter().enumerate() {
@@ -270,7 +270,7 @@ impl<'a> Reader<'a> {
         Ok(true)
     }
 
-    /// False if the row is to be skipped.
+    /// Returns false if the row is to be skipped.
     async fn check_domains(
         &mut self,
         backend: &Rc<Backend>,
@@ -362,7 +362,7 @@ impl<'a> Reader<'a> {
         self.input.line_number == 1 && self.line.starts_with(BYTE_ORDER_MARK)
     }
 
-    /// The mark cannot be seen in a message, and PostgreSQL takes it for data.
+    /// Adds a hint about a byte order mark, which is invisible in a message and which PostgreSQL takes for data.
     fn explained(&self, error: Error) -> Error {
         if self.has_byte_order_mark() {
             error.hint("The data begins with a byte order mark. Save the file as UTF-8 without one.")

@@ -17,7 +17,7 @@ pub struct Input<'a> {
     has_ended: bool,
     /// How the first line ended. All must end alike.
     ending: Option<&'static [u8]>,
-    /// Of the line being read. Line ends inside quotes count too.
+    /// The number of the line being read. Line ends inside quotes count too.
     pub line_number: u64,
 }
 
@@ -42,7 +42,7 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
-    /// Fewer than `count` only at the end.
+    /// Reads `count` bytes, or fewer at the end of the data.
     pub async fn bytes(&mut self, count: usize) -> Result<&[u8]> {
         self.fill(count).await?;
         let start = self.start;

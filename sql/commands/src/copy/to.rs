@@ -35,7 +35,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &CopyStatement) -> Result<u64
 
     backend.stream(Reply::CopyOut { columns: fields.len(), format: options.format() }).await?;
     if options.layout == Layout::Binary {
-        // No flags, and no extension of the header.
+        // The header has no flags and no extension.
         encoder.line.extend(SIGNATURE.iter().chain(&[0; 8]));
     } else if options.header == Header::Present {
         encoder.push_line(names.iter().map(|name| (Type::TEXT, Datum::text(name), false)))?;
@@ -53,7 +53,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &CopyStatement) -> Result<u64
     backend.stream(Reply::CopyDone).await.map(|()| count)
 }
 
-/// No planner sees it on PostgreSQL, so it locks no index.
+/// PostgreSQL does not plan the copy of a table, so this query locks no index.
 async fn table_query(backend: &Backend, name: &QualifiedName, columns: &[String]) -> Result<Planned> {
     let table = super::open(backend, name, locks::SELECT).await?;
     let positions = columns_of(&table, columns)?;
@@ -122,7 +122,7 @@ impl Encoder<'_> {
             }
             self.value.clear();
             ty.output(&value, self.backend, &mut self.value)?;
-            // Alone on its line, this would end the data.
+            // If `\.` stood alone on its line unquoted, it would end the data.
             fields::write(&self.value, self.options, is_forced || is_alone && self.value == b"\\.", &mut self.line);
         }
         self.line.push(b'\n');

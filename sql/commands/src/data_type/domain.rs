@@ -152,7 +152,6 @@ fn missing_constraint(ty: Type, name: &str) -> Error {
     error!(UNDEFINED_OBJECT, "constraint \"{name}\" for domain {ty} does not exist")
 }
 
-/// For `COMMENT ON CONSTRAINT`.
 pub async fn open_constraint(backend: &Backend, domain: &QualifiedName, name: &str) -> Result<Object> {
     lock_type(backend, ObjectKind::Domain, domain, LockMode::AccessShare).await?;
     let ty = crate::type_lookup::find(backend, domain)?;
@@ -160,7 +159,7 @@ pub async fn open_constraint(backend: &Backend, domain: &QualifiedName, name: &s
     found.ok_or_else(|| missing_constraint(ty, name))
 }
 
-/// Nothing if the clause is no constraint.
+/// Returns `None` if the clause is not a constraint.
 async fn add_constraint(backend: &Backend, ty: Type, written: &ast::Constraint) -> Result<Option<Constraint>> {
     let (catalog, (it, _)) = (backend.catalog(), open(backend, ty)?);
     let (kind, label) = match &written.kind {

@@ -40,7 +40,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &CreateType) -> Result<()>
         .map(drop)
 }
 
-/// The oid for an enum or a domain. The one before is its array's.
+/// Allocates the oid for an enum or a domain. The oid before it is for the array type.
 fn new_oid(backend: &Backend) -> Oid {
     Oid(backend.engine.new_oids(2).0 + 1)
 }

@@ -57,7 +57,7 @@ async fn lock_template(backend: &Backend, name: &str) -> Result<Oid> {
     Ok(template.oid)
 }
 
-/// Temporary objects stay behind.
+/// Copies the template's objects, except for the temporary ones.
 async fn copy_objects(backend: &Backend, template: Oid) -> Result<Objects> {
     let source = backend.engine.catalog.cluster().catalog(template);
     let mut copy = source.local.clone();

@@ -65,7 +65,7 @@ fn require_free_name(backend: &Backend, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// One whose login still waits for the lock on the database is not inside yet.
+/// A session whose login still waits for the lock on the database does not count.
 fn other_sessions(backend: &Backend, database: Oid) -> Vec<Arc<Activity>> {
     let is_at_the_door =
         |it: &Activity| it.proc.wait_event() == Some(WaitEvent::Lock("object")) && it.status().query_start.is_none();
@@ -74,7 +74,7 @@ fn other_sessions(backend: &Backend, database: Oid) -> Vec<Arc<Activity>> {
     sessions
 }
 
-/// Says who is in the way, if anyone is.
+/// Describes the sessions and prepared transactions that are in the way, if there are any.
 fn users(sessions: usize, prepared: usize) -> Option<String> {
     let who = match (sessions, prepared) {
         (0, 0) => return None,
@@ -87,7 +87,7 @@ fn users(sessions: usize, prepared: usize) -> Option<String> {
     Some(format!("There {who} using the database."))
 }
 
-/// Ends all of them or none.
+/// Ends either all other sessions in the database or none.
 fn terminate_sessions(backend: &Backend, database: Oid) -> Result<()> {
     if let Some(detail) = users(0, backend.engine.prepared.count_in(database)) {
         let catalog = backend.catalog();

@@ -46,7 +46,7 @@ impl<'a> Options<'a> {
         Ok(Options(options))
     }
 
-    /// Nothing also for `DEFAULT`.
+    /// Returns `None` for `DEFAULT` too.
     pub fn get(&self, name: &str) -> Option<&'a NamedOption> {
         self.0.iter().find(|option| option.name == name && option.value.is_some())
     }
@@ -77,7 +77,7 @@ impl<'a> Options<'a> {
         create::require_default_storage(tablespace.as_deref(), None)
     }
 
-    /// The options about files, of which there are none to copy in one way or another.
+    /// Checks the options about files. There are no files, so the way of copying them does not matter.
     pub fn check_storage(&self, backend: &Backend) -> Result<()> {
         if self.get("location").is_some() {
             let warning = error!(FEATURE_NOT_SUPPORTED, "LOCATION is not supported anymore");

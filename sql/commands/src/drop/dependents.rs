@@ -27,14 +27,14 @@ pub struct Doomed {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Bond {
-    /// It is a part of the other, and goes with it unasked.
+    /// The dependent is a part of the other object, and is dropped with it even without `CASCADE`.
     Part,
-    /// It uses the other.
+    /// The dependent uses the other object.
     User,
 }
 
 enum Visit {
-    /// With what it uses, if it is not a target or a part.
+    /// Visits an object. The second value is what it uses, unless it is a target of the `DROP` or a part.
     Enter(Target, Option<Target>),
     Leave(Target),
 }
@@ -101,7 +101,7 @@ async fn lock(backend: &Backend, target: Target, mode: LockMode) -> Result<()> {
     Ok(())
 }
 
-/// What a target is an inner part of, so that it cannot be dropped by itself.
+/// The object that a target is an inner part of, and without which it cannot be dropped.
 fn required_by(catalog: &Catalog, target: Target) -> Option<Target> {
     let Target::Object(oid) = target else { return None };
     if let Some(Object::Trigger(trigger)) = catalog.get(oid) {
@@ -137,7 +137,7 @@ impl Need<'_> {
         self.object.as_constraint().filter(|it| matches!(it.kind, ConstraintKind::PrimaryKey { .. })).map(|it| it.table)
     }
 
-    /// Among them are all that need it, oldest first.
+    /// A superset of the objects that need this one, oldest first.
     fn candidates(self, catalog: &Catalog) -> Vec<&Object> {
         let mut oids: BTreeSet<Oid> = self.oids().flat_map(|oid| catalog.referrer_oids(oid)).collect();
         let others = match self.keyed_table() {
@@ -219,7 +219,7 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
         found.sort_by_key(|(Target::Object(oid) | Target::Column(oid, _) | Target::Default(oid, _), _)| *oid);
     }
     if column.is_none() && catalog.get(oid).is_some_and(|it| it.as_relation().is_none_or(|it| it.is_composite_type())) {
-        // Columns of the array type come first, and of one table the last.
+        // Columns of the array type come first. Within one table, the last column comes first.
         found
             .chunk_by_mut(|a, b| matches!((a.0, b.0), (Target::Column(a, _), Target::Column(b, _)) if a == b))
             .for_each(<[_]>::reverse);
@@ -252,7 +252,7 @@ fn of_relation(catalog: &Catalog, relation: &Relation, need: Need<'_>, found: &m
     let as_user = || relation.defining_trees().into_iter().any(|tree| need.is_in(tree)).then_some(Bond::User);
     let bond = match &relation.kind {
         RelationKind::Index(index) if index.table != oid => as_user(),
-        // An index that a constraint owns goes with that.
+        // An index that a constraint owns is dropped with the constraint.
         RelationKind::Index(_) if catalog.constraint_of_index(relation.oid).is_some() => None,
         RelationKind::Index(index) => column.is_none_or(|it| index.columns_read().contains(&it)).then_some(Bond::Part),
         RelationKind::Sequence(sequence) if catalog.relation(oid).is_some() => {
@@ -297,14 +297,14 @@ fn bond(catalog: &Catalog, constraint: &Constraint, need: Need<'_>) -> Option<Bo
     }
 }
 
-/// `column a of table t depends on type mood[]`
+/// Describes a dependency, as in `column a of table t depends on type mood[]`.
 pub fn describe_need(backend: &Backend, target: Target, cause: Target) -> String {
     let array = if let Target::Object(oid) = cause { array_used(&backend.catalog(), target, oid) } else { None };
     let cause = array.map_or_else(|| describe(backend, cause), |array| format!("type {array}"));
     format!("{} depends on {cause}", describe(backend, target))
 }
 
-/// As PostgreSQL names it in a message: `constraint k on table t`.
+/// Names a target as PostgreSQL's messages do: `constraint k on table t`.
 pub fn describe(backend: &Backend, target: Target) -> String {
     let catalog = backend.catalog();
     let column = |table: Oid, column: usize| {

@@ -39,7 +39,7 @@ pub async fn run(backend: &Backend, statement: &DropObjects) -> Result<()> {
     objects(backend, &found, statement.behavior).await
 }
 
-/// Locks a relation that is to be dropped, and before an index its table. Nothing if `IF EXISTS` applies.
+/// Locks a relation that is to be dropped, and an index's table first. Returns `None` if `IF EXISTS` applies.
 pub async fn open_relation(
     backend: &Backend,
     statement: &DropObjects,
@@ -124,7 +124,7 @@ pub async fn quietly(backend: &Backend, oids: &[Oid]) -> Result<()> {
     remove_all(backend, doomed).await
 }
 
-/// Finds and locks all that would go. Fails if that is more than `behavior` allows, and else tells the client of it.
+/// Finds and locks all that would be dropped. Fails if `behavior` forbids that much, and otherwise tells the client.
 pub async fn check(backend: &Backend, targets: &[Target], behavior: DropBehavior) -> Result<Vec<Doomed>> {
     check_under(backend, targets, behavior, locks::DROP).await
 }

@@ -78,7 +78,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateFunction) -> R
     }
 }
 
-/// Makes a body of some text.
+/// Returns the function that makes a body in this language from its text.
 pub fn language(name: &str) -> Result<fn(Arc<str>) -> FunctionBody> {
     match name {
         "sql" => Ok(FunctionBody::Sql),
@@ -169,7 +169,7 @@ fn result(backend: &Backend, statement: &ast::CreateFunction, function: &Functio
     }
 }
 
-/// Which pseudo-types a language takes.
+/// Checks that the function's language takes its pseudo-types.
 fn check_types(function: &Function) -> Result<()> {
     let is_compatible = |ty| [Type::ANYCOMPATIBLE, Type::ANYCOMPATIBLEARRAY].contains(&ty);
     for ty in function.outputs().map(|it| it.ty).chain([function.result]).filter(|ty| ty.is_polymorphic()) {

@@ -18,7 +18,7 @@ use crate::table::partition;
 /// What is known of a table's rows when its indexes are built again.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rows {
-    /// They have only been moved. Uniqueness is not checked, so an invalid unique index stays invalid.
+    /// The rows have only been moved. Uniqueness is not checked, so an invalid unique index stays invalid.
     Trusted,
     Unchecked,
 }
@@ -44,7 +44,7 @@ pub async fn computing_keys<T>(
     as_owner(backend, table, Box::pin(work)).await
 }
 
-/// Says whether it met a broken HOT chain.
+/// Returns whether the build met a broken HOT chain.
 async fn fill_blocking(
     backend: &Rc<Backend>,
     table: &Arc<Relation>,
@@ -59,7 +59,7 @@ async fn fill_blocking(
     Ok(computing_keys(backend, table, backend.on_sites(&[table, index], on_site)).await?.contains(&true))
 }
 
-/// A `REINDEX TABLE`, with the locks of one.
+/// Rebuilds a table's indexes as `REINDEX TABLE` does, with the same locks.
 pub async fn all_again(backend: &Rc<Backend>, table: Oid, rows: Rows) -> Result<()> {
     backend.lock_relation(table, locks::CREATE_INDEX).await?;
     for (index, _) in backend.catalog().indexes(table).filter(|(_, index)| index.state > IndexState::Dead) {
@@ -68,7 +68,7 @@ pub async fn all_again(backend: &Rc<Backend>, table: Oid, rows: Rows) -> Result<
     Ok(())
 }
 
-/// Locks an index and gives it a new store, built from the table as the catalog has it now. The caller has locked that.
+/// Locks an index and builds it in a new store from the table's current definition. The caller has locked the table.
 pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> {
     backend.lock_relation(index, locks::REWRITE).await?;
     let store = backend.stores().create_btree();
@@ -85,7 +85,7 @@ pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> 
     if rows == Rows::Trusted && index.unique {
         return Ok(());
     }
-    // Chains that are broken for a valid index were so when it was first built.
+    // Any chain that is broken for a valid index was already broken when the index was first built.
     let usable_after = match (found_broken_chains, index.state) {
         (false, _) => None,
         (true, IndexState::Valid) => index.usable_after,

@@ -159,7 +159,7 @@ async fn fill(backend: &Rc<Backend>, table: Oid, index: Oid) -> Result<()> {
     build::edit(backend, index, |it| it.state = IndexState::Ready).await
 }
 
-/// The second pass. Returns its snapshot's xmin: one that is as old may see rows that the index lacks.
+/// Runs the second pass, and returns its snapshot's xmin. A snapshot that old may see rows that the index lacks.
 async fn validate(backend: &Rc<Backend>, table: Oid, index: Oid) -> Result<Xid> {
     let (xact, snapshot) = (&backend.xact, backend.xact.snapshot());
     backend.lock_relation(index, locks::WRITE).await?;
@@ -194,7 +194,7 @@ fn spare_name(backend: &Backend, index: &Relation, label: &str) -> String {
     create::choose_name(&index.name, &[], label, |name| catalog.relation_in(index.schema, name).is_some())
 }
 
-/// Gives `new` the name of `old`, and all that refers to that.
+/// Gives `new` the name of `old`, and makes everything that refers to `old` refer to `new`.
 async fn swap(backend: &Backend, old: &Relation, new: &Relation) -> Result<()> {
     let (editor, catalog, (from, to)) = (backend.editor(), backend.catalog(), (old.oid, new.oid));
     let (spare, name, comment) = (spare_name(backend, old, "ccold"), old.name.clone(), old.comment.clone());

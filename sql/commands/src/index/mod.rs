@@ -32,7 +32,7 @@ pub struct Definition {
     /// The end of the name that it gets if it has none: `idx`, `key` or `pkey`.
     pub label: &'static str,
     pub index: Index,
-    /// One for each key, then each included column.
+    /// There is a name for each key, then for each included column.
     pub column_names: Vec<String>,
     pub options: Vec<(String, String)>,
 }
@@ -45,7 +45,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateIndex) -> Resu
     create_and_build(backend, &table, definition).await.map(drop)
 }
 
-/// Locks the table and reads the statement. Nothing if `IF NOT EXISTS` applies.
+/// Locks the table and reads the statement. Returns `None` if `IF NOT EXISTS` applies.
 pub async fn analyze(
     backend: &Backend,
     statement: &ast::CreateIndex,
@@ -205,7 +205,6 @@ pub fn is_taken(backend: &Backend, table: &Relation, name: &str) -> bool {
 }
 
 impl Definition {
-    /// With no columns yet, and not unique.
     pub fn new(
         table: &Relation,
         method: &'static IndexMethod,
@@ -326,7 +325,7 @@ pub fn check_key(method: &IndexMethod, key: &IndexKey) -> Result<()> {
     Ok(())
 }
 
-/// Of its keys, then of its included columns.
+/// The types of an index's keys, then of its included columns.
 pub fn column_types(table: &Relation, index: &Index) -> Result<Vec<(Type, Typmod)>> {
     let keys = index.keys.iter().map(|key| Ok(key.class(index.method)?.stored((key.expr.ty, key.expr.typmod))));
     keys.chain(index.included.iter().map(|it| Ok((table.columns[*it].ty, table.columns[*it].typmod)))).collect()

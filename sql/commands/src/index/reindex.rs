@@ -62,7 +62,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &ast::Reindex) -> Result<()> 
 }
 
 impl Reindex<'_> {
-    /// The lock for a table, or for an index, given the one that the plain form takes.
+    /// The lock to take on a table or an index, given the lock that the plain form takes.
     fn mode(&self, plain: LockMode) -> LockMode {
         if self.concurrently { locks::INDEX_CONCURRENTLY } else { plain }
     }
@@ -105,7 +105,7 @@ impl Reindex<'_> {
         Ok(())
     }
 
-    /// The partitions of a table or of an index, each in a transaction of its own.
+    /// Reindexes the partitions of a table or an index, each in a transaction of its own.
     async fn partitions(&self, parent: &Relation) -> Result<()> {
         let (backend, noun) = (self.backend, parent.noun());
         backend.transaction.block.forbid(&format!("REINDEX {}", noun.to_uppercase())).map_err(|error| {
@@ -136,7 +136,7 @@ impl Reindex<'_> {
         .await
     }
 
-    /// Each in a transaction of its own.
+    /// Reindexes each table in a transaction of its own.
     async fn each_table(&self, tables: impl Iterator<Item = &Arc<Relation>>) -> Result<()> {
         let backend = self.backend;
         for table in tables {
@@ -152,7 +152,7 @@ impl Reindex<'_> {
         Ok(())
     }
 
-    /// False if the table has no index to build.
+    /// Returns false if the table has no index to build.
     async fn all_of(&self, table: &Relation) -> Result<bool> {
         let backend = self.backend;
         let live = |table| {
@@ -183,7 +183,7 @@ impl Reindex<'_> {
         Ok(!indexes.is_empty())
     }
 
-    /// No other session can write to a temporary table.
+    /// A temporary table needs no concurrent phases, since no other session can write to it.
     fn has_phases(&self, table: &Relation) -> bool {
         self.concurrently && table.persistence != Persistence::Temporary
     }

@@ -13,7 +13,7 @@ use super::{Request, Target};
 use crate::lookup::full_name;
 use crate::owner::as_owner;
 
-/// Its locks last until the transaction ends.
+/// The locks on the table last until the transaction ends.
 pub async fn table(backend: &Rc<Backend>, request: &Request, target: &Target<'_>) -> Result<()> {
     let Some(table) = super::open(backend, request, target, "analyze", locks::VACUUM).await? else { return Ok(()) };
     let columns = target.written.map_or(&[][..], |it| &it.columns);
@@ -36,7 +36,7 @@ pub async fn table(backend: &Rc<Backend>, request: &Request, target: &Target<'_>
     Ok(())
 }
 
-/// It waits for each child, even with `SKIP_LOCKED`.
+/// This waits for each child, even with `SKIP_LOCKED`.
 async fn tree(backend: &Backend, table: &Relation) -> Result<()> {
     let (below, mut rows) = (lock_descendants(backend, table.oid, locks::SELECT).await?, 0);
     if table.is_partitioned() {

@@ -72,7 +72,7 @@ async fn named(backend: &Rc<Backend>, name: &QualifiedName, index: Option<&str>,
     Ok(())
 }
 
-/// Every table that was clustered before, each in a transaction of its own.
+/// Clusters every table that was clustered before, each in a transaction of its own.
 async fn all(backend: &Rc<Backend>, inform: &dyn Fn(Error)) -> Result<()> {
     backend.transaction.block.forbid("CLUSTER")?;
     let is_wanted = |catalog: &Catalog, table: &Relation| {

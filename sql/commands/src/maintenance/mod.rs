@@ -29,9 +29,9 @@ use crate::transaction;
 /// A table on the list.
 pub struct Target<'a> {
     pub oid: Oid,
-    /// Nothing if the statement did not name it.
+    /// This is `None` if the statement did not name the table.
     pub written: Option<&'a VacuumTable>,
-    /// It is below the table that is named.
+    /// The table is a descendant of the one that the statement names.
     pub is_child: bool,
 }
 
@@ -121,7 +121,7 @@ fn warn(backend: &Backend, warning: Error) {
     backend.notice(warning.severity(Severity::Warning));
 }
 
-/// Warns if not. The owner of the database may vacuum and analyze all that is in it.
+/// Warns and returns false if the user lacks the privilege. A database's owner may vacuum and analyze all in it.
 fn permits(backend: &Backend, relation: &Relation, verb: &str) -> bool {
     let (catalog, user) = (backend.catalog(), backend.current_user());
     let owns_database = catalog.database(backend.database).is_some_and(|it| catalog.has_privileges_of(user, it.owner));
@@ -134,7 +134,7 @@ fn permits(backend: &Backend, relation: &Relation, verb: &str) -> bool {
     permitted
 }
 
-/// Locks a table when its turn has come. Nothing if it is to be skipped.
+/// Locks a table when its turn has come. Returns `None` if it is to be skipped.
 async fn open(
     backend: &Backend,
     request: &Request,

@@ -20,7 +20,7 @@ pub struct Request {
     pub vacuum: Option<Vacuum>,
     pub analyze: bool,
     pub verbose: bool,
-    /// `Fail` is `SKIP_LOCKED`.
+    /// `Fail` stands for `SKIP_LOCKED`.
     pub on_busy: OnBusy,
 }
 
@@ -35,7 +35,7 @@ pub struct Vacuum {
     pub truncate: Option<bool>,
 }
 
-/// What matters only in that it rules out something else.
+/// The options that matter only because they rule out others.
 #[derive(Default)]
 struct Inert {
     parallel: bool,
@@ -53,7 +53,7 @@ impl Request {
         Ok(request)
     }
 
-    /// `vacuum` is nothing for `ONLY_DATABASE_STATS`.
+    /// With `ONLY_DATABASE_STATS`, the request's `vacuum` is `None`.
     pub fn of_vacuum(options: &[NamedOption], tables: &[VacuumTable]) -> Result<Request> {
         let mut request = Request { vacuum: None, analyze: false, verbose: false, on_busy: OnBusy::Wait };
         let (mut vacuum, mut inert) = (Vacuum::default(), Inert::default());

@@ -14,11 +14,11 @@ use super::{Request, Target, Vacuum, cluster};
 use crate::lookup::full_name;
 use crate::owner::as_owner;
 
-/// A vacuum never queues for the lock to shorten a table, since all others would queue behind it. It tries so often.
+/// How often a vacuum tries for the lock to shorten a table. It never queues, as all others would queue behind it.
 const TRUNCATE_RETRIES: u32 = 100;
 const TRUNCATE_PAUSE: Duration = Duration::from_millis(50);
 
-/// False if the table was skipped. The transaction must be new, and be committed next.
+/// Returns false if the table was skipped. The transaction must be new, and be committed next.
 pub async fn table(backend: &Rc<Backend>, request: &Request, vacuum: &Vacuum, target: &Target<'_>) -> Result<bool> {
     if !vacuum.full {
         backend.participants().declare(StatusFlag::Vacuum);
@@ -87,7 +87,7 @@ fn options(backend: &Backend, table: &Relation, vacuum: &Vacuum) -> VacuumOption
     let settings = backend.session.settings.values().vacuum;
     let age = |option: &str, least: u32, most: u32| {
         let own = table.number(option).filter(|_| backend.proc.kind() == ProcKind::Autovacuum);
-        // Or else the next vacuum would be forced at once.
+        // Without this cap, the next vacuum would be forced at once.
         u64::from(own.unwrap_or(least).min(most / 2))
     };
     VacuumOptions {
@@ -101,7 +101,7 @@ fn options(backend: &Backend, table: &Relation, vacuum: &Vacuum) -> VacuumOption
     }
 }
 
-/// False if the table was never free. Background vacuum tries only once, as other tables wait for it.
+/// Returns false if the table was never free. Background vacuum tries only once, as other tables wait for it.
 async fn truncate(backend: &Backend, table: &Relation, heap: &Heap) -> Result<bool> {
     let mut retries = if backend.proc.kind() == ProcKind::Client { 0..TRUNCATE_RETRIES } else { 0..0 };
     while !backend.try_lock_relation(table.oid, locks::TRUNCATE)? {

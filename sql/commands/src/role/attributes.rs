@@ -120,7 +120,7 @@ fn require_may_change_members(backend: &Backend, role: &Role) -> Result<()> {
     Ok(())
 }
 
-/// The attribute that `option` sets, and to what, if it is one that the current user lacks and so cannot pass on.
+/// The attribute and value that `option` sets, if the current user lacks that attribute and so cannot pass it on.
 fn withheld(backend: &Backend, option: &RoleOption) -> Option<(&'static str, bool)> {
     let user = backend.catalog().role(backend.current_user()).cloned().unwrap_or_default();
     match *option {
@@ -151,7 +151,7 @@ fn apply(backend: &Backend, role: &mut Role, options: &[RoleOption]) -> Result<(
     Ok(())
 }
 
-/// Apart from [`apply`], because hashing is slow, and so comes after the checks of permission.
+/// This is separate from [`apply`] because hashing is slow, and so comes after the checks of permission.
 async fn set_password(backend: &Backend, role: &mut Role, options: &[RoleOption]) -> Result<()> {
     for option in options {
         match option {
@@ -209,7 +209,7 @@ fn require_unreserved(name: &str, detail: &str) -> Result<()> {
     Ok(())
 }
 
-/// `ALTER ROLE SET`. With no role it is for all of them.
+/// Runs `ALTER ROLE SET`. With no role, the setting is for all roles.
 async fn set_default(backend: &Backend, role: Option<&RoleSpec>, database: Option<&str>, set: &Set) -> Result<()> {
     let role = role.map(|role| open(backend, role)).transpose()?;
     if let Some(role) = &role {

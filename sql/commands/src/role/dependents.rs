@@ -17,7 +17,7 @@ const MAX_REPORTED: usize = 100;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tie {
     Owner,
-    /// As grantee or grantor.
+    /// The role is a grantee or a grantor.
     Privileges,
 }
 
@@ -29,7 +29,7 @@ fn tie(object: &Object, role: Oid) -> Option<Tie> {
     object.grants()?.iter().any(|it| it.grantee == role || it.grantor == role).then_some(Tie::Privileges)
 }
 
-/// In this database and among the shared objects, oldest first.
+/// The objects of this database and the shared ones that refer to a role, oldest first.
 fn ties(catalog: &Catalog, role: Oid) -> Vec<(&Object, Tie)> {
     let objects = catalog.local.iter().chain(catalog.shared.iter());
     let mut ties: Vec<_> = objects.filter_map(|object| Some((object, tie(object, role)?))).collect();
@@ -58,7 +58,7 @@ pub async fn drop(backend: &Backend, roles: &[RoleSpec], if_exists: bool) -> Res
             Err(missing) => return Err(missing),
         }
     }
-    // Only now, because a membership that one of them granted may have gone with another.
+    // This check comes last, because a membership that one dropped role granted may have gone with another.
     for oid in doomed {
         require_no_dependents(backend, oid)?;
         backend.editor().remove(oid).await?;

@@ -14,7 +14,7 @@ use tuplock_syntax::ast::{DropBehavior, GrantAction, GrantRole, NamedOption};
 
 use super::denied;
 
-/// Those that a statement names.
+/// The membership options that a statement names.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Options {
     admin: Option<bool>,

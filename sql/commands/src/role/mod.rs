@@ -51,7 +51,7 @@ fn require_may_manage(backend: &Backend, role: &Role, verb: &str) -> Result<()> 
     Err(denied(&format!("{verb} role"), detail))
 }
 
-/// Of a role or a database, where -1 is no limit.
+/// Checks the connection limit of a role or a database, where -1 means no limit.
 pub fn connection_limit(written: i64) -> Result<Option<u32>> {
     match u32::try_from(written) {
         Ok(limit) => Ok(Some(limit)),

@@ -16,7 +16,7 @@ const MAX_VERIFIER_BYTES: usize = 512;
 
 type Key = [u8; 32];
 
-/// Enough to check a client's proof, and not enough to make one.
+/// A verifier is enough to check a client's proof, but not to make one.
 #[derive(Default)]
 pub struct Verifier {
     pub iterations: u32,
@@ -49,7 +49,7 @@ impl Verifier {
 
     /// The hashing is a loop of our own because `scram_iterations` can make it take hours.
     async fn derive(backend: &Backend, password: &str, salt: Vec<u8>, iterations: u32) -> Result<Verifier> {
-        // As clients do, this takes a password that cannot be normalized as it is.
+        // Like clients, this uses a password unchanged if it cannot be normalized.
         let password = stringprep::saslprep(password).unwrap_or(Cow::Borrowed(password));
         let sign = signer(password.as_bytes());
         let mut round = sign(&[&salt[..], &1u32.to_be_bytes()].concat());

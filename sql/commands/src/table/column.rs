@@ -43,7 +43,7 @@ pub async fn define(backend: &Backend, table: &Relation, definition: &ColumnDefi
             ConstraintKind::Identity(identity) => {
                 column.default = Some(self::identity(backend, table, position, &column, identity).await?)
             }
-            // Marks it as generated, for the checks on other columns' expressions.
+            // The placeholder marks the column as generated, for the checks on other columns' expressions.
             ConstraintKind::Generated { .. } => column.default = Some(ColumnDefault::Stored(Expr::null(ty))),
             _ => {}
         }
@@ -91,7 +91,7 @@ pub fn check_clauses(table: &Relation, definition: &ColumnDefinition) -> Result<
             }
         };
         let error = error!(SYNTAX_ERROR, "{fault} for column \"{}\" of table \"{}\"", definition.name.name, table.name);
-        // What a serial type implies is not in the text.
+        // The clauses that a serial type implies have no position in the text.
         return Err(if is_serial { error } else { error.at(*at) });
     }
     Ok(())
@@ -110,7 +110,7 @@ pub fn constraints(definition: &ColumnDefinition) -> Vec<ast::Constraint> {
     constraints
 }
 
-/// Nothing for `DEFAULT NULL`, which is the same as none.
+/// Returns `None` for `DEFAULT NULL`, which is the same as no default.
 pub fn default(backend: &Backend, column: &Column, expr: &ast::Expr) -> Result<Option<ColumnDefault>> {
     let bound = bind::standalone(backend, expr, None, Clause::Default)?;
     let is_literal = bound.ty == Type::UNKNOWN;
@@ -181,7 +181,7 @@ pub async fn edit(backend: &Backend, table: Oid, position: usize, edit: impl Fn(
     backend.editor().edit(table, Part::Column(position), move |it: &mut Relation| edit(&mut it.columns[position])).await
 }
 
-/// The letter for `STORAGE word`, or nothing for the type's own.
+/// The letter for `STORAGE word`, or `None` for the type's own storage.
 pub fn storage(ty: Type, word: &str) -> Result<Option<char>> {
     let letter = match word.to_ascii_lowercase().as_str() {
         "default" => return Ok(None),
@@ -197,7 +197,7 @@ pub fn storage(ty: Type, word: &str) -> Result<Option<char>> {
     Ok(Some(letter))
 }
 
-/// For a place that keeps no collation, and so can only take one that changes no order.
+/// Checks a collation for a place that keeps none, and so can only take one that changes no order.
 pub fn check_collation(backend: &Backend, ty: Type, name: &ast::QualifiedName) -> Result<()> {
     Collator::new(Type::TEXT, bind::collation(backend, ty, name)?).require_natural("COLLATE here")
 }

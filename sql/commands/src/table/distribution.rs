@@ -9,10 +9,10 @@ use tuplock_syntax::ast::{self, ConstraintKind, DistributedBy, NamedOption};
 use tuplock_types::{Collator, parse_bool};
 
 const APPEND_ONLY: [&str; 2] = ["appendonly", "appendoptimized"];
-/// Of an append-optimized table. They change only how Cloudberry stores it.
+/// The options of an append-optimized table. They change only how Cloudberry stores it.
 const STORAGE_OPTIONS: [&str; 5] = ["orientation", "compresstype", "compresslevel", "blocksize", "checksum"];
 
-/// The statement without what makes its table append-optimized, if it is that.
+/// If the table is append-optimized, returns the statement without the clauses that make it so.
 pub fn as_heap(backend: &Backend, table: &ast::NewTable) -> Option<ast::NewTable> {
     backend.engine.has_segments().then_some(())?;
     let is_own = |it: &NamedOption| APPEND_ONLY.contains(&&*it.name) || STORAGE_OPTIONS.contains(&&*it.name);
@@ -36,7 +36,7 @@ fn can_be_key(column: &Column) -> bool {
     column.ty.has_equality() && collator.is_natural() && !column.is_generated()
 }
 
-/// For a table that has its columns and parents.
+/// Chooses the distribution of a table that already has its columns and parents.
 pub fn choose(
     backend: &Backend,
     relation: &Relation,
@@ -170,7 +170,7 @@ pub fn require_local_uniqueness(table: &Relation, index: &Index, label: &str) ->
     ))
 }
 
-/// Rows would have to move.
+/// Fails if the column is in the distribution key, since rows would have to move.
 pub fn require_no_key(table: &Relation, column: usize) -> Result<()> {
     if table.policy().key().contains(&column) {
         return Err(Error::unsupported("dropping or changing a column of the distribution key"));

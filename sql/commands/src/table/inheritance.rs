@@ -39,7 +39,6 @@ pub fn require_usable_parent(backend: &Backend, parent: &Relation, child: &Relat
     backend.catalog().require_owner(backend.current_user(), parent)
 }
 
-/// `ALTER TABLE INHERIT`.
 pub async fn inherit(backend: &Backend, child: &Relation, name: &QualifiedName) -> Result<()> {
     require_changeable(child)?;
     if child.is_partitioned() {
@@ -58,7 +57,6 @@ pub fn inherited_twice(parent: &Relation) -> Error {
     error!(DUPLICATE_TABLE, "relation \"{}\" would be inherited from more than once", parent.name)
 }
 
-/// `ALTER TABLE NO INHERIT`.
 pub async fn disinherit(backend: &Backend, child: &Relation, name: &QualifiedName) -> Result<()> {
     require_changeable(child)?;
     let parent = backend.open_relation(name, locks::SELECT, |_, _| Ok(())).await?;
@@ -75,7 +73,7 @@ fn require_changeable(child: &Relation) -> Result<()> {
     Ok(())
 }
 
-/// Locks all that is below `child`.
+/// Fails if the link would make a cycle. Locks all tables below `child`.
 pub async fn require_no_cycle(backend: &Backend, parent: &Relation, child: &Relation, mode: LockMode) -> Result<()> {
     if lock_descendants(backend, child.oid, mode).await?.iter().any(|it| it.oid == parent.oid)
         || parent.oid == child.oid
@@ -212,7 +210,7 @@ pub fn move_expression(column: &mut Column, columns: &ColumnMap) {
     }
 }
 
-/// Gives a child a `CHECK` or `NOT NULL` of its parent, and returns that. Nothing if it has one that will do.
+/// Gives a child a `CHECK` or `NOT NULL` of its parent, and returns it. Returns `None` if the child's own will do.
 pub async fn pass_on(backend: &Backend, constraint: &Constraint, child: Oid) -> Result<Option<Constraint>> {
     let catalog = backend.catalog();
     let child = catalog.open(child)?;
@@ -260,7 +258,7 @@ pub async fn pass_on(backend: &Backend, constraint: &Constraint, child: Oid) -> 
     Ok(Some(copy))
 }
 
-/// Tells the client that a child already has a `CHECK`. That it has a `NOT NULL` goes without saying.
+/// Tells the client that a child already has a `CHECK`. There is no such notice for a `NOT NULL`.
 pub fn report_merge(backend: &Backend, constraint: &Constraint) {
     if matches!(constraint.kind, ConstraintKind::Check(_)) {
         backend.notice(Error::notice(format!("merging constraint \"{}\" with inherited definition", constraint.name)));

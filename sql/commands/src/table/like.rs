@@ -19,7 +19,7 @@ use crate::sequence;
 pub struct Model<'a> {
     relation: Arc<Relation>,
     including: &'a [LikeOption],
-    /// From its columns' positions to those of their copies.
+    /// Maps the positions of the model's columns to those of their copies.
     positions: BTreeMap<usize, usize>,
 }
 

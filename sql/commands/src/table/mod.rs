@@ -75,14 +75,14 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Resu
     }
     check_together(&backend.catalog().open(table)?.name, &constraints)?;
     for mut constraint in in_creation_order(constraints) {
-        // There are no rows, so all is valid.
+        // There are no rows, so every enforced constraint is valid.
         constraint.not_valid = !constraint.enforced;
         constraint::add(backend, table, &constraint).await?;
     }
     parents.pass_on_constraints(backend, table).await
 }
 
-/// A table with no columns that is not in the catalog yet. Nothing if `IF NOT EXISTS` applies.
+/// Makes a table with no columns that is not in the catalog yet. Returns `None` if `IF NOT EXISTS` applies.
 pub async fn new_table(backend: &Backend, table: &ast::NewTable) -> Result<Option<Relation>> {
     let as_heap = distribution::as_heap(backend, table);
     let table = as_heap.as_ref().unwrap_or(table);

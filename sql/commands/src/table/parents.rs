@@ -13,14 +13,14 @@ use super::{inheritance, partition};
 #[derive(Default)]
 pub struct Parents {
     tables: Vec<Arc<Relation>>,
-    /// The columns for which they disagree on the default.
+    /// The columns on whose default the parents disagree.
     disputed: BTreeSet<usize>,
     /// How many columns the statement itself has given so far.
     written: usize,
 }
 
 impl Parents {
-    /// Locks them, and gives `table` their columns.
+    /// Locks the parents, and gives `table` their columns.
     pub async fn open(backend: &Backend, statement: &ast::CreateTable, table: &mut Relation) -> Result<Parents> {
         let mut parents = Parents::default();
         for name in &statement.parents {
@@ -141,7 +141,7 @@ impl Parents {
             .hint(format!("To resolve the conflict, specify a {one} explicitly.")))
     }
 
-    /// Comes after the table's own constraints, with which they merge.
+    /// Call this after adding the table's own constraints, with which the inherited ones merge.
     pub async fn pass_on_constraints(&self, backend: &Backend, table: Oid) -> Result<()> {
         let mut all: Vec<_> = self.tables.iter().flat_map(|it| inheritance::inheritable(backend, it.oid)).collect();
         // A constraint is enforced if any parent enforces it.

@@ -83,7 +83,7 @@ async fn mark(backend: &Rc<Backend>, parent: &Relation, partition: &Arc<Relation
         move |it: &mut Relation| it.edit_table(|it| it.partition.iter_mut().for_each(|it| it.detached_by = Some(xid)));
     backend.editor().edit(partition.oid, Part::Definition, mark).await?;
     foreign_key::require_unreferenced(backend, partition).await?;
-    // It keeps its bound as a CHECK, so that attaching it again needs no scan.
+    // The partition keeps its bound as a CHECK, so that attaching it again needs no scan.
     let constraint = super::constraint(backend, partition)?;
     if let Some((test, _)) = constraint.clone().filter(|_| !super::is_proven(backend, partition, &constraint)) {
         let written = ast::Constraint { kind: ast::ConstraintKind::Check(test), ..table::constraint::not_null("") };
@@ -96,7 +96,7 @@ async fn mark(backend: &Rc<Backend>, parent: &Relation, partition: &Arc<Relation
     Ok(())
 }
 
-/// Holds no lock meanwhile, so either table may be dropped.
+/// Holds no lock while it waits, so either table may be dropped.
 async fn wait_for_users(backend: &Rc<Backend>, parent: &Relation, partition: &Relation) -> Result<()> {
     transaction::commit_and_begin(backend).await?;
     concurrently::wait_for(backend, parent.oid, concurrently::USERS).await?;

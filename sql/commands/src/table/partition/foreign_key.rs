@@ -28,7 +28,7 @@ pub async fn descend(backend: &Backend, constraint: &Constraint) -> Result<Vec<A
     to_referencing_partitions(backend, constraint, &mut unchecked).await.map(|()| unchecked)
 }
 
-/// For a new partition. Returns the keys that its rows must be checked against.
+/// Gives a new partition its table's foreign keys. Returns the keys that its rows must be checked against.
 pub async fn pass_on_all(backend: &Backend, table: Oid, partition: Oid) -> Result<Vec<Arc<Constraint>>> {
     let (catalog, mut unchecked) = (backend.catalog(), Vec::new());
     let own: Vec<_> = catalog
@@ -65,7 +65,7 @@ pub async fn pass_on_all(backend: &Backend, table: Oid, partition: Oid) -> Resul
 struct Names {
     base: String,
     last: u32,
-    /// By any constraint in the schema, when the first name was wanted.
+    /// The names that constraints in the schema had when the first name was wanted.
     taken: Option<BTreeSet<String>>,
 }
 
@@ -258,7 +258,7 @@ pub async fn detach(backend: &Backend, partition: Oid) -> Result<()> {
         table::foreign_key::lock_to_enforce(backend, constraint).await?;
         to_referenced_partitions(backend, constraint, &mut Names::after(constraint)).await?;
     }
-    // Last, because a key within the one partitioned table has just got a child for the partition itself.
+    // This comes last, because a key from the partitioned table to itself has just got a child for the partition.
     for constraint in pointing_at(&backend.catalog(), partition) {
         remove_family(backend, constraint.oid).await?;
     }

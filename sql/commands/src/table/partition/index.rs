@@ -53,7 +53,7 @@ pub async fn descend(backend: &Rc<Backend>, parent: &Relation, fill: Fill) -> Re
     if is_valid { Ok(()) } else { invalidate(backend, parent).await }
 }
 
-/// For `ON ONLY`: the partitions' indexes are yet to be attached.
+/// `ON ONLY` leaves an index incomplete until the partitions' indexes are attached.
 pub async fn leave_incomplete(backend: &Backend, parent: &Relation) -> Result<()> {
     if backend.catalog().has_children(parent.require_index()?.table) {
         invalidate(backend, parent).await
@@ -70,7 +70,7 @@ fn state(catalog: &Catalog, index: Oid) -> Option<IndexState> {
     Some(catalog.relation(index)?.as_index()?.state)
 }
 
-/// For a new partition.
+/// Gives a new partition the indexes of its table.
 pub async fn pass_on_all(backend: &Rc<Backend>, table: Oid, partition: Oid) -> Result<()> {
     let catalog = backend.catalog();
     let partition = catalog.open(partition)?;
@@ -82,7 +82,7 @@ pub async fn pass_on_all(backend: &Rc<Backend>, table: Oid, partition: Oid) -> R
     Ok(())
 }
 
-/// An index of the partition that is not attached, and that will do. It stays locked.
+/// Finds a suitable index of the partition that is not attached yet. That index stays locked.
 async fn find_match(
     backend: &Backend,
     parent: &Relation,
@@ -194,7 +194,6 @@ pub async fn detach(backend: &Backend, table: Oid) -> Result<()> {
     Ok(())
 }
 
-/// `ALTER INDEX ... ATTACH PARTITION`.
 pub async fn attach(backend: &Backend, parent: &Relation, name: &QualifiedName) -> Result<()> {
     let Some(model) = parent.as_index().filter(|_| parent.is_partitioned()) else {
         return Err(error!(

@@ -19,7 +19,7 @@ pub fn no_options() -> Error {
         .hint("Specify storage parameters for its leaf partitions instead.")
 }
 
-/// For a table that has its columns, and is not in the catalog yet.
+/// Reads the partition key of a table that has its columns, and is not in the catalog yet.
 pub fn read(backend: &Backend, table: &Relation, written: &ast::PartitionBy) -> Result<PartitionKey> {
     let strategy = match written.strategy {
         ast::PartitionStrategy::Range => Strategy::Range,

@@ -54,7 +54,7 @@ pub async fn open_parent(backend: &Backend, name: &QualifiedName, table: &Relati
     Ok(parent)
 }
 
-/// For a table that was just created with its parent's columns.
+/// Makes a partition of a table that was just created with its parent's columns.
 pub async fn create(backend: &Rc<Backend>, table: &Relation, written: &ast::PartitionBound) -> Result<()> {
     let parent = backend.catalog().open(table.parents[0])?.clone();
     let default = lock_default(backend, parent.oid).await?;
@@ -176,7 +176,7 @@ async fn require_attachable(backend: &Backend, parent: &Relation, table: &Relati
     Ok(())
 }
 
-/// Partitions draw on the sequences of their parent's identity columns. Makes that so for these.
+/// Makes these partitions draw on the sequences of their parent's identity columns.
 pub async fn share_identities(backend: &Backend, parent: Oid, partitions: &[Oid]) -> Result<()> {
     let catalog = backend.catalog();
     let identity =
@@ -199,7 +199,7 @@ pub async fn lock_default(backend: &Backend, parent: Oid) -> Result<Option<Oid>>
     backend.lock_relation(default, locks::ALTER).await.map(|()| Some(default))
 }
 
-/// Their bounds are part of the constraint of any partition below them.
+/// Locks a table's ancestors, whose bounds are part of the constraint of any partition below them.
 async fn lock_ancestors(backend: &Backend, table: &Relation) -> Result<()> {
     for ancestor in backend.catalog().ancestors(table) {
         backend.lock_relation(ancestor.oid, locks::SELECT).await?;
@@ -207,7 +207,7 @@ async fn lock_ancestors(backend: &Backend, table: &Relation) -> Result<()> {
     Ok(())
 }
 
-/// Once there is a new partition. `blamed` chooses between the default partition and the table below it with the row.
+/// Checks the default partition after another is added. `blamed` picks it or the table below it with the stray row.
 async fn verify_default(
     backend: &Rc<Backend>,
     default: Option<Oid>,
@@ -247,7 +247,7 @@ async fn table_with_stray_row(backend: &Rc<Backend>, partition: Oid) -> Result<O
     Ok(None)
 }
 
-/// A partition's constraint as a `CHECK` would have it. Nothing if it has none, or a hash is a part of it.
+/// A partition's constraint in the form of a `CHECK`. Returns `None` if it has none, or if it involves a hash.
 fn constraint(backend: &Backend, partition: &Arc<Relation>) -> Result<Option<(ast::Expr, Expr)>> {
     let catalog = backend.catalog();
     let is_hashed = catalog

@@ -29,7 +29,7 @@ pub fn check_transition_tables(statement: &ast::CreateTrigger, table: &Relation)
     Ok(())
 }
 
-/// For a table that is to get a parent.
+/// Checks the triggers of a table that is to get a parent.
 pub fn require_no_transition_tables(catalog: &Catalog, parent: &Relation, table: &Relation) -> Result<()> {
     let mut own = catalog.triggers(table.oid);
     let Some(trigger) = own.find(|it| it.for_each_row && (it.old_table.is_some() || it.new_table.is_some())) else {
@@ -58,7 +58,7 @@ pub async fn descend(backend: &Backend, oid: Oid, or_replace: bool) -> Result<()
     Ok(())
 }
 
-/// For a new partition.
+/// Gives a new partition copies of its table's row triggers.
 pub async fn pass_on_all(backend: &Backend, table: Oid, partition: Oid) -> Result<()> {
     let catalog = backend.catalog();
     for parent in catalog.triggers(table).filter(|it| it.for_each_row) {
@@ -97,7 +97,7 @@ pub async fn detach(backend: &Backend, partition: Oid) -> Result<()> {
     Ok(())
 }
 
-/// A trigger's copies at every level. It locks their tables.
+/// Finds a trigger's copies at every level, and locks their tables.
 pub async fn copies(
     backend: &Backend,
     original: &Trigger,
