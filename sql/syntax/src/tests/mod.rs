@@ -19,9 +19,9 @@ fn statement(text: &str) -> Statement {
     parse(text).unwrap_or_else(|error| panic!("{text}: {error}")).statements.remove(0).statement
 }
 
-/// A tree without its positions.
+/// A tree without its positions, and without the mark that tells how a call was spelled.
 fn shape(tree: impl Debug) -> String {
-    let text = format!("{tree:?}");
+    let text = format!("{tree:?}").replace("sql_syntax: true", "sql_syntax: false");
     text.split(" at: ").map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit())).collect()
 }
 
