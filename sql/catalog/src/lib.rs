@@ -7,6 +7,7 @@
 pub mod acl;
 pub mod bootstrap;
 pub mod built_in_functions;
+pub mod column_statistics;
 pub mod constraint;
 pub mod data_type;
 pub mod declared;
@@ -40,6 +41,7 @@ use std::sync::Arc;
 use imbl::{OrdMap, OrdSet};
 use tuplock_base::{Oid, Result, error};
 
+pub use column_statistics::{ColumnStatistics, Coverage};
 pub use constraint::{Constraint, ConstraintKind, ForeignKey, ReferentialAction, Timing};
 pub use data_type::{DataType, Domain, TypeKind};
 pub use declared::DeclaredFunction;

@@ -201,24 +201,35 @@ static TABLE: &[(&str, &[Setting])] = &[
             .sets(|s, v| s.planner.enable_nestloop = v.bool()),
         setting("enable_hashjoin", User, Bool, "on", "Lets plans use hash joins.")
             .sets(|s, v| s.planner.enable_hashjoin = v.bool()),
-        setting("enable_mergejoin", User, Bool, "on", "Lets plans use merge joins."),
-        setting("enable_hashagg", User, Bool, "on", "Lets plans group by hashing."),
+        setting("enable_mergejoin", User, Bool, "on", "Lets plans use merge joins.")
+            .sets(|s, v| s.planner.enable_mergejoin = v.bool()),
+        setting("enable_hashagg", User, Bool, "on", "Lets plans group by hashing.")
+            .sets(|s, v| s.planner.enable_hashagg = v.bool()),
         setting("enable_sort", User, Bool, "on", "Lets plans sort.").sets(|s, v| s.planner.enable_sort = v.bool()),
         setting("enable_async_append", User, Bool, "on", "Lets plans read foreign partitions at the same time."),
-        setting("enable_distinct_reordering", User, Bool, "on", "Lets plans reorder the keys of DISTINCT."),
+        setting("enable_distinct_reordering", User, Bool, "on", "Lets plans reorder the keys of DISTINCT.")
+            .sets(|s, v| s.planner.enable_distinct_reordering = v.bool()),
         setting("enable_gathermerge", User, Bool, "on", "Lets plans merge the sorted output of workers."),
-        setting("enable_group_by_reordering", User, Bool, "on", "Lets plans reorder the keys of GROUP BY."),
-        setting("enable_incremental_sort", User, Bool, "on", "Lets plans finish a partial order."),
-        setting("enable_material", User, Bool, "on", "Lets plans keep rows to read them again."),
-        setting("enable_memoize", User, Bool, "on", "Lets plans cache the inner side of a loop."),
+        setting("enable_group_by_reordering", User, Bool, "on", "Lets plans reorder the keys of GROUP BY.")
+            .sets(|s, v| s.planner.enable_group_by_reordering = v.bool()),
+        setting("enable_incremental_sort", User, Bool, "on", "Lets plans finish a partial order.")
+            .sets(|s, v| s.planner.enable_incremental_sort = v.bool()),
+        setting("enable_material", User, Bool, "on", "Lets plans keep rows to read them again.")
+            .sets(|s, v| s.planner.enable_material = v.bool()),
+        setting("enable_memoize", User, Bool, "on", "Lets plans cache the inner side of a loop.")
+            .sets(|s, v| s.planner.enable_memoize = v.bool()),
         setting("enable_parallel_append", User, Bool, "on", "Lets workers share the branches of an append."),
         setting("enable_parallel_hash", User, Bool, "on", "Lets workers share a hash table."),
         setting("enable_partition_pruning", User, Bool, "on", "Lets plans skip partitions.")
             .sets(|s, v| s.planner.enable_partition_pruning = v.bool()),
-        setting("enable_partitionwise_aggregate", User, Bool, "off", "Lets plans group each partition by itself."),
-        setting("enable_partitionwise_join", User, Bool, "off", "Lets plans join matching partitions."),
-        setting("enable_presorted_aggregate", User, Bool, "on", "Lets plans sort ahead of an ordered aggregate."),
-        setting("enable_self_join_elimination", User, Bool, "on", "Lets plans drop a table's join with itself."),
+        setting("enable_partitionwise_aggregate", User, Bool, "off", "Lets plans group each partition by itself.")
+            .sets(|s, v| s.planner.enable_partitionwise_aggregate = v.bool()),
+        setting("enable_partitionwise_join", User, Bool, "off", "Lets plans join matching partitions.")
+            .sets(|s, v| s.planner.enable_partitionwise_join = v.bool()),
+        setting("enable_presorted_aggregate", User, Bool, "on", "Lets plans sort ahead of an ordered aggregate.")
+            .sets(|s, v| s.planner.enable_presorted_aggregate = v.bool()),
+        setting("enable_self_join_elimination", User, Bool, "on", "Lets plans drop a table's join with itself.")
+            .sets(|s, v| s.planner.enable_self_join_elimination = v.bool()),
     ]),
     ("Query Tuning / Planner Cost Constants", &[
         setting("seq_page_cost", User, COST, "1", "The planner's price for the next page.")
@@ -232,7 +243,8 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("cpu_operator_cost", User, COST, "0.0025", "The planner's price for an operator call.")
             .sets(|s, v| s.planner.cpu_operator_cost = v.real()),
         setting("effective_cache_size", User, integer(1, MAX).of(Pages), "524288",
-            "How much data the planner takes to be cached."),
+            "How much data the planner takes to be cached.")
+            .sets(|s, v| s.planner.effective_cache_size = v.integer() as usize),
         setting("jit_above_cost", User, real(-1.0, f64::MAX), "100000", "The cost from which a query is compiled."),
         setting("jit_inline_above_cost", User, real(-1.0, f64::MAX), "500000",
             "The cost from which compiled code is inlined."),
@@ -254,21 +266,26 @@ static TABLE: &[(&str, &[Setting])] = &[
                 _ => crate::ConstraintExclusion::Partition,
             }),
         setting("cursor_tuple_fraction", User, real(0.0, 1.0), "0.1",
-            "How much of a cursor the planner expects to be read."),
-        setting("default_statistics_target", User, integer(1, 10000), "100", "How detailed column statistics are."),
+            "How much of a cursor the planner expects to be read.")
+            .sets(|s, v| s.planner.cursor_tuple_fraction = v.real()),
+        setting("default_statistics_target", User, integer(1, 10000), "100", "How detailed column statistics are.")
+            .sets(|s, v| s.planner.default_statistics_target = v.integer() as usize),
         setting("from_collapse_limit", User, integer(1, MAX), "8",
-            "The longest FROM list into which subqueries are merged."),
+            "The longest FROM list into which subqueries are merged.")
+            .sets(|s, v| s.planner.from_collapse_limit = v.integer() as usize),
         setting("join_collapse_limit", User, integer(1, MAX), "8", "The longest FROM list into which joins are merged.")
-            ,
+            .sets(|s, v| s.planner.join_collapse_limit = v.integer() as usize),
         setting("jit", User, Bool, "on", "Whether queries may be compiled."),
         setting("plan_cache_mode", User, one_of(&["auto", "force_generic_plan", "force_custom_plan"]), "auto",
             "Whether prepared statements keep one plan.")
             .sets(|s, v| s.planner.forces_custom_plan = (v.text() != "auto").then(|| v.text() == "force_custom_plan")),
     ]),
     ("Query Tuning / Genetic Query Optimizer", &[
-        setting("geqo", User, Bool, "on", "Whether large joins are planned by a genetic search."),
+        setting("geqo", User, Bool, "on", "Whether large joins are planned by a genetic search.")
+            .sets(|s, v| s.planner.geqo = v.bool()),
         setting("geqo_threshold", User, integer(2, MAX), "12",
-            "The number of relations from which that search is used."),
+            "The number of relations from which that search is used.")
+            .sets(|s, v| s.planner.geqo_threshold = v.integer() as usize),
     ]),
     ("Reporting and Logging / What to Log", &[
         setting("application_name", User, checked(text::label), "",
@@ -337,8 +354,10 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("max_server_memory", Sighup, integer(-1, MAX).of(Kilobytes), "-1",
             "Memory for all data and sessions; -1 is 60% of the machine's, and 0 no limit.")
             .sets(|s, v| s.memory.server = v.memory_limit()),
-        setting("work_mem", User, integer(64, MAX).of(Kilobytes), "4096", "Memory for one sort or hash table."),
-        setting("hash_mem_multiplier", User, real(1.0, 1000.0), "2", "How many times work_mem a hash table may use."),
+        setting("work_mem", User, integer(64, MAX).of(Kilobytes), "4096", "Memory for one sort or hash table.")
+            .sets(|s, v| s.planner.work_mem = v.integer() as usize),
+        setting("hash_mem_multiplier", User, real(1.0, 1000.0), "2", "How many times work_mem a hash table may use.")
+            .sets(|s, v| s.planner.hash_mem_multiplier = v.real()),
         setting("maintenance_work_mem", User, integer(64, MAX).of(Kilobytes), "65536",
             "Memory for a vacuum or an index build."),
         setting("max_prepared_transactions", Postmaster, integer(0, 262_143), "10",

@@ -84,6 +84,28 @@ pub struct PlannerSettings {
     pub cpu_tuple_cost: f64,
     pub cpu_index_tuple_cost: f64,
     pub cpu_operator_cost: f64,
+    pub enable_mergejoin: bool,
+    pub enable_hashagg: bool,
+    pub enable_distinct_reordering: bool,
+    pub enable_group_by_reordering: bool,
+    pub enable_incremental_sort: bool,
+    pub enable_material: bool,
+    pub enable_memoize: bool,
+    pub enable_presorted_aggregate: bool,
+    pub enable_self_join_elimination: bool,
+    pub enable_partitionwise_join: bool,
+    pub enable_partitionwise_aggregate: bool,
+    pub geqo: bool,
+    pub cursor_tuple_fraction: f64,
+    pub hash_mem_multiplier: f64,
+    /// In pages.
+    pub effective_cache_size: usize,
+    /// In kilobytes.
+    pub work_mem: usize,
+    pub from_collapse_limit: usize,
+    pub join_collapse_limit: usize,
+    pub geqo_threshold: usize,
+    pub default_statistics_target: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
