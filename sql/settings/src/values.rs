@@ -106,6 +106,8 @@ pub struct PlannerSettings {
     pub join_collapse_limit: usize,
     pub geqo_threshold: usize,
     pub default_statistics_target: usize,
+    /// Whether imported statistics stand for the data, so that the planner must not look at the data itself.
+    pub plan_from_statistics: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
