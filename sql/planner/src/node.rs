@@ -1,17 +1,17 @@
 //! The operators that a plan is made of.
 
+mod scan;
+
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_base::Oid;
-use tuplock_catalog::declared::Key;
+use tuplock_catalog::Relation;
 use tuplock_catalog::tree::{
     AggregateCall, Alias, GroupingSets, JoinKind, Order, RowLock, SetCall, SetOperator, Source,
 };
-use tuplock_catalog::{ColumnMap, Relation};
-use tuplock_lockmgr::LockMode;
 use tuplock_types::Type;
 
+pub use self::scan::*;
 use crate::{Append, ModifyPlan, Program, Slot, WindowPlan};
 
 pub struct Operator {
@@ -108,71 +108,6 @@ pub enum OperatorKind {
         ctes: Vec<Source>,
     },
     Modify(Box<ModifyPlan>),
-}
-
-pub struct Scan {
-    pub source: Source,
-    pub relation: Arc<Relation>,
-    pub alias: Option<String>,
-    pub mode: LockMode,
-    pub access: Access,
-    /// A partition or child has this map to the columns of the table that the statement names.
-    pub root: Option<Rc<ColumnMap>>,
-    /// The conditions that `access` stands for.
-    pub conditions: Vec<Program>,
-    /// With segments, these are the values of the distribution key, if the conditions fix it.
-    pub key: Vec<Probe>,
-    /// An index with no entries, which PostgreSQL might search instead.
-    pub passed_over: Option<Arc<Relation>>,
-}
-
-impl Scan {
-    /// Returns the table whose columns its source has.
-    pub fn named(&self) -> &Arc<Relation> {
-        self.root.as_ref().map_or(&self.relation, |it| &it.from)
-    }
-}
-
-pub enum Access {
-    Sequential,
-    Tids(Probe),
-    /// `WHERE CURRENT OF`: the cursor, and the table as the statement names it.
-    CurrentOf(String, Oid),
-    Index(IndexAccess),
-    /// Searches a key of a system relation. It may find more rows than match.
-    Keys(Key, Probe),
-}
-
-pub struct IndexAccess {
-    pub index: Arc<Relation>,
-    /// The values of the leading key columns.
-    pub equal: Vec<Probe>,
-    /// The bounds apply to the key column after those in `equal`.
-    pub lower: Option<Bound>,
-    pub upper: Option<Bound>,
-    pub order: IndexOrder,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum IndexOrder {
-    Forward,
-    Backward,
-    /// Finds all entries first, then visits their rows in the heap's order.
-    Bitmap,
-}
-
-#[derive(Clone)]
-pub enum Probe {
-    Value(Program),
-    /// Any element of an array.
-    AnyOf(Program),
-    Null,
-}
-
-#[derive(Clone)]
-pub struct Bound {
-    pub value: Program,
-    pub inclusive: bool,
 }
 
 pub struct SetCallPlan {

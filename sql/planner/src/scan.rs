@@ -9,13 +9,15 @@ use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Node, NodeMut, Ord
 use tuplock_catalog::{Catalog, ColumnMap, Index, IndexState, Relation, RelationKind};
 use tuplock_lockmgr::LockMode;
 use tuplock_settings::PlannerSettings;
+use tuplock_storage::ScanDirection;
 use tuplock_types::{Array, Type, Typmod};
 
 use crate::append::Family;
 use crate::cost::{self, Size, at_least_one};
 use crate::implication::implies;
 use crate::{
-    Access, Bound, Estimate, IndexAccess, IndexOrder, Operator, OperatorKind, Planner, Probe, Program, Scan, fold,
+    Access, Bitmap, Estimate, IndexCondition, IndexSearch, KeyTest, Operator, OperatorKind, Planner, Probe, Program,
+    Scan, fold,
 };
 
 /// What the planner knows of a table in `FROM`.
@@ -52,6 +54,13 @@ pub struct Demand<'a> {
 
 impl Demand<'_> {
     pub const ALL_ROWS: Demand<'static> = Demand { order: &[], rows: None, loops: 1.0 };
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum IndexOrder {
+    Forward,
+    Backward,
+    Bitmap,
 }
 
 /// One way to read the table.
@@ -224,7 +233,7 @@ impl Planner<'_> {
         let startup = cost::unless(settings.enable_tidscan);
         let estimate =
             Estimate { rows, startup, cost: startup + rows * (settings.random_page_cost + settings.cpu_tuple_cost) };
-        Ok(Some(Choice { access: Access::Tids(probe), used: vec![position], estimate, ordered: false }))
+        Ok(Some(Choice { access: Access::Tids(vec![probe]), used: vec![position], estimate, ordered: false }))
     }
 
     /// Returns the first key of a system relation that a condition fixes, or that follows from those on other tables.
@@ -311,8 +320,7 @@ impl Planner<'_> {
                     Comparison::Lt | Comparison::Le if upper.is_none() => &mut upper,
                     _ => continue,
                 };
-                let inclusive = comparison.holds(std::cmp::Ordering::Equal);
-                *bound = Some(Bound { value: self.program(value.clone())?, inclusive });
+                *bound = Some((comparison, self.program(value.clone())?));
                 used.push(position);
             }
             break;
@@ -342,8 +350,21 @@ impl Planner<'_> {
             estimate.rows = rows.min(found);
             estimate.startup += cost::unless(enabled);
             estimate.cost += cost::unless(enabled);
-            let (equal, lower, upper) = (equal.clone(), lower.clone(), upper.clone());
-            let access = Access::Index(IndexAccess { index: index.relation.clone(), equal, lower, upper, order });
+            let fixed = equal.iter().cloned().map(|probe| match probe {
+                Probe::Value(value) => KeyTest::Compare(Comparison::Eq, value),
+                Probe::AnyOf(array) => KeyTest::Any(Comparison::Eq, array),
+                Probe::Null => KeyTest::Null,
+            });
+            let bounds = lower.iter().chain(&upper).map(|it| (equal.len(), KeyTest::Compare(it.0, it.1.clone())));
+            let tests = fixed.enumerate().chain(bounds).zip(&used);
+            let tests =
+                tests.map(|((key, test), at)| IndexCondition { key, test, shown: conditions[*at].expr.clone() });
+            let search = IndexSearch { index: index.relation.clone(), conditions: tests.collect() };
+            let access = match order {
+                IndexOrder::Forward => Access::Index(search, ScanDirection::Forward),
+                IndexOrder::Backward => Access::Index(search, ScanDirection::Backward),
+                IndexOrder::Bitmap => Access::Bitmap(Bitmap::Index(search, estimate)),
+            };
             choices.push(Choice { access, used: used.clone(), estimate, ordered: direction == Some(order) });
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use tuplock_base::Oid;
 
-use crate::{Access, Operator, OperatorKind, Plan};
+use crate::{Operator, OperatorKind, Plan};
 
 impl Plan {
     /// Returns whether it reads or changes a table, or searches an index.
@@ -16,7 +16,7 @@ impl Operator {
         let is_own = match &self.kind {
             OperatorKind::Scan(scan) => {
                 [&scan.relation, scan.named()].iter().any(|it| it.oid == relation)
-                    || matches!(&scan.access, Access::Index(it) if it.index.oid == relation)
+                    || scan.searches().iter().any(|it| it.index.oid == relation)
             }
             OperatorKind::Modify(modify) => modify.relation.oid == relation || modify.indexes.contains(&relation),
             _ => false,

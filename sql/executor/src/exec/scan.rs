@@ -10,8 +10,8 @@ use tuplock_backend::{Backend, ReadView, Search};
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::RelationKind;
 use tuplock_catalog::relation::index_facts;
-use tuplock_catalog::tree::{Order, SystemColumn};
-use tuplock_planner::{Access, IndexAccess, IndexOrder, Probe, Scan};
+use tuplock_catalog::tree::{Comparison, Order, SystemColumn};
+use tuplock_planner::{Access, Bitmap, IndexSearch, KeyTest, Probe, Scan};
 use tuplock_settings::IsolationLevel;
 use tuplock_storage::{HeapScan, IndexScan, RowBuffer, ScanDirection, Visibility, sort_distinct_by};
 use tuplock_types::{Datum, key};
@@ -40,9 +40,15 @@ pub fn stored<'a>(out: Output<'a>, scan: &'a Scan, backend: &'a Backend, view: O
     let site = (backend, view);
     match &scan.access {
         Access::Sequential | Access::Keys(..) => Rows::new(sequential(out, site, scan)),
-        Access::Tids(probe) => Rows::new(by_tid(out, site, scan, probe)),
+        Access::Tids(probes) => Rows::new(by_tid(out, site, scan, &probes[0])),
         Access::CurrentOf(cursor, table) => Rows::new(by_cursor(out, site, scan, cursor, *table)),
-        Access::Index(access) => Rows::new(by_index(out, site, scan, access)),
+        Access::Index(search, direction) | Access::IndexOnly(search, direction) => {
+            Rows::new(by_index(out, site, scan, search, *direction))
+        }
+        Access::Bitmap(Bitmap::Index(search, _)) => {
+            Rows::new(by_index(out, site, scan, search, ScanDirection::Forward))
+        }
+        Access::Bitmap(_) | Access::TidRange(_) => Rows::new(async { Err(Error::unsupported("this kind of scan")) }),
     }
 }
 
@@ -138,14 +144,19 @@ async fn by_cursor(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, curs
     Ok(())
 }
 
-async fn by_index(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, access: &IndexAccess) -> Result<()> {
+async fn by_index(
+    out: Output<'_>,
+    (backend, view): Site<'_>,
+    scan: &Scan,
+    access: &IndexSearch,
+    direction: ScanDirection,
+) -> Result<()> {
     let (execution, table) = (out.execution, table(backend, scan)?);
     let visibility = Visibility::Snapshot(&required(view)?.snapshot);
     // A plan that is used again has not been past the planner, which locks all indexes.
     backend.lock_relation(access.index.oid, scan.mode).await?;
     let mut ranges = ranges(execution, access).await?;
-    let direction = if access.order == IndexOrder::Backward { ScanDirection::Backward } else { ScanDirection::Forward };
-    if access.order == IndexOrder::Backward {
+    if direction == ScanDirection::Backward {
         ranges.reverse();
     }
     let (btree, mut roots) = (backend.btree(&access.index)?, Vec::new());
@@ -154,7 +165,7 @@ async fn by_index(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, acces
     for (lower, upper) in &ranges {
         execution.breathe().await?;
         entries.seek(lower.as_ref().map(Vec::as_slice), upper.as_ref().map(Vec::as_slice));
-        if access.order == IndexOrder::Bitmap {
+        if let Access::Bitmap(_) = scan.access {
             while let Some(root) = entries.next_root(&backend.xact, table.facts(), visibility)? {
                 execution.breathe().await?;
                 roots.push(root);
@@ -198,23 +209,36 @@ pub async fn values(execution: &Rc<Execution>, probe: &Probe) -> Result<Few<Datu
 }
 
 /// The stretches of the index to read, in its order.
-async fn ranges(execution: &Rc<Execution>, access: &IndexAccess) -> Result<Few<(Bound<Key>, Bound<Key>)>> {
+async fn ranges(execution: &Rc<Execution>, access: &IndexSearch) -> Result<Few<(Bound<Key>, Bound<Key>)>> {
     let keys = access.index.as_index().map_or(&[][..], |index| &index.keys);
     let mut prefixes: Few<Key> = smallvec![Key::new()];
-    for (probe, key) in access.equal.iter().zip(keys) {
+    let (mut equal, mut lower, mut upper) = (Few::new(), None, None);
+    for condition in &access.conditions {
+        match &condition.test {
+            KeyTest::Compare(Comparison::Eq, value) => equal.push(Probe::Value(value.clone())),
+            KeyTest::Any(Comparison::Eq, array) => equal.push(Probe::AnyOf(array.clone())),
+            KeyTest::Null => equal.push(Probe::Null),
+            KeyTest::Compare(it @ (Comparison::Gt | Comparison::Ge), value) => {
+                lower = Some((value, *it == Comparison::Ge))
+            }
+            KeyTest::Compare(it, value) => upper = Some((value, *it == Comparison::Le)),
+            _ => return Err(Error::unsupported("this index condition")),
+        }
+    }
+    for (probe, key) in equal.iter().zip(keys) {
         let values = values(execution, probe).await?;
         for prefix in std::mem::take(&mut prefixes) {
             values.iter().for_each(|value| prefixes.push(extended(&prefix, value, key.order)));
         }
     }
     prefixes.sort_unstable();
-    let Some(key) = keys.get(access.equal.len()).filter(|_| access.lower.is_some() || access.upper.is_some()) else {
+    let Some(key) = keys.get(equal.len()).filter(|_| lower.is_some() || upper.is_some()) else {
         return Ok(prefixes.into_iter().map(|prefix| (Included(prefix.clone()), Included(prefix))).collect());
     };
     let mut limits = Vec::new();
-    for bound in if key.order.descending { [&access.upper, &access.lower] } else { [&access.lower, &access.upper] } {
+    for bound in if key.order.descending { [&upper, &lower] } else { [&lower, &upper] } {
         limits.push(match bound {
-            Some(tuplock_planner::Bound { value, inclusive }) => match execution.eval(value).await? {
+            Some((value, inclusive)) => match execution.eval(value).await? {
                 Datum::Null => return Ok(Few::new()),
                 value => Some((value, *inclusive)),
             },

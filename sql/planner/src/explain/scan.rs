@@ -4,11 +4,12 @@ use tuplock_analyze::deparse::function_columns;
 use tuplock_base::Result;
 use tuplock_catalog::Relation;
 use tuplock_catalog::tree::{Alias, Comparison, Expr, ExprKind, Form, Node, Source, Var};
+use tuplock_storage::ScanDirection;
 use tuplock_syntax::quote_identifier;
 
 use super::describe::{Describer, conjunction, on};
 use super::step::Step;
-use crate::{Access, Estimate, IndexOrder, Operator, OperatorKind, Probe, Program, Scan, SetCallPlan, cost};
+use crate::{Access, Estimate, KeyTest, Operator, OperatorKind, Program, Scan, SetCallPlan, cost};
 
 impl<'a> Describer<'a> {
     pub(super) fn scan(&mut self, scan: &'a Scan, estimate: Estimate) -> Result<Step> {
@@ -16,11 +17,12 @@ impl<'a> Describer<'a> {
         self.printer.define_relation(scan.source, &name, scan.named());
         let mut step = match &scan.access {
             Access::Sequential | Access::Keys(..) => Step::new("Seq Scan", Vec::new()),
-            Access::Tids(_) | Access::CurrentOf(..) => {
+            Access::Tids(_) | Access::TidRange(_) | Access::CurrentOf(..) => {
                 let mut step = Step::new("Tid Scan", Vec::new());
                 self.conditions("TID Cond", &scan.conditions, &own, &mut step).map(|()| step)?
             }
-            Access::Index(access) if access.order == IndexOrder::Bitmap => {
+            Access::Bitmap(_) => {
+                let access = scan.searches()[0];
                 let mut search = self.index_search("Bitmap Index Scan", scan)?;
                 search.estimate = Estimate { startup: 0.0, cost: estimate.startup % cost::DISABLED, ..estimate };
                 let title = format!("{} on {}", search.title, quote_identifier(&access.index.name));
@@ -28,10 +30,10 @@ impl<'a> Describer<'a> {
                     Step::new("Bitmap Heap Scan", vec![search.variant(title, "Index Name", &access.index.name)]);
                 self.conditions("Recheck Cond", &scan.conditions, &own, &mut step).map(|()| step)?
             }
-            Access::Index(access) => {
+            Access::Index(access, direction) | Access::IndexOnly(access, direction) => {
                 let node_type = if self.is_covered(scan, &access.index) { "Index Only Scan" } else { "Index Scan" };
                 let (backward, direction) =
-                    if access.order == IndexOrder::Backward { (" Backward", "Backward") } else { ("", "Forward") };
+                    if *direction == ScanDirection::Backward { (" Backward", "Backward") } else { ("", "Forward") };
                 let title = format!("{node_type}{backward} using {}", quote_identifier(&access.index.name));
                 let step = self.index_search(node_type, scan)?.variant("", "Scan Direction", direction);
                 step.variant(title, "Index Name", &access.index.name)
@@ -65,8 +67,9 @@ impl<'a> Describer<'a> {
     /// Prints a condition with the key on the left, and with alternatives as an array.
     fn index_condition(&mut self, condition: &'a Expr, scan: &'a Scan) -> Result<String> {
         let source = scan.source;
-        if let (ExprKind::Apply(Form::Or, terms), Access::Index(access)) = (&condition.kind, &scan.access)
-            && let Some(Probe::AnyOf(array)) = access.equal.iter().find(|it| matches!(it, Probe::AnyOf(_)))
+        if let ExprKind::Apply(Form::Or, terms) = &condition.kind
+            && let Some(KeyTest::Any(_, array)) =
+                scan.searches()[0].conditions.iter().map(|it| &it.test).find(|it| matches!(it, KeyTest::Any(..)))
             && let Some(key) = terms[0].args().iter().find(|it| it.as_const().is_none())
         {
             return Ok(format!("({} = ANY ({}))", self.text(key, &[source])?, self.text(&array.expr, &[])?));
