@@ -26,9 +26,9 @@ pub use btree::{
     BTree, BTreeShape, IndexBuilder, IndexFacts, IndexScan, Insertion, ScanDirection, StoredKeys, UniqueCheck,
 };
 pub use heap::{
-    BuildEntry, BuildScan, Census, ChangeTarget, ChangedColumns, Follow, Heap, HeapScan, HeapStats, IndexCleanup,
-    LockRequest, LockStrength, Locked, LockedRow, NewRow, Outcome, PreparedTuple, Relation, Row, RowBuffer,
-    Speculation, SystemColumns, Uniqueness, Updated, VacuumOptions, VacuumReport, Visibility,
+    BuildEntry, BuildScan, ChangeTarget, ChangedColumns, Follow, Heap, HeapScan, HeapStats, IndexCleanup, LockRequest,
+    LockStrength, Locked, LockedRow, NewRow, Outcome, PreparedTuple, Relation, Row, RowBuffer, Speculation,
+    SystemColumns, Uniqueness, Updated, VacuumOptions, VacuumReport, Visibility,
 };
 pub use multixact::{Member, MemberStatus};
 pub use node::{Counters, Node, NodeConfig};

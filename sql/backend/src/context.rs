@@ -71,6 +71,10 @@ impl PlannerContext for Backend {
         self.stores().heap_pages(table)
     }
 
+    fn index_shape(&self, index: &Relation) -> Result<(u32, u32)> {
+        self.stores().index_shape(index)
+    }
+
     fn may_search(&self, index: &Relation) -> bool {
         index.as_index().is_some_and(|it| self.is_old_enough(it)) && !self.btree(index).is_ok_and(|it| it.is_lost())
     }

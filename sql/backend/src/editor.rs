@@ -1,9 +1,11 @@
 //! Changes the catalog within a transaction, and waits where PostgreSQL's sessions meet on a row of a system catalog.
 
+use std::sync::Arc;
+
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::object::Kind;
 use tuplock_catalog::overlay::{Change, Claim};
-use tuplock_catalog::{Namespace, Object, Objects, Part, system};
+use tuplock_catalog::{ColumnStatistics, Coverage, Namespace, Object, Objects, Part, Relation, system};
 use tuplock_lockmgr::LockMode;
 
 use crate::backend::Backend;
@@ -65,6 +67,27 @@ impl Editor<'_> {
         let known = before.references();
         self.depend_on(after.references().into_iter().filter(|oid| !known.contains(oid))).await?;
         self.0.overlay.record(&self.0.xact, Change::Edit(oid, Box::new(edit)));
+        Ok(())
+    }
+
+    /// Replaces or removes the statistics of some columns. The caller's lock keeps others from doing the same.
+    pub fn set_column_statistics(
+        &self,
+        relation: Oid,
+        coverage: Coverage,
+        columns: Vec<(usize, Option<Arc<ColumnStatistics>>)>,
+    ) -> Result<()> {
+        if columns.is_empty() {
+            return Ok(());
+        }
+        let edit = move |object: &mut Object| {
+            let Some(relation) = Relation::of_mut(object) else { return };
+            for (position, statistics) in &columns {
+                relation.columns[*position].set_statistics(coverage, statistics.clone());
+            }
+        };
+        self.0.xact.assign_xid()?;
+        self.0.overlay.record(&self.0.xact, Change::Edit(relation, Box::new(edit)));
         Ok(())
     }
 

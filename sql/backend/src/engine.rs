@@ -195,7 +195,7 @@ impl Engine {
     }
 
     /// Makes a generator for one session.
-    pub(crate) fn fork_random(&self) -> fastrand::Rng {
+    pub fn fork_random(&self) -> fastrand::Rng {
         self.random.lock().fork()
     }
 }

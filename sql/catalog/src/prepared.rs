@@ -35,7 +35,7 @@ impl Difference {
             _ => None,
         };
         let mut object = merged.unwrap_or_else(|| after.clone());
-        keep_live_state(&mut object, current?);
+        keep_live_state(&mut object, [before, after, current?]);
         Some(object)
     }
 }
@@ -65,12 +65,17 @@ fn merge(before: &Value, after: &Value, current: Value) -> Value {
 }
 
 /// Statistics and counters change in place, outside any transaction, so a copy of them would be out of date.
-fn keep_live_state(object: &mut Object, current: &Object) {
-    let (Object::Relation(relation), Some(current)) = (object, current.as_relation()) else { return };
+fn keep_live_state(object: &mut Object, versions: [&Object; 3]) {
+    let (Object::Relation(relation), [Some(before), Some(after), Some(current)]) =
+        (object, versions.map(Object::as_relation))
+    else {
+        return;
+    };
     let relation = Arc::make_mut(relation);
-    if relation.store == current.store {
-        relation.statistics = current.statistics.clone();
-    }
+    // The transaction has statistics of its own if it imported them, or made a new store.
+    let [old, new] = [before, after].map(|it| *it.statistics.lock());
+    let is_shared = Arc::ptr_eq(&before.statistics, &after.statistics) || old == new;
+    relation.statistics = if is_shared && after.store == current.store { current } else { after }.statistics.clone();
     if let (RelationKind::Sequence(sequence), Some(current)) = (&mut relation.kind, current.as_sequence())
         && sequence.counter_id == current.counter_id
     {

@@ -10,6 +10,7 @@ use tuplock_base::{Oid, Result, Xid, error};
 use tuplock_storage::{IndexFacts, StoreId};
 use tuplock_types::{Datum, IndexMethod, OperatorClass, Type, Typmod, parse_bool};
 
+use crate::column_statistics::ColumnStatistics;
 use crate::data_type::definer;
 use crate::declared::DeclaredRelation;
 use crate::distribution::Distribution;
@@ -97,6 +98,18 @@ pub enum ReplicaIdentity {
 pub struct Statistics {
     pub pages: u32,
     pub tuples: Option<f64>,
+    /// `relallvisible` and `relallfrozen`.
+    pub all_visible: u32,
+    pub all_frozen: u32,
+    /// Whether they were counted on another server.
+    pub is_imported: bool,
+}
+
+impl Statistics {
+    /// `reltuples` is a `real`, and the planner sees no more digits than that has.
+    pub fn counted(pages: u32, tuples: f64) -> Statistics {
+        Statistics { pages, tuples: Some(f64::from(tuples as f32)), ..Statistics::default() }
+    }
 }
 
 #[derive(Clone)]
@@ -113,6 +126,9 @@ pub struct Column {
     pub has_older_type: bool,
     pub dropped: bool,
     pub statistics_target: Option<i16>,
+    /// Unlike those of the relation, these statistics change with a transaction.
+    pub statistics: Option<Arc<ColumnStatistics>>,
+    pub inherited_statistics: Option<Arc<ColumnStatistics>>,
     /// `attstorage`, where it is not the type's own.
     pub storage: Option<char>,
     /// The collation as it was written.
@@ -193,6 +209,26 @@ impl Relation {
             parents: Vec::new(),
             distribution: None,
             comment: None,
+        }
+    }
+
+    /// The statistics as `pg_class` has them. Where tuples were counted in partitions, the pages are -1.
+    pub fn shown_statistics(&self) -> Statistics {
+        let own = *self.statistics.lock();
+        match self.kind {
+            RelationKind::Sequence(_) => Statistics::counted(1, 1.0),
+            RelationKind::Table(_) if self.is_partitioned() && own.tuples.is_some() && !own.is_imported => {
+                Statistics { pages: u32::MAX, ..own }
+            }
+            _ => own,
+        }
+    }
+
+    /// The type of a column's values. An index may store a key as another type than its expression has.
+    pub fn value_type(&self, position: usize) -> (Type, Typmod) {
+        match self.as_index().and_then(|it| it.keys.get(position)) {
+            Some(key) => (key.expr.ty, key.expr.typmod),
+            None => (self.columns[position].ty, self.columns[position].typmod),
         }
     }
 
@@ -320,6 +356,8 @@ impl Column {
             has_older_type: false,
             dropped: false,
             statistics_target: None,
+            statistics: None,
+            inherited_statistics: None,
             storage: None,
             collation: None,
             only_inherited: false,

@@ -145,6 +145,9 @@ pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relati
     {
         relation.store = Some(backend.stores().create_btree());
     }
+    if relation.as_index().is_some() {
+        *relation.statistics.lock() = tuplock_catalog::Statistics::counted(0, 0.0);
+    }
     let owner = relation.as_index().is_none().then_some(relation.owner);
     if let Some(owner) = owner.filter(|_| !relation.is_composite_type()) {
         let class = if relation.as_sequence().is_some() { Class::Sequences } else { Class::Relations };

@@ -5,6 +5,7 @@ mod alter;
 mod checkpoint;
 mod comment;
 mod copy;
+mod counts;
 mod create;
 mod data_type;
 mod database;

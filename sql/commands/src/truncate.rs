@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::{Catalog, NameScope, Object, Part, Privileges, Relation, Statistics, locks};
@@ -14,6 +13,7 @@ use tuplock_executor::trigger::{Change, Triggers};
 use tuplock_storage::Heap;
 use tuplock_syntax::ast::{self, DropBehavior, SequenceOption};
 
+use crate::counts;
 use crate::index::build::{self, Rows};
 use crate::sequence;
 
@@ -122,7 +122,7 @@ pub async fn replace_heap(backend: &Rc<Backend>, table: &Relation, heap: &Heap) 
 
 /// The first half of [`replace_heap`].
 pub async fn swap_heap(backend: &Backend, table: &Relation, heap: &Heap, statistics: Statistics) -> Result<()> {
-    let (store, statistics) = (heap.id(), Arc::new(Mutex::new(statistics)));
+    let (store, statistics) = (heap.id(), counts::for_new_store(backend, table, statistics));
     backend.xact.widen_predicate_locks(table.oid, table.oid);
     table.store.into_iter().for_each(|old| backend.stores().drop_store(old));
     let swap = move |it: &mut Relation| (it.store, it.statistics) = (Some(store), Arc::clone(&statistics));

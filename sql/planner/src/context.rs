@@ -11,6 +11,9 @@ pub trait PlannerContext: NameScope + RelationLocks {
     /// Returns how many pages a table has now, on all nodes together.
     fn pages(&self, table: &Relation) -> Result<u32>;
 
+    /// Returns how many pages an index has now, and how many levels above its leaves.
+    fn index_shape(&self, index: &Relation) -> Result<(u32, u32)>;
+
     /// Returns whether this transaction may search an index that is valid.
     fn may_search(&self, index: &Relation) -> bool;
 

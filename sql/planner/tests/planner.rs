@@ -26,6 +26,12 @@ impl PlannerContext for Context {
         Ok(table.statistics.lock().pages)
     }
 
+    fn index_shape(&self, index: &Relation) -> Result<(u32, u32)> {
+        let table = *self.catalog.open(index.require_index()?.table)?.statistics.lock();
+        let leaves = (table.tuples.unwrap_or(0.0) / 366.0).ceil() as u32;
+        Ok((leaves + 1, u32::from(leaves > 1)))
+    }
+
     fn may_search(&self, _: &Relation) -> bool {
         true
     }
@@ -56,7 +62,7 @@ fn id() -> Expr {
 fn indexed_table(pages: u32, rows: f64) -> Context {
     let mut context = Context::with_tables(&["t"]);
     let table = context.oid("t");
-    *context.catalog.open(table).unwrap().statistics.lock() = Statistics { pages, tuples: Some(rows) };
+    *context.catalog.open(table).unwrap().statistics.lock() = Statistics::counted(pages, rows);
     let kind = RelationKind::Index(Index {
         table,
         method: IndexMethod::BTREE,

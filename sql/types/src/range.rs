@@ -4,6 +4,7 @@
 //! just after 1 to just before 5, and bounds of any kind can be compared. A range of integers or dates is always kept
 //! as `[first,next)`.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use tuplock_base::{Result, bail, error};
@@ -12,7 +13,7 @@ use crate::datetime::{checked_date, date_infinity};
 use crate::io::{Context, Io, is_space, put, take, trim};
 use crate::record::{put_item, take_item};
 use crate::scalar::integer;
-use crate::{Datum, Type};
+use crate::{Datum, Numeric, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Bound {
@@ -95,6 +96,33 @@ impl Range {
 
     pub(crate) fn between(lower: Bound, upper: Bound) -> Range {
         Range((lower <= upper).then_some([lower, upper]))
+    }
+
+    /// Returns the distance between the bounds, in seconds for timestamps. An empty range has none.
+    pub fn length(&self) -> Option<f64> {
+        let [lower, upper] = self.0.as_ref()?;
+        Some(match (&lower.value, &upper.value) {
+            (Datum::Int(a), Datum::Int(b)) => *b as f64 - *a as f64,
+            (Datum::Date(a), Datum::Date(b)) => f64::from(*b) - f64::from(*a),
+            (Datum::Timestamp(a), Datum::Timestamp(b)) => (*b as f64 - *a as f64) / 1e6,
+            (Datum::Numeric(a), Datum::Numeric(b)) => match (a.finite(), b.finite()) {
+                (Some(a), Some(b)) => Numeric::new(b.subtract(&a)).map_or(f64::INFINITY, |it| it.to_f64()),
+                _ => b.to_f64() - a.to_f64(),
+            },
+            _ => f64::INFINITY,
+        })
+    }
+
+    pub fn compare_ends(&self, other: &Range) -> Ordering {
+        self.0.as_ref().map(|it| &it[1]).cmp(&other.0.as_ref().map(|it| &it[1]))
+    }
+
+    /// Returns the range from this one's start to the end of another.
+    pub fn until_end_of(&self, other: &Range) -> Range {
+        match (&self.0, &other.0) {
+            (Some([lower, _]), Some([_, upper])) => Range::between(lower.clone(), upper.clone()),
+            _ => Range(None),
+        }
     }
 
     /// Returns values that order as the range does, for the codecs.

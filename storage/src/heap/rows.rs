@@ -127,8 +127,12 @@ impl RowBuffer {
         (0..).map_while(|index| self.get(index))
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.rows.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
     }
 
     pub(super) fn clear(&mut self) {

@@ -4,11 +4,11 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tuplock_base::Result;
+use tuplock_base::{Result, Tid};
 
-use super::Heap;
 use super::page::LinePointer;
 use super::visibility::Liveness;
+use super::{Heap, RowBuffer};
 use crate::{Xact, XidStatus};
 
 /// The counters of `pg_stat_user_tables` that drive vacuum and analyze.
@@ -18,13 +18,6 @@ pub struct HeapStats {
     pub dead_tuples: u64,
     pub changes_since_analyze: u64,
     pub inserts_since_vacuum: u64,
-}
-
-/// Row versions, as [`Heap::analyze`] finds them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Census {
-    pub live: u64,
-    pub dead: u64,
 }
 
 pub(super) type SharedStats = Mutex<HeapStats>;
@@ -75,24 +68,36 @@ impl Heap {
         *self.stats.lock()
     }
 
-    /// Counts for ANALYZE, and prunes nothing. Of the changes in progress only the caller's own count.
-    pub async fn analyze(&self, xact: &Xact) -> Result<Census> {
-        let mut census = Census::default();
+    /// Puts the rows of a page that count for ANALYZE in `rows`, and returns how many dead ones it has. It prunes
+    /// nothing. Of the changes in progress only the caller's own count.
+    pub fn sample_page(&self, xact: &Xact, number: u32, rows: &mut RowBuffer) -> u64 {
+        let page = self.pages.read(xact, number);
+        let mut dead = page.items().filter(|(_, pointer)| matches!(pointer, LinePointer::Dead)).count() as u64;
+        rows.clear();
+        for (item, tuple) in page.tuples() {
+            match tuple.liveness(xact) {
+                Liveness::InsertInProgress(xid) if !xact.is_ours(xid) => {}
+                Liveness::DeleteInProgress(xid) if xact.is_ours(xid) => dead += 1,
+                Liveness::RecentlyDead(_) | Liveness::Dead => dead += 1,
+                _ => page.copy_out(Tid { page: number, item }, tuple, rows),
+            }
+        }
+        dead
+    }
+
+    pub fn note_analyzed(&self) {
+        self.stats.lock().changes_since_analyze = 0;
+    }
+
+    /// Counts the pages on which every tuple is frozen, and none is locked or deleted.
+    pub async fn all_frozen_pages(&self, xact: &Xact) -> Result<u32> {
+        let mut count = 0;
         for number in 0..self.page_count() {
             xact.proc().breathe().await?;
             let page = self.pages.read(xact, number);
-            census.dead += page.items().filter(|(_, pointer)| matches!(pointer, LinePointer::Dead)).count() as u64;
-            for (_, tuple) in page.tuples() {
-                match tuple.liveness(xact) {
-                    Liveness::InsertInProgress(xid) => census.live += u64::from(xact.is_ours(xid)),
-                    Liveness::DeleteInProgress(xid) if xact.is_ours(xid) => census.dead += 1,
-                    Liveness::Live | Liveness::DeleteInProgress(_) => census.live += 1,
-                    Liveness::RecentlyDead(_) | Liveness::Dead => census.dead += 1,
-                }
-            }
+            count += u32::from(page.tuples().all(|(_, tuple)| tuple.is_frozen() && tuple.raw_xmax().is_none()));
         }
-        self.stats.lock().changes_since_analyze = 0;
-        Ok(census)
+        Ok(count)
     }
 
     pub(super) fn count(&self, xact: &Xact, event: RowChange) {

@@ -1,6 +1,7 @@
 //! Logs a transaction. It stays invisible, and keeps its locks, until that is flushed.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::object::is_temporary;
@@ -95,6 +96,13 @@ pub fn log_objects(
         match (old.get(oid), new.get(oid)) {
             (_, Some(object)) if is_temporary(&new, object) => {}
             (old, Some(object)) if stored::is_as_built(object) && old.is_none_or(stored::is_as_built) => {}
+            (Some(Object::Relation(old)), Some(object @ Object::Relation(new)))
+                if !Arc::ptr_eq(&old.statistics, &new.statistics) =>
+            {
+                // What was logged in place for the old statistics must not hide the new ones.
+                stored::put_statistics(changes, database, new);
+                stored::put_object(changes, database, object);
+            }
             (_, Some(object)) => stored::put_object(changes, database, object),
             (Some(Object::Database(_)), None) => {
                 changes.delete(stored::objects_of(Oid::INVALID), oid.0.into());

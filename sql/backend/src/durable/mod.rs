@@ -74,9 +74,9 @@ impl Durable {
 pub fn set_statistics(backend: &Backend, relation: &Relation, counted: Statistics) -> Result<bool> {
     let has_changed = std::mem::replace(&mut *relation.statistics.lock(), counted) != counted;
     if let Some(durable) = backend.engine.durable.as_ref().filter(|_| has_changed) {
-        // The statistics of a store that is not committed yet are logged with the relation.
+        // Statistics that are not committed yet, as those of a new store, are logged with the relation.
         let committed = durable.logged.lock().catalog(backend.database);
-        if committed.relation(relation.oid).is_some_and(|it| it.store == relation.store)
+        if committed.relation(relation.oid).is_some_and(|it| Arc::ptr_eq(&it.statistics, &relation.statistics))
             && relation.persistence != Persistence::Temporary
         {
             let put = |changes: &mut Batch| stored::put_statistics(changes, backend.database, relation);

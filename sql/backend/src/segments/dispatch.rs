@@ -7,12 +7,11 @@ use std::rc::Rc;
 use std::task::{Context, Poll};
 
 use tuplock_base::{Error, Result, SqlState};
-use tuplock_catalog::{Policy, Relation, Statistics};
+use tuplock_catalog::{Policy, Relation};
 use tuplock_lockmgr::{Interrupt, LockMode, LockTag, Owner, WaitEvent};
 use tuplock_types::Datum;
 
 use crate::backend::Backend;
-use crate::durable::set_statistics;
 
 /// A piece of work, and then its result.
 enum Task<F, T> {
@@ -80,25 +79,15 @@ impl Backend {
         owner..owner + 1
     }
 
-    /// Does `work` wherever tables have their rows: here, or on each segment in turn. What it counts of `counted` on
-    /// the segments is added up.
-    pub async fn on_sites<T>(
-        self: &Rc<Self>,
-        counted: &[&Relation],
-        mut work: impl AsyncFnMut(&Rc<Backend>) -> Result<T>,
-    ) -> Result<Vec<T>> {
+    /// Does `work` wherever tables have their rows: here, or on each segment in turn.
+    pub async fn on_sites<T>(self: &Rc<Self>, mut work: impl AsyncFnMut(&Rc<Backend>) -> Result<T>) -> Result<Vec<T>> {
         if !self.is_dispatcher() {
             return Ok(vec![work(self).await?]);
         }
-        let (mut results, mut sums) = (Vec::new(), vec![Statistics::default(); counted.len()]);
+        let mut results = Vec::new();
         for worker in self.workers() {
             results.extend(self.dispatch([(&**worker, work(worker))]).await?);
-            for (sum, own) in sums.iter_mut().zip(counted.iter().map(|it| *it.statistics.lock())) {
-                let tuples = sum.tuples.into_iter().chain(own.tuples).reduce(|a, b| a + b);
-                *sum = Statistics { pages: sum.pages + own.pages, tuples };
-            }
         }
-        counted.iter().zip(sums).try_for_each(|(relation, sum)| set_statistics(self, relation, sum).map(drop))?;
         Ok(results)
     }
 

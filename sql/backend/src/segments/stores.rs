@@ -49,9 +49,11 @@ impl<'a> AllStores<'a> {
         self.0.with_workers().map(|node| Ok(node.heap(table)?.page_count())).sum()
     }
 
-    /// The result is about as many pages as PostgreSQL's index would have.
-    pub fn index_pages(self, index: &Relation) -> Result<u32> {
-        let pages = |node: &Backend| Ok(node.btree(index)?.shape(index_facts(index).key_width).pages);
-        Ok(self.0.with_workers().map(pages).sum::<Result<u64>>()?.try_into().unwrap_or(u32::MAX))
+    /// Returns about as many pages as PostgreSQL's index would have, and the height of its tallest tree.
+    pub fn index_shape(self, index: &Relation) -> Result<(u32, u32)> {
+        self.0.with_workers().try_fold((0, 0), |(pages, height), node| {
+            let shape = node.btree(index)?.shape(index_facts(index).key_width);
+            Ok((pages + shape.pages as u32, height.max(shape.height as u32)))
+        })
     }
 }

@@ -7,6 +7,7 @@ use tuplock_syntax::ast::{Firing, TriggerEvent, TriggerTiming};
 use tuplock_types::{IndexMethod, OperatorClass};
 
 use super::{StoredForm, unreadable};
+use crate::column_statistics::ColumnStatistics;
 use crate::constraint::*;
 use crate::declared::DeclaredRelation;
 use crate::distribution::{Distribution, Policy};
@@ -24,11 +25,20 @@ records! {
         "columns" columns, "store" store, "options" options, "statistics" statistics, "comment" comment,
         "parents" parents = Vec::new(), "distribution" distribution,
     }
-    Statistics { "pages" pages, "tuples" tuples }
+    Statistics {
+        "pages" pages, "tuples" tuples, "all_visible" all_visible = 0, "all_frozen" all_frozen = 0,
+        "is_imported" is_imported = false,
+    }
+    ColumnStatistics {
+        "null_fraction" null_fraction, "width" width, "distinct" distinct, "common" common, "histogram" histogram,
+        "correlation" correlation, "common_elements" common_elements, "element_counts" element_counts,
+        "range_bounds" range_bounds, "range_lengths" range_lengths, "is_imported" is_imported,
+    }
     Column {
         "name" name, "ty" ty, "typmod" typmod, "not_null" not_null, "default" default, "missing" missing,
         "has_older_type" has_older_type, "dropped" dropped, "statistics_target" statistics_target, "storage" storage,
         "collation" collation, "only_inherited" only_inherited = false, "options" options, "comment" comment,
+        "statistics" statistics, "inherited_statistics" inherited_statistics,
     }
     Table {
         "on_commit" on_commit, "replica_identity" replica_identity, "unchecked_keys" unchecked_keys = Vec::new(),

@@ -13,12 +13,13 @@ use tuplock_base::{Oid, Result};
 use tuplock_catalog::tree::Expr;
 use tuplock_catalog::{
     Catalog, Constraint, ConstraintKind, ForeignKey, Index, IndexState, Namespace, Relation, RelationKind,
-    ReplicaIdentity, locks,
+    ReplicaIdentity, Statistics, locks,
 };
 use tuplock_types::Type;
 
 use super::Alteration;
 use super::plan::Work;
+use crate::counts;
 use crate::create::choose_name;
 use crate::index::build::Rows;
 use crate::index::{self, record_replica_identity};
@@ -101,7 +102,9 @@ impl Alteration<'_> {
         let mut new = Relation { oid: self.next_oid(old.oid, !old.parents.is_empty()), ..Relation::clone(&old) };
         for (column, (ty, typmod)) in new.columns.iter_mut().zip(index::column_types(&table, &after)?) {
             (column.ty, column.typmod) = (ty, typmod);
+            column.forget_statistics();
         }
+        new.statistics = counts::for_new_store(backend, &old, Statistics::counted(0, 0.0));
         let order = |table, index| sort_keys::of_index(&backend.catalog(), table, index);
         let keeps_entries = keeps_entries(before, &after) && order(&self.before, before)? == order(&table, &after)?;
         new.kind = RelationKind::Index(after);

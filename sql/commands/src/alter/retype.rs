@@ -96,7 +96,8 @@ impl Alteration<'_> {
         }
         self.changed_columns.push(position);
         let has_older_type = old.has_older_type || old.ty != ty;
-        let new = Column { ty, typmod, collation, default, missing, has_older_type, storage: None, ..old.clone() };
+        let mut new = Column { ty, typmod, collation, default, missing, has_older_type, storage: None, ..old.clone() };
+        new.forget_statistics();
         table::column::edit(backend, table.oid, position, move |it| it.clone_from(&new)).await
     }
 }

@@ -22,7 +22,7 @@ use crate::truncate;
 
 pub async fn verify(backend: &Rc<Backend>, before: &Arc<Relation>, plan: &Plan) -> Result<()> {
     let after = backend.catalog().open(before.oid)?.clone();
-    backend.on_sites(&[], async |site| each_row(site, before, &after, plan, async |_| Ok(())).await).await.map(drop)
+    backend.on_sites(async |site| each_row(site, before, &after, plan, async |_| Ok(())).await).await.map(drop)
 }
 
 pub async fn rewrite(backend: &Rc<Backend>, before: &Arc<Relation>, plan: &Plan) -> Result<()> {
@@ -38,7 +38,7 @@ pub async fn rewrite(backend: &Rc<Backend>, before: &Arc<Relation>, plan: &Plan)
         let target = Table::open(site, &after)?.in_heap(site.xact.node().heap(heap.id())?);
         each_row(site, before, &after, plan, async |row| target.store(row).await.map(drop)).await
     };
-    backend.on_sites(&[], on_site).await?;
+    backend.on_sites(on_site).await?;
     // Every row now has every column, in its present type.
     for (position, _) in after.live_columns().filter(|(_, it)| !it.missing.is_null() || it.has_older_type) {
         column::edit(backend, after.oid, position, |it| (it.missing, it.has_older_type) = (Datum::Null, false)).await?;

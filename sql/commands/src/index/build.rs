@@ -4,7 +4,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::Backend;
-use tuplock_backend::durable::set_statistics;
 use tuplock_base::{Oid, Result, Tid, error};
 use tuplock_catalog::{IndexState, Part, Relation, RelationKind, Statistics, locks};
 use tuplock_executor::IndexKeys;
@@ -12,6 +11,7 @@ use tuplock_executor::table::Table;
 use tuplock_storage::{BuildScan, IndexBuilder, Insertion, RowBuffer, Uniqueness, Visibility};
 use tuplock_types::Datum;
 
+use crate::counts::{self, Built};
 use crate::owner::as_owner;
 use crate::table::partition;
 
@@ -54,9 +54,12 @@ async fn fill_blocking(
     let unique = if index.as_index().is_some_and(|it| it.unique) { Uniqueness::Unique } else { Uniqueness::NotUnique };
     let on_site = async |site: &Rc<Backend>| {
         let mut scan = BuildScan::blocking(site.heap(table)?, unique);
-        fill(site, table, index, &mut scan, rows).await.map(|()| scan.found_broken_chains())
+        fill(site, table, index, &mut scan, rows).await.map(|built| (built, scan.found_broken_chains()))
     };
-    Ok(computing_keys(backend, table, backend.on_sites(&[table, index], on_site)).await?.contains(&true))
+    let (built, found_broken_chains): (Vec<Built>, Vec<bool>) =
+        computing_keys(backend, table, backend.on_sites(on_site)).await?.into_iter().unzip();
+    counts::after_build(backend, table, index, &built).await?;
+    Ok(found_broken_chains.contains(&true))
 }
 
 /// Rebuilds a table's indexes as `REINDEX TABLE` does, with the same locks.
@@ -73,7 +76,7 @@ pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> 
     backend.lock_relation(index, locks::REWRITE).await?;
     let store = backend.stores().create_btree();
     backend.catalog().open(index)?.store.into_iter().for_each(|old| backend.stores().drop_store(old));
-    let statistics = Arc::default();
+    let statistics = counts::for_new_store(backend, backend.catalog().open(index)?, Statistics::default());
     let renew = move |it: &mut Relation| (it.store, it.statistics) = (Some(store), Arc::clone(&statistics));
     backend.editor().edit(index, Part::Main, renew).await?;
     let catalog = backend.catalog();
@@ -102,7 +105,7 @@ pub async fn refill(backend: &Rc<Backend>, index: &Arc<Relation>) -> Result<()> 
         let mut scan = BuildScan::at_start(site.heap(table)?);
         load(site, table, &IndexKeys::new(site, index)?, &mut scan, Rows::Trusted).await
     };
-    computing_keys(backend, table, backend.on_sites(&[], on_site)).await.map(drop)
+    computing_keys(backend, table, backend.on_sites(on_site)).await.map(drop)
 }
 
 /// Changes what `pg_index` says of an index.
@@ -119,33 +122,26 @@ pub async fn edit(
     backend.editor().edit(index.oid, Part::Definition, edit).await
 }
 
-/// Fills an empty index with the rows of `scan`. As on PostgreSQL, that also counts the table for the planner.
+/// Fills an empty index with the rows of `scan`.
 pub async fn fill(
     backend: &Rc<Backend>,
     relation: &Arc<Relation>,
     index: &Arc<Relation>,
     scan: &mut BuildScan,
     rows: Rows,
-) -> Result<()> {
-    let (count, entries) = load(backend, relation, &IndexKeys::folded(backend, index).await?, scan, rows).await?;
-    set_statistics(backend, index, Statistics { pages: backend.stores().index_pages(index)?, tuples: Some(entries) })?;
-    let heap = backend.heap(relation)?;
-    heap.forget_target_pages();
-    // An empty table that was never counted is likely to fill up soon.
-    if count > 0.0 || relation.statistics.lock().tuples.is_some() {
-        set_statistics(backend, relation, Statistics { pages: heap.page_count(), tuples: Some(count) })?;
-    }
-    Ok(())
+) -> Result<Built> {
+    let built = load(backend, relation, &IndexKeys::folded(backend, index).await?, scan, rows).await?;
+    backend.heap(relation)?.forget_target_pages();
+    Ok(built)
 }
 
-/// Returns how many live rows it met, and how many entries it made.
 async fn load(
     backend: &Rc<Backend>,
     relation: &Arc<Relation>,
     keys: &IndexKeys,
     scan: &mut BuildScan,
     rows: Rows,
-) -> Result<(f64, f64)> {
+) -> Result<Built> {
     let (table, index) = (Table::open(backend, relation)?, &keys.relation);
     let (mut builder, mut count, mut entries) = (IndexBuilder::new(table.heap.stats().live_tuples as usize), 0.0, 0.0);
     let (mut read, mut values) = (index.require_index()?.columns_read(), vec![Datum::Null; relation.columns.len()]);
@@ -167,7 +163,7 @@ async fn load(
     if let Insertion::Conflict(root) = builder.finish(&backend.xact, &*backend.btree(index)?).await? {
         return Err(duplicated(backend, &table, keys, root).await);
     }
-    Ok((count, entries))
+    Ok(Built { rows: count, entries })
 }
 
 async fn duplicated(backend: &Rc<Backend>, table: &Table<'_>, keys: &IndexKeys, root: Tid) -> tuplock_base::Error {

@@ -155,7 +155,9 @@ async fn fill(backend: &Rc<Backend>, table: Oid, index: Oid) -> Result<()> {
     let catalog = backend.catalog();
     let (table, index) = (catalog.open(table)?, catalog.open(index)?);
     let mut scan = BuildScan::concurrent(backend.heap(table)?, backend.xact.snapshot());
-    build::computing_keys(backend, table, build::fill(backend, table, index, &mut scan, Rows::Unchecked)).await?;
+    let filling = build::fill(backend, table, index, &mut scan, Rows::Unchecked);
+    let built = build::computing_keys(backend, table, filling).await?;
+    crate::counts::after_build(backend, table, index, &[built]).await?;
     build::edit(backend, index, |it| it.state = IndexState::Ready).await
 }
 

@@ -132,8 +132,8 @@ pub async fn rewrite(
         (stored, kept, pages) = (stored + versions, kept + order.len(), pages + heap.page_count());
         Ok(())
     };
-    build::computing_keys(backend, relation, backend.on_sites(&[], on_site)).await?;
-    truncate::swap_heap(backend, relation, &heap, Statistics { pages, tuples: Some(kept as f64) }).await?;
+    build::computing_keys(backend, relation, backend.on_sites(on_site)).await?;
+    truncate::swap_heap(backend, relation, &heap, Statistics::counted(pages, kept as f64)).await?;
     build::all_again(backend, relation.oid, Rows::Trusted).await?;
     let name = full_name(backend, relation);
     let found =

@@ -11,13 +11,11 @@ mod vacuum;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::durable::set_statistics;
 use tuplock_backend::{Backend, OnBusy};
 use tuplock_base::{Error, Oid, Result, Severity, SqlState, error};
-use tuplock_catalog::{IndexState, NameScope, Privileges, Relation, Statistics, locks};
+use tuplock_catalog::{NameScope, Privileges, Relation, locks};
 use tuplock_executor::partition::descendants;
 use tuplock_lockmgr::{LockMode, ProcKind};
-use tuplock_storage::Heap;
 use tuplock_syntax::ast::{NamedOption, VacuumTable};
 
 pub use cluster::cluster;
@@ -165,24 +163,4 @@ async fn open(
     }
     backend.unlock_relation(target.oid, mode);
     Ok(None)
-}
-
-/// Sets `relpages` and `reltuples`, in place. A partial index keeps the count from when it was built.
-fn record_count(backend: &Backend, relation: &Relation, heap: &Heap, rows: u64) -> Result<()> {
-    let catalog = backend.catalog();
-    for (index, _) in
-        catalog.indexes(relation.oid).filter(|(_, it)| it.state >= IndexState::Ready && it.predicate.is_none())
-    {
-        set_statistics(
-            backend,
-            index,
-            Statistics { pages: backend.stores().index_pages(index)?, tuples: Some(rows as f64) },
-        )?;
-    }
-    let counted = Statistics { pages: heap.page_count(), tuples: Some(rows as f64) };
-    if set_statistics(backend, relation, counted)? {
-        heap.forget_target_pages();
-        backend.engine.catalog.invalidate_plans();
-    }
-    Ok(())
 }

@@ -11,6 +11,7 @@ use tuplock_storage::{Heap, IndexCleanup, StatusFlag, VacuumOptions, VacuumRepor
 use tuplock_types::parse_bool;
 
 use super::{Request, Target, Vacuum, cluster};
+use crate::counts;
 use crate::lookup::full_name;
 use crate::owner::as_owner;
 
@@ -36,12 +37,18 @@ pub async fn table(backend: &Rc<Backend>, request: &Request, vacuum: &Vacuum, ta
     } else {
         let inform = |message| _ = inform(Error::notice(message));
         let on_site = async |site: &Rc<Backend>| in_place(site, &table, vacuum, &inform).await;
-        as_owner(backend, &table, backend.on_sites(&[&table], on_site)).await?;
+        let reports = as_owner(backend, &table, backend.on_sites(on_site)).await?;
+        counts::after_vacuum(backend, &table, &reports).await?;
     }
     Ok(true)
 }
 
-async fn in_place(backend: &Backend, table: &Relation, vacuum: &Vacuum, inform: &dyn Fn(String)) -> Result<()> {
+async fn in_place(
+    backend: &Backend,
+    table: &Relation,
+    vacuum: &Vacuum,
+    inform: &dyn Fn(String),
+) -> Result<VacuumReport> {
     let (catalog, mut indexes) = (backend.catalog(), Vec::new());
     for (index, _) in catalog.indexes(table.oid).filter(|(_, index)| index.state >= IndexState::Ready) {
         backend.lock_relation(index.oid, locks::WRITE).await?;
@@ -59,7 +66,6 @@ async fn in_place(backend: &Backend, table: &Relation, vacuum: &Vacuum, inform: 
             false => format!("\"{}\": stopping truncate due to conflicting lock request", table.name),
         });
     }
-    super::record_count(backend, table, &heap, report.live_tuples)?;
     backend.session.count_maintenance(table.oid, [Metric::Vacuum, Metric::Autovacuum], started);
     let VacuumReport { removed_tuples, live_tuples, recently_dead_tuples, cleaned_indexes, .. } = report;
     inform(format!(
@@ -71,7 +77,7 @@ async fn in_place(backend: &Backend, table: &Relation, vacuum: &Vacuum, inform: 
         heap.page_count(),
         live_tuples + recently_dead_tuples,
     ));
-    Ok(())
+    Ok(report)
 }
 
 fn options(backend: &Backend, table: &Relation, vacuum: &Vacuum) -> VacuumOptions {

@@ -245,7 +245,7 @@ pub async fn any_row(
         }
         Ok(false)
     };
-    Ok(backend.on_sites(&[], on_site).await?.contains(&true))
+    Ok(backend.on_sites(on_site).await?.contains(&true))
 }
 
 impl RowVersion {

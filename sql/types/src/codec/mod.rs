@@ -4,5 +4,4 @@ pub mod key;
 pub mod row;
 mod size;
 
-pub(crate) use size::plain_size;
-pub use size::{index_entry_size, stored_size};
+pub use size::{index_entry_size, plain_size, stored_size, stored_widths};

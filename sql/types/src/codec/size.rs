@@ -30,13 +30,28 @@ struct Attribute {
 /// The length of the tuple as PostgreSQL would store it (`lp_len`: with its header, not padded at the end). It
 /// exceeds a page only where PostgreSQL says "row is too big".
 pub fn stored_size(types: &[Type], values: &[Datum]) -> usize {
-    let bitmap = if values.iter().any(Datum::is_null) { values.len().div_ceil(8) } else { 0 };
-    let header = (TUPLE_HEADER + bitmap).next_multiple_of(MAX_ALIGNMENT);
-    let present = types.iter().copied().zip(values).filter(|(_, value)| !value.is_null());
+    let (header, present) = (header_size(values), present(types, values));
     match lay_out(header, present.clone().map(|(ty, value)| attribute(ty, value))) {
         size @ ..=TOAST_THRESHOLD => size,
-        _ => toasted_size(header, &present.collect::<Vec<_>>()),
+        _ => lay_out(header, toasted(header, &present.collect::<Vec<_>>()).into_iter()),
     }
+}
+
+/// Returns how many bytes each value takes in the tuple, without padding. A null takes none.
+pub fn stored_widths(types: &[Type], values: &[Datum]) -> Vec<usize> {
+    let mut stored = toasted(header_size(values), &present(types, values).collect::<Vec<_>>()).into_iter();
+    values.iter().map(|value| value.non_null().and_then(|_| stored.next()).map_or(0, |it| it.size)).collect()
+}
+
+#[inline]
+fn header_size(values: &[Datum]) -> usize {
+    let bitmap = if values.iter().any(Datum::is_null) { values.len().div_ceil(8) } else { 0 };
+    (TUPLE_HEADER + bitmap).next_multiple_of(MAX_ALIGNMENT)
+}
+
+#[inline]
+fn present<'v>(types: &[Type], values: &'v [Datum]) -> impl Iterator<Item = (Type, &'v Datum)> + Clone {
+    types.iter().copied().zip(values).filter(|(_, value)| !value.is_null())
 }
 
 /// The length of a B-tree's entry for these values. Large ones are compressed, but none can go out of line.
@@ -77,7 +92,7 @@ fn attribute(ty: Type, value: &Datum) -> Attribute {
 }
 
 /// Returns the size of a value with a full header, as it is in memory or in an array.
-pub(crate) fn plain_size(ty: Type, value: &Datum) -> usize {
+pub fn plain_size(ty: Type, value: &Datum) -> usize {
     if let Ok(length) = usize::try_from(ty.length()) {
         return length;
     }
@@ -131,10 +146,13 @@ fn json_end(json: &Json, offset: usize) -> usize {
     }
 }
 
-fn toasted_size(header: usize, columns: &[(Type, &Datum)]) -> usize {
+fn toasted(header: usize, columns: &[(Type, &Datum)]) -> Vec<Attribute> {
     const POINTER: Attribute = Attribute { size: TOAST_POINTER, alignment: 1 };
     let mut attributes: Vec<_> = columns.iter().map(|&(ty, value)| attribute(ty, value)).collect();
     let total = |attributes: &[Attribute]| lay_out(header, attributes.iter().copied());
+    if total(&attributes) <= TOAST_THRESHOLD {
+        return attributes;
+    }
     // Each pass takes the values of one storage kind, largest first, for as long as the tuple is over a limit.
     let mut pass = |storage: u8, limit: usize, shrink: &dyn Fn(&Datum, Attribute) -> Attribute| {
         let mut order: Vec<_> = (0..columns.len()).filter(|&index| columns[index].0.storage() == storage).collect();
@@ -152,7 +170,7 @@ fn toasted_size(header: usize, columns: &[(Type, &Datum)]) -> usize {
     pass(b'x', TOAST_THRESHOLD, &|_, _| POINTER);
     pass(b'm', TOAST_THRESHOLD, &|value, attribute| compressed(value, attribute, Effort::Estimate));
     pass(b'm', MAX_TUPLE, &|_, _| POINTER);
-    total(&attributes)
+    attributes
 }
 
 /// The effort is the number of earlier places with the same hash that are tried for a match.

@@ -149,24 +149,9 @@ pub const RELATIONS: &[SystemRelation] = empty_relations! {
         latest_end_lsn: PG_LSN, latest_end_time: TIMESTAMPTZ, slot_name: TEXT, sender_host: TEXT, sender_port: INT4,
         conninfo: TEXT,
     }
-    table pg_statistic 2619 {
-        starelid: OID, staattnum: INT2, stainherit: BOOL, stanullfrac: FLOAT4, stawidth: INT4, stadistinct: FLOAT4,
-        stakind1: INT2, stakind2: INT2, stakind3: INT2, stakind4: INT2, stakind5: INT2, staop1: OID, staop2: OID,
-        staop3: OID, staop4: OID, staop5: OID, stacoll1: OID, stacoll2: OID, stacoll3: OID, stacoll4: OID,
-        stacoll5: OID, stanumbers1: FLOAT4_ARRAY, stanumbers2: FLOAT4_ARRAY, stanumbers3: FLOAT4_ARRAY,
-        stanumbers4: FLOAT4_ARRAY, stanumbers5: FLOAT4_ARRAY, stavalues1: ANYARRAY, stavalues2: ANYARRAY,
-        stavalues3: ANYARRAY, stavalues4: ANYARRAY, stavalues5: ANYARRAY,
-    }
     table pg_statistic_ext 3381 {
         oid: OID, stxrelid: OID, stxname: NAME, stxnamespace: OID, stxowner: OID, stxkeys: INT2VECTOR,
         stxstattarget: INT2, stxkind: CHAR_ARRAY, stxexprs: PG_NODE_TREE,
-    }
-    view pg_stats 12053 {
-        schemaname: NAME, tablename: NAME, attname: NAME, inherited: BOOL, null_frac: FLOAT4, avg_width: INT4,
-        n_distinct: FLOAT4, most_common_vals: ANYARRAY, most_common_freqs: FLOAT4_ARRAY, histogram_bounds: ANYARRAY,
-        correlation: FLOAT4, most_common_elems: ANYARRAY, most_common_elem_freqs: FLOAT4_ARRAY,
-        elem_count_histogram: FLOAT4_ARRAY, range_length_histogram: ANYARRAY, range_empty_frac: FLOAT4,
-        range_bounds_histogram: ANYARRAY,
     }
     view pg_stats_ext 12058 {
         schemaname: NAME, tablename: NAME, statistics_schemaname: NAME, statistics_name: NAME, statistics_owner: NAME,

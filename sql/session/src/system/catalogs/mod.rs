@@ -6,6 +6,7 @@
 mod absent;
 pub mod acl_items;
 pub mod cluster;
+mod column_statistics;
 pub mod columns;
 mod comments;
 mod constraints;
@@ -79,6 +80,8 @@ pub static RELATIONS: &[SystemRelation] = &[
     triggers::PG_TRIGGER,
     cluster::PG_SHADOW,
     cluster::PG_GROUP,
+    column_statistics::PG_STATISTIC,
+    column_statistics::PG_STATS,
 ];
 
 pub static FUNCTIONS: &[&[SystemFunction]] = &[

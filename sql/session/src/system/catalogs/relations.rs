@@ -48,19 +48,15 @@ relation! { PG_NAMESPACE = table pg_namespace 2615, |search, catalog|
 }
 
 relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
-    for (it, statistics) in backend.relations().map(|it| (it, *it.statistics.lock())) => {
+    for (it, statistics) in backend.relations().map(|it| (it, it.shown_statistics())) => {
         oid: OID by Itself = it.oid, relname: NAME by Name = &*it.name, relnamespace: OID = it.schema,
         reltype: OID = it.row_type().map_or(Oid::INVALID, Type::oid), reloftype: OID = 0, relowner: OID = it.owner,
         relam: OID = match kind(it) { 'r' | 'm' => HEAP, _ => it.as_index().map_or(Oid::INVALID, |it| it.method.oid) },
         relfilenode: OID = file_node(it).unwrap_or(Oid::INVALID),
         reltablespace: OID = if cluster::is_shared(it) { cluster::GLOBAL_TABLESPACE } else { Oid::INVALID },
-        relpages: INT4 = match kind(it) {
-            'S' => 1,
-            'p' if statistics.tuples.is_some() => -1,
-            _ => i64::from(statistics.pages),
-        },
-        reltuples: FLOAT4 = if kind(it) == 'S' { 1.0 } else { statistics.tuples.unwrap_or(-1.0) as f32 },
-        relallvisible: INT4 = 0, relallfrozen: INT4 = 0, reltoastrelid: OID = 0,
+        relpages: INT4 = statistics.pages as i32, reltuples: FLOAT4 = statistics.tuples.unwrap_or(-1.0) as f32,
+        relallvisible: INT4 = statistics.all_visible as i32, relallfrozen: INT4 = statistics.all_frozen as i32,
+        reltoastrelid: OID = 0,
         relhasindex: BOOL = has_indexes(catalog, it), relisshared: BOOL = cluster::is_shared(it),
         relpersistence: CHAR = letter(match it.persistence {
             Persistence::Permanent => 'p',

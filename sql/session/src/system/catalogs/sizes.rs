@@ -41,7 +41,7 @@ fn bytes(backend: &Backend, relation: &Relation) -> Result<Datum> {
     let pages = match relation.kind {
         _ if relation.is_partitioned() => 0,
         RelationKind::Table(_) | RelationKind::MaterializedView { .. } => backend.stores().heap_pages(relation)?.into(),
-        RelationKind::Index(_) => backend.stores().index_pages(relation)?.into(),
+        RelationKind::Index(_) => backend.stores().index_shape(relation)?.0.into(),
         RelationKind::Sequence(_) => 1,
         RelationKind::View(_) | RelationKind::Composite | RelationKind::System(_) => 0,
     };
