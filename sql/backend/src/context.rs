@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use tuplock_analyze::{BinderContext, Upgrades};
 use tuplock_base::{Oid, Result, bail};
-use tuplock_catalog::tree::Expr;
+use tuplock_catalog::tree::{Expr, NodeMut, Source};
 use tuplock_catalog::{Catalog, DeclaredFunction, NameScope, Relation, RelationLocks};
 use tuplock_lockmgr::LockMode;
-use tuplock_planner::PlannerContext;
+use tuplock_planner::{PlannerContext, fold_constants};
 use tuplock_settings::PlannerSettings;
-use tuplock_types::Datum;
+use tuplock_storage::{RowBuffer, ScanDirection};
+use tuplock_types::{Datum, key, row};
 
 use crate::backend::Backend;
 use crate::system::Body;
@@ -77,6 +78,25 @@ impl PlannerContext for Backend {
 
     fn may_search(&self, index: &Relation) -> bool {
         index.as_index().is_some_and(|it| self.is_old_enough(it)) && !self.btree(index).is_ok_and(|it| it.is_lost())
+    }
+
+    fn index_end(&self, table: &Relation, index: &Relation, direction: ScanDirection) -> Option<Datum> {
+        if Backend::is_dispatcher(self) || self.settings().plan_from_statistics {
+            return None;
+        }
+        let (heap, btree, mut buffer) = (self.heap(table).ok()?, self.btree(index).ok()?, RowBuffer::default());
+        let bytes = btree.glance_at_end(&self.xact, &heap, key::NOT_NULL, direction, &mut buffer)?.bytes;
+        let mut value = index.as_index()?.keys.first()?.expr.clone();
+        NodeMut::Expr(&mut value).substitute(&mut |var| {
+            let column = table.columns.get(var.column).filter(|_| var.source == Source::ROW)?;
+            let stored = row::Reader::new(bytes).nth(var.column);
+            Some(Expr::constant(
+                stored.map_or_else(|| column.missing.clone(), |it| column.ty.reinterpret(it)),
+                column.ty,
+            ))
+        });
+        fold_constants(self, &mut value).ok()?;
+        value.as_const()?.non_null().cloned()
     }
 
     fn is_dispatcher(&self) -> bool {

@@ -3,6 +3,7 @@
 use tuplock_base::Result;
 use tuplock_catalog::{DeclaredFunction, NameScope, Relation, RelationLocks};
 use tuplock_settings::PlannerSettings;
+use tuplock_storage::ScanDirection;
 use tuplock_types::Datum;
 
 pub trait PlannerContext: NameScope + RelationLocks {
@@ -16,6 +17,12 @@ pub trait PlannerContext: NameScope + RelationLocks {
 
     /// Returns whether this transaction may search an index that is valid.
     fn may_search(&self, index: &Relation) -> bool;
+
+    /// Returns the first value that is not null which a scan would find in a B-tree's first key, among the rows that
+    /// any transaction may see. It takes no lock and never waits.
+    fn index_end(&self, _table: &Relation, _index: &Relation, _direction: ScanDirection) -> Option<Datum> {
+        None
+    }
 
     /// Returns whether the rows are on segments, so that the plan must go there.
     fn is_dispatcher(&self) -> bool;

@@ -70,7 +70,7 @@ pub use operator_class::OperatorClass;
 pub use ordered_set::{OrderedSetAggregate, SortedGroup};
 pub use range::Range;
 pub use record::{Field, Record};
-pub use regexp::PatternCache;
+pub use regexp::{PatternCache, regexp_prefix};
 pub use resolve::{
     Argument, CallSite, Candidate, Resolved, Source, TypeMismatch, choose_overload, common_type, concrete_type,
     declared_types, resolve_function, resolve_operator,

@@ -94,6 +94,16 @@ impl Range {
         Ok(Range::between(lower, upper))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// Returns the lower and the upper bound, unless the range is empty. Each that is finite comes with whether it is
+    /// included.
+    pub fn bounds(&self) -> Option<[Option<(&Datum, bool)>; 2]> {
+        Some(self.0.as_ref()?.each_ref().map(|it| Some((it.value.non_null()?, it.is_inclusive()))))
+    }
+
     pub(crate) fn between(lower: Bound, upper: Bound) -> Range {
         Range((lower <= upper).then_some([lower, upper]))
     }

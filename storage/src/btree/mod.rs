@@ -9,6 +9,7 @@
 
 mod build;
 mod durable;
+mod ends;
 mod pages;
 mod scan;
 mod tree;

@@ -1,10 +1,10 @@
-//! A look at a row version from outside any transaction, to say what a wait is about.
+//! A look at a row version that no transaction notices, to say what a wait is about or to make an estimate.
 
 use tuplock_base::{Tid, Xid};
 
 use super::xmax::Holder;
 use super::{Heap, LockStrength, Row, RowBuffer};
-use crate::Node;
+use crate::{Node, Visibility, Xact};
 
 impl Heap {
     /// Returns the version at `tid`, whether or not anyone can see it.
@@ -27,5 +27,16 @@ impl Heap {
 impl Node {
     pub fn running_top_of(&self, xid: Xid) -> Option<Xid> {
         self.procs.observe().top_of(xid)
+    }
+}
+
+impl Heap {
+    /// Copies into `buffer` the first version in the chain at `root` that some snapshot may still see, if there is one.
+    pub(crate) fn glance_at_chain(&self, xact: &Xact, root: Tid, buffer: &mut RowBuffer) -> Option<()> {
+        let page = self.pages.observe(root.page)?;
+        let (item, tuple) = page.hot_chain(xact, root.item).find(|it| it.1.is_visible(xact, Visibility::NotDead))?;
+        buffer.clear();
+        page.copy_out(Tid { item, ..root }, tuple, buffer);
+        Some(())
     }
 }

@@ -152,7 +152,15 @@ impl Binder<'_, '_> {
     }
 
     pub(super) fn is_distinct(&mut self, left: &ast::Expr, right: &ast::Expr, negated: bool) -> Result<Expr, Stop> {
+        let is_null = |expr: &ast::Expr| matches!(expr.kind, Syntax::Literal(ast::Literal::Null));
         let pairs = match (self.operand(left)?, self.operand(right)?) {
+            // A bare `NULL` makes it a null test, so the other side needs no equality.
+            (Operand::Value((a, _)), Operand::Value((b, _)))
+                if (is_null(left) || is_null(right)) && !a.ty.base().is_row() && !b.ty.base().is_row() =>
+            {
+                let form = if negated { Form::IsNull } else { Form::IsNotNull };
+                return Ok(Expr::test(form, if is_null(right) { a } else { b }));
+            }
             (Operand::Row(left), Operand::Row(right)) => pairs(left, right)?,
             (left, right) => vec![(self.value(left)?, self.value(right)?)],
         };

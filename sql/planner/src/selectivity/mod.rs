@@ -1,12 +1,43 @@
 //! How many rows pass a condition, and how many groups they form.
+//!
+//! These are PostgreSQL's estimates, since the smallest difference can tip the choice between two plans. A column's
+//! rows fall in three parts: the nulls, the most common values, and the rest, which the histogram describes. A
+//! condition is tried on each common value, and its share of the rest is read off the histogram. A column with no
+//! statistics gets a fixed default for each kind of operator.
+
+mod calls;
+mod comparison;
+mod condition;
+mod containment;
+mod groups;
+mod histogram;
+mod join;
+mod network;
+mod operand;
+mod operator;
+mod pattern;
+mod prefix;
+mod scalar;
 
 use std::sync::Arc;
 
-use tuplock_catalog::tree::{Expr, JoinKind, Order};
+use tuplock_catalog::tree::{Expr, JoinKind};
 use tuplock_catalog::{ColumnStatistics, Relation};
 
 use crate::PlannerContext;
 use crate::relids::Relids;
+
+pub use calls::{array_length, cost_of_aggregate, cost_of_call, rows_of_call};
+pub use condition::{of_all, of_condition};
+pub use groups::{distinct_values, groups, hash_bucket};
+pub use join::merge_ranges;
+pub use prefix::index_bounds;
+
+/// The shares of rows that are taken to pass where statistics cannot tell.
+const DEFAULT_EQUAL: f64 = 0.005;
+const DEFAULT_INEQUALITY: f64 = 1.0 / 3.0;
+const DEFAULT_RANGE: f64 = 0.005;
+const DEFAULT_NULL: f64 = 0.005;
 
 /// What estimates need to know of the query that is being planned.
 pub trait Relations {
@@ -17,6 +48,11 @@ pub trait Relations {
 
     /// Returns how many rows a relation has before any condition.
     fn tuples(&self, relation: usize) -> f64;
+
+    /// Returns how many pages a relation has. Only a comparison with `ctid` asks.
+    fn pages(&self, _relation: usize) -> f64 {
+        0.0
+    }
 
     /// Returns how many rows one relation has after its own conditions, or a join of several that is already planned.
     fn rows(&self, relids: Relids) -> f64;
@@ -33,6 +69,7 @@ pub trait Relations {
 pub struct Variable {
     /// The statistics hold plain values, also if the expression is a sort key.
     pub statistics: Option<Arc<ColumnStatistics>>,
+    /// A column of a `VALUES` list also counts as unique.
     pub is_unique: bool,
     /// A table, and a B-tree with this first key and no predicate, whose ends are the least and the greatest value.
     pub index: Option<(Arc<Relation>, Arc<Relation>)>,
@@ -72,27 +109,6 @@ pub fn clamp_rows(rows: f64) -> f64 {
     if rows.is_nan() { 1e100 } else { rows.round_ties_even().clamp(1.0, 1e100) }
 }
 
-/// Returns the share of rows that pass one condition.
-pub fn of_condition(_relations: &dyn Relations, _condition: &Expr, _site: Site) -> f64 {
-    0.5
-}
-
-/// Returns the share of rows that pass all conditions. Each comes with its own share, from [`of_condition`], so that
-/// the caller can keep those. Two bounds on one variable count as a range.
-pub fn of_all(_relations: &dyn Relations, conditions: &[(&Expr, f64)]) -> f64 {
-    conditions.iter().map(|it| it.1).product()
-}
-
-/// Returns how many groups `rows` rows form.
-pub fn groups(_relations: &dyn Relations, _keys: &[&Expr], rows: f64) -> Count {
-    Count { value: rows.min(200.0), is_guess: true }
-}
-
-/// Returns how many different values an expression has among all rows of its relation.
-pub fn distinct_values(_relations: &dyn Relations, _expr: &Expr) -> Count {
-    Count { value: 200.0, is_guess: true }
-}
-
 #[derive(Clone, Copy)]
 pub struct Count {
     pub value: f64,
@@ -100,40 +116,12 @@ pub struct Count {
     pub is_guess: bool,
 }
 
-/// Returns the share of the rows that the fullest bucket of a hash table on `key` holds, and the share of the most
-/// common value.
-pub fn hash_bucket(_relations: &dyn Relations, _key: &Expr, _buckets: f64) -> (f64, f64) {
-    (0.1, 0.0)
+/// Keeps a share between none and all, whatever imported statistics say.
+fn share(value: f64) -> f64 {
+    if value.is_nan() { 0.0 } else { value.clamp(0.0, 1.0) }
 }
 
-/// Returns how much of each side a merge join on `left = right` reads.
-pub fn merge_ranges(_relations: &dyn Relations, _left: &Expr, _right: &Expr, _order: Order) -> [MergeRange; 2] {
-    [MergeRange { start: 0.0, end: 1.0 }; 2]
-}
-
-/// Returns how many elements an array is taken to have.
-pub fn array_length(_relations: Option<&dyn Relations>, array: &Expr) -> f64 {
-    crate::cost::elements(array)
-}
-
-/// Returns how many rows a set-returning call is taken to yield.
-pub fn rows_of_call(_context: &dyn PlannerContext, _call: &tuplock_catalog::tree::SetCall) -> f64 {
-    1000.0
-}
-
-/// Returns the cost of a call of a function or an operator, in units of `cpu_operator_cost`.
-pub fn cost_of_call(_context: &dyn PlannerContext, _routine: tuplock_catalog::tree::Routine) -> f64 {
-    1.0
-}
-
-/// Returns the costs of an aggregate's step for each row and of its last step, in units of `cpu_operator_cost`, and
-/// the bytes that its state takes outside a hash table's entry.
-pub fn cost_of_aggregate(_call: &tuplock_catalog::tree::AggregateCall) -> (f64, f64, f64) {
-    (1.0, 0.0, 0.0)
-}
-
-/// Returns the conditions on its first operand that a B-tree can search for in the place of a pattern match with a
-/// fixed prefix, or of a test for a subnet. Each is a comparison with a constant. They may pass more rows.
-pub fn index_bounds(_context: &dyn PlannerContext, _condition: &Expr) -> Vec<Expr> {
-    Vec::new()
+/// Returns the share of rows that pass at least one of two independent tests.
+fn either(a: f64, b: f64) -> f64 {
+    a + b - a * b
 }

@@ -22,9 +22,9 @@ use super::parse::{Anchor, Node, Parser};
 const MAX_STEPS: usize = 100_000_000;
 
 pub struct Pattern {
-    root: Node,
+    pub(super) root: Node,
     groups: usize,
-    ignore_case: bool,
+    pub(super) ignore_case: bool,
     finder: Option<Regex>,
 }
 

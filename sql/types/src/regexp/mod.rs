@@ -2,6 +2,7 @@
 
 mod matcher;
 mod parse;
+mod prefix;
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -11,6 +12,7 @@ use tuplock_base::Result;
 
 use crate::Env;
 pub(crate) use matcher::{Captures, Pattern};
+pub use prefix::regexp_prefix;
 
 /// The patterns that a session used last, with their flags, so that a scan compiles each once.
 #[derive(Default)]

@@ -148,16 +148,25 @@ impl Inet {
         }
     }
 
-    pub(crate) fn network(self) -> Inet {
+    /// Returns the greatest address within the network, as a single host.
+    pub fn last_host(self) -> Inet {
+        self.with_bits(self.bits() | !self.mask()).address.into()
+    }
+
+    pub fn prefix(self) -> u8 {
+        self.prefix
+    }
+
+    pub fn network(self) -> Inet {
         self.with_bits(self.bits() & self.mask())
     }
 
-    pub(crate) fn width(self) -> u8 {
+    pub fn width(self) -> u8 {
         Inet::from(self.address).prefix
     }
 
     /// Returns the address in the high bits of the result.
-    pub(crate) fn bits(self) -> u128 {
+    pub fn bits(self) -> u128 {
         match self.address {
             IpAddr::V4(address) => u128::from(address.to_bits()) << 96,
             IpAddr::V6(address) => address.to_bits(),
