@@ -23,12 +23,13 @@ mod wait;
 mod xact;
 
 pub use btree::{
-    BTree, BTreeShape, IndexBuilder, IndexFacts, IndexScan, Insertion, ScanDirection, StoredKeys, UniqueCheck,
+    BTree, Entry, HeapVisit, IndexBuilder, IndexFacts, IndexFormat, IndexOptions, IndexScan, Insertion, KeyFilter,
+    NewKey, PAST, ScanCounts, ScanDirection, StoredKeys, UniqueCheck, Verdict,
 };
 pub use heap::{
-    BuildEntry, BuildScan, ChangeTarget, ChangedColumns, Follow, Heap, HeapScan, HeapStats, IndexCleanup, LockRequest,
-    LockStrength, Locked, LockedRow, NewRow, Outcome, PreparedTuple, Relation, Row, RowBuffer, Speculation,
-    SystemColumns, Uniqueness, Updated, VacuumOptions, VacuumReport, Visibility,
+    BuildEntry, BuildScan, ChangeTarget, ChangedColumns, Follow, Heap, HeapScan, HeapStats, Horizon, IndexCleanup,
+    LockRequest, LockStrength, Locked, LockedRow, NewRow, Outcome, PreparedTuple, Relation, Row, RowBuffer,
+    Speculation, SystemColumns, Uniqueness, Updated, VacuumOptions, VacuumReport, Visibility,
 };
 pub use multixact::{Member, MemberStatus};
 pub use node::{Counters, Node, NodeConfig};

@@ -383,10 +383,7 @@ impl Column {
 
 /// Describes an index to the storage layer.
 pub fn index_facts(index: &Relation) -> IndexFacts {
-    /// The assumed width of a key of variable length.
-    const VARIABLE_WIDTH: u32 = 16;
-    let widths = index.columns.iter().map(|it| u32::try_from(it.ty.length()).unwrap_or(VARIABLE_WIDTH));
-    IndexFacts { oid: index.oid, key_width: widths.sum(), is_unique: index.as_index().is_some_and(|it| it.unique) }
+    IndexFacts { oid: index.oid, is_unique: index.as_index().is_some_and(|it| it.unique) }
 }
 
 impl Index {

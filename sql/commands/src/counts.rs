@@ -31,7 +31,7 @@ pub async fn set_for_table(backend: &Backend, table: &Relation, rows: f64) -> Re
     let mut counted = Statistics::counted(backend.stores().heap_pages(table)?, rows);
     for node in backend.stores().holders() {
         let heap = node.heap(table)?;
-        let all_visible = 0;
+        let all_visible = heap.all_visible_pages();
         counted.all_visible += all_visible;
         counted.all_frozen += heap.all_frozen_pages(&node.xact).await?.min(all_visible);
     }
@@ -82,7 +82,7 @@ pub async fn after_vacuum(backend: &Backend, table: &Relation, reports: &[Vacuum
             continue;
         }
         if definition.method.has_entries {
-            let entries = backend.stores().holders().map(|node| Ok(node.btree(index)?.shape(0).entries));
+            let entries = backend.stores().holders().map(|node| Ok(node.btree(index)?.entry_count()));
             set_for_index(backend, index, entries.sum::<Result<u64>>()?.min(left) as f64)?;
         } else if definition.predicate.is_none() {
             set_for_index(backend, index, left as f64)?;

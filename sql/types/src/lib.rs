@@ -51,7 +51,7 @@ mod zone;
 
 pub use array::{Array, Dimension, Slice};
 pub use cast::{Cast, CastMethod, CastRule, Coercion};
-pub use codec::{index_entry_size, key, plain_size, row, stored_size, stored_widths};
+pub use codec::{KeyLayout, estimated_entry_size, index_entry_size, key, plain_size, row, stored_size, stored_widths};
 pub use collation::{Collation, Collator, SortKey};
 pub use comparison::Comparison;
 pub use datetime::Interval;

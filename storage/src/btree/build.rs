@@ -2,7 +2,8 @@
 
 use tuplock_base::{Result, Tid, error};
 
-use super::{BTree, Insertion, entry, split};
+use super::load::Loader;
+use super::{BTree, IndexFormat, Insertion, NewKey, entry, split};
 use crate::{Uniqueness, Xact, sort_distinct_by};
 
 pub struct IndexBuilder {
@@ -19,6 +20,7 @@ struct Unsorted {
     head: [u8; HEAD_BYTES],
     head_length: u8,
     tail: u32,
+    size: u16,
     uniqueness: Uniqueness,
 }
 
@@ -50,23 +52,29 @@ impl IndexBuilder {
     }
 
     /// An entry is `Unique` if the index is, its row is alive, and no null makes its key distinct.
-    pub fn add(&mut self, key: &[u8], root: Tid, uniqueness: Uniqueness) -> Result<()> {
-        let (entry, mut head) = (entry(key, root), [0; HEAD_BYTES]);
+    pub fn add(&mut self, key: NewKey<'_>, root: Tid, uniqueness: Uniqueness) -> Result<()> {
+        let (entry, mut head) = (entry(key.bytes, root), [0; HEAD_BYTES]);
         let (first, rest) = entry.split_at(entry.len().min(HEAD_BYTES));
         head[..first.len()].copy_from_slice(first);
-        self.entries.push(Unsorted { head, head_length: first.len() as u8, tail: self.tails.add(rest)?, uniqueness });
+        self.entries.push(Unsorted {
+            head,
+            head_length: first.len() as u8,
+            tail: self.tails.add(rest)?,
+            size: key.size,
+            uniqueness,
+        });
         Ok(())
     }
 
     /// Fills `index`, which nobody else uses yet. It stops at the least key that two `Unique` entries share, and
     /// reports the root of one of them.
-    pub async fn finish(self, xact: &Xact, index: &BTree) -> Result<Insertion> {
+    pub async fn finish(self, xact: &Xact, index: &BTree, format: &dyn IndexFormat) -> Result<Insertion> {
         let IndexBuilder { mut entries, tails } = self;
         let (head, rest) =
             (|it: &Unsorted| u128::from_be_bytes(it.head), |it: &Unsorted| (it.head_length, tails.get(it.tail)));
         sort_distinct_by(xact.proc(), &mut entries, |a, b| head(a).cmp(&head(b)).then_with(|| rest(a).cmp(&rest(b))))
             .await?;
-        let (mut bytes, mut last_unique) = (Vec::new(), Vec::new());
+        let (mut bytes, mut last_unique, mut loader) = (Vec::new(), Vec::new(), Loader::new(format));
         for batch in entries.chunks(BATCH) {
             xact.proc().breathe().await?;
             let mut tree = index.tree.write(xact.proc());
@@ -83,9 +91,10 @@ impl IndexBuilder {
                     last_unique.clone_from(&bytes);
                 }
                 index.log_entry(xact, key, root);
-                tree.push(&bytes);
+                loader.push(&mut tree, &bytes, unsorted.size);
             }
         }
+        loader.finish(&mut index.tree.write(xact.proc()));
         Ok(Insertion::Done)
     }
 }

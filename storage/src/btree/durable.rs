@@ -5,11 +5,12 @@
 //! have no row. So a stored key never comes to stand for another row than its own.
 
 use std::collections::BTreeMap;
+use std::ops::Bound::Included;
 use std::sync::atomic::Ordering::Relaxed;
 
 use tuplock_base::{Result, Tid, error};
 
-use super::{BATCH, BTree, Entry, IndexBuilder, just_after, split};
+use super::{BTree, Entry, IndexBuilder, IndexFormat, NewKey, split};
 use crate::durable::{Batch, EntryChange, Kind, Space, changes, id_of, tid_of};
 use crate::{Heap, Uniqueness, Xact};
 
@@ -90,9 +91,10 @@ impl BTree {
         while let Some(low) = resume {
             xact.proc().breathe().await?;
             let tree = self.tree.read(xact.proc());
-            let batch: Vec<&[u8]> = tree.ascending_from(&low).take(BATCH).collect();
-            resume = batch.last().map(|last| just_after(last));
-            batch.into_iter().map(split).for_each(|(key, root)| changes.put(space, id_of(root), &[key]));
+            let (_, leaf) = tree.leaf(Included(&low));
+            resume = tree.leaf_after(&low).map(|(end, _)| end.into());
+            let entries = leaf.entries(leaf.rank(&low)..leaf.len());
+            entries.map(split).for_each(|(key, root)| changes.put(space, id_of(root), &[key]));
         }
         Ok(())
     }
@@ -112,7 +114,14 @@ impl BTree {
 
     /// Fills this empty B-tree once `heap` has all its rows back, and has `cleanup` delete the keys of rows that are
     /// gone. The index is lost if its keys were not stored.
-    pub async fn restore(&self, xact: &Xact, heap: &Heap, stored: &mut StoredKeys, cleanup: &mut Batch) -> Result<()> {
+    pub async fn restore(
+        &self,
+        xact: &Xact,
+        heap: &Heap,
+        format: &dyn IndexFormat,
+        stored: &mut StoredKeys,
+        cleanup: &mut Batch,
+    ) -> Result<()> {
         let space = xact.node().keys_of(self.id);
         let mut keys = stored.0.remove(&space).unwrap_or_default();
         if keys.remove(&WHOLE).is_none() {
@@ -122,10 +131,12 @@ impl BTree {
         let mut builder = IndexBuilder::new(keys.len());
         for (id, key) in keys {
             match tid_of(id).filter(|root| heap.is_root(xact, *root)) {
-                Some(root) => builder.add(&key, root, Uniqueness::NotUnique)?,
+                Some(root) => {
+                    builder.add(NewKey { bytes: &key, size: format.tuple_size(&key) }, root, Uniqueness::NotUnique)?
+                }
                 None => cleanup.delete(space, id),
             }
         }
-        builder.finish(xact, self).await.map(drop)
+        builder.finish(xact, self, format).await.map(drop)
     }
 }

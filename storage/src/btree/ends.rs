@@ -23,8 +23,8 @@ impl BTree {
             entries.find_map(|entry| heap.glance_at_chain(xact, split(entry).1, buffer))
         };
         match direction {
-            ScanDirection::Forward => search(&mut tree.ascending_from(&low)),
-            ScanDirection::Backward => search(&mut tree.descending_below(Some(&high))),
+            ScanDirection::Forward => search(&mut tree.between(&low, &high)),
+            ScanDirection::Backward => search(&mut tree.descending_below(&high)),
         }?;
         buffer.get(0)
     }

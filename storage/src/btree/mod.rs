@@ -6,38 +6,45 @@
 //! An index knows nothing of visibility: it has entries for dead and uncommitted rows too, and the heap decides.
 //! Whoever finds that an entry leads only to dead tuples removes it, so a much-updated row or the head of a job queue
 //! does not wait for vacuum to be fast again.
+//!
+//! The pages hold the entries that PostgreSQL's would, because plans depend on the size of an index, and predicate locks
+//! on which keys share a leaf.
 
 mod build;
+mod deduplicate;
 mod durable;
 mod ends;
-mod pages;
+mod format;
+mod load;
+mod page;
 mod scan;
+mod split_point;
 mod tree;
 mod unique;
 
+use std::ops::Bound::Included;
 use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
-use tuplock_base::{Result, Tid};
-use tuplock_lockmgr::Latch;
+use tuplock_base::{Oid, Result, Tid};
+use tuplock_lockmgr::{Latch, PredicateTarget};
 
 pub use self::build::IndexBuilder;
 pub use self::durable::StoredKeys;
-pub use self::pages::IndexFacts;
-use self::pages::Pages;
-pub use self::scan::{IndexScan, ScanDirection};
-use self::tree::Tree;
+pub use self::format::{IndexFormat, IndexOptions, NewKey};
+pub use self::scan::{HeapVisit, IndexScan, KeyFilter, ScanCounts, ScanDirection, Verdict};
+use self::tree::{Moved, Tree};
 pub use self::unique::{Insertion, UniqueCheck};
+use crate::serializable::SerializableReader;
 use crate::{StoreId, Xact};
 
 const TID_BYTES: usize = 6;
-/// How many entries vacuum or a dump looks at before it lets others have the index.
-const BATCH: usize = 256;
-/// What a PostgreSQL B-tree page holds, at its default fillfactor.
-const PAGE_BYTES: u64 = 8152 * 9 / 10;
+/// No column of a key starts with this byte, nor does a tid. So it sorts after all that can follow some whole columns.
+pub const PAST: u8 = u8::MAX;
 
-type Entry = SmallVec<[u8; 32]>;
+/// An entry, or a bound among entries.
+pub type Entry = SmallVec<[u8; 32]>;
 
 fn entry(key: &[u8], tid: Tid) -> Entry {
     let mut entry = Entry::from_slice(key);
@@ -56,35 +63,27 @@ fn just_after(entry: &[u8]) -> Entry {
     entry.iter().copied().chain([0]).collect()
 }
 
-/// What an entry takes on PostgreSQL's page, with its header and line pointer.
-fn item_bytes(key_width: u32) -> u64 {
-    (u64::from(key_width) + 8).next_multiple_of(8) + 4
-}
-
-/// About how large PostgreSQL's index would be, for the planner's costs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BTreeShape {
-    pub entries: u64,
-    /// The count includes the metapage.
-    pub pages: u64,
-    /// The levels above the leaves.
-    pub height: u32,
+/// What the catalog says about an index, as far as a scan needs it.
+#[derive(Clone, Copy, Debug)]
+pub struct IndexFacts {
+    pub oid: Oid,
+    pub is_unique: bool,
 }
 
 #[derive(Debug)]
 pub struct BTree {
     id: StoreId,
     tree: Latch<Tree>,
-    /// This mutex is taken only while `tree` is latched.
-    pages: Mutex<Option<Pages>>,
+    /// What serializable readers lock, once there has been one. This mutex is taken only while `tree` is latched.
+    locked_as: Mutex<Option<PredicateTarget>>,
     is_kept: AtomicBool,
     is_lost: AtomicBool,
 }
 
 impl BTree {
     pub(crate) fn new(id: StoreId) -> BTree {
-        let (pages, is_kept, is_lost) = Default::default();
-        BTree { id, tree: Latch::new("BufferContent", Tree::default()), pages, is_kept, is_lost }
+        let (locked_as, is_kept, is_lost) = Default::default();
+        BTree { id, tree: Latch::new("BufferContent", Tree::default()), locked_as, is_kept, is_lost }
     }
 
     pub fn id(&self) -> StoreId {
@@ -95,19 +94,19 @@ impl BTree {
         self.tree.read(xact.proc()).contains(&entry(key, root))
     }
 
-    /// `key_width` is the average length of a key as PostgreSQL stores it. Its indexes never shrink, so this goes by
-    /// the most entries there have been.
-    pub fn shape(&self, key_width: u32) -> BTreeShape {
-        let tree = self.tree.observe();
-        let per_page = (PAGE_BYTES / item_bytes(key_width)).max(2);
-        let mut level = tree.peak_len().div_ceil(per_page);
-        let mut shape = BTreeShape { entries: tree.len(), pages: 1 + level, height: 0 };
-        while level > 1 {
-            level = level.div_ceil(per_page);
-            shape.pages += level;
-            shape.height += 1;
-        }
-        shape
+    /// The count includes the metapage and the deleted pages, so it never shrinks.
+    pub fn page_count(&self) -> u32 {
+        self.tree.observe().page_count()
+    }
+
+    /// The count includes dead entries. It looks at every leaf.
+    pub fn entry_count(&self) -> u64 {
+        self.tree.observe().entry_count()
+    }
+
+    /// The number of levels above the leaves that a search goes through.
+    pub fn height(&self) -> u32 {
+        self.tree.observe().height()
     }
 
     /// Copies the index for a [copy](crate::Node::copy) of its node.
@@ -123,17 +122,42 @@ impl BTree {
         self.set_lost(source.is_lost());
     }
 
-    /// Removes every entry whose tid is dead. No entry with such a tid can be added meanwhile.
+    /// Removes every entry whose tid is dead, and the empty leaves. No entry with such a tid can be added meanwhile.
     pub(crate) async fn remove_all(&self, xact: &Xact, is_dead: impl Fn(Tid) -> bool) -> Result<()> {
-        let mut resume = Some(Entry::new());
+        let (mut resume, next_xid) = (Some(Entry::new()), xact.node().procs.read(xact.proc()).next_xid());
         while let Some(low) = resume {
             xact.proc().breathe().await?;
             let mut tree = self.tree.write(xact.proc());
-            let batch: Vec<&[u8]> = tree.ascending_from(&low).take(BATCH).collect();
-            resume = batch.last().map(|last| just_after(last));
-            let dead: Vec<Entry> = batch.into_iter().filter(|entry| is_dead(split(entry).1)).map(Entry::from).collect();
-            dead.iter().for_each(|entry| tree.remove(entry));
+            resume = tree.leaf_after(&low).map(|(end, _)| end.into());
+            let moved = tree.vacuum_leaf(&low, |entry| is_dead(split(entry).1), next_xid);
+            if let Some((from, to)) = self.locked_pages(moved) {
+                xact.node().locks().predicates().transfer(xact.proc(), from, to);
+            }
         }
         Ok(())
+    }
+
+    /// This is the last step of a vacuum.
+    pub(crate) fn recycle_pages(&self, xact: &Xact) {
+        self.tree.write(xact.proc()).recycle(|xid| xact.is_behind_horizon(xid));
+    }
+
+    /// `tree` is this index's, and stays latched until the page is read.
+    fn lock_page(&self, tree: &Tree, reader: &SerializableReader<'_>, facts: IndexFacts, page: u32) -> Result<()> {
+        let index = PredicateTarget { relation: facts.oid, ..reader.table };
+        *self.locked_as.lock() = Some(index);
+        // An index that never had an entry has no leaf yet.
+        reader.lock(if tree.page_count() == 1 { index } else { index.page(page) })
+    }
+
+    /// Returns the page where `entry` belongs, if any serializable transaction has read this index.
+    fn page_of(&self, tree: &Tree, entry: &[u8]) -> Option<PredicateTarget> {
+        self.locked_as.lock().map(|index| index.page(tree.leaf(Included(entry)).1.number))
+    }
+
+    /// Predicate locks follow their keys. This returns from where to where, if there can be any.
+    fn locked_pages(&self, moved: Option<Moved>) -> Option<(PredicateTarget, PredicateTarget)> {
+        let Moved { from, to } = moved?;
+        self.locked_as.lock().map(|index| (index.page(from), index.page(to)))
     }
 }

@@ -1,24 +1,30 @@
 //! Index scans.
 //!
 //! A scan remembers no place in the tree, only the range of entries that it has yet to return. It copies them out a
-//! batch at a time and shrinks the range, so splits, merges and removals between batches cannot mislead it. An entry
-//! added meanwhile may be missed, but its row is newer than the scan's snapshot.
+//! batch at a time and shrinks the range, so splits and removals between batches cannot mislead it. An entry added
+//! meanwhile may be missed, but its row is newer than the scan's snapshot.
+//!
+//! A batch stays within one leaf, so a serializable reader locks no page before it gets there. Such a lock stands for
+//! every key in the page's range, present or not.
 
-use std::ops::Bound;
+use std::ops::Bound::{Excluded, Included};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tuplock_base::{Result, Tid};
 use tuplock_lockmgr::ProcEvent;
 
-use super::{BTree, Entry, IndexFacts, just_after, split};
+use super::page::Page;
+use super::tree::Tree;
+use super::{BTree, Entry, IndexFacts, PAST, just_after, split};
 use crate::heap::Probe;
-use crate::serializable::SerializableReader;
 use crate::{Heap, Relation, Row, RowBuffer, Visibility, Xact};
 
-/// Batches start small, for lookups and LIMIT, and grow to about a page of PostgreSQL's.
+/// Batches start small, for lookups and LIMIT, and grow.
 const FIRST_BATCH: usize = 4;
 const LARGEST_BATCH: usize = 256;
+/// A scan that skips more often than this on one leaf expects to need the next leaf too.
+const FEW_SKIPS: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScanDirection {
@@ -26,143 +32,278 @@ pub enum ScanDirection {
     Backward,
 }
 
-/// Returns the least string above all that start with `prefix`, if there is one.
-fn past_prefix(prefix: &[u8]) -> Option<Entry> {
-    let last = prefix.iter().rposition(|&byte| byte != u8::MAX)?;
-    let mut past = Entry::from_slice(&prefix[..=last]);
-    past[last] += 1;
-    Some(past)
+/// Whether a scan must ask the heap who can see a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HeapVisit {
+    Always,
+    /// The scan is index-only.
+    UnlessAllVisible,
 }
 
-#[derive(Debug)]
-pub struct IndexScan {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Match,
+    Miss,
+    /// Nothing matches from here to this string. A forward scan goes on at it, and a backward scan below it.
+    SkipTo(Entry),
+    End,
+}
+
+/// Tests the entries of a range before the heap is visited.
+pub trait KeyFilter {
+    /// `entry` may also be the bound between two pages, which can lack the last columns.
+    fn judge(&self, entry: &[u8], direction: ScanDirection) -> Verdict;
+
+    /// Tells `note` ranges of keys that hold all matches.
+    fn ranges(&self, note: &mut dyn FnMut(&[u8], &[u8]));
+}
+
+/// The work that a scan has done, as PostgreSQL would count it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ScanCounts {
+    /// The descents from the root.
+    pub searches: u64,
+    pub heap_fetches: u64,
+    /// The pages that were read, of the index and of the heap.
+    pub pages: u64,
+}
+
+/// How a scan gets to the leaf of its next batch.
+#[derive(Clone, Copy)]
+enum Approach {
+    FromRoot,
+    /// It looks at this neighbour first, and starts from the root if that is not the leaf.
+    By(u32),
+    Stay,
+}
+
+/// What is left of a search.
+struct Remainder<'a> {
+    direction: ScanDirection,
+    /// The range runs from `edge`, which moves, to `stop`. Only the lower of the two is included.
+    edge: Option<Entry>,
+    stop: Entry,
+    filter: Option<&'a dyn KeyFilter>,
+    approach: Approach,
+    is_on_first_leaf: bool,
+    skips: u32,
+}
+
+pub struct IndexScan<'a> {
     index: Arc<BTree>,
     facts: IndexFacts,
     heap: Arc<Heap>,
-    direction: ScanDirection,
-    /// What is left runs from `low` up to but not including `high`. With no `low` it is empty, with no `high` endless.
-    low: Option<Entry>,
-    high: Option<Entry>,
+    left: Remainder<'a>,
     /// The batch is reversed, so the next entry is its last.
     batch: SmallVec<[Entry; FIRST_BATCH]>,
     batch_size: usize,
     buffer: RowBuffer,
+    /// The heap page of the last fetch. It is pruned only on arrival.
+    heap_page: Option<u32>,
+    pub counts: ScanCounts,
 }
 
-impl IndexScan {
-    /// Makes a scan that returns nothing until it is given a range.
-    pub fn new(index: Arc<BTree>, facts: IndexFacts, heap: Arc<Heap>, direction: ScanDirection) -> IndexScan {
-        let (batch, buffer) = Default::default();
-        IndexScan { index, facts, heap, direction, low: None, high: None, batch, batch_size: FIRST_BATCH, buffer }
+impl<'a> IndexScan<'a> {
+    /// Makes a scan of the entries from `low` up to but not including `high` that pass `filter`. To take in all keys that
+    /// start with some columns, `high` is those followed by [`PAST`].
+    pub fn new(
+        (index, facts): (Arc<BTree>, IndexFacts),
+        heap: Arc<Heap>,
+        (low, high): (Entry, Entry),
+        filter: Option<&'a dyn KeyFilter>,
+        direction: ScanDirection,
+    ) -> IndexScan<'a> {
+        let (edge, stop) = if direction == ScanDirection::Forward { (low, high) } else { (high, low) };
+        let (edge, approach) = (Some(edge), Approach::FromRoot);
+        let left = Remainder { direction, edge, stop, filter, approach, is_on_first_leaf: true, skips: 0 };
+        let (batch, buffer, counts) = Default::default();
+        IndexScan { index, facts, heap, left, batch, batch_size: FIRST_BATCH, buffer, heap_page: None, counts }
     }
 
-    /// Starts over, on a range of keys. A bound may be just the leading columns of a key: `Included` then takes in all
-    /// keys that start so, and `Excluded` leaves them all out.
-    pub fn seek(&mut self, lower: Bound<&[u8]>, upper: Bound<&[u8]>) {
-        self.low = match lower {
-            Bound::Included(prefix) => Some(prefix.into()),
-            Bound::Excluded(prefix) => past_prefix(prefix),
-            Bound::Unbounded => Some(Entry::new()),
-        };
-        self.high = match upper {
-            Bound::Included(prefix) => past_prefix(prefix),
-            Bound::Excluded(prefix) => Some(prefix.into()),
-            Bound::Unbounded => None,
-        };
-        self.batch.clear();
-        self.batch_size = FIRST_BATCH;
-    }
-
-    /// Starts over, on the keys with these leading columns.
-    pub fn seek_prefix(&mut self, prefix: &[u8]) {
-        self.seek(Bound::Included(prefix), Bound::Included(prefix));
-    }
-
-    /// Returns the next visible row. Of each HOT chain it returns at most one version.
-    pub async fn next(
+    /// Finds the next visible row, if there is one. Of each HOT chain it finds at most one version.
+    pub async fn advance(
         &mut self,
         xact: &Xact,
         relation: Relation<'_>,
         visibility: Visibility<'_>,
-    ) -> Result<Option<Row<'_>>> {
+        visit: HeapVisit,
+    ) -> Result<bool> {
         self.announce(xact, relation, self.facts.is_unique);
-        while let Some(entry) = self.next_entry(xact, relation, visibility)? {
-            let (_, root) = split(&entry);
+        while !self.is_done() {
             xact.proc().breathe().await?;
-            match self.heap.probe(xact, relation, root, visibility, &mut self.buffer)? {
-                Probe::Found(()) => return Ok(self.buffer.get(0)),
+            let Some(entry) = self.next_entry(xact, relation, visibility)? else { continue };
+            let (_, root) = split(&entry);
+            if visit == HeapVisit::UnlessAllVisible
+                && self.heap.read_if_all_visible(xact, relation, root, visibility, &mut self.buffer)?
+            {
+                return Ok(true);
+            }
+            let last_page = self.heap_page.replace(root.page);
+            self.counts.heap_fetches += 1;
+            self.counts.pages += u64::from(last_page != Some(root.page));
+            match self.heap.probe(xact, relation, (root, last_page), visibility, &mut self.buffer)? {
+                Probe::Found(()) => return Ok(true),
                 Probe::Nothing => {}
                 Probe::Dead => self.kill(xact, relation, &entry),
             }
         }
-        Ok(None)
+        Ok(false)
     }
 
-    /// Returns the next entry's tid without reading the heap. A bitmap scan sorts these for [`Heap::fetch_from_root`].
-    pub fn next_root(
+    /// Returns the row that [`IndexScan::advance`] has found.
+    pub fn row(&self) -> Option<Row<'_>> {
+        self.buffer.get(0)
+    }
+
+    /// Adds the tids of all entries to `roots` without reading the heap. A bitmap scan sorts them for
+    /// [`Heap::fetch_from_roots`].
+    pub async fn collect_roots(
         &mut self,
         xact: &Xact,
         relation: Relation<'_>,
         visibility: Visibility<'_>,
-    ) -> Result<Option<Tid>> {
+        roots: &mut Vec<Tid>,
+    ) -> Result<()> {
         self.announce(xact, relation, false);
-        Ok(self.next_entry(xact, relation, visibility)?.map(|entry| split(&entry).1))
+        while !self.is_done() {
+            xact.proc().breathe().await?;
+            roots.extend(self.next_entry(xact, relation, visibility)?.map(|entry| split(&entry).1));
+        }
+        Ok(())
     }
 
-    /// Tells an observer of a range, before the first of it is read.
+    pub(crate) fn is_done(&self) -> bool {
+        self.batch.is_empty() && self.left.edge.is_none()
+    }
+
+    /// Tells an observer of the ranges, before the first of them is read.
     #[inline]
     fn announce(&self, xact: &Xact, relation: Relation<'_>, in_key_order: bool) {
-        if let (Some(observer), Some(low), FIRST_BATCH) = (xact.proc().observer(), &self.low, self.batch_size) {
-            let (table, index, high) = (relation.oid, self.facts.oid, self.high.as_deref());
+        let (Some(observer), Some(edge), 0) = (xact.proc().observer(), &self.left.edge, self.counts.searches) else {
+            return;
+        };
+        let mut note = |low: &[u8], high: &[u8]| {
+            let (table, index, high) = (relation.oid, self.facts.oid, Some(high).filter(|high| *high != [PAST]));
             observer.note(ProcEvent::Lookup { table, index, low, high, in_key_order });
+        };
+        match self.left.filter {
+            Some(filter) => filter.ranges(&mut note),
+            None => note(edge.min(&self.left.stop), edge.max(&self.left.stop)),
         }
     }
 
-    fn next_entry(&mut self, xact: &Xact, relation: Relation<'_>, visibility: Visibility<'_>) -> Result<Option<Entry>> {
-        while self.batch.is_empty()
-            && let Some(low) = self.low.take()
+    /// Reads at most one leaf, so it may find no entry before the scan is done.
+    pub(crate) fn next_entry(
+        &mut self,
+        xact: &Xact,
+        relation: Relation<'_>,
+        visibility: Visibility<'_>,
+    ) -> Result<Option<Entry>> {
+        if self.batch.is_empty()
+            && let Some(edge) = self.left.edge.take()
         {
-            self.read_batch(xact, xact.reader(relation, visibility), low)?;
+            let (tree, reader) = (self.index.tree.read(xact.proc()), xact.reader(relation, visibility));
+            let is_forward = self.left.direction == ScanDirection::Forward;
+            let (start, leaf) = tree.leaf(if is_forward { Included(&edge) } else { Excluded(&edge) });
+            let passed = self.left.arrive(&tree, leaf, &mut self.counts);
+            if let Some(reader) = reader {
+                let mut pages = passed.into_iter().chain([leaf.number]);
+                pages.try_for_each(|page| self.index.lock_page(&tree, &reader, self.facts, page))?;
+            }
+            if let Some(edge) = self.left.read(leaf, edge, &mut self.batch, self.batch_size) {
+                self.left.leave(&tree, start, edge);
+            }
+            self.batch.reverse();
+            self.batch_size = (self.batch_size * 4).min(LARGEST_BATCH);
         }
         Ok(self.batch.pop())
-    }
-
-    /// The batch of a serializable reader stays within one page, so it locks no page before it gets there.
-    fn read_batch(&mut self, xact: &Xact, reader: Option<SerializableReader<'_>>, low: Entry) -> Result<()> {
-        let (tree, high) = (self.index.tree.read(xact.proc()), self.high.as_deref());
-        let lock_page = |limit| reader.map(|it| self.index.lock_page(&tree, &it, self.facts, limit)).transpose();
-        let last_of_full = |batch: &[Entry]| batch.get(self.batch_size - 1).cloned();
-        match self.direction {
-            ScanDirection::Forward => {
-                let page_end = lock_page(Bound::Included(&low))?.and_then(|page| page.end);
-                let page_end = page_end.filter(|end| high.is_none_or(|high| **end < *high));
-                let stop = page_end.as_deref().or(high);
-                let entries = tree.ascending_from(&low).take_while(|&entry| stop.is_none_or(|stop| entry < stop));
-                self.batch.extend(entries.take(self.batch_size).map(Entry::from));
-                self.low = last_of_full(&self.batch).map(|last| just_after(&last)).or(page_end);
-            }
-            ScanDirection::Backward => {
-                let page = lock_page(high.map_or(Bound::Unbounded, Bound::Excluded))?;
-                let page_start = page.map(|page| page.start).filter(|start| *start > low);
-                let stop = page_start.as_deref().unwrap_or(&low);
-                let entries = tree.descending_below(high).take_while(|&entry| entry >= stop);
-                self.batch.extend(entries.take(self.batch_size).map(Entry::from));
-                if let Some(rest) = last_of_full(&self.batch).or(page_start) {
-                    (self.low, self.high) = (Some(low), Some(rest));
-                }
-            }
-        }
-        self.batch.reverse();
-        self.batch_size = (self.batch_size * 4).min(LARGEST_BATCH);
-        Ok(())
     }
 
     /// Since the batch was read, vacuum may have freed the tid and a new row with the same key taken it. So the heap is
     /// asked again, under the index's latch.
     fn kill(&self, xact: &Xact, relation: Relation<'_>, entry: &[u8]) {
         let mut tree = self.index.tree.write(xact.proc());
-        if self.heap.probe_now(xact, relation, split(entry).1) == Probe::Dead {
+        if self.heap.is_dead(xact, relation, split(entry).1) {
             tree.remove(entry);
         }
+    }
+}
+
+impl Remainder<'_> {
+    /// Counts the way to `leaf`. Returns the number of a leaf that was looked at in vain.
+    fn arrive(&mut self, tree: &Tree, leaf: &Page, counts: &mut ScanCounts) -> Option<u32> {
+        let passed = match std::mem::replace(&mut self.approach, Approach::Stay) {
+            Approach::Stay => return None,
+            Approach::FromRoot => None,
+            Approach::By(neighbour) => Some(neighbour),
+        };
+        (self.is_on_first_leaf, self.skips) = (passed != Some(leaf.number), 0);
+        counts.pages += u64::from(passed.is_some());
+        if self.is_on_first_leaf {
+            counts.searches += 1;
+            counts.pages += u64::from(tree.height()) + 1;
+        }
+        passed.filter(|_| self.is_on_first_leaf)
+    }
+
+    #[inline]
+    fn judge(&self, entry: &[u8]) -> Verdict {
+        match (*entry < *self.stop) == (self.direction == ScanDirection::Forward) {
+            true => self.filter.map_or(Verdict::Match, |filter| filter.judge(entry, self.direction)),
+            false => Verdict::End,
+        }
+    }
+
+    /// Copies up to `count` matches. If it runs off the leaf, it returns the last string that it skipped to.
+    fn read(
+        &mut self,
+        leaf: &Page,
+        mut edge: Entry,
+        batch: &mut SmallVec<[Entry; FIRST_BATCH]>,
+        count: usize,
+    ) -> Option<Entry> {
+        let is_forward = self.direction == ScanDirection::Forward;
+        let first = |edge: &[u8]| leaf.rank(edge).wrapping_sub(usize::from(!is_forward));
+        let mut index = first(&edge);
+        while index < leaf.len() {
+            let entry = leaf.get(index);
+            index = if is_forward { index + 1 } else { index.wrapping_sub(1) };
+            match self.judge(entry) {
+                Verdict::Match => batch.push(entry.into()),
+                Verdict::Miss => {}
+                Verdict::SkipTo(target) => (index, edge, self.skips) = (first(&target), target, self.skips + 1),
+                Verdict::End => return None,
+            }
+            if batch.len() == count {
+                self.edge = Some(if is_forward { just_after(entry) } else { entry.into() });
+                return None;
+            }
+        }
+        Some(edge)
+    }
+
+    /// Decides where to go from the leaf whose lower bound is `start`. Only a forward scan can tell by the bound that the
+    /// neighbour has no match, because PostgreSQL's pages know only their upper bounds.
+    fn leave(&mut self, tree: &Tree, start: &[u8], edge: Entry) {
+        let (edge, is_skip, neighbour) = match self.direction {
+            ScanDirection::Forward => {
+                let Some((end, next)) = tree.leaf_after(start) else { return };
+                let edge = match self.judge(end) {
+                    Verdict::End => return,
+                    Verdict::SkipTo(target) => target.max(edge),
+                    Verdict::Match | Verdict::Miss => edge.max(end.into()),
+                };
+                let is_skip = !edge.starts_with(end);
+                (edge, is_skip, next)
+            }
+            ScanDirection::Backward if start.is_empty() => return,
+            ScanDirection::Backward => {
+                let is_skip = *edge < *start;
+                (edge.min(start.into()), is_skip, tree.leaf(Excluded(start)).1)
+            }
+        };
+        let starts_over = is_skip && self.is_on_first_leaf && self.skips <= FEW_SKIPS;
+        self.approach = if starts_over { Approach::FromRoot } else { Approach::By(neighbour.number) };
+        self.edge = Some(edge);
     }
 }

@@ -1,207 +1,217 @@
-//! An ordered set of byte strings, packed into leaves of a few kilobytes.
+//! The pages of a B-tree, level by level. They split where PostgreSQL's would, and get the same numbers.
 //!
-//! The levels above the leaves are a `BTreeMap` from each leaf's lower bound to the leaf. The first leaf's bound is the
-//! empty string, so every string has exactly one leaf where it belongs.
+//! Each level is a `BTreeMap` from a page's lower bound to the page. The first page's bound is the empty string, so every
+//! string has exactly one page where it belongs. A search goes straight to the map of the leaves: the inner pages, whose
+//! entries are the bounds of their children, are kept only for the size and height of the index.
 
-use std::collections::BTreeMap;
-use std::ops::Bound::{Excluded, Included, Unbounded};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
 use smallvec::SmallVec;
+use tuplock_base::Xid;
+
+use super::format::{Columns, IndexFormat, Pivot};
+use super::page::{HEADER_SIZE, Page};
+use super::split;
+use super::split_point::Overflow;
 
 /// Short bounds lie in the map itself, which spares a descent most of its cache misses.
 type LowerBound = SmallVec<[u8; 24]>;
 
-/// A leaf is split before its entries take more bytes than this.
-const LEAF_BYTES: usize = 2048;
-/// A build leaves room for some inserts, as on PostgreSQL.
-const BUILT_BYTES: usize = LEAF_BYTES / 10 * 9;
-
-#[derive(Clone, Debug, Default)]
-struct Leaf {
-    bytes: Vec<u8>,
-    /// Where each entry ends, and so the next begins.
-    ends: Vec<u32>,
-}
-
-impl Leaf {
-    /// Makes a leaf with all the memory that it will need for entries like this one.
-    fn for_entries_like(entry: &[u8]) -> Leaf {
-        Leaf { bytes: Vec::with_capacity(LEAF_BYTES), ends: Vec::with_capacity(LEAF_BYTES / entry.len().max(1)) }
-    }
-
-    fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    fn start(&self, index: usize) -> usize {
-        index.checked_sub(1).map_or(0, |previous| self.ends[previous] as usize)
-    }
-
-    #[inline]
-    fn get(&self, index: usize) -> &[u8] {
-        &self.bytes[self.start(index)..self.ends[index] as usize]
-    }
-
-    /// How many entries are less than `probe`.
-    fn rank(&self, probe: &[u8]) -> usize {
-        let (mut low, mut high) = (0, self.len());
-        while low < high {
-            let middle = low.midpoint(high);
-            (low, high) = if self.get(middle) < probe { (middle + 1, high) } else { (low, middle) };
-        }
-        low
-    }
-
-    fn search(&self, entry: &[u8]) -> Result<usize, usize> {
-        let index = self.rank(entry);
-        if index < self.len() && self.get(index) == entry { Ok(index) } else { Err(index) }
-    }
-
-    fn insert(&mut self, index: usize, entry: &[u8]) {
-        let start = self.start(index);
-        self.bytes.extend_from_slice(entry);
-        self.bytes[start..].rotate_right(entry.len());
-        self.ends.insert(index, start as u32);
-        self.ends[index..].iter_mut().for_each(|end| *end += entry.len() as u32);
-    }
-
-    fn remove(&mut self, index: usize) {
-        let range = self.start(index)..self.ends.remove(index) as usize;
-        self.ends[index..].iter_mut().for_each(|end| *end -= range.len() as u32);
-        self.bytes.drain(range);
-    }
-
-    fn extend<'a>(&mut self, entries: impl Iterator<Item = &'a [u8]>) {
-        for entry in entries {
-            self.bytes.extend_from_slice(entry);
-            self.ends.push(self.bytes.len() as u32);
-        }
-    }
-
-    fn entries(&self, range: std::ops::Range<usize>) -> impl DoubleEndedIterator<Item = &[u8]> {
-        range.map(|index| self.get(index))
-    }
-
-    fn split_off(&mut self, index: usize) -> Leaf {
-        let mut right = Leaf::for_entries_like(self.get(0));
-        right.extend(self.entries(index..self.len()));
-        self.bytes.truncate(self.start(index));
-        self.ends.truncate(index);
-        right
-    }
+/// The keys of the leaf `from`, or some of them, now belong on the leaf `to`.
+#[derive(Clone, Copy)]
+pub(super) struct Moved {
+    pub from: u32,
+    pub to: u32,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Tree {
-    /// Only the first leaf may be empty.
-    leaves: BTreeMap<LowerBound, Leaf>,
-    len: u64,
-    peak_len: u64,
+    /// The leaves come first, and the root's level last.
+    levels: Vec<BTreeMap<LowerBound, Page>>,
+    /// This counts the metapage, and the first leaf only once that has had an entry.
+    page_count: u32,
+    /// A deleted page is not used again until the transactions up to this xid have ended.
+    deleted: Vec<(u32, Xid)>,
+    free: BTreeSet<u32>,
 }
 
 impl Default for Tree {
     fn default() -> Tree {
-        Tree { leaves: BTreeMap::from([Default::default()]), len: 0, peak_len: 0 }
+        let levels = vec![BTreeMap::from([(LowerBound::new(), Page::new(1))])];
+        Tree { levels, page_count: 1, deleted: Vec::new(), free: BTreeSet::new() }
     }
 }
 
 impl Tree {
-    pub fn len(&self) -> u64 {
-        self.len
+    pub fn page_count(&self) -> u32 {
+        self.page_count
     }
 
-    pub fn peak_len(&self) -> u64 {
-        self.peak_len
+    pub fn entry_count(&self) -> u64 {
+        self.levels[0].values().map(|leaf| leaf.len() as u64).sum()
     }
 
-    /// Yields the leaves from the one where `probe` belongs, backwards.
-    fn leaves_back_from<'a>(&'a self, probe: &[u8]) -> impl Iterator<Item = (&'a LowerBound, &'a Leaf)> + use<'a> {
-        self.leaves.range::<[u8], _>((Unbounded, Included(probe))).rev()
+    /// A search starts at the lowest level that has only one page.
+    pub fn height(&self) -> u32 {
+        self.levels.iter().take_while(|level| level.len() > 1).count() as u32
     }
 
-    fn leaf_mut(&mut self, probe: &[u8]) -> (&[u8], &mut Leaf) {
-        let leaf = self.leaves.range_mut::<[u8], _>((Unbounded, Included(probe))).next_back();
-        leaf.map(|(bound, leaf)| (&**bound, leaf)).expect("the first leaf takes every string")
+    /// Returns the last leaf whose lower bound is within `limit`, and that bound.
+    pub fn leaf(&self, limit: Bound<&[u8]>) -> (&[u8], &Page) {
+        let leaves = &self.levels[0];
+        let found = leaves.range::<[u8], _>((Unbounded, limit)).next_back().or_else(|| leaves.first_key_value());
+        found.map(|(bound, leaf)| (&**bound, leaf)).expect("there is always a leaf")
+    }
+
+    /// Returns the leaf after the one where `probe` belongs, and its lower bound.
+    pub fn leaf_after(&self, probe: &[u8]) -> Option<(&[u8], &Page)> {
+        self.page_after(0, probe)
+    }
+
+    fn page_after(&self, level: usize, probe: &[u8]) -> Option<(&[u8], &Page)> {
+        self.levels[level].range::<[u8], _>((Excluded(probe), Unbounded)).next().map(|(bound, page)| (&**bound, page))
+    }
+
+    fn page_mut(&mut self, level: usize, probe: &[u8]) -> &mut Page {
+        let found = self.levels[level].range_mut::<[u8], _>((Unbounded, Included(probe))).next_back();
+        found.expect("the first page takes every string").1
+    }
+
+    /// Returns the page that a build is filling.
+    pub fn last_page(&mut self, level: usize) -> &mut Page {
+        self.page_count = self.page_count.max(2);
+        self.levels[level].values_mut().next_back().expect("no level is empty")
     }
 
     pub fn contains(&self, entry: &[u8]) -> bool {
-        self.ascending_from(entry).next() == Some(entry)
+        self.leaf(Included(entry)).1.search(entry).is_ok()
     }
 
-    /// How many entries there are from `low` up to but not including `high`.
-    pub fn count(&self, low: &[u8], high: Option<&[u8]>) -> u64 {
-        let later = self.leaves.range::<[u8], _>((Excluded(low), high.map_or(Unbounded, Excluded)));
-        let count = |leaf: &Leaf| high.map_or(leaf.len(), |high| leaf.rank(high)) - leaf.rank(low);
-        self.leaves_back_from(low).take(1).chain(later).map(|(_, leaf)| count(leaf) as u64).sum()
-    }
-
-    /// Yields the entries from `low` on.
-    pub fn ascending_from<'a>(&'a self, low: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-        let first = self.leaves_back_from(low).take(1).flat_map(|(_, leaf)| leaf.entries(leaf.rank(low)..leaf.len()));
+    /// Yields the entries from `low` up to but not including `high`.
+    pub fn between<'a>(&'a self, low: &'a [u8], high: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+        let (_, first) = self.leaf(Included(low));
         // Most searches end in the first leaf, so the second descent is put off until it is needed.
-        let later = std::iter::once(()).flat_map(move |()| self.leaves.range::<[u8], _>((Excluded(low), Unbounded)));
-        first.chain(later.flat_map(|(_, leaf)| leaf.entries(0..leaf.len())))
+        let later = std::iter::once(()).flat_map(move |()| self.levels[0].range::<[u8], _>((Excluded(low), Unbounded)));
+        let later =
+            later.take_while(move |(bound, _)| ***bound < *high).flat_map(|(_, leaf)| leaf.entries(0..leaf.len()));
+        first.entries(first.rank(low)..first.len()).chain(later).take_while(move |entry| *entry < high)
     }
 
-    /// Yields the entries below `high`, or all of them, greatest first.
-    pub fn descending_below<'a>(&'a self, high: Option<&'a [u8]>) -> impl Iterator<Item = &'a [u8]> {
-        let leaves = self.leaves.range::<[u8], _>((Unbounded, high.map_or(Unbounded, Excluded))).rev();
-        leaves.flat_map(move |(_, leaf)| leaf.entries(0..high.map_or(leaf.len(), |high| leaf.rank(high))).rev())
+    /// Yields the entries below `high`, greatest first.
+    pub fn descending_below<'a>(&'a self, high: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+        let leaves = self.levels[0].range::<[u8], _>((Unbounded, Excluded(high))).rev();
+        leaves.flat_map(move |(_, leaf)| leaf.entries(0..leaf.rank(high)).rev())
     }
 
-    pub fn insert(&mut self, entry: &[u8]) {
-        let (_, leaf) = self.leaf_mut(entry);
-        let Err(index) = leaf.search(entry) else { return };
-        if leaf.bytes.len() + entry.len() <= LEAF_BYTES || leaf.len() == 0 {
-            leaf.insert(index, entry);
-        } else {
-            // Keys that arrive in order leave full leaves behind.
-            let split = if index == leaf.len() { index } else { leaf.len() / 2 };
-            let mut right = leaf.split_off(split);
-            if index <= split && index < leaf.len() + right.len() {
-                leaf.insert(index, entry);
-            } else {
-                right.insert(index - split, entry);
-            }
-            self.leaves.insert(right.get(0).into(), right);
+    /// `size` is that of PostgreSQL's tuple. `is_checked` says that the key must be unique, so that an equal one can
+    /// only be an old version of its row.
+    pub fn insert(&mut self, entry: &[u8], size: u16, is_checked: bool, format: &dyn IndexFormat) -> Option<Moved> {
+        self.page_count = self.page_count.max(2);
+        let leaf = self.page_mut(0, entry);
+        let index = leaf.search(entry).err()?;
+        if leaf.has_room_for(size) {
+            leaf.insert(index, entry, size);
+            return None;
         }
-        self.len += 1;
-        self.peak_len = self.peak_len.max(self.len);
+        let (columns, key) = (Columns::of(format), split(entry).0);
+        let has_duplicate = leaf.has_key(index, key) || index > 0 && leaf.has_key(index - 1, key);
+        if columns.options.deduplicates && (has_duplicate || !is_checked) {
+            leaf.deduplicate(key, size);
+        }
+        let (new, from) = (leaf.insert(index, entry, size), leaf.number);
+        if leaf.used() <= leaf.capacity() {
+            return None;
+        }
+        let end = self.leaf_after(entry).map(|(end, _)| end);
+        let at = Overflow::new(self.leaf(Included(entry)).1, new, columns).split_leaf(end);
+        let (pivot, to) = self.split(0, entry, at, columns);
+        self.insert_pivot(1, pivot, columns);
+        Some(Moved { from, to })
     }
 
-    /// Appends an entry that is greater than all others.
-    pub fn push(&mut self, entry: &[u8]) {
-        let has_room = |leaf: &&mut Leaf| leaf.bytes.len() + entry.len() <= BUILT_BYTES;
-        match self.leaves.values_mut().next_back().filter(has_room) {
-            Some(leaf) => leaf.extend(std::iter::once(entry)),
-            None => {
-                let mut leaf = Leaf::for_entries_like(entry);
-                leaf.extend(std::iter::once(entry));
-                self.leaves.insert(entry.into(), leaf);
-            }
+    fn insert_pivot(&mut self, level: usize, Pivot { bound, size }: Pivot, columns: Columns<'_>) {
+        let page = self.page_mut(level, &bound);
+        let new = page.insert(page.rank(&bound), &bound, size);
+        if page.used() > page.capacity() {
+            let at = Overflow::new(page, new, columns).split_inner();
+            let (pivot, _) = self.split(level, &bound, at, columns);
+            self.insert_pivot(level + 1, pivot, columns);
         }
-        self.len += 1;
-        self.peak_len = self.peak_len.max(self.len);
+    }
+
+    /// Splits the page where `probe` belongs before its entry `at`. Returns the pivot, which the caller is to add to the
+    /// level above, and the new page's number.
+    pub fn split(&mut self, level: usize, probe: &[u8], at: usize, columns: Columns<'_>) -> (Pivot, u32) {
+        let number = self.allocate();
+        let left = self.page_mut(level, probe);
+        let mut right = left.split_off(at, number);
+        let pivot = match level {
+            0 => columns.pivot(left.get(at - 1), right.get(0), right.key_size(0)),
+            _ => Pivot { bound: right.get(0).into(), size: right.key_size(0) },
+        };
+        left.high_key = Some(pivot.size);
+        // The first entry of an inner page needs no key, since the page's own bound is that of its first child.
+        if level > 0 {
+            right.remove(0);
+            right.insert(0, &[], HEADER_SIZE);
+        }
+        self.levels[level].insert(pivot.bound[..].into(), right);
+        if level + 1 == self.levels.len() {
+            let mut root = Page::new(self.allocate());
+            root.insert(0, &[], HEADER_SIZE);
+            self.levels.push(BTreeMap::from([(LowerBound::new(), root)]));
+        }
+        (pivot, number)
+    }
+
+    fn allocate(&mut self) -> u32 {
+        self.free.pop_first().unwrap_or_else(|| {
+            self.page_count += 1;
+            self.page_count - 1
+        })
     }
 
     pub fn remove(&mut self, entry: &[u8]) {
-        let (bound, leaf) = self.leaf_mut(entry);
-        let Ok(index) = leaf.search(entry) else { return };
-        leaf.remove(index);
-        if leaf.bytes.len() < LEAF_BYTES / 4 && !bound.is_empty() {
-            let bound = bound.to_vec();
-            self.merge_left(&bound);
+        let leaf = self.page_mut(0, entry);
+        if let Ok(index) = leaf.search(entry) {
+            leaf.remove(index);
         }
-        self.len -= 1;
     }
 
-    /// Moves a sparse leaf's entries into the leaf before it, if they fit with room to spare.
-    fn merge_left(&mut self, bound: &[u8]) {
-        let sizes: usize = self.leaves_back_from(bound).take(2).map(|(_, leaf)| leaf.bytes.len()).sum();
-        if (self.leaves[bound].len() == 0 || sizes <= LEAF_BYTES * 3 / 4)
-            && let Some(leaf) = self.leaves.remove(bound)
-        {
-            self.leaf_mut(bound).1.extend(leaf.entries(0..leaf.len()));
+    /// Removes the dead entries of the leaf where `probe` belongs, and deletes the leaf if that leaves it empty.
+    pub fn vacuum_leaf(&mut self, probe: &[u8], is_dead: impl Fn(&[u8]) -> bool, next_xid: Xid) -> Option<Moved> {
+        let leaf = self.page_mut(0, probe);
+        for index in (0..leaf.len()).rev() {
+            if is_dead(leaf.get(index)) {
+                leaf.remove(index);
+            }
         }
+        if leaf.len() > 0 {
+            return None;
+        }
+        let bound = LowerBound::from(self.leaf(Included(probe)).0);
+        self.delete(0, &bound, next_xid)
+    }
+
+    /// Hands a page's range to the next page. That must have the same parent, unless the parent goes too.
+    fn delete(&mut self, level: usize, bound: &[u8], next_xid: Xid) -> Option<Moved> {
+        let end = LowerBound::from(self.page_after(level, bound)?.0);
+        let parent = self.page_mut(level + 1, bound);
+        match parent.search(&end) {
+            Ok(next_child) => parent.remove(next_child),
+            Err(_) if parent.len() == 1 => _ = self.delete(level + 1, bound, next_xid)?,
+            Err(_) => return None,
+        }
+        let next = self.levels[level].remove(&end)?;
+        let to = next.number;
+        let from = self.levels[level].insert(bound.into(), next)?.number;
+        self.deleted.push((from, next_xid));
+        Some(Moved { from, to })
+    }
+
+    /// Lets splits use the deleted pages that no scan can be on its way to.
+    pub fn recycle(&mut self, is_behind_horizon: impl Fn(Xid) -> bool) {
+        self.free.extend(self.deleted.extract_if(.., |(_, xid)| is_behind_horizon(*xid)).map(|(number, _)| number));
     }
 }

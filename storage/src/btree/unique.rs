@@ -10,7 +10,7 @@ use tuplock_base::{Result, Tid};
 use tuplock_lockmgr::{ProcEvent, SchedulePoint};
 
 use super::tree::Tree;
-use super::{BTree, entry, split};
+use super::{BTree, Entry, IndexFormat, NewKey, PAST, entry, split};
 use crate::heap::{InProgress, Probe};
 use crate::wait::{Purpose, RowWait};
 use crate::{Heap, Relation, WaitPolicy, Xact};
@@ -50,7 +50,9 @@ fn find_rival(
     key: &[u8],
     own_root: Option<Tid>,
 ) -> Option<Rival> {
-    let same_key = tree.ascending_from(key).map(split).take_while(|&(other, _)| other == key);
+    let mut past = Entry::from_slice(key);
+    past.push(PAST);
+    let same_key = tree.between(key, &past).map(split);
     let mut dead = SmallVec::<[Tid; 4]>::new();
     let rival = same_key.filter(|&(_, root)| Some(root) != own_root).find_map(|(_, root)| {
         match heap.probe_dirty(xact, table, root) {
@@ -66,13 +68,13 @@ fn find_rival(
 }
 
 impl BTree {
-    /// Adds the entry for the row at `root` in `table`. `name` is the index's, for the context of a wait.
+    /// Adds the entry for the row at `root` in `table`.
     pub async fn insert(
         &self,
         xact: &Xact,
-        name: &str,
+        format: &dyn IndexFormat,
         table: (&Heap, Relation<'_>),
-        key: &[u8],
+        NewKey { bytes: key, size }: NewKey<'_>,
         root: Tid,
         check: UniqueCheck,
     ) -> Result<Insertion> {
@@ -84,29 +86,35 @@ impl BTree {
                 // A concurrent build or a deferred check may come with a row that is itself gone by now.
                 let is_live = || matches!(table.0.probe_now(xact, table.1, root), Probe::Found(_));
                 let entry = entry(key, root);
-                let before_write = || xact.before_write(table.1, || self.page_of(&entry));
+                let before_write = |tree: &Tree| xact.before_write(table.1, || self.page_of(tree, &entry));
+                let add = |tree: &mut Tree| {
+                    before_write(tree)?;
+                    let moved = tree.insert(&entry, size, check != UniqueCheck::None, format);
+                    if let Some((from, to)) = self.locked_pages(moved) {
+                        xact.node().locks().predicates().split_page(xact.proc(), from, to);
+                    }
+                    self.log_entry(xact, key, root);
+                    Ok(())
+                };
                 match rival.flatten() {
                     Some(Rival { tid, .. }) if check == UniqueCheck::Partial => {
-                        before_write()?;
-                        tree.insert(&entry);
-                        self.log_entry(xact, key, root);
-                        return Ok(Insertion::Conflict(tid));
+                        return add(&mut tree).map(|()| Insertion::Conflict(tid));
                     }
                     Some(Rival { decider: Some(decider), .. }) => decider,
                     // If this transaction had looked and found the key free, this fails as a serialization failure.
                     Some(Rival { tid, decider: None }) if is_live() => {
-                        return before_write().map(|()| Insertion::Conflict(tid));
+                        return before_write(&tree).map(|()| Insertion::Conflict(tid));
                     }
                     _ if check == UniqueCheck::Recheck => return Ok(Insertion::Done),
-                    _ => {
-                        before_write()?;
-                        tree.insert(&entry);
-                        self.log_entry(xact, key, root);
-                        return Ok(Insertion::Done);
-                    }
+                    _ => return add(&mut tree).map(|()| Insertion::Done),
                 }
             };
-            let wait = RowWait { relation: name, tid: root, purpose: Purpose::InsertIndex, policy: WaitPolicy::Block };
+            let wait = RowWait {
+                relation: format.name(),
+                tid: root,
+                purpose: Purpose::InsertIndex,
+                policy: WaitPolicy::Block,
+            };
             wait.for_decision(xact, decider).await?;
         }
     }

@@ -12,7 +12,7 @@ use tuplock_base::{CommandId, Error, Result, Tid, Xid, error};
 
 use super::page::{LinePointer, MAX_TUPLE_SIZE, MAX_TUPLES};
 use super::tuple::Tuple;
-use super::{Heap, Visibility};
+use super::{Heap, Horizon, Visibility};
 use crate::Xact;
 use crate::durable::{Batch, Space, id_of, tid_of};
 
@@ -116,10 +116,14 @@ impl Heap {
         error!(DATA_CORRUPTED, "store {} has an invalid row", self.id.0)
     }
 
-    /// Lets inserts find the room between the restored rows. Call this after the last one.
+    /// Lets inserts find the room between the restored rows, and rebuilds the visibility map. Call this after the last one.
     pub fn finish_restoring(&self, xact: &Xact) {
         let mut free_space = self.free_space.lock();
-        (0..self.page_count()).for_each(|number| free_space.record(number, self.pages.read(xact, number).free_space()));
+        for number in 0..self.page_count() {
+            let mut page = self.pages.write(xact, number);
+            page.mark_if_all_visible(xact, Horizon::Shared);
+            free_space.record(number, page.free_space());
+        }
         free_space.advertise();
     }
 }

@@ -17,7 +17,7 @@ use tuplock_lockmgr::SharedGuard;
 use super::page::{LinePointer, MAX_TUPLES, PAGE_SIZE, Page};
 use super::tuple::{Hint, Tuple};
 use super::visibility::{Dirty, InProgress, Liveness};
-use super::{Heap, Relation, RowBuffer, Visibility};
+use super::{Heap, Horizon, Relation, RowBuffer, Visibility};
 use crate::Xact;
 
 /// A reader prunes a page that has less room than this, or than the fillfactor reserves.
@@ -48,13 +48,17 @@ impl Page {
         std::iter::successors(first, next).take(MAX_TUPLES)
     }
 
+    fn is_dead_chain(&self, xact: &Xact, horizon: Horizon, root: u16) -> bool {
+        self.hot_chain(xact, root).all(|(_, tuple)| tuple.liveness(xact, horizon) == Liveness::Dead)
+    }
+
     /// Removes dead tuples, and returns how many. A chain with none left gets `dead_root` for its root.
-    pub fn prune(&mut self, xact: &Xact, dead_root: &LinePointer) -> Pruned {
+    pub fn prune(&mut self, xact: &Xact, horizon: Horizon, dead_root: &LinePointer) -> Pruned {
         // Each tuple is judged only once, since a transaction may end while we work.
         let mut is_dead = [false; MAX_TUPLES + 1];
         let mut prune_xid: Option<Xid> = None;
         for (item, tuple) in self.tuples() {
-            match tuple.liveness(xact) {
+            match tuple.liveness(xact, horizon) {
                 Liveness::Dead => is_dead[usize::from(item)] = true,
                 Liveness::RecentlyDead(xid) | Liveness::DeleteInProgress(xid) => {
                     prune_xid = Some(prune_xid.map_or(xid, |oldest| oldest.min(xid)));
@@ -105,32 +109,36 @@ impl Heap {
     pub(super) fn read_pruned(&self, xact: &Xact, relation: Relation<'_>, number: u32) -> SharedGuard<'_, Page> {
         let page = self.pages.read(xact, number);
         let is_short = || page.has_overflowed() || page.free_space() < relation.reserve().max(PRUNE_BELOW);
-        if !page.prune_xid().is_some_and(|xid| is_short() && xact.is_behind_horizon(xid)) {
+        if !page.prune_xid().is_some_and(|xid| is_short() && relation.horizon().is_past(xact, xid)) {
             return page;
         }
         drop(page);
-        let pruned = self.pages.write(xact, number).prune(xact, &LinePointer::Dead);
+        let pruned = self.pages.write(xact, number).prune(xact, relation.horizon(), &LinePointer::Dead);
         self.count_reclaimed(pruned.tuples.saturating_sub(pruned.dead_roots));
         self.pages.read(xact, number)
     }
 
-    /// Returns what `accept` makes of the first tuple that it wants in the chain at `root`.
+    /// Returns what `accept` makes of the first tuple that it wants in the chain at `root`. A reader that is
+    /// still on its `last_page` does not prune that again.
     fn search_chain<T>(
         &self,
         xact: &Xact,
         relation: Relation<'_>,
-        root: Tid,
+        (root, last_page): (Tid, Option<u32>),
         mut accept: impl FnMut(&Page, Tid, &Tuple) -> Option<T>,
     ) -> Probe<T> {
         if !self.pages.contains(root.page) {
             return Probe::Dead;
         }
-        let page = self.read_pruned(xact, relation, root.page);
+        let page = match last_page == Some(root.page) {
+            true => self.pages.read(xact, root.page),
+            false => self.read_pruned(xact, relation, root.page),
+        };
         let found =
             page.hot_chain(xact, root.item).find_map(|(item, tuple)| accept(&page, Tid { item, ..root }, tuple));
         match found {
             Some(found) => Probe::Found(found),
-            None if page.hot_chain(xact, root.item).all(|(_, it)| it.liveness(xact) == Liveness::Dead) => Probe::Dead,
+            None if page.is_dead_chain(xact, relation.horizon(), root.item) => Probe::Dead,
             None => Probe::Nothing,
         }
     }
@@ -140,7 +148,7 @@ impl Heap {
         &self,
         xact: &Xact,
         relation: Relation<'_>,
-        root: Tid,
+        (root, last_page): (Tid, Option<u32>),
         visibility: Visibility<'_>,
         buffer: &mut RowBuffer,
     ) -> Result<Probe<()>> {
@@ -151,11 +159,16 @@ impl Heap {
                 .map(|seen| seen.then_some(()))
                 .transpose()
         };
-        Ok(match self.search_chain(xact, relation, root, read) {
+        Ok(match self.search_chain(xact, relation, (root, last_page), read) {
             Probe::Found(outcome) => Probe::Found(outcome?),
             Probe::Nothing => Probe::Nothing,
             Probe::Dead => Probe::Dead,
         })
+    }
+
+    /// Whether an index entry that points at `root` can go.
+    pub(crate) fn is_dead(&self, xact: &Xact, relation: Relation<'_>, root: Tid) -> bool {
+        self.search_chain(xact, relation, (root, Some(root.page)), |_, _, _| None::<()>) == Probe::Dead
     }
 
     /// Finds the chain's tuple that is live or may turn out to be, and in the latter case who decides.
@@ -165,7 +178,7 @@ impl Heap {
         relation: Relation<'_>,
         root: Tid,
     ) -> Probe<(Tid, Option<InProgress>)> {
-        self.search_chain(xact, relation, root, |_, tid, tuple| match tuple.dirty(xact) {
+        self.search_chain(xact, relation, (root, None), |_, tid, tuple| match tuple.dirty(xact) {
             Dirty::Gone => None,
             Dirty::Live => Some((tid, None)),
             Dirty::Undecided(decider) => Some((tid, Some(decider))),
@@ -174,6 +187,8 @@ impl Heap {
 
     /// Finds the chain's tuple that is live at this instant.
     pub(crate) fn probe_now(&self, xact: &Xact, relation: Relation<'_>, root: Tid) -> Probe<Tid> {
-        self.search_chain(xact, relation, root, |_, tid, tuple| tuple.is_visible(xact, Visibility::Now).then_some(tid))
+        self.search_chain(xact, relation, (root, None), |_, tid, tuple| {
+            tuple.is_visible(xact, Visibility::Now).then_some(tid)
+        })
     }
 }

@@ -12,7 +12,7 @@ use tuplock_lockmgr::ProcEvent;
 
 use super::page::MAX_TUPLES;
 use super::visibility::Liveness;
-use super::{Heap, Relation, Row, RowBuffer, Visibility};
+use super::{Heap, Horizon, Relation, Row, RowBuffer, Visibility};
 use crate::wait::{Purpose, RowWait};
 use crate::{Snapshot, WaitPolicy, Xact};
 
@@ -123,7 +123,7 @@ impl BuildScan {
                 Build::AtStart => Verdict::Alive,
                 Build::Blocking(uniqueness) => {
                     let unique = *uniqueness == Uniqueness::Unique;
-                    match (tuple.liveness(xact), tuple.is_hot_updated()) {
+                    match (tuple.liveness(xact, Horizon::Shared), tuple.is_hot_updated()) {
                         (Liveness::Dead, _) => Verdict::Skip,
                         (Liveness::InsertInProgress(xid), _) if unique && !xact.is_ours(xid) => Verdict::WaitFor(xid),
                         (Liveness::Live | Liveness::InsertInProgress(_), _) => Verdict::Alive,

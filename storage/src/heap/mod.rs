@@ -25,6 +25,7 @@ mod tuple;
 mod update_chain;
 mod vacuum;
 mod visibility;
+mod visibility_map;
 mod xmax;
 
 use std::sync::Arc;
@@ -47,7 +48,7 @@ pub(crate) use self::stats::Tallies;
 pub(crate) use self::vacuum::Oldest;
 pub use self::vacuum::{IndexCleanup, VacuumOptions, VacuumReport};
 pub(crate) use self::visibility::InProgress;
-pub use self::visibility::Visibility;
+pub use self::visibility::{Horizon, Visibility};
 pub use self::xmax::LockStrength;
 use self::{directory::Directory, free_space::FreeSpaceMap, stats::SharedStats, vacuum::Marks};
 use crate::{StoreId, Xact};

@@ -9,7 +9,7 @@ use std::num::NonZeroU16;
 use tuplock_base::{CommandId, Error, Result, Tid};
 use tuplock_lockmgr::{ProcEvent, SchedulePoint};
 
-use super::page::{Freeze, Page, tuple_size};
+use super::page::{Page, tuple_size};
 use super::row_lock::{Refusal, RowWaiter};
 use super::stats::RowChange;
 use super::tuple::{Successor, Tuple};
@@ -90,12 +90,6 @@ fn judge<T>(
 }
 
 impl Heap {
-    /// Shows a row that was just inserted to every snapshot, as `COPY FREEZE` does. It is only for a heap that the
-    /// current level [has created](Xact::has_just_created), since no abort can take the row back.
-    pub fn freeze_new_row(&self, xact: &Xact, tid: Tid) {
-        self.pages.write(xact, tid.page).freeze(tid.item, Freeze::Xmin);
-    }
-
     pub async fn insert(
         &self,
         xact: &Xact,

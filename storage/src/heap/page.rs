@@ -55,6 +55,8 @@ pub(super) struct Page {
     prune_xid: Option<Xid>,
     /// An update found no room here.
     overflowed: bool,
+    /// The page's bit in the visibility map.
+    all_visible: bool,
 }
 
 impl Page {
@@ -118,8 +120,17 @@ impl Page {
         self.overflowed
     }
 
+    pub fn is_all_visible(&self) -> bool {
+        self.all_visible
+    }
+
+    pub fn mark_all_visible(&mut self) {
+        self.all_visible = true;
+    }
+
     /// Stores a tuple that fits, at the first unused line pointer or else a new one.
     pub fn add(&mut self, mut tuple: Tuple, bytes: &[u8]) -> u16 {
+        self.all_visible = false;
         let expected = self.expected(&tuple);
         self.arena.expect(bytes, expected);
         tuple.span = self.arena.push(bytes);
@@ -137,6 +148,7 @@ impl Page {
 
     /// Stores a tuple at a given item. Returns `None` if that is taken, or the tuple cannot fit.
     pub fn restore(&mut self, item: u16, mut tuple: Tuple, bytes: &[u8]) -> Option<()> {
+        self.all_visible = false;
         let expected = self.expected(&tuple);
         self.arena.expect(bytes, expected);
         self.used = Some(self.used + tuple.size).filter(|used| usize::from(*used) <= PAGE_SIZE - HEADER_SIZE)?;
@@ -245,6 +257,7 @@ impl Page {
     }
 
     fn note_prunable(&mut self, xid: Xid) {
+        self.all_visible = false;
         self.prune_xid = Some(self.prune_xid.map_or(xid, |oldest| oldest.min(xid)));
     }
 

@@ -1,6 +1,6 @@
 //! Reading a heap: page by page, or by tid.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use tuplock_base::{Pid, Result, Tid};
@@ -20,13 +20,20 @@ pub struct HeapScan {
     heap: Arc<Heap>,
     /// The pages that are left, once the scan has begun.
     pages: Option<Range<u32>>,
+    /// The only pages that a scan of a range of tids wants.
+    wanted: Option<RangeInclusive<u32>>,
     buffer: RowBuffer,
     handed_out: usize,
 }
 
 impl HeapScan {
     pub fn new(heap: Arc<Heap>) -> HeapScan {
-        HeapScan { pages: None, heap, buffer: RowBuffer::default(), handed_out: 0 }
+        HeapScan { pages: None, wanted: None, heap, buffer: RowBuffer::default(), handed_out: 0 }
+    }
+
+    /// Makes the scan for a range of tids. As on PostgreSQL, it takes no predicate lock.
+    pub fn of_pages(heap: Arc<Heap>, pages: RangeInclusive<u32>) -> HeapScan {
+        HeapScan { wanted: Some(pages), ..HeapScan::new(heap) }
     }
 
     /// Returns the next visible row. Visibility is judged, and system columns are read, a page at a time.
@@ -50,8 +57,11 @@ impl HeapScan {
         self.handed_out = 0;
         if self.pages.is_none() {
             xact.proc().note(ProcEvent::Scan(relation.oid));
-            xact.reader(relation, visibility).map_or(Ok(()), |reader| reader.lock(reader.table))?;
-            self.pages = Some(0..self.heap.page_count());
+            if let (None, Some(reader)) = (&self.wanted, xact.reader(relation, visibility)) {
+                reader.lock(reader.table)?;
+            }
+            let (first, last) = self.wanted.clone().map_or((0, u32::MAX), RangeInclusive::into_inner);
+            self.pages = Some(first..self.heap.page_count().min(last.saturating_add(1)));
         }
         let Some(number) = self.pages.as_mut().and_then(Range::next) else { return Ok(false) };
         xact.proc().breathe().await?;
@@ -149,8 +159,30 @@ impl Heap {
         visibility: Visibility<'_>,
         buffer: &'b mut RowBuffer,
     ) -> Result<Option<Row<'b>>> {
-        self.probe(xact, relation, root, visibility, buffer)?;
+        self.probe(xact, relation, (root, None), visibility, buffer)?;
         Ok(buffer.get(0))
+    }
+
+    /// Puts the visible versions of several HOT chains in `buffer`. Their `roots` are all on one page.
+    pub fn fetch_from_roots(
+        &self,
+        xact: &Xact,
+        relation: Relation<'_>,
+        roots: &[Tid],
+        visibility: Visibility<'_>,
+        buffer: &mut RowBuffer,
+    ) -> Result<()> {
+        buffer.clear();
+        let Some(first) = roots.first().filter(|it| self.pages.contains(it.page)) else { return Ok(()) };
+        let (page, reader) = (self.read_pruned(xact, relation, first.page), xact.reader(relation, visibility));
+        for root in roots {
+            for (item, tuple) in page.hot_chain(xact, root.item) {
+                if page.read(xact, reader.as_ref(), (Tid { item, ..*root }, tuple), visibility, buffer)? {
+                    break;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Lists the rows that `snapshot` sees and that a running transaction has locked, or another is changing.

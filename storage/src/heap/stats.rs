@@ -8,7 +8,7 @@ use tuplock_base::{Result, Tid};
 
 use super::page::LinePointer;
 use super::visibility::Liveness;
-use super::{Heap, RowBuffer};
+use super::{Heap, Horizon, RowBuffer};
 use crate::{Xact, XidStatus};
 
 /// The counters of `pg_stat_user_tables` that drive vacuum and analyze.
@@ -75,7 +75,7 @@ impl Heap {
         let mut dead = page.items().filter(|(_, pointer)| matches!(pointer, LinePointer::Dead)).count() as u64;
         rows.clear();
         for (item, tuple) in page.tuples() {
-            match tuple.liveness(xact) {
+            match tuple.liveness(xact, Horizon::Shared) {
                 Liveness::InsertInProgress(xid) if !xact.is_ours(xid) => {}
                 Liveness::DeleteInProgress(xid) if xact.is_ours(xid) => dead += 1,
                 Liveness::RecentlyDead(_) | Liveness::Dead => dead += 1,

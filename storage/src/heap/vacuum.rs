@@ -13,10 +13,10 @@ use std::sync::Arc;
 
 use tuplock_base::{MultiXactId, Result, Tid, Xid};
 
-use super::Heap;
 use super::page::{Freeze, LinePointer, Page};
 use super::visibility::Liveness;
 use super::xmax::{Claims, Holder, Xmax};
+use super::{Heap, Horizon};
 use crate::xact::Fate;
 use crate::{BTree, Xact};
 
@@ -77,6 +77,7 @@ pub struct VacuumOptions {
     /// `vacuum_multixact_freeze_min_age`. FREEZE makes it 0.
     pub multixact_freeze_min_age: u64,
     pub index_cleanup: IndexCleanup,
+    pub horizon: Horizon,
 }
 
 impl VacuumOptions {
@@ -84,6 +85,7 @@ impl VacuumOptions {
         freeze_min_age: 50_000_000,
         multixact_freeze_min_age: 5_000_000,
         index_cleanup: IndexCleanup::Auto,
+        horizon: Horizon::Shared,
     };
     pub const FREEZE: VacuumOptions = VacuumOptions { freeze_min_age: 0, multixact_freeze_min_age: 0, ..Self::PLAIN };
 }
@@ -103,6 +105,7 @@ pub struct VacuumReport {
 
 /// The first pass's settings and findings.
 pub(super) struct Sweep {
+    horizon: Horizon,
     freeze_below: Oldest,
     pub marks: Marks,
     pub report: VacuumReport,
@@ -115,14 +118,19 @@ impl Sweep {
             xid: Xid(in_use.xid.0.saturating_sub(options.freeze_min_age)),
             multixact: MultiXactId(in_use.multixact.0.saturating_sub(options.multixact_freeze_min_age)),
         };
-        Sweep { freeze_below, marks: Marks { needed: in_use, unfrozen: in_use }, report: VacuumReport::default() }
+        Sweep {
+            horizon: options.horizon,
+            freeze_below,
+            marks: Marks { needed: in_use, unfrozen: in_use },
+            report: VacuumReport::default(),
+        }
     }
 
     /// Counts, settles and freezes the tuples of a page.
     pub fn settle(&mut self, xact: &Xact, page: &mut Page) {
         let mut freezes = Vec::new();
         for (item, tuple) in page.tuples() {
-            match tuple.liveness(xact) {
+            match tuple.liveness(xact, self.horizon) {
                 Liveness::Live | Liveness::DeleteInProgress(_) => self.report.live_tuples += 1,
                 Liveness::RecentlyDead(_) | Liveness::Dead => self.report.recently_dead_tuples += 1,
                 Liveness::InsertInProgress(_) => {}
@@ -161,8 +169,9 @@ impl Heap {
         for number in 0..page_count {
             xact.proc().breathe().await?;
             let mut page = self.pages.write(xact, number);
-            sweep.report.removed_tuples += page.prune(xact, &dead_root).tuples as u64;
+            sweep.report.removed_tuples += page.prune(xact, options.horizon, &dead_root).tuples as u64;
             sweep.settle(xact, &mut page);
+            page.mark_if_all_visible(xact, options.horizon);
             let dead_items = page.items().filter(|(_, pointer)| matches!(pointer, LinePointer::Dead));
             dead.extend(dead_items.map(|(item, _)| Tid { page: number, item }));
             self.free_space.lock().record(number, page.free_space());
@@ -174,9 +183,10 @@ impl Heap {
             choice => choice == IndexCleanup::On,
         };
         if clean_up && !dead.is_empty() {
-            self.free_line_pointers(xact, indexes, &std::mem::take(&mut dead)).await?;
+            self.free_line_pointers(xact, indexes, &std::mem::take(&mut dead), options.horizon).await?;
             sweep.report.cleaned_indexes = !indexes.is_empty();
         }
+        indexes.iter().for_each(|index| index.recycle_pages(xact));
         self.free_space.lock().advertise();
         self.finish_sweep(xact, &sweep, dead.len() as u64);
         let empty = page_count.saturating_sub(self.pages_in_use(xact));
@@ -185,7 +195,13 @@ impl Heap {
     }
 
     /// `dead` is in order.
-    async fn free_line_pointers(&self, xact: &Xact, indexes: &[Arc<BTree>], dead: &[Tid]) -> Result<()> {
+    async fn free_line_pointers(
+        &self,
+        xact: &Xact,
+        indexes: &[Arc<BTree>],
+        dead: &[Tid],
+        horizon: Horizon,
+    ) -> Result<()> {
         for index in indexes {
             index.remove_all(xact, |tid| dead.binary_search(&tid).is_ok()).await?;
         }
@@ -193,6 +209,7 @@ impl Heap {
             xact.proc().breathe().await?;
             let mut page = self.pages.write(xact, tids[0].page);
             page.reclaim(tids.iter().map(|tid| (tid.item, LinePointer::Unused)), 1);
+            page.mark_if_all_visible(xact, horizon);
             self.free_space.lock().record(tids[0].page, page.free_space());
         }
         Ok(())

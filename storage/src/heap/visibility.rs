@@ -18,7 +18,7 @@ use tuplock_base::{MultiXactId, Xid};
 use super::tuple::{Hint, Tuple};
 use super::xmax::Holder;
 use crate::xact::Fate;
-use crate::{Snapshot, Xact};
+use crate::{Relation, Snapshot, Xact};
 
 /// Which row versions a read returns.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +30,30 @@ pub enum Visibility<'a> {
     NotDead,
     /// Every stored version: `SnapshotAny`.
     Any,
+}
+
+/// Whose snapshots keep the deleted tuples of a heap from being removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Horizon {
+    Shared,
+    /// The heap is this session's temporary table, so nothing of its earlier transactions is needed.
+    Own,
+}
+
+impl Horizon {
+    /// Whether every snapshot that counts sees that `xid` has ended.
+    pub(super) fn is_past(self, xact: &Xact, xid: Xid) -> bool {
+        match self {
+            Horizon::Shared => xact.is_behind_horizon(xid),
+            Horizon::Own => !xact.is_ours(xid),
+        }
+    }
+}
+
+impl Relation<'_> {
+    pub(super) fn horizon(&self) -> Horizon {
+        if self.private { Horizon::Own } else { Horizon::Shared }
+    }
 }
 
 /// Another transaction whose end decides whether a tuple is live.
@@ -138,7 +162,7 @@ impl Tuple {
                 let counts = |fate| matches!(fate, Fate::Committed | Fate::Ours);
                 counts(self.inserter_fate(xact)) && !self.update(xact).is_some_and(|(_, fate)| counts(fate))
             }
-            Visibility::NotDead => self.liveness(xact) != Liveness::Dead,
+            Visibility::NotDead => self.liveness(xact, Horizon::Shared) != Liveness::Dead,
             Visibility::Any => true,
         }
     }
@@ -183,13 +207,13 @@ impl Tuple {
         }
     }
 
-    pub fn liveness(&self, xact: &Xact) -> Liveness {
+    pub fn liveness(&self, xact: &Xact, horizon: Horizon) -> Liveness {
         match (self.inserter_fate(xact), self.update(xact)) {
             (Fate::Aborted, _) => Liveness::Dead,
             (Fate::Running, _) | (Fate::Ours, None | Some((_, Fate::Aborted))) => Liveness::InsertInProgress(self.xmin),
             (_, None | Some((_, Fate::Aborted))) => Liveness::Live,
             (_, Some((updater, Fate::Running | Fate::Ours))) => Liveness::DeleteInProgress(updater),
-            (_, Some((updater, Fate::Committed))) if xact.is_behind_horizon(updater) => Liveness::Dead,
+            (_, Some((updater, Fate::Committed))) if horizon.is_past(xact, updater) => Liveness::Dead,
             (_, Some((updater, Fate::Committed))) => Liveness::RecentlyDead(updater),
         }
     }

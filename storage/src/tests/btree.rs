@@ -1,32 +1,23 @@
 //! Indexes, against a plain ordered set and against their heap.
 
 use std::collections::BTreeSet;
-use std::ops::Bound::{self, Excluded, Included, Unbounded};
-use std::ops::RangeBounds;
 
 use tuplock_base::Tid;
 
-use super::session::{Database, INDEX, LIMITS, Record};
+use super::session::{Database, INDEX, IntKey, LIMITS, Record, past};
 use crate::*;
 
-fn random_bound(rng: &mut fastrand::Rng) -> Bound<Vec<u8>> {
-    let prefix = random_key(rng)[..rng.usize(1..=4)].to_vec();
-    [Included(prefix.clone()), Excluded(prefix), Unbounded][rng.usize(..3)].clone()
+fn random_bound(rng: &mut fastrand::Rng) -> Entry {
+    let key = random_key(rng);
+    [key[..].into(), past(&key), Entry::new(), past(&[])][rng.usize(..4)].clone()
 }
 
 fn random_key(rng: &mut fastrand::Rng) -> [u8; 4] {
-    [(); 4].map(|()| [0, 1, 2, 128, 254, 255][rng.usize(..6)])
+    [6, 6, 6, 2].map(|choices| [0, 254, 1, 2, 128, 253][rng.usize(..choices)])
 }
 
-/// Whether `key` is within a bound that may give only its first bytes.
-fn within(key: &[u8], lower: Bound<&[u8]>, upper: Bound<&[u8]>) -> bool {
-    let cut = |bound: Bound<&[u8]>| match bound {
-        Included(prefix) | Excluded(prefix) => &key[..prefix.len()],
-        Unbounded => key,
-    };
-    let open = Unbounded::<&[u8]>;
-    RangeBounds::<&[u8]>::contains(&(lower, open), &cut(lower))
-        && RangeBounds::<&[u8]>::contains(&(open, upper), &cut(upper))
+fn scan_of(db: &Database, range: (Entry, Entry), direction: ScanDirection) -> IndexScan<'static> {
+    IndexScan::new((db.index.clone(), INDEX), db.heap.clone(), range, None, direction)
 }
 
 #[test]
@@ -36,24 +27,35 @@ fn scans_agree_with_an_ordered_set_while_entries_come_and_go() {
     let mut model: BTreeSet<([u8; 4], Tid)> = BTreeSet::new();
     for round in 0..60 {
         let (lower, upper) = (random_bound(&mut rng), random_bound(&mut rng));
-        let (lower, upper) = (lower.as_ref().map(Vec::as_slice), upper.as_ref().map(Vec::as_slice));
         let direction = if rng.bool() { ScanDirection::Forward } else { ScanDirection::Backward };
-        let mut scan = IndexScan::new(db.index.clone(), INDEX, db.heap.clone(), direction);
-        scan.seek(lower, upper);
+        let mut scan = scan_of(&db, (lower.clone(), upper.clone()), direction);
         let before = model.clone();
-        // Every other scan goes page by page, as a serializable one does.
+        // Every other scan takes predicate locks.
         session.commit();
         let snapshot = match round % 2 {
             0 => session.xact.snapshot(),
             _ => session.xact.serializable_snapshot(false, LIMITS, || session.xact.snapshot()),
         };
-        let mut next = || scan.next_root(&session.xact, db.relation, Visibility::Snapshot(&snapshot)).unwrap();
+        let mut next = || {
+            while !scan.is_done() {
+                if let Some(entry) =
+                    scan.next_entry(&session.xact, db.relation, Visibility::Snapshot(&snapshot)).unwrap()
+                {
+                    return Some(Tid { page: entry[7].into(), item: entry[9].into() });
+                }
+            }
+            None
+        };
         let mut found: Vec<_> = std::iter::from_fn(&mut next).take(rng.usize(..200)).collect();
 
-        // The tree splits and merges under the scan. New entries get new tids, so they can be told apart.
+        // The tree splits and loses pages under the scan. New entries get new tids, so they can be told apart.
         for item in 0..if round < 30 { 200 } else { 10 } {
             let (key, tid) = (random_key(&mut rng), Tid { page: round, item });
-            assert_eq!(db.run(session.index(u32::from_be_bytes(key), tid, UniqueCheck::None)), Insertion::Done);
+            let size = [16, 400, 2704][usize::from(key[0] % 3)];
+            assert_eq!(
+                db.run(session.index_wide(u32::from_be_bytes(key), size, tid, UniqueCheck::None)),
+                Insertion::Done
+            );
             model.insert((key, tid));
         }
         let doomed = rng.u16(..10);
@@ -63,13 +65,13 @@ fn scans_agree_with_an_ordered_set_while_entries_come_and_go() {
 
         found.extend(std::iter::from_fn(next));
         found.retain(|&tid| tid.page != round && !is_dead(tid));
-        let lasting = before.intersection(&model).filter(|(key, _)| within(key, lower, upper));
+        let lasting = before.intersection(&model).filter(|(key, _)| *lower <= key[..] && key[..] < *upper);
         let mut expected: Vec<_> = lasting.map(|&(_, tid)| tid).collect();
         if direction == ScanDirection::Backward {
             expected.reverse();
         }
         assert_eq!(found, expected, "round {round}");
-        assert_eq!(db.index.shape(4).entries, model.len() as u64);
+        assert_eq!(db.index.entry_count(), model.len() as u64);
     }
 }
 
@@ -82,7 +84,7 @@ fn a_scan_removes_the_dead_entries_that_it_meets() {
     session.commit();
     let entries_after_a_look = || {
         assert_eq!(db.run(session.find(2, &session.xact.snapshot())), None);
-        db.index.shape(4).entries
+        db.index.entry_count()
     };
     assert_eq!(entries_after_a_look(), 3);
     reader.commit();
@@ -117,17 +119,17 @@ fn a_unique_build_fails_only_for_two_live_rows() {
     let build = |third| {
         let mut builder = IndexBuilder::new(0);
         for (item, uniqueness) in [(3, third), (2, Uniqueness::NotUnique), (1, Uniqueness::Unique)] {
-            builder.add(b"key", Tid { page: 0, item }, uniqueness).unwrap();
+            builder.add(NewKey { bytes: b"key", size: 16 }, Tid { page: 0, item }, uniqueness).unwrap();
         }
         let index = xact.create_btree();
-        (db.run(builder.finish(&xact, &index)), index.contains(&xact, b"key", Tid { page: 0, item: 3 }))
+        (db.run(builder.finish(&xact, &index, &IntKey)), index.contains(&xact, b"key", Tid { page: 0, item: 3 }))
     };
     assert_eq!(build(Uniqueness::NotUnique), (Insertion::Done, true));
     assert_eq!(build(Uniqueness::Unique), (Insertion::Conflict(Tid { page: 0, item: 3 }), false));
 }
 
 #[test]
-fn an_index_is_about_as_large_as_postgresqls() {
-    let shapes = [0, 100, 10_000].map(|rows| Database::new(rows).index.shape(4));
-    assert_eq!(shapes.map(|shape| (shape.pages, shape.height)), [(1, 0), (2, 0), (30, 1)]);
+fn an_index_is_as_large_as_postgresqls() {
+    let indexes = [0, 407, 408, 10_000].map(|rows| Database::new(rows).index);
+    assert_eq!(indexes.map(|index| (index.page_count(), index.height())), [(1, 0), (2, 0), (4, 1), (30, 1)]);
 }

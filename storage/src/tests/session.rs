@@ -10,10 +10,41 @@ use tuplock_lockmgr::{Clock, Instant, LockLimits, LockManager, PredicateLimits, 
 use crate::*;
 
 pub const DATABASE: Oid = Oid(5);
-/// The key is so wide that a few entries fill a page.
-pub const INDEX: IndexFacts = IndexFacts { oid: Oid(Oid::FIRST_USER.0 + 1), key_width: 200, is_unique: false };
+pub const INDEX: IndexFacts = IndexFacts { oid: Oid(Oid::FIRST_USER.0 + 1), is_unique: false };
 pub const LIMITS: PredicateLimits =
     PredicateLimits { per_page: 2, per_relation: 31, targets: 6400, transactions: 1000 };
+
+/// The index has one `int` for its key.
+pub struct IntKey;
+
+impl IndexFormat for IntKey {
+    fn name(&self) -> &str {
+        "t_pkey"
+    }
+
+    fn options(&self) -> IndexOptions {
+        IndexOptions {
+            key_columns: 1,
+            has_included_columns: false,
+            is_unique: false,
+            fillfactor: 90,
+            deduplicates: true,
+        }
+    }
+
+    fn column_length(&self, _: usize, _: &[u8]) -> Option<usize> {
+        Some(4)
+    }
+
+    fn tuple_size(&self, _: &[u8]) -> u16 {
+        16
+    }
+}
+
+/// Returns a bound after all entries with this key.
+pub fn past(key: &[u8]) -> Entry {
+    key.iter().copied().chain([PAST]).collect()
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Record {
@@ -154,17 +185,25 @@ impl Session {
     }
 
     pub async fn find(&self, id: u32, snapshot: &Snapshot) -> Result<Option<(Tid, Record)>> {
-        let mut scan = IndexScan::new(self.db.index.clone(), INDEX, self.db.heap.clone(), ScanDirection::Forward);
-        scan.seek_prefix(&id.to_be_bytes());
-        let row = scan.next(&self.xact, self.db.relation, Visibility::Snapshot(snapshot)).await?;
-        Ok(row.map(|row| (row.tid, Record::decode(row.bytes))))
+        let (key, db) = (id.to_be_bytes(), &self.db);
+        let mut scan = IndexScan::new(
+            (db.index.clone(), INDEX),
+            db.heap.clone(),
+            (key[..].into(), past(&key)),
+            None,
+            ScanDirection::Forward,
+        );
+        let is_found = scan.advance(&self.xact, db.relation, Visibility::Snapshot(snapshot), HeapVisit::Always).await?;
+        Ok(scan.row().filter(|_| is_found).map(|row| (row.tid, Record::decode(row.bytes))))
     }
 
     pub async fn index(&self, id: u32, tid: Tid, check: UniqueCheck) -> Result<Insertion> {
-        self.db
-            .index
-            .insert(&self.xact, "t_pkey", (&self.db.heap, self.db.relation), &id.to_be_bytes(), tid, check)
-            .await
+        self.index_wide(id, 16, tid, check).await
+    }
+
+    pub async fn index_wide(&self, id: u32, size: u16, tid: Tid, check: UniqueCheck) -> Result<Insertion> {
+        let (key, table) = (NewKey { bytes: &id.to_be_bytes(), size }, (&*self.db.heap, self.db.relation));
+        self.db.index.insert(&self.xact, &IntKey, table, key, tid, check).await
     }
 
     async fn index_uniquely(&self, id: u32, tid: Tid) -> Result<()> {

@@ -21,7 +21,7 @@ fn vacuum_keeps_what_a_snapshot_in_its_database_can_see() {
 
     reader.commit();
     assert_eq!(db.vacuum(VacuumOptions::PLAIN).removed_tuples, 400);
-    assert_eq!((db.heap.page_count(), db.index.shape(4).entries, db.heap.stats().dead_tuples), (1, 100, 0));
+    assert_eq!((db.heap.page_count(), db.index.entry_count(), db.heap.stats().dead_tuples), (1, 100, 0));
     assert_eq!(db.run(writer.insert_unindexed(Record::new(0))), Tid { page: 0, item: 101 });
 }
 

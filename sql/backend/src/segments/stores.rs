@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use tuplock_base::Result;
 use tuplock_catalog::Relation;
-use tuplock_catalog::relation::index_facts;
 use tuplock_storage::{Heap, StoreId};
 
 use crate::backend::Backend;
@@ -49,11 +48,11 @@ impl<'a> AllStores<'a> {
         self.0.with_workers().map(|node| Ok(node.heap(table)?.page_count())).sum()
     }
 
-    /// Returns about as many pages as PostgreSQL's index would have, and the height of its tallest tree.
+    /// Returns the pages of all of an index's B-trees together, and the height of its tallest tree.
     pub fn index_shape(self, index: &Relation) -> Result<(u32, u32)> {
         self.0.with_workers().try_fold((0, 0), |(pages, height), node| {
-            let shape = node.btree(index)?.shape(index_facts(index).key_width);
-            Ok((pages + shape.pages as u32, height.max(shape.height as u32)))
+            let btree = node.btree(index)?;
+            Ok((pages + btree.page_count(), height.max(btree.height())))
         })
     }
 }

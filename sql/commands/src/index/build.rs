@@ -157,10 +157,14 @@ async fn load(
             }
             entries += 1.0;
             let is_checked = key.is_unique && entry.alive && rows == Rows::Unchecked;
-            builder.add(&key.bytes, entry.root, if is_checked { Uniqueness::Unique } else { Uniqueness::NotUnique })?;
+            builder.add(
+                key.to_add(),
+                entry.root,
+                if is_checked { Uniqueness::Unique } else { Uniqueness::NotUnique },
+            )?;
         }
     }
-    if let Insertion::Conflict(root) = builder.finish(&backend.xact, &*backend.btree(index)?).await? {
+    if let Insertion::Conflict(root) = builder.finish(&backend.xact, &*backend.btree(index)?, &keys.format).await? {
         return Err(duplicated(backend, &table, keys, root).await);
     }
     Ok(Built { rows: count, entries })

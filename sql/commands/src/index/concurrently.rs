@@ -178,7 +178,7 @@ async fn validate(backend: &Rc<Backend>, table: Oid, index: Oid) -> Result<Xid> 
             keys.require_room(backend, table.relation, &key, root)?;
             let check = if key.is_unique { UniqueCheck::Wait } else { UniqueCheck::None };
             let heap = (&*table.heap, table.facts());
-            if let Insertion::Conflict(_) = btree.insert(xact, &index.name, heap, &key.bytes, root, check).await? {
+            if let Insertion::Conflict(_) = btree.insert(xact, &keys.format, heap, key.to_add(), root, check).await? {
                 return Err(keys.duplicate(backend, table.relation, &row).await);
             }
         }

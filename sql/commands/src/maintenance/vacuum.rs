@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Result};
-use tuplock_catalog::{IndexState, Metric, Relation, locks};
+use tuplock_catalog::{IndexState, Metric, Persistence, Relation, locks};
 use tuplock_lockmgr::{ProcKind, WaitEvent};
-use tuplock_storage::{Heap, IndexCleanup, StatusFlag, VacuumOptions, VacuumReport};
+use tuplock_storage::{Heap, Horizon, IndexCleanup, StatusFlag, VacuumOptions, VacuumReport};
 use tuplock_types::parse_bool;
 
 use super::{Request, Target, Vacuum, cluster};
@@ -87,8 +87,11 @@ fn options(backend: &Backend, table: &Relation, vacuum: &Vacuum) -> VacuumOption
             Some(false) => IndexCleanup::Off,
             None => IndexCleanup::Auto,
         });
+    // Background vacuum visits the temporary tables of other sessions.
+    let is_own = table.persistence == Persistence::Temporary && backend.proc.kind() == ProcKind::Client;
+    let horizon = if is_own { Horizon::Own } else { Horizon::Shared };
     if vacuum.freeze {
-        return VacuumOptions { index_cleanup, ..VacuumOptions::FREEZE };
+        return VacuumOptions { index_cleanup, horizon, ..VacuumOptions::FREEZE };
     }
     let settings = backend.session.settings.values().vacuum;
     let age = |option: &str, least: u32, most: u32| {
@@ -104,6 +107,7 @@ fn options(backend: &Backend, table: &Relation, vacuum: &Vacuum) -> VacuumOption
             settings.multixact_freeze_max_age,
         ),
         index_cleanup,
+        horizon,
     }
 }
 

@@ -8,24 +8,21 @@ use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, Tid, bail, error};
 use tuplock_catalog::{Constraint, Index, Relation};
 use tuplock_lockmgr::ObservedKey;
-use tuplock_storage::{Insertion, UniqueCheck, Visibility};
-use tuplock_types::{Collator, Datum, index_entry_size, key};
+use tuplock_storage::{Insertion, NewKey, UniqueCheck, Visibility};
+use tuplock_types::{Datum, index_entry_size};
 
-use super::{Table, describe_key};
+use super::key_format::MAX_ENTRY;
+use super::{KeyFormat, Table, describe_key};
 use crate::exec::RowExpressions;
 
-/// In bytes: the largest entry of a B-tree, and of any index.
-const MAX_ENTRY: usize = 2704;
+/// The size of the largest tuple of any index.
 const MAX_INDEX_TUPLE: usize = 8191;
-/// No key of so few bytes makes an entry that is too large.
-const SMALL_KEY: usize = 200;
 
 /// An index, ready to compute keys.
 pub struct IndexKeys {
     pub relation: Arc<Relation>,
     index: Index,
-    /// One for each key, or none in a database that has no sort keys.
-    collators: Vec<Collator>,
+    pub format: KeyFormat,
     /// The keys, then the predicate. Absent if the index has only plain columns.
     expressions: Option<RowExpressions>,
 }
@@ -34,8 +31,14 @@ pub struct Key {
     pub bytes: Vec<u8>,
     /// Whether no other live row may have it. A null usually exempts it.
     pub is_unique: bool,
-    /// The size of its entry on PostgreSQL, unless that is far from the limit.
-    size: Option<usize>,
+    /// The size of its entry on PostgreSQL.
+    size: usize,
+}
+
+impl Key {
+    pub fn to_add(&self) -> NewKey<'_> {
+        NewKey { bytes: &self.bytes, size: self.size.min(MAX_ENTRY) as u16 }
+    }
 }
 
 impl IndexKeys {
@@ -47,17 +50,8 @@ impl IndexKeys {
         let catalog = backend.catalog();
         let table = catalog.open(index.table)?;
         let compile = || RowExpressions::new(backend, sort_keys::on_rows(&catalog, table, exprs.collect())?);
-        let (expressions, collators) =
-            ((!is_plain).then(compile).transpose()?, sort_keys::of_index(&catalog, table, index)?);
-        Ok(IndexKeys { relation: relation.clone(), index: index.clone(), collators, expressions })
-    }
-
-    #[inline]
-    fn encode(&self, position: usize, value: &Datum, order: key::Order, bytes: &mut Vec<u8>) {
-        match self.collators.get(position) {
-            Some(collator) => key::encode(&collator.key(value), order, bytes),
-            None => key::encode(value, order, bytes),
-        }
+        let (expressions, format) = ((!is_plain).then(compile).transpose()?, KeyFormat::new(&catalog, relation)?);
+        Ok(IndexKeys { relation: relation.clone(), index: index.clone(), format, expressions })
     }
 
     /// Prepares a build. It calls the functions in a predicate that read no row, even if there are no rows.
@@ -86,7 +80,7 @@ impl IndexKeys {
         if predicate.is_some() && !self.value(backend, keys.len(), row).await?.is_true() {
             return Ok(None);
         }
-        let mut key = Key { bytes: Vec::with_capacity(16), is_unique: *unique, size: None };
+        let mut key = Key { bytes: Vec::with_capacity(16), is_unique: *unique, size: 0 };
         let mut computed = Vec::new();
         for (position, part) in keys.iter().enumerate() {
             let value = match part.expr.as_row_column() {
@@ -98,13 +92,10 @@ impl IndexKeys {
             };
             key.is_unique &= !(value.is_null() && *nulls_distinct);
             if method.has_entries {
-                self.encode(position, value, part.order, &mut key.bytes);
+                self.format.encode(position, value, part.order, &mut key.bytes);
             }
         }
-        if key.bytes.len() > SMALL_KEY || !self.index.included.is_empty() {
-            key.size = Some(self.entry_size(row, &computed));
-        }
-        Ok(method.has_entries.then_some(key))
+        Ok(method.has_entries.then(|| Key { size: self.entry_size(row, &computed), ..key }))
     }
 
     /// `computed` are the values of the keys that are expressions.
@@ -120,9 +111,10 @@ impl IndexKeys {
 
     /// A page of PostgreSQL's B-tree must have room for three entries. `tid` is that of the row in `table`.
     pub fn require_room(&self, backend: &Backend, table: &Relation, key: &Key, tid: Tid) -> Result<()> {
-        let (Some(size), name) = (key.size.filter(|size| *size > MAX_ENTRY), &self.relation.name) else {
+        let (size, name) = (key.size, &self.relation.name);
+        if size <= MAX_ENTRY {
             return Ok(());
-        };
+        }
         if size > MAX_INDEX_TUPLE {
             bail!(PROGRAM_LIMIT_EXCEEDED, "index row requires {size} bytes, maximum size is {MAX_INDEX_TUPLE}");
         }
@@ -146,7 +138,7 @@ impl IndexKeys {
         }
         let mut bytes = Vec::new();
         let encoded = keys.iter().enumerate().try_for_each(|(position, it)| {
-            it.expr.as_row_column().map(|at| self.encode(position, &row[at], it.order, &mut bytes))
+            it.expr.as_row_column().map(|at| self.format.encode(position, &row[at], it.order, &mut bytes))
         });
         note(ObservedKey {
             table: *table,
@@ -194,7 +186,7 @@ pub async fn recheck_unique(backend: &Rc<Backend>, constraint: &Constraint, root
     let row = table.decode(row).values;
     let Some(key) = keys.key(backend, &row).await? else { return Ok(()) };
     let (btree, heap) = (backend.btree(&keys.relation)?, (&*table.heap, table.facts()));
-    match btree.insert(&backend.xact, &keys.relation.name, heap, &key.bytes, root, UniqueCheck::Recheck).await? {
+    match btree.insert(&backend.xact, &keys.format, heap, key.to_add(), root, UniqueCheck::Recheck).await? {
         Insertion::Done => Ok(()),
         Insertion::Conflict(_) => Err(keys.duplicate(backend, table.relation, &row).await),
     }

@@ -4,6 +4,7 @@
 
 mod describe;
 mod index;
+mod key_format;
 pub mod loader;
 mod triggers;
 mod write_plan;
@@ -26,6 +27,7 @@ use tuplock_types::{Datum, row};
 
 pub use describe::{describe_key, describe_row};
 pub use index::{IndexKeys, recheck_unique};
+pub use key_format::KeyFormat;
 pub use write_plan::WritePlan;
 pub use writer::{Writer, Written};
 pub use writers::{WritePlans, Writers};

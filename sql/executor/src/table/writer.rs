@@ -344,10 +344,7 @@ impl<'a> Writer<'a> {
                 true => UniqueCheck::Wait,
             };
             let heap = (&*self.table.heap, self.table.facts());
-            match (
-                btree.insert(&self.backend.xact, &keys.relation.name, heap, &key.bytes, tid, check).await?,
-                deferrable,
-            ) {
+            match (btree.insert(&self.backend.xact, &keys.format, heap, key.to_add(), tid, check).await?, deferrable) {
                 (Insertion::Done, _) => {}
                 (Insertion::Conflict(_), _) if is_arbiter => has_rival = true,
                 (Insertion::Conflict(_), Some(constraint)) => doubtful.push(constraint.clone()),

@@ -10,6 +10,7 @@ use tuplock_backend::Backend;
 use tuplock_backend::durable::commit::has_stored_keys;
 use tuplock_base::Result;
 use tuplock_catalog::{IndexState, Relation};
+use tuplock_executor::table::KeyFormat;
 use tuplock_storage::StoredKeys;
 use tuplock_storage::durable::Batch;
 
@@ -30,7 +31,7 @@ pub async fn restore(
     let catalog = backend.catalog();
     for node in backend.stores().holders() {
         let heap = node.heap(catalog.open(index.table)?)?;
-        node.btree(relation)?.restore(&node.xact, &heap, keys, cleanup).await?;
+        node.btree(relation)?.restore(&node.xact, &heap, &KeyFormat::new(&catalog, relation)?, keys, cleanup).await?;
     }
     Ok(())
 }

@@ -21,7 +21,7 @@ impl Order {
 }
 
 /// This byte ends a sequence, and sorts before any further item.
-const END: u8 = 0;
+pub(super) const END: u8 = 0;
 const NULL_FIRST: u8 = 1;
 /// The first byte of every key that is not NULL, in any order.
 pub const NOT_NULL: u8 = 2;

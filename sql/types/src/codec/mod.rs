@@ -1,7 +1,9 @@
 //! Values as the heap and the indexes keep them.
 
 pub mod key;
+mod key_layout;
 pub mod row;
 mod size;
 
-pub use size::{index_entry_size, plain_size, stored_size, stored_widths};
+pub use key_layout::KeyLayout;
+pub use size::{estimated_entry_size, index_entry_size, plain_size, stored_size, stored_widths};

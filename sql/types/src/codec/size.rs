@@ -66,6 +66,13 @@ pub fn index_entry_size<'v>(columns: impl Iterator<Item = (Type, &'v Datum)> + C
     lay_out(header, stored).next_multiple_of(MAX_ALIGNMENT)
 }
 
+/// Like [`index_entry_size`], given only the length of each value's data. A null has none.
+pub fn estimated_entry_size(columns: impl Iterator<Item = (Type, Option<usize>)> + Clone) -> usize {
+    let header = if columns.clone().any(|(_, length)| length.is_none()) { 2 * INDEX_HEADER } else { INDEX_HEADER };
+    let stored = columns.filter_map(|(ty, length)| length.map(|length| sized(ty, || VARLENA_HEADER + length)));
+    lay_out(header, stored).next_multiple_of(MAX_ALIGNMENT)
+}
+
 fn lay_out(start: usize, attributes: impl Iterator<Item = Attribute>) -> usize {
     // Alignments are powers of two, so this needs no division.
     attributes.fold(start, |offset, Attribute { size, alignment }| ((offset + alignment - 1) & !(alignment - 1)) + size)
@@ -81,10 +88,16 @@ fn alignment(ty: Type) -> usize {
 }
 
 fn attribute(ty: Type, value: &Datum) -> Attribute {
+    sized(ty, || plain_size(ty, value))
+}
+
+/// `plain_size` is asked only for a type of varying length.
+#[inline]
+fn sized(ty: Type, plain_size: impl FnOnce() -> usize) -> Attribute {
     if let Ok(size) = usize::try_from(ty.length()) {
         return Attribute { size, alignment: alignment(ty) };
     }
-    let size = plain_size(ty, value);
+    let size = plain_size();
     if ty.storage() != b'p' && size - (VARLENA_HEADER - 1) <= MAX_SHORT_VARLENA {
         return Attribute { size: size - (VARLENA_HEADER - 1), alignment: 1 };
     }
