@@ -10,7 +10,7 @@ use std::sync::Arc;
 use tuplock_analyze::{RelationLock, Stop};
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::partition::Strategy;
-use tuplock_catalog::tree::{Expr, Node, Order, SystemColumn, Table, Var};
+use tuplock_catalog::tree::{Expr, Node, SystemColumn, Table, Var};
 use tuplock_catalog::{Bounds, Catalog, ColumnMap, IndexState, Relation};
 use tuplock_lockmgr::LockMode;
 use tuplock_storage::Snapshot;
@@ -18,7 +18,7 @@ use tuplock_types::{Datum, Type};
 
 use crate::prune::Test;
 use crate::scan::{Demand, Scanned};
-use crate::{Estimate, Operator, OperatorKind, Planner, Program, cost};
+use crate::{Append, Estimate, Operator, OperatorKind, Planner, Program, cost};
 
 /// What outlasts one attempt to plan. Like the binder, the planner stops at a lock that is not free, and starts over
 /// after the wait. But it keeps to the children that it had found, as PostgreSQL does.
@@ -45,13 +45,6 @@ pub struct Level {
     pub strategy: Strategy,
     pub keys: Vec<Expr>,
     pub bounds: Bounds,
-}
-
-pub struct Append {
-    pub members: Vec<Rc<Operator>>,
-    /// The order that each member yields, if they must be merged to keep it.
-    pub merge_keys: Vec<(Program, Order)>,
-    pub pruning: Option<Pruning>,
 }
 
 /// Rules out more members when the scan starts, by values that the planner did not know.
@@ -252,8 +245,14 @@ impl Planner<'_> {
         }
         let sum = |part: fn(&Estimate) -> f64| members.iter().map(|it| part(&it.estimate)).sum::<f64>();
         let startup = if merge_keys.is_empty() { members[0].estimate.startup } else { sum(|it| it.startup) };
-        let estimate = Estimate { rows: sum(|it| it.rows), startup, cost: sum(|it| it.cost) }.plus(cost::TUPLE / 2.0);
-        let append = Append { members, merge_keys, pruning: self.pruning(table, family, conditions, oids)? };
+        let estimate = Estimate { rows: sum(|it| it.rows), startup, cost: sum(|it| it.cost), ..Estimate::default() }
+            .plus(cost::TUPLE / 2.0);
+        let append = Append {
+            members,
+            merge_keys,
+            pruning: self.pruning(table, family, conditions, oids)?,
+            union_conditions: None,
+        };
         Ok((Operator::new(OperatorKind::Append(append), vec![table.source], estimate), ordered))
     }
 

@@ -97,7 +97,7 @@ pub fn per_row(conditions: &[Program]) -> f64 {
 pub fn sorted(input: Estimate) -> Estimate {
     let rows = input.rows.max(2.0);
     let startup = input.cost + 2.0 * OPERATOR * rows * rows.log2();
-    Estimate { rows: input.rows, startup, cost: startup + OPERATOR * rows }
+    Estimate { rows: input.rows, startup, cost: startup + OPERATOR * rows, ..Estimate::default() }
 }
 
 /// Returns the share of rows that pass a condition. `distinct` tells how many different values an operand has.

@@ -8,7 +8,7 @@ use tuplock_catalog::tree::{Comparison, Expr, From, Join, JoinKind, Node, Order,
 
 use crate::cost::{self, at_least_one};
 use crate::scan::{Demand, Scanned};
-use crate::{Estimate, HashJoin, HashKey, Operator, OperatorKind, Planner, Program, exclusion, push_down};
+use crate::{Estimate, JoinKey, JoinMethod, JoinType, Operator, OperatorKind, Planner, Program, exclusion, push_down};
 
 /// Past this many tables, only the most promising one is tried as the first.
 const FIRST_TABLES_TRIED: usize = 8;
@@ -100,12 +100,11 @@ impl Planner<'_> {
                     }
                 }
                 conditions.retain(|it| !push_down::condition(&mut from, &it.expr));
-                let is_call = matches!(&from, From::Functions { .. })
-                    || matches!(&from, From::Query { query, .. } if query.is_call);
+                let is_call = matches!(&from, From::Query { query, .. } if query.is_call);
                 let runs_once = is_call && needs.is_empty() && Node::From(&from).any(Node::is_volatile);
                 let plan = self.source(from)?;
                 Operator::with_filter(
-                    if runs_once { Operator::over(plan, OperatorKind::Once) } else { plan },
+                    if runs_once { Operator::over(plan, OperatorKind::Materialize) } else { plan },
                     conditions,
                 )
             }
@@ -248,9 +247,12 @@ impl Planner<'_> {
         let penalty = if self.context.settings().enable_nestloop { 0.0 } else { cost::DISABLED };
         let each = inner.estimate.cost + inner.estimate.rows * cost::per_row(&on);
         let startup = penalty + outer.estimate.startup + inner.estimate.startup;
-        let estimate = Estimate { rows, startup, cost: penalty + outer.estimate.plus(each).cost };
+        let estimate =
+            Estimate { rows, startup, cost: penalty + outer.estimate.plus(each).cost, ..Estimate::default() };
         let sources = [&outer.sources[..], &inner.sources].concat();
-        Ok(Operator::new(OperatorKind::NestedLoop { kind, outer: outer.clone(), inner, on }, sources, estimate))
+        let (kind, method, outer) = (join_type(kind), JoinMethod::NestedLoop, outer.clone());
+        let join = crate::Join { kind, method, outer, inner, keys: Vec::new(), on, is_inner_unique: false };
+        Ok(Operator::new(OperatorKind::Join(join), sources, estimate))
     }
 
     fn hash_join(
@@ -269,10 +271,23 @@ impl Planner<'_> {
         };
         let startup =
             inner.estimate.plus(cost::TUPLE + cost::OPERATOR).cost + if enabled { 0.0 } else { cost::DISABLED };
-        let estimate = Estimate { rows, startup, cost: startup + outer.estimate.plus(each).cost + rows * cost::TUPLE };
+        let estimate = Estimate {
+            rows,
+            startup,
+            cost: startup + outer.estimate.plus(each).cost + rows * cost::TUPLE,
+            ..Estimate::default()
+        };
         let sources = [&outer.sources[..], &inner.sources].concat();
-        let join = HashJoin { kind, outer: outer.clone(), inner: inner.clone(), keys, on };
-        Ok(Operator::new(OperatorKind::HashJoin(join), sources, estimate))
+        let join = crate::Join {
+            kind: join_type(kind),
+            method: JoinMethod::Hash,
+            outer: outer.clone(),
+            inner: inner.clone(),
+            keys,
+            on,
+            is_inner_unique: false,
+        };
+        Ok(Operator::new(OperatorKind::Join(join), sources, estimate))
     }
 
     /// Splits conditions into equalities between the two sides, and the others.
@@ -281,7 +296,7 @@ impl Planner<'_> {
         outer: &Operator,
         inner: &Operator,
         on: &[Condition],
-    ) -> Result<(Vec<HashKey>, Vec<Program>), Stop> {
+    ) -> Result<(Vec<JoinKey>, Vec<Program>), Stop> {
         let only_reads = |expr: &Expr, one: &Operator, other: &Operator| {
             let reads = Node::Expr(expr).outer_sources();
             reads.iter().any(|it| one.sources.contains(it)) && !reads.iter().any(|it| other.sources.contains(it))
@@ -296,7 +311,7 @@ impl Planner<'_> {
             };
             match pair {
                 Some((a, b)) => {
-                    keys.push(HashKey {
+                    keys.push(JoinKey {
                         outer: self.program(a.clone())?,
                         inner: self.program(b.clone())?,
                         condition: program.clone(),
@@ -309,11 +324,22 @@ impl Planner<'_> {
     }
 }
 
+fn join_type(kind: JoinKind) -> JoinType {
+    match kind {
+        JoinKind::Inner => JoinType::Inner,
+        JoinKind::Left => JoinType::Left,
+        JoinKind::Right => JoinType::Right,
+        JoinKind::Full => JoinType::Full,
+        JoinKind::Semi => JoinType::Semi,
+        JoinKind::Anti => JoinType::Anti,
+    }
+}
+
 /// For very few rows PostgreSQL sorts to find duplicates, so what the rows look up is locked in the order of the keys.
 fn without_duplicates(mut plan: Rc<Operator>, keys: Vec<Program>) -> Rc<Operator> {
     if plan.estimate.rows <= SORTED_FOR_DUPLICATES && keys.iter().all(|key| key.expr.ty.has_ordering()) {
         let keys = keys.iter().map(|key| (key.clone(), Order::ASCENDING)).collect();
-        plan = Operator::over(plan, |input| OperatorKind::Sort { input, keys });
+        plan = Operator::over(plan, |input| OperatorKind::Sort { input, keys, presorted: 0 });
     }
     Operator::over(plan, |input| OperatorKind::Unique { input, keys })
 }

@@ -44,7 +44,7 @@ use tuplock_base::Result;
 use tuplock_catalog::Catalog;
 use tuplock_catalog::tree::{Expr, NodeMut, Query, Source};
 
-pub use append::{Append, Expansion, Pruning};
+pub use append::{Expansion, Pruning};
 pub use context::PlannerContext;
 pub use implication::{check_excludes_null, implies};
 pub use layout::{Layout, Slot};
@@ -54,7 +54,6 @@ pub use operation::Operation;
 pub use program::{Op, Program};
 pub use pull_up::drop_unread_ctes;
 pub use spread::Spread;
-pub use window::WindowPlan;
 
 /// A plan for a whole statement. It holds no state of any one execution.
 pub struct Plan {

@@ -182,7 +182,11 @@ impl Planner<'_> {
                     let is_column = right.as_var().is_some_and(|var| var.source == source);
                     (comparison == Comparison::Eq && is_column).then(|| left.clone())
                 });
-                SubplanUse::Any { test: self.program(test.clone())?, hashed: self.optional_program(hashed)? }
+                SubplanUse::Any {
+                    test: self.program(test.clone())?,
+                    hashed: self.optional_program(hashed)?.map(|it| vec![it]),
+                    is_never_null: false,
+                }
             }
             (SubqueryKind::Exists, _) => SubplanUse::Exists,
             (SubqueryKind::Row, _) => SubplanUse::Row(subquery.query.columns().iter().map(|it| it.expr.ty).collect()),
@@ -198,11 +202,13 @@ impl Planner<'_> {
         // The rows of a CTE that is itself not correlated never change.
         let is_constant = |source: &Source| {
             let subplan = self.shared.subplans.get(source);
-            subplan.is_some_and(|it| matches!(it.role, SubplanUse::Cte { .. }) && !it.correlated)
+            subplan.is_some_and(|it| matches!(it.role, SubplanUse::Cte { .. }) && it.parameters.is_empty())
         };
-        let correlated = !Node::Query(&query).outer_sources().iter().all(is_constant);
+        let mut parameters = Node::Query(&query).outer_sources();
+        parameters.retain(|it| !is_constant(it));
+        let (is_initial, owner) = (parameters.is_empty() && !matches!(role, SubplanUse::Any { .. }), query.output);
         let output = self.shared.layout.slots(query.output, query.width);
-        Ok(Subplan { root: self.query(query)?, output, correlated, role })
+        Ok(Subplan { root: self.query(query)?, output, parameters, is_initial, owner, number: 0, role })
     }
 }
 

@@ -85,7 +85,7 @@ enum Search<'a> {
 fn current_of(conditions: &[Program]) -> Option<Choice> {
     conditions.iter().enumerate().find_map(|(position, condition)| {
         let (cursor, table) = tuplock_analyze::current_of::as_current_of(&condition.expr)?;
-        let estimate = Estimate { rows: 1.0, startup: 0.0, cost: 4.0 + cost::TUPLE };
+        let estimate = Estimate { rows: 1.0, startup: 0.0, cost: 4.0 + cost::TUPLE, ..Estimate::default() };
         Some(Choice { access: Access::CurrentOf(cursor.into(), table), used: vec![position], estimate, ordered: false })
     })
 }
@@ -187,7 +187,7 @@ impl Planner<'_> {
         let penalty = cost::unless(settings.enable_seqscan);
         let cost =
             penalty + table.size.pages * settings.seq_page_cost + table.size.rows * per_row(&settings, conditions);
-        let estimate = Estimate { rows, startup: penalty, cost };
+        let estimate = Estimate { rows, startup: penalty, cost, ..Estimate::default() };
         let mut choices = vec![Choice { access: Access::Sequential, used: Vec::new(), estimate, ordered: false }];
         choices.extend(self.by_tid(table, conditions)?);
         choices.extend(self.by_key(table, conditions, rows)?);
@@ -231,8 +231,12 @@ impl Planner<'_> {
         let Some((position, probe, rows)) = self.equality(table.source, &ctid, conditions)? else { return Ok(None) };
         let settings = self.context.settings();
         let startup = cost::unless(settings.enable_tidscan);
-        let estimate =
-            Estimate { rows, startup, cost: startup + rows * (settings.random_page_cost + settings.cpu_tuple_cost) };
+        let estimate = Estimate {
+            rows,
+            startup,
+            cost: startup + rows * (settings.random_page_cost + settings.cpu_tuple_cost),
+            ..Estimate::default()
+        };
         Ok(Some(Choice { access: Access::Tids(vec![probe]), used: vec![position], estimate, ordered: false }))
     }
 
@@ -255,7 +259,12 @@ impl Planner<'_> {
             };
             let (sought, values) = (self.program(sought)?, count.unwrap_or(1.0));
             let probe = if count.is_some() { Probe::AnyOf(sought) } else { Probe::Value(sought) };
-            let estimate = Estimate { rows: rows.min(values), startup: 0.0, cost: values.min(100.0) * LOOKUP };
+            let estimate = Estimate {
+                rows: rows.min(values),
+                startup: 0.0,
+                cost: values.min(100.0) * LOOKUP,
+                ..Estimate::default()
+            };
             return Ok(Some(Choice { access: Access::Keys(*key, probe), used: Vec::new(), estimate, ordered: false }));
         }
         Ok(None)
@@ -412,7 +421,7 @@ fn index_estimate(
     } else {
         (descent, pages * random_page_cost + found * (per_row - cpu_operator_cost))
     };
-    Estimate { rows: found, startup, cost: in_index + in_heap }
+    Estimate { rows: found, startup, cost: in_index + in_heap, ..Estimate::default() }
 }
 
 /// Returns the word, if `condition` matches `key` against a regular expression that is one word between anchors.

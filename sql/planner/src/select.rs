@@ -54,7 +54,7 @@ impl Planner<'_> {
         if needs_sort {
             let keys = keys.iter().cloned().zip(query.order_by.iter().map(|key| key.order)).collect();
             let (sources, estimate) = (plan.sources.clone(), cost::sorted(plan.estimate));
-            plan = Operator::new(OperatorKind::Sort { input: plan, keys }, sources, estimate);
+            plan = Operator::new(OperatorKind::Sort { input: plan, keys, presorted: 0 }, sources, estimate);
         }
         if let Some(targets) = query.distinct {
             let keys = self.programs(targets.into_iter().map(|target| columns[target].clone()))?;
@@ -194,8 +194,21 @@ impl Planner<'_> {
         let rows = if keys.is_empty() { 1.0 } else { input.estimate.rows.min(cost::DISTINCT_VALUES) };
         let (source, sets) = (grouping.source, grouping.sets);
         let sources = input.sources.iter().copied().chain([source]).chain(sets.as_ref().map(|it| it.source)).collect();
-        let kind = OperatorKind::Aggregate(Aggregation { input, keys, source, aggregates, sets });
-        Ok(Operator::filtered(kind, sources, Estimate { rows, startup: cost, cost }, self.conditions(grouping.having)?))
+        let all = [(0..keys.len()).collect()];
+        let rollup = |(number, set): (usize, &Vec<usize>)| Rollup {
+            keys: set.clone(),
+            sets: vec![(number, set.len())],
+            method: if set.is_empty() { GroupingMethod::Presorted } else { GroupingMethod::Hashed { groups: rows } },
+        };
+        let rollups = sets.as_ref().map_or(&all[..], |it| &it.sets).iter().enumerate().map(rollup).collect();
+        let kind =
+            OperatorKind::Aggregate(Aggregation { input, keys, source: Some(source), aggregates, sets, rollups });
+        Ok(Operator::filtered(
+            kind,
+            sources,
+            Estimate { rows, startup: cost, cost, ..Estimate::default() },
+            self.conditions(grouping.having)?,
+        ))
     }
 
     pub(super) fn aggregate_call(&mut self, call: AggregateCall) -> Result<AggregatePlan, Stop> {
@@ -208,7 +221,7 @@ impl Planner<'_> {
                 .position(|arg| arg.without_relabeling() == key.without_relabeling() && !call.routine.is_ordered_set())
         };
         let sorted_args = call.order_by.iter().map(as_argument).collect();
-        Ok(AggregatePlan { call, args, order_by, sorted_args, filter })
+        Ok(AggregatePlan { call, args, order_by, sorted_args, filter, is_presorted: false })
     }
 
     fn set_calls(
@@ -228,7 +241,10 @@ impl Planner<'_> {
         let calls = calls.collect::<Result<_, Stop>>()?;
         let estimate = Estimate { rows: input.estimate.rows * UNKNOWN_ROWS, ..input.estimate }.plus(cost::TUPLE);
         Ok(Operator::new(
-            OperatorKind::SetCalls { input, calls, ordinality, alias, wasted: self.programs(wasted)? },
+            match alias {
+                Some(alias) => OperatorKind::Functions { calls, ordinality, alias },
+                None => OperatorKind::SetCalls { input, calls, wasted: self.programs(wasted)? },
+            },
             sources,
             estimate,
         ))
@@ -237,12 +253,12 @@ impl Planner<'_> {
     /// Plans a part of `FROM` that is neither a table nor a join.
     pub(super) fn source(&mut self, from: From) -> Result<Rc<Operator>, Stop> {
         let sources = from.sources();
-        let of_rows = |rows: f64| Estimate { rows, startup: 0.0, cost: rows * cost::TUPLE };
+        let of_rows = |rows: f64| Estimate { rows, startup: 0.0, cost: rows * cost::TUPLE, ..Estimate::default() };
         let (estimate, kind) = match from {
             From::Nothing => (of_rows(1.0), OperatorKind::One),
             From::Query { query, alias } => {
-                let input = self.query(*query)?;
-                (input.estimate, OperatorKind::Subquery { input, alias })
+                let (targets, input) = (query.targets.len(), self.query(*query)?);
+                (input.estimate, OperatorKind::Subquery { input, alias, targets })
             }
             From::Cte { source, cte, alias } => {
                 let subplan = self.shared.subplans.get(&cte);
@@ -259,11 +275,31 @@ impl Planner<'_> {
             }
             From::SetOperation(operation) => {
                 let tuplock_catalog::tree::SetOperation { source, operator, all, left, right } = *operation;
-                let (left, right) =
-                    (self.subplan(left, SubplanUse::Operand)?, self.subplan(right, SubplanUse::Operand)?);
+                let mut operand = |query: Query| {
+                    Ok::<_, Stop>(Operand {
+                        output: self.shared.layout.slots(query.output, query.width),
+                        root: self.query(query)?,
+                    })
+                };
+                let (left, right) = (operand(left)?, operand(right)?);
                 let (a, b) = (left.root.estimate, right.root.estimate);
-                let estimate = Estimate { rows: a.rows + b.rows, startup: a.startup, cost: a.cost + b.cost };
-                (estimate, OperatorKind::SetOperation(SetOperationPlan { source, operator, all, left, right }))
+                let estimate = Estimate {
+                    rows: a.rows + b.rows,
+                    startup: a.startup,
+                    cost: a.cost + b.cost,
+                    ..Estimate::default()
+                };
+                (
+                    estimate,
+                    OperatorKind::SetOperation(SetOperationPlan {
+                        source,
+                        operator,
+                        all,
+                        left,
+                        right,
+                        method: SetMethod::Hashed { groups: a.rows },
+                    }),
+                )
             }
             From::Modify(modify) => {
                 let plan = self.modify(*modify)?;
@@ -316,7 +352,7 @@ impl Operator {
         let by_cost =
             |a: &Program, b: &Program| a.cost.total_cmp(&b.cost).then_with(|| is_equality(a).cmp(&is_equality(b)));
         filter.sort_by(|a, b| b.barrier_depth.cmp(&a.barrier_depth).then_with(|| by_cost(a, b)));
-        Rc::new(Operator { kind, filter, sources, estimate })
+        Rc::new(Operator { kind, filter, sources, columns: None, estimate })
     }
 
     /// An operator that passes on rows of `input` as they are.
@@ -336,6 +372,6 @@ impl Operator {
             ..input.estimate.plus(cost::per_row(&filter))
         };
         let sources = input.sources.clone();
-        Operator::filtered(OperatorKind::Filter(input), sources, estimate, filter)
+        Operator::filtered(OperatorKind::Gate { input, conditions: Vec::new() }, sources, estimate, filter)
     }
 }

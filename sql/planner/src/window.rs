@@ -5,18 +5,9 @@ use std::rc::Rc;
 
 use tuplock_analyze::Stop;
 use tuplock_base::Result;
-use tuplock_catalog::tree::{Expr, Frame, Order, Query, Window};
+use tuplock_catalog::tree::{Expr, Order, Query, Window};
 
-use crate::{AggregatePlan, Operator, OperatorKind, Planner, Program, cost};
-
-pub struct WindowPlan {
-    pub input: Rc<Operator>,
-    pub window: Window,
-    pub partition_by: Vec<Program>,
-    pub order_by: Vec<Program>,
-    pub frame: Frame<Program>,
-    pub calls: Vec<AggregatePlan>,
-}
+use crate::{Operator, OperatorKind, Planner, WindowPlan, cost};
 
 /// Takes the windows that are in use, in the order in which PostgreSQL computes them, which shows in the order of the
 /// rows. Those that share a sort come together, and one that is in the order of the result tends to come last.
@@ -47,7 +38,8 @@ impl Planner<'_> {
             let keys = wanted.iter().map(|(key, order)| Ok((self.program(key.clone())?, *order)));
             let (keys, sources, estimate) =
                 (keys.collect::<Result<_, Stop>>()?, input.sources.clone(), cost::sorted(input.estimate));
-            (input, *order) = (Operator::new(OperatorKind::Sort { input, keys }, sources, estimate), wanted);
+            (input, *order) =
+                (Operator::new(OperatorKind::Sort { input, keys, presorted: 0 }, sources, estimate), wanted);
         }
         let partition_by = self.programs(window.partition_by.clone())?;
         let order_by = self.programs(window.order_by.iter().map(|(key, _)| key.clone()))?;
@@ -59,7 +51,16 @@ impl Planner<'_> {
         let steps = partition_by.len() + order_by.len() + calls.len();
         let estimate = input.estimate.plus(cost::TUPLE + cost::OPERATOR * steps as f64);
         let sources = [&input.sources[..], &[window.source]].concat();
-        let plan = WindowPlan { input, window, partition_by, order_by, frame: frame.with(offsets), calls };
+        let plan = WindowPlan {
+            input,
+            window,
+            partition_by,
+            order_by,
+            frame: frame.with(offsets),
+            calls,
+            run_conditions: Vec::new(),
+            is_top: false,
+        };
         Ok(Operator::new(OperatorKind::Window(Box::new(plan)), sources, estimate))
     }
 }

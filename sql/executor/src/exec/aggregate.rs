@@ -93,7 +93,7 @@ pub async fn run(out: Output<'_>, plan: &Aggregation) -> Result<()> {
         for (aggregator, state) in aggregators.iter().zip(states) {
             results.push(aggregator.finish(state).await?);
         }
-        execution.load(plan.source, &results);
+        plan.source.into_iter().for_each(|source| execution.load(source, &results));
         out.emit().await?;
     }
     Ok(())
@@ -146,7 +146,7 @@ impl<'a> Aggregator<'a> {
 
     /// Computes what the row in the frame contributes, and says whether it counts.
     pub async fn inputs(&self, values: &mut Vec<Datum>) -> Result<bool> {
-        let AggregatePlan { call, args, order_by, sorted_args, filter } = self.plan;
+        let AggregatePlan { call, args, order_by, sorted_args, filter, .. } = self.plan;
         if !self.execution.passes(filter.as_slice()).await? {
             return Ok(false);
         }

@@ -3,30 +3,23 @@
 use std::cmp::Reverse;
 
 use tuplock_base::Result;
-use tuplock_catalog::tree::JoinKind;
-use tuplock_planner::{HashJoin, Operator, Program};
+use tuplock_planner::{Join, JoinType};
 use tuplock_types::Datum;
 
 use super::Output;
 use super::hash_table::HashTable;
 
-pub async fn nested_loop(
-    out: Output<'_>,
-    kind: JoinKind,
-    outer: &Operator,
-    inner: &Operator,
-    on: &[Program],
-) -> Result<()> {
-    let execution = out.execution;
+pub async fn nested_loop(out: Output<'_>, join: &Join) -> Result<()> {
+    let (execution, Join { outer, inner, on, .. }, kind) = (out.execution, join, join.kind);
     let inner_slots = execution.slots(inner);
     let mut outer_rows = execution.open(outer);
     while outer_rows.next(execution).await? {
         let mut matched = false;
         let mut inner_rows = execution.open(inner);
-        while !(matched && kind.stops_at_a_match()) && inner_rows.next(execution).await? {
+        while !(matched && join.stops_at_a_match()) && inner_rows.next(execution).await? {
             if execution.passes(on).await? {
                 matched = true;
-                if kind != JoinKind::Anti {
+                if kind != JoinType::Anti {
                     out.emit().await?;
                 }
             }
@@ -39,7 +32,7 @@ pub async fn nested_loop(
     Ok(())
 }
 
-pub async fn hash(out: Output<'_>, join: &HashJoin) -> Result<()> {
+pub async fn hash(out: Output<'_>, join: &Join) -> Result<()> {
     let (execution, kind) = (out.execution, join.kind);
     let mut outer_rows = execution.open(&join.outer);
     let mut has_outer = outer_rows.next(execution).await?;
@@ -71,10 +64,10 @@ pub async fn hash(out: Output<'_>, join: &HashJoin) -> Result<()> {
             execution.restore(&inner_slots, table.row(number));
             if join.on.is_empty() || execution.passes(&join.on).await? {
                 (matched, was_matched[number]) = (true, true);
-                if kind != JoinKind::Anti && (out.filter.is_empty() || execution.passes(out.filter).await?) {
+                if kind != JoinType::Anti && (out.filter.is_empty() || execution.passes(out.filter).await?) {
                     out.offer().await;
                 }
-                if kind.stops_at_a_match() {
+                if join.stops_at_a_match() {
                     break;
                 }
             }

@@ -39,7 +39,7 @@ use std::rc::Rc;
 use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::tree::{Source, SystemColumn};
-use tuplock_planner::{Operator, OperatorKind, Plan, Shared, Slot};
+use tuplock_planner::{JoinMethod, Operator, OperatorKind, Plan, Shared, Slot};
 use tuplock_types::Datum;
 
 pub use domain::DomainChecks;
@@ -162,21 +162,19 @@ impl Execution {
             Scan(scan) => scan::open(out, scan),
             Append(append) => Rows::new(append::run(out, append)),
             Values { source, rows } => Rows::new(shape::values(out, *source, rows)),
-            SetCalls { input, calls, ordinality, alias, wasted } => {
-                let reader = if alias.is_some() { Reader::From } else { Reader::SelectList };
-                Rows::new(set_calls::run(out, input, calls, *ordinality, reader, wasted))
-            }
+            Functions { calls, ordinality, .. } => Rows::new(set_calls::in_step(out, calls, *ordinality, Reader::From)),
+            SetCalls { input, calls, wasted } => Rows::new(set_calls::run(out, input, calls, wasted)),
             CteScan { source, cte, .. } => Rows::new(cte::scan(out, *source, *cte)),
-            Subquery { input, .. } => self.open(input),
-            Once(input) => Rows::new(subplan::once(out, input)),
-            Filter(input) => Rows::new(shape::gate(out, input, &[])),
+            Subquery { input, .. } if operator.filter.is_empty() => self.open(input),
+            Subquery { input, .. } | Memoize { input, .. } => Rows::new(shape::gate(out, input, &[])),
+            Materialize(input) => Rows::new(subplan::once(out, input)),
             Gate { input, conditions } => Rows::new(shape::gate(out, input, conditions)),
-            NestedLoop { kind, outer, inner, on } => Rows::new(join::nested_loop(out, *kind, outer, inner, on)),
-            HashJoin(join) => Rows::new(join::hash(out, join)),
+            Join(join) if matches!(join.method, JoinMethod::NestedLoop) => Rows::new(join::nested_loop(out, join)),
+            Join(join) => Rows::new(join::hash(out, join)),
             Aggregate(aggregation) => Rows::new(aggregate::run(out, aggregation)),
             Window(plan) => Rows::new(window::run(out, plan)),
             Project { input, columns } => Rows::new(shape::project(out, input, columns)),
-            Sort { input, keys } => Rows::new(shape::sort(out, input, keys)),
+            Sort { input, keys, .. } => Rows::new(shape::sort(out, input, keys)),
             Unique { input, keys } => Rows::new(shape::unique(out, input, keys)),
             LockRows { input, tables } if self.backend.is_distributed() => {
                 Rows::new(motion::lock_rows(out, input, tables))

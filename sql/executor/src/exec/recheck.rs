@@ -11,8 +11,8 @@ use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
 use tuplock_base::Result;
-use tuplock_catalog::tree::{JoinKind, Source};
-use tuplock_planner::{HashJoin, Operator, OperatorKind, Program, Slot};
+use tuplock_catalog::tree::Source;
+use tuplock_planner::{JoinType, Operator, OperatorKind, Program, Slot};
 use tuplock_types::Datum;
 
 use super::Execution;
@@ -61,7 +61,7 @@ fn yields<'a>(execution: &'a Rc<Execution>, operator: &'a Operator) -> LocalBoxF
             Scan(scan) => execution.passes(&scan.conditions).await?,
             // All members apply the same conditions.
             Append(append) => yields(execution, &append.members[0]).await?,
-            Filter(input) | Sort { input, .. } | Unique { input, .. } => yields(execution, input).await?,
+            Sort { input, .. } | Unique { input, .. } => yields(execution, input).await?,
             Gate { input, conditions } => execution.passes(conditions).await? && yields(execution, input).await?,
             Project { input, columns } => {
                 let found = yields(execution, input).await?;
@@ -70,8 +70,7 @@ fn yields<'a>(execution: &'a Rc<Execution>, operator: &'a Operator) -> LocalBoxF
                 }
                 found
             }
-            NestedLoop { kind, outer, inner, on } => joins(execution, *kind, outer, inner, on).await?,
-            HashJoin(self::HashJoin { kind, outer, inner, keys, on }) => {
+            Join(tuplock_planner::Join { kind, outer, inner, keys, on, .. }) => {
                 let on: Vec<Program> = keys.iter().map(|key| &key.condition).chain(on).cloned().collect();
                 joins(execution, *kind, outer, inner, &on).await?
             }
@@ -84,25 +83,25 @@ fn yields<'a>(execution: &'a Rc<Execution>, operator: &'a Operator) -> LocalBoxF
 
 async fn joins(
     execution: &Rc<Execution>,
-    kind: JoinKind,
+    kind: JoinType,
     outer: &Operator,
     inner: &Operator,
     on: &[Program],
 ) -> Result<bool> {
-    let (preserved, other) = if kind == JoinKind::Right { (inner, outer) } else { (outer, inner) };
-    if kind == JoinKind::Full {
+    let (preserved, other) = if kind == JoinType::Right { (inner, outer) } else { (outer, inner) };
+    if kind == JoinType::Full {
         // No table under a full join can be locked, so nothing has changed there.
         return Ok(true);
     }
     if !yields(execution, preserved).await? {
         return Ok(false);
     }
-    if kind == JoinKind::Anti {
+    if kind == JoinType::Anti {
         // It had no match, and so there is no row to test.
         return Ok(true);
     }
     let matches = yields(execution, other).await? && execution.passes(on).await?;
-    if !matches && matches!(kind, JoinKind::Left | JoinKind::Right) {
+    if !matches && matches!(kind, JoinType::Left | JoinType::Right) {
         execution.clear(&execution.slots(other));
         return Ok(true);
     }

@@ -17,40 +17,38 @@ enum Values {
     User(Box<dyn ValueSet>),
 }
 
+pub async fn run(out: Output<'_>, input: &Operator, calls: &[SetCallPlan], wasted: &[Program]) -> Result<()> {
+    let mut rows = out.execution.open(input);
+    while rows.next(out.execution).await? {
+        in_step(out, calls, None, Reader::SelectList).await?;
+        out.execution.eval_all(wasted, &mut Vec::new()).await?;
+    }
+    Ok(())
+}
+
 /// The calls run in step until the longest ends. The shorter ones are padded with nulls.
-pub async fn run(
-    out: Output<'_>,
-    input: &Operator,
-    calls: &[SetCallPlan],
-    ordinality: Option<Source>,
-    reader: Reader,
-    wasted: &[Program],
-) -> Result<()> {
+pub async fn in_step(out: Output<'_>, calls: &[SetCallPlan], ordinality: Option<Source>, reader: Reader) -> Result<()> {
     let execution = out.execution;
-    let mut rows = execution.open(input);
-    while rows.next(execution).await? {
-        let mut running = Vec::new();
-        for call in calls {
-            running.push(start(execution, call, reader).await?);
+    let mut running = Vec::new();
+    for call in calls {
+        running.push(start(execution, call, reader).await?);
+    }
+    for number in 1.. {
+        execution.breathe().await?;
+        let mut any = false;
+        for (values, plan) in running.iter_mut().zip(calls) {
+            let row = match values {
+                Values::Builtin(rows) => rows.next().transpose()?,
+                Values::User(set) => next_row(execution, set.as_mut(), &plan.call).await?,
+            };
+            any |= row.is_some();
+            execution.load_present(plan.call.source, &row.unwrap_or_default());
         }
-        for number in 1.. {
-            execution.breathe().await?;
-            let mut any = false;
-            for (values, plan) in running.iter_mut().zip(calls) {
-                let row = match values {
-                    Values::Builtin(rows) => rows.next().transpose()?,
-                    Values::User(set) => next_row(execution, set.as_mut(), &plan.call).await?,
-                };
-                any |= row.is_some();
-                execution.load_present(plan.call.source, &row.unwrap_or_default());
-            }
-            if !any {
-                break;
-            }
-            ordinality.into_iter().for_each(|source| execution.fill(source, |_| Datum::Int(number)));
-            out.emit().await?;
+        if !any {
+            break;
         }
-        execution.eval_all(wasted, &mut Vec::new()).await?;
+        ordinality.into_iter().for_each(|source| execution.fill(source, |_| Datum::Int(number)));
+        out.emit().await?;
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tuplock_base::Result;
 use tuplock_catalog::tree::SetOperator;
-use tuplock_planner::{SetOperationPlan, Subplan};
+use tuplock_planner::{Operand, SetOperationPlan};
 use tuplock_types::Datum;
 
 use super::Output;
@@ -70,7 +70,7 @@ pub async fn run(out: Output<'_>, plan: &SetOperationPlan) -> Result<()> {
 async fn emit_some(
     out: Output<'_>,
     plan: &SetOperationPlan,
-    side: &Subplan,
+    side: &Operand,
     mut keep: impl FnMut(&Vec<Datum>) -> bool,
 ) -> Result<()> {
     let execution = out.execution;

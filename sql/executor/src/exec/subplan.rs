@@ -21,7 +21,7 @@ pub enum Answer {
 pub fn value(execution: &Rc<Execution>, source: Source) -> LocalBoxFuture<'_, Result<Datum>> {
     Box::pin(async move {
         let subplan = &execution.shared.subplans[&source];
-        if let (SubplanUse::Any { test, .. }, true) = (&subplan.role, subplan.correlated) {
+        if let (SubplanUse::Any { test, .. }, true) = (&subplan.role, !subplan.parameters.is_empty()) {
             return any_row(execution, subplan, test).await;
         }
         let kept = execution.home().subplans.borrow().get(&source).cloned();
@@ -29,13 +29,13 @@ pub fn value(execution: &Rc<Execution>, source: Source) -> LocalBoxFuture<'_, Re
             Some(answer) => answer,
             None => Rc::new(run(execution, subplan).await?),
         };
-        if !subplan.correlated {
+        if subplan.parameters.is_empty() {
             execution.home().subplans.borrow_mut().insert(source, answer.clone());
         }
         match (&*answer, &subplan.role) {
             (Answer::Value(value), _) => Ok(value.clone()),
             (Answer::Set(set), SubplanUse::Any { hashed: Some(operand), .. }) if !set.is_empty() => {
-                let operand = execution.eval(operand).await?;
+                let operand = execution.eval(&operand[0]).await?;
                 let found = !operand.is_null() && set.contains(&operand);
                 let unknown = !found && (operand.is_null() || set.contains(&Datum::Null));
                 Ok(if unknown { Datum::Null } else { Datum::Bool(found) })

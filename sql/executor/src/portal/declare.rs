@@ -157,18 +157,12 @@ fn find_addresses(backend: &Backend, from: &mut From, found: &mut Vec<Updatable>
 fn runs_backward(operator: &Operator) -> bool {
     use OperatorKind::*;
     match &operator.kind {
-        Scan(_) | Values { .. } | CteScan { .. } | Sort { .. } | SetCalls { alias: Some(_), .. } => true,
+        Scan(_) | Values { .. } | CteScan { .. } | Sort { .. } | Functions { .. } | Materialize(_) => true,
         SetOperation(operation) if !operation.all || operation.operator != SetOperator::Union => false,
         Append(append) if !append.merge_keys.is_empty() => false,
-        Append(_)
-        | SetOperation(_)
-        | Subquery { .. }
-        | Filter(_)
-        | Once(_)
-        | Gate { .. }
-        | Project { .. }
-        | Limit { .. }
-        | With { .. } => operator.inputs().into_iter().all(runs_backward),
+        Append(_) | SetOperation(_) | Subquery { .. } | Gate { .. } | Project { .. } | Limit { .. } | With { .. } => {
+            operator.inputs().into_iter().all(runs_backward)
+        }
         _ => false,
     }
 }
@@ -179,7 +173,7 @@ fn is_plain_scan(operator: &Operator) -> bool {
     match &operator.kind {
         Scan(_) => true,
         Append(append) => append.merge_keys.is_empty(),
-        Sort { .. } | NestedLoop { .. } | HashJoin(_) | Aggregate(_) | Window(_) | Unique { .. } => false,
+        Sort { .. } | Join(_) | Aggregate(_) | Window(_) | Unique { .. } => false,
         _ => operator.inputs().into_iter().all(is_plain_scan),
     }
 }

@@ -10,7 +10,7 @@ use tuplock_analyze::Printer;
 use tuplock_analyze::deparse::{self, Referent, Style};
 use tuplock_base::{Result, error};
 use tuplock_catalog::Relation;
-use tuplock_catalog::tree::{Expr, JoinKind, SetOperator, Source, Var};
+use tuplock_catalog::tree::{Expr, SetOperator, Source, Var};
 use tuplock_syntax::quote_identifier;
 
 use super::names;
@@ -64,10 +64,13 @@ impl<'a> Describer<'a> {
     pub fn operator(&mut self, operator: &'a Operator) -> Result<Step> {
         use OperatorKind::*;
         let mut step = match &operator.kind {
-            Filter(input) if matches!(shown(input).kind, Subquery { .. }) => self.subquery_scan(shown(input))?,
+            Gate { input, conditions } if conditions.is_empty() && matches!(shown(input).kind, Subquery { .. }) => {
+                self.subquery_scan(shown(input))?
+            }
             Subquery { input, .. } if locks_rows(input) => self.subquery_scan(operator)?,
             Subquery { input, .. } => self.query(input)?,
-            Filter(input) | Once(input) => self.operator(input)?,
+            Gate { input, conditions } if conditions.is_empty() => self.operator(input)?,
+            Materialize(input) | Memoize { input, .. } => self.operator(input)?,
             Project { input, columns } => return self.project(operator, input, columns),
             With { input, ctes } => {
                 ctes.iter().try_for_each(|cte| self.subplan(*cte, &mut Step::default()))?;
@@ -78,18 +81,20 @@ impl<'a> Describer<'a> {
             Append(append) => self.append(operator, append)?,
             Values { source, rows } => self.values(*source, rows)?,
             CteScan { source, cte, alias } => self.cte_scan(*source, *cte, alias),
-            SetCalls { calls, ordinality, alias: Some(alias), .. } => self.function_scan(calls, *ordinality, alias)?,
+            Functions { calls, ordinality, alias } => self.function_scan(calls, *ordinality, alias)?,
             SetCalls { input, calls, .. } => {
                 let mut step = self.over("ProjectSet", input)?;
                 calls.iter().for_each(|it| self.printer.define_set_call(&it.call));
                 self.visit(calls.iter().flat_map(|it| &it.args), &mut step).map(|()| step)?
             }
             Gate { input, conditions } => self.gate(input, conditions)?,
-            NestedLoop { kind, outer, inner, on } => self.nested_loop(*kind, outer, inner, on)?,
-            HashJoin(join) => self.hash_join(join)?,
+            Join(join) if matches!(join.method, JoinMethod::NestedLoop) => {
+                self.nested_loop(join.kind, &join.outer, &join.inner, &join.on)?
+            }
+            Join(join) => self.hash_join(join)?,
             Aggregate(aggregation) => self.aggregate(aggregation)?,
             Window(plan) => self.window(plan)?,
-            Sort { input, keys } => self.sort(input, keys)?,
+            Sort { input, keys, .. } => self.sort(input, keys)?,
             Unique { input, keys } => self.unique(input, keys)?,
             LockRows { input, .. } => self.over("LockRows", input)?,
             Limit { input, offset, count, .. } => {
@@ -100,9 +105,9 @@ impl<'a> Describer<'a> {
             Modify(modify) => return self.modify(modify),
         };
         step.estimate = operator.estimate;
-        let scanned = if let Filter(input) = &operator.kind { shown(input) } else { operator };
+        let scanned = if let Gate { input, .. } = &operator.kind { shown(input) } else { operator };
         let own = match scanned.kind {
-            Scan(_) | Values { .. } | CteScan { .. } | SetCalls { alias: Some(_), .. } => &scanned.sources[..],
+            Scan(_) | Values { .. } | CteScan { .. } | Functions { .. } => &scanned.sources[..],
             _ => &[],
         };
         self.conditions("Filter", &operator.filter, own, &mut step)?;
@@ -172,7 +177,7 @@ impl<'a> Describer<'a> {
     fn subplan(&mut self, source: Source, parent: &mut Step) -> Result<()> {
         let all = &self.shared.subplans;
         let subplan = all.get(&source).ok_or_else(|| error!(INTERNAL_ERROR, "a subquery has no plan"))?;
-        let is_initial = !subplan.correlated && !matches!(subplan.role, SubplanUse::Any { .. });
+        let is_initial = subplan.parameters.is_empty() && !matches!(subplan.role, SubplanUse::Any { .. });
         let name = format!("{}Plan {}", if is_initial { "Init" } else { "Sub" }, all.range(..=source).count());
         if let SubplanUse::Cte { name, .. } = &subplan.role {
             self.ctes.insert(source, name);
@@ -184,9 +189,9 @@ impl<'a> Describer<'a> {
         }
         let step = self.query(&subplan.root)?;
         let text = match &subplan.role {
-            SubplanUse::Any { test, hashed } => {
+            SubplanUse::Any { test, hashed, .. } => {
                 self.visit([test], parent)?;
-                let hashed = if hashed.is_some() && !subplan.correlated { "hashed " } else { "" };
+                let hashed = if hashed.is_some() && subplan.parameters.is_empty() { "hashed " } else { "" };
                 let column = |number| Referent::Text(format!("({hashed}{name}).col{number}").into());
                 self.printer.define_all(source, (1..=subplan.output.len()).map(column));
                 name.clone()
@@ -229,19 +234,19 @@ impl<'a> Describer<'a> {
 
     fn nested_loop(
         &mut self,
-        kind: JoinKind,
+        kind: JoinType,
         outer: &'a Operator,
         inner: &'a Operator,
         on: &'a [Program],
     ) -> Result<Step> {
         let mut step = Step::new("Nested Loop", vec![self.operator(outer)?, self.operator(inner)?]);
         self.conditions("Join Filter", on, &[], &mut step)?;
-        let title = if kind == JoinKind::Inner { "Nested Loop".into() } else { format!("Nested Loop {kind:?} Join") };
+        let title = if kind == JoinType::Inner { "Nested Loop".into() } else { format!("Nested Loop {kind:?} Join") };
         Ok(step.variant(title, "Join Type", &format!("{kind:?}")))
     }
 
-    fn hash_join(&mut self, join: &'a HashJoin) -> Result<Step> {
-        let HashJoin { kind, outer, inner, keys, on } = join;
+    fn hash_join(&mut self, join: &'a Join) -> Result<Step> {
+        let Join { kind, outer, inner, keys, on, .. } = join;
         if keys.is_empty() {
             let mut step = self.nested_loop(*kind, outer, inner, on)?;
             let inner = step.inputs.split_off(1);
@@ -251,22 +256,24 @@ impl<'a> Describer<'a> {
         let mut step = Step::new("Hash Join", vec![self.operator(outer)?, self.over("Hash", inner)?]);
         step.inputs[1].estimate.startup = inner.estimate.cost;
         self.visit(keys.iter().map(|key| &key.condition), &mut step)?;
-        let equality = |key: &'a HashKey| {
+        let equality = |key: &'a JoinKey| {
             Ok(format!("({} = {})", self.text(&key.outer.expr, &[])?, self.text(&key.inner.expr, &[])?))
         };
         step.details.extend(conjunction(keys.iter().map(equality).collect::<Result<_>>()?).map(|it| ("Hash Cond", it)));
         self.conditions("Join Filter", on, &[], &mut step)?;
-        let title = if *kind == JoinKind::Inner { "Hash Join".into() } else { format!("Hash {kind:?} Join") };
+        let title = if *kind == JoinType::Inner { "Hash Join".into() } else { format!("Hash {kind:?} Join") };
         Ok(step.variant(title, "Join Type", &format!("{kind:?}")))
     }
 
     fn aggregate(&mut self, aggregation: &'a Aggregation) -> Result<Step> {
-        let Aggregation { input, keys, source, aggregates, sets } = aggregation;
+        let Aggregation { input, keys, source, aggregates, sets, .. } = aggregation;
         let mut step = self.over("Aggregate", input)?;
         for it in aggregates {
             self.visit(it.args.iter().chain(&it.filter).chain(it.order_by.iter().map(|key| &key.0)), &mut step)?;
         }
-        self.printer.define_all(*source, aggregates.iter().map(|it| Referent::Aggregate(&it.call)));
+        if let Some(source) = source {
+            self.printer.define_all(*source, aggregates.iter().map(|it| Referent::Aggregate(&it.call)));
+        }
         match sets {
             Some(sets) => self.grouping_sets(step, sets, keys),
             None if keys.is_empty() => Ok(step.variant("Aggregate", "Strategy", "Plain")),
@@ -313,7 +320,7 @@ impl<'a> Describer<'a> {
     }
 
     fn set_operation(&mut self, operation: &'a SetOperationPlan, estimate: Estimate) -> Result<Step> {
-        let SetOperationPlan { source, operator, all, left, right } = operation;
+        let SetOperationPlan { source, operator, all, left, right, .. } = operation;
         if let SetOperator::RecursiveUnion { cte } = operator {
             self.ctes.insert(*cte, self.current_cte);
         }
@@ -440,5 +447,5 @@ fn locks_rows(query: &Operator) -> bool {
 
 /// PostgreSQL has no step of its own for keeping a function's rows.
 fn shown(operator: &Operator) -> &Operator {
-    if let OperatorKind::Once(input) = &operator.kind { input } else { operator }
+    if let OperatorKind::Materialize(input) = &operator.kind { input } else { operator }
 }

@@ -33,7 +33,7 @@ fn wanted_name(operator: &Operator) -> Option<(Source, &str)> {
         OperatorKind::Values { source, .. } => (*source, VALUES),
         OperatorKind::CteScan { alias, .. }
         | OperatorKind::Subquery { alias, .. }
-        | OperatorKind::SetCalls { alias: Some(alias), .. } => (*operator.sources.first()?, &alias.name),
+        | OperatorKind::Functions { alias, .. } => (*operator.sources.first()?, &alias.name),
         _ => return None,
     })
 }

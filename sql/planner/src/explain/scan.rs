@@ -133,7 +133,7 @@ impl<'a> Describer<'a> {
     /// PostgreSQL shows a subquery scan only if it filters or drops columns. Above it, columns go by the subquery's
     /// name.
     pub(super) fn subquery_scan(&mut self, operator: &'a Operator) -> Result<Step> {
-        let (OperatorKind::Subquery { input, alias }, &[source]) = (&operator.kind, &operator.sources[..]) else {
+        let (OperatorKind::Subquery { input, alias, .. }, &[source]) = (&operator.kind, &operator.sources[..]) else {
             return self.query(operator);
         };
         let (input, name) = (self.query(input)?, self.name(source));

@@ -1,35 +1,48 @@
 //! The operators that a plan is made of.
 
+mod grouping;
+mod join;
 mod scan;
+mod set;
+mod subplan;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_catalog::Relation;
-use tuplock_catalog::tree::{
-    AggregateCall, Alias, GroupingSets, JoinKind, Order, RowLock, SetCall, SetOperator, Source,
-};
-use tuplock_types::Type;
+use tuplock_catalog::tree::{Alias, Order, RowLock, SetCall, Source, Var};
 
+pub use self::grouping::*;
+pub use self::join::*;
 pub use self::scan::*;
-use crate::{Append, ModifyPlan, Program, Slot, WindowPlan};
+pub use self::set::*;
+pub use self::subplan::*;
+use crate::{ModifyPlan, Program, Slot};
 
 pub struct Operator {
     pub kind: OperatorKind,
-    /// Conditions on the rows that it yields, cheapest first.
+    /// Conditions on the rows that it yields, in the order in which they are tested. Any kind may have them.
     pub filter: Vec<Program>,
     /// The sources whose slots hold the row that it yields.
     pub sources: Vec<Source>,
+    /// For a scan of any kind, an append or a join: the columns that the operators above need, in PostgreSQL's order.
+    pub columns: Option<Rc<[Var]>>,
     pub estimate: Estimate,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Estimate {
     pub rows: f64,
+    /// The bytes in a row.
+    pub width: f64,
     /// The part of `cost` that is spent before the first row.
     pub startup: f64,
     pub cost: f64,
+    /// How many operators here and below are turned off by a setting. Fewer always win, whatever the cost.
+    pub disabled: u32,
 }
+
+pub type SortKeys = Vec<(Program, Order)>;
 
 pub enum OperatorKind {
     /// Yields one row with no columns.
@@ -40,12 +53,16 @@ pub enum OperatorKind {
         source: Source,
         rows: Vec<Vec<Program>>,
     },
-    /// Yields the rows of the calls in step, for each input row. `alias` is that of a function in `FROM`.
+    /// Yields the rows of calls in `FROM` in step. They are called again only if their arguments may have changed.
+    Functions {
+        calls: Vec<SetCallPlan>,
+        ordinality: Option<Source>,
+        alias: Alias,
+    },
+    /// Yields the rows of calls in the targets in step, for each input row.
     SetCalls {
         input: Rc<Operator>,
         calls: Vec<SetCallPlan>,
-        ordinality: Option<Source>,
-        alias: Option<Alias>,
         /// These are computed for nothing at the end of each input row's sets, as on PostgreSQL.
         wasted: Vec<Program>,
     },
@@ -54,39 +71,44 @@ pub enum OperatorKind {
         cte: Source,
         alias: Alias,
     },
-    /// A subquery in `FROM`. A recheck takes its row as it was.
+    /// A subquery in `FROM`, or a side of a set operation. A recheck takes its row as it was.
     Subquery {
         input: Rc<Operator>,
         alias: Alias,
+        /// The query has this many targets, including those that only sorting needs.
+        targets: usize,
     },
-    /// Passes on the rows that pass the operator's filter.
-    Filter(Rc<Operator>),
-    /// Runs a function in `FROM` once, and keeps its rows for later scans.
-    Once(Rc<Operator>),
     /// Runs its input only if conditions that read none of its rows hold.
     Gate {
         input: Rc<Operator>,
         conditions: Vec<Program>,
     },
-    /// Runs `inner` anew for each row of `outer`.
-    NestedLoop {
-        kind: JoinKind,
-        outer: Rc<Operator>,
-        inner: Rc<Operator>,
-        on: Vec<Program>,
+    Join(Join),
+    /// Keeps the rows that it has read so far, for when it runs again.
+    Materialize(Rc<Operator>),
+    /// Keeps its input's rows for each value of `keys`, which are all that the input reads of the outer row.
+    Memoize {
+        input: Rc<Operator>,
+        keys: Vec<Program>,
+        /// Keys count as the same only if they are identical, and not if they are merely equal.
+        is_binary: bool,
+        /// The reader takes no more than one row.
+        is_single_row: bool,
     },
-    HashJoin(HashJoin),
     Aggregate(Aggregation),
     Window(Box<WindowPlan>),
+    /// Computes columns of one source, which is the last of the operator's.
     Project {
         input: Rc<Operator>,
         columns: Vec<(Slot, Program)>,
     },
+    /// The input is in the order of the first `presorted` keys already. If there are any, the sort is incremental.
     Sort {
         input: Rc<Operator>,
-        keys: Vec<(Program, Order)>,
+        keys: SortKeys,
+        presorted: usize,
     },
-    /// Yields the first row of each set with equal keys.
+    /// Yields the first row of each run with equal keys.
     Unique {
         input: Rc<Operator>,
         keys: Vec<Program>,
@@ -101,6 +123,7 @@ pub enum OperatorKind {
         count: Option<Program>,
         ties: Vec<Program>,
     },
+    /// `INTERSECT`, `EXCEPT`, or a recursive union. Any other union is an `Append`.
     SetOperation(SetOperationPlan),
     /// Owns the CTEs that its input reads.
     With {
@@ -115,40 +138,6 @@ pub struct SetCallPlan {
     pub args: Vec<Program>,
 }
 
-/// With no keys, it is a loop over an inner side that is read once.
-pub struct HashJoin {
-    pub kind: JoinKind,
-    pub outer: Rc<Operator>,
-    /// The side that is kept in memory.
-    pub inner: Rc<Operator>,
-    pub keys: Vec<HashKey>,
-    pub on: Vec<Program>,
-}
-
-pub struct HashKey {
-    pub outer: Program,
-    pub inner: Program,
-    /// The condition that the two keys are equal.
-    pub condition: Program,
-}
-
-pub struct Aggregation {
-    pub input: Rc<Operator>,
-    pub keys: Vec<Program>,
-    pub source: Source,
-    pub aggregates: Vec<AggregatePlan>,
-    pub sets: Option<GroupingSets>,
-}
-
-pub struct AggregatePlan {
-    pub call: AggregateCall,
-    pub args: Vec<Program>,
-    pub order_by: Vec<(Program, Order)>,
-    /// For each sort key, the argument that it is, if any. It is then computed only once.
-    pub sorted_args: Vec<Option<usize>>,
-    pub filter: Option<Program>,
-}
-
 pub struct LockedTable {
     pub source: Source,
     pub relation: Arc<Relation>,
@@ -161,54 +150,17 @@ pub struct LockedTable {
     pub limit: Vec<Program>,
 }
 
-pub struct SetOperationPlan {
-    pub source: Source,
-    pub operator: SetOperator,
-    pub all: bool,
-    pub left: Subplan,
-    pub right: Subplan,
-}
-
-/// A query that an operator or an expression runs for itself.
-pub struct Subplan {
-    pub root: Rc<Operator>,
-    pub output: Vec<Slot>,
-    /// Whether it reads a row of the query around it. If not, it runs once for the statement.
-    pub correlated: bool,
-    pub role: SubplanUse,
-}
-
-pub enum SubplanUse {
-    /// A side of a set operation.
-    Operand,
-    Cte {
-        name: String,
-        modifies: bool,
-    },
-    Exists,
-    Scalar,
-    Row(Vec<Type>),
-    /// The rows become an array of values of this type.
-    Array(Type),
-    /// `ANY` is true if its test is for some row. `ALL` is planned as `NOT ANY` of the opposite test.
-    Any {
-        test: Program,
-        hashed: Option<Program>,
-    },
-}
-
 impl Operator {
     /// Returns the operators that it reads, outer first.
     pub fn inputs(&self) -> Vec<&Operator> {
         use OperatorKind::*;
         match &self.kind {
-            One | Scan(_) | Values { .. } | CteScan { .. } => Vec::new(),
-            SetCalls { input, .. } | Subquery { input, .. } | Filter(input) | Once(input) | Gate { input, .. } => {
-                vec![input]
-            }
+            One | Scan(_) | Values { .. } | Functions { .. } | CteScan { .. } => Vec::new(),
+            SetCalls { input, .. } | Subquery { input, .. } | Gate { input, .. } => vec![input],
+            Materialize(input) | Memoize { input, .. } => vec![input],
             Project { input, .. } | Sort { input, .. } | Unique { input, .. } | LockRows { input, .. } => vec![input],
             Limit { input, .. } | With { input, .. } | Aggregate(Aggregation { input, .. }) => vec![input],
-            NestedLoop { outer, inner, .. } | HashJoin(self::HashJoin { outer, inner, .. }) => vec![outer, inner],
+            Join(join) => vec![&join.outer, &join.inner],
             SetOperation(operation) => vec![&operation.left.root, &operation.right.root],
             Window(window) => vec![&window.input],
             Modify(modify) => vec![&modify.input],

@@ -1,0 +1,40 @@
+//! The operators that combine the rows of several inputs without joining them.
+
+use std::rc::Rc;
+
+use tuplock_catalog::tree::{SetOperator, Source};
+
+use crate::{Operator, Program, Pruning, Slot, SortKeys};
+
+/// Each member fills the slots of the operator's source: a partition by scanning into them, and a side of a union by
+/// a `Project` on top.
+pub struct Append {
+    pub members: Vec<Rc<Operator>>,
+    /// The order that each member yields, if they must be merged to keep it.
+    pub merge_keys: SortKeys,
+    pub pruning: Option<Pruning>,
+    /// For a union, a recheck keeps the row and tests only these conditions, which the members have applied.
+    pub union_conditions: Option<Vec<Program>>,
+}
+
+pub struct SetOperationPlan {
+    pub source: Source,
+    pub operator: SetOperator,
+    pub all: bool,
+    pub left: Operand,
+    pub right: Operand,
+    pub method: SetMethod,
+}
+
+pub struct Operand {
+    pub root: Rc<Operator>,
+    pub output: Vec<Slot>,
+}
+
+pub enum SetMethod {
+    Hashed {
+        groups: f64,
+    },
+    /// Both sides come in the ascending order of all their columns.
+    Sorted,
+}
