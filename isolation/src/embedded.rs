@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::io::Write;
+use std::path::PathBuf;
 use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -14,9 +15,9 @@ use std::time::Duration;
 use futures_util::future::{Either, LocalBoxFuture, select};
 use tuplock_base::{Report, Severity};
 use tuplock_lockmgr::{Clock, Instant};
-use tuplock_session::{Client, Config, Engine, Failure, Login, MAX_SEGMENTS, Reply, Session};
+use tuplock_session::{Client, Config, Engine, Failure, Login, MAX_SEGMENTS, Reply, Session, StatisticsLoader};
 
-use crate::{Diagnostic, Response, RunError, Spec, SpecConnection, SpecServer};
+use crate::{Diagnostic, Response, RunError, Spec, SpecConnection, SpecServer, load_statistics};
 
 /// When the simulated clock starts: 2025-01-01 00:00 UTC.
 const START: Instant = Instant::from_unix_micros(1_735_689_600_000_000);
@@ -29,6 +30,8 @@ pub struct Setup {
     pub segments: u16,
     /// The settings are those of `-c name=value`.
     pub settings: Vec<(String, String)>,
+    /// The output of `pg_dump --statistics-only`.
+    pub statistics: Option<PathBuf>,
 }
 
 impl Setup {
@@ -38,8 +41,14 @@ impl Setup {
             return Err(format!("there can be at most {MAX_SEGMENTS} segments"));
         }
         let config = Config::new(Clock::simulated(START), 0).with_segments(self.segments);
-        tuplock_session::start_engine(Config { settings: self.settings.clone(), ..config })
-            .map_err(|error| error.to_string())
+        let settings = self.statistics.iter().map(|_| StatisticsLoader::setting()).chain(self.settings.clone());
+        let engine = tuplock_session::start_engine(Config { settings: settings.collect(), ..config });
+        let engine = engine.map_err(|error| error.to_string())?;
+        if let Some(path) = &self.statistics {
+            let loaded = engine.clock().block_on(load_statistics(&engine, path));
+            loaded.map_err(|_| format!("{}: a statement waits for ever", path.display()))?.map_err(|it| it.0)?;
+        }
+        Ok(engine)
     }
 }
 

@@ -1,4 +1,5 @@
-//! What a new server is given before it admits clients: its superuser, a database, and the scripts of `--init`.
+//! What a new server is given before it admits clients: its superuser, a database, statistics, and the scripts of
+//! `--init`.
 
 use std::path::{Path, PathBuf};
 use std::pin::pin;
@@ -6,7 +7,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use tuplock_base::{Severity, error, memory};
-use tuplock_isolation::{Psql, Script, scripts_and_folders};
+use tuplock_isolation::{Psql, Script, load_statistics, scripts_and_folders};
 use tuplock_session::{Engine, TransactionStatus};
 
 use crate::{invalid, worker};
@@ -20,6 +21,7 @@ pub struct FirstStart {
     pub database: Option<String>,
     pub password: Option<String>,
     pub scripts: Vec<PathBuf>,
+    pub statistics: Option<PathBuf>,
 }
 
 impl FirstStart {
@@ -37,8 +39,12 @@ impl FirstStart {
         }
     }
 
-    /// A server that is not new takes only the password, and only if it has none.
+    /// A server that is not new takes only the statistics, and the password if it has none.
     pub fn run(mut self, engine: &Arc<Engine>) -> io::Result<()> {
+        if let Some(path) = self.statistics.take() {
+            let engine = engine.clone();
+            on_a_worker(async move || load_statistics(&engine, &path).await.map_err(invalid))?;
+        }
         if !engine.is_new() {
             // Restoring the given password would undo a change that was made because it had leaked.
             if self.password.take_if(|_| engine.first_superuser_has_password()).is_some() {
@@ -52,8 +58,7 @@ impl FirstStart {
             return Ok(());
         }
         let engine = engine.clone();
-        let thread = worker::spawn(move || async move { memory::metered(pin!(self.apply(&engine))).await })?;
-        thread.join().unwrap_or_else(|_| Err(io::Error::other("an internal error stopped the start")))
+        on_a_worker(async move || self.apply(&engine).await)
     }
 
     async fn apply(&self, engine: &Arc<Engine>) -> io::Result<()> {
@@ -79,6 +84,11 @@ impl FirstStart {
         }
         Ok(())
     }
+}
+
+fn on_a_worker(work: impl AsyncFnOnce() -> io::Result<()> + Send + 'static) -> io::Result<()> {
+    let thread = worker::spawn(move || async move { memory::metered(pin!(work())).await })?;
+    thread.join().unwrap_or_else(|_| Err(io::Error::other("an internal error stopped the start")))
 }
 
 /// As in the `postgres` image, a folder may be empty, and its subfolders and other files are skipped.

@@ -187,6 +187,14 @@ impl Builder {
         self
     }
 
+    /// Plans as if the tables were those of a `pg_dump --statistics-only`. Its statistics apply in every database, to
+    /// each table and index as it appears.
+    pub fn statistics(mut self, path: impl Into<PathBuf>) -> Builder {
+        self.settings.insert(0, tuplock_session::StatisticsLoader::setting());
+        self.first_start.statistics = Some(path.into());
+        self
+    }
+
     /// Changes a setting, as `-c name=value` does.
     pub fn setting(mut self, name: impl Into<String>, value: impl Into<String>) -> Builder {
         self.settings.push((name.into(), value.into()));

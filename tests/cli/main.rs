@@ -6,6 +6,7 @@ mod killed;
 mod limits;
 mod serve;
 mod served;
+mod statistics;
 
 use std::fs;
 use std::io::{BufRead, BufReader};

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod access;
+mod analyze;
 mod autovacuum;
 mod client;
 mod copy;
@@ -13,6 +14,7 @@ mod explain;
 mod first_start;
 mod fuzz;
 mod history;
+mod imported_statistics;
 mod kept_plans;
 mod lifecycle;
 mod limits;

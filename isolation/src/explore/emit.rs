@@ -54,7 +54,10 @@ pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story) -> Result<Strin
     let mut text = format!("# {}.\n", one_line(summary));
     // A cluster needs its settings from the start. Otherwise each session sets them, so any server can run the spec.
     let (server, settings) = match &lab.explorer.setup {
-        Setup { segments: 0, settings } => (Setup::default(), &settings[..]),
+        Setup { statistics: Some(_), .. } => {
+            return Err("its plans come from --statistics, and PostgreSQL would plan for the real rows".into());
+        }
+        Setup { segments: 0, settings, .. } => (Setup::default(), &settings[..]),
         cluster => {
             let options = cluster.settings.iter().map(|(name, value)| format!(" -c '{name}={}'", one_line(value)));
             text += &format!("# For tuplock spec --segments {}{}\n", cluster.segments, options.collect::<String>());

@@ -119,6 +119,12 @@ impl Explorer {
         self
     }
 
+    /// Plans as if the tables were those of a `pg_dump --statistics-only`, as `--statistics` does.
+    pub fn statistics(mut self, path: impl Into<PathBuf>) -> Explorer {
+        self.setup.statistics = Some(path.into());
+        self
+    }
+
     /// Looks only for the kinds that are given to this method, and for broken invariants.
     pub fn find(mut self, kind: Find) -> Explorer {
         self.find.insert(kind);

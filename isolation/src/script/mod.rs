@@ -4,6 +4,7 @@
 
 mod psql;
 mod reader;
+mod statistics;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,7 @@ use tuplock_base::Error;
 use tuplock_syntax::ast::Statement;
 
 pub use psql::{Psql, PsqlAnswer};
+pub use statistics::load_statistics;
 
 /// How deep `\i` may nest.
 const MAX_INCLUDES: usize = 32;
@@ -99,11 +101,7 @@ impl Script {
             if let Action::Sql(Sql { template: Template { text, variables }, parsed, .. }) = action
                 && variables.is_empty()
             {
-                let statements = tuplock_syntax::parse(text).map_err(|mut error| {
-                    let before = |at: u32| text.get(..at as usize).unwrap_or_default().chars().count() as u32;
-                    error.position = error.position.map(|at| before(at) + 1);
-                    place.server_error(text, &error)
-                });
+                let statements = tuplock_syntax::parse(text).map_err(|error| place.error_at_offset(text, error));
                 *parsed = Some(statements?.statements.into_iter().map(|it| it.statement).collect());
             }
         }
@@ -215,6 +213,13 @@ impl Template {
 impl ScriptPlace {
     pub(crate) fn error(&self, cause: impl fmt::Display) -> InputError {
         InputError(format!("{self}: {cause}"))
+    }
+
+    /// Like [`ScriptPlace::server_error`], for an error whose position is still an offset in bytes.
+    fn error_at_offset(&self, statement: &str, mut error: Error) -> InputError {
+        let before = |at: u32| statement.get(..at as usize).unwrap_or_default().chars().count() as u32;
+        error.position = error.position.map(|at| before(at) + 1);
+        self.server_error(statement, &error)
     }
 
     /// The server's error about the statement that starts here, at the line that it points to.

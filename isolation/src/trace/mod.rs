@@ -32,6 +32,8 @@ pub struct Tracer {
     /// Each file is one migration, in a session of its own.
     pub migrations: Vec<PathBuf>,
     pub settings: Vec<(String, String)>,
+    /// The output of `pg_dump --statistics-only`.
+    pub statistics: Option<PathBuf>,
     pub single_transaction: bool,
 }
 
@@ -51,9 +53,11 @@ impl Tracer {
     }
 
     fn run_scripts(&self, schema: &Script, scripts: &[(String, Script)]) -> Result<Trace, InputError> {
-        // The tables here are nearly empty. This has queries planned as for large ones: by an index wherever one serves.
-        let settings = [&[("enable_seqscan".into(), "off".into())], &self.settings[..]].concat();
-        let sandbox = Sandbox::load(&Setup { segments: 0, settings }, schema)?;
+        // The tables here are nearly empty. Without statistics, queries are planned as for large ones: by an index
+        // wherever one serves.
+        let as_if_large = self.statistics.is_none().then(|| ("enable_seqscan".into(), "off".into()));
+        let settings = as_if_large.into_iter().chain(self.settings.clone()).collect();
+        let sandbox = Sandbox::load(&Setup { segments: 0, settings, statistics: self.statistics.clone() }, schema)?;
         let migration =
             |(file, script): &(String, Script)| sandbox.block_on(self.migration(sandbox.connect()?, file, script))?;
         Ok(Trace { migrations: scripts.iter().map(migration).collect::<Result<_, _>>()? })

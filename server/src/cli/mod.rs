@@ -7,6 +7,7 @@ pub mod spec;
 pub mod trace;
 
 use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
 
 /// The exit status of every subcommand. If several apply, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,11 +46,18 @@ pub struct ServerOptions {
     /// A setting, as in postgresql.conf. May be repeated
     #[arg(short = 'c', value_name = "NAME=VALUE", value_parser = setting)]
     settings: Vec<(String, String)>,
+    /// Plan as for the tables that this output of `pg_dump --statistics-only` describes
+    #[arg(long, value_name = "FILE")]
+    statistics: Option<PathBuf>,
 }
 
 impl ServerOptions {
     /// Returns the setup of a server that runs inside the command.
     fn embedded(&self) -> tuplock_isolation::Setup {
-        tuplock_isolation::Setup { segments: self.segments.unwrap_or(0), settings: self.settings.clone() }
+        tuplock_isolation::Setup {
+            segments: self.segments.unwrap_or(0),
+            settings: self.settings.clone(),
+            statistics: self.statistics.clone(),
+        }
     }
 }

@@ -113,6 +113,7 @@ impl Arguments {
         builder = self.database.or(variable("POSTGRES_DB")?).into_iter().fold(builder, Builder::database);
         builder = password.into_iter().fold(builder, Builder::password);
         builder = self.init.into_iter().fold(builder, Builder::init);
+        builder = self.shape.statistics.into_iter().fold(builder, Builder::statistics);
         builder = self.tls_cert.zip(self.tls_key).into_iter().fold(builder, |it, (cert, key)| it.tls(cert, key));
         builder = self.shape.settings.into_iter().fold(builder, |it, (name, value)| it.setting(name, value));
         Ok(if trusts { builder.trust() } else { builder })

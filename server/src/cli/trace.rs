@@ -21,6 +21,9 @@ pub struct Arguments {
     /// A setting, as in postgresql.conf. May be repeated
     #[arg(short = 'c', value_name = "NAME=VALUE", value_parser = setting)]
     settings: Vec<(String, String)>,
+    /// Plan as for the tables that this output of `pg_dump --statistics-only` describes
+    #[arg(long, value_name = "FILE")]
+    statistics: Option<PathBuf>,
     #[arg(long, default_value = "text", ignore_case = true)]
     format: Format,
 }
@@ -32,8 +35,10 @@ enum Format {
     Markdown,
 }
 
-pub fn run(Arguments { migrations, schema, single_transaction, settings, format }: Arguments) -> ExitStatus {
-    let trace = Tracer { schemas: schema, migrations, settings, single_transaction }.run();
+pub fn run(
+    Arguments { migrations, schema, single_transaction, settings, statistics, format }: Arguments,
+) -> ExitStatus {
+    let trace = Tracer { schemas: schema, migrations, settings, statistics, single_transaction }.run();
     let Ok(trace) = trace.inspect_err(|error| eprintln!("error: {error}")) else { return ExitStatus::CouldNotRun };
     let printed = print(&match format {
         Format::Text => trace.to_string(),

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::object::Kind;
 use tuplock_catalog::overlay::{Change, Claim};
-use tuplock_catalog::{ColumnStatistics, Coverage, Namespace, Object, Objects, Part, Relation, system};
+use tuplock_catalog::{ColumnStatistics, Coverage, Namespace, Object, Objects, Part, Relation, Statistics, system};
 use tuplock_lockmgr::LockMode;
 
 use crate::backend::Backend;
@@ -26,8 +27,9 @@ impl Editor<'_> {
         object.require_no_role_constant(None)?;
         self.claim_name(&object).await?;
         self.depend_on(object.references()).await?;
+        let oid = object.oid();
         self.0.overlay.record(&self.0.xact, Change::Create(object));
-        Ok(())
+        self.0.apply_statistics_dump(oid, None)
     }
 
     /// Whether a relation has this name, even one that another transaction has yet to commit.
@@ -67,7 +69,7 @@ impl Editor<'_> {
         let known = before.references();
         self.depend_on(after.references().into_iter().filter(|oid| !known.contains(oid))).await?;
         self.0.overlay.record(&self.0.xact, Change::Edit(oid, Box::new(edit)));
-        Ok(())
+        self.0.apply_statistics_dump(oid, Some(&before))
     }
 
     /// Replaces or removes the statistics of some columns. The caller's lock keeps others from doing the same.
@@ -80,12 +82,26 @@ impl Editor<'_> {
         if columns.is_empty() {
             return Ok(());
         }
-        let edit = move |object: &mut Object| {
-            let Some(relation) = Relation::of_mut(object) else { return };
+        self.record_on_relation(relation, move |it| {
             for (position, statistics) in &columns {
-                relation.columns[*position].set_statistics(coverage, statistics.clone());
+                it.columns[*position].set_statistics(coverage, statistics.clone());
             }
-        };
+        })
+    }
+
+    /// Replaces the counts in `pg_class` with the transaction, and not in place.
+    pub async fn set_counts(&self, relation: Oid, counts: Statistics) -> Result<()> {
+        self.claim_row(relation, Part::Main).await?;
+        self.record_counts(relation, counts)
+    }
+
+    pub(crate) fn record_counts(&self, relation: Oid, counts: Statistics) -> Result<()> {
+        let counts = Arc::new(Mutex::new(counts));
+        self.record_on_relation(relation, move |it| it.statistics = counts.clone())
+    }
+
+    fn record_on_relation(&self, relation: Oid, edit: impl Fn(&mut Relation) + 'static) -> Result<()> {
+        let edit = move |object: &mut Object| Relation::of_mut(object).into_iter().for_each(&edit);
         self.0.xact.assign_xid()?;
         self.0.overlay.record(&self.0.xact, Change::Edit(relation, Box::new(edit)));
         Ok(())

@@ -1,8 +1,8 @@
 //! One server: all that its sessions share. Nothing is global, so a process can hold many.
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use tuplock_base::{Error, Oid, Pid, Result};
@@ -18,6 +18,7 @@ use crate::bell::Bell;
 use crate::checkpoint::Checkpoint;
 use crate::durable::{Durable, StartupState};
 use crate::history::History;
+use crate::imported::StatisticsDump;
 use crate::log::ServerLog;
 use crate::notify::Listeners;
 use crate::segments;
@@ -55,6 +56,8 @@ pub struct Engine {
     pub(crate) exported: ExportedSnapshots,
     pub bell: Bell,
     pub durable: Option<Durable>,
+    /// The file of `--statistics`, which is set before any session begins.
+    pub statistics_dump: OnceLock<Arc<StatisticsDump>>,
     checkpoint: Mutex<Checkpoint>,
     next_oid: AtomicU32,
     random: Mutex<fastrand::Rng>,
@@ -104,6 +107,7 @@ impl Engine {
             exported: ExportedSnapshots::default(),
             bell: Bell::default(),
             durable: None,
+            statistics_dump: OnceLock::new(),
             next_oid: AtomicU32::new(stored.next_oid.0),
             random: Mutex::new(fastrand::Rng::with_seed(config.seed)),
         })
@@ -132,6 +136,7 @@ impl Engine {
             exported: ExportedSnapshots::default(),
             bell: Bell::default(),
             durable: None,
+            statistics_dump: self.statistics_dump.clone(),
             next_oid: AtomicU32::new(self.next_oid().0),
             random: Mutex::new(self.random.lock().clone()),
         }

@@ -18,6 +18,7 @@ mod editor;
 pub mod engine;
 mod env;
 pub mod history;
+pub mod imported;
 mod isolation;
 pub mod locking;
 pub mod log;

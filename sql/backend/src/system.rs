@@ -7,7 +7,7 @@ use futures_util::future::LocalBoxFuture;
 use tuplock_base::{Result, bail};
 use tuplock_catalog::DeclaredFunction;
 use tuplock_catalog::declared::{Columns, DeclaredRelation, Implementation};
-use tuplock_types::Datum;
+use tuplock_types::{Datum, Type};
 
 use crate::backend::Backend;
 use crate::search::Search;
@@ -18,6 +18,8 @@ pub enum Body {
     Plain(fn(&Backend, &[Datum]) -> Result<Datum>),
     /// The function may wait.
     Waits(for<'a> fn(&'a Rc<Backend>, &'a [Datum]) -> LocalBoxFuture<'a, Result<Datum>>),
+    /// The function may wait, and is told the types of its arguments, which can be any.
+    Typed(for<'a> fn(&'a Rc<Backend>, &'a [Type], &'a [Datum]) -> LocalBoxFuture<'a, Result<Datum>>),
     /// The function yields rows, and may wait. If it names no columns, it has one, of its result type.
     Rows(Columns, for<'a> fn(&'a Rc<Backend>, &'a [Datum]) -> LocalBoxFuture<'a, Result<Rows>>),
 }
@@ -39,7 +41,7 @@ impl Implementation for Body {
     }
 
     fn may_wait(&self) -> bool {
-        matches!(self, Body::Waits(_))
+        matches!(self, Body::Waits(_) | Body::Typed(_))
     }
 }
 

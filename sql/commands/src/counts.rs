@@ -49,7 +49,8 @@ pub fn set_for_index(backend: &Backend, index: &Relation, entries: f64) -> Resul
 
 /// Returns whether that changed them.
 pub fn set(backend: &Backend, relation: &Relation, counted: Statistics) -> Result<bool> {
-    let has_changed = set_statistics(backend, relation, counted)?;
+    let is_fixed = keeps_imported(backend, relation) && backend.plans_from_dump(relation);
+    let has_changed = !is_fixed && set_statistics(backend, relation, counted)?;
     if has_changed {
         backend.engine.catalog.invalidate_plans();
     }

@@ -36,8 +36,11 @@ impl TableSize {
     /// Scales the last count to the pages that the heap has now. A table never counted is taken to have ten or more.
     pub fn of(context: &dyn PlannerContext, table: &Relation) -> Result<TableSize> {
         let counted = *table.statistics.lock();
+        let by_width = || tuples_per_page(table, table.number("fillfactor").unwrap_or(100)).max(1.0);
         let mut pages = match imported_pages(context, counted) {
             _ if !table.has_heap() => return Ok(TableSize::default()),
+            // A count of tuples can be imported without one of pages.
+            Some(0) => (counted.tuples.unwrap_or(0.0) / by_width()).ceil() as u32,
             Some(pages) => pages,
             None => context.pages(table)?,
         };
@@ -50,7 +53,7 @@ impl TableSize {
         }
         let density = match counted.tuples {
             Some(tuples) if counted.pages > 0 => tuples / f64::from(counted.pages),
-            _ => tuples_per_page(table, table.number("fillfactor").unwrap_or(100)).max(1.0),
+            _ => by_width(),
         };
         let pages = f64::from(pages);
         let all_visible = (f64::from(counted.all_visible) / pages).min(1.0);

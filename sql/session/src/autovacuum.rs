@@ -18,12 +18,12 @@ use std::time::Duration;
 use futures_util::future::select;
 use tuplock_backend::{Backend, Engine, NoClient, OnBusy, Origin};
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::{Namespace, Persistence, Relation, bootstrap};
+use tuplock_catalog::{ClusterCatalog, Coverage, Namespace, Object, Persistence, Relation, bootstrap};
 use tuplock_commands::lookup::full_name;
 use tuplock_commands::maintenance::{self, Request, Target, Vacuum};
 use tuplock_commands::transaction;
 use tuplock_lockmgr::{Instant, LockMode, Owner, ProcKind};
-use tuplock_settings::{Privilege, Source, VacuumSettings};
+use tuplock_settings::{PLAN_FROM_STATISTICS, Privilege, Source, VacuumSettings};
 use tuplock_storage::{Heap, Node};
 use tuplock_types::parse_bool;
 
@@ -88,25 +88,35 @@ impl Launcher {
         let (cluster, settings) = (self.engine.catalog.cluster(), self.engine.settings.values().vacuum);
         let (before, now) = (std::mem::take(&mut self.watched), self.engine.clock.now());
         for (database, objects) in &cluster.databases {
+            let plans_from_statistics = self.plans_from_statistics(&cluster, *database);
             for table in objects.iter().filter_map(|it| it.as_relation()).filter(|it| it.has_heap()) {
-                let needs = self.needs(table, &settings);
+                let keeps_imported = plans_from_statistics && has_imported_statistics(table);
+                let needs = self.needs(table, &settings, keeps_imported);
                 if needs == Needs::default() {
                     continue;
                 }
                 let key = (*database, table.oid);
                 let mut watch = before.get(&key).copied().unwrap_or(Watch { due_since: now, backlog: None });
                 if let Some(work) = watch.turn(needs, now, settings.naptime) {
-                    work_on(&self.engine, *database, table, work).await;
+                    work_on(&self.engine, *database, table, work, plans_from_statistics).await;
                     // If the vacuum cleared the backlog, the next backlog starts its tries afresh.
-                    watch.backlog.take_if(|_| !self.needs(table, &settings).backlog);
+                    watch.backlog.take_if(|_| !self.needs(table, &settings, keeps_imported).backlog);
                 }
                 self.watched.insert(key, watch);
             }
         }
     }
 
-    fn needs(&self, table: &Relation, settings: &VacuumSettings) -> Needs {
-        let on = |node: &Arc<Node>| Some(Needs::of(node, table, &*node.heap(table.store?).ok()?, settings));
+    /// A database's own setting counts before the server's.
+    fn plans_from_statistics(&self, cluster: &ClusterCatalog, database: Oid) -> bool {
+        let settings = cluster.shared.get(database).and_then(Object::as_database).map_or(&[][..], |it| &it.settings);
+        let own = settings.iter().find(|(name, _)| name == PLAN_FROM_STATISTICS).and_then(|it| parse_bool(&it.1));
+        own.unwrap_or(self.engine.settings.values().planner.plan_from_statistics)
+    }
+
+    fn needs(&self, table: &Relation, settings: &VacuumSettings, keeps_imported: bool) -> Needs {
+        let on =
+            |node: &Arc<Node>| Some(Needs::of(node, table, &*node.heap(table.store?).ok()?, settings, keeps_imported));
         let either = |a: Needs, b: Needs| Needs {
             vacuum: a.vacuum || b.vacuum,
             analyze: a.analyze || b.analyze,
@@ -131,8 +141,11 @@ impl Watch {
 }
 
 impl Needs {
-    fn of(node: &Node, table: &Relation, heap: &Heap, settings: &VacuumSettings) -> Needs {
-        let (stats, rows) = (heap.stats(), table.statistics.lock().tuples.unwrap_or(0.0));
+    fn of(node: &Node, table: &Relation, heap: &Heap, settings: &VacuumSettings, keeps_imported: bool) -> Needs {
+        let stats = heap.stats();
+        // By an imported count, a small table would gather millions of dead rows.
+        let rows =
+            if keeps_imported { stats.live_tuples as f64 } else { table.statistics.lock().tuples.unwrap_or(0.0) };
         let threshold = |kind: &str, base: f64, scale_factor: f64| {
             let base = table.number(&format!("autovacuum_{kind}_threshold")).unwrap_or(base);
             let scale_factor = table.number(&format!("autovacuum_{kind}_scale_factor")).unwrap_or(scale_factor);
@@ -154,10 +167,15 @@ impl Needs {
         let (holds_back, is_old) = (node.is_held_back_by(heap), is_too_old(node, table, heap, settings));
         Needs {
             vacuum: holds_back || is_old || has_dead || exceeds(stats.inserts_since_vacuum, most_inserts),
-            analyze: exceeds(stats.changes_since_analyze, most_changes),
+            analyze: !keeps_imported && exceeds(stats.changes_since_analyze, most_changes),
             backlog: holds_back || has_dead && stats.dead_tuples >= DEAD_BACKLOG,
         }
     }
+}
+
+fn has_imported_statistics(table: &Relation) -> bool {
+    let mut of_columns = table.columns.iter().flat_map(|it| Coverage::ALL.map(|coverage| it.statistics_of(coverage)));
+    table.statistics.lock().is_imported || of_columns.any(|it| it.is_some_and(|it| it.is_imported))
 }
 
 fn is_too_old(node: &Node, table: &Relation, heap: &Heap, settings: &VacuumSettings) -> bool {
@@ -169,7 +187,7 @@ fn is_too_old(node: &Node, table: &Relation, heap: &Heap, settings: &VacuumSetti
 }
 
 /// Runs a worker for one table. Its failure goes to the log.
-async fn work_on(engine: &Arc<Engine>, database: Oid, table: &Relation, needs: Needs) {
+async fn work_on(engine: &Arc<Engine>, database: Oid, table: &Relation, needs: Needs, plans_from_statistics: bool) {
     let (kind, login, client) = (ProcKind::Autovacuum, bootstrap::SUPERUSER, Rc::new(NoClient));
     let backend = connect(engine, Origin { kind, database, login, address: None, client }, None);
     let name = full_name(&backend, table);
@@ -182,7 +200,7 @@ async fn work_on(engine: &Arc<Engine>, database: Oid, table: &Relation, needs: N
     backend.proc.start_query(format!("autovacuum: {command} {name}").into());
     // The log shows no STATEMENT for a worker.
     backend.proc.end_query();
-    if let Err(error) = work(&backend, table, needs).await {
+    if let Err(error) = work(&backend, table, needs, plans_from_statistics).await {
         let catalog = backend.catalog();
         backend
             .proc
@@ -190,7 +208,9 @@ async fn work_on(engine: &Arc<Engine>, database: Oid, table: &Relation, needs: N
     }
 }
 
-async fn work(backend: &Rc<Backend>, table: &Relation, needs: Needs) -> Result<()> {
+async fn work(backend: &Rc<Backend>, table: &Relation, needs: Needs, plans_from_statistics: bool) -> Result<()> {
+    let value = if plans_from_statistics { "on" } else { "off" };
+    backend.session.settings.start_with(PLAN_FROM_STATISTICS, value, Source::Client, Privilege::Superuser)?;
     backend.session.settings.start_with("transaction_timeout", "0", Source::Client, Privilege::Superuser)?;
     backend.begin();
     // Like a login, a worker keeps out of a database that is being copied or dropped.

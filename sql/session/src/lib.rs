@@ -11,6 +11,7 @@ mod recovery;
 mod routine;
 mod session;
 mod start;
+mod statistics_dump;
 mod system;
 
 pub use tuplock_backend::client::{Client, Format, Formats, Reply, ResultColumn};
@@ -28,6 +29,7 @@ pub use recovery::close as close_engine;
 pub use session::access::{password_of, set_first_superuser};
 pub use session::{Description, Failure, Login, Password, Session, TransactionStatus};
 pub use start::start_engine;
+pub use statistics_dump::StatisticsLoader;
 
 /// The stack that a thread needs to run sessions, whose statements may nest [`tuplock_syntax::MAX_DEPTH`] deep. Only
 /// what is used of it takes memory.

@@ -37,3 +37,5 @@ pub use view::SettingRow;
 
 #[cfg(test)]
 mod tests;
+
+pub const PLAN_FROM_STATISTICS: &str = "tuplock.plan_from_statistics";

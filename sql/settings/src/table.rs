@@ -279,7 +279,7 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("plan_cache_mode", User, one_of(&["auto", "force_generic_plan", "force_custom_plan"]), "auto",
             "Whether prepared statements keep one plan.")
             .sets(|s, v| s.planner.forces_custom_plan = (v.text() != "auto").then(|| v.text() == "force_custom_plan")),
-        setting("tuplock.plan_from_statistics", User, Bool, "off",
+        setting(crate::PLAN_FROM_STATISTICS, User, Bool, "off",
             "Whether the planner takes imported sizes at face value.")
             .sets(|s, v| s.planner.plan_from_statistics = v.bool()),
     ]),

@@ -177,6 +177,13 @@ async fn format_2_keeps_index_keys_statistics_and_spellings() {
     }
 }
 
+#[tokio::test]
+async fn format_2_keeps_the_statistics_of_columns() {
+    for earlier_starts in 0..2 {
+        check_answers("format-2-statistics", "format-2-statistics.answers.sql", earlier_starts).await;
+    }
+}
+
 /// A reader refuses a name that it does not know. So with this, no name in the schema can change unnoticed.
 #[test]
 fn every_name_in_the_schema_is_in_a_kept_directory() {

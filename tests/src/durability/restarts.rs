@@ -190,6 +190,31 @@ fn what_analyze_counted_stays_and_a_start_counts_nothing() {
 }
 
 #[test]
+fn committed_statistics_stay_and_others_do_not() {
+    let import = |table: &str, pages: u32| {
+        format!("SELECT pg_restore_relation_stats('schemaname', 'public', 'relname', '{table}', 'relpages', {pages})")
+    };
+    let disk = until_killed(&FakeDisk::default(), async |user| {
+        user.run("CREATE TABLE t AS SELECT generate_series(1, 3) AS i; CREATE TABLE u AS TABLE t").await;
+        user.run("CREATE TABLE v AS TABLE t; CREATE INDEX doubled ON t ((i * 2))").await;
+        user.run("ANALYZE t, u, v").await;
+        user.ask(&import("t", 70)).await;
+        user.ask(&format!("BEGIN; {}; PREPARE TRANSACTION 'x'", import("v", 90))).await;
+        user.ask(&format!("BEGIN; INSERT INTO u VALUES (9); {}", import("u", 80))).await;
+        user.run("ANALYZE u").await;
+    });
+    let pages = "SELECT relpages FROM pg_class WHERE relname IN ('t', 'u', 'v') ORDER BY relname";
+    let disk = until_killed(&disk, async |user| {
+        let bounds = "SELECT histogram_bounds FROM pg_stats ORDER BY tablename";
+        assert_eq!(user.ask(bounds).await, "{2,4,6},{1,2,3},{1,2,3},{1,2,3}");
+        assert_eq!(user.ask(pages).await, "70,1,1");
+        user.run("COMMIT PREPARED 'x'").await;
+        assert_eq!(user.ask(pages).await, "70,1,90");
+    });
+    until_stopped(&disk, async |user| assert_eq!(user.ask(pages).await, "70,1,90"));
+}
+
+#[test]
 fn what_was_granted_and_revoked_on_system_relations_stays_so() {
     let disk = until_killed(&FakeDisk::default(), async |user| {
         user.run("CREATE ROLE r; REVOKE SELECT ON pg_stat_activity FROM PUBLIC; COMMENT ON TABLE pg_class IS 'noted'")

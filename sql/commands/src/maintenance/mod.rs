@@ -5,6 +5,7 @@
 
 mod analyze;
 mod cluster;
+pub mod import;
 mod request;
 mod vacuum;
 
@@ -122,14 +123,18 @@ fn warn(backend: &Backend, warning: Error) {
 /// Warns and returns false if the user lacks the privilege. A database's owner may vacuum and analyze all in it.
 fn permits(backend: &Backend, relation: &Relation, verb: &str) -> bool {
     let (catalog, user) = (backend.catalog(), backend.current_user());
-    let owns_database = catalog.database(backend.database).is_some_and(|it| catalog.has_privileges_of(user, it.owner));
     let permitted = backend.proc.kind() == ProcKind::Autovacuum
-        || owns_database && verb != "cluster"
+        || owns_database(backend) && verb != "cluster"
         || catalog.relation_privileges(user, relation).contains(Privileges::MAINTAIN);
     if !permitted {
         warn(backend, error!(WARNING, "permission denied to {verb} \"{}\", skipping it", relation.name));
     }
     permitted
+}
+
+fn owns_database(backend: &Backend) -> bool {
+    let catalog = backend.catalog();
+    catalog.database(backend.database).is_some_and(|it| catalog.has_privileges_of(backend.current_user(), it.owner))
 }
 
 /// Locks a table when its turn has come. Returns `None` if it is to be skipped.

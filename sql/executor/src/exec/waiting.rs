@@ -34,6 +34,9 @@ pub async fn wait(
         {
             body(backend, args).await
         }
+        Form::Call(Routine::System(function)) if let Some(Body::Typed(body)) = Body::of(function) => {
+            body(backend, &operation.args, args).await
+        }
         _ => Ok(Datum::Null),
     }
 }

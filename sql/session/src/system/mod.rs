@@ -8,6 +8,7 @@ mod advisory;
 mod catalogs;
 mod checkpoint;
 pub mod history;
+mod import;
 mod information_schema;
 mod internal;
 mod locks;
@@ -41,6 +42,8 @@ static FUNCTIONS: &[&[SystemFunction]] = &[
     activity::FUNCTIONS,
     advisory::FUNCTIONS,
     checkpoint::FUNCTIONS,
+    import::FUNCTIONS,
+    import::FUNCTIONS_OF_PAIRS,
     locks::FUNCTIONS,
     locks::SET_FUNCTIONS,
     sequence::FUNCTIONS,

@@ -3,10 +3,11 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use tuplock_backend::Backend;
 use tuplock_base::Result;
-use tuplock_catalog::{Column, ColumnStatistics};
+use tuplock_catalog::{Column, ColumnStatistics, Coverage, Relation};
 use tuplock_lockmgr::Proc;
 use tuplock_storage::sort_distinct_by;
 use tuplock_types::{Collator, Datum, Type, plain_size};
@@ -166,6 +167,22 @@ impl ColumnSample {
         found.common = tracked.into_iter().map(|(value, count)| (value.clone(), population.share(count))).collect();
         Ok(())
     }
+}
+
+/// Stores what was found for some columns, except where the server's dump has the last word.
+pub fn store(
+    backend: &Backend,
+    relation: &Relation,
+    coverage: Coverage,
+    mut found: Vec<(usize, ColumnStatistics)>,
+) -> Result<()> {
+    if backend.plans_from_dump(relation) {
+        found.retain(|(position, _)| {
+            !relation.columns[*position].statistics_of(coverage).is_some_and(|it| it.is_imported)
+        });
+    }
+    let found = found.into_iter().map(|(position, it)| (position, Some(Arc::new(it))));
+    backend.editor().set_column_statistics(relation.oid, coverage, found.collect())
 }
 
 /// Whether a type has a property, and so have all the fields in it.

@@ -10,7 +10,7 @@ use tuplock_catalog::{Coverage, Relation};
 use tuplock_executor::RowExpressions;
 use tuplock_types::{Datum, plain_size};
 
-use super::column::ColumnSample;
+use super::column::{self, ColumnSample};
 use super::sample::Sampled;
 use crate::counts;
 
@@ -64,9 +64,9 @@ impl IndexSample {
         let total_rows = (self.rows as f64 / table.rows.max(1) as f64 * table.total_rows).ceil();
         let mut found = Vec::new();
         for column in self.columns.into_iter().filter(|_| self.rows > 0) {
-            found.push((column.position, Some(Arc::new(column.finish(&backend.proc, total_rows).await?))));
+            found.push((column.position, column.finish(&backend.proc, total_rows).await?));
         }
-        backend.editor().set_column_statistics(self.index.oid, Coverage::Own, found)?;
+        column::store(backend, &self.index, Coverage::Own, found)?;
         counts::set_for_index(backend, &self.index, total_rows)
     }
 }

@@ -131,9 +131,9 @@ impl Analysis<'_> {
             let declared = table.columns[position].options.iter().find(|(name, _)| name == option);
             let declared = declared.and_then(|(_, value)| value.trim().parse().ok()).filter(|it| *it != 0.0);
             statistics.distinct = declared.unwrap_or(statistics.distinct);
-            found.push((position, Some(Arc::new(statistics))));
+            found.push((position, statistics));
         }
-        backend.editor().set_column_statistics(table.oid, coverage, found)?;
+        column::store(backend, table, coverage, found)?;
         Ok(sampled)
     }
 

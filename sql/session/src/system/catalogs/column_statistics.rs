@@ -111,7 +111,7 @@ impl Entry<'_> {
             operator: comparison(operator, ty.base()).unwrap_or(Oid::INVALID),
             collation: written.unwrap_or(ty.collation()),
             numbers: numbers.map(|it| Array::new(Type::FLOAT4, it.iter().copied())),
-            values: values.map(|it| Array::new(ty, it.iter().cloned())),
+            values: values.filter(|it| !it.is_empty()).map(|it| Array::new(ty, it.iter().cloned())),
         }
     }
 
