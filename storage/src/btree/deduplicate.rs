@@ -3,6 +3,7 @@
 use super::page::{LINE_POINTER_SIZE, Page, Tuple, USABLE_SIZE};
 use super::split;
 use super::split_point::SINGLE_VALUE_FILL;
+use super::tree::NewEntry;
 
 /// A posting list may grow to a sixth of a page.
 const LARGEST_TUPLE: usize = 1352;
@@ -19,13 +20,15 @@ impl Page {
         self.has_key(right.first, split(self.get(left.first)).0)
     }
 
-    /// Makes room, if it can, for a tuple of `size` bytes with this key.
-    pub fn deduplicate(&mut self, key: &[u8], size: u16) {
+    /// Makes room, if it can, for a new entry.
+    pub fn deduplicate(&mut self, new: NewEntry<'_>) {
+        let (key, size) = (split(new.entry).0, new.size);
         if self.len() == 0 {
             return;
         }
         // A page of one value is going to be split near its end. Its sixth list stops short, so as to stay on the left.
-        let is_single_value = self.has_key(0, key) && self.has_key(self.len() - 1, key);
+        // Versions of the same rows are expected to die instead.
+        let is_single_value = !new.is_version() && self.has_key(0, key) && self.has_key(self.len() - 1, key);
         let on_the_right = (USABLE_SIZE - usize::from(size) - LINE_POINTER_SIZE - 8) as f64 * (1.0 - SINGLE_VALUE_FILL);
         let (mut list, mut full_lists) = (self.tuple(0), 0);
         while list.end() < self.len() {

@@ -131,9 +131,7 @@ impl BTree {
         let mut builder = IndexBuilder::new(keys.len());
         for (id, key) in keys {
             match tid_of(id).filter(|root| heap.is_root(xact, *root)) {
-                Some(root) => {
-                    builder.add(NewKey { bytes: &key, size: format.tuple_size(&key) }, root, Uniqueness::NotUnique)?
-                }
+                Some(root) => builder.add(NewKey::new(&key, format.tuple_size(&key)), root, Uniqueness::NotUnique)?,
                 None => cleanup.delete(space, id),
             }
         }

@@ -35,6 +35,14 @@ pub struct NewKey<'a> {
     pub bytes: &'a [u8],
     /// The size of PostgreSQL's index tuple for it, with header and padding.
     pub size: u16,
+    /// It is for the new version of a row, and the update has set none of the key's columns.
+    pub is_unchanged: bool,
+}
+
+impl NewKey<'_> {
+    pub fn new(bytes: &[u8], size: u16) -> NewKey<'_> {
+        NewKey { bytes, size, is_unchanged: false }
+    }
 }
 
 /// Compares entries column by column.

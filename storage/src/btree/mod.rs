@@ -10,6 +10,7 @@
 //! The pages hold the entries that PostgreSQL's would, because plans depend on the size of an index, and predicate locks
 //! on which keys share a leaf.
 
+mod bottom_up;
 mod build;
 mod deduplicate;
 mod durable;

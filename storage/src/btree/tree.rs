@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
 use smallvec::SmallVec;
-use tuplock_base::Xid;
+use tuplock_base::{Tid, Xid};
 
 use super::format::{Columns, IndexFormat, Pivot};
 use super::page::{HEADER_SIZE, Page};
@@ -23,6 +23,25 @@ type LowerBound = SmallVec<[u8; 24]>;
 pub(super) struct Moved {
     pub from: u32,
     pub to: u32,
+}
+
+/// An entry to be inserted.
+#[derive(Clone, Copy)]
+pub(super) struct NewEntry<'a> {
+    pub entry: &'a [u8],
+    /// The size of PostgreSQL's tuple.
+    pub size: u16,
+    /// The key must be unique, so an equal one can only be that of an old version.
+    pub is_checked: bool,
+    /// It is for a new version of a row whose key stays the same.
+    pub is_unchanged: bool,
+}
+
+impl NewEntry<'_> {
+    /// Whether equal keys on its page are likely to be those of old versions.
+    pub fn is_version(self) -> bool {
+        self.is_checked || self.is_unchanged
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -104,9 +123,14 @@ impl Tree {
         leaves.flat_map(move |(_, leaf)| leaf.entries(0..leaf.rank(high)).rev())
     }
 
-    /// `size` is that of PostgreSQL's tuple. `is_checked` says that the key must be unique, so that an equal one can
-    /// only be an old version of its row.
-    pub fn insert(&mut self, entry: &[u8], size: u16, is_checked: bool, format: &dyn IndexFormat) -> Option<Moved> {
+    /// A full leaf asks `is_dead` about the tids of its entries, if it is likely to have old versions.
+    pub fn insert(
+        &mut self,
+        new: NewEntry<'_>,
+        format: &dyn IndexFormat,
+        is_dead: &dyn Fn(Tid) -> bool,
+    ) -> Option<Moved> {
+        let NewEntry { entry, size, is_checked, is_unchanged } = new;
         self.page_count = self.page_count.max(2);
         let leaf = self.page_mut(0, entry);
         let index = leaf.search(entry).err()?;
@@ -116,10 +140,14 @@ impl Tree {
         }
         let (columns, key) = (Columns::of(format), split(entry).0);
         let has_duplicate = leaf.has_key(index, key) || index > 0 && leaf.has_key(index - 1, key);
-        if columns.options.deduplicates && (has_duplicate || !is_checked) {
-            leaf.deduplicate(key, size);
+        let mut may_deduplicate = has_duplicate || is_unchanged || !is_checked;
+        if may_deduplicate && new.is_version() {
+            may_deduplicate = leaf.delete_bottom_up(size, is_dead);
         }
-        let (new, from) = (leaf.insert(index, entry, size), leaf.number);
+        if may_deduplicate && columns.options.deduplicates {
+            leaf.deduplicate(new);
+        }
+        let (new, from) = (leaf.insert(leaf.rank(entry), entry, size), leaf.number);
         if leaf.used() <= leaf.capacity() {
             return None;
         }

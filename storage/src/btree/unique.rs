@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use tuplock_base::{Result, Tid};
 use tuplock_lockmgr::{ProcEvent, SchedulePoint};
 
-use super::tree::Tree;
+use super::tree::{NewEntry, Tree};
 use super::{BTree, Entry, IndexFormat, NewKey, PAST, entry, split};
 use crate::heap::{InProgress, Probe};
 use crate::wait::{Purpose, RowWait};
@@ -74,7 +74,7 @@ impl BTree {
         xact: &Xact,
         format: &dyn IndexFormat,
         table: (&Heap, Relation<'_>),
-        NewKey { bytes: key, size }: NewKey<'_>,
+        NewKey { bytes: key, size, is_unchanged }: NewKey<'_>,
         root: Tid,
         check: UniqueCheck,
     ) -> Result<Insertion> {
@@ -89,7 +89,8 @@ impl BTree {
                 let before_write = |tree: &Tree| xact.before_write(table.1, || self.page_of(tree, &entry));
                 let add = |tree: &mut Tree| {
                     before_write(tree)?;
-                    let moved = tree.insert(&entry, size, check != UniqueCheck::None, format);
+                    let new = NewEntry { entry: &entry, size, is_checked: check != UniqueCheck::None, is_unchanged };
+                    let moved = tree.insert(new, format, &|root| table.0.is_dead(xact, table.1, root));
                     if let Some((from, to)) = self.locked_pages(moved) {
                         xact.node().locks().predicates().split_page(xact.proc(), from, to);
                     }

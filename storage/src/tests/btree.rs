@@ -119,7 +119,7 @@ fn a_unique_build_fails_only_for_two_live_rows() {
     let build = |third| {
         let mut builder = IndexBuilder::new(0);
         for (item, uniqueness) in [(3, third), (2, Uniqueness::NotUnique), (1, Uniqueness::Unique)] {
-            builder.add(NewKey { bytes: b"key", size: 16 }, Tid { page: 0, item }, uniqueness).unwrap();
+            builder.add(NewKey::new(b"key", 16), Tid { page: 0, item }, uniqueness).unwrap();
         }
         let index = xact.create_btree();
         (db.run(builder.finish(&xact, &index, &IntKey)), index.contains(&xact, b"key", Tid { page: 0, item: 3 }))

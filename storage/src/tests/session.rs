@@ -202,8 +202,8 @@ impl Session {
     }
 
     pub async fn index_wide(&self, id: u32, size: u16, tid: Tid, check: UniqueCheck) -> Result<Insertion> {
-        let (key, table) = (NewKey { bytes: &id.to_be_bytes(), size }, (&*self.db.heap, self.db.relation));
-        self.db.index.insert(&self.xact, &IntKey, table, key, tid, check).await
+        let (key, table) = (id.to_be_bytes(), (&*self.db.heap, self.db.relation));
+        self.db.index.insert(&self.xact, &IntKey, table, NewKey::new(&key, size), tid, check).await
     }
 
     async fn index_uniquely(&self, id: u32, tid: Tid) -> Result<()> {

@@ -37,7 +37,7 @@ pub struct Key {
 
 impl Key {
     pub fn to_add(&self) -> NewKey<'_> {
-        NewKey { bytes: &self.bytes, size: self.size.min(MAX_ENTRY) as u16 }
+        NewKey::new(&self.bytes, self.size.min(MAX_ENTRY) as u16)
     }
 }
 
@@ -65,6 +65,14 @@ impl IndexKeys {
 
     pub(crate) fn calls_functions(&self) -> bool {
         self.expressions.is_some() && self.index.keys.iter().any(|key| !key.expr.named_objects().is_empty())
+    }
+
+    /// Whether a key reads one of these columns.
+    pub(super) fn reads_any(&self, columns: &[usize]) -> bool {
+        self.index.keys.iter().any(|key| match key.expr.as_row_column() {
+            Some(column) => columns.contains(&column),
+            None => key.expr.row_columns().iter().any(|column| columns.contains(column)),
+        })
     }
 
     async fn value(&self, backend: &Rc<Backend>, position: usize, row: &[Datum]) -> Result<Datum> {

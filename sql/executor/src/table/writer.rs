@@ -8,7 +8,9 @@ use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, Tid, bail, error};
 use tuplock_catalog::{Constraint, ConstraintKind, ForeignKey, Metric, locks};
 use tuplock_lockmgr as lockmgr;
-use tuplock_storage::{BTree, ChangeTarget, Follow, Insertion, LockStrength, NewRow, Outcome, UniqueCheck, WaitPolicy};
+use tuplock_storage::{
+    BTree, ChangeTarget, Follow, Insertion, LockStrength, NewKey, NewRow, Outcome, UniqueCheck, WaitPolicy,
+};
 use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::{Datum, row, stored_size};
 
@@ -157,7 +159,7 @@ impl<'a> Writer<'a> {
             .insert(&self.backend.xact, self.table.facts(), self.view.snapshot.command(), self.new_row(row, &bytes))
             .await?;
         self.note_keys(None, Some(row));
-        let doubtful = if self.plan.indexes.is_empty() { None } else { self.add_entries(row, tid, &[]).await? };
+        let doubtful = if self.plan.indexes.is_empty() { None } else { self.add_entries(row, tid, &[], None).await? };
         self.count(Metric::Insert, 0);
         self.queue(None, Some((tid, row)), doubtful.unwrap_or_default()).await?;
         Ok(tid)
@@ -193,7 +195,7 @@ impl<'a> Writer<'a> {
             .await?;
         let tid = speculation.tid();
         self.note_keys(None, Some(row));
-        let Some(doubtful) = self.add_entries(row, tid, arbiters).await? else {
+        let Some(doubtful) = self.add_entries(row, tid, arbiters, None).await? else {
             speculation.abort();
             return Ok(None);
         };
@@ -223,7 +225,8 @@ impl<'a> Writer<'a> {
             .await?;
         let Outcome::Done(new) = outcome else { return self.refused(outcome, changed.strength()) };
         self.note_keys(Some(old), Some(row));
-        let doubtful = if new.hot { None } else { self.add_entries(row, new.tid, &[]).await? };
+        let doubtful =
+            if new.hot { None } else { self.add_entries(row, new.tid, &[], Some(&self.plan.assigned)).await? };
         self.count(Metric::Update, new.hot.into());
         if new.tid.page != old.tid.page {
             self.count(Metric::UpdateToNewPage, 0);
@@ -329,7 +332,14 @@ impl<'a> Writer<'a> {
     }
 
     /// Returns the deferrable constraints that the row may violate, or nothing if it has a rival in an arbiter.
-    async fn add_entries(&self, row: &[Datum], tid: Tid, arbiters: &[Oid]) -> Result<Option<Vec<Arc<Constraint>>>> {
+    /// `assigned` are the columns that an update sets.
+    async fn add_entries(
+        &self,
+        row: &[Datum],
+        tid: Tid,
+        arbiters: &[Oid],
+        assigned: Option<&[usize]>,
+    ) -> Result<Option<Vec<Arc<Constraint>>>> {
         let (mut doubtful, mut has_rival) = (Vec::new(), false);
         for ((keys, deferrable), btree) in self.plan.indexes.iter().zip(self.btrees().await?.iter()) {
             let Some(key) = keys.key(self.backend, row).await? else {
@@ -343,8 +353,9 @@ impl<'a> Writer<'a> {
                 true if is_arbiter || deferrable.is_some() => UniqueCheck::Partial,
                 true => UniqueCheck::Wait,
             };
+            let key = NewKey { is_unchanged: assigned.is_some_and(|it| !keys.reads_any(it)), ..key.to_add() };
             let heap = (&*self.table.heap, self.table.facts());
-            match (btree.insert(&self.backend.xact, &keys.format, heap, key.to_add(), tid, check).await?, deferrable) {
+            match (btree.insert(&self.backend.xact, &keys.format, heap, key, tid, check).await?, deferrable) {
                 (Insertion::Done, _) => {}
                 (Insertion::Conflict(_), _) if is_arbiter => has_rival = true,
                 (Insertion::Conflict(_), Some(constraint)) => doubtful.push(constraint.clone()),

@@ -5,7 +5,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::Session;
 use crate::key::{self, Order};
-use crate::{Array, Datum, Slice, Type, row};
+use crate::{Array, Collator, Datum, KeyLayout, Slice, Type, row};
 
 /// Each type has pieces of text that are joined at random. Text that is not valid input becomes NULL.
 const PIECES: [(Type, &[&str]); 11] = [
@@ -48,6 +48,42 @@ fn keys_and_hashes_agree_with_the_order_of_values() {
             assert_eq!(a_keys[1].cmp(&b_keys[1]), b.compare(a), "{a:?} {b:?}");
             assert_eq!(a_keys[0].starts_with(&b_keys[0]), a == b, "{a:?} {b:?}");
             assert!(a != b || FxBuildHasher.hash_one(a) == FxBuildHasher.hash_one(b), "{a:?} {b:?}");
+        }
+    }
+}
+
+#[test]
+fn the_layout_of_a_type_finds_the_end_of_its_keys() {
+    let texts = [
+        "0",
+        "1",
+        "-70000",
+        "-1.5",
+        "nan",
+        "-inf",
+        "0101",
+        "",
+        "\\000\\377\\000",
+        "(7,1)",
+        "1/2",
+        "10.0.0.0/8",
+        "::1",
+        "12:00+3",
+        "2024-01-01",
+        "08:00:2b:01:02:03",
+        "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+    ];
+    for (ty, layout) in Type::all().filter_map(|ty| Some((ty, KeyLayout::of(ty, Collator::new(ty, ty.collation()))?))) {
+        let values: Vec<_> = texts.iter().filter_map(|text| ty.input(text, &Session::default()).ok()).collect();
+        assert!(!values.is_empty(), "{ty}");
+        for (value, order) in
+            values.iter().chain([&Datum::Null]).flat_map(|it| [(it, Order::ASCENDING), (it, Order::DESCENDING)])
+        {
+            let mut bytes = Vec::new();
+            key::encode(value, order, &mut bytes);
+            let followed = [&bytes[..], &[0, 0, 255, 255]].concat();
+            assert_eq!(layout.length(order, &followed), Some(bytes.len()), "{ty} {value:?}");
+            assert_eq!(layout.length(order, &bytes[..bytes.len() - 1]), None, "{ty} {value:?}");
         }
     }
 }

@@ -4,6 +4,8 @@ mod bitmap;
 mod index;
 mod interval;
 mod search;
+#[cfg(test)]
+mod tests;
 mod tid;
 
 use std::rc::Rc;
