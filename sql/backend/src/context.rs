@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::{BinderContext, Upgrades};
+use tuplock_analyze::{Analysis, BinderContext, Stop, Upgrades, inline};
 use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::tree::{Expr, NodeMut, Source};
-use tuplock_catalog::{Catalog, DeclaredFunction, NameScope, Relation, RelationLocks};
+use tuplock_catalog::{Catalog, DeclaredFunction, Function, NameScope, Relation, RelationLocks};
 use tuplock_lockmgr::LockMode;
 use tuplock_planner::{PlannerContext, fold_constants};
 use tuplock_settings::PlannerSettings;
@@ -97,6 +97,15 @@ impl PlannerContext for Backend {
         });
         fold_constants(self, &mut value).ok()?;
         value.as_const()?.non_null().cloned()
+    }
+
+    fn only_expression(&self, function: &Function, call: &Expr) -> Result<Option<Expr>> {
+        match inline::expression(&mut Analysis::new(self), function, call) {
+            Ok(body) => Ok(body),
+            Err(Stop::Failed(error)) => Err(error),
+            // A body that names a table is more than an expression.
+            Err(Stop::MustWait(_)) => Ok(None),
+        }
     }
 
     fn is_dispatcher(&self) -> bool {

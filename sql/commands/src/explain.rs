@@ -51,7 +51,7 @@ async fn plan(
         Statement::Execute { name, arguments } => {
             let prepared = find_prepared(backend, name)?;
             let values = execute_arguments(backend, name, &prepared, arguments).await?;
-            let planned = prepared.plan(backend, &values).await?;
+            let planned = prepared.plan_to_explain(backend, &values).await?;
             let arguments = values.into_iter().zip(&prepared.parameters).map(|(value, ty)| Expr::constant(value, *ty));
             Ok((planned, arguments.collect()))
         }

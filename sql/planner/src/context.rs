@@ -1,7 +1,8 @@
 //! What the planner needs of a session.
 
 use tuplock_base::Result;
-use tuplock_catalog::{DeclaredFunction, NameScope, Relation, RelationLocks};
+use tuplock_catalog::tree::Expr;
+use tuplock_catalog::{DeclaredFunction, Function, NameScope, Relation, RelationLocks};
 use tuplock_settings::PlannerSettings;
 use tuplock_storage::ScanDirection;
 use tuplock_types::Datum;
@@ -22,6 +23,11 @@ pub trait PlannerContext: NameScope + RelationLocks {
     /// any transaction may see. It takes no lock and never waits.
     fn index_end(&self, _table: &Relation, _index: &Relation, _direction: ScanDirection) -> Option<Datum> {
         None
+    }
+
+    /// Returns the expression that is all of an SQL function's body, with a parameter for each argument of the call.
+    fn only_expression(&self, _function: &Function, _call: &Expr) -> Result<Option<Expr>> {
+        Ok(None)
     }
 
     /// Returns whether the rows are on segments, so that the plan must go there.

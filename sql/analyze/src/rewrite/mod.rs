@@ -20,9 +20,10 @@ use crate::{Analysis, Stop, fail};
 const MAX_VIEW_DEPTH: usize = 100;
 
 /// Views that read each other several times grow as they are expanded, up to this many tables and subqueries.
-const MAX_SOURCES: u32 = 100_000;
+pub(crate) const MAX_SOURCES: u32 = 100_000;
 
 /// Privileges that are checked each time the statement runs.
+#[derive(Clone, Copy)]
 pub struct Requirement {
     pub relation: Oid,
     pub privileges: Privileges,

@@ -7,7 +7,6 @@ pub mod reindex;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::inline::{check_inlined_bodies, is_immutable_once_inlined};
 use tuplock_analyze::{Clause, bind};
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
@@ -17,6 +16,7 @@ use tuplock_catalog::{
 };
 use tuplock_executor::partition::lock_descendants;
 use tuplock_executor::portal::require_unused;
+use tuplock_planner::fold::is_immutable_once_inlined;
 use tuplock_syntax::ast;
 use tuplock_types::{IndexMethod, OperatorClass, Type, Typmod};
 
@@ -345,7 +345,7 @@ fn on_system_column() -> Error {
 pub fn immutable(backend: &Backend, table: &Arc<Relation>, expr: &ast::Expr, clause: Clause) -> Result<Expr> {
     let bound = bind::standalone(backend, expr, Some(table), clause)?;
     let leave = crate::owner::become_owner(backend, table)?;
-    let is_immutable = check_inlined_bodies(backend, &bound).map(|()| is_immutable_once_inlined(backend, &bound));
+    let is_immutable = is_immutable_once_inlined(backend, &bound);
     leave();
     if !is_immutable? {
         bail!(

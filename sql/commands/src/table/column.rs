@@ -171,7 +171,7 @@ pub fn generation(backend: &Backend, table: &Arc<Relation>, position: usize, exp
             return Err(error.detail("A generated column cannot reference another generated column.").at(expr.start()));
         }
     }
-    if !tuplock_analyze::inline::is_immutable_once_inlined(backend, &bound) {
+    if !tuplock_planner::fold::is_immutable_once_inlined(backend, &bound)? {
         bail!(INVALID_OBJECT_DEFINITION, "generation expression is not immutable");
     }
     bind::assign(backend, bound, &table.columns[position], "default expression")

@@ -5,8 +5,12 @@
 //! holder committed. A [`Prepared`] keeps the plan, and before each use takes the same locks again and checks that
 //! the catalog has not moved. [`KeptPlans`] does so unasked, for simple queries that differ only in their numbers.
 
+mod any_values;
 mod auto_parameterize;
+mod custom;
+mod functions;
 mod internal;
+mod kept;
 pub mod named;
 mod statement;
 
@@ -23,8 +27,9 @@ use tuplock_planner::{Expansion, Plan};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::Datum;
 
-pub use auto_parameterize::{KeptPlans, Lookup};
+pub use auto_parameterize::KeptPlans;
 pub use internal::run_internal;
+pub use kept::Lookup;
 pub use statement::Prepared;
 
 use crate::exec::Running;
@@ -38,6 +43,8 @@ pub struct Analyzed {
     fields: Option<Rc<[ResultColumn]>>,
     locks: Vec<RelationLock>,
     requirements: Rc<[Requirement]>,
+    /// How many sources are numbered.
+    sources: u32,
 }
 
 pub struct Planned {
@@ -53,8 +60,10 @@ pub struct Planned {
     /// What a read-only transaction would refuse.
     writes: Option<&'static str>,
     traits: Traits,
-    /// The locks on the partitions and children that it reads.
+    /// The locks on the tables of inlined functions, and on the partitions and children that it reads.
     locks: Vec<(Oid, tuplock_lockmgr::LockMode)>,
+    /// How many relations it involves, by which the cost of planning it is guessed.
+    relations: usize,
 }
 
 /// Whether a statement is a query, `INSERT`, `UPDATE`, `DELETE` or `MERGE`.
@@ -112,7 +121,13 @@ pub async fn analyze_with(
             let requirements = rewrite::rewrite(analysis, &mut query)?.into();
             analysis.upgrades.iter().for_each(|it| it.apply(&analysis.catalog, &mut query));
             let fields = result_fields(&analysis.catalog, &query);
-            Ok(Analyzed { query, fields, locks: std::mem::take(&mut analysis.locks), requirements })
+            Ok(Analyzed {
+                query,
+                fields,
+                locks: std::mem::take(&mut analysis.locks),
+                requirements,
+                sources: analysis.sources,
+            })
         })
         .await
 }
@@ -138,9 +153,16 @@ impl Analyzed {
 
     async fn plan_in(mut self, backend: &Backend, view: &ReadView) -> Result<Planned> {
         tuplock_planner::drop_unread_ctes(&mut self.query);
-        if backend.catalog().has_functions() {
-            Box::pin(crate::routine::fold::fold_immutable(backend, NodeMut::Query(&mut self.query))).await?;
+        if !backend.catalog().has_functions() {
+            return self.plan_expanded(backend, view).await;
         }
+        let locks = Box::pin(self.expand_functions(backend)).await?;
+        let mut planned = Box::pin(self.plan_expanded(backend, view)).await?;
+        planned.locks.splice(0..0, locks);
+        Ok(planned)
+    }
+
+    async fn plan_expanded(self, backend: &Backend, view: &ReadView) -> Result<Planned> {
         let mut expansion = Expansion::default();
         self.lock_indexes(backend, &mut expansion).await?;
         if expansion.parents.is_empty() {
@@ -168,7 +190,7 @@ impl Analyzed {
         }
     }
 
-    /// With constants for its parameters, so that they prune partitions before those are locked.
+    /// Puts constants in the places of its parameters.
     fn with_values(mut self, values: &[Datum]) -> Analyzed {
         NodeMut::Query(&mut self.query).walk(&mut |node| {
             if let NodeMut::Expr(Expr { kind, .. }) = node
@@ -189,13 +211,14 @@ impl Analyzed {
         let (fields, writes) = (self.fields(), self.writes(backend));
         let verb = self.query.modify().map_or("SELECT", |modify| modify.action.verb());
         let modifies = Node::Query(&self.query).any(|node| matches!(node, Node::From(From::Modify(_))));
-        let traits = Traits::of(backend, &self.query);
+        let (traits, relations) = (Traits::of(backend, &self.query), custom::count_relations(&self.query));
         let plan = Rc::new(tuplock_planner::plan(backend, self.query, expansion)?);
         Ok(Planned {
             modifies,
             traits,
             targets: modifies.then(|| Targets::of(backend, &plan).map(Rc::new)).transpose()?,
             plan,
+            relations: relations + expansion.locks.len(),
             locks: std::mem::take(&mut expansion.locks),
             fields,
             verb,
@@ -248,6 +271,10 @@ impl Analyzed {
 }
 
 impl Planned {
+    fn cost(&self) -> f64 {
+        self.plan.root.estimate.cost
+    }
+
     pub fn start(&self, backend: &Rc<Backend>, parameters: Vec<Datum>) -> Result<Running> {
         self.start_in(backend, parameters, backend.view()?)
     }

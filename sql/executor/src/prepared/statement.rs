@@ -8,15 +8,13 @@ use tuplock_analyze::{Parameters, Variables, bind};
 use tuplock_backend::{Backend, ReadView, ResultColumn};
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::tree::{From, Node, StoredQuery};
+use tuplock_catalog::{Relation, Statistics};
 use tuplock_lockmgr::{Instant, SchedulePoint};
-use tuplock_planner::cost;
 use tuplock_syntax::ast::Statement;
 use tuplock_types::{Datum, Type};
 
+use super::custom::{self, PlanHistory};
 use super::{Analyzed, Planned, analyze, analyze_in, analyze_stored, is_plannable};
-
-/// PostgreSQL plans a statement with parameters afresh this many times, before it settles on one plan.
-const CUSTOM_PLANS: u32 = 5;
 
 /// A statement that is parsed once and run many times.
 pub struct Prepared {
@@ -32,21 +30,21 @@ pub struct Prepared {
     /// If it stands in a routine: its variables, and itself if the catalog has it bound.
     routine: Option<Box<(Variables, Option<StoredQuery>)>>,
     cache: RefCell<Option<Rc<Cached>>>,
-    /// How often it ran with its generic plan, and how often with one made for the occasion.
-    pub plan_counts: Cell<(u32, u32)>,
-    /// What its custom plans cost together, and what its generic plan does. Kept only if it reads partitions.
-    costs: Cell<(f64, Option<f64>)>,
+    pub history: Cell<PlanHistory>,
 }
 
 struct Cached {
     stamp: Stamp,
     analyzed: Analyzed,
     planned: RefCell<Option<Rc<Planned>>>,
-    reads_partitions: bool,
+    /// The tables that it reads, each with the counts of its rows and pages at the time of the analysis.
+    counts: Vec<(Arc<Relation>, Statistics)>,
+    /// It only computes values.
+    is_expression: bool,
 }
 
 /// All that decides what a statement's names mean.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Stamp {
     catalog: u64,
     user: Oid,
@@ -104,9 +102,9 @@ impl Prepared {
     }
 
     fn unbound(backend: &Backend, statement: Option<Statement>, text: Arc<str>, parameters: Vec<Type>) -> Prepared {
-        let (fields, from_sql, routine, cache, plan_counts, costs) = Default::default();
+        let (fields, from_sql, routine, cache, history) = Default::default();
         let prepared_at = backend.session.statement_start();
-        Prepared { statement, text, parameters, fields, prepared_at, from_sql, routine, cache, plan_counts, costs }
+        Prepared { statement, text, parameters, fields, prepared_at, from_sql, routine, cache, history }
     }
 
     pub fn variables(&self) -> Option<&Variables> {
@@ -118,6 +116,11 @@ impl Prepared {
         self.plan_in(backend, values, Backend::view).await
     }
 
+    /// Like [`Prepared::plan`], but no kept plan stands in for a custom one, since `EXPLAIN` would show its parameters.
+    pub async fn plan_to_explain(&self, backend: &Backend, values: &[Datum]) -> Result<Rc<Planned>> {
+        self.choose_plan(backend, values, Backend::view, None).await
+    }
+
     /// `view` decides whether a partition that is being detached is still read.
     pub(super) async fn plan_in(
         &self,
@@ -125,17 +128,25 @@ impl Prepared {
         values: &[Datum],
         view: fn(&Backend) -> Result<ReadView>,
     ) -> Result<Rc<Planned>> {
+        // The meaning of a routine's text depends on its variables.
+        self.choose_plan(backend, values, view, self.routine.is_none().then_some(&self.text)).await
+    }
+
+    /// A plan that suits all values may be kept under `text`.
+    async fn choose_plan(
+        &self,
+        backend: &Backend,
+        values: &[Datum],
+        view: fn(&Backend) -> Result<ReadView>,
+        text: Option<&str>,
+    ) -> Result<Rc<Planned>> {
         loop {
             let cached = self.revalidate(backend).await?;
-            let (generic, custom) = self.plan_counts.get();
-            if self.wants_custom_plan(backend) {
-                let analyzed = cached.analyzed.clone();
-                let analyzed = if cached.reads_partitions { analyzed.with_values(values) } else { analyzed };
-                let planned = Box::pin(analyzed.plan_in(backend, &view(backend)?)).await?;
-                let planning = 1000.0 * cost::OPERATOR * (cached.analyzed.locks.len() + planned.locks.len() + 1) as f64;
-                self.costs.update(|(all, generic)| (all + planned.plan.root.estimate.cost + planning, generic));
-                self.plan_counts.set((generic, custom.saturating_add(1)));
-                return Ok(Rc::new(planned));
+            if self.wants_custom_plan(backend, &cached) {
+                let planned =
+                    Box::pin(custom::plan(backend, (&cached.analyzed, &cached.stamp), text, values, view)).await?;
+                self.history.update(|it| it.with_custom_plan(backend, &planned));
+                return Ok(planned);
             }
             let known = cached.planned.borrow().clone();
             let planned = match known {
@@ -146,25 +157,25 @@ impl Prepared {
                 None => {
                     let planned = Rc::new(Box::pin(cached.analyzed.clone().plan_in(backend, &view(backend)?)).await?);
                     cached.planned.replace(Some(planned.clone()));
-                    self.costs
-                        .update(|(all, _)| (all, cached.reads_partitions.then_some(planned.plan.root.estimate.cost)));
+                    self.history.update(|it| it.with_generic_cost(planned.cost()));
                     // It has locked every partition by now, even if it turns out to be too dear.
-                    if self.wants_custom_plan(backend) {
+                    if self.wants_custom_plan(backend, &cached) {
                         continue;
                     }
                     planned
                 }
             };
-            self.plan_counts.set((generic.saturating_add(1), custom));
+            self.history.update(PlanHistory::with_generic_plan);
             return Ok(planned);
         }
     }
 
-    fn wants_custom_plan(&self, backend: &Backend) -> bool {
-        let ((_, custom), (custom_costs, generic_cost)) = (self.plan_counts.get(), self.costs.get());
-        let is_better =
-            || custom < CUSTOM_PLANS || generic_cost.is_some_and(|it| it >= custom_costs / f64::from(custom));
-        !self.parameters.is_empty() && backend.session.settings.planner().forces_custom_plan.unwrap_or_else(is_better)
+    fn wants_custom_plan(&self, backend: &Backend, cached: &Cached) -> bool {
+        // A routine's simple expressions are compiled once.
+        if self.parameters.is_empty() || self.routine.is_some() && cached.is_expression {
+            return false;
+        }
+        backend.session.settings.planner().forces_custom_plan.unwrap_or_else(|| self.history.get().favors_custom_plan())
     }
 
     /// Fails if its tables have so changed that it would fail, or return other columns.
@@ -175,7 +186,7 @@ impl Prepared {
     async fn revalidate(&self, backend: &Backend) -> Result<Rc<Cached>> {
         backend.proc.schedule_point(SchedulePoint::Query).await;
         let cached = self.cache.borrow().clone();
-        if let Some(cached) = cached.filter(|it| it.stamp == Stamp::of(backend)) {
+        if let Some(cached) = cached.filter(|it| it.stamp == Stamp::of(backend) && it.has_its_counts()) {
             backend.await_snapshot().await?;
             let _view = backend.view()?;
             for lock in &cached.analyzed.locks {
@@ -226,14 +237,19 @@ impl Cached {
         let stamp = Stamp::of(backend);
         let analyzed = analysis.await?;
         let catalog = backend.catalog();
-        let reads_partitions =
-            analyzed.locks.iter().any(|it| catalog.relation(it.oid).is_some_and(|it| it.is_partitioned()))
-                && Node::Query(&analyzed.query)
-                    .any(|it| matches!(it, Node::From(From::Table(it)) if catalog.has_children(it.oid)));
-        Ok(Rc::new(Cached { stamp, analyzed, planned: RefCell::new(None), reads_partitions }))
+        let tables = Node::Query(&analyzed.query).tables().into_iter().filter_map(|it| catalog.relation(it.oid));
+        let counts = tables.filter(|it| it.has_heap()).map(|it| (it.clone(), *it.statistics.lock())).collect();
+        let is_expression =
+            !Node::Query(&analyzed.query).any(|it| matches!(it, Node::From(from) if !matches!(from, From::Nothing)));
+        Ok(Rc::new(Cached { stamp, analyzed, planned: RefCell::new(None), counts, is_expression }))
     }
 
-    /// Locks the partitions and children of its plan. False, with those locks given up, if the plan is then out of date.
+    /// A vacuum that finds another size makes PostgreSQL plan again, though it changes nothing else in the catalog.
+    fn has_its_counts(&self) -> bool {
+        self.counts.iter().all(|(table, then)| *table.statistics.lock() == *then)
+    }
+
+    /// Takes the locks that planning took on tables. False, with those locks given up, if the plan is then out of date.
     async fn lock_again(&self, backend: &Backend, planned: &Planned) -> Result<bool> {
         let _view = backend.view()?;
         for (oid, mode) in &planned.locks {

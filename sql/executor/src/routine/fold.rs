@@ -1,8 +1,9 @@
 //! Calls `IMMUTABLE` functions of constants while a statement is planned, as PostgreSQL does.
 
+use tuplock_analyze::inline;
 use tuplock_backend::Backend;
 use tuplock_base::Result;
-use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, NodeMut, Routine, UserFunction};
+use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, NodeMut, Routine};
 
 use crate::exec::RowExpressions;
 
@@ -12,10 +13,8 @@ pub async fn fold_immutable(backend: &Backend, node: NodeMut<'_>) -> Result<()> 
     let Some(backend) = backend.shared().filter(|_| catalog.has_functions()) else { return Ok(()) };
     let mut pending = vec![node];
     while let Some(mut node) = pending.pop() {
-        if let NodeMut::Expr(Expr { kind: ExprKind::Apply(Form::Call(Routine::User(call)), _), .. }) = &mut node
-            && let Some(function) = catalog.function(call.oid)
-        {
-            *call = UserFunction::of(function);
+        if let NodeMut::Expr(Expr { kind: ExprKind::Apply(Form::Call(routine), _), .. }) = &mut node {
+            inline::refresh(&catalog, routine);
         }
         match node {
             NodeMut::Expr(expr) if is_constant_call(expr) => constant.push(expr),

@@ -3,10 +3,13 @@
 //! That shows in costs, in `EXPLAIN` and in the choice of an index. Each of the simpler calls is also computed while
 //! planning if its own arguments are constant.
 
-use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, Routine};
+use tuplock_catalog::tree::{Expr, Form, Routine};
 use tuplock_types::{Candidate, Coercion, Datum, Numeric, Type, builtins, operators};
 
-pub fn of_call(routine: Routine, expr: &Expr) -> Option<Expr> {
+use super::inline::may_repeat;
+use crate::PlannerContext;
+
+pub fn of_call(context: &dyn PlannerContext, routine: Routine, expr: &Expr) -> Option<Expr> {
     let (signature, args) = (routine.signature(), expr.args());
     if routine.comparison().is_some() || args.iter().all(|it| it.as_const().is_some()) && !signature.through_text {
         return None;
@@ -38,27 +41,18 @@ pub fn of_call(routine: Routine, expr: &Expr) -> Option<Expr> {
             args[2 * period + 1] = operator("+", args[2 * period..][..2].to_vec())?;
             call("overlaps", args)
         }
-        ("@>", [Type::ANYRANGE, Type::ANYELEMENT]) => within_range(&args[1], &args[0]),
-        ("<@", [Type::ANYELEMENT, Type::ANYRANGE]) => within_range(&args[0], &args[1]),
+        ("@>", [Type::ANYRANGE, Type::ANYELEMENT]) => within_range(context, &args[1], &args[0]),
+        ("<@", [Type::ANYELEMENT, Type::ANYRANGE]) => within_range(context, &args[0], &args[1]),
         _ => None,
     }
 }
 
 /// A test against a constant range becomes comparisons with its bounds, which a B-tree can search for.
-fn within_range(value: &Expr, range: &Expr) -> Option<Expr> {
+fn within_range(context: &dyn PlannerContext, value: &Expr, range: &Expr) -> Option<Expr> {
     let Some(Datum::Range(range)) = range.as_const() else { return None };
     let Some([lower, upper]) = range.bounds() else { return Some(Expr::constant(false.into(), Type::BOOL)) };
     // With two bounds the value is computed twice.
-    let is_costly = || {
-        let mut calls = 0;
-        Node::Expr(value).walk(&mut |node| match node {
-            Node::Expr(Expr { kind: ExprKind::Apply(Form::Call(Routine::User(_)), _), .. }) => calls += 100,
-            Node::Expr(Expr { kind: ExprKind::Apply(Form::Call(_), _), .. }) => calls += 1,
-            _ => {}
-        });
-        calls > 10 || value.is_volatile() || value.has_subquery()
-    };
-    if lower.is_some() && upper.is_some() && is_costly() {
+    if lower.is_some() && upper.is_some() && !may_repeat(context, value) {
         return None;
     }
     let compare = |bound: Option<(&Datum, bool)>, names: [&str; 2]| {

@@ -1,9 +1,10 @@
 //! Computes what does not depend on any row, so that the planner sees plain constants.
 
 mod expansion;
+mod inline;
 mod logic;
 
-use tuplock_base::{Result, bail};
+use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, NodeMut, Routine};
 use tuplock_types::{Datum, Type, Volatility};
 
@@ -16,6 +17,19 @@ pub use logic::{canonical_condition, negation, negator};
 struct Folder<'a> {
     context: &'a dyn PlannerContext,
     reach: Reach,
+    caller: Option<&'a Caller<'a>>,
+}
+
+/// A function that is being inlined.
+struct Caller<'a> {
+    function: Oid,
+    outer: Option<&'a Caller<'a>>,
+}
+
+impl Folder<'_> {
+    fn new(context: &dyn PlannerContext, reach: Reach) -> Folder<'_> {
+        Folder { context, reach, caller: None }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,18 +42,28 @@ enum Reach {
 }
 
 pub fn constants(context: &dyn PlannerContext, node: NodeMut<'_>) -> Result<()> {
-    within(Folder { context, reach: Reach::Everything }, node)
+    within(Folder::new(context, Reach::Everything), node)
 }
 
 /// Folds an expression, but not the queries of its subqueries.
 pub fn level(context: &dyn PlannerContext, expr: &mut Expr) -> Result<()> {
-    fold(Folder { context, reach: Reach::Level }, expr)
+    fold(Folder::new(context, Reach::Level), expr)
+}
+
+/// An index, a generated column and a partition key demand this of their expressions. They may call a function that is
+/// not declared `IMMUTABLE`, as long as it is inlined and its body is.
+pub fn is_immutable_once_inlined(context: &dyn PlannerContext, expr: &Expr) -> Result<bool> {
+    let mut folded = expr.clone();
+    if expr.named_objects().into_iter().any(|oid| context.catalog().function(oid).is_some()) {
+        level(context, &mut folded)?;
+    }
+    Ok(folded.is_immutable())
 }
 
 /// Returns what an expression comes to at this moment, or the expression itself if computing that fails.
 pub fn for_estimate(context: &dyn PlannerContext, expr: &Expr) -> Expr {
     let mut folded = expr.clone();
-    if fold(Folder { context, reach: Reach::Estimate }, &mut folded).is_ok() { folded } else { expr.clone() }
+    if fold(Folder::new(context, Reach::Estimate), &mut folded).is_ok() { folded } else { expr.clone() }
 }
 
 fn within(folder: Folder<'_>, node: NodeMut<'_>) -> Result<()> {
@@ -170,7 +194,10 @@ fn operation(folder: Folder<'_>, form: Form, expr: &Expr) -> Result<Option<Expr>
         if routine.is_strict() && args.iter().take(fixed).any(is_null) {
             return Ok(Some(Expr::null(expr.ty)));
         }
-        if let Some(mut inlined) = expansion::of_call(routine, expr) {
+        if let Routine::User(function) = routine {
+            return inline::body(folder, function, expr);
+        }
+        if let Some(mut inlined) = expansion::of_call(folder.context, routine, expr) {
             let name = routine.signature().name;
             fold(folder, &mut inlined)
                 .map_err(|it| it.context(format_args!("SQL function \"{name}\" during inlining")))?;
@@ -187,8 +214,7 @@ fn operation(folder: Folder<'_>, form: Form, expr: &Expr) -> Result<Option<Expr>
     }
     let is_estimate = folder.reach == Reach::Estimate;
     // A sort key is no value of its type, so `EXPLAIN` could not print it as a constant.
-    if matches!(form, Form::Call(Routine::User(_)))
-        || expr.is_sort_key() && !is_estimate
+    if expr.is_sort_key() && !is_estimate
         || !args.iter().all(|arg| arg.as_const().is_some())
         || expr.own_volatility() > if is_estimate { Volatility::Stable } else { Volatility::Immutable }
     {

@@ -8,7 +8,6 @@ use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::{Function, FunctionBody};
 use tuplock_executor::Reader;
-use tuplock_syntax::ast::Volatility;
 use tuplock_types::{Datum, Type};
 
 use super::sql_function::Results;
@@ -32,15 +31,11 @@ impl Set {
         let own =
             Call { backend, function: &function, args, types, view, trigger: None, transactions: Transactions::Fixed };
         let is_sql = function.returns_set && !matches!(function.body, FunctionBody::Plpgsql(_));
-        // A function in `FROM` runs to completion, unless PostgreSQL's planner would inline its query.
-        let is_inlined = function.volatility != Volatility::Volatile
-            && !function.strict
-            && !function.security_definer
-            && function.settings.is_empty();
+        // A function in `FROM` runs to completion.
         if is_sql
+            && reader == Reader::SelectList
             && !(function.strict && args.iter().any(Datum::is_null))
             && let Ok(Compiled::Sql(body)) = own.compiled()
-            && (reader == Reader::SelectList || is_inlined && body.is_one_statement())
         {
             backend.catalog().require_execute(backend.current_user(), &function)?;
             let results = Box::pin(own.enter(body.start(&own))).await?;

@@ -76,11 +76,6 @@ impl Body {
         check_result(&output, None)?;
         Ok(None)
     }
-
-    /// Whether the body is one statement, which PostgreSQL's planner could inline.
-    pub fn is_one_statement(&self) -> bool {
-        self.plans.len() == 1
-    }
 }
 
 /// The last statement of a function, which has been started.

@@ -89,8 +89,9 @@ impl Session {
         let lookup = if is_watched { Lookup::Nothing } else { self.plans.look_up(&self.backend, text) };
         if let Lookup::Found(kept) = &lookup {
             self.start_statement(Work::Ordinary)?;
-            if let Some(planned) = kept.claim(&self.backend).await? {
-                let cursor = Cursor::of_plan(&self.backend, planned, self.plans.values())?;
+            let values = self.plans.values();
+            if let Some(planned) = kept.claim(&self.backend, &values).await? {
+                let cursor = Cursor::of_plan(&self.backend, planned, values)?;
                 let tag = self.send_rows(cursor, &[]).await?;
                 self.complete(&tag, true).await?;
                 self.log_duration(Message::Query(&[]), false);

@@ -40,8 +40,8 @@ for (name, it) in NamedStatements::of(backend).all().iter().filter(|(name, _)| !
     parameter_types: REGTYPE_ARRAY = Array::new(Type::REGTYPE, it.parameters.iter().map(|ty| ty.oid())),
     result_types: REGTYPE_ARRAY = it.fields.as_ref().map(|all| Array::new(Type::REGTYPE, all.iter().map(|it| it.ty.oid()))),
     from_sql: BOOL = it.from_sql,
-    generic_plans: INT8 = it.plan_counts.get().0,
-    custom_plans: INT8 = it.plan_counts.get().1,
+    generic_plans: INT8 = it.history.get().generic_plans as i64,
+    custom_plans: INT8 = it.history.get().custom_plans as i64,
 });
 
 relation!(PG_CURSORS = view pg_cursors 12077, |backend, _| for it in Portals::of(backend).all() => {

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use tuplock_analyze::inline::is_immutable_once_inlined;
 use tuplock_analyze::{Clause, bind, sort_keys};
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_catalog::partition::Strategy;
 use tuplock_catalog::tree::{Expr, Source, SystemColumn, Var};
 use tuplock_catalog::{PartitionKey, Persistence, Relation};
+use tuplock_planner::fold::is_immutable_once_inlined;
 use tuplock_syntax::ast::{self, IndexKey};
 use tuplock_types::{Collation, Collator, Type};
 
@@ -81,7 +81,7 @@ fn key(
             return Err(error.detail(format!("Column \"{}\" is a generated column.", column.name)).at(at));
         }
     }
-    if !is_immutable_once_inlined(backend, &key) {
+    if !is_immutable_once_inlined(backend, &key)? {
         bail!(INVALID_OBJECT_DEFINITION, "functions in partition key expression must be marked IMMUTABLE");
     }
     if key.row_columns().is_empty() {
