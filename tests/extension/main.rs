@@ -92,6 +92,9 @@ const BEFORE_RESTART: &str = "
     SELECT max(b) FROM t => 0A000
     SELECT t FROM t ORDER BY t => 0A000
     CREATE TABLE p (a caseless) PARTITION BY LIST (a) => 0A000
+    CREATE TABLE measured (LIKE t); INSERT INTO measured TABLE t; ANALYZE measured
+    SELECT most_common_vals, histogram_bounds FROM pg_stats WHERE attname < 'c' => {A} {b,C} null {ba,ca,ab,ac}
+    DROP TABLE measured
     CREATE TABLE u AS SELECT shout(a) a FROM t
     EXPLAIN (COSTS off) SELECT FROM t JOIN u USING (a) => Hash Join ...
     SELECT count(*) FROM t JOIN u USING (a) => 6

@@ -72,7 +72,7 @@ impl Editor<'_> {
         self.0.apply_statistics_dump(oid, Some(&before))
     }
 
-    /// Replaces or removes the statistics of some columns. The caller's lock keeps others from doing the same.
+    /// Replaces or removes the statistics of some columns.
     pub fn set_column_statistics(
         &self,
         relation: Oid,
@@ -82,8 +82,13 @@ impl Editor<'_> {
         if columns.is_empty() {
             return Ok(());
         }
+        let measured = self.0.catalog().open(relation)?.clone();
         self.record_on_relation(relation, move |it| {
             for (position, statistics) in &columns {
+                // A dump is applied without a lock, so another transaction may have changed the type meanwhile.
+                if it.columns[*position].ty != measured.columns[*position].ty {
+                    continue;
+                }
                 it.columns[*position].set_statistics(coverage, statistics.clone());
             }
         })

@@ -13,6 +13,7 @@ pub mod checkpoint;
 pub mod client;
 mod context;
 pub mod counting;
+mod dumped_statistics;
 pub mod durable;
 mod editor;
 pub mod engine;

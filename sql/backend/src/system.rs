@@ -13,13 +13,14 @@ use crate::backend::Backend;
 use crate::search::Search;
 
 pub type Rows = Vec<Vec<Datum>>;
+type TypedBody = for<'a> fn(&'a Rc<Backend>, &'a [Type], &'a [Datum]) -> LocalBoxFuture<'a, Result<Datum>>;
 
 pub enum Body {
     Plain(fn(&Backend, &[Datum]) -> Result<Datum>),
     /// The function may wait.
     Waits(for<'a> fn(&'a Rc<Backend>, &'a [Datum]) -> LocalBoxFuture<'a, Result<Datum>>),
     /// The function may wait, and is told the types of its arguments, which can be any.
-    Typed(for<'a> fn(&'a Rc<Backend>, &'a [Type], &'a [Datum]) -> LocalBoxFuture<'a, Result<Datum>>),
+    Typed(TypedBody),
     /// The function yields rows, and may wait. If it names no columns, it has one, of its result type.
     Rows(Columns, for<'a> fn(&'a Rc<Backend>, &'a [Datum]) -> LocalBoxFuture<'a, Result<Rows>>),
 }

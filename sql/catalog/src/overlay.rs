@@ -22,7 +22,7 @@ use tuplock_storage::{Snapshot, Xact};
 
 use crate::prepared::{self, Difference};
 use crate::undo::UndoLog;
-use crate::{Catalog, Namespace, Object, Objects};
+use crate::{Catalog, Namespace, Object, Objects, Relation};
 
 /// What all backends share.
 pub struct Committed {
@@ -126,6 +126,13 @@ impl Committed {
 
     pub fn version(&self) -> u64 {
         self.version.load(Ordering::Acquire)
+    }
+
+    /// Whether other transactions see the counts that this version of a relation has.
+    pub fn has_counts_of(&self, database: Oid, relation: &Relation) -> bool {
+        let cluster = self.cluster.lock();
+        let committed = cluster.databases.get(&database).and_then(|it| it.get(relation.oid)?.as_relation());
+        committed.is_some_and(|it| Arc::ptr_eq(&it.statistics, &relation.statistics))
     }
 
     /// Makes every backend plan its statements again, as new statistics call for.

@@ -33,7 +33,9 @@ pub async fn set_for_table(backend: &Backend, table: &Relation, rows: f64) -> Re
         let heap = node.heap(table)?;
         let all_visible = heap.all_visible_pages();
         counted.all_visible += all_visible;
-        counted.all_frozen += heap.all_frozen_pages(&node.xact).await?.min(all_visible);
+        if all_visible > 0 {
+            counted.all_frozen += heap.all_frozen_pages(&node.xact).await?.min(all_visible);
+        }
     }
     if set(backend, table, counted)? {
         for node in backend.stores().holders() {
@@ -51,7 +53,8 @@ pub fn set_for_index(backend: &Backend, index: &Relation, entries: f64) -> Resul
 pub fn set(backend: &Backend, relation: &Relation, counted: Statistics) -> Result<bool> {
     let is_fixed = keeps_imported(backend, relation) && backend.plans_from_dump(relation);
     let has_changed = !is_fixed && set_statistics(backend, relation, counted)?;
-    if has_changed {
+    // A relation that is still being built is in nobody else's plans.
+    if has_changed && backend.engine.catalog.has_counts_of(backend.database, relation) {
         backend.engine.catalog.invalidate_plans();
     }
     Ok(has_changed)

@@ -102,13 +102,12 @@ fn shape_for(index: &Relation, tuples: f64) -> (u32, u32) {
 
 /// Guesses the height of a B-tree, whose first page holds no entries.
 fn height_of(pages: u32, tuples: f64) -> u32 {
-    // An inner page is filled to 70% and a leaf to 90%. Duplicates share a key in a leaf, so a leaf can hold more
-    // entries than the smallest keys would allow.
+    // An inner page is filled to 70% and a leaf to 90%. Duplicates share a key only in a leaf, so their number
+    // is capped at that of the smallest keys.
     let per_leaf = (tuples / f64::from(pages.saturating_sub(1).max(1))).clamp(3.0, 366.0);
     let (mut level, mut height) = (f64::from(pages.saturating_sub(1)), 0);
     while level > 1.0 {
-        // The root fills up before it splits.
-        level = if level <= per_leaf / 0.9 { 1.0 } else { (level / (per_leaf * 7.0 / 9.0)).ceil() };
+        level = (level / (per_leaf * 7.0 / 9.0)).ceil();
         height += 1;
     }
     height

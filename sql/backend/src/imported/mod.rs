@@ -12,6 +12,7 @@ use tuplock_catalog::Statistics;
 
 pub use arguments::{Arguments, OF_COLUMN, OF_RELATION, Parameters};
 pub use column::{ColumnName, restored_column};
+pub(crate) use dump::Dumped;
 pub use dump::StatisticsDump;
 
 /// Returns the counts of `pg_class`, with those replaced that are given.
