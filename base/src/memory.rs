@@ -167,6 +167,11 @@ pub fn start_statement(limits: Limits) {
     ALARM.set(if overdraft > RATION { now - STEP } else { now + STEP });
 }
 
+/// Returns how many bytes the running statement has allocated and not freed.
+pub fn used() -> isize {
+    count() - ACCOUNT.get().map_or(0, |account| account.zero)
+}
+
 /// Fails if the running statement has more memory than it may.
 #[inline]
 pub fn check() -> Result<()> {

@@ -3,13 +3,11 @@
 use crate::client::Stage;
 
 #[tokio::test]
-async fn explain_refuses_the_options_that_it_cannot_carry_out() {
+async fn explain_refuses_to_count_log_records() {
     let stage = Stage::new();
     let session = stage.session().await;
-    for option in ["ANALYZE, BUFFERS", "ANALYZE, WAL", "SETTINGS", "GENERIC_PLAN", "FORMAT yaml"] {
-        let answer = session.transcript(&format!("EXPLAIN ({option}) SELECT 1")).await;
-        assert!(answer.starts_with("ERROR 0A000"), "{option}: {answer}");
-    }
+    let answer = session.transcript("EXPLAIN (ANALYZE, WAL) SELECT 1").await;
+    assert!(answer.starts_with("ERROR 0A000"), "{answer}");
 }
 
 #[tokio::test]

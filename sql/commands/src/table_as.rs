@@ -64,19 +64,37 @@ async fn from_prepared(
     let prepared = find_prepared(backend, name)?;
     let values = execute_arguments(backend, name, &prepared, arguments).await?;
     let planned = prepared.plan(backend, &values).await?;
+    let running = planned.start_in(backend, values, view.clone())?;
+    fill(backend, statement, table, &planned, running, &view).await.map(Some)
+}
+
+/// Adds the table, with the rows of a plan that has been started. Returns their number.
+pub async fn fill(
+    backend: &Rc<Backend>,
+    statement: &CreateTableAs,
+    table: Relation,
+    planned: &Planned,
+    running: Running,
+    view: &ReadView,
+) -> Result<u64> {
     let Some(fields) = planned.fields.as_ref().filter(|_| planned.verb == "SELECT") else {
         bail!(WRONG_OBJECT_TYPE, "prepared statement is not a SELECT");
     };
-    let running = planned.start_in(backend, values, view.clone())?;
     let table = add(backend, statement, table, fields).await?;
-    Ok(Some(if statement.with_data { load(backend, &table, running, &view).await? } else { 0 }))
+    if statement.with_data { load(backend, &table, running, view).await } else { Ok(0) }
 }
 
-async fn materialized_view(
-    backend: &Rc<Backend>,
-    statement: &CreateTableAs,
-    query: &ast::Query,
-) -> Result<Option<u64>> {
+/// Returns the table or the materialized view, still without columns, for a caller that runs the query itself.
+pub async fn new_relation(backend: &Rc<Backend>, statement: &CreateTableAs) -> Result<Option<Relation>> {
+    let (Statement::Query(query), TableAsForm::MaterializedView) = (&statement.source, statement.form) else {
+        return new_table(backend, statement).await;
+    };
+    let query = view_query(backend, statement, query).await?;
+    let kind = RelationKind::MaterializedView { query, populated: statement.with_data };
+    Ok(new_table(backend, statement).await?.map(|table| Relation { kind, ..table }))
+}
+
+async fn view_query(backend: &Rc<Backend>, statement: &CreateTableAs, query: &ast::Query) -> Result<Arc<StoredQuery>> {
     let query = Arc::new(view::stored_query(backend, query).await?);
     if view::changes_rows(&query) {
         bail!(FEATURE_NOT_SUPPORTED, "materialized views must not use data-modifying statements in WITH");
@@ -87,6 +105,15 @@ async fn materialized_view(
     if statement.table.persistence == ast::Persistence::Unlogged {
         bail!(FEATURE_NOT_SUPPORTED, "materialized views cannot be unlogged");
     }
+    Ok(query)
+}
+
+async fn materialized_view(
+    backend: &Rc<Backend>,
+    statement: &CreateTableAs,
+    query: &ast::Query,
+) -> Result<Option<u64>> {
+    let query = view_query(backend, statement, query).await?;
     let view = backend.view()?;
     let Some(table) = new_table(backend, statement).await? else { return Ok(None) };
     let kind = RelationKind::MaterializedView { query: query.clone(), populated: false };

@@ -69,6 +69,9 @@ pub struct Shared {
     pub layout: Layout,
     /// Subqueries in expressions, and CTEs, by their output.
     pub subplans: BTreeMap<Source, Subplan>,
+    /// The relations in the order of PostgreSQL's range table, for `EXPLAIN`. Some are not in the plan, and some have
+    /// no name.
+    pub names: Vec<(Source, String)>,
 }
 
 struct Planner<'a> {

@@ -27,16 +27,17 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn expr(&mut self, expr: &'a Expr) -> Result<()> {
+        if self.is_in_plan() { self.planned(expr) } else { self.own(expr) }
+    }
+
+    pub(super) fn own(&mut self, expr: &'a Expr) -> Result<()> {
         if self.out.len() > MAX_TEXT {
             bail!(PROGRAM_LIMIT_EXCEEDED, "expression is too long to print");
         }
         match &expr.kind {
             ExprKind::Const(value) => self.constant(value, expr)?,
             ExprKind::Var(var) => self.var(*var)?,
-            ExprKind::Param(number) => match self.parameters.get(*number) {
-                Some(value) => self.expr(value)?,
-                None => self.parameter(*number),
-            },
+            ExprKind::Param(number) => self.parameter(*number),
             ExprKind::Default => self.push("DEFAULT"),
             ExprKind::Apply(form, args) => self.apply(expr, form, args)?,
             ExprKind::Subquery(subquery) => self.subquery(subquery)?,
@@ -191,13 +192,13 @@ impl<'a> Printer<'a> {
     pub(super) fn var(&mut self, var: Var) -> Result<()> {
         match self.referent(var).cloned().ok_or_else(|| error!(INTERNAL_ERROR, "a column has no name"))? {
             Referent::Column { table, name } => {
-                if !self.unqualified.contains(&var.source) {
+                if !self.unqualified.contains(&var.source) && !table.is_empty() {
                     self.push(format_args!("{}.", quote_identifier(&table)));
                 }
-                self.push(quote_identifier(&name));
+                self.push(if &*name == "*" { "*".into() } else { quote_identifier(&name) });
             }
             Referent::Expr(expr) if self.style == Style::Pretty => self.enclosed(|it| it.expr(expr))?,
-            Referent::Expr(expr) => self.expr(expr)?,
+            Referent::Expr(expr) | Referent::Placeholder(expr) => self.expr(expr)?,
             Referent::Aggregate(call) => self.aggregate(call)?,
             Referent::Key(key) => self.expr(key)?,
             Referent::Grouping(keys) => {
@@ -358,7 +359,7 @@ impl<'a> Printer<'a> {
             None => false,
         };
         match (&value.kind, &body.kind) {
-            (ExprKind::Subquery(row), _) if row.kind == SubqueryKind::Row && self.subplans.is_empty() => {
+            (ExprKind::Subquery(row), _) if row.kind == SubqueryKind::Row && !self.is_in_plan() => {
                 self.quantified_subquery(row, "", body)
             }
             (_, ExprKind::Apply(Form::Case, args)) if args.chunks_exact(2).all(|it| reads_operand(&it[0])) => {
@@ -375,8 +376,9 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    /// The whole row of a table has the table's type, and that of a subquery is a record whose fields have names.
-    fn row(&mut self, fields: &[Field], values: &'a [Expr], ty: Type) -> Result<()> {
+    /// Returns the table whose whole row this is. That of a table has the table's type, and that of a subquery is a
+    /// record whose fields have names.
+    pub(super) fn whole_row(&self, fields: &[Field], values: &[Expr], ty: Type) -> Option<Rc<str>> {
         let source = values.first().and_then(Expr::as_var).filter(|first| {
             let column = |it: &Expr| it.as_var().filter(|it| it.source == first.source).map(|it| it.column);
             let is_in_order = values.iter().map(column).is_sorted_by(|a, b| a < b);
@@ -387,8 +389,12 @@ impl<'a> Printer<'a> {
                     fields[0].name != "f1"
                 }
         });
-        match source.and_then(|var| self.referent(var)).cloned() {
-            Some(Referent::Column { table, .. }) => self.push(format_args!("{}.*", quote_identifier(&table))),
+        if let Referent::Column { table, .. } = self.referent(source?)? { Some(table.clone()) } else { None }
+    }
+
+    fn row(&mut self, fields: &[Field], values: &'a [Expr], ty: Type) -> Result<()> {
+        match self.whole_row(fields, values, ty) {
+            Some(table) => self.push(format_args!("{}.*", quote_identifier(&table))),
             _ => {
                 self.push("ROW");
                 self.enclosed(|it| it.separated(", ", values, Self::value))?;

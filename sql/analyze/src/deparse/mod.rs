@@ -12,6 +12,7 @@ mod items;
 mod modify;
 mod parentheses;
 mod partition;
+mod plan;
 mod query;
 mod routine;
 mod window;
@@ -28,6 +29,7 @@ use tuplock_types::{Signature, Type};
 pub use definition::{constraint, index, index_column, index_key, stored_expression, view};
 pub use from::function_columns;
 pub use partition::{partition_bound, partition_constraint, partition_key, range_edge};
+pub use plan::PlanNode;
 pub use routine::{
     Defaults, bound_body, function, parameters, result, standalone, trigger, trigger_action, trigger_condition,
 };
@@ -51,6 +53,8 @@ pub enum Referent<'a> {
     },
     /// What an earlier step computed.
     Expr(&'a Expr),
+    /// In a plan, a value that is computed below an outer join. It counts as computed even if it is only a column.
+    Placeholder(&'a Expr),
     Aggregate(&'a AggregateCall),
     /// A key of grouping sets, and `GROUPING()` of some.
     Key(&'a Expr),
@@ -82,8 +86,6 @@ pub struct Printer<'a> {
     joined: Vec<Source>,
     /// What a plan shows in the place of a subquery, by the subquery's output.
     pub subplans: BTreeMap<Source, String>,
-    /// The values to show for `$1` and so on.
-    pub parameters: &'a [Expr],
     /// The names that the body of a function has for its parameters.
     parameter_names: Vec<Option<&'a str>>,
     /// That function's name, which qualifies them where they could be taken for columns.
@@ -91,6 +93,7 @@ pub struct Printer<'a> {
     /// The names of tables in this query and those around it.
     tables: Vec<Rc<str>>,
     ctes: Vec<query::NamedCte<'a>>,
+    plan: plan::PlanNodes<'a>,
 }
 
 impl<'a> Printer<'a> {
@@ -106,11 +109,11 @@ impl<'a> Printer<'a> {
             unqualified: Vec::new(),
             joined: Vec::new(),
             subplans: BTreeMap::new(),
-            parameters: &[],
             parameter_names: Vec::new(),
             function: "",
             tables: Vec::new(),
             ctes: Vec::new(),
+            plan: plan::PlanNodes::default(),
         }
     }
 
@@ -123,6 +126,7 @@ impl<'a> Printer<'a> {
 
     pub fn define(&mut self, var: Var, referent: Referent<'a>) {
         self.referents.insert((var.source, var.column), referent);
+        self.plan.note_origin(var);
     }
 
     pub fn define_column(&mut self, var: Var, table: &Rc<str>, name: &str) {
@@ -164,10 +168,8 @@ impl<'a> Printer<'a> {
         self.capture(|printer| printer.expr(expr))
     }
 
-    /// Returns the text of a column, if it has a name.
-    pub fn column_text(&mut self, var: Var) -> Option<Result<String>> {
-        self.referent(var)?;
-        Some(self.capture(|printer| printer.var(var)))
+    pub fn call_text(&mut self, call: &'a SetCall) -> Result<String> {
+        self.capture(|printer| printer.plain_call(call.routine, &call.args, call.spelling.as_ref()))
     }
 
     /// Returns what `print` prints, in place of adding it to the output.

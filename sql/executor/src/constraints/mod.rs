@@ -20,7 +20,7 @@ use tuplock_types::Datum;
 pub use foreign_key::{require_no_reference, share_operators, validate};
 
 use crate::table;
-use crate::trigger::AfterEvent;
+use crate::trigger::{AfterEvent, CalledTrigger, TriggerCalls};
 
 #[derive(Clone)]
 pub enum QueuedEvent {
@@ -51,6 +51,7 @@ pub struct Deferred {
     caused: RefCell<Option<Vec<QueuedEvent>>>,
     /// The statement triggers that one statement and its cascades have fired.
     fired: RefCell<Vec<(Oid, TriggerEvent)>>,
+    pub calls: TriggerCalls,
 }
 
 /// How far a transaction had come at a savepoint.
@@ -137,11 +138,27 @@ impl QueuedEvent {
         let Some(constraint) = backend.catalog().get(constraint.oid).and_then(|it| it.as_constraint().cloned()) else {
             return Ok(());
         };
+        let calls = &Deferred::of(backend).calls;
+        let started = calls.start(backend);
         match kind {
-            CheckKind::Referencing { tid, key } => foreign_key::check(backend, &constraint, *tid, key).await,
-            CheckKind::Referenced { old, new } => foreign_key::act(backend, &constraint, old, new.as_deref()).await,
-            CheckKind::Duplicate { tid } => table::recheck_unique(backend, &constraint, *tid).await,
+            CheckKind::Referencing { tid, key } => foreign_key::check(backend, &constraint, *tid, key).await?,
+            CheckKind::Referenced { old, new } => foreign_key::act(backend, &constraint, old, new.as_deref()).await?,
+            CheckKind::Duplicate { tid } => table::recheck_unique(backend, &constraint, *tid).await?,
         }
+        if let Some(started) = started {
+            let side = match kind {
+                CheckKind::Referencing { .. } => "c_",
+                CheckKind::Referenced { .. } => "a_",
+                CheckKind::Duplicate { .. } => "",
+            };
+            let name = format!("{}{side}{}", self.name(), constraint.oid);
+            calls.finish(
+                backend,
+                started,
+                CalledTrigger { name, constraint: Some(constraint.name.clone()), table: self.table() },
+            );
+        }
+        Ok(())
     }
 }
 
@@ -191,10 +208,11 @@ impl Deferred {
 
     /// Runs a routine, whose statements each have their own end even if an event has called it.
     pub async fn apart<T>(&self, routine: impl Future<Output = T>) -> T {
-        let (caused, fired) = (self.caused.take(), self.fired.take());
+        let (caused, fired, calls) = (self.caused.take(), self.fired.take(), self.calls.replace(None));
         let outcome = routine.await;
         self.caused.replace(caused);
         self.fired.replace(fired);
+        self.calls.replace(calls);
         outcome
     }
 

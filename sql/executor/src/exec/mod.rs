@@ -14,6 +14,7 @@ mod instead;
 mod join;
 mod load;
 mod lock_rows;
+mod measure;
 mod merge;
 mod modify;
 mod motion;
@@ -31,7 +32,7 @@ mod waiting;
 mod window;
 mod window_frame;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -39,6 +40,7 @@ use std::rc::Rc;
 use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::tree::{Source, SystemColumn};
+use tuplock_planner::explain::Meters;
 use tuplock_planner::{JoinMethod, Operator, OperatorKind, Plan, Shared, Slot};
 use tuplock_types::Datum;
 
@@ -73,6 +75,8 @@ struct Execution {
     share: Option<Box<motion::Share>>,
     /// On a dispatcher, this is the segment whose copy of a replicated table is to be changed.
     pinned: Cell<Option<(Source, usize)>>,
+    /// Only `EXPLAIN ANALYZE` has these.
+    meters: OnceCell<Rc<Meters>>,
 }
 
 /// A plan that is being run, one row at a time.
@@ -109,6 +113,11 @@ impl Running {
             crate::constraints::end_of_statement(&self.execution.backend, events).await?;
         }
         Ok(false)
+    }
+
+    /// Has each operator counted and timed. It must be called before the first row.
+    pub fn measure(&mut self, meters: &Rc<Meters>) {
+        self.execution.meters.get_or_init(|| meters.clone());
     }
 
     pub fn plan(&self) -> Rc<Plan> {
@@ -150,13 +159,20 @@ impl Execution {
             events: RefCell::default(),
             share: None,
             pinned: Cell::new(None),
+            meters: OnceCell::new(),
         }
     }
 
     /// Starts an operator from its first row.
     fn open<'a>(self: &'a Rc<Self>, operator: &'a Operator) -> Rows<'a> {
+        match self.meters.get() {
+            Some(meters) => Rows::new(measure::run(self, operator, meters.of(operator))),
+            None => self.start(operator, Output { execution: self, filter: &operator.filter, meter: None }),
+        }
+    }
+
+    fn start<'a>(self: &'a Rc<Self>, operator: &'a Operator, out: Output<'a>) -> Rows<'a> {
         use OperatorKind::*;
-        let out = Output { execution: self, filter: &operator.filter };
         match &operator.kind {
             One => Rows::new(async move { out.emit().await }),
             Scan(scan) => scan::open(out, scan),
@@ -165,7 +181,7 @@ impl Execution {
             Functions { calls, ordinality, .. } => Rows::new(set_calls::in_step(out, calls, *ordinality, Reader::From)),
             SetCalls { input, calls, wasted } => Rows::new(set_calls::run(out, input, calls, wasted)),
             CteScan { source, cte, .. } => Rows::new(cte::scan(out, *source, *cte)),
-            Subquery { input, .. } if operator.filter.is_empty() => self.open(input),
+            Subquery { input, .. } if out.filter.is_empty() => self.open(input),
             Subquery { input, .. } | Memoize { input, .. } => Rows::new(shape::gate(out, input, &[])),
             Materialize(input) => Rows::new(subplan::once(out, input)),
             Gate { input, conditions } => Rows::new(shape::gate(out, input, conditions)),

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use tuplock_base::{Result, Tid, error};
 use tuplock_catalog::Relation;
 use tuplock_catalog::tree::SystemColumn;
+use tuplock_planner::explain::Counter;
 use tuplock_planner::{ActionPlan, AssignmentPlan, Change, ModifyPlan};
 use tuplock_types::Datum;
 
@@ -149,6 +150,12 @@ impl<'a> Modifier<'a> {
         new: Option<(&Writer<'a>, Tid)>,
     ) -> Result<()> {
         let (execution, results) = (self.execution, self.plan.results);
+        let counter = match (old, new) {
+            (None, _) => Counter::Inserted,
+            (_, None) => Counter::Deleted,
+            _ => Counter::Updated,
+        };
+        self.out.count(counter, 1);
         if results.all().iter().any(|source| !execution.shared.layout.columns(*source).is_empty()) {
             if let Some((to, _)) = new.filter(|_| self.plan.relation.is_partitioned()) {
                 self.require_system_columns(old.map(|(from, _)| from), to)?;

@@ -130,7 +130,7 @@ pub async fn modify(out: Output<'_>, plan: &ModifyPlan) -> Result<()> {
         }
         execution.lock_on(busy.iter().copied(), table.oid, plan.spread.mode).await?;
         let work = async |fork: &Rc<Execution>| {
-            let rows = Rows::new(modify::run(Output { execution: fork, filter: &[] }, plan));
+            let rows = Rows::new(modify::run(Output { execution: fork, filter: &[], meter: None }, plan));
             fork.take(rows, usize::MAX).await.map_err(with_segments_named)
         };
         for (position, (done, outbox)) in execution.share_out(&slots, &mut shares, work).await?.into_iter().enumerate()
@@ -158,7 +158,7 @@ pub async fn lock_rows(out: Output<'_>, input: &Operator, locked: &[LockedTable]
     let mut shares = vec![Vec::new(); execution.backend.workers().len()];
     execution.deal(input, &slots, &mut shares, || execution.segment_in(table.segment)).await?;
     let work = async |fork: &Rc<Execution>| {
-        let rows = Rows::new(lock_rows::run(Output { execution: fork, filter: &[] }, input, locked));
+        let rows = Rows::new(lock_rows::run(Output { execution: fork, filter: &[], meter: None }, input, locked));
         fork.take(rows, wanted).await.map_err(|error| fork.backend.blame(with_segments_named(error), "slice1 "))
     };
     let done = execution.share_out(&slots, &mut shares, work).await?;
@@ -205,7 +205,7 @@ impl Execution {
                 share.number.set(job.number);
                 share.arrival.set(job.arrival);
                 self.breathe().await?;
-                Output { execution: self, filter: &[] }.emit().await?;
+                Output { execution: self, filter: &[], meter: None }.emit().await?;
             }
             Ok(())
         })

@@ -11,6 +11,7 @@ use std::task::Poll;
 use futures_util::future::LocalBoxFuture;
 use tuplock_base::Result;
 use tuplock_planner::Program;
+use tuplock_planner::explain::Meter;
 
 use super::Execution;
 
@@ -52,6 +53,8 @@ impl<'a> Rows<'a> {
 pub struct Output<'a> {
     pub execution: &'a Rc<Execution>,
     pub filter: &'a [Program],
+    /// Under `EXPLAIN ANALYZE`, this is where the operator reports its work.
+    pub meter: Option<&'a Meter>,
 }
 
 impl Output<'_> {

@@ -5,6 +5,7 @@
 //! the row that it found changes, it starts over.
 
 use tuplock_base::{Result, Tid, error};
+use tuplock_planner::explain::Counter;
 use tuplock_planner::{AssignmentPlan, OnConflictPlan, Program};
 
 use super::modify::Modifier;
@@ -29,10 +30,12 @@ impl<'a> Modifier<'a> {
                 }
             };
             let Some((values, filter)) = &on_conflict.update else {
+                self.out.count(Counter::Conflicts, 1);
                 return writer.table.require_visible(self.execution.view()?, tid);
             };
             self.execution.load_version(on_conflict.excluded, &writer.table.unstored(row.clone()));
             if self.update_conflicting(writer, tid, values, filter).await? {
+                self.out.count(Counter::Conflicts, 1);
                 return Ok(());
             }
         }
@@ -64,6 +67,8 @@ impl<'a> Modifier<'a> {
         self.execution.load_version(self.plan.target, &old);
         if self.execution.passes(filter).await? {
             self.update(values, writer, &old).await?;
+        } else {
+            self.out.count(Counter::RemovedByConflictFilter, 1);
         }
         Ok(true)
     }

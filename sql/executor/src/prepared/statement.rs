@@ -107,6 +107,11 @@ impl Prepared {
         Prepared { statement, text, parameters, fields, prepared_at, from_sql, routine, cache, history }
     }
 
+    /// Returns the statement as it was last bound.
+    pub fn query(&self) -> Option<tuplock_catalog::tree::Query> {
+        self.cache.borrow().as_ref().map(|it| it.analyzed.query.clone())
+    }
+
     pub fn variables(&self) -> Option<&Variables> {
         self.routine.as_ref().map(|it| &it.0)
     }

@@ -10,7 +10,8 @@ use tuplock_catalog::{Relation, Trigger};
 use tuplock_syntax::ast::TriggerTiming;
 use tuplock_types::{Array, Datum, Field, Record, Type, Typmod};
 
-use super::{Change, Transitions};
+use super::{CalledTrigger, Change, Transitions};
+use crate::Deferred;
 use crate::active::{ActiveQueries, Use};
 use crate::routine::routines;
 use crate::routine::value::Value;
@@ -73,7 +74,14 @@ pub async fn fire(
     }
     let invocation = Invocation { trigger, relation, change, row_type, fields, tables };
     let _in_use = ActiveQueries::of(backend).enter(Use::Table(relation.oid));
-    routines(backend).fire(backend, &invocation).await
+    let calls = &Deferred::of(backend).calls;
+    let started = calls.start(backend);
+    let returned = routines(backend).fire(backend, &invocation).await?;
+    if let Some(started) = started {
+        let (name, constraint) = (trigger.name.clone(), trigger.constraint.map(|_| trigger.name.clone()));
+        calls.finish(backend, started, CalledTrigger { name, constraint, table: relation.oid });
+    }
+    Ok(returned)
 }
 
 impl Invocation<'_> {

@@ -4,6 +4,7 @@
 //! among the [foreign key checks](crate::constraints). Triggers of one kind fire in the order of their names.
 
 mod after;
+mod calls;
 mod invocation;
 
 use std::rc::Rc;
@@ -18,6 +19,7 @@ use tuplock_syntax::ast::{Firing, TriggerEvent, TriggerTiming};
 use tuplock_types::{Datum, Type};
 
 pub use after::{AfterEvent, Transitions};
+pub use calls::{CalledTrigger, TriggerCalls, TriggerTotals};
 pub use invocation::{Invocation, VARIABLES};
 
 use crate::constraints::Deferred;

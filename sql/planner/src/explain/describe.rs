@@ -1,451 +1,343 @@
-//! Finds the PostgreSQL plan node that stands for each operator.
+//! Gives each step its properties.
 //!
-//! It goes from the leaves up, and on the way tells the printer what each operator's columns are called, so that those
-//! above can print their conditions. An operator that only computes columns or filters rows joins the step below it.
+//! It goes from the leaves up, and on the way tells the printer what each step's columns are, so that those above can
+//! print their expressions.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use tuplock_analyze::Printer;
-use tuplock_analyze::deparse::{self, Referent, Style};
-use tuplock_base::{Result, error};
-use tuplock_catalog::Relation;
-use tuplock_catalog::tree::{Expr, SetOperator, Source, Var};
-use tuplock_syntax::quote_identifier;
+use tuplock_analyze::deparse::{PlanNode, Referent, Style};
+use tuplock_base::Result;
+use tuplock_catalog::tree::{Expr, ExprKind, Query, Source, Var};
 
-use super::names;
-use super::options::Options;
-use super::step::{Detail, Step};
-use crate::*;
+use super::names::Names;
+use super::scan::Written;
+use super::shape::shape;
+use super::step::Step;
+use super::targets::var_at;
+use super::{Counter, Meter, Meters, Options, Properties, Value, actual};
+use crate::{Estimate, OperatorKind, Plan, PlannerContext, Program, Shared, Subplan, SubplanUse};
+
+/// What is to be explained.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub plan: &'a Plan,
+    /// The statement has the names that the plan does not keep.
+    pub query: &'a Query,
+    /// A plan that has not run has nothing on its meters.
+    pub meters: &'a Meters,
+}
 
 pub(super) struct Describer<'a> {
     pub context: &'a dyn PlannerContext,
-    is_verbose: bool,
+    pub options: Options,
     pub shared: &'a Shared,
+    pub meters: &'a Meters,
     pub printer: Printer<'a>,
-    pub names: BTreeMap<Source, Rc<str>>,
-    /// What a scan of a `WITH` query reads, and that query's name.
-    pub ctes: BTreeMap<Source, &'a str>,
-    /// How many windows have been given a name.
-    pub windows: usize,
+    pub names: Names,
+    pub written: Written<'a>,
+    /// The sources of all the relations so far.
+    pub relations: Vec<Source>,
+    /// The subplans that have yet to be shown.
+    subplans: BTreeMap<Source, &'a Step<'a>>,
     /// The name of the innermost `WITH` query that is being described.
-    current_cte: &'a str,
-    /// Subplans that run once. They are shown at the top of their query.
-    initial: Vec<(String, Step)>,
+    pub current_cte: &'a str,
 }
 
-pub fn describe(context: &dyn PlannerContext, plan: &Plan, parameters: &[Expr], options: Options) -> Result<Step> {
-    let mut printer = Printer::new(context, Style::Line);
-    printer.parameters = parameters;
-    let names = names::of_tables(plan, &mut printer);
-    let shared = &plan.shared;
-    Describer {
+/// A node whose description is being put together.
+#[derive(Default)]
+pub(super) struct Node<'a> {
+    pub id: PlanNode,
+    /// The start of the first line of the text, such as `Hash Left Join`.
+    pub title: String,
+    /// What the title says. The first part comes before the node's place in the plan, and the second after it.
+    pub kind: Properties,
+    pub object: Properties,
+    pub estimate: Estimate,
+    /// The meter of its rows and times, and that of the work that is special to its kind.
+    pub rows: Rc<Meter>,
+    pub work: Rc<Meter>,
+    pub output: Vec<String>,
+    pub details: Properties,
+    pub inputs: Vec<Node<'a>>,
+    /// What the inputs are to it, unless they are outer and inner.
+    pub relationship: Option<&'static str>,
+    pub initial: Vec<(String, Node<'a>)>,
+    pub subplans: Vec<(String, Node<'a>)>,
+    /// The expressions that it computes, which may run subplans.
+    pub computed: Vec<&'a Expr>,
+    /// A node that only keeps its input's rows spends all its time before the first.
+    pub is_hash: bool,
+    /// A change without `RETURNING` shows no rows, although its operator yields one for each.
+    pub is_silent: bool,
+}
+
+impl<'a> Node<'a> {
+    pub fn set_type(&mut self, node_type: &str) {
+        self.title = node_type.into();
+        self.kind.put("Node Type", Value::text(node_type));
+    }
+
+    pub fn computes(&mut self, programs: impl IntoIterator<Item = &'a Program>) {
+        self.computed.extend(programs.into_iter().map(|it| &it.expr));
+    }
+}
+
+pub fn describe(context: &dyn PlannerContext, subject: Subject<'_>, options: Options) -> Result<Properties> {
+    let (shared, mut printer) = (&*subject.plan.shared, Printer::new(context, Style::Line));
+    let root = shape(shared, &subject.plan.root);
+    let mut subplans: Vec<_> = shared.subplans.iter().map(|(source, it)| (*source, shape(shared, &it.root))).collect();
+    subplans.sort_by_key(|(source, _)| shared.subplans[source].number);
+    let names = Names::new(shared, [&root].into_iter().chain(subplans.iter().map(|it| &it.1)), &mut printer);
+    printer.add_node(&[], Vec::new());
+    let mut describer = Describer {
         context,
+        options,
         shared,
+        meters: subject.meters,
         printer,
         names,
-        ctes: BTreeMap::new(),
-        windows: 0,
-        is_verbose: options.verbose,
+        written: Written::of(subject.query),
+        relations: Vec::new(),
+        subplans: subplans.iter().map(|(source, step)| (*source, step)).collect(),
         current_cte: "",
-        initial: Vec::new(),
+    };
+    describer.define_written();
+    shared.subplans.iter().for_each(|(source, subplan)| describer.define_subplan(*source, subplan));
+    let mut node = describer.step(&root)?;
+    describer.add_initial(&mut node, |_| true)?;
+    let mut report = Properties::default();
+    let plan = report.take_lines(actual::properties(node, Properties::default(), options).0, 0);
+    report.put("Plan", plan);
+    Ok(report)
+}
+
+fn is_initial(subplan: &Subplan) -> bool {
+    subplan.is_initial || matches!(subplan.role, SubplanUse::Cte { .. })
+}
+
+fn label(subplan: &Subplan) -> String {
+    match &subplan.role {
+        SubplanUse::Cte { name, .. } => format!("CTE {name}"),
+        _ => format!("{}Plan {}", if subplan.is_initial { "Init" } else { "Sub" }, subplan.number),
     }
-    .query(&plan.root)
 }
 
 impl<'a> Describer<'a> {
-    pub fn query(&mut self, root: &'a Operator) -> Result<Step> {
-        let outer = std::mem::take(&mut self.initial);
-        let mut step = self.operator(root)?;
-        step.initial.extend(std::mem::replace(&mut self.initial, outer));
-        Ok(step)
+    fn step(&mut self, step: &'a Step<'a>) -> Result<Node<'a>> {
+        if let Some(OperatorKind::Modify(modify)) = step.kind() {
+            self.define_shared_rows(modify);
+        }
+        let inputs: Vec<Node<'a>> = step.inputs.iter().map(|input| self.step(input)).collect::<Result<_>>()?;
+        let id = self.printer.add_node(&step.targets, inputs.iter().map(|it| it.id).collect());
+        let (rows, work) = (self.meters.of(step.top), step.operator.map(|it| self.meters.of(it)).unwrap_or_default());
+        let computed = step.targets.iter().collect();
+        let mut node = Node { id, estimate: step.top.estimate, rows, work, inputs, computed, ..Node::default() };
+        self.define_placeholders(step);
+        self.operator(step, &mut node)?;
+        if node.relationship != Some("Member") && node.title != "Recursive Union" {
+            node.output = self.output(&step.targets)?;
+        }
+        self.add_initial(&mut node, |subplan| step.queries.contains(&subplan.owner))?;
+        for expr in std::mem::take(&mut node.computed) {
+            self.add_subplans(expr, &mut node)?;
+        }
+        self.printer.enter(id);
+        for source in &step.subqueries {
+            self.define_subquery(*source, step);
+        }
+        Ok(node)
     }
 
-    pub fn operator(&mut self, operator: &'a Operator) -> Result<Step> {
+    fn operator(&mut self, step: &'a Step<'a>, node: &mut Node<'a>) -> Result<()> {
         use OperatorKind::*;
-        let mut step = match &operator.kind {
-            Gate { input, conditions } if conditions.is_empty() && matches!(shown(input).kind, Subquery { .. }) => {
-                self.subquery_scan(shown(input))?
+        let Some(operator) = step.operator else {
+            node.set_type("Result");
+            return self.filter(step, &[], node);
+        };
+        match &operator.kind {
+            Scan(scan) => return self.scan(step, scan, node),
+            Values { source, rows } if rows.len() > 1 => return self.values(step, *source, rows, node),
+            Functions { calls, ordinality, alias } => return self.functions(step, calls, *ordinality, alias, node),
+            CteScan { source, cte, alias } => return self.cte_scan(step, *source, *cte, alias, node),
+            Subquery { alias, .. } => return self.subquery_scan(step, operator.sources[0], alias, node),
+            Aggregate(aggregation) => return self.aggregate(step, aggregation, node),
+            Window(plan) => return self.window(step, plan, node),
+            One | Values { .. } | Project { .. } | With { .. } => {
+                if let Values { source, rows } = &operator.kind {
+                    node.computes(rows.iter().flatten());
+                    self.printer.define_all(*source, rows.iter().flatten().map(|it| Referent::Expr(&it.expr)));
+                }
+                node.set_type("Result");
+                return self
+                    .conditions("One-Time Filter", step.parts.iter().flat_map(|it| &it.filter), &[], node)
+                    .map(drop);
             }
-            Subquery { input, .. } if locks_rows(input) => self.subquery_scan(operator)?,
-            Subquery { input, .. } => self.query(input)?,
-            Gate { input, conditions } if conditions.is_empty() => self.operator(input)?,
-            Materialize(input) | Memoize { input, .. } => self.operator(input)?,
-            Project { input, columns } => return self.project(operator, input, columns),
-            With { input, ctes } => {
-                ctes.iter().try_for_each(|cte| self.subplan(*cte, &mut Step::default()))?;
-                return self.operator(input);
+            Gate { conditions, .. } => {
+                node.set_type("Result");
+                self.conditions("One-Time Filter", conditions, &[], node)?;
             }
-            One => Step::new("Result", Vec::new()),
-            Scan(scan) => self.scan(scan, operator.estimate)?,
-            Append(append) => self.append(operator, append)?,
-            Values { source, rows } => self.values(*source, rows)?,
-            CteScan { source, cte, alias } => self.cte_scan(*source, *cte, alias),
-            Functions { calls, ordinality, alias } => self.function_scan(calls, *ordinality, alias)?,
-            SetCalls { input, calls, .. } => {
-                let mut step = self.over("ProjectSet", input)?;
+            Append(append) => self.append(step, append, node)?,
+            SetOperation(plan) => self.set_operation(step, plan, node),
+            Join(join) => self.join(step, join, node)?,
+            Memoize { keys, is_binary, .. } => self.memoize(keys, *is_binary, node)?,
+            Sort { keys, presorted, .. } => self.sort(step, keys, *presorted, node)?,
+            Modify(modify) => self.modify(step, modify, node)?,
+            Materialize(_) => {
+                node.set_type("Materialize");
+                actual::add_storage(node);
+            }
+            SetCalls { calls, .. } => {
+                node.set_type("ProjectSet");
+                node.computes(calls.iter().flat_map(|it| &it.args));
                 calls.iter().for_each(|it| self.printer.define_set_call(&it.call));
-                self.visit(calls.iter().flat_map(|it| &it.args), &mut step).map(|()| step)?
             }
-            Gate { input, conditions } => self.gate(input, conditions)?,
-            Join(join) if matches!(join.method, JoinMethod::NestedLoop) => {
-                self.nested_loop(join.kind, &join.outer, &join.inner, &join.on)?
+            Unique { .. } => node.set_type("Unique"),
+            LockRows { .. } => node.set_type("LockRows"),
+            Limit { offset, count, .. } => {
+                node.set_type("Limit");
+                node.computes(offset.iter().chain(count));
             }
-            Join(join) => self.hash_join(join)?,
-            Aggregate(aggregation) => self.aggregate(aggregation)?,
-            Window(plan) => self.window(plan)?,
-            Sort { input, keys, .. } => self.sort(input, keys)?,
-            Unique { input, keys } => self.unique(input, keys)?,
-            LockRows { input, .. } => self.over("LockRows", input)?,
-            Limit { input, offset, count, .. } => {
-                let mut step = self.over("Limit", input)?;
-                self.visit(offset.iter().chain(count), &mut step).map(|()| step)?
-            }
-            SetOperation(operation) => self.set_operation(operation, operator.estimate)?,
-            Modify(modify) => return self.modify(modify),
-        };
-        step.estimate = operator.estimate;
-        let scanned = if let Gate { input, .. } = &operator.kind { shown(input) } else { operator };
-        let own = match scanned.kind {
-            Scan(_) | Values { .. } | CteScan { .. } | Functions { .. } => &scanned.sources[..],
-            _ => &[],
-        };
-        self.conditions("Filter", &operator.filter, own, &mut step)?;
-        if !own.is_empty() {
-            step.output = self.output(own)?;
         }
-        Ok(step)
+        self.filter(step, &[], node)
     }
 
-    /// Returns the columns of these sources that anything reads.
-    fn output(&mut self, sources: &[Source]) -> Result<Vec<String>> {
-        let (layout, is_verbose) = (&self.shared.layout, self.is_verbose);
-        self.printer.unqualified = self.names.keys().copied().filter(|_| self.names.len() == 1).collect();
-        let vars = sources
-            .iter()
-            .filter(|_| is_verbose)
-            .flat_map(|&source| layout.columns(source).iter().map(move |it| Var { source, column: it.0 }));
-        vars.filter_map(|var| self.printer.column_text(var)).collect()
-    }
-
-    pub fn on_relation(&self, mut step: Step, relation: &Relation, alias: &str) -> Step {
-        let (length, catalog) = (step.title.len() + " on ".len(), self.context.catalog());
-        step = on(step, ("Relation Name", &relation.name), alias);
-        if self.is_verbose {
-            let schema = catalog.name_of(relation.schema);
-            step.title.insert_str(length, &format!("{}.", quote_identifier(schema)));
-            step.attributes.insert(step.attributes.len() - 1, ("Schema", schema.into()));
+    /// Any column of a projection that is still read as a column is a placeholder.
+    fn define_placeholders(&mut self, step: &'a Step<'a>) {
+        for operator in &step.parts {
+            let (OperatorKind::Project { columns, .. }, Some(source)) = (&operator.kind, operator.sources.last())
+            else {
+                continue;
+            };
+            for (slot, program) in columns.iter().filter(|_| !self.shared.subplans.contains_key(source)) {
+                if let Some(var) = var_at(&self.shared.layout, *source, *slot) {
+                    self.printer.define(var, Referent::Placeholder(&program.expr));
+                }
+            }
         }
-        step
     }
 
-    pub fn over(&mut self, node_type: &str, input: &'a Operator) -> Result<Step> {
-        Ok(Step::new(node_type, vec![self.operator(input)?]))
+    pub fn output(&mut self, targets: &'a [Expr]) -> Result<Vec<String>> {
+        self.printer.unqualified = if self.names.are_several { Vec::new() } else { self.relations.clone() };
+        targets.iter().filter(|_| self.options.verbose).map(|it| self.printer.text(it)).collect()
     }
 
-    /// The columns of `own` go without their table's name, and so do all if there is only one table.
+    /// Returns the text of an expression. Unless the report is verbose, the columns of `own` go without their table's
+    /// name, and so do all if there is only one table.
     pub fn text(&mut self, expr: &'a Expr, own: &[Source]) -> Result<String> {
-        self.printer.unqualified = match self.names.len() {
-            _ if self.is_verbose => Vec::new(),
-            1 => self.names.keys().copied().collect(),
-            _ => own.into(),
+        self.printer.unqualified = match self.names.are_several {
+            _ if self.options.verbose => Vec::new(),
+            true => own.into(),
+            false => self.relations.clone(),
         };
         self.printer.text(expr)
     }
 
+    pub fn texts(&mut self, exprs: impl IntoIterator<Item = &'a Expr>, own: &[Source]) -> Result<Vec<String>> {
+        exprs.into_iter().map(|expr| self.text(expr, own)).collect()
+    }
+
+    /// Shows the conjunction of some conditions, and returns whether there are any.
     pub fn conditions(
         &mut self,
-        name: &'static str,
-        all: &'a [Program],
+        name: &str,
+        all: impl IntoIterator<Item = &'a Program>,
         own: &[Source],
-        step: &mut Step,
-    ) -> Result<()> {
-        self.visit(all, step)?;
-        let terms = all.iter().map(|it| self.text(&it.expr, own)).collect::<Result<_>>()?;
-        step.details.extend(conjunction(terms).map(|text| (name, text)));
+        node: &mut Node<'a>,
+    ) -> Result<bool> {
+        self.terms(name, all.into_iter().map(|it| &it.expr).collect(), " AND ", own, node)
+    }
+
+    pub fn terms(
+        &mut self,
+        name: &str,
+        terms: Vec<&'a Expr>,
+        separator: &str,
+        own: &[Source],
+        node: &mut Node<'a>,
+    ) -> Result<bool> {
+        node.computed.extend(&terms);
+        let text = match &self.texts(terms, own)?[..] {
+            [] => return Ok(false),
+            [only] => only.clone(),
+            all => format!("({})", all.join(separator)),
+        };
+        node.details.show(name, Value::Text(text));
+        Ok(true)
+    }
+
+    pub fn filter(&mut self, step: &Step<'a>, own: &[Source], node: &mut Node<'a>) -> Result<()> {
+        if self.conditions("Filter", step.parts.iter().flat_map(|it| &it.filter), own, node)? {
+            let removed = step.parts.iter().map(|it| self.meters.of(it).get(Counter::RemovedByFilter)).sum();
+            self.removed("Filter", removed, node);
+        }
         Ok(())
     }
 
-    /// Describes the subqueries that these expressions of `step` run.
-    pub fn visit(&mut self, programs: impl IntoIterator<Item = &'a Program>, step: &mut Step) -> Result<()> {
-        programs.into_iter().flat_map(|it| &it.ops).try_for_each(|op| match op {
-            Op::Subplan(source) if !self.printer.subplans.contains_key(source) => self.subplan(*source, step),
-            _ => Ok(()),
-        })
+    /// Shows how many rows a condition has removed in an average loop.
+    pub fn removed(&self, condition: &str, count: u64, node: &mut Node<'a>) {
+        if self.options.analyze {
+            let average = count as f64 / node.rows.get(Counter::Loops).max(1) as f64;
+            node.details.show_if(count > 0, &format!("Rows Removed by {condition}"), Value::fixed(average, 0));
+        }
     }
 
-    fn subplan(&mut self, source: Source, parent: &mut Step) -> Result<()> {
-        let all = &self.shared.subplans;
-        let subplan = all.get(&source).ok_or_else(|| error!(INTERNAL_ERROR, "a subquery has no plan"))?;
-        let is_initial = subplan.parameters.is_empty() && !matches!(subplan.role, SubplanUse::Any { .. });
-        let name = format!("{}Plan {}", if is_initial { "Init" } else { "Sub" }, all.range(..=source).count());
-        if let SubplanUse::Cte { name, .. } = &subplan.role {
-            self.ctes.insert(source, name);
-            let outer = std::mem::replace(&mut self.current_cte, name);
-            let step = self.query(&subplan.root)?;
-            self.current_cte = outer;
-            self.initial.push((format!("CTE {name}"), step));
-            return Ok(());
-        }
-        let step = self.query(&subplan.root)?;
+    /// Tells the printer what to show in the place of a subquery.
+    fn define_subplan(&mut self, source: Source, subplan: &Subplan) {
+        let name = label(subplan);
         let text = match &subplan.role {
-            SubplanUse::Any { test, hashed, .. } => {
-                self.visit([test], parent)?;
-                let hashed = if hashed.is_some() && subplan.parameters.is_empty() { "hashed " } else { "" };
-                let column = |number| Referent::Text(format!("({hashed}{name}).col{number}").into());
-                self.printer.define_all(source, (1..=subplan.output.len()).map(column));
-                name.clone()
+            SubplanUse::Cte { .. } => return,
+            SubplanUse::Any { hashed, .. } => {
+                let hashed = if hashed.is_some() { "hashed " } else { "" };
+                for column in 0..subplan.output.len() {
+                    let text = format!("({hashed}{name}).col{}", column + 1);
+                    self.printer.define(Var { source, column }, Referent::Text(text.into()));
+                }
+                name
             }
             SubplanUse::Row(_) => format!("({name})"),
-            _ if is_initial => format!("({name}).col1"),
+            _ if subplan.is_initial => format!("({name}).col1"),
             SubplanUse::Exists => format!("EXISTS({name})"),
             SubplanUse::Array(_) => format!("ARRAY({name})"),
-            _ => format!("({name})"),
+            SubplanUse::Scalar => format!("({name})"),
         };
         self.printer.subplans.insert(source, text);
-        if is_initial { &mut self.initial } else { &mut parent.subplans }.push((name, step));
-        Ok(())
     }
 
-    fn project(&mut self, operator: &Operator, input: &'a Operator, columns: &'a [(Slot, Program)]) -> Result<Step> {
-        let mut step = self.operator(input)?;
-        self.visit(columns.iter().map(|(_, program)| program), &mut step)?;
-        let Some(&source) = operator.sources.last() else { return Ok(step) };
-        for (slot, program) in columns {
-            if let Some(&(column, _)) = self.shared.layout.columns(source).iter().find(|it| it.1 == *slot) {
-                self.printer.define(Var { source, column }, Referent::Expr(&program.expr));
-            }
+    /// Describes a subplan, unless it has been shown already.
+    fn subplan(&mut self, source: Source) -> Result<Option<(String, Node<'a>)>> {
+        let (Some(step), outer) = (self.subplans.remove(&source), self.current_cte) else { return Ok(None) };
+        let subplan = &self.shared.subplans[&source];
+        if let SubplanUse::Cte { name, .. } = &subplan.role {
+            self.current_cte = name;
         }
-        step.output = self.output(&[source])?;
-        // After a sort, a projection adds to the columns that were computed before.
-        let earlier = if input.sources.contains(&source) { step.width } else { 0 };
-        step.width = earlier + columns.iter().map(|(_, it)| cost::width(it.expr.ty, it.expr.typmod)).sum::<usize>();
-        Ok(step)
+        let node = self.step(step)?;
+        self.current_cte = outer;
+        Ok(Some((label(subplan), node)))
     }
 
-    fn gate(&mut self, input: &'a Operator, conditions: &'a [Program]) -> Result<Step> {
-        let mut step = self.over("Result", input)?;
-        let never = conditions.iter().any(|it| it.expr.as_const().is_some_and(|value| !value.is_true()));
-        if never || matches!(input.kind, OperatorKind::One) {
-            step.inputs.clear();
-        }
-        self.conditions("One-Time Filter", conditions, &[], &mut step).map(|()| step)
+    fn add_initial(&mut self, node: &mut Node<'a>, belongs: impl Fn(&Subplan) -> bool) -> Result<()> {
+        let mut own: Vec<_> = self.shared.subplans.iter().filter(|(_, it)| is_initial(it) && belongs(it)).collect();
+        own.sort_by_key(|(_, it)| it.number);
+        own.into_iter().try_for_each(|(source, _)| self.subplan(*source).map(|it| node.initial.extend(it)))
     }
 
-    fn nested_loop(
-        &mut self,
-        kind: JoinType,
-        outer: &'a Operator,
-        inner: &'a Operator,
-        on: &'a [Program],
-    ) -> Result<Step> {
-        let mut step = Step::new("Nested Loop", vec![self.operator(outer)?, self.operator(inner)?]);
-        self.conditions("Join Filter", on, &[], &mut step)?;
-        let title = if kind == JoinType::Inner { "Nested Loop".into() } else { format!("Nested Loop {kind:?} Join") };
-        Ok(step.variant(title, "Join Type", &format!("{kind:?}")))
-    }
-
-    fn hash_join(&mut self, join: &'a Join) -> Result<Step> {
-        let Join { kind, outer, inner, keys, on, .. } = join;
-        if keys.is_empty() {
-            let mut step = self.nested_loop(*kind, outer, inner, on)?;
-            let inner = step.inputs.split_off(1);
-            step.inputs.push(Step::new("Materialize", inner));
-            return Ok(step);
-        }
-        let mut step = Step::new("Hash Join", vec![self.operator(outer)?, self.over("Hash", inner)?]);
-        step.inputs[1].estimate.startup = inner.estimate.cost;
-        self.visit(keys.iter().map(|key| &key.condition), &mut step)?;
-        let equality = |key: &'a JoinKey| {
-            Ok(format!("({} = {})", self.text(&key.outer.expr, &[])?, self.text(&key.inner.expr, &[])?))
-        };
-        step.details.extend(conjunction(keys.iter().map(equality).collect::<Result<_>>()?).map(|it| ("Hash Cond", it)));
-        self.conditions("Join Filter", on, &[], &mut step)?;
-        let title = if *kind == JoinType::Inner { "Hash Join".into() } else { format!("Hash {kind:?} Join") };
-        Ok(step.variant(title, "Join Type", &format!("{kind:?}")))
-    }
-
-    fn aggregate(&mut self, aggregation: &'a Aggregation) -> Result<Step> {
-        let Aggregation { input, keys, source, aggregates, sets, .. } = aggregation;
-        let mut step = self.over("Aggregate", input)?;
-        for it in aggregates {
-            self.visit(it.args.iter().chain(&it.filter).chain(it.order_by.iter().map(|key| &key.0)), &mut step)?;
-        }
-        if let Some(source) = source {
-            self.printer.define_all(*source, aggregates.iter().map(|it| Referent::Aggregate(&it.call)));
-        }
-        match sets {
-            Some(sets) => self.grouping_sets(step, sets, keys),
-            None if keys.is_empty() => Ok(step.variant("Aggregate", "Strategy", "Plain")),
-            None => self.grouped(step, keys),
-        }
-    }
-
-    fn grouped(&mut self, mut step: Step, keys: &'a [Program]) -> Result<Step> {
-        self.visit(keys, &mut step)?;
-        let keys = keys.iter().map(|key| self.text(&key.expr, &[])).collect::<Result<_>>()?;
-        Ok(hashed(step, keys))
-    }
-
-    fn unique(&mut self, input: &'a Operator, keys: &'a [Program]) -> Result<Step> {
-        let input = self.operator(input)?;
-        if input.title == "Sort" {
-            return Ok(Step::new("Unique", vec![input]));
-        }
-        self.grouped(Step::new("Aggregate", vec![input]), keys)
-    }
-
-    fn sort(&mut self, input: &'a Operator, keys: &'a [(Program, tuplock_catalog::tree::Order)]) -> Result<Step> {
-        let mut step = self.over("Sort", input)?;
-        let key = |(key, order): &'a (Program, _)| Ok(self.key_text(key)? + deparse::order(*order));
-        step.details.push(("Sort Key", Detail::List(keys.iter().map(key).collect::<Result<_>>()?)));
-        Ok(step)
-    }
-
-    pub fn key_text(&mut self, key: &'a Program) -> Result<String> {
-        let text = self.text(&key.expr, &[])?;
-        let is_column = key.expr.as_var().and_then(|var| self.column_name(var)).is_some();
-        Ok(if is_column { text } else { format!("({text})") })
-    }
-
-    /// Returns the name of the column that `var` passes on, unless it is computed.
-    pub fn column_name(&self, mut var: Var) -> Option<Rc<str>> {
-        loop {
-            match self.printer.referent(var)? {
-                Referent::Column { name, .. } => return Some(name.clone()),
-                Referent::Expr(expr) | Referent::Key(expr) => var = expr.as_var()?,
-                _ => return None,
-            }
-        }
-    }
-
-    fn set_operation(&mut self, operation: &'a SetOperationPlan, estimate: Estimate) -> Result<Step> {
-        let SetOperationPlan { source, operator, all, left, right, .. } = operation;
-        if let SetOperator::RecursiveUnion { cte } = operator {
-            self.ctes.insert(*cte, self.current_cte);
-        }
-        let sides = vec![self.query(&left.root)?, self.query(&right.root)?];
-        // The columns of a set operation go by the names of its left side.
-        let output = left.root.sources.last().copied().unwrap_or(*source);
-        let columns = (0..left.output.len()).filter_map(|column| self.printer.referent(Var { source: output, column }));
-        let columns: Vec<Referent<'a>> = columns.cloned().collect();
-        self.printer.define_all(*source, columns.clone());
-        let width = sides[0].width;
-        let step = match operator {
-            SetOperator::RecursiveUnion { .. } => Step::new("Recursive Union", sides),
-            SetOperator::Union => {
-                let members = |side: Step| {
-                    if side.title == "Append" && side.initial.is_empty() { side.inputs } else { vec![side] }
-                };
-                let append =
-                    Step { estimate, width, ..Step::new("Append", sides.into_iter().flat_map(members).collect()) };
-                if *all {
-                    return Ok(append);
+    fn add_subplans(&mut self, expr: &'a Expr, node: &mut Node<'a>) -> Result<()> {
+        match &expr.kind {
+            ExprKind::Subquery(subquery) => {
+                subquery.test.iter().try_for_each(|test| self.add_subplans(test, node))?;
+                let source = subquery.query.output;
+                if self.shared.subplans.get(&source).is_some_and(|it| !it.is_initial) {
+                    node.subplans.extend(self.subplan(source)?);
                 }
-                let exprs =
-                    columns.iter().filter_map(|it| if let Referent::Expr(expr) = it { Some(*expr) } else { None });
-                hashed(Step::new("Aggregate", vec![append]), exprs.map(|it| self.text(it, &[])).collect::<Result<_>>()?)
+                Ok(())
             }
-            SetOperator::Intersect | SetOperator::Except => {
-                let command = format!("{operator:?}{}", if *all { " All" } else { "" });
-                let step = Step::new("SetOp", sides).variant("", "Strategy", "Hashed");
-                step.variant(format!("HashSetOp {command}"), "Command", &command)
-            }
-        };
-        Ok(Step { width, ..step })
-    }
-
-    fn modify(&mut self, modify: &'a ModifyPlan) -> Result<Step> {
-        let (verb, changes): (_, Vec<&Change>) = match &modify.action {
-            ActionPlan::Change(change @ Change::Insert(_)) => ("Insert", vec![change]),
-            ActionPlan::Change(change @ Change::Update(_)) => ("Update", vec![change]),
-            ActionPlan::Change(Change::Delete) => ("Delete", Vec::new()),
-            ActionPlan::Upsert(..) => ("Insert", Vec::new()),
-            ActionPlan::Merge { clauses, .. } => {
-                ("Merge", clauses.iter().filter_map(|it| it.change.as_ref()).collect())
-            }
-        };
-        let (relation, name) = (&modify.relation, self.name(modify.target));
-        for source in [modify.target, modify.results.row, modify.results.old, modify.results.new] {
-            self.printer.define_relation(source, &name, relation);
+            ExprKind::Var(var) => match self.printer.referent(*var) {
+                Some(&Referent::Placeholder(inner)) => self.add_subplans(inner, node),
+                _ => Ok(()),
+            },
+            _ => expr.args().iter().try_for_each(|arg| self.add_subplans(arg, node)),
         }
-        self.printer.define_all(modify.results.action, [Referent::Text("MERGE_ACTION()".into())]);
-        let targets = self.changed_tables(&modify.input, modify.target, verb);
-        // A lone partition has no `Append` to number it.
-        if targets.len() == 1 {
-            self.names.insert(modify.target, format!("{name}_1").into());
-        }
-        let mut step = self.over("ModifyTable", &modify.input)?.variant(verb, "Operation", verb);
-        for change in changes {
-            if let Change::Insert(values) | Change::Update(values) = change {
-                self.visit(assigned(values), &mut step.inputs[0])?;
-            }
-        }
-        match &modify.action {
-            ActionPlan::Upsert(values, on_conflict) => {
-                self.visit(assigned(values), &mut step.inputs[0])?;
-                self.on_conflict(modify, on_conflict, &mut step)?;
-            }
-            ActionPlan::Merge { clauses, .. } => self.visit(clauses.iter().flat_map(|it| &it.condition), &mut step)?,
-            ActionPlan::Change(_) => {}
-        }
-        (step.estimate.rows, step.width, step.output) = (0.0, 0, Vec::new());
-        step.targets = targets;
-        Ok(self.on_relation(step, relation, &name))
     }
-
-    fn on_conflict(&mut self, modify: &ModifyPlan, plan: &'a OnConflictPlan, step: &mut Step) -> Result<()> {
-        let resolution = if plan.update.is_some() { "UPDATE" } else { "NOTHING" };
-        step.details.push(("Conflict Resolution", Detail::One(resolution.into())));
-        if plan.names_arbiter {
-            let catalog = self.context.catalog();
-            let names = plan.arbiters.iter().map(|index| catalog.name_of(*index).into()).collect();
-            step.details.push(("Conflict Arbiter Indexes", Detail::List(names)));
-        }
-        let Some((values, filter)) = &plan.update else { return Ok(()) };
-        let excluded: Rc<str> = "excluded".into();
-        self.printer.define_relation(plan.excluded, &excluded, &modify.relation);
-        self.names.insert(plan.excluded, excluded);
-        self.visit(assigned(values), step)?;
-        self.conditions("Conflict Filter", filter, &[], step)
-    }
-
-    pub fn name(&self, source: Source) -> Rc<str> {
-        self.names.get(&source).cloned().unwrap_or_default()
-    }
-}
-
-/// Adds what a step reads or changes, and the name that this goes by.
-pub fn on(mut step: Step, (attribute, object): (&'static str, &str), alias: &str) -> Step {
-    step.title += &format!(" on {}", quote_identifier(object));
-    if alias != object {
-        step.title += &format!(" {}", quote_identifier(alias));
-    }
-    step.attributes.extend([(attribute, object.into()), ("Alias", alias.into())]);
-    step
-}
-
-pub fn conjunction(mut terms: Vec<String>) -> Option<Detail> {
-    if terms.len() > 1 { Some(format!("({})", terms.join(" AND "))) } else { terms.pop() }.map(Detail::One)
-}
-
-fn hashed(mut aggregate: Step, keys: Vec<String>) -> Step {
-    aggregate.details.push(("Group Key", Detail::List(keys)));
-    aggregate.variant("HashAggregate", "Strategy", "Hashed")
-}
-
-fn assigned(values: &AssignmentPlan) -> impl Iterator<Item = &Program> {
-    values.shared.iter().map(|it| &it.1).chain(values.columns.iter().map(|it| &it.1))
-}
-
-fn locks_rows(query: &Operator) -> bool {
-    match &query.kind {
-        OperatorKind::Limit { input, .. } | OperatorKind::With { input, .. } => locks_rows(input),
-        kind => matches!(kind, OperatorKind::LockRows { .. }),
-    }
-}
-
-/// PostgreSQL has no step of its own for keeping a function's rows.
-fn shown(operator: &Operator) -> &Operator {
-    if let OperatorKind::Materialize(input) = &operator.kind { input } else { operator }
 }

@@ -1,14 +1,27 @@
-//! The text of `EXPLAIN`. [`describe()`] turns a plan into a tree of [`Step`]s under PostgreSQL's names, which print
-//! as text or JSON.
+//! What `EXPLAIN` prints.
+//!
+//! [`shape`] finds the nodes that PostgreSQL would have for the operators, and what each would pass up. [`names`]
+//! names their relations. [`describe`] gives each node its [`Properties`], which print in any of the four formats.
 
-mod append;
+mod actual;
 mod describe;
+mod format;
+mod grouping;
+mod join;
+mod marks;
+mod meter;
+mod modify;
 mod names;
 mod options;
+mod properties;
 mod scan;
+mod shape;
 mod step;
-mod window;
+mod targets;
 
-pub use describe::describe;
-pub use options::{Format, Options};
-pub use step::{Actual, Detail, Report, Step};
+pub use actual::add_buffers;
+pub use describe::{Subject, describe};
+pub use format::{Format, print};
+pub use meter::{Counter, Meter, Meters};
+pub use options::{Options, Serialization};
+pub use properties::{Properties, Value};

@@ -1,4 +1,5 @@
-//! Gives each table of a plan a name of its own. Outer queries choose first, and within one the order is as written.
+//! Gives each relation of a plan a name of its own, in the order of PostgreSQL's range table: query by query from the
+//! top, the subplans last, and within a query the partitions and children after all else.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -6,34 +7,84 @@ use std::rc::Rc;
 use tuplock_analyze::Printer;
 use tuplock_catalog::tree::Source;
 
-use crate::{Operator, OperatorKind, Plan};
+use super::shape::rank;
+use super::step::{Step, first_child};
+use crate::{ActionPlan, OperatorKind, Scan, Shared};
 
-const VALUES: &str = "*VALUES*";
+/// A source, with the scan if it is one of several that read it.
+type Key = (Source, Option<*const Scan>);
 
-/// Returns the names, each by the first source of the operator that reads the table.
-pub fn of_tables(plan: &Plan, printer: &mut Printer<'_>) -> BTreeMap<Source, Rc<str>> {
-    let mut pending: Vec<(usize, &Operator)> = plan.shared.subplans.values().map(|it| (1, &*it.root)).collect();
-    pending.push((0, &plan.root));
-    let mut wanted = Vec::new();
-    while let Some((depth, operator)) = pending.pop() {
-        wanted.extend(wanted_name(operator).map(|(source, name)| (depth, source, name)));
-        let is_query = matches!(operator.kind, OperatorKind::Subquery { .. } | OperatorKind::SetOperation(_));
-        pending.extend(operator.inputs().into_iter().map(|input| (depth + usize::from(is_query), input)));
-    }
-    wanted.sort();
-    // The table that a statement changes is also one that it scans.
-    wanted.dedup();
-    wanted.into_iter().map(|(_, source, name)| (source, printer.claim_name(name))).collect()
+pub struct Names {
+    given: BTreeMap<Key, Rc<str>>,
+    /// The statement has several relations, so its columns are qualified.
+    pub are_several: bool,
 }
 
-fn wanted_name(operator: &Operator) -> Option<(Source, &str)> {
-    Some(match &operator.kind {
-        OperatorKind::Scan(scan) => (scan.source, scan.alias.as_ref().unwrap_or(&scan.named().name)),
-        OperatorKind::Modify(it) => (it.target, it.alias.as_ref().unwrap_or(&it.relation.name)),
-        OperatorKind::Values { source, .. } => (*source, VALUES),
-        OperatorKind::CteScan { alias, .. }
-        | OperatorKind::Subquery { alias, .. }
-        | OperatorKind::Functions { alias, .. } => (*operator.sources.first()?, &alias.name),
-        _ => return None,
-    })
+/// The relations of each query, with the names that they would like.
+#[derive(Default)]
+struct Wishes<'a>(Vec<Vec<(Key, &'a str)>>);
+
+impl Names {
+    pub fn new<'s>(shared: &Shared, roots: impl IntoIterator<Item = &'s Step<'s>>, printer: &mut Printer<'_>) -> Names {
+        let (mut wishes, mut given) = (Wishes::default(), BTreeMap::new());
+        roots.into_iter().for_each(|root| wishes.add_query(root));
+        let queries = wishes.0.len();
+        for mut query in wishes.0 {
+            query.sort_by_key(|((source, scan), _)| (scan.is_some(), rank(shared, *source)));
+            for (key, wish) in query {
+                given.entry(key).or_insert_with(|| printer.claim_name(wish));
+            }
+        }
+        let are_several = shared.names.len().max(given.len()).max(queries) > 1 || given.keys().any(|it| it.1.is_some());
+        Names { given, are_several }
+    }
+
+    /// A relation that the plan does not read has the empty name.
+    pub fn of(&self, source: Source) -> Rc<str> {
+        self.given.get(&(source, None)).cloned().unwrap_or_default()
+    }
+
+    pub fn of_scan(&self, scan: &Scan) -> Rc<str> {
+        self.given.get(&key(scan)).cloned().unwrap_or_default()
+    }
+}
+
+fn key(scan: &Scan) -> Key {
+    (scan.source, scan.root.as_ref().map(|_| std::ptr::from_ref(scan)))
+}
+
+fn alias(scan: &Scan) -> &str {
+    scan.alias.as_ref().unwrap_or(&scan.named().name)
+}
+
+impl<'a> Wishes<'a> {
+    fn add_query(&mut self, top: &Step<'a>) {
+        self.0.push(Vec::new());
+        self.add(top, self.0.len() - 1);
+    }
+
+    fn add(&mut self, step: &Step<'a>, query: usize) {
+        use OperatorKind::*;
+        let mut wish = |source: Option<&Source>, name| self.0[query].extend(source.map(|it| ((*it, None), name)));
+        match step.operator.map(|it| (it, &it.kind)) {
+            Some((_, Scan(scan))) => self.0[query].push((key(scan), alias(scan))),
+            Some((operator, Append(_))) => {
+                first_child(operator).into_iter().for_each(|it| wish(Some(&it.source), alias(it)))
+            }
+            Some((_, Values { source, rows })) if rows.len() > 1 => wish(Some(source), "*VALUES*"),
+            Some((operator, CteScan { alias, .. } | Functions { alias, .. } | Subquery { alias, .. })) => {
+                wish(operator.sources.first(), &alias.name)
+            }
+            Some((_, Modify(modify))) => {
+                wish(Some(&modify.target), modify.alias.as_ref().unwrap_or(&modify.relation.name));
+                if let ActionPlan::Upsert(_, plan) = &modify.action {
+                    wish(plan.update.as_ref().map(|_| &plan.excluded), "excluded");
+                }
+            }
+            _ => {}
+        }
+        for input in &step.inputs {
+            if input.queries.is_empty() { self.add(input, query) } else { self.add_query(input) }
+        }
+    }
 }

@@ -3,13 +3,13 @@
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_syntax::ast::{NamedOption, OptionValue};
 
-/// PostgreSQL's options that are accepted only when they are turned off.
-const MISSING: [&str; 5] = ["buffers", "wal", "settings", "memory", "generic_plan"];
+use super::Format;
 
+/// The form in which `SERIALIZE` converts the rows.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Format {
+pub enum Serialization {
     Text,
-    Json,
+    Binary,
 }
 
 #[derive(Clone, Copy)]
@@ -17,55 +17,84 @@ pub struct Options {
     pub analyze: bool,
     pub verbose: bool,
     pub costs: bool,
+    pub settings: bool,
+    pub generic_plan: bool,
+    pub buffers: bool,
+    pub serialize: Option<Serialization>,
     pub timing: bool,
     pub summary: bool,
+    pub memory: bool,
     pub format: Format,
 }
 
 impl Options {
     pub fn parse(options: &[NamedOption]) -> Result<Options> {
-        let (mut analyze, mut costs, mut timing, mut summary, mut format) = (false, true, None, None, Format::Text);
-        let mut verbose = false;
+        let [mut analyze, mut verbose, mut settings, mut generic_plan, mut wal, mut memory] = [false; 6];
+        let [mut buffers, mut timing, mut summary] = [None; 3];
+        let (mut costs, mut serialize, mut format) = (true, None, Format::Text);
         for option in options {
             let name = option.name.as_str();
             let is_on = || option.as_bool().ok_or_else(|| error!(SYNTAX_ERROR, "{name} requires a Boolean value"));
-            let missing = || Error::unsupported(format!("EXPLAIN option {}", name.to_ascii_uppercase()));
             match name {
                 "analyze" => analyze = is_on()?,
                 "verbose" => verbose = is_on()?,
                 "costs" => costs = is_on()?,
+                "settings" => settings = is_on()?,
+                "generic_plan" => generic_plan = is_on()?,
+                "wal" => wal = is_on()?,
+                "memory" => memory = is_on()?,
+                "buffers" => buffers = Some(is_on()?),
                 "timing" => timing = Some(is_on()?),
                 "summary" => summary = Some(is_on()?),
-                "format" => format = parse_format(option)?,
-                "serialize" => return Err(missing()),
-                _ if !MISSING.contains(&name) => {
-                    return Err(error!(SYNTAX_ERROR, "unrecognized EXPLAIN option \"{name}\"").at(option.at));
-                }
-                _ if is_on()? => return Err(missing()),
-                _ => {}
+                "serialize" if option.value.is_none() => serialize = Some(Serialization::Text),
+                "serialize" => serialize = choose(option, &SERIALIZATIONS)?,
+                "format" => format = choose(option, &FORMATS)?,
+                _ => return Err(error!(SYNTAX_ERROR, "unrecognized EXPLAIN option \"{name}\"").at(option.at)),
             }
         }
-        if timing == Some(true) && !analyze {
-            bail!(INVALID_PARAMETER_VALUE, "EXPLAIN option TIMING requires ANALYZE");
+        for (is_on, name) in [(wal, "WAL"), (timing == Some(true), "TIMING"), (serialize.is_some(), "SERIALIZE")] {
+            if is_on && !analyze {
+                bail!(INVALID_PARAMETER_VALUE, "EXPLAIN option {name} requires ANALYZE");
+            }
         }
+        if generic_plan && analyze {
+            bail!(INVALID_PARAMETER_VALUE, "EXPLAIN options ANALYZE and GENERIC_PLAN cannot be used together");
+        }
+        // The log has no records of a statement's own to count.
+        if wal {
+            return Err(Error::unsupported("EXPLAIN option WAL"));
+        }
+        let [buffers, timing, summary] = [buffers, timing, summary].map(|it| it.unwrap_or(analyze));
         Ok(Options {
             analyze,
             verbose,
             costs,
-            timing: timing.unwrap_or(analyze),
-            summary: summary.unwrap_or(analyze),
+            settings,
+            generic_plan,
+            buffers,
+            serialize,
+            timing,
+            summary,
+            memory,
             format,
         })
     }
 }
 
-fn parse_format(option: &NamedOption) -> Result<Format> {
-    let Some(OptionValue::Text(value)) = &option.value else { bail!(SYNTAX_ERROR, "format requires a parameter") };
-    match value.as_str() {
-        "text" => Ok(Format::Text),
-        "json" => Ok(Format::Json),
-        "xml" | "yaml" => Err(Error::unsupported(format!("EXPLAIN in {}", value.to_ascii_uppercase()))),
-        _ => Err(error!(INVALID_PARAMETER_VALUE, "unrecognized value for EXPLAIN option \"format\": \"{value}\"")
-            .at(option.at)),
-    }
+const FORMATS: [(&str, Format); 4] =
+    [("text", Format::Text), ("xml", Format::Xml), ("json", Format::Json), ("yaml", Format::Yaml)];
+
+const SERIALIZATIONS: [(&str, Option<Serialization>); 4] =
+    [("off", None), ("none", None), ("text", Some(Serialization::Text)), ("binary", Some(Serialization::Binary))];
+
+fn choose<T: Copy>(option: &NamedOption, choices: &[(&str, T)]) -> Result<T> {
+    let name = &option.name;
+    let value = match &option.value {
+        Some(OptionValue::Text(value) | OptionValue::Number(value)) => value.clone(),
+        Some(OptionValue::Integer(value)) => value.to_string(),
+        _ => bail!(SYNTAX_ERROR, "{name} requires a parameter"),
+    };
+    choices.iter().find(|it| it.0 == value).map(|it| it.1).ok_or_else(|| {
+        error!(INVALID_PARAMETER_VALUE, "unrecognized value for EXPLAIN option \"{name}\": \"{value}\"").at(option.at)
+    })
 }

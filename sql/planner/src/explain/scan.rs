@@ -1,153 +1,301 @@
-//! Describes the operators that read a table, or whatever else stands in `FROM`.
+//! Describes the steps that read a table, or whatever else stands in `FROM`.
 
-use tuplock_analyze::deparse::function_columns;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use tuplock_analyze::deparse::{Referent, function_columns};
 use tuplock_base::Result;
 use tuplock_catalog::Relation;
-use tuplock_catalog::tree::{Alias, Comparison, Expr, ExprKind, Form, Node, Source, Var};
+use tuplock_catalog::tree::{self, Alias, From, Query, Source, Var};
 use tuplock_storage::ScanDirection;
 use tuplock_syntax::quote_identifier;
 
-use super::describe::{Describer, conjunction, on};
+use super::describe::{Describer, Node};
+use super::marks::WHOLE_ROW;
 use super::step::Step;
-use crate::{Access, Estimate, KeyTest, Operator, OperatorKind, Program, Scan, SetCallPlan, cost};
+use super::{Counter, Properties, Value, actual};
+use crate::{Access, Bitmap, IndexSearch, Program, Scan, SetCallPlan, SubplanUse};
 
-impl<'a> Describer<'a> {
-    pub(super) fn scan(&mut self, scan: &'a Scan, estimate: Estimate) -> Result<Step> {
-        let (name, own) = (self.name(scan.source), [scan.source]);
-        self.printer.define_relation(scan.source, &name, scan.named());
-        let mut step = match &scan.access {
-            Access::Sequential | Access::Keys(..) => Step::new("Seq Scan", Vec::new()),
-            Access::Tids(_) | Access::TidRange(_) | Access::CurrentOf(..) => {
-                let mut step = Step::new("Tid Scan", Vec::new());
-                self.conditions("TID Cond", &scan.conditions, &own, &mut step).map(|()| step)?
+/// The relations of a statement as it was written, by their first source.
+pub struct Written<'a> {
+    items: BTreeMap<Source, &'a From>,
+    /// A subquery in a condition may have become a relation.
+    queries: BTreeMap<Source, &'a Query>,
+}
+
+impl<'a> Written<'a> {
+    pub fn of(query: &'a Query) -> Written<'a> {
+        let (mut items, mut queries) = (BTreeMap::new(), BTreeMap::new());
+        tree::Node::Query(query).walk(&mut |node| match *node {
+            tree::Node::From(From::Join(_) | From::Modify(_)) => {}
+            tree::Node::From(from) => items.extend(from.sources().first().map(|source| (*source, from))),
+            tree::Node::Query(query) => _ = queries.insert(query.output, query),
+            _ => {}
+        });
+        Written { items, queries }
+    }
+
+    /// Returns the names of the columns of a source that is no table.
+    fn columns(&self, source: Source) -> Vec<String> {
+        match self.items.get(&source) {
+            Some(From::Query { query, alias }) => {
+                let own = query.columns().iter().map(|it| &it.name).skip(alias.columns.len());
+                alias.columns.iter().chain(own).cloned().collect()
             }
-            Access::Bitmap(_) => {
-                let access = scan.searches()[0];
-                let mut search = self.index_search("Bitmap Index Scan", scan)?;
-                search.estimate = Estimate { startup: 0.0, cost: estimate.startup % cost::DISABLED, ..estimate };
-                let title = format!("{} on {}", search.title, quote_identifier(&access.index.name));
-                let mut step =
-                    Step::new("Bitmap Heap Scan", vec![search.variant(title, "Index Name", &access.index.name)]);
-                self.conditions("Recheck Cond", &scan.conditions, &own, &mut step).map(|()| step)?
-            }
-            Access::Index(access, direction) | Access::IndexOnly(access, direction) => {
-                let node_type = if self.is_covered(scan, &access.index) { "Index Only Scan" } else { "Index Scan" };
-                let (backward, direction) =
-                    if *direction == ScanDirection::Backward { (" Backward", "Backward") } else { ("", "Forward") };
-                let title = format!("{node_type}{backward} using {}", quote_identifier(&access.index.name));
-                let step = self.index_search(node_type, scan)?.variant("", "Scan Direction", direction);
-                step.variant(title, "Index Name", &access.index.name)
-            }
-        };
-        let read = self.shared.layout.columns(scan.source).iter().filter_map(|it| scan.named().columns.get(it.0));
-        step.width = read.map(|column| cost::width(column.ty, column.typmod)).sum();
-        Ok(self.on_relation(step, &scan.relation, &name))
-    }
-
-    /// Returns whether PostgreSQL could answer from the index alone.
-    fn is_covered(&self, scan: &Scan, index: &Relation) -> bool {
-        let holds = |column: usize| {
-            let column = scan.root.as_ref().map_or(column, |it| it.column(column));
-            index.as_index().is_some_and(|it| {
-                it.included.contains(&column) || it.keys.iter().any(|key| key.expr.as_row_column() == Some(column))
-            })
-        };
-        self.context.settings().enable_indexonlyscan
-            && self.shared.layout.columns(scan.source).iter().all(|(column, _)| holds(*column))
-    }
-
-    fn index_search(&mut self, node_type: &str, scan: &'a Scan) -> Result<Step> {
-        let mut step = Step::new(node_type, Vec::new());
-        self.visit(&scan.conditions, &mut step)?;
-        let terms = scan.conditions.iter().map(|it| self.index_condition(&it.expr, scan));
-        step.details.extend(conjunction(terms.collect::<Result<_>>()?).map(|it| ("Index Cond", it)));
-        Ok(step)
-    }
-
-    /// Prints a condition with the key on the left, and with alternatives as an array.
-    fn index_condition(&mut self, condition: &'a Expr, scan: &'a Scan) -> Result<String> {
-        let source = scan.source;
-        if let ExprKind::Apply(Form::Or, terms) = &condition.kind
-            && let Some(KeyTest::Any(_, array)) =
-                scan.searches()[0].conditions.iter().map(|it| &it.test).find(|it| matches!(it, KeyTest::Any(..)))
-            && let Some(key) = terms[0].args().iter().find(|it| it.as_const().is_none())
-        {
-            return Ok(format!("({} = ANY ({}))", self.text(key, &[source])?, self.text(&array.expr, &[])?));
+            Some(From::Cte { alias, .. } | From::Functions { alias, .. }) => alias.columns.clone(),
+            Some(From::Values { rows, .. }) => numbered(rows.first().map_or(0, Vec::len)),
+            Some(From::SetOperation(it)) => it.left.columns().iter().map(|it| it.name.clone()).collect(),
+            _ => self.queries.get(&source).iter().flat_map(|it| it.columns()).map(|it| it.name.clone()).collect(),
         }
-        let is_reversed = |(_, _, right): &(_, _, &Expr)| Node::Expr(right).outer_sources().contains(&source);
-        let Some((comparison, value, key)) = condition.as_comparison().filter(is_reversed) else {
-            return self.text(condition, &[source]);
-        };
-        let operator = match comparison.commuted() {
-            Comparison::Lt => "<",
-            Comparison::Le => "<=",
-            Comparison::Eq => "=",
-            Comparison::Ne => "<>",
-            Comparison::Ge => ">=",
-            Comparison::Gt => ">",
-        };
-        Ok(format!("({} {operator} {})", self.text(key, &[source])?, self.text(value, &[source])?))
-    }
-
-    pub(super) fn values(&mut self, source: Source, rows: &'a [Vec<Program>]) -> Result<Step> {
-        let (name, first) = (self.name(source), rows.first().map_or(&[][..], Vec::as_slice));
-        for column in 0..first.len() {
-            self.printer.define_column(Var { source, column }, &name, &format!("column{}", column + 1));
-        }
-        let mut step =
-            if rows.len() == 1 { Step::new("Result", Vec::new()) } else { named("Values Scan", &name, Vec::new()) };
-        step.width = first.iter().map(|it| cost::width(it.expr.ty, it.expr.typmod)).sum();
-        self.visit(rows.iter().flatten(), &mut step).map(|()| step)
-    }
-
-    pub(super) fn cte_scan(&mut self, source: Source, cte: Source, alias: &Alias) -> Step {
-        let name = self.name(source);
-        for (column, column_name) in alias.columns.iter().enumerate() {
-            self.printer.define_column(Var { source, column }, &name, column_name);
-        }
-        let node_type = if self.shared.subplans.contains_key(&cte) { "CTE Scan" } else { "WorkTable Scan" };
-        on(Step::new(node_type, Vec::new()), ("CTE Name", self.ctes.get(&cte).unwrap_or(&"")), &name)
-    }
-
-    pub(super) fn function_scan(
-        &mut self,
-        calls: &'a [SetCallPlan],
-        ordinality: Option<Source>,
-        alias: &Alias,
-    ) -> Result<Step> {
-        let name = calls.first().map(|it| self.name(it.call.source)).unwrap_or_default();
-        for (var, column) in function_columns(calls.iter().map(|it| &it.call), ordinality).zip(&alias.columns) {
-            self.printer.define_column(var, &name, column);
-        }
-        let mut step = match calls {
-            [only] => {
-                let (catalog, routine) = (self.context.catalog(), only.call.routine);
-                let function = routine.oid().map_or(routine.signature().name, |oid| catalog.name_of(oid));
-                on(Step::new("Function Scan", Vec::new()), ("Function Name", function), &name)
-            }
-            _ => named("Function Scan", &name, Vec::new()),
-        };
-        self.visit(calls.iter().flat_map(|it| &it.args), &mut step).map(|()| step)
-    }
-
-    /// PostgreSQL shows a subquery scan only if it filters or drops columns. Above it, columns go by the subquery's
-    /// name.
-    pub(super) fn subquery_scan(&mut self, operator: &'a Operator) -> Result<Step> {
-        let (OperatorKind::Subquery { input, alias, .. }, &[source]) = (&operator.kind, &operator.sources[..]) else {
-            return self.query(operator);
-        };
-        let (input, name) = (self.query(input)?, self.name(source));
-        for &(column, _) in self.shared.layout.columns(source) {
-            let var = Var { source, column };
-            let own = self.column_name(var);
-            let column = alias.columns.get(column).map(String::as_str).or(own.as_deref());
-            self.printer.define_column(var, &name, column.unwrap_or("?column?"));
-        }
-        Ok(named("Subquery Scan", &name, vec![input]))
     }
 }
 
-/// A scan of something that has only an alias.
-fn named(node_type: &str, alias: &str, inputs: Vec<Step>) -> Step {
-    Step::new(node_type, inputs).variant(format!("{node_type} on {}", quote_identifier(alias)), "Alias", alias)
+fn numbered(width: usize) -> Vec<String> {
+    (1..=width).map(|number| format!("column{number}")).collect()
+}
+
+/// Says what a node reads or changes, and the name that this goes by.
+pub fn target(properties: &mut Properties, object: Option<(&str, &str)>, schema: Option<&str>, alias: &str) -> String {
+    let mut text = String::from(" on");
+    if let Some((property, name)) = object {
+        text += &format!(
+            " {}{}",
+            schema.map_or(String::new(), |it| format!("{}.", quote_identifier(it))),
+            quote_identifier(name)
+        );
+        properties.put(property, Value::text(name));
+    }
+    if object.is_none_or(|(_, name)| name != alias) {
+        text += &format!(" {}", quote_identifier(alias));
+    }
+    schema.into_iter().for_each(|it| properties.put("Schema", Value::text(it)));
+    properties.put("Alias", Value::text(alias));
+    text
+}
+
+impl<'a> Describer<'a> {
+    /// Names the columns of all relations, since some may be printed although the plan has no scan for them.
+    pub fn define_written(&mut self) {
+        let (catalog, nameless) = (self.context.catalog(), Rc::default());
+        for (source, from) in self.written.items.clone() {
+            match from {
+                From::Table(table) => {
+                    catalog.relation(table.oid).into_iter().for_each(|it| self.define_table(source, &nameless, it))
+                }
+                From::Functions { calls, ordinality, alias } => {
+                    let columns = function_columns(calls, *ordinality).zip(&alias.columns);
+                    columns.for_each(|(var, name)| self.printer.define_column(var, &nameless, name))
+                }
+                _ => self.define_columns(source, &nameless, &self.written.columns(source)),
+            }
+        }
+    }
+
+    pub fn define_table(&mut self, source: Source, name: &Rc<str>, relation: &Relation) {
+        self.printer.define_relation(source, name, relation);
+        self.define_columns(source, name, &[]);
+        if let Some(From::Table(table)) = self.written.items.get(&source).copied() {
+            for (column, alias) in &table.column_aliases {
+                self.printer.define_column(Var { source, column: *column }, name, alias);
+            }
+        }
+    }
+
+    pub fn define_columns(&mut self, source: Source, name: &Rc<str>, columns: &[String]) {
+        let hidden = [(WHOLE_ROW, "*"), (tree::SystemColumn::TableOid.position(), "tableoid")];
+        for (column, column_name) in columns.iter().map(String::as_str).enumerate().chain(hidden) {
+            self.printer.define_column(Var { source, column }, name, column_name);
+        }
+        self.relations.push(source);
+    }
+
+    /// Makes the columns of a subquery whose scan is left out stand for the targets of its top step.
+    pub fn define_subquery(&mut self, source: Source, top: &'a Step<'a>) {
+        // The top step may yield them under these very names.
+        let own = top.targets.iter().enumerate().filter(|(_, it)| it.as_var().is_none_or(|var| var.source != source));
+        own.for_each(|(column, target)| self.printer.define(Var { source, column }, Referent::Expr(target)));
+    }
+
+    pub fn on_relation(&self, properties: &mut Properties, relation: &Relation, alias: &str) -> String {
+        let catalog = self.context.catalog();
+        let schema = catalog.name_of(relation.schema);
+        let schema = if schema.starts_with("pg_temp_") { "pg_temp" } else { schema };
+        target(properties, Some(("Relation Name", &relation.name)), self.options.verbose.then_some(schema), alias)
+    }
+
+    pub fn scan(&mut self, step: &Step<'a>, scan: &'a Scan, node: &mut Node<'a>) -> Result<()> {
+        let (name, own) = (self.names.of_scan(scan), [scan.source]);
+        self.define_table(scan.source, &name, scan.named());
+        let conditions = scan.conditions.iter().map(|it| &it.expr).collect();
+        match &scan.access {
+            Access::Sequential | Access::Keys(..) => node.set_type("Seq Scan"),
+            Access::Tids(_) | Access::CurrentOf(..) => {
+                node.set_type("Tid Scan");
+                self.terms("TID Cond", conditions, " AND ", &own, node)?;
+            }
+            Access::TidRange(_) => {
+                node.set_type("Tid Range Scan");
+                self.terms("TID Cond", conditions, " AND ", &own, node)?;
+            }
+            Access::Index(search, direction) | Access::IndexOnly(search, direction) => {
+                node.set_type(if matches!(scan.access, Access::Index(..)) { "Index Scan" } else { "Index Only Scan" });
+                let is_backward = *direction == ScanDirection::Backward;
+                node.title += if is_backward { " Backward" } else { "" };
+                node.title += &format!(" using {}", quote_identifier(&search.index.name));
+                node.object.put("Scan Direction", Value::text(if is_backward { "Backward" } else { "Forward" }));
+                if self.search(search, scan.source, node)? {
+                    self.removed("Index Recheck", 0, node);
+                }
+            }
+            Access::Bitmap(bitmap) => {
+                node.set_type("Bitmap Heap Scan");
+                node.inputs.push(self.bitmap(bitmap, scan.source)?);
+                if self.terms("Recheck Cond", conditions, " AND ", &own, node)? {
+                    self.removed("Index Recheck", 0, node);
+                }
+            }
+        }
+        node.title += &self.on_relation(&mut node.object, &scan.relation, &name);
+        self.filter(step, &own, node)?;
+        let count = |counter| node.work.get(counter);
+        match &scan.access {
+            _ if !self.options.analyze => {}
+            Access::Bitmap(_) => {
+                let blocks = count(Counter::HeapBlocks);
+                node.details.lines.extend((blocks > 0).then(|| format!("Heap Blocks: exact={blocks}")));
+                node.details.put("Exact Heap Blocks", Value::plain(blocks));
+                node.details.put("Lossy Heap Blocks", Value::plain(0));
+            }
+            Access::Index(..) | Access::IndexOnly(..) => {
+                if let Access::IndexOnly(..) = scan.access {
+                    node.details.show("Heap Fetches", Value::plain(count(Counter::HeapFetches)));
+                }
+                node.details.show("Index Searches", Value::plain(count(Counter::IndexSearches)));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Returns whether the search has conditions.
+    fn search(&mut self, search: &'a IndexSearch, source: Source, node: &mut Node<'a>) -> Result<bool> {
+        node.object.put("Index Name", Value::text(&search.index.name));
+        self.terms("Index Cond", search.conditions.iter().map(|it| &it.shown).collect(), " AND ", &[source], node)
+    }
+
+    fn bitmap(&mut self, bitmap: &'a Bitmap, source: Source) -> Result<Node<'a>> {
+        let meter = self.meters.of_bitmap(bitmap);
+        let (Bitmap::Index(_, estimate) | Bitmap::And(_, estimate) | Bitmap::Or(_, estimate)) = bitmap;
+        let mut node = Node { estimate: *estimate, rows: meter.clone(), work: meter, ..Node::default() };
+        match bitmap {
+            Bitmap::Index(search, _) => {
+                node.set_type("Bitmap Index Scan");
+                node.title += &format!(" on {}", quote_identifier(&search.index.name));
+                self.search(search, source, &mut node)?;
+                if self.options.analyze {
+                    node.details.show("Index Searches", Value::plain(node.work.get(Counter::IndexSearches)));
+                }
+            }
+            Bitmap::And(parts, _) | Bitmap::Or(parts, _) => {
+                node.set_type(if matches!(bitmap, Bitmap::And(..)) { "BitmapAnd" } else { "BitmapOr" });
+                node.relationship = Some("Member");
+                node.inputs = parts.iter().map(|part| self.bitmap(part, source)).collect::<Result<_>>()?;
+            }
+        }
+        Ok(node)
+    }
+
+    pub fn values(
+        &mut self,
+        step: &Step<'a>,
+        source: Source,
+        rows: &'a [Vec<Program>],
+        node: &mut Node<'a>,
+    ) -> Result<()> {
+        let name = self.names.of(source);
+        self.define_columns(source, &name, &numbered(rows[0].len()));
+        node.set_type("Values Scan");
+        node.title += &target(&mut node.object, None, None, &name);
+        self.filter(step, &[source], node).map(|()| node.computes(rows.iter().flatten()))
+    }
+
+    pub fn cte_scan(
+        &mut self,
+        step: &Step<'a>,
+        source: Source,
+        cte: Source,
+        alias: &Alias,
+        node: &mut Node<'a>,
+    ) -> Result<()> {
+        let name = self.names.of(source);
+        self.define_columns(source, &name, &alias.columns);
+        let (node_type, cte_name) = match self.shared.subplans.get(&cte).map(|it| &it.role) {
+            Some(SubplanUse::Cte { name, .. }) => ("CTE Scan", name.as_str()),
+            _ => ("WorkTable Scan", self.written_cte_name(cte)),
+        };
+        node.set_type(node_type);
+        node.title += &target(&mut node.object, Some(("CTE Name", cte_name)), None, &name);
+        self.filter(step, &[source], node)?;
+        if node_type == "CTE Scan" {
+            actual::add_storage(node);
+        }
+        Ok(())
+    }
+
+    /// Returns the name of the recursive query whose last round is `cte`.
+    fn written_cte_name(&self, cte: Source) -> &'a str {
+        let recurses = |operator: &crate::Operator| matches!(&operator.kind, crate::OperatorKind::SetOperation(it) if it.operator == tree::SetOperator::RecursiveUnion { cte });
+        let name = |subplan: &'a crate::Subplan| match &subplan.role {
+            SubplanUse::Cte { name, .. } if super::targets::spine(&subplan.root).any(recurses) => Some(name.as_str()),
+            _ => None,
+        };
+        self.shared.subplans.values().find_map(name).unwrap_or(self.current_cte)
+    }
+
+    pub fn functions(
+        &mut self,
+        step: &Step<'a>,
+        calls: &'a [SetCallPlan],
+        ordinality: Option<Source>,
+        alias: &Alias,
+        node: &mut Node<'a>,
+    ) -> Result<()> {
+        let own = step.operator.map_or(&[][..], |it| &it.sources);
+        let (name, catalog) = (own.first().map(|it| self.names.of(*it)).unwrap_or_default(), self.context.catalog());
+        node.set_type("Function Scan");
+        let function = match calls {
+            [SetCallPlan { call, .. }] => Some(match call.routine.oid().and_then(|oid| catalog.function(oid)) {
+                Some(function) => (function.name.as_str(), catalog.name_of(function.schema)),
+                None => (call.routine.signature().name, "pg_catalog"),
+            }),
+            _ => None,
+        };
+        let schema = function.map(|it| it.1).filter(|_| self.options.verbose);
+        node.title += &target(&mut node.object, function.map(|it| ("Function Name", it.0)), schema, &name);
+        if self.options.verbose {
+            self.printer.unqualified.clear();
+            let texts: Vec<String> = calls.iter().map(|it| self.printer.call_text(&it.call)).collect::<Result<_>>()?;
+            node.details.show("Function Call", Value::Text(texts.join(", ")));
+        }
+        own.iter().for_each(|source| self.define_columns(*source, &name, &[]));
+        for (var, column) in function_columns(calls.iter().map(|it| &it.call), ordinality).zip(&alias.columns) {
+            self.printer.define_column(var, &name, column);
+        }
+        self.filter(step, own, node).map(|()| node.computes(calls.iter().flat_map(|it| &it.args)))
+    }
+
+    pub fn subquery_scan(&mut self, step: &Step<'a>, source: Source, alias: &Alias, node: &mut Node<'a>) -> Result<()> {
+        let (name, mut columns) = (self.names.of(source), self.written.columns(source));
+        columns.extend(alias.columns.iter().skip(columns.len()).cloned());
+        let own_name = |target: &tree::Expr| match target.as_var().and_then(|var| self.printer.referent(var)) {
+            Some(Referent::Column { name, .. }) => name.to_string(),
+            _ => "?column?".into(),
+        };
+        columns.extend(step.inputs[0].targets.iter().skip(columns.len()).map(own_name));
+        self.define_columns(source, &name, &columns);
+        node.set_type("Subquery Scan");
+        node.title += &target(&mut node.object, None, None, &name);
+        node.relationship = Some("Subquery");
+        self.filter(step, &[], node)
+    }
 }
