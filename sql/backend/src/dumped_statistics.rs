@@ -56,7 +56,8 @@ impl Backend {
             let mut arguments = arguments.clone();
             let found = restored_column(self, relation, position, ColumnStatistics::default(), &mut arguments);
             // A migration may yet give the column the type that the values are of, so this is no concern of the client.
-            for warning in arguments.warnings {
+            for mut warning in arguments.warnings {
+                self.spell_types(&mut warning);
                 let column = &relation.columns[position].name;
                 let place = format!("statistics for column \"{column}\" of relation \"{}\"", relation.name);
                 self.proc.log(&warning.severity(Severity::Log).context(place));
