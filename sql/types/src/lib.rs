@@ -68,7 +68,7 @@ pub use json::Json;
 pub use numeric::Numeric;
 pub use operator_class::OperatorClass;
 pub use ordered_set::{OrderedSetAggregate, SortedGroup};
-pub use range::Range;
+pub use range::{Bound as RangeBound, Range};
 pub use record::{Field, Record};
 pub use regexp::{PatternCache, regexp_prefix};
 pub use resolve::{

@@ -16,7 +16,7 @@ use crate::scalar::integer;
 use crate::{Datum, Numeric, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Bound {
+pub struct Bound {
     /// This is -1 or 1 at either end of the line, where the value is NULL.
     pub infinity: i8,
     pub value: Datum,
@@ -65,6 +65,20 @@ impl Bound {
         self.infinity == 0 && self.nudge == 0
     }
 
+    /// The distance is in seconds for timestamps, and infinite if either bound is.
+    pub fn distance_to(&self, other: &Bound) -> f64 {
+        match (&self.value, &other.value) {
+            (Datum::Int(a), Datum::Int(b)) => *b as f64 - *a as f64,
+            (Datum::Date(a), Datum::Date(b)) => f64::from(*b) - f64::from(*a),
+            (Datum::Timestamp(a), Datum::Timestamp(b)) => (*b as f64 - *a as f64) / 1e6,
+            (Datum::Numeric(a), Datum::Numeric(b)) => match (a.finite(), b.finite()) {
+                (Some(a), Some(b)) => Numeric::new(b.subtract(&a)).map_or(f64::INFINITY, |it| it.to_f64()),
+                _ => b.to_f64() - a.to_f64(),
+            },
+            _ => f64::INFINITY,
+        }
+    }
+
     /// Returns the next place in a direction, where the bound of an adjacent range would lie.
     pub fn next(&self, direction: i8) -> Bound {
         Bound { nudge: self.nudge + direction, ..self.clone() }
@@ -94,33 +108,19 @@ impl Range {
         Ok(Range::between(lower, upper))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_none()
-    }
-
-    /// Returns the lower and the upper bound, unless the range is empty. Each that is finite comes with whether it is
-    /// included.
-    pub fn bounds(&self) -> Option<[Option<(&Datum, bool)>; 2]> {
-        Some(self.0.as_ref()?.each_ref().map(|it| Some((it.value.non_null()?, it.is_inclusive()))))
+    /// Returns the lower and the upper bound, unless the range is empty.
+    pub fn ends(&self) -> Option<&[Bound; 2]> {
+        self.0.as_ref()
     }
 
     pub(crate) fn between(lower: Bound, upper: Bound) -> Range {
         Range((lower <= upper).then_some([lower, upper]))
     }
 
-    /// Returns the distance between the bounds, in seconds for timestamps. An empty range has none.
+    /// Returns the distance between the bounds. An empty range has none.
     pub fn length(&self) -> Option<f64> {
         let [lower, upper] = self.0.as_ref()?;
-        Some(match (&lower.value, &upper.value) {
-            (Datum::Int(a), Datum::Int(b)) => *b as f64 - *a as f64,
-            (Datum::Date(a), Datum::Date(b)) => f64::from(*b) - f64::from(*a),
-            (Datum::Timestamp(a), Datum::Timestamp(b)) => (*b as f64 - *a as f64) / 1e6,
-            (Datum::Numeric(a), Datum::Numeric(b)) => match (a.finite(), b.finite()) {
-                (Some(a), Some(b)) => Numeric::new(b.subtract(&a)).map_or(f64::INFINITY, |it| it.to_f64()),
-                _ => b.to_f64() - a.to_f64(),
-            },
-            _ => f64::INFINITY,
-        })
+        Some(lower.distance_to(upper))
     }
 
     pub fn compare_ends(&self, other: &Range) -> Ordering {

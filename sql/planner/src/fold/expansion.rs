@@ -4,7 +4,7 @@
 //! planning if its own arguments are constant.
 
 use tuplock_catalog::tree::{Expr, Form, Routine};
-use tuplock_types::{Candidate, Coercion, Datum, Numeric, Type, builtins, operators};
+use tuplock_types::{Candidate, Coercion, Datum, Numeric, RangeBound, Type, builtins, operators};
 
 use super::inline::may_repeat;
 use crate::PlannerContext;
@@ -50,13 +50,13 @@ pub fn of_call(context: &dyn PlannerContext, routine: Routine, expr: &Expr) -> O
 /// A test against a constant range becomes comparisons with its bounds, which a B-tree can search for.
 fn within_range(context: &dyn PlannerContext, value: &Expr, range: &Expr) -> Option<Expr> {
     let Some(Datum::Range(range)) = range.as_const() else { return None };
-    let Some([lower, upper]) = range.bounds() else { return Some(Expr::constant(false.into(), Type::BOOL)) };
+    let Some([lower, upper]) = range.ends() else { return Some(Expr::constant(false.into(), Type::BOOL)) };
     // With two bounds the value is computed twice.
-    if lower.is_some() && upper.is_some() && !may_repeat(context, value) {
+    if lower.infinity == 0 && upper.infinity == 0 && !may_repeat(context, value) {
         return None;
     }
-    let compare = |bound: Option<(&Datum, bool)>, names: [&str; 2]| {
-        let (bound, is_inclusive) = bound?;
+    let compare = |bound: &RangeBound, names: [&str; 2]| {
+        let (bound, is_inclusive) = (bound.value.non_null()?, bound.is_inclusive());
         Some(operator(names[usize::from(is_inclusive)], vec![value.clone(), Expr::constant(bound.clone(), value.ty)]))
     };
     let tests =

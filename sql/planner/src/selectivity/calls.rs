@@ -3,9 +3,9 @@
 use tuplock_catalog::tree::{AggregateCall, Expr, ExprKind, Form, Routine, SetCall};
 use tuplock_types::{Datum, Interval, Type, Typmod};
 
-use super::operand::value_of;
+use super::operand::{Operand, value_of};
 use super::operator::without_casts;
-use super::{Relations, clamp_rows};
+use super::{Relations, Site, clamp_rows};
 use crate::{PlannerContext, fold, size};
 
 /// How many elements an unknown array is taken to have.
@@ -13,8 +13,13 @@ pub const DEFAULT_ELEMENTS: usize = 10;
 const DEFAULT_ROWS: f64 = 1000.0;
 
 /// Returns how many elements an array is taken to have.
-pub fn array_length(_relations: Option<&dyn Relations>, array: &Expr) -> f64 {
+pub fn array_length(relations: Option<&dyn Relations>, array: &Expr) -> f64 {
     let array = if array.is_sort_key() { &array.args()[0] } else { array };
+    let average =
+        relations.and_then(|it| Operand::new(it, array, Site::Any).statistics()?.element_counts.last().copied());
+    if let Some(average) = average {
+        return clamp_rows(average.into());
+    }
     (match &without_casts(array).kind {
         ExprKind::Const(Datum::Array(array)) => array.values().len(),
         ExprKind::Const(_) => 0,

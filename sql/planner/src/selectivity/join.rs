@@ -24,7 +24,7 @@ pub fn unequal(a: &Operand<'_>, b: &Operand<'_>, site: JoinSite) -> f64 {
 }
 
 /// Puts first the operand on the join's left side.
-fn in_order<'a>(a: &'a Operand<'a>, b: &'a Operand<'a>, site: JoinSite) -> (&'a Operand<'a>, &'a Operand<'a>) {
+pub fn in_order<'a>(a: &'a Operand<'a>, b: &'a Operand<'a>, site: JoinSite) -> (&'a Operand<'a>, &'a Operand<'a>) {
     let is_reversed = a.varies() && a.relids.is_within(site.right) || b.varies() && b.relids.is_within(site.left);
     if is_reversed { (b, a) } else { (a, b) }
 }

@@ -5,10 +5,10 @@
 //! condition is tried on each common value, and its share of the rest is read off the histogram. A column with no
 //! statistics gets a fixed default for each kind of operator.
 
+mod arrays;
 mod calls;
 mod comparison;
 mod condition;
-mod containment;
 mod groups;
 mod histogram;
 mod join;
@@ -17,6 +17,7 @@ mod operand;
 mod operator;
 mod pattern;
 mod prefix;
+mod ranges;
 mod scalar;
 
 use std::sync::Arc;
@@ -37,6 +38,8 @@ pub use prefix::index_bounds;
 const DEFAULT_EQUAL: f64 = 0.005;
 const DEFAULT_INEQUALITY: f64 = 1.0 / 3.0;
 const DEFAULT_RANGE: f64 = 0.005;
+const DEFAULT_CONTAINS: f64 = 0.005;
+const DEFAULT_OVERLAPS: f64 = 0.01;
 const DEFAULT_NULL: f64 = 0.005;
 
 /// What estimates need to know of the query that is being planned.

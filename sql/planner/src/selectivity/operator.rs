@@ -6,8 +6,8 @@ use tuplock_types::{Call, Datum, Type};
 use super::operand::{Operand, value_of};
 use super::prefix::PatternOperator;
 use super::{
-    DEFAULT_EQUAL, DEFAULT_INEQUALITY, JoinSite, Relations, Site, comparison, containment, either, histogram, join,
-    network, pattern, share,
+    DEFAULT_CONTAINS, DEFAULT_EQUAL, DEFAULT_INEQUALITY, DEFAULT_OVERLAPS, JoinSite, Relations, Site, arrays,
+    comparison, either, histogram, join, network, pattern, ranges, share,
 };
 
 /// The share of rows that are taken to pass an operator that searches a document.
@@ -37,7 +37,7 @@ impl Estimator {
             (_, "=") => Estimator::Comparison(Comparison::Eq),
             (_, "<>") => Estimator::Comparison(Comparison::Ne),
             _ if takes(Type::ANYARRAY) => Estimator::Array,
-            _ if takes(Type::INET) => Estimator::Network,
+            _ if signature.args == [Type::INET; 2] => Estimator::Network,
             _ if takes(Type::JSONB) => Estimator::Matching,
             _ => PatternOperator::of(routine).map_or(Estimator::Unknown, Estimator::Pattern),
         }
@@ -52,8 +52,8 @@ impl Estimator {
             (Estimator::Pattern(_), _) => pattern::DEFAULT,
             (Estimator::Matching, _) => DEFAULT_MATCHING,
             (Estimator::Unknown, _) => 0.5,
-            (_, "&&") => containment::DEFAULT_OVERLAP,
-            (Estimator::Array | Estimator::Network, _) | (_, "@>" | "<@") => containment::DEFAULT,
+            (_, "&&") => DEFAULT_OVERLAPS,
+            (Estimator::Array | Estimator::Network, _) | (_, "@>" | "<@") => DEFAULT_CONTAINS,
             (Estimator::Comparison(_) | Estimator::Range, _) => DEFAULT_INEQUALITY,
         }
     }
@@ -85,11 +85,6 @@ impl Restriction<'_> {
         outcome.is_ok_and(|it| it.is_true())
     }
 
-    /// Tries the operator on the values in the statistics.
-    pub fn sampled(&self, constant: &Datum, guess: f64) -> f64 {
-        histogram::sampled(self.variable, |it| self.passes(self.routine, it, constant), || guess)
-    }
-
     fn estimate(&self, value: Option<&Datum>) -> f64 {
         let estimator = Estimator::of(self.routine);
         let default = || estimator.default(self.routine);
@@ -104,10 +99,12 @@ impl Restriction<'_> {
             ),
             (_, None) => default(),
             (Estimator::Pattern(operator), Some(value)) => pattern::matching(self, operator, value),
-            (Estimator::Range, Some(value)) => containment::of_range(self, value, default()),
-            (Estimator::Array, Some(value)) => containment::of_array(self, value),
+            (Estimator::Range, Some(value)) => ranges::of_range(self, value, default()),
+            (Estimator::Array, Some(value)) => arrays::of_array(self, value),
             (Estimator::Network, Some(value)) => network::of_subnet(self, value, default()),
-            (Estimator::Matching, Some(value)) => self.sampled(value, default()),
+            (Estimator::Matching, Some(value)) => {
+                histogram::sampled(self.variable, |it| self.passes(self.routine, it, value), default)
+            }
         }
     }
 }
@@ -122,6 +119,9 @@ fn of_operands(routine: Routine, left: &Operand<'_>, right: &Operand<'_>, join: 
         return match (Estimator::of(routine), routine.signature().name) {
             (Estimator::Comparison(Comparison::Eq), _) => join::equal(left, right, site),
             (Estimator::Comparison(Comparison::Ne), _) => join::unequal(left, right, site),
+            (Estimator::Network, name) => {
+                network::of_join(name, left, right, site, Estimator::Network.default(routine))
+            }
             (Estimator::Range, "&&") => 0.005,
             (Estimator::Range, "@>" | "<@") => 0.001,
             (estimator, _) => estimator.default(routine),
@@ -155,7 +155,7 @@ pub fn of_list(relations: &dyn Relations, form: &Form, left: &Expr, list: &Expr,
     if let (Some(comparison @ (Comparison::Eq | Comparison::Ne)), None, true) = (comparison, join, whole.varies())
         && let Some(value) = left.value()
     {
-        return containment::of_element(&whole, &value, comparison, is_any);
+        return arrays::of_element(&whole, &value, comparison, is_any);
     }
     let of_item = |item: &Expr| of_operands(routine, &left, &Operand::new(relations, item, site), join);
     let combine = |all: f64, one: f64| if is_any { either(all, one) } else { all * one };
