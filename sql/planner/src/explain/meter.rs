@@ -17,6 +17,8 @@ pub enum Counter {
     RemovedByFilter,
     /// Rows that failed the `on` of a join.
     RemovedByJoinFilter,
+    /// Rows that an index found although they fail its conditions.
+    RemovedByRecheck,
     /// Pages of heaps and indexes, each as often as it was visited.
     PageVisits,
     IndexSearches,

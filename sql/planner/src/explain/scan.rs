@@ -144,14 +144,14 @@ impl<'a> Describer<'a> {
                 node.title += &format!(" using {}", quote_identifier(&search.index.name));
                 node.object.put("Scan Direction", Value::text(if is_backward { "Backward" } else { "Forward" }));
                 if self.search(search, scan.source, node)? {
-                    self.removed("Index Recheck", 0, node);
+                    self.removed("Index Recheck", node.work.get(Counter::RemovedByRecheck), node);
                 }
             }
             Access::Bitmap(bitmap) => {
                 node.set_type("Bitmap Heap Scan");
                 node.inputs.push(self.bitmap(bitmap, scan.source)?);
                 if self.terms("Recheck Cond", conditions, " AND ", &own, node)? {
-                    self.removed("Index Recheck", 0, node);
+                    self.removed("Index Recheck", node.work.get(Counter::RemovedByRecheck), node);
                 }
             }
         }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use tuplock_backend::counting::Counted;
 use tuplock_base::{Result, Tid};
+use tuplock_planner::explain::{Counter, Meter};
 use tuplock_planner::{Bitmap, IndexSearch, Scan};
 use tuplock_storage::{RowBuffer, ScanDirection, Visibility, sort_distinct_by};
 
@@ -24,11 +25,13 @@ pub async fn run(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, bitmap
     let (loader, mut buffer) = (Loader::new(execution, backend, scan), RowBuffer::default());
     for on_page in roots.chunk_by(|a, b| a.page == b.page) {
         execution.breathe().await?;
+        out.count(Counter::HeapBlocks, 1);
+        out.count(Counter::PageVisits, 1);
         table.heap.fetch_from_roots(&backend.xact, table.facts(), on_page, visibility, &mut buffer)?;
         for row in buffer.iter() {
             execution.breathe().await?;
             loader.load(row);
-            if !builder.is_lossy || execution.passes(&scan.conditions).await? {
+            if !builder.is_lossy || index::recheck(out, scan).await? {
                 out.emit().await?;
             }
         }
@@ -47,9 +50,21 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     async fn roots(&mut self, bitmap: &Bitmap) -> Result<Vec<Tid>> {
+        let Some(meters) = self.execution.home().meters.get() else { return self.build(bitmap, None).await };
+        let (meter, clock) = (meters.of_bitmap(bitmap), &self.execution.backend.engine.clock);
+        let started = clock.now();
+        let roots = self.build(bitmap, Some(&meter)).await?;
+        let spent = (clock.now().unix_micros() - started.unix_micros()).max(0) as u64;
+        [(Counter::Loops, 1), (Counter::StartupTime, spent), (Counter::TotalTime, spent)]
+            .into_iter()
+            .for_each(|(counter, amount)| meter.add(counter, amount));
+        Ok(roots)
+    }
+
+    async fn build(&mut self, bitmap: &Bitmap, meter: Option<&Meter>) -> Result<Vec<Tid>> {
         let mut roots = Vec::new();
         match bitmap {
-            Bitmap::Index(search, _) => self.search(search, &mut roots).await?,
+            Bitmap::Index(search, _) => self.search(search, &mut roots, meter).await?,
             Bitmap::Or(parts, _) => {
                 for part in parts {
                     roots.append(&mut Box::pin(self.roots(part)).await?);
@@ -79,13 +94,17 @@ impl Builder<'_> {
         Ok(roots)
     }
 
-    async fn search(&mut self, search: &IndexSearch, roots: &mut Vec<Tid>) -> Result<()> {
+    async fn search(&mut self, search: &IndexSearch, roots: &mut Vec<Tid>, meter: Option<&Meter>) -> Result<()> {
         let Some(mut sought) = Sought::evaluate(self.execution, search).await? else { return Ok(()) };
         self.is_lossy |= sought.is_lossy();
         let (table, mut counted) = (self.table, Counted::scan(self.table.backend, search.index.oid));
         let mut entries = sought.scan(table, search, ScanDirection::Forward)?;
         entries.collect_roots(&table.backend.xact, table.facts(), self.visibility, roots).await?;
         counted.rows = roots.len() as i64;
+        if let Some(meter) = meter {
+            meter.add(Counter::Rows, roots.len() as u64);
+            index::report(meter, entries.counts, &mut Default::default());
+        }
         Ok(())
     }
 }

@@ -8,8 +8,9 @@ use tuplock_base::Result;
 use tuplock_catalog::IndexKey;
 use tuplock_catalog::relation::index_facts;
 use tuplock_catalog::tree::Comparison;
+use tuplock_planner::explain::{Counter, Meter};
 use tuplock_planner::{IndexCondition, IndexSearch, KeyTest, Scan};
-use tuplock_storage::{Entry, HeapVisit, IndexScan, KeyFilter, ScanDirection, Visibility};
+use tuplock_storage::{Entry, HeapVisit, IndexScan, KeyFilter, ScanCounts, ScanDirection, Visibility};
 use tuplock_types::{Datum, key};
 
 use super::interval::past;
@@ -115,12 +116,30 @@ pub async fn run(
     let (is_lossy, loader) = (sought.is_lossy(), Loader::new(execution, backend, scan));
     let mut entries = sought.scan(&table, search, direction)?;
     let mut counted = Counted::scan(backend, search.index.oid);
-    while entries.advance(&backend.xact, table.facts(), visibility, visit).await? {
+    let mut reported = ScanCounts::default();
+    loop {
+        let is_found = entries.advance(&backend.xact, table.facts(), visibility, visit).await?;
+        out.meter.into_iter().for_each(|meter| report(meter, entries.counts, &mut reported));
+        let Some(row) = entries.row().filter(|_| is_found) else { return Ok(()) };
         counted.rows += 1;
-        entries.row().into_iter().for_each(|row| loader.load(row));
-        if !is_lossy || Box::pin(execution.passes(&scan.conditions)).await? {
+        loader.load(row);
+        if !is_lossy || Box::pin(recheck(out, scan)).await? {
             out.emit().await?;
         }
     }
-    Ok(())
+}
+
+/// Tests the row in the frame, which a lossy search has found.
+pub async fn recheck(out: Output<'_>, scan: &Scan) -> Result<bool> {
+    let passes = out.execution.passes(&scan.conditions).await?;
+    out.count(Counter::RemovedByRecheck, u64::from(!passes));
+    Ok(passes)
+}
+
+/// Adds the work that has been done since it was last reported.
+pub fn report(meter: &Meter, done: ScanCounts, reported: &mut ScanCounts) {
+    meter.add(Counter::IndexSearches, done.searches - reported.searches);
+    meter.add(Counter::HeapFetches, done.heap_fetches - reported.heap_fetches);
+    meter.add(Counter::PageVisits, done.pages - reported.pages);
+    *reported = done;
 }

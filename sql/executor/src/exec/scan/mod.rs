@@ -17,6 +17,7 @@ use tuplock_backend::{Backend, ReadView, Search};
 use tuplock_base::{Error, Result, error};
 use tuplock_catalog::RelationKind;
 use tuplock_catalog::tree::SystemColumn;
+use tuplock_planner::explain::Counter;
 use tuplock_planner::{Access, Probe, Scan};
 use tuplock_settings::IsolationLevel;
 use tuplock_storage::{HeapScan, HeapVisit, Visibility};
@@ -108,6 +109,7 @@ async fn sequential(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan) -> 
     let (untested, proc) = (&out.filter[usize::from(test.is_some())..], &*execution.backend.proc);
     while rows.next_page(&backend.xact, table.facts(), visibility).await? {
         counted.pages += 1;
+        out.count(Counter::PageVisits, 1);
         while loader.load_next(&mut rows, test.as_ref(), &mut counted.rows) {
             proc.breathe().await?;
             if untested.is_empty() || execution.passes(untested).await? {

@@ -2,6 +2,7 @@
 
 use tuplock_base::{Oid, Result, Tid};
 use tuplock_catalog::tree::Comparison;
+use tuplock_planner::explain::Counter;
 use tuplock_planner::{Probe, Program, Scan};
 use tuplock_storage::{HeapScan, RowBuffer, Visibility};
 use tuplock_types::Datum;
@@ -40,6 +41,7 @@ async fn fetch(out: Output<'_>, (backend, view): Site<'_>, scan: &Scan, tids: &[
     let (visibility, mut buffer) = (Visibility::Snapshot(&required(view)?.snapshot), RowBuffer::default());
     for &tid in tids {
         execution.breathe().await?;
+        out.count(Counter::PageVisits, u64::from(tid.page < table.heap.page_count()));
         if let Some(row) = table.heap.fetch(&backend.xact, table.facts(), tid, visibility, &mut buffer)? {
             Loader::new(execution, backend, scan).load(row);
             out.emit().await?;
@@ -74,11 +76,14 @@ pub async fn range(
     }
     let pages = (first >> u16::BITS) as u32..=(last >> u16::BITS) as u32;
     let (mut rows, loader) = (HeapScan::of_pages(table.heap.clone(), pages), Loader::new(execution, backend, scan));
-    while let Some(row) = rows.next(&backend.xact, table.facts(), visibility).await? {
-        execution.breathe().await?;
-        if (first..=last).contains(&number(row.tid)) {
-            loader.load(row);
-            out.emit().await?;
+    while rows.next_page(&backend.xact, table.facts(), visibility).await? {
+        out.count(Counter::PageVisits, 1);
+        while let Some(row) = rows.next_on_page() {
+            execution.breathe().await?;
+            if (first..=last).contains(&number(row.tid)) {
+                loader.load(row);
+                out.emit().await?;
+            }
         }
     }
     Ok(())
