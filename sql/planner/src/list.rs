@@ -6,7 +6,7 @@ use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Node, Routine};
 use tuplock_types::{Array, Call, Datum, Operator, Signature, Type};
 
 use crate::operation::Operation;
-use crate::{Op, Planner, cost};
+use crate::{Op, Planner, selectivity};
 
 const SHORTEST: f64 = 9.0;
 
@@ -49,7 +49,7 @@ pub fn is_searchable(form: &Form, operand: &Expr, list: &Expr) -> bool {
     let varies =
         |node: &Node<'_>| matches!(node, Node::Expr(Expr { kind: ExprKind::Var(_) | ExprKind::Subquery(_), .. }));
     routine.comparison() == Some(wanted)
-        && cost::elements(list) >= SHORTEST
+        && selectivity::array_length(None, list) >= SHORTEST
         // A comparison of arrays or rows can fail.
         && !matches!(routine.signature().args, [Type::ANYARRAY | Type::RECORD, _])
         && list.ty.element().is_some_and(|element| operand.ty.compares_directly_with(element))
@@ -59,7 +59,7 @@ pub fn is_searchable(form: &Form, operand: &Expr, list: &Expr) -> bool {
 
 impl Planner<'_> {
     pub(super) fn compile_search(
-        &mut self,
+        &self,
         form: &Form,
         operand: &Expr,
         list: &Expr,
@@ -72,7 +72,7 @@ impl Planner<'_> {
         let call = |operator| Form::Call(Routine::Operator(operator));
         self.compile(operand, ops)?;
         // The list may have parameters, so each execution sorts it, and keeps it in its frame.
-        let (kept, skip) = (self.shared.layout.spare(), ops.len() + 1);
+        let (kept, skip) = (self.layout.borrow_mut().spare(), ops.len() + 1);
         ops.extend([Op::Load(kept), Op::JumpIfPresent(0)]);
         self.compile(list, ops)?;
         ops.extend(apply(call(&SORT), &[list.ty], list.ty)?);

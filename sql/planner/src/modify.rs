@@ -6,12 +6,11 @@ use std::sync::Arc;
 use tuplock_analyze::Stop;
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::tree::{
-    self, Action, Arbiter, Assignments, Expr, MergeCase, Modify, Results, Source, SystemColumn, Table, Var,
+    self, Action, Arbiter, Assignments, Expr, MergeCase, Modify, Results, Source, SystemColumn, Table,
 };
 use tuplock_catalog::{IndexState, Relation, Timing};
 
 use crate::implication::implies;
-use crate::scan::Demand;
 use crate::{Operator, Planner, Program, Slot, Spread};
 
 pub struct ModifyPlan {
@@ -66,12 +65,10 @@ pub struct MergeClausePlan {
 }
 
 impl Planner<'_> {
-    pub(super) fn modify(&mut self, modify: Modify) -> Result<ModifyPlan, Stop> {
-        let spread = self.spread(&modify)?;
-        let Modify { target, input, filter, action, results, view_row, checks } = modify;
+    pub(super) fn modify(&self, modify: Modify, input: Rc<Operator>, spread: Spread) -> Result<ModifyPlan, Stop> {
+        let (Modify { target, action, results, view_row, checks, .. }, catalog) = (modify, self.catalog());
         let checks =
             checks.into_iter().map(|it| Ok((it.view, self.conditions(it.condition)?))).collect::<Result<_, Stop>>()?;
-        let input = self.from(input, filter, Demand::ALL_ROWS)?.0;
         let action = match action {
             Action::Insert(insert, None) => ActionPlan::Change(Change::Insert(self.assignments(insert.values)?)),
             Action::Insert(insert, Some(tree::OnConflict { arbiter, excluded, update })) => {
@@ -96,15 +93,14 @@ impl Planner<'_> {
         };
         Ok(ModifyPlan {
             input,
-            relation: self.catalog.open(target.oid)?.clone(),
-            indexes: self
-                .catalog
+            relation: catalog.open(target.oid)?.clone(),
+            indexes: catalog
                 .indexes(target.oid)
                 .filter(|(_, it)| it.state > IndexState::Dead)
                 .map(|it| it.0.oid)
                 .collect(),
             view_row: self.programs(view_row)?,
-            tid: self.shared.layout.slot(Var { source: target.source, column: SystemColumn::Ctid.position() }),
+            tid: self.system_slot(target.source, SystemColumn::Ctid),
             table: self.table_slot(&target),
             target: target.source,
             alias: target.alias,
@@ -115,7 +111,7 @@ impl Planner<'_> {
         })
     }
 
-    fn merge_clause(&mut self, clause: tree::MergeClause) -> Result<MergeClausePlan, Stop> {
+    fn merge_clause(&self, clause: tree::MergeClause) -> Result<MergeClausePlan, Stop> {
         let change = match clause.action {
             tree::MergeAction::Insert(insert) => Some(Change::Insert(self.assignments(insert.values)?)),
             tree::MergeAction::Update(values) => Some(Change::Update(self.assignments(values)?)),
@@ -125,19 +121,19 @@ impl Planner<'_> {
         Ok(MergeClausePlan { when: clause.when, condition: self.conditions(clause.condition)?, change })
     }
 
-    fn assignments(&mut self, mut assignments: Assignments) -> Result<AssignmentPlan, Stop> {
+    fn assignments(&self, mut assignments: Assignments) -> Result<AssignmentPlan, Stop> {
         assignments.columns.sort_by_key(|(column, _)| *column);
-        let shared =
-            assignments.shared.into_iter().map(|(var, expr)| Ok((self.shared.layout.slot(var), self.program(expr)?)));
+        let shared = assignments.shared.into_iter().map(|(var, expr)| Ok((self.slot(var), self.program(expr)?)));
         let shared = shared.collect::<Result<_, Stop>>()?;
         let columns = assignments.columns.into_iter().map(|(column, expr)| Ok((column, self.program(expr)?)));
         Ok(AssignmentPlan { shared, columns: columns.collect::<Result<_, Stop>>()? })
     }
 
     fn arbiters(&self, target: &Table, arbiter: &Arbiter) -> Result<Vec<Oid>> {
-        let (mut arbiters, table) = (Vec::new(), self.catalog.open(target.oid)?);
-        for (relation, index) in self.catalog.indexes(target.oid).filter(|(_, index)| index.unique) {
-            let constraint = self.catalog.constraint_of_index(relation.oid);
+        let catalog = self.catalog();
+        let (mut arbiters, table) = (Vec::new(), catalog.open(target.oid)?);
+        for (relation, index) in catalog.indexes(target.oid).filter(|(_, index)| index.unique) {
+            let constraint = catalog.constraint_of_index(relation.oid);
             let decides = match arbiter {
                 Arbiter::Any => index.state >= IndexState::Ready,
                 Arbiter::Constraint(oid) => constraint.is_some_and(|it| it.oid == *oid),
@@ -158,7 +154,7 @@ impl Planner<'_> {
                     "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters"
                 );
                 return Err(error
-                    .table(self.catalog.name_of(relation.schema), self.catalog.name_of(index.table))
+                    .table(catalog.name_of(relation.schema), catalog.name_of(index.table))
                     .constraint(&relation.name));
             }
             arbiters.extend(decides.then_some(relation.oid));

@@ -5,13 +5,13 @@
 
 use std::rc::Rc;
 
-use tuplock_analyze::{Stop, barrier, fail};
+use tuplock_analyze::{Stop, fail};
 use tuplock_base::Result;
-use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Node, Source, Subquery, SubqueryKind};
+use tuplock_catalog::tree::{Expr, ExprKind, Form, Source};
 use tuplock_types::Datum;
 
 use crate::operation::Operation;
-use crate::{Planner, Slot, Subplan, SubplanUse, list};
+use crate::{Planner, Slot, list};
 
 pub type Program = Rc<Code>;
 
@@ -19,9 +19,6 @@ pub struct Code {
     /// What it computes, for the planner and for `EXPLAIN`.
     pub expr: Expr,
     pub ops: Vec<Op>,
-    pub cost: f64,
-    /// The condition of a `security_barrier` view has the depth of that view. Anything else has 0.
-    pub barrier_depth: usize,
 }
 
 pub enum Op {
@@ -56,37 +53,33 @@ impl Code {
 }
 
 impl Planner<'_> {
-    pub(super) fn program(&mut self, expr: Expr) -> Result<Program, Stop> {
-        let (expr, barrier_depth) = match barrier::unmark(&expr) {
-            Some((condition, depth)) => (condition.clone(), depth),
-            None => (expr, 0),
-        };
+    pub(super) fn program(&self, expr: Expr) -> Result<Program, Stop> {
         let mut ops = Vec::new();
         self.compile(&expr, &mut ops)?;
-        Ok(Rc::new(Code { cost: crate::cost::of_program(&self.catalog, &expr, &ops), expr, ops, barrier_depth }))
+        Ok(Rc::new(Code { expr, ops }))
     }
 
-    pub(super) fn programs(&mut self, exprs: impl IntoIterator<Item = Expr>) -> Result<Vec<Program>, Stop> {
+    pub(super) fn programs(&self, exprs: impl IntoIterator<Item = Expr>) -> Result<Vec<Program>, Stop> {
         exprs.into_iter().map(|expr| self.program(expr)).collect()
     }
 
-    pub(super) fn optional_program(&mut self, expr: Option<Expr>) -> Result<Option<Program>, Stop> {
+    pub(super) fn optional_program(&self, expr: Option<Expr>) -> Result<Option<Program>, Stop> {
         expr.map(|expr| self.program(expr)).transpose()
     }
 
     /// A program for each term of a conjunction.
-    pub(super) fn conditions(&mut self, expr: Option<Expr>) -> Result<Vec<Program>, Stop> {
+    pub(super) fn conditions(&self, expr: Option<Expr>) -> Result<Vec<Program>, Stop> {
         self.programs(expr.into_iter().flat_map(Expr::into_conjuncts))
     }
 
-    pub(super) fn compile(&mut self, expr: &Expr, ops: &mut Vec<Op>) -> Result<(), Stop> {
+    pub(super) fn compile(&self, expr: &Expr, ops: &mut Vec<Op>) -> Result<(), Stop> {
         match &expr.kind {
             ExprKind::Const(value) => ops.push(Op::Const(value.clone())),
-            ExprKind::Var(var) => ops.push(Op::Load(self.shared.layout.slot(*var))),
+            ExprKind::Var(var) => ops.push(Op::Load(self.slot(*var))),
             ExprKind::Param(number) => ops.push(Op::Param(*number)),
             ExprKind::Default => fail!(SYNTAX_ERROR, "DEFAULT is not allowed in this context"),
             ExprKind::Subquery(subquery) => {
-                self.subquery(subquery)?;
+                self.plan_subqueries(expr)?;
                 ops.push(Op::Subplan(subquery.query.output));
             }
             ExprKind::Apply(form, args) => self.compile_form(expr, form, args, ops)?,
@@ -94,7 +87,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn compile_form(&mut self, expr: &Expr, form: &Form, args: &[Expr], ops: &mut Vec<Op>) -> Result<(), Stop> {
+    fn compile_form(&self, expr: &Expr, form: &Form, args: &[Expr], ops: &mut Vec<Op>) -> Result<(), Stop> {
         let mut exits = Vec::new();
         let mut exit = |ops: &mut Vec<Op>, op| {
             exits.push(ops.len());
@@ -119,7 +112,7 @@ impl Planner<'_> {
             (Form::Case | Form::RowComparison | Form::OptionalRow, [branches @ .., otherwise]) => {
                 for branch in branches.chunks_exact(2) {
                     let operands = if *form == Form::RowComparison { self.keep_operands(branch, ops)? } else { None };
-                    let compile = |planner: &mut Self, part, ops: &mut Vec<Op>| match operands {
+                    let compile = |planner: &Self, part, ops: &mut Vec<Op>| match operands {
                         Some(slots) => Ok(compile_on_slots(part, slots, ops)?),
                         None => planner.compile(part, ops),
                     };
@@ -137,7 +130,7 @@ impl Planner<'_> {
             }
             (Form::Let(var), [value, body]) => {
                 self.compile(value, ops)?;
-                ops.push(Op::Store(self.shared.layout.slot(*var)));
+                ops.push(Op::Store(self.slot(*var)));
                 self.compile(body, ops)?;
             }
             _ => {
@@ -158,57 +151,16 @@ impl Planner<'_> {
 
     /// A pair in a comparison of rows is compared twice: for equality, and then for order. If it is volatile, this
     /// computes it once, into two slots.
-    fn keep_operands(&mut self, branch: &[Expr], ops: &mut Vec<Op>) -> Result<Option<[Slot; 2]>, Stop> {
+    fn keep_operands(&self, branch: &[Expr], ops: &mut Vec<Op>) -> Result<Option<[Slot; 2]>, Stop> {
         if !branch[1].is_volatile() {
             return Ok(None);
         }
-        let slots = [self.shared.layout.spare(), self.shared.layout.spare()];
+        let slots = [(); 2].map(|()| self.layout.borrow_mut().spare());
         for (operand, slot) in branch[1].args().iter().zip(slots) {
             self.compile(operand, ops)?;
             ops.push(Op::Store(slot));
         }
         Ok(Some(slots))
-    }
-
-    /// Plans a subquery once, however many programs share it, so that it also runs once.
-    fn subquery(&mut self, subquery: &Subquery) -> Result<(), Stop> {
-        let source = subquery.query.output;
-        if self.shared.subplans.contains_key(&source) {
-            return Ok(());
-        }
-        let role = match (subquery.kind, &subquery.test) {
-            (_, Some(test)) => {
-                let hashed = test.as_comparison().and_then(|(comparison, left, right)| {
-                    let is_column = right.as_var().is_some_and(|var| var.source == source);
-                    (comparison == Comparison::Eq && is_column).then(|| left.clone())
-                });
-                SubplanUse::Any {
-                    test: self.program(test.clone())?,
-                    hashed: self.optional_program(hashed)?.map(|it| vec![it]),
-                    is_never_null: false,
-                }
-            }
-            (SubqueryKind::Exists, _) => SubplanUse::Exists,
-            (SubqueryKind::Row, _) => SubplanUse::Row(subquery.query.columns().iter().map(|it| it.expr.ty).collect()),
-            (SubqueryKind::Array, _) => SubplanUse::Array(subquery.query.column(0).ty),
-            (SubqueryKind::Scalar | SubqueryKind::Any, _) => SubplanUse::Scalar,
-        };
-        let subplan = self.subplan(subquery.query.clone(), role)?;
-        self.shared.subplans.insert(source, subplan);
-        Ok(())
-    }
-
-    pub(super) fn subplan(&mut self, query: tuplock_catalog::tree::Query, role: SubplanUse) -> Result<Subplan, Stop> {
-        // The rows of a CTE that is itself not correlated never change.
-        let is_constant = |source: &Source| {
-            let subplan = self.shared.subplans.get(source);
-            subplan.is_some_and(|it| matches!(it.role, SubplanUse::Cte { .. }) && it.parameters.is_empty())
-        };
-        let mut parameters = Node::Query(&query).outer_sources();
-        parameters.retain(|it| !is_constant(it));
-        let (is_initial, owner) = (parameters.is_empty() && !matches!(role, SubplanUse::Any { .. }), query.output);
-        let output = self.shared.layout.slots(query.output, query.width);
-        Ok(Subplan { root: self.query(query)?, output, parameters, is_initial, owner, number: 0, role })
     }
 }
 

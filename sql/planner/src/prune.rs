@@ -7,10 +7,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use tuplock_base::Oid;
 use tuplock_catalog::partition::{Bound, Limit, Strategy, edge};
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form};
 use tuplock_catalog::{Bounds, Edge, Relation, Start};
 use tuplock_types::{Datum, Type};
+
+use crate::Program;
 
 /// Keys and values are known by their positions. An empty `And` is a condition that tells nothing.
 pub enum Test {
@@ -21,6 +24,29 @@ pub enum Test {
     All { key: usize, comparison: Comparison, array: usize },
     Null(usize),
     NotNull(usize),
+}
+
+/// A partitioned table among those that a scan reads.
+#[derive(Clone)]
+pub struct PartitionLevel {
+    pub table: Oid,
+    pub strategy: Strategy,
+    pub keys: Vec<Expr>,
+    pub bounds: Bounds,
+}
+
+/// Rules out more members of an append when it starts, by values that the planner did not know.
+pub struct Pruning {
+    pub root: Oid,
+    pub values: Vec<Program>,
+    pub levels: BTreeMap<Oid, (PartitionLevel, Test)>,
+    pub positions: BTreeMap<Oid, usize>,
+}
+
+impl PartitionLevel {
+    pub fn partitions(&self, test: &Test, values: &[Datum]) -> Vec<Arc<Relation>> {
+        test.partitions((self.strategy, self.keys.len()), &self.bounds, values)
+    }
 }
 
 struct Reader<'a> {

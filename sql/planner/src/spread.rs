@@ -1,15 +1,14 @@
 //! What a plan must know of segments: which of them a scan reads, and whether a change moves rows between them.
 
-use tuplock_analyze::Stop;
 use tuplock_base::{Error, Result, bail};
+use tuplock_catalog::Policy;
 use tuplock_catalog::tree::{
     Action, Assignments, Comparison, Expr, From, MergeAction, Modify, Node, Source, SystemColumn, Table, Var,
 };
-use tuplock_catalog::{Policy, Relation};
 use tuplock_lockmgr::LockMode;
 use tuplock_types::Type;
 
-use crate::{Planner, Probe, Program, Slot};
+use crate::{Planner, Slot};
 
 /// How a change is spread over the segments.
 pub struct Spread {
@@ -22,54 +21,22 @@ pub struct Spread {
 }
 
 /// Returns whether equal values of the two types have the same hash.
-fn hash_alike(a: Type, b: Type) -> bool {
+pub fn hash_alike(a: Type, b: Type) -> bool {
     let families: [&[Type]; 2] = [&[Type::INT2, Type::INT4, Type::INT8], &[Type::TEXT, Type::VARCHAR]];
     a == b || families.iter().any(|family| family.contains(&a) && family.contains(&b))
 }
 
 impl Planner<'_> {
-    /// Returns the values of each column of the distribution key, if constants fix them all.
-    pub(super) fn fixed_key(
-        &mut self,
-        table: &Relation,
-        source: Source,
-        conditions: &[Program],
-    ) -> Result<Vec<Probe>, Stop> {
-        if !self.context.is_dispatcher() {
-            return Ok(Vec::new());
-        }
-        let is_own = |it: &&Program| {
-            !it.expr.has_subquery() && Node::Expr(&it.expr).outer_sources().iter().all(|it| *it == source)
-        };
-        let (conditions, mut probes) = (conditions.iter().filter(is_own).cloned().collect::<Vec<_>>(), Vec::new());
-        for &column in table.policy().key() {
-            let key = Expr::var(Var { source, column }, table.columns[column].ty, table.columns[column].typmod);
-            let is_usable = |probe: &Probe| match probe {
-                Probe::Value(value) => hash_alike(key.ty, value.expr.ty),
-                Probe::AnyOf(array) => array.expr.ty.element().is_some_and(|ty| hash_alike(key.ty, ty)),
-                Probe::Null => true,
-            };
-            // Two lists would multiply.
-            let has_list = probes.iter().any(|it| matches!(it, Probe::AnyOf(_)));
-            match self.equality(source, &key, &conditions)? {
-                Some((_, probe, values)) if is_usable(&probe) && (!has_list || values <= 100.0) => probes.push(probe),
-                _ => return Ok(Vec::new()),
-            }
-        }
-        Ok(probes)
+    pub(super) fn segment_slot(&self, source: Source) -> Option<Slot> {
+        self.context.is_dispatcher().then(|| self.system_slot(source, SystemColumn::Segment))
     }
 
-    pub(super) fn segment_slot(&mut self, source: Source) -> Option<Slot> {
-        let column = SystemColumn::Segment.position();
-        self.context.is_dispatcher().then(|| self.shared.layout.slot(Var { source, column }))
-    }
-
-    pub(super) fn spread(&mut self, modify: &Modify) -> Result<Spread> {
+    pub(super) fn spread(&self, modify: &Modify) -> Result<Spread> {
         let (mode, segment) = (modify.target.mode, self.segment_slot(modify.target.source));
         if segment.is_none() {
             return Ok(Spread { mode, segment, moves_rows: false });
         }
-        let policy = self.catalog.open(modify.target.oid)?.policy().clone();
+        let policy = self.catalog().open(modify.target.oid)?.policy().clone();
         let splits = |values: &Assignments| values.columns.iter().any(|(column, _)| policy.key().contains(column));
         let is_split = match &modify.action {
             Action::Insert(_, on_conflict) => {
@@ -103,7 +70,7 @@ impl Planner<'_> {
 
     /// Returns whether the rows of `other` that a row of the target is joined to are on that row's segment.
     fn is_colocated(&self, modify: &Modify, policy: &Policy, other: &Table) -> bool {
-        let Some(relation) = self.catalog.relation(other.oid) else { return false };
+        let Some(relation) = self.catalog().relation(other.oid).cloned() else { return false };
         let mut conditions: Vec<Expr> = modify.filter.iter().cloned().collect();
         Node::From(&modify.input).walk(&mut |node| {
             if let Node::From(From::Join(join)) = node {

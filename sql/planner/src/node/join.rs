@@ -34,6 +34,7 @@ pub enum JoinType {
     RightAnti,
 }
 
+#[derive(Clone)]
 pub enum JoinMethod {
     /// Runs the inner side again for each outer row, which it may read.
     NestedLoop,

@@ -19,6 +19,9 @@ pub use self::set::*;
 pub use self::subplan::*;
 use crate::{ModifyPlan, Program, Slot};
 
+/// Among an operator's `columns`, this stands for the whole row of a source that is no table.
+pub const WHOLE_ROW: usize = usize::MAX;
+
 pub struct Operator {
     pub kind: OperatorKind,
     /// Conditions on the rows that it yields, in the order in which they are tested. Any kind may have them.
@@ -166,18 +169,5 @@ impl Operator {
             Modify(modify) => vec![&modify.input],
             Append(append) => append.members.iter().map(Rc::as_ref).collect(),
         }
-    }
-}
-
-impl Estimate {
-    /// Adds a cost for each row.
-    pub(super) fn plus(self, per_row: f64) -> Estimate {
-        Estimate { cost: self.cost + self.rows * per_row, ..self }
-    }
-
-    /// Returns the cost of its first `rows` rows.
-    pub(super) fn cost_of(self, rows: Option<f64>) -> f64 {
-        let fraction = rows.map_or(1.0, |rows| (rows / self.rows.max(1.0)).min(1.0));
-        self.startup + (self.cost - self.startup) * fraction
     }
 }

@@ -3,7 +3,11 @@
 //! As on PostgreSQL, what a sort or a window has computed as its key is not computed again by a later step, and
 //! everything else is computed once for each place in which it is written.
 
-use tuplock_catalog::tree::{AggregateCall, Expr, ExprKind, NodeMut, Order, Query, SetCall, SortKey, Source, Var};
+use tuplock_catalog::tree::{
+    AggregateCall, DistinctOn, Expr, ExprKind, Node, NodeMut, Query, SetCall, Source, Var, Window,
+};
+
+use crate::prepare::{Sources, single_row};
 
 /// What comes after the sort and after `DISTINCT`, and so is computed only for the rows that are read.
 #[derive(Default)]
@@ -12,11 +16,68 @@ pub struct Postponed {
     pub set_calls: Vec<Vec<SetCall>>,
 }
 
-pub fn postpone(query: &mut Query) -> Postponed {
+/// A key of a grouping or a window that is volatile. It is computed first, into the one column of a source of its own.
+pub struct EarlyKey {
+    pub source: Source,
+    pub expr: Expr,
+    pub is_for_grouping: bool,
+}
+
+/// Makes the query compute each volatile expression as often as PostgreSQL does.
+pub fn prepare(query: &mut Query, sources: &Sources) -> Vec<EarlyKey> {
+    if let Some(grouping) = query.grouping.take_if(|it| !it.is_written() && it.aggregates.is_empty()) {
+        // With only `HAVING` there is one group, whatever the rows are.
+        (query.from, query.filter) = (single_row(sources.add()), grouping.having);
+    }
+    if let Some(DistinctOn { written_sort_keys }) = query.distinct_on {
+        query.order_by.truncate(written_sort_keys);
+    }
+    repeat_volatile_calls(query);
+    let mut taken = Vec::new();
+    loop {
+        let of_grouping = query.grouping.iter().flat_map(|it| &it.keys).find(|key| key.is_volatile()).cloned();
+        let of_windows = query.windows.iter().filter(|window| !window.calls.is_empty()).flat_map(Window::sort_keys);
+        let is_for_grouping = of_grouping.is_some();
+        let Some(expr) = of_grouping.or_else(|| of_windows.map(|it| it.0).find(Expr::is_volatile)) else {
+            return taken;
+        };
+        let source = sources.add();
+        let mut nodes: Vec<NodeMut<'_>> = query.targets.iter_mut().map(|it| NodeMut::Expr(&mut it.expr)).collect();
+        query.windows.iter_mut().for_each(|window| NodeMut::of_window(window, &mut nodes));
+        if let Some(grouping) = query.grouping.as_mut().filter(|_| is_for_grouping) {
+            nodes.extend(grouping.keys.iter_mut().chain(&mut grouping.having).map(NodeMut::Expr));
+        }
+        for node in nodes {
+            if let NodeMut::Expr(reader) = node {
+                read_from(reader, &expr, Var { source, column: 0 });
+            }
+        }
+        taken.push(EarlyKey { source, expr, is_for_grouping });
+    }
+}
+
+/// Returns the expressions of a query whose `FROM` and `WHERE` have been taken out, in PostgreSQL's order.
+pub fn after_joins(query: &Query) -> Vec<&Expr> {
+    fn add<'a>(node: Node<'a>, exprs: &mut Vec<&'a Expr>) {
+        match node {
+            Node::Expr(expr) => exprs.push(expr),
+            _ => node.children().into_iter().for_each(|child| add(child, exprs)),
+        }
+    }
+    let mut exprs = Vec::new();
+    if let Some(grouping) = &query.grouping {
+        for target in &query.targets {
+            let calls = Node::Expr(&target.expr).vars().into_iter().filter(|it| it.source == grouping.source);
+            exprs.extend(calls.flat_map(|it| &grouping.aggregates[it.column].args).chain([&target.expr]));
+        }
+    }
+    add(Node::Query(query), &mut exprs);
+    exprs
+}
+
+/// A target is postponed if it is volatile, yields rows or `is_costly`, unless it is a key.
+pub fn postpone(query: &mut Query, is_costly: impl Fn(&Expr) -> bool) -> Postponed {
     if query.order_by.is_empty() {
-        // A `DISTINCT ON` sorts anyway, but only an `ORDER BY` postpones anything.
-        let keys = query.distinct.iter().flatten().filter(|_| query.has_distinct_on());
-        query.order_by = keys.map(|&target| SortKey { target, order: Order::ASCENDING }).collect();
         return Postponed::default();
     }
     let is_key = |target: &usize| {
@@ -32,12 +93,12 @@ pub fn postpone(query: &mut Query) -> Postponed {
         );
         query.set_calls.retain(|level| !level.is_empty());
     }
-    if query.distinct.is_some() {
-        // A row that is dropped as a duplicate can still fail.
-        targets.retain(|target| {
-            query.targets[*target].expr.is_volatile() || reads_sets(&query.targets[*target].expr, &set_calls)
-        });
-    }
+    set_calls.retain(|level| !level.is_empty());
+    targets.retain(|target| {
+        let expr = &query.targets[*target].expr;
+        let is_key = query.grouping.as_ref().is_some_and(|it| it.keys.contains(expr));
+        !is_key && (expr.is_volatile() || reads_sets(expr, &set_calls) || is_costly(expr))
+    });
     for (key, expr) in keys.into_iter().zip(key_exprs).filter(|(_, expr)| expr.is_volatile()) {
         let var = Var { source: query.output, column: key };
         targets.iter().for_each(|target| read_from(&mut query.targets[*target].expr, &expr, var));
@@ -52,30 +113,9 @@ fn reads_sets(expr: &Expr, set_calls: &[Vec<SetCall>]) -> bool {
 
 /// Targets that are computed in one step with sets are computed once more, in the round that finds the sets at their
 /// end. So `SELECT nextval('s'), generate_series(1, 2)` draws three numbers.
-pub fn wasted_by_sets(targets: &[Expr], set_calls: &[Vec<SetCall>]) -> Vec<Expr> {
-    let is_one_step = targets.iter().all(|target| target.as_var().is_some() || !reads_sets(target, set_calls));
-    targets.iter().filter(|target| is_one_step && target.is_volatile()).cloned().collect()
-}
-
-/// Takes the volatile keys out of the windows. Each is to be computed first, into a column past the targets.
-pub fn take_window_keys(query: &mut Query) -> Vec<(Var, Expr)> {
-    let mut taken = Vec::new();
-    loop {
-        let used = query.windows.iter().filter(|window| !window.calls.is_empty());
-        let Some((key, _)) = used.flat_map(|window| window.sort_keys()).find(|(key, _)| key.is_volatile()) else {
-            return taken;
-        };
-        let var = Var { source: query.output, column: query.targets.len() + taken.len() };
-        let mut nodes: Vec<NodeMut<'_>> =
-            query.targets.iter_mut().map(|target| NodeMut::Expr(&mut target.expr)).collect();
-        query.windows.iter_mut().for_each(|window| NodeMut::of_window(window, &mut nodes));
-        for node in nodes {
-            if let NodeMut::Expr(expr) = node {
-                read_from(expr, &key, var);
-            }
-        }
-        taken.push((var, key));
-    }
+pub fn wasted_by_sets<'a>(targets: impl Iterator<Item = &'a Expr> + Clone, set_calls: &[Vec<SetCall>]) -> Vec<Expr> {
+    let is_one_step = targets.clone().all(|target| target.as_var().is_some() || !reads_sets(target, set_calls));
+    targets.filter(|target| is_one_step && target.is_volatile()).cloned().collect()
 }
 
 /// Makes `expr` read `var` wherever it would compute `computed`.
@@ -89,7 +129,7 @@ fn read_from(expr: &mut Expr, computed: &Expr, var: Var) {
 
 /// The binder makes one call of aggregates or window functions that are written alike. This gives each place that
 /// reads a volatile one a call of its own again.
-pub fn repeat_volatile_calls(query: &mut Query) {
+fn repeat_volatile_calls(query: &mut Query) {
     let has_volatile = |calls: &[AggregateCall]| calls.iter().any(AggregateCall::is_volatile);
     if let Some(grouping) = query.grouping.as_ref().filter(|it| has_volatile(&it.aggregates)) {
         let calls = repeated(grouping.source, grouping.aggregates.clone(), query);
