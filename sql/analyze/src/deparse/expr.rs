@@ -159,6 +159,7 @@ impl<'a> Printer<'a> {
                 (_, Some((subquery, test))) => self.quantified_subquery(subquery, "ALL", test),
                 _ => self.affix("NOT ", expr, ""),
             },
+            (Form::Collate(oid), [value]) if self.is_in_plan() => self.collated(value, *oid),
             (Form::Collate(oid), _) => self.affix("", expr, &self.collate(Some(*oid))),
             (Form::SortKey(_), [value]) => self.expr(value),
             (Form::IsNull, _) => self.affix("", expr, " IS NULL"),
@@ -359,9 +360,10 @@ impl<'a> Printer<'a> {
             None => false,
         };
         match (&value.kind, &body.kind) {
-            (ExprKind::Subquery(row), _) if row.kind == SubqueryKind::Row && !self.is_in_plan() => {
-                self.quantified_subquery(row, "", body)
-            }
+            (ExprKind::Subquery(row), _) if row.kind == SubqueryKind::Row => match self.is_in_plan() {
+                true => self.row_subplan_test(row, body),
+                false => self.quantified_subquery(row, "", body),
+            },
             (_, ExprKind::Apply(Form::Case, args)) if args.chunks_exact(2).all(|it| reads_operand(&it[0])) => {
                 self.case(Some(value), args)
             }
@@ -422,6 +424,9 @@ impl<'a> Printer<'a> {
 
     /// The fields of a subquery's row have no names.
     fn field(&mut self, row: &'a Expr, field: usize) -> Result<()> {
+        if let Some(source) = self.row_subplan(row) {
+            return self.var(Var { source, column: field });
+        }
         if let Some(named) = self.context.catalog().fields_of(row.ty).ok().and_then(|all| all.get(field).cloned()) {
             return self
                 .enclosed(|it| it.expr(row))
@@ -469,9 +474,8 @@ impl<'a> Printer<'a> {
         if let Some(test) = &subquery.test {
             return self.quantified_subquery(subquery, "ANY", test);
         }
-        if let Some(text) = self.subplans.get(&subquery.query.output).cloned() {
-            self.push(text);
-            return Ok(());
+        if self.is_in_plan() {
+            return self.subplan(subquery);
         }
         let query = |it: &mut Self| it.enclosed(|it| it.sublink(&subquery.query));
         match subquery.kind {
@@ -489,7 +493,7 @@ impl<'a> Printer<'a> {
 
     /// `test` compares values with the columns of the subquery. `word` is `ANY`, `ALL`, or nothing for one row.
     fn quantified_subquery(&mut self, subquery: &'a Subquery, word: &str, test: &'a Expr) -> Result<()> {
-        if self.subplans.contains_key(&subquery.query.output) {
+        if self.is_in_plan() {
             self.push(format_args!("({word} "));
             return self.expr(test).map(|()| self.push(")"));
         }

@@ -29,7 +29,7 @@ use tuplock_types::{Signature, Type};
 pub use definition::{constraint, index, index_column, index_key, stored_expression, view};
 pub use from::function_columns;
 pub use partition::{partition_bound, partition_constraint, partition_key, range_edge};
-pub use plan::PlanNode;
+pub use plan::{PlanNode, SubplanName};
 pub use routine::{
     Defaults, bound_body, function, parameters, result, standalone, trigger, trigger_action, trigger_condition,
 };
@@ -84,8 +84,6 @@ pub struct Printer<'a> {
     pub unqualified: Vec<Source>,
     /// The sources of the current query. What a join of theirs computes can go by its bare name.
     joined: Vec<Source>,
-    /// What a plan shows in the place of a subquery, by the subquery's output.
-    pub subplans: BTreeMap<Source, String>,
     /// The names that the body of a function has for its parameters.
     parameter_names: Vec<Option<&'a str>>,
     /// That function's name, which qualifies them where they could be taken for columns.
@@ -108,7 +106,6 @@ impl<'a> Printer<'a> {
             row_types: BTreeMap::new(),
             unqualified: Vec::new(),
             joined: Vec::new(),
-            subplans: BTreeMap::new(),
             parameter_names: Vec::new(),
             function: "",
             tables: Vec::new(),

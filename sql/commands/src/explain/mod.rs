@@ -9,6 +9,7 @@ use tuplock_analyze::{Parameters, Variables};
 use tuplock_backend::{Backend, ResultColumn};
 use tuplock_base::{Result, error, memory};
 use tuplock_catalog::tree::Query;
+use tuplock_executor::exec::prune_at_start;
 use tuplock_executor::prepared::named::{execute_arguments, find_prepared};
 use tuplock_executor::{Planned, prepared};
 use tuplock_planner::explain::{Format, Meters, Options, Properties, Subject, describe, print};
@@ -60,6 +61,9 @@ pub async fn run(
     let explained = plan(backend, source, variables, options).await?;
     explained.planned.check_privileges(backend)?;
     let meters = Rc::new(Meters::default());
+    if !options.generic_plan {
+        prune_at_start(backend, &explained.planned.plan, explained.arguments.clone(), &meters).await?;
+    }
     let execution = match options.analyze {
         true => Some(Box::pin(run::measure(backend, &explained, table, &meters, options)).await?),
         false => None,

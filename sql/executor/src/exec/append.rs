@@ -24,7 +24,7 @@ pub async fn run(out: Output<'_>, append: &Append) -> Result<()> {
 }
 
 /// The positions of the members that can have rows this time.
-async fn remaining(execution: &Rc<Execution>, pruning: &Pruning) -> Result<Vec<usize>> {
+pub async fn remaining(execution: &Rc<Execution>, pruning: &Pruning) -> Result<Vec<usize>> {
     let (mut values, mut positions, mut pending) = (Vec::new(), Vec::new(), vec![pruning.root]);
     execution.eval_all(&pruning.values, &mut values).await?;
     while let Some(table) = pending.pop() {

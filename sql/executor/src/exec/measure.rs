@@ -2,11 +2,14 @@
 
 use std::rc::Rc;
 
+use tuplock_backend::Backend;
 use tuplock_base::Result;
-use tuplock_planner::Operator;
-use tuplock_planner::explain::{Counter, Meter};
+use tuplock_catalog::tree::{Expr, ExprKind, Node};
+use tuplock_planner::explain::{Counter, Meter, Meters};
+use tuplock_planner::{Append, Operator, OperatorKind, Plan};
+use tuplock_types::Datum;
 
-use super::{Execution, Output};
+use super::{Execution, Output, append};
 
 /// The operator runs without its filter, which is tested here to count the rows that it removes.
 pub async fn run(execution: &Rc<Execution>, operator: &Operator, meter: Rc<Meter>) -> Result<()> {
@@ -30,6 +33,29 @@ pub async fn run(execution: &Rc<Execution>, operator: &Operator, meter: Rc<Meter
         meter.add(Counter::Rows, 1);
         out.offer().await;
     }
+}
+
+/// Prunes the partitions that the parameters and stable functions alone rule out, which `EXPLAIN` does not show.
+pub async fn prune_at_start(backend: &Rc<Backend>, plan: &Plan, parameters: Vec<Datum>, meters: &Meters) -> Result<()> {
+    let is_known = |expr: &Expr| match expr.kind {
+        ExprKind::Param(number) => number < parameters.len(),
+        ExprKind::Var(_) | ExprKind::Subquery(_) => false,
+        _ => true,
+    };
+    let execution = Execution::new(backend, &plan.shared, parameters.clone(), Some(backend.view()?));
+    let mut pending: Vec<&Operator> = plan.shared.subplans.values().map(|it| &*it.root).chain([&*plan.root]).collect();
+    while let Some(operator) = pending.pop() {
+        pending.extend(operator.inputs());
+        if let OperatorKind::Append(append @ Append { pruning: Some(pruning), .. }) = &operator.kind
+            && !pruning
+                .values
+                .iter()
+                .any(|it| Node::Expr(&it.expr).any(|it| matches!(it, Node::Expr(it) if !is_known(it))))
+        {
+            meters.keep_members(append, append::remaining(&execution, pruning).await?);
+        }
+    }
+    Ok(())
 }
 
 impl Output<'_> {

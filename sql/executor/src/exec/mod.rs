@@ -45,6 +45,7 @@ use tuplock_planner::{JoinMethod, Operator, OperatorKind, Plan, Shared, Slot};
 use tuplock_types::Datum;
 
 pub use domain::DomainChecks;
+pub use measure::prune_at_start;
 pub use row_expressions::RowExpressions;
 use rows::{Output, Rows};
 use targets::Targets;

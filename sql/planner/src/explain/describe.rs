@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use tuplock_analyze::Printer;
-use tuplock_analyze::deparse::{PlanNode, Referent, Style};
+use tuplock_analyze::deparse::{PlanNode, Referent, Style, SubplanName};
 use tuplock_base::Result;
-use tuplock_catalog::tree::{Expr, ExprKind, Query, Source, Var};
+use tuplock_catalog::tree::{Expr, ExprKind, Query, Source};
 
 use super::names::Names;
 use super::scan::Written;
@@ -86,8 +86,9 @@ impl<'a> Node<'a> {
 
 pub fn describe(context: &dyn PlannerContext, subject: Subject<'_>, options: Options) -> Result<Properties> {
     let (shared, mut printer) = (&*subject.plan.shared, Printer::new(context, Style::Line));
-    let root = shape(shared, &subject.plan.root);
-    let mut subplans: Vec<_> = shared.subplans.iter().map(|(source, it)| (*source, shape(shared, &it.root))).collect();
+    let root = shape(shared, subject.meters, &subject.plan.root);
+    let mut subplans: Vec<_> =
+        shared.subplans.iter().map(|(source, it)| (*source, shape(shared, subject.meters, &it.root))).collect();
     subplans.sort_by_key(|(source, _)| shared.subplans[source].number);
     let names = Names::new(shared, [&root].into_iter().chain(subplans.iter().map(|it| &it.1)), &mut printer);
     printer.add_node(&[], Vec::new());
@@ -104,7 +105,11 @@ pub fn describe(context: &dyn PlannerContext, subject: Subject<'_>, options: Opt
         current_cte: "",
     };
     describer.define_written();
-    shared.subplans.iter().for_each(|(source, subplan)| describer.define_subplan(*source, subplan));
+    for (source, subplan) in &shared.subplans {
+        let hashed = if matches!(subplan.role, SubplanUse::Any { hashed: Some(_), .. }) { "hashed " } else { "" };
+        let name = SubplanName { text: format!("{hashed}{}", label(subplan)), is_initial: subplan.is_initial };
+        describer.printer.define_subplan(*source, subplan.output.len(), name);
+    }
     let mut node = describer.step(&root)?;
     describer.add_initial(&mut node, |_| true)?;
     let mut report = Properties::default();
@@ -220,7 +225,7 @@ impl<'a> Describer<'a> {
 
     pub fn output(&mut self, targets: &'a [Expr]) -> Result<Vec<String>> {
         self.printer.unqualified = if self.names.are_several { Vec::new() } else { self.relations.clone() };
-        targets.iter().filter(|_| self.options.verbose).map(|it| self.printer.text(it)).collect()
+        targets.iter().filter(|_| self.options.verbose).map(|it| self.printer.target_text(it)).collect()
     }
 
     /// Returns the text of an expression. Unless the report is verbose, the columns of `own` go without their table's
@@ -281,28 +286,6 @@ impl<'a> Describer<'a> {
             let average = count as f64 / node.rows.get(Counter::Loops).max(1) as f64;
             node.details.show_if(count > 0, &format!("Rows Removed by {condition}"), Value::fixed(average, 0));
         }
-    }
-
-    /// Tells the printer what to show in the place of a subquery.
-    fn define_subplan(&mut self, source: Source, subplan: &Subplan) {
-        let name = label(subplan);
-        let text = match &subplan.role {
-            SubplanUse::Cte { .. } => return,
-            SubplanUse::Any { hashed, .. } => {
-                let hashed = if hashed.is_some() { "hashed " } else { "" };
-                for column in 0..subplan.output.len() {
-                    let text = format!("({hashed}{name}).col{}", column + 1);
-                    self.printer.define(Var { source, column }, Referent::Text(text.into()));
-                }
-                name
-            }
-            SubplanUse::Row(_) => format!("({name})"),
-            _ if subplan.is_initial => format!("({name}).col1"),
-            SubplanUse::Exists => format!("EXISTS({name})"),
-            SubplanUse::Array(_) => format!("ARRAY({name})"),
-            SubplanUse::Scalar => format!("({name})"),
-        };
-        self.printer.subplans.insert(source, text);
     }
 
     /// Describes a subplan, unless it has been shown already.

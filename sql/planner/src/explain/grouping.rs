@@ -25,7 +25,10 @@ impl<'a> Describer<'a> {
         keys: impl IntoIterator<Item = &'a Expr>,
         orders: impl IntoIterator<Item = Order>,
     ) -> Result<Vec<String>> {
-        keys.into_iter().zip(orders).map(|(key, order)| Ok(self.text(key, &[])? + deparse::order(order))).collect()
+        keys.into_iter()
+            .zip(orders)
+            .map(|(key, order)| Ok(self.text(key, &[])? + &self.printer.collation_text(key) + deparse::order(order)))
+            .collect()
     }
 
     pub fn sort(

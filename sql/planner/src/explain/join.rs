@@ -101,7 +101,8 @@ impl<'a> Describer<'a> {
             let keys = self.sort_keys(&step.keys, append.merge_keys.iter().map(|it| it.1))?;
             node.details.show("Sort Key", Value::List(keys));
         }
-        node.details.put("Subplans Removed", Value::plain(0));
+        let removed = append.members.len() - step.inputs.len();
+        node.details.show_if(removed > 0, "Subplans Removed", Value::plain(removed));
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::{Bitmap, Operator};
+use crate::{Append, Bitmap, Operator};
 
 /// The executor counts the first five for every operator. The others are for an operator to report.
 #[derive(Clone, Copy)]
@@ -55,6 +55,7 @@ pub struct Meter([Cell<u64>; Counter::Deleted as usize + 1]);
 pub struct Meters {
     operators: RefCell<BTreeMap<*const Operator, Rc<Meter>>>,
     bitmaps: RefCell<BTreeMap<*const Bitmap, Rc<Meter>>>,
+    members: RefCell<BTreeMap<*const Append, Vec<usize>>>,
 }
 
 impl Meter {
@@ -75,6 +76,16 @@ impl Meter {
 impl Meters {
     pub fn of(&self, operator: &Operator) -> Rc<Meter> {
         self.operators.borrow_mut().entry(operator).or_default().clone()
+    }
+
+    /// Notes which members are left after the pruning that can be done before the plan runs.
+    pub fn keep_members(&self, append: &Append, positions: Vec<usize>) {
+        self.members.borrow_mut().insert(append, positions);
+    }
+
+    pub(super) fn members_of(&self, append: &Append) -> Vec<usize> {
+        let kept = self.members.borrow().get(&std::ptr::from_ref(append)).cloned();
+        kept.unwrap_or_else(|| (0..append.members.len()).collect())
     }
 
     pub fn of_bitmap(&self, bitmap: &Bitmap) -> Rc<Meter> {

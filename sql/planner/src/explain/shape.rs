@@ -5,6 +5,7 @@
 
 use tuplock_catalog::tree::{Expr, ExprKind, Source, Var};
 
+use super::Meters;
 use super::step::{Step, first_child};
 use super::targets::{Definitions, add, are_own_columns, column, first_columns, spine, stored_columns, var_at};
 use crate::{Aggregation, JoinMethod, Operand, Operator, OperatorKind, Program, Shared, Slot};
@@ -18,6 +19,7 @@ enum Fit {
 
 pub struct Shaper<'a> {
     shared: &'a Shared,
+    meters: &'a Meters,
     pub definitions: Definitions<'a>,
     /// All the targets of the current query, with those that only its own clauses need.
     targets: Vec<Expr>,
@@ -25,9 +27,9 @@ pub struct Shaper<'a> {
 }
 
 /// Returns the steps of a statement or a subplan.
-pub fn shape<'a>(shared: &'a Shared, root: &'a Operator) -> Step<'a> {
+pub fn shape<'a>(shared: &'a Shared, meters: &'a Meters, root: &'a Operator) -> Step<'a> {
     let (definitions, targets, marks) = Default::default();
-    Shaper { shared, definitions, targets, marks }.query(root)
+    Shaper { shared, meters, definitions, targets, marks }.query(root)
 }
 
 pub fn rank(shared: &Shared, source: Source) -> usize {
@@ -324,12 +326,14 @@ impl<'a> Shaper<'a> {
         };
         let is_projected = targets != wanted;
         add(&mut targets, keys.clone());
-        let member = |member: &'a std::rc::Rc<Operator>| {
+        let kept = self.meters.members_of(append);
+        let member = |position: usize| {
+            let member = &append.members[position];
             self.with_columns(member, operator.sources.first().copied(), |it, _| {
                 it.step(member, targets.iter().map(|target| it.definitions.expand(target)).collect(), Fit::Exact)
             })
         };
-        let members = append.members.iter().map(member).collect();
+        let members = kept.into_iter().map(member).collect();
         let step = Step { keys, ..Step::new(operator, targets, members) };
         if is_projected { step.projected(wanted) } else { step }
     }
