@@ -43,7 +43,18 @@ impl Relation {
 }
 
 fn hash<'a>(key: impl IntoIterator<Item = &'a Datum>) -> u32 {
-    key.into_iter().fold(0, |hash: u32, value| hash.rotate_left(1) ^ value.seeded_hash(0) as u32)
+    key.into_iter().fold(0, |hash: u32, value| hash.rotate_left(1) ^ hash_of_value(value))
+}
+
+/// Stored rows depend on this, so the kinds of value that have always hashed as 0 go on doing so.
+fn hash_of_value(value: &Datum) -> u32 {
+    match value {
+        Datum::TimeTz(..) | Datum::Tid(_) | Datum::Jsonb(_) | Datum::Range(_) | Datum::Record(_) => 0,
+        Datum::Array(array) => {
+            array.values().iter().fold(1, |all: u32, it| all.wrapping_mul(31).wrapping_add(hash_of_value(it)))
+        }
+        _ => value.seeded_hash(0) as u32,
+    }
 }
 
 /// Lamping and Veach's jump consistent hash.

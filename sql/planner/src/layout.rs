@@ -51,6 +51,15 @@ impl Layout {
         sources.iter().flat_map(|source| self.columns(*source)).map(|(_, slot)| *slot).collect()
     }
 
+    /// Returns the source of each slot.
+    pub fn sources(&self) -> Vec<Option<Source>> {
+        let mut sources = vec![None; self.size];
+        for (source, columns) in (0..).zip(&self.columns) {
+            columns.iter().for_each(|(_, slot)| sources[slot.0] = Some(Source(source)));
+        }
+        sources
+    }
+
     pub fn size(&self) -> usize {
         self.size
     }

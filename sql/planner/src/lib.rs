@@ -17,6 +17,7 @@ mod context;
 mod cost;
 pub mod explain;
 pub mod fold;
+mod hash_size;
 pub mod implication;
 mod layout;
 mod list;
@@ -29,6 +30,7 @@ mod prepare;
 mod program;
 mod prune;
 pub mod relids;
+mod rescan;
 mod search;
 pub mod selectivity;
 pub mod size;
@@ -45,6 +47,7 @@ use tuplock_base::Result;
 use tuplock_catalog::tree::{Expr, Node, NodeMut, Query, Source};
 
 pub use context::PlannerContext;
+pub use hash_size::{HashSize, hash_memory};
 pub use implication::{check_excludes_null, implies};
 pub use layout::{Layout, Slot};
 pub use modify::*;
@@ -54,6 +57,7 @@ pub use planner::Expansion;
 pub use prepare::drop_unread_ctes;
 pub use program::{Op, Program};
 pub use prune::{PartitionLevel, Pruning};
+pub use rescan::{Part, Rescans};
 pub use spread::Spread;
 
 use outcome::Demand;
@@ -73,6 +77,7 @@ pub struct Shared {
     pub layout: Layout,
     /// Subqueries in expressions, and CTEs, by their output.
     pub subplans: BTreeMap<Source, Subplan>,
+    pub rescans: Rescans,
     /// The relations in the order of PostgreSQL's range table, for `EXPLAIN`. Some are not in the plan, and some have
     /// no name.
     pub names: Vec<(Source, String)>,
@@ -88,7 +93,9 @@ pub fn plan(context: &dyn PlannerContext, mut query: Query, expansion: &mut Expa
     *expansion = planner.expansion.take();
     let root = outcome?.best(0.0).root.clone();
     planner.choose_subplans(&root);
-    Ok(Plan { root, output, shared: Rc::new(planner.into_shared()) })
+    let mut shared = planner.into_shared();
+    shared.rescans = Rescans::of(&root, &shared);
+    Ok(Plan { root, output, shared: Rc::new(shared) })
 }
 
 /// Compiles expressions that stand outside any query, as defaults and constraints do.

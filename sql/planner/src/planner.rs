@@ -64,7 +64,7 @@ impl<'a> Planner<'a> {
         let (Subqueries { plans, names: others, .. }, mut names) =
             (self.subqueries.into_inner(), self.names.into_inner());
         names.extend(others);
-        Shared { layout: self.layout.into_inner(), subplans: plans, names }
+        Shared { layout: self.layout.into_inner(), subplans: plans, names, ..Shared::default() }
     }
 
     pub fn catalog(&self) -> Rc<Catalog> {

@@ -61,7 +61,7 @@ pub use env::Env;
 pub use extension::{EXTENSION_OIDS, ExtensionDefinition, all_builtins, all_operators, builtins, operators};
 pub use formats::{ByteaOutput, DateFormat, DateOrder, DateStyle, Formats, IntervalStyle};
 pub use functions::{quote_literal, random_uuid};
-pub use hashing::partition_hash;
+pub use hashing::{key_hash, partition_hash};
 pub use index_method::{IndexMethod, OptionValues};
 pub use io::{Io, utf8};
 pub use json::Json;

@@ -113,6 +113,15 @@ impl Range {
         self.0.as_ref()
     }
 
+    pub(crate) fn flags(&self) -> u8 {
+        let Some(bounds) = &self.0 else { return EMPTY };
+        let flags = |side: usize| {
+            INCLUSIVE[side] * u8::from(bounds[side].is_inclusive())
+                + INFINITE[side] * u8::from(bounds[side].infinity != 0)
+        };
+        flags(0) | flags(1)
+    }
+
     pub(crate) fn between(lower: Bound, upper: Bound) -> Range {
         Range((lower <= upper).then_some([lower, upper]))
     }
@@ -212,10 +221,7 @@ fn receive(bytes: &mut &[u8], cx: &Context) -> Result<Datum> {
 }
 
 fn send(value: &Datum, cx: &Context, out: &mut Vec<u8>) -> Result<()> {
-    let Some(bounds) = &value.as_range().0 else { return put(out, [EMPTY]) };
-    let flags = |side: usize| {
-        INCLUSIVE[side] * u8::from(bounds[side].is_inclusive()) + INFINITE[side] * u8::from(bounds[side].infinity != 0)
-    };
-    out.push(flags(0) | flags(1));
+    put(out, [value.as_range().flags()])?;
+    let Some(bounds) = &value.as_range().0 else { return Ok(()) };
     bounds.iter().filter_map(|it| it.value.non_null()).try_for_each(|it| subtype(cx).send_with_length(it, cx.env, out))
 }

@@ -9,12 +9,12 @@ use tuplock_planner::explain::{Counter, Meter, Meters};
 use tuplock_planner::{Append, Operator, OperatorKind, Plan};
 use tuplock_types::Datum;
 
-use super::{Execution, Output, append};
+use super::{Bound, Execution, Output, append};
 
 /// The operator runs without its filter, which is tested here to count the rows that it removes.
-pub async fn run(execution: &Rc<Execution>, operator: &Operator, meter: Rc<Meter>) -> Result<()> {
+pub async fn run(execution: &Rc<Execution>, operator: &Operator, bound: Bound, meter: Rc<Meter>) -> Result<()> {
     let (clock, out) = (&execution.backend.engine.clock, Output { execution, filter: &[], meter: Some(&meter) });
-    let (mut rows, mut is_first) = (execution.start(operator, out), true);
+    let (mut rows, mut is_first) = (execution.start(operator, bound, out), true);
     meter.add(Counter::Loops, 1);
     loop {
         let asked = clock.now();
@@ -64,6 +64,14 @@ impl Output<'_> {
     pub fn count(self, counter: Counter, amount: u64) {
         if let Some(meter) = self.meter {
             meter.add(counter, amount);
+        }
+    }
+
+    /// Like [`Output::count`], for a counter that keeps the greatest of its values.
+    #[inline]
+    pub fn peak(self, counter: Counter, value: u64) {
+        if let Some(meter) = self.meter {
+            meter.peak(counter, value);
         }
     }
 }

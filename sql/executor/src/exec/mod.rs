@@ -9,28 +9,32 @@ mod append;
 mod cte;
 mod domain;
 mod eval;
-mod hash_table;
+mod group_table;
 mod instead;
 mod join;
+mod kept;
 mod load;
 mod lock_rows;
+mod materialize;
 mod measure;
+mod memoize;
 mod merge;
 mod modify;
 mod motion;
 mod recheck;
 mod row_expressions;
+mod row_set;
 mod rows;
 mod scan;
 mod set_calls;
 mod set_operation;
 mod shape;
+mod sort;
 mod subplan;
 pub mod targets;
 mod upsert;
 mod waiting;
 mod window;
-mod window_frame;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::cmp::Ordering;
@@ -41,19 +45,22 @@ use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::tree::{Source, SystemColumn};
 use tuplock_planner::explain::Meters;
-use tuplock_planner::{JoinMethod, Operator, OperatorKind, Plan, Shared, Slot};
+use tuplock_planner::{Operator, OperatorKind, Plan, Shared, Slot};
 use tuplock_types::Datum;
 
 pub use domain::DomainChecks;
 pub use measure::prune_at_start;
 pub use row_expressions::RowExpressions;
+use row_set::RowSet;
 use rows::{Output, Rows};
 use targets::Targets;
 
 use crate::active::{ActiveQueries, Use};
 use crate::constraints::QueuedEvent;
-use crate::routine::Reader;
 use crate::table::RowVersion;
+
+/// How many rows a reader takes at most, if a `LIMIT` says so. A sort then keeps no more than those.
+type Bound = Option<usize>;
 
 /// The state of one run of a plan.
 struct Execution {
@@ -68,8 +75,8 @@ struct Execution {
     stack: RefCell<Vec<Datum>>,
     /// Tells a reader that its operator has stopped at a row, and not at a wait.
     has_row: Cell<bool>,
-    subplans: RefCell<BTreeMap<Source, Rc<subplan::Answer>>>,
-    ctes: RefCell<BTreeMap<Source, Rc<cte::Cte>>>,
+    kept: kept::Kept,
+    ctes: RefCell<BTreeMap<Source, Rc<materialize::Store>>>,
     /// Checks that are due at the end of the statement.
     events: RefCell<Vec<QueuedEvent>>,
     /// On a segment, this is its part of a change.
@@ -83,7 +90,7 @@ struct Execution {
 /// A plan that is being run, one row at a time.
 pub struct Running {
     rows: Rows<'static>,
-    execution: Rc<Execution>,
+    execution: kept::OwnedExecution,
     plan: Rc<Plan>,
 }
 
@@ -97,7 +104,7 @@ impl Running {
     ) -> Running {
         let execution =
             Rc::new(Execution { targets, ..Execution::blank(backend, &plan.shared, parameters, Some(view)) });
-        Running { rows: execution.detach(plan.root.clone()), execution, plan }
+        Running { rows: execution.detach(plan.root.clone()), execution: kept::OwnedExecution(execution), plan }
     }
 
     /// Puts the next row in `row`. After the last, it checks the statement's foreign keys and returns false.
@@ -109,6 +116,7 @@ impl Running {
             row.extend(self.plan.output.iter().map(|slot| self.execution.get(*slot)));
             return Ok(true);
         }
+        self.execution.release();
         let events = self.execution.events.take();
         if !events.is_empty() {
             crate::constraints::end_of_statement(&self.execution.backend, events).await?;
@@ -155,7 +163,7 @@ impl Execution {
             frame: RefCell::new(vec![Datum::Null; shared.layout.size()]),
             stack: RefCell::default(),
             has_row: Cell::new(false),
-            subplans: RefCell::default(),
+            kept: kept::Kept::default(),
             ctes: RefCell::default(),
             events: RefCell::default(),
             share: None,
@@ -166,40 +174,46 @@ impl Execution {
 
     /// Starts an operator from its first row.
     fn open<'a>(self: &'a Rc<Self>, operator: &'a Operator) -> Rows<'a> {
+        self.open_bounded(operator, None)
+    }
+
+    fn open_bounded<'a>(self: &'a Rc<Self>, operator: &'a Operator, bound: Bound) -> Rows<'a> {
+        let bound = bound.filter(|_| operator.filter.is_empty());
         match self.meters.get() {
-            Some(meters) => Rows::new(measure::run(self, operator, meters.of(operator))),
-            None => self.start(operator, Output { execution: self, filter: &operator.filter, meter: None }),
+            Some(meters) => Rows::new(measure::run(self, operator, bound, meters.of(operator))),
+            None => self.start(operator, bound, Output { execution: self, filter: &operator.filter, meter: None }),
         }
     }
 
-    fn start<'a>(self: &'a Rc<Self>, operator: &'a Operator, out: Output<'a>) -> Rows<'a> {
+    fn start<'a>(self: &'a Rc<Self>, operator: &'a Operator, bound: Bound, out: Output<'a>) -> Rows<'a> {
         use OperatorKind::*;
         match &operator.kind {
             One => Rows::new(async move { out.emit().await }),
             Scan(scan) => scan::open(out, scan),
-            Append(append) => Rows::new(append::run(out, append)),
+            Append(append) => Rows::new(append::run(out, operator, append, bound)),
             Values { source, rows } => Rows::new(shape::values(out, *source, rows)),
-            Functions { calls, ordinality, .. } => Rows::new(set_calls::in_step(out, calls, *ordinality, Reader::From)),
-            SetCalls { input, calls, wasted } => Rows::new(set_calls::run(out, input, calls, wasted)),
+            Functions { calls, ordinality, .. } => Rows::new(set_calls::in_from(out, operator, calls, *ordinality)),
+            SetCalls { input, calls, wasted } => Rows::new(set_calls::in_targets(out, input, calls, wasted)),
             CteScan { source, cte, .. } => Rows::new(cte::scan(out, *source, *cte)),
-            Subquery { input, .. } if out.filter.is_empty() => self.open(input),
-            Subquery { input, .. } | Memoize { input, .. } => Rows::new(shape::gate(out, input, &[])),
-            Materialize(input) => Rows::new(subplan::once(out, input)),
-            Gate { input, conditions } => Rows::new(shape::gate(out, input, conditions)),
-            Join(join) if matches!(join.method, JoinMethod::NestedLoop) => Rows::new(join::nested_loop(out, join)),
-            Join(join) => Rows::new(join::hash(out, join)),
-            Aggregate(aggregation) => Rows::new(aggregate::run(out, aggregation)),
+            Subquery { input, .. } if out.filter.is_empty() => self.open_bounded(input, bound),
+            Subquery { input, .. } => Rows::new(out.forward(self.open(input))),
+            Materialize(input) => Rows::new(materialize::run(out, operator, input)),
+            Memoize { .. } => Rows::new(memoize::run(out, operator)),
+            Gate { input, conditions } => Rows::new(shape::gate(out, input, conditions, bound)),
+            Join(join) => join::open(out, operator, join),
+            Aggregate(aggregation) => Rows::new(aggregate::run(out, operator, aggregation)),
             Window(plan) => Rows::new(window::run(out, plan)),
-            Project { input, columns } => Rows::new(shape::project(out, input, columns)),
-            Sort { input, keys, .. } => Rows::new(shape::sort(out, input, keys)),
+            Project { input, columns } => Rows::new(shape::project(out, input, columns, bound)),
+            Sort { input, keys, presorted: 0 } => Rows::new(sort::run(out, operator, input, keys, bound)),
+            Sort { input, keys, presorted } => Rows::new(sort::incremental::run(out, input, keys, *presorted, bound)),
             Unique { input, keys } => Rows::new(shape::unique(out, input, keys)),
             LockRows { input, tables } if self.backend.is_distributed() => {
                 Rows::new(motion::lock_rows(out, input, tables))
             }
             LockRows { input, tables } => Rows::new(lock_rows::run(out, input, tables)),
             Limit { input, offset, count, ties } => Rows::new(shape::limit(out, input, offset, count, ties)),
-            SetOperation(operation) => Rows::new(set_operation::run(out, operation)),
-            With { input, ctes } => Rows::new(cte::with(out, input, ctes)),
+            SetOperation(operation) => Rows::new(set_operation::run(out, operator, operation)),
+            With { input, ctes } => Rows::new(cte::with(out, input, ctes, bound)),
             Modify(plan) if self.backend.is_distributed() => Rows::new(motion::modify(out, plan)),
             Modify(plan) => Rows::new(modify::run(out, plan)),
         }

@@ -19,6 +19,7 @@ use tuplock_planner::{
 };
 use tuplock_types::Datum;
 
+use super::kept::OwnedExecution;
 use super::modify::{self, Modifier};
 use super::{Execution, Output, Rows, lock_rows, scan};
 use crate::table::{RowVersion, Writer, Written};
@@ -113,6 +114,7 @@ pub async fn modify(out: Output<'_>, plan: &ModifyPlan) -> Result<()> {
             let outer = execution.pinned.replace(Some((plan.target, segment)));
             execution.deal(&plan.input, &slots, &mut shares, || segment).await?;
             execution.pinned.set(outer);
+            execution.kept.forget_operators();
         }
     } else {
         execution.deal(&plan.input, &slots, &mut shares, || execution.segment_in(plan.spread.segment)).await?;
@@ -240,8 +242,8 @@ impl Execution {
     async fn finish_ctes_before(&self, target: Source) -> Result<()> {
         if self.shared.subplans.values().any(|it| !matches!(it.role, SubplanUse::Cte { .. })) {
             let ctes = self.ctes.borrow().clone();
-            for (source, cte) in ctes.range(..target) {
-                while cte.grow(self, *source).await? {}
+            for (_, cte) in ctes.range(..target) {
+                while cte.grow(self).await? {}
             }
         }
         Ok(())
@@ -265,13 +267,13 @@ impl Execution {
                 outbox: RefCell::default(),
             };
             let blank = Execution::blank(worker, &self.shared, self.parameters.clone(), Some(view.clone()));
-            Rc::new(Execution {
+            OwnedExecution(Rc::new(Execution {
                 targets: self.targets.clone(),
                 share: Some(Box::new(share)),
                 frame: self.frame.clone(),
                 ctes: self.ctes.clone(),
                 ..blank
-            })
+            }))
         };
         let all = self.backend.workers().iter().zip(views).zip(shares);
         let forks: Vec<_> = all.filter(|(_, jobs)| !jobs.is_empty()).map(fork).collect();

@@ -11,8 +11,8 @@ use std::rc::Rc;
 
 use futures_util::future::LocalBoxFuture;
 use tuplock_base::Result;
-use tuplock_catalog::tree::Source;
-use tuplock_planner::{JoinType, Operator, OperatorKind, Program, Slot};
+use tuplock_catalog::tree::{Source, SystemColumn};
+use tuplock_planner::{Append, Join, JoinType, Operator, OperatorKind, Slot};
 use tuplock_types::Datum;
 
 use super::Execution;
@@ -59,9 +59,18 @@ fn yields<'a>(execution: &'a Rc<Execution>, operator: &'a Operator) -> LocalBoxF
     Box::pin(async move {
         let found = match &operator.kind {
             Scan(scan) => execution.passes(&scan.conditions).await?,
-            // All members apply the same conditions.
-            Append(append) => yields(execution, &append.members[0]).await?,
-            Sort { input, .. } | Unique { input, .. } => yields(execution, input).await?,
+            Append(append) => match (&append.union_conditions, partition(execution, operator, append)) {
+                (Some(conditions), _) => execution.passes(conditions).await?,
+                (None, Some(member)) => yields(execution, member).await?,
+                (None, None) => false,
+            },
+            Sort { input, .. }
+            | Unique { input, .. }
+            | Materialize(input)
+            | Memoize { input, .. }
+            | With { input, .. } => yields(execution, input).await?,
+            // This makes the inner side of a semi join unique. Any other grouping is inside a subquery.
+            Aggregate(aggregation) if aggregation.source.is_none() => yields(execution, &aggregation.input).await?,
             Gate { input, conditions } => execution.passes(conditions).await? && yields(execution, input).await?,
             Project { input, columns } => {
                 let found = yields(execution, input).await?;
@@ -70,10 +79,7 @@ fn yields<'a>(execution: &'a Rc<Execution>, operator: &'a Operator) -> LocalBoxF
                 }
                 found
             }
-            Join(tuplock_planner::Join { kind, outer, inner, keys, on, .. }) => {
-                let on: Vec<Program> = keys.iter().map(|key| &key.condition).chain(on).cloned().collect();
-                joins(execution, *kind, outer, inner, &on).await?
-            }
+            Join(join) => joins(execution, join).await?,
             // What is not a table keeps its row, however that was computed.
             _ => true,
         };
@@ -81,29 +87,43 @@ fn yields<'a>(execution: &'a Rc<Execution>, operator: &'a Operator) -> LocalBoxF
     })
 }
 
-async fn joins(
-    execution: &Rc<Execution>,
-    kind: JoinType,
-    outer: &Operator,
-    inner: &Operator,
-    on: &[Program],
-) -> Result<bool> {
-    let (preserved, other) = if kind == JoinType::Right { (inner, outer) } else { (outer, inner) };
-    if kind == JoinType::Full {
-        // No table under a full join can be locked, so nothing has changed there.
-        return Ok(true);
+/// Returns the member that the row is from. Where nothing says which that is, the table is not locked, its row has not
+/// changed, and the conditions of any member will do.
+fn partition<'a>(execution: &Execution, operator: &Operator, append: &'a Append) -> Option<&'a Operator> {
+    let mut columns = operator.sources.iter().flat_map(|source| execution.shared.layout.columns(*source));
+    let table = columns.find(|(column, _)| *column == SystemColumn::TableOid.position()).map(|it| execution.get(it.1));
+    let own = append.members.iter().find(|member| table.as_ref().is_some_and(|table| scans(member, table)));
+    own.or(append.members.first()).map(Rc::as_ref)
+}
+
+fn scans(operator: &Operator, table: &Datum) -> bool {
+    match &operator.kind {
+        OperatorKind::Scan(scan) => Datum::from(scan.relation.oid) == *table,
+        _ => operator.inputs().into_iter().any(|input| scans(input, table)),
     }
+}
+
+async fn joins(execution: &Rc<Execution>, join: &Join) -> Result<bool> {
+    let (preserved, other) = match join.kind {
+        // No table under a full join can be locked, so nothing has changed there.
+        JoinType::Full => return Ok(true),
+        JoinType::Right | JoinType::RightAnti => (&join.inner, &join.outer),
+        _ => (&join.outer, &join.inner),
+    };
     if !yields(execution, preserved).await? {
         return Ok(false);
     }
-    if kind == JoinType::Anti {
-        // It had no match, and so there is no row to test.
+    let (is_outer, slots) = (matches!(join.kind, JoinType::Left | JoinType::Right), execution.slots(other));
+    // Where the row had no match, there is none to test. To compute its columns could only replace their nulls.
+    if matches!(join.kind, JoinType::Anti | JoinType::RightAnti)
+        || is_outer && execution.values(&slots).all(|it| it.is_null())
+    {
         return Ok(true);
     }
-    let matches = yields(execution, other).await? && execution.passes(on).await?;
-    if !matches && matches!(kind, JoinType::Left | JoinType::Right) {
-        execution.clear(&execution.slots(other));
-        return Ok(true);
+    let conditions: Vec<_> = join.keys.iter().map(|key| &key.condition).chain(&join.on).cloned().collect();
+    let matches = yields(execution, other).await? && execution.passes(&conditions).await?;
+    if !matches && is_outer {
+        execution.clear(&slots);
     }
-    Ok(matches)
+    Ok(matches || is_outer)
 }

@@ -58,6 +58,21 @@ pub struct Output<'a> {
 }
 
 impl Output<'_> {
+    pub fn unfiltered(self) -> Self {
+        Output { filter: &[], ..self }
+    }
+
+    /// Yields the rows of an input as they are.
+    pub async fn forward(self, mut rows: Rows<'_>) -> Result<()> {
+        if self.filter.is_empty() {
+            return rows.pass_through().await;
+        }
+        while rows.next(self.execution).await? {
+            self.emit().await?;
+        }
+        Ok(())
+    }
+
     /// Offers the row that is in the frame, and returns when the next is wanted.
     pub async fn emit(self) -> Result<()> {
         if self.filter.is_empty() || self.execution.passes(self.filter).await? {

@@ -9,7 +9,7 @@ use tuplock_catalog::tree::{Routine, SetCall, Source};
 use tuplock_planner::{Operator, Program, SetCallPlan};
 use tuplock_types::{Builtin, Call, Datum, Record, Rows, Type};
 
-use super::{DomainChecks, Execution, Output};
+use super::{DomainChecks, Execution, Output, RowSet};
 use crate::routine::{FunctionCall, Reader, ValueSet, routines};
 
 enum Values {
@@ -17,7 +17,33 @@ enum Values {
     User(Box<dyn ValueSet>),
 }
 
-pub async fn run(out: Output<'_>, input: &Operator, calls: &[SetCallPlan], wasted: &[Program]) -> Result<()> {
+/// Calls that may be read again are run to their end at once, and their rows are kept.
+pub async fn in_from(
+    out: Output<'_>,
+    operator: &Operator,
+    calls: &[SetCallPlan],
+    ordinality: Option<Source>,
+) -> Result<()> {
+    let execution = out.execution;
+    if !execution.shared.rescans.keeps(operator) {
+        return in_step(out, calls, ordinality, Reader::From).await;
+    }
+    let slots = execution.slots(operator);
+    let kept = match execution.kept::<RowSet>(operator) {
+        Some(kept) => kept,
+        None => {
+            let mut rows = super::Rows::new(in_step(out.unfiltered(), calls, ordinality, Reader::From));
+            let mut all = RowSet::new(slots.len());
+            while rows.next(execution).await? {
+                all.push(execution.values(&slots));
+            }
+            execution.keep(operator, all)
+        }
+    };
+    out.replay(&slots, kept.iter()).await
+}
+
+pub async fn in_targets(out: Output<'_>, input: &Operator, calls: &[SetCallPlan], wasted: &[Program]) -> Result<()> {
     let mut rows = out.execution.open(input);
     while rows.next(out.execution).await? {
         in_step(out, calls, None, Reader::SelectList).await?;
@@ -27,7 +53,7 @@ pub async fn run(out: Output<'_>, input: &Operator, calls: &[SetCallPlan], waste
 }
 
 /// The calls run in step until the longest ends. The shorter ones are padded with nulls.
-pub async fn in_step(out: Output<'_>, calls: &[SetCallPlan], ordinality: Option<Source>, reader: Reader) -> Result<()> {
+async fn in_step(out: Output<'_>, calls: &[SetCallPlan], ordinality: Option<Source>, reader: Reader) -> Result<()> {
     let execution = out.execution;
     let mut running = Vec::new();
     for call in calls {

@@ -1,15 +1,13 @@
-//! The operators that compute, order and count rows, and know nothing of tables.
+//! The operators that compute, drop and count rows, and know nothing of tables.
 
-use std::cmp::Ordering;
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
 use tuplock_base::{Error, Result, SqlState};
-use tuplock_catalog::tree::{Order, Source};
+use tuplock_catalog::tree::Source;
 use tuplock_planner::{Operator, Program, Slot};
 use tuplock_types::Datum;
 
-use super::{Execution, Output};
+use super::{Bound, Execution, Output};
 
 pub async fn values(out: Output<'_>, source: Source, rows: &[Vec<Program>]) -> Result<()> {
     let mut values = Vec::new();
@@ -22,18 +20,15 @@ pub async fn values(out: Output<'_>, source: Source, rows: &[Vec<Program>]) -> R
     Ok(())
 }
 
-pub async fn gate(out: Output<'_>, input: &Operator, conditions: &[Program]) -> Result<()> {
+pub async fn gate(out: Output<'_>, input: &Operator, conditions: &[Program], bound: Bound) -> Result<()> {
     if out.execution.passes(conditions).await? {
-        let mut rows = out.execution.open(input);
-        while rows.next(out.execution).await? {
-            out.emit().await?;
-        }
+        out.forward(out.execution.open_bounded(input, bound)).await?;
     }
     Ok(())
 }
 
-pub async fn project(out: Output<'_>, input: &Operator, columns: &[(Slot, Program)]) -> Result<()> {
-    let mut rows = out.execution.open(input);
+pub async fn project(out: Output<'_>, input: &Operator, columns: &[(Slot, Program)], bound: Bound) -> Result<()> {
+    let mut rows = out.execution.open_bounded(input, bound);
     while rows.next(out.execution).await? {
         out.execution.assign(columns).await?;
         out.emit().await?;
@@ -51,54 +46,13 @@ impl Execution {
     }
 }
 
-pub async fn sort(out: Output<'_>, input: &Operator, keys: &[(Program, Order)]) -> Result<()> {
-    let execution = out.execution;
-    let slots = execution.slots(input);
-    let mut rows = execution.open(input);
-    // Each entry is the keys, then the row. The first key decides most comparisons, so it is moved to where it is at hand.
-    let mut entries = Vec::new();
-    while rows.next(execution).await? {
-        let mut entry = Vec::with_capacity(keys.len() + slots.len());
-        execution.eval_all(keys.iter().map(|(key, _)| key), &mut entry).await?;
-        entry.extend(slots.iter().map(|slot| execution.get(*slot)));
-        entries.push((std::mem::take(&mut entry[0]), entry.into_boxed_slice()));
-    }
-    let orders: Vec<Order> = keys.iter().map(|(_, order)| *order).collect();
-    let by_keys = |a: &(Datum, Box<[Datum]>), b: &(Datum, Box<[Datum]>)| {
-        compare_values(&a.0, &b.0, orders[0]).then_with(|| compare(&a.1[1..], &b.1[1..], orders[1..].iter().copied()))
-    };
-    execution.sort_by(&mut entries, by_keys).await?;
-    for (_, entry) in entries {
-        execution.breathe().await?;
-        execution.restore(&slots, &entry[keys.len()..]);
-        out.emit().await?;
-    }
-    Ok(())
-}
-
-/// Compares as many leading values as there are orders.
-pub fn compare(a: &[Datum], b: &[Datum], orders: impl Iterator<Item = Order>) -> Ordering {
-    let mut outcomes = a.iter().zip(b).zip(orders).map(|((a, b), order)| compare_values(a, b, order));
-    outcomes.find(|outcome| outcome.is_ne()).unwrap_or(Ordering::Equal)
-}
-
-#[inline]
-fn compare_values(a: &Datum, b: &Datum, order: Order) -> Ordering {
-    match (a.is_null(), b.is_null()) {
-        (false, false) if order.descending => b.compare(a),
-        (false, false) => a.compare(b),
-        (a, b) if order.nulls_first => b.cmp(&a),
-        (a, b) => a.cmp(&b),
-    }
-}
-
 pub async fn unique(out: Output<'_>, input: &Operator, keys: &[Program]) -> Result<()> {
     let mut rows = out.execution.open(input);
-    let (mut seen, mut key) = (FxHashSet::default(), Vec::new());
+    let (mut last, mut key) = (None, Vec::new());
     while rows.next(out.execution).await? {
         out.execution.eval_all(keys, &mut key).await?;
-        if !seen.contains(&key) {
-            seen.insert(key.clone());
+        if last.as_ref() != Some(&key) {
+            key = last.replace(key).unwrap_or_default();
             out.emit().await?;
         }
     }
@@ -118,7 +72,8 @@ pub async fn limit(
         row_count(execution, offset, "OFFSET", SqlState::INVALID_ROW_COUNT_IN_RESULT_OFFSET_CLAUSE).await?.unwrap_or(0);
     let mut left =
         row_count(execution, count, "LIMIT", SqlState::INVALID_ROW_COUNT_IN_LIMIT_CLAUSE).await?.unwrap_or(u64::MAX);
-    let mut rows = execution.open(input);
+    let bound = (left != u64::MAX && ties.is_empty()).then(|| left.saturating_add(skip) as usize);
+    let mut rows = execution.open_bounded(input, bound);
     let (mut last, mut key) = (Vec::new(), Vec::new());
     while (left > 0 || !last.is_empty()) && rows.next(execution).await? {
         if skip > 0 {

@@ -1,4 +1,4 @@
-//! Subqueries in expressions. One that reads nothing of the outer row runs once, when it is first needed.
+//! Subqueries in expressions. An init plan runs when it is first needed, and a hashed subplan is read whole.
 
 use std::rc::Rc;
 
@@ -6,111 +6,103 @@ use futures_util::future::LocalBoxFuture;
 use rustc_hash::FxHashSet;
 use tuplock_base::{Result, bail};
 use tuplock_catalog::tree::Source;
-use tuplock_planner::{Operator, Program, Subplan, SubplanUse, operation};
+use tuplock_planner::{Part, Program, Subplan, SubplanUse, operation};
 use tuplock_types::{Datum, Field, Record};
 
-use super::{Execution, Output};
+use super::Execution;
 
-/// What is kept of a subquery that has run.
-pub enum Answer {
-    Value(Datum),
-    Set(FxHashSet<Datum>),
-    Rows(Vec<Vec<Datum>>),
+/// The distinct rows of a hashed subplan.
+#[derive(Default)]
+struct Hashed {
+    whole: FxHashSet<Vec<Datum>>,
+    /// These equal nothing, but leave it unknown whether a row that agrees with their other values is there.
+    with_nulls: FxHashSet<Vec<Datum>>,
 }
 
 pub fn value(execution: &Rc<Execution>, source: Source) -> LocalBoxFuture<'_, Result<Datum>> {
     Box::pin(async move {
-        let subplan = &execution.shared.subplans[&source];
-        if let (SubplanUse::Any { test, .. }, true) = (&subplan.role, !subplan.parameters.is_empty()) {
-            return any_row(execution, subplan, test).await;
-        }
-        let kept = execution.home().subplans.borrow().get(&source).cloned();
-        let answer = match kept {
-            Some(answer) => answer,
-            None => Rc::new(run(execution, subplan).await?),
-        };
-        if subplan.parameters.is_empty() {
-            execution.home().subplans.borrow_mut().insert(source, answer.clone());
-        }
-        match (&*answer, &subplan.role) {
-            (Answer::Value(value), _) => Ok(value.clone()),
-            (Answer::Set(set), SubplanUse::Any { hashed: Some(operand), .. }) if !set.is_empty() => {
-                let operand = execution.eval(&operand[0]).await?;
-                let found = !operand.is_null() && set.contains(&operand);
-                let unknown = !found && (operand.is_null() || set.contains(&Datum::Null));
-                Ok(if unknown { Datum::Null } else { Datum::Bool(found) })
+        let (part, subplan) = (Part::Subplan(source), &execution.shared.subplans[&source]);
+        execution.forget(execution.shared.rescans.outdated_by(part));
+        // The segments share what is the same for the whole statement.
+        let kept = if subplan.parameters.is_empty() { &execution.home().kept } else { &execution.kept };
+        match &subplan.role {
+            SubplanUse::Any { test, hashed: None, is_never_null } => {
+                let result = any_row(execution, subplan, test).await?;
+                Ok(if *is_never_null { result.is_true().into() } else { result })
             }
-            (Answer::Rows(rows), SubplanUse::Any { test, .. }) => {
-                let mut result = Datum::Bool(false);
-                for row in rows {
-                    execution.breathe().await?;
-                    execution.restore(&subplan.output, row);
-                    if settles(&mut result, execution.eval(test).await?) {
-                        break;
-                    }
-                }
-                Ok(result)
+            SubplanUse::Any { hashed: Some(operands), is_never_null, .. } => {
+                let table = match kept.get(part) {
+                    Some(table) => table,
+                    None => Hashed::read(execution, subplan).await.map(Rc::new).inspect(|it| kept.put(part, it))?,
+                };
+                table.look_up(execution, operands, *is_never_null).await
             }
-            _ => Ok(Datum::Bool(false)),
+            _ if !subplan.is_initial => run(execution, subplan).await,
+            _ => match kept.get(part) {
+                Some(value) => Ok(Datum::clone(&value)),
+                None => run(execution, subplan).await.inspect(|value| kept.put(part, &Rc::new(value.clone()))),
+            },
         }
     })
 }
 
-async fn run(execution: &Rc<Execution>, subplan: &Subplan) -> Result<Answer> {
+async fn run(execution: &Rc<Execution>, subplan: &Subplan) -> Result<Datum> {
     let mut rows = execution.open(&subplan.root);
     if let SubplanUse::Exists = subplan.role {
-        return Ok(Answer::Value(Datum::Bool(rows.next(execution).await?)));
+        return Ok(Datum::Bool(rows.next(execution).await?));
     }
-    let mut all = Vec::new();
+    let (mut values, mut has_row) = (Vec::new(), false);
     while rows.next(execution).await? {
-        if !all.is_empty() && matches!(subplan.role, SubplanUse::Scalar | SubplanUse::Row(_)) {
+        if std::mem::replace(&mut has_row, true) && !matches!(subplan.role, SubplanUse::Array(_)) {
             bail!(CARDINALITY_VIOLATION, "more than one row returned by a subquery used as an expression");
         }
-        all.push(execution.save(&subplan.output));
+        values.extend(execution.values(&subplan.output));
     }
     Ok(match &subplan.role {
-        SubplanUse::Any { hashed: Some(_), .. } => Answer::Set(all.into_iter().flatten().collect()),
-        SubplanUse::Any { .. } => Answer::Rows(all),
-        SubplanUse::Array(element) => Answer::Value(operation::array(*element, all.into_iter().flatten().collect())?),
-        SubplanUse::Row(types) => Answer::Value(
-            all.pop().map(|row| Record::new(Field::numbered(types.iter().copied()), row)).transpose()?.into(),
-        ),
-        _ => Answer::Value(all.pop().and_then(|mut row| row.pop()).unwrap_or(Datum::Null)),
+        SubplanUse::Array(element) => operation::array(*element, values)?,
+        SubplanUse::Row(types) if has_row => Record::new(Field::numbered(types.iter().copied()), values)?.into(),
+        _ => values.pop().unwrap_or(Datum::Null),
     })
-}
-
-/// Yields the rows that `input` made when it first ran in this statement.
-pub async fn once(out: Output<'_>, input: &Operator) -> Result<()> {
-    let execution = out.execution;
-    let (source, slots) = (input.sources[0], execution.slots(input));
-    if !execution.home().subplans.borrow().contains_key(&source) {
-        let (mut rows, mut all) = (execution.open(input), Vec::new());
-        while rows.next(execution).await? {
-            all.push(execution.save(&slots));
-        }
-        execution.home().subplans.borrow_mut().insert(source, Rc::new(Answer::Rows(all)));
-    }
-    let answer = execution.home().subplans.borrow()[&source].clone();
-    let Answer::Rows(rows) = &*answer else { bail!(INTERNAL_ERROR, "could not find the rows of a function") };
-    for row in rows {
-        execution.breathe().await?;
-        execution.restore(&slots, row);
-        out.emit().await?;
-    }
-    Ok(())
 }
 
 async fn any_row(execution: &Rc<Execution>, subplan: &Subplan, test: &Program) -> Result<Datum> {
-    let mut rows = execution.open(&subplan.root);
-    let mut result = Datum::Bool(false);
-    while rows.next(execution).await? && !settles(&mut result, execution.eval(test).await?) {}
+    let (mut rows, mut result) = (execution.open(&subplan.root), Datum::Bool(false));
+    while !result.is_true() && rows.next(execution).await? {
+        match execution.eval(test).await? {
+            Datum::Bool(false) => {}
+            outcome => result = outcome,
+        }
+    }
     Ok(result)
 }
 
-/// Adds one row's test to the result of `ANY`, and says whether that is now certain.
-fn settles(result: &mut Datum, test: Datum) -> bool {
-    if !matches!(test, Datum::Bool(false)) {
-        *result = test;
+impl Hashed {
+    async fn read(execution: &Rc<Execution>, subplan: &Subplan) -> Result<Hashed> {
+        let (mut rows, mut table) = (execution.open(&subplan.root), Hashed::default());
+        while rows.next(execution).await? {
+            let row = execution.save(&subplan.output);
+            if row.iter().any(Datum::is_null) { &mut table.with_nulls } else { &mut table.whole }.insert(row);
+        }
+        Ok(table)
     }
-    matches!(result, Datum::Bool(true))
+
+    async fn look_up(&self, execution: &Rc<Execution>, operands: &[Program], is_never_null: bool) -> Result<Datum> {
+        if self.whole.is_empty() && (is_never_null || self.with_nulls.is_empty()) {
+            return Ok(false.into());
+        }
+        let mut wanted = Vec::new();
+        execution.eval_all(operands, &mut wanted).await?;
+        let found = self.whole.contains(&wanted);
+        if found || is_never_null {
+            return Ok(found.into());
+        }
+        let whole = wanted.iter().any(Datum::is_null).then_some(&self.whole);
+        for row in self.with_nulls.iter().chain(whole.into_iter().flatten()) {
+            execution.breathe().await?;
+            if row.iter().zip(&wanted).all(|(a, b)| a.is_null() || b.is_null() || a == b) {
+                return Ok(Datum::Null);
+            }
+        }
+        Ok(false.into())
+    }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use tuplock_analyze::Parameters;
 use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, Tid, bail, error};
-use tuplock_catalog::tree::{Expr, From, Node, Query, SetOperator, SystemColumn, Table};
-use tuplock_planner::{Operator, OperatorKind};
+use tuplock_catalog::tree::{Expr, From, Node, Query, SystemColumn, Table};
+use tuplock_planner::{Access, Operator, OperatorKind};
 use tuplock_syntax::ast::{DeclareCursor, Statement};
 use tuplock_types::Datum;
 
@@ -157,10 +157,10 @@ fn find_addresses(backend: &Backend, from: &mut From, found: &mut Vec<Updatable>
 fn runs_backward(operator: &Operator) -> bool {
     use OperatorKind::*;
     match &operator.kind {
-        Scan(_) | Values { .. } | CteScan { .. } | Sort { .. } | Functions { .. } | Materialize(_) => true,
-        SetOperation(operation) if !operation.all || operation.operator != SetOperator::Union => false,
+        Scan(scan) => !matches!(scan.access, Access::Bitmap(_)),
+        Values { .. } | CteScan { .. } | Functions { .. } | Materialize(_) | Sort { presorted: 0, .. } => true,
         Append(append) if !append.merge_keys.is_empty() => false,
-        Append(_) | SetOperation(_) | Subquery { .. } | Gate { .. } | Project { .. } | Limit { .. } | With { .. } => {
+        Append(_) | Subquery { .. } | Gate { .. } | Project { .. } | Limit { .. } | With { .. } => {
             operator.inputs().into_iter().all(runs_backward)
         }
         _ => false,
@@ -173,7 +173,7 @@ fn is_plain_scan(operator: &Operator) -> bool {
     match &operator.kind {
         Scan(_) => true,
         Append(append) => append.merge_keys.is_empty(),
-        Sort { .. } | Join(_) | Aggregate(_) | Window(_) | Unique { .. } => false,
+        Sort { .. } | Materialize(_) | Join(_) | Aggregate(_) | Window(_) | Unique { .. } => false,
         _ => operator.inputs().into_iter().all(is_plain_scan),
     }
 }

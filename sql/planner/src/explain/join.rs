@@ -52,19 +52,22 @@ impl<'a> Describer<'a> {
         };
         node.set_type("Hash");
         if node.rows.get(Counter::Loops) > 0 {
-            let (buckets, kilobytes) = (node.work.get(Counter::Buckets), node.kilobytes());
-            let first = Some(node.work.get(Counter::OriginalBuckets)).filter(|it| *it > 0).unwrap_or(buckets);
-            node.details.line(match first == buckets {
-                true => format!("Buckets: {buckets}  Batches: 1  Memory Usage: {kilobytes}kB"),
-                false => format!(
-                    "Buckets: {buckets} (originally {first})  Batches: 1 (originally 1)  Memory Usage: {kilobytes}kB"
-                ),
-            });
+            let [buckets, first, batches, first_batches] =
+                [Counter::Buckets, Counter::OriginalBuckets, Counter::Batches, Counter::OriginalBatches]
+                    .map(|it| node.work.get(it));
+            let sizes = match (buckets, batches) == (first, first_batches) {
+                true => format!("Buckets: {buckets}  Batches: {batches}"),
+                false => {
+                    format!("Buckets: {buckets} (originally {first})  Batches: {batches} (originally {first_batches})")
+                }
+            };
+            let kilobytes = node.kilobytes();
+            node.details.line(format!("{sizes}  Memory Usage: {kilobytes}kB"));
             let names =
                 ["Hash Buckets", "Original Hash Buckets", "Hash Batches", "Original Hash Batches", "Peak Memory Usage"];
             names
                 .into_iter()
-                .zip([buckets, first, 1, 1, kilobytes])
+                .zip([buckets, first, batches, first_batches, kilobytes])
                 .for_each(|(name, it)| node.details.put(name, Value::plain(it)));
         }
         node

@@ -30,11 +30,15 @@ pub enum Counter {
     /// The size of a hash join's table, and its size before it grew.
     Buckets,
     OriginalBuckets,
+    Batches,
+    OriginalBatches,
     /// Sorts that kept only as many rows as a limit asks for.
     BoundedSorts,
     /// The batches of an incremental sort, and the bytes of all of them together.
     SortGroups,
     SortGroupMemory,
+    /// The runs of equal leading keys that it has sorted alone.
+    PresortedGroups,
     CacheHits,
     CacheMisses,
     CacheEvictions,

@@ -59,3 +59,16 @@ pub struct WindowPlan {
     /// No other window is computed above this one, so the rows that fail a run condition are dropped at once.
     pub is_top: bool,
 }
+
+impl Aggregation {
+    /// Returns whether all its groups are in hash tables.
+    pub fn is_hashed(&self) -> bool {
+        self.rollups.iter().all(Rollup::is_hashed)
+    }
+}
+
+impl Rollup {
+    pub fn is_hashed(&self) -> bool {
+        matches!(self.method, GroupingMethod::Hashed { .. })
+    }
+}

@@ -2,6 +2,7 @@
 
 mod grouping;
 mod join;
+mod programs;
 mod scan;
 mod set;
 mod subplan;

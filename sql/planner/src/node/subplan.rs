@@ -43,3 +43,10 @@ pub enum SubplanUse {
         is_never_null: bool,
     },
 }
+
+impl Subplan {
+    /// Returns whether one run of it serves many calls.
+    pub fn is_kept(&self) -> bool {
+        self.is_initial || matches!(self.role, SubplanUse::Any { hashed: Some(_), .. })
+    }
+}

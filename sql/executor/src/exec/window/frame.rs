@@ -9,9 +9,9 @@ use tuplock_catalog::tree::{Edge, Frame, FrameExclusion, FrameUnit, Side};
 use tuplock_planner::WindowPlan;
 use tuplock_types::{Datum, RangeEdge};
 
-use super::Execution;
+use crate::exec::Execution;
 
-/// Its groups of *peers*, which are rows that are equal in the window's order.
+/// The groups of *peers* among the rows read so far. Peers are rows that are equal in the window's order.
 #[derive(Default)]
 pub struct Partition {
     /// Each group's first row and its keys.
@@ -20,6 +20,7 @@ pub struct Partition {
 }
 
 /// Where a row stands in its partition.
+#[derive(Default)]
 pub struct Place {
     pub row: usize,
     pub group: usize,
@@ -39,18 +40,23 @@ impl Partition {
         self.groups.get(group).map_or(self.size, |(row, _)| *row)
     }
 
-    pub fn places(&self) -> impl Iterator<Item = Place> {
-        (0..self.groups.len()).flat_map(|group| {
-            let peers = self.first_row(group)..self.first_row(group + 1);
-            peers.clone().map(move |row| Place { row, group, peers: peers.clone() })
-        })
+    pub fn is_in_last_group(&self, row: usize) -> bool {
+        self.groups.last().is_none_or(|(first, _)| *first <= row)
+    }
+
+    /// Brings a place up to date after its row has moved on.
+    pub fn locate(&self, place: &mut Place) {
+        if self.first_row(place.group + 1) <= place.row {
+            place.group += 1;
+        }
+        place.peers = self.first_row(place.group)..self.first_row(place.group + 1);
     }
 }
 
 pub struct Framer<'a> {
     execution: &'a Execution,
     plan: &'a WindowPlan,
-    frame: Frame<Datum>,
+    pub frame: Frame<Datum>,
 }
 
 impl<'a> Framer<'a> {

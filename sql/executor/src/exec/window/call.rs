@@ -1,18 +1,19 @@
-//! Window functions. The input is sorted, and is read a partition at a time.
+//! One call of a window function, or of an aggregate over a window.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use tuplock_base::{Result, bail};
 use tuplock_catalog::tree::{FrameExclusion, Routine, Side};
-use tuplock_planner::{Slot, WindowPlan};
+use tuplock_planner::{AggregatePlan, Slot, WindowPlan};
 use tuplock_types::{Accumulator, Builtin, Datum, WindowKind};
 
-use super::Output;
-use super::aggregate::Aggregator;
-use super::window_frame::{Framer, Partition, Place};
+use super::frame::{Framer, Partition, Place};
+use crate::exec::aggregate::Aggregator;
+use crate::exec::{Execution, RowSet};
 
 /// One call, within one partition.
-struct Caller<'a> {
+pub struct Caller<'a> {
     aggregator: Aggregator<'a>,
     /// Each row has an entry, which is `None` if the row does not count for an aggregate.
     args: Vec<Option<Vec<Datum>>>,
@@ -23,72 +24,31 @@ struct Caller<'a> {
 }
 
 /// The rows of a partition, and the slots that they go back to.
-type Saved<'a> = (&'a [Vec<Datum>], &'a [Slot]);
+type Saved<'a> = (&'a RowSet, &'a [Slot]);
 
-pub async fn run(out: Output<'_>, plan: &WindowPlan) -> Result<()> {
-    let execution = out.execution;
-    let (framer, slots) = (Framer::new(execution, plan).await?, execution.slots(&plan.input));
-    let mut input = execution.open(&plan.input);
-    let (mut key, mut next_key) = (Vec::new(), Vec::new());
-    let mut has_more = input.next(execution).await?;
-    let has_moving_frame = plan.frame.start.side != Side::Preceding
-        || plan.frame.start.offset.is_some()
-        || plan.frame.exclude != FrameExclusion::NoOthers;
-    let recomputes: Vec<bool> = plan
-        .calls
-        .iter()
-        .map(|it| {
-            it.call.is_volatile()
-                && (has_moving_frame || matches!(it.call.routine, Routine::Builtin(Builtin::Window(_))))
-        })
-        .collect();
-    while has_more {
-        let caller = |(plan, &recomputes)| Caller {
-            aggregator: Aggregator::new(execution, plan),
-            args: Vec::new(),
-            recomputes,
-            running: None,
-        };
-        let (mut callers, mut rows, mut partition) =
-            (plan.calls.iter().zip(&recomputes).map(caller).collect::<Vec<_>>(), Vec::new(), Partition::default());
-        execution.eval_all(&plan.partition_by, &mut key).await?;
-        while has_more {
-            execution.eval_all(&plan.partition_by, &mut next_key).await?;
-            if next_key != key && !rows.is_empty() {
-                break;
-            }
-            execution.eval_all(&plan.order_by, &mut next_key).await?;
-            partition.push(&next_key);
-            for caller in &mut callers {
-                let args = if caller.recomputes { None } else { caller.read_row().await? };
-                caller.args.push(args);
-            }
-            rows.push(execution.save(&slots));
-            has_more = input.next(execution).await?;
-        }
-        // The input stands at the first row of the next partition, and must find that as it left it.
-        let ahead = execution.save(&slots);
-        for (place, row) in partition.places().zip(&rows) {
-            execution.breathe().await?;
-            let mut results = Vec::with_capacity(callers.len());
-            for caller in &mut callers {
-                results.push(caller.value(&framer, &partition, &place, (&rows, &slots)).await?);
-                if caller.recomputes && plan.frame.exclude != FrameExclusion::NoOthers {
-                    caller.running = None;
-                }
-            }
-            execution.restore(&slots, row);
-            execution.load(plan.window.source, &results);
-            out.emit().await?;
-        }
-        execution.restore(&slots, &ahead);
-    }
-    Ok(())
+/// Returns `None` for an aggregate.
+pub fn kind_of(plan: &AggregatePlan) -> Option<WindowKind> {
+    if let Routine::Builtin(Builtin::Window(it)) = plan.call.routine { Some(it.kind) } else { None }
 }
 
-impl Caller<'_> {
+impl<'a> Caller<'a> {
+    pub fn new(execution: &'a Rc<Execution>, window: &WindowPlan, plan: &'a AggregatePlan) -> Caller<'a> {
+        let frame = &window.frame;
+        let moves = frame.start.side != Side::Preceding || frame.start.offset.is_some();
+        let excludes = frame.exclude != FrameExclusion::NoOthers;
+        let recomputes = (moves || excludes || kind_of(plan).is_some()) && plan.call.is_volatile();
+        Caller { aggregator: Aggregator::new(execution, plan), args: Vec::new(), recomputes, running: None }
+    }
+
     fn kind(&self) -> Option<WindowKind> {
-        if let Routine::Builtin(Builtin::Window(it)) = self.aggregator.plan.call.routine { Some(it.kind) } else { None }
+        kind_of(self.aggregator.plan)
+    }
+
+    /// Takes note of the partition's next row, which is in the frame.
+    pub async fn add_row(&mut self) -> Result<()> {
+        let args = if self.recomputes { None } else { self.read_row().await? };
+        self.args.push(args);
+        Ok(())
     }
 
     async fn read_row(&self) -> Result<Option<Vec<Datum>>> {
@@ -109,17 +69,20 @@ impl Caller<'_> {
         if let Some(values) = &self.args[row] {
             return Ok(values[position].clone());
         }
-        execution.restore(slots, &rows[row]);
+        execution.restore(slots, rows.row(row));
         execution.eval(program).await
     }
 
-    async fn value(
+    pub async fn value(
         &mut self,
         framer: &Framer<'_>,
         partition: &Partition,
         place: &Place,
         saved: Saved<'_>,
     ) -> Result<Datum> {
+        if self.recomputes && framer.frame.exclude != FrameExclusion::NoOthers {
+            self.running = None;
+        }
         let Some(kind) = self.kind() else { return self.aggregate(framer.rows(partition, place)?, saved).await };
         let (&Place { row, group, ref peers }, size) = (place, self.args.len());
         let pieces = if kind.reads_frame() { framer.rows(partition, place)? } else { Default::default() };
@@ -184,7 +147,7 @@ impl Caller<'_> {
         for row in new.chain(rest.into_iter().flatten()) {
             self.aggregator.execution.breathe().await?;
             if self.recomputes {
-                self.aggregator.execution.restore(slots, &rows[row]);
+                self.aggregator.execution.restore(slots, rows.row(row));
                 self.args[row] = self.read_row().await?;
             }
             if let Some(args) = &self.args[row] {
