@@ -107,6 +107,10 @@ impl Relations for Estimator<'_> {
         self.item(relation).tuples
     }
 
+    fn pages(&self, relation: usize) -> f64 {
+        if let ItemKind::Table(table) = &self.item(relation).kind { table.size.pages } else { 0.0 }
+    }
+
     fn rows(&self, relids: Relids) -> f64 {
         match relids.only() {
             Some(relation) => self.item(relation).rows,

@@ -119,7 +119,7 @@ impl Level<'_> {
             ItemKind::Planned(outcome, _) => outcome.rows,
             ItemKind::Values(rows) => rows.len() as f64,
             ItemKind::Functions { calls, .. } => {
-                calls.iter().map(|it| selectivity::rows_of_call(self.planner.context, it)).fold(1.0, f64::max)
+                calls.iter().map(|it| selectivity::rows_of_call(&self.estimator_for(item), it)).fold(1.0, f64::max)
             }
             ItemKind::Cte { cte, .. } => self.planner.cte(*cte).map_or(1.0, |it| clamp_rows(it.rows)),
             _ => 1.0,

@@ -29,16 +29,19 @@ pub fn array_length(relations: Option<&dyn Relations>, array: &Expr) -> f64 {
 }
 
 /// Returns how many rows a set-returning call is taken to yield.
-pub fn rows_of_call(context: &dyn PlannerContext, call: &SetCall) -> f64 {
-    let name = call.routine.signature().name;
+pub fn rows_of_call(relations: &dyn Relations, call: &SetCall) -> f64 {
+    let (context, name) = (relations.context(), call.routine.signature().name);
     clamp_rows(match (call.routine, name, call.args.as_slice()) {
         _ if call.routine.set_columns().is_none() => 1.0,
         (Routine::User(function), ..) => {
             context.catalog().function(function.oid).map_or(DEFAULT_ROWS, |it| it.rows.into())
         }
         (_, "generate_series", args) => length_of_series(context, args).unwrap_or(DEFAULT_ROWS),
-        (_, "unnest" | "_pg_expandarray", [array]) => array_length(None, &fold::for_estimate(context, array)),
-        (_, "regexp_matches", [_, _]) => 1.0,
+        (_, "unnest" | "_pg_expandarray", [array]) => {
+            array_length(Some(relations), &fold::for_estimate(context, array))
+        }
+        // This is the default, which stands for the overload without flags.
+        (_, "regexp_matches", [_, _, flags]) if flags.as_const() == Some(&Datum::text("")) => 1.0,
         (_, "pg_options_to_table", _) => 3.0,
         (_, "regexp_matches" | "aclexplode" | "pg_listening_channels" | "pg_partition_ancestors", _) => 10.0,
         (_, "pg_snapshot_xip" | "txid_snapshot_xip", _) => 50.0,

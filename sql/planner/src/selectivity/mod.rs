@@ -53,9 +53,7 @@ pub trait Relations {
     fn tuples(&self, relation: usize) -> f64;
 
     /// Returns how many pages a relation has. Only a comparison with `ctid` asks.
-    fn pages(&self, _relation: usize) -> f64 {
-        0.0
-    }
+    fn pages(&self, relation: usize) -> f64;
 
     /// Returns how many rows one relation has after its own conditions, or a join of several that is already planned.
     fn rows(&self, relids: Relids) -> f64;

@@ -22,7 +22,7 @@ impl Steps<'_> {
         let Some(cheapest) = plans.cheapest() else { return Ok(all) };
         let exprs = || keys.exprs.iter().filter_map(|it| Some(&query.targets[it.as_var()?.column].expr));
         let rows = cheapest.root.estimate.rows;
-        let rows = if query.grouping.is_some() { rows } else { self.level.groups(exprs(), rows) };
+        let rows = if query.grouping.is_some() { rows } else { self.groups(exprs(), rows) };
         let is_on = query.distinct_on.is_some();
         let needed = if is_on && keys.keys.len() < sort.keys.len() { sort } else { keys };
         let programs = self.planner.programs(keys.exprs.clone())?;

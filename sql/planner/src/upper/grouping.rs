@@ -125,7 +125,7 @@ impl Steps<'_> {
         if grouping.sets.is_some() {
             self.group_by_sets(plans, step, [can_sort, can_hash], &calls, &mut all)?;
         } else {
-            let groups = self.level.groups(keys, cheapest.root.estimate.rows);
+            let groups = self.groups(keys, cheapest.root.estimate.rows);
             for plan in plans.all.iter().filter(|_| can_sort) {
                 self.group_sorted(plans, plan, step, groups, &calls, &mut all)?;
             }

@@ -153,7 +153,7 @@ struct Sets<'a> {
 impl Sets<'_> {
     fn groups(&self, keys: &[usize]) -> f64 {
         let all = self.steps.query.grouping.as_ref().map_or(&[][..], |it| &it.keys);
-        self.steps.level.groups(keys.iter().map(|it| &all[*it]), self.rows)
+        self.steps.groups(keys.iter().map(|it| &all[*it]), self.rows)
     }
 
     fn keys(&self, chain: usize, count: usize) -> Vec<usize> {

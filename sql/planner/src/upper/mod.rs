@@ -51,6 +51,7 @@ struct Steps<'a> {
     planner: &'a Planner<'a>,
     level: &'a Level<'a>,
     query: &'a Query,
+    early_keys: &'a [evaluation::EarlyKey],
 }
 
 impl Ranked for Candidate {
@@ -115,7 +116,7 @@ impl Planner<'_> {
             .search(&Demand { fraction: if is_passed_through { level.fraction } else { 0.0 }, ..Demand::default() })?;
 
         let postponed = evaluation::postpone(&mut query, |it| self.is_costly(it, limit.is_given(), level.fraction));
-        let steps = Steps { planner: self, level: &level, query: &query };
+        let steps = Steps { planner: self, level: &level, query: &query, early_keys: &early_keys };
         let mut plans = steps.candidates();
         for path in joined.paths.borrow().all.iter().filter(|it| it.outer().is_empty()) {
             plans.all.push(Candidate { root: level.build(path)?, order: path.order.clone() });
@@ -252,6 +253,13 @@ impl Sorting {
 }
 
 impl Steps<'_> {
+    /// Returns how many groups some rows form. A key that was computed early counts as its expression.
+    fn groups<'e>(&'e self, keys: impl IntoIterator<Item = &'e Expr>, rows: f64) -> f64 {
+        let early =
+            |key: &Expr| self.early_keys.iter().find(|it| key.as_var().is_some_and(|var| var.source == it.source));
+        self.level.groups(keys.into_iter().map(|key| early(key).map_or(key, |it| &it.expr)), rows)
+    }
+
     fn candidates(&self) -> Candidates {
         Paths::new([self.level.fraction > 0.0, false])
     }
@@ -348,7 +356,8 @@ impl Steps<'_> {
     ) -> Result<Rc<Operator>, Stop> {
         let (planner, per_row) = (self.planner, self.level.settings.cpu_tuple_cost);
         for (position, calls) in levels.iter().enumerate() {
-            let each = calls.iter().map(|it| selectivity::rows_of_call(planner.context, it)).fold(1.0, f64::max);
+            let each =
+                calls.iter().map(|it| selectivity::rows_of_call(&self.level.estimator(), it)).fold(1.0, f64::max);
             let cost = calls.iter().map(|it| planner.cost_of_call(it)).sum::<Cost>()
                 + Cost::per_row(per_row * (1.0 + each) / 2.0);
             let estimate = Estimate {

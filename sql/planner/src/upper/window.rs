@@ -124,11 +124,11 @@ impl Steps<'_> {
 
     /// Returns how many rows a window must read before it can yield its first.
     fn rows_before_first(&self, window: &Window, rows: f64) -> f64 {
-        let partition = rows / self.level.groups(&window.partition_by, rows);
+        let partition = rows / self.groups(&window.partition_by, rows);
         let peers = if window.order_by.is_empty() {
             1.0
         } else {
-            partition / self.level.groups(window.order_by.iter().map(|it| &it.0), partition)
+            partition / self.groups(window.order_by.iter().map(|it| &it.0), partition)
         };
         let only_counts = window.calls.iter().all(|call| {
             matches!(call.routine, Routine::Builtin(Builtin::Window(it)) if !it.kind.reads_frame() && !matches!(it.kind, WindowKind::Lag | WindowKind::Lead))
