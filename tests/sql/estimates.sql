@@ -27,6 +27,7 @@ ANALYZE t, u;
 INSERT INTO t (id) SELECT generate_series(5001, 5200);
 > (200)
 SET max_parallel_workers_per_gather = 0;
+CREATE FUNCTION zero() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN 0; END';
 CREATE FUNCTION expected(query text) RETURNS text LANGUAGE plpgsql AS $$ DECLARE line text; BEGIN
     EXECUTE 'EXPLAIN SELECT ' || query INTO line; RETURN substring(line FROM 'rows=(\d+)'); END $$;
 CREATE FUNCTION queries(VARIADIC texts text[]) RETURNS TABLE (query text, fresh text, analyzed text) LANGUAGE sql AS $$
@@ -62,7 +63,8 @@ SELECT * FROM conditions(
 SELECT * FROM conditions(
     'skew = 0', 'skew = 3', 'skew = 777', 'skew <> 0', 'skew < 2', 'skew >= 40', 'skew = (SELECT 1)',
     'skew <> (SELECT 1)', 'skew IS NULL', 'skew IS NOT NULL', 'skew BETWEEN 1 AND 30', 'skew IS DISTINCT FROM 0',
-    'skew IS NOT DISTINCT FROM 1', 'skew = few', 'skew < few', 'skew <> few', 'skew + few > 3', 'skew + few IS NULL');
+    'skew IS NOT DISTINCT FROM 1', 'skew = few', 'skew < few', 'skew <> few', 'skew + few > 3', 'skew + few IS NULL',
+    'skew = zero()', 'skew > zero() + 100', 'skew IN (zero(), 1)');
 > condition | fresh | analyzed
 > skew = 0 | 16 | 2000
 > skew = 3 | 16 | 74
@@ -82,6 +84,9 @@ SELECT * FROM conditions(
 > skew <> few | 3184 | 4975
 > skew + few > 3 | 1067 | 1667
 > skew + few IS NULL | 16 | 25
+> skew = zero() | 16 | 2000
+> skew > zero() + 100 | 1067 | 1120
+> skew IN (zero(), 1) | 32 | 2420
 SELECT * FROM conditions(
     'few IN (1, 2)', 'few NOT IN (1, 2)', 'few IN (1, 1, 1, 1, 1, 1, 1, 1, 1)', 'few IN (1, NULL)', 'few IN (1, id)',
     $$few < ANY ('{1,3}')$$, $$few > ALL ('{1,3}')$$, 'few = ANY (ARRAY(SELECT 1))', 'few <> ALL (ARRAY(SELECT 1))',
@@ -403,7 +408,8 @@ SELECT * FROM queries(
     'FROM T GROUP BY few > 1', 'FROM T GROUP BY random()', 'FROM T WHERE id < 100 GROUP BY code',
     'FROM T WHERE few = 1 GROUP BY code, mood', 'FROM T a JOIN U b ON a.few = b.skew GROUP BY a.few, b.skew',
     'FROM T a, U b GROUP BY a.few, b.code', 'FROM T GROUP BY few HAVING count(*) > 1',
-    'FROM T GROUP BY code HAVING count(*) = 1', 'DISTINCT code FROM T');
+    'FROM T GROUP BY code HAVING count(*) = 1', 'DISTINCT code FROM T', 'DISTINCT generate_series(1, 3), few FROM T',
+    'generate_series(1, few) g FROM T GROUP BY g');
 > query | fresh | analyzed
 > FROM T GROUP BY few | 200 | 7
 > FROM T GROUP BY skew | 200 | 413
@@ -421,6 +427,8 @@ SELECT * FROM queries(
 > FROM T GROUP BY few HAVING count(*) > 1 | 67 | 2
 > FROM T GROUP BY code HAVING count(*) = 1 | 1 | 2
 > DISTINCT code FROM T | 200 | 500
+> DISTINCT generate_series(1, 3), few FROM T | 600 | 21
+> generate_series(1, few) g FROM T GROUP BY g | 200000 | 7000
 CREATE FUNCTION seven() RETURNS SETOF int ROWS 7 LANGUAGE sql AS 'SELECT 1';
 SELECT call, expected('FROM ' || call) FROM unnest(ARRAY[
     'generate_series(1, 77)', 'generate_series(10, 1, -3)', 'generate_series(5, 1)', 'generate_series(1, NULL)',

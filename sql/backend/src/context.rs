@@ -108,6 +108,10 @@ impl PlannerContext for Backend {
         }
     }
 
+    fn stable_value(&self, call: &Expr) -> Option<Datum> {
+        self.ask_for_stable_call(call)
+    }
+
     fn is_dispatcher(&self) -> bool {
         Backend::is_dispatcher(self)
     }

@@ -35,6 +35,7 @@ mod session_state;
 pub mod set;
 pub mod signal;
 pub mod snapshots;
+pub mod stable_calls;
 pub mod system;
 pub mod transaction;
 pub mod two_phase;

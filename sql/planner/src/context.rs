@@ -30,6 +30,11 @@ pub trait PlannerContext: NameScope + RelationLocks {
         Ok(None)
     }
 
+    /// Returns what a user's stable function of constants yields now, if that is known. It is only fit for an estimate.
+    fn stable_value(&self, _call: &Expr) -> Option<Datum> {
+        None
+    }
+
     /// Returns whether the rows are on segments, so that the plan must go there.
     fn is_dispatcher(&self) -> bool;
 

@@ -22,6 +22,7 @@ pub mod implication;
 mod layout;
 mod list;
 mod modify;
+mod narrowing;
 mod node;
 pub mod operation;
 mod outcome;

@@ -18,6 +18,7 @@ use std::rc::Rc;
 
 use tuplock_analyze::rewrite::{self, Requirement};
 use tuplock_analyze::{Analysis, Parameters, RelationLock, Stop, Variables, bind};
+use tuplock_backend::stable_calls::Calls;
 use tuplock_backend::{Backend, ReadView, ResultColumn};
 use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::tree::{Action, Arbiter, Expr, ExprKind, From, Node, NodeMut, OnConflict, Query, StoredQuery};
@@ -153,24 +154,23 @@ impl Analyzed {
 
     async fn plan_in(mut self, backend: &Backend, view: &ReadView) -> Result<Planned> {
         tuplock_planner::drop_unread_ctes(&mut self.query);
-        if !backend.catalog().has_functions() {
-            return self.plan_expanded(backend, view).await;
+        if backend.catalog().has_functions() {
+            return Box::pin(self.plan_with_functions(backend, view)).await;
         }
-        let locks = Box::pin(self.expand_functions(backend)).await?;
-        let mut planned = Box::pin(self.plan_expanded(backend, view)).await?;
-        planned.locks.splice(0..0, locks);
-        Ok(planned)
+        self.plan_expanded(backend, view, &mut Calls::new()).await
     }
 
-    async fn plan_expanded(self, backend: &Backend, view: &ReadView) -> Result<Planned> {
+    async fn plan_expanded(self, backend: &Backend, view: &ReadView, calls: &mut Calls) -> Result<Planned> {
         let mut expansion = Expansion::default();
         self.lock_indexes(backend, &mut expansion).await?;
         if expansion.parents.is_empty() {
-            return self.attempt(backend, &mut expansion).map_err(Stop::expect_failed);
+            return backend
+                .with_stable_calls(calls, || self.attempt(backend, &mut expansion))
+                .map_err(Stop::expect_failed);
         }
         expansion.snapshot = Some(view.snapshot.clone());
         loop {
-            let outcome = match self.clone().attempt(backend, &mut expansion) {
+            let outcome = match backend.with_stable_calls(calls, || self.clone().attempt(backend, &mut expansion)) {
                 Ok(planned) => Ok(planned),
                 Err(Stop::Failed(error)) => Err(error),
                 Err(Stop::MustWait(RelationLock { oid, mode, .. })) => {

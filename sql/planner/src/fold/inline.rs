@@ -19,10 +19,14 @@ const MAX_NESTING: usize = 32;
 pub fn body(folder: Folder<'_>, called: UserFunction, call: &Expr) -> Result<Option<Expr>> {
     let (context, args) = (folder.context, call.args());
     let callers = || std::iter::successors(folder.caller, |it| it.outer);
+    let has_constants = args.iter().all(|it| it.as_const().is_some());
+    if folder.reach == Reach::Estimate {
+        let value =
+            (has_constants && call.own_volatility() != Volatility::Volatile).then(|| context.stable_value(call));
+        return Ok(value.flatten().map(|it| Expr::constant(it, call.ty)));
+    }
     // The executor calls an immutable function of constants before the planner starts.
-    let is_constant = call.own_volatility() == Volatility::Immutable && args.iter().all(|it| it.as_const().is_some());
-    if folder.reach == Reach::Estimate
-        || is_constant && folder.caller.is_none()
+    if has_constants && call.own_volatility() == Volatility::Immutable && folder.caller.is_none()
         || callers().any(|it| it.function == called.oid)
         || callers().count() >= MAX_NESTING
     {

@@ -9,6 +9,7 @@ use super::clause::Clause;
 use super::level::Level;
 use super::table::{Index, Key};
 use crate::comparison::{self, compared};
+use crate::narrowing::narrowed;
 use crate::selectivity;
 
 pub struct IndexClause {
@@ -191,6 +192,9 @@ impl Level<'_> {
                 exact(KeyCondition::Any(comparison, array.clone()), Some(list.clone()))
             }
             Form::RowComparison if !key.is_for_patterns => self.row_conditions(condition, index, position, relation),
+            Form::Call(_) if let Some((comparison, value)) = narrowed(condition, &key.expr) => {
+                exact(is_known(&value).then_some(KeyCondition::Compare(comparison, value))?, None)
+            }
             Form::Call(routine) if routine.comparison().is_some() => {
                 let (comparison, value) = comparison_of(condition, &key.expr, is_known).filter(serves)?;
                 exact(KeyCondition::Compare(comparison, value.clone()), None)

@@ -6,6 +6,7 @@ use tuplock_types::{Datum, Interval, Type, Typmod};
 use super::operand::{Operand, value_of};
 use super::operator::without_casts;
 use super::{Relations, Site, clamp_rows};
+use crate::narrowing::is_narrowing;
 use crate::{PlannerContext, fold, size};
 
 /// How many elements an unknown array is taken to have.
@@ -74,7 +75,7 @@ fn length_of_series(context: &dyn PlannerContext, args: &[Expr]) -> Option<f64> 
 /// Returns the cost of a call of a function or an operator, in units of `cpu_operator_cost`.
 pub fn cost_of_call(context: &dyn PlannerContext, routine: Routine) -> f64 {
     match (routine, routine.signature().name) {
-        (Routine::Operator(_), _) => 1.0,
+        (Routine::Operator(operator), _) => f64::from(!is_narrowing(operator)),
         (Routine::User(function), _) => context.catalog().function(function.oid).map_or(1.0, |it| it.cost.into()),
         (_, "col_description" | "obj_description" | "shobj_description") => 100.0,
         (_, "has_any_column_privilege" | "pg_column_is_updatable" | "pg_relation_is_updatable") => 10.0,

@@ -1,5 +1,7 @@
 //! Which estimate an operator gets, for one pair of operands or for a list under `ANY` or `ALL`.
 
+use std::borrow::Cow;
+
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, JoinKind, Routine};
 use tuplock_types::{Call, Datum, Type};
 
@@ -132,8 +134,11 @@ fn of_operands(routine: Routine, left: &Operand<'_>, right: &Operand<'_>, join: 
         (false, true) => (right, left),
         _ => return Estimator::of(routine).default(routine),
     };
-    Restriction { routine, variable, is_on_left: left.varies(), other: other.written.ty }
-        .estimate(other.value().as_deref())
+    // Without statistics, only a null would make a difference to a comparison. That is not worth calling a function.
+    let is_moot =
+        variable.statistics().is_none() && variable.system_column().is_none() && routine.comparison().is_some();
+    let value = if is_moot { other.written.as_const().map(Cow::Borrowed) } else { other.value() };
+    Restriction { routine, variable, is_on_left: left.varies(), other: other.written.ty }.estimate(value.as_deref())
 }
 
 /// Returns the join at which the operator is tested, if it reads several relations there.

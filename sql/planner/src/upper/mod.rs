@@ -253,11 +253,20 @@ impl Sorting {
 }
 
 impl Steps<'_> {
-    /// Returns how many groups some rows form. A key that was computed early counts as its expression.
+    /// Returns how many groups some rows form. A key that was computed early counts as its expression, and one that
+    /// yields a set as its arguments, times the size of the set.
     fn groups<'e>(&'e self, keys: impl IntoIterator<Item = &'e Expr>, rows: f64) -> f64 {
         let early =
             |key: &Expr| self.early_keys.iter().find(|it| key.as_var().is_some_and(|var| var.source == it.source));
-        self.level.groups(keys.into_iter().map(|key| early(key).map_or(key, |it| &it.expr)), rows)
+        let (mut exprs, mut largest_set) = (Vec::new(), 1.0f64);
+        for key in keys.into_iter().map(|key| early(key).map_or(key, |it| &it.expr)) {
+            exprs.push(key);
+            for call in SetCall::read_by(&self.query.set_calls, std::slice::from_ref(key)) {
+                largest_set = largest_set.max(selectivity::rows_of_call(&self.level.estimator(), call));
+                exprs.extend(&call.args);
+            }
+        }
+        (self.level.groups(exprs, rows) * largest_set).min(clamp_rows(rows))
     }
 
     fn candidates(&self) -> Candidates {
