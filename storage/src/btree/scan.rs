@@ -18,6 +18,7 @@ use super::page::Page;
 use super::tree::Tree;
 use super::{BTree, Entry, IndexFacts, PAST, just_after, split};
 use crate::heap::Probe;
+use crate::serializable::SerializableReader;
 use crate::{Heap, Relation, Row, RowBuffer, Visibility, Xact};
 
 /// Batches start small, for lookups and LIMIT, and grow.
@@ -206,12 +207,12 @@ impl<'a> IndexScan<'a> {
             let is_forward = self.left.direction == ScanDirection::Forward;
             let (start, leaf) = tree.leaf(if is_forward { Included(&edge) } else { Excluded(&edge) });
             let passed = self.left.arrive(&tree, leaf, &mut self.counts);
-            if let Some(reader) = reader {
+            if let Some(reader) = &reader {
                 let mut pages = passed.into_iter().chain([leaf.number]);
-                pages.try_for_each(|page| self.index.lock_page(&tree, &reader, self.facts, page))?;
+                pages.try_for_each(|page| self.index.lock_page(&tree, reader, self.facts, page))?;
             }
             if let Some(edge) = self.left.read(leaf, edge, &mut self.batch, self.batch_size) {
-                self.left.leave(&tree, start, edge);
+                self.left.leave(&tree, start, edge, reader.as_ref());
             }
             self.batch.reverse();
             self.batch_size = (self.batch_size * 4).min(LARGEST_BATCH);
@@ -284,10 +285,13 @@ impl Remainder<'_> {
 
     /// Decides where to go from the leaf whose lower bound is `start`. Only a forward scan can tell by the bound that the
     /// neighbour has no match, because PostgreSQL's pages know only their upper bounds.
-    fn leave(&mut self, tree: &Tree, start: &[u8], edge: Entry) {
+    fn leave(&mut self, tree: &Tree, start: &[u8], edge: Entry, reader: Option<&SerializableReader<'_>>) {
         let (edge, is_skip, neighbour) = match self.direction {
             ScanDirection::Forward => {
-                let Some((end, next)) = tree.leaf_after(start) else { return };
+                // The head of a job queue has many empty leaves, which matter only to a reader that must lock them.
+                let next =
+                    if reader.is_some() { tree.leaf_after(start) } else { tree.filled_leaf_after(start, &self.stop) };
+                let Some((end, next)) = next else { return };
                 let edge = match self.judge(end) {
                     Verdict::End => return,
                     Verdict::SkipTo(target) => target.max(edge),

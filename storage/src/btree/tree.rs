@@ -88,6 +88,12 @@ impl Tree {
         self.page_after(0, probe)
     }
 
+    /// Like [`Tree::leaf_after`], but passes over empty leaves, and gives up at `high`.
+    pub fn filled_leaf_after(&self, probe: &[u8], high: &[u8]) -> Option<(&[u8], &Page)> {
+        let later = self.levels[0].range::<[u8], _>((Excluded(probe), Unbounded)).map(|(bound, leaf)| (&**bound, leaf));
+        later.take_while(|(bound, _)| *bound < high).find(|(_, leaf)| leaf.len() > 0)
+    }
+
     fn page_after(&self, level: usize, probe: &[u8]) -> Option<(&[u8], &Page)> {
         self.levels[level].range::<[u8], _>((Excluded(probe), Unbounded)).next().map(|(bound, page)| (&**bound, page))
     }
