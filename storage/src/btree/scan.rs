@@ -249,10 +249,15 @@ impl Remainder<'_> {
 
     #[inline]
     fn judge(&self, entry: &[u8]) -> Verdict {
-        match (*entry < *self.stop) == (self.direction == ScanDirection::Forward) {
-            true => self.filter.map_or(Verdict::Match, |filter| filter.judge(entry, self.direction)),
-            false => Verdict::End,
+        match self.is_beyond_stop(entry) {
+            true => Verdict::End,
+            false => self.filter.map_or(Verdict::Match, |filter| filter.judge(entry, self.direction)),
         }
+    }
+
+    #[inline]
+    fn is_beyond_stop(&self, entry: &[u8]) -> bool {
+        (*entry < *self.stop) != (self.direction == ScanDirection::Forward)
     }
 
     /// Copies up to `count` matches. If it runs off the leaf, it returns the last string that it skipped to.
@@ -306,6 +311,9 @@ impl Remainder<'_> {
                 (edge.min(start.into()), is_skip, tree.leaf(Excluded(start)).1)
             }
         };
+        if is_skip && self.is_beyond_stop(&edge) {
+            return;
+        }
         let starts_over = is_skip && self.is_on_first_leaf && self.skips <= FEW_SKIPS;
         self.approach = if starts_over { Approach::FromRoot } else { Approach::By(neighbour.number) };
         self.edge = Some(edge);

@@ -1,6 +1,6 @@
 //! Where one column of an index key ends and the next begins.
 
-use super::key::{END, NOT_NULL, Order};
+use super::key::{END, NOT_NULL, Order, encode};
 use crate::{Collator, Datum, Type};
 
 /// What follows the first byte of a key that is not NULL.
@@ -47,6 +47,17 @@ impl KeyLayout {
             _ => 1,
         };
         (length <= bytes.len()).then_some(length)
+    }
+
+    /// Returns the key that is `steps` places on from `key`, for a type whose values can be counted.
+    pub fn step(self, order: Order, key: &[u8], steps: i64) -> Option<Vec<u8>> {
+        let (KeyLayout::Integers(1), [NOT_NULL, head, digits @ ..]) = (self, key) else { return None };
+        let (inverted, steps) = if order.descending { (u8::MAX, -steps) } else { (0, steps) };
+        let sign = if head ^ inverted < 0x80 { -1 } else { 0 };
+        let value = digits.iter().fold(sign, |value: i64, digit| value << 8 | i64::from(digit ^ inverted));
+        let mut next = Vec::new();
+        encode(&Datum::Int(value.checked_add(steps)?), order, &mut next);
+        Some(next)
     }
 
     /// `inverted` has the bits that are to be flipped in each byte.

@@ -2,7 +2,8 @@
 //!
 //! Each key has a list of [intervals](super::interval). An entry that falls outside them says where the next match
 //! could be, and the scan skips there. With `a IN (1, 4) AND b = 7`, the entry `(1, 2)` leads to `(1, 7)`, and `(1, 8)`
-//! to `(4, 7)`. With `b = 7` alone, `(1, 8)` leads past all that start with 1. So lists are never multiplied out.
+//! to `(4, 7)`. With `b = 7` alone, `(1, 8)` leads to `(2, 7)`, or past all that start with 1 if the
+//! type has no next value. So lists are never multiplied out.
 
 use smallvec::SmallVec;
 use tuplock_catalog::tree::{Comparison, Order};
@@ -189,7 +190,13 @@ impl Search {
             (&entry[..before.len() + length], if is_forward { interval.last_value() } else { interval.first_value() });
         match self.judge_rest(entry, starts, direction) {
             Verdict::End if final_value == Some(&rest[..length]) => skip_to(index.wrapping_add_signed(step)),
-            Verdict::End => Verdict::SkipTo(if is_forward { past(columns) } else { columns.into() }),
+            Verdict::End => {
+                Verdict::SkipTo(match key.layout.and_then(|it| it.step(key.order, &rest[..length], step as i64)) {
+                    Some(next) => self.entrance([before, &next].concat().into(), position + 1, None, direction),
+                    None if is_forward => past(columns),
+                    None => columns.into(),
+                })
+            }
             verdict => verdict,
         }
     }
