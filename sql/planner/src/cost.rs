@@ -134,7 +134,7 @@ pub fn work_memory(settings: &PlannerSettings) -> f64 {
 }
 
 pub fn hash_memory(settings: &PlannerSettings) -> f64 {
-    (work_memory(settings) * settings.hash_mem_multiplier).floor()
+    crate::hash_size::hash_memory(settings) as f64
 }
 
 /// Returns the cost of writing rows out, or of reading them back, if they do not fit in memory.

@@ -84,15 +84,32 @@ pub struct Shared {
     pub names: Vec<(Source, String)>,
 }
 
+/// How much of a result is likely to be read.
+#[derive(Clone, Copy)]
+pub enum Reading {
+    Whole,
+    /// A cursor may stop early, so the first rows count for more.
+    ByCursor,
+}
+
 /// Plans a query that has been through the rewriter. The caller holds the locks on its tables.
-pub fn plan(context: &dyn PlannerContext, mut query: Query, expansion: &mut Expansion) -> Result<Plan, Stop> {
+pub fn plan(
+    context: &dyn PlannerContext,
+    mut query: Query,
+    reading: Reading,
+    expansion: &mut Expansion,
+) -> Result<Plan, Stop> {
     sort_keys::add(&context.catalog(), None, NodeMut::Query(&mut query))?;
     prepare::add_presence_columns(&mut query);
     let planner = Planner::new(context, &[Node::Query(&query)], std::mem::take(expansion));
     let output = planner.slots(query.output, query.width);
-    let outcome = planner.query(query, &Demand::default());
+    let fraction = match (reading, planner.settings.cursor_tuple_fraction) {
+        (Reading::Whole, _) | (_, 1.0) => 0.0,
+        (Reading::ByCursor, share) => share.max(f64::MIN_POSITIVE),
+    };
+    let outcome = planner.query(query, &Demand { fraction, ..Demand::default() });
     *expansion = planner.expansion.take();
-    let root = outcome?.best(0.0).root.clone();
+    let root = outcome?.best(fraction).root.clone();
     planner.choose_subplans(&root);
     let mut shared = planner.into_shared();
     shared.rescans = Rescans::of(&root, &shared);

@@ -36,7 +36,7 @@ pub fn narrowed(condition: &Expr, key: &Expr) -> Option<(Comparison, Expr)> {
     Some((comparison, Expr::apply(Form::Call(Routine::Operator(operator)), vec![value.clone()], key.ty.base())))
 }
 
-pub fn is_widened(operand: &Expr, key: &Expr) -> bool {
+fn is_widened(operand: &Expr, key: &Expr) -> bool {
     matches!(&operand.kind, ExprKind::Apply(Form::Cast(Coercion::Comparison), args) if args[0].without_relabeling() == key)
 }
 

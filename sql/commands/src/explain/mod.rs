@@ -92,7 +92,9 @@ async fn plan(
         }
         Statement::DeclareCursor(cursor) => {
             let query = Statement::Query(Box::new(cursor.query.clone()));
-            return Box::pin(plan(backend, &query, variables, options)).await;
+            let mut analyzed = prepared::analyze_in(backend, &query, variables).await?;
+            analyzed.reading = tuplock_planner::Reading::ByCursor;
+            analyzed
         }
         _ if options.generic_plan && variables.is_none() => {
             prepared::analyze(backend, statement, &mut Parameters { types: Vec::new(), open: true }).await?

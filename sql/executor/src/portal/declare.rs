@@ -58,6 +58,7 @@ impl Portal {
     ) -> Result<Portal> {
         check(&analyzed.query, options)?;
         let (fields, updatable) = (analyzed.fields(), add_row_addresses(backend, &mut analyzed.query));
+        analyzed.reading = tuplock_planner::Reading::ByCursor;
         let planned = Rc::new(analyzed.plan(backend).await?);
         Portals::of(backend).require_free(name)?;
         let scrolls = *options.scroll.get_or_insert_with(|| runs_backward(&planned.plan.root));

@@ -24,7 +24,7 @@ use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::tree::{Action, Arbiter, Expr, ExprKind, From, Node, NodeMut, OnConflict, Query, StoredQuery};
 use tuplock_catalog::{Catalog, IndexState, Persistence, Privileges};
 use tuplock_lockmgr::SchedulePoint;
-use tuplock_planner::{Expansion, Plan};
+use tuplock_planner::{Expansion, Plan, Reading};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::Datum;
 
@@ -46,6 +46,7 @@ pub struct Analyzed {
     requirements: Rc<[Requirement]>,
     /// How many sources are numbered.
     sources: u32,
+    pub reading: Reading,
 }
 
 pub struct Planned {
@@ -123,6 +124,7 @@ pub async fn analyze_with(
             analysis.upgrades.iter().for_each(|it| it.apply(&analysis.catalog, &mut query));
             let fields = result_fields(&analysis.catalog, &query);
             Ok(Analyzed {
+                reading: Reading::Whole,
                 query,
                 fields,
                 locks: std::mem::take(&mut analysis.locks),
@@ -212,7 +214,7 @@ impl Analyzed {
         let verb = self.query.modify().map_or("SELECT", |modify| modify.action.verb());
         let modifies = Node::Query(&self.query).any(|node| matches!(node, Node::From(From::Modify(_))));
         let (traits, relations) = (Traits::of(backend, &self.query), custom::count_relations(&self.query));
-        let plan = Rc::new(tuplock_planner::plan(backend, self.query, expansion)?);
+        let plan = Rc::new(tuplock_planner::plan(backend, self.query, self.reading, expansion)?);
         Ok(Planned {
             modifies,
             traits,

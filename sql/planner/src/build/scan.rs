@@ -11,7 +11,6 @@ use tuplock_types::Type;
 use super::Compiler;
 use crate::comparison::commuted;
 use crate::implication::implies;
-use crate::narrowing::is_widened;
 use crate::search::{
     AccessPath, BitmapKind, BitmapPath, Clause, Index, IndexPath, Item, ItemKind, KeyCondition, Level, Path, Table,
     fixed_values, open_restrictions,
@@ -171,9 +170,9 @@ impl ScanBuilder<'_> {
                         values.iter().map(|it| Ok((it.0, program(&it.1)?))).collect::<Result<_, Stop>>()?,
                     ),
                 };
-                let key = &index.keys[clause.key];
-                let is_turned =
-                    expr.as_comparison().is_some_and(|(_, left, _)| !key.is(left) && !is_widened(left, &key.expr));
+                let is_turned = expr
+                    .as_comparison()
+                    .is_some_and(|(_, left, _)| self.compiler.level.is_known_before(left, self.item.relation));
                 let shown = is_turned.then(|| commuted(expr)).flatten().unwrap_or_else(|| expr.clone());
                 conditions.push(IndexCondition { key: clause.key, test, shown });
             }

@@ -12,6 +12,7 @@ mod nulls;
 mod outer_join;
 mod pull_up;
 mod push_down;
+mod self_join;
 mod single_rows;
 mod sources;
 mod sublinks;
@@ -25,6 +26,7 @@ pub use ctes::{drop_unread_ctes, inline_ctes};
 pub use nulls::{forced_null, is_strict, non_null};
 pub use pull_up::{add_presence_columns, is_union_all, name_of};
 pub use push_down::{Pushed, drop_unread_columns, push_down, push_into_operands};
+pub use self_join::{has_self_join, merge_tables};
 pub use sources::Sources;
 pub use sublinks::simplify_exists;
 
@@ -101,7 +103,7 @@ fn drop_unread_placeholders(query: &Query, placeholders: &mut Vec<Placeholder>) 
 }
 
 fn canonicalize(from: &mut From, condition: &mut Option<Expr>) {
-    *condition = condition.take().map(fold::canonical_condition);
+    *condition = conjunction(condition.take().map(fold::canonical_condition));
     if let From::Join(join) = from {
         canonicalize(&mut join.left, &mut join.on);
         canonicalize(&mut join.right, &mut None);

@@ -23,7 +23,7 @@ pub fn non_null<T: PartialEq>(condition: &Expr, of: &impl Fn(Var) -> Vec<T>) -> 
 }
 
 /// Returns what makes an expression null by being null.
-fn nulling<T: PartialEq>(expr: &Expr, of: &impl Fn(Var) -> Vec<T>) -> Vec<T> {
+pub fn nulling<T: PartialEq>(expr: &Expr, of: &impl Fn(Var) -> Vec<T>) -> Vec<T> {
     match &expr.kind {
         ExprKind::Var(var) => of(*var),
         ExprKind::Apply(Form::And | Form::Or, terms) => common(terms.iter().map(|term| nulling(term, of))),

@@ -6,6 +6,7 @@
 
 use tuplock_catalog::tree::{Expr, ExprKind, Form, From, JoinKind, Source, Var};
 
+use super::nulls::nulling;
 use super::{Placeholder, forced_null, non_null, swap_sides};
 
 /// What holds of every row that reaches the result.
@@ -60,19 +61,28 @@ impl Known {
     fn with(mut self, condition: Option<&Expr>, placeholders: &[Placeholder]) -> Known {
         let Some(condition) = condition else { return self };
         self.present.extend(non_null(condition, &|var| present_with(var, placeholders)));
-        match &condition.kind {
-            ExprKind::Apply(Form::And, terms) => self.null.extend(terms.iter().filter_map(forced_null)),
-            _ => self.null.extend(forced_null(condition)),
+        let terms = if let ExprKind::Apply(Form::And, terms) = &condition.kind {
+            terms
+        } else {
+            std::slice::from_ref(condition)
+        };
+        for tested in placeholders
+            .iter()
+            .filter(|it| terms.iter().any(|term| term.as_var().is_some_and(|var| var.source == it.source)))
+        {
+            self.present.extend(non_null(&tested.expr, &|var| present_with(var, placeholders)));
         }
+        self.null.extend(terms.iter().filter_map(forced_null));
         self
     }
 }
 
 /// Returns the relations that have a row wherever a column is not null.
 fn present_with(var: Var, placeholders: &[Placeholder]) -> Vec<Source> {
-    match placeholders.iter().find(|it| it.source == var.source) {
-        Some(Placeholder { scope, .. }) if scope.len() == 1 => scope.clone(),
-        Some(_) => Vec::new(),
-        None => vec![var.source],
-    }
+    let Some(Placeholder { expr, scope, .. }) = placeholders.iter().find(|it| it.source == var.source) else {
+        return vec![var.source];
+    };
+    let mut present = nulling(expr, &|var| present_with(var, placeholders));
+    present.extend(scope.iter().filter(|_| scope.len() == 1));
+    present
 }

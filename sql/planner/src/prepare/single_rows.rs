@@ -23,17 +23,12 @@ pub fn remove(from: &mut From, placeholders: &mut [Placeholder]) {
         placeholders.iter().any(|it| it.scope == [row] && read(it))
     };
     let has_placeholder = |row: Source| placeholders.iter().any(|it| it.scope == [row]);
-    let is_lateral = |row: Source| {
-        placeholders.iter().any(|it| it.scope == [row] && !Node::Expr(&it.expr).outer_sources().is_empty())
-    };
     let is_unconditional = |side: &From| conditions_of(side.clone()).is_empty();
     let (row, dropped, kept) = match (join.kind, left, right) {
         (JoinKind::Inner, Some(row), _) if !is_read(row, &join.right) => (row, join.left.take(), join.right.take()),
-        (JoinKind::Inner | JoinKind::Semi, _, Some(row)) if !is_lateral(row) => {
-            (row, join.right.take(), join.left.take())
-        }
+        (JoinKind::Inner | JoinKind::Semi, _, Some(row)) => (row, join.right.take(), join.left.take()),
         (JoinKind::Left, _, Some(row))
-            if !has_placeholder(row) || join.on.is_none() && is_unconditional(&join.right) && !is_lateral(row) =>
+            if !has_placeholder(row) || join.on.is_none() && is_unconditional(&join.right) =>
         {
             join.on = None;
             (row, From::Nothing, join.left.take())
@@ -57,7 +52,7 @@ fn row_of(from: &From) -> Option<Source> {
     }
 }
 
-fn conditions_of(from: From) -> Vec<Expr> {
+pub fn conditions_of(from: From) -> Vec<Expr> {
     let From::Join(join) = from else { return Vec::new() };
     conditions_of(join.left).into_iter().chain(join.on).collect()
 }

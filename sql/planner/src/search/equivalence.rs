@@ -168,16 +168,18 @@ impl Level<'_> {
         let (Some(sides), Some(classes)) = (clause.sides, self.classes_of(clause)) else { return false };
         let outer = usize::from(!sides[0].is_within(clause.place.preserved));
         let (class, inner) = (&self.classes[classes[outer]], &clause.expr.args()[1 - outer]);
-        if !class.is_fixed() || clause.place.nullable.overlaps(clause.reads) {
-            return false;
-        }
+        let is_certain = class.is_fixed() && !clause.place.nullable.overlaps(clause.reads);
         let constants = class.members.iter().filter(|it| it.is_constant);
         let implied = constants.filter_map(|it| comparison::compared(Comparison::Eq, inner.clone(), it.expr.clone()));
         let mut is_carried = false;
         for equality in implied.collect::<Vec<_>>() {
             is_carried |= self.add_equivalence(self.filter(equality, sides[1 - outer]), true).is_ok();
         }
-        if is_carried {
+        if is_carried && !is_certain {
+            // The outer operand may be null, so the clause stays. But it drops no more rows.
+            clause.known.shares.iter().for_each(|it| it.set(Some(1.0)));
+            self.add_clause(clause.clone());
+        } else if is_carried {
             // The join still counts as one with a condition, and so is not put off as a cross product.
             self.add_clause(Rc::new(self.clause(Expr::constant(true.into(), Type::BOOL), clause.place)));
         }

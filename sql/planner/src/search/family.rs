@@ -150,7 +150,7 @@ pub fn is_excluded(planner: &Planner<'_>, item: &Item) -> Result<bool> {
     let to_root = ColumnMap::new(relation, table.top());
     for constraint in catalog.constraints(relation.oid).filter(|it| it.validated && it.enforced) {
         let test = match &constraint.kind {
-            ConstraintKind::Check(test) => test.clone(),
+            ConstraintKind::Check(test) if test.as_const().is_none() => test.clone(),
             // A row whose fields are all null passes `NOT NULL`.
             &ConstraintKind::NotNull { column } if !relation.columns[column].ty.base().is_row() => {
                 let (var, column) = (Var { source: Source::ROW, column }, &relation.columns[column]);

@@ -12,6 +12,7 @@ use super::level::Level;
 use super::order::{Keys, common_prefix};
 use super::path::{AccessPath, BitmapKind, JoinPath, Path, PathKind, Ranked};
 use crate::cost::{self, Cost, PAGE_BYTES};
+use crate::hash_size::HashSize;
 use crate::selectivity::{self, MergeRange, clamp_rows};
 use crate::{Estimate, JoinMethod, JoinType};
 
@@ -155,7 +156,8 @@ impl Joiner<'_> {
         let building =
             Cost { startup: inner.cost + (hashing + settings.cpu_tuple_cost) * inner.rows, per_row: hashing };
         let mut estimate = self.inputs(outer, inner, settings.enable_hashjoin).plus(building, outer.rows);
-        let (buckets, batches) = hash_table_size(cost::hash_memory(settings), inner.rows.max(1.0), inner.width);
+        let size = HashSize::new(settings, inner, true);
+        let (buckets, batches) = (size.buckets as f64, size.batches as f64);
         if batches > 1.0 {
             let [outer, inner] = [outer, inner].map(|it| settings.seq_page_cost * (it.bytes() / PAGE_BYTES).ceil());
             estimate = estimate.plus(Cost { startup: inner, per_row: inner + 2.0 * outer }, 1.0);
@@ -273,19 +275,4 @@ fn can_go_back(path: &Rc<Path>) -> bool {
         }
         _ => false,
     }
-}
-
-/// Returns the numbers of buckets and batches of a hash join's table.
-fn hash_table_size(memory: f64, rows: f64, width: f64) -> (f64, f64) {
-    let power_of_two = |count: f64| count.max(1.0).log2().ceil().exp2();
-    let entry = 32.0 + cost::aligned(width);
-    // Two percent of the memory are set aside for the most common keys.
-    let memory = memory - ((memory / (entry + 84.0)).floor() * 0.02).floor() * (entry + 84.0);
-    let most = (memory / 8.0).log2().floor().exp2();
-    let buckets = power_of_two(rows.ceil().min(most).max(1024.0));
-    if rows * entry + 8.0 * buckets <= memory {
-        return (buckets, 1.0);
-    }
-    let buckets = power_of_two((memory / (entry + 8.0)).floor()).min(most);
-    (buckets, power_of_two((rows * entry / (memory - 8.0 * buckets)).ceil().clamp(2.0, most)))
 }

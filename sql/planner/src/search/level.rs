@@ -224,7 +224,7 @@ impl<'a> Level<'a> {
             let Placed { placeholder, at, lateral, .. } = &self.placeholders[position];
             let (expr, at, lateral) = (placeholder.expr.clone(), *at, *lateral);
             self.need(&expr, Some(at));
-            at.iter().for_each(|relation| self.bases[relation].lateral |= lateral);
+            at.iter().for_each(|relation| self.bases[relation].direct_lateral |= lateral);
             if let Some(relation) = at.only().filter(|_| !lateral.is_empty()) {
                 let mut columns = Vec::new();
                 self.each_column(Node::Expr(&expr), &mut |it| columns.push(it.clone()));
@@ -235,8 +235,8 @@ impl<'a> Level<'a> {
         for relation in self.all.iter() {
             let named: Relids = self.bases[relation].lateral_columns.iter().map(|it| self.relids(it)).collect();
             let base = &mut self.bases[relation];
-            base.direct_lateral = named;
-            base.lateral |= named;
+            base.direct_lateral |= named;
+            base.lateral = base.direct_lateral;
         }
         if self.bases.iter().all(|it| it.lateral.is_empty()) {
             return;

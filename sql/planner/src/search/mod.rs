@@ -28,6 +28,7 @@ mod merge_paths;
 mod order;
 mod path;
 mod scan_paths;
+mod self_join;
 mod sizes;
 mod table;
 mod unique;

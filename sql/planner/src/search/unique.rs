@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use tuplock_catalog::tree::{Expr, JoinKind};
+use tuplock_catalog::tree::{Expr, JoinKind, Node};
 
 use super::clause::{Clause, Clauses};
 use super::item::Item;
-use super::level::{Level, SpecialJoin};
+use super::level::{Level, Placed, SpecialJoin};
 use super::order::Keys;
 use super::path::{Path, PathKind, Rel};
 use crate::Estimate;
@@ -73,19 +73,27 @@ impl Level<'_> {
     fn is_needless(&self, join: &SpecialJoin) -> bool {
         let Some(relation) = join.least_right.only().filter(|_| join.kind == JoinKind::Left) else { return false };
         let (both, clauses) = (join.least_left | join.least_right, &self.bases[relation].join_clauses);
-        let is_its = |source| {
-            self.relids_of(source).contains(relation)
-                || self.placeholder(source).is_some_and(|it| it.lateral.contains(relation))
-        };
-        let is_placeholder_input = self.placeholders.iter().any(|it| it.lateral.contains(relation));
-        !is_placeholder_input
+        // A placeholder that reads nothing of the relation can be computed on the other side.
+        let can_stay =
+            |it: &Placed| it.at.overlaps(join.least_left) && !self.relids(&it.placeholder.expr).contains(relation);
+        let is_its =
+            |source| self.relids_of(source).contains(relation) && !self.placeholder(source).is_some_and(can_stay);
+        let stands_in_the_way =
+            |it: &Placed| it.lateral.contains(relation) || it.at.contains(relation) && it.at.len() > 1 && !can_stay(it);
+        !self.placeholders.iter().any(stands_in_the_way)
             && self
                 .columns
                 .iter()
                 .filter(|it| is_its(it.var.source))
                 .all(|it| !it.is_output && it.readers.is_within(both))
-            && !clauses.iter().any(|it| it.filters(both) && it.reads.contains(relation))
-            && !self.placeholders.iter().any(|it| it.at.contains(relation) && it.at.len() > 1)
+            && !clauses
+                .iter()
+                .any(|it| it.filters(both) && Node::Expr(&it.expr).vars().iter().any(|it| is_its(it.source)))
+            && !self
+                .classes
+                .iter()
+                .flat_map(|it| &it.members)
+                .any(|it| it.relids.contains(relation) && it.relids.len() > 1)
             && self.has_one_match(join.least_left, join.least_right, clauses.iter().filter(|it| !it.filters(both)))
     }
 
@@ -96,6 +104,7 @@ impl Level<'_> {
         let computed_there: Vec<_> =
             self.placeholders.extract_if(.., |it| it.at == gone).map(|it| it.placeholder.source).collect();
         self.columns.retain(|it| !computed_there.contains(&it.var.source));
+        self.placeholders.iter_mut().for_each(|it| (it.at, it.scope) = (it.at - gone, it.scope - gone));
         self.columns.iter_mut().for_each(|it| it.readers = it.readers - gone);
         for join in &mut self.special {
             [&mut join.left, &mut join.right, &mut join.least_left, &mut join.least_right]
@@ -139,7 +148,7 @@ impl Level<'_> {
         if rel.relids.only().is_some_and(|it| self.bases[it].item.is_distinct_on(&keys.iter().collect::<Vec<_>>())) {
             return Some(path(Vec::new(), false, all));
         }
-        let keys = if distinct.is_empty() { keys.to_vec() } else { distinct };
+        let keys = Some(distinct).filter(|it| !it.is_empty())?;
         let rows = self.groups(&keys, all.rows);
         let mut sorted = cost::sorted(settings, all, None);
         sorted.cost += settings.cpu_operator_cost * all.rows * keys.len() as f64;

@@ -81,7 +81,12 @@ impl Planner<'_> {
     fn query_in_scope(&self, mut query: Box<Query>, demand: &Demand) -> Result<Outcome, Stop> {
         let ctes = self.plan_ctes(&mut query)?;
         let spread = query.modify().map(|it| self.spread(it)).transpose()?;
-        let Flattened { placeholders, range } = prepare::flatten(self.context, &self.sources, &mut query)?;
+        let Flattened { mut placeholders, range } = prepare::flatten(self.context, &self.sources, &mut query)?;
+        let target = query.modify().filter(|it| it.action.verb() != "INSERT").map(|it| it.target.source);
+        while self.settings.enable_self_join_elimination && prepare::has_self_join(input_of(&mut query).0) {
+            let Some(pair) = self.needless_self_join((*query).clone(), &placeholders, &range, target)? else { break };
+            prepare::merge_tables(&mut query, &mut placeholders, pair);
+        }
         self.names.borrow_mut().extend(range.iter().cloned());
         let early_keys = evaluation::prepare(&mut query, &self.sources);
         let extremes = placeholders.is_empty().then(|| min_max::queries(&query)).flatten().filter(|_| ctes.is_empty());
@@ -90,7 +95,6 @@ impl Planner<'_> {
         let mut exprs = evaluation::after_joins(&query);
         exprs.extend(early_keys.iter().map(|it| &it.expr));
         self.plan_all_subqueries(&exprs, &input, &placeholders)?;
-        let target = query.modify().filter(|it| it.action.verb() != "INSERT").map(|it| it.target.source);
         let mut level = Level::new(self, input, placeholders, &range, &Needs { exprs, target })?;
 
         let limit = LimitStep::of(&mut query);
@@ -150,6 +154,20 @@ impl Planner<'_> {
         plans = steps.locked_and_limited(plans, &limit)?;
         let is_empty = joined.is_empty() && is_passed_through && !limit.is_given() && query.modify().is_none();
         steps.outcome(plans, for_operand.as_ref(), ctes, is_empty)
+    }
+
+    /// Takes a copy of the query apart, to learn what its conditions make equal.
+    fn needless_self_join(
+        &self,
+        mut query: Query,
+        placeholders: &[prepare::Placeholder],
+        range: &[(Source, String)],
+        target: Option<Source>,
+    ) -> Result<Option<[Source; 2]>, Stop> {
+        let (from, filter) = input_of(&mut query);
+        let input = (from.take(), filter.take());
+        let needs = Needs { exprs: evaluation::after_joins(&query), target };
+        Ok(Level::new(self, input, placeholders.to_vec(), range, &needs)?.needless_self_join(target))
     }
 
     /// Returns the CTEs that are left once those that are mere subqueries have been put in their places.
