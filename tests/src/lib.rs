@@ -21,6 +21,7 @@ mod limits;
 mod log;
 mod long_work;
 mod page;
+mod plans;
 mod portals;
 mod protocol;
 mod raw;

@@ -50,7 +50,12 @@ fn plan(context: &Context, sql: &str) -> Result<String, Stop> {
     let query = context.analyze(sql)?;
     let parents = Node::Query(&query).tables().into_iter().filter(|it| context.catalog.has_children(it.oid));
     let parents = parents.map(|it| (it.oid, context.catalog.clone())).collect();
-    let plan = tuplock_planner::plan(context, query.clone(), &mut Expansion { parents, ..Expansion::default() })?;
+    let plan = tuplock_planner::plan(
+        context,
+        query.clone(),
+        tuplock_planner::Reading::Whole,
+        &mut Expansion { parents, ..Expansion::default() },
+    )?;
     let subject = explain::Subject { plan: &plan, query: &query, meters: &explain::Meters::default() };
     let options = explain::Options { costs: false, ..explain::Options::parse(&[])? };
     Ok(explain::print(options.format, explain::describe(context, subject, options)?, None).remove(0))
