@@ -49,14 +49,14 @@ impl Generator {
 
     /// Returns statements that must each run in a transaction of their own.
     pub fn schema(&mut self) -> Vec<String> {
-        let mut statements = Vec::new();
+        let (mut statements, wide) = (Vec::new(), self.pick(&["int", "int", "bigint"]));
         for (position, table) in TABLES.iter().enumerate() {
             let rows =
                 if position == 0 { self.rows } else { self.rng.u32(2..=self.rows) / self.pick(&[1, 1, 2, 8]) + 1 };
             let is_partitioned = position == 3 && self.one_in(2);
             let reference = if position == 1 && self.one_in(2) { "REFERENCES t0" } else { "" };
             statements.push(format!(
-                "CREATE TABLE {table} (id int PRIMARY KEY, a int NOT NULL {reference}, b bigint, word text, flag bool, \
+                "CREATE TABLE {table} (id int PRIMARY KEY, a int NOT NULL {reference}, b {wide}, word text, flag bool, \
                  stamp timestamp) {}",
                 if is_partitioned { "PARTITION BY RANGE (id)" } else { "" }
             ));

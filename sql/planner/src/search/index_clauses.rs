@@ -12,12 +12,14 @@ use crate::comparison::{self, compared};
 use crate::narrowing::narrowed;
 use crate::selectivity;
 
+type KeyConditions = Vec<(KeyCondition, Option<Expr>)>;
+
 pub struct IndexClause {
     pub clause: Rc<Clause>,
     /// The position of the key.
     pub key: usize,
     /// What the index searches for, each with the condition that says so, unless that is the clause itself.
-    pub conditions: Vec<(KeyCondition, Option<Expr>)>,
+    pub conditions: KeyConditions,
     /// The search may find rows that fail the clause.
     pub is_lossy: bool,
 }
@@ -165,7 +167,7 @@ impl Level<'_> {
         index: &Index,
         position: usize,
         relation: usize,
-    ) -> Option<(Vec<(KeyCondition, Option<Expr>)>, bool)> {
+    ) -> Option<(KeyConditions, bool)> {
         let (key, is_known) = (&index.keys[position], &|value: &Expr| self.is_known_before(value, relation));
         let serves =
             |it: &(Comparison, &Expr)| it.0 == Comparison::Eq || it.0 != Comparison::Ne && !key.is_for_patterns;
@@ -182,7 +184,7 @@ impl Level<'_> {
             Form::IsNull | Form::IsNotNull if key.is(&args[0]) && !args[0].ty.base().is_row() => {
                 exact(if *form == Form::IsNull { KeyCondition::Null } else { KeyCondition::NotNull }, None)
             }
-            Form::Any(_) => {
+            Form::Any(_) if key.is(&args[0]) => {
                 let (comparison, array) = list_of(condition, &key.expr, is_known).filter(serves)?;
                 exact(KeyCondition::Any(comparison, array.clone()), None)
             }
@@ -195,7 +197,7 @@ impl Level<'_> {
             Form::Call(_) if let Some((comparison, value)) = narrowed(condition, &key.expr) => {
                 exact(is_known(&value).then_some(KeyCondition::Compare(comparison, value))?, None)
             }
-            Form::Call(routine) if routine.comparison().is_some() => {
+            Form::Call(routine) if routine.comparison().is_some() && args.iter().any(|it| key.is(it)) => {
                 let (comparison, value) = comparison_of(condition, &key.expr, is_known).filter(serves)?;
                 exact(KeyCondition::Compare(comparison, value.clone()), None)
             }
@@ -219,7 +221,7 @@ impl Level<'_> {
         index: &Index,
         first: usize,
         relation: usize,
-    ) -> Option<(Vec<(KeyCondition, Option<Expr>)>, bool)> {
+    ) -> Option<(KeyConditions, bool)> {
         let pairs = comparison::row_pairs(condition)?;
         let (comparison, _) = self.compared_with(pairs[0], &index.keys[first].expr, relation)?;
         let on_key = |pair: &Expr, key: usize| {

@@ -101,8 +101,7 @@ impl Scanner<'_> {
             false => leaves,
         };
         let conditions = || clauses.iter().flat_map(|it| &it.conditions);
-        let values: Cost =
-            conditions().flat_map(|it| it.0.values()).map(|it| self.level.planner.cost_of(it)).sum();
+        let values: Cost = conditions().flat_map(|it| it.0.values()).map(|it| self.level.planner.cost_of(it)).sum();
         let per_entry = settings.cpu_index_tuple_cost + settings.cpu_operator_cost * conditions().count() as f64;
         let comparisons = if size.tuples > 1.0 { size.tuples.log2().ceil() } else { 0.0 };
         let descent = (comparisons + f64::from(size.height + 1) * PAGE_OPERATORS) * settings.cpu_operator_cost;

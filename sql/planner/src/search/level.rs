@@ -328,7 +328,7 @@ impl<'a> Level<'a> {
                 cost += self.planner.cost_of(&placed.placeholder.expr);
             }
         }
-        let width = columns.iter().map(|it| self.columns[*it].width).sum();
+        let width = columns.iter().fold(0.0, |width, it| width + self.columns[*it].width);
         Rc::new(Target { columns, width, cost })
     }
 

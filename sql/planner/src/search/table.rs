@@ -9,6 +9,7 @@ use tuplock_catalog::tree::{self, Expr, ExprKind, Form, Order, SystemColumn};
 use tuplock_catalog::{
     ColumnMap, ColumnStatistics, ConstraintKind, Coverage, IndexState, Relation, RelationKind, Timing,
 };
+use tuplock_types::{Cast, Coercion};
 
 use crate::planner::Planner;
 use crate::size::{self, IndexSize, TableSize};
@@ -156,6 +157,19 @@ impl Index {
 
 impl Key {
     pub fn is(&self, operand: &Expr) -> bool {
-        self.expr.without_relabeling() == operand.without_relabeling()
+        without_binary_casts(&self.expr) == without_binary_casts(operand)
+    }
+}
+
+/// A cast from `int` to `bigint` changes no datum here, but on PostgreSQL it hides a column from its index.
+fn without_binary_casts(expr: &Expr) -> &Expr {
+    match (&expr.kind, expr.args()) {
+        (ExprKind::Apply(Form::Cast(_), _), [inner])
+            if expr.typmod.is_none()
+                && Cast::find(inner.ty, expr.ty, Coercion::Explicit).is_some_and(|it| it.is_binary_coercible()) =>
+        {
+            without_binary_casts(inner)
+        }
+        _ => expr,
     }
 }

@@ -24,7 +24,7 @@ pub struct EarlyKey {
 }
 
 /// Makes the query compute each volatile expression as often as PostgreSQL does.
-pub fn prepare(query: &mut Query, sources: &Sources) -> Vec<EarlyKey> {
+pub fn prepare(query: &mut Query, run_conditions: &mut [Expr], sources: &Sources) -> Vec<EarlyKey> {
     if let Some(grouping) = query.grouping.take_if(|it| !it.is_written() && it.aggregates.is_empty()) {
         // With only `HAVING` there is one group, whatever the rows are.
         (query.from, query.filter) = (single_row(sources.add()), grouping.having);
@@ -32,7 +32,7 @@ pub fn prepare(query: &mut Query, sources: &Sources) -> Vec<EarlyKey> {
     if let Some(DistinctOn { written_sort_keys }) = query.distinct_on {
         query.order_by.truncate(written_sort_keys);
     }
-    repeat_volatile_calls(query);
+    keep_calls_that_are_read(query, run_conditions);
     let mut taken = Vec::new();
     loop {
         let of_grouping = query.grouping.iter().flat_map(|it| &it.keys).find(|key| key.is_volatile()).cloned();
@@ -42,6 +42,15 @@ pub fn prepare(query: &mut Query, sources: &Sources) -> Vec<EarlyKey> {
             return taken;
         };
         let source = sources.add();
+        let var = Var { source, column: 0 };
+        taken.push(EarlyKey { source, expr: expr.clone(), is_for_grouping });
+        // Keys that are written alike are computed apart, each for one target.
+        let mut alike = query.grouping.iter_mut().flat_map(|it| &mut it.keys).filter(|it| **it == expr);
+        if let (Some(key), Some(_)) = (alike.next(), alike.next()) {
+            let target = query.targets.iter_mut().map(|it| &mut it.expr).find(|it| **it == expr);
+            target.into_iter().chain([key]).for_each(|it| read_from(it, &expr, var));
+            continue;
+        }
         let mut nodes: Vec<NodeMut<'_>> = query.targets.iter_mut().map(|it| NodeMut::Expr(&mut it.expr)).collect();
         query.windows.iter_mut().for_each(|window| NodeMut::of_window(window, &mut nodes));
         if let Some(grouping) = query.grouping.as_mut().filter(|_| is_for_grouping) {
@@ -49,10 +58,9 @@ pub fn prepare(query: &mut Query, sources: &Sources) -> Vec<EarlyKey> {
         }
         for node in nodes {
             if let NodeMut::Expr(reader) = node {
-                read_from(reader, &expr, Var { source, column: 0 });
+                read_from(reader, &expr, var);
             }
         }
-        taken.push(EarlyKey { source, expr, is_for_grouping });
     }
 }
 
@@ -127,26 +135,28 @@ fn read_from(expr: &mut Expr, computed: &Expr, var: Var) {
     }
 }
 
-/// The binder makes one call of aggregates or window functions that are written alike. This gives each place that
-/// reads a volatile one a call of its own again.
-fn repeat_volatile_calls(query: &mut Query) {
-    let has_volatile = |calls: &[AggregateCall]| calls.iter().any(AggregateCall::is_volatile);
-    if let Some(grouping) = query.grouping.as_ref().filter(|it| has_volatile(&it.aggregates)) {
-        let calls = repeated(grouping.source, grouping.aggregates.clone(), query);
-        query.grouping.iter_mut().for_each(|grouping| grouping.aggregates.clone_from(&calls));
-    }
+/// Drops the calls of aggregates and window functions that nothing reads any more. The binder makes one call of those
+/// that are written alike, so this also gives each place that reads a volatile one a call of its own again.
+fn keep_calls_that_are_read(query: &mut Query, run_conditions: &mut [Expr]) {
     for position in 0..query.windows.len() {
-        let window = &query.windows[position];
-        if has_volatile(&window.calls) {
-            query.windows[position].calls = repeated(window.source, window.calls.clone(), query);
-        }
+        let (source, calls) = (query.windows[position].source, query.windows[position].calls.clone());
+        let readers = run_conditions.iter_mut().map(NodeMut::Expr).chain([NodeMut::Query(query)]);
+        query.windows[position].calls = in_order_of_readers(source, calls, readers);
+    }
+    if let Some((source, calls)) = query.grouping.as_ref().map(|it| (it.source, it.aggregates.clone())) {
+        let calls = in_order_of_readers(source, calls, [NodeMut::Query(query)].into_iter());
+        query.grouping.iter_mut().for_each(|grouping| grouping.aggregates.clone_from(&calls));
     }
 }
 
-/// Returns the calls in the order of their readers, which are changed to match.
-fn repeated(source: Source, calls: Vec<AggregateCall>, query: &mut Query) -> Vec<AggregateCall> {
+/// The readers are changed to match.
+fn in_order_of_readers<'a>(
+    source: Source,
+    calls: Vec<AggregateCall>,
+    readers: impl Iterator<Item = NodeMut<'a>>,
+) -> Vec<AggregateCall> {
     let mut order: Vec<usize> = Vec::new();
-    NodeMut::Query(query).walk(&mut |node| {
+    let mut renumber = |node: &mut NodeMut<'_>| {
         if let NodeMut::Expr(Expr { kind: ExprKind::Var(var), .. }) = node
             && var.source == source
         {
@@ -154,7 +164,8 @@ fn repeated(source: Source, calls: Vec<AggregateCall>, query: &mut Query) -> Vec
             order.extend(earlier.is_none().then_some(var.column));
             var.column = earlier.unwrap_or(order.len() - 1);
         }
-    });
-    let unread = (0..calls.len()).filter(|call| !order.contains(call));
+    };
+    readers.for_each(|reader| reader.walk(&mut renumber));
+    let unread = (0..calls.len()).filter(|call| !order.contains(call) && calls[*call].is_volatile());
     order.iter().copied().chain(unread).map(|call| calls[call].clone()).collect()
 }

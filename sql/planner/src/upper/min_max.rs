@@ -19,7 +19,8 @@ use crate::{Estimate, Operator, OperatorKind, Subplan, SubplanUse};
 
 /// Returns a query such as `SELECT id ... ORDER BY id DESC LIMIT 1` for each aggregate, if all have one.
 pub fn queries(query: &Query) -> Option<Vec<Query>> {
-    let grouping = query.grouping.as_ref().filter(|it| !it.is_written() && !query.calls_windows())?;
+    let grouping =
+        query.grouping.as_ref().filter(|it| !it.is_written() && !it.aggregates.is_empty() && !query.calls_windows())?;
     let mut from = &query.from;
     while let From::Join(holder) = from {
         from = (holder.right == From::Nothing).then_some(&holder.left)?;

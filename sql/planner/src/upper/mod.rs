@@ -88,7 +88,8 @@ impl Planner<'_> {
             prepare::merge_tables(&mut query, &mut placeholders, pair);
         }
         self.names.borrow_mut().extend(range.iter().cloned());
-        let early_keys = evaluation::prepare(&mut query, &self.sources);
+        let mut run_conditions = demand.run_conditions.clone();
+        let early_keys = evaluation::prepare(&mut query, &mut run_conditions, &self.sources);
         let extremes = placeholders.is_empty().then(|| min_max::queries(&query)).flatten().filter(|_| ctes.is_empty());
         let (from, filter) = input_of(&mut query);
         let input = (from.take(), filter.take());
@@ -137,7 +138,7 @@ impl Planner<'_> {
         }
         if !windows.is_empty() {
             plans = steps.each(plans, |it| steps.with_keys(it, &early_keys, false))?;
-            plans = steps.windows(&plans, &windows, &demand.run_conditions)?;
+            plans = steps.windows(&plans, &windows, &run_conditions)?;
         }
         let (late, first): (Vec<usize>, _) = (0..query.targets.len()).partition(|it| postponed.targets.contains(it));
         plans = steps.each(plans, |it| steps.with_targets(it, &later_calls, &first))?;
@@ -368,8 +369,7 @@ impl Steps<'_> {
         if columns.is_empty() {
             return Ok(input);
         }
-        let keys = self.query.grouping.as_ref().map_or(&[][..], |it| &it.keys);
-        let cost: Cost = columns.iter().filter(|it| !keys.contains(&it.1)).map(|it| self.planner.cost_of(&it.1)).sum();
+        let cost: Cost = columns.iter().map(|it| self.planner.cost_of(&it.1)).sum();
         let width = earlier + columns.iter().map(|it| self.level.width(&it.1)).sum::<f64>();
         let estimate = Estimate { width, ..input.estimate.plus(cost, input.estimate.rows) };
         Ok(self.planner.project_at(input, self.query.output, columns, estimate)?.into())

@@ -31,8 +31,7 @@ pub fn in_order(level: &mut Level<'_>, query: &Query) -> Vec<WindowStep> {
             |(key, order): (Expr, Order)| (all.iter().position(|it| *it == key), order.descending, order.nulls_first);
         windows.sort_by_cached_key(|window| Reverse(window.sort_keys().into_iter().map(rank).collect::<Vec<_>>()));
     }
-    let read = Node::Query(query).vars();
-    windows.retain(|window| read.iter().any(|it| it.source == window.source));
+    windows.retain(|window| !window.calls.is_empty());
     let step = |mut window: Window| {
         let sorting = level.sorting_by(&window.sort_keys());
         // A key with one value makes one partition.
