@@ -9,6 +9,11 @@ pub fn operator(comparison: Comparison, left: Type, right: Type) -> Option<Routi
     (found.comparison == Some(comparison)).then_some(Routine::Operator(found))
 }
 
+/// PostgreSQL cannot tell whether the fields of an anonymous record have hash functions, and so sorts records.
+pub fn can_hash_type(ty: Type) -> bool {
+    ty.is_hashable() && ty.innermost() != Type::RECORD
+}
+
 pub fn compared(comparison: Comparison, left: Expr, right: Expr) -> Option<Expr> {
     let routine = operator(comparison, left.ty, right.ty)?;
     Some(Expr::apply(Form::Call(routine), vec![left, right], Type::BOOL))

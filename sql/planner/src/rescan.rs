@@ -92,6 +92,11 @@ impl Pass<'_> {
         match &operator.kind {
             CteScan { cte, .. } => self.read(*cte, &mut reads),
             Functions { calls, .. } if !calls.iter().all(is_repeatable) => _ = self.keep(part, &reads),
+            // This is a call in `FROM` of a function that yields one value.
+            Subquery { input, .. } if let Materialize(call) = &input.kind => {
+                reads.extend(self.operator(call, apart));
+                self.keep(Part::Operator(&**input), &reads);
+            }
             Subquery { input, .. } => reads.extend(self.operator(input, apart)),
             Project { input, .. } => reads.extend(self.operator(input, place)),
             Materialize(input) | Sort { input, presorted: 0, .. } => {

@@ -9,7 +9,7 @@ use tuplock_catalog::tree::{
     Comparison, Cte, Expr, ExprKind, Form, Node, Query, SetCall, Source, Subquery, SubqueryKind,
 };
 
-use crate::comparison::commuted;
+use crate::comparison::{can_hash_type, commuted};
 use crate::cost::{self, Cost};
 use crate::outcome::{Demand, Outcome};
 use crate::planner::Planner;
@@ -235,7 +235,7 @@ impl Planner<'_> {
             let mut test = if reads(Node::Expr(left), &parent) { term } else { commuted(&term)? };
             let ExprKind::Apply(_, operands) = &mut test.kind else { return None };
             let is_apart = !reads(Node::Expr(&operands[0]), &own) && !reads(Node::Expr(&operands[1]), &parent);
-            (is_apart && !operands[0].has_subquery() && operands[0].ty.is_hashable()).then_some(())?;
+            (is_apart && !operands[0].has_subquery() && can_hash_type(operands[0].ty)).then_some(())?;
             query.add_columns(vec![operands[1].clone()]);
             operands[1] = query.column(query.width - 1);
             tests.push(test);
@@ -294,7 +294,7 @@ fn hashed_pairs(test: &Expr, source: Source) -> Option<Vec<[&Expr; 2]>> {
         let (Comparison::Eq, left, right) = term.as_comparison()? else { return None };
         let is_apart =
             Node::Expr(right).outer_sources() == [source] && !Node::Expr(left).outer_sources().contains(&source);
-        (is_apart && left.ty.is_hashable()).then_some([left, right])
+        (is_apart && can_hash_type(left.ty)).then_some([left, right])
     });
     pairs.collect()
 }

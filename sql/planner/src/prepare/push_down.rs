@@ -26,7 +26,7 @@ pub enum Pushed {
 
 /// `condition` reads the query's targets as the columns of `source`.
 pub fn push_down(query: &mut Query, source: Source, condition: &Expr, sources: &Sources) -> Pushed {
-    if !accepts_conditions(query, condition) {
+    if !accepts_conditions(query, source, condition) {
         return Pushed::No;
     }
     if !reads_early_columns(query, source, condition) {
@@ -47,21 +47,29 @@ pub fn push_down(query: &mut Query, source: Source, condition: &Expr, sources: &
 
 /// Moves a condition into both sides of a set operation, and returns whether it could.
 pub fn push_into_operands(operation: &mut SetOperation, condition: &Expr, sources: &Sources) -> bool {
-    let SetOperation { source, left, right, operator, .. } = operation;
-    let accepts = |side: &Query| accepts_conditions(side, condition) && reads_early_columns(side, *source, condition);
-    let is_safe = matches!(operator, SetOperator::Union | SetOperator::Intersect) && accepts(left) && accepts(right);
-    is_safe && [left, right].into_iter().all(|side| matches!(push_down(side, *source, condition, sources), Pushed::Yes))
+    let source = operation.source;
+    operands_accept(operation, source, condition)
+        && [&mut operation.left, &mut operation.right]
+            .into_iter()
+            .all(|side| matches!(push_down(side, source, condition, sources), Pushed::Yes))
 }
 
-fn accepts_conditions(query: &Query, condition: &Expr) -> bool {
+fn operands_accept(operation: &SetOperation, source: Source, condition: &Expr) -> bool {
+    let accepts =
+        |side: &Query| accepts_conditions(side, source, condition) && reads_early_columns(side, source, condition);
+    matches!(operation.operator, SetOperator::Union | SetOperator::Intersect)
+        && accepts(&operation.left)
+        && accepts(&operation.right)
+}
+
+fn accepts_conditions(query: &Query, source: Source, condition: &Expr) -> bool {
     let is_stopped =
         query.offset.as_ref().is_some_and(|it| !barrier::is_fence(it) || !barrier::is_leakproof(condition));
     let needs_all_rows = query.limit.is_some() || is_stopped || query.is_call || query.modify().is_some();
     let changes_rows = query.distinct.is_some() || query.calls_windows() || !query.set_calls.is_empty();
-    let is_difference = matches!(&query.from, From::SetOperation(it)
-        if !matches!(it.operator, SetOperator::Union | SetOperator::Intersect));
+    let is_refused_below = matches!(&query.from, From::SetOperation(it) if !operands_accept(it, source, condition));
     !(needs_all_rows
-        || is_difference
+        || is_refused_below
         || changes_rows && condition.is_volatile()
         || query.grouping.as_ref().is_some_and(|it| it.sets.is_some())
         || runs_subquery_for_each_row(condition))

@@ -7,6 +7,7 @@ use tuplock_analyze::barrier;
 use tuplock_catalog::tree::{Comparison, Expr, Order};
 
 use crate::Program;
+use crate::comparison::can_hash_type;
 use crate::cost::Cost;
 use crate::relids::Relids;
 use crate::selectivity::MergeRange;
@@ -86,7 +87,7 @@ impl Clause {
     }
 
     pub fn is_hashable(&self) -> bool {
-        self.sides.is_some() && self.expr.args()[0].ty.is_hashable()
+        self.sides.is_some() && can_hash_type(self.expr.args()[0].ty)
     }
 
     pub fn is_mergeable(&self) -> bool {

@@ -11,6 +11,7 @@ use super::join_size::inner_site;
 use super::level::{Level, SpecialJoin};
 use super::order::Keys;
 use super::path::{Criterion, JoinPath, Path, PathKind, Ranked, Rel};
+use crate::comparison::can_hash_type;
 use crate::relids::Relids;
 use crate::{Estimate, JoinMethod, JoinType, cost};
 
@@ -289,7 +290,7 @@ impl<'a> Joiner<'a> {
         }
         let mut distinct: Vec<Expr> = Vec::new();
         for key in keys.into_iter().chain(&base.lateral_columns) {
-            key.ty.is_hashable().then_some(())?;
+            can_hash_type(key.ty).then_some(())?;
             distinct.extend((!distinct.contains(key)).then(|| key.clone()));
         }
         let rescan = self.memoized_rescan(inner, &distinct, outer.estimate.rows);

@@ -10,6 +10,7 @@ use super::level::{Level, Placed, SpecialJoin};
 use super::order::Keys;
 use super::path::{Path, PathKind, Rel};
 use crate::Estimate;
+use crate::comparison::can_hash_type;
 use crate::cost::{self, AggregateCost};
 use crate::relids::Relids;
 
@@ -131,7 +132,7 @@ impl Level<'_> {
     fn without_duplicates(&self, rel: &Rel, keys: &[Expr]) -> Option<Path> {
         let (settings, input) = (self.settings, rel.cheapest().total.clone());
         let can_sort = keys.iter().all(|it| it.ty.has_ordering());
-        let can_hash = settings.enable_hashagg && keys.iter().all(|it| it.ty.is_hashable());
+        let can_hash = settings.enable_hashagg && keys.iter().all(|it| can_hash_type(it.ty));
         let all = Estimate { rows: rel.rows.get(), ..input.estimate };
         let path = |keys, is_hashed, estimate| {
             input.under(PathKind::Unique { input: input.clone(), keys, is_hashed }, estimate)

@@ -5,6 +5,7 @@ use tuplock_base::{Result, error};
 use tuplock_catalog::tree::{Order, Query};
 
 use super::{Candidate, Candidates, Sorting, Steps};
+use crate::comparison::can_hash_type;
 use crate::cost::{self, AggregateCost, Cost};
 use crate::search::{Keys, Level, common_prefix};
 use crate::{Estimate, Operator, OperatorKind};
@@ -52,7 +53,7 @@ impl Steps<'_> {
             }
         }
         if (all.all.is_empty() || !is_on && settings.enable_hashagg && !programs.is_empty())
-            && exprs().all(|it| it.ty.is_hashable())
+            && exprs().all(|it| can_hash_type(it.ty))
         {
             let estimate =
                 cost::hash_grouped(settings, cheapest.root.estimate, programs.len(), rows, &AggregateCost::default());

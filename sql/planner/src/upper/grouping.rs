@@ -9,6 +9,7 @@ use tuplock_catalog::tree::{AggregateCall, Expr, Grouping, Order, Query};
 use super::distinct::neither_sorts_nor_hashes;
 use super::grouping_sets::{self, Chain};
 use super::{Candidate, Candidates, Sorting, Steps, charge};
+use crate::comparison::can_hash_type;
 use crate::cost::{self, AggregateCost, Cost};
 use crate::planner::Planner;
 use crate::search::{Index, Keys, Level, common_prefix};
@@ -121,7 +122,7 @@ impl Steps<'_> {
         let can_sort = told_apart.iter().all(|it| it.ty.has_ordering());
         let can_hash = !grouping.keys.is_empty()
             && !grouping.aggregates.iter().any(has_order)
-            && told_apart.iter().all(|it| it.ty.is_hashable());
+            && told_apart.iter().all(|it| can_hash_type(it.ty));
         if grouping.sets.is_some() {
             self.group_by_sets(plans, step, [can_sort, can_hash], &calls, &mut all)?;
         } else {

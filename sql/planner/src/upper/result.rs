@@ -55,6 +55,11 @@ impl Steps<'_> {
         }
         let choice = |plan: Candidate| {
             let mut root = charge(plan.root, |it| it.plus(Cost { startup: initial_cost, per_row: 0.0 }, 0.0));
+            // A function in `FROM` is called again only if its arguments may have changed.
+            if query.is_call && query.targets.iter().any(|it| it.expr.is_volatile()) {
+                let estimate = root.estimate;
+                root = Operator::over(root, estimate, OperatorKind::Materialize);
+            }
             if !ctes.is_empty() {
                 let estimate = root.estimate;
                 root = Operator::over(root, estimate, |input| OperatorKind::With { input, ctes: ctes.clone() });

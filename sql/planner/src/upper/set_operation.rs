@@ -10,6 +10,7 @@ use tuplock_catalog::tree::{Alias, Expr, From, Order, Query, SetOperation, SetOp
 
 use super::distinct::neither_sorts_nor_hashes;
 use super::{Candidate, Candidates};
+use crate::comparison::can_hash_type;
 use crate::cost::{self, AggregateCost, Cost};
 use crate::outcome::{Choice, ColumnFacts, Demand, Outcome};
 use crate::planner::Planner;
@@ -104,7 +105,7 @@ impl Combiner<'_> {
     }
 
     fn can_hash(&self) -> bool {
-        self.columns.iter().all(|it| it.ty.is_hashable())
+        self.columns.iter().all(|it| can_hash_type(it.ty))
     }
 
     /// The class of each key is only the position of its column.
@@ -199,7 +200,7 @@ impl Combiner<'_> {
         self.planner
             .add_cte(cte, Outcome { choices: Vec::new(), rows, columns, targets: self.columns.len(), groups: rows });
         let sides = [left, self.side(right, 2, false)?];
-        if !all && !self.can_hash() {
+        if !all && !self.columns.iter().all(|it| it.ty.is_hashable()) {
             let error = error!(FEATURE_NOT_SUPPORTED, "could not implement recursive UNION");
             return Err(error.detail("All column datatypes must be hashable.").into());
         }
