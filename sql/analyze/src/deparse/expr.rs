@@ -145,7 +145,10 @@ impl<'a> Printer<'a> {
                 self.affix(&format!("{} ", self.operator_name(&it.signature)), expr, "")
             }
             (Form::Call(Routine::Operator(it)), _) => self.infix(expr, &self.operator_name(&it.signature)),
-            (Form::Call(function), _) => self.function(*function, expr, None),
+            (Form::Call(function), _) => match self.plan.spellings.iter().find(|it| it.0 == *function).cloned() {
+                Some((_, spelling)) => self.spelled(expr, &spelling, expr),
+                None => self.function(*function, expr, None),
+            },
             (Form::Spelled(spelling), [inner]) => self.spelled(expr, spelling, inner),
             // PostgreSQL has an operator for the two types, and needs no cast.
             (Form::Cast(Coercion::Comparison), _) => self.implied(expr),
@@ -159,7 +162,6 @@ impl<'a> Printer<'a> {
                 (_, Some((subquery, test))) => self.quantified_subquery(subquery, "ALL", test),
                 _ => self.affix("NOT ", expr, ""),
             },
-            (Form::Collate(oid), [value]) if self.is_in_plan() => self.collated(value, *oid),
             (Form::Collate(oid), _) => self.affix("", expr, &self.collate(Some(*oid))),
             (Form::SortKey(_), [value]) => self.expr(value),
             (Form::IsNull, _) => self.affix("", expr, " IS NULL"),
@@ -191,7 +193,10 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn var(&mut self, var: Var) -> Result<()> {
-        match self.referent(var).cloned().ok_or_else(|| error!(INTERNAL_ERROR, "a column has no name"))? {
+        // A plan has nothing left of a relation that can have no rows.
+        let referent =
+            self.referent(var).cloned().or_else(|| self.is_in_plan().then(|| Referent::Text("?column?".into())));
+        match referent.ok_or_else(|| error!(INTERNAL_ERROR, "a column has no name"))? {
             Referent::Column { table, name } => {
                 if !self.unqualified.contains(&var.source) && !table.is_empty() {
                     self.push(format_args!("{}.", quote_identifier(&table)));
@@ -388,10 +393,16 @@ impl<'a> Printer<'a> {
                 && if ty.is_composite() {
                     self.row_types.get(&first.source) == Some(&ty)
                 } else {
-                    fields[0].name != "f1"
+                    // In a plan, the columns of a subquery may have become those of a table.
+                    fields[0].name != "f1" && !(self.is_in_plan() && self.row_types.contains_key(&first.source))
                 }
         });
-        if let Referent::Column { table, .. } = self.referent(source?)? { Some(table.clone()) } else { None }
+        match self.referent(source?)? {
+            Referent::Column { table, .. } if !(self.is_in_plan() && table.starts_with("*VALUES*")) => {
+                Some(table.clone())
+            }
+            _ => None,
+        }
     }
 
     fn row(&mut self, fields: &[Field], values: &'a [Expr], ty: Type) -> Result<()> {
@@ -427,13 +438,15 @@ impl<'a> Printer<'a> {
         if let Some(source) = self.row_subplan(row) {
             return self.var(Var { source, column: field });
         }
-        if let Some(named) = self.context.catalog().fields_of(row.ty).ok().and_then(|all| all.get(field).cloned()) {
-            return self
-                .enclosed(|it| it.expr(row))
-                .map(|()| self.push(format_args!(".{}", quote_identifier(&named.name))));
+        let named = self.context.catalog().fields_of(row.ty).ok().and_then(|all| all.get(field).cloned());
+        if named.is_none() && !self.is_in_plan() {
+            return self.expr(row).map(|()| self.push(format_args!(".col{}", field + 1)));
         }
-        self.expr(row)?;
-        self.push(format_args!(".col{}", field + 1));
+        match row.kind {
+            ExprKind::Apply(Form::Element | Form::Field(_), _) => self.expr(row)?,
+            _ => self.enclosed(|it| it.expr(row))?,
+        }
+        self.push(format_args!(".{}", named.map_or(format!("f{}", field + 1), |it| quote_identifier(&it.name).into())));
         Ok(())
     }
 

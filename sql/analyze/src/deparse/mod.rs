@@ -226,7 +226,7 @@ impl<'a> Printer<'a> {
         if self.style == Style::Pretty { print(self) } else { self.enclosed(print) }
     }
 
-    fn collate(&self, collation: Option<Oid>) -> String {
+    pub fn collate(&self, collation: Option<Oid>) -> String {
         let name = collation.and_then(|it| self.context.collation_name(&self.catalog, it));
         name.map(|it| format!(" COLLATE {it}")).unwrap_or_default()
     }
@@ -253,7 +253,10 @@ fn unused_name(wanted: &str, taken: &[Rc<str>]) -> Rc<str> {
     let (mut name, mut number) = (Rc::from(wanted), 0);
     while taken.contains(&name) {
         number += 1;
-        name = format!("{wanted}_{number}").into();
+        // The number must survive the limit on the length of a name, so it goes first while the name is cut.
+        let suffix = format!("_{number}");
+        let turned = format!("{suffix}{wanted}");
+        name = format!("{}{suffix}", &tuplock_syntax::truncate_identifier(&turned)[suffix.len()..]).into();
     }
     name
 }

@@ -3,8 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use tuplock_base::{Oid, Result, error};
-use tuplock_catalog::tree::{Expr, ExprKind, Form, Source, Subquery, SubqueryKind, Var};
+use tuplock_base::{Result, error};
+use tuplock_catalog::tree::{Expr, ExprKind, Form, Routine, Source, Spelling, Subquery, SubqueryKind, Var};
 
 use super::expr::implied_cast;
 use super::{Printer, Referent};
@@ -21,26 +21,44 @@ pub struct SubplanName {
     pub is_initial: bool,
 }
 
+struct Yield<'a> {
+    targets: &'a [Expr],
+    inputs: Vec<PlanNode>,
+    /// The lowest number among the nodes below it. A column that was defined earlier comes from outside.
+    first: usize,
+    /// Its targets stand for those of its first input, one by one.
+    is_union: bool,
+}
+
 #[derive(Default)]
 pub(super) struct PlanNodes<'a> {
-    /// Each node has what it yields, and its inputs. Outside a plan there are none.
-    all: Vec<(&'a [Expr], Vec<PlanNode>)>,
+    /// Each node comes after those below it. Outside a plan there are none.
+    all: Vec<Yield<'a>>,
     current: PlanNode,
     /// The node at which each column was defined.
     origins: BTreeMap<(Source, usize), PlanNode>,
     /// The subplans, by their output.
     subplans: BTreeMap<Source, SubplanName>,
+    /// The calls that the statement wrote in a syntax of their own. A plan does not keep that.
+    pub spellings: Vec<(Routine, Spelling)>,
 }
 
-impl PlanNodes<'_> {
+impl<'a> PlanNodes<'a> {
     pub fn note_origin(&mut self, var: Var) {
         if !self.all.is_empty() {
             self.origins.insert((var.source, var.column), self.current);
         }
     }
 
-    fn input_with(&self, node: PlanNode, expr: &Expr) -> Option<PlanNode> {
-        self.all[node.0].1.iter().copied().find(|input| self.all[input.0].0.contains(expr))
+    /// Returns the input that yields an expression, and what it is there.
+    fn input_with(&self, node: PlanNode, expr: &'a Expr) -> Option<(PlanNode, &'a Expr)> {
+        let is_it = |target: &Expr| target == expr || target.as_var().is_some_and(|it| expr.as_var() == Some(it));
+        let Yield { targets, inputs, is_union, .. } = &self.all[node.0];
+        if *is_union {
+            let (first, position) = (*inputs.first()?, targets.iter().position(is_it)?);
+            return Some((first, self.all[first.0].targets.get(position)?));
+        }
+        inputs.iter().find(|input| self.all[input.0].targets.iter().any(is_it)).map(|input| (*input, expr))
     }
 }
 
@@ -48,8 +66,28 @@ impl<'a> Printer<'a> {
     /// Adds a node above `inputs`, and enters it.
     pub fn add_node(&mut self, targets: &'a [Expr], inputs: Vec<PlanNode>) -> PlanNode {
         self.plan.current = PlanNode(self.plan.all.len());
-        self.plan.all.push((targets, inputs));
+        let first = inputs.first().map_or(self.plan.current.0, |it| self.plan.all[it.0].first);
+        self.plan.all.push(Yield { targets, inputs, first, is_union: false });
         self.plan.current
+    }
+
+    /// Makes the targets of the current node stand for those of its first input.
+    pub fn mark_union(&mut self) {
+        self.plan.all[self.plan.current.0].is_union = true;
+    }
+
+    /// Makes the current node compute for itself what this input has computed, because it may null the input's rows.
+    pub fn disregard_input(&mut self, input: PlanNode) {
+        self.plan.all[self.plan.current.0].inputs.retain(|it| *it != input);
+    }
+
+    pub fn note_spelling(&mut self, routine: Routine, spelling: Spelling) {
+        self.plan.spellings.push((routine, spelling));
+    }
+
+    /// Returns the column of a relation that an expression only passes on.
+    pub fn origin_column(&self, expr: &'a Expr) -> Option<Var> {
+        self.origin(expr).1.as_var()
     }
 
     /// Makes this the node at which columns are defined and expressions are printed.
@@ -65,7 +103,7 @@ impl<'a> Printer<'a> {
     pub(super) fn planned(&mut self, expr: &'a Expr) -> Result<()> {
         let (here, (origin, expr)) = (self.plan.current, self.origin(expr));
         self.enter(origin);
-        let printed = if origin == here { self.own(expr) } else { self.enclosed(|it| it.own(expr)) };
+        let printed = if origin == here { self.own(expr) } else { self.enclosed(|it| it.planned(expr)) };
         self.enter(here);
         printed
     }
@@ -74,34 +112,11 @@ impl<'a> Printer<'a> {
     pub fn target_text(&mut self, mut target: &'a Expr) -> Result<String> {
         while let (node, expr) = self.origin(target)
             && node == self.plan.current
-            && let Some(inner) = implied_cast(expr).or_else(|| relabeled(expr))
+            && let Some(inner) = implied_cast(expr)
         {
             target = inner;
         }
         self.text(target)
-    }
-
-    /// Returns what a sort key says of its collation.
-    pub fn collation_text(&self, key: &'a Expr) -> String {
-        let mut pending = vec![key];
-        while let Some(expr) = pending.pop().map(|it| self.origin(it).1) {
-            match &expr.kind {
-                ExprKind::Apply(Form::Collate(oid), _) if *oid != expr.ty.collation() => {
-                    return self.collate(Some(*oid));
-                }
-                ExprKind::Apply(_, args) if expr.ty.collation() != Oid::INVALID => pending.extend(args),
-                _ => {}
-            }
-        }
-        String::new()
-    }
-
-    /// In PostgreSQL's plans only a constant has a collation. Anything else is cast to its own type.
-    pub(super) fn collated(&mut self, value: &'a Expr, collation: Oid) -> Result<()> {
-        if value.as_const().is_some() {
-            return self.expr(value).map(|()| self.push(self.collate(Some(collation))));
-        }
-        self.enclosed(|it| it.implied(value)).map(|()| self.push(format_args!("::{}", value.ty.format(value.typmod))))
     }
 
     pub fn define_subplan(&mut self, output: Source, width: usize, name: SubplanName) {
@@ -143,11 +158,23 @@ impl<'a> Printer<'a> {
 
     /// Follows an expression down the plan. A column of a relation counts as the current node's own.
     fn origin(&self, mut expr: &'a Expr) -> (PlanNode, &'a Expr) {
-        let mut node = self.plan.current;
+        let (mut node, mut is_outside) = (self.plan.current, false);
         loop {
             match &expr.kind {
                 ExprKind::Var(var) => {
-                    node = self.plan.origins.get(&(var.source, var.column)).copied().unwrap_or(node);
+                    let defined = self.plan.origins.get(&(var.source, var.column)).copied().unwrap_or_default();
+                    // To the nodes that pass it on, a value from outside is like any that was computed.
+                    if (1..self.plan.all[node.0].first).contains(&defined.0) {
+                        if let Some(below) = self.plan.input_with(node, expr) {
+                            (node, expr) = below;
+                            continue;
+                        }
+                        if node != self.plan.current && !is_outside {
+                            return (node, expr);
+                        }
+                        is_outside = true;
+                    }
+                    node = defined;
                     match self.referent(*var) {
                         Some(Referent::Expr(inner) | Referent::Key(inner)) => expr = inner,
                         None | Some(Referent::Column { .. } | Referent::Text(_)) => return (self.plan.current, expr),
@@ -159,7 +186,7 @@ impl<'a> Printer<'a> {
                     return (self.plan.current, expr);
                 }
                 _ => match (self.plan.input_with(node, expr), &expr.kind, expr.args()) {
-                    (Some(input), ..) => node = input,
+                    (Some(below), ..) => (node, expr) = below,
                     (None, ExprKind::Apply(Form::SortKey(_), _), [inner])
                     | (None, ExprKind::Apply(Form::OptionalRow, _), [_, inner, _]) => expr = inner,
                     _ => return (node, expr),
@@ -167,9 +194,4 @@ impl<'a> Printer<'a> {
             }
         }
     }
-}
-
-fn relabeled(expr: &Expr) -> Option<&Expr> {
-    let is_collated = matches!(expr.kind, ExprKind::Apply(Form::Collate(_), _));
-    expr.args().first().filter(|it| is_collated && it.as_const().is_none())
 }

@@ -31,7 +31,7 @@ impl Level<'_> {
     pub fn build(&self, path: &Path) -> Result<Rc<Operator>, Stop> {
         let planner = self.planner;
         let (operator, inputs) = match &path.kind {
-            PathKind::Empty => return self.nothing(path),
+            PathKind::Empty => (self.nothing(path)?, Vec::new()),
             PathKind::Scan { access, .. } => (self.build_scan(path, access)?, Vec::new()),
             PathKind::Append { members, is_merged } => (self.build_append(path, members, *is_merged)?, Vec::new()),
             PathKind::Join(join) => (self.build_join(path, join)?, vec![join.outer.relids, join.inner.relids]),

@@ -7,17 +7,17 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use tuplock_analyze::Printer;
-use tuplock_analyze::deparse::{PlanNode, Referent, Style, SubplanName};
+use tuplock_analyze::deparse::{PlanNode, Referent, Style};
 use tuplock_base::Result;
-use tuplock_catalog::tree::{Expr, ExprKind, Query, Source};
+use tuplock_catalog::tree::{Expr, Query, Source};
 
 use super::names::Names;
-use super::scan::Written;
-use super::shape::shape;
+use super::shape::Shaper;
 use super::step::Step;
 use super::targets::var_at;
+use super::written::Written;
 use super::{Counter, Meter, Meters, Options, Properties, Value, actual};
-use crate::{Estimate, OperatorKind, Plan, PlannerContext, Program, Shared, Subplan, SubplanUse};
+use crate::{Estimate, OperatorKind, Plan, PlannerContext, Program, Shared};
 
 /// What is to be explained.
 #[derive(Clone, Copy)]
@@ -36,13 +36,11 @@ pub(super) struct Describer<'a> {
     pub meters: &'a Meters,
     pub printer: Printer<'a>,
     pub names: Names,
-    pub written: Written<'a>,
+    pub written: &'a Written<'a>,
     /// The sources of all the relations so far.
     pub relations: Vec<Source>,
     /// The subplans that have yet to be shown.
-    subplans: BTreeMap<Source, &'a Step<'a>>,
-    /// The name of the innermost `WITH` query that is being described.
-    pub current_cte: &'a str,
+    pub subplans: BTreeMap<Source, &'a Step<'a>>,
 }
 
 /// A node whose description is being put together.
@@ -86,11 +84,14 @@ impl<'a> Node<'a> {
 
 pub fn describe(context: &dyn PlannerContext, subject: Subject<'_>, options: Options) -> Result<Properties> {
     let (shared, mut printer) = (&*subject.plan.shared, Printer::new(context, Style::Line));
-    let root = shape(shared, subject.meters, &subject.plan.root);
-    let mut subplans: Vec<_> =
-        shared.subplans.iter().map(|(source, it)| (*source, shape(shared, subject.meters, &it.root))).collect();
+    let (written, catalog) = (Written::of(subject.query), context.catalog());
+    let shape = |root, output| Shaper::new(shared, subject.meters, &written).query(root, output, 0);
+    let root = shape(&subject.plan.root, subject.query.output);
+    let mut subplans: Vec<_> = shared.subplans.iter().map(|(source, it)| (*source, shape(&it.root, *source))).collect();
     subplans.sort_by_key(|(source, _)| shared.subplans[source].number);
-    let names = Names::new(shared, [&root].into_iter().chain(subplans.iter().map(|it| &it.1)), &mut printer);
+    let mut names =
+        Names::new(&catalog, shared, [&root].into_iter().chain(subplans.iter().map(|it| &it.1)), &mut printer);
+    names.are_several |= written.has_several_relations(&catalog, &shared.names);
     printer.add_node(&[], Vec::new());
     let mut describer = Describer {
         context,
@@ -99,17 +100,12 @@ pub fn describe(context: &dyn PlannerContext, subject: Subject<'_>, options: Opt
         meters: subject.meters,
         printer,
         names,
-        written: Written::of(subject.query),
+        written: &written,
         relations: Vec::new(),
         subplans: subplans.iter().map(|(source, step)| (*source, step)).collect(),
-        current_cte: "",
     };
     describer.define_written();
-    for (source, subplan) in &shared.subplans {
-        let hashed = if matches!(subplan.role, SubplanUse::Any { hashed: Some(_), .. }) { "hashed " } else { "" };
-        let name = SubplanName { text: format!("{hashed}{}", label(subplan)), is_initial: subplan.is_initial };
-        describer.printer.define_subplan(*source, subplan.output.len(), name);
-    }
+    describer.define_subplans();
     let mut node = describer.step(&root)?;
     describer.add_initial(&mut node, |_| true)?;
     let mut report = Properties::default();
@@ -118,28 +114,21 @@ pub fn describe(context: &dyn PlannerContext, subject: Subject<'_>, options: Opt
     Ok(report)
 }
 
-fn is_initial(subplan: &Subplan) -> bool {
-    subplan.is_initial || matches!(subplan.role, SubplanUse::Cte { .. })
-}
-
-fn label(subplan: &Subplan) -> String {
-    match &subplan.role {
-        SubplanUse::Cte { name, .. } => format!("CTE {name}"),
-        _ => format!("{}Plan {}", if subplan.is_initial { "Init" } else { "Sub" }, subplan.number),
-    }
-}
-
 impl<'a> Describer<'a> {
-    fn step(&mut self, step: &'a Step<'a>) -> Result<Node<'a>> {
+    pub fn step(&mut self, step: &'a Step<'a>) -> Result<Node<'a>> {
         if let Some(OperatorKind::Modify(modify)) = step.kind() {
             self.define_shared_rows(modify);
         }
         let inputs: Vec<Node<'a>> = step.inputs.iter().map(|input| self.step(input)).collect::<Result<_>>()?;
-        let id = self.printer.add_node(&step.targets, inputs.iter().map(|it| it.id).collect());
+        let mut below: Vec<PlanNode> = inputs.iter().map(|it| it.id).collect();
+        if !step.stored.is_empty() {
+            below.push(self.printer.add_node(&step.stored, Vec::new()));
+        }
+        let id = self.printer.add_node(&step.targets, below);
         let (rows, work) = (self.meters.of(step.top), step.operator.map(|it| self.meters.of(it)).unwrap_or_default());
         let computed = step.targets.iter().collect();
         let mut node = Node { id, estimate: step.top.estimate, rows, work, inputs, computed, ..Node::default() };
-        self.define_placeholders(step);
+        self.define_projected(step);
         self.operator(step, &mut node)?;
         if node.relationship != Some("Member") && node.title != "Recursive Union" {
             node.output = self.output(&step.targets)?;
@@ -149,7 +138,7 @@ impl<'a> Describer<'a> {
             self.add_subplans(expr, &mut node)?;
         }
         self.printer.enter(id);
-        for source in &step.subqueries {
+        for (source, _) in &step.subqueries {
             self.define_subquery(*source, step);
         }
         Ok(node)
@@ -208,8 +197,8 @@ impl<'a> Describer<'a> {
         self.filter(step, &[], node)
     }
 
-    /// Any column of a projection that is still read as a column is a placeholder.
-    fn define_placeholders(&mut self, step: &'a Step<'a>) {
+    /// A projection that keeps no other source only renames. Any other that is still read by name is a placeholder.
+    fn define_projected(&mut self, step: &'a Step<'a>) {
         for operator in &step.parts {
             let (OperatorKind::Project { columns, .. }, Some(source)) = (&operator.kind, operator.sources.last())
             else {
@@ -217,7 +206,8 @@ impl<'a> Describer<'a> {
             };
             for (slot, program) in columns.iter().filter(|_| !self.shared.subplans.contains_key(source)) {
                 if let Some(var) = var_at(&self.shared.layout, *source, *slot) {
-                    self.printer.define(var, Referent::Placeholder(&program.expr));
+                    let referent = if operator.sources.len() == 1 { Referent::Expr } else { Referent::Placeholder };
+                    self.printer.define(var, referent(&program.expr));
                 }
             }
         }
@@ -285,42 +275,6 @@ impl<'a> Describer<'a> {
         if self.options.analyze {
             let average = count as f64 / node.rows.get(Counter::Loops).max(1) as f64;
             node.details.show_if(count > 0, &format!("Rows Removed by {condition}"), Value::fixed(average, 0));
-        }
-    }
-
-    /// Describes a subplan, unless it has been shown already.
-    fn subplan(&mut self, source: Source) -> Result<Option<(String, Node<'a>)>> {
-        let (Some(step), outer) = (self.subplans.remove(&source), self.current_cte) else { return Ok(None) };
-        let subplan = &self.shared.subplans[&source];
-        if let SubplanUse::Cte { name, .. } = &subplan.role {
-            self.current_cte = name;
-        }
-        let node = self.step(step)?;
-        self.current_cte = outer;
-        Ok(Some((label(subplan), node)))
-    }
-
-    fn add_initial(&mut self, node: &mut Node<'a>, belongs: impl Fn(&Subplan) -> bool) -> Result<()> {
-        let mut own: Vec<_> = self.shared.subplans.iter().filter(|(_, it)| is_initial(it) && belongs(it)).collect();
-        own.sort_by_key(|(_, it)| it.number);
-        own.into_iter().try_for_each(|(source, _)| self.subplan(*source).map(|it| node.initial.extend(it)))
-    }
-
-    fn add_subplans(&mut self, expr: &'a Expr, node: &mut Node<'a>) -> Result<()> {
-        match &expr.kind {
-            ExprKind::Subquery(subquery) => {
-                subquery.test.iter().try_for_each(|test| self.add_subplans(test, node))?;
-                let source = subquery.query.output;
-                if self.shared.subplans.get(&source).is_some_and(|it| !it.is_initial) {
-                    node.subplans.extend(self.subplan(source)?);
-                }
-                Ok(())
-            }
-            ExprKind::Var(var) => match self.printer.referent(*var) {
-                Some(&Referent::Placeholder(inner)) => self.add_subplans(inner, node),
-                _ => Ok(()),
-            },
-            _ => expr.args().iter().try_for_each(|arg| self.add_subplans(arg, node)),
         }
     }
 }

@@ -25,10 +25,15 @@ impl<'a> Describer<'a> {
         keys: impl IntoIterator<Item = &'a Expr>,
         orders: impl IntoIterator<Item = Order>,
     ) -> Result<Vec<String>> {
-        keys.into_iter()
-            .zip(orders)
-            .map(|(key, order)| Ok(self.text(key, &[])? + &self.printer.collation_text(key) + deparse::order(order)))
-            .collect()
+        let text = |(key, order)| {
+            let (mut text, column) = (self.text(key, &[])?, self.printer.origin_column(key));
+            let found = column.and_then(|var| self.written.collation(&self.context.catalog(), var));
+            if let Some((_, Some(cast))) = found {
+                text = format!("(({text})::{})", cast.ty.format(cast.typmod));
+            }
+            Ok(text + &self.printer.collate(found.map(|it| it.0)) + deparse::order(order))
+        };
+        keys.into_iter().zip(orders).map(text).collect()
     }
 
     pub fn sort(

@@ -32,6 +32,11 @@ impl<'a> Describer<'a> {
         if self.conditions("Join Filter", &join.on, &[], node)? {
             self.removed("Join Filter", node.work.get(Counter::RemovedByJoinFilter), node);
         }
+        let nulls = [
+            matches!(join.kind, JoinType::Right | JoinType::Full),
+            matches!(join.kind, JoinType::Left | JoinType::Full),
+        ];
+        node.inputs.iter().zip(nulls).filter(|it| it.1).for_each(|(input, _)| self.printer.disregard_input(input.id));
         if let (JoinMethod::Hash, Some(inner)) = (&join.method, node.inputs.get(1)) {
             let mut hash = self.hash(join, node, inner.estimate);
             hash.output = self.output(&step.keys)?;
@@ -75,7 +80,10 @@ impl<'a> Describer<'a> {
 
     pub fn memoize(&mut self, keys: &'a [Program], is_binary: bool, node: &mut Node<'a>) -> Result<()> {
         node.set_type("Memoize");
+        // The keys come from the outer row, even if the input yields them too.
+        self.printer.add_node(&[], Vec::new());
         node.details.show("Cache Key", Value::Text(self.texts(keys.iter().map(|it| &it.expr), &[])?.join(", ")));
+        self.printer.enter(node.id);
         node.details.show("Cache Mode", Value::text(if is_binary { "binary" } else { "logical" }));
         if node.work.get(Counter::CacheMisses) > 0 {
             let counts =
@@ -125,6 +133,7 @@ impl<'a> Describer<'a> {
             own.as_var().into_iter().for_each(|var| self.printer.define(var, Referent::Expr(theirs)));
         }
         self.printer.enter(node.id);
+        self.printer.mark_union();
     }
 
     pub fn set_operation(&mut self, step: &'a Step<'a>, plan: &'a SetOperationPlan, node: &mut Node<'a>) {

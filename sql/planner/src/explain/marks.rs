@@ -1,14 +1,12 @@
 //! The extra targets by which PostgreSQL finds a row again, to lock it, change it or recheck it.
 
-use tuplock_catalog::tree::{Expr, Source, SystemColumn, Var};
+use tuplock_catalog::tree::{Expr, Form, Source, SystemColumn, Var};
+use tuplock_types::{Field, Type};
 
 use super::shape::Shaper;
 use super::step::first_child;
-use super::targets::{add, column};
+use super::targets::{WHOLE_ROW, add, column};
 use crate::{ActionPlan, Change, ModifyPlan, Operator, OperatorKind, Program};
-
-/// The column that stands for the whole row of a source.
-pub const WHOLE_ROW: usize = usize::MAX;
 
 fn system_column(source: Source, which: SystemColumn) -> Expr {
     column(Var { source, column: which.position() })
@@ -34,7 +32,7 @@ impl<'a> Shaper<'a> {
             ActionPlan::Change(Change::Insert(values)) | ActionPlan::Upsert(values, _) => {
                 let value = |(position, it): (usize, &tuplock_catalog::Column)| {
                     let null = Expr { typmod: it.typmod, ..Expr::null(it.ty) };
-                    let null = if it.dropped { Expr::null(tuplock_types::Type::INT4) } else { null };
+                    let null = if it.dropped { Expr::null(Type::INT4) } else { null };
                     values.columns.iter().find(|it| it.0 == position).map_or(null, |it| expand(&it.1))
                 };
                 return modify.relation.columns.iter().enumerate().map(value).collect();
@@ -44,11 +42,18 @@ impl<'a> Shaper<'a> {
                 targets.extend(values.shared.iter().map(|it| expand(&it.1)));
             }
             ActionPlan::Change(Change::Delete) => {}
-            ActionPlan::Merge { .. } => read.extend(action_programs(modify).into_iter().map(expand)),
+            ActionPlan::Merge { matches, .. } => {
+                read.extend(action_programs(modify).into_iter().map(expand));
+                let joined = self.definitions.operands(&[expand(matches)], &modify.input, &[]);
+                self.fetched = self.definitions.operands(&read, &modify.input, &[]);
+                self.fetched.retain(|it| !joined.contains(it));
+            }
         }
+        let is_empty = modify.input.inputs().first().is_some_and(|it| matches!(it.kind, OperatorKind::One));
         let identity = |all: &[SystemColumn]| all.iter().map(|it| system_column(modify.target, *it)).collect();
         let (first, last): (Vec<Expr>, Vec<Expr>) = match modify.table {
-            _ if !modify.relation.has_heap() && !modify.relation.is_partitioned() => Default::default(),
+            _ if !modify.relation.is_table() => (vec![view_row(modify)], Vec::new()),
+            Some(_) if is_empty => (Vec::new(), vec![Expr::null(Type::OID), Expr::null(Type::TID)]),
             Some(_) => (Vec::new(), identity(&[SystemColumn::TableOid, SystemColumn::Ctid])),
             None => (identity(&[SystemColumn::Ctid]), Vec::new()),
         };
@@ -58,14 +63,22 @@ impl<'a> Shaper<'a> {
             columns
         };
         let (read, returned) = (of_others(&read), of_others(returning));
-        self.marks = self.marks(&modify.input, Some(modify.target), &[]);
         targets.extend(first);
         add(&mut targets, read);
-        targets.extend(self.marks.clone());
+        targets.extend(self.marks(&modify.input, Some(modify.target), &[]));
         add(&mut targets, returned);
+        self.late = last.clone();
         targets.extend(last);
         targets
     }
+}
+
+fn view_row(modify: &ModifyPlan) -> Expr {
+    let values: Vec<Expr> = modify.view_row.iter().map(|it| it.expr.clone()).collect();
+    if values.iter().all(|it| it.as_var().is_some_and(|var| var.source == modify.target)) {
+        return column(Var { source: modify.target, column: WHOLE_ROW });
+    }
+    Expr::apply(Form::Row(Field::numbered(values.iter().map(|it| it.ty))), values, Type::RECORD)
 }
 
 /// Returns the expressions that the node which changes rows computes itself.

@@ -4,6 +4,7 @@
 //! names their relations. [`describe`] gives each node its [`Properties`], which print in any of the four formats.
 
 mod actual;
+mod columns;
 mod describe;
 mod format;
 mod grouping;
@@ -17,7 +18,10 @@ mod properties;
 mod scan;
 mod shape;
 mod step;
+mod subplans;
 mod targets;
+mod upper;
+mod written;
 
 pub use actual::add_buffers;
 pub use describe::{Subject, describe};

@@ -21,7 +21,7 @@ impl<'a> Describer<'a> {
             ActionPlan::Merge { .. } => "Merge",
         };
         let (relation, name, children) =
-            (&modify.relation, self.names.of(modify.target), step.children_of(modify.target));
+            (&modify.relation, self.names.of_target(modify), step.children_of(modify.target));
         node.set_type("ModifyTable");
         node.kind.put("Operation", Value::text(verb));
         node.title = format!("{verb}{}", self.on_relation(&mut node.object, relation, &name));
@@ -41,11 +41,14 @@ impl<'a> Describer<'a> {
         }
 
         let first = children.first().map_or(name, |it| self.names.of_scan(it));
-        for source in [modify.target, modify.results.row] {
+        for source in [modify.target, modify.results.row, modify.results.new] {
             self.define_table(source, &first, relation);
         }
         for (source, name) in [(modify.results.old, "old"), (modify.results.new, "new")] {
-            self.printer.define_relation(source, &Rc::from(name), relation);
+            // The check option of a view reads the new row too, under the table's name.
+            if step.targets.iter().any(|it| tuplock_catalog::tree::Node::Expr(it).outer_sources().contains(&source)) {
+                self.printer.define_relation(source, &Rc::from(name), relation);
+            }
         }
         self.printer.define_all(modify.results.action, [Referent::Text("MERGE_ACTION()".into())]);
         node.computes(modify.checks.iter().flat_map(|it| &it.1));

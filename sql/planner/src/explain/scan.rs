@@ -1,58 +1,20 @@
 //! Describes the steps that read a table, or whatever else stands in `FROM`.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use tuplock_analyze::deparse::{Referent, function_columns};
 use tuplock_base::Result;
 use tuplock_catalog::Relation;
-use tuplock_catalog::tree::{self, Alias, From, Query, Source, Var};
+use tuplock_catalog::tree::{self, Alias, From, Source, Var};
 use tuplock_storage::ScanDirection;
 use tuplock_syntax::quote_identifier;
 
 use super::describe::{Describer, Node};
-use super::marks::WHOLE_ROW;
 use super::step::Step;
+use super::targets::WHOLE_ROW;
+use super::written::numbered;
 use super::{Counter, Properties, Value, actual};
-use crate::{Access, Bitmap, IndexSearch, Program, Scan, SetCallPlan, SubplanUse};
-
-/// The relations of a statement as it was written, by their first source.
-pub struct Written<'a> {
-    items: BTreeMap<Source, &'a From>,
-    /// A subquery in a condition may have become a relation.
-    queries: BTreeMap<Source, &'a Query>,
-}
-
-impl<'a> Written<'a> {
-    pub fn of(query: &'a Query) -> Written<'a> {
-        let (mut items, mut queries) = (BTreeMap::new(), BTreeMap::new());
-        tree::Node::Query(query).walk(&mut |node| match *node {
-            tree::Node::From(From::Join(_) | From::Modify(_)) => {}
-            tree::Node::From(from) => items.extend(from.sources().first().map(|source| (*source, from))),
-            tree::Node::Query(query) => _ = queries.insert(query.output, query),
-            _ => {}
-        });
-        Written { items, queries }
-    }
-
-    /// Returns the names of the columns of a source that is no table.
-    fn columns(&self, source: Source) -> Vec<String> {
-        match self.items.get(&source) {
-            Some(From::Query { query, alias }) => {
-                let own = query.columns().iter().map(|it| &it.name).skip(alias.columns.len());
-                alias.columns.iter().chain(own).cloned().collect()
-            }
-            Some(From::Cte { alias, .. } | From::Functions { alias, .. }) => alias.columns.clone(),
-            Some(From::Values { rows, .. }) => numbered(rows.first().map_or(0, Vec::len)),
-            Some(From::SetOperation(it)) => it.left.columns().iter().map(|it| it.name.clone()).collect(),
-            _ => self.queries.get(&source).iter().flat_map(|it| it.columns()).map(|it| it.name.clone()).collect(),
-        }
-    }
-}
-
-fn numbered(width: usize) -> Vec<String> {
-    (1..=width).map(|number| format!("column{number}")).collect()
-}
+use crate::{Access, Bitmap, Program, Scan, SetCallPlan, SubplanUse};
 
 /// Says what a node reads or changes, and the name that this goes by.
 pub fn target(properties: &mut Properties, object: Option<(&str, &str)>, schema: Option<&str>, alias: &str) -> String {
@@ -76,17 +38,19 @@ pub fn target(properties: &mut Properties, object: Option<(&str, &str)>, schema:
 impl<'a> Describer<'a> {
     /// Names the columns of all relations, since some may be printed although the plan has no scan for them.
     pub fn define_written(&mut self) {
-        let (catalog, nameless) = (self.context.catalog(), Rc::default());
-        for (source, from) in self.written.items.clone() {
+        let (catalog, written) = (self.context.catalog(), self.written);
+        written.spellings.iter().for_each(|(routine, spelling)| self.printer.note_spelling(*routine, spelling.clone()));
+        for (&source, from) in &written.items {
+            let name = self.names.of(source);
             match from {
                 From::Table(table) => {
-                    catalog.relation(table.oid).into_iter().for_each(|it| self.define_table(source, &nameless, it))
+                    catalog.relation(table.oid).into_iter().for_each(|it| self.define_table(source, &name, it))
                 }
                 From::Functions { calls, ordinality, alias } => {
                     let columns = function_columns(calls, *ordinality).zip(&alias.columns);
-                    columns.for_each(|(var, name)| self.printer.define_column(var, &nameless, name))
+                    columns.for_each(|(var, column)| self.printer.define_column(var, &name, column))
                 }
-                _ => self.define_columns(source, &nameless, &self.written.columns(source)),
+                _ => self.define_columns(source, &name, &self.written.columns(source)),
             }
         }
     }
@@ -94,7 +58,7 @@ impl<'a> Describer<'a> {
     pub fn define_table(&mut self, source: Source, name: &Rc<str>, relation: &Relation) {
         self.printer.define_relation(source, name, relation);
         self.define_columns(source, name, &[]);
-        if let Some(From::Table(table)) = self.written.items.get(&source).copied() {
+        if let Some(table) = self.written.table(source) {
             for (column, alias) in &table.column_aliases {
                 self.printer.define_column(Var { source, column: *column }, name, alias);
             }
@@ -123,7 +87,7 @@ impl<'a> Describer<'a> {
         target(properties, Some(("Relation Name", &relation.name)), self.options.verbose.then_some(schema), alias)
     }
 
-    pub fn scan(&mut self, step: &Step<'a>, scan: &'a Scan, node: &mut Node<'a>) -> Result<()> {
+    pub fn scan(&mut self, step: &'a Step<'a>, scan: &'a Scan, node: &mut Node<'a>) -> Result<()> {
         let (name, own) = (self.names.of_scan(scan), [scan.source]);
         self.define_table(scan.source, &name, scan.named());
         let conditions = scan.conditions.iter().map(|it| &it.expr).collect();
@@ -143,7 +107,8 @@ impl<'a> Describer<'a> {
                 node.title += if is_backward { " Backward" } else { "" };
                 node.title += &format!(" using {}", quote_identifier(&search.index.name));
                 node.object.put("Scan Direction", Value::text(if is_backward { "Backward" } else { "Forward" }));
-                if self.search(search, scan.source, node)? {
+                node.object.put("Index Name", Value::text(&search.index.name));
+                if self.terms("Index Cond", step.keys.iter().collect(), " AND ", &own, node)? {
                     self.removed("Index Recheck", node.work.get(Counter::RemovedByRecheck), node);
                 }
             }
@@ -177,12 +142,6 @@ impl<'a> Describer<'a> {
         Ok(())
     }
 
-    /// Returns whether the search has conditions.
-    fn search(&mut self, search: &'a IndexSearch, source: Source, node: &mut Node<'a>) -> Result<bool> {
-        node.object.put("Index Name", Value::text(&search.index.name));
-        self.terms("Index Cond", search.conditions.iter().map(|it| &it.shown).collect(), " AND ", &[source], node)
-    }
-
     fn bitmap(&mut self, bitmap: &'a Bitmap, source: Source) -> Result<Node<'a>> {
         let meter = self.meters.of_bitmap(bitmap);
         let (Bitmap::Index(_, estimate) | Bitmap::And(_, estimate) | Bitmap::Or(_, estimate)) = bitmap;
@@ -191,7 +150,9 @@ impl<'a> Describer<'a> {
             Bitmap::Index(search, _) => {
                 node.set_type("Bitmap Index Scan");
                 node.title += &format!(" on {}", quote_identifier(&search.index.name));
-                self.search(search, source, &mut node)?;
+                node.object.put("Index Name", Value::text(&search.index.name));
+                let conditions = search.conditions.iter().map(|it| &it.shown).collect();
+                self.terms("Index Cond", conditions, " AND ", &[source], &mut node)?;
                 if self.options.analyze {
                     node.details.show("Index Searches", Value::plain(node.work.get(Counter::IndexSearches)));
                 }
@@ -249,7 +210,7 @@ impl<'a> Describer<'a> {
             SubplanUse::Cte { name, .. } if super::targets::spine(&subplan.root).any(recurses) => Some(name.as_str()),
             _ => None,
         };
-        self.shared.subplans.values().find_map(name).unwrap_or(self.current_cte)
+        self.shared.subplans.values().find_map(name).unwrap_or_default()
     }
 
     pub fn functions(

@@ -2,6 +2,7 @@
 
 use tuplock_catalog::tree::{Expr, Source};
 
+use super::targets::first_columns;
 use crate::{Operator, OperatorKind, Scan};
 
 pub struct Step<'a> {
@@ -13,24 +14,28 @@ pub struct Step<'a> {
     pub top: &'a Operator,
     /// What each of its rows would hold on PostgreSQL.
     pub targets: Vec<Expr>,
-    /// The expressions that it sorts or groups by. For a join, the columns that a hash table would keep.
+    /// The expressions that it sorts or groups by. A join has what a hash table would keep, and an index scan
+    /// its conditions.
     pub keys: Vec<Expr>,
+    /// What an index-only scan finds in its index.
+    pub stored: Vec<Expr>,
     pub inputs: Vec<Step<'a>>,
     /// The outputs of the queries that it is the top of, innermost first.
     pub queries: Vec<Source>,
-    /// The subqueries whose scan is left out above it. Their columns are its targets.
-    pub subqueries: Vec<Source>,
+    /// The subqueries whose scan is left out above it, with their names. Their columns are its targets.
+    pub subqueries: Vec<(Source, &'a str)>,
 }
 
 impl<'a> Step<'a> {
     pub fn new(operator: &'a Operator, targets: Vec<Expr>, inputs: Vec<Step<'a>>) -> Step<'a> {
-        let (keys, queries, subqueries) = Default::default();
+        let (keys, stored, queries, subqueries) = Default::default();
         Step {
             operator: Some(operator),
             parts: vec![operator],
             top: operator,
             targets,
             keys,
+            stored,
             inputs,
             queries,
             subqueries,
@@ -49,6 +54,19 @@ impl<'a> Step<'a> {
     pub fn with(mut self, operator: &'a Operator) -> Step<'a> {
         self.parts.push(operator);
         Step { top: operator, ..self }
+    }
+
+    /// Returns its targets as the step above knows them.
+    pub fn yielded(&self) -> Vec<Expr> {
+        self.subqueries.last().map_or_else(|| self.targets.clone(), |it| first_columns(it.0, self.targets.len()))
+    }
+
+    /// Replaces a target, here and in the steps that pass it up.
+    pub fn replace(&mut self, old: &Expr, new: &Expr) {
+        if self.targets.contains(old) {
+            self.targets.iter_mut().chain(&mut self.keys).filter(|it| *it == old).for_each(|it| *it = new.clone());
+            self.inputs.iter_mut().for_each(|input| input.replace(old, new));
+        }
     }
 
     pub fn kind(&self) -> Option<&'a OperatorKind> {

@@ -6,11 +6,15 @@ use std::collections::BTreeMap;
 use tuplock_catalog::tree::{AggregateCall, Expr, ExprKind, Form, Node, NodeMut, Source, SystemColumn, Var};
 use tuplock_types::{Coercion, Type, Typmod};
 
-use crate::{Access, Layout, Operator, OperatorKind, Scan, Slot};
+use super::written::Written;
+use crate::{Layout, Operator, OperatorKind, Slot};
+
+/// The column that stands for the whole row of a source.
+pub const WHOLE_ROW: usize = usize::MAX;
 
 /// What the columns that operators compute are made of.
-#[derive(Default)]
 pub struct Definitions<'a> {
+    written: &'a Written<'a>,
     /// The columns that only name an expression, as those of the current query's output do.
     pub aliases: BTreeMap<(Source, usize), &'a Expr>,
     /// What each call and each placeholder reads.
@@ -18,6 +22,10 @@ pub struct Definitions<'a> {
 }
 
 impl<'a> Definitions<'a> {
+    pub fn new(written: &'a Written<'a>) -> Definitions<'a> {
+        Definitions { written, aliases: BTreeMap::new(), operands: BTreeMap::new() }
+    }
+
     pub fn add(&mut self, var: Var, operands: impl IntoIterator<Item = &'a Expr>) {
         self.operands.insert((var.source, var.column), operands.into_iter().collect());
     }
@@ -75,6 +83,9 @@ impl<'a> Definitions<'a> {
             }
             ExprKind::Const(_) => {}
             _ if whole.contains(expr) => add(list, [expr.clone()]),
+            _ if let Some(source) = self.written.whole_row(expr).filter(|it| input.sources.contains(it)) => {
+                add(list, [column(Var { source, column: WHOLE_ROW })])
+            }
             ExprKind::Subquery(subquery) => {
                 subquery.test.iter().for_each(|it| self.add_operands(list, it, input, whole));
                 let outer = Node::Query(&subquery.query).outer_sources();
@@ -118,23 +129,6 @@ pub fn var_at(layout: &Layout, source: Source, slot: Slot) -> Option<Var> {
 pub fn are_own_columns(targets: &[Expr], operator: &Operator) -> bool {
     let is_own = |var: Var| operator.sources.contains(&var.source) && var.column < SystemColumn::Ctid.position();
     targets.iter().all(|it| it.as_var().is_some_and(is_own))
-}
-
-/// Returns the columns of the rows as they are stored. PostgreSQL passes those up unchanged if it may.
-pub fn stored_columns(scan: &Scan, wanted: &[Expr]) -> Option<Vec<Expr>> {
-    let (source, columns) = (scan.source, &scan.relation.columns);
-    match &scan.access {
-        _ if scan.root.is_some() => None,
-        Access::Bitmap(_) if wanted.is_empty() => None,
-        Access::IndexOnly(search, _) => {
-            let index = search.index.as_index()?;
-            let keys = index.keys.iter().map(|it| it.expr.clone().on_source(source));
-            let keys = keys.map(|key| key.as_var().map_or(key, column));
-            Some(keys.chain(index.included.iter().map(|it| column(Var { source, column: *it }))).collect())
-        }
-        _ if columns.iter().any(|it| it.dropped || !it.missing.is_null()) => None,
-        _ => Some(first_columns(source, columns.len())),
-    }
 }
 
 /// Returns the operators from the top of a query down to its joins.
