@@ -10,176 +10,65 @@ CREATE FUNCTION run(off text, query text) RETURNS text LANGUAGE plpgsql AS $$ DE
     IF nodes IS NULL OR line LIKE '%->  %' THEN nodes := nodes || regexp_replace(line, '^ *->  | (on|using) .*', '', 'g'); END IF; END LOOP; PERFORM setval('ticks', 1); FOR r IN EXECUTE query LOOP
     n := n + 1; h := hashtext(h || r::text); END LOOP; RETURN format('%s: %s rows, %s, %s calls', array_to_string(nodes, ', '), n, h, currval('ticks') - 1); END $$;
 CREATE TABLE a WITH (autovacuum_enabled = off) AS SELECT id, nullif(id * 37 % 23, 5) AS k, id * 7 % 5 AS p, 'a' || id % 17 AS t FROM generate_series(1, 200) id;
-> (200)
 CREATE TABLE b WITH (autovacuum_enabled = off) AS SELECT id, nullif(id * 11 % 31, 7) + 3 AS k, id % 3 AS p, 'a' || id % 19 AS t FROM generate_series(1, 60) id;
-> (60)
 CREATE TABLE big WITH (autovacuum_enabled = off) AS SELECT id, nullif(id * 7919 % 1501, 9) AS k, id % 7 AS p, repeat('x', id % 40) AS t FROM generate_series(1, 6000) id;
-> (6000)
 ANALYZE a, b, big;
 SELECT id FROM a ORDER BY p LIMIT 4;
-> id
-> 10
-> 15
-> 5
-> 20
 SELECT run('', $$SELECT id FROM a ORDER BY p LIMIT 1$$);
-> run
-> Limit, Sort, Seq Scan: 1 rows, -1319934715, 0 calls
 SELECT run('', $$SELECT id FROM a ORDER BY p LIMIT 50$$);
-> run
-> Limit, Sort, Seq Scan: 50 rows, -373178123, 0 calls
 SELECT run('', $$SELECT id FROM a ORDER BY p LIMIT 99$$);
-> run
-> Limit, Sort, Seq Scan: 99 rows, -1121722940, 0 calls
 SELECT run('', $$SELECT id FROM a ORDER BY p LIMIT 100$$);
-> run
-> Limit, Sort, Seq Scan: 100 rows, -773249625, 0 calls
 SELECT run('', $$SELECT id FROM a ORDER BY p DESC, k LIMIT 20 OFFSET 13$$);
-> run
-> Limit, Sort, Seq Scan: 20 rows, 778062574, 0 calls
 SELECT run('', $$SELECT id FROM a ORDER BY p OFFSET 5$$);
-> run
-> Limit, Sort, Seq Scan: 195 rows, 1682513562, 0 calls
 SELECT run('', $$SELECT id FROM a ORDER BY p FETCH FIRST 3 ROWS WITH TIES$$);
-> run
-> Limit, Sort, Seq Scan: 40 rows, 1708877642, 0 calls
 SELECT run('', $$SELECT id FROM a ORDER BY p LIMIT 5 FOR UPDATE$$);
-> run
-> Limit, LockRows, Sort, Seq Scan: 5 rows, 262534280, 0 calls
 SELECT run('', $$SELECT id FROM a ORDER BY t LIMIT (SELECT 9)$$);
-> run
-> Limit, Result, Sort, Seq Scan: 9 rows, 1528974566, 0 calls
 SELECT run('', $$SELECT id, tick(id) FROM (SELECT * FROM a ORDER BY p OFFSET 0) s LIMIT 5$$);
-> run
-> Limit, Subquery Scan, Sort, Seq Scan: 5 rows, -1831185662, 5 calls
 SELECT run('', $$SELECT id FROM (SELECT * FROM a ORDER BY p) s LIMIT 5$$);
-> run
-> Limit, Subquery Scan, Sort, Seq Scan: 5 rows, 293947188, 0 calls
 SELECT run('', $$SELECT id FROM (SELECT * FROM a ORDER BY p OFFSET 0) s WHERE id > 3 LIMIT 5$$);
-> run
-> Limit, Subquery Scan, Sort, Seq Scan: 5 rows, 262534280, 0 calls
 SELECT run('', $$(SELECT id FROM a ORDER BY p) UNION ALL (SELECT id FROM b ORDER BY p) LIMIT 9$$);
-> run
-> Limit, Append, Subquery Scan, Sort, Seq Scan, Subquery Scan, Sort, Seq Scan: 9 rows, -1597878554, 0 calls
 SELECT run('', $$SELECT id, random() < 2 FROM a ORDER BY p LIMIT 5$$);
-> run
-> Limit, Result, Sort, Seq Scan: 5 rows, -1625777208, 0 calls
 CREATE TABLE runs WITH (autovacuum_enabled = off) AS SELECT id, id / 3 AS short, id / 50 AS medium, id / 150 AS long, (sqrt(id) * 0.4)::int AS mixed, id * 7 % 4 AS p FROM generate_series(1, 2000) id;
-> (2000)
 CREATE INDEX ON runs (short);
 CREATE INDEX ON runs (medium);
 CREATE INDEX ON runs (long);
 CREATE INDEX ON runs (mixed);
 ANALYZE runs;
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY short, p$$);
-> run
-> Incremental Sort, Index Scan: 2000 rows, -706693921, 2000 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY short, p LIMIT 5$$);
-> run
-> Limit, Incremental Sort, Index Scan: 5 rows, 2016371934, 6 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY short, p LIMIT 40$$);
-> run
-> Limit, Incremental Sort, Index Scan: 40 rows, 314583161, 42 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY short, p LIMIT 170$$);
-> run
-> Limit, Incremental Sort, Index Scan: 170 rows, 1169778521, 171 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY short, p LIMIT 330$$);
-> run
-> Limit, Incremental Sort, Index Scan: 330 rows, 1712548468, 333 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY medium, p$$);
-> run
-> Incremental Sort, Index Scan: 2000 rows, 677898843, 2000 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY medium, p LIMIT 5$$);
-> run
-> Limit, Incremental Sort, Index Scan: 5 rows, -1562849456, 50 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY medium, p LIMIT 40$$);
-> run
-> Limit, Incremental Sort, Index Scan: 40 rows, -1570271939, 50 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY medium, p LIMIT 170$$);
-> run
-> Limit, Incremental Sort, Index Scan: 170 rows, 601609548, 200 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY medium, p LIMIT 330$$);
-> run
-> Limit, Incremental Sort, Index Scan: 330 rows, 1480098223, 350 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY long, p$$);
-> run
-> Incremental Sort, Index Scan: 2000 rows, -1464636769, 2000 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY long, p LIMIT 5$$);
-> run
-> Limit, Incremental Sort, Index Scan: 5 rows, -1844478792, 150 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY long, p LIMIT 40$$);
-> run
-> Limit, Incremental Sort, Index Scan: 40 rows, 1223545734, 150 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY long, p LIMIT 170$$);
-> run
-> Limit, Incremental Sort, Index Scan: 170 rows, 849321893, 300 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY long, p LIMIT 330$$);
-> run
-> Limit, Incremental Sort, Index Scan: 330 rows, -277176156, 450 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY mixed DESC, p$$);
-> run
-> Incremental Sort, Index Scan Backward: 2000 rows, 22780874, 2000 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY mixed DESC, p LIMIT 5$$);
-> run
-> Limit, Incremental Sort, Index Scan Backward: 5 rows, 1535083166, 87 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY mixed DESC, p LIMIT 40$$);
-> run
-> Limit, Incremental Sort, Index Scan Backward: 40 rows, -1864422456, 87 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY mixed DESC, p LIMIT 170$$);
-> run
-> Limit, Incremental Sort, Index Scan Backward: 170 rows, -1705396069, 300 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY mixed DESC, p LIMIT 330$$);
-> run
-> Limit, Incremental Sort, Index Scan Backward: 330 rows, -2122545893, 500 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY mixed, p$$);
-> run
-> Incremental Sort, Index Scan: 2000 rows, -369637508, 2000 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY mixed, p LIMIT 5$$);
-> run
-> Limit, Incremental Sort, Index Scan: 5 rows, -498374294, 15 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY mixed, p LIMIT 40$$);
-> run
-> Limit, Incremental Sort, Index Scan: 40 rows, -426729478, 77 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY mixed, p LIMIT 170$$);
-> run
-> Limit, Incremental Sort, Index Scan: 170 rows, 42662335, 190 calls
 SELECT run('sort', $$SELECT id FROM runs WHERE tick(id) > 0 ORDER BY mixed, p LIMIT 330$$);
-> run
-> Limit, Incremental Sort, Index Scan: 330 rows, -569345509, 352 calls
 -- A window reads only as far as its calls look, and stops at a run condition.
 SELECT run('sort', $$SELECT id, row_number() OVER w FROM runs WHERE tick(id) > 0 WINDOW w AS (ORDER BY short) LIMIT 4$$);
-> run
-> Limit, WindowAgg, Index Scan: 4 rows, 997987571, 4 calls
 SELECT run('sort', $$SELECT id, rank() OVER w FROM runs WHERE tick(id) > 0 WINDOW w AS (ORDER BY short) LIMIT 4$$);
-> run
-> Limit, WindowAgg, Index Scan: 4 rows, 83106195, 4 calls
 SELECT run('sort', $$SELECT id, lead(id, 3) OVER w FROM runs WHERE tick(id) > 0 WINDOW w AS (ORDER BY short) LIMIT 4$$);
-> run
-> Limit, WindowAgg, Index Scan: 4 rows, -260786652, 7 calls
 SELECT run('sort', $$SELECT id, lag(id) OVER w FROM runs WHERE tick(id) > 0 WINDOW w AS (ORDER BY short) LIMIT 4$$);
-> run
-> Limit, WindowAgg, Index Scan: 4 rows, -2120282577, 6 calls
 SELECT run('sort', $$SELECT id, sum(id) OVER w FROM runs WHERE tick(id) > 0 WINDOW w AS (ORDER BY short) LIMIT 4$$);
-> run
-> Limit, WindowAgg, Index Scan: 4 rows, -1938661557, 6 calls
 SELECT run('sort', $$SELECT id, sum(id) OVER w FROM runs WHERE tick(id) > 0 WINDOW w AS (ORDER BY short ROWS 2 PRECEDING) LIMIT 4$$);
-> run
-> Limit, WindowAgg, Index Scan: 4 rows, -23230875, 5 calls
 SELECT run('sort', $$SELECT id, sum(id) OVER w FROM runs WHERE tick(id) > 0 WINDOW w AS (ORDER BY short ROWS BETWEEN 1 PRECEDING AND 2 FOLLOWING) LIMIT 4$$);
-> run
-> Limit, WindowAgg, Index Scan: 4 rows, 2035045475, 7 calls
 SELECT run('sort', $$SELECT id, last_value(id) OVER w FROM runs WHERE tick(id) > 0 WINDOW w AS (ORDER BY short) LIMIT 4$$);
-> run
-> Limit, WindowAgg, Index Scan: 4 rows, -1926358709, 6 calls
 SELECT run('sort', $$SELECT id, ntile(3) OVER w FROM runs WHERE tick(id) > 0 WINDOW w AS (ORDER BY short) LIMIT 4$$);
-> run
-> Limit, WindowAgg, Index Scan: 4 rows, 1061063924, 2000 calls
 SELECT run('sort', $$SELECT * FROM (SELECT id, rank() OVER (ORDER BY short) r FROM runs WHERE tick(id) > 0) s WHERE r <= 7$$);
-> run
-> Subquery Scan, WindowAgg, Index Scan: 8 rows, 128298278, 9 calls
 SELECT run('', $$SELECT * FROM (SELECT id, row_number() OVER (PARTITION BY p ORDER BY k) r FROM a) s WHERE r < 3$$);
-> run
-> Subquery Scan, WindowAgg, Sort, Seq Scan: 10 rows, -819436810, 0 calls
 SELECT run('', $$SELECT * FROM (SELECT id, row_number() OVER (PARTITION BY p ORDER BY k) r, count(*) OVER (PARTITION BY t ORDER BY id) c FROM a) s WHERE r < 9 AND c < 4$$);
-> run
-> Subquery Scan, WindowAgg, Sort, WindowAgg, Sort, Seq Scan: 10 rows, 1030770019, 0 calls

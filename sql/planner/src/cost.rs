@@ -219,16 +219,19 @@ pub fn hash_grouped(
     estimate.unless(settings.enable_hashagg)
 }
 
-/// Returns the costs of writing and of reading the rows whose groups find no room in the hash table.
-pub fn hash_spill(settings: &PlannerSettings, input: Estimate, groups: f64, entry: f64) -> (f64, f64) {
-    let memory = hash_memory(settings);
-    if groups * entry <= memory {
-        return (0.0, 0.0);
-    }
-    let wanted = (1.0 + 1.5 * groups * entry / memory).min((memory / 4.0 - PAGE_BYTES) / PAGE_BYTES);
+/// If groups of so many bytes do not fit, returns the memory that is left to them, and into how many partitions the
+/// other rows are written.
+pub fn spill_limits(settings: &PlannerSettings, bytes: f64) -> Option<(f64, f64)> {
+    let memory = Some(hash_memory(settings)).filter(|memory| bytes > *memory)?;
+    let wanted = (1.0 + 1.5 * bytes / memory).min((memory / 4.0 - PAGE_BYTES) / PAGE_BYTES);
     let partitions = wanted.clamp(4.0, 1024.0).floor().log2().ceil().exp2();
     let buffers = PAGE_BYTES * (1.0 + partitions);
-    let limit = if memory > 4.0 * buffers { memory - buffers } else { memory * 0.75 };
+    Some((if memory > 4.0 * buffers { memory - buffers } else { memory * 0.75 }, partitions))
+}
+
+/// Returns the costs of writing and of reading the rows whose groups find no room in the hash table.
+pub fn hash_spill(settings: &PlannerSettings, input: Estimate, groups: f64, entry: f64) -> (f64, f64) {
+    let Some((limit, partitions)) = spill_limits(settings, groups * entry) else { return (0.0, 0.0) };
     let batches = (groups * entry / limit).max(groups / (limit / entry).floor().max(1.0)).ceil().max(1.0);
     let depth = (batches.ln() / partitions.ln()).ceil();
     let pages = 2.0 * depth * input.bytes() / PAGE_BYTES;

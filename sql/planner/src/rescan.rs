@@ -197,7 +197,7 @@ impl Pass<'_> {
             pass.outdate(part, &inner);
             inner
         };
-        if subplan.is_kept() && own.is_empty() || self.cte(source).is_some() {
+        if subplan.is_kept() || self.cte(source).is_some() {
             visit(self, None);
         } else {
             let rewinder = own.is_empty().then_some(depth);

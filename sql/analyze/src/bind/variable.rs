@@ -28,8 +28,8 @@ pub struct Variables {
 pub enum Name {
     /// `name` or `label.name`. The name may be `$1`.
     Value { label: Option<String>, name: String },
-    /// The value of a transition table is an array of rows.
-    Table(String),
+    /// The value of a transition table is an array of rows. The planner expects as many as it had at first.
+    Table(String, usize),
 }
 
 /// A type, and for rows their fields as far as they are known.
@@ -70,7 +70,7 @@ impl Variables {
     }
 
     fn name(&self, position: usize) -> &str {
-        let (Name::Value { name, .. } | Name::Table(name)) = &self.names[position];
+        let (Name::Value { name, .. } | Name::Table(name, _)) = &self.names[position];
         name
     }
 
@@ -130,8 +130,11 @@ impl Binder<'_, '_> {
         alias: Option<&ast::Alias>,
     ) -> Result<Option<From>> {
         let Some(variables) = self.variables.filter(|_| name.schema.is_none()) else { return Ok(None) };
-        let found = variables.names.iter().position(|it| matches!(it, Name::Table(known) if *known == name.name));
-        let Some((position, fields)) = found.and_then(|it| Some((it, variables.shapes[it].fields.as_ref()?))) else {
+        let found = variables.names.iter().zip(&variables.shapes).enumerate().find_map(|(position, it)| match it {
+            (Name::Table(known, rows), shape) if *known == name.name => Some((position, *rows, shape.fields.as_ref()?)),
+            _ => None,
+        });
+        let Some((position, rows, fields)) = found else {
             return Ok(None);
         };
         let source = self.analysis.new_source();
@@ -139,7 +142,10 @@ impl Binder<'_, '_> {
             Target::new(&*it.name, Expr::var(Var { source, column }, it.ty, Typmod::NONE))
         };
         let alias = self.add_columns(Some(&name.name), fields.iter().enumerate().map(column).collect(), alias)?;
-        let (args, columns) = (vec![variables.value(position)], fields.iter().map(|it| it.ty).collect());
+        let (args, columns) = (
+            vec![variables.value(position), Expr::constant((rows as i64).into(), Type::INT8)],
+            fields.iter().map(|it| it.ty).collect(),
+        );
         let call = SetCall {
             source,
             routine: system::internal("transition table"),

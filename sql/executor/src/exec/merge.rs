@@ -2,6 +2,7 @@
 
 use tuplock_base::{Error, Result, error};
 use tuplock_catalog::tree::MergeCase;
+use tuplock_planner::explain::Counter;
 use tuplock_planner::{Change, MergeClausePlan, Program};
 
 use super::modify::Modifier;
@@ -49,7 +50,14 @@ impl Modifier<'_> {
                 Latest::ChangedBySelf => return Err(affected_twice()),
                 Latest::Deleted | Latest::Same | Latest::Busy => return Ok(has_source),
             }
-            matched = matched && self.execution.passes(matches).await?;
+            if matched && !self.execution.passes(matches).await? {
+                matched = false;
+                // The one row of a full join has become two.
+                let inserts = clauses.iter().any(|it| it.when == MergeCase::NotMatchedByTarget);
+                if let Some(meters) = self.execution.meters.get().filter(|_| is_outer && inserts) {
+                    meters.of(&self.plan.input).add(Counter::Rows, 1);
+                }
+            }
         }
         Ok(has_source && !matched)
     }

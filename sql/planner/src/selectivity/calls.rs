@@ -37,6 +37,7 @@ pub fn rows_of_call(relations: &dyn Relations, call: &SetCall) -> f64 {
         (Routine::User(function), ..) => {
             context.catalog().function(function.oid).map_or(DEFAULT_ROWS, |it| it.rows.into())
         }
+        (_, "transition table", [_, rows]) => rows.as_const().map_or(DEFAULT_ROWS, |it| it.as_int() as f64),
         (_, "generate_series", args) => length_of_series(context, args).unwrap_or(DEFAULT_ROWS),
         (_, "unnest" | "_pg_expandarray", [array]) => {
             array_length(Some(relations), &fold::for_estimate(context, array))

@@ -42,12 +42,16 @@ pub fn blame(mut error: Error, kind: SqlKind, text: &str) -> Error {
     error.context(format_args!("{noun} \"{text}\""))
 }
 
+fn table_name(name: &str, rows: &Datum) -> Name {
+    Name::Table(name.into(), rows.as_array().values().len())
+}
+
 impl Frame<'_> {
     pub(super) fn arguments(&self, sql: &Sql) -> Arguments {
         let tables = self.call.trigger.map_or(&[][..], |invocation| &invocation.tables);
         let names = self.compiled.sites[sql.id].0.get_or_init(|| {
             let mentions = sql.mentions.iter().map(|it| Name::Value { label: it.label.clone(), name: it.name.clone() });
-            mentions.chain(tables.iter().map(|(name, ..)| Name::Table(name.clone()))).collect()
+            mentions.chain(tables.iter().map(|(name, _, rows)| table_name(name, rows))).collect()
         });
         let slots =
             sql.mentions.iter().map(|it| &self.slots[it.variable]).map(|slot| (slot.shape.clone(), slot.value.clone()));
@@ -147,7 +151,7 @@ impl Frame<'_> {
         let mut arguments = Arguments::numbered(self.backend, values)?;
         for (name, shape, rows) in self.call.trigger.iter().flat_map(|invocation| &invocation.tables) {
             let variables = &mut arguments.variables;
-            variables.names = variables.names.iter().cloned().chain([Name::Table(name.clone())]).collect::<Rc<_>>();
+            variables.names = variables.names.iter().cloned().chain([table_name(name, rows)]).collect::<Rc<_>>();
             variables.shapes.push(shape.clone());
             arguments.values.push(rows.clone());
         }

@@ -4,8 +4,9 @@ use tuplock_backend::SystemFunction;
 use tuplock_backend::system::Body;
 use tuplock_types::{Signature, Type};
 
+/// The arguments are the rows, and how many the planner is to expect.
 pub static TRANSITION_TABLE: SystemFunction = SystemFunction {
-    signature: Signature::new("transition table", &[Type::RECORD_ARRAY], Type::RECORD).stable(),
+    signature: Signature::new("transition table", &[Type::RECORD_ARRAY, Type::INT8], Type::RECORD).stable(),
     body: Body::Rows(&[], |_, args| {
         Box::pin(async {
             Ok(args[0].as_array().values().iter().map(|row| row.as_record().values().to_vec()).collect())

@@ -2,16 +2,12 @@
 
 use tuplock_base::Result;
 use tuplock_planner::explain::Counter;
-use tuplock_planner::{GroupingMethod, Operator, Rollup, hash_memory};
+use tuplock_planner::{GroupingMethod, Operator, Rollup};
 use tuplock_types::Datum;
 
 use super::{Grouper, Groups};
 use crate::exec::RowSet;
 use crate::exec::group_table::GroupTable;
-
-/// What PostgreSQL counts for a group besides its row, and for each of its aggregates.
-const GROUP_BYTES: usize = 32;
-const STATE_BYTES: usize = 16;
 
 pub struct Hashed {
     set: usize,
@@ -27,17 +23,14 @@ pub struct Hashed {
 pub fn tables(grouper: &Grouper<'_>, operator: &Operator) -> Vec<Hashed> {
     let (execution, plan) = (grouper.out.execution, grouper.plan);
     let expected = |it: &Rollup| if let GroupingMethod::Hashed { groups } = it.method { Some(groups) } else { None };
-    let count = plan.rollups.iter().filter_map(expected).count();
     let hashed = plan.rollups.iter().filter_map(|it| Some((it, expected(it)?)));
     let table = |(number, (rollup, groups)): (usize, (&Rollup, f64))| {
-        let row = (plan.input.estimate.width as usize).next_multiple_of(8);
-        let bytes = GROUP_BYTES + row + STATE_BYTES * plan.aggregates.len();
-        let most = hash_memory(&execution.backend.session.settings.planner()) / count / bytes / 2;
+        let most = plan.most_expected_groups(&execution.backend.session.settings.planner());
         Hashed {
             set: rollup.sets.first().map_or(0, |it| it.0),
             keys: rollup.keys.clone(),
             key: (!rollup.keys.iter().copied().eq(0..plan.keys.len())).then(Vec::new),
-            table: GroupTable::new(rollup.keys.len(), groups.min(most as f64), execution.kept.note(operator, number)),
+            table: GroupTable::new(rollup.keys.len(), groups.min(most), execution.kept.note(operator, number)),
             first_rows: RowSet::new(grouper.slots.len()),
             order: Vec::new(),
         }

@@ -11,6 +11,7 @@ use tuplock_catalog::tree::{SystemColumn, Var};
 use tuplock_planner::{HashSize, Join, Operator, OperatorKind, Slot};
 use tuplock_types::{Datum, Type, key_hash, stored_size};
 
+use super::skew::Skew;
 use super::table::HashTable;
 use crate::exec::Execution;
 
@@ -29,6 +30,9 @@ pub struct Batches {
     /// The rows of later batches.
     waiting: BTreeMap<usize, Vec<u32>>,
     can_grow: bool,
+    /// Only the first batch has any keys here.
+    skew: Skew,
+    skew_memory: usize,
 }
 
 /// The rows that are in memory, in the order in which they were stored.
@@ -66,13 +70,16 @@ impl Batches {
         table: &HashTable,
         size: HashSize,
     ) -> Result<(Batches, Vec<u32>)> {
-        let mut batches = Batches { size, bytes: Vec::new(), waiting: BTreeMap::new(), can_grow: true };
+        let (skew, skew_memory) = (Skew::new(join, size), size.memory_for_common_keys());
+        let mut batches =
+            Batches { size, bytes: Vec::new(), waiting: BTreeMap::new(), can_grow: true, skew, skew_memory };
         let (all, most_bytes) = ((0..table.len() as u32).collect(), table.len() * LARGEST_ROW + size.buckets * POINTER);
         if size.batches == 1 && table.len() <= size.buckets && most_bytes <= size.memory {
             return Ok((batches, all));
         }
         batches.bytes = row_sizes(execution, &join.inner, table).await?;
-        let first = batches.load(execution, table, 0, all).await?;
+        let mut first = batches.load(execution, table, 0, all).await?;
+        first.extend(batches.skew.rows());
         Ok((batches, first))
     }
 
@@ -81,11 +88,17 @@ impl Batches {
         if self.size.batches == 1 {
             return 0;
         }
-        key_hash(key).rotate_right(self.size.buckets.ilog2()) as usize & (self.size.batches - 1)
+        let hash = key_hash(key);
+        match self.skew.rank(hash) {
+            Some(_) => 0,
+            None => hash.rotate_right(self.size.buckets.ilog2()) as usize & (self.size.batches - 1),
+        }
     }
 
+    /// The buckets of the skew table count as the last.
     pub fn bucket_of(&self, key: &[Datum]) -> usize {
-        key_hash(key) as usize & (self.size.buckets - 1)
+        let hash = key_hash(key);
+        self.skew.rank(hash).map_or(hash as usize & (self.size.buckets - 1), |rank| self.size.buckets + rank)
     }
 
     pub fn first_waiting(&self) -> Option<usize> {
@@ -94,6 +107,7 @@ impl Batches {
 
     /// Returns the rows of a later batch, in the order in which they are linked.
     pub async fn take(&mut self, execution: &Execution, table: &HashTable, batch: usize) -> Result<Vec<u32>> {
+        self.skew = Skew::default();
         let rows = self.waiting.remove(&batch).unwrap_or_default();
         self.load(execution, table, batch, rows).await
     }
@@ -108,13 +122,23 @@ impl Batches {
         let (mut chunks, mut buckets) = (Chunks::default(), self.size.buckets);
         for (earlier, row) in rows.into_iter().enumerate() {
             execution.breathe().await?;
-            if !self.place(table, batch, row, &mut chunks) {
+            let rank = (self.skew.bytes > 0).then(|| self.skew.rank(key_hash(table.key(row as usize)))).flatten();
+            if let Some(rank) = rank {
+                self.skew.push(rank, row, self.bytes[row as usize] as usize);
+                while self.skew.bytes > self.skew_memory {
+                    self.skew
+                        .drop_rarest(&self.bytes)
+                        .into_iter()
+                        .for_each(|row| _ = self.place(table, batch, row, &mut chunks));
+                }
+            } else if !self.place(table, batch, row, &mut chunks) {
                 continue;
             }
             if self.size.batches == 1 && earlier > buckets {
                 buckets *= 2;
             }
-            if chunks.bytes + buckets * POINTER <= self.size.memory || !self.can_grow {
+            let pointers = if rank.is_some() { 0 } else { buckets * POINTER };
+            if chunks.bytes + self.skew.bytes + pointers <= self.size.memory || !self.can_grow {
                 continue;
             }
             if self.size.prefers_more_memory() {

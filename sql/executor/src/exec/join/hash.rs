@@ -11,7 +11,7 @@ use tuplock_types::Datum;
 
 use super::batches::Batches;
 use super::table::HashTable;
-use super::{matches, yields_pair};
+use super::{matches, skew, yields_pair};
 use crate::exec::{Output, RowSet, Rows};
 
 /// The number of the note which says that the last run had an outer row.
@@ -89,7 +89,7 @@ impl Joiner<'_> {
                 table.push(&key, execution.values(&self.inner_slots));
             }
         }
-        let is_on_column = matches!(&join.keys[..], [key] if key.outer.slot().is_some());
+        let is_on_column = skew::outer_column(join).is_some();
         let size = HashSize::new(&execution.backend.session.settings.planner(), join.inner.estimate, is_on_column);
         let (batches, first) = Batches::new(execution, join, &table, size).await?;
         table.link(&execution.backend.proc, first).await?;

@@ -3,6 +3,7 @@
 mod batches;
 mod hash;
 mod merge;
+mod skew;
 mod table;
 
 use tuplock_base::Result;

@@ -4,7 +4,7 @@ mod call;
 mod frame;
 
 use tuplock_base::Result;
-use tuplock_catalog::tree::{FrameExclusion, FrameUnit, Side};
+use tuplock_catalog::tree::{Frame, FrameExclusion, FrameUnit, Side};
 use tuplock_planner::explain::Counter;
 use tuplock_planner::{AggregatePlan, Slot, WindowPlan};
 use tuplock_types::{Datum, WindowKind};
@@ -42,7 +42,7 @@ enum Position {
 pub async fn run(out: Output<'_>, plan: &WindowPlan) -> Result<()> {
     let execution = out.execution;
     let (framer, slots) = (Framer::new(execution, plan).await?, execution.slots(&plan.input));
-    let reach = Reach::of(plan, &framer);
+    let reach = Reach::of(plan, &framer.frame);
     let (rows, key, other_key) = (execution.open(&plan.input), Vec::new(), Vec::new());
     let mut input = Input { out, plan, slots: slots.clone(), rows, key, other_key, position: Position::End };
     if input.rows.next(execution).await? {
@@ -137,34 +137,48 @@ impl Input<'_> {
 
 impl Reach {
     const ALL: Reach = Reach { rows: usize::MAX, past_peers: false };
+    const PEERS: Reach = Reach { rows: 0, past_peers: true };
 
-    fn of(plan: &WindowPlan, framer: &Framer<'_>) -> Reach {
-        let farther = |a: Reach, b: Reach| Reach { rows: a.rows.max(b.rows), past_peers: a.past_peers || b.past_peers };
-        plan.calls.iter().map(|call| Reach::of_call(call, framer)).fold(Reach::default(), farther)
+    fn ahead(rows: i64) -> Reach {
+        Reach { rows: rows.max(0) as usize, past_peers: false }
     }
 
-    fn of_call(call: &AggregatePlan, framer: &Framer<'_>) -> Reach {
-        let ahead = |rows: i64| Reach { rows: rows.max(0) as usize, past_peers: false };
-        let distance = call.args.get(1).map_or(Some(&Datum::Int(1)), |it| it.expr.as_const());
-        let frame = &framer.frame;
-        match (kind_of(call), distance) {
-            (Some(WindowKind::RowNumber | WindowKind::Rank | WindowKind::DenseRank), _) => ahead(0),
-            (Some(WindowKind::Lead), Some(Datum::Int(rows))) => ahead(*rows),
-            (Some(WindowKind::Lag), Some(Datum::Int(rows))) => ahead(rows.saturating_neg()),
-            (Some(kind), _) if !kind.reads_frame() => Reach::ALL,
-            (kind, _) => {
+    fn or(self, other: Reach) -> Reach {
+        Reach { rows: self.rows.max(other.rows), past_peers: self.past_peers || other.past_peers }
+    }
+
+    fn of(plan: &WindowPlan, frame: &Frame<Datum>) -> Reach {
+        // PostgreSQL keeps track of the end of a frame that goes by values, even for a call that ignores the frame.
+        let is_tracked = frame.unit != FrameUnit::Rows
+            && (frame.end.offset.is_some() || frame.end.side == Side::Current && !plan.order_by.is_empty());
+        let tracked = if is_tracked { Reach::of_frame(frame, 0) } else { Reach::default() };
+        let of_call = |call: &AggregatePlan| {
+            let distance = call.args.get(1).map_or(Some(&Datum::Int(1)), |it| it.expr.as_const());
+            match (kind_of(call), distance) {
+                (Some(WindowKind::RowNumber | WindowKind::Rank | WindowKind::DenseRank), _) => Reach::default(),
+                (Some(WindowKind::Lead), Some(Datum::Int(rows))) => Reach::ahead(*rows).or(tracked),
+                (Some(WindowKind::Lag), Some(Datum::Int(rows))) => Reach::ahead(rows.saturating_neg()).or(tracked),
+                (Some(kind), _) if !kind.reads_frame() => Reach::ALL,
+                (Some(_), _) => Reach::of_frame(frame, 0),
                 // An aggregate finds the end of its frame by looking at the row after it.
-                let extra = i64::from(kind.is_none());
-                let reach = match (frame.unit, frame.end.side, &frame.end.offset) {
-                    (FrameUnit::Rows, Side::Following, Some(Datum::Int(rows))) => ahead(rows.saturating_add(extra)),
-                    (_, Side::Following, _) => Reach::ALL,
-                    (FrameUnit::Rows, Side::Current, _) => ahead(extra),
-                    (FrameUnit::Rows, Side::Preceding, _) => ahead(0),
-                    _ => Reach { rows: 0, past_peers: true },
-                };
-                let excludes_peers = matches!(frame.exclude, FrameExclusion::Group | FrameExclusion::Ties);
-                Reach { past_peers: reach.past_peers || excludes_peers, ..reach }
+                (None, _) => Reach::of_frame(frame, 1),
             }
+        };
+        plan.calls.iter().map(of_call).fold(Reach::default(), Reach::or)
+    }
+
+    fn of_frame(frame: &Frame<Datum>, extra: i64) -> Reach {
+        let reach = match (frame.unit, frame.end.side, &frame.end.offset) {
+            (FrameUnit::Rows, Side::Following, Some(Datum::Int(rows))) => Reach::ahead(rows.saturating_add(extra)),
+            (_, Side::Following, _) => Reach::ALL,
+            (FrameUnit::Rows, Side::Current, _) => Reach::ahead(extra),
+            (FrameUnit::Rows, Side::Preceding, _) => Reach::default(),
+            _ => Reach::PEERS,
+        };
+        if matches!(frame.exclude, FrameExclusion::Group | FrameExclusion::Ties) {
+            reach.or(Reach::PEERS)
+        } else {
+            reach
         }
     }
 }
