@@ -49,27 +49,15 @@ impl<'a> Describer<'a> {
             node.details.show("Presorted Key", Value::List(self.texts(&step.keys[..presorted], &[])?));
         }
         let method = if node.work.get(Counter::BoundedSorts) > 0 { "top-N heapsort" } else { "quicksort" };
-        let (peak, groups) = (node.kilobytes(), node.work.get(Counter::SortGroups));
+        let peak = node.kilobytes();
         if presorted == 0 && node.has_run() {
             node.details.line(format!("Sort Method: {method}  Memory: {peak}kB"));
             node.details.put("Sort Method", Value::text(method));
             node.details.put("Sort Space Used", Value::plain(peak));
             node.details.put("Sort Space Type", Value::text("Memory"));
-        } else if presorted > 0 && groups > 0 {
-            let average = (node.work.get(Counter::SortGroupMemory) / groups).div_ceil(1024);
-            node.details.line(format!(
-                "Full-sort Groups: {groups}  Sort Method: {method}  Average Memory: {average}kB  Peak Memory: {peak}kB"
-            ));
-            let space = [("Average Sort Space Used", average), ("Peak Sort Space Used", peak)];
-            let members = vec![
-                ("Group Count".into(), Value::plain(groups)),
-                ("Sort Methods Used".into(), Value::List(vec![method.into()])),
-                (
-                    "Sort Space Memory".into(),
-                    Value::Object(space.map(|(name, it)| (name.into(), Value::plain(it))).into()),
-                ),
-            ];
-            node.details.put("Full-sort Groups", Value::Object(members));
+        } else if presorted > 0 {
+            add_sort_groups("Full-sort Groups", [Counter::SortGroups, Counter::BoundedSorts], node);
+            add_sort_groups("Pre-sorted Groups", [Counter::PresortedGroups, Counter::BoundedPresortedGroups], node);
         }
         Ok(())
     }
@@ -89,7 +77,7 @@ impl<'a> Describer<'a> {
         let (title, strategy) = match (rollups.iter().any(is_hashed), rollups.iter().all(is_hashed)) {
             (true, true) => ("HashAggregate", "Hashed"),
             (true, false) => ("MixedAggregate", "Mixed"),
-            _ if rollups.iter().all(|it| it.keys.is_empty()) => ("Aggregate", "Plain"),
+            _ if plan.keys.is_empty() => ("Aggregate", "Plain"),
             _ => ("GroupAggregate", "Sorted"),
         };
         if strategy == "Sorted" && aggregates.is_empty() && sets.is_none() {
@@ -190,4 +178,27 @@ fn nameless_windows(step: &Step<'_>) -> usize {
 fn is_ranking(call: &AggregateCall) -> bool {
     let Routine::Builtin(Builtin::Window(function)) = call.routine else { return false };
     !function.kind.reads_frame() && !matches!(function.kind, WindowKind::Lag | WindowKind::Lead)
+}
+
+/// Shows one kind of an incremental sort's batches, given the counters of all and of those that used a heap.
+fn add_sort_groups(kind: &str, counters: [Counter; 2], node: &mut Node<'_>) {
+    let ([groups, bounded], peak) = (counters.map(|it| node.work.get(it)), node.kilobytes());
+    if groups == 0 {
+        return;
+    }
+    let methods = [("top-N heapsort", bounded), ("quicksort", groups - bounded)].into_iter().filter(|it| it.1 > 0);
+    let methods: Vec<String> = methods.map(|it| it.0.into()).collect();
+    let all = node.work.get(Counter::SortGroups) + node.work.get(Counter::PresortedGroups);
+    let average = (node.work.get(Counter::SortGroupMemory) / all).div_ceil(1024);
+    let (plural, list) = (if methods.len() > 1 { "s" } else { "" }, methods.join(", "));
+    node.details.line(format!(
+        "{kind}: {groups}  Sort Method{plural}: {list}  Average Memory: {average}kB  Peak Memory: {peak}kB"
+    ));
+    let space = [("Average Sort Space Used", average), ("Peak Sort Space Used", peak)];
+    let members = vec![
+        ("Group Count".into(), Value::plain(groups)),
+        ("Sort Methods Used".into(), Value::List(methods)),
+        ("Sort Space Memory".into(), Value::Object(space.map(|(name, it)| (name.into(), Value::plain(it))).into())),
+    ];
+    node.details.put(kind, Value::Object(members));
 }

@@ -39,6 +39,7 @@ pub enum Counter {
     SortGroupMemory,
     /// The runs of equal leading keys that it has sorted alone.
     PresortedGroups,
+    BoundedPresortedGroups,
     CacheHits,
     CacheMisses,
     CacheEvictions,

@@ -52,12 +52,12 @@ impl Sort<'_> {
             }
             self.read().await?;
         }
-        self.sort(&mut batch, Counter::SortGroups).await?;
+        self.sort(&mut batch, [Counter::SortGroups, Counter::BoundedSorts]).await?;
         self.emit(&batch, count).await
     }
 
     async fn run_by_run(&mut self, mut batch: Sorter) -> Result<()> {
-        self.sort(&mut batch, Counter::SortGroups).await?;
+        self.sort(&mut batch, [Counter::SortGroups, Counter::BoundedSorts]).await?;
         let (execution, presorted, keys) = (self.out.execution, self.presorted, self.orders.len());
         let rows: Vec<&[Datum]> = batch.rows().collect();
         let mut runs = rows.chunk_by(|a, b| a[..presorted] == b[..presorted]).peekable();
@@ -80,7 +80,7 @@ impl Sort<'_> {
                     count += 1;
                 }
             }
-            self.sort(&mut sorter, Counter::PresortedGroups).await?;
+            self.sort(&mut sorter, [Counter::PresortedGroups, Counter::BoundedPresortedGroups]).await?;
             self.emit(&sorter, count).await?;
         }
         Ok(())
@@ -103,9 +103,9 @@ impl Sort<'_> {
         if sorter.is_overfull() { sorter.make_heap(self.out.execution).await } else { Ok(()) }
     }
 
-    async fn sort(&self, sorter: &mut Sorter, counter: Counter) -> Result<()> {
-        self.out.count(counter, 1);
-        self.out.count(Counter::BoundedSorts, sorter.has_used_heap().into());
+    async fn sort(&self, sorter: &mut Sorter, [all, bounded]: [Counter; 2]) -> Result<()> {
+        self.out.count(all, 1);
+        self.out.count(bounded, sorter.has_used_heap().into());
         self.out.count(Counter::SortGroupMemory, sorter.bytes());
         self.out.peak(Counter::Memory, sorter.bytes());
         sorter.sort(self.out.execution).await
