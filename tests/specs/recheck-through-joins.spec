@@ -52,6 +52,11 @@ step in_union
   SELECT * FROM box b JOIN (SELECT id FROM shelf UNION ALL SELECT most FROM label) u
   ON u.id = b.shelf FOR UPDATE OF b;
 }
+step not_in_union
+{
+  SELECT * FROM box b WHERE NOT EXISTS
+    (SELECT FROM (SELECT id + 1 AS id FROM shelf UNION ALL SELECT -most FROM label) u WHERE u.id = b.shelf) FOR UPDATE;
+}
 step grouped
 {
   UPDATE box SET kg = n FROM (SELECT shelf, count(*) AS n FROM label GROUP BY shelf) g
@@ -121,3 +126,7 @@ permutation merged move parted done
 permutation merged fill parted done
 permutation looped move parted done
 permutation looped fill parted done
+permutation hashed move not_in_union done
+permutation hashed fill not_in_union done
+permutation looped move not_in_union done
+permutation looped fill not_in_union done

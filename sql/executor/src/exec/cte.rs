@@ -23,7 +23,7 @@ pub async fn with(out: Output<'_>, input: &Operator, sources: &[Source], bound: 
     out.forward(execution.open_bounded(input, bound)).await?;
     // Changes are made whether or not they are read. PostgreSQL finishes the last one first.
     for cte in modifying.into_iter().rev() {
-        while cte.grow(execution).await? {}
+        while cte.grow().await? {}
     }
     Ok(())
 }

@@ -14,8 +14,8 @@ use super::{Execution, Output, RowSet, Rows};
 pub struct Store {
     slots: Vec<Slot>,
     rows: RefCell<RowSet>,
-    /// Makes the rest of the rows.
-    rest: RefCell<Option<Rows<'static>>>,
+    /// Makes the rest of the rows, in its own execution.
+    rest: RefCell<Option<(Rows<'static>, Rc<Execution>)>>,
 }
 
 impl Store {
@@ -23,7 +23,7 @@ impl Store {
         Store {
             rows: RefCell::new(RowSet::new(slots.len())),
             slots,
-            rest: Some(execution.detach(input.clone())).into(),
+            rest: Some((execution.detach(input.clone()), execution.clone())).into(),
         }
     }
 
@@ -32,13 +32,13 @@ impl Store {
     }
 
     /// Adds a row, if there is another.
-    pub async fn grow(&self, execution: &Execution) -> Result<bool> {
-        let Some(mut rest) = self.rest.take() else { return Ok(false) };
+    pub async fn grow(&self) -> Result<bool> {
+        let Some((mut rest, execution)) = self.rest.take() else { return Ok(false) };
         self.rows.borrow().last().into_iter().for_each(|last| execution.restore(&self.slots, last));
-        let found = rest.next(execution).await?;
+        let found = rest.next(&execution).await?;
         if found {
             self.rows.borrow_mut().push(execution.values(&self.slots));
-            self.rest.replace(Some(rest));
+            self.rest.replace(Some((rest, execution)));
         }
         Ok(found)
     }
@@ -47,7 +47,7 @@ impl Store {
     pub async fn scan(&self, out: Output<'_>, load: impl Fn(&[Datum])) -> Result<()> {
         for position in 0.. {
             out.execution.breathe().await?;
-            if position == self.rows().len() && !self.grow(out.execution).await? {
+            if position == self.rows().len() && !self.grow().await? {
                 break;
             }
             out.peak(Counter::Memory, self.rows().bytes());

@@ -243,7 +243,7 @@ impl Execution {
         if self.shared.subplans.values().any(|it| !matches!(it.role, SubplanUse::Cte { .. })) {
             let ctes = self.ctes.borrow().clone();
             for (_, cte) in ctes.range(..target) {
-                while cte.grow(self).await? {}
+                while cte.grow().await? {}
             }
         }
         Ok(())

@@ -6,7 +6,6 @@ use tuplock_analyze::Stop;
 use tuplock_base::Result;
 use tuplock_catalog::tree::Expr;
 
-use super::Compiler;
 use crate::prune::Test;
 use crate::search::{Item, Level, Path, PathKind};
 use crate::{Append, Operator, OperatorKind, PartitionLevel, Pruning, cost};
@@ -43,13 +42,11 @@ impl Level<'_> {
         if let ([only], false) = (&operators[..], is_union && !path.moved_clauses().is_empty()) {
             return Ok(only.clone());
         }
-        let compiler =
-            Compiler { level: self, pending: self.computed_at(path.relids, std::iter::empty()).collect(), item: None };
         let append = Append {
             members: operators,
             merge_keys: if is_merged { keys } else { Vec::new() },
             pruning: self.pruning(item, path, members)?,
-            union_conditions: is_union.then(|| compiler.in_order(path.moved_clauses())).transpose()?,
+            is_union,
         };
         Ok(self.operator(OperatorKind::Append(append), item.sources.clone(), path).into())
     }

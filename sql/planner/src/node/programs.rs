@@ -11,7 +11,7 @@ impl Operator {
             Scan(scan) => scan.programs(),
             Append(append) => {
                 let pruning = append.pruning.iter().flat_map(|it| &it.values);
-                keys(&append.merge_keys).chain(pruning).chain(append.union_conditions.iter().flatten()).collect()
+                keys(&append.merge_keys).chain(pruning).collect()
             }
             Values { rows, .. } => rows.iter().flatten().collect(),
             Functions { calls, .. } => calls.iter().flat_map(|it| &it.args).collect(),

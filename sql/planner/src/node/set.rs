@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use tuplock_catalog::tree::{SetOperator, Source};
 
-use crate::{Operator, Program, Pruning, Slot, SortKeys};
+use crate::{Operator, Pruning, Slot, SortKeys};
 
 /// Each member fills the slots of the operator's source: a partition by scanning into them, and a side of a union by
 /// a `Project` on top.
@@ -13,8 +13,8 @@ pub struct Append {
     /// The order that each member yields, if they must be merged to keep it.
     pub merge_keys: SortKeys,
     pub pruning: Option<Pruning>,
-    /// For a union, a recheck keeps the row and tests only these conditions, which the members have applied.
-    pub union_conditions: Option<Vec<Program>>,
+    /// A recheck reads the sides of a union again.
+    pub is_union: bool,
 }
 
 pub struct SetOperationPlan {

@@ -166,8 +166,7 @@ impl Combiner<'_> {
         let members = sides.iter().zip(inputs).zip(&estimates).map(member).collect::<Result<_, Stop>>()?;
         let estimate =
             cost::appended(&self.planner.settings, &estimates, !merge_keys.is_empty(), !merge_keys.is_empty());
-        let kind =
-            OperatorKind::Append(Append { members, merge_keys, pruning: None, union_conditions: Some(Vec::new()) });
+        let kind = OperatorKind::Append(Append { members, merge_keys, pruning: None, is_union: true });
         let columns = Some(self.columns.iter().filter_map(Expr::as_var).collect());
         Ok(Operator { columns, ..Operator::new(kind, vec![self.source], estimate) }.into())
     }
