@@ -29,7 +29,7 @@ pub struct HashSize {
 
 /// Returns the bytes that one hash table may take.
 pub fn hash_memory(settings: &PlannerSettings) -> usize {
-    cost::hash_memory(settings) as usize
+    (settings.work_mem as f64 * settings.hash_mem_multiplier * 1024.0) as usize
 }
 
 impl HashSize {
