@@ -68,7 +68,7 @@ pub async fn run(out: Output<'_>, operator: &Operator, plan: &Aggregation) -> Re
         grouper.add_plain(&mut groups)?;
     }
     if let Some(first) = first {
-        first.end(&grouper, &mut groups.split_off(tables.len())).await?;
+        first.end(&grouper, &groups.split_off(tables.len())).await?;
     }
     while let Some(resort) = next {
         next = rollups.next().map(|it| Resort::new(&grouper, it));
