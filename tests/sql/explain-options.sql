@@ -431,3 +431,23 @@ EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF, SUMMARY OFF, BUFFERS OFF) MERGE INTO it
 >   ->  Index Scan using item_pkey on item (actual rows=1.00 loops=1)
 >         Index Cond: (id = 1)
 >         Index Searches: 1
+SET work_mem = '8MB';
+EXPLAIN (COSTS OFF, SETTINGS) SELECT 1;
+> QUERY PLAN
+> Result
+> Settings: work_mem = '8MB'
+EXPLAIN (COSTS OFF, SETTINGS, FORMAT xml) SELECT 1;
+> QUERY PLAN
+> <explain xmlns="http://www.postgresql.org/2009/explain">
+>   <Query>
+>     <Plan>
+>       <Node-Type>Result</Node-Type>
+>       <Parallel-Aware>false</Parallel-Aware>
+>       <Async-Capable>false</Async-Capable>
+>       <Disabled>false</Disabled>
+>     </Plan>
+>     <Settings>
+>       <work_mem>8MB</work_mem>
+>     </Settings>
+>   </Query>
+> </explain>

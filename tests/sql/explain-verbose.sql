@@ -141,6 +141,34 @@ EXPLAIN (VERBOSE, COSTS OFF) SELECT x FROM a t (x, y) WHERE y = 1;
 > Seq Scan on public.a t
 >   Output: x
 >   Filter: (t.y = 1)
+EXPLAIN (VERBOSE, COSTS OFF) SELECT * FROM a, upper(a.note) u WHERE u > 'A';
+> QUERY PLAN
+> Nested Loop
+>   Output: a.id, a.kind, a.note, a.code, a.label, u.u
+>   ->  Seq Scan on public.a
+>         Output: a.id, a.kind, a.note, a.code, a.label
+>   ->  Function Scan on pg_catalog.upper u
+>         Output: u.u
+>         Function Call: upper(a.note)
+>         Filter: (u.u > 'A'::text)
+EXPLAIN (COSTS OFF) SELECT * FROM now();
+> QUERY PLAN
+> Function Scan on now
+EXPLAIN (VERBOSE, COSTS OFF) SELECT (SELECT sum(a.id) + b.id FROM b) FROM a;
+> QUERY PLAN
+> Aggregate
+>   Output: (SubPlan 1)
+>   ->  Seq Scan on public.a
+>         Output: a.id, a.kind, a.note, a.code, a.label
+>   SubPlan 1
+>     ->  Seq Scan on public.b
+>           Output: (sum(a.id) + b.id)
+EXPLAIN (VERBOSE, COSTS OFF) DELETE FROM a RETURNING new.id, old.id, id;
+> QUERY PLAN
+> Delete on public.a
+>   Output: new.id, old.id, id
+>   ->  Seq Scan on public.a
+>         Output: ctid
 -- Joins, and values from outside a node.
 EXPLAIN (VERBOSE, COSTS OFF) SELECT b.amount, a.note FROM a JOIN b ON b.a = a.id;
 > QUERY PLAN

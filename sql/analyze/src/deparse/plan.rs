@@ -100,10 +100,18 @@ impl<'a> Printer<'a> {
     }
 
     /// Prints an expression as the node that computes it does.
-    pub(super) fn planned(&mut self, expr: &'a Expr) -> Result<()> {
-        let (here, (origin, expr)) = (self.plan.current, self.origin(expr));
+    pub(super) fn planned(&mut self, written: &'a Expr) -> Result<()> {
+        let (here, (origin, expr)) = (self.plan.current, self.origin(written));
+        // A subplan reads an aggregate of the query around it as it is.
+        let is_outer_call = origin.0 < self.plan.all[here.0].first
+            && written.as_var() == expr.as_var()
+            && matches!(
+                expr.as_var().and_then(|var| self.referent(var)),
+                Some(Referent::Aggregate(_) | Referent::Grouping(_))
+            );
         self.enter(origin);
-        let printed = if origin == here { self.own(expr) } else { self.enclosed(|it| it.planned(expr)) };
+        let printed =
+            if origin == here || is_outer_call { self.own(expr) } else { self.enclosed(|it| it.planned(expr)) };
         self.enter(here);
         printed
     }

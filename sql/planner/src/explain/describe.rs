@@ -155,6 +155,7 @@ impl<'a> Describer<'a> {
             Values { source, rows } if rows.len() > 1 => return self.values(step, *source, rows, node),
             Functions { calls, ordinality, alias } => return self.functions(step, calls, *ordinality, alias, node),
             CteScan { source, cte, alias } => return self.cte_scan(step, *source, *cte, alias, node),
+            Subquery { .. } if step.inputs.is_empty() => return self.single_call(step, operator.sources[0], node),
             Subquery { alias, .. } => return self.subquery_scan(step, operator.sources[0], alias, node),
             Aggregate(aggregation) => return self.aggregate(step, aggregation, node),
             Window(plan) => return self.window(step, plan, node),

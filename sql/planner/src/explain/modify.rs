@@ -26,6 +26,7 @@ impl<'a> Describer<'a> {
         node.kind.put("Operation", Value::text(verb));
         node.title = format!("{verb}{}", self.on_relation(&mut node.object, relation, &name));
         node.is_silent = step.targets.is_empty();
+        node.estimate.width = node.inputs[0].estimate.width;
         if node.is_silent {
             (node.estimate.rows, node.estimate.width) = (0.0, 0.0);
         }
@@ -48,6 +49,7 @@ impl<'a> Describer<'a> {
             // The check option of a view reads the new row too, under the table's name.
             if step.targets.iter().any(|it| tuplock_catalog::tree::Node::Expr(it).outer_sources().contains(&source)) {
                 self.printer.define_relation(source, &Rc::from(name), relation);
+                self.relations.retain(|it| *it != source);
             }
         }
         self.printer.define_all(modify.results.action, [Referent::Text("MERGE_ACTION()".into())]);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use tuplock_analyze::deparse::{Referent, function_columns};
 use tuplock_base::Result;
 use tuplock_catalog::Relation;
-use tuplock_catalog::tree::{self, Alias, From, Source, Var};
+use tuplock_catalog::tree::{self, Alias, ExprKind, Form, From, Routine, Source, Var};
 use tuplock_storage::ScanDirection;
 use tuplock_syntax::quote_identifier;
 
@@ -222,27 +222,40 @@ impl<'a> Describer<'a> {
         node: &mut Node<'a>,
     ) -> Result<()> {
         let own = step.operator.map_or(&[][..], |it| &it.sources);
-        let (name, catalog) = (own.first().map(|it| self.names.of(*it)).unwrap_or_default(), self.context.catalog());
-        node.set_type("Function Scan");
-        let function = match calls {
-            [SetCallPlan { call, .. }] => Some(match call.routine.oid().and_then(|oid| catalog.function(oid)) {
-                Some(function) => (function.name.as_str(), catalog.name_of(function.schema)),
-                None => (call.routine.signature().name, "pg_catalog"),
-            }),
-            _ => None,
-        };
-        let schema = function.map(|it| it.1).filter(|_| self.options.verbose);
-        node.title += &target(&mut node.object, function.map(|it| ("Function Name", it.0)), schema, &name);
-        if self.options.verbose {
-            self.printer.unqualified.clear();
-            let texts: Vec<String> = calls.iter().map(|it| self.printer.call_text(&it.call)).collect::<Result<_>>()?;
-            node.details.show("Function Call", Value::Text(texts.join(", ")));
-        }
+        let name = own.first().map(|it| self.names.of(*it)).unwrap_or_default();
+        self.printer.unqualified.clear();
+        let texts = calls.iter().map(|it| self.printer.call_text(&it.call)).collect::<Result<_>>()?;
+        self.function_scan(if let [only] = calls { Some(only.call.routine) } else { None }, texts, &name, node);
         own.iter().for_each(|source| self.define_columns(*source, &name, &[]));
         for (var, column) in function_columns(calls.iter().map(|it| &it.call), ordinality).zip(&alias.columns) {
             self.printer.define_column(var, &name, column);
         }
         self.filter(step, own, node).map(|()| node.computes(calls.iter().flat_map(|it| &it.args)))
+    }
+
+    pub fn single_call(&mut self, step: &'a Step<'a>, source: Source, node: &mut Node<'a>) -> Result<()> {
+        let routine = match step.keys.first().map(|it| &it.kind) {
+            Some(ExprKind::Apply(Form::Call(routine), _)) if !matches!(routine, Routine::Operator(_)) => Some(*routine),
+            _ => None,
+        };
+        let (name, texts) = (self.names.of(source), self.texts(&step.keys, &[])?);
+        self.function_scan(routine, texts, &name, node);
+        self.define_columns(source, &name, &self.written.columns(source));
+        self.filter(step, &[source], node).map(|()| node.computed.extend(&step.keys))
+    }
+
+    fn function_scan(&self, only: Option<Routine>, calls: Vec<String>, alias: &str, node: &mut Node<'a>) {
+        let catalog = self.context.catalog();
+        let function = only.map(|routine| match routine.oid().and_then(|oid| catalog.function(oid)) {
+            Some(function) => (function.name.as_str(), catalog.name_of(function.schema)),
+            None => (routine.signature().name, "pg_catalog"),
+        });
+        let schema = function.map(|it| it.1).filter(|_| self.options.verbose);
+        node.set_type("Function Scan");
+        node.title += &target(&mut node.object, function.map(|it| ("Function Name", it.0)), schema, alias);
+        if self.options.verbose {
+            node.details.show("Function Call", Value::Text(calls.join(", ")));
+        }
     }
 
     pub fn subquery_scan(&mut self, step: &Step<'a>, source: Source, alias: &Alias, node: &mut Node<'a>) -> Result<()> {

@@ -125,6 +125,16 @@ impl<'a> Shaper<'a> {
                 return leaf(operator, self.appendable(operator, &wanted), fit).projected(wanted);
             }
             One | Scan(_) | Values { .. } | Functions { .. } | CteScan { .. } => return leaf(operator, wanted, fit),
+            Subquery { input, targets, .. }
+                if self.written.queries.get(&operator.sources[0]).is_some_and(|it| it.is_call) =>
+            {
+                let is_stored = fit == Fit::Loose && are_own_columns(&wanted, operator);
+                let targets = if is_stored { first_columns(operator.sources[0], *targets) } else { wanted };
+                return Step {
+                    keys: single_call(input).into_iter().cloned().collect(),
+                    ..Step::new(operator, targets, Vec::new())
+                };
+            }
             Subquery { input, alias, targets } => {
                 let input = self.query(input, operator.sources[0], *targets);
                 if self.written.is_cast_operand(operator.sources[0]) {
@@ -234,6 +244,12 @@ impl<'a> Shaper<'a> {
         let var = |slot: &Slot| root.sources.iter().find_map(|source| var_at(&self.shared.layout, *source, *slot));
         self.step(root, output.iter().filter_map(var).map(column).collect(), Fit::Exact)
     }
+}
+
+/// Returns the call that a subquery stands for, which is a function in `FROM` that yields one row.
+fn single_call(query: &Operator) -> Option<&Expr> {
+    let own = if let OperatorKind::Project { columns, .. } = &query.kind { columns.first() } else { None };
+    query.inputs().first().and_then(|input| single_call(input)).or(own.map(|it| &it.1.expr))
 }
 
 /// PostgreSQL leaves out the scan of a subquery if that would only pass on its rows.

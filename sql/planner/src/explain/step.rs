@@ -14,8 +14,8 @@ pub struct Step<'a> {
     pub top: &'a Operator,
     /// What each of its rows would hold on PostgreSQL.
     pub targets: Vec<Expr>,
-    /// The expressions that it sorts or groups by. A join has what a hash table would keep, and an index scan
-    /// its conditions.
+    /// The expressions that it sorts or groups by. A join has what a hash table would keep, an index scan
+    /// its conditions, and the scan of a function that yields one row its call.
     pub keys: Vec<Expr>,
     /// What an index-only scan finds in its index.
     pub stored: Vec<Expr>,

@@ -61,6 +61,12 @@ impl<'a> Shaper<'a> {
         let (mut read, mut input_fit) = (wanted.clone(), Fit::Loose);
         if let Some(source) = source {
             self.definitions.add_calls(*source, aggregates.iter().map(|it| &it.call));
+            if let Some(sets) = &aggregation.sets {
+                for (column, call) in sets.calls.iter().enumerate() {
+                    self.definitions
+                        .add(Var { source: sets.source, column }, call.iter().map(|key| &aggregation.keys[*key].expr));
+                }
+            }
             let filter: Vec<Expr> = operator.filter.iter().map(|it| it.expr.clone()).collect();
             read = self.keys_and_operands(&keys, &filter, input);
         } else if !spine(input).any(|it| self.is_output(it)) {
