@@ -2,30 +2,36 @@
 
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
+const WORDS: usize = 8;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Relids([u128; 2]);
+pub struct Relids([u64; WORDS]);
 
 impl Relids {
-    pub const NONE: Relids = Relids([0; 2]);
+    pub const NONE: Relids = Relids([0; WORDS]);
     /// One query can join this many relations.
-    pub const CAPACITY: usize = 256;
+    pub const CAPACITY: usize = 64 * WORDS;
 
     pub fn of(position: usize) -> Relids {
-        let mut words = [0; 2];
-        words[position / 128] = 1 << (position % 128);
+        let mut words = [0; WORDS];
+        words[position / 64] = 1 << (position % 64);
         Relids(words)
     }
 
     pub fn is_empty(self) -> bool {
-        self == Relids::NONE
+        self.0.iter().fold(0, |all, word| all | word) == 0
     }
 
     pub fn len(self) -> usize {
-        (self.0[0].count_ones() + self.0[1].count_ones()) as usize
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    fn combine(self, other: Relids, words: impl Fn(u64, u64) -> u64) -> Relids {
+        Relids(std::array::from_fn(|at| words(self.0[at], other.0[at])))
     }
 
     pub fn contains(self, position: usize) -> bool {
-        self.overlaps(Relids::of(position))
+        self.0[position / 64] & 1 << (position % 64) != 0
     }
 
     pub fn overlaps(self, other: Relids) -> bool {
@@ -37,11 +43,7 @@ impl Relids {
     }
 
     pub fn first(self) -> Option<usize> {
-        match self.0 {
-            [0, 0] => None,
-            [0, high] => Some(128 + high.trailing_zeros() as usize),
-            [low, _] => Some(low.trailing_zeros() as usize),
-        }
+        self.0.iter().position(|word| *word != 0).map(|at| 64 * at + self.0[at].trailing_zeros() as usize)
     }
 
     /// Returns the member, if there is exactly one.
@@ -58,7 +60,7 @@ impl BitOr for Relids {
     type Output = Relids;
 
     fn bitor(self, other: Relids) -> Relids {
-        Relids([self.0[0] | other.0[0], self.0[1] | other.0[1]])
+        self.combine(other, |a, b| a | b)
     }
 }
 
@@ -72,7 +74,7 @@ impl BitAnd for Relids {
     type Output = Relids;
 
     fn bitand(self, other: Relids) -> Relids {
-        Relids([self.0[0] & other.0[0], self.0[1] & other.0[1]])
+        self.combine(other, |a, b| a & b)
     }
 }
 
@@ -80,7 +82,7 @@ impl Sub for Relids {
     type Output = Relids;
 
     fn sub(self, other: Relids) -> Relids {
-        Relids([self.0[0] & !other.0[0], self.0[1] & !other.0[1]])
+        self.combine(other, |a, b| a & !b)
     }
 }
 

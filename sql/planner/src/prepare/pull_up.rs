@@ -11,7 +11,7 @@ use super::{Flattened, Placeholder, Sources, filtered, input_of, is_strict, leav
 use crate::{PlannerContext, fold};
 
 /// No subquery is merged into a query that has this many relations.
-const MAX_RELATIONS: usize = 64;
+const MAX_RELATIONS: usize = 128;
 
 /// A subquery that is gone, and what its columns stand for.
 struct Merged {
