@@ -8,7 +8,8 @@ use tuplock_catalog::tree::Order;
 
 use super::item::Item;
 use super::order::{Keys, PathKey, common_prefix};
-use super::path::{AccessPath, Criterion, Path, PathKind, Ranked, fraction_of};
+use super::path::{AccessPath, Path, PathKind};
+use super::ranking::{Criterion, Ranked, fraction_of};
 use super::scan_paths::Scanner;
 use crate::Estimate;
 use crate::cost;

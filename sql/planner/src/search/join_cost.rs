@@ -10,7 +10,8 @@ use super::join_paths::Joiner;
 use super::join_size::inner_site;
 use super::level::Level;
 use super::order::{Keys, common_prefix};
-use super::path::{AccessPath, BitmapKind, JoinPath, Path, PathKind, Ranked};
+use super::path::{AccessPath, BitmapKind, JoinPath, Path, PathKind};
+use super::ranking::{Ranked};
 use crate::cost::{self, Cost, PAGE_BYTES};
 use crate::hash_size::HashSize;
 use crate::selectivity::{self, MergeRange, clamp_rows};
@@ -133,20 +134,6 @@ impl Joiner<'_> {
         join.clauses.is_empty()
             && own().count() > 0
             && own().all(|clause| search.clauses.iter().any(|it| it.covers(clause)))
-    }
-
-    /// Returns the startup and total costs of one of `calls` rescans of a cache.
-    pub(super) fn memoized_rescan(&self, input: &Path, keys: &[Expr], calls: f64) -> (f64, f64) {
-        let (settings, input, calls) = (self.level.settings, input.estimate, clamp_rows(calls));
-        let bytes = input.bytes() + 48.0 + 16.0 * input.rows + keys.iter().map(|it| self.level.width(it)).sum::<f64>();
-        let room = (cost::hash_memory(settings) / bytes).floor();
-        let distinct = selectivity::groups(&self.level.estimator(), &keys.iter().collect::<Vec<_>>(), calls);
-        let distinct = if distinct.is_guess { calls } else { distinct.value };
-        let (kept, misses) =
-            (room.min(distinct) / distinct, 1.0 - (calls - distinct) / calls * room / distinct.max(room));
-        let evicting = (1.0 - kept) * (settings.cpu_tuple_cost + settings.cpu_operator_cost / 10.0 * input.rows);
-        let storing = settings.cpu_tuple_cost + settings.cpu_operator_cost * (1.0 + input.rows);
-        (input.startup * misses + settings.cpu_tuple_cost, input.cost * misses + evicting + storing)
     }
 
     /// Also returns the numbers of buckets and of batches.

@@ -7,7 +7,8 @@ use tuplock_catalog::tree::{Expr, JoinKind, Var};
 
 use super::clause::{Clause, Clauses};
 use super::level::{Level, SpecialJoin};
-use super::path::{Parameters, Path, Paths, Ranked, Rel};
+use super::path::{Parameters, Path, Rel};
+use super::ranking::{Paths, Ranked};
 use super::table::Table;
 use crate::relids::Relids;
 use crate::selectivity::{JoinSite, Site, clamp_rows};

@@ -8,7 +8,8 @@ use tuplock_catalog::tree::Order;
 use super::clause::{Clause, Clauses};
 use super::join_paths::{Joiner, MadeUnique};
 use super::order::{Keys, PathKey};
-use super::path::{Criterion, JoinPath, Path};
+use super::path::{JoinPath, Path};
+use super::ranking::{Criterion};
 use crate::relids::Relids;
 use crate::{JoinMethod, JoinType};
 

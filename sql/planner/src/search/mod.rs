@@ -11,6 +11,7 @@
 mod append;
 mod bitmap;
 mod clause;
+mod columns;
 mod distribute;
 mod equivalence;
 mod estimates;
@@ -23,10 +24,13 @@ mod join_cost;
 mod join_order;
 mod join_paths;
 mod join_size;
+mod lateral;
 mod level;
+mod memoize;
 mod merge_paths;
 mod order;
 mod path;
+mod ranking;
 mod scan_paths;
 mod self_join;
 mod sizes;
@@ -39,7 +43,6 @@ pub use index_paths::open_restrictions;
 pub use item::{Item, ItemKind};
 pub use level::{Level, Needs, Placed};
 pub use order::{Keys, PathKey, common_prefix};
-pub use path::{
-    AccessPath, BitmapKind, BitmapPath, Criterion, IndexPath, JoinPath, Path, PathKind, Paths, Ranked, fraction_of,
-};
+pub use path::{AccessPath, BitmapKind, BitmapPath, IndexPath, JoinPath, Path, PathKind};
+pub use ranking::{Criterion, Paths, Ranked, fraction_of};
 pub use table::{Index, Table};

@@ -10,6 +10,8 @@ mod limit;
 mod min_max;
 mod result;
 mod set_operation;
+mod sorting;
+mod targets;
 mod window;
 
 use std::rc::Rc;
@@ -20,6 +22,8 @@ use tuplock_catalog::tree::{Expr, From, Node, Order, Query, SetCall, Source};
 
 use self::grouping::GroupingStep;
 use self::limit::LimitStep;
+use self::sorting::Sorting;
+use self::window::WindowStep;
 use crate::cost::Cost;
 use crate::outcome::{Demand, Outcome};
 use crate::planner::Planner;
@@ -39,11 +43,15 @@ struct Candidate {
 
 type Candidates = Paths<Candidate>;
 
-/// An order, with an expression to sort by for each of its keys.
-#[derive(Clone, Default)]
-struct Sorting {
-    keys: Keys,
-    exprs: Vec<Expr>,
+/// What a query does with the rows of its joins.
+struct Clauses {
+    grouping: Option<GroupingStep>,
+    windows: Vec<WindowStep>,
+    distinct: Option<Sorting>,
+    sort: Sorting,
+    /// The order in which a set operation could use the result.
+    for_operand: Option<Sorting>,
+    limit: LimitStep,
 }
 
 /// The steps of a query that come after its joins.
@@ -98,29 +106,13 @@ impl Planner<'_> {
         self.plan_all_subqueries(&exprs, &input, &placeholders)?;
         let mut level = Level::new(self, input, placeholders, &range, &Needs { exprs, target })?;
 
-        let limit = LimitStep::of(&mut query);
-        let grouping = GroupingStep::of(&mut level, &query);
-        let windows = window::in_order(&mut level, &query);
-        let distinct = distinct::keys(&mut level, &query);
-        let sort = level.sorting(&query, query.order_by.iter().map(|it| (it.target, it.order)));
-        let can_sort_operand = demand.is_operand && query.columns().iter().all(|it| it.expr.ty.has_ordering());
-        let for_operand =
-            can_sort_operand.then(|| level.sorting(&query, (0..query.width).map(|it| (it, Order::ASCENDING))));
-        let longer = distinct.iter().filter(|it| it.keys.len() > sort.keys.len());
-        let wanted = (grouping.iter().map(|it| &it.sorting).chain(windows.first().map(|it| &it.sorting)).chain(longer))
-            .chain([&sort].into_iter().chain(&for_operand))
-            .find(|it| !it.keys.is_empty());
-        level.orders.wanted = wanted.map(|it| it.keys.clone()).unwrap_or_default();
-        level.orders.sets = grouping.iter().map(|it| &it.sorting).chain(&distinct).map(|it| it.keys.clone()).collect();
-        level.orders.for_operand = for_operand.as_ref().map(|it| it.keys.clone()).unwrap_or_default();
-        let keeps_rows = grouping.is_none() && windows.is_empty() && distinct.is_none();
-        level.fraction = limit.fraction(demand.fraction);
-        level.limit = limit.rows().filter(|_| keeps_rows && query.set_calls.is_empty());
-        let is_passed_through = keeps_rows && query.order_by.is_empty();
-        let joined = level
-            .search(&Demand { fraction: if is_passed_through { level.fraction } else { 0.0 }, ..Demand::default() })?;
+        let clauses = Clauses::of(&mut level, &mut query, demand);
+        let is_passed_through = clauses.keeps_rows() && query.order_by.is_empty();
+        let fraction = if is_passed_through { level.fraction } else { 0.0 };
+        let joined = level.search(&Demand { fraction, ..Demand::default() })?;
 
-        let postponed = evaluation::postpone(&mut query, |it| self.is_costly(it, limit.is_given(), level.fraction));
+        let has_limit = clauses.limit.is_given();
+        let postponed = evaluation::postpone(&mut query, |it| self.is_costly(it, has_limit, level.fraction));
         let steps = Steps { planner: self, level: &level, query: &query, early_keys: &early_keys };
         let mut plans = steps.candidates();
         for path in joined.paths.borrow().all.iter().filter(|it| it.outer().is_empty()) {
@@ -129,32 +121,18 @@ impl Planner<'_> {
         if let (Some(modify), Some(spread)) = (query.modify(), spread) {
             plans = steps.modify(&plans, modify, spread)?;
         }
-        let early = query.grouped_sets();
-        let (first_calls, later_calls) = split_calls(&query.set_calls, &early);
-        if let Some(grouping) = &grouping {
-            plans = steps
-                .each(plans, |it| steps.with_keys(steps.with_sets(it, &first_calls, Vec::new())?, &early_keys, true))?;
-            plans = steps.group(plans, grouping, extremes)?;
-        }
-        if !windows.is_empty() {
-            plans = steps.each(plans, |it| steps.with_keys(it, &early_keys, false))?;
-            plans = steps.windows(&plans, &windows, &run_conditions)?;
-        }
-        let (late, first): (Vec<usize>, _) = (0..query.targets.len()).partition(|it| postponed.targets.contains(it));
-        plans = steps.each(plans, |it| steps.with_targets(it, &later_calls, &first))?;
-        if let Some(distinct) = &distinct {
-            plans = steps.distinct(&plans, distinct, &sort)?;
-        }
+        plans = steps.up_to_the_sort(plans, &clauses, extremes, &run_conditions, &postponed)?;
         if demand.refuses_sort {
-            plans.all.retain(|it| it.order.starts_with(&sort.keys));
+            plans.all.retain(|it| it.order.starts_with(&clauses.sort.keys));
         }
         if !query.order_by.is_empty() {
-            plans = steps.all_in_order(&plans, &sort, limit.rows().filter(|_| postponed.set_calls.is_empty()))?;
-            plans = steps.each(plans, |it| steps.with_targets(it, &postponed.set_calls, &late))?;
+            let bound = clauses.limit.rows().filter(|_| postponed.set_calls.is_empty());
+            plans = steps.all_in_order(&plans, &clauses.sort, bound)?;
+            plans = steps.each(plans, |it| steps.with_targets(it, &postponed.set_calls, &postponed.targets))?;
         }
-        plans = steps.locked_and_limited(plans, &limit)?;
-        let is_empty = joined.is_empty() && is_passed_through && !limit.is_given() && query.modify().is_none();
-        steps.outcome(plans, for_operand.as_ref(), ctes, is_empty)
+        plans = steps.locked_and_limited(plans, &clauses.limit)?;
+        let is_empty = joined.is_empty() && is_passed_through && !has_limit && query.modify().is_none();
+        steps.outcome(plans, clauses.for_operand.as_ref(), ctes, is_empty)
     }
 
     /// Takes a copy of the query apart, to learn what its conditions make equal.
@@ -221,57 +199,53 @@ impl Planner<'_> {
     }
 }
 
-/// Returns the levels of calls that are among `early`, and those of the others.
-fn split_calls(levels: &[Vec<SetCall>], early: &[Source]) -> (Vec<Vec<SetCall>>, Vec<Vec<SetCall>>) {
-    let some = |is_early: bool| {
-        let level = |calls: &Vec<SetCall>| {
-            calls.iter().filter(|it| early.contains(&it.source) == is_early).cloned().collect::<Vec<_>>()
-        };
-        levels.iter().map(level).filter(|it| !it.is_empty()).collect()
-    };
-    (some(true), some(false))
-}
-
-impl Level<'_> {
-    /// Returns the order of some of a query's targets, which are sorted by as columns of its output.
-    fn sorting(&mut self, query: &Query, targets: impl Iterator<Item = (usize, Order)>) -> Sorting {
-        let targets: Vec<_> = targets.collect();
-        let (keys, kept) = self.keys_for(targets.iter().map(|(target, order)| (&query.targets[*target].expr, *order)));
-        let column = |(key, position): (&PathKey, usize)| {
-            let class = &self.classes[key.class];
-            let first = query
-                .targets
-                .iter()
-                .position(|it| !class.is_volatile && it.expr.as_var().is_some() && class.position(&it.expr).is_some());
-            query.column(first.unwrap_or(targets[position].0))
-        };
-        Sorting { exprs: keys.iter().zip(kept).map(column).collect(), keys }
+impl Clauses {
+    /// Also tells the search which orders are of use, and how many rows will be read.
+    fn of(level: &mut Level<'_>, query: &mut Query, demand: &Demand) -> Clauses {
+        let limit = LimitStep::of(query);
+        let grouping = GroupingStep::of(level, query);
+        let windows = window::in_order(level, query);
+        let distinct = distinct::keys(level, query);
+        let sort = level.sorting(query, query.order_by.iter().map(|it| (it.target, it.order)));
+        let can_sort_operand = demand.is_operand && query.columns().iter().all(|it| it.expr.ty.has_ordering());
+        let for_operand = can_sort_operand.then(|| level.sorting(query, (0..query.width).map(|it| (it, Order::ASCENDING))));
+        let longer = distinct.iter().filter(|it| it.keys.len() > sort.keys.len());
+        let first_steps = grouping.iter().map(|it| &it.sorting).chain(windows.first().map(|it| &it.sorting));
+        let wanted = first_steps.chain(longer).chain([&sort]).chain(&for_operand).find(|it| !it.keys.is_empty());
+        level.orders.wanted = wanted.map(|it| it.keys.clone()).unwrap_or_default();
+        level.orders.sets = grouping.iter().map(|it| &it.sorting).chain(&distinct).map(|it| it.keys.clone()).collect();
+        level.orders.for_operand = for_operand.as_ref().map(|it| it.keys.clone()).unwrap_or_default();
+        let clauses = Clauses { grouping, windows, distinct, sort, for_operand, limit };
+        level.fraction = clauses.limit.fraction(demand.fraction);
+        level.limit = clauses.limit.rows().filter(|_| clauses.keeps_rows() && query.set_calls.is_empty());
+        clauses
     }
 
-    fn sorting_by(&mut self, sort: &[(Expr, Order)]) -> Sorting {
-        let (keys, kept) = self.keys_for(sort.iter().map(|(expr, order)| (expr, *order)));
-        Sorting { keys, exprs: kept.into_iter().map(|it| sort[it].0.clone()).collect() }
-    }
-}
-
-impl Sorting {
-    /// Returns the same keys, led by those among the first `movable` that rows in `order` are sorted by already.
-    fn led_by(&self, order: &[PathKey], movable: usize) -> Sorting {
-        let leading = order.iter().map_while(|key| self.keys[..movable].iter().position(|it| it == key));
-        let mut positions: Vec<usize> = leading.collect();
-        positions.extend((0..self.keys.len()).filter(|it| !positions.contains(it)).collect::<Vec<_>>());
-        Sorting {
-            keys: positions.iter().map(|it| self.keys[*it]).collect(),
-            exprs: positions.iter().map(|it| self.exprs[*it].clone()).collect(),
-        }
-    }
-
-    fn programs(&self, planner: &Planner<'_>) -> Result<SortKeys, Stop> {
-        self.exprs.iter().zip(&self.keys).map(|(expr, key)| Ok((planner.program(expr.clone())?, key.order))).collect()
+    fn keeps_rows(&self) -> bool {
+        self.grouping.is_none() && self.windows.is_empty() && self.distinct.is_none()
     }
 }
 
 impl Steps<'_> {
+    /// Adds the grouping, the windows, the targets that are not postponed, and `DISTINCT`.
+    fn up_to_the_sort(&self, mut plans: Candidates, clauses: &Clauses, extremes: Option<Vec<Query>>, run_conditions: &[Expr], postponed: &evaluation::Postponed) -> Result<Candidates, Stop> {
+        let (first_calls, later_calls) = targets::split_calls(&self.query.set_calls, &self.query.grouped_sets());
+        if let Some(grouping) = &clauses.grouping {
+            plans = self.each(plans, |it| self.with_keys(self.with_sets(it, &first_calls, Vec::new())?, true))?;
+            plans = self.group(plans, grouping, extremes)?;
+        }
+        if !clauses.windows.is_empty() {
+            plans = self.each(plans, |it| self.with_keys(it, false))?;
+            plans = self.windows(&plans, &clauses.windows, run_conditions)?;
+        }
+        let first: Vec<usize> = (0..self.query.targets.len()).filter(|it| !postponed.targets.contains(it)).collect();
+        plans = self.each(plans, |it| self.with_targets(it, &later_calls, &first))?;
+        match &clauses.distinct {
+            Some(distinct) => self.distinct(&plans, distinct, &clauses.sort),
+            None => Ok(plans),
+        }
+    }
+
     /// Returns how many groups some rows form. A key that was computed early counts as its expression, and one that
     /// yields a set as its arguments, times the size of the set.
     fn groups<'e>(&'e self, keys: impl IntoIterator<Item = &'e Expr>, rows: f64) -> f64 {
@@ -304,108 +278,6 @@ impl Steps<'_> {
         Ok(plans)
     }
 
-    /// Returns a plan in an order. A whole sort is worth trying only on the cheapest plan.
-    fn in_order(
-        &self,
-        plans: &Candidates,
-        plan: &Candidate,
-        sorting: &Sorting,
-        limit: Option<f64>,
-    ) -> Result<Option<Candidate>, Stop> {
-        let is_partly_sorted =
-            self.level.settings.enable_incremental_sort && common_prefix(&plan.order, &sorting.keys) > 0;
-        let is_worth_trying = plan.order.starts_with(&sorting.keys)
-            || is_partly_sorted
-            || plans.cheapest().is_some_and(|it| std::ptr::eq(it, plan));
-        is_worth_trying.then(|| self.sorted(plan.clone(), sorting, limit)).transpose()
-    }
-
-    fn sorted(&self, plan: Candidate, sorting: &Sorting, limit: Option<f64>) -> Result<Candidate, Stop> {
-        if plan.order.starts_with(&sorting.keys) {
-            return Ok(plan);
-        }
-        let sort = self.level.sorted(plan.root.estimate, &plan.order, &sorting.keys, limit);
-        Ok(Candidate {
-            root: Operator::sort(plan.root, sorting.programs(self.planner)?, sort),
-            order: sorting.keys.clone(),
-        })
-    }
-
-    fn all_in_order(&self, plans: &Candidates, sorting: &Sorting, limit: Option<f64>) -> Result<Candidates, Stop> {
-        let mut sorted = self.candidates();
-        for plan in &plans.all {
-            self.in_order(plans, plan, sorting, limit)?.into_iter().for_each(|it| sorted.add(it));
-        }
-        Ok(sorted)
-    }
-
-    /// Computes the volatile keys of the grouping, or else those of the windows.
-    fn with_keys(
-        &self,
-        input: Rc<Operator>,
-        keys: &[evaluation::EarlyKey],
-        for_grouping: bool,
-    ) -> Result<Rc<Operator>, Stop> {
-        let mut keys = keys.iter().filter(|it| it.is_for_grouping == for_grouping);
-        keys.try_fold(input, |input, key| self.planner.project(input, key.source, vec![(0, key.expr.clone())]))
-    }
-
-    /// Computes some of the targets, after the sets that they read.
-    fn with_targets(
-        &self,
-        input: Rc<Operator>,
-        calls: &[Vec<SetCall>],
-        targets: &[usize],
-    ) -> Result<Rc<Operator>, Stop> {
-        let columns: Vec<(usize, Expr)> =
-            targets.iter().map(|it| (*it, self.query.targets[*it].expr.clone())).collect();
-        let wasted = if calls.is_empty() {
-            Vec::new()
-        } else {
-            evaluation::wasted_by_sets(columns.iter().map(|it| &it.1), calls)
-        };
-        let earlier = if input.sources.contains(&self.query.output) { input.estimate.width } else { 0.0 };
-        let input = self.with_sets(input, calls, wasted)?;
-        if columns.is_empty() {
-            return Ok(input);
-        }
-        let cost: Cost = columns.iter().map(|it| self.planner.cost_of(&it.1)).sum();
-        let width = earlier + columns.iter().map(|it| self.level.width(&it.1)).sum::<f64>();
-        let estimate = Estimate { width, ..input.estimate.plus(cost, input.estimate.rows) };
-        Ok(self.planner.project_at(input, self.query.output, columns, estimate)?.into())
-    }
-
-    fn with_sets(
-        &self,
-        mut input: Rc<Operator>,
-        levels: &[Vec<SetCall>],
-        mut wasted: Vec<Expr>,
-    ) -> Result<Rc<Operator>, Stop> {
-        let (planner, per_row) = (self.planner, self.level.settings.cpu_tuple_cost);
-        for (position, calls) in levels.iter().enumerate() {
-            let each =
-                calls.iter().map(|it| selectivity::rows_of_call(&self.level.estimator(), it)).fold(1.0, f64::max);
-            let cost = calls.iter().map(|it| planner.cost_of_call(it)).sum::<Cost>()
-                + Cost::per_row(per_row * (1.0 + each) / 2.0);
-            let estimate = Estimate {
-                rows: clamp_rows(input.estimate.rows * each),
-                ..input.estimate.plus(cost, input.estimate.rows)
-            };
-            let sources = input.sources.iter().copied().chain(calls.iter().map(|call| call.source)).collect();
-            let wasted = planner.programs(if position + 1 == levels.len() {
-                std::mem::take(&mut wasted)
-            } else {
-                Vec::new()
-            })?;
-            input = Operator::new(
-                OperatorKind::SetCalls { input, calls: planner.set_calls(calls.clone())?, wasted },
-                sources,
-                estimate,
-            )
-            .into();
-        }
-        Ok(input)
-    }
 }
 
 /// Changes the estimate of an operator that nothing else has yet.
