@@ -54,3 +54,9 @@ RESET from_collapse_limit;
 SELECT id FROM (SELECT id, row_number() OVER (ORDER BY id DESC) AS n FROM team) s WHERE n < 3;
 SELECT team_id FROM (SELECT team_id, sum(1 / (id - id)) FROM member WHERE id = 1 GROUP BY 1) s;
 SELECT FROM team a FULL JOIN team b ON a.id < b.id;
+-- A backward scan yields the rows of one posting list in the order of the heap.
+CREATE TABLE job (id int, priority int) WITH (autovacuum_enabled = off);
+INSERT INTO job SELECT i, i / 4 FROM generate_series(1, 11) i;
+CREATE INDEX ON job (priority);
+SET enable_sort = off;
+SELECT ARRAY(SELECT id FROM job ORDER BY priority DESC FOR UPDATE);

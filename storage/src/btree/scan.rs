@@ -272,15 +272,17 @@ impl Remainder<'_> {
         let first = |edge: &[u8]| leaf.rank(edge).wrapping_sub(usize::from(!is_forward));
         let mut index = first(&edge);
         while index < leaf.len() {
-            let entry = leaf.get(index);
-            index = if is_forward { index + 1 } else { index.wrapping_sub(1) };
+            // Going backward, PostgreSQL still yields the rows of each posting list in the order of the heap.
+            let together = (if is_forward { index } else { leaf.tuple(index).first })..index + 1;
+            let entry = leaf.get(together.start);
+            index = if is_forward { together.end } else { together.start.wrapping_sub(1) };
             match self.judge(entry) {
-                Verdict::Match => batch.push(entry.into()),
+                Verdict::Match => batch.extend(leaf.entries(together).map(Entry::from)),
                 Verdict::Miss => {}
                 Verdict::SkipTo(target) => (index, edge, self.skips) = (first(&target), target, self.skips + 1),
                 Verdict::End => return None,
             }
-            if batch.len() == count {
+            if batch.len() >= count {
                 self.edge = Some(if is_forward { just_after(entry) } else { entry.into() });
                 return None;
             }

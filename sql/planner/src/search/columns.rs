@@ -1,24 +1,14 @@
 //! Which columns and placeholders each scan and join must pass on.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
-use rustc_hash::FxHashMap;
-use tuplock_analyze::{Stop, barrier, fail};
-use tuplock_base::Result;
-use tuplock_catalog::tree::{Expr, ExprKind, From, JoinKind, Node, Source, SystemColumn, Var};
-use tuplock_settings::PlannerSettings;
-use tuplock_types::Type;
-use super::clause::{Clause, Clauses, Place, as_equality};
-use super::equivalence::Class;
-use super::item::{Item, ItemKind};
-use super::order::Orders;
+use super::item::ItemKind;
+use super::level::{Base, Column, Level, Placed};
 use super::path::{Rel, Target};
 use crate::cost::Cost;
-use crate::planner::Planner;
-use crate::prepare::{Placeholder, leaves};
 use crate::relids::Relids;
 use crate::{WHOLE_ROW, size};
-use super::level::{Base, Column, Level, Placed};
+use std::rc::Rc;
+use tuplock_catalog::tree::{Expr, ExprKind, Node, Source, SystemColumn, Var};
+use tuplock_types::Type;
 
 impl Level<'_> {
     /// Visits each column of this query's relations and placeholders that a tree reads.

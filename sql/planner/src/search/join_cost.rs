@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tuplock_catalog::tree::{Expr, Order};
+use tuplock_catalog::tree::Order;
 
 use super::clause::{Clause, cost_of_all};
 use super::item::{Item, ItemKind};
@@ -11,7 +11,7 @@ use super::join_size::inner_site;
 use super::level::Level;
 use super::order::{Keys, common_prefix};
 use super::path::{AccessPath, BitmapKind, JoinPath, Path, PathKind};
-use super::ranking::{Ranked};
+use super::ranking::Ranked;
 use crate::cost::{self, Cost, PAGE_BYTES};
 use crate::hash_size::HashSize;
 use crate::selectivity::{self, MergeRange, clamp_rows};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use tuplock_base::{Result, bail};
-use tuplock_catalog::tree::{Expr, ExprKind, Form, JoinKind};
+use tuplock_catalog::tree::JoinKind;
 
 use super::clause::{Clause, Clauses};
 use super::item::ItemKind;
@@ -12,7 +12,6 @@ use super::level::{Level, SpecialJoin};
 use super::order::Keys;
 use super::path::{JoinPath, Path, PathKind, Rel};
 use super::ranking::{Criterion, Ranked};
-use crate::comparison::can_hash_type;
 use crate::relids::Relids;
 use crate::{Estimate, JoinMethod, JoinType, cost};
 

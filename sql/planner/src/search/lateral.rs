@@ -1,24 +1,8 @@
 //! Which relations read the rows of which others, as `LATERAL` allows.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
-use rustc_hash::FxHashMap;
-use tuplock_analyze::{Stop, barrier, fail};
-use tuplock_base::Result;
-use tuplock_catalog::tree::{Expr, ExprKind, From, JoinKind, Node, Source, SystemColumn, Var};
-use tuplock_settings::PlannerSettings;
-use tuplock_types::Type;
-use super::clause::{Clause, Clauses, Place, as_equality};
-use super::equivalence::Class;
-use super::item::{Item, ItemKind};
-use super::order::Orders;
-use super::path::{Rel, Target};
-use crate::cost::Cost;
-use crate::planner::Planner;
-use crate::prepare::{Placeholder, leaves};
+use super::level::{Level, Placed};
 use crate::relids::Relids;
-use crate::{WHOLE_ROW, size};
-use super::level::{Column, Level, Placed};
+use tuplock_catalog::tree::Node;
 
 impl Level<'_> {
     pub(super) fn need_lateral_columns(&mut self) {

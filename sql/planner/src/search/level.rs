@@ -6,20 +6,18 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use tuplock_analyze::{Stop, barrier, fail};
 use tuplock_base::Result;
-use tuplock_catalog::tree::{Expr, ExprKind, From, JoinKind, Node, Source, SystemColumn, Var};
+use tuplock_catalog::tree::{Expr, ExprKind, From, JoinKind, Node, Source, Var};
 use tuplock_settings::PlannerSettings;
-use tuplock_types::Type;
 
 use super::clause::{Clause, Clauses, Place, as_equality};
 use super::equivalence::Class;
-use super::item::{Item, ItemKind};
+use super::item::Item;
 use super::order::Orders;
-use super::path::{Rel, Target};
+use super::path::Rel;
 use crate::cost::Cost;
 use crate::planner::Planner;
 use crate::prepare::{Placeholder, leaves};
 use crate::relids::Relids;
-use crate::{WHOLE_ROW, size};
 
 pub struct Level<'a> {
     pub planner: &'a Planner<'a>,
@@ -265,5 +263,4 @@ impl<'a> Level<'a> {
     pub(super) fn rel(&self, relids: Relids) -> Option<Rc<Rel>> {
         self.rels.borrow().get(&relids).cloned()
     }
-
 }

@@ -1,20 +1,14 @@
 //! A cache for the inner side of a nested loop.
 
-use std::rc::Rc;
-use tuplock_base::{Result, bail};
-use tuplock_catalog::tree::{Expr, ExprKind, Form, JoinKind};
-use super::clause::{Clause, Clauses};
-use super::item::ItemKind;
-use super::join_size::inner_site;
-use super::level::{Level, SpecialJoin};
-use super::order::Keys;
-use super::path::{JoinPath, Path, PathKind, Rel};
-use super::ranking::{Criterion, Ranked};
-use crate::comparison::can_hash_type;
-use crate::relids::Relids;
-use crate::{Estimate, JoinMethod, JoinType, cost};
+use super::clause::Clause;
 use super::join_paths::{Joiner, MadeUnique};
+use super::path::{Path, PathKind, Rel};
+use super::ranking::Ranked;
+use crate::comparison::can_hash_type;
 use crate::selectivity::{self, clamp_rows};
+use crate::{JoinType, cost};
+use std::rc::Rc;
+use tuplock_catalog::tree::{Expr, ExprKind, Form};
 
 impl Joiner<'_> {
     /// Returns an inner path that remembers its rows for each value of what it reads of the outer row.

@@ -9,7 +9,7 @@ use super::clause::{Clause, Clauses};
 use super::join_paths::{Joiner, MadeUnique};
 use super::order::{Keys, PathKey};
 use super::path::{JoinPath, Path};
-use super::ranking::{Criterion};
+use super::ranking::Criterion;
 use crate::relids::Relids;
 use crate::{JoinMethod, JoinType};
 

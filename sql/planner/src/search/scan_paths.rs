@@ -14,7 +14,7 @@ use super::item::{Item, ItemKind};
 use super::level::Level;
 use super::order::{Keys, PathKey};
 use super::path::{AccessPath, Parameters, Path, PathKind, Rel};
-use super::ranking::{Paths};
+use super::ranking::Paths;
 use super::table::Table;
 use crate::Estimate;
 use crate::cost::Cost;

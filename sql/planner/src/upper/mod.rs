@@ -24,15 +24,14 @@ use self::grouping::GroupingStep;
 use self::limit::LimitStep;
 use self::sorting::Sorting;
 use self::window::WindowStep;
-use crate::cost::Cost;
 use crate::outcome::{Demand, Outcome};
 use crate::planner::Planner;
 use crate::prepare::{self, Flattened, input_of};
 use crate::relids::Relids;
-use crate::search::{Keys, Level, Needs, PathKey, Paths, Ranked, common_prefix};
+use crate::search::{Keys, Level, Needs, PathKey, Paths, Ranked};
 use crate::selectivity::{self, clamp_rows};
 use crate::subquery::Scope;
-use crate::{Estimate, Operator, OperatorKind, SetCallPlan, SortKeys};
+use crate::{Estimate, Operator, SetCallPlan};
 
 /// A plan for the steps so far.
 #[derive(Clone)]
@@ -208,7 +207,8 @@ impl Clauses {
         let distinct = distinct::keys(level, query);
         let sort = level.sorting(query, query.order_by.iter().map(|it| (it.target, it.order)));
         let can_sort_operand = demand.is_operand && query.columns().iter().all(|it| it.expr.ty.has_ordering());
-        let for_operand = can_sort_operand.then(|| level.sorting(query, (0..query.width).map(|it| (it, Order::ASCENDING))));
+        let for_operand =
+            can_sort_operand.then(|| level.sorting(query, (0..query.width).map(|it| (it, Order::ASCENDING))));
         let longer = distinct.iter().filter(|it| it.keys.len() > sort.keys.len());
         let first_steps = grouping.iter().map(|it| &it.sorting).chain(windows.first().map(|it| &it.sorting));
         let wanted = first_steps.chain(longer).chain([&sort]).chain(&for_operand).find(|it| !it.keys.is_empty());
@@ -228,7 +228,14 @@ impl Clauses {
 
 impl Steps<'_> {
     /// Adds the grouping, the windows, the targets that are not postponed, and `DISTINCT`.
-    fn up_to_the_sort(&self, mut plans: Candidates, clauses: &Clauses, extremes: Option<Vec<Query>>, run_conditions: &[Expr], postponed: &evaluation::Postponed) -> Result<Candidates, Stop> {
+    fn up_to_the_sort(
+        &self,
+        mut plans: Candidates,
+        clauses: &Clauses,
+        extremes: Option<Vec<Query>>,
+        run_conditions: &[Expr],
+        postponed: &evaluation::Postponed,
+    ) -> Result<Candidates, Stop> {
         let (first_calls, later_calls) = targets::split_calls(&self.query.set_calls, &self.query.grouped_sets());
         if let Some(grouping) = &clauses.grouping {
             plans = self.each(plans, |it| self.with_keys(self.with_sets(it, &first_calls, Vec::new())?, true))?;
@@ -277,7 +284,6 @@ impl Steps<'_> {
             all.map(|it| Ok(Candidate { root: step(it.root)?, order: it.order })).collect::<Result<_, Stop>>()?;
         Ok(plans)
     }
-
 }
 
 /// Changes the estimate of an operator that nothing else has yet.

@@ -1,21 +1,12 @@
 //! The orders that a query's steps need, and the sorts that bring them about.
 
-use std::rc::Rc;
+use super::{Candidate, Candidates, Steps};
+use crate::planner::Planner;
+use crate::search::{Keys, Level, PathKey, common_prefix};
+use crate::{Operator, SortKeys};
 use tuplock_analyze::Stop;
 use tuplock_base::Result;
-use tuplock_catalog::tree::{Expr, From, Node, Order, Query, SetCall, Source};
-use super::grouping::GroupingStep;
-use super::limit::LimitStep;
-use crate::cost::Cost;
-use crate::outcome::{Demand, Outcome};
-use crate::planner::Planner;
-use crate::prepare::{self, Flattened, input_of};
-use crate::relids::Relids;
-use crate::search::{Keys, Level, Needs, PathKey, Paths, Ranked, common_prefix};
-use crate::selectivity::{self, clamp_rows};
-use crate::subquery::Scope;
-use crate::{Estimate, Operator, OperatorKind, SetCallPlan, SortKeys};
-use super::{Candidate, Candidates, Steps, evaluation};
+use tuplock_catalog::tree::{Expr, Order, Query};
 
 /// An order, with an expression to sort by for each of its keys.
 #[derive(Clone, Default)]
@@ -91,7 +82,12 @@ impl Steps<'_> {
         })
     }
 
-    pub(super) fn all_in_order(&self, plans: &Candidates, sorting: &Sorting, limit: Option<f64>) -> Result<Candidates, Stop> {
+    pub(super) fn all_in_order(
+        &self,
+        plans: &Candidates,
+        sorting: &Sorting,
+        limit: Option<f64>,
+    ) -> Result<Candidates, Stop> {
         let mut sorted = self.candidates();
         for plan in &plans.all {
             self.in_order(plans, plan, sorting, limit)?.into_iter().for_each(|it| sorted.add(it));

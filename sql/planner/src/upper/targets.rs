@@ -1,29 +1,17 @@
 //! Computes a query's targets, its sets, and its volatile keys.
 
+use super::{Steps, evaluation};
+use crate::cost::Cost;
+use crate::selectivity::{self, clamp_rows};
+use crate::{Estimate, Operator, OperatorKind};
 use std::rc::Rc;
 use tuplock_analyze::Stop;
 use tuplock_base::Result;
-use tuplock_catalog::tree::{Expr, From, Node, Order, Query, SetCall, Source};
-use super::grouping::GroupingStep;
-use super::limit::LimitStep;
-use crate::cost::Cost;
-use crate::outcome::{Demand, Outcome};
-use crate::planner::Planner;
-use crate::prepare::{self, Flattened, input_of};
-use crate::relids::Relids;
-use crate::search::{Keys, Level, Needs, PathKey, Paths, Ranked, common_prefix};
-use crate::selectivity::{self, clamp_rows};
-use crate::subquery::Scope;
-use crate::{Estimate, Operator, OperatorKind, SetCallPlan, SortKeys};
-use super::{Candidate, Candidates, Sorting, Steps, evaluation};
+use tuplock_catalog::tree::{Expr, SetCall, Source};
 
 impl Steps<'_> {
     /// Computes the volatile keys of the grouping, or else those of the windows.
-    pub(super) fn with_keys(
-        &self,
-        input: Rc<Operator>,
-        for_grouping: bool,
-    ) -> Result<Rc<Operator>, Stop> {
+    pub(super) fn with_keys(&self, input: Rc<Operator>, for_grouping: bool) -> Result<Rc<Operator>, Stop> {
         let mut keys = self.early_keys.iter().filter(|it| it.is_for_grouping == for_grouping);
         keys.try_fold(input, |input, key| self.planner.project(input, key.source, vec![(0, key.expr.clone())]))
     }
