@@ -7,7 +7,7 @@ use tuplock_base::Result;
 
 use super::Compiler;
 use crate::comparison::commuted;
-use crate::search::{Clause, JoinPath, Level, Path};
+use crate::search::{Clause, JoinPath, Level, Path, Ranked};
 use crate::{Estimate, Join, JoinKey, JoinType, Operator, OperatorKind, cost};
 
 impl Level<'_> {
@@ -15,6 +15,12 @@ impl Level<'_> {
         let pending = self.computed_at(path.relids, [join.outer.relids, join.inner.relids].into_iter()).collect();
         let compiler = Compiler { level: self, pending, item: None };
         let (mut outer, mut inner) = (self.build(&join.outer)?, self.build(&join.inner)?);
+        // The inner side may read a placeholder that needs the outer row and one from further out.
+        let (given, own) = (join.inner.outer(), join.outer.relids);
+        for placed in self.computed_at(given, [own, given - own].into_iter()) {
+            outer =
+                self.planner.project(outer, placed.placeholder.source, vec![(0, placed.placeholder.expr.clone())])?;
+        }
         if !join.sorts[0].is_empty() {
             let sort = self.sorted(join.outer.estimate, &join.outer.order, &join.sorts[0], None);
             outer = Operator::sort(outer, self.sort_keys(&join.outer, &join.sorts[0])?, sort);

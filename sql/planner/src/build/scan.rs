@@ -139,7 +139,7 @@ impl ScanBuilder<'_> {
     }
 
     fn drop_implied(&mut self, known: &[&Expr]) {
-        self.filter.retain(|it| !known.contains(&&it.expr) && !(it.expr.is_immutable() && implies(known, &it.expr)));
+        self.filter.retain(|it| !(known.contains(&&it.expr) || it.expr.is_immutable() && implies(known, &it.expr)));
     }
 
     fn index_access(&mut self, search: &IndexPath, path: &Path) -> Result<Access, Stop> {

@@ -217,10 +217,7 @@ impl<'a> Joiner<'a> {
         let needs = (outer.outer() | given) - relids;
         // In a star, the big table is searched with the rows of several small ones that nothing else links.
         let is_star = given.overlaps(relids) && !given.is_within(relids);
-        let is_half_computed = |at: Relids| at.is_within(given) && at.overlaps(relids) && !at.is_within(relids);
-        if !needs.is_empty() && !needs.overlaps(self.useful_outer) && !is_star
-            || self.level.placeholders.iter().any(|it| is_half_computed(it.at))
-        {
+        if !needs.is_empty() && !needs.overlaps(self.useful_outer) && !is_star {
             return;
         }
         let least = self.nested_loop_inputs(outer, inner);
