@@ -484,7 +484,7 @@ impl<'a> Printer<'a> {
     }
 
     fn subquery(&mut self, subquery: &'a Subquery) -> Result<()> {
-        if let Some(test) = &subquery.test {
+        if let Some(test) = self.test_of(subquery) {
             return self.quantified_subquery(subquery, "ANY", test);
         }
         if self.is_in_plan() {

@@ -39,6 +39,8 @@ pub(super) struct PlanNodes<'a> {
     origins: BTreeMap<(Source, usize), PlanNode>,
     /// The subplans, by their output.
     subplans: BTreeMap<Source, SubplanName>,
+    /// The tests of those that stand for `EXISTS`, and are run as `ANY`.
+    tests: BTreeMap<Source, &'a Expr>,
     /// The calls that the statement wrote in a syntax of their own. A plan does not keep that.
     pub spellings: Vec<(Routine, Spelling)>,
 }
@@ -131,6 +133,14 @@ impl<'a> Printer<'a> {
         let column = |number| Referent::Text(format!("({}).col{number}", name.text).into());
         self.define_all(output, (1..=width).map(column));
         self.plan.subplans.insert(output, name);
+    }
+
+    pub fn define_test(&mut self, output: Source, test: &'a Expr) {
+        self.plan.tests.insert(output, test);
+    }
+
+    pub(super) fn test_of(&self, subquery: &'a Subquery) -> Option<&'a Expr> {
+        subquery.test.as_ref().or_else(|| self.plan.tests.get(&subquery.query.output).copied())
     }
 
     fn subplan_name(&self, subquery: &Subquery) -> Result<SubplanName> {

@@ -25,6 +25,9 @@ impl<'a> Describer<'a> {
             let hashed = if matches!(subplan.role, SubplanUse::Any { hashed: Some(_), .. }) { "hashed " } else { "" };
             let name = SubplanName { text: format!("{hashed}{}", label(subplan)), is_initial: subplan.is_initial };
             self.printer.define_subplan(*source, subplan.output.len(), name);
+            if let SubplanUse::Any { test, is_never_null: true, .. } = &subplan.role {
+                self.printer.define_test(*source, &test.expr);
+            }
         }
     }
 

@@ -166,7 +166,7 @@ impl Steps<'_> {
         {
             let Some(Candidate { root, mut order }) = self.in_order(plans, plan, sorting, None)? else { continue };
             let mut estimate = cost::grouped(settings, root.estimate, step.keys, groups, calls);
-            if grouping.aggregates.is_empty() {
+            if !self.has_aggregates {
                 estimate.cost -= settings.cpu_tuple_cost * groups;
             } else {
                 order.truncate(step.keys);

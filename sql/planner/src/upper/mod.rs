@@ -59,6 +59,8 @@ struct Steps<'a> {
     level: &'a Level<'a>,
     query: &'a Query,
     early_keys: &'a [evaluation::EarlyKey],
+    /// The query was written with aggregates, though nothing may read them any more.
+    has_aggregates: bool,
 }
 
 impl Ranked for Candidate {
@@ -95,6 +97,7 @@ impl Planner<'_> {
             prepare::merge_tables(&mut query, &mut placeholders, pair);
         }
         self.names.borrow_mut().extend(range.iter().cloned());
+        let has_aggregates = query.grouping.as_ref().is_some_and(|it| !it.aggregates.is_empty());
         let mut run_conditions = demand.run_conditions.clone();
         let early_keys = evaluation::prepare(&mut query, &mut run_conditions, &self.sources);
         let extremes = placeholders.is_empty().then(|| min_max::queries(&query)).flatten().filter(|_| ctes.is_empty());
@@ -112,7 +115,7 @@ impl Planner<'_> {
 
         let has_limit = clauses.limit.is_given();
         let postponed = evaluation::postpone(&mut query, |it| self.is_costly(it, has_limit, level.fraction));
-        let steps = Steps { planner: self, level: &level, query: &query, early_keys: &early_keys };
+        let steps = Steps { planner: self, level: &level, query: &query, early_keys: &early_keys, has_aggregates };
         let mut plans = steps.candidates();
         for path in joined.paths.borrow().all.iter().filter(|it| it.outer().is_empty()) {
             plans.all.push(Candidate { root: level.build(path)?, order: path.order.clone() });
