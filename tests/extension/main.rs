@@ -23,8 +23,7 @@ const CASELESS: BaseType = BaseType {
 const METHOD: IndexMethod = IndexMethod::new(9950, "sketch", &[("bits", OptionValues::Integer(1, 8))], "bitmap_scan");
 
 const fn class(oid: u32, method: &'static IndexMethod) -> OperatorClass {
-    let (oid, family, name) = (Oid(oid), Oid(oid + 1), "caseless_ops");
-    OperatorClass { oid, family, family_name: name, method, name, ty: Type::CASELESS, is_default: true, storage: None }
+    OperatorClass::new(oid, method, "caseless_ops", Type::CASELESS)
 }
 
 const fn cast(oid: u32, from: Type, to: Type, coercion: Coercion) -> CastRule {
@@ -71,7 +70,7 @@ const BEFORE_RESTART: &str = "
     CREATE TYPE caseless AS ENUM () => 42710
     SELECT extname FROM pg_depend JOIN pg_extension e ON e.oid = refobjid WHERE deptype = 'n' => pgcrypto
     TABLE listed => 18
-    SELECT count(*) FROM pg_depend WHERE deptype = 'e' => 18
+    SELECT count(*) FROM pg_depend WHERE deptype = 'e' AND objid >= 9900 => 18
     SELECT shout('a'), pg_typeof(shout('a')), 'a' <~> 'b', '{a,B}'::caseless[] = '{A,b}' => A caseless t t
     CREATE TABLE t (a caseless, b text COLLATE from_the_end CHECK (b < 'az'), tags caseless[])
     INSERT INTO t VALUES ('b', 'ab', '{X}'), ('C', 'ba', '{x}'), ('A', 'ca', '{y}'), ('a', 'ac', NULL)
@@ -88,7 +87,8 @@ const BEFORE_RESTART: &str = "
     WITH s AS MATERIALIZED (SELECT b || '' c FROM t) SELECT string_agg(c, ' ' ORDER BY c) FROM s => ba ca ab ac
     SELECT b FROM t ORDER BY b COLLATE \"C\" => ab ac ba ca
     INSERT INTO t (b) VALUES ('bz') => 23514
-    SELECT a FROM t EXCEPT SELECT 'B' => 0A000
+    SELECT a FROM t EXCEPT SELECT 'B' ORDER BY 1 => A C
+    SELECT b FROM t EXCEPT SELECT 'ab' => 0A000
     SELECT max(b) FROM t => 0A000
     SELECT t FROM t ORDER BY t => 0A000
     CREATE TABLE p (a caseless) PARTITION BY LIST (a) => 0A000
@@ -132,7 +132,7 @@ const LISTED: &str = "
     CREATE VIEW listed AS SELECT count(*) FROM (SELECT oid FROM pg_type UNION SELECT oid FROM pg_cast \
         UNION SELECT oid FROM pg_proc UNION SELECT oid FROM pg_operator UNION SELECT oid FROM pg_collation \
         UNION SELECT oid FROM pg_am UNION SELECT oid FROM pg_opclass UNION SELECT oid FROM pg_opfamily) s \
-        WHERE oid BETWEEN 8000 AND 9999
+        WHERE oid BETWEEN 9900 AND 9999
 ";
 
 async fn check(server: &Server, script: &str) {

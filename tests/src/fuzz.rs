@@ -272,6 +272,55 @@ async fn the_copy_reader() {
     }
 }
 
+/// The text and the binary form of each type that an extension adds, with a use of whatever is accepted.
+#[tokio::test]
+async fn the_types_of_extensions() {
+    const SAMPLES: [(&str, &str, &str); 8] = [
+        ("ltree", "Top.a-b.c_1", "subpath(a, -1) || a"),
+        ("lquery", "a*@%|b.!c{2}.*{0,3}", "'a.b.b'::ltree ~ a"),
+        ("ltxtquery", "a & !(b* | c@) | !d%", "'a.b'::ltree @ a"),
+        ("query_int", "1 & !(-2 | 3) | 04", "'{1}'::int[] @@ a"),
+        ("hstore", r#"a=>1, "é\"" => NULL, c=>"d e""#, "hstore_to_jsonb_loose(a || a)"),
+        ("cube", "[(1, -2.5e1),(inf, .4)]", "cube_enlarge(a, 1, 3) <-> a"),
+        ("vector", "[1, -2.5e1, .4]", "l2_normalize(a) <=> a"),
+        ("halfvec", "[1, -2.5e1, .4]", "a * a"),
+    ];
+    for seed in seeds() {
+        let (target, mut random) = (Target::new().await, Rng::with_seed(seed));
+        let mut raw = Raw::connect(&target.stage).await;
+        raw.0.set_nodelay(true).unwrap();
+        for extension in ["ltree", "intarray", "hstore", "cube", "vector"] {
+            raw.query(&format!("CREATE EXTENSION {extension}")).await;
+        }
+        for (ty, sample, usage) in SAMPLES {
+            raw.query(&format!("DROP TABLE IF EXISTS t; CREATE TABLE t AS SELECT $${sample}$$::{ty} a")).await;
+            let shown = raw.query("TABLE t").await;
+            raw.send(b'Q', b"COPY t TO STDOUT (FORMAT binary)\0").await;
+            let mut binary = Vec::new();
+            while let Some((kind, body)) = raw.message().await.filter(|(kind, _)| *kind != b'Z') {
+                binary.extend(body.into_iter().filter(|_| kind == b'd'));
+            }
+            // The value lies between the header with its length and the trailer.
+            let value = &binary[25..binary.len() - 2];
+            for round in 0..60 {
+                let damaged = if round == 0 { value.to_vec() } else { damage_bytes(&mut random, value) };
+                raw.query("TRUNCATE t").await;
+                raw.send(b'Q', b"COPY t FROM STDIN (FORMAT binary)\0").await;
+                raw.send(b'd', &[&binary[..21], &(damaged.len() as u32).to_be_bytes(), &damaged].concat()).await;
+                raw.send(b'c', &[]).await;
+                let mut replies = raw.replies().await;
+                assert!(round > 0 || raw.query("TABLE t").await == shown, "{ty}");
+                let text =
+                    String::from_utf8_lossy(&damage_bytes(&mut random, sample.as_bytes())).replace(['\0', '$'], "");
+                replies.extend(run(&mut raw, &format!("INSERT INTO t VALUES ($${text}$$)")).await);
+                replies.extend(run(&mut raw, &format!("SELECT a::text::{ty}, {usage} FROM t")).await);
+                assert!(!replies.iter().any(|it| is_finding(it)), "seed {seed}, {text}: {replies:?}");
+            }
+        }
+        target.finish(seed).await;
+    }
+}
+
 #[test]
 fn the_readers_of_specs_and_scripts() {
     let spec = "setup { é }\nteardown {}\n# note\nsession a\nsetup { BEGIN }\nstep a1 { x }\nstep \"a 2\" { y }\n\

@@ -2,14 +2,15 @@
 //!
 //! With a case-insensitive `a`, `WHERE a = 'x' ORDER BY a` becomes `WHERE key(a) = key('x') ORDER BY key(a)`, and an
 //! index on `a` is one on `key(a)`. So the planner and the executor only ever see the natural order of datums. What
-//! must compare the very values that it returns, as `max` and `INTERSECT` do, is refused.
+//! must compare the very values that it returns, as `max` and `INTERSECT` do, takes the sort key of their type by
+//! itself. It knows no collation, so one with a sort key is refused there.
 
 use std::collections::BTreeMap;
 
 use tuplock_base::{Error, Oid, Result};
 use tuplock_catalog::tree::*;
 use tuplock_catalog::{Catalog, Index, Relation};
-use tuplock_types::{Collator, ExtensionDefinition, Signature, Type};
+use tuplock_types::{Collator, ExtensionDefinition, Type};
 
 /// What an expression brings to a comparison besides its type. The greatest among the operands counts.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,8 +73,8 @@ pub fn wrap(expr: &mut Expr, collator: Collator) {
 impl<'a> Keys<'a> {
     /// Nothing unless the database has a type or a collation with a sort key.
     fn new(catalog: &'a Catalog, row: Option<&'a Relation>) -> Option<Keys<'a>> {
-        let has_some =
-            ExtensionDefinition::with_sort_keys().iter().any(|it| catalog.schema_of_extension(it.name).is_some());
+        let has_some = catalog.has_extensions()
+            && ExtensionDefinition::with_sort_keys().iter().any(|it| catalog.schema_of_extension(it.name).is_some());
         has_some.then(|| Keys { catalog, row, columns: BTreeMap::new() })
     }
 
@@ -192,6 +193,14 @@ impl<'a> Keys<'a> {
         exprs.into_iter().try_for_each(|expr| self.of(expr)?.require_natural(feature))
     }
 
+    /// Fails unless the order is the one that the type alone gives.
+    fn refuse_collations<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>, feature: &str) -> Result<()> {
+        exprs.into_iter().try_for_each(|expr| match self.of(expr)? {
+            collator if collator == Collator::of_type(expr.ty) => Ok(()),
+            collator => collator.require_natural(feature),
+        })
+    }
+
     fn add(&self, mut node: NodeMut<'_>) -> Result<()> {
         match &mut node {
             NodeMut::Expr(Expr { kind: ExprKind::Apply(form, args), .. }) => match form {
@@ -200,7 +209,7 @@ impl<'a> Keys<'a> {
                     args.iter_mut().for_each(|operand| wrap(operand, collator));
                 }
                 Form::NullIf(_) | Form::Greatest | Form::Least => {
-                    self.common(args)?.require_natural("NULLIF, GREATEST or LEAST")?
+                    self.refuse_collations(&*args, "NULLIF, GREATEST or LEAST")?
                 }
                 _ => {}
             },
@@ -215,10 +224,12 @@ impl<'a> Keys<'a> {
             && !(operation.all && matches!(operation.operator, SetOperator::Union | SetOperator::RecursiveUnion { .. }))
             && query.targets[..query.width].iter().any(|it| !self.of(&it.expr).is_ok_and(Collator::is_natural))
         {
-            if operation.operator != SetOperator::Union {
-                self.refuse(query.targets.iter().map(|it| &it.expr), "INTERSECT, EXCEPT or a recursive UNION")?;
+            if operation.operator == SetOperator::Union {
+                (operation.all, query.distinct) = (true, Some((0..query.width).collect()));
+            } else {
+                let columns = query.targets[..query.width].iter().map(|it| &it.expr);
+                self.refuse_collations(columns, "INTERSECT, EXCEPT or a recursive UNION")?;
             }
-            (operation.all, query.distinct) = (true, Some((0..query.width).collect()));
         }
         // A result keeps its value, so its sort key is one more target.
         let mut added = BTreeMap::new();
@@ -251,8 +262,11 @@ impl<'a> Keys<'a> {
     }
 
     fn add_to_call(&self, call: &mut AggregateCall) -> Result<()> {
-        let Signature { name, oid, .. } = *call.routine.signature();
-        if call.routine.is_ordered_set() || matches!((name, oid), ("min" | "max", Oid::INVALID)) {
+        let name = call.routine.signature().name;
+        if matches!(name, "min" | "max") {
+            self.refuse_collations(&call.args, name)?;
+        }
+        if call.routine.is_ordered_set() {
             return self.refuse(call.args.iter().chain(call.order_by.iter().map(|it| &it.0)), name);
         }
         // The executor then tells duplicates by the sort keys alone.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use tuplock_analyze::bind;
 use tuplock_base::{Error, Oid, Result, Xid, bail, error};
 use tuplock_catalog::{NameScope, names};
+use tuplock_settings::{Privilege, Scope};
 use tuplock_syntax::{parse_qualified_name, parse_type_name, quote_identifier};
-use tuplock_types::{Env, Field, Formats, Label, PatternCache, Type, Typmod};
+use tuplock_types::{Env, ExtensionDefinition, Field, Formats, Label, PatternCache, Type, Typmod};
 
 use crate::backend::Backend;
 use crate::reg_names;
@@ -50,6 +51,14 @@ impl Env for Backend {
         if self.proc.is_overdue() { self.proc.check_interrupts() } else { Ok(()) }
     }
 
+    fn setting(&self, name: &str) -> Result<String> {
+        Ok(self.session.settings.show(name)?.1)
+    }
+
+    fn set_setting(&self, name: &str, value: &str) -> Result<()> {
+        self.session.settings.set(name, Some(value), Scope::Session, Privilege::Ordinary)
+    }
+
     fn patterns(&self) -> &PatternCache {
         &self.session.patterns
     }
@@ -74,6 +83,9 @@ impl Env for Backend {
     fn object_name(&self, ty: Type, oid: Oid) -> Option<String> {
         let catalog = self.catalog();
         match ty {
+            Type::REGDICTIONARY if let Some((_, name)) = added_dictionaries().find(|it| it.0 == oid) => {
+                catalog.has_entry(oid).then(|| self.entry_prefix(&catalog, oid) + name)
+            }
             Type::REGCLASS => Some(self.relation_name(&catalog, catalog.relation(oid)?)),
             Type::REGTYPE => self.type_name(&catalog, catalog.type_by_oid(oid)?),
             Type::REGNAMESPACE => Some(quote_identifier(&catalog.schema(oid)?.name).into()),
@@ -99,6 +111,11 @@ impl Env for Backend {
         }
         let (catalog, name) = (self.catalog(), parse_qualified_name(text).map_err(without_position)?);
         match ty {
+            Type::REGDICTIONARY
+                if let Some(it) = added_dictionaries().find(|it| self.is_name_of(&name, it.0, it.1)) =>
+            {
+                Ok(it.0)
+            }
             Type::REGCLASS => {
                 self.find_relation(&catalog, &name)?.map(|it| it.oid).ok_or_else(|| names::missing_relation(&name))
             }
@@ -113,4 +130,8 @@ impl Env for Backend {
             _ => Err(Error::unsupported(format!("names as input for {ty}"))),
         }
     }
+}
+
+fn added_dictionaries() -> impl Iterator<Item = (Oid, &'static str)> {
+    ExtensionDefinition::installed().iter().flat_map(|it| it.dictionaries).copied()
 }

@@ -12,6 +12,10 @@ pub const PREINSTALLED: ExtensionDefinition =
     ExtensionDefinition { trusted: true, ..ExtensionDefinition::new("plpgsql", "1.0", "PL/pgSQL procedural language") };
 
 impl Catalog {
+    pub fn has_extensions(&self) -> bool {
+        self.local.by_name.contains_key(&Namespace::Extensions)
+    }
+
     pub fn schema_of_extension(&self, name: &str) -> Option<Oid> {
         Some(self.find(Namespace::Extensions, name)?.as_extension()?.schema)
     }
@@ -19,6 +23,12 @@ impl Catalog {
     /// The schema of an entry of the registry. The member of an extension has none until that is created.
     pub fn schema_of_entry(&self, oid: Oid) -> Option<Oid> {
         ExtensionDefinition::owning(oid).map_or(Some(PG_CATALOG), |it| self.schema_of_extension(it.name))
+    }
+
+    /// Whether one of the database's extensions has a member of this name on PostgreSQL, but not here.
+    pub fn extension_lacks(&self, name: &str) -> bool {
+        let mut lacking = ExtensionDefinition::installed().iter().filter(|it| it.lacks.split(' ').any(|it| it == name));
+        lacking.any(|it| self.schema_of_extension(it.name).is_some())
     }
 
     pub fn has_entry(&self, oid: Oid) -> bool {
@@ -77,6 +87,7 @@ impl Extension {
             },
             Object::Function(it) => it.parameters.iter().map(|it| it.ty).chain([it.result]).any(|ty| self.has_type(ty)),
             Object::DataType(it) => it.as_domain().is_some_and(|domain| self.has_type(domain.over)),
+            Object::Trigger(it) => self.has_member(it.function),
             Object::Extension(it) => {
                 ExtensionDefinition::named(&it.name).is_some_and(|it| it.requires.contains(&&*self.name))
             }

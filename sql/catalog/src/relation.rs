@@ -175,6 +175,8 @@ pub struct IndexKey {
     pub order: Order,
     /// The operator class, if it is not the type's default.
     pub operator_class: Option<&'static OperatorClass>,
+    /// The parameters of the operator class. With any, the class is kept even if it is the default.
+    pub class_options: Vec<(String, String)>,
     /// The collation as it was written.
     pub collation: Option<Oid>,
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use tuplock_base::Oid;
 use tuplock_syntax::ast::{Firing, TriggerEvent, TriggerTiming};
+use tuplock_types::{Builtin, EXTENSION_OIDS, ExtensionDefinition};
 
 use crate::tree::{Expr, Node, Source};
 use crate::{Catalog, Namespace, Timing};
@@ -51,10 +52,20 @@ impl Trigger {
         self.columns.contains(&column) || self.condition.as_ref().is_some_and(reads)
     }
 
+    /// Returns its function if an extension brings that. The function's arguments are the variables that a trigger
+    /// function has in PL/pgSQL.
+    pub fn added_function(&self) -> Option<&'static tuplock_types::Function> {
+        ExtensionDefinition::owning(self.function)?.functions.iter().copied().flatten().find_map(|it| match it {
+            Builtin::Scalar(function) if function.signature.oid == self.function => Some(function),
+            _ => None,
+        })
+    }
+
     pub(super) fn references(&self) -> Vec<Oid> {
         let others = [self.parent, self.constraint.and_then(|it| it.referenced)].into_iter().flatten();
         [self.table, self.function]
             .into_iter()
+            .filter(|oid| !EXTENSION_OIDS.contains(oid))
             .chain(others)
             .chain(self.condition.iter().flat_map(Expr::named_objects))
             .collect()

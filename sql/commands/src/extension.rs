@@ -48,9 +48,6 @@ pub async fn create(backend: &Backend, statement: &CreateExtension) -> Result<()
     role_lookup::depend_on(backend, [owner]).await?;
     lock_schema(backend, schema).await?;
     backend.lock(backend.object_tag(Namespace::Extensions, oid), LockMode::AccessShare).await?;
-    if let Some(functions) = available.only {
-        backend.notice(Error::notice(format!("of extension \"{name}\", tuplock has only {functions}")));
-    }
     Ok(())
 }
 

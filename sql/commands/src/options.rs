@@ -7,12 +7,13 @@ use tuplock_base::{Error, Result, bail, error};
 use tuplock_catalog::{RelationKind, locks};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::NamedOption;
-use tuplock_types::{IndexMethod, OptionValues, parse_bool};
+use tuplock_types::{IndexMethod, OperatorClass, OptionValues, parse_bool};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Subject {
     Table,
     Index(&'static IndexMethod),
+    Class(&'static OperatorClass),
     View,
     Column,
 }
@@ -100,6 +101,7 @@ pub fn set(subject: Subject, current: &[(String, String)], options: &[NamedOptio
         }
         let values = match subject {
             Subject::Index(method) => method.options.iter().find(|it| it.0 == name).map(|it| it.1),
+            Subject::Class(class) => class.options.iter().find(|it| it.0 == name).map(|it| it.1),
             _ => OPTIONS.iter().find(|it| it.0 == subject && it.1 == name).map(|it| it.2),
         };
         let Some(values) = values else {
@@ -114,6 +116,17 @@ pub fn set(subject: Subject, current: &[(String, String)], options: &[NamedOptio
         }
     }
     Ok(all)
+}
+
+/// Checks the parameters of an operator class.
+pub fn of_class(class: &'static OperatorClass, options: &[NamedOption]) -> Result<Vec<(String, String)>> {
+    match (options, class.options) {
+        ([_, ..], []) if class.method == IndexMethod::BRIN && !class.name.ends_with("_minmax_ops") => {
+            Err(Error::unsupported("parameters of BRIN's operator classes"))
+        }
+        ([_, ..], []) => bail!(INVALID_PARAMETER_VALUE, "operator class {} has no options", class.name),
+        _ => set(Subject::Class(class), &[], options),
+    }
 }
 
 /// `current` without these options.

@@ -2,7 +2,7 @@
 
 use tuplock_base::{Result, bail, error};
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Routine};
-use tuplock_types::{Array, Builtin, Call, Cast, Coercion, Datum, Record, Slice, Type, Typmod};
+use tuplock_types::{Array, Builtin, Call, Cast, Coercion, Collator, Datum, Record, Slice, Type, Typmod};
 
 use crate::PlannerContext;
 
@@ -26,7 +26,7 @@ impl Operation {
         let mut cast = None;
         let checks = match form {
             Form::Cast(_) => expr.ty.may_hold_domain(),
-            _ => matches!(form, Form::Call(Routine::Builtin(_))) && expr.ty.is_row(),
+            _ => matches!(form, Form::Call(Routine::Builtin(_) | Routine::Operator(_))) && expr.ty.is_row(),
         };
         match (form, args.as_mut_slice()) {
             (Form::Keyword(_) | Form::Collate(_) | Form::Spelled(_), _) => return Ok(None),
@@ -71,6 +71,7 @@ impl Operation {
 
     pub fn apply(&self, context: &dyn PlannerContext, args: &[Datum]) -> Result<Datum> {
         let values = || args.iter().filter_map(Datum::non_null);
+        let order = || Collator::of_type(self.ty);
         Ok(match (&self.form, args) {
             (Form::Call(routine), _) => self.call(context, *routine, args, self.ty)?,
             (Form::Cast(coercion), [value]) if let Some(cast) = &self.cast => {
@@ -83,16 +84,19 @@ impl Operation {
             (Form::Is(truth), [value]) => (value.non_null().map(Datum::is_true) == *truth).into(),
             (Form::IsDistinct(_), [a, b]) if a.is_null() || b.is_null() => (a.is_null() != b.is_null()).into(),
             (Form::IsDistinct(equal), _) => (!self.call(context, *equal, args, Type::BOOL)?.is_true()).into(),
-            (Form::NullIf(equal), _) if self.call(context, *equal, args, Type::BOOL)?.is_true() => Datum::Null,
-            (Form::NullIf(_), [value, _]) => value.clone(),
+            (Form::NullIf(equal), [value, other]) => {
+                let keys = [value, other].map(|it| order().key(it).into_owned());
+                let compared = if equal.comparison().is_some() { &keys } else { args };
+                if self.call(context, *equal, compared, Type::BOOL)?.is_true() { Datum::Null } else { value.clone() }
+            }
             (Form::Any(routine), [operand, Datum::Array(array)]) => {
                 self.quantified(context, *routine, operand, array, true)?
             }
             (Form::All(routine), [operand, Datum::Array(array)]) => {
                 self.quantified(context, *routine, operand, array, false)?
             }
-            (Form::Greatest, _) => values().rev().max().cloned().into(),
-            (Form::Least, _) => values().min().cloned().into(),
+            (Form::Greatest, _) => values().rev().max_by(|a, b| order().compare(a, b)).cloned().into(),
+            (Form::Least, _) => values().min_by(|a, b| order().compare(a, b)).cloned().into(),
             (Form::Array, _) => {
                 array(self.args.first().copied().or(self.ty.element()).unwrap_or(Type::TEXT), args.to_vec())?
             }

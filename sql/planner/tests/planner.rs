@@ -73,7 +73,13 @@ fn indexed_table(pages: u32, rows: f64) -> Context {
     let kind = RelationKind::Index(Index {
         table,
         method: IndexMethod::BTREE,
-        keys: vec![IndexKey { expr: id(), order: Order::ASCENDING, operator_class: None, collation: None }],
+        keys: vec![IndexKey {
+            expr: id(),
+            order: Order::ASCENDING,
+            operator_class: None,
+            class_options: Vec::new(),
+            collation: None,
+        }],
         included: Vec::new(),
         predicate: None,
         unique: true,

@@ -3,9 +3,10 @@
 //! A row with `sets` is obeyed. One with `only` refuses its other values with 0A000. One with neither is inert: it is
 //! checked, kept and shown, and has no effect on results or locks.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
-use tuplock_types::{ByteaOutput, IntervalStyle};
+use tuplock_types::{ByteaOutput, ExtensionDefinition, ExtensionSetting, IntervalStyle, OptionValues};
 
 use crate::definition::Context::{self, Internal, Postmaster, Sighup, Superuser, SuperuserBackend, User};
 use crate::definition::Kind::{self, Bool};
@@ -39,7 +40,27 @@ pub fn known(values: &Values) -> impl Iterator<Item = (&'static str, &'static Se
 
 pub fn find(name: &str) -> Option<&'static Setting> {
     let name = OLD_NAMES.iter().find(|(old, _)| old.eq_ignore_ascii_case(name)).map_or(name, |(_, new)| new);
-    all().map(|(_, setting)| setting).find(|setting| setting.name.eq_ignore_ascii_case(name))
+    let is_named = |setting: &&Setting| setting.name.eq_ignore_ascii_case(name);
+    let of_extension = || name.contains('.').then(of_extensions)?.iter().find(is_named);
+    of_extension().or_else(|| all().map(|(_, setting)| setting).find(is_named))
+}
+
+/// The settings of extensions are checked and kept like the others, but `pg_settings` does not list them.
+fn of_extensions() -> &'static [Setting] {
+    static ALL: OnceLock<Vec<Setting>> = OnceLock::new();
+    let convert = |it: &ExtensionSetting| {
+        let kind = match it.values {
+            OptionValues::Bool => Bool,
+            OptionValues::Integer(min, max) => integer(min as i32, max as i32),
+            OptionValues::Real(min, max) => real(min, max),
+            OptionValues::Words(words) => one_of(words),
+        };
+        setting(it.name, User, kind, it.default, "")
+    };
+    match ExtensionDefinition::installed() {
+        [] => &[],
+        installed => ALL.get_or_init(|| installed.iter().flat_map(|it| it.settings).map(convert).collect()),
+    }
 }
 
 /// Looks up a setting whose name is written in the code.

@@ -9,14 +9,14 @@ use crate::functions::{and, or, range, xor};
 use crate::json::write;
 use crate::numeric::{Decimal, Rounding};
 use crate::scalar::{bit, float, integer, money};
-use crate::{Accumulator, Array, Builtin, Call, Datum, Implementation, Numeric, Type};
+use crate::{Accumulator, Array, Builtin, Call, Collator, Datum, Implementation, Numeric, Type};
 
 macro_rules! all_aggregates {
     (ordered: $($ordered:ident)*; bitwise: $($bits:ident)*;
      spread: $($input:ident -> $output:ident),*; $($others:tt)*) => {
         aggregates! {
-            $("min"($ordered) -> $ordered = Extreme(Ordering::Less, Datum::Null);
-              "max"($ordered) -> $ordered = Extreme(Ordering::Greater, Datum::Null);)*
+            $("min"($ordered) -> $ordered = Extreme::new(Ordering::Less);
+              "max"($ordered) -> $ordered = Extreme::new(Ordering::Greater);)*
             $("bit_and"($bits) -> $bits = Fold::new(and);
               "bit_or"($bits) -> $bits = Fold::new(or);
               "bit_xor"($bits) -> $bits = Fold::new(xor);)*
@@ -52,9 +52,9 @@ pub const AGGREGATES: &[Builtin] = all_aggregates! {
     "bit_xor"(BIT) -> BIT = Fold::new(bit::xor);
     "range_intersect_agg"(ANYRANGE) -> ANYRANGE = Fold::new(range::intersection);
     "avg"(INTERVAL) -> INTERVAL = Average::default();
-    "bool_and"(BOOL) -> BOOL = Extreme(Ordering::Less, Datum::Null);
-    "every"(BOOL) -> BOOL = Extreme(Ordering::Less, Datum::Null);
-    "bool_or"(BOOL) -> BOOL = Extreme(Ordering::Greater, Datum::Null);
+    "bool_and"(BOOL) -> BOOL = Extreme::new(Ordering::Less);
+    "every"(BOOL) -> BOOL = Extreme::new(Ordering::Less);
+    "bool_or"(BOOL) -> BOOL = Extreme::new(Ordering::Greater);
     "any_value"(ANYELEMENT) -> ANYELEMENT = Fold::new(|a, _| Ok(a[0].clone()));
     "string_agg"(TEXT, TEXT) -> TEXT .called_on_null() = Joined(None);
     "string_agg"(BYTEA, BYTEA) -> BYTEA .called_on_null() = Joined(None);
@@ -85,11 +85,21 @@ impl Accumulator for Count {
 }
 
 /// Keeps the least or the greatest value. Among equal values the last wins, but among padded strings the first.
-struct Extreme(Ordering, Datum);
+pub struct Extreme(Ordering, Datum, Collator);
+
+impl Extreme {
+    /// `wanted` is how the result compares with the other values, in the order of their type.
+    pub fn new(wanted: Ordering) -> Extreme {
+        Extreme(wanted, Datum::Null, Collator::default())
+    }
+}
 
 impl Accumulator for Extreme {
-    fn add(&mut self, args: &[Datum], _: &Call) -> Result<()> {
-        let order = self.1.compare(&args[0]);
+    fn add(&mut self, args: &[Datum], call: &Call) -> Result<()> {
+        if self.1.is_null() {
+            self.2 = Collator::of_type(call.result);
+        }
+        let order = self.2.compare(&self.1, &args[0]);
         if self.1.is_null() || order != self.0 && (order.is_ne() || !matches!(self.1, Datum::Bpchar(_))) {
             self.1.assign(&args[0]);
         }

@@ -4,6 +4,7 @@
 //! or indexes its values works on their sort keys, and so goes on comparing plain datums.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use tuplock_base::{Error, Oid, Result};
 
@@ -53,6 +54,16 @@ impl Collator {
     pub fn new(ty: Type, collation: Oid) -> Collator {
         let (of_type, of_collation) = (ty.sort_key(), Collation::from_oid(collation).and_then(|it| it.sort_key));
         Collator { steps: [of_type.or(of_collation), of_type.and(of_collation)] }
+    }
+
+    /// Returns the order that a type has under the C collation.
+    pub fn of_type(ty: Type) -> Collator {
+        Collator { steps: [ty.sort_key(), None] }
+    }
+
+    #[inline]
+    pub fn compare(self, a: &Datum, b: &Datum) -> Ordering {
+        if self.is_natural() { a.compare(b) } else { self.compute(a).compare(&self.compute(b)) }
     }
 
     /// Whether each value is its own sort key.

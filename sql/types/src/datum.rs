@@ -62,7 +62,7 @@ pub(crate) const MAX_VALUE_SIZE: usize = (1 << 30) - 5;
 pub(crate) const UNIX_TO_POSTGRES: i64 = 946_684_800_000_000;
 
 /// Refuses to build a value of `size` bytes if that is too large.
-pub(crate) fn check_size(size: usize) -> Result<()> {
+pub fn check_size(size: usize) -> Result<()> {
     if size > MAX_VALUE_SIZE {
         bail!(PROGRAM_LIMIT_EXCEEDED, "requested length too large");
     }
@@ -217,7 +217,7 @@ pub(crate) fn unpadded(text: &str) -> &str {
 }
 
 /// Returns an integer that orders as the float does in SQL.
-pub(crate) fn float_rank(value: f64) -> u64 {
+pub fn float_rank(value: f64) -> u64 {
     if value.is_nan() {
         return u64::MAX;
     }

@@ -32,6 +32,16 @@ pub trait Env {
         Ok(())
     }
 
+    /// Returns the value of an extension's setting, as `SHOW` prints it.
+    fn setting(&self, name: &str) -> Result<String> {
+        Err(Error::unsupported(format!("reading {name} here")))
+    }
+
+    /// Changes an extension's setting, as `SET` does.
+    fn set_setting(&self, name: &str, _value: &str) -> Result<()> {
+        Err(Error::unsupported(format!("setting {name} here")))
+    }
+
     /// The session's compiled regular expressions.
     fn patterns(&self) -> &PatternCache;
 

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use tuplock_base::{Oid, Result, bail};
 
 use crate::{
-    BaseType, Builtin, Candidate, CastRule, Collation, IndexMethod, Operator, OperatorClass, Type, cast, collation,
-    comparison, functions, index_method, operator_class, ty,
+    BaseType, Builtin, Candidate, CastRule, Collation, IndexMethod, Operator, OperatorClass, OptionValues, Type, cast,
+    collation, comparison, functions, index_method, operator_class, ty,
 };
 
 pub struct ExtensionDefinition {
@@ -22,8 +22,9 @@ pub struct ExtensionDefinition {
     pub trusted: bool,
     /// The extensions that must be created first.
     pub requires: &'static [&'static str],
-    /// If PostgreSQL's extension has more members, this names the part that tuplock has.
-    pub only: Option<&'static str>,
+    /// The names of the types, functions and operators that tuplock lacks, with spaces between them. Using one is error 0A000.
+    pub lacks: &'static str,
+    pub settings: &'static [ExtensionSetting],
     pub types: &'static [BaseType],
     pub casts: &'static [CastRule],
     pub functions: &'static [&'static [Builtin]],
@@ -31,6 +32,15 @@ pub struct ExtensionDefinition {
     pub collations: &'static [Collation],
     pub index_methods: &'static [IndexMethod],
     pub operator_classes: &'static [OperatorClass],
+    /// The text search dictionaries that a `regdictionary` can name.
+    pub dictionaries: &'static [(Oid, &'static str)],
+}
+
+/// A setting that any user may change. Functions read it with [`Env::setting`](crate::Env::setting).
+pub struct ExtensionSetting {
+    pub name: &'static str,
+    pub values: OptionValues,
+    pub default: &'static str,
 }
 
 /// The oids for the members of extensions. PostgreSQL's releases use none of them.
@@ -45,7 +55,8 @@ impl ExtensionDefinition {
             comment,
             trusted: false,
             requires: &[],
-            only: None,
+            lacks: "",
+            settings: &[],
             types: &[],
             casts: &[],
             functions: &[],
@@ -53,6 +64,7 @@ impl ExtensionDefinition {
             collations: &[],
             index_methods: &[],
             operator_classes: &[],
+            dictionaries: &[],
         }
     }
 
@@ -63,6 +75,7 @@ impl ExtensionDefinition {
             .chain(self.casts.iter().map(|it| (Oid(2605), it.oid)))
             .chain(self.functions.iter().copied().flatten().map(|it| (Oid(1255), it.signature().oid)))
             .chain(self.operators.iter().copied().flatten().map(|it| (Oid(2617), it.signature.oid)))
+            .chain(self.dictionaries.iter().map(|it| (Oid(3600), it.0)))
             .chain(self.collations.iter().map(|it| (Oid(3456), it.oid)))
             .chain(self.index_methods.iter().map(|it| (Oid(2601), it.oid)))
             .chain(self.operator_classes.iter().flat_map(|it| [(Oid(2616), it.oid), (Oid(2753), it.family)]))

@@ -6,7 +6,7 @@
 use OptionValues::*;
 use tuplock_base::{Oid, Result, bail};
 
-use crate::extension;
+use crate::{Type, Typmod, extension};
 
 #[derive(Debug)]
 pub struct IndexMethod {
@@ -20,6 +20,8 @@ pub struct IndexMethod {
     pub has_entries: bool,
     /// The index points at pages and not at rows, so an update of its columns can still be HOT.
     pub summarizes: bool,
+    /// Fails for a key that the method refuses although an operator class takes its type.
+    pub check_key: fn(&IndexMethod, Type, Typmod) -> Result<()>,
 }
 
 /// The values that a storage parameter may take.
@@ -63,7 +65,16 @@ impl IndexMethod {
         options: &'static [(&'static str, OptionValues)],
         properties: &'static str,
     ) -> IndexMethod {
-        IndexMethod { oid: Oid(oid), name, properties, options, has_entries: false, summarizes: false }
+        let oid = Oid(oid);
+        IndexMethod {
+            oid,
+            name,
+            properties,
+            options,
+            has_entries: false,
+            summarizes: false,
+            check_key: |_, _, _| Ok(()),
+        }
     }
 
     pub fn all() -> impl Iterator<Item = &'static IndexMethod> {

@@ -121,7 +121,7 @@ pub(crate) fn invalid_syntax(ty: Type, text: &str) -> Error {
 }
 
 /// C's `isspace`, which unlike Rust's includes the vertical tab.
-pub(crate) fn is_space(c: char) -> bool {
+pub fn is_space(c: char) -> bool {
     matches!(c, ' ' | '\t'..='\r')
 }
 
@@ -129,7 +129,8 @@ pub(crate) fn trim(text: &str) -> &str {
     text.trim_matches(is_space)
 }
 
-pub(crate) fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N]> {
+/// Takes bytes from the front of a value's binary form.
+pub fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N]> {
     let Some((first, rest)) = bytes.split_first_chunk() else {
         bail!(PROTOCOL_VIOLATION, "insufficient data left in message");
     };

@@ -49,21 +49,24 @@ mod user_type;
 mod window;
 mod zone;
 
+pub use aggregates::Extreme;
 pub use array::{Array, Dimension, Slice};
 pub use cast::{Cast, CastMethod, CastRule, Coercion};
 pub use codec::{KeyLayout, estimated_entry_size, index_entry_size, key, plain_size, row, stored_size, stored_widths};
 pub use collation::{Collation, Collator, SortKey};
 pub use comparison::Comparison;
 pub use datetime::Interval;
-pub use datum::Datum;
+pub use datum::{Datum, check_size, float_rank};
 pub use enumeration::Label;
 pub use env::Env;
-pub use extension::{EXTENSION_OIDS, ExtensionDefinition, all_builtins, all_operators, builtins, operators};
+pub use extension::{
+    EXTENSION_OIDS, ExtensionDefinition, ExtensionSetting, all_builtins, all_operators, builtins, operators,
+};
 pub use formats::{ByteaOutput, DateFormat, DateOrder, DateStyle, Formats, IntervalStyle};
-pub use functions::{quote_literal, random_uuid};
+pub use functions::{quote_literal, random_uuid, versioned_uuid};
 pub use hashing::{key_hash, partition_hash};
 pub use index_method::{IndexMethod, OptionValues};
-pub use io::{Io, utf8};
+pub use io::{Context as IoContext, Io, is_space, take, utf8};
 pub use json::Json;
 pub use numeric::Numeric;
 pub use operator_class::OperatorClass;
@@ -77,10 +80,11 @@ pub use resolve::{
 };
 pub use routine::{Accumulator, Aggregate, Builtin, Call, Function, Implementation, Operator, Rows, SetFunction};
 pub use scalar::boolean::parse_bool;
+pub use scalar::float::format as format_float;
 pub use scalar::inet::Inet;
 pub use signature::{Signature, Volatility};
 pub use ty::{BaseType, Category, Type};
-pub use typmod::Typmod;
+pub use typmod::{Typmod, TypmodRules};
 pub use user_type::spell_types;
 pub use window::{RangeEdge, WindowFunction, WindowKind, range_offset_types};
 pub use zone::TimeZone;

@@ -3,7 +3,7 @@
 use tuplock_base::{Oid, Result, bail, error};
 
 use crate::oids::{self, OperatorClassOids};
-use crate::{Cast, Coercion, IndexMethod, Type, Typmod, extension, index_method, ty};
+use crate::{Cast, Coercion, IndexMethod, OptionValues, Type, Typmod, extension, index_method, ty};
 
 pub struct OperatorClass {
     pub oid: Oid,
@@ -15,6 +15,8 @@ pub struct OperatorClass {
     pub is_default: bool,
     /// The type of the index's column, unless that is the key's own. `anyelement` stands for the key's elements.
     pub storage: Option<Type>,
+    /// The parameters that may follow its name in `CREATE INDEX`.
+    pub options: &'static [(&'static str, OptionValues)],
 }
 
 /// The types of each family of classes. A `*` in its name stands for the type's.
@@ -66,7 +68,17 @@ pub(crate) fn built_in() -> Vec<OperatorClass> {
                     ("brin", _) => Some(ty),
                     _ => None,
                 };
-                classes.push(OperatorClass { oid, family, family_name, method, name, ty, is_default, storage });
+                classes.push(OperatorClass {
+                    oid,
+                    family,
+                    family_name,
+                    method,
+                    name,
+                    ty,
+                    is_default,
+                    storage,
+                    options: &[],
+                });
             }
         }
     }
@@ -74,6 +86,22 @@ pub(crate) fn built_in() -> Vec<OperatorClass> {
 }
 
 impl OperatorClass {
+    /// Defines an extension's default class for a type. Its family has the same name, and the next oid.
+    pub const fn new(oid: u32, method: &'static IndexMethod, name: &'static str, ty: Type) -> OperatorClass {
+        let (oid, family) = (Oid(oid), Oid(oid + 1));
+        OperatorClass {
+            oid,
+            family,
+            family_name: name,
+            method,
+            name,
+            ty,
+            is_default: true,
+            storage: None,
+            options: &[],
+        }
+    }
+
     pub fn all() -> impl Iterator<Item = &'static OperatorClass> {
         extension::entries(|it| it.operator_classes)
     }

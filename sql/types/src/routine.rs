@@ -113,6 +113,7 @@ macro_rules! functions {
     };
 }
 
+#[macro_export]
 macro_rules! set_functions {
     ($($name:literal $args:tt -> $result:ident $([$($column:literal $ty:ident),*])? $(.$option:ident $value:tt)*
        = $body:expr;)*) => {
@@ -124,6 +125,7 @@ macro_rules! set_functions {
     };
 }
 
+#[macro_export]
 macro_rules! aggregates {
     ($($name:literal $args:tt -> $result:ident $(.$option:ident $value:tt)* = $state:expr;)*) => {
         &[$($crate::Builtin::Aggregate($crate::Aggregate {

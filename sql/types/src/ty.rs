@@ -6,7 +6,7 @@ use tuplock_base::{Oid, Result, error};
 
 use crate::extension::{self, added_type};
 use crate::io::{self, Io};
-use crate::{Collation, SortKey, array, datetime, enumeration, json, numeric, range, record, scalar};
+use crate::{Collation, SortKey, TypmodRules, array, datetime, enumeration, json, numeric, range, record, scalar};
 
 /// A data type. It displays as `format_type` prints it without a typmod, which is how error messages name it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,6 +79,10 @@ pub struct BaseType {
     pub has_ordering: bool,
     /// Without a sort key, values are in the natural order of their datums.
     pub sort_key: Option<SortKey>,
+    /// The modifier that an extension's type takes.
+    pub modifier: Option<&'static TypmodRules>,
+    /// The function that `value[key]` calls for an extension's type. The key is text.
+    pub subscript: Option<&'static str>,
     pub io: Io,
 }
 
@@ -97,6 +101,8 @@ impl BaseType {
             collation: Oid::INVALID,
             has_ordering: true,
             sort_key: None,
+            modifier: None,
+            subscript: None,
             io,
         }
     }
@@ -385,6 +391,11 @@ impl Type {
     /// Returns the function that orders the type's values, or its elements.
     pub fn sort_key(self) -> Option<SortKey> {
         self.innermost().facts().sort_key
+    }
+
+    /// Returns the name of the function that reads a subscript of an extension's type.
+    pub fn subscript_function(self) -> Option<&'static str> {
+        self.facts().subscript
     }
 
     /// Returns the element type, if values of this type are arrays. int2vector and oidvector count as arrays.

@@ -9,6 +9,14 @@ use crate::{Coercion, Datum, Env, Type};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Typmod(pub i32);
 
+/// How an extension's type treats its modifier, which is one number, as in `vector(3)`.
+pub struct TypmodRules {
+    /// Fails unless the type allows this modifier.
+    pub check: fn(Type, i32) -> Result<()>,
+    /// Fails unless the value fits the modifier.
+    pub require_fit: fn(&Datum, i32) -> Result<()>,
+}
+
 /// Lengths and numeric precisions are stored with the size of a varlena header added.
 const HEADER: i32 = 4;
 const MAX_LENGTH: i32 = 10 * 1024 * 1024;
@@ -90,6 +98,10 @@ impl Type {
         let ty = self.element().unwrap_or(self);
         Ok(Typmod(match (ty, modifiers) {
             (_, []) => -1,
+            _ if let Some(rules) = ty.facts().modifier => match *modifiers {
+                [modifier] => (rules.check)(ty, modifier).map(|()| modifier)?,
+                _ => bail!(INVALID_PARAMETER_VALUE, "invalid type modifier"),
+            },
             (Type::VARCHAR, &[length]) => length_typmod("varchar", length, MAX_LENGTH)? + HEADER,
             (Type::BPCHAR, &[length]) => length_typmod("char", length, MAX_LENGTH)? + HEADER,
             (Type::BIT | Type::VARBIT, &[length]) => length_typmod(ty.name(), length, 8 * MAX_LENGTH)?,
@@ -114,6 +126,11 @@ impl Type {
         }))
     }
 
+    /// Whether this is an extension's type that takes a modifier, or an array of one.
+    pub fn has_modifier_rules(self) -> bool {
+        self.is_registered() && self.innermost().facts().modifier.is_some()
+    }
+
     /// What `format_type(type, typmod)` prints.
     pub fn format(self, typmod: Typmod) -> String {
         if let Some(element) = self.element().filter(|_| !self.is_vector()) {
@@ -123,6 +140,7 @@ impl Type {
             // Plain `character` would be read back as character(1).
             Type::BPCHAR if typmod.is_none() => "bpchar".into(),
             Type::BIT if typmod.is_none() => "\"bit\"".into(),
+            _ if !typmod.is_none() && self.has_modifier_rules() => format!("{self}({})", typmod.0),
             _ if typmod.is_none() || !self.is_builtin() => self.to_string(),
             Type::BPCHAR | Type::VARCHAR if typmod.0 > HEADER => format!("{self}({})", typmod.length()),
             Type::VARBIT => format!("{self}({})", typmod.0),
@@ -174,7 +192,8 @@ impl Type {
                 let element = array.element();
                 array.map(element, |value| element.apply_typmod(value.clone(), typmod, coercion))?.into()
             }
-            _ => value,
+            Datum::Null => value,
+            _ => self.facts().modifier.map_or(Ok(()), |rules| (rules.require_fit)(&value, typmod.0)).map(|()| value)?,
         })
     }
 

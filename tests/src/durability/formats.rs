@@ -178,6 +178,13 @@ async fn format_2_keeps_index_keys_statistics_and_spellings() {
 }
 
 #[tokio::test]
+async fn format_2_keeps_the_values_and_objects_of_extensions() {
+    for earlier_starts in 0..2 {
+        check_answers("format-2-extensions", "format-2-extensions.answers.sql", earlier_starts).await;
+    }
+}
+
+#[tokio::test]
 async fn format_2_keeps_the_statistics_of_columns() {
     for earlier_starts in 0..2 {
         check_answers("format-2-statistics", "format-2-statistics.answers.sql", earlier_starts).await;

@@ -60,9 +60,14 @@ impl Binder<'_, '_> {
             }
             // `text(x)` is a cast if no function of that name fits. A row is not cast, since `row.text` means the same.
             Err(error) => match (Type::from_name(&call.name.name), <[Located; 1]>::try_from(args)) {
-                (Some(ty), Ok([value])) if ty.is_builtin() && !ty.is_pseudo() && !value.0.ty.is_row() => {
+                (Some(ty), Ok([value]))
+                    if self.analysis.context.is_name_of(name, ty.oid(), ty.name())
+                        && !ty.is_pseudo()
+                        && !value.0.ty.is_row() =>
+                {
                     let cast = self.explicit(value, ty, Typmod::NONE).map_err(|_| error)?;
-                    let is_cast = matches!(cast.kind, ExprKind::Apply(Form::Cast(Coercion::Explicit), _));
+                    let is_cast =
+                        ty.is_builtin() && matches!(cast.kind, ExprKind::Apply(Form::Cast(Coercion::Explicit), _));
                     return Ok(if is_cast { cast.spelled(Spelling::CastAsCall) } else { cast });
                 }
                 _ => return Err(error.into()),
@@ -129,7 +134,11 @@ impl Binder<'_, '_> {
         let types: Vec<Type> = args.iter().map(|(arg, _)| arg.ty).collect();
         let arg_names: Vec<&str> = call.arg_names.iter().map(|it| it.name.as_str()).collect();
         let resolved =
-            resolve_function(CallSite { name: &name.to_string(), args: &types, arg_names: &arg_names }, candidates())?;
+            resolve_function(CallSite { name: &name.to_string(), args: &types, arg_names: &arg_names }, candidates())
+                .map_err(|error| match catalog.extension_lacks(&name.name) {
+                true => Error::unsupported(format!("the function {}", name.name)),
+                false => error,
+            })?;
         let place = |given| resolved.args.iter().position(|it| it.source == tuplock_types::Source::Given(given));
         let spelling = spelling(call, (0..args.len()).filter_map(place), resolved.args.len());
         let mut given: Vec<Option<Located>> = args.into_iter().map(Some).collect();

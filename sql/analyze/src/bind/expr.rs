@@ -248,6 +248,9 @@ impl Binder<'_, '_> {
         let element = match ty.element() {
             Some(element) => element,
             None if ty == Type::JSONB => return self.jsonb_subscript(array, steps),
+            None if let Some(function) = ty.subscript_function() => {
+                return self.keyed_subscript(array, function, steps);
+            }
             None if ty == Type::NAME => Type::CHAR,
             None => {
                 return Err(error!(
@@ -286,6 +289,21 @@ impl Binder<'_, '_> {
             (Form::Element, element)
         };
         Ok(Expr { typmod, ..Expr::apply(form, args, ty) })
+    }
+
+    /// An extension's type takes one subscript, which is a key.
+    fn keyed_subscript(&mut self, value: Expr, function: &str, steps: &[ast::Indirection]) -> Result<Expr, Stop> {
+        let (ty, catalog) = (value.ty.base(), self.analysis.catalog.clone());
+        let [ast::Indirection::Index(key)] = steps else {
+            return Err(error!(FEATURE_NOT_SUPPORTED, "{} allows only one subscript", ty.name()).into());
+        };
+        let (key, at) = self.located(key)?;
+        let key = self.try_cast((key, at), Type::TEXT, Typmod::NONE, Coercion::Assignment)?;
+        let key = key.ok_or_else(|| error!(DATATYPE_MISMATCH, "{} subscript must have type text", ty.name()).at(at))?;
+        let schema = catalog.schema_of_entry(ty.oid()).map(|it| catalog.name_of(it).into());
+        let call =
+            ast::Call::plain(ast::QualifiedName { schema, ..ast::QualifiedName::builtin(function, at) }, Vec::new());
+        Ok(self.resolve_call(&call, vec![(value, at), (key, at)])?.into_expr().spelled(Spelling::Subscripts))
     }
 
     /// Each subscript is a key or an index, as in a path.

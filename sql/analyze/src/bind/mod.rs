@@ -155,13 +155,15 @@ pub fn type_name(context: &dyn BinderContext, name: &ast::TypeName) -> Result<(T
     let catalog = context.catalog();
     let Some(ty) = context.find_type(&catalog, &name.name).map_err(|error| error.at(*at))? else {
         let is_builtin = schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
-        if is_builtin && (Type::is_missing(bare) || catalog.relation_in(bootstrap::PG_CATALOG, bare).is_some()) {
+        if is_builtin && (Type::is_missing(bare) || catalog.relation_in(bootstrap::PG_CATALOG, bare).is_some())
+            || catalog.extension_lacks(bare)
+        {
             return Err(Error::unsupported(format!("the type {bare}")).at(*at));
         }
         let brackets = if name.array_dimensions > 0 { "[]" } else { "" };
         return Err(error!(UNDEFINED_OBJECT, "type \"{}{brackets}\" does not exist", name.name).at(*at));
     };
-    if !ty.is_builtin() && !name.modifiers.is_empty() {
+    if !ty.is_builtin() && !ty.has_modifier_rules() && !name.modifiers.is_empty() {
         return Err(error!(SYNTAX_ERROR, "type modifier is not allowed for type \"{}\"", name.name).at(*at));
     }
     let typmod = ty.typmod(&name.modifiers, context).map_err(|error| error.at(*at))?;

@@ -227,6 +227,9 @@ impl Binder<'_, '_> {
                 values[at] = self.assigned(&field, values[at].clone(), rest, value)?;
                 Expr::apply(Form::Row(fields), values, ty)
             }
+            _ if ty.subscript_function().is_some() => {
+                return Err(Error::unsupported(format!("assigning to a subscript of type {ty}")).into());
+            }
             _ if subscripts == 0 || ty == Type::JSONB => {
                 return Err(Error::unsupported("assigning to a slice, or to a part of a jsonb value").into());
             }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use tuplock_base::{Result, bail, error};
+use tuplock_base::{Error, Result, bail, error};
 use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, NodeMut, Routine, Spelling, Subquery, SubqueryKind};
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Quantifier};
 use tuplock_types::{Cast, Coercion, Operator, Resolved, Type, Typmod, common_type, resolve_operator};
@@ -64,6 +64,7 @@ impl Binder<'_, '_> {
         let (context, catalog) = (self.analysis.context, &self.analysis.catalog);
         let chosen = resolve_operator(name, left, right, |it| context.reaches_entry(catalog, it.oid, schema));
         chosen.map_err(|error| match schema.filter(|it| *it != "pg_catalog") {
+            _ if catalog.extension_lacks(name) => Error::unsupported(format!("the operator {name}")),
             Some(schema) => error!(UNDEFINED_FUNCTION, "operator does not exist: {schema}.{name}"),
             None => error,
         })

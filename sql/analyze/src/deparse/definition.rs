@@ -61,6 +61,9 @@ pub fn index(context: &dyn NameScope, relation: &Relation, index: &Index, style:
             if let Some(class) = key.operator_class {
                 it.push(format_args!(" {}{}", context.entry_prefix(&catalog, class.oid), class.name));
             }
+            if !key.class_options.is_empty() {
+                it.push(format_args!(" ({})", key.class_options.iter().map(option).collect::<Vec<_>>().join(", ")));
+            }
             it.push(super::order(key.order));
             Ok(())
         })?;

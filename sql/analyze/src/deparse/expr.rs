@@ -270,7 +270,8 @@ impl<'a> Printer<'a> {
     }
 
     fn aggregate(&mut self, call: &'a AggregateCall) -> Result<()> {
-        self.push(quote_identifier(call.routine.signature().name));
+        let signature = call.routine.signature();
+        self.push(self.context.entry_prefix(&self.catalog, signature.oid) + &quote_identifier(signature.name));
         self.enclosed(|it| {
             it.push(if call.distinct { "DISTINCT " } else { "" });
             let is_plain = matches!(call.routine, Routine::Builtin(Builtin::Aggregate(_)));
@@ -428,7 +429,7 @@ impl<'a> Printer<'a> {
         };
         self.enclosed(|it| {
             side(it, 0)?;
-            it.push(format_args!(" {} ", operator.signature().name));
+            it.push(format!(" {} ", it.operator_name(operator.signature())));
             side(it, 1)
         })
     }
@@ -523,7 +524,7 @@ impl<'a> Printer<'a> {
                 [only] => it.operand(&only.args()[0], only)?,
                 _ => it.enclosed(|it| it.separated(", ", &comparisons, |it, term| it.expr(&term.args()[0])))?,
             }
-            match (operator.signature().name, word) {
+            match (it.operator_name(operator.signature()).as_str(), word) {
                 ("=", "ANY") => it.push(" IN "),
                 (name, "") => it.push(format_args!(" {name} ")),
                 (name, _) => it.push(format_args!(" {name} {word} ")),

@@ -175,6 +175,8 @@ pub fn trigger_condition(context: &dyn NameScope, trigger: &Trigger, style: Styl
 
 pub fn trigger_action(context: &dyn NameScope, trigger: &Trigger) -> String {
     let catalog = context.catalog();
-    let name = catalog.function(trigger.function).map(|it| context.function_name(&catalog, it)).unwrap_or_default();
+    let added = || Some(context.entry_prefix(&catalog, trigger.function) + trigger.added_function()?.signature.name);
+    let name = catalog.function(trigger.function).map(|it| context.function_name(&catalog, it));
+    let name = name.or_else(added).unwrap_or_default();
     format!("EXECUTE FUNCTION {name}({})", trigger.arguments.iter().map(|it| quoted(it)).collect::<Vec<_>>().join(", "))
 }

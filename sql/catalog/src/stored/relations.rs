@@ -52,7 +52,10 @@ records! {
         "unique" unique, "nulls_distinct" nulls_distinct, "state" state, "clustered" clustered,
         "usable_after" usable_after,
     } => with_classes_of_its_method;
-    IndexKey { "expr" expr, "order" order, "operator_class" operator_class, "collation" collation }
+    IndexKey {
+        "expr" expr, "order" order, "operator_class" operator_class, "collation" collation,
+        "class_options" class_options = Vec::new(),
+    }
     Sequence {
         "ty" ty, "start" start, "increment" increment, "min" min, "max" max, "cache" cache, "cycle" cycle,
         "owned_by" owned_by, "counter" counter, "counter_id" counter_id,

@@ -89,6 +89,7 @@ pub async fn analyze(
             key: ast::IndexKey::Column(column),
             collation: None,
             operator_class: None,
+            class_options: _,
             direction: None,
             nulls: None,
         } = element
@@ -248,7 +249,16 @@ impl Definition {
 
     pub fn add_column(&mut self, table: &Relation, column: usize) -> Result<()> {
         let (name, expr) = column_key(table, column);
-        self.add_key(name, IndexKey { expr, order: Order::ASCENDING, operator_class: None, collation: None })
+        self.add_key(
+            name,
+            IndexKey {
+                expr,
+                order: Order::ASCENDING,
+                operator_class: None,
+                class_options: Vec::new(),
+                collation: None,
+            },
+        )
     }
 
     pub fn include(&mut self, table: &Relation, column: usize) {
@@ -260,7 +270,7 @@ impl Definition {
         let method = self.index.method;
         check_key(method, &key)?;
         let default = OperatorClass::default_for(method, key.expr.ty, |_| true).ok();
-        key.operator_class.take_if(|class| default == Some(*class));
+        key.operator_class.take_if(|class| default == Some(*class) && key.class_options.is_empty());
         self.index.keys.push(key);
         self.column_names.push(name.into());
         Ok(())
@@ -278,10 +288,10 @@ impl Definition {
             }
         };
         let collation = element.collation.as_ref().map(|it| bind::collation(backend, expr.ty, it)).transpose()?;
-        let operator_class =
-            Some(operator_class(backend, self.index.method, element.operator_class.as_ref(), expr.ty)?);
+        let class = operator_class(backend, self.index.method, element.operator_class.as_ref(), expr.ty)?;
+        let class_options = crate::options::of_class(class, &element.class_options)?;
         let order = bind::order(element.direction, element.nulls);
-        self.add_key(name, IndexKey { expr, order, operator_class, collation })?;
+        self.add_key(name, IndexKey { expr, order, operator_class: Some(class), class_options, collation })?;
         element.direction.iter().try_for_each(|_| self.index.method.require("can_order", "ASC/DESC options"))?;
         element.nulls.iter().try_for_each(|_| self.index.method.require("can_order", "NULLS FIRST/LAST options"))
     }
@@ -314,11 +324,11 @@ fn operator_class(
 pub fn check_key(method: &IndexMethod, key: &IndexKey) -> Result<()> {
     let (ty, class) = (key.expr.ty, key.class(method)?);
     if !method.has_entries {
-        return Ok(());
+        return (method.check_key)(method, ty, key.expr.typmod);
     }
     // Entries are in the order of the key's own type and collation. The pattern classes agree with the C collation.
-    let is_own_order =
-        class.name.ends_with("_pattern_ops") || class.ty == OperatorClass::default_for(method, ty, |_| true)?.ty;
+    let is_own_order = class.name.ends_with("_pattern_ops") && ty.sort_key().is_none()
+        || class.ty == OperatorClass::default_for(method, ty, |_| true)?.ty;
     if !is_own_order || !ty.has_ordering() {
         return Err(Error::unsupported(format!("the operator class {} for type {ty}", class.name)));
     }

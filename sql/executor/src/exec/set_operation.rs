@@ -1,5 +1,6 @@
 //! `INTERSECT`, `EXCEPT`, and the union that drives a recursive CTE.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -23,6 +24,8 @@ struct Hashed {
     table: GroupTable,
     counts: Vec<Counts>,
     order: Vec<u32>,
+    /// The first row of each group, if the table holds sort keys in the place of values.
+    rows: Vec<Vec<Datum>>,
 }
 
 pub async fn run(out: Output<'_>, operator: &Operator, plan: &SetOperationPlan) -> Result<()> {
@@ -36,7 +39,8 @@ pub async fn run(out: Output<'_>, operator: &Operator, plan: &SetOperationPlan) 
                 None => out.execution.keep(operator, count(out.execution, operator, plan, *groups).await?),
             };
             for group in hashed.order.iter().map(|it| *it as usize) {
-                emit(out, plan, hashed.table.key(group), hashed.counts[group]).await?;
+                let row = hashed.rows.get(group).map_or(hashed.table.key(group), Vec::as_slice);
+                emit(out, plan, row, hashed.counts[group]).await?;
             }
             Ok(())
         }
@@ -64,9 +68,13 @@ async fn count(execution: &Rc<Execution>, operator: &Operator, plan: &SetOperati
     let most = hash_memory(&execution.backend.session.settings.planner()) / GROUP_BYTES;
     let mut table = GroupTable::new(plan.left.output.len(), groups.min(most as f64), execution.kept.note(operator, 0));
     let (mut left, mut counts) = (Side::open(execution, &plan.left), Vec::<Counts>::new());
+    let mut rows = Vec::new();
     while left.advance().await? {
-        match table.find_or_add(&left.row) {
-            (_, true) => counts.push([1, 0]),
+        match table.find_or_add(&key(plan, &left.row)) {
+            (_, true) => {
+                counts.push([1, 0]);
+                rows.extend((!plan.collators.is_empty()).then(|| left.row.clone()));
+            }
             (group, false) => counts[group][0] += 1,
         }
     }
@@ -74,10 +82,18 @@ async fn count(execution: &Rc<Execution>, operator: &Operator, plan: &SetOperati
     if !counts.is_empty() {
         let mut right = Side::open(execution, &plan.right);
         while right.advance().await? {
-            table.find(&right.row).into_iter().for_each(|group| counts[group][1] += 1);
+            table.find(&key(plan, &right.row)).into_iter().for_each(|group| counts[group][1] += 1);
         }
     }
-    Ok(Hashed { order: table.order(execution).await?, table, counts })
+    Ok(Hashed { order: table.order(execution).await?, table, counts, rows })
+}
+
+/// Returns what tells a row from the others.
+fn key<'a>(plan: &SetOperationPlan, row: &'a [Datum]) -> Cow<'a, [Datum]> {
+    match plan.collators.is_empty() {
+        true => row.into(),
+        false => plan.collators.iter().zip(row).map(|(collator, value)| collator.key(value).into_owned()).collect(),
+    }
 }
 
 /// Each side is read one row past its current group, and the right only as far as the left goes.
@@ -102,12 +118,16 @@ async fn sorted(out: Output<'_>, plan: &SetOperationPlan) -> Result<()> {
 }
 
 async fn recursive(out: Output<'_>, operator: &Operator, plan: &SetOperationPlan, cte: Source) -> Result<()> {
-    let (execution, mut seen) = (out.execution, FxHashSet::default());
+    let (execution, mut seen) = (out.execution, FxHashSet::<Vec<Datum>>::default());
+    let mut is_new = |row: &[Datum]| {
+        let key = key(plan, row);
+        !seen.contains(&*key) && seen.insert(key.into_owned())
+    };
     let mut side = Side::open(execution, &plan.left);
     for is_first in (0..).map(|round: u64| round == 0) {
         let mut round = RowSet::new(plan.left.output.len());
         while side.advance().await? {
-            if plan.all || !seen.contains(&side.row) && seen.insert(side.row.clone()) {
+            if plan.all || is_new(&side.row) {
                 execution.load_present(plan.source, &side.row);
                 round.push(side.row.drain(..));
                 out.emit().await?;

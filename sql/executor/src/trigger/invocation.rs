@@ -8,7 +8,7 @@ use tuplock_backend::Backend;
 use tuplock_base::Result;
 use tuplock_catalog::{Relation, Trigger};
 use tuplock_syntax::ast::TriggerTiming;
-use tuplock_types::{Array, Datum, Field, Record, Type, Typmod};
+use tuplock_types::{Array, Call, Datum, Field, Record, Type, Typmod};
 
 use super::{CalledTrigger, Change, Transitions};
 use crate::Deferred;
@@ -76,7 +76,14 @@ pub async fn fire(
     let _in_use = ActiveQueries::of(backend).enter(Use::Table(relation.oid));
     let calls = &Deferred::of(backend).calls;
     let started = calls.start(backend);
-    let returned = routines(backend).fire(backend, &invocation).await?;
+    let returned = match trigger.added_function() {
+        Some(function) => {
+            let variables = invocation.variables(backend)?;
+            let call = Call { env: &**backend, args: &variables.each_ref().map(|it| it.ty), result: row_type };
+            (function.implementation)(&variables.map(|it| it.datum), &call)?
+        }
+        None => routines(backend).fire(backend, &invocation).await?,
+    };
     if let Some(started) = started {
         let (name, constraint) = (trigger.name.clone(), trigger.constraint.map(|_| trigger.name.clone()));
         calls.finish(backend, started, CalledTrigger { name, constraint, table: relation.oid });

@@ -24,6 +24,8 @@ pub struct SetOperationPlan {
     pub left: Operand,
     pub right: Operand,
     pub method: SetMethod,
+    /// The order of each column, by which rows are told apart. It is empty if no column has a sort key.
+    pub collators: Vec<tuplock_types::Collator>,
 }
 
 pub struct Operand {

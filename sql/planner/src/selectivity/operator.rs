@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, JoinKind, Routine};
-use tuplock_types::{Call, Datum, Type};
+use tuplock_types::{Call, Datum, EXTENSION_OIDS, Type};
 
 use super::operand::{Operand, value_of};
 use super::prefix::PatternOperator;
@@ -41,7 +41,11 @@ impl Estimator {
             _ if takes(Type::ANYARRAY) => Estimator::Array,
             _ if signature.args == [Type::INET; 2] => Estimator::Network,
             _ if takes(Type::JSONB) => Estimator::Matching,
-            _ => PatternOperator::of(routine).map_or(Estimator::Unknown, Estimator::Pattern),
+            _ if let Some(pattern) = PatternOperator::of(routine) => Estimator::Pattern(pattern),
+            _ if matches!(routine, Routine::Operator(_)) && EXTENSION_OIDS.contains(&signature.oid) => {
+                Estimator::Matching
+            }
+            _ => Estimator::Unknown,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use tuplock_base::Oid;
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Routine};
-use tuplock_types::{Datum, Inet, Type, operators, regexp_prefix};
+use tuplock_types::{Category, Datum, ExtensionDefinition, Inet, Signature, Type, operators, regexp_prefix};
 
 use super::scalar::bytes;
 use crate::PlannerContext;
@@ -33,14 +33,23 @@ pub struct Prefix {
 
 impl PatternOperator {
     pub fn of(routine: Routine) -> Option<PatternOperator> {
-        let name = routine.signature().name;
+        let Signature { name, args, oid, .. } = *routine.signature();
+        // Among the operators of extensions, only those on strings match patterns, and they ignore case.
+        let is_added = ExtensionDefinition::owning(oid).is_some();
+        if is_added && args.iter().any(|it| it.category() != Category::String) {
+            return None;
+        }
         let syntax = match name.trim_start_matches('!').trim_end_matches('*') {
             "~~" => Syntax::Like,
             "~" => Syntax::Regex,
             "^@" | "starts_with" => Syntax::Prefix,
             _ => return None,
         };
-        Some(PatternOperator { syntax, is_negated: name.starts_with('!'), ignores_case: name.ends_with('*') })
+        Some(PatternOperator {
+            syntax,
+            is_negated: name.starts_with('!'),
+            ignores_case: is_added || name.ends_with('*'),
+        })
     }
 
     pub fn prefix(self, context: &dyn PlannerContext, pattern: &[u8]) -> Prefix {

@@ -37,7 +37,7 @@ pub fn queries(query: &Query) -> Option<Vec<Query>> {
             "max" | "bool_or" => true,
             _ => return None,
         };
-        (value.is_immutable() && !value.ty.base().is_row()).then(|| Query {
+        (value.is_immutable() && !value.ty.base().is_row() && value.ty.sort_key().is_none()).then(|| Query {
             filter: conjunction(
                 [Expr::test(Form::IsNotNull, value.without_relabeling().clone())]
                     .into_iter()

@@ -182,8 +182,12 @@ impl Combiner<'_> {
         let operand = |root, side: &Side| Operand { root, output: self.planner.slots(side.output, side.columns.len()) };
         let order = if matches!(method, SetMethod::Sorted) { self.order() } else { Keys::new() };
         let (left, right) = (operand(left, &sides[0]), operand(right, &sides[1]));
-        let kind =
-            OperatorKind::SetOperation(SetOperationPlan { source: self.source, operator, all, left, right, method });
+        let mut collators: Vec<_> = self.columns.iter().map(|it| tuplock_types::Collator::of_type(it.ty)).collect();
+        if collators.iter().all(|it| it.is_natural()) {
+            collators.clear();
+        }
+        let plan = SetOperationPlan { source: self.source, operator, all, left, right, method, collators };
+        let kind = OperatorKind::SetOperation(plan);
         self.plans.add(Candidate { root: Operator::new(kind, vec![self.source], estimate).into(), order });
     }
 
@@ -266,7 +270,10 @@ impl Combiner<'_> {
                 estimate.unless(settings.enable_hashagg).unless(fits),
             );
         }
-        if let [Some(left), Some(right)] = sides.each_ref().map(Side::sorted) {
+        // The sides are sorted by their values, which is of no use where sort keys tell rows apart.
+        if let [Some(left), Some(right)] = sides.each_ref().map(Side::sorted)
+            && self.columns.iter().all(|it| it.ty.sort_key().is_none())
+        {
             let roots = [left, right];
             let estimate = both(&roots);
             self.add(&sides, roots, (operator, all, SetMethod::Sorted), estimate);

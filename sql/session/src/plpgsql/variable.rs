@@ -176,6 +176,9 @@ impl Frame<'_> {
                             Type::JSONB => {
                                 tuplock_base::Error::unsupported("assigning to a subscript of a jsonb variable")
                             }
+                            base if base.subscript_function().is_some() => {
+                                tuplock_base::Error::unsupported(format!("assigning to a subscript of type {base}"))
+                            }
                             _ => error!(
                                 DATATYPE_MISMATCH,
                                 "cannot subscript type {ty} because it does not support subscripting"

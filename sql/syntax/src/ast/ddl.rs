@@ -271,6 +271,7 @@ pub struct IndexElement {
     pub key: IndexKey,
     pub collation: Option<QualifiedName>,
     pub operator_class: Option<QualifiedName>,
+    pub class_options: Vec<NamedOption>,
     pub direction: Option<Direction>,
     pub nulls: Option<NullsOrder>,
 }

@@ -46,8 +46,6 @@ pub fn unordered_element(p: &mut Parser) -> Result<IndexElement> {
     };
     let collation = p.after(&[COLLATE], qualified_name)?;
     let operator_class = (is_name(p.peek()) && !call::at_nulls_order(p)).then(|| qualified_name(p)).transpose()?;
-    if operator_class.is_some() && p.at(b'(') {
-        return p.unsupported("parameters of operator classes");
-    }
-    Ok(IndexElement { key, collation, operator_class, direction: None, nulls: None })
+    let class_options = if operator_class.is_some() && p.at(b'(') { option::storage_options(p)? } else { Vec::new() };
+    Ok(IndexElement { key, collation, operator_class, class_options, direction: None, nulls: None })
 }

@@ -1,7 +1,7 @@
 //! Functions and operators on arrays.
 
 use rustc_hash::FxHashSet;
-use tuplock_base::{Error, Oid, Result, bail, error};
+use tuplock_base::{Error, Result, bail, error};
 
 use super::{count, rows};
 use crate::array::{Dimensions, check_dimension_count, element_count, filled};
@@ -124,9 +124,11 @@ fn concatenate(args: &[Datum], _: &Call) -> Result<Datum> {
 
 /// For each element of `items`, whether `set` has it. NULL is never found.
 fn memberships<'a>(items: &'a Datum, set: &'a Datum) -> Result<impl Iterator<Item = bool>> {
-    require_equality(set.as_array().element())?;
-    let set: FxHashSet<_> = set.as_array().values().iter().filter_map(Datum::non_null).collect();
-    Ok(items.as_array().values().iter().map(move |item| set.contains(item)))
+    let order = Collator::of_type(set.as_array().element());
+    set.as_array().element().require_equality()?;
+    let set: FxHashSet<_> =
+        set.as_array().values().iter().filter_map(Datum::non_null).map(|it| order.key(it)).collect();
+    Ok(items.as_array().values().iter().map(move |item| set.contains(&order.key(item))))
 }
 
 /// Returns the array unless it is NULL. It must have one dimension and equality; `doing` goes in the error.
@@ -135,13 +137,14 @@ fn searchable<'a>(value: &'a Datum, doing: &str) -> Result<Option<&'a Array>> {
     if array.dimensions().len() > 1 {
         bail!(FEATURE_NOT_SUPPORTED, "{doing} multidimensional arrays is not supported");
     }
-    require_equality(array.element()).map(|()| Some(&**array))
+    array.element().require_equality().map(|()| Some(&**array))
 }
 
 fn positions(args: &[Datum]) -> Result<Option<impl Iterator<Item = i64>>> {
     Ok(searchable(&args[0], "searching for elements in")?.map(|array| {
         let lower = array.dimensions().first().map_or(1, |dimension| dimension.lower);
-        array.values().iter().zip(i64::from(lower)..).filter(|(value, _)| **value == args[1]).map(|found| found.1)
+        let is_sought = equal_to(&args[1], array);
+        array.values().iter().zip(i64::from(lower)..).filter(move |(value, _)| is_sought(value)).map(|found| found.1)
     }))
 }
 
@@ -157,17 +160,15 @@ fn position(args: &[Datum], _: &Call) -> Result<Datum> {
 
 fn remove(args: &[Datum], _: &Call) -> Result<Datum> {
     let Some(array) = searchable(&args[0], "removing elements from")? else { return Ok(Datum::Null) };
-    list(
-        non_empty(&args[0]),
-        array.element(),
-        array.values().iter().filter(|&value| *value != args[1]).cloned().collect(),
-    )
+    let is_sought = equal_to(&args[1], array);
+    list(non_empty(&args[0]), array.element(), array.values().iter().filter(|it| !is_sought(it)).cloned().collect())
 }
 
 fn replace(args: &[Datum], _: &Call) -> Result<Datum> {
     let Some(array) = non_empty(&args[0]) else { return Ok(args[0].clone()) };
-    require_equality(array.element())?;
-    Ok(array.map(array.element(), |value| Ok(if *value == args[1] { &args[2] } else { value }.clone()))?.into())
+    array.element().require_equality()?;
+    let is_sought = equal_to(&args[1], array);
+    Ok(array.map(array.element(), |value| Ok(if is_sought(value) { &args[2] } else { value }.clone()))?.into())
 }
 
 fn to_string(args: &[Datum], call: &Call) -> Result<Datum> {
@@ -233,12 +234,13 @@ fn require_ordering(element: Type) -> Result<()> {
     if !element.has_ordering() {
         bail!(UNDEFINED_FUNCTION, "could not identify a comparison function for type {element}");
     }
-    Collator::new(element, Oid::INVALID).require_natural("sorting an array")
+    Collator::of_type(element).require_natural("sorting an array")
 }
 
-fn require_equality(element: Type) -> Result<()> {
-    element.require_equality()?;
-    Collator::new(element, Oid::INVALID).require_natural("searching an array")
+/// Returns a test for the elements of `array` that equal `sought`.
+fn equal_to<'a>(sought: &'a Datum, array: &Array) -> impl Fn(&Datum) -> bool + use<'a> {
+    let order = Collator::of_type(array.element());
+    move |value| order.compare(value, sought).is_eq()
 }
 
 fn shuffle(args: &[Datum], call: &Call) -> Result<Datum> {

@@ -33,7 +33,7 @@ use crate::scalar::{macaddr, money, snapshot};
 use crate::{Builtin, Call, Datum, Operator, Rows, aggregates, enumeration, ordered_set, window};
 pub use format::quote_literal;
 pub(crate) use integer::{and, or, xor};
-pub use random::random_uuid;
+pub use random::{random_uuid, versioned_uuid};
 
 pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     array::FUNCTIONS,

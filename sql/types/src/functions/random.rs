@@ -36,20 +36,20 @@ fn random_between(args: &[Datum], call: &Call) -> Result<Datum> {
 }
 
 /// Builds a UUID from `bits`, with the version and the two bits of the variant set.
-fn uuid(version: u128, bits: u128) -> Datum {
+pub fn versioned_uuid(version: u128, bits: u128) -> Datum {
     Datum::Uuid((bits & !(0xf << 76 | 0b11 << 62) | version << 76 | 0b10 << 62).to_be_bytes())
 }
 
 /// Returns a UUID of version 4.
 pub fn random_uuid(env: &dyn Env) -> Result<Datum> {
-    Ok(uuid(4, env.entropy()?))
+    Ok(versioned_uuid(4, env.entropy()?))
 }
 
 /// The UUID has milliseconds since 1970, then twelve bits of a millisecond's fraction. Its low half is random.
 fn uuid_v7(_: &[Datum], call: &Call) -> Result<Datum> {
     let micros = call.env.clock_time() as u64;
     let time = ((micros / 1000) << 16) | (micros % 1000 * 4096 / 1000);
-    Ok(uuid(7, u128::from(time) << 64 | call.env.entropy()? >> 64))
+    Ok(versioned_uuid(7, u128::from(time) << 64 | call.env.entropy()? >> 64))
 }
 
 fn version(uuid: &Datum) -> Option<i16> {

@@ -34,6 +34,9 @@ fn format_type(args: &[Datum], call: &Call) -> Result<Datum> {
     let Some(oid) = args[0].non_null().map(Datum::as_oid) else { return Ok(Datum::Null) };
     Ok(match (Type::from_oid(oid).filter(|ty| ty.is_builtin()), args[1].non_null()) {
         (Some(ty), Some(typmod)) => ty.format(Typmod(typmod.as_int() as i32)),
+        (None, Some(typmod)) if let Some(ty) = Type::from_oid(oid) => {
+            crate::spell_types(ty.format(Typmod(typmod.as_int() as i32)), call.env)
+        }
         (Some(ty), None) => ty.to_string(),
         (None, _) if oid.0 == 0 => "-".into(),
         (None, _) => call.env.object_name(Type::REGTYPE, oid).unwrap_or("???".into()),

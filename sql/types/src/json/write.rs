@@ -4,7 +4,7 @@ use tuplock_base::{Result, bail};
 
 use crate::datetime::iso_8601;
 use crate::datum::check_size;
-use crate::{Call, Datum, Env, Type};
+use crate::{Call, Cast, CastRule, Coercion, Datum, Env, Type};
 
 pub fn string(text: &str, out: &mut String) {
     out.push('"');
@@ -49,6 +49,7 @@ pub fn value(datum: &Datum, ty: Type, env: &dyn Env, out: &mut String) -> Result
             }
             out.push('}');
         }
+        _ if let Some(cast) = own_cast(ty) => out.push_str(cast.apply(datum, env)?.as_str()),
         _ => {
             let text = ty.to_text(datum, env)?;
             // An escaped control character can take six bytes.
@@ -59,10 +60,18 @@ pub fn value(datum: &Datum, ty: Type, env: &dyn Env, out: &mut String) -> Result
     Ok(())
 }
 
+/// An extension's type may have a function that casts it to `json`.
+fn own_cast(ty: Type) -> Option<Cast> {
+    (!ty.is_builtin()).then(|| CastRule::find(ty, Type::JSON))?.and(Cast::find(ty, Type::JSON, Coercion::Explicit))
+}
+
 /// Writes `key : value` from the arguments at `index` and after it. The key is not NULL.
 pub fn member(args: &[Datum], index: usize, call: &Call, out: &mut String) -> Result<()> {
     let (key, ty) = (&args[index], call.args[index].base());
-    if matches!(key, Datum::Array(_) | Datum::Record(_)) || matches!(ty, Type::JSON | Type::JSONB) {
+    if matches!(key, Datum::Array(_) | Datum::Record(_))
+        || matches!(ty, Type::JSON | Type::JSONB)
+        || own_cast(ty).is_some()
+    {
         bail!(INVALID_PARAMETER_VALUE, "key value must be scalar, not array, composite, or json");
     }
     let mut text = String::new();

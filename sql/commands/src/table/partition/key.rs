@@ -88,8 +88,10 @@ fn key(
         bail!(INVALID_OBJECT_DEFINITION, "cannot use constant expression as partition key");
     }
     element.collation.iter().try_for_each(|name| crate::table::column::check_collation(backend, key.ty, name))?;
-    if let Some(class) =
-        element.operator_class.as_ref().filter(|it| it.name.strip_suffix("_ops") != Some(key.ty.name()))
+    if let Some(class) = element
+        .operator_class
+        .as_ref()
+        .filter(|it| it.name.strip_suffix("_ops") != Some(key.ty.name()) || !element.class_options.is_empty())
     {
         return Err(Error::unsupported(format!("the operator class {class} in a partition key")));
     }
