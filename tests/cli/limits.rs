@@ -107,6 +107,13 @@ async fn nesting_and_chains() {
         assert_eq!(answer(&client, &nest(levels)).await, "1", "{open}{close}");
         assert_eq!(answer(&client, &nest(50_000)).await, "54001 stack depth limit exceeded");
     }
+    for (open, close) in [("(", ")"), ("!", ""), ("a <0> ", "")] {
+        let query = |levels| {
+            format!("SELECT count(*) WHERE 'a:1'::tsvector @@ '{}a{}'", open.repeat(levels), close.repeat(levels))
+        };
+        assert_eq!(answer(&client, &query(4000)).await, "1", "{open}");
+        assert_eq!(answer(&client, &query(50_000)).await, "54001 stack depth limit exceeded");
+    }
     let json = |levels| format!("SELECT json_array_length('{}{}')", "[".repeat(levels), "]".repeat(levels));
     assert_eq!(answer(&client, &json(256)).await, "1");
     assert!(answer(&client, &json(50_000)).await.starts_with("54001"));

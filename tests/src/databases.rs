@@ -124,6 +124,7 @@ async fn what_is_not_carried_out_is_said() {
         ("CREATE USER app", ""),
         ("CREATE EXTENSION pgcrypto", ""),
         ("SELECT pgp_sym_encrypt('a', 'b')", "ERROR 0A000: tuplock does not support the function pgp_sym_encrypt"),
+        ("CREATE EXTENSION unaccent; SELECT ts_lexize('unaccent', 'a')", "ERROR 0A000"),
         ("SELECT crypt('a', 'xy')", "ERROR 0A000"),
         ("SELECT '{}/1'::sparsevec", "ERROR 42704"),
         ("CREATE EXTENSION vector; SELECT '{}/1'::sparsevec", "ERROR 0A000"),

@@ -169,7 +169,7 @@ fn damage_statement(random: &mut Rng, sql: &str) -> String {
 #[tokio::test]
 async fn the_statement_layer() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("sql");
-    let scripts = files(&folder, &["select.sql", "roles.sql"]);
+    let scripts = files(&folder, &["select.sql", "roles.sql", "text-search.sql"]);
     let mut findings = Vec::new();
     for (seed, path) in seeds().flat_map(|seed| scripts.iter().map(move |path| (seed, path))) {
         let (target, mut random) = (Target::new().await, Rng::with_seed(seed));
@@ -199,9 +199,11 @@ async fn the_statement_layer() {
     assert!(findings.is_empty(), "{}", findings.join("\n"));
 }
 
-/// PostgreSQL too calls it an internal error when an oid names no relation.
+/// PostgreSQL too calls it an internal error when an oid names no relation or no object of text search, and when the
+/// trigger for a `tsvector` is misused.
 fn is_finding(reply: &str) -> bool {
-    reply.starts_with("E FATAL") || reply.starts_with("E ERROR XX") && !reply.contains("relation with OID")
+    const EXPECTED: [&str; 3] = ["relation with OID", "failed for text search", "tsvector_update_trigger:"];
+    reply.starts_with("E FATAL") || reply.starts_with("E ERROR XX") && !EXPECTED.iter().any(|it| reply.contains(it))
 }
 
 /// The expressions that are recorded for the types reach most functions.
@@ -246,7 +248,8 @@ async fn the_copy_reader() {
         raw.query(
             r#"CREATE TABLE t AS SELECT n, E'a,"é\n\\' AS text, 1.50 AS exact, 0.1::float8, ARRAY[[n], [NULL::int]] AS grid,
                 '{"a": [1]}'::jsonb, '2020-02-29 01:02+03'::timestamptz, '1 mon -2 days'::interval, '\x00ff'::bytea,
-                '10.0.0.1/8'::inet, '2020-01-01'::date, '01:02'::time, NULL::bool FROM generate_series(1, 2) n;
+                '10.0.0.1/8'::inet, '2020-01-01'::date, '01:02'::time, NULL::bool,
+                'a:1A,2 b'::tsvector, 'a:* <2> !b | c'::tsquery FROM generate_series(1, 2) n;
                CREATE TABLE u (LIKE t)"#,
         )
         .await;

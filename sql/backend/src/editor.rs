@@ -8,6 +8,7 @@ use tuplock_catalog::object::Kind;
 use tuplock_catalog::overlay::{Change, Claim};
 use tuplock_catalog::{ColumnStatistics, Coverage, Namespace, Object, Objects, Part, Relation, Statistics, system};
 use tuplock_lockmgr::LockMode;
+use tuplock_syntax::ast::TextSearchKind;
 
 use crate::backend::Backend;
 
@@ -126,6 +127,7 @@ impl Editor<'_> {
                 }
                 Some(Object::Relation(_)) => (backend.relation_tag(oid), "relation"),
                 Some(object @ Object::Function(_)) => (backend.object_tag(object.namespace(), oid), "function"),
+                Some(object @ Object::TextSearch(_)) => (backend.object_tag(object.namespace(), oid), object.noun()),
                 _ => continue,
             };
             if !LockMode::ALL.iter().any(|mode| backend.xact.locker().holds(tag, *mode)) {
@@ -187,6 +189,12 @@ fn duplicate(object: &Object, other: &Object) -> Error {
         Namespace::Roles => ("pg_authid", "pg_authid_rolname_index", format!("(rolname)=({name})")),
         Namespace::Schemas => ("pg_namespace", "pg_namespace_nspname_index", format!("(nspname)=({name})")),
         Namespace::Extensions => ("pg_extension", "pg_extension_name_index", format!("(extname)=({name})")),
+        Namespace::TextSearch(TextSearchKind::Configuration, schema) => {
+            ("pg_ts_config", "pg_ts_config_cfgname_index", format!("(cfgname, cfgnamespace)=({name}, {schema})"))
+        }
+        Namespace::TextSearch(TextSearchKind::Dictionary, schema) => {
+            ("pg_ts_dict", "pg_ts_dict_dictname_index", format!("(dictname, dictnamespace)=({name}, {schema})"))
+        }
         Namespace::Types(schema) => {
             ("pg_type", "pg_type_typname_nsp_index", format!("(typname, typnamespace)=({name}, {schema})"))
         }

@@ -4,13 +4,19 @@ use std::sync::Arc;
 
 use tuplock_analyze::bind;
 use tuplock_base::{Error, Oid, Result, Xid, bail, error};
-use tuplock_catalog::{NameScope, names};
+use tuplock_catalog::{NameScope, names, text_search};
 use tuplock_settings::{Privilege, Scope};
+use tuplock_syntax::ast::TextSearchKind;
 use tuplock_syntax::{parse_qualified_name, parse_type_name, quote_identifier};
+use tuplock_types::text_search::Definition;
 use tuplock_types::{Env, ExtensionDefinition, Field, Formats, Label, PatternCache, Type, Typmod};
 
 use crate::backend::Backend;
 use crate::reg_names;
+
+fn text_search_kind(reg: Type) -> TextSearchKind {
+    if reg == Type::REGCONFIG { TextSearchKind::Configuration } else { TextSearchKind::Dictionary }
+}
 
 impl Env for Backend {
     fn formats(&self) -> Formats {
@@ -63,6 +69,14 @@ impl Env for Backend {
         &self.session.patterns
     }
 
+    fn text_search_definition(&self, oid: Oid) -> Option<Arc<Definition>> {
+        Some(self.catalog().text_search(oid)?.definition.clone())
+    }
+
+    fn default_text_search_config(&self) -> Result<Oid> {
+        self.object_oid(Type::REGCONFIG, &self.session.settings.values().text_search_config)
+    }
+
     fn labels(&self, ty: Type) -> Result<Arc<[Label]>> {
         let labels = self.catalog().definition_of(ty)?.as_data_type().and_then(|it| it.labels()).cloned();
         labels.ok_or_else(|| error!(WRONG_OBJECT_TYPE, "{ty} is not an enum"))
@@ -91,6 +105,10 @@ impl Env for Backend {
             Type::REGNAMESPACE => Some(quote_identifier(&catalog.schema(oid)?.name).into()),
             Type::REGROLE => Some(quote_identifier(&catalog.role(oid)?.name).into()),
             Type::REGPROC | Type::REGPROCEDURE | Type::REGCOLLATION => reg_names::name_of(self, ty, oid),
+            Type::REGCONFIG | Type::REGDICTIONARY => catalog
+                .text_search(oid)
+                .filter(|it| it.kind() == text_search_kind(ty))
+                .map(|it| text_search::name(self, it)),
             _ => None,
         }
     }
@@ -118,6 +136,15 @@ impl Env for Backend {
             }
             Type::REGCLASS => {
                 self.find_relation(&catalog, &name)?.map(|it| it.oid).ok_or_else(|| names::missing_relation(&name))
+            }
+            Type::REGCONFIG | Type::REGDICTIONARY => {
+                let kind = text_search_kind(ty);
+                let is_in_no_schema = name.schema.as_ref().is_some_and(|it| self.find_schema(&catalog, it).is_none());
+                if is_in_no_schema {
+                    Err(text_search::missing(kind, &name))
+                } else {
+                    Ok(text_search::find(self, kind, &name)?.oid)
+                }
             }
             Type::REGNAMESPACE | Type::REGROLE if name.schema.is_some() => bail!(INVALID_NAME, "invalid name syntax"),
             Type::REGNAMESPACE => {

@@ -54,7 +54,8 @@ pub fn oid_of(backend: &Backend, reg: Type, text: &str) -> Result<Oid> {
     }
 }
 
-fn overloads(backend: &Backend, name: &QualifiedName) -> Result<Vec<Arc<Function>>> {
+/// The built-in functions and the users' functions that a name may mean.
+pub fn overloads(backend: &Backend, name: &QualifiedName) -> Result<Vec<Arc<Function>>> {
     let catalog = backend.catalog();
     let schemas = backend.function_schemas(&catalog, name)?;
     let own = built_in_functions::names(&catalog)

@@ -1,10 +1,14 @@
 //! Changes a session's settings, with the checks that need more than the value.
 
 use tuplock_base::{Result, bail, error};
+use tuplock_catalog::text_search;
 use tuplock_lockmgr::Timeout;
 use tuplock_settings::{Privilege, Scope, TransactionModes};
+use tuplock_syntax::ast::TextSearchKind;
 
 use crate::backend::Backend;
+
+const TEXT_SEARCH_CONFIG: &str = "default_text_search_config";
 
 /// Runs `SET`, or `RESET` if there is no text.
 pub fn set_setting(backend: &Backend, name: &str, text: Option<&str>, scope: Scope) -> Result<()> {
@@ -13,7 +17,8 @@ pub fn set_setting(backend: &Backend, name: &str, text: Option<&str>, scope: Sco
     }
     let (settings, before) = (&backend.session.settings, backend.session.settings.values());
     text.into_iter().try_for_each(|text| require_may_set(backend, name, text))?;
-    settings.set(name, text, scope, backend.session.privilege())?;
+    let configuration = text.filter(|_| name.eq_ignore_ascii_case(TEXT_SEARCH_CONFIG)).map(|it| full_name(backend, it));
+    settings.set(name, configuration.transpose()?.as_deref().or(text), scope, backend.session.privilege())?;
     if before.segments.exist && text.is_some_and(|it| it.eq_ignore_ascii_case("serializable")) {
         log_fallback(backend, &name.to_ascii_lowercase());
     }
@@ -30,6 +35,15 @@ pub fn set_setting(backend: &Backend, name: &str, text: Option<&str>, scope: Sco
     }
     backend.apply_settings();
     Ok(())
+}
+
+/// A text search configuration is kept with its schema, so that a later search path cannot change what it means.
+fn full_name(backend: &Backend, text: &str) -> Result<String> {
+    let name = tuplock_syntax::parse_qualified_name(text);
+    let found = name.and_then(|name| text_search::find(backend, TextSearchKind::Configuration, &name));
+    let invalid =
+        |_| error!(INVALID_PARAMETER_VALUE, "invalid value for parameter \"{TEXT_SEARCH_CONFIG}\": \"{text}\"");
+    found.map(|it| text_search::qualified_name(&backend.catalog(), &it)).map_err(invalid)
 }
 
 fn log_fallback(backend: &Backend, setting: &str) {

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use tuplock_base::Oid;
 use tuplock_syntax::ast::{Parallel, ParameterMode, Volatility};
+use tuplock_types::text_search::{TEMPLATES, parser};
 use tuplock_types::{Builtin, Env, Signature, Type, all_builtins, oids};
 
 use crate::Catalog;
@@ -15,8 +16,8 @@ use crate::tree::{Expr, Routine};
 
 enum Listed {
     Routine(Routine),
-    /// A type's input or output function. It cannot be called, but is listed because clients recognize an array type by
-    /// the name of such a function.
+    /// A type's input or output function, or a part of text search. It cannot be called, but is listed because clients
+    /// recognize an array type by the name of such a function.
     Conversion {
         name: &'static str,
         args: Vec<Type>,
@@ -43,6 +44,8 @@ static ALL: LazyLock<BTreeMap<Oid, Listed>> = LazyLock::new(|| {
         };
         results.extend(oids::conversions(ty).into_iter().zip([shown, Type::CSTRING, shown, Type::BYTEA]));
     }
+    let of_text_search = TEMPLATES.iter().flat_map(|it| it.2).chain(parser::FUNCTIONS);
+    results.extend(of_text_search.map(|oid| (Oid(oid), Type::INTERNAL)));
     for line in oids::functions() {
         if let Some((&result, args)) = results.get(&line.oid).and_then(|it| Some((it, line.argument_types()?))) {
             all.entry(line.oid).or_insert(Listed::Conversion { name: line.name, args, result });

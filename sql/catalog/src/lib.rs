@@ -31,6 +31,7 @@ pub mod sequence;
 pub mod statistics;
 pub mod stored;
 pub mod system;
+pub mod text_search;
 pub mod tree;
 mod trees;
 pub mod trigger;

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use tuplock_base::Oid;
+use tuplock_syntax::ast::TextSearchKind;
 use tuplock_types::Datum;
+use tuplock_types::text_search::Definition;
 
 use crate::default_privileges::DefaultPrivileges;
 use crate::privileges::{Acl, Grant};
@@ -22,6 +24,7 @@ pub enum Object {
     Function(Arc<Function>),
     Trigger(Arc<Trigger>),
     DefaultPrivileges(Arc<DefaultPrivileges>),
+    TextSearch(Arc<TextSearch>),
 }
 
 /// A set of objects among which a name is unique. An oid is that of the schema, table or domain that holds them.
@@ -38,6 +41,7 @@ pub enum Namespace {
     Functions(Oid),
     Triggers(Oid),
     DefaultPrivileges,
+    TextSearch(TextSearchKind, Oid),
 }
 
 impl Namespace {
@@ -59,6 +63,8 @@ impl Namespace {
             Namespace::Functions(_) => 1255,
             Namespace::Triggers(_) => 2620,
             Namespace::DefaultPrivileges => 826,
+            Namespace::TextSearch(TextSearchKind::Configuration, _) => 3602,
+            Namespace::TextSearch(TextSearchKind::Dictionary, _) => 3600,
         })
     }
 }
@@ -129,6 +135,26 @@ pub struct Extension {
     pub comment: Option<String>,
 }
 
+/// A text search configuration or dictionary.
+#[derive(Clone)]
+pub struct TextSearch {
+    pub oid: Oid,
+    pub name: String,
+    pub schema: Oid,
+    pub owner: Oid,
+    pub definition: Arc<Definition>,
+    pub comment: Option<String>,
+}
+
+impl TextSearch {
+    pub fn kind(&self) -> TextSearchKind {
+        match *self.definition {
+            Definition::Configuration(_) => TextSearchKind::Configuration,
+            Definition::Dictionary { .. } => TextSearchKind::Dictionary,
+        }
+    }
+}
+
 /// One kind of [`Object`].
 pub trait Kind: Clone + Into<Object> + 'static {
     fn of_mut(object: &mut Object) -> Option<&mut Self>;
@@ -169,6 +195,7 @@ kinds!(
     Constraint as_constraint, DataType as_data_type,
     Function as_function,
     Trigger as_trigger,
+    TextSearch as_text_search,
     DefaultPrivileges as_default_privileges
 );
 
@@ -196,6 +223,7 @@ impl Object {
             Object::Function(function) => Namespace::Functions(function.schema),
             Object::Trigger(trigger) => Namespace::Triggers(trigger.table),
             Object::DefaultPrivileges(_) => Namespace::DefaultPrivileges,
+            Object::TextSearch(it) => Namespace::TextSearch(it.kind(), it.schema),
         }
     }
 
@@ -211,6 +239,10 @@ impl Object {
             Object::Function(function) => function.references(),
             Object::Trigger(trigger) => trigger.references(),
             Object::DefaultPrivileges(it) => it.scope.schema.into_iter().collect(),
+            Object::TextSearch(it) => {
+                let dictionaries = it.definition.mappings().iter().flat_map(|it| &it.dictionaries);
+                [&it.schema].into_iter().chain(dictionaries).copied().collect()
+            }
         }
     }
 
@@ -227,6 +259,7 @@ impl Object {
             Object::Function(function) => function.noun(),
             Object::Trigger(_) => "trigger",
             Object::DefaultPrivileges(_) => "default privileges",
+            Object::TextSearch(it) => it.kind().noun(),
         }
     }
 
@@ -239,6 +272,7 @@ impl Object {
             Object::DataType(it) => Some(it.owner),
             Object::Function(it) => Some(it.owner),
             Object::DefaultPrivileges(it) => Some(it.scope.owner),
+            Object::TextSearch(it) => Some(it.owner),
             Object::Role(_) | Object::Constraint(_) | Object::Trigger(_) => None,
         }
     }
@@ -253,6 +287,7 @@ impl Object {
             Object::DefaultPrivileges(it) => it.acl.as_deref(),
             Object::Role(_)
             | Object::Extension(_)
+            | Object::TextSearch(_)
             | Object::DataType(_)
             | Object::Constraint(_)
             | Object::Trigger(_) => None,
@@ -276,6 +311,7 @@ impl Object {
             }
             Object::DataType(it) => (Some(&mut Arc::make_mut(it).owner), None),
             Object::Extension(it) => (Some(&mut Arc::make_mut(it).owner), None),
+            Object::TextSearch(it) => (Some(&mut Arc::make_mut(it).owner), None),
             Object::Function(it) => {
                 let Function { owner, acl, .. } = Arc::make_mut(it);
                 (Some(owner), Some(acl))
@@ -296,6 +332,7 @@ impl Object {
             Object::Constraint(it) => &mut Arc::make_mut(it).comment,
             Object::Function(it) => &mut Arc::make_mut(it).comment,
             Object::Trigger(it) => &mut Arc::make_mut(it).comment,
+            Object::TextSearch(it) => &mut Arc::make_mut(it).comment,
             Object::DefaultPrivileges(_) => return None,
         })
     }

@@ -32,6 +32,7 @@ mod table;
 mod table_as;
 mod temporary;
 mod temporary_schema;
+mod text_search;
 pub mod transaction;
 mod trigger;
 mod truncate;
@@ -140,6 +141,8 @@ async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Optio
         DropTrigger { trigger, if_exists } => Box::pin(trigger::drop(backend, trigger, *if_exists)).await?,
         CreateSchema(it) => schema::create(backend, it).await?,
         AlterSchema { name, change } => Box::pin(schema::alter(backend, name, change)).await?,
+        CreateTextSearch(it) => Box::pin(text_search::create(backend, it)).await?,
+        AlterTextSearch(it) => Box::pin(text_search::alter(backend, it)).await?,
         CreateExtension(it) => extension::create(backend, it).await?,
         AlterExtension { name, change } => extension::alter(backend, name, change).await?,
         Comment(it) => Box::pin(comment::run(backend, it)).await?,

@@ -43,6 +43,7 @@ pub fn noun(kind: ObjectKind) -> &'static str {
         ObjectKind::Type => "type",
         ObjectKind::Domain => "domain",
         ObjectKind::Extension => "extension",
+        ObjectKind::TextSearch(kind) => kind.noun(),
     }
 }
 

@@ -83,6 +83,9 @@ fn require_may_give(backend: &Backend, object: &Object, new_owner: Oid) -> Resul
     let (catalog, user) = (backend.catalog(), backend.current_user());
     catalog.require_owner_of(user, object)?;
     catalog.require_can_set_role(user, new_owner)?;
+    let may_create_in = |schema| {
+        catalog.schema(schema).map_or(Ok(()), |it| catalog.require_on_schema(new_owner, it, Privileges::CREATE))
+    };
     match object {
         Object::Database(_) if !may_create_database(backend) => {
             bail!(INSUFFICIENT_PRIVILEGE, "permission denied to change owner of database")
@@ -94,12 +97,9 @@ fn require_may_give(backend: &Backend, object: &Object, new_owner: Oid) -> Resul
             }
             _ => Ok(()),
         },
-        Object::DataType(it) => {
-            catalog.schema(it.schema).map_or(Ok(()), |it| catalog.require_on_schema(new_owner, it, Privileges::CREATE))
-        }
-        Object::Function(function) => catalog
-            .schema(function.schema)
-            .map_or(Ok(()), |it| catalog.require_on_schema(new_owner, it, Privileges::CREATE)),
+        Object::DataType(it) => may_create_in(it.schema),
+        Object::Function(it) => may_create_in(it.schema),
+        Object::TextSearch(it) => may_create_in(it.schema),
         _ => Ok(()),
     }
 }

@@ -6,12 +6,10 @@ use tuplock_analyze::bind;
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::trigger::TriggerConstraint;
-use tuplock_catalog::{
-    Catalog, NameScope, Namespace, Part, Privileges, Relation, RelationKind, Timing, Trigger, locks,
-};
+use tuplock_catalog::{Catalog, Namespace, Part, Privileges, Relation, RelationKind, Timing, Trigger, locks};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, Deferral, Firing, TriggerChoice, TriggerEvent, TriggerName, TriggerTiming};
-use tuplock_types::{Candidate, Signature, Type, builtins};
+use tuplock_types::Type;
 
 use crate::table::partition;
 
@@ -139,14 +137,8 @@ fn check_form(statement: &ast::CreateTrigger) -> Result<()> {
 }
 
 fn function(backend: &Backend, catalog: &Catalog, name: &ast::QualifiedName) -> Result<Oid> {
-    let found = backend.find_functions(catalog, name)?.into_iter().find(|it| it.inputs().next().is_none());
-    let is_meant =
-        |it: &Signature| it.result == Type::TRIGGER && backend.reaches_entry(catalog, it.oid, name.schema.as_deref());
-    if found.is_none()
-        && let Some(added) = builtins(&name.name).map(|it| *it.signature()).find(is_meant)
-    {
-        return Ok(added.oid);
-    }
+    let found =
+        tuplock_backend::reg_names::overloads(backend, name)?.into_iter().find(|it| it.inputs().next().is_none());
     let function = found.ok_or_else(|| error!(UNDEFINED_FUNCTION, "function {name}() does not exist"))?;
     catalog.require_execute(backend.current_user(), &function)?;
     if function.result != Type::TRIGGER {

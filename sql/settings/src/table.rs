@@ -160,7 +160,8 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("client_encoding", User, checked(text::encoding), "UTF8", "The encoding of the client's text.")
             .only(&["UTF8", "SQL_ASCII"]).reported(),
         setting("default_text_search_config", User, TEXT, "pg_catalog.english",
-            "The text search configuration used when none is named."),
+            "The text search configuration used when none is named.")
+            .sets(|s, v| s.text_search_config = v.text().into()),
         setting("lc_messages", Superuser, TEXT, "C", "The language of messages.").only(ENGLISH),
         setting("lc_monetary", User, TEXT, "C", "The locale for amounts of money.").only(PLAIN_LOCALES),
         setting("lc_numeric", User, TEXT, "C", "The locale for formatted numbers.").only(PLAIN_LOCALES),

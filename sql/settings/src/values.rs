@@ -33,6 +33,7 @@ pub struct Values {
     /// Schema names without their quotes. `$user` is still among them.
     pub search_path: Arc<[String]>,
     pub application_name: Arc<str>,
+    pub text_search_config: Arc<str>,
     /// `None` after `SET ROLE NONE`.
     pub role: Option<Arc<str>>,
     pub session_authorization: Arc<str>,

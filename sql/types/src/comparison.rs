@@ -53,7 +53,7 @@ macro_rules! pairs {
 const ORDERED: &[&[&[[Type; 2]]]] = &pairs! {
     [INT2 INT4 INT8] [FLOAT4 FLOAT8] [NUMERIC] [TEXT NAME] [BPCHAR] [CHAR] [BOOL] [BYTEA] [DATE] [TIME] [TIMESTAMP]
     [TIMESTAMPTZ] [INTERVAL] [OID] [OIDVECTOR] [TID] [XID8] [PG_LSN] [UUID] [INET] [JSONB] [ANYARRAY] [RECORD]
-    [ANYENUM] [ANYRANGE] [TIMETZ] [MONEY] [MACADDR] [MACADDR8] [BIT] [VARBIT]
+    [ANYENUM] [ANYRANGE] [TIMETZ] [MONEY] [MACADDR] [MACADDR8] [BIT] [VARBIT] [TSVECTOR] [TSQUERY]
 };
 
 const UNORDERED: [(&[Type], &[Comparison]); 4] = [
@@ -164,7 +164,8 @@ impl Type {
 
     /// Whether PostgreSQL can keep its values in a hash table.
     pub fn is_hashable(self) -> bool {
-        self.has_equality() && !matches!(self.innermost(), Type::BIT | Type::VARBIT | Type::MONEY)
+        self.has_equality()
+            && !matches!(self.innermost(), Type::BIT | Type::VARBIT | Type::MONEY | Type::TSVECTOR | Type::TSQUERY)
     }
 
     /// Whether datums of the two types can be compared, hashed and looked up together with no cast: int4 with

@@ -12,6 +12,7 @@ use smol_str::SmolStr;
 use tuplock_base::{Oid, Pid, Result, Tid, Xid, bail, memory};
 
 use crate::datetime::timetz;
+use crate::text_search::query;
 use crate::{Array, Inet, Interval, Json, Numeric, Range, Record, key};
 
 /// A value of any type, or NULL. The `as_*` methods panic on another variant: the binder has checked the types.
@@ -32,7 +33,7 @@ pub enum Datum {
     Text(SmolStr),
     /// char(n), with its padding, which comparisons ignore.
     Bpchar(Arc<str>),
-    /// bytea, macaddr and macaddr8.
+    /// bytea, macaddr, macaddr8 and tsvector.
     Bytea(Arc<[u8]>),
     /// Days since 2000-01-01. The extremes are the infinities.
     Date(i32),
@@ -50,6 +51,8 @@ pub enum Datum {
     Array(Arc<Array>),
     Record(Arc<Record>),
     Range(Arc<Range>),
+    /// A tsquery, whose last bytes comparisons ignore.
+    Tsquery(Arc<[u8]>),
     Void,
 }
 
@@ -124,6 +127,7 @@ impl Datum {
         pub as_unsigned -> u64 { Datum::Unsigned(value) => *value }
         pub as_float -> f64 { Datum::Float(value) => *value }
         pub as_bytes -> &[u8] { Datum::Bytea(value) => value }
+        pub as_tsquery -> &[u8] { Datum::Tsquery(value) => value }
         pub as_date -> i32 { Datum::Date(value) => *value }
         pub as_time -> i64 { Datum::Time(value) => *value }
         pub as_timetz -> (i64, i32) { Datum::TimeTz(time, offset) => (*time, *offset) }
@@ -185,6 +189,7 @@ impl Datum {
             (Text(a), Text(b)) => a.cmp(b),
             (Bpchar(a), Bpchar(b)) => unpadded(a).cmp(unpadded(b)),
             (Bytea(a), Bytea(b)) => a.cmp(b),
+            (Tsquery(a), Tsquery(b)) => query::key(a).cmp(query::key(b)),
             (Date(a), Date(b)) => a.cmp(b),
             (Time(a), Time(b)) | (Timestamp(a), Timestamp(b)) => a.cmp(b),
             (TimeTz(a, a_zone), TimeTz(b, b_zone)) => timetz::sort_key(*a, *a_zone).cmp(&timetz::sort_key(*b, *b_zone)),
@@ -269,6 +274,7 @@ impl Datum {
             Datum::Text(text) => text.hash(state),
             Datum::Bpchar(text) => unpadded(text).hash(state),
             Datum::Bytea(bytes) => bytes.hash(state),
+            Datum::Tsquery(bytes) => query::key(bytes).hash(state),
             Datum::Date(days) => days.hash(state),
             Datum::TimeTz(time, offset) => (time, offset).hash(state),
             Datum::Range(range) => range.hash(state),

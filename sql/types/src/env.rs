@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use tuplock_base::{Error, Oid, Result, Xid};
 
+use crate::text_search::{self, Definition};
 use crate::{Field, Formats, Label, PatternCache, Type, Typmod};
 
 /// The session as types and functions see it. Times are microseconds since the Unix epoch.
@@ -51,6 +52,16 @@ pub trait Env {
 
     /// Finds the object that `name` means as input to the reg* type `ty`. Numbers and `-` do not come here.
     fn object_oid(&self, ty: Type, name: &str) -> Result<Oid>;
+
+    /// Finds a text search configuration or dictionary. A session also has those of its database.
+    fn text_search_definition(&self, oid: Oid) -> Option<Arc<Definition>> {
+        text_search::built_in().iter().find(|it| it.oid == oid).map(|it| it.definition.clone())
+    }
+
+    /// The configuration that `default_text_search_config` names.
+    fn default_text_search_config(&self) -> Result<Oid> {
+        self.object_oid(Type::REGCONFIG, "pg_catalog.english")
+    }
 
     /// Returns the labels of an enum type, in their order.
     fn labels(&self, ty: Type) -> Result<Arc<[Label]>>;

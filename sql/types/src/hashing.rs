@@ -63,6 +63,7 @@ impl Datum {
             Datum::Text(text) => bytes(text.as_bytes(), seed),
             Datum::Bpchar(text) => bytes(unpadded(text).as_bytes(), seed),
             Datum::Bytea(value) => bytes(value, seed),
+            Datum::Tsquery(value) => bytes(crate::text_search::query::key(value), seed),
             Datum::Uuid(value) => bytes(value, seed),
             Datum::Inet(inet) => match inet.address {
                 IpAddr::V4(address) => bytes(&[&[2, inet.prefix][..], &address.octets()].concat(), seed),

@@ -43,6 +43,7 @@ mod regexp;
 mod resolve;
 mod scalar;
 mod signature;
+pub mod text_search;
 mod ty;
 mod typmod;
 mod user_type;

@@ -25,15 +25,15 @@ const FAMILIES: &[(&[&str], &str, Rank, &str)] = &[
     (&["btree", "hash"], "*_ops", Rank::Default, "anyarray anyenum anyrange bool bpchar bytea char date float4 float8 inet int2 \
         int4 int8 interval jsonb macaddr macaddr8 name numeric oid oidvector pg_lsn record text tid time timestamp \
         timestamptz timetz uuid xid8"),
-    (&["btree"], "*_ops", Rank::Default, "bit money varbit"),
+    (&["btree"], "*_ops", Rank::Default, "bit money tsquery tsvector varbit"),
     (&["hash"], "*_ops", Rank::Default, "aclitem cid xid"),
     (&["btree", "hash"], "*_pattern_ops", Rank::Other, "bpchar text"),
     (&["btree", "hash"], "varchar_ops", Rank::Other, "text"),
     (&["btree", "hash"], "varchar_pattern_ops", Rank::Other, "text"),
     (&["btree", "hash"], "cidr_ops", Rank::Other, "inet"),
-    (&["gist"], "*_ops", Rank::Default, "anyrange"),
+    (&["gist"], "*_ops", Rank::Default, "anyrange tsquery tsvector"),
     (&["gist"], "*_ops", Rank::Other, "inet"),
-    (&["gin"], "*_ops", Rank::Default, "anyarray jsonb"),
+    (&["gin"], "*_ops", Rank::Default, "anyarray jsonb tsvector"),
     (&["gin"], "*_path_ops", Rank::Other, "jsonb"),
     (&["spgist"], "*_ops", Rank::Default, "anyrange inet text"),
     (&["brin"], "*_minmax_ops", Rank::Default, "bit bpchar bytea char date float4 float8 int2 int4 int8 interval macaddr \
@@ -63,7 +63,9 @@ pub(crate) fn built_in() -> Vec<OperatorClass> {
                 let (ty, is_default) = (entry.ty, *rank == Rank::Default);
                 let storage = match (method.name, name) {
                     ("hash", _) | ("gin", "jsonb_path_ops") => Some(Type::INT4),
-                    ("gin", "jsonb_ops") => Some(Type::TEXT),
+                    ("gin", "jsonb_ops" | "tsvector_ops") => Some(Type::TEXT),
+                    ("gist", "tsvector_ops") => Some(Type::GTSVECTOR),
+                    ("gist", "tsquery_ops") => Some(Type::INT8),
                     ("gin", _) => Some(Type::ANYELEMENT),
                     ("brin", _) => Some(ty),
                     _ => None,

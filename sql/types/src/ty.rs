@@ -6,7 +6,9 @@ use tuplock_base::{Oid, Result, error};
 
 use crate::extension::{self, added_type};
 use crate::io::{self, Io};
-use crate::{Collation, SortKey, TypmodRules, array, datetime, enumeration, json, numeric, range, record, scalar};
+use crate::{
+    Collation, SortKey, TypmodRules, array, datetime, enumeration, json, numeric, range, record, scalar, text_search,
+};
 
 /// A data type. It displays as `format_type` prints it without a typmod, which is how error messages name it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -248,6 +250,9 @@ types! {
         has_ordering: false;
     PG_LSN 3220 [PG_LSN_ARRAY 3221] "pg_lsn" "pg_lsn" 8 b'd' b'p' User scalar::system::LSN_IO;
     ANYENUM 3500 "anyenum" "anyenum" 4 b'i' b'p' Pseudo io::NONE;
+    TSVECTOR 3614 [TSVECTOR_ARRAY 3643] "tsvector" "tsvector" -1 b'i' b'x' User text_search::vector::IO;
+    TSQUERY 3615 [TSQUERY_ARRAY 3645] "tsquery" "tsquery" -1 b'i' b'p' User text_search::query::IO;
+    GTSVECTOR 3642 [GTSVECTOR_ARRAY 3644] "gtsvector" "gtsvector" -1 b'i' b'p' User io::NONE, has_ordering: false;
     REGCONFIG 3734 [REGCONFIG_ARRAY 3735] "regconfig" "regconfig" 4 b'i' b'p' Numeric scalar::system::REG_IO;
     REGDICTIONARY 3769 [REGDICTIONARY_ARRAY 3770] "regdictionary" "regdictionary" 4 b'i' b'p' Numeric
         scalar::system::REG_IO;
@@ -288,8 +293,8 @@ pub(crate) const REG: &[Type] = &[
     Type::REGDICTIONARY,
 ];
 
-const MISSING: &str = "box circle datemultirange gtsvector int4multirange int8multirange line lseg \
-    nummultirange path point polygon tsmultirange tsquery tstzmultirange tsvector xml";
+const MISSING: &str = "box circle datemultirange int4multirange int8multirange line lseg \
+    nummultirange path point polygon tsmultirange tstzmultirange xml";
 
 impl Type {
     pub(crate) const fn plain(oid: u32, kind: Kind) -> Type {

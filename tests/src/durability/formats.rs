@@ -191,6 +191,13 @@ async fn format_2_keeps_the_statistics_of_columns() {
     }
 }
 
+#[tokio::test]
+async fn format_2_keeps_the_values_and_objects_of_text_search() {
+    for earlier_starts in 0..2 {
+        check_answers("format-2-text-search", "format-2-text-search.answers.sql", earlier_starts).await;
+    }
+}
+
 /// A reader refuses a name that it does not know. So with this, no name in the schema can change unnoticed.
 #[test]
 fn every_name_in_the_schema_is_in_a_kept_directory() {

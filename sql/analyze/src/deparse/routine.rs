@@ -2,7 +2,7 @@
 
 use tuplock_base::{Result, error};
 use tuplock_catalog::tree::{Expr, Var};
-use tuplock_catalog::{Function, FunctionBody, NameScope, Parameter, Timing, Trigger};
+use tuplock_catalog::{Function, FunctionBody, NameScope, Parameter, Timing, Trigger, built_in_functions};
 use tuplock_settings::list_items;
 use tuplock_syntax::ast::{Parallel, ParameterMode, TriggerEvent, Volatility};
 use tuplock_syntax::quote_identifier;
@@ -175,8 +175,9 @@ pub fn trigger_condition(context: &dyn NameScope, trigger: &Trigger, style: Styl
 
 pub fn trigger_action(context: &dyn NameScope, trigger: &Trigger) -> String {
     let catalog = context.catalog();
-    let added = || Some(context.entry_prefix(&catalog, trigger.function) + trigger.added_function()?.signature.name);
-    let name = catalog.function(trigger.function).map(|it| context.function_name(&catalog, it));
-    let name = name.or_else(added).unwrap_or_default();
+    let prefix = context.entry_prefix(&catalog, trigger.function);
+    let built_in = || built_in_functions::function(context, &catalog, trigger.function).map(|it| prefix + &it.name);
+    let name = catalog.function(trigger.function).map(|it| context.function_name(&catalog, it)).or_else(built_in);
+    let name = name.unwrap_or_default();
     format!("EXECUTE FUNCTION {name}({})", trigger.arguments.iter().map(|it| quoted(it)).collect::<Vec<_>>().join(", "))
 }

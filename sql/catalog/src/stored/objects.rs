@@ -2,11 +2,12 @@
 
 use tuplock_syntax::ast::{Parallel, ParameterMode};
 use tuplock_types::Label;
+use tuplock_types::text_search::{Definition, Mapping};
 
 use crate::data_type::{DataType, Domain, TypeKind};
 use crate::default_privileges::{Class, DefaultPrivileges, Scope};
 use crate::function::{Function, FunctionBody, Parameter};
-use crate::object::{Database, Extension, Membership, Object, Role, Schema};
+use crate::object::{Database, Extension, Membership, Object, Role, Schema, TextSearch};
 use crate::privileges::{Grant, Privileges};
 
 // The stored bits are PostgreSQL's.
@@ -39,6 +40,8 @@ records! {
         "strict" strict, "security_definer" security_definer, "leakproof" leakproof, "parallel" parallel, "cost" cost,
         "rows" rows, "settings" settings, "comment" comment,
     }
+    TextSearch { "oid" oid, "name" name, "schema" schema, "owner" owner, "definition" definition, "comment" comment }
+    Mapping { "token_type" token_type, "dictionaries" dictionaries }
     Parameter { "name" name, "mode" mode, "ty" ty, "default" default }
 }
 
@@ -46,7 +49,10 @@ choices! {
     Object {
         "Database" Database(it), "Role" Role(it), "Schema" Schema(it), "Extension" Extension(it),
         "Relation" Relation(it), "Constraint" Constraint(it), "DataType" DataType(it), "Function" Function(it),
-        "Trigger" Trigger(it), "DefaultPrivileges" DefaultPrivileges(it),
+        "Trigger" Trigger(it), "DefaultPrivileges" DefaultPrivileges(it), "TextSearch" TextSearch(it),
+    }
+    Definition {
+        "Configuration" Configuration(mappings), "Dictionary" Dictionary { "template" template, "options" options },
     }
     Class { "Relations" Relations, "Sequences" Sequences, "Functions" Functions, "Schemas" Schemas }
     TypeKind { "Enum" Enum(labels), "Domain" Domain(domain) }

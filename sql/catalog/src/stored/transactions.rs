@@ -4,6 +4,7 @@ use serde_json::Value;
 use tuplock_base::Result;
 use tuplock_lockmgr::{AdvisoryKey, Instant, LockMode, LockTag, PredicateTarget};
 use tuplock_storage::Holdings;
+use tuplock_syntax::ast::TextSearchKind;
 
 use super::StoredForm;
 use crate::Namespace;
@@ -41,7 +42,9 @@ choices! {
         "Databases" Databases, "Roles" Roles, "Schemas" Schemas, "Extensions" Extensions,
         "Relations" Relations(schema), "Constraints" Constraints(table), "Types" Types(schema),
         "Functions" Functions(schema), "Triggers" Triggers(table), "DefaultPrivileges" DefaultPrivileges,
+        "TextSearch" TextSearch(kind, schema),
     }
+    TextSearchKind { "Configuration" Configuration, "Dictionary" Dictionary }
     Part {
         "Main" Main, "Column" Column(position), "Definition" Definition, "Comment" Comment(column),
         "Settings" Settings, "SettingsIn" SettingsIn(database),

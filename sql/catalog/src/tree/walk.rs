@@ -21,7 +21,15 @@ pub enum NodeMut<'a> {
 }
 
 /// A constant of one of these types is the oid of an object.
-const NAMING_TYPES: [Type; 5] = [Type::REGCLASS, Type::REGPROC, Type::REGPROCEDURE, Type::REGTYPE, Type::REGNAMESPACE];
+const NAMING_TYPES: [Type; 7] = [
+    Type::REGCLASS,
+    Type::REGPROC,
+    Type::REGPROCEDURE,
+    Type::REGTYPE,
+    Type::REGNAMESPACE,
+    Type::REGCONFIG,
+    Type::REGDICTIONARY,
+];
 
 type Nodes<T> = SmallVec<[T; 8]>;
 

@@ -333,6 +333,9 @@ pub fn describe(backend: &Backend, target: Target) -> String {
                 let place = it.scope.schema.map(|schema| format!(" in schema {}", catalog.name_of(schema)));
                 format!("default privileges on new {class} belonging to role {role}{}", place.unwrap_or_default())
             }
+            Some(Object::TextSearch(it)) => {
+                format!("{} {}", it.kind().noun(), tuplock_catalog::text_search::name(backend, it))
+            }
             Some(other) => format!("{} {}", other.noun(), other.name()),
             None => format!("object {oid}"),
         },

@@ -26,12 +26,17 @@ pub async fn run(backend: &Backend, statement: &DropObjects) -> Result<()> {
         found.extend(match statement.kind {
             ObjectKind::Type | ObjectKind::Domain => {
                 match crate::type_lookup::lock_type(backend, statement.kind, name, locks::DROP).await {
-                    Err(error) if [SqlState::UNDEFINED_OBJECT, SqlState::INVALID_SCHEMA_NAME].contains(&error.code) => {
-                        missing(backend, statement, error)?
-                    }
+                    Err(error) if is_missing(&error) => missing(backend, statement, error)?,
                     found => Some(found?.oid()),
                 }
             }
+            ObjectKind::TextSearch(kind) => match crate::text_search::lock(backend, kind, name, locks::DROP).await {
+                Err(error) if is_missing(&error) => missing(backend, statement, error)?,
+                found => {
+                    let (catalog, user, object) = (backend.catalog(), backend.current_user(), found?);
+                    catalog.require_owner_of(user, &object).map(|()| Some(object.oid()))?
+                }
+            },
             ObjectKind::Schema | ObjectKind::Extension => open_named(backend, statement, &name.name).await?,
             _ => open_relation(backend, statement, name, locks::DROP).await?.map(|relation| relation.oid),
         });
@@ -97,6 +102,10 @@ async fn open_named(backend: &Backend, statement: &DropObjects, name: &str) -> R
         bail!(DEPENDENT_OBJECTS_STILL_EXIST, "cannot drop schema {name} because it is required by the database system");
     }
     Ok(Some(object.oid()))
+}
+
+fn is_missing(error: &Error) -> bool {
+    [SqlState::UNDEFINED_OBJECT, SqlState::INVALID_SCHEMA_NAME].contains(&error.code)
 }
 
 fn missing<T>(backend: &Backend, statement: &DropObjects, error: Error) -> Result<Option<T>> {

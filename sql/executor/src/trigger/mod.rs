@@ -6,6 +6,7 @@
 mod after;
 mod calls;
 mod invocation;
+mod text_search;
 
 use std::rc::Rc;
 use std::sync::Arc;

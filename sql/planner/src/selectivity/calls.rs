@@ -76,11 +76,16 @@ fn length_of_series(context: &dyn PlannerContext, args: &[Expr]) -> Option<f64> 
 /// Returns the cost of a call of a function or an operator, in units of `cpu_operator_cost`.
 pub fn cost_of_call(context: &dyn PlannerContext, routine: Routine) -> f64 {
     match (routine, routine.signature().name) {
+        (Routine::Operator(_), "@@") if routine.signature().args[0] == tuplock_types::Type::TEXT => 100.0,
         (Routine::Operator(operator), _) => f64::from(!is_narrowing(operator)),
         (Routine::User(function), _) => context.catalog().function(function.oid).map_or(1.0, |it| it.cost.into()),
         (_, "col_description" | "obj_description" | "shobj_description") => 100.0,
         (_, "has_any_column_privilege" | "pg_column_is_updatable" | "pg_relation_is_updatable") => 10.0,
         (_, "pg_get_keywords" | "pg_get_replica_identity_index" | "pg_available_extensions") => 10.0,
+        (_, "ts_headline" | "ts_debug") => 100.0,
+        (_, name) if name != "array_to_tsvector" && (name.ends_with("to_tsvector") || name.ends_with("to_tsquery")) => {
+            100.0
+        }
         (_, name) if name.ends_with("_is_visible") => 10.0,
         _ => 1.0,
     }

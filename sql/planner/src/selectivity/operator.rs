@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, JoinKind, Routine};
+use tuplock_types::text_search::Query;
 use tuplock_types::{Call, Datum, EXTENSION_OIDS, Type};
 
 use super::operand::{Operand, value_of};
@@ -14,6 +15,7 @@ use super::{
 
 /// The share of rows that are taken to pass an operator that searches a document.
 const DEFAULT_MATCHING: f64 = 0.01;
+const DEFAULT_TEXT_SEARCH: f64 = 0.005;
 
 /// The families of operators that PostgreSQL estimates alike.
 #[derive(Clone, Copy)]
@@ -24,6 +26,7 @@ enum Estimator {
     Array,
     Network,
     Matching,
+    TextSearch,
     Unknown,
 }
 
@@ -40,7 +43,8 @@ impl Estimator {
             (_, "<>") => Estimator::Comparison(Comparison::Ne),
             _ if takes(Type::ANYARRAY) => Estimator::Array,
             _ if signature.args == [Type::INET; 2] => Estimator::Network,
-            _ if takes(Type::JSONB) => Estimator::Matching,
+            _ if takes(Type::TSVECTOR) => Estimator::TextSearch,
+            (_, name) if name == "@@" || takes(Type::JSONB) || takes(Type::TSQUERY) => Estimator::Matching,
             _ if let Some(pattern) = PatternOperator::of(routine) => Estimator::Pattern(pattern),
             _ if matches!(routine, Routine::Operator(_)) && EXTENSION_OIDS.contains(&signature.oid) => {
                 Estimator::Matching
@@ -57,6 +61,7 @@ impl Estimator {
             (Estimator::Pattern(operator), _) if operator.is_negated => 1.0 - pattern::DEFAULT,
             (Estimator::Pattern(_), _) => pattern::DEFAULT,
             (Estimator::Matching, _) => DEFAULT_MATCHING,
+            (Estimator::TextSearch, _) => DEFAULT_TEXT_SEARCH,
             (Estimator::Unknown, _) => 0.5,
             (_, "&&") => DEFAULT_OVERLAPS,
             (Estimator::Array | Estimator::Network, _) | (_, "@>" | "<@") => DEFAULT_CONTAINS,
@@ -106,6 +111,10 @@ impl Restriction<'_> {
             (_, None) => default(),
             (Estimator::Pattern(operator), Some(value)) => pattern::matching(self, operator, value),
             (Estimator::Range, Some(value)) => ranges::of_range(self, value, default()),
+            (Estimator::TextSearch, Some(query @ Datum::Tsquery(_))) => {
+                Query::of(query).map_or(0.0, |it| it.selectivity())
+            }
+            (Estimator::TextSearch, Some(_)) => default(),
             (Estimator::Array, Some(value)) => arrays::of_array(self, value),
             (Estimator::Network, Some(value)) => network::of_subnet(self, value, default()),
             (Estimator::Matching, Some(value)) => {

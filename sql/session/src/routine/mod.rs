@@ -162,7 +162,7 @@ impl<'a> Call<'a> {
 }
 
 /// Runs the statements of a routine apart from the statement that calls it.
-async fn nested<T>(backend: &Backend, body: impl Future<Output = Result<T>>) -> Result<T> {
+pub async fn nested<T>(backend: &Backend, body: impl Future<Output = Result<T>>) -> Result<T> {
     let routines = RoutineState::of(backend);
     let depth = routines.depth.get();
     let stack = std::ptr::from_ref(&std::hint::black_box(0u8)).addr();

@@ -18,6 +18,7 @@ mod server;
 mod session;
 mod signal;
 mod statistics;
+mod text_search;
 mod transaction;
 
 use tuplock_backend::{SystemFunction, SystemRelation};
@@ -53,6 +54,8 @@ static FUNCTIONS: &[&[SystemFunction]] = &[
     server::SET_FUNCTIONS,
     signal::FUNCTIONS,
     statistics::FUNCTIONS,
+    text_search::FUNCTIONS,
+    text_search::SET_FUNCTIONS,
     transaction::FUNCTIONS,
 ];
 

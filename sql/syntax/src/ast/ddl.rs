@@ -1,7 +1,7 @@
 //! CREATE, DROP and COMMENT.
 
 use super::{Direction, Expr, Ident, NamedOption, NullsOrder, QualifiedName, Query, Relation};
-use super::{RoleSpec, Statement, TypeName};
+use super::{RoleSpec, Statement, TextSearchKind, TypeName};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ObjectKind {
@@ -14,6 +14,7 @@ pub enum ObjectKind {
     Database,
     Role,
     Extension,
+    TextSearch(TextSearchKind),
     Type,
     Domain,
     Function,

@@ -14,6 +14,7 @@ mod role;
 mod routine;
 mod statement;
 mod tag;
+mod text_search;
 
 pub use alter::*;
 pub use data_type::*;
@@ -25,3 +26,4 @@ pub use query::*;
 pub use role::*;
 pub use routine::*;
 pub use statement::*;
+pub use text_search::*;

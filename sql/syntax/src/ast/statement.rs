@@ -112,6 +112,8 @@ pub enum Statement {
         if_exists: bool,
     },
     CreateExtension(Box<CreateExtension>),
+    CreateTextSearch(Box<CreateTextSearch>),
+    AlterTextSearch(Box<AlterTextSearch>),
     /// `CONNECTION LIMIT` is the option `connection_limit`. `DEFAULT` is no value.
     CreateDatabase {
         name: String,

@@ -1,6 +1,9 @@
 //! Command tags.
 
-use super::{Discard, GrantAction, GrantObjects, ObjectKind, Set, Statement, TableAsForm, Transaction, TypeDefinition};
+use super::{
+    Discard, GrantAction, GrantObjects, ObjectKind, Set, Statement, TableAsForm, TextSearchKind, Transaction,
+    TypeDefinition,
+};
 
 impl Statement {
     /// Returns the command's name, as in "cannot execute ... in a read-only transaction". It is also the completion
@@ -74,6 +77,11 @@ impl Statement {
             Self::CreateType(create) if matches!(create.definition, TypeDefinition::Domain(_)) => "CREATE DOMAIN",
             Self::CreateType(_) => "CREATE TYPE",
             Self::AlterType(alter) => alter.kind.alter_and_drop_tags().0,
+            Self::CreateTextSearch(create) => match create.kind {
+                TextSearchKind::Configuration => "CREATE TEXT SEARCH CONFIGURATION",
+                TextSearchKind::Dictionary => "CREATE TEXT SEARCH DICTIONARY",
+            },
+            Self::AlterTextSearch(alter) => ObjectKind::TextSearch(alter.kind).alter_and_drop_tags().0,
             Self::CreateExtension(_) => "CREATE EXTENSION",
             Self::CreateDatabase { .. } => "CREATE DATABASE",
             Self::AlterRelation(alter) => alter.kind.alter_and_drop_tags().0,
@@ -113,6 +121,12 @@ impl ObjectKind {
             Self::Routine => ("ALTER ROUTINE", "DROP ROUTINE"),
             Self::Type => ("ALTER TYPE", "DROP TYPE"),
             Self::Domain => ("ALTER DOMAIN", "DROP DOMAIN"),
+            Self::TextSearch(TextSearchKind::Configuration) => {
+                ("ALTER TEXT SEARCH CONFIGURATION", "DROP TEXT SEARCH CONFIGURATION")
+            }
+            Self::TextSearch(TextSearchKind::Dictionary) => {
+                ("ALTER TEXT SEARCH DICTIONARY", "DROP TEXT SEARCH DICTIONARY")
+            }
             Self::Extension => ("ALTER EXTENSION", "DROP EXTENSION"),
         }
     }

@@ -46,6 +46,7 @@ pub fn create(p: &mut Parser) -> Result<Statement> {
         Some(TYPE | DOMAIN) => data_type::create(p),
         Some(INDEX | UNIQUE) => index::create_index(p),
         Some(ROLE | USER | GROUP) => role::create_role(p),
+        _ if let Some(kind) = p.eat_choice(text_search::KINDS) => text_search::create(p, kind),
         _ if p.eat(SCHEMA) => schema(p),
         _ if p.eat(EXTENSION) => extension(p),
         _ if p.eat(DATABASE) => Ok(Statement::CreateDatabase { name: name(p)?, options: database_options(p)? }),

@@ -30,6 +30,7 @@ mod sequence;
 mod setting;
 mod special_call;
 mod table;
+mod text_search;
 mod transaction;
 mod trigger;
 mod types;

@@ -35,7 +35,8 @@ const OTHER_KINDS: &[&[Keyword]] = &[
     &[STATISTICS],
     &[SUBSCRIPTION],
     &[TABLESPACE],
-    &[TEXT, SEARCH],
+    &[TEXT, SEARCH, PARSER],
+    &[TEXT, SEARCH, TEMPLATE],
     &[TRANSFORM],
 ];
 
@@ -77,7 +78,8 @@ pub fn drop(p: &mut Parser) -> Result<Statement> {
 }
 
 fn qualified_kind(p: &mut Parser) -> Result<ObjectKind> {
-    p.eat_choice(data_type::KINDS).map_or_else(|| p.expect_choice(RELATION_KINDS), Ok)
+    let kind = p.eat_choice(text_search::KINDS).map(ObjectKind::TextSearch);
+    kind.or_else(|| p.eat_choice(data_type::KINDS)).map_or_else(|| p.expect_choice(RELATION_KINDS), Ok)
 }
 
 fn drop_database(p: &mut Parser) -> Result<Statement> {

@@ -52,13 +52,8 @@ fn put_value(value: &Datum, out: &mut Vec<u8>) {
         Datum::Float(value) => out.extend(float_rank(*value).to_be_bytes()),
         Datum::Text(text) => put_text(text, out),
         Datum::Bpchar(text) => put_text(unpadded(text), out),
-        Datum::Bytea(bytes) => {
-            for &byte in bytes.iter() {
-                out.push(byte);
-                out.extend((byte == END).then_some(0xff));
-            }
-            out.extend([END, END]);
-        }
+        Datum::Bytea(bytes) => put_bytes(bytes, out),
+        Datum::Tsquery(bytes) => put_bytes(crate::text_search::query::key(bytes), out),
         Datum::Uuid(bytes) => out.extend(bytes),
         Datum::Tid(tid) => put_integer(i64::from(tid.page) << 16 | i64::from(tid.item), out),
         Datum::Numeric(number) => put_numeric(number, out),
@@ -132,6 +127,14 @@ fn put_json(json: &Json, out: &mut Vec<u8>) {
             }
         }
     }
+}
+
+fn put_bytes(bytes: &[u8], out: &mut Vec<u8>) {
+    for &byte in bytes {
+        out.push(byte);
+        out.extend((byte == END).then_some(0xff));
+    }
+    out.extend([END, END]);
 }
 
 /// Text never holds NUL, so that byte can end it.

@@ -32,7 +32,7 @@ impl KeyLayout {
             Type::DATE | Type::TIME | Type::TIMESTAMP | Type::TIMESTAMPTZ | Type::TID => KeyLayout::Integers(1),
             Type::TIMETZ => KeyLayout::Integers(2),
             Type::BIT | Type::VARBIT => KeyLayout::Text,
-            Type::BYTEA | Type::MACADDR | Type::MACADDR8 => KeyLayout::Bytea,
+            Type::BYTEA | Type::MACADDR | Type::MACADDR8 | Type::TSVECTOR | Type::TSQUERY => KeyLayout::Bytea,
             Type::NUMERIC => KeyLayout::Numeric,
             base if base.is_enum() => KeyLayout::Numeric,
             base if base.is_reg() => KeyLayout::Integers(1),

@@ -43,6 +43,7 @@ const INET: u8 = 57;
 const JSONB: u8 = 58;
 const TIMETZ: u8 = 59;
 const RANGE: u8 = 60;
+const TSQUERY: u8 = 61;
 
 const CORRUPT: &str = "a stored row is corrupt";
 
@@ -72,6 +73,7 @@ pub(crate) fn tag(value: &Datum) -> u8 {
         Datum::Record(_) => RECORD,
         Datum::TimeTz(..) => TIMETZ,
         Datum::Range(_) => RANGE,
+        Datum::Tsquery(_) => TSQUERY,
     }
 }
 
@@ -88,7 +90,7 @@ pub fn encode(values: &[Datum], out: &mut Vec<u8>) {
             Datum::Float(value) => out.extend(value.to_le_bytes()),
             Datum::Time(micros) | Datum::Timestamp(micros) => out.extend(micros.to_le_bytes()),
             Datum::Text(_) | Datum::Bpchar(_) => put_bytes(value.as_str().as_bytes(), out),
-            Datum::Bytea(bytes) => put_bytes(bytes, out),
+            Datum::Bytea(bytes) | Datum::Tsquery(bytes) => put_bytes(bytes, out),
             Datum::Uuid(bytes) => put_bytes(bytes, out),
             Datum::Interval(Interval { months, days, micros }) => put_nested(out, |out| {
                 [(*months).into(), (*days).into(), *micros].into_iter().for_each(|part| put_signed(part, out));
@@ -268,6 +270,7 @@ impl<'a> Reader<'a> {
             TEXT => self.text().into(),
             BPCHAR => Datum::Bpchar(self.text().into()),
             BYTEA => self.bytes().into(),
+            TSQUERY => Datum::Tsquery(self.bytes().into()),
             UUID => Datum::Uuid(Reader(self.bytes()).fixed()),
             INTERVAL => {
                 let mut parts = Reader(self.bytes());

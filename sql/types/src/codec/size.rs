@@ -5,7 +5,7 @@
 //! value is only estimated, from its repetitions.
 
 use crate::json::Json;
-use crate::{Array, Category, Datum, Numeric, Type};
+use crate::{Array, Category, Datum, Numeric, Type, text_search};
 
 const TUPLE_HEADER: usize = 23;
 const MAX_ALIGNMENT: usize = 8;
@@ -117,6 +117,8 @@ pub fn plain_size(ty: Type, value: &Datum) -> usize {
             lay_out(VARLENA_HEADER + 4, bounds.filter_map(|it| Some(attribute(subtype, it.value.non_null()?)))) + 1
         }
         Datum::Text(_) | Datum::Bpchar(_) => VARLENA_HEADER + value.as_str().len(),
+        Datum::Bytea(bytes) if ty.base() == Type::TSVECTOR => text_search::stored_size(bytes),
+        Datum::Tsquery(bytes) => text_search::stored_size(&bytes[4..]),
         Datum::Bytea(bytes) => VARLENA_HEADER + bytes.len(),
         Datum::Numeric(number) => numeric_size(number),
         Datum::Inet(inet) => VARLENA_HEADER + 2 + usize::from(inet.width() / 8),

@@ -81,7 +81,7 @@ fn to_json_lines(args: &[Datum], call: &Call) -> Result<Datum> {
 }
 
 /// Builds the text of an object or array from the parts that `change` keeps.
-fn join_parts(json: &Datum, separator: &str, change: &dyn Fn(Datum) -> Result<Option<Datum>>) -> Result<String> {
+pub fn join_parts(json: &Datum, separator: &str, change: &dyn Fn(Datum) -> Result<Option<Datum>>) -> Result<String> {
     let (is_object, mut items) = (kind(json) == "object", Vec::new());
     for (key, part) in parts(json)? {
         let (Some(part), mut item) = (change(part)?, String::new()) else { continue };

@@ -25,6 +25,7 @@ mod regression;
 mod series;
 mod string;
 mod system;
+mod text_search;
 
 use tuplock_base::Result;
 
@@ -72,6 +73,8 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     string::FUNCTIONS,
     string::SET_FUNCTIONS,
     system::FUNCTIONS,
+    text_search::FUNCTIONS,
+    text_search::SET_FUNCTIONS,
     aggregates::AGGREGATES,
     ordered_set::AGGREGATES,
     window::FUNCTIONS,
@@ -97,6 +100,7 @@ pub(crate) const OPERATORS: &[&[Operator]] = &[
     regexp::OPERATORS,
     string::OPERATORS,
     system::OPERATORS,
+    text_search::OPERATORS,
 ];
 
 fn first(args: &[Datum], _: &Call) -> Result<Datum> {

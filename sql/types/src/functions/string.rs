@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Result, bail, error};
 
 use super::{count, rows};
 use crate::datum::{check_size, gather, unpadded};
@@ -16,7 +16,6 @@ pub const OPERATORS: &[Operator] = operators! {
     "||"(TEXT, ANYNONARRAY) -> TEXT .through_text() = |a, call| join(a[0].as_str(), cast_to_text(a, 1, call)?.as_str());
     "||"(ANYNONARRAY, TEXT) -> TEXT .through_text() = |a, call| join(cast_to_text(a, 0, call)?.as_str(), a[1].as_str());
     "^@"(TEXT, TEXT) -> BOOL = starts_with;
-    "@@"(TEXT, TEXT) -> BOOL .stable() = |_, _| Err(Error::unsupported("text search"));
 };
 
 pub const FUNCTIONS: &[Builtin] = functions! {

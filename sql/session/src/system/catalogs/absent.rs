@@ -13,10 +13,6 @@ pub const FUNCTIONS: &[SystemFunction] = &[
     function("pg_get_statisticsobjdef", &[Type::OID], Type::TEXT, Body::Plain(no_such_object)),
     function("pg_conversion_is_visible", &[Type::OID], Type::BOOL, Body::Plain(no_such_object)),
     function("pg_statistics_obj_is_visible", &[Type::OID], Type::BOOL, Body::Plain(no_such_object)),
-    function("pg_ts_config_is_visible", &[Type::OID], Type::BOOL, Body::Plain(no_such_object)),
-    function("pg_ts_dict_is_visible", &[Type::OID], Type::BOOL, Body::Plain(no_such_object)),
-    function("pg_ts_parser_is_visible", &[Type::OID], Type::BOOL, Body::Plain(no_such_object)),
-    function("pg_ts_template_is_visible", &[Type::OID], Type::BOOL, Body::Plain(no_such_object)),
     function("pg_relation_is_publishable", &[Type::REGCLASS], Type::BOOL, Body::Plain(is_publishable)),
 ];
 
@@ -167,16 +163,6 @@ pub const RELATIONS: &[SystemRelation] = empty_relations! {
     }
     table pg_subscription_rel 6102 { srsubid: OID, srrelid: OID, srsubstate: CHAR, srsublsn: PG_LSN }
     table pg_transform 3576 { oid: OID, trftype: OID, trflang: OID, trffromsql: REGPROC, trftosql: REGPROC }
-    table pg_ts_config 3602 { oid: OID, cfgname: NAME, cfgnamespace: OID, cfgowner: OID, cfgparser: OID }
-    table pg_ts_config_map 3603 { mapcfg: OID, maptokentype: INT4, mapseqno: INT4, mapdict: OID }
-    table pg_ts_dict 3600 {
-        oid: OID, dictname: NAME, dictnamespace: OID, dictowner: OID, dicttemplate: OID, dictinitoption: TEXT,
-    }
-    table pg_ts_parser 3601 {
-        oid: OID, prsname: NAME, prsnamespace: OID, prsstart: REGPROC, prstoken: REGPROC, prsend: REGPROC,
-        prsheadline: REGPROC, prslextype: REGPROC,
-    }
-    table pg_ts_template 3764 { oid: OID, tmplname: NAME, tmplnamespace: OID, tmplinit: REGPROC, tmpllexize: REGPROC }
     table pg_user_mapping 1418 { oid: OID, umuser: OID, umserver: OID, umoptions: TEXT_ARRAY }
     view pg_user_mappings 12338 {
         umid: OID, srvid: OID, srvname: NAME, umuser: OID, usename: NAME, umoptions: TEXT_ARRAY,

@@ -3,7 +3,7 @@
 use tuplock_backend::system::Body;
 use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::Result;
-use tuplock_catalog::{Object, bootstrap};
+use tuplock_catalog::{Object, bootstrap, text_search};
 use tuplock_executor::active::catalog_of_statement;
 use tuplock_types::{Datum, Type};
 
@@ -46,6 +46,7 @@ fn comments(object: &Object) -> impl Iterator<Item = (i64, &str)> {
         Object::Trigger(it) => &it.comment,
         Object::DataType(it) => &it.comment,
         Object::Extension(it) => &it.comment,
+        Object::TextSearch(it) => &it.comment,
         Object::DefaultPrivileges(_) => &None,
     };
     let columns = object.as_relation().into_iter().flat_map(|it| it.live_columns());
@@ -64,7 +65,13 @@ fn description(backend: &Backend, args: &[Datum], is_wanted: fn(&Object) -> bool
         let class = |name: &Datum| catalog.relation_in(bootstrap::PG_CATALOG, name.as_str()).map(|it| it.oid);
         args.get(1).is_none_or(|name| class(name) == Some(object.namespace().class()))
     };
-    catalog.get(args[0].as_oid()).filter(|it| is_wanted(it) && is_listed(it)).and_then(|it| comment(it, 0)).into()
+    let built_in = || text_search::BUILT_IN.iter().find(|it| it.oid() == args[0].as_oid());
+    catalog
+        .get(args[0].as_oid())
+        .or_else(built_in)
+        .filter(|it| is_wanted(it) && is_listed(it))
+        .and_then(|it| comment(it, 0))
+        .into()
 }
 
 fn local_description(backend: &Backend, args: &[Datum]) -> Result<Datum> {

@@ -21,6 +21,7 @@ mod privileges;
 mod properties;
 pub mod relations;
 mod sizes;
+mod text_search;
 mod triggers;
 pub mod types;
 pub mod values;
@@ -82,6 +83,11 @@ pub static RELATIONS: &[SystemRelation] = &[
     cluster::PG_GROUP,
     column_statistics::PG_STATISTIC,
     column_statistics::PG_STATS,
+    text_search::PG_TS_CONFIG,
+    text_search::PG_TS_CONFIG_MAP,
+    text_search::PG_TS_DICT,
+    text_search::PG_TS_PARSER,
+    text_search::PG_TS_TEMPLATE,
 ];
 
 pub static FUNCTIONS: &[&[SystemFunction]] = &[
@@ -104,6 +110,7 @@ pub static FUNCTIONS: &[&[SystemFunction]] = &[
     types::FUNCTIONS,
     sizes::FUNCTIONS,
     partitions::FUNCTIONS,
+    text_search::FUNCTIONS,
 ];
 
 /// Defines a function that reads the catalog, and so is stable.
