@@ -1,10 +1,11 @@
 //! Sets of the relations in one query's `FROM`, each known by its position there.
 
+use std::hash::{Hash, Hasher};
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 const WORDS: usize = 8;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, Eq)]
 pub struct Relids([u64; WORDS]);
 
 impl Relids {
@@ -35,11 +36,12 @@ impl Relids {
     }
 
     pub fn overlaps(self, other: Relids) -> bool {
-        !(self & other).is_empty()
+        self.0[0] & other.0[0] != 0 || !(self & other).is_empty()
     }
 
     pub fn is_within(self, other: Relids) -> bool {
-        (self - other).is_empty()
+        // Few queries have relations past the first word, so that one usually tells.
+        self.0[0] & !other.0[0] == 0 && (self - other).is_empty()
     }
 
     pub fn first(self) -> Option<usize> {
@@ -53,6 +55,18 @@ impl Relids {
 
     pub fn iter(mut self) -> impl Iterator<Item = usize> {
         std::iter::from_fn(move || self.first().inspect(|first| self = self - Relids::of(*first)))
+    }
+}
+
+impl PartialEq for Relids {
+    fn eq(&self, other: &Relids) -> bool {
+        self.0[0] == other.0[0] && self.combine(*other, |a, b| a ^ b).is_empty()
+    }
+}
+
+impl Hash for Relids {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.iter().fold(0, |all, word| all ^ word));
     }
 }
 

@@ -244,10 +244,8 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("enable_parallel_hash", User, Bool, "on", "Lets workers share a hash table."),
         setting("enable_partition_pruning", User, Bool, "on", "Lets plans skip partitions.")
             .sets(|s, v| s.planner.enable_partition_pruning = v.bool()),
-        setting("enable_partitionwise_aggregate", User, Bool, "off", "Lets plans group each partition by itself.")
-            .sets(|s, v| s.planner.enable_partitionwise_aggregate = v.bool()),
-        setting("enable_partitionwise_join", User, Bool, "off", "Lets plans join matching partitions.")
-            .sets(|s, v| s.planner.enable_partitionwise_join = v.bool()),
+        setting("enable_partitionwise_aggregate", User, Bool, "off", "Lets plans group each partition by itself."),
+        setting("enable_partitionwise_join", User, Bool, "off", "Lets plans join matching partitions."),
         setting("enable_presorted_aggregate", User, Bool, "on", "Lets plans sort ahead of an ordered aggregate.")
             .sets(|s, v| s.planner.enable_presorted_aggregate = v.bool()),
         setting("enable_self_join_elimination", User, Bool, "on", "Lets plans drop a table's join with itself.")

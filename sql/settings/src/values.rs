@@ -94,8 +94,6 @@ pub struct PlannerSettings {
     pub enable_memoize: bool,
     pub enable_presorted_aggregate: bool,
     pub enable_self_join_elimination: bool,
-    pub enable_partitionwise_join: bool,
-    pub enable_partitionwise_aggregate: bool,
     pub geqo: bool,
     pub cursor_tuple_fraction: f64,
     pub hash_mem_multiplier: f64,

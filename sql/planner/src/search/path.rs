@@ -156,8 +156,8 @@ impl Ranked for Rc<Path> {
         &self.order
     }
 
-    fn outer(&self) -> Relids {
-        self.parameters.as_ref().map_or(Relids::NONE, |it| it.outer)
+    fn needs(&self) -> Option<&Relids> {
+        self.parameters.as_ref().map(|it| &it.outer)
     }
 }
 

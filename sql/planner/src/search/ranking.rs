@@ -15,7 +15,15 @@ const LEAST_FUZZ: f64 = 1.000_000_000_1;
 pub trait Ranked {
     fn estimate(&self) -> &Estimate;
     fn order(&self) -> &[PathKey];
-    fn outer(&self) -> Relids;
+
+    /// Returns the relations whose rows it needs, if there are any.
+    fn needs(&self) -> Option<&Relids> {
+        None
+    }
+
+    fn outer(&self) -> Relids {
+        self.needs().copied().unwrap_or_default()
+    }
 }
 
 /// The paths that no other beats in every respect, cheapest first.
@@ -52,12 +60,11 @@ impl<T: Ranked> Paths<T> {
 
     /// Of two that are alike in all respects, the old one stays.
     fn compare(&self, new: &T, old: &T) -> Verdict {
-        let costs = self.compare_costs(new, old, FUZZ)?;
         let orders = compare_orders(ranked_order(new), ranked_order(old))?;
-        let needs = compare_needs(new.outer(), old.outer())?;
+        let needs = compare_needs(new.needs(), old.needs())?;
+        let costs = self.compare_costs(new, old, FUZZ)?;
         let rows = new.estimate().rows.total_cmp(&old.estimate().rows);
-        let respects = [costs, orders, needs, rows];
-        match (respects.contains(&Ordering::Less), respects.contains(&Ordering::Greater)) {
+        match (costs.min(orders).min(needs).min(rows).is_lt(), costs.max(orders).max(needs).max(rows).is_gt()) {
             (true, true) => None,
             (true, false) => Some(Ordering::Less),
             (false, true) => Some(Ordering::Greater),
@@ -72,35 +79,35 @@ impl<T: Ranked> Paths<T> {
         let dearer = if total.is_gt() { a } else { b };
         match x.disabled.cmp(&y.disabled) {
             Ordering::Equal if total.is_eq() => Some(startup),
-            Ordering::Equal if startup == total.reverse() && self.startup_counts_for(dearer.outer()) => None,
+            Ordering::Equal if startup == total.reverse() && self.startup_counts_for(dearer.needs()) => None,
             Ordering::Equal => Some(total),
             fewer => Some(fewer),
         }
     }
 
-    fn startup_counts_for(&self, outer: Relids) -> bool {
-        self.startup_counts[usize::from(!outer.is_empty())]
+    fn startup_counts_for(&self, needs: Option<&Relids>) -> bool {
+        self.startup_counts[usize::from(needs.is_some())]
     }
 
     /// Returns whether a path that costs at least this much could be kept, so that it is worth a closer look.
     pub fn may_keep(&self, least: &Estimate, order: &[PathKey], outer: Relids) -> bool {
-        let order = if outer.is_empty() { order } else { &[] };
+        let (needs, order) = if outer.is_empty() { (None, order) } else { (Some(&outer), &[][..]) };
         let is_cheaper = |old: &&T| match old.estimate().disabled.cmp(&least.disabled) {
             Ordering::Equal => least.cost > old.estimate().cost * FUZZ,
             fewer => fewer.is_lt(),
         };
         !self.all.iter().take_while(is_cheaper).any(|old| {
-            (least.startup > old.estimate().startup * FUZZ || !self.startup_counts_for(outer))
-                && old.outer() == outer
+            (least.startup > old.estimate().startup * FUZZ || !self.startup_counts_for(needs))
+                && old.needs() == needs
                 && ranked_order(old).starts_with(order)
         })
     }
 
     /// Returns the path with the least total cost. One that needs outer rows counts only if all do.
     pub fn cheapest(&self) -> Option<&T> {
-        let free = self.all.iter().filter(|it| it.outer().is_empty());
+        let free = self.all.iter().filter(|it| it.needs().is_none());
         free.reduce(|best, it| better(best, it, |a, b| by_total(a, b, true))).or_else(|| {
-            self.all.iter().reduce(|best, it| match compare_needs(it.outer(), best.outer()) {
+            self.all.iter().reduce(|best, it| match compare_needs(it.needs(), best.needs()) {
                 Some(Ordering::Equal) if by_total(it.estimate(), best.estimate(), true).is_lt() => it,
                 Some(Ordering::Less) => it,
                 _ => best,
@@ -116,13 +123,16 @@ impl<T: Ranked> Paths<T> {
         }
         let share = fraction_of(fraction, total.estimate().rows);
         let cost = |it: &T| (it.estimate().disabled, fraction_cost(it.estimate(), share));
-        let free = self.all.iter().filter(|it| it.outer().is_empty());
+        let free = self.all.iter().filter(|it| it.needs().is_none());
         Some(free.fold(total, |best, it| if cost(it) < cost(best) { it } else { best }))
     }
 
     /// Returns the best path that has an order and needs no outer rows beyond `outer`.
     pub fn best_in_order(&self, order: &[PathKey], outer: Relids, by: Criterion) -> Option<&T> {
-        let fit = self.all.iter().filter(|it| it.order().starts_with(order) && it.outer().is_within(outer));
+        let fit = self
+            .all
+            .iter()
+            .filter(|it| it.order().starts_with(order) && it.needs().is_none_or(|it| it.is_within(outer)));
         fit.reduce(|best, it| if by.compare(it.estimate(), best.estimate()).is_lt() { it } else { best })
     }
 }
@@ -174,14 +184,15 @@ fn better<'a, T: Ranked>(best: &'a T, other: &'a T, compare: impl Fn(&Estimate, 
 
 /// The order of a path that runs for each outer row is of no use.
 fn ranked_order<T: Ranked>(path: &T) -> &[PathKey] {
-    if path.outer().is_empty() { path.order() } else { &[] }
+    if path.needs().is_none() { path.order() } else { &[] }
 }
 
 fn compare_orders(a: &[PathKey], b: &[PathKey]) -> Verdict {
     (a.starts_with(b) || b.starts_with(a)).then(|| b.len().cmp(&a.len()))
 }
 
-fn compare_needs(a: Relids, b: Relids) -> Verdict {
-    let (is_less, is_more) = (a.is_within(b), b.is_within(a));
+fn compare_needs(a: Option<&Relids>, b: Option<&Relids>) -> Verdict {
+    let (Some(a), Some(b)) = (a, b) else { return Some(a.is_some().cmp(&b.is_some())) };
+    let (is_less, is_more) = (a.is_within(*b), b.is_within(*a));
     (is_less || is_more).then(|| is_more.cmp(&is_less))
 }

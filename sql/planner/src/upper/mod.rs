@@ -27,7 +27,6 @@ use self::window::WindowStep;
 use crate::outcome::{Demand, Outcome};
 use crate::planner::Planner;
 use crate::prepare::{self, Flattened, input_of};
-use crate::relids::Relids;
 use crate::search::{Keys, Level, Needs, PathKey, Paths, Ranked};
 use crate::selectivity::{self, clamp_rows};
 use crate::subquery::Scope;
@@ -70,10 +69,6 @@ impl Ranked for Candidate {
 
     fn order(&self) -> &[PathKey] {
         &self.order
-    }
-
-    fn outer(&self) -> Relids {
-        Relids::NONE
     }
 }
 
