@@ -204,6 +204,13 @@ SELECT team_id FROM (SELECT team_id, sum(1 / (id - id)) FROM member WHERE id = 1
 > 1
 SELECT FROM team a FULL JOIN team b ON a.id < b.id;
 > ERROR 0A000: FULL JOIN is only supported with merge-joinable or hash-joinable join conditions
+-- A long list of tables is not searched in full.
+SELECT count(*) FROM team a LEFT JOIN team b ON b.id = a.id + 1, team c LEFT JOIN team d ON d.id = c.id + 1, team e, team f,
+    team g LEFT JOIN (team h JOIN team i ON h.id = i.id + 1) ON h.id = g.id + 1, team j, team k, team l, team m, team n, team o
+    WHERE c.id = a.id + 1 AND e.id = c.id + 1 AND f.id = e.id + 1 AND g.id = f.id + 1 AND j.id = g.id + 1 AND k.id = j.id + 1
+    AND l.id = k.id + 1 AND m.id = l.id + 1 AND n.id = m.id + 1 AND o.id = n.id + 1;
+> count
+> 30
 -- A backward scan yields the rows of one posting list in the order of the heap.
 CREATE TABLE job (id int, priority int) WITH (autovacuum_enabled = off);
 INSERT INTO job SELECT i, i / 4 FROM generate_series(1, 11) i;

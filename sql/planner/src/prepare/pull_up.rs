@@ -1,6 +1,6 @@
 //! Merges the subqueries in `FROM` that only filter and project into the query around them.
 
-use tuplock_base::{Oid, Result};
+use tuplock_base::{Oid, Result, memory};
 use tuplock_catalog::Catalog;
 use tuplock_catalog::tree::{
     Expr, ExprKind, From, JoinKind, Node, NodeMut, Query, SetOperation, SetOperator, Source, SystemColumn, Table, Var,
@@ -55,7 +55,9 @@ pub fn flatten(
     }
     let merged = Merger { context, sources, flattened, seen: Vec::new() }.merge(from, 0)?;
     substitute(NodeMut::Query(query), &merged, sources);
-    Ok(())
+    // Each level of subqueries can double the size of an expression.
+    context.check_interrupts()?;
+    memory::check()
 }
 
 /// Returns the first source of a relation, and the name that `EXPLAIN` gives it.

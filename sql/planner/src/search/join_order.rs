@@ -118,6 +118,10 @@ impl Level<'_> {
             parts.retain(|it| !it.relids.overlaps(joined.relids));
             parts.insert(place, joined);
         }
+        // The full search makes the joins that were tried and not taken anew.
+        let is_left_over =
+            |relids: &Relids| tried.contains_key(relids) && !parts.iter().any(|it| relids.is_within(it.relids));
+        self.rels.borrow_mut().retain(|relids, _| !is_left_over(relids));
         Ok(parts)
     }
 

@@ -1,7 +1,7 @@
 //! Grouping sets. Those of a chain, in which each set contains the next, share one sort. Any set may instead have a hash
 //! table of its own, as far as the memory goes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tuplock_analyze::Stop;
 use tuplock_base::Result;
@@ -66,20 +66,22 @@ fn nullable_key(sets: &GroupingSets, keys: &[Expr], key: usize) -> Expr {
 /// Splits the sets into as few chains as there can be, each from its shortest set to its longest. That is a largest
 /// matching of sets with sets that they contain.
 fn cover(sets: &[Vec<usize>]) -> Vec<Vec<usize>> {
-    let members = |set: usize| sets[set].iter().copied().collect::<BTreeSet<_>>();
+    let members: Vec<BTreeSet<usize>> = sets.iter().map(|it| it.iter().copied().collect()).collect();
     let mut order: Vec<usize> = (0..sets.len()).collect();
-    order.sort_by_cached_key(|set| members(*set).len());
+    order.sort_by_key(|set| members[*set].len());
     let (empty, others): (Vec<usize>, Vec<usize>) = order.into_iter().partition(|it| sets[*it].is_empty());
-    let mut distinct: Vec<(_, Vec<usize>)> = Vec::new();
+    let (mut distinct, mut positions) = (Vec::<(_, Vec<usize>)>::new(), BTreeMap::new());
     for set in others {
-        match distinct.iter_mut().find(|it| it.0 == members(set)) {
-            Some((_, same)) => same.push(set),
-            None => distinct.push((members(set), vec![set])),
-        }
+        let position = *positions.entry(&members[set]).or_insert(distinct.len());
+        distinct.resize_with(distinct.len().max(position + 1), || (&members[set], Vec::new()));
+        distinct[position].1.push(set);
     }
-    let within: Vec<Vec<usize>> = (0..distinct.len())
-        .map(|set| (0..set).rev().filter(|it| distinct[*it].0.is_subset(&distinct[set].0)).collect())
-        .collect();
+    // A set can contain another only if it has all of its bits, which rules most pairs out at once.
+    let bits: Vec<u64> = distinct.iter().map(|it| it.0.iter().fold(0, |bits, key| bits | 1 << (key % 64))).collect();
+    let contains =
+        |set: usize, other: usize| bits[other] & !bits[set] == 0 && distinct[other].0.is_subset(distinct[set].0);
+    let within: Vec<Vec<usize>> =
+        (0..distinct.len()).map(|set| (0..set).rev().filter(|it| contains(set, *it)).collect()).collect();
     let mut next = vec![None; distinct.len()];
     let unmatched: Vec<usize> = (0..distinct.len())
         .filter(|&set| {
