@@ -237,3 +237,22 @@ SELECT run('sort', $$SELECT * FROM parted ORDER BY k$$);
 SELECT run('sort', $$SELECT * FROM parted WHERE tick(id) > 0 ORDER BY k DESC LIMIT 50$$);
 > run
 > Limit, Merge Append, Index Scan Backward, Index Scan Backward, Index Scan Backward, Index Scan Backward, Index Scan Backward: 50 rows 540987195, 54 calls
+-- A condition on a computed column of a subquery can be tested in the scan that gets the outer row.
+CREATE TABLE leaf (id int PRIMARY KEY);
+CREATE TABLE branch (id int PRIMARY KEY, leaf int, is_green bool);
+CREATE TABLE trunk (id int PRIMARY KEY, branch int);
+INSERT INTO leaf VALUES (1), (2);
+> (2)
+INSERT INTO branch VALUES (1, 1, true), (2, 2, false);
+> (2)
+INSERT INTO trunk VALUES (1, 1), (2, 2);
+> (2)
+SELECT trunk.id FROM trunk LEFT JOIN (SELECT branch.id, is_green AND has_leaf AS is_alive FROM branch
+  LEFT JOIN (SELECT id, id IS NOT NULL AS has_leaf FROM leaf) l ON l.id = branch.leaf) b ON b.id = trunk.branch
+  WHERE trunk.id = 1 AND is_alive;
+> id
+> 1
+-- A join with an alias hides the names inside it.
+SELECT count(*) FROM leaf x JOIN (trunk x CROSS JOIN (SELECT 1 AS one) y) j ON x.id = j.branch;
+> count
+> 2

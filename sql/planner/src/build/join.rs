@@ -12,7 +12,7 @@ use crate::{Estimate, Join, JoinKey, JoinType, Operator, OperatorKind, cost};
 
 impl Level<'_> {
     pub(super) fn build_join(&self, path: &Path, join: &JoinPath) -> Result<Rc<Operator>, Stop> {
-        let pending = self.computed_at(path.relids, [join.outer.relids, join.inner.relids].into_iter()).collect();
+        let pending = self.pending_at(path.relids, &[join.outer.relids, join.inner.relids]);
         let compiler = Compiler { level: self, pending, item: None };
         let (mut outer, mut inner) = (self.build(&join.outer)?, self.build(&join.inner)?);
         // The inner side may read a placeholder that needs the outer row and one from further out.

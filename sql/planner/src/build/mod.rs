@@ -13,6 +13,7 @@ use tuplock_types::Type;
 
 use crate::planner::Planner;
 use crate::prepare::with_columns;
+use crate::relids::Relids;
 use crate::search::{Clause, Item, Keys, Level, Path, PathKey, PathKind, Placed};
 use crate::{Aggregation, Estimate, GroupingMethod, Operator, OperatorKind, Program, Rollup, SortKeys, cost};
 
@@ -60,6 +61,13 @@ impl Level<'_> {
         };
         let mut placeholders = self.computed_at(path.relids, inputs.into_iter()).map(|it| &it.placeholder);
         placeholders.try_fold(operator, |input, it| planner.project(input, it.source, vec![(0, it.expr.clone())]))
+    }
+
+    /// Returns the placeholders that a scan or join may read before they are computed. A clause that was moved into a
+    /// parameterized path can read one that also needs the outer rows.
+    fn pending_at(&self, relids: Relids, inputs: &[Relids]) -> Vec<&Placed> {
+        let is_pending = |it: &&Placed| it.at.overlaps(relids) && !inputs.iter().any(|input| it.at.is_within(*input));
+        self.placeholders.iter().filter(is_pending).collect()
     }
 
     fn nothing(&self, path: &Path) -> Result<Rc<Operator>, Stop> {

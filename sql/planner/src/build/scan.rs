@@ -38,7 +38,7 @@ impl Level<'_> {
     pub(super) fn build_scan(&self, path: &Path, access: &AccessPath) -> Result<Rc<Operator>, Stop> {
         let item = self.scanned(path).ok_or_else(|| error!(INTERNAL_ERROR, "a scan has no relation"))?;
         let (planner, source) = (self.planner, item.sources[0]);
-        let pending = self.computed_at(path.relids, std::iter::empty()).collect();
+        let pending = self.pending_at(path.relids, &[]);
         let mut compiler = Compiler { level: self, pending, item: Some(item) };
         let clauses = || item.restrictions.iter().chain(path.moved_clauses());
         let mut filter: Vec<_> = clauses().filter(|it| !it.is_gate).collect();
