@@ -23,7 +23,9 @@ pub use expected::{Expected, find_specs};
 pub use explore::{Exploration, Explorer, Find};
 pub use remote::Remote;
 pub use runner::{RunError, STEP_TIMEOUT, run};
-pub use script::{InputError, Psql, PsqlAnswer, Script, ScriptPlace, load_statistics, scripts_and_folders, sql_files};
+pub use script::{
+    InputError, Loader, Psql, PsqlAnswer, Script, ScriptPlace, load_statistics, scripts_and_folders, sql_files,
+};
 pub use server::{Diagnostic, Response, SpecConnection, SpecServer};
 pub use spec::{Marker, PermutationStep, Spec, SpecError, SpecSession, Step, StepId};
 pub use trace::{Trace, Tracer};

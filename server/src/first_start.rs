@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use tuplock_base::{Severity, error, memory};
-use tuplock_isolation::{Psql, Script, load_statistics, scripts_and_folders};
+use tuplock_isolation::{Loader, Psql, Script, load_statistics, scripts_and_folders};
 use tuplock_session::{Engine, TransactionStatus};
 
 use crate::{invalid, worker};
@@ -70,19 +70,20 @@ impl FirstStart {
             psql.close().await;
             answer.error.map_or(Ok(()), |error| Err(invalid(error)))?;
         }
+        let mut loader = Loader::default();
         for path in &self.scripts {
             // Each file has a session of its own, since a dump leaves its session with no search path.
             for file in files(path)? {
                 let script = Script::read(&file).map_err(invalid)?;
                 let mut psql = Psql::connect(engine, &user, database).await.map_err(invalid)?;
-                psql.run(&script).await.map_err(invalid)?;
+                loader.run(&mut psql, &script).await.map_err(invalid)?;
                 if psql.status() != TransactionStatus::Idle {
                     return Err(invalid(format_args!("{}: it ends inside a transaction; add COMMIT", file.display())));
                 }
                 psql.close().await;
             }
         }
-        Ok(())
+        loader.finish().map_err(invalid)
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! A [`Script`] is read once. A [`Psql`] runs it on a session, and can do so any number of times.
 
+mod loader;
 mod psql;
 mod reader;
 mod statistics;
@@ -17,6 +18,7 @@ use serde::Serialize;
 use tuplock_base::Error;
 use tuplock_syntax::ast::Statement;
 
+pub use loader::Loader;
 pub use psql::{Psql, PsqlAnswer};
 pub use statistics::load_statistics;
 
@@ -222,10 +224,15 @@ impl ScriptPlace {
         self.server_error(statement, &error)
     }
 
-    /// The server's error about the statement that starts here, at the line that it points to.
-    pub(crate) fn server_error(&self, statement: &str, error: &Error) -> InputError {
+    /// Returns the line that an error points to, in the statement that starts here.
+    fn of_error(&self, statement: &str, error: &Error) -> ScriptPlace {
         let before = statement.chars().take(error.position.map_or(0, |at| at.saturating_sub(1) as usize));
-        let place = ScriptPlace { line: self.line + before.filter(|c| *c == '\n').count() as u32, ..self.clone() };
+        ScriptPlace { line: self.line + before.filter(|c| *c == '\n').count() as u32, ..self.clone() }
+    }
+
+    /// The server's error about the statement that starts here.
+    pub(crate) fn server_error(&self, statement: &str, error: &Error) -> InputError {
+        let place = self.of_error(statement, error);
         let notes = [("DETAIL", &error.detail), ("HINT", &error.hint), ("CONTEXT", &error.context)];
         let notes = notes.iter().filter_map(|(label, text)| Some(format!("\n{label}:  {}", text.as_ref()?)));
         place.error(format_args!("{error} ({}){}", error.code.as_str(), notes.collect::<String>()))

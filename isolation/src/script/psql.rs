@@ -10,7 +10,7 @@ use tuplock_base::{Error, Result, Severity};
 use tuplock_session::{Client, Engine, Failure, Login, Reply, Session, TransactionStatus};
 use tuplock_syntax::ast::Statement;
 
-use super::{Action, Command, InputError, Script, ScriptPlace, Sql, Template};
+use super::{Action, Command, InputError, ScriptPlace, Sql, Template};
 use crate::embedded::texts;
 
 pub struct Psql {
@@ -85,14 +85,6 @@ impl Psql {
 
     pub fn status(&self) -> TransactionStatus {
         self.status
-    }
-
-    /// Stops at the first error, as psql does with `ON_ERROR_STOP`.
-    pub async fn run(&mut self, script: &Script) -> Result<(), InputError> {
-        for command in &script.commands {
-            self.execute(command).await?.map_or(Ok(()), |answer| answer.check(&command.place))?;
-        }
-        Ok(())
     }
 
     /// Whether a statement would be skipped now.

@@ -18,7 +18,8 @@ fn run(text: &str) -> Result<String, InputError> {
     let last = script.commands.pop().unwrap();
     let answer = clock.block_on(async {
         let mut psql = Psql::connect(&engine, "postgres", "postgres").await.unwrap();
-        psql.run(&script).await?;
+        let mut loader = Loader::default();
+        loader.run(&mut psql, &script).await.and_then(|()| loader.finish())?;
         psql.execute(&last).await
     });
     Ok(answer.unwrap()?.unwrap().rows.into_iter().flatten().flatten().collect::<Vec<_>>().join("|"))
@@ -83,6 +84,21 @@ fn a_mistake_is_reported_at_its_line() {
     ] {
         assert_eq!(run(text).unwrap_err().to_string(), message);
     }
+}
+
+#[test]
+fn all_that_is_unsupported_is_reported_at_once() {
+    let text = "BEGIN;\nCREATE TABLE t (a int);\nLOAD 'a';\nINSERT INTO t VALUES (1);\nCOMMIT;\n\
+        CREATE VIEW v AS\nSELECT pg_promote();\nLOAD 'b';\nSELECT * FROM v;\nEND";
+    let report = "the schema does not load, since tuplock refuses 3 statements (0A000):
+  tuplock does not support LOAD
+      a.sql:3
+      a.sql:8
+  tuplock does not support the function pg_promote
+      a.sql:7
+1 later statement failed too, perhaps only as a result. The first is
+  a.sql:9: relation \"v\" does not exist (42P01)";
+    assert_eq!(run(text).unwrap_err().to_string(), report);
 }
 
 #[test]
