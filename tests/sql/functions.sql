@@ -264,3 +264,8 @@ DROP PROCEDURE twin(int, int);
 > ERROR 42725: procedure name "twin" is not unique
 DROP PROCEDURE twin(IN int, IN int);
 DROP PROCEDURE twin(int, int);
+-- One column that is a row can stand for all output parameters.
+CREATE FUNCTION whole_pair() RETURNS TABLE (n int, t text) LANGUAGE sql AS 'SELECT (1, ''a''::text)';
+SELECT whole_pair(), * FROM whole_pair();
+> whole_pair | n | t
+> (1,a) | 1 | a

@@ -1,8 +1,12 @@
 //! One step of an expression: from the values of its arguments to its own.
 
+use std::borrow::Cow;
+
 use tuplock_base::{Result, bail, error};
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Routine};
-use tuplock_types::{Array, Builtin, Call, Cast, Coercion, Collator, Datum, Record, Slice, Type, Typmod};
+use tuplock_types::{
+    Array, Builtin, Call, Cast, Coercion, Collator, Datum, Record, Slice, Type, Typmod, null_subscript, sql_json,
+};
 
 use crate::PlannerContext;
 
@@ -25,7 +29,7 @@ impl Operation {
         let mut args: Vec<Type> = args.iter().map(|arg| arg.ty).collect();
         let mut cast = None;
         let checks = match form {
-            Form::Cast(_) => expr.ty.may_hold_domain(),
+            Form::Cast(_) | Form::Json(_) => expr.ty.may_hold_domain(),
             _ => matches!(form, Form::Call(Routine::Builtin(_) | Routine::Operator(_))) && expr.ty.is_row(),
         };
         match (form, args.as_mut_slice()) {
@@ -110,7 +114,26 @@ impl Operation {
             (Form::Slice { omitted }, [Datum::Array(array), bounds @ ..]) => {
                 slices(bounds, *omitted).map(|it| array.slice(&it)).into()
             }
-            (Form::WithElement, [array, indexes @ .., value]) => self.with_element(array, indexes, value)?,
+            (Form::WithElement, [whole, keys @ .., value]) if let Some(with_keys) = self.ty.with_keys() => {
+                with_keys(whole, keys, value)?
+            }
+            (Form::WithSlice { omitted }, [array, bounds @ .., part]) => {
+                let (slices, array) = (slices(bounds, *omitted).ok_or_else(null_subscript)?, self.or_empty(array));
+                match part {
+                    Datum::Array(part) => array.with_slice(&slices, part)?.into(),
+                    _ => array.into_owned().into(),
+                }
+            }
+            (Form::VariadicCall(routine), [fixed @ .., array]) => {
+                self.variadic_call(context, *routine, fixed, array)?
+            }
+            (Form::Json(form), _) => {
+                sql_json(*form, args, &Call { env: context, args: &self.args, result: self.ty }, self.typmod)?
+            }
+            (Form::WithElement, [array, indexes @ .., value]) => {
+                let indexes = subscripts(indexes).ok_or_else(null_subscript)?;
+                self.or_empty(array).with_element(&indexes, value.clone())?.into()
+            }
             // In the remaining cases the array or the row is null.
             _ => Datum::Null,
         })
@@ -149,13 +172,33 @@ impl Operation {
         Ok(result)
     }
 
-    fn with_element(&self, array: &Datum, indexes: &[Datum], value: &Datum) -> Result<Datum> {
-        let Some(indexes) = subscripts(indexes) else {
-            bail!(NULL_VALUE_NOT_ALLOWED, "array subscript in assignment must not be null");
+    fn variadic_call(
+        &self,
+        context: &dyn PlannerContext,
+        routine: Routine,
+        fixed: &[Datum],
+        array: &Datum,
+    ) -> Result<Datum> {
+        let (values, element) = match array {
+            Datum::Array(array) => (array.values(), array.element()),
+            // Only `format` takes a null array for an empty one.
+            _ if routine.signature().name == "format" => (&[][..], Type::TEXT),
+            _ => return Ok(Datum::Null),
         };
-        let empty = Array::new(self.ty.element().unwrap_or(self.ty), Vec::<Datum>::new());
-        let array = if let Datum::Array(array) = array { array } else { &empty };
-        Ok(array.with_element(&indexes, value.clone())?.into())
+        let Routine::Builtin(Builtin::Scalar(function)) = routine else { return Ok(Datum::Null) };
+        if routine.is_strict() && fixed.iter().chain(values).any(Datum::is_null) {
+            return Ok(Datum::Null);
+        }
+        let types = [&self.args[..fixed.len()], &vec![element; values.len()]].concat();
+        (function.implementation)(&[fixed, values].concat(), &Call { env: context, args: &types, result: self.ty })
+    }
+
+    /// A null array counts as empty when a part of it is set.
+    fn or_empty<'a>(&self, array: &'a Datum) -> Cow<'a, Array> {
+        match array {
+            Datum::Array(array) => Cow::Borrowed(array),
+            _ => Cow::Owned(Array::new(self.ty.element().unwrap_or(self.ty), Vec::<Datum>::new())),
+        }
     }
 }
 

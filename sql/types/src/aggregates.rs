@@ -6,7 +6,6 @@ use tuplock_base::{Result, bail};
 
 use crate::datum::check_size;
 use crate::functions::{and, or, range, xor};
-use crate::json::write;
 use crate::numeric::{Decimal, Rounding};
 use crate::scalar::{bit, float, integer, money};
 use crate::{Accumulator, Array, Builtin, Call, Collator, Datum, Implementation, Numeric, Type};
@@ -60,10 +59,6 @@ pub const AGGREGATES: &[Builtin] = all_aggregates! {
     "string_agg"(BYTEA, BYTEA) -> BYTEA .called_on_null() = Joined(None);
     "array_agg"(ANYNONARRAY) -> ANYARRAY .called_on_null() = Collected(Vec::new());
     "array_agg"(ANYARRAY) -> ANYARRAY .called_on_null() = Collected(Vec::new());
-    "json_agg"(ANYELEMENT) -> JSON .called_on_null().stable() = JsonArray(String::new());
-    "jsonb_agg"(ANYELEMENT) -> JSONB .called_on_null().stable() = JsonArray(String::new());
-    "json_object_agg"(ANY, ANY) -> JSON .called_on_null().stable() = JsonObject(String::new());
-    "jsonb_object_agg"(ANY, ANY) -> JSONB .called_on_null().stable() = JsonObject(String::new());
 };
 
 struct Count(i64);
@@ -323,39 +318,5 @@ impl Accumulator for Collected {
             Some(element) => Array::nest(element, &self.0)?.into(),
             None => Array::new(call.args[0], self.0.iter().cloned()).into(),
         })
-    }
-}
-
-struct JsonArray(String);
-
-impl Accumulator for JsonArray {
-    fn add(&mut self, args: &[Datum], call: &Call) -> Result<()> {
-        self.0 += match args[0] {
-            _ if self.0.is_empty() => "[",
-            Datum::Array(_) | Datum::Record(_) => ", \n ",
-            _ => ", ",
-        };
-        write::value(&args[0], call.args[0], call.env, &mut self.0)
-    }
-
-    fn finish(&self, call: &Call) -> Result<Datum> {
-        if self.0.is_empty() { Ok(Datum::Null) } else { write::finish(format!("{}]", self.0), call) }
-    }
-}
-
-struct JsonObject(String);
-
-impl Accumulator for JsonObject {
-    fn add(&mut self, args: &[Datum], call: &Call) -> Result<()> {
-        self.0 += if self.0.is_empty() { "{ " } else { ", " };
-        match (&args[0], call.result) {
-            (Datum::Null, Type::JSON) => bail!(NULL_VALUE_NOT_ALLOWED, "null value not allowed for object key"),
-            (Datum::Null, _) => bail!(INVALID_PARAMETER_VALUE, "field name must not be null"),
-            _ => write::member(args, 0, call, &mut self.0),
-        }
-    }
-
-    fn finish(&self, call: &Call) -> Result<Datum> {
-        if self.0.is_empty() { Ok(Datum::Null) } else { write::finish(format!("{} }}", self.0), call) }
     }
 }

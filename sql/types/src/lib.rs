@@ -51,7 +51,7 @@ mod window;
 mod zone;
 
 pub use aggregates::Extreme;
-pub use array::{Array, Dimension, Slice};
+pub use array::{Array, Dimension, Slice, null_subscript};
 pub use cast::{Cast, CastMethod, CastRule, Coercion};
 pub use codec::{KeyLayout, estimated_entry_size, index_entry_size, key, plain_size, row, stored_size, stored_widths};
 pub use collation::{Collation, Collator, SortKey};
@@ -64,7 +64,7 @@ pub use extension::{
     EXTENSION_OIDS, ExtensionDefinition, ExtensionSetting, all_builtins, all_operators, builtins, operators,
 };
 pub use formats::{ByteaOutput, DateFormat, DateOrder, DateStyle, Formats, IntervalStyle};
-pub use functions::{quote_literal, random_uuid, versioned_uuid};
+pub use functions::{quote_literal, random_uuid, sql_json, versioned_uuid};
 pub use hashing::{key_hash, partition_hash};
 pub use index_method::{IndexMethod, OptionValues};
 pub use io::{Context as IoContext, Io, is_space, take, utf8};

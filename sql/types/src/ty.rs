@@ -83,10 +83,13 @@ pub struct BaseType {
     pub sort_key: Option<SortKey>,
     /// The modifier that an extension's type takes.
     pub modifier: Option<&'static TypmodRules>,
-    /// The function that `value[key]` calls for an extension's type. The key is text.
-    pub subscript: Option<&'static str>,
+    /// For an extension's type: the function that `value[key]` calls, and what assigns to that. The key is text.
+    pub subscript: Option<(&'static str, WithKeys)>,
     pub io: Io,
 }
+
+/// Returns a value after `value[key][key] = new`. Each of these may be null.
+pub type WithKeys = fn(&crate::Datum, &[crate::Datum], &crate::Datum) -> tuplock_base::Result<crate::Datum>;
 
 impl BaseType {
     /// Defines an ordered type of varying length.
@@ -400,7 +403,16 @@ impl Type {
 
     /// Returns the name of the function that reads a subscript of an extension's type.
     pub fn subscript_function(self) -> Option<&'static str> {
-        self.facts().subscript
+        self.facts().subscript.map(|it| it.0)
+    }
+
+    /// Returns what assigns to a subscript, if this type has keys and is no array.
+    pub fn with_keys(self) -> Option<WithKeys> {
+        if self == Type::JSONB {
+            Some(crate::functions::with_jsonb_element)
+        } else {
+            self.facts().subscript.map(|it| it.1)
+        }
     }
 
     /// Returns the element type, if values of this type are arrays. int2vector and oidvector count as arrays.

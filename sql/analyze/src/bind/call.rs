@@ -9,7 +9,7 @@ use tuplock_catalog::tree::{
 };
 use tuplock_syntax::ast::{self, ValueFunction};
 use tuplock_types::{
-    Builtin, CallSite, Coercion, Datum, Field, Type, Typmod, builtins, concrete_type, resolve_function,
+    Builtin, CallSite, Coercion, Datum, Field, Type, Typmod, builtins, concrete_type, oids, resolve_function,
 };
 
 use super::coerce::Located;
@@ -31,6 +31,8 @@ pub struct Resolved {
     /// The output parameters of a user's function, where they name its columns.
     outputs: Vec<(String, Type)>,
     spelling: Option<Spelling>,
+    /// The last argument is an array of the values that a built-in function takes one by one.
+    is_variadic: bool,
 }
 
 impl Binder<'_, '_> {
@@ -65,7 +67,8 @@ impl Binder<'_, '_> {
                         && !ty.is_pseudo()
                         && !value.0.ty.is_row() =>
                 {
-                    let cast = self.explicit(value, ty, Typmod::NONE).map_err(|_| error)?;
+                    let cast = self.explicit(value, ty, Typmod::NONE);
+                    let cast = cast.map_err(|own| if own.code == SqlState::CANNOT_COERCE { error } else { own })?;
                     let is_cast =
                         ty.is_builtin() && matches!(cast.kind, ExprKind::Apply(Form::Cast(Coercion::Explicit), _));
                     return Ok(if is_cast { cast.spelled(Spelling::CastAsCall) } else { cast });
@@ -103,10 +106,18 @@ impl Binder<'_, '_> {
         if call.args.len() > MAX_ARGUMENTS {
             fail!(TOO_MANY_ARGUMENTS, "cannot pass more than {MAX_ARGUMENTS} arguments to a function");
         }
-        self.all_located(&call.args)
+        let mut args = self.all_located(&call.args)?;
+        // The JDBC driver passes a parameter of type `void` for each output.
+        args.retain(|(arg, _)| {
+            !(arg.ty == Type::VOID && matches!(arg.kind, ExprKind::Param(_)) && call.arg_names.is_empty())
+        });
+        Ok(args)
     }
 
     pub(super) fn resolve_call(&mut self, call: &ast::Call, mut args: Vec<Located>) -> Result<Resolved> {
+        if let Some(call) = for_jsonb(call, &args) {
+            return self.resolve_call(&call, args);
+        }
         let (catalog, name) = (&self.analysis.catalog.clone(), &call.name);
         let unlisted = name.schema.as_ref().filter(|it| self.analysis.context.find_schema(catalog, it).is_none());
         if let Some(schema) = unlisted.filter(|schema| !is_tuplock_schema(schema)) {
@@ -125,19 +136,28 @@ impl Binder<'_, '_> {
         {
             return Resolved::of_user(call, chosen);
         }
-        if call.variadic {
-            let Some((Expr { kind: ExprKind::Apply(Form::Array, elements), .. }, at)) = args.pop() else {
-                return Err(Error::unsupported("VARIADIC with anything but ARRAY[...]"));
-            };
-            args.extend(elements.into_iter().map(|element| (element, at)));
+        match args.pop_if(|_| call.variadic) {
+            Some((Expr { kind: ExprKind::Apply(Form::Array, elements), .. }, at))
+                if elements.first().is_some_and(|it| it.ty.element().is_none()) =>
+            {
+                args.extend(elements.into_iter().map(|element| (element, at)))
+            }
+            Some(array) => return self.variadic_call(call, args, array),
+            None => {}
         }
         let types: Vec<Type> = args.iter().map(|(arg, _)| arg.ty).collect();
         let arg_names: Vec<&str> = call.arg_names.iter().map(|it| it.name.as_str()).collect();
         let resolved =
             resolve_function(CallSite { name: &name.to_string(), args: &types, arg_names: &arg_names }, candidates())
-                .map_err(|error| match catalog.extension_lacks(&name.name) {
-                true => Error::unsupported(format!("the function {}", name.name)),
-                false => error,
+                .map_err(|error| {
+                let is_postgresql_s = error.code == SqlState::UNDEFINED_FUNCTION
+                    && arg_names.is_empty()
+                    && name.schema.as_deref().is_none_or(|it| it == "pg_catalog")
+                    && oids::has_function_for(&name.name, &types);
+                match is_postgresql_s || catalog.extension_lacks(&name.name) {
+                    true => Error::unsupported(format!("the function {}", name.name)),
+                    false => error,
+                }
             })?;
         let place = |given| resolved.args.iter().position(|it| it.source == tuplock_types::Source::Given(given));
         let spelling = spelling(call, (0..args.len()).filter_map(place), resolved.args.len());
@@ -157,11 +177,31 @@ impl Binder<'_, '_> {
             ty: resolved.result,
             outputs: Vec::new(),
             spelling,
+            is_variadic: false,
         })
     }
 
+    /// Resolves a call of a built-in function whose last values are known only when it runs.
+    fn variadic_call(&mut self, call: &ast::Call, mut args: Vec<Located>, array: Located) -> Result<Resolved> {
+        let not_an_array = || error!(DATATYPE_MISMATCH, "VARIADIC argument must be an array").at(array.1);
+        let element = if array.0.ty == Type::UNKNOWN { Some(Type::UNKNOWN) } else { array.0.ty.base().element() };
+        args.push((Expr::null(element.ok_or_else(not_an_array)?), array.1));
+        let mut resolved = self.resolve_call(&ast::Call::plain(call.name.clone(), Vec::new()), args)?;
+        let signature = resolved.routine.signature();
+        if !matches!(resolved.routine, Routine::Builtin(Builtin::Scalar(_))) || !signature.variadic {
+            return Err(Error::unsupported(format!("VARIADIC in this call of {}", call.name)));
+        }
+        let taken = resolved.args.pop().map(|it| it.ty).filter(|it| *it != Type::UNKNOWN);
+        let ty = taken.ok_or_else(not_an_array)?.require_array()?;
+        resolved.args.push(self.coerce(array, ty)?);
+        Ok(Resolved { is_variadic: true, spelling: None, ..resolved })
+    }
+
     fn plain_aggregate(&mut self, call: &ast::Call, resolved: Resolved) -> Result<AggregateCall, Stop> {
-        let Resolved { routine, args, ty, .. } = resolved;
+        let Resolved { routine, mut args, ty, .. } = resolved;
+        if call.distinct {
+            args = args.into_iter().map(|arg| self.settled((arg, 0))).collect::<Result<_>>()?;
+        }
         if args.is_empty() && !call.star {
             fail!(WRONG_OBJECT_TYPE, "{}(*) must be used to call a parameterless aggregate function", call.name);
         }
@@ -227,7 +267,7 @@ impl Binder<'_, '_> {
 
     /// Returns the call and its columns. If the function has one unnamed column, that is called `name`.
     pub(super) fn set_call(&mut self, resolved: Resolved, name: &str) -> (SetCall, Vec<Target>) {
-        let Resolved { routine, args, ty, outputs, spelling } = resolved;
+        let Resolved { routine, args, ty, outputs, spelling, .. } = resolved;
         let source = self.analysis.new_source();
         let columns = match routine.set_columns().unwrap_or_default() {
             [] if !outputs.is_empty() => outputs.iter().map(|(name, ty)| (name.as_str(), *ty)).collect(),
@@ -344,7 +384,14 @@ impl Resolved {
             }
         }
         let spelling = spelling(call, written.into_iter(), args.len());
-        Ok(Resolved { routine: Routine::User(UserFunction::of(&function)), args, ty, outputs, spelling })
+        Ok(Resolved {
+            routine: Routine::User(UserFunction::of(&function)),
+            args,
+            ty,
+            outputs,
+            spelling,
+            is_variadic: false,
+        })
     }
 
     /// Returns whether the call is a set of rows in `FROM`, even if it always has one row.
@@ -362,7 +409,8 @@ impl Resolved {
     }
 
     pub fn into_expr(self) -> Expr {
-        self.spelling.into_iter().fold(Expr::apply(Form::Call(self.routine), self.args, self.ty), Expr::spelled)
+        let form = if self.is_variadic { Form::VariadicCall } else { Form::Call };
+        self.spelling.into_iter().fold(Expr::apply(form(self.routine), self.args, self.ty), Expr::spelled)
     }
 }
 
@@ -377,6 +425,13 @@ fn spelling(call: &ast::Call, places: impl Iterator<Item = usize> + Clone, count
     let names = std::iter::repeat_n(None, positional).chain(call.arg_names.iter().map(|it| Some(it.name.clone())));
     let written = places.zip(names).map(|(position, name)| WrittenArgument { position, name });
     (is_usually_sql_syntax || positional < count).then(|| Spelling::Arguments(written.collect()))
+}
+
+/// `JSON_ARRAYAGG` and `JSON_OBJECTAGG` give `jsonb` if they get it.
+fn for_jsonb(call: &ast::Call, args: &[Located]) -> Option<ast::Call> {
+    let suffix = call.name.name.strip_prefix("json_").filter(|_| call.sql_syntax)?;
+    let name = ast::QualifiedName::builtin(format!("jsonb_{suffix}"), call.name.at);
+    (args.last()?.0.ty == Type::JSONB).then(|| ast::Call::plain(name, Vec::new()))
 }
 
 /// An argument without the cast that its function has asked for.

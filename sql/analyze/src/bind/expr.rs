@@ -72,6 +72,7 @@ impl Binder<'_, '_> {
                 self.case(operand.as_deref(), branches, otherwise.as_deref())
             }
             Syntax::Call(call) => self.call(call, at),
+            Syntax::Json(call) => self.json(call),
             Syntax::Coalesce(args) => self.choice(Form::Coalesce, "COALESCE", args),
             Syntax::Greatest(args) => self.choice(Form::Greatest, "GREATEST", args),
             Syntax::Least(args) => self.choice(Form::Least, "LEAST", args),
@@ -220,6 +221,12 @@ impl Binder<'_, '_> {
             Syntax::Array(elements) => (self.array(elements, Some((ty.base(), typmod)))?, operand.at),
             _ => self.located(operand)?,
         };
+        // A cast to a polymorphic type only asks that the value be of that kind.
+        if ty == Type::ANYARRAY && value.0.ty.element().is_some()
+            || ty == Type::ANYELEMENT && value.0.ty != Type::UNKNOWN
+        {
+            return Ok(value.0);
+        }
         let is_row = matches!(operand.kind, Syntax::Row(_));
         Ok(self.explicit(value, ty, typmod).map_err(|error| if is_row { error.without_position() } else { error })?)
     }
@@ -230,7 +237,7 @@ impl Binder<'_, '_> {
             .ok_or_else(|| error!(CANNOT_COERCE, "cannot cast type {from} to {ty}"))
     }
 
-    fn follow(&mut self, mut value: Expr, path: &[ast::Indirection]) -> Result<Expr, Stop> {
+    pub(super) fn follow(&mut self, mut value: Expr, path: &[ast::Indirection]) -> Result<Expr, Stop> {
         let is_subscript =
             |step: &ast::Indirection| matches!(step, ast::Indirection::Index(_) | ast::Indirection::Slice { .. });
         for steps in path.chunk_by(|a, b| is_subscript(a) && is_subscript(b)) {

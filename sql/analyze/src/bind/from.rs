@@ -67,7 +67,7 @@ impl Binder<'_, '_> {
     pub(super) fn open(&mut self, name: &ast::QualifiedName, mode: LockMode) -> Result<Arc<Relation>, Stop> {
         let found =
             self.analysis.context.find_relation(&self.analysis.catalog, name).map_err(|error| error.at(name.at))?;
-        let relation = found.ok_or_else(|| names::missing_relation(name).at(name.at))?;
+        let relation = found.ok_or_else(|| missing_table(name).at(name.at))?;
         self.analysis.lock(relation.oid, mode, Some(name.at))?;
         let context = self.analysis.context;
         if relation.persistence == Persistence::Temporary
@@ -128,7 +128,9 @@ impl Binder<'_, '_> {
                 && other.visibility != Visibility::Hidden
                 && (oid(other).is_none() || oid(&item).is_none() || oid(other) == oid(&item))
         };
-        if let Some(name) = item.name.as_ref().filter(|_| self.level.items.iter().any(clashes)) {
+        if let Some(name) =
+            item.name.as_ref().filter(|_| self.level.items[self.level.first_rival..].iter().any(clashes))
+        {
             bail!(DUPLICATE_ALIAS, "table name \"{name}\" specified more than once");
         }
         self.level.items.push(item);
@@ -291,9 +293,12 @@ impl Binder<'_, '_> {
             ast::JoinKind::Full => JoinKind::Full,
         };
         let first = self.level.items.len();
+        let first_rival = self.level.first_rival;
+        self.level.first_rival = if join.alias.is_some() { first } else { first_rival };
         let left = self.item(&join.left, locking)?;
         let middle = self.level.items.len();
         let right = self.item(&join.right, locking)?;
+        self.level.first_rival = first_rival;
         let is_lateral = || Node::From(&right).outer_sources().iter().any(|source| left.sources().contains(source));
         if matches!(kind, JoinKind::Right | JoinKind::Full) && is_lateral() {
             let error = error!(INVALID_COLUMN_REFERENCE, "invalid reference to FROM-clause entry in a join");
@@ -418,4 +423,11 @@ fn renamed(mut columns: Vec<Target>, alias: Option<&ast::Alias>) -> Result<Vec<T
     }
     columns.iter_mut().zip(names).for_each(|(column, name)| column.name.clone_from(name));
     Ok(columns)
+}
+
+fn missing_table(name: &ast::QualifiedName) -> Error {
+    match tuplock_types::oids::has_relation(name.schema.as_deref().unwrap_or("pg_catalog"), &name.name) {
+        true => Error::unsupported(format!("the system relation {name}")),
+        false => names::missing_relation(name),
+    }
 }

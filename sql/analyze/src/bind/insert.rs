@@ -1,8 +1,8 @@
 //! Binds `INSERT`, with its `ON CONFLICT`.
 
 use tuplock_base::{Error, Result, error};
-use tuplock_catalog::Privileges;
 use tuplock_catalog::tree::*;
+use tuplock_catalog::{Column, Privileges};
 use tuplock_syntax::ast::{self, ConflictAction, ConflictTarget, QueryBody};
 use tuplock_types::Type;
 
@@ -32,7 +32,7 @@ impl Binder<'_, '_> {
             None => (From::Nothing, Vec::new()),
             Some(query) => self.new_rows(&columns, query)?,
         };
-        let values = columns.insert(values, insert.overriding);
+        let values = self.inserted(&columns, values, insert.overriding)?;
         self.level.items[0].visibility = Visibility::Full;
         let on_conflict = insert.on_conflict.as_ref().map(|it| self.on_conflict(&changed, it)).transpose()?;
         self.finish(
@@ -105,21 +105,43 @@ impl Binder<'_, '_> {
         clause: Clause,
     ) -> Result<Vec<Expr>, Stop> {
         let values = self.within(clause, |binder| binder.new_values(row))?;
-        Ok(self.for_columns(columns, values)?)
+        self.for_columns(columns, values)
     }
 
-    fn for_columns(&mut self, columns: &Columns<'_>, values: Vec<Located>) -> Result<Vec<Expr>> {
+    fn for_columns(&mut self, columns: &Columns<'_>, values: Vec<Located>) -> Result<Vec<Expr>, Stop> {
         if let Some((_, at)) = values.get(columns.positions.len()) {
-            return Err(error!(SYNTAX_ERROR, "INSERT has more expressions than target columns").at(*at));
+            return Err(error!(SYNTAX_ERROR, "INSERT has more expressions than target columns").at(*at).into());
         }
         if let Some(column) = columns.written.get(values.len()) {
-            return Err(error!(SYNTAX_ERROR, "INSERT has more target columns than expressions").at(column.at));
+            return Err(error!(SYNTAX_ERROR, "INSERT has more target columns than expressions").at(column.at).into());
         }
-        values
-            .into_iter()
-            .zip(&columns.positions)
-            .map(|(value, it)| self.assign(value, &columns.changed.relation.columns[*it]))
-            .collect()
+        let convert = |(index, value): (usize, Located)| match columns.target(index) {
+            (column, []) => Ok(self.assign(value, column)?),
+            (column, path) => self.for_part(column, path, value).map_err(|it| it.at(columns.written[index].at)),
+        };
+        values.into_iter().enumerate().map(convert).collect()
+    }
+
+    /// Gives each column its value. Those for the parts of one column are put together, starting from a null.
+    pub(super) fn inserted(
+        &mut self,
+        columns: &Columns<'_>,
+        values: Vec<Expr>,
+        overriding: Option<ast::Overriding>,
+    ) -> Result<Insert, Stop> {
+        let mut bound: Vec<(usize, Expr)> = Vec::with_capacity(values.len());
+        for (index, mut value) in values.into_iter().enumerate() {
+            let (position, (column, path)) = (columns.positions[index], columns.target(index));
+            if !path.is_empty() {
+                let earlier = bound.iter().position(|it| it.0 == position).map(|it| bound.remove(it).1);
+                let current = earlier.unwrap_or(Expr { typmod: column.typmod, ..Expr::null(column.ty.base()) });
+                value = self.assigned(column, current, path, (value, 0))?;
+            }
+            bound.push((position, value));
+        }
+        let overriding =
+            overriding.map(|it| if it == ast::Overriding::SystemValue { Overriding::System } else { Overriding::User });
+        Ok(Insert { values: Assignments { shared: Vec::new(), columns: bound }, overriding })
     }
 
     fn on_conflict(&mut self, changed: &Changed, clause: &ast::OnConflict) -> Result<OnConflict, Stop> {
@@ -188,10 +210,10 @@ impl<'a> Columns<'a> {
         let mut positions = Vec::new();
         for column in written {
             let position = changed.column(column)?;
-            if !column.path.is_empty() {
-                return Err(Error::unsupported("inserting into a part of a column").at(column.at));
-            }
-            if positions.contains(&position) {
+            let clashes = |(other, its): (&ast::TargetColumn, &usize)| {
+                *its == position && (other.path.is_empty() || column.path.is_empty())
+            };
+            if written.iter().zip(&positions).any(clashes) {
                 return Err(
                     error!(DUPLICATE_COLUMN, "column \"{}\" specified more than once", column.name).at(column.at)
                 );
@@ -204,10 +226,8 @@ impl<'a> Columns<'a> {
         Ok(Columns { changed, written, positions })
     }
 
-    pub fn insert(&self, values: Vec<Expr>, overriding: Option<ast::Overriding>) -> Insert {
-        let columns = self.positions.iter().copied().zip(values).collect();
-        let overriding =
-            overriding.map(|it| if it == ast::Overriding::SystemValue { Overriding::System } else { Overriding::User });
-        Insert { values: Assignments { shared: Vec::new(), columns }, overriding }
+    /// Returns the column that the value at `index` is for, and the way to a part of it.
+    fn target(&self, index: usize) -> (&'a Column, &'a [ast::Indirection]) {
+        (&self.changed.relation.columns[self.positions[index]], self.written.get(index).map_or(&[], |it| &it.path))
     }
 }

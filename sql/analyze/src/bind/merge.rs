@@ -84,7 +84,8 @@ impl Binder<'_, '_> {
                 ast::MergeAction::Update(assignments) => MergeAction::Update(binder.assignments(changed, assignments)?),
                 ast::MergeAction::Insert { columns, overriding, values } => {
                     let columns = Columns::new(changed, columns)?;
-                    MergeAction::Insert(columns.insert(binder.new_row(&columns, values, Clause::Values)?, *overriding))
+                    let values = binder.new_row(&columns, values, Clause::Values)?;
+                    MergeAction::Insert(binder.inserted(&columns, values, *overriding)?)
                 }
             };
             Ok(MergeClause { when, condition, action })

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use tuplock_base::{Error, Result, error};
+use tuplock_base::{Result, error};
 use tuplock_catalog::tree::*;
-use tuplock_catalog::{Column, Privileges, Relation, locks};
+use tuplock_catalog::{Privileges, Relation, locks};
 use tuplock_syntax::ast::{self, ExprKind as Syntax};
 use tuplock_types::{Type, Typmod};
 
 use super::coerce::Located;
-use super::composite::fields_of;
 use super::from::Locking;
 use super::scope::{Item, Visibility, table_column};
 use super::{Binder, Clause};
@@ -154,7 +153,8 @@ impl Binder<'_, '_> {
                     earlier.unwrap_or_else(|| table_column(changed.table.source, &changed.relation, position).expr);
                 bound.columns.push((
                     position,
-                    self.assigned(&changed.relation.columns[position], current, &column.path, value)?,
+                    self.assigned(&changed.relation.columns[position], current, &column.path, value)
+                        .map_err(|it| it.at(column.at))?,
                 ));
             }
         }
@@ -192,55 +192,6 @@ impl Binder<'_, '_> {
             }
         }
         Ok(bound)
-    }
-
-    /// Returns what a column holds after `column[path] = value`.
-    fn assigned(
-        &mut self,
-        column: &Column,
-        current: Expr,
-        path: &[ast::Indirection],
-        value: Located,
-    ) -> Result<Expr, Stop> {
-        let subscripts = path.iter().take_while(|step| matches!(step, ast::Indirection::Index(_))).count();
-        let (ty, catalog) = (column.ty.base(), self.analysis.catalog.clone());
-        // A domain sees only what the last assignment to a part of its value leaves.
-        let current = match (&current.kind, current.args()) {
-            (
-                ExprKind::Apply(Form::Cast(_), _),
-                [part @ Expr { kind: ExprKind::Apply(Form::Row(_) | Form::WithElement, _), .. }],
-            ) if current.ty.is_domain() && part.ty == ty => part.clone(),
-            _ => current,
-        };
-        let changed = match path {
-            [] => return Ok(self.assign(value, column)?),
-            [ast::Indirection::Field(name), rest @ ..] => {
-                let cannot = format!("cannot assign to field \"{name}\" of column \"{}\" because", column.name);
-                let Ok(fields) = catalog.fields_of(ty) else {
-                    fail!(DATATYPE_MISMATCH, "{cannot} its type {} is not a composite type", column.ty);
-                };
-                let Some(at) = fields.iter().position(|it| it.name == *name) else {
-                    fail!(UNDEFINED_COLUMN, "{cannot} there is no such column in data type {}", column.ty);
-                };
-                let mut values: Vec<Expr> = fields_of(&catalog, current)?.into_iter().map(|it| it.expr).collect();
-                let field = Column::new(name, fields[at].ty, fields[at].typmod);
-                values[at] = self.assigned(&field, values[at].clone(), rest, value)?;
-                Expr::apply(Form::Row(fields), values, ty)
-            }
-            _ if ty.subscript_function().is_some() => {
-                return Err(Error::unsupported(format!("assigning to a subscript of type {ty}")).into());
-            }
-            _ if subscripts == 0 || ty == Type::JSONB => {
-                return Err(Error::unsupported("assigning to a slice, or to a part of a jsonb value").into());
-            }
-            _ => {
-                let element = self.subscript(current, &path[..subscripts])?;
-                let (mut args, own) = (element.args().to_vec(), Column::new(&column.name, element.ty, element.typmod));
-                args.push(self.assigned(&own, element, &path[subscripts..], value)?);
-                Expr::apply(Form::WithElement, args, ty)
-            }
-        };
-        if column.ty.is_domain() { Ok(self.assign((changed, 0), column)?) } else { Ok(changed) }
     }
 
     /// Binds `RETURNING`, where the target's name means the row as it is stored.

@@ -230,6 +230,7 @@ fn own_name(expr: &ast::Expr) -> Option<&str> {
         Syntax::Exists(_) => "exists",
         Syntax::Array(_) | Syntax::ArrayQuery(_) => "array",
         Syntax::Row(_) => "row",
+        Syntax::Json(call) if !matches!(call.form, ast::JsonForm::Is { .. }) => call.form.name(),
         Syntax::Coalesce(_) => "coalesce",
         Syntax::Greatest(_) => "greatest",
         Syntax::Least(_) => "least",

@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Error, Result, SqlState, bail, error};
 use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, NodeMut, Routine, Spelling, Subquery, SubqueryKind};
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Quantifier};
-use tuplock_types::{Cast, Coercion, Operator, Resolved, Type, Typmod, common_type, resolve_operator};
+use tuplock_types::{Cast, Coercion, Operator, Resolved, Type, Typmod, common_type, oids, resolve_operator};
 
 use super::Binder;
 use super::coerce::Located;
@@ -65,6 +65,11 @@ impl Binder<'_, '_> {
         let chosen = resolve_operator(name, left, right, |it| context.reaches_entry(catalog, it.oid, schema));
         chosen.map_err(|error| match schema.filter(|it| *it != "pg_catalog") {
             _ if catalog.extension_lacks(name) => Error::unsupported(format!("the operator {name}")),
+            None if error.code == SqlState::UNDEFINED_FUNCTION
+                && oids::has_operator_for(name, &Vec::from_iter(left.into_iter().chain([right]))) =>
+            {
+                Error::unsupported(format!("the operator {name} for type {right}"))
+            }
             Some(schema) => error!(UNDEFINED_FUNCTION, "operator does not exist: {schema}.{name}"),
             None => error,
         })

@@ -12,6 +12,8 @@ use super::coerce::Located;
 #[derive(Default)]
 pub struct Level {
     pub items: Vec<Item>,
+    /// A new item may have the name of one before this, as it does inside a join that has an alias.
+    pub first_rival: usize,
     pub ctes: Vec<VisibleCte>,
     pub clause: Clause,
     pub aggregates: Option<(Source, Vec<AggregateCall>)>,

@@ -102,7 +102,8 @@ pub(super) fn looks_like_call(expr: &Expr) -> bool {
     use Form::*;
     match &expr.kind {
         ExprKind::Apply(Call(Routine::Operator(_)), _) => false,
-        ExprKind::Apply(Call(_) | Coalesce | Greatest | Least | NullIf(_) | Keyword(_), _) => true,
+        ExprKind::Apply(Call(_) | VariadicCall(_) | Coalesce | Greatest | Least | NullIf(_) | Keyword(_), _) => true,
+        ExprKind::Apply(Json(form), _) => !matches!(form, tuplock_syntax::ast::JsonForm::Is { .. }),
         ExprKind::Apply(Spelled(Spelling::CastAsCall), args) => {
             args[0].args().first().is_some_and(|operand| parentheses::is_function(operand, expr))
         }

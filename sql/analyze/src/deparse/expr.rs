@@ -180,7 +180,16 @@ impl<'a> Printer<'a> {
             (Form::Array, _) => self.array(args, expr.ty),
             (Form::Row(fields), _) => self.row(fields, args, expr.ty),
             (Form::Field(field), [row]) => self.field(row, *field),
-            (Form::Element | Form::Slice { .. } | Form::WithElement, [array, rest @ ..]) => {
+            (Form::Json(form), _) => self.json(*form, expr),
+            (Form::VariadicCall(routine), [fixed @ .., array]) => {
+                self.push(quote_identifier(routine.signature().name));
+                self.enclosed(|it| {
+                    fixed.iter().try_for_each(|arg| it.expr(arg).map(|()| it.push(", ")))?;
+                    it.push("VARIADIC ");
+                    it.expr(array)
+                })
+            }
+            (Form::Element | Form::Slice { .. } | Form::WithElement | Form::WithSlice { .. }, [array, rest @ ..]) => {
                 self.subscripts(form, array, rest)
             }
             (Form::Let(var), [value, body]) => self.shared(*var, value, body),
@@ -243,7 +252,7 @@ impl<'a> Printer<'a> {
     }
 
     /// Prints a literal, and returns whether its text tells the type.
-    fn literal(&mut self, value: &Datum, ty: Type) -> Result<bool> {
+    pub(super) fn literal(&mut self, value: &Datum, ty: Type) -> Result<bool> {
         let text = match value {
             Datum::Null => {
                 self.push("NULL");
@@ -457,19 +466,28 @@ impl<'a> Printer<'a> {
         } else {
             self.enclosed(|it| it.expr(array))?
         }
-        let (per_dimension, omitted) = if let Form::Slice { omitted } = form { (2, *omitted) } else { (1, 0) };
-        let assigned = if *form == Form::WithElement { bounds.split_off_last() } else { None };
-        for (position, bound) in bounds.iter().enumerate() {
-            self.push(if position % per_dimension == 0 { "[" } else { ":" });
-            if omitted & (1 << position) == 0 {
-                self.implied(bound)?;
-            }
-            self.push(if (position + 1) % per_dimension == 0 { "]" } else { "" });
-        }
+        let assigned =
+            if matches!(form, Form::WithElement | Form::WithSlice { .. }) { bounds.split_off_last() } else { None };
+        self.bounds(form, bounds)?;
         assigned.into_iter().try_for_each(|value| {
             self.push(" := ");
             self.expr(value)
         })
+    }
+
+    pub(super) fn bounds(&mut self, form: &Form, bounds: &'a [Expr]) -> Result<()> {
+        let (per_dimension, omitted) = match form {
+            Form::Slice { omitted } | Form::WithSlice { omitted } => (2, *omitted),
+            _ => (1, 0),
+        };
+        for (position, bound) in bounds.iter().enumerate() {
+            self.push(if position % per_dimension == 0 { "[" } else { ":" });
+            if omitted == 0 || omitted & (1 << position) == 0 {
+                self.implied(bound)?;
+            }
+            self.push(if (position + 1) % per_dimension == 0 { "]" } else { "" });
+        }
+        Ok(())
     }
 
     fn keyword(&mut self, keyword: ValueFunction) {

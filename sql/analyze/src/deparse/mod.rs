@@ -9,6 +9,7 @@ mod definition;
 mod expr;
 mod from;
 mod items;
+mod json;
 mod modify;
 mod parentheses;
 mod partition;

@@ -104,6 +104,9 @@ impl<'a> Printer<'a> {
             self.push(" DEFAULT VALUES");
             return Ok(());
         }
+        if columns.iter().any(|it| changes_element(&it.1)) {
+            return Err(Error::unsupported("printing an INSERT into parts of a column"));
+        }
         self.push(" ");
         self.column_list(columns.iter().map(|it| table.columns[it.0].name.as_str()));
         self.push(match insert.overriding {
@@ -165,7 +168,13 @@ impl<'a> Printer<'a> {
                 return it.assignment(&quote_identifier(&table.columns[*column].name), value);
             };
             let is_part = |node: &Node<'_>| {
-                matches!(node, Node::Expr(Expr { kind: ExprKind::Apply(Form::Row(_) | Form::WithElement, _), .. }))
+                matches!(
+                    node,
+                    Node::Expr(Expr {
+                        kind: ExprKind::Apply(Form::Row(_) | Form::WithElement | Form::WithSlice { .. }, _),
+                        ..
+                    })
+                )
             };
             if group.iter().any(|(_, value)| Node::Expr(value).any(is_part)) {
                 return Err(Error::unsupported("printing the assignment of a subquery to parts of columns"));
@@ -179,13 +188,16 @@ impl<'a> Printer<'a> {
     /// SQL has no expression for an array with one element changed, so the subscripts go to the left side.
     fn assignment(&mut self, target: &str, value: &'a Expr) -> Result<()> {
         match (&value.kind, value.args()) {
-            (ExprKind::Apply(Form::WithElement, _), [array, subscripts @ .., element]) => {
+            (
+                ExprKind::Apply(form @ (Form::WithElement | Form::WithSlice { .. }), _),
+                [array, subscripts @ .., element],
+            ) => {
                 if changes_element(array) {
                     self.assignment(target, array)?;
                     self.push(", ");
                 }
-                let subscripts = self.capture(|it| it.separated("][", subscripts, Self::implied))?;
-                self.assignment(&format!("{target}[{subscripts}]"), element)
+                let subscripts = self.capture(|it| it.bounds(form, subscripts))?;
+                self.assignment(&format!("{target}{subscripts}"), element)
             }
             (ExprKind::Apply(Form::Row(fields), _), values) if changes_element(value) => {
                 self.separated(", ", fields.iter().zip(values), |it, (field, value)| {
@@ -203,7 +215,7 @@ impl<'a> Printer<'a> {
 
 fn changes_element(value: &Expr) -> bool {
     match &value.kind {
-        ExprKind::Apply(Form::WithElement, _) => true,
+        ExprKind::Apply(Form::WithElement | Form::WithSlice { .. }, _) => true,
         ExprKind::Apply(Form::Row(_) | Form::Cast(_), args) => args.iter().any(changes_element),
         _ => false,
     }

@@ -36,6 +36,7 @@ fn shape(expr: &Expr) -> Shape {
         (Form::Not, [Expr { kind: ExprKind::Apply(Form::Is(_), _), .. }]) => Shape::Operation,
         (Form::Not, [operand]) if super::expr::as_all(operand).is_some() => Shape::Operation,
         (Form::Any(_) | Form::All(_), _) => Shape::Quantified,
+        (Form::Json(tuplock_syntax::ast::JsonForm::Is { .. }), _) => Shape::Quantified,
         (Form::Collate(_), _) => Shape::Quantified,
         (Form::And, _) => Shape::And,
         (Form::Or, _) => Shape::Or,

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use tuplock_base::{Oid, Result};
-use tuplock_syntax::ast::{ValueFunction, Volatility};
+use tuplock_syntax::ast::{JsonBehavior, JsonForm, JsonKind, JsonWanted, ValueFunction, Volatility};
 use tuplock_types::{Coercion, Datum, Field, Type, Typmod, builtins, operators, row};
 
 use super::{StoredForm, unreadable};
@@ -36,12 +36,28 @@ choices! {
         "Any" Any(operator), "All" All(operator), "Case" Case, "Coalesce" Coalesce, "Greatest" Greatest, "Least" Least,
         "Array" Array, "Row" Row(fields), "Field" Field(position), "Element" Element,
         "Slice" Slice { "omitted" omitted }, "WithElement" WithElement, "Let" Let(var), "Keyword" Keyword(keyword),
+        "WithSlice" WithSlice { "omitted" omitted }, "VariadicCall" VariadicCall(routine), "Json" Json(form),
         "Collate" Collate(collation), "RowComparison" RowComparison, "OptionalRow" OptionalRow,
         "Spelled" Spelled(spelling); SortKey
     }
     Spelling {
         "SqlSyntax" SqlSyntax, "Arguments" Arguments(arguments), "CastAsCall" CastAsCall, "Subscripts" Subscripts,
         "NullIf" NullIf, "Not" Not, "JoinColumn" JoinColumn, "AliasedJoinColumn" AliasedJoinColumn,
+    }
+    JsonForm {
+        "Object" Object { "absent_on_null" absent_on_null, "unique" unique },
+        "Array" Array { "absent_on_null" absent_on_null }, "Parse" Parse { "unique" unique }, "Scalar" Scalar,
+        "Serialize" Serialize, "Is" Is { "kind" kind, "unique" unique },
+        "Path" Path { "wanted" wanted, "on_empty" on_empty, "on_error" on_error }; Aggregate
+    }
+    JsonKind { "Value" Value, "Scalar" Scalar, "Array" Array, "Object" Object }
+    JsonWanted {
+        "Existence" Existence, "Scalar" Scalar, "Item" Item, "Unquoted" Unquoted, "Wrapped" Wrapped,
+        "WrappedIfSeveral" WrappedIfSeveral,
+    }
+    JsonBehavior {
+        "Error" Error, "Null" Null, "True" True, "False" False, "Unknown" Unknown, "EmptyArray" EmptyArray,
+        "EmptyObject" EmptyObject, "Default" Default,
     }
     SubqueryKind { "Exists" Exists, "Scalar" Scalar, "Row" Row, "Array" Array, "Any" Any }
     Coercion { "Implicit" Implicit, "Comparison" Comparison, "Assignment" Assignment, "Explicit" Explicit }

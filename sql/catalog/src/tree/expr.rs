@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tuplock_base::Oid;
-use tuplock_syntax::ast::ValueFunction;
+use tuplock_syntax::ast::{JsonForm, ValueFunction};
 use tuplock_types::{Cast, Coercion, Collator, Comparison, Datum, Field, Type, Typmod, Volatility};
 
 use super::{From, Node, NodeMut, Query, Routine, Spelling};
@@ -87,8 +87,15 @@ pub enum Form {
     Slice {
         omitted: u16,
     },
-    /// The arguments are an array, subscripts, and the new element.
+    /// The arguments are an array or a `jsonb` value, subscripts, and the new element.
     WithElement,
+    /// The arguments are those of a slice, and then its new elements.
+    WithSlice {
+        omitted: u16,
+    },
+    /// Calls a built-in function with the elements of the last argument, which was written as `VARIADIC array`.
+    VariadicCall(Routine),
+    Json(JsonForm),
     /// Computes the first argument once, for the second to read as this column.
     Let(Var),
     /// Yields its argument, which was written as `CURRENT_DATE` or the like.
@@ -254,6 +261,10 @@ impl Expr {
                 Form::Call(it) | Form::Any(it) | Form::All(it) | Form::IsDistinct(it) | Form::NullIf(it),
                 _,
             ) => it.signature().volatility,
+            ExprKind::Apply(Form::VariadicCall(it), _) => it.signature().volatility,
+            ExprKind::Apply(Form::Json(_), args) => {
+                args.iter().map(|arg| of_cast(arg.ty, Type::TEXT)).fold(of_cast(Type::TEXT, self.ty), Ord::max)
+            }
             ExprKind::Apply(Form::Cast(_), args) => of_cast(args[0].ty, self.ty),
             _ => Volatility::Immutable,
         }

@@ -15,6 +15,9 @@ pub fn check_result(output: &Output, columns: Option<&[client::ResultColumn]>) -
     let detail = match (columns, &output.fields) {
         _ if output.ty == Type::VOID => return Ok(true),
         (None, _) => "Function's final statement must be SELECT or INSERT/UPDATE/DELETE/MERGE RETURNING.".into(),
+        (Some([only]), Some(fields)) if output.ty == Type::RECORD && only.ty.is_row() && fields.len() > 1 => {
+            return Ok(true);
+        }
         (Some([only]), fields) if fits(only.ty, output.ty) && (output.ty != Type::RECORD || fields.is_none()) => {
             return Ok(true);
         }

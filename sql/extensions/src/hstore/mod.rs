@@ -4,7 +4,7 @@ mod convert;
 mod io;
 mod pairs;
 
-use tuplock_base::Result;
+use tuplock_base::{Result, bail};
 use tuplock_types::CastMethod::Function;
 use tuplock_types::Coercion::Explicit;
 use tuplock_types::{
@@ -16,7 +16,8 @@ use crate::members::{Paired, SIGLEN, Types, cast, hash};
 use convert::Json::{Loose, Strings};
 use pairs::{Pair, build, find, read};
 
-const HSTORE: BaseType = BaseType { subscript: Some("fetchval"), ..BaseType::new(Type::HSTORE, "hstore", io::IO) };
+const HSTORE: BaseType =
+    BaseType { subscript: Some(("fetchval", with_key)), ..BaseType::new(Type::HSTORE, "hstore", io::IO) };
 
 pub const EXTENSION: ExtensionDefinition = ExtensionDefinition {
     trusted: true,
@@ -155,4 +156,12 @@ fn rows(hstore: &Datum, row: impl Fn(Pair) -> Result<Datum>) -> Result<Rows> {
 fn each(args: &[Datum], _: &Call) -> Result<Rows> {
     let fields: std::sync::Arc<[Field]> = ["key", "value"].map(|name| Field::new(name, Type::TEXT)).into();
     rows(&args[0], |(key, value)| Ok(Record::new(fields.clone(), vec![key.into(), value.into()])?.into()))
+}
+
+fn with_key(hstore: &Datum, keys: &[Datum], value: &Datum) -> Result<Datum> {
+    let [Datum::Text(key)] = keys else {
+        bail!(NULL_VALUE_NOT_ALLOWED, "hstore subscript in assignment must not be null")
+    };
+    let new = (key.as_str(), value.non_null().map(Datum::as_str));
+    build([vec![new], hstore.non_null().map(read).unwrap_or_default()].concat())
 }

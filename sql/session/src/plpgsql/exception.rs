@@ -73,7 +73,8 @@ impl<'a> Frame<'a> {
             self.place.at.set(at);
             return Err(error);
         }
-        let (mut condition, mut report) = (raise.condition.clone(), Error::notice("").severity(raise.severity));
+        let (mut condition, mut report) =
+            (raise.condition.clone(), Error::notice("").severity(raise.severity).routine("exec_stmt_raise"));
         let mut message =
             if let Some(format) = &raise.format { Some(self.format(format, &raise.arguments).await?) } else { None };
         for (option, value) in &raise.options {

@@ -9,7 +9,7 @@ use tuplock_base::{Result, bail, error};
 use tuplock_catalog::NameScope;
 use tuplock_executor::routine::value::{Value, convert, record};
 use tuplock_syntax::plpgsql::{Step, Target, Variable, VariableType};
-use tuplock_types::{Array, Datum, Field, Record, Type, Typmod};
+use tuplock_types::{Array, Datum, Field, Record, Slice, Type, Typmod, null_subscript};
 
 use super::Frame;
 
@@ -170,25 +170,43 @@ impl Frame<'_> {
                     values[position] = self.replace_part(variable, part, shape, rest, value).await?;
                     Record::new(fields, values)?.into()
                 }
+                [Step::Element(subscripts)] if let Some(with_keys) = ty.base().with_keys() => {
+                    let (is_json, mut keys) = (ty.base() == Type::JSONB, Vec::new());
+                    if !is_json && subscripts.len() > 1 {
+                        return Err(error!(FEATURE_NOT_SUPPORTED, "{} allows only one subscript", ty.base().name()));
+                    }
+                    for subscript in subscripts {
+                        let key = self.eval(subscript).await?;
+                        let is_index = is_json && matches!(key.ty, Type::INT2 | Type::INT4);
+                        keys.push(if is_index { key.datum } else { key.text(backend)?.into() });
+                    }
+                    let part = if is_json { Type::JSONB } else { Type::TEXT };
+                    with_keys(&whole, &keys, &convert(backend, value, part, Typmod::NONE).await?)?
+                }
+                [Step::Slice(bounds), ..] => {
+                    let element = ty.base().element().ok_or_else(|| has_no_subscripts(*ty))?;
+                    let mut known = [None, None];
+                    for (known, bound) in known.iter_mut().zip(bounds) {
+                        if let Some(bound) = bound {
+                            *known = Some(self.integer(bound).await?.ok_or_else(null_subscript)?);
+                        }
+                    }
+                    let empty = Array::new(element, Vec::<Datum>::new());
+                    let array = if let Datum::Array(array) = &whole { array } else { &empty };
+                    match convert(backend, value, ty.base(), *typmod).await? {
+                        Datum::Array(part) => {
+                            array.with_slice(&[Slice { lower: known[0], upper: known[1] }], &part)?.into()
+                        }
+                        _ => array.clone().into(),
+                    }
+                }
                 [Step::Element(subscripts), rest @ ..] => {
                     let Some(element) = ty.base().element() else {
-                        return Err(match ty.base() {
-                            Type::JSONB => {
-                                tuplock_base::Error::unsupported("assigning to a subscript of a jsonb variable")
-                            }
-                            base if base.subscript_function().is_some() => {
-                                tuplock_base::Error::unsupported(format!("assigning to a subscript of type {base}"))
-                            }
-                            _ => error!(
-                                DATATYPE_MISMATCH,
-                                "cannot subscript type {ty} because it does not support subscripting"
-                            ),
-                        });
+                        return Err(has_no_subscripts(*ty));
                     };
                     let mut indexes = Vec::new();
                     for subscript in subscripts {
-                        let null = || error!(NULL_VALUE_NOT_ALLOWED, "array subscript in assignment must not be null");
-                        indexes.push(self.integer(subscript).await?.ok_or_else(null)?);
+                        indexes.push(self.integer(subscript).await?.ok_or_else(null_subscript)?);
                     }
                     let empty = Array::new(element, Vec::<Datum>::new());
                     let array = if let Datum::Array(array) = &whole { array } else { &empty };
@@ -242,4 +260,8 @@ impl Frame<'_> {
         }
         Ok(())
     }
+}
+
+fn has_no_subscripts(ty: Type) -> tuplock_base::Error {
+    error!(DATATYPE_MISMATCH, "cannot subscript type {ty} because it does not support subscripting")
 }

@@ -9,7 +9,7 @@ use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, error};
 use tuplock_catalog::{Function, FunctionBody};
 use tuplock_executor::routine::result::check_result;
-use tuplock_executor::routine::value::{Output, Value, convert, record};
+use tuplock_executor::routine::value::{Output, Value, convert, record, require_columns};
 use tuplock_executor::{Cursor, prepared};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::{Datum, Field, Record, Type, Typmod};
@@ -100,6 +100,13 @@ impl Results {
             row.into_iter().zip(self.columns.iter()).map(|(datum, field)| Value::new(datum, field.ty))
         };
         Ok(Some(match &self.output.fields {
+            Some(fields)
+                if let (true, Type::RECORD, [Datum::Record(whole)]) = (self.is_whole, self.output.ty, &row[..]) =>
+            {
+                let types: Vec<Type> = fields.iter().map(|it| it.ty).collect();
+                require_columns(whole, &types, |cast| cast.is_binary_coercible())?;
+                record(backend, Value::parts(whole).collect(), fields).await?
+            }
             _ if self.is_whole => {
                 convert(backend, values(row).next().unwrap_or(Value::NULL), self.output.ty, Typmod::NONE).await?
             }

@@ -10,6 +10,7 @@ mod checkpoint;
 pub mod history;
 mod import;
 mod information_schema;
+mod input;
 mod internal;
 mod locks;
 pub mod segments;
@@ -45,6 +46,8 @@ static FUNCTIONS: &[&[SystemFunction]] = &[
     checkpoint::FUNCTIONS,
     import::FUNCTIONS,
     import::FUNCTIONS_OF_PAIRS,
+    input::FUNCTIONS,
+    input::SET_FUNCTIONS,
     locks::FUNCTIONS,
     locks::SET_FUNCTIONS,
     sequence::FUNCTIONS,

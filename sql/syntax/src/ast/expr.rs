@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Ident, Indirection, QualifiedName, Query, TypeName};
+use super::{Ident, Indirection, JsonCall, QualifiedName, Query, TypeName};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
@@ -102,6 +102,7 @@ pub enum ExprKind {
     /// from, for)`, `btrim`, `ltrim`, `rtrim`, `position(string, part)`, `overlay`, `timezone(zone, x)`, `overlaps`,
     /// `normalize`, `is_normalized`, `pg_collation_for` and `system_user`.
     Call(Box<Call>),
+    Json(Box<JsonCall>),
     Coalesce(Vec<Expr>),
     Greatest(Vec<Expr>),
     Least(Vec<Expr>),
@@ -319,6 +320,7 @@ impl Expr {
                 Operator { left, .. } => left.as_deref(),
                 And(args) | Or(args) => args.first(),
                 Call(call) => call.args.first(),
+                Json(call) => call.args.first(),
                 IsDistinct { left, .. } | QuantifiedArray { left, .. } | QuantifiedQuery { left, .. } => Some(&**left),
                 Not(expr) | Is { expr, .. } | Between { expr, .. } | InList { expr, .. } => Some(&**expr),
                 Cast { expr, .. } | Collate { expr, .. } | Indirection { expr, .. } => Some(&**expr),

@@ -119,7 +119,7 @@ fn within_group(p: &mut Parser, call: &mut Call) -> Result<()> {
     Ok(())
 }
 
-fn filter_and_over(p: &mut Parser, call: &mut Call) -> Result<()> {
+pub fn filter_and_over(p: &mut Parser, call: &mut Call) -> Result<()> {
     if p.eat(FILTER) {
         p.expect(b'(')?;
         p.expect(WHERE)?;

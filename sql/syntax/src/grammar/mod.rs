@@ -13,6 +13,7 @@ mod dml;
 mod from;
 mod grant;
 mod index;
+mod json;
 mod maintenance;
 mod name;
 mod notify;

@@ -29,7 +29,11 @@ pub fn is(p: &mut Parser, expr: Box<Expr>, place: Place) -> Result<ExprKind> {
     if place == Place::Restricted {
         return p.fail();
     }
-    p.refuse(&[(&[JSON], "IS JSON")])?;
+    if p.eat(JSON) {
+        p.deepen(Cost::Branch)?;
+        let test = json::is_json(p, *expr);
+        return negate_if(p, negated, test, at);
+    }
     match p.eat_choice(TESTS) {
         Some(test) => Ok(ExprKind::Is { expr, test, negated }),
         None => normalized(p, *expr, negated, at),

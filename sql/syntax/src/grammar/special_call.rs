@@ -13,6 +13,7 @@ enum Form {
     Time(fn(Option<i32>) -> ValueFunction),
     SystemUser,
     Call(Inside),
+    JsonAggregate,
     Unsupported,
 }
 
@@ -48,10 +49,17 @@ fn form(p: &Parser) -> Option<Form> {
         POSITION => Form::Call(position),
         SUBSTRING => Form::Call(substring),
         TRIM => Form::Call(trim),
-        JSON_OBJECT => Form::Call(json_object),
-        TREAT | JSON | JSON_ARRAY | JSON_ARRAYAGG | JSON_EXISTS | JSON_OBJECTAGG | JSON_QUERY | JSON_SCALAR
-        | JSON_SERIALIZE | JSON_TABLE | JSON_VALUE | XMLCONCAT | XMLELEMENT | XMLEXISTS | XMLFOREST | XMLPARSE
-        | XMLPI | XMLROOT | XMLSERIALIZE | XMLTABLE => Form::Unsupported,
+        JSON_OBJECT => Form::Call(json::object),
+        JSON_ARRAY => Form::Call(json::array),
+        JSON_ARRAYAGG | JSON_OBJECTAGG => Form::JsonAggregate,
+        JSON => Form::Call(json::parse),
+        JSON_SCALAR => Form::Call(json::scalar),
+        JSON_SERIALIZE => Form::Call(json::serialize),
+        JSON_EXISTS => Form::Call(|p, _| json::path(p, JsonWanted::Existence)),
+        JSON_VALUE => Form::Call(|p, _| json::path(p, JsonWanted::Scalar)),
+        JSON_QUERY => Form::Call(|p, _| json::path(p, JsonWanted::Item)),
+        TREAT | JSON_TABLE | XMLCONCAT | XMLELEMENT | XMLEXISTS | XMLFOREST | XMLPARSE | XMLPI | XMLROOT
+        | XMLSERIALIZE | XMLTABLE => Form::Unsupported,
         _ => return None,
     })
 }
@@ -70,6 +78,7 @@ pub fn special_call(p: &mut Parser) -> Result<Expr> {
         Form::Time(function) => precision(p).map(|digits| ExprKind::ValueFunction(function(digits))),
         Form::SystemUser => Ok(builtin_call("system_user", Vec::new(), at)),
         Form::Call(inside) => p.nested(Cost::Branch, |p| p.parenthesized(|p| inside(p, at))),
+        Form::JsonAggregate => p.nested(Cost::Clause, |p| json::aggregate(p, keyword, at)),
         Form::Unsupported => Err(Error::unsupported(format_args!("{}()", keyword.as_str())).at(at)),
     };
     kind.map(|kind| Expr { kind, at })
@@ -127,7 +136,7 @@ fn position(p: &mut Parser, at: u32) -> Result<ExprKind> {
 }
 
 /// Reads ordinary arguments, for the functions that take those as well as their own syntax.
-fn ordinary_call(p: &mut Parser, name: &str, at: u32) -> Result<Box<Call>> {
+pub fn ordinary_call(p: &mut Parser, name: &str, at: u32) -> Result<Box<Call>> {
     let mut call = Box::new(Call::plain(QualifiedName::bare(name, at), Vec::new()));
     if !p.at(b')') {
         p.list(|p| call::argument(p, &mut call))?;
@@ -135,16 +144,8 @@ fn ordinary_call(p: &mut Parser, name: &str, at: u32) -> Result<Box<Call>> {
     Ok(call)
 }
 
-fn has_one_plain_argument(call: &Call) -> bool {
+pub fn has_one_plain_argument(call: &Call) -> bool {
     call.args.len() == 1 && call.arg_names.is_empty()
-}
-
-fn json_object(p: &mut Parser, at: u32) -> Result<ExprKind> {
-    let call = (!p.at(RETURNING)).then(|| ordinary_call(p, "json_object", at)).transpose()?;
-    match call {
-        Some(call) if !call.args.is_empty() && !p.at(b':') && !p.at(VALUE) => Ok(ExprKind::Call(call)),
-        _ => Err(Error::unsupported("JSON_OBJECT()").at(at)),
-    }
 }
 
 fn overlay(p: &mut Parser, at: u32) -> Result<ExprKind> {

@@ -186,6 +186,8 @@ pub struct Target {
 pub enum Step {
     Field(String),
     Element(Vec<Sql>),
+    /// `[lower:upper]`, which is the last step.
+    Slice([Option<Sql>; 2]),
 }
 
 #[derive(Debug)]

@@ -80,8 +80,21 @@ impl Parser<'_> {
             }
             self.expect("[")?;
             let subscript = if self.at(":") { None } else { Some(self.expression(&["]", ":"])?) };
-            let (Some(subscript), true) = (subscript, self.eat("]")) else {
-                return Err(Error::unsupported("assigning to a slice of an array").at(self.position()));
+            let is_element = self.eat("]");
+            let subscript = match subscript {
+                Some(subscript) if is_element => subscript,
+                lower => {
+                    self.expect(":")?;
+                    let upper = if self.at("]") { None } else { Some(self.expression(&["]"])?) };
+                    self.expect("]")?;
+                    if matches!(target.path.last(), Some(Step::Element(_))) || self.at("[") || self.at(".") {
+                        return Err(
+                            Error::unsupported("assigning to a slice of several dimensions").at(self.position())
+                        );
+                    }
+                    target.path.push(Step::Slice([lower, upper]));
+                    continue;
+                }
             };
             match target.path.last_mut() {
                 Some(Step::Element(subscripts)) => subscripts.push(subscript),

@@ -50,6 +50,10 @@ impl Dimension {
     }
 }
 
+pub fn null_subscript() -> Error {
+    error!(NULL_VALUE_NOT_ALLOWED, "array subscript in assignment must not be null")
+}
+
 fn too_large() -> Error {
     error!(PROGRAM_LIMIT_EXCEEDED, "array size exceeds the maximum allowed ({MAX_ELEMENTS})")
 }

@@ -13,6 +13,7 @@ use crate::{IntervalStyle, Type, Typmod};
 
 #[derive(Default)]
 struct Sum {
+    years: i128,
     months: i128,
     days: i128,
     micros: i128,
@@ -34,8 +35,8 @@ pub fn parse_interval(text: &str, typmod: Typmod, style: IntervalStyle) -> Resul
         Err(problem) => Err(problem),
     };
     let sum = sum.and_then(|sum| if sum.seen == 0 { Err(Problem::Syntax) } else { Ok(sum) });
-    let Sum { months, days, micros, .. } = sum.map_err(|problem| problem.report(Type::INTERVAL, text))?;
-    Interval::checked([months, days, micros])
+    let Sum { years, months, days, micros, .. } = sum.map_err(|problem| problem.report(Type::INTERVAL, text))?;
+    Interval::checked([years * 12 + months, days, micros])
 }
 
 impl Sum {
@@ -51,8 +52,8 @@ impl Sum {
         if !whole.bytes().all(|byte| byte.is_ascii_digit()) || number.is_empty() {
             return Err(Problem::Syntax);
         }
-        let whole = if whole.is_empty() { 0 } else { whole.parse::<i64>().map_err(|_| Problem::FieldOverflow)? };
-        self.spill(i128::from(sign * whole), sign as f64 * fraction, unit)?;
+        let whole = if whole.is_empty() { 0 } else { whole.parse::<u64>().map_err(|_| Problem::FieldOverflow)? };
+        self.spill(i128::from(sign) * i128::from(whole), sign as f64 * fraction, unit)?;
         if unit == Unit::Second && fraction != 0.0 {
             self.mark(Unit::Millisecond).and(self.mark(Unit::Microsecond))?;
         }
@@ -68,14 +69,16 @@ impl Sum {
             (Unit::Week, ..) => (self.days, spilled_days) = (self.days + whole * 7, fraction * 7.0),
             (Unit::Month, ..) => (self.months, spilled_days) = (self.months + whole, fraction * 30.0),
             (_, _, Some(months @ 12..)) => {
-                self.months += whole * i128::from(months) + (fraction * months as f64).round_ties_even() as i128;
+                self.years += whole * i128::from(months / 12);
+                self.months += (fraction * months as f64).round_ties_even() as i128;
             }
             _ => return Err(Problem::Syntax),
         }
         self.days += spilled_days as i128;
         self.micros += i128::from(to_micros(spilled_days.fract(), DAY));
         let calendar_count = if unit.micros().is_some() { 0 } else { whole };
-        if i32::try_from(self.days).and(i32::try_from(calendar_count)).is_err() || i64::try_from(self.micros).is_err() {
+        let counts = [self.years, self.months, self.days, calendar_count];
+        if counts.iter().any(|it| i32::try_from(*it).is_err()) || i64::try_from(self.micros).is_err() {
             return Err(Problem::FieldOverflow);
         }
         self.mark(unit)

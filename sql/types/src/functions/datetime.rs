@@ -171,7 +171,7 @@ fn overlaps(args: &[Datum], call: &Call) -> Result<Datum> {
     .into())
 }
 
-fn plus(args: &[Datum], call: &Call) -> Result<Datum> {
+pub fn plus(args: &[Datum], call: &Call) -> Result<Datum> {
     add(&args[0], args[1].as_interval(), call)
 }
 

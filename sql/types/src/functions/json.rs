@@ -131,7 +131,7 @@ fn object(args: &[Datum], call: &Call) -> Result<Datum> {
     build_object(&items, &Call { args: &vec![Type::TEXT; items.len()], ..*call })
 }
 
-fn build_array(args: &[Datum], call: &Call) -> Result<Datum> {
+pub fn build_array(args: &[Datum], call: &Call) -> Result<Datum> {
     let mut out = String::from("[");
     for (index, value) in args.iter().enumerate() {
         out += if index > 0 { ", " } else { "" };
@@ -140,7 +140,7 @@ fn build_array(args: &[Datum], call: &Call) -> Result<Datum> {
     write::finish(out + "]", call)
 }
 
-fn build_object(args: &[Datum], call: &Call) -> Result<Datum> {
+pub fn build_object(args: &[Datum], call: &Call) -> Result<Datum> {
     if args.len() % 2 == 1 {
         let hint =
             format!("The arguments of {}_build_object() must consist of alternating keys and values.", call.result);

@@ -103,7 +103,7 @@ fn record(json: &Datum, fields: Arc<[Field]>, base: &Datum, env: &dyn Env) -> Re
     Ok(Record::new(fields, values)?.into())
 }
 
-fn value(json: &Datum, field: &Field, old: &Datum, env: &dyn Env) -> Result<Datum> {
+pub fn value(json: &Datum, field: &Field, old: &Datum, env: &dyn Env) -> Result<Datum> {
     let ty = field.ty.base();
     let text = match (kind(json), ty.element()) {
         ("null", _) => return Ok(Datum::Null),

@@ -214,3 +214,49 @@ fn pretty(args: &[Datum], _: &Call) -> Result<Datum> {
     args[0].as_jsonb().write(Some(0), &mut text);
     Ok(text.into())
 }
+
+/// Returns the value after `json[a][b] = new`. What is missing on the way is made: an array if its key is a number.
+pub fn with_jsonb_element(json: &Datum, keys: &[Datum], new: &Datum) -> Result<Datum> {
+    let text = |key: &Datum| match key {
+        Datum::Null => bail!(NULL_VALUE_NOT_ALLOWED, "jsonb subscript in assignment must not be null"),
+        Datum::Int(index) => Ok(index.to_string()),
+        _ => Ok(key.as_str().into()),
+    };
+    let empty = if let [Datum::Int(_), ..] = keys { Json::Array([].into()) } else { Json::object(Vec::new()) };
+    let (json, new) =
+        (json.non_null().map_or(&empty, Datum::as_jsonb), new.non_null().map_or(&Json::Null, Datum::as_jsonb));
+    new.check_nesting(keys.len())?;
+    crate::json::check_depth(keys.len())?;
+    assigned(Some(json), &keys.iter().map(text).collect::<Result<Vec<_>>>()?, 0, new).map(Datum::from)
+}
+
+fn assigned(json: Option<&Json>, keys: &[String], level: usize, new: &Json) -> Result<Json> {
+    let Some(key) = keys.get(level) else { return Ok(new.clone()) };
+    let (position, index) = (level + 1, key.parse::<i32>().ok());
+    let (mut items, at) = match (json, index) {
+        (Some(Json::Object(_)), _) | (None, None) => {
+            let mut members = if let Some(Json::Object(members)) = json { members.to_vec() } else { Vec::new() };
+            members.push((key.into(), assigned(json.and_then(|it| it.get(key)), keys, level + 1, new)?));
+            return Ok(Json::object(members));
+        }
+        (None, Some(index)) => (Vec::new(), index.max(0) as usize),
+        (Some(Json::Array(items)), Some(index @ 0..)) => (items.to_vec(), index as usize),
+        (Some(Json::Array(items)), Some(index)) => match array_offset(index.into(), items.len()) {
+            Some(at) => (items.to_vec(), at),
+            None => bail!(INVALID_PARAMETER_VALUE, "path element at position {position} is out of range: {index}"),
+        },
+        (Some(Json::Array(_)), None) => {
+            bail!(INVALID_TEXT_REPRESENTATION, "path element at position {position} is not an integer: \"{key}\"")
+        }
+        (Some(_), _) => {
+            let detail = "The path assumes key is a composite object, but it is a scalar value.";
+            return Err(error!(INVALID_PARAMETER_VALUE, "cannot replace existing key").detail(detail));
+        }
+    };
+    let item = assigned(items.get(at), keys, level + 1, new)?;
+    crate::check_size(at * size_of::<Json>())?;
+    tuplock_base::memory::admit(at * size_of::<Json>())?;
+    items.resize(items.len().max(at + 1), Json::Null);
+    items[at] = item;
+    Ok(Json::Array(items.into()))
+}

@@ -10,9 +10,11 @@ mod extract;
 mod float;
 mod format;
 mod hash;
+mod identifier;
 mod inet;
 mod integer;
 mod json;
+mod json_aggregates;
 mod json_record;
 mod jsonb;
 mod like;
@@ -23,6 +25,7 @@ pub(crate) mod range;
 mod regexp;
 mod regression;
 mod series;
+mod sql_json;
 mod string;
 mod system;
 mod text_search;
@@ -34,7 +37,9 @@ use crate::scalar::{macaddr, money, snapshot};
 use crate::{Builtin, Call, Datum, Operator, Rows, aggregates, enumeration, ordered_set, window};
 pub use format::quote_literal;
 pub(crate) use integer::{and, or, xor};
+pub use jsonb::with_jsonb_element;
 pub use random::{random_uuid, versioned_uuid};
+pub use sql_json::sql_json;
 
 pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     array::FUNCTIONS,
@@ -49,10 +54,12 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     float::FUNCTIONS,
     format::FUNCTIONS,
     hash::FUNCTIONS,
+    identifier::FUNCTIONS,
     inet::FUNCTIONS,
     integer::FUNCTIONS,
     json::FUNCTIONS,
     json::SET_FUNCTIONS,
+    json_aggregates::AGGREGATES,
     json_record::FUNCTIONS,
     json_record::SET_FUNCTIONS,
     jsonb::FUNCTIONS,

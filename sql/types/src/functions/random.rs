@@ -2,7 +2,7 @@
 
 use tuplock_base::{Result, bail};
 
-use crate::{Builtin, Call, Datum, Env};
+use crate::{Builtin, Call, Datum, Env, Type};
 
 pub const FUNCTIONS: &[Builtin] = functions! {
     "random"() -> FLOAT8 .volatile() = |_, call| Ok(fraction(call.env).into());
@@ -11,7 +11,8 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "random_normal"(FLOAT8, FLOAT8) -> FLOAT8 .volatile().named(&["mean", "stddev"]).defaults(&["0", "1"]) = normal;
     "gen_random_uuid"() -> UUID .volatile() = |_, call| random_uuid(call.env);
     "uuidv4"() -> UUID .volatile() = |_, call| random_uuid(call.env);
-    "uuidv7"() -> UUID .volatile() = uuid_v7;
+    "uuidv7"() -> UUID .volatile() = |_, call| uuid_v7(call.env.clock_time(), call);
+    "uuidv7"(INTERVAL) -> UUID .volatile().named(&["shift"]) = shifted_uuid_v7;
     "uuid_extract_version"(UUID) -> INT2 = |a, _| Ok(version(&a[0]).into());
     "uuid_extract_timestamp"(UUID) -> TIMESTAMPTZ = uuid_timestamp;
 };
@@ -46,10 +47,17 @@ pub fn random_uuid(env: &dyn Env) -> Result<Datum> {
 }
 
 /// The UUID has milliseconds since 1970, then twelve bits of a millisecond's fraction. Its low half is random.
-fn uuid_v7(_: &[Datum], call: &Call) -> Result<Datum> {
-    let micros = call.env.clock_time() as u64;
+fn uuid_v7(unix_micros: i64, call: &Call) -> Result<Datum> {
+    let micros = unix_micros as u64;
     let time = ((micros / 1000) << 16) | (micros % 1000 * 4096 / 1000);
     Ok(versioned_uuid(7, u128::from(time) << 64 | call.env.entropy()? >> 64))
+}
+
+fn shifted_uuid_v7(args: &[Datum], call: &Call) -> Result<Datum> {
+    let now = Datum::from_unix_micros(call.env.clock_time());
+    let adding = Call { args: &[Type::TIMESTAMPTZ, Type::INTERVAL], result: Type::TIMESTAMPTZ, ..*call };
+    let shifted = super::datetime::plus(&[now, args[0].clone()], &adding)?;
+    uuid_v7(shifted.as_timestamp().wrapping_sub(Datum::from_unix_micros(0).as_timestamp()), call)
 }
 
 fn version(uuid: &Datum) -> Option<i16> {

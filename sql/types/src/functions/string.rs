@@ -16,6 +16,14 @@ pub const OPERATORS: &[Operator] = operators! {
     "||"(TEXT, ANYNONARRAY) -> TEXT .through_text() = |a, call| join(a[0].as_str(), cast_to_text(a, 1, call)?.as_str());
     "||"(ANYNONARRAY, TEXT) -> TEXT .through_text() = |a, call| join(cast_to_text(a, 0, call)?.as_str(), a[1].as_str());
     "^@"(TEXT, TEXT) -> BOOL = starts_with;
+    "~<~"(TEXT, TEXT) -> BOOL = |a, _| Ok((a[0].as_str() < a[1].as_str()).into());
+    "~<=~"(TEXT, TEXT) -> BOOL = |a, _| Ok((a[0].as_str() <= a[1].as_str()).into());
+    "~>=~"(TEXT, TEXT) -> BOOL = |a, _| Ok((a[0].as_str() >= a[1].as_str()).into());
+    "~>~"(TEXT, TEXT) -> BOOL = |a, _| Ok((a[0].as_str() > a[1].as_str()).into());
+    "~<~"(BPCHAR, BPCHAR) -> BOOL = |a, _| Ok((unpadded(a[0].as_str()) < unpadded(a[1].as_str())).into());
+    "~<=~"(BPCHAR, BPCHAR) -> BOOL = |a, _| Ok((unpadded(a[0].as_str()) <= unpadded(a[1].as_str())).into());
+    "~>=~"(BPCHAR, BPCHAR) -> BOOL = |a, _| Ok((unpadded(a[0].as_str()) >= unpadded(a[1].as_str())).into());
+    "~>~"(BPCHAR, BPCHAR) -> BOOL = |a, _| Ok((unpadded(a[0].as_str()) > unpadded(a[1].as_str())).into());
 };
 
 pub const FUNCTIONS: &[Builtin] = functions! {

@@ -17,6 +17,10 @@ pub const OPERATORS: &[Operator] = operators! {
 pub const FUNCTIONS: &[Builtin] = functions! {
     "pg_typeof"(ANY) -> REGTYPE .called_on_null().stable() = |_, call| Ok(call.args[0].oid().into());
     "format_type"(OID, INT4) -> TEXT .called_on_null().stable() = format_type;
+    "oidvectortypes"(OIDVECTOR) -> TEXT .stable() = |a, call| {
+        let names = a[0].as_array().values().iter().map(|oid| format_type(&[oid.clone(), Datum::Null], call));
+        Ok(names.map(|name| Ok(name?.as_str().to_owned())).collect::<Result<Vec<_>>>()?.join(", ").into())
+    };
     "pg_column_size"(ANY) -> INT4 .stable() = |a, call| count(plain_size(call.args[0], &a[0]));
     "num_nulls"(ANY) -> INT4 .variadic().called_on_null() =
         |a, _| count(a.iter().filter(|value| value.is_null()).count());
@@ -25,6 +29,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "pg_size_pretty"(INT8) -> TEXT = |a, _| size_pretty(&a[0].as_int().into());
     "pg_size_pretty"(NUMERIC) -> TEXT = |a, _| size_pretty(a[0].as_numeric());
     "pg_size_bytes"(TEXT) -> INT8 = size_bytes;
+    "pg_lsn"(NUMERIC) -> PG_LSN = |a, _| move_lsn(&Datum::Unsigned(0), a[0].as_numeric(), "convert NaN to");
     "pg_wal_lsn_diff"(PG_LSN, PG_LSN) -> NUMERIC = lsn_difference;
 };
 

@@ -313,23 +313,29 @@ fn unnest(args: &[Datum], call: &Call) -> Result<Rows> {
     records(columns, Vector::of(&args[0])?.0.into_iter().map(row), call)
 }
 
-fn require_parser(parser: &Datum) -> Result<()> {
+fn require_parser(parser: &Datum, call: &Call) -> Result<()> {
     match parser {
-        Datum::Text(name) => parser::require(&tuplock_syntax::parse_qualified_name(name)?),
+        Datum::Text(name) => {
+            let name = tuplock_syntax::parse_qualified_name(name)?;
+            if let Some(schema) = &name.schema {
+                call.env.object_oid(Type::REGNAMESPACE, &tuplock_syntax::quote_identifier(schema))?;
+            }
+            parser::require(&name)
+        }
         oid if oid.as_oid() == parser::OID => Ok(()),
         oid => bail!(INTERNAL_ERROR, "cache lookup failed for text search parser {}", oid.as_oid()),
     }
 }
 
 fn token_types(args: &[Datum], call: &Call) -> Result<Rows> {
-    require_parser(&args[0])?;
+    require_parser(&args[0], call)?;
     let all =
         TOKEN_TYPES.iter().map(|&(ty, alias, description)| [(ty as i32).into(), alias.into(), description.into()]);
     records([("tokid", Type::INT4), ("alias", Type::TEXT), ("description", Type::TEXT)], all, call)
 }
 
 fn parse(args: &[Datum], call: &Call) -> Result<Rows> {
-    require_parser(&args[0])?;
+    require_parser(&args[0], call)?;
     let all = parser::tokens(args[1].as_str()).map(|(ty, token)| [(ty as i32).into(), token.into()]);
     records([("tokid", Type::INT4), ("token", Type::TEXT)], all, call)
 }

@@ -53,7 +53,7 @@ fn key_order(a: &str, b: &str) -> Ordering {
     (a.len(), a).cmp(&(b.len(), b))
 }
 
-fn check_depth(depth: usize) -> Result<()> {
+pub(crate) fn check_depth(depth: usize) -> Result<()> {
     if depth > MAX_DEPTH {
         bail!(STATEMENT_TOO_COMPLEX, "stack depth limit exceeded");
     }

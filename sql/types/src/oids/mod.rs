@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use tuplock_base::Oid;
 
-use crate::{CastRule, Signature, Type};
+use crate::{CallSite, CastRule, Signature, Type, choose_overload};
 
 #[derive(Clone, Copy)]
 pub struct Line {
@@ -45,6 +45,12 @@ impl Table {
         self.0.get(name).into_iter().flatten().copied()
     }
 
+    fn has_fit(&self, name: &str, args: &[Type], takes: impl Fn(usize) -> bool) -> bool {
+        let overloads = self.named(name).filter_map(Line::argument_types).filter(|it| takes(it.len()));
+        let site = CallSite { name, args, arg_names: &[] };
+        choose_overload(site, overloads.map(|it| it[..args.len()].to_vec()).collect()).is_ok()
+    }
+
     fn find(&self, name: &str, types: &[Type]) -> Option<Oid> {
         self.named(name).find(|line| line.words().eq(types.iter().map(|ty| ty.name()))).map(|line| line.oid)
     }
@@ -65,6 +71,14 @@ static OPERATOR_CLASSES: LazyLock<Table> = LazyLock::new(|| Table::read(include_
 /// Each line is a type, with the oids of its functions for input and output.
 static CONVERSIONS: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("conversions.txt")));
 
+/// Each line is a table or a view, with its schema.
+static RELATIONS: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("relations.txt")));
+
+/// Returns whether PostgreSQL comes with this table or view.
+pub fn has_relation(schema: &str, name: &str) -> bool {
+    RELATIONS.named(name).any(|line| line.rest == schema)
+}
+
 pub fn function(signature: &Signature) -> Option<Oid> {
     if signature.oid != Oid::INVALID {
         return Some(signature.oid);
@@ -79,6 +93,18 @@ pub fn function(signature: &Signature) -> Option<Oid> {
 /// Lists every function that PostgreSQL has, in no order.
 pub fn functions() -> impl Iterator<Item = Line> {
     FUNCTIONS.0.values().flatten().copied()
+}
+
+/// Returns whether PostgreSQL has a function that would fit a call which none of tuplock's fits.
+pub fn has_function_for(name: &str, args: &[Type]) -> bool {
+    // The table does not say which arguments have defaults.
+    let has_defaults = crate::builtins(name).next().is_none();
+    FUNCTIONS.has_fit(name, args, |count| count == args.len() || has_defaults && count > args.len())
+}
+
+/// The same for an operator.
+pub fn has_operator_for(name: &str, operands: &[Type]) -> bool {
+    OPERATORS.has_fit(name, operands, |count| count == operands.len())
 }
 
 pub fn operator(signature: &Signature) -> Option<Oid> {

@@ -73,7 +73,7 @@ fn quietly<T>(outcome: Result<T>) -> Result<Option<T>> {
 }
 
 /// Collects the items of a path. After a silent error, it returns the items that came before.
-fn query(args: &[Datum], call: &Call) -> Result<Vec<Json>> {
+pub fn query(args: &[Datum], call: &Call) -> Result<Vec<Json>> {
     let mut items = Vec::new();
     run(args, call, |scope, path| scope.collect(path, &mut items))?;
     Ok(items)

@@ -11,7 +11,7 @@ use tuplock_base::bail;
 use super::Json;
 use crate::io::{Io, put, take};
 use crate::scalar::text;
-pub use eval::{FUNCTIONS, OPERATORS, SET_FUNCTIONS};
+pub use eval::{FUNCTIONS, OPERATORS, SET_FUNCTIONS, query};
 
 const VERSION: u8 = 1;
 
