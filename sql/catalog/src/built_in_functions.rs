@@ -39,6 +39,7 @@ static ALL: LazyLock<BTreeMap<Oid, Listed>> = LazyLock::new(|| {
             _ if ty.is_domain() => Type::ANY,
             _ if ty.is_enum() => Type::ANYENUM,
             _ if ty.name().starts_with('_') => Type::ANYARRAY,
+            _ if ty.is_multirange() => Type::ANYMULTIRANGE,
             _ if ty.subtype().is_some() => Type::ANYRANGE,
             _ => ty,
         };

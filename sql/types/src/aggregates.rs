@@ -49,6 +49,7 @@ pub const AGGREGATES: &[Builtin] = all_aggregates! {
     "bit_and"(BIT) -> BIT = Fold::new(bit::and);
     "bit_or"(BIT) -> BIT = Fold::new(bit::or);
     "bit_xor"(BIT) -> BIT = Fold::new(bit::xor);
+    "range_intersect_agg"(ANYMULTIRANGE) -> ANYMULTIRANGE = Fold::new(range::intersection);
     "range_intersect_agg"(ANYRANGE) -> ANYRANGE = Fold::new(range::intersection);
     "avg"(INTERVAL) -> INTERVAL = Average::default();
     "bool_and"(BOOL) -> BOOL = Extreme::new(Ordering::Less);

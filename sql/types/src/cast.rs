@@ -4,7 +4,9 @@ use tuplock_base::{Error, Oid, Result};
 
 use crate::datetime::timetz;
 use crate::scalar::{bit, boolean, bytea, float, inet, integer, macaddr, money, system, text};
-use crate::{Category, Datum, Env, Interval, Numeric, Type, Typmod, Volatility, datetime, json, record};
+use crate::{
+    Category, Datum, Env, Interval, Numeric, Type, Typmod, Volatility, construct_multirange, datetime, json, record,
+};
 
 /// The context in which a cast is asked for. Each context also allows the casts of those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -170,6 +172,10 @@ impl Cast {
         }
         if from == Type::RECORD && to.is_composite() {
             return Some(cast(CastMethod::Stable(record::convert)));
+        }
+        if from.subtype().is_some() && from.multirange_type() == Some(to) {
+            let convert = CastMethod::Function(|range, _, _| construct_multirange(std::slice::from_ref(range)));
+            return (coercion == Coercion::Explicit).then(|| cast(convert));
         }
         if from == Type::UNKNOWN {
             return Some(cast(CastMethod::InOut));

@@ -13,7 +13,7 @@ use tuplock_base::{Oid, Pid, Result, Tid, Xid, bail, memory};
 
 use crate::datetime::timetz;
 use crate::text_search::query;
-use crate::{Array, Inet, Interval, Json, Numeric, Range, Record, key};
+use crate::{Array, Inet, Interval, Json, Multirange, Numeric, Range, Record, key};
 
 /// A value of any type, or NULL. The `as_*` methods panic on another variant: the binder has checked the types.
 #[derive(Clone, Debug, Default)]
@@ -51,6 +51,7 @@ pub enum Datum {
     Array(Arc<Array>),
     Record(Arc<Record>),
     Range(Arc<Range>),
+    Multirange(Arc<Multirange>),
     /// A tsquery, whose last bytes comparisons ignore.
     Tsquery(Arc<[u8]>),
     Void,
@@ -194,6 +195,7 @@ impl Datum {
             (Time(a), Time(b)) | (Timestamp(a), Timestamp(b)) => a.cmp(b),
             (TimeTz(a, a_zone), TimeTz(b, b_zone)) => timetz::sort_key(*a, *a_zone).cmp(&timetz::sort_key(*b, *b_zone)),
             (Range(a), Range(b)) => a.cmp(b),
+            (Multirange(a), Multirange(b)) => a.cmp(b),
             (Uuid(a), Uuid(b)) => a.cmp(b),
             (Numeric(a), Numeric(b)) => a.cmp(b),
             (Interval(a), Interval(b)) => a.span().cmp(&b.span()),
@@ -278,6 +280,7 @@ impl Datum {
             Datum::Date(days) => days.hash(state),
             Datum::TimeTz(time, offset) => (time, offset).hash(state),
             Datum::Range(range) => range.hash(state),
+            Datum::Multirange(ranges) => ranges.hash(state),
             Datum::Uuid(bytes) => bytes.hash(state),
             Datum::Numeric(number) => number.hash(state),
             Datum::Interval(interval) => interval.span().hash(state),

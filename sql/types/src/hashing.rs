@@ -76,6 +76,9 @@ impl Datum {
                 bytes([(tid.page >> 16) as u16, tid.page as u16, tid.item].map(u16::to_le_bytes).as_flattened(), seed)
             }
             Datum::Range(value) => range(value, seed),
+            Datum::Multirange(value) => {
+                value.ranges().iter().fold(1, |all: u64, it| all.wrapping_mul(31).wrapping_add(range(it, seed)))
+            }
             Datum::Jsonb(value) => jsonb(value, seed),
             Datum::Null | Datum::Void => 0,
         }

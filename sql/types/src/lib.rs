@@ -33,6 +33,7 @@ mod hashing;
 mod index_method;
 mod io;
 mod json;
+mod multirange;
 mod numeric;
 pub mod oids;
 mod operator_class;
@@ -64,11 +65,13 @@ pub use extension::{
     EXTENSION_OIDS, ExtensionDefinition, ExtensionSetting, all_builtins, all_operators, builtins, operators,
 };
 pub use formats::{ByteaOutput, DateFormat, DateOrder, DateStyle, Formats, IntervalStyle};
+pub use functions::range::{construct_multirange, construct_range};
 pub use functions::{quote_literal, random_uuid, sql_json, versioned_uuid};
 pub use hashing::{key_hash, partition_hash};
 pub use index_method::{IndexMethod, OptionValues};
 pub use io::{Context as IoContext, Io, is_space, take, utf8};
 pub use json::Json;
+pub use multirange::Multirange;
 pub use numeric::Numeric;
 pub use operator_class::OperatorClass;
 pub use ordered_set::{OrderedSetAggregate, SortedGroup};

@@ -22,7 +22,7 @@ pub struct OperatorClass {
 /// The types of each family of classes. A `*` in its name stands for the type's.
 #[rustfmt::skip]
 const FAMILIES: &[(&[&str], &str, Rank, &str)] = &[
-    (&["btree", "hash"], "*_ops", Rank::Default, "anyarray anyenum anyrange bool bpchar bytea char date float4 float8 inet int2 \
+    (&["btree", "hash"], "*_ops", Rank::Default, "anyarray anyenum anymultirange anyrange bool bpchar bytea char date float4 float8 inet int2 \
         int4 int8 interval jsonb macaddr macaddr8 name numeric oid oidvector pg_lsn record text tid time timestamp \
         timestamptz timetz uuid xid8"),
     (&["btree"], "*_ops", Rank::Default, "bit money tsquery tsvector varbit"),
@@ -31,7 +31,7 @@ const FAMILIES: &[(&[&str], &str, Rank, &str)] = &[
     (&["btree", "hash"], "varchar_ops", Rank::Other, "text"),
     (&["btree", "hash"], "varchar_pattern_ops", Rank::Other, "text"),
     (&["btree", "hash"], "cidr_ops", Rank::Other, "inet"),
-    (&["gist"], "*_ops", Rank::Default, "anyrange tsquery tsvector"),
+    (&["gist"], "*_ops", Rank::Default, "anymultirange anyrange tsquery tsvector"),
     (&["gist"], "*_ops", Rank::Other, "inet"),
     (&["gin"], "*_ops", Rank::Default, "anyarray jsonb tsvector"),
     (&["gin"], "*_path_ops", Rank::Other, "jsonb"),
@@ -66,6 +66,7 @@ pub(crate) fn built_in() -> Vec<OperatorClass> {
                     ("gin", "jsonb_ops" | "tsvector_ops") => Some(Type::TEXT),
                     ("gist", "tsvector_ops") => Some(Type::GTSVECTOR),
                     ("gist", "tsquery_ops") => Some(Type::INT8),
+                    ("gist", "multirange_ops") => Some(Type::ANYRANGE),
                     ("gin", _) => Some(Type::ANYELEMENT),
                     ("brin", _) => Some(ty),
                     _ => None,
@@ -135,6 +136,7 @@ impl OperatorClass {
             Type::ANYARRAY => ty.element().is_some(),
             Type::ANYENUM => ty.is_enum(),
             Type::ANYRANGE => ty.subtype().is_some(),
+            Type::ANYMULTIRANGE => ty.is_multirange(),
             Type::RECORD => ty.is_row(),
             own => Cast::find(ty, own, Coercion::Implicit).is_some_and(|cast| cast.is_binary_coercible()),
         }

@@ -1,8 +1,8 @@
 //! The range types.
 //!
 //! A bound is a place on the line of values: at one, just before or after it, or at either end. So `(1,5)` runs from
-//! just after 1 to just before 5, and bounds of any kind can be compared. A range of integers or dates is always kept
-//! as `[first,next)`.
+//! just after 1 to just before 5, and bounds of any kind can be compared. A built-in range of integers or dates is
+//! always kept as `[first,next)`.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -28,14 +28,14 @@ pub struct Bound {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Range(pub(crate) Option<[Bound; 2]>);
 
-/// Each range type is paired with the type of its bounds.
-const SUBTYPES: [(Type, Type); 6] = [
-    (Type::INT4RANGE, Type::INT4),
-    (Type::INT8RANGE, Type::INT8),
-    (Type::NUMRANGE, Type::NUMERIC),
-    (Type::DATERANGE, Type::DATE),
-    (Type::TSRANGE, Type::TIMESTAMP),
-    (Type::TSTZRANGE, Type::TIMESTAMPTZ),
+/// Each built-in range type is listed with the type of its bounds, and its multirange type.
+const BUILT_IN: [[Type; 3]; 6] = [
+    [Type::INT4RANGE, Type::INT4, Type::INT4MULTIRANGE],
+    [Type::INT8RANGE, Type::INT8, Type::INT8MULTIRANGE],
+    [Type::NUMRANGE, Type::NUMERIC, Type::NUMMULTIRANGE],
+    [Type::DATERANGE, Type::DATE, Type::DATEMULTIRANGE],
+    [Type::TSRANGE, Type::TIMESTAMP, Type::TSMULTIRANGE],
+    [Type::TSTZRANGE, Type::TIMESTAMPTZ, Type::TSTZMULTIRANGE],
 ];
 
 /// The flags of the binary form.
@@ -43,17 +43,35 @@ const EMPTY: u8 = 1;
 const INCLUSIVE: [u8; 2] = [2, 4];
 const INFINITE: [u8; 2] = [8, 16];
 
-pub(crate) const IO: Io = Io { input, output, receive, send };
+pub(crate) const IO: Io = Io { input, output: |value, cx, out| write(value.as_range(), cx, out), receive, send };
 
 impl Type {
     /// The type of a range's bounds.
     pub fn subtype(self) -> Option<Type> {
-        SUBTYPES.iter().find(|pair| pair.0 == self).map(|pair| pair.1)
+        self.range_family().filter(|it| it[0] == self).map(|it| it[1])
+    }
+
+    /// The type of a multirange's members. A range type gives itself.
+    pub fn range_type(self) -> Option<Type> {
+        Some(self.range_family()?[0])
+    }
+
+    /// The multirange type over a range type. A multirange type gives itself.
+    pub fn multirange_type(self) -> Option<Type> {
+        Some(self.range_family()?[2])
+    }
+
+    pub fn is_multirange(self) -> bool {
+        self.multirange_type() == Some(self)
+    }
+
+    fn range_family(self) -> Option<[Type; 3]> {
+        BUILT_IN.into_iter().find(|it| it[0] == self || it[2] == self).or_else(|| self.user_range_family())
     }
 }
 
 fn subtype(cx: &Context) -> Type {
-    cx.ty.subtype().expect("only range types have this I/O")
+    cx.ty.range_type().and_then(Type::subtype).expect("only range types have this I/O")
 }
 
 impl Bound {
@@ -65,17 +83,19 @@ impl Bound {
         self.infinity == 0 && self.nudge == 0
     }
 
-    /// The distance is in seconds for timestamps, and infinite if either bound is.
+    /// The distance is in seconds for timestamps, infinite if either bound is, and 1 for a type that has no measure.
     pub fn distance_to(&self, other: &Bound) -> f64 {
         match (&self.value, &other.value) {
             (Datum::Int(a), Datum::Int(b)) => *b as f64 - *a as f64,
+            (Datum::Float(a), Datum::Float(b)) => b - a,
             (Datum::Date(a), Datum::Date(b)) => f64::from(*b) - f64::from(*a),
             (Datum::Timestamp(a), Datum::Timestamp(b)) => (*b as f64 - *a as f64) / 1e6,
             (Datum::Numeric(a), Datum::Numeric(b)) => match (a.finite(), b.finite()) {
                 (Some(a), Some(b)) => Numeric::new(b.subtract(&a)).map_or(f64::INFINITY, |it| it.to_f64()),
                 _ => b.to_f64() - a.to_f64(),
             },
-            _ => f64::INFINITY,
+            (Datum::Null, _) | (_, Datum::Null) => f64::INFINITY,
+            _ => 1.0,
         }
     }
 
@@ -96,7 +116,7 @@ impl Range {
             _ => Bound { infinity: 0, value, nudge: if inclusive { 0 } else { -outward } },
         };
         let Range(Some(mut bounds)) = Range::between(bound(lower, -1), bound(upper, 1)) else { return Ok(Range(None)) };
-        for (bound, _) in bounds.iter_mut().zip([1, 0]).filter(|(bound, odd)| bound.nudge == *odd) {
+        for (bound, _) in bounds.iter_mut().zip([1, 0]).filter(|(bound, odd)| bound.nudge == *odd && ty.is_builtin()) {
             bound.value = match bound.value {
                 Datum::Int(value) => integer::fit(value.checked_add(1), ty.subtype().unwrap_or(ty))?,
                 Datum::Date(days) if date_infinity(days) == 0 => checked_date(i64::from(days) + 1)?,
@@ -191,8 +211,8 @@ fn input(text: &str, cx: &Context) -> Result<Datum> {
     Ok(Range::new(cx.ty, [(read(lower)?, whole.starts_with('[')), (read(upper)?, rest.starts_with(']'))])?.into())
 }
 
-fn output(value: &Datum, cx: &Context, out: &mut Vec<u8>) -> Result<()> {
-    let Some([lower, upper]) = &value.as_range().0 else { return put(out, "empty") };
+pub(crate) fn write(range: &Range, cx: &Context, out: &mut Vec<u8>) -> Result<()> {
+    let Some([lower, upper]) = &range.0 else { return put(out, "empty") };
     for (before, bound) in [(if lower.is_inclusive() { b'[' } else { b'(' }, lower), (b',', upper)] {
         out.push(before);
         if let Some(value) = bound.value.non_null() {

@@ -68,11 +68,6 @@ pub fn resolve_function<C: Candidate>(site: CallSite, candidates: impl IntoItera
         .into_iter()
         .filter_map(|candidate| Some(Fit { declared: declared_types(candidate.signature(), site)?, candidate }));
     let fit = choose(site.args, fits.collect()).map_err(|failure| function_error(site, failure))?;
-    // PostgreSQL also has these functions for multiranges, so an untyped literal is ambiguous.
-    if site.args == [Type::UNKNOWN] && (fit.candidate.signature().name == "unnest" || *fit.declared == [Type::ANYRANGE])
-    {
-        return Err(function_error(site, Failure::Ambiguous));
-    }
     finish(fit, site)
 }
 
@@ -98,10 +93,6 @@ pub fn resolve_operator(
         Some(exact) => fit(exact),
         None => choose(args, candidates.map(fit).collect()).map_err(|why| operator_error(name, left, right, why))?,
     };
-    // With no range to go by, an untyped literal may as well be one of PostgreSQL's multiranges.
-    if chosen.declared.contains(&Type::ANYRANGE) && args.iter().all(|ty| ty.base().subtype().is_none()) {
-        return Err(operator_error(name, left, right, Failure::Ambiguous));
-    }
     finish(chosen, CallSite { name, args, arg_names: &[] })
 }
 
@@ -199,15 +190,20 @@ fn narrow_by_category<C>(fits: &mut Vec<Fit<C>>, args: &[Type]) {
 
 impl Type {
     pub fn is_polymorphic(self) -> bool {
+        use Type as T;
+        matches!(self, T::ANYELEMENT | T::ANYNONARRAY | T::ANYENUM | T::ANYARRAY | T::ANYRANGE | T::ANYMULTIRANGE)
+            || self.is_any_compatible()
+    }
+
+    /// Whether it is one of the polymorphic types whose arguments are cast to a common type.
+    pub fn is_any_compatible(self) -> bool {
         matches!(
             self,
-            Type::ANYELEMENT
-                | Type::ANYNONARRAY
-                | Type::ANYENUM
-                | Type::ANYRANGE
-                | Type::ANYARRAY
-                | Type::ANYCOMPATIBLE
+            Type::ANYCOMPATIBLE
+                | Type::ANYCOMPATIBLENONARRAY
                 | Type::ANYCOMPATIBLEARRAY
+                | Type::ANYCOMPATIBLERANGE
+                | Type::ANYCOMPATIBLEMULTIRANGE
         )
     }
 }
@@ -228,6 +224,7 @@ struct Bindings {
     array: Option<Type>,
     range: Option<Type>,
     compatible: Option<Type>,
+    compatible_range: Option<Type>,
 }
 
 impl Bindings {
@@ -244,11 +241,17 @@ impl Bindings {
                     agree(&mut bindings.array, given.base())?;
                     agree(&mut bindings.element, given.base().element()?)?;
                 }
-                Type::ANYRANGE => {
-                    agree(&mut bindings.range, given.base())?;
-                    agree(&mut bindings.element, given.base().subtype()?)?;
+                Type::ANYRANGE | Type::ANYCOMPATIBLERANGE if given.base().is_multirange() => return None,
+                Type::ANYMULTIRANGE | Type::ANYCOMPATIBLEMULTIRANGE if !given.base().is_multirange() => return None,
+                Type::ANYRANGE | Type::ANYMULTIRANGE => {
+                    agree(&mut bindings.range, given.base().range_type()?)?;
+                    agree(&mut bindings.element, bindings.range?.subtype()?)?;
                 }
-                Type::ANYCOMPATIBLE => compatible.push(given),
+                Type::ANYCOMPATIBLERANGE | Type::ANYCOMPATIBLEMULTIRANGE => {
+                    agree(&mut bindings.compatible_range, given.base().range_type()?)?;
+                    compatible.push(bindings.compatible_range?.subtype()?);
+                }
+                Type::ANYCOMPATIBLE | Type::ANYCOMPATIBLENONARRAY => compatible.push(given),
                 Type::ANYCOMPATIBLEARRAY => compatible.push(given.base().element()?),
                 _ => {}
             }
@@ -259,6 +262,12 @@ impl Bindings {
         if !compatible.is_empty() {
             let common = common_type(compatible.iter().copied()).ok()?;
             bindings.compatible = Some(compatible.iter().all(|&ty| casts_implicitly(ty, common)).then_some(common)?);
+            // A range cannot be cast to one of another subtype.
+            if bindings.compatible_range.is_some_and(|it| it.subtype() != Some(common))
+                || declared.contains(&Type::ANYCOMPATIBLENONARRAY) && common.base().element().is_some()
+            {
+                return None;
+            }
         }
         Some(bindings)
     }
@@ -268,11 +277,15 @@ impl Bindings {
             error!(DATATYPE_MISMATCH, "could not determine polymorphic type {which}because input has type unknown")
         };
         let element = || self.element.ok_or_else(|| unknown(""));
+        let found = |ty: Option<Type>| ty.ok_or_else(|| unknown(&format!("{declared} ")));
         match declared {
             Type::ANYELEMENT | Type::ANYNONARRAY | Type::ANYENUM => element(),
             Type::ANYARRAY => self.array.map_or_else(|| element()?.require_array(), Ok),
-            Type::ANYRANGE => element().and_then(|_| self.range.ok_or_else(|| unknown("anyrange "))),
-            Type::ANYCOMPATIBLE => Ok(self.compatible.unwrap_or(Type::TEXT)),
+            Type::ANYRANGE => element().and_then(|_| found(self.range)),
+            Type::ANYMULTIRANGE => element().and_then(|_| found(self.range.and_then(Type::multirange_type))),
+            Type::ANYCOMPATIBLERANGE => found(self.compatible_range),
+            Type::ANYCOMPATIBLEMULTIRANGE => found(self.compatible_range.and_then(Type::multirange_type)),
+            Type::ANYCOMPATIBLE | Type::ANYCOMPATIBLENONARRAY => Ok(self.compatible.unwrap_or(Type::TEXT)),
             Type::ANYCOMPATIBLEARRAY => self.compatible.unwrap_or(Type::TEXT).require_array(),
             _ => Ok(declared),
         }

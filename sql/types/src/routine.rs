@@ -78,6 +78,12 @@ pub struct Operator {
     pub comparison: Option<Comparison>,
 }
 
+/// Operators, and the functions that do the same under a name.
+pub(crate) struct Paired {
+    pub functions: &'static [Builtin],
+    pub operators: &'static [Operator],
+}
+
 impl Candidate for &Builtin {
     fn signature(&self) -> &Signature {
         match self {
@@ -143,5 +149,15 @@ macro_rules! operators {
             implementation: $body,
             comparison: None,
         }),*]
+    };
+}
+
+/// Each line has an operator and then its function.
+macro_rules! named_operators {
+    ($($symbol:literal $name:literal $args:tt -> $result:ident = $body:expr;)*) => {
+        $crate::routine::Paired {
+            functions: functions! { $($name $args -> $result = $body;)* },
+            operators: operators! { $($symbol $args -> $result = $body;)* },
+        }
     };
 }

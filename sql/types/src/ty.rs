@@ -7,7 +7,8 @@ use tuplock_base::{Oid, Result, error};
 use crate::extension::{self, added_type};
 use crate::io::{self, Io};
 use crate::{
-    Collation, SortKey, TypmodRules, array, datetime, enumeration, json, numeric, range, record, scalar, text_search,
+    Collation, SortKey, TypmodRules, array, datetime, enumeration, json, multirange, numeric, range, record, scalar,
+    text_search,
 };
 
 /// A data type. It displays as `format_type` prints it without a typmod, which is how error messages name it.
@@ -19,6 +20,8 @@ pub struct Type {
     /// The kind of the base type.
     pub(crate) kind: Kind,
     pub(crate) layer: Layer,
+    /// For a user's range or multirange, this is the oid of the registered type of its bounds. Otherwise it is 0.
+    pub(crate) bounds: u16,
 }
 
 /// The numbers of these variants are stored, as are those of [`Layer`].
@@ -30,6 +33,10 @@ pub(crate) enum Kind {
     EnumArray,
     Composite,
     CompositeArray,
+    Range,
+    RangeArray,
+    Multirange,
+    MultirangeArray,
 }
 
 /// What is laid over the base.
@@ -274,11 +281,21 @@ types! {
     REGROLE 4096 [REGROLE_ARRAY 4097] "regrole" "regrole" 4 b'i' b'p' Numeric scalar::system::REG_IO;
     REGCOLLATION 4191 [REGCOLLATION_ARRAY 4192] "regcollation" "regcollation" 4 b'i' b'p' Numeric
         scalar::system::REG_IO;
+    INT4MULTIRANGE 4451 [INT4MULTIRANGE_ARRAY 6150] "int4multirange" "int4multirange" -1 b'i' b'x' Range multirange::IO;
+    NUMMULTIRANGE 4532 [NUMMULTIRANGE_ARRAY 6151] "nummultirange" "nummultirange" -1 b'i' b'x' Range multirange::IO;
+    TSMULTIRANGE 4533 [TSMULTIRANGE_ARRAY 6152] "tsmultirange" "tsmultirange" -1 b'd' b'x' Range multirange::IO;
+    TSTZMULTIRANGE 4534 [TSTZMULTIRANGE_ARRAY 6153] "tstzmultirange" "tstzmultirange" -1 b'd' b'x' Range multirange::IO;
+    DATEMULTIRANGE 4535 [DATEMULTIRANGE_ARRAY 6155] "datemultirange" "datemultirange" -1 b'i' b'x' Range multirange::IO;
+    INT8MULTIRANGE 4536 [INT8MULTIRANGE_ARRAY 6157] "int8multirange" "int8multirange" -1 b'd' b'x' Range multirange::IO;
+    ANYMULTIRANGE 4537 "anymultirange" "anymultirange" -1 b'd' b'x' Pseudo io::NONE;
+    ANYCOMPATIBLEMULTIRANGE 4538 "anycompatiblemultirange" "anycompatiblemultirange" -1 b'd' b'x' Pseudo io::NONE;
     PG_SNAPSHOT 5038 [PG_SNAPSHOT_ARRAY 5039] "pg_snapshot" "pg_snapshot" -1 b'd' b'x' User scalar::snapshot::IO,
         has_ordering: false;
     XID8 5069 [XID8_ARRAY 271] "xid8" "xid8" 8 b'd' b'p' User scalar::system::XID8_IO;
     ANYCOMPATIBLE 5077 "anycompatible" "anycompatible" 4 b'i' b'p' Pseudo io::NONE;
     ANYCOMPATIBLEARRAY 5078 "anycompatiblearray" "anycompatiblearray" -1 b'd' b'x' Pseudo io::NONE;
+    ANYCOMPATIBLENONARRAY 5079 "anycompatiblenonarray" "anycompatiblenonarray" 4 b'i' b'p' Pseudo io::NONE;
+    ANYCOMPATIBLERANGE 5080 "anycompatiblerange" "anycompatiblerange" -1 b'd' b'x' Pseudo io::NONE;
 }
 
 /// The values of these types are oids that print as names.
@@ -296,12 +313,11 @@ pub(crate) const REG: &[Type] = &[
     Type::REGDICTIONARY,
 ];
 
-const MISSING: &str = "box circle datemultirange int4multirange int8multirange line lseg \
-    nummultirange path point polygon tsmultirange tstzmultirange xml";
+const MISSING: &str = "box circle line lseg path point polygon xml";
 
 impl Type {
     pub(crate) const fn plain(oid: u32, kind: Kind) -> Type {
-        Type { oid, base: oid, kind, layer: Layer::None }
+        Type { oid, base: oid, kind, layer: Layer::None, bounds: 0 }
     }
 
     /// Returns the handle for the registry's entry with this oid. An extension declares its types with it.
@@ -312,12 +328,20 @@ impl Type {
     fn other_facts(self) -> &'static BaseType {
         const ARRAY: BaseType =
             BaseType { category: Category::Array, ..BaseType::new(Type::ANYARRAY, "anyarray", array::IO) };
+        const RANGE: BaseType = BaseType { name: "anyrange", category: Category::Range, io: range::IO, ..ARRAY };
+        const MULTIRANGE: BaseType = BaseType { name: "anymultirange", io: multirange::IO, ..RANGE };
         if let Some(entry) = added_type(self.base().oid) {
             return entry;
         }
         match self.base().element() {
             Some(element) if element.alignment() == b'd' => &BaseType { alignment: b'd', ..ARRAY },
             Some(_) => &ARRAY,
+            None if self.bounds != 0 => match (self.kind, Type::with_oid(self.bounds.into()).alignment()) {
+                (Kind::Range, b'd') => &BaseType { alignment: b'd', ..RANGE },
+                (Kind::Range, _) => &RANGE,
+                (_, b'd') => &BaseType { alignment: b'd', ..MULTIRANGE },
+                _ => &MULTIRANGE,
+            },
             None if self.kind == Kind::Enum => &BaseType {
                 name: "anyenum",
                 length: 4,

@@ -1,4 +1,4 @@
-//! Enums, composite types and domains, as far as they can be known without a catalog.
+//! Enums, composite types, ranges and domains, as far as they can be known without a catalog.
 //!
 //! Such a [`Type`] holds its oid and says how its values are represented. [`Env`] knows the rest. As on PostgreSQL,
 //! the oid of its array type is the one before its own.
@@ -19,6 +19,31 @@ impl Type {
 
     pub fn composite(oid: Oid) -> Type {
         Type::plain(oid.0, Kind::Composite)
+    }
+
+    /// Returns `None` unless the subtype is registered, since there is no room to hold another. The multirange type has
+    /// the oid before that of the range's array type.
+    pub fn range(oid: Oid, subtype: Type) -> Option<Type> {
+        let bounds = u16::try_from(subtype.oid).ok().filter(|_| subtype.is_registered())?;
+        Some(Type { bounds, ..Type::plain(oid.0, Kind::Range) })
+    }
+
+    /// Returns the range type, the subtype and the multirange type, given the first or the last.
+    pub(crate) fn user_range_family(self) -> Option<[Type; 3]> {
+        let oid = match (self.layer, self.kind) {
+            (Layer::None, Kind::Range) => self.oid,
+            (Layer::None, Kind::Multirange) => self.oid + 2,
+            _ => return None,
+        };
+        Some([
+            self.relative(oid, Kind::Range),
+            Type::with_oid(self.bounds.into()),
+            self.relative(oid - 2, Kind::Multirange),
+        ])
+    }
+
+    fn relative(self, oid: u32, kind: Kind) -> Type {
+        Type { bounds: self.bounds, ..Type::plain(oid, kind) }
     }
 
     /// Returns `None` for a domain over an array of another domain, which has no representation.
@@ -61,7 +86,7 @@ impl Type {
     /// Returns the type under all of this type's domains. Any other type is its own base.
     #[inline]
     pub fn base(self) -> Type {
-        if self.is_domain() { Type::plain(self.base, self.kind) } else { self }
+        if self.is_domain() { self.relative(self.base, self.kind) } else { self }
     }
 
     /// Returns the type that is left without domains and arrays.
@@ -75,6 +100,8 @@ impl Type {
             (Layer::Domain, _) => Some(Type { oid, layer: Layer::DomainArray, ..self }),
             (Layer::None, Kind::Enum) => Some(Type::plain(oid, Kind::EnumArray)),
             (Layer::None, Kind::Composite) => Some(Type::plain(oid, Kind::CompositeArray)),
+            (Layer::None, Kind::Range) => Some(self.relative(oid, Kind::RangeArray)),
+            (Layer::None, Kind::Multirange) => Some(self.relative(oid, Kind::MultirangeArray)),
             (Layer::None, Kind::Registered) => is_added_array(oid).then_some(Type::with_oid(oid)),
             _ => None,
         }
@@ -86,6 +113,8 @@ impl Type {
             (Layer::DomainArray, _) => Some(Type { oid, layer: Layer::Domain, ..self }),
             (Layer::None, Kind::EnumArray) => Some(Type::plain(oid, Kind::Enum)),
             (Layer::None, Kind::CompositeArray) => Some(Type::plain(oid, Kind::Composite)),
+            (Layer::None, Kind::RangeArray) => Some(self.relative(oid, Kind::Range)),
+            (Layer::None, Kind::MultirangeArray) => Some(self.relative(oid, Kind::Multirange)),
             (Layer::None, Kind::Registered) => is_added_array(self.oid).then_some(Type::with_oid(oid)),
             _ => None,
         }
@@ -93,14 +122,23 @@ impl Type {
 
     /// Returns the type's stored form: three numbers, whose meaning never changes.
     pub fn to_parts(self) -> [u32; 3] {
-        [self.oid, self.base, self.kind as u32 + 16 * self.layer as u32]
+        [self.oid, self.base, self.kind as u32 + 16 * self.layer as u32 + 256 * u32::from(self.bounds)]
     }
 
     pub fn from_parts([oid, base, shape]: [u32; 3]) -> Option<Type> {
-        let kinds = [Kind::Registered, Kind::Enum, Kind::EnumArray, Kind::Composite, Kind::CompositeArray];
+        use Kind::*;
+        let kinds =
+            [Registered, Enum, EnumArray, Composite, CompositeArray, Range, RangeArray, Multirange, MultirangeArray];
+        let bounds = u16::try_from(shape / 256).ok()?;
         let kind = *kinds.get(shape as usize % 16)?;
-        let layer = *[Layer::None, Layer::Domain, Layer::DomainArray].get(shape as usize / 16)?;
-        (kind != Kind::Registered || Type::from_oid(Oid(base)).is_some()).then_some(Type { oid, base, kind, layer })
+        let layer = *[Layer::None, Layer::Domain, Layer::DomainArray].get(shape as usize / 16 % 16)?;
+        (kind != Kind::Registered || Type::from_oid(Oid(base)).is_some()).then_some(Type {
+            oid,
+            base,
+            kind,
+            layer,
+            bounds,
+        })
     }
 }
 

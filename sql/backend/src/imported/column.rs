@@ -87,7 +87,8 @@ pub fn restored_column(
     let elements = ty.base().element().and_then(|element| list("most_common_elems", element, None));
     found.common_elements = elements.zip(element_shares).or(found.common_elements);
     found.element_counts = element_counts.unwrap_or(found.element_counts);
-    found.range_bounds = list("range_bounds_histogram", ty, None).unwrap_or(found.range_bounds);
+    found.range_bounds =
+        list("range_bounds_histogram", ty.range_type().unwrap_or(ty), None).unwrap_or(found.range_bounds);
     found.range_lengths =
         list("range_length_histogram", Type::FLOAT8, None).zip(empty_fraction).or(found.range_lengths);
     ColumnStatistics { is_imported: true, ..found }
@@ -129,7 +130,7 @@ fn reject_unfit(arguments: &mut Arguments, column: &str, ty: Type) {
         let warning = error!(INVALID_PARAMETER_VALUE, "could not determine less-than operator for column \"{column}\"");
         reject(&["histogram_bounds", "correlation"], warning, ["HISTOGRAM", "CORRELATION"]);
     }
-    if ty.subtype().is_none() {
+    if ty.range_type().is_none() {
         let warning = error!(INVALID_PARAMETER_VALUE, "column \"{column}\" is not a range type");
         let kinds = ["RANGE_LENGTH_HISTOGRAM", "BOUNDS_HISTOGRAM"];
         reject(&["range_length_histogram", "range_bounds_histogram"], warning, kinds);

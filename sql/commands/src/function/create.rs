@@ -171,16 +171,20 @@ fn result(backend: &Backend, statement: &ast::CreateFunction, function: &Functio
 
 /// Checks that the function's language takes its pseudo-types.
 fn check_types(function: &Function) -> Result<()> {
-    let is_compatible = |ty| [Type::ANYCOMPATIBLE, Type::ANYCOMPATIBLEARRAY].contains(&ty);
+    let is_compatible = Type::is_any_compatible;
+    let is_range = |ty| {
+        [Type::ANYRANGE, Type::ANYMULTIRANGE, Type::ANYCOMPATIBLERANGE, Type::ANYCOMPATIBLEMULTIRANGE].contains(&ty)
+    };
     for ty in function.outputs().map(|it| it.ty).chain([function.result]).filter(|ty| ty.is_polymorphic()) {
         // An element type does not tell which range over it is meant.
         let decides = |input: Type| match ty {
-            Type::ANYRANGE => input == ty,
+            _ if is_range(ty) && !is_range(input) => false,
             _ => input.is_polymorphic() && is_compatible(input) == is_compatible(ty),
         };
         if !function.inputs().any(|it| decides(it.ty)) {
             let family = match is_compatible(ty) {
-                _ if ty == Type::ANYRANGE => "anyrange or anymultirange",
+                false if is_range(ty) => "anyrange or anymultirange",
+                true if is_range(ty) => "anycompatiblerange or anycompatiblemultirange",
                 true => {
                     "anycompatible, anycompatiblearray, anycompatiblenonarray, anycompatiblerange, or anycompatiblemultirange"
                 }

@@ -67,7 +67,7 @@ fn is_plain(query: &Query) -> bool {
         ExprKind::Apply(_, args)
             if args
                 .iter()
-                .any(|it| as_parameter(it).is_some() && (it.ty == Type::BOOL || it.ty.subtype().is_some())) =>
+                .any(|it| as_parameter(it).is_some() && (it.ty == Type::BOOL || it.ty.range_type().is_some())) =>
         {
             false
         }

@@ -109,7 +109,7 @@ pub fn of_all(relations: &dyn Relations, conditions: &[(&Expr, f64)]) -> f64 {
 /// Returns the variable of an inequality with something that stays the same, and the comparison as seen from it.
 fn as_bound<'a>(relations: &dyn Relations, condition: &'a Expr) -> Option<(&'a Expr, Comparison)> {
     let (comparison, left, right) = condition.as_comparison()?;
-    if matches!(comparison, Comparison::Eq | Comparison::Ne) || left.ty.base().subtype().is_some() {
+    if matches!(comparison, Comparison::Eq | Comparison::Ne) || left.ty.base().range_type().is_some() {
         return None;
     }
     let (of_left, of_right) = (relations.relids(left), relations.relids(right));

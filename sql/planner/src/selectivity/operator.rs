@@ -37,7 +37,7 @@ impl Estimator {
         match (routine.comparison(), signature.name) {
             (Some(comparison @ (Comparison::Eq | Comparison::Ne)), _) => Estimator::Comparison(comparison),
             (_, "-|-") => Estimator::Matching,
-            _ if takes(Type::ANYRANGE) => Estimator::Range,
+            _ if takes(Type::ANYRANGE) || takes(Type::ANYMULTIRANGE) => Estimator::Range,
             (Some(comparison), _) => Estimator::Comparison(comparison),
             (_, "=") => Estimator::Comparison(Comparison::Eq),
             (_, "<>") => Estimator::Comparison(Comparison::Ne),

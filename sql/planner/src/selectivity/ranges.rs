@@ -12,13 +12,17 @@ pub fn of_range(test: &Restriction<'_>, value: &Datum, default: f64) -> f64 {
     let (variable, signature) = (test.variable, test.routine.signature());
     let commuted = |pair: &[&'static str; 2]| pair.iter().position(|it| *it == signature.name).map(|at| pair[1 - at]);
     let name = if test.is_on_left { Some(signature.name) } else { COMMUTATORS.iter().find_map(commuted) };
-    let (Some(name), Type::ANYRANGE) = (name, signature.args[usize::from(!test.is_on_left)]) else { return default };
+    let (Some(name), Type::ANYRANGE | Type::ANYMULTIRANGE) = (name, signature.args[usize::from(!test.is_on_left)])
+    else {
+        return default;
+    };
     let lengths = variable.statistics().and_then(|it| it.range_lengths.as_ref());
     let empty = lengths.map_or(0.0, |it| f64::from(it.1));
     let point = [RangeBound::at(value), RangeBound::at(value)];
-    let (name, ends) = match value {
-        Datum::Range(range) => (name, range.ends()),
-        _ => ("&&", Some(&point)),
+    let extent = matches!(value, Datum::Range(_) | Datum::Multirange(_)).then(|| value.extent());
+    let (name, ends) = match &extent {
+        Some(range) => (name, range.ends()),
+        None => ("&&", Some(&point)),
     };
     let of_present = match (ends, name) {
         (None, "<@" | "<=") => empty,

@@ -48,6 +48,7 @@ fn put_value(value: &Datum, out: &mut Vec<u8>) {
         Datum::Date(days) => put_integer((*days).into(), out),
         Datum::TimeTz(time, offset) => timetz::sort_key(*time, *offset).into_iter().for_each(|it| put_integer(it, out)),
         Datum::Range(range) => put_sequence(&range.to_values(), out),
+        Datum::Multirange(ranges) => put_sequence(&ranges.to_values(), out),
         Datum::Unsigned(value) => out.extend(value.to_be_bytes()),
         Datum::Float(value) => out.extend(float_rank(*value).to_be_bytes()),
         Datum::Text(text) => put_text(text, out),

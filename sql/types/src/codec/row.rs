@@ -16,7 +16,7 @@ use tuplock_base::{Oid, Tid};
 
 use crate::array::Dimensions;
 use crate::numeric::Repr;
-use crate::{Array, Datum, Dimension, Field, Inet, Interval, Numeric, Range, Record, Type, json};
+use crate::{Array, Datum, Dimension, Field, Inet, Interval, Multirange, Numeric, Range, Record, Type, json};
 
 const NULL: u8 = 0;
 const FALSE: u8 = 1;
@@ -44,6 +44,7 @@ const JSONB: u8 = 58;
 const TIMETZ: u8 = 59;
 const RANGE: u8 = 60;
 const TSQUERY: u8 = 61;
+const MULTIRANGE: u8 = 62;
 
 const CORRUPT: &str = "a stored row is corrupt";
 
@@ -73,6 +74,7 @@ pub(crate) fn tag(value: &Datum) -> u8 {
         Datum::Record(_) => RECORD,
         Datum::TimeTz(..) => TIMETZ,
         Datum::Range(_) => RANGE,
+        Datum::Multirange(_) => MULTIRANGE,
         Datum::Tsquery(_) => TSQUERY,
     }
 }
@@ -107,6 +109,7 @@ pub fn encode(values: &[Datum], out: &mut Vec<u8>) {
                 put_signed((*offset).into(), out);
             }),
             Datum::Range(range) => put_nested(out, |out| encode(&range.to_values(), out)),
+            Datum::Multirange(ranges) => put_nested(out, |out| encode(&ranges.to_values(), out)),
             Datum::Array(array) => put_nested(out, |out| {
                 put_type(array.element(), out);
                 array.shape().for_each(|number| put_signed(number.into(), out));
@@ -288,6 +291,7 @@ impl<'a> Reader<'a> {
                 Datum::TimeTz(parts.signed(), parts.signed() as i32)
             }
             RANGE => Range::from_values(Reader(self.bytes())).into(),
+            MULTIRANGE => Multirange::from_values(Reader(self.bytes())).into(),
             ARRAY => Reader(self.bytes()).array().into(),
             RECORD => Reader(self.bytes()).record().into(),
             _ => panic!("{CORRUPT}"),

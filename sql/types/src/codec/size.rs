@@ -5,7 +5,7 @@
 //! value is only estimated, from its repetitions.
 
 use crate::json::Json;
-use crate::{Array, Category, Datum, Numeric, Type, text_search};
+use crate::{Array, Category, Datum, Numeric, Range, Type, text_search};
 
 const TUPLE_HEADER: usize = 23;
 const MAX_ALIGNMENT: usize = 8;
@@ -112,9 +112,14 @@ pub fn plain_size(ty: Type, value: &Datum) -> usize {
     match value {
         Datum::Text(bits) if ty.category() == Category::BitString => VARLENA_HEADER + 4 + bits.len().div_ceil(8),
         // A range stores the oid of its type, its bounds, and a byte of flags.
-        Datum::Range(range) => {
-            let (subtype, bounds) = (ty.base().subtype().unwrap_or(ty), range.0.iter().flatten());
-            lay_out(VARLENA_HEADER + 4, bounds.filter_map(|it| Some(attribute(subtype, it.value.non_null()?)))) + 1
+        Datum::Range(range) => bounds_end(ty, range, VARLENA_HEADER + 4) + 1,
+        // A multirange stores the oid, a count, the offset of each range but the first, the flags, and the bounds.
+        Datum::Multirange(it) => {
+            let (count, alignment) =
+                (it.ranges().len(), ty.base().range_type().and_then(Type::subtype).map_or(1, alignment));
+            let header = VARLENA_HEADER + 8 + 4 * count.saturating_sub(1) + count;
+            let sizes = it.ranges().iter().map(|range| bounds_end(ty, range, 0)).chain([header]);
+            sizes.map(|size| size.next_multiple_of(alignment)).sum()
         }
         Datum::Text(_) | Datum::Bpchar(_) => VARLENA_HEADER + value.as_str().len(),
         Datum::Bytea(bytes) if ty.base() == Type::TSVECTOR => text_search::stored_size(bytes),
@@ -130,6 +135,11 @@ pub fn plain_size(ty: Type, value: &Datum) -> usize {
         }
         _ => VARLENA_HEADER,
     }
+}
+
+fn bounds_end(ty: Type, range: &Range, start: usize) -> usize {
+    let subtype = ty.base().range_type().and_then(Type::subtype).unwrap_or(ty);
+    lay_out(start, range.0.iter().flatten().filter_map(|it| Some(attribute(subtype, it.value.non_null()?))))
 }
 
 fn numeric_size(number: &Numeric) -> usize {

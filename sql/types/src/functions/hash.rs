@@ -20,7 +20,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
 };
 
 /// With a seed the result has 64 bits. With the seed 0, its low half is the plain hash.
-fn hash(args: &[Datum], _: &Call) -> Result<Datum> {
+pub fn hash(args: &[Datum], _: &Call) -> Result<Datum> {
     let seed = args.get(1).map(|seed| seed.as_int() as u64);
     let hash = args[0].seeded_hash(seed.unwrap_or(0));
     Ok(if seed.is_some() { (hash as i64).into() } else { (hash as i32).into() })

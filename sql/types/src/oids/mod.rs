@@ -148,7 +148,12 @@ pub fn conversions(ty: Type) -> [Oid; 4] {
     if ty.is_registered() && !ty.is_builtin() && ty.element().is_none() {
         return [Oid::INVALID; 4];
     }
-    let ty = if ty.is_composite() { Type::RECORD } else { ty };
+    let ty = match ty {
+        _ if ty.is_composite() => Type::RECORD,
+        _ if ty.is_multirange() => Type::INT4MULTIRANGE,
+        _ if ty.subtype().is_some() => Type::INT4RANGE,
+        _ => ty,
+    };
     let Some(line) = CONVERSIONS.named(ty.name()).find(|line| line.oid == ty.oid()) else { return OF_ARRAYS.map(Oid) };
     let mut words = line.words();
     std::array::from_fn(|_| words.next().map_or(Oid::INVALID, oid))

@@ -48,7 +48,7 @@ impl ColumnSample {
         let target = column.statistics_target.map_or(default, |it| it as usize);
         let has = |property| has_throughout(backend, ty, property);
         let method = match () {
-            _ if ty.base().subtype().is_some() => Method::Ranges,
+            _ if ty.base().range_type().is_some() => Method::Ranges,
             _ if has(Type::has_ordering) => Method::Ordered,
             _ if has(Type::has_equality) => Method::Equality,
             _ => Method::WidthOnly,

@@ -1,4 +1,4 @@
-//! The statistics of a column of ranges: histograms of their bounds and of their lengths.
+//! The statistics of a column of ranges or multiranges: histograms of their bounds and of their lengths.
 
 use tuplock_base::Result;
 use tuplock_catalog::ColumnStatistics;
@@ -10,8 +10,9 @@ use super::frequencies::histogram_positions;
 
 /// `values` has no nulls, and is not empty.
 pub async fn measure(proc: &Proc, values: &[Datum], target: usize, found: &mut ColumnStatistics) -> Result<()> {
+    let extents: Vec<Range> = values.iter().map(Datum::extent).collect();
     let (mut by_start, mut lengths): (Vec<&Range>, Vec<Datum>) =
-        values.iter().map(Datum::as_range).filter_map(|it| Some((it, Datum::Float(it.length()?)))).unzip();
+        extents.iter().filter_map(|it| Some((it, Datum::Float(it.length()?)))).unzip();
     let (mut by_end, count) = (by_start.clone(), lengths.len());
     sort_by(proc, &mut by_start, Ord::cmp).await?;
     sort_by(proc, &mut by_end, |a, b| a.compare_ends(b)).await?;

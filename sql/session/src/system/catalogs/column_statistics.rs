@@ -142,7 +142,11 @@ impl Entry<'_> {
 
     fn range_bounds(&self) -> Slot {
         let bounds = &self.found.range_bounds;
-        if bounds.is_empty() { Slot::default() } else { self.slot(7, "", self.ty(), None, Some(bounds)) }
+        if bounds.is_empty() {
+            Slot::default()
+        } else {
+            self.slot(7, "", self.ty().range_type().unwrap_or(self.ty()), None, Some(bounds))
+        }
     }
 }
 
@@ -154,6 +158,7 @@ fn comparison(name: &str, ty: Type) -> Option<Oid> {
         _ if ty.is_reg() => Type::OID,
         _ if ty.is_enum() => Type::ANYENUM,
         _ if ty.is_row() => Type::RECORD,
+        _ if ty.is_multirange() => Type::ANYMULTIRANGE,
         _ if ty.subtype().is_some() => Type::ANYRANGE,
         _ if ty.element().is_some() => Type::ANYARRAY,
         _ => ty,

@@ -63,7 +63,7 @@ fn sort_orders(labels: &[tuplock_types::Label]) -> Vec<f32> {
 // The columns for the multirange type, the operator class and the functions refer to nothing.
 relation! { PG_RANGE = table pg_range 3541, |_, _|
     for (range, subtype) in Type::all().filter_map(|ty| Some((ty, ty.subtype()?))) => {
-        rngtypid: OID = range.oid(), rngsubtype: OID = subtype.oid(), rngmultitypid: OID = 0, rngcollation: OID = 0,
+        rngtypid: OID = range.oid(), rngsubtype: OID = subtype.oid(), rngmultitypid: OID = range.multirange_type().map(Type::oid), rngcollation: OID = 0,
         rngsubopc: OID = 0, rngcanonical: REGPROC = 0, rngsubdiff: REGPROC = 0,
     }
 }
@@ -108,6 +108,7 @@ fn kind(ty: Type) -> char {
         () if ty.is_enum() => 'e',
         () if ty.is_composite() => 'c',
         () if ty.is_pseudo() => 'p',
+        () if ty.is_multirange() => 'm',
         () if ty.subtype().is_some() => 'r',
         () => 'b',
     }
