@@ -15,19 +15,13 @@ select parse_ident('a.');
 > DETAIL: No valid identifier after ".".
 select parse_ident('a b');
 > ERROR 22023: string is not a valid identifier: "a b"
-select gamma(0);
-> ERROR 22003: value out of range: overflow
-select lgamma(0);
-> ERROR 22003: value out of range: overflow
-select gamma('-inf'), lgamma('-inf');
-> ERROR 22003: value out of range: overflow
 select 'a'::text ~<~ 'b', ts_token_type('a.b');
 > ERROR 3F000: schema "a" does not exist
 create domain positive as int check (value > 0);
 select pg_input_is_valid('1', 'positive'), pg_input_is_valid('{1,0}', 'positive[]'), (pg_input_error_info('0', 'positive')).message;
 > pg_input_is_valid | pg_input_is_valid | message
 > t | f | value for domain positive violates check constraint "positive_check"
-select 'B'::text ~<~ 'a', 'a '::bpchar ~>=~ 'a'::bpchar, erf(1), gamma(5), pg_lsn(16::numeric), uuid_extract_timestamp(uuidv7('1 day')) > now();
+select 'B'::text ~<~ 'a', 'a '::bpchar ~>=~ 'a'::bpchar, pg_lsn(16::numeric), uuid_extract_timestamp(uuidv7('1 day')) > now();
 > ?column? | ?column? | erf | gamma | pg_lsn | ?column?
 > t | t | 0.8427007929497149 | 24 | 0/10 | t
 select interval '-9223372036854775808 us';
@@ -40,3 +34,4 @@ select cidr('192.168.1.2/30');
 > ERROR 22P02: invalid cidr value: "192.168.1.2/30"
 > DETAIL: Value has bits set to right of mask.
 > POSITION: 13
+select pg_lsn('0/1');

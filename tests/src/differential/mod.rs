@@ -3,6 +3,7 @@
 //! It runs with `--ignored`, and `TUPLOCK_COMPARE` as the connection string. `TUPLOCK_CASES` (100,000) and
 //! `TUPLOCK_SEED` (1) choose the cases. A difference, once mended, belongs in `sql/expressions.sql`.
 
+mod ddl_pairs;
 mod generator;
 
 use std::env;

@@ -49,6 +49,14 @@ impl Binder<'_, '_> {
             args.extend(self.all_located(call.order_by.iter().map(|key| &key.expr))?);
         }
         let name = &call.name;
+        if let [(literal, _)] = &args[..]
+            && literal.ty == Type::UNKNOWN
+            && literal.as_const().is_some()
+            && call.arg_names.is_empty()
+            && let Some(cast) = self.cast_as_call(name, args.clone())
+        {
+            return Ok(cast?);
+        }
         let needs_group = || error!(WRONG_OBJECT_TYPE, "WITHIN GROUP is required for ordered-set aggregate {name}");
         let resolved = match self.resolve_call(call, args.clone()) {
             Ok(resolved) => resolved,
@@ -60,21 +68,7 @@ impl Binder<'_, '_> {
             {
                 return Err(needs_group().into());
             }
-            // `text(x)` is a cast if no function of that name fits. A row is not cast, since `row.text` means the same.
-            Err(error) => match (Type::from_name(&call.name.name), <[Located; 1]>::try_from(args)) {
-                (Some(ty), Ok([value]))
-                    if self.analysis.context.is_name_of(name, ty.oid(), ty.name())
-                        && !ty.is_pseudo()
-                        && !value.0.ty.is_row() =>
-                {
-                    let cast = self.explicit(value, ty, Typmod::NONE);
-                    let cast = cast.map_err(|own| if own.code == SqlState::CANNOT_COERCE { error } else { own })?;
-                    let is_cast =
-                        ty.is_builtin() && matches!(cast.kind, ExprKind::Apply(Form::Cast(Coercion::Explicit), _));
-                    return Ok(if is_cast { cast.spelled(Spelling::CastAsCall) } else { cast });
-                }
-                _ => return Err(error.into()),
-            },
+            Err(error) => return Ok(self.cast_as_call(name, args).unwrap_or(Err(error))?),
         };
         if resolved.routine.is_ordered_set() && !call.within_group {
             return Err(needs_group().into());
@@ -99,6 +93,23 @@ impl Binder<'_, '_> {
         match resolved.routine.set_columns() {
             Some(_) => Ok(self.set_call_in_targets(resolved, at)?),
             None => Ok(resolved.into_expr()),
+        }
+    }
+
+    /// `text(x)` is a cast if `x` is a literal, or if no function of that name fits. A row is not cast, since `row.text`
+    /// means the same.
+    fn cast_as_call(&mut self, name: &ast::QualifiedName, args: Vec<Located>) -> Option<Result<Expr>> {
+        let [value] = <[Located; 1]>::try_from(args).ok()?;
+        let ty = self.analysis.context.find_type(&self.analysis.catalog, name).ok()??;
+        if ty.is_pseudo() || ty.is_row() || value.0.ty.is_row() {
+            return None;
+        }
+        match self.explicit(value, ty, Typmod::NONE) {
+            Err(error) if error.code == SqlState::CANNOT_COERCE => None,
+            Ok(cast) if ty.is_builtin() && matches!(cast.kind, ExprKind::Apply(Form::Cast(Coercion::Explicit), _)) => {
+                Some(Ok(cast.spelled(Spelling::CastAsCall)))
+            }
+            outcome => Some(outcome),
         }
     }
 

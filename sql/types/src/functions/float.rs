@@ -62,10 +62,6 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "acos"(FLOAT8) -> FLOAT8 = |a, _| within(-1.0..=1.0, a, f64::acos);
     "atan"(FLOAT8) -> FLOAT8 = |a, _| apply(a, f64::atan);
     "atan2"(FLOAT8, FLOAT8) -> FLOAT8 = |a, _| Ok(a[0].as_float().atan2(a[1].as_float()).into());
-    "erf"(FLOAT8) -> FLOAT8 = |a, _| apply(a, libm::erf);
-    "erfc"(FLOAT8) -> FLOAT8 = |a, _| apply(a, libm::erfc);
-    "gamma"(FLOAT8) -> FLOAT8 = gamma;
-    "lgamma"(FLOAT8) -> FLOAT8 = |a, call| fit(libm::lgamma(a[0].as_float()), call.result, &[a[0].as_float()]);
     "sinh"(FLOAT8) -> FLOAT8 = |a, _| Ok(a[0].as_float().sinh().into());
     "cosh"(FLOAT8) -> FLOAT8 = |a, _| Ok(a[0].as_float().cosh().into());
     "asinh"(FLOAT8) -> FLOAT8 = |a, _| Ok(asinh(a[0].as_float()).into());
@@ -152,12 +148,4 @@ fn acosh(x: f64) -> f64 {
 fn atanh(x: f64) -> f64 {
     let (size, twice) = (x.abs(), 2.0 * x.abs());
     (0.5 * if size < 0.5 { twice + twice * size / (1.0 - size) } else { twice / (1.0 - size) }.ln_1p()).copysign(x)
-}
-
-fn gamma(args: &[Datum], call: &Call) -> Result<Datum> {
-    let (x, result) = (args[0].as_float(), libm::tgamma(args[0].as_float()));
-    if result.is_nan() && !x.is_nan() {
-        bail!(NUMERIC_VALUE_OUT_OF_RANGE, "value out of range: overflow");
-    }
-    fit_nonzero(result, call.result, &[x])
 }

@@ -76,12 +76,11 @@ pub struct SeenKeys(FxHashSet<String>);
 
 impl SeenKeys {
     pub fn add(&mut self, key: &Datum, ty: Type, call: &Call) -> Result<()> {
-        let key = ty.to_text(key, call.env)?;
-        match self.0.replace(key) {
+        let mut text = String::new();
+        write::key(key, ty, call, &mut text)?;
+        match self.0.replace(text) {
             Some(_) if call.result == Type::JSONB => Err(repeated_key()),
-            Some(key) => {
-                bail!(DUPLICATE_JSON_OBJECT_KEY_VALUE, "duplicate JSON object key value: {}", Json::String(key.into()))
-            }
+            Some(key) => bail!(DUPLICATE_JSON_OBJECT_KEY_VALUE, "duplicate JSON object key value: {key}"),
             None => Ok(()),
         }
     }

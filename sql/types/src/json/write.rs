@@ -67,7 +67,13 @@ fn own_cast(ty: Type) -> Option<Cast> {
 
 /// Writes `key : value` from the arguments at `index` and after it. The key is not NULL.
 pub fn member(args: &[Datum], index: usize, call: &Call, out: &mut String) -> Result<()> {
-    let (key, ty) = (&args[index], call.args[index].base());
+    key(&args[index], call.args[index], call, out)?;
+    out.push_str(" : ");
+    value(&args[index + 1], call.args[index + 1], call.env, out)
+}
+
+pub fn key(key: &Datum, ty: Type, call: &Call, out: &mut String) -> Result<()> {
+    let ty = ty.base();
     if matches!(key, Datum::Array(_) | Datum::Record(_))
         || matches!(ty, Type::JSON | Type::JSONB)
         || own_cast(ty).is_some()
@@ -81,8 +87,7 @@ pub fn member(args: &[Datum], index: usize, call: &Call, out: &mut String) -> Re
     } else {
         string(&text, out)
     }
-    out.push_str(" : ");
-    value(&args[index + 1], call.args[index + 1], call.env, out)
+    Ok(())
 }
 
 /// Converts JSON text from this module to the call's result type, json or jsonb.
