@@ -38,7 +38,7 @@ pub use proc_array::{BackendXids, StatusFlag, XidStatus};
 pub use snapshot::{Snapshot, SnapshotImage};
 pub use sort::{sort_by, sort_distinct_by};
 pub use store::StoreId;
-pub use wait::WaitPolicy;
+pub use wait::{HeldLock, Purpose, RowWait, WaitPolicy};
 pub use xact::Xact;
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ pub enum WaitPolicy {
 
 /// Why a transaction is waited for, as errors and log lines tell it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Purpose {
+pub enum Purpose {
     Update,
     Delete,
     Lock,
@@ -33,7 +33,7 @@ pub(crate) enum Purpose {
 }
 
 /// A lock that is held for less than a statement.
-pub(crate) struct HeldLock<'a> {
+pub struct HeldLock<'a> {
     xact: &'a Xact,
     tag: LockTag,
     mode: LockMode,
@@ -54,7 +54,7 @@ impl Drop for HeldLock<'_> {
 
 /// The waits on behalf of one row.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct RowWait<'a> {
+pub struct RowWait<'a> {
     pub relation: &'a str,
     pub tid: Tid,
     pub purpose: Purpose,
@@ -105,7 +105,7 @@ impl RowWait<'_> {
     }
 
     /// Returns once it is decided whether a tuple is live.
-    pub async fn for_decision(&self, xact: &Xact, decider: InProgress) -> Result<()> {
+    pub(crate) async fn for_decision(&self, xact: &Xact, decider: InProgress) -> Result<()> {
         match decider {
             InProgress::Xact(xid) => self.for_xact(xact, xid).await.map(drop),
             InProgress::Speculation { xid, token } => {

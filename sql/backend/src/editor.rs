@@ -8,9 +8,11 @@ use tuplock_catalog::object::Kind;
 use tuplock_catalog::overlay::{Change, Claim};
 use tuplock_catalog::{ColumnStatistics, Coverage, Namespace, Object, Objects, Part, Relation, Statistics, system};
 use tuplock_lockmgr::LockMode;
+use tuplock_storage::{HeldLock, LockStrength, Purpose};
 use tuplock_syntax::ast::TextSearchKind;
 
 use crate::backend::Backend;
+use crate::catalog_row::{CatalogRow, summaries};
 
 /// Changes the catalog within a backend's transaction. Each change gives the transaction an xid.
 pub struct Editor<'a>(&'a Backend);
@@ -21,13 +23,14 @@ impl Backend {
     }
 }
 
-impl Editor<'_> {
+impl<'a> Editor<'a> {
     /// The caller has reported a name that is visibly taken. This fails if another transaction takes it first.
     pub async fn create(&self, object: impl Into<Object>) -> Result<()> {
         let object = object.into();
         object.require_no_role_constant(None)?;
         self.claim_name(&object).await?;
         self.depend_on(object.references()).await?;
+        self.claim_summaries(None, &object).await?;
         let oid = object.oid();
         self.0.overlay.record(&self.0.xact, Change::Create(object));
         self.0.apply_statistics_dump(oid, None)
@@ -56,21 +59,42 @@ impl Editor<'_> {
                 unlisted.name()
             ));
         }
-        let before = self.claim_row(oid, part).await?;
+        let before = self.claim_row(oid, part, LockStrength::NoKeyUpdate, Purpose::Update).await?;
         let mut after = before.clone();
         edit(&mut after);
         after.require_no_role_constant(Some(&before))?;
         if (after.namespace(), after.key()) != (before.namespace(), before.key()) {
+            // The name is a key of the catalog.
+            self.claim_row(oid, part, LockStrength::Update, Purpose::Update).await?;
             self.claim_name(&after).await?;
         }
         // On PostgreSQL a change to a table's entry makes each backend forget the page that it was filling.
         if let Some(table) = before.as_relation().filter(|it| it.has_heap()) {
             self.0.heap(table)?.forget_target_pages();
         }
+        self.claim_summaries(Some(&before), &after).await?;
         let known = before.references();
         self.depend_on(after.references().into_iter().filter(|oid| !known.contains(oid))).await?;
         self.0.overlay.record(&self.0.xact, Change::Edit(oid, Box::new(edit)));
         self.0.apply_statistics_dump(oid, Some(&before))
+    }
+
+    /// Edits the main row of a relation or a database while nobody can change it in place.
+    pub async fn edit_still<T: Kind>(&self, oid: Oid, edit: impl Fn(&mut T) + 'static) -> Result<()> {
+        let _held = self.hold_still(oid).await?;
+        self.edit(oid, Part::Main, edit).await
+    }
+
+    /// Takes [`CatalogRow::hold_still`] on an object's main row.
+    pub async fn hold_still(&self, oid: Oid) -> Result<Option<HeldLock<'a>>> {
+        let Some(object) = self.0.catalog().get(oid).cloned() else { return Ok(None) };
+        let held = CatalogRow::of(&object, Part::Main).hold_still(self.0).await?;
+        let noun = if object.as_relation().is_some() { "relation" } else { object.noun() };
+        self.0
+            .catalog()
+            .get(oid)
+            .map(|_| held)
+            .ok_or_else(|| error!(INTERNAL_ERROR, "cache lookup failed for {noun} {oid}"))
     }
 
     /// Replaces or removes the statistics of some columns.
@@ -97,7 +121,7 @@ impl Editor<'_> {
 
     /// Replaces the counts in `pg_class` with the transaction, and not in place.
     pub async fn set_counts(&self, relation: Oid, counts: Statistics) -> Result<()> {
-        self.claim_row(relation, Part::Main).await?;
+        self.claim_row(relation, Part::Main, LockStrength::NoKeyUpdate, Purpose::Update).await?;
         self.record_counts(relation, counts)
     }
 
@@ -142,8 +166,18 @@ impl Editor<'_> {
 
     /// Removes this one object, and nothing that depends on it.
     pub async fn remove(&self, oid: Oid) -> Result<()> {
-        self.claim_row(oid, Part::Main).await?;
+        if self.0.catalog().relation(oid).is_some_and(|it| it.as_index().is_some() || it.as_sequence().is_some()) {
+            self.claim_row(oid, Part::Definition, LockStrength::Update, Purpose::Delete).await?;
+        }
+        self.claim_row(oid, Part::Main, LockStrength::Update, Purpose::Delete).await?;
         self.0.overlay.record(&self.0.xact, Change::Remove(oid));
+        Ok(())
+    }
+
+    async fn claim_summaries(&self, before: Option<&Object>, after: &Object) -> Result<()> {
+        for table in summaries::changed_by(&self.0.catalog(), before, after) {
+            self.claim_row(table, Part::Main, LockStrength::NoKeyUpdate, Purpose::Update).await?;
+        }
         Ok(())
     }
 
@@ -156,25 +190,24 @@ impl Editor<'_> {
     }
 
     /// Returns the object as it is once nobody else can change that part.
-    async fn claim_row(&self, oid: Oid, part: Part) -> Result<Object> {
+    async fn claim_row(&self, oid: Oid, part: Part, strength: LockStrength, purpose: Purpose) -> Result<Object> {
         let current =
             || self.0.catalog().get(oid).cloned().ok_or_else(|| error!(INTERNAL_ERROR, "tuple concurrently deleted"));
-        let overtaken = self.claim(current()?.namespace(), Claim::Row(oid, part)).await?;
+        let overtaken = CatalogRow::of(&current()?, part).claim_to_change(self.0, strength, purpose).await?;
         let object = current()?;
         if overtaken { Err(error!(INTERNAL_ERROR, "tuple concurrently updated")) } else { Ok(object) }
     }
 
-    /// Waits for whoever has the claim, and says whether such a transaction committed.
-    async fn claim(&self, namespace: Namespace, claim: Claim) -> Result<bool> {
+    /// Takes a claim, and first waits for whoever has it.
+    async fn claim(&self, namespace: Namespace, claim: Claim) -> Result<()> {
         let Editor(backend) = self;
         let (pid, xid) = (backend.proc.pid(), backend.xact.assign_xid()?);
-        let mut overtaken = false;
         loop {
             let holder = backend.overlay.claim(namespace, claim.clone(), (pid, xid));
             if holder.0 == pid {
-                return Ok(overtaken);
+                return Ok(());
             }
-            overtaken |= backend.wait_for_commit(holder.1).await?;
+            backend.xact.wait_for_xid(holder.1, None).await?;
         }
     }
 }

@@ -9,6 +9,7 @@ mod attached;
 pub mod backend;
 mod bell;
 mod block;
+pub mod catalog_row;
 pub mod checkpoint;
 pub mod client;
 mod context;

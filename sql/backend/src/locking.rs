@@ -88,10 +88,8 @@ impl Backend {
         Ok(())
     }
 
-    /// Waits for a transaction to end, and says whether it committed.
-    pub(crate) async fn wait_for_commit(&self, xid: Xid) -> Result<bool> {
-        self.xact.wait_for_xid(xid, None).await?;
-        Ok(self.xact.node().xid_status(xid) == Some(XidStatus::Committed))
+    pub(crate) fn has_committed(&self, xid: Xid) -> bool {
+        self.xact.node().xid_status(xid) == Some(XidStatus::Committed)
     }
 
     /// Resolves a name, locks what it means, and resolves it again, until the two agree.

@@ -18,7 +18,7 @@ use imbl::OrdMap;
 use parking_lot::Mutex;
 use tuplock_base::{CommandId, Oid, Pid, Xid};
 use tuplock_lockmgr::NO_PID;
-use tuplock_storage::{Snapshot, Xact};
+use tuplock_storage::{LockStrength, Snapshot, Xact};
 
 use crate::prepared::{self, Difference};
 use crate::undo::UndoLog;
@@ -63,7 +63,19 @@ pub enum Part {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
     Name(Namespace, String),
+    /// The row is being changed.
     Row(Oid, Part),
+    /// The row is locked. Several transactions can each have such a claim on it.
+    Lock(Oid, Part, Xid, LockStrength),
+}
+
+/// Who else has claims on a row.
+#[derive(Default)]
+pub struct Rivals {
+    /// The transactions whose claims conflict with the wanted one, each with whether it changes the row.
+    pub conflicting: Vec<(Xid, bool)>,
+    /// Whether the asking backend has a claim on the row already.
+    pub is_upgrade: bool,
 }
 
 pub enum Change {
@@ -231,6 +243,34 @@ impl Overlay {
             self.claims.borrow_mut().push(key);
             own
         })
+    }
+
+    /// Finds what keeps `pid` from having a row with this strength. If nothing does, it takes `claims` for `xid`.
+    pub fn contest(
+        &self,
+        (database, oid, part): (Oid, Oid, Part),
+        (pid, strength): (Pid, LockStrength),
+        claims: impl IntoIterator<Item = (Claim, Xid)>,
+    ) -> Rivals {
+        let (mut all, mut rivals) = (self.committed.claims.lock(), Rivals::default());
+        let lock = |xid, strength| (database, Claim::Lock(oid, part, Xid(xid), strength));
+        let locks = all.range(lock(0, LockStrength::KeyShare)..=lock(u64::MAX, LockStrength::Update));
+        for ((_, claim), &(holder, xid)) in
+            all.get_key_value(&(database, Claim::Row(oid, part))).into_iter().chain(locks)
+        {
+            let held = if let Claim::Lock(.., held) = claim { *held } else { LockStrength::NoKeyUpdate };
+            rivals.is_upgrade |= holder == pid;
+            if holder != pid && held.conflicts_with(strength) {
+                rivals.conflicting.push((xid, matches!(claim, Claim::Row(..))));
+            }
+        }
+        for (claim, xid) in claims.into_iter().filter(|_| rivals.conflicting.is_empty()) {
+            all.entry((database, claim.clone())).or_insert_with(|| {
+                self.claims.borrow_mut().push((database, claim));
+                (pid, xid)
+            });
+        }
+        rivals
     }
 
     /// The backend that has a claim in this database.

@@ -79,3 +79,18 @@ impl Catalog {
         oids.filter_map(|oid| self.get(*oid)?.as_trigger())
     }
 }
+
+impl crate::Catalog {
+    /// Returns `relhastriggers`. PostgreSQL makes triggers for foreign keys and deferrable constraints too.
+    pub fn has_triggers(&self, table: Oid) -> bool {
+        self.triggers(table).next().is_some()
+            || self.constraints(table).any(|it| it.needs_triggers())
+            || self.foreign_keys_to(table).any(|(it, _)| it.enforced)
+    }
+}
+
+impl crate::Constraint {
+    pub fn needs_triggers(&self) -> bool {
+        self.enforced && (self.as_foreign_key().is_some() || self.timing != crate::Timing::NotDeferrable)
+    }
+}

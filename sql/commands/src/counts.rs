@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tuplock_backend::Backend;
+use tuplock_backend::catalog_row::CatalogRow;
 use tuplock_backend::durable::set_statistics;
 use tuplock_base::Result;
 use tuplock_catalog::{IndexState, Relation, Statistics};
@@ -61,6 +62,7 @@ pub fn set(backend: &Backend, relation: &Relation, counted: Statistics) -> Resul
 }
 
 pub async fn after_build(backend: &Backend, table: &Relation, index: &Relation, built: &[Built]) -> Result<()> {
+    CatalogRow::of_relation(table.oid).await_in_place(backend).await?;
     let (rows, entries) = (built.iter().map(|it| it.rows).sum(), built.iter().map(|it| it.entries).sum());
     // What is empty and was never counted is likely to fill up soon.
     let takes = |relation: &Relation, count: f64| {
@@ -76,6 +78,7 @@ pub async fn after_build(backend: &Backend, table: &Relation, index: &Relation, 
 }
 
 pub async fn after_vacuum(backend: &Backend, table: &Relation, reports: &[VacuumReport]) -> Result<()> {
+    CatalogRow::of_relation(table.oid).await_in_place(backend).await?;
     let live = reports.iter().map(|it| it.live_tuples).sum::<u64>();
     let left = live + reports.iter().map(|it| it.recently_dead_tuples).sum::<u64>();
     let has_cleaned = reports.iter().any(|it| it.cleaned_indexes);

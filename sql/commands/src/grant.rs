@@ -196,6 +196,7 @@ fn check_relation(backend: &Backend, kind: ObjectKind, relation: &Relation, name
 }
 
 async fn change(backend: &Backend, oid: Oid, request: &Request) -> Result<()> {
+    let _held = backend.editor().hold_still(oid).await?;
     let catalog = backend.catalog();
     let object = catalog.get(oid).ok_or_else(|| error!(INTERNAL_ERROR, "cache lookup failed for relation {oid}"))?;
     let wanted = request.privileges.unwrap_or(Privileges::ALL) & grants::applicable(object);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::{Catalog, NameScope, Object, Part, Privileges, Relation, Statistics, locks};
+use tuplock_catalog::{Catalog, NameScope, Object, Privileges, Relation, Statistics, locks};
 use tuplock_executor::partition::lock_descendants;
 use tuplock_executor::portal::require_unused;
 use tuplock_executor::trigger::{Change, Triggers};
@@ -126,5 +126,5 @@ pub async fn swap_heap(backend: &Backend, table: &Relation, heap: &Heap, statist
     backend.xact.widen_predicate_locks(table.oid, table.oid);
     table.store.into_iter().for_each(|old| backend.stores().drop_store(old));
     let swap = move |it: &mut Relation| (it.store, it.statistics) = (Some(store), Arc::clone(&statistics));
-    backend.editor().edit(table.oid, Part::Main, swap).await
+    backend.editor().edit_still(table.oid, swap).await
 }

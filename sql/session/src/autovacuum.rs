@@ -219,7 +219,8 @@ async fn work(backend: &Rc<Backend>, table: &Relation, needs: Needs, plans_from_
         return Ok(());
     }
     let vacuum = needs.vacuum.then(Vacuum::default);
-    let request = Request { vacuum, analyze: needs.analyze, verbose: false, on_busy: OnBusy::Fail };
+    let request =
+        Request { vacuum, analyze: needs.analyze, verbose: false, on_busy: OnBusy::Fail, skips_database_stats: true };
     maintenance::each_in_its_own_transactions(
         backend,
         &request,

@@ -78,7 +78,9 @@ impl Rewriter<'_, '_> {
         let relation = self.analysis.catalog.open(table.oid)?.clone();
         self.require(table);
         let RelationKind::View(view) = &relation.kind else {
-            if table.row_lock.is_some() && !relation.is_table() {
+            let is_catalog = matches!(relation.kind, RelationKind::System(it) if !it.is_view);
+            let is_lockable = relation.is_table() || is_catalog && !self.analysis.context.has_segments();
+            if table.row_lock.is_some() && !is_lockable {
                 if let RelationKind::System(_) = relation.kind {
                     return Err(
                         tuplock_base::Error::unsupported(format!("locking rows of \"{}\"", relation.name)).into()
@@ -170,6 +172,7 @@ impl Rewriter<'_, '_> {
                     }
                     break;
                 }
+                RelationKind::System(catalog) if !catalog.is_view && !self.analysis.context.has_segments() => break,
                 RelationKind::System(_) => {
                     return Err(tuplock_base::Error::unsupported(format!(
                         "changing the system relation \"{}\"",

@@ -151,4 +151,4 @@ macro_rules! tuples {
     };
 }
 
-tuples!((A a, B b) (A a, B b, C c));
+tuples!((A a, B b) (A a, B b, C c) (A a, B b, C c, D d));

@@ -37,7 +37,7 @@ choices! {
         "Advisory" Advisory { "database" database, "key" key }; Tuple, VirtualXid, DistributedXid, SpeculativeToken
     }
     AdvisoryKey { "Single" Single(key), "Pair" Pair(first, second) }
-    Claim { "Name" Name(namespace, name), "Row" Row(oid, part) }
+    Claim { "Name" Name(namespace, name), "Row" Row(oid, part), "Lock" Lock(oid, part, xid, strength) }
     Namespace {
         "Databases" Databases, "Roles" Roles, "Schemas" Schemas, "Extensions" Extensions,
         "Relations" Relations(schema), "Constraints" Constraints(table), "Types" Types(schema),

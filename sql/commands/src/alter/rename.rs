@@ -21,7 +21,7 @@ pub async fn relation(backend: &Backend, relation: &Relation, name: &str) -> Res
         crate::type_lookup::require_free_type_name(backend, relation.schema, name)?;
     }
     let new = name.to_owned();
-    backend.editor().edit(relation.oid, Part::Main, move |it: &mut Relation| it.name.clone_from(&new)).await?;
+    backend.editor().edit_still(relation.oid, move |it: &mut Relation| it.name.clone_from(&new)).await?;
     match backend.catalog().constraint_of_index(relation.oid) {
         Some(constraint) => constraint_alone(backend, constraint, name).await,
         None => Ok(()),

@@ -38,7 +38,7 @@ pub fn without(current: &[(String, String)], list: &[NamedOption]) -> Result<Vec
 }
 
 async fn record_options(backend: &Backend, relation: &Relation, all: Vec<(String, String)>) -> Result<()> {
-    backend.editor().edit(relation.oid, Part::Main, move |it: &mut Relation| it.options.clone_from(&all)).await
+    backend.editor().edit_still(relation.oid, move |it: &mut Relation| it.options.clone_from(&all)).await
 }
 
 pub async fn set_statistics_by_number(

@@ -2,7 +2,7 @@
 
 use tuplock_backend::Backend;
 use tuplock_base::{Result, bail, error};
-use tuplock_catalog::{Database, Namespace, Part};
+use tuplock_catalog::{Database, Namespace};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{DatabaseChange, NamedOption};
 
@@ -35,7 +35,7 @@ async fn rename(backend: &Backend, name: &str, to: &str) -> Result<()> {
     }
     super::await_sessions(backend, oid, "database").await?;
     let to = to.to_owned();
-    backend.editor().edit(oid, Part::Main, move |database: &mut Database| database.name.clone_from(&to)).await
+    backend.editor().edit_still(oid, move |database: &mut Database| database.name.clone_from(&to)).await
 }
 
 async fn set_options(backend: &Backend, name: &str, list: &[NamedOption]) -> Result<()> {
@@ -60,7 +60,7 @@ async fn set_options(backend: &Backend, name: &str, list: &[NamedOption]) -> Res
         database.allows_connections = allows_connections.unwrap_or(database.allows_connections);
         database.connection_limit = connection_limit.unwrap_or(database.connection_limit);
     };
-    backend.editor().edit(oid, Part::Main, edit).await
+    backend.editor().edit_still(oid, edit).await
 }
 
 /// There is one tablespace, so a move that succeeds has nothing to do.

@@ -78,7 +78,7 @@ pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> 
     backend.catalog().open(index)?.store.into_iter().for_each(|old| backend.stores().drop_store(old));
     let statistics = counts::for_new_store(backend, backend.catalog().open(index)?, Statistics::default());
     let renew = move |it: &mut Relation| (it.store, it.statistics) = (Some(store), Arc::clone(&statistics));
-    backend.editor().edit(index, Part::Main, renew).await?;
+    backend.editor().edit_still(index, renew).await?;
     let catalog = backend.catalog();
     let relation = catalog.open(index)?;
     let index = relation.require_index()?;

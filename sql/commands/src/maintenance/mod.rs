@@ -12,6 +12,7 @@ mod vacuum;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use tuplock_backend::catalog_row::CatalogRow;
 use tuplock_backend::{Backend, OnBusy};
 use tuplock_base::{Error, Oid, Result, Severity, SqlState, error};
 use tuplock_catalog::{NameScope, Privileges, Relation, locks};
@@ -41,7 +42,13 @@ pub async fn vacuum(backend: &Rc<Backend>, options: &[NamedOption], tables: &[Va
         return Ok(());
     }
     let targets = list(backend, &request, tables).await?;
-    each_in_its_own_transactions(backend, &request, &targets).await
+    each_in_its_own_transactions(backend, &request, &targets).await?;
+    // PostgreSQL now sets `datfrozenxid`.
+    if request.skips_database_stats {
+        Ok(())
+    } else {
+        CatalogRow::of_database(backend.database).await_in_place(backend).await
+    }
 }
 
 pub async fn analyze(backend: &Rc<Backend>, options: &[NamedOption], tables: &[VacuumTable]) -> Result<()> {

@@ -22,6 +22,7 @@ pub struct Request {
     pub verbose: bool,
     /// `Fail` stands for `SKIP_LOCKED`.
     pub on_busy: OnBusy,
+    pub skips_database_stats: bool,
 }
 
 /// Where an option is `None`, the table's own decides.
@@ -42,20 +43,26 @@ struct Inert {
     buffer_limit: bool,
     disable_page_skipping: bool,
     skips_toast: bool,
-    skip_database_stats: bool,
     only_database_stats: bool,
 }
 
 impl Request {
     pub fn of_analyze(options: &[NamedOption]) -> Result<Request> {
-        let mut request = Request { vacuum: None, analyze: true, verbose: false, on_busy: OnBusy::Wait };
+        let mut request =
+            Request { vacuum: None, analyze: true, verbose: false, on_busy: OnBusy::Wait, skips_database_stats: false };
         options.iter().try_for_each(|option| request.set_common("ANALYZE", option))?;
         Ok(request)
     }
 
     /// With `ONLY_DATABASE_STATS`, the request's `vacuum` is `None`.
     pub fn of_vacuum(options: &[NamedOption], tables: &[VacuumTable]) -> Result<Request> {
-        let mut request = Request { vacuum: None, analyze: false, verbose: false, on_busy: OnBusy::Wait };
+        let mut request = Request {
+            vacuum: None,
+            analyze: false,
+            verbose: false,
+            on_busy: OnBusy::Wait,
+            skips_database_stats: false,
+        };
         let (mut vacuum, mut inert) = (Vacuum::default(), Inert::default());
         for option in options {
             inert.buffer_limit |= option.name == "buffer_usage_limit";
@@ -69,7 +76,7 @@ impl Request {
                 "parallel" => inert.parallel = workers(option)? > 0,
                 "disable_page_skipping" => inert.disable_page_skipping = flag(option)?,
                 "process_toast" => inert.skips_toast = !flag(option)?,
-                "skip_database_stats" => inert.skip_database_stats = flag(option)?,
+                "skip_database_stats" => request.skips_database_stats = flag(option)?,
                 "only_database_stats" => inert.only_database_stats = flag(option)?,
                 _ => request.set_common("VACUUM", option)?,
             }
@@ -96,7 +103,7 @@ impl Request {
             || self.analyze
             || self.on_busy == OnBusy::Fail
             || inert.disable_page_skipping
-            || inert.skip_database_stats;
+            || self.skips_database_stats;
         let conflicts = [
             (full && inert.parallel, "VACUUM FULL cannot be performed in parallel"),
             (full && inert.buffer_limit && !self.analyze, "BUFFER_USAGE_LIMIT cannot be specified for VACUUM FULL"),

@@ -6,6 +6,7 @@
 
 mod aggregate;
 mod append;
+mod catalog_rows;
 mod cte;
 mod domain;
 mod eval;
@@ -214,6 +215,9 @@ impl Execution {
             Limit { input, offset, count, ties } => Rows::new(shape::limit(out, input, offset, count, ties)),
             SetOperation(operation) => Rows::new(set_operation::run(out, operator, operation)),
             With { input, ctes } => Rows::new(cte::with(out, input, ctes, bound)),
+            Modify(plan) if let tuplock_catalog::RelationKind::System(catalog) = plan.relation.kind => {
+                Rows::new(catalog_rows::modify(out, plan, catalog))
+            }
             Modify(plan) if self.backend.is_distributed() => Rows::new(motion::modify(out, plan)),
             Modify(plan) => Rows::new(modify::run(out, plan)),
         }

@@ -18,7 +18,9 @@ impl Targets {
         let mut pending: Vec<&Operator> =
             plan.shared.subplans.values().map(|it| &*it.root).chain([&*plan.root]).collect();
         while let Some(operator) = pending.pop() {
-            if let OperatorKind::Modify(modify) = &operator.kind {
+            if let OperatorKind::Modify(modify) = &operator.kind
+                && !matches!(modify.relation.kind, tuplock_catalog::RelationKind::System(_))
+            {
                 targets.0.insert(modify.target, WritePlan::new(backend, &modify.relation)?.for_action(&modify.action));
             }
             pending.extend(operator.inputs());

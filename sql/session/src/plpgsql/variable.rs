@@ -186,7 +186,7 @@ impl Frame<'_> {
                 [Step::Slice(bounds), ..] => {
                     let element = ty.base().element().ok_or_else(|| has_no_subscripts(*ty))?;
                     let mut known = [None, None];
-                    for (known, bound) in known.iter_mut().zip(bounds) {
+                    for (known, bound) in known.iter_mut().zip(&**bounds) {
                         if let Some(bound) = bound {
                             *known = Some(self.integer(bound).await?.ok_or_else(null_subscript)?);
                         }

@@ -187,7 +187,7 @@ pub enum Step {
     Field(String),
     Element(Vec<Sql>),
     /// `[lower:upper]`, which is the last step.
-    Slice([Option<Sql>; 2]),
+    Slice(Box<[Option<Sql>; 2]>),
 }
 
 #[derive(Debug)]

@@ -92,7 +92,7 @@ impl Parser<'_> {
                             Error::unsupported("assigning to a slice of several dimensions").at(self.position())
                         );
                     }
-                    target.path.push(Step::Slice([lower, upper]));
+                    target.path.push(Step::Slice(Box::new([lower, upper])));
                     continue;
                 }
             };

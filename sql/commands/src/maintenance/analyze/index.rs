@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tuplock_analyze::sort_keys;
 use tuplock_backend::Backend;
+use tuplock_backend::catalog_row::CatalogRow;
 use tuplock_base::Result;
 use tuplock_catalog::{Coverage, Relation};
 use tuplock_executor::RowExpressions;
@@ -67,6 +68,7 @@ impl IndexSample {
             found.push((column.position, column.finish(&backend.proc, total_rows).await?));
         }
         column::store(backend, &self.index, Coverage::Own, found)?;
+        CatalogRow::of_relation(self.index.oid).await_in_place(backend).await?;
         counts::set_for_index(backend, &self.index, total_rows)
     }
 }

@@ -14,6 +14,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::Backend;
+use tuplock_backend::catalog_row::CatalogRow;
 use tuplock_base::{Error, Result, bail};
 use tuplock_catalog::{ColumnDefault, Coverage, IndexState, Metric, NameScope, Relation, Statistics, locks};
 use tuplock_executor::partition::lock_descendants;
@@ -78,6 +79,7 @@ impl Analysis<'_> {
         let sample_of = |index| IndexSample::new(backend, table, index, self.named.is_empty());
         let mut indexes = ready(&backend.catalog()).into_iter().map(sample_of).collect::<Result<Vec<_>>>()?;
         let sampled = self.measure(Coverage::Own, std::slice::from_ref(table), &mut indexes).await?;
+        CatalogRow::of_relation(table.oid).await_in_place(backend).await?;
         counts::set_for_table(backend, table, sampled.total_rows).await?;
         for index in indexes {
             index.finish(backend, sampled).await?;
@@ -97,6 +99,7 @@ impl Analysis<'_> {
         members.retain(|it| it.has_heap() && !backend.is_temporary_of_another(it));
         let sampled = self.measure(Coverage::Inherited, &members, &mut []).await?;
         if table.is_partitioned() {
+            CatalogRow::of_relation(table.oid).await_in_place(backend).await?;
             counts::set(backend, table, Statistics::counted(0, sampled.total_rows))?;
         }
         Ok(())

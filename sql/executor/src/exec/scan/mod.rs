@@ -11,6 +11,7 @@ mod tid;
 use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
+use tuplock_backend::catalog_row::CatalogRow;
 use tuplock_backend::counting::Counted;
 use tuplock_backend::system::rows_of;
 use tuplock_backend::{Backend, ReadView, Search};
@@ -56,7 +57,7 @@ pub fn stored<'a>(out: Output<'a>, scan: &'a Scan, backend: &'a Backend, view: O
 }
 
 async fn computed(out: Output<'_>, scan: &Scan) -> Result<()> {
-    let execution = out.execution;
+    let (execution, mut identity) = (out.execution, None);
     let rows = match &scan.relation.kind {
         RelationKind::System(system) => {
             let keys = match &scan.access {
@@ -64,6 +65,9 @@ async fn computed(out: Output<'_>, scan: &Scan) -> Result<()> {
                 _ => None,
             };
             let columns = execution.shared.layout.columns(scan.source).iter().map(|it| it.0);
+            let reads_tid = columns.clone().any(|it| it == SystemColumn::Ctid.position());
+            identity = CatalogRow::identity(system).filter(|_| reads_tid);
+            let columns = columns.chain(identity.into_iter().flat_map(|(oid, number)| number.into_iter().chain([oid])));
             let snapshot = execution.view.as_ref().map(|view| &view.snapshot);
             rows_of(system, &Search::new(&execution.backend, snapshot, columns, keys))?
         }
@@ -75,7 +79,9 @@ async fn computed(out: Output<'_>, scan: &Scan) -> Result<()> {
     };
     for mut row in rows {
         execution.breathe().await?;
+        let tid = identity.and_then(|it| CatalogRow::tid_of(it, &row));
         execution.fill(scan.source, |column| match SystemColumn::at(column) {
+            Some(SystemColumn::Ctid) => tid.map_or(Datum::Null, Datum::Tid),
             Some(SystemColumn::TableOid) => scan.relation.oid.into(),
             _ => row.get_mut(column).map_or(Datum::Null, |value| std::mem::replace(value, Datum::Null)),
         });

@@ -66,7 +66,7 @@ relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
         relkind: CHAR = letter(kind(it)), relnatts: INT2 = count(it.columns.len()),
         relchecks: INT2 =
             count(catalog.constraints(it.oid).filter(|it| matches!(it.kind, ConstraintKind::Check(_))).count()),
-        relhasrules: BOOL = matches!(kind(it), 'v' | 'm'), relhastriggers: BOOL = has_triggers(catalog, it),
+        relhasrules: BOOL = matches!(kind(it), 'v' | 'm'), relhastriggers: BOOL = catalog.has_triggers(it.oid),
         relhassubclass: BOOL = catalog.has_children(it.oid), relrowsecurity: BOOL = it.has_row_security(), relforcerowsecurity: BOOL = false,
         relispopulated: BOOL = is_populated(it), relreplident: CHAR = letter(replica_identity(it)),
         relispartition: BOOL = super::partitions::is_partition(it), relrewrite: OID = 0,
@@ -136,13 +136,6 @@ pub fn has_indexes(catalog: &Catalog, relation: &Relation) -> bool {
 }
 
 /// PostgreSQL enforces foreign and deferrable keys with triggers, and clients look for those keys only if this is true.
-pub fn has_triggers(catalog: &Catalog, relation: &Relation) -> bool {
-    let is_trigger = |it: &Arc<Constraint>| it.as_foreign_key().is_some() || it.timing != Timing::NotDeferrable;
-    catalog.triggers(relation.oid).next().is_some()
-        || catalog.constraints(relation.oid).any(|it| it.enforced && is_trigger(it))
-        || catalog.foreign_keys_to(relation.oid).any(|(it, _)| it.enforced)
-}
-
 pub fn is_populated(relation: &Relation) -> bool {
     !matches!(relation.kind, RelationKind::MaterializedView { populated: false, .. })
 }

@@ -6,7 +6,7 @@ use tuplock_analyze::deparse::{self, Style};
 use tuplock_backend::Search;
 use tuplock_catalog::{Privileges, Relation};
 
-use super::relations::{has_indexes, has_triggers, indexes, is_other_temp_schema, is_populated, kind};
+use super::relations::{has_indexes, indexes, is_other_temp_schema, is_populated, kind};
 use super::{cluster, definitions};
 
 relation! { PG_TABLES = view pg_tables 12033, |search, catalog|
@@ -14,7 +14,7 @@ relation! { PG_TABLES = view pg_tables 12033, |search, catalog|
         schemaname: NAME = catalog.name_of(it.schema), tablename: NAME by Name = &*it.name,
         tableowner: NAME = catalog.name_of(it.owner), tablespace: NAME = cluster::is_shared(it).then_some("pg_global"),
         hasindexes: BOOL = has_indexes(catalog, it), hasrules: BOOL = false,
-        hastriggers: BOOL = has_triggers(catalog, it), rowsecurity: BOOL = it.has_row_security(),
+        hastriggers: BOOL = catalog.has_triggers(it.oid), rowsecurity: BOOL = it.has_row_security(),
     }
 }
 
