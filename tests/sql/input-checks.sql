@@ -22,8 +22,8 @@ select pg_input_is_valid('1', 'positive'), pg_input_is_valid('{1,0}', 'positive[
 > pg_input_is_valid | pg_input_is_valid | message
 > t | f | value for domain positive violates check constraint "positive_check"
 select 'B'::text ~<~ 'a', 'a '::bpchar ~>=~ 'a'::bpchar, pg_lsn(16::numeric), uuid_extract_timestamp(uuidv7('1 day')) > now();
-> ?column? | ?column? | erf | gamma | pg_lsn | ?column?
-> t | t | 0.8427007929497149 | 24 | 0/10 | t
+> ?column? | ?column? | pg_lsn | ?column?
+> t | t | 0/10 | t
 select interval '-9223372036854775808 us';
 > interval
 > -2562047788:00:54.775808
@@ -35,3 +35,5 @@ select cidr('192.168.1.2/30');
 > DETAIL: Value has bits set to right of mask.
 > POSITION: 13
 select pg_lsn('0/1');
+> pg_lsn
+> 0/1
