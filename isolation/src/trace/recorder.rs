@@ -35,8 +35,6 @@ impl Recorder {
 
 impl Observer for Recorder {
     fn note(&self, event: ProcEvent<'_>) {
-        let is_named =
-            |tag| matches!(tag, LockTag::Relation { .. } | LockTag::Object { .. } | LockTag::Advisory { .. });
         let act = match event {
             ProcEvent::Granted(tag, mode) if is_named(tag) => Act::Takes(tag, mode),
             ProcEvent::Released(tag, mode) if is_named(tag) => Act::Releases(tag, mode),
@@ -49,10 +47,20 @@ impl Observer for Recorder {
 
     fn pauses_at(&self, point: SchedulePoint) -> bool {
         if let SchedulePoint::LockRequest { tag, mode } = point
+            && !is_of_toast(tag)
             && self.proc.upgrade().is_some_and(|proc| proc.wait_settings().lock_timeout.is_none())
         {
             self.acts.lock().push(Act::AsksWithoutTimeout(tag, mode));
         }
         false
     }
+}
+
+fn is_named(tag: LockTag) -> bool {
+    matches!(tag, LockTag::Relation { .. } | LockTag::Object { .. } | LockTag::Advisory { .. }) && !is_of_toast(tag)
+}
+
+/// A lock on a TOAST relation says no more than the one on its table does.
+fn is_of_toast(tag: LockTag) -> bool {
+    matches!(tag, LockTag::Relation { relation, .. } if tuplock_session::is_toast_oid(relation))
 }

@@ -12,7 +12,7 @@ use tuplock_storage::{HeldLock, LockStrength, Purpose};
 use tuplock_syntax::ast::TextSearchKind;
 
 use crate::backend::Backend;
-use crate::catalog_row::{CatalogRow, summaries};
+use crate::catalog_row::{CatalogRow, duplicate_row, summaries};
 
 /// Changes the catalog within a backend's transaction. Each change gives the transaction an xid.
 pub struct Editor<'a>(&'a Backend);
@@ -31,6 +31,9 @@ impl<'a> Editor<'a> {
         self.claim_name(&object).await?;
         self.depend_on(object.references()).await?;
         self.claim_summaries(None, &object).await?;
+        if let Some(table) = object.as_relation() {
+            self.0.lock_toast_for(None, table).await?;
+        }
         let oid = object.oid();
         self.0.overlay.record(&self.0.xact, Change::Create(object));
         self.0.apply_statistics_dump(oid, None)
@@ -71,6 +74,7 @@ impl<'a> Editor<'a> {
         // On PostgreSQL a change to a table's entry makes each backend forget the page that it was filling.
         if let Some(table) = before.as_relation().filter(|it| it.has_heap()) {
             self.0.heap(table)?.forget_target_pages();
+            self.0.lock_toast_for(Some(table), after.as_relation().unwrap_or(table)).await?;
         }
         self.claim_summaries(Some(&before), &after).await?;
         let known = before.references();
@@ -83,6 +87,11 @@ impl<'a> Editor<'a> {
     pub async fn edit_still<T: Kind>(&self, oid: Oid, edit: impl Fn(&mut T) + 'static) -> Result<()> {
         let _held = self.hold_still(oid).await?;
         self.edit(oid, Part::Main, edit).await
+    }
+
+    /// Claims an object's main row, for a change to a column that is computed or kept elsewhere here.
+    pub async fn touch(&self, oid: Oid) -> Result<()> {
+        self.claim_row(oid, Part::Main, LockStrength::NoKeyUpdate, Purpose::Update).await.map(drop)
     }
 
     /// Takes [`CatalogRow::hold_still`] on an object's main row.
@@ -121,7 +130,7 @@ impl<'a> Editor<'a> {
 
     /// Replaces the counts in `pg_class` with the transaction, and not in place.
     pub async fn set_counts(&self, relation: Oid, counts: Statistics) -> Result<()> {
-        self.claim_row(relation, Part::Main, LockStrength::NoKeyUpdate, Purpose::Update).await?;
+        self.touch(relation).await?;
         self.record_counts(relation, counts)
     }
 
@@ -169,21 +178,31 @@ impl<'a> Editor<'a> {
         if self.0.catalog().relation(oid).is_some_and(|it| it.as_index().is_some() || it.as_sequence().is_some()) {
             self.claim_row(oid, Part::Definition, LockStrength::Update, Purpose::Delete).await?;
         }
-        self.claim_row(oid, Part::Main, LockStrength::Update, Purpose::Delete).await?;
+        if let Object::Relation(table) = self.claim_row(oid, Part::Main, LockStrength::Update, Purpose::Delete).await? {
+            self.0.lock_toast(&table, LockMode::AccessExclusive).await?;
+        }
         self.0.overlay.record(&self.0.xact, Change::Remove(oid));
         Ok(())
     }
 
     async fn claim_summaries(&self, before: Option<&Object>, after: &Object) -> Result<()> {
         for table in summaries::changed_by(&self.0.catalog(), before, after) {
-            self.claim_row(table, Part::Main, LockStrength::NoKeyUpdate, Purpose::Update).await?;
+            self.touch(table).await?;
         }
         Ok(())
     }
 
     async fn claim_name(&self, object: &Object) -> Result<()> {
         self.claim(object.namespace(), Claim::Name(object.namespace(), object.key().into())).await?;
-        match self.0.catalog().find(object.namespace(), &object.key()) {
+        // A relation's row type shares its names with all other types.
+        let schema_of_type = object.defined_type().map(|it| it.1);
+        if let Some(types) = schema_of_type.map(Namespace::Types) {
+            self.claim(types, Claim::Name(types, object.name().into())).await?;
+        }
+        let catalog = self.0.catalog();
+        let homes = schema_of_type.into_iter().flat_map(|it| [Namespace::Types(it), Namespace::Relations(it)]);
+        let of_type = || homes.filter_map(|it| catalog.find(it, object.name())).find(|it| it.defined_type().is_some());
+        match catalog.find(object.namespace(), &object.key()).or_else(of_type) {
             Some(other) => Err(duplicate(object, other)),
             None => Ok(()),
         }
@@ -212,10 +231,7 @@ impl<'a> Editor<'a> {
     }
 }
 
-/// The error that a unique index of PostgreSQL's catalogs raises.
 fn duplicate(object: &Object, other: &Object) -> Error {
-    let has_row_type =
-        |it: &Object| it.as_relation().is_some_and(|it| it.as_index().is_none() && it.as_sequence().is_none());
     let name = object.name();
     let (table, index, key) = match object.namespace() {
         Namespace::Databases => ("pg_database", "pg_database_datname_index", format!("(datname)=({name})")),
@@ -231,7 +247,7 @@ fn duplicate(object: &Object, other: &Object) -> Error {
         Namespace::Types(schema) => {
             ("pg_type", "pg_type_typname_nsp_index", format!("(typname, typnamespace)=({name}, {schema})"))
         }
-        Namespace::Relations(schema) if has_row_type(object) && has_row_type(other) => {
+        Namespace::Relations(schema) if object.defined_type().and(other.defined_type()).is_some() => {
             ("pg_type", "pg_type_typname_nsp_index", format!("(typname, typnamespace)=({name}, {schema})"))
         }
         Namespace::Relations(schema) => {
@@ -255,8 +271,5 @@ fn duplicate(object: &Object, other: &Object) -> Error {
             ("pg_constraint", "pg_constraint_conrelid_contypid_conname_index", key)
         }
     };
-    error!(UNIQUE_VIOLATION, "duplicate key value violates unique constraint \"{index}\"")
-        .detail(format!("Key {key} already exists."))
-        .table("pg_catalog", table)
-        .constraint(index)
+    duplicate_row((table, index), &key)
 }

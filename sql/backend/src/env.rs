@@ -134,6 +134,7 @@ impl Env for Backend {
             {
                 Ok(it.0)
             }
+            Type::REGCLASS if let Some(toast) = self.find_toast(&catalog, &name)? => Ok(toast.oid),
             Type::REGCLASS => {
                 self.find_relation(&catalog, &name)?.map(|it| it.oid).ok_or_else(|| names::missing_relation(&name))
             }

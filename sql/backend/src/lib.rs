@@ -38,6 +38,7 @@ pub mod signal;
 pub mod snapshots;
 pub mod stable_calls;
 pub mod system;
+mod toast;
 pub mod transaction;
 pub mod two_phase;
 

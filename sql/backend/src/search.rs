@@ -119,6 +119,10 @@ impl<'a> Search<'a> {
     pub fn relations(&self) -> impl Iterator<Item = &Arc<Relation>> {
         self.objects().filter_map(Object::as_relation)
     }
+
+    pub fn relations_with_toast(&self) -> impl Iterator<Item = &Arc<Relation>> {
+        self.relations().flat_map(|it| std::iter::once(it).chain(it.toast_relations()))
+    }
 }
 
 impl Deref for Search<'_> {

@@ -5,6 +5,7 @@ use tuplock_base::Oid;
 pub const SUPERUSER: Oid = Oid(10);
 pub const POSTGRES: Oid = Oid(5);
 pub const PG_CATALOG: Oid = Oid(11);
+pub const PG_TOAST: Oid = Oid(99);
 pub const PUBLIC_SCHEMA: Oid = Oid(2200);
 pub const INFORMATION_SCHEMA: Oid = Oid(13_331);
 /// The views of this schema have the oids that follow its own.
@@ -26,7 +27,7 @@ pub const SIGNAL_AUTOVACUUM_WORKER: Oid = Oid(6392);
 
 /// Whether a schema is the system's own, which nobody may change.
 pub fn is_system_schema(schema: Oid) -> bool {
-    matches!(schema, PG_CATALOG | INFORMATION_SCHEMA | TUPLOCK_SCHEMA)
+    matches!(schema, PG_CATALOG | PG_TOAST | INFORMATION_SCHEMA | TUPLOCK_SCHEMA)
 }
 
 /// `pg_tuplock` is a second name that no user's schema can have, so it is safe even if the database's owner is hostile.

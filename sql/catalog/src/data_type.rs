@@ -69,7 +69,8 @@ impl Relation {
     pub fn row_type(&self) -> Option<Type> {
         let has_one =
             !matches!(self.kind, RelationKind::Index(_) | RelationKind::Sequence(_) | RelationKind::System(_));
-        (has_one && self.oid >= Oid::FIRST_USER).then(|| Type::composite(Oid(self.oid.0 + ROW_TYPE_OFFSET)))
+        (has_one && self.oid >= Oid::FIRST_USER && !self.is_toast())
+            .then(|| Type::composite(Oid(self.oid.0 + ROW_TYPE_OFFSET)))
     }
 
     pub fn is_composite_type(&self) -> bool {

@@ -4,7 +4,7 @@ use tuplock_base::Oid;
 use tuplock_types::Typmod;
 
 use crate::bootstrap::{
-    CHECKPOINT, DATABASE_OWNER, INFORMATION_SCHEMA, MAINTAIN, MONITOR, PG_CATALOG, POSTGRES, PUBLIC_SCHEMA,
+    CHECKPOINT, DATABASE_OWNER, INFORMATION_SCHEMA, MAINTAIN, MONITOR, PG_CATALOG, PG_TOAST, POSTGRES, PUBLIC_SCHEMA,
     READ_ALL_DATA, READ_ALL_SETTINGS, READ_ALL_STATS, SIGNAL_AUTOVACUUM_WORKER, SIGNAL_BACKEND, STAT_SCAN_TABLES,
     SUPERUSER, TUPLOCK_SCHEMA, TUPLOCK_SCHEMA_NAME, WRITE_ALL_DATA,
 };
@@ -85,13 +85,20 @@ fn superuser() -> Role {
 pub fn schemas() -> impl Iterator<Item = Schema> {
     let all = [
         (PG_CATALOG, "pg_catalog", SUPERUSER, Some("system catalog schema")),
+        (PG_TOAST, "pg_toast", SUPERUSER, Some("reserved schema for TOAST tables")),
         (PUBLIC_SCHEMA, "public", DATABASE_OWNER, Some("standard public schema")),
         (INFORMATION_SCHEMA, "information_schema", SUPERUSER, None),
     ];
     all.into_iter().map(|(oid, name, owner, comment)| {
         let acl =
             vec![Grant::plain(owner, owner, Privileges::OF_SCHEMA), Grant::plain(PUBLIC, owner, Privileges::USAGE)];
-        Schema { oid, name: name.into(), owner, acl: Some(acl), comment: comment.map(Into::into) }
+        Schema {
+            oid,
+            name: name.into(),
+            owner,
+            acl: (oid != PG_TOAST).then_some(acl),
+            comment: comment.map(Into::into),
+        }
     })
 }
 

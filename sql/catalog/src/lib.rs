@@ -32,6 +32,7 @@ pub mod statistics;
 pub mod stored;
 pub mod system;
 pub mod text_search;
+pub mod toast;
 pub mod tree;
 mod trees;
 pub mod trigger;
@@ -75,6 +76,8 @@ pub struct Objects {
     referrers: OrdSet<(Oid, Oid)>,
     /// Each constraint, by its name alone.
     constraint_names: OrdSet<(Arc<str>, Oid)>,
+    /// The table that each renamed TOAST relation belongs to.
+    renamed_toast: OrdMap<String, Oid>,
     links: inheritance::Links,
 }
 
@@ -90,6 +93,8 @@ impl Objects {
         if let Some(constraint) = object.as_constraint() {
             self.constraint_names.insert((constraint.name.as_str().into(), oid));
         }
+        self.renamed_toast
+            .extend(object.as_relation().iter().flat_map(|it| &it.toast.names).map(|it| (it.clone(), oid)));
         self.links.add(&object);
         self.by_oid.insert(oid, object);
     }
@@ -107,6 +112,9 @@ impl Objects {
         }
         if let Some(constraint) = object.as_constraint() {
             self.constraint_names.remove(&(constraint.name.as_str().into(), oid));
+        }
+        for name in object.as_relation().iter().flat_map(|it| &it.toast.names) {
+            self.renamed_toast.remove(name);
         }
         self.links.remove(&object);
     }
@@ -166,7 +174,7 @@ impl Catalog {
     }
 
     pub fn relation(&self, oid: Oid) -> Option<&Arc<Relation>> {
-        self.get(oid)?.as_relation()
+        self.get(oid).map_or_else(|| self.toast_relation(oid), Object::as_relation)
     }
 
     /// A relation that must exist, because the caller holds a lock on it or on something that refers to it.
@@ -185,7 +193,12 @@ impl Catalog {
         let functions = schemas.clone().flat_map(move |schema| self.overloads(schema, name)).map(|it| it.oid);
         let namespaces =
             schemas.flat_map(|it| [Namespace::Relations(it), Namespace::Types(it)]).chain([Namespace::Schemas]);
-        namespaces.filter_map(move |namespace| self.find(namespace, name)).map(Object::oid).chain(functions)
+        let toast = self.toast_named(name).and_then(|it| self.toast_owner(it.oid)).map(|it| it.oid);
+        namespaces
+            .filter_map(move |namespace| self.find(namespace, name))
+            .map(Object::oid)
+            .chain(functions)
+            .chain(toast)
     }
 
     /// The highest oid among the objects of this database and the shared ones.

@@ -93,7 +93,18 @@ pub trait NameScope: Env {
         if schema.name != self.temp_schema_name() {
             catalog.require_on_schema(self.current_user(), schema, Privileges::USAGE)?;
         }
+        if schema.oid == bootstrap::PG_TOAST && catalog.toast_named(&name.name).is_some() {
+            return Err(Error::unsupported("this use of a TOAST relation"));
+        }
         Ok(catalog.relation_in(schema.oid, &name.name).cloned().or_else(unlisted))
+    }
+
+    /// Looks up a TOAST table or its index, which [`NameScope::find_relation`] refuses.
+    fn find_toast(&self, catalog: &Catalog, name: &QualifiedName) -> Result<Option<Arc<Relation>>> {
+        let schema = name.schema.as_ref().filter(|it| *it == "pg_toast").and_then(|it| catalog.schema_named(it));
+        let Some(schema) = schema else { return Ok(None) };
+        catalog.require_on_schema(self.current_user(), schema, Privileges::USAGE)?;
+        Ok(catalog.toast_named(&name.name).cloned())
     }
 
     /// A command's error for a name that means nothing.

@@ -275,7 +275,11 @@ impl Overlay {
 
     /// The backend that has a claim in this database.
     pub fn claimant(&self, claim: Claim) -> Option<Pid> {
-        self.committed.claims.lock().get(&(self.database, claim)).map(|it| it.0)
+        self.claimant_in(self.database, claim)
+    }
+
+    pub fn claimant_in(&self, database: Oid, claim: Claim) -> Option<Pid> {
+        self.committed.claims.lock().get(&(database, claim)).map(|it| it.0)
     }
 
     pub fn mark(&self) -> Mark {

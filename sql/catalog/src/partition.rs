@@ -133,7 +133,7 @@ impl Relation {
 
     /// Whether it is a table with a partition key, or an index of one. Neither stores anything.
     pub fn is_partitioned(&self) -> bool {
-        self.partition_key().is_some() || self.as_index().is_some() && self.store.is_none()
+        self.partition_key().is_some() || self.as_index().is_some() && self.store.is_none() && !self.is_toast()
     }
 
     pub fn as_partition(&self) -> Option<&Partition> {

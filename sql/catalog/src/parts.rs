@@ -15,6 +15,10 @@ pub fn part_oid(whole: Oid, part: usize) -> Oid {
     Oid(1 << 31 | whole.0 << PART_BITS | part as u32 & ((1 << PART_BITS) - 1))
 }
 
+pub(crate) fn part_number(oid: Oid) -> Option<usize> {
+    (oid.0 >> 31 == 1).then_some(oid.0 as usize & ((1 << PART_BITS) - 1))
+}
+
 /// The object with this oid, or those that it may be a part of.
 pub fn wholes_of(catalog: &Catalog, oid: Oid) -> impl Iterator<Item = &Object> {
     let first = oid.0 >> PART_BITS & ((1 << WHOLE_BITS) - 1);

@@ -17,6 +17,7 @@ use crate::distribution::Distribution;
 use crate::partition::{Partition, PartitionKey};
 use crate::privileges::Acl;
 use crate::sequence::Sequence;
+use crate::toast::Toast;
 use crate::tree::{Expr, ExprKind, Form, Order, StoredQuery};
 
 #[derive(Clone)]
@@ -40,6 +41,7 @@ pub struct Relation {
     pub parents: Vec<Oid>,
     /// On a server with segments, every table and materialized view has a distribution.
     pub distribution: Option<Distribution>,
+    pub toast: Toast,
 }
 
 #[derive(Clone)]
@@ -210,6 +212,7 @@ impl Relation {
             statistics: Arc::default(),
             parents: Vec::new(),
             distribution: None,
+            toast: Toast::default(),
             comment: None,
         }
     }
@@ -309,7 +312,7 @@ impl Relation {
 
     /// Whether its rows are in a heap, or in those of its partitions.
     pub fn has_rows(&self) -> bool {
-        matches!(self.kind, RelationKind::Table(_) | RelationKind::MaterializedView { .. })
+        matches!(self.kind, RelationKind::Table(_) | RelationKind::MaterializedView { .. }) && !self.is_toast()
     }
 
     /// What PostgreSQL's messages call it.
@@ -376,6 +379,10 @@ impl Column {
             Some(value) => value,
             None => self.missing.clone(),
         }
+    }
+
+    pub fn is_virtual(&self) -> bool {
+        matches!(self.default, Some(ColumnDefault::Virtual(_)))
     }
 
     pub fn is_generated(&self) -> bool {

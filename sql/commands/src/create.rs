@@ -51,8 +51,9 @@ pub async fn place(backend: &Backend, name: &QualifiedName, written: ast::Persis
     let mut locked = None;
     loop {
         let schema = creation_schema(backend, &backend.catalog(), name).map_err(|error| error.at(name.at))?;
-        if schema == bootstrap::PG_CATALOG {
-            let error = error!(INSUFFICIENT_PRIVILEGE, "permission denied to create \"pg_catalog.{}\"", name.name);
+        if matches!(schema, bootstrap::PG_CATALOG | bootstrap::PG_TOAST) {
+            let name = format!("{}.{}", backend.catalog().name_of(schema), name.name);
+            let error = error!(INSUFFICIENT_PRIVILEGE, "permission denied to create \"{name}\"");
             return Err(error.detail("System catalog modifications are currently disallowed."));
         }
         if wanted == Persistence::Temporary {

@@ -1,5 +1,6 @@
 //! The settings that sessions start with: `ALTER SYSTEM`, `ALTER DATABASE SET` and `ALTER ROLE SET`.
 
+use tuplock_backend::catalog_row::duplicate_row;
 use tuplock_backend::{Backend, durable};
 use tuplock_base::{Error, Oid, Result, Severity, bail};
 use tuplock_catalog::{Database, Namespace, Object, Part, Role};
@@ -97,14 +98,28 @@ pub async fn set_for_database(backend: &Backend, oid: Oid, set: &Set) -> Result<
     };
     catalog.require_owner_of(backend.current_user(), object)?;
     let settings = Change::written(backend, set)?.apply(backend, database.settings.clone())?;
-    backend.editor().edit(oid, Part::Settings, move |it: &mut Database| it.settings.clone_from(&settings)).await
+    let edit = move |it: &mut Database| it.settings.clone_from(&settings);
+    let stored = backend.editor().edit(oid, Part::Settings, edit).await;
+    if database.settings.is_empty() { stored.map_err(|it| of_insert(it, oid, Oid::INVALID)) } else { stored }
 }
 
 /// `database` is [`Oid::INVALID`] for all of them.
 pub async fn set_for_role(backend: &Backend, role: &Role, database: Oid, set: &Set) -> Result<()> {
     let here = role.settings.iter().filter(|it| it.0 == database);
-    let list = here.map(|(_, name, value)| (name.clone(), value.clone())).collect();
-    store_for_role(backend, role.oid, database, Change::written(backend, set)?.apply(backend, list)?).await
+    let list: Vec<_> = here.map(|(_, name, value)| (name.clone(), value.clone())).collect();
+    let is_first = list.is_empty();
+    let stored =
+        store_for_role(backend, role.oid, database, Change::written(backend, set)?.apply(backend, list)?).await;
+    if is_first { stored.map_err(|it| of_insert(it, database, role.oid)) } else { stored }
+}
+
+/// The first setting inserts a row, so a transaction that is overtaken finds a duplicate and not an updated row.
+fn of_insert(error: tuplock_base::Error, database: Oid, role: Oid) -> tuplock_base::Error {
+    if error.code != tuplock_base::SqlState::INTERNAL_ERROR {
+        return error;
+    }
+    let index = ("pg_db_role_setting", "pg_db_role_setting_databaseid_rol_index");
+    duplicate_row(index, &format!("(setdatabase, setrole)=({database}, {role})"))
 }
 
 async fn store_for_role(backend: &Backend, role: Oid, database: Oid, list: Vec<(String, String)>) -> Result<()> {

@@ -33,6 +33,7 @@ mod table_as;
 mod temporary;
 mod temporary_schema;
 mod text_search;
+mod toast;
 pub mod transaction;
 mod trigger;
 mod truncate;

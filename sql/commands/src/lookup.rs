@@ -67,5 +67,7 @@ pub fn require_maintainable(catalog: &Catalog, user: Oid, relation: &Relation) -
 
 /// The system catalogs count, though they store nothing and so leave nothing to do.
 pub fn is_maintainable(relation: &Relation) -> bool {
-    relation.has_rows() || matches!(relation.kind, RelationKind::System(system) if !system.is_view)
+    relation.has_rows()
+        || relation.is_table()
+        || matches!(relation.kind, RelationKind::System(system) if !system.is_view)
 }

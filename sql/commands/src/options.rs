@@ -85,7 +85,7 @@ pub fn lock_for(option: &NamedOption) -> LockMode {
     if is_of_views || STRONGLY_LOCKED.contains(&&*option.name) { locks::ALTER } else { locks::ALTER_TUNING }
 }
 
-/// `current` with these options set. Those of the TOAST table are checked, and there is none to keep them on.
+/// `current` with these options set.
 pub fn set(subject: Subject, current: &[(String, String)], options: &[NamedOption]) -> Result<Vec<(String, String)>> {
     let mut all = reset(current, options);
     for option in options {
@@ -104,16 +104,14 @@ pub fn set(subject: Subject, current: &[(String, String)], options: &[NamedOptio
             Subject::Class(class) => class.options.iter().find(|it| it.0 == name).map(|it| it.1),
             _ => OPTIONS.iter().find(|it| it.0 == subject && it.1 == name).map(|it| it.2),
         };
-        let Some(values) = values else {
+        let Some(values) = values.filter(|_| option.namespace.is_none() || is_of_toast_too(name)) else {
             bail!(INVALID_PARAMETER_VALUE, "unrecognized parameter \"{name}\"");
         };
         check(values, name, &value)?;
-        if option.namespace.is_none() {
-            if all.iter().any(|(earlier, _)| earlier == name) {
-                bail!(INVALID_PARAMETER_VALUE, "parameter \"{name}\" specified more than once");
-            }
-            all.push((name.clone(), value));
+        if all.iter().any(|(earlier, _)| *earlier == kept_name(option)) {
+            bail!(INVALID_PARAMETER_VALUE, "parameter \"{name}\" specified more than once");
         }
+        all.push((kept_name(option), value));
     }
     Ok(all)
 }
@@ -131,11 +129,16 @@ pub fn of_class(class: &'static OperatorClass, options: &[NamedOption]) -> Resul
 
 /// `current` without these options.
 pub fn reset(current: &[(String, String)], options: &[NamedOption]) -> Vec<(String, String)> {
-    current
-        .iter()
-        .filter(|(name, _)| !options.iter().any(|it| it.namespace.is_none() && it.name == *name))
-        .cloned()
-        .collect()
+    current.iter().filter(|(name, _)| !options.iter().any(|it| kept_name(it) == *name)).cloned().collect()
+}
+
+fn kept_name(option: &NamedOption) -> String {
+    option.namespace.as_ref().map_or_else(|| option.name.clone(), |namespace| format!("{namespace}.{}", option.name))
+}
+
+/// A TOAST table is vacuumed, and never analyzed.
+fn is_of_toast_too(option: &str) -> bool {
+    option.contains("vacuum") && !option.contains("analyze")
 }
 
 fn check(values: OptionValues, name: &str, text: &str) -> Result<()> {

@@ -40,7 +40,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &ast::Refresh) -> Result<()> 
         bail!(SYNTAX_ERROR, "CONCURRENTLY and WITH NO DATA options cannot be used together");
     }
     let key = key_columns(backend, &relation)?;
-    backend.xact.assign_xid()?;
+    backend.editor().touch(relation.oid).await?;
     as_owner(backend, &relation, async {
         let rows = table_as::plan(backend, query).await?.start_in(backend, Vec::new(), view)?.collect().await?;
         merge(backend, &relation, &key, rows).await

@@ -81,6 +81,9 @@ pub async fn alter(backend: &Backend, oid: Oid, options: &[SequenceOption]) -> R
     }
     if options.iter().all(|option| matches!(option, SequenceOption::OwnedBy(_))) {
         (sequence.counter, sequence.counter_id) = (current.counter.clone(), current.counter_id);
+    } else {
+        let _held = backend.editor().hold_still(oid).await?;
+        backend.editor().touch(oid).await?;
     }
     backend
         .editor()

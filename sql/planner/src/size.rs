@@ -154,13 +154,7 @@ pub fn type_width(ty: Type, typmod: Typmod) -> usize {
     if let Ok(fixed) = usize::try_from(ty.length()) {
         return fixed;
     }
-    // A character can take four bytes, and a numeric keeps four digits in two.
-    let most = match (ty, usize::try_from(typmod.0)) {
-        (Type::BPCHAR | Type::VARCHAR, Ok(modifier @ 4..)) => (modifier - 4) * 4 + 4,
-        (Type::NUMERIC, Ok(modifier @ 4..)) => 8 + (((modifier - 4) >> 16) + 6) / 4 * 2,
-        (Type::BIT | Type::VARBIT, Ok(bits)) => 8 + bits.div_ceil(8),
-        _ => return USUAL_WIDTH,
-    };
+    let Some(most) = tuplock_types::size_limit(ty, typmod) else { return USUAL_WIDTH };
     // Only `char` is padded. Other values are taken to use half of the room beyond the usual width.
     if ty == Type::BPCHAR || most <= USUAL_WIDTH { most } else { USUAL_WIDTH + (most.min(1000) - USUAL_WIDTH) / 2 }
 }

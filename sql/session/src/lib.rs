@@ -20,6 +20,7 @@ pub use tuplock_backend::history::{Edge, Party};
 pub use tuplock_backend::log::{Authentication, Peer, ProcessLog};
 pub use tuplock_backend::logins::LoginSettings;
 pub use tuplock_backend::segments::MAX_SEGMENTS;
+pub use tuplock_catalog::toast::is_toast_oid;
 pub use tuplock_commands::role::password::Verifier;
 pub use tuplock_types::utf8;
 

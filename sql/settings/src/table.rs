@@ -511,7 +511,8 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("exit_on_error", User, Bool, "off", "Whether any error ends the session.").only(&["off"]),
     ]),
     ("Developer Options", &[
-        setting("allow_system_table_mods", Superuser, Bool, "off", "Whether system tables may be altered."),
+        setting("allow_system_table_mods", Superuser, Bool, "off", "Whether system tables may be altered.")
+            .sets(|s, v| s.allow_system_table_mods = v.bool()),
         setting("debug_discard_caches", Superuser, integer(0, 0), "0", "Empties catalog caches at every chance."),
         setting("debug_parallel_query", User, or_bool(&["off", "on", "regress"]), "off",
             "Uses a worker even where it gains nothing."),

@@ -55,6 +55,7 @@ pub use aggregates::Extreme;
 pub use array::{Array, Dimension, Slice, null_subscript};
 pub use cast::{Cast, CastMethod, CastRule, Coercion};
 pub use codec::{KeyLayout, estimated_entry_size, index_entry_size, key, plain_size, row, stored_size, stored_widths};
+pub use codec::{needs_toast_table, size_limit, stored_tuple};
 pub use collation::{Collation, Collator, SortKey};
 pub use comparison::Comparison;
 pub use datetime::Interval;

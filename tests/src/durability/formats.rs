@@ -185,6 +185,13 @@ async fn format_2_keeps_the_values_and_objects_of_extensions() {
 }
 
 #[tokio::test]
+async fn format_2_keeps_the_forms_of_json_and_the_names_of_toast_tables() {
+    for earlier_starts in 0..2 {
+        check_answers("format-2-json", "format-2-json.answers.sql", earlier_starts).await;
+    }
+}
+
+#[tokio::test]
 async fn format_2_keeps_the_statistics_of_columns() {
     for earlier_starts in 0..2 {
         check_answers("format-2-statistics", "format-2-statistics.answers.sql", earlier_starts).await;

@@ -16,7 +16,7 @@
 mod change;
 pub(crate) mod summaries;
 
-use tuplock_base::{Oid, Result, Tid};
+use tuplock_base::{Error, Oid, Result, Tid, error};
 use tuplock_catalog::declared::{DeclaredRelation, Key};
 use tuplock_catalog::overlay::Claim;
 use tuplock_catalog::{Namespace, Object, Part};
@@ -41,6 +41,14 @@ const PG_DESCRIPTION: Oid = Oid(2609);
 const PG_INDEX: Oid = Oid(2610);
 const PG_REWRITE: Oid = Oid(2618);
 const PG_DB_ROLE_SETTING: Oid = Oid(2964);
+
+/// The error that a unique index of a catalog raises.
+pub fn duplicate_row((catalog, index): (&str, &str), key: &str) -> Error {
+    error!(UNIQUE_VIOLATION, "duplicate key value violates unique constraint \"{index}\"")
+        .detail(format!("Key {key} already exists."))
+        .table("pg_catalog", catalog)
+        .constraint(index)
+}
 
 #[derive(Clone, Copy)]
 pub struct CatalogRow {
@@ -132,7 +140,9 @@ impl CatalogRow {
     /// Keeps others from changing the row in place while the result lives. Whatever changes such a row without a strong
     /// lock on its object takes this first, and so does a change of the object's name, options or files.
     pub async fn hold_still(self, backend: &Backend) -> Result<Option<HeldLock<'_>>> {
-        if !matches!(self.catalog, PG_CLASS | PG_DATABASE) {
+        // A transaction that has changed the row has a version of its own, which nobody else can be waiting for.
+        let changer = || backend.overlay.claimant_in(self.database(backend), Claim::Row(self.object, self.part));
+        if !matches!(self.catalog, PG_CLASS | PG_DATABASE) || changer() == Some(backend.proc.pid()) {
             return Ok(None);
         }
         HeldLock::acquire(&backend.xact, self.tag(backend), LockMode::Exclusive).await.map(Some)

@@ -15,6 +15,7 @@ use crate::partition::{Bound, Limit, Partition, PartitionKey, Strategy};
 use crate::relation::*;
 use crate::sequence::{Counter, Sequence};
 use crate::system;
+use crate::toast::Toast;
 use crate::trigger::{Trigger, TriggerConstraint};
 
 wrappers!(Xid, StoreId);
@@ -23,8 +24,9 @@ records! {
     Relation {
         "oid" oid, "name" name, "schema" schema, "owner" owner, "acl" acl, "kind" kind, "persistence" persistence,
         "columns" columns, "store" store, "options" options, "statistics" statistics, "comment" comment,
-        "parents" parents = Vec::new(), "distribution" distribution,
+        "parents" parents = Vec::new(), "distribution" distribution, "toast" toast = Toast::default(),
     }
+    Toast { "names" names; relations = Default::default() }
     Statistics {
         "pages" pages, "tuples" tuples, "all_visible" all_visible = 0, "all_frozen" all_frozen = 0,
         "is_imported" is_imported = false,

@@ -48,6 +48,11 @@ pub async fn run(backend: &Rc<Backend>, statement: &AlterRelation) -> Result<()>
     if let RelationChange::Detach { mode: ast::DetachMode::Concurrently, .. } = statement.change {
         backend.transaction.block.forbid("ALTER TABLE ... DETACH CONCURRENTLY")?;
     }
+    if let RelationChange::Rename(new) = &statement.change
+        && let Some(toast) = backend.find_toast(&backend.catalog(), &statement.relation.name)?
+    {
+        return crate::toast::rename(backend, &statement.relation.name, &toast, new).await;
+    }
     let Some(relation) = open(backend, statement).await? else { return Ok(()) };
     let reach = if statement.relation.only { Reach::Only } else { Reach::Named };
     if matches!(

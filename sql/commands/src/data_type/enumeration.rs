@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tuplock_backend::Backend;
+use tuplock_backend::catalog_row::duplicate_row;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::{DataType, Part, TypeKind, locks};
 use tuplock_syntax::ast::Side;
@@ -17,11 +18,8 @@ pub async fn create(backend: &Backend, schema: Oid, name: &str, names: &[String]
     for name in names {
         require_short(name)?;
         if position(&labels, name).is_ok() {
-            let index = "pg_enum_typid_label_index";
-            return Err(error!(UNIQUE_VIOLATION, "duplicate key value violates unique constraint \"{index}\"")
-                .detail(format!("Key (enumtypid, enumlabel)=({}, {name}) already exists.", ty.oid()))
-                .table("pg_catalog", "pg_enum")
-                .constraint(index));
+            let key = format!("(enumtypid, enumlabel)=({}, {name})", ty.oid());
+            return Err(duplicate_row(("pg_enum", "pg_enum_typid_label_index"), &key));
         }
         let rank = Label::rank_at(&labels, labels.len())?;
         labels.push(Label { oid: backend.engine.new_oid(), name: name.into(), rank, added_by: None });
@@ -36,7 +34,8 @@ pub async fn add_value(
     if_not_exists: bool,
     neighbor: Option<&(Side, String)>,
 ) -> Result<()> {
-    let mut labels = open(backend, ty, name).await?;
+    // If the type was dropped during the wait, PostgreSQL adds a label that nothing refers to.
+    let Some(mut labels) = open(backend, ty, name).await? else { return Ok(()) };
     if position(&labels, name).is_ok() {
         return already_exists(backend, taken(name), if_not_exists);
     }
@@ -53,7 +52,7 @@ pub async fn add_value(
 }
 
 pub async fn rename_value(backend: &Backend, ty: Type, from: &str, to: &str) -> Result<()> {
-    let mut labels = open(backend, ty, to).await?;
+    let mut labels = open(backend, ty, to).await?.unwrap_or_default();
     let at = position(&labels, from)?;
     if position(&labels, to).is_ok() {
         return Err(taken(to));
@@ -62,11 +61,11 @@ pub async fn rename_value(backend: &Backend, ty: Type, from: &str, to: &str) -> 
     store(backend, ty, labels.into()).await
 }
 
-/// Locks the type for giving it the label `new`.
-async fn open(backend: &Backend, ty: Type, new: &str) -> Result<Vec<Label>> {
+/// Locks the type for giving it the label `new`. Returns its labels, unless it is gone.
+async fn open(backend: &Backend, ty: Type, new: &str) -> Result<Option<Vec<Label>>> {
     require_short(new)?;
     backend.lock(backend.type_tag(ty), locks::ALTER_ENUM).await?;
-    Ok(backend.labels(ty)?.to_vec())
+    backend.catalog().get(ty.oid()).map(|_| Ok(backend.labels(ty)?.to_vec())).transpose()
 }
 
 async fn store(backend: &Backend, ty: Type, labels: Arc<[Label]>) -> Result<()> {

@@ -91,8 +91,8 @@ pub async fn drop(backend: &Rc<Backend>, statement: &ast::DropObjects) -> Result
 }
 
 /// Builds a twin of each of these indexes of one table, lets the twins take their places, and drops the old ones. The
-/// caller has locked them all.
-pub async fn rebuild(backend: &Rc<Backend>, table: Oid, old: &[Arc<Relation>]) -> Result<()> {
+/// caller has locked them all. The index of a TOAST table has no entries, and only goes through the locks and waits.
+pub async fn rebuild(backend: &Rc<Backend>, table: Oid, old: &[Arc<Relation>], toast: Option<[Oid; 2]>) -> Result<()> {
     let mut new = Vec::new();
     for index in old {
         let twin =
@@ -102,7 +102,8 @@ pub async fn rebuild(backend: &Rc<Backend>, table: Oid, old: &[Arc<Relation>]) -
         let (columns, options) = (index.columns.clone(), index.options.clone());
         new.push(create::add(backend, Relation { owner: index.owner, columns, options, ..twin }).await?);
     }
-    let locked: Vec<Oid> = old.iter().chain(&new).map(|index| index.oid).chain([table]).collect();
+    let mut locked: Vec<Oid> = old.iter().chain(&new).map(|index| index.oid).chain([table]).collect();
+    locked.extend(toast.into_iter().flatten());
     for oid in &locked {
         backend.lock_for_session(*oid, INDEX_CONCURRENTLY).await?;
     }
@@ -119,6 +120,11 @@ pub async fn rebuild(backend: &Rc<Backend>, table: Oid, old: &[Arc<Relation>]) -
     for index in &new {
         next_transaction(backend, index).await?;
         let limit = validate(backend, table, index.oid).await?;
+        transaction::commit_and_begin(backend).await?;
+        backend.xact.wait_for_older_snapshots(limit).await?;
+    }
+    if toast.is_some() {
+        let limit = backend.xact.snapshot().xmin();
         transaction::commit_and_begin(backend).await?;
         backend.xact.wait_for_older_snapshots(limit).await?;
     }

@@ -15,7 +15,7 @@ use tuplock_syntax::ast::{self, QualifiedName, ReindexTarget};
 use super::build::{self, Rows};
 use super::concurrently;
 use crate::lookup::{full_name, missing_database, require_maintainable};
-use crate::{create, options, transaction};
+use crate::{create, options, toast, transaction};
 
 struct Reindex<'a> {
     backend: &'a Rc<Backend>,
@@ -69,6 +69,10 @@ impl Reindex<'_> {
 
     async fn index(&self, name: &QualifiedName) -> Result<()> {
         let backend = self.backend;
+        if let Some(toast) = backend.find_toast(&backend.catalog(), name)? {
+            toast.require_index()?;
+            return toast::reindex(backend, name, &toast, self.has_phases(&toast)).await;
+        }
         let lock_table = async |index: &Arc<Relation>| {
             let (catalog, table) = (backend.catalog(), index.require_index()?.table);
             let held = catalog.relation(table).map(|it| catalog.relation_privileges(backend.current_user(), it));
@@ -83,12 +87,16 @@ impl Reindex<'_> {
             return self.partitions(&index).await;
         }
         let table = backend.catalog().open(index.require_index()?.table)?.clone();
-        self.rebuild(&table, &[index]).await
+        self.rebuild(&table, &[index], None).await
     }
 
     async fn table(&self, name: &QualifiedName) -> Result<()> {
         let (backend, mode) = (self.backend, self.mode(locks::CREATE_INDEX));
         let check = |catalog: &_, it: &_| require_maintainable(catalog, backend.current_user(), it);
+        if let Some(toast) = backend.find_toast(&backend.catalog(), name)? {
+            check(&backend.catalog(), &toast)?;
+            return toast::reindex(backend, name, &toast, self.has_phases(&toast)).await;
+        }
         let table = backend.open_relation(name, mode, check).await?;
         if let RelationKind::System(_) = table.kind {
             return self.of_catalogs();
@@ -122,7 +130,7 @@ impl Reindex<'_> {
             backend.lock_relation(index.oid, self.mode(locks::REWRITE)).await?;
             let catalog = backend.catalog();
             if let Some(index) = catalog.relation(index.oid) {
-                self.rebuild(catalog.open(table)?, std::slice::from_ref(index)).await?;
+                self.rebuild(catalog.open(table)?, std::slice::from_ref(index), None).await?;
             }
         }
         Ok(())
@@ -177,10 +185,11 @@ impl Reindex<'_> {
                 indexes.push(index);
             }
         }
-        if !indexes.is_empty() {
-            self.rebuild(table, &indexes).await?;
+        let has_any = !indexes.is_empty() || table.toast_oids().is_some();
+        if has_any {
+            self.rebuild(table, &indexes, table.toast_oids()).await?;
         }
-        Ok(!indexes.is_empty())
+        Ok(has_any)
     }
 
     /// A temporary table needs no concurrent phases, since no other session can write to it.
@@ -188,17 +197,20 @@ impl Reindex<'_> {
         self.concurrently && table.persistence != Persistence::Temporary
     }
 
-    async fn rebuild(&self, table: &Relation, indexes: &[Arc<Relation>]) -> Result<()> {
+    async fn rebuild(&self, table: &Relation, indexes: &[Arc<Relation>], toast: Option<[Oid; 2]>) -> Result<()> {
         let backend = self.backend;
         if backend.is_temporary_of_another(table) {
             bail!(FEATURE_NOT_SUPPORTED, "cannot reindex temporary tables of other sessions");
         }
         if self.has_phases(table) {
-            concurrently::rebuild(backend, table.oid, indexes).await?;
+            concurrently::rebuild(backend, table.oid, indexes, toast).await?;
             indexes.iter().for_each(|index| self.report("index", &full_name(backend, index)));
             return Ok(());
         }
         backend.lock_relation(table.oid, locks::CREATE_INDEX).await?;
+        if toast.is_some() {
+            backend.lock_to_index_toast(table).await?;
+        }
         for index in indexes {
             build::again(backend, index.oid, Rows::Unchecked).await?;
             self.report("index", &index.name);

@@ -96,6 +96,10 @@ async fn list<'a>(backend: &Backend, request: &Request, tables: &'a [VacuumTable
     }
     for table in tables {
         let name = &table.relation.name;
+        if let Some(toast) = backend.find_toast(&backend.catalog(), name)? {
+            targets.push(Target { oid: toast.oid, written: Some(table), is_child: false });
+            continue;
+        }
         let found = match backend.try_open_relation(name, locks::SELECT, request.on_busy, async |_| Ok(())).await {
             Err(error) if request.on_busy == OnBusy::Fail && error.code == SqlState::LOCK_NOT_AVAILABLE => {
                 warn(backend, skipping_locked(verb, &name.name));
@@ -165,7 +169,7 @@ async fn open(
             warn(backend, error!(UNDEFINED_TABLE, "skipping {verb} of \"{name}\" --- relation no longer exists"));
         }
         (Some(relation), _) if !permits(backend, relation, verb) => {}
-        (Some(relation), _) if !is_maintainable(relation) => {
+        (Some(relation), _) if !is_maintainable(relation) || relation.is_toast() && verb != "vacuum" => {
             let name = &relation.name;
             warn(backend, error!(WARNING, "skipping \"{name}\" --- cannot {verb} non-tables or special system tables"));
         }

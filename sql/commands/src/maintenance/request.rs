@@ -1,7 +1,6 @@
 //! The options of `VACUUM` and `ANALYZE`.
 //!
-//! Those about parallel workers, buffers, skipped pages, TOAST and `pg_database` have nothing to act on here, and are
-//! only checked.
+//! Those about parallel workers, buffers and skipped pages have nothing to act on here, and are only checked.
 
 use tuplock_backend::OnBusy;
 use tuplock_base::{Result, bail, error};
@@ -32,6 +31,7 @@ pub struct Vacuum {
     pub freeze: bool,
     /// `PROCESS_MAIN false`: the table is only locked.
     pub skips_table: bool,
+    pub skips_toast: bool,
     pub index_cleanup: Option<IndexCleanup>,
     pub truncate: Option<bool>,
 }
@@ -42,7 +42,6 @@ struct Inert {
     parallel: bool,
     buffer_limit: bool,
     disable_page_skipping: bool,
-    skips_toast: bool,
     only_database_stats: bool,
 }
 
@@ -75,7 +74,7 @@ impl Request {
                 "index_cleanup" => vacuum.index_cleanup = Some(index_cleanup(option)?),
                 "parallel" => inert.parallel = workers(option)? > 0,
                 "disable_page_skipping" => inert.disable_page_skipping = flag(option)?,
-                "process_toast" => inert.skips_toast = !flag(option)?,
+                "process_toast" => vacuum.skips_toast = !flag(option)?,
                 "skip_database_stats" => request.skips_database_stats = flag(option)?,
                 "only_database_stats" => inert.only_database_stats = flag(option)?,
                 _ => request.set_common("VACUUM", option)?,
@@ -109,7 +108,7 @@ impl Request {
             (full && inert.buffer_limit && !self.analyze, "BUFFER_USAGE_LIMIT cannot be specified for VACUUM FULL"),
             (has_columns && !self.analyze, "ANALYZE option must be specified when a column list is provided"),
             (full && inert.disable_page_skipping, "VACUUM option DISABLE_PAGE_SKIPPING cannot be used with FULL"),
-            (full && inert.skips_toast, "PROCESS_TOAST required with VACUUM FULL"),
+            (full && vacuum.skips_toast, "PROCESS_TOAST required with VACUUM FULL"),
             (only_stats && !tables.is_empty(), "ONLY_DATABASE_STATS cannot be specified with a list of tables"),
             (only_stats && has_others, "ONLY_DATABASE_STATS cannot be specified with other VACUUM options"),
         ];

@@ -27,6 +27,11 @@ pub async fn table(backend: &Rc<Backend>, request: &Request, vacuum: &Vacuum, ta
     let _snapshot = backend.hold_snapshot()?;
     let mode = if vacuum.full { locks::REWRITE } else { locks::VACUUM };
     let Some(table) = super::open(backend, request, target, "vacuum", mode).await? else { return Ok(false) };
+    if let Some([toast, _]) =
+        table.toast_oids().filter(|_| !vacuum.skips_toast && backend.proc.kind() == ProcKind::Client)
+    {
+        backend.lock_relation(toast, mode).await?;
+    }
     if vacuum.skips_table || !table.has_heap() {
         return Ok(true);
     }
@@ -50,7 +55,9 @@ async fn in_place(
     inform: &dyn Fn(String),
 ) -> Result<VacuumReport> {
     let (catalog, mut indexes) = (backend.catalog(), Vec::new());
-    for (index, _) in catalog.indexes(table.oid).filter(|(_, index)| index.state >= IndexState::Ready) {
+    // An index that was once ready keeps its entries, which must not outlive their rows.
+    let has_entries = |index: &Relation| backend.btree(index).is_ok_and(|it| it.entry_count() > 0);
+    for (index, _) in catalog.indexes(table.oid).filter(|(own, it)| it.state >= IndexState::Ready || has_entries(own)) {
         backend.lock_relation(index.oid, locks::WRITE).await?;
         indexes.push(backend.btree(backend.catalog().open(index.oid)?)?);
     }

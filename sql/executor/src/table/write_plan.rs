@@ -24,6 +24,7 @@ pub struct WritePlan {
     /// As [`super::Table::root`].
     pub(super) root: Option<Rc<ColumnMap>>,
     pub(super) types: Vec<Type>,
+    pub(super) has_toast: bool,
     pub triggers: Option<Triggers>,
     /// What the statement may do to the table, in the order of its `BEFORE` triggers.
     pub(super) events: Vec<TriggerEvent>,
@@ -89,6 +90,7 @@ impl WritePlan {
             assigned: Vec::new(),
             participle: "updated",
             root: None,
+            has_toast: relation.toast_oids().is_some(),
             types: relation.columns.iter().map(|column| column.ty).collect(),
             significance,
             live_indexes,

@@ -12,7 +12,7 @@ use tuplock_storage::{
     BTree, ChangeTarget, Follow, Insertion, LockStrength, NewKey, NewRow, Outcome, UniqueCheck, WaitPolicy,
 };
 use tuplock_syntax::ast::TriggerEvent;
-use tuplock_types::{Datum, row, stored_size};
+use tuplock_types::{Datum, row, stored_tuple};
 
 use super::{Latest, RowVersion, Table, WritePlan, serialization_failure};
 use crate::constraints::{CheckKind, QueuedEvent};
@@ -153,11 +153,9 @@ impl<'a> Writer<'a> {
     pub async fn insert(&self, row: &mut [Datum]) -> Result<Tid> {
         self.complete(row).await?;
         let bytes = row::to_bytes(row);
-        let tid = self
-            .table
-            .heap
-            .insert(&self.backend.xact, self.table.facts(), self.view.snapshot.command(), self.new_row(row, &bytes))
-            .await?;
+        let new = NewRow { bytes: &bytes, stored_len: self.toast(None, Some(row)).await? };
+        let tid =
+            self.table.heap.insert(&self.backend.xact, self.table.facts(), self.view.snapshot.command(), new).await?;
         self.note_keys(None, Some(row));
         let doubtful = if self.plan.indexes.is_empty() { None } else { self.add_entries(row, tid, &[], None).await? };
         self.count(Metric::Insert, 0);
@@ -188,11 +186,9 @@ impl<'a> Writer<'a> {
     /// Inserts a complete row, and takes it back if a rival turns up in one of the arbiters.
     pub(crate) async fn insert_speculatively(&self, row: &[Datum], arbiters: &[Oid]) -> Result<Option<Tid>> {
         let (bytes, command) = (row::to_bytes(row), self.view.snapshot.command());
-        let speculation = self
-            .table
-            .heap
-            .insert_speculatively(&self.backend.xact, self.table.facts(), command, self.new_row(row, &bytes))
-            .await?;
+        let new = NewRow { bytes: &bytes, stored_len: self.toast(None, Some(row)).await? };
+        let speculation =
+            self.table.heap.insert_speculatively(&self.backend.xact, self.table.facts(), command, new).await?;
         let tid = speculation.tid();
         self.note_keys(None, Some(row));
         let Some(doubtful) = self.add_entries(row, tid, arbiters, None).await? else {
@@ -218,11 +214,9 @@ impl<'a> Writer<'a> {
         }
         self.plan.check(self.backend, row).await?;
         let (bytes, changed) = (row::to_bytes(row), self.plan.compare(&old.values, row));
-        let outcome = self
-            .table
-            .heap
-            .update(&self.backend.xact, self.table.facts(), self.change(old), self.new_row(row, &bytes), changed)
-            .await?;
+        let new = NewRow { bytes: &bytes, stored_len: self.toast(Some(&old.values), Some(row)).await? };
+        let outcome =
+            self.table.heap.update(&self.backend.xact, self.table.facts(), self.change(old), new, changed).await?;
         let Outcome::Done(new) = outcome else { return self.refused(outcome, changed.strength()) };
         self.note_keys(Some(old), Some(row));
         let doubtful =
@@ -243,6 +237,7 @@ impl<'a> Writer<'a> {
         }
         let outcome = self.table.heap.delete(&self.backend.xact, self.table.facts(), self.change(old)).await?;
         let Outcome::Done(()) = outcome else { return self.refused(outcome, LockStrength::Update) };
+        self.toast(Some(&old.values), None).await?;
         self.note_keys(Some(old), None);
         self.count(Metric::Delete, 0);
         self.queue(Some(old), None, Vec::new()).await?;
@@ -309,8 +304,17 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn new_row<'r>(&self, row: &[Datum], bytes: &'r [u8]) -> NewRow<'r> {
-        NewRow { bytes, stored_len: stored_size(&self.plan.types, row) }
+    /// Locks the TOAST table if a change adds a value to it or takes one out. Returns the size of the new tuple.
+    async fn toast(&self, old: Option<&[Datum]>, new: Option<&[Datum]>) -> Result<usize> {
+        let stored = |row: Option<_>| row.map(|row| stored_tuple(&self.plan.types, row)).unwrap_or_default();
+        let (size, added) = stored(new);
+        if self.plan.has_toast {
+            let is_changed = |it: usize| old.zip(new).is_none_or(|(old, new)| !old[it].is_identical(&new[it]));
+            if added.into_iter().any(is_changed) || stored(old).1.into_iter().any(is_changed) {
+                Box::pin(self.backend.lock_toast(&self.plan.relation, locks::WRITE)).await?;
+            }
+        }
+        Ok(size)
     }
 
     fn change(&self, old: &RowVersion) -> ChangeTarget<'_> {

@@ -7,3 +7,4 @@ mod size;
 
 pub use key_layout::KeyLayout;
 pub use size::{estimated_entry_size, index_entry_size, plain_size, stored_size, stored_widths};
+pub use size::{needs_toast_table, size_limit, stored_tuple};

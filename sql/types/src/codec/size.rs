@@ -5,7 +5,7 @@
 //! value is only estimated, from its repetitions.
 
 use crate::json::Json;
-use crate::{Array, Category, Datum, Numeric, Range, Type, text_search};
+use crate::{Array, Category, Datum, Numeric, Range, Type, Typmod, text_search};
 
 const TUPLE_HEADER: usize = 23;
 const MAX_ALIGNMENT: usize = 8;
@@ -21,20 +21,55 @@ const MAX_MATCH: usize = 273;
 const INDEX_HEADER: usize = 8;
 const INDEX_COMPRESSION_THRESHOLD: usize = 510;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Attribute {
     size: usize,
     alignment: usize,
 }
 
+const POINTER: Attribute = Attribute { size: TOAST_POINTER, alignment: 1 };
+
 /// The length of the tuple as PostgreSQL would store it (`lp_len`: with its header, not padded at the end). It
 /// exceeds a page only where PostgreSQL says "row is too big".
 pub fn stored_size(types: &[Type], values: &[Datum]) -> usize {
+    stored_tuple(types, values).0
+}
+
+/// Returns [`stored_size`], and the columns whose values go to the TOAST table.
+#[inline]
+pub fn stored_tuple(types: &[Type], values: &[Datum]) -> (usize, Vec<usize>) {
     let (header, present) = (header_size(values), present(types, values));
-    match lay_out(header, present.clone().map(|(ty, value)| attribute(ty, value))) {
-        size @ ..=TOAST_THRESHOLD => size,
-        _ => lay_out(header, toasted(header, &present.collect::<Vec<_>>()).into_iter()),
+    if let size @ ..=TOAST_THRESHOLD = lay_out(header, present.clone().map(|(ty, value)| attribute(ty, value))) {
+        return (size, Vec::new());
     }
+    let present: Vec<_> = present.collect();
+    let (stored, columns) = (toasted(header, &present), (0..values.len()).filter(|it| !values[*it].is_null()));
+    let is_moved = |it: usize| stored[it] == POINTER && attribute(present[it].0, present[it].1) != POINTER;
+    let out_of_line = columns.take(stored.len()).enumerate().filter(|it| is_moved(it.0)).map(|it| it.1).collect();
+    (lay_out(header, stored.into_iter()), out_of_line)
+}
+
+/// The most bytes that a value of variable length can take, if its modifier sets a limit.
+pub fn size_limit(ty: Type, typmod: Typmod) -> Option<usize> {
+    // A character can take four bytes, and a numeric keeps four digits in two.
+    match (ty, usize::try_from(typmod.0).ok()?) {
+        (Type::BPCHAR | Type::VARCHAR, modifier @ 4..) => Some((modifier - 4) * 4 + 4),
+        (Type::NUMERIC, modifier @ 4..) => Some(8 + (((modifier - 4) >> 16) + 6) / 4 * 2),
+        (Type::BIT | Type::VARBIT, bits) => Some(8 + bits.div_ceil(8)),
+        _ => None,
+    }
+}
+
+/// Whether PostgreSQL gives a table with these columns a TOAST table. Each has a type, a modifier and a storage kind.
+pub fn needs_toast_table(columns: impl Iterator<Item = (Type, Typmod, u8)>) -> bool {
+    let (mut count, mut largest, mut can_move) = (0usize, 0usize, false);
+    for (ty, typmod, storage) in columns {
+        let size = usize::try_from(ty.length()).ok().or(size_limit(ty, typmod)).unwrap_or(MAX_TUPLE);
+        (count, largest) = (count + 1, largest.next_multiple_of(alignment(ty)) + size);
+        can_move |= ty.length() < 0 && storage != b'p';
+    }
+    let header = TUPLE_HEADER + count.div_ceil(8);
+    can_move && header.next_multiple_of(MAX_ALIGNMENT) + largest.next_multiple_of(MAX_ALIGNMENT) > TOAST_THRESHOLD
 }
 
 /// Returns how many bytes each value takes in the tuple, without padding. A null takes none.
@@ -172,7 +207,6 @@ fn json_end(json: &Json, offset: usize) -> usize {
 }
 
 fn toasted(header: usize, columns: &[(Type, &Datum)]) -> Vec<Attribute> {
-    const POINTER: Attribute = Attribute { size: TOAST_POINTER, alignment: 1 };
     let mut attributes: Vec<_> = columns.iter().map(|&(ty, value)| attribute(ty, value)).collect();
     let total = |attributes: &[Attribute]| lay_out(header, attributes.iter().copied());
     if total(&attributes) <= TOAST_THRESHOLD {

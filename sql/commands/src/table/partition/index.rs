@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::Backend;
+use tuplock_backend::catalog_row::CatalogRow;
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::{Catalog, ColumnMap, Constraint, Index, IndexKey, IndexState, NameScope, Part, Relation, locks};
 use tuplock_executor::partition::lock_descendants;
@@ -45,6 +46,7 @@ pub fn require_key_in(table: &Relation, index: &Index, is_primary: bool) -> Resu
 pub async fn descend(backend: &Rc<Backend>, parent: &Relation, fill: Fill) -> Result<()> {
     let (table, mut is_valid) = (parent.require_index()?.table, true);
     lock_descendants(backend, table, locks::CREATE_INDEX).await?;
+    CatalogRow::of_relation(table).await_in_place(backend).await?;
     for partition in backend.catalog().bounds(table).partitions().filter(|it| !it.is_being_detached()) {
         let found = find_match(backend, parent, partition, locks::CREATE_INDEX, IndexState::Live).await?;
         let own = provide(backend, parent, partition, found, fill).await?;
@@ -55,11 +57,9 @@ pub async fn descend(backend: &Rc<Backend>, parent: &Relation, fill: Fill) -> Re
 
 /// `ON ONLY` leaves an index incomplete until the partitions' indexes are attached.
 pub async fn leave_incomplete(backend: &Backend, parent: &Relation) -> Result<()> {
-    if backend.catalog().has_children(parent.require_index()?.table) {
-        invalidate(backend, parent).await
-    } else {
-        Ok(())
-    }
+    let table = parent.require_index()?.table;
+    CatalogRow::of_relation(table).await_in_place(backend).await?;
+    if backend.catalog().has_children(table) { invalidate(backend, parent).await } else { Ok(()) }
 }
 
 async fn invalidate(backend: &Backend, index: &Relation) -> Result<()> {

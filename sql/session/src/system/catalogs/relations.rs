@@ -48,15 +48,15 @@ relation! { PG_NAMESPACE = table pg_namespace 2615, |search, catalog|
 }
 
 relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
-    for (it, statistics) in backend.relations().map(|it| (it, it.shown_statistics())) => {
+    for (it, statistics) in backend.relations_with_toast().map(|it| (it, it.shown_statistics())) => {
         oid: OID by Itself = it.oid, relname: NAME by Name = &*it.name, relnamespace: OID = it.schema,
         reltype: OID = it.row_type().map_or(Oid::INVALID, Type::oid), reloftype: OID = 0, relowner: OID = it.owner,
-        relam: OID = match kind(it) { 'r' | 'm' => HEAP, _ => it.as_index().map_or(Oid::INVALID, |it| it.method.oid) },
+        relam: OID = match kind(it) { 'r' | 'm' | 't' => HEAP, _ => it.as_index().map_or(Oid::INVALID, |it| it.method.oid) },
         relfilenode: OID = file_node(it).unwrap_or(Oid::INVALID),
         reltablespace: OID = if cluster::is_shared(it) { cluster::GLOBAL_TABLESPACE } else { Oid::INVALID },
         relpages: INT4 = statistics.pages as i32, reltuples: FLOAT4 = statistics.tuples.unwrap_or(-1.0) as f32,
         relallvisible: INT4 = statistics.all_visible as i32, relallfrozen: INT4 = statistics.all_frozen as i32,
-        reltoastrelid: OID = 0,
+        reltoastrelid: OID = it.toast_oids().map_or(Oid::INVALID, |[table, _]| table),
         relhasindex: BOOL = has_indexes(catalog, it), relisshared: BOOL = cluster::is_shared(it),
         relpersistence: CHAR = letter(match it.persistence {
             Persistence::Permanent => 'p',
@@ -72,17 +72,17 @@ relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
         relispartition: BOOL = super::partitions::is_partition(it), relrewrite: OID = 0,
         relfrozenxid: XID = frozen_below(backend, it).map_or(0, |it| it.0 as u32),
         relminmxid: XID = frozen_below(backend, it).map_or(0, |it| it.1 as u32),
-        relacl: ACLITEM_ARRAY = acl(catalog, &it.acl), reloptions: TEXT_ARRAY = pairs(&it.options),
+        relacl: ACLITEM_ARRAY = acl(catalog, &it.acl), reloptions: TEXT_ARRAY = pairs(&own_options(it)),
         relpartbound: PG_NODE_TREE = it.bound().map(|_| Tree::Bound(it.oid).to_string()),
     }
 }
 
 relation! { PG_INDEX = table pg_index 2610, |search, catalog|
-    for (relation, index) in indexes(search) => {
+    for (relation, index) in search.relations_with_toast().filter_map(|it| Some((it, it.as_index()?))) => {
         indexrelid: OID by Itself = relation.oid, indrelid: OID by Related = index.table,
         indnatts: INT2 = count(index.keys.len() + index.included.len()), indnkeyatts: INT2 = count(index.keys.len()),
         indisunique: BOOL = index.unique, indnullsnotdistinct: BOOL = !index.nulls_distinct,
-        indisprimary: BOOL = catalog.primary_key(index.table).is_some_and(|(oid, _)| oid == relation.oid),
+        indisprimary: BOOL = relation.is_toast() || catalog.primary_key(index.table).is_some_and(|(oid, _)| oid == relation.oid),
         indisexclusion: BOOL = false,
         indimmediate: BOOL =
             catalog.constraint_of_index(relation.oid).is_none_or(|it| it.timing == Timing::NotDeferrable),
@@ -116,6 +116,7 @@ relation! { PG_SEQUENCE = table pg_sequence 2224, |search, _|
 pub fn kind(relation: &Relation) -> char {
     match relation.kind {
         RelationKind::System(system) if system.is_view => 'v',
+        RelationKind::Table(_) if relation.is_toast() => 't',
         RelationKind::Table(_) if relation.is_partitioned() => 'p',
         RelationKind::Index(_) if relation.is_partitioned() => 'I',
         RelationKind::Table(_) | RelationKind::System(_) => 'r',
@@ -132,10 +133,13 @@ pub fn indexes<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Arc<Rela
 }
 
 pub fn has_indexes(catalog: &Catalog, relation: &Relation) -> bool {
-    catalog.indexes(relation.oid).next().is_some()
+    catalog.indexes(relation.oid).next().is_some() || kind(relation) == 't'
 }
 
-/// PostgreSQL enforces foreign and deferrable keys with triggers, and clients look for those keys only if this is true.
+fn own_options(relation: &Relation) -> Vec<(String, String)> {
+    relation.options.iter().filter(|it| !it.0.starts_with(toast::OPTION_PREFIX)).cloned().collect()
+}
+
 pub fn is_populated(relation: &Relation) -> bool {
     !matches!(relation.kind, RelationKind::MaterializedView { populated: false, .. })
 }
@@ -153,12 +157,12 @@ pub fn frozen_below(backend: &Backend, relation: &Relation) -> Option<(u64, u64)
 /// Returns a number that changes when the relation is rewritten.
 fn file_node(relation: &Relation) -> Option<Oid> {
     let of_store = relation.store.map(|store| Oid(Oid::FIRST_USER.0.wrapping_add(store.0 as u32)));
-    of_store.or(relation.as_sequence().map(|_| relation.oid))
+    of_store.or((relation.as_sequence().is_some() || relation.is_toast()).then_some(relation.oid))
 }
 
 fn replica_identity(relation: &Relation) -> char {
     match &relation.kind {
-        RelationKind::Table(table) => match table.replica_identity {
+        RelationKind::Table(table) if !relation.is_toast() => match table.replica_identity {
             ReplicaIdentity::Default => 'd',
             ReplicaIdentity::Full => 'f',
             ReplicaIdentity::Nothing => 'n',

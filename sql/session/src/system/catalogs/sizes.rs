@@ -40,6 +40,7 @@ pub async fn while_locked(
 fn bytes(backend: &Backend, relation: &Relation) -> Result<Datum> {
     let pages = match relation.kind {
         _ if relation.is_partitioned() => 0,
+        _ if relation.is_toast() => relation.shown_statistics().pages.into(),
         RelationKind::Table(_) | RelationKind::MaterializedView { .. } => backend.stores().heap_pages(relation)?.into(),
         RelationKind::Index(_) => backend.stores().index_shape(relation)?.0.into(),
         RelationKind::Sequence(_) => 1,
