@@ -107,6 +107,7 @@ impl Operation {
             (Form::Row(fields), _) => Record::new(fields.clone(), args.to_vec())?.into(),
             (Form::Field(field), [Datum::Record(record)]) => record.values().get(*field).cloned().into(),
             (Form::Element, [Datum::Array(array), indexes @ ..]) => subscripts(indexes).map(|it| array.get(&it)).into(),
+            (Form::Element, [shape @ Datum::Bytea(_), Datum::Int(index)]) => shape.part(*index as i32).into(),
             // The bytes of a name count from 0, and are padded with zeros.
             (Form::Element, [Datum::Text(name), Datum::Int(index @ 0..64)]) => {
                 Datum::char(name.as_bytes().get(*index as usize).copied().unwrap_or(0))
@@ -116,6 +117,9 @@ impl Operation {
             }
             (Form::WithElement, [whole, keys @ .., value]) if let Some(with_keys) = self.ty.with_keys() => {
                 with_keys(whole, keys, value)?
+            }
+            (Form::WithElement, [shape, indexes @ .., part]) if self.ty.base().part_type().is_some() => {
+                shape.with_part(&subscripts(indexes).ok_or_else(null_subscript)?, part)?
             }
             (Form::WithSlice { omitted }, [array, bounds @ .., part]) => {
                 let (slices, array) = (slices(bounds, *omitted).ok_or_else(null_subscript)?, self.or_empty(array));

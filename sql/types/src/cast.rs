@@ -5,7 +5,8 @@ use tuplock_base::{Error, Oid, Result};
 use crate::datetime::timetz;
 use crate::scalar::{bit, boolean, bytea, float, inet, integer, macaddr, money, system, text};
 use crate::{
-    Category, Datum, Env, Interval, Numeric, Type, Typmod, Volatility, construct_multirange, datetime, json, record,
+    Category, Datum, Env, Interval, Numeric, Type, Typmod, Volatility, construct_multirange, datetime, geometry, json,
+    record,
 };
 
 /// The context in which a cast is asked for. Each context also allows the casts of those before it.
@@ -141,6 +142,13 @@ const CASTS: &[(Types, Types, Coercion, CastMethod)] = casts! {
     CIDR => INET: Implicit Relabel;
     INET => CIDR: Assignment Function(inet::to_network);
     INET | CIDR => TEXT | VARCHAR | BPCHAR: Assignment Function(|value, to, env| to.input(&value.as_inet().to_string(), env));
+    POINT => BOX: Assignment Function(geometry::convert);
+    BOX | PATH => POLYGON: Assignment Function(geometry::convert);
+    POLYGON => PATH: Assignment Function(geometry::convert);
+    LSEG | BOX | POLYGON | CIRCLE => POINT: Explicit Function(geometry::convert);
+    BOX => LSEG | CIRCLE: Explicit Function(geometry::convert);
+    POLYGON => BOX | CIRCLE: Explicit Function(geometry::convert);
+    CIRCLE => BOX | POLYGON: Explicit Function(geometry::convert);
     JSON => JSONB: Assignment InOut;
     JSONB => JSON: Assignment InOut;
     JSONB => BOOL | INT2 | INT4 | INT8 | FLOAT4 | FLOAT8 | NUMERIC: Explicit Function(json::to_scalar);

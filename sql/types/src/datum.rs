@@ -33,7 +33,7 @@ pub enum Datum {
     Text(SmolStr),
     /// char(n), with its padding, which comparisons ignore.
     Bpchar(Arc<str>),
-    /// bytea, macaddr, macaddr8 and tsvector.
+    /// bytea, macaddr, macaddr8, tsvector and the geometric types.
     Bytea(Arc<[u8]>),
     /// Days since 2000-01-01. The extremes are the infinities.
     Date(i32),

@@ -29,6 +29,7 @@ mod env;
 mod extension;
 mod formats;
 mod functions;
+mod geometry;
 mod hashing;
 mod index_method;
 mod io;

@@ -32,6 +32,11 @@ const FAMILIES: &[(&[&str], &str, Rank, &str)] = &[
     (&["btree", "hash"], "varchar_pattern_ops", Rank::Other, "text"),
     (&["btree", "hash"], "cidr_ops", Rank::Other, "inet"),
     (&["gist"], "*_ops", Rank::Default, "anymultirange anyrange tsquery tsvector"),
+    (&["gist"], "*_ops", Rank::Default, "circle point"),
+    (&["gist", "spgist"], "*_ops", Rank::Default, "box"),
+    (&["gist", "spgist"], "poly_ops", Rank::Default, "polygon"),
+    (&["spgist"], "quad_*_ops", Rank::Default, "point"),
+    (&["spgist"], "kd_*_ops", Rank::Other, "point"),
     (&["gist"], "*_ops", Rank::Other, "inet"),
     (&["gin"], "*_ops", Rank::Default, "anyarray jsonb tsvector"),
     (&["gin"], "*_path_ops", Rank::Other, "jsonb"),
@@ -39,7 +44,7 @@ const FAMILIES: &[(&[&str], &str, Rank, &str)] = &[
     (&["brin"], "*_minmax_ops", Rank::Default, "bit bpchar bytea char date float4 float8 int2 int4 int8 interval macaddr \
         macaddr8 name numeric oid pg_lsn text tid time timestamp timestamptz timetz uuid varbit"),
     (&["brin"], "*_minmax_ops", Rank::Other, "inet"),
-    (&["brin"], "*_inclusion_ops", Rank::Default, "anyrange inet"),
+    (&["brin"], "*_inclusion_ops", Rank::Default, "anyrange box inet"),
     (&["brin"], "*_minmax_multi_ops", Rank::Other, "date float4 float8 inet int2 int4 int8 interval macaddr macaddr8 numeric \
         oid pg_lsn tid time timestamp timestamptz timetz uuid"),
     (&["brin"], "*_bloom_ops", Rank::Other, "bpchar bytea char date float4 float8 inet int2 int4 int8 interval macaddr \
@@ -67,6 +72,7 @@ pub(crate) fn built_in() -> Vec<OperatorClass> {
                     ("gist", "tsvector_ops") => Some(Type::GTSVECTOR),
                     ("gist", "tsquery_ops") => Some(Type::INT8),
                     ("gist", "multirange_ops") => Some(Type::ANYRANGE),
+                    ("gist", "point_ops" | "circle_ops") | (_, "poly_ops") => Some(Type::BOX),
                     ("gin", _) => Some(Type::ANYELEMENT),
                     ("brin", _) => Some(ty),
                     _ => None,

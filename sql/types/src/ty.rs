@@ -7,8 +7,8 @@ use tuplock_base::{Oid, Result, error};
 use crate::extension::{self, added_type};
 use crate::io::{self, Io};
 use crate::{
-    Collation, SortKey, TypmodRules, array, datetime, enumeration, json, multirange, numeric, range, record, scalar,
-    text_search,
+    Collation, SortKey, TypmodRules, array, datetime, enumeration, geometry, json, multirange, numeric, range, record,
+    scalar, text_search,
 };
 
 /// A data type. It displays as `format_type` prints it without a typmod, which is how error messages name it.
@@ -56,6 +56,7 @@ pub enum Category {
     Composite = b'C',
     DateTime = b'D',
     Enum = b'E',
+    Geometric = b'G',
     Network = b'I',
     Numeric = b'N',
     Pseudo = b'P',
@@ -212,11 +213,18 @@ types! {
     JSON 114 [JSON_ARRAY 199] "json" "json" -1 b'i' b'x' User json::JSON_IO, has_ordering: false;
     PG_NODE_TREE 194 "pg_node_tree" "pg_node_tree" -1 b'i' b'x' Internal scalar::text::IO,
         collation: Collation::DEFAULT;
+    POINT 600 [POINT_ARRAY 1017] "point" "point" 16 b'd' b'p' Geometric geometry::IO, has_ordering: false;
+    LSEG 601 [LSEG_ARRAY 1018] "lseg" "lseg" 32 b'd' b'p' Geometric geometry::IO, has_ordering: false;
+    PATH 602 [PATH_ARRAY 1019] "path" "path" -1 b'd' b'x' Geometric geometry::IO, has_ordering: false;
+    BOX 603 [BOX_ARRAY 1020] "box" "box" 32 b'd' b'p' Geometric geometry::IO, has_ordering: false;
+    POLYGON 604 [POLYGON_ARRAY 1027] "polygon" "polygon" -1 b'd' b'x' Geometric geometry::IO, has_ordering: false;
+    LINE 628 [LINE_ARRAY 629] "line" "line" 24 b'd' b'p' Geometric geometry::IO, has_ordering: false;
     CIDR 650 [CIDR_ARRAY 651] "cidr" "cidr" -1 b'i' b'm' Network scalar::inet::IO;
     FLOAT4 700 [FLOAT4_ARRAY 1021] "float4" "real" 4 b'i' b'p' Numeric scalar::float::IO;
     FLOAT8 701 [FLOAT8_ARRAY 1022] "float8" "double precision" 8 b'd' b'p' Numeric scalar::float::IO,
         is_preferred: true;
     UNKNOWN 705 "unknown" "unknown" -2 b'c' b'p' Unknown scalar::text::IO;
+    CIRCLE 718 [CIRCLE_ARRAY 719] "circle" "circle" 24 b'd' b'p' Geometric geometry::IO, has_ordering: false;
     MACADDR8 774 [MACADDR8_ARRAY 775] "macaddr8" "macaddr8" 8 b'i' b'p' User scalar::macaddr::IO;
     MONEY 790 [MONEY_ARRAY 791] "money" "money" 8 b'd' b'p' Numeric scalar::money::IO;
     MACADDR 829 [MACADDR_ARRAY 1040] "macaddr" "macaddr" 6 b'i' b'p' User scalar::macaddr::IO;
@@ -313,7 +321,7 @@ pub(crate) const REG: &[Type] = &[
     Type::REGDICTIONARY,
 ];
 
-const MISSING: &str = "box circle line lseg path point polygon xml";
+const MISSING: &str = "xml";
 
 impl Type {
     pub(crate) const fn plain(oid: u32, kind: Kind) -> Type {

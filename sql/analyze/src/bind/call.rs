@@ -9,7 +9,7 @@ use tuplock_catalog::tree::{
 };
 use tuplock_syntax::ast::{self, ValueFunction};
 use tuplock_types::{
-    Builtin, CallSite, Coercion, Datum, Field, Type, Typmod, builtins, concrete_type, oids, resolve_function,
+    Builtin, CallSite, Category, Coercion, Datum, Field, Type, Typmod, builtins, concrete_type, oids, resolve_function,
 };
 
 use super::coerce::Located;
@@ -58,6 +58,15 @@ impl Binder<'_, '_> {
             return Ok(cast?);
         }
         let needs_group = || error!(WRONG_OBJECT_TYPE, "WITHIN GROUP is required for ordered-set aggregate {name}");
+        // `path('...')` reads a literal, although the one function of that name could take it as a polygon.
+        if let [(literal, _)] = &args[..]
+            && literal.ty == Type::UNKNOWN
+            && literal.as_const().is_some()
+            && let Ok(Some(ty)) = self.analysis.context.find_type(&self.analysis.catalog, name)
+            && matches!(ty.category(), Category::Geometric | Category::Range)
+        {
+            return Ok(self.explicit(args.remove(0), ty, Typmod::NONE)?);
+        }
         let resolved = match self.resolve_call(call, args.clone()) {
             Ok(resolved) => resolved,
             // The aggregate was chosen, and only its result has no type.

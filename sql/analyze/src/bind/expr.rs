@@ -259,6 +259,12 @@ impl Binder<'_, '_> {
                 return self.keyed_subscript(array, function, steps);
             }
             None if ty == Type::NAME => Type::CHAR,
+            None if let Some(part) = ty.part_type() => {
+                if steps.iter().any(|step| matches!(step, ast::Indirection::Slice { .. })) {
+                    return Err(error!(FEATURE_NOT_SUPPORTED, "slices of fixed-length arrays not implemented").into());
+                }
+                part
+            }
             None => {
                 return Err(error!(
                     DATATYPE_MISMATCH,

@@ -25,6 +25,8 @@ enum Estimator {
     Range,
     Array,
     Network,
+    /// PostgreSQL has only a fixed guess for a geometric operator.
+    Fixed(f64),
     Matching,
     TextSearch,
     Unknown,
@@ -34,11 +36,20 @@ impl Estimator {
     fn of(routine: Routine) -> Estimator {
         let signature = routine.signature();
         let takes = |ty| signature.args.contains(&ty);
+        let is_geometric = signature.args.iter().any(|it| it.category() == tuplock_types::Category::Geometric);
         match (routine.comparison(), signature.name) {
             (Some(comparison @ (Comparison::Eq | Comparison::Ne)), _) => Estimator::Comparison(comparison),
             (_, "-|-") => Estimator::Matching,
             _ if takes(Type::ANYRANGE) || takes(Type::ANYMULTIRANGE) => Estimator::Range,
             (Some(comparison), _) => Estimator::Comparison(comparison),
+            (_, name) if is_geometric && !matches!(name, "=" | "<>") => match name {
+                "~=" => Estimator::Fixed(DEFAULT_EQUAL),
+                _ if takes(Type::LSEG) || takes(Type::LINE) || takes(Type::PATH) => Estimator::Unknown,
+                "@>" | "<@" => Estimator::Fixed(0.001),
+                "&&" | "?#" | "<" | "<=" | ">" | ">=" => Estimator::Fixed(0.005),
+                "?-" | "?|" => Estimator::Unknown,
+                _ => Estimator::Fixed(0.1),
+            },
             (_, "=") => Estimator::Comparison(Comparison::Eq),
             (_, "<>") => Estimator::Comparison(Comparison::Ne),
             _ if takes(Type::ANYARRAY) => Estimator::Array,
@@ -62,6 +73,7 @@ impl Estimator {
             (Estimator::Pattern(_), _) => pattern::DEFAULT,
             (Estimator::Matching, _) => DEFAULT_MATCHING,
             (Estimator::TextSearch, _) => DEFAULT_TEXT_SEARCH,
+            (Estimator::Fixed(share), _) => share,
             (Estimator::Unknown, _) => 0.5,
             (_, "&&") => DEFAULT_OVERLAPS,
             (Estimator::Array | Estimator::Network, _) | (_, "@>" | "<@") => DEFAULT_CONTAINS,
@@ -108,7 +120,7 @@ impl Restriction<'_> {
                 if self.is_on_left { comparison } else { comparison.commuted() },
                 value,
             ),
-            (_, None) => default(),
+            (_, None) | (Estimator::Fixed(_), _) => default(),
             (Estimator::Pattern(operator), Some(value)) => pattern::matching(self, operator, value),
             (Estimator::Range, Some(value)) => ranges::of_range(self, value, default()),
             (Estimator::TextSearch, Some(query @ Datum::Tsquery(_))) => {

@@ -183,6 +183,10 @@ impl Frame<'_> {
                     let part = if is_json { Type::JSONB } else { Type::TEXT };
                     with_keys(&whole, &keys, &convert(backend, value, part, Typmod::NONE).await?)?
                 }
+                [Step::Element(subscripts)] if let (Some(part), [index]) = (ty.base().part_type(), &subscripts[..]) => {
+                    let index = self.integer(index).await?.ok_or_else(null_subscript)?;
+                    whole.with_part(&[index], &convert(backend, value, part, Typmod::NONE).await?)?
+                }
                 [Step::Slice(bounds), ..] => {
                     let element = ty.base().element().ok_or_else(|| has_no_subscripts(*ty))?;
                     let mut known = [None, None];

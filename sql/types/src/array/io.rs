@@ -39,7 +39,15 @@ fn element_type(cx: &Context) -> Type {
 }
 
 fn input(text: &str, cx: &Context) -> Result<Datum> {
-    let mut parser = Parser { text, rest: text, cx, lengths: Vec::new(), depth: None, values: Vec::new() };
+    let mut parser = Parser {
+        text,
+        rest: text,
+        cx,
+        delimiter: cx.ty.delimiter(),
+        lengths: Vec::new(),
+        depth: None,
+        values: Vec::new(),
+    };
     let declared = parser.bounds()?;
     if !parser.eat('{') {
         return Err(parser.malformed(match *declared {
@@ -66,6 +74,7 @@ struct Parser<'a> {
     text: &'a str,
     rest: &'a str,
     cx: &'a Context<'a>,
+    delimiter: char,
     /// The length of the lists at each level, once one has been seen.
     lengths: Vec<Option<i32>>,
     /// The level that holds the elements, once one has been seen.
@@ -85,7 +94,9 @@ impl Parser<'_> {
     fn unexpected(&self, found: Option<char>) -> Error {
         match found {
             None => self.malformed("Unexpected end of input."),
-            Some(c @ ('{' | '}' | ',')) => self.malformed(&format!("Unexpected \"{c}\" character.")),
+            Some(c) if "{}".contains(c) || c == self.delimiter => {
+                self.malformed(&format!("Unexpected \"{c}\" character."))
+            }
             Some(_) => self.malformed("Unexpected array element."),
         }
     }
@@ -150,7 +161,7 @@ impl Parser<'_> {
         self.lengths.resize(self.lengths.len().max(level + 1), None);
         let mut length = 0;
         while !self.eat('}') {
-            if length > 0 && !self.eat(',') {
+            if length > 0 && !self.eat(self.delimiter) {
                 return Err(self.unexpected(self.rest.chars().next()));
             }
             length += 1;
@@ -173,7 +184,8 @@ impl Parser<'_> {
 
     fn element(&mut self) -> Result<Datum> {
         const MISQUOTED: &str = "Incorrectly quoted array element.";
-        if let found @ (None | Some(',' | '}')) = self.peek() {
+        let (found, ends) = (self.peek(), [self.delimiter, '}']);
+        if found.is_none_or(|c| ends.contains(&c)) {
             return Err(self.unexpected(found));
         }
         let quoted = self.eat('"');
@@ -190,13 +202,14 @@ impl Parser<'_> {
                 Some('"') if quoted => {
                     (self.rest, protected) = (chars.as_str(), Some(text.len()));
                     match self.peek() {
-                        Some(',' | '}' | '{') | None => break,
+                        Some('{') | None => break,
+                        Some(c) if ends.contains(&c) => break,
                         _ => return Err(self.malformed(MISQUOTED)),
                     }
                 }
-                Some(c) if quoted || !"\"{},".contains(c) => text.push(c),
+                Some(c) if !quoted && ends.contains(&c) => break,
+                Some(c) if quoted || !"\"{".contains(c) => text.push(c),
                 Some('"') => return Err(self.malformed(MISQUOTED)),
-                Some(',' | '}') => break,
                 found => return Err(self.unexpected(found)),
             }
         }
@@ -233,9 +246,9 @@ fn output(value: &Datum, cx: &Context, out: &mut Vec<u8>) -> Result<()> {
     if array.dimensions.iter().any(|dimension| dimension.lower != 1) {
         put(out, array.bounds_text() + "=")?;
     }
-    let mut text = Vec::new();
+    let (mut text, delimiter) = (Vec::new(), array.element.delimiter() as u8);
     for (offset, value) in array.values.iter().enumerate() {
-        out.extend((offset > 0).then_some(b','));
+        out.extend((offset > 0).then_some(delimiter));
         out.resize(out.len() + array.boundaries_at(offset), b'{');
         if value.is_null() {
             out.extend(b"NULL");
@@ -243,15 +256,15 @@ fn output(value: &Datum, cx: &Context, out: &mut Vec<u8>) -> Result<()> {
             text.clear();
             array.element.output(value, cx.env, &mut text)?;
             check_size(out.len() - start + text.len())?;
-            put_element(&text, out);
+            put_element(&text, delimiter, out);
         }
         out.resize(out.len() + array.boundaries_at(offset + 1), b'}');
     }
     Ok(())
 }
 
-fn put_element(text: &[u8], out: &mut Vec<u8>) {
-    let special = |&byte: &u8| b"\"\\{},".contains(&byte) || is_space(byte.into());
+fn put_element(text: &[u8], delimiter: u8, out: &mut Vec<u8>) {
+    let special = |&byte: &u8| byte == delimiter || b"\"\\{}".contains(&byte) || is_space(byte.into());
     let quote = (text.is_empty() || text.eq_ignore_ascii_case(b"null") || text.iter().any(special)).then_some(b'"');
     out.extend(quote);
     for &byte in text {

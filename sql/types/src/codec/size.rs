@@ -158,6 +158,10 @@ pub fn plain_size(ty: Type, value: &Datum) -> usize {
         }
         Datum::Text(_) | Datum::Bpchar(_) => VARLENA_HEADER + value.as_str().len(),
         Datum::Bytea(bytes) if ty.base() == Type::TSVECTOR => text_search::stored_size(bytes),
+        // A path has three words before its points, and a polygon has one word and its bounding box.
+        Datum::Bytea(bytes) if ty.category() == Category::Geometric => {
+            VARLENA_HEADER + if ty.base() == Type::PATH { 12 } else { 36 } + bytes.len() / 16 * 16
+        }
         Datum::Tsquery(bytes) => text_search::stored_size(&bytes[4..]),
         Datum::Bytea(bytes) => VARLENA_HEADER + bytes.len(),
         Datum::Numeric(number) => numeric_size(number),

@@ -9,6 +9,7 @@ mod encoding;
 mod extract;
 mod float;
 mod format;
+mod geometry;
 mod hash;
 mod identifier;
 mod inet;
@@ -53,6 +54,7 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     extract::FUNCTIONS,
     float::FUNCTIONS,
     format::FUNCTIONS,
+    geometry::FUNCTIONS,
     hash::FUNCTIONS,
     identifier::FUNCTIONS,
     inet::FUNCTIONS,
@@ -97,6 +99,7 @@ pub(crate) const OPERATORS: &[&[Operator]] = &[
     bit::OPERATORS,
     datetime::OPERATORS,
     float::OPERATORS,
+    geometry::OPERATORS,
     inet::OPERATORS,
     json::OPERATORS,
     jsonb::OPERATORS,
