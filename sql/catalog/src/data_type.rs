@@ -1,6 +1,6 @@
 //! User-defined types.
 //!
-//! An enum or a domain is an object of its own, and a domain's constraints are like those of a table with one column.
+//! An enum, a range or a domain is an object of its own, and a domain's constraints are like those of a table with one column.
 //! A composite type is the row type of a relation: of a table, of a view, or of one that is only there to define it.
 //! Row types and array types are not stored. They have the oids next to that of their object, as on PostgreSQL.
 
@@ -10,7 +10,7 @@ use tuplock_base::{Oid, Result, bail, error};
 use tuplock_types::{Field, Label, Type, Typmod};
 
 use crate::tree::Expr;
-use crate::{Catalog, Column, Namespace, Object, Relation, RelationKind, bootstrap};
+use crate::{Catalog, Column, FunctionBody, Namespace, Object, Relation, RelationKind, bootstrap};
 
 /// How far the oid of a row type lies after that of its relation.
 pub const ROW_TYPE_OFFSET: u32 = 2;
@@ -31,6 +31,17 @@ pub enum TypeKind {
     /// The labels, in their sort order.
     Enum(Arc<[Label]>),
     Domain(Domain),
+    Range(RangeType),
+    /// A multirange type is a part of its range type.
+    Multirange,
+}
+
+#[derive(Clone, Copy)]
+pub struct RangeType {
+    pub operator_class: Oid,
+    pub collation: Oid,
+    /// The function given as `subtype_diff`.
+    pub difference: Option<Oid>,
 }
 
 #[derive(Clone)]
@@ -47,6 +58,10 @@ impl DataType {
         if let TypeKind::Domain(domain) = &self.kind { Some(domain) } else { None }
     }
 
+    pub fn as_range(&self) -> Option<RangeType> {
+        if let TypeKind::Range(range) = self.kind { Some(range) } else { None }
+    }
+
     pub fn labels(&self) -> Option<&Arc<[Label]>> {
         if let TypeKind::Enum(labels) = &self.kind { Some(labels) } else { None }
     }
@@ -55,7 +70,10 @@ impl DataType {
         let of_domain = |it: &Domain| {
             definer(it.over).into_iter().chain(it.default.iter().flat_map(Expr::named_objects)).collect::<Vec<_>>()
         };
-        [self.schema].into_iter().chain(self.as_domain().into_iter().flat_map(of_domain)).collect()
+        let of_range = self.as_range().and_then(|it| it.difference).filter(|it| *it >= Oid::FIRST_USER);
+        let of_multirange = self.ty.range_type().filter(|it| *it != self.ty).map(Type::oid);
+        let others = self.as_domain().into_iter().flat_map(of_domain).chain(of_range).chain(of_multirange);
+        [self.schema].into_iter().chain(others).collect()
     }
 }
 
@@ -84,6 +102,15 @@ impl Relation {
 }
 
 impl Object {
+    /// The type that a multirange type or a constructor was made for, and cannot be dropped without.
+    pub fn made_for(&self) -> Option<Oid> {
+        match self {
+            Object::DataType(it) if it.ty.is_multirange() => it.ty.range_type().map(Type::oid),
+            Object::Function(it) if matches!(it.body, FunctionBody::Constructor) => Some(it.result.oid()),
+            _ => None,
+        }
+    }
+
     /// The type that this object defines, and the schema that both are in.
     pub fn defined_type(&self) -> Option<(Type, Oid)> {
         match self {

@@ -52,13 +52,15 @@ pub enum FunctionBody {
     Return(Arc<StoredQuery>),
     /// `BEGIN ATOMIC`
     Atomic(Arc<[StoredQuery]>),
+    /// The function builds a value of the range or multirange type that it returns.
+    Constructor,
 }
 
 impl FunctionBody {
     /// Its statements, if they are bound.
     pub fn queries(&self) -> &[StoredQuery] {
         match self {
-            FunctionBody::Plpgsql(_) | FunctionBody::Sql(_) => &[],
+            FunctionBody::Plpgsql(_) | FunctionBody::Sql(_) | FunctionBody::Constructor => &[],
             FunctionBody::Return(query) => std::slice::from_ref(query),
             FunctionBody::Atomic(queries) => queries,
         }

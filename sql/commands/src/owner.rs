@@ -70,6 +70,9 @@ pub async fn transfer(backend: &Backend, oid: Oid, new_owner: Oid) -> Result<()>
     hand_over(backend, oid, new_owner).await?;
     role_lookup::depend_on(backend, [new_owner]).await?;
     let catalog = backend.catalog();
+    if let Some(multirange) = catalog.get(oid).and_then(|it| it.as_data_type()?.ty.multirange_type()) {
+        hand_over(backend, multirange.oid(), new_owner).await?;
+    }
     let relations = catalog.referrers(oid).filter_map(Object::as_relation);
     let sequences = relations.filter(|it| it.as_sequence().and_then(|it| it.owned_by).is_some_and(|by| by.0 == oid));
     for part in catalog.indexes(oid).map(|(index, _)| index).chain(sequences) {

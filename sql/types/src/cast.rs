@@ -4,10 +4,7 @@ use tuplock_base::{Error, Oid, Result};
 
 use crate::datetime::timetz;
 use crate::scalar::{bit, boolean, bytea, float, inet, integer, macaddr, money, system, text};
-use crate::{
-    Category, Datum, Env, Interval, Numeric, Type, Typmod, Volatility, construct_multirange, datetime, geometry, json,
-    record,
-};
+use crate::{Category, Datum, Env, Interval, Numeric, Type, Typmod, Volatility, datetime, geometry, json, record};
 
 /// The context in which a cast is asked for. Each context also allows the casts of those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -149,6 +146,9 @@ const CASTS: &[(Types, Types, Coercion, CastMethod)] = casts! {
     BOX => LSEG | CIRCLE: Explicit Function(geometry::convert);
     POLYGON => BOX | CIRCLE: Explicit Function(geometry::convert);
     CIRCLE => BOX | POLYGON: Explicit Function(geometry::convert);
+    XML => TEXT | VARCHAR: Assignment Relabel;
+    XML => BPCHAR: Assignment Binary(text::convert);
+    TEXT | VARCHAR | BPCHAR => XML: Explicit Stable(|value, to, env| to.input(value.as_str(), env));
     JSON => JSONB: Assignment InOut;
     JSONB => JSON: Assignment InOut;
     JSONB => BOOL | INT2 | INT4 | INT8 | FLOAT4 | FLOAT8 | NUMERIC: Explicit Function(json::to_scalar);
@@ -182,7 +182,7 @@ impl Cast {
             return Some(cast(CastMethod::Stable(record::convert)));
         }
         if from.subtype().is_some() && from.multirange_type() == Some(to) {
-            let convert = CastMethod::Function(|range, _, _| construct_multirange(std::slice::from_ref(range)));
+            let convert = CastMethod::Function(|range, to, _| to.construct(std::slice::from_ref(range)));
             return (coercion == Coercion::Explicit).then(|| cast(convert));
         }
         if from == Type::UNKNOWN {

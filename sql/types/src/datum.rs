@@ -29,7 +29,7 @@ pub enum Datum {
     Float(f64),
     /// numeric, and enums.
     Numeric(Numeric),
-    /// text, varchar, name, json, unknown, bit strings, snapshots, aclitem and pg_node_tree.
+    /// text, varchar, name, json, xml, unknown, bit strings, snapshots, aclitem and pg_node_tree.
     Text(SmolStr),
     /// char(n), with its padding, which comparisons ignore.
     Bpchar(Arc<str>),

@@ -50,6 +50,7 @@ mod ty;
 mod typmod;
 mod user_type;
 mod window;
+mod xml;
 mod zone;
 
 pub use aggregates::Extreme;
@@ -67,7 +68,6 @@ pub use extension::{
     EXTENSION_OIDS, ExtensionDefinition, ExtensionSetting, all_builtins, all_operators, builtins, operators,
 };
 pub use formats::{ByteaOutput, DateFormat, DateOrder, DateStyle, Formats, IntervalStyle};
-pub use functions::range::{construct_multirange, construct_range};
 pub use functions::{quote_literal, random_uuid, sql_json, versioned_uuid};
 pub use hashing::{key_hash, partition_hash};
 pub use index_method::{IndexMethod, OptionValues};

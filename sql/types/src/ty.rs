@@ -211,6 +211,7 @@ types! {
     CID 29 [CID_ARRAY 1012] "cid" "cid" 4 b'i' b'p' User scalar::system::ID_IO, has_ordering: false;
     OIDVECTOR 30 [OIDVECTOR_ARRAY 1013] "oidvector" "oidvector" -1 b'i' b'p' Array array::VECTOR_IO;
     JSON 114 [JSON_ARRAY 199] "json" "json" -1 b'i' b'x' User json::JSON_IO, has_ordering: false;
+    XML 142 [XML_ARRAY 143] "xml" "xml" -1 b'i' b'x' User crate::xml::IO, has_ordering: false;
     PG_NODE_TREE 194 "pg_node_tree" "pg_node_tree" -1 b'i' b'x' Internal scalar::text::IO,
         collation: Collation::DEFAULT;
     POINT 600 [POINT_ARRAY 1017] "point" "point" 16 b'd' b'p' Geometric geometry::IO, has_ordering: false;
@@ -321,8 +322,6 @@ pub(crate) const REG: &[Type] = &[
     Type::REGDICTIONARY,
 ];
 
-const MISSING: &str = "xml";
-
 impl Type {
     pub(crate) const fn plain(oid: u32, kind: Kind) -> Type {
         Type { oid, base: oid, kind, layer: Layer::None, bounds: 0 }
@@ -372,12 +371,6 @@ impl Type {
     /// Finds one of [`Type::all`] by `pg_type.typname`: `int4`, `bpchar`, `_text`.
     pub fn from_name(name: &str) -> Option<Type> {
         extension::entries(|it| it.types).find(|it| it.name == name).map(|it| it.ty)
-    }
-
-    /// Whether PostgreSQL has a type of this name that tuplock lacks.
-    pub fn is_missing(name: &str) -> bool {
-        let name = name.strip_prefix('_').unwrap_or(name);
-        MISSING.split(' ').any(|missing| missing == name)
     }
 
     #[inline]

@@ -157,9 +157,7 @@ pub fn type_name(context: &dyn BinderContext, name: &ast::TypeName) -> Result<(T
     let catalog = context.catalog();
     let Some(ty) = context.find_type(&catalog, &name.name).map_err(|error| error.at(*at))? else {
         let is_builtin = schema.as_ref().is_none_or(|schema| schema == "pg_catalog");
-        if is_builtin && (Type::is_missing(bare) || catalog.relation_in(bootstrap::PG_CATALOG, bare).is_some())
-            || catalog.extension_lacks(bare)
-        {
+        if is_builtin && catalog.relation_in(bootstrap::PG_CATALOG, bare).is_some() || catalog.extension_lacks(bare) {
             return Err(Error::unsupported(format!("the type {bare}")).at(*at));
         }
         let brackets = if name.array_dimensions > 0 { "[]" } else { "" };

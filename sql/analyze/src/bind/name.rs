@@ -215,6 +215,7 @@ pub fn column_name(expr: &ast::Expr) -> Option<&str> {
 fn own_name(expr: &ast::Expr) -> Option<&str> {
     Some(match &expr.kind {
         Syntax::Column(names) | Syntax::Star(names) => names.last()?,
+        Syntax::Call(call) if call.name.name == "xmlisdocument" => return None,
         Syntax::Call(call) => &call.name.name,
         Syntax::Cast { expr, .. } | Syntax::Collate { expr, .. } | Syntax::Case { otherwise: Some(expr), .. } => {
             own_name(expr)?

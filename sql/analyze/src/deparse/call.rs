@@ -83,7 +83,7 @@ impl<'a> Printer<'a> {
             ("overlay", [_, _, _]) => ("OVERLAY(? PLACING ? FROM ?)".into(), &[0, 1, 2]),
             ("overlay", [_, _, _, _]) => ("OVERLAY(? PLACING ? FROM ? FOR ?)".into(), &[0, 1, 2, 3]),
             ("overlaps", [_, _, _, _]) => ("((?, ?) OVERLAPS (?, ?))".into(), &[0, 1, 2, 3]),
-            _ => return Ok(false),
+            (_, args) => return self.xml_syntax(name, args),
         };
         for (number, text) in template.split('?').enumerate() {
             self.push(text);

@@ -17,6 +17,7 @@ mod plan;
 mod query;
 mod routine;
 mod window;
+mod xml;
 
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};

@@ -107,7 +107,7 @@ pub fn bound_body(context: &dyn NameScope, function: &Function) -> Result<Option
         printer
     };
     match &function.body {
-        FunctionBody::Sql(_) | FunctionBody::Plpgsql(_) => Ok(None),
+        FunctionBody::Sql(_) | FunctionBody::Plpgsql(_) | FunctionBody::Constructor => Ok(None),
         FunctionBody::Return(stored) => {
             let value = stored.query.columns().first().ok_or_else(|| error!(INTERNAL_ERROR, "RETURN has no value"))?;
             Ok(Some(format!("RETURN {}", printer().capture(|it| it.implied(&value.expr))?)))

@@ -4,7 +4,7 @@ use tuplock_syntax::ast::{Parallel, ParameterMode};
 use tuplock_types::Label;
 use tuplock_types::text_search::{Definition, Mapping};
 
-use crate::data_type::{DataType, Domain, TypeKind};
+use crate::data_type::{DataType, Domain, RangeType, TypeKind};
 use crate::default_privileges::{Class, DefaultPrivileges, Scope};
 use crate::function::{Function, FunctionBody, Parameter};
 use crate::object::{Database, Extension, Membership, Object, Role, Schema, TextSearch};
@@ -33,6 +33,7 @@ records! {
     Extension { "oid" oid, "name" name, "owner" owner, "schema" schema, "version" version, "comment" comment }
     DataType { "oid" oid, "name" name, "schema" schema, "owner" owner, "ty" ty, "kind" kind, "comment" comment }
     Label { "oid" oid, "name" name, "rank" rank, "added_by" added_by }
+    RangeType { "operator_class" operator_class, "collation" collation, "difference" difference }
     Domain { "over" over, "typmod" typmod, "default" default }
     Function {
         "oid" oid, "name" name, "schema" schema, "owner" owner, "acl" acl, "is_procedure" is_procedure,
@@ -55,8 +56,11 @@ choices! {
         "Configuration" Configuration(mappings), "Dictionary" Dictionary { "template" template, "options" options },
     }
     Class { "Relations" Relations, "Sequences" Sequences, "Functions" Functions, "Schemas" Schemas }
-    TypeKind { "Enum" Enum(labels), "Domain" Domain(domain) }
-    FunctionBody { "Plpgsql" Plpgsql(text), "Sql" Sql(text), "Return" Return(query), "Atomic" Atomic(statements) }
+    TypeKind { "Enum" Enum(labels), "Domain" Domain(domain), "Range" Range(range), "Multirange" Multirange }
+    FunctionBody {
+        "Plpgsql" Plpgsql(text), "Sql" Sql(text), "Return" Return(query), "Atomic" Atomic(statements),
+        "Constructor" Constructor,
+    }
     ParameterMode { "In" In, "Out" Out, "InOut" InOut, "Variadic" Variadic, "Table" Table }
     Parallel { "Safe" Safe, "Restricted" Restricted, "Unsafe" Unsafe }
 }

@@ -2,6 +2,7 @@
 
 mod domain;
 mod enumeration;
+mod range;
 
 use std::rc::Rc;
 
@@ -26,6 +27,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &CreateType) -> Result<()>
     let attributes = match &statement.definition {
         TypeDefinition::Enum(labels) => return enumeration::create(backend, placement.schema, name, labels).await,
         TypeDefinition::Domain(column) => return domain::create(backend, placement.schema, name, column).await,
+        TypeDefinition::Range(options) => return range::create(backend, placement.schema, name, options).await,
         TypeDefinition::Composite(attributes) => attributes,
     };
     let mut columns = Vec::new();
@@ -79,6 +81,10 @@ pub async fn alter(backend: &Rc<Backend>, statement: &AlterType) -> Result<()> {
             (schema, name.clone())
         }
         SetSchema(name) => (new_schema(backend, &object, schema, name).await?, object.name().to_owned()),
+        Owner(_) if let Some(range) = ty.range_type().filter(|it| *it != ty) => {
+            return Err(error!(WRONG_OBJECT_TYPE, "cannot alter multirange type {ty}")
+                .hint(format!("You can alter type {range}, which will alter the multirange type as well.")));
+        }
         Owner(role) => return owner::set_owner(backend, &object, role_lookup::resolve(backend, role)?).await,
         AddValue { label, if_not_exists, neighbor } => {
             return enumeration::add_value(backend, ty, label, *if_not_exists, neighbor.as_ref()).await;

@@ -104,6 +104,9 @@ async fn lock(backend: &Backend, target: Target, mode: LockMode) -> Result<()> {
 /// The object that a target is an inner part of, and without which it cannot be dropped.
 fn required_by(catalog: &Catalog, target: Target) -> Option<Target> {
     let Target::Object(oid) = target else { return None };
+    if let Some(ty) = catalog.get(oid).and_then(Object::made_for) {
+        return Some(Target::Object(catalog.get(ty).and_then(Object::made_for).unwrap_or(ty)));
+    }
     if let Some(Object::Trigger(trigger)) = catalog.get(oid) {
         return trigger.parent.map(Target::Object);
     }
@@ -209,6 +212,7 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
                 found.extend(is_affected.then_some((Target::Object(trigger.oid), bond)));
             }
             _ if (column.is_some() || !referrer.references().contains(&oid)) && !is_user() => {}
+            part if part.made_for().is_some() => found.push((Target::Object(part.oid()), Bond::Part)),
             Object::DefaultPrivileges(it) => found.push((Target::Object(it.oid), Bond::Part)),
             other => found.push((Target::Object(other.oid()), Bond::User)),
         }

@@ -303,7 +303,7 @@ fn column_key(table: &Relation, column: usize) -> (&str, Expr) {
 }
 
 /// The class with this name, or else the default for the type, among those that the database has.
-fn operator_class(
+pub fn operator_class(
     backend: &Backend,
     method: &IndexMethod,
     name: Option<&ast::QualifiedName>,

@@ -3,6 +3,7 @@
 //! That shows in costs, in `EXPLAIN` and in the choice of an index. Each of the simpler calls is also computed while
 //! planning if its own arguments are constant.
 
+use tuplock_base::Oid;
 use tuplock_catalog::tree::{Expr, Form, Routine};
 use tuplock_types::{Candidate, Coercion, Datum, Numeric, RangeBound, Type, builtins, operators};
 
@@ -49,7 +50,10 @@ pub fn of_call(context: &dyn PlannerContext, routine: Routine, expr: &Expr) -> O
 
 /// A test against a constant range becomes comparisons with its bounds, which a B-tree can search for.
 fn within_range(context: &dyn PlannerContext, value: &Expr, range: &Expr) -> Option<Expr> {
-    let Some(Datum::Range(range)) = range.as_const() else { return None };
+    // A range of text has its own collation, which need not be that of the value.
+    let Some(Datum::Range(range)) = range.as_const().filter(|_| value.ty.collation() == Oid::INVALID) else {
+        return None;
+    };
     let Some([lower, upper]) = range.ends() else { return Some(Expr::constant(false.into(), Type::BOOL)) };
     // With two bounds the value is computed twice.
     if lower.infinity == 0 && upper.infinity == 0 && !may_repeat(context, value) {

@@ -99,7 +99,7 @@ pub async fn validate(backend: &Rc<Backend>, function: &Function) -> Result<()> 
         match &function.body {
             FunctionBody::Plpgsql(text) => plpgsql::compile(backend, function, text).map(drop),
             FunctionBody::Sql(text) => sql_function::validate(backend, function, text).await,
-            FunctionBody::Return(_) | FunctionBody::Atomic(_) => Ok(()),
+            FunctionBody::Return(_) | FunctionBody::Atomic(_) | FunctionBody::Constructor => Ok(()),
         }
     })
     .await
@@ -109,6 +109,9 @@ impl<'a> Call<'a> {
     pub fn run(mut self) -> LocalBoxFuture<'a, Result<Vec<Datum>>> {
         if self.function.security_definer || !self.function.settings.is_empty() {
             self.transactions = Transactions::Fixed;
+        }
+        if let FunctionBody::Constructor = self.function.body {
+            return Box::pin(std::future::ready(self.function.result.construct(self.args).map(|it| vec![it])));
         }
         Box::pin(self.enter(async move {
             match self.compiled()? {

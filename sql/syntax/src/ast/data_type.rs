@@ -1,6 +1,8 @@
 //! CREATE and ALTER of types and domains. DROP and COMMENT treat them as any other kind of object.
 
-use super::{ColumnDefinition, Constraint, DropBehavior, Expr, ObjectKind, QualifiedName, RelationChange, RoleSpec};
+use super::{
+    ColumnDefinition, Constraint, DropBehavior, Expr, ObjectKind, QualifiedName, RelationChange, RoleSpec, TypeName,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CreateType {
@@ -12,8 +14,19 @@ pub struct CreateType {
 pub enum TypeDefinition {
     Enum(Vec<String>),
     Composite(Vec<ColumnDefinition>),
+    Range(Box<RangeOptions>),
     /// A domain is written as a column is. That column is here called `value`.
     Domain(Box<ColumnDefinition>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RangeOptions {
+    pub subtype: Option<TypeName>,
+    pub operator_class: Option<QualifiedName>,
+    pub collation: Option<QualifiedName>,
+    pub canonical: Option<QualifiedName>,
+    pub difference: Option<QualifiedName>,
+    pub multirange: Option<QualifiedName>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -17,14 +17,40 @@ pub fn create(p: &mut Parser) -> Result<Statement> {
         return p.unsupported("base types");
     } else {
         p.expect(AS)?;
-        p.refuse(&[(&[RANGE], "user-defined range types")])?;
-        if p.eat(ENUM) {
+        if p.eat(RANGE) {
+            let mut options = Box::<RangeOptions>::default();
+            p.parenthesized_list(|p| range_option(p, &mut options))?;
+            TypeDefinition::Range(options)
+        } else if p.eat(ENUM) {
             TypeDefinition::Enum(items(p, string)?)
         } else {
             TypeDefinition::Composite(items(p, attribute)?)
         }
     };
     Ok(Statement::CreateType(Box::new(CreateType { name, definition })))
+}
+
+fn range_option(p: &mut Parser, options: &mut RangeOptions) -> Result<()> {
+    let (at, name) = (p.position(), label(p)?);
+    if !p.eat(b'=') {
+        return Err(error!(SYNTAX_ERROR, "{name} requires a parameter"));
+    }
+    let value = match p.peek() {
+        Kind::String(_) => {
+            TypeName { name: QualifiedName::bare(&string(p)?, at), modifiers: Vec::new(), array_dimensions: 0 }
+        }
+        _ => type_name(p)?,
+    };
+    let is_repeated = match name.as_str() {
+        "subtype" => options.subtype.replace(value).is_some(),
+        "subtype_opclass" => options.operator_class.replace(value.name).is_some(),
+        "collation" => options.collation.replace(value.name).is_some(),
+        "canonical" => options.canonical.replace(value.name).is_some(),
+        "subtype_diff" => options.difference.replace(value.name).is_some(),
+        "multirange_type_name" => options.multirange.replace(value.name).is_some(),
+        _ => return Err(error!(SYNTAX_ERROR, "type attribute \"{name}\" not recognized")),
+    };
+    if is_repeated { Err(option::redundant_option(at)) } else { Ok(()) }
 }
 
 /// Parses a list in parentheses that may be empty.

@@ -35,6 +35,7 @@ mod text_search;
 mod transaction;
 mod trigger;
 mod types;
+mod xml;
 
 use tuplock_base::{Error, Result, error};
 

@@ -25,7 +25,10 @@ pub fn is(p: &mut Parser, expr: Box<Expr>, place: Place) -> Result<ExprKind> {
     if p.eat_all(&[DISTINCT, FROM]) {
         return Ok(distinct(expr, Box::new(unchained(p, Precedence::Is, place)?), negated));
     }
-    p.refuse(&[(&[DOCUMENT], "IS DOCUMENT")])?;
+    if p.eat(DOCUMENT) {
+        p.deepen(Cost::Branch)?;
+        return negate_if(p, negated, builtin_call("xmlisdocument", vec![*expr], at), at);
+    }
     if place == Place::Restricted {
         return p.fail();
     }

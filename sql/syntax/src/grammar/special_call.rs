@@ -58,8 +58,13 @@ fn form(p: &Parser) -> Option<Form> {
         JSON_EXISTS => Form::Call(|p, _| json::path(p, JsonWanted::Existence)),
         JSON_VALUE => Form::Call(|p, _| json::path(p, JsonWanted::Scalar)),
         JSON_QUERY => Form::Call(|p, _| json::path(p, JsonWanted::Item)),
-        TREAT | JSON_TABLE | XMLCONCAT | XMLELEMENT | XMLEXISTS | XMLFOREST | XMLPARSE | XMLPI | XMLROOT
-        | XMLSERIALIZE | XMLTABLE => Form::Unsupported,
+        XMLCONCAT => Form::Call(xml::concat),
+        XMLELEMENT => Form::Call(xml::element),
+        XMLFOREST => Form::Call(xml::forest),
+        XMLPARSE => Form::Call(xml::parse),
+        XMLPI => Form::Call(xml::instruction),
+        XMLSERIALIZE => Form::Call(xml::serialize),
+        TREAT | JSON_TABLE | XMLEXISTS | XMLROOT | XMLTABLE => Form::Unsupported,
         _ => return None,
     })
 }

@@ -45,7 +45,7 @@ fn valid_text_that_the_tree_cannot_hold_is_refused_by_name() {
         ("CREATE TABLE t (‸EXCLUDE (a WITH =))", "exclusion constraints"),
         ("ALTER TABLE t ADD a int, ‸DISABLE RULE r", "DISABLE RULE"),
         ("SELECT FROM t ‸TABLESAMPLE system (1)", "TABLESAMPLE"),
-        ("SELECT ‸xmlelement(NAME a)", "XMLELEMENT()"),
+        ("SELECT ‸xmlroot(a, VERSION NO VALUE)", "XMLROOT()"),
     ] {
         assert_error(text, "0A000", &format!("tuplock does not support {what}"));
     }

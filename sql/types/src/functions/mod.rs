@@ -90,6 +90,8 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     aggregates::AGGREGATES,
     ordered_set::AGGREGATES,
     window::FUNCTIONS,
+    crate::xml::functions::AGGREGATES,
+    crate::xml::functions::FUNCTIONS,
 ];
 
 pub(crate) const OPERATORS: &[&[Operator]] = &[

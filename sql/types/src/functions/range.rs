@@ -129,8 +129,22 @@ impl Accumulator for Union {
     }
 }
 
+impl Type {
+    /// Calls a constructor of this range or multirange type.
+    pub fn construct(self, args: &[Datum]) -> Result<Datum> {
+        match args {
+            _ if !self.is_multirange() => construct_range(self, args),
+            [Datum::Array(ranges)] if ranges.dimensions().len() > 1 => {
+                bail!(CARDINALITY_VIOLATION, "multiranges cannot be constructed from multidimensional arrays")
+            }
+            [Datum::Array(ranges)] => construct_multirange(ranges.values()),
+            _ => construct_multirange(args),
+        }
+    }
+}
+
 /// Builds a range from two bounds, and optionally the brackets that say which of them it includes.
-pub fn construct_range(ty: Type, args: &[Datum]) -> Result<Datum> {
+fn construct_range(ty: Type, args: &[Datum]) -> Result<Datum> {
     let flags = match args.get(2) {
         Some(Datum::Null) => bail!(DATA_EXCEPTION, "range constructor flags argument must not be null"),
         flags => flags.map_or("[)", Datum::as_str),
@@ -142,7 +156,7 @@ pub fn construct_range(ty: Type, args: &[Datum]) -> Result<Datum> {
     Ok(Range::new(ty, [(args[0].clone(), lower == b'['), (args[1].clone(), upper == b']')])?.into())
 }
 
-pub fn construct_multirange(ranges: &[Datum]) -> Result<Datum> {
+fn construct_multirange(ranges: &[Datum]) -> Result<Datum> {
     if ranges.iter().any(Datum::is_null) {
         bail!(NULL_VALUE_NOT_ALLOWED, "multirange values cannot contain null members");
     }

@@ -110,6 +110,7 @@ impl Dependencies<'_> {
                 found.on_objects(own, object.references(), 'n');
                 function.body.queries().iter().for_each(|query| found.on_query(own, query));
             }
+            Object::DataType(it) if it.ty.is_multirange() => found.on_objects(own, [it.schema], 'n'),
             Object::DefaultPrivileges(it) => found.on_objects(own, it.scope.schema, 'a'),
             Object::Extension(extension) => {
                 let definition = ExtensionDefinition::named(&extension.name);
@@ -122,6 +123,7 @@ impl Dependencies<'_> {
             }
             other => found.on_objects(own, other.references(), 'n'),
         }
+        found.on_objects(own, object.made_for(), 'i');
         if let Some((ty, array)) = object.defined_type().and_then(|(ty, _)| Some((ty, ty.array()?))) {
             found.add(Address::of_type(array), Address::of_type(ty), 'i');
         }

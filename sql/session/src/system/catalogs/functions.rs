@@ -71,7 +71,7 @@ relation! { PG_PROC = table pg_proc 1255, |search, catalog|
         proargnames: TEXT_ARRAY = each(&it, |it| it.name.is_some(), Type::TEXT, |it| it.name.as_deref().unwrap_or("").into()),
         proargdefaults: PG_NODE_TREE = (defaults(&it) > 0).then(|| Tree::Arguments(it.oid).to_string()),
         protrftypes: OID_ARRAY, prosrc: TEXT = source(&it), probin: TEXT,
-        prosqlbody: PG_NODE_TREE = (!matches!(it.body, FunctionBody::Sql(_) | FunctionBody::Plpgsql(_))).then(|| format!("{{BODY {}}}", it.oid)),
+        prosqlbody: PG_NODE_TREE = matches!(it.body, FunctionBody::Return(_) | FunctionBody::Atomic(_)).then(|| format!("{{BODY {}}}", it.oid)),
         proconfig: TEXT_ARRAY = pairs(&it.settings), proacl: ACLITEM_ARRAY = acl(catalog, &it.acl),
     }
 }
@@ -98,6 +98,7 @@ pub fn all<'a>(search: &'a Search<'_>) -> impl Iterator<Item = Arc<Function>> + 
 pub fn language(function: &Function) -> (Oid, &'static str) {
     match function.body {
         _ if function.oid < Oid::FIRST_USER => (INTERNAL, "internal"),
+        FunctionBody::Constructor => (INTERNAL, "internal"),
         FunctionBody::Plpgsql(_) => (PLPGSQL, "plpgsql"),
         _ => (SQL, "sql"),
     }

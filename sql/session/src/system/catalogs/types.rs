@@ -5,9 +5,10 @@ use tuplock_backend::system::Body;
 use tuplock_backend::{Backend, Search, SystemFunction};
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::bootstrap::SUPERUSER;
+use tuplock_catalog::data_type::RangeType;
 use tuplock_catalog::{Catalog, ConstraintKind, Domain, NameScope, Object};
 use tuplock_types::oids::conversions;
-use tuplock_types::{Datum, Type};
+use tuplock_types::{Candidate, Datum, IndexMethod, OperatorClass, Type, builtins, oids};
 
 use super::definitions::{self, Tree};
 use super::function;
@@ -60,12 +61,24 @@ fn sort_orders(labels: &[tuplock_types::Label]) -> Vec<f32> {
     if ranks.is_sorted_by(|a, b| a < b) { ranks } else { (1..=ranks.len()).map(|number| number as f32).collect() }
 }
 
-// The columns for the multirange type, the operator class and the functions refer to nothing.
-relation! { PG_RANGE = table pg_range 3541, |_, _|
-    for (range, subtype) in Type::all().filter_map(|ty| Some((ty, ty.subtype()?))) => {
-        rngtypid: OID = range.oid(), rngsubtype: OID = subtype.oid(), rngmultitypid: OID = range.multirange_type().map(Type::oid), rngcollation: OID = 0,
-        rngsubopc: OID = 0, rngcanonical: REGPROC = 0, rngsubdiff: REGPROC = 0,
+relation! { PG_RANGE = table pg_range 3541, |_, catalog|
+    for (range, own) in Type::all().filter_map(|ty| Some((ty, built_in_range(ty)?)))
+        .chain(catalog.local.iter().filter_map(Object::as_data_type).filter_map(|it| Some((it.ty, it.as_range()?)))) => {
+        rngtypid: OID = range.oid(), rngsubtype: OID = range.subtype().map(Type::oid),
+        rngmultitypid: OID = range.multirange_type().map(Type::oid), rngcollation: OID = own.collation,
+        rngsubopc: OID = own.operator_class, rngcanonical: REGPROC = support_function(range, "canonical").unwrap_or(Oid::INVALID),
+        rngsubdiff: REGPROC = own.difference.unwrap_or(Oid::INVALID),
     }
+}
+
+fn built_in_range(ty: Type) -> Option<RangeType> {
+    let operator_class = OperatorClass::default_for(IndexMethod::BTREE, ty.subtype()?, |_| true).ok()?.oid;
+    Some(RangeType { operator_class, collation: Oid::INVALID, difference: support_function(ty, "subdiff") })
+}
+
+/// Finds a function such as `int4range_canonical`.
+fn support_function(range: Type, suffix: &str) -> Option<Oid> {
+    oids::function(builtins(&format!("{}_{suffix}", range.name())).next()?.signature())
 }
 
 struct TypeRow<'a> {
