@@ -169,7 +169,8 @@ fn damage_statement(random: &mut Rng, sql: &str) -> String {
 #[tokio::test]
 async fn the_statement_layer() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("sql");
-    let scripts = files(&folder, &["select.sql", "roles.sql", "text-search.sql"]);
+    let scripts =
+        files(&folder, &["select.sql", "roles.sql", "text-search.sql", "multiranges.sql", "geometry.sql", "xml.sql"]);
     let mut findings = Vec::new();
     for (seed, path) in seeds().flat_map(|seed| scripts.iter().map(move |path| (seed, path))) {
         let (target, mut random) = (Target::new().await, Rng::with_seed(seed));

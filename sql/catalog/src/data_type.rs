@@ -156,6 +156,12 @@ impl Catalog {
         }
     }
 
+    /// Whether a type has a property, and so has each field of the rows in it.
+    pub fn holds_throughout(&self, ty: Type, property: fn(Type) -> bool) -> bool {
+        let fields = ty.innermost().is_composite().then(|| self.fields_of(ty.innermost()).ok()).flatten();
+        property(ty) && fields.is_none_or(|all| all.iter().all(|it| self.holds_throughout(it.ty, property)))
+    }
+
     /// Yields a domain, then the domain that it is over, and so on. Yields nothing for any other type.
     pub fn domains(&self, ty: Type) -> impl Iterator<Item = (&DataType, &Domain)> {
         let find = |ty: Type| {

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use tuplock_base::{Result, bail};
 
-use crate::{Call, Datum, Implementation, Operator, Signature, Type};
+use crate::{Call, Datum, Implementation, Operator, Record, Signature, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Comparison {
@@ -118,26 +118,36 @@ fn nested<const TEST: usize>(args: &[Datum], call: &Call) -> Result<Datum> {
     };
     match args {
         [Datum::Record(a), Datum::Record(b)] => {
-            for (index, (left, right)) in a.fields().iter().zip(b.fields()).enumerate() {
-                let (left, right, column) = (left.ty, right.ty, index + 1);
-                if left != right {
-                    bail!(
-                        DATATYPE_MISMATCH,
-                        "cannot compare dissimilar column types {left} and {right} at record column {column}"
-                    );
-                }
-                check(left)?;
-                if a.values()[index] != b.values()[index] {
-                    return plain::<TEST>(args, call);
-                }
-            }
-            if a.fields().len() != b.fields().len() {
-                bail!(DATATYPE_MISMATCH, "cannot compare record types with different numbers of columns");
-            }
+            check_columns(a, b, a.values().iter().zip(b.values()).position(|(a, b)| a != b), check)?;
         }
         _ => check(args[0].as_array().element())?,
     }
     plain::<TEST>(args, call)
+}
+
+/// Checks the types of two rows, as far as the first column in which their values differ.
+pub(crate) fn check_columns(
+    a: &Record,
+    b: &Record,
+    first_unlike: Option<usize>,
+    check: impl Fn(Type) -> Result<()>,
+) -> Result<()> {
+    for ((left, right), column) in
+        a.fields().iter().zip(b.fields()).zip(1..).take(first_unlike.map_or(usize::MAX, |it| it + 1))
+    {
+        let (left, right) = (left.ty, right.ty);
+        if left != right {
+            bail!(
+                DATATYPE_MISMATCH,
+                "cannot compare dissimilar column types {left} and {right} at record column {column}"
+            );
+        }
+        check(left)?;
+    }
+    if first_unlike.is_none() && a.fields().len() != b.fields().len() {
+        bail!(DATATYPE_MISMATCH, "cannot compare record types with different numbers of columns");
+    }
+    Ok(())
 }
 
 impl Type {

@@ -20,8 +20,8 @@ pub struct Type {
     /// The kind of the base type.
     pub(crate) kind: Kind,
     pub(crate) layer: Layer,
-    /// For a user's range or multirange, this is the oid of the registered type of its bounds. Otherwise it is 0.
-    pub(crate) bounds: u16,
+    /// The oid of the registered type of a user's range's bounds, or of that under a [`Kind::DomainArray`]. Else it is 0.
+    pub(crate) inner: u16,
 }
 
 /// The numbers of these variants are stored, as are those of [`Layer`].
@@ -37,6 +37,8 @@ pub(crate) enum Kind {
     RangeArray,
     Multirange,
     MultirangeArray,
+    /// The base is an array of a domain over a registered type.
+    DomainArray,
 }
 
 /// What is laid over the base.
@@ -324,7 +326,7 @@ pub(crate) const REG: &[Type] = &[
 
 impl Type {
     pub(crate) const fn plain(oid: u32, kind: Kind) -> Type {
-        Type { oid, base: oid, kind, layer: Layer::None, bounds: 0 }
+        Type { oid, base: oid, kind, layer: Layer::None, inner: 0 }
     }
 
     /// Returns the handle for the registry's entry with this oid. An extension declares its types with it.
@@ -343,7 +345,7 @@ impl Type {
         match self.base().element() {
             Some(element) if element.alignment() == b'd' => &BaseType { alignment: b'd', ..ARRAY },
             Some(_) => &ARRAY,
-            None if self.bounds != 0 => match (self.kind, Type::with_oid(self.bounds.into()).alignment()) {
+            None if self.inner != 0 => match (self.kind, Type::with_oid(self.inner.into()).alignment()) {
                 (Kind::Range, b'd') => &BaseType { alignment: b'd', ..RANGE },
                 (Kind::Range, _) => &RANGE,
                 (_, b'd') => &BaseType { alignment: b'd', ..MULTIRANGE },

@@ -24,8 +24,8 @@ impl Type {
     /// Returns `None` unless the subtype is registered, since there is no room to hold another. The multirange type has
     /// the oid before that of the range's array type.
     pub fn range(oid: Oid, subtype: Type) -> Option<Type> {
-        let bounds = u16::try_from(subtype.oid).ok().filter(|_| subtype.is_registered())?;
-        Some(Type { bounds, ..Type::plain(oid.0, Kind::Range) })
+        let inner = u16::try_from(subtype.oid).ok().filter(|_| subtype.is_registered())?;
+        Some(Type { inner, ..Type::plain(oid.0, Kind::Range) })
     }
 
     /// Returns the range type, the subtype and the multirange type, given the first or the last.
@@ -37,18 +37,25 @@ impl Type {
         };
         Some([
             self.relative(oid, Kind::Range),
-            Type::with_oid(self.bounds.into()),
+            Type::with_oid(self.inner.into()),
             self.relative(oid - 2, Kind::Multirange),
         ])
     }
 
     fn relative(self, oid: u32, kind: Kind) -> Type {
-        Type { bounds: self.bounds, ..Type::plain(oid, kind) }
+        Type { inner: self.inner, ..Type::plain(oid, kind) }
     }
 
-    /// Returns `None` for a domain over an array of another domain, which has no representation.
+    /// Returns `None` for a domain over an array of a domain over a user's type, which has no representation.
     pub fn domain(oid: Oid, over: Type) -> Option<Type> {
-        (over.layer != Layer::DomainArray).then_some(Type { oid: oid.0, layer: Layer::Domain, ..over })
+        let domain = Type { oid: oid.0, layer: Layer::Domain, ..over };
+        match (over.layer, over.kind) {
+            (Layer::DomainArray, Kind::Registered) => {
+                Some(Type { base: over.oid, kind: Kind::DomainArray, inner: over.base.try_into().ok()?, ..domain })
+            }
+            (Layer::DomainArray, _) => None,
+            _ => Some(domain),
+        }
     }
 
     /// Whether it is in `pg_catalog`, and so is neither a user's nor an extension's.
@@ -86,7 +93,13 @@ impl Type {
     /// Returns the type under all of this type's domains. Any other type is its own base.
     #[inline]
     pub fn base(self) -> Type {
-        if self.is_domain() { self.relative(self.base, self.kind) } else { self }
+        match self.kind {
+            _ if !self.is_domain() => self,
+            Kind::DomainArray => {
+                Type { oid: self.base, layer: Layer::DomainArray, ..Type::with_oid(self.inner.into()) }
+            }
+            kind => self.relative(self.base, kind),
+        }
     }
 
     /// Returns the type that is left without domains and arrays.
@@ -122,14 +135,24 @@ impl Type {
 
     /// Returns the type's stored form: three numbers, whose meaning never changes.
     pub fn to_parts(self) -> [u32; 3] {
-        [self.oid, self.base, self.kind as u32 + 16 * self.layer as u32 + 256 * u32::from(self.bounds)]
+        [self.oid, self.base, self.kind as u32 + 16 * self.layer as u32 + 256 * u32::from(self.inner)]
     }
 
     pub fn from_parts([oid, base, shape]: [u32; 3]) -> Option<Type> {
         use Kind::*;
-        let kinds =
-            [Registered, Enum, EnumArray, Composite, CompositeArray, Range, RangeArray, Multirange, MultirangeArray];
-        let bounds = u16::try_from(shape / 256).ok()?;
+        let kinds = [
+            Registered,
+            Enum,
+            EnumArray,
+            Composite,
+            CompositeArray,
+            Range,
+            RangeArray,
+            Multirange,
+            MultirangeArray,
+            DomainArray,
+        ];
+        let inner = u16::try_from(shape / 256).ok()?;
         let kind = *kinds.get(shape as usize % 16)?;
         let layer = *[Layer::None, Layer::Domain, Layer::DomainArray].get(shape as usize / 16 % 16)?;
         (kind != Kind::Registered || Type::from_oid(Oid(base)).is_some()).then_some(Type {
@@ -137,7 +160,7 @@ impl Type {
             base,
             kind,
             layer,
-            bounds,
+            inner,
         })
     }
 }

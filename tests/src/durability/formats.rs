@@ -205,6 +205,13 @@ async fn format_2_keeps_the_values_and_objects_of_text_search() {
     }
 }
 
+#[tokio::test]
+async fn format_2_keeps_range_types_shapes_and_xml() {
+    for earlier_starts in 0..2 {
+        check_answers("format-2-ranges", "format-2-ranges.answers.sql", earlier_starts).await;
+    }
+}
+
 /// A reader refuses a name that it does not know. So with this, no name in the schema can change unnoticed.
 #[test]
 fn every_name_in_the_schema_is_in_a_kept_directory() {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tuplock_base::{Error, Result, error};
 use tuplock_catalog::Catalog;
-use tuplock_catalog::tree::{Expr, ExprKind, Form, Target};
+use tuplock_catalog::tree::{Expr, ExprKind, Form, Query, Source, Target, Var};
 use tuplock_types::{Coercion, Field, Type};
 
 use super::cast;
@@ -45,6 +45,16 @@ pub fn fields_of(catalog: &Catalog, row: Expr) -> Result<Vec<Target>> {
 }
 
 impl super::Binder<'_, '_> {
+    /// Remembers the fields of those record columns of a query that show them. The columns are read from `source`.
+    pub(super) fn note_records(&mut self, query: &Query, source: Source) {
+        for (column, target) in query.columns().iter().enumerate().filter(|(_, it)| it.expr.ty == Type::RECORD) {
+            if let Ok(fields) = fields_of(&self.analysis.catalog, self.spelled_out(target.expr.clone())) {
+                self.records
+                    .push((Var { source, column }, fields.iter().map(|it| Field::new(&it.name, it.expr.ty)).collect()));
+            }
+        }
+    }
+
     /// Turns a record column whose fields are known into the `ROW` of those fields. Anything else stays as it is.
     pub(super) fn spelled_out(&self, row: Expr) -> Expr {
         if let ExprKind::Apply(Form::OptionalRow, args) = &row.kind {

@@ -40,6 +40,7 @@ impl Binder<'_, '_> {
             } else {
                 self.statement(&cte.statement)?
             };
+            self.note_records(&query, query.output);
             let hidden_names = query.columns().iter().take(cte.columns.len()).map(|it| it.name.clone()).collect();
             let columns = match named_columns(cte, &query, query.output)? {
                 none if modifies && none.is_empty() => {
@@ -156,7 +157,9 @@ impl Binder<'_, '_> {
         self.cte_uses.insert(source, name.at);
         for column in &mut columns {
             if let ExprKind::Var(var) = &mut column.expr.kind {
+                let fields = self.records.iter().find(|it| it.0 == *var).map(|it| it.1.clone());
                 var.source = source;
+                self.records.extend(fields.map(|it| (*var, it)));
             }
         }
         Ok(Some(From::Cte { source, cte, alias: self.add_query(source, Some(&name.name), columns, alias)? }))

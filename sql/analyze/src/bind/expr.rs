@@ -196,7 +196,11 @@ impl Binder<'_, '_> {
                 }
                 Syntax::Indirection { expr: base, path } if path.last() == Some(&ast::Indirection::Star) => {
                     let row = self.indirection(base, path)?;
-                    values.extend(fields_of(&self.analysis.catalog, row)?.into_iter().map(|it| (it.expr, expr.at)))
+                    values.extend(
+                        fields_of(&self.analysis.catalog, self.spelled_out(row))?
+                            .into_iter()
+                            .map(|it| (it.expr, expr.at)),
+                    )
                 }
                 _ => values.push(self.located(expr)?),
             }

@@ -195,11 +195,7 @@ impl Binder<'_, '_> {
         };
         let query = self.hiding(hidden, |binder| binder.query_under(query, locking));
         let query = query.map_err(|stop| stop.map_error(suggest_lateral))?;
-        for (column, target) in query.columns().iter().enumerate().filter(|(_, it)| it.expr.ty == Type::RECORD) {
-            if let ExprKind::Apply(Form::Row(fields), _) = self.spelled_out(target.expr.clone()).kind {
-                self.records.push((Var { source: query.output, column }, fields));
-            }
-        }
+        self.note_records(&query, query.output);
         let alias = self.add_query(query.output, None, outputs(&query, query.output), alias)?;
         Ok(From::Query { query: Box::new(query), alias })
     }

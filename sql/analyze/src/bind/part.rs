@@ -68,7 +68,9 @@ impl Binder<'_, '_> {
         let (form, mut args) = match (&part.without_spelling().kind, ty) {
             (ExprKind::Apply(_, args), Type::JSONB) => (Form::WithElement, args.iter().map(as_written).collect()),
             (ExprKind::Apply(_, args), _) if ty.with_keys().is_some() => (Form::WithElement, args.clone()),
-            (ExprKind::Apply(Form::Element, args), _) if ty.element().is_some() => (Form::WithElement, args.clone()),
+            (ExprKind::Apply(Form::Element, args), _) if ty.element().or(ty.part_type()).is_some() => {
+                (Form::WithElement, args.clone())
+            }
             (&ExprKind::Apply(Form::Slice { omitted }, ref args), _) if ty.element().is_some() => {
                 (Form::WithSlice { omitted }, args.clone())
             }

@@ -66,7 +66,7 @@ impl Binder<'_, '_> {
             Syntax::Star(qualifier) => bound.extend(self.star(qualifier, expr.at)?),
             Syntax::Indirection { expr, path } if path.last() == Some(&ast::Indirection::Star) => {
                 let row = self.indirection(expr, path)?;
-                bound.extend(fields_of(&self.analysis.catalog, row)?)
+                bound.extend(fields_of(&self.analysis.catalog, self.spelled_out(row))?)
             }
             Syntax::Column(names) => bound.push(Target { name: name.into(), ..self.column(names, expr.at)? }),
             _ => bound.push(Target::new(name, self.expr(expr)?)),
@@ -116,7 +116,11 @@ impl Binder<'_, '_> {
     pub(super) fn order_by(&mut self, query: &mut Query, keys: &[ast::SortKey]) -> Result<(), Stop> {
         for key in keys {
             let target = self.sorted_target(query, &key.expr, "ORDER BY")?;
-            query.order_by.push(SortKey { target, order: order_of(key, query.targets[target].expr.ty)? });
+            let ty = query.targets[target].expr.ty;
+            if !self.analysis.catalog.holds_throughout(ty, Type::has_ordering) {
+                return Err(lacks_ordering(key, ty).into());
+            }
+            query.order_by.push(SortKey { target, order: order_of(key, ty)? });
         }
         Ok(())
     }
@@ -191,11 +195,13 @@ impl Binder<'_, '_> {
 }
 
 pub fn order_of(key: &ast::SortKey, ty: Type) -> Result<Order> {
-    if !ty.has_ordering() {
-        let error = error!(UNDEFINED_FUNCTION, "could not identify an ordering operator for type {ty}");
-        return Err(error.hint("Use an explicit ordering operator or modify the query.").at(key.expr.start()));
-    }
-    Ok(order(key.direction, key.nulls))
+    if ty.has_ordering() { Ok(order(key.direction, key.nulls)) } else { Err(lacks_ordering(key, ty)) }
+}
+
+fn lacks_ordering(key: &ast::SortKey, ty: Type) -> tuplock_base::Error {
+    error!(UNDEFINED_FUNCTION, "could not identify an ordering operator for type {ty}")
+        .hint("Use an explicit ordering operator or modify the query.")
+        .at(key.expr.start())
 }
 
 /// Nulls count as the greatest values, unless the key says where they go.

@@ -29,7 +29,8 @@ pub async fn create(backend: &Rc<Backend>, schema: Oid, name: &str, written: &Co
         );
     }
     let ty = Type::domain(super::new_oid(backend), over);
-    let ty = ty.ok_or_else(|| Error::unsupported("a domain over an array of a domain").at(at))?;
+    let ty =
+        ty.ok_or_else(|| Error::unsupported("a domain over an array of a domain over a user-defined type").at(at))?;
     written
         .collation
         .iter()

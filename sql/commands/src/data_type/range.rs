@@ -95,6 +95,9 @@ async fn place_multirange(
 ) -> Result<(Oid, String)> {
     const SUFFIX: &str = "_multirange";
     if let Some(name) = &options.multirange {
+        if name.schema.as_deref() == Some("pg_catalog") && Type::from_name(&name.name).is_some() {
+            bail!(DUPLICATE_OBJECT, "type \"{}\" already exists", name.name);
+        }
         let placement = create::place(backend, name, ast::Persistence::Permanent).await;
         return Ok((placement.map_err(Error::without_position)?.schema, name.name.clone()));
     }

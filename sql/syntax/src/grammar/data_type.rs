@@ -157,6 +157,10 @@ fn domain_change(p: &mut Parser) -> Result<TypeChange> {
         }
         p.expect(CHECK)?;
         let check = constraint(name, ConstraintKind::Check(p.parenthesized(expr)?));
+        let at = p.position();
+        if let Some(mark) = p.eat_choice(&[(&[ENFORCED], "ENFORCED"), (&[NOT, ENFORCED], "NOT ENFORCED")]) {
+            return Err(error!(FEATURE_NOT_SUPPORTED, "CHECK constraints cannot be marked {mark}").at(at));
+        }
         TypeChange::AddConstraint(Constraint { not_valid: p.eat_all(&[NOT, VALID]), ..check })
     })
 }

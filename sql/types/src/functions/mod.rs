@@ -23,6 +23,7 @@ mod number_template;
 mod numeric;
 mod random;
 pub(crate) mod range;
+mod record_image;
 mod regexp;
 mod regression;
 mod series;
@@ -112,6 +113,7 @@ pub(crate) const OPERATORS: &[&[Operator]] = &[
     numeric::OPERATORS,
     path::OPERATORS,
     range::OPERATORS.operators,
+    record_image::OPERATORS,
     regexp::OPERATORS,
     string::OPERATORS,
     system::OPERATORS,

@@ -46,7 +46,7 @@ impl ColumnSample {
     pub fn new(backend: &Backend, position: usize, column: &Column, ty: Type, collator: Collator) -> Option<Self> {
         let default = backend.session.settings.planner().default_statistics_target;
         let target = column.statistics_target.map_or(default, |it| it as usize);
-        let has = |property| has_throughout(backend, ty, property);
+        let has = |property| backend.catalog().holds_throughout(ty, property);
         let method = match () {
             _ if ty.base().range_type().is_some() => Method::Ranges,
             _ if has(Type::has_ordering) => Method::Ordered,
@@ -183,12 +183,6 @@ pub fn store(
     }
     let found = found.into_iter().map(|(position, it)| (position, Some(Arc::new(it))));
     backend.editor().set_column_statistics(relation.oid, coverage, found.collect())
-}
-
-/// Whether a type has a property, and so have all the fields in it.
-fn has_throughout(backend: &Backend, ty: Type, property: fn(Type) -> bool) -> bool {
-    let fields = ty.innermost().is_composite().then(|| backend.catalog().fields_of(ty.innermost()).ok()).flatten();
-    property(ty) && fields.is_none_or(|all| all.iter().all(|it| has_throughout(backend, it.ty, property)))
 }
 
 /// Returns Pearson's coefficient between each value's rank and its place, which is given in the order of the ranks.
