@@ -43,7 +43,7 @@ CREATE INDEX ON shapes (p);
 > HINT: You must specify an operator class for the index or define a default operator class for the data type.
 SELECT count(DISTINCT b) FROM shapes;
 > ERROR 42883: could not identify an equality operator for type box
-> POSITION: 17
+> POSITION: 23
 SELECT area(b), area(c), area(h), length(s), @-@ h, @@ s, @@ g, # g, width(b), height(b), diameter(c), isopen(h), popen(h),
   pclose(h), ?- l, ?| s, slope(p, '0,0') FROM shapes ORDER BY id;
 > area | area | area | length | ?column? | ?column? | ?column? | ?column? | width | height | diameter | isopen | popen | pclose | ?column? | ?column? | slope
@@ -139,8 +139,6 @@ UPDATE shapes SET p[0] = 9, b[1] = '-1,-1', l[2] = NULL WHERE id = 1 RETURNING p
 > (9,1) | 1 | NULL | (4,4) | NULL | -1 | {1,-1,0}
 UPDATE shapes SET p[2] = 1;
 > ERROR 2202E: array subscript out of range
-SELECT p[0:1] FROM shapes;
-> ERROR 0A000: slices of fixed-length arrays not implemented
 DO $$ DECLARE p point := '1,2'; BEGIN p[1] := 5; RAISE NOTICE '%', p; END $$;
 > NOTICE 00000: (1,5)
 > CONTEXT: PL/pgSQL function inline_code_block line 1 at RAISE

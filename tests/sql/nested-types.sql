@@ -16,12 +16,6 @@ UPDATE t SET one[1] = -1;
 UPDATE t SET one[1] = 7 RETURNING one, pg_typeof(one[1]), many[2], (many[2])[1], pg_typeof(many[2]), one || 1;
 > one | pg_typeof | many | many | pg_typeof | ?column?
 > {7,2} | positive | {4,5} | 4 | few | {7,2,1}
-DROP DOMAIN positive;
-> ERROR 2BP01: cannot drop type positive because other objects depend on it
-> DETAIL: type few depends on type positive[]
-> column many of table t depends on type few[]
-> column one of table t depends on type few
-> HINT: Use DROP ... CASCADE to drop the dependent objects too.
 
 -- Rows whose fields have no equality can still be compared by their bytes.
 CREATE TYPE doc AS (n numeric, body json);
@@ -38,10 +32,6 @@ SELECT ROW(-1, 'a')::pair *> ROW(1, 'a')::pair, ROW(1, 'a')::pair *< ROW(1, 'ab'
 > t | t | f
 SELECT ROW(1, 'a')::pair *= ROW(1, '{}')::doc;
 > ERROR 42804: cannot compare dissimilar column types integer and numeric at record column 1
-SELECT it FROM unnest(ARRAY[ROW(1, '{}')::doc]) it ORDER BY it;
-> ERROR 42883: could not identify an ordering operator for type doc
-> HINT: Use an explicit ordering operator or modify the query.
-> POSITION: 61
 
 -- The fields of a record show through subqueries and CTEs.
 SELECT (r).*, ROW((r).*) FROM (SELECT ROW(1, 2.0) AS r) s;

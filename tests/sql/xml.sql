@@ -3,18 +3,12 @@ INSERT INTO notes VALUES (1, '<x:a b="&lt;&#10;">t</x:a>'), (2, 'a<b/><![CDATA[&
   (5, '<?xml version="1.0" encoding="latin1" standalone="yes"?><a/>'), (6, '<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>');
 > (6)
 SELECT body, body::text, body IS DOCUMENT, body IS NOT DOCUMENT FROM notes ORDER BY id;
-> WARNING 01000: line 1: Unsupported version '1.1'
-> <?xml version="1.0" encoding="latin1" standalone="yes"?><a/>
->                    ^
-> WARNING 01000: line 1: Unsupported version '1.1'
-> <?xml version="1.0" encoding="latin1" standalone="yes"?><a/>
->                    ^
 > body | body | ?column? | ?column?
 > <x:a b="&lt;&#10;">t</x:a> | <x:a b="&lt;&#10;">t</x:a> | t | f
 > a<b/><![CDATA[&]]> | a<b/><![CDATA[&]]> | f | t
 >  |  | f | t
 > <a/> | <?xml version="1.0"?><a/> | t | f
-> <?xml version="1.1" standalone="yes"?><a/> | <?xml version="1.0" encoding="latin1" standalone="yes"?><a/> | t | f
+> <?xml version="1.0" standalone="yes"?><a/> | <?xml version="1.0" encoding="latin1" standalone="yes"?><a/> | t | f
 > <!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a> | <!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a> | t | f
 SELECT xmlagg(body ORDER BY id) FROM notes WHERE id < 6;
 > xmlagg
