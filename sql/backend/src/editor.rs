@@ -9,10 +9,11 @@ use tuplock_catalog::overlay::{Change, Claim};
 use tuplock_catalog::{ColumnStatistics, Coverage, Namespace, Object, Objects, Part, Relation, Statistics, system};
 use tuplock_lockmgr::LockMode;
 use tuplock_storage::{HeldLock, LockStrength, Purpose};
-use tuplock_syntax::ast::TextSearchKind;
+use tuplock_syntax::ast::{AuxiliaryKind, TextSearchKind};
 
 use crate::backend::Backend;
 use crate::catalog_row::{CatalogRow, duplicate_row, summaries};
+use crate::journal::Journal;
 
 /// Changes the catalog within a backend's transaction. Each change gives the transaction an xid.
 pub struct Editor<'a>(&'a Backend);
@@ -36,6 +37,7 @@ impl<'a> Editor<'a> {
         }
         let oid = object.oid();
         self.0.overlay.record(&self.0.xact, Change::Create(object));
+        Journal::note(self.0, (oid, None));
         self.0.apply_statistics_dump(oid, None)
     }
 
@@ -80,6 +82,7 @@ impl<'a> Editor<'a> {
         let known = before.references();
         self.depend_on(after.references().into_iter().filter(|oid| !known.contains(oid))).await?;
         self.0.overlay.record(&self.0.xact, Change::Edit(oid, Box::new(edit)));
+        Journal::note(self.0, (oid, Some(part)));
         self.0.apply_statistics_dump(oid, Some(&before))
     }
 
@@ -160,6 +163,7 @@ impl<'a> Editor<'a> {
                 }
                 Some(Object::Relation(_)) => (backend.relation_tag(oid), "relation"),
                 Some(object @ Object::Function(_)) => (backend.object_tag(object.namespace(), oid), "function"),
+                Some(object @ Object::Auxiliary(_)) => (backend.object_tag(object.namespace(), oid), object.noun()),
                 Some(object @ Object::TextSearch(_)) => (backend.object_tag(object.namespace(), oid), object.noun()),
                 _ => continue,
             };
@@ -258,6 +262,29 @@ fn duplicate(object: &Object, other: &Object) -> Error {
             let types = types.collect::<Vec<_>>().join(" ");
             let key = format!("(proname, proargtypes, pronamespace)=({name}, {types}, {schema})");
             ("pg_proc", "pg_proc_proname_args_nsp_index", key)
+        }
+        Namespace::Auxiliary(kind, schema) => {
+            let types: Vec<_> =
+                object.as_auxiliary().into_iter().flat_map(|it| it.types()).map(|it| it.oid()).collect();
+            let (left, right) =
+                (types.iter().rev().nth(1).unwrap_or(&Oid::INVALID), types.last().unwrap_or(&Oid::INVALID));
+            match kind {
+                AuxiliaryKind::Operator => {
+                    let key = format!("(oprname, oprleft, oprright, oprnamespace)=({name}, {left}, {right}, {schema})");
+                    ("pg_operator", "pg_operator_oprname_l_r_n_index", key)
+                }
+                AuxiliaryKind::Cast => {
+                    ("pg_cast", "pg_cast_source_target_index", format!("(castsource, casttarget)=({left}, {right})"))
+                }
+                AuxiliaryKind::Statistics => (
+                    "pg_statistic_ext",
+                    "pg_statistic_ext_name_index",
+                    format!("(stxname, stxnamespace)=({name}, {schema})"),
+                ),
+                AuxiliaryKind::EventTrigger => {
+                    ("pg_event_trigger", "pg_event_trigger_evtname_index", format!("(evtname)=({name})"))
+                }
+            }
         }
         Namespace::Triggers(table) => {
             ("pg_trigger", "pg_trigger_tgrelid_tgname_index", format!("(tgrelid, tgname)=({table}, {name})"))

@@ -22,6 +22,7 @@ mod env;
 pub mod history;
 pub mod imported;
 mod isolation;
+pub mod journal;
 pub mod locking;
 pub mod log;
 pub mod logins;

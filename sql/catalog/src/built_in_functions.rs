@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use tuplock_base::Oid;
 use tuplock_syntax::ast::{Parallel, ParameterMode, Volatility};
 use tuplock_types::text_search::{TEMPLATES, parser};
-use tuplock_types::{Builtin, Env, Signature, Type, all_builtins, oids};
+use tuplock_types::{Builtin, Env, Signature, Type, all_builtins, oids, operator_functions};
 
 use crate::Catalog;
 use crate::bootstrap::{PG_CATALOG, SUPERUSER};
@@ -23,10 +23,17 @@ enum Listed {
         args: Vec<Type>,
         result: Type,
     },
+    /// A step of a built-in aggregate, or an estimator of selectivity. It cannot be called, but definitions name it.
+    Support {
+        name: &'static str,
+        args: Vec<Type>,
+        result: Type,
+    },
 }
 
 static ALL: LazyLock<BTreeMap<Oid, Listed>> = LazyLock::new(|| {
-    let routines = all_builtins()
+    let routines = operator_functions()
+        .chain(all_builtins())
         .map(Routine::Builtin)
         .chain(system::installed().functions_in(Home::Schema(PG_CATALOG)).map(Routine::System));
     let mut all: BTreeMap<_, _> =
@@ -50,6 +57,10 @@ static ALL: LazyLock<BTreeMap<Oid, Listed>> = LazyLock::new(|| {
     for line in oids::functions() {
         if let Some((&result, args)) = results.get(&line.oid).and_then(|it| Some((it, line.argument_types()?))) {
             all.entry(line.oid).or_insert(Listed::Conversion { name: line.name, args, result });
+        } else if let Some(args) = line.argument_types()
+            && let Some(result) = crate::aggregate::result_of_support_function(line.name, &args)
+        {
+            all.entry(line.oid).or_insert(Listed::Support { name: line.name, args, result });
         }
     }
     all
@@ -59,13 +70,22 @@ impl Listed {
     fn name(&self) -> &'static str {
         match self {
             Listed::Routine(routine) => routine.signature().name,
-            Listed::Conversion { name, .. } => name,
+            Listed::Conversion { name, .. } | Listed::Support { name, .. } => name,
         }
     }
 }
 
 pub fn names(catalog: &Catalog) -> impl Iterator<Item = (Oid, &'static str)> {
     ALL.iter().filter(|it| catalog.has_entry(*it.0)).map(|(oid, it)| (*oid, it.name()))
+}
+
+pub fn name(oid: Oid) -> Option<&'static str> {
+    ALL.get(&oid).map(Listed::name)
+}
+
+/// Returns `None` for a function that is only listed.
+pub fn routine(oid: Oid) -> Option<Routine> {
+    if let Listed::Routine(routine) = ALL.get(&oid)? { Some(*routine) } else { None }
 }
 
 pub fn is_aggregate(oid: Oid) -> bool {
@@ -80,6 +100,7 @@ pub fn function(env: &dyn Env, catalog: &Catalog, oid: Oid) -> Option<Arc<Functi
     let (signature, columns) = match ALL.get(&oid)? {
         Listed::Routine(routine) => (*routine.signature(), routine.set_columns()),
         Listed::Conversion { name, args, result } => (Signature::new(name, args, *result), None),
+        Listed::Support { name, args, result } => (Signature::new(name, args, *result).called_on_null(), None),
     };
     let input = |(position, &ty): (usize, &Type)| {
         let is_variadic = signature.variadic && position + 1 == signature.args.len();

@@ -85,6 +85,15 @@ impl Extension {
                 }
                 None => relation.live_columns().any(|(_, column)| self.is_used_by(column)),
             },
+            Object::Auxiliary(it) => {
+                it.types().into_iter().any(|ty| self.has_type(ty))
+                    || it.references().iter().any(|oid| self.has_member(*oid))
+            }
+            Object::Function(it)
+                if it.as_aggregate().is_some_and(|it| it.parts().iter().any(|oid| self.has_member(*oid))) =>
+            {
+                true
+            }
             Object::Function(it) => it.parameters.iter().map(|it| it.ty).chain([it.result]).any(|ty| self.has_type(ty)),
             Object::DataType(it) => it.as_domain().is_some_and(|domain| self.has_type(domain.over)),
             Object::Trigger(it) => self.has_member(it.function),

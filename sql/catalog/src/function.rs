@@ -6,6 +6,7 @@ use tuplock_base::{Oid, Result, bail};
 use tuplock_syntax::ast::{Parallel, ParameterMode, Volatility};
 use tuplock_types::{Field, Type};
 
+use crate::aggregate::Aggregate;
 use crate::privileges::{Acl, Privileges};
 use crate::tree::{Expr, StoredQuery};
 use crate::{Catalog, Namespace};
@@ -54,13 +55,17 @@ pub enum FunctionBody {
     Atomic(Arc<[StoredQuery]>),
     /// The function builds a value of the range or multirange type that it returns.
     Constructor,
+    Aggregate(Arc<Aggregate>),
 }
 
 impl FunctionBody {
     /// Its statements, if they are bound.
     pub fn queries(&self) -> &[StoredQuery] {
         match self {
-            FunctionBody::Plpgsql(_) | FunctionBody::Sql(_) | FunctionBody::Constructor => &[],
+            FunctionBody::Plpgsql(_)
+            | FunctionBody::Sql(_)
+            | FunctionBody::Constructor
+            | FunctionBody::Aggregate(_) => &[],
             FunctionBody::Return(query) => std::slice::from_ref(query),
             FunctionBody::Atomic(queries) => queries,
         }
@@ -96,6 +101,10 @@ impl Function {
         if self.is_procedure { "procedure" } else { "function" }
     }
 
+    pub fn as_aggregate(&self) -> Option<&Aggregate> {
+        if let FunctionBody::Aggregate(it) = &self.body { Some(it) } else { None }
+    }
+
     pub fn inputs(&self) -> impl Iterator<Item = &Parameter> {
         self.parameters.iter().filter(|it| it.mode.is_input())
     }
@@ -124,6 +133,7 @@ impl Function {
         [self.schema]
             .into_iter()
             .chain(defaults)
+            .chain(self.as_aggregate().into_iter().flat_map(Aggregate::parts))
             .chain(self.parameters.iter().map(|it| it.ty).chain([self.result]).filter_map(crate::data_type::definer))
             .chain(self.body.queries().iter().flat_map(StoredQuery::objects))
             .collect()
@@ -152,7 +162,8 @@ impl Catalog {
 
     pub fn require_execute(&self, user: Oid, function: &Function) -> Result<()> {
         if !self.function_privileges(user, function).contains(Privileges::EXECUTE) {
-            bail!(INSUFFICIENT_PRIVILEGE, "permission denied for {} {}", function.noun(), function.name);
+            let noun = function.as_aggregate().map_or(function.noun(), |_| "aggregate");
+            bail!(INSUFFICIENT_PRIVILEGE, "permission denied for {noun} {}", function.name);
         }
         Ok(())
     }

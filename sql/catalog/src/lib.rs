@@ -5,6 +5,8 @@
 //! changes transactional, and [`names`] finds and locks objects by name.
 
 pub mod acl;
+pub mod aggregate;
+pub mod auxiliary;
 pub mod bootstrap;
 pub mod built_in_functions;
 pub mod column_statistics;
@@ -13,6 +15,7 @@ pub mod data_type;
 pub mod declared;
 pub mod default_privileges;
 pub mod distribution;
+pub mod extended_statistics;
 pub mod extension;
 pub mod function;
 pub mod grants;
@@ -43,6 +46,7 @@ use std::sync::Arc;
 use imbl::{OrdMap, OrdSet};
 use tuplock_base::{Oid, Result, error};
 
+pub use auxiliary::Auxiliary;
 pub use column_statistics::{ColumnStatistics, Coverage};
 pub use constraint::{Constraint, ConstraintKind, ForeignKey, ReferentialAction, Timing};
 pub use data_type::{DataType, Domain, TypeKind};
@@ -79,6 +83,8 @@ pub struct Objects {
     /// The table that each renamed TOAST relation belongs to.
     renamed_toast: OrdMap<String, Oid>,
     links: inheritance::Links,
+    /// How many of the objects are auxiliary.
+    auxiliaries: usize,
 }
 
 impl Objects {
@@ -96,6 +102,7 @@ impl Objects {
         self.renamed_toast
             .extend(object.as_relation().iter().flat_map(|it| &it.toast.names).map(|it| (it.clone(), oid)));
         self.links.add(&object);
+        self.auxiliaries += usize::from(object.as_auxiliary().is_some());
         self.by_oid.insert(oid, object);
     }
 
@@ -117,6 +124,7 @@ impl Objects {
             self.renamed_toast.remove(name);
         }
         self.links.remove(&object);
+        self.auxiliaries -= usize::from(object.as_auxiliary().is_some());
     }
 
     pub fn contains(&self, oid: Oid) -> bool {

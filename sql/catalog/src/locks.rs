@@ -24,6 +24,7 @@ statement_locks! {
     VALIDATE_CONSTRAINT: ShareUpdateExclusive, "`ALTER TABLE VALIDATE CONSTRAINT`";
     ALTER_TUNING: ShareUpdateExclusive, "`ALTER TABLE SET STATISTICS`, `CLUSTER ON`, and most storage options";
     RENAME_INDEX: ShareUpdateExclusive, "`ALTER INDEX RENAME`, on the index";
+    STATISTICS: ShareUpdateExclusive, "`CREATE STATISTICS` and `DROP STATISTICS`, on the table";
     COMMENT: ShareUpdateExclusive, "`COMMENT ON`";
     ATTACH: ShareUpdateExclusive, "`ATTACH PARTITION` and `DETACH PARTITION CONCURRENTLY`, on the parent";
     INHERIT: ShareUpdateExclusive, "`INHERITS` and `ALTER TABLE INHERIT`, on the parent";

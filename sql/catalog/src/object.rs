@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use tuplock_base::Oid;
-use tuplock_syntax::ast::TextSearchKind;
+use tuplock_syntax::ast::{AuxiliaryKind, TextSearchKind};
 use tuplock_types::Datum;
 use tuplock_types::text_search::Definition;
 
 use crate::default_privileges::DefaultPrivileges;
 use crate::privileges::{Acl, Grant};
-use crate::{Catalog, Constraint, DataType, Function, Relation, Trigger};
+use crate::{Auxiliary, Catalog, Constraint, DataType, Function, Relation, Trigger};
 
 #[derive(Clone)]
 pub enum Object {
@@ -22,6 +22,7 @@ pub enum Object {
     Constraint(Arc<Constraint>),
     DataType(Arc<DataType>),
     Function(Arc<Function>),
+    Auxiliary(Arc<Auxiliary>),
     Trigger(Arc<Trigger>),
     DefaultPrivileges(Arc<DefaultPrivileges>),
     TextSearch(Arc<TextSearch>),
@@ -39,6 +40,8 @@ pub enum Namespace {
     /// The enums and domains of one schema.
     Types(Oid),
     Functions(Oid),
+    /// The oid is invalid for the kinds that are in no schema.
+    Auxiliary(AuxiliaryKind, Oid),
     Triggers(Oid),
     DefaultPrivileges,
     TextSearch(TextSearchKind, Oid),
@@ -61,6 +64,7 @@ impl Namespace {
             Namespace::Types(_) => 1247,
             Namespace::Constraints(_) => 2606,
             Namespace::Functions(_) => 1255,
+            Namespace::Auxiliary(kind, _) => [2617, 2605, 3381, 3466][kind as usize],
             Namespace::Triggers(_) => 2620,
             Namespace::DefaultPrivileges => 826,
             Namespace::TextSearch(TextSearchKind::Configuration, _) => 3602,
@@ -194,6 +198,7 @@ kinds!(
     Database as_database, Role as_role, Schema as_schema, Extension as_extension, Relation as_relation,
     Constraint as_constraint, DataType as_data_type,
     Function as_function,
+    Auxiliary as_auxiliary,
     Trigger as_trigger,
     TextSearch as_text_search,
     DefaultPrivileges as_default_privileges
@@ -206,9 +211,13 @@ impl Kind for Object {
 }
 
 impl Object {
-    /// The key that is unique in the object's namespace. This is its name, except that a function needs more.
+    /// The key that is unique in the object's namespace. This is its name, except that some kinds also need types.
     pub fn key(&self) -> Cow<'_, str> {
-        self.as_function().map_or(self.name().into(), |function| function.key().into())
+        match self {
+            Object::Function(it) => it.key().into(),
+            Object::Auxiliary(it) => it.key().into(),
+            _ => self.name().into(),
+        }
     }
 
     pub fn namespace(&self) -> Namespace {
@@ -221,6 +230,7 @@ impl Object {
             Object::DataType(it) => Namespace::Types(it.schema),
             Object::Constraint(constraint) => Namespace::Constraints(constraint.table),
             Object::Function(function) => Namespace::Functions(function.schema),
+            Object::Auxiliary(it) => it.namespace(),
             Object::Trigger(trigger) => Namespace::Triggers(trigger.table),
             Object::DefaultPrivileges(_) => Namespace::DefaultPrivileges,
             Object::TextSearch(it) => Namespace::TextSearch(it.kind(), it.schema),
@@ -237,6 +247,7 @@ impl Object {
             Object::DataType(it) => it.references(),
             Object::Constraint(constraint) => constraint.references(),
             Object::Function(function) => function.references(),
+            Object::Auxiliary(it) => it.references(),
             Object::Trigger(trigger) => trigger.references(),
             Object::DefaultPrivileges(it) => it.scope.schema.into_iter().collect(),
             Object::TextSearch(it) => {
@@ -257,6 +268,7 @@ impl Object {
             Object::DataType(_) => "type",
             Object::Constraint(_) => "constraint",
             Object::Function(function) => function.noun(),
+            Object::Auxiliary(it) => it.kind().noun(),
             Object::Trigger(_) => "trigger",
             Object::DefaultPrivileges(_) => "default privileges",
             Object::TextSearch(it) => it.kind().noun(),
@@ -271,6 +283,7 @@ impl Object {
             Object::Relation(it) => Some(it.owner),
             Object::DataType(it) => Some(it.owner),
             Object::Function(it) => Some(it.owner),
+            Object::Auxiliary(it) => it.owner,
             Object::DefaultPrivileges(it) => Some(it.scope.owner),
             Object::TextSearch(it) => Some(it.owner),
             Object::Role(_) | Object::Constraint(_) | Object::Trigger(_) => None,
@@ -284,6 +297,7 @@ impl Object {
             Object::Schema(it) => it.acl.as_deref(),
             Object::Relation(it) => it.acl.as_deref(),
             Object::Function(it) => it.acl.as_deref(),
+            Object::Auxiliary(_) => None,
             Object::DefaultPrivileges(it) => it.acl.as_deref(),
             Object::Role(_)
             | Object::Extension(_)
@@ -312,6 +326,7 @@ impl Object {
             Object::DataType(it) => (Some(&mut Arc::make_mut(it).owner), None),
             Object::Extension(it) => (Some(&mut Arc::make_mut(it).owner), None),
             Object::TextSearch(it) => (Some(&mut Arc::make_mut(it).owner), None),
+            Object::Auxiliary(it) => (Arc::make_mut(it).owner.as_mut(), None),
             Object::Function(it) => {
                 let Function { owner, acl, .. } = Arc::make_mut(it);
                 (Some(owner), Some(acl))
@@ -331,6 +346,7 @@ impl Object {
             Object::DataType(it) => &mut Arc::make_mut(it).comment,
             Object::Constraint(it) => &mut Arc::make_mut(it).comment,
             Object::Function(it) => &mut Arc::make_mut(it).comment,
+            Object::Auxiliary(it) => &mut Arc::make_mut(it).comment,
             Object::Trigger(it) => &mut Arc::make_mut(it).comment,
             Object::TextSearch(it) => &mut Arc::make_mut(it).comment,
             Object::DefaultPrivileges(_) => return None,

@@ -10,6 +10,9 @@ const PART_BITS: u32 = 11;
 
 const WHOLE_BITS: u32 = 20;
 
+/// The part number of a view's rule. The other parts of a relation are the defaults of its columns.
+pub const RULE: usize = 2047;
+
 /// Makes an oid for a part that has its own row on PostgreSQL. The result is above the oids of all objects.
 pub fn part_oid(whole: Oid, part: usize) -> Oid {
     Oid(1 << 31 | whole.0 << PART_BITS | part as u32 & ((1 << PART_BITS) - 1))

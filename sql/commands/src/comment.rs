@@ -16,6 +16,9 @@ pub async fn run(backend: &Backend, statement: &Comment) -> Result<()> {
         CommentTarget::Function(name) => {
             Object::Function(crate::function::open_owned(backend, name, locks::COMMENT).await?)
         }
+        CommentTarget::Auxiliary(name) => {
+            Object::Auxiliary(crate::auxiliary::open(backend, name, Some(locks::COMMENT)).await?)
+        }
         CommentTarget::Trigger(name) => {
             Object::Trigger(crate::trigger::open_owned(backend, name, locks::COMMENT).await?)
         }

@@ -2,6 +2,8 @@
 
 mod address;
 mod alter;
+mod attributes;
+mod auxiliary;
 mod checkpoint;
 mod comment;
 mod copy;
@@ -12,10 +14,12 @@ mod database;
 mod default_privileges;
 mod defaults;
 mod drop;
+pub mod event_trigger;
 mod explain;
 mod extension;
 pub mod function;
 mod grant;
+pub mod identity;
 mod index;
 mod initial_privileges;
 mod lock;
@@ -76,7 +80,11 @@ pub fn run<'a>(
     statement: &'a Statement,
     variables: Option<&'a Variables>,
 ) -> LocalBoxFuture<'a, Result<Outcome>> {
-    Box::pin(dispatch(backend, statement, variables))
+    let command = Box::pin(dispatch(backend, statement, variables));
+    match event_trigger::is_watched(backend, statement) {
+        true => Box::pin(event_trigger::watch(backend, statement, command)),
+        false => command,
+    }
 }
 
 async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Option<&Variables>) -> Result<Outcome> {
@@ -135,6 +143,8 @@ async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Optio
         CreateType(it) => Box::pin(data_type::create(backend, it)).await?,
         AlterType(it) => Box::pin(data_type::alter(backend, it)).await?,
         CreateFunction(it) => Box::pin(function::create(backend, it)).await?,
+        CreateAggregate(it) => Box::pin(function::create_aggregate(backend, it)).await?,
+        Auxiliary(it) => Box::pin(auxiliary::run(backend, it)).await?,
         AlterFunction(it) => Box::pin(function::alter(backend, it)).await?,
         DropFunctions(it) => Box::pin(function::drop(backend, it)).await?,
         CreateTrigger(it) => Box::pin(trigger::create(backend, it)).await?,

@@ -39,6 +39,7 @@ pub fn noun(kind: ObjectKind) -> &'static str {
         ObjectKind::Role => "role",
         ObjectKind::Function => "function",
         ObjectKind::Procedure => "procedure",
+        ObjectKind::Aggregate => "aggregate",
         ObjectKind::Routine => "routine",
         ObjectKind::Type => "type",
         ObjectKind::Domain => "domain",

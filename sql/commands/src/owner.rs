@@ -102,6 +102,7 @@ fn require_may_give(backend: &Backend, object: &Object, new_owner: Oid) -> Resul
         },
         Object::DataType(it) => may_create_in(it.schema),
         Object::Function(it) => may_create_in(it.schema),
+        Object::Auxiliary(it) => it.schema.map_or(Ok(()), may_create_in),
         Object::TextSearch(it) => may_create_in(it.schema),
         _ => Ok(()),
     }

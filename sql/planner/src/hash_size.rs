@@ -73,7 +73,11 @@ impl HashSize {
 impl Aggregation {
     /// Returns the most groups that one of its hash tables has room for at the start.
     pub fn most_expected_groups(&self, settings: &PlannerSettings) -> f64 {
-        let state_bytes = self.aggregates.iter().map(|it| selectivity::cost_of_aggregate(&it.call).2).sum();
+        let of_call = |it: &crate::AggregatePlan| match &it.defined {
+            Some(defined) => defined.plain.state_bytes,
+            None => selectivity::cost_of_aggregate(&it.call).2,
+        };
+        let state_bytes = self.aggregates.iter().map(of_call).sum();
         let calls = AggregateCost { states: self.aggregates.len(), state_bytes, ..AggregateCost::default() };
         let (entry, mut tables, mut all) = (cost::group_bytes(self.input.estimate.width, &calls), 0.0, 0.0);
         for rollup in &self.rollups {

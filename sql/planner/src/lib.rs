@@ -38,6 +38,7 @@ pub mod size;
 mod spread;
 mod subquery;
 mod upper;
+mod user_aggregate;
 mod uses;
 
 use std::collections::BTreeMap;
@@ -60,6 +61,7 @@ pub use program::{Op, Program};
 pub use prune::{PartitionLevel, Pruning};
 pub use rescan::{Part, Rescans};
 pub use spread::Spread;
+pub use user_aggregate::{Step, StepsPlan, UserAggregatePlan};
 
 use outcome::Demand;
 use planner::Planner;

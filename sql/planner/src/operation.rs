@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use tuplock_base::{Result, bail, error};
+use tuplock_base::{Result, bail};
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, Routine};
 use tuplock_types::{
     Array, Builtin, Call, Cast, Coercion, Collator, Datum, Record, Slice, Type, Typmod, null_subscript, sql_json,
@@ -27,16 +27,18 @@ impl Operation {
     pub fn new(expr: &Expr) -> Result<Option<Operation>> {
         let ExprKind::Apply(form, args) = &expr.kind else { return Ok(None) };
         let mut args: Vec<Type> = args.iter().map(|arg| arg.ty).collect();
-        let mut cast = None;
+        let (mut cast, mut form) = (None, form.clone());
+        form.routine_mut().into_iter().for_each(|it| *it = it.implementation());
         let checks = match form {
             Form::Cast(_) | Form::Json(_) => expr.ty.may_hold_domain(),
             _ => matches!(form, Form::Call(Routine::Builtin(_) | Routine::Operator(_))) && expr.ty.is_row(),
         };
-        match (form, args.as_mut_slice()) {
+        match (&form, args.as_mut_slice()) {
             (Form::Keyword(_) | Form::Collate(_) | Form::Spelled(_), _) => return Ok(None),
             (Form::Cast(_), [from]) => {
-                let found = Cast::find(*from, expr.ty, Coercion::Explicit);
-                cast = Some(found.ok_or_else(|| error!(CANNOT_COERCE, "cannot cast type {from} to {}", expr.ty))?);
+                // Where the registry has no cast, the binder has found a user's.
+                cast =
+                    Cast::find(*from, expr.ty, Coercion::Explicit).or_else(|| Some(Cast::through_text(*from, expr.ty)));
                 if cast.is_some_and(|cast| cast.keeps_datum()) && expr.typmod.is_none() && !checks {
                     return Ok(None);
                 }
@@ -47,7 +49,7 @@ impl Operation {
         let has_integers = args.iter().all(|ty| matches!(*ty, Type::INT2 | Type::INT4 | Type::INT8));
         Ok(Some(Operation {
             of_integers: expr.as_comparison().map(|it| it.0).filter(|_| has_integers),
-            form: form.clone(),
+            form,
             args,
             ty: expr.ty,
             typmod: expr.typmod,
@@ -67,7 +69,7 @@ impl Operation {
 
     pub fn may_wait(&self) -> bool {
         match self.form {
-            Form::Call(Routine::User(_)) => true,
+            _ if let Some(Routine::User(_)) = self.form.routine() => true,
             Form::Call(Routine::System(function)) if function.body.may_wait() => true,
             _ => self.checks_domains,
         }

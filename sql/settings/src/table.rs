@@ -124,6 +124,8 @@ static TABLE: &[(&str, &[Setting])] = &[
             .only(&["", "\"\"", "pg_default"]),
         setting("default_toast_compression", User, one_of(&["pglz", "lz4"]), "pglz", "How long values are compressed."),
         setting("row_security", User, Bool, "on", "Whether row security policies filter rows or raise errors."),
+        setting("event_triggers", Superuser, Bool, "on", "Whether event triggers fire.")
+            .sets(|s, v| s.event_triggers = v.bool()),
         setting("session_replication_role", Superuser, one_of(&["origin", "replica", "local"]), "origin",
             "Which triggers fire.").sets(|s, v| s.is_replica = v.text() == "replica"),
         setting("xmlbinary", User, one_of(&["base64", "hex"]), "base64", "How binary values are written in XML."),

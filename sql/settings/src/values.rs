@@ -21,6 +21,7 @@ pub struct Values {
     pub max_lock_history: u32,
     pub check_function_bodies: bool,
     pub allow_system_table_mods: bool,
+    pub event_triggers: bool,
     /// `session_replication_role`, under which foreign keys go unchecked and most triggers do not fire.
     pub is_replica: bool,
     pub formats: Formats,

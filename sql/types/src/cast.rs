@@ -200,6 +200,17 @@ impl Cast {
         through_text.then(|| cast(CastMethod::InOut))
     }
 
+    /// The cast that a user declares `WITH INOUT`.
+    pub fn through_text(from: Type, to: Type) -> Cast {
+        Cast {
+            from: from.base(),
+            to: to.base(),
+            method: CastMethod::InOut,
+            elementwise: false,
+            to_domain: to.is_domain(),
+        }
+    }
+
     /// Converts a value. NULL stays NULL.
     pub fn apply(&self, value: &Datum, env: &dyn Env) -> Result<Datum> {
         match (value, self.to.element()) {

@@ -199,7 +199,10 @@ pub fn all_builtins() -> impl Iterator<Item = &'static Builtin> {
 
 /// The overloads of a function, set-returning function or aggregate.
 pub fn builtins(name: &str) -> impl Iterator<Item = &'static Builtin> + use<> {
-    registry().functions.get_or_init(|| by_name(all_builtins())).get(name).into_iter().flatten().copied()
+    let listed = registry().functions.get_or_init(|| by_name(all_builtins())).get(name);
+    // The registry's own functions come first, so that most sessions never need the others.
+    let of_operators = if listed.is_none() { crate::operator_functions::named(name) } else { &[] };
+    listed.into_iter().flatten().copied().chain(of_operators)
 }
 
 pub fn all_operators() -> impl Iterator<Item = &'static Operator> {

@@ -38,6 +38,7 @@ mod multirange;
 mod numeric;
 pub mod oids;
 mod operator_class;
+mod operator_functions;
 mod ordered_set;
 mod range;
 mod record;
@@ -76,13 +77,14 @@ pub use json::Json;
 pub use multirange::Multirange;
 pub use numeric::Numeric;
 pub use operator_class::OperatorClass;
+pub use operator_functions::operator_functions;
 pub use ordered_set::{OrderedSetAggregate, SortedGroup};
 pub use range::{Bound as RangeBound, Range};
 pub use record::{Field, Record};
 pub use regexp::{PatternCache, regexp_prefix};
 pub use resolve::{
-    Argument, CallSite, Candidate, Resolved, Source, TypeMismatch, choose_overload, common_type, concrete_type,
-    declared_types, resolve_function, resolve_operator,
+    Argument, CallSite, Candidate, Resolved, Source, TypeMismatch, choose_operator, choose_overload, common_type,
+    concrete_type, declared_types, resolve_function, resolve_operator,
 };
 pub use routine::{Accumulator, Aggregate, Builtin, Call, Function, Implementation, Operator, Rows, SetFunction};
 pub use scalar::boolean::parse_bool;

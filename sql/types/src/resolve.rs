@@ -67,7 +67,7 @@ pub fn resolve_function<C: Candidate>(site: CallSite, candidates: impl IntoItera
     let fits = candidates
         .into_iter()
         .filter_map(|candidate| Some(Fit { declared: declared_types(candidate.signature(), site)?, candidate }));
-    let fit = choose(site.args, fits.collect()).map_err(|failure| function_error(site, failure))?;
+    let fit = choose(site.args, fits.collect(), &[]).map_err(|failure| function_error(site, failure))?;
     finish(fit, site)
 }
 
@@ -91,16 +91,34 @@ pub fn resolve_operator(
         |operator: &&&Operator| operator.signature.args.iter().copied().eq(assumed.iter().map(|ty| ty.base()));
     let chosen = match candidates.clone().find(is_exact) {
         Some(exact) => fit(exact),
-        None => choose(args, candidates.map(fit).collect()).map_err(|why| operator_error(name, left, right, why))?,
+        None => {
+            choose(args, candidates.map(fit).collect(), &[]).map_err(|why| operator_error(name, left, right, why))?
+        }
     };
     finish(chosen, CallSite { name, args, arg_names: &[] })
 }
 
-/// Chooses among overloads, each given by the declared types of the arguments as written.
-pub fn choose_overload(site: CallSite, declared: Vec<Vec<Type>>) -> Result<usize> {
+/// Chooses among overloads, each given by the declared types of the arguments as written. `added` has the source and
+/// the target of each implicit cast that users have made.
+pub fn choose_overload(site: CallSite, declared: Vec<Vec<Type>>, added: &[(Type, Type)]) -> Result<usize> {
+    choose_position(site.args, declared, added).map_err(|failure| function_error(site, failure))
+}
+
+/// Like [`choose_overload`], for operators with as many operands as the call has.
+pub fn choose_operator(site: CallSite, declared: Vec<Vec<Type>>, added: &[(Type, Type)]) -> Result<usize> {
+    if let [Type::UNKNOWN, known] | [known, Type::UNKNOWN] = *site.args
+        && let Some(exact) = [known, known.base()].iter().find_map(|ty| declared.iter().position(|it| *it == [*ty; 2]))
+    {
+        return Ok(exact);
+    }
+    let (left, right) = (site.args.get(1).map(|_| site.args[0]), site.args[site.args.len() - 1]);
+    choose_position(site.args, declared, added).map_err(|failure| operator_error(site.name, left, right, failure))
+}
+
+fn choose_position(args: &[Type], declared: Vec<Vec<Type>>, added: &[(Type, Type)]) -> Result<usize, Failure> {
     let fits =
         declared.into_iter().enumerate().map(|(candidate, declared)| Fit { candidate, declared: declared.into() });
-    choose(site.args, fits.collect()).map(|fit| fit.candidate).map_err(|failure| function_error(site, failure))
+    choose(args, fits.collect(), added).map(|fit| fit.candidate)
 }
 
 /// What `ty`, which may be polymorphic, stands for in a call.
@@ -129,11 +147,11 @@ pub fn declared_types(signature: &Signature, site: CallSite) -> Option<Cow<'stat
     required.all(|p| parameters.contains(&p)).then(|| parameters.iter().map(|&p| signature.args[p]).collect())
 }
 
-fn choose<C>(args: &[Type], mut fits: Vec<Fit<C>>) -> Result<Fit<C>, Failure> {
+fn choose<C>(args: &[Type], mut fits: Vec<Fit<C>>, added: &[(Type, Type)]) -> Result<Fit<C>, Failure> {
     if let Some(exact) = fits.iter().position(|fit| *fit.declared == *args) {
         return Ok(fits.swap_remove(exact));
     }
-    fits.retain(|fit| accepts(&fit.declared, args));
+    fits.retain(|fit| accepts(&fit.declared, args, added));
     if fits.is_empty() {
         return Err(Failure::NoMatch);
     }
@@ -147,7 +165,7 @@ fn choose<C>(args: &[Type], mut fits: Vec<Fit<C>>) -> Result<Fit<C>, Failure> {
         narrow_by_category(&mut fits, args);
         let mut known = args.iter().filter(|&&ty| ty != Type::UNKNOWN);
         if let Some(&ty) = known.next().filter(|&first| fits.len() > 1 && known.all(|ty| ty == first)) {
-            fits.retain(|fit| accepts(&fit.declared, &vec![ty; args.len()]));
+            fits.retain(|fit| accepts(&fit.declared, &vec![ty; args.len()], added));
         }
     }
     fits.pop().filter(|_| fits.is_empty()).ok_or(Failure::Ambiguous)
@@ -212,8 +230,9 @@ fn casts_implicitly(from: Type, to: Type) -> bool {
     Cast::find(from, to, Coercion::Implicit).is_some()
 }
 
-fn accepts(declared: &[Type], args: &[Type]) -> bool {
-    declared.iter().zip(args).all(|(&to, &from)| to == Type::ANY || to.is_polymorphic() || casts_implicitly(from, to))
+fn accepts(declared: &[Type], args: &[Type], added: &[(Type, Type)]) -> bool {
+    let reaches = |from: Type, to: Type| casts_implicitly(from, to) || added.contains(&(from.base(), to.base()));
+    declared.iter().zip(args).all(|(&to, &from)| to == Type::ANY || to.is_polymorphic() || reaches(from, to))
         && Bindings::deduce(declared, args).is_some()
 }
 

@@ -6,7 +6,17 @@ use tuplock_types::{builtins, operators};
 use crate::client::Session;
 
 /// These routines' results depend on the moment, on the sizes of things in memory, or on the C library's last digit.
-const UNSTEADY: [&str; 6] = ["cbrt", "||/", "now", "transaction_timestamp", "statement_timestamp", "pg_column_size"];
+const UNSTEADY: &[&str] = &[
+    "cbrt",
+    "dcbrt",
+    "gamma",
+    "lgamma",
+    "||/",
+    "now",
+    "transaction_timestamp",
+    "statement_timestamp",
+    "pg_column_size",
+];
 
 /// These routines get only sample values as arguments, since a computed one may ask for gigabytes.
 const HUNGRY: [&str; 5] = ["repeat", "lpad", "rpad", "array_fill", "factorial"];

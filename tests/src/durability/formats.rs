@@ -199,6 +199,13 @@ async fn format_2_keeps_the_statistics_of_columns() {
 }
 
 #[tokio::test]
+async fn format_2_keeps_aggregates_operators_casts_statistics_objects_and_event_triggers() {
+    for earlier_starts in 0..2 {
+        check_answers("format-2-definitions", "format-2-definitions.answers.sql", earlier_starts).await;
+    }
+}
+
+#[tokio::test]
 async fn format_2_keeps_the_values_and_objects_of_text_search() {
     for earlier_starts in 0..2 {
         check_answers("format-2-text-search", "format-2-text-search.answers.sql", earlier_starts).await;

@@ -97,6 +97,28 @@ fn types_routines_triggers_and_partitions_work_as_before() {
 }
 
 #[test]
+fn aggregates_operators_casts_statistics_and_event_triggers_work_as_before() {
+    let schema = "CREATE AGGREGATE product (int) (sfunc = int4mul, stype = int, initcond = 1);
+        CREATE OPERATOR + (leftarg = text, rightarg = text, function = textcat);
+        CREATE FUNCTION days(date) RETURNS int RETURN $1 - date '2000-01-01';
+        CREATE CAST (date AS int) WITH FUNCTION days;
+        CREATE TABLE t AS SELECT n a, n b FROM generate_series(1, 4) n; CREATE STATISTICS s ON a, b FROM t; ANALYZE t;
+        CREATE VIEW v AS SELECT concat_ws(' ', product(a), text 'a' + 'b', date '2000-01-08'::int) FROM t;
+        CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no %', tg_tag; END $$;
+        CREATE EVENT TRIGGER guard ON sql_drop EXECUTE FUNCTION refuse()";
+    for last in ["SELECT", "CHECKPOINT"] {
+        let disk = until_killed(&FakeDisk::default(), async |user| {
+            user.run(schema).await;
+            user.ask(last).await;
+        });
+        until_killed(&disk, async |user| {
+            assert_eq!(user.ask("TABLE v; SELECT n_distinct FROM pg_stats_ext").await, "24 ab 7,{\"1, 2\": 4}");
+            assert!(user.ask("DROP VIEW v").await.contains("no DROP VIEW"));
+        });
+    }
+}
+
+#[test]
 fn an_index_keeps_its_method_and_operator_class() {
     let definition = "CREATE INDEX i ON public.t USING gin (body jsonb_path_ops)";
     let disk = until_killed(&FakeDisk::default(), async |user| {

@@ -131,3 +131,19 @@ async fn without_segments_none_of_it_exists() {
         assert!(found.starts_with(answer), "{sql}: {found}");
     }
 }
+
+#[tokio::test]
+async fn aggregates_operators_and_statistics_of_users_read_all_segments() {
+    let stage = cluster("off");
+    let session = stage.session().await;
+    session
+        .run(
+            "CREATE TABLE t AS SELECT n a, n b FROM generate_series(1, 5) n DISTRIBUTED BY (a);
+             CREATE AGGREGATE product (int) (sfunc = int4mul, stype = int);
+             CREATE OPERATOR ** (leftarg = int, rightarg = int, function = int4mul);
+             UPDATE t SET b = a ** 2; CREATE STATISTICS s ON a, b FROM t; ANALYZE t",
+        )
+        .await;
+    assert_eq!(session.rows("SELECT product(b) FROM t").await, "3840");
+    assert_eq!(session.rows("SELECT n_distinct FROM pg_stats_ext").await, "{\"1, 2\": 5}");
+}

@@ -83,7 +83,7 @@ impl Binder<'_, '_> {
             return Err(needs_group().into());
         }
         let over = call.over.as_deref().filter(|_| !call.within_group);
-        if over.is_some() || call.within_group || matches!(resolved.routine, Routine::Builtin(Builtin::Aggregate(_))) {
+        if over.is_some() || call.within_group || resolved.routine.is_plain_aggregate() {
             if let Some(&at) = self.level.set_uses[sets..].first() {
                 let kind = if over.is_some() { "window" } else { "aggregate" };
                 let error =
@@ -165,8 +165,13 @@ impl Binder<'_, '_> {
             Some(array) => return self.variadic_call(call, args, array),
             None => {}
         }
-        let types: Vec<Type> = args.iter().map(|(arg, _)| arg.ty).collect();
+        let types_of = |args: &[Located]| args.iter().map(|(arg, _)| arg.ty).collect::<Vec<_>>();
         let arg_names: Vec<&str> = call.arg_names.iter().map(|it| it.name.as_str()).collect();
+        if catalog.has_auxiliaries() {
+            let site = CallSite { name: &name.to_string(), args: &types_of(&args), arg_names: &arg_names };
+            self.apply_user_casts(site, candidates(), &mut args)?;
+        }
+        let types = types_of(&args);
         let resolved =
             resolve_function(CallSite { name: &name.to_string(), args: &types, arg_names: &arg_names }, candidates())
                 .map_err(|error| {
@@ -224,6 +229,9 @@ impl Binder<'_, '_> {
         }
         if args.is_empty() && !call.star {
             fail!(WRONG_OBJECT_TYPE, "{}(*) must be used to call a parameterless aggregate function", call.name);
+        }
+        if !call.arg_names.is_empty() {
+            fail!(FEATURE_NOT_SUPPORTED, "aggregates cannot use named arguments");
         }
         let mut order_by = Vec::new();
         for key in &call.order_by {

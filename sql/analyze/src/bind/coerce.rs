@@ -7,6 +7,7 @@ use tuplock_syntax::ast;
 use tuplock_types::{Cast, Coercion, Datum, Type, Typmod, common_type};
 
 use super::composite::typed_row;
+use super::user_operator::user_cast;
 use super::{Binder, Clause};
 use crate::{BinderContext, Stop};
 
@@ -44,6 +45,11 @@ pub fn cast(
     }
     if expr.ty == ty && (expr.typmod == typmod || typmod.is_none() && coercion != Coercion::Explicit) {
         return Ok(Some(expr));
+    }
+    if expr.ty.base() != ty
+        && let Some(own) = context.catalog().user_cast(expr.ty.base(), ty).and_then(|it| it.as_cast())
+    {
+        return (coercion >= own.coercion).then(|| user_cast(context, own, expr, typmod, coercion)).transpose();
     }
     let kind = Cast::find(expr.ty, ty, coercion).map(|_| ExprKind::Apply(Form::Cast(coercion), vec![expr]));
     Ok(kind.map(|kind| Expr { kind, ty, typmod }))

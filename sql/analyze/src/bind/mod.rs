@@ -23,6 +23,7 @@ mod recursion;
 mod scope;
 mod select;
 mod trigger;
+mod user_operator;
 mod variable;
 mod window;
 

@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use tuplock_base::{Error, Result, SqlState, bail, error};
 use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, NodeMut, Routine, Spelling, Subquery, SubqueryKind};
 use tuplock_syntax::ast::{self, ExprKind as Syntax, Quantifier};
-use tuplock_types::{Cast, Coercion, Operator, Resolved, Type, Typmod, common_type, oids, resolve_operator};
+use tuplock_types::{Cast, Coercion, Resolved, Type, Typmod, common_type, oids, resolve_operator};
 
 use super::Binder;
 use super::coerce::Located;
+use super::user_operator::of_built_in;
 use crate::{Stop, fail};
 
 /// One side of a comparison. Rows that are written out are compared field by field.
@@ -32,7 +33,7 @@ impl Binder<'_, '_> {
             let operand = self.located(right)?;
             let resolved = self.choose_operator(schema, &op.name, None, operand.0.ty)?;
             let args = vec![self.coerce(operand, resolved.args[0].ty)?];
-            return Ok(Expr::apply(Form::Call(Routine::Operator(resolved.candidate)), args, resolved.result));
+            return Ok(Expr::apply(Form::Call(resolved.candidate), args, resolved.result));
         };
         // The fields of rows are compared by the operators that the search path finds.
         if let Some(schema) = schema.filter(|it| *it != "pg_catalog" && matches!(left.kind, Syntax::Row(_))) {
@@ -60,10 +61,16 @@ impl Binder<'_, '_> {
         name: &str,
         left: Option<Type>,
         right: Type,
-    ) -> Result<Resolved<&'static Operator>> {
+    ) -> Result<Resolved<Routine>> {
         let (context, catalog) = (self.analysis.context, &self.analysis.catalog);
+        if catalog.has_auxiliaries()
+            && let Some(chosen) =
+                self.choose_with_user_operators(schema, name, &Vec::from_iter(left.into_iter().chain([right])))?
+        {
+            return Ok(chosen);
+        }
         let chosen = resolve_operator(name, left, right, |it| context.reaches_entry(catalog, it.oid, schema));
-        chosen.map_err(|error| match schema.filter(|it| *it != "pg_catalog") {
+        chosen.map(of_built_in).map_err(|error| match schema.filter(|it| *it != "pg_catalog") {
             _ if catalog.extension_lacks(name) => Error::unsupported(format!("the operator {name}")),
             None if error.code == SqlState::UNDEFINED_FUNCTION
                 && oids::has_operator_for(name, &Vec::from_iter(left.into_iter().chain([right]))) =>
@@ -116,12 +123,12 @@ impl Binder<'_, '_> {
         let mut args = Vec::with_capacity(2);
         for (operand, wanted) in [left, right].into_iter().zip(&resolved.args) {
             let is_widened = matches!(operand.0.ty, Type::DATE | Type::TIMESTAMP) && operand.0.ty != wanted.ty;
-            args.push(match resolved.candidate.comparison {
+            args.push(match resolved.candidate.comparison() {
                 Some(_) if is_widened => Expr::apply(Form::Cast(Coercion::Comparison), vec![operand.0], wanted.ty),
                 _ => self.coerce(operand, wanted.ty)?,
             });
         }
-        Ok((Routine::Operator(resolved.candidate), args, resolved.result))
+        Ok((resolved.candidate, args, resolved.result))
     }
 
     pub(super) fn operator(&mut self, name: &str, left: Located, right: Located) -> Result<Expr> {
@@ -331,7 +338,7 @@ impl Binder<'_, '_> {
             if element == resolved.args[1].ty { array.0.ty } else { resolved.args[1].ty.require_array()? };
         let args = vec![self.coerce(left, resolved.args[0].ty)?, self.coerce(array, array_type)?];
         let form = if quantifier == Quantifier::Any { Form::Any } else { Form::All };
-        Ok(Expr::apply(form(Routine::Operator(resolved.candidate)), args, Type::BOOL))
+        Ok(Expr::apply(form(resolved.candidate), args, Type::BOOL))
     }
 
     pub(super) fn quantified_query(

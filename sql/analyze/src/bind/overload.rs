@@ -56,6 +56,7 @@ impl Fit {
             };
             positions.push(*position);
             declared.push(match (parameter.mode, parameter.ty) {
+                (_, Type::ANY) => Type::ANY,
                 (ParameterMode::Variadic, Type::ANYARRAY) if is_packed => Type::ANYELEMENT,
                 (ParameterMode::Variadic, Type::ANYCOMPATIBLEARRAY) if is_packed => Type::ANYCOMPATIBLE,
                 (ParameterMode::Variadic, array) if is_packed => array.element()?,
@@ -97,7 +98,8 @@ impl Binder<'_, '_> {
                 overloads.push(fit.declared.clone());
             }
         }
-        let chosen = choose_overload(site, overloads.clone()).map_err(|error| in_terms_of(usage, error))?;
+        let chosen = choose_overload(site, overloads.clone(), &catalog.implicit_casts())
+            .map_err(|error| in_terms_of(usage, error))?;
         let mut alike = fits.into_iter().filter(|fit| chosen >= own && fit.declared == overloads[chosen]);
         let Some(fit) = alike.next() else { return Ok(None) };
         let written = format!("{}({})", call.name, types.iter().map(Type::to_string).collect::<Vec<_>>().join(", "));
@@ -130,12 +132,16 @@ impl Binder<'_, '_> {
         let mut by_parameter = vec![Vec::new(); function.parameters.len()];
         for ((position, value), ty) in values.into_iter().zip(&declared) {
             let ty = concrete_type(&declared, &types, *ty)?;
-            by_parameter[position].push(if ty == Type::RECORD { value.0 } else { self.coerce(value, ty)? });
+            by_parameter[position].push(if ty == Type::RECORD || ty == Type::ANY {
+                value.0
+            } else {
+                self.coerce(value, ty)?
+            });
         }
         let mut args = Vec::new();
         for (parameter, mut values) in function.parameters.iter().zip(by_parameter).filter(|(it, _)| it.mode.is_input())
         {
-            if is_packed && parameter.mode == ParameterMode::Variadic {
+            if is_packed && parameter.mode == ParameterMode::Variadic && parameter.ty != Type::ANY {
                 let ty = values[0].ty.require_array()?;
                 values = vec![Expr::apply(Form::Array, values, ty)];
             }

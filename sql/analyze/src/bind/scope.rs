@@ -91,6 +91,7 @@ pub enum Clause {
     Generated,
     IndexExpression,
     IndexPredicate,
+    StatisticsKey,
     /// `ALTER COLUMN TYPE ... USING`
     Transform,
     PartitionKey,
@@ -129,6 +130,7 @@ impl Clause {
             Clause::Generated => "column generation expressions",
             Clause::IndexExpression => "index expressions",
             Clause::IndexPredicate => "index predicates",
+            Clause::StatisticsKey => "statistics expressions",
             Clause::Transform => "transform expressions",
             Clause::PartitionKey => "partition key expressions",
             Clause::PartitionBound => "partition bound",
@@ -171,6 +173,7 @@ impl Clause {
                 | Generated
                 | IndexExpression
                 | IndexPredicate
+                | StatisticsKey
                 | Transform
                 | PartitionKey
                 | PartitionBound

@@ -26,13 +26,14 @@ impl Binder<'_, '_> {
     pub(super) fn window_call(&mut self, call: &ast::Call, over: &ast::Over, resolved: Resolved) -> Result<Expr, Stop> {
         let (Resolved { routine, args, ty, .. }, name) = (resolved, &call.name);
         match routine {
-            Routine::Builtin(Builtin::Aggregate(_)) if args.is_empty() && !call.star => {
+            _ if routine.is_plain_aggregate() && args.is_empty() && !call.star => {
                 fail!(WRONG_OBJECT_TYPE, "{name}(*) must be used to call a parameterless aggregate function")
             }
             Routine::Builtin(Builtin::Window(_)) if call.filter.is_some() => {
                 fail!(FEATURE_NOT_SUPPORTED, "FILTER is not implemented for non-aggregate window functions")
             }
-            Routine::Builtin(Builtin::Aggregate(_) | Builtin::Window(_)) => {}
+            Routine::Builtin(Builtin::Window(_)) => {}
+            _ if routine.is_plain_aggregate() => {}
             _ => fail!(
                 WRONG_OBJECT_TYPE,
                 "OVER specified, but {name} is not a window function nor an aggregate function"

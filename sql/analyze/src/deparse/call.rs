@@ -19,16 +19,21 @@ impl<'a> Printer<'a> {
         self.plain_call(routine, call.args(), spelling)
     }
 
-    pub(super) fn plain_call(&mut self, routine: Routine, args: &'a [Expr], spelling: Option<&Spelling>) -> Result<()> {
+    pub(super) fn routine_name(&self, routine: Routine) -> String {
         let signature = routine.signature();
-        self.push(match routine {
+        match routine {
             Routine::System(function) => system::function_name(self.context, function).to_string(),
             Routine::User(user) => {
                 let function = self.catalog.function(user.oid);
                 function.map(|it| self.context.function_name(&self.catalog, it)).unwrap_or_default()
             }
             _ => self.context.entry_prefix(&self.catalog, signature.oid) + &quote_identifier(signature.name),
-        });
+        }
+    }
+
+    pub(super) fn plain_call(&mut self, routine: Routine, args: &'a [Expr], spelling: Option<&Spelling>) -> Result<()> {
+        let signature = routine.signature();
+        self.push(self.routine_name(routine));
         let written: Vec<(usize, Option<&String>)> = match spelling {
             Some(Spelling::Arguments(written)) => written.iter().map(|it| (it.position, it.name.as_ref())).collect(),
             _ => (0..args.len()).map(|position| (position, None)).collect(),
@@ -101,7 +106,7 @@ impl<'a> Printer<'a> {
 pub(super) fn looks_like_call(expr: &Expr) -> bool {
     use Form::*;
     match &expr.kind {
-        ExprKind::Apply(Call(Routine::Operator(_)), _) => false,
+        ExprKind::Apply(Call(it), _) if it.is_operator() => false,
         ExprKind::Apply(Call(_) | VariadicCall(_) | Coalesce | Greatest | Least | NullIf(_) | Keyword(_), _) => true,
         ExprKind::Apply(Json(form), _) => !matches!(form, tuplock_syntax::ast::JsonForm::Is { .. }),
         ExprKind::Apply(Spelled(Spelling::CastAsCall), args) => {

@@ -8,7 +8,7 @@ use tuplock_catalog::tree::{
 };
 use tuplock_syntax::ast::ValueFunction;
 use tuplock_syntax::quote_identifier;
-use tuplock_types::{Builtin, Coercion, Datum, Field, Type};
+use tuplock_types::{Coercion, Datum, Field, Type};
 
 use super::{Printer, Referent, Style, parentheses};
 
@@ -110,6 +110,7 @@ impl<'a> Printer<'a> {
             (Spelling::CastAsCall, Form::Cast(_), [operand]) if parentheses::is_function(operand, inner) => {
                 self.call(&quote_identifier(inner.ty.name()), args)
             }
+            (Spelling::CastFunction, Form::Call(_), [operand, ..]) => self.implied(operand),
             (Spelling::Subscripts, Form::Call(_), [json, keys @ ..]) => self.subscripts(&Form::Element, json, keys),
             (Spelling::NullIf, Form::Let(var), [value, case]) if let Some(comparison) = case.args().first() => {
                 self.define(*var, Referent::Expr(value));
@@ -141,10 +142,8 @@ impl<'a> Printer<'a> {
             return Ok(());
         }
         match (form, args) {
-            (Form::Call(Routine::Operator(it)), [_]) => {
-                self.affix(&format!("{} ", self.operator_name(&it.signature)), expr, "")
-            }
-            (Form::Call(Routine::Operator(it)), _) => self.infix(expr, &self.operator_name(&it.signature)),
+            (Form::Call(it), [_]) if it.is_operator() => self.affix(&format!("{} ", self.operator_name(*it)), expr, ""),
+            (Form::Call(it), _) if it.is_operator() => self.infix(expr, &self.operator_name(*it)),
             (Form::Call(function), _) => match self.plan.spellings.iter().find(|it| it.0 == *function).cloned() {
                 Some((_, spelling)) => self.spelled(expr, &spelling, expr),
                 None => self.function(*function, expr, None),
@@ -279,13 +278,17 @@ impl<'a> Printer<'a> {
     }
 
     fn aggregate(&mut self, call: &'a AggregateCall) -> Result<()> {
-        let signature = call.routine.signature();
-        self.push(self.context.entry_prefix(&self.catalog, signature.oid) + &quote_identifier(signature.name));
+        self.push(self.routine_name(call.routine));
         self.enclosed(|it| {
             it.push(if call.distinct { "DISTINCT " } else { "" });
-            let is_plain = matches!(call.routine, Routine::Builtin(Builtin::Aggregate(_)));
+            let is_plain = call.routine.is_plain_aggregate();
             it.push(if call.args.is_empty() && is_plain { "*" } else { "" });
-            it.list(&call.args)?;
+            let is_packed = matches!(call.routine, Routine::User(user) if user.variadic && is_plain);
+            it.separated(", ", call.args.iter().enumerate(), |it, (position, arg)| {
+                let is_array = is_packed && position + 1 == call.args.len() && arg.ty.element().is_some();
+                it.push(if is_array { "VARIADIC " } else { "" });
+                it.expr(arg)
+            })?;
             if !call.order_by.is_empty() {
                 it.push(if is_plain { " ORDER BY " } else { ") WITHIN GROUP (ORDER BY " });
             }
@@ -310,6 +313,7 @@ impl<'a> Printer<'a> {
             }
             ExprKind::Var(var) if matches!(self.referent(*var), Some(Referent::Column { .. })) => self.expr(key),
             _ if self.join_column(key).is_some() => self.expr(key),
+            ExprKind::Apply(Form::Call(it), _) if it.is_operator() && self.style != Style::Pretty => self.expr(key),
             ExprKind::Var(_)
             | ExprKind::Apply(
                 Form::Call(Routine::Builtin(_) | Routine::System(_) | Routine::User(_)) | Form::Cast(_),
@@ -330,7 +334,7 @@ impl<'a> Printer<'a> {
     ) -> Result<()> {
         self.grouped(|it| {
             it.operand(left, expr)?;
-            it.push(format!(" {} {word} (", it.operator_name(operator.signature())));
+            it.push(format!(" {} {word} (", it.operator_name(operator)));
             it.operand(array, expr)?;
             // Without a cast, this would be read as ANY over the rows of the subquery.
             if matches!(&array.kind, ExprKind::Subquery(it) if it.kind == SubqueryKind::Scalar) {
@@ -438,7 +442,7 @@ impl<'a> Printer<'a> {
         };
         self.enclosed(|it| {
             side(it, 0)?;
-            it.push(format!(" {} ", it.operator_name(operator.signature())));
+            it.push(format!(" {} ", it.operator_name(*operator)));
             side(it, 1)
         })
     }
@@ -542,7 +546,7 @@ impl<'a> Printer<'a> {
                 [only] => it.operand(&only.args()[0], only)?,
                 _ => it.enclosed(|it| it.separated(", ", &comparisons, |it, term| it.expr(&term.args()[0])))?,
             }
-            match (it.operator_name(operator.signature()).as_str(), word) {
+            match (it.operator_name(*operator).as_str(), word) {
                 ("=", "ANY") => it.push(" IN "),
                 (name, "") => it.push(format_args!(" {name} ")),
                 (name, _) => it.push(format_args!(" {name} {word} ")),

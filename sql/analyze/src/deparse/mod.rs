@@ -24,9 +24,9 @@ use std::fmt::{Display, Write};
 use std::rc::Rc;
 
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::tree::{AggregateCall, Expr, Order, SetCall, Source, SystemColumn, Var, Window};
+use tuplock_catalog::tree::{AggregateCall, Expr, Order, Routine, SetCall, Source, SystemColumn, Var, Window};
 use tuplock_catalog::{Catalog, NameScope, Relation};
-use tuplock_types::{Signature, Type};
+use tuplock_types::Type;
 
 pub use definition::{constraint, index, index_column, index_key, stored_expression, view};
 pub use from::function_columns;
@@ -233,11 +233,12 @@ impl<'a> Printer<'a> {
         name.map(|it| format!(" COLLATE {it}")).unwrap_or_default()
     }
 
-    fn operator_name(&self, operator: &Signature) -> String {
-        match &*self.context.entry_prefix(&self.catalog, operator.oid) {
-            "" => operator.name.into(),
-            prefix => format!("OPERATOR({prefix}{})", operator.name),
-        }
+    fn operator_name(&self, operator: Routine) -> String {
+        let (prefix, name) = match operator.user_operator().and_then(|oid| self.catalog.auxiliary(oid)) {
+            Some(own) => (own.prefix(self.context), own.name.as_str()),
+            None => (self.context.entry_prefix(&self.catalog, operator.signature().oid), operator.signature().name),
+        };
+        if prefix.is_empty() { name.into() } else { format!("OPERATOR({prefix}{name})") }
     }
 }
 

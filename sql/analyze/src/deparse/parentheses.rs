@@ -46,6 +46,8 @@ fn shape(expr: &Expr) -> Shape {
             Shape::Quantified
         }
         (Form::Spelled(Spelling::Not), _) => Shape::Not,
+        (Form::Call(it), _) if it.is_operator() => Shape::Operation,
+        (Form::Spelled(Spelling::CastFunction), [call]) => call.args().first().map_or(Shape::Closed, shape),
         (Form::Spelled(Spelling::CastAsCall), [cast]) => shape(cast),
         (Form::Let(_), [_, body]) => shape(body),
         _ => Shape::Closed,

@@ -1,6 +1,7 @@
 //! Prints functions, procedures and triggers.
 
 use tuplock_base::{Result, error};
+use tuplock_catalog::aggregate::AggregateKind;
 use tuplock_catalog::tree::{Expr, Var};
 use tuplock_catalog::{Function, FunctionBody, NameScope, Parameter, Timing, Trigger, built_in_functions};
 use tuplock_settings::list_items;
@@ -73,7 +74,12 @@ pub fn parameters(context: &dyn NameScope, function: &Function, defaults: Defaul
         let default = default.transpose()?.map(|it| format!(" DEFAULT {it}")).unwrap_or_default();
         texts.push(format!("{mode}{}{default}", declaration(context, it)));
     }
-    Ok(texts.join(", "))
+    let Some(aggregate) = function.as_aggregate().filter(|it| it.kind != AggregateKind::Normal) else {
+        return Ok(texts.join(", "));
+    };
+    // A variadic direct argument is also the aggregated one.
+    let (direct, sorted) = (&texts[..aggregate.direct], &texts[aggregate.direct.min(texts.len() - 1)..]);
+    Ok(format!("{} ORDER BY {}", direct.join(", "), sorted.join(", ")).trim_start().into())
 }
 
 fn declaration(context: &dyn NameScope, parameter: &Parameter) -> String {
@@ -107,7 +113,9 @@ pub fn bound_body(context: &dyn NameScope, function: &Function) -> Result<Option
         printer
     };
     match &function.body {
-        FunctionBody::Sql(_) | FunctionBody::Plpgsql(_) | FunctionBody::Constructor => Ok(None),
+        FunctionBody::Sql(_) | FunctionBody::Plpgsql(_) | FunctionBody::Constructor | FunctionBody::Aggregate(_) => {
+            Ok(None)
+        }
         FunctionBody::Return(stored) => {
             let value = stored.query.columns().first().ok_or_else(|| error!(INTERNAL_ERROR, "RETURN has no value"))?;
             Ok(Some(format!("RETURN {}", printer().capture(|it| it.implied(&value.expr))?)))

@@ -46,7 +46,7 @@ pub fn during_inlining(error: Error, function: &Function) -> Error {
 /// Tells a call that comes from the catalog, as one in a view does, how its function is declared now.
 pub fn refresh(catalog: &Catalog, routine: &mut Routine) {
     if let Some(function) = routine.oid().and_then(|oid| catalog.function(oid)) {
-        *routine = Routine::User(UserFunction::of(function));
+        *routine = Routine::User(UserFunction { operator: routine.user_operator(), ..UserFunction::of(function) });
     }
 }
 

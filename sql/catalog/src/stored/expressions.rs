@@ -22,6 +22,7 @@ records! {
     Order { "descending" descending, "nulls_first" nulls_first }
     UserFunction {
         "oid" oid, "volatility" volatility, "strict" strict, "returns_set" returns_set = false, "variadic" variadic,
+        "aggregate" aggregate, "operator" operator,
     }
 }
 
@@ -41,7 +42,7 @@ choices! {
         "Spelled" Spelled(spelling); SortKey
     }
     Spelling {
-        "SqlSyntax" SqlSyntax, "Arguments" Arguments(arguments), "CastAsCall" CastAsCall, "Subscripts" Subscripts,
+        "SqlSyntax" SqlSyntax, "Arguments" Arguments(arguments), "CastAsCall" CastAsCall, "CastFunction" CastFunction, "Subscripts" Subscripts,
         "NullIf" NullIf, "Not" Not, "JoinColumn" JoinColumn, "AliasedJoinColumn" AliasedJoinColumn,
     }
     JsonForm {

@@ -13,6 +13,7 @@
 #[macro_use]
 mod macros;
 
+mod auxiliary;
 mod expressions;
 mod json;
 mod objects;

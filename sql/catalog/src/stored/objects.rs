@@ -50,6 +50,7 @@ choices! {
     Object {
         "Database" Database(it), "Role" Role(it), "Schema" Schema(it), "Extension" Extension(it),
         "Relation" Relation(it), "Constraint" Constraint(it), "DataType" DataType(it), "Function" Function(it),
+        "Auxiliary" Auxiliary(it),
         "Trigger" Trigger(it), "DefaultPrivileges" DefaultPrivileges(it), "TextSearch" TextSearch(it),
     }
     Definition {
@@ -59,7 +60,7 @@ choices! {
     TypeKind { "Enum" Enum(labels), "Domain" Domain(domain), "Range" Range(range), "Multirange" Multirange }
     FunctionBody {
         "Plpgsql" Plpgsql(text), "Sql" Sql(text), "Return" Return(query), "Atomic" Atomic(statements),
-        "Constructor" Constructor,
+        "Constructor" Constructor, "Aggregate" Aggregate(steps),
     }
     ParameterMode { "In" In, "Out" Out, "InOut" InOut, "Variadic" Variadic, "Table" Table }
     Parallel { "Safe" Safe, "Restricted" Restricted, "Unsafe" Unsafe }

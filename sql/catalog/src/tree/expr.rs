@@ -112,6 +112,23 @@ pub enum Form {
     OptionalRow,
 }
 
+impl Form {
+    /// The function or operator that it calls.
+    pub fn routine(&self) -> Option<Routine> {
+        match self {
+            Form::Call(it) | Form::Any(it) | Form::All(it) | Form::IsDistinct(it) | Form::NullIf(it) => Some(*it),
+            _ => None,
+        }
+    }
+
+    pub fn routine_mut(&mut self) -> Option<&mut Routine> {
+        match self {
+            Form::Call(it) | Form::Any(it) | Form::All(it) | Form::IsDistinct(it) | Form::NullIf(it) => Some(it),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub struct Subquery {
     pub kind: SubqueryKind,

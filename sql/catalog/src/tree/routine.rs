@@ -4,8 +4,9 @@ use tuplock_base::Oid;
 use tuplock_syntax::ast::Volatility;
 use tuplock_types::{Builtin, Candidate, Comparison, Operator, Signature, Type};
 
-use crate::Function;
+use crate::aggregate::AggregateKind;
 use crate::declared::DeclaredFunction;
+use crate::{Catalog, Function, built_in_functions};
 
 #[derive(Clone, Copy)]
 pub enum Routine {
@@ -24,6 +25,9 @@ pub struct UserFunction {
     pub returns_set: bool,
     /// The last argument was written as `VARIADIC array`, or stands for the values that were written.
     pub variadic: bool,
+    pub aggregate: Option<AggregateKind>,
+    /// The user's operator that was written. Its function may be a built-in one.
+    pub operator: Option<Oid>,
 }
 
 impl UserFunction {
@@ -35,6 +39,8 @@ impl UserFunction {
             strict: function.strict,
             returns_set: function.returns_set,
             variadic,
+            aggregate: function.as_aggregate().map(|it| it.kind),
+            operator: None,
         }
     }
 
@@ -68,7 +74,46 @@ impl Routine {
     }
 
     pub fn is_ordered_set(self) -> bool {
-        matches!(self, Routine::Builtin(Builtin::OrderedSet(_)))
+        match self {
+            Routine::User(function) => function.aggregate.is_some_and(|kind| kind != AggregateKind::Normal),
+            _ => matches!(self, Routine::Builtin(Builtin::OrderedSet(_))),
+        }
+    }
+
+    /// Whether it is an aggregate that is called without `WITHIN GROUP`.
+    pub fn is_plain_aggregate(self) -> bool {
+        match self {
+            Routine::User(function) => function.aggregate == Some(AggregateKind::Normal),
+            _ => matches!(self, Routine::Builtin(Builtin::Aggregate(_))),
+        }
+    }
+
+    /// The oid, if this is a user's operator.
+    pub fn user_operator(self) -> Option<Oid> {
+        if let Routine::User(function) = self { function.operator } else { None }
+    }
+
+    pub fn is_operator(self) -> bool {
+        matches!(self, Routine::Operator(_)) || self.user_operator().is_some()
+    }
+
+    /// The user's operator or function on which a stored call depends.
+    pub fn object(self) -> Option<Oid> {
+        self.user_operator().or(self.oid())
+    }
+
+    /// Finds a user's function or a built-in one that can be called.
+    pub fn by_oid(catalog: &Catalog, oid: Oid) -> Option<Routine> {
+        let own = catalog.function(oid).map(|it| Routine::User(UserFunction::of(it)));
+        own.or_else(|| built_in_functions::routine(oid))
+    }
+
+    /// Returns the built-in function, if this is a user's operator that has one.
+    pub fn implementation(self) -> Routine {
+        self.oid()
+            .filter(|oid| *oid < Oid::FIRST_USER && self.is_operator())
+            .and_then(built_in_functions::routine)
+            .unwrap_or(self)
     }
 
     pub fn is_strict(self) -> bool {

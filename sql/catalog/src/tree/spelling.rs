@@ -16,6 +16,8 @@ pub enum Spelling {
     Arguments(Arc<[WrittenArgument]>),
     /// A cast, written as a call: `date(t)`.
     CastAsCall,
+    /// The call by which a user's cast converts its first argument. It stands under the cast.
+    CastFunction,
     /// `jsonb_extract_path(j, 'a')`, written as `j['a']`.
     Subscripts,
     /// The `CASE` for a `NULLIF` whose first argument is cast only to be compared.

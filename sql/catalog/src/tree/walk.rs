@@ -205,7 +205,9 @@ impl<'a> Node<'a> {
     pub fn named_objects(self) -> Vec<Oid> {
         let mut oids = Vec::new();
         self.walk(&mut |node| match node {
-            Node::Expr(Expr { kind: ExprKind::Apply(Form::Call(routine), _), .. }) => oids.extend(routine.oid()),
+            Node::Expr(Expr { kind: ExprKind::Apply(form, _), .. }) if let Some(it) = form.routine() => {
+                oids.extend(it.object())
+            }
             Node::Expr(Expr { kind: ExprKind::Var(_), .. }) => {}
             Node::Expr(Expr { kind: ExprKind::Const(value), ty, .. }) if NAMING_TYPES.contains(ty) => {
                 oids.extend(value.non_null().map(|it| it.as_oid()))
@@ -214,7 +216,13 @@ impl<'a> Node<'a> {
                 oids.extend([args[0].ty.base(), *ty].into_iter().filter_map(definer))
             }
             Node::Expr(expr) => oids.extend(definer(expr.ty)),
-            Node::Query(query) => oids.extend(query.set_calls.iter().flatten().filter_map(|it| it.routine.oid())),
+            Node::Query(query) => {
+                let of_windows = query.windows.iter().flat_map(|it| &it.calls);
+                let aggregates = query.grouping.iter().flat_map(|it| &it.aggregates).chain(of_windows);
+                let routines =
+                    aggregates.map(|it| it.routine).chain(query.set_calls.iter().flatten().map(|it| it.routine));
+                oids.extend(routines.filter_map(Routine::oid))
+            }
             Node::From(From::Functions { calls, .. }) => {
                 oids.extend(calls.iter().filter_map(|it| it.routine.oid()));
                 for Spread { ty, fields } in calls.iter().flat_map(|it| &it.spread) {

@@ -8,8 +8,8 @@ use tuplock_catalog::{ColumnDefault, Part, Relation};
 use tuplock_executor::RowExpressions;
 use tuplock_syntax::ast::{ColumnChange, ColumnDefinition, ConstraintKind};
 
-use super::plan::Work;
 use super::{Alteration, Pass, Step, generated, storage};
+use crate::event_trigger::RewriteReason;
 use crate::options::{self, Subject};
 use crate::table::{self, column};
 
@@ -110,7 +110,7 @@ impl Alteration<'_> {
                 return column::edit(self.backend, table.oid, position, move |it| it.missing = value.clone()).await;
             }
         }
-        self.plan.require(Work::Rewrite);
+        self.plan.rewrite_for(RewriteReason::DefaultValue);
         Ok(())
     }
 

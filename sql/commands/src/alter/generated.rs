@@ -5,8 +5,8 @@ use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::{ColumnDefault, ConstraintKind, Relation};
 use tuplock_syntax::ast::{self, GeneratedWhen, SequenceOption};
 
-use super::plan::Work;
 use super::{Alteration, constraint};
+use crate::event_trigger::RewriteReason;
 use crate::table::column;
 use crate::{drop, sequence};
 
@@ -99,7 +99,7 @@ impl Alteration<'_> {
         let default = match table.columns[position].default {
             Some(ColumnDefault::Stored(_)) => {
                 self.plan.generated.push(position);
-                self.plan.require(Work::Rewrite);
+                self.plan.rewrite_for(RewriteReason::DefaultValue);
                 self.changed_columns.push(position);
                 ColumnDefault::Stored
             }

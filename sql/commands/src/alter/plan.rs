@@ -10,6 +10,7 @@ use tuplock_catalog::{Constraint, Persistence, Relation, locks};
 use tuplock_executor::constraints;
 
 use super::{rows, storage};
+use crate::event_trigger::{self, RewriteReason};
 
 /// The work on the stored rows, which decides how long the lock is held.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +25,8 @@ pub enum Work {
 #[derive(Default)]
 pub struct Plan {
     pub work: Work,
+    /// The bits of each [`RewriteReason`].
+    pub rewrite_reasons: i32,
     /// For a rewrite: columns and their new values, which read the old row.
     pub converted: Vec<(usize, Expr)>,
     /// For a rewrite: the stored generated columns to compute from the new row.
@@ -46,6 +49,11 @@ impl Plan {
         self.work = self.work.max(work);
     }
 
+    pub fn rewrite_for(&mut self, reason: RewriteReason) {
+        self.rewrite_reasons |= reason as i32;
+        self.require(Work::Rewrite);
+    }
+
     pub fn verify_not_null(&mut self) {
         self.verifies_not_null = true;
         self.require(Work::Scan);
@@ -61,6 +69,7 @@ impl Plan {
                 rows::verify(backend, before, self).await?;
             }
             Work::Rewrite => {
+                event_trigger::before_rewrite(backend, before.oid, self.rewrite_reasons).await?;
                 debug(backend, format!("rewriting table \"{}\"", before.name));
                 rows::rewrite(backend, before, self).await?;
             }

@@ -39,6 +39,12 @@ impl Alteration<'_> {
         for (constraint, oid) in constraints.iter().zip(oids) {
             self.rebuild_constraint(constraint, oid, &successors).await?;
         }
+        for (object, statistics) in self.backend.catalog().extended_statistics(self.before.oid) {
+            if self.has_changed(&statistics.columns_read()) {
+                let keys = statistics.keys.iter().map(|key| self.reparsed(key)).collect::<Result<Vec<_>>>()?;
+                crate::auxiliary::statistics::rebuild(self.backend, object.oid, &self.relation()?, &keys).await?;
+            }
+        }
         if let RelationKind::Table(table) = &self.before.kind
             && let ReplicaIdentity::Index(old) = table.replica_identity
             && let Some(new) = successors.get(&old)

@@ -12,6 +12,7 @@ use tuplock_types::{Cast, Coercion, Datum, Env, Type, Typmod};
 
 use super::plan::Work;
 use super::{Alteration, column, generated};
+use crate::event_trigger::RewriteReason;
 use crate::{sequence, table};
 
 pub struct Retype {
@@ -69,7 +70,7 @@ impl Alteration<'_> {
             return Err(Error::unsupported("system columns in USING"));
         }
         if !keeps_rows(backend, &value, position) {
-            self.plan.require(Work::Rewrite);
+            self.plan.rewrite_for(RewriteReason::ColumnType);
         }
         self.plan.converted.push((position, value.clone()));
         Ok(Retype { name: old.name.clone(), ty, typmod, collation, value: Some(value) })

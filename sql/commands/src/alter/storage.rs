@@ -6,9 +6,9 @@ use tuplock_catalog::{ColumnDefault, Part, Persistence, Relation, RelationKind, 
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, NamedOption};
 
-use super::plan::Work;
 use super::{Alteration, rename};
 use crate::create;
+use crate::event_trigger::RewriteReason;
 use crate::index::{self, record_replica_identity};
 use crate::options::{self, Subject};
 use crate::table::column;
@@ -169,7 +169,7 @@ impl Alteration<'_> {
         }
         self.plan.persistence = Some(wanted);
         if table.has_heap() {
-            self.plan.require(Work::Rewrite);
+            self.plan.rewrite_for(RewriteReason::Persistence);
         }
         Ok(())
     }

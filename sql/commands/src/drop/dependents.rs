@@ -211,6 +211,10 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
                 let bond = if is_part { Bond::Part } else { Bond::User };
                 found.extend(is_affected.then_some((Target::Object(trigger.oid), bond)));
             }
+            Object::Auxiliary(it) if let Some(statistics) = it.as_statistics().filter(|it| it.table == oid) => {
+                let is_affected = column.is_none_or(|column| statistics.columns_read().contains(&column));
+                found.extend(is_affected.then_some((Target::Object(it.oid), Bond::Part)));
+            }
             _ if (column.is_some() || !referrer.references().contains(&oid)) && !is_user() => {}
             part if part.made_for().is_some() => found.push((Target::Object(part.oid()), Bond::Part)),
             Object::DefaultPrivileges(it) => found.push((Target::Object(it.oid), Bond::Part)),
@@ -332,6 +336,7 @@ pub fn describe(backend: &Backend, target: Target) -> String {
                 format!("trigger {} on {}", it.name, describe(backend, Target::Object(it.table)))
             }
             Some(Object::Function(it)) => format!("function {}", backend.function_signature(&catalog, it)),
+            Some(Object::Auxiliary(it)) => format!("{} {}", it.kind().noun(), it.designation(&it.prefix(backend))),
             Some(Object::DefaultPrivileges(it)) => {
                 let (class, role) = (it.scope.class.facts().1, catalog.name_of(it.scope.owner));
                 let place = it.scope.schema.map(|schema| format!(" in schema {}", catalog.name_of(schema)));

@@ -11,8 +11,7 @@ use tuplock_executor::partition::lock_descendants;
 use tuplock_executor::portal::require_unused;
 use tuplock_syntax::ast::{DropBehavior, DropObjects, ObjectKind, QualifiedName};
 
-use dependents::Doomed;
-pub use dependents::{Target, describe};
+pub use dependents::{Doomed, Target, describe};
 
 use crate::lookup::{noun, with_article};
 use crate::table::column;
@@ -176,6 +175,7 @@ pub async fn check_under(
                 .hint("Use DROP ... CASCADE to drop the dependent objects too."));
         }
     }
+    crate::event_trigger::note_dropped(backend, &doomed, targets);
     Ok(doomed)
 }
 
@@ -210,6 +210,9 @@ async fn remove(backend: &Backend, oid: Oid) -> Result<()> {
                 crate::table::partition::lock_default(backend, relation.parents[0]).await?;
             }
             relation.store.into_iter().for_each(|store| backend.stores().drop_store(store));
+        }
+        Object::Auxiliary(it) if let Some(it) = it.as_statistics() => {
+            backend.lock_relation(it.table, locks::STATISTICS).await?
         }
         Object::Trigger(trigger) => backend.lock_relation(trigger.table, locks::DROP).await?,
         Object::Constraint(constraint) if backend.catalog().relation(constraint.table).is_some() => {

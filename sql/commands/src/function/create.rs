@@ -7,6 +7,7 @@ use tuplock_analyze::function_inputs::{names, variables};
 use tuplock_analyze::{Clause, bind};
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
+use tuplock_catalog::aggregate::AggregateKind;
 use tuplock_catalog::default_privileges::Class;
 use tuplock_catalog::tree::{Expr, ExprKind, NodeMut, StoredQuery};
 use tuplock_catalog::{Function, FunctionBody, NameScope, Namespace, Parameter};
@@ -34,7 +35,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateFunction) -> R
     };
     let mut function = Function {
         is_procedure: statement.kind == ObjectKind::Procedure,
-        parameters: parameters(backend, statement)?,
+        parameters: parameters(backend, &statement.parameters, statement.kind)?,
         returns_set: statement.returns_set,
         rows: if statement.returns_set { 1000.0 } else { 0.0 },
         ..Function::new(Oid::INVALID, &statement.name.name, schema, backend.current_user(), body)
@@ -52,10 +53,22 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateFunction) -> R
         }
         _ => {}
     }
+    let function = save(backend, function, statement.or_replace).await?;
+    match &statement.body {
+        Some(ast::FunctionBody::Text(source)) if backend.session.settings.values().check_function_bodies => {
+            routines(backend).validate(backend, &function).await.map_err(|error| in_source(error, source))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Adds a function to the catalog, or puts it in the place of the one with its name and inputs.
+pub(super) async fn save(backend: &Backend, mut function: Function, or_replace: bool) -> Result<Function> {
+    let schema = function.schema;
     let old =
         backend.catalog().find(Namespace::Functions(schema), &function.key()).and_then(|it| it.as_function().cloned());
     match old {
-        Some(_) if !statement.or_replace => {
+        Some(_) if !or_replace => {
             bail!(DUPLICATE_FUNCTION, "function \"{}\" already exists with same argument types", function.name)
         }
         Some(old) => {
@@ -70,12 +83,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateFunction) -> R
             role_lookup::depend_on(backend, [function.owner]).await?;
         }
     }
-    match &statement.body {
-        Some(ast::FunctionBody::Text(source)) if backend.session.settings.values().check_function_bodies => {
-            routines(backend).validate(backend, &function).await.map_err(|error| in_source(error, source))
-        }
-        _ => Ok(()),
-    }
+    Ok(function)
 }
 
 /// Returns the function that makes a body in this language from its text.
@@ -95,16 +103,16 @@ pub fn in_source(mut error: Error, source: &ast::Source) -> Error {
     error
 }
 
-fn parameters(backend: &Backend, statement: &ast::CreateFunction) -> Result<Vec<Parameter>> {
+pub(super) fn parameters(backend: &Backend, written: &[ast::Parameter], kind: ObjectKind) -> Result<Vec<Parameter>> {
     let mut all: Vec<Parameter> = Vec::new();
-    for ast::Parameter { name, mode, ty, default, at, .. } in &statement.parameters {
+    for ast::Parameter { name, mode, ty, default, at, .. } in written {
         let ty = declared_type(backend, ty)
             .map_err(|mut error| {
                 error.message = error.message.replace('"', "");
                 error.at(*at)
             })?
             .0;
-        let must_be_written = mode.is_input() || statement.kind == ObjectKind::Procedure;
+        let must_be_written = mode.is_input() || kind == ObjectKind::Procedure;
         let has_defaults = all.iter().any(|it| it.default.is_some());
         let overlaps =
             |it: &Parameter| it.mode.is_input() && mode.is_input() || it.mode.is_output() && mode.is_output();
@@ -170,7 +178,7 @@ fn result(backend: &Backend, statement: &ast::CreateFunction, function: &Functio
 }
 
 /// Checks that the function's language takes its pseudo-types.
-fn check_types(function: &Function) -> Result<()> {
+pub(super) fn check_types(function: &Function) -> Result<()> {
     let is_compatible = Type::is_any_compatible;
     let is_range = |ty| {
         [Type::ANYRANGE, Type::ANYMULTIRANGE, Type::ANYCOMPATIBLERANGE, Type::ANYCOMPATIBLEMULTIRANGE].contains(&ty)
@@ -198,13 +206,17 @@ fn check_types(function: &Function) -> Result<()> {
     let (result, inputs) = (function.result, || function.inputs().map(|it| it.ty).filter(|ty| is_abstract(*ty)));
     let can_return = !is_abstract(result) || [Type::VOID, Type::RECORD].contains(&result);
     match (&function.body, inputs().next(), inputs().find(|ty| *ty != Type::RECORD)) {
+        (FunctionBody::Aggregate(_), ..) => Ok(()),
         (FunctionBody::Plpgsql(_), ..) if result == Type::TRIGGER && !function.parameters.is_empty() => {
             Err(error!(INVALID_FUNCTION_DEFINITION, "trigger functions cannot have declared arguments")
                 .hint("The arguments of the trigger can be accessed through TG_NARGS and TG_ARGV instead.")
                 .context(format_args!("compilation of PL/pgSQL function \"{}\" near line 1", function.name)))
         }
-        (FunctionBody::Plpgsql(_), ..) if result == Type::EVENT_TRIGGER => Err(Error::unsupported("event triggers")),
-        (FunctionBody::Plpgsql(_), ..) if !can_return && result != Type::TRIGGER => {
+        (FunctionBody::Plpgsql(_), ..) if result == Type::EVENT_TRIGGER && !function.parameters.is_empty() => {
+            Err(error!(INVALID_FUNCTION_DEFINITION, "event trigger functions cannot have declared arguments")
+                .context(format_args!("compilation of PL/pgSQL function \"{}\" near line 1", function.name)))
+        }
+        (FunctionBody::Plpgsql(_), ..) if !can_return && ![Type::TRIGGER, Type::EVENT_TRIGGER].contains(&result) => {
             bail!(FEATURE_NOT_SUPPORTED, "PL/pgSQL functions cannot return type {result}")
         }
         (FunctionBody::Plpgsql(_), _, Some(ty)) => {
@@ -240,12 +252,21 @@ fn check_replacement(backend: &Backend, old: &Function, new: &Function) -> Resul
     if !catalog.has_privileges_of(backend.current_user(), old.owner) {
         bail!(INSUFFICIENT_PRIVILEGE, "must be owner of function {}", old.name);
     }
-    if old.is_procedure != new.is_procedure {
-        return Err(error!(WRONG_OBJECT_TYPE, "cannot change routine kind").detail(format!(
-            "\"{}\" is a {}.",
-            old.name,
-            old.noun()
-        )));
+    let kind = |it: &Function| (it.is_procedure, it.as_aggregate().map(|it| it.kind));
+    if kind(old) != kind(new) {
+        let what = match (kind(old).1, kind(new).1) {
+            (None, _) => format!("a {}", old.noun()),
+            (_, None) => "an aggregate function".into(),
+            (Some(AggregateKind::Normal), _) => "an ordinary aggregate function".into(),
+            (Some(AggregateKind::OrderedSet), _) => "an ordered-set aggregate".into(),
+            (Some(AggregateKind::Hypothetical), _) => "a hypothetical-set aggregate".into(),
+        };
+        return Err(
+            error!(WRONG_OBJECT_TYPE, "cannot change routine kind").detail(format!("\"{}\" is {what}.", old.name))
+        );
+    }
+    if old.as_aggregate().map(|it| it.direct) != new.as_aggregate().map(|it| it.direct) {
+        bail!(INVALID_FUNCTION_DEFINITION, "cannot change number of direct arguments of an aggregate function");
     }
     let renamed =
         old.inputs().zip(new.inputs()).find_map(|(old, new)| old.name.as_ref().filter(|_| old.name != new.name));
@@ -265,7 +286,7 @@ fn check_replacement(backend: &Backend, old: &Function, new: &Function) -> Resul
     };
     Err(error.hint(format!(
         "Use DROP {} {} first.",
-        old.noun().to_uppercase(),
+        old.as_aggregate().map_or(old.noun(), |_| "aggregate").to_uppercase(),
         backend.function_signature(&catalog, old)
     )))
 }

@@ -1,6 +1,8 @@
 //! `ALTER` and `DROP` of functions and procedures, and how a statement names one.
 
+mod aggregate;
 mod create;
+pub mod support;
 
 use std::sync::Arc;
 
@@ -12,6 +14,7 @@ use tuplock_lockmgr::{LockMode, Owner};
 use tuplock_syntax::ast::{self, DeclaredType, FunctionChange, FunctionName, FunctionOption, ObjectKind};
 use tuplock_types::{Type, Typmod};
 
+pub use aggregate::create_aggregate;
 pub use create::{create, in_source, language};
 
 use crate::{defaults, drop as dropping, lookup, owner, role_lookup};
@@ -24,6 +27,9 @@ pub async fn drop(backend: &Backend, statement: &ast::DropFunctions) -> Result<(
                 .contains(&error.code)
         };
         match open(backend, name, locks::DROP).await {
+            Ok(function) if name.kind == ObjectKind::Function && function.as_aggregate().is_some() => {
+                return Err(is_aggregate(name).hint("Use DROP AGGREGATE to drop aggregate functions."));
+            }
             Ok(function) => {
                 let (catalog, user) = (backend.catalog(), backend.current_user());
                 if !catalog.schema(function.schema).is_some_and(|it| catalog.has_privileges_of(user, it.owner)) {
@@ -58,6 +64,7 @@ pub async fn alter(backend: &Backend, statement: &ast::AlterFunction) -> Result<
     });
     require_owner(backend, &function, name)?;
     match &statement.change {
+        FunctionChange::Options(_) if function.as_aggregate().is_some() => return Err(is_aggregate(name)),
         FunctionChange::Options(options) => apply_options(backend, &mut function, options)?,
         FunctionChange::Owner(owner) => {
             return owner::set_owner(backend, &function.into(), role_lookup::resolve(backend, owner)?).await;
@@ -76,6 +83,10 @@ pub async fn alter(backend: &Backend, statement: &ast::AlterFunction) -> Result<
         }
     }
     store(backend, function).await
+}
+
+fn is_aggregate(name: &FunctionName) -> Error {
+    error!(WRONG_OBJECT_TYPE, "\"{}\" is an aggregate function", name.name)
 }
 
 /// Replaces the definition of a function, which keeps its comment.
@@ -173,6 +184,14 @@ fn find(backend: &Backend, written: &FunctionName) -> Result<Arc<Function>> {
         bail!(AMBIGUOUS_FUNCTION, "{} name \"{name}\" is not unique", lookup::noun(written.kind));
     }
     match by_inputs.or(by_all) {
+        found if written.kind == ObjectKind::Aggregate => {
+            let signature = if types.is_empty() { format!("{name}(*)") } else { signature(name, &types) };
+            match found {
+                Some(function) if function.as_aggregate().is_some() => Ok(function.clone()),
+                Some(_) => bail!(WRONG_OBJECT_TYPE, "function {signature} is not an aggregate"),
+                None => bail!(UNDEFINED_FUNCTION, "aggregate {signature} does not exist"),
+            }
+        }
         Some(function) if is_of_kind(function) => Ok(function.clone()),
         Some(_) => bail!(WRONG_OBJECT_TYPE, "{} is not a {noun}", signature(name, &types)),
         None => bail!(UNDEFINED_FUNCTION, "{noun} {} does not exist", signature(name, &types)),
@@ -183,7 +202,7 @@ fn signature(name: &impl std::fmt::Display, types: &[Type]) -> String {
     format!("{name}({})", types.iter().map(Type::to_string).collect::<Vec<_>>().join(", "))
 }
 
-fn declared_type(backend: &Backend, ty: &DeclaredType) -> Result<(Type, Typmod)> {
+pub(crate) fn declared_type(backend: &Backend, ty: &DeclaredType) -> Result<(Type, Typmod)> {
     let (table, column) = match ty {
         DeclaredType::Named(name) => return bind::type_name(backend, name).map_err(Error::without_position),
         DeclaredType::OfColumn { table, column } => (table, column),

@@ -111,6 +111,11 @@ impl Model<'_> {
             self.copy_index(backend, catalog.open(table)?, relation, index).await?;
             backend.unlock_relation(relation.oid, locks::LIKE);
         }
+        for (object, it) in catalog.extended_statistics(self.relation.oid).filter(|_| self.has(LikeOption::Statistics))
+        {
+            let (keys, comment) = (it.keys.iter().map(|key| self.moved(key)).collect(), self.comment(&object.comment));
+            crate::auxiliary::statistics::copy(backend, catalog.open(table)?, &it.kinds, keys, comment).await?;
+        }
         Ok(())
     }
 

@@ -35,6 +35,7 @@ pub fn prove<'a>(catalog: &Catalog, query: &'a Query) -> Option<Proof<'a>> {
     let is_plain_table = relation.has_heap()
         && !catalog.has_children(table.oid)
         && relation.parents.is_empty()
+        && catalog.extended_statistics(table.oid).next().is_none()
         && indexes.iter().all(|it| it.predicate.is_none() && it.key_columns().is_some() && it.usable_after.is_none());
     let conditions = filter.clone().map(Expr::into_conjuncts).unwrap_or_default();
     if !is_plain_table || !is_plain(query) || !(Scan { relation, indexes }).is_estimated_alike(&conditions) {

@@ -47,6 +47,9 @@ pub trait Routines {
     /// Returns the row that the trigger's function returned, or null.
     fn fire<'a>(&self, backend: &'a Rc<Backend>, invocation: &'a Invocation<'a>) -> Pending<'a, Datum>;
 
+    /// Calls the function of an event trigger.
+    fn fire_event<'a>(&self, backend: &'a Rc<Backend>, function: Oid, event: &'a str, tag: &'a str) -> Pending<'a, ()>;
+
     /// Returns the values of the procedure's outputs.
     fn call_procedure<'a>(&self, backend: &'a Rc<Backend>, call: &'a UserCall) -> Pending<'a, Vec<Datum>>;
 

@@ -16,7 +16,7 @@ use tuplock_backend::Backend;
 use tuplock_base::Result;
 use tuplock_catalog::tree::{Expr, Form, NodeMut, Source, SystemColumn, Var};
 use tuplock_catalog::{Relation, Trigger};
-use tuplock_syntax::ast::{Firing, TriggerEvent, TriggerTiming};
+use tuplock_syntax::ast::{TriggerEvent, TriggerTiming};
 use tuplock_types::{Datum, Type};
 
 pub use after::{AfterEvent, Transitions};
@@ -85,12 +85,8 @@ impl Triggers {
         change: Change<'_>,
     ) -> Result<bool> {
         let trigger = &self.all[position];
-        let is_enabled = match trigger.firing {
-            Firing::Origin | Firing::Replica => {
-                (trigger.firing == Firing::Replica) == backend.session.settings.values().is_replica
-            }
-            firing => firing == Firing::Always,
-        };
+        let is_enabled =
+            tuplock_catalog::trigger::is_enabled(trigger.firing, backend.session.settings.values().is_replica);
         let is_watched = change.event != TriggerEvent::Update
             || trigger.columns.is_empty()
             || trigger.columns.iter().any(|it| change.assigned.contains(it) || self.follows(*it, change.assigned));

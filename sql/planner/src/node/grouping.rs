@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use tuplock_catalog::tree::{AggregateCall, Frame, GroupingSets, Order, Source, Window};
 
-use crate::{Operator, Program, SortKeys};
+use crate::{Operator, Program, SortKeys, UserAggregatePlan};
 
 /// Groups rows. With no aggregates it only removes duplicates. Each group keeps its first row.
 pub struct Aggregation {
@@ -45,6 +45,8 @@ pub struct AggregatePlan {
     pub filter: Option<Program>,
     /// Each group's rows come in the order that its `ORDER BY` or `DISTINCT` needs.
     pub is_presorted: bool,
+    /// The steps, if a user has defined the aggregate.
+    pub defined: Option<Rc<UserAggregatePlan>>,
 }
 
 pub struct WindowPlan {

@@ -12,7 +12,7 @@ use super::level::Level;
 use super::table::{Index, Table};
 use crate::implication::implies;
 use crate::relids::Relids;
-use crate::selectivity::{self, Relations, Site, Variable};
+use crate::selectivity::{self, Extended, Relations, Site, Variable};
 use crate::{PlannerContext, size};
 
 #[derive(Clone, Copy)]
@@ -80,7 +80,10 @@ impl Estimator<'_> {
         Variable {
             statistics: match column {
                 Some(column) => table.statistics(self.level.planner, column),
-                None => table.indexes.iter().filter(is_whole).find_map(of_index),
+                None => table.indexes.iter().filter(is_whole).find_map(of_index).or_else(|| {
+                    let objects = table.extended_statistics(self.level.planner);
+                    objects.iter().find_map(|it| it.measured.expressions.get(it.position(expr)?)?.clone())
+                }),
             },
             is_unique: is_system_key || led().filter(|it| it.is_unique && it.keys.len() == 1).any(|it| applies(&it)),
             index: (led().filter(is_whole).find(|it| it.has_entries && !it.keys[0].is_for_patterns))
@@ -130,6 +133,17 @@ impl Relations for Estimator<'_> {
             ItemKind::Cte { cte, .. } => self.level.planner.cte(*cte).map(|it| it.variable(column)).unwrap_or_default(),
             ItemKind::Values(_) => Variable { is_unique: column.is_some(), ..Variable::default() },
             _ => Variable::default(),
+        }
+    }
+
+    fn has_extended_statistics(&self) -> bool {
+        self.level.planner.catalog().has_auxiliaries()
+    }
+
+    fn extended_statistics(&self, relation: usize) -> Vec<Extended> {
+        match &self.item(relation).kind {
+            ItemKind::Table(table) => table.extended_statistics(self.level.planner),
+            _ => Vec::new(),
         }
     }
 

@@ -12,6 +12,7 @@ use tuplock_catalog::{
 use tuplock_types::{Cast, Coercion};
 
 use crate::planner::Planner;
+use crate::selectivity::Extended;
 use crate::size::{self, IndexSize, TableSize};
 
 pub struct Table {
@@ -114,6 +115,19 @@ impl Table {
             has_entries,
             size: if has_entries { IndexSize::of(planner.context, relation, self.size)? } else { IndexSize::default() },
         })
+    }
+
+    pub fn extended_statistics(&self, planner: &Planner<'_>) -> Vec<Extended> {
+        let (catalog, coverage) = (planner.catalog(), if self.is_parent { Coverage::Inherited } else { Coverage::Own });
+        let on_source = |key: &Expr| {
+            let moved = self.root.as_ref().map(|root| ColumnMap::new(&self.relation, &root.from).expr(key));
+            planner.on_source(moved.as_ref().unwrap_or(key), self.top(), self.written.source).ok()
+        };
+        let objects = catalog.extended_statistics(self.relation.oid).filter_map(|(_, it)| {
+            let measured = it.measured(coverage)?.clone();
+            Some(Extended { keys: it.keys.iter().map(on_source).collect::<Option<_>>()?, measured })
+        });
+        objects.collect()
     }
 
     /// Returns the table whose columns its source has.

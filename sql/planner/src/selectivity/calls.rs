@@ -91,15 +91,19 @@ pub fn cost_of_call(context: &dyn PlannerContext, routine: Routine) -> f64 {
     }
 }
 
+/// Returns the bytes that a state of this type takes outside a hash table's entry.
+pub fn state_bytes(ty: Type, typmod: Typmod) -> f64 {
+    match ty.length() {
+        1 | 2 | 4 | 8 => 0.0,
+        _ => (size::type_width(ty, typmod).next_multiple_of(8) + 16) as f64,
+    }
+}
+
 /// Returns the costs of an aggregate's step for each row and of its last step, in units of `cpu_operator_cost`, and
 /// the bytes that its state takes outside a hash table's entry.
 pub fn cost_of_aggregate(call: &AggregateCall) -> (f64, f64, f64) {
     /// A state of unknown size is taken to fill the first block of a memory context.
     const UNKNOWN_STATE: f64 = 8192.0;
-    let of_value = |ty: Type, typmod| match ty.length() {
-        1 | 2 | 4 | 8 => 0.0,
-        _ => (size::type_width(ty, typmod).next_multiple_of(8) + 16) as f64,
-    };
     let signature = call.routine.signature();
     let is_spread = signature.name.starts_with("var") || signature.name.starts_with("stddev");
     let (has_last_step, bytes) = match (signature.name, signature.args.first().copied().unwrap_or(Type::ANY)) {
@@ -111,10 +115,10 @@ pub fn cost_of_aggregate(call: &AggregateCall) -> (f64, f64, f64) {
         ("count" | "regr_count" | "sum" | "bool_and" | "bool_or" | "every", _) => (false, 0.0),
         ("min" | "max" | "any_value" | "bit_and" | "bit_or" | "bit_xor" | "range_intersect_agg", _) => (
             false,
-            of_value(call.ty, call.args.first().filter(|it| it.ty == call.ty).map_or(Typmod::NONE, |it| it.typmod)),
+            state_bytes(call.ty, call.args.first().filter(|it| it.ty == call.ty).map_or(Typmod::NONE, |it| it.typmod)),
         ),
         (name, _) if name.contains("_agg") || call.routine.is_ordered_set() => (true, UNKNOWN_STATE),
-        _ => (true, of_value(Type::FLOAT8_ARRAY, Typmod::NONE)),
+        _ => (true, state_bytes(Type::FLOAT8_ARRAY, Typmod::NONE)),
     };
     (1.0, has_last_step.into(), bytes)
 }

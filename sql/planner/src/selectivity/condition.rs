@@ -77,6 +77,11 @@ pub fn of_all(relations: &dyn Relations, conditions: &[(&Expr, f64)]) -> f64 {
     if let [(_, only)] = conditions {
         return *only;
     }
+    super::extended::of_all(relations, conditions).unwrap_or_else(|| of_independent(relations, conditions))
+}
+
+/// Like [`of_all`], without statistics objects.
+pub fn of_independent(relations: &dyn Relations, conditions: &[(&Expr, f64)]) -> f64 {
     // Each variable comes with the shares of its tightest upper and lower bound.
     let (mut product, mut ranges) = (1.0, Vec::<(&Expr, [Option<f64>; 2])>::new());
     for &(condition, passing) in conditions {

@@ -55,12 +55,14 @@ fn add<'a>(keys: &mut Vec<Key<'a>>, operand: &Operand<'a>) {
 }
 
 fn in_relation(relations: &dyn Relations, keys: &[Key<'_>]) -> f64 {
-    let (tuples, counts) = (relations.tuples(keys[0].relation), keys.iter().map(|it| it.distinct.value));
+    let (relation, each) = (keys[0].relation, keys.iter().map(|it| (it.expr, it.distinct.value)).collect());
+    let (tuples, counts) =
+        (relations.tuples(relation), super::extended::distinct_counts(relations, relation, each).into_iter());
     if tuples <= 0.0 {
         return 1.0;
     }
     // Several columns of one table are probably correlated.
-    let most = if keys.len() > 1 { counts.clone().fold(tuples * 0.1, f64::max).min(tuples) } else { tuples };
+    let most = if counts.len() > 1 { counts.clone().fold(tuples * 0.1, f64::max).min(tuples) } else { tuples };
     let (all, rows) = (counts.product::<f64>().min(most), relations.rows(crate::relids::Relids::of(keys[0].relation)));
     // A group is lost only if the conditions drop every one of its rows.
     clamp_rows(if rows < tuples { all * (1.0 - ((tuples - rows) / tuples).powf(tuples / all)) } else { all })

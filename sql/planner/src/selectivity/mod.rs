@@ -9,6 +9,7 @@ mod arrays;
 mod calls;
 mod comparison;
 mod condition;
+mod extended;
 mod groups;
 mod histogram;
 mod join;
@@ -28,8 +29,9 @@ use tuplock_catalog::{ColumnStatistics, Relation};
 use crate::PlannerContext;
 use crate::relids::Relids;
 
-pub use calls::{array_length, cost_of_aggregate, cost_of_call, rows_of_call};
+pub use calls::{array_length, cost_of_aggregate, cost_of_call, rows_of_call, state_bytes};
 pub use condition::{of_all, of_condition};
+pub use extended::Extended;
 pub use groups::{distinct_values, groups, hash_bucket};
 pub use join::merge_ranges;
 pub use prefix::index_bounds;
@@ -60,6 +62,12 @@ pub trait Relations {
 
     /// `expr` reads only `relation`, and has no relabeling on top.
     fn variable(&self, expr: &Expr, relation: usize) -> Variable;
+
+    /// Returns false if no table can have a statistics object. It is cheap.
+    fn has_extended_statistics(&self) -> bool;
+
+    /// Returns the statistics objects of a relation that `ANALYZE` has filled.
+    fn extended_statistics(&self, relation: usize) -> Vec<Extended>;
 
     /// Returns whether the query's equalities make two expressions the same.
     fn are_equal(&self, a: &Expr, b: &Expr) -> bool;

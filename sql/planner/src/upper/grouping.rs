@@ -183,7 +183,8 @@ impl Steps<'_> {
     fn cost_of_aggregates(&self, calls: &[AggregateCall]) -> AggregateCost {
         let (planner, mut all) = (self.planner, AggregateCost { states: calls.len(), ..AggregateCost::default() });
         for call in calls {
-            let (for_row, for_group, bytes) = selectivity::cost_of_aggregate(call);
+            let (for_row, for_group, bytes) = crate::user_aggregate::cost(planner.context, call)
+                .unwrap_or_else(|| selectivity::cost_of_aggregate(call));
             let keys = call.order_by.iter().map(|it| &it.0).filter(|it| !call.args.contains(it));
             all.for_row += call.args.iter().chain(keys).chain(&call.filter).map(|it| planner.cost_of(it)).sum();
             all.for_row.per_row += for_row * planner.settings.cpu_operator_cost;
@@ -244,7 +245,10 @@ fn rollup(grouping: &Grouping, keys: &[Expr], method: GroupingMethod) -> Rollup 
 }
 
 impl Planner<'_> {
-    pub(super) fn aggregate_call(&self, call: AggregateCall, is_presorted: bool) -> Result<AggregatePlan, Stop> {
+    pub(super) fn aggregate_call(&self, mut call: AggregateCall, is_presorted: bool) -> Result<AggregatePlan, Stop> {
+        let defined = crate::user_aggregate::plan(self.context, &mut call)?;
+        // It is for the functions of an ordered-set aggregate to sort its rows.
+        let is_presorted = is_presorted || defined.is_some() && call.routine.is_ordered_set();
         let order_by = call.order_by.iter().map(|(expr, order)| Ok((self.program(expr.clone())?, *order)));
         let order_by = order_by.collect::<Result<_, Stop>>()?;
         let (args, filter) = (self.programs(call.args.clone())?, self.optional_program(call.filter.clone())?);
@@ -254,6 +258,6 @@ impl Planner<'_> {
                 .position(|arg| arg.without_relabeling() == key.without_relabeling() && !call.routine.is_ordered_set())
         };
         let sorted_args = call.order_by.iter().map(as_argument).collect();
-        Ok(AggregatePlan { call, args, order_by, sorted_args, filter, is_presorted })
+        Ok(AggregatePlan { call, args, order_by, sorted_args, filter, is_presorted, defined })
     }
 }

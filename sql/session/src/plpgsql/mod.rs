@@ -70,11 +70,13 @@ pub fn compile(backend: &Backend, function: &Function, text: &str) -> Result<Com
     variables.extend(function.result.is_polymorphic().then(|| vec!["$0".into()]));
     if function.result == Type::TRIGGER {
         variables.extend(trigger::VARIABLES.map(|name| vec![name.into()]));
+    } else if function.result == Type::EVENT_TRIGGER {
+        variables.extend(["tg_event", "tg_tag"].map(|name| vec![name.into()]));
     }
     let returns = match function.result {
         _ if function.is_procedure => Returns::Nothing,
         _ if function.returns_set => Returns::Set,
-        Type::VOID => Returns::Void,
+        Type::VOID | Type::EVENT_TRIGGER => Returns::Void,
         _ => Returns::Value,
     };
     let context =
@@ -132,7 +134,7 @@ impl Frame<'_> {
         let result = match flow {
             _ if function.returns_set => return Ok(()),
             _ if function.outputs().next().is_some() => self.outputs()?,
-            _ if function.result == Type::VOID => Datum::Void,
+            _ if [Type::VOID, Type::EVENT_TRIGGER].contains(&function.result) => Datum::Void,
             Flow::Return(value) if self.call.trigger.is_some() => {
                 self.place.move_to(0, "during function exit");
                 if !value.datum.is_null() && !value.ty.is_row() {
@@ -186,6 +188,7 @@ impl Frame<'_> {
         given.push(Value::new(false, Type::BOOL));
         given.extend(function.result.is_polymorphic().then(|| Value::new(Datum::Null, self.output.ty)));
         given.extend(trigger.map(|invocation| invocation.variables(backend)).transpose()?.into_iter().flatten());
+        given.extend(args[inputs..].iter().map(|of_event| Value::new(of_event.clone(), Type::TEXT)));
         for (slot, value) in self.slots.iter_mut().zip(given) {
             *slot = Slot::new(shape_of(backend.as_ref(), value.ty, Typmod::NONE)?);
             slot.put(value);

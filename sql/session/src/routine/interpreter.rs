@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use tuplock_analyze::UserCall;
 use tuplock_backend::Backend;
+use tuplock_base::Oid;
 use tuplock_catalog::Function;
 use tuplock_executor::routine::{FunctionCall, Pending, Routines, ValueSet};
 use tuplock_executor::{Invocation, Reader};
@@ -52,6 +53,14 @@ impl Routines for Interpreter {
             let outcome = call.run().await;
             depth.update(|depth| depth - 1);
             Ok(outcome?.pop().unwrap_or_default())
+        })
+    }
+
+    fn fire_event<'a>(&self, backend: &'a Rc<Backend>, function: Oid, event: &'a str, tag: &'a str) -> Pending<'a, ()> {
+        Box::pin(async move {
+            let (function, args) = (&*open(backend, function)?, &[event, tag].map(Datum::text));
+            let transactions = Transactions::Fixed;
+            Call { backend, function, args, types: &[], view: None, trigger: None, transactions }.run().await.map(drop)
         })
     }
 

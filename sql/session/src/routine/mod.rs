@@ -56,7 +56,7 @@ enum Compiled {
 pub struct Call<'a> {
     pub backend: &'a Rc<Backend>,
     pub function: &'a Function,
-    /// Each input parameter has one argument.
+    /// Each input parameter has one argument. An event trigger has its event and its tag here.
     pub args: &'a [Datum],
     pub types: &'a [Type],
     /// The read view of the calling statement.
@@ -75,7 +75,7 @@ pub async fn call(
 ) -> Result<Vec<Datum>> {
     let function = &*open(backend, oid)?;
     backend.catalog().require_execute(backend.current_user(), function)?;
-    if function.result == Type::TRIGGER {
+    if [Type::TRIGGER, Type::EVENT_TRIGGER].contains(&function.result) {
         let error = error!(FEATURE_NOT_SUPPORTED, "trigger functions can only be called as triggers");
         return Err(error.context(format_args!("compilation of PL/pgSQL function \"{}\" near line 1", function.name)));
     }
@@ -99,7 +99,10 @@ pub async fn validate(backend: &Rc<Backend>, function: &Function) -> Result<()> 
         match &function.body {
             FunctionBody::Plpgsql(text) => plpgsql::compile(backend, function, text).map(drop),
             FunctionBody::Sql(text) => sql_function::validate(backend, function, text).await,
-            FunctionBody::Return(_) | FunctionBody::Atomic(_) | FunctionBody::Constructor => Ok(()),
+            FunctionBody::Return(_)
+            | FunctionBody::Atomic(_)
+            | FunctionBody::Constructor
+            | FunctionBody::Aggregate(_) => Ok(()),
         }
     })
     .await

@@ -62,6 +62,7 @@ async fn open(engine: &Arc<Engine>, segment: Option<u16>, login: Login, client: 
     check_access(&backend, role, &database)?;
     transaction::commit(&backend).await?;
     apply_settings(&backend, role, &database, &settings)?;
+    tuplock_commands::event_trigger::on_login(&backend).await?;
     Ok(Session { backend, block: Default::default(), plans: Default::default() })
 }
 

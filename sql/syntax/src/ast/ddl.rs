@@ -19,6 +19,7 @@ pub enum ObjectKind {
     Domain,
     Function,
     Procedure,
+    Aggregate,
     /// A function or a procedure.
     Routine,
 }
@@ -358,6 +359,7 @@ pub struct Comment {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum CommentTarget {
+    Auxiliary(super::AuxiliaryName),
     Object { kind: ObjectKind, name: QualifiedName },
     Column { table: QualifiedName, column: String },
     Constraint { table: QualifiedName, constraint: String },

@@ -4,6 +4,7 @@
 //! where PostgreSQL points an error about that node. No tree is deeper than [`MAX_DEPTH`](crate::MAX_DEPTH).
 
 mod alter;
+mod auxiliary;
 mod data_type;
 mod ddl;
 mod dml;
@@ -18,6 +19,7 @@ mod tag;
 mod text_search;
 
 pub use alter::*;
+pub use auxiliary::*;
 pub use data_type::*;
 pub use ddl::*;
 pub use dml::*;

@@ -95,6 +95,8 @@ pub enum Statement {
     CreateType(Box<CreateType>),
     AlterType(Box<AlterType>),
     CreateFunction(Box<CreateFunction>),
+    CreateAggregate(Box<CreateAggregate>),
+    Auxiliary(Box<AuxiliaryStatement>),
     AlterFunction(Box<AlterFunction>),
     DropFunctions(DropFunctions),
     Do {

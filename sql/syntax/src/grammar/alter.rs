@@ -9,6 +9,8 @@ pub fn alter(p: &mut Parser) -> Result<Statement> {
     object::refuse_other_kinds(p, "ALTER")?;
     if let Some(kind) = p.eat_choice(routine::KINDS) {
         return routine::alter(p, kind);
+    } else if let Some(kind) = p.eat_choice(auxiliary::KINDS) {
+        return auxiliary::alter(p, kind);
     }
     Ok(match p.keyword() {
         _ if p.eat_all(&[DEFAULT, PRIVILEGES]) => grant::default_privileges(p)?,

@@ -32,6 +32,8 @@ pub fn create(p: &mut Parser) -> Result<Statement> {
         object::refuse_other_kinds(p, "CREATE")?;
         match p.keyword() {
             Some(FUNCTION | PROCEDURE) => return routine::create(p, or_replace),
+            _ if p.eat(AGGREGATE) => return aggregate::create(p, or_replace),
+            _ if !or_replace && let Some(kind) = p.eat_choice(auxiliary::KINDS) => return auxiliary::create(p, kind),
             Some(TRIGGER | CONSTRAINT) => return trigger::create(p, or_replace),
             _ => {}
         }

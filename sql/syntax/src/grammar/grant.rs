@@ -118,7 +118,7 @@ fn objects(p: &mut Parser) -> Result<(ObjectKind, GrantObjects)> {
     }
     // Most words for a kind can also name a table.
     let names_a_kind = is_non_reserved(p.peek_ahead(1)) || p.at_any(&[TABLE, FOREIGN]);
-    if names_a_kind && let Some(kind) = p.eat_choice(routine::KINDS) {
+    if names_a_kind && let Some(kind) = p.eat_choice(&routine::KINDS[..3]) {
         return Ok((kind, GrantObjects::Functions(p.list(|p| routine::existing(p, kind))?)));
     }
     let kind = match p.keyword().filter(|_| names_a_kind) {

@@ -1,8 +1,10 @@
 //! A function for each rule of the grammar. Each starts at the first token of its rule, unless its comment says what
 //! it follows, and stops after the last.
 
+mod aggregate;
 mod alter;
 mod alter_table;
+mod auxiliary;
 mod call;
 mod constraint;
 mod copy;

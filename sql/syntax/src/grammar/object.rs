@@ -15,24 +15,19 @@ pub const RELATION_KINDS: &[(&[Keyword], ObjectKind)] = &[
 /// The kinds that PostgreSQL has and tuplock lacks.
 const OTHER_KINDS: &[&[Keyword]] = &[
     &[ACCESS, METHOD],
-    &[AGGREGATE],
-    &[CAST],
     &[COLLATION],
     &[CONVERSION],
-    &[EVENT, TRIGGER],
     &[FOREIGN, DATA, WRAPPER],
     &[FOREIGN, TABLE],
     &[LANGUAGE],
     &[LARGE, OBJECT],
     &[OPERATOR, CLASS],
     &[OPERATOR, FAMILY],
-    &[OPERATOR],
     &[POLICY],
     &[PROCEDURAL, LANGUAGE],
     &[PUBLICATION],
     &[RULE],
     &[SERVER],
-    &[STATISTICS],
     &[SUBSCRIPTION],
     &[TABLESPACE],
     &[TEXT, SEARCH, PARSER],
@@ -59,6 +54,8 @@ pub fn drop(p: &mut Parser) -> Result<Statement> {
         return drop_database(p);
     } else if let Some(kind) = p.eat_choice(routine::KINDS) {
         return routine::drop(p, kind);
+    } else if let Some(kind) = p.eat_choice(auxiliary::KINDS) {
+        return auxiliary::drop(p, kind);
     } else if p.eat(TRIGGER) {
         return trigger::drop(p);
     } else if p.eat_any(&[ROLE, USER, GROUP]) {
@@ -110,6 +107,8 @@ fn comment_target(p: &mut Parser) -> Result<CommentTarget> {
     refuse_other_kinds(p, "COMMENT ON")?;
     if let Some(kind) = p.eat_choice(routine::KINDS) {
         return routine::existing(p, kind).map(CommentTarget::Function);
+    } else if let Some(kind) = p.eat_choice(auxiliary::KINDS) {
+        return auxiliary::existing(p, kind).map(CommentTarget::Auxiliary);
     } else if p.eat(TRIGGER) {
         return trigger::existing(p).map(CommentTarget::Trigger);
     }

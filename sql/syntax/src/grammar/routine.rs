@@ -3,8 +3,12 @@
 use super::name::*;
 use super::*;
 
-pub const KINDS: &[(&[Keyword], ObjectKind)] =
-    &[(&[FUNCTION], ObjectKind::Function), (&[PROCEDURE], ObjectKind::Procedure), (&[ROUTINE], ObjectKind::Routine)];
+pub const KINDS: &[(&[Keyword], ObjectKind)] = &[
+    (&[FUNCTION], ObjectKind::Function),
+    (&[PROCEDURE], ObjectKind::Procedure),
+    (&[ROUTINE], ObjectKind::Routine),
+    (&[AGGREGATE], ObjectKind::Aggregate),
+];
 
 pub fn create(p: &mut Parser, or_replace: bool) -> Result<Statement> {
     let kind = p.expect_choice(&KINDS[..2])?;
@@ -117,7 +121,7 @@ fn parameter_with_default(p: &mut Parser) -> Result<Parameter> {
     Ok(Parameter { default: (p.eat(DEFAULT) || p.eat(b'=')).then(|| expr(p)).transpose()?, ..parameter })
 }
 
-fn parameter(p: &mut Parser) -> Result<Parameter> {
+pub fn parameter(p: &mut Parser) -> Result<Parameter> {
     fn mode(p: &mut Parser) -> Option<ParameterMode> {
         match p.keyword()? {
             IN if p.at_ahead(1, OUT) && p.eat_all(&[IN, OUT]) => Some(ParameterMode::InOut),
@@ -207,6 +211,9 @@ fn positive(p: &mut Parser, option: &str) -> Result<f32> {
 /// Parses a name, and perhaps the parameters that tell its overloads apart.
 pub fn existing(p: &mut Parser, kind: ObjectKind) -> Result<FunctionName> {
     let name = qualified_name_if(p, is_non_reserved)?;
+    if kind == ObjectKind::Aggregate {
+        return Ok(FunctionName { kind, name, parameters: Some(aggregate::parameters(p)?.0) });
+    }
     Ok(FunctionName { kind, name, parameters: p.at(b'(').then(|| parameters(p, parameter)).transpose()? })
 }
 
@@ -222,7 +229,7 @@ pub fn alter(p: &mut Parser, kind: ObjectKind) -> Result<Statement> {
         FunctionChange::SetSchema(name(p)?)
     } else {
         let mut options = Vec::new();
-        while option(p, kind, &mut options)? {}
+        while kind != ObjectKind::Aggregate && option(p, kind, &mut options)? {}
         if options.is_empty() {
             return p.fail();
         }

@@ -40,8 +40,7 @@ fn rules_beyond_the_grammar_have_their_own_messages() {
 #[test]
 fn valid_text_that_the_tree_cannot_hold_is_refused_by_name() {
     for (text, what) in [
-        ("CREATE OR REPLACE ‸AGGREGATE f(int) (sfunc = g)", "CREATE AGGREGATE"),
-        ("DROP ‸EVENT TRIGGER e", "DROP EVENT TRIGGER"),
+        ("CREATE OR REPLACE ‸TRANSFORM FOR int LANGUAGE l (FROM SQL WITH FUNCTION f)", "CREATE TRANSFORM"),
         ("CREATE TABLE t (‸EXCLUDE (a WITH =))", "exclusion constraints"),
         ("ALTER TABLE t ADD a int, ‸DISABLE RULE r", "DISABLE RULE"),
         ("SELECT FROM t ‸TABLESAMPLE system (1)", "TABLESAMPLE"),

@@ -33,6 +33,11 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "jsonb_exists_all"(JSONB, TEXT_ARRAY) -> BOOL = has_all;
     "jsonb_contains"(JSONB, JSONB) -> BOOL = |a, call| Ok(contains_at_top(a[0].as_jsonb(), a[1].as_jsonb(), call)?.into());
     "jsonb_concat"(JSONB, JSONB) -> JSONB = concatenate;
+    "jsonb_delete"(JSONB, INT4) -> JSONB = without_index;
+    "jsonb_delete"(JSONB, TEXT) -> JSONB .variadic().called_on_null() = |a, _| match a {
+        [Datum::Null, ..] | [_, Datum::Null] => Ok(Datum::Null),
+        _ => without(a[0].as_jsonb(), &a[1..].iter().filter_map(Datum::non_null).map(Datum::as_str).collect::<Vec<_>>()),
+    };
     "jsonb_pretty"(JSONB) -> TEXT = pretty;
 };
 

@@ -31,6 +31,7 @@ mod sql_json;
 mod string;
 mod system;
 mod text_search;
+mod transition;
 
 use tuplock_base::Result;
 
@@ -88,6 +89,7 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     system::FUNCTIONS,
     text_search::FUNCTIONS,
     text_search::SET_FUNCTIONS,
+    transition::FUNCTIONS,
     aggregates::AGGREGATES,
     ordered_set::AGGREGATES,
     window::FUNCTIONS,

@@ -48,7 +48,7 @@ impl Table {
     fn has_fit(&self, name: &str, args: &[Type], takes: impl Fn(usize) -> bool) -> bool {
         let overloads = self.named(name).filter_map(Line::argument_types).filter(|it| takes(it.len()));
         let site = CallSite { name, args, arg_names: &[] };
-        choose_overload(site, overloads.map(|it| it[..args.len()].to_vec()).collect()).is_ok()
+        choose_overload(site, overloads.map(|it| it[..args.len()].to_vec()).collect(), &[]).is_ok()
     }
 
     fn find(&self, name: &str, types: &[Type]) -> Option<Oid> {
@@ -109,6 +109,12 @@ pub fn has_operator_for(name: &str, operands: &[Type]) -> bool {
 
 pub fn operator(signature: &Signature) -> Option<Oid> {
     Some(signature.oid).filter(|it| *it != Oid::INVALID).or_else(|| OPERATORS.find(signature.name, signature.args))
+}
+
+/// Returns the name of the function of each operator.
+pub fn operator_functions() -> FxHashMap<Oid, &'static str> {
+    let lines = include_str!("operator_functions.txt").lines().filter_map(|line| line.split_once(' '));
+    lines.map(|(operator, function)| (oid(operator), function)).collect()
 }
 
 pub fn cast(from: Type, to: Type) -> Option<Oid> {

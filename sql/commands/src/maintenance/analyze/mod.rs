@@ -5,6 +5,7 @@
 
 mod arrays;
 mod column;
+mod extended;
 mod frequencies;
 mod index;
 mod ranges;
@@ -21,6 +22,7 @@ use tuplock_executor::partition::lock_descendants;
 use tuplock_types::{Collator, stored_widths};
 
 use self::column::ColumnSample;
+use self::extended::ExtendedSample;
 use self::index::IndexSample;
 use self::sample::{Sampled, Sampler};
 use super::{Request, Target};
@@ -114,7 +116,11 @@ impl Analysis<'_> {
     ) -> Result<Sampled> {
         let (backend, table, mut columns) = (self.backend, self.table, self.columns());
         let targets = columns.iter().chain(indexes.iter().flat_map(IndexSample::columns)).map(|it| it.target);
-        let wanted = targets.map(|target| target * ROWS_PER_TARGET).fold(FEWEST_ROWS, usize::max);
+        let mut objects = ExtendedSample::all(backend, table, self.named)?;
+        let wanted = targets
+            .chain(objects.iter().map(|it| it.target))
+            .map(|target| target * ROWS_PER_TARGET)
+            .fold(FEWEST_ROWS, usize::max);
         let types: Vec<_> = table.columns.iter().map(|it| it.ty).collect();
         let sampler = Sampler { backend, table, inform: &|message| self.inform(message) };
         let add = async |row: &[tuplock_types::Datum]| {
@@ -122,6 +128,9 @@ impl Analysis<'_> {
             columns.iter_mut().for_each(|it| it.add(&row[it.position], widths[it.position]));
             for index in &mut *indexes {
                 index.add(backend, row).await?;
+            }
+            for object in &mut objects {
+                object.add(backend, row).await?;
             }
             Ok(())
         };
@@ -137,6 +146,9 @@ impl Analysis<'_> {
             found.push((position, statistics));
         }
         column::store(backend, table, coverage, found)?;
+        for object in objects.into_iter().filter(|_| sampled.rows > 0) {
+            object.finish(backend, coverage, sampled.total_rows).await?;
+        }
         Ok(sampled)
     }
 

@@ -5,15 +5,19 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use tuplock_base::{Result, error};
+use tuplock_catalog::aggregate::StateUse;
 use tuplock_catalog::tree::{Order, Routine};
-use tuplock_planner::AggregatePlan;
+use tuplock_planner::{AggregatePlan, StepsPlan};
 use tuplock_types::{Accumulator, Builtin, Call, Datum, SortedGroup, Type};
 
+use super::Transition;
 use crate::exec::{Execution, sort};
 
 pub struct State {
     /// An ordered-set aggregate has none.
     accumulator: Option<Box<dyn Accumulator>>,
+    /// A user's aggregate has this instead, from its first row on.
+    transition: Cell<Option<Box<Transition>>>,
     /// With `DISTINCT` or `ORDER BY`, the inputs wait here: the sort keys, then the arguments. Of presorted inputs,
     /// only the last is held.
     held: Cell<Vec<Vec<Datum>>>,
@@ -67,7 +71,7 @@ impl<'a> Aggregator<'a> {
             Routine::Builtin(Builtin::Aggregate(aggregate)) => Some((aggregate.start)()),
             _ => None,
         };
-        State { accumulator, held: Cell::default() }
+        State { accumulator, transition: Cell::default(), held: Cell::default() }
     }
 
     /// Computes what the row in the frame contributes, and says whether it counts.
@@ -94,19 +98,71 @@ impl<'a> Aggregator<'a> {
             held.push(values.to_vec());
             return Ok(());
         };
-        if call.distinct {
-            if held.last().is_some_and(|last| self.are_duplicates(last, values)) {
-                return Ok(());
-            }
-            *held = vec![values.to_vec()];
+        if call.distinct && self.repeats(held, values) {
+            return Ok(());
         }
         accumulator.add(&values[order_by.len()..], &self.call())
+    }
+
+    /// Returns whether a presorted input is like the last one, and holds it otherwise.
+    fn repeats(&self, held: &mut Vec<Vec<Datum>>, values: &[Datum]) -> bool {
+        let repeats = held.last().is_some_and(|last| self.are_duplicates(last, values));
+        if !repeats {
+            *held = vec![values.to_vec()];
+        }
+        repeats
+    }
+
+    /// Like [`Self::add`], for a user's aggregate.
+    pub(super) async fn add_defined(&self, steps: &StepsPlan, state: &mut State, values: &[Datum]) -> Result<()> {
+        let (AggregatePlan { call, order_by, .. }, held) = (self.plan, state.held.get_mut());
+        if self.sorts() {
+            held.push(values.to_vec());
+        } else if !call.distinct || !self.repeats(held, values) {
+            let transition = state.transition.get_mut().get_or_insert_with(|| Transition::new(steps).into());
+            let first = if call.routine.is_ordered_set() { 0 } else { order_by.len() };
+            transition.add(self.execution, steps, &values[first..]).await?;
+        }
+        Ok(())
+    }
+
+    async fn finish_defined(&self, steps: &StepsPlan, state: &State) -> Result<Datum> {
+        let mut transition = state.transition.take().unwrap_or_else(|| Transition::new(steps).into());
+        if self.sorts() {
+            let mut held = state.held.take();
+            self.sort(&mut held).await?;
+            for values in held {
+                self.execution.breathe().await?;
+                transition.add(self.execution, steps, &values[self.plan.order_by.len()..]).await?;
+            }
+        }
+        let mut direct = Vec::new();
+        if self.plan.call.routine.is_ordered_set() {
+            self.execution.eval_all(&self.plan.args, &mut direct).await?;
+        }
+        let result = transition.finish(self.execution, steps, direct).await;
+        state.transition.set(Some(transition));
+        result
+    }
+
+    /// Whether two users' aggregates take the same steps over the same rows, and so need only one state.
+    pub(super) fn shares_state_with(&self, other: &Aggregator<'_>) -> bool {
+        let (Some(own), Some(others)) = (&self.plan.defined, &other.plan.defined) else { return false };
+        let ([own, others], a, b) = ([&own.plain, &others.plain], &self.plan.call, &other.plan.call);
+        (&a.args, &a.order_by, a.distinct, &a.filter) == (&b.args, &b.order_by, b.distinct, &b.filter)
+            && (a.routine.is_ordered_set(), self.sorts()) == (b.routine.is_ordered_set(), other.sorts())
+            && (own.transition.function, own.transition.operation.ty)
+                == (others.transition.function, others.transition.operation.ty)
+            && own.initial.is_identical(&others.initial)
+            && ![own.finish_modifies, others.finish_modifies].contains(&StateUse::ReadWrite)
+            && !a.is_volatile()
     }
 
     /// The state stays usable, since a hashed group may be yielded again.
     pub(super) async fn finish(&self, state: &State) -> Result<Datum> {
         match &state.accumulator {
             Some(accumulator) if !self.sorts() => accumulator.finish(&self.call()),
+            _ if let Some(defined) = &self.plan.defined => Box::pin(self.finish_defined(&defined.plain, state)).await,
             _ => {
                 let mut held = state.held.take();
                 let result = Box::pin(self.finish_sorted(&mut held)).await;
@@ -116,17 +172,23 @@ impl<'a> Aggregator<'a> {
         }
     }
 
-    async fn finish_sorted(&self, held: &mut Vec<Vec<Datum>>) -> Result<Datum> {
-        let AggregatePlan { call, args, order_by, .. } = self.plan;
+    /// Sorts the inputs and drops those that `DISTINCT` leaves out. Returns the order.
+    async fn sort(&self, held: &mut Vec<Vec<Datum>>) -> Result<Vec<Order>> {
+        let AggregatePlan { call, order_by, .. } = self.plan;
         let mut orders = sort::orders(order_by);
         if call.distinct {
             orders.resize(self.compared_values(), Order::ASCENDING);
         }
-        let compare = |a: &[Datum], b: &[Datum]| sort::compare(a, b, &orders);
-        self.execution.sort_by(held, |a, b| compare(a, b)).await?;
+        self.execution.sort_by(held, |a, b| sort::compare(a, b, &orders)).await?;
         if call.distinct {
             held.dedup_by(|a, b| self.are_duplicates(a, b));
         }
+        Ok(orders)
+    }
+
+    async fn finish_sorted(&self, held: &mut Vec<Vec<Datum>>) -> Result<Datum> {
+        let (AggregatePlan { call, args, order_by, .. }, orders) = (self.plan, self.sort(held).await?);
+        let compare = |a: &[Datum], b: &[Datum]| sort::compare(a, b, &orders);
         if let Routine::Builtin(Builtin::OrderedSet(aggregate)) = call.routine {
             let mut direct = Vec::new();
             self.execution.eval_all(args, &mut direct).await?;

@@ -4,6 +4,7 @@
 //! sorts the rows again. The hashed groups come last.
 
 mod call;
+mod defined;
 mod hashed;
 mod sorted;
 
@@ -16,6 +17,7 @@ use tuplock_types::{Call, Datum};
 
 pub(super) use self::call::Aggregator;
 use self::call::State;
+pub(super) use self::defined::Transition;
 use self::hashed::Hashed;
 use self::sorted::{Resort, Sorted};
 use super::Output;
@@ -29,6 +31,8 @@ struct Grouper<'a> {
     /// The aggregates that read their argument straight from the frame, and the positions of the others.
     plain: Vec<(usize, Range<usize>, Call<'a>)>,
     others: Vec<usize>,
+    /// Each aggregate has the position of the state that it reads, which is its own unless it shares one.
+    state_of: Vec<usize>,
 }
 
 /// The aggregates of one grouping set, for each group that is not finished.
@@ -84,14 +88,17 @@ pub async fn run(out: Output<'_>, operator: &Operator, plan: &Aggregation) -> Re
 
 impl<'a> Grouper<'a> {
     fn new(out: Output<'a>, plan: &'a Aggregation, aggregators: &'a [Aggregator<'a>]) -> Grouper<'a> {
-        let (mut plain, mut others) = (Vec::new(), Vec::new());
+        let (mut plain, mut others, mut state_of) = (Vec::new(), Vec::new(), Vec::new());
         for (column, aggregator) in aggregators.iter().enumerate() {
+            let earlier = if aggregator.plan.defined.is_some() { &aggregators[..column] } else { &[] };
+            state_of.push(earlier.iter().position(|it| it.shares_state_with(aggregator)).unwrap_or(column));
             match aggregator.plain_input() {
+                _ if state_of[column] != column => {}
                 Some(slots) => plain.push((column, slots, aggregator.call())),
                 None => others.push(column),
             }
         }
-        Grouper { out, plan, slots: out.execution.slots(&plan.input), aggregators, plain, others }
+        Grouper { out, plan, slots: out.execution.slots(&plan.input), aggregators, plain, others, state_of }
     }
 
     fn start(&self) -> impl Iterator<Item = State> {
@@ -113,7 +120,14 @@ impl<'a> Grouper<'a> {
     async fn add_others(&self, sets: &mut [Groups], values: &mut Vec<Datum>) -> Result<()> {
         for &column in &self.others {
             let aggregator = &self.aggregators[column];
-            if aggregator.inputs(values).await? {
+            if !aggregator.inputs(values).await? {
+                continue;
+            }
+            if let Some(defined) = &aggregator.plan.defined {
+                for Groups { states, current } in sets.iter_mut() {
+                    Box::pin(aggregator.add_defined(&defined.plain, &mut states[*current + column], values)).await?;
+                }
+            } else {
                 sets.iter_mut().try_for_each(|it| aggregator.add(&mut it.states[it.current + column], values))?;
             }
         }
@@ -133,8 +147,8 @@ impl<'a> Grouper<'a> {
         }
         if let Some(source) = self.plan.source {
             let mut results = Vec::with_capacity(self.aggregators.len());
-            for (aggregator, state) in self.aggregators.iter().zip(states) {
-                results.push(aggregator.finish(state).await?);
+            for (aggregator, state) in self.aggregators.iter().zip(&self.state_of) {
+                results.push(aggregator.finish(&states[*state]).await?);
             }
             execution.load(source, &results);
         }

@@ -6,9 +6,10 @@ use std::rc::Rc;
 use tuplock_base::{Result, bail};
 use tuplock_catalog::tree::{FrameExclusion, Routine, Side};
 use tuplock_planner::{AggregatePlan, Slot, WindowPlan};
-use tuplock_types::{Accumulator, Builtin, Datum, WindowKind};
+use tuplock_types::{Builtin, Datum, WindowKind};
 
 use super::frame::{Framer, Partition, Place};
+use super::running::Running;
 use crate::exec::aggregate::Aggregator;
 use crate::exec::{Execution, RowSet};
 
@@ -20,7 +21,8 @@ pub struct Caller<'a> {
     /// Set if the arguments are volatile and a row can be read any number of times. They are then computed each time.
     recomputes: bool,
     /// An aggregate of these rows, and its result.
-    running: Option<(Range<usize>, Box<dyn Accumulator>, Datum)>,
+    running: Option<(Range<usize>, Running<'a>, Datum)>,
+    start_moves: bool,
 }
 
 /// The rows of a partition, and the slots that they go back to.
@@ -37,7 +39,13 @@ impl<'a> Caller<'a> {
         let moves = frame.start.side != Side::Preceding || frame.start.offset.is_some();
         let excludes = frame.exclude != FrameExclusion::NoOthers;
         let recomputes = (moves || excludes || kind_of(plan).is_some()) && plan.call.is_volatile();
-        Caller { aggregator: Aggregator::new(execution, plan), args: Vec::new(), recomputes, running: None }
+        Caller {
+            aggregator: Aggregator::new(execution, plan),
+            args: Vec::new(),
+            recomputes,
+            running: None,
+            start_moves: moves,
+        }
     }
 
     fn kind(&self) -> Option<WindowKind> {
@@ -124,7 +132,7 @@ impl<'a> Caller<'a> {
 
     /// Goes on from the last row's frame where it can, so that a running total costs no more than a total.
     async fn aggregate(&mut self, pieces: [Range<usize>; 3], (rows, slots): Saved<'_>) -> Result<Datum> {
-        let (call, [frame, rest @ ..]) = (self.aggregator.call(), pieces);
+        let [frame, rest @ ..] = pieces;
         let is_whole = rest.iter().all(Range::is_empty);
         let last =
             self.running.take().filter(|(last, ..)| is_whole && last.start <= frame.start && last.end <= frame.end);
@@ -133,16 +141,16 @@ impl<'a> Caller<'a> {
                 return Ok(self.running.insert((last, accumulator, result)).2.clone());
             }
             Some((last, mut accumulator, _))
-                if frame.start <= last.end && (!self.recomputes || frame.start == last.start) =>
+                if frame.start < last.end && (!self.recomputes || frame.start == last.start) =>
             {
-                let mut left = self.args[last.start..frame.start].iter().flatten();
-                left.all(|args| accumulator.remove(args)).then_some((accumulator, last.end..frame.end))
+                let left = &self.args[last.start..frame.start];
+                accumulator.remove(&self.aggregator, left).await?.then_some((accumulator, last.end..frame.end))
             }
             _ => None,
         };
         let (mut accumulator, new) = match moved {
             Some(moved) => moved,
-            None => (self.aggregator.accumulator()?, frame.clone()),
+            None => (Running::new(&self.aggregator, self.start_moves)?, frame.clone()),
         };
         for row in new.chain(rest.into_iter().flatten()) {
             self.aggregator.execution.breathe().await?;
@@ -151,10 +159,10 @@ impl<'a> Caller<'a> {
                 self.args[row] = self.read_row().await?;
             }
             if let Some(args) = &self.args[row] {
-                accumulator.add(args, &call)?;
+                accumulator.add(&self.aggregator, args).await?;
             }
         }
-        let result = accumulator.finish(&call)?;
+        let result = accumulator.finish(&self.aggregator).await?;
         self.running = is_whole.then(|| (frame, accumulator, result.clone()));
         Ok(result)
     }

@@ -2,6 +2,7 @@
 
 mod call;
 mod frame;
+mod running;
 
 use tuplock_base::Result;
 use tuplock_catalog::tree::{Frame, FrameExclusion, FrameUnit, Side};

@@ -9,10 +9,7 @@ use tuplock_types::{Datum, Type};
 use super::function;
 
 pub const FUNCTIONS: &[SystemFunction] = &[
-    function("pg_get_statisticsobjdef_columns", &[Type::OID], Type::TEXT, Body::Plain(no_such_object)),
-    function("pg_get_statisticsobjdef", &[Type::OID], Type::TEXT, Body::Plain(no_such_object)),
     function("pg_conversion_is_visible", &[Type::OID], Type::BOOL, Body::Plain(no_such_object)),
-    function("pg_statistics_obj_is_visible", &[Type::OID], Type::BOOL, Body::Plain(no_such_object)),
     function("pg_relation_is_publishable", &[Type::REGCLASS], Type::BOOL, Body::Plain(is_publishable)),
 ];
 
@@ -27,9 +24,6 @@ pub const RELATIONS: &[SystemRelation] = empty_relations! {
     table pg_conversion 2607 {
         oid: OID, conname: NAME, connamespace: OID, conowner: OID, conforencoding: INT4, contoencoding: INT4,
         conproc: REGPROC, condefault: BOOL,
-    }
-    table pg_event_trigger 3466 {
-        oid: OID, evtname: NAME, evtevent: NAME, evtowner: OID, evtfoid: OID, evtenabled: CHAR, evttags: TEXT_ARRAY,
     }
     view pg_file_settings 12110 {
         sourcefile: TEXT, sourceline: INT4, seqno: INT4, name: TEXT, setting: TEXT, applied: BOOL, error: TEXT,
@@ -144,16 +138,6 @@ pub const RELATIONS: &[SystemRelation] = empty_relations! {
         flushed_lsn: PG_LSN, received_tli: INT4, last_msg_send_time: TIMESTAMPTZ, last_msg_receipt_time: TIMESTAMPTZ,
         latest_end_lsn: PG_LSN, latest_end_time: TIMESTAMPTZ, slot_name: TEXT, sender_host: TEXT, sender_port: INT4,
         conninfo: TEXT,
-    }
-    table pg_statistic_ext 3381 {
-        oid: OID, stxrelid: OID, stxname: NAME, stxnamespace: OID, stxowner: OID, stxkeys: INT2VECTOR,
-        stxstattarget: INT2, stxkind: CHAR_ARRAY, stxexprs: PG_NODE_TREE,
-    }
-    view pg_stats_ext 12058 {
-        schemaname: NAME, tablename: NAME, statistics_schemaname: NAME, statistics_name: NAME, statistics_owner: NAME,
-        attnames: NAME_ARRAY, exprs: TEXT_ARRAY, kinds: CHAR_ARRAY, inherited: BOOL, n_distinct: TEXT,
-        dependencies: TEXT, most_common_vals: TEXT_ARRAY, most_common_val_nulls: BOOL_ARRAY,
-        most_common_freqs: FLOAT8_ARRAY, most_common_base_freqs: FLOAT8_ARRAY,
     }
     table pg_subscription 6100 {
         oid: OID, subdbid: OID, subskiplsn: PG_LSN, subname: NAME, subowner: OID, subenabled: BOOL, subbinary: BOOL,

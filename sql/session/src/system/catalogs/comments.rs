@@ -43,6 +43,7 @@ fn comments(object: &Object) -> impl Iterator<Item = (i64, &str)> {
         Object::Relation(it) => &it.comment,
         Object::Constraint(it) => &it.comment,
         Object::Function(it) => &it.comment,
+        Object::Auxiliary(it) => &it.comment,
         Object::Trigger(it) => &it.comment,
         Object::DataType(it) => &it.comment,
         Object::Extension(it) => &it.comment,

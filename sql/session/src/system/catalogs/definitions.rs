@@ -45,7 +45,7 @@ pub enum Tree {
     /// The default of a relation's column, or of a domain.
     Default(Oid, usize),
     Check(Oid),
-    /// The keys of an index that are not plain columns.
+    /// The keys of an index or a statistics object that are not plain columns.
     Keys(Oid),
     Predicate(Oid),
     /// The keys of a partitioned table that are not plain columns.
@@ -99,6 +99,9 @@ impl Tree {
                 let constraint = catalog.get(oid)?.as_constraint()?;
                 let ConstraintKind::Check(test) = &constraint.kind else { return None };
                 (constraint.table, vec![test])
+            }
+            Tree::Keys(oid) if let Some(it) = catalog.auxiliary(oid).and_then(|it| it.as_statistics()) => {
+                (it.table, it.expressions().iter().collect())
             }
             Tree::Keys(oid) => {
                 let keys = index(oid)?.keys.iter().map(|key| &key.expr);

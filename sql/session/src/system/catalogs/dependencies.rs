@@ -5,7 +5,7 @@ use tuplock_analyze::deparse::Style;
 use tuplock_backend::system::Body;
 use tuplock_backend::{Backend, Search, SystemFunction};
 use tuplock_base::{Oid, Result};
-use tuplock_catalog::parts::{part_oid, wholes_of};
+use tuplock_catalog::parts::{RULE, part_oid, wholes_of};
 use tuplock_catalog::tree::{Expr, StoredQuery};
 use tuplock_catalog::{
     Catalog, ColumnDefault, Constraint, ConstraintKind, NameScope, Namespace, Object, Relation, RelationKind, bootstrap,
@@ -19,9 +19,6 @@ use super::definitions::{self, stored_query};
 use super::relations::PG_CLASS;
 use super::values::{column_number, letter};
 use super::{cluster, function};
-
-/// The part number of a view's rule. The other parts of a relation are the defaults of its columns.
-const RULE: usize = 2047;
 
 pub const FUNCTIONS: &[SystemFunction] = &[
     function("pg_get_ruledef", &[Type::OID], Type::TEXT, Body::Plain(rule_definition)),
@@ -111,6 +108,14 @@ impl Dependencies<'_> {
                 function.body.queries().iter().for_each(|query| found.on_query(own, query));
             }
             Object::DataType(it) if it.ty.is_multirange() => found.on_objects(own, [it.schema], 'n'),
+            Object::Auxiliary(it) if let Some(statistics) = it.as_statistics() => {
+                found.on_objects(own, statistics.columns().next().is_none().then_some(statistics.table), 'a');
+                statistics
+                    .columns_read()
+                    .into_iter()
+                    .for_each(|it| found.add(own, Address::column(statistics.table, it), 'a'));
+                found.on_objects(own, object.references().into_iter().filter(|oid| *oid != statistics.table), 'n');
+            }
             Object::DefaultPrivileges(it) => found.on_objects(own, it.scope.schema, 'a'),
             Object::Extension(extension) => {
                 let definition = ExtensionDefinition::named(&extension.name);

@@ -17,7 +17,7 @@ use super::values::{count, letter, pairs};
 
 pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_get_functiondef"(OID) -> TEXT .stable() = |backend, args| {
-        describe(backend, args, |it| match tuplock_catalog::built_in_functions::is_aggregate(it.oid) {
+        describe(backend, args, |it| match is_aggregate(it) {
             true => bail!(WRONG_OBJECT_TYPE, "\"{}\" is an aggregate function", it.name),
             false => deparse::function(backend, it, language(it).1).map(Some),
         })?
@@ -51,7 +51,7 @@ relation! { PG_PROC = table pg_proc 1255, |search, catalog|
         proowner: OID = it.owner, prolang: OID = language(&it).0, procost: FLOAT4 = it.cost, prorows: FLOAT4 = it.rows,
         provariadic: OID = it.inputs().find(|it| it.mode == ParameterMode::Variadic).map_or(Oid::INVALID, |it| it.ty.element().unwrap_or(it.ty).oid()),
         prosupport: REGPROC = 0,
-        prokind: CHAR = letter(if it.is_procedure { 'p' } else if tuplock_catalog::built_in_functions::is_aggregate(it.oid) { 'a' } else if tuplock_catalog::built_in_functions::is_window_function(it.oid) { 'w' } else { 'f' }),
+        prokind: CHAR = letter(if it.is_procedure { 'p' } else if is_aggregate(&it) { 'a' } else if tuplock_catalog::built_in_functions::is_window_function(it.oid) { 'w' } else { 'f' }),
         prosecdef: BOOL = it.security_definer, proleakproof: BOOL = it.leakproof, proisstrict: BOOL = it.strict,
         proretset: BOOL = it.returns_set,
         provolatile: CHAR = letter(match it.volatility {
@@ -76,18 +76,6 @@ relation! { PG_PROC = table pg_proc 1255, |search, catalog|
     }
 }
 
-// The steps of an aggregate are not SQL functions here.
-relation! { PG_AGGREGATE = table pg_aggregate 2600, |_, catalog|
-    for (oid, _) in tuplock_catalog::built_in_functions::names(catalog).filter(|it| tuplock_catalog::built_in_functions::is_aggregate(it.0)) => {
-        aggfnoid: REGPROC = oid, aggkind: CHAR = letter('n'), aggnumdirectargs: INT2 = 0, aggtransfn: REGPROC = 0,
-        aggfinalfn: REGPROC = 0, aggcombinefn: REGPROC = 0, aggserialfn: REGPROC = 0, aggdeserialfn: REGPROC = 0,
-        aggmtransfn: REGPROC = 0, aggminvtransfn: REGPROC = 0, aggmfinalfn: REGPROC = 0, aggfinalextra: BOOL = false,
-        aggmfinalextra: BOOL = false, aggfinalmodify: CHAR = letter('r'), aggmfinalmodify: CHAR = letter('r'),
-        aggsortop: OID = 0, aggtranstype: OID = Type::INTERNAL.oid(), aggtransspace: INT4 = 0, aggmtranstype: OID = 0,
-        aggmtransspace: INT4 = 0, agginitval: TEXT, aggminitval: TEXT,
-    }
-}
-
 pub fn all<'a>(search: &'a Search<'_>) -> impl Iterator<Item = Arc<Function>> + 'a {
     let own = tuplock_catalog::built_in_functions::names(&search.catalog)
         .filter(|it| search.admits(it.0, it.1))
@@ -98,7 +86,7 @@ pub fn all<'a>(search: &'a Search<'_>) -> impl Iterator<Item = Arc<Function>> + 
 pub fn language(function: &Function) -> (Oid, &'static str) {
     match function.body {
         _ if function.oid < Oid::FIRST_USER => (INTERNAL, "internal"),
-        FunctionBody::Constructor => (INTERNAL, "internal"),
+        FunctionBody::Constructor | FunctionBody::Aggregate(_) => (INTERNAL, "internal"),
         FunctionBody::Plpgsql(_) => (PLPGSQL, "plpgsql"),
         _ => (SQL, "sql"),
     }
@@ -106,7 +94,15 @@ pub fn language(function: &Function) -> (Oid, &'static str) {
 
 /// Returns the text of a function's body, which is empty if the body is stored bound.
 pub fn source(function: &Function) -> &str {
-    if let FunctionBody::Sql(text) | FunctionBody::Plpgsql(text) = &function.body { text } else { "" }
+    match &function.body {
+        FunctionBody::Sql(text) | FunctionBody::Plpgsql(text) => text,
+        FunctionBody::Aggregate(_) => "aggregate_dummy",
+        FunctionBody::Return(_) | FunctionBody::Atomic(_) | FunctionBody::Constructor => "",
+    }
+}
+
+pub fn is_aggregate(function: &Function) -> bool {
+    function.as_aggregate().is_some() || tuplock_catalog::built_in_functions::is_aggregate(function.oid)
 }
 
 fn describe(

@@ -5,6 +5,7 @@
 
 mod absent;
 pub mod acl_items;
+mod aggregates;
 pub mod cluster;
 mod column_statistics;
 pub mod columns;
@@ -12,6 +13,8 @@ mod comments;
 mod constraints;
 pub mod definitions;
 mod dependencies;
+mod event_triggers;
+mod extended_statistics;
 mod extensions;
 pub mod functions;
 pub mod names;
@@ -77,12 +80,15 @@ pub static RELATIONS: &[SystemRelation] = &[
     operators::PG_CAST,
     operators::PG_OPERATOR,
     functions::PG_PROC,
-    functions::PG_AGGREGATE,
+    aggregates::PG_AGGREGATE,
     triggers::PG_TRIGGER,
     cluster::PG_SHADOW,
     cluster::PG_GROUP,
     column_statistics::PG_STATISTIC,
     column_statistics::PG_STATS,
+    extended_statistics::PG_STATISTIC_EXT,
+    extended_statistics::PG_STATS_EXT,
+    event_triggers::PG_EVENT_TRIGGER,
     text_search::PG_TS_CONFIG,
     text_search::PG_TS_CONFIG_MAP,
     text_search::PG_TS_DICT,
@@ -96,6 +102,8 @@ pub static FUNCTIONS: &[&[SystemFunction]] = &[
     dependencies::FUNCTIONS,
     operators::FUNCTIONS,
     extensions::FUNCTIONS,
+    extended_statistics::FUNCTIONS,
+    event_triggers::FUNCTIONS,
     functions::FUNCTIONS,
     names::FUNCTIONS,
     properties::FUNCTIONS,

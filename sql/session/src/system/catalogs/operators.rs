@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use tuplock_backend::system::Body;
-use tuplock_backend::{Backend, SystemFunction};
+use tuplock_backend::{Backend, Search, SystemFunction};
 use tuplock_base::Oid;
+use tuplock_catalog::auxiliary::{Conversion, UserOperator};
 use tuplock_catalog::bootstrap::SUPERUSER;
 use tuplock_catalog::{Catalog, NameScope};
+use tuplock_syntax::ast::AuxiliaryKind;
 use tuplock_types::{
     Cast, CastRule, Coercion, Comparison, Datum, IndexMethod, Operator, OperatorClass, Type, all_operators, oids,
 };
@@ -58,24 +60,55 @@ relation! { PG_OPFAMILY = table pg_opfamily 2753, |_, catalog|
     }
 }
 
-// No function of `pg_proc` carries out an operator or a cast.
 relation! { PG_OPERATOR = table pg_operator 2617, |search, catalog|
-    for (oid, it, args) in operators()
-        .filter(|(oid, it)| search.admits(*oid, it.signature.name) && catalog.has_entry(*oid)).map(|(oid, it)| (oid, it, it.signature.args)) => {
-        oid: OID by Itself = oid, oprname: NAME by Name = it.signature.name, oprnamespace: OID = catalog.schema_of_entry(oid),
-        oprowner: OID = SUPERUSER, oprkind: CHAR = letter(if args.len() == 2 { 'b' } else { 'l' }),
-        oprcanmerge: BOOL = it.comparison == Some(Comparison::Eq), oprcanhash: BOOL = it.comparison == Some(Comparison::Eq),
-        oprleft: OID = if let [left, _] = args { left.oid() } else { Oid::INVALID },
-        oprright: OID = args.last().map(|ty| ty.oid()), oprresult: OID = it.signature.result.oid(), oprcom: OID = 0,
-        oprnegate: OID = 0, oprcode: REGPROC = 0, oprrest: REGPROC = 0, oprjoin: REGPROC = 0,
+    for (oid, name, schema, owner, it) in listed_operators(search) => {
+        oid: OID by Itself = oid, oprname: NAME by Name = name, oprnamespace: OID = schema,
+        oprowner: OID = owner, oprkind: CHAR = letter(if it.operands.len() == 2 { 'b' } else { 'l' }),
+        oprcanmerge: BOOL = it.merges, oprcanhash: BOOL = it.hashes,
+        oprleft: OID = if let [left, _] = it.operands[..] { left.oid() } else { Oid::INVALID },
+        oprright: OID = it.operands.last().map(|ty| ty.oid()), oprresult: OID = it.function.map_or(Oid::INVALID, |it| it.1.oid()),
+        oprcom: OID = catalog.linked_operator(it.commutator).unwrap_or_default(),
+        oprnegate: OID = catalog.linked_operator(it.negator).unwrap_or_default(), oprcode: REGPROC = it.function.map_or(Oid::INVALID, |it| it.0),
+        oprrest: REGPROC = it.restrict.unwrap_or_default(), oprjoin: REGPROC = it.join.unwrap_or_default(),
     }
 }
 
+// No function of `pg_proc` carries out a built-in cast.
 relation! { PG_CAST = table pg_cast 2605, |search, catalog|
-    for (cast, context) in search.admits(Oid::INVALID, "").then(|| casts(catalog)).into_iter().flatten() => {
-        oid: OID = oids::cast(cast.from, cast.to), castsource: OID = cast.from.oid(), casttarget: OID = cast.to.oid(), castfunc: OID by Itself = 0,
-        castcontext: CHAR = letter(context), castmethod: CHAR = letter(if cast.is_binary_coercible() { 'b' } else { 'i' }),
+    for (oid, from, to, context, method) in search.admits(Oid::INVALID, "").then(|| casts(catalog)).into_iter().flatten()
+        .map(|(it, context)| (oids::cast(it.from, it.to), it.from, it.to, context, if it.is_binary_coercible() { Conversion::Binary } else { Conversion::InOut }))
+        .chain(user_casts(catalog)) => {
+        oid: OID = oid, castsource: OID = from.oid(), casttarget: OID = to.oid(),
+        castfunc: OID by Itself = if let Conversion::Function(function) = method { function } else { Oid::INVALID },
+        castcontext: CHAR = letter(context), castmethod: CHAR = letter(match method {
+            Conversion::Function(_) => 'f',
+            Conversion::InOut => 'i',
+            Conversion::Binary => 'b',
+        }),
     }
+}
+
+/// Lists each operator with its oid, name, schema and owner. A built-in one names no function.
+fn listed_operators<'a>(
+    search: &'a Search<'_>,
+) -> impl Iterator<Item = (Oid, &'a str, Option<Oid>, Option<Oid>, UserOperator)> {
+    let catalog = &*search.catalog;
+    let built_in = operators().filter(|(oid, it)| search.admits(*oid, it.signature.name) && catalog.has_entry(*oid));
+    let built_in = built_in.map(|(oid, Operator { signature, comparison, .. })| {
+        let (is_equality, function) = (*comparison == Some(Comparison::Eq), Some((Oid::INVALID, signature.result)));
+        let operands = signature.args.to_vec();
+        let operator =
+            UserOperator { operands, function, hashes: is_equality, merges: is_equality, ..UserOperator::default() };
+        (oid, signature.name, catalog.schema_of_entry(oid), Some(SUPERUSER), operator)
+    });
+    let users = catalog.auxiliaries(AuxiliaryKind::Operator);
+    built_in
+        .chain(users.filter_map(|it| Some((it.oid, it.name.as_str(), it.schema, it.owner, it.as_operator()?.clone()))))
+}
+
+fn user_casts(catalog: &Catalog) -> impl Iterator<Item = (Option<Oid>, Type, Type, char, Conversion)> {
+    let all = catalog.auxiliaries(AuxiliaryKind::Cast).filter_map(|it| Some((it.oid, it.as_cast()?)));
+    all.map(|(oid, it)| (Some(oid), it.from, it.to, ['i', 'i', 'a', 'e'][it.coercion as usize], it.method))
 }
 
 fn operators() -> impl Iterator<Item = (Oid, &'static Operator)> {
@@ -85,6 +118,9 @@ fn operators() -> impl Iterator<Item = (Oid, &'static Operator)> {
 /// Says whether the search path reaches an entry, or returns null for an oid that the database lacks.
 fn visible(backend: &Backend, oid: &Datum, mut entries: impl Iterator<Item = Oid>) -> Datum {
     let (catalog, oid) = (backend.catalog(), oid.as_oid());
+    if let Some(own) = catalog.auxiliary(oid) {
+        return own.is_visible(backend).into();
+    }
     entries.any(|it| it == oid && catalog.has_entry(oid)).then(|| backend.reaches_entry(&catalog, oid, None)).into()
 }
 
