@@ -1,108 +1,112 @@
-CREATE TABLE t (id int, note text);
-INSERT INTO t VALUES (1, 'a'), (NULL, NULL) RETURNING old, new;
-> old | new
-> NULL | (1,a)
-> NULL | (,)
-SELECT n, t, row_to_json(t), (t).note FROM (VALUES (1), (2), (NULL)) v (n) LEFT JOIN t ON id = n OR coalesce(id, n) IS NULL ORDER BY n;
-> n | t | row_to_json | note
-> 1 | (1,a) | {"id":1,"note":"a"} | a
-> 2 | NULL | NULL | NULL
-> NULL | (,) | {"id":null,"note":null} | NULL
-SELECT count(t), json_agg(t.* ORDER BY n) FROM t RIGHT JOIN (VALUES (1), (2)) v (n) ON id = n;
-> count | json_agg
-> 1 | [{"id":1,"note":"a"}, null]
-SELECT n, to_json(s), (s).note FROM (VALUES (1), (2)) v (n) LEFT JOIN LATERAL (SELECT note FROM t WHERE id = n) s ON true ORDER BY n;
-> n | to_json | note
-> 1 | {"note":"a"} | a
-> 2 | NULL | NULL
-SELECT t, count(*) FROM (VALUES (1), (2), (3)) v (n) LEFT JOIN t ON id = n GROUP BY t ORDER BY t;
-> t | count
-> (1,a) | 1
-> NULL | 2
-CREATE VIEW joined AS SELECT to_json(b) FROM t a LEFT JOIN t b ON (a.id, a.note) < (b.id, b.note);
-SELECT pg_get_viewdef('joined');
+-- A view that reads a whole row depends on none of its columns, and follows their changes.
+CREATE TABLE part (old text, id int, name text);
+INSERT INTO part VALUES ('x', 1, 'bolt');
+> (1)
+CREATE VIEW as_row AS SELECT part FROM part;
+CREATE VIEW as_json AS SELECT id, to_json(p) FROM part p;
+CREATE MATERIALIZED VIEW kept AS SELECT to_json(p) FROM part p;
+> (1)
+CREATE FUNCTION parts() RETURNS SETOF json BEGIN ATOMIC SELECT to_json(p) FROM part p; END;
+ALTER TABLE part DROP old, ADD price int DEFAULT 3, ALTER name TYPE bytea USING name::bytea;
+REFRESH MATERIALIZED VIEW kept;
+SELECT * FROM as_row, as_json, kept, parts();
+> part | id | to_json | to_json | parts
+> (1,"\\x626f6c74",3) | 1 | {"id":1,"name":"\\x626f6c74","price":3} | {"id":1,"name":"\\x626f6c74","price":3} | {"id":1,"name":"\\x626f6c74","price":3}
+SELECT pg_get_viewdef('as_json');
 > pg_get_viewdef
->  SELECT to_json(b.*) AS to_json
->    FROM (t a
->      LEFT JOIN t b ON ((ROW(a.id, a.note) < ROW(b.id, b.note))));
-CREATE VIEW plain AS TABLE t;
-INSERT INTO plain VALUES (3, 'c') RETURNING old, new;
-> old | new
-> NULL | (3,c)
-UPDATE t SET note = 'd' WHERE id = 3 RETURNING old, new;
-> old | new
-> (3,c) | (3,d)
-DELETE FROM t RETURNING old, new, new.id;
-> old | new | id
-> (1,a) | NULL | NULL
-> (,) | NULL | NULL
-> (3,d) | NULL | NULL
-CREATE TYPE pair AS (a int, b text);
-SELECT '(1,a)'::pair IN ('(1,a)'::pair, '(2,b)'), (1, 'a')::pair IN ((1, 'a'::text), (2, 'b'::text));
-> ?column? | ?column?
-> t | t
--- The name of a function that returns no row stands for its value.
-SELECT e, pg_typeof(e), e ->> 'k' FROM jsonb_array_elements('[{"k": "v"}]') e;
-> e | pg_typeof | ?column?
-> {"k": "v"} | jsonb | v
-SELECT g, pg_typeof(g), u FROM generate_series(1, 1) g (n), upper('a') u (letter);
-> g | pg_typeof | u
-> 1 | integer | A
-SELECT g, e FROM generate_series(1, 1) WITH ORDINALITY g (n), jsonb_each('{"k": 1}') e;
-> g | e
-> (1,1) | (k,1)
--- A row of nulls is not a missing row.
-CREATE TABLE blank (a int, b int);
-INSERT INTO blank VALUES (NULL, NULL);
+>  SELECT id,
+>     to_json(p.*) AS to_json
+>    FROM part p;
+ALTER TABLE part DROP id;
+> ERROR 2BP01: cannot drop column id of table part because other objects depend on it
+> DETAIL: view as_json depends on column id of table part
+> HINT: Use DROP ... CASCADE to drop the dependent objects too.
+
+-- The row of a child or of a typed table stands for a row of its parent or of its type.
+CREATE TABLE animal (name text, legs int);
+CREATE TABLE bird (wings int, legs int, name text);
+ALTER TABLE bird INHERIT animal;
+CREATE TABLE parrot (words int) INHERITS (bird);
+INSERT INTO parrot VALUES (2, 2, 'Polly', 40);
 > (1)
-CREATE VIEW blanks AS SELECT a, coalesce(b, 7) AS b FROM blank;
-CREATE VIEW plain_blanks AS TABLE blank;
-SELECT n, s, v FROM generate_series(1, 2) n LEFT JOIN (TABLE blank) s ON n = 1 LEFT JOIN plain_blanks v ON n = 2 ORDER BY n;
-> n | s | v
-> 1 | (,) | NULL
-> 2 | NULL | (,)
-SELECT n, s FROM generate_series(1, 2) n LEFT JOIN (SELECT DISTINCT ON (b) a FROM blank ORDER BY b) s ON n = 1 ORDER BY n;
-> n | s
-> 1 | ()
-> 2 | NULL
-SELECT n, s FROM generate_series(1, 2) n LEFT JOIN (TABLE blank UNION TABLE blank) s ON n = 1 ORDER BY n;
-> n | s
-> 1 | (,)
-> 2 | NULL
-WITH c AS (TABLE blank) SELECT n, c FROM generate_series(1, 2) n LEFT JOIN c ON n = 1 ORDER BY n;
-> n | c
-> 1 | (,)
-> 2 | NULL
-WITH c AS MATERIALIZED (TABLE blank) SELECT n, c FROM generate_series(1, 2) n LEFT JOIN c ON n = 1 ORDER BY n;
-> n | c
-> 1 | (,)
-> 2 | NULL
-SELECT n, f FROM generate_series(1, 2) n LEFT JOIN json_to_recordset('[{}]') f (a int, b int) ON n = 1 ORDER BY n;
-> n | f
-> 1 | (,)
-> 2 | NULL
-SELECT n, j FROM generate_series(1, 2) n LEFT JOIN (blank x (c, d) CROSS JOIN plain_blanks) j ON n = 1 ORDER BY n;
-> n | j
-> 1 | (,,,)
-> 2 | NULL
-SELECT x, y FROM (TABLE blank) x FULL JOIN (TABLE blank) y ON x.a = y.a ORDER BY x::text;
-> x | y
-> (,) | NULL
-> NULL | (,)
-INSERT INTO plain_blanks DEFAULT VALUES RETURNING old, new;
-> old | new
-> NULL | (,)
-DELETE FROM blanks RETURNING old, new, old.b, new.b;
-> old | new | b | b
-> (,7) | NULL | 7 | NULL
-> (,7) | NULL | 7 | NULL
--- An alias renames a table's columns, and not the fields of its row type.
-INSERT INTO blank VALUES (1, 2);
+SELECT parrot::bird, parrot::animal, parrot::bird::animal, NULL::parrot::animal IS NULL AS absent FROM parrot;
+> parrot | parrot | parrot | absent
+> (2,2,Polly) | (Polly,2) | (Polly,2) | t
+SELECT animal::bird FROM animal;
+> ERROR 42846: cannot cast type animal to bird
+> POSITION: 14
+CREATE TYPE shape AS (sides int);
+CREATE TABLE square OF shape;
+INSERT INTO square VALUES (4);
 > (1)
-SELECT to_json(r), pg_typeof(r), (r).x, (r).* FROM blank r (x);
-> to_json | pg_typeof | x | x | b
-> {"a":1,"b":2} | blank | 1 | 1 | 2
-SELECT n, s FROM generate_series(1, 2) n LEFT JOIN (SELECT) s ON n = 1 ORDER BY n;
-> n | s
-> 1 | ()
-> 2 | NULL
+SELECT square::shape FROM square;
+> square
+> (4)
+
+-- A function of a row can be written as its field, and a field as a function.
+CREATE FUNCTION greeting(animal) RETURNS text RETURN 'Hello, ' || $1.name;
+SELECT a.greeting, (a).greeting, legs(a), a.to_json, (-legs).abs FROM animal a;
+> greeting | greeting | legs | to_json | abs
+> Hello, Polly | Hello, Polly | 2 | {"name":"Polly","legs":2} | 2
+SELECT greeting(p), p.greeting FROM parrot p;
+> greeting | greeting
+> Hello, Polly | Hello, Polly
+SELECT a.farewell FROM animal a;
+> ERROR 42703: column a.farewell does not exist
+> POSITION: 8
+SELECT farewell(a) FROM animal a;
+> ERROR 42883: function farewell(animal) does not exist
+> HINT: No function matches the given name and argument types. You might need to add explicit type casts.
+> POSITION: 8
+
+-- Definitions name the fields of records.
+CREATE FUNCTION two(OUT first int, OUT second text) LANGUAGE sql AS $$ SELECT 1, 'b' $$;
+CREATE VIEW of_call AS SELECT (two()).second, (pair).first FROM (SELECT two() AS pair) s;
+CREATE VIEW of_set AS SELECT (entry).* FROM (SELECT json_each('{"a": 1}') AS entry) s;
+CREATE VIEW of_row AS WITH c AS (SELECT ROW(1, 2) AS r) SELECT (r).f2 FROM c;
+SELECT pg_get_viewdef(name) FROM unnest('{of_call,of_set,of_row}'::text[]) name;
+> pg_get_viewdef
+>  SELECT (two()).second AS second,
+>     (pair).first AS first
+>    FROM ( SELECT two() AS pair) s;
+>  SELECT (entry).key AS key,
+>     (entry).value AS value
+>    FROM ( SELECT json_each('{"a": 1}'::json) AS entry) s;
+>  WITH c AS (
+>          SELECT ROW(1, 2) AS r
+>         )
+>  SELECT (r).f2 AS f2
+>    FROM c;
+SELECT * FROM of_call, of_set, of_row;
+> second | first | key | value | f2
+> b | 1 | a | 1 | 2
+
+-- An update that would leave a row as it is can be skipped.
+CREATE TABLE price (id int, amount numeric);
+INSERT INTO price VALUES (1, 1.0), (2, NULL), (3, 1.00);
+> (3)
+CREATE TRIGGER skip BEFORE UPDATE ON price FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+UPDATE price SET amount = amount RETURNING id;
+> id
+UPDATE price SET amount = 1.0 RETURNING id;
+> id
+> 2
+> 3
+CREATE TRIGGER late AFTER UPDATE ON price FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+UPDATE price SET amount = 2;
+> ERROR 39P01: suppress_redundant_updates_trigger: must be called before update
+SELECT suppress_redundant_updates_trigger();
+> ERROR 39P01: suppress_redundant_updates_trigger: must be called as trigger
+
+-- A rule that reads whole rows follows their columns too.
+CREATE TABLE watched (a int, b text);
+CREATE TABLE history (was json);
+CREATE RULE noted AS ON UPDATE TO watched DO INSERT INTO history VALUES (to_json(old));
+INSERT INTO watched VALUES (1, 'x');
+> (1)
+ALTER TABLE watched DROP a, ADD c int;
+UPDATE watched SET c = 1;
+> (1)
+TABLE history;
+> was
+> {"b":"x","c":null}

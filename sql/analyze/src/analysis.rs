@@ -18,6 +18,9 @@ pub trait BinderContext: NameScope + RelationLocks {
     /// Returns the value that Bind gave to a parameter of the running command, as a constant. `$1` is 0.
     fn argument(&self, position: usize) -> Option<Expr>;
 
+    /// Returns whether `session_replication_role` is `replica`, which decides what rules apply.
+    fn is_replica(&self) -> bool;
+
     /// Returns the rules for stronger table locks, or `None` where all locks are PostgreSQL's.
     fn lock_upgrades(&self) -> Option<Upgrades>;
 }

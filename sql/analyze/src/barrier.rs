@@ -66,6 +66,12 @@ pub fn unmark(expr: &Expr) -> Option<(&Expr, usize)> {
     Some((&args[0], args[1].as_const()?.as_int() as usize))
 }
 
+/// Returns a condition without the marks on its terms.
+pub fn without_marks(condition: Expr) -> Expr {
+    let terms = condition.clone().into_conjuncts().into_iter();
+    Expr::all(terms.map(|it| unmark(&it).map_or(&it, |(inner, _)| inner).clone()).collect()).unwrap_or(condition)
+}
+
 fn arguments<'a>(expr: &'a Expr, of: &str) -> Option<&'a [Expr]> {
     match &expr.kind {
         ExprKind::Apply(Form::Call(Routine::System(function)), args) if function.signature.name == of => Some(args),

@@ -45,6 +45,9 @@ pub fn add(catalog: &Catalog, row: Option<&Relation>, node: NodeMut<'_>) -> Resu
 
 /// [`add`] for expressions on the rows of a table.
 pub fn on_rows(catalog: &Catalog, table: &Relation, mut exprs: Vec<Expr>) -> Result<Vec<Expr>> {
+    if table.holds_changed_rows() {
+        exprs.iter_mut().for_each(|expr| catalog.update_rows_in(NodeMut::Expr(expr), &[]));
+    }
     exprs.iter_mut().try_for_each(|expr| add(catalog, Some(table), NodeMut::Expr(expr)))?;
     Ok(exprs)
 }

@@ -58,6 +58,10 @@ impl BinderContext for Backend {
         self.session.arguments.get(position)
     }
 
+    fn is_replica(&self) -> bool {
+        self.session.settings.values().is_replica
+    }
+
     fn lock_upgrades(&self) -> Option<Upgrades> {
         self.lock_policy().upgrades()
     }

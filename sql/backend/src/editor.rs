@@ -142,7 +142,8 @@ impl<'a> Editor<'a> {
         self.record_on_relation(relation, move |it| it.statistics = counts.clone())
     }
 
-    fn record_on_relation(&self, relation: Oid, edit: impl Fn(&mut Relation) + 'static) -> Result<()> {
+    /// Changes a relation that is not locked, in a way that commutes with what others may do to it meanwhile.
+    pub fn record_on_relation(&self, relation: Oid, edit: impl Fn(&mut Relation) + 'static) -> Result<()> {
         let edit = move |object: &mut Object| Relation::of_mut(object).into_iter().for_each(&edit);
         self.0.xact.assign_xid()?;
         self.0.overlay.record(&self.0.xact, Change::Edit(relation, Box::new(edit)));
@@ -285,6 +286,10 @@ fn duplicate(object: &Object, other: &Object) -> Error {
                     ("pg_event_trigger", "pg_event_trigger_evtname_index", format!("(evtname)=({name})"))
                 }
             }
+        }
+
+        Namespace::Rules(table) => {
+            ("pg_rewrite", "pg_rewrite_rel_rulename_index", format!("(ev_class, rulename)=({table}, {name})"))
         }
         Namespace::Triggers(table) => {
             ("pg_trigger", "pg_trigger_tgrelid_tgname_index", format!("(tgrelid, tgname)=({table}, {name})"))

@@ -16,8 +16,8 @@ use crate::tree::{Expr, Routine};
 
 enum Listed {
     Routine(Routine),
-    /// A type's input or output function, or a part of text search. It cannot be called, but is listed because clients
-    /// recognize an array type by the name of such a function.
+    /// A type's input or output function, a part of text search, or the function of a key's trigger. It cannot be
+    /// called, but is listed because clients recognize an array type by the name of such a function.
     Conversion {
         name: &'static str,
         args: Vec<Type>,
@@ -54,6 +54,7 @@ static ALL: LazyLock<BTreeMap<Oid, Listed>> = LazyLock::new(|| {
     }
     let of_text_search = TEMPLATES.iter().flat_map(|it| it.2).chain(parser::FUNCTIONS);
     results.extend(of_text_search.map(|oid| (Oid(oid), Type::INTERNAL)));
+    results.extend(crate::key_triggers::functions().map(|oid| (oid, Type::TRIGGER)));
     for line in oids::functions() {
         if let Some((&result, args)) = results.get(&line.oid).and_then(|it| Some((it, line.argument_types()?))) {
             all.entry(line.oid).or_insert(Listed::Conversion { name: line.name, args, result });

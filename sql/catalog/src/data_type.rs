@@ -201,7 +201,7 @@ impl Catalog {
                     Object::DataType(it) => it.as_domain().is_some_and(|domain| holds(domain.over)),
                     Object::Relation(relation) => {
                         let columns: Vec<_> = relation.live_columns().filter(|(_, it)| holds(it.ty)).collect();
-                        found.extend(columns.iter().filter(|_| relation.has_heap()).map(|it| (relation, it.0)));
+                        found.extend(columns.iter().filter(|_| relation.has_rows()).map(|it| (relation, it.0)));
                         !columns.is_empty()
                     }
                     _ => false,

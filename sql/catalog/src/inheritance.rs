@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet};
 use tuplock_base::{Oid, Result, bail};
-use tuplock_types::Datum;
+use tuplock_types::{Datum, Type};
 
+use crate::data_type::definer;
 use crate::partition::{Bound, Bounds};
 use crate::tree::{Expr, ExprKind, NodeMut, Source, SystemColumn};
 use crate::{Catalog, Constraint, ConstraintKind, Index, IndexKey, Object, Relation};
@@ -94,6 +95,22 @@ impl Catalog {
     pub fn ancestors<'a>(&'a self, partition: &Relation) -> impl Iterator<Item = &'a Arc<Relation>> + use<'a> {
         let parent = |child: &Relation| self.relation(*child.parents.first()?).filter(|it| it.is_partitioned());
         std::iter::successors(parent(partition), move |it| parent(it))
+    }
+
+    /// The row types that a table's row can stand for: those of all that it inherits from, and that of its `OF`.
+    pub fn parent_row_types(&self, ty: Type) -> Vec<Type> {
+        let own = ty.base().is_composite().then(|| definer(ty.base())).flatten().and_then(|it| self.relation(it));
+        let (mut pending, mut found) = (Vec::from_iter(own), Vec::new());
+        found.extend(own.and_then(|it| self.relation(it.of_type()?)?.row_type()));
+        while let Some(table) = pending.pop() {
+            for parent in self.parents(table) {
+                if let Some(ty) = parent.row_type().filter(|it| !found.contains(it)) {
+                    found.push(ty);
+                    pending.push(parent);
+                }
+            }
+        }
+        found
     }
 
     pub fn bounds(&self, table: Oid) -> Bounds {

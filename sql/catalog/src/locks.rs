@@ -40,6 +40,7 @@ statement_locks! {
     CREATE: AccessExclusive, "`CREATE` of any relation, on the new relation, and `CREATE OR REPLACE VIEW`";
     PARTITION_OF: AccessExclusive, "`CREATE TABLE PARTITION OF`, on the parent and its default partition";
     ALTER: AccessExclusive, "Every other `ALTER TABLE`";
+    RULE: AccessExclusive, "`CREATE RULE`, `ALTER RULE` and `DROP RULE`, on the table";
     DROP: AccessExclusive, "`DROP`, also on the table of a dropped index and on both tables of a dropped foreign key";
     TRUNCATE: AccessExclusive, "`TRUNCATE`";
     REWRITE: AccessExclusive, "`VACUUM FULL`, `CLUSTER`, `REFRESH MATERIALIZED VIEW`, and `REINDEX` on the index";

@@ -10,6 +10,7 @@ use tuplock_types::text_search::Definition;
 
 use crate::default_privileges::DefaultPrivileges;
 use crate::privileges::{Acl, Grant};
+use crate::rule::Rule;
 use crate::{Auxiliary, Catalog, Constraint, DataType, Function, Relation, Trigger};
 
 #[derive(Clone)]
@@ -23,6 +24,7 @@ pub enum Object {
     DataType(Arc<DataType>),
     Function(Arc<Function>),
     Auxiliary(Arc<Auxiliary>),
+    Rule(Arc<Rule>),
     Trigger(Arc<Trigger>),
     DefaultPrivileges(Arc<DefaultPrivileges>),
     TextSearch(Arc<TextSearch>),
@@ -42,6 +44,7 @@ pub enum Namespace {
     Functions(Oid),
     /// The oid is invalid for the kinds that are in no schema.
     Auxiliary(AuxiliaryKind, Oid),
+    Rules(Oid),
     Triggers(Oid),
     DefaultPrivileges,
     TextSearch(TextSearchKind, Oid),
@@ -65,6 +68,7 @@ impl Namespace {
             Namespace::Constraints(_) => 2606,
             Namespace::Functions(_) => 1255,
             Namespace::Auxiliary(kind, _) => [2617, 2605, 3381, 3466][kind as usize],
+            Namespace::Rules(_) => 2618,
             Namespace::Triggers(_) => 2620,
             Namespace::DefaultPrivileges => 826,
             Namespace::TextSearch(TextSearchKind::Configuration, _) => 3602,
@@ -199,6 +203,7 @@ kinds!(
     Constraint as_constraint, DataType as_data_type,
     Function as_function,
     Auxiliary as_auxiliary,
+    Rule as_rule,
     Trigger as_trigger,
     TextSearch as_text_search,
     DefaultPrivileges as_default_privileges
@@ -231,6 +236,7 @@ impl Object {
             Object::Constraint(constraint) => Namespace::Constraints(constraint.table),
             Object::Function(function) => Namespace::Functions(function.schema),
             Object::Auxiliary(it) => it.namespace(),
+            Object::Rule(rule) => Namespace::Rules(rule.table),
             Object::Trigger(trigger) => Namespace::Triggers(trigger.table),
             Object::DefaultPrivileges(_) => Namespace::DefaultPrivileges,
             Object::TextSearch(it) => Namespace::TextSearch(it.kind(), it.schema),
@@ -248,6 +254,7 @@ impl Object {
             Object::Constraint(constraint) => constraint.references(),
             Object::Function(function) => function.references(),
             Object::Auxiliary(it) => it.references(),
+            Object::Rule(rule) => rule.references(),
             Object::Trigger(trigger) => trigger.references(),
             Object::DefaultPrivileges(it) => it.scope.schema.into_iter().collect(),
             Object::TextSearch(it) => {
@@ -269,6 +276,7 @@ impl Object {
             Object::Constraint(_) => "constraint",
             Object::Function(function) => function.noun(),
             Object::Auxiliary(it) => it.kind().noun(),
+            Object::Rule(_) => "rule",
             Object::Trigger(_) => "trigger",
             Object::DefaultPrivileges(_) => "default privileges",
             Object::TextSearch(it) => it.kind().noun(),
@@ -286,7 +294,7 @@ impl Object {
             Object::Auxiliary(it) => it.owner,
             Object::DefaultPrivileges(it) => Some(it.scope.owner),
             Object::TextSearch(it) => Some(it.owner),
-            Object::Role(_) | Object::Constraint(_) | Object::Trigger(_) => None,
+            Object::Role(_) | Object::Constraint(_) | Object::Rule(_) | Object::Trigger(_) => None,
         }
     }
 
@@ -304,6 +312,7 @@ impl Object {
             | Object::TextSearch(_)
             | Object::DataType(_)
             | Object::Constraint(_)
+            | Object::Rule(_)
             | Object::Trigger(_) => None,
         }
     }
@@ -332,7 +341,7 @@ impl Object {
                 (Some(owner), Some(acl))
             }
             Object::DefaultPrivileges(it) => (None, Some(&mut Arc::make_mut(it).acl)),
-            Object::Role(_) | Object::Constraint(_) | Object::Trigger(_) => (None, None),
+            Object::Role(_) | Object::Constraint(_) | Object::Rule(_) | Object::Trigger(_) => (None, None),
         }
     }
 
@@ -347,6 +356,7 @@ impl Object {
             Object::Constraint(it) => &mut Arc::make_mut(it).comment,
             Object::Function(it) => &mut Arc::make_mut(it).comment,
             Object::Auxiliary(it) => &mut Arc::make_mut(it).comment,
+            Object::Rule(it) => &mut Arc::make_mut(it).comment,
             Object::Trigger(it) => &mut Arc::make_mut(it).comment,
             Object::TextSearch(it) => &mut Arc::make_mut(it).comment,
             Object::DefaultPrivileges(_) => return None,

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tuplock_base::{Oid, Result, Xid, error};
 use tuplock_storage::{IndexFacts, StoreId};
+use tuplock_syntax::ast::Firing;
 use tuplock_types::{Datum, IndexMethod, OperatorClass, Type, Typmod, parse_bool};
 
 use crate::column_statistics::ColumnStatistics;
@@ -16,6 +17,7 @@ use crate::declared::DeclaredRelation;
 use crate::distribution::Distribution;
 use crate::partition::{Partition, PartitionKey};
 use crate::privileges::Acl;
+use crate::reshape::Reshapes;
 use crate::sequence::Sequence;
 use crate::toast::Toast;
 use crate::tree::{Expr, ExprKind, Form, Order, StoredQuery};
@@ -30,6 +32,8 @@ pub struct Relation {
     pub kind: RelationKind,
     pub persistence: Persistence,
     pub columns: Vec<Column>,
+    /// How its row type has changed, for the constants of that type which other objects keep.
+    pub reshapes: Reshapes,
     /// The heap or B-tree, if it has one. A rewrite gives it another, as it changes `relfilenode` on PostgreSQL.
     pub store: Option<StoreId>,
     /// Storage options: names and values.
@@ -71,8 +75,12 @@ pub enum Persistence {
 pub struct Table {
     pub on_commit: OnCommit,
     pub replica_identity: ReplicaIdentity,
-    /// The foreign keys that a change of this table does not check, after `DISABLE TRIGGER ALL`.
+    /// When the [triggers of keys](crate::key_triggers) fire, for those that were ever turned on or off.
+    pub key_firings: Vec<(Oid, Firing)>,
+    /// Older data directories list the foreign keys whose triggers are all disabled.
     pub unchecked_keys: Vec<Oid>,
+    /// The composite type of a typed table.
+    pub of_type: Option<Oid>,
     pub row_security: bool,
     pub partition_key: Option<PartitionKey>,
     pub partition: Option<Partition>,
@@ -126,6 +134,8 @@ pub struct Column {
     pub missing: Datum,
     /// Rows may hold values of an earlier type of the column, which PostgreSQL stores in the same way.
     pub has_older_type: bool,
+    /// How the composite types in its values have changed since some were stored.
+    pub reshapes: Reshapes,
     pub dropped: bool,
     pub statistics_target: Option<i16>,
     /// Unlike those of the relation, these statistics change with a transaction.
@@ -207,6 +217,7 @@ impl Relation {
             kind,
             persistence: Persistence::Permanent,
             columns: Vec::new(),
+            reshapes: Reshapes::default(),
             store: None,
             options: Vec::new(),
             statistics: Arc::default(),
@@ -297,6 +308,10 @@ impl Relation {
         }
     }
 
+    pub fn of_type(&self) -> Option<Oid> {
+        if let RelationKind::Table(table) = &self.kind { table.of_type } else { None }
+    }
+
     pub fn has_row_security(&self) -> bool {
         matches!(&self.kind, RelationKind::Table(table) if table.row_security)
     }
@@ -338,6 +353,7 @@ impl Relation {
 
     pub(super) fn references(&self) -> Vec<Oid> {
         let mut oids = vec![self.schema];
+        oids.extend(self.of_type());
         oids.extend(self.live_columns().filter(|_| self.as_index().is_none()).filter_map(|(_, it)| definer(it.ty)));
         oids.extend(
             self.columns.iter().filter_map(|it| it.default.as_ref()?.expression()).flat_map(Expr::named_objects),
@@ -359,6 +375,7 @@ impl Column {
             default: None,
             missing: Datum::Null,
             has_older_type: false,
+            reshapes: Reshapes::default(),
             dropped: false,
             statistics_target: None,
             statistics: None,
@@ -375,6 +392,7 @@ impl Column {
     #[inline]
     pub fn read(&self, stored: Option<Datum>) -> Datum {
         match stored {
+            _ if !self.reshapes.0.is_empty() => self.read_reshaped(stored),
             Some(value) if self.has_older_type => self.ty.reinterpret(value),
             Some(value) => value,
             None => self.missing.clone(),
@@ -383,6 +401,11 @@ impl Column {
 
     pub fn is_virtual(&self) -> bool {
         matches!(self.default, Some(ColumnDefault::Virtual(_)))
+    }
+
+    #[cold]
+    fn read_reshaped(&self, stored: Option<Datum>) -> Datum {
+        self.reshapes.apply(self.ty, &self.ty.reinterpret(stored.unwrap_or_else(|| self.missing.clone())))
     }
 
     pub fn is_generated(&self) -> bool {

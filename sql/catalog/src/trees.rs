@@ -1,10 +1,13 @@
 //! The expressions and queries that objects keep, and what those need of other objects.
 
 use tuplock_base::{Oid, Result, bail};
-use tuplock_types::Type;
+use tuplock_types::{Datum, Type};
 
 use crate::data_type::definer;
-use crate::tree::{Action, Expr, ExprKind, Form, From, MergeAction, Node, NodeMut, OnConflict, Query, SetCall, Var};
+use crate::reshape::Reshapes;
+use crate::tree::{
+    Action, Expr, ExprKind, Form, From, MergeAction, Node, NodeMut, OnConflict, Query, SetCall, Source, Var,
+};
 use crate::{Catalog, ColumnDefault, ConstraintKind, Object, Relation, RelationKind};
 
 impl Object {
@@ -21,6 +24,7 @@ impl Object {
                 defaults.chain(it.body.queries().iter().map(|it| Node::Query(&it.query))).collect()
             }
             Object::Auxiliary(it) => it.as_statistics().into_iter().flat_map(|it| &it.keys).map(Node::Expr).collect(),
+            Object::Rule(it) => it.trees(),
             Object::Trigger(it) => it.condition.iter().map(Node::Expr).collect(),
             _ => Vec::new(),
         }
@@ -39,25 +43,35 @@ impl Object {
 
 impl Catalog {
     /// Gives the rows that a stored query builds the fields that their types have now. The whole row of a table gets its
-    /// new columns, and any other row gets nulls.
+    /// present columns, and any other row gets nulls for new fields.
     pub fn update_rows(&self, query: &mut Query) {
-        let is_typed_row =
-            |expr: &Expr| matches!(expr.kind, ExprKind::Apply(Form::Row(_), _)) && expr.ty.is_composite();
-        if !Node::Query(query).any(|node| matches!(node, Node::Expr(it) if is_typed_row(it))) {
+        self.update_rows_in(NodeMut::Query(query), &[]);
+    }
+
+    /// Like [`Catalog::update_rows`], for a tree that also reads the tables of `outer`.
+    pub fn update_rows_in(&self, tree: NodeMut<'_>, outer: &[(Source, Oid)]) {
+        let is_typed_row = |expr: &Expr| {
+            matches!(expr.kind, ExprKind::Apply(Form::Row(_), _) | ExprKind::Const(Datum::Record(_) | Datum::Array(_)))
+                && !expr.ty.is_registered()
+        };
+        if !tree.as_node().any(|node| matches!(node, Node::Expr(it) if is_typed_row(it))) {
             return;
         }
-        let tables: Vec<_> = Node::Query(query).tables().into_iter().map(|it| (it.source, it.oid)).collect();
-        NodeMut::Query(query).walk(&mut |node| {
-            let NodeMut::Expr(Expr { kind: ExprKind::Apply(Form::Row(fields), values), ty, .. }) = node else { return };
-            let Some(relation) = definer(*ty).and_then(|oid| self.relation(oid)) else { return };
-            let is_whole = |source| {
-                let mut pairs = relation.live_columns().zip(values.iter());
-                pairs.all(|((column, _), value)| value.as_var() == Some(Var { source, column }))
-            };
-            let whole = tables.iter().find(|(source, oid)| *oid == relation.oid && is_whole(*source));
+        let tables = [&tree.as_node().table_sources()[..], outer].concat();
+        tree.walk(&mut |node| {
+            if let NodeMut::Expr(Expr { kind: ExprKind::Const(value), ty, .. }) = node {
+                *value = self.updated_value(*ty, value);
+            }
+            let NodeMut::Expr(row) = node else { return };
+            let whole = row.whole_row_of().filter(|it| tables.contains(it));
+            let ExprKind::Apply(Form::Row(fields), values) = &mut row.kind else { return };
+            let Some(relation) = definer(row.ty).and_then(|oid| self.relation(oid)) else { return };
+            if whole.is_some() {
+                values.clear();
+            }
             for (column, added) in relation.live_columns().skip(values.len()) {
                 values.push(match whole {
-                    Some(&(source, _)) => Expr::var(Var { source, column }, added.ty, added.typmod),
+                    Some((source, _)) => Expr::var(Var { source, column }, added.ty, added.typmod),
                     None => Expr::null(added.ty),
                 });
             }
@@ -65,6 +79,38 @@ impl Catalog {
                 *fields = relation.fields();
             }
         });
+    }
+
+    /// Gives the rows in a constant the fields that their types have now.
+    pub fn updated_value(&self, ty: Type, value: &Datum) -> Datum {
+        Reshapes(self.row_types_in([ty]).into_iter().flat_map(|it| it.reshapes.0.clone()).collect()).apply(ty, value)
+    }
+
+    /// The relations whose row types are among these, or in them through arrays, domains and other rows.
+    pub fn row_types_in(&self, types: impl IntoIterator<Item = Type>) -> Vec<&Relation> {
+        let (mut pending, mut found) = (Vec::from_iter(types), Vec::<&Relation>::new());
+        while let Some(ty) = pending.pop() {
+            match definer(ty).and_then(|oid| self.get(oid)) {
+                Some(Object::Relation(it)) if found.iter().all(|known| known.oid != it.oid) => {
+                    pending.extend(it.live_columns().map(|(_, it)| it.ty));
+                    found.push(it);
+                }
+                Some(Object::DataType(it)) => pending.extend(it.as_domain().map(|it| it.over)),
+                _ => {}
+            }
+        }
+        found
+    }
+}
+
+impl Expr {
+    /// If this is a row of a relation's type that has the columns of one source in order, returns the two. It is that
+    /// relation's whole row if the source reads it.
+    fn whole_row_of(&self) -> Option<(Source, Oid)> {
+        let ExprKind::Apply(Form::Row(_), values) = &self.kind else { return None };
+        let vars: Vec<Var> = values.iter().map(Expr::as_var).collect::<Option<_>>()?;
+        let is_whole = vars.is_sorted_by(|a, b| a.source == b.source && a.column < b.column);
+        Some((vars.first().filter(|_| is_whole)?.source, definer(self.ty)?))
     }
 }
 
@@ -78,6 +124,11 @@ impl ColumnDefault {
 }
 
 impl Relation {
+    /// Whether a composite type in one of its columns has changed, which leaves its defaults and checks behind.
+    pub fn holds_changed_rows(&self) -> bool {
+        self.columns.iter().any(|it| !it.reshapes.0.is_empty())
+    }
+
     /// Whether a column decides in which partition a row is.
     pub fn is_partitioned_by(&self, column: usize) -> bool {
         self.partition_key().is_some_and(|it| it.keys.iter().any(|key| key.row_columns().contains(&column)))
@@ -105,16 +156,36 @@ impl<'a> Node<'a> {
 
     /// Whether it reads or sets a column of a table that it names.
     pub fn uses_column(self, relation: Oid, column: usize) -> bool {
-        let vars = self.vars();
-        let is_read = |source| vars.contains(&Var { source, column });
-        self.any(|node| match node {
-            Node::From(From::Table(table)) => table.oid == relation && is_read(table.source),
-            Node::From(From::Modify(modify)) if modify.target.oid == relation => {
-                let rows = [modify.target.source, modify.results.row, modify.results.old, modify.results.new];
-                rows.into_iter().any(is_read) || columns_set(&modify.action).contains(&column)
+        let sets = |node: &Node<'_>| matches!(node, Node::From(From::Modify(it)) if it.target.oid == relation && columns_set(&it.action).contains(&column));
+        self.table_sources().into_iter().any(|it| it.1 == relation && self.reads_column(it, column)) || self.any(sets)
+    }
+
+    /// Whether it reads a column from this source of a table's rows. A whole row needs no column in particular, since
+    /// [`Catalog::update_rows`] keeps it in step with the table.
+    pub(crate) fn reads_column(self, table: (Source, Oid), column: usize) -> bool {
+        let (var, mut alone) = (Some(Var { source: table.0, column }), 0);
+        self.walk(&mut |node| match node {
+            Node::Expr(it) if it.as_var() == var => alone += 1,
+            Node::Expr(row) if row.whole_row_of() == Some(table) => {
+                alone -= i32::from(row.args().iter().any(|it| it.as_var() == var))
             }
-            _ => false,
-        })
+            _ => {}
+        });
+        alone > 0
+    }
+
+    /// The sources that yield rows of relations, each with its relation.
+    fn table_sources(self) -> Vec<(Source, Oid)> {
+        let mut all = Vec::new();
+        self.walk(&mut |node| match node {
+            Node::From(From::Table(table)) => all.push((table.source, table.oid)),
+            Node::From(From::Modify(it)) => {
+                let rows = [it.target.source, it.results.row, it.results.old, it.results.new];
+                all.extend(rows.map(|source| (source, it.target.oid)))
+            }
+            _ => {}
+        });
+        all
     }
 
     /// The positions of the fields that it takes from values of a relation's row type.
@@ -131,13 +202,16 @@ impl<'a> Node<'a> {
         fields
     }
 
-    /// How many leading fields of a relation's row type must keep their positions and types for this tree.
-    pub fn fields_assumed(self, relation: Oid) -> usize {
+    /// How many leading fields of a relation's row type must keep their positions and types for this tree, which also
+    /// reads the tables of `outer`.
+    pub fn fields_assumed(self, relation: Oid, outer: &[(Source, Oid)]) -> usize {
         let mut counts: Vec<usize> = self.fields_selected(relation).into_iter().map(|field| field + 1).collect();
         counts.extend(self.calls_spreading(relation).into_iter().map(|call| call.columns.len()));
+        let tables = [&self.table_sources()[..], outer].concat();
         self.walk(&mut |node| {
-            if let Node::Expr(Expr { kind: ExprKind::Apply(Form::Row(fields), _), ty, .. }) = node {
-                counts.extend((definer(*ty) == Some(relation)).then_some(fields.len()));
+            if let Node::Expr(row @ Expr { kind: ExprKind::Apply(Form::Row(fields), _), ty, .. }) = node {
+                let is_whole = row.whole_row_of().is_some_and(|it| tables.contains(&it));
+                counts.extend((definer(*ty) == Some(relation) && !is_whole).then_some(fields.len()));
             }
         });
         counts.into_iter().max().unwrap_or(0)

@@ -41,14 +41,6 @@ pub struct TriggerConstraint {
     pub referenced: Option<Oid>,
 }
 
-/// Whether a trigger fires under the session's `session_replication_role`.
-pub fn is_enabled(firing: Firing, is_replica: bool) -> bool {
-    match firing {
-        Firing::Origin | Firing::Replica => (firing == Firing::Replica) == is_replica,
-        firing => firing == Firing::Always,
-    }
-}
-
 impl Trigger {
     pub const OLD: Source = Source(1);
     pub const NEW: Source = Source(2);

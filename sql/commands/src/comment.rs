@@ -19,6 +19,7 @@ pub async fn run(backend: &Backend, statement: &Comment) -> Result<()> {
         CommentTarget::Auxiliary(name) => {
             Object::Auxiliary(crate::auxiliary::open(backend, name, Some(locks::COMMENT)).await?)
         }
+        CommentTarget::Rule(name) => Object::Rule(crate::rule::open_owned(backend, name, locks::COMMENT).await?),
         CommentTarget::Trigger(name) => {
             Object::Trigger(crate::trigger::open_owned(backend, name, locks::COMMENT).await?)
         }
@@ -75,7 +76,7 @@ async fn open_constraint(backend: &Backend, table: &QualifiedName, name: &str) -
     Ok(constraint)
 }
 
-fn require_owner(backend: &Backend, relation: &Relation) -> Result<()> {
+pub fn require_owner(backend: &Backend, relation: &Relation) -> Result<()> {
     if !backend.catalog().has_privileges_of(backend.current_user(), relation.owner) {
         bail!(INSUFFICIENT_PRIVILEGE, "must be owner of relation {}", relation.name);
     }

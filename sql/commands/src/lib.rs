@@ -30,6 +30,7 @@ mod owner;
 mod refresh;
 pub mod role;
 mod role_lookup;
+mod rule;
 mod schema;
 mod sequence;
 mod table;
@@ -147,6 +148,9 @@ async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Optio
         Auxiliary(it) => Box::pin(auxiliary::run(backend, it)).await?,
         AlterFunction(it) => Box::pin(function::alter(backend, it)).await?,
         DropFunctions(it) => Box::pin(function::drop(backend, it)).await?,
+        CreateRule(it) => Box::pin(rule::create(backend, it)).await?,
+        RenameRule { rule, to } => Box::pin(rule::rename(backend, rule, to)).await?,
+        DropRule { rule, if_exists } => Box::pin(rule::drop(backend, rule, *if_exists)).await?,
         CreateTrigger(it) => Box::pin(trigger::create(backend, it)).await?,
         RenameTrigger { trigger, to } => Box::pin(trigger::rename(backend, trigger, to)).await?,
         DropTrigger { trigger, if_exists } => Box::pin(trigger::drop(backend, trigger, *if_exists)).await?,

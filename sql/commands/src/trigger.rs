@@ -160,6 +160,9 @@ fn missing(name: &str, table: &Relation) -> Error {
 }
 
 fn named(backend: &Backend, table: &Relation, name: &str) -> Result<Arc<Trigger>> {
+    if key_of(backend, table, name).is_some() {
+        return Err(Error::unsupported(format!("changing the internal trigger \"{name}\"")));
+    }
     backend.catalog().triggers(table.oid).find(|it| it.name == name).cloned().ok_or_else(|| missing(name, table))
 }
 
@@ -189,6 +192,14 @@ pub async fn rename(backend: &Backend, name: &TriggerName, to: &str) -> Result<(
 /// Locks the trigger itself in `mode`, and its table only against being dropped.
 pub async fn open_owned(backend: &Backend, name: &TriggerName, mode: LockMode) -> Result<Arc<Trigger>> {
     let table = backend.open_relation(&name.table, locks::SELECT, |_, _| Ok(())).await?;
+    if let Some(key) = key_of(backend, &table, &name.name).filter(|_| mode == locks::DROP) {
+        let [table, key] = [table.oid, key].map(|oid| crate::drop::describe(backend, crate::drop::Target::Object(oid)));
+        return Err(error!(
+            DEPENDENT_OBJECTS_STILL_EXIST,
+            "cannot drop trigger {} on {table} because {key} requires it", name.name
+        )
+        .hint(format!("You can drop {key} instead.")));
+    }
     if backend.lock_named(Namespace::Triggers(table.oid), &name.name, mode).await?.is_none() {
         backend.unlock_relation(table.oid, locks::SELECT);
     }
@@ -223,12 +234,12 @@ pub async fn enable(
     firing: Firing,
 ) -> Result<()> {
     let catalog = backend.catalog();
-    if *choice == TriggerChoice::All {
-        for table in [table].into_iter().chain(below.iter().map(Arc::as_ref)) {
-            enable_checks(backend, table, firing).await?;
-        }
-    }
+    let mut internal = catalog.key_triggers_on(table.oid);
+    internal.retain(|it| *choice == TriggerChoice::All || *choice == TriggerChoice::Named(it.name.clone()));
+    let is_internal = !internal.is_empty();
+    enable_checks(backend, internal, below, firing).await?;
     let mut triggers = match choice {
+        TriggerChoice::Named(_) if is_internal => Vec::new(),
         TriggerChoice::Named(name) => vec![named(backend, table, name)?],
         _ => catalog.triggers(table.oid).cloned().collect(),
     };
@@ -241,20 +252,34 @@ pub async fn enable(
     Ok(())
 }
 
-/// PostgreSQL enforces foreign keys by triggers on both their tables.
-async fn enable_checks(backend: &Backend, table: &Relation, firing: Firing) -> Result<()> {
-    let catalog = backend.catalog();
-    let own = catalog.constraints(table.oid).filter(|it| it.as_foreign_key().is_some());
-    let keys: Vec<Oid> = own.chain(catalog.foreign_keys_to(table.oid).map(|(it, _)| it)).map(|it| it.oid).collect();
-    let Some(first) = keys.first() else { return Ok(()) };
-    if !backend.is_superuser() {
-        bail!(INSUFFICIENT_PRIVILEGE, "permission denied: \"RI_ConstraintTrigger_c_{first}\" is a system trigger");
+/// Sets when the internal triggers of keys fire, and their copies on the partitions `below`.
+async fn enable_checks(
+    backend: &Backend,
+    mut triggers: Vec<Trigger>,
+    below: &[Arc<Relation>],
+    firing: Firing,
+) -> Result<()> {
+    if let Some(first) = triggers.first().filter(|_| !backend.is_superuser()) {
+        bail!(INSUFFICIENT_PRIVILEGE, "permission denied: \"{}\" is a system trigger", first.name);
     }
-    let unchecked = if firing == Firing::Disabled { keys } else { Vec::new() };
-    let edit = move |it: &mut Relation| {
-        if let RelationKind::Table(table) = &mut it.kind {
-            table.unchecked_keys.clone_from(&unchecked);
-        }
-    };
-    backend.editor().edit(table.oid, Part::Definition, edit).await
+    for partition in below {
+        let mut copies = backend.catalog().key_triggers_on(partition.oid);
+        copies.retain(|copy| triggers.iter().any(|it| Some(it.oid) == copy.parent));
+        triggers.extend(copies);
+    }
+    for Trigger { oid, table, .. } in triggers.into_iter().filter(|it| it.firing != firing) {
+        let edit = move |it: &mut Relation| {
+            it.edit_table(|table| {
+                table.key_firings.retain(|it| it.0 != oid);
+                table.key_firings.push((oid, firing));
+            })
+        };
+        backend.editor().edit(table, Part::Definition, edit).await?;
+    }
+    Ok(())
+}
+
+/// Returns the constraint of an internal trigger.
+fn key_of(backend: &Backend, table: &Relation, name: &str) -> Option<Oid> {
+    Some(backend.catalog().key_triggers_on(table.oid).into_iter().find(|it| it.name == name)?.constraint?.oid)
 }

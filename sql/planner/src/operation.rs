@@ -36,9 +36,10 @@ impl Operation {
         match (&form, args.as_mut_slice()) {
             (Form::Keyword(_) | Form::Collate(_) | Form::Spelled(_), _) => return Ok(None),
             (Form::Cast(_), [from]) => {
-                // Where the registry has no cast, the binder has found a user's.
-                cast =
-                    Cast::find(*from, expr.ty, Coercion::Explicit).or_else(|| Some(Cast::through_text(*from, expr.ty)));
+                // Where the registry has no cast, the binder has found a parent's row type or a user's cast.
+                cast = Cast::find(*from, expr.ty, Coercion::Explicit)
+                    .or_else(|| Cast::to_parent_row(*from, expr.ty))
+                    .or_else(|| Some(Cast::through_text(*from, expr.ty)));
                 if cast.is_some_and(|cast| cast.keeps_datum()) && expr.typmod.is_none() && !checks {
                     return Ok(None);
                 }

@@ -211,6 +211,18 @@ impl Cast {
         }
     }
 
+    /// The cast from a table's row type to that of its parent. Only the catalog can tell whether it is allowed.
+    pub fn to_parent_row(from: Type, to: Type) -> Option<Cast> {
+        let (from, method) = (from.base(), CastMethod::Function(record::narrow));
+        (from.is_composite() && to.is_composite()).then_some(Cast {
+            from,
+            to,
+            method,
+            elementwise: false,
+            to_domain: false,
+        })
+    }
+
     /// Converts a value. NULL stays NULL.
     pub fn apply(&self, value: &Datum, env: &dyn Env) -> Result<Datum> {
         match (value, self.to.element()) {

@@ -182,6 +182,14 @@ pub(crate) fn convert(value: &Datum, to: Type, env: &dyn Env) -> Result<Datum> {
     Ok(Record::new(fields, values)?.into())
 }
 
+/// Casts the row of a table to the row type of its parent, whose columns it has under the same names.
+pub(crate) fn narrow(value: &Datum, to: Type, env: &dyn Env) -> Result<Datum> {
+    let (record, fields) = (value.as_record(), env.fields(to)?);
+    let own = |field: &Field| record.entries().find(|it| it.0.name == field.name && it.0.ty == field.ty);
+    let values = fields.iter().map(|field| own(field).map_or(Datum::Null, |it| it.1.clone())).collect();
+    Ok(Record::new(fields, values)?.into())
+}
+
 fn output(value: &Datum, cx: &Context, out: &mut Vec<u8>) -> Result<()> {
     let start = out.len();
     let mut text = Vec::new();

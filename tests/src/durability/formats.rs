@@ -192,6 +192,13 @@ async fn format_2_keeps_the_forms_of_json_and_the_names_of_toast_tables() {
 }
 
 #[tokio::test]
+async fn format_2_keeps_rules_and_changed_row_types() {
+    for earlier_starts in 0..2 {
+        check_answers("format-2-rules", "format-2-rules.answers.sql", earlier_starts).await;
+    }
+}
+
+#[tokio::test]
 async fn format_2_keeps_the_statistics_of_columns() {
     for earlier_starts in 0..2 {
         check_answers("format-2-statistics", "format-2-statistics.answers.sql", earlier_starts).await;

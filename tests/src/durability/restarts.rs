@@ -132,6 +132,29 @@ fn an_index_keeps_its_method_and_operator_class() {
 }
 
 #[test]
+fn rules_typed_tables_and_changed_row_types_work_as_before() {
+    let schema = "CREATE TYPE pair AS (a int, b text); CREATE TABLE holder (p pair); CREATE TABLE typed OF pair;
+        INSERT INTO holder VALUES ('(1,one)');
+        ALTER TYPE pair DROP ATTRIBUTE a CASCADE, ADD ATTRIBUTE c int CASCADE;
+        CREATE RULE copied AS ON INSERT TO typed WHERE new.c > 0 DO INSERT INTO holder VALUES (ROW(new.b, new.c));
+        CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child (id int REFERENCES parent);
+        ALTER TABLE child DISABLE TRIGGER ALL;
+        CREATE VIEW ring AS WITH RECURSIVE r (n) AS (SELECT 0 UNION ALL SELECT 1 - n FROM r)
+            CYCLE n SET again USING path SELECT count(*) FROM r";
+    for last in ["SELECT", "CHECKPOINT"] {
+        let disk = until_killed(&FakeDisk::default(), async |user| {
+            user.run(schema).await;
+            user.ask(last).await;
+        });
+        until_killed(&disk, async |user| {
+            user.run("INSERT INTO typed VALUES ('none', 0), ('two', 2); INSERT INTO child VALUES (1)").await;
+            assert_eq!(user.ask("TABLE holder; TABLE ring").await, "(one,),(two,2),3");
+            assert_eq!(user.ask("SELECT reloftype::regtype FROM pg_class WHERE relname = 'typed'").await, "pair");
+        });
+    }
+}
+
+#[test]
 fn two_changes_to_one_table_that_commit_together_are_both_kept() {
     let disk = FakeDisk::default();
     let engine = start(&disk).unwrap();

@@ -13,7 +13,7 @@ use tuplock_types::{
 };
 
 use super::coerce::Located;
-use super::composite::spread_fields;
+use super::composite::{field_of, spread_fields};
 use super::name::whole_row;
 use super::overload::{Use, UserCall};
 use super::select::order_of;
@@ -77,6 +77,7 @@ impl Binder<'_, '_> {
             {
                 return Err(needs_group().into());
             }
+            Err(_) if let Some(field) = self.field_as_call(call, &args) => return Ok(field),
             Err(error) => return Ok(self.cast_as_call(name, args).unwrap_or(Err(error))?),
         };
         if resolved.routine.is_ordered_set() && !call.within_group {
@@ -103,6 +104,27 @@ impl Binder<'_, '_> {
             Some(_) => Ok(self.set_call_in_targets(resolved, at)?),
             None => Ok(resolved.into_expr()),
         }
+    }
+
+    /// `value.f` is `f(value)` if the value has no such field. Returns `None` if there is no such function either.
+    pub(super) fn call_as_field(&mut self, name: &str, value: Expr, at: u32) -> Option<Result<Expr>> {
+        let call = ast::Call::plain(ast::QualifiedName::bare(name, at), Vec::new());
+        let resolved = self.resolve_call(&call, vec![(value, at)]).ok()?;
+        if resolved.routine.is_plain_aggregate() || resolved.routine.is_ordered_set() {
+            return Some(Err(Error::unsupported("an aggregate that is written as a field")));
+        }
+        Some(resolved.require_no_window(&call).and_then(|()| match resolved.routine.set_columns() {
+            Some(_) => self.set_call_in_targets(resolved, at),
+            None => Ok(resolved.into_expr()),
+        }))
+    }
+
+    /// `f(row)` is `row.f` if no function of that name fits.
+    fn field_as_call(&self, call: &ast::Call, args: &[Located]) -> Option<Expr> {
+        let [(row, _)] = args else { return None };
+        let is_bare = call.name.schema.is_none() && call.arg_names.is_empty() && call.over.is_none() && !call.variadic;
+        (is_bare && require_plain(call).is_ok())
+            .then(|| field_of(&self.analysis.catalog, self.spelled_out(row.clone()), &call.name.name).ok())?
     }
 
     /// `text(x)` is a cast if `x` is a literal, or if no function of that name fits. A row is not cast, since `row.text`
@@ -266,7 +288,8 @@ impl Binder<'_, '_> {
         }
         let direct = if call.within_group { args.len() } else { 0 };
         let reads: Vec<_> = parts.skip(direct).flat_map(|part| Node::Expr(part).outer_sources()).collect();
-        let depth = self.levels().position(|level| level.provides(&reads) || level.has_grouped(&reads)).unwrap_or(0);
+        let depth = self.levels().position(|level| level.provides(&reads) || level.has_grouped(&reads));
+        let depth = depth.filter(|it| !self.is_around_action(*it)).unwrap_or(0);
         for (arg, written) in args[..direct].iter().zip(&call.args) {
             let reads = Node::Expr(arg).outer_sources();
             if self.levels().take(depth).any(|level| level.provides(&reads)) {

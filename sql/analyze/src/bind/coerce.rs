@@ -51,7 +51,9 @@ pub fn cast(
     {
         return (coercion >= own.coercion).then(|| user_cast(context, own, expr, typmod, coercion)).transpose();
     }
-    let kind = Cast::find(expr.ty, ty, coercion).map(|_| ExprKind::Apply(Form::Cast(coercion), vec![expr]));
+    let is_possible =
+        Cast::find(expr.ty, ty, coercion).is_some() || context.catalog().parent_row_types(expr.ty).contains(&ty);
+    let kind = is_possible.then(|| ExprKind::Apply(Form::Cast(coercion), vec![expr]));
     Ok(kind.map(|kind| Expr { kind, ty, typmod }))
 }
 

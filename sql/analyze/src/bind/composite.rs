@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tuplock_base::{Error, Result, error};
 use tuplock_catalog::Catalog;
-use tuplock_catalog::tree::{Expr, ExprKind, Form, Query, Source, Target, Var};
+use tuplock_catalog::tree::{Expr, ExprKind, Form, Query, Source, Spelling, Target, Var};
 use tuplock_types::{Coercion, Field, Type};
 
 use super::cast;
@@ -22,12 +22,14 @@ pub fn typed_row(context: &dyn BinderContext, mut values: Vec<Expr>, ty: Type, c
     Ok(Expr::apply(Form::Row(fields), values, ty))
 }
 
+fn selected(row: &Expr, position: usize, field: &Field) -> Expr {
+    let value = Expr { typmod: field.typmod, ..Expr::apply(Form::Field(position), vec![row.clone()], field.ty) };
+    if row.ty == Type::RECORD { value.spelled(Spelling::Field(field.name.to_string())) } else { value }
+}
+
 /// Returns the fields of a row whose type or whose expression shows them.
 pub fn fields_of(catalog: &Catalog, row: Expr) -> Result<Vec<Target>> {
-    let select = |(position, field): (usize, &Field)| {
-        let value = Expr::apply(Form::Field(position), vec![row.clone()], field.ty);
-        Target::new(&*field.name, Expr { typmod: field.typmod, ..value })
-    };
+    let select = |(position, field): (usize, &Field)| Target::new(&*field.name, selected(&row, position, field));
     match &row.kind {
         ExprKind::Apply(Form::Row(fields), values) => {
             Ok(fields.iter().zip(values).map(|(it, value)| Target::new(&*it.name, value.clone())).collect())
@@ -61,8 +63,7 @@ impl super::Binder<'_, '_> {
             return args[1].clone();
         }
         let Some((_, fields)) = self.records.iter().find(|it| Some(it.0) == row.as_var()) else { return row };
-        let select =
-            |(position, field): (usize, &Field)| Expr::apply(Form::Field(position), vec![row.clone()], field.ty);
+        let select = |(position, field)| selected(&row, position, field);
         Expr::apply(Form::Row(fields.clone()), fields.iter().enumerate().map(select).collect(), Type::RECORD)
     }
 }

@@ -1,5 +1,7 @@
 //! Binds `WITH`.
 
+use std::collections::BTreeSet;
+
 use tuplock_base::{Error, Result, error};
 use tuplock_catalog::tree::{Cte, ExprKind, From, Node, Query, SetOperator, Source, Target};
 use tuplock_syntax::ast::{self, QueryBody, Statement};
@@ -8,73 +10,77 @@ use super::Binder;
 use super::from::outputs;
 use super::recursion::check_references;
 use super::scope::VisibleCte;
+use super::traversal::{added_columns, check_form};
 use crate::{Stop, fail};
 
+/// The error for reading an item of `WITH RECURSIVE` that is not bound yet. It is final only if no order avoids it.
+const NOT_YET_BOUND: &str = "mutual recursion between WITH items is not implemented";
+
 impl Binder<'_, '_> {
+    /// Returns the CTEs in an order in which each reads only earlier ones and itself.
     pub(super) fn with(&mut self, with: Option<&ast::With>) -> Result<Vec<Cte>, Stop> {
         let Some(with) = with else { return Ok(Vec::new()) };
-        let mut ctes: Vec<Cte> = Vec::new();
-        for cte in with.ctes.iter().filter(|_| with.recursive) {
-            // A CTE that is not bound yet must still hide a table of its name.
-            let columns = Err(Error::unsupported("a reference to a later item of WITH RECURSIVE"));
-            self.level.ctes.push(VisibleCte { name: cte.name.name.clone(), output: Source::ROW, columns });
-        }
-        for cte in &with.ctes {
-            let ast::Ident { name, at } = &cte.name;
-            if ctes.iter().any(|earlier| earlier.name == *name) {
+        let mut names = BTreeSet::new();
+        for ast::Ident { name, at } in with.ctes.iter().map(|it| &it.name) {
+            if !names.insert(name) {
                 return Err(error!(DUPLICATE_ALIAS, "WITH query name \"{name}\" specified more than once")
                     .at(*at)
                     .into());
             }
-            let modifies = !matches!(cte.statement, Statement::Query(_));
-            if modifies && self.outer.len() > 1 {
-                return Err(error!(
-                    FEATURE_NOT_SUPPORTED,
-                    "WITH clause containing a data-modifying statement must be at the top level"
-                )
-                .at(*at)
-                .into());
+            if with.recursive {
+                // A CTE that is not bound yet must still hide a table of its name.
+                let refusal = error!(FEATURE_NOT_SUPPORTED, "{NOT_YET_BOUND}");
+                self.level.ctes.push(VisibleCte::refused(name, Source::ROW, refusal));
             }
-            let mut query = if with.recursive {
-                self.nested(|binder| binder.recursive(cte))?
-            } else {
-                self.statement(&cte.statement)?
-            };
-            self.note_records(&query, query.output);
-            let hidden_names = query.columns().iter().take(cte.columns.len()).map(|it| it.name.clone()).collect();
-            let columns = match named_columns(cte, &query, query.output)? {
-                none if modifies && none.is_empty() => {
-                    Err(error!(FEATURE_NOT_SUPPORTED, "WITH query \"{name}\" does not have a RETURNING clause"))
-                }
-                columns => {
-                    query
-                        .targets
-                        .iter_mut()
-                        .zip(&columns)
-                        .for_each(|(target, column)| target.name.clone_from(&column.name));
-                    Ok(columns)
-                }
-            };
-            self.level.ctes.push(VisibleCte { name: name.clone(), output: query.output, columns });
-            ctes.push(Cte {
-                name: name.clone(),
-                query,
-                materialized: cte.materialized,
-                hidden_names,
-                is_recursive: with.recursive,
-            });
         }
-        Ok(ctes)
+        let (mut ctes, mut pending, mut next) = (Vec::new(), Vec::from_iter(&with.ctes), 0);
+        while let Some(cte) = pending.get(next) {
+            match self.cte(cte, with) {
+                Err(Stop::Failed(error)) if with.recursive && error.message == NOT_YET_BOUND => next += 1,
+                bound => {
+                    ctes.push(bound?);
+                    pending.remove(std::mem::take(&mut next));
+                }
+            }
+            if next > 0 && self.analysis.sources > crate::rewrite::MAX_SOURCES {
+                fail!(STATEMENT_TOO_COMPLEX, "too many items of WITH RECURSIVE read later ones");
+            }
+        }
+        pending
+            .first()
+            .map_or(Ok(ctes), |it| Err(error!(FEATURE_NOT_SUPPORTED, "{NOT_YET_BOUND}").at(it.name.at).into()))
+    }
+
+    fn cte(&mut self, cte: &ast::Cte, with: &ast::With) -> Result<Cte, Stop> {
+        let ast::Ident { name, at } = &cte.name;
+        let modifies = !matches!(cte.statement, Statement::Query(_));
+        if modifies && self.outer.len() > 1 {
+            let message = "WITH clause containing a data-modifying statement must be at the top level";
+            return Err(error!(FEATURE_NOT_SUPPORTED, "{message}").at(*at).into());
+        }
+        let mut query =
+            if with.recursive { self.nested(|binder| binder.recursive(cte))? } else { self.statement(&cte.statement)? };
+        check_form(cte, &query)?;
+        self.note_records(&query, query.output);
+        let hidden_names = query.columns().iter().take(cte.columns.len()).map(|it| it.name.clone()).collect();
+        let own = named_columns(cte, &query, query.output)?;
+        query.targets.iter_mut().zip(&own).for_each(|(target, column)| target.name.clone_from(&column.name));
+        let traversal = self.traversal(cte, &own)?;
+        self.level.ctes.push(if modifies && own.is_empty() {
+            let refusal = error!(FEATURE_NOT_SUPPORTED, "WITH query \"{name}\" does not have a RETURNING clause");
+            VisibleCte::refused(name, query.output, refusal)
+        } else {
+            let added = added_columns(traversal.as_deref(), query.output, own.len());
+            VisibleCte { name: name.clone(), output: query.output, columns: Ok([own, added].concat()), added: 0 }
+        });
+        let (name, materialized) = (name.clone(), cte.materialized);
+        Ok(Cte { name, query, materialized, hidden_names, is_recursive: with.recursive, traversal })
     }
 
     /// Binds a CTE that may read itself, in the right side of a `UNION`.
     fn recursive(&mut self, cte: &ast::Cte) -> Result<Query, Stop> {
         let (name, round) = (&cte.name.name, self.analysis.new_source());
-        let refuse = |message: String| VisibleCte {
-            name: name.clone(),
-            output: round,
-            columns: Err(error!(INVALID_RECURSION, "{message}")),
-        };
+        let refuse = |message: String| VisibleCte::refused(name, round, error!(INVALID_RECURSION, "{message}"));
         let union = if let Statement::Query(query) = &cte.statement { Some(&**query) } else { None };
         let Some(
             union @ ast::Query {
@@ -84,8 +90,11 @@ impl Binder<'_, '_> {
             },
         ) = union
         else {
-            let form = "non-recursive-term UNION [ALL] recursive-term";
-            self.level.ctes.push(refuse(format!("recursive query \"{name}\" does not have the form {form}")));
+            let fault = match union {
+                Some(_) => "does not have the form non-recursive-term UNION [ALL] recursive-term",
+                None => "must not contain data-modifying statements",
+            };
+            self.level.ctes.push(refuse(format!("recursive query \"{name}\" {fault}")));
             return self.statement(&cte.statement);
         };
         let clauses = [
@@ -98,7 +107,7 @@ impl Binder<'_, '_> {
             // The clause is a fault only if the query reads itself, but the error points at the clause.
             let refusal = error!(FEATURE_NOT_SUPPORTED, "{clause} in a recursive query is not implemented");
             let refusal = at.into_iter().fold(refusal, Error::at);
-            self.level.ctes.push(VisibleCte { name: name.clone(), output: round, columns: Err(refusal.clone()) });
+            self.level.ctes.push(VisibleCte::refused(name, round, refusal.clone()));
             let point_at_clause = |error: Error| if error.message == refusal.message { refusal } else { error };
             return self.statement(&cte.statement).map_err(|stop| stop.map_error(point_at_clause));
         }
@@ -111,7 +120,9 @@ impl Binder<'_, '_> {
         )));
         let first = self.query(left)?;
         let columns = named_columns(cte, &first, round)?;
-        self.level.ctes.push(VisibleCte { name: name.clone(), output: round, columns: Ok(columns.clone()) });
+        let added = added_columns(self.traversal(cte, &columns)?.as_deref(), round, columns.len());
+        let (added, visible) = (added.len(), [columns.clone(), added].concat());
+        self.level.ctes.push(VisibleCte { name: name.clone(), output: round, columns: Ok(visible), added });
         let rest = self.operand_query(right)?;
         check_references(&rest, name, round, |reader| self.cte_uses[&reader])?;
         let reads_itself = Node::Query(&rest).outer_sources().contains(&round);
@@ -119,6 +130,9 @@ impl Binder<'_, '_> {
         query.ctes = ctes;
         if let (From::SetOperation(union), true) = (&mut query.from, reads_itself) {
             union.operator = SetOperator::RecursiveUnion { cte: round };
+            if union.right.grouping.as_ref().is_some_and(|it| !it.aggregates.is_empty()) {
+                fail!(INVALID_RECURSION, "aggregate functions are not allowed in a recursive query's recursive term");
+            }
             if let Some((number, (first, overall))) = columns
                 .iter()
                 .zip(&query.targets)
@@ -135,9 +149,6 @@ impl Binder<'_, '_> {
                     .detail("All column datatypes must be hashable.")
                     .into());
             }
-            if union.right.grouping.as_ref().is_some_and(|it| !it.aggregates.is_empty()) {
-                fail!(INVALID_RECURSION, "aggregate functions are not allowed in a recursive query's recursive term");
-            }
         }
         Ok(query)
     }
@@ -152,7 +163,8 @@ impl Binder<'_, '_> {
         let Some(found) = self.levels().flat_map(|level| level.ctes.iter().rev()).find(is_named) else {
             return self.transition_table(name, alias);
         };
-        let (cte, mut columns) = (found.output, found.columns.clone().map_err(|error| error.at(name.at))?);
+        let (cte, added, mut columns) =
+            (found.output, found.added, found.columns.clone().map_err(|error| error.at(name.at))?);
         let source = self.analysis.new_source();
         self.cte_uses.insert(source, name.at);
         for column in &mut columns {
@@ -162,7 +174,15 @@ impl Binder<'_, '_> {
                 self.records.extend(fields.map(|it| (*var, it)));
             }
         }
-        Ok(Some(From::Cte { source, cte, alias: self.add_query(source, Some(&name.name), columns, alias)? }))
+        let alias = self.add_query(source, Some(&name.name), columns, alias)?;
+        self.level.items.last_mut().into_iter().for_each(|item| item.unexpanded = added);
+        Ok(Some(From::Cte { source, cte, alias }))
+    }
+}
+
+impl VisibleCte {
+    fn refused(name: &str, output: Source, refusal: Error) -> VisibleCte {
+        VisibleCte { name: name.into(), output, columns: Err(refusal), added: 0 }
     }
 }
 

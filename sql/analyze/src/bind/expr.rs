@@ -246,7 +246,10 @@ impl Binder<'_, '_> {
             |step: &ast::Indirection| matches!(step, ast::Indirection::Index(_) | ast::Indirection::Slice { .. });
         for steps in path.chunk_by(|a, b| is_subscript(a) && is_subscript(b)) {
             value = match &steps[0] {
-                ast::Indirection::Field(name) => field_of(&self.analysis.catalog, self.spelled_out(value), name)?,
+                ast::Indirection::Field(name) => {
+                    field_of(&self.analysis.catalog, self.spelled_out(value.clone()), name)
+                        .or_else(|error| self.call_as_field(name, value, 0).unwrap_or(Err(error)))?
+                }
                 ast::Indirection::Star => value,
                 _ => self.subscript(value, steps)?,
             };

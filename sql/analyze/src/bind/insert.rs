@@ -33,6 +33,7 @@ impl Binder<'_, '_> {
             Some(query) => self.new_rows(&columns, query)?,
         };
         let values = self.inserted(&columns, values, insert.overriding)?;
+        self.hide_rule_rows();
         self.level.items[0].visibility = Visibility::Full;
         let on_conflict = insert.on_conflict.as_ref().map(|it| self.on_conflict(&changed, it)).transpose()?;
         self.finish(
@@ -70,10 +71,11 @@ impl Binder<'_, '_> {
             QueryBody::Values(written) if is_bare => {
                 let mut rows: Vec<Vec<Expr>> = Vec::with_capacity(written.len());
                 for row in written {
-                    if row.len() != written[0].len() {
+                    let values = self.within(Clause::Values, |binder| binder.new_values(row))?;
+                    if rows.first().is_some_and(|first| first.len() != values.len()) {
                         return Err(uneven_values(row).into());
                     }
-                    rows.push(self.new_row(columns, row, Clause::Values)?);
+                    rows.push(self.for_columns(columns, values)?);
                 }
                 let source = self.analysis.new_source();
                 let values = rows[0]

@@ -1,8 +1,8 @@
 //! Binds `MERGE`.
 
-use tuplock_base::Result;
-use tuplock_catalog::Privileges;
+use tuplock_base::{Result, error};
 use tuplock_catalog::tree::*;
+use tuplock_catalog::{Privileges, Relation, RelationKind};
 use tuplock_syntax::ast::{self, MergeMatch};
 use tuplock_types::{Datum, Type, Typmod};
 
@@ -15,6 +15,9 @@ use crate::{Stop, fail};
 
 impl Binder<'_, '_> {
     pub(super) fn merge(&mut self, merge: &ast::Merge) -> Result<Query, Stop> {
+        if merge.with.as_ref().is_some_and(|it| it.recursive) {
+            fail!(SYNTAX_ERROR, "WITH RECURSIVE is not supported for MERGE statement");
+        }
         for (position, clause) in merge.clauses.iter().enumerate() {
             if merge.clauses[..position]
                 .iter()
@@ -32,6 +35,12 @@ impl Binder<'_, '_> {
             }
         });
         let (ctes, changed) = (self.with(merge.with.as_ref())?, self.changed(&merge.table, privileges)?);
+        if let it @ Relation { kind: RelationKind::MaterializedView { .. } | RelationKind::Sequence(_), .. } =
+            &*changed.relation
+        {
+            let error = error!(FEATURE_NOT_SUPPORTED, "cannot execute MERGE on relation \"{}\"", it.name);
+            return Err(error.detail(format!("This operation is not supported for {}s.", it.noun())).into());
+        }
         let mut source = self.item(&merge.source, Locking::Own(&[]))?;
         self.add_item(changed.item(changed.table.source))?;
         let on = self.condition(&merge.on, Clause::JoinOn)?;

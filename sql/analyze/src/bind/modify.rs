@@ -238,6 +238,9 @@ impl Binder<'_, '_> {
         for (alias, word, source) in
             [(&returning.old_alias, "old", results.old), (&returning.new_alias, "new", results.new)]
         {
+            if alias.is_none() && self.sees_rule_rows() {
+                continue;
+            }
             let item = Item::table(alias.as_ref().map_or(word, |it| &it.name), source, &changed.relation)
                 .with(Visibility::Qualified);
             // A table that is itself called `old` or `new` keeps the name.

@@ -1,6 +1,6 @@
 //! Resolves references to columns, and names the columns of a result.
 
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Error, Result, SqlState, bail, error};
 use tuplock_catalog::tree::{Expr, Form, Node, SystemColumn, Target};
 use tuplock_syntax::ast::{self, ExprKind as Syntax};
 use tuplock_types::{Field, Type};
@@ -16,7 +16,13 @@ impl Binder<'_, '_> {
         if let Some(variable) = self.variable(names, at)? {
             return Ok(variable);
         }
-        let (depth, target) = self.find_column(names).map_err(|error| error.at(at))?;
+        let (depth, target) = match (self.find_column(names), names) {
+            (Err(error), [table @ .., name]) if error.code == SqlState::UNDEFINED_COLUMN && !table.is_empty() => {
+                let call = self.whole_item(table, at).ok().and_then(|row| self.call_as_field(name, row, at));
+                return call.unwrap_or(Err(error)).map(|it| Target::new(name, it)).map_err(|error| error.at(at));
+            }
+            (found, _) => found.map_err(|error| error.at(at))?,
+        };
         let system = target.expr.as_var().and_then(|var| SystemColumn::at(var.column));
         if let Some(name) = system
             .filter(|it| self.level.clause == Clause::MergeWhen && *it != SystemColumn::TableOid)

@@ -98,8 +98,9 @@ impl Binder<'_, '_> {
                 overloads.push(fit.declared.clone());
             }
         }
-        let chosen = choose_overload(site, overloads.clone(), &catalog.implicit_casts())
-            .map_err(|error| in_terms_of(usage, error))?;
+        let mut casts = catalog.implicit_casts();
+        casts.extend(types.iter().flat_map(|ty| catalog.parent_row_types(*ty).into_iter().map(|it| (ty.base(), it))));
+        let chosen = choose_overload(site, overloads.clone(), &casts).map_err(|error| in_terms_of(usage, error))?;
         let mut alike = fits.into_iter().filter(|fit| chosen >= own && fit.declared == overloads[chosen]);
         let Some(fit) = alike.next() else { return Ok(None) };
         let written = format!("{}({})", call.name, types.iter().map(Type::to_string).collect::<Vec<_>>().join(", "));

@@ -45,6 +45,8 @@ pub struct Item {
     pub source: Option<Source>,
     /// The item is a function that returns no row, so its name stands for its one column.
     pub is_scalar: bool,
+    /// `*` leaves out so many of the last columns.
+    pub unexpanded: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,6 +63,8 @@ pub struct VisibleCte {
     pub output: Source,
     /// An error says why the CTE cannot be read.
     pub columns: Result<Vec<Target>>,
+    /// Within the CTE itself, `*` leaves out so many columns, which are those of `SEARCH` and `CYCLE`.
+    pub added: usize,
 }
 
 /// Where in a statement an expression stands, which decides what it may hold.
@@ -198,6 +202,7 @@ impl Item {
             is_optional: false,
             source: None,
             is_scalar: false,
+            unexpanded: 0,
         }
     }
 
@@ -210,6 +215,7 @@ impl Item {
             is_optional: false,
             source: None,
             is_scalar: false,
+            unexpanded: 0,
         }
     }
 
@@ -223,7 +229,7 @@ impl Item {
             (None, Some((source, relation))) => {
                 relation.live_columns().map(|(it, _)| table_column(*source, relation, it)).collect()
             }
-            (columns, _) => columns.clone().unwrap_or_default(),
+            (columns, _) => columns.as_ref().map(|it| it[..it.len() - self.unexpanded].to_vec()).unwrap_or_default(),
         }
     }
 

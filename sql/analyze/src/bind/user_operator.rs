@@ -155,6 +155,9 @@ pub fn user_cast(
         args.truncate(inputs.len());
         let result = if function.result.is_pseudo() { user_cast.to } else { function.result };
         value = Expr::apply(Form::Call(routine), args, result).spelled(Spelling::CastFunction);
+    } else if value.ty.base().is_composite() && user_cast.to.is_composite() {
+        // A cast straight from one row type to another is that to a parent's.
+        value = Expr::apply(Form::Cast(coercion), vec![value], Type::TEXT);
     }
     Ok(Expr { typmod, ..Expr::apply(Form::Cast(coercion), vec![value], user_cast.to) })
 }

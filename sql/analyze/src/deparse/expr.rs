@@ -117,6 +117,9 @@ impl<'a> Printer<'a> {
                 self.push("NULLIF");
                 self.enclosed(|it| it.separated(", ", [value].into_iter().chain(comparison.args().last()), Self::expr))
             }
+            (Spelling::Field(name), Form::Field(_), [row]) => {
+                self.enclosed(|it| it.expr(row)).map(|()| self.push(format_args!(".{}", quote_identifier(name))))
+            }
             (Spelling::Not, Form::Not, [operand]) => self.grouped(|it| {
                 it.push("NOT ");
                 it.operand(operand, expr)
@@ -258,6 +261,9 @@ impl<'a> Printer<'a> {
                 return Ok(false);
             }
             Datum::Bool(value) => value.to_string(),
+            Datum::Record(_) | Datum::Array(_) if !ty.is_registered() => {
+                ty.to_text(&self.catalog.updated_value(ty, value), self.context)?
+            }
             _ => ty.to_text(value, self.context)?,
         };
         let is_unsigned = text.starts_with(|first: char| first.is_ascii_digit());
@@ -420,11 +426,31 @@ impl<'a> Printer<'a> {
     }
 
     fn row(&mut self, fields: &[Field], values: &'a [Expr], ty: Type) -> Result<()> {
+        // A function with several outputs yields a row of them, whose fields have their names.
+        if let Some(&Referent::SetCall(call)) = values.first().and_then(|it| self.referent(it.as_var()?))
+            && ty == Type::RECORD
+            && fields[0].name != "f1"
+            && values
+                .iter()
+                .map(Expr::as_var)
+                .eq((0..call.columns.len()).map(|column| Some(Var { source: call.source, column })))
+        {
+            return self.plain_call(call.routine, &call.args, call.spelling.as_ref());
+        }
         match self.whole_row(fields, values, ty) {
             Some(table) => self.push(format_args!("{}.*", quote_identifier(&table))),
             _ => {
+                let present = self.catalog.fields_of(ty).map_or(0, |it| it.len());
+                // A field that the type has got since is null.
+                let values =
+                    values.iter().map(Some).chain(std::iter::repeat_n(None, present.saturating_sub(values.len())));
                 self.push("ROW");
-                self.enclosed(|it| it.separated(", ", values, Self::value))?;
+                self.enclosed(|it| {
+                    it.separated(", ", values, |it, value| match value {
+                        Some(value) => it.value(value),
+                        None => it.literal(&Datum::Null, ty).map(drop),
+                    })
+                })?;
                 self.push(if ty.is_composite() { format!("::{ty}") } else { String::new() });
             }
         }

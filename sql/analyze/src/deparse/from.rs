@@ -94,7 +94,8 @@ impl<'a> Printer<'a> {
         let named = self.ctes.iter().find(|it| it.sources.contains(&source));
         let cte = named.ok_or_else(|| error!(INTERNAL_ERROR, "a WITH query has no name"))?.cte;
         self.push(quote_identifier(&cte.name));
-        Ok((cte.name.clone(), cte.query.columns().iter().map(|it| it.name.clone()).collect()))
+        let added = cte.traversal.iter().flat_map(|it| it.columns()).map(|(name, _)| name.to_owned());
+        Ok((cte.name.clone(), cte.query.columns().iter().map(|it| it.name.clone()).chain(added).collect()))
     }
 
     /// Several calls come only from `unnest(a, b)`.

@@ -16,6 +16,7 @@ mod partition;
 mod plan;
 mod query;
 mod routine;
+mod rule;
 mod window;
 mod xml;
 
@@ -35,6 +36,7 @@ pub use plan::{PlanNode, SubplanName};
 pub use routine::{
     Defaults, bound_body, function, parameters, result, standalone, trigger, trigger_action, trigger_condition,
 };
+pub use rule::rule;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {

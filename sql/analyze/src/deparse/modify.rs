@@ -117,7 +117,7 @@ impl<'a> Printer<'a> {
         match input {
             From::Query { query, .. } => {
                 self.push(" ");
-                self.sublink(query)
+                self.indented(NESTED, |it| it.sublink(query))
             }
             From::Values { rows, .. } => {
                 self.push(" VALUES ");

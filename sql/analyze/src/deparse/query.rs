@@ -10,7 +10,7 @@
 use std::rc::Rc;
 
 use tuplock_base::Result;
-use tuplock_catalog::tree::{Cte, Expr, From, Query, SetOperation, SetOperator, Source, Target, Var};
+use tuplock_catalog::tree::{Cte, Expr, From, Query, SetOperation, SetOperator, Source, Target, Traversal, Var};
 use tuplock_syntax::quote_identifier;
 
 use super::expr::implied_cast;
@@ -148,6 +148,30 @@ impl<'a> Printer<'a> {
         self.line(0, "");
         self.inner_query(&cte.query, Names { given: &given, ..Names::default() })?;
         self.line(0, ")");
+        cte.traversal.iter().try_for_each(|it| self.traversal(it, &cte.query))
+    }
+
+    fn traversal(&mut self, Traversal { search, cycle }: &'a Traversal, query: &Query) -> Result<()> {
+        let names = |columns: &[usize]| {
+            columns.iter().map(|it| quote_identifier(&query.targets[*it].name)).collect::<Vec<_>>().join(", ")
+        };
+        if let Some(search) = search {
+            let (order, sequence) = (if search.is_breadth_first { "BREADTH" } else { "DEPTH" }, &search.sequence);
+            self.push(format_args!(
+                " SEARCH {order} FIRST BY {} SET {}",
+                names(&search.columns),
+                quote_identifier(sequence)
+            ));
+        }
+        let Some(cycle) = cycle else { return Ok(()) };
+        self.push(format_args!(" CYCLE {} SET {}", names(&cycle.columns), quote_identifier(&cycle.mark)));
+        if [&cycle.closing, &cycle.default].map(Expr::as_const) != [Some(&true.into()), Some(&false.into())] {
+            for (word, value) in [(" TO ", &cycle.closing), (" DEFAULT ", &cycle.default)] {
+                self.push(word);
+                self.implied(value)?;
+            }
+        }
+        self.push(format_args!(" USING {}", quote_identifier(&cycle.path)));
         Ok(())
     }
 

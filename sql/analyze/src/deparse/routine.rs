@@ -184,7 +184,9 @@ pub fn trigger_condition(context: &dyn NameScope, trigger: &Trigger, style: Styl
 pub fn trigger_action(context: &dyn NameScope, trigger: &Trigger) -> String {
     let catalog = context.catalog();
     let prefix = context.entry_prefix(&catalog, trigger.function);
-    let built_in = || built_in_functions::function(context, &catalog, trigger.function).map(|it| prefix + &it.name);
+    let built_in = || {
+        built_in_functions::function(context, &catalog, trigger.function).map(|it| prefix + &quote_identifier(&it.name))
+    };
     let name = catalog.function(trigger.function).map(|it| context.function_name(&catalog, it)).or_else(built_in);
     let name = name.unwrap_or_default();
     format!("EXECUTE FUNCTION {name}({})", trigger.arguments.iter().map(|it| quoted(it)).collect::<Vec<_>>().join(", "))

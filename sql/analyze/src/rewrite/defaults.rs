@@ -66,7 +66,7 @@ fn complete_insert(relation: &Relation, insert: &mut Insert, input: &mut From) -
             }
         }
     }
-    if let From::Values { rows, .. } = input {
+    for (_, rows) in value_lists(input) {
         // Any `DEFAULT` that is left belongs to a column that was overridden.
         rows.iter_mut().flatten().filter(|it| it.kind == ExprKind::Default).for_each(|it| *it = Expr::null(it.ty));
     }
@@ -76,11 +76,18 @@ fn complete_insert(relation: &Relation, insert: &mut Insert, input: &mut From) -
 
 /// Returns what a statement gives a column: one expression, or one in each row of its `VALUES`.
 pub fn written_values<'a>(value: &'a mut Expr, input: &'a mut From) -> Vec<&'a mut Expr> {
-    match (input, value.as_var()) {
-        (From::Values { source, rows }, Some(var)) if var.source == *source => {
-            rows.iter_mut().map(|row| &mut row[var.column]).collect()
-        }
-        _ => vec![value],
+    match value.as_var().and_then(|var| Some((var, value_lists(input).into_iter().find(|it| it.0 == var.source)?))) {
+        Some((var, (_, rows))) => rows.iter_mut().map(|row| &mut row[var.column]).collect(),
+        None => vec![value],
+    }
+}
+
+/// Returns the `VALUES` of an input. A rule may have joined them with other rows.
+fn value_lists(input: &mut From) -> Vec<(Source, &mut Vec<Vec<Expr>>)> {
+    match input {
+        From::Values { source, rows } => vec![(*source, rows)],
+        From::Join(join) => [&mut join.left, &mut join.right].into_iter().flat_map(value_lists).collect(),
+        _ => Vec::new(),
     }
 }
 

@@ -4,6 +4,9 @@
 //! that the statement itself names.
 
 mod defaults;
+mod rule_action;
+pub mod rules;
+mod updatable;
 mod view_target;
 
 use tuplock_base::{Oid, Result, bail, error};
@@ -11,7 +14,7 @@ use tuplock_catalog::tree::*;
 use tuplock_catalog::{ColumnDefault, Privileges, Relation, RelationKind};
 
 pub use defaults::default_value;
-pub use view_target::{is_updatable, require_checkable};
+pub use updatable::{Means, possible_changes, require_checkable};
 
 use crate::barrier;
 use crate::{Analysis, Stop, fail};
@@ -41,7 +44,7 @@ struct Rewriter<'r, 'a> {
 }
 
 pub fn rewrite(analysis: &mut Analysis<'_>, query: &mut Query) -> Result<Vec<Requirement>, Stop> {
-    let mut rewriter = Rewriter { analysis, requirements: Vec::new(), views: Vec::new(), virtual_columns: Vec::new() };
+    let mut rewriter = Rewriter::new(analysis);
     rewriter.node(NodeMut::Query(query))?;
     if !rewriter.virtual_columns.is_empty() {
         let columns = &rewriter.virtual_columns;
@@ -51,8 +54,15 @@ pub fn rewrite(analysis: &mut Analysis<'_>, query: &mut Query) -> Result<Vec<Req
     Ok(rewriter.requirements)
 }
 
-impl Rewriter<'_, '_> {
+impl<'r, 'a> Rewriter<'r, 'a> {
+    fn new(analysis: &'r mut Analysis<'a>) -> Self {
+        Rewriter { analysis, requirements: Vec::new(), views: Vec::new(), virtual_columns: Vec::new() }
+    }
+
     fn node(&mut self, mut node: NodeMut<'_>) -> Result<(), Stop> {
+        if let NodeMut::Query(query) = &mut node {
+            query.ctes.iter_mut().try_for_each(|cte| crate::bind::expand_traversal(self.analysis, cte))?;
+        }
         match &mut node {
             NodeMut::Query(query) if query.modify().is_some() => self.target(query)?,
             NodeMut::From(from) => {
@@ -152,14 +162,19 @@ impl Rewriter<'_, '_> {
             let relation = self.analysis.catalog.open(modify.target.oid)?.clone();
             self.require(&modify.target);
             match &relation.kind {
-                RelationKind::View(_)
-                    if view_target::is_left_to_triggers(&self.analysis.catalog, &relation, modify)? =>
-                {
+                RelationKind::View(_) if view_target::has_triggers_for(&self.analysis.catalog, &relation, modify) => {
+                    view_target::leave_to_triggers(&relation, modify)?;
                     break;
                 }
                 RelationKind::View(view) => self.through_view(query, &relation, view)?,
                 RelationKind::Table(_) => {
                     defaults::complete(&relation, modify)?;
+                    if relation.holds_changed_rows() {
+                        for (_, values) in modify.action.assignments_mut() {
+                            let values = values.columns.iter_mut().map(|it| NodeMut::Expr(&mut it.1));
+                            values.for_each(|it| self.analysis.catalog.update_rows_in(it, &[]));
+                        }
+                    }
                     let excluded =
                         if let Action::Insert(_, Some(it)) = &modify.action { Some(it.excluded) } else { None };
                     let Results { row, old, new, .. } = modify.results;

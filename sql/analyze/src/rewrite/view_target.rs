@@ -1,12 +1,16 @@
 //! Changing rows through a view that reads one table: the statement is moved onto that table.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use tuplock_base::{Error, Result, error};
+use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::tree::*;
-use tuplock_catalog::{Catalog, Relation, RelationKind, Trigger};
+use tuplock_catalog::{Catalog, Relation};
+use tuplock_syntax::ast::TriggerEvent;
+use tuplock_types::Type;
 
+use super::updatable::{
+    NO_COLUMNS, base_column, check_option, has_base_column, has_trigger, not_updatable, updatable_table,
+};
 use super::{MAX_SOURCES, Rewriter, defaults};
 use crate::Stop;
 use crate::barrier;
@@ -19,55 +23,35 @@ impl Rewriter<'_, '_> {
         view: &StoredQuery,
     ) -> Result<(), Stop> {
         let From::Modify(modify) = &mut query.from else { return Ok(()) };
-        if matches!(modify.action, Action::Merge(_) | Action::Insert(_, Some(_))) {
-            return Err(Error::unsupported("MERGE or ON CONFLICT on a view").into());
-        }
         let first_source = self.analysis.sources;
         let mut body = self.instantiate(relation, view, &modify.target)?;
         let check = self.check_option(relation, view, modify)?;
         self.views.push(relation.oid);
-        let base = updatable_table(&body).map_err(|why| not_updatable(relation, &modify.action, why))?;
+        let base = base_of(&self.analysis.catalog, relation, &body, &modify.action)?;
         let base =
             Table { mode: modify.target.mode, privileges: modify.target.privileges, row_lock: None, ..base.clone() };
         self.analysis.lock(base.oid, base.mode, None)?;
         body.from = From::Nothing;
         self.lock_tables(&body)?;
 
-        let verb = if let Action::Insert(insert, _) = &mut modify.action {
-            defaults::add_missing(relation, &mut insert.values);
-            "insert into"
-        } else {
-            let mut own: Vec<Expr> = body.filter.take().into_iter().collect();
-            if relation.is_set("security_barrier") {
-                own = own
-                    .into_iter()
-                    .flat_map(Expr::into_conjuncts)
-                    .map(|it| barrier::mark(it, self.views.len(), base.source))
-                    .collect();
-            }
-            modify.filter = Expr::all(own.into_iter().chain(modify.filter.take()).collect());
-            "update"
-        };
-        if let Action::Insert(Insert { values, .. }, _) | Action::Update(values) = &mut modify.action {
-            for (column, value) in &mut values.columns {
-                let own = &relation.columns[*column];
-                for value in defaults::written_values(value, &mut modify.input) {
-                    if value.kind == ExprKind::Default && own.default.is_some() {
-                        *value = defaults::default_value(own);
-                    }
-                }
-                *column = base_column(&body.targets[*column]).ok_or_else(|| {
-                    error!(FEATURE_NOT_SUPPORTED, "cannot {verb} column \"{}\" of view \"{}\"", own.name, relation.name)
-                        .detail("View columns that are not columns of their base relation are not updatable.")
-                })?;
-            }
-            let mut assigned = BTreeSet::new();
-            if let Some((twice, _)) = values.columns.iter().find(|(column, _)| !assigned.insert(*column)) {
-                let name = &self.analysis.catalog.open(base.oid)?.columns[*twice].name;
-                return Err(error!(SYNTAX_ERROR, "multiple assignments to same column \"{name}\"").into());
-            }
+        let mut filter = body.filter.take();
+        if relation.is_set("security_barrier") {
+            let terms = filter.into_iter().flat_map(Expr::into_conjuncts);
+            filter = Expr::all(terms.map(|it| barrier::mark(it, self.views.len(), base.source)).collect());
         }
+        self.assign_base_columns(relation, &body, base.oid, modify)?;
         let (target, results) = (modify.target.source, modify.results);
+        let mut rows = vec![results.row, results.old, results.new];
+        match (&mut modify.action, filter) {
+            (Action::Insert(_, on_conflict), _) => rows.extend(on_conflict.as_ref().map(|it| it.excluded)),
+            // A row that the view hides is no row of the target, so the condition comes before the join.
+            (Action::Merge(merge), Some(filter)) => {
+                let terms = vec![self.copy(barrier::without_marks(filter.clone())), merge.matches.clone()];
+                merge.matches = Expr::apply(Form::And, terms, Type::BOOL);
+                restrict(&mut modify.input, target, &filter);
+            }
+            (_, filter) => modify.filter = Expr::all(filter.into_iter().chain(modify.filter.take()).collect()),
+        }
         NodeMut::From(&mut modify.input).walk(&mut |node| {
             if let NodeMut::From(From::Table(table)) = node
                 && table.source == target
@@ -78,7 +62,7 @@ impl Rewriter<'_, '_> {
         modify.target = base.clone();
         NodeMut::Query(query).substitute(&mut |var| {
             let source = if var.source == target { base.source } else { var.source };
-            if var.source != target && ![results.row, results.old, results.new].contains(&source) {
+            if var.source != target && !rows.contains(&source) {
                 return None;
             }
             if let Some(system) = SystemColumn::at(var.column) {
@@ -107,6 +91,38 @@ impl Rewriter<'_, '_> {
         Ok(())
     }
 
+    /// Makes the statement give its values to the columns of the table under a view.
+    fn assign_base_columns(&self, view: &Relation, body: &Query, base: Oid, modify: &mut Modify) -> Result<()> {
+        let verb = match modify.action {
+            Action::Insert(..) => "insert into",
+            Action::Merge(_) => "merge into",
+            _ => "update",
+        };
+        for (event, values) in modify.action.assignments_mut() {
+            if event == TriggerEvent::Insert {
+                defaults::add_missing(view, values);
+            }
+            for (column, value) in &mut values.columns {
+                let own = &view.columns[*column];
+                for value in defaults::written_values(value, &mut modify.input) {
+                    if value.kind == ExprKind::Default && own.default.is_some() {
+                        *value = defaults::default_value(own);
+                    }
+                }
+                *column = base_column(&body.targets[*column]).map_err(|why| {
+                    error!(FEATURE_NOT_SUPPORTED, "cannot {verb} column \"{}\" of view \"{}\"", own.name, view.name)
+                        .detail(format!("View columns that {why} are not updatable."))
+                })?;
+            }
+            let mut assigned = BTreeSet::new();
+            if let Some((twice, _)) = values.columns.iter().find(|(column, _)| !assigned.insert(*column)) {
+                let name = &self.analysis.catalog.open(base)?.columns[*twice].name;
+                return Err(error!(SYNTAX_ERROR, "multiple assignments to same column \"{name}\""));
+            }
+        }
+        Ok(())
+    }
+
     /// Returns the view's condition on a new row, if it has a check option or is below one that cascades.
     fn check_option(&mut self, relation: &Relation, view: &StoredQuery, modify: &Modify) -> Result<Option<ViewCheck>> {
         let option = check_option(&relation.options);
@@ -123,83 +139,46 @@ impl Rewriter<'_, '_> {
     }
 }
 
-fn check_option(options: &[(String, String)]) -> Option<&str> {
-    options.iter().find(|(name, _)| name == "check_option").map(|(_, value)| value.as_str())
+/// Returns the table to which a view passes a statement on.
+fn base_of<'a>(catalog: &Catalog, view: &Relation, body: &'a Query, action: &Action) -> Result<&'a Table> {
+    let events = action.events();
+    let base = updatable_table(body).map_err(|why| not_updatable(catalog, view, action, why))?;
+    if events.iter().any(|it| *it != TriggerEvent::Delete) && !has_base_column(body) {
+        return Err(not_updatable(catalog, view, action, NO_COLUMNS));
+    }
+    if events.iter().any(|it| has_trigger(catalog, view, *it)) {
+        return Err(error!(FEATURE_NOT_SUPPORTED, "cannot merge into view \"{}\"", view.name)
+            .detail("MERGE is not supported for views with INSTEAD OF triggers for some actions but not all.")
+            .hint("To enable merging into the view, either provide a full set of INSTEAD OF triggers or drop the existing INSTEAD OF triggers."));
+    }
+    Ok(base)
 }
 
-/// Fails if `options` have a check option that the view cannot have.
-pub fn require_checkable(view: &StoredQuery, options: &[(String, String)]) -> Result<()> {
-    let has_column = view.query.columns().iter().any(|it| base_column(it).is_some());
-    let obstacle = updatable_table(&view.query).err().or((!has_column).then_some("that have no updatable columns"));
-    let Some(why) = check_option(options).and(obstacle) else { return Ok(()) };
-    Err(error!(FEATURE_NOT_SUPPORTED, "WITH CHECK OPTION is supported only on automatically updatable views")
-        .hint(format!("Views {why} are not automatically updatable.")))
-}
-
-/// Returns the column of its table that a view shows as it is.
-fn base_column(target: &Target) -> Option<usize> {
-    Some(target.expr.as_var()?.column).filter(|it| SystemColumn::at(*it).is_none())
-}
-
-/// Returns whether a statement can change the rows of a relation, or one column of them, with no trigger's help.
-pub fn is_updatable(catalog: &Catalog, relation: &Relation, mut column: Option<usize>) -> bool {
-    let mut relation = relation;
-    for _ in 0..super::MAX_VIEW_DEPTH {
-        let RelationKind::View(view) = &relation.kind else { return relation.is_table() };
-        let Some(base) = updatable_table(&view.query).ok().and_then(|it| catalog.relation(it.oid)) else {
-            return false;
-        };
-        let targets = view.query.columns();
-        let found = column.map_or_else(|| targets.iter().find_map(base_column), |it| base_column(targets.get(it)?));
-        if found.is_none() {
-            return false;
+/// Keeps only those rows of one table in a join that pass `filter`.
+fn restrict(from: &mut From, table: Source, filter: &Expr) {
+    match from {
+        From::Table(it) if it.source == table => {
+            *from = From::join(JoinKind::Inner, from.take(), From::Nothing, Some(filter.clone()))
         }
-        (relation, column) = (base, column.and(found));
+        From::Join(join) => [&mut join.left, &mut join.right].into_iter().for_each(|it| restrict(it, table, filter)),
+        _ => {}
     }
-    false
 }
 
-/// Returns whether `INSTEAD OF` triggers make the change. If so, this gives them their rows.
-pub fn is_left_to_triggers(catalog: &Catalog, view: &Relation, modify: &mut Modify) -> Result<bool> {
-    let is_instead =
-        |it: &&Arc<Trigger>| it.for_each_row && it.events.iter().any(|it| it.as_str() == modify.action.verb());
-    if catalog.triggers(view.oid).find(is_instead).is_none() || matches!(modify.action, Action::Insert(_, Some(_))) {
-        return Ok(false);
-    }
+/// Returns whether `INSTEAD OF` triggers make all the changes.
+pub fn has_triggers_for(catalog: &Catalog, view: &Relation, modify: &Modify) -> bool {
+    modify.action.events().into_iter().all(|event| has_trigger(catalog, view, event))
+}
+
+/// Gives `INSTEAD OF` triggers their rows.
+pub fn leave_to_triggers(view: &Relation, modify: &mut Modify) -> Result<()> {
+    let source = modify.target.source;
     if !matches!(modify.action, Action::Insert(..)) {
-        let source = modify.target.source;
         modify.view_row =
             view.live_columns().map(|(column, it)| Expr::var(Var { source, column }, it.ty, it.typmod)).collect();
     }
-    defaults::complete(view, modify).map(|()| true)
-}
-
-/// Returns the one table under a view, or the reason why there is none.
-fn updatable_table(view: &Query) -> Result<&Table, &'static str> {
-    let grouped = view.grouping.as_ref();
-    match &view.from {
-        _ if view.distinct.is_some() => Err("containing DISTINCT"),
-        _ if grouped.is_some_and(Grouping::is_written) => Err("containing GROUP BY"),
-        _ if grouped.is_some_and(|it| it.having.is_some()) => Err("containing HAVING"),
-        From::SetOperation(_) => Err("containing UNION, INTERSECT, or EXCEPT"),
-        _ if !view.ctes.is_empty() => Err("containing WITH"),
-        _ if view.limit.is_some() || view.offset.is_some() => Err("containing LIMIT or OFFSET"),
-        _ if grouped.is_some() => Err("that return aggregate functions"),
-        _ if view.calls_windows() => Err("that return window functions"),
-        _ if !view.set_calls.is_empty() => Err("that return set-returning functions"),
-        From::Table(table) => Ok(table),
-        _ => Err("that do not select from a single table or view"),
+    if let Action::Merge(_) = modify.action {
+        modify.view_row.push(Expr::presence(source));
     }
-}
-
-fn not_updatable(view: &Relation, action: &Action, why: &str) -> Error {
-    let (verb, doing) = match action {
-        Action::Insert(..) => ("insert into", "inserting into"),
-        Action::Delete => ("delete from", "deleting from"),
-        _ => ("update", "updating"),
-    };
-    let event = action.verb();
-    error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "cannot {verb} view \"{}\"", view.name)
-        .detail(format!("Views {why} are not automatically updatable."))
-        .hint(format!("To enable {doing} the view, provide an INSTEAD OF {event} trigger or an unconditional ON {event} DO INSTEAD rule."))
+    defaults::complete(view, modify)
 }

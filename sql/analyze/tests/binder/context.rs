@@ -95,6 +95,7 @@ macro_rules! fixed {
 impl BinderContext for Context {
     fixed! {
         argument(usize) -> Option<Expr> = None;
+        is_replica() -> bool = false;
         lock_upgrades() -> Option<Upgrades> = None;
     }
 }

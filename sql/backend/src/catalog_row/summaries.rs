@@ -17,6 +17,7 @@ pub fn changed_by(catalog: &Catalog, before: Option<&Object>, after: &Object) ->
             both.filter(|table| !catalog.has_triggers(*table)).collect()
         }
         (None, Object::Trigger(it)) if !catalog.has_triggers(it.table) => vec![it.table],
+        (None, Object::Rule(it)) if catalog.rules(it.table).next().is_none() => vec![it.table],
         (_, Object::Relation(it)) => it.parents.iter().copied().filter(|it| !catalog.has_children(*it)).collect(),
         _ => Vec::new(),
     };

@@ -52,6 +52,7 @@ pub fn admit_command(backend: &Backend, statement: &Statement) -> Result<()> {
         CreateIndex(it) if it.concurrently => Err(refusal("CREATE INDEX CONCURRENTLY")),
         Drop(it) if it.concurrently => Err(refusal("DROP INDEX CONCURRENTLY")),
         Refresh(it) if it.concurrently => Err(refusal("REFRESH MATERIALIZED VIEW CONCURRENTLY")),
+        CreateRule(it) if it.event.is_some() => Err(refusal("a rule")),
         CreateTrigger(_) => Err(refusal("a trigger")),
         Lock { .. } | Explain { .. } | Copy(_) | Checkpoint | AlterSystem(_) | Do { .. } | Call(_) => Ok(()),
         _ if backend.is_dispatcher() => backend.participants().assign_dxid(),

@@ -19,6 +19,7 @@ mod json;
 mod objects;
 mod queries;
 mod relations;
+mod rules;
 mod transactions;
 
 use serde::Deserialize;

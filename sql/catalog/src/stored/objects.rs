@@ -52,6 +52,7 @@ choices! {
         "Relation" Relation(it), "Constraint" Constraint(it), "DataType" DataType(it), "Function" Function(it),
         "Auxiliary" Auxiliary(it),
         "Trigger" Trigger(it), "DefaultPrivileges" DefaultPrivileges(it), "TextSearch" TextSearch(it),
+        "Rule" Rule(it),
     }
     Definition {
         "Configuration" Configuration(mappings), "Dictionary" Dictionary { "template" template, "options" options },

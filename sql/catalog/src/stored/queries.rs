@@ -18,8 +18,11 @@ records! {
     SortKey { "target" target, "order" order }
     Cte {
         "name" name, "query" query, "materialized" materialized, "hidden_names" hidden_names = Vec::new(),
-        "is_recursive" is_recursive = false,
+        "is_recursive" is_recursive = false, "traversal" traversal,
     }
+    Traversal { "search" search, "cycle" cycle }
+    Search { "is_breadth_first" is_breadth_first, "columns" columns, "sequence" sequence }
+    Cycle { "columns" columns, "mark" mark, "closing" closing, "default" default, "path" path }
     Grouping { "keys" keys, "source" source, "aggregates" aggregates, "having" having, "sets" sets }
     GroupingSets { "source" source, "written" written, "distinct" distinct, "sets" sets, "calls" calls }
     AggregateCall { "routine" routine, "args" args, "distinct" distinct, "order_by" order_by, "filter" filter, "ty" ty }

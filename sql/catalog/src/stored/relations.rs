@@ -13,16 +13,18 @@ use crate::declared::DeclaredRelation;
 use crate::distribution::{Distribution, Policy};
 use crate::partition::{Bound, Limit, Partition, PartitionKey, Strategy};
 use crate::relation::*;
+use crate::reshape::{Reshape, Reshapes};
 use crate::sequence::{Counter, Sequence};
 use crate::system;
 use crate::toast::Toast;
 use crate::trigger::{Trigger, TriggerConstraint};
 
-wrappers!(Xid, StoreId);
+wrappers!(Xid, StoreId, Reshapes);
 
 records! {
     Relation {
         "oid" oid, "name" name, "schema" schema, "owner" owner, "acl" acl, "kind" kind, "persistence" persistence,
+        "reshapes" reshapes = Reshapes::default(),
         "columns" columns, "store" store, "options" options, "statistics" statistics, "comment" comment,
         "parents" parents = Vec::new(), "distribution" distribution, "toast" toast = Toast::default(),
     }
@@ -38,14 +40,17 @@ records! {
     }
     Column {
         "name" name, "ty" ty, "typmod" typmod, "not_null" not_null, "default" default, "missing" missing,
+        "reshapes" reshapes = Reshapes::default(),
         "has_older_type" has_older_type, "dropped" dropped, "statistics_target" statistics_target, "storage" storage,
         "collation" collation, "only_inherited" only_inherited = false, "options" options, "comment" comment,
         "statistics" statistics, "inherited_statistics" inherited_statistics,
     }
     Table {
+        "key_firings" key_firings = Vec::new(), "of_type" of_type,
         "on_commit" on_commit, "replica_identity" replica_identity, "unchecked_keys" unchecked_keys = Vec::new(),
         "row_security" row_security = false, "partition_key" partition_key, "partition" partition,
     }
+    Reshape { "ty" ty, "from" from, "to" to, "places" places }
     PartitionKey { "strategy" strategy, "keys" keys }
     Partition { "bound" bound, "detached_by" detached_by }
     Distribution { "policy" policy, "append_optimized" append_optimized }

@@ -41,7 +41,8 @@ choices! {
     Namespace {
         "Databases" Databases, "Roles" Roles, "Schemas" Schemas, "Extensions" Extensions,
         "Relations" Relations(schema), "Constraints" Constraints(table), "Types" Types(schema),
-        "Auxiliary" Auxiliary(kind, schema), "Functions" Functions(schema), "Triggers" Triggers(table), "DefaultPrivileges" DefaultPrivileges,
+        "Auxiliary" Auxiliary(kind, schema), "Functions" Functions(schema), "Triggers" Triggers(table),
+        "Rules" Rules(table), "DefaultPrivileges" DefaultPrivileges,
         "TextSearch" TextSearch(kind, schema),
     }
     TextSearchKind { "Configuration" Configuration, "Dictionary" Dictionary }

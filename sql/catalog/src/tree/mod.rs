@@ -12,6 +12,7 @@ mod query;
 mod routine;
 mod spelling;
 mod targets;
+mod traversal;
 mod walk;
 mod window;
 
@@ -24,5 +25,6 @@ pub use modify::*;
 pub use query::*;
 pub use routine::{Routine, UserFunction};
 pub use spelling::*;
+pub use traversal::{Cycle, Search, Traversal};
 pub use walk::{Node, NodeMut};
 pub use window::*;

@@ -1,6 +1,7 @@
 //! `INSERT`, `UPDATE`, `DELETE` and `MERGE`.
 
 use tuplock_base::Oid;
+use tuplock_syntax::ast::TriggerEvent;
 
 use super::{Expr, From, Source, Table, Var};
 
@@ -13,7 +14,7 @@ pub struct Modify {
     pub filter: Option<Expr>,
     pub action: Action,
     pub results: Results,
-    /// For the `INSTEAD OF` triggers of a view: the row to update or delete.
+    /// For the `INSTEAD OF` triggers of a view: the row to update or delete. A `MERGE` adds the row's [`Expr::presence`].
     pub view_row: Vec<Expr>,
     /// What the views that it goes through ask of each new row, innermost first.
     pub checks: Vec<ViewCheck>,
@@ -115,6 +116,17 @@ pub enum MergeAction {
     Nothing,
 }
 
+impl MergeAction {
+    fn event(&self) -> Option<TriggerEvent> {
+        match self {
+            MergeAction::Insert(_) => Some(TriggerEvent::Insert),
+            MergeAction::Update(_) => Some(TriggerEvent::Update),
+            MergeAction::Delete => Some(TriggerEvent::Delete),
+            MergeAction::Nothing => None,
+        }
+    }
+}
+
 impl Results {
     pub fn all(self) -> [Source; 4] {
         [self.row, self.old, self.new, self.action]
@@ -122,6 +134,37 @@ impl Results {
 }
 
 impl Action {
+    /// What it does to rows. A `MERGE` has an event for each clause that does something, and `ON CONFLICT` has none.
+    pub fn events(&self) -> Vec<TriggerEvent> {
+        match self {
+            Action::Insert(..) => vec![TriggerEvent::Insert],
+            Action::Update(_) => vec![TriggerEvent::Update],
+            Action::Delete => vec![TriggerEvent::Delete],
+            Action::Merge(merge) => merge.clauses.iter().filter_map(|it| it.action.event()).collect(),
+        }
+    }
+
+    /// Each list of values that it inserts or sets.
+    pub fn assignments_mut(&mut self) -> Vec<(TriggerEvent, &mut Assignments)> {
+        use TriggerEvent as Event;
+        match self {
+            Action::Insert(insert, on_conflict) => {
+                let update = on_conflict.iter_mut().flat_map(|it| &mut it.update).map(|it| (Event::Update, &mut it.0));
+                [(Event::Insert, &mut insert.values)].into_iter().chain(update).collect()
+            }
+            Action::Update(values) => vec![(Event::Update, values)],
+            Action::Delete => Vec::new(),
+            Action::Merge(merge) => {
+                let each = merge.clauses.iter_mut().filter_map(|clause| match &mut clause.action {
+                    MergeAction::Insert(insert) => Some((Event::Insert, &mut insert.values)),
+                    MergeAction::Update(values) => Some((Event::Update, values)),
+                    MergeAction::Delete | MergeAction::Nothing => None,
+                });
+                each.collect()
+            }
+        }
+    }
+
     pub fn verb(&self) -> &'static str {
         match self {
             Action::Insert(..) => "INSERT",

@@ -76,6 +76,7 @@ pub struct Cte {
     pub hidden_names: Vec<String>,
     /// The query stands in a `WITH RECURSIVE`, whether or not it reads itself.
     pub is_recursive: bool,
+    pub traversal: Option<Box<super::Traversal>>,
 }
 
 /// After grouping, a `Var` of the input reads the first row of the group.

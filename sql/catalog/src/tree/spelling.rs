@@ -20,6 +20,8 @@ pub enum Spelling {
     CastFunction,
     /// `jsonb_extract_path(j, 'a')`, written as `j['a']`.
     Subscripts,
+    /// A field of a record, whose type does not tell its name.
+    Field(String),
     /// The `CASE` for a `NULLIF` whose first argument is cast only to be compared.
     NullIf,
     /// `NOT (b IS TRUE)`, where `b IS NOT TRUE` is usual.

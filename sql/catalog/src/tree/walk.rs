@@ -291,6 +291,15 @@ impl NodeMut<'_> {
         }
     }
 
+    /// Lends the node to one visit of several.
+    pub fn again(&mut self) -> NodeMut<'_> {
+        match self {
+            NodeMut::Expr(expr) => NodeMut::Expr(expr),
+            NodeMut::Query(query) => NodeMut::Query(query),
+            NodeMut::From(from) => NodeMut::From(from),
+        }
+    }
+
     /// Visits this node, then the nodes that are below it after that visit.
     pub fn walk(mut self, visit: &mut impl FnMut(&mut NodeMut<'_>)) {
         visit(&mut self);
@@ -309,7 +318,7 @@ impl NodeMut<'_> {
         }
     }
 
-    /// Renumbers every source of a read-only query.
+    /// Renumbers every source.
     pub fn renumber(self, new: &impl Fn(Source) -> Source) {
         let set = |source: &mut Source| *source = new(*source);
         self.walk(&mut |node| match node {
@@ -337,7 +346,16 @@ impl NodeMut<'_> {
                         set(cte);
                     }
                 }
-                From::Nothing | From::Query { .. } | From::Join(_) | From::Modify(_) => {}
+                From::Modify(modify) => {
+                    let Modify { target, results: Results { row, old, new, action: verb }, action, .. } = &mut **modify;
+                    [&mut target.source, row, old, new, verb].into_iter().for_each(set);
+                    if let Action::Insert(_, Some(on_conflict)) = action {
+                        set(&mut on_conflict.excluded);
+                    }
+                    let shared = action.assignments_mut().into_iter().flat_map(|(_, it)| &mut it.shared);
+                    shared.for_each(|(var, _)| set(&mut var.source));
+                }
+                From::Nothing | From::Query { .. } | From::Join(_) => {}
             },
         });
     }

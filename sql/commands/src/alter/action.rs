@@ -136,6 +136,13 @@ fn name_and_kinds(action: &AlterAction) -> (&'static str, &'static [ObjectKind])
             Firing::Always => ("ENABLE ALWAYS TRIGGER", &[]),
             Firing::Disabled => ("DISABLE TRIGGER", &[]),
         },
+        Table::OfType(name) => (if name.is_some() { "OF" } else { "NOT OF" }, &[]),
+        Table::EnableRule { firing, .. } => match firing {
+            Firing::Origin => ("ENABLE RULE", &[]),
+            Firing::Replica => ("ENABLE REPLICA RULE", &[]),
+            Firing::Always => ("ENABLE ALWAYS RULE", &[]),
+            Firing::Disabled => ("DISABLE RULE", &[]),
+        },
         Table::Inherit(_) => ("INHERIT", &[]),
         Table::NoInherit(_) => ("NO INHERIT", &[]),
         Table::RowSecurity(true) => ("ENABLE ROW SECURITY", &[]),

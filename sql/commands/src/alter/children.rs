@@ -169,6 +169,9 @@ impl<'a> Alteration<'a> {
     }
 
     pub(super) async fn inherit_constraint(&mut self, constraint: &Constraint) -> Result<()> {
+        if let Some(own) = inheritance::uninherited_not_null(&self.backend.catalog(), constraint, &*self.relation()?) {
+            return Err(super::constraint::no_inherit_is_fixed(&own.name, &self.before.name));
+        }
         let Some(copy) = inheritance::pass_on(self.backend, constraint, self.before.oid).await? else {
             inheritance::report_merge(self.backend, constraint);
             return Ok(());
@@ -288,7 +291,9 @@ impl<'a> Alteration<'a> {
     /// The counterparts of a constraint that go with it.
     pub(super) async fn dropped_below(&self, constraint: &Constraint) -> Result<Vec<Arc<Constraint>>> {
         if self.before.is_partitioned() {
-            lock_descendants(self.backend, self.before.oid, self.mode).await?;
+            for partition in lock_descendants(self.backend, self.before.oid, self.mode).await? {
+                require_unused(self.backend, &partition, "ALTER TABLE")?;
+            }
         }
         if !constraint.is_inheritable() {
             return Ok(Vec::new());

@@ -266,6 +266,11 @@ impl Alteration<'_> {
     }
 }
 
+pub(super) fn no_inherit_is_fixed(name: &str, table: &str) -> Error {
+    let message = format!("cannot change NO INHERIT status of NOT NULL constraint \"{name}\" on relation \"{table}\"");
+    error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "{message}").hint(INHERIT_HINT)
+}
+
 /// A column has at most one `NOT NULL` constraint. Adding another does nothing, if it asks for nothing new.
 fn require_same_not_null(
     table: &Relation,
@@ -275,11 +280,7 @@ fn require_same_not_null(
 ) -> Result<()> {
     let (name, table) = (&existing.name, &table.name);
     if existing.no_inherit != written.no_inherit {
-        return Err(error!(
-            OBJECT_NOT_IN_PREREQUISITE_STATE,
-            "cannot change NO INHERIT status of NOT NULL constraint \"{name}\" on relation \"{table}\""
-        )
-        .hint(INHERIT_HINT));
+        return Err(no_inherit_is_fixed(name, table));
     }
     if !existing.validated && !written.not_valid {
         return Err(error!(

@@ -24,6 +24,7 @@ mod retype;
 mod row_security;
 mod rows;
 mod storage;
+pub mod typed;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
@@ -54,6 +55,12 @@ pub async fn run(backend: &Rc<Backend>, statement: &AlterRelation) -> Result<()>
         return crate::toast::rename(backend, &statement.relation.name, &toast, new).await;
     }
     let Some(relation) = open(backend, statement).await? else { return Ok(()) };
+    typed::require_unaffected(&relation, &statement.change)?;
+    change(backend, statement, relation).await
+}
+
+/// Changes a relation that is locked.
+async fn change(backend: &Rc<Backend>, statement: &AlterRelation, relation: Arc<Relation>) -> Result<()> {
     let reach = if statement.relation.only { Reach::Only } else { Reach::Named };
     if matches!(
         statement.change,
@@ -86,7 +93,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &AlterRelation) -> Result<()>
         RelationChange::SetSchema(schema) => rename::set_schema(backend, &relation, schema).await,
         RelationChange::SequenceOptions(options) => sequence::alter(backend, relation.oid, options).await,
     }?;
-    crate::data_type::check_row_type(backend, &relation)
+    crate::data_type::follow_columns(backend, &relation)
 }
 
 /// Locks the relation. Returns `None` if `IF EXISTS` applies.
@@ -281,6 +288,8 @@ impl<'a> Alteration<'a> {
             RowSecurity(enabled) => row_security::set(backend, &relation, *enabled).await,
             Owner(role) => owner::set_relation_owner(backend, &relation, role).await,
             ReplicaIdentity(identity) => storage::set_replica_identity(backend, &relation, identity).await,
+            OfType(name) => typed::set_type(backend, &relation, name.as_ref()).await,
+            EnableRule { name, firing } => crate::rule::enable(backend, &relation, name, *firing).await,
             // No table has oids, and the plan already holds a change of persistence.
             EnableTriggers { triggers, firing } => {
                 let below = if relation.is_partitioned() { self.descendants().await? } else { Vec::new() };

@@ -55,6 +55,7 @@ impl Alteration<'_> {
         }
         let collation = collation.map(|it| bind::collation(backend.as_ref(), ty, it)).transpose()?;
         table::column::check_all(&[Column::new(&old.name, ty, typmod)])?;
+        crate::data_type::require_no_member_of_itself(&backend.catalog(), &table, [ty])?;
         if matches!(old.default, Some(ColumnDefault::Virtual(_))) || table.is_composite_type() {
             return Ok(Retype { name: old.name.clone(), ty, typmod, collation, value: None });
         }
@@ -186,6 +187,7 @@ fn require_unused(backend: &Backend, table: &Relation, position: usize) -> Resul
     }
     for user in catalog.referrers(table.oid) {
         let place = match user {
+            Object::Rule(it) if it.uses_column(table.oid, position) => "by a view or rule",
             Object::Trigger(it) if it.table == table.oid && it.uses_column(position) => "in a trigger definition",
             Object::Function(it) if it.body.queries().iter().any(|it| it.node().uses_column(table.oid, position)) => {
                 "by a function or procedure"

@@ -18,7 +18,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &CopyStatement) -> Result<u64
     let planned = match &statement.subject {
         CopySubject::Table { name, columns } => table_query(backend, name, columns).await?,
         CopySubject::Statement(query) => {
-            prepared::analyze(backend, query, &mut Parameters::default()).await?.plan(backend).await?
+            prepared::analyze(backend, query, &mut Parameters::default()).await?.for_copy()?.plan(backend).await?
         }
     };
     let options = Options::new(&statement.options, CopyDirection::To)?;

@@ -197,7 +197,7 @@ async fn add_constraint(backend: &Backend, ty: Type, written: &ast::Constraint) 
 async fn verify(backend: &Rc<Backend>, ty: Type, constraint: &Constraint) -> Result<()> {
     let (catalog, mut tables) = (backend.catalog(), Vec::new());
     let is_meant = |column: &Column| catalog.domains(column.ty).any(|(it, _)| it.ty == ty);
-    for (table, column) in catalog.columns_holding(ty.oid()) {
+    for (table, column) in catalog.columns_holding(ty.oid()).into_iter().filter(|it| it.0.has_heap()) {
         if !is_meant(&table.columns[column]) {
             let column = format!("{}.{}", table.name, table.columns[column].name);
             bail!(FEATURE_NOT_SUPPORTED, "cannot alter type \"{ty}\" because column \"{column}\" uses it");

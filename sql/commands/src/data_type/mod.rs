@@ -3,22 +3,23 @@
 mod domain;
 mod enumeration;
 mod range;
+mod row_type;
 
 use std::rc::Rc;
 
 use tuplock_analyze::bind;
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::data_type::definer;
 use tuplock_catalog::{Column, DataType, Object, Part, Relation, RelationKind, TypeKind, locks};
 use tuplock_syntax::ast::{self, AlterType, CreateType, ObjectKind, QualifiedName, TypeChange, TypeDefinition};
 use tuplock_types::Type;
 
 pub use domain::open_constraint;
+pub use row_type::{follow_columns, require_no_member_of_itself};
 
 use crate::table::column;
 use crate::type_lookup::{definition, find, require_free_type_name, require_owner};
-use crate::{alter, create, drop, owner, role_lookup};
+use crate::{alter, create, owner, role_lookup};
 
 pub async fn create(backend: &Rc<Backend>, statement: &CreateType) -> Result<()> {
     let placement = create::place(backend, &statement.name, ast::Persistence::Permanent).await;
@@ -59,8 +60,8 @@ async fn add(backend: &Backend, schema: Oid, name: &str, ty: Type, kind: TypeKin
 
 pub async fn alter(backend: &Rc<Backend>, statement: &AlterType) -> Result<()> {
     use TypeChange::*;
-    if let Attributes(change) = &statement.change {
-        return alter_attributes(backend, &statement.name, change.clone()).await;
+    if let Attributes(change, behavior) = &statement.change {
+        return alter_attributes(backend, &statement.name, change.clone(), *behavior).await;
     }
     let ty = find(backend, &statement.name)?;
     if statement.kind == ObjectKind::Domain && !ty.is_domain() {
@@ -118,56 +119,14 @@ async fn new_schema(backend: &Backend, object: &Object, old: Oid, schema: &str) 
     Ok(new)
 }
 
-async fn alter_attributes(backend: &Rc<Backend>, name: &QualifiedName, change: ast::RelationChange) -> Result<()> {
+async fn alter_attributes(
+    backend: &Rc<Backend>,
+    name: &QualifiedName,
+    change: ast::RelationChange,
+    behavior: ast::DropBehavior,
+) -> Result<()> {
     let relation = ast::Relation { name: name.clone(), only: false };
-    Box::pin(alter::run(backend, &ast::AlterRelation { kind: ObjectKind::Type, relation, if_exists: false, change }))
-        .await
-}
-
-/// Checks a relation whose columns a statement has changed. A stored row holds the names and types of its fields, so
-/// those of a row type cannot change while a table has such a column.
-pub fn check_row_type(backend: &Backend, before: &Relation) -> Result<()> {
-    let catalog = backend.catalog();
-    let Some((after, ty)) = catalog.relation(before.oid).zip(before.row_type()) else { return Ok(()) };
-    if after.fields() == before.fields() {
-        return Ok(());
-    }
-    let mut members: Vec<Type> = after.live_columns().map(|(_, it)| it.ty).collect();
-    while let Some(member) = members.pop() {
-        match definer(member).and_then(|oid| catalog.get(oid)) {
-            Some(object) if object.oid() == after.oid => {
-                bail!(INVALID_TABLE_DEFINITION, "composite type {ty} cannot be made a member of itself")
-            }
-            Some(Object::Relation(it)) => members.extend(it.live_columns().map(|(_, it)| it.ty)),
-            Some(Object::DataType(it)) => members.extend(it.as_domain().map(|it| it.over)),
-            _ => {}
-        }
-    }
-    let Some((table, column)) =
-        catalog.columns_holding(after.oid).into_iter().min_by_key(|(table, column)| table.columns[*column].ty == ty)
-    else {
-        return require_fields_in_place(backend, before, after);
-    };
-    let (column, name) = (format!("column \"{}.{}\"", table.name, table.columns[column].name), &after.name);
-    let is_retyped = after.columns.iter().zip(&before.columns).any(|(a, b)| (a.ty, a.typmod) != (b.ty, b.typmod));
-    Err(match (is_retyped, after.is_composite_type()) {
-        (true, true) => error!(FEATURE_NOT_SUPPORTED, "cannot alter type \"{name}\" because {column} uses it"),
-        (true, false) => {
-            error!(FEATURE_NOT_SUPPORTED, "cannot alter table \"{name}\" because {column} uses its row type")
-        }
-        (false, _) => Error::unsupported(format!("changing the fields of {ty} while {column} uses it")),
-    })
-}
-
-/// A stored expression knows a field by its position and its type, so those must stay as they are.
-fn require_fields_in_place(backend: &Backend, before: &Relation, after: &Relation) -> Result<()> {
-    let is_kept = |(position, old): &(usize, &Column)| {
-        let new = &after.columns[*position];
-        !new.dropped && new.ty == old.ty
-    };
-    let (catalog, kept) = (backend.catalog(), before.live_columns().take_while(is_kept).count());
-    let is_stale = |user: &&Object| user.trees().into_iter().any(|tree| tree.fields_assumed(after.oid) > kept);
-    let Some(user) = catalog.referrers(after.oid).find(is_stale) else { return Ok(()) };
-    let user = drop::describe(backend, drop::Target::Object(user.oid()));
-    Err(Error::unsupported(format!("changing the fields of {} while {user} uses them", after.name)))
+    let statement = ast::AlterRelation { kind: ObjectKind::Type, relation, if_exists: false, change };
+    Box::pin(alter::run(backend, &statement)).await?;
+    Box::pin(alter::typed::follow(backend, &statement, behavior)).await
 }

@@ -200,6 +200,9 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
                 let whole = std::iter::successors(Some(constraint), |it| catalog.constraint(it.parent?)).last();
                 (Target::Object(whole.filter(|_| bond == Bond::User).unwrap_or(constraint).oid), bond)
             })),
+            Object::Rule(rule) if rule.table == oid && column.is_none_or(|it| rule.reads_column(it)) => {
+                found.push((Target::Object(rule.oid), if column.is_none() { Bond::Part } else { Bond::User }))
+            }
             Object::Trigger(trigger) => {
                 let is_part = trigger.table == oid || trigger.parent == Some(oid);
                 let is_part =
@@ -259,6 +262,7 @@ fn of_relation(catalog: &Catalog, relation: &Relation, need: Need<'_>, found: &m
     let (oid, column) = (need.object.oid(), need.column);
     let as_user = || relation.defining_trees().into_iter().any(|tree| need.is_in(tree)).then_some(Bond::User);
     let bond = match &relation.kind {
+        RelationKind::Table(table) if table.of_type == Some(oid) && column.is_none() => Some(Bond::User),
         RelationKind::Index(index) if index.table != oid => as_user(),
         // An index that a constraint owns is dropped with the constraint.
         RelationKind::Index(_) if catalog.constraint_of_index(relation.oid).is_some() => None,
@@ -332,6 +336,7 @@ pub fn describe(backend: &Backend, target: Target) -> String {
             Some(Object::Constraint(it)) => {
                 format!("constraint {} on {}", it.name, describe(backend, Target::Object(it.table)))
             }
+            Some(Object::Rule(it)) => format!("rule {} on {}", it.name, describe(backend, Target::Object(it.table))),
             Some(Object::Trigger(it)) => {
                 format!("trigger {} on {}", it.name, describe(backend, Target::Object(it.table)))
             }

@@ -214,6 +214,7 @@ async fn remove(backend: &Backend, oid: Oid) -> Result<()> {
         Object::Auxiliary(it) if let Some(it) = it.as_statistics() => {
             backend.lock_relation(it.table, locks::STATISTICS).await?
         }
+        Object::Rule(rule) => backend.lock_relation(rule.table, locks::RULE).await?,
         Object::Trigger(trigger) => backend.lock_relation(trigger.table, locks::DROP).await?,
         Object::Constraint(constraint) if backend.catalog().relation(constraint.table).is_some() => {
             // A foreign key is enforced by triggers on both its tables, and dropping a trigger takes this lock.

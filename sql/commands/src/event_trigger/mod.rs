@@ -13,7 +13,6 @@ use tuplock_backend::journal::Journal;
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::NameScope;
 use tuplock_catalog::auxiliary::Event;
-use tuplock_catalog::trigger::is_enabled;
 use tuplock_executor::routine::routines;
 use tuplock_syntax::ast::{AuxiliaryKind, AuxiliaryName, CommentTarget, ObjectKind, Statement};
 
@@ -107,7 +106,7 @@ pub fn is_watched(backend: &Backend, statement: &Statement) -> bool {
 fn functions(backend: &Backend, event: Event, tag: &str) -> Vec<Oid> {
     let (catalog, is_replica) = (backend.catalog(), backend.session.settings.values().is_replica);
     let all = catalog.auxiliaries(AuxiliaryKind::EventTrigger).filter_map(|it| it.as_event_trigger());
-    let enabled = all.filter(|it| it.event == event && is_enabled(it.firing, is_replica));
+    let enabled = all.filter(|it| it.event == event && it.firing.is_enabled(is_replica));
     enabled.filter(|it| it.tags.is_empty() || it.tags.iter().any(|it| it == tag)).map(|it| it.function).collect()
 }
 

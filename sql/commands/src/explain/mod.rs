@@ -8,12 +8,13 @@ use std::rc::Rc;
 use tuplock_analyze::{Parameters, Variables};
 use tuplock_backend::{Backend, ResultColumn};
 use tuplock_base::{Result, error, memory};
+use tuplock_catalog::Relation;
 use tuplock_catalog::tree::Query;
 use tuplock_executor::exec::prune_at_start;
 use tuplock_executor::prepared::named::{execute_arguments, find_prepared};
 use tuplock_executor::{Planned, prepared};
 use tuplock_planner::explain::{Format, Meters, Options, Properties, Subject, describe, print};
-use tuplock_syntax::ast::{NamedOption, Statement, TableAsForm};
+use tuplock_syntax::ast::{CreateTableAs, NamedOption, Statement, TableAsForm};
 use tuplock_types::{Datum, Type, Typmod};
 
 use crate::{Outcome, table_as};
@@ -41,37 +42,59 @@ pub async fn run(
     variables: Option<&Variables>,
 ) -> Result<Outcome> {
     let (options, mut report) = (Options::parse(options)?, Properties::default());
-    let printed = |report, planless| {
-        Ok(Outcome::Rows(print(options.format, report, planless).into_iter().map(|it| vec![it.into()]).collect()))
-    };
+    let printed =
+        |reports| Ok(Outcome::Rows(print(options.format, reports).into_iter().map(|it| vec![it.into()]).collect()));
     let (source, table) = match statement {
         Statement::Refresh(_) => {
             report.line("Utility statements have no plan structure");
-            return printed(report, Some("Utility Statement"));
+            return printed(vec![(report, Some("Utility Statement"))]);
         }
         Statement::CreateTableAs(create) => match table_as::new_relation(backend, create).await? {
             Some(table) => (&create.source, Some((&**create, table))),
             None if create.form == TableAsForm::MaterializedView => {
-                return printed(report, Some("CREATE MATERIALIZED VIEW"));
+                return printed(vec![(report, Some("CREATE MATERIALIZED VIEW"))]);
             }
-            None => return printed(report, Some("CREATE TABLE AS")),
+            None => return printed(vec![(report, Some("CREATE TABLE AS"))]),
         },
         _ => (statement, None),
     };
     let explained = plan(backend, source, variables, options).await?;
+    let Some(products) = &explained.planned.products else {
+        return printed(vec![(report_on(backend, &explained, table, options).await?, None)]);
+    };
+    let mut reports = Vec::new();
+    for action in &products.actions {
+        let Some((planned, query)) = action.query().cloned() else {
+            report.line("NOTIFY");
+            reports.push((std::mem::take(&mut report), Some("Notify")));
+            continue;
+        };
+        let own = Explained { query, planned, arguments: explained.arguments.clone(), ..explained };
+        reports.push((Box::pin(report_on(backend, &own, None, options)).await?, None));
+    }
+    printed(reports)
+}
+
+/// The rows go into `table`, if the statement makes one.
+async fn report_on(
+    backend: &Rc<Backend>,
+    explained: &Explained,
+    table: Option<(&CreateTableAs, Relation)>,
+    options: Options,
+) -> Result<Properties> {
     explained.planned.check_privileges(backend)?;
     let meters = Rc::new(Meters::default());
     if !options.generic_plan {
         prune_at_start(backend, &explained.planned.plan, explained.arguments.clone(), &meters).await?;
     }
     let execution = match options.analyze {
-        true => Some(Box::pin(run::measure(backend, &explained, table, &meters, options)).await?),
+        true => Some(Box::pin(run::measure(backend, explained, table, &meters, options)).await?),
         false => None,
     };
     let subject = Subject { plan: &explained.planned.plan, query: &explained.query, meters: &meters };
-    report = describe(backend.as_ref(), subject, options)?;
-    summary::add(&mut report, backend, &explained, execution, options);
-    printed(report, None)
+    let mut report = describe(backend.as_ref(), subject, options)?;
+    summary::add(&mut report, backend, explained, execution, options);
+    Ok(report)
 }
 
 async fn plan(

@@ -143,7 +143,6 @@ async fn add_key(
         let kind = if is_primary { "primary keys" } else { "unique constraints" };
         bail!(FEATURE_NOT_SUPPORTED, "{kind} on virtual generated columns are not supported");
     }
-    written.name.iter().try_for_each(|name| require_free_name(backend, table, name))?;
     let index = index::add(backend, table, definition).await?;
     add_on_index(backend, table, &index, written).await
 }

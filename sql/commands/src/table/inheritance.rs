@@ -5,7 +5,8 @@ use std::sync::Arc;
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::{
-    Column, ColumnDefault, ColumnMap, Constraint, ConstraintKind, NameScope, Part, Persistence, Relation, locks,
+    Catalog, Column, ColumnDefault, ColumnMap, Constraint, ConstraintKind, NameScope, Part, Persistence, Relation,
+    locks,
 };
 use tuplock_executor::partition::lock_descendants;
 use tuplock_lockmgr::LockMode;
@@ -178,6 +179,12 @@ pub fn is_same_test(inherited: &Constraint, own: &Constraint, columns: &ColumnMa
         (ConstraintKind::Check(inherited), ConstraintKind::Check(own)) => columns.expr(inherited) == *own,
         _ => true,
     }
+}
+
+/// Returns the child's `NOT NULL ... NO INHERIT` that is in the way of its parent's `NOT NULL`.
+pub fn uninherited_not_null(catalog: &Catalog, inherited: &Constraint, child: &Relation) -> Option<Arc<Constraint>> {
+    let own = catalog.counterpart(inherited, child);
+    own.filter(|it| it.no_inherit && matches!(it.kind, ConstraintKind::NotNull { .. })).cloned()
 }
 
 /// Why a child's own constraint cannot stand for its parent's.

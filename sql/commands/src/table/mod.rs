@@ -17,6 +17,7 @@ use tuplock_catalog::relation::Table;
 use tuplock_catalog::{OnCommit, Persistence, Relation, RelationKind};
 use tuplock_syntax::ast::{self, ConstraintKind, TableElement};
 
+use crate::alter::typed;
 use crate::create;
 use crate::options::{self, Subject};
 
@@ -24,6 +25,9 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Resu
     let Some(mut relation) = new_table(backend, &statement.table).await? else { return Ok(()) };
     let (mut constraints, mut defined, mut models) = (Vec::new(), Vec::new(), Vec::new());
     let mut parents = parents::Parents::open(backend, statement, &mut relation).await?;
+    if let Some(name) = &statement.of_type {
+        typed::take_columns(backend, &mut relation, name).await?;
+    }
     for element in &statement.elements {
         match element {
             TableElement::Column(definition) => {
@@ -40,6 +44,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Resu
                 if defined.iter().any(|(earlier, _)| *earlier == position) {
                     bail!(DUPLICATE_COLUMN, "column \"{name}\" specified more than once");
                 }
+                typed::check_options(&relation, definition)?;
                 column::check_clauses(&relation, definition)?;
                 definition
                     .collation

@@ -149,6 +149,15 @@ impl Parents {
         let mut names = BTreeSet::new();
         for constraint in &all {
             let is_first = names.insert(&constraint.name);
+            let catalog = backend.catalog();
+            let child = catalog.open(table)?;
+            if let Some(own) = inheritance::uninherited_not_null(&catalog, constraint, child) {
+                let name = catalog.columns_of(&own).first().map_or("", |it| &child.columns[*it].name);
+                let message = format!("cannot define not-null constraint with NO INHERIT on column \"{name}\"");
+                return Err(
+                    error!(DATATYPE_MISMATCH, "{message}").detail("The column has an inherited not-null constraint.")
+                );
+            }
             match inheritance::pass_on(backend, constraint, table).await? {
                 Some(copy) if copy.enforced && !copy.validated => {
                     backend.editor().edit(copy.oid, Part::Main, |it: &mut Constraint| it.validated = true).await?

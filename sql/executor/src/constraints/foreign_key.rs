@@ -73,7 +73,14 @@ pub async fn act(backend: &Rc<Backend>, constraint: &Constraint, old: &[Datum], 
         (SetDefault, _) => (set(&|_| "DEFAULT".into()), old.to_vec()),
     };
     let text = format!("{change} WHERE {}", link.child_condition(values.len() - old.len()));
-    run_internal(backend, link.child.owner, &text, link.parent_parameters(&values), newest_rows).await?;
+    if run_internal(backend, link.child.owner, &text, link.parent_parameters(&values), newest_rows).await?.is_some() {
+        let (parent, name, child) = (&link.parent.name, link.name, &link.child.name);
+        return Err(error!(
+            INTERNAL_ERROR,
+            "referential integrity query on \"{parent}\" from constraint \"{name}\" on \"{child}\" gave unexpected result"
+        )
+        .hint("This is most likely due to a rule having rewritten the query."));
+    }
     // The default may be the very key that is gone.
     if action == SetDefault { link.restrict(old, NoAction).await } else { Ok(()) }
 }

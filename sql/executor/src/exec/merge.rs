@@ -23,10 +23,8 @@ impl Modifier<'_> {
 
     /// Deals with the target row, and says whether that left the source row without a match.
     async fn merge_existing(&self, matches: &Program, clauses: &[MergeClausePlan]) -> Result<bool> {
-        let matches = std::slice::from_ref(matches);
-        // Unless the join also yields target rows that have no match, it has just tested this.
-        let is_outer = clauses.iter().any(|it| it.when == MergeCase::NotMatchedBySource && it.change.is_some());
-        let has_source = !is_outer || self.execution.passes(matches).await?;
+        let has_source = self.has_source(matches, clauses).await?;
+        let (matches, is_outer) = (std::slice::from_ref(matches), is_outer(clauses));
         let mut matched = has_source;
         let mut recheck = Recheck::new(self.execution, &self.plan.input);
         while let Some((writer, tid)) = self.target()? {
@@ -62,8 +60,18 @@ impl Modifier<'_> {
         Ok(has_source && !matched)
     }
 
+    /// Whether the input's target row has a source row. Unless the join also yields those that have none, it has just
+    /// tested this.
+    pub(super) async fn has_source(&self, matches: &Program, clauses: &[MergeClausePlan]) -> Result<bool> {
+        Ok(!is_outer(clauses) || self.execution.passes(std::slice::from_ref(matches)).await?)
+    }
+
     /// The change of the first clause that applies.
-    async fn choose<'c>(&self, clauses: &'c [MergeClausePlan], case: MergeCase) -> Result<Option<&'c Change>> {
+    pub(super) async fn choose<'c>(
+        &self,
+        clauses: &'c [MergeClausePlan],
+        case: MergeCase,
+    ) -> Result<Option<&'c Change>> {
         for clause in clauses.iter().filter(|clause| clause.when == case) {
             if self.execution.passes(&clause.condition).await? {
                 return Ok(clause.change.as_ref());
@@ -71,6 +79,10 @@ impl Modifier<'_> {
         }
         Ok(None)
     }
+}
+
+fn is_outer(clauses: &[MergeClausePlan]) -> bool {
+    clauses.iter().any(|it| it.when == MergeCase::NotMatchedBySource && it.change.is_some())
 }
 
 fn affected_twice() -> Error {

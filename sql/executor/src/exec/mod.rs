@@ -58,6 +58,7 @@ use targets::Targets;
 
 use crate::active::{ActiveQueries, Use};
 use crate::constraints::QueuedEvent;
+use crate::prepared::RunningProducts;
 use crate::table::RowVersion;
 
 /// How many rows a reader takes at most, if a `LIMIT` says so. A sort then keeps no more than those.
@@ -93,6 +94,8 @@ pub struct Running {
     rows: Rows<'static>,
     execution: kept::OwnedExecution,
     plan: Rc<Plan>,
+    /// What rules have put in the place of the plan.
+    pub(crate) products: Option<Box<RunningProducts>>,
 }
 
 impl Running {
@@ -105,11 +108,19 @@ impl Running {
     ) -> Running {
         let execution =
             Rc::new(Execution { targets, ..Execution::blank(backend, &plan.shared, parameters, Some(view)) });
-        Running { rows: execution.detach(plan.root.clone()), execution: kept::OwnedExecution(execution), plan }
+        Running {
+            rows: execution.detach(plan.root.clone()),
+            execution: kept::OwnedExecution(execution),
+            plan,
+            products: None,
+        }
     }
 
     /// Puts the next row in `row`. After the last, it checks the statement's foreign keys and returns false.
     pub async fn next(&mut self, row: &mut Vec<Datum>) -> Result<bool> {
+        if let Some(products) = &mut self.products {
+            return Box::pin(products.next(row)).await;
+        }
         let snapshot = self.execution.view.as_ref().map(|view| view.snapshot.clone());
         let _in_use = ActiveQueries::of(&self.execution.backend).enter(Use::Plan(self.plan.clone(), snapshot));
         if self.rows.next(&self.execution).await? {

@@ -22,7 +22,7 @@ pub async fn run(out: Output<'_>, plan: &ModifyPlan) -> Result<()> {
     if write.triggers.is_some() {
         Box::pin(modifier.writers.before_statement()).await?;
     }
-    let instead = write.triggers.as_ref().filter(|_| !plan.relation.is_table());
+    let is_view = !plan.relation.is_table();
     let mut rows = execution.input(&plan.input);
     while rows.next(execution).await? {
         if let Some(share) = &execution.share
@@ -30,8 +30,8 @@ pub async fn run(out: Output<'_>, plan: &ModifyPlan) -> Result<()> {
         {
             continue;
         }
-        if let (Some(triggers), ActionPlan::Change(change)) = (instead, &plan.action) {
-            Box::pin(modifier.instead(triggers, change)).await?;
+        if is_view {
+            Box::pin(modifier.instead()).await?;
             continue;
         }
         match &plan.action {

@@ -136,6 +136,19 @@ impl Cursor {
         Ok(())
     }
 
+    /// In the simple protocol, a statement with no rows of its own sends those of the queries that its rules add.
+    pub fn show_rows_of_rules(&mut self, backend: &Rc<Backend>) -> Result<()> {
+        if let Source::Planned(planned, parameters) = &mut self.source
+            && planned.products.is_some()
+            && self.fields.is_none()
+        {
+            let mut running = planned.start(backend, std::mem::take(parameters))?;
+            running.products.iter_mut().for_each(|it| it.shows_all_rows = true);
+            self.source = Source::Running(running);
+        }
+        Ok(())
+    }
+
     /// Runs the plan to its end.
     pub async fn store(&mut self) -> Result<()> {
         self.source = match std::mem::replace(&mut self.source, Source::Stored(Default::default())) {

@@ -19,6 +19,8 @@ struct InternalStatements(RefCell<FxHashMap<TextAndTypes, Rc<Prepared>>>);
 type TextAndTypes = (String, Vec<Type>);
 
 /// Runs one of the server's own queries as `user`, as far as its first row. `view` is called once the locks are held.
+///
+/// A change has no row, except for an empty one if rules have put another command in its place.
 pub async fn run_internal(
     backend: &Rc<Backend>,
     user: Oid,
@@ -51,7 +53,7 @@ pub async fn run_internal(
                 return Ok(Some(row));
             }
         }
-        Ok(None)
+        Ok(planned.products.as_ref().filter(|it| it.tagged.is_none()).map(|_| Vec::new()))
     });
     let row: Result<_> = outcome.await;
     row.map_err(|mut error| {

@@ -12,6 +12,7 @@ mod functions;
 mod internal;
 mod kept;
 pub mod named;
+mod products;
 mod statement;
 
 use std::rc::Rc;
@@ -22,7 +23,7 @@ use tuplock_backend::stable_calls::Calls;
 use tuplock_backend::{Backend, ReadView, ResultColumn};
 use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::tree::{Action, Arbiter, Expr, ExprKind, From, Node, NodeMut, OnConflict, Query, StoredQuery};
-use tuplock_catalog::{Catalog, IndexState, Persistence, Privileges};
+use tuplock_catalog::{Catalog, IndexState, Persistence, Privileges, RuleAction};
 use tuplock_lockmgr::SchedulePoint;
 use tuplock_planner::{Expansion, Plan, Reading};
 use tuplock_syntax::ast::Statement;
@@ -31,6 +32,7 @@ use tuplock_types::Datum;
 pub use auto_parameterize::KeptPlans;
 pub use internal::run_internal;
 pub use kept::Lookup;
+pub use products::{PlannedProduct, Products, RunningProducts};
 pub use statement::Prepared;
 
 use crate::exec::Running;
@@ -47,6 +49,8 @@ pub struct Analyzed {
     /// How many sources are numbered.
     sources: u32,
     pub reading: Reading,
+    /// What rules have made of it, unless that is one query of the same command.
+    products: Option<Box<Products<Analyzed>>>,
 }
 
 pub struct Planned {
@@ -66,6 +70,7 @@ pub struct Planned {
     locks: Vec<(Oid, tuplock_lockmgr::LockMode)>,
     /// How many relations it involves, by which the cost of planning it is guessed.
     relations: usize,
+    pub products: Option<Rc<Products<PlannedProduct>>>,
 }
 
 /// Whether a statement is a query, `INSERT`, `UPDATE`, `DELETE` or `MERGE`.
@@ -107,7 +112,9 @@ pub async fn analyze_stored(backend: &Backend, stored: &StoredQuery) -> Result<A
         for table in Node::Query(&stored.query).tables() {
             analysis.lock(table.oid, table.mode, None)?;
         }
-        Ok(stored.query.clone())
+        let mut query = stored.query.clone();
+        backend.catalog().update_rows(&mut query);
+        Ok(query)
     })
     .await
 }
@@ -119,18 +126,11 @@ pub async fn analyze_with(
 ) -> Result<Analyzed> {
     backend
         .analyze(|analysis| {
-            let mut query = bind(analysis)?;
-            let requirements = rewrite::rewrite(analysis, &mut query)?.into();
-            analysis.upgrades.iter().for_each(|it| it.apply(&analysis.catalog, &mut query));
-            let fields = result_fields(&analysis.catalog, &query);
-            Ok(Analyzed {
-                reading: Reading::Whole,
-                query,
-                fields,
-                locks: std::mem::take(&mut analysis.locks),
-                requirements,
-                sources: analysis.sources,
-            })
+            let query = bind(analysis)?;
+            match rewrite::rules::concern(&analysis.catalog, &query) {
+                true => Analyzed::with_rules(analysis, query),
+                false => Analyzed::new(analysis, query),
+            }
         })
         .await
 }
@@ -146,6 +146,21 @@ fn result_fields(catalog: &Catalog, query: &Query) -> Option<Rc<[ResultColumn]>>
 }
 
 impl Analyzed {
+    fn new(analysis: &mut Analysis<'_>, mut query: Query) -> Result<Analyzed, Stop> {
+        let requirements = rewrite::rewrite(analysis, &mut query)?.into();
+        analysis.upgrades.iter().for_each(|it| it.apply(&analysis.catalog, &mut query));
+        let fields = result_fields(&analysis.catalog, &query);
+        Ok(Analyzed {
+            reading: Reading::Whole,
+            query,
+            fields,
+            locks: std::mem::take(&mut analysis.locks),
+            requirements,
+            sources: analysis.sources,
+            products: None,
+        })
+    }
+
     pub fn fields(&self) -> Option<Rc<[ResultColumn]>> {
         self.fields.clone()
     }
@@ -155,6 +170,9 @@ impl Analyzed {
     }
 
     async fn plan_in(mut self, backend: &Backend, view: &ReadView) -> Result<Planned> {
+        if let Some(products) = self.products.take() {
+            return Box::pin(self.plan_products(*products, backend, view)).await;
+        }
         tuplock_planner::drop_unread_ctes(&mut self.query);
         if backend.catalog().has_functions() {
             return Box::pin(self.plan_with_functions(backend, view)).await;
@@ -194,6 +212,11 @@ impl Analyzed {
 
     /// Puts constants in the places of its parameters.
     fn with_values(mut self, values: &[Datum]) -> Analyzed {
+        for action in self.products.iter_mut().flat_map(|it| &mut it.actions) {
+            if let RuleAction::Query(it) = action {
+                *it = it.clone().with_values(values);
+            }
+        }
         NodeMut::Query(&mut self.query).walk(&mut |node| {
             if let NodeMut::Expr(Expr { kind, .. }) = node
                 && let ExprKind::Param(number) = kind
@@ -226,6 +249,7 @@ impl Analyzed {
             verb,
             requirements: self.requirements,
             writes,
+            products: None,
         })
     }
 
@@ -274,7 +298,8 @@ impl Analyzed {
 
 impl Planned {
     fn cost(&self) -> f64 {
-        self.plan.root.estimate.cost
+        let products = self.products.iter().flat_map(|it| &it.actions).filter_map(RuleAction::query);
+        products.fold(self.plan.root.estimate.cost, |sum, (it, _)| sum + it.cost())
     }
 
     pub fn start(&self, backend: &Rc<Backend>, parameters: Vec<Datum>) -> Result<Running> {
@@ -285,7 +310,13 @@ impl Planned {
         self.writes.into_iter().try_for_each(|command| backend.require_writable(command))?;
         self.check_privileges(backend)?;
         self.traits.note(backend);
-        Ok(Running::new(backend, self.plan.clone(), self.targets.clone(), parameters, view))
+        let products = self
+            .products
+            .as_ref()
+            .map(|it| Box::new(RunningProducts::new(backend, it, parameters.clone(), view.clone())));
+        let mut running = Running::new(backend, self.plan.clone(), self.targets.clone(), parameters, view);
+        running.products = products;
+        Ok(running)
     }
 
     pub fn check_privileges(&self, backend: &Backend) -> Result<()> {

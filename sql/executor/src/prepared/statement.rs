@@ -49,6 +49,7 @@ pub(super) struct Stamp {
     catalog: u64,
     user: Oid,
     search_path: Arc<[String]>,
+    is_replica: bool,
 }
 
 impl Stamp {
@@ -58,6 +59,7 @@ impl Stamp {
             catalog: backend.catalog_generation(),
             user,
             search_path: backend.session.settings.values().search_path.clone(),
+            is_replica: backend.session.settings.values().is_replica,
         }
     }
 }
@@ -242,10 +244,11 @@ impl Cached {
         let stamp = Stamp::of(backend);
         let analyzed = analysis.await?;
         let catalog = backend.catalog();
-        let tables = Node::Query(&analyzed.query).tables().into_iter().filter_map(|it| catalog.relation(it.oid));
+        let tables =
+            analyzed.queries().flat_map(|it| Node::Query(it).tables()).filter_map(|it| catalog.relation(it.oid));
         let counts = tables.filter(|it| it.has_heap()).map(|it| (it.clone(), *it.statistics.lock())).collect();
-        let is_expression =
-            !Node::Query(&analyzed.query).any(|it| matches!(it, Node::From(from) if !matches!(from, From::Nothing)));
+        let is_expression = analyzed.products.is_none()
+            && !Node::Query(&analyzed.query).any(|it| matches!(it, Node::From(from) if !matches!(from, From::Nothing)));
         Ok(Rc::new(Cached { stamp, analyzed, planned: RefCell::new(None), counts, is_expression }))
     }
 

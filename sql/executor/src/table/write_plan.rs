@@ -6,9 +6,8 @@ use std::sync::Arc;
 use tuplock_analyze::sort_keys;
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, error};
-use tuplock_catalog::{
-    ColumnDefault, ColumnMap, Constraint, ConstraintKind, IndexState, Relation, RelationKind, Timing,
-};
+use tuplock_catalog::key_triggers::KeyEvent;
+use tuplock_catalog::{ColumnDefault, ColumnMap, Constraint, ConstraintKind, IndexState, Relation, Timing};
 use tuplock_planner::{ActionPlan, AssignmentPlan, Change};
 use tuplock_storage::{ChangedColumns, LockStrength};
 use tuplock_syntax::ast::TriggerEvent;
@@ -74,8 +73,7 @@ impl WritePlan {
         let mut constraints: Vec<_> = catalog.constraints(relation.oid).filter(|it| it.enforced).cloned().collect();
         let is_checked_here =
             |it: &&Arc<Constraint>| it.as_foreign_key().is_some() && !catalog.is_for_referenced_partition(it);
-        let is_checked = |key: &Constraint| !matches!(&relation.kind, RelationKind::Table(it) if it.unchecked_keys.contains(&key.oid));
-        let foreign_keys = constraints.iter().filter(is_checked_here).filter(|it| is_checked(it)).cloned().collect();
+        let foreign_keys = constraints.iter().filter(is_checked_here).cloned().collect();
         constraints.sort_by(|a, b| a.name.cmp(&b.name));
         constraints.retain(|it| matches!(it.kind, ConstraintKind::Check(_)));
         exprs.extend(
@@ -98,9 +96,7 @@ impl WritePlan {
             foreign_keys,
             referenced_by: catalog
                 .foreign_keys_to(relation.oid)
-                .filter(|(it, _)| {
-                    it.enforced && is_checked(it) && (it.parent.is_none() || catalog.is_for_referenced_partition(it))
-                })
+                .filter(|(it, _)| it.enforced && (it.parent.is_none() || catalog.is_for_referenced_partition(it)))
                 .map(|(it, _)| it.clone())
                 .collect(),
             generated,
@@ -145,6 +141,11 @@ impl WritePlan {
             _ => "updated",
         };
         self
+    }
+
+    /// Whether the trigger by which PostgreSQL makes a check is enabled.
+    pub(super) fn fires(&self, backend: &Backend, constraint: &Constraint, event: KeyEvent) -> bool {
+        self.relation.key_firing(constraint.oid, event).is_enabled(backend.session.settings.values().is_replica)
     }
 
     /// The row lock for an update that assigns to these columns, before it is known which of them will change.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, Tid, bail, error};
+use tuplock_catalog::key_triggers::KeyEvent;
 use tuplock_catalog::{Constraint, ConstraintKind, ForeignKey, Metric, locks};
 use tuplock_lockmgr as lockmgr;
 use tuplock_storage::{
@@ -379,9 +380,6 @@ impl<'a> Writer<'a> {
     ) -> Result<()> {
         let first = self.events.borrow().len();
         self.queue_checks(old, new, doubtful);
-        if self.events.borrow().len() > first && self.backend.session.settings.values().is_replica {
-            self.events.borrow_mut().truncate(first);
-        }
         if self.plan.triggers.is_some() || self.transitions.is_some() {
             Box::pin(self.after(first, old.map(|it| &it.values[..]), new.map(|(_, row)| row))).await?;
         }
@@ -396,20 +394,24 @@ impl<'a> Writer<'a> {
         let mut events = self.events.borrow_mut();
         let (primary, unique): (Vec<_>, Vec<_>) =
             doubtful.into_iter().partition(|it| matches!(it.kind, ConstraintKind::PrimaryKey { .. }));
-        let duplicate =
-            |constraint| Some(QueuedEvent::Check { constraint, kind: CheckKind::Duplicate { tid: new?.0 } });
-        let event = |constraint: &Arc<Constraint>, kind: Option<CheckKind>| {
-            Some(QueuedEvent::Check { constraint: constraint.clone(), kind: kind? })
+        let event = |constraint: &Arc<Constraint>, cause, kind: Option<CheckKind>| {
+            let kind = kind.filter(|_| self.plan.fires(self.backend, constraint, cause))?;
+            Some(QueuedEvent::Check { constraint: constraint.clone(), kind })
+        };
+        let duplicate = |it| event(&it, KeyEvent::Duplicate, Some(CheckKind::Duplicate { tid: new?.0 }));
+        let (as_referenced, as_referencing) = match (old, new) {
+            (Some(_), Some(_)) => (KeyEvent::ReferencedUpdate, KeyEvent::ReferencingUpdate),
+            _ => (KeyEvent::ReferencedDelete, KeyEvent::ReferencingInsert),
         };
         events.extend(primary.into_iter().filter_map(duplicate));
+        events.extend(self.plan.referenced_by.iter().filter_map(|it| {
+            event(it, as_referenced, referenced(it.as_foreign_key()?, old?, new.map(|(_, row)| row)))
+        }));
         events.extend(
             self.plan
-                .referenced_by
+                .foreign_keys
                 .iter()
-                .filter_map(|it| event(it, referenced(it.as_foreign_key()?, old?, new.map(|(_, row)| row)))),
-        );
-        events.extend(
-            self.plan.foreign_keys.iter().filter_map(|it| event(it, self.referencing(it.as_foreign_key()?, old, new?))),
+                .filter_map(|it| event(it, as_referencing, self.referencing(it.as_foreign_key()?, old, new?))),
         );
         events.extend(unique.into_iter().filter_map(duplicate));
     }

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use elsa::{FrozenBTreeMap, FrozenVec};
 use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, Tid, error};
+use tuplock_catalog::key_triggers::KeyEvent;
 use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::Datum;
 
@@ -125,7 +126,9 @@ impl<'a> Writers<'a> {
         // To the foreign keys that point at the root, it is an update.
         let old = RowVersion { values: from.table.as_root(&old.values).into_owned(), root: None, ..*old };
         let new = to.table.as_root(&row);
-        self.events.borrow_mut().extend(self.root.referenced_by.iter().filter_map(|constraint| {
+        let keys =
+            self.root.referenced_by.iter().filter(|it| self.root.fires(self.backend, it, KeyEvent::ReferencedUpdate));
+        self.events.borrow_mut().extend(keys.filter_map(|constraint| {
             Some(QueuedEvent::Check {
                 constraint: constraint.clone(),
                 kind: referenced(constraint.as_foreign_key()?, &old, Some(&new))?,

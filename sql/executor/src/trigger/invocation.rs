@@ -10,7 +10,7 @@ use tuplock_catalog::{Relation, Trigger};
 use tuplock_syntax::ast::TriggerTiming;
 use tuplock_types::{Array, Call, Datum, Field, Record, Type, Typmod};
 
-use super::{CalledTrigger, Change, Transitions, text_search};
+use super::{CalledTrigger, Change, Transitions, redundant, text_search};
 use crate::Deferred;
 use crate::active::{ActiveQueries, Use};
 use crate::routine::routines;
@@ -81,6 +81,10 @@ pub async fn fire(
             let variables = invocation.variables(backend)?;
             let call = Call { env: &**backend, args: &variables.each_ref().map(|it| it.ty), result: row_type };
             (function.implementation)(&variables.map(|it| it.datum), &call)?
+        }
+        None if trigger.function == redundant::FUNCTION => {
+            let [new, old, ..] = invocation.variables(backend)?;
+            redundant::fire(trigger, change.event, &old.datum, new.datum)?
         }
         None if text_search::FUNCTIONS.contains(&trigger.function) => {
             record(relation, &invocation.fields, &text_search::fire(backend, trigger, relation, change)?)?

@@ -6,6 +6,7 @@
 mod after;
 mod calls;
 mod invocation;
+mod redundant;
 mod text_search;
 
 use std::rc::Rc;
@@ -85,8 +86,7 @@ impl Triggers {
         change: Change<'_>,
     ) -> Result<bool> {
         let trigger = &self.all[position];
-        let is_enabled =
-            tuplock_catalog::trigger::is_enabled(trigger.firing, backend.session.settings.values().is_replica);
+        let is_enabled = trigger.firing.is_enabled(backend.session.settings.values().is_replica);
         let is_watched = change.event != TriggerEvent::Update
             || trigger.columns.is_empty()
             || trigger.columns.iter().any(|it| change.assigned.contains(it) || self.follows(*it, change.assigned));

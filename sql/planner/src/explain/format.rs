@@ -12,21 +12,30 @@ pub enum Format {
     Yaml,
 }
 
-/// Returns the rows of the result. A statement that has no plan is only named, by `planless`.
-pub fn print(format: Format, report: Properties, planless: Option<&str>) -> Vec<String> {
-    let (query, mut out) = (planless.map_or(Value::Object(report.values), Value::text), String::new());
-    match (format, planless) {
-        (Format::Text, _) => return report.lines.iter().flat_map(|it| it.split('\n')).map(String::from).collect(),
-        (Format::Json, _) => json(&Value::Items("", vec![query]), 0, &mut out),
-        (Format::Yaml, _) => yaml_item(&query, 0, &mut out),
-        (Format::Xml, name) => {
+/// Returns the rows of the result, given a report on each query. One that has no plan is only named.
+pub fn print(format: Format, reports: Vec<(Properties, Option<&str>)>) -> Vec<String> {
+    if format == Format::Text {
+        let texts: Vec<String> = reports.iter().map(|(report, _)| report.lines.join("\n")).collect();
+        let text = if texts.is_empty() { "Query rewrites to nothing".into() } else { texts.join("\n\n") };
+        return text.split('\n').filter(|_| !text.is_empty()).map(String::from).collect();
+    }
+    let queries =
+        reports.into_iter().map(|(report, planless)| planless.map_or(Value::Object(report.values), Value::text));
+    let mut out = String::new();
+    match format {
+        Format::Yaml => queries.for_each(|query| {
+            out += if out.is_empty() { "" } else { "\n" };
+            yaml_item(&query, 0, &mut out);
+        }),
+        Format::Xml => {
             out += "<explain xmlns=\"http://www.postgresql.org/2009/explain\">\n";
-            match name {
-                Some(name) => out += &format!("  <{} />\n", tag(name)),
-                None => xml("Query", &query, 1, &mut out),
-            }
+            queries.for_each(|query| match &query {
+                Value::Text(name) => out += &format!("  <{} />\n", tag(name)),
+                _ => xml("Query", &query, 1, &mut out),
+            });
             out += "</explain>";
         }
+        _ => json(&Value::Items("", queries.collect()), 0, &mut out),
     }
     vec![out]
 }

@@ -74,7 +74,8 @@ impl<'a> Shaper<'a> {
 }
 
 fn view_row(modify: &ModifyPlan) -> Expr {
-    let values: Vec<Expr> = modify.view_row.iter().map(|it| it.expr.clone()).collect();
+    let values: Vec<Expr> =
+        modify.view_row.iter().take(modify.relation.columns.len()).map(|it| it.expr.clone()).collect();
     if values.iter().all(|it| it.as_var().is_some_and(|var| var.source == modify.target)) {
         return column(Var { source: modify.target, column: WHOLE_ROW });
     }

@@ -44,6 +44,7 @@ impl Session {
 
     /// Sends a cursor's rows to the client, and returns the command tag.
     pub(super) async fn send_rows(&self, mut cursor: Cursor, formats: &[Format]) -> Result<SmolStr> {
+        cursor.show_rows_of_rules(&self.backend)?;
         if let Some(fields) = &cursor.fields {
             self.send(Reply::Columns(fields, formats));
         }

@@ -84,6 +84,12 @@ pub enum AlterAction {
     RowSecurity(bool),
     Inherit(QualifiedName),
     NoInherit(QualifiedName),
+    /// `None` stands for `NOT OF`.
+    OfType(Option<QualifiedName>),
+    EnableRule {
+        name: String,
+        firing: super::Firing,
+    },
     EnableTriggers {
         triggers: super::TriggerChoice,
         firing: super::Firing,

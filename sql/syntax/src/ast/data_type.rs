@@ -51,8 +51,8 @@ pub enum TypeChange {
         from: String,
         to: String,
     },
-    /// The attributes of a composite type change as the columns of a table do.
-    Attributes(RelationChange),
+    /// The attributes of a composite type change as the columns of a table do. `CASCADE` lets typed tables follow.
+    Attributes(RelationChange, DropBehavior),
     /// This change and those below it are for a domain. `None` stands for `DROP DEFAULT`.
     SetDefault(Option<Expr>),
     /// This also stands for `SET NOT NULL`.

@@ -75,6 +75,8 @@ pub enum OnCommit {
 #[derive(Clone, Debug, PartialEq)]
 pub struct CreateTable {
     pub table: NewTable,
+    /// A typed table has the columns of this type.
+    pub of_type: Option<QualifiedName>,
     pub elements: Vec<TableElement>,
     /// These are the tables in INHERITS, or with `bound` the one in PARTITION OF.
     pub parents: Vec<QualifiedName>,
@@ -365,5 +367,6 @@ pub enum CommentTarget {
     Constraint { table: QualifiedName, constraint: String },
     DomainConstraint { domain: QualifiedName, constraint: String },
     Function(super::FunctionName),
+    Rule(super::RuleName),
     Trigger(super::TriggerName),
 }

@@ -89,6 +89,27 @@ pub struct Cte {
     pub materialized: Option<bool>,
     /// A query, INSERT, UPDATE, DELETE or MERGE.
     pub statement: Statement,
+    pub search: Option<Box<Search>>,
+    pub cycle: Option<Box<Cycle>>,
+}
+
+/// `SEARCH DEPTH FIRST BY columns SET sequence`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Search {
+    pub is_breadth_first: bool,
+    pub columns: Vec<String>,
+    pub sequence: String,
+    pub at: u32,
+}
+
+/// `CYCLE columns SET mark TO value DEFAULT value USING path`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cycle {
+    pub columns: Vec<String>,
+    pub mark: String,
+    pub values: Option<[Expr; 2]>,
+    pub path: String,
+    pub at: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -214,3 +214,9 @@ pub enum Firing {
     Always,
     Disabled,
 }
+
+impl Firing {
+    pub fn is_enabled(self, is_replica: bool) -> bool {
+        self == Firing::Always || self == if is_replica { Firing::Replica } else { Firing::Origin }
+    }
+}

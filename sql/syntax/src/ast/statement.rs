@@ -104,6 +104,15 @@ pub enum Statement {
         code: Source,
     },
     Call(Box<Call>),
+    CreateRule(Box<CreateRule>),
+    RenameRule {
+        rule: Box<RuleName>,
+        to: String,
+    },
+    DropRule {
+        rule: Box<RuleName>,
+        if_exists: bool,
+    },
     CreateTrigger(Box<CreateTrigger>),
     RenameTrigger {
         trigger: Box<TriggerName>,

@@ -15,6 +15,7 @@ pub fn alter(p: &mut Parser) -> Result<Statement> {
     Ok(match p.keyword() {
         _ if p.eat_all(&[DEFAULT, PRIVILEGES]) => grant::default_privileges(p)?,
         _ if let Some(kind) = p.eat_choice(text_search::KINDS) => text_search::alter(p, kind)?,
+        _ if p.eat(RULE) => rule::alter(p)?,
         _ if p.eat(TRIGGER) => trigger::alter(p)?,
         Some(TYPE | DOMAIN) => data_type::alter(p)?,
         Some(ROLE | USER | GROUP) => Statement::AlterRole(Box::new(role::alter_role(p)?)),

@@ -64,14 +64,8 @@ fn rename(p: &mut Parser, kind: ObjectKind) -> Result<RelationChange> {
 }
 
 const UNSUPPORTED_ACTIONS: &[(&[Keyword], &str)] = &[
-    (&[ENABLE, RULE], "ENABLE RULE"),
-    (&[ENABLE, ALWAYS, RULE], "ENABLE RULE"),
-    (&[ENABLE, REPLICA, RULE], "ENABLE RULE"),
-    (&[DISABLE, RULE], "DISABLE RULE"),
     (&[FORCE, ROW, LEVEL, SECURITY], "FORCE ROW LEVEL SECURITY"),
     (&[NO, FORCE, ROW, LEVEL, SECURITY], "FORCE ROW LEVEL SECURITY"),
-    (&[OF], "typed tables"),
-    (&[NOT, OF], "typed tables"),
     (&[OPTIONS], "options of foreign tables"),
 ];
 
@@ -84,10 +78,16 @@ const ACTIONS: Phrases<AlterAction> = &[
     (&[DISABLE, ROW, LEVEL, SECURITY], |_| Ok(AlterAction::RowSecurity(false))),
     (&[INHERIT], |p| qualified_name(p).map(AlterAction::Inherit)),
     (&[NO, INHERIT], |p| qualified_name(p).map(AlterAction::NoInherit)),
+    (&[OF], |p| qualified_name(p).map(Some).map(AlterAction::OfType)),
+    (&[NOT, OF], |_| Ok(AlterAction::OfType(None))),
     (&[ENABLE, TRIGGER], |p| trigger::enable(p, Firing::Origin)),
     (&[ENABLE, ALWAYS, TRIGGER], |p| trigger::enable(p, Firing::Always)),
     (&[ENABLE, REPLICA, TRIGGER], |p| trigger::enable(p, Firing::Replica)),
     (&[DISABLE, TRIGGER], |p| trigger::enable(p, Firing::Disabled)),
+    (&[ENABLE, RULE], |p| rule::enable(p, Firing::Origin)),
+    (&[ENABLE, ALWAYS, RULE], |p| rule::enable(p, Firing::Always)),
+    (&[ENABLE, REPLICA, RULE], |p| rule::enable(p, Firing::Replica)),
+    (&[DISABLE, RULE], |p| rule::enable(p, Firing::Disabled)),
     (&[DROP, CONSTRAINT], |p| {
         Ok(AlterAction::DropConstraint { if_exists: if_exists(p), name: name(p)?, behavior: drop_behavior(p) })
     }),

@@ -34,6 +34,7 @@ pub fn create(p: &mut Parser) -> Result<Statement> {
             Some(FUNCTION | PROCEDURE) => return routine::create(p, or_replace),
             _ if p.eat(AGGREGATE) => return aggregate::create(p, or_replace),
             _ if !or_replace && let Some(kind) = p.eat_choice(auxiliary::KINDS) => return auxiliary::create(p, kind),
+            _ if p.eat(RULE) => return rule::create(p, or_replace),
             Some(TRIGGER | CONSTRAINT) => return trigger::create(p, or_replace),
             _ => {}
         }
@@ -98,7 +99,14 @@ fn view(p: &mut Parser, or_replace: bool, persistence: Persistence) -> Result<St
 fn recursive_query(view: &QualifiedName, columns: &[String], body: Box<Query>) -> Query {
     let at = view.at;
     let name = Ident { name: view.name.clone(), at };
-    let cte = Cte { name, columns: columns.to_vec(), materialized: None, statement: Statement::Query(body) };
+    let cte = Cte {
+        name,
+        columns: columns.to_vec(),
+        materialized: None,
+        statement: Statement::Query(body),
+        search: None,
+        cycle: None,
+    };
     let target = |name: &String| Target { expr: Expr { kind: ExprKind::Column(vec![name.clone()]), at }, alias: None };
     let relation = Relation { name: QualifiedName::bare(&view.name, at), only: false };
     let select = Select {

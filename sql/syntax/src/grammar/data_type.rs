@@ -103,19 +103,20 @@ fn type_change(p: &mut Parser) -> Result<TypeChange> {
         return Err(error!(FEATURE_NOT_SUPPORTED, "dropping an enum value is not implemented").at(at));
     } else if p.eat_all(&[RENAME, ATTRIBUTE]) {
         let change = RelationChange::RenameColumn { from: name(p)?, to: to(p, name)? };
-        drop_behavior(p);
-        TypeChange::Attributes(change)
+        TypeChange::Attributes(change, drop_behavior(p))
     } else if p.at(SET) && p.at_ahead(1, b'(') {
         return p.unsupported("base types");
     } else {
-        TypeChange::Attributes(RelationChange::Actions(p.list(attribute_action)?))
+        let (actions, behaviors): (_, Vec<_>) = p.list(attribute_action)?.into_iter().unzip();
+        let strictest = behaviors.into_iter().find(|it| *it != DropBehavior::Cascade);
+        TypeChange::Attributes(RelationChange::Actions(actions), strictest.unwrap_or(DropBehavior::Cascade))
     })
 }
 
-/// Except with DROP, `CASCADE` concerns only typed tables, of which there are none.
-fn attribute_action(p: &mut Parser) -> Result<AlterAction> {
+fn attribute_action(p: &mut Parser) -> Result<(AlterAction, DropBehavior)> {
     if p.eat_all(&[DROP, ATTRIBUTE]) {
-        return Ok(AlterAction::DropColumn { if_exists: if_exists(p), column: name(p)?, behavior: drop_behavior(p) });
+        let (if_exists, column, behavior) = (if_exists(p), name(p)?, drop_behavior(p));
+        return Ok((AlterAction::DropColumn { if_exists, column, behavior }, behavior));
     }
     let action = if p.eat_all(&[ADD, ATTRIBUTE]) {
         AlterAction::AddColumn { column: Box::new(attribute(p)?), if_not_exists: false }
@@ -127,8 +128,7 @@ fn attribute_action(p: &mut Parser) -> Result<AlterAction> {
         let (type_name, collation) = (Box::new(type_name(p)?), p.after(&[COLLATE], qualified_name)?);
         AlterAction::AlterColumn { column, change: ColumnChange::Type { type_name, collation, using: None } }
     };
-    drop_behavior(p);
-    Ok(action)
+    Ok((action, drop_behavior(p)))
 }
 
 fn domain_change(p: &mut Parser) -> Result<TypeChange> {

@@ -28,6 +28,7 @@ mod primary;
 mod query;
 mod role;
 mod routine;
+mod rule;
 mod select;
 mod sequence;
 mod setting;

@@ -26,7 +26,6 @@ const OTHER_KINDS: &[&[Keyword]] = &[
     &[POLICY],
     &[PROCEDURAL, LANGUAGE],
     &[PUBLICATION],
-    &[RULE],
     &[SERVER],
     &[SUBSCRIPTION],
     &[TABLESPACE],
@@ -56,6 +55,8 @@ pub fn drop(p: &mut Parser) -> Result<Statement> {
         return routine::drop(p, kind);
     } else if let Some(kind) = p.eat_choice(auxiliary::KINDS) {
         return auxiliary::drop(p, kind);
+    } else if p.eat(RULE) {
+        return rule::drop(p);
     } else if p.eat(TRIGGER) {
         return trigger::drop(p);
     } else if p.eat_any(&[ROLE, USER, GROUP]) {
@@ -109,6 +110,8 @@ fn comment_target(p: &mut Parser) -> Result<CommentTarget> {
         return routine::existing(p, kind).map(CommentTarget::Function);
     } else if let Some(kind) = p.eat_choice(auxiliary::KINDS) {
         return auxiliary::existing(p, kind).map(CommentTarget::Auxiliary);
+    } else if p.eat(RULE) {
+        return trigger::existing(p).map(CommentTarget::Rule);
     } else if p.eat(TRIGGER) {
         return trigger::existing(p).map(CommentTarget::Trigger);
     }

@@ -95,8 +95,36 @@ fn cte(p: &mut Parser) -> Result<Cte> {
     p.expect(AS)?;
     let materialized = p.eat_choice(&[(&[MATERIALIZED], true), (&[NOT, MATERIALIZED], false)]);
     let statement = p.parenthesized(dml::inner_statement)?;
-    p.refuse(&[(&[SEARCH], "SEARCH in WITH"), (&[CYCLE], "CYCLE in WITH")])?;
-    Ok(Cte { name, columns, materialized, statement })
+    let at = p.position();
+    let search = p.after(&[SEARCH], |p| search(p, at))?;
+    let at = p.position();
+    Ok(Cte { name, columns, materialized, statement, search, cycle: p.after(&[CYCLE], |p| cycle(p, at))? })
+}
+
+fn search(p: &mut Parser, at: u32) -> Result<Box<Search>> {
+    let is_breadth_first = p.expect_choice(&[(&[BREADTH, FIRST, BY], true), (&[DEPTH, FIRST, BY], false)])?;
+    let columns = p.list(name)?;
+    p.expect(SET)?;
+    Ok(Box::new(Search { is_breadth_first, columns, sequence: name(p)?, at }))
+}
+
+fn cycle(p: &mut Parser, at: u32) -> Result<Box<Cycle>> {
+    let constant = |p: &mut Parser| {
+        let refusal = p.error("syntax error");
+        let is_literal = |it: &Expr| matches!(it.kind, ExprKind::Literal(_));
+        match primary::primary(p)? {
+            value if is_literal(&value) || matches!(&value.kind, ExprKind::Cast { expr, .. } if is_literal(expr)) => {
+                Ok(value)
+            }
+            _ => Err(refusal),
+        }
+    };
+    let columns = p.list(name)?;
+    p.expect(SET)?;
+    let mark = name(p)?;
+    let values = p.after(&[TO], |p| Ok([constant(p)?, p.expect(DEFAULT).and_then(|()| constant(p))?]))?;
+    p.expect(USING)?;
+    Ok(Box::new(Cycle { columns, mark, values, path: name(p)?, at }))
 }
 
 fn repeated(clause: &str, at: u32) -> Error {

@@ -25,9 +25,11 @@ pub fn table_name(p: &mut Parser, persistence: Persistence) -> Result<NewTable> 
 pub fn create_table(p: &mut Parser, persistence: Persistence) -> Result<Statement> {
     p.expect(TABLE)?;
     let mut table = table_name(p, persistence)?;
-    p.refuse(&[(&[OF], "typed tables")])?;
+    let of_type = p.after(&[OF], qualified_name)?;
     let lists_names = is_name(p.peek_ahead(1)) && (p.at_ahead(2, b',') || p.at_ahead(2, b')'));
-    let (parents, elements, bound) = if let Some(parent) = p.after(&[PARTITION, OF], qualified_name)? {
+    let (parents, elements, bound) = if of_type.is_some() {
+        (Vec::new(), p.optional_list(partition::element)?, None)
+    } else if let Some(parent) = p.after(&[PARTITION, OF], qualified_name)? {
         (vec![parent], p.optional_list(partition::element)?, Some(partition::bound(p)?))
     } else if lists_names || !p.at(b'(') {
         return table_as(p, table, TableAsForm::Table);
@@ -41,7 +43,7 @@ pub fn create_table(p: &mut Parser, persistence: Persistence) -> Result<Statemen
     if table.distributed.is_some() && key.is_none() {
         key = p.after(&[PARTITION, BY], partition::key)?;
     }
-    Ok(Statement::CreateTable(Box::new(CreateTable { table, elements, parents, bound, key })))
+    Ok(Statement::CreateTable(Box::new(CreateTable { table, of_type, elements, parents, bound, key })))
 }
 
 pub fn create_materialized_view(p: &mut Parser, persistence: Persistence) -> Result<Statement> {

@@ -52,6 +52,8 @@ pub async fn pass_on_all(backend: &Backend, table: Oid, partition: Oid) -> Resul
         lock_descendants(backend, referenced, locks::ADD_FOREIGN_KEY).await?;
         on_partition(backend, constraint, catalog.open(partition)?, &mut unchecked).await?;
     }
+    // The partition's own key to this table may just have become a child, which needs no children for partitions.
+    let catalog = backend.catalog();
     for (constraint, _) in
         catalog.foreign_keys_to(table).filter(|(it, _)| it.parent.is_none() || catalog.is_for_referenced_partition(it))
     {

@@ -78,6 +78,9 @@ pub async fn attach(
     require_partitioned(parent, "ATTACH PARTITION")?;
     let default = lock_default(backend, parent.oid).await?;
     let table = backend.open_relation(name, locks::ALTER, |_, _| Ok(())).await?;
+    if table.of_type().is_some() {
+        bail!(WRONG_OBJECT_TYPE, "cannot attach a typed table as partition");
+    }
     require_attachable(backend, parent, &table).await?;
     let bound = bound::read(backend, parent, &table.name, written).await?;
     inheritance::require_match(backend, parent, &table)?;

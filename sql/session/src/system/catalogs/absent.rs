@@ -64,7 +64,6 @@ pub const RELATIONS: &[SystemRelation] = empty_relations! {
         wal_status: TEXT, safe_wal_size: INT8, two_phase: BOOL, two_phase_at: PG_LSN, inactive_since: TIMESTAMPTZ,
         conflicting: BOOL, invalidation_reason: TEXT, failover: BOOL, synced: BOOL,
     }
-    view pg_rules 12023 { schemaname: NAME, tablename: NAME, rulename: NAME, definition: TEXT }
     table pg_seclabel 3596 { objoid: OID, classoid: OID, objsubid: INT4, provider: TEXT, label: TEXT }
     view pg_seclabels 12099 {
         objoid: OID, classoid: OID, objsubid: INT4, objtype: TEXT, objnamespace: OID, objname: TEXT, provider: TEXT,

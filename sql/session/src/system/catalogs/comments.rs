@@ -44,6 +44,7 @@ fn comments(object: &Object) -> impl Iterator<Item = (i64, &str)> {
         Object::Constraint(it) => &it.comment,
         Object::Function(it) => &it.comment,
         Object::Auxiliary(it) => &it.comment,
+        Object::Rule(it) => &it.comment,
         Object::Trigger(it) => &it.comment,
         Object::DataType(it) => &it.comment,
         Object::Extension(it) => &it.comment,

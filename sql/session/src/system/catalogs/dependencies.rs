@@ -1,29 +1,20 @@
-//! `pg_depend`, by which `pg_dump` orders a dump, and the rules through which views depend on tables.
+//! `pg_depend`, by which `pg_dump` orders a dump.
 
 use tuplock_analyze::bind::relies_on_primary_key;
-use tuplock_analyze::deparse::Style;
-use tuplock_backend::system::Body;
-use tuplock_backend::{Backend, Search, SystemFunction};
-use tuplock_base::{Oid, Result};
-use tuplock_catalog::parts::{RULE, part_oid, wholes_of};
-use tuplock_catalog::tree::{Expr, StoredQuery};
+use tuplock_backend::Search;
+use tuplock_base::Oid;
+use tuplock_catalog::parts::part_oid;
+use tuplock_catalog::tree::{Expr, Node};
 use tuplock_catalog::{
-    Catalog, ColumnDefault, Constraint, ConstraintKind, NameScope, Namespace, Object, Relation, RelationKind, bootstrap,
+    Catalog, ColumnDefault, Constraint, ConstraintKind, Namespace, Object, Relation, RelationKind, bootstrap,
 };
-use tuplock_executor::active::catalog_of_statement;
-use tuplock_syntax::quote_identifier;
-use tuplock_types::{Datum, ExtensionDefinition, Type};
+use tuplock_types::{ExtensionDefinition, Type};
 
 use super::columns::{self, PG_ATTRDEF};
-use super::definitions::{self, stored_query};
+use super::definitions::stored_query;
 use super::relations::PG_CLASS;
 use super::values::{column_number, letter};
-use super::{cluster, function};
-
-pub const FUNCTIONS: &[SystemFunction] = &[
-    function("pg_get_ruledef", &[Type::OID], Type::TEXT, Body::Plain(rule_definition)),
-    function("pg_get_ruledef", &[Type::OID, Type::BOOL], Type::TEXT, Body::Plain(rule_definition)),
-];
+use super::{cluster, rules};
 
 relation! { PG_DEPEND = table pg_depend 2608, |search, catalog|
     for (from, to, kind) in search.objects().flat_map(|it| Dependencies::of(catalog, it)) => {
@@ -37,14 +28,6 @@ relation! { PG_SHDEPEND = table pg_shdepend 1214, |backend, _|
     for (database, object, role, kind) in on_roles(backend) => {
         dbid: OID = database, classid: OID = object.class, objid: OID = object.oid, objsubid: INT4 = 0,
         refclassid: OID = cluster::PG_AUTHID.oid, refobjid: OID = role, deptype: CHAR = letter(kind),
-    }
-}
-
-relation! { PG_REWRITE = table pg_rewrite 2618, |search, _|
-    for it in search.relations().filter(|it| stored_query(it).is_some()) => {
-        oid: OID by Itself = part_oid(it.oid, RULE), rulename: NAME = "_RETURN", ev_class: OID by Itself = it.oid,
-        ev_type: CHAR = letter('1'), ev_enabled: CHAR = letter('O'), is_instead: BOOL = true,
-        ev_qual: PG_NODE_TREE = "<>", ev_action: PG_NODE_TREE = format!("{{QUERY {}}}", it.oid),
     }
 }
 
@@ -93,6 +76,19 @@ impl Dependencies<'_> {
             _ if object.oid() < Oid::FIRST_USER => {}
             Object::Relation(relation) => found.relation(own, relation),
             Object::Constraint(constraint) => found.constraint(own, constraint),
+            Object::Rule(rule) => {
+                found.on_objects(own, [rule.table], 'a');
+                let columns = 0..catalog.relation(rule.table).map_or(0, |it| it.columns.len());
+                if rule.actions.is_empty() || rule.actions.iter().any(|it| it.query().is_some()) {
+                    found.on_columns(
+                        own,
+                        rule.table,
+                        &columns.filter(|it| rule.reads_column(*it)).collect::<Vec<_>>(),
+                        'n',
+                    );
+                }
+                rule.trees().into_iter().for_each(|tree| found.on_query(own, tree));
+            }
             Object::Trigger(trigger) => {
                 found.on_objects(
                     own,
@@ -105,7 +101,7 @@ impl Dependencies<'_> {
             }
             Object::Function(function) => {
                 found.on_objects(own, object.references(), 'n');
-                function.body.queries().iter().for_each(|query| found.on_query(own, query));
+                function.body.queries().iter().for_each(|query| found.on_query(own, query.node()));
             }
             Object::DataType(it) if it.ty.is_multirange() => found.on_objects(own, [it.schema], 'n'),
             Object::Auxiliary(it) if let Some(statistics) = it.as_statistics() => {
@@ -159,14 +155,14 @@ impl Dependencies<'_> {
         self.on_objects(from, expr.named_objects(), 'n');
     }
 
-    fn on_query(&mut self, from: Address, query: &StoredQuery) {
+    fn on_query(&mut self, from: Address, query: Node<'_>) {
         let catalog = self.catalog;
         self.on_objects(from, query.objects().into_iter().filter(|oid| catalog.relation(*oid).is_none()), 'n');
         for table in query.objects().into_iter().filter_map(|oid| catalog.relation(oid)) {
-            let read = table.live_columns().map(|it| it.0).filter(|column| query.node().needs_column(table, *column));
+            let read = table.live_columns().map(|it| it.0).filter(|column| query.needs_column(table, *column));
             self.on_columns(from, table.oid, &read.collect::<Vec<_>>(), 'n');
             let key = catalog.primary_key(table.oid).and_then(|(index, _)| catalog.constraint_of_index(index));
-            self.on_objects(from, key.filter(|_| relies_on_primary_key(query.node(), table.oid)).map(|it| it.oid), 'n');
+            self.on_objects(from, key.filter(|_| relies_on_primary_key(query, table.oid)).map(|it| it.oid), 'n');
         }
     }
 
@@ -200,6 +196,7 @@ impl Dependencies<'_> {
             relation.parents.iter().copied(),
             if relation.as_partition().is_some() { 'a' } else { 'n' },
         );
+        self.on_objects(own, relation.of_type(), 'n');
         relation.partition_key().into_iter().flat_map(|it| &it.keys).for_each(|key| self.on_expression(own, key));
         if let RelationKind::Sequence(sequence) = &relation.kind
             && let Some((table, column)) = sequence.owned_by
@@ -217,9 +214,9 @@ impl Dependencies<'_> {
             self.on_expression(default, expr);
         }
         if let Some(query) = stored_query(relation) {
-            let rule = Address::new(PG_REWRITE.oid, part_oid(own.oid, RULE));
+            let rule = Address::new(rules::PG_REWRITE.oid, rules::rule_of_view(own.oid));
             self.add(rule, own, 'i');
-            self.on_query(rule, query);
+            self.on_query(rule, query.node());
         }
     }
 
@@ -227,6 +224,9 @@ impl Dependencies<'_> {
         // A domain's constraint reads no column of a table.
         let columns =
             self.catalog.relation(constraint.table).map(|_| self.catalog.columns_of(constraint)).unwrap_or_default();
+        for trigger in self.catalog.key_triggers(constraint) {
+            self.add(Address::new(Namespace::Triggers(trigger.table).class(), trigger.oid), own, 'i');
+        }
         self.on_objects(own, constraint.parent, 'P');
         self.on_columns(own, constraint.table, &columns, 'a');
         match &constraint.kind {
@@ -267,19 +267,4 @@ fn on_roles(backend: &Search<'_>) -> Vec<(Oid, Address, Oid, char)> {
         catalog.local.iter().for_each(|object| add(database.oid(), object));
     }
     all
-}
-
-fn rule_definition(backend: &Backend, args: &[Datum]) -> Result<Datum> {
-    let (catalog, oid) = (backend.catalog(), args[0].as_oid());
-    let seen = catalog_of_statement(backend);
-    let mut views = wholes_of(&seen, oid).filter_map(Object::as_relation);
-    let Some(view) = views.find(|it| part_oid(it.oid, RULE) == oid) else { return Ok(Datum::Null) };
-    let Some(latest) = catalog.relation(view.oid) else { return Ok(Datum::Null) };
-    let (style, name) = match args.get(1).is_some_and(Datum::is_true) {
-        true => (Style::Pretty, backend.relation_name(&catalog, latest)),
-        false => (Style::Plain, catalog.qualified_name(latest)),
-    };
-    let rule =
-        |query| format!("CREATE RULE {} AS\n    ON SELECT TO {name} DO INSTEAD {query}", quote_identifier("_RETURN"));
-    Ok(definitions::view(backend, view, style)?.map(rule).into())
 }

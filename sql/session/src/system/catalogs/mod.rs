@@ -21,8 +21,9 @@ pub mod names;
 mod operators;
 mod partitions;
 mod privileges;
-mod properties;
+pub mod properties;
 pub mod relations;
+mod rules;
 mod sizes;
 mod text_search;
 mod triggers;
@@ -69,7 +70,8 @@ pub static RELATIONS: &[SystemRelation] = &[
     views::PG_SEQUENCES,
     dependencies::PG_DEPEND,
     dependencies::PG_SHDEPEND,
-    dependencies::PG_REWRITE,
+    rules::PG_REWRITE,
+    rules::PG_RULES,
     acl_items::PG_INIT_PRIVS,
     acl_items::PG_DEFAULT_ACL,
     extensions::PG_AVAILABLE_EXTENSIONS,
@@ -99,7 +101,7 @@ pub static RELATIONS: &[SystemRelation] = &[
 pub static FUNCTIONS: &[&[SystemFunction]] = &[
     absent::FUNCTIONS,
     acl_items::FUNCTIONS,
-    dependencies::FUNCTIONS,
+    rules::FUNCTIONS,
     operators::FUNCTIONS,
     extensions::FUNCTIONS,
     extended_statistics::FUNCTIONS,

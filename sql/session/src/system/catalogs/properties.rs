@@ -1,23 +1,23 @@
 //! Functions that tell one fact about a relation.
 
-use tuplock_analyze::rewrite::is_updatable;
+use tuplock_analyze::rewrite::{Means, possible_changes};
 use tuplock_backend::system::{Body, Rows};
 use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Result, bail};
 use tuplock_catalog::{Privileges, RelationKind, ReplicaIdentity, locks};
+use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::{Datum, IndexMethod, Type};
 
 use super::function;
 
-/// The bits that stand for `UPDATE`, `INSERT` and `DELETE`.
-const ALL_CHANGES: i32 = 28;
-
 pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_relation_is_updatable"(REGCLASS, BOOL) -> INT4 .stable() = |backend, args| {
-        if updatable(backend, &args[0], None) { ALL_CHANGES } else { 0 }
+        let bits = [(TriggerEvent::Update, 4), (TriggerEvent::Insert, 8), (TriggerEvent::Delete, 16)];
+        let changes = changes(backend, &args[0], None, &args[1]);
+        bits.iter().filter(|it| changes.contains(&it.0)).map(|it| it.1).sum::<i32>()
     };
     "pg_column_is_updatable"(REGCLASS, INT2, BOOL) -> BOOL .stable() = |backend, args| {
-        position(&args[1]).is_some_and(|column| updatable(backend, &args[0], Some(column)))
+        position(&args[1]).is_some_and(|column| is_updatable(&changes(backend, &args[0], Some(column), &args[2])))
     };
     "pg_get_replica_identity_index"(REGCLASS) -> REGCLASS .stable() = |backend, args| {
         let (catalog, oid) = (backend.catalog(), args[0].as_oid());
@@ -82,9 +82,15 @@ fn position(number: &Datum) -> Option<usize> {
     usize::try_from(number.as_int() - 1).ok()
 }
 
-fn updatable(backend: &Backend, relation: &Datum, column: Option<usize>) -> bool {
-    let catalog = backend.catalog();
-    catalog.relation(relation.as_oid()).is_some_and(|it| is_updatable(&catalog, it, column))
+fn changes(backend: &Backend, relation: &Datum, column: Option<usize>, with_triggers: &Datum) -> Vec<TriggerEvent> {
+    let (catalog, means) =
+        (backend.catalog(), if with_triggers.is_true() { Means::RulesAndTriggers } else { Means::Rules });
+    catalog.relation(relation.as_oid()).map(|it| possible_changes(&catalog, it, column, means)).unwrap_or_default()
+}
+
+/// What the standard calls updatable also allows `DELETE`.
+pub fn is_updatable(changes: &[TriggerEvent]) -> bool {
+    changes.contains(&TriggerEvent::Update) && changes.contains(&TriggerEvent::Delete)
 }
 
 /// Says whether a property holds, or returns `None` for a name that is in neither list.

@@ -50,7 +50,9 @@ relation! { PG_NAMESPACE = table pg_namespace 2615, |search, catalog|
 relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
     for (it, statistics) in backend.relations_with_toast().map(|it| (it, it.shown_statistics())) => {
         oid: OID by Itself = it.oid, relname: NAME by Name = &*it.name, relnamespace: OID = it.schema,
-        reltype: OID = it.row_type().map_or(Oid::INVALID, Type::oid), reloftype: OID = 0, relowner: OID = it.owner,
+        reltype: OID = it.row_type().map_or(Oid::INVALID, Type::oid),
+        reloftype: OID = it.of_type().and_then(|it| catalog.relation(it)?.row_type()).map_or(Oid::INVALID, Type::oid),
+        relowner: OID = it.owner,
         relam: OID = match kind(it) { 'r' | 'm' | 't' => HEAP, _ => it.as_index().map_or(Oid::INVALID, |it| it.method.oid) },
         relfilenode: OID = file_node(it).unwrap_or(Oid::INVALID),
         reltablespace: OID = if cluster::is_shared(it) { cluster::GLOBAL_TABLESPACE } else { Oid::INVALID },
@@ -66,7 +68,8 @@ relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
         relkind: CHAR = letter(kind(it)), relnatts: INT2 = count(it.columns.len()),
         relchecks: INT2 =
             count(catalog.constraints(it.oid).filter(|it| matches!(it.kind, ConstraintKind::Check(_))).count()),
-        relhasrules: BOOL = matches!(kind(it), 'v' | 'm'), relhastriggers: BOOL = catalog.has_triggers(it.oid),
+        relhasrules: BOOL = matches!(kind(it), 'v' | 'm') || catalog.rules(it.oid).next().is_some(),
+        relhastriggers: BOOL = catalog.has_triggers(it.oid),
         relhassubclass: BOOL = catalog.has_children(it.oid), relrowsecurity: BOOL = it.has_row_security(), relforcerowsecurity: BOOL = false,
         relispopulated: BOOL = is_populated(it), relreplident: CHAR = letter(replica_identity(it)),
         relispartition: BOOL = super::partitions::is_partition(it), relrewrite: OID = 0,

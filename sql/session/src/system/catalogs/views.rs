@@ -13,7 +13,7 @@ relation! { PG_TABLES = view pg_tables 12033, |search, catalog|
     for it in of_kind(search, "rp") => {
         schemaname: NAME = catalog.name_of(it.schema), tablename: NAME by Name = &*it.name,
         tableowner: NAME = catalog.name_of(it.owner), tablespace: NAME = cluster::is_shared(it).then_some("pg_global"),
-        hasindexes: BOOL = has_indexes(catalog, it), hasrules: BOOL = false,
+        hasindexes: BOOL = has_indexes(catalog, it), hasrules: BOOL = catalog.rules(it.oid).next().is_some(),
         hastriggers: BOOL = catalog.has_triggers(it.oid), rowsecurity: BOOL = it.has_row_security(),
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tuplock_analyze::deparse::Style;
-use tuplock_analyze::rewrite::is_updatable;
+use tuplock_analyze::rewrite::{Means, possible_changes};
 use tuplock_backend::{Search, SystemRelation};
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::{
@@ -73,9 +73,11 @@ relation! { TABLES = view tables 13545, |search, catalog|
             'v' => "VIEW",
             _ => "BASE TABLE",
         },
-        self_referencing_column_name: NAME, reference_generation: VARCHAR, user_defined_type_catalog: NAME,
-        user_defined_type_schema: NAME, user_defined_type_name: NAME,
-        is_insertable_into: VARCHAR = yes(is_updatable(catalog, it, None)), is_typed: VARCHAR = "NO",
+        self_referencing_column_name: NAME, reference_generation: VARCHAR,
+        user_defined_type_catalog: NAME = it.of_type().map(|_| database_name(search)),
+        user_defined_type_schema: NAME = it.of_type().and_then(|it| catalog.relation(it)).map(|it| catalog.name_of(it.schema)),
+        user_defined_type_name: NAME = it.of_type().map(|it| catalog.name_of(it)),
+        is_insertable_into: VARCHAR = yes(is_insertable(catalog, it)), is_typed: VARCHAR = yes(it.of_type().is_some()),
         commit_action: VARCHAR,
     }
 }
@@ -87,7 +89,7 @@ relation! { VIEWS = view views 13603, |search, catalog|
         view_definition: VARCHAR = definitions::view(search, it, Style::Plain)?.filter(|_| acts_as(search, it.owner)),
         check_option: VARCHAR = it.option("check_option").unwrap_or("none").to_uppercase(),
         is_updatable: VARCHAR = yes(is_updatable(catalog, it, None)),
-        is_insertable_into: VARCHAR = yes(is_updatable(catalog, it, None)),
+        is_insertable_into: VARCHAR = yes(is_insertable(catalog, it)),
         is_trigger_updatable: VARCHAR = has_substitute(catalog, it, TriggerEvent::Update),
         is_trigger_deletable: VARCHAR = has_substitute(catalog, it, TriggerEvent::Delete),
         is_trigger_insertable_into: VARCHAR = has_substitute(catalog, it, TriggerEvent::Insert),
@@ -251,4 +253,12 @@ fn tables_of_views<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Arc<
             oids.into_iter().filter(|oid| *oid >= Oid::FIRST_USER).filter_map(|oid| search.catalog.relation(oid));
         tables.filter(|it| "rpv".contains(kind(it)) && acts_as(search, it.owner)).map(move |table| (view, table))
     })
+}
+
+fn is_insertable(catalog: &Catalog, relation: &Relation) -> bool {
+    possible_changes(catalog, relation, None, Means::Rules).contains(&TriggerEvent::Insert)
+}
+
+fn is_updatable(catalog: &Catalog, relation: &Relation, column: Option<usize>) -> bool {
+    crate::system::catalogs::properties::is_updatable(&possible_changes(catalog, relation, column, Means::Rules))
 }

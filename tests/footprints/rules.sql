@@ -1,0 +1,51 @@
+CREATE TABLE item (id int PRIMARY KEY, price int);
+CREATE TABLE log (id int PRIMARY KEY, price int);
+CREATE TABLE rate (factor int PRIMARY KEY);
+CREATE TABLE free (id int PRIMARY KEY, n int);
+INSERT INTO item VALUES (1, 1);
+CREATE VIEW cheap AS SELECT * FROM item WHERE price < 5;
+CREATE VIEW sums AS SELECT sum(price) AS total FROM item;
+CREATE VIEW open AS SELECT * FROM free WHERE n > 0;
+CREATE RULE priced AS ON UPDATE TO item DO INSERT INTO log SELECT old.id, new.price * factor FROM rate;
+CREATE RULE kept AS ON DELETE TO item DO INSTEAD NOTHING;
+CREATE RULE routed AS ON INSERT TO item WHERE new.price > (SELECT max(factor) FROM rate) DO INSTEAD INSERT INTO log VALUES (new.*);
+CREATE RULE told AS ON DELETE TO rate DO NOTIFY rates;
+CREATE RULE added AS ON INSERT TO sums DO INSTEAD INSERT INTO log VALUES (0, new.total);
+CREATE RULE cleared AS ON DELETE TO sums DO INSTEAD DELETE FROM log WHERE price = old.total;
+CREATE TYPE pair AS (a int, b int);
+CREATE TABLE holder (p pair);
+CREATE TYPE shape AS (id int, n int);
+CREATE TABLE typed OF shape;
+CREATE TABLE child (id int REFERENCES free);
+-- statements
+UPDATE item SET price = 2
+UPDATE cheap SET price = 2
+DELETE FROM item
+DELETE FROM cheap
+INSERT INTO item VALUES (2, 2)
+DELETE FROM rate
+INSERT INTO sums VALUES (1)
+DELETE FROM sums
+EXPLAIN UPDATE item SET price = 2
+CREATE RULE more AS ON INSERT TO free DO INSERT INTO log SELECT factor FROM rate
+CREATE RULE more AS ON INSERT TO cheap DO INSTEAD UPDATE open SET n = new.price
+CREATE OR REPLACE RULE kept AS ON DELETE TO item DO INSTEAD DELETE FROM log
+CREATE OR REPLACE RULE "_RETURN" AS ON SELECT TO open DO INSTEAD SELECT * FROM free
+ALTER RULE kept ON item RENAME TO held
+COMMENT ON RULE kept ON item IS 'x'
+DROP RULE priced ON item
+DROP RULE IF EXISTS nothing ON item
+ALTER TABLE item DISABLE RULE kept
+ALTER TABLE item ENABLE ALWAYS RULE kept
+DROP TABLE rate CASCADE
+SELECT pg_get_ruledef(oid) FROM pg_rewrite WHERE rulename = 'priced'
+INSERT INTO open VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET n = 2
+MERGE INTO open USING rate ON id = factor WHEN MATCHED THEN DELETE
+ALTER TABLE child DISABLE TRIGGER ALL
+ALTER TYPE pair ADD ATTRIBUTE c int
+ALTER TYPE pair DROP ATTRIBUTE a
+ALTER TYPE shape ADD ATTRIBUTE c int CASCADE
+ALTER TYPE shape RENAME ATTRIBUTE n TO m CASCADE
+CREATE TABLE fresh OF shape
+ALTER TABLE free OF shape
+ALTER TABLE typed NOT OF
