@@ -101,3 +101,17 @@ INSERT INTO node VALUES (1, 1);
 ALTER TABLE node DROP CONSTRAINT node_up_fkey;
 > ERROR 55006: cannot ALTER TABLE "node_1" because it has pending trigger events
 ROLLBACK;
+
+-- A constraint trigger is a constraint too.
+CREATE TABLE audited (n int);
+CREATE CONSTRAINT TRIGGER audit AFTER UPDATE ON audited INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+SELECT conname, contype, condeferred, connoinherit, conkey, conbin, pg_get_constraintdef(c.oid) FROM pg_trigger t JOIN pg_constraint c ON c.oid = tgconstraint WHERE tgname = 'audit';
+> conname | contype | condeferred | connoinherit | conkey | conbin | pg_get_constraintdef
+> audit | t | t | t | NULL | NULL | TRIGGER DEFERRABLE INITIALLY DEFERRED
+SELECT conname FROM pg_constraint WHERE conrelid = 'audited'::regclass;
+> conname
+> audit
+SELECT DISTINCT regexp_replace(pg_describe_object(tableoid, oid, 0), '\d+', '') FROM pg_trigger WHERE tgrelid = 'node'::regclass ORDER BY 1;
+> regexp_replace
+> trigger RI_ConstraintTrigger_a_ on table node
+> trigger RI_ConstraintTrigger_c_ on table node

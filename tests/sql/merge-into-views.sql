@@ -90,3 +90,32 @@ MERGE INTO north USING stock ON false WHEN NOT MATCHED THEN INSERT VALUES (1) WH
 SELECT pg_relation_is_updatable('totals', false), pg_relation_is_updatable('totals', true), pg_column_is_updatable('north', 3::int2, false);
 > pg_relation_is_updatable | pg_relation_is_updatable | pg_column_is_updatable
 > 0 | 28 | f
+
+-- ON CONFLICT can ask for an index with a certain collation or operator class.
+CREATE TABLE word (text varchar);
+CREATE UNIQUE INDEX ON word (text COLLATE "C" text_pattern_ops);
+CREATE VIEW words AS TABLE word;
+INSERT INTO words VALUES ('a'), ('a') ON CONFLICT (text COLLATE "C" varchar_pattern_ops) DO NOTHING;
+> (1)
+INSERT INTO words VALUES ('a') ON CONFLICT (text COLLATE "POSIX") DO NOTHING;
+> ERROR 42P10: there is no unique or exclusion constraint matching the ON CONFLICT specification
+INSERT INTO words VALUES ('a') ON CONFLICT (text text_ops) DO NOTHING;
+> ERROR 42P10: there is no unique or exclusion constraint matching the ON CONFLICT specification
+INSERT INTO words VALUES ('a') ON CONFLICT (text no_ops) DO NOTHING;
+> ERROR 42704: operator class "no_ops" does not exist for access method "btree"
+
+-- A session can forbid itself the use of views.
+PREPARE read_words AS TABLE words;
+SET restrict_nonsystem_relation_kind = view, 'foreign-table';
+EXECUTE read_words;
+> text
+> a
+DELETE FROM words;
+> ERROR 55000: access to non-system view "words" is restricted
+SELECT viewname FROM pg_views WHERE viewname = 'words';
+> viewname
+> words
+SET restrict_nonsystem_relation_kind = 'index';
+> ERROR 22023: invalid value for parameter "restrict_nonsystem_relation_kind": "index"
+> DETAIL: Unrecognized key word: "index".
+RESET restrict_nonsystem_relation_kind;

@@ -110,3 +110,29 @@ UPDATE watched SET c = 1;
 TABLE history;
 > was
 > {"b":"x","c":null}
+
+-- A view follows the fields that it reads when earlier ones go.
+CREATE TABLE tool (a int, b text, c int, d text);
+INSERT INTO tool VALUES (1, 'b', 3, 'd');
+> (1)
+CREATE FUNCTION tools() RETURNS SETOF tool LANGUAGE sql AS 'TABLE tool';
+CREATE VIEW listed AS SELECT c, n FROM tools() WITH ORDINALITY t (a, b, c, d, n) WHERE d = 'd';
+CREATE VIEW picked AS SELECT (t).d, ROW(5, 'six', 7, 'eight')::tool AS built FROM (SELECT tool AS t FROM tool) s;
+ALTER TABLE tool ADD e int;
+ALTER TABLE tool DROP b;
+SELECT * FROM listed, picked;
+> c | n | d | built
+> 3 | 1 | d | (5,7,eight,)
+SELECT pg_get_viewdef('listed'), pg_get_viewdef('picked');
+> pg_get_viewdef | pg_get_viewdef
+>  SELECT c,
+>     n
+>    FROM tools() WITH ORDINALITY t(a, c, d, n)
+>   WHERE (d = 'd'::text); |  SELECT (t).d AS d,
+>     ROW(5, 7, 'eight'::text, NULL)::tool AS built
+>    FROM ( SELECT tool.*::tool AS t
+>            FROM tool) s;
+ALTER TABLE tool DROP c;
+> ERROR 2BP01: cannot drop column c of table tool because other objects depend on it
+> DETAIL: view listed depends on column c of table tool
+> HINT: Use DROP ... CASCADE to drop the dependent objects too.

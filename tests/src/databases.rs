@@ -132,7 +132,7 @@ async fn what_is_not_carried_out_is_said() {
         ("SELECT uuid_extract_version(uuid_generate_v4()) AS version", "version\n4"),
         ("CREATE VIEW fresh AS SELECT uuid_generate_v4()", ""),
         ("DROP EXTENSION \"uuid-ossp\"", "ERROR 2BP01"),
-        ("CREATE TYPE span AS (low int, high int); CREATE VIEW top AS SELECT ('(1,2)'::span).high", ""),
+        ("CREATE TYPE span AS (low int, high int); CREATE TABLE top (s span CHECK ((s).high > 0))", ""),
         ("ALTER TYPE span DROP ATTRIBUTE low", "ERROR 0A000: tuplock does not support changing the fields of span"),
         ("CREATE EXTENSION isn", "ERROR 0A000: extension \"isn\" is not available"),
         ("CREATE DATABASE d ENCODING 'LATIN1'", "ERROR 0A000"),

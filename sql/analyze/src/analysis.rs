@@ -21,6 +21,9 @@ pub trait BinderContext: NameScope + RelationLocks {
     /// Returns whether `session_replication_role` is `replica`, which decides what rules apply.
     fn is_replica(&self) -> bool;
 
+    /// Returns whether `restrict_nonsystem_relation_kind` forbids the use of views.
+    fn restricts_views(&self) -> bool;
+
     /// Returns the rules for stronger table locks, or `None` where all locks are PostgreSQL's.
     fn lock_upgrades(&self) -> Option<Upgrades>;
 }

@@ -58,6 +58,10 @@ impl BinderContext for Backend {
         self.session.arguments.get(position)
     }
 
+    fn restricts_views(&self) -> bool {
+        self.session.settings.values().restricts_views
+    }
+
     fn is_replica(&self) -> bool {
         self.session.settings.values().is_replica
     }

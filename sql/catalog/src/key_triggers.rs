@@ -6,7 +6,7 @@
 use tuplock_base::Oid;
 use tuplock_syntax::ast::{Firing, TriggerEvent, TriggerTiming};
 
-use crate::parts::part_oid;
+use crate::parts::{part_oid, wholes_of};
 use crate::trigger::TriggerConstraint;
 use crate::{Catalog, Constraint, ConstraintKind, ReferentialAction, Relation, RelationKind, Timing, Trigger};
 
@@ -61,6 +61,11 @@ impl Catalog {
             _ => &[],
         };
         events.iter().map(|event| self.key_trigger(constraint, *event)).collect()
+    }
+
+    pub fn key_trigger_by_oid(&self, oid: Oid) -> Option<Trigger> {
+        let keys = wholes_of(self, oid).filter_map(|it| it.as_constraint());
+        keys.flat_map(|it| self.key_triggers(it)).find(|it| it.oid == oid)
     }
 
     pub fn key_triggers_on(&self, table: Oid) -> Vec<Trigger> {

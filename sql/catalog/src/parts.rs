@@ -18,7 +18,7 @@ pub fn part_oid(whole: Oid, part: usize) -> Oid {
     Oid(1 << 31 | whole.0 << PART_BITS | part as u32 & ((1 << PART_BITS) - 1))
 }
 
-pub(crate) fn part_number(oid: Oid) -> Option<usize> {
+pub fn part_number(oid: Oid) -> Option<usize> {
     (oid.0 >> 31 == 1).then_some(oid.0 as usize & ((1 << PART_BITS) - 1))
 }
 

@@ -4,7 +4,7 @@ use tuplock_base::{Oid, Result, bail};
 use tuplock_types::{Datum, Type};
 
 use crate::data_type::definer;
-use crate::reshape::Reshapes;
+use crate::reshape::{Reshape, Reshapes};
 use crate::tree::{
     Action, Expr, ExprKind, Form, From, MergeAction, Node, NodeMut, OnConflict, Query, SetCall, Source, Var,
 };
@@ -100,6 +100,54 @@ impl Catalog {
             }
         }
         found
+    }
+}
+
+impl Reshape {
+    /// Takes one item for each of some leading fields, and leaves out those of the fields that have gone.
+    fn kept<T: Clone>(&self, items: &[T]) -> Vec<T> {
+        self.places.iter().filter_map(|old| items.get((*old)?).cloned()).collect()
+    }
+
+    /// Moves the fields that a view's query reads to their new places. Returns false if it needs one that has gone or
+    /// has another type now.
+    pub fn follow_in(&self, query: &mut Query) -> bool {
+        let place = |old: usize| {
+            self.places.iter().position(|it| *it == Some(old)).filter(|new| self.to[*new].ty == self.from[old].ty)
+        };
+        let (tables, mut calls, mut follows) = (Node::Query(query).table_sources(), Vec::new(), true);
+        NodeMut::Query(query).walk(&mut |node| {
+            let NodeMut::From(From::Functions { calls: all, alias, .. }) = node else { return };
+            let mut names = std::mem::take(&mut alias.columns).into_iter();
+            for call in all {
+                let mut own: Vec<String> = names.by_ref().take(call.columns.len()).collect();
+                if let Some(spread) = call.spread.as_mut().filter(|it| it.ty.base() == self.ty) {
+                    own = self.kept(&own);
+                    spread.fields = self.to[..own.len()].into();
+                    call.columns = spread.fields.iter().map(|it| it.ty).collect();
+                    calls.push(call.source);
+                }
+                alias.columns.extend(own);
+            }
+            alias.columns.extend(names);
+        });
+        NodeMut::Query(query).walk(&mut |node| {
+            let NodeMut::Expr(expr) = node else { return };
+            let is_built = expr.ty == self.ty && expr.whole_row_of().is_none_or(|it| !tables.contains(&it));
+            let position = match &mut expr.kind {
+                ExprKind::Var(var) if calls.contains(&var.source) => &mut var.column,
+                ExprKind::Apply(Form::Field(field), args) if args[0].ty.base() == self.ty => field,
+                ExprKind::Apply(Form::Row(fields), values) if is_built => {
+                    *values = self.kept(values);
+                    *fields = self.to[..values.len()].into();
+                    follows &= values.iter().zip(&*self.to).all(|(value, field)| value.ty == field.ty);
+                    return;
+                }
+                _ => return,
+            };
+            follows &= place(*position).map(|new| *position = new).is_some();
+        });
+        follows
     }
 }
 

@@ -184,6 +184,11 @@ pub fn at_address(backend: &Backend, class: Oid, oid: Oid, column: i64) -> Optio
     } else if let Some((_, view)) = whole().filter(|it| part_oid(it.1.oid, tuplock_catalog::parts::RULE) == oid) {
         let description = format!("rule _RETURN on {}", describe(backend, Target::Object(view.oid)));
         return Some((Identity::of_query(&catalog, view), description)).filter(|it| it.0.class == class);
+    } else if let Some(trigger) =
+        catalog.key_trigger_by_oid(oid).filter(|_| class == Namespace::Triggers(Oid::INVALID).class())
+    {
+        let description = format!("trigger {} on {}", trigger.name, describe(backend, Target::Object(trigger.table)));
+        return Some((Identity::of(&catalog, &trigger.into()), description));
     } else if class == Namespace::Functions(Oid::INVALID).class() {
         let name = reg_names::name_of(backend, Type::REGPROCEDURE, oid)?;
         return Some((

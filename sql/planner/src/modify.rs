@@ -137,12 +137,24 @@ impl Planner<'_> {
             let decides = match arbiter {
                 Arbiter::Any => index.state >= IndexState::Ready,
                 Arbiter::Constraint(oid) => constraint.is_some_and(|it| it.oid == *oid),
-                Arbiter::Keys { keys, predicate } => {
+                Arbiter::Keys { keys, predicate, demands } => {
                     let own = index.keys.iter().map(|key| self.on_source(&key.expr, table, target.source));
                     let own: Vec<Expr> = own.collect::<Result<_>>()?;
                     let partial =
                         index.predicate.as_ref().map(|it| self.on_source(it, table, target.source)).transpose()?;
+                    let is_met = |demand: &tree::KeyDemand| {
+                        index.keys.iter().zip(&own).any(|(key, expr)| {
+                            *expr == keys[demand.key]
+                                && demand.collation.is_none_or(|it| {
+                                    it == key.collation.unwrap_or_else(|| table.collation_of(&key.expr))
+                                })
+                                && demand
+                                    .operator_class
+                                    .is_none_or(|it| key.class(index.method).is_ok_and(|class| class.is_like(it)))
+                        })
+                    };
                     index.state == IndexState::Valid
+                        && demands.iter().all(is_met)
                         && own.iter().all(|key| keys.contains(key))
                         && keys.iter().all(|key| own.contains(key))
                         && partial.is_none_or(|partial| implies(&predicate.iter().collect::<Vec<_>>(), &partial))

@@ -126,6 +126,9 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("row_security", User, Bool, "on", "Whether row security policies filter rows or raise errors."),
         setting("event_triggers", Superuser, Bool, "on", "Whether event triggers fire.")
             .sets(|s, v| s.event_triggers = v.bool()),
+        setting("restrict_nonsystem_relation_kind", User, Kind::Text { check: text::relation_kinds, arguments: Arguments::Words }, "",
+            "The kinds of users' relations that statements may not use.")
+            .sets(|s, v| s.restricts_views = v.names().iter().any(|it| it.eq_ignore_ascii_case("view"))),
         setting("session_replication_role", Superuser, one_of(&["origin", "replica", "local"]), "origin",
             "Which triggers fire.").sets(|s, v| s.is_replica = v.text() == "replica"),
         setting("xmlbinary", User, one_of(&["base64", "hex"]), "base64", "How binary values are written in XML."),

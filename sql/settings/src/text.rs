@@ -20,6 +20,14 @@ pub fn names(text: &str, _: &Values) -> Checked {
     Ok(Value::Names(text.into(), split(text)?.into()))
 }
 
+pub fn relation_kinds(text: &str, values: &Values) -> Checked {
+    let is_known = |word: &String| ["view", "foreign-table"].iter().any(|it| word.eq_ignore_ascii_case(it));
+    match split(text)?.into_iter().find(|it| !is_known(it)) {
+        Some(word) => Err(Invalid(Some(format!("Unrecognized key word: \"{word}\".")))),
+        None => names(text, values),
+    }
+}
+
 /// Checks a name that goes into logs, and escapes all but printable ASCII.
 pub fn label(text: &str, _: &Values) -> Checked {
     let escape = |byte: u8| match byte {

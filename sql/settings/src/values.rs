@@ -24,6 +24,7 @@ pub struct Values {
     pub event_triggers: bool,
     /// `session_replication_role`, under which foreign keys go unchecked and most triggers do not fire.
     pub is_replica: bool,
+    pub restricts_views: bool,
     pub formats: Formats,
     pub planner: PlannerSettings,
     pub vacuum: VacuumSettings,

@@ -115,6 +115,11 @@ impl OperatorClass {
         extension::entries(|it| it.operator_classes)
     }
 
+    /// Whether the class with this oid has the same operators, as `varchar_ops` has those of `text_ops`.
+    pub fn is_like(&self, other: Oid) -> bool {
+        OperatorClass::all().any(|it| it.oid == other && (it.family, it.ty) == (self.family, self.ty))
+    }
+
     pub fn named(method: &IndexMethod, name: &str) -> Option<&'static OperatorClass> {
         OperatorClass::all().find(|it| it.method == method && it.name == name)
     }

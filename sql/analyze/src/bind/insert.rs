@@ -1,10 +1,10 @@
 //! Binds `INSERT`, with its `ON CONFLICT`.
 
-use tuplock_base::{Error, Result, error};
+use tuplock_base::{Result, error};
 use tuplock_catalog::tree::*;
 use tuplock_catalog::{Column, Privileges};
 use tuplock_syntax::ast::{self, ConflictAction, ConflictTarget, QueryBody};
-use tuplock_types::Type;
+use tuplock_types::{IndexMethod, OperatorClass, Type};
 
 use super::coerce::Located;
 use super::from::Locking;
@@ -192,14 +192,31 @@ impl Binder<'_, '_> {
                     .at(at)
                     .into())
             }
-            _ if element.collation.is_some() || element.operator_class.is_some() => {
-                Err(Error::unsupported("a collation or operator class in ON CONFLICT").at(at).into())
-            }
             ast::IndexKey::Column(column) => Ok(self.column(std::slice::from_ref(&column.name), at)?.expr),
             ast::IndexKey::Expr(expr) => self.within(Clause::IndexExpression, |binder| binder.expr(expr)),
         };
-        let keys = elements.iter().map(key).collect::<Result<_, Stop>>()?;
-        Ok(Arbiter::Keys { keys, predicate: self.optional_condition(predicate.as_ref(), Clause::IndexPredicate)? })
+        let keys: Vec<Expr> = elements.iter().map(key).collect::<Result<_, Stop>>()?;
+        let (context, mut demands) = (self.analysis.context, Vec::new());
+        let class = |name: &ast::QualifiedName| {
+            let found = OperatorClass::named(IndexMethod::BTREE, &name.name)
+                .filter(|it| context.is_name_of(name, it.oid, it.name));
+            let message = format!("operator class \"{}\" does not exist for access method \"btree\"", name.name);
+            found.map(|it| it.oid).ok_or_else(|| error!(UNDEFINED_OBJECT, "{message}"))
+        };
+        for (key, element) in
+            elements.iter().enumerate().filter(|(_, it)| it.collation.is_some() || it.operator_class.is_some())
+        {
+            // Any type can be asked for a collation here, though then no index matches.
+            let collation =
+                element.collation.as_ref().map(|it| super::collation(context, Type::TEXT, it)).transpose()?;
+            demands.push(KeyDemand {
+                key,
+                collation,
+                operator_class: element.operator_class.as_ref().map(class).transpose()?,
+            });
+        }
+        let predicate = self.optional_condition(predicate.as_ref(), Clause::IndexPredicate)?;
+        Ok(Arbiter::Keys { keys, predicate, demands })
     }
 }
 

@@ -140,11 +140,23 @@ impl<'a> Printer<'a> {
                 let name = quote_identifier(self.catalog.name_of(*oid)).into_owned();
                 self.push(format_args!(" ON CONSTRAINT {name}"));
             }
-            Arbiter::Keys { keys, predicate } => {
+            Arbiter::Keys { keys, predicate, demands } => {
                 let sources =
                     keys.iter().flat_map(|key| tuplock_catalog::tree::Node::Expr(key).outer_sources()).collect();
                 let outer = std::mem::replace(&mut self.unqualified, sources);
-                self.enclosed(|it| it.separated(", ", keys, Self::index_key))?;
+                self.enclosed(|it| {
+                    it.separated(", ", keys.iter().enumerate(), |it, (position, key)| {
+                        it.index_key(key)?;
+                        let Some(demand) = demands.iter().find(|it| it.key == position) else { return Ok(()) };
+                        it.push(it.collate(demand.collation));
+                        if let Some(class) =
+                            tuplock_types::OperatorClass::all().find(|it| Some(it.oid) == demand.operator_class)
+                        {
+                            it.push(format!(" {}{}", it.context.entry_prefix(&it.catalog, class.oid), class.name));
+                        }
+                        Ok(())
+                    })
+                })?;
                 self.clause("  WHERE ", predicate.as_ref())?;
                 self.unqualified = outer;
             }

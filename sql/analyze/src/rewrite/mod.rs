@@ -122,6 +122,9 @@ impl<'r, 'a> Rewriter<'r, 'a> {
         if self.views.contains(&relation.oid) {
             bail!(INVALID_OBJECT_DEFINITION, "infinite recursion detected in rules for relation \"{}\"", relation.name);
         }
+        if self.analysis.context.restricts_views() && relation.oid >= Oid::FIRST_USER {
+            bail!(OBJECT_NOT_IN_PREREQUISITE_STATE, "access to non-system view \"{}\" is restricted", relation.name);
+        }
         self.require_room(relation)?;
         let (mut query, first) = (view.query.clone(), self.analysis.sources);
         self.analysis.catalog.update_rows(&mut query);

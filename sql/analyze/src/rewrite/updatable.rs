@@ -6,6 +6,7 @@ use tuplock_catalog::{Catalog, Relation, RelationKind};
 use tuplock_syntax::ast::TriggerEvent;
 
 pub(super) const NO_COLUMNS: &str = "that have no updatable columns";
+pub(super) const NO_TABLE: &str = "that do not select from a single table or view";
 
 /// What may carry out a change to a view that does not simply pass it on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,7 +88,7 @@ pub(super) fn updatable_table(view: &Query) -> Result<&Table, &'static str> {
         _ if view.calls_windows() => Err("that return window functions"),
         _ if !view.set_calls.is_empty() => Err("that return set-returning functions"),
         From::Table(table) => Ok(table),
-        _ => Err("that do not select from a single table or view"),
+        _ => Err(NO_TABLE),
     }
 }
 

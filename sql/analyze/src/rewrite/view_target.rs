@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::tree::*;
-use tuplock_catalog::{Catalog, Relation};
+use tuplock_catalog::{Catalog, Relation, RelationKind};
 use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::Type;
 
 use super::updatable::{
-    NO_COLUMNS, base_column, check_option, has_base_column, has_trigger, not_updatable, updatable_table,
+    NO_COLUMNS, NO_TABLE, base_column, check_option, has_base_column, has_trigger, not_updatable, updatable_table,
 };
 use super::{MAX_SOURCES, Rewriter, defaults};
 use crate::Stop;
@@ -143,6 +143,12 @@ impl Rewriter<'_, '_> {
 fn base_of<'a>(catalog: &Catalog, view: &Relation, body: &'a Query, action: &Action) -> Result<&'a Table> {
     let events = action.events();
     let base = updatable_table(body).map_err(|why| not_updatable(catalog, view, action, why))?;
+    if catalog
+        .relation(base.oid)
+        .is_some_and(|it| matches!(it.kind, RelationKind::Sequence(_) | RelationKind::MaterializedView { .. }))
+    {
+        return Err(not_updatable(catalog, view, action, NO_TABLE));
+    }
     if events.iter().any(|it| *it != TriggerEvent::Delete) && !has_base_column(body) {
         return Err(not_updatable(catalog, view, action, NO_COLUMNS));
     }

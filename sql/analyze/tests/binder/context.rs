@@ -96,6 +96,7 @@ impl BinderContext for Context {
     fixed! {
         argument(usize) -> Option<Expr> = None;
         is_replica() -> bool = false;
+        restricts_views() -> bool = false;
         lock_upgrades() -> Option<Upgrades> = None;
     }
 }

@@ -24,7 +24,7 @@ macro_rules! records {
 /// Enums. A variant is its stored name, or an object with that one name if it holds anything. Several unnamed values
 /// are an array. The variants after a `;` never reach a data directory.
 macro_rules! choices {
-    ($($ty:ty { $($name:literal $variant:ident $(($($value:ident),*))? $({ $($key:literal $field:ident),* })?),* $(,)?
+    ($($ty:ty { $($name:literal $variant:ident $(($($value:ident),*))? $({ $($key:literal $field:ident $(= $default:expr)?),* })?),* $(,)?
                 $(; $($unstored:ident),*)? })*) => {
         $(impl super::StoredForm for $ty {
             fn write(&self) -> serde_json::Value {
@@ -43,7 +43,7 @@ macro_rules! choices {
                     $(($name, _contents) => {
                         $(let ($($value),*) = super::StoredForm::read(_contents)?;)?
                         $(let fields = super::json::Fields::of(_contents, &[$($key),*])?;
-                          $(let $field = fields.read($key)?;)*)?
+                          $(let $field = records!(@read fields $key $($default)?);)*)?
                         Ok(Self::$variant $(($($value),*))? $({ $($field),* })?)
                     })*
                     (name, _) => Err(super::unreadable(format!("There is no {} \"{name}\".", stringify!($ty)))),

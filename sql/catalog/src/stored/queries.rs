@@ -57,6 +57,7 @@ records! {
     Results { "row" row, "old" old, "new" new, "action" action }
     Insert { "values" values, "overriding" overriding }
     Assignments { "shared" shared, "columns" columns }
+    KeyDemand { "key" key, "collation" collation, "operator_class" operator_class }
     OnConflict { "arbiter" arbiter, "excluded" excluded, "update" update }
     Merge { "matches" matches, "clauses" clauses }
     MergeClause { "when" when, "condition" condition, "action" action }
@@ -81,7 +82,7 @@ choices! {
 
     Action { "Insert" Insert(insert, on_conflict), "Update" Update(values), "Delete" Delete, "Merge" Merge(merge) }
     Overriding { "System" System, "User" User }
-    Arbiter { "Any" Any, "Constraint" Constraint(oid), "Keys" Keys { "keys" keys, "predicate" predicate } }
+    Arbiter { "Any" Any, "Constraint" Constraint(oid), "Keys" Keys { "keys" keys, "predicate" predicate, "demands" demands = Vec::new() } }
     MergeCase { "Matched" Matched, "NotMatchedBySource" NotMatchedBySource, "NotMatchedByTarget" NotMatchedByTarget }
     MergeAction { "Insert" Insert(insert), "Update" Update(values), "Delete" Delete, "Nothing" Nothing }
 }

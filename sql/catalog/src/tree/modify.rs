@@ -83,7 +83,16 @@ pub struct OnConflict {
 pub enum Arbiter {
     Any,
     Constraint(Oid),
-    Keys { keys: Vec<Expr>, predicate: Option<Expr> },
+    Keys { keys: Vec<Expr>, predicate: Option<Expr>, demands: Vec<KeyDemand> },
+}
+
+/// The collation or the operator class that the index must have for one key of an [`Arbiter`].
+#[derive(Clone, PartialEq)]
+pub struct KeyDemand {
+    /// The position among the arbiter's keys.
+    pub key: usize,
+    pub collation: Option<Oid>,
+    pub operator_class: Option<Oid>,
 }
 
 /// The input of a `MERGE` is a join of the source and the target, which is an outer join if the clauses need one.

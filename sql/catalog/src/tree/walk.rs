@@ -126,7 +126,7 @@ macro_rules! children {
                     Action::Insert(insert, on_conflict) => {
                         Self::of_assignments(& $($mut)? insert.values, nodes);
                         let Some(OnConflict { arbiter, update, .. }) = on_conflict else { return };
-                        if let Arbiter::Keys { keys, predicate } = arbiter {
+                        if let Arbiter::Keys { keys, predicate, .. } = arbiter {
                             Self::exprs(keys.$iter().chain(predicate), nodes);
                         }
                         if let Some((assignments, filter)) = update {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_catalog::reshape::Reshape;
-use tuplock_catalog::{Catalog, Column, Object, Relation};
+use tuplock_catalog::{Catalog, Column, Object, Relation, RelationKind};
 use tuplock_types::Type;
 
 use crate::drop;
@@ -40,7 +40,7 @@ pub fn follow_columns(backend: &Backend, before: &Relation) -> Result<()> {
             "adding or dropping a field of {ty} while {key} is a key of that type"
         )));
     }
-    require_fields_in_place(backend, before, after)?;
+    move_fields(backend, before, after, &change)?;
     for holder @ &(table, column) in &holders {
         if !table.columns[column].reshapes.clone().add(&change) {
             return Err(Error::unsupported(format!(
@@ -93,8 +93,9 @@ fn index_columns<'a>(
     indexes.filter_map(|index| Some((index, index.columns.iter().position(holds)?))).collect()
 }
 
-/// A stored expression knows a field by its position and its type, so those must stay as they are.
-fn require_fields_in_place(backend: &Backend, before: &Relation, after: &Relation) -> Result<()> {
+/// A stored expression knows a field by its position and its type. A view is changed to match, and for any other user
+/// those must stay as they are.
+fn move_fields(backend: &Backend, before: &Relation, after: &Relation, change: &Reshape) -> Result<()> {
     let is_kept = |(position, old): &(usize, &Column)| {
         let new = &after.columns[*position];
         !new.dropped && new.ty == old.ty
@@ -104,7 +105,22 @@ fn require_fields_in_place(backend: &Backend, before: &Relation, after: &Relatio
         let outer: Vec<_> = user.as_rule().into_iter().flat_map(|it| it.rows()).collect();
         user.trees().into_iter().any(|tree| tree.fields_assumed(after.oid, &outer) > kept)
     };
-    let Some(user) = catalog.referrers(after.oid).find(is_stale) else { return Ok(()) };
-    let user = drop::describe(backend, drop::Target::Object(user.oid()));
-    Err(Error::unsupported(format!("changing the fields of {} while {user} uses them", after.name)))
+    for user in catalog.referrers(after.oid).filter(is_stale) {
+        if !user.as_relation().is_some_and(|it| follow(&mut (**it).clone(), change)) {
+            let user = drop::describe(backend, drop::Target::Object(user.oid()));
+            return Err(Error::unsupported(format!("changing the fields of {} while {user} uses them", after.name)));
+        }
+        let change = change.clone();
+        backend.editor().record_on_relation(user.oid(), move |it| _ = follow(it, &change))?;
+    }
+    Ok(())
+}
+
+fn follow(view: &mut Relation, change: &Reshape) -> bool {
+    match &mut view.kind {
+        RelationKind::View(it) | RelationKind::MaterializedView { query: it, .. } => {
+            change.follow_in(&mut Arc::make_mut(it).query)
+        }
+        _ => false,
+    }
 }

@@ -1,6 +1,10 @@
 //! `pg_constraint`.
 
+use std::sync::Arc;
+
 use tuplock_base::Oid;
+use tuplock_catalog::parts::{part_number, part_oid};
+use tuplock_catalog::tree::Expr;
 use tuplock_catalog::{Catalog, Constraint, ConstraintKind, Object, ReferentialAction, Timing};
 use tuplock_types::Array;
 
@@ -8,7 +12,7 @@ use super::definitions::Tree;
 use super::values::{column_numbers, letter};
 
 relation! { PG_CONSTRAINT = table pg_constraint 2606, |search, catalog|
-    for (it, key) in search.objects().filter_map(Object::as_constraint).map(|it| (it, it.as_foreign_key())) => {
+    for (ref it, key) in search.objects().filter_map(|it| Some((shown(it)?, it.as_constraint().and_then(|it| it.as_foreign_key())))) => {
         oid: OID by Itself = it.oid, conname: NAME = &*it.name, connamespace: OID = catalog.row_of(it.table)?.schema,
         contype: CHAR = letter(kind(it)), condeferrable: BOOL = it.timing != Timing::NotDeferrable,
         condeferred: BOOL = it.timing == Timing::InitiallyDeferred, conenforced: BOOL = it.enforced,
@@ -30,9 +34,33 @@ relation! { PG_CONSTRAINT = table pg_constraint 2606, |search, catalog|
     }
 }
 
+/// The oid of a constraint trigger's row.
+pub fn of_trigger(trigger: Oid) -> Oid {
+    part_oid(trigger, 0)
+}
+
+/// A constraint trigger has a row too. It is like that of a `CHECK` which reads no column, but has the oid of a part.
+pub fn shown(object: &Object) -> Option<Arc<Constraint>> {
+    let Object::Trigger(trigger) = object else { return object.as_constraint().cloned() };
+    Some(Arc::new(Constraint {
+        timing: trigger.constraint?.timing,
+        oid: of_trigger(trigger.oid),
+        name: trigger.name.clone(),
+        table: trigger.table,
+        kind: ConstraintKind::Check(Expr::null(tuplock_types::Type::BOOL)),
+        validated: true,
+        enforced: true,
+        no_inherit: true,
+        only_inherited: false,
+        parent: None,
+        comment: None,
+    }))
+}
+
 fn kind(constraint: &Constraint) -> char {
     match constraint.kind {
         ConstraintKind::NotNull { .. } => 'n',
+        ConstraintKind::Check(_) if part_number(constraint.oid).is_some() => 't',
         ConstraintKind::Check(_) => 'c',
         ConstraintKind::PrimaryKey { .. } => 'p',
         ConstraintKind::Unique { .. } => 'u',

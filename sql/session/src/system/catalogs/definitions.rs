@@ -180,7 +180,18 @@ async fn constraint(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
     // The transaction's snapshot counts here, and not the statement's.
     let snapshot = backend.transaction.snapshot().map(|it| it.at_command(backend.xact.command()));
     let seen = backend.catalog_under(snapshot.as_ref());
-    let Some(constraint) = seen.constraint(args[0].as_oid()) else { return Ok(Datum::Null) };
+    let oid = args[0].as_oid();
+    let Some(constraint) = seen.constraint(oid) else {
+        let of_trigger = tuplock_catalog::parts::wholes_of(&seen, oid)
+            .filter_map(super::constraints::shown)
+            .find(|it| it.oid == oid);
+        let text = |timing| match timing {
+            tuplock_catalog::Timing::NotDeferrable => "TRIGGER",
+            tuplock_catalog::Timing::InitiallyImmediate => "TRIGGER DEFERRABLE",
+            tuplock_catalog::Timing::InitiallyDeferred => "TRIGGER DEFERRABLE INITIALLY DEFERRED",
+        };
+        return Ok(of_trigger.map(|it| text(it.timing)).into());
+    };
     let print = || Ok(deparse::constraint(backend.as_ref(), constraint, style(args))?.into());
     match constraint.kind {
         ConstraintKind::Check(_) if seen.relation(constraint.table).is_some() => {

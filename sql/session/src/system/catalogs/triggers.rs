@@ -28,7 +28,7 @@ relation! { PG_TRIGGER = table pg_trigger 2620, |search, catalog|
         tgisinternal: BOOL = index.is_some(),
         tgconstrrelid: OID = it.constraint.and_then(|it| it.referenced).unwrap_or_default(),
         tgconstrindid: OID = index.unwrap_or_default(),
-        tgconstraint: OID = it.constraint.map_or(Oid::INVALID, |it| it.oid),
+        tgconstraint: OID = it.constraint.map_or(Oid::INVALID, |key| if index.is_some() { key.oid } else { super::constraints::of_trigger(it.oid) }),
         tgdeferrable: BOOL = it.constraint.is_some_and(|it| it.timing != Timing::NotDeferrable),
         tginitdeferred: BOOL = it.constraint.is_some_and(|it| it.timing == Timing::InitiallyDeferred),
         tgnargs: INT2 = count(it.arguments.len()),
