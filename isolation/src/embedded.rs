@@ -28,6 +28,8 @@ const DATABASE: &str = "isolation_regression";
 #[derive(Clone, Default)]
 pub struct Setup {
     pub segments: u16,
+    /// The locale of the databases, if it is not C.
+    pub locale: Option<String>,
     /// The settings are those of `-c name=value`.
     pub settings: Vec<(String, String)>,
     /// The output of `pg_dump --statistics-only`.
@@ -41,6 +43,7 @@ impl Setup {
             return Err(format!("there can be at most {MAX_SEGMENTS} segments"));
         }
         let config = Config::new(Clock::simulated(START), 0).with_segments(self.segments);
+        let config = config.with_locale(self.locale.as_deref()).map_err(|error| error.to_string())?;
         let settings = self.statistics.iter().map(|_| StatisticsLoader::setting()).chain(self.settings.clone());
         let engine = tuplock_session::start_engine(Config { settings: settings.collect(), ..config });
         let engine = engine.map_err(|error| error.to_string())?;

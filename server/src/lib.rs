@@ -62,6 +62,7 @@ pub struct Builder {
     tls: Option<(PathBuf, PathBuf)>,
     trusts: bool,
     segments: u16,
+    locale: Option<String>,
     first_start: FirstStart,
     settings: Vec<(String, String)>,
     log: Option<LogSink>,
@@ -82,6 +83,7 @@ impl Server {
             tls: None,
             trusts: false,
             segments: 0,
+            locale: None,
             first_start: FirstStart::default(),
             settings: Vec::new(),
             log: None,
@@ -141,6 +143,12 @@ impl Builder {
     /// Keeps the data in this folder, which is created if there is none.
     pub fn data_dir(self, folder: impl Into<PathBuf>) -> Builder {
         Builder { data_dir: Some(folder.into()), ..self }
+    }
+
+    /// Gives the first databases a locale, such as `en_US.UTF-8`. The default is C. A data directory keeps the one that it
+    /// was created with.
+    pub fn locale(self, name: impl Into<String>) -> Builder {
+        Builder { locale: Some(name.into()), ..self }
     }
 
     /// Behaves as an Apache Cloudberry cluster with this many segments, at most 64. Each gets a free port.
@@ -212,7 +220,8 @@ impl Builder {
     }
 
     fn start_threads(self) -> io::Result<Server> {
-        let Builder { host, port, data_dir, socket_dir, tls, trusts, segments, first_start, mut settings, log } = self;
+        let Builder { host, port, data_dir, socket_dir, tls, trusts, segments, locale, first_start, mut settings, log } =
+            self;
         first_start.check()?;
         if !memory::is_counted() && settings.iter().any(|(name, _)| MEMORY_LIMITS.iter().any(|it| is_named(name, it))) {
             return Err(invalid("memory limits need tuplock::CountingAllocator as the program's global allocator"));
@@ -238,6 +247,7 @@ impl Builder {
         )?;
         let disk = data_dir.as_deref().map(lock).transpose()?;
         let config = Config { settings, log, disk, segments, ..Config::new(Clock::real(), fastrand::u64(..)) };
+        let config = config.with_locale(locale.as_deref()).map_err(invalid)?;
         let engine = tuplock_session::start_engine(config).map_err(|error| invalid(in_full(&error)))?;
         let ask = match address.ip().to_canonical().is_loopback() {
             _ if trusts => Ask::Nobody,

@@ -49,7 +49,6 @@ const EXTENSION: ExtensionDefinition = ExtensionDefinition {
     collations: &[Collation {
         oid: Oid(9940),
         name: "from_the_end",
-        locale: None,
         sort_key: Some(|value| Datum::text(value.as_str().chars().rev().collect::<String>())),
     }],
     index_methods: &[METHOD],

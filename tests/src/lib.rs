@@ -18,6 +18,7 @@ mod imported_statistics;
 mod kept_plans;
 mod lifecycle;
 mod limits;
+mod locales;
 mod log;
 mod long_work;
 mod page;

@@ -45,7 +45,7 @@ async fn a_stale_statement_fails_as_drivers_expect_when_they_prepare_it_again() 
 async fn an_error_says_where_in_the_source_it_was_raised() {
     let stage = Stage::new();
     let session = stage.session().await;
-    for sql in ["SELECT 1 / 0", "TABLE nowhere", "CLOSE nothing", "SELEC", "SET client_encoding = LATIN2"] {
+    for sql in ["SELECT 1 / 0", "TABLE nowhere", "CLOSE nothing", "SELEC", "SET client_encoding = JOHAB"] {
         let error = session.client.batch_execute(sql).await.unwrap_err();
         let error = error.as_db_error().unwrap();
         let (file, line, routine) = (error.file().unwrap(), error.line().unwrap(), error.routine().unwrap());

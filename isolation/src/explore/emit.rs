@@ -57,13 +57,16 @@ pub fn spec(lab: &Lab, kind: Find, summary: &str, story: &Story) -> Result<Strin
         Setup { statistics: Some(_), .. } => {
             return Err("its plans come from --statistics, and PostgreSQL would plan for the real rows".into());
         }
-        Setup { segments: 0, settings, .. } => (Setup::default(), &settings[..]),
+        Setup { segments: 0, settings, locale, .. } => {
+            (Setup { locale: locale.clone(), ..Setup::default() }, &settings[..])
+        }
         cluster => {
             let options = cluster.settings.iter().map(|(name, value)| format!(" -c '{name}={}'", one_line(value)));
             text += &format!("# For tuplock spec --segments {}{}\n", cluster.segments, options.collect::<String>());
             (cluster.clone(), &[][..])
         }
     };
+    text.extend(server.locale.iter().map(|name| format!("# For a database with the locale {name}\n")));
     text.push('\n');
     for query in lab.original.statements.iter().map(|it| &**it).chain(["RESET ALL"]) {
         text += &format!("setup {}\n", block(query));

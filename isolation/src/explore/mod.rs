@@ -113,6 +113,12 @@ impl Explorer {
         self
     }
 
+    /// Sets the locale of the database, as `--locale` does. The default is C.
+    pub fn locale(mut self, name: impl Into<String>) -> Explorer {
+        self.setup.locale = Some(name.into());
+        self
+    }
+
     /// Sets the number of segments, as `--segments` does. Zero, the default, means one plain server.
     pub fn segments(mut self, count: u16) -> Explorer {
         self.setup.segments = count;

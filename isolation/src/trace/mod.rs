@@ -34,6 +34,7 @@ pub struct Tracer {
     pub settings: Vec<(String, String)>,
     /// The output of `pg_dump --statistics-only`.
     pub statistics: Option<PathBuf>,
+    pub locale: Option<String>,
     pub single_transaction: bool,
 }
 
@@ -57,7 +58,10 @@ impl Tracer {
         // wherever one serves.
         let as_if_large = self.statistics.is_none().then(|| ("enable_seqscan".into(), "off".into()));
         let settings = as_if_large.into_iter().chain(self.settings.clone()).collect();
-        let sandbox = Sandbox::load(&Setup { segments: 0, settings, statistics: self.statistics.clone() }, schema)?;
+        let sandbox = Sandbox::load(
+            &Setup { segments: 0, locale: self.locale.clone(), settings, statistics: self.statistics.clone() },
+            schema,
+        )?;
         let migration =
             |(file, script): &(String, Script)| sandbox.block_on(self.migration(sandbox.connect()?, file, script))?;
         Ok(Trace { migrations: scripts.iter().map(migration).collect::<Result<_, _>>()? })

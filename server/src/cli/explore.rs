@@ -107,6 +107,7 @@ fn explorer(arguments: &Arguments) -> Explorer {
     explorer = arguments.invariant.iter().fold(explorer, Explorer::invariant);
     explorer = arguments.max_runs.into_iter().fold(explorer, Explorer::max_runs);
     explorer = arguments.shape.settings.iter().fold(explorer, |explorer, (name, value)| explorer.setting(name, value));
+    explorer = arguments.shape.locale.iter().fold(explorer, Explorer::locale);
     explorer = arguments.shape.statistics.iter().fold(explorer, Explorer::statistics);
     for kind in &arguments.find {
         explorer = explorer.find(match kind {

@@ -43,6 +43,9 @@ pub struct ServerOptions {
     /// Behave as an Apache Cloudberry cluster with this many segments
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(tuplock_session::MAX_SEGMENTS)))]
     segments: Option<u16>,
+    /// The locale of the databases, such as en_US.UTF-8 [default: C]
+    #[arg(long, value_name = "NAME")]
+    locale: Option<String>,
     /// A setting, as in postgresql.conf. May be repeated
     #[arg(short = 'c', value_name = "NAME=VALUE", value_parser = setting)]
     settings: Vec<(String, String)>,
@@ -56,6 +59,7 @@ impl ServerOptions {
     fn embedded(&self) -> tuplock_isolation::Setup {
         tuplock_isolation::Setup {
             segments: self.segments.unwrap_or(0),
+            locale: self.locale.clone(),
             settings: self.settings.clone(),
             statistics: self.statistics.clone(),
         }

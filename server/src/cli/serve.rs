@@ -107,6 +107,7 @@ impl Arguments {
             None => variable("POSTGRES_PASSWORD")?,
         };
         let mut builder = Server::builder().host(self.host).port(self.port).segments(self.shape.segments.unwrap_or(0));
+        builder = self.shape.locale.iter().fold(builder, Builder::locale);
         builder = self.data_dir.into_iter().fold(builder, Builder::data_dir);
         builder = self.socket_dir.into_iter().fold(builder, Builder::socket_dir);
         builder = self.user.or(variable("POSTGRES_USER")?).into_iter().fold(builder, Builder::user);

@@ -24,7 +24,7 @@ pub struct Arguments {
     #[arg(long)]
     accept: bool,
     /// Run on this server and not on an embedded one, such as "host=localhost user=postgres dbname=scratch"
-    #[arg(long, value_name = "CONNINFO", conflicts_with_all = ["segments", "settings", "statistics"])]
+    #[arg(long, value_name = "CONNINFO", conflicts_with_all = ["segments", "locale", "settings", "statistics"])]
     connect: Option<String>,
     /// Cancel a step after this long
     #[arg(long, value_name = "SECONDS", default_value_t = STEP_TIMEOUT.as_secs())]

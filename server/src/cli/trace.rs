@@ -21,6 +21,9 @@ pub struct Arguments {
     /// A setting, as in postgresql.conf. May be repeated
     #[arg(short = 'c', value_name = "NAME=VALUE", value_parser = setting)]
     settings: Vec<(String, String)>,
+    /// The locale of the database, such as en_US.UTF-8 [default: C]
+    #[arg(long, value_name = "NAME")]
+    locale: Option<String>,
     /// Plan as for the tables that this output of `pg_dump --statistics-only` describes
     #[arg(long, value_name = "FILE")]
     statistics: Option<PathBuf>,
@@ -36,9 +39,9 @@ enum Format {
 }
 
 pub fn run(
-    Arguments { migrations, schema, single_transaction, settings, statistics, format }: Arguments,
+    Arguments { migrations, schema, single_transaction, settings, locale, statistics, format }: Arguments,
 ) -> ExitStatus {
-    let trace = Tracer { schemas: schema, migrations, settings, statistics, single_transaction }.run();
+    let trace = Tracer { schemas: schema, migrations, settings, locale, statistics, single_transaction }.run();
     let Ok(trace) = trace.inspect_err(|error| eprintln!("error: {error}")) else { return ExitStatus::CouldNotRun };
     let printed = print(&match format {
         Format::Text => trace.to_string(),

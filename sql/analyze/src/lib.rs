@@ -9,6 +9,7 @@
 mod analysis;
 pub mod barrier;
 pub mod bind;
+pub mod collations;
 pub mod current_of;
 pub mod deparse;
 pub mod function_inputs;

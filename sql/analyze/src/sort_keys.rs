@@ -2,280 +2,338 @@
 //!
 //! With a case-insensitive `a`, `WHERE a = 'x' ORDER BY a` becomes `WHERE key(a) = key('x') ORDER BY key(a)`, and an
 //! index on `a` is one on `key(a)`. So the planner and the executor only ever see the natural order of datums. What
-//! must compare the very values that it returns, as `max` and `INTERSECT` do, takes the sort key of their type by
-//! itself. It knows no collation, so one with a sort key is refused there.
+//! needs the values themselves, as `max` and `lower` do, is told its collator by a [`Form::Localized`] around an argument.
 
 use std::collections::BTreeMap;
 
-use tuplock_base::{Error, Oid, Result};
+use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::tree::*;
 use tuplock_catalog::{Catalog, Index, Relation};
-use tuplock_types::{Collator, ExtensionDefinition, Type};
+use tuplock_types::{Collator, Type};
 
-/// What an expression brings to a comparison besides its type. The greatest among the operands counts.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Derivation {
-    #[default]
-    None,
-    /// The collation of a column.
-    Implicit(Oid),
-    Explicit(Oid),
-    /// It is a row, and one of its fields has a sort key.
-    Fields,
+use crate::collations::{Collations, Derivation, indeterminate, may_matter};
+
+const COMPARISON: &str = "string comparison";
+
+/// What a function takes from its collation.
+#[derive(Clone, Copy)]
+enum Need {
+    Order,
+    Equality,
+    /// The text is what errors call the operation.
+    Letters(&'static str),
+    Substrings(&'static str),
+    /// It also names the operation, for the error under a nondeterministic collation.
+    Pattern(&'static str, &'static str),
+    Name,
+}
+
+impl Need {
+    fn of(routine: Routine, args: &[Expr]) -> Option<Need> {
+        let is_collatable = |it: &Expr| it.ty.collation() != Oid::INVALID;
+        let regular = Need::Pattern("regular expression", "regular expressions");
+        Some(match routine.signature().name {
+            "min" | "max" | "array_sort" | "width_bucket" => Need::Order,
+            "@>" | "<@" | "&&" | "array_position" | "array_positions" | "array_remove" | "array_replace" => {
+                args.first()?.ty.base().element().map(|_| Need::Equality)?
+            }
+            _ if !args.first().is_some_and(is_collatable) => return None,
+            "pg_collation_for" => Need::Name,
+            "lower" | "casefold" => Need::Letters("lower() function"),
+            "upper" => Need::Letters("upper() function"),
+            "initcap" => Need::Letters("initcap() function"),
+            "~~" | "!~~" => Need::Substrings("LIKE"),
+            "strpos" | "position" | "replace" | "split_part" | "string_to_array" | "string_to_table" => {
+                Need::Substrings(COMPARISON)
+            }
+            "~~*" | "!~~*" => Need::Pattern("ILIKE", "ILIKE"),
+            "^@" | "starts_with" => Need::Pattern(COMPARISON, "substring searches"),
+            "~" | "!~" | "~*" | "!~*" => regular,
+            "substring" if args.get(1).is_some_and(is_collatable) => regular,
+            name if name.starts_with("regexp_") => regular,
+            _ => return None,
+        })
+    }
 }
 
 struct Keys<'a> {
-    catalog: &'a Catalog,
-    /// The table whose rows a stored expression reads.
-    row: Option<&'a Relation>,
-    columns: BTreeMap<(Source, usize), Derivation>,
+    collations: Collations<'a>,
+    /// The greatest source in the tree.
+    last_source: Source,
 }
 
 /// Adds the sort keys to a tree. If it is an expression that the catalog keeps, `row` is its table.
 pub fn add(catalog: &Catalog, row: Option<&Relation>, node: NodeMut<'_>) -> Result<()> {
-    let Some(mut keys) = Keys::new(catalog, row) else { return Ok(()) };
-    // A recursive query reads columns before they are defined, so this repeats until it learns nothing.
-    let mut known = None;
-    while known.as_ref() != Some(&keys.columns) {
-        known = Some(keys.columns.clone());
-        node.as_node().walk(&mut |node| keys.note_columns(*node));
+    match node {
+        NodeMut::Expr(expr @ Expr { kind: ExprKind::Apply(Form::Localized(_), _), .. }) => {
+            *expr = expr.args()[0].clone();
+            Ok(())
+        }
+        node if may_matter(catalog, row, node.as_node()) => {
+            let collations = Collations::new(catalog, row, node.as_node());
+            Keys { collations, last_source: node.as_node().last_source() }.add(node)
+        }
+        _ => Ok(()),
     }
-    keys.add(node)
 }
 
-/// [`add`] for expressions on the rows of a table.
+/// [`add`] for expressions on the rows of a table. Each is marked as done, so that the planner, which does not know
+/// their table, leaves them as they are.
 pub fn on_rows(catalog: &Catalog, table: &Relation, mut exprs: Vec<Expr>) -> Result<Vec<Expr>> {
     if table.holds_changed_rows() {
         exprs.iter_mut().for_each(|expr| catalog.update_rows_in(NodeMut::Expr(expr), &[]));
     }
-    exprs.iter_mut().try_for_each(|expr| add(catalog, Some(table), NodeMut::Expr(expr)))?;
+    for expr in exprs.iter_mut().filter(|it| may_matter(catalog, Some(table), Node::Expr(it))) {
+        add(catalog, Some(table), NodeMut::Expr(expr))?;
+        localize(expr, Collator::default());
+    }
     Ok(exprs)
 }
 
 /// Returns the order of an expression on the rows of a table, under its own collation unless another is given.
 pub fn collator(catalog: &Catalog, table: &Relation, expr: &Expr, collation: Option<Oid>) -> Result<Collator> {
-    let Some(keys) = Keys::new(catalog, Some(table)) else { return Ok(Collator::default()) };
-    keys.collator(expr.ty, collation.map_or_else(|| keys.derive(expr), Derivation::Explicit))
+    if collation.is_none() && !may_matter(catalog, Some(table), Node::Expr(expr)) {
+        return Ok(Collator::default());
+    }
+    let collations = Collations::new(catalog, Some(table), Node::Expr(expr));
+    Ok(collations.collator(expr.ty, collation.map_or_else(|| collations.derive(expr), Derivation::Explicit)))
 }
 
-/// Returns the order of each key of an index. It is empty in a database that has no sort keys.
+/// Returns the order of each key of an index. It is empty if all are natural.
 pub fn of_index(catalog: &Catalog, table: &Relation, index: &Index) -> Result<Vec<Collator>> {
-    if !index.method.has_entries || Keys::new(catalog, None).is_none() {
-        return Ok(Vec::new());
+    let mut all = Vec::new();
+    for key in index.keys.iter().filter(|_| index.method.has_entries) {
+        let found = collator(catalog, table, &key.expr, key.collation)?;
+        all.push(if key.is_for_patterns() { Collator::of_type(key.expr.ty) } else { found });
     }
-    index.keys.iter().map(|key| collator(catalog, table, &key.expr, key.collation)).collect()
+    Ok(if all.iter().all(|it| it.is_natural()) { Vec::new() } else { all })
+}
+
+/// Returns the order of each part of a table's partition key. A hash is that of the values.
+pub fn of_partition_key(catalog: &Catalog, table: &Relation) -> Result<Vec<Collator>> {
+    let Some(key) = table.partition_key() else { return Ok(Vec::new()) };
+    let is_hashed = key.strategy == tuplock_catalog::partition::Strategy::Hash;
+    let of_part = |(position, expr)| match is_hashed {
+        true => Ok(Collator::default()),
+        false => collator(catalog, table, expr, key.collation(position)),
+    };
+    key.keys.iter().enumerate().map(of_part).collect()
 }
 
 /// Replaces an expression with its sort key.
 pub fn wrap(expr: &mut Expr, collator: Collator) {
     if !collator.is_natural() && !expr.is_sort_key() {
-        *expr = Expr::apply(Form::SortKey(collator), vec![expr.without_relabeling().clone()], expr.ty);
+        // A `varchar` is compared as text, and its key must be the same whether or not it was cast.
+        let ty = if expr.ty.base() == Type::VARCHAR { Type::TEXT } else { expr.ty.base() };
+        *expr = Expr::apply(Form::SortKey(collator), vec![compared_value(expr).clone()], ty);
     }
 }
 
-impl<'a> Keys<'a> {
-    /// Nothing unless the database has a type or a collation with a sort key.
-    fn new(catalog: &'a Catalog, row: Option<&'a Relation>) -> Option<Keys<'a>> {
-        let has_some = catalog.has_extensions()
-            && ExtensionDefinition::with_sort_keys().iter().any(|it| catalog.schema_of_extension(it.name).is_some());
-        has_some.then(|| Keys { catalog, row, columns: BTreeMap::new() })
-    }
+/// Skips the casts that neither change a value nor check it for a domain.
+pub fn compared_value(expr: &Expr) -> &Expr {
+    let is_plain = expr.ty.may_hold_domain() || std::ptr::eq(expr.without_relabeling(), expr);
+    if is_plain { expr } else { compared_value(&expr.args()[0]) }
+}
 
-    fn derive(&self, expr: &Expr) -> Derivation {
-        let found = match &expr.kind {
-            ExprKind::Apply(Form::Collate(collation), _) => Derivation::Explicit(*collation),
-            ExprKind::Apply(Form::Row(_), fields)
-                if fields.iter().any(|it| !self.is_natural(it.ty, self.derive(it))) =>
-            {
-                Derivation::Fields
-            }
-            ExprKind::Apply(_, args) => args.iter().map(|it| self.derive(it)).max().unwrap_or_default(),
-            ExprKind::Subquery(subquery) => self.column(subquery.query.output, 0),
-            ExprKind::Var(var) => self.column(var.source, var.column),
-            _ => Derivation::None,
-        };
-        let applies = if found == Derivation::Fields {
-            expr.ty.innermost().is_row()
-        } else {
-            expr.ty.collation() != Oid::INVALID
-        };
-        if applies { found } else { Derivation::None }
-    }
+fn localize(expr: &mut Expr, collator: Collator) {
+    let value = std::mem::replace(expr, Expr::null(expr.ty));
+    *expr = Expr { typmod: value.typmod, ..Expr::apply(Form::Localized(collator), vec![value], expr.ty) };
+}
 
-    fn column(&self, source: Source, column: usize) -> Derivation {
-        let of_row = || self.row?.columns.get(column)?.collation.map(Derivation::Implicit);
-        self.columns.get(&(source, column)).copied().or_else(of_row).unwrap_or_default()
-    }
-
-    /// Notes the collations of the columns that a node defines.
-    fn note_columns(&mut self, node: Node<'_>) {
-        let mut found = Vec::new();
-        let mut note = |source, columns: &mut dyn Iterator<Item = Derivation>| {
-            found.extend(columns.enumerate().map(|(column, it)| ((source, column), it)));
-        };
-        let greatest = |exprs: &[Expr]| exprs.iter().map(|it| self.derive(it)).max().unwrap_or_default();
-        let of_source = |source| self.columns.range((source, 0)..=(source, usize::MAX)).map(|it| *it.1);
-        let of_table = |table: &Table| {
-            let columns = self.catalog.relation(table.oid).into_iter().flat_map(|it| &it.columns);
-            columns.map(|it| it.collation.map_or(Derivation::None, Derivation::Implicit))
-        };
-        match node {
-            Node::Expr(Expr { kind: ExprKind::Apply(Form::Let(var), args), .. }) => {
-                note(var.source, &mut [self.derive(&args[0])].into_iter())
+impl Keys<'_> {
+    /// Returns the collator of an operation on these values, which errors call `purpose`.
+    fn common<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr> + Clone, purpose: &str) -> Result<Collator> {
+        let ty = exprs.clone().into_iter().next().map_or(Type::BOOL, |it| it.ty);
+        match self.collations.common(exprs) {
+            Derivation::Conflict(..) | Derivation::None if ty.collation() != Oid::INVALID => {
+                Err(indeterminate(purpose))
             }
-            Node::Query(query) => {
-                note(query.output, &mut query.targets.iter().map(|it| self.derive(&it.expr)));
-                let of_windows = query.windows.iter().map(|it| (it.source, &it.calls));
-                for (source, calls) in query.grouping.iter().map(|it| (it.source, &it.aggregates)).chain(of_windows) {
-                    note(source, &mut calls.iter().map(|it| greatest(&it.args)));
-                }
-                for call in query.set_calls.iter().flatten() {
-                    note(call.source, &mut call.columns.iter().map(|_| greatest(&call.args)));
-                }
-            }
-            Node::From(From::Table(table)) => note(table.source, &mut of_table(table)),
-            Node::From(From::Cte { source, cte, .. }) => note(*source, &mut of_source(*cte)),
-            Node::From(From::Values { source, rows }) => {
-                rows.iter().for_each(|row| note(*source, &mut row.iter().map(|it| self.derive(it))))
-            }
-            Node::From(From::Functions { calls, .. }) => {
-                calls.iter().for_each(|call| note(call.source, &mut call.columns.iter().map(|_| greatest(&call.args))))
-            }
-            Node::From(From::SetOperation(it)) => {
-                [&it.left, &it.right].iter().for_each(|side| note(it.source, &mut of_source(side.output)));
-                if let SetOperator::RecursiveUnion { cte } = it.operator {
-                    note(cte, &mut of_source(it.source));
-                }
-            }
-            Node::From(From::Modify(modify)) => {
-                let Results { row, old, new, .. } = modify.results;
-                let excluded = if let Action::Insert(_, Some(it)) = &modify.action { Some(it.excluded) } else { None };
-                for source in [modify.target.source, row, old, new].into_iter().chain(excluded) {
-                    note(source, &mut of_table(&modify.target));
-                }
-            }
-            _ => {}
-        }
-        for (column, derivation) in found {
-            let implicit =
-                if let Derivation::Explicit(it) = derivation { Derivation::Implicit(it) } else { derivation };
-            let known = self.columns.entry(column).or_default();
-            *known = implicit.max(*known);
+            found => self.collations.require_agreement(found).map(|()| self.collations.collator(ty, found)),
         }
     }
 
-    fn collator(&self, ty: Type, derivation: Derivation) -> Result<Collator> {
-        let fields = ty.innermost().is_composite().then(|| self.catalog.fields_of(ty.innermost())).transpose()?;
-        let has_keyed_field = fields.is_some_and(|all| all.iter().any(|it| !self.is_natural(it.ty, Derivation::None)));
-        match derivation {
-            Derivation::Implicit(collation) | Derivation::Explicit(collation) => Ok(Collator::new(ty, collation)),
-            Derivation::None if !has_keyed_field => Ok(Collator::new(ty, ty.collation())),
-            _ => Err(Error::unsupported("comparing rows with a type or collation that has its own order")),
-        }
+    /// Returns the collator by which something is sorted or grouped.
+    fn of(&self, key: &Expr) -> Result<Collator> {
+        self.collations.require_agreement(self.collations.derive(key))?;
+        self.common([key], COMPARISON)
     }
 
-    fn is_natural(&self, ty: Type, derivation: Derivation) -> bool {
-        self.collator(ty, derivation).is_ok_and(Collator::is_natural)
+    fn wrap_each<'e>(&self, keys: impl IntoIterator<Item = &'e mut Expr>) -> Result<()> {
+        keys.into_iter().try_for_each(|key| self.of(key).map(|collator| wrap(key, collator)))
     }
 
-    /// Returns the order in which these values are compared with each other.
-    fn common(&self, exprs: &[Expr]) -> Result<Collator> {
-        let derivation = exprs.iter().map(|it| self.derive(it)).max().unwrap_or_default();
-        exprs.first().map_or(Ok(Collator::default()), |first| self.collator(first.ty, derivation))
-    }
-
-    fn of(&self, expr: &Expr) -> Result<Collator> {
-        self.collator(expr.ty, self.derive(expr))
-    }
-
-    fn wrap_each<'e>(&self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> Result<()> {
-        exprs.into_iter().try_for_each(|expr| self.of(expr).map(|collator| wrap(expr, collator)))
-    }
-
-    fn refuse<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>, feature: &str) -> Result<()> {
-        exprs.into_iter().try_for_each(|expr| self.of(expr)?.require_natural(feature))
-    }
-
-    /// Fails unless the order is the one that the type alone gives.
-    fn refuse_collations<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>, feature: &str) -> Result<()> {
-        exprs.into_iter().try_for_each(|expr| match self.of(expr)? {
-            collator if collator == Collator::of_type(expr.ty) => Ok(()),
-            collator => collator.require_natural(feature),
+    /// A volatile key is computed once for the grouping and the result, so it stays the value that the result shows.
+    fn wrap_groups<'e>(&self, keys: impl IntoIterator<Item = &'e mut Expr>) -> Result<()> {
+        keys.into_iter().try_for_each(|key| match self.of(key)? {
+            collator if !key.is_volatile() => {
+                wrap(key, collator);
+                Ok(())
+            }
+            collator if collator.keeps_equality() => Ok(()),
+            collator => collator.require_natural("grouping by a volatile expression"),
         })
     }
 
-    fn add(&self, mut node: NodeMut<'_>) -> Result<()> {
+    fn require_no_explicit_conflict(&self, derivation: Derivation) -> Result<()> {
+        match derivation {
+            Derivation::ExplicitConflict(..) => self.collations.require_agreement(derivation),
+            _ => Ok(()),
+        }
+    }
+
+    /// Tells a function its collator, unless it would do the right thing by itself.
+    fn localize(&self, need: Option<Need>, args: &mut [Expr]) -> Result<()> {
+        let common = self.collations.common(&*args);
+        self.require_no_explicit_conflict(common)?;
+        let (Some(need), Some(first)) = (need, args.first()) else { return Ok(()) };
+        let collator = match need {
+            Need::Name => self.collations.collator(first.ty, common),
+            Need::Order | Need::Equality => self.common(&*args, COMPARISON)?,
+            Need::Letters(purpose) | Need::Substrings(purpose) | Need::Pattern(purpose, _) => {
+                self.common(&*args, purpose)?
+            }
+        };
+        let is_needed = match need {
+            Need::Name => true,
+            Need::Order => !collator.is_natural(),
+            Need::Equality => !collator.keeps_equality() && collator != Collator::of_type(first.ty),
+            Need::Substrings(_) => !collator.locale.is_deterministic(),
+            Need::Pattern(_, operation) if !collator.locale.is_deterministic() => {
+                bail!(FEATURE_NOT_SUPPORTED, "nondeterministic collations are not supported for {operation}")
+            }
+            Need::Letters(_) | Need::Pattern(..) => collator.locale.letters() != self.collations.default.letters(),
+        };
+        if is_needed {
+            localize(&mut args[0], collator);
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, mut node: NodeMut<'_>) -> Result<()> {
         match &mut node {
             NodeMut::Expr(Expr { kind: ExprKind::Apply(form, args), .. }) => match form {
                 Form::Call(it) | Form::Any(it) | Form::All(it) | Form::IsDistinct(it) if it.comparison().is_some() => {
-                    let collator = self.common(args)?;
+                    let collator = self.common(&*args, COMPARISON)?;
                     args.iter_mut().for_each(|operand| wrap(operand, collator));
                 }
-                Form::NullIf(_) | Form::Greatest | Form::Least => {
-                    self.refuse_collations(&*args, "NULLIF, GREATEST or LEAST")?
-                }
+                Form::Call(it) | Form::Any(it) | Form::All(it) => self.localize(Need::of(*it, args), args)?,
+                Form::NullIf(_) => self.localize(Some(Need::Equality), args)?,
+                Form::Greatest | Form::Least => self.localize(Some(Need::Order), args)?,
+                Form::Case | Form::Coalesce | Form::Array => self.localize(None, args)?,
                 _ => {}
             },
             NodeMut::Query(query) => self.add_to_query(query)?,
+            NodeMut::From(From::Functions { calls, .. }) => self.add_to_set_calls(calls)?,
             _ => {}
         }
         node.children().into_iter().try_for_each(|child| self.add(child))
     }
 
-    fn add_to_query(&self, query: &mut Query) -> Result<()> {
-        if let From::SetOperation(operation) = &mut query.from
-            && !(operation.all && matches!(operation.operator, SetOperator::Union | SetOperator::RecursiveUnion { .. }))
-            && query.targets[..query.width].iter().any(|it| !self.of(&it.expr).is_ok_and(Collator::is_natural))
-        {
-            if operation.operator == SetOperator::Union {
-                (operation.all, query.distinct) = (true, Some((0..query.width).collect()));
-            } else {
-                let columns = query.targets[..query.width].iter().map(|it| &it.expr);
-                self.refuse_collations(columns, "INTERSECT, EXCEPT or a recursive UNION")?;
-            }
-        }
-        // A result keeps its value, so its sort key is one more target.
-        let mut added = BTreeMap::new();
-        for target in query.order_by.iter_mut().map(|it| &mut it.target).chain(query.distinct.iter_mut().flatten()) {
-            let expr = &query.targets[*target].expr;
-            let collator = self.of(expr)?;
-            if collator.is_natural() || expr.is_sort_key() {
-                continue;
-            }
-            if expr.is_volatile() {
-                collator.require_natural("ordering by a volatile expression")?;
-            }
-            let mut key = expr.clone();
-            wrap(&mut key, collator);
-            *target = *added.entry(*target).or_insert_with(|| {
-                query.targets.push(Target::new("", key));
-                query.targets.len() - 1
-            });
-        }
+    fn add_to_set_calls(&self, calls: &mut [SetCall]) -> Result<()> {
+        calls.iter_mut().try_for_each(|call| self.localize(Need::of(call.routine, &call.args), &mut call.args))
+    }
+
+    fn add_to_query(&mut self, query: &mut Query) -> Result<()> {
+        self.add_to_set_operation(query)?;
+        self.add_to_order(query)?;
+        query.set_calls.iter_mut().try_for_each(|calls| self.add_to_set_calls(calls))?;
         if let Some(grouping) = &mut query.grouping {
-            self.refuse(grouping.keys.iter().filter(|_| grouping.sets.is_some()), "GROUPING SETS")?;
-            self.wrap_each(&mut grouping.keys)?;
+            self.wrap_groups(&mut grouping.keys)?;
             grouping.aggregates.iter_mut().try_for_each(|call| self.add_to_call(call))?;
         }
         for window in &mut query.windows {
-            self.wrap_each(window.partition_by.iter_mut().chain(window.order_by.iter_mut().map(|it| &mut it.0)))?;
+            self.wrap_groups(&mut window.partition_by)?;
+            self.wrap_each(window.order_by.iter_mut().map(|it| &mut it.0))?;
             window.calls.iter_mut().try_for_each(|call| self.add_to_call(call))?;
         }
         Ok(())
     }
 
-    fn add_to_call(&self, call: &mut AggregateCall) -> Result<()> {
-        let name = call.routine.signature().name;
-        if matches!(name, "min" | "max") {
-            self.refuse_collations(&call.args, name)?;
+    fn add_to_set_operation(&self, query: &mut Query) -> Result<()> {
+        let From::SetOperation(operation) = &mut query.from else { return Ok(()) };
+        let compares =
+            !(operation.all && matches!(operation.operator, SetOperator::Union | SetOperator::RecursiveUnion { .. }));
+        for (column, derivation) in self.collations.of_sides(operation).into_iter().enumerate() {
+            self.require_no_explicit_conflict(derivation)?;
+            if !compares {
+                continue;
+            }
+            self.collations.require_agreement(derivation)?;
+            let first = &mut operation.left.targets[column].expr;
+            let collator = self.collations.collator(first.ty, derivation);
+            if operation.operator == SetOperator::Union && !collator.is_natural() {
+                (operation.all, query.distinct) = (true, Some((0..query.width).collect()));
+            } else if !collator.keeps_equality() && collator != Collator::of_type(first.ty) {
+                localize(first, collator);
+            }
         }
+        Ok(())
+    }
+
+    /// A result keeps its value, so its sort key is one more target.
+    fn add_to_order(&mut self, query: &mut Query) -> Result<()> {
+        let mut collators = BTreeMap::new();
+        for target in query.order_by.iter().map(|it| it.target).chain(query.distinct.iter().flatten().copied()) {
+            let collator = self.of(&query.targets[target].expr)?;
+            collators.extend((!collator.is_natural()).then_some((target, collator)));
+        }
+        if let Some((_, collator)) =
+            collators.iter().find(|it| *it.0 < query.width && query.targets[*it.0].expr.is_volatile())
+        {
+            if Node::From(&query.from).tables().iter().any(|it| it.row_lock.is_some()) {
+                collator.require_natural("locking rows in the order of a volatile expression")?;
+            }
+            self.compute_targets_first(query)?;
+        }
+        for (target, collator) in collators {
+            let place = if target < query.width { query.targets.len() } else { target };
+            query.targets.extend((place != target).then(|| Target::new("", query.targets[target].expr.clone())));
+            wrap(&mut query.targets[place].expr, collator);
+            let keys = query.order_by.iter_mut().map(|it| &mut it.target).chain(query.distinct.iter_mut().flatten());
+            keys.filter(|it| **it == target).for_each(|it| *it = place);
+        }
+        Ok(())
+    }
+
+    /// Moves all but the sorting into a subquery, so that a volatile target and its sort key come from one call.
+    fn compute_targets_first(&mut self, query: &mut Query) -> Result<()> {
+        let source = self.last_source.0.checked_add(1).ok_or_else(|| error!(INTERNAL_ERROR, "too many sources"))?;
+        self.last_source = Source(source);
+        let mut inner = Query {
+            filter: query.filter.take(),
+            grouping: query.grouping.take(),
+            windows: std::mem::take(&mut query.windows),
+            set_calls: std::mem::take(&mut query.set_calls),
+            ..Query::new(self.last_source, query.from.take(), query.targets.clone())
+        };
+        inner.targets.iter_mut().for_each(|it| it.origin = None);
+        query.targets.iter_mut().enumerate().for_each(|(column, it)| it.expr = inner.column(column));
+        let columns = inner.targets.iter().map(|it| it.name.clone()).collect();
+        query.from = From::Query { query: Box::new(inner), alias: Alias { name: "*SELECT*".into(), columns } };
+        Ok(())
+    }
+
+    fn add_to_call(&self, call: &mut AggregateCall) -> Result<()> {
         if call.routine.is_ordered_set() {
-            return self.refuse(call.args.iter().chain(call.order_by.iter().map(|it| &it.0)), name);
+            let is_hypothetical = call.routine.signature().variadic;
+            for (position, (key, _)) in call.order_by.iter_mut().enumerate() {
+                let direct = call.args.get(position).filter(|_| is_hypothetical);
+                let derivation = self.collations.common(direct.into_iter().chain([&*key]));
+                self.collations.require_agreement(derivation)?;
+                Some(self.collations.collator(key.ty, derivation))
+                    .filter(|it| !it.is_natural())
+                    .into_iter()
+                    .for_each(|it| localize(key, it));
+            }
+            return Ok(());
         }
         // The executor then tells duplicates by the sort keys alone.
         if call.distinct && call.args.iter().any(|it| !self.of(it).is_ok_and(Collator::is_natural)) {
-            call.order_by.extend(call.args.iter().map(|arg| (arg.clone(), Order::ASCENDING)));
+            let is_new = |arg: &&Expr| call.order_by.iter().all(|it| it.0 != **arg);
+            let added: Vec<_> = call.args.iter().filter(is_new).map(|arg| (arg.clone(), Order::ASCENDING)).collect();
+            call.order_by.extend(added);
         }
-        self.wrap_each(call.order_by.iter_mut().map(|it| &mut it.0))
+        self.wrap_each(call.order_by.iter_mut().map(|it| &mut it.0))?;
+        self.localize(Need::of(call.routine, &call.args), &mut call.args)
     }
 }

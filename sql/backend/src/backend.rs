@@ -31,6 +31,8 @@ pub struct Backend {
     pub(crate) overlay: Rc<Overlay>,
     pub(crate) role: ClusterRole,
     pub attached: Attached,
+    /// That of the database, which never changes.
+    pub(crate) locale: std::cell::OnceCell<tuplock_types::Locale>,
     this: Weak<Backend>,
 }
 
@@ -69,6 +71,7 @@ impl Backend {
                 overlay: overlay.clone(),
                 role,
                 attached: Attached::default(),
+                locale: Default::default(),
                 this: own.clone(),
             })
         };

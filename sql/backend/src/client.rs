@@ -31,6 +31,8 @@ pub struct ResultColumn {
     pub typmod: Typmod,
     /// The table that it comes from, and its position there.
     pub origin: Option<(Oid, usize)>,
+    /// Its collation, if that has been worked out.
+    pub collation: Option<Oid>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,7 +134,7 @@ impl Format {
 
 impl ResultColumn {
     pub fn new(name: impl Into<String>, ty: Type) -> ResultColumn {
-        ResultColumn { name: name.into(), ty, typmod: Typmod::NONE, origin: None }
+        ResultColumn { name: name.into(), ty, typmod: Typmod::NONE, origin: None, collation: None }
     }
 
     pub fn of(target: &Target) -> ResultColumn {
@@ -141,6 +143,7 @@ impl ResultColumn {
             ty: target.expr.ty,
             typmod: target.expr.typmod,
             origin: target.origin,
+            collation: None,
         }
     }
 }

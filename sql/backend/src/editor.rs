@@ -165,6 +165,7 @@ impl<'a> Editor<'a> {
                 Some(Object::Relation(_)) => (backend.relation_tag(oid), "relation"),
                 Some(object @ Object::Function(_)) => (backend.object_tag(object.namespace(), oid), "function"),
                 Some(object @ Object::Auxiliary(_)) => (backend.object_tag(object.namespace(), oid), object.noun()),
+                Some(object @ Object::Collation(_)) => (backend.object_tag(object.namespace(), oid), object.noun()),
                 Some(object @ Object::TextSearch(_)) => (backend.object_tag(object.namespace(), oid), object.noun()),
                 _ => continue,
             };
@@ -248,6 +249,11 @@ fn duplicate(object: &Object, other: &Object) -> Error {
         }
         Namespace::TextSearch(TextSearchKind::Dictionary, schema) => {
             ("pg_ts_dict", "pg_ts_dict_dictname_index", format!("(dictname, dictnamespace)=({name}, {schema})"))
+        }
+        Namespace::Collations(schema) => {
+            let encoding = if object.as_collation().is_some_and(|it| it.has_encoding()) { 6 } else { -1 };
+            let key = format!("(collname, collencoding, collnamespace)=({name}, {encoding}, {schema})");
+            ("pg_collation", "pg_collation_name_enc_nsp_index", key)
         }
         Namespace::Types(schema) => {
             ("pg_type", "pg_type_typname_nsp_index", format!("(typname, typnamespace)=({name}, {schema})"))

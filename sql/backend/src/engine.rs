@@ -12,6 +12,7 @@ use tuplock_lockmgr::{Clock, Instant, Interrupt, LockLimits, LockManager, LogSin
 use tuplock_settings::ServerSettings;
 use tuplock_storage::durable::Disk;
 use tuplock_storage::{Node, NodeConfig};
+use tuplock_types::{Locale, LocaleDefinition, LocaleProvider, is_libc_locale};
 
 use crate::activity::Registry;
 use crate::bell::Bell;
@@ -38,6 +39,8 @@ pub struct Config {
     pub disk: Option<Arc<dyn Disk>>,
     /// The address of each segment, if there are to be any.
     pub segments: Vec<SocketAddr>,
+    /// The locale of the databases that the first start creates.
+    pub locale: Locale,
 }
 
 pub struct Engine {
@@ -73,6 +76,20 @@ impl Config {
             counters: NodeConfig::default(),
             disk: None,
             segments: Vec::new(),
+            locale: Locale::C,
+        }
+    }
+
+    /// Takes a name of libc's, such as `en_US.UTF-8`.
+    pub fn with_locale(self, name: Option<&str>) -> Result<Config> {
+        match name {
+            None | Some("POSIX") => Ok(self),
+            Some(name) if name.is_empty() || !is_libc_locale(name) => {
+                Err(tuplock_base::error!(INVALID_PARAMETER_VALUE, "invalid locale name \"{name}\""))
+            }
+            Some(name) => {
+                Ok(Config { locale: Locale::new(&LocaleDefinition::new(LocaleProvider::Libc, name)), ..self })
+            }
         }
     }
 

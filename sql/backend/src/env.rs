@@ -23,6 +23,10 @@ impl Env for Backend {
         self.session.settings.values().formats.clone()
     }
 
+    fn default_locale(&self) -> tuplock_types::Locale {
+        *self.locale.get_or_init(|| self.catalog().default_locale())
+    }
+
     fn transaction_time(&self) -> i64 {
         self.transaction.started().unix_micros()
     }

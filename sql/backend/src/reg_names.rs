@@ -28,11 +28,7 @@ pub fn name_of(backend: &Backend, reg: Type, oid: Oid) -> Option<String> {
 pub fn oid_of(backend: &Backend, reg: Type, text: &str) -> Result<Oid> {
     let missing = || error!(UNDEFINED_FUNCTION, "function \"{text}\" does not exist");
     match reg {
-        Type::REGCOLLATION => {
-            let name = parse_qualified_name(text)?;
-            let found = backend.find_collation(&name).map(|it| it.oid);
-            found.ok_or_else(|| error!(UNDEFINED_OBJECT, "collation \"{name}\" for encoding \"UTF8\" does not exist"))
-        }
+        Type::REGCOLLATION => tuplock_catalog::collation::find(backend, &parse_qualified_name(text)?).map(|it| it.oid),
         Type::REGPROC => match &overloads(backend, &parse_qualified_name(text)?)?[..] {
             [] => Err(missing()),
             [only] => Ok(only.oid),

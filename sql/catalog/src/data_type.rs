@@ -49,6 +49,8 @@ pub struct Domain {
     /// The underlying type, which may be another domain.
     pub over: Type,
     pub typmod: Typmod,
+    /// The collation as it was written.
+    pub collation: Option<Oid>,
     /// The default has the type `over`.
     pub default: Option<Expr>,
 }
@@ -68,7 +70,11 @@ impl DataType {
 
     pub(super) fn references(&self) -> Vec<Oid> {
         let of_domain = |it: &Domain| {
-            definer(it.over).into_iter().chain(it.default.iter().flat_map(Expr::named_objects)).collect::<Vec<_>>()
+            definer(it.over)
+                .into_iter()
+                .chain(it.collation)
+                .chain(it.default.iter().flat_map(Expr::named_objects))
+                .collect::<Vec<_>>()
         };
         let of_range = self.as_range().and_then(|it| it.difference).filter(|it| *it >= Oid::FIRST_USER);
         let of_multirange = self.ty.range_type().filter(|it| *it != self.ty).map(Type::oid);
@@ -179,7 +185,10 @@ impl Catalog {
             return self.open(oid).cloned();
         };
         let row = Relation::new(Oid::INVALID, it.name.clone(), it.schema, it.owner, RelationKind::Composite);
-        Ok(Arc::new(Relation { columns: vec![Column::new("value", domain.over, domain.typmod)], ..row }))
+        // As on PostgreSQL, the domain's own collation does not apply to `VALUE`.
+        let collation = self.collation_to_keep(domain.over, None);
+        let value = Column { collation, ..Column::new("value", domain.over, domain.typmod) };
+        Ok(Arc::new(Relation { columns: vec![value], ..row }))
     }
 
     /// The typmod that a domain gives its base.

@@ -36,7 +36,7 @@ impl Links {
         for parent in parents(object) {
             self.children.insert((*parent, object.oid()));
             let Some(table) = object.as_relation() else { continue };
-            for start in table.bound().into_iter().flat_map(Bound::starts) {
+            for start in table.ordered_bound().into_iter().flat_map(Bound::starts) {
                 self.bounds.entry(*parent).or_default().0.insert(start, table.clone());
             }
         }
@@ -46,7 +46,7 @@ impl Links {
         for parent in parents(object) {
             self.children.remove(&(*parent, object.oid()));
             let (Some(bound), Some(bounds)) =
-                (object.as_relation().and_then(|it| it.bound()), self.bounds.get_mut(parent))
+                (object.as_relation().and_then(|it| it.ordered_bound()), self.bounds.get_mut(parent))
             else {
                 continue;
             };

@@ -1,7 +1,7 @@
 //! What a new server holds: the role `postgres`, the predefined roles, three databases, and the system relations in each.
 
 use tuplock_base::Oid;
-use tuplock_types::Typmod;
+use tuplock_types::{Locale, Typmod};
 
 use crate::bootstrap::{
     CHECKPOINT, DATABASE_OWNER, INFORMATION_SCHEMA, MAINTAIN, MONITOR, PG_CATALOG, PG_TOAST, POSTGRES, PUBLIC_SCHEMA,
@@ -36,7 +36,7 @@ const DATABASES: [(Oid, &str, &str); 3] = [
     (POSTGRES, "postgres", "default administrative connection database"),
 ];
 
-pub fn cluster(has_segments: bool) -> ClusterCatalog {
+pub fn cluster(has_segments: bool, locale: Locale) -> ClusterCatalog {
     let mut cluster = ClusterCatalog::default();
     cluster.shared.put(superuser().into());
     for &(oid, name, member_of) in PREDEFINED_ROLES {
@@ -55,6 +55,7 @@ pub fn cluster(has_segments: bool) -> ClusterCatalog {
             acl: is_template
                 .then(|| vec![grant(PUBLIC, Privileges::CONNECT), grant(SUPERUSER, Privileges::OF_DATABASE)]),
             is_template,
+            locale,
             allows_connections: name != "template0",
             connection_limit: None,
             settings: Vec::new(),

@@ -9,6 +9,7 @@ pub mod aggregate;
 pub mod auxiliary;
 pub mod bootstrap;
 pub mod built_in_functions;
+pub mod collation;
 pub mod column_statistics;
 pub mod constraint;
 pub mod data_type;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_syntax::ast::QualifiedName;
 use tuplock_syntax::quote_identifier;
-use tuplock_types::{Collation, EXTENSION_OIDS, Env, Type};
+use tuplock_types::{EXTENSION_OIDS, Env, Type};
 
 use crate::function::Function;
 use crate::privileges::Privileges;
@@ -181,20 +181,15 @@ pub trait NameScope: Env {
         schema.map_or_else(String::new, |it| format!("{}.", quote_identifier(catalog.name_of(it))))
     }
 
-    /// Whether a name can mean a collation or an operator class. The schema of a built-in one is not checked.
+    /// Whether a name can mean an operator class. The schema of a built-in one is not checked.
     fn is_name_of(&self, name: &QualifiedName, oid: Oid, own: &str) -> bool {
         let is_reached = || self.reaches_entry(&self.catalog(), oid, name.schema.as_deref());
         name.name == own && (!EXTENSION_OIDS.contains(&oid) || is_reached())
     }
 
-    fn find_collation(&self, name: &QualifiedName) -> Option<&'static Collation> {
-        Collation::all().find(|it| self.is_name_of(name, it.oid, it.name))
-    }
-
     /// The collation's name, quoted, and with its schema unless the search path finds it.
     fn collation_name(&self, catalog: &Catalog, oid: Oid) -> Option<String> {
-        let collation = Collation::from_oid(oid).filter(|_| catalog.has_entry(oid))?;
-        Some(self.entry_prefix(catalog, oid) + &quote_identifier(collation.name))
+        catalog.collation(oid).map(|it| crate::collation::name(self, &it))
     }
 
     /// Where a function's name is looked for, in order. The temporary schema must be named.

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use tuplock_base::Oid;
 use tuplock_syntax::ast::{AuxiliaryKind, TextSearchKind};
-use tuplock_types::Datum;
 use tuplock_types::text_search::Definition;
+use tuplock_types::{Datum, Locale};
 
+use crate::collation::Collation;
 use crate::default_privileges::DefaultPrivileges;
 use crate::privileges::{Acl, Grant};
 use crate::rule::Rule;
@@ -21,6 +22,7 @@ pub enum Object {
     Extension(Arc<Extension>),
     Relation(Arc<Relation>),
     Constraint(Arc<Constraint>),
+    Collation(Arc<Collation>),
     DataType(Arc<DataType>),
     Function(Arc<Function>),
     Auxiliary(Arc<Auxiliary>),
@@ -39,6 +41,7 @@ pub enum Namespace {
     Extensions,
     Relations(Oid),
     Constraints(Oid),
+    Collations(Oid),
     /// The enums and domains of one schema.
     Types(Oid),
     Functions(Oid),
@@ -64,6 +67,7 @@ impl Namespace {
             Namespace::Schemas => 2615,
             Namespace::Extensions => 3079,
             Namespace::Relations(_) => 1259,
+            Namespace::Collations(_) => 3456,
             Namespace::Types(_) => 1247,
             Namespace::Constraints(_) => 2606,
             Namespace::Functions(_) => 1255,
@@ -84,6 +88,7 @@ pub struct Database {
     pub owner: Oid,
     pub acl: Acl,
     pub is_template: bool,
+    pub locale: Locale,
     pub allows_connections: bool,
     pub connection_limit: Option<u32>,
     /// From `ALTER DATABASE SET`: names and values.
@@ -200,6 +205,7 @@ macro_rules! kinds {
 
 kinds!(
     Database as_database, Role as_role, Schema as_schema, Extension as_extension, Relation as_relation,
+    Collation as_collation,
     Constraint as_constraint, DataType as_data_type,
     Function as_function,
     Auxiliary as_auxiliary,
@@ -232,6 +238,7 @@ impl Object {
             Object::Schema(_) => Namespace::Schemas,
             Object::Extension(_) => Namespace::Extensions,
             Object::Relation(relation) => Namespace::Relations(relation.schema),
+            Object::Collation(it) => Namespace::Collations(it.schema),
             Object::DataType(it) => Namespace::Types(it.schema),
             Object::Constraint(constraint) => Namespace::Constraints(constraint.table),
             Object::Function(function) => Namespace::Functions(function.schema),
@@ -250,6 +257,7 @@ impl Object {
             Object::Database(_) | Object::Role(_) | Object::Schema(_) => Vec::new(),
             Object::Extension(extension) => vec![extension.schema],
             Object::Relation(relation) => relation.references(),
+            Object::Collation(it) => vec![it.schema],
             Object::DataType(it) => it.references(),
             Object::Constraint(constraint) => constraint.references(),
             Object::Function(function) => function.references(),
@@ -272,6 +280,7 @@ impl Object {
             Object::Schema(_) => "schema",
             Object::Extension(_) => "extension",
             Object::Relation(relation) => relation.noun(),
+            Object::Collation(_) => "collation",
             Object::DataType(_) => "type",
             Object::Constraint(_) => "constraint",
             Object::Function(function) => function.noun(),
@@ -289,6 +298,7 @@ impl Object {
             Object::Schema(it) => Some(it.owner),
             Object::Extension(it) => Some(it.owner),
             Object::Relation(it) => Some(it.owner),
+            Object::Collation(it) => Some(it.owner),
             Object::DataType(it) => Some(it.owner),
             Object::Function(it) => Some(it.owner),
             Object::Auxiliary(it) => it.owner,
@@ -308,6 +318,7 @@ impl Object {
             Object::Auxiliary(_) => None,
             Object::DefaultPrivileges(it) => it.acl.as_deref(),
             Object::Role(_)
+            | Object::Collation(_)
             | Object::Extension(_)
             | Object::TextSearch(_)
             | Object::DataType(_)
@@ -333,6 +344,7 @@ impl Object {
                 (Some(owner), Some(acl))
             }
             Object::DataType(it) => (Some(&mut Arc::make_mut(it).owner), None),
+            Object::Collation(it) => (Some(&mut Arc::make_mut(it).owner), None),
             Object::Extension(it) => (Some(&mut Arc::make_mut(it).owner), None),
             Object::TextSearch(it) => (Some(&mut Arc::make_mut(it).owner), None),
             Object::Auxiliary(it) => (Arc::make_mut(it).owner.as_mut(), None),
@@ -352,6 +364,7 @@ impl Object {
             Object::Schema(it) => &mut Arc::make_mut(it).comment,
             Object::Extension(it) => &mut Arc::make_mut(it).comment,
             Object::Relation(it) => &mut Arc::make_mut(it).comment,
+            Object::Collation(it) => &mut Arc::make_mut(it).comment,
             Object::DataType(it) => &mut Arc::make_mut(it).comment,
             Object::Constraint(it) => &mut Arc::make_mut(it).comment,
             Object::Function(it) => &mut Arc::make_mut(it).comment,

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use imbl::OrdMap;
-use tuplock_base::Xid;
+use tuplock_base::{Oid, Xid};
 use tuplock_storage::Snapshot;
-use tuplock_types::{Datum, partition_hash};
+use tuplock_types::{Collator, Datum, Locale, Type, partition_hash};
 
 use crate::tree::Expr;
 use crate::{Relation, RelationKind};
@@ -14,6 +14,8 @@ use crate::{Relation, RelationKind};
 pub struct PartitionKey {
     pub strategy: Strategy,
     pub keys: Vec<Expr>,
+    /// The collations as they were written.
+    pub collations: Vec<Option<Oid>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +30,10 @@ pub struct Partition {
     pub bound: Bound,
     /// The first transaction of a `DETACH CONCURRENTLY`. Snapshots that see it no longer see the partition.
     pub detached_by: Option<Xid>,
+    /// Those of the parts of the key.
+    pub(crate) locales: Vec<Locale>,
+    /// The bound with sort keys in the place of values, if that differs.
+    pub(crate) ordered: Option<Bound>,
 }
 
 #[derive(Clone)]
@@ -60,7 +66,7 @@ pub enum Start {
     Default,
 }
 
-/// The partitions of one table. Cheap to clone.
+/// The partitions of one table, by the sort keys of their bounds. Cheap to clone.
 #[derive(Clone, Default)]
 pub struct Bounds(pub OrdMap<Start, Arc<Relation>>);
 
@@ -72,6 +78,36 @@ impl Strategy {
     pub fn name(self) -> &'static str {
         ["range", "list", "hash"][self as usize]
     }
+}
+
+impl PartitionKey {
+    pub fn collation(&self, position: usize) -> Option<Oid> {
+        *self.collations.get(position)?
+    }
+}
+
+impl Partition {
+    pub fn new(bound: Bound, locales: Vec<Locale>) -> Partition {
+        let ordered = locales.iter().any(|it| !it.is_bytewise()).then(|| match &bound {
+            Bound::Range { from, to } => Bound::Range { from: ordered(from, &locales), to: ordered(to, &locales) },
+            Bound::List(values) => Bound::List(values.iter().map(|it| sort_key(it, locales[0])).collect()),
+            other => other.clone(),
+        });
+        Partition { bound, detached_by: None, locales, ordered }
+    }
+}
+
+fn sort_key(value: &Datum, locale: Locale) -> Datum {
+    Collator::new(Type::TEXT, Oid::INVALID, locale).key(value).into_owned()
+}
+
+/// Puts sort keys in the place of an edge's values.
+pub fn ordered(edge: &[Limit], locales: &[Locale]) -> Edge {
+    let key = |(limit, locale): (&Limit, &Locale)| match limit {
+        Limit::Value(value) => Limit::Value(sort_key(value, *locale)),
+        other => other.clone(),
+    };
+    edge.iter().zip(locales).map(key).collect()
 }
 
 impl Bound {
@@ -86,7 +122,7 @@ impl Bound {
 }
 
 impl Bounds {
-    /// The partition for a row with this key.
+    /// The partition for a row with these sort keys.
     pub fn find(&self, strategy: Strategy, key: &[Datum]) -> Option<&Arc<Relation>> {
         let found = match strategy {
             Strategy::List => self.0.get(&Start::Edge(edge(key))),
@@ -103,7 +139,7 @@ impl Bounds {
 
     pub fn range_at(&self, edge: &Edge) -> Option<&Arc<Relation>> {
         let (_, partition) = self.0.get_prev(&Start::Edge(edge.clone()))?;
-        matches!(partition.bound(), Some(Bound::Range { to, .. }) if edge < to).then_some(partition)
+        matches!(partition.ordered_bound(), Some(Bound::Range { to, .. }) if edge < to).then_some(partition)
     }
 
     /// The moduli of the hash partitions, in ascending order.
@@ -142,6 +178,11 @@ impl Relation {
 
     pub fn bound(&self) -> Option<&Bound> {
         Some(&self.as_partition()?.bound)
+    }
+
+    /// The bound as [`Bounds`] has it.
+    pub fn ordered_bound(&self) -> Option<&Bound> {
+        self.as_partition().map(|it| it.ordered.as_ref().unwrap_or(&it.bound))
     }
 
     pub fn is_default_partition(&self) -> bool {

@@ -20,7 +20,7 @@ use crate::privileges::Acl;
 use crate::reshape::Reshapes;
 use crate::sequence::Sequence;
 use crate::toast::Toast;
-use crate::tree::{Expr, ExprKind, Form, Order, StoredQuery};
+use crate::tree::{Expr, Order, StoredQuery};
 
 #[derive(Clone)]
 pub struct Relation {
@@ -262,20 +262,6 @@ impl Relation {
         self.columns.iter().enumerate().filter(|(_, column)| !column.dropped)
     }
 
-    /// The collation of an expression on this relation's rows.
-    pub fn collation_of(&self, expr: &Expr) -> Oid {
-        fn explicit(expr: &Expr) -> Option<Oid> {
-            if let ExprKind::Apply(Form::Collate(oid), _) = expr.kind {
-                Some(oid)
-            } else {
-                expr.args().iter().find_map(explicit)
-            }
-        }
-        let of_column = || expr.row_columns().into_iter().find_map(|column| self.columns.get(column)?.collation);
-        let written = explicit(expr).or_else(of_column);
-        written.filter(|_| expr.ty.collation() != Oid::INVALID).unwrap_or(expr.ty.collation())
-    }
-
     pub fn option(&self, name: &str) -> Option<&str> {
         self.options.iter().find(|(option, _)| option == name).map(|(_, value)| value.as_str())
     }
@@ -358,6 +344,7 @@ impl Relation {
         oids.extend(
             self.columns.iter().filter_map(|it| it.default.as_ref()?.expression()).flat_map(Expr::named_objects),
         );
+        oids.extend(self.live_columns().filter_map(|(_, it)| it.collation).chain(self.key_collations()));
         oids.extend(self.as_index().map(|index| index.table));
         oids.extend(self.as_sequence().and_then(|it| it.owned_by).map(|(table, _)| table));
         oids.extend(self.defining_trees().into_iter().flat_map(|tree| tree.objects()));

@@ -15,6 +15,7 @@ pub async fn lock(backend: &Backend, kind: ObjectKind, name: &QualifiedName, mod
     let (namespace, missing): (_, fn(&str) -> Error) = match kind {
         ObjectKind::Type | ObjectKind::Domain => return lock_type(backend, kind, name, mode).await,
         ObjectKind::TextSearch(kind) => return crate::text_search::lock(backend, kind, name, mode).await,
+        ObjectKind::Collation => return crate::collation::lock(backend, name, mode).await,
         ObjectKind::Schema => (Namespace::Schemas, names::missing_schema),
         ObjectKind::Database => (Namespace::Databases, missing_database),
         ObjectKind::Role => (Namespace::Roles, role_lookup::missing),

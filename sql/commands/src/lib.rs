@@ -5,6 +5,7 @@ mod alter;
 mod attributes;
 mod auxiliary;
 mod checkpoint;
+mod collation;
 mod comment;
 mod copy;
 mod counts;
@@ -156,6 +157,8 @@ async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Optio
         DropTrigger { trigger, if_exists } => Box::pin(trigger::drop(backend, trigger, *if_exists)).await?,
         CreateSchema(it) => schema::create(backend, it).await?,
         AlterSchema { name, change } => Box::pin(schema::alter(backend, name, change)).await?,
+        CreateCollation(it) => Box::pin(collation::create(backend, it)).await?,
+        AlterCollation(it) => Box::pin(collation::alter(backend, it)).await?,
         CreateTextSearch(it) => Box::pin(text_search::create(backend, it)).await?,
         AlterTextSearch(it) => Box::pin(text_search::alter(backend, it)).await?,
         CreateExtension(it) => extension::create(backend, it).await?,

@@ -42,6 +42,7 @@ pub fn noun(kind: ObjectKind) -> &'static str {
         ObjectKind::Aggregate => "aggregate",
         ObjectKind::Routine => "routine",
         ObjectKind::Type => "type",
+        ObjectKind::Collation => "collation",
         ObjectKind::Domain => "domain",
         ObjectKind::Extension => "extension",
         ObjectKind::TextSearch(kind) => kind.noun(),

@@ -100,6 +100,7 @@ fn require_may_give(backend: &Backend, object: &Object, new_owner: Oid) -> Resul
             }
             _ => Ok(()),
         },
+        Object::Collation(it) => may_create_in(it.schema),
         Object::DataType(it) => may_create_in(it.schema),
         Object::Function(it) => may_create_in(it.schema),
         Object::Auxiliary(it) => it.schema.map_or(Ok(()), may_create_in),

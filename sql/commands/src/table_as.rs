@@ -46,10 +46,10 @@ async fn from_query(
     let view = backend.view()?;
     let Some(table) = new_table(backend, statement).await? else { return Ok(None) };
     if !statement.with_data {
-        return add(backend, statement, table, &view::fields(&query)).await.map(|_| None);
+        return add(backend, statement, table, &view::fields(backend, &query)).await.map(|_| None);
     }
     let running = plan(backend, &query).await?.start_in(backend, Vec::new(), view.clone())?;
-    let table = add(backend, statement, table, &view::fields(&query)).await?;
+    let table = add(backend, statement, table, &view::fields(backend, &query)).await?;
     load(backend, &table, running, &view).await.map(Some)
 }
 
@@ -117,7 +117,7 @@ async fn materialized_view(
     let view = backend.view()?;
     let Some(table) = new_table(backend, statement).await? else { return Ok(None) };
     let kind = RelationKind::MaterializedView { query: query.clone(), populated: false };
-    let relation = add(backend, statement, Relation { kind, ..table }, &view::fields(&query)).await?;
+    let relation = add(backend, statement, Relation { kind, ..table }, &view::fields(backend, &query)).await?;
     if !statement.with_data {
         return Ok(None);
     }
@@ -141,6 +141,14 @@ async fn add(
         bail!(SYNTAX_ERROR, "too many column names were specified");
     }
     let columns = view::columns_of(fields, &statement.columns)?;
+    if let Some(column) = view::without_collation(&columns) {
+        let (name, ty) = (&column.name, column.ty);
+        return Err(tuplock_base::error!(
+            INDETERMINATE_COLLATION,
+            "no collation was derived for column \"{name}\" with collatable type {ty}"
+        )
+        .hint("Use the COLLATE clause to set the collation explicitly."));
+    }
     let table = Relation { columns, ..table };
     let distribution = table::distribution::choose(backend, &table, &statement.table, &[])?;
     create::add(backend, Relation { distribution, ..table }).await

@@ -42,11 +42,11 @@ async fn place(backend: &Backend, name: &QualifiedName) -> Result<Oid> {
     Ok(create::place(backend, name, Persistence::Permanent).await.map_err(Error::without_position)?.schema)
 }
 
-fn without_value(option: &NamedOption) -> Error {
+pub fn without_value(option: &NamedOption) -> Error {
     error!(SYNTAX_ERROR, "{} requires a parameter", option.name)
 }
 
-fn name_in(option: &NamedOption) -> Result<QualifiedName> {
+pub fn name_in(option: &NamedOption) -> Result<QualifiedName> {
     match option.value.as_ref().ok_or_else(|| without_value(option))? {
         OptionValue::Text(name) => Ok(QualifiedName::bare(name, 0)),
         OptionValue::List(parts) => tuplock_syntax::parse_qualified_name(

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tuplock_analyze::{bind, rewrite};
+use tuplock_analyze::{bind, collations, rewrite};
 use tuplock_backend::{Backend, ResultColumn};
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_catalog::tree::{From, Node, StoredQuery};
@@ -21,7 +21,10 @@ pub async fn create(backend: &Backend, statement: &ast::CreateView) -> Result<()
     if statement.columns.len() > query.query.width {
         bail!(SYNTAX_ERROR, "CREATE VIEW specifies more column names than columns");
     }
-    let (name, columns) = (&statement.name.name, columns_of(&fields(&query), &statement.columns)?);
+    let (name, columns) = (&statement.name.name, columns_of(&fields(backend, &query), &statement.columns)?);
+    if let Some(column) = without_collation(&columns) {
+        return Err(collations::indeterminate(&format!("view column \"{}\"", column.name)));
+    }
     let persistence = match statement.persistence {
         ast::Persistence::Unlogged => bail!(SYNTAX_ERROR, "views cannot be unlogged because they do not have storage"),
         ast::Persistence::Permanent if reads_temporary(backend, &query) => {
@@ -45,7 +48,7 @@ pub async fn create(backend: &Backend, statement: &ast::CreateView) -> Result<()
     if !matches!(old.kind, RelationKind::View(_)) {
         bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a view", old.name);
     }
-    require_same_columns(&old.columns, &columns)?;
+    require_same_columns(backend, &old.columns, &columns)?;
     let replace = move |view: &mut Relation| {
         view.columns.extend(columns.iter().skip(view.columns.len()).cloned());
         (view.kind, view.options) = (RelationKind::View(query.clone()), options.clone());
@@ -70,22 +73,29 @@ pub fn reads_temporary(backend: &Backend, query: &StoredQuery) -> bool {
         .any(|table| catalog.relation(table.oid).is_some_and(|it| it.persistence == Persistence::Temporary))
 }
 
-pub fn fields(query: &StoredQuery) -> Vec<ResultColumn> {
-    query.query.columns().iter().map(ResultColumn::of).collect()
+pub fn fields(backend: &Backend, query: &StoredQuery) -> Vec<ResultColumn> {
+    let columns = query.query.columns().iter().zip(collations::of_result(&backend.catalog(), &query.query));
+    columns.map(|(target, collation)| ResultColumn { collation: Some(collation), ..ResultColumn::of(target) }).collect()
+}
+
+/// Finds a column that needs a collation, and for which none could be derived.
+pub fn without_collation(columns: &[Column]) -> Option<&Column> {
+    columns.iter().find(|it| it.collation == Some(tuplock_base::Oid::INVALID))
 }
 
 /// The columns for a query's result. The first ones take `names`.
 pub fn columns_of(fields: &[ResultColumn], names: &[String]) -> Result<Vec<Column>> {
     let column = |(position, it): (usize, &ResultColumn)| {
         let typmod = if it.ty.is_domain() { tuplock_types::Typmod::NONE } else { it.typmod };
-        Column::new(names.get(position).unwrap_or(&it.name), it.ty, typmod)
+        let collation = it.collation.filter(|own| *own != it.ty.collation());
+        Column { collation, ..Column::new(names.get(position).unwrap_or(&it.name), it.ty, typmod) }
     };
     let columns: Vec<Column> = fields.iter().enumerate().map(column).collect();
     column::check_all(&columns).map(|()| columns)
 }
 
 /// Other views read its columns by position, so it may only gain some at the end.
-fn require_same_columns(old: &[Column], new: &[Column]) -> Result<()> {
+fn require_same_columns(backend: &Backend, old: &[Column], new: &[Column]) -> Result<()> {
     if new.len() < old.len() {
         bail!(INVALID_TABLE_DEFINITION, "cannot drop columns from view");
     }
@@ -103,6 +113,15 @@ fn require_same_columns(old: &[Column], new: &[Column]) -> Result<()> {
                 INVALID_TABLE_DEFINITION,
                 "cannot change data type of view column \"{}\" from {from} to {to}",
                 old.name
+            );
+        }
+        if let [Some(from), Some(to)] = [old, new].map(|it| backend.catalog().collation(it.collation()))
+            && from.oid != to.oid
+        {
+            let (name, from, to) = (&old.name, &from.name, &to.name);
+            bail!(
+                INVALID_TABLE_DEFINITION,
+                "cannot change collation of view column \"{name}\" from \"{from}\" to \"{to}\""
             );
         }
     }

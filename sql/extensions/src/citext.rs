@@ -16,6 +16,7 @@ const CITEXT: BaseType = BaseType {
     category: Category::String,
     collation: Collation::DEFAULT,
     sort_key: Some(lower),
+    ignores_case: true,
     ..BaseType::new(Type::CITEXT, "citext", Io::TEXT)
 };
 
@@ -81,7 +82,9 @@ const FUNCTIONS: &[Builtin] = functions! {
         .named(&["string", "pattern", "replacement", "flags"]).defaults(&[""]) = |a, call| regexp("regexp_replace", a, call);
     "regexp_split_to_array"(CITEXT, CITEXT, TEXT) -> TEXT_ARRAY .oid(8520).named(WITH_FLAGS).defaults(&[""]) =
         |a, call| regexp("regexp_split_to_array", a, call);
-    "strpos"(CITEXT, CITEXT) -> INT4 .oid(8521) = |a, call| text_function("strpos", &[lower(&a[0]), lower(&a[1])], call);
+    "strpos"(CITEXT, CITEXT) -> INT4 .oid(8521) = |a, call| {
+        text_function("strpos", &[0, 1].map(|it| Datum::from(call.locale().letters().lower(a[it].as_str()))), call)
+    };
     "replace"(CITEXT, CITEXT, CITEXT) -> TEXT .oid(8522) =
         |a, call| regexp("regexp_replace", &[a[0].clone(), literal(&a[1]), a[2].clone(), "g".into()], call);
     "split_part"(CITEXT, CITEXT, INT4) -> TEXT .oid(8523) = |a, call| {
@@ -89,7 +92,8 @@ const FUNCTIONS: &[Builtin] = functions! {
         Ok(parts.as_array().get(&[a[2].as_int() as i32]))
     };
     "translate"(CITEXT, CITEXT, TEXT) -> TEXT .oid(8524) = |a, call| {
-        let cases = [lower(&a[1]), a[1].as_str().to_ascii_uppercase().into()];
+        let letters = call.locale().letters();
+        let cases = [letters.lower(a[1].as_str()), letters.upper(a[1].as_str())].map(Datum::from);
         cases.into_iter().try_fold(a[0].clone(), |text, from| text_function("translate", &[text, from, a[2].clone()], call))
     };
 };
@@ -132,7 +136,7 @@ fn order(a: &Datum, b: &Datum) -> Ordering {
 
 /// Returns a regular expression that matches just this text.
 fn literal(text: &Datum) -> Datum {
-    let escaped = |c: char| (!c.is_ascii_alphanumeric() && c != '_').then_some('\\').into_iter().chain([c]);
+    let escaped = |c: char| (!c.is_alphanumeric() && c != '_').then_some('\\').into_iter().chain([c]);
     text.as_str().chars().flat_map(escaped).collect::<String>().into()
 }
 

@@ -89,7 +89,7 @@ impl Planner<'_> {
                 selectivity::cost_of_call(self.context, *routine)
             }
             Form::Any(_) | Form::All(_)
-                if args[1].as_const().is_some() && list::is_searchable(form, &args[0], &args[1]) =>
+                if args[1].without_sort_key().as_const().is_some() && list::is_searchable(form, &args[0], &args[1]) =>
             {
                 startup = unit * selectivity::array_length(None, &args[1]);
                 2.0

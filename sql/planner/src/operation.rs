@@ -16,6 +16,7 @@ pub struct Operation {
     pub ty: Type,
     typmod: Typmod,
     cast: Option<Cast>,
+    collator: Option<Collator>,
     /// The operation makes values that a domain must accept.
     pub checks_domains: bool,
     /// This is set if the operation compares two integers.
@@ -26,6 +27,7 @@ impl Operation {
     /// Returns `None` if the value is just that of the argument.
     pub fn new(expr: &Expr) -> Result<Option<Operation>> {
         let ExprKind::Apply(form, args) = &expr.kind else { return Ok(None) };
+        let collator = args.first().and_then(Expr::collator);
         let mut args: Vec<Type> = args.iter().map(|arg| arg.ty).collect();
         let (mut cast, mut form) = (None, form.clone());
         form.routine_mut().into_iter().for_each(|it| *it = it.implementation());
@@ -34,7 +36,7 @@ impl Operation {
             _ => matches!(form, Form::Call(Routine::Builtin(_) | Routine::Operator(_))) && expr.ty.is_row(),
         };
         match (&form, args.as_mut_slice()) {
-            (Form::Keyword(_) | Form::Collate(_) | Form::Spelled(_), _) => return Ok(None),
+            (Form::Keyword(_) | Form::Collate(_) | Form::Localized(_) | Form::Spelled(_), _) => return Ok(None),
             (Form::Cast(_), [from]) => {
                 // Where the registry has no cast, the binder has found a parent's row type or a user's cast.
                 cast = Cast::find(*from, expr.ty, Coercion::Explicit)
@@ -55,6 +57,7 @@ impl Operation {
             ty: expr.ty,
             typmod: expr.typmod,
             cast,
+            collator,
             checks_domains: checks,
         }))
     }
@@ -78,7 +81,7 @@ impl Operation {
 
     pub fn apply(&self, context: &dyn PlannerContext, args: &[Datum]) -> Result<Datum> {
         let values = || args.iter().filter_map(Datum::non_null);
-        let order = || Collator::of_type(self.ty);
+        let order = || self.collator.unwrap_or_else(|| Collator::of_type(self.ty));
         Ok(match (&self.form, args) {
             (Form::Call(routine), _) => self.call(context, *routine, args, self.ty)?,
             (Form::Cast(coercion), [value]) if let Some(cast) = &self.cast => {
@@ -134,9 +137,12 @@ impl Operation {
             (Form::VariadicCall(routine), [fixed @ .., array]) => {
                 self.variadic_call(context, *routine, fixed, array)?
             }
-            (Form::Json(form), _) => {
-                sql_json(*form, args, &Call { env: context, args: &self.args, result: self.ty }, self.typmod)?
-            }
+            (Form::Json(form), _) => sql_json(
+                *form,
+                args,
+                &Call { env: context, args: &self.args, result: self.ty, collator: None },
+                self.typmod,
+            )?,
             (Form::WithElement, [array, indexes @ .., value]) => {
                 let indexes = subscripts(indexes).ok_or_else(null_subscript)?;
                 self.or_empty(array).with_element(&indexes, value.clone())?.into()
@@ -150,7 +156,7 @@ impl Operation {
         if routine.is_strict() && args.iter().any(Datum::is_null) {
             return Ok(Datum::Null);
         }
-        let call = Call { env: context, args: &self.args, result };
+        let call = Call { env: context, args: &self.args, result, collator: self.collator };
         match routine {
             Routine::Operator(operator) => (operator.implementation)(args, &call),
             Routine::Builtin(Builtin::Scalar(function)) => (function.implementation)(args, &call),
@@ -197,7 +203,10 @@ impl Operation {
             return Ok(Datum::Null);
         }
         let types = [&self.args[..fixed.len()], &vec![element; values.len()]].concat();
-        (function.implementation)(&[fixed, values].concat(), &Call { env: context, args: &types, result: self.ty })
+        (function.implementation)(
+            &[fixed, values].concat(),
+            &Call { env: context, args: &types, result: self.ty, collator: None },
+        )
     }
 
     /// A null array counts as empty when a part of it is set.

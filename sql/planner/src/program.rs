@@ -82,6 +82,8 @@ impl Planner<'_> {
                 self.plan_subqueries(expr)?;
                 ops.push(Op::Subplan(subquery.query.output));
             }
+            _ if let Some(key) = expr.as_compared_const() => ops.push(Op::Const(key.into_owned())),
+            _ if let Some(plain) = expr.as_plain_equality() => self.compile(&plain, ops)?,
             ExprKind::Apply(form, args) => self.compile_form(expr, form, args, ops)?,
         }
         Ok(())

@@ -89,7 +89,7 @@ impl Test {
                 (Strategy::Range, _) => {
                     let (mut covered, mut has_gap) = (from, false);
                     for partition in bounds.range_at(from).into_iter().chain(within().map(|(_, it)| it)) {
-                        let Some(Bound::Range { from, to }) = partition.bound() else { continue };
+                        let Some(Bound::Range { from, to }) = partition.ordered_bound() else { continue };
                         (has_gap, covered) = (has_gap || from > covered, to);
                         found.push(partition);
                     }
@@ -99,7 +99,7 @@ impl Test {
         }
         let distinct: BTreeMap<_, _> = found.into_iter().map(|it| (it.oid, it)).collect();
         let mut found: Vec<_> = distinct.into_values().cloned().collect();
-        found.sort_by_cached_key(|it| it.bound().and_then(|bound| bound.starts().into_iter().min()));
+        found.sort_by_cached_key(|it| it.ordered_bound().and_then(|bound| bound.starts().into_iter().min()));
         found
     }
 }
@@ -115,6 +115,12 @@ impl Reader<'_> {
             let value = (self.number)(&Expr::constant(outcome.into(), Type::BOOL))?;
             return Some(Test::Compare { key, comparison: Comparison::Eq, value });
         }
+        // A hash is that of the values, and not of their sort keys.
+        if let Some(plain) =
+            condition.as_plain_equality().filter(|it| it.args().iter().any(|it| self.key(it).is_some()))
+        {
+            return self.read(&plain, outcome);
+        }
         let (form, args) = match &condition.kind {
             ExprKind::Const(value) if *value != Datum::Bool(outcome) => return Some(Test::Or(Vec::new())),
             ExprKind::Apply(form, args) => (form, args.as_slice()),
@@ -128,7 +134,7 @@ impl Reader<'_> {
             }
             (Form::Not, [operand]) => self.test(operand, !outcome),
             (Form::IsNull | Form::IsNotNull | Form::Is(None), [operand]) => {
-                (if (*form == Form::IsNotNull) == outcome { Test::NotNull } else { Test::Null })(self.key(operand)?)
+                (if (*form == Form::IsNotNull) == outcome { Test::NotNull } else { Test::Null })(self.key_of(operand)?)
             }
             (Form::Is(Some(truth)), [operand]) if outcome => self.test(operand, *truth),
             (Form::Is(Some(truth)), [operand]) => {
@@ -156,6 +162,11 @@ impl Reader<'_> {
 
     fn key(&self, operand: &Expr) -> Option<usize> {
         self.keys.iter().position(|key| key.without_relabeling() == operand.without_relabeling())
+    }
+
+    /// Finds the key that is this value, or its sort key.
+    fn key_of(&self, value: &Expr) -> Option<usize> {
+        self.keys.iter().position(|key| key.without_sort_key().without_relabeling() == value.without_relabeling())
     }
 
     fn value(&mut self, key: usize, value: &Expr, ty: Type) -> Option<usize> {

@@ -77,7 +77,11 @@ impl Planner<'_> {
                 conditions.extend(join.on.clone());
             }
         });
-        let terms: Vec<Expr> = conditions.into_iter().flat_map(Expr::into_conjuncts).collect();
+        let terms: Vec<Expr> = conditions
+            .into_iter()
+            .flat_map(Expr::into_conjuncts)
+            .map(|it| it.as_plain_equality().unwrap_or(it))
+            .collect();
         let is_equated = |(own, theirs): (&usize, &usize)| {
             let pair =
                 [Var { source: modify.target.source, column: *own }, Var { source: other.source, column: *theirs }];

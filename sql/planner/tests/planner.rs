@@ -96,12 +96,14 @@ fn indexed_table(pages: u32, rows: f64) -> Context {
 fn partitioned_table() -> Context {
     let mut context = Context::with_tables(&[]);
     let mut parent = context.table("p");
-    parent.edit_table(|it| it.partition_key = Some(PartitionKey { strategy: Strategy::Range, keys: vec![id()] }));
+    parent.edit_table(|it| {
+        it.partition_key = Some(PartitionKey { strategy: Strategy::Range, keys: vec![id()], collations: Vec::new() })
+    });
     context.add(parent);
     for start in [20, 10, 0] {
         let mut child = Relation { parents: vec![context.oid("p")], ..context.table(&format!("p{start}")) };
         let bound = Bound::Range { from: edge(&[Datum::Int(start)]), to: edge(&[Datum::Int(start + 10)]) };
-        child.edit_table(|it| it.partition = Some(Partition { bound, detached_by: None }));
+        child.edit_table(|it| it.partition = Some(Partition::new(bound, Vec::new())));
         context.add(child);
     }
     context

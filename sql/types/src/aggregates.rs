@@ -93,7 +93,7 @@ impl Extreme {
 impl Accumulator for Extreme {
     fn add(&mut self, args: &[Datum], call: &Call) -> Result<()> {
         if self.1.is_null() {
-            self.2 = Collator::of_type(call.result);
+            self.2 = call.order_of(call.result);
         }
         let order = self.2.compare(&self.1, &args[0]);
         if self.1.is_null() || order != self.0 && (order.is_ne() || !matches!(self.1, Datum::Bpchar(_))) {

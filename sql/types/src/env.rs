@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tuplock_base::{Error, Oid, Result, Xid};
 
 use crate::text_search::{self, Definition};
-use crate::{Field, Formats, Label, PatternCache, Type, Typmod};
+use crate::{Field, Formats, Label, Locale, PatternCache, Type, Typmod};
 
 /// The session as types and functions see it. Times are microseconds since the Unix epoch.
 pub trait Env {
@@ -41,6 +41,11 @@ pub trait Env {
     /// Changes an extension's setting, as `SET` does.
     fn set_setting(&self, name: &str, _value: &str) -> Result<()> {
         Err(Error::unsupported(format!("setting {name} here")))
+    }
+
+    /// The locale of the database.
+    fn default_locale(&self) -> Locale {
+        Locale::C
     }
 
     /// The session's compiled regular expressions.

@@ -11,7 +11,7 @@ use tuplock_base::{Oid, Result, bail};
 
 use crate::{
     BaseType, Builtin, Candidate, CastRule, Collation, IndexMethod, Operator, OperatorClass, OptionValues, Type, cast,
-    collation, comparison, functions, index_method, operator_class, ty,
+    comparison, functions, index_method, operator_class, ty,
 };
 
 pub struct ExtensionDefinition {
@@ -162,7 +162,6 @@ pub(crate) fn entries<T>(kind: fn(&ExtensionDefinition) -> &'static [T]) -> impl
         casts: cast::built_in().leak(),
         functions: functions::FUNCTIONS,
         operators: [&[&*comparison::built_in().leak()], functions::OPERATORS].concat().leak(),
-        collations: collation::BUILT_IN,
         index_methods: &index_method::BUILT_IN,
         operator_classes: operator_class::built_in().leak(),
         ..ExtensionDefinition::new("", "", "")

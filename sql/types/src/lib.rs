@@ -11,7 +11,7 @@
 //! Types, casts, functions, operators, collations, index methods and operator classes are entries of one registry, to
 //! which an [`ExtensionDefinition`] adds.
 //!
-//! The database's encoding is UTF-8 and its collation is C.
+//! The database's encoding is UTF-8.
 
 #[macro_use]
 mod routine;
@@ -34,6 +34,7 @@ mod hashing;
 mod index_method;
 mod io;
 mod json;
+mod locale;
 mod multirange;
 mod numeric;
 pub mod oids;
@@ -74,6 +75,9 @@ pub use hashing::{key_hash, partition_hash};
 pub use index_method::{IndexMethod, OptionValues};
 pub use io::{Context as IoContext, Io, is_space, take, utf8};
 pub use json::Json;
+pub use locale::{
+    CharacterClass, IcuName, Letters, Locale, LocaleDefinition, LocaleProvider, icu_locales, is_libc_locale,
+};
 pub use multirange::Multirange;
 pub use numeric::Numeric;
 pub use operator_class::OperatorClass;

@@ -46,11 +46,11 @@ pub const AGGREGATES: &[Builtin] = ordered_set_aggregates! {
     "percentile_cont"(FLOAT8_ARRAY, INTERVAL) -> INTERVAL_ARRAY = |group| percentiles(group, continuous);
     // Among values that are equally frequent, the first wins.
     "mode"(ANYELEMENT) -> ANYELEMENT = |group| {
-        Ok(group.rows.chunk_by(|a, b| a == b).rev().max_by_key(|run| run.len()).map(|run| run[0][0].clone()).into())
+        Ok(group.rows.chunk_by(|a, b| (group.compare)(a, b).is_eq()).rev().max_by_key(|run| run.len()).map(|run| run[0][0].clone()).into())
     };
     "rank"(ANY) -> INT8 .variadic().called_on_null() = |group| Ok((ahead(group, Ordering::is_lt).len() as i64 + 1).into());
     "dense_rank"(ANY) -> INT8 .variadic().called_on_null() = |group| {
-        Ok((ahead(group, Ordering::is_lt).chunk_by(|a, b| a == b).count() as i64 + 1).into())
+        Ok((ahead(group, Ordering::is_lt).chunk_by(|a, b| (group.compare)(a, b).is_eq()).count() as i64 + 1).into())
     };
     "percent_rank"(ANY) -> FLOAT8 .variadic().called_on_null() = |group| {
         Ok((ahead(group, Ordering::is_lt).len() as f64 / group.rows.len().max(1) as f64).into())

@@ -66,6 +66,11 @@ impl Record {
         Ok(Record { fields, values, depth })
     }
 
+    /// The values must nest as deeply as its own.
+    pub(crate) fn with_values(&self, values: Vec<Datum>) -> Record {
+        Record { fields: self.fields.clone(), values, depth: self.depth }
+    }
+
     pub fn fields(&self) -> &[Field] {
         &self.fields
     }

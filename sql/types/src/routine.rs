@@ -8,7 +8,9 @@
 
 use tuplock_base::Result;
 
-use crate::{Candidate, Comparison, Datum, Env, OrderedSetAggregate, Signature, Type, WindowFunction};
+use crate::{
+    Candidate, Collator, Comparison, Datum, Env, Locale, OrderedSetAggregate, Signature, Type, WindowFunction,
+};
 
 /// What an implementation knows of the call besides its arguments.
 #[derive(Clone, Copy)]
@@ -17,6 +19,19 @@ pub struct Call<'a> {
     /// The types of the arguments, as resolved.
     pub args: &'a [Type],
     pub result: Type,
+    /// This is set if the collation of the arguments asks for something other than the usual.
+    pub collator: Option<Collator>,
+}
+
+impl Call<'_> {
+    pub fn locale(&self) -> Locale {
+        self.collator.map_or_else(|| self.env.default_locale(), |it| it.locale)
+    }
+
+    /// The order of the values that the function compares, which have this type.
+    pub fn order_of(&self, ty: Type) -> Collator {
+        self.collator.unwrap_or_else(|| Collator::of_type(ty))
+    }
 }
 
 pub type Implementation = fn(&[Datum], &Call) -> Result<Datum>;

@@ -91,6 +91,8 @@ pub struct BaseType {
     pub has_ordering: bool,
     /// Without a sort key, values are in the natural order of their datums.
     pub sort_key: Option<SortKey>,
+    /// Its sort key is the text in lower case, which the locale then decides.
+    pub ignores_case: bool,
     /// The modifier that an extension's type takes.
     pub modifier: Option<&'static TypmodRules>,
     /// For an extension's type: the function that `value[key]` calls, and what assigns to that. The key is text.
@@ -116,6 +118,7 @@ impl BaseType {
             collation: Oid::INVALID,
             has_ordering: true,
             sort_key: None,
+            ignores_case: false,
             modifier: None,
             subscript: None,
             io,
@@ -421,6 +424,10 @@ impl Type {
     /// Returns `pg_type.typcollation`.
     pub fn collation(self) -> Oid {
         self.innermost().facts().collation
+    }
+
+    pub(crate) fn ignores_case(self) -> bool {
+        self.innermost().facts().ignores_case
     }
 
     /// Returns the function that orders the type's values, or its elements.

@@ -119,7 +119,10 @@ impl RangeEdge {
             let types = [ty, range_offset_types(ty).first().copied().unwrap_or(ty)];
             let operator = operators(if side.is_lt() { "-" } else { "+" }).iter().find(|it| it.signature.args == types);
             let operator = operator.ok_or_else(|| error!(INTERNAL_ERROR, "no offset can be added to a {ty}"))?;
-            (operator.implementation)(&[base.clone(), offset.clone()], &Call { env, args: &types, result: ty })
+            (operator.implementation)(
+                &[base.clone(), offset.clone()],
+                &Call { env, args: &types, result: ty, collator: None },
+            )
         };
         let edge = match (count(base), base, offset) {
             (Some(base), _, Datum::Int(step) | Datum::Interval(Interval { micros: step, .. })) => {

@@ -199,6 +199,13 @@ async fn format_2_keeps_rules_and_changed_row_types() {
 }
 
 #[tokio::test]
+async fn format_2_keeps_collations_and_their_sort_keys() {
+    for earlier_starts in 0..2 {
+        check_answers("format-2-collations", "format-2-collations.answers.sql", earlier_starts).await;
+    }
+}
+
+#[tokio::test]
 async fn format_2_keeps_the_statistics_of_columns() {
     for earlier_starts in 0..2 {
         check_answers("format-2-statistics", "format-2-statistics.answers.sql", earlier_starts).await;

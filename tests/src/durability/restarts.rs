@@ -49,6 +49,21 @@ fn sequences_skip_ahead_and_unlogged_tables_are_emptied_only_by_a_crash() {
 }
 
 #[test]
+fn collations_and_the_indexes_in_their_order_come_back() {
+    let disk = until_killed(&FakeDisk::default(), async |user| {
+        user.run("CREATE COLLATION no_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false)").await;
+        user.run("CREATE DOMAIN word AS text COLLATE no_case; CREATE TABLE t (w word PRIMARY KEY); CHECKPOINT").await;
+        user.run("INSERT INTO t VALUES ('B'), ('a'); CREATE VIEW v AS SELECT w COLLATE \"C\" FROM t").await;
+        user.run("CREATE DATABASE swedish TEMPLATE template0 LOCALE 'sv_SE.UTF-8'").await;
+    });
+    until_killed(&disk, async |user| {
+        assert_eq!(user.ask("SELECT w FROM t ORDER BY w; SELECT min(w) FROM v").await, "a,B,B");
+        assert_eq!(user.ask("INSERT INTO t VALUES ('b'), ('c') ON CONFLICT DO NOTHING RETURNING w").await, "c");
+        assert_eq!(user.ask("SELECT datcollate FROM pg_database WHERE datname = 'swedish'").await, "sv_SE.UTF-8");
+    });
+}
+
+#[test]
 fn settings_roles_and_dropped_built_ins_stay_so() {
     let disk = until_killed(&FakeDisk::default(), async |user| {
         for sql in [

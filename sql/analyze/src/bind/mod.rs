@@ -151,10 +151,7 @@ pub fn collation(context: &dyn BinderContext, ty: Type, name: &ast::QualifiedNam
     if ty.collation() == Oid::INVALID {
         bail!(DATATYPE_MISMATCH, "collations are not supported by type {ty}");
     }
-    context
-        .find_collation(name)
-        .map(|it| it.oid)
-        .ok_or_else(|| Error::unsupported(format!("the collation \"{}\"", name.name)))
+    tuplock_catalog::collation::find(context, name).map(|it| it.oid)
 }
 
 pub fn type_name(context: &dyn BinderContext, name: &ast::TypeName) -> Result<(Type, Typmod)> {

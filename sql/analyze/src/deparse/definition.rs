@@ -8,6 +8,7 @@ use tuplock_syntax::quote_identifier;
 use super::call::looks_like_call;
 use super::expr::quoted;
 use super::{Printer, Referent, Style};
+use crate::collations;
 
 /// Prints a default, a check or the predicate of an index.
 pub fn stored_expression(context: &dyn NameScope, table: &Relation, expr: &Expr, style: Style) -> Result<String> {
@@ -56,8 +57,9 @@ pub fn index(context: &dyn NameScope, relation: &Relation, index: &Index, style:
         it.push(format_args!("CREATE {unique}INDEX {name} ON {on} USING {method} ("));
         it.separated(", ", &index.keys, |it, key| {
             it.index_key(&key.expr)?;
-            let collation = key.collation.unwrap_or_else(|| table.collation_of(&key.expr));
-            it.push(it.collate(Some(collation).filter(|it| *it != table.collation_of(without_collation(&key.expr)))));
+            let collation = key.collation.unwrap_or_else(|| collations::of_expression(&catalog, table, &key.expr));
+            let own = collations::of_expression(&catalog, table, without_collation(&key.expr));
+            it.push(it.collate(Some(collation).filter(|it| *it != own)));
             if let Some(class) = key.operator_class {
                 it.push(format_args!(" {}{}", context.entry_prefix(&catalog, class.oid), class.name));
             }

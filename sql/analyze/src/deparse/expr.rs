@@ -165,7 +165,7 @@ impl<'a> Printer<'a> {
                 _ => self.affix("NOT ", expr, ""),
             },
             (Form::Collate(oid), _) => self.affix("", expr, &self.collate(Some(*oid))),
-            (Form::SortKey(_), [value]) => self.expr(value),
+            (Form::SortKey(_) | Form::Localized(_), [value]) => self.expr(value),
             (Form::IsNull, _) => self.affix("", expr, " IS NULL"),
             (Form::IsNotNull, _) => self.affix("", expr, " IS NOT NULL"),
             (Form::Is(truth), _) => self.affix("", expr, &format!(" IS {}", word(*truth))),

@@ -10,8 +10,10 @@ use super::{Style, index_key, stored_expression};
 
 /// Prints what follows `PARTITION BY`.
 pub fn partition_key(context: &dyn NameScope, table: &Relation) -> Option<String> {
-    let PartitionKey { strategy, keys } = table.partition_key()?;
-    let keys: Vec<_> = keys.iter().map(|key| super::definition::key(context, table, key, Style::Plain)).collect();
+    let all = Keys::of(context, table).ok()?;
+    let PartitionKey { strategy, keys, .. } = all.key;
+    let text = |(position, key)| super::definition::key(context, table, key, Style::Plain) + &all.collate(position);
+    let keys: Vec<_> = keys.iter().enumerate().map(text).collect();
     Some(format!("{} ({})", strategy.name().to_uppercase(), keys.join(", ")))
 }
 
@@ -86,7 +88,14 @@ impl<'a> Keys<'a> {
 
     fn operand(&self, position: usize) -> Result<String> {
         let key = &self.key.keys[position];
-        self.text(key).map(|text| if key.ty == Type::VARCHAR { format!("({text})::text") } else { text })
+        let text = self.text(key).map(|text| if key.ty == Type::VARCHAR { format!("({text})::text") } else { text })?;
+        Ok(text + &self.collate(position))
+    }
+
+    /// Prints the collation of a part of the key, unless that is its own.
+    fn collate(&self, position: usize) -> String {
+        let own = crate::collations::of_expression(&self.context.catalog(), self.table, &self.key.keys[position]);
+        super::Printer::new(self.context, Style::Plain).collate(self.key.collation(position).filter(|it| *it != own))
     }
 
     fn compare(&self, position: usize, operator: &str, value: &Datum) -> Result<String> {

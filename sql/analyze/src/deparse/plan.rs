@@ -205,7 +205,7 @@ impl<'a> Printer<'a> {
                 }
                 _ => match (self.plan.input_with(node, expr), &expr.kind, expr.args()) {
                     (Some(below), ..) => (node, expr) = below,
-                    (None, ExprKind::Apply(Form::SortKey(_), _), [inner])
+                    (None, ExprKind::Apply(Form::SortKey(_) | Form::Localized(_), _), [inner])
                     | (None, ExprKind::Apply(Form::OptionalRow, _), [_, inner, _]) => expr = inner,
                     _ => return (node, expr),
                 },

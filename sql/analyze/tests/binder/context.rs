@@ -24,7 +24,7 @@ pub struct Context {
 
 impl Context {
     pub fn with_tables(names: &[&str]) -> Context {
-        let cluster = initial::cluster(false);
+        let cluster = initial::cluster(false, Default::default());
         let catalog =
             Catalog { database: POSTGRES, local: cluster.databases[&POSTGRES].clone(), shared: cluster.shared };
         let settings = Settings::new(Arc::new(ServerSettings::new(&[], &[], false).unwrap()), "postgres");

@@ -98,7 +98,7 @@ pub struct StartupState {
 
 impl StartupState {
     pub fn nothing(config: &Config) -> StartupState {
-        let cluster = initial::cluster(!config.segments.is_empty());
+        let cluster = initial::cluster(!config.segments.is_empty(), config.locale);
         let counters =
             (0..=config.segments.len() as u16).map(|number| NodeConfig { number, ..config.counters }).collect();
         StartupState { cluster, settings: Vec::new(), next_oid: Oid::FIRST_USER, counters }

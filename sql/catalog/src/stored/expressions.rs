@@ -39,7 +39,7 @@ choices! {
         "Slice" Slice { "omitted" omitted }, "WithElement" WithElement, "Let" Let(var), "Keyword" Keyword(keyword),
         "WithSlice" WithSlice { "omitted" omitted }, "VariadicCall" VariadicCall(routine), "Json" Json(form),
         "Collate" Collate(collation), "RowComparison" RowComparison, "OptionalRow" OptionalRow,
-        "Spelled" Spelled(spelling); SortKey
+        "Spelled" Spelled(spelling); SortKey, Localized
     }
     Spelling {
         "SqlSyntax" SqlSyntax, "Arguments" Arguments(arguments), "CastAsCall" CastAsCall, "CastFunction" CastFunction, "Subscripts" Subscripts,

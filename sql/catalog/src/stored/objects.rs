@@ -1,9 +1,11 @@
 //! The objects of the catalog, other than relations and their parts.
 
 use tuplock_syntax::ast::{Parallel, ParameterMode};
-use tuplock_types::Label;
 use tuplock_types::text_search::{Definition, Mapping};
+use tuplock_types::{Label, Locale, LocaleDefinition, LocaleProvider};
 
+use super::StoredForm;
+use crate::collation::Collation;
 use crate::data_type::{DataType, Domain, RangeType, TypeKind};
 use crate::default_privileges::{Class, DefaultPrivileges, Scope};
 use crate::function::{Function, FunctionBody, Parameter};
@@ -17,7 +19,14 @@ records! {
     Database {
         "oid" oid, "name" name, "owner" owner, "acl" acl, "is_template" is_template,
         "allows_connections" allows_connections, "connection_limit" connection_limit, "settings" settings,
+        "comment" comment, "locale" locale = Locale::C,
+    }
+    Collation {
+        "oid" oid, "name" name, "schema" schema, "owner" owner, "definition" definition, "version" version,
         "comment" comment,
+    }
+    LocaleDefinition {
+        "provider" provider, "collate" collate, "ctype" ctype, "locale" locale, "deterministic" deterministic,
     }
     Role {
         "oid" oid, "name" name, "superuser" superuser, "inherit" inherit, "create_role" create_role,
@@ -34,7 +43,7 @@ records! {
     DataType { "oid" oid, "name" name, "schema" schema, "owner" owner, "ty" ty, "kind" kind, "comment" comment }
     Label { "oid" oid, "name" name, "rank" rank, "added_by" added_by }
     RangeType { "operator_class" operator_class, "collation" collation, "difference" difference }
-    Domain { "over" over, "typmod" typmod, "default" default }
+    Domain { "over" over, "typmod" typmod, "default" default, "collation" collation = None }
     Function {
         "oid" oid, "name" name, "schema" schema, "owner" owner, "acl" acl, "is_procedure" is_procedure,
         "parameters" parameters, "result" result, "returns_set" returns_set, "body" body, "volatility" volatility,
@@ -49,6 +58,7 @@ records! {
 choices! {
     Object {
         "Database" Database(it), "Role" Role(it), "Schema" Schema(it), "Extension" Extension(it),
+        "Collation" Collation(it),
         "Relation" Relation(it), "Constraint" Constraint(it), "DataType" DataType(it), "Function" Function(it),
         "Auxiliary" Auxiliary(it),
         "Trigger" Trigger(it), "DefaultPrivileges" DefaultPrivileges(it), "TextSearch" TextSearch(it),
@@ -57,6 +67,7 @@ choices! {
     Definition {
         "Configuration" Configuration(mappings), "Dictionary" Dictionary { "template" template, "options" options },
     }
+    LocaleProvider { "Libc" Libc, "Icu" Icu, "Builtin" Builtin }
     Class { "Relations" Relations, "Sequences" Sequences, "Functions" Functions, "Schemas" Schemas }
     TypeKind { "Enum" Enum(labels), "Domain" Domain(domain), "Range" Range(range), "Multirange" Multirange }
     FunctionBody {
@@ -65,4 +76,14 @@ choices! {
     }
     ParameterMode { "In" In, "Out" Out, "InOut" InOut, "Variadic" Variadic, "Table" Table }
     Parallel { "Safe" Safe, "Restricted" Restricted, "Unsafe" Unsafe }
+}
+
+impl StoredForm for Locale {
+    fn write(&self) -> serde_json::Value {
+        self.definition().write()
+    }
+
+    fn read(stored: &serde_json::Value) -> tuplock_base::Result<Locale> {
+        Ok(Locale::new(&LocaleDefinition::read(stored)?))
+    }
 }

@@ -51,8 +51,9 @@ records! {
         "row_security" row_security = false, "partition_key" partition_key, "partition" partition,
     }
     Reshape { "ty" ty, "from" from, "to" to, "places" places }
-    PartitionKey { "strategy" strategy, "keys" keys }
-    Partition { "bound" bound, "detached_by" detached_by }
+    PartitionKey { "strategy" strategy, "keys" keys, "collations" collations = Vec::new() }
+    Partition { "bound" bound, "detached_by" detached_by, "locales" locales = Vec::new(); ordered = None }
+        => |it| Ok(Partition { detached_by: it.detached_by, ..Partition::new(it.bound, it.locales) });
     Distribution { "policy" policy, "append_optimized" append_optimized }
     Index {
         "table" table, "method" method = IndexMethod::BTREE, "keys" keys, "included" included, "predicate" predicate,

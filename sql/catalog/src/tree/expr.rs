@@ -1,5 +1,6 @@
 //! Typed expressions.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use tuplock_base::Oid;
@@ -106,6 +107,8 @@ pub enum Form {
     Collate(Oid),
     /// The sort key of its argument, which is only fit to be compared. It is added when a statement is planned.
     SortKey(Collator),
+    /// Yields its argument, and tells the function that takes it which collator to use. It is added with the sort keys.
+    Localized(Collator),
     /// `(a, b) < (c, d)`, with the arguments of a `Case` in which the first pair that differs decides.
     RowComparison,
     /// A whole row that may be missing, with the arguments of a `Case`: whether it is there, the row, and null.
@@ -243,6 +246,40 @@ impl Expr {
 
     pub fn is_sort_key(&self) -> bool {
         matches!(self.kind, ExprKind::Apply(Form::SortKey(_), _))
+    }
+
+    /// The value whose sort key this is, or else the expression itself.
+    pub fn without_sort_key(&self) -> &Expr {
+        if self.is_sort_key() { &self.args()[0] } else { self }
+    }
+
+    pub fn without_locale(&self) -> &Expr {
+        if self.collator().is_some() { &self.args()[0] } else { self }
+    }
+
+    /// The collator of a [`Form::Localized`].
+    pub fn collator(&self) -> Option<Collator> {
+        if let ExprKind::Apply(Form::Localized(it), _) = self.kind { Some(it) } else { None }
+    }
+
+    /// The value of a constant, or of the sort key of one.
+    pub fn as_compared_const(&self) -> Option<Cow<'_, Datum>> {
+        match &self.kind {
+            ExprKind::Apply(Form::SortKey(collator), args) => Some(collator.key(args[0].as_const()?)),
+            _ => self.as_const().map(Cow::Borrowed),
+        }
+    }
+
+    /// If this tests sort keys for equality, and the values themselves would do, returns the test of those.
+    pub fn as_plain_equality(&self) -> Option<Expr> {
+        let ExprKind::Apply(form @ (Form::Call(it) | Form::Any(it) | Form::All(it) | Form::IsDistinct(it)), args) =
+            &self.kind
+        else {
+            return None;
+        };
+        let is_needless = |arg: &Expr| matches!(arg.kind, ExprKind::Apply(Form::SortKey(it), _) if it.keeps_equality());
+        (matches!(it.comparison()?, Comparison::Eq | Comparison::Ne) && args.iter().all(is_needless))
+            .then(|| Expr::apply(form.clone(), args.iter().map(|it| it.without_sort_key().clone()).collect(), self.ty))
     }
 
     pub fn as_comparison(&self) -> Option<(Comparison, &Expr, &Expr)> {

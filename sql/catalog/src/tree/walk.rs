@@ -209,6 +209,9 @@ impl<'a> Node<'a> {
                 oids.extend(it.object())
             }
             Node::Expr(Expr { kind: ExprKind::Var(_), .. }) => {}
+            Node::Expr(Expr { kind: ExprKind::Apply(Form::Collate(oid), _), .. }) => {
+                oids.extend((*oid >= Oid::FIRST_USER).then_some(*oid))
+            }
             Node::Expr(Expr { kind: ExprKind::Const(value), ty, .. }) if NAMING_TYPES.contains(ty) => {
                 oids.extend(value.non_null().map(|it| it.as_oid()))
             }
@@ -243,6 +246,36 @@ impl<'a> Node<'a> {
     /// The relations that it reads or changes, and the objects that it names.
     pub fn objects(self) -> Vec<Oid> {
         self.tables().into_iter().map(|table| table.oid).chain(self.named_objects()).collect()
+    }
+
+    /// Visits each source that it reads or produces.
+    pub fn each_source(self, visit: &mut impl FnMut(Source)) {
+        self.walk(&mut |node| match node {
+            Node::Expr(expr) => {
+                if let ExprKind::Var(var) | ExprKind::Apply(Form::Let(var), _) = &expr.kind {
+                    visit(var.source);
+                }
+            }
+            Node::Query(query) => {
+                let grouping =
+                    query.grouping.iter().flat_map(|it| it.sets.iter().map(|it| it.source).chain([it.source]));
+                let calls = query.set_calls.iter().flatten().map(|it| it.source);
+                let others = query.windows.iter().map(|it| it.source).chain(query.last_round()).chain([query.output]);
+                grouping.chain(calls).chain(others).for_each(&mut *visit);
+            }
+            Node::From(From::Join(_)) => {}
+            Node::From(From::Modify(modify)) => {
+                let excluded = if let Action::Insert(_, Some(it)) = &modify.action { Some(it.excluded) } else { None };
+                modify.results.all().into_iter().chain([modify.target.source]).chain(excluded).for_each(&mut *visit);
+            }
+            Node::From(from) => from.sources().into_iter().for_each(&mut *visit),
+        });
+    }
+
+    pub fn last_source(self) -> Source {
+        let mut last = Source::ROW;
+        self.each_source(&mut |source| last = last.max(source));
+        last
     }
 
     /// The sources that it reads and does not itself produce, in ascending order.

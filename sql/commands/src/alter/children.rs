@@ -129,7 +129,8 @@ impl<'a> Alteration<'a> {
         if let Some(own) = table.column_named(&new.name) {
             inheritance::require_same_type(&table, &table.columns[own], &new).map_err(|mut error| {
                 let is_of_collation = error.code == SqlState::COLLATION_MISMATCH;
-                error.detail = inheritance::collation_conflict(&new, &table.columns[own]).filter(|_| is_of_collation);
+                error.detail = inheritance::collation_conflict(&self.backend.catalog(), &new, &table.columns[own])
+                    .filter(|_| is_of_collation);
                 error
             })?;
             self.backend.notice(Error::notice(format!(

@@ -150,7 +150,13 @@ impl Alteration<'_> {
                 key.index = successors.get(&key.index).copied().unwrap_or(key.index);
                 backend.lock_relation(key.referenced, locks::ADD_FOREIGN_KEY).await?;
                 let catalog = backend.catalog();
-                foreign_key::check_types(catalog.open(old.table)?, catalog.open(key.referenced)?, key, &old.name)?;
+                foreign_key::check_types(
+                    &catalog,
+                    catalog.open(old.table)?,
+                    catalog.open(key.referenced)?,
+                    key,
+                    &old.name,
+                )?;
                 is_in_doubt &= self.plan.work == Work::Rewrite || !self.compares_as_before(&table, old.table, key);
             }
             ConstraintKind::NotNull { .. } => {}

@@ -53,7 +53,7 @@ impl Alteration<'_> {
             sequence::require_identity_type(ty)?;
             sequence::alter(backend, sequence, &[SequenceOption::As(type_name.clone())]).await?;
         }
-        let collation = collation.map(|it| bind::collation(backend.as_ref(), ty, it)).transpose()?;
+        let collation = table::column::collation(backend, ty, collation)?;
         table::column::check_all(&[Column::new(&old.name, ty, typmod)])?;
         crate::data_type::require_no_member_of_itself(&backend.catalog(), &table, [ty])?;
         if matches!(old.default, Some(ColumnDefault::Virtual(_))) || table.is_composite_type() {

@@ -31,12 +31,9 @@ pub async fn create(backend: &Rc<Backend>, schema: Oid, name: &str, written: &Co
     let ty = Type::domain(super::new_oid(backend), over);
     let ty =
         ty.ok_or_else(|| Error::unsupported("a domain over an array of a domain over a user-defined type").at(at))?;
-    written
-        .collation
-        .iter()
-        .try_for_each(|name| column::check_collation(backend, over, name).map_err(|it| it.at(at)))?;
+    let collation = column::collation(backend, over, written.collation.as_ref()).map_err(|it| it.at(at))?;
     check_clauses(&written.constraints)?;
-    let mut domain = Domain { over, typmod, default: None };
+    let mut domain = Domain { over, typmod, collation, default: None };
     domain.default = backend.catalog().domains(over).next().and_then(|(_, it)| it.default.clone());
     for clause in &written.constraints {
         if let ast::ConstraintKind::Default(expr) = &clause.kind {
@@ -214,7 +211,9 @@ async fn verify(backend: &Rc<Backend>, ty: Type, constraint: &Constraint) -> Res
             Expr::test(Form::IsNull, value).negated()
         }
     };
-    let (test, catalog) = (RowExpressions::new(backend, vec![test])?, backend.catalog());
+    let catalog = backend.catalog();
+    let test = tuplock_analyze::sort_keys::on_rows(&catalog, &*catalog.row_of(ty.oid())?, vec![test])?;
+    let test = RowExpressions::new(backend, test)?;
     for relation in tables.into_iter().rev().filter_map(|oid| catalog.relation(oid)) {
         let columns: Vec<_> = relation.live_columns().filter(|(_, it)| is_meant(it)).collect();
         let check = async |row: &[Datum]| {

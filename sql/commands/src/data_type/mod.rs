@@ -34,8 +34,8 @@ pub async fn create(backend: &Rc<Backend>, statement: &CreateType) -> Result<()>
     let mut columns = Vec::new();
     for attribute in attributes {
         let (ty, typmod) = bind::type_name(backend.as_ref(), &attribute.type_name).map_err(Error::without_position)?;
-        attribute.collation.iter().try_for_each(|name| column::check_collation(backend, ty, name))?;
-        columns.push(Column::new(&attribute.name.name, ty, typmod));
+        let collation = column::collation(backend, ty, attribute.collation.as_ref())?;
+        columns.push(Column { collation, ..Column::new(&attribute.name.name, ty, typmod) });
     }
     column::check_all(&columns)?;
     create::add(backend, Relation { columns, ..placement.relation(backend, name, RelationKind::Composite) })

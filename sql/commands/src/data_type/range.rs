@@ -9,7 +9,7 @@ use tuplock_catalog::bootstrap::SUPERUSER;
 use tuplock_catalog::data_type::RangeType;
 use tuplock_catalog::{Function, FunctionBody, NameScope, Namespace, Parameter, TypeKind, built_in_functions};
 use tuplock_syntax::ast::{self, Parallel, ParameterMode, QualifiedName, RangeOptions, Volatility};
-use tuplock_types::{Collator, IndexMethod, Type};
+use tuplock_types::{IndexMethod, Type};
 
 use crate::create;
 use crate::index::operator_class;
@@ -58,7 +58,7 @@ fn definition(backend: &Backend, subtype: Type, options: &RangeOptions) -> Resul
         Some(name) => bind::collation(backend, subtype, name)?,
         None => subtype.collation(),
     };
-    Collator::new(subtype, collation).require_natural("a range")?;
+    backend.catalog().collator(subtype, collation).require_natural("a range")?;
     if options.canonical.is_some() {
         let hint =
             "Create the type as a shell type, then create its canonicalization function, then do a full CREATE TYPE.";

@@ -13,6 +13,8 @@ use crate::{defaults, owner, role_lookup};
 pub async fn alter(backend: &Backend, name: &str, change: &DatabaseChange) -> Result<()> {
     match change {
         DatabaseChange::Rename(to) => rename(backend, name, to).await,
+        DatabaseChange::RefreshCollationVersion => super::find_owned(backend, name)
+            .map(|_| backend.notice(tuplock_base::Error::notice("version has not changed"))),
         DatabaseChange::Options(options) => set_options(backend, name, options).await,
         DatabaseChange::Set(set) => defaults::alter_database(backend, name, set).await,
         DatabaseChange::Owner(new_owner) => {

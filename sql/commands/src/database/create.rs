@@ -21,6 +21,7 @@ pub async fn create(backend: &Backend, name: &str, options: &[NamedOption]) -> R
         oid: Oid::INVALID,
         name: name.into(),
         acl: None,
+        locale: Default::default(),
         is_template: options.flag("is_template")?.unwrap_or(false),
         allows_connections: options.flag("allow_connections")?.unwrap_or(true),
         connection_limit: options.connection_limit()?,
@@ -34,7 +35,9 @@ pub async fn create(backend: &Backend, name: &str, options: &[NamedOption]) -> R
     backend.catalog().require_can_set_role(user, database.owner)?;
     let template = lock_template(backend, options.text("template").as_deref().unwrap_or("template1")).await?;
     options.check_storage(backend)?;
-    options.check_text_rules()?;
+    options.check_encoding()?;
+    database.locale = super::locale::read(backend, &options, &template)?;
+    let template = template.oid;
     super::require_free_name(backend, name)?;
     super::await_sessions(backend, template, "source database").await?;
 
@@ -46,7 +49,7 @@ pub async fn create(backend: &Backend, name: &str, options: &[NamedOption]) -> R
     Ok(())
 }
 
-async fn lock_template(backend: &Backend, name: &str) -> Result<Oid> {
+async fn lock_template(backend: &Backend, name: &str) -> Result<std::sync::Arc<Database>> {
     let Some(Object::Database(template)) = backend.lock_named(Namespace::Databases, name, LockMode::Share).await?
     else {
         bail!(INVALID_CATALOG_NAME, "template database \"{name}\" does not exist");
@@ -54,7 +57,7 @@ async fn lock_template(backend: &Backend, name: &str) -> Result<Oid> {
     if !template.is_template && !backend.catalog().has_privileges_of(backend.current_user(), template.owner) {
         bail!(INSUFFICIENT_PRIVILEGE, "permission denied to copy database \"{name}\"");
     }
-    Ok(template.oid)
+    Ok(template)
 }
 
 /// Copies the template's objects, except for the temporary ones.

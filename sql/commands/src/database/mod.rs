@@ -5,6 +5,7 @@
 
 mod alter;
 mod create;
+mod locale;
 mod options;
 
 use std::sync::Arc;

@@ -95,37 +95,14 @@ impl<'a> Options<'a> {
         self.check_tablespace()
     }
 
-    /// Every database is in UTF8, with the C locale of libc.
-    pub fn check_text_rules(&self) -> Result<()> {
+    /// Every database is in UTF8.
+    pub fn check_encoding(&self) -> Result<()> {
         if let Some(encoding) = self.text("encoding") {
             let plain = encoding.replace(|c: char| !c.is_ascii_alphanumeric(), "").to_ascii_lowercase();
             if !["utf8", "unicode", &UTF8.to_string()].contains(&plain.as_str()) {
                 return Err(Error::unsupported(format!("the encoding {encoding}")).hint("Use UTF8."));
             }
         }
-        match self.text("locale_provider").map(|provider| provider.to_ascii_lowercase()).as_deref() {
-            None | Some("libc") => {}
-            Some(known @ ("icu" | "builtin")) => {
-                return Err(Error::unsupported(format!("the locale provider {known}")));
-            }
-            Some(other) => bail!(INVALID_OBJECT_DEFINITION, "unrecognized locale provider: {other}"),
-        }
-        for (option, words, provider) in [
-            ("builtin_locale", "BUILTIN_LOCALE", "builtin"),
-            ("icu_locale", "ICU locale", "ICU"),
-            ("icu_rules", "ICU rules", "ICU"),
-        ] {
-            if self.get(option).is_some() {
-                bail!(INVALID_OBJECT_DEFINITION, "{words} cannot be specified unless locale provider is {provider}");
-            }
-        }
-        let mut locales = ["locale", "lc_collate", "lc_ctype"].into_iter().filter_map(|option| self.text(option));
-        if let Some(locale) = locales.find(|locale| !["C", "POSIX"].contains(&locale.as_str())) {
-            return Err(Error::unsupported(format!("the locale \"{locale}\"")).hint("Use the locale \"C\"."));
-        }
-        match self.get("collation_version") {
-            Some(_) => Err(Error::unsupported("collation versions")),
-            None => Ok(()),
-        }
+        Ok(())
     }
 }

@@ -260,7 +260,8 @@ fn array_used(catalog: &Catalog, target: Target, object: Oid) -> Option<Type> {
 /// How `relation` and its parts depend on what is needed.
 fn of_relation(catalog: &Catalog, relation: &Relation, need: Need<'_>, found: &mut Vec<(Target, Bond)>) {
     let (oid, column) = (need.object.oid(), need.column);
-    let as_user = || relation.defining_trees().into_iter().any(|tree| need.is_in(tree)).then_some(Bond::User);
+    let is_in_trees = || relation.defining_trees().into_iter().any(|tree| need.is_in(tree));
+    let as_user = || (relation.key_collations().any(|it| it == oid) || is_in_trees()).then_some(Bond::User);
     let bond = match &relation.kind {
         RelationKind::Table(table) if table.of_type == Some(oid) && column.is_none() => Some(Bond::User),
         RelationKind::Index(index) if index.table != oid => as_user(),
@@ -274,7 +275,9 @@ fn of_relation(catalog: &Catalog, relation: &Relation, need: Need<'_>, found: &m
     };
     found.extend(bond.map(|bond| (Target::Object(relation.oid), bond)));
     for (position, it) in relation.live_columns() {
-        let is_needed = definer(it.ty) == Some(oid) || need.object.as_extension().is_some_and(|own| own.is_used_by(it));
+        let is_needed = definer(it.ty) == Some(oid)
+            || it.collation == Some(oid)
+            || need.object.as_extension().is_some_and(|own| own.is_used_by(it));
         if column.is_none() && is_needed && relation.as_index().is_none() {
             let is_stored =
                 (relation.is_table() || relation.is_composite_type()) && !relation.is_partitioned_by(position);
@@ -327,6 +330,7 @@ pub fn describe(backend: &Backend, target: Target) -> String {
         Target::Column(table, position) => column(table, position),
         Target::Default(table, position) => format!("default value for {}", column(table, position)),
         Target::Object(oid) => match catalog.get(oid) {
+            Some(Object::Collation(it)) => format!("collation {}", tuplock_catalog::collation::name(backend, it)),
             Some(Object::DataType(it)) => format!("type {}", it.ty),
             Some(Object::Relation(it)) if it.is_composite_type() => {
                 format!("type {}", backend.relation_name(&catalog, it))

@@ -36,6 +36,7 @@ pub async fn run(backend: &Backend, statement: &DropObjects) -> Result<()> {
                     catalog.require_owner_of(user, &object).map(|()| Some(object.oid()))?
                 }
             },
+            ObjectKind::Collation => crate::collation::lock_to_drop(backend, name, statement.if_exists).await?,
             ObjectKind::Schema | ObjectKind::Extension => open_named(backend, statement, &name.name).await?,
             _ => open_relation(backend, statement, name, locks::DROP).await?.map(|relation| relation.oid),
         });

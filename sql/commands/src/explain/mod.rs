@@ -15,14 +15,14 @@ use tuplock_executor::prepared::named::{execute_arguments, find_prepared};
 use tuplock_executor::{Planned, prepared};
 use tuplock_planner::explain::{Format, Meters, Options, Properties, Subject, describe, print};
 use tuplock_syntax::ast::{CreateTableAs, NamedOption, Statement, TableAsForm};
-use tuplock_types::{Datum, Type, Typmod};
+use tuplock_types::{Datum, Type};
 
 use crate::{Outcome, table_as};
 
 pub fn fields(options: &[NamedOption]) -> Vec<ResultColumn> {
     let is_json = Options::parse(options).is_ok_and(|it| it.format == Format::Json);
     let ty = if is_json { Type::JSON } else { Type::TEXT };
-    vec![ResultColumn { name: "QUERY PLAN".into(), ty, typmod: Typmod::NONE, origin: None }]
+    vec![ResultColumn::new("QUERY PLAN", ty)]
 }
 
 /// A statement that is ready to run.

@@ -240,7 +240,10 @@ async fn bind_body(backend: &Backend, function: &Function, statements: &[ast::St
     for statement in statements {
         queries.push(bind_statement(backend, function, statement).await?);
     }
-    let columns = queries.last().filter(|it| it.query.modify().is_none() || it.query.width > 0).map(view::fields);
+    let columns = queries
+        .last()
+        .filter(|it| it.query.modify().is_none() || it.query.width > 0)
+        .map(|it| view::fields(backend, it));
     check_result(&Output::of(backend, function, &function.input_types())?, columns.as_deref())
         .map_err(|error| error.context(format_args!("SQL function \"{}\"", function.name)))?;
     Ok(queries)

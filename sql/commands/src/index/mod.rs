@@ -7,7 +7,7 @@ pub mod reindex;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::{Clause, bind};
+use tuplock_analyze::{Clause, bind, collations};
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::tree::{Expr, Order, Source, SystemColumn, Var};
@@ -289,6 +289,18 @@ impl Definition {
         };
         let collation = element.collation.as_ref().map(|it| bind::collation(backend, expr.ty, it)).transpose()?;
         let class = operator_class(backend, self.index.method, element.operator_class.as_ref(), expr.ty)?;
+        let catalog = backend.catalog();
+        let used = collation.unwrap_or_else(|| collations::of_expression(&catalog, table, &expr));
+        if used == Oid::INVALID && expr.ty.collation() != Oid::INVALID {
+            return Err(collations::indeterminate("index expression"));
+        }
+        if class.name.ends_with("_pattern_ops") && !catalog.locale(used).is_deterministic() {
+            bail!(
+                FEATURE_NOT_SUPPORTED,
+                "nondeterministic collations are not supported for operator class \"{}\"",
+                class.name
+            );
+        }
         let class_options = crate::options::of_class(class, &element.class_options)?;
         let order = bind::order(element.direction, element.nulls);
         self.add_key(name, IndexKey { expr, order, operator_class: Some(class), class_options, collation })?;

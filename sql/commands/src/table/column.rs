@@ -8,7 +8,7 @@ use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::tree::{Expr, SystemColumn};
 use tuplock_catalog::{Column, ColumnDefault, Part, Relation};
 use tuplock_syntax::ast::{self, ColumnDefinition, ConstraintKind};
-use tuplock_types::{Collator, Datum, Type, Typmod};
+use tuplock_types::{Datum, Type, Typmod};
 
 use crate::sequence;
 
@@ -29,7 +29,7 @@ pub async fn define(backend: &Backend, table: &Relation, definition: &ColumnDefi
     let (ty, typmod) =
         serial.map_or_else(|| bind::type_name(backend, &definition.type_name), |ty| Ok((ty, Typmod::NONE)))?;
     let mut column = Column::new(&definition.name.name, ty, typmod);
-    column.collation = definition.collation.as_ref().map(|name| bind::collation(backend, ty, name)).transpose()?;
+    column.collation = collation(backend, ty, definition.collation.as_ref())?;
     definition.compression.iter().try_for_each(|method| check_compression(ty, method))?;
     column.storage = definition.storage.as_ref().map_or(Ok(None), |word| storage(ty, word))?;
     let position = table.column_named(&column.name).unwrap_or(table.columns.len());
@@ -197,9 +197,14 @@ pub fn storage(ty: Type, word: &str) -> Result<Option<char>> {
     Ok(Some(letter))
 }
 
-/// Checks a collation for a place that keeps none, and so can only take one that changes no order.
-pub fn check_collation(backend: &Backend, ty: Type, name: &ast::QualifiedName) -> Result<()> {
-    Collator::new(Type::TEXT, bind::collation(backend, ty, name)?).require_natural("COLLATE here")
+/// The collation that a column of this type keeps.
+pub fn collation(
+    backend: &Backend,
+    ty: Type,
+    written: Option<&ast::QualifiedName>,
+) -> Result<Option<tuplock_base::Oid>> {
+    let written = written.map(|name| bind::collation(backend, ty, name)).transpose()?;
+    Ok(backend.catalog().collation_to_keep(ty, written))
 }
 
 /// Values are never compressed here, and the method shows in no result or lock.

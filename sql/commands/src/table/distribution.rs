@@ -6,7 +6,7 @@ use tuplock_catalog::distribution::Distribution;
 use tuplock_catalog::tree::SystemColumn;
 use tuplock_catalog::{Column, Index, Policy, Relation};
 use tuplock_syntax::ast::{self, ConstraintKind, DistributedBy, NamedOption};
-use tuplock_types::{Collator, parse_bool};
+use tuplock_types::parse_bool;
 
 const APPEND_ONLY: [&str; 2] = ["appendonly", "appendoptimized"];
 /// The options of an append-optimized table. They change only how Cloudberry stores it.
@@ -31,9 +31,9 @@ fn is_append_optimized(table: &ast::NewTable) -> bool {
         || table.options.iter().any(|it| APPEND_ONLY.contains(&&*it.name) && is_on(it))
 }
 
-fn can_be_key(column: &Column) -> bool {
-    let collator = Collator::new(column.ty, column.collation.unwrap_or(column.ty.collation()));
-    column.ty.has_equality() && collator.is_natural() && !column.is_generated()
+fn can_be_key(catalog: &tuplock_catalog::Catalog, column: &Column) -> bool {
+    let collator = catalog.collator(column.ty, column.collation());
+    column.ty.has_equality() && collator.keeps_equality() && !column.is_generated()
 }
 
 /// Chooses the distribution of a table that already has its columns and parents.
@@ -61,7 +61,7 @@ pub fn choose(
     let (keys, catalog) = (keys.collect::<Vec<_>>(), backend.catalog());
     let parents = relation.parents.iter().filter_map(|it| catalog.relation(*it));
     let policy = match (&written.distributed, parents.clone().next()) {
-        (Some(clause), _) => written_policy(relation, &clause.by)?,
+        (Some(clause), _) => written_policy(backend, relation, &clause.by)?,
         (None, Some(parent)) => policy_in(relation, parent),
         (None, None) => default_policy(backend, relation, &keys)?,
     };
@@ -106,7 +106,7 @@ pub fn require_policy_of(child: &Relation, policy: &Policy, parent: &Relation) -
     Ok(())
 }
 
-fn written_policy(relation: &Relation, by: &DistributedBy) -> Result<Policy> {
+fn written_policy(backend: &Backend, relation: &Relation, by: &DistributedBy) -> Result<Policy> {
     let names = match by {
         DistributedBy::Randomly => return Ok(Policy::Random),
         DistributedBy::Replicated => return Ok(Policy::Replicated),
@@ -120,7 +120,7 @@ fn written_policy(relation: &Relation, by: &DistributedBy) -> Result<Policy> {
         if key.contains(&position) {
             bail!(DUPLICATE_COLUMN, "duplicate column in DISTRIBUTED BY clause");
         }
-        if !can_be_key(&relation.columns[position]) {
+        if !can_be_key(&backend.catalog(), &relation.columns[position]) {
             return Err(Error::unsupported(format_args!("column \"{name}\" as a distribution key")));
         }
         key.push(position);
@@ -135,9 +135,9 @@ fn default_policy(backend: &Backend, relation: &Relation, keys: &[(&str, &Vec<St
         if common.is_empty() {
             bail!(INVALID_TABLE_DEFINITION, "UNIQUE or PRIMARY KEY definitions are incompatible with each other");
         }
-        return written_policy(relation, &DistributedBy::Columns(common));
+        return written_policy(backend, relation, &DistributedBy::Columns(common));
     }
-    let Some((position, column)) = relation.live_columns().find(|(_, it)| can_be_key(it)) else {
+    let Some((position, column)) = relation.live_columns().find(|(_, it)| can_be_key(&backend.catalog(), it)) else {
         return Ok(Policy::Random);
     };
     let notice = Error::notice(format!(

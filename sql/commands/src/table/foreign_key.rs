@@ -57,7 +57,7 @@ pub async fn resolve(
         set_on_delete,
     };
     check_generated(table, &key)?;
-    check_types(table, &referenced, &key, &name(&key.columns)).map(|()| key)
+    check_types(&backend.catalog(), table, &referenced, &key, &name(&key.columns)).map(|()| key)
 }
 
 /// PostgreSQL enforces a key with triggers on both tables. These are the locks of creating them.
@@ -156,7 +156,13 @@ fn check_generated(table: &Relation, key: &ForeignKey) -> Result<()> {
     Ok(())
 }
 
-pub fn check_types(table: &Relation, referenced: &Relation, key: &ForeignKey, name: &str) -> Result<()> {
+pub fn check_types(
+    catalog: &tuplock_catalog::Catalog,
+    table: &Relation,
+    referenced: &Relation,
+    key: &ForeignKey,
+    name: &str,
+) -> Result<()> {
     for (own, other) in
         key.columns.iter().zip(&key.referenced_columns).map(|(a, b)| (&table.columns[*a], &referenced.columns[*b]))
     {
@@ -165,6 +171,15 @@ pub fn check_types(table: &Relation, referenced: &Relation, key: &ForeignKey, na
             return Err(error!(DATATYPE_MISMATCH, "foreign key constraint \"{name}\" cannot be implemented").detail(format!(
                 "Key columns \"{}\" of the referencing table and \"{}\" of the referenced table are of incompatible types: {} and {}.",
                 own.name, other.name, own.ty, other.ty
+            )));
+        }
+        if let [Some(ours), Some(theirs)] = [own, other].map(|it| catalog.collation(it.collation()))
+            && ours.oid != theirs.oid
+            && !(ours.definition.deterministic && theirs.definition.deterministic)
+        {
+            return Err(error!(COLLATION_MISMATCH, "foreign key constraint \"{name}\" cannot be implemented").detail(format!(
+                "Key columns \"{}\" of the referencing table and \"{}\" of the referenced table have incompatible collations: \"{}\" and \"{}\".  If either collation is nondeterministic, then both collations have to be the same.",
+                own.name, other.name, ours.name, theirs.name
             )));
         }
     }

@@ -11,7 +11,6 @@ use tuplock_catalog::{
 use tuplock_executor::partition::lock_descendants;
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::QualifiedName;
-use tuplock_types::Collation;
 
 pub const ONLY_HINT: &str = "Do not specify the ONLY keyword.";
 
@@ -141,20 +140,16 @@ pub fn require_same_type(child: &Relation, own: &Column, inherited: &Column) -> 
     if (own.ty, own.typmod) != (inherited.ty, inherited.typmod) {
         bail!(DATATYPE_MISMATCH, "child table \"{}\" has different type for column \"{}\"", child.name, own.name);
     }
-    if collation(own) != collation(inherited) {
+    if own.collation() != inherited.collation() {
         let (table, name) = (&child.name, &own.name);
         bail!(COLLATION_MISMATCH, "child table \"{table}\" has different collation for column \"{name}\"");
     }
     Ok(())
 }
 
-fn collation(column: &Column) -> Oid {
-    column.collation.unwrap_or(column.ty.collation())
-}
-
 /// The detail of an error, if two columns have different collations.
-pub fn collation_conflict(first: &Column, second: &Column) -> Option<String> {
-    let name = |column| Collation::from_oid(collation(column)).map_or("", |it| it.name);
+pub fn collation_conflict(catalog: &tuplock_catalog::Catalog, first: &Column, second: &Column) -> Option<String> {
+    let name = |column: &Column| catalog.collation(column.collation()).map(|it| it.name.clone()).unwrap_or_default();
     (name(first) != name(second)).then(|| format!("\"{}\" versus \"{}\"", name(first), name(second)))
 }
 

@@ -46,10 +46,8 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Resu
                 }
                 typed::check_options(&relation, definition)?;
                 column::check_clauses(&relation, definition)?;
-                definition
-                    .collation
-                    .iter()
-                    .try_for_each(|name| column::check_collation(backend, relation.columns[position].ty, name))?;
+                // As on PostgreSQL, the column keeps the collation that it has from its parent or its type.
+                column::collation(backend, relation.columns[position].ty, definition.collation.as_ref())?;
                 parents.check_own(&relation, definition)?;
                 defined.push((position, definition));
                 constraints.extend(column::constraints(definition));

@@ -55,7 +55,7 @@ impl Parents {
                 continue;
             }
             backend.notice(Error::notice(format!("merging multiple inherited definitions of column \"{name}\"")));
-            require_same_type("inherited column", own, &column)?;
+            require_same_type(backend, "inherited column", own, &column)?;
             if own.is_generated() != column.is_generated() {
                 bail!(DATATYPE_MISMATCH, "inherited column \"{name}\" has a generation conflict");
             }
@@ -80,7 +80,7 @@ impl Parents {
             false => Error::notice(format!("moving and merging column \"{name}\" with inherited definition"))
                 .detail("User-specified column moved to the position of the inherited column."),
         });
-        require_same_type("column", inherited, &column)?;
+        require_same_type(backend, "column", inherited, &column)?;
         if column.default.is_some() {
             self.disputed.remove(&position);
         }
@@ -170,9 +170,9 @@ impl Parents {
     }
 }
 
-fn require_same_type(what: &str, first: &Column, second: &Column) -> Result<()> {
+fn require_same_type(backend: &Backend, what: &str, first: &Column, second: &Column) -> Result<()> {
     if (first.ty, first.typmod) == (second.ty, second.typmod) {
-        let Some(detail) = inheritance::collation_conflict(first, second) else { return Ok(()) };
+        let Some(detail) = inheritance::collation_conflict(&backend.catalog(), first, second) else { return Ok(()) };
         return Err(error!(COLLATION_MISMATCH, "{what} \"{}\" has a collation conflict", first.name).detail(detail));
     }
     Err(error!(DATATYPE_MISMATCH, "{what} \"{}\" has a type conflict", first.name).detail(format!(

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_backend::{Backend, ReadView};
-use tuplock_base::{Error, Result, SqlState, Tid, error};
+use tuplock_base::{Error, Oid, Result, SqlState, Tid, error};
 use tuplock_catalog::{Catalog, Constraint, ForeignKey, ReferentialAction, Relation, locks};
 use tuplock_syntax::quote_identifier;
 use tuplock_types::{Datum, Type};
@@ -172,7 +172,17 @@ impl<'a> Link<'a> {
         let schema = quote_identifier(schema.map_or("pg_catalog", |it| self.catalog.name_of(it)));
         let cast =
             if share_operators(own, referenced) { String::new() } else { format!("::{schema}.{}", referenced.name()) };
-        format!("{parent} OPERATOR({schema}.=) {child}{cast}")
+        format!("{parent} OPERATOR({schema}.=) {child}{cast}{}", self.collate(position))
+    }
+
+    /// Where two columns meet that both have a collation of their own, that of the referenced one decides.
+    fn collate(&self, position: usize) -> String {
+        let own = self.child.columns[self.key.columns[position]].collation();
+        let referenced = self.parent.columns[self.key.referenced_columns[position]].collation();
+        let chosen = (own != referenced && own != Oid::INVALID).then(|| self.catalog.collation(referenced)).flatten();
+        chosen.map_or_else(String::new, |it| {
+            format!(" COLLATE {}.{}", quote_identifier(self.catalog.name_of(it.schema)), quote_identifier(&it.name))
+        })
     }
 
     /// Its parameters come after the first `skipped`.

@@ -7,6 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use tuplock_analyze::sort_keys;
 use tuplock_backend::Backend;
 use tuplock_base::{Result, error};
 use tuplock_catalog::ConstraintKind;
@@ -84,7 +85,10 @@ fn compile(backend: &Backend, ty: Type) -> Result<Rc<Constraints>> {
     for (depth, (domain, _)) in catalog.domains(ty).enumerate() {
         for constraint in catalog.constraints(domain.oid) {
             match &constraint.kind {
-                ConstraintKind::Check(test) => checks.push((depth, constraint.name.clone(), test.clone())),
+                ConstraintKind::Check(test) => {
+                    let tests = sort_keys::on_rows(&catalog, &*catalog.row_of(domain.oid)?, vec![test.clone()])?;
+                    checks.extend(tests.into_iter().map(|test| (depth, constraint.name.clone(), test)));
+                }
                 _ => not_null = true,
             }
         }

@@ -119,7 +119,9 @@ async fn start(execution: &Rc<Execution>, plan: &SetCallPlan, reader: Reader) ->
                 result = spread.ty;
                 args.push(Record::new(spread.fields.clone(), vec![Datum::Null; width])?.into());
             }
-            let mut rows = (function.implementation)(&args, &Call { env: &*execution.backend, args: &types, result })?;
+            let collator = call.args.first().and_then(|it| it.collator());
+            let mut rows =
+                (function.implementation)(&args, &Call { env: &*execution.backend, args: &types, result, collator })?;
             // Rows of a type that the caller has chosen, as opposed to those with output parameters.
             if result.is_row() && (call.spread.is_some() || !is_wide) {
                 rows = checked(&execution.backend, call, rows, result).await?;

@@ -11,11 +11,12 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::{Arc, Weak};
 
+use tuplock_analyze::sort_keys;
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, error};
 use tuplock_catalog::partition::Strategy;
 use tuplock_catalog::{Bounds, Catalog, ColumnMap, Relation, locks};
-use tuplock_types::Datum;
+use tuplock_types::{Collator, Datum};
 
 pub use children::{descendants, lock_children, lock_descendants};
 pub use router::Router;
@@ -28,7 +29,7 @@ struct Level {
     strategy: Strategy,
     bounds: Bounds,
     keys: RowExpressions,
-    width: usize,
+    collators: Vec<Collator>,
 }
 
 impl Level {
@@ -36,13 +37,22 @@ impl Level {
     fn new(backend: &Backend, catalog: &Catalog, table: &Arc<Relation>, layout: &Relation) -> Result<Option<Level>> {
         let Some(key) = table.partition_key() else { return Ok(None) };
         let columns = ColumnMap::new(table, layout);
-        let keys = RowExpressions::new(backend, key.keys.iter().map(|it| columns.expr(it)).collect())?;
-        Ok(Some(Level { strategy: key.strategy, bounds: catalog.bounds(table.oid), keys, width: key.keys.len() }))
+        let keys = sort_keys::on_rows(catalog, layout, key.keys.iter().map(|it| columns.expr(it)).collect())?;
+        let (keys, collators) = (RowExpressions::new(backend, keys)?, sort_keys::of_partition_key(catalog, table)?);
+        Ok(Some(Level { strategy: key.strategy, bounds: catalog.bounds(table.oid), keys, collators }))
+    }
+
+    fn find(&self, key: &[Datum]) -> Option<&Arc<Relation>> {
+        if self.collators.iter().all(|it| it.is_natural()) {
+            return self.bounds.find(self.strategy, key);
+        }
+        let keys: Vec<_> = self.collators.iter().zip(key).map(|(it, value)| it.key(value).into_owned()).collect();
+        self.bounds.find(self.strategy, &keys)
     }
 
     async fn key(&self, backend: &Rc<Backend>, row: &[Datum]) -> Result<Vec<Datum>> {
-        let mut key = Vec::with_capacity(self.width);
-        for position in 0..self.width {
+        let mut key = Vec::with_capacity(self.collators.len());
+        for position in 0..self.collators.len() {
             key.push(self.keys.eval(backend, position, row).await?);
         }
         Ok(key)
@@ -75,7 +85,7 @@ impl PartitionCheck {
 
     pub async fn admits(&self, backend: &Rc<Backend>, row: &[Datum]) -> Result<bool> {
         for (level, child) in &self.0 {
-            if level.bounds.find(level.strategy, &level.key(backend, row).await?).is_none_or(|it| it.oid != *child) {
+            if level.find(&level.key(backend, row).await?).is_none_or(|it| it.oid != *child) {
                 return Ok(false);
             }
         }

@@ -52,7 +52,7 @@ impl Router {
             let key = level.key(backend, row).await?;
             // Under REPEATABLE READ a partition takes rows until its detach has ended.
             let is_attached = |it: &&Arc<Relation>| !(view.follows_updates && it.is_detached_for(&view.snapshot));
-            let found = level.bounds.find(level.strategy, &key).filter(is_attached);
+            let found = level.find(&key).filter(is_attached);
             oid = found.ok_or_else(|| no_partition(backend, &stop.table, &key))?.oid;
         }
     }

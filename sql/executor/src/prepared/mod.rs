@@ -18,7 +18,7 @@ mod statement;
 use std::rc::Rc;
 
 use tuplock_analyze::rewrite::{self, Requirement};
-use tuplock_analyze::{Analysis, Parameters, RelationLock, Stop, Variables, bind};
+use tuplock_analyze::{Analysis, Parameters, RelationLock, Stop, Variables, bind, collations};
 use tuplock_backend::stable_calls::Calls;
 use tuplock_backend::{Backend, ReadView, ResultColumn};
 use tuplock_base::{Oid, Result, bail};
@@ -141,8 +141,10 @@ fn result_fields(catalog: &Catalog, query: &Query) -> Option<Rc<[ResultColumn]>>
         true => ResultColumn { typmod: catalog.domain_typmod(field.ty), ..field },
         false => field,
     };
-    (query.modify().is_none() || query.width > 0)
-        .then(|| query.columns().iter().map(ResultColumn::of).map(described).collect())
+    let are_written = collations::are_written(catalog, None, Node::Query(query));
+    let mut derived = are_written.then(|| collations::of_result(catalog, query)).into_iter().flatten();
+    let field = |target| ResultColumn { collation: derived.next(), ..ResultColumn::of(target) };
+    (query.modify().is_none() || query.width > 0).then(|| query.columns().iter().map(field).map(described).collect())
 }
 
 impl Analyzed {

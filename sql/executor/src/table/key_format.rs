@@ -63,7 +63,10 @@ impl IndexFormat for KeyFormat {
             has_included_columns,
             is_unique: self.relation.as_index().is_some_and(|it| it.unique),
             fillfactor: self.relation.number("fillfactor").unwrap_or(DEFAULT_FILLFACTOR),
-            deduplicates: is_allowed && !has_included_columns && self.keys().iter().all(|it| has_one_image(it.expr.ty)),
+            deduplicates: is_allowed
+                && !has_included_columns
+                && self.keys().iter().all(|it| has_one_image(it.expr.ty))
+                && self.collators.iter().all(|it| it.locale.is_deterministic()),
         }
     }
 
@@ -76,7 +79,8 @@ impl IndexFormat for KeyFormat {
         while let Some(&first) = columns.first() {
             let length = self.column_length(lengths.len(), columns).unwrap_or(columns.len());
             // A key of varying length has a byte before its data and a byte after.
-            lengths.push((first == key::NOT_NULL).then_some(length.saturating_sub(2)));
+            let collator = self.collators.get(lengths.len()).copied().unwrap_or_default();
+            lengths.push((first == key::NOT_NULL).then(|| collator.locale.length_of_text(length.saturating_sub(2))));
             columns = &columns[length..];
         }
         estimated_entry_size(self.relation.columns.iter().map(|it| it.ty).zip(lengths)).min(MAX_ENTRY) as u16

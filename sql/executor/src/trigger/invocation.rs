@@ -79,7 +79,8 @@ pub async fn fire(
     let returned = match trigger.added_function() {
         Some(function) => {
             let variables = invocation.variables(backend)?;
-            let call = Call { env: &**backend, args: &variables.each_ref().map(|it| it.ty), result: row_type };
+            let call =
+                Call { env: &**backend, args: &variables.each_ref().map(|it| it.ty), result: row_type, collator: None };
             (function.implementation)(&variables.map(|it| it.datum), &call)?
         }
         None if trigger.function == redundant::FUNCTION => {

@@ -64,7 +64,7 @@ impl Level<'_> {
         let conditions = || item.restrictions.iter().chain(path.moved_clauses()).map(|it| &it.expr);
         let test = |it: &PartitionLevel| (it.table, (it.clone(), Test::new(conditions(), &it.keys, &mut number)));
         let levels = item.partition_levels.iter().map(test).collect();
-        if values.iter().all(|it| it.as_const().is_some()) {
+        if values.iter().all(|it| it.without_sort_key().as_const().is_some()) {
             return Ok(None);
         }
         let positions =

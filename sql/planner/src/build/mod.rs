@@ -205,8 +205,15 @@ impl Operator {
     pub(crate) fn hashed_unique(input: Rc<Operator>, keys: Vec<Program>, estimate: Estimate) -> Rc<Operator> {
         let method = GroupingMethod::Hashed { groups: estimate.rows };
         let rollups = vec![Rollup { keys: (0..keys.len()).collect(), sets: vec![(0, keys.len())], method }];
-        let aggregation =
-            |input| Aggregation { input, keys, source: None, aggregates: Vec::new(), sets: None, rollups };
+        let aggregation = |input| Aggregation {
+            input,
+            keys,
+            key_values: Vec::new(),
+            source: None,
+            aggregates: Vec::new(),
+            sets: None,
+            rollups,
+        };
         Operator::over(input, estimate, |input| OperatorKind::Aggregate(aggregation(input)))
     }
 }

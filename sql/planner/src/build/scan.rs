@@ -5,7 +5,7 @@ use std::rc::Rc;
 use tuplock_analyze::Stop;
 use tuplock_analyze::current_of::as_current_of;
 use tuplock_base::{Result, error};
-use tuplock_catalog::tree::{Expr, Form, Node, SystemColumn, Var};
+use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, SystemColumn, Var};
 use tuplock_types::Type;
 
 use super::Compiler;
@@ -292,7 +292,11 @@ impl ScanBuilder<'_> {
                 Probe::Null => true,
             };
             let probe = |it: &Expr| {
-                if *it == Expr::test(Form::IsNull, key.clone()) { Ok(Some(Probe::Null)) } else { self.probe(it, &key) }
+                if *it == Expr::test(Form::IsNull, key.clone()) {
+                    Ok(Some(Probe::Null))
+                } else {
+                    self.probe(&with_plain_equalities(it), &key)
+                }
             };
             let found =
                 self.item.restrictions.iter().map(|it| &it.expr).filter(is_own).find_map(|it| probe(it).transpose());
@@ -302,5 +306,15 @@ impl ScanBuilder<'_> {
             }
         }
         Ok(probes)
+    }
+}
+
+/// A row is placed by the hash of its values, and not of their sort keys.
+fn with_plain_equalities(condition: &Expr) -> Expr {
+    match &condition.kind {
+        ExprKind::Apply(form @ (Form::And | Form::Or), terms) => {
+            Expr::apply(form.clone(), terms.iter().map(with_plain_equalities).collect(), condition.ty)
+        }
+        _ => condition.as_plain_equality().unwrap_or_else(|| condition.clone()),
     }
 }

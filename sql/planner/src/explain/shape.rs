@@ -89,9 +89,9 @@ impl<'a> Shaper<'a> {
                 OperatorKind::Project { columns, .. } if operator.sources.last().copied() == source => {
                     aliases.extend(self.projected(operator, columns))
                 }
-                OperatorKind::Aggregate(Aggregation { sets: Some(sets), keys, .. }) => {
-                    aliases.extend(keys.iter().enumerate().map(|(position, key)| (sets.key(position), &key.expr)))
-                }
+                OperatorKind::Aggregate(Aggregation { sets: Some(sets), keys, .. }) => aliases.extend(
+                    keys.iter().enumerate().map(|(position, key)| (sets.key(position), key.expr.without_sort_key())),
+                ),
                 _ => {}
             }
         }

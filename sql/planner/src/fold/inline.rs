@@ -103,6 +103,8 @@ fn is_strict(expr: &Expr) -> bool {
                 | Form::Field(_)
                 | Form::Element
                 | Form::Collate(_)
+                | Form::Localized(_)
+                | Form::SortKey(_)
                 | Form::Spelled(_)
                 | Form::Keyword(_)
         ),

@@ -4,6 +4,7 @@ mod expansion;
 mod inline;
 mod logic;
 
+use tuplock_analyze::sort_keys::compared_value;
 use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::tree::{Comparison, Expr, ExprKind, Form, NodeMut, Routine};
 use tuplock_types::{Datum, Type, Volatility};
@@ -154,7 +155,7 @@ fn compared_operands(folder: Folder<'_>, expr: &mut Expr) -> Result<()> {
 
 fn operation(folder: Folder<'_>, form: Form, expr: &Expr) -> Result<Option<Expr>> {
     let args = expr.args();
-    let is_null = |arg: &Expr| arg.as_const().is_some_and(Datum::is_null);
+    let is_null = |arg: &Expr| arg.without_locale().without_sort_key().as_const().is_some_and(Datum::is_null);
     let keeps_first = match (&form, args) {
         (Form::Collate(_) | Form::Spelled(_), _) => true,
         (Form::NullIf(_), _) => args.iter().any(is_null),
@@ -171,7 +172,11 @@ fn operation(folder: Folder<'_>, form: Form, expr: &Expr) -> Result<Option<Expr>
         _ => false,
     };
     if keeps_first {
-        return Ok(Some(args[0].clone()));
+        return Ok(Some(args[0].without_locale().clone()));
+    }
+    // A `COLLATE` or a subquery has hidden this cast, which would keep the key from matching that of an index.
+    if expr.is_sort_key() && compared_value(&args[0]).ty != args[0].ty {
+        return Ok(Some(Expr::apply(form, vec![compared_value(&args[0]).clone()], expr.ty)));
     }
     if let [row @ Expr { kind: ExprKind::Apply(Form::Row(_), values), .. }] = args {
         match form {
@@ -215,13 +220,14 @@ fn operation(folder: Folder<'_>, form: Form, expr: &Expr) -> Result<Option<Expr>
     let is_estimate = folder.reach == Reach::Estimate;
     // A sort key is no value of its type, so `EXPLAIN` could not print it as a constant.
     if expr.is_sort_key() && !is_estimate
-        || !args.iter().all(|arg| arg.as_const().is_some())
+        || expr.collator().is_some()
+        || !args.iter().all(|arg| arg.without_locale().as_const().is_some())
         || expr.own_volatility() > if is_estimate { Volatility::Stable } else { Volatility::Immutable }
     {
         return Ok(None);
     }
     folder.context.check_interrupts()?;
-    let values: Vec<Datum> = args.iter().filter_map(Expr::as_const).cloned().collect();
+    let values: Vec<Datum> = args.iter().filter_map(|arg| arg.without_locale().as_const()).cloned().collect();
     Ok(Some(match Operation::new(expr)? {
         Some(operation) if operation.may_wait() => return Ok(None),
         Some(operation) => Expr::constant(operation.apply(folder.context, &values)?, expr.ty),

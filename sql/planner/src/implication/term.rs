@@ -41,10 +41,7 @@ impl<'a> Operand<'a> {
     fn value(self) -> Option<(Cow<'a, Datum>, Type)> {
         match self {
             Operand::Constant(value, ty) => Some((Cow::Borrowed(value), ty)),
-            Operand::Other(Expr { kind: ExprKind::Apply(Form::SortKey(collator), args), ty, .. }) => {
-                Some((collator.key(args[0].as_const()?), *ty))
-            }
-            Operand::Other(_) => None,
+            Operand::Other(expr) => Some((expr.as_compared_const()?, expr.ty)),
         }
     }
 
@@ -78,7 +75,7 @@ fn is_null_with(expr: &Expr, value: &Expr) -> bool {
             let fixed = if signature.variadic { signature.args.len() - 1 } else { args.len() };
             signature.strict && args.iter().take(fixed).any(follows)
         }
-        ExprKind::Apply(Form::Cast(_) | Form::SortKey(_), args) => follows(&args[0]),
+        ExprKind::Apply(Form::Cast(_) | Form::SortKey(_) | Form::Localized(_), args) => follows(&args[0]),
         ExprKind::Apply(Form::Any(routine) | Form::All(routine), args) => {
             routine.is_strict() && follows(&args[0]) && length(&args[1]).is_some_and(|it| it > 0) || follows(&args[1])
         }

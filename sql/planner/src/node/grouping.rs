@@ -10,6 +10,8 @@ use crate::{Operator, Program, SortKeys, UserAggregatePlan};
 pub struct Aggregation {
     pub input: Rc<Operator>,
     pub keys: Vec<Program>,
+    /// What grouping sets show for the keys, if any of those is a sort key.
+    pub key_values: Vec<Program>,
     /// The source whose columns are the aggregates. There is none if only duplicates are removed.
     pub source: Option<Source>,
     pub aggregates: Vec<AggregatePlan>,

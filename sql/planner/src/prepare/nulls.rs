@@ -46,7 +46,7 @@ fn is_strict_form(form: &Form, args: &[Expr]) -> bool {
             routine.is_strict() && matches!(args[1].as_const(), Some(Datum::Array(it)) if !it.values().is_empty())
         }
         Form::Cast(_) | Form::Not | Form::Field(_) | Form::Element => true,
-        Form::Collate(_) | Form::Spelled(_) | Form::SortKey(_) => true,
+        Form::Collate(_) | Form::Spelled(_) | Form::SortKey(_) | Form::Localized(_) => true,
         _ => false,
     }
 }

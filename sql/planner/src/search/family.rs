@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use tuplock_analyze::{RelationLock, Stop};
+use tuplock_analyze::{RelationLock, Stop, sort_keys};
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::tree::{Expr, Form, Source, Var};
 use tuplock_catalog::{ColumnMap, ConstraintKind, IndexState, Relation};
@@ -72,7 +72,12 @@ impl Family<'_> {
             return Ok(());
         };
         let columns = ColumnMap::new(parent, root);
-        let keys = key.keys.iter().map(|it| planner.on_source(&columns.expr(it), root, self.table.written.source));
+        let keys =
+            key.keys.iter().zip(sort_keys::of_partition_key(&planner.catalog(), parent)?).map(|(it, collator)| {
+                let mut key = planner.on_source(&columns.expr(it), root, self.table.written.source)?;
+                sort_keys::wrap(&mut key, collator);
+                Ok(key)
+            });
         let level = PartitionLevel {
             table: parent.oid,
             strategy: key.strategy,
@@ -81,7 +86,7 @@ impl Family<'_> {
         };
         let mut values = Vec::new();
         let test = Test::new(conditions.iter().copied(), &level.keys, &mut |value| {
-            values.push(value.as_const()?.clone());
+            values.push(value.as_compared_const()?.into_owned());
             Some(values.len() - 1)
         });
         let partitions = level.partitions(&test, &values);

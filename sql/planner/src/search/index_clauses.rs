@@ -179,9 +179,15 @@ impl Level<'_> {
                 compared(Comparison::Eq, key.expr.clone(), value),
             );
         }
+        // An index in the order of bytes also finds what is equal under a deterministic collation.
+        if key.is_for_patterns
+            && let Some(plain) = condition.as_plain_equality()
+        {
+            return self.key_conditions(&plain, index, position, relation);
+        }
         let ExprKind::Apply(form, args) = &condition.kind else { return None };
         match form {
-            Form::IsNull | Form::IsNotNull if key.is(&args[0]) && !args[0].ty.base().is_row() => {
+            Form::IsNull | Form::IsNotNull if key.is_of(&args[0]) && !args[0].ty.base().is_row() => {
                 exact(if *form == Form::IsNull { KeyCondition::Null } else { KeyCondition::NotNull }, None)
             }
             Form::Any(_) if key.is(&args[0]) => {
@@ -201,8 +207,16 @@ impl Level<'_> {
                 let (comparison, value) = comparison_of(condition, &key.expr, is_known).filter(serves)?;
                 exact(KeyCondition::Compare(comparison, value.clone()), None)
             }
-            Form::Call(_) if args.iter().any(|it| key.is(it)) => {
-                let bound = |expr: Expr| {
+            Form::Call(_) if args.iter().any(|it| key.is_of(it)) => {
+                let bound = |mut expr: Expr| {
+                    // Under a collation, the strings that share a prefix need not be together.
+                    if let (ExprKind::Apply(Form::SortKey(collator), _), ExprKind::Apply(Form::Call(operator), args)) =
+                        (&key.expr.kind, &mut expr.kind)
+                        && collator.keeps_equality()
+                        && operator.comparison() == Some(Comparison::Eq)
+                    {
+                        args.iter_mut().for_each(|it| tuplock_analyze::sort_keys::wrap(it, *collator));
+                    }
                     let (comparison, value) = comparison_of(&expr, &key.expr, is_known)?;
                     Some((KeyCondition::Compare(comparison, value.clone()), Some(expr.clone())))
                 };

@@ -99,8 +99,7 @@ impl Table {
         for key in &index.keys {
             let mut expr = on_source(&key.expr)?;
             sort_keys::wrap(&mut expr, collators.next().unwrap_or_default());
-            let is_for_patterns = key.operator_class.is_some_and(|it| it.name.ends_with("_pattern_ops"));
-            keys.push(Key { expr, order: key.order, is_for_patterns });
+            keys.push(Key { expr, order: key.order, is_for_patterns: key.is_for_patterns() });
         }
         let columns = index.keys.iter().filter_map(|it| it.expr.as_row_column()).chain(index.included.iter().copied());
         let is_deferrable =
@@ -170,6 +169,11 @@ impl Index {
 }
 
 impl Key {
+    /// Whether the key is this value, or its sort key.
+    pub fn is_of(&self, value: &Expr) -> bool {
+        without_binary_casts(self.expr.without_sort_key()) == without_binary_casts(value.without_locale())
+    }
+
     pub fn is(&self, operand: &Expr) -> bool {
         without_binary_casts(&self.expr) == without_binary_casts(operand)
     }

@@ -34,7 +34,11 @@ impl<'a> Operand<'a> {
         let relids = if let Site::Scan(relation) = site { read & Relids::of(relation) } else { read };
         let known = relids.only().filter(|_| relids == read).map(|relation| relations.variable(plain, relation));
         let mut operand = Operand { relations, written, plain, relids, variable: known.unwrap_or_default() };
-        if let Some(statistics) = operand.variable.statistics.as_ref().filter(|_| changes_values(written)) {
+        // A histogram of text is in the order of its column's collation, and here bytes may be compared.
+        let differs = |it: &&Arc<ColumnStatistics>| {
+            changes_values(written) || written.ty.collation() != tuplock_base::Oid::INVALID && !it.histogram.is_sorted()
+        };
+        if let Some(statistics) = operand.variable.statistics.as_ref().filter(differs) {
             let convert = |value| converted(relations.context(), written, value);
             let mut histogram: Vec<Datum> = statistics.histogram.iter().map(convert).collect();
             histogram.sort();
@@ -141,7 +145,7 @@ pub fn value_of<'a>(context: &dyn PlannerContext, expr: &'a Expr) -> Option<Cow<
 fn wrapped(expr: &Expr) -> Option<&Expr> {
     let ExprKind::Apply(form, args) = &expr.kind else { return None };
     let is_wrapper = match form {
-        Form::SortKey(_) | Form::Cast(Coercion::Comparison) => true,
+        Form::SortKey(_) | Form::Localized(_) | Form::Cast(Coercion::Comparison) => true,
         Form::Cast(_) if expr.typmod.is_none() && !expr.ty.is_domain() => {
             Cast::find(args[0].ty, expr.ty, Coercion::Explicit).is_some_and(|it| it.is_binary_coercible())
         }

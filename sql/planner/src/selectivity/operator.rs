@@ -98,7 +98,8 @@ impl Restriction<'_> {
             args.reverse();
             types.reverse();
         }
-        let call = Call { env: self.variable.relations.context(), args: &types, result: Type::BOOL };
+        let collator = self.variable.written.collator();
+        let call = Call { env: self.variable.relations.context(), args: &types, result: Type::BOOL, collator };
         let outcome = match routine {
             _ if sample.is_null() => return false,
             Routine::Operator(operator) => (operator.implementation)(&args, &call),

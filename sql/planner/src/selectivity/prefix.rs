@@ -72,7 +72,9 @@ impl PatternOperator {
         while let Some(&first) = pattern.get(consumed).filter(|it| !matches!(it, b'%' | b'_')) {
             consumed += usize::from(first == b'\\');
             match pattern.get(consumed) {
-                Some(&byte) if !(self.ignores_case && byte.is_ascii_alphabetic()) => bytes.push(byte),
+                Some(&byte) if !(self.ignores_case && (byte.is_ascii_alphabetic() || !byte.is_ascii())) => {
+                    bytes.push(byte)
+                }
                 _ => break,
             }
             consumed += 1;
@@ -133,10 +135,13 @@ pub fn index_bounds(context: &dyn PlannerContext, condition: &Expr) -> Vec<Expr>
     if routine.comparison().is_some() || signature.oid != Oid::INVALID {
         return Vec::new();
     }
+    if left.collator().is_some_and(|it| !it.locale.is_deterministic()) {
+        return Vec::new();
+    }
     let (operand, bounds) = match (signature.name, left.as_const(), right.as_const()) {
         ("<<" | "<<=", _, Some(Datum::Inet(network))) => (left, of_subnet(signature.name, *network)),
         (">>" | ">>=", Some(Datum::Inet(network)), _) => (right, of_subnet(signature.name, *network)),
-        (_, _, Some(pattern)) => (left, of_pattern(context, *routine, pattern).unwrap_or_default()),
+        (_, _, Some(pattern)) => (left.without_locale(), of_pattern(context, *routine, pattern).unwrap_or_default()),
         _ => return Vec::new(),
     };
     let types = [signature.args[0], if signature.args[0] == Type::NAME { Type::TEXT } else { signature.args[0] }];

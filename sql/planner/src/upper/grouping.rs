@@ -215,9 +215,12 @@ impl Steps<'_> {
             .chain([grouping.source])
             .chain(grouping.sets.as_ref().map(|it| it.source))
             .collect();
+        let shows_values = grouping.sets.is_some() && grouping.keys.iter().any(Expr::is_sort_key);
+        let shown_keys = grouping.keys.iter().filter(|_| shows_values);
         let aggregation = Aggregation {
             input,
             keys: planner.programs(grouping.keys.clone())?,
+            key_values: planner.programs(shown_keys.map(|it| it.without_sort_key().clone()))?,
             source: Some(grouping.source),
             aggregates: calls.collect::<Result<_, Stop>>()?,
             sets: grouping.sets.clone(),

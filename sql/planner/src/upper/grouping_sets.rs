@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tuplock_analyze::Stop;
 use tuplock_base::Result;
-use tuplock_catalog::tree::{Expr, GroupingSets, Order, Query};
+use tuplock_catalog::tree::{Expr, ExprKind, Form, GroupingSets, Order, Query};
 
 use super::grouping::GroupingStep;
 use super::{Candidate, Candidates, Sorting, Steps};
@@ -23,8 +23,9 @@ pub struct Chain {
 
 /// Returns the fewest chains that cover the sets, and the order of the first.
 pub fn chains(level: &mut Level<'_>, query: &Query, keys: &[Expr], sets: &GroupingSets) -> (Vec<Chain>, Sorting) {
-    let key_of =
-        |target: usize| (0..keys.len()).find(|key| query.targets[target].expr.as_var() == Some(sets.key(*key)));
+    let key_of = |target: usize| {
+        (0..keys.len()).find(|key| query.targets[target].expr.without_sort_key().as_var() == Some(sets.key(*key)))
+    };
     let sorted: Vec<(usize, Order)> =
         query.order_by.iter().map_while(|it| Some((key_of(it.target)?, it.order))).collect();
     let direction = |key: usize| {
@@ -60,7 +61,12 @@ pub fn chains(level: &mut Level<'_>, query: &Query, keys: &[Expr], sets: &Groupi
 }
 
 fn nullable_key(sets: &GroupingSets, keys: &[Expr], key: usize) -> Expr {
-    Expr::var(sets.key(key), keys[key].ty, keys[key].typmod)
+    let value = keys[key].without_sort_key();
+    let mut nullable = Expr::var(sets.key(key), value.ty, value.typmod);
+    if let ExprKind::Apply(Form::SortKey(collator), _) = keys[key].kind {
+        tuplock_analyze::sort_keys::wrap(&mut nullable, collator);
+    }
+    nullable
 }
 
 /// Splits the sets into as few chains as there can be, each from its shortest set to its longest. That is a largest

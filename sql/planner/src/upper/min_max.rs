@@ -37,15 +37,22 @@ pub fn queries(query: &Query) -> Option<Vec<Query>> {
             "max" | "bool_or" => true,
             _ => return None,
         };
-        (value.is_immutable() && !value.ty.base().is_row() && value.ty.sort_key().is_none()).then(|| Query {
+        let (collator, value) = (value.collator().unwrap_or_default(), value.without_locale());
+        let mut targets = vec![Target::new("", value.without_relabeling().clone())];
+        if !collator.is_natural() {
+            targets.push(targets[0].clone());
+            tuplock_analyze::sort_keys::wrap(&mut targets[1].expr, collator);
+        }
+        (value.is_immutable() && !value.ty.base().is_row()).then(|| Query {
+            width: 1,
             filter: conjunction(
                 [Expr::test(Form::IsNotNull, value.without_relabeling().clone())]
                     .into_iter()
                     .chain(query.filter.clone()),
             ),
-            order_by: vec![SortKey { target: 0, order: Order { descending, nulls_first: descending } }],
+            order_by: vec![SortKey { target: targets.len() - 1, order: Order { descending, nulls_first: descending } }],
             limit: Some(one()),
-            ..Query::new(grouping.source, query.from.clone(), vec![Target::new("", value.without_relabeling().clone())])
+            ..Query::new(grouping.source, query.from.clone(), targets)
         })
     };
     grouping.aggregates.iter().map(first_row).collect()

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use tuplock_analyze::Stop;
 use tuplock_base::{Result, error};
 use tuplock_catalog::tree::{Alias, Expr, From, Order, Query, SetOperation, SetOperator, Source, Target, Var};
+use tuplock_types::Collator;
 
 use super::distinct::neither_sorts_nor_hashes;
 use super::{Candidate, Candidates};
@@ -32,6 +33,8 @@ struct Combiner<'a> {
     source: Source,
     /// The columns of the result.
     columns: Vec<Expr>,
+    /// What tells the values of each column apart.
+    collators: Vec<Collator>,
     fraction: f64,
     plans: Candidates,
 }
@@ -41,8 +44,16 @@ impl Planner<'_> {
         let SetOperation { source, operator, all, left, right } = operation;
         let column = |(column, it): (usize, &Target)| Expr::var(Var { source, column }, it.expr.ty, it.expr.typmod);
         let columns = left.columns().iter().enumerate().map(column).collect();
-        let mut combiner =
-            Combiner { planner: self, source, columns, fraction, plans: Paths::new([fraction > 0.0, false]) };
+        let collator = |it: &Target| it.expr.collator().unwrap_or_else(|| Collator::of_type(it.expr.ty));
+        let collators = left.columns().iter().map(collator).collect();
+        let mut combiner = Combiner {
+            planner: self,
+            source,
+            columns,
+            collators,
+            fraction,
+            plans: Paths::new([fraction > 0.0, false]),
+        };
         let sides = match operator {
             SetOperator::Union => combiner.union([left, right])?,
             SetOperator::RecursiveUnion { cte } => combiner.recursive_union([left, right], cte, all)?,
@@ -182,7 +193,7 @@ impl Combiner<'_> {
         let operand = |root, side: &Side| Operand { root, output: self.planner.slots(side.output, side.columns.len()) };
         let order = if matches!(method, SetMethod::Sorted) { self.order() } else { Keys::new() };
         let (left, right) = (operand(left, &sides[0]), operand(right, &sides[1]));
-        let mut collators: Vec<_> = self.columns.iter().map(|it| tuplock_types::Collator::of_type(it.ty)).collect();
+        let mut collators = self.collators.clone();
         if collators.iter().all(|it| it.is_natural()) {
             collators.clear();
         }
@@ -272,7 +283,7 @@ impl Combiner<'_> {
         }
         // The sides are sorted by their values, which is of no use where sort keys tell rows apart.
         if let [Some(left), Some(right)] = sides.each_ref().map(Side::sorted)
-            && self.columns.iter().all(|it| it.ty.sort_key().is_none())
+            && self.collators.iter().all(|it| it.is_natural())
         {
             let roots = [left, right];
             let estimate = both(&roots);

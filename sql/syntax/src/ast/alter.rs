@@ -166,6 +166,7 @@ pub enum SchemaChange {
 pub enum DatabaseChange {
     Rename(String),
     Owner(RoleSpec),
+    RefreshCollationVersion,
     /// The options are those of CREATE DATABASE. `SET TABLESPACE` is the option `tablespace`.
     Options(Vec<NamedOption>),
     Set(Set),

@@ -14,6 +14,7 @@ pub enum ObjectKind {
     Database,
     Role,
     Extension,
+    Collation,
     TextSearch(TextSearchKind),
     Type,
     Domain,

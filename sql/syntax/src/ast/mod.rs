@@ -5,6 +5,7 @@
 
 mod alter;
 mod auxiliary;
+mod collation;
 mod data_type;
 mod ddl;
 mod dml;
@@ -21,6 +22,7 @@ mod text_search;
 
 pub use alter::*;
 pub use auxiliary::*;
+pub use collation::*;
 pub use data_type::*;
 pub use ddl::*;
 pub use dml::*;

@@ -123,6 +123,8 @@ pub enum Statement {
         if_exists: bool,
     },
     CreateExtension(Box<CreateExtension>),
+    CreateCollation(Box<CreateCollation>),
+    AlterCollation(Box<AlterCollation>),
     CreateTextSearch(Box<CreateTextSearch>),
     AlterTextSearch(Box<AlterTextSearch>),
     /// `CONNECTION LIMIT` is the option `connection_limit`. `DEFAULT` is no value.

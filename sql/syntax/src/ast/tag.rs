@@ -82,6 +82,8 @@ impl Statement {
             Self::CreateType(create) if matches!(create.definition, TypeDefinition::Domain(_)) => "CREATE DOMAIN",
             Self::CreateType(_) => "CREATE TYPE",
             Self::AlterType(alter) => alter.kind.alter_and_drop_tags().0,
+            Self::CreateCollation(_) => "CREATE COLLATION",
+            Self::AlterCollation(_) => "ALTER COLLATION",
             Self::CreateTextSearch(create) => match create.kind {
                 TextSearchKind::Configuration => "CREATE TEXT SEARCH CONFIGURATION",
                 TextSearchKind::Dictionary => "CREATE TEXT SEARCH DICTIONARY",
@@ -126,6 +128,7 @@ impl ObjectKind {
             Self::Aggregate => ("ALTER AGGREGATE", "DROP AGGREGATE"),
             Self::Routine => ("ALTER ROUTINE", "DROP ROUTINE"),
             Self::Type => ("ALTER TYPE", "DROP TYPE"),
+            Self::Collation => ("ALTER COLLATION", "DROP COLLATION"),
             Self::Domain => ("ALTER DOMAIN", "DROP DOMAIN"),
             Self::TextSearch(TextSearchKind::Configuration) => {
                 ("ALTER TEXT SEARCH CONFIGURATION", "DROP TEXT SEARCH CONFIGURATION")

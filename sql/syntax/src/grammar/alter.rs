@@ -19,6 +19,7 @@ pub fn alter(p: &mut Parser) -> Result<Statement> {
         _ if p.eat(TRIGGER) => trigger::alter(p)?,
         Some(TYPE | DOMAIN) => data_type::alter(p)?,
         Some(ROLE | USER | GROUP) => Statement::AlterRole(Box::new(role::alter_role(p)?)),
+        _ if p.eat(COLLATION) => collation::alter(p)?,
         _ if p.eat(SYSTEM) => Statement::AlterSystem(setting::alter_system(p)?),
         _ if p.eat(SCHEMA) => Statement::AlterSchema { name: name(p)?, change: schema_change(p)? },
         _ if p.eat(DATABASE) => Statement::AlterDatabase { name: name(p)?, change: database_change(p)? },
@@ -36,8 +37,9 @@ fn schema_change(p: &mut Parser) -> Result<SchemaChange> {
 }
 
 fn database_change(p: &mut Parser) -> Result<DatabaseChange> {
-    p.refuse(&[(&[REFRESH, COLLATION, VERSION], "REFRESH COLLATION VERSION")])?;
-    if p.eat_all(&[RENAME, TO]) {
+    if p.eat_all(&[REFRESH, COLLATION, VERSION]) {
+        Ok(DatabaseChange::RefreshCollationVersion)
+    } else if p.eat_all(&[RENAME, TO]) {
         name(p).map(DatabaseChange::Rename)
     } else if p.eat_all(&[OWNER, TO]) {
         role_spec(p).map(DatabaseChange::Owner)

@@ -47,6 +47,7 @@ pub fn create(p: &mut Parser) -> Result<Statement> {
         Some(MATERIALIZED) => table::create_materialized_view(p, persistence),
         _ if persistence != Persistence::Permanent => p.fail(),
         Some(TYPE | DOMAIN) => data_type::create(p),
+        _ if p.eat(COLLATION) => collation::create(p),
         Some(INDEX | UNIQUE) => index::create_index(p),
         Some(ROLE | USER | GROUP) => role::create_role(p),
         _ if let Some(kind) = p.eat_choice(text_search::KINDS) => text_search::create(p, kind),

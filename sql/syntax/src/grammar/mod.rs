@@ -6,6 +6,7 @@ mod alter;
 mod alter_table;
 mod auxiliary;
 mod call;
+mod collation;
 mod constraint;
 mod copy;
 mod create;

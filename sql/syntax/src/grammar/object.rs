@@ -15,7 +15,6 @@ pub const RELATION_KINDS: &[(&[Keyword], ObjectKind)] = &[
 /// The kinds that PostgreSQL has and tuplock lacks.
 const OTHER_KINDS: &[&[Keyword]] = &[
     &[ACCESS, METHOD],
-    &[COLLATION],
     &[CONVERSION],
     &[FOREIGN, DATA, WRAPPER],
     &[FOREIGN, TABLE],
@@ -76,6 +75,9 @@ pub fn drop(p: &mut Parser) -> Result<Statement> {
 }
 
 fn qualified_kind(p: &mut Parser) -> Result<ObjectKind> {
+    if p.eat(COLLATION) {
+        return Ok(ObjectKind::Collation);
+    }
     let kind = p.eat_choice(text_search::KINDS).map(ObjectKind::TextSearch);
     kind.or_else(|| p.eat_choice(data_type::KINDS)).map_or_else(|| p.expect_choice(RELATION_KINDS), Ok)
 }

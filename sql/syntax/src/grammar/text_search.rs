@@ -51,7 +51,7 @@ fn mappings(p: &mut Parser) -> Result<TextSearchChange> {
     Ok(TextSearchChange::Mappings { token_types, change })
 }
 
-fn options(p: &mut Parser) -> Result<Vec<NamedOption>> {
+pub fn options(p: &mut Parser) -> Result<Vec<NamedOption>> {
     p.parenthesized_list(|p| {
         let (at, name) = (p.position(), label(p)?);
         let value = if !p.eat(b'=') {

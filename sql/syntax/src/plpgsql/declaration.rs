@@ -91,7 +91,7 @@ impl Parser<'_> {
             && !["C", "POSIX", "default", "ucs_basic"]
                 .contains(&&*self.list(".", Self::name)?.pop().unwrap_or_default())
         {
-            return Err(Error::unsupported("collations other than C"));
+            return Err(Error::unsupported("COLLATE on a variable"));
         }
         let (at, not_null) = (self.position(), self.after("not", |p| p.expect("null"))?.is_some());
         let default = self.eat_any(&[":=", "=", "default"]).then(|| self.expression(&[";"])).transpose()?;

@@ -6,15 +6,15 @@ use tuplock_base::{Error, Result, bail, error};
 use super::{count, rows};
 use crate::array::{Dimensions, check_dimension_count, element_count, filled};
 use crate::datum::check_size;
-use crate::{Array, Builtin, Call, Collator, Datum, Dimension, Operator, Rows, Slice, Type};
+use crate::{Array, Builtin, Call, Datum, Dimension, Operator, Rows, Slice, Type};
 
 pub const OPERATORS: &[Operator] = operators! {
     "||"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLEARRAY) -> ANYCOMPATIBLEARRAY .called_on_null() = concatenate;
     "||"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLE) -> ANYCOMPATIBLEARRAY .called_on_null() = append;
     "||"(ANYCOMPATIBLE, ANYCOMPATIBLEARRAY) -> ANYCOMPATIBLEARRAY .called_on_null() = prepend;
-    "@>"(ANYARRAY, ANYARRAY) -> BOOL = |a, _| Ok(memberships(&a[1], &a[0])?.all(|found| found).into());
-    "<@"(ANYARRAY, ANYARRAY) -> BOOL = |a, _| Ok(memberships(&a[0], &a[1])?.all(|found| found).into());
-    "&&"(ANYARRAY, ANYARRAY) -> BOOL = |a, _| Ok(memberships(&a[0], &a[1])?.any(|found| found).into());
+    "@>"(ANYARRAY, ANYARRAY) -> BOOL = |a, call| Ok(memberships(&a[1], &a[0], call)?.all(|found| found).into());
+    "<@"(ANYARRAY, ANYARRAY) -> BOOL = |a, call| Ok(memberships(&a[0], &a[1], call)?.all(|found| found).into());
+    "&&"(ANYARRAY, ANYARRAY) -> BOOL = |a, call| Ok(memberships(&a[0], &a[1], call)?.any(|found| found).into());
 };
 
 pub const FUNCTIONS: &[Builtin] = functions! {
@@ -30,7 +30,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "array_position"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLE) -> INT4 .called_on_null() = position;
     "array_position"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLE, INT4) -> INT4 .called_on_null() = position;
     "array_positions"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLE) -> INT4_ARRAY .called_on_null() =
-        |a, _| Ok(positions(a)?.map(|found| Array::new(Type::INT4, found)).into());
+        |a, call| Ok(positions(a, call)?.map(|found| Array::new(Type::INT4, found)).into());
     "array_remove"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLE) -> ANYCOMPATIBLEARRAY .called_on_null() = remove;
     "array_replace"(ANYCOMPATIBLEARRAY, ANYCOMPATIBLE, ANYCOMPATIBLE) -> ANYCOMPATIBLEARRAY .called_on_null() = replace;
     "array_to_string"(ANYARRAY, TEXT) -> TEXT .stable() = to_string;
@@ -123,8 +123,8 @@ fn concatenate(args: &[Datum], _: &Call) -> Result<Datum> {
 }
 
 /// For each element of `items`, whether `set` has it. NULL is never found.
-fn memberships<'a>(items: &'a Datum, set: &'a Datum) -> Result<impl Iterator<Item = bool>> {
-    let order = Collator::of_type(set.as_array().element());
+fn memberships<'a>(items: &'a Datum, set: &'a Datum, call: &Call) -> Result<impl Iterator<Item = bool> + use<'a>> {
+    let order = call.order_of(set.as_array().element());
     set.as_array().element().require_equality()?;
     let set: FxHashSet<_> =
         set.as_array().values().iter().filter_map(Datum::non_null).map(|it| order.key(it)).collect();
@@ -140,16 +140,16 @@ fn searchable<'a>(value: &'a Datum, doing: &str) -> Result<Option<&'a Array>> {
     array.element().require_equality().map(|()| Some(&**array))
 }
 
-fn positions(args: &[Datum]) -> Result<Option<impl Iterator<Item = i64>>> {
+fn positions<'a>(args: &'a [Datum], call: &Call) -> Result<Option<impl Iterator<Item = i64> + use<'a>>> {
     Ok(searchable(&args[0], "searching for elements in")?.map(|array| {
         let lower = array.dimensions().first().map_or(1, |dimension| dimension.lower);
-        let is_sought = equal_to(&args[1], array);
+        let is_sought = equal_to(&args[1], array, call);
         array.values().iter().zip(i64::from(lower)..).filter(move |(value, _)| is_sought(value)).map(|found| found.1)
     }))
 }
 
-fn position(args: &[Datum], _: &Call) -> Result<Datum> {
-    let Some(mut found) = positions(args)? else { return Ok(Datum::Null) };
+fn position(args: &[Datum], call: &Call) -> Result<Datum> {
+    let Some(mut found) = positions(args, call)? else { return Ok(Datum::Null) };
     let values = args[0].as_array().values();
     match args.get(2) {
         _ if values.is_empty() || args[1].is_null() && !values.contains(&Datum::Null) => Ok(Datum::Null),
@@ -158,16 +158,16 @@ fn position(args: &[Datum], _: &Call) -> Result<Datum> {
     }
 }
 
-fn remove(args: &[Datum], _: &Call) -> Result<Datum> {
+fn remove(args: &[Datum], call: &Call) -> Result<Datum> {
     let Some(array) = searchable(&args[0], "removing elements from")? else { return Ok(Datum::Null) };
-    let is_sought = equal_to(&args[1], array);
+    let is_sought = equal_to(&args[1], array, call);
     list(non_empty(&args[0]), array.element(), array.values().iter().filter(|it| !is_sought(it)).cloned().collect())
 }
 
-fn replace(args: &[Datum], _: &Call) -> Result<Datum> {
+fn replace(args: &[Datum], call: &Call) -> Result<Datum> {
     let Some(array) = non_empty(&args[0]) else { return Ok(args[0].clone()) };
     array.element().require_equality()?;
-    let is_sought = equal_to(&args[1], array);
+    let is_sought = equal_to(&args[1], array, call);
     Ok(array.map(array.element(), |value| Ok(if is_sought(value) { &args[2] } else { value }.clone()))?.into())
 }
 
@@ -234,12 +234,12 @@ fn require_ordering(element: Type) -> Result<()> {
     if !element.has_ordering() {
         bail!(UNDEFINED_FUNCTION, "could not identify a comparison function for type {element}");
     }
-    Collator::of_type(element).require_natural("sorting an array")
+    Ok(())
 }
 
 /// Returns a test for the elements of `array` that equal `sought`.
-fn equal_to<'a>(sought: &'a Datum, array: &Array) -> impl Fn(&Datum) -> bool + use<'a> {
-    let order = Collator::of_type(array.element());
+fn equal_to<'a>(sought: &'a Datum, array: &Array, call: &Call) -> impl Fn(&Datum) -> bool + use<'a> {
+    let order = call.order_of(array.element());
     move |value| order.compare(value, sought).is_eq()
 }
 
@@ -264,7 +264,7 @@ fn sample(args: &[Datum], call: &Call) -> Result<Datum> {
 }
 
 /// This is a binary search, which trusts the thresholds to be in order.
-fn width_bucket(args: &[Datum], _: &Call) -> Result<Datum> {
+fn width_bucket(args: &[Datum], call: &Call) -> Result<Datum> {
     let thresholds = args[1].as_array();
     if thresholds.dimensions().len() > 1 {
         bail!(ARRAY_SUBSCRIPT_ERROR, "thresholds must be one-dimensional array");
@@ -273,22 +273,27 @@ fn width_bucket(args: &[Datum], _: &Call) -> Result<Datum> {
         bail!(NULL_VALUE_NOT_ALLOWED, "thresholds array must not contain NULLs");
     }
     require_ordering(thresholds.element())?;
+    let order = call.order_of(thresholds.element());
     let (mut low, mut high) = (0, thresholds.values().len());
     while low < high {
         let middle = low.midpoint(high);
-        if args[0] < thresholds.values()[middle] { high = middle } else { low = middle + 1 }
+        if order.compare(&args[0], &thresholds.values()[middle]).is_lt() { high = middle } else { low = middle + 1 }
     }
     count(low)
 }
 
-fn sort(args: &[Datum], _: &Call) -> Result<Datum> {
+fn sort(args: &[Datum], call: &Call) -> Result<Datum> {
     let (array, descending) = (args[0].as_array(), args.get(1).is_some_and(Datum::is_true));
     let nulls_first = args.get(2).map_or(descending, Datum::is_true);
     if array.dimensions().first().is_some_and(|first| first.length > 1) {
         require_ordering(array.element())?;
     }
     let is_late = |item: &[Datum]| (array.dimensions().len() == 1 && item[0].is_null()) != nulls_first;
-    let order =
-        |a: &&[Datum], b: &&[Datum]| is_late(a).cmp(&is_late(b)).then(if descending { b.cmp(a) } else { a.cmp(b) });
+    let collator = call.order_of(array.element());
+    let compare =
+        |a: &[Datum], b: &[Datum]| a.iter().map(|it| collator.key(it)).cmp(b.iter().map(|it| collator.key(it)));
+    let order = |a: &&[Datum], b: &&[Datum]| {
+        is_late(a).cmp(&is_late(b)).then_with(|| if descending { compare(b, a) } else { compare(a, b) })
+    };
     reorder(&args[0], |items| items.sort_by(order))
 }

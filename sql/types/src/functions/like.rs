@@ -19,10 +19,10 @@ macro_rules! pattern_operators {
 pub(super) use pattern_operators;
 
 pub const OPERATORS: &[Operator] = pattern_operators! {
-    "~~" = |a, call| Ok(like(a, char::eq, call)?.into());
-    "!~~" = |a, call| Ok((!like(a, char::eq, call)?).into());
-    "~~*" = |a, call| Ok(like(a, char::eq_ignore_ascii_case, call)?.into());
-    "!~~*" = |a, call| Ok((!like(a, char::eq_ignore_ascii_case, call)?).into());
+    "~~" = |a, call| Ok(like_text(a, call)?.into());
+    "!~~" = |a, call| Ok((!like_text(a, call)?).into());
+    "~~*" = |a, call| Ok(like_in_any_case(a, call)?.into());
+    "!~~*" = |a, call| Ok((!like_in_any_case(a, call)?).into());
 };
 
 pub const BYTEA_OPERATORS: &[Operator] = operators! {
@@ -41,6 +41,17 @@ pub const FUNCTIONS: &[Builtin] = functions! {
 /// Turns each byte into one character.
 fn as_characters(args: &[Datum]) -> Vec<Datum> {
     args.iter().map(|bytes| bytes.as_bytes().iter().copied().map(char::from).collect::<String>().into()).collect()
+}
+
+fn like_text(args: &[Datum], call: &Call) -> Result<bool> {
+    super::collated_search::like(args, call)?.map_or_else(|| like(args, char::eq, call), Ok)
+}
+
+fn like_in_any_case(args: &[Datum], call: &Call) -> Result<bool> {
+    match call.locale().letters() {
+        letters if letters.is_ascii() => like(args, char::eq_ignore_ascii_case, call),
+        letters => like(&[0, 1].map(|it| Datum::from(letters.lower(args[it].as_str()))), char::eq, call),
+    }
 }
 
 /// On a mismatch, only the last `%` needs to take one more character.

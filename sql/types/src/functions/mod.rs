@@ -3,6 +3,7 @@
 mod array;
 mod binary;
 mod bit;
+mod collated_search;
 mod datetime;
 mod degrees;
 mod encoding;

@@ -67,14 +67,14 @@ fn single<'a>(flags: &'a Datum, function: &str) -> Result<&'a str> {
 }
 
 fn is_match(args: &[Datum], flags: &str, call: &Call) -> Result<bool> {
-    compile(args[1].as_str(), flags, call.env)?.is_match(args[0].as_str(), call.env)
+    compile(args[1].as_str(), flags, call.locale(), call.env)?.is_match(args[0].as_str(), call.env)
 }
 
 /// Finds up to `limit` matches of the second argument in the first, after `skipped` characters.
 fn find(args: &[Datum], skipped: usize, limit: usize, flags: &str, call: &Call) -> Result<Vec<Captures>> {
     let text = args[0].as_str();
     let is_past_end = skipped > 0 && skipped > text.chars().count();
-    compile(args[1].as_str(), flags, call.env)?.matches(
+    compile(args[1].as_str(), flags, call.locale(), call.env)?.matches(
         text,
         char_offset(text, skipped) + usize::from(is_past_end),
         limit,
@@ -92,7 +92,7 @@ fn group_array(text: &str, captures: &Captures) -> Datum {
 }
 
 fn substring(text: &str, pattern: &str, call: &Call) -> Result<Datum> {
-    let found = compile(pattern, "", call.env)?.matches(text, 0, 1, call.env)?.pop();
+    let found = compile(pattern, "", call.locale(), call.env)?.matches(text, 0, 1, call.env)?.pop();
     Ok(found.and_then(|captures| groups(&captures)[0].clone()).map(|part| &text[part]).into())
 }
 

@@ -1,11 +1,11 @@
-//! Functions on strings. Positions count characters from 1. Under the C collation only ASCII letters have case.
+//! Functions on strings. Positions count characters from 1.
 
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tuplock_base::{Result, bail, error};
+use tuplock_base::{Oid, Result, bail, error};
 
-use super::{count, rows};
+use super::{collated_search, count, rows};
 use crate::datum::{check_size, gather, unpadded};
 use crate::scalar::integer;
 use crate::scalar::text::char_offset;
@@ -36,10 +36,11 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "octet_length"(TEXT) -> INT4 = |a, _| count(a[0].as_str().len());
     "octet_length"(BPCHAR) -> INT4 = |a, _| count(a[0].as_str().len());
     "bit_length"(TEXT) -> INT4 = |a, call| integer::fit(Some(8 * a[0].as_str().len() as i64), call.result);
-    "lower"(TEXT) -> TEXT = |a, _| Ok(a[0].as_str().to_ascii_lowercase().into());
-    "casefold"(TEXT) -> TEXT = |a, _| Ok(a[0].as_str().to_ascii_lowercase().into());
-    "upper"(TEXT) -> TEXT = |a, _| Ok(a[0].as_str().to_ascii_uppercase().into());
-    "initcap"(TEXT) -> TEXT = initcap;
+    "lower"(TEXT) -> TEXT = |a, call| Ok(call.locale().letters().lower(a[0].as_str()).into());
+    "casefold"(TEXT) -> TEXT = |a, call| Ok(call.locale().letters().fold(a[0].as_str()).into());
+    "upper"(TEXT) -> TEXT = |a, call| Ok(call.locale().letters().upper(a[0].as_str()).into());
+    "initcap"(TEXT) -> TEXT = |a, call| Ok(call.locale().letters().title(a[0].as_str()).into());
+    "pg_collation_for"(ANY) -> TEXT .called_on_null().stable() = collation_for;
     "substring"(TEXT, INT4) -> TEXT = substring;
     "substring"(TEXT, INT4, INT4) -> TEXT = substring;
     "substr"(TEXT, INT4) -> TEXT = substring;
@@ -74,8 +75,8 @@ pub const FUNCTIONS: &[Builtin] = functions! {
 };
 
 pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
-    "string_to_table"(TEXT, TEXT) -> TEXT .called_on_null() = |a, _| rows(split(a)?.unwrap_or_default());
-    "string_to_table"(TEXT, TEXT, TEXT) -> TEXT .called_on_null() = |a, _| rows(split(a)?.unwrap_or_default());
+    "string_to_table"(TEXT, TEXT) -> TEXT .called_on_null() = |a, call| rows(split(a, call)?.unwrap_or_default());
+    "string_to_table"(TEXT, TEXT, TEXT) -> TEXT .called_on_null() = |a, call| rows(split(a, call)?.unwrap_or_default());
 };
 
 pub fn cast_to_text(args: &[Datum], index: usize, call: &Call) -> Result<Datum> {
@@ -100,13 +101,12 @@ fn padded_length(args: &[Datum], _: &Call) -> Result<Datum> {
     count(unpadded(args[0].as_str()).chars().count())
 }
 
-fn initcap(args: &[Datum], _: &Call) -> Result<Datum> {
-    let mut in_word = false;
-    let change = |c: char| match std::mem::replace(&mut in_word, c.is_ascii_alphanumeric()) {
-        true => c.to_ascii_lowercase(),
-        false => c.to_ascii_uppercase(),
-    };
-    Ok(args[0].as_str().chars().map(change).collect::<String>().into())
+fn collation_for(_: &[Datum], call: &Call) -> Result<Datum> {
+    let ty = call.args[0];
+    if ty.collation() == Oid::INVALID && ty != Type::UNKNOWN {
+        bail!(DATATYPE_MISMATCH, "collations are not supported by type {ty}");
+    }
+    Ok(call.collator.and_then(|it| call.env.object_name(Type::REGCOLLATION, it.collation)).into())
 }
 
 /// The positions, from 0, that `substring(_, start, length)` asks for.
@@ -150,7 +150,10 @@ pub fn overlay(args: &[Datum], _: &Call) -> Result<Datum> {
     join(&[cut(text, start).0, inserted].concat(), cut(text, end).1)
 }
 
-pub fn position(args: &[Datum], _: &Call) -> Result<Datum> {
+pub fn position(args: &[Datum], call: &Call) -> Result<Datum> {
+    if let Some(parts) = collated_search::split(args, call)? {
+        return count(if parts.len() > 1 { parts[0].chars().count() + 1 } else { 0 });
+    }
     let text = args[0].as_str();
     count(text.find(args[1].as_str()).map_or(0, |offset| text[..offset].chars().count() + 1))
 }
@@ -182,10 +185,14 @@ fn repeat(args: &[Datum], _: &Call) -> Result<Datum> {
     Ok(text.repeat(times).into())
 }
 
-fn replace(args: &[Datum], _: &Call) -> Result<Datum> {
+fn replace(args: &[Datum], call: &Call) -> Result<Datum> {
     let (text, from, to) = (args[0].as_str(), args[1].as_str(), args[2].as_str());
     if from.is_empty() {
         return Ok(args[0].clone());
+    }
+    if let Some(parts) = collated_search::split(args, call)? {
+        check_size(text.len() + parts.len().saturating_mul(to.len()))?;
+        return Ok(parts.join(to).into());
     }
     check_size(text.len() + text.matches(from).count().saturating_mul(to.len().saturating_sub(from.len())))?;
     Ok(text.replace(from, to).into())
@@ -211,9 +218,17 @@ fn translate(args: &[Datum], _: &Call) -> Result<Datum> {
     Ok(args[0].as_str().chars().filter_map(change).collect::<String>().into())
 }
 
-fn split_part(args: &[Datum], _: &Call) -> Result<Datum> {
+fn split_part(args: &[Datum], call: &Call) -> Result<Datum> {
     let (text, separator) = (args[0].as_str(), args[1].as_str());
-    let mut parts = text.splitn(if separator.is_empty() { 1 } else { usize::MAX }, separator);
+    let found = collated_search::split(args, call)?;
+    let most = if found.is_some() {
+        0
+    } else if separator.is_empty() {
+        1
+    } else {
+        usize::MAX
+    };
+    let mut parts = found.into_iter().flatten().chain(text.splitn(most, separator));
     let index = match args[2].as_int() {
         0 => bail!(INVALID_PARAMETER_VALUE, "field position must not be zero"),
         number @ 1.. => number - 1,
@@ -223,19 +238,20 @@ fn split_part(args: &[Datum], _: &Call) -> Result<Datum> {
 }
 
 /// With a NULL separator, each character is a part. Parts equal to the third argument become NULL.
-fn split(args: &[Datum]) -> Result<Option<Vec<Datum>>> {
+fn split(args: &[Datum], call: &Call) -> Result<Option<Vec<Datum>>> {
     let Some(text) = args[0].non_null().map(Datum::as_str) else { return Ok(None) };
     let part = |part: &str| Some(Datum::text(part)).filter(|part| args.get(2) != Some(part)).unwrap_or_default();
     Ok(Some(match args[1].non_null().map(Datum::as_str) {
         _ if text.is_empty() => Vec::new(),
         None => gather(text.split_inclusive(|_| true).map(part))?,
         Some("") => vec![part(text)],
+        _ if let Some(parts) = collated_search::split(args, call)? => gather(parts.into_iter().map(part))?,
         Some(separator) => gather(text.split(separator).map(part))?,
     }))
 }
 
-fn string_to_array(args: &[Datum], _: &Call) -> Result<Datum> {
-    Ok(split(args)?.map(|parts| Array::new(Type::TEXT, parts)).into())
+fn string_to_array(args: &[Datum], call: &Call) -> Result<Datum> {
+    Ok(split(args, call)?.map(|parts| Array::new(Type::TEXT, parts)).into())
 }
 
 fn chr(args: &[Datum], _: &Call) -> Result<Datum> {

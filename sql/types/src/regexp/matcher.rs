@@ -14,7 +14,7 @@ use std::ops::Range;
 use regex::Regex;
 use tuplock_base::{Error, Result, memory};
 
-use crate::Env;
+use crate::{CharacterClass, Env, Locale};
 
 use super::parse::{Anchor, Node, Parser};
 
@@ -25,6 +25,7 @@ pub struct Pattern {
     pub(super) root: Node,
     groups: usize,
     pub(super) ignore_case: bool,
+    pub(super) locale: Locale,
     finder: Option<Regex>,
 }
 
@@ -82,11 +83,15 @@ impl Node {
 }
 
 impl Pattern {
-    pub fn new(pattern: &str, flags: &str) -> Result<Pattern> {
-        let mut parser = Parser::default();
+    pub fn new(pattern: &str, flags: &str, locale: Locale) -> Result<Pattern> {
+        let mut parser = Parser::new(locale);
         let root = parser.parse(pattern, flags)?;
-        let finder = root.translate().and_then(|pattern| Regex::new(&pattern).ok());
-        Ok(Pattern { root, groups: parser.groups.len(), ignore_case: parser.ignore_case, finder })
+        // The `regex` crate is told of no letters but those of ASCII.
+        let finds_words =
+            |node: &Node| matches!(node, Node::Anchor(Anchor::WordStart | Anchor::WordEnd | Anchor::WordEdge));
+        let is_expressible = locale.letters().is_ascii() || !root.any(finds_words);
+        let finder = root.translate().filter(|_| is_expressible).and_then(|pattern| Regex::new(&pattern).ok());
+        Ok(Pattern { root, groups: parser.groups.len(), ignore_case: parser.ignore_case, locale, finder })
     }
 
     pub fn is_match(&self, text: &str, env: &dyn Env) -> Result<bool> {
@@ -201,8 +206,8 @@ impl Matcher<'_> {
 
     fn is_at(&self, anchor: Anchor, at: usize) -> bool {
         let (before, after) = (self.text.as_bytes()[..at].last(), self.text.as_bytes().get(at));
-        let [word_before, word_after] =
-            [before, after].map(|it| it.is_some_and(|it| it.is_ascii_alphanumeric() || *it == b'_'));
+        let [word_before, word_after] = [self.text[..at].chars().next_back(), self.text[at..].chars().next()]
+            .map(|it| it.is_some_and(|c| self.pattern.locale.letters().is(CharacterClass::Word, c)));
         match anchor {
             Anchor::TextStart => before.is_none(),
             Anchor::TextEnd => after.is_none(),
@@ -254,7 +259,8 @@ impl Matcher<'_> {
             _ if node.is_plain() => true,
             Node::Reference(number) => captures[*number].clone().is_some_and(|earlier| {
                 let (earlier, here) = (&self.text[earlier], &self.text[span]);
-                earlier == here || self.pattern.ignore_case && earlier.eq_ignore_ascii_case(here)
+                let letters = self.pattern.locale.letters();
+                earlier == here || self.pattern.ignore_case && letters.lower(earlier) == letters.lower(here)
             }),
             Node::Group(number, inner) => {
                 captures[*number] = Some(span.clone());

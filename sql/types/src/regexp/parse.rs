@@ -1,8 +1,10 @@
-//! Reads the regular expressions of PostgreSQL's manual. Classes and case are those of ASCII.
+//! Reads the regular expressions of PostgreSQL's manual. Classes and case are those of a locale.
 
 use std::ops::RangeInclusive;
 
 use tuplock_base::{Error, Result, bail, error};
+
+use crate::{CharacterClass, Locale};
 
 /// The least and the most repetitions, and whether it prefers many, if it has a preference.
 type Quantifier = (u32, Option<u32>, Option<bool>);
@@ -59,6 +61,7 @@ enum Flavor {
 #[derive(Default)]
 pub struct Parser<'a> {
     rest: &'a str,
+    locale: Locale,
     pub ignore_case: bool,
     /// `.` and `[^x]` do not match a newline.
     stop_at_newline: bool,
@@ -72,23 +75,22 @@ pub struct Parser<'a> {
     in_lookaround: bool,
 }
 
-/// Each class is given as pairs of a first and a last character.
-const CLASSES: [(&str, &str); 14] = [
-    ("alnum", "09AZaz"),
-    ("alpha", "AZaz"),
-    ("ascii", "\0\x7f"),
-    ("blank", "\t\t  "),
-    ("cntrl", "\0\x1f\x7f\u{9f}"),
-    ("digit", "09"),
-    ("graph", "!~"),
-    ("lower", "az"),
-    ("print", " ~"),
-    ("punct", "!/:@[`{~"),
-    ("space", "\t\r  "),
-    ("upper", "AZ"),
-    ("word", "09AZ__az"),
-    ("xdigit", "09AFaf"),
+const CLASSES: [(&str, CharacterClass); 10] = [
+    ("alnum", CharacterClass::Alnum),
+    ("alpha", CharacterClass::Alpha),
+    ("digit", CharacterClass::Digit),
+    ("graph", CharacterClass::Graph),
+    ("lower", CharacterClass::Lower),
+    ("print", CharacterClass::Print),
+    ("punct", CharacterClass::Punct),
+    ("space", CharacterClass::Space),
+    ("upper", CharacterClass::Upper),
+    ("word", CharacterClass::Word),
 ];
+
+/// These are the same in every locale. Each is given as pairs of a first and a last character.
+const FIXED_CLASSES: [(&str, &str); 4] =
+    [("ascii", "\0\x7f"), ("blank", "\t\t  "), ("cntrl", "\0\x1f\x7f\u{9f}"), ("xdigit", "09AFaf")];
 
 enum Escape {
     Char(char),
@@ -100,19 +102,27 @@ fn invalid(reason: &str) -> Error {
     error!(INVALID_REGULAR_EXPRESSION, "invalid regular expression: {reason}")
 }
 
-fn class(name: &str) -> Result<Vec<RangeInclusive<char>>> {
-    let found = CLASSES.iter().find(|class| class.0 == name).ok_or_else(|| invalid("invalid character class"))?;
-    Ok(Vec::from_iter(found.1.chars()).chunks(2).map(|pair| pair[0]..=pair[1]).collect())
-}
-
-/// The ranges must be ASCII and in order.
+/// The ranges must be in order.
 fn complement(ranges: &[RangeInclusive<char>]) -> Vec<RangeInclusive<char>> {
-    let starts = ['\0'].into_iter().chain(ranges.iter().map(|it| (*it.end() as u8 + 1).into()));
-    let ends = ranges.iter().map(|it| (*it.start() as u8 - 1).into()).chain([char::MAX]);
+    let starts = ['\0'].into_iter().chain(ranges.iter().filter_map(|it| (*it.end()..=char::MAX).nth(1)));
+    let ends = ranges.iter().filter_map(|it| ('\0'..*it.start()).next_back()).chain([char::MAX]);
     starts.zip(ends).map(|(start, end)| start..=end).collect()
 }
 
 impl<'a> Parser<'a> {
+    pub fn new(locale: Locale) -> Parser<'a> {
+        Parser { locale, ..Parser::default() }
+    }
+
+    fn class(&self, name: &str) -> Result<Vec<RangeInclusive<char>>> {
+        if let Some((_, class)) = CLASSES.iter().find(|class| class.0 == name) {
+            return Ok(self.locale.letters().members(*class).to_vec());
+        }
+        let found =
+            FIXED_CLASSES.iter().find(|class| class.0 == name).ok_or_else(|| invalid("invalid character class"))?;
+        Ok(Vec::from_iter(found.1.chars()).chunks(2).map(|pair| pair[0]..=pair[1]).collect())
+    }
+
     pub fn parse(&mut self, pattern: &'a str, flags: &str) -> Result<Node> {
         // Outside the pattern, PostgreSQL takes `e` for `b`.
         flags.replace('g', "").replace('e', "b").chars().try_for_each(|flag| self.set(flag))?;
@@ -198,10 +208,8 @@ impl<'a> Parser<'a> {
     }
 
     fn set_of(&self, mut ranges: Vec<RangeInclusive<char>>, negated: bool) -> Node {
-        let other_case = |c: char| char::from(c as u8 ^ 0x20);
-        let letters =
-            ('A'..='Z').chain('a'..='z').filter(|c| self.ignore_case && ranges.iter().any(|it| it.contains(c)));
-        let others: Vec<_> = letters.map(|c| other_case(c)..=other_case(c)).collect();
+        let cases = ranges.iter().filter(|_| self.ignore_case).flat_map(|it| self.locale.letters().other_cases(it));
+        let others: Vec<_> = cases.map(|c| c..=c).collect();
         ranges.extend(others.into_iter().chain((negated && self.stop_at_newline).then_some('\n'..='\n')));
         Node::Set { ranges, negated }
     }
@@ -344,7 +352,7 @@ impl<'a> Parser<'a> {
         let code = match letter {
             _ if self.flavor != Flavor::Advanced => Some(letter.into()),
             'd' | 's' | 'w' | 'D' | 'S' | 'W' => {
-                let ranges = class(["digit", "space", "word"]["dswDSW".find(letter).unwrap_or(0) % 3])?;
+                let ranges = self.class(["digit", "space", "word"]["dswDSW".find(letter).unwrap_or(0) % 3])?;
                 return Ok(Escape::Class(if letter.is_lowercase() { ranges } else { complement(&ranges) }));
             }
             'A' => return anchor(Anchor::TextStart),
@@ -405,7 +413,7 @@ impl<'a> Parser<'a> {
         let (name, rest) = self.rest.split_once(end).ok_or_else(unclosed)?;
         self.rest = rest;
         match name.parse() {
-            _ if end == ":]" => class(name).map(Escape::Class),
+            _ if end == ":]" => self.class(name).map(Escape::Class),
             Ok(c) => Ok(Escape::Char(c)),
             Err(_) => Err(Error::unsupported("named collating elements in regular expressions")),
         }

@@ -18,7 +18,7 @@ enum Token {
 
 /// Returns the prefix, which may be empty, and whether nothing but the prefix itself can match.
 pub fn regexp_prefix(pattern: &str, flags: &str, env: &dyn Env) -> Result<(String, bool)> {
-    let (pattern, mut tokens) = (compile(pattern, flags, env)?, Vec::new());
+    let (pattern, mut tokens) = (compile(pattern, flags, env.default_locale(), env)?, Vec::new());
     append(&pattern.root, pattern.ignore_case, &mut tokens);
     let [Token::Start, rest @ ..] = &tokens[..] else { return Ok((String::new(), false)) };
     let text: String =
@@ -39,7 +39,7 @@ fn append(node: &Node, ignores_case: bool, tokens: &mut Vec<Token>) -> bool {
         Node::Anchor(Anchor::TextStart) => Token::Start,
         Node::Anchor(Anchor::TextEnd) => Token::End,
         Node::Set { ranges, negated: false } => match &ranges[..] {
-            [only] if only.start() == only.end() && !(ignores_case && only.start().is_ascii_alphabetic()) => {
+            [only] if only.start() == only.end() && !(ignores_case && only.start().is_alphabetic()) => {
                 Token::Character(*only.start())
             }
             _ => return false,

@@ -73,7 +73,7 @@ fn the_layout_of_a_type_finds_the_end_of_its_keys() {
         "08:00:2b:01:02:03",
         "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
     ];
-    for (ty, layout) in Type::all().filter_map(|ty| Some((ty, KeyLayout::of(ty, Collator::new(ty, ty.collation()))?))) {
+    for (ty, layout) in Type::all().filter_map(|ty| Some((ty, KeyLayout::of(ty, Collator::of_type(ty))?))) {
         let values: Vec<_> = texts.iter().filter_map(|text| ty.input(text, &Session::default()).ok()).collect();
         assert!(!values.is_empty(), "{ty}");
         for (value, order) in

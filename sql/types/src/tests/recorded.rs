@@ -161,7 +161,7 @@ impl Session {
         let inputs = (0..columns.first().map_or(1, Vec::len))
             .map(|row| Vec::from_iter(columns.iter().map(|c| c[row % c.len()].clone())));
         let mut inputs = inputs.filter(|args| !resolved.candidate.signature().strict || !args.contains(&Datum::Null));
-        let call = Call { env: self, args: &types, result: resolved.result };
+        let call = Call { env: self, args: &types, result: resolved.result, collator: None };
         let rows = match resolved.candidate {
             Builtin::Scalar(f) => vec![inputs.next().map_or(Ok(Datum::Null), |args| (f.implementation)(&args, &call))?],
             Builtin::Set(f) => {

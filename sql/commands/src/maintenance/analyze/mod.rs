@@ -19,7 +19,7 @@ use tuplock_backend::catalog_row::CatalogRow;
 use tuplock_base::{Error, Result, bail};
 use tuplock_catalog::{ColumnDefault, Coverage, IndexState, Metric, NameScope, Relation, Statistics, locks};
 use tuplock_executor::partition::lock_descendants;
-use tuplock_types::{Collator, stored_widths};
+use tuplock_types::stored_widths;
 
 use self::column::ColumnSample;
 use self::extended::ExtendedSample;
@@ -158,7 +158,7 @@ impl Analysis<'_> {
                 && !matches!(it.default, Some(ColumnDefault::Virtual(_)))
         });
         let sample_of = |(position, it): (usize, &tuplock_catalog::Column)| {
-            let collator = Collator::new(it.ty, it.collation.unwrap_or(it.ty.collation()));
+            let collator = self.backend.catalog().collator(it.ty, it.collation());
             ColumnSample::new(self.backend, position, it, it.ty, collator)
         };
         wanted.filter_map(sample_of).collect()

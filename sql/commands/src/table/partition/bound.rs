@@ -2,21 +2,22 @@
 
 use std::rc::Rc;
 
-use tuplock_analyze::{Clause, bind, deparse};
+use tuplock_analyze::{Clause, bind, deparse, sort_keys};
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, bail, error};
-use tuplock_catalog::partition::{Bound, Limit, Strategy, edge};
+use tuplock_catalog::partition::{Bound, Limit, Partition, Strategy, edge, ordered};
 use tuplock_catalog::tree::Expr;
 use tuplock_catalog::{Bounds, Edge, PartitionKey, Relation, Start};
 use tuplock_executor::RowExpressions;
 use tuplock_syntax::ast::{self, BoundValues};
-use tuplock_types::{Coercion, Datum};
+use tuplock_types::{Coercion, Datum, Locale};
 
 struct Reader<'a> {
     backend: &'a Rc<Backend>,
     parent: &'a Relation,
     key: &'a PartitionKey,
     bounds: Bounds,
+    locales: &'a [Locale],
     name: &'a str,
 }
 
@@ -25,11 +26,12 @@ pub async fn read(
     parent: &Relation,
     name: &str,
     written: &ast::PartitionBound,
-) -> Result<Bound> {
+) -> Result<Partition> {
     let key =
         parent.partition_key().ok_or_else(|| error!(INTERNAL_ERROR, "\"{}\" has no partition key", parent.name))?;
-    let reader = Reader { backend, parent, key, bounds: backend.catalog().bounds(parent.oid), name };
-    match (key.strategy, &written.values) {
+    let locales: Vec<_> = sort_keys::of_partition_key(&backend.catalog(), parent)?.iter().map(|it| it.locale).collect();
+    let reader = Reader { backend, parent, key, bounds: backend.catalog().bounds(parent.oid), locales: &locales, name };
+    let bound = match (key.strategy, &written.values) {
         (Strategy::Hash, BoundValues::Default) => {
             bail!(INVALID_TABLE_DEFINITION, "a hash-partitioned table may not have a default partition")
         }
@@ -51,7 +53,8 @@ pub async fn read(
                 error!(INVALID_TABLE_DEFINITION, "invalid bound specification for a {} partition", strategy.name());
             Err(error.at(written.at))
         }
-    }
+    };
+    Ok(Partition::new(bound?, locales))
 }
 
 impl Reader<'_> {
@@ -85,7 +88,7 @@ impl Reader<'_> {
         let (mut values, mut seen) = (Vec::new(), std::collections::BTreeSet::new());
         for expr in written {
             let value = [self.value(&self.key.keys[0], expr).await?];
-            if let Some(other) = self.bounds.0.get(&Start::Edge(edge(&value))) {
+            if let Some(other) = self.bounds.0.get(&Start::Edge(ordered(&edge(&value), self.locales))) {
                 return Err(self.overlap(other, expr.start()));
             }
             values.extend(value.into_iter().filter(|it| seen.insert(it.clone())));
@@ -98,13 +101,15 @@ impl Reader<'_> {
         {
             bail!(INVALID_TABLE_DEFINITION, "{word} must specify exactly one value per partitioning column");
         }
-        let (from, to) = (self.edge(lower).await?, self.edge(upper).await?);
+        let (least, greatest) = (self.edge(lower).await?, self.edge(upper).await?);
+        let (from, to) = (ordered(&least, self.locales), ordered(&greatest, self.locales));
         // Errors point at the first column that decides a comparison.
         let at = |written: &[ast::Expr], a: &Edge, b: &Edge| {
             written[a.iter().zip(b).position(|(a, b)| a != b).unwrap_or(0)].start()
         };
         if from >= to {
-            let [first, last] = [&from, &to].map(|it| deparse::range_edge(self.backend.as_ref(), self.parent, it));
+            let [first, last] =
+                [&least, &greatest].map(|it| deparse::range_edge(self.backend.as_ref(), self.parent, it));
             let detail = format!("Specified lower bound {} is greater than or equal to upper bound {}.", first?, last?);
             let place = if from == to { lower[lower.len() - 1].start() } else { at(lower, &from, &to) };
             return Err(error!(
@@ -115,12 +120,12 @@ impl Reader<'_> {
             .at(place));
         }
         if let Some(other) = self.bounds.range_at(&from) {
-            let start = if let Some(Bound::Range { from, .. }) = other.bound() { from } else { &from };
+            let start = if let Some(Bound::Range { from, .. }) = other.ordered_bound() { from } else { &from };
             return Err(self.overlap(other, at(lower, &from, start)));
         }
         match self.bounds.0.get_next(&Start::Edge(from.clone())) {
             Some((Start::Edge(next), other)) if *next < to => Err(self.overlap(other, at(upper, &to, next))),
-            _ => Ok(Bound::Range { from, to }),
+            _ => Ok(Bound::Range { from: least, to: greatest }),
         }
     }
 

@@ -23,12 +23,16 @@ pub enum Fill {
 
 pub fn require_key_in(table: &Relation, index: &Index, is_primary: bool) -> Result<()> {
     let kind = if is_primary { "PRIMARY KEY" } else { "UNIQUE" };
-    for key in table.partition_key().filter(|_| index.unique).into_iter().flat_map(|it| &it.keys) {
+    let Some(partition_key) = table.partition_key().filter(|_| index.unique) else { return Ok(()) };
+    for (position, key) in partition_key.keys.iter().enumerate() {
         let Some(column) = key.as_row_column() else {
             return Err(error!(FEATURE_NOT_SUPPORTED, "unsupported {kind} constraint with partition key definition")
                 .detail(format!("{kind} constraints cannot be used when partition keys include expressions.")));
         };
-        if !index.keys.iter().any(|it| it.expr.as_row_column() == Some(column)) {
+        let own = table.columns[column].collation();
+        let is_collated_alike =
+            |it: &IndexKey| it.collation.unwrap_or(own) == partition_key.collation(position).unwrap_or(own);
+        if !index.keys.iter().any(|it| it.expr.as_row_column() == Some(column) && is_collated_alike(it)) {
             let (column, table) = (&table.columns[column].name, &table.name);
             return Err(error!(
                 FEATURE_NOT_SUPPORTED,
@@ -109,7 +113,9 @@ fn is_alike(catalog: &Catalog, parent: &Index, own: &Index) -> Result<bool> {
     let table = catalog.open(own.table)?;
     let wanted = ColumnMap::new(catalog.open(parent.table)?, table).index(parent);
     let keys = |index: &Index| {
-        let collation = |key: &IndexKey| key.collation.unwrap_or_else(|| table.collation_of(&key.expr));
+        let collation = |key: &IndexKey| {
+            key.collation.unwrap_or_else(|| tuplock_analyze::collations::of_expression(catalog, table, &key.expr))
+        };
         index.keys.iter().map(|it| (it.expr.clone(), it.operator_class, collation(it))).collect::<Vec<_>>()
     };
     Ok((wanted.method, keys(&wanted)) == (own.method, keys(own))

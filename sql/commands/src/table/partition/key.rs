@@ -10,7 +10,7 @@ use tuplock_catalog::tree::{Expr, Source, SystemColumn, Var};
 use tuplock_catalog::{PartitionKey, Persistence, Relation};
 use tuplock_planner::fold::is_immutable_once_inlined;
 use tuplock_syntax::ast::{self, IndexKey};
-use tuplock_types::{Collation, Collator, Type};
+use tuplock_types::{Collator, Type};
 
 const MAX_COLUMNS: usize = 32;
 
@@ -40,8 +40,8 @@ pub fn read(backend: &Backend, table: &Relation, written: &ast::PartitionBy) -> 
     }
     let table = Arc::new(table.clone());
     let keys = (1..).zip(&written.keys).map(|(number, element)| key(backend, &table, strategy, number, element));
-    let keys = keys.collect::<Result<_>>()?;
-    Ok(PartitionKey { strategy, keys })
+    let (keys, collations) = keys.collect::<Result<_>>()?;
+    Ok(PartitionKey { strategy, keys, collations })
 }
 
 fn key(
@@ -50,7 +50,7 @@ fn key(
     strategy: Strategy,
     number: usize,
     element: &ast::IndexElement,
-) -> Result<Expr> {
+) -> Result<(Expr, Option<tuplock_base::Oid>)> {
     let (key, at) = match &element.key {
         IndexKey::Column(ast::Ident { name, at }) => {
             let column = table.column_named(name).ok_or_else(|| match SystemColumn::named(name) {
@@ -87,7 +87,7 @@ fn key(
     if key.row_columns().is_empty() {
         bail!(INVALID_OBJECT_DEFINITION, "cannot use constant expression as partition key");
     }
-    element.collation.iter().try_for_each(|name| crate::table::column::check_collation(backend, key.ty, name))?;
+    let collation = element.collation.as_ref().map(|name| bind::collation(backend, key.ty, name)).transpose()?;
     if let Some(class) = element
         .operator_class
         .as_ref()
@@ -105,16 +105,15 @@ fn key(
             "You must specify a {method} operator class or define a default {method} operator class for the data type."
         )));
     }
-    let catalog = backend.catalog();
-    for position in key.row_columns() {
-        let column = &table.columns[position];
-        Collator::new(Type::TEXT, column.collation.unwrap_or(Collation::C)).require_natural("a partition key")?;
+    let collator = sort_keys::collator(&backend.catalog(), table, &key, collation)?;
+    if ty.innermost().is_row() || strategy == Strategy::Hash && !collator.keeps_equality() {
+        collator.require_natural("a partition key")?;
     }
-    sort_keys::collator(&catalog, table, &key, None)?.require_natural("a partition key")?;
+    Collator::of_type(ty).require_natural("a partition key")?;
     if strategy == Strategy::Hash && !ty.has_hash() {
         return Err(Error::unsupported(format!("hash partitions on the type {ty}")));
     }
-    Ok(key)
+    Ok((key, collation))
 }
 
 /// A column that decides where rows are can be neither dropped nor given another type.

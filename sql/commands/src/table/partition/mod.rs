@@ -18,7 +18,7 @@ use tuplock_analyze::{Clause, bind, deparse};
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, Severity, bail, error};
 use tuplock_catalog::tree::{Expr, ExprKind, Form};
-use tuplock_catalog::{ColumnDefault, ConstraintKind, NameScope, Part, Partition, Persistence, Relation, locks};
+use tuplock_catalog::{ColumnDefault, ConstraintKind, NameScope, Part, Persistence, Relation, locks};
 use tuplock_executor::constraints;
 use tuplock_executor::partition::{PartitionCheck, lock_descendants};
 use tuplock_executor::portal::require_unused;
@@ -58,10 +58,8 @@ pub async fn open_parent(backend: &Backend, name: &QualifiedName, table: &Relati
 pub async fn create(backend: &Rc<Backend>, table: &Relation, written: &ast::PartitionBound) -> Result<()> {
     let parent = backend.catalog().open(table.parents[0])?.clone();
     let default = lock_default(backend, parent.oid).await?;
-    let bound = bound::read(backend, &parent, &table.name, written).await?;
-    let place = move |it: &mut Relation| {
-        it.edit_table(|it| it.partition = Some(Partition { bound: bound.clone(), detached_by: None }))
-    };
+    let partition = bound::read(backend, &parent, &table.name, written).await?;
+    let place = move |it: &mut Relation| it.edit_table(|it| it.partition = Some(partition.clone()));
     backend.editor().edit(table.oid, Part::Definition, place).await?;
     verify_default(backend, default, |default, _| default.name.clone()).await?;
     index::pass_on_all(backend, parent.oid, table.oid).await?;
@@ -82,12 +80,12 @@ pub async fn attach(
         bail!(WRONG_OBJECT_TYPE, "cannot attach a typed table as partition");
     }
     require_attachable(backend, parent, &table).await?;
-    let bound = bound::read(backend, parent, &table.name, written).await?;
+    let partition = bound::read(backend, parent, &table.name, written).await?;
     inheritance::require_match(backend, parent, &table)?;
     let above = parent.oid;
     let link = move |it: &mut Relation| {
         it.parents = vec![above];
-        it.edit_table(|it| it.partition = Some(Partition { bound: bound.clone(), detached_by: None }));
+        it.edit_table(|it| it.partition = Some(partition.clone()));
         it.columns.iter_mut().for_each(|column| column.only_inherited = !column.dropped);
     };
     backend.editor().edit(table.oid, Part::Definition, link).await?;
@@ -266,7 +264,10 @@ fn constraint(backend: &Backend, partition: &Arc<Relation>) -> Result<Option<(as
 /// Whether a table's own constraints guarantee another. That spares the scan under the strongest lock.
 fn is_proven(backend: &Backend, table: &Relation, wanted: &Option<(ast::Expr, Expr)>) -> bool {
     let (catalog, mut checks, mut required) = (backend.catalog(), Vec::new(), Vec::new());
-    let folded = |mut test: Expr| tuplock_planner::fold_constants(backend, &mut test).ok().map(|()| test);
+    let folded = |test: Expr| {
+        let mut test = tuplock_analyze::sort_keys::on_rows(&catalog, table, vec![test]).ok()?.pop()?;
+        tuplock_planner::fold_constants(backend, &mut test).ok().map(|()| test)
+    };
     let Some(wanted) = wanted.clone().and_then(|(_, test)| folded(test)) else { return false };
     for constraint in catalog.constraints(table.oid).filter(|it| it.validated) {
         match &constraint.kind {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use tuplock_base::{Result, error};
 use tuplock_catalog::aggregate::StateUse;
-use tuplock_catalog::tree::{Order, Routine};
+use tuplock_catalog::tree::{Expr, Order, Routine};
 use tuplock_planner::{AggregatePlan, StepsPlan};
 use tuplock_types::{Accumulator, Builtin, Call, Datum, SortedGroup, Type};
 
@@ -59,7 +59,8 @@ impl<'a> Aggregator<'a> {
     }
 
     pub fn call(&self) -> Call<'_> {
-        Call { env: &*self.execution.backend, args: &self.types, result: self.plan.call.ty }
+        let collator = self.plan.call.args.first().and_then(Expr::collator);
+        Call { env: &*self.execution.backend, args: &self.types, result: self.plan.call.ty, collator }
     }
 
     pub(crate) fn accumulator(&self) -> Result<Box<dyn Accumulator>> {
@@ -179,7 +180,16 @@ impl<'a> Aggregator<'a> {
         if call.distinct {
             orders.resize(self.compared_values(), Order::ASCENDING);
         }
-        self.execution.sort_by(held, |a, b| sort::compare(a, b, &orders)).await?;
+        // An ordered-set aggregate needs the values that it sorts, so their sort keys are made for each comparison.
+        let collators: Vec<_> = call.order_by.iter().map(|it| it.0.collator().unwrap_or_default()).collect();
+        let is_natural = collators.iter().all(|it| it.is_natural());
+        let keys =
+            |row: &[Datum]| Vec::from_iter(collators.iter().zip(row).map(|(it, value)| it.key(value).into_owned()));
+        let compare = |a: &[Datum], b: &[Datum]| match is_natural {
+            true => sort::compare(a, b, &orders),
+            false => sort::compare(&keys(a), &keys(b), &orders),
+        };
+        self.execution.sort_by(held, |a, b| compare(a, b)).await?;
         if call.distinct {
             held.dedup_by(|a, b| self.are_duplicates(a, b));
         }

@@ -142,8 +142,15 @@ impl<'a> Grouper<'a> {
         if let Some(GroupingSets { source, calls, sets, .. }) = &self.plan.sets {
             let left_out = |bits, key| bits << 1 | i64::from(!sets[set].contains(key));
             let masks = calls.iter().map(|args| Datum::Int(args.iter().fold(0, left_out)));
-            let keys = keys.iter().enumerate().map(|(key, it)| sets[set].contains(&key).then(|| it.clone()).into());
-            execution.load(*source, &masks.chain(keys).collect::<Vec<_>>());
+            let mut shown: Vec<Datum> = masks.collect();
+            for (position, key) in keys.iter().enumerate() {
+                shown.push(match self.plan.key_values.get(position) {
+                    _ if !sets[set].contains(&position) => Datum::Null,
+                    Some(value) => execution.eval(value).await?,
+                    None => key.clone(),
+                });
+            }
+            execution.load(*source, &shown);
         }
         if let Some(source) = self.plan.source {
             let mut results = Vec::with_capacity(self.aggregators.len());

@@ -31,11 +31,12 @@ relation! { PG_DATABASE = table pg_database 1262, |backend, catalog|
     for (it, frozen) in
         catalog.shared.iter().filter_map(Object::as_database).map(|it| (it, frozen_below(backend, it.oid))) => {
         oid: OID = it.oid, datname: NAME = &*it.name, datdba: OID = it.owner, encoding: INT4 = UTF8,
-        datlocprovider: CHAR = letter('c'), datistemplate: BOOL = it.is_template,
+        datlocprovider: CHAR = letter(it.locale.definition().provider.letter()), datistemplate: BOOL = it.is_template,
         datallowconn: BOOL = it.allows_connections, dathasloginevt: BOOL = false,
         datconnlimit: INT4 = connection_limit(it.connection_limit), datfrozenxid: XID = frozen.0 as u32,
-        datminmxid: XID = frozen.1 as u32, dattablespace: OID = DEFAULT_TABLESPACE, datcollate: TEXT = "C",
-        datctype: TEXT = "C", datlocale: TEXT, daticurules: TEXT, datcollversion: TEXT,
+        datminmxid: XID = frozen.1 as u32, dattablespace: OID = DEFAULT_TABLESPACE, datcollate: TEXT = it.locale.definition().collate, datctype: TEXT = it.locale.definition().ctype,
+        datlocale: TEXT = it.locale.definition().locale, daticurules: TEXT,
+        datcollversion: TEXT = it.locale.definition().version(),
         datacl: ACLITEM_ARRAY = acl(catalog, &it.acl),
     }
 }

@@ -4,11 +4,10 @@ use std::sync::LazyLock;
 
 use tuplock_backend::Search;
 use tuplock_base::Oid;
-use tuplock_catalog::bootstrap::SUPERUSER;
 use tuplock_catalog::parts::part_oid;
 use tuplock_catalog::tree::{Expr, SystemColumn};
 use tuplock_catalog::{Column, ColumnDefault, Relation};
-use tuplock_types::{Array, Collation, Datum, Typmod};
+use tuplock_types::{Array, Datum, Typmod};
 
 use super::definitions::Tree;
 use super::relations;
@@ -38,7 +37,7 @@ relation! { PG_ATTRIBUTE = table pg_attribute 1249, |search, catalog|
         }),
         attisdropped: BOOL = it.dropped, attislocal: BOOL = !it.only_inherited,
         attinhcount: INT2 = super::values::count(catalog.relation(relation).map_or(0, |table| catalog.column_inheritances(table, &it.name))),
-        attcollation: OID = it.collation.unwrap_or(it.ty.collation()), attstattarget: INT2 = it.statistics_target, attacl: ACLITEM_ARRAY,
+        attcollation: OID = catalog.relation(relation).map(|table| table.collation_of_column(it)), attstattarget: INT2 = it.statistics_target, attacl: ACLITEM_ARRAY,
         attoptions: TEXT_ARRAY = pairs(&it.options), attfdwoptions: TEXT_ARRAY,
         attmissingval: ANYARRAY = has_missing(it).then(|| Array::new(it.ty, [it.missing.clone()])),
     }
@@ -48,15 +47,6 @@ relation! { PG_ATTRDEF = table pg_attrdef 2604, |search, _|
     for (relation, column) in search.relations().flat_map(|it| defaults(it)) => {
         oid: OID by Itself = part_oid(relation, column), adrelid: OID by Itself = relation, adnum: INT2 = column_number(column),
         adbin: PG_NODE_TREE = Tree::Default(relation, column).to_string(),
-    }
-}
-
-relation! { PG_COLLATION = table pg_collation 3456, |_, catalog|
-    for &Collation { oid, name, locale, .. } in Collation::all().filter(|it| catalog.has_entry(it.oid)) => {
-        oid: OID = oid, collname: NAME = name, collnamespace: OID = catalog.schema_of_entry(oid), collowner: OID = SUPERUSER,
-        collprovider: CHAR = letter(if locale.is_some() { 'c' } else { 'd' }), collisdeterministic: BOOL = true,
-        collencoding: INT4 = -1, collcollate: TEXT = locale, collctype: TEXT = locale, colllocale: TEXT,
-        collicurules: TEXT, collversion: TEXT,
     }
 }
 

@@ -46,6 +46,7 @@ fn comments(object: &Object) -> impl Iterator<Item = (i64, &str)> {
         Object::Auxiliary(it) => &it.comment,
         Object::Rule(it) => &it.comment,
         Object::Trigger(it) => &it.comment,
+        Object::Collation(it) => &it.comment,
         Object::DataType(it) => &it.comment,
         Object::Extension(it) => &it.comment,
         Object::TextSearch(it) => &it.comment,

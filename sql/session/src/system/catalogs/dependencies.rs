@@ -168,6 +168,7 @@ impl Dependencies<'_> {
 
     fn relation(&mut self, own: Address, relation: &Relation) {
         let catalog = self.catalog;
+        self.on_objects(own, relation.key_collations(), 'n');
         if let Some(index) = relation.as_index() {
             self.on_objects(own, relation.parents.iter().copied(), 'P');
             match catalog.constraint_of_index(relation.oid) {
@@ -207,6 +208,7 @@ impl Dependencies<'_> {
         }
         for (position, column) in relation.live_columns() {
             self.add(Address::column(own.oid, position), Address::of_type(column.ty), 'n');
+            self.on_objects(Address::column(own.oid, position), column.collation, 'n');
             let Some(expr) = columns::default_of(column) else { continue };
             let default = Address::new(PG_ATTRDEF.oid, part_oid(own.oid, position));
             self.add(default, Address::column(own.oid, position), if column.is_generated() { 'i' } else { 'a' });

@@ -7,6 +7,7 @@ mod absent;
 pub mod acl_items;
 mod aggregates;
 pub mod cluster;
+mod collations;
 mod column_statistics;
 pub mod columns;
 mod comments;
@@ -52,7 +53,7 @@ pub static RELATIONS: &[SystemRelation] = &[
     types::PG_TYPE,
     types::PG_ENUM,
     types::PG_RANGE,
-    columns::PG_COLLATION,
+    collations::PG_COLLATION,
     constraints::PG_CONSTRAINT,
     comments::PG_DESCRIPTION,
     comments::PG_SHDESCRIPTION,
@@ -107,6 +108,7 @@ pub static FUNCTIONS: &[&[SystemFunction]] = &[
     extended_statistics::FUNCTIONS,
     event_triggers::FUNCTIONS,
     functions::FUNCTIONS,
+    collations::FUNCTIONS,
     names::FUNCTIONS,
     properties::FUNCTIONS,
     properties::SET_FUNCTIONS,

@@ -74,7 +74,9 @@ relation! { PG_PARTITIONED_TABLE = table pg_partitioned_table 3350, |search, cat
         partattrs: INT2VECTOR = Array::vector(Type::INT2, key.keys.iter().map(|it| it.as_row_column().map_or(0, column_number))),
         partclass: OIDVECTOR = Array::vector(Type::OID, key.keys.iter()
             .map(|it| OperatorClass::default_for(method(key.strategy), it.ty, |_| true).map_or(Oid::INVALID, |it| it.oid))),
-        partcollation: OIDVECTOR = Array::vector(Type::OID, key.keys.iter().map(|it| it.ty.collation())),
+        partcollation: OIDVECTOR = Array::vector(Type::OID, key.keys.iter().enumerate().map(|(position, part)| {
+            key.collation(position).unwrap_or_else(|| tuplock_analyze::collations::of_expression(&search.catalog, it, part))
+        })),
         partexprs: PG_NODE_TREE = key.keys.iter().any(|it| it.as_row_column().is_none()).then(|| Tree::PartitionKeys(it.oid).to_string()),
     }
 }

@@ -97,7 +97,7 @@ relation! { PG_INDEX = table pg_index 2610, |search, catalog|
         indkey: INT2VECTOR = index_columns(index),
         indcollation: OIDVECTOR = {
             let table = catalog.open(index.table)?;
-            Array::vector(Type::OID, index.keys.iter().map(|key| key.collation.unwrap_or(table.collation_of(&key.expr))))
+            Array::vector(Type::OID, index.keys.iter().map(|key| key.collation.unwrap_or(tuplock_analyze::collations::of_expression(catalog, table, &key.expr))))
         },
         indclass: OIDVECTOR = Array::vector(Type::OID, index.keys.iter().map(|key| key.class(index.method).map_or(Oid::INVALID, |it| it.oid))),
         indoption: INT2VECTOR = Array::vector(Type::INT2,

@@ -39,7 +39,7 @@ relation! { PG_TYPE = table pg_type 1247, |search, catalog|
         typbasetype: OID = domain.map_or(Oid::INVALID, |it| it.over.oid()),
         typtypmod: INT4 = domain.map_or(-1, |it| it.typmod.0),
         typndims: INT4 = i32::from(domain.is_some_and(|it| it.over.element().is_some())),
-        typcollation: OID = ty.collation(),
+        typcollation: OID = catalog.collation_of_type(ty),
         typdefaultbin: PG_NODE_TREE = domain.and_then(|it| it.default.as_ref()).map(|_| Tree::Default(ty.oid(), 0).to_string()),
         typdefault: TEXT = default_text(search, ty, domain)?, typacl: ACLITEM_ARRAY,
     }

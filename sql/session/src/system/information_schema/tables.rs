@@ -6,11 +6,12 @@ use tuplock_analyze::deparse::Style;
 use tuplock_analyze::rewrite::{Means, possible_changes};
 use tuplock_backend::{Search, SystemRelation};
 use tuplock_base::{Oid, Result};
+use tuplock_catalog::collation;
 use tuplock_catalog::{
     Catalog, Column, ColumnDefault, ConstraintKind, Object, Persistence, Privileges, Relation, Sequence,
 };
 use tuplock_syntax::ast::{TriggerEvent, TriggerTiming};
-use tuplock_types::{Collation, Type, Typmod};
+use tuplock_types::{Type, Typmod};
 
 use super::data_types::DataType;
 use super::{accessible, acts_as, database_name, owned, yes};
@@ -48,9 +49,9 @@ relation! { CHARACTER_SETS = view character_sets 13371, |search, _|
 }
 
 relation! { COLLATIONS_VIEW = view collations 13386, |search, _|
-    for (it, schema) in Collation::all().filter_map(|it| Some((it, search.catalog.schema_of_entry(it.oid)?))) => {
-        collation_catalog: NAME = database_name(search), collation_schema: NAME = search.catalog.name_of(schema),
-        collation_name: NAME = it.name, pad_attribute: VARCHAR = "NO PAD",
+    for it in search.catalog.collations(|_, _| true) => {
+        collation_catalog: NAME = database_name(search), collation_schema: NAME = search.catalog.name_of(it.schema),
+        collation_name: NAME = &*it.name, pad_attribute: VARCHAR = "NO PAD",
     }
 }
 
@@ -123,9 +124,9 @@ relation! { COLUMNS = view columns 13416, |search, catalog|
         numeric_precision: INT4 = ty.precision(), numeric_precision_radix: INT4 = ty.radix(),
         numeric_scale: INT4 = ty.scale(), datetime_precision: INT4 = ty.datetime_precision(),
         interval_type: VARCHAR = ty.interval_fields(), interval_precision: INT4, character_set_catalog: NAME,
-        character_set_schema: NAME, character_set_name: NAME, collation_catalog: NAME = collation(it).map(|_| database_name(search)),
-        collation_schema: NAME = collation(it).and_then(|it| search.catalog.schema_of_entry(it.oid)).map(|it| search.catalog.name_of(it)),
-        collation_name: NAME = collation(it).map(|it| it.name),
+        character_set_schema: NAME, character_set_name: NAME, collation_catalog: NAME = collation(&search.catalog, it).map(|_| database_name(search)),
+        collation_schema: NAME = collation(&search.catalog, it).map(|it| search.catalog.name_of(it.schema)),
+        collation_name: NAME = collation(&search.catalog, it).map(|it| it.name.clone()),
         domain_catalog: NAME = domain(catalog, it).map(|_| database_name(search)),
         domain_schema: NAME = domain(catalog, it).map(|it| catalog.name_of(it.schema)),
         domain_name: NAME = domain(catalog, it).map(|it| &*it.name),
@@ -218,9 +219,10 @@ fn is_not_null_domain(catalog: &Catalog, column: &Column) -> bool {
     constraints.any(|it| matches!(it.kind, ConstraintKind::NotNull { .. }))
 }
 
-fn collation(column: &Column) -> Option<&'static Collation> {
-    let oid = column.collation.unwrap_or(column.ty.collation());
-    Collation::from_oid(oid).filter(|it| it.oid != Collation::DEFAULT)
+fn collation(catalog: &Catalog, column: &Column) -> Option<std::sync::Arc<collation::Collation>> {
+    catalog.collation(
+        Some(column.collation()).filter(|it| ![collation::DEFAULT, tuplock_base::Oid::INVALID].contains(it))?,
+    )
 }
 
 fn expression(search: &Search<'_>, table: &Relation, column: &Column) -> Result<Option<String>> {

@@ -98,7 +98,7 @@ pub fn pattern(pattern: &str, flags: &str, env: &dyn Env) -> Result<Rc<Pattern>>
         bail!(FEATURE_NOT_SUPPORTED, "XQuery \"x\" flag (expanded regular expressions) is not implemented");
     }
     let newlines = ["p", "s", "n", "w"][usize::from(flags.contains('s')) + 2 * usize::from(flags.contains('m'))];
-    compile(pattern, &(flags.replace(['s', 'm', 'x'], "") + newlines), env)
+    compile(pattern, &(flags.replace(['s', 'm', 'x'], "") + newlines), env.default_locale(), env)
 }
 
 fn each<'a>(items: impl IntoIterator<Item = &'a Json>, sink: Sink) -> Flow {
