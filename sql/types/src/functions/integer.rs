@@ -34,7 +34,6 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "abs"(INT2) -> INT2 = abs;
     "abs"(INT4) -> INT4 = abs;
     "abs"(INT8) -> INT8 = abs;
-    "int8inc"(INT8) -> INT8 = |args, call| add(&[args[0].clone(), Datum::Int(1)], call);
     "mod"(INT2, INT2) -> INT2 = modulo;
     "mod"(INT4, INT4) -> INT4 = modulo;
     "mod"(INT8, INT8) -> INT8 = modulo;
