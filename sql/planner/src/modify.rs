@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_analyze::Stop;
+use tuplock_analyze::collations;
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::tree::{
     self, Action, Arbiter, Assignments, Expr, MergeCase, Modify, Results, Source, SystemColumn, Table,
@@ -146,7 +147,9 @@ impl Planner<'_> {
                         index.keys.iter().zip(&own).any(|(key, expr)| {
                             *expr == keys[demand.key]
                                 && demand.collation.is_none_or(|it| {
-                                    it == key.collation.unwrap_or_else(|| table.collation_of(&key.expr))
+                                    it == key
+                                        .collation
+                                        .unwrap_or_else(|| collations::of_expression(&catalog, table, &key.expr))
                                 })
                                 && demand
                                     .operator_class

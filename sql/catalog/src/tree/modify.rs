@@ -42,6 +42,7 @@ pub struct Results {
 }
 
 #[derive(Clone, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "a statement has only one, which is boxed with its `Modify`")]
 pub enum Action {
     Insert(Insert, Option<OnConflict>),
     Update(Assignments),
