@@ -114,3 +114,72 @@ DROP FUNCTION seconds CASCADE;
 SELECT to_regtype('timemultirange');
 > to_regtype
 > NULL
+
+-- The bounds of a range can be of a domain, whose constraints hold for them, or of an enum.
+CREATE DOMAIN percent AS int CHECK (VALUE BETWEEN 0 AND 100);
+CREATE TYPE band AS RANGE (subtype = percent);
+CREATE TYPE size AS ENUM ('S', 'L');
+CREATE TYPE sizerange AS RANGE (subtype = size);
+ALTER TYPE size ADD VALUE 'M' BEFORE 'L';
+CREATE TABLE offers (b band UNIQUE, many band_multirange, s sizerange[]);
+INSERT INTO offers VALUES ('[1,50]', '{[1,2),[2,9)}', ARRAY[sizerange('S', 'L')]), (band(0, NULL), '{}', '{"[M,L]"}');
+> (2)
+INSERT INTO offers (b) VALUES ('[1,101]'::text::band);
+> ERROR 23514: value for domain percent violates check constraint "percent_check"
+> NAMES: public, percent_check
+INSERT INTO offers (b) VALUES (band(-1, 1));
+> ERROR 23514: value for domain percent violates check constraint "percent_check"
+> NAMES: public, percent_check
+INSERT INTO offers (many) VALUES ('{[1,2),[7,700)}'::text::band_multirange);
+> ERROR 23514: value for domain percent violates check constraint "percent_check"
+> NAMES: public, percent_check
+INSERT INTO offers (b) VALUES ('[1,50]');
+> ERROR 23505: duplicate key value violates unique constraint "offers_b_key"
+> DETAIL: Key (b)=([1,50]) already exists.
+> NAMES: public, offers, offers_b_key
+SELECT *, pg_typeof(lower(b)), b @> 70::percent, many @> 7::percent, s[1] @> 'M'::size, upper(s[1]), multirange(s[1])
+  FROM offers ORDER BY b;
+> b | many | s | pg_typeof | ?column? | ?column? | ?column? | upper | multirange
+> [0,) | {} | {"[M,L]"} | percent | t | f | t | L | {[M,L]}
+> [1,50] | {[1,9)} | {"[S,L)"} | percent | f | t | t | L | {[S,L)}
+SELECT '{"[5,500]"}'::text::band[];
+> ERROR 23514: value for domain percent violates check constraint "percent_check"
+> NAMES: public, percent_check
+SELECT sizerange('L', 'M');
+> ERROR 22000: range lower bound must be less than or equal to range upper bound
+SELECT rngsubtype::regtype, rngsubopc FROM pg_range WHERE rngtypid IN ('band'::regtype, 'sizerange'::regtype) ORDER BY 1;
+> rngsubtype | rngsubopc
+> percent | 1978
+> size | 10069
+ALTER TABLE offers DROP many;
+ALTER DOMAIN percent ADD CHECK (VALUE > 0);
+> ERROR 0A000: cannot alter type "percent" because column "offers.b" uses it
+DROP DOMAIN percent;
+> ERROR 2BP01: cannot drop type percent because other objects depend on it
+> DETAIL: type band depends on type percent
+> column b of table offers depends on type band
+> HINT: Use DROP ... CASCADE to drop the dependent objects too.
+DROP TYPE size CASCADE;
+> NOTICE 00000: drop cascades to 2 other objects
+> DETAIL: drop cascades to type sizerange
+> drop cascades to column s of table offers
+SELECT count(*) FROM pg_proc WHERE proname IN ('sizerange', 'sizemultirange');
+> count
+> 0
+
+-- A range over a type with its own order can be declared, and goes with that type's extension.
+CREATE EXTENSION citext;
+CREATE TYPE names AS RANGE (subtype = citext);
+SELECT 'empty'::names, names(NULL, NULL) @> 'a'::citext, '{(,)}'::names_multirange;
+> names | ?column? | names_multirange
+> empty | t | {(,)}
+DROP EXTENSION citext CASCADE;
+> NOTICE 00000: drop cascades to type names
+SELECT count(*) FROM pg_proc WHERE proname LIKE 'names%' AND oid > 16383;
+> count
+> 0
+
+-- Of two equal bounds, a union takes the second.
+SELECT numrange(1, 5) + numrange(1.0, 2), range_merge(numrange(1.0, 2), numrange(1, 2.0));
+> ?column? | range_merge
+> [1.0,5) | [1,2.0)

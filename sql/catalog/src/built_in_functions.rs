@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use tuplock_base::Oid;
 use tuplock_syntax::ast::{Parallel, ParameterMode, Volatility};
 use tuplock_types::text_search::{TEMPLATES, parser};
-use tuplock_types::{Builtin, Env, Signature, Type, all_builtins, oids, operator_functions};
+use tuplock_types::{Builtin, Env, Signature, Type, all_builtins, conversion_functions, oids, operator_functions};
 
 use crate::Catalog;
 use crate::bootstrap::{PG_CATALOG, SUPERUSER};
@@ -16,8 +16,8 @@ use crate::tree::{Expr, Routine};
 
 enum Listed {
     Routine(Routine),
-    /// A type's input or output function, a part of text search, or the function of a key's trigger. It cannot be
-    /// called, but is listed because clients recognize an array type by the name of such a function.
+    /// A type's function for input, a part of text search, or the function of a key's trigger. It cannot be called, but
+    /// is listed because clients recognize an array type by the name of such a function.
     Conversion {
         name: &'static str,
         args: Vec<Type>,
@@ -34,6 +34,7 @@ enum Listed {
 static ALL: LazyLock<BTreeMap<Oid, Listed>> = LazyLock::new(|| {
     let routines = operator_functions()
         .chain(all_builtins())
+        .chain(conversion_functions())
         .map(Routine::Builtin)
         .chain(system::installed().functions_in(Home::Schema(PG_CATALOG)).map(Routine::System));
     let mut all: BTreeMap<_, _> =

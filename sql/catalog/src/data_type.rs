@@ -68,18 +68,27 @@ impl DataType {
         if let TypeKind::Enum(labels) = &self.kind { Some(labels) } else { None }
     }
 
+    /// The type that the values of a domain, a range or a multirange are made of.
+    pub fn member_type(&self) -> Option<Type> {
+        match &self.kind {
+            TypeKind::Enum(_) => None,
+            TypeKind::Domain(domain) => Some(domain.over),
+            TypeKind::Range(_) => self.ty.subtype(),
+            TypeKind::Multirange => self.ty.range_type(),
+        }
+    }
+
     pub(super) fn references(&self) -> Vec<Oid> {
-        let of_domain = |it: &Domain| {
-            definer(it.over)
-                .into_iter()
-                .chain(it.collation)
-                .chain(it.default.iter().flat_map(Expr::named_objects))
-                .collect::<Vec<_>>()
-        };
-        let of_range = self.as_range().and_then(|it| it.difference).filter(|it| *it >= Oid::FIRST_USER);
-        let of_multirange = self.ty.range_type().filter(|it| *it != self.ty).map(Type::oid);
-        let others = self.as_domain().into_iter().flat_map(of_domain).chain(of_range).chain(of_multirange);
-        [self.schema].into_iter().chain(others).collect()
+        let of_default = self.as_domain().and_then(|it| it.default.as_ref()).into_iter().flat_map(Expr::named_objects);
+        let collation = self.as_domain().and_then(|it| it.collation);
+        let of_range = self.as_range().into_iter().flat_map(|it| it.difference.into_iter().chain([it.collation]));
+        [self.schema]
+            .into_iter()
+            .chain(self.member_type().and_then(definer))
+            .chain(collation)
+            .chain(of_default)
+            .chain(of_range.filter(|it| *it >= Oid::FIRST_USER))
+            .collect()
     }
 }
 
@@ -200,14 +209,14 @@ impl Catalog {
         self.domains(ty).any(|(it, _)| self.constraints(it.oid).next().is_some())
     }
 
-    /// The columns that store values of the type that `object` defines, however deep in arrays, domains and rows.
+    /// The columns that store values of the type that `object` defines, however deep in other types.
     pub fn columns_holding(&self, object: Oid) -> Vec<(&Arc<Relation>, usize)> {
         let (mut definers, mut found, mut next) = (vec![object], Vec::new(), 0);
         while let Some(&oid) = definers.get(next) {
             for user in self.referrers(oid) {
                 let holds = |ty: Type| definer(ty) == Some(oid);
                 let is_holder = match user {
-                    Object::DataType(it) => it.as_domain().is_some_and(|domain| holds(domain.over)),
+                    Object::DataType(it) => it.member_type().is_some_and(holds),
                     Object::Relation(relation) => {
                         let columns: Vec<_> = relation.live_columns().filter(|(_, it)| holds(it.ty)).collect();
                         found.extend(columns.iter().filter(|_| relation.has_rows()).map(|it| (relation, it.0)));

@@ -95,7 +95,7 @@ impl Extension {
                 true
             }
             Object::Function(it) => it.parameters.iter().map(|it| it.ty).chain([it.result]).any(|ty| self.has_type(ty)),
-            Object::DataType(it) => it.as_domain().is_some_and(|domain| self.has_type(domain.over)),
+            Object::DataType(it) => it.member_type().is_some_and(|ty| self.has_type(ty)),
             Object::Trigger(it) => self.has_member(it.function),
             Object::Extension(it) => {
                 ExtensionDefinition::named(&it.name).is_some_and(|it| it.requires.contains(&&*self.name))

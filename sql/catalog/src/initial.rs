@@ -106,6 +106,7 @@ pub fn schemas() -> impl Iterator<Item = Schema> {
 fn database_objects(has_segments: bool) -> Objects {
     let mut objects = Objects::default();
     schemas().for_each(|schema| objects.put(schema.into()));
+    crate::standard_domains::objects().for_each(|it| objects.put(it));
     let homes = [(Home::Schema(PG_CATALOG), PG_CATALOG), (Home::Schema(INFORMATION_SCHEMA), INFORMATION_SCHEMA)];
     for (home, schema) in homes.into_iter().chain(has_segments.then_some((Home::Segments, PG_CATALOG))) {
         system::installed().relations_in(home).for_each(|it| objects.put(system_relation(schema, it)));

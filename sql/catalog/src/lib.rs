@@ -35,6 +35,7 @@ pub mod relation;
 pub mod reshape;
 pub mod rule;
 pub mod sequence;
+mod standard_domains;
 pub mod statistics;
 pub mod stored;
 pub mod system;

@@ -19,8 +19,8 @@ pub fn definition(backend: &Backend, ty: Type, verb: &str) -> Result<Object> {
         bail!(DEPENDENT_OBJECTS_STILL_EXIST, "cannot drop type {ty} because it is required by the database system");
     }
     match ty.element() {
-        _ if ty.is_builtin() => Err(Error::unsupported("changes to built-in types")),
-        _ if ty.is_registered() => Err(Error::unsupported("changes to the types of extensions")),
+        _ if ty.is_registered() && !ty.is_builtin() => Err(Error::unsupported("changes to the types of extensions")),
+        _ if ty.oid() < Oid::FIRST_USER => Err(Error::unsupported("changes to built-in types")),
         Some(element) if verb == "drop" => {
             Err(error!(DEPENDENT_OBJECTS_STILL_EXIST, "cannot drop type {ty} because type {element} requires it")
                 .hint(format!("You can drop type {element} instead.")))

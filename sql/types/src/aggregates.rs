@@ -209,15 +209,16 @@ enum Statistic {
 struct Spread {
     statistic: Statistic,
     count: i64,
-    /// The sum of exact values, and of their squares, which may have more digits than a numeric can.
-    exact: (Numeric, Decimal),
+    /// The sum of exact values, and of their squares, which may have more digits than a numeric can. It is `None`
+    /// after a value that is not finite.
+    exact: Option<(Decimal, Decimal)>,
     /// The sum of floats, and of their squared distances from the mean, by the method of Youngs and Cramer.
     float: (f64, f64),
 }
 
 impl Spread {
     fn new(statistic: Statistic) -> Spread {
-        Spread { statistic, count: 0, exact: (0.into(), Decimal::new(0, 0)), float: (0.0, 0.0) }
+        Spread { statistic, count: 0, exact: Some((Decimal::new(0, 0), Decimal::new(0, 0))), float: (0.0, 0.0) }
     }
 }
 
@@ -234,10 +235,8 @@ impl Accumulator for Spread {
             self.float = (sum, squares);
         } else {
             let value = to_numeric(&args[0]);
-            self.exact.0 = self.exact.0.add(&value)?;
-            if let Some(value) = value.finite() {
-                self.exact.1 = self.exact.1.add(&value.multiply(&value));
-            }
+            let both = self.exact.take().zip(value.finite());
+            self.exact = both.map(|((sum, squares), value)| (sum.add(&value), squares.add(&value.multiply(&value))));
         }
         Ok(())
     }
@@ -253,9 +252,9 @@ impl Accumulator for Spread {
             let variance = self.float.1 / degrees as f64;
             return Ok(if root { variance.sqrt() } else { variance }.into());
         }
-        let Some(sum) = self.exact.0.finite() else { return Ok(Numeric::NAN.into()) };
+        let Some((sum, squares)) = &self.exact else { return Ok(Numeric::NAN.into()) };
         let count = Decimal::new(self.count, 0);
-        let excess = count.multiply(&self.exact.1).subtract(&sum.multiply(&sum));
+        let excess = count.multiply(squares).subtract(&sum.multiply(sum));
         if excess.sign() <= 0 {
             return Ok(Numeric::from(0).into());
         }

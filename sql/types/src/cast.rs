@@ -262,19 +262,10 @@ impl Cast {
     }
 
     pub fn volatility(&self) -> Volatility {
-        let depends_on_session = |ty: Type| {
-            ty.base().is_reg()
-                || matches!(ty.category(), Category::Enum | Category::Composite | Category::Range)
-                || ty == Type::MONEY
-                || matches!(ty.category(), Category::DateTime | Category::Timespan | Category::Array | Category::Pseudo)
-        };
         let inner = |ty: Type| ty.element().filter(|_| self.elementwise).unwrap_or(ty);
         match self.method {
             CastMethod::Stable(_) => Volatility::Stable,
-            CastMethod::InOut if depends_on_session(inner(self.to)) => Volatility::Stable,
-            CastMethod::InOut
-                if depends_on_session(inner(self.from)) && !matches!(self.from, Type::TIME | Type::TIMETZ) =>
-            {
+            CastMethod::InOut if inner(self.to).has_stable_input() || inner(self.from).has_stable_output() => {
                 Volatility::Stable
             }
             _ => Volatility::Immutable,
@@ -283,6 +274,18 @@ impl Cast {
 }
 
 impl Type {
+    /// Whether what a text means as a value of this type can depend on the session.
+    pub(crate) fn has_stable_input(self) -> bool {
+        use Category::*;
+        self.base().is_reg()
+            || self == Type::MONEY
+            || matches!(self.category(), Enum | Composite | Range | DateTime | Timespan | Array | Pseudo)
+    }
+
+    pub(crate) fn has_stable_output(self) -> bool {
+        self.has_stable_input() && !matches!(self, Type::TIME | Type::TIMETZ)
+    }
+
     /// Reads a value of this type, or of one that is [binary-coercible](Cast::is_binary_coercible) to it, as its own.
     pub fn reinterpret(self, value: Datum) -> Datum {
         match value {

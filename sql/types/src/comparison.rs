@@ -69,6 +69,11 @@ pub(crate) fn built_in() -> Vec<Operator> {
 }
 
 impl Operator {
+    /// A built-in comparison, for an expression that is made before the registry is needed.
+    pub const fn comparison(args: &'static [Type; 2], test: Comparison) -> Operator {
+        operator(args, test)
+    }
+
     /// Defines `=`, `<>`, `<`, `<=`, `>` and `>=` for an extension's type, with six consecutive oids.
     pub const fn comparisons(args: &'static [Type; 2], first_oid: u32) -> [Operator; 6] {
         const fn one(args: &'static [Type], first_oid: u32, test: Comparison) -> Operator {

@@ -201,7 +201,8 @@ pub fn builtins(name: &str) -> impl Iterator<Item = &'static Builtin> + use<> {
     let listed = registry().functions.get_or_init(|| by_name(all_builtins())).get(name);
     // The registry's own functions come first, so that most sessions never need the others.
     let of_operators = if listed.is_none() { crate::operator_functions::named(name) } else { &[] };
-    listed.into_iter().flatten().copied().chain(of_operators)
+    let of_type = if listed.is_none() { crate::conversion_functions::named(name) } else { None };
+    listed.into_iter().flatten().copied().chain(of_operators).chain(of_type)
 }
 
 pub fn all_operators() -> impl Iterator<Item = &'static Operator> {

@@ -22,6 +22,7 @@ mod cast;
 mod codec;
 mod collation;
 mod comparison;
+mod conversion_functions;
 mod datetime;
 mod datum;
 mod enumeration;
@@ -62,6 +63,7 @@ pub use codec::{KeyLayout, estimated_entry_size, index_entry_size, key, plain_si
 pub use codec::{needs_toast_table, size_limit, stored_tuple};
 pub use collation::{Collation, Collator, SortKey};
 pub use comparison::Comparison;
+pub use conversion_functions::conversion_functions;
 pub use datetime::Interval;
 pub use datum::{Datum, check_size, float_rank};
 pub use enumeration::Label;
@@ -70,7 +72,7 @@ pub use extension::{
     EXTENSION_OIDS, ExtensionDefinition, ExtensionSetting, all_builtins, all_operators, builtins, operators,
 };
 pub use formats::{ByteaOutput, DateFormat, DateOrder, DateStyle, Formats, IntervalStyle};
-pub use functions::{quote_literal, random_uuid, sql_json, versioned_uuid};
+pub use functions::{populate_record, quote_literal, random_uuid, sql_json, versioned_uuid};
 pub use hashing::{key_hash, partition_hash};
 pub use index_method::{IndexMethod, OptionValues};
 pub use io::{Context as IoContext, Io, is_space, take, utf8};

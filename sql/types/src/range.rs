@@ -7,7 +7,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use tuplock_base::{Result, bail, error};
+use tuplock_base::{Error, Result, bail, error};
 
 use crate::datetime::{checked_date, date_infinity};
 use crate::io::{Context, Io, is_space, put, take, trim};
@@ -108,6 +108,9 @@ impl Bound {
 impl Range {
     /// Builds a range. Each bound is a value, or NULL for no bound, and whether that value is included.
     pub(crate) fn new(ty: Type, [lower, upper]: [(Datum, bool); 2]) -> Result<Range> {
+        if ty.has_own_order() && !(lower.0.is_null() && upper.0.is_null()) {
+            return Err(Error::unsupported("the bounds of a range whose subtype or collation has its own order"));
+        }
         if !lower.0.is_null() && lower.0 > upper.0 {
             bail!(DATA_EXCEPTION, "range lower bound must be less than or equal to range upper bound");
         }

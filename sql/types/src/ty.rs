@@ -15,12 +15,13 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Type {
     pub(crate) oid: u32,
-    /// The oid of a domain's base type. For any other type it equals `oid`.
+    /// The oid of a domain's base type, or of a range's subtype if that is a user's. Otherwise it equals `oid`.
     pub(crate) base: u32,
     /// The kind of the base type.
     pub(crate) kind: Kind,
     pub(crate) layer: Layer,
-    /// The oid of the registered type of a user's range's bounds, or of that under a [`Kind::DomainArray`]. Else it is 0.
+    /// The oid of the registered type under a user's range or a [`Kind::DomainArray`], where `anyenum` stands for an
+    /// enum. Otherwise it is 0. The top bit marks a range [with its own order](Type::with_own_order).
     pub(crate) inner: u16,
 }
 
@@ -348,7 +349,7 @@ impl Type {
         match self.base().element() {
             Some(element) if element.alignment() == b'd' => &BaseType { alignment: b'd', ..ARRAY },
             Some(_) => &ARRAY,
-            None if self.inner != 0 => match (self.kind, Type::with_oid(self.inner.into()).alignment()) {
+            None if self.inner != 0 => match (self.kind, self.inner().alignment()) {
                 (Kind::Range, b'd') => &BaseType { alignment: b'd', ..RANGE },
                 (Kind::Range, _) => &RANGE,
                 (_, b'd') => &BaseType { alignment: b'd', ..MULTIRANGE },

@@ -12,6 +12,8 @@ use crate::extension::added_type;
 use crate::ty::{Kind, Layer};
 use crate::{Category, EXTENSION_OIDS, Env, Type};
 
+const OWN_ORDER: u16 = 1 << 15;
+
 impl Type {
     pub fn enumeration(oid: Oid) -> Type {
         Type::plain(oid.0, Kind::Enum)
@@ -21,11 +23,38 @@ impl Type {
         Type::plain(oid.0, Kind::Composite)
     }
 
-    /// Returns `None` unless the subtype is registered, since there is no room to hold another. The multirange type has
-    /// the oid before that of the range's array type.
+    /// Returns `None` unless the subtype is registered, an enum, or a domain over a registered type, since there is no
+    /// room to hold another. The multirange type has the oid before that of the range's array type.
     pub fn range(oid: Oid, subtype: Type) -> Option<Type> {
-        let inner = u16::try_from(subtype.oid).ok().filter(|_| subtype.is_registered())?;
-        Some(Type { inner, ..Type::plain(oid.0, Kind::Range) })
+        let (base, inner) = match subtype {
+            _ if subtype.is_registered() => (oid.0, subtype),
+            _ if subtype.is_enum() => (subtype.oid, Type::ANYENUM),
+            _ if subtype.is_domain() && subtype.base().is_registered() => (subtype.oid, subtype.base()),
+            _ => return None,
+        };
+        Some(Type { base, inner: inner.oid.try_into().ok()?, ..Type::plain(oid.0, Kind::Range) })
+    }
+
+    /// Marks a range whose subtype or collation has a sort key. Bounds compare without one, so its values can have none.
+    pub fn with_own_order(self) -> Type {
+        Type { inner: self.inner | OWN_ORDER, ..self }
+    }
+
+    pub(crate) fn has_own_order(self) -> bool {
+        self.inner & OWN_ORDER != 0
+    }
+
+    pub(crate) fn inner(self) -> Type {
+        Type::with_oid((self.inner & !OWN_ORDER).into())
+    }
+
+    /// The subtype of a range, of its multirange or of an array of either, if a user has defined that subtype too.
+    fn user_subtype(self) -> Option<Type> {
+        match self.inner() {
+            _ if self.layer != Layer::None || self.base == self.oid => None,
+            Type::ANYENUM => Some(Type::enumeration(Oid(self.base))),
+            inner => Type::domain(Oid(self.base), inner),
+        }
     }
 
     /// Returns the range type, the subtype and the multirange type, given the first or the last.
@@ -35,18 +64,16 @@ impl Type {
             (Layer::None, Kind::Multirange) => self.oid + 2,
             _ => return None,
         };
-        Some([
-            self.relative(oid, Kind::Range),
-            Type::with_oid(self.inner.into()),
-            self.relative(oid - 2, Kind::Multirange),
-        ])
+        let subtype = self.user_subtype().unwrap_or(self.inner());
+        Some([self.relative(oid, Kind::Range), subtype, self.relative(oid - 2, Kind::Multirange)])
     }
 
     fn relative(self, oid: u32, kind: Kind) -> Type {
-        Type { inner: self.inner, ..Type::plain(oid, kind) }
+        Type { base: self.user_subtype().map_or(oid, |it| it.oid), inner: self.inner, ..Type::plain(oid, kind) }
     }
 
-    /// Returns `None` for a domain over an array of a domain over a user's type, which has no representation.
+    /// Returns `None` if there is no room for all three users' types: in a domain over a range over a user's type, or
+    /// over an array of a domain over one.
     pub fn domain(oid: Oid, over: Type) -> Option<Type> {
         let domain = Type { oid: oid.0, layer: Layer::Domain, ..over };
         match (over.layer, over.kind) {
@@ -54,6 +81,7 @@ impl Type {
                 Some(Type { base: over.oid, kind: Kind::DomainArray, inner: over.base.try_into().ok()?, ..domain })
             }
             (Layer::DomainArray, _) => None,
+            (Layer::None, _) if over.base != over.oid => None,
             _ => Some(domain),
         }
     }
@@ -87,7 +115,9 @@ impl Type {
 
     /// Whether a value may be, or hold, one of a domain.
     pub fn may_hold_domain(self) -> bool {
-        self.layer != Layer::None || matches!(self.kind, Kind::Composite | Kind::CompositeArray)
+        self.layer != Layer::None
+            || matches!(self.kind, Kind::Composite | Kind::CompositeArray)
+            || self.user_subtype().is_some_and(Type::is_domain)
     }
 
     /// Returns the type under all of this type's domains. Any other type is its own base.
@@ -95,9 +125,7 @@ impl Type {
     pub fn base(self) -> Type {
         match self.kind {
             _ if !self.is_domain() => self,
-            Kind::DomainArray => {
-                Type { oid: self.base, layer: Layer::DomainArray, ..Type::with_oid(self.inner.into()) }
-            }
+            Kind::DomainArray => Type { oid: self.base, layer: Layer::DomainArray, ..self.inner() },
             kind => self.relative(self.base, kind),
         }
     }

@@ -5,7 +5,8 @@ use tuplock_types::{builtins, operators};
 
 use crate::client::Session;
 
-/// These routines' results depend on the moment, on the sizes of things in memory, or on the C library's last digit.
+/// These routines' results depend on the moment, on the sizes of things in memory, on the oids of users' types, or on
+/// the C library's last digit.
 const UNSTEADY: &[&str] = &[
     "cbrt",
     "dcbrt",
@@ -16,6 +17,8 @@ const UNSTEADY: &[&str] = &[
     "transaction_timestamp",
     "statement_timestamp",
     "pg_column_size",
+    "array_send",
+    "record_send",
 ];
 
 /// These routines get only sample values as arguments, since a computed one may ask for gigabytes.

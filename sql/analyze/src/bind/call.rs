@@ -450,6 +450,8 @@ impl Resolved {
         self.routine.set_columns().is_some()
             || !self.outputs.is_empty()
             || self.routine.oid().is_some() && self.ty.is_row()
+            || self.ty == Type::RECORD
+                && matches!(self.routine, Routine::Builtin(Builtin::Scalar(it)) if !it.signature.strict)
     }
 
     pub fn require_no_window(&self, call: &ast::Call) -> Result<()> {

@@ -238,6 +238,11 @@ impl Binder<'_, '_> {
             }),
         );
         let alias = self.add_function(name, columns, alias, calls[0].spread.is_none())?;
+        if let ([SetCall { spread: Some(spread), .. }], Some(item)) = (&calls[..], self.level.items.last_mut())
+            && spread.fields.iter().map(|it| &*it.name).eq(alias.columns.iter().map(String::as_str))
+        {
+            item.row_type = Some(spread.ty.base()).filter(|it| it.is_composite());
+        }
         Ok(From::Functions { calls, ordinality, alias })
     }
 

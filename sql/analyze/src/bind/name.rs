@@ -13,6 +13,11 @@ impl Binder<'_, '_> {
         if self.level.clause == Clause::Default {
             return Err(error!(FEATURE_NOT_SUPPORTED, "cannot use column reference in DEFAULT expression").at(at));
         }
+        if self.level.clause == Clause::PartitionBound {
+            return Err(
+                error!(FEATURE_NOT_SUPPORTED, "cannot use column reference in partition bound expression").at(at)
+            );
+        }
         if let Some(variable) = self.variable(names, at)? {
             return Ok(variable);
         }
@@ -191,7 +196,7 @@ impl Item {
         if self.is_scalar {
             return columns.remove(0).expr;
         }
-        let ty = self.table.as_ref().and_then(|(_, table)| table.row_type()).unwrap_or(Type::RECORD);
+        let ty = self.table.as_ref().and_then(|(_, table)| table.row_type()).or(self.row_type).unwrap_or(Type::RECORD);
         let row = Expr { ty, ..whole_row(columns) };
         if !self.is_optional {
             return row;

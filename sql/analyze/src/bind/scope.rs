@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tuplock_base::{Result, bail};
 use tuplock_catalog::Relation;
 use tuplock_catalog::tree::{AggregateCall, Expr, FrameUnit, SetCall, Source, SystemColumn, Target, Var, Window};
+use tuplock_types::Type;
 
 use super::coerce::Located;
 
@@ -47,6 +48,8 @@ pub struct Item {
     pub is_scalar: bool,
     /// `*` leaves out so many of the last columns.
     pub unexpanded: usize,
+    /// The composite type that a function returns, if the item shows its fields and nothing else.
+    pub row_type: Option<Type>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -203,6 +206,7 @@ impl Item {
             source: None,
             is_scalar: false,
             unexpanded: 0,
+            row_type: None,
         }
     }
 
@@ -216,6 +220,7 @@ impl Item {
             source: None,
             is_scalar: false,
             unexpanded: 0,
+            row_type: None,
         }
     }
 

@@ -152,6 +152,7 @@ impl<'a> Printer<'a> {
             }
             From::Cte { source, alias, .. } => (self.claim_name(&alias.name), listed(alias, &mut columns_of(*source))),
             From::Functions { calls, ordinality, alias } => {
+                calls.iter().for_each(|call| self.define_row_type(call));
                 (self.claim_name(&alias.name), listed(alias, &mut function_columns(calls, *ordinality)))
             }
             From::Nothing | From::Values { .. } | From::SetOperation(_) | From::Modify(_) => return Ok(()),

@@ -82,7 +82,7 @@ pub struct Printer<'a> {
     /// The column at which the current query or `CASE` starts.
     margin: usize,
     referents: BTreeMap<(Source, usize), Referent<'a>>,
-    /// The row type of each source that is a relation.
+    /// The row type of each source that is a relation, or a function that returns one.
     row_types: BTreeMap<Source, Type>,
     /// The sources whose columns go without the name of their table.
     pub unqualified: Vec<Source>,
@@ -132,6 +132,12 @@ impl<'a> Printer<'a> {
 
     pub fn define_column(&mut self, var: Var, table: &Rc<str>, name: &str) {
         self.define(var, Referent::Column { table: table.clone(), name: name.into() });
+    }
+
+    /// Lets the whole row of a function in `FROM` print as such, if it has a composite type.
+    pub fn define_row_type(&mut self, call: &SetCall) {
+        let ty = call.spread.as_ref().map(|it| it.ty.base()).filter(|it| it.is_composite());
+        self.row_types.extend(ty.map(|ty| (call.source, ty)));
     }
 
     /// Makes `source` stand for the rows of a relation, which goes by the name `table`.

@@ -66,11 +66,15 @@ pub fn statistics_of(database: Oid) -> Space {
     Space::of(Kind::Statistics, database.0.into())
 }
 
-/// System relations are made at each start, so that a newer server has its own. One is stored only for its grants and
-/// its comments.
+/// System relations and domains are made at each start, so that a newer server has its own. A relation is stored only
+/// for its grants and its comments.
 pub(crate) fn is_as_built(object: &Object) -> bool {
     let has_comments = |it: &Relation| it.comment.is_some() || it.columns.iter().any(|it| it.comment.is_some());
-    object.as_relation().is_some_and(|it| it.oid < Oid::FIRST_USER && it.acl.is_none() && !has_comments(it))
+    object.oid() < Oid::FIRST_USER
+        && match object {
+            Object::Relation(it) => it.acl.is_none() && !has_comments(it),
+            other => matches!(other, Object::DataType(_) | Object::Constraint(_)),
+        }
 }
 
 pub(crate) fn put_object(changes: &mut Batch, database: Oid, object: &Object) {

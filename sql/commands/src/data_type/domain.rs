@@ -29,8 +29,9 @@ pub async fn create(backend: &Rc<Backend>, schema: Oid, name: &str, written: &Co
         );
     }
     let ty = Type::domain(super::new_oid(backend), over);
-    let ty =
-        ty.ok_or_else(|| Error::unsupported("a domain over an array of a domain over a user-defined type").at(at))?;
+    let ty = ty.ok_or_else(|| {
+        Error::unsupported(format!("a domain over {over}, which is made of another user-defined type")).at(at)
+    })?;
     let collation = column::collation(backend, over, written.collation.as_ref()).map_err(|it| it.at(at))?;
     check_clauses(&written.constraints)?;
     let mut domain = Domain { over, typmod, collation, default: None };

@@ -25,8 +25,10 @@ pub async fn create(backend: &Rc<Backend>, schema: Oid, name: &str, options: &Ra
 
     // Each of the two types has its array type before it.
     let range = Type::range(Oid(backend.engine.new_oids(4).0 + 3), subtype);
+    let is_natural = backend.catalog().collator(subtype, definition.collation).is_natural();
+    let range = if is_natural { range } else { range.map(Type::with_own_order) };
     let Some((range, multirange)) = range.zip(range.and_then(Type::multirange_type)) else {
-        return Err(Error::unsupported("a range over a user-defined type"));
+        return Err(Error::unsupported(format!("a range over {subtype}")));
     };
     super::add(backend, schema, name, range, TypeKind::Range(definition)).await?;
     require_free_type_name(backend, multirange_schema, &multirange_name)?;
@@ -58,7 +60,6 @@ fn definition(backend: &Backend, subtype: Type, options: &RangeOptions) -> Resul
         Some(name) => bind::collation(backend, subtype, name)?,
         None => subtype.collation(),
     };
-    backend.catalog().collator(subtype, collation).require_natural("a range")?;
     if options.canonical.is_some() {
         let hint =
             "Create the type as a shell type, then create its canonicalization function, then do a full CREATE TYPE.";

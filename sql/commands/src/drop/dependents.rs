@@ -219,6 +219,8 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
                 found.extend(is_affected.then_some((Target::Object(it.oid), Bond::Part)));
             }
             _ if (column.is_some() || !referrer.references().contains(&oid)) && !is_user() => {}
+            // A constructor also takes the subtype, but it goes only with its own type.
+            part if part.made_for().is_some_and(|it| it != oid) && object.as_schema().is_none() => {}
             part if part.made_for().is_some() => found.push((Target::Object(part.oid()), Bond::Part)),
             Object::DefaultPrivileges(it) => found.push((Target::Object(it.oid), Bond::Part)),
             other => found.push((Target::Object(other.oid()), Bond::User)),
@@ -252,9 +254,12 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
 
 /// The type of a column, if that is an array of the type which `object` defines.
 fn array_used(catalog: &Catalog, target: Target, object: Oid) -> Option<Type> {
-    let Target::Column(table, position) = target else { return None };
-    Some(catalog.relation(table)?.columns[position].ty)
-        .filter(|ty| ty.element().is_some() && definer(*ty) == Some(object))
+    let ty = match target {
+        Target::Column(table, position) => catalog.relation(table)?.columns[position].ty,
+        Target::Object(oid) => catalog.get(oid)?.as_data_type()?.member_type()?,
+        Target::Default(..) => return None,
+    };
+    (ty.element().is_some() && definer(ty) == Some(object)).then_some(ty)
 }
 
 /// How `relation` and its parts depend on what is needed.

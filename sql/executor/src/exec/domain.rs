@@ -1,7 +1,7 @@
 //! Checks values against the constraints of domains.
 //!
 //! A constraint may call a function that waits, so reading a value from its text checks nothing. Whatever makes a
-//! value of a domain, or an array or a row that holds one, sends it here afterwards.
+//! value of a domain, or an array, a row or a range that holds one, sends it here afterwards.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ use tuplock_analyze::sort_keys;
 use tuplock_backend::Backend;
 use tuplock_base::{Result, error};
 use tuplock_catalog::ConstraintKind;
-use tuplock_types::{Datum, Type};
+use tuplock_types::{Datum, Range, Type};
 
 use super::RowExpressions;
 
@@ -36,6 +36,16 @@ impl DomainChecks {
             return Ok(());
         }
         self.inside(backend, value).await?;
+        if let Some(subtype) = ty.range_type().and_then(Type::subtype) {
+            let ranges = match value {
+                Datum::Range(range) => std::slice::from_ref(&**range),
+                Datum::Multirange(all) => all.ranges(),
+                _ => &[],
+            };
+            for bound in ranges.iter().filter_map(Range::ends).flatten().filter(|it| !it.value.is_null()) {
+                self.test(backend, subtype, &bound.value).await?;
+            }
+        }
         if ty.is_domain() { self.test(backend, ty, value).await } else { Ok(()) }
     }
 

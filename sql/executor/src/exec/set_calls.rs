@@ -111,7 +111,7 @@ async fn start(execution: &Rc<Execution>, plan: &SetCallPlan, reader: Reader) ->
         return Ok(Values::Builtin(Box::new(std::iter::empty())));
     }
     match call.routine {
-        Routine::Builtin(Builtin::Set(function)) => {
+        Routine::Builtin(builtin) => {
             let types: Vec<Type> = call.args.iter().map(|arg| arg.ty).collect();
             let (width, is_wide) = (call.columns.len(), call.columns.len() > 1 || call.spread.is_some());
             let mut result = if is_wide { Type::RECORD } else { call.columns[0] };
@@ -120,8 +120,12 @@ async fn start(execution: &Rc<Execution>, plan: &SetCallPlan, reader: Reader) ->
                 args.push(Record::new(spread.fields.clone(), vec![Datum::Null; width])?.into());
             }
             let collator = call.args.first().and_then(|it| it.collator());
-            let mut rows =
-                (function.implementation)(&args, &Call { env: &*execution.backend, args: &types, result, collator })?;
+            let context = Call { env: &*execution.backend, args: &types, result, collator };
+            let mut rows: Rows = match builtin {
+                Builtin::Set(function) => (function.implementation)(&args, &context)?,
+                Builtin::Scalar(function) => Box::new(std::iter::once((function.implementation)(&args, &context))),
+                _ => bail!(INTERNAL_ERROR, "not a set-returning function"),
+            };
             // Rows of a type that the caller has chosen, as opposed to those with output parameters.
             if result.is_row() && (call.spread.is_some() || !is_wide) {
                 rows = checked(&execution.backend, call, rows, result).await?;

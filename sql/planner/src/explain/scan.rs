@@ -227,6 +227,7 @@ impl<'a> Describer<'a> {
         let texts = calls.iter().map(|it| self.printer.call_text(&it.call)).collect::<Result<_>>()?;
         self.function_scan(if let [only] = calls { Some(only.call.routine) } else { None }, texts, &name, node);
         own.iter().for_each(|source| self.define_columns(*source, &name, &[]));
+        calls.iter().for_each(|it| self.printer.define_row_type(&it.call));
         for (var, column) in function_columns(calls.iter().map(|it| &it.call), ordinality).zip(&alias.columns) {
             self.printer.define_column(var, &name, column);
         }

@@ -1,4 +1,4 @@
-//! Functions that say whether a text is a value of a type.
+//! Functions that say whether a text or a JSON object is a value of a type.
 
 use std::rc::Rc;
 
@@ -8,7 +8,7 @@ use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Error, Result};
 use tuplock_executor::DomainChecks;
 use tuplock_syntax::parse_type_name;
-use tuplock_types::{Datum, Signature, Type, Typmod, spell_types};
+use tuplock_types::{Call, Datum, Signature, Type, Typmod, populate_record, spell_types};
 
 pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_input_is_valid"(TEXT, TEXT) -> BOOL .stable() = waits |backend, args| fault(backend, args).await?.is_none();
@@ -18,15 +18,23 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     };
 };
 
-pub const SET_FUNCTIONS: &[SystemFunction] = &[SystemFunction {
-    signature: Signature::new("pg_input_error_info", &[Type::TEXT, Type::TEXT], Type::RECORD)
-        .stable()
-        .named(&["value", "type_name"]),
-    body: Body::Rows(
-        &[("message", Type::TEXT), ("detail", Type::TEXT), ("hint", Type::TEXT), ("sql_error_code", Type::TEXT)],
-        |backend, args| Box::pin(error_info(backend, args)),
-    ),
-}];
+pub const OTHER_FUNCTIONS: &[SystemFunction] = &[
+    SystemFunction {
+        signature: Signature::new("jsonb_populate_record_valid", &[Type::ANYELEMENT, Type::JSONB], Type::BOOL)
+            .stable()
+            .called_on_null(),
+        body: Body::Typed(|backend, types, args| Box::pin(can_populate(backend, types, args))),
+    },
+    SystemFunction {
+        signature: Signature::new("pg_input_error_info", &[Type::TEXT, Type::TEXT], Type::RECORD)
+            .stable()
+            .named(&["value", "type_name"]),
+        body: Body::Rows(
+            &[("message", Type::TEXT), ("detail", Type::TEXT), ("hint", Type::TEXT), ("sql_error_code", Type::TEXT)],
+            |backend, args| Box::pin(error_info(backend, args)),
+        ),
+    },
+];
 
 fn named_type(backend: &Backend, name: &Datum) -> Result<(Type, Typmod)> {
     parse_type_name(name.as_str()).and_then(|it| bind::type_name(backend, &it)).map_err(Error::without_position)
@@ -35,14 +43,28 @@ fn named_type(backend: &Backend, name: &Datum) -> Result<(Type, Typmod)> {
 /// Returns what is wrong with the text. An error that is not about the text, such as a timeout, is passed on.
 async fn fault(backend: &Rc<Backend>, args: &[Datum]) -> Result<Option<Error>> {
     let (ty, typmod) = named_type(backend, &args[1])?;
-    let outcome = match ty.input_with_typmod(args[0].as_str(), typmod, backend.as_ref()) {
-        Ok(value) => DomainChecks::of(backend).run(backend, ty, &value).await,
-        Err(error) => Err(error),
-    };
-    match outcome {
-        Err(error) if ["22", "23", "3F", "42", "54"].contains(&&error.code.as_str()[..2]) => Ok(Some(error)),
-        outcome => outcome.map(|()| None),
+    match ty.input_with_typmod(args[0].as_str(), typmod, backend.as_ref()) {
+        Ok(value) => violation(backend, ty, &value).await,
+        Err(error) => caught(error, &["22", "23", "3F", "42", "54"]),
     }
+}
+
+async fn violation(backend: &Rc<Backend>, ty: Type, value: &Datum) -> Result<Option<Error>> {
+    DomainChecks::of(backend).run(backend, ty, value).await.map_or_else(|error| caught(error, &["23"]), |()| Ok(None))
+}
+
+fn caught(error: Error, classes: &[&str]) -> Result<Option<Error>> {
+    if classes.contains(&&error.code.as_str()[..2]) { Ok(Some(error)) } else { Err(error) }
+}
+
+async fn can_populate(backend: &Rc<Backend>, types: &[Type], args: &[Datum]) -> Result<Datum> {
+    let fault =
+        match populate_record(args, &Call { env: backend.as_ref(), args: types, result: types[0], collator: None }) {
+            Ok(Datum::Null) => return Ok(Datum::Null),
+            Ok(row) => violation(backend, types[0], &row).await?,
+            Err(error) => caught(error, &["22"])?,
+        };
+    Ok(fault.is_none().into())
 }
 
 async fn error_info(backend: &Rc<Backend>, args: &[Datum]) -> Result<Rows> {

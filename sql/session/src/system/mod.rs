@@ -47,7 +47,7 @@ static FUNCTIONS: &[&[SystemFunction]] = &[
     import::FUNCTIONS,
     import::FUNCTIONS_OF_PAIRS,
     input::FUNCTIONS,
-    input::SET_FUNCTIONS,
+    input::OTHER_FUNCTIONS,
     locks::FUNCTIONS,
     locks::SET_FUNCTIONS,
     sequence::FUNCTIONS,

@@ -71,6 +71,15 @@ impl Interval {
         }
     }
 
+    /// The difference can fit although the negation of `other` does not.
+    pub(crate) fn subtract(self, other: Interval) -> Result<Interval> {
+        match (self.infinity(), other.infinity()) {
+            (0, 0) => Interval::checked([0, 1, 2].map(|part| self.parts()[part] - other.parts()[part])),
+            (_, 0) => Ok(self),
+            _ => self.add(other.negate()?),
+        }
+    }
+
     pub(crate) fn multiply(self, factor: f64) -> Result<Interval> {
         if self.infinity() == 0 && factor.is_finite() {
             return self.scale(|part| part * factor);

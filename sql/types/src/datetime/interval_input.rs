@@ -36,7 +36,13 @@ pub fn parse_interval(text: &str, typmod: Typmod, style: IntervalStyle) -> Resul
     };
     let sum = sum.and_then(|sum| if sum.seen == 0 { Err(Problem::Syntax) } else { Ok(sum) });
     let Sum { years, months, days, micros, .. } = sum.map_err(|problem| problem.report(Type::INTERVAL, text))?;
-    Interval::checked([years * 12 + months, days, micros])
+    let parts = [years * 12 + months, days, micros];
+    // Only as input do the extremes of all three parts count as infinity.
+    [1, -1]
+        .map(Interval::infinite)
+        .into_iter()
+        .find(|it| it.parts() == parts)
+        .map_or_else(|| Interval::checked(parts), Ok)
 }
 
 impl Sum {
@@ -181,7 +187,13 @@ fn iso_8601(text: &str) -> Result<Sum, Problem> {
             let (first, rest) = half.split_at(packed_length - 4);
             fields.extend([first, &rest[..2], &rest[2..]].into_iter().zip(units.iter().map(|unit| unit.1)));
         } else {
-            fields.extend(half.splitn(3, separator).zip(units.iter().map(|unit| unit.1)));
+            // A minus where a number starts is its sign.
+            let mut at_start = true;
+            let is_separator = |c: char| {
+                at_start = !at_start && c == separator;
+                at_start
+            };
+            fields.extend(half.splitn(3, is_separator).zip(units.iter().map(|unit| unit.1)));
         }
         for (number, unit) in fields {
             let number = iso_8601_number(number)?;

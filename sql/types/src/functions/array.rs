@@ -286,7 +286,11 @@ fn sort(args: &[Datum], call: &Call) -> Result<Datum> {
     let (array, descending) = (args[0].as_array(), args.get(1).is_some_and(Datum::is_true));
     let nulls_first = args.get(2).map_or(descending, Datum::is_true);
     if array.dimensions().first().is_some_and(|first| first.length > 1) {
-        require_ordering(array.element())?;
+        // PostgreSQL has another code for elements than for sub-arrays.
+        require_ordering(array.element()).map_err(|it| match array.dimensions() {
+            [_] => error!(FEATURE_NOT_SUPPORTED, "{}", it.message),
+            _ => it,
+        })?;
     }
     let is_late = |item: &[Datum]| (array.dimensions().len() == 1 && item[0].is_null()) != nulls_first;
     let collator = call.order_of(array.element());

@@ -4,19 +4,21 @@ use tuplock_base::Result;
 
 use crate::{Builtin, Call, Datum};
 
-pub const FUNCTIONS: &[Builtin] = functions! {
-    "hashtext"(TEXT) -> INT4 = hash;
-    "hashname"(NAME) -> INT4 = hash;
-    "hashbpchar"(BPCHAR) -> INT4 = hash;
-    "hashint2"(INT2) -> INT4 = hash;
-    "hashint4"(INT4) -> INT4 = hash;
-    "hashint8"(INT8) -> INT4 = hash;
-    "uuid_hash"(UUID) -> INT4 = hash;
-    "hashtextextended"(TEXT, INT8) -> INT8 = hash;
-    "hashint2extended"(INT2, INT8) -> INT8 = hash;
-    "hashint4extended"(INT4, INT8) -> INT8 = hash;
-    "hashint8extended"(INT8, INT8) -> INT8 = hash;
-    "uuid_hash_extended"(UUID, INT8) -> INT8 = hash;
+macro_rules! hashes {
+    ($($plain:literal $seeded:literal $ty:ident),*) => {
+        functions! { $($plain($ty) -> INT4 = hash; $seeded($ty, INT8) -> INT8 = hash;)* }
+    };
+}
+
+pub const FUNCTIONS: &[Builtin] = hashes! {
+    "hashtext" "hashtextextended" TEXT, "hashname" "hashnameextended" NAME, "hashbpchar" "hashbpcharextended" BPCHAR,
+    "hashbytea" "hashbyteaextended" BYTEA, "hashbool" "hashboolextended" BOOL, "hashint2" "hashint2extended" INT2,
+    "hashint4" "hashint4extended" INT4, "hashint8" "hashint8extended" INT8, "hashoid" "hashoidextended" OID,
+    "hashfloat4" "hashfloat4extended" FLOAT4, "hashfloat8" "hashfloat8extended" FLOAT8,
+    "hash_numeric" "hash_numeric_extended" NUMERIC, "hashdate" "hashdateextended" DATE,
+    "time_hash" "time_hash_extended" TIME, "timestamp_hash" "timestamp_hash_extended" TIMESTAMP,
+    "timestamptz_hash" "timestamptz_hash_extended" TIMESTAMPTZ, "interval_hash" "interval_hash_extended" INTERVAL,
+    "uuid_hash" "uuid_hash_extended" UUID, "hashinet" "hashinetextended" INET, "jsonb_hash" "jsonb_hash_extended" JSONB
 };
 
 /// With a seed the result has 64 bits. With the seed 0, its low half is the plain hash.

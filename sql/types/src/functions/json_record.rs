@@ -36,7 +36,7 @@ struct Model<'a> {
     env: &'a dyn Env,
 }
 
-fn populate_record(args: &[Datum], call: &Call) -> Result<Datum> {
+pub fn populate_record(args: &[Datum], call: &Call) -> Result<Datum> {
     let model = Model::of(args, call, "populate_record")?;
     if args[1].is_null() { Ok(args[0].clone()) } else { model.row(&args[1]) }
 }

@@ -22,6 +22,7 @@ mod jsonb;
 mod like;
 mod number_template;
 mod numeric;
+mod ordering;
 mod random;
 pub(crate) mod range;
 mod record_image;
@@ -41,6 +42,7 @@ use crate::scalar::{macaddr, money, snapshot};
 use crate::{Builtin, Call, Datum, Operator, Rows, aggregates, enumeration, ordered_set, window};
 pub use format::quote_literal;
 pub(crate) use integer::{and, or, xor};
+pub use json_record::populate_record;
 pub use jsonb::with_jsonb_element;
 pub use random::{random_uuid, versioned_uuid};
 pub use sql_json::sql_json;
@@ -70,8 +72,10 @@ pub(crate) const FUNCTIONS: &[&[Builtin]] = &[
     jsonb::FUNCTIONS,
     like::FUNCTIONS,
     macaddr::FUNCTIONS,
+    money::FUNCTIONS,
     number_template::FUNCTIONS,
     numeric::FUNCTIONS,
+    ordering::FUNCTIONS,
     path::FUNCTIONS,
     path::SET_FUNCTIONS,
     random::FUNCTIONS,

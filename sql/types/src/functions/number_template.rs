@@ -3,7 +3,7 @@
 use tuplock_base::{Error, Result, bail, error};
 
 use crate::datetime::template::ordinal_suffix;
-use crate::numeric::Rounding;
+use crate::numeric::{Decimal, Rounding};
 use crate::scalar::integer;
 use crate::{Builtin, Call, Datum, Numeric, Type};
 
@@ -174,12 +174,10 @@ fn scientific(value: &Datum, whole: usize, decimals: usize) -> Result<String> {
             let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
             (mantissa.to_owned(), exponent.parse().unwrap_or(0))
         }
-        Datum::Numeric(value) if value.finite().is_some() => {
-            let text = value.abs()?.to_string();
-            let point = text.find('.').unwrap_or(text.len()) as i64;
-            let first = text.find(|c| !"0.".contains(c)).map(|first| first as i64);
-            let exponent = first.map_or(0, |first| point - first - i64::from(first < point));
-            let mantissa = value.multiply(&power_of_ten(-exponent)?)?.round(decimals as i32, Rounding::Nearest)?;
+        Datum::Numeric(value) if let Some(value) = value.finite() => {
+            let exponent = if value.sign() == 0 { 0 } else { value.magnitude() - 1 };
+            let shifted = Decimal::new(value.coefficient.clone(), value.scale + exponent);
+            let mantissa = Numeric::new(shifted.rescale(decimals as i32, Rounding::Nearest))?;
             (mantissa.to_string(), exponent)
         }
         _ => return Ok(format!(" {}.{}", "#".repeat(whole), "#".repeat(decimals + 4))),

@@ -24,6 +24,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
     "abs"(NUMERIC) -> NUMERIC = |a, _| unary(a, Numeric::abs);
     "sign"(NUMERIC) -> NUMERIC =
         |a, _| unary(a, |x| Ok(if x.is_nan() { Numeric::NAN } else { i64::from(x.sign()).into() }));
+    "numeric_inc"(NUMERIC) -> NUMERIC = |a, _| unary(a, |x| x.add(&1.into()));
     "ceil"(NUMERIC) -> NUMERIC = |a, _| round(a, Rounding::Ceiling);
     "ceiling"(NUMERIC) -> NUMERIC = |a, _| round(a, Rounding::Ceiling);
     "floor"(NUMERIC) -> NUMERIC = |a, _| round(a, Rounding::Floor);
@@ -91,6 +92,12 @@ fn width_bucket(args: &[Datum], call: &Call) -> Result<Datum> {
         () if low == high => "lower bound cannot equal upper bound",
         () if value.cmp(&low) == low.cmp(&high) => return Ok(0.into()),
         () if value.cmp(&high) != low.cmp(&high) => return fit(Some(buckets + 1), call.result),
+        () if let [Datum::Float(value), Datum::Float(low), Datum::Float(high), _] = *args => {
+            // Halves cannot overflow. The share can round up to the whole.
+            let unit = if (high - low).is_finite() { 1.0 } else { 2.0 };
+            let share = (value / unit - low / unit) / (high / unit - low / unit);
+            return Ok((((buckets as f64 * share) as i64).min(buckets - 1) + 1).into());
+        }
         () => {
             let below = value.subtract(&low)?.multiply(&buckets.into())?.divide_truncating(&high.subtract(&low)?)?;
             return below.add(&1.into())?.to_integer(Type::INT4);

@@ -45,7 +45,7 @@ pub const OPERATORS: Paired = range_operators! {
     "@>" "multirange_contains_elem"(ANYMULTIRANGE, ANYELEMENT) -> BOOL = |a, _| Ok(holds(&a[0], &a[1]).into());
     "<@" "elem_contained_by_range"(ANYELEMENT, ANYRANGE) -> BOOL = |a, _| Ok(holds(&a[1], &a[0]).into());
     "<@" "elem_contained_by_multirange"(ANYELEMENT, ANYMULTIRANGE) -> BOOL = |a, _| Ok(holds(&a[1], &a[0]).into());
-    "+" "range_union"(ANYRANGE, ANYRANGE) -> ANYRANGE = |a, _| contiguous(union(a), "union");
+    "+" "range_union"(ANYRANGE, ANYRANGE) -> ANYRANGE = |a, _| contiguous(union(a), "union").map(|_| merge(a));
     "+" "multirange_union"(ANYMULTIRANGE, ANYMULTIRANGE) -> ANYMULTIRANGE = |a, _| Ok(union(a).into());
     "*" "range_intersect"(ANYRANGE, ANYRANGE) -> ANYRANGE = intersection;
     "*" "multirange_intersect"(ANYMULTIRANGE, ANYMULTIRANGE) -> ANYMULTIRANGE = intersection;
@@ -86,7 +86,7 @@ pub const FUNCTIONS: &[Builtin] = range_functions! {
     "tstzrange" "tstzmultirange" "tstzrange_subdiff" TIMESTAMPTZ TSTZRANGE TSTZMULTIRANGE;
     ANYRANGE ANYMULTIRANGE;
     "multirange"(ANYRANGE) -> ANYMULTIRANGE = |a, _| construct_multirange(a);
-    "range_merge"(ANYRANGE, ANYRANGE) -> ANYRANGE = |a, _| Ok(Datum::from(union(a)).extent().into());
+    "range_merge"(ANYRANGE, ANYRANGE) -> ANYRANGE = |a, _| Ok(merge(a));
     "range_merge"(ANYMULTIRANGE) -> ANYRANGE = |a, _| Ok(a[0].extent().into());
     "range_cmp"(ANYRANGE, ANYRANGE) -> INT4 = |a, _| Ok((a[0].compare(&a[1]) as i32).into());
     "multirange_cmp"(ANYMULTIRANGE, ANYMULTIRANGE) -> INT4 = |a, _| Ok((a[0].compare(&a[1]) as i32).into());
@@ -98,11 +98,6 @@ pub const FUNCTIONS: &[Builtin] = range_functions! {
     "int4range_canonical"(INT4RANGE) -> INT4RANGE = super::first;
     "int8range_canonical"(INT8RANGE) -> INT8RANGE = super::first;
     "daterange_canonical"(DATERANGE) -> DATERANGE = super::first;
-    // Users' range types name this one as their `subtype_diff`.
-    "float8mi"(FLOAT8, FLOAT8) -> FLOAT8 = |a, _| {
-        let operands = [a[0].as_float(), a[1].as_float()];
-        crate::scalar::float::fit(operands[0] - operands[1], Type::FLOAT8, &operands)
-    };
 };
 
 pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
@@ -197,6 +192,15 @@ fn contiguous(result: Multirange, operation: &str) -> Result<Datum> {
         [] => Ok(Range(None).into()),
         [only] => Ok(only.clone().into()),
         _ => bail!(DATA_EXCEPTION, "result of range {operation} would not be contiguous"),
+    }
+}
+
+/// Returns the least range that holds both. Of two equal bounds, such as 1 and 1.0, it takes the second.
+fn merge(args: &[Datum]) -> Datum {
+    match (ends(&args[0]), ends(&args[1])) {
+        (Some([a, b]), Some([c, d])) => Range::between(c.min(a).clone(), b.max(d).clone()).into(),
+        (Some(_), None) => args[0].clone(),
+        (None, _) => args[1].clone(),
     }
 }
 

@@ -5,7 +5,7 @@ use std::iter;
 use tuplock_base::{Error, Result, bail, error};
 
 use crate::datetime::Frame;
-use crate::{Builtin, Call, Datum, Rows, TimeZone};
+use crate::{Builtin, Call, Datum, Numeric, Rows, TimeZone};
 
 pub const SET_FUNCTIONS: &[Builtin] = set_functions! {
     "generate_series"(INT4, INT4) -> INT4 = integers;
@@ -40,7 +40,9 @@ fn numerics(args: &[Datum], _: &Call) -> Result<Rows> {
         }
     }
     let step = args.get(2).map_or(1.into(), |step| step.as_numeric().clone());
-    series(args, step.sign(), move |value| Ok(value.as_numeric().add(&step)?.into()))
+    // A sum that is too large for a numeric lies past the end.
+    let beyond = Numeric::parse(if step.sign() < 0 { "-inf" } else { "inf" })?;
+    series(args, step.sign(), move |value| Ok(value.as_numeric().add(&step).unwrap_or_else(|_| beyond.clone()).into()))
 }
 
 fn timestamps(args: &[Datum], call: &Call) -> Result<Rows> {

@@ -5,7 +5,7 @@ use tuplock_base::{Error, Result, error};
 use super::float::whole;
 use super::integer::{self, division_by_zero, input_out_of_range};
 use crate::io::{Context, Io, invalid_syntax, is_space, put};
-use crate::{Call, Datum, Env, Numeric, Operator, Type};
+use crate::{Builtin, Call, Datum, Env, Numeric, Operator, Type};
 
 pub const IO: Io = Io { input, output, ..integer::IO };
 
@@ -28,6 +28,12 @@ pub const OPERATORS: &[Operator] = money_operators! {
         0 => Err(division_by_zero()),
         divisor => Ok((a[0].as_int() as f64 / divisor as f64).into()),
     };
+};
+
+pub const FUNCTIONS: &[Builtin] = functions! {
+    "cashlarger"(MONEY, MONEY) -> MONEY = |a, _| Ok(a[0].as_int().max(a[1].as_int()).into());
+    "cashsmaller"(MONEY, MONEY) -> MONEY = |a, _| Ok(a[0].as_int().min(a[1].as_int()).into());
+    "cash_words"(MONEY) -> TEXT = |a, _| Ok(in_words(a[0].as_int()).into());
 };
 
 fn out_of_range() -> Error {
@@ -93,4 +99,37 @@ fn output(value: &Datum, _: &Context, out: &mut Vec<u8>) -> Result<()> {
 pub fn from_number(value: &Datum, _: Type, _: &dyn Env) -> Result<Datum> {
     let number = if let Datum::Int(number) = value { (*number).into() } else { value.as_numeric().clone() };
     number.multiply(&100.into())?.to_integer(Type::INT8)
+}
+
+fn in_words(amount: i64) -> String {
+    const GROUPS: [&str; 6] = ["", " thousand ", " million ", " billion ", " trillion ", " quadrillion "];
+    let (dollars, cents) = (amount.unsigned_abs() / 100, amount.unsigned_abs() % 100);
+    let mut text = String::from(if amount < 0 { "minus " } else { "" });
+    for (power, name) in GROUPS.into_iter().enumerate().rev() {
+        let group = dollars / 1000u64.pow(power as u32) % 1000;
+        if group > 0 || power == 0 && dollars == 0 {
+            text += &(group_in_words(group) + name);
+        }
+    }
+    let plural = |count| if count == 1 { "" } else { "s" };
+    text += &format!(" dollar{} and {} cent{}", plural(dollars), group_in_words(cents), plural(cents));
+    text[..1].make_ascii_uppercase();
+    text
+}
+
+/// Spells a number below 1,000.
+fn group_in_words(number: u64) -> String {
+    const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen \
+        sixteen seventeen eighteen nineteen";
+    const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
+    let word = |words: &str, position: u64| words.split(' ').nth(position as usize).unwrap_or_default().to_owned();
+    match (number / 100, number % 100) {
+        (0, 0..20) => word(SMALL, number),
+        (0, _) if number.is_multiple_of(10) => word(TENS, number / 10 - 2),
+        (0, _) => format!("{} {}", word(TENS, number / 10 - 2), word(SMALL, number % 10)),
+        (hundreds, 0) => format!("{} hundred", word(SMALL, hundreds)),
+        (hundreds, rest) => {
+            format!("{} hundred {}{}", word(SMALL, hundreds), if rest < 20 { "and " } else { "" }, group_in_words(rest))
+        }
+    }
 }

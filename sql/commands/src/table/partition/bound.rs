@@ -60,11 +60,6 @@ pub async fn read(
 impl Reader<'_> {
     async fn value(&self, key: &Expr, written: &ast::Expr) -> Result<Datum> {
         let (backend, at) = (self.backend, written.start());
-        if let ast::ExprKind::Column(_) = written.kind {
-            return Err(
-                error!(FEATURE_NOT_SUPPORTED, "cannot use column reference in partition bound expression").at(at)
-            );
-        }
         let value = bind::standalone(backend.as_ref(), written, None, Clause::PartitionBound)?;
         let Some(value) = bind::cast(backend.as_ref(), value, key.ty, key.typmod, Coercion::Assignment)
             .map_err(|error| error.at(at))?
