@@ -160,3 +160,7 @@ SELECT *, current_user FROM who;
 RESET ROLE;
 DROP MATERIALIZED VIEW who;
 DROP ROLE refresh_guest;
+CREATE VIEW filled AS SELECT 1 INTO elsewhere;
+> ERROR 0A000: views must not contain SELECT INTO
+COPY (SELECT 1 INTO elsewhere) TO STDOUT;
+> ERROR 0A000: COPY (SELECT INTO) is not supported

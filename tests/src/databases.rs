@@ -136,7 +136,7 @@ async fn what_is_not_carried_out_is_said() {
         ("ALTER TYPE span DROP ATTRIBUTE low", "ERROR 0A000: tuplock does not support changing the fields of span"),
         ("CREATE EXTENSION isn", "ERROR 0A000: extension \"isn\" is not available"),
         ("CREATE DATABASE d ENCODING 'LATIN1'", "ERROR 0A000"),
-        ("CREATE TABLE t (v int); GRANT SELECT (v) ON t TO app", "ERROR 0A000"),
+        ("GRANT SET ON PARAMETER work_mem TO app", "ERROR 0A000"),
     ] {
         let answer = session.transcript(sql).await;
         assert!(answer.starts_with(start), "{sql}: {answer}");

@@ -194,3 +194,20 @@ async fn long_statements_work_and_deep_ones_are_refused() {
     assert_eq!(session.rows(&format!("SELECT count(*) FROM {}", list(40, "t t#", ","))).await, "1");
     assert!(session.transcript(&format!("SELECT {} FROM t", list(50_000, "n", "+"))).await.starts_with("ERROR 54001"));
 }
+
+#[tokio::test]
+async fn the_function_call_message_calls_a_function_by_its_oid() {
+    const LO_GET: u32 = 3458;
+    let stage = Stage::new();
+    let mut raw = Raw::connect(&stage).await;
+    raw.query("SELECT lo_from_bytea(7, 'hello')").await;
+    // The one argument is text, and the result is binary.
+    let call = |function: u32, number| [&function.to_be_bytes()[..], &[0, 0, 0, 1, 0, 0, 0, 1, number, 0, 1]].concat();
+    raw.send(b'F', &call(LO_GET, b'7')).await;
+    assert_eq!(raw.message().await, Some((b'V', b"\0\0\0\x05hello".to_vec())));
+    assert_eq!(raw.replies().await, ["Z I"]);
+    raw.send(b'F', &call(LO_GET, b'8')).await;
+    assert_eq!(raw.replies().await, ["E ERROR 42704 large object 8 does not exist", "Z I"]);
+    raw.send(b'F', &call(1, b'7')).await;
+    assert_eq!(raw.replies().await, ["E ERROR 42883 function with OID 1 does not exist", "Z I"]);
+}

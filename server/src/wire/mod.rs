@@ -17,7 +17,7 @@ use futures_util::FutureExt;
 use pgwire::messages::data::{NoData, ParameterDescription};
 use pgwire::messages::extendedquery::{BindComplete, CloseComplete, ParseComplete};
 use pgwire::messages::response::{self, ReadyForQuery};
-use tuplock_base::{CriticalSection, Error, Oid, Result, Severity, error};
+use tuplock_base::{CriticalSection, Oid, Result, Severity, error};
 use tuplock_session::{Client, Description, Failure, Peer, Reply, Session, TransactionStatus};
 
 pub use access::{AccessRules, Ask};
@@ -113,8 +113,8 @@ impl Connection {
             // These messages are what is left of a COPY that has failed.
             b'd' | b'c' | b'f' => Ok(()),
             b'F' => {
-                let failure = self.session.fail(Error::unsupported("the function call protocol"));
-                self.end_exchange(Err(failure))
+                let outcome = self.call_function(body).await;
+                self.end_exchange(outcome)
             }
             _ => Err(self
                 .session
@@ -163,6 +163,21 @@ impl Connection {
         })?;
         self.session.bind(portal, statement, (&values, &formats), result_formats).await?;
         self.socket.write(&BindComplete::new());
+        Ok(())
+    }
+
+    async fn call_function(&mut self, body: Payload<'_>) -> Result<(), Failure> {
+        let (oid, formats, values, format) = self.decode(body, |it| {
+            Ok((
+                Oid(u32::from_be_bytes(it.bytes()?)),
+                it.list(Payload::format)?,
+                it.list(Payload::value)?,
+                it.format()?,
+            ))
+        })?;
+        let result = self.session.call_function(oid, (&values, &formats), format).await?;
+        let length = result.as_ref().map_or(-1, |it| it.len() as i32);
+        self.socket.write_frame(b'V', &[&length.to_be_bytes(), &result.unwrap_or_default()]);
         Ok(())
     }
 

@@ -106,7 +106,7 @@ impl Client for Socket {
 
 impl Socket {
     /// Writes a message of each row or query. pgwire's types own their data, and the copy doubles the time.
-    fn write_frame(&self, kind: u8, parts: &[&[u8]]) {
+    pub(super) fn write_frame(&self, kind: u8, parts: &[&[u8]]) {
         self.write_frame_with(kind, |output| parts.iter().for_each(|part| output.put_slice(part)));
     }
 

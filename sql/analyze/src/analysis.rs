@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use tuplock_base::{Error, Oid, Result};
 use tuplock_catalog::tree::{Expr, Source};
-use tuplock_catalog::{Catalog, NameScope, RelationLocks, locks};
+use tuplock_catalog::{Catalog, NameScope, RelationLocks, RowSecurityMode, locks};
 use tuplock_lockmgr::LockMode;
 
 use crate::{RelationLock, Stop, Upgrades};
@@ -26,6 +26,8 @@ pub trait BinderContext: NameScope + RelationLocks {
 
     /// Returns the rules for stronger table locks, or `None` where all locks are PostgreSQL's.
     fn lock_upgrades(&self) -> Option<Upgrades>;
+
+    fn row_security(&self) -> RowSecurityMode;
 }
 
 /// The state of one attempt to bind and rewrite a statement.

@@ -9,6 +9,8 @@ use tuplock_catalog::{Catalog, Policy, Relation, locks};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, FromItem, QueryBody, Statement};
 
+use crate::barrier;
+
 /// Decides the lock modes of one statement.
 #[derive(Clone, Copy)]
 pub struct Upgrades {
@@ -66,8 +68,11 @@ impl Upgrades {
 
     /// Gives the tables of a query the modes that were taken. One that is locked whole has no rows locked.
     pub fn apply(self, catalog: &Catalog, query: &mut Query) {
-        let kept =
-            if let (From::Table(table), true) = (&query.from, self.locks_rows) { Some(table.source) } else { None };
+        let kept = if let (From::Table(table), true) = (barrier::guarded(&query.from), self.locks_rows) {
+            Some(table.source)
+        } else {
+            None
+        };
         NodeMut::Query(query).walk(&mut |node| {
             let table = match node {
                 NodeMut::From(From::Table(table)) => table,

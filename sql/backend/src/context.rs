@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tuplock_analyze::{Analysis, BinderContext, Stop, Upgrades, inline};
 use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::tree::{Expr, NodeMut, Source};
-use tuplock_catalog::{Catalog, DeclaredFunction, Function, NameScope, Relation, RelationLocks};
+use tuplock_catalog::{Catalog, DeclaredFunction, Function, NameScope, Relation, RelationLocks, RowSecurityMode};
 use tuplock_lockmgr::LockMode;
 use tuplock_planner::{PlannerContext, fold_constants};
 use tuplock_settings::PlannerSettings;
@@ -68,6 +68,11 @@ impl BinderContext for Backend {
 
     fn lock_upgrades(&self) -> Option<Upgrades> {
         self.lock_policy().upgrades()
+    }
+
+    fn row_security(&self) -> RowSecurityMode {
+        let refuses_policies = !self.session.settings.values().row_security;
+        RowSecurityMode { refuses_policies, spares_owners: self.session.security.enforces_key() }
     }
 }
 

@@ -304,6 +304,12 @@ fn duplicate(object: &Object, other: &Object) -> Error {
             let key = format!("(defaclrole, defaclnamespace, defaclobjtype)=({name})");
             ("pg_default_acl", "pg_default_acl_role_nsp_obj_index", key)
         }
+        Namespace::LargeObjects => {
+            ("pg_largeobject_metadata", "pg_largeobject_metadata_oid_index", format!("(oid)=({name})"))
+        }
+        Namespace::Policies(table) => {
+            ("pg_policy", "pg_policy_polrelid_polname_index", format!("(polrelid, polname)=({table}, {name})"))
+        }
         Namespace::Constraints(table) => {
             let key = format!("(conrelid, contypid, conname)=({table}, 0, {name})");
             ("pg_constraint", "pg_constraint_conrelid_contypid_conname_index", key)

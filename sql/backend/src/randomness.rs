@@ -27,7 +27,7 @@ impl Randomness {
         self.generator.borrow_mut().usize(..bound)
     }
 
-    pub(crate) fn draw_entropy(&self) -> i64 {
+    pub fn draw_entropy(&self) -> i64 {
         self.simulated_entropy.borrow_mut().i64(..)
     }
 }

@@ -13,6 +13,8 @@ pub struct SecurityContext {
     acting_as: Cell<Option<Oid>>,
     /// In a security-restricted operation, this is the owner of the table, whose functions it may run.
     restricted_to: Cell<Option<Oid>>,
+    /// A query that enforces a foreign key is running.
+    enforces_key: Cell<bool>,
     /// The session's own current user, as of these versions of the catalog and the settings.
     known_user: Cell<Option<((u64, u64), Oid)>>,
 }
@@ -22,6 +24,15 @@ impl SecurityContext {
     /// abort has come between.
     pub fn act_as(&self, user: Option<Oid>) -> Restore<'_, Option<Oid>> {
         Restore::after(&self.acting_as, user.or(self.acting_as.get()))
+    }
+
+    /// Lets owners see all rows of their tables, in spite of `FORCE ROW LEVEL SECURITY`, until the result is dropped.
+    pub fn enforce_key(&self) -> Restore<'_, bool> {
+        Restore::after(&self.enforces_key, true)
+    }
+
+    pub(crate) fn enforces_key(&self) -> bool {
+        self.enforces_key.get()
     }
 
     /// Starts a security-restricted operation, which lasts until the result is dropped.
@@ -64,5 +75,6 @@ impl SecurityContext {
     pub(crate) fn end_transaction(&self) {
         self.acting_as.set(None);
         self.restricted_to.set(None);
+        self.enforces_key.set(false);
     }
 }

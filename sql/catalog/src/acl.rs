@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tuplock_base::{Oid, Result, bail};
 
 use crate::object::Membership;
-use crate::privileges::{Acl, PUBLIC, Privileges};
+use crate::privileges::{Acl, Grant, PUBLIC, Privileges};
 use crate::{Catalog, Database, Object, Relation, RelationKind, Role, Schema, bootstrap};
 
 /// What predefined roles may do with every relation.
@@ -75,11 +75,14 @@ impl Catalog {
             _ if self.is_superuser(user) => Privileges::ALL,
             None if self.has_privileges_of(user, owner) => Privileges::ALL,
             None => Privileges::NONE,
-            Some(grants) => grants
-                .iter()
-                .filter(|grant| grant.grantee == PUBLIC || self.has_privileges_of(user, grant.grantee))
-                .fold(Privileges::NONE, |held, grant| held | grant.privileges),
+            Some(grants) => self.granted(user, grants),
         }
+    }
+
+    /// What a list gives to `user`, itself or through its roles.
+    pub(crate) fn granted(&self, user: Oid, grants: &[Grant]) -> Privileges {
+        let own = grants.iter().filter(|grant| grant.grantee == PUBLIC || self.has_privileges_of(user, grant.grantee));
+        own.fold(Privileges::NONE, |held, grant| held | grant.privileges)
     }
 
     pub fn relation_privileges(&self, user: Oid, relation: &Relation) -> Privileges {
@@ -123,21 +126,6 @@ impl Catalog {
     pub fn require_owner_of(&self, user: Oid, object: &Object) -> Result<()> {
         if !object.owner().is_some_and(|owner| self.has_privileges_of(user, owner)) {
             bail!(INSUFFICIENT_PRIVILEGE, "must be owner of {} {}", object.noun(), object.name());
-        }
-        Ok(())
-    }
-
-    /// Whether policies would decide which of a table's rows `user` may read and write.
-    pub fn restricts_rows(&self, user: Oid, table: &Relation) -> bool {
-        table.has_row_security()
-            && !self.has_privileges_of(user, table.owner)
-            && !self.role(user).is_some_and(|it| it.bypass_row_security)
-    }
-
-    pub fn require_all_rows(&self, user: Oid, table: &Relation) -> Result<()> {
-        if self.restricts_rows(user, table) {
-            return Err(tuplock_base::Error::unsupported(format_args!("the row-level security of \"{}\"", table.name))
-                .hint("Use the table as its owner, or as a role with BYPASSRLS."));
         }
         Ok(())
     }

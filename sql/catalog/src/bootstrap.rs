@@ -1,4 +1,4 @@
-//! The oids of the roles, databases and schemas that every server starts with.
+//! The oids of the roles, databases, schemas and languages that every server starts with.
 
 use tuplock_base::Oid;
 
@@ -24,6 +24,12 @@ pub const READ_ALL_DATA: Oid = Oid(6181);
 pub const WRITE_ALL_DATA: Oid = Oid(6182);
 pub const MAINTAIN: Oid = Oid(6337);
 pub const SIGNAL_AUTOVACUUM_WORKER: Oid = Oid(6392);
+
+pub const INTERNAL: Oid = Oid(12);
+pub const SQL: Oid = Oid(14);
+pub const PLPGSQL: Oid = Oid(13_689);
+/// Those from [`SQL`] on are trusted.
+pub const LANGUAGES: [(Oid, &str); 4] = [(INTERNAL, "internal"), (Oid(13), "c"), (SQL, "sql"), (PLPGSQL, "plpgsql")];
 
 /// Whether a schema is the system's own, which nobody may change.
 pub fn is_system_schema(schema: Oid) -> bool {

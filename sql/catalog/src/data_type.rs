@@ -21,6 +21,7 @@ pub struct DataType {
     pub name: String,
     pub schema: Oid,
     pub owner: Oid,
+    pub acl: crate::Acl,
     pub ty: Type,
     pub kind: TypeKind,
     pub comment: Option<String>,

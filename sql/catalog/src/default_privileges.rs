@@ -30,6 +30,8 @@ pub enum Class {
     Sequences,
     Functions,
     Schemas,
+    Types,
+    LargeObjects,
 }
 
 impl Class {
@@ -40,6 +42,8 @@ impl Class {
             Class::Sequences => ('S', "sequences", Privileges::OF_SEQUENCE),
             Class::Functions => ('f', "functions", Privileges::EXECUTE),
             Class::Schemas => ('n', "schemas", Privileges::OF_SCHEMA),
+            Class::Types => ('T', "types", Privileges::USAGE),
+            Class::LargeObjects => ('L', "large objects", Privileges::OF_LARGE_OBJECT),
         }
     }
 }
@@ -55,7 +59,7 @@ impl Scope {
 
     /// The grants that apply while the catalog has no row for this scope.
     pub fn built_in(self) -> Vec<Grant> {
-        let public = (self.class == Class::Functions).then_some(PUBLIC);
+        let public = matches!(self.class, Class::Functions | Class::Types).then_some(PUBLIC);
         let grantees = public.into_iter().chain([self.owner]).filter(|_| self.schema.is_none());
         grantees.map(|grantee| Grant::plain(grantee, self.owner, self.class.facts().2)).collect()
     }

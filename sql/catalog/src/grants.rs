@@ -10,12 +10,12 @@ use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_syntax::ast::DropBehavior;
 
 use crate::privileges::{Grant, PUBLIC, Privileges};
-use crate::{Catalog, Object, RelationKind};
+use crate::{Catalog, Facet, Object, RelationKind};
 
 #[derive(Clone)]
 pub struct Grants<'a> {
     catalog: &'a Catalog,
-    owner: Oid,
+    pub owner: Oid,
     pub list: Vec<Grant>,
 }
 
@@ -27,6 +27,8 @@ pub fn applicable(object: &Object) -> Privileges {
         Object::Relation(relation) if relation.as_sequence().is_some() => Privileges::OF_SEQUENCE,
         Object::Relation(_) => Privileges::OF_TABLE,
         Object::Function(_) => Privileges::EXECUTE,
+        Object::DataType(_) => Privileges::USAGE,
+        Object::LargeObject(_) => Privileges::OF_LARGE_OBJECT,
         _ => Privileges::NONE,
     }
 }
@@ -72,9 +74,27 @@ impl<'a> Grants<'a> {
                 vec![own, Grant::plain(PUBLIC, owner, Privileges::SELECT)]
             }
             (None, Object::Function(_)) => vec![Grant::plain(PUBLIC, owner, Privileges::EXECUTE), own],
+            (None, Object::DataType(_)) => vec![Grant::plain(PUBLIC, owner, Privileges::USAGE), own],
             (None, _) => vec![own],
         };
         Grants { catalog, owner, list }
+    }
+
+    pub fn on(catalog: &'a Catalog, object: &Object, facet: Facet) -> Grants<'a> {
+        if facet == Facet::Whole {
+            return Grants::of(catalog, object);
+        }
+        let owner = object.owner().unwrap_or_default();
+        Grants {
+            catalog,
+            owner,
+            list: object.grants_on(facet).map_or_else(|| facet.initial_grants(owner), <[_]>::to_vec),
+        }
+    }
+
+    /// What the list lets `user` do, leaving aside the predefined roles.
+    pub fn held_by(&self, user: Oid) -> Privileges {
+        if self.catalog.is_superuser(user) { Privileges::ALL } else { self.catalog.granted(user, &self.list) }
     }
 
     /// The role in whose name `user` grants or revokes, and how much of `wanted` it can.

@@ -27,6 +27,9 @@ const PREDEFINED_ROLES: &[(Oid, &str, &[Oid])] = &[
     (READ_ALL_DATA, "pg_read_all_data", &[]),
     (WRITE_ALL_DATA, "pg_write_all_data", &[]),
     (MAINTAIN, "pg_maintain", &[]),
+    (Oid(4569), "pg_read_server_files", &[]),
+    (Oid(4570), "pg_write_server_files", &[]),
+    (Oid(4571), "pg_execute_server_program", &[]),
     (SIGNAL_AUTOVACUUM_WORKER, "pg_signal_autovacuum_worker", &[]),
 ];
 
@@ -98,6 +101,7 @@ pub fn schemas() -> impl Iterator<Item = Schema> {
             name: name.into(),
             owner,
             acl: (oid != PG_TOAST).then_some(acl),
+            facet_grants: Vec::new(),
             comment: comment.map(Into::into),
         }
     })
@@ -117,7 +121,9 @@ fn database_objects(has_segments: bool) -> Objects {
 pub fn tuplock_schema(views: impl Iterator<Item = &'static DeclaredRelation>) -> Objects {
     let (mut objects, name) = (Objects::default(), TUPLOCK_SCHEMA_NAME.into());
     let acl = Some(vec![Grant::plain(PUBLIC, SUPERUSER, Privileges::USAGE)]);
-    objects.put(Schema { oid: TUPLOCK_SCHEMA, name, owner: SUPERUSER, acl, comment: None }.into());
+    objects.put(
+        Schema { oid: TUPLOCK_SCHEMA, name, owner: SUPERUSER, acl, facet_grants: Vec::new(), comment: None }.into(),
+    );
     views.for_each(|view| objects.put(system_relation(TUPLOCK_SCHEMA, view)));
     objects
 }

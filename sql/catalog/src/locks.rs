@@ -39,6 +39,7 @@ statement_locks! {
     UPGRADED: Exclusive, "With [segments](segments.md): most statements that could wait for a row";
     CREATE: AccessExclusive, "`CREATE` of any relation, on the new relation, and `CREATE OR REPLACE VIEW`";
     PARTITION_OF: AccessExclusive, "`CREATE TABLE PARTITION OF`, on the parent and its default partition";
+    POLICY: AccessExclusive, "`CREATE POLICY` and `ALTER POLICY`, on the table";
     ALTER: AccessExclusive, "Every other `ALTER TABLE`";
     RULE: AccessExclusive, "`CREATE RULE`, `ALTER RULE` and `DROP RULE`, on the table";
     DROP: AccessExclusive, "`DROP`, also on the table of a dropped index and on both tables of a dropped foreign key";

@@ -10,9 +10,11 @@ use tuplock_types::{Datum, Locale};
 
 use crate::collation::Collation;
 use crate::default_privileges::DefaultPrivileges;
+use crate::facets::FacetGrants;
+use crate::large_object::LargeObject;
 use crate::privileges::{Acl, Grant};
 use crate::rule::Rule;
-use crate::{Auxiliary, Catalog, Constraint, DataType, Function, Relation, Trigger};
+use crate::{Auxiliary, Catalog, Constraint, DataType, Function, Relation, RowPolicy, Trigger};
 
 #[derive(Clone)]
 pub enum Object {
@@ -21,6 +23,8 @@ pub enum Object {
     Schema(Arc<Schema>),
     Extension(Arc<Extension>),
     Relation(Arc<Relation>),
+    RowPolicy(Arc<RowPolicy>),
+    LargeObject(Arc<LargeObject>),
     Constraint(Arc<Constraint>),
     Collation(Arc<Collation>),
     DataType(Arc<DataType>),
@@ -40,6 +44,8 @@ pub enum Namespace {
     Schemas,
     Extensions,
     Relations(Oid),
+    Policies(Oid),
+    LargeObjects,
     Constraints(Oid),
     Collations(Oid),
     /// The enums and domains of one schema.
@@ -68,6 +74,8 @@ impl Namespace {
             Namespace::Extensions => 3079,
             Namespace::Relations(_) => 1259,
             Namespace::Collations(_) => 3456,
+            Namespace::Policies(_) => 3256,
+            Namespace::LargeObjects => 2613,
             Namespace::Types(_) => 1247,
             Namespace::Constraints(_) => 2606,
             Namespace::Functions(_) => 1255,
@@ -135,6 +143,7 @@ pub struct Schema {
     pub name: String,
     pub owner: Oid,
     pub acl: Acl,
+    pub facet_grants: FacetGrants,
     pub comment: Option<String>,
 }
 
@@ -207,6 +216,7 @@ kinds!(
     Database as_database, Role as_role, Schema as_schema, Extension as_extension, Relation as_relation,
     Collation as_collation,
     Constraint as_constraint, DataType as_data_type,
+    RowPolicy as_policy, LargeObject as_large_object,
     Function as_function,
     Auxiliary as_auxiliary,
     Rule as_rule,
@@ -239,6 +249,8 @@ impl Object {
             Object::Extension(_) => Namespace::Extensions,
             Object::Relation(relation) => Namespace::Relations(relation.schema),
             Object::Collation(it) => Namespace::Collations(it.schema),
+            Object::RowPolicy(it) => Namespace::Policies(it.table),
+            Object::LargeObject(_) => Namespace::LargeObjects,
             Object::DataType(it) => Namespace::Types(it.schema),
             Object::Constraint(constraint) => Namespace::Constraints(constraint.table),
             Object::Function(function) => Namespace::Functions(function.schema),
@@ -258,6 +270,8 @@ impl Object {
             Object::Extension(extension) => vec![extension.schema],
             Object::Relation(relation) => relation.references(),
             Object::Collation(it) => vec![it.schema],
+            Object::RowPolicy(it) => it.references(),
+            Object::LargeObject(_) => Vec::new(),
             Object::DataType(it) => it.references(),
             Object::Constraint(constraint) => constraint.references(),
             Object::Function(function) => function.references(),
@@ -281,6 +295,8 @@ impl Object {
             Object::Extension(_) => "extension",
             Object::Relation(relation) => relation.noun(),
             Object::Collation(_) => "collation",
+            Object::RowPolicy(_) => "policy",
+            Object::LargeObject(_) => "large object",
             Object::DataType(_) => "type",
             Object::Constraint(_) => "constraint",
             Object::Function(function) => function.noun(),
@@ -299,6 +315,8 @@ impl Object {
             Object::Extension(it) => Some(it.owner),
             Object::Relation(it) => Some(it.owner),
             Object::Collation(it) => Some(it.owner),
+            Object::LargeObject(it) => Some(it.owner),
+            Object::RowPolicy(_) => None,
             Object::DataType(it) => Some(it.owner),
             Object::Function(it) => Some(it.owner),
             Object::Auxiliary(it) => it.owner,
@@ -313,7 +331,10 @@ impl Object {
         match self {
             Object::Database(it) => it.acl.as_deref(),
             Object::Schema(it) => it.acl.as_deref(),
+            Object::DataType(it) => it.acl.as_deref(),
             Object::Relation(it) => it.acl.as_deref(),
+            Object::LargeObject(it) => it.acl.as_deref(),
+            Object::RowPolicy(_) => None,
             Object::Function(it) => it.acl.as_deref(),
             Object::Auxiliary(_) => None,
             Object::DefaultPrivileges(it) => it.acl.as_deref(),
@@ -321,7 +342,6 @@ impl Object {
             | Object::Collation(_)
             | Object::Extension(_)
             | Object::TextSearch(_)
-            | Object::DataType(_)
             | Object::Constraint(_)
             | Object::Rule(_)
             | Object::Trigger(_) => None,
@@ -343,8 +363,16 @@ impl Object {
                 let Relation { owner, acl, .. } = Arc::make_mut(it);
                 (Some(owner), Some(acl))
             }
-            Object::DataType(it) => (Some(&mut Arc::make_mut(it).owner), None),
             Object::Collation(it) => (Some(&mut Arc::make_mut(it).owner), None),
+            Object::DataType(it) => {
+                let DataType { owner, acl, .. } = Arc::make_mut(it);
+                (Some(owner), Some(acl))
+            }
+            Object::RowPolicy(_) => (None, None),
+            Object::LargeObject(it) => {
+                let LargeObject { owner, acl, .. } = Arc::make_mut(it);
+                (Some(owner), Some(acl))
+            }
             Object::Extension(it) => (Some(&mut Arc::make_mut(it).owner), None),
             Object::TextSearch(it) => (Some(&mut Arc::make_mut(it).owner), None),
             Object::Auxiliary(it) => (Arc::make_mut(it).owner.as_mut(), None),
@@ -365,6 +393,8 @@ impl Object {
             Object::Extension(it) => &mut Arc::make_mut(it).comment,
             Object::Relation(it) => &mut Arc::make_mut(it).comment,
             Object::Collation(it) => &mut Arc::make_mut(it).comment,
+            Object::RowPolicy(it) => &mut Arc::make_mut(it).comment,
+            Object::LargeObject(it) => &mut Arc::make_mut(it).comment,
             Object::DataType(it) => &mut Arc::make_mut(it).comment,
             Object::Constraint(it) => &mut Arc::make_mut(it).comment,
             Object::Function(it) => &mut Arc::make_mut(it).comment,

@@ -27,5 +27,10 @@ pub fn wholes_of(catalog: &Catalog, oid: Oid) -> impl Iterator<Item = &Object> {
     let first = oid.0 >> PART_BITS & ((1 << WHOLE_BITS) - 1);
     let wholes = (oid.0 >> 31 == 1).then(|| (first..=catalog.last_oid().0).step_by(1 << WHOLE_BITS).map(Oid));
     let definer = (!catalog.local.contains(oid)).then(|| catalog.type_by_oid(oid)).flatten().and_then(definer);
-    [oid].into_iter().chain(definer).chain(wholes.into_iter().flatten()).filter_map(|oid| catalog.get(oid))
+    [oid]
+        .into_iter()
+        .chain(definer)
+        .chain(wholes.into_iter().flatten())
+        .filter_map(|oid| catalog.get(oid))
+        .chain(catalog.large_object(oid))
 }

@@ -32,6 +32,7 @@ impl Privileges {
     pub const OF_COLUMN: Self = Self(Self::INSERT.0 | Self::SELECT.0 | Self::UPDATE.0 | Self::REFERENCES.0);
     pub const OF_SEQUENCE: Self = Self(Self::USAGE.0 | Self::SELECT.0 | Self::UPDATE.0);
     pub const OF_SCHEMA: Self = Self(Self::USAGE.0 | Self::CREATE.0);
+    pub const OF_LARGE_OBJECT: Self = Self(Self::SELECT.0 | Self::UPDATE.0);
     pub const OF_DATABASE: Self = Self(Self::CREATE.0 | Self::TEMPORARY.0 | Self::CONNECT.0);
     pub const ALL: Self = Self(u16::MAX);
 

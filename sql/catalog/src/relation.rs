@@ -15,6 +15,7 @@ use crate::column_statistics::ColumnStatistics;
 use crate::data_type::definer;
 use crate::declared::DeclaredRelation;
 use crate::distribution::Distribution;
+use crate::facets::FacetGrants;
 use crate::partition::{Partition, PartitionKey};
 use crate::privileges::Acl;
 use crate::reshape::Reshapes;
@@ -29,6 +30,7 @@ pub struct Relation {
     pub schema: Oid,
     pub owner: Oid,
     pub acl: Acl,
+    pub facet_grants: FacetGrants,
     pub kind: RelationKind,
     pub persistence: Persistence,
     pub columns: Vec<Column>,
@@ -82,6 +84,8 @@ pub struct Table {
     /// The composite type of a typed table.
     pub of_type: Option<Oid>,
     pub row_security: bool,
+    /// The policies restrict the owner too.
+    pub forces_row_security: bool,
     pub partition_key: Option<PartitionKey>,
     pub partition: Option<Partition>,
 }
@@ -214,6 +218,7 @@ impl Relation {
             schema,
             owner,
             acl: Acl::default(),
+            facet_grants: Vec::new(),
             kind,
             persistence: Persistence::Permanent,
             columns: Vec::new(),

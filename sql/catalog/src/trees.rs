@@ -6,7 +6,7 @@ use tuplock_types::{Datum, Type};
 use crate::data_type::definer;
 use crate::reshape::{Reshape, Reshapes};
 use crate::tree::{
-    Action, Expr, ExprKind, Form, From, MergeAction, Node, NodeMut, OnConflict, Query, SetCall, Source, Var,
+    Expr, ExprKind, Form, From, Node, NodeMut, Query, SetCall, Source, Var,
 };
 use crate::{Catalog, ColumnDefault, ConstraintKind, Object, Relation, RelationKind};
 
@@ -17,6 +17,7 @@ impl Object {
                 let defaults = it.columns.iter().filter_map(|column| column.default.as_ref()?.expression());
                 defaults.map(Node::Expr).chain(it.defining_trees()).collect()
             }
+            Object::RowPolicy(it) => it.conditions().map(|it| it.node()).collect(),
             Object::Constraint(it) if let ConstraintKind::Check(test) = &it.kind => vec![Node::Expr(test)],
             Object::DataType(it) => it.as_domain().into_iter().flat_map(|it| &it.default).map(Node::Expr).collect(),
             Object::Function(it) => {
@@ -204,7 +205,7 @@ impl<'a> Node<'a> {
 
     /// Whether it reads or sets a column of a table that it names.
     pub fn uses_column(self, relation: Oid, column: usize) -> bool {
-        let sets = |node: &Node<'_>| matches!(node, Node::From(From::Modify(it)) if it.target.oid == relation && columns_set(&it.action).contains(&column));
+        let sets = |node: &Node<'_>| matches!(node, Node::From(From::Modify(it)) if it.target.oid == relation && it.action.columns_set().any(|it| it.1 == column));
         self.table_sources().into_iter().any(|it| it.1 == relation && self.reads_column(it, column)) || self.any(sets)
     }
 
@@ -276,22 +277,4 @@ impl<'a> Node<'a> {
         all.retain(|call| call.spread.as_ref().is_some_and(|it| definer(it.ty.base()) == Some(relation)));
         all
     }
-}
-
-fn columns_set(action: &Action) -> Vec<usize> {
-    let assignments = match action {
-        Action::Insert(insert, Some(OnConflict { update: Some((update, _)), .. })) => vec![&insert.values, update],
-        Action::Insert(insert, _) => vec![&insert.values],
-        Action::Update(values) => vec![values],
-        Action::Delete => Vec::new(),
-        Action::Merge(merge) => {
-            let each = merge.clauses.iter().filter_map(|clause| match &clause.action {
-                MergeAction::Insert(insert) => Some(&insert.values),
-                MergeAction::Update(values) => Some(values),
-                MergeAction::Delete | MergeAction::Nothing => None,
-            });
-            each.collect()
-        }
-    };
-    assignments.into_iter().flat_map(|it| &it.columns).map(|(column, _)| *column).collect()
 }

@@ -2,7 +2,7 @@
 
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, bail};
-use tuplock_catalog::{Namespace, Object, names};
+use tuplock_catalog::{Namespace, Object, large_object, names};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{ObjectKind, QualifiedName};
 
@@ -16,6 +16,7 @@ pub async fn lock(backend: &Backend, kind: ObjectKind, name: &QualifiedName, mod
         ObjectKind::Type | ObjectKind::Domain => return lock_type(backend, kind, name, mode).await,
         ObjectKind::TextSearch(kind) => return crate::text_search::lock(backend, kind, name, mode).await,
         ObjectKind::Collation => return crate::collation::lock(backend, name, mode).await,
+        ObjectKind::LargeObject => return lock_large_object(backend, &name.name, mode).await,
         ObjectKind::Schema => (Namespace::Schemas, names::missing_schema),
         ObjectKind::Database => (Namespace::Databases, missing_database),
         ObjectKind::Role => (Namespace::Roles, role_lookup::missing),
@@ -29,4 +30,11 @@ pub async fn lock(backend: &Backend, kind: ObjectKind, name: &QualifiedName, mod
         }
     };
     backend.lock_named(namespace, &name.name, mode).await?.ok_or_else(|| missing(&name.name))
+}
+
+pub async fn lock_large_object(backend: &Backend, number: &str, mode: LockMode) -> Result<Object> {
+    let number = tuplock_types::Type::OID.input(number, backend)?.as_oid();
+    backend.lock(backend.object_tag(Namespace::LargeObjects, number), mode).await?;
+    let found = backend.catalog().large_object(number).cloned();
+    found.ok_or_else(|| large_object::missing(number))
 }

@@ -20,9 +20,8 @@ pub async fn run(backend: &Backend, statement: &Comment) -> Result<()> {
             Object::Auxiliary(crate::auxiliary::open(backend, name, Some(locks::COMMENT)).await?)
         }
         CommentTarget::Rule(name) => Object::Rule(crate::rule::open_owned(backend, name, locks::COMMENT).await?),
-        CommentTarget::Trigger(name) => {
-            Object::Trigger(crate::trigger::open_owned(backend, name, locks::COMMENT).await?)
-        }
+        CommentTarget::Trigger(name) => crate::trigger::TRIGGER.open_owned(backend, name, locks::COMMENT).await?,
+        CommentTarget::Policy(name) => crate::policy::POLICY.open_owned(backend, name, locks::COMMENT).await?,
         CommentTarget::DomainConstraint { domain, constraint } => {
             crate::data_type::open_constraint(backend, domain, constraint).await?
         }

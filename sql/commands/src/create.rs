@@ -137,6 +137,9 @@ pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relati
     if relation.persistence == Persistence::Temporary && relation.as_index().is_none() {
         backend.session.security.require_unrestricted("create temporary table")?;
     }
+    if relation.as_index().is_none() {
+        backend.catalog().require_types(backend.current_user(), relation.live_columns().map(|it| it.1.ty))?;
+    }
     require_free_name(backend, &relation)?;
     let oid = relation.oid;
     backend.lock_relation(oid, locks::CREATE).await?;
@@ -153,6 +156,10 @@ pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relati
     if let Some(owner) = owner.filter(|_| !relation.is_composite_type()) {
         let class = if relation.as_sequence().is_some() { Class::Sequences } else { Class::Relations };
         relation.acl = for_new(backend, class, owner, Some(relation.schema)).await?;
+    }
+    if relation.is_composite_type() {
+        let acl = for_new(backend, Class::Types, relation.owner, Some(relation.schema)).await?;
+        relation.facet_grants.extend(acl.map(|list| (tuplock_catalog::Facet::RowType, list)));
     }
     let row_type = relation.row_type();
     backend.editor().create(relation).await?;

@@ -3,7 +3,7 @@
 use tuplock_backend::Backend;
 use tuplock_base::{Result, bail};
 use tuplock_catalog::default_privileges::{Class, DefaultPrivileges, Scope};
-use tuplock_catalog::{Grants, Namespace, Privileges, names};
+use tuplock_catalog::{Facet, Grants, Namespace, Privileges, names};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{self, ObjectKind, RoleSpec};
 
@@ -18,6 +18,8 @@ pub async fn alter(backend: &Backend, statement: &ast::Grant, roles: &[RoleSpec]
         ObjectKind::Sequence => (Class::Sequences, Privileges::ALL),
         ObjectKind::Function => (Class::Functions, Privileges::ALL),
         ObjectKind::Schema => (Class::Schemas, Privileges::ALL),
+        ObjectKind::Type => (Class::Types, Privileges::ALL),
+        ObjectKind::LargeObject => (Class::LargeObjects, Privileges::ALL),
         _ => (Class::Relations, Privileges::OF_TABLE),
     };
     let request = Request::of(backend, statement)?;
@@ -34,8 +36,9 @@ pub async fn alter(backend: &Backend, statement: &ast::Grant, roles: &[RoleSpec]
         }
         for name in schemas {
             let schema = catalog.schema_named(name).ok_or_else(|| names::missing_schema(name))?;
-            if class == Class::Schemas {
-                bail!(INVALID_GRANT_OPERATION, "cannot use IN SCHEMA clause when using GRANT/REVOKE ON SCHEMAS");
+            if matches!(class, Class::Schemas | Class::LargeObjects) {
+                let words = class.facts().1.to_uppercase();
+                bail!(INVALID_GRANT_OPERATION, "cannot use IN SCHEMA clause when using GRANT/REVOKE ON {words}");
             }
             change(backend, Scope { owner, schema: Some(schema.oid), class }, &request).await?;
         }
@@ -57,7 +60,7 @@ pub async fn change(backend: &Backend, scope: Scope, request: &Request) -> Resul
         Some(old) if grants.list == built_in => return backend.editor().remove(old.oid()).await,
         Some(old) => {
             mentioned = &mentioned - &role_lookup::mentioned(old.grants().unwrap_or_default());
-            grant::store(backend, old, grants.list).await?
+            grant::store(backend, old, Facet::Whole, grants.list).await?
         }
         None => {
             let (oid, name, acl) = (backend.engine.new_oid(), scope.key(), Some(grants.list));

@@ -95,6 +95,9 @@ impl Identity {
         let args = |types: &[Type]| types.iter().map(|ty| type_name(catalog, *ty)).collect::<Vec<_>>();
         match (object, holder) {
             (Object::DataType(it), _) => Identity::of_type(catalog, it.ty),
+            (Object::LargeObject(it), _) => {
+                Identity { oid: object.listed_oid(), name: None, text: it.name.clone(), ..own }
+            }
             (Object::Extension(it), _) => {
                 Identity { schema: None, text: quote_identifier(&it.name).into(), names: vec![it.name.clone()], ..own }
             }

@@ -1,6 +1,6 @@
 //! Statements that have no plan: DDL and maintenance.
 
-mod address;
+pub mod address;
 mod alter;
 mod attributes;
 mod auxiliary;
@@ -22,20 +22,22 @@ pub mod function;
 mod grant;
 pub mod identity;
 mod index;
-mod initial_privileges;
+pub mod initial_privileges;
 mod lock;
 pub mod lookup;
 pub mod maintenance;
 mod options;
 mod owner;
+mod policy;
 mod refresh;
 pub mod role;
-mod role_lookup;
+pub mod role_lookup;
 mod rule;
 mod schema;
 mod sequence;
 mod table;
 mod table_as;
+mod table_part;
 mod temporary;
 mod temporary_schema;
 mod text_search;
@@ -154,8 +156,8 @@ async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Optio
         DropRule { rule, if_exists } => Box::pin(rule::drop(backend, rule, *if_exists)).await?,
         CreateTrigger(it) => Box::pin(trigger::create(backend, it)).await?,
         RenameTrigger { trigger, to } => Box::pin(trigger::rename(backend, trigger, to)).await?,
-        DropTrigger { trigger, if_exists } => Box::pin(trigger::drop(backend, trigger, *if_exists)).await?,
-        CreateSchema(it) => schema::create(backend, it).await?,
+        DropTrigger { trigger, if_exists } => Box::pin(trigger::TRIGGER.drop(backend, trigger, *if_exists)).await?,
+        CreateSchema(it) => Box::pin(schema::create(backend, it)).await?,
         AlterSchema { name, change } => Box::pin(schema::alter(backend, name, change)).await?,
         CreateCollation(it) => Box::pin(collation::create(backend, it)).await?,
         AlterCollation(it) => Box::pin(collation::alter(backend, it)).await?,
@@ -164,6 +166,8 @@ async fn dispatch(backend: &Rc<Backend>, statement: &Statement, variables: Optio
         CreateExtension(it) => extension::create(backend, it).await?,
         AlterExtension { name, change } => extension::alter(backend, name, change).await?,
         Comment(it) => Box::pin(comment::run(backend, it)).await?,
+        AlterLargeObject { number, owner } => Box::pin(owner::set_large_object_owner(backend, number, owner)).await?,
+        Policy(it) => Box::pin(policy::run(backend, it)).await?,
         CreateRole(it) => Box::pin(role::create(backend, it)).await?,
         AlterRole(it) => Box::pin(role::alter(backend, it)).await?,
         DropRole { roles, if_exists } => role::drop(backend, roles, *if_exists).await?,

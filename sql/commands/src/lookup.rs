@@ -44,6 +44,8 @@ pub fn noun(kind: ObjectKind) -> &'static str {
         ObjectKind::Type => "type",
         ObjectKind::Collation => "collation",
         ObjectKind::Domain => "domain",
+        ObjectKind::Language => "language",
+        ObjectKind::LargeObject => "large object",
         ObjectKind::Extension => "extension",
         ObjectKind::TextSearch(kind) => kind.noun(),
     }

@@ -54,6 +54,11 @@ pub async fn set_relation_owner(backend: &Backend, relation: &Relation, new_owne
     set_owner(backend, &Object::Relation(relation.clone()), new_owner).await
 }
 
+pub async fn set_large_object_owner(backend: &Backend, number: &str, new_owner: &RoleSpec) -> Result<()> {
+    let new_owner = role_lookup::resolve(backend, new_owner)?;
+    set_owner(backend, &crate::address::lock_large_object(backend, number, locks::ALTER).await?, new_owner).await
+}
+
 /// Changes an object's owner, after checking that the current user may do so.
 pub async fn set_owner(backend: &Backend, object: &Object, new_owner: Oid) -> Result<()> {
     if object.owner() == Some(new_owner) {
@@ -115,7 +120,10 @@ async fn hand_over(backend: &Backend, oid: Oid, new_owner: Oid) -> Result<()> {
         if let Some(Some(list)) = acl {
             grants::change_owner(list, *owner, new_owner);
         }
-        *owner = new_owner;
+        let old = std::mem::replace(owner, new_owner);
+        for (_, list) in object.facet_grants_mut().into_iter().flatten() {
+            grants::change_owner(list, old, new_owner);
+        }
     };
     backend.editor().edit(oid, Part::Main, edit).await
 }

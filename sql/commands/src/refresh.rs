@@ -39,10 +39,26 @@ pub async fn run(backend: &Rc<Backend>, statement: &ast::Refresh) -> Result<()> 
     if !statement.with_data {
         bail!(SYNTAX_ERROR, "CONCURRENTLY and WITH NO DATA options cannot be used together");
     }
-    let key = key_columns(backend, &relation)?;
+    if key_columns(backend, &relation).is_empty() {
+        let name = backend.catalog().qualified_name(&relation);
+        return Err(error!(
+            OBJECT_NOT_IN_PREREQUISITE_STATE,
+            "cannot refresh materialized view \"{name}\" concurrently"
+        )
+        .hint("Create a unique index with no WHERE clause on one or more columns of the materialized view."));
+    }
     backend.editor().touch(relation.oid).await?;
     as_owner(backend, &relation, async {
         let rows = table_as::plan(backend, query).await?.start_in(backend, Vec::new(), view)?.collect().await?;
+        // A function in the query may have dropped the index.
+        let key = key_columns(backend, &relation);
+        if key.is_empty() {
+            bail!(
+                FEATURE_NOT_SUPPORTED,
+                "could not find suitable unique index on materialized view \"{}\"",
+                relation.name
+            );
+        }
         merge(backend, &relation, &key, rows).await
     })
     .await
@@ -79,20 +95,11 @@ pub async fn replace_rows(
 }
 
 /// The columns of all the unique indexes by which an old row can be matched with a new one.
-fn key_columns(backend: &Backend, relation: &Relation) -> Result<Vec<usize>> {
+fn key_columns(backend: &Backend, relation: &Relation) -> Vec<usize> {
     let catalog = backend.catalog();
     let indexes = catalog.indexes(relation.oid).map(|(_, index)| index);
     let usable = indexes.filter(|it| it.unique && it.state == IndexState::Valid && it.predicate.is_none());
-    let columns: Vec<usize> = usable.filter_map(|index| index.key_columns()).flatten().collect();
-    if columns.is_empty() {
-        let name = catalog.qualified_name(relation);
-        return Err(error!(
-            OBJECT_NOT_IN_PREREQUISITE_STATE,
-            "cannot refresh materialized view \"{name}\" concurrently"
-        )
-        .hint("Create a unique index with no WHERE clause on one or more columns of the materialized view."));
-    }
-    Ok(columns)
+    usable.filter_map(|index| index.key_columns()).flatten().collect()
 }
 
 /// An old row stays if a new one is identical to it, and its key has no null.

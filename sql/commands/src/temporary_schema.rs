@@ -23,7 +23,14 @@ pub async fn schema(backend: &Backend) -> Result<Oid> {
     backend.session.temp_schema.note_creation();
     backend
         .editor()
-        .create(Schema { oid, name: backend.temp_schema_name(), owner: bootstrap::SUPERUSER, acl: None, comment: None })
+        .create(Schema {
+            oid,
+            name: backend.temp_schema_name(),
+            owner: bootstrap::SUPERUSER,
+            acl: None,
+            facet_grants: Vec::new(),
+            comment: None,
+        })
         .await?;
     Ok(oid)
 }

@@ -12,6 +12,9 @@ use tuplock_syntax::ast::{self, Deferral, Firing, TriggerChoice, TriggerEvent, T
 use tuplock_types::Type;
 
 use crate::table::partition;
+use crate::table_part::TablePart;
+
+pub const TRIGGER: TablePart = TablePart { noun: "trigger", namespace: Namespace::Triggers, check: refuse_internal };
 
 pub async fn create(backend: &Backend, statement: &ast::CreateTrigger) -> Result<()> {
     let relation = backend.open_relation(&statement.table, locks::TRIGGER, |_, _| Ok(())).await?;
@@ -155,15 +158,14 @@ fn columns(relation: &Relation, names: &[String]) -> Result<Vec<usize>> {
     names.iter().enumerate().map(column).collect()
 }
 
-fn missing(name: &str, table: &Relation) -> Error {
-    error!(UNDEFINED_OBJECT, "trigger \"{name}\" for table \"{}\" does not exist", table.name)
-}
-
 fn named(backend: &Backend, table: &Relation, name: &str) -> Result<Arc<Trigger>> {
-    if key_of(backend, table, name).is_some() {
-        return Err(Error::unsupported(format!("changing the internal trigger \"{name}\"")));
-    }
-    backend.catalog().triggers(table.oid).find(|it| it.name == name).cloned().ok_or_else(|| missing(name, table))
+    refuse_internal(backend, table, name, locks::COMMENT)?;
+    backend
+        .catalog()
+        .triggers(table.oid)
+        .find(|it| it.name == name)
+        .cloned()
+        .ok_or_else(|| TRIGGER.missing(name, table))
 }
 
 pub async fn rename(backend: &Backend, name: &TriggerName, to: &str) -> Result<()> {
@@ -189,41 +191,15 @@ pub async fn rename(backend: &Backend, name: &TriggerName, to: &str) -> Result<(
     Ok(())
 }
 
-/// Locks the trigger itself in `mode`, and its table only against being dropped.
-pub async fn open_owned(backend: &Backend, name: &TriggerName, mode: LockMode) -> Result<Arc<Trigger>> {
-    let table = backend.open_relation(&name.table, locks::SELECT, |_, _| Ok(())).await?;
-    if let Some(key) = key_of(backend, &table, &name.name).filter(|_| mode == locks::DROP) {
-        let [table, key] = [table.oid, key].map(|oid| crate::drop::describe(backend, crate::drop::Target::Object(oid)));
-        return Err(error!(
-            DEPENDENT_OBJECTS_STILL_EXIST,
-            "cannot drop trigger {} on {table} because {key} requires it", name.name
-        )
-        .hint(format!("You can drop {key} instead.")));
+/// Fails for the trigger of a foreign key. `mode` is the lock that the command would take on it.
+fn refuse_internal(backend: &Backend, table: &Relation, name: &str, mode: LockMode) -> Result<()> {
+    let Some(key) = key_of(backend, table, name) else { return Ok(()) };
+    if mode != locks::DROP {
+        return Err(Error::unsupported(format!("changing the internal trigger \"{name}\"")));
     }
-    if backend.lock_named(Namespace::Triggers(table.oid), &name.name, mode).await?.is_none() {
-        backend.unlock_relation(table.oid, locks::SELECT);
-    }
-    let trigger = named(backend, &table, &name.name)?;
-    if !backend.catalog().has_privileges_of(backend.current_user(), table.owner) {
-        bail!(INSUFFICIENT_PRIVILEGE, "must be owner of relation {}", table.name);
-    }
-    Ok(trigger)
-}
-
-pub async fn drop(backend: &Backend, name: &TriggerName, if_exists: bool) -> Result<()> {
-    use tuplock_base::SqlState as Code;
-    let missing = match open_owned(backend, name, locks::DROP).await {
-        Ok(trigger) => return crate::drop::objects(backend, &[trigger.oid], ast::DropBehavior::Restrict).await,
-        Err(error) if if_exists && error.code == Code::UNDEFINED_OBJECT => {
-            format!("trigger \"{}\" for relation \"{}\" does not exist", name.name, name.table)
-        }
-        Err(error) if if_exists && [Code::UNDEFINED_TABLE, Code::INVALID_SCHEMA_NAME].contains(&error.code) => {
-            error.to_string()
-        }
-        Err(error) => return Err(error),
-    };
-    backend.notice(Error::notice(format!("{missing}, skipping")));
-    Ok(())
+    let [table, key] = [table.oid, key].map(|oid| crate::drop::describe(backend, crate::drop::Target::Object(oid)));
+    Err(error!(DEPENDENT_OBJECTS_STILL_EXIST, "cannot drop trigger {name} on {table} because {key} requires it")
+        .hint(format!("You can drop {key} instead.")))
 }
 
 /// Sets when triggers fire on a table and on the partitions that the statement reaches. The caller has locked them.

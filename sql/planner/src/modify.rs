@@ -7,7 +7,7 @@ use tuplock_analyze::Stop;
 use tuplock_analyze::collations;
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::tree::{
-    self, Action, Arbiter, Assignments, Expr, MergeCase, Modify, Results, Source, SystemColumn, Table,
+    self, Action, Arbiter, Assignments, Expr, MergeCase, Modify, PolicyCheck, Results, Source, SystemColumn, Table,
 };
 use tuplock_catalog::{IndexState, Relation, Timing};
 
@@ -29,6 +29,7 @@ pub struct ModifyPlan {
     pub results: Results,
     /// The conditions of views with a check option, each with the name of its view.
     pub checks: Vec<(String, Vec<Program>)>,
+    pub policy_checks: Vec<PolicyCheck<Vec<Program>>>,
     pub view_row: Vec<Program>,
     pub spread: Spread,
 }
@@ -67,7 +68,12 @@ pub struct MergeClausePlan {
 
 impl Planner<'_> {
     pub(super) fn modify(&self, modify: Modify, input: Rc<Operator>, spread: Spread) -> Result<ModifyPlan, Stop> {
-        let (Modify { target, action, results, view_row, checks, .. }, catalog) = (modify, self.catalog());
+        let (Modify { target, action, results, view_row, checks, policy_checks, .. }, catalog) =
+            (modify, self.catalog());
+        let compile = |PolicyCheck { row, policy, condition }| {
+            Ok(PolicyCheck { row, policy, condition: self.conditions(Some(condition))? })
+        };
+        let policy_checks = policy_checks.into_iter().map(compile).collect::<Result<_, Stop>>()?;
         let checks =
             checks.into_iter().map(|it| Ok((it.view, self.conditions(it.condition)?))).collect::<Result<_, Stop>>()?;
         let action = match action {
@@ -108,6 +114,7 @@ impl Planner<'_> {
             action,
             results,
             checks,
+            policy_checks,
             spread,
         })
     }

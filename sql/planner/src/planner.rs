@@ -39,7 +39,7 @@ pub struct Planner<'a> {
     pub scope: RefCell<Scope>,
     /// The relations of the plan that is being made, without those of its subplans.
     pub names: RefCell<Vec<(Source, String)>>,
-    /// Whether the statement changes a `security_barrier` view.
+    /// Whether the statement changes a `security_barrier` view, or has the conditions of policies.
     pub has_barrier_marks: bool,
 }
 

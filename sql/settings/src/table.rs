@@ -123,12 +123,13 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("temp_tablespaces", User, NAMES, "", "Where temporary relations are stored.")
             .only(&["", "\"\"", "pg_default"]),
         setting("default_toast_compression", User, one_of(&["pglz", "lz4"]), "pglz", "How long values are compressed."),
-        setting("row_security", User, Bool, "on", "Whether row security policies filter rows or raise errors."),
         setting("event_triggers", Superuser, Bool, "on", "Whether event triggers fire.")
             .sets(|s, v| s.event_triggers = v.bool()),
         setting("restrict_nonsystem_relation_kind", User, Kind::Text { check: text::relation_kinds, arguments: Arguments::Words }, "",
             "The kinds of users' relations that statements may not use.")
             .sets(|s, v| s.restricts_views = v.names().iter().any(|it| it.eq_ignore_ascii_case("view"))),
+        setting("row_security", User, Bool, "on", "Whether row security policies filter rows or raise errors.")
+            .sets(|s, v| s.row_security = v.bool()),
         setting("session_replication_role", Superuser, one_of(&["origin", "replica", "local"]), "origin",
             "Which triggers fire.").sets(|s, v| s.is_replica = v.text() == "replica"),
         setting("xmlbinary", User, one_of(&["base64", "hex"]), "base64", "How binary values are written in XML."),
@@ -197,6 +198,12 @@ static TABLE: &[(&str, &[Setting])] = &[
             .sets(|s, v| s.authentication_timeout = v.millis() * 1000),
         setting("password_encryption", User, one_of(&["md5", "scram-sha-256"]), "scram-sha-256",
             "How new passwords are hashed.").only(&["scram-sha-256"]).fact(),
+        setting("createrole_self_grant", User, one_of(&["", "set", "inherit", "set, inherit", "inherit, set", "set,inherit",
+            "inherit,set"]), "", "What its creator is granted of a new role.").sets(|s, v| {
+                (s.inherits_created_roles, s.sets_created_roles) = (v.text().contains("inherit"), v.text().contains("set"))
+            }),
+        setting("lo_compat_privileges", Superuser, Bool, "off", "Whether everyone may use every large object.")
+            .sets(|s, v| s.lo_compat_privileges = v.bool()),
         setting("scram_iterations", User, integer(1, MAX), "4096", "Rounds of hashing for a new SCRAM secret.")
             .sets(|s, v| s.scram_iterations = v.count()).reported(),
     ]),

@@ -25,6 +25,11 @@ pub struct Values {
     /// `session_replication_role`, under which foreign keys go unchecked and most triggers do not fire.
     pub is_replica: bool,
     pub restricts_views: bool,
+    pub row_security: bool,
+    pub lo_compat_privileges: bool,
+    /// The two parts of `createrole_self_grant`.
+    pub inherits_created_roles: bool,
+    pub sets_created_roles: bool,
     pub formats: Formats,
     pub planner: PlannerSettings,
     pub vacuum: VacuumSettings,

@@ -27,6 +27,11 @@ pub fn key_hash(key: &[Datum]) -> u32 {
     key.iter().fold(0, |all: u32, value| all.rotate_left(1) ^ value.seeded_hash(0) as u32)
 }
 
+/// Hashes a few words as `hash_any` does.
+pub fn words_hash(words: &[u32]) -> u32 {
+    bytes(&words.iter().flat_map(|it| it.to_le_bytes()).collect::<SmallVec<[u8; 16]>>(), 0) as u32
+}
+
 impl Type {
     /// Whether values of this type can be the key of a hash partition.
     pub fn has_hash(self) -> bool {

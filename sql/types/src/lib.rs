@@ -73,7 +73,7 @@ pub use extension::{
 };
 pub use formats::{ByteaOutput, DateFormat, DateOrder, DateStyle, Formats, IntervalStyle};
 pub use functions::{populate_record, quote_literal, random_uuid, sql_json, versioned_uuid};
-pub use hashing::{key_hash, partition_hash};
+pub use hashing::{key_hash, partition_hash, words_hash};
 pub use index_method::{IndexMethod, OptionValues};
 pub use io::{Context as IoContext, Io, is_space, take, utf8};
 pub use json::Json;

@@ -233,12 +233,19 @@ async fn format_2_keeps_range_types_shapes_and_xml() {
     }
 }
 
+#[tokio::test]
+async fn format_2_keeps_policies_grants_and_large_objects() {
+    for earlier_starts in 0..2 {
+        check_answers("format-2-security", "format-2-security.answers.sql", earlier_starts).await;
+    }
+}
+
 /// A reader refuses a name that it does not know. So with this, no name in the schema can change unnoticed.
 #[test]
 fn every_name_in_the_schema_is_in_a_kept_directory() {
     // These occur only while a statement runs, in temporary tables, or in counts of rare events.
     const NOT_KEPT: &str = "view cascades Semi Anti Temporary DeleteRows Drop UpdateToNewPage Autovacuum Autoanalyze Deadlock \
-        Abandoned Fatal Killed Reset";
+        Abandoned Fatal Killed Reset Whole";
     let files = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     let text = |path: PathBuf| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
     let stored: String = files(kept("")).flat_map(files).map(text).collect();

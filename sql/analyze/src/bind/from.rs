@@ -53,10 +53,16 @@ impl Binder<'_, '_> {
 
     pub(super) fn item(&mut self, item: &FromItem, locking: Locking<'_>) -> Result<From, Stop> {
         match item {
-            FromItem::Table { relation, alias } => match self.cte_reference(&relation.name, alias.as_ref())? {
-                Some(from) => Ok(from),
-                None => self.table(relation, alias.as_ref(), locking),
-            },
+            FromItem::Table { relation, alias, sample } => {
+                let from = match self.cte_reference(&relation.name, alias.as_ref())? {
+                    Some(from) => from,
+                    None => self.table(relation, alias.as_ref(), locking)?,
+                };
+                match sample {
+                    Some(sample) => self.sampled(from, sample, relation.name.at),
+                    None => Ok(from),
+                }
+            }
             FromItem::Subquery { lateral, query, alias } => self
                 .within(Clause::FromSubquery, |binder| binder.derived_table(query, *lateral, alias.as_ref(), locking)),
             FromItem::Function(function) => self.within(Clause::FromFunction, |binder| binder.function(function)),
@@ -115,6 +121,7 @@ impl Binder<'_, '_> {
             privileges: Privileges::SELECT,
             read_by: None,
             only: written.only,
+            sample: None,
         }))
     }
 

@@ -21,6 +21,7 @@ mod part;
 mod query;
 mod recursion;
 mod rule;
+mod sample;
 mod scope;
 mod select;
 mod traversal;
@@ -33,7 +34,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::tree::{Expr, Query, Source, StoredQuery, Var};
+use tuplock_catalog::tree::{Expr, From, Query, Source, StoredQuery, Table, Target, Var};
 use tuplock_catalog::{Relation, bootstrap};
 use tuplock_syntax::ast;
 use tuplock_types::{Field, Type, Typmod};
@@ -117,6 +118,21 @@ pub fn procedure_call(
 /// Binds the definition of a view. `analysis` must be fresh.
 pub fn stored_query(analysis: &mut Analysis<'_>, query: &ast::Query) -> Result<StoredQuery, Stop> {
     let query = Binder::new(analysis, &mut Parameters::default()).query(query)?;
+    Ok(StoredQuery { query, sources: analysis.sources })
+}
+
+/// Binds a condition of a policy, in the form that [`tuplock_catalog::RowPolicy`] keeps. `analysis` must be fresh.
+pub fn policy_condition(
+    analysis: &mut Analysis<'_>,
+    written: &ast::Expr,
+    table: &Arc<Relation>,
+) -> Result<StoredQuery, Stop> {
+    let mut parameters = Parameters::default();
+    let mut binder = Binder::new(analysis, &mut parameters);
+    binder.level.items.push(Item::table(&table.name, Source::ROW, table));
+    let condition = binder.condition(written, Clause::Policy);
+    let targets = vec![Target::new("", condition.map_err(|stop| stop.map_error(Error::without_position))?)];
+    let query = Query::new(analysis.new_source(), From::Table(Table::read(Source::ROW, table.oid)), targets);
     Ok(StoredQuery { query, sources: analysis.sources })
 }
 

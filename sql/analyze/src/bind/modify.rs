@@ -64,6 +64,7 @@ impl Binder<'_, '_> {
             privileges,
             read_by: None,
             only: target.relation.only,
+            sample: None,
         };
         Ok(Changed { relation, table })
     }
@@ -206,14 +207,20 @@ impl Binder<'_, '_> {
         let results = Results { row, old, new, action: verb };
         self.level.merge_action = matches!(action, Action::Merge(_)).then_some(verb);
         let targets = returning.map_or(Ok(Vec::new()), |returning| self.returning(&changed, results, returning))?;
-        let modify =
-            Modify { target: changed.table, input, filter, action, results, view_row: Vec::new(), checks: Vec::new() };
-        let own = [modify.target.source, row, old, new];
+        let modify = Modify {
+            target: changed.table,
+            input,
+            filter,
+            action,
+            results,
+            view_row: Vec::new(),
+            checks: Vec::new(),
+            policy_checks: Vec::new(),
+        };
         let mut query =
             Query { ctes, ..Query::new(self.analysis.new_source(), From::Modify(Box::new(modify)), targets) };
         (0..query.width).try_for_each(|target| self.settle_target(&mut query, target))?;
-        if Node::Query(&query)
-            .any(|node| matches!(node, Node::Expr(it) if it.as_var().is_some_and(|var| own.contains(&var.source))))
+        if !query.target_columns_read(&self.analysis.catalog).is_empty()
             && let From::Modify(modify) = &mut query.from
         {
             modify.target.privileges = modify.target.privileges | Privileges::SELECT;

@@ -92,6 +92,7 @@ pub enum Clause {
     SingleValues,
     Update,
     MergeWhen,
+    Policy,
     Returning,
     Default,
     Check,
@@ -131,6 +132,7 @@ impl Clause {
             Clause::Values | Clause::SingleValues => "VALUES",
             Clause::Update => "UPDATE",
             Clause::MergeWhen => "MERGE WHEN conditions",
+            Clause::Policy => "policy expressions",
             Clause::Returning => "RETURNING",
             Clause::Default => "DEFAULT expressions",
             Clause::Check => "check constraints",
@@ -153,6 +155,7 @@ impl Clause {
         match self {
             Clause::JoinOn => "JOIN/ON",
             Clause::MergeWhen | Clause::TriggerWhen => "WHEN",
+            Clause::Policy => "POLICY",
             Clause::Check => "CHECK",
             Clause::IndexPredicate | Clause::CopyWhere => "WHERE",
             other => other.name(),

@@ -120,7 +120,8 @@ pub fn view(context: &dyn NameScope, view: &Relation, stored: &StoredQuery, styl
 impl<'a> Printer<'a> {
     fn on_row(context: &'a dyn NameScope, table: &Relation, style: Style) -> Printer<'a> {
         let mut printer = Printer::new(context, style);
-        printer.define_relation(Source::ROW, &table.name.as_str().into(), table);
+        let name = printer.claim_name(&table.name);
+        printer.define_relation(Source::ROW, &name, table);
         printer.unqualified.push(Source::ROW);
         printer
     }

@@ -31,7 +31,10 @@ impl<'a> Printer<'a> {
         let (from, Some(alias)) = (item.from, &item.name) else {
             return self.grouped(|it| it.join(item, sources));
         };
-        if item.sides.is_empty() && Node::From(from).outer_sources().iter().any(|source| sources.contains(source)) {
+        if item.sides.is_empty()
+            && !matches!(from, From::Table(_))
+            && Node::From(from).outer_sources().iter().any(|source| sources.contains(source))
+        {
             self.push("LATERAL ");
         }
         // These are the names that the item and its columns would have without an alias.
@@ -77,6 +80,14 @@ impl<'a> Printer<'a> {
             self.push(format_args!("({})", defined.collect::<Vec<_>>().join(", ")));
         } else if renames_columns {
             self.column_list(names());
+        }
+        if let From::Table(Table { sample: Some(sample), .. }) = from {
+            self.push(format_args!(" TABLESAMPLE {} ", sample.method()));
+            self.enclosed(|it| it.implied(&sample.percent))?;
+            if let Some(seed) = &sample.seed {
+                self.push(" REPEATABLE ");
+                self.enclosed(|it| it.implied(seed))?;
+            }
         }
         Ok(())
     }

@@ -4,6 +4,8 @@
 //! that the statement itself names.
 
 mod defaults;
+mod policies;
+mod requirements;
 mod rule_action;
 pub mod rules;
 mod updatable;
@@ -11,9 +13,10 @@ mod view_target;
 
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::tree::*;
-use tuplock_catalog::{ColumnDefault, Privileges, Relation, RelationKind};
+use tuplock_catalog::{ColumnDefault, Relation, RelationKind};
 
 pub use defaults::default_value;
+pub use requirements::Requirement;
 pub use updatable::{Means, possible_changes, require_checkable};
 
 use crate::barrier;
@@ -25,19 +28,12 @@ const MAX_VIEW_DEPTH: usize = 100;
 /// Views that read each other several times grow as they are expanded, up to this many tables and subqueries.
 pub(crate) const MAX_SOURCES: u32 = 100_000;
 
-/// Privileges that are checked each time the statement runs.
-#[derive(Clone, Copy)]
-pub struct Requirement {
-    pub relation: Oid,
-    pub privileges: Privileges,
-    /// The role that needs the privileges, if it is not the current user.
-    pub role: Option<Oid>,
-}
-
 struct Rewriter<'r, 'a> {
     analysis: &'r mut Analysis<'a>,
     requirements: Vec<Requirement>,
-    /// The views that are being expanded.
+    /// The columns that are read from each source, if its relation has grants on columns.
+    columns_read: Vec<(Source, Oid, Vec<usize>)>,
+    /// The views that are being expanded, and the tables whose policies are.
     views: Vec<Oid>,
     /// What stands for each virtual generated column.
     virtual_columns: Vec<(Var, Expr)>,
@@ -45,6 +41,7 @@ struct Rewriter<'r, 'a> {
 
 pub fn rewrite(analysis: &mut Analysis<'_>, query: &mut Query) -> Result<Vec<Requirement>, Stop> {
     let mut rewriter = Rewriter::new(analysis);
+    rewriter.note_columns_read(Node::Query(query));
     rewriter.node(NodeMut::Query(query))?;
     if !rewriter.virtual_columns.is_empty() {
         let columns = &rewriter.virtual_columns;
@@ -54,9 +51,18 @@ pub fn rewrite(analysis: &mut Analysis<'_>, query: &mut Query) -> Result<Vec<Req
     Ok(rewriter.requirements)
 }
 
+/// Has the privileges and policies of a tree's tables judged for `role`, or for the current user.
+fn read_as(tree: NodeMut<'_>, role: Option<Oid>) {
+    tree.walk(&mut |node| {
+        if let NodeMut::From(From::Table(table)) = node {
+            table.read_by = role;
+        }
+    });
+}
+
 impl<'r, 'a> Rewriter<'r, 'a> {
     fn new(analysis: &'r mut Analysis<'a>) -> Self {
-        Rewriter { analysis, requirements: Vec::new(), views: Vec::new(), virtual_columns: Vec::new() }
+        Rewriter { analysis, requirements: Vec::new(), columns_read: Vec::new(), views: Vec::new(), virtual_columns: Vec::new() }
     }
 
     fn node(&mut self, mut node: NodeMut<'_>) -> Result<(), Stop> {
@@ -64,7 +70,11 @@ impl<'r, 'a> Rewriter<'r, 'a> {
             query.ctes.iter_mut().try_for_each(|cte| crate::bind::expand_traversal(self.analysis, cte))?;
         }
         match &mut node {
-            NodeMut::Query(query) if query.modify().is_some() => self.target(query)?,
+            NodeMut::Query(query) => {
+                self.target(query)?;
+                NodeMut::Query(query).children().into_iter().try_for_each(|child| self.node(child))?;
+                return self.apply_policies(query);
+            }
             NodeMut::From(from) => {
                 if let From::Table(table) = &**from {
                     if let Some(expanded) = self.table(table)? {
@@ -74,19 +84,15 @@ impl<'r, 'a> Rewriter<'r, 'a> {
                 }
             }
             NodeMut::Expr(expr) if !expr.has_subquery() => return Ok(()),
-            _ => {}
+            NodeMut::Expr(_) => {}
         }
         node.children().into_iter().try_for_each(|child| self.node(child))
-    }
-
-    fn require(&mut self, table: &Table) {
-        self.requirements.push(Requirement { relation: table.oid, privileges: table.privileges, role: table.read_by });
     }
 
     /// Returns what takes the table's place, if it is a view.
     fn table(&mut self, table: &Table) -> Result<Option<From>, Stop> {
         let relation = self.analysis.catalog.open(table.oid)?.clone();
-        self.require(table);
+        self.require(table, None);
         let RelationKind::View(view) = &relation.kind else {
             let is_catalog = matches!(relation.kind, RelationKind::System(it) if !it.is_view);
             let is_lockable = relation.is_table() || is_catalog && !self.analysis.context.has_segments();
@@ -132,11 +138,8 @@ impl<'r, 'a> Rewriter<'r, 'a> {
         NodeMut::Query(&mut query)
             .renumber(&|source| if source == view.query.output { reference.source } else { Source(first + source.0) });
         let read_by = if relation.is_set("security_invoker") { None } else { Some(relation.owner) };
-        NodeMut::Query(&mut query).walk(&mut |node| {
-            if let NodeMut::From(From::Table(table)) = node {
-                table.read_by = read_by;
-            }
-        });
+        read_as(NodeMut::Query(&mut query), read_by);
+        self.note_columns_read(Node::Query(&query));
         Ok(query)
     }
 
@@ -163,7 +166,7 @@ impl<'r, 'a> Rewriter<'r, 'a> {
         let depth = self.views.len();
         while let From::Modify(modify) = &mut query.from {
             let relation = self.analysis.catalog.open(modify.target.oid)?.clone();
-            self.require(&modify.target);
+            self.require(&modify.target, Some(&modify.action));
             match &relation.kind {
                 RelationKind::View(_) if view_target::has_triggers_for(&self.analysis.catalog, &relation, modify) => {
                     view_target::leave_to_triggers(&relation, modify)?;

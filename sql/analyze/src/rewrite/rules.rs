@@ -108,7 +108,8 @@ impl Rewriter<'_, '_> {
         if path.len() >= MAX_VIEW_DEPTH || self.analysis.sources > MAX_SOURCES {
             fail!(STATEMENT_TOO_COMPLEX, "rules are nested too deeply at \"{}\"", relation.name);
         }
-        self.require(&modify.target);
+        self.note_columns_read(Node::Query(&query));
+self.require(&modify.target, Some(&modify.action));
         path.push((relation.oid, modify.action.verb()));
         let products = self.fire(query, origin, &relation, path)?;
         path.pop();

@@ -87,6 +87,7 @@ pub(super) fn updatable_table(view: &Query) -> Result<&Table, &'static str> {
         _ if grouped.is_some() => Err("that return aggregate functions"),
         _ if view.calls_windows() => Err("that return window functions"),
         _ if !view.set_calls.is_empty() => Err("that return set-returning functions"),
+        From::Table(table) if table.sample.is_some() => Err("containing TABLESAMPLE"),
         From::Table(table) => Ok(table),
         _ => Err(NO_TABLE),
     }

@@ -98,6 +98,7 @@ impl BinderContext for Context {
         is_replica() -> bool = false;
         restricts_views() -> bool = false;
         lock_upgrades() -> Option<Upgrades> = None;
+        row_security() -> tuplock_catalog::RowSecurityMode = Default::default();
     }
 }
 

@@ -50,7 +50,14 @@ fn a_busy_table_stops_the_binder_and_earlier_locks_stay() {
 fn a_name_means_the_first_table_on_the_search_path() {
     let mut context = Context::with_tables(&["t"]);
     let schema = context.next_oid();
-    context.add(Schema { oid: schema, name: "app".into(), owner: SUPERUSER, acl: None, comment: None });
+    context.add(Schema {
+        oid: schema,
+        name: "app".into(),
+        owner: SUPERUSER,
+        acl: None,
+        facet_grants: Vec::new(),
+        comment: None,
+    });
     context.add(Relation { schema, ..context.table("t") });
     assert_eq!(locks_of(&context, "TABLE t"), ["t AccessShare"]);
     context.set("search_path", "app, public");

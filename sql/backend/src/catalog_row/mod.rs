@@ -39,6 +39,7 @@ const PG_SEQUENCE: Oid = Oid(2224);
 const PG_SHDESCRIPTION: Oid = Oid(2396);
 const PG_DESCRIPTION: Oid = Oid(2609);
 const PG_INDEX: Oid = Oid(2610);
+const PG_LARGEOBJECT: Oid = Oid(2613);
 const PG_REWRITE: Oid = Oid(2618);
 const PG_DB_ROLE_SETTING: Oid = Oid(2964);
 
@@ -62,6 +63,7 @@ impl CatalogRow {
     pub fn of(object: &Object, part: Part) -> CatalogRow {
         let is_shared = object.namespace().is_shared();
         let catalog = match (part, object.as_relation()) {
+            (Part::Column(_), _) if object.as_large_object().is_some() => PG_LARGEOBJECT,
             (Part::Column(_), _) => PG_ATTRIBUTE,
             (Part::Definition, Some(it)) if it.as_index().is_some() => PG_INDEX,
             (Part::Definition, Some(it)) if it.as_sequence().is_some() => PG_SEQUENCE,

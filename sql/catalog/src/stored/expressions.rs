@@ -23,6 +23,7 @@ records! {
     UserFunction {
         "oid" oid, "volatility" volatility, "strict" strict, "returns_set" returns_set = false, "variadic" variadic,
         "aggregate" aggregate, "operator" operator,
+        "leakproof" leakproof = false,
     }
 }
 

@@ -1,5 +1,6 @@
 //! The objects of the catalog, other than relations and their parts.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use tuplock_syntax::ast::{Parallel, ParameterMode};
 use tuplock_types::text_search::{Definition, Mapping};
 use tuplock_types::{Label, Locale, LocaleDefinition, LocaleProvider};
@@ -8,7 +9,9 @@ use super::StoredForm;
 use crate::collation::Collation;
 use crate::data_type::{DataType, Domain, RangeType, TypeKind};
 use crate::default_privileges::{Class, DefaultPrivileges, Scope};
+use crate::facets::Facet;
 use crate::function::{Function, FunctionBody, Parameter};
+use crate::large_object::{LargeObject, Pages};
 use crate::object::{Database, Extension, Membership, Object, Role, Schema, TextSearch};
 use crate::privileges::{Grant, Privileges};
 
@@ -38,9 +41,14 @@ records! {
     Grant { "grantee" grantee, "grantor" grantor, "privileges" privileges, "grantable" grantable }
     DefaultPrivileges { "oid" oid, "name" name, "scope" scope, "acl" acl }
     Scope { "owner" owner, "schema" schema, "class" class }
-    Schema { "oid" oid, "name" name, "owner" owner, "acl" acl, "comment" comment }
+    Schema {
+        "oid" oid, "name" name, "owner" owner, "acl" acl, "facet_grants" facet_grants = Vec::new(), "comment" comment,
+    }
+    LargeObject { "oid" oid, "name" name, "owner" owner, "acl" acl, "pages" pages, "comment" comment }
     Extension { "oid" oid, "name" name, "owner" owner, "schema" schema, "version" version, "comment" comment }
-    DataType { "oid" oid, "name" name, "schema" schema, "owner" owner, "ty" ty, "kind" kind, "comment" comment }
+    DataType {
+        "oid" oid, "name" name, "schema" schema, "owner" owner, "acl" acl, "ty" ty, "kind" kind, "comment" comment,
+    }
     Label { "oid" oid, "name" name, "rank" rank, "added_by" added_by }
     RangeType { "operator_class" operator_class, "collation" collation, "difference" difference }
     Domain { "over" over, "typmod" typmod, "default" default, "collation" collation = None }
@@ -59,6 +67,7 @@ choices! {
     Object {
         "Database" Database(it), "Role" Role(it), "Schema" Schema(it), "Extension" Extension(it),
         "Collation" Collation(it),
+        "RowPolicy" RowPolicy(it), "LargeObject" LargeObject(it),
         "Relation" Relation(it), "Constraint" Constraint(it), "DataType" DataType(it), "Function" Function(it),
         "Auxiliary" Auxiliary(it),
         "Trigger" Trigger(it), "DefaultPrivileges" DefaultPrivileges(it), "TextSearch" TextSearch(it),
@@ -68,12 +77,16 @@ choices! {
         "Configuration" Configuration(mappings), "Dictionary" Dictionary { "template" template, "options" options },
     }
     LocaleProvider { "Libc" Libc, "Icu" Icu, "Builtin" Builtin }
-    Class { "Relations" Relations, "Sequences" Sequences, "Functions" Functions, "Schemas" Schemas }
     TypeKind { "Enum" Enum(labels), "Domain" Domain(domain), "Range" Range(range), "Multirange" Multirange }
     FunctionBody {
         "Plpgsql" Plpgsql(text), "Sql" Sql(text), "Return" Return(query), "Atomic" Atomic(statements),
         "Constructor" Constructor, "Aggregate" Aggregate(steps),
     }
+    Class {
+        "Relations" Relations, "Sequences" Sequences, "Functions" Functions, "Schemas" Schemas, "Types" Types,
+        "LargeObjects" LargeObjects,
+    }
+    Facet { "Whole" Whole, "RowType" RowType, "Column" Column(position), "Language" Language(oid) }
     ParameterMode { "In" In, "Out" Out, "InOut" InOut, "Variadic" Variadic, "Table" Table }
     Parallel { "Safe" Safe, "Restricted" Restricted, "Unsafe" Unsafe }
 }
@@ -85,5 +98,21 @@ impl StoredForm for Locale {
 
     fn read(stored: &serde_json::Value) -> tuplock_base::Result<Locale> {
         Ok(Locale::new(&LocaleDefinition::read(stored)?))
+    }
+}
+
+/// Each page is stored as its number and its bytes in base 64.
+impl StoredForm for Pages {
+    fn write(&self) -> serde_json::Value {
+        self.0.iter().map(|(number, page)| (*number, BASE64_STANDARD.encode(page)).write()).collect()
+    }
+
+    fn read(stored: &serde_json::Value) -> tuplock_base::Result<Pages> {
+        let page = |(number, digits): (u32, String)| {
+            Ok((number, BASE64_STANDARD.decode(digits).map_err(super::unreadable)?.into()))
+        };
+        let pages: Vec<(u32, std::sync::Arc<[u8]>)> =
+            Vec::read(stored)?.into_iter().map(page).collect::<tuplock_base::Result<_>>()?;
+        Ok(Pages(pages.into_iter().collect()))
     }
 }

@@ -33,8 +33,9 @@ records! {
     Alias { "name" name, "columns" columns }
     Table {
         "source" source, "oid" oid, "alias" alias, "mode" mode, "row_lock" row_lock, "privileges" privileges,
-        "read_by" read_by, "only" only = false, "column_aliases" column_aliases = Vec::new(),
+        "read_by" read_by, "only" only = false, "column_aliases" column_aliases = Vec::new(), "sample" sample,
     }
+    Sample { "takes_pages" takes_pages, "percent" percent, "seed" seed }
     RowLock { "mode" mode, "wait" wait, "rank" rank }
     Join { "kind" kind, "left" left, "right" right, "on" on, "spelling" spelling = JoinSpelling::default() }
     JoinSpelling {
@@ -51,7 +52,7 @@ records! {
 
     Modify {
         "target" target, "input" input, "filter" filter, "action" action, "results" results,
-        "view_row" view_row = Vec::new(), "checks" checks = Vec::new(),
+        "view_row" view_row = Vec::new(), "checks" checks = Vec::new(); policy_checks = Vec::new()
     }
     ViewCheck { "view" view, "condition" condition, "cascades" cascades }
     Results { "row" row, "old" old, "new" new, "action" action }

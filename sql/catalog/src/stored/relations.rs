@@ -3,7 +3,7 @@
 use serde_json::Value;
 use tuplock_base::{Oid, Result, Xid};
 use tuplock_storage::StoreId;
-use tuplock_syntax::ast::{Firing, TriggerEvent, TriggerTiming};
+use tuplock_syntax::ast::{Firing, PolicyCommand, TriggerEvent, TriggerTiming};
 use tuplock_types::{IndexMethod, OperatorClass};
 
 use super::{StoredForm, unreadable};
@@ -14,6 +14,7 @@ use crate::distribution::{Distribution, Policy};
 use crate::partition::{Bound, Limit, Partition, PartitionKey, Strategy};
 use crate::relation::*;
 use crate::reshape::{Reshape, Reshapes};
+use crate::row_security::RowPolicy;
 use crate::sequence::{Counter, Sequence};
 use crate::system;
 use crate::toast::Toast;
@@ -27,6 +28,7 @@ records! {
         "reshapes" reshapes = Reshapes::default(),
         "columns" columns, "store" store, "options" options, "statistics" statistics, "comment" comment,
         "parents" parents = Vec::new(), "distribution" distribution, "toast" toast = Toast::default(),
+        "facet_grants" facet_grants = Vec::new(),
     }
     Toast { "names" names; relations = Default::default() }
     Statistics {
@@ -49,6 +51,11 @@ records! {
         "key_firings" key_firings = Vec::new(), "of_type" of_type,
         "on_commit" on_commit, "replica_identity" replica_identity, "unchecked_keys" unchecked_keys = Vec::new(),
         "row_security" row_security = false, "partition_key" partition_key, "partition" partition,
+        "forces_row_security" forces_row_security = false,
+    }
+    RowPolicy {
+        "oid" oid, "name" name, "table" table, "command" command, "is_permissive" is_permissive, "roles" roles,
+        "using" using, "check" check, "comment" comment,
     }
     Reshape { "ty" ty, "from" from, "to" to, "places" places }
     PartitionKey { "strategy" strategy, "keys" keys, "collations" collations = Vec::new() }
@@ -103,6 +110,7 @@ choices! {
         "Range" Range { "from" from, "to" to }, "List" List(values),
         "Hash" Hash { "modulus" modulus, "remainder" remainder }, "Default" Default,
     }
+    PolicyCommand { "All" All, "Select" Select, "Insert" Insert, "Update" Update, "Delete" Delete }
     Limit { "Min" Min, "Value" Value(value), "Max" Max }
     Policy { "Hashed" Hashed(columns), "Random" Random, "Replicated" Replicated }
     IndexState { "Dead" Dead, "Live" Live, "Ready" Ready, "Valid" Valid }

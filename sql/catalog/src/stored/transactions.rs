@@ -40,6 +40,7 @@ choices! {
     Claim { "Name" Name(namespace, name), "Row" Row(oid, part), "Lock" Lock(oid, part, xid, strength) }
     Namespace {
         "Databases" Databases, "Roles" Roles, "Schemas" Schemas, "Extensions" Extensions,
+        "Policies" Policies(table), "LargeObjects" LargeObjects,
         "Relations" Relations(schema), "Constraints" Constraints(table), "Collations" Collations(schema), "Types" Types(schema),
         "Auxiliary" Auxiliary(kind, schema), "Functions" Functions(schema), "Triggers" Triggers(table),
         "Rules" Rules(table), "DefaultPrivileges" DefaultPrivileges,

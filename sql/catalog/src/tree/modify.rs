@@ -18,6 +18,36 @@ pub struct Modify {
     pub view_row: Vec<Expr>,
     /// What the views that it goes through ask of each new row, innermost first.
     pub checks: Vec<ViewCheck>,
+    /// What row security asks of the rows that it changes. The rewriter adds these.
+    pub policy_checks: Vec<PolicyCheck>,
+}
+
+/// A condition of row security that raises an error for a row that fails it.
+#[derive(Clone, PartialEq)]
+pub struct PolicyCheck<Condition = Expr> {
+    pub row: CheckedRow,
+    /// The name of a restrictive policy. The permissive ones make one check together.
+    pub policy: Option<String>,
+    /// The condition reads the [source](CheckedRow::source) of the row.
+    pub condition: Condition,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CheckedRow {
+    Inserted,
+    /// The new version of a row.
+    Updated,
+    /// The row that `ON CONFLICT` is about to update.
+    Conflicting,
+    /// The row that `MERGE` is about to update.
+    MergeUpdates,
+    MergeDeletes,
+}
+
+impl CheckedRow {
+    pub fn source(self, results: Results) -> Source {
+        if matches!(self, CheckedRow::Inserted | CheckedRow::Updated) { results.new } else { results.old }
+    }
 }
 
 /// `WITH CHECK OPTION`.

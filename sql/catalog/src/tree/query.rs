@@ -218,6 +218,22 @@ pub struct Table {
     pub read_by: Option<Oid>,
     /// `ONLY`: without its children.
     pub only: bool,
+    pub sample: Option<Box<Sample>>,
+}
+
+/// `TABLESAMPLE`
+#[derive(Clone, PartialEq)]
+pub struct Sample<Value = Expr> {
+    /// `SYSTEM` takes or leaves whole pages, and `BERNOULLI` single rows.
+    pub takes_pages: bool,
+    pub percent: Value,
+    pub seed: Option<Value>,
+}
+
+impl<Value> Sample<Value> {
+    pub fn method(&self) -> &'static str {
+        if self.takes_pages { "system" } else { "bernoulli" }
+    }
 }
 
 #[derive(Clone, PartialEq)]
@@ -330,6 +346,15 @@ impl Query {
 
     pub fn modify(&self) -> Option<&Modify> {
         if let From::Modify(modify) = &self.from { Some(modify) } else { None }
+    }
+}
+
+impl Table {
+    /// A relation as a plain `SELECT` names it.
+    pub fn read(source: Source, oid: Oid) -> Table {
+        let (alias, column_aliases, row_lock, read_by, only, sample) = Default::default();
+        let (mode, privileges) = (crate::locks::SELECT, Privileges::SELECT);
+        Table { source, oid, alias, column_aliases, mode, row_lock, privileges, read_by, only, sample }
     }
 }
 

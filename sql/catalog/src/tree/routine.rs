@@ -23,6 +23,7 @@ pub struct UserFunction {
     pub volatility: Volatility,
     pub strict: bool,
     pub returns_set: bool,
+    pub leakproof: bool,
     /// The last argument was written as `VARIADIC array`, or stands for the values that were written.
     pub variadic: bool,
     pub aggregate: Option<AggregateKind>,
@@ -38,6 +39,7 @@ impl UserFunction {
             volatility: function.volatility,
             strict: function.strict,
             returns_set: function.returns_set,
+            leakproof: function.leakproof,
             variadic,
             aggregate: function.as_aggregate().map(|it| it.kind),
             operator: None,

@@ -96,7 +96,13 @@ macro_rules! children {
 
             fn of_from(from: &'a $($mut)? From, nodes: &mut impl Extend<Self>) {
                 match from {
-                    From::Nothing | From::Table(_) | From::Cte { .. } => {}
+                    From::Nothing | From::Cte { .. } => {}
+                    From::Table(table) => {
+                        if let Some(sample) = & $($mut)? table.sample {
+                            let Sample { percent, seed, .. } = & $($mut)? **sample;
+                            Self::exprs([percent].into_iter().chain(seed), nodes);
+                        }
+                    }
                     From::Query { query, .. } => nodes.extend([$node::Query(query)]),
                     From::Functions { calls, .. } => {
                         Self::exprs(calls.$iter().flat_map(|call| & $($mut)? call.args), nodes);
@@ -112,10 +118,11 @@ macro_rules! children {
                         Self::exprs(on, nodes);
                     }
                     From::Modify(modify) => {
-                        let Modify { input, filter, action, checks, view_row, .. } = & $($mut)? **modify;
+                        let Modify { input, filter, action, checks, policy_checks, view_row, .. } = & $($mut)? **modify;
                         nodes.extend([$node::From(input)]);
                         Self::exprs(filter.$iter().chain(view_row), nodes);
                         Self::of_action(action, nodes);
+                        Self::exprs(policy_checks.$iter().map(|check| & $($mut)? check.condition), nodes);
                         Self::exprs(checks.$iter().flat_map(|check| & $($mut)? check.condition), nodes);
                     }
                 }

@@ -147,6 +147,8 @@ fn name_and_kinds(action: &AlterAction) -> (&'static str, &'static [ObjectKind])
         Table::NoInherit(_) => ("NO INHERIT", &[]),
         Table::RowSecurity(true) => ("ENABLE ROW SECURITY", &[]),
         Table::RowSecurity(false) => ("DISABLE ROW SECURITY", &[]),
+        Table::ForceRowSecurity(true) => ("FORCE ROW SECURITY", &[]),
+        Table::ForceRowSecurity(false) => ("NO FORCE ROW SECURITY", &[]),
         Table::SetWithoutOids => ("SET WITHOUT OIDS", &[]),
         Table::Owner(_) => ("OWNER TO", &[View, MaterializedView, Index, Sequence]),
         Table::ReplicaIdentity(_) => ("REPLICA IDENTITY", &[MaterializedView]),

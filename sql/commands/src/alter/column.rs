@@ -63,6 +63,7 @@ impl Alteration<'_> {
         }
         require_free_name(&table, &definition.name.name)?;
         let (position, new) = (table.columns.len(), column::define(backend, &table, definition).await?);
+        backend.catalog().require_types(backend.current_user(), [new.ty])?;
         column::check_all(&[table.columns.as_slice(), std::slice::from_ref(&new)].concat())?;
         backend.editor().edit(table.oid, Part::Main, move |it: &mut Relation| it.columns.push(new.clone())).await?;
         column::add_expression(backend, table.oid, position, definition).await.map_err(Error::without_position)?;

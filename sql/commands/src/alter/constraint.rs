@@ -333,15 +333,15 @@ impl Alteration<'_> {
     pub(super) async fn drop_not_null(&self, position: usize) -> Result<()> {
         let (catalog, table) = (self.backend.catalog(), &*self.relation()?);
         let name = &table.columns[position].name;
+        if generated::identity_sequence(table, position).is_ok() {
+            bail!(SYNTAX_ERROR, "column \"{name}\" of relation \"{}\" is an identity column", table.name);
+        }
         if catalog
             .ancestors(table)
             .next()
             .is_some_and(|it| it.column_named(name).is_some_and(|own| it.columns[own].not_null))
         {
             bail!(INVALID_TABLE_DEFINITION, "column \"{name}\" is marked NOT NULL in parent table");
-        }
-        if generated::identity_sequence(table, position).is_ok() {
-            bail!(SYNTAX_ERROR, "column \"{name}\" of relation \"{}\" is an identity column", table.name);
         }
         match not_null_of(&catalog, table, position) {
             Some(constraint) => self.drop_constraint(&constraint.name, DropBehavior::Restrict).await,

@@ -285,7 +285,10 @@ impl<'a> Alteration<'a> {
             ClusterOn(index) => storage::cluster_on(backend, &relation, index.as_deref(), self.mode).await,
             SetAccessMethod(method) => create::require_default_storage(None, method.as_deref()),
             SetTablespace(name) => create::require_default_storage(Some(name), None),
-            RowSecurity(enabled) => row_security::set(backend, &relation, *enabled).await,
+            RowSecurity(is_on) => row_security::set(backend, &relation, |it| &mut it.row_security, *is_on).await,
+            ForceRowSecurity(is_on) => {
+                row_security::set(backend, &relation, |it| &mut it.forces_row_security, *is_on).await
+            }
             Owner(role) => owner::set_relation_owner(backend, &relation, role).await,
             ReplicaIdentity(identity) => storage::set_replica_identity(backend, &relation, identity).await,
             OfType(name) => typed::set_type(backend, &relation, name.as_ref()).await,

@@ -49,6 +49,7 @@ impl Alteration<'_> {
             return Err(error.detail(format!("Column \"{}\" is a generated column.", old.name)).at(name.at));
         }
         let (ty, typmod) = bind::type_name(backend.as_ref(), type_name)?;
+        backend.catalog().require_types(backend.current_user(), [ty])?;
         if let Ok(sequence) = generated::identity_sequence(&table, position) {
             sequence::require_identity_type(ty)?;
             sequence::alter(backend, sequence, &[SequenceOption::As(type_name.clone())]).await?;
@@ -188,6 +189,9 @@ fn require_unused(backend: &Backend, table: &Relation, position: usize) -> Resul
     for user in catalog.referrers(table.oid) {
         let place = match user {
             Object::Rule(it) if it.uses_column(table.oid, position) => "by a view or rule",
+            Object::RowPolicy(it) if it.conditions().any(|it| it.node().uses_column(table.oid, position)) => {
+                "in a policy definition"
+            }
             Object::Trigger(it) if it.table == table.oid && it.uses_column(position) => "in a trigger definition",
             Object::Function(it) if it.body.queries().iter().any(|it| it.node().uses_column(table.oid, position)) => {
                 "by a function or procedure"

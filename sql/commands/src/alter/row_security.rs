@@ -1,14 +1,11 @@
-//! `ENABLE` and `DISABLE ROW LEVEL SECURITY`. There are no policies, so only those who are exempt can use such a table.
+//! `ENABLE`, `DISABLE`, `FORCE` and `NO FORCE ROW LEVEL SECURITY`.
 
 use tuplock_backend::Backend;
 use tuplock_base::Result;
-use tuplock_catalog::{Part, Relation, RelationKind};
+use tuplock_catalog::relation::Table;
+use tuplock_catalog::{Part, Relation};
 
-pub async fn set(backend: &Backend, table: &Relation, enabled: bool) -> Result<()> {
-    let edit = move |it: &mut Relation| {
-        if let RelationKind::Table(table) = &mut it.kind {
-            table.row_security = enabled;
-        }
-    };
+pub async fn set(backend: &Backend, table: &Relation, switch: fn(&mut Table) -> &mut bool, is_on: bool) -> Result<()> {
+    let edit = move |it: &mut Relation| it.edit_table(|table| *switch(table) = is_on);
     backend.editor().edit(table.oid, Part::Main, edit).await
 }

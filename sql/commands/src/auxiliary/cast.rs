@@ -19,6 +19,7 @@ pub async fn create(backend: &Backend, statement: &CreateCast) -> Result<()> {
         bail!(WRONG_OBJECT_TYPE, "{side} data type {} is a pseudo-type", ty.name());
     }
     require_owner(backend, from, to)?;
+    backend.catalog().require_types(backend.current_user(), [from, to])?;
     if let Some((side, _)) = sides.iter().find(|it| it.1.is_domain()) {
         let warning = error!(WRONG_OBJECT_TYPE, "cast will be ignored because the {side} data type is a domain");
         backend.notice(warning.severity(Severity::Warning));

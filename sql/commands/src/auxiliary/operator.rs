@@ -75,8 +75,10 @@ pub async fn create(backend: &Backend, name: &QualifiedName, attributes: &[Attri
         }
         (left, right) => Vec::from_iter(left.into_iter().chain(right)),
     };
+    backend.catalog().require_types(backend.current_user(), operands.iter().copied())?;
     let function = support::exact(backend, function, &operands)?;
     support::require_callable(backend, &function)?;
+    backend.catalog().require_types(backend.current_user(), [function.result])?;
     let key = auxiliary::key(&name.name, &operands);
     let merges = attributes.0.iter().any(|it| OBSOLETE.split(' ').any(|name| name == it.name));
     let mut operator =

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::{Clause, bind, rewrite, sort_keys};
+use tuplock_analyze::{BinderContext, Clause, bind, rewrite, sort_keys};
 use tuplock_backend::{Backend, Reply};
 use tuplock_base::{Error, Result, Severity, SqlState, bail, error};
 use tuplock_catalog::{Persistence, Privileges, Relation, locks};
@@ -51,8 +51,11 @@ pub async fn run(
         .map(|it| bind::standalone(backend.as_ref(), it, Some(&table), Clause::CopyWhere))
         .transpose()?;
     let (columns, options) = (columns_of(&table, names)?, Options::new(&statement.options, CopyDirection::From)?);
-    backend.catalog().require_any(backend.current_user(), &table, Privileges::INSERT)?;
-    backend.catalog().require_all_rows(backend.current_user(), &table)?;
+    backend.catalog().require_on_columns(backend.current_user(), &table, Privileges::INSERT, &columns)?;
+    if backend.catalog().applies_policies(backend.current_user(), &table, backend.row_security())? {
+        let error = error!(FEATURE_NOT_SUPPORTED, "COPY FROM not supported with row-level security");
+        return Err(error.hint("Use INSERT statements instead."));
+    }
     if table.persistence != Persistence::Temporary {
         backend.require_writable("COPY FROM")?;
     }

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use tuplock_analyze::Parameters;
 use tuplock_backend::{Backend, Reply, ResultColumn};
 use tuplock_base::{Result, bail, error};
+use tuplock_catalog::locks;
 use tuplock_catalog::tree::{Expr, From, Query, Table, Target, Var};
-use tuplock_catalog::{Privileges, locks};
 use tuplock_executor::{Planned, prepared};
 use tuplock_syntax::ast::{CopyDirection, CopyStatement, CopySubject, QualifiedName};
 use tuplock_types::{Datum, Type};
@@ -53,7 +53,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &CopyStatement) -> Result<u64
     backend.stream(Reply::CopyDone).await.map(|()| count)
 }
 
-/// PostgreSQL does not plan the copy of a table, so this query locks no index.
+/// PostgreSQL does not plan the copy of a table, so this query locks no index, unless policies apply to it.
 async fn table_query(backend: &Backend, name: &QualifiedName, columns: &[String]) -> Result<Planned> {
     let table = super::open(backend, name, locks::SELECT).await?;
     let positions = columns_of(&table, columns)?;
@@ -66,25 +66,20 @@ async fn table_query(backend: &Backend, name: &QualifiedName, columns: &[String]
         return Err(if table.noun() == "view" { error.hint("Try the COPY (SELECT ...) TO variant.") } else { error });
     }
     let select = prepared::analyze_with(backend, |analysis| {
-        let (source, privileges) = (analysis.new_source(), Privileges::SELECT);
+        let source = analysis.new_source();
         let target = |column: &usize| {
             let definition = &table.columns[*column];
             Target::new(&definition.name, Expr::var(Var { source, column: *column }, definition.ty, definition.typmod))
         };
-        let from = From::Table(Table {
-            source,
-            oid: table.oid,
-            alias: None,
-            column_aliases: Vec::new(),
-            mode: locks::SELECT,
-            row_lock: None,
-            privileges,
-            read_by: None,
-            only: true,
-        });
+        let from = From::Table(Table { only: true, ..Table::read(source, table.oid) });
         Ok(Query::new(analysis.new_source(), from, positions.iter().map(target).collect()))
     });
-    select.await?.plan_without_index_locks(backend)
+    let select = select.await?;
+    if backend.catalog().restricts_rows(backend.current_user(), &table) {
+        select.plan(backend).await
+    } else {
+        select.plan_without_index_locks(backend)
+    }
 }
 
 struct Encoder<'a> {

@@ -23,6 +23,7 @@ use crate::{create, drop};
 pub async fn create(backend: &Rc<Backend>, schema: Oid, name: &str, written: &ColumnDefinition) -> Result<()> {
     let (over, typmod) = bind::type_name(backend.as_ref(), &written.type_name)?;
     let at = written.type_name.name.at;
+    backend.catalog().require_types(backend.current_user(), [over])?;
     if over.is_pseudo() {
         return Err(
             error!(DATATYPE_MISMATCH, "\"{}\" is not a valid base type for a domain", written.type_name.name).at(at)

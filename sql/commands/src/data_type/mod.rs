@@ -10,6 +10,7 @@ use std::rc::Rc;
 use tuplock_analyze::bind;
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
+use tuplock_catalog::default_privileges::Class;
 use tuplock_catalog::{Column, DataType, Object, Part, Relation, RelationKind, TypeKind, locks};
 use tuplock_syntax::ast::{self, AlterType, CreateType, ObjectKind, QualifiedName, TypeChange, TypeDefinition};
 use tuplock_types::Type;
@@ -17,6 +18,7 @@ use tuplock_types::Type;
 pub use domain::open_constraint;
 pub use row_type::{follow_columns, require_no_member_of_itself};
 
+use crate::initial_privileges::for_new;
 use crate::table::column;
 use crate::type_lookup::{definition, find, require_free_type_name, require_owner};
 use crate::{alter, create, owner, role_lookup};
@@ -50,9 +52,10 @@ fn new_oid(backend: &Backend) -> Oid {
 
 async fn add(backend: &Backend, schema: Oid, name: &str, ty: Type, kind: TypeKind) -> Result<()> {
     let owner = backend.current_user();
+    let acl = for_new(backend, Class::Types, owner, Some(schema)).await?;
     backend
         .editor()
-        .create(DataType { oid: ty.oid(), name: name.into(), schema, owner, ty, kind, comment: None })
+        .create(DataType { oid: ty.oid(), name: name.into(), schema, owner, acl, ty, kind, comment: None })
         .await?;
     backend.depend_on_type(ty).await?;
     role_lookup::depend_on(backend, [owner]).await

@@ -6,7 +6,7 @@ use tuplock_analyze::bind::relies_on_primary_key;
 use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::data_type::definer;
-use tuplock_catalog::tree::Node;
+use tuplock_catalog::tree::{Node, SystemColumn};
 use tuplock_catalog::{Catalog, ColumnDefault, Constraint, ConstraintKind, NameScope, Object, Relation, RelationKind};
 use tuplock_lockmgr::LockMode;
 use tuplock_types::Type;
@@ -218,6 +218,9 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
                 let is_affected = column.is_none_or(|column| statistics.columns_read().contains(&column));
                 found.extend(is_affected.then_some((Target::Object(it.oid), Bond::Part)));
             }
+            Object::RowPolicy(it) if it.table == oid && column.is_none() => {
+                found.push((Target::Object(it.oid), Bond::Part))
+            }
             _ if (column.is_some() || !referrer.references().contains(&oid)) && !is_user() => {}
             // A constructor also takes the subtype, but it goes only with its own type.
             part if part.made_for().is_some_and(|it| it != oid) && object.as_schema().is_none() => {}
@@ -329,7 +332,8 @@ pub fn describe(backend: &Backend, target: Target) -> String {
     let catalog = backend.catalog();
     let column = |table: Oid, column: usize| {
         let Some(it) = catalog.relation(table) else { return format!("column of object {table}") };
-        format!("column {} of {} {}", it.columns[column].name, it.noun(), backend.relation_name(&catalog, it))
+        let name = SystemColumn::at(column).map_or_else(|| &*it.columns[column].name, |it| it.name());
+        format!("column {name} of {} {}", it.noun(), backend.relation_name(&catalog, it))
     };
     match target {
         Target::Column(table, position) => column(table, position),
@@ -348,6 +352,9 @@ pub fn describe(backend: &Backend, target: Target) -> String {
             Some(Object::Rule(it)) => format!("rule {} on {}", it.name, describe(backend, Target::Object(it.table))),
             Some(Object::Trigger(it)) => {
                 format!("trigger {} on {}", it.name, describe(backend, Target::Object(it.table)))
+            }
+            Some(Object::RowPolicy(it)) => {
+                format!("policy {} on {}", it.name, describe(backend, Target::Object(it.table)))
             }
             Some(Object::Function(it)) => format!("function {}", backend.function_signature(&catalog, it)),
             Some(Object::Auxiliary(it)) => format!("{} {}", it.kind().noun(), it.designation(&it.prefix(backend))),

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use tuplock_backend::{Backend, OnBusy};
 use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
-use tuplock_catalog::{Column, ConstraintKind, NameScope, Namespace, Object, Relation, bootstrap, locks, names};
+use tuplock_catalog::{
+    Column, ConstraintKind, Facet, NameScope, Namespace, Object, Part, Relation, bootstrap, locks, names,
+};
 use tuplock_executor::partition::lock_descendants;
 use tuplock_executor::portal::require_unused;
 use tuplock_syntax::ast::{DropBehavior, DropObjects, ObjectKind, QualifiedName};
@@ -191,6 +193,13 @@ async fn remove_all(backend: &Backend, doomed: Vec<Doomed>) -> Result<()> {
                 let drop =
                     move |it: &mut Column| *it = Column { dropped: true, ..Column::new(&name, it.ty, it.typmod) };
                 column::edit(backend, table, position, drop).await?;
+                let facet = Facet::Column(position);
+                if backend.catalog().get(table).is_some_and(|it| it.grants_on(facet).is_some()) {
+                    backend
+                        .editor()
+                        .edit(table, Part::Column(position), move |it: &mut Object| it.set_grants(facet, Vec::new()))
+                        .await?;
+                }
             }
         }
     }
@@ -217,6 +226,7 @@ async fn remove(backend: &Backend, oid: Oid) -> Result<()> {
         }
         Object::Rule(rule) => backend.lock_relation(rule.table, locks::RULE).await?,
         Object::Trigger(trigger) => backend.lock_relation(trigger.table, locks::DROP).await?,
+        Object::RowPolicy(policy) => backend.lock_relation(policy.table, locks::DROP).await?,
         Object::Constraint(constraint) if backend.catalog().relation(constraint.table).is_some() => {
             // A foreign key is enforced by triggers on both its tables, and dropping a trigger takes this lock.
             // Its child on a referencing partition has none on the referenced table.

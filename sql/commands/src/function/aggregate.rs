@@ -39,6 +39,7 @@ pub async fn create_aggregate(backend: &Backend, statement: &CreateAggregate) ->
     };
     require_complete(attributes)?;
     let parameters = inputs(backend, statement)?;
+    backend.catalog().require_types(backend.current_user(), parameters.iter().map(|it| it.ty))?;
     let inputs = parameters.iter().map(|it| it.ty).collect();
     let definer = Definer { backend, attributes, kind, inputs, direct: statement.direct.unwrap_or(0) };
     let parallel = match attributes.text("parallel")? {
@@ -68,6 +69,7 @@ pub async fn create_aggregate(backend: &Backend, statement: &CreateAggregate) ->
         })?;
     }
     let (aggregate, result) = definer.aggregate()?;
+    backend.catalog().require_types(backend.current_user(), [result])?;
     let function = shell(FunctionBody::Aggregate(Arc::new(aggregate.clone())), result);
     check_types(&function)?;
     save(backend, function, statement.or_replace).await?;
@@ -199,6 +201,7 @@ impl Definer<'_> {
         if state.is_pseudo() && !state.is_polymorphic() && !(state == Type::INTERNAL && backend.is_superuser()) {
             bail!(INVALID_FUNCTION_DEFINITION, "aggregate transition data type cannot be {state}");
         }
+        backend.catalog().require_types(backend.current_user(), [state])?;
         let initial = attributes.text(&own("initcond"))?;
         if let Some(text) = initial.filter(|_| !state.is_pseudo()) {
             state.input(text, backend).map_err(Error::without_position)?;

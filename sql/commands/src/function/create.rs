@@ -33,6 +33,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateFunction) -> R
         (_, None | Some("sql")) => FunctionBody::Atomic([].into()),
         _ => bail!(INVALID_FUNCTION_DEFINITION, "inline SQL function body only valid for language SQL"),
     };
+    backend.catalog().require_language(backend.current_user(), statement.language.as_deref().unwrap_or("sql"))?;
     let mut function = Function {
         is_procedure: statement.kind == ObjectKind::Procedure,
         parameters: parameters(backend, &statement.parameters, statement.kind)?,
@@ -41,6 +42,8 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateFunction) -> R
         ..Function::new(Oid::INVALID, &statement.name.name, schema, backend.current_user(), body)
     };
     function.result = result(backend, statement, &function)?;
+    let types = function.parameters.iter().map(|it| it.ty).chain([function.result]);
+    backend.catalog().require_types(function.owner, types)?;
     apply_options(backend, &mut function, &statement.options)?;
     check_types(&function)?;
     match &statement.body {

@@ -2,13 +2,13 @@
 
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::{Catalog, Namespace, Object, locks};
+use tuplock_catalog::{Catalog, Facet, Namespace, Object, locks};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{DropBehavior, RoleSpec};
 
 use super::{denied, membership};
 use crate::role_lookup::is_pinned;
-use crate::{drop as dropping, grant, owner};
+use crate::{drop as dropping, grant, owner, policy};
 
 /// How many objects the error of `DROP ROLE` names.
 const MAX_REPORTED: usize = 100;
@@ -18,21 +18,26 @@ const MAX_REPORTED: usize = 100;
 enum Tie {
     Owner,
     /// The role is a grantee or a grantor.
-    Privileges,
+    Privileges(Facet),
+    /// The object is a policy for the role.
+    Target,
 }
 
-fn tie(object: &Object, role: Oid) -> Option<Tie> {
+fn ties_of(object: &Object, role: Oid) -> Vec<Tie> {
     if object.owner() == Some(role) {
         // An index belongs to whoever owns its table.
-        return object.as_relation().is_none_or(|it| it.as_index().is_none()).then_some(Tie::Owner);
+        return Vec::from_iter(object.as_relation().is_none_or(|it| it.as_index().is_none()).then_some(Tie::Owner));
     }
-    object.grants()?.iter().any(|it| it.grantee == role || it.grantor == role).then_some(Tie::Privileges)
+    let lists = object.all_grants().filter(|(_, list)| list.iter().any(|it| it.grantee == role || it.grantor == role));
+    let target = object.as_policy().filter(|it| it.roles.contains(&role)).map(|_| Tie::Target);
+    lists.map(|(facet, _)| Tie::Privileges(facet)).chain(target).collect()
 }
 
 /// The objects of this database and the shared ones that refer to a role, oldest first.
 fn ties(catalog: &Catalog, role: Oid) -> Vec<(&Object, Tie)> {
     let objects = catalog.local.iter().chain(catalog.shared.iter());
-    let mut ties: Vec<_> = objects.filter_map(|object| Some((object, tie(object, role)?))).collect();
+    let mut ties: Vec<_> =
+        objects.flat_map(|object| ties_of(object, role).into_iter().map(move |tie| (object, tie))).collect();
     ties.sort_by_key(|(object, _)| object.oid());
     ties
 }
@@ -94,7 +99,19 @@ fn require_no_dependents(backend: &Backend, role: Oid) -> Result<()> {
     }
     let objects = ties(&catalog, role).into_iter().map(|(object, tie)| {
         let described = dropping::describe(backend, dropping::Target::Object(object.oid()));
-        format!("{} {described}", if tie == Tie::Owner { "owner of" } else { "privileges for" })
+        match tie {
+            Tie::Owner => format!("owner of {described}"),
+            Tie::Privileges(Facet::Whole) => format!("privileges for {described}"),
+            Tie::Privileges(Facet::Column(column)) => format!(
+                "privileges for {}",
+                dropping::describe(backend, dropping::Target::Column(object.oid(), column))
+            ),
+            Tie::Privileges(facet) => {
+                let (noun, name) = grant::subject(object, facet);
+                format!("privileges for {noun} {name}")
+            }
+            Tie::Target => format!("target of {described}"),
+        }
     });
     let memberships = membership::all(&catalog).filter(|(_, it)| it.grantor == role).map(|(member, it)| {
         format!("privileges for membership of role {} in role {}", catalog.name_of(member), catalog.name_of(it.role))
@@ -103,7 +120,7 @@ fn require_no_dependents(backend: &Backend, role: Oid) -> Result<()> {
     let here = lines.len();
     for (database, objects) in backend.engine.catalog.cluster().databases.iter().filter(|it| *it.0 != backend.database)
     {
-        match objects.iter().filter(|object| tie(object, role).is_some()).count() {
+        match objects.iter().map(|object| ties_of(object, role).len()).sum() {
             0 => {}
             count => {
                 lines.push(format!("{count} {} in database {}", plural("object", count), catalog.name_of(*database)))
@@ -142,9 +159,10 @@ pub async fn drop_owned(backend: &Backend, roles: &[RoleSpec], behavior: DropBeh
         let catalog = backend.catalog();
         for (object, tie) in ties(&catalog, role) {
             match tie {
-                Tie::Privileges => grant::revoke_all(backend, object, role).await?,
+                Tie::Privileges(facet) => grant::revoke_all(backend, object, facet, role).await?,
                 Tie::Owner if object.namespace().is_shared() => {}
-                Tie::Owner => owned.push(object.oid()),
+                Tie::Target if policy::remove_role(backend, object.oid(), role).await? => {}
+                Tie::Owner | Tie::Target => owned.push(object.oid()),
             }
         }
         for (member, it) in membership::all(&catalog).filter(|(_, it)| it.grantor == role) {

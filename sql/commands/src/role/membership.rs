@@ -139,10 +139,17 @@ pub async fn grant(
     add(backend, role, members, grantor, options).await
 }
 
-/// The creator can manage the role, but has none of its privileges.
+/// The creator can manage the role, but has its privileges only by `createrole_self_grant`.
 pub async fn make_creator_admin(backend: &Backend, role: Oid) -> Result<()> {
     let options = Options { admin: Some(true), inherit: Some(false), set: Some(false) };
-    add(backend, role, &[backend.current_user()], bootstrap::SUPERUSER, options).await
+    let user = backend.current_user();
+    add(backend, role, &[user], bootstrap::SUPERUSER, options).await?;
+    let (inherit, set) = {
+        let values = backend.session.settings.values();
+        (values.inherits_created_roles, values.sets_created_roles)
+    };
+    let options = Options { admin: Some(false), inherit: Some(inherit), set: Some(set) };
+    if inherit || set { add(backend, role, &[user], user, options).await } else { Ok(()) }
 }
 
 async fn add(backend: &Backend, role: Oid, members: &[Oid], grantor: Oid, options: Options) -> Result<()> {

@@ -41,7 +41,7 @@ pub async fn resolve(
         );
     }
     let (index, referenced_columns) = referenced_key(&catalog, &referenced, &written.referenced_columns)?;
-    catalog.require_any(backend.current_user(), &referenced, Privileges::REFERENCES)?;
+    catalog.require_on_columns(backend.current_user(), &referenced, Privileges::REFERENCES, &referenced_columns)?;
     if columns.len() != referenced_columns.len() {
         bail!(INVALID_FOREIGN_KEY, "number of referencing and referenced columns for foreign key disagree");
     }

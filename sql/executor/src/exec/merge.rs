@@ -1,13 +1,13 @@
 //! `MERGE`: picks a clause for each joined row, and picks again if the target row changed meanwhile.
 
 use tuplock_base::{Error, Result, error};
-use tuplock_catalog::tree::MergeCase;
+use tuplock_catalog::tree::{CheckedRow, MergeCase};
 use tuplock_planner::explain::Counter;
 use tuplock_planner::{Change, MergeClausePlan, Program};
 
 use super::modify::Modifier;
 use super::recheck::Recheck;
-use crate::table::{Latest, Written};
+use crate::table::{Latest, RowVersion, Written};
 
 impl Modifier<'_> {
     pub(super) async fn merge(&self, matches: &Program, clauses: &[MergeClausePlan]) -> Result<()> {
@@ -30,7 +30,10 @@ impl Modifier<'_> {
         while let Some((writer, tid)) = self.target()? {
             let case = if matched { MergeCase::Matched } else { MergeCase::NotMatchedBySource };
             let Some(change) = self.choose(clauses, case).await? else { break };
-            let latest = match self.change(change, writer, &writer.table.fetch(tid)?).await? {
+            let (old, deletes) = (writer.table.fetch(tid)?, matches!(change, Change::Delete));
+            self.check_policies(if deletes { CheckedRow::MergeDeletes } else { CheckedRow::MergeUpdates }, &old)
+                .await?;
+            let latest = match self.change(change, writer, &old).await? {
                 Written::Done(_) | Written::Misplaced | Written::Skipped => break,
                 Written::Deleted => Latest::Deleted,
                 Written::ChangedBySelf => Latest::ChangedBySelf,
@@ -40,15 +43,15 @@ impl Modifier<'_> {
                     writer.lock_to_change(tid, mode).await?
                 }
             };
-            match latest {
+            let is_hidden = match latest {
                 Latest::Newer(tid) => {
                     self.require_local_recheck()?;
-                    recheck.substitute(self.plan.target, &writer.table.fetch(tid)?)
+                    self.take_newer(&mut recheck, &writer.table.fetch(tid)?).await?
                 }
                 Latest::ChangedBySelf => return Err(affected_twice()),
                 Latest::Deleted | Latest::Same | Latest::Busy => return Ok(has_source),
-            }
-            if matched && !self.execution.passes(matches).await? {
+            };
+            if matched && (is_hidden || !self.execution.passes(matches).await?) {
                 matched = false;
                 // The one row of a full join has become two.
                 let inserts = clauses.iter().any(|it| it.when == MergeCase::NotMatchedByTarget);
@@ -64,6 +67,17 @@ impl Modifier<'_> {
     /// tested this.
     pub(super) async fn has_source(&self, matches: &Program, clauses: &[MergeClausePlan]) -> Result<bool> {
         Ok(!is_outer(clauses) || self.execution.passes(std::slice::from_ref(matches)).await?)
+    }
+
+    /// Puts a newer version in place of the target row. Returns whether a policy has taken it out of the join.
+    async fn take_newer(&self, recheck: &mut Recheck<'_>, newer: &RowVersion) -> Result<bool> {
+        recheck.substitute(self.plan.target, newer);
+        if self.plan.policy_checks.is_empty() || recheck.passes().await? && self.target()?.is_some() {
+            return Ok(false);
+        }
+        // An outer join has put nulls there.
+        recheck.substitute(self.plan.target, newer);
+        Ok(true)
     }
 
     /// The change of the first clause that applies.

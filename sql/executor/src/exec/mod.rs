@@ -22,6 +22,7 @@ mod memoize;
 mod merge;
 mod modify;
 mod motion;
+mod policy_checks;
 mod recheck;
 mod row_expressions;
 mod row_set;
@@ -87,6 +88,8 @@ struct Execution {
     pinned: Cell<Option<(Source, usize)>>,
     /// Only `EXPLAIN ANALYZE` has these.
     meters: OnceCell<Rc<Meters>>,
+    /// A sample without `REPEATABLE` is the same each time that one statement reads it.
+    sample_seed: OnceCell<u32>,
 }
 
 /// A plan that is being run, one row at a time.
@@ -181,6 +184,7 @@ impl Execution {
             share: None,
             pinned: Cell::new(None),
             meters: OnceCell::new(),
+            sample_seed: OnceCell::new(),
         }
     }
 

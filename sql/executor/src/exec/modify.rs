@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use tuplock_base::{Result, Tid, error};
 use tuplock_catalog::Relation;
-use tuplock_catalog::tree::SystemColumn;
+use tuplock_catalog::tree::{CheckedRow, SystemColumn};
 use tuplock_planner::explain::Counter;
 use tuplock_planner::{ActionPlan, AssignmentPlan, Change, ModifyPlan};
 use tuplock_types::Datum;
@@ -114,14 +114,15 @@ impl<'a> Modifier<'a> {
         {
             return Box::pin(self.split(share, writer, old, row)).await;
         }
-        let new = match writer.update(old, &mut row).await? {
+        let check = async |writer: &Writer<'a>, row: &[Datum]| self.check_new(CheckedRow::Updated, writer, row).await;
+        let new = match writer.update(old, &mut row, async |row: &[Datum]| check(writer, row).await).await? {
             Written::Done(tid) => (writer, tid),
             Written::Misplaced if matches!(self.plan.action, ActionPlan::Upsert(..)) => {
                 return Err(error!(FEATURE_NOT_SUPPORTED, "invalid ON UPDATE specification")
                     .detail("The result tuple would appear in a different partition than the original tuple."));
             }
             Written::Misplaced => match Box::pin(writer.delete_to_move(old)).await? {
-                Written::Done(_) => match Box::pin(self.writers.insert_moved(writer, old, &row)).await? {
+                Written::Done(_) => match Box::pin(self.writers.insert_moved(writer, old, &row, check)).await? {
                     Some(new) => new,
                     None => return Ok(Written::Skipped),
                 },
@@ -139,7 +140,9 @@ impl<'a> Modifier<'a> {
             Some(row) => row,
             None => self.execution.new_row(self.plan, values).await?,
         };
-        Ok(self.writers.admit(&mut row).await?.map(|writer| (writer, row)))
+        let Some(writer) = self.writers.admit(&mut row).await? else { return Ok(None) };
+        self.check_new(CheckedRow::Inserted, writer, &row).await?;
+        Ok(Some((writer, row)))
     }
 
     /// Yields a changed row, with whatever `RETURNING` reads of it, if the views that it came through would show it.

@@ -12,7 +12,7 @@ use tuplock_backend::segments::require_no_worker;
 use tuplock_backend::{Backend, OneNodeFeature};
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::Policy;
-use tuplock_catalog::tree::Source;
+use tuplock_catalog::tree::{CheckedRow, Source};
 use tuplock_lockmgr::{LockMode, Owner};
 use tuplock_planner::{
     Access, ActionPlan, AssignmentPlan, Change, LockedTable, ModifyPlan, Operator, OperatorKind, Scan, Slot, SubplanUse,
@@ -308,6 +308,8 @@ impl<'a> Modifier<'a> {
             Some((table, row)) => (self.writers.of(table)?, row),
             None => (self.writers.route(&mut row).await?, row),
         };
+        self.check_new(if action == "UPDATE" { CheckedRow::Updated } else { CheckedRow::Inserted }, writer, &row)
+            .await?;
         let tid = writer.insert(&mut row).await?;
         // The old row is in the frame already, if there is one.
         let (execution, results, new) = (self.execution, self.plan.results, writer.table.fetch(tid)?);

@@ -5,6 +5,7 @@
 //! the row that it found changes, it starts over.
 
 use tuplock_base::{Result, Tid, error};
+use tuplock_catalog::tree::CheckedRow;
 use tuplock_planner::explain::Counter;
 use tuplock_planner::{AssignmentPlan, OnConflictPlan, Program};
 
@@ -66,6 +67,7 @@ impl<'a> Modifier<'a> {
         let old = table.fetch(tid)?;
         self.execution.load_version(self.plan.target, &old);
         if self.execution.passes(filter).await? {
+            self.check_policies(CheckedRow::Conflicting, &old).await?;
             self.update(values, writer, &old).await?;
         } else {
             self.out.count(Counter::RemovedByConflictFilter, 1);

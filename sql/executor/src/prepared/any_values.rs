@@ -33,6 +33,7 @@ pub fn prove<'a>(catalog: &Catalog, query: &'a Query) -> Option<Proof<'a>> {
     let indexes: Vec<&Index> =
         catalog.indexes(table.oid).map(|it| it.1).filter(|it| it.state > IndexState::Dead).collect();
     let is_plain_table = relation.has_heap()
+        && table.sample.is_none()
         && !catalog.has_children(table.oid)
         && relation.parents.is_empty()
         && catalog.extended_statistics(table.oid).next().is_none()

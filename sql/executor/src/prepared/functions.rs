@@ -63,7 +63,7 @@ impl Analyzed {
         let (query, requirements, locks) = inlined.await?;
         self.query = query;
         tuplock_planner::drop_unread_ctes(&mut self.query);
-        self.requirements = self.requirements.iter().copied().chain(requirements).collect();
+        self.requirements = self.requirements.iter().cloned().chain(requirements).collect();
         Ok(locks.iter().map(|it| (it.oid, it.mode)).collect())
     }
 

@@ -30,6 +30,7 @@ pub async fn run_internal(
 ) -> Result<Option<Vec<Datum>>> {
     let (types, values): (Vec<Type>, Vec<Datum>) = parameters.into_iter().unzip();
     let _user = backend.session.security.act_as(Some(user));
+    let _all_rows = backend.session.security.enforce_key();
     let outcome = Box::pin(async {
         let key = (text.to_owned(), types);
         let known = backend.attached.get::<InternalStatements>().0.borrow().get(&key).cloned();

@@ -21,7 +21,7 @@ use tuplock_analyze::rewrite::{self, Requirement};
 use tuplock_analyze::{Analysis, Parameters, RelationLock, Stop, Variables, bind, collations};
 use tuplock_backend::stable_calls::Calls;
 use tuplock_backend::{Backend, ReadView, ResultColumn};
-use tuplock_base::{Oid, Result, bail};
+use tuplock_base::{Oid, Result};
 use tuplock_catalog::tree::{Action, Arbiter, Expr, ExprKind, From, Node, NodeMut, OnConflict, Query, StoredQuery};
 use tuplock_catalog::{Catalog, IndexState, Persistence, Privileges, RuleAction};
 use tuplock_lockmgr::SchedulePoint;
@@ -323,14 +323,8 @@ impl Planned {
 
     pub fn check_privileges(&self, backend: &Backend) -> Result<()> {
         let (catalog, user) = (backend.catalog(), backend.current_user());
-        for Requirement { relation, privileges, role } in self.requirements.iter() {
-            let relation = catalog.open(*relation)?;
-            if !catalog.relation_privileges(role.unwrap_or(user), relation).contains(*privileges) {
-                bail!(INSUFFICIENT_PRIVILEGE, "permission denied for {} {}", relation.noun(), relation.name);
-            }
-            if !privileges.is_empty() {
-                catalog.require_all_rows(role.unwrap_or(user), relation)?;
-            }
+        for Requirement { relation, privileges, role, columns } in self.requirements.iter() {
+            catalog.require_all(role.unwrap_or(user), catalog.open(*relation)?, *privileges, columns.as_deref())?;
         }
         Ok(())
     }

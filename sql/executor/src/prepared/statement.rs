@@ -4,11 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::{Parameters, Variables, bind};
+use tuplock_analyze::{BinderContext, Parameters, Variables, bind};
 use tuplock_backend::{Backend, ReadView, ResultColumn};
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::tree::{From, Node, StoredQuery};
-use tuplock_catalog::{Relation, Statistics};
+use tuplock_catalog::{Relation, RowSecurityMode, Statistics};
 use tuplock_lockmgr::{Instant, SchedulePoint};
 use tuplock_syntax::ast::Statement;
 use tuplock_types::{Datum, Type};
@@ -43,11 +43,12 @@ struct Cached {
     is_expression: bool,
 }
 
-/// All that decides what a statement's names mean.
+/// All that decides what a statement's names mean, and which policies apply to it.
 #[derive(Clone, PartialEq)]
 pub(super) struct Stamp {
     catalog: u64,
     user: Oid,
+    row_security: RowSecurityMode,
     search_path: Arc<[String]>,
     is_replica: bool,
 }
@@ -58,6 +59,7 @@ impl Stamp {
         Stamp {
             catalog: backend.catalog_generation(),
             user,
+            row_security: backend.row_security(),
             search_path: backend.session.settings.values().search_path.clone(),
             is_replica: backend.session.settings.values().is_replica,
         }

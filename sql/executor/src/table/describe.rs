@@ -1,4 +1,4 @@
-//! Rows and keys in the detail of an error. A user who may not read the table is not shown its values.
+//! Rows and keys in the detail of an error. A user is not shown values that they may not read.
 
 use tuplock_backend::Backend;
 use tuplock_catalog::{ColumnDefault, Privileges, Relation};
@@ -7,8 +7,12 @@ use tuplock_types::{Datum, Type};
 /// Longer values of a failing row are cut to this many bytes.
 const SHOWN_BYTES: usize = 64;
 
-fn may_read(backend: &Backend, table: &Relation) -> bool {
-    backend.catalog().relation_privileges(backend.current_user(), table).contains(Privileges::SELECT)
+/// `None` stands for the whole table.
+fn may_read(backend: &Backend, table: &Relation, column: Option<usize>) -> bool {
+    let (catalog, user) = (backend.catalog(), backend.current_user());
+    let held = column
+        .map_or_else(|| catalog.relation_privileges(user, table), |it| catalog.column_privileges(user, table, it));
+    held.contains(Privileges::SELECT) && !catalog.restricts_rows(user, table)
 }
 
 fn text(backend: &Backend, ty: Type, value: &Datum) -> String {
@@ -22,15 +26,25 @@ pub fn describe_key<'a>(
     parts: impl Iterator<Item = (String, Type, &'a Datum)>,
 ) -> Option<String> {
     let (names, values): (Vec<_>, Vec<_>) = parts.map(|(name, ty, value)| (name, text(backend, ty, value))).unzip();
-    may_read(backend, table).then(|| format!("Key ({})=({})", names.join(", "), values.join(", ")))
+    let column = |name: &String| table.live_columns().find(|(_, it)| it.name == *name).map(|it| it.0);
+    names
+        .iter()
+        .all(|name| may_read(backend, table, column(name)))
+        .then(|| format!("Key ({})=({})", names.join(", "), values.join(", ")))
 }
 
 /// `Failing row contains (1, null).`
 pub fn describe_row(backend: &Backend, table: &Relation, row: &[Datum]) -> Option<String> {
-    let values = table.live_columns().map(|(position, column)| match text(backend, column.ty, &row[position]) {
+    let shown: Vec<_> = table.live_columns().filter(|it| may_read(backend, table, Some(it.0))).collect();
+    let values = shown.iter().map(|&(position, column)| match text(backend, column.ty, &row[position]) {
         _ if matches!(column.default, Some(ColumnDefault::Virtual(_))) => "virtual".into(),
         long if long.len() > SHOWN_BYTES => format!("{}...", &long[..long.floor_char_boundary(SHOWN_BYTES)]),
         short => short,
     });
-    may_read(backend, table).then(|| format!("Failing row contains ({}).", values.collect::<Vec<_>>().join(", ")))
+    let values = values.collect::<Vec<_>>().join(", ");
+    if may_read(backend, table, None) {
+        return Some(format!("Failing row contains ({values})."));
+    }
+    let names: Vec<&str> = shown.iter().map(|it| &*it.1.name).collect();
+    (!shown.is_empty()).then(|| format!("Failing row contains ({}) = ({values}).", names.join(", ")))
 }

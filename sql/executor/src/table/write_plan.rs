@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tuplock_analyze::sort_keys;
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, error};
+use tuplock_catalog::tree::{Expr, Node};
 use tuplock_catalog::key_triggers::KeyEvent;
 use tuplock_catalog::{ColumnDefault, ColumnMap, Constraint, ConstraintKind, IndexState, Relation, Timing};
 use tuplock_planner::{ActionPlan, AssignmentPlan, Change};
@@ -63,24 +64,29 @@ impl WritePlan {
                 indexes.push((IndexKeys::new(backend, own)?, deferrable.cloned()));
             }
         }
-        let (mut generated, mut exprs) = (Vec::new(), Vec::new());
-        for (position, column) in relation.live_columns() {
-            if let Some(ColumnDefault::Stored(expr) | ColumnDefault::Virtual(expr)) = &column.default {
-                generated.push(position);
-                exprs.push(expr.clone());
-            }
-        }
         let mut constraints: Vec<_> = catalog.constraints(relation.oid).filter(|it| it.enforced).cloned().collect();
         let is_checked_here =
             |it: &&Arc<Constraint>| it.as_foreign_key().is_some() && !catalog.is_for_referenced_partition(it);
         let foreign_keys = constraints.iter().filter(is_checked_here).cloned().collect();
         constraints.sort_by(|a, b| a.name.cmp(&b.name));
         constraints.retain(|it| matches!(it.kind, ConstraintKind::Check(_)));
-        exprs.extend(
-            constraints
-                .iter()
-                .filter_map(|it| if let ConstraintKind::Check(expr) = &it.kind { Some(expr.clone()) } else { None }),
-        );
+        let conditions = constraints
+            .iter()
+            .filter_map(|it| if let ConstraintKind::Check(expr) = &it.kind { Some(expr) } else { None });
+        let (mut generated, mut exprs) = (Vec::new(), Vec::new());
+        for (position, column) in relation.live_columns() {
+            let reads = |condition: &Expr| Node::Expr(condition).vars().iter().any(|var| var.column == position);
+            exprs.push(match &column.default {
+                // A virtual column that no constraint needs fails only when it is read.
+                Some(ColumnDefault::Virtual(_)) if !column.not_null && !conditions.clone().any(reads) => {
+                    Expr::null(column.ty)
+                }
+                Some(ColumnDefault::Stored(expr) | ColumnDefault::Virtual(expr)) => expr.clone(),
+                _ => continue,
+            });
+            generated.push(position);
+        }
+        exprs.extend(conditions.cloned());
         Ok(WritePlan {
             relation: relation.clone(),
             triggers: Triggers::of(backend, relation)?,

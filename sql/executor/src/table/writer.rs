@@ -134,6 +134,13 @@ impl<'a> Writer<'a> {
         partition::violation(self.backend, &self.plan.relation, &self.plan.relation, row)
     }
 
+    /// Returns a new row as it would be stored, without testing any constraint.
+    pub(crate) async fn preview(&self, row: &[Datum]) -> Result<RowVersion> {
+        let mut values = row.to_vec();
+        self.plan.generate(self.backend, &mut values).await?;
+        Ok(self.table.unstored(values))
+    }
+
     /// Makes a new row ready to store. [`Writer::insert`] does this itself.
     pub async fn complete(&self, row: &mut [Datum]) -> Result<()> {
         if self.btrees.borrow().is_none() {
@@ -202,7 +209,13 @@ impl<'a> Writer<'a> {
         Ok(Some(tid))
     }
 
-    pub async fn update(&self, old: &RowVersion, row: &mut [Datum]) -> Result<Written> {
+    /// `check` sees the new row after the triggers and before the constraints, if the row stays in this table.
+    pub async fn update(
+        &self,
+        old: &RowVersion,
+        row: &mut [Datum],
+        check: impl AsyncFnOnce(&[Datum]) -> Result<()>,
+    ) -> Result<Written> {
         self.btrees().await?;
         if let Some(triggers) = self.before(TriggerEvent::Update)
             && let Some(ended) = Box::pin(self.before_change(triggers, old, Some(row))).await?
@@ -213,6 +226,7 @@ impl<'a> Writer<'a> {
         if self.plan.relation.as_partition().is_some() && !Box::pin(self.admits(row)).await? {
             return if self.plan.root.is_some() { Ok(Written::Misplaced) } else { Err(self.misplaced(row)) };
         }
+        check(row).await?;
         self.plan.check(self.backend, row).await?;
         let (bytes, changed) = (row::to_bytes(row), self.plan.compare(&old.values, row));
         let new = NewRow { bytes: &bytes, stored_len: self.toast(Some(&old.values), Some(row)).await? };

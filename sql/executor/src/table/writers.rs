@@ -118,9 +118,11 @@ impl<'a> Writers<'a> {
         from: &Writer<'a>,
         old: &RowVersion,
         row: &[Datum],
+        check: impl AsyncFnOnce(&Writer<'a>, &[Datum]) -> Result<()>,
     ) -> Result<Option<(&Writer<'a>, Tid)>> {
         let mut row = from.table.as_root(row).into_owned();
         let Some(to) = self.admit(&mut row).await? else { return Ok(None) };
+        check(to, &row).await?;
         let tid = to.as_move(to.insert(&mut row)).await?;
         self.require_no_key_between(from)?;
         // To the foreign keys that point at the root, it is an update.

@@ -128,8 +128,10 @@ impl Compiler<'_> {
             clauses.into_iter().filter(|it| !it.expr.as_const().is_some_and(|it| it.is_true())).collect();
         let deepest = clauses.iter().map(|it| it.barrier_depth).max().unwrap_or(0);
         let cheap = CHEAP_OPERATORS * self.level.settings.cpu_operator_cost;
-        let is_harmless = |it: &Clause| deepest == 0 || it.cost.per_row < cheap && barrier::is_leakproof(&it.expr);
-        let rank = |it: &Clause| if is_harmless(it) { 0 } else { deepest - it.barrier_depth };
+        let is_harmless = |it: &Clause| {
+            !self.level.planner.has_barrier_marks || it.cost.per_row < cheap && barrier::is_leakproof(&it.expr)
+        };
+        let rank = |it: &Clause| if is_harmless(it) { 0 } else { deepest.max(1) - it.barrier_depth };
         clauses.sort_by(|a, b| rank(a).cmp(&rank(b)).then(a.cost.per_row.total_cmp(&b.cost.per_row)));
         clauses.into_iter().map(|it| self.clause(it)).collect()
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use tuplock_analyze::Stop;
 use tuplock_analyze::current_of::as_current_of;
 use tuplock_base::{Result, error};
-use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, SystemColumn, Var};
+use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, Sample, SystemColumn, Var};
 use tuplock_types::Type;
 
 use super::Compiler;
@@ -88,6 +88,11 @@ impl ScanBuilder<'_> {
         let key = self.fixed_key()?;
         let ctid = Expr::system_column(written.source, SystemColumn::Ctid);
         let access = match access {
+            AccessPath::Whole if let Some(sample) = &written.sample => Access::Sample(Sample {
+                takes_pages: sample.takes_pages,
+                percent: self.compiler.program(&sample.percent)?,
+                seed: sample.seed.as_ref().map(|it| self.compiler.program(it)).transpose()?,
+            }),
             AccessPath::Whole | AccessPath::Plan(_) => Access::Sequential,
             AccessPath::Key(key, column, clause) => {
                 let own = &table.relation.columns[*column];

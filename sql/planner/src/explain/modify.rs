@@ -42,7 +42,7 @@ impl<'a> Describer<'a> {
         }
 
         let first = children.first().map_or(name, |it| self.names.of_scan(it));
-        for source in [modify.target, modify.results.row, modify.results.new] {
+        for source in [modify.target, modify.results.row, modify.results.old, modify.results.new] {
             self.define_table(source, &first, relation);
         }
         for (source, name) in [(modify.results.old, "old"), (modify.results.new, "new")] {
@@ -53,6 +53,7 @@ impl<'a> Describer<'a> {
             }
         }
         self.printer.define_all(modify.results.action, [Referent::Text("MERGE_ACTION()".into())]);
+        node.computes(modify.policy_checks.iter().flat_map(|it| &it.condition));
         node.computes(modify.checks.iter().flat_map(|it| &it.1));
         let read = node.inputs[0].rows.get(Counter::Rows);
         match &modify.action {

@@ -93,6 +93,16 @@ impl<'a> Describer<'a> {
         let conditions = scan.conditions.iter().map(|it| &it.expr).collect();
         match &scan.access {
             Access::Sequential | Access::Keys(..) => node.set_type("Seq Scan"),
+            Access::Sample(sample) => {
+                node.set_type("Sample Scan");
+                let percent = self.printer.text(&sample.percent.expr)?;
+                let seed = sample.seed.as_ref().map(|it| self.printer.text(&it.expr)).transpose()?;
+                let repeatable = seed.as_ref().map(|it| format!(" REPEATABLE ({it})")).unwrap_or_default();
+                node.details.line(format!("Sampling: {} ({percent}){repeatable}", sample.method()));
+                node.details.put("Sampling Method", Value::text(sample.method()));
+                node.details.put("Sampling Parameters", Value::List(vec![percent]));
+                seed.into_iter().for_each(|it| node.details.put("Repeatable Seed", Value::Text(it)));
+            }
             Access::Tids(_) | Access::CurrentOf(..) => {
                 node.set_type("Tid Scan");
                 self.terms("TID Cond", conditions, " AND ", &own, node)?;

@@ -47,6 +47,7 @@ impl Scan {
     fn programs(&self) -> Vec<&Program> {
         let mut all: Vec<&Program> = self.conditions.iter().chain(self.key.iter().filter_map(Probe::program)).collect();
         match &self.access {
+            Access::Sample(sample) => all.extend(sample.seed.iter().chain([&sample.percent])),
             Access::Tids(probes) => all.extend(probes.iter().filter_map(Probe::program)),
             Access::TidRange(bounds) => all.extend(bounds.iter().map(|it| &it.1)),
             Access::Keys(_, probe) => all.extend(probe.program()),
@@ -72,6 +73,7 @@ impl Probe {
 impl ModifyPlan {
     fn programs(&self) -> Vec<&Program> {
         let mut all: Vec<&Program> = self.checks.iter().flat_map(|it| &it.1).chain(&self.view_row).collect();
+        all.extend(self.policy_checks.iter().flat_map(|it| &it.condition));
         let mut assignments = Vec::new();
         match &self.action {
             ActionPlan::Change(change) => assignments.extend(change.values()),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tuplock_base::Oid;
 use tuplock_catalog::declared::Key;
-use tuplock_catalog::tree::{Comparison, Expr, Source};
+use tuplock_catalog::tree::{Comparison, Expr, Sample, Source};
 use tuplock_catalog::{ColumnMap, Relation};
 use tuplock_lockmgr::LockMode;
 use tuplock_storage::ScanDirection;
@@ -47,6 +47,7 @@ impl Scan {
 
 pub enum Access {
     Sequential,
+    Sample(Sample<Program>),
     /// Reads the rows at any of these tids, in the heap's order.
     Tids(Vec<Probe>),
     /// Reads the rows whose tids pass all these comparisons.

@@ -17,6 +17,7 @@ mod single_rows;
 mod sources;
 mod sublinks;
 
+use tuplock_analyze::barrier;
 use tuplock_base::Result;
 use tuplock_catalog::tree::{
     Action, Expr, ExprKind, Form, From, Join, JoinKind, JoinSpelling, Node, NodeMut, Query, Source, Var,
@@ -103,7 +104,9 @@ fn drop_unread_placeholders(query: &Query, placeholders: &mut Vec<Placeholder>) 
 }
 
 fn canonicalize(from: &mut From, condition: &mut Option<Expr>) {
-    *condition = conjunction(condition.take().map(fold::canonical_condition));
+    let terms = |condition| fold::canonical_condition(condition).into_conjuncts();
+    *condition =
+        conjunction(condition.take().into_iter().flat_map(terms).flat_map(|it| barrier::split_marked(it, terms)));
     if let From::Join(join) = from {
         canonicalize(&mut join.left, &mut join.on);
         canonicalize(&mut join.right, &mut None);

@@ -23,7 +23,8 @@ pub struct Clause {
     pub sides: Option<[Relids; 2]>,
     /// It reads no relation and is not volatile, so it is tested once, before any row is read.
     pub is_gate: bool,
-    /// The condition of a `security_barrier` view has the depth of that view. Anything else has 0.
+    /// The condition of a `security_barrier` view has the depth of that view, and that of a policy has more.
+    /// Anything else has 0.
     pub barrier_depth: usize,
     /// The equivalence classes of an equality's operands.
     pub classes: Cell<Option<[usize; 2]>>,

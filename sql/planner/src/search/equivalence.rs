@@ -111,8 +111,9 @@ impl Level<'_> {
         }
         // An operand that is not null in a null row would seem to be equal above the outer join too.
         let survives_nulls = |side: usize| is_nullable && !sides[side].is_empty() && !is_strict(&operands[side]);
-        let may_leak = self.planner.has_barrier_marks && !barrier::is_leakproof(&clause.expr);
-        if survives_nulls(0) || survives_nulls(1) || may_leak || clause.barrier_depth > 0 {
+        // What follows from a class is tested as early as the earliest of its clauses.
+        let may_leak = self.planner.has_barrier_marks && !clause.may_precede(barrier::FIRST_POLICY);
+        if survives_nulls(0) || survives_nulls(1) || may_leak {
             return Err(Box::new(clause));
         }
         let find = |side: usize| {
@@ -253,7 +254,8 @@ impl Level<'_> {
         let (required, nullable) = (left.relids | right.relids, left.nullable | right.nullable);
         let expr = Expr::apply(form, vec![left.expr.clone(), right.expr.clone()], Type::BOOL);
         let place = Place { required, nullable, is_filter: true, ..Place::default() };
-        let clause = Rc::new(Clause { derived_from, ..self.clause(expr, place) });
+        let depth = class.written.iter().map(|it| it.barrier_depth).max().filter(|_| !required.is_empty());
+        let clause = Rc::new(Clause { derived_from, ..self.clause_at(expr, place, depth.unwrap_or(0)) });
         clause.classes.set(Some([position; 2]));
         class.derived.borrow_mut().push((pair, clause.clone()));
         clause

@@ -85,6 +85,7 @@ impl Estimator<'_> {
                     objects.iter().find_map(|it| it.measured.expressions.get(it.position(expr)?)?.clone())
                 }),
             },
+            has_hidden_rows: item.restrictions.iter().any(|it| it.barrier_depth > 0),
             is_unique: is_system_key || led().filter(|it| it.is_unique && it.keys.len() == 1).any(|it| applies(&it)),
             index: (led().filter(is_whole).find(|it| it.has_entries && !it.keys[0].is_for_patterns))
                 .map(|it| (table.relation.clone(), it.relation.clone())),

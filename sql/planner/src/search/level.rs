@@ -221,15 +221,19 @@ impl<'a> Level<'a> {
     }
 
     pub(super) fn clause(&self, expr: Expr, place: Place) -> Clause {
-        let (expr, barrier_depth) = match barrier::unmark(&expr) {
-            Some((condition, depth)) => (condition.clone(), depth),
-            None => (expr, 0),
-        };
+        match barrier::unmark(&expr) {
+            Some((condition, depth)) => self.clause_at(condition.clone(), place, depth),
+            None => self.clause_at(expr, place, 0),
+        }
+    }
+
+    pub(super) fn clause_at(&self, expr: Expr, place: Place, barrier_depth: usize) -> Clause {
         let reads = self.relids(&expr);
-        let is_gate = reads.is_empty() && place.is_filter && !expr.is_volatile();
+        let is_constant = reads.is_empty() && place.is_filter && !expr.is_volatile();
+        let is_gate = is_constant && barrier_depth == 0;
         let cost = self.planner.cost_of(&expr);
         Clause {
-            sides: as_equality(&expr).filter(|_| !is_gate).map(|operands| operands.map(|it| self.relids(it))),
+            sides: as_equality(&expr).filter(|_| !is_constant).map(|operands| operands.map(|it| self.relids(it))),
             cost: if is_gate { Cost { startup: cost.startup + cost.per_row, per_row: 0.0 } } else { cost },
             serial: self.serials.replace(self.serials.get() + 1),
             expr,
@@ -252,11 +256,10 @@ impl<'a> Level<'a> {
     pub(super) fn restated(&self, clause: &Clause, expr: Expr) -> Clause {
         let Clause { barrier_depth, derived_from, serial, .. } = *clause;
         Clause {
-            barrier_depth,
             derived_from,
             serial,
             classes: clause.classes.clone(),
-            ..self.clause(expr, clause.place)
+            ..self.clause_at(expr, clause.place, barrier_depth)
         }
     }
 

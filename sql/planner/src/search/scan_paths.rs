@@ -71,6 +71,10 @@ impl<'a> Scanner<'a> {
 
     fn add_table_scans(&self, table: &Table) -> Result<()> {
         let (restrictions, lateral) = (&self.item.restrictions, self.rel.lateral);
+        if table.written.sample.is_some() {
+            self.add(AccessPath::Whole, lateral);
+            return Ok(());
+        }
         // Only a cursor knows its row, so there is no other way to it.
         if let Some(clause) = restrictions.iter().find(|it| as_current_of(&it.expr).is_some()) {
             self.add(AccessPath::Tids(clause.clone()), lateral);
@@ -204,6 +208,11 @@ impl<'a> Scanner<'a> {
     fn whole_scan(&self, tests: Cost, order: &mut Keys) -> Estimate {
         let (settings, planner) = (self.level.settings, self.level.planner);
         let own = match &self.item.kind {
+            ItemKind::Table(table) if let Some(sample) = &table.written.sample => {
+                let page_cost = if sample.takes_pages { settings.random_page_cost } else { settings.seq_page_cost };
+                return Estimate { cost: table.size.pages * page_cost, ..Estimate::default() }
+                    .plus(tests, self.item.tuples);
+            }
             ItemKind::Table(table) => {
                 let pages = Estimate { cost: table.size.pages * settings.seq_page_cost, ..Estimate::default() };
                 return pages

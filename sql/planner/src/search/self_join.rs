@@ -17,6 +17,7 @@ impl Level<'_> {
             let lock = |it: &Table| it.written.row_lock.map(|lock| (lock.mode, lock.wait));
             let is_together = |side: Relids| side.contains(a) == side.contains(b);
             let is_same = first.relation.oid == second.relation.oid
+                && [first, second].iter().all(|it| it.written.sample.is_none())
                 && !first.is_parent
                 && !second.is_parent
                 && lock(first) == lock(second)

@@ -12,7 +12,7 @@ use tuplock_catalog::{
 use tuplock_types::{Cast, Coercion};
 
 use crate::planner::Planner;
-use crate::selectivity::Extended;
+use crate::selectivity::{Extended, clamp_rows};
 use crate::size::{self, IndexSize, TableSize};
 
 pub struct Table {
@@ -77,6 +77,17 @@ impl Table {
             }
             _ => TableSize { pages: 1.0, tuples: 1.0, all_visible: 0.0 },
         };
+        if let Some(sample) = self.written.sample.as_ref().filter(|_| !self.is_parent) {
+            // A tenth is the guess for a percentage that is not known yet.
+            let percent = crate::fold::for_estimate(context, &sample.percent)
+                .as_const()
+                .and_then(|it| Some(it.non_null()?.as_float()));
+            let share = percent.filter(|it| (0.0..=100.0).contains(it)).map_or(0.1, |it| it / 100.0);
+            self.size.tuples = clamp_rows(self.size.tuples * share);
+            if sample.takes_pages {
+                self.size.pages = clamp_rows(self.size.pages * share);
+            }
+        }
         // The index of a partitioned table says which of all its rows are unique. That of any other parent does not.
         if self.is_parent && !self.relation.is_partitioned() {
             return Ok(self);

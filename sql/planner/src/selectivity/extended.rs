@@ -30,6 +30,7 @@ impl Extended {
     /// Returns the keys that a condition reads, if it can be tried on a combination of their values.
     fn keys_read(&self, relations: &dyn Relations, condition: &Expr) -> Option<KeySet> {
         let plain = |expr| Operand::new(relations, expr, Site::Any).plain;
+        let may_leak = |routine, expr| Operand::new(relations, expr, Site::Any).concealed_from(routine).is_some();
         let key = |expr| self.position(plain(expr)).map(|position| 1 << position);
         let ExprKind::Apply(form, args) = &condition.kind else { return key(condition) };
         match (form, &args[..]) {
@@ -37,7 +38,9 @@ impl Extended {
                 args.iter().try_fold(0, |all, it| Some(all | self.keys_read(relations, it)?))
             }
             (Form::IsNull | Form::IsNotNull, [tested]) => key(tested),
-            (Form::Call(it) | Form::Any(it) | Form::All(it), [left, right]) if it.comparison().is_some() => {
+            (Form::Call(it) | Form::Any(it) | Form::All(it), [left, right])
+                if it.comparison().is_some() && !may_leak(*it, left) && !may_leak(*it, right) =>
+            {
                 match (plain(left).as_const(), plain(right).as_const()) {
                     (None, Some(_)) => key(left),
                     (Some(_), None) if matches!(form, Form::Call(_)) => key(right),

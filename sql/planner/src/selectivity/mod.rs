@@ -80,6 +80,8 @@ pub struct Variable {
     pub statistics: Option<Arc<ColumnStatistics>>,
     /// A column of a `VALUES` list also counts as unique.
     pub is_unique: bool,
+    /// A policy or a `security_barrier` view hides some of the rows that the statistics describe.
+    pub has_hidden_rows: bool,
     /// A table, and a B-tree with this first key and no predicate, whose ends are the least and the greatest value.
     pub index: Option<(Arc<Relation>, Arc<Relation>)>,
 }

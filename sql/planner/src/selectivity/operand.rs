@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use tuplock_analyze::barrier;
 use tuplock_catalog::ColumnStatistics;
-use tuplock_catalog::tree::{Expr, ExprKind, Form, SystemColumn};
+use tuplock_catalog::tree::{Expr, ExprKind, Form, Routine, SystemColumn};
 use tuplock_storage::ScanDirection;
 use tuplock_types::{Cast, Coercion, Datum, Type};
 
@@ -47,6 +48,16 @@ impl<'a> Operand<'a> {
                 Some(Arc::new(ColumnStatistics { common, histogram, ..ColumnStatistics::clone(statistics) }));
         }
         operand
+    }
+
+    /// Returns the operand without the values in its statistics, if `routine` could give away those of hidden rows.
+    pub fn concealed_from(&self, routine: Routine) -> Option<Operand<'a>> {
+        let may_leak = self.variable.has_hidden_rows && !barrier::is_leakproof_call(routine, self.plain.ty);
+        let all = self.statistics().filter(|_| may_leak)?.clone();
+        let kept = ColumnStatistics { common: Vec::new(), histogram: Vec::new(), common_elements: None, ..all };
+        let variable =
+            Variable { statistics: Some(Arc::new(kept)), is_unique: self.is_unique(), ..Variable::default() };
+        Some(Operand { variable, ..*self })
     }
 
     pub fn varies(&self) -> bool {

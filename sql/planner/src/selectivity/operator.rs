@@ -143,6 +143,8 @@ pub fn of_pair(relations: &dyn Relations, routine: Routine, left: &Expr, right: 
 }
 
 fn of_operands(routine: Routine, left: &Operand<'_>, right: &Operand<'_>, join: Option<JoinSite>) -> f64 {
+    let concealed = (left.concealed_from(routine), right.concealed_from(routine));
+    let (left, right) = (concealed.0.as_ref().unwrap_or(left), concealed.1.as_ref().unwrap_or(right));
     if let Some(site) = join {
         return match (Estimator::of(routine), routine.signature().name) {
             (Estimator::Comparison(Comparison::Eq), _) => join::equal(left, right, site),

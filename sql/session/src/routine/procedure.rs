@@ -60,6 +60,7 @@ pub async fn anonymous_block(
     let body @ FunctionBody::Plpgsql(_) = language(name.unwrap_or("plpgsql"))?(code.text.as_str().into()) else {
         bail!(FEATURE_NOT_SUPPORTED, "language \"sql\" does not support inline code execution");
     };
+    backend.catalog().require_language(backend.current_user(), "plpgsql")?;
     let function = &Function::new(Oid::INVALID, "inline_code_block", Oid::INVALID, backend.current_user(), body);
     let call = Call { backend, function, args: &[], types: &[], view: None, trigger: None, transactions };
     call.run().await.map(drop).map_err(|error| in_source(error, code))

@@ -114,7 +114,7 @@ impl Session {
         self.conclude(outcome)
     }
 
-    fn parameter(
+    pub(super) fn parameter(
         &self,
         portal: &str,
         position: usize,

@@ -6,6 +6,7 @@
 pub mod access;
 mod block;
 mod extended;
+mod function_call;
 mod log;
 mod login;
 mod observe;

@@ -12,6 +12,7 @@ mod import;
 mod information_schema;
 mod input;
 mod internal;
+mod large_objects;
 mod locks;
 pub mod segments;
 mod sequence;
@@ -31,6 +32,8 @@ pub use sequence::SequenceMemory;
 
 static RELATIONS: &[SystemRelation] = &[
     locks::PG_LOCKS,
+    large_objects::PG_LARGEOBJECT,
+    large_objects::PG_LARGEOBJECT_METADATA,
     transaction::PG_PREPARED_XACTS,
     activity::PG_STAT_ACTIVITY,
     activity::PG_STAT_SSL,
@@ -48,6 +51,7 @@ static FUNCTIONS: &[&[SystemFunction]] = &[
     import::FUNCTIONS_OF_PAIRS,
     input::FUNCTIONS,
     input::OTHER_FUNCTIONS,
+    large_objects::FUNCTIONS,
     locks::FUNCTIONS,
     locks::SET_FUNCTIONS,
     sequence::FUNCTIONS,

@@ -81,7 +81,8 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     };
     "pg_postmaster_start_time"() -> TIMESTAMPTZ .stable() = |backend, _| timestamp(backend.engine.started);
     "pg_is_in_recovery"() -> BOOL = |_, _| false;
-    "current_setting"(TEXT, BOOL) -> TEXT .stable().defaults(&["false"]) = |backend, args| {
+    "current_setting"(TEXT) -> TEXT .stable() = |backend, args| backend.session.examine_setting(args[0].as_str())?.1;
+    "current_setting"(TEXT, BOOL) -> TEXT .stable() = |backend, args| {
         match backend.session.examine_setting(args[0].as_str()) {
             Err(error) if args[1].is_true() && error.code != SqlState::INSUFFICIENT_PRIVILEGE => None,
             shown => Some(shown?.1),

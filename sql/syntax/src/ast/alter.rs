@@ -82,6 +82,7 @@ pub enum AlterAction {
     SetTablespace(String),
     SetWithoutOids,
     RowSecurity(bool),
+    ForceRowSecurity(bool),
     Inherit(QualifiedName),
     NoInherit(QualifiedName),
     /// `None` stands for `NOT OF`.

@@ -18,6 +18,9 @@ pub enum ObjectKind {
     TextSearch(TextSearchKind),
     Type,
     Domain,
+    Language,
+    /// Its name is its number.
+    LargeObject,
     Function,
     Procedure,
     Aggregate,
@@ -333,6 +336,8 @@ pub struct CreateSchema {
     pub name: Option<String>,
     pub owner: Option<RoleSpec>,
     pub if_not_exists: bool,
+    /// The statements that fill the schema.
+    pub elements: Vec<super::Statement>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -367,6 +372,7 @@ pub enum CommentTarget {
     Column { table: QualifiedName, column: String },
     Constraint { table: QualifiedName, constraint: String },
     DomainConstraint { domain: QualifiedName, constraint: String },
+    Policy(super::TriggerName),
     Function(super::FunctionName),
     Rule(super::RuleName),
     Trigger(super::TriggerName),

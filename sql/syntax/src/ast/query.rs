@@ -114,10 +114,18 @@ pub struct Cycle {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum FromItem {
-    Table { relation: Relation, alias: Option<Alias> },
+    Table { relation: Relation, alias: Option<Alias>, sample: Option<Box<TableSample>> },
     Subquery { lateral: bool, query: Box<Query>, alias: Option<Alias> },
     Function(Box<FromFunction>),
     Join(Box<Join>),
+}
+
+/// `TABLESAMPLE method (arguments) REPEATABLE (seed)`
+#[derive(Clone, Debug, PartialEq)]
+pub struct TableSample {
+    pub method: QualifiedName,
+    pub arguments: Vec<Expr>,
+    pub seed: Option<Expr>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

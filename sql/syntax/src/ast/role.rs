@@ -71,7 +71,7 @@ pub enum GrantAction {
 pub struct Grant {
     pub action: GrantAction,
     pub privileges: Vec<Privilege>,
-    /// Table, Sequence, Schema, Database or a kind of routine.
+    /// `Table` stands for any relation.
     pub kind: ObjectKind,
     pub objects: GrantObjects,
     pub grantees: Vec<RoleSpec>,

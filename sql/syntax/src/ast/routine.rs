@@ -190,7 +190,7 @@ impl TriggerEvent {
     }
 }
 
-/// How a statement names an existing trigger.
+/// How a statement names a trigger or a policy, which belong to a table.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TriggerName {
     pub name: String,

@@ -153,6 +153,11 @@ pub enum Statement {
     },
     Comment(Box<Comment>),
 
+    AlterLargeObject {
+        number: String,
+        owner: super::RoleSpec,
+    },
+    Policy(Box<super::PolicyStatement>),
     CreateRole(CreateRole),
     AlterRole(Box<AlterRole>),
     DropRole {

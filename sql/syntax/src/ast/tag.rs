@@ -98,6 +98,8 @@ impl Statement {
             Self::Drop(drop) => drop.kind.alter_and_drop_tags().1,
             Self::DropDatabase { .. } => "DROP DATABASE",
             Self::Comment(_) => "COMMENT",
+            Self::AlterLargeObject { .. } => "ALTER LARGE OBJECT",
+            Self::Policy(it) => it.change.tag(),
             Self::CreateRole(_) => "CREATE ROLE",
             Self::AlterRole(_) => "ALTER ROLE",
             Self::DropRole { .. } => "DROP ROLE",
@@ -130,6 +132,8 @@ impl ObjectKind {
             Self::Type => ("ALTER TYPE", "DROP TYPE"),
             Self::Collation => ("ALTER COLLATION", "DROP COLLATION"),
             Self::Domain => ("ALTER DOMAIN", "DROP DOMAIN"),
+            Self::Language => ("ALTER LANGUAGE", "DROP LANGUAGE"),
+            Self::LargeObject => ("ALTER LARGE OBJECT", "DROP LARGE OBJECT"),
             Self::TextSearch(TextSearchKind::Configuration) => {
                 ("ALTER TEXT SEARCH CONFIGURATION", "DROP TEXT SEARCH CONFIGURATION")
             }

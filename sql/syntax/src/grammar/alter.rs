@@ -20,6 +20,11 @@ pub fn alter(p: &mut Parser) -> Result<Statement> {
         Some(TYPE | DOMAIN) => data_type::alter(p)?,
         Some(ROLE | USER | GROUP) => Statement::AlterRole(Box::new(role::alter_role(p)?)),
         _ if p.eat(COLLATION) => collation::alter(p)?,
+        _ if p.eat(POLICY) => policy::alter(p)?,
+        _ if let Some(number) = p.after(&[LARGE, OBJECT], object::large_object)? => {
+            p.expect_all(&[OWNER, TO])?;
+            Statement::AlterLargeObject { number: number.name, owner: role_spec(p)? }
+        }
         _ if p.eat(SYSTEM) => Statement::AlterSystem(setting::alter_system(p)?),
         _ if p.eat(SCHEMA) => Statement::AlterSchema { name: name(p)?, change: schema_change(p)? },
         _ if p.eat(DATABASE) => Statement::AlterDatabase { name: name(p)?, change: database_change(p)? },

@@ -64,8 +64,6 @@ fn rename(p: &mut Parser, kind: ObjectKind) -> Result<RelationChange> {
 }
 
 const UNSUPPORTED_ACTIONS: &[(&[Keyword], &str)] = &[
-    (&[FORCE, ROW, LEVEL, SECURITY], "FORCE ROW LEVEL SECURITY"),
-    (&[NO, FORCE, ROW, LEVEL, SECURITY], "FORCE ROW LEVEL SECURITY"),
     (&[OPTIONS], "options of foreign tables"),
 ];
 
@@ -76,6 +74,8 @@ const ACTIONS: Phrases<AlterAction> = &[
     (&[ADD], add),
     (&[ENABLE, ROW, LEVEL, SECURITY], |_| Ok(AlterAction::RowSecurity(true))),
     (&[DISABLE, ROW, LEVEL, SECURITY], |_| Ok(AlterAction::RowSecurity(false))),
+    (&[FORCE, ROW, LEVEL, SECURITY], |_| Ok(AlterAction::ForceRowSecurity(true))),
+    (&[NO, FORCE, ROW, LEVEL, SECURITY], |_| Ok(AlterAction::ForceRowSecurity(false))),
     (&[INHERIT], |p| qualified_name(p).map(AlterAction::Inherit)),
     (&[NO, INHERIT], |p| qualified_name(p).map(AlterAction::NoInherit)),
     (&[OF], |p| qualified_name(p).map(Some).map(AlterAction::OfType)),

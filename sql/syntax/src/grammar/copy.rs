@@ -7,7 +7,7 @@ use super::*;
 pub fn copy(p: &mut Parser) -> Result<Statement> {
     let mut options = Vec::new();
     let subject = if p.at(b'(') {
-        CopySubject::Statement(p.parenthesized(dml::inner_statement)?)
+        CopySubject::Statement(p.parenthesized(dml::copied_statement)?)
     } else {
         if p.at(BINARY) {
             options.extend(old_option(p)?);

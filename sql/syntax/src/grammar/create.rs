@@ -50,6 +50,7 @@ pub fn create(p: &mut Parser) -> Result<Statement> {
         _ if p.eat(COLLATION) => collation::create(p),
         Some(INDEX | UNIQUE) => index::create_index(p),
         Some(ROLE | USER | GROUP) => role::create_role(p),
+        _ if p.eat(POLICY) => policy::create(p),
         _ if let Some(kind) = p.eat_choice(text_search::KINDS) => text_search::create(p, kind),
         _ if p.eat(SCHEMA) => schema(p),
         _ if p.eat(EXTENSION) => extension(p),
@@ -81,7 +82,7 @@ fn view(p: &mut Parser, or_replace: bool, persistence: Persistence) -> Result<St
     let columns = if recursive { p.parenthesized_list(name::name)? } else { p.optional_list(name::name)? };
     let mut options = option::with_options(p)?;
     p.expect(AS)?;
-    let mut query = query::query(p)?;
+    let mut query = query::view_query(p)?;
     let at = p.position();
     if let Some(level) = p.eat_choice(CHECK_OPTIONS) {
         if recursive {
@@ -112,7 +113,7 @@ fn recursive_query(view: &QualifiedName, columns: &[String], body: Box<Query>) -
     let relation = Relation { name: QualifiedName::bare(&view.name, at), only: false };
     let select = Select {
         targets: columns.iter().map(target).collect(),
-        from: vec![FromItem::Table { relation, alias: None }],
+        from: vec![FromItem::Table { relation, alias: None, sample: None }],
         ..Select::default()
     };
     Query { with: Some(With { recursive: true, ctes: vec![cte], at }), ..QueryBody::Select(Box::new(select)).into() }
@@ -122,10 +123,31 @@ fn schema(p: &mut Parser) -> Result<Statement> {
     let if_not_exists = if_not_exists(p);
     let name = if p.at(AUTHORIZATION) { None } else { Some(name(p)?) };
     let owner = p.after(&[AUTHORIZATION], role::role_spec)?;
-    if p.at_any(&[CREATE, GRANT]) {
-        return p.unsupported("statements inside CREATE SCHEMA");
+    let (at, mut elements) = (p.position(), Vec::new());
+    while p.at_any(&[CREATE, GRANT]) {
+        elements.push(schema_element(p)?);
     }
-    Ok(Statement::CreateSchema(CreateSchema { name, owner, if_not_exists }))
+    if if_not_exists && !elements.is_empty() {
+        return Err(error!(FEATURE_NOT_SUPPORTED, "CREATE SCHEMA IF NOT EXISTS cannot include schema elements").at(at));
+    }
+    Ok(Statement::CreateSchema(CreateSchema { name, owner, if_not_exists, elements }))
+}
+
+fn schema_element(p: &mut Parser) -> Result<Statement> {
+    let start = p.error("syntax error");
+    let element = if p.eat(CREATE) {
+        let may_follow = p.at_any(&[TABLE, INDEX, UNIQUE, SEQUENCE, TRIGGER, CONSTRAINT, VIEW, RECURSIVE, OR])
+            || p.at_any(&[UNLOGGED, TEMP, TEMPORARY, LOCAL, GLOBAL]);
+        if may_follow { create(p)? } else { p.fail()? }
+    } else {
+        grant::grant_or_revoke(p)?
+    };
+    use Statement::*;
+    let is_element = matches!(
+        element,
+        CreateTable(_) | CreateIndex(_) | CreateSequence(_) | CreateTrigger(_) | CreateView(_) | Grant(_)
+    );
+    if is_element { Ok(element) } else { Err(start) }
 }
 
 fn extension(p: &mut Parser) -> Result<Statement> {

@@ -15,9 +15,15 @@ pub fn outer_statement(p: &mut Parser) -> Result<Statement> {
     Ok(Statement::CreateTableAs(Box::new(create)))
 }
 
-/// Parses a query or a change of rows, inside WITH or COPY.
+/// Parses a query or a change of rows, inside WITH.
 pub fn inner_statement(p: &mut Parser) -> Result<Statement> {
     query_or_change(p, None)
+}
+
+pub fn copied_statement(p: &mut Parser) -> Result<Statement> {
+    let mut into = None;
+    let statement = query_or_change(p, Some(&mut into))?;
+    into.map_or(Ok(statement), |_| Err(error!(FEATURE_NOT_SUPPORTED, "COPY (SELECT INTO) is not supported")))
 }
 
 fn query_or_change(p: &mut Parser, into: IntoSlot) -> Result<Statement> {

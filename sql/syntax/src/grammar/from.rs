@@ -59,9 +59,12 @@ fn operand(p: &mut Parser) -> Result<FromItem> {
 }
 
 fn table(p: &mut Parser) -> Result<FromItem> {
-    let item = FromItem::Table { relation: relation(p)?, alias: alias(p)? };
-    p.refuse(&[(&[TABLESAMPLE], "TABLESAMPLE")])?;
-    Ok(item)
+    Ok(FromItem::Table { relation: relation(p)?, alias: alias(p)?, sample: p.after(&[TABLESAMPLE], sample)? })
+}
+
+fn sample(p: &mut Parser) -> Result<Box<TableSample>> {
+    let (method, arguments) = (routine::function_name(p)?, p.parenthesized_list(expr)?);
+    Ok(Box::new(TableSample { method, arguments, seed: p.after(&[REPEATABLE], |p| p.parenthesized(expr))? }))
 }
 
 fn lateral_subquery(p: &mut Parser) -> Result<FromItem> {

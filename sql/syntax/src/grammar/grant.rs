@@ -62,13 +62,15 @@ pub fn default_privileges(p: &mut Parser) -> Result<Statement> {
     let verb = p.expect_choice(VERBS)?;
     let (grant_option, privileges) = privileges(p, verb)?;
     p.expect(ON)?;
-    p.refuse(&[(&[TYPES], "privileges ON TYPES"), (&[LARGE], "privileges on large objects")])?;
+
     let kind = p.expect_choice(&[
         (&[TABLES], ObjectKind::Table),
         (&[SEQUENCES], ObjectKind::Sequence),
         (&[FUNCTIONS], ObjectKind::Function),
         (&[ROUTINES], ObjectKind::Function),
         (&[SCHEMAS], ObjectKind::Schema),
+        (&[TYPES], ObjectKind::Type),
+        (&[LARGE, OBJECTS], ObjectKind::LargeObject),
     ])?;
     let (grantees, with_option) = grantees(p, verb)?;
     let (objects, grant_option) = (GrantObjects::Future { roles, schemas }, grant_option || with_option);
@@ -127,8 +129,14 @@ fn objects(p: &mut Parser) -> Result<(ObjectKind, GrantObjects)> {
         Some(SCHEMA) => Some(ObjectKind::Schema),
         Some(DATABASE) => Some(ObjectKind::Database),
         Some(FOREIGN) => return p.unsupported("privileges on foreign data"),
-        Some(LARGE) => return p.unsupported("privileges on large objects"),
-        Some(kind @ (DOMAIN | LANGUAGE | PARAMETER | TABLESPACE | TYPE)) => {
+        Some(LARGE) => {
+            p.expect_all(&[LARGE, OBJECT])?;
+            return Ok((ObjectKind::LargeObject, GrantObjects::Named(p.list(object::large_object)?)));
+        }
+        Some(TYPE) => Some(ObjectKind::Type),
+        Some(DOMAIN) => Some(ObjectKind::Domain),
+        Some(LANGUAGE) => Some(ObjectKind::Language),
+        Some(kind @ (PARAMETER | TABLESPACE)) => {
             return p.unsupported(&format!("privileges ON {}", kind.as_str()));
         }
         _ => None,
@@ -136,7 +144,7 @@ fn objects(p: &mut Parser) -> Result<(ObjectKind, GrantObjects)> {
     if kind.is_some() {
         p.advance();
     }
-    let unqualified = matches!(kind, Some(ObjectKind::Schema | ObjectKind::Database));
+    let unqualified = matches!(kind, Some(ObjectKind::Schema | ObjectKind::Database | ObjectKind::Language));
     let names = p.list(if unqualified { bare_name } else { qualified_name })?;
     Ok((kind.unwrap_or(ObjectKind::Table), GrantObjects::Named(names)))
 }

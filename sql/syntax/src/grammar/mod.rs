@@ -24,6 +24,7 @@ mod object;
 mod operator;
 mod option;
 mod partition;
+mod policy;
 mod predicate;
 mod primary;
 mod query;

@@ -19,10 +19,8 @@ const OTHER_KINDS: &[&[Keyword]] = &[
     &[FOREIGN, DATA, WRAPPER],
     &[FOREIGN, TABLE],
     &[LANGUAGE],
-    &[LARGE, OBJECT],
     &[OPERATOR, CLASS],
     &[OPERATOR, FAMILY],
-    &[POLICY],
     &[PROCEDURAL, LANGUAGE],
     &[PUBLICATION],
     &[SERVER],
@@ -58,6 +56,8 @@ pub fn drop(p: &mut Parser) -> Result<Statement> {
         return rule::drop(p);
     } else if p.eat(TRIGGER) {
         return trigger::drop(p);
+    } else if p.eat(POLICY) {
+        return policy::drop(p);
     } else if p.eat_any(&[ROLE, USER, GROUP]) {
         return Ok(Statement::DropRole { if_exists: if_exists(p), roles: p.list(role::role_spec)? });
     } else if p.eat_all(&[OWNED, BY]) {
@@ -80,6 +80,12 @@ fn qualified_kind(p: &mut Parser) -> Result<ObjectKind> {
     }
     let kind = p.eat_choice(text_search::KINDS).map(ObjectKind::TextSearch);
     kind.or_else(|| p.eat_choice(data_type::KINDS)).map_or_else(|| p.expect_choice(RELATION_KINDS), Ok)
+}
+
+/// Parses the number of a large object.
+pub fn large_object(p: &mut Parser) -> Result<QualifiedName> {
+    let at = p.position();
+    Ok(QualifiedName::bare(option::signed_number(p)?.to_string(), at))
 }
 
 fn drop_database(p: &mut Parser) -> Result<Statement> {
@@ -116,6 +122,12 @@ fn comment_target(p: &mut Parser) -> Result<CommentTarget> {
         return trigger::existing(p).map(CommentTarget::Rule);
     } else if p.eat(TRIGGER) {
         return trigger::existing(p).map(CommentTarget::Trigger);
+    }
+    if let Some(name) = p.after(&[LARGE, OBJECT], large_object)? {
+        return Ok(CommentTarget::Object { kind: ObjectKind::LargeObject, name });
+    }
+    if p.eat(POLICY) {
+        return trigger::existing(p).map(CommentTarget::Policy);
     }
     if p.eat(COLUMN) {
         let (at, mut parts) = (p.position(), dotted_names(p)?);

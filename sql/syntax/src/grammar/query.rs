@@ -25,6 +25,12 @@ pub fn query(p: &mut Parser) -> Result<Box<Query>> {
     query_with_into(p, None)
 }
 
+pub fn view_query(p: &mut Parser) -> Result<Box<Query>> {
+    let mut into = None;
+    let query = query_with_into(p, Some(&mut into))?;
+    into.map_or(Ok(query), |_| Err(error!(FEATURE_NOT_SUPPORTED, "views must not contain SELECT INTO")))
+}
+
 fn query_with_into(p: &mut Parser, into: IntoSlot) -> Result<Box<Query>> {
     p.nested(Cost::Clause, |p| {
         let with = with_clause(p)?;

@@ -31,7 +31,7 @@ pub fn table(p: &mut Parser) -> Result<Box<Select>> {
     p.expect(TABLE)?;
     Ok(Box::new(Select {
         targets: vec![Target { expr: Expr { kind: ExprKind::Star(Vec::new()), at }, alias: None }],
-        from: vec![FromItem::Table { relation: relation(p)?, alias: None }],
+        from: vec![FromItem::Table { relation: relation(p)?, alias: None, sample: None }],
         ..Select::default()
     }))
 }

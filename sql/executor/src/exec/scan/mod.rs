@@ -3,6 +3,7 @@
 mod bitmap;
 mod index;
 mod interval;
+mod sample;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -47,6 +48,7 @@ pub fn stored<'a>(out: Output<'a>, scan: &'a Scan, backend: &'a Backend, view: O
     let by_index = |search, direction, visit| Rows::new(index::run(out, site, scan, (search, direction), visit));
     match &scan.access {
         Access::Sequential | Access::Keys(..) => Rows::new(sequential(out, site, scan)),
+        Access::Sample(it) => Rows::new(sample::run(out, site, scan, it)),
         Access::Tids(probes) => Rows::new(tid::list(out, site, scan, probes)),
         Access::TidRange(bounds) => Rows::new(tid::range(out, site, scan, bounds)),
         Access::CurrentOf(cursor, table) => Rows::new(tid::current_of(out, site, scan, cursor, *table)),

@@ -37,17 +37,7 @@ pub const RELATIONS: &[SystemRelation] = empty_relations! {
         srvoptions: TEXT_ARRAY,
     }
     table pg_foreign_table 3118 { ftrelid: OID, ftserver: OID, ftoptions: TEXT_ARRAY }
-    table pg_largeobject 2613 { loid: OID, pageno: INT4, data: BYTEA }
-    table pg_largeobject_metadata 2995 { oid: OID, lomowner: OID, lomacl: ACLITEM_ARRAY }
     table pg_parameter_acl 6243 { oid: OID, parname: TEXT, paracl: ACLITEM_ARRAY }
-    view pg_policies 12018 {
-        schemaname: NAME, tablename: NAME, policyname: NAME, permissive: TEXT, roles: NAME_ARRAY, cmd: TEXT, qual: TEXT,
-        with_check: TEXT,
-    }
-    table pg_policy 3256 {
-        oid: OID, polname: NAME, polrelid: OID, polcmd: CHAR, polpermissive: BOOL, polroles: OID_ARRAY,
-        polqual: PG_NODE_TREE, polwithcheck: PG_NODE_TREE,
-    }
     table pg_publication 6104 {
         oid: OID, pubname: NAME, pubowner: OID, puballtables: BOOL, pubinsert: BOOL, pubupdate: BOOL, pubdelete: BOOL,
         pubtruncate: BOOL, pubviaroot: BOOL, pubgencols: CHAR,

@@ -4,7 +4,8 @@ use tuplock_backend::system::{Body, Rows};
 use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::privileges::PUBLIC;
-use tuplock_catalog::{Acl, Catalog, Grant, Object, Privileges, bootstrap, initial};
+use tuplock_catalog::tree::SystemColumn;
+use tuplock_catalog::{Acl, Catalog, Facet, Grant, Object, Privileges, bootstrap, initial};
 use tuplock_types::{Array, Datum, Type};
 
 use super::function;
@@ -45,6 +46,8 @@ const DEFAULTS: &[(&str, &str, &str)] = &[
 ];
 
 pub const FUNCTIONS: &[SystemFunction] = &[
+    function("pg_get_acl", &[Type::OID, Type::OID, Type::INT4], Type::ACLITEM_ARRAY, Body::Plain(of_object)),
+    function("makeaclitem", &[Type::OID, Type::OID, Type::TEXT, Type::BOOL], Type::ACLITEM, Body::Plain(make_item)),
     function("acldefault", &[Type::CHAR, Type::OID], Type::ACLITEM_ARRAY, Body::Plain(default)),
     function(
         "aclexplode",
@@ -102,6 +105,52 @@ pub fn acl(catalog: &Catalog, acl: &Acl) -> Option<Array> {
         format!("{}={letters}/{}", role(grant.grantee), role(grant.grantor))
     };
     Some(Array::new(Type::ACLITEM, acl.as_ref()?.iter().map(item)))
+}
+
+pub fn acl_on(catalog: &Catalog, object: Option<&Object>, facet: Facet) -> Option<Array> {
+    acl(catalog, &object?.grants_on(facet).map(<[_]>::to_vec))
+}
+
+/// The position of the column with this number, which is negative for a system column.
+pub fn column_position(number: i64) -> Option<usize> {
+    match usize::try_from(number) {
+        Ok(number) => number.checked_sub(1),
+        Err(_) => SystemColumn::all().nth(number.unsigned_abs() as usize - 1).map(SystemColumn::position),
+    }
+}
+
+/// The arguments are the oid of a catalog, an oid in that, and the number of a column or 0.
+fn of_object(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let (catalog, class, oid) = (backend.catalog(), args[0].as_oid(), args[1].as_oid());
+    let (object, facet) = match catalog.type_by_oid(oid).filter(|it| it.element().is_none()) {
+        _ if class == super::extensions::PG_LANGUAGE.oid => (catalog.get(bootstrap::PG_CATALOG), Facet::Language(oid)),
+        Some(ty) if class == super::types::PG_TYPE.oid => {
+            let definition = catalog.definition_of(ty).ok();
+            (definition, definition.map_or(Facet::Whole, Facet::of_type))
+        }
+        _ => {
+            let object = catalog
+                .large_object(oid)
+                .into_iter()
+                .chain(catalog.get(oid))
+                .find(|it| it.namespace().class() == class);
+            (object, column_position(args[2].as_int()).map_or(Facet::Whole, Facet::Column))
+        }
+    };
+    Ok(acl_on(&catalog, object, facet).into())
+}
+
+fn make_item(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let mut grant = Grant::plain(args[0].as_oid(), args[1].as_oid(), Privileges::NONE);
+    for word in args[2].as_str().split(',').map(str::trim) {
+        let name = if word.eq_ignore_ascii_case("TEMP") { "TEMPORARY" } else { word };
+        let Some((privilege, ..)) = each().find(|it| it.2.eq_ignore_ascii_case(name)) else {
+            bail!(INVALID_PARAMETER_VALUE, "unrecognized privilege type: \"{word}\"");
+        };
+        grant.privileges = grant.privileges | privilege;
+    }
+    grant.grantable = if args[3].is_true() { grant.privileges } else { Privileges::NONE };
+    Ok(acl(&backend.catalog(), &Some(vec![grant])).and_then(|it| it.values().first().cloned()).into())
 }
 
 fn with_letters(grantee: Oid, grantor: Oid, letters: &str) -> Grant {

@@ -27,7 +27,7 @@ struct Slot {
 }
 
 relation! { PG_STATS = view pg_stats 12053, |search, catalog|
-    for it in entries(search).filter(|it| may_read(search, it.relation)) => {
+    for it in entries(search).filter(|it| may_read(search, it.relation, it.position)) => {
         schemaname: NAME = catalog.name_of(it.relation.schema), tablename: NAME by Name = &*it.relation.name,
         attname: NAME = &*it.relation.columns[it.position].name, inherited: BOOL = it.is_inherited,
         null_frac: FLOAT4 = it.found.null_fraction, avg_width: INT4 = it.found.width,
@@ -75,9 +75,10 @@ fn entries<'a>(search: &'a Search<'_>) -> impl Iterator<Item = Entry<'a>> {
 }
 
 /// Statistics hold sample values, so they are shown only to those who could read all rows.
-fn may_read(search: &Search<'_>, relation: &Relation) -> bool {
+fn may_read(search: &Search<'_>, relation: &Relation, column: usize) -> bool {
     let (catalog, user) = (&search.catalog, search.current_user());
-    catalog.relation_privileges(user, relation).contains(Privileges::SELECT) && !catalog.restricts_rows(user, relation)
+    catalog.column_privileges(user, relation, column).contains(Privileges::SELECT)
+        && !catalog.restricts_rows(user, relation)
 }
 
 impl Entry<'_> {

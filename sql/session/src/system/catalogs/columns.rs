@@ -6,9 +6,10 @@ use tuplock_backend::Search;
 use tuplock_base::Oid;
 use tuplock_catalog::parts::part_oid;
 use tuplock_catalog::tree::{Expr, SystemColumn};
-use tuplock_catalog::{Column, ColumnDefault, Relation};
+use tuplock_catalog::{Column, ColumnDefault, Facet, Relation};
 use tuplock_types::{Array, Datum, Typmod};
 
+use super::acl_items::{acl_on, column_position};
 use super::definitions::Tree;
 use super::relations;
 use super::types::is_by_value;
@@ -37,7 +38,8 @@ relation! { PG_ATTRIBUTE = table pg_attribute 1249, |search, catalog|
         }),
         attisdropped: BOOL = it.dropped, attislocal: BOOL = !it.only_inherited,
         attinhcount: INT2 = super::values::count(catalog.relation(relation).map_or(0, |table| catalog.column_inheritances(table, &it.name))),
-        attcollation: OID = catalog.relation(relation).map(|table| table.collation_of_column(it)), attstattarget: INT2 = it.statistics_target, attacl: ACLITEM_ARRAY,
+        attcollation: OID = catalog.relation(relation).map(|table| table.collation_of_column(it)), attstattarget: INT2 = it.statistics_target,
+        attacl: ACLITEM_ARRAY = column_position(number).and_then(|it| acl_on(catalog, catalog.get(relation), Facet::Column(it))),
         attoptions: TEXT_ARRAY = pairs(&it.options), attfdwoptions: TEXT_ARRAY,
         attmissingval: ANYARRAY = has_missing(it).then(|| Array::new(it.ty, [it.missing.clone()])),
     }

@@ -19,7 +19,7 @@ pub const FUNCTIONS: &[SystemFunction] = &[
 
 relation! { PG_DESCRIPTION = table pg_description 2609, |search, _|
     for (object, column, text) in all(search.objects()) => {
-        objoid: OID by Itself = object.oid(), classoid: OID = object.namespace().class(), objsubid: INT4 = column,
+        objoid: OID by Itself = object.listed_oid(), classoid: OID = object.namespace().class(), objsubid: INT4 = column,
         description: TEXT = text,
     }
 }
@@ -41,6 +41,8 @@ fn comments(object: &Object) -> impl Iterator<Item = (i64, &str)> {
         Object::Role(it) => &it.comment,
         Object::Schema(it) => &it.comment,
         Object::Relation(it) => &it.comment,
+        Object::RowPolicy(it) => &it.comment,
+        Object::LargeObject(it) => &it.comment,
         Object::Constraint(it) => &it.comment,
         Object::Function(it) => &it.comment,
         Object::Auxiliary(it) => &it.comment,
@@ -72,7 +74,9 @@ fn description(backend: &Backend, args: &[Datum], is_wanted: fn(&Object) -> bool
     catalog
         .get(args[0].as_oid())
         .or_else(built_in)
-        .filter(|it| is_wanted(it) && is_listed(it))
+        .into_iter()
+        .chain(catalog.large_object(args[0].as_oid()))
+        .find(|it| is_wanted(it) && is_listed(it))
         .and_then(|it| comment(it, 0))
         .into()
 }

@@ -14,7 +14,7 @@ use tuplock_backend::system::Body;
 use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Oid, Result};
 use tuplock_catalog::tree::{Expr, Node, StoredQuery};
-use tuplock_catalog::{Catalog, ConstraintKind, Object, Relation, RelationKind, locks};
+use tuplock_catalog::{Catalog, ConstraintKind, Object, Relation, RelationKind, RowPolicy, locks};
 use tuplock_executor::active::catalog_of_statement;
 use tuplock_types::{Datum, Type};
 
@@ -48,6 +48,8 @@ pub enum Tree {
     /// The keys of an index or a statistics object that are not plain columns.
     Keys(Oid),
     Predicate(Oid),
+    PolicyUsing(Oid),
+    PolicyCheck(Oid),
     /// The keys of a partitioned table that are not plain columns.
     PartitionKeys(Oid),
     Bound(Oid),
@@ -61,6 +63,8 @@ impl fmt::Display for Tree {
             Tree::Default(relation, column) => write!(f, "{{DEFAULT {relation} {column}}}"),
             Tree::Check(constraint) => write!(f, "{{CHECK {constraint}}}"),
             Tree::PartitionKeys(table) => write!(f, "{{PARTITIONKEYS {table}}}"),
+            Tree::PolicyUsing(policy) => write!(f, "{{USING {policy}}}"),
+            Tree::PolicyCheck(policy) => write!(f, "{{WITHCHECK {policy}}}"),
             Tree::Bound(partition) => write!(f, "{{BOUND {partition}}}"),
             Tree::Keys(index) => write!(f, "{{KEYS {index}}}"),
             Tree::Arguments(function) => write!(f, "{{ARGUMENTS {function}}}"),
@@ -77,6 +81,8 @@ impl Tree {
             "DEFAULT" => Some(Tree::Default(oid, words.next()?.parse().ok()?)),
             "CHECK" => Some(Tree::Check(oid)),
             "PARTITIONKEYS" => Some(Tree::PartitionKeys(oid)),
+            "USING" => Some(Tree::PolicyUsing(oid)),
+            "WITHCHECK" => Some(Tree::PolicyCheck(oid)),
             "BOUND" => Some(Tree::Bound(oid)),
             "KEYS" => Some(Tree::Keys(oid)),
             "ARGUMENTS" => Some(Tree::Arguments(oid)),
@@ -102,6 +108,11 @@ impl Tree {
             }
             Tree::Keys(oid) if let Some(it) = catalog.auxiliary(oid).and_then(|it| it.as_statistics()) => {
                 (it.table, it.expressions().iter().collect())
+            }
+            Tree::PolicyUsing(oid) | Tree::PolicyCheck(oid) => {
+                let policy = catalog.get(oid)?.as_policy()?;
+                let condition = if matches!(self, Tree::PolicyUsing(_)) { &policy.using } else { &policy.check };
+                (policy.table, vec![RowPolicy::expression(condition.as_ref()?)])
             }
             Tree::Keys(oid) => {
                 let keys = index(oid)?.keys.iter().map(|key| &key.expr);

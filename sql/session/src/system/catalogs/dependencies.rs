@@ -6,7 +6,7 @@ use tuplock_base::Oid;
 use tuplock_catalog::parts::part_oid;
 use tuplock_catalog::tree::{Expr, Node};
 use tuplock_catalog::{
-    Catalog, ColumnDefault, Constraint, ConstraintKind, Namespace, Object, Relation, RelationKind, bootstrap,
+    Catalog, ColumnDefault, Constraint, ConstraintKind, Facet, Namespace, Object, Relation, RelationKind, bootstrap,
 };
 use tuplock_types::{ExtensionDefinition, Type};
 
@@ -26,7 +26,7 @@ relation! { PG_DEPEND = table pg_depend 2608, |search, catalog|
 
 relation! { PG_SHDEPEND = table pg_shdepend 1214, |backend, _|
     for (database, object, role, kind) in on_roles(backend) => {
-        dbid: OID = database, classid: OID = object.class, objid: OID = object.oid, objsubid: INT4 = 0,
+        dbid: OID = database, classid: OID = object.class, objid: OID = object.oid, objsubid: INT4 = object.column,
         refclassid: OID = cluster::PG_AUTHID.oid, refobjid: OID = role, deptype: CHAR = letter(kind),
     }
 }
@@ -45,7 +45,7 @@ impl Address {
     }
 
     fn of(object: &Object) -> Address {
-        Address::new(object.namespace().class(), object.oid())
+        Address::new(object.namespace().class(), object.listed_oid())
     }
 
     fn of_type(ty: Type) -> Address {
@@ -75,6 +75,11 @@ impl Dependencies<'_> {
         match object {
             _ if object.oid() < Oid::FIRST_USER => {}
             Object::Relation(relation) => found.relation(own, relation),
+            Object::RowPolicy(policy) => {
+                policy.conditions().for_each(|it| found.on_query(own, it.node()));
+                found.all.retain(|(_, to, _)| (to.oid, to.column) != (policy.table, 0));
+                found.on_objects(own, [policy.table], 'a');
+            }
             Object::Constraint(constraint) => found.constraint(own, constraint),
             Object::Rule(rule) => {
                 found.on_objects(own, [rule.table], 'a');
@@ -245,22 +250,27 @@ impl Dependencies<'_> {
     }
 }
 
-/// Lists each object with its database and a role that owns it (`o`) or is named in its grants (`a`).
+/// Lists each object with its database and a role that owns it (`o`), is named in its grants (`a`), or is the
+/// target of a policy (`r`).
 fn on_roles(backend: &Search<'_>) -> Vec<(Oid, Address, Oid, char)> {
     let (own, mut all) = (backend.catalog.clone(), Vec::new());
     let mut add = |database, object: &Object| {
         let owner = object.owner().filter(|_| object.as_relation().is_none_or(|it| it.as_index().is_none()));
-        let mut named: Vec<Oid> =
-            object.grants().into_iter().flatten().flat_map(|it| [it.grantee, it.grantor]).collect();
-        named.sort_unstable();
-        named.dedup();
-        let roles = owner
-            .into_iter()
-            .map(|it| (it, 'o'))
-            .chain(named.into_iter().filter(|it| Some(*it) != owner).map(|it| (it, 'a')));
-        all.extend(
-            roles.filter(|it| it.0 >= Oid::FIRST_USER).map(|(role, kind)| (database, Address::of(object), role, kind)),
-        );
+        let targets = object.as_policy().into_iter().flat_map(|it| &it.roles).map(|it| (*it, 'r'));
+        let mut roles: Vec<_> =
+            owner.map(|it| (it, 'o')).into_iter().chain(targets).map(|it| (Address::of(object), it)).collect();
+        for (facet, list) in object.all_grants() {
+            let address = match (facet, object.defined_type()) {
+                (Facet::Column(column), _) => Address::column(object.oid(), column),
+                (Facet::RowType, Some((ty, _))) => Address::of_type(ty),
+                (Facet::Language(oid), _) => Address::new(super::extensions::PG_LANGUAGE.oid, oid),
+                _ => Address::of(object),
+            };
+            let named = tuplock_commands::role_lookup::mentioned(list).into_iter().filter(|it| Some(*it) != owner);
+            roles.extend(named.map(|it| (address, (it, 'a'))));
+        }
+        let of_users = roles.into_iter().filter(|(_, (role, _))| *role >= Oid::FIRST_USER);
+        all.extend(of_users.map(|(address, (role, kind))| (database, address, role, kind)));
     };
     for database in own.shared.iter().filter(|it| it.as_database().is_some()) {
         add(Oid::INVALID, database);

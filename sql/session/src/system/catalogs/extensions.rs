@@ -3,17 +3,14 @@
 use tuplock_backend::SystemFunction;
 use tuplock_backend::system::Body;
 use tuplock_base::Oid;
+pub use tuplock_catalog::bootstrap::{INTERNAL, LANGUAGES, PLPGSQL, SQL};
 use tuplock_catalog::bootstrap::{PG_CATALOG, SUPERUSER};
 use tuplock_catalog::extension::PREINSTALLED;
-use tuplock_catalog::{Catalog, Extension, Namespace, Object};
+use tuplock_catalog::{Catalog, Extension, Facet, Namespace, Object};
 use tuplock_types::{Array, ExtensionDefinition, Type};
 
 use super::function;
 
-pub const INTERNAL: Oid = Oid(12);
-pub const SQL: Oid = Oid(14);
-pub const PLPGSQL: Oid = Oid(13_689);
-pub const LANGUAGES: [(Oid, &str); 4] = [(INTERNAL, "internal"), (Oid(13), "c"), (SQL, "sql"), (PLPGSQL, "plpgsql")];
 const PLPGSQL_EXTENSION: Oid = Oid(13_685);
 
 pub const FUNCTIONS: &[SystemFunction] = &[function(
@@ -52,11 +49,11 @@ relation! { PG_AVAILABLE_EXTENSION_VERSIONS = view pg_available_extension_versio
     }
 }
 
-relation! { PG_LANGUAGE = table pg_language 2612, |_, _|
+relation! { PG_LANGUAGE = table pg_language 2612, |_, catalog|
     for (oid, name) in LANGUAGES => {
         oid: OID = oid, lanname: NAME = name, lanowner: OID = SUPERUSER, lanispl: BOOL = oid == PLPGSQL,
         lanpltrusted: BOOL = oid >= SQL, lanplcallfoid: OID = 0, laninline: OID = 0, lanvalidator: OID = 0,
-        lanacl: ACLITEM_ARRAY,
+        lanacl: ACLITEM_ARRAY = super::acl_items::acl_on(catalog, catalog.get(PG_CATALOG), Facet::Language(oid)),
     }
 }
 

@@ -21,6 +21,7 @@ pub mod functions;
 pub mod names;
 mod operators;
 mod partitions;
+mod policies;
 mod privileges;
 pub mod properties;
 pub mod relations;
@@ -46,6 +47,8 @@ pub static RELATIONS: &[SystemRelation] = &[
     relations::PG_SEQUENCE,
     partitions::PG_INHERITS,
     partitions::PG_PARTITIONED_TABLE,
+    policies::PG_POLICY,
+    policies::PG_POLICIES,
     operators::PG_AM,
     extensions::PG_EXTENSION,
     columns::PG_ATTRIBUTE,
@@ -118,6 +121,7 @@ pub static FUNCTIONS: &[&[SystemFunction]] = &[
     definitions::FUNCTIONS,
     privileges::FUNCTIONS,
     privileges::COLUMN_FUNCTIONS,
+    privileges::LARGE_OBJECT_FUNCTIONS,
     relations::FUNCTIONS,
     types::FUNCTIONS,
     sizes::FUNCTIONS,

@@ -10,7 +10,7 @@ use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::privileges::PUBLIC;
 use tuplock_catalog::tree::SystemColumn;
-use tuplock_catalog::{Acl, Catalog, Database, NameScope, Privileges, bootstrap, names};
+use tuplock_catalog::{Acl, Catalog, Database, Grants, NameScope, Privileges, names};
 use tuplock_syntax::parse_qualified_name;
 use tuplock_types::{Datum, Type};
 
@@ -37,6 +37,7 @@ const OF_COLUMN: Names = &[
 ];
 const OF_SEQUENCE: Names =
     &[("USAGE", Privileges::USAGE), ("SELECT", Privileges::SELECT), ("UPDATE", Privileges::UPDATE)];
+const USAGE: Names = &[("USAGE", Privileges::USAGE)];
 const OF_SCHEMA: Names = &[("CREATE", Privileges::CREATE), ("USAGE", Privileges::USAGE)];
 const OF_DATABASE: Names = &[
     ("CREATE", Privileges::CREATE),
@@ -79,6 +80,22 @@ macro_rules! column_overloads {
 
 pub const COLUMN_FUNCTIONS: &[SystemFunction] =
     column_overloads!([NAME TEXT] [NAME OID] [OID TEXT] [OID OID] [TEXT] [OID]);
+
+pub const LARGE_OBJECT_FUNCTIONS: &[SystemFunction] = &[
+    function(
+        "has_largeobject_privilege",
+        &[Type::NAME, Type::OID, Type::TEXT],
+        Type::BOOL,
+        Body::Plain(on_large_object),
+    ),
+    function(
+        "has_largeobject_privilege",
+        &[Type::OID, Type::OID, Type::TEXT],
+        Type::BOOL,
+        Body::Plain(on_large_object),
+    ),
+    function("has_largeobject_privilege", &[Type::OID, Type::TEXT], Type::BOOL, Body::Plain(on_large_object)),
+];
 
 struct Question<'a> {
     user: Oid,
@@ -159,22 +176,45 @@ fn on_table(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     on_relation(backend, &Question::new(backend, args)?, OF_TABLE)
 }
 
-/// No privilege is granted on a single column, so the table's privileges decide.
 fn on_any_column(backend: &Backend, args: &[Datum]) -> Result<Datum> {
-    on_relation(backend, &Question::new(backend, args)?, OF_COLUMN)
+    on_columns(backend, &Question::new(backend, args)?, None)
 }
 
 fn on_column(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     let (catalog, mut rest) = (backend.catalog(), args.to_vec());
     let column = rest.remove(args.len() - 2);
-    let Some(relation) = catalog.relation(relation_oid(backend, &args[args.len() - 3])?) else {
-        return Ok(Datum::Null);
+    let question = Question::new(backend, &rest)?;
+    let Some(relation) = catalog.relation(relation_oid(backend, question.object)?) else { return Ok(Datum::Null) };
+    let position = match &column {
+        Datum::Text(name) => match SystemColumn::named(name) {
+            Some(system) => Some(system.position()),
+            None => relation
+                .columns
+                .iter()
+                .position(|it| it.name == **name)
+                .map_or_else(|| relation.require_column(name), Ok)
+                .map(Some)?,
+        },
+        number => super::acl_items::column_position(number.as_int()),
     };
-    let exists = match &column {
-        Datum::Text(name) => SystemColumn::named(name).is_some() || relation.require_column(name).map(|_| true)?,
-        number => number.as_int() < 0 || relation.live_columns().any(|it| it.0 as i64 + 1 == number.as_int()),
+    let exists =
+        |it: &usize| SystemColumn::at(*it).is_some() || relation.columns.get(*it).is_some_and(|it| !it.dropped);
+    position.filter(exists).map_or(Ok(Datum::Null), |it| on_columns(backend, &question, Some(it)))
+}
+
+/// Answers for one column, or for any.
+fn on_columns(backend: &Backend, question: &Question<'_>, column: Option<usize>) -> Result<Datum> {
+    let (catalog, user) = (backend.catalog(), question.user);
+    let Some(relation) = catalog.relation(relation_oid(backend, question.object)?) else {
+        return question.answer(&catalog, OF_COLUMN, None);
     };
-    if exists { on_any_column(backend, &rest) } else { Ok(Datum::Null) }
+    let held = column.map_or_else(
+        || catalog.any_column_privileges(user, relation),
+        |it| catalog.column_privileges(user, relation, it),
+    );
+    let columns = column.map_or_else(|| relation.live_columns().map(|it| it.0).collect(), |it| vec![it]);
+    let lists = columns.into_iter().filter_map(|it| relation.column_grants(it)).chain(relation.acl.as_deref());
+    question.answer(&catalog, OF_COLUMN, Some((held, relation.owner, &Some(lists.flatten().cloned().collect()))))
 }
 
 /// Resolves an argument that is an oid, or a name as the type `reg` reads it.
@@ -189,30 +229,35 @@ fn on_function(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     question.answer(&catalog, &[("EXECUTE", Privileges::EXECUTE)], object)
 }
 
-/// Answers for an object that everyone may use, if it `exists`.
-fn on_common(backend: &Backend, question: &Question<'_>, exists: bool) -> Result<Datum> {
-    let object = exists.then_some((Privileges::USAGE, bootstrap::SUPERUSER, &None));
-    question.answer(&backend.catalog(), &[("USAGE", Privileges::USAGE)], object)
+/// Answers by a list of grants alone, if the object exists.
+fn by_grants(catalog: &Catalog, question: &Question<'_>, names: Names, grants: Option<Grants<'_>>) -> Result<Datum> {
+    let object = grants.map(|it| (it.held_by(question.user), it.owner, Some(it.list)));
+    question.answer(catalog, names, object.as_ref().map(|(held, owner, acl)| (*held, *owner, acl)))
 }
 
 fn on_type(backend: &Backend, args: &[Datum]) -> Result<Datum> {
-    let question = Question::new(backend, args)?;
-    on_common(
-        backend,
-        &question,
-        backend.catalog().type_by_oid(oid_of(backend, Type::REGTYPE, question.object)?).is_some(),
-    )
+    let (catalog, question) = (backend.catalog(), Question::new(backend, args)?);
+    let ty = catalog.type_by_oid(oid_of(backend, Type::REGTYPE, question.object)?);
+    by_grants(&catalog, &question, USAGE, ty.map(|it| catalog.type_grants(it)))
 }
 
 fn on_language(backend: &Backend, args: &[Datum]) -> Result<Datum> {
-    let question = Question::new(backend, args)?;
-    let exists = LANGUAGES
+    let (catalog, question) = (backend.catalog(), Question::new(backend, args)?);
+    let found = LANGUAGES
         .iter()
-        .any(|(oid, name)| [Datum::from(*oid), Datum::from(*name)].iter().any(|it| it.is_identical(question.object)));
-    if let (false, Datum::Text(name)) = (exists, question.object) {
+        .find(|(oid, name)| [Datum::from(*oid), Datum::from(*name)].iter().any(|it| it.is_identical(question.object)));
+    if let (None, Datum::Text(name)) = (found, question.object) {
         bail!(UNDEFINED_OBJECT, "language \"{name}\" does not exist");
     }
-    on_common(backend, &question, exists)
+    by_grants(&catalog, &question, USAGE, found.map(|it| catalog.language_grants(it.0)))
+}
+
+fn on_large_object(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let (catalog, question) = (backend.catalog(), Question::new(backend, args)?);
+    let grants = catalog
+        .large_object(question.object.as_oid())
+        .map(|it| crate::system::large_objects::grants(backend, &catalog, it));
+    by_grants(&catalog, &question, &[("SELECT", Privileges::SELECT), ("UPDATE", Privileges::UPDATE)], grants)
 }
 
 fn on_sequence(backend: &Backend, args: &[Datum]) -> Result<Datum> {

@@ -69,7 +69,7 @@ fn acts_as(search: &Search<'_>, role: tuplock_base::Oid) -> bool {
     search.catalog.has_privileges_of(search.current_user(), role)
 }
 
-/// Lists the relations of these kinds that the user owns, or has one of `privileges` on.
+/// Lists the relations of these kinds that the user owns, or has one of `privileges` on, if only on a column.
 fn accessible<'a>(
     search: &'a Search<'_>,
     kinds: &'a str,
@@ -80,7 +80,7 @@ fn accessible<'a>(
         kinds.contains(kind(it))
             && !is_other_temp_schema(search, catalog, it.schema)
             && (catalog.has_privileges_of(user, it.owner)
-                || catalog.relation_privileges(user, it).intersects(privileges))
+                || catalog.any_column_privileges(user, it).intersects(privileges))
     })
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tuplock_backend::{Search, SystemRelation};
 use tuplock_base::Oid;
 use tuplock_catalog::privileges::PUBLIC;
-use tuplock_catalog::{Grants, Object, Privileges, Relation, bootstrap};
+use tuplock_catalog::{Column, Facet, Grants, Object, Privileges, Relation, bootstrap};
 
 use super::{acts_as, database_name, yes};
 use crate::system::catalogs::acl_items;
@@ -63,8 +63,7 @@ relation! { TABLE_PRIVILEGES = view table_privileges 13536, |search, catalog|
 }
 
 relation! { COLUMN_PRIVILEGES = view column_privileges 13406, |search, catalog|
-    for (table, it, column) in on_relations(search, "rpv", Privileges::OF_COLUMN)
-        .flat_map(|(table, it)| table.live_columns().map(move |column| (table, it, column.1))) => {
+    for (table, it, column) in on_columns(search) => {
         grantor: NAME = it.grantor, grantee: NAME = it.grantee, table_catalog: NAME = database_name(search),
         table_schema: NAME = catalog.name_of(table.schema), table_name: NAME by Name = &*table.name,
         column_name: NAME = &*column.name, privilege_type: VARCHAR = it.privilege,
@@ -72,17 +71,17 @@ relation! { COLUMN_PRIVILEGES = view column_privileges 13406, |search, catalog|
     }
 }
 
-// This view lists only the privileges on sequences.
+// This view lists only the privileges on sequences and domains.
 relation! { USAGE_PRIVILEGES = view usage_privileges 13574, |search, catalog|
-    for (sequence, it) in on_relations(search, "S", Privileges::USAGE) => {
+    for (object, schema, kind, it) in on_usable(search) => {
         grantor: NAME = it.grantor, grantee: NAME = it.grantee, object_catalog: NAME = database_name(search),
-        object_schema: NAME = catalog.name_of(sequence.schema), object_name: NAME by Name = &*sequence.name,
-        object_type: VARCHAR = "SEQUENCE", privilege_type: VARCHAR = it.privilege,
+        object_schema: NAME = catalog.name_of(schema), object_name: NAME by Name = object.name(),
+        object_type: VARCHAR = kind, privilege_type: VARCHAR = it.privilege,
         is_grantable: VARCHAR = yes(it.is_grantable),
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Granted<'a> {
     pub grantor: &'a str,
     pub grantee: &'a str,
@@ -92,8 +91,12 @@ pub struct Granted<'a> {
 
 /// Lists the privileges on an object that the user has granted or been granted.
 pub fn granted<'a>(search: &'a Search<'_>, object: &Object, among: Privileges) -> Vec<Granted<'a>> {
+    granted_on(search, object, Facet::Whole, among)
+}
+
+fn granted_on<'a>(search: &'a Search<'_>, object: &Object, facet: Facet, among: Privileges) -> Vec<Granted<'a>> {
     let (catalog, mut all) = (&search.catalog, Vec::new());
-    for mut grant in Grants::of(catalog, object).list {
+    for mut grant in Grants::on(catalog, object, facet).list {
         if grant.grantee == PUBLIC || acts_as(search, grant.grantor) || acts_as(search, grant.grantee) {
             grant.privileges = grant.privileges & among;
             let is_owner = object.owner().is_some_and(|owner| catalog.has_privileges_of(grant.grantee, owner));
@@ -125,6 +128,32 @@ fn on_relations<'a>(
         search.objects().filter_map(|it| Some((it, it.as_relation().filter(|it| kinds.contains(kind(it)))?)));
     relations
         .flat_map(move |(object, relation)| granted(search, object, among).into_iter().map(move |it| (relation, it)))
+}
+
+fn on_columns<'a>(search: &'a Search<'_>) -> Vec<(&'a Arc<Relation>, Granted<'a>, &'a Column)> {
+    let mut all = Vec::new();
+    for object in search.objects() {
+        let Some(table) = object.as_relation().filter(|it| "rpv".contains(kind(it))) else { continue };
+        let on_table = granted(search, object, Privileges::OF_COLUMN);
+        for (position, column) in table.live_columns() {
+            let mut own = granted_on(search, object, Facet::Column(position), Privileges::OF_COLUMN);
+            own.retain(|it| !on_table.contains(it));
+            all.extend(on_table.iter().chain(&own).map(|it| (table, *it, column)));
+        }
+    }
+    all
+}
+
+/// Lists the privileges on sequences and on domains, each with its object and the schema of that.
+fn on_usable<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Object, Oid, &'static str, Granted<'a>)> {
+    let usable = search.objects().filter_map(|object| match object {
+        Object::Relation(it) if it.as_sequence().is_some() => Some((object, it.schema, "SEQUENCE")),
+        Object::DataType(it) if it.as_domain().is_some() => Some((object, it.schema, "DOMAIN")),
+        _ => None,
+    });
+    usable.flat_map(|(object, schema, kind)| {
+        granted(search, object, Privileges::USAGE).into_iter().map(move |it| (object, schema, kind, it))
+    })
 }
 
 /// Lists each member and role, and whether the member administers the role.

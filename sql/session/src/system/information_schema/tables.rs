@@ -112,7 +112,7 @@ relation! { SEQUENCES = view sequences 13506, |search, catalog|
 }
 
 relation! { COLUMNS = view columns 13416, |search, catalog|
-    for (table, position, it, ty, identity) in columns(accessible(search, "rpv", Privileges::OF_COLUMN)).map(|(table, position, it)| {
+    for (table, position, it, ty, identity) in accessible_columns(search).map(|(table, position, it)| {
         (table, position, it, DataType::new(catalog, it.ty, it.typmod), identity(catalog, it))
     }) => {
         table_catalog: NAME = database_name(search), table_schema: NAME = catalog.name_of(table.schema),
@@ -168,7 +168,7 @@ relation! { COLUMN_COLUMN_USAGE = view column_column_usage 13396, |search, catal
 
 // This view lists only the columns of tables.
 relation! { ELEMENT_TYPES = view element_types 13613, |search, catalog|
-    for (table, number, ty) in columns(accessible(search, "rpv", Privileges::OF_COLUMN)).filter_map(|(table, position, it)| {
+    for (table, number, ty) in accessible_columns(search).filter_map(|(table, position, it)| {
         Some((table, column_number(position), DataType::new(catalog, Type::element(it.ty)?, Typmod::NONE)))
     }) => {
         object_catalog: NAME = database_name(search), object_schema: NAME = catalog.name_of(table.schema),
@@ -208,6 +208,13 @@ pub fn columns<'a>(
     tables: impl Iterator<Item = &'a Arc<Relation>>,
 ) -> impl Iterator<Item = (&'a Relation, usize, &'a Column)> {
     tables.flat_map(|table| table.live_columns().map(move |(position, column)| (&**table, position, column)))
+}
+
+fn accessible_columns<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Relation, usize, &'a Column)> {
+    columns(accessible(search, "rpv", Privileges::OF_COLUMN)).filter(|(table, position, _)| {
+        let held = || search.catalog.column_privileges(search.current_user(), table, *position);
+        table.facet_grants.is_empty() || acts_as(search, table.owner) || held().intersects(Privileges::OF_COLUMN)
+    })
 }
 
 pub fn domain<'a>(catalog: &'a Catalog, column: &Column) -> Option<&'a tuplock_catalog::DataType> {
