@@ -22,6 +22,9 @@ TABLE sampled;
 > 2
 > 3
 SET ROLE security_kept;
+SELECT has_type_privilege('citext', 'usage'), has_function_privilege('strpos(citext, citext)', 'execute');
+> has_type_privilege | has_function_privilege
+> f | f
 SELECT id FROM note;
 > id
 > 1

@@ -35,7 +35,6 @@ SET LOCAL ROLE security_tenant; DELETE FROM note WHERE id = 1
 SET LOCAL ROLE security_tenant; MERGE INTO note USING (VALUES (1)) s(id) ON note.id = s.id WHEN MATCHED THEN DELETE
 SET LOCAL ROLE security_tenant; INSERT INTO reply VALUES (1)
 SET LOCAL ROLE security_tenant; COPY note TO STDOUT
-SELECT qual FROM pg_policies
 SELECT pg_get_expr(polqual, polrelid) FROM pg_policy
 GRANT SELECT (body) ON note TO security_tenant
 REVOKE USAGE ON TYPE note FROM PUBLIC

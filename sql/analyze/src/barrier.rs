@@ -77,7 +77,8 @@ pub fn is_leakproof(expr: &Expr) -> bool {
     };
     let is_safe = match form {
         Form::And | Form::Or | Form::Not | Form::IsNull | Form::IsNotNull | Form::Is(_) => true,
-        Form::Case | Form::RowComparison | Form::Row(_) | Form::Field(_) | Form::Collate(_) => true,
+        Form::Case | Form::RowComparison | Form::Row(_) | Form::Field(_) => true,
+        Form::Collate(_) | Form::Localized(_) => true,
         Form::Array => expr.ty.element() == args.first().map(|it| it.ty),
         Form::SortKey(_) => args[0].ty.compares_directly_with(Type::TEXT),
         Form::Call(routine) | Form::Any(routine) | Form::All(routine) | Form::IsDistinct(routine) => {

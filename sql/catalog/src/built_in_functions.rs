@@ -121,7 +121,7 @@ pub fn function(env: &dyn Env, catalog: &Catalog, oid: Oid) -> Option<Arc<Functi
         name: signature.name.into(),
         schema: catalog.schema_of_entry(oid)?,
         owner: SUPERUSER,
-        acl: None,
+        acl: catalog.grants_on_member(oid).map(<[_]>::to_vec),
         is_procedure: false,
         parameters: signature
             .args

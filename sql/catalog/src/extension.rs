@@ -1,15 +1,32 @@
 //! Which entries of the registry a database has, and what depends on them.
 
-use tuplock_base::Oid;
+use tuplock_base::{Oid, Result, bail};
 use tuplock_types::{ExtensionDefinition, Type};
 
 use crate::bootstrap::PG_CATALOG;
 use crate::tree::{Expr, ExprKind, Form, From, Node, Routine};
-use crate::{Catalog, Extension, Namespace, Object, system};
+use crate::{Catalog, Extension, Facet, Grant, Grants, Namespace, Object, built_in_functions, system};
 
 /// Every PostgreSQL database has this extension, so schemas ask for it with `IF NOT EXISTS` even if they do not use it.
 pub const PREINSTALLED: ExtensionDefinition =
     ExtensionDefinition { trusted: true, ..ExtensionDefinition::new("plpgsql", "1.0", "PL/pgSQL procedural language") };
+
+/// Returns the routines that a node calls itself, without those of the nodes under it.
+fn called_by(node: &Node<'_>) -> Vec<Routine> {
+    match node {
+        Node::Expr(Expr { kind: ExprKind::Apply(form, _), .. }) => match form {
+            Form::Call(it) | Form::Any(it) | Form::All(it) | Form::IsDistinct(it) | Form::NullIf(it) => vec![*it],
+            _ => Vec::new(),
+        },
+        Node::Query(query) => {
+            let of_windows = query.windows.iter().flat_map(|it| &it.calls);
+            let aggregates = query.grouping.iter().flat_map(|it| &it.aggregates).chain(of_windows);
+            aggregates.map(|it| it.routine).chain(query.set_calls.iter().flatten().map(|it| it.routine)).collect()
+        }
+        Node::From(From::Functions { calls, .. }) => calls.iter().map(|it| it.routine).collect(),
+        _ => Vec::new(),
+    }
+}
 
 impl Catalog {
     pub fn has_extensions(&self) -> bool {
@@ -18,6 +35,36 @@ impl Catalog {
 
     pub fn schema_of_extension(&self, name: &str) -> Option<Oid> {
         Some(self.find(Namespace::Extensions, name)?.as_extension()?.schema)
+    }
+
+    /// Returns the extension that an entry of the registry is a member of, if that has been created.
+    pub fn extension_with(&self, member: Oid) -> Option<&Object> {
+        self.find(Namespace::Extensions, ExtensionDefinition::owning(member)?.name)
+    }
+
+    /// Returns the grants on a function of an extension, or `None` if it has those that it began with.
+    pub fn grants_on_member(&self, function: Oid) -> Option<&[Grant]> {
+        self.extension_with(function)?.grants_on(Facet::Function(function))
+    }
+
+    /// Returns the functions of extensions that a tree calls and that have grants of their own.
+    pub fn guarded_calls(&self, tree: Node<'_>) -> Vec<Oid> {
+        let extensions = self.local.by_name.get(&Namespace::Extensions).into_iter().flat_map(|names| names.values());
+        let mut calls = Vec::new();
+        if extensions.filter_map(|oid| self.get(*oid)).any(|it| it.all_grants().next().is_some()) {
+            tree.walk(&mut |node| calls.extend(called_by(&node).iter().map(|it| it.signature().oid)));
+            calls.retain(|it| self.grants_on_member(*it).is_some());
+        }
+        calls
+    }
+
+    pub fn require_execute_member(&self, user: Oid, function: Oid) -> Result<()> {
+        let grants = self.extension_with(function).map(|it| Grants::on(self, it, Facet::Function(function)));
+        if grants.is_some_and(|it| it.held_by(user).is_empty()) {
+            let name = built_in_functions::name(function).unwrap_or_default();
+            bail!(INSUFFICIENT_PRIVILEGE, "permission denied for function {name}");
+        }
+        Ok(())
     }
 
     /// The schema of an entry of the registry. The member of an extension has none until that is created.
@@ -52,27 +99,12 @@ impl Extension {
             Routine::System(function) => system::extension_of(function) == Some(&self.name),
             _ => self.has_member(routine.signature().oid),
         };
-        tree.any(|node| match node {
-            Node::Expr(Expr { kind: ExprKind::Apply(form, _), ty, .. }) => {
-                self.has_type(*ty)
-                    || match form {
-                        Form::Call(it) | Form::Any(it) | Form::All(it) | Form::IsDistinct(it) | Form::NullIf(it) => {
-                            is_its(it)
-                        }
-                        Form::Collate(collation) => self.has_member(*collation),
-                        _ => false,
-                    }
-            }
+        let names_member = |node: &Node<'_>| match node {
+            Node::Expr(Expr { kind: ExprKind::Apply(Form::Collate(it), _), .. }) if self.has_member(*it) => true,
             Node::Expr(expr) => expr.as_var().is_none() && self.has_type(expr.ty),
-            Node::Query(query) => {
-                let of_windows = query.windows.iter().flat_map(|it| &it.calls);
-                let mut aggregates = query.grouping.iter().flat_map(|it| &it.aggregates).chain(of_windows);
-                aggregates.any(|call| is_its(&call.routine))
-                    || query.set_calls.iter().flatten().any(|call| is_its(&call.routine))
-            }
-            Node::From(From::Functions { calls, .. }) => calls.iter().any(|call| is_its(&call.routine)),
-            Node::From(_) => false,
-        })
+            _ => false,
+        };
+        tree.any(|node| names_member(node) || called_by(node).iter().any(is_its))
     }
 
     /// Whether an object needs the extension for anything but its expressions.

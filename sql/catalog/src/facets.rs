@@ -1,4 +1,5 @@
-//! Grants on what is only a part of an object here: a column, the row type of a relation, or a language.
+//! Grants on what is only a part of an object here: a column, the row type of a relation, a language, or the member
+//! of an extension.
 
 use tuplock_base::{Oid, Result, bail};
 use tuplock_types::Type;
@@ -15,6 +16,9 @@ pub enum Facet {
     Column(usize),
     /// The schema `pg_catalog` keeps the grants on the languages of its database.
     Language(Oid),
+    /// An extension keeps the grants on its functions and types.
+    Function(Oid),
+    Type(Oid),
 }
 
 /// The lists in the order of their facets. A facet has none until the first `GRANT` or `REVOKE`.
@@ -30,10 +34,21 @@ impl Facet {
         if definition.as_relation().is_some() { Facet::RowType } else { Facet::Whole }
     }
 
+    /// The privileges that a facet other than the whole or a column can have.
+    pub fn applicable(self) -> Privileges {
+        if matches!(self, Facet::Function(_)) { Privileges::EXECUTE } else { Privileges::USAGE }
+    }
+
+    /// Members belong to the first superuser, whoever owns their extension.
+    pub fn owner(self, object: &Object) -> Oid {
+        let is_member = matches!(self, Facet::Function(_) | Facet::Type(_));
+        if is_member { bootstrap::SUPERUSER } else { object.owner().unwrap_or_default() }
+    }
+
     /// The grants that a facet other than the whole has without a list.
     pub(crate) fn initial_grants(self, owner: Oid) -> Vec<Grant> {
         let grantees = if matches!(self, Facet::Column(_)) { Vec::new() } else { vec![PUBLIC, owner] };
-        grantees.into_iter().map(|it| Grant::plain(it, owner, Privileges::USAGE)).collect()
+        grantees.into_iter().map(|it| Grant::plain(it, owner, self.applicable())).collect()
     }
 }
 
@@ -43,6 +58,7 @@ impl Object {
         let parts = match self {
             Object::Relation(it) => &it.facet_grants[..],
             Object::Schema(it) => &it.facet_grants[..],
+            Object::Extension(it) => &it.facet_grants[..],
             _ => &[],
         };
         self.grants()
@@ -59,6 +75,7 @@ impl Object {
         match self {
             Object::Relation(it) => Some(&mut std::sync::Arc::make_mut(it).facet_grants),
             Object::Schema(it) => Some(&mut std::sync::Arc::make_mut(it).facet_grants),
+            Object::Extension(it) => Some(&mut std::sync::Arc::make_mut(it).facet_grants),
             _ => None,
         }
     }
@@ -125,10 +142,19 @@ impl Catalog {
         self.require_all(user, relation, wanted, Some(&ColumnUse(columns.iter().map(|it| (wanted, *it)).collect())))
     }
 
+    /// Returns where the grants on a type are kept, unless it is built in.
+    pub fn type_facet(&self, ty: Type) -> Option<(&Object, Facet)> {
+        let member = ty.element().unwrap_or(ty).oid();
+        match definer(ty).and_then(|oid| self.get(oid)) {
+            Some(object) => Some((object, Facet::of_type(object))),
+            None => Some((self.extension_with(member)?, Facet::Type(member))),
+        }
+    }
+
     /// The grants on a type, which for an array are those on its elements.
     pub fn type_grants(&self, ty: Type) -> Grants<'_> {
-        match definer(ty).and_then(|oid| self.get(oid)) {
-            Some(object) => Grants::on(self, object, Facet::of_type(object)),
+        match self.type_facet(ty) {
+            Some((object, facet)) => Grants::on(self, object, facet),
             None => Grants::new(self, bootstrap::SUPERUSER, Facet::RowType.initial_grants(bootstrap::SUPERUSER)),
         }
     }
@@ -141,7 +167,7 @@ impl Catalog {
 
     /// To make an object that depends on a type takes the `USAGE` privilege.
     pub fn require_types(&self, user: Oid, types: impl IntoIterator<Item = Type>) -> Result<()> {
-        match types.into_iter().find(|ty| !ty.is_registered() && self.type_grants(*ty).held_by(user).is_empty()) {
+        match types.into_iter().find(|ty| !ty.is_builtin() && self.type_grants(*ty).held_by(user).is_empty()) {
             Some(ty) => bail!(INSUFFICIENT_PRIVILEGE, "permission denied for type {}", ty.element().unwrap_or(ty)),
             None => Ok(()),
         }

@@ -84,7 +84,7 @@ impl<'a> Grants<'a> {
         if facet == Facet::Whole {
             return Grants::of(catalog, object);
         }
-        let owner = object.owner().unwrap_or_default();
+        let owner = facet.owner(object);
         Grants {
             catalog,
             owner,

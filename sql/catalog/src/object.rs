@@ -154,6 +154,7 @@ pub struct Extension {
     pub owner: Oid,
     pub schema: Oid,
     pub version: String,
+    pub facet_grants: FacetGrants,
     pub comment: Option<String>,
 }
 

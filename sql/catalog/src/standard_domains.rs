@@ -35,8 +35,17 @@ fn domain(oid: u32, name: &str, over: Type, typmod: Typmod) -> Object {
     let ty = Type::domain(Oid(oid), over).expect("any built-in type can have a domain");
     let collation = (over == Type::VARCHAR).then_some(Collation::C);
     let kind = TypeKind::Domain(Domain { over, typmod, collation, default: None });
-    DataType { oid: ty.oid(), name: name.into(), schema: INFORMATION_SCHEMA, owner: SUPERUSER, acl: None, ty, kind, comment: None }
-        .into()
+    DataType {
+        oid: ty.oid(),
+        name: name.into(),
+        schema: INFORMATION_SCHEMA,
+        owner: SUPERUSER,
+        acl: None,
+        ty,
+        kind,
+        comment: None,
+    }
+    .into()
 }
 
 fn check(domain: u32, name: &str, form: Form, args: Vec<Expr>) -> Object {

@@ -5,9 +5,7 @@ use tuplock_types::{Datum, Type};
 
 use crate::data_type::definer;
 use crate::reshape::{Reshape, Reshapes};
-use crate::tree::{
-    Expr, ExprKind, Form, From, Node, NodeMut, Query, SetCall, Source, Var,
-};
+use crate::tree::{Expr, ExprKind, Form, From, Node, NodeMut, Query, SetCall, Source, Var};
 use crate::{Catalog, ColumnDefault, ConstraintKind, Object, Relation, RelationKind};
 
 impl Object {

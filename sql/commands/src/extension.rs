@@ -40,10 +40,10 @@ pub async fn create(backend: &Backend, statement: &CreateExtension) -> Result<()
     }
     require_may_create(backend, available)?;
     available.types.iter().try_for_each(|it| type_lookup::require_free_type_name(backend, schema, it.name))?;
-    let (oid, comment) = (backend.engine.new_oid(), Some(available.comment.into()));
+    let (oid, version, comment) = (backend.engine.new_oid(), available.version.into(), Some(available.comment.into()));
     backend
         .editor()
-        .create(Extension { oid, name: name.clone(), owner, schema, version: available.version.into(), comment })
+        .create(Extension { oid, name: name.clone(), owner, schema, version, facet_grants: Vec::new(), comment })
         .await?;
     role_lookup::depend_on(backend, [owner]).await?;
     lock_schema(backend, schema).await?;

@@ -6,7 +6,7 @@ use tuplock_analyze::bind;
 use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, Severity, bail, error};
 use tuplock_catalog::privileges::PUBLIC;
-use tuplock_catalog::tree::StoredQuery;
+use tuplock_catalog::tree::{Node, StoredQuery};
 use tuplock_catalog::{Catalog, Namespace, Object, Part, Relation, RowPolicy, locks};
 use tuplock_syntax::ast::{self, PolicyChange, PolicyClauses, PolicyCommand, PolicyStatement, RoleSpec, TriggerName};
 
@@ -58,6 +58,10 @@ async fn alter(backend: &Backend, name: &TriggerName, clauses: &PolicyClauses) -
     require_clauses(old.command, clauses, "only USING expression allowed for SELECT, DELETE")?;
     let roles = roles.unwrap_or_else(|| old.roles.clone());
     let new = (roles.clone(), using.or(old.using.clone()), check.or(old.check.clone()));
+    // PostgreSQL records the dependencies of a condition that stays again, which locks its tables.
+    for read in new.1.iter().chain(&new.2).flat_map(|it| Node::Expr(RowPolicy::expression(it)).tables()) {
+        backend.lock_relation(read.oid, locks::SELECT).await?;
+    }
     let edit = move |it: &mut RowPolicy| (it.roles, it.using, it.check) = new.clone();
     backend.editor().edit(old.oid, Part::Main, edit).await?;
     role_lookup::depend_on(backend, roles).await

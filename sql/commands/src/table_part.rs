@@ -23,7 +23,7 @@ impl TablePart {
     pub async fn open_owned(self, backend: &Backend, name: &TriggerName, mode: LockMode) -> Result<Object> {
         let table = backend.open_relation(&name.table, locks::SELECT, |_, _| Ok(())).await?;
         (self.check)(backend, &table, &name.name, mode)?;
-let Some(object) = backend.lock_named((self.namespace)(table.oid), &name.name, mode).await? else {
+        let Some(object) = backend.lock_named((self.namespace)(table.oid), &name.name, mode).await? else {
             backend.unlock_relation(table.oid, locks::SELECT);
             return Err(self.missing(&name.name, &table));
         };

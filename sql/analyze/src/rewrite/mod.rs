@@ -48,6 +48,7 @@ pub fn rewrite(analysis: &mut Analysis<'_>, query: &mut Query) -> Result<Vec<Req
         NodeMut::Query(query)
             .substitute(&mut |var| columns.iter().find(|(it, _)| *it == var).map(|(_, expr)| expr.clone()));
     }
+    rewriter.require_calls(Node::Query(query));
     Ok(rewriter.requirements)
 }
 
@@ -62,7 +63,13 @@ fn read_as(tree: NodeMut<'_>, role: Option<Oid>) {
 
 impl<'r, 'a> Rewriter<'r, 'a> {
     fn new(analysis: &'r mut Analysis<'a>) -> Self {
-        Rewriter { analysis, requirements: Vec::new(), columns_read: Vec::new(), views: Vec::new(), virtual_columns: Vec::new() }
+        Rewriter {
+            analysis,
+            requirements: Vec::new(),
+            columns_read: Vec::new(),
+            views: Vec::new(),
+            virtual_columns: Vec::new(),
+        }
     }
 
     fn node(&mut self, mut node: NodeMut<'_>) -> Result<(), Stop> {

@@ -174,7 +174,7 @@ impl Rewriter<'_, '_> {
         policies: &Policies,
         conditions: impl Iterator<Item = (&'c Condition, Source)>,
     ) -> Result<Vec<Expr>, Stop> {
-        let mut exprs: Vec<Expr> = conditions.map(|(it, row)| self.copy(it, row, table)).collect();
+        let mut exprs: Vec<Expr> = conditions.map(|(it, row)| self.on_row(it, row, table)).collect();
         // A policy whose other clause has a subquery counts too, as on PostgreSQL.
         let has_subquery = |it: &Arc<RowPolicy>| {
             it.command == PolicyCommand::All && it.conditions().any(|it| RowPolicy::expression(it).has_subquery())
@@ -201,7 +201,7 @@ impl Rewriter<'_, '_> {
         Ok(exprs)
     }
 
-    fn copy(&mut self, condition: &Condition, row: Source, table: &Table) -> Expr {
+    fn on_row(&mut self, condition: &Condition, row: Source, table: &Table) -> Expr {
         let mut terms = Vec::new();
         for mut query in condition.terms.iter().cloned() {
             self.analysis.catalog.update_rows(&mut query);

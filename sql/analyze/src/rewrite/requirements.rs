@@ -11,6 +11,7 @@ use super::Rewriter;
 /// Privileges that are checked each time the statement runs.
 #[derive(Clone)]
 pub struct Requirement {
+    /// With `EXECUTE`, this is the function of an extension.
     pub relation: Oid,
     pub privileges: Privileges,
     /// The role that needs the privileges, if it is not the current user.
@@ -38,11 +39,21 @@ impl Rewriter<'_, '_> {
         });
     }
 
+    /// Users' functions check their callers themselves, but those of extensions cannot.
+    pub(super) fn require_calls(&mut self, tree: Node<'_>) {
+        let require = |relation| Requirement { relation, privileges: Privileges::EXECUTE, role: None, columns: None };
+        self.requirements.extend(self.analysis.catalog.guarded_calls(tree).into_iter().map(require));
+    }
+
     /// `action` is what the statement does to the table, if that is its target.
     pub(super) fn require(&mut self, table: &Table, action: Option<&Action>) {
         let read = self.columns_read.iter().find(|it| (it.0, it.1) == (table.source, table.oid));
+        // The scan of a target has been judged with its statement. What a rule's action reads there needs no privilege.
+        let is_judged = action.is_none()
+            && table.row_lock.is_none()
+            && table.privileges.intersects(Privileges::UPDATE | Privileges::DELETE);
         let columns = read.map(|(.., read)| {
-            let read = read.iter().map(|column| (Privileges::SELECT, *column));
+            let read = read.iter().filter(|_| !is_judged).map(|column| (Privileges::SELECT, *column));
             Rc::new(ColumnUse(read.chain(action.into_iter().flat_map(Action::columns_set)).collect()))
         });
         let (relation, privileges, role) = (table.oid, table.privileges, table.read_by);

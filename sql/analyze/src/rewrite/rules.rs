@@ -109,7 +109,7 @@ impl Rewriter<'_, '_> {
             fail!(STATEMENT_TOO_COMPLEX, "rules are nested too deeply at \"{}\"", relation.name);
         }
         self.note_columns_read(Node::Query(&query));
-self.require(&modify.target, Some(&modify.action));
+        self.require(&modify.target, Some(&modify.action));
         path.push((relation.oid, modify.action.verb()));
         let products = self.fire(query, origin, &relation, path)?;
         path.pop();

@@ -45,7 +45,10 @@ records! {
         "oid" oid, "name" name, "owner" owner, "acl" acl, "facet_grants" facet_grants = Vec::new(), "comment" comment,
     }
     LargeObject { "oid" oid, "name" name, "owner" owner, "acl" acl, "pages" pages, "comment" comment }
-    Extension { "oid" oid, "name" name, "owner" owner, "schema" schema, "version" version, "comment" comment }
+    Extension {
+        "oid" oid, "name" name, "owner" owner, "schema" schema, "version" version,
+        "facet_grants" facet_grants = Vec::new(), "comment" comment,
+    }
     DataType {
         "oid" oid, "name" name, "schema" schema, "owner" owner, "acl" acl, "ty" ty, "kind" kind, "comment" comment,
     }
@@ -86,7 +89,10 @@ choices! {
         "Relations" Relations, "Sequences" Sequences, "Functions" Functions, "Schemas" Schemas, "Types" Types,
         "LargeObjects" LargeObjects,
     }
-    Facet { "Whole" Whole, "RowType" RowType, "Column" Column(position), "Language" Language(oid) }
+    Facet {
+        "Whole" Whole, "RowType" RowType, "Column" Column(position), "Language" Language(oid),
+        "Function" Function(oid), "DataType" Type(oid),
+    }
     ParameterMode { "In" In, "Out" Out, "InOut" InOut, "Variadic" Variadic, "Table" Table }
     Parallel { "Safe" Safe, "Restricted" Restricted, "Unsafe" Unsafe }
 }

@@ -26,7 +26,7 @@ pub use modify::*;
 pub use query::*;
 pub use routine::{Routine, UserFunction};
 pub use spelling::*;
-pub use traversal::{Cycle, Search, Traversal};
 pub use target_columns::CURRENT_OF;
+pub use traversal::{Cycle, Search, Traversal};
 pub use walk::{Node, NodeMut};
 pub use window::*;

@@ -31,6 +31,7 @@ async fn open_type(backend: &Backend, name: &QualifiedName) -> Result<Arc<Relati
 /// Gives a new table the columns of its type.
 pub async fn take_columns(backend: &Backend, table: &mut Relation, name: &QualifiedName) -> Result<()> {
     let of = open_type(backend, name).await?;
+    backend.catalog().require_types(backend.current_user(), of.row_type())?;
     let column =
         |(_, it): (usize, &Column)| Column { collation: it.collation, ..Column::new(&it.name, it.ty, it.typmod) };
     table.columns = of.live_columns().map(column).collect();

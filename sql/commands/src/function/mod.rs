@@ -160,11 +160,14 @@ fn require_owner(backend: &Backend, function: &Function, name: &FunctionName) ->
     Ok(())
 }
 
-/// The inputs tell overloads apart. A procedure may also be named by all its parameters, if none has a mode.
 fn find(backend: &Backend, written: &FunctionName) -> Result<Arc<Function>> {
+    choose(backend, written, backend.find_functions(&backend.catalog(), &written.name)?)
+}
+
+/// The inputs tell overloads apart. A procedure may also be named by all its parameters, if none has a mode.
+pub fn choose(backend: &Backend, written: &FunctionName, mut found: Vec<Arc<Function>>) -> Result<Arc<Function>> {
     let (name, noun) = (&written.name, if written.kind == ObjectKind::Procedure { "procedure" } else { "function" });
     let is_of_kind = |it: &Arc<Function>| written.kind == ObjectKind::Routine || it.noun() == noun;
-    let mut found = backend.find_functions(&backend.catalog(), name)?;
     let Some(parameters) = &written.parameters else {
         found.retain(is_of_kind);
         let noun = if found.is_empty() { noun } else { lookup::noun(written.kind) };

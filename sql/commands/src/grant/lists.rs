@@ -6,9 +6,11 @@ use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, Severity, bail, error};
 use tuplock_catalog::tree::SystemColumn;
 use tuplock_catalog::{
-    Catalog, Facet, Grant, Grants, Object, Part, Privileges, Relation, RelationKind, bootstrap, grants,
+    Catalog, Facet, Grant, Grants, Object, Part, Privileges, Relation, RelationKind, bootstrap, built_in_functions,
+    grants,
 };
 use tuplock_syntax::ast::GrantAction;
+use tuplock_types::Type;
 
 use super::Request;
 use crate::role_lookup::{self, mentioned};
@@ -17,7 +19,7 @@ pub async fn change(backend: &Backend, oid: Oid, facet: Facet, request: &Request
     let _held = backend.editor().hold_still(oid).await?;
     let catalog = backend.catalog();
     let object = catalog.get(oid).ok_or_else(|| error!(INTERNAL_ERROR, "cache lookup failed for relation {oid}"))?;
-    let applicable = if facet == Facet::Whole { grants::applicable(object) } else { Privileges::USAGE };
+    let applicable = if facet == Facet::Whole { grants::applicable(object) } else { facet.applicable() };
     let wanted = request.privileges.unwrap_or(Privileges::ALL) & applicable;
     let relation = object.as_relation().filter(|_| facet == Facet::Whole);
     let columns = relation.map(|it| columns(it, request, wanted)).transpose()?.unwrap_or_default();
@@ -103,6 +105,8 @@ pub fn subject(object: &Object, facet: Facet) -> (&'static str, String) {
         (Facet::Language(oid), _) => {
             ("language", bootstrap::LANGUAGES.iter().find(|it| it.0 == oid).map_or(name, |it| it.1).into())
         }
+        (Facet::Function(oid), _) => ("function", built_in_functions::name(oid).unwrap_or(name).into()),
+        (Facet::Type(oid), _) => ("type", Type::from_oid(oid).map_or(name, |it| it.name()).into()),
         (Facet::RowType, _) => ("type", name.into()),
         (_, Some(relation)) if relation.as_sequence().is_none() => ("table", name.into()),
         _ => (object.noun(), name.into()),

@@ -9,7 +9,7 @@ mod objects;
 use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, Severity, bail, error};
 use tuplock_catalog::privileges::PUBLIC;
-use tuplock_catalog::{Facet, Grant, Grants, Object, Privileges, Relation, locks};
+use tuplock_catalog::{Facet, Grant, Grants, Object, Privileges, Relation};
 use tuplock_syntax::ast::{self, DropBehavior, GrantAction, GrantObjects, ObjectKind, RoleSpec};
 
 use lists::change;
@@ -88,15 +88,11 @@ pub async fn run(backend: &Backend, statement: &ast::Grant) -> Result<()> {
         GrantObjects::Functions(names) => {
             let mut functions = Vec::new();
             for name in names {
-                functions
-                    .push((Object::Function(crate::function::open(backend, name, locks::GRANT).await?), Facet::Whole));
+                functions.push(objects::lock_function(backend, name).await?);
             }
             functions
         }
-        GrantObjects::AllInSchemas(schemas) => objects::all_in_schemas(backend, statement.kind, schemas)?
-            .into_iter()
-            .map(|it| (it, Facet::Whole))
-            .collect(),
+        GrantObjects::AllInSchemas(schemas) => objects::all_in_schemas(backend, statement.kind, schemas)?,
         GrantObjects::Future { roles, schemas } => {
             return default_privileges::alter(backend, statement, roles, schemas).await;
         }

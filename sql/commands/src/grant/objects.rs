@@ -1,12 +1,12 @@
 //! Finds and locks what a `GRANT` or `REVOKE` names.
 
-use tuplock_backend::Backend;
-use tuplock_base::{Result, bail, error};
-use tuplock_catalog::{Facet, NameScope, Object, Privileges, bootstrap, locks, names};
+use tuplock_backend::{Backend, reg_names};
+use tuplock_base::{Error, Oid, Result, SqlState, bail, error};
+use tuplock_catalog::{Facet, NameScope, Namespace, Object, Privileges, bootstrap, built_in_functions, locks, names};
 use tuplock_lockmgr::LockMode;
-use tuplock_syntax::ast::{ObjectKind, QualifiedName};
+use tuplock_syntax::ast::{FunctionName, ObjectKind, QualifiedName};
 
-use crate::{address, type_lookup};
+use crate::{address, function, type_lookup};
 
 pub async fn lock_named(backend: &Backend, kind: ObjectKind, names: &[QualifiedName]) -> Result<Vec<(Object, Facet)>> {
     let mut objects = Vec::new();
@@ -33,9 +33,24 @@ async fn lock_type(backend: &Backend, kind: ObjectKind, name: &QualifiedName) ->
             .hint("Set the privileges of the element type instead."));
     }
     backend.lock(backend.type_tag(ty), locks::GRANT).await?;
-    let object = type_lookup::definition(backend, ty, "alter")?;
-    let facet = Facet::of_type(&object);
-    Ok((object, facet))
+    let found = backend.catalog().type_facet(ty).map(|(object, facet)| (object.clone(), facet));
+    found.ok_or_else(|| Error::unsupported("privileges on built-in types"))
+}
+
+pub async fn lock_function(backend: &Backend, name: &FunctionName) -> Result<(Object, Facet)> {
+    match function::open(backend, name, locks::GRANT).await {
+        Err(error) if error.code == SqlState::UNDEFINED_FUNCTION => {}
+        opened => return Ok((Object::Function(opened?), Facet::Whole)),
+    }
+    let catalog = backend.catalog();
+    if catalog.extension_lacks(&name.name.name) {
+        return Err(Error::unsupported(format!("the function {}", name.name.name)));
+    }
+    let oid = function::choose(backend, name, reg_names::overloads(backend, &name.name)?)?.oid;
+    let extension =
+        catalog.extension_with(oid).ok_or_else(|| Error::unsupported("privileges on built-in functions"))?;
+    backend.lock(backend.object_tag(Namespace::Functions(Oid::INVALID), oid), locks::GRANT).await?;
+    Ok((extension.clone(), Facet::Function(oid)))
 }
 
 fn language(backend: &Backend, name: &str) -> Result<(Object, Facet)> {
@@ -49,7 +64,7 @@ fn language(backend: &Backend, name: &str) -> Result<(Object, Facet)> {
     }
 }
 
-pub fn all_in_schemas(backend: &Backend, kind: ObjectKind, schemas: &[String]) -> Result<Vec<Object>> {
+pub fn all_in_schemas(backend: &Backend, kind: ObjectKind, schemas: &[String]) -> Result<Vec<(Object, Facet)>> {
     let (catalog, mut objects) = (backend.catalog(), Vec::new());
     let is_meant = |object: &&Object| match (object, kind) {
         (Object::Relation(it), ObjectKind::Table | ObjectKind::Sequence) => {
@@ -63,7 +78,12 @@ pub fn all_in_schemas(backend: &Backend, kind: ObjectKind, schemas: &[String]) -
     for name in schemas {
         let schema = backend.find_schema(&catalog, name).ok_or_else(|| names::missing_schema(name))?;
         catalog.require_on_schema(backend.current_user(), schema, Privileges::USAGE)?;
-        objects.extend(catalog.referrers(schema.oid).filter(is_meant).cloned());
+        if matches!(kind, ObjectKind::Function | ObjectKind::Routine) {
+            let members = built_in_functions::names(&catalog).map(|it| it.0);
+            let here = members.filter(|it| catalog.schema_of_entry(*it) == Some(schema.oid));
+            objects.extend(here.filter_map(|it| Some((catalog.extension_with(it)?.clone(), Facet::Function(it)))));
+        }
+        objects.extend(catalog.referrers(schema.oid).filter(is_meant).map(|it| (it.clone(), Facet::Whole)));
     }
     Ok(objects)
 }

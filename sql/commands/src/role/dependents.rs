@@ -2,7 +2,7 @@
 
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_catalog::{Catalog, Facet, Namespace, Object, locks};
+use tuplock_catalog::{Catalog, Facet, NameScope, Namespace, Object, locks};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{DropBehavior, RoleSpec};
 
@@ -106,6 +106,9 @@ fn require_no_dependents(backend: &Backend, role: Oid) -> Result<()> {
                 "privileges for {}",
                 dropping::describe(backend, dropping::Target::Column(object.oid(), column))
             ),
+            Tie::Privileges(Facet::Function(oid)) if let Some(it) = tuplock_backend::reg_names::find(backend, oid) => {
+                format!("privileges for function {}", backend.function_signature(&catalog, &it))
+            }
             Tie::Privileges(facet) => {
                 let (noun, name) = grant::subject(object, facet);
                 format!("privileges for {noun} {name}")

@@ -324,7 +324,11 @@ impl Planned {
     pub fn check_privileges(&self, backend: &Backend) -> Result<()> {
         let (catalog, user) = (backend.catalog(), backend.current_user());
         for Requirement { relation, privileges, role, columns } in self.requirements.iter() {
-            catalog.require_all(role.unwrap_or(user), catalog.open(*relation)?, *privileges, columns.as_deref())?;
+            if *privileges == Privileges::EXECUTE {
+                catalog.require_execute_member(user, *relation)?;
+            } else {
+                catalog.require_all(role.unwrap_or(user), catalog.open(*relation)?, *privileges, columns.as_deref())?;
+            }
         }
         Ok(())
     }

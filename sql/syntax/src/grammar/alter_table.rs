@@ -63,9 +63,7 @@ fn rename(p: &mut Parser, kind: ObjectKind) -> Result<RelationChange> {
     Ok(RelationChange::RenameColumn { from: name(p)?, to: new_name(p)? })
 }
 
-const UNSUPPORTED_ACTIONS: &[(&[Keyword], &str)] = &[
-    (&[OPTIONS], "options of foreign tables"),
-];
+const UNSUPPORTED_ACTIONS: &[(&[Keyword], &str)] = &[(&[OPTIONS], "options of foreign tables")];
 
 /// The words that start a phrase, and the rule for its rest. A phrase comes before any that it starts with.
 type Phrases<T> = &'static [(&'static [Keyword], fn(&mut Parser) -> Result<T>)];

@@ -125,8 +125,10 @@ fn of_object(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     let (object, facet) = match catalog.type_by_oid(oid).filter(|it| it.element().is_none()) {
         _ if class == super::extensions::PG_LANGUAGE.oid => (catalog.get(bootstrap::PG_CATALOG), Facet::Language(oid)),
         Some(ty) if class == super::types::PG_TYPE.oid => {
-            let definition = catalog.definition_of(ty).ok();
-            (definition, definition.map_or(Facet::Whole, Facet::of_type))
+            catalog.type_facet(ty).map_or((None, Facet::Whole), |(object, facet)| (Some(object), facet))
+        }
+        _ if class == super::functions::PG_PROC.oid && catalog.extension_with(oid).is_some() => {
+            (catalog.extension_with(oid), Facet::Function(oid))
         }
         _ => {
             let object = catalog

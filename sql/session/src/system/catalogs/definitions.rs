@@ -149,6 +149,11 @@ async fn expression(backend: &Rc<Backend>, args: &[Datum]) -> Result<Datum> {
         return Ok(texts.collect::<Result<Vec<_>>>()?.join(", ").into());
     }
     let seen = catalog_of_statement(backend);
+    // The tables that a policy's subqueries read stay locked until the transaction ends.
+    let exprs = Tree::parse(args[0].as_str()).and_then(|it| it.resolve(&seen)).map(|it| it.1).unwrap_or_default();
+    for table in exprs.into_iter().flat_map(|it| Node::Expr(it).tables()) {
+        backend.lock_relation(table.oid, locks::SELECT).await?;
+    }
     let print = || {
         if let Some(Tree::Bound(oid)) = Tree::parse(args[0].as_str()) {
             return seen

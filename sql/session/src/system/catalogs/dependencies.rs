@@ -263,6 +263,8 @@ fn on_roles(backend: &Search<'_>) -> Vec<(Oid, Address, Oid, char)> {
             let address = match (facet, object.defined_type()) {
                 (Facet::Column(column), _) => Address::column(object.oid(), column),
                 (Facet::RowType, Some((ty, _))) => Address::of_type(ty),
+                (Facet::Function(oid), _) => Address::new(super::functions::PG_PROC.oid, oid),
+                (Facet::Type(oid), _) => Address::new(super::types::PG_TYPE.oid, oid),
                 (Facet::Language(oid), _) => Address::new(super::extensions::PG_LANGUAGE.oid, oid),
                 _ => Address::of(object),
             };

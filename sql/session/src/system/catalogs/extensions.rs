@@ -63,7 +63,15 @@ fn available() -> impl Iterator<Item = &'static ExtensionDefinition> {
 
 pub fn preinstalled() -> Extension {
     let (name, version, comment) = (PREINSTALLED.name.into(), PREINSTALLED.version.into(), PREINSTALLED.comment.into());
-    Extension { oid: PLPGSQL_EXTENSION, name, owner: SUPERUSER, schema: PG_CATALOG, version, comment: Some(comment) }
+    Extension {
+        oid: PLPGSQL_EXTENSION,
+        name,
+        owner: SUPERUSER,
+        schema: PG_CATALOG,
+        version,
+        facet_grants: Vec::new(),
+        comment: Some(comment),
+    }
 }
 
 fn installed(catalog: &Catalog, name: &str) -> Option<Extension> {

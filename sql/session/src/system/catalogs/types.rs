@@ -42,8 +42,8 @@ relation! { PG_TYPE = table pg_type 1247, |search, catalog|
         typcollation: OID = catalog.collation_of_type(ty),
         typdefaultbin: PG_NODE_TREE = domain.and_then(|it| it.default.as_ref()).map(|_| Tree::Default(ty.oid(), 0).to_string()),
         typdefault: TEXT = default_text(search, ty, domain)?,
-        typacl: ACLITEM_ARRAY = object.filter(|it| it.defined_type().is_some_and(|it| it.0 == ty))
-            .and_then(|it| super::acl_items::acl_on(catalog, Some(it), tuplock_catalog::Facet::of_type(it))),
+        typacl: ACLITEM_ARRAY = catalog.type_facet(ty).filter(|_| ty.is_domain() || ty.element().is_none())
+            .and_then(|(object, facet)| super::acl_items::acl_on(catalog, Some(object), facet)),
     }
 }
 

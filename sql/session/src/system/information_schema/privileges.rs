@@ -18,6 +18,11 @@ pub const RELATIONS: &[SystemRelation] = &[
     TABLE_PRIVILEGES,
     COLUMN_PRIVILEGES,
     USAGE_PRIVILEGES,
+    UDT_PRIVILEGES,
+    SystemRelation {
+        rows: |search| of_roles(search, &UDT_PRIVILEGES),
+        ..UDT_PRIVILEGES.alias("role_udt_grants", 13570)
+    },
     SystemRelation {
         rows: |search| of_roles(search, &TABLE_PRIVILEGES),
         ..TABLE_PRIVILEGES.alias("role_table_grants", 13541)
@@ -68,6 +73,14 @@ relation! { COLUMN_PRIVILEGES = view column_privileges 13406, |search, catalog|
         table_schema: NAME = catalog.name_of(table.schema), table_name: NAME by Name = &*table.name,
         column_name: NAME = &*column.name, privilege_type: VARCHAR = it.privilege,
         is_grantable: VARCHAR = yes(it.is_grantable),
+    }
+}
+
+relation! { UDT_PRIVILEGES = view udt_privileges 13565, |search, catalog|
+    for (relation, it) in on_row_types(search) => {
+        grantor: NAME = it.grantor, grantee: NAME = it.grantee, udt_catalog: NAME = database_name(search),
+        udt_schema: NAME = catalog.name_of(relation.schema), udt_name: NAME by Name = &*relation.name,
+        privilege_type: VARCHAR = "TYPE USAGE", is_grantable: VARCHAR = yes(it.is_grantable),
     }
 }
 
@@ -128,6 +141,14 @@ fn on_relations<'a>(
         search.objects().filter_map(|it| Some((it, it.as_relation().filter(|it| kinds.contains(kind(it)))?)));
     relations
         .flat_map(move |(object, relation)| granted(search, object, among).into_iter().map(move |it| (relation, it)))
+}
+
+fn on_row_types<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Arc<Relation>, Granted<'a>)> {
+    let relations =
+        search.objects().filter_map(|it| Some((it, it.as_relation().filter(|it| it.row_type().is_some())?)));
+    relations.flat_map(|(object, relation)| {
+        granted_on(search, object, Facet::RowType, Privileges::USAGE).into_iter().map(move |it| (relation, it))
+    })
 }
 
 fn on_columns<'a>(search: &'a Search<'_>) -> Vec<(&'a Arc<Relation>, Granted<'a>, &'a Column)> {
