@@ -84,5 +84,12 @@ SELECT expected_rows('price = 99');
 > expected_rows
 > 286
 RESET ROLE;
+CREATE FUNCTION above(int, int) RETURNS boolean IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 > $2; END';
+CREATE OPERATOR >>> (function = above, leftarg = int, rightarg = int);
+SET ROLE security_reader;
+SELECT id FROM item WHERE id >>> 3998;
+> id
+> 3999
+RESET ROLE;
 DROP OWNED BY security_reader;
 DROP ROLE security_reader;

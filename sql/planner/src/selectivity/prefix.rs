@@ -144,7 +144,9 @@ pub fn index_bounds(context: &dyn PlannerContext, condition: &Expr) -> Vec<Expr>
         (_, _, Some(pattern)) => (left.without_locale(), of_pattern(context, *routine, pattern).unwrap_or_default()),
         _ => return Vec::new(),
     };
-    let types = [signature.args[0], if signature.args[0] == Type::NAME { Type::TEXT } else { signature.args[0] }];
+    // The signature of a user's function has no types.
+    let Some(&first) = signature.args.first() else { return Vec::new() };
+    let types = [first, if first == Type::NAME { Type::TEXT } else { first }];
     let compare = |(comparison, bound): (Comparison, Datum)| {
         let operator = operators(comparison.symbol()).iter().find(|it| it.signature.args == types)?;
         let args = vec![operand.clone(), Expr::constant(bound, types[1])];
