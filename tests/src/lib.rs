@@ -10,6 +10,7 @@ mod databases;
 mod demonstrations;
 mod differential;
 mod durability;
+mod encodings;
 mod explain;
 mod first_start;
 mod fuzz;

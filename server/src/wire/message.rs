@@ -1,12 +1,14 @@
 //! Reads the fields of a client's message in place. pgwire's decoders copy them, replace invalid UTF-8, and accept a
 //! missing terminator or trailing bytes, all of which PostgreSQL refuses.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 use tuplock_base::{Error, Result, error};
-use tuplock_session::{Format, utf8};
+use tuplock_session::{Encoding, Format};
 
-/// What is left of a message.
-pub struct Payload<'a>(pub &'a [u8]);
+/// What is left of a message, and the encoding of its text.
+pub struct Payload<'a>(pub &'a [u8], pub Encoding);
 
 impl<'a> Payload<'a> {
     /// Fails unless `fields` reads all of it.
@@ -21,10 +23,10 @@ impl<'a> Payload<'a> {
         Ok(*bytes)
     }
 
-    pub fn text(&mut self) -> Result<&'a str> {
+    pub fn text(&mut self) -> Result<Cow<'a, str>> {
         let text = std::ffi::CStr::from_bytes_until_nul(self.0).map_err(|_| malformed())?.to_bytes();
         self.0 = &self.0[text.len() + 1..];
-        utf8(text)
+        self.1.decode(text)
     }
 
     pub fn list<T>(&mut self, item: impl Fn(&mut Self) -> Result<T>) -> Result<SmallVec<[T; 8]>> {

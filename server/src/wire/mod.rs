@@ -9,6 +9,7 @@ mod socket;
 mod startup;
 mod tls;
 
+use std::borrow::Cow;
 use std::net::SocketAddr;
 use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::rc::Rc;
@@ -84,7 +85,7 @@ impl Connection {
     }
 
     async fn handle(&mut self, RawMessage { kind, body }: RawMessage) -> Result<(), Failure> {
-        let body = Payload(&body);
+        let body = Payload(&body, self.socket.encoding.get());
         match kind {
             b'S' => {
                 let outcome = self.session.sync().await;
@@ -93,7 +94,7 @@ impl Connection {
             b'Q' | b'P' | b'B' | b'D' | b'E' | b'C' | b'H' | b'F' if self.is_skipping => Ok(()),
             b'Q' => {
                 let outcome = match self.decode(body, Payload::text) {
-                    Ok(text) => self.session.query(text).await,
+                    Ok(text) => self.session.query(&text).await,
                     Err(failure) => Err(failure),
                 };
                 self.end_exchange(outcome)
@@ -103,7 +104,7 @@ impl Connection {
             b'D' => self.describe(body).await,
             b'E' => {
                 let (name, limit) = self.decode(body, |it| Ok((it.text()?, i32::from_be_bytes(it.bytes()?))))?;
-                self.session.execute(name, u64::try_from(limit).ok().filter(|limit| *limit > 0)).await
+                self.session.execute(&name, u64::try_from(limit).ok().filter(|limit| *limit > 0)).await
             }
             b'C' => self.close(body),
             b'H' => {
@@ -152,7 +153,7 @@ impl Connection {
     async fn parse(&mut self, body: Payload<'_>) -> Result<(), Failure> {
         let oid = |it: &mut Payload<'_>| Ok(Oid(u32::from_be_bytes(it.bytes()?)));
         let (name, query, types) = self.decode(body, |it| Ok((it.text()?, it.text()?, it.list(oid)?)))?;
-        self.session.parse(name, query, &types).await?;
+        self.session.parse(&name, &query, &types).await?;
         self.socket.write(&ParseComplete::new());
         Ok(())
     }
@@ -161,7 +162,7 @@ impl Connection {
         let (portal, statement, formats, values, result_formats) = self.decode(body, |it| {
             Ok((it.text()?, it.text()?, it.list(Payload::format)?, it.list(Payload::value)?, it.list(Payload::format)?))
         })?;
-        self.session.bind(portal, statement, (&values, &formats), result_formats).await?;
+        self.session.bind(&portal, &statement, (&values, &formats), result_formats).await?;
         self.socket.write(&BindComplete::new());
         Ok(())
     }
@@ -182,15 +183,15 @@ impl Connection {
     }
 
     /// Reads whether a message is about a statement or a portal, and the name.
-    fn target<'a>(&mut self, body: Payload<'a>) -> Result<(u8, &'a str), Failure> {
+    fn target<'a>(&mut self, body: Payload<'a>) -> Result<(u8, Cow<'a, str>), Failure> {
         self.decode(body, |it| Ok((u8::from_be_bytes(it.bytes()?), it.text()?)))
     }
 
     async fn describe(&mut self, body: Payload<'_>) -> Result<(), Failure> {
         let (kind, name) = self.target(body)?;
         let Description { parameters, fields, formats } = match kind {
-            b'S' => self.session.describe_statement(name).await?,
-            b'P' => self.session.describe_portal(name)?,
+            b'S' => self.session.describe_statement(&name).await?,
+            b'P' => self.session.describe_portal(&name)?,
             _ => return Err(self.session.fail(error!(PROTOCOL_VIOLATION, "invalid DESCRIBE message subtype {kind}"))),
         };
         if kind == b'S' {
@@ -205,8 +206,8 @@ impl Connection {
 
     fn close(&mut self, body: Payload<'_>) -> Result<(), Failure> {
         match self.target(body)? {
-            (b'S', name) => self.session.close_statement(name),
-            (b'P', name) => self.session.close_portal(name),
+            (b'S', name) => self.session.close_statement(&name),
+            (b'P', name) => self.session.close_portal(&name),
             (kind, _) => Err(self.session.fail(error!(PROTOCOL_VIOLATION, "invalid CLOSE message subtype {kind}")))?,
         }
         self.socket.write(&CloseComplete::new());

@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use bytes::{BufMut, BytesMut};
 use futures_util::future::LocalBoxFuture;
+use pgwire::messages::Message;
 use pgwire::messages::copy::{CopyDone, CopyInResponse, CopyOutResponse};
 use pgwire::messages::extendedquery::PortalSuspended;
 use pgwire::messages::response::{EmptyQueryResponse, ErrorResponse, NoticeResponse, NotificationResponse};
 use pgwire::messages::startup::ParameterStatus;
 use tuplock_base::{Report, Result, Severity, bail, error};
-use tuplock_session::{Client, Format, ProcessLog, Reply, ResultColumn};
+use tuplock_session::{Client, Encoding, Format, ProcessLog, Reply, ResultColumn};
 
 use super::socket::{RawMessage, Socket};
 
@@ -20,24 +21,27 @@ impl Client for Socket {
         match reply {
             Reply::Columns(fields, formats) => self.write_frame_with(b'T', |output| {
                 output.put_u16(fields.len() as u16);
-                (0..).zip(fields).for_each(|(position, field)| describe(field, Format::of(formats, position), output));
+                (0..).zip(fields).for_each(|(position, field)| {
+                    output.put_slice(&self.encoding.get().encode_lossy(&field.name));
+                    describe(field, Format::of(formats, position), output);
+                });
             }),
             Reply::Row { columns, values } => self.write_frame(b'D', &[&(columns as u16).to_be_bytes(), values]),
             Reply::Complete(tag) => self.write_frame(b'C', &[tag.as_bytes(), &[0]]),
             Reply::EmptyQuery => self.write(&EmptyQueryResponse::new()),
             Reply::Suspended => self.write(&PortalSuspended::new()),
             Reply::Report(report) if report.severity >= Severity::Error => {
-                self.write(&ErrorResponse::new(fields(report)));
+                self.write_text(0, &ErrorResponse::new(fields(report)));
                 self.flush_soon();
             }
             // Others can see the session's next wait as soon as it begins, and the notice must be there before that.
             Reply::Report(notice) => {
-                self.write(&NoticeResponse::new(fields(notice)));
+                self.write_text(0, &NoticeResponse::new(fields(notice)));
                 self.flush_now();
             }
-            Reply::Parameter { name, value } => self.write(&ParameterStatus::new(name.into(), value.into())),
+            Reply::Parameter { name, value } => self.write_text(0, &ParameterStatus::new(name.into(), value.into())),
             Reply::Notification { sender, channel, payload } => {
-                self.write(&NotificationResponse::new(sender.0, channel.into(), payload.into()));
+                self.write_text(4, &NotificationResponse::new(sender.0, channel.into(), payload.into()));
                 self.flush_soon();
             }
             Reply::CopyIn { columns, format } => {
@@ -68,6 +72,10 @@ impl Client for Socket {
         if self.check.get().map(|(interval, _)| interval) != interval {
             self.check.set(interval.map(|interval| (interval, tokio::time::Instant::now())));
         }
+    }
+
+    fn set_encoding(&self, encoding: Encoding) {
+        self.encoding.set(encoding);
     }
 
     fn tls(&self) -> Option<[&'static str; 2]> {
@@ -105,6 +113,16 @@ impl Client for Socket {
 }
 
 impl Socket {
+    /// Writes a message whose body is all text after its first `binary` bytes.
+    fn write_text(&self, binary: usize, message: &impl Message) {
+        let (encoding, mut frame) = (self.encoding.get(), BytesMut::new());
+        if encoding.is_native() || message.encode(&mut frame).is_err() {
+            return self.write(message);
+        }
+        let (head, text) = frame[5..].split_at(binary);
+        self.write_frame(frame[0], &[head, &encoding.encode_lossy(&String::from_utf8_lossy(text))]);
+    }
+
     /// Writes a message of each row or query. pgwire's types own their data, and the copy doubles the time.
     pub(super) fn write_frame(&self, kind: u8, parts: &[&[u8]]) {
         self.write_frame_with(kind, |output| parts.iter().for_each(|part| output.put_slice(part)));
@@ -121,9 +139,9 @@ impl Socket {
     }
 }
 
+/// Writes what follows a column's name.
 fn describe(field: &ResultColumn, format: Format, output: &mut BytesMut) {
     let (table, column) = field.origin.map_or((0, 0), |(table, position)| (table.0, position as i16 + 1));
-    output.put_slice(field.name.as_bytes());
     output.put_u8(0);
     output.put_u32(table);
     output.put_i16(column);

@@ -19,7 +19,7 @@ use tokio::time::{Instant, Sleep};
 use tokio_rustls::TlsAcceptor;
 use tuplock_base::{Result, Severity, error, memory};
 use tuplock_lockmgr::{Interrupt, Proc};
-use tuplock_session::ProcessLog;
+use tuplock_session::{Encoding, ProcessLog};
 
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
 const MAX_STARTUP_BYTES: usize = 10_000;
@@ -43,6 +43,7 @@ pub struct Socket {
     /// The address of the server's end.
     pub address: Option<SocketAddr>,
     pub tls: Cell<Option<[&'static str; 2]>>,
+    pub encoding: Cell<Encoding>,
     pub log: Arc<ProcessLog>,
     /// `client_connection_check_interval`, and since when it has had that value.
     pub check: Cell<Option<(Duration, Instant)>>,
@@ -62,9 +63,9 @@ pub struct RawMessage {
 
 impl Socket {
     pub fn new(stream: Box<dyn Transport>, address: Option<SocketAddr>, log: Arc<ProcessLog>) -> Socket {
-        let (tls, check, input, output, is_urgent, has_ended, is_broken) = Default::default();
+        let (tls, encoding, check, input, output, is_urgent, has_ended, is_broken) = Default::default();
         let stream = RefCell::new(stream);
-        Socket { stream, address, tls, log, check, input, output, is_urgent, has_ended, is_broken }
+        Socket { stream, address, tls, encoding, log, check, input, output, is_urgent, has_ended, is_broken }
     }
 
     /// Switches to TLS, whose handshake begins with the unread input. Returns the protocol that the client named.

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use tuplock_base::{Error, Oid, Pid, Result};
 use tuplock_catalog::tree::Target;
 use tuplock_lockmgr::ProcKind;
-use tuplock_types::{Type, Typmod};
+use tuplock_types::{Encoding, Type, Typmod};
 
 use crate::log::ProcessLog;
 
@@ -101,6 +101,9 @@ pub trait Client {
 
     /// How often to look whether it has left while a statement runs. With `None` the statement runs on.
     fn set_check_interval(&self, _interval: Option<Duration>) {}
+
+    /// The encoding of the names and messages in replies. Rows and `COPY` data are already in it.
+    fn set_encoding(&self, _encoding: Encoding) {}
 
     /// The version and the cipher suite.
     fn tls(&self) -> Option<[&'static str; 2]> {

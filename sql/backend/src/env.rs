@@ -6,6 +6,7 @@ use tuplock_analyze::bind;
 use tuplock_base::{Error, Oid, Result, Xid, bail, error};
 use tuplock_catalog::{NameScope, names, text_search};
 use tuplock_settings::{Privilege, Scope};
+use tuplock_syntax::StringSyntax;
 use tuplock_syntax::ast::TextSearchKind;
 use tuplock_syntax::{parse_qualified_name, parse_type_name, quote_identifier};
 use tuplock_types::text_search::Definition;
@@ -21,6 +22,17 @@ fn text_search_kind(reg: Type) -> TextSearchKind {
 impl Env for Backend {
     fn formats(&self) -> Formats {
         self.session.settings.values().formats.clone()
+    }
+
+    fn client_encoding(&self) -> tuplock_types::Encoding {
+        self.session.settings.values().client_encoding
+    }
+
+    fn string_syntax(&self) -> StringSyntax {
+        match &*self.session.settings.values() {
+            values if values.standard_conforming_strings => StringSyntax::Standard,
+            values => StringSyntax::Escaped { warns: values.escape_string_warning },
+        }
     }
 
     fn default_locale(&self) -> tuplock_types::Locale {

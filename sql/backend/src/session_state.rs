@@ -194,6 +194,7 @@ impl SessionState {
             proc.set_application(&values.application_name);
         }
         self.log.set_settings(&values.log, &values.application_name);
+        self.client.set_encoding(values.client_encoding);
         self.client.set_check_interval(values.client_check_interval);
         self.activity.status.lock().application_name = values.application_name.clone();
     }

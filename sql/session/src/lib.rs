@@ -22,7 +22,7 @@ pub use tuplock_backend::logins::LoginSettings;
 pub use tuplock_backend::segments::MAX_SEGMENTS;
 pub use tuplock_catalog::toast::is_toast_oid;
 pub use tuplock_commands::role::password::Verifier;
-pub use tuplock_types::utf8;
+pub use tuplock_types::{Encoding, utf8};
 
 pub use autovacuum::autovacuum;
 pub use observe::{Copier, RelationFacts};

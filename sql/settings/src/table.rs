@@ -6,7 +6,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use tuplock_types::{ByteaOutput, ExtensionDefinition, ExtensionSetting, IntervalStyle, OptionValues};
+use tuplock_types::{ByteaOutput, Encoding, ExtensionDefinition, ExtensionSetting, IntervalStyle, OptionValues};
 
 use crate::definition::Context::{self, Internal, Postmaster, Sighup, Superuser, SuperuserBackend, User};
 use crate::definition::Kind::{self, Bool};
@@ -164,7 +164,8 @@ static TABLE: &[(&str, &[Setting])] = &[
             "Digits added to printed floats; above 0, as many as are exact.")
             .sets(|s, v| s.formats.extra_float_digits = v.integer()),
         setting("client_encoding", User, checked(text::encoding), "UTF8", "The encoding of the client's text.")
-            .only(&["UTF8", "SQL_ASCII"]).reported(),
+            .only(Encoding::SUPPORTED).reported()
+            .sets(|s, v| s.client_encoding = Encoding::named(v.text()).unwrap_or_default()),
         setting("default_text_search_config", User, TEXT, "pg_catalog.english",
             "The text search configuration used when none is named.")
             .sets(|s, v| s.text_search_config = v.text().into()),
@@ -510,10 +511,12 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("array_nulls", User, Bool, "on", "Whether NULL in an array literal is a null.").only(&["on"]),
         setting("backslash_quote", User, or_bool(&["safe_encoding", "on", "off"]), "safe_encoding",
             "Whether a backslash can escape a quote in an E string.").only(&["safe_encoding", "on"]),
-        setting("escape_string_warning", User, Bool, "on", "Warns of backslash escapes in ordinary strings."),
+        setting("escape_string_warning", User, Bool, "on", "Warns of backslash escapes in ordinary strings.")
+            .sets(|s, v| s.escape_string_warning = v.bool()),
         setting("quote_all_identifiers", User, Bool, "off", "Whether generated SQL quotes every name.").only(&["off"]),
         setting("standard_conforming_strings", User, Bool, "on",
-            "Whether a backslash in an ordinary string is literal.").only(&["on"]).reported(),
+            "Whether a backslash in an ordinary string is literal.").reported()
+            .sets(|s, v| s.standard_conforming_strings = v.bool()),
         setting("synchronize_seqscans", User, Bool, "on", "Whether scans of a large table join each other."),
     ]),
     ("Version and Platform Compatibility / Other Platforms and Clients", &[

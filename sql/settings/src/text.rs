@@ -1,6 +1,6 @@
 //! The checks of settings whose value is a text with a form of its own.
 
-use tuplock_types::TimeZone;
+use tuplock_types::{Encoding, TimeZone};
 
 use crate::definition::{Invalid, Value};
 use crate::list::{NAME_LIMIT, split_names};
@@ -38,17 +38,10 @@ pub fn label(text: &str, _: &Values) -> Checked {
     Ok(Value::Text(name.bytes().map(escape).collect::<String>().into()))
 }
 
-/// Gives the canonical name of the encodings that tuplock speaks, and passes PostgreSQL's others on to be refused.
+/// Gives the canonical name of an encoding.
 pub fn encoding(text: &str, _: &Values) -> Checked {
-    const FAMILIES: [&str; 12] =
-        ["latin", "win", "iso8859", "euc", "koi8", "sjis", "shiftjis", "big5", "gb", "uhc", "johab", "mule"];
-    let letters: String = text.chars().filter(char::is_ascii_alphanumeric).collect();
-    match letters.to_ascii_lowercase().as_str() {
-        "utf8" | "unicode" => Ok(Value::Text("UTF8".into())),
-        "sqlascii" => Ok(Value::Text("SQL_ASCII".into())),
-        other if FAMILIES.iter().any(|family| other.starts_with(family)) => Ok(Value::Text(text.into())),
-        _ => Err(Invalid(None)),
-    }
+    let encoding = Encoding::named(text).ok_or(Invalid(None))?;
+    Ok(Value::Text(encoding.name().into()))
 }
 
 pub fn date_style(text: &str, current: &Values) -> Checked {

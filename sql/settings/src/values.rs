@@ -6,7 +6,7 @@ use std::time::Duration;
 use tuplock_base::Severity;
 use tuplock_base::memory::Limits;
 use tuplock_storage::durable::DiskSettings;
-use tuplock_types::Formats;
+use tuplock_types::{Encoding, Formats};
 
 use crate::log::LogSettings;
 
@@ -31,6 +31,9 @@ pub struct Values {
     pub inherits_created_roles: bool,
     pub sets_created_roles: bool,
     pub formats: Formats,
+    pub client_encoding: Encoding,
+    pub standard_conforming_strings: bool,
+    pub escape_string_warning: bool,
     pub planner: PlannerSettings,
     pub vacuum: VacuumSettings,
     pub disk: DiskSettings,

@@ -22,6 +22,7 @@ use ast::{Expr, Statement, TypeName};
 pub use grammar::select_of;
 pub use identifier::{parse_qualified_name, quote_identifier, split_identifiers, truncate_identifier};
 use lexer::Kind;
+pub use lexer::StringSyntax;
 use parser::Parser;
 
 /// No tree is deeper than this. Deeper text is error 54001.
@@ -47,7 +48,12 @@ pub struct ParsedStatement {
 
 /// Parses statements separated by semicolons.
 pub fn parse(text: &str) -> Result<Parsed> {
-    let mut parser = Parser::new(text)?;
+    parse_with(text, StringSyntax::Standard)
+}
+
+/// [`parse`] for text that a user wrote, under the session's settings.
+pub fn parse_with(text: &str, strings: StringSyntax) -> Result<Parsed> {
+    let mut parser = Parser::new(text, strings)?;
     let mut statements = Vec::new();
     loop {
         while parser.eat(b';') {}
@@ -76,7 +82,7 @@ pub fn parse_type_name(text: &str) -> Result<TypeName> {
 }
 
 fn parse_whole<T>(text: &str, rule: fn(&mut Parser) -> Result<T>) -> Result<T> {
-    let mut parser = Parser::new(text)?;
+    let mut parser = Parser::new(text, StringSyntax::Standard)?;
     let node = rule(&mut parser)?;
     parser.expect(Kind::End)?;
     Ok(node)

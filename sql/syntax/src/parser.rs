@@ -42,11 +42,11 @@ pub struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(text: &'a str) -> Result<Self> {
+    pub fn new(text: &'a str, strings: crate::StringSyntax) -> Result<Self> {
         if u32::try_from(text.len()).is_err() {
             bail!(PROGRAM_LIMIT_EXCEEDED, "query string is too long");
         }
-        Ok(Parser { text, tokens: tokenize(text), index: 0, furthest: 0, depth: 0, deepest: 0 })
+        Ok(Parser { text, tokens: tokenize(text, strings), index: 0, furthest: 0, depth: 0, deepest: 0 })
     }
 
     pub fn into_notices(self) -> Vec<Error> {

@@ -287,7 +287,11 @@ impl Accumulator for Joined {
     }
 
     fn finish(&self, call: &Call) -> Result<Datum> {
-        self.0.as_ref().map_or(Ok(Datum::Null), |bytes| call.result.receive(bytes, call.env))
+        Ok(match &self.0 {
+            None => Datum::Null,
+            Some(bytes) if call.result == Type::BYTEA => bytes[..].into(),
+            Some(bytes) => crate::utf8(bytes)?.into(),
+        })
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Label {
     pub added_by: Option<Xid>,
 }
 
-pub(crate) const IO: Io = Io { input, output, receive: text::receive, send: output };
+pub(crate) const IO: Io = Io { input, output, receive: text::receive, send: text::send };
 
 pub(crate) const FUNCTIONS: &[Builtin] = functions! {
     "enum_first"(ANYENUM) -> ANYENUM .called_on_null().stable() = |_, call| end(call, <[Label]>::first);

@@ -3,14 +3,24 @@
 use std::sync::Arc;
 
 use tuplock_base::{Error, Oid, Result, Xid};
+use tuplock_syntax::StringSyntax;
 
 use crate::text_search::{self, Definition};
-use crate::{Field, Formats, Label, Locale, PatternCache, Type, Typmod};
+use crate::{Encoding, Field, Formats, Label, Locale, PatternCache, Type, Typmod};
 
 /// The session as types and functions see it. Times are microseconds since the Unix epoch.
 pub trait Env {
     /// Only the types that need the formats ask for them. They are cheap to clone.
     fn formats(&self) -> Formats;
+
+    /// The encoding of the strings in binary forms.
+    fn client_encoding(&self) -> Encoding {
+        Encoding::UTF8
+    }
+
+    fn string_syntax(&self) -> StringSyntax {
+        StringSyntax::Standard
+    }
 
     fn transaction_time(&self) -> i64;
 

@@ -25,6 +25,7 @@ mod comparison;
 mod conversion_functions;
 mod datetime;
 mod datum;
+mod encoding;
 mod enumeration;
 mod env;
 mod extension;
@@ -66,6 +67,7 @@ pub use comparison::Comparison;
 pub use conversion_functions::conversion_functions;
 pub use datetime::Interval;
 pub use datum::{Datum, check_size, float_rank};
+pub use encoding::Encoding;
 pub use enumeration::Label;
 pub use env::Env;
 pub use extension::{

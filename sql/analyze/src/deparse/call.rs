@@ -87,6 +87,15 @@ impl<'a> Printer<'a> {
             ("substring", [_, _, _]) => ("SUBSTRING(? SIMILAR ? ESCAPE ?)".into(), &[0, 1, 2]),
             ("overlay", [_, _, _]) => ("OVERLAY(? PLACING ? FROM ?)".into(), &[0, 1, 2]),
             ("overlay", [_, _, _, _]) => ("OVERLAY(? PLACING ? FROM ? FOR ?)".into(), &[0, 1, 2, 3]),
+            ("normalize" | "is_normalized", [_, Expr { kind: ExprKind::Const(Datum::Text(form)), .. }]) => {
+                let template = match (name, &*form.to_ascii_uppercase()) {
+                    ("normalize", "NFC") => "NORMALIZE(?)".into(),
+                    ("normalize", form) => format!("NORMALIZE(?, {form})"),
+                    (_, "NFC") => "(? IS NORMALIZED)".into(),
+                    (_, form) => format!("(? IS {form} NORMALIZED)"),
+                };
+                (template, &[0])
+            }
             ("overlaps", [_, _, _, _]) => ("((?, ?) OVERLAPS (?, ?))".into(), &[0, 1, 2, 3]),
             (_, args) => return self.xml_syntax(name, args),
         };

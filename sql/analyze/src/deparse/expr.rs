@@ -6,6 +6,7 @@ use tuplock_base::{Result, bail, error};
 use tuplock_catalog::tree::{
     AggregateCall, Expr, ExprKind, Form, Node, Routine, Spelling, Subquery, SubqueryKind, Var,
 };
+use tuplock_syntax::StringSyntax;
 use tuplock_syntax::ast::ValueFunction;
 use tuplock_syntax::quote_identifier;
 use tuplock_types::{Coercion, Datum, Field, Type};
@@ -269,7 +270,11 @@ impl<'a> Printer<'a> {
         let is_unsigned = text.starts_with(|first: char| first.is_ascii_digit());
         let is_bare =
             ty == Type::BOOL || is_unsigned && (ty == Type::INT4 || ty == Type::NUMERIC && text.contains('.'));
-        self.push(if is_bare { text } else { quoted(&text) });
+        self.push(match self.context.string_syntax() {
+            _ if is_bare => text,
+            StringSyntax::Escaped { .. } if text.contains('\\') => format!("E{}", quoted(&text.replace('\\', r"\\"))),
+            _ => quoted(&text),
+        });
         Ok(is_bare || ty == Type::UNKNOWN)
     }
 

@@ -87,7 +87,7 @@ fn bound(
     text: &str,
     args: &[Expr],
 ) -> Result<Option<StoredQuery>, Stop> {
-    let parsed = tuplock_syntax::parse(text)?;
+    let parsed = tuplock_syntax::parse_with(text, analysis.context.string_syntax())?;
     let [only] = &parsed.statements[..] else { return Ok(None) };
     let (Statement::Query(_)
     | Statement::Insert(_)

@@ -11,7 +11,7 @@ use tuplock_catalog::{Persistence, Privileges, Relation, locks};
 use tuplock_executor::table::Writers;
 use tuplock_executor::{DomainChecks, Loader, RowExpressions, WritePlan, WritePlans, constraints};
 use tuplock_syntax::ast::{CopyDirection, CopyStatement, QualifiedName, TriggerEvent};
-use tuplock_types::{Coercion, Datum, utf8};
+use tuplock_types::{Coercion, Datum, Env, utf8};
 
 use super::fields::Fields;
 use super::input::Input;
@@ -50,7 +50,8 @@ pub async fn run(
         .as_ref()
         .map(|it| bind::standalone(backend.as_ref(), it, Some(&table), Clause::CopyWhere))
         .transpose()?;
-    let (columns, options) = (columns_of(&table, names)?, Options::new(&statement.options, CopyDirection::From)?);
+    let (columns, options) =
+        (columns_of(&table, names)?, Options::new(&statement.options, CopyDirection::From, backend.client_encoding())?);
     backend.catalog().require_on_columns(backend.current_user(), &table, Privileges::INSERT, &columns)?;
     if backend.catalog().applies_policies(backend.current_user(), &table, backend.row_security())? {
         let error = error!(FEATURE_NOT_SUPPORTED, "COPY FROM not supported with row-level security");
@@ -155,7 +156,7 @@ impl<'a> Reader<'a> {
         let names: Vec<&str> = columns.iter().map(|column| table.columns[*column].name.as_str()).collect();
         let (never_null, null_if_quoted) =
             (options.forced("force_not_null", &names)?, options.forced("force_null", &names)?);
-        let (input, line, fields) = (Input::new(backend), Vec::new(), Fields::default());
+        let (input, line, fields) = (Input::new(backend, options), Vec::new(), Fields::default());
         Ok(Reader { backend, table, options, columns, never_null, null_if_quoted, input, line, fields, rejected: 0 })
     }
 

@@ -3,6 +3,7 @@
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_lockmgr::WaitEvent;
+use tuplock_types::Encoding;
 
 use super::options::{Layout, Options};
 
@@ -11,6 +12,9 @@ const MAX_BYTES: usize = 256 << 20;
 
 pub struct Input<'a> {
     backend: &'a Backend,
+    encoding: Encoding,
+    /// What has arrived and is not yet in the server's encoding.
+    foreign: Vec<u8>,
     buffer: Vec<u8>,
     /// Where the unread part of `buffer` starts.
     start: usize,
@@ -22,8 +26,18 @@ pub struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub fn new(backend: &'a Backend) -> Input<'a> {
-        Input { backend, buffer: Vec::new(), start: 0, has_ended: false, ending: None, line_number: 0 }
+    pub fn new(backend: &'a Backend, options: &Options<'_>) -> Input<'a> {
+        let encoding = if options.layout == Layout::Binary { Encoding::UTF8 } else { options.encoding };
+        Input {
+            backend,
+            encoding,
+            foreign: Vec::new(),
+            buffer: Vec::new(),
+            start: 0,
+            has_ended: false,
+            ending: None,
+            line_number: 0,
+        }
     }
 
     /// Reads until `wanted` bytes are unread, or there are no more.
@@ -34,9 +48,13 @@ impl<'a> Input<'a> {
         while self.buffer.len() - self.start < wanted && !self.has_ended {
             self.buffer.drain(..std::mem::take(&mut self.start));
             match self.backend.proc.wait(WaitEvent::ClientRead, self.backend.session.client.copy_data()).await?? {
-                Some(data) => self.buffer.extend(data),
+                Some(data) if self.encoding.is_native() => self.buffer.extend(data),
+                Some(data) => self.foreign.extend(data),
                 None => self.has_ended = true,
             }
+            // A character's second byte can look like a backslash, so lines are found only after the conversion.
+            let whole = if self.has_ended { self.foreign.len() } else { self.encoding.whole_length(&self.foreign) };
+            self.buffer.extend(self.encoding.decode(self.foreign.drain(..whole).as_slice())?.bytes());
             self.backend.proc.check_interrupts()?;
         }
         Ok(())

@@ -3,6 +3,7 @@
 use tuplock_backend::client::Format;
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_syntax::ast::{CopyDirection, NamedOption, OptionValue};
+use tuplock_types::Encoding;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Layout {
@@ -28,6 +29,7 @@ pub enum Verbosity {
 pub struct Options<'a> {
     written: &'a [NamedOption],
     pub layout: Layout,
+    pub encoding: Encoding,
     pub delimiter: u8,
     pub quote: u8,
     pub escape: u8,
@@ -63,7 +65,7 @@ const KNOWN: &[(&str, &[Layout], Option<CopyDirection>)] = &[
 ];
 
 impl<'a> Options<'a> {
-    pub fn new(written: &'a [NamedOption], direction: CopyDirection) -> Result<Options<'a>> {
+    pub fn new(written: &'a [NamedOption], direction: CopyDirection, of_client: Encoding) -> Result<Options<'a>> {
         let find = |name: &str| written.iter().find(|option| option.name == name);
         let layout = word(
             find("format"),
@@ -79,6 +81,7 @@ impl<'a> Options<'a> {
         let options = Options {
             written,
             layout,
+            encoding: encoding(find("encoding"))?.unwrap_or(of_client),
             delimiter: byte(find("delimiter"))?.unwrap_or(if is_csv { b',' } else { b'\t' }),
             quote,
             escape: byte(find("escape"))?.unwrap_or(quote),
@@ -91,11 +94,6 @@ impl<'a> Options<'a> {
             rejects: rejects(find("on_error"), find("reject_limit"))?,
             verbosity: word(find("log_verbosity"), "LOG_VERBOSITY", &verbosities)?.unwrap_or(Verbosity::Default),
         };
-        if let Some(name) =
-            text(find("encoding"))?.filter(|it| !it.replace(['-', '_'], "").eq_ignore_ascii_case("utf8"))
-        {
-            return Err(Error::unsupported(format!("the encoding {name}")).hint("Save the file as UTF-8."));
-        }
         if options.freeze && direction == CopyDirection::To {
             bail!(INVALID_PARAMETER_VALUE, "COPY FREEZE cannot be used with COPY TO");
         }
@@ -201,6 +199,12 @@ fn check_names(written: &[NamedOption], layout: Layout, direction: CopyDirection
         }
     }
     Ok(())
+}
+
+fn encoding(option: Option<&NamedOption>) -> Result<Option<Encoding>> {
+    let (Some(option), Some(name)) = (option, text(option)?) else { return Ok(None) };
+    let unknown = || error!(INVALID_PARAMETER_VALUE, "argument to option \"encoding\" must be a valid encoding name");
+    Encoding::named(&name).ok_or_else(|| unknown().at(option.at))?.supported().map(Some)
 }
 
 fn text(option: Option<&NamedOption>) -> Result<Option<String>> {

@@ -9,7 +9,7 @@ use tuplock_catalog::locks;
 use tuplock_catalog::tree::{Expr, From, Query, Table, Target, Var};
 use tuplock_executor::{Planned, prepared};
 use tuplock_syntax::ast::{CopyDirection, CopyStatement, CopySubject, QualifiedName};
-use tuplock_types::{Datum, Type};
+use tuplock_types::{Datum, Env, Type};
 
 use super::options::{Header, Layout, Options};
 use super::{SIGNATURE, columns_of, fields};
@@ -21,7 +21,7 @@ pub async fn run(backend: &Rc<Backend>, statement: &CopyStatement) -> Result<u64
             prepared::analyze(backend, query, &mut Parameters::default()).await?.for_copy()?.plan(backend).await?
         }
     };
-    let options = Options::new(&statement.options, CopyDirection::To)?;
+    let options = Options::new(&statement.options, CopyDirection::To, backend.client_encoding())?;
     let Some(fields) = &planned.fields else { bail!(FEATURE_NOT_SUPPORTED, "COPY query must have a RETURNING clause") };
     let names: Vec<&str> = fields.iter().map(|field| field.name.as_str()).collect();
     let mut encoder = Encoder {
@@ -121,7 +121,7 @@ impl Encoder<'_> {
             fields::write(&self.value, self.options, is_forced || is_alone && self.value == b"\\.", &mut self.line);
         }
         self.line.push(b'\n');
-        Ok(())
+        self.options.encoding.encode_tail(&mut self.line, 0)
     }
 
     async fn send(&mut self) -> Result<()> {

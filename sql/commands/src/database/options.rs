@@ -3,6 +3,7 @@
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Result, Severity, bail, error};
 use tuplock_syntax::ast::{NamedOption, OptionValue};
+use tuplock_types::Encoding;
 
 use crate::{create, role};
 
@@ -27,9 +28,6 @@ pub const OF_CREATE: &[&str] = &[
     "location",
     "oid",
 ];
-
-/// PostgreSQL's number for UTF8.
-const UTF8: i64 = 6;
 
 pub struct Options<'a>(&'a [NamedOption]);
 
@@ -98,8 +96,8 @@ impl<'a> Options<'a> {
     /// Every database is in UTF8.
     pub fn check_encoding(&self) -> Result<()> {
         if let Some(encoding) = self.text("encoding") {
-            let plain = encoding.replace(|c: char| !c.is_ascii_alphanumeric(), "").to_ascii_lowercase();
-            if !["utf8", "unicode", &UTF8.to_string()].contains(&plain.as_str()) {
+            let found = encoding.parse().map_or_else(|_| Encoding::named(&encoding), Encoding::numbered);
+            if found != Some(Encoding::UTF8) {
                 return Err(Error::unsupported(format!("the encoding {encoding}")).hint("Use UTF8."));
             }
         }

@@ -200,6 +200,7 @@ fn encode(
     /// The protocol's limit on a message, less its header.
     const MAX_ROW_BYTES: usize = (1 << 30) - 16;
     out.clear();
+    let encoding = backend.session.settings.values().client_encoding;
     for (position, (field, value)) in fields.iter().zip(row).enumerate() {
         if value.is_null() || Format::of(formats, position) == Format::Binary {
             field.ty.send_with_length(value, backend, out)?;
@@ -207,6 +208,7 @@ fn encode(
             let start = out.len();
             out.extend([0; 4]);
             field.ty.output(value, backend, out)?;
+            encoding.encode_tail(out, start + 4)?;
             let length = (out.len() - start - 4) as u32;
             out[start..start + 4].copy_from_slice(&length.to_be_bytes());
         }

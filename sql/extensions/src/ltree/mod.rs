@@ -8,7 +8,7 @@ mod word;
 use tuplock_base::{Result, bail};
 use tuplock_types::{
     BaseType, Builtin, Call, Datum, ExtensionDefinition, IndexMethod, Io, IoContext, Operator, OperatorClass, Type,
-    functions, take, utf8,
+    functions, take,
 };
 
 use crate::members::{Paired, SIGLEN, Types, hash, put};
@@ -18,7 +18,7 @@ use path::{is_ancestor, labels};
 const VERSION: u8 = 1;
 
 const TEXTUAL: Io =
-    Io { receive, send: |value, cx, out| put(out, [VERSION]).and(cx.ty.output(value, cx.env, out)), ..Io::TEXT };
+    Io { receive, send: |value, cx, out| put(out, [VERSION]).and((Io::TEXT.send)(value, cx, out)), ..Io::TEXT };
 
 const LTREE: BaseType = BaseType::new(
     Type::LTREE,
@@ -112,7 +112,7 @@ const PAIRED: Paired = paired! {
 
 fn receive(bytes: &mut &[u8], cx: &IoContext) -> Result<Datum> {
     match take(bytes)? {
-        [VERSION] => cx.ty.input(utf8(std::mem::take(bytes))?, cx.env),
+        [VERSION] => (Io::TEXT.receive)(bytes, cx),
         [version] => bail!(INVALID_BINARY_REPRESENTATION, "unsupported {} version number {version}", cx.ty.name()),
     }
 }

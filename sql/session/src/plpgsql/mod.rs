@@ -22,7 +22,7 @@ use tuplock_executor::trigger;
 use tuplock_syntax::ast::ParameterMode;
 use tuplock_syntax::plpgsql as tree;
 use tuplock_syntax::plpgsql::{Context, Program, Returns};
-use tuplock_types::{Datum, Record, Type, Typmod};
+use tuplock_types::{Datum, Env, Record, Type, Typmod};
 
 use control::Flow;
 use exception::Caught;
@@ -89,7 +89,7 @@ pub fn compile(backend: &Backend, function: &Function, text: &str) -> Result<Com
             }
         }
     };
-    let program = tree::parse(text, &context).map_err(|(error, line)| near(line)(error))?;
+    let program = tree::parse(text, &context, backend.string_syntax()).map_err(|(error, line)| near(line)(error))?;
     let shapes = program.variables.iter().map(|it| variable::declared_shape(backend, it).map_err(near(it.line)));
     let signature = match function.oid {
         Oid::INVALID => function.name.clone(),

@@ -12,7 +12,7 @@ use tuplock_executor::routine::result::call_fields;
 use tuplock_executor::routine::value::{Value, convert};
 use tuplock_syntax::ast::{self, ExprKind, Statement, TableAsForm};
 use tuplock_syntax::plpgsql::{Command, Into, Sql, SqlKind, Step, Target};
-use tuplock_types::{Datum, Record, Type, Typmod};
+use tuplock_types::{Datum, Env, Record, Type, Typmod};
 
 use super::Frame;
 use super::variable::fields_of;
@@ -155,7 +155,8 @@ impl Frame<'_> {
             variables.shapes.push(shape.clone());
             arguments.values.push(rows.clone());
         }
-        let parsed = tuplock_syntax::parse(&text).map_err(|error| blame(error, SqlKind::Statement, &text))?;
+        let parsed = tuplock_syntax::parse_with(&text, self.backend.string_syntax())
+            .map_err(|error| blame(error, SqlKind::Statement, &text))?;
         parsed.notices.into_iter().for_each(|notice| self.backend.notice(notice));
         Ok((text, parsed.statements.into_iter().map(|it| it.statement).collect(), arguments))
     }

@@ -151,7 +151,7 @@ impl<'a> Call<'a> {
                     compiled.map_err(|it| it.within_query(text))
                 }?))
             }
-            _ => Compiled::Sql(Rc::new(sql_function::Body::new(function)?)),
+            _ => Compiled::Sql(Rc::new(sql_function::Body::new(backend, function)?)),
         };
         cache.borrow_mut().1.insert(key, compiled.clone());
         Ok(compiled)

@@ -12,7 +12,7 @@ use tuplock_executor::routine::result::check_result;
 use tuplock_executor::routine::value::{Output, Value, convert, record, require_columns};
 use tuplock_executor::{Cursor, prepared};
 use tuplock_syntax::ast::Statement;
-use tuplock_types::{Datum, Field, Record, Type, Typmod};
+use tuplock_types::{Datum, Env, Field, Record, Type, Typmod};
 
 use super::{Arguments, Call, Plans};
 
@@ -25,9 +25,10 @@ pub struct Body {
 }
 
 impl Body {
-    pub fn new(function: &Function) -> Result<Body> {
+    pub fn new(backend: &Backend, function: &Function) -> Result<Body> {
         let text = if let FunctionBody::Sql(text) = &function.body { text.clone() } else { "".into() };
-        let parsed = tuplock_syntax::parse(&text).map_err(|error| error.within_query(&text))?;
+        let parsed =
+            tuplock_syntax::parse_with(&text, backend.string_syntax()).map_err(|error| error.within_query(&text))?;
         let statements: Vec<_> = parsed.statements.into_iter().map(|it| it.statement).collect();
         let plans = (0..statements.len() + function.body.queries().len()).map(|_| Plans::default()).collect();
         Ok(Body { text, statements, plans, names: names(function) })
@@ -125,7 +126,8 @@ fn in_statement(error: Error, function: &Function, text: &str, number: usize) ->
 
 /// Binds the function's statements, which locks their tables. With polymorphic arguments, that waits for a call.
 pub async fn validate(backend: &Backend, function: &Function, text: &str) -> Result<()> {
-    let (statements, types) = (tuplock_syntax::parse(text)?.statements, function.input_types());
+    let (statements, types) =
+        (tuplock_syntax::parse_with(text, backend.string_syntax())?.statements, function.input_types());
     if types.iter().any(|ty| ty.is_polymorphic()) {
         return Ok(());
     }

@@ -14,7 +14,7 @@ use tuplock_executor::prepared::named::find_prepared;
 use tuplock_executor::routine::value::Value;
 use tuplock_executor::{Cursor, DomainChecks, NamedStatements, Portal, Portals, Prepared, prepared};
 use tuplock_syntax::ast::{Statement, TableAsForm};
-use tuplock_types::{Datum, Type, utf8};
+use tuplock_types::{Datum, Env, Type};
 
 use super::block::Work;
 use super::log::{Message, portal_in_context, quoted};
@@ -124,7 +124,9 @@ impl Session {
     ) -> Result<Datum> {
         let read = match (value, format) {
             (None, _) => Ok(Datum::Null),
-            (Some(bytes), Format::Text) => utf8(bytes).and_then(|text| ty.input(text, &*self.backend)),
+            (Some(bytes), Format::Text) => {
+                self.backend.client_encoding().decode(bytes).and_then(|text| ty.input(&text, &*self.backend))
+            }
             (Some(bytes), Format::Binary) => ty.receive(bytes, &*self.backend),
         };
         read.map_err(|mut error| {

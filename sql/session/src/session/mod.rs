@@ -29,6 +29,7 @@ use tuplock_executor::{Cursor, NamedStatements, Portals};
 use tuplock_lockmgr::{Proc, Timeout, WaitEvent};
 use tuplock_settings::StatementClass;
 use tuplock_syntax::ast::Statement;
+use tuplock_types::Env;
 
 pub use access::Password;
 pub use block::TransactionStatus;
@@ -137,7 +138,7 @@ impl Session {
 
     /// Parses the text, and also says whether parsing sent a notice.
     fn parse_text(&self, text: &str) -> Result<(Vec<Statement>, bool)> {
-        let parsed = tuplock_syntax::parse(text)?;
+        let parsed = tuplock_syntax::parse_with(text, self.backend.string_syntax())?;
         let has_notices = !parsed.notices.is_empty();
         parsed.notices.into_iter().for_each(|notice| self.backend.notice(notice));
         Ok((parsed.statements.into_iter().map(|it| it.statement).collect(), has_notices))

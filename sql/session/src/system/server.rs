@@ -5,7 +5,6 @@ use tuplock_backend::system::Body;
 use tuplock_syntax::keyword::{Category, Keyword, LabelRule};
 use tuplock_types::{Datum, Env, Interval, TimeZone, Type};
 
-use super::catalogs::cluster::UTF8;
 use super::catalogs::function;
 
 relation! { PG_TIMEZONE_NAMES = view pg_timezone_names 12126, |search, _|
@@ -18,11 +17,6 @@ relation! { PG_TIMEZONE_NAMES = view pg_timezone_names 12126, |search, _|
 pub const FUNCTIONS: &[SystemFunction] = functions! {
     "getdatabaseencoding"() -> NAME .stable() = |_, _| "UTF8";
     "pg_client_encoding"() -> NAME .stable() = |backend, _| backend.session.settings.show("client_encoding")?.1;
-    "pg_char_to_encoding"(NAME) -> INT4 .stable() = |_, args| {
-        let name = args[0].as_str().replace(['-', '_'], "").to_lowercase();
-        if ["utf8", "unicode"].contains(&name.as_str()) { UTF8 } else { -1 }
-    };
-    "pg_encoding_max_length"(INT4) -> INT4 .stable() = |_, args| (args[0].as_int() == UTF8).then_some(4);
     "getpgusername"() -> NAME .stable() = |backend, _| backend.catalog().name_of(backend.current_user());
     "inet_client_addr"() -> INET .stable() = |backend, _| backend.session.activity.address.map(|it| it.ip());
     "inet_client_port"() -> INT4 .stable() = |backend, _| backend.session.activity.address.map(|it| i32::from(it.port()));

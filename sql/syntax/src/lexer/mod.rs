@@ -71,9 +71,19 @@ pub struct Tokens {
     pub notices: Vec<Error>,
 }
 
+/// How a string in plain quotes is read, which `standard_conforming_strings` decides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StringSyntax {
+    Standard,
+    /// A backslash begins an escape, as in `E''`.
+    Escaped {
+        warns: bool,
+    },
+}
+
 /// The text must be shorter than 4 GiB.
-pub fn tokenize(text: &str) -> Tokens {
-    let mut lexer = Lexer { text, start: 0, next: 0, values: Vec::new(), notices: Vec::new() };
+pub fn tokenize(text: &str, strings: StringSyntax) -> Tokens {
+    let mut lexer = Lexer { text, strings, start: 0, next: 0, values: Vec::new(), notices: Vec::new() };
     let mut list = Vec::with_capacity((text.len() / 3).min(60) + 2);
     let mut error = None;
     loop {
@@ -125,6 +135,7 @@ fn is_operator(byte: u8) -> bool {
 
 struct Lexer<'a> {
     text: &'a str,
+    strings: StringSyntax,
     /// Where the current token starts.
     start: usize,
     /// The first byte not yet read.
@@ -169,6 +180,7 @@ impl<'a> Lexer<'a> {
         self.start = self.next;
         let (length, kind) = match self.rest() {
             [] => (0, Kind::End),
+            [b'\'', ..] if self.strings != StringSyntax::Standard => return quoted::escape_string(self),
             [b'\'', ..] => return quoted::string(self),
             [b'"', ..] => return quoted::name(self),
             [b'e' | b'E', b'\'', ..] => return quoted::escape_string(self),

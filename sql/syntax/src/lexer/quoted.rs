@@ -1,8 +1,8 @@
 //! Strings and quoted names, in all their forms.
 
-use tuplock_base::Result;
+use tuplock_base::{Error, Result, Severity, error};
 
-use super::{Kind, Lexer, continues_word, error_near, escape, is_newline, is_space};
+use super::{Kind, Lexer, StringSyntax, continues_word, error_near, escape, is_newline, is_space};
 use crate::identifier::truncate_identifier;
 use crate::keyword::Keyword;
 
@@ -87,14 +87,18 @@ pub(super) fn bits(lexer: &mut Lexer) -> Result<Kind> {
     }
 }
 
-/// Parses `E'a\n'`.
+/// Parses `E'a\n'`, or a string in plain quotes that is read like it.
 pub(super) fn escape_string(lexer: &mut Lexer) -> Result<Kind> {
-    let mut bytes = Vec::new();
-    lexer.next += 2;
+    let (mut bytes, has_prefix) = (Vec::new(), lexer.peek(0) != b'\'');
+    let mut warns = !has_prefix && lexer.strings == StringSyntax::Escaped { warns: true };
+    lexer.next += 1 + usize::from(has_prefix);
     loop {
         match *lexer.rest() {
             [] | [b'\\'] => return Err(lexer.unterminated("quoted string")),
-            [b'\\', ..] => escape::backslash(lexer, &mut bytes)?,
+            [b'\\', escaped, ..] => {
+                lexer.notices.extend(std::mem::take(&mut warns).then(|| nonstandard(escaped).at(lexer.start as u32)));
+                escape::backslash(lexer, &mut bytes)?;
+            }
             [b'\'', b'\'', ..] => {
                 bytes.push(b'\'');
                 lexer.next += 2;
@@ -112,6 +116,16 @@ pub(super) fn escape_string(lexer: &mut Lexer) -> Result<Kind> {
             }
         }
     }
+}
+
+fn nonstandard(escaped: u8) -> Error {
+    let (what, hint) = match escaped {
+        b'\'' => (r"\'", "Use '' to write quotes in strings, or use the escape string syntax (E'...')."),
+        b'\\' => (r"\\", r"Use the escape string syntax for backslashes, e.g., E'\\'."),
+        _ => ("escape", r"Use the escape string syntax for escapes, e.g., E'\r\n'."),
+    };
+    let warning = error!(NONSTANDARD_USE_OF_ESCAPE_CHARACTER, "nonstandard use of {what} in a string literal");
+    warning.hint(hint).severity(Severity::Warning)
 }
 
 /// `$tag$text$tag$`, or else a lone dollar sign.
@@ -136,6 +150,12 @@ pub(super) fn unicode(lexer: &mut Lexer) -> Result<Kind> {
     let start = lexer.start;
     lexer.next += 2;
     let is_name = lexer.peek(0) == b'"';
+    if !is_name && lexer.strings != StringSyntax::Standard {
+        let detail =
+            "String constants with Unicode escapes cannot be used when \"standard_conforming_strings\" is off.";
+        let error = error!(FEATURE_NOT_SUPPORTED, "unsafe use of string constant with Unicode escapes");
+        return Err(error.detail(detail).at(start as u32));
+    }
     let raw = if is_name { name_contents(lexer)? } else { string_contents(lexer)? };
     let escape = escape_character(lexer)?;
     lexer.start = start;

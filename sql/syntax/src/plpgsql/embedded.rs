@@ -147,7 +147,7 @@ impl<'a> Parser<'a> {
     /// `shown` is what errors quote, and `text` is what is parsed.
     fn parsed(&mut self, kind: SqlKind, tokens: Range<usize>, shown: &str, text: &str) -> Result<Sql> {
         let (start, prefix) = (self.token(tokens.start).start, kind.prefix());
-        let mut parsed = crate::parse(&format!("{prefix}{text}")).map_err(|mut error| {
+        let mut parsed = crate::parse_with(&format!("{prefix}{text}"), self.strings).map_err(|mut error| {
             error.position = error.position.map(|at| (start + at).saturating_sub(prefix.len() as u32));
             error
         })?;

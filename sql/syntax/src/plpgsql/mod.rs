@@ -15,7 +15,7 @@ use tuplock_base::{Error, Result, error};
 pub use ast::*;
 
 use crate::identifier::fold;
-use crate::lexer::{Kind, Token, Tokens, error_near, tokenize};
+use crate::lexer::{Kind, StringSyntax, Token, Tokens, error_near, tokenize};
 
 /// Blocks, loops and conditions may nest this deep.
 const MAX_NESTING: usize = 100;
@@ -40,13 +40,14 @@ pub enum Returns {
 }
 
 /// An error comes with the line that the parser had reached.
-pub fn parse(text: &str, context: &Context) -> Result<Program, (Error, u32)> {
+pub fn parse(text: &str, context: &Context, strings: StringSyntax) -> Result<Program, (Error, u32)> {
     if u32::try_from(text.len()).is_err() {
         return Err((error!(PROGRAM_LIMIT_EXCEEDED, "query string is too long"), 1));
     }
     let mut p = Parser {
         text,
-        tokens: tokenize(text),
+        strings,
+        tokens: tokenize(text, strings),
         index: 0,
         line_ends: text.match_indices('\n').map(|(at, _)| at as u32).collect(),
         context,
@@ -90,6 +91,7 @@ fn program(p: &mut Parser) -> Result<Program> {
 
 struct Parser<'a> {
     text: &'a str,
+    strings: StringSyntax,
     tokens: Tokens,
     index: usize,
     line_ends: Vec<u32>,

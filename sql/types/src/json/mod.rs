@@ -46,7 +46,7 @@ pub const JSONB_IO: Io = Io {
         [JSONB_VERSION] => text::receive(bytes, cx),
         [version] => bail!(INTERNAL_ERROR, "unsupported jsonb version number {version}"),
     },
-    send: |value, cx, out| put(out, [JSONB_VERSION]).and_then(|()| cx.ty.output(value, cx.env, out)),
+    send: |value, cx, out| put(out, [JSONB_VERSION]).and_then(|()| text::send(value, cx, out)),
 };
 
 fn key_order(a: &str, b: &str) -> Ordering {

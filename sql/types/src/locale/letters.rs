@@ -218,6 +218,6 @@ impl Letters {
     }
 }
 
-pub(crate) fn is_assigned(c: char) -> bool {
+fn is_assigned(c: char) -> bool {
     category(c) != GeneralCategory::Unassigned
 }

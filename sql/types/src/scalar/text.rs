@@ -5,12 +5,12 @@ use std::mem;
 use tuplock_base::{Result, bail, error};
 
 use crate::datum::unpadded;
-use crate::io::{Context, Io, put, take, utf8};
+use crate::io::{Context, Io, put, take};
 use crate::{Coercion, Datum, Env, Type};
 
 const MAX_NAME_LENGTH: usize = 63;
 
-pub const IO: Io = Io { input: |text, _| Ok(text.into()), output, receive, send: output };
+pub const IO: Io = Io { input: |text, _| Ok(text.into()), output, receive, send };
 
 pub const BPCHAR_IO: Io = Io { input: |text, _| Ok(Datum::Bpchar(text.into())), ..IO };
 
@@ -44,7 +44,13 @@ fn output(value: &Datum, _: &Context, out: &mut Vec<u8>) -> Result<()> {
 
 /// The binary form of a string is its text.
 pub fn receive(bytes: &mut &[u8], cx: &Context) -> Result<Datum> {
-    cx.ty.input(utf8(mem::take(bytes))?, cx.env)
+    cx.ty.input(&cx.env.client_encoding().decode(mem::take(bytes))?, cx.env)
+}
+
+pub fn send(value: &Datum, cx: &Context, out: &mut Vec<u8>) -> Result<()> {
+    let start = out.len();
+    cx.ty.output(value, cx.env, out)?;
+    cx.env.client_encoding().encode_tail(out, start)
 }
 
 /// A cast between string types. A char(n) loses its padding.

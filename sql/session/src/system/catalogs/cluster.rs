@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use tuplock_backend::system::Body;
 use tuplock_backend::{Backend, SystemFunction};
-use tuplock_base::{Error, Oid, Result, bail};
+use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::parts::part_oid;
 use tuplock_catalog::{Catalog, Membership, Object, Relation, Role, bootstrap};
-use tuplock_types::{Array, Datum, Type};
+use tuplock_types::{Array, Datum, Encoding, Type};
 
 use super::acl_items::acl;
 use super::values::{connection_limit, letter, options, pairs};
@@ -16,21 +16,16 @@ use super::{comments, function, relations};
 
 const DEFAULT_TABLESPACE: Oid = Oid(1663);
 pub const GLOBAL_TABLESPACE: Oid = Oid(1664);
-pub const UTF8: i64 = 6;
-/// The last of the numbers that PostgreSQL gives to encodings.
-const LAST_ENCODING: i64 = 41;
 /// The views show this text whether or not a role has a password.
 const HIDDEN_PASSWORD: &str = "********";
 
-pub const FUNCTIONS: &[SystemFunction] = &[
-    function("pg_get_userbyid", &[Type::OID], Type::NAME, Body::Plain(user_by_id)),
-    function("pg_encoding_to_char", &[Type::INT4], Type::NAME, Body::Plain(encoding_name)),
-];
+pub const FUNCTIONS: &[SystemFunction] =
+    &[function("pg_get_userbyid", &[Type::OID], Type::NAME, Body::Plain(user_by_id))];
 
 relation! { PG_DATABASE = table pg_database 1262, |backend, catalog|
     for (it, frozen) in
         catalog.shared.iter().filter_map(Object::as_database).map(|it| (it, frozen_below(backend, it.oid))) => {
-        oid: OID = it.oid, datname: NAME = &*it.name, datdba: OID = it.owner, encoding: INT4 = UTF8,
+        oid: OID = it.oid, datname: NAME = &*it.name, datdba: OID = it.owner, encoding: INT4 = Encoding::UTF8.number(),
         datlocprovider: CHAR = letter(it.locale.definition().provider.letter()), datistemplate: BOOL = it.is_template,
         datallowconn: BOOL = it.allows_connections, dathasloginevt: BOOL = false,
         datconnlimit: INT4 = connection_limit(it.connection_limit), datfrozenxid: XID = frozen.0 as u32,
@@ -154,12 +149,4 @@ pub fn frozen_below(backend: &Backend, database: Oid) -> (u64, u64) {
 fn user_by_id(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     let oid = args[0].as_oid();
     Ok(backend.catalog().role(oid).map_or_else(|| format!("unknown (OID={oid})"), |it| it.name.clone()).into())
-}
-
-fn encoding_name(_: &Backend, args: &[Datum]) -> Result<Datum> {
-    match args[0].as_int() {
-        UTF8 => Ok("UTF8".into()),
-        0..=LAST_ENCODING => Err(Error::unsupported("encodings other than UTF8")),
-        _ => Ok("".into()),
-    }
 }

@@ -2,11 +2,9 @@
 
 use tuplock_backend::SystemFunction;
 use tuplock_catalog::collation::{self, DEFAULT};
+use tuplock_types::Encoding;
 
 use super::values::letter;
-
-/// PostgreSQL's number for the encoding.
-const UTF8: i32 = 6;
 
 pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_collation_is_visible"(OID) -> BOOL .stable() = |backend, args| {
@@ -26,7 +24,7 @@ relation! { PG_COLLATION = table pg_collation 3456, |search, catalog|
         collowner: OID = it.owner,
         collprovider: CHAR = letter(if it.oid == DEFAULT { 'd' } else { it.definition.provider.letter() }),
         collisdeterministic: BOOL = it.definition.deterministic,
-        collencoding: INT4 = if it.has_encoding() { UTF8 } else { -1 },
+        collencoding: INT4 = if it.has_encoding() { Encoding::UTF8.number() } else { -1 },
         collcollate: TEXT = it.definition.collate.as_deref().filter(|_| it.oid != DEFAULT),
         collctype: TEXT = it.definition.ctype.as_deref().filter(|_| it.oid != DEFAULT),
         colllocale: TEXT = it.definition.locale.as_deref(), collicurules: TEXT, collversion: TEXT = it.version.as_deref(),

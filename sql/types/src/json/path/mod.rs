@@ -25,7 +25,7 @@ pub const IO: Io = Io {
         [VERSION] => text::receive(bytes, cx),
         [version] => bail!(INTERNAL_ERROR, "unsupported jsonpath version number: {version}"),
     },
-    send: |value, _, out| put(out, [VERSION]).and_then(|()| put(out, value.as_str())),
+    send: |value, cx, out| put(out, [VERSION]).and_then(|()| text::send(value, cx, out)),
     ..text::IO
 };
 
