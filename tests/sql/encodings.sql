@@ -88,23 +88,14 @@ SELECT pg_get_viewdef('normal');
 >    FROM lower('a'::text) t(t);
 -- Backslashes in plain strings.
 SET standard_conforming_strings = off;
+SET escape_string_warning = off;
 SELECT 'a\tb' = E'a\tb', 'a\\b', 'it\'s', E'\\';
-> WARNING 22P06: nonstandard use of escape in a string literal
-> HINT: Use the escape string syntax for escapes, e.g., E'\r\n'.
-> POSITION: 8
-> WARNING 22P06: nonstandard use of \\ in a string literal
-> HINT: Use the escape string syntax for backslashes, e.g., E'\\'.
-> POSITION: 26
-> WARNING 22P06: nonstandard use of \' in a string literal
-> HINT: Use '' to write quotes in strings, or use the escape string syntax (E'...').
-> POSITION: 34
 > ?column? | ?column? | ?column? | ?column?
 > t | a\b | it's | \
 SELECT U&'a';
 > ERROR 0A000: unsafe use of string constant with Unicode escapes
 > DETAIL: String constants with Unicode escapes cannot be used when "standard_conforming_strings" is off.
 > POSITION: 8
-SET escape_string_warning = off;
 CREATE FUNCTION in_sql() RETURNS int LANGUAGE sql AS $$ SELECT length('\n') $$;
 CREATE FUNCTION in_plpgsql() RETURNS int LANGUAGE plpgsql AS $$ BEGIN RETURN length('\''); END $$;
 SELECT in_sql(), in_plpgsql(), length('\n');

@@ -57,3 +57,11 @@ async fn copy_reads_a_character_that_is_split_and_ends_like_a_backslash() {
     raw.replies().await;
     assert_eq!(stage.session().await.rows("TABLE t").await, "表 | n");
 }
+
+#[tokio::test]
+async fn an_escape_in_a_plain_string_draws_a_warning() {
+    let stage = Stage::new();
+    let mut raw = Raw::connect(&stage).await;
+    raw.query("SET standard_conforming_strings = off").await;
+    assert_eq!(raw.query(r"SELECT 'a\tb'").await[0], "N WARNING 22P06 nonstandard use of escape in a string literal");
+}

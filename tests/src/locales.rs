@@ -31,3 +31,10 @@ async fn a_database_has_a_locale_of_its_own() {
         assert_eq!(session.rows(&format!("SELECT string_agg(word, ',' ORDER BY word) FROM {WORDS}")).await, expected);
     }
 }
+
+#[tokio::test]
+async fn text_search_knows_the_letters_of_the_locale() {
+    let stage = Stage::with(tuplock::Server::builder().locale("en_US.UTF-8"));
+    let found = stage.session().await.rows("SELECT to_tsvector('simple', '“ÉTÉ”—Ünd 5€')").await;
+    assert_eq!(found, "'5':3 'été':1 'ünd':2");
+}

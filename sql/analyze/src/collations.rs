@@ -44,6 +44,13 @@ pub fn indeterminate(purpose: &str) -> Error {
         .hint("Use the COLLATE clause to set the collation explicitly.")
 }
 
+/// Gives a value a collation that counts no more than a column's.
+pub fn with_implicit(value: Expr, collation: Oid) -> Expr {
+    let (ty, typmod) = (value.ty, value.typmod);
+    let collated = Expr { typmod, ..Expr::apply(Form::Collate(collation), vec![value], ty) };
+    Expr { typmod, ..Expr::apply(Form::Spelled(Spelling::ImplicitCollation), vec![collated], ty) }
+}
+
 /// The collation of each column of a query's result. One that has none has [`Oid::INVALID`].
 pub fn of_result(catalog: &Catalog, query: &Query) -> Vec<Oid> {
     let collations = Collations::new(catalog, None, Node::Query(query));
@@ -161,6 +168,7 @@ impl<'a> Collations<'a> {
         let own = self.of_type(expr.ty);
         match &expr.kind {
             ExprKind::Apply(Form::Collate(collation), _) => Derivation::Explicit(*collation),
+            ExprKind::Apply(Form::Spelled(Spelling::ImplicitCollation), args) => self.derive(&args[0]).of_column(),
             _ if expr.ty.innermost().is_composite() => own,
             ExprKind::Var(var) => self.column(*var).unwrap_or(own),
             ExprKind::Subquery(subquery) if subquery.kind == SubqueryKind::Row => {

@@ -26,12 +26,17 @@ enum Need {
     /// It also names the operation, for the error under a nondeterministic collation.
     Pattern(&'static str, &'static str),
     Name,
+    /// A user's function passes it on to its variables.
+    Variables,
 }
 
 impl Need {
     fn of(routine: Routine, args: &[Expr]) -> Option<Need> {
         let is_collatable = |it: &Expr| it.ty.collation() != Oid::INVALID;
         let regular = Need::Pattern("regular expression", "regular expressions");
+        if let Routine::User(_) = routine {
+            return Some(Need::Variables);
+        }
         Some(match routine.signature().name {
             "min" | "max" | "array_sort" | "width_bucket" => Need::Order,
             "@>" | "<@" | "&&" | "array_position" | "array_positions" | "array_remove" | "array_replace" => {
@@ -188,6 +193,7 @@ impl Keys<'_> {
         let (Some(need), Some(first)) = (need, args.first()) else { return Ok(()) };
         let collator = match need {
             Need::Name => self.collations.collator(first.ty, common),
+            Need::Variables => self.collations.catalog.collator(Type::TEXT, common.collation()),
             Need::Order | Need::Equality => self.common(&*args, COMPARISON)?,
             Need::Letters(purpose) | Need::Substrings(purpose) | Need::Pattern(purpose, _) => {
                 self.common(&*args, purpose)?
@@ -195,6 +201,7 @@ impl Keys<'_> {
         };
         let is_needed = match need {
             Need::Name => true,
+            Need::Variables => collator.collation != Oid::INVALID && collator.locale != self.collations.default,
             Need::Order => !collator.is_natural(),
             Need::Equality => !collator.keeps_equality() && collator != Collator::of_type(first.ty),
             Need::Substrings(_) => !collator.locale.is_deterministic(),

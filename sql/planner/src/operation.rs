@@ -16,7 +16,7 @@ pub struct Operation {
     pub ty: Type,
     typmod: Typmod,
     cast: Option<Cast>,
-    collator: Option<Collator>,
+    pub collator: Option<Collator>,
     /// The operation makes values that a domain must accept.
     pub checks_domains: bool,
     /// This is set if the operation compares two integers.

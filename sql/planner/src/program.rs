@@ -59,6 +59,23 @@ impl Planner<'_> {
         Ok(Rc::new(Code { expr, ops }))
     }
 
+    /// Compiles a key that is only hashed. PostgreSQL hashes the text itself under a deterministic collation, and that
+    /// decides the order of a hash table.
+    pub(super) fn hashed(&self, key: &Program) -> Result<Program, Stop> {
+        match &key.expr.kind {
+            ExprKind::Apply(Form::SortKey(collator), args) if collator.keeps_equality() => {
+                let mut ops = Vec::new();
+                self.compile(&args[0], &mut ops)?;
+                Ok(Rc::new(Code { expr: key.expr.clone(), ops }))
+            }
+            _ => Ok(key.clone()),
+        }
+    }
+
+    pub(super) fn all_hashed(&self, keys: &[Program]) -> Result<Vec<Program>, Stop> {
+        keys.iter().map(|key| self.hashed(key)).collect()
+    }
+
     pub(super) fn programs(&self, exprs: impl IntoIterator<Item = Expr>) -> Result<Vec<Program>, Stop> {
         exprs.into_iter().map(|expr| self.program(expr)).collect()
     }

@@ -38,6 +38,8 @@ pub struct Shape {
     pub ty: Type,
     pub typmod: Typmod,
     pub fields: Option<Arc<[Field]>>,
+    /// This is set unless the type's own applies.
+    pub collation: Option<tuplock_base::Oid>,
 }
 
 impl Variables {
@@ -56,9 +58,10 @@ impl Variables {
     }
 
     fn value(&self, position: usize) -> Expr {
-        let Shape { ty, typmod, .. } = self.shapes[position];
+        let Shape { ty, typmod, collation, .. } = self.shapes[position];
         let constant = self.constants.as_ref().map(|values| ExprKind::Const(values[position].clone()));
-        Expr { kind: constant.unwrap_or(ExprKind::Param(position)), ty, typmod }
+        let value = Expr { kind: constant.unwrap_or(ExprKind::Param(position)), ty, typmod };
+        collation.into_iter().fold(value, crate::collations::with_implicit)
     }
 
     fn fields(&self, position: usize) -> Result<Vec<Target>> {
@@ -159,5 +162,10 @@ impl Binder<'_, '_> {
 }
 
 pub fn shape_of(context: &dyn BinderContext, ty: Type, typmod: Typmod) -> Result<Shape> {
-    Ok(Shape { ty, typmod, fields: ty.base().is_composite().then(|| context.fields(ty.base())).transpose()? })
+    Ok(Shape {
+        ty,
+        typmod,
+        collation: None,
+        fields: ty.base().is_composite().then(|| context.fields(ty.base())).transpose()?,
+    })
 }

@@ -30,6 +30,8 @@ pub enum Spelling {
     JoinColumn,
     /// A `USING` column that is read through the alias of a join.
     AliasedJoinColumn,
+    /// A `COLLATE` that nobody wrote, which gives a routine's variable its collation. It is never stored.
+    ImplicitCollation,
 }
 
 #[derive(Clone, PartialEq)]

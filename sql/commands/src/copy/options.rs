@@ -1,7 +1,7 @@
 //! The options of `COPY`, and which go together.
 
 use tuplock_backend::client::Format;
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Result, bail, error};
 use tuplock_syntax::ast::{CopyDirection, NamedOption, OptionValue};
 use tuplock_types::Encoding;
 

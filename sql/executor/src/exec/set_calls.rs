@@ -98,10 +98,17 @@ async fn start(execution: &Rc<Execution>, plan: &SetCallPlan, reader: Reader) ->
     execution.eval_all(&plan.args, &mut args).await?;
     if let Routine::User(function) = call.routine {
         let (backend, types) = (&execution.backend, call.args.iter().map(|arg| arg.ty).collect::<Vec<_>>());
+        let collation = call.args.first().and_then(|it| it.collator()).map(|it| it.collation);
         return routines(backend)
             .start_set(
                 backend,
-                FunctionCall { oid: function.oid, args: &args, types: &types, view: execution.view.as_ref() },
+                FunctionCall {
+                    oid: function.oid,
+                    args: &args,
+                    types: &types,
+                    collation,
+                    view: execution.view.as_ref(),
+                },
                 reader,
             )
             .await

@@ -24,7 +24,8 @@ pub async fn wait(
     }
     match operation.form {
         _ if let Some(Routine::User(function)) = operation.form.routine() => {
-            let call = FunctionCall { oid: function.oid, args, types: &operation.args, view };
+            let collation = operation.collator.map(|it| it.collation);
+            let call = FunctionCall { oid: function.oid, args, types: &operation.args, collation, view };
             with_user_function(&operation.form, backend, call).await
         }
         Form::Call(Routine::System(function))

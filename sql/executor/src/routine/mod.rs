@@ -29,6 +29,8 @@ pub struct FunctionCall<'a> {
     pub oid: Oid,
     pub args: &'a [Datum],
     pub types: &'a [Type],
+    /// The collation of the arguments, unless it is the default.
+    pub collation: Option<Oid>,
     /// What the calling statement sees.
     pub view: Option<&'a ReadView>,
 }

@@ -68,7 +68,8 @@ pub async fn fire(
         .zip(transitions.into_iter().flat_map(|it| it.of(change.event)))
     {
         if let Some(name) = name {
-            let shape = Shape { ty: Type::RECORD_ARRAY, typmod: Typmod::NONE, fields: Some(fields.clone()) };
+            let shape =
+                Shape { ty: Type::RECORD_ARRAY, typmod: Typmod::NONE, fields: Some(fields.clone()), collation: None };
             tables.push((name.clone(), shape, rows.as_array(relation, &fields)?));
         }
     }

@@ -39,6 +39,10 @@ impl Level<'_> {
             let [outer, inner] = [side, 1 - side].map(|it| compiler.program(&clause.expr.args()[it]));
             let turned = (side == 1).then(|| commuted(&clause.expr)).flatten();
             let condition = turned.map_or_else(|| compiler.clause(clause), |it| compiler.program(&it))?;
+            let [outer, inner] = [outer?, inner?].map(|it| match *join.method {
+                crate::JoinMethod::Hash => self.planner.hashed(&it),
+                _ => Ok(it),
+            });
             Ok(JoinKey { outer: outer?, inner: inner?, condition })
         };
         let keys = join.keys.iter().map(key).collect::<Result<_, Stop>>()?;

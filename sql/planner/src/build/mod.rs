@@ -52,7 +52,7 @@ impl Level<'_> {
             PathKind::Unique { input, keys, is_hashed } => {
                 let (input, keys) = (self.build(input)?, planner.programs(keys.clone())?);
                 if *is_hashed {
-                    return Ok(Operator::hashed_unique(input, keys, path.estimate));
+                    return Ok(Operator::hashed_unique(input, planner.all_hashed(&keys)?, path.estimate));
                 }
                 let (sort, estimate) = (keys.iter().map(|it| (it.clone(), Order::ASCENDING)).collect(), input.estimate);
                 let sorted = Operator::sort(input, sort, (cost::sorted(self.settings, estimate, None), 0));

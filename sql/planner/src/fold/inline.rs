@@ -1,8 +1,9 @@
 //! Puts the body of a simple SQL function in the place of its call, if that computes the same thing.
 
+use tuplock_analyze::collations::with_implicit;
 use tuplock_analyze::inline::{during_inlining, pass_arguments};
 use tuplock_analyze::sort_keys;
-use tuplock_base::{Result, memory};
+use tuplock_base::{Oid, Result, memory};
 use tuplock_catalog::tree::{Expr, ExprKind, Form, Node, NodeMut, UserFunction};
 use tuplock_types::Volatility;
 
@@ -53,8 +54,15 @@ pub fn body(folder: Folder<'_>, called: UserFunction, call: &Expr) -> Result<Opt
     }
     context.check_interrupts()?;
     memory::check()?;
+    if let Some(collator) = args.first().and_then(Expr::collator) {
+        let variable = |(position, arg): (usize, &Expr)| {
+            let value = Expr { kind: ExprKind::Param(position), ty: arg.ty, typmod: arg.typmod };
+            if arg.ty.collation() == Oid::INVALID { value } else { with_implicit(value, collator.collation) }
+        };
+        pass_arguments(NodeMut::Expr(&mut body), &Vec::from_iter(args.iter().enumerate().map(variable)));
+    }
     sort_keys::add(&catalog, None, NodeMut::Expr(&mut body))?;
-    pass_arguments(NodeMut::Expr(&mut body), args);
+    pass_arguments(NodeMut::Expr(&mut body), &Vec::from_iter(args.iter().map(|it| it.without_locale().clone())));
     let caller = Caller { function: called.oid, outer: folder.caller };
     fold(Folder { caller: Some(&caller), ..folder }, &mut body).map_err(|error| during_inlining(error, function))?;
     Ok(Some(body))

@@ -217,9 +217,11 @@ impl Steps<'_> {
             .collect();
         let shows_values = grouping.sets.is_some() && grouping.keys.iter().any(Expr::is_sort_key);
         let shown_keys = grouping.keys.iter().filter(|_| shows_values);
+        let keys = planner.programs(grouping.keys.clone())?;
+        let only_hashes = rollups.iter().all(|it| matches!(it.method, GroupingMethod::Hashed { .. }));
         let aggregation = Aggregation {
             input,
-            keys: planner.programs(grouping.keys.clone())?,
+            keys: if only_hashes { planner.all_hashed(&keys)? } else { keys },
             key_values: planner.programs(shown_keys.map(|it| it.without_sort_key().clone()))?,
             source: Some(grouping.source),
             aggregates: calls.collect::<Result<_, Stop>>()?,

@@ -23,7 +23,7 @@ pub struct Slot {
 
 impl Default for Slot {
     fn default() -> Slot {
-        Slot::new(Shape { ty: Type::TEXT, typmod: Typmod::NONE, fields: None })
+        Slot::new(Shape { ty: Type::TEXT, typmod: Typmod::NONE, fields: None, collation: None })
     }
 }
 
@@ -59,12 +59,14 @@ impl Slot {
 /// Returns `None` if the variable's shape depends on the call.
 pub fn declared_shape(backend: &Backend, variable: &Variable) -> Result<Option<Shape>> {
     let relation = |name| backend.find_relation(&backend.catalog(), name)?.ok_or_else(|| backend.not_found(name));
+    let mut of_column = None;
     let (ty, typmod) = match &variable.ty {
         VariableType::Given | VariableType::OfVariable(..) => return Ok(None),
         VariableType::Named(name) => bind::type_name(backend, name)?,
         VariableType::OfColumn(table, column) => {
             let table = relation(table)?;
             let column = &table.columns[table.require_column(column)?];
+            of_column = column.collation;
             (column.ty, column.typmod)
         }
         VariableType::RowOf(name) => match relation(name)?.row_type() {
@@ -77,11 +79,13 @@ pub fn declared_shape(backend: &Backend, variable: &Variable) -> Result<Option<S
     if ty.is_pseudo() && ty != Type::RECORD {
         bail!(FEATURE_NOT_SUPPORTED, "variable \"{}\" has pseudo-type {ty}", variable.name);
     }
-    shape_for(backend, variable, ty, typmod).map(Some)
+    shape_for(backend, variable, ty, typmod).map(|it| Some(Shape { collation: it.collation.or(of_column), ..it }))
 }
 
 fn shape_for(backend: &Backend, variable: &Variable, ty: Type, typmod: Typmod) -> Result<Shape> {
-    shape_of(backend, if variable.is_array && ty.element().is_none() { ty.require_array()? } else { ty }, typmod)
+    let ty = if variable.is_array && ty.element().is_none() { ty.require_array()? } else { ty };
+    let collation = variable.collation.as_ref().map(|name| bind::collation(backend, ty, name)).transpose()?;
+    Ok(Shape { collation, ..shape_of(backend, ty, typmod)? })
 }
 
 pub fn fields_of(columns: &[client::ResultColumn]) -> Arc<[Field]> {
@@ -106,7 +110,7 @@ impl Frame<'_> {
                 };
                 shape_for(self.backend, declared, ty, typmod)?
             }
-            (None, _) => Shape { ty: Type::RECORD, typmod: Typmod::NONE, fields: None },
+            (None, _) => Shape { ty: Type::RECORD, typmod: Typmod::NONE, fields: None, collation: None },
         };
         self.slots[variable] = Slot::new(shape);
         Ok(())

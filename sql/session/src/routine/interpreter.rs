@@ -18,12 +18,8 @@ use super::{Call, RoutineState, call, open, validate};
 pub struct Interpreter;
 
 impl Routines for Interpreter {
-    fn call<'a>(
-        &self,
-        backend: &'a Rc<Backend>,
-        FunctionCall { oid, args, types, view }: FunctionCall<'a>,
-    ) -> Pending<'a, Vec<Datum>> {
-        Box::pin(call(backend, oid, args, types, view))
+    fn call<'a>(&self, backend: &'a Rc<Backend>, called: FunctionCall<'a>) -> Pending<'a, Vec<Datum>> {
+        Box::pin(call(backend, called))
     }
 
     fn start_set<'a>(
@@ -32,8 +28,7 @@ impl Routines for Interpreter {
         call: FunctionCall<'a>,
         reader: Reader,
     ) -> Pending<'a, Box<dyn ValueSet>> {
-        let FunctionCall { oid, args, types, view } = call;
-        Box::pin(async move { Ok(Box::new(Set::start(backend, oid, args, types, view, reader).await?) as _) })
+        Box::pin(async move { Ok(Box::new(Set::start(backend, call, reader).await?) as _) })
     }
 
     fn fire<'a>(&self, backend: &'a Rc<Backend>, invocation: &'a Invocation<'a>) -> Pending<'a, Datum> {
@@ -44,6 +39,7 @@ impl Routines for Interpreter {
                 function,
                 args: &[],
                 types: &[],
+                collation: None,
                 view: None,
                 trigger,
                 transactions: Transactions::Fixed,
@@ -60,7 +56,10 @@ impl Routines for Interpreter {
         Box::pin(async move {
             let (function, args) = (&*open(backend, function)?, &[event, tag].map(Datum::text));
             let transactions = Transactions::Fixed;
-            Call { backend, function, args, types: &[], view: None, trigger: None, transactions }.run().await.map(drop)
+            Call { backend, function, args, types: &[], collation: None, view: None, trigger: None, transactions }
+                .run()
+                .await
+                .map(drop)
         })
     }
 

@@ -19,6 +19,7 @@ use futures_util::future::LocalBoxFuture;
 use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::{Function, FunctionBody};
+use tuplock_executor::routine::FunctionCall;
 use tuplock_executor::{Deferred, Invocation};
 use tuplock_syntax::ast::Volatility;
 use tuplock_types::{Datum, Type};
@@ -59,6 +60,8 @@ pub struct Call<'a> {
     /// Each input parameter has one argument. An event trigger has its event and its tag here.
     pub args: &'a [Datum],
     pub types: &'a [Type],
+    /// The collation of the arguments, unless it is the default.
+    pub collation: Option<Oid>,
     /// The read view of the calling statement.
     pub view: Option<&'a ReadView>,
     pub trigger: Option<&'a Invocation<'a>>,
@@ -68,10 +71,7 @@ pub struct Call<'a> {
 /// Calls a function in an expression or in `FROM`, and returns its one value or the values of its set.
 pub async fn call(
     backend: &Rc<Backend>,
-    oid: Oid,
-    args: &[Datum],
-    types: &[Type],
-    view: Option<&ReadView>,
+    FunctionCall { oid, args, types, collation, view }: FunctionCall<'_>,
 ) -> Result<Vec<Datum>> {
     let function = &*open(backend, oid)?;
     backend.catalog().require_execute(backend.current_user(), function)?;
@@ -82,7 +82,9 @@ pub async fn call(
     if function.strict && args.iter().any(Datum::is_null) {
         return Ok(Vec::from_iter((!function.returns_set).then_some(Datum::Null)));
     }
-    Call { backend, function, args, types, view, trigger: None, transactions: Transactions::Fixed }.run().await
+    Call { backend, function, args, types, collation, view, trigger: None, transactions: Transactions::Fixed }
+        .run()
+        .await
 }
 
 pub fn open(backend: &Backend, oid: Oid) -> Result<Arc<Function>> {
@@ -163,7 +165,7 @@ impl<'a> Call<'a> {
             (_, Some(view)) => Some(view.clone()),
             (_, None) => Some(self.backend.view()?),
         };
-        Ok(Runner { backend: self.backend, view })
+        Ok(Runner { backend: self.backend, view, collation: self.collation })
     }
 }
 

@@ -42,8 +42,18 @@ pub async fn call_procedure(backend: &Rc<Backend>, call: &UserCall, transactions
         types.push(arg.ty);
         args.push(RowExpressions::constant(backend, arg.clone()).await?);
     }
-    let results =
-        Call { backend, function, args: &args, types: &types, view: None, trigger: None, transactions }.run().await?;
+    let results = Call {
+        backend,
+        function,
+        args: &args,
+        types: &types,
+        collation: None,
+        view: None,
+        trigger: None,
+        transactions,
+    }
+    .run()
+    .await?;
     Ok(match results.first() {
         Some(Datum::Record(outputs)) => outputs.values().to_vec(),
         _ if function.result == Type::RECORD => bail!(INTERNAL_ERROR, "procedure returned null record"),
@@ -62,6 +72,7 @@ pub async fn anonymous_block(
     };
     backend.catalog().require_language(backend.current_user(), "plpgsql")?;
     let function = &Function::new(Oid::INVALID, "inline_code_block", Oid::INVALID, backend.current_user(), body);
-    let call = Call { backend, function, args: &[], types: &[], view: None, trigger: None, transactions };
+    let call =
+        Call { backend, function, args: &[], types: &[], collation: None, view: None, trigger: None, transactions };
     call.run().await.map(drop).map_err(|error| in_source(error, code))
 }

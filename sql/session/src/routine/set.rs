@@ -4,11 +4,12 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_backend::{Backend, ReadView};
-use tuplock_base::{Oid, Result};
+use tuplock_backend::Backend;
+use tuplock_base::Result;
 use tuplock_catalog::{Function, FunctionBody};
 use tuplock_executor::Reader;
-use tuplock_types::{Datum, Type};
+use tuplock_executor::routine::FunctionCall;
+use tuplock_types::Datum;
 
 use super::sql_function::Results;
 use super::{Call, Compiled, Transactions, call, open};
@@ -19,17 +20,19 @@ pub enum Set {
 }
 
 impl Set {
-    pub async fn start(
-        backend: &Rc<Backend>,
-        oid: Oid,
-        args: &[Datum],
-        types: &[Type],
-        view: Option<&ReadView>,
-        reader: Reader,
-    ) -> Result<Set> {
+    pub async fn start(backend: &Rc<Backend>, called: FunctionCall<'_>, reader: Reader) -> Result<Set> {
+        let FunctionCall { oid, args, types, collation, view } = called;
         let function = open(backend, oid)?;
-        let own =
-            Call { backend, function: &function, args, types, view, trigger: None, transactions: Transactions::Fixed };
+        let own = Call {
+            backend,
+            function: &function,
+            args,
+            types,
+            collation,
+            view,
+            trigger: None,
+            transactions: Transactions::Fixed,
+        };
         let is_sql = function.returns_set && !matches!(function.body, FunctionBody::Plpgsql(_));
         // A function in `FROM` runs to completion.
         if is_sql
@@ -41,7 +44,7 @@ impl Set {
             let results = Box::pin(own.enter(body.start(&own))).await?;
             return Ok(results.map_or(Set::Made(Default::default()), |it| Set::OnDemand(function, Box::new(it))));
         }
-        Ok(Set::Made(call(backend, oid, args, types, view).await?.into_iter()))
+        Ok(Set::Made(call(backend, called).await?.into_iter()))
     }
 
     pub async fn next(&mut self, backend: &Rc<Backend>) -> Result<Option<Datum>> {
@@ -53,6 +56,7 @@ impl Set {
                     function,
                     args: &[],
                     types: &[],
+                    collation: None,
                     view: None,
                     trigger: None,
                     transactions: Transactions::Fixed,

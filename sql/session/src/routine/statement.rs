@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tuplock_analyze::Variables;
 use tuplock_analyze::bind::{Name, shape_of};
 use tuplock_backend::{Backend, ReadView};
-use tuplock_base::{Result, bail};
+use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::tree::StoredQuery;
 use tuplock_executor::routine::value::Value;
 use tuplock_executor::{Cursor, Prepared, prepared};
@@ -35,6 +35,8 @@ pub struct Runner<'a> {
     pub backend: &'a Rc<Backend>,
     /// The read view that all statements share, if the routine is not volatile.
     pub view: Option<ReadView>,
+    /// The collation of the call, which each variable has that was declared with none.
+    pub collation: Option<Oid>,
 }
 
 impl Arguments {
@@ -73,8 +75,12 @@ impl Runner<'_> {
         statement: &Statement,
         text: &Arc<str>,
         plans: &Plans,
-        arguments: Arguments,
+        mut arguments: Arguments,
     ) -> Result<Cursor> {
+        if self.collation.is_some() {
+            let shapes = arguments.variables.shapes.iter_mut().filter(|it| it.ty.collation() != Oid::INVALID);
+            shapes.for_each(|it| it.collation = it.collation.or(self.collation));
+        }
         let (backend, change) = (self.backend, change_in(statement));
         self.require_volatile(change.or_else(|| row_lock_in(statement)))?;
         if !prepared::is_plannable(statement) {

@@ -75,7 +75,8 @@ impl Session {
         self.start_message(text.clone());
         Portals::of(&self.backend).close("");
         NamedStatements::of(&self.backend).remove("");
-        let outcome = match parsed {
+        // The caller has read the strings in the standard way.
+        let outcome = match parsed.filter(|_| self.backend.session.settings.values().standard_conforming_strings) {
             Some(statements) => Box::pin(self.run_script(statements, false)).await,
             None => self.run_text(&text).await,
         };

@@ -32,6 +32,7 @@ pub struct Variable {
     pub ty: VariableType,
     /// `[]` follows `%TYPE` or `%ROWTYPE`.
     pub is_array: bool,
+    pub collation: Option<QualifiedName>,
     pub constant: bool,
     pub not_null: bool,
     pub default: Option<Sql>,

@@ -87,12 +87,10 @@ impl Parser<'_> {
         }
         let constant = self.eat("constant");
         let (ty, is_array) = self.variable_type(&[";", "collate", "not", ":=", "=", "default"])?;
-        if self.eat("collate")
-            && !["C", "POSIX", "default", "ucs_basic"]
-                .contains(&&*self.list(".", Self::name)?.pop().unwrap_or_default())
-        {
-            return Err(Error::unsupported("COLLATE on a variable"));
-        }
+        let collation = self.after("collate", |p| p.list(".", Self::name))?.map(|mut names| {
+            let name = QualifiedName::bare(names.pop().unwrap_or_default(), 0);
+            QualifiedName { schema: names.pop(), ..name }
+        });
         let (at, not_null) = (self.position(), self.after("not", |p| p.expect("null"))?.is_some());
         let default = self.eat_any(&[":=", "=", "default"]).then(|| self.expression(&[";"])).transpose()?;
         if not_null && default.is_none() {
@@ -100,7 +98,8 @@ impl Parser<'_> {
             return Err(Error::new(SqlState::NULL_VALUE_NOT_ALLOWED, message).at(at));
         }
         let variable = self.declare(&name, VariableType::Given);
-        self.variables[variable] = Variable { name, ty, is_array, constant, not_null, default, cursor: None, line };
+        self.variables[variable] =
+            Variable { name, ty, is_array, collation, constant, not_null, default, cursor: None, line };
         Ok(Some(variable))
     }
 

@@ -229,8 +229,18 @@ impl<'a> Parser<'a> {
     /// Adds a variable to the innermost scope.
     fn declare(&mut self, name: &str, ty: VariableType) -> usize {
         let (variable, line) = (self.variables.len(), self.line());
-        let (is_array, constant, not_null, default, cursor) = Default::default();
-        self.variables.push(Variable { name: name.into(), ty, is_array, constant, not_null, default, cursor, line });
+        let (is_array, collation, constant, not_null, default, cursor) = Default::default();
+        self.variables.push(Variable {
+            name: name.into(),
+            ty,
+            is_array,
+            collation,
+            constant,
+            not_null,
+            default,
+            cursor,
+            line,
+        });
         self.scopes.last_mut().into_iter().for_each(|scope| scope.names.push((name.into(), variable)));
         variable
     }

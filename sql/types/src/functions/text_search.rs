@@ -60,7 +60,7 @@ pub const FUNCTIONS: &[Builtin] = functions! {
         rewrite(Query::of(&a[0])?, vec![(Query::of(&a[1])?, Query::of(&a[2])?)], Rules::Given, call.env)?.to_datum()
     };
     "ts_lexize"(REGDICTIONARY, TEXT) -> TEXT_ARRAY = |a, call| {
-        Ok(Dictionary::open(a[0].as_oid(), call.env)?.lexize(a[1].as_str()).map(lexeme_array).into())
+        Ok(Dictionary::open(a[0].as_oid(), call.env)?.lexize(a[1].as_str(), call.env.default_locale().letters()).map(lexeme_array).into())
     };
     "get_current_ts_config"() -> REGCONFIG .stable() = |_, call| Ok(call.env.default_text_search_config()?.into());
     "to_tsvector"(REGCONFIG, TEXT) -> TSVECTOR = to_tsvector;
@@ -336,13 +336,14 @@ fn token_types(args: &[Datum], call: &Call) -> Result<Rows> {
 
 fn parse(args: &[Datum], call: &Call) -> Result<Rows> {
     require_parser(&args[0], call)?;
-    let all = parser::tokens(args[1].as_str()).map(|(ty, token)| [(ty as i32).into(), token.into()]);
+    let all = parser::tokens(args[1].as_str(), call.env.default_locale().letters())
+        .map(|(ty, token)| [(ty as i32).into(), token.into()]);
     records([("tokid", Type::INT4), ("token", Type::TEXT)], all, call)
 }
 
 fn debug(args: &[Datum], call: &Call) -> Result<Rows> {
     let (configuration, args) = configured(args, call)?;
-    let all = parser::tokens(args[0].as_str()).map(|(ty, token)| {
+    let all = parser::tokens(args[0].as_str(), configuration.letters).map(|(ty, token)| {
         let (_, alias, description) = TOKEN_TYPES[ty as usize - 1];
         let dictionaries = Array::new(Type::REGDICTIONARY, configuration.dictionaries(ty).iter().copied());
         let (dictionary, lexeme) = configuration.lexize(ty, token).unzip();

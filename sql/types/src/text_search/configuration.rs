@@ -96,6 +96,7 @@ impl Dictionary {
 pub struct Configuration<'a> {
     definition: Arc<Definition>,
     dictionaries: Vec<(Oid, Dictionary)>,
+    pub(crate) letters: &'static crate::Letters,
     pub(crate) env: &'a dyn Env,
 }
 
@@ -114,7 +115,7 @@ impl<'a> Configuration<'a> {
                 dictionaries.push((oid, Dictionary::open(oid, env)?));
             }
         }
-        Ok(Configuration { definition, dictionaries, env })
+        Ok(Configuration { definition, dictionaries, letters: env.default_locale().letters(), env })
     }
 
     pub fn dictionaries(&self, ty: TokenType) -> &[Oid] {
@@ -124,11 +125,11 @@ impl<'a> Configuration<'a> {
     /// Returns the first dictionary that knows a token, and its lexeme unless it is a stop word.
     pub fn lexize(&self, ty: TokenType, token: &str) -> Option<(Oid, Option<SmolStr>)> {
         let mut chain = self.dictionaries(ty).iter().filter_map(|oid| self.dictionaries.iter().find(|it| it.0 == *oid));
-        chain.find_map(|(oid, dictionary)| Some((*oid, dictionary.lexize(token)?)))
+        chain.find_map(|(oid, dictionary)| Some((*oid, dictionary.lexize(token, self.letters)?)))
     }
 
     pub(super) fn scan<'t>(&self, text: &'t str, mut visit: impl FnMut(TokenType, &'t str, Outcome)) -> Result<()> {
-        for (ty, token) in parser::tokens(text) {
+        for (ty, token) in parser::tokens(text, self.letters) {
             self.env.check_interrupts()?;
             memory::check()?;
             if token.len() > MAX_LEXEME {

@@ -84,8 +84,8 @@ impl Dictionary {
     }
 
     /// Returns `None` for a word that it does not know, and `Some(None)` for a stop word.
-    pub fn lexize(&self, word: &str) -> Option<Option<SmolStr>> {
-        let word = word.to_ascii_lowercase();
+    pub fn lexize(&self, word: &str, letters: &crate::Letters) -> Option<Option<SmolStr>> {
+        let word = letters.lower(word);
         if word.is_empty() || self.stop_words.is_some_and(|it| it.contains(&*word)) {
             return Some(None);
         }

@@ -3,9 +3,13 @@
 //! It tries the longer readings of a word first: `a.bc` is a host, `a.b` is a file, and `a.` is a word and a blank. A
 //! URL or a hyphenated word is given whole, and then again in its parts.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use tuplock_base::{Oid, Result, bail};
+use unicode_normalization::char::is_combining_mark;
+
+use crate::{CharacterClass, Letters};
 use tuplock_syntax::ast::QualifiedName;
 
 use TokenType::*;
@@ -65,6 +69,8 @@ type Found = (TokenType, usize);
 
 pub struct Tokens<'a> {
     text: &'a str,
+    /// The text, with a control character in the place of each byte of a sign beyond ASCII.
+    bytes: Cow<'a, [u8]>,
     at: usize,
     /// The parts of the token that was given last.
     parts: VecDeque<(TokenType, &'a str)>,
@@ -72,8 +78,16 @@ pub struct Tokens<'a> {
     is_in_script: bool,
 }
 
-pub fn tokens(text: &str) -> Tokens<'_> {
-    Tokens { text, at: 0, parts: VecDeque::new(), is_in_script: false }
+/// In the C locale, every character beyond ASCII is a letter.
+pub fn tokens<'a>(text: &'a str, letters: &Letters) -> Tokens<'a> {
+    let mut bytes = Cow::Borrowed(text.as_bytes());
+    if !letters.is_ascii() {
+        let is_sign = |c: char| !c.is_ascii() && !letters.is(CharacterClass::Alnum, c) && !is_combining_mark(c);
+        text.char_indices()
+            .filter(|it| is_sign(it.1))
+            .for_each(|(at, c)| bytes.to_mut()[at..at + c.len_utf8()].fill(0x7f));
+    }
+    Tokens { text, bytes, at: 0, parts: VecDeque::new(), is_in_script: false }
 }
 
 fn is_alphanumeric(byte: u8) -> bool {
@@ -157,11 +171,11 @@ enum InFile {
 impl Tokens<'_> {
     /// Returns zero at the end, since no text holds a zero.
     fn byte(&self, at: usize) -> u8 {
-        self.text.as_bytes().get(at).copied().unwrap_or(0)
+        self.bytes.get(at).copied().unwrap_or(0)
     }
 
     fn end_of(&self, at: usize, is_wanted: impl Fn(u8) -> bool) -> usize {
-        at + self.text.as_bytes().iter().skip(at).take_while(|it| is_wanted(**it)).count()
+        at + self.bytes.iter().skip(at).take_while(|it| is_wanted(**it)).count()
     }
 
     /// The end of the digits at `at`, if there are any.
