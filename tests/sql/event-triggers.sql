@@ -91,6 +91,45 @@ DO $$BEGIN CREATE SEQUENCE aside.counter; END$$;
 > CONTEXT: PL/pgSQL function list_commands() line 1 at RAISE
 > SQL statement "CREATE SEQUENCE aside.counter"
 > PL/pgSQL function inline_code_block line 1 at SQL statement
+ALTER TABLE parent ALTER n DROP DEFAULT;
+> NOTICE 00000: (pg_attrdef,t,f,f,"default value",public,,"for public.parent.n","{public,parent,n}",{})
+> CONTEXT: PL/pgSQL function list_drops() line 1 at RAISE
+> NOTICE 00000: (pg_class,0,"ALTER TABLE",table,public,public.parent,f)
+> CONTEXT: PL/pgSQL function list_commands() line 1 at RAISE
+ALTER TABLE parent RENAME CONSTRAINT parent_pkey TO parent_key;
+> NOTICE 00000: (pg_constraint,0,"ALTER TABLE","table constraint",public,"parent_key on public.parent",f)
+> CONTEXT: PL/pgSQL function list_commands() line 1 at RAISE
+ALTER TYPE aside.pair ADD ATTRIBUTE b int;
+> NOTICE 00000: (pg_class,0,"ALTER TYPE","composite type",aside,aside.pair,f)
+> CONTEXT: PL/pgSQL function list_commands() line 1 at RAISE
+CREATE DOMAIN small AS int CONSTRAINT below CHECK (VALUE < 9);
+> NOTICE 00000: (pg_type,0,"CREATE DOMAIN",type,public,public.small,f)
+> CONTEXT: PL/pgSQL function list_commands() line 1 at RAISE
+ALTER DOMAIN small ADD CONSTRAINT above CHECK (VALUE > 0);
+> NOTICE 00000: (pg_type,0,"ALTER DOMAIN",type,public,public.small,f)
+> CONTEXT: PL/pgSQL function list_commands() line 1 at RAISE
+ALTER DOMAIN small DROP CONSTRAINT below;
+> NOTICE 00000: (pg_constraint,t,f,f,"domain constraint",public,,"below on public.small",{public.small},{below})
+> CONTEXT: PL/pgSQL function list_drops() line 1 at RAISE
+> NOTICE 00000: (pg_type,0,"ALTER DOMAIN",type,public,public.small,f)
+> CONTEXT: PL/pgSQL function list_commands() line 1 at RAISE
+CREATE TABLE whole (id int PRIMARY KEY) PARTITION BY LIST (id);
+> NOTICE 00000: (pg_class,0,"CREATE TABLE",table,public,public.whole,f)
+> CONTEXT: PL/pgSQL function list_commands() line 1 at RAISE
+> NOTICE 00000: (pg_class,0,"CREATE INDEX",index,public,public.whole_pkey,f)
+> CONTEXT: PL/pgSQL function list_commands() line 1 at RAISE
+CREATE TABLE piece PARTITION OF whole DEFAULT;
+> NOTICE 00000: (pg_class,0,"CREATE TABLE",table,public,public.piece,f)
+> CONTEXT: PL/pgSQL function list_commands() line 1 at RAISE
+CREATE INDEX spare ON parent (n);
+> NOTICE 00000: (pg_class,0,"CREATE INDEX",index,public,public.spare,f)
+> CONTEXT: PL/pgSQL function list_commands() line 1 at RAISE
+DROP INDEX CONCURRENTLY spare;
+> NOTICE 00000: (pg_class,t,f,f,index,public,spare,public.spare,"{public,spare}",{})
+> CONTEXT: PL/pgSQL function list_drops() line 1 at RAISE
+ALTER DEFAULT PRIVILEGES IN SCHEMA aside GRANT SELECT ON TABLES TO PUBLIC;
+> NOTICE 00000: (,,"ALTER DEFAULT PRIVILEGES",TABLES,,,f)
+> CONTEXT: PL/pgSQL function list_commands() line 1 at RAISE
 TRUNCATE child;
 ALTER TABLE child DROP "Body";
 > NOTICE 00000: (pg_class,t,f,f,"table column",public,,"public.child.""Body""","{public,child,Body}",{})
@@ -134,6 +173,8 @@ DROP SCHEMA aside CASCADE;
 > NOTICE 00000: (pg_type,f,t,f,type,aside,pair,aside.pair,{aside.pair},{})
 > CONTEXT: PL/pgSQL function list_drops() line 1 at RAISE
 > NOTICE 00000: (pg_type,f,f,f,type,aside,_pair,aside.pair[],{aside.pair[]},{})
+> CONTEXT: PL/pgSQL function list_drops() line 1 at RAISE
+> NOTICE 00000: (pg_default_acl,f,f,f,"default acl",,,"for role postgres in schema aside on tables","{postgres,aside}",{r})
 > CONTEXT: PL/pgSQL function list_drops() line 1 at RAISE
 DROP EVENT TRIGGER ending, dropping;
 

@@ -149,3 +149,23 @@ CREATE STATISTICS (other) ON zip, floor FROM address;
 CREATE STATISTICS ON rows, c FROM estimates;
 > ERROR 42809: cannot define statistics for relation "estimates"
 > DETAIL: This operation is not supported for views.
+
+-- The statistics of expressions, whose arrays have no known type of element.
+CREATE TABLE reading AS SELECT n, n % 3 AS kind FROM generate_series(1, 30) n;
+> (30)
+CREATE STATISTICS derived ON kind, (n / 10), (n * 2) FROM reading;
+ANALYZE reading;
+SELECT * FROM pg_stats_ext_exprs WHERE tablename = 'reading';
+> schemaname | tablename | statistics_schemaname | statistics_name | statistics_owner | expr | inherited | null_frac | avg_width | n_distinct | most_common_vals | most_common_freqs | histogram_bounds | correlation | most_common_elems | most_common_elem_freqs | elem_count_histogram
+> public | reading | public | derived | postgres | (n / 10) | f | 0 | 4 | -0.13333334 | {1,2,0} | {0.33333334,0.33333334,0.3} | NULL | 1 | NULL | NULL | NULL
+> public | reading | public | derived | postgres | (n * 2) | f | 0 | 4 | -1 | NULL | NULL | {2,4,6,8,10,12,14,16,18,20,22,24,26,28,30,32,34,36,38,40,42,44,46,48,50,52,54,56,58,60} | 1 | NULL | NULL | NULL
+SELECT attname, array_length(histogram_bounds, 1), cardinality(most_common_vals), array_to_string(most_common_vals, '/'), array_dims(histogram_bounds), array_to_json(most_common_vals) FROM pg_stats WHERE tablename = 'reading' ORDER BY 1;
+> attname | array_length | cardinality | array_to_string | array_dims | array_to_json
+> kind | NULL | 3 | 0/1/2 | NULL | [0,1,2]
+> n | 30 | NULL | NULL | [1:30] | NULL
+DO $$BEGIN PERFORM unnest(most_common_vals) FROM pg_stats; EXCEPTION WHEN datatype_mismatch THEN RAISE NOTICE '%', SQLERRM; END$$;
+> NOTICE 00000: cannot determine element type of "anyarray" argument
+> CONTEXT: PL/pgSQL function inline_code_block line 1 at RAISE
+DO $$BEGIN PERFORM most_common_vals = histogram_bounds FROM pg_stats; EXCEPTION WHEN datatype_mismatch THEN RAISE NOTICE '%', SQLERRM; END$$;
+> NOTICE 00000: cannot determine element type of "anyarray" argument
+> CONTEXT: PL/pgSQL function inline_code_block line 1 at RAISE

@@ -195,3 +195,25 @@ CREATE AGGREGATE bad (OUT int) (sfunc = int4pl, stype = int);
 > POSITION: 23
 CREATE AGGREGATE odd (int) (sfunc = int4pl, stype = int, color = red);
 > WARNING 42601: aggregate attribute "color" not recognized
+
+-- An aggregate with a sort operator reads one end of an index.
+CREATE TABLE host (address inet PRIMARY KEY);
+INSERT INTO host SELECT inet '10.0.0.0' + n FROM generate_series(1, 300) n;
+> (300)
+CREATE AGGREGATE highest (inet) (sfunc = network_larger, stype = inet, sortop = >);
+CREATE AGGREGATE lowest (inet) (sfunc = network_smaller, stype = inet, sortop = <);
+EXPLAIN (COSTS OFF) SELECT highest(address), lowest(address) FROM host;
+> QUERY PLAN
+> Result
+>   InitPlan 1
+>     ->  Limit
+>           ->  Index Only Scan Backward using host_pkey on host
+>   InitPlan 2
+>     ->  Limit
+>           ->  Index Only Scan using host_pkey on host host_1
+SELECT highest(address), lowest(address) FROM host;
+> highest | lowest
+> 10.0.1.44 | 10.0.0.1
+SELECT highest(address), count(*) FROM host;
+> highest | count
+> 10.0.1.44 | 300

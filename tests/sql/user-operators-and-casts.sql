@@ -180,3 +180,63 @@ CREATE CAST (text AS date) WITHOUT FUNCTION;
 > ERROR 42P17: source and target data types are not physically compatible
 CREATE CAST (anyelement AS date) WITH INOUT;
 > ERROR 42809: source data type anyelement is a pseudo-type
+
+-- Operators by their names.
+CREATE OPERATOR aside.@@@@ (rightarg = level, function = weight);
+SELECT '+(int,int)'::regoperator::oid, 'aside.+(text, text)'::regoperator, '<@+'::regoper, 'aside.@@@@(NONE,level)'::regoperator, 551::regoper, 558::regoperator, 0::regoper, '0'::regoperator;
+> oid | regoperator | regoper | regoperator | regoper | regoperator | regoper | regoperator
+> 551 | aside.+(text,text) | <@+ | aside.@@@@(NONE,level) | pg_catalog.+ | -(NONE,integer) | 0 | 0
+SELECT to_regoper('+'), to_regoper('||/'), to_regoperator('-(none,int8)'), to_regoperator('+(text,text)');
+> to_regoper | to_regoper | to_regoperator | to_regoperator
+> NULL | ||/ | -(NONE,bigint) | NULL
+SELECT '+'::regoper;
+> ERROR 42725: more than one operator named +
+> POSITION: 8
+SELECT '+(int)'::regoperator;
+> ERROR 42P02: missing argument
+> HINT: Use NONE to denote the missing argument of a unary operator.
+> POSITION: 8
+SELECT '+(int,int,int)'::regoperator;
+> ERROR 54023: too many arguments
+> HINT: Provide two argument types for operator.
+> POSITION: 8
+SELECT '+(int,none)'::regoperator;
+> ERROR 42883: operator does not exist: +(int,none)
+> POSITION: 8
+SELECT oprcode FROM pg_operator WHERE oid IN (96, 654) ORDER BY oid;
+> oprcode
+> int4eq
+> textcat
+SELECT * FROM pg_identify_object_as_address('pg_operator'::regclass, 'aside.+(text, text)'::regoperator, 0);
+> type | object_names | object_args
+> operator | {aside,+} | {pg_catalog.text,pg_catalog.text}
+
+-- A cast through text also converts the elements of an array.
+SELECT count(*) FROM alarm WHERE level = ANY (ARRAY['low'::varchar]::level[]);
+> count
+> 2
+CREATE TABLE history (levels level[], ids uuid[]);
+CREATE CAST (varchar AS uuid) WITH INOUT AS IMPLICIT;
+INSERT INTO history VALUES (ARRAY['low'::varchar, NULL], '{{00000000-0000-0000-0000-000000000001}}'::varchar[]) RETURNING *;
+> levels | ids
+> {low,NULL} | {{00000000-0000-0000-0000-000000000001}}
+SELECT ids[1][1] = ANY (ARRAY['00000000-0000-0000-0000-000000000001'::varchar]) FROM history;
+> ?column?
+> t
+SELECT (level, id) = (label, 1) FROM alarm;
+> ERROR 0A000: could not determine interpretation of row comparison operator =
+> HINT: Row comparison operators must be associated with btree operator families.
+> POSITION: 20
+
+-- Old schemas bring back the casts to text that PostgreSQL 8.3 removed.
+CREATE FUNCTION pg_catalog.text(date) RETURNS text STRICT IMMUTABLE LANGUAGE sql AS 'SELECT textin(date_out($1))';
+CREATE CAST (date AS text) WITH FUNCTION pg_catalog.text(date) AS IMPLICIT;
+SELECT substr(date '2020-03-04', 1, 4), text(date '2020-03-04'), int4in(textout('12')) + 1, boolout(true);
+> substr | text | ?column? | boolout
+> 2020 | 2020-03-04 | 13 | t
+DROP FUNCTION pg_catalog.text(date) CASCADE;
+> NOTICE 00000: drop cascades to cast from date to text
+CREATE FUNCTION pg_catalog.lower(text) RETURNS text RETURN 'x';
+> ERROR 42723: function "lower" already exists with same argument types
+CREATE OPERATOR pg_catalog.+ (leftarg = int, rightarg = int, function = int4mi);
+> ERROR 42723: operator + already exists

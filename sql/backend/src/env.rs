@@ -121,6 +121,7 @@ impl Env for Backend {
             Type::REGNAMESPACE => Some(quote_identifier(&catalog.schema(oid)?.name).into()),
             Type::REGROLE => Some(quote_identifier(&catalog.role(oid)?.name).into()),
             Type::REGPROC | Type::REGPROCEDURE | Type::REGCOLLATION => reg_names::name_of(self, ty, oid),
+            Type::REGOPER | Type::REGOPERATOR => reg_names::name_of(self, ty, oid),
             Type::REGCONFIG | Type::REGDICTIONARY => catalog
                 .text_search(oid)
                 .filter(|it| it.kind() == text_search_kind(ty))
@@ -140,7 +141,7 @@ impl Env for Backend {
                 .map(|(ty, _)| ty.oid())
                 .map_err(without_position);
         }
-        if matches!(ty, Type::REGPROC | Type::REGPROCEDURE | Type::REGCOLLATION) {
+        if matches!(ty, Type::REGPROC | Type::REGPROCEDURE | Type::REGOPER | Type::REGOPERATOR | Type::REGCOLLATION) {
             return reg_names::oid_of(self, ty, text).map_err(without_position);
         }
         let (catalog, name) = (self.catalog(), parse_qualified_name(text).map_err(without_position)?);

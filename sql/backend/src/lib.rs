@@ -29,6 +29,7 @@ pub mod logins;
 pub mod notify;
 mod randomness;
 pub mod reg_names;
+mod reg_operators;
 mod restore;
 pub mod search;
 mod security;

@@ -9,9 +9,12 @@ use tuplock_syntax::{parse_qualified_name, quote_identifier};
 use tuplock_types::{Type, spell_types};
 
 use crate::backend::Backend;
+use crate::reg_operators;
 
 pub fn name_of(backend: &Backend, reg: Type, oid: Oid) -> Option<String> {
-    if reg == Type::REGCOLLATION {
+    if matches!(reg, Type::REGOPER | Type::REGOPERATOR) {
+        return reg_operators::name_of(backend, reg, oid);
+    } else if reg == Type::REGCOLLATION {
         return backend.collation_name(&backend.catalog(), oid);
     }
     let (catalog, function) = (backend.catalog(), find(backend, oid)?);
@@ -29,6 +32,7 @@ pub fn oid_of(backend: &Backend, reg: Type, text: &str) -> Result<Oid> {
     let missing = || error!(UNDEFINED_FUNCTION, "function \"{text}\" does not exist");
     match reg {
         Type::REGCOLLATION => tuplock_catalog::collation::find(backend, &parse_qualified_name(text)?).map(|it| it.oid),
+        Type::REGOPER | Type::REGOPERATOR => reg_operators::oid_of(backend, reg, text),
         Type::REGPROC => match &overloads(backend, &parse_qualified_name(text)?)?[..] {
             [] => Err(missing()),
             [only] => Ok(only.oid),
@@ -62,7 +66,7 @@ pub fn overloads(backend: &Backend, name: &QualifiedName) -> Result<Vec<Arc<Func
 }
 
 /// Splits `name(type, type)`. Quotes and inner parentheses hide what is in them.
-fn signature(text: &str) -> Result<(&str, Vec<&str>)> {
+pub(crate) fn signature(text: &str) -> Result<(&str, Vec<&str>)> {
     let (mut is_quoted, mut depth) = (false, 0);
     let mut parts = text.split(|it| {
         is_quoted ^= it == '"';

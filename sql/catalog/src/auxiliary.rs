@@ -219,12 +219,13 @@ impl Catalog {
         self.find(namespace, &key("", &[from, to])).and_then(Object::as_auxiliary)
     }
 
-    /// The source and the target of each implicit cast that users have made.
+    /// The source and the target of each implicit cast that users have made, and of its twin between arrays.
     pub fn implicit_casts(&self) -> Vec<(Type, Type)> {
         let all = self.has_auxiliaries().then(|| self.auxiliaries(AuxiliaryKind::Cast)).into_iter().flatten();
         all.filter_map(|it| it.as_cast())
             .filter(|it| it.coercion == Coercion::Implicit)
-            .map(|it| (it.from, it.to))
+            .flat_map(|it| [Some((it.from, it.to)), it.from.array().zip(it.to.array())])
+            .flatten()
             .collect()
     }
 }

@@ -264,7 +264,7 @@ impl Catalog {
     pub fn columns_of(&self, constraint: &Constraint) -> Vec<usize> {
         match &constraint.kind {
             ConstraintKind::NotNull { column } => vec![*column],
-            ConstraintKind::Check(test) => test.row_columns(),
+            ConstraintKind::Check(test) => test.user_columns(),
             ConstraintKind::ForeignKey(key) => key.columns.clone(),
             ConstraintKind::PrimaryKey { index } | ConstraintKind::Unique { index } => {
                 self.relation(*index).and_then(|it| it.as_index()).map(Index::columns_read).unwrap_or_default()

@@ -67,6 +67,14 @@ pub async fn place(backend: &Backend, name: &QualifiedName, written: ast::Persis
     }
 }
 
+/// Picks the schema of a function or an operator. Unlike a relation, it may go into `pg_catalog`.
+pub async fn place_routine(backend: &Backend, name: &QualifiedName) -> Result<Oid> {
+    match name.schema.as_deref() {
+        Some("pg_catalog") => creation_schema(backend, &backend.catalog(), name),
+        _ => Ok(place(backend, name, ast::Persistence::Permanent).await?.schema),
+    }
+}
+
 fn creation_schema(backend: &Backend, catalog: &Catalog, name: &QualifiedName) -> Result<Oid> {
     if name.database.is_some() {
         backend.find_relation(catalog, name)?;

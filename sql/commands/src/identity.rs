@@ -101,6 +101,15 @@ impl Identity {
             (Object::Extension(it), _) => {
                 Identity { schema: None, text: quote_identifier(&it.name).into(), names: vec![it.name.clone()], ..own }
             }
+            (Object::DefaultPrivileges(it), _) => {
+                let ((letter, class, _), role) = (it.scope.class.facts(), catalog.name_of(it.scope.owner).to_owned());
+                let place =
+                    own.schema.iter().map(|it| format!(" in schema {}", quote_identifier(it))).collect::<String>();
+                let text =
+                    format!("for role {}{place} on {}", quote_identifier(&role), class.replace("relations", "tables"));
+                let (names, args) = ([role].into_iter().chain(own.schema.clone()).collect(), vec![letter.to_string()]);
+                Identity { kind: "default acl".into(), schema: None, name: None, text, names, args, ..own }
+            }
             (Object::Function(it), _) => {
                 let args = args(&it.input_types());
                 Identity {

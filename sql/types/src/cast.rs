@@ -206,7 +206,7 @@ impl Cast {
             from: from.base(),
             to: to.base(),
             method: CastMethod::InOut,
-            elementwise: false,
+            elementwise: from.base().array_element().and(to.base().array_element()).is_some(),
             to_domain: to.is_domain(),
         }
     }

@@ -244,6 +244,7 @@ struct Bindings {
     range: Option<Type>,
     compatible: Option<Type>,
     compatible_range: Option<Type>,
+    is_opaque: bool,
 }
 
 impl Bindings {
@@ -256,6 +257,8 @@ impl Bindings {
                 Type::ANYNONARRAY if given.base().element().is_some() => return None,
                 Type::ANYENUM if !given.is_enum() => return None,
                 Type::ANYELEMENT | Type::ANYNONARRAY | Type::ANYENUM => agree(&mut bindings.element, given)?,
+                // A column of statistics has this type, which says nothing of its elements.
+                Type::ANYARRAY if given == Type::ANYARRAY => bindings.is_opaque = true,
                 Type::ANYARRAY => {
                     agree(&mut bindings.array, given.base())?;
                     agree(&mut bindings.element, given.base().element()?)?;
@@ -298,6 +301,9 @@ impl Bindings {
         let element = || self.element.ok_or_else(|| unknown(""));
         let found = |ty: Option<Type>| ty.ok_or_else(|| unknown(&format!("{declared} ")));
         match declared {
+            _ if self.is_opaque && declared.is_polymorphic() => {
+                bail!(DATATYPE_MISMATCH, "cannot determine element type of \"anyarray\" argument")
+            }
             Type::ANYELEMENT | Type::ANYNONARRAY | Type::ANYENUM => element(),
             Type::ANYARRAY => self.array.map_or_else(|| element()?.require_array(), Ok),
             Type::ANYRANGE => element().and_then(|_| found(self.range)),
@@ -317,7 +323,12 @@ fn finish<C: Candidate>(Fit { candidate, declared }: Fit<C>, site: CallSite) -> 
         bail!(TOO_MANY_ARGUMENTS, "cannot pass more than {MAX_ARGUMENTS} arguments to a function");
     }
     let signature = candidate.signature();
-    let bindings = Bindings::deduce(&declared, site.args).unwrap_or_default();
+    let mut bindings = Bindings::deduce(&declared, site.args).unwrap_or_default();
+    if bindings.is_opaque
+        && signature.args.iter().chain([&signature.result]).filter(|it| it.is_polymorphic()).count() == 1
+    {
+        bindings = Bindings { array: Some(Type::ANYARRAY), ..Bindings::default() };
+    }
     let required = signature.args.len() - signature.defaults.len();
     let argument = |position: usize| {
         let given = match site.arg_names {

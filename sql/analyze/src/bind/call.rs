@@ -2,11 +2,11 @@
 
 use tuplock_base::{Error, Result, SqlState, bail, error};
 use tuplock_catalog::bootstrap::is_tuplock_schema;
-use tuplock_catalog::system;
 use tuplock_catalog::tree::{
     AggregateCall, Expr, ExprKind, Form, Node, Routine, SetCall, Spelling, Spread, Target, UserFunction, Var,
     WrittenArgument,
 };
+use tuplock_catalog::{Catalog, system};
 use tuplock_syntax::ast::{self, ValueFunction};
 use tuplock_types::{
     Builtin, CallSite, Category, Coercion, Datum, Field, Type, Typmod, builtins, concrete_type, oids, resolve_function,
@@ -18,7 +18,7 @@ use super::name::whole_row;
 use super::overload::{Use, UserCall};
 use super::select::order_of;
 use super::{Binder, Clause};
-use crate::{Stop, fail};
+use crate::{BinderContext, Stop, fail};
 
 const MAX_ARGUMENTS: usize = 100;
 const LATERAL_HINT: &str = "You might be able to move the set-returning function into a LATERAL FROM item.";
@@ -166,12 +166,7 @@ impl Binder<'_, '_> {
             bail!(INVALID_SCHEMA_NAME, "schema \"{schema}\" does not exist");
         }
         let context = self.analysis.context;
-        let candidates = || {
-            let builtins = builtins(&name.name).map(Routine::Builtin);
-            let builtins =
-                builtins.filter(|it| context.reaches_entry(catalog, it.signature().oid, name.schema.as_deref()));
-            builtins.chain(system::functions(context, catalog, name).into_iter().map(Routine::System))
-        };
+        let candidates = || built_in_overloads(context, catalog, name);
         if catalog.has_functions()
             && unlisted.is_none()
             && let Some(chosen) = self.user_call(call, &args, candidates(), Use::Expression)?
@@ -465,6 +460,17 @@ impl Resolved {
         let form = if self.is_variadic { Form::VariadicCall } else { Form::Call };
         self.spelling.into_iter().fold(Expr::apply(form(self.routine), self.args, self.ty), Expr::spelled)
     }
+}
+
+/// The functions other than users' that a name may mean.
+pub(super) fn built_in_overloads<'a>(
+    context: &'a dyn BinderContext,
+    catalog: &'a Catalog,
+    name: &'a ast::QualifiedName,
+) -> impl Iterator<Item = Routine> + 'a {
+    let is_reached = move |it: &Routine| context.reaches_entry(catalog, it.signature().oid, name.schema.as_deref());
+    let builtins = builtins(&name.name).map(Routine::Builtin).filter(is_reached);
+    builtins.chain(system::functions(context, catalog, name).into_iter().map(Routine::System))
 }
 
 /// Returns `None` for a call that is written as usual. `places` are the positions of the written arguments among the

@@ -7,7 +7,7 @@ use tuplock_syntax::ast;
 use tuplock_types::{Cast, Coercion, Datum, Type, Typmod, common_type};
 
 use super::composite::typed_row;
-use super::user_operator::user_cast;
+use super::user_operator::{user_cast, user_cast_of_array};
 use super::{Binder, Clause};
 use crate::{BinderContext, Stop};
 
@@ -50,6 +50,11 @@ pub fn cast(
         && let Some(own) = context.catalog().user_cast(expr.ty.base(), ty).and_then(|it| it.as_cast())
     {
         return (coercion >= own.coercion).then(|| user_cast(context, own, expr, typmod, coercion)).transpose();
+    }
+    if let Some((from, to)) = expr.ty.base().array_element().zip(ty.array_element())
+        && let Some(own) = context.catalog().user_cast(from.base(), to).and_then(|it| it.as_cast())
+    {
+        return (coercion >= own.coercion).then(|| user_cast_of_array(own, expr, ty, typmod, coercion)).transpose();
     }
     let is_possible =
         Cast::find(expr.ty, ty, coercion).is_some() || context.catalog().parent_row_types(expr.ty).contains(&ty);

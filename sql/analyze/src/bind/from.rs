@@ -191,10 +191,12 @@ impl Binder<'_, '_> {
         let locking =
             if locking.covers(alias.map(|it| it.name.as_str())) { Locking::All } else { Locking::Own(&query.locking) };
         let hidden = if lateral { 0 } else { self.level.items.len() };
+        let target = self.level.items.iter().find(|it| it.visibility == Visibility::Forbidden);
+        let of_target = target.and_then(|it| it.name.as_deref()).map(super::name::out_of_reach);
         let suggest_lateral = |error: Error| {
             // Only a reference to a hidden item has both this code and a detail.
             let needs_lateral = hidden > 0 && error.code == SqlState::UNDEFINED_TABLE && error.detail.is_some();
-            if needs_lateral {
+            if needs_lateral && error.detail != of_target {
                 error.hint("To reference that table, you must mark this subquery with LATERAL.")
             } else {
                 error
@@ -337,6 +339,7 @@ impl Binder<'_, '_> {
             _ => 0..0,
         };
         self.level.items[optional].iter_mut().for_each(|item| item.is_optional = true);
+        self.level.items[first..].iter_mut().for_each(|item| item.is_joined = true);
         if let Some(alias) = &join.alias {
             let mut columns = visible_columns(&self.level.items[first..]);
             for column in &mut columns {

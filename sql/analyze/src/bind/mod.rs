@@ -110,7 +110,9 @@ pub fn procedure_call(
     let mut analysis = Analysis::new(context);
     let mut binder = Binder { variables, ..Binder::new(&mut analysis, parameters) };
     let args = binder.within(Clause::CallArgument, |binder| binder.arguments(call)).map_err(Stop::expect_failed)?;
-    let found = binder.user_call(call, &args, std::iter::empty(), overload::Use::Statement);
+    let catalog = context.catalog();
+    let built_in = call::built_in_overloads(context, &catalog, &call.name);
+    let found = binder.user_call(call, &args, built_in, overload::Use::Statement);
     call::require_plain(call)?;
     found.map_err(|error| error.at(call.name.at))?.ok_or_else(|| error!(INTERNAL_ERROR, "no procedure was chosen"))
 }

@@ -102,7 +102,7 @@ impl Binder<'_, '_> {
     ) -> Result<Parts, Stop> {
         let (ctes, changed) = (self.with(with)?, self.changed(target, privileges)?);
         let item = changed.item(changed.table.source);
-        self.level.items.push(item.clone().with(Visibility::Hidden));
+        self.level.items.push(item.clone().with(Visibility::Forbidden));
         let others = self.items(from, Locking::Own(&[]))?;
         self.level.items.remove(0);
         self.add_item(item)?;

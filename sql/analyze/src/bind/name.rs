@@ -110,6 +110,7 @@ impl Binder<'_, '_> {
         }
         match self.find_item(names) {
             Ok((depth, item)) => Ok((depth, Target::new(name, item.row()))),
+            Err(error) if error.code == SqlState::INVALID_COLUMN_REFERENCE => Err(error),
             Err(_) => Err(self.suggest(error!(UNDEFINED_COLUMN, "column \"{name}\" does not exist"), name)),
         }
     }
@@ -130,7 +131,7 @@ impl Binder<'_, '_> {
         for (depth, level) in self.levels().enumerate() {
             let mut found = level.items.iter().filter(|item| item.visibility != Visibility::Hidden && is_named(item));
             match (found.next(), found.next()) {
-                (Some(item), None) => return Ok((depth, item)),
+                (Some(item), None) => return item.require_allowed().map(|()| (depth, item)),
                 (Some(_), Some(_)) => bail!(AMBIGUOUS_ALIAS, "table reference \"{name}\" is ambiguous"),
                 _ => {}
             }
@@ -141,9 +142,7 @@ impl Binder<'_, '_> {
             Some(Item { name: Some(alias), .. }) if alias != name => {
                 Err(invalid.hint(format!("Perhaps you meant to reference the table alias \"{alias}\".")))
             }
-            Some(_) => Err(invalid.detail(format!(
-                "There is an entry for table \"{name}\", but it cannot be referenced from this part of the query."
-            ))),
+            Some(_) => Err(invalid.detail(out_of_reach(name))),
             None => bail!(UNDEFINED_TABLE, "missing FROM-clause entry for table \"{name}\""),
         }
     }
@@ -153,11 +152,15 @@ impl Binder<'_, '_> {
         let mut near = Vec::new();
         for item in self.levels().flat_map(|level| &level.items) {
             let Some(table) = &item.name else { continue };
+            let has_it = SystemColumn::named(wrong).is_some() && item.with_system_columns().is_some();
+            if has_it && item.is_joined && item.visibility == Visibility::Full {
+                return error
+                    .detail(column_out_of_reach(wrong, table))
+                    .hint("To reference that column, you must use a table-qualified name.");
+            }
             for Target { name, .. } in item.all_columns() {
                 if name == wrong && item.visibility == Visibility::Hidden {
-                    return error.detail(format!(
-                        "There is a column named \"{name}\" in table \"{table}\", but it cannot be referenced from this part of the query."
-                    ));
+                    return error.detail(column_out_of_reach(wrong, table));
                 }
                 near.push((strsim::levenshtein(&name, wrong), format!("the column \"{table}.{name}\"")));
             }
@@ -177,8 +180,12 @@ impl Level {
     /// Returns the column that an unqualified name means here.
     pub fn column(&self, name: &str) -> Result<Option<Target>> {
         let mut found = None;
-        for item in self.items.iter().filter(|item| item.visibility == Visibility::Full) {
-            if item.column(name)?.is_some_and(|column| found.replace(column).is_some()) {
+        for item in self.items.iter().filter(|item| matches!(item.visibility, Visibility::Full | Visibility::Forbidden))
+        {
+            let is_system = |it: &Target| it.expr.as_var().is_some_and(|var| SystemColumn::at(var.column).is_some());
+            let Some(column) = item.column(name)?.filter(|it| !(item.is_joined && is_system(it))) else { continue };
+            item.require_allowed()?;
+            if found.replace(column).is_some() {
                 bail!(AMBIGUOUS_COLUMN, "column reference \"{name}\" is ambiguous");
             }
         }
@@ -187,6 +194,12 @@ impl Level {
 }
 
 impl Item {
+    fn require_allowed(&self) -> Result<()> {
+        let Some(name) = self.name.as_ref().filter(|_| self.visibility == Visibility::Forbidden) else { return Ok(()) };
+        let error = error!(INVALID_COLUMN_REFERENCE, "invalid reference to FROM-clause entry for table \"{name}\"");
+        Err(error.hint(out_of_reach(name)))
+    }
+
     /// The row of a table has the table's row type, with the table's own names for the columns.
     fn row(&self) -> Expr {
         let mut columns = match &self.table {
@@ -206,6 +219,16 @@ impl Item {
         let tests = sources.into_iter().map(|it| Expr::test(Form::IsNull, Expr::presence(it)).negated()).collect();
         Expr::apply(Form::OptionalRow, vec![Expr::apply(Form::Or, tests, Type::BOOL), row, Expr::null(ty)], ty)
     }
+}
+
+pub(super) fn out_of_reach(table: &str) -> String {
+    format!("There is an entry for table \"{table}\", but it cannot be referenced from this part of the query.")
+}
+
+fn column_out_of_reach(name: &str, table: &str) -> String {
+    format!(
+        "There is a column named \"{name}\" in table \"{table}\", but it cannot be referenced from this part of the query."
+    )
 }
 
 pub fn whole_row(columns: Vec<Target>) -> Expr {

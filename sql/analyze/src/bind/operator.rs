@@ -147,8 +147,17 @@ impl Binder<'_, '_> {
         let mut pairs = pairs(left, right)?;
         let Some((a, b)) = pairs.pop() else { bail!(FEATURE_NOT_SUPPORTED, "cannot compare rows of zero length") };
         if let "=" | "<>" = name {
-            let terms =
+            let terms: Vec<Expr> =
                 pairs.into_iter().chain([(a, b)]).map(|(a, b)| self.operator(name, a, b)).collect::<Result<_>>()?;
+            let is_users =
+                |it: &Expr| matches!(it.kind, ExprKind::Apply(Form::Call(it), _) if it.user_operator().is_some());
+            if terms.len() > 1 && terms.iter().any(is_users) {
+                let error = error!(
+                    FEATURE_NOT_SUPPORTED,
+                    "could not determine interpretation of row comparison operator {name}"
+                );
+                return Err(error.hint("Row comparison operators must be associated with btree operator families."));
+            }
             return Ok(junction(if name == "=" { Form::And } else { Form::Or }, terms));
         }
         if !["<", "<=", ">", ">="].contains(&name) {

@@ -102,8 +102,14 @@ impl Binder<'_, '_> {
         casts.extend(types.iter().flat_map(|ty| catalog.parent_row_types(*ty).into_iter().map(|it| (ty.base(), it))));
         let chosen = choose_overload(site, overloads.clone(), &casts).map_err(|error| in_terms_of(usage, error))?;
         let mut alike = fits.into_iter().filter(|fit| chosen >= own && fit.declared == overloads[chosen]);
-        let Some(fit) = alike.next() else { return Ok(None) };
+        let found = alike.next();
+        if found.is_none() && usage == Use::Expression {
+            return Ok(None);
+        }
         let written = format!("{}({})", call.name, types.iter().map(Type::to_string).collect::<Vec<_>>().join(", "));
+        let no_procedure =
+            || error!(WRONG_OBJECT_TYPE, "{written} is not a procedure").hint("To call a function, use SELECT.");
+        let fit = found.ok_or_else(no_procedure)?;
         if alike.any(|other| (other.function.schema, other.is_packed) == (fit.function.schema, fit.is_packed)) {
             let hint = "Could not choose a best candidate function. You might need to add explicit type casts.";
             return Err(in_terms_of(usage, error!(AMBIGUOUS_FUNCTION, "function {written} is not unique").hint(hint)));
@@ -112,9 +118,7 @@ impl Binder<'_, '_> {
             (true, Use::Expression) => {
                 Err(error!(WRONG_OBJECT_TYPE, "{written} is a procedure").hint("To call a procedure, use CALL."))
             }
-            (false, Use::Statement) => {
-                Err(error!(WRONG_OBJECT_TYPE, "{written} is not a procedure").hint("To call a function, use SELECT."))
-            }
+            (false, Use::Statement) => Err(no_procedure()),
             _ => self.arrange(fit, args, types).map(Some),
         }
     }

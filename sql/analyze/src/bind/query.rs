@@ -183,6 +183,7 @@ impl Binder<'_, '_> {
                 Some(From::Functions { .. }) => {
                     Err(error!(FEATURE_NOT_SUPPORTED, "{words} cannot be applied to a function"))
                 }
+                Some(From::Join(_)) => Err(error!(FEATURE_NOT_SUPPORTED, "{words} cannot be applied to a join")),
                 Some(From::Cte { .. }) => {
                     Err(error!(FEATURE_NOT_SUPPORTED, "{words} cannot be applied to a WITH query"))
                 }
@@ -199,6 +200,11 @@ impl Binder<'_, '_> {
 
     fn named_item<'f>(&self, from: &'f mut From, name: &str) -> Option<&'f mut From> {
         let own = match from {
+            From::Join(join)
+                if [&join.spelling.alias, &join.spelling.using_alias].iter().any(|it| it.as_deref() == Some(name)) =>
+            {
+                name
+            }
             From::Join(join) => {
                 return self.named_item(&mut join.left, name).or_else(|| self.named_item(&mut join.right, name));
             }

@@ -50,6 +50,8 @@ pub struct Item {
     pub unexpanded: usize,
     /// The composite type that a function returns, if the item shows its fields and nothing else.
     pub row_type: Option<Type>,
+    /// The item is inside a finished join, whose columns include no system column.
+    pub is_joined: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,6 +59,8 @@ pub enum Visibility {
     Full,
     /// The columns must be qualified, as those of a table inside a join must.
     Qualified,
+    /// The item is the target of a change. Its names are found from a lateral item of `FROM`, and are errors there.
+    Forbidden,
     /// The item is in the query, but out of reach from here.
     Hidden,
 }
@@ -210,6 +214,7 @@ impl Item {
             is_scalar: false,
             unexpanded: 0,
             row_type: None,
+            is_joined: false,
         }
     }
 
@@ -224,6 +229,7 @@ impl Item {
             is_scalar: false,
             unexpanded: 0,
             row_type: None,
+            is_joined: false,
         }
     }
 

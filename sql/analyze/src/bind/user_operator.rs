@@ -161,3 +161,17 @@ pub fn user_cast(
     }
     Ok(Expr { typmod, ..Expr::apply(Form::Cast(coercion), vec![value], user_cast.to) })
 }
+
+/// Converts each element of an array by a user's cast.
+pub fn user_cast_of_array(
+    of_elements: &UserCast,
+    array: Expr,
+    to: Type,
+    typmod: Typmod,
+    coercion: Coercion,
+) -> Result<Expr> {
+    if let Conversion::Function(_) = of_elements.method {
+        return Err(Error::unsupported("a user's cast WITH FUNCTION on the elements of an array"));
+    }
+    Ok(Expr { typmod, ..Expr::apply(Form::Cast(coercion), vec![array], to) })
+}

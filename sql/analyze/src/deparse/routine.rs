@@ -2,7 +2,7 @@
 
 use tuplock_base::{Result, error};
 use tuplock_catalog::aggregate::AggregateKind;
-use tuplock_catalog::tree::{Expr, Var};
+use tuplock_catalog::tree::{Expr, Spelling, Var};
 use tuplock_catalog::{Function, FunctionBody, NameScope, Parameter, Timing, Trigger, built_in_functions};
 use tuplock_settings::list_items;
 use tuplock_syntax::ast::{Parallel, ParameterMode, TriggerEvent, Volatility};
@@ -125,7 +125,14 @@ pub fn bound_body(context: &dyn NameScope, function: &Function) -> Result<Option
             for stored in statements.iter() {
                 let mut printer = printer();
                 printer.margin = 1;
-                text += &(printer.capture(|it| it.sublink(&stored.query))? + ";\n");
+                text += &match stored.query.columns() {
+                    [value] if value.expr.spelling() == Some(&Spelling::Return) => {
+                        printer.margin += 8;
+                        format!(" RETURN {}", printer.capture(|it| it.implied(&value.expr.args()[0]))?)
+                    }
+                    _ => printer.capture(|it| it.sublink(&stored.query))?,
+                };
+                text += ";\n";
             }
             Ok(Some(text + "END"))
         }

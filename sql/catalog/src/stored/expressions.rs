@@ -45,7 +45,7 @@ choices! {
     Spelling {
         "SqlSyntax" SqlSyntax, "Arguments" Arguments(arguments), "CastAsCall" CastAsCall, "CastFunction" CastFunction, "Subscripts" Subscripts,
         "NullIf" NullIf, "Not" Not, "JoinColumn" JoinColumn, "AliasedJoinColumn" AliasedJoinColumn,
-        "Field" Field(name); ImplicitCollation
+        "Field" Field(name), "Return" Return; ImplicitCollation
     }
     JsonForm {
         "Object" Object { "absent_on_null" absent_on_null, "unique" unique },

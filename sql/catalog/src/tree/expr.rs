@@ -348,6 +348,19 @@ impl Expr {
         Node::Expr(self).vars().into_iter().filter(|var| var.source == Source::ROW).map(|var| var.column).collect()
     }
 
+    /// Replaces `tableoid`, for the rows of a table that have no place in it yet.
+    pub fn in_table(mut self, table: Oid) -> Expr {
+        let tableoid = Var { source: Source::ROW, column: SystemColumn::TableOid.position() };
+        NodeMut::Expr(&mut self)
+            .substitute(&mut |var| (var == tableoid).then(|| Expr::constant(table.into(), Type::OID)));
+        self
+    }
+
+    /// Like [`Self::row_columns`], without the system columns.
+    pub fn user_columns(&self) -> Vec<usize> {
+        self.row_columns().into_iter().filter(|it| SystemColumn::at(*it).is_none()).collect()
+    }
+
     /// Makes the expression read its row from `source`.
     pub fn on_source(mut self, source: Source) -> Expr {
         NodeMut::Expr(&mut self).renumber(&|it| if it == Source::ROW { source } else { it });

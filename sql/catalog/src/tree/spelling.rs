@@ -26,6 +26,8 @@ pub enum Spelling {
     NullIf,
     /// `NOT (b IS TRUE)`, where `b IS NOT TRUE` is usual.
     Not,
+    /// The value of a `SELECT` that was written as `RETURN`, in `BEGIN ATOMIC`.
+    Return,
     /// What `USING` has made of two columns, written as their name.
     JoinColumn,
     /// A `USING` column that is read through the alias of a join.

@@ -126,6 +126,9 @@ impl Alteration<'_> {
                 let default = if let SetDefault(expr) = change {
                     column::default(backend, old, expr).map_err(Error::without_position)?
                 } else {
+                    let target = crate::drop::Target::Default(table, position);
+                    let doomed = old.default.as_ref().map(|_| crate::drop::Doomed { target, needs_cascade: None });
+                    crate::event_trigger::note_dropped(backend, doomed.as_slice(), &[target]);
                     None
                 };
                 column::edit(backend, table, position, move |it| it.default = default.clone()).await

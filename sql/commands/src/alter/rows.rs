@@ -70,7 +70,7 @@ struct Labelled<T> {
 
 impl<T> Labelled<T> {
     fn new(backend: &Backend, table: &Relation, pairs: impl IntoIterator<Item = (T, Expr)>) -> Result<Labelled<T>> {
-        let (labels, exprs) = pairs.into_iter().unzip();
+        let (labels, exprs) = pairs.into_iter().map(|(label, expr)| (label, expr.in_table(table.oid))).unzip();
         let exprs = sort_keys::on_rows(&backend.catalog(), table, exprs)?;
         Ok(Labelled { labels, expressions: RowExpressions::new(backend, exprs)? })
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::auxiliary::{self, Body, UserOperator};
+use tuplock_catalog::bootstrap::PG_CATALOG;
 use tuplock_catalog::{Auxiliary, NameScope, Namespace, Part};
 use tuplock_syntax::ast::{Attribute, AuxiliaryKind, QualifiedName};
 use tuplock_types::{Type, oids, operators};
@@ -62,7 +63,8 @@ pub fn find_users(backend: &Backend, name: &QualifiedName, operands: &[Type]) ->
 }
 
 pub async fn create(backend: &Backend, name: &QualifiedName, attributes: &[Attribute]) -> Result<()> {
-    let (schema, attributes) = (super::place(backend, name).await?, Attributes(attributes));
+    let schema = crate::create::place_routine(backend, name).await.map_err(Error::without_position)?;
+    let attributes = Attributes(attributes);
     attributes.warn_of_unknown(backend, "operator", &[CHANGEABLE, FIXED, OBSOLETE].join(" "));
     let Some(function) = attributes.name("function")?.or(attributes.name("procedure")?) else {
         bail!(INVALID_FUNCTION_DEFINITION, "operator function must be specified");
@@ -93,6 +95,9 @@ pub async fn create(backend: &Backend, name: &QualifiedName, attributes: &[Attri
             bail!(DUPLICATE_FUNCTION, "operator {} already exists", name.name)
         }
         Some(shell) => super::require_owner(backend, shell).map(|()| shell.oid)?,
+        None if schema == PG_CATALOG && find_built_in(backend, name, &operator.operands).is_some() => {
+            bail!(DUPLICATE_FUNCTION, "operator {} already exists", name.name)
+        }
         None => {
             let (oid, shell) = (backend.engine.new_oid(), UserOperator { function: None, ..operator.clone() });
             super::add(backend, oid, &name.name, Some(schema), Body::Operator(shell)).await.map(|()| oid)?

@@ -6,6 +6,7 @@ mod create;
 mod report;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use tuplock_backend::Backend;
@@ -13,6 +14,7 @@ use tuplock_backend::journal::Journal;
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::NameScope;
 use tuplock_catalog::auxiliary::Event;
+use tuplock_catalog::data_type::definer;
 use tuplock_executor::routine::routines;
 use tuplock_syntax::ast::{AuxiliaryKind, AuxiliaryName, CommentTarget, ObjectKind, Statement};
 
@@ -136,6 +138,10 @@ pub async fn watch<T>(
             _ => None,
         };
         let named = named.and_then(|it| Some(backend.find_relation(&backend.catalog(), it).ok()??.oid));
+        let named = named.or_else(|| match statement {
+            Statement::AlterType(it) => definer(crate::type_lookup::find(backend, &it.name).ok()?),
+            _ => None,
+        });
         let (outcome, journal) = Journal::keep(backend, command).await;
         let (outcome, commands) = (outcome?, report::commands(&backend.catalog(), statement, named, &journal));
         with_frame(backend, |it| it.commands = commands);
@@ -153,7 +159,10 @@ pub async fn watch<T>(
 pub fn note_dropped(backend: &Backend, doomed: &[Doomed], named: &[Target]) {
     with_frame(backend, |frame| {
         if frame.event.is_none() {
-            frame.dropped.extend(report::dropped(&backend.catalog(), doomed, named));
+            // A concurrent drop looks at its index twice.
+            let mut known: BTreeSet<_> = frame.dropped.iter().map(Dropped::address).collect();
+            let all = report::dropped(&backend.catalog(), doomed, named);
+            frame.dropped.extend(all.into_iter().filter(|it| known.insert(it.address())));
         }
     });
 }

@@ -3,8 +3,8 @@
 use tuplock_backend::journal::Entry;
 use tuplock_base::Oid;
 use tuplock_catalog::object::is_temporary_schema;
-use tuplock_catalog::{Catalog, Object, Part, RelationKind};
-use tuplock_syntax::ast::{GrantObjects, RelationChange, Statement};
+use tuplock_catalog::{Catalog, Namespace, Object, Part, RelationKind};
+use tuplock_syntax::ast::{GrantObjects, RelationChange, Statement, TypeChange};
 
 use crate::drop::{Doomed, Target};
 use crate::identity::Identity;
@@ -25,13 +25,19 @@ pub struct Dropped {
     pub is_normal: bool,
 }
 
+impl Dropped {
+    pub(super) fn address(&self) -> (Oid, Oid, i64) {
+        (self.object.class, self.object.oid, self.object.column)
+    }
+}
+
 /// Users know a composite type as a type, and not as a relation.
 fn identity(catalog: &Catalog, object: &Object) -> Identity {
     let composite = object.as_relation().filter(|it| it.is_composite_type()).and_then(|it| it.row_type());
     composite.map_or_else(|| Identity::of(catalog, object), |ty| Identity::of_type(catalog, ty))
 }
 
-/// Lists the commands into which PostgreSQL splits a statement. `named` is the relation that it alters.
+/// Lists the commands into which PostgreSQL splits a statement. `named` is the relation or type that it alters.
 pub fn commands(catalog: &Catalog, statement: &Statement, named: Option<Oid>, journal: &[Entry]) -> Vec<Command> {
     let tag = statement.tag();
     let command = |tag, object: Identity| Command { tag, kind: object.kind.clone(), object: Some(object) };
@@ -53,13 +59,27 @@ pub fn commands(catalog: &Catalog, statement: &Statement, named: Option<Oid>, jo
             let has_foreign_key =
                 created().any(|it| it.as_constraint().is_some_and(|it| it.as_foreign_key().is_some()));
             let altered = each("ALTER TABLE", "table").filter(|_| has_foreign_key);
-            between_sequences(each(tag, "table").chain(each("CREATE INDEX", "index")).chain(altered).collect())
+            let is_own = |it: &Command| {
+                it.object.as_ref().and_then(|it| catalog.relation(it.oid)).is_some_and(|it| it.parents.is_empty())
+            };
+            between_sequences(
+                each(tag, "table").chain(each("CREATE INDEX", "index").filter(is_own)).chain(altered).collect(),
+            )
         }
         Statement::AlterRelation(it) if let RelationChange::RenameColumn { to, .. } = &it.change => {
             let column = |table: &Object| Identity::of_column(catalog, table, table.as_relation()?.column_named(to)?);
             named.and_then(|oid| column(catalog.get(oid)?)).map(|it| command(tag, it)).into_iter().collect()
         }
-        Statement::AlterRelation(_) | Statement::Refresh(_) => between_sequences(
+        Statement::AlterRelation(it) if let RelationChange::RenameConstraint { to, .. } = &it.change => {
+            let renamed = named.and_then(|table| catalog.find(Namespace::Constraints(table), to));
+            renamed.map(|it| command(tag, identity(catalog, it))).into_iter().collect()
+        }
+        Statement::AlterType(it) if matches!(it.change, TypeChange::Attributes(..)) => named
+            .and_then(|oid| catalog.get(oid))
+            .map(|it| command(tag, Identity::of(catalog, it)))
+            .into_iter()
+            .collect(),
+        Statement::AlterRelation(_) | Statement::AlterType(_) | Statement::Refresh(_) => between_sequences(
             named.and_then(|oid| catalog.get(oid)).map(|it| command(tag, identity(catalog, it))).into_iter().collect(),
         ),
         Statement::Reindex(_) => {

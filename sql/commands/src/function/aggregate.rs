@@ -6,7 +6,7 @@ use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::aggregate::{Aggregate, AggregateKind, StateUse, Steps};
 use tuplock_catalog::{Function, FunctionBody, Parameter};
-use tuplock_syntax::ast::{self, CreateAggregate, ObjectKind, Parallel, ParameterMode, QualifiedName, Volatility};
+use tuplock_syntax::ast::{CreateAggregate, ObjectKind, Parallel, ParameterMode, QualifiedName, Volatility};
 use tuplock_types::Type;
 
 use super::create::{check_types, parameters, save};
@@ -28,7 +28,7 @@ struct Definer<'a> {
 }
 
 pub async fn create_aggregate(backend: &Backend, statement: &CreateAggregate) -> Result<()> {
-    let schema = create::place(backend, &statement.name, ast::Persistence::Permanent).await?.schema;
+    let schema = create::place_routine(backend, &statement.name).await?;
     let attributes = Attributes(&statement.attributes);
     attributes.warn_of_unknown(backend, "aggregate", KNOWN);
     let kind = match (statement.direct, attributes.flag("hypothetical")?) {

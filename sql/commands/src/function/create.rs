@@ -8,15 +8,16 @@ use tuplock_analyze::{Clause, bind};
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::aggregate::AggregateKind;
+use tuplock_catalog::bootstrap::PG_CATALOG;
 use tuplock_catalog::default_privileges::Class;
-use tuplock_catalog::tree::{Expr, ExprKind, NodeMut, StoredQuery};
+use tuplock_catalog::tree::{Expr, ExprKind, NodeMut, Spelling, StoredQuery};
 use tuplock_catalog::{Function, FunctionBody, NameScope, Namespace, Parameter};
 use tuplock_executor::prepared;
 use tuplock_executor::routine::result::check_result;
 use tuplock_executor::routine::routines;
 use tuplock_executor::routine::value::Output;
 use tuplock_syntax::ast::{self, ObjectKind, ParameterMode, Statement};
-use tuplock_types::{Coercion, Type, Typmod};
+use tuplock_types::{Coercion, Type, Typmod, oids};
 
 use super::{apply_options, declared_type, store};
 use crate::initial_privileges::for_new;
@@ -25,7 +26,7 @@ use crate::{create, role_lookup, view};
 const MAX_INPUTS: usize = 100;
 
 pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateFunction) -> Result<()> {
-    let schema = create::place(backend, &statement.name, ast::Persistence::Permanent).await?.schema;
+    let schema = create::place_routine(backend, &statement.name).await?;
     let body = match (&statement.body, statement.language.as_deref()) {
         (Some(ast::FunctionBody::Text(_)) | None, None) => bail!(INVALID_FUNCTION_DEFINITION, "no language specified"),
         (Some(ast::FunctionBody::Text(source)), Some(name)) => language(name)?(source.text.as_str().into()),
@@ -51,8 +52,13 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateFunction) -> R
             let query = bind_body(backend, &function, &[tuplock_syntax::select_of(expr.clone())]).await?.remove(0);
             function.body = FunctionBody::Return(query.into());
         }
-        Some(ast::FunctionBody::Atomic(statements)) => {
-            function.body = FunctionBody::Atomic(bind_body(backend, &function, statements).await?.into());
+        Some(ast::FunctionBody::Atomic { statements, returns }) => {
+            let mut queries = bind_body(backend, &function, statements).await?;
+            let returned = queries.iter_mut().zip(returns).filter(|it| *it.1);
+            for value in returned.filter_map(|it| it.0.query.targets.first_mut()) {
+                value.expr = value.expr.clone().spelled(Spelling::Return);
+            }
+            function.body = FunctionBody::Atomic(queries.into());
         }
         _ => {}
     }
@@ -70,10 +76,13 @@ pub(super) async fn save(backend: &Backend, mut function: Function, or_replace: 
     let schema = function.schema;
     let old =
         backend.catalog().find(Namespace::Functions(schema), &function.key()).and_then(|it| it.as_function().cloned());
+    let is_twin = |it: oids::Line| it.name == function.name && it.argument_types() == Some(function.input_types());
+    let is_built_in = schema == PG_CATALOG && oids::functions().any(is_twin);
     match old {
-        Some(_) if !or_replace => {
+        _ if (old.is_some() || is_built_in) && !or_replace => {
             bail!(DUPLICATE_FUNCTION, "function \"{}\" already exists with same argument types", function.name)
         }
+        _ if is_built_in => return Err(Error::unsupported("changes to built-in functions")),
         Some(old) => {
             check_replacement(backend, &old, &function)?;
             function = Function { oid: old.oid, owner: old.owner, acl: old.acl.clone(), ..function };

@@ -7,11 +7,18 @@ use tuplock_base::{Error, Result, bail, error};
 use tuplock_catalog::tree::Routine;
 use tuplock_catalog::{Function, built_in_functions};
 use tuplock_syntax::ast::QualifiedName;
-use tuplock_types::{CallSite, Cast, Coercion, Type, choose_overload, concrete_type};
+use tuplock_types::{CallSite, Cast, Coercion, Type, builtins, choose_overload, concrete_type, oids};
 
 use super::signature;
 
 fn missing(name: &QualifiedName, types: &[Type]) -> Error {
+    let is_lacking = builtins(&name.name).next().is_none() && !types.iter().any(|it| it.is_polymorphic());
+    if is_lacking
+        && name.schema.as_deref().is_none_or(|it| it == "pg_catalog")
+        && oids::has_function_for(&name.name, types)
+    {
+        return Error::unsupported(format_args!("the function {}", name.name));
+    }
     error!(UNDEFINED_FUNCTION, "function {} does not exist", signature(name, types))
 }
 

@@ -156,6 +156,9 @@ pub fn generation(backend: &Backend, table: &Arc<Relation>, position: usize, exp
     let bound = bind::standalone(backend, expr, Some(table), Clause::Generated)?;
     for column in bound.row_columns() {
         if let Some(system) = SystemColumn::at(column) {
+            if system == SystemColumn::TableOid {
+                continue;
+            }
             bail!(
                 INVALID_COLUMN_REFERENCE,
                 "cannot use system column \"{}\" in column generation expression",

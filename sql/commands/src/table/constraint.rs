@@ -41,10 +41,8 @@ pub async fn declare(backend: &Backend, table: Oid, written: &ast::Constraint) -
         ast::ConstraintKind::Check(expr) => {
             let test = bind::standalone(backend, expr, Some(&table), Clause::Check)?;
             let mut columns = test.row_columns();
-            if let Some(system) = columns.iter().find_map(|column| SystemColumn::at(*column)) {
-                if system == SystemColumn::TableOid {
-                    return Err(Error::unsupported("tableoid in a check constraint"));
-                }
+            let mut system = columns.iter().filter_map(|column| SystemColumn::at(*column));
+            if let Some(system) = system.find(|it| *it != SystemColumn::TableOid) {
                 bail!(
                     INVALID_COLUMN_REFERENCE,
                     "system column \"{}\" reference in check constraint is invalid",
@@ -188,7 +186,9 @@ pub fn require_free_name(backend: &Backend, table: &Relation, name: &str) -> Res
 fn name(backend: &Backend, table: &Relation, written: &ast::Constraint, columns: &[usize], label: &str) -> String {
     written.name.clone().unwrap_or_else(|| {
         let catalog = backend.catalog();
-        let columns: Vec<&str> = columns.iter().map(|column| table.columns[*column].name.as_str()).collect();
+        let name =
+            |column: usize| SystemColumn::at(column).map_or_else(|| &*table.columns[column].name, |it| it.name());
+        let columns: Vec<&str> = columns.iter().map(|column| name(*column)).collect();
         create::choose_name(&table.name, &columns, label, |name| catalog.has_constraint_in(table.schema, name))
     })
 }

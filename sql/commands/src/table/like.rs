@@ -87,8 +87,9 @@ impl Model<'_> {
         NodeMut::Expr(&mut expr).walk(&mut |node| {
             if let NodeMut::Expr(Expr { kind: ExprKind::Var(var), .. }) = node
                 && var.source == Source::ROW
+                && let Some(moved) = self.positions.get(&var.column)
             {
-                var.column = self.positions[&var.column];
+                var.column = *moved;
             }
         });
         expr

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::Parameters;
+use tuplock_analyze::Variables;
 use tuplock_backend::Backend;
 use tuplock_base::{Oid, Result, Tid, bail, error};
 use tuplock_catalog::tree::{Expr, From, Node, Query, SystemColumn, Table};
@@ -31,10 +31,10 @@ pub(super) struct Updatable {
     column: usize,
 }
 
-pub async fn declare(backend: &Rc<Backend>, cursor: &DeclareCursor) -> Result<()> {
+pub async fn declare(backend: &Rc<Backend>, cursor: &DeclareCursor, variables: Option<&Variables>) -> Result<()> {
     let &DeclareCursor { binary, hold, scroll, insensitive, .. } = cursor;
     let query = Statement::Query(Box::new(cursor.query.clone()));
-    let analyzed = prepared::analyze(backend, &query, &mut Parameters::default()).await?;
+    let analyzed = prepared::analyze_in(backend, &query, variables).await?;
     if !hold && !backend.transaction.block.is_open() {
         bail!(NO_ACTIVE_SQL_TRANSACTION, "DECLARE CURSOR can only be used in transaction blocks");
     }

@@ -81,12 +81,12 @@ impl WritePlan {
                 Some(ColumnDefault::Virtual(_)) if !column.not_null && !conditions.clone().any(reads) => {
                     Expr::null(column.ty)
                 }
-                Some(ColumnDefault::Stored(expr) | ColumnDefault::Virtual(expr)) => expr.clone(),
+                Some(ColumnDefault::Stored(expr) | ColumnDefault::Virtual(expr)) => expr.clone().in_table(relation.oid),
                 _ => continue,
             });
             generated.push(position);
         }
-        exprs.extend(conditions.cloned());
+        exprs.extend(conditions.map(|it| it.clone().in_table(relation.oid)));
         Ok(WritePlan {
             relation: relation.clone(),
             triggers: Triggers::of(backend, relation)?,

@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use tuplock_analyze::Stop;
 use tuplock_base::Result;
+use tuplock_catalog::Catalog;
 use tuplock_catalog::tree::{
     AggregateCall, Expr, ExprKind, Form, From, NodeMut, Order, Query, Routine, SortKey, Source, Subquery, SubqueryKind,
     Target,
 };
-use tuplock_types::Builtin;
+use tuplock_types::{Builtin, oids, operators};
 
 use super::limit::one;
 use super::{Candidate, Candidates, Steps};
@@ -18,7 +19,7 @@ use crate::search::Keys;
 use crate::{Estimate, Operator, OperatorKind, Subplan, SubplanUse};
 
 /// Returns a query such as `SELECT id ... ORDER BY id DESC LIMIT 1` for each aggregate, if all have one.
-pub fn queries(query: &Query) -> Option<Vec<Query>> {
+pub fn queries(catalog: &Catalog, query: &Query) -> Option<Vec<Query>> {
     let grouping =
         query.grouping.as_ref().filter(|it| !it.is_written() && !it.aggregates.is_empty() && !query.calls_windows())?;
     let mut from = &query.from;
@@ -27,16 +28,8 @@ pub fn queries(query: &Query) -> Option<Vec<Query>> {
     }
     (matches!(from, From::Table(_)) || matches!(from, From::SetOperation(it) if is_union_all(it))).then_some(())?;
     let first_row = |call: &AggregateCall| {
-        let (Routine::Builtin(Builtin::Aggregate(function)), [value], None, []) =
-            (call.routine, &call.args[..], &call.filter, &call.order_by[..])
-        else {
-            return None;
-        };
-        let descending = match function.signature.name {
-            "min" | "bool_and" | "every" => false,
-            "max" | "bool_or" => true,
-            _ => return None,
-        };
+        let ([value], None, []) = (&call.args[..], &call.filter, &call.order_by[..]) else { return None };
+        let descending = takes_greatest(catalog, call)?;
         let (collator, value) = (value.collator().unwrap_or_default(), value.without_locale());
         let mut targets = vec![Target::new("", value.without_relabeling().clone())];
         if !collator.is_natural() {
@@ -56,6 +49,25 @@ pub fn queries(query: &Query) -> Option<Vec<Query>> {
         })
     };
     grouping.aggregates.iter().map(first_row).collect()
+}
+
+/// Returns `None` unless the aggregate takes the least or the greatest of its values.
+fn takes_greatest(catalog: &Catalog, call: &AggregateCall) -> Option<bool> {
+    let name = match call.routine {
+        Routine::Builtin(Builtin::Aggregate(function)) => function.signature.name,
+        Routine::User(function) if call.args[0].ty.base() == call.ty.base() => {
+            let declared = catalog.function(function.oid)?.as_aggregate()?.sort_operator?;
+            let is_declared =
+                |name: &&str| operators(name).iter().any(|it| oids::operator(&it.signature) == Some(declared));
+            ["<", ">"].into_iter().find(is_declared)?
+        }
+        _ => return None,
+    };
+    match name {
+        "min" | "bool_and" | "every" | "<" => Some(false),
+        "max" | "bool_or" | ">" => Some(true),
+        _ => None,
+    }
 }
 
 impl Steps<'_> {

@@ -95,7 +95,11 @@ impl Planner<'_> {
         let has_aggregates = query.grouping.as_ref().is_some_and(|it| !it.aggregates.is_empty());
         let mut run_conditions = demand.run_conditions.clone();
         let early_keys = evaluation::prepare(&mut query, &mut run_conditions, &self.sources);
-        let extremes = placeholders.is_empty().then(|| min_max::queries(&query)).flatten().filter(|_| ctes.is_empty());
+        let extremes = placeholders
+            .is_empty()
+            .then(|| min_max::queries(&self.catalog(), &query))
+            .flatten()
+            .filter(|_| ctes.is_empty());
         let (from, filter) = input_of(&mut query);
         let input = (from.take(), filter.take());
         let mut exprs = evaluation::after_joins(&query);

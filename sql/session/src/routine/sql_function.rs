@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tuplock_analyze::bind::Name;
+use tuplock_analyze::bind::{Name, procedure_call};
 use tuplock_analyze::function_inputs::{names, variables};
 use tuplock_backend::Backend;
-use tuplock_base::{Error, Result, error};
+use tuplock_base::{Error, Result, bail, error};
 use tuplock_catalog::{Function, FunctionBody};
 use tuplock_executor::routine::result::check_result;
 use tuplock_executor::routine::value::{Output, Value, convert, record, require_columns};
@@ -134,6 +134,14 @@ pub async fn validate(backend: &Backend, function: &Function, text: &str) -> Res
     let check = async {
         let (variables, mut columns) = (variables(backend, names(function), &types)?, None);
         for statement in statements.iter().map(|it| &it.statement) {
+            if let Statement::Call(call) = statement
+                && !procedure_call(backend, call, &mut Default::default(), Some(&variables))?.outputs.is_empty()
+            {
+                bail!(
+                    FEATURE_NOT_SUPPORTED,
+                    "calling procedures with output arguments is not supported in SQL functions"
+                );
+            }
             columns = match prepared::is_plannable(statement) {
                 true => prepared::analyze_in(backend, statement, Some(&variables)).await?.fields(),
                 false => None,

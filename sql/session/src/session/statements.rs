@@ -90,7 +90,7 @@ pub async fn command(backend: &Rc<Backend>, statement: &Statement, variables: Op
             NamedStatements::of(backend).remove(name);
         }
         Statement::Deallocate(None) => NamedStatements::of(backend).clear(),
-        Statement::DeclareCursor(cursor) => portal::declare(backend, cursor).await?,
+        Statement::DeclareCursor(cursor) => portal::declare(backend, cursor, variables).await?,
         Statement::Fetch { cursor, direction } => {
             let portal = Portals::of(backend).cursor(cursor)?;
             return Ok(Cursor::of_fetched(portal.fields.clone(), portal.fetch(backend, *direction).await?));

@@ -63,7 +63,11 @@ pub enum FunctionBody {
     /// `RETURN expr`
     Return(Expr),
     /// `BEGIN ATOMIC ... END`
-    Atomic(Vec<Statement>),
+    Atomic {
+        statements: Vec<Statement>,
+        /// Says for each statement whether it was written as `RETURN`.
+        returns: Vec<bool>,
+    },
 }
 
 /// Code in a string constant.

@@ -28,6 +28,9 @@ pub fn create(p: &mut Parser, or_replace: bool) -> Result<Statement> {
     }
     loop {
         let at = p.position();
+        if kind == ObjectKind::Procedure && p.at(WINDOW) {
+            return Err(not_for_procedures(at));
+        }
         p.refuse(&[(&[TRANSFORM], "TRANSFORM"), (&[WINDOW], "defining window functions")])?;
         let repeated = if p.eat(LANGUAGE) {
             create.language.replace(word_or_string(p)?).is_some()
@@ -42,7 +45,12 @@ pub fn create(p: &mut Parser, or_replace: bool) -> Result<Statement> {
             return Err(option::redundant_option(at));
         }
         if p.at(b',') && create.body.is_some() {
-            return p.unsupported("functions in C");
+            return match create.language.as_deref() {
+                Some(name @ ("sql" | "plpgsql")) => {
+                    Err(error!(INVALID_FUNCTION_DEFINITION, "only one AS item needed for language \"{name}\""))
+                }
+                _ => p.unsupported("functions in C"),
+            };
         }
     }
     if let Some(body) = p.nested(Cost::Clause, standard_body)?
@@ -83,12 +91,13 @@ fn standard_body(p: &mut Parser) -> Result<Option<FunctionBody>> {
         return expr(p).map(FunctionBody::Return).map(Some);
     }
     p.after(&[BEGIN, ATOMIC], |p| {
-        let mut statements = Vec::new();
+        let (mut statements, mut returns) = (Vec::new(), Vec::new());
         loop {
             while p.eat(b';') {}
             if p.eat(END) {
-                return Ok(FunctionBody::Atomic(statements));
+                return Ok(FunctionBody::Atomic { statements, returns });
             }
+            returns.push(p.at(RETURN));
             statements.push(if p.eat(RETURN) { select_of(expr(p)?) } else { statement(p)? });
             p.expect(b';')?;
         }
@@ -198,9 +207,13 @@ fn option(p: &mut Parser, kind: ObjectKind, options: &mut Vec<FunctionOption>) -
         return Ok(false);
     };
     if kind == ObjectKind::Procedure && !matches!(option, Option::SecurityDefiner(_)) {
-        return Err(error!(INVALID_FUNCTION_DEFINITION, "invalid attribute in procedure definition").at(at));
+        return Err(not_for_procedures(at));
     }
     option::push_once(options, option, at).map(|()| true)
+}
+
+fn not_for_procedures(at: u32) -> Error {
+    error!(INVALID_FUNCTION_DEFINITION, "invalid attribute in procedure definition").at(at)
 }
 
 fn positive(p: &mut Parser, option: &str) -> Result<f32> {
@@ -229,7 +242,8 @@ pub fn alter(p: &mut Parser, kind: ObjectKind) -> Result<Statement> {
         FunctionChange::SetSchema(name(p)?)
     } else {
         let mut options = Vec::new();
-        while kind != ObjectKind::Aggregate && option(p, kind, &mut options)? {}
+        // What a procedure cannot have is an error only once it has been found.
+        while kind != ObjectKind::Aggregate && option(p, ObjectKind::Routine, &mut options)? {}
         if options.is_empty() {
             return p.fail();
         }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use tuplock_base::{Result, bail};
 
 use crate::scalar::{float, integer};
-use crate::{Array, Builtin, Call, Collator, Datum, Numeric, Type};
+use crate::{Array, Builtin, Call, Datum, Numeric, Type};
 
 macro_rules! steps {
     (extremes: $($larger:literal $smaller:literal $ty:ident),*; $($others:tt)*) => {
@@ -24,6 +24,9 @@ pub const FUNCTIONS: &[Builtin] = steps! {
         "date_larger" "date_smaller" DATE, "time_larger" "time_smaller" TIME,
         "timestamp_larger" "timestamp_smaller" TIMESTAMP, "timestamptz_larger" "timestamptz_smaller" TIMESTAMPTZ,
         "interval_larger" "interval_smaller" INTERVAL, "array_larger" "array_smaller" ANYARRAY,
+        "timetz_larger" "timetz_smaller" TIMETZ, "network_larger" "network_smaller" INET,
+        "oidlarger" "oidsmaller" OID, "bytea_larger" "bytea_smaller" BYTEA,
+        "pg_lsn_larger" "pg_lsn_smaller" PG_LSN,
         "enum_larger" "enum_smaller" ANYENUM, "boolor_statefunc" "booland_statefunc" BOOL;
     "any_value_transfn"(ANYELEMENT, ANYELEMENT) -> ANYELEMENT = super::first;
     "int8inc"(INT8) -> INT8 = |args, _| plus(&args[0], 1);
@@ -56,7 +59,7 @@ pub const FUNCTIONS: &[Builtin] = steps! {
 };
 
 fn extreme(args: &[Datum], call: &Call, wanted: Ordering) -> Datum {
-    args[usize::from(Collator::of_type(call.result).compare(&args[0], &args[1]) != wanted)].clone()
+    args[usize::from(call.order_of(call.result).compare(&args[0], &args[1]) != wanted)].clone()
 }
 
 fn plus(value: &Datum, addend: i64) -> Result<Datum> {

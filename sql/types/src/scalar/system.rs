@@ -72,9 +72,14 @@ fn id_input(text: &str, ty: Type) -> Result<Datum> {
     Ok((value as u32).into())
 }
 
+/// How a `reg` type writes the invalid oid. A dash is the name of an operator.
+fn no_object(ty: Type) -> &'static str {
+    if matches!(ty, Type::REGOPER | Type::REGOPERATOR) { "0" } else { "-" }
+}
+
 fn reg_input(text: &str, cx: &Context) -> Result<Datum> {
     match text {
-        "-" => Ok(Oid::INVALID.into()),
+        _ if text == no_object(cx.ty) => Ok(Oid::INVALID.into()),
         _ if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) => id_input(text, Type::OID),
         _ => Ok(cx.env.object_oid(cx.ty, text)?.into()),
     }
@@ -83,7 +88,7 @@ fn reg_input(text: &str, cx: &Context) -> Result<Datum> {
 fn reg_output(value: &Datum, cx: &Context, out: &mut Vec<u8>) -> Result<()> {
     let oid = value.as_oid();
     match Type::from_oid(oid).filter(|ty| cx.ty == Type::REGTYPE && ty.is_builtin()) {
-        _ if oid == Oid::INVALID => put(out, "-"),
+        _ if oid == Oid::INVALID => put(out, no_object(cx.ty)),
         Some(ty) => put(out, ty.to_string()),
         None => put(out, cx.env.object_name(cx.ty, oid).unwrap_or_else(|| oid.to_string())),
     }

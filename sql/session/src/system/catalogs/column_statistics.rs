@@ -1,18 +1,22 @@
-//! `pg_stats` and `pg_statistic`.
+//! `pg_stats`, `pg_stats_ext_exprs` and `pg_statistic`.
 
 use std::sync::Arc;
 
+use tuplock_analyze::deparse;
 use tuplock_backend::Search;
 use tuplock_base::Oid;
-use tuplock_catalog::{ColumnStatistics, Coverage, Privileges, Relation};
+use tuplock_catalog::tree::Expr;
+use tuplock_catalog::{Auxiliary, ColumnStatistics, Coverage, Privileges, Relation};
 use tuplock_types::{Array, Datum, Type, oids};
 
+use super::extended_statistics::readable;
 use super::values::column_number;
 
 struct Entry<'a> {
     relation: &'a Relation,
     position: usize,
     is_inherited: bool,
+    ty: Type,
     found: &'a ColumnStatistics,
 }
 
@@ -43,6 +47,22 @@ relation! { PG_STATS = view pg_stats 12053, |search, catalog|
     }
 }
 
+relation! { PG_STATS_EXT_EXPRS = view pg_stats_ext_exprs 12063, |search, catalog|
+    for (object, key, it) in of_expressions(search) => {
+        schemaname: NAME = catalog.name_of(it.relation.schema), tablename: NAME = &*it.relation.name,
+        statistics_schemaname: NAME = object.schema.map(|it| catalog.name_of(it)), statistics_name: NAME = &*object.name,
+        statistics_owner: NAME = object.owner.map(|it| catalog.name_of(it)),
+        expr: TEXT = deparse::index_key(search.backend, it.relation, key), inherited: BOOL = it.is_inherited,
+        null_frac: FLOAT4 = it.found.null_fraction, avg_width: INT4 = it.found.width,
+        n_distinct: FLOAT4 = it.found.distinct,
+        most_common_vals: ANYARRAY = it.common().values, most_common_freqs: FLOAT4_ARRAY = it.common().numbers,
+        histogram_bounds: ANYARRAY = it.histogram().values, correlation: FLOAT4 = it.found.correlation,
+        most_common_elems: ANYARRAY = it.common_elements().values,
+        most_common_elem_freqs: FLOAT4_ARRAY = it.common_elements().numbers,
+        elem_count_histogram: FLOAT4_ARRAY = it.element_counts().numbers,
+    }
+}
+
 relation! { PG_STATISTIC = table pg_statistic 2619, |search, _|
     for (it, [a, b, c, d, e]) in entries(search).map(|it| (it.slots(), it)).map(|(slots, it)| (it, slots)) => {
         starelid: OID by Itself = it.relation.oid, staattnum: INT2 = column_number(it.position),
@@ -67,11 +87,28 @@ fn entries<'a>(search: &'a Search<'_>) -> impl Iterator<Item = Entry<'a>> {
         relation.live_columns().flat_map(move |(position, column)| {
             Coverage::ALL.into_iter().filter_map(move |coverage| {
                 let is_inherited = coverage == Coverage::Inherited;
-                Some(Entry { relation, position, is_inherited, found: column.statistics_of(coverage)? })
+                Some(Entry {
+                    relation,
+                    position,
+                    is_inherited,
+                    ty: relation.value_type(position).0,
+                    found: column.statistics_of(coverage)?,
+                })
             })
         })
     };
     search.relations().flat_map(of_relation)
+}
+
+/// The position of each entry is that of its key in the statistics object.
+fn of_expressions<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Auxiliary, &'a Expr, Entry<'a>)> {
+    readable(search).flat_map(move |(object, statistics, coverage, measured)| {
+        statistics.keys.iter().zip(&measured.expressions).enumerate().filter_map(move |(position, (key, found))| {
+            let (relation, is_inherited) =
+                (search.catalog.relation(statistics.table)?, coverage == Coverage::Inherited);
+            Some((object, key, Entry { relation, position, is_inherited, ty: key.ty, found: found.as_ref()? }))
+        })
+    })
 }
 
 /// Statistics hold sample values, so they are shown only to those who could read all rows.
@@ -83,7 +120,7 @@ fn may_read(search: &Search<'_>, relation: &Relation, column: usize) -> bool {
 
 impl Entry<'_> {
     fn slots(&self) -> [Slot; 5] {
-        let correlation = self.found.correlation.map(|it| self.slot(3, "<", self.ty(), Some(&[it]), None));
+        let correlation = self.found.correlation.map(|it| self.slot(3, "<", self.ty, Some(&[it]), None));
         let all = [
             self.common(),
             self.histogram(),
@@ -97,16 +134,17 @@ impl Entry<'_> {
         std::array::from_fn(|_| used.next().unwrap_or_default())
     }
 
-    fn ty(&self) -> Type {
-        self.relation.value_type(self.position).0
-    }
-
     fn element(&self) -> Type {
-        self.ty().base().element().unwrap_or(self.ty())
+        self.ty.base().element().unwrap_or(self.ty)
     }
 
     fn slot(&self, kind: i16, operator: &str, ty: Type, numbers: Option<&[f32]>, values: Option<&[Datum]>) -> Slot {
-        let written = self.relation.columns[self.position].collation.filter(|_| ty.collation() != Oid::INVALID);
+        let written = self
+            .relation
+            .columns
+            .get(self.position)
+            .and_then(|it| it.collation)
+            .filter(|_| ty.collation() != Oid::INVALID);
         Slot {
             kind,
             operator: comparison(operator, ty.base()).unwrap_or(Oid::INVALID),
@@ -118,12 +156,12 @@ impl Entry<'_> {
 
     fn common(&self) -> Slot {
         let (values, shares): (Vec<Datum>, Vec<f32>) = self.found.common.iter().cloned().unzip();
-        if values.is_empty() { Slot::default() } else { self.slot(1, "=", self.ty(), Some(&shares), Some(&values)) }
+        if values.is_empty() { Slot::default() } else { self.slot(1, "=", self.ty, Some(&shares), Some(&values)) }
     }
 
     fn histogram(&self) -> Slot {
         let bounds = &self.found.histogram;
-        if bounds.is_empty() { Slot::default() } else { self.slot(2, "<", self.ty(), None, Some(bounds)) }
+        if bounds.is_empty() { Slot::default() } else { self.slot(2, "<", self.ty, None, Some(bounds)) }
     }
 
     fn common_elements(&self) -> Slot {
@@ -146,7 +184,7 @@ impl Entry<'_> {
         if bounds.is_empty() {
             Slot::default()
         } else {
-            self.slot(7, "", self.ty().range_type().unwrap_or(self.ty()), None, Some(bounds))
+            self.slot(7, "", self.ty.range_type().unwrap_or(self.ty), None, Some(bounds))
         }
     }
 }

@@ -217,7 +217,7 @@ impl Dependencies<'_> {
             let Some(expr) = columns::default_of(column) else { continue };
             let default = Address::new(PG_ATTRDEF.oid, part_oid(own.oid, position));
             self.add(default, Address::column(own.oid, position), if column.is_generated() { 'i' } else { 'a' });
-            expr.row_columns().into_iter().for_each(|read| self.add(default, Address::column(own.oid, read), 'n'));
+            expr.user_columns().into_iter().for_each(|read| self.add(default, Address::column(own.oid, read), 'n'));
             self.on_expression(default, expr);
         }
         if let Some(query) = stored_query(relation) {

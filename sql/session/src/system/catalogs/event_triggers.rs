@@ -32,6 +32,7 @@ const OF_DROPPED: Columns = columns! {
     schema_name: TEXT, object_name: TEXT, object_identity: TEXT, address_names: TEXT_ARRAY, address_args: TEXT_ARRAY,
 };
 const OF_IDENTITY: Columns = columns! { type: TEXT, schema: TEXT, name: TEXT, identity: TEXT };
+const OF_ADDRESS: Columns = columns! { type: TEXT, object_names: TEXT_ARRAY, object_args: TEXT_ARRAY };
 
 pub const FUNCTIONS: &[SystemFunction] = &[
     function(
@@ -53,6 +54,12 @@ pub const FUNCTIONS: &[SystemFunction] = &[
         ADDRESS,
         Type::RECORD,
         Body::Rows(OF_IDENTITY, |it, args| Box::pin(identify(it, args))),
+    ),
+    function(
+        "pg_identify_object_as_address",
+        ADDRESS,
+        Type::RECORD,
+        Body::Rows(OF_ADDRESS, |it, args| Box::pin(identify_as_address(it, args))),
     ),
     function("pg_describe_object", ADDRESS, Type::TEXT, Body::Plain(describe)),
 ];
@@ -115,6 +122,11 @@ async fn identify(backend: &Rc<Backend>, args: &[Datum]) -> Result<Rows> {
     let name = if column > 0 { names.get(1).cloned() } else { name };
     let quoted = |name: Option<String>| Datum::from(name.map(|it| quote_identifier(&it).into_owned()));
     Ok(vec![vec![kind.into(), quoted(schema), quoted(name), text.into()]])
+}
+
+async fn identify_as_address(backend: &Rc<Backend>, args: &[Datum]) -> Result<Rows> {
+    let row = |(it, _): (Identity, String)| vec![it.kind.into(), texts(&it.names).into(), texts(&it.args).into()];
+    Ok(vec![find(backend, args).map_or_else(|| vec![Datum::Null; OF_ADDRESS.len()], row)])
 }
 
 fn describe(backend: &Backend, args: &[Datum]) -> Result<Datum> {

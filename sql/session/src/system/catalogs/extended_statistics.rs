@@ -66,7 +66,7 @@ relation! { PG_STATS_EXT = view pg_stats_ext 12058, |search, catalog|
 }
 
 /// Only a table's owner sees what was measured.
-fn readable<'a>(
+pub fn readable<'a>(
     search: &'a Search<'_>,
 ) -> impl Iterator<Item = (&'a Auxiliary, &'a ExtendedStatistics, Coverage, &'a Measured)> {
     let (catalog, user) = (&*search.catalog, search.current_user());

@@ -94,6 +94,7 @@ pub static RELATIONS: &[SystemRelation] = &[
     column_statistics::PG_STATS,
     extended_statistics::PG_STATISTIC_EXT,
     extended_statistics::PG_STATS_EXT,
+    column_statistics::PG_STATS_EXT_EXPRS,
     event_triggers::PG_EVENT_TRIGGER,
     text_search::PG_TS_CONFIG,
     text_search::PG_TS_CONFIG_MAP,

@@ -7,6 +7,8 @@ use tuplock_types::{Datum, Type};
 
 pub const FUNCTIONS: &[SystemFunction] = functions! {
     "to_regproc"(TEXT) -> REGPROC .stable() = |backend, args| if_found(backend, Type::REGPROC, &args[0])?;
+    "to_regoper"(TEXT) -> REGOPER .stable() = |backend, args| if_found(backend, Type::REGOPER, &args[0])?;
+    "to_regoperator"(TEXT) -> REGOPERATOR .stable() = |backend, args| if_found(backend, Type::REGOPERATOR, &args[0])?;
     "to_regprocedure"(TEXT) -> REGPROCEDURE .stable() = |backend, args| if_found(backend, Type::REGPROCEDURE, &args[0])?;
     "to_regcollation"(TEXT) -> REGCOLLATION .stable() = |backend, args| if_found(backend, Type::REGCOLLATION, &args[0])?;
 };

@@ -10,7 +10,8 @@ use tuplock_catalog::bootstrap::SUPERUSER;
 use tuplock_catalog::{Catalog, NameScope};
 use tuplock_syntax::ast::AuxiliaryKind;
 use tuplock_types::{
-    Cast, CastRule, Coercion, Comparison, Datum, IndexMethod, Operator, OperatorClass, Type, all_operators, oids,
+    Cast, CastRule, Coercion, Comparison, Datum, IndexMethod, Operator, OperatorClass, Signature, Type, all_operators,
+    oids,
 };
 
 use super::function;
@@ -88,14 +89,17 @@ relation! { PG_CAST = table pg_cast 2605, |search, catalog|
     }
 }
 
-/// Lists each operator with its oid, name, schema and owner. A built-in one names no function.
+/// Lists each operator with its oid, name, schema and owner.
 fn listed_operators<'a>(
     search: &'a Search<'_>,
 ) -> impl Iterator<Item = (Oid, &'a str, Option<Oid>, Option<Oid>, UserOperator)> {
     let catalog = &*search.catalog;
     let built_in = operators().filter(|(oid, it)| search.admits(*oid, it.signature.name) && catalog.has_entry(*oid));
-    let built_in = built_in.map(|(oid, Operator { signature, comparison, .. })| {
-        let (is_equality, function) = (*comparison == Some(Comparison::Eq), Some((Oid::INVALID, signature.result)));
+    let names = oids::operator_functions();
+    let built_in = built_in.map(move |(oid, Operator { signature, comparison, .. })| {
+        let code = names.get(&oid).and_then(|name| oids::function(&Signature { name, ..*signature }));
+        let (is_equality, function) =
+            (*comparison == Some(Comparison::Eq), Some((code.unwrap_or_default(), signature.result)));
         let operands = signature.args.to_vec();
         let operator =
             UserOperator { operands, function, hashes: is_equality, merges: is_equality, ..UserOperator::default() };

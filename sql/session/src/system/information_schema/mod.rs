@@ -7,6 +7,7 @@ mod absent;
 mod constraints;
 mod data_types;
 mod privileges;
+mod routine_usage;
 mod routines;
 mod tables;
 mod user_types;
@@ -27,6 +28,7 @@ pub static RELATIONS: &[&[SystemRelation]] = &[
     absent::RELATIONS,
     constraints::RELATIONS,
     privileges::RELATIONS,
+    routine_usage::RELATIONS,
     routines::RELATIONS,
     tables::RELATIONS,
     user_types::RELATIONS,

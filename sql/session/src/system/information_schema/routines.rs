@@ -33,7 +33,7 @@ relation! { ROUTINES = view routines 13497, |search, catalog|
         specific_catalog: NAME = database_name(search), specific_schema: NAME = catalog.name_of(function.schema),
         specific_name: NAME = specific_name(&function), routine_catalog: NAME = database_name(search),
         routine_schema: NAME = catalog.name_of(function.schema), routine_name: NAME by Name = &*function.name,
-        routine_type: VARCHAR = function.noun().to_uppercase(), module_catalog: NAME, module_schema: NAME,
+        routine_type: VARCHAR = is_plain(&function).then(|| function.noun().to_uppercase()), module_catalog: NAME, module_schema: NAME,
         module_name: NAME, udt_catalog: NAME, udt_schema: NAME, udt_name: NAME,
         data_type: VARCHAR = ty.map(|it| it.name()), character_maximum_length: INT4,
         character_octet_length: INT4, character_set_catalog: NAME, character_set_schema: NAME, character_set_name: NAME,
@@ -134,7 +134,12 @@ fn callable<'a>(search: &'a Search<'_>) -> impl Iterator<Item = Arc<Function>> +
     functions::all(search).filter(move |it| acts_as(search, it.owner) || may_call(it))
 }
 
-fn specific_name(function: &Function) -> String {
+/// Whether it is neither an aggregate nor a window function.
+pub fn is_plain(function: &Function) -> bool {
+    !functions::is_aggregate(function) && !tuplock_catalog::built_in_functions::is_window_function(function.oid)
+}
+
+pub fn specific_name(function: &Function) -> String {
     format!("{}_{}", function.name, function.oid)
 }
 
