@@ -27,9 +27,9 @@ pub use btree::{
     NewKey, PAST, ScanCounts, ScanDirection, StoredKeys, UniqueCheck, Verdict,
 };
 pub use heap::{
-    BuildEntry, BuildScan, ChangeTarget, ChangedColumns, Follow, Heap, HeapScan, HeapStats, Horizon, IndexCleanup,
-    LockRequest, LockStrength, Locked, LockedRow, NewRow, Outcome, PreparedTuple, Relation, Row, RowBuffer,
-    Speculation, SystemColumns, Uniqueness, Updated, VacuumOptions, VacuumReport, Visibility,
+    BuildEntry, BuildScan, ChangeTarget, ChangedColumns, Contender, Follow, Heap, HeapScan, HeapStats, Horizon,
+    IndexCleanup, LockRequest, LockStrength, Locked, LockedRow, NewRow, Outcome, PreparedTuple, Relation, Row,
+    RowBuffer, Speculation, SystemColumns, Uniqueness, Updated, VacuumOptions, VacuumReport, Visibility,
 };
 pub use multixact::{Member, MemberStatus};
 pub use node::{Counters, Node, NodeConfig};

@@ -51,6 +51,11 @@ impl Snapshot {
         self.taken.xmax
     }
 
+    /// The xids below `xmax` that were running, in order. Those of subtransactions are among them.
+    pub fn running(&self) -> &[Xid] {
+        &self.taken.running
+    }
+
     /// Of its own transaction's changes, a snapshot sees those of the commands before this one.
     pub fn command(&self) -> CommandId {
         self.command

@@ -30,6 +30,7 @@ pub enum Purpose {
     RecheckUpdated,
     InsertIndex,
     CheckUnique,
+    CheckExclusion,
 }
 
 /// A lock that is held for less than a statement.
@@ -72,6 +73,7 @@ impl RowWait<'_> {
             Purpose::RecheckUpdated => format!("rechecking updated tuple {tid}"),
             Purpose::InsertIndex => format!("inserting index tuple {tid}"),
             Purpose::CheckUnique => format!("checking uniqueness of tuple {tid}"),
+            Purpose::CheckExclusion => format!("checking exclusion constraint on tuple {tid}"),
         };
         format!("while {doing} in relation \"{relation}\"")
     }

@@ -63,6 +63,9 @@ fn of_action(action: &AlterAction, hazard: Hazard) -> Option<&'static str> {
         }
         (AlterAction::AlterColumn { change: ColumnChange::SetNotNull, .. }, _) => Some(NOT_NULL),
         (AlterAction::AddConstraint(constraint), _) => Some(match &constraint.kind {
+            // These can be neither built concurrently nor validated later.
+            ConstraintKind::Exclusion(_) => return None,
+            ConstraintKind::PrimaryKey(key) | ConstraintKind::Unique(key) if key.without_overlaps => return None,
             ConstraintKind::PrimaryKey(key) if key.using_index.is_some() => NOT_NULL,
             ConstraintKind::PrimaryKey(_) | ConstraintKind::Unique(_) => USING_INDEX,
             _ => NOT_VALID,

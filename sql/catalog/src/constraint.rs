@@ -30,6 +30,7 @@ pub enum ConstraintKind {
     Check(Expr),
     PrimaryKey { index: Oid },
     Unique { index: Oid },
+    Exclusion { index: Oid },
     ForeignKey(ForeignKey),
 }
 
@@ -47,6 +48,8 @@ pub struct ForeignKey {
     pub referenced_columns: Vec<usize>,
     /// The unique index on the referenced columns.
     pub index: Oid,
+    /// The last columns are ranges, and the referenced rows together must cover that of the referencing row.
+    pub has_period: bool,
     pub match_full: bool,
     pub on_update: ReferentialAction,
     pub on_delete: ReferentialAction,
@@ -64,21 +67,23 @@ pub enum ReferentialAction {
 }
 
 impl ConstraintKind {
-    /// A primary key or unique constraint like this one, on another index.
+    /// A constraint like this one, on another index.
     pub fn on_index(&self, index: Oid) -> ConstraintKind {
-        if let ConstraintKind::PrimaryKey { .. } = self {
-            ConstraintKind::PrimaryKey { index }
-        } else {
-            ConstraintKind::Unique { index }
+        match self {
+            ConstraintKind::PrimaryKey { .. } => ConstraintKind::PrimaryKey { index },
+            ConstraintKind::Exclusion { .. } => ConstraintKind::Exclusion { index },
+            _ => ConstraintKind::Unique { index },
         }
     }
 }
 
 impl Constraint {
-    /// The index that a primary key or unique constraint owns.
+    /// The index that a primary key, a unique constraint or an exclusion constraint owns.
     pub fn index(&self) -> Option<Oid> {
         match self.kind {
-            ConstraintKind::PrimaryKey { index } | ConstraintKind::Unique { index } => Some(index),
+            ConstraintKind::PrimaryKey { index }
+            | ConstraintKind::Unique { index }
+            | ConstraintKind::Exclusion { index } => Some(index),
             _ => None,
         }
     }
@@ -97,7 +102,9 @@ impl Constraint {
         match &self.kind {
             ConstraintKind::NotNull { .. } => {}
             ConstraintKind::Check(expr) => oids.extend(expr.named_objects()),
-            ConstraintKind::PrimaryKey { index } | ConstraintKind::Unique { index } => oids.push(*index),
+            ConstraintKind::PrimaryKey { index }
+            | ConstraintKind::Unique { index }
+            | ConstraintKind::Exclusion { index } => oids.push(*index),
             ConstraintKind::ForeignKey(key) => oids.extend([key.referenced, key.index]),
         }
         oids

@@ -16,6 +16,7 @@ pub mod data_type;
 pub mod declared;
 pub mod default_privileges;
 pub mod distribution;
+pub mod exclusion;
 pub mod extended_statistics;
 pub mod extension;
 pub mod facets;
@@ -266,13 +267,15 @@ impl Catalog {
             ConstraintKind::NotNull { column } => vec![*column],
             ConstraintKind::Check(test) => test.user_columns(),
             ConstraintKind::ForeignKey(key) => key.columns.clone(),
-            ConstraintKind::PrimaryKey { index } | ConstraintKind::Unique { index } => {
+            ConstraintKind::PrimaryKey { index }
+            | ConstraintKind::Unique { index }
+            | ConstraintKind::Exclusion { index } => {
                 self.relation(*index).and_then(|it| it.as_index()).map(Index::columns_read).unwrap_or_default()
             }
         }
     }
 
-    /// The primary key or unique constraint that owns an index.
+    /// The constraint that owns an index.
     pub fn constraint_of_index(&self, index: Oid) -> Option<&Arc<Constraint>> {
         self.referrers(index).filter_map(Object::as_constraint).find(|it| it.index() == Some(index))
     }

@@ -179,6 +179,8 @@ pub struct Index {
     pub predicate: Option<Expr>,
     pub unique: bool,
     pub nulls_distinct: bool,
+    /// For an exclusion constraint, the name of each key's operator.
+    pub exclusion: Vec<String>,
     pub state: IndexState,
     pub clustered: bool,
     /// `indcheckxmin`: built over broken HOT chains by this transaction, so older snapshots must not use it.

@@ -80,6 +80,7 @@ impl Relation {
             predicate: None,
             unique: true,
             nulls_distinct: true,
+            exclusion: Vec::new(),
             state: IndexState::Valid,
             clustered: false,
             usable_after: None,

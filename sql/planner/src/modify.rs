@@ -9,7 +9,7 @@ use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::tree::{
     self, Action, Arbiter, Assignments, Expr, MergeCase, Modify, PolicyCheck, Results, Source, SystemColumn, Table,
 };
-use tuplock_catalog::{IndexState, Relation, Timing};
+use tuplock_catalog::{IndexState, Relation};
 
 use crate::implication::implies;
 use crate::{Operator, Planner, Program, Slot, Spread};
@@ -80,6 +80,13 @@ impl Planner<'_> {
             Action::Insert(insert, None) => ActionPlan::Change(Change::Insert(self.assignments(insert.values)?)),
             Action::Insert(insert, Some(tree::OnConflict { arbiter, excluded, update })) => {
                 let arbiters = self.arbiters(&target, &arbiter)?;
+                let is_exclusion =
+                    |oid: &Oid| catalog.relation(*oid).and_then(|it| it.as_index()).is_some_and(|it| it.is_exclusion());
+                if update.is_some() && arbiters.iter().any(is_exclusion) {
+                    let error =
+                        error!(WRONG_OBJECT_TYPE, "ON CONFLICT DO UPDATE not supported with exclusion constraints");
+                    return Err(error.into());
+                }
                 let update =
                     update.map(|(values, filter)| Ok::<_, Stop>((self.assignments(values)?, self.conditions(filter)?)));
                 let on_conflict = OnConflictPlan {
@@ -140,7 +147,7 @@ impl Planner<'_> {
     fn arbiters(&self, target: &Table, arbiter: &Arbiter) -> Result<Vec<Oid>> {
         let catalog = self.catalog();
         let (mut arbiters, table) = (Vec::new(), catalog.open(target.oid)?);
-        for (relation, index) in catalog.indexes(target.oid).filter(|(_, index)| index.unique) {
+        for (relation, index) in catalog.indexes(target.oid).filter(|(_, index)| index.unique || index.is_exclusion()) {
             let constraint = catalog.constraint_of_index(relation.oid);
             let decides = match arbiter {
                 Arbiter::Any => index.state >= IndexState::Ready,
@@ -164,21 +171,13 @@ impl Planner<'_> {
                         })
                     };
                     index.state == IndexState::Valid
+                        && !index.is_exclusion()
                         && demands.iter().all(is_met)
                         && own.iter().all(|key| keys.contains(key))
                         && keys.iter().all(|key| own.contains(key))
                         && partial.is_none_or(|partial| implies(&predicate.iter().collect::<Vec<_>>(), &partial))
                 }
             };
-            if decides && constraint.is_some_and(|it| it.timing != Timing::NotDeferrable) {
-                let error = error!(
-                    OBJECT_NOT_IN_PREREQUISITE_STATE,
-                    "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters"
-                );
-                return Err(error
-                    .table(catalog.name_of(relation.schema), catalog.name_of(index.table))
-                    .constraint(&relation.name));
-            }
             arbiters.extend(decides.then_some(relation.oid));
         }
         if arbiters.is_empty() && *arbiter != Arbiter::Any {

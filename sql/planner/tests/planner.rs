@@ -83,6 +83,7 @@ fn indexed_table(pages: u32, rows: f64) -> Context {
         included: Vec::new(),
         predicate: None,
         unique: true,
+        exclusion: Vec::new(),
         nulls_distinct: true,
         state: IndexState::Valid,
         clustered: false,

@@ -120,6 +120,12 @@ impl BTree {
         }
     }
 
+    /// Lists the rows that have an entry with this key, whether or not they are live.
+    pub fn roots_with_key(&self, xact: &Xact, key: &[u8]) -> Vec<Tid> {
+        let past = [key, &[PAST]].concat();
+        self.tree.read(xact.proc()).between(key, &past).map(|entry| split(entry).1).collect()
+    }
+
     /// The check that `ON CONFLICT` makes before it inserts: the live row with this key, once that is decided. It need
     /// not be visible to the caller's snapshot.
     ///

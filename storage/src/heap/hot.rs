@@ -120,7 +120,7 @@ impl Heap {
 
     /// Returns what `accept` makes of the first tuple that it wants in the chain at `root`. A reader that is
     /// still on its `last_page` does not prune that again.
-    fn search_chain<T>(
+    pub(super) fn search_chain<T>(
         &self,
         xact: &Xact,
         relation: Relation<'_>,

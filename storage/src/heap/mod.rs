@@ -7,6 +7,7 @@
 
 mod directory;
 mod durable;
+mod exclusion;
 mod free_space;
 mod glance;
 mod hot;
@@ -34,6 +35,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use parking_lot::Mutex;
 use tuplock_base::{CommandId, Oid, Result};
 
+pub use self::exclusion::Contender;
 pub(crate) use self::hot::Probe;
 pub use self::index_build::{BuildEntry, BuildScan, Uniqueness};
 pub use self::modify::{ChangeTarget, ChangedColumns, Updated};

@@ -134,6 +134,23 @@ fn aggregates_operators_casts_statistics_and_event_triggers_work_as_before() {
 }
 
 #[test]
+fn exclusion_constraints_still_know_the_stored_rows() {
+    let disk = until_killed(&FakeDisk::default(), async |user| {
+        user.run(
+            "CREATE TABLE t (k int4range, r int4range, PRIMARY KEY (k, r WITHOUT OVERLAPS), EXCLUDE (lower(r) WITH =))",
+        )
+        .await;
+        user.run("CREATE TABLE u (LIKE t, FOREIGN KEY (k, PERIOD r) REFERENCES t)").await;
+        user.run("INSERT INTO t VALUES ('[1,2)', '[1,5)')").await;
+    });
+    until_killed(&disk, async |user| {
+        assert!(user.ask("INSERT INTO t VALUES ('[1,2)', '[4,6)')").await.contains("t_pkey"));
+        assert!(user.ask("INSERT INTO t VALUES ('[2,3)', '[1,6)')").await.contains("t_lower_excl"));
+        user.run("INSERT INTO u VALUES ('[1,2)', '[2,3)')").await;
+    });
+}
+
+#[test]
 fn an_index_keeps_its_method_and_operator_class() {
     let definition = "CREATE INDEX i ON public.t USING gin (body jsonb_path_ops)";
     let disk = until_killed(&FakeDisk::default(), async |user| {

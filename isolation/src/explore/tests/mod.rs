@@ -64,6 +64,15 @@ fn an_edge_names_the_row_and_the_earlier_statement_that_locked_it() {
 }
 
 #[test]
+fn two_single_inserts_can_deadlock_on_an_exclusion_constraint() {
+    let schema = "CREATE TABLE slot (during int4range, EXCLUDE USING gist (during WITH &&))";
+    let inserts = ["INSERT INTO slot VALUES ('[1,5)')", "INSERT INTO slot VALUES ('[4,8)')"];
+    assert_eq!(cycle(explorer(schema, &inserts)).len(), 2);
+    let [a, b] = inserts.map(|it| format!("{it} ON CONFLICT DO NOTHING"));
+    assert_safe(explorer(schema, &[&a, &b]).find(Find::Deadlock));
+}
+
+#[test]
 fn a_lock_that_a_savepoint_gave_up_is_not_blamed() {
     let again = "BEGIN; SAVEPOINT s; SELECT FROM account WHERE id = 1 FOR UPDATE; ROLLBACK TO s;\n\
         DELETE FROM account WHERE id = 1;\nDELETE FROM account WHERE id = 2; COMMIT";

@@ -101,6 +101,20 @@ fn nor_does_it_after_a_deadlock() {
     assert_eq!(found, outcomes(&unreduced, Pace::Point).unwrap().0);
 }
 
+#[test]
+fn nor_does_it_under_an_exclusion_constraint() {
+    let schema = "CREATE TABLE slot (id int, during int4range, EXCLUDE USING gist (during WITH &&));
+        INSERT INTO slot VALUES (0, '[7,9)')";
+    let (book, attempt) =
+        ("INSERT INTO slot VALUES (1, '[1,5)')", "INSERT INTO slot VALUES (2, '[4,6)') ON CONFLICT DO NOTHING");
+    for other in ["INSERT INTO slot VALUES (2, '[4,6)')", "UPDATE slot SET during = '[4,9)' WHERE id = 0", attempt] {
+        let (found, _) = outcomes(&explorer(schema, &[book, other]), Pace::Access).unwrap();
+        let unreduced = Explorer { tries_every_order: true, ..explorer(schema, &[book, other]) };
+        assert!(found.len() > 1);
+        assert_eq!(found, outcomes(&unreduced, Pace::Point).unwrap().0, "{other}");
+    }
+}
+
 fn compare(shape: fn(Explorer) -> Explorer) {
     let (mut all_runs, mut reduced_runs, mut all_outcomes) = (0, 0, 0);
     let most = std::env::var("TUPLOCK_ORDERS").map_or(MAX_ORDERS, |it| it.parse().unwrap());

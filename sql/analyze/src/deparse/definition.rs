@@ -2,7 +2,9 @@
 
 use tuplock_base::{Result, error};
 use tuplock_catalog::tree::{Expr, ExprKind, Form, Source, StoredQuery, Var};
-use tuplock_catalog::{Constraint, ConstraintKind, ForeignKey, Index, NameScope, ReferentialAction, Relation, Timing};
+use tuplock_catalog::{
+    Constraint, ConstraintKind, ForeignKey, Index, IndexKey, NameScope, ReferentialAction, Relation, Timing,
+};
 use tuplock_syntax::quote_identifier;
 
 use super::call::looks_like_call;
@@ -55,27 +57,33 @@ pub fn index(context: &dyn NameScope, relation: &Relation, index: &Index, style:
         let unique = if index.unique { "UNIQUE " } else { "" };
         let (name, method) = (quote_identifier(&relation.name), index.method.name);
         it.push(format_args!("CREATE {unique}INDEX {name} ON {on} USING {method} ("));
-        it.separated(", ", &index.keys, |it, key| {
-            it.index_key(&key.expr)?;
-            let collation = key.collation.unwrap_or_else(|| collations::of_expression(&catalog, table, &key.expr));
-            let own = collations::of_expression(&catalog, table, without_collation(&key.expr));
-            it.push(it.collate(Some(collation).filter(|it| *it != own)));
-            if let Some(class) = key.operator_class {
-                it.push(format_args!(" {}{}", context.entry_prefix(&catalog, class.oid), class.name));
-            }
-            if !key.class_options.is_empty() {
-                it.push(format_args!(" ({})", key.class_options.iter().map(option).collect::<Vec<_>>().join(", ")));
-            }
-            it.push(super::order(key.order));
-            Ok(())
-        })?;
-        it.push(format_args!("){}{}", included(table, index), nulls(index)));
-        if !relation.options.is_empty() {
-            it.push(format_args!(" WITH ({})", relation.options.iter().map(option).collect::<Vec<_>>().join(", ")));
-        }
+        it.separated(", ", &index.keys, |it, key| it.index_element(context, table, key))?;
+        it.push(format_args!("){}{}{}", included(table, index), nulls(index), storage_options(relation)));
         index.predicate.iter().try_for_each(|predicate| {
             it.push(" WHERE ");
             it.implied(predicate)
+        })
+    })
+}
+
+fn exclusion(context: &dyn NameScope, table: &Relation, relation: &Relation, style: Style) -> Result<String> {
+    let (catalog, index) = (context.catalog(), relation.require_index()?);
+    let operators = index.exclusion_operators(&catalog)?;
+    Printer::on_row(context, table, style).capture(|it| {
+        it.push(format_args!("EXCLUDE USING {} (", index.method.name));
+        it.separated(", ", index.keys.iter().zip(&operators), |it, (key, operator)| {
+            it.index_element(context, table, key)?;
+            let signature = &operator.candidate.signature;
+            match context.entry_prefix(&catalog, signature.oid) {
+                prefix if prefix.is_empty() => it.push(format_args!(" WITH {}", signature.name)),
+                prefix => it.push(format_args!(" WITH OPERATOR({prefix}{})", signature.name)),
+            }
+            Ok(())
+        })?;
+        it.push(format_args!("){}{}", included(table, index), storage_options(relation)));
+        index.predicate.iter().try_for_each(|predicate| {
+            it.push(" WHERE ");
+            it.enclosed(|it| it.implied(predicate))
         })
     })
 }
@@ -87,7 +95,8 @@ pub fn constraint(context: &dyn NameScope, constraint: &Constraint, style: Style
     let key = |words: &str, index| -> Result<String> {
         let index = catalog.open(index)?.as_index().ok_or_else(|| error!(INTERNAL_ERROR, "a key has no index"))?;
         let columns = names(table, &index.key_columns().unwrap_or_default());
-        Ok(format!("{words}{} ({columns}){}", nulls(index), included(table, index)))
+        let overlaps = if index.is_temporal() { " WITHOUT OVERLAPS" } else { "" };
+        Ok(format!("{words}{} ({columns}{overlaps}){}", nulls(index), included(table, index)))
     };
     let body = match &constraint.kind {
         ConstraintKind::NotNull { .. } if table.is_composite_type() => "NOT NULL".into(),
@@ -95,6 +104,7 @@ pub fn constraint(context: &dyn NameScope, constraint: &Constraint, style: Style
         ConstraintKind::Check(test) => format!("CHECK ({})", stored_expression(context, table, test, style)?),
         ConstraintKind::PrimaryKey { index } => key("PRIMARY KEY", *index)?,
         ConstraintKind::Unique { index } => key("UNIQUE", *index)?,
+        ConstraintKind::Exclusion { index } => exclusion(context, table, catalog.open(*index)?, style)?,
         ConstraintKind::ForeignKey(key) => foreign_key(context, table, key)?,
     };
     let timing = match constraint.timing {
@@ -126,6 +136,21 @@ impl<'a> Printer<'a> {
         printer
     }
 
+    fn index_element(&mut self, context: &dyn NameScope, table: &Relation, key: &'a IndexKey) -> Result<()> {
+        self.index_key(&key.expr)?;
+        let of = |expr: &Expr| collations::of_expression(&context.catalog(), table, expr);
+        let collation = key.collation.unwrap_or_else(|| of(&key.expr));
+        self.push(self.collate(Some(collation).filter(|it| *it != of(without_collation(&key.expr)))));
+        if let Some(class) = key.operator_class {
+            self.push(format_args!(" {}{}", context.entry_prefix(&context.catalog(), class.oid), class.name));
+        }
+        if !key.class_options.is_empty() {
+            self.push(format_args!(" ({})", key.class_options.iter().map(option).collect::<Vec<_>>().join(", ")));
+        }
+        self.push(super::order(key.order));
+        Ok(())
+    }
+
     /// `CREATE INDEX` wants parentheses around all but a column or a call.
     pub(super) fn index_key(&mut self, key: &'a Expr) -> Result<()> {
         let key = without_collation(key);
@@ -141,11 +166,15 @@ fn without_collation(key: &Expr) -> &Expr {
 fn foreign_key(context: &dyn NameScope, table: &Relation, key: &ForeignKey) -> Result<String> {
     let catalog = context.catalog();
     let referenced = catalog.open(key.referenced)?;
+    let list = |table, columns: &[usize]| match columns.split_last() {
+        Some((last, others)) if key.has_period => format!("{}, PERIOD {}", names(table, others), names(table, [last])),
+        _ => names(table, columns),
+    };
     let mut text = format!(
         "FOREIGN KEY ({}) REFERENCES {}({}){}",
-        names(table, &key.columns),
+        list(table, &key.columns),
         context.relation_name(&catalog, referenced),
-        names(referenced, &key.referenced_columns),
+        list(referenced, &key.referenced_columns),
         if key.match_full { " MATCH FULL" } else { "" },
     );
     for (event, action) in [("UPDATE", key.on_update), ("DELETE", key.on_delete)] {
@@ -174,6 +203,11 @@ fn included(table: &Relation, index: &Index) -> String {
 
 fn nulls(index: &Index) -> &'static str {
     if index.nulls_distinct { "" } else { " NULLS NOT DISTINCT" }
+}
+
+fn storage_options(relation: &Relation) -> String {
+    let options: Vec<String> = relation.options.iter().map(option).collect();
+    if options.is_empty() { String::new() } else { format!(" WITH ({})", options.join(", ")) }
 }
 
 fn option((name, value): &(String, String)) -> String {

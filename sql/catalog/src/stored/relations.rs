@@ -65,7 +65,7 @@ records! {
     Index {
         "table" table, "method" method = IndexMethod::BTREE, "keys" keys, "included" included, "predicate" predicate,
         "unique" unique, "nulls_distinct" nulls_distinct, "state" state, "clustered" clustered,
-        "usable_after" usable_after,
+        "usable_after" usable_after, "exclusion" exclusion = Vec::new(),
     } => with_classes_of_its_method;
     IndexKey {
         "expr" expr, "order" order, "operator_class" operator_class, "collation" collation,
@@ -83,6 +83,7 @@ records! {
     ForeignKey {
         "columns" columns, "referenced" referenced, "referenced_columns" referenced_columns, "index" index,
         "match_full" match_full, "on_update" on_update, "on_delete" on_delete, "set_on_delete" set_on_delete,
+        "has_period" has_period = false,
     }
     Trigger {
         "oid" oid, "name" name, "table" table, "function" function, "arguments" arguments, "timing" timing,
@@ -116,7 +117,7 @@ choices! {
     IndexState { "Dead" Dead, "Live" Live, "Ready" Ready, "Valid" Valid }
     ConstraintKind {
         "NotNull" NotNull { "column" column }, "Check" Check(condition), "PrimaryKey" PrimaryKey { "index" index },
-        "Unique" Unique { "index" index }, "ForeignKey" ForeignKey(key),
+        "Unique" Unique { "index" index }, "Exclusion" Exclusion { "index" index }, "ForeignKey" ForeignKey(key),
     }
     Timing {
         "NotDeferrable" NotDeferrable, "InitiallyImmediate" InitiallyImmediate, "InitiallyDeferred" InitiallyDeferred,

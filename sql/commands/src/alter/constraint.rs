@@ -44,7 +44,7 @@ impl Alteration<'_> {
         let pass = match &written.kind {
             NotNull { .. } => Pass::NotNull,
             PrimaryKey(key) | Unique(key) if key.using_index.is_some() => Pass::KeyOnIndex,
-            PrimaryKey(_) | Unique(_) => Pass::Key,
+            PrimaryKey(_) | Unique(_) | Exclusion(_) => Pass::Key,
             _ => Pass::OtherConstraint,
         };
         if let PrimaryKey(key) = &written.kind {
@@ -72,6 +72,7 @@ impl Alteration<'_> {
             ast::ConstraintKind::PrimaryKey(key) | ast::ConstraintKind::Unique(key) => {
                 self.add_key(written, key).await?
             }
+            ast::ConstraintKind::Exclusion(exclusion) => self.add_key(written, &exclusion.key).await?,
             ast::ConstraintKind::NotNull { column } => {
                 if column::is_system(&table, column) {
                     bail!(FEATURE_NOT_SUPPORTED, "cannot add not-null constraint on system column \"{column}\"");
@@ -113,7 +114,7 @@ impl Alteration<'_> {
             }
             ConstraintKind::ForeignKey(_) => self.plan.foreign_keys.push(constraint.oid),
             // Building the index verifies the rows.
-            ConstraintKind::PrimaryKey { .. } | ConstraintKind::Unique { .. } => {}
+            ConstraintKind::PrimaryKey { .. } | ConstraintKind::Unique { .. } | ConstraintKind::Exclusion { .. } => {}
         }
     }
 

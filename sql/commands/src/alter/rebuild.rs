@@ -23,7 +23,7 @@ use crate::counts;
 use crate::create::choose_name;
 use crate::index::build::Rows;
 use crate::index::{self, record_replica_identity};
-use crate::table::foreign_key;
+use crate::table::{exclusion, foreign_key};
 
 impl Alteration<'_> {
     pub(super) async fn rebuild_dependents(&mut self) -> Result<()> {
@@ -101,10 +101,15 @@ impl Alteration<'_> {
         if let Some(predicate) = &mut after.predicate {
             *predicate = index::immutable(backend, &table, &self.reparsed(predicate)?, Clause::IndexPredicate)?;
         }
+        if let Some(period) = before.keys.last().and_then(|it| it.expr.as_row_column()).filter(|_| before.is_temporal())
+        {
+            exclusion::require_period(&table, period)?;
+        }
         for key in &mut after.keys {
             key.expr = index::immutable(backend, &table, &self.reparsed(&key.expr)?, Clause::IndexExpression)?;
             index::check_key(before.method, key)?;
         }
+        after.check_exclusion(&backend.catalog())?;
         let mut new = Relation { oid: self.next_oid(old.oid, !old.parents.is_empty()), ..Relation::clone(&old) };
         for (column, (ty, typmod)) in new.columns.iter_mut().zip(index::column_types(&table, &after)?) {
             (column.ty, column.typmod) = (ty, typmod);
@@ -140,7 +145,9 @@ impl Alteration<'_> {
             ConstraintKind::Check(test) => {
                 *test = bind::standalone(backend.as_ref(), &self.reparsed(test)?, Some(&table), Clause::Check)?;
             }
-            ConstraintKind::PrimaryKey { index } | ConstraintKind::Unique { index } => {
+            ConstraintKind::PrimaryKey { index }
+            | ConstraintKind::Unique { index }
+            | ConstraintKind::Exclusion { index } => {
                 *index = successors.get(index).copied().unwrap_or(*index);
                 if old.parent.is_some() {
                     (new.name, new.comment) = (backend.catalog().name_of(*index).into(), None);
@@ -207,6 +214,7 @@ fn label(index: Oid, constraints: &[Arc<Constraint>]) -> &'static str {
     let of_key = |it: &Arc<Constraint>| match it.kind {
         ConstraintKind::PrimaryKey { index: own } if own == index => Some("pkey"),
         ConstraintKind::Unique { index: own } if own == index => Some("key"),
+        ConstraintKind::Exclusion { index: own } if own == index => Some("excl"),
         _ => None,
     };
     constraints.iter().find_map(of_key).unwrap_or("idx")

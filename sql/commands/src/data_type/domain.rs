@@ -72,6 +72,7 @@ fn check_clauses(clauses: &[ast::Constraint]) -> Result<()> {
             }
             Unique(_) => error!(SYNTAX_ERROR, "unique constraints not possible for domains"),
             PrimaryKey(_) => error!(SYNTAX_ERROR, "primary key constraints not possible for domains"),
+            Exclusion(_) => error!(SYNTAX_ERROR, "exclusion constraints not possible for domains"),
             ForeignKey(_) => error!(SYNTAX_ERROR, "foreign key constraints not possible for domains"),
             Identity(_) | Generated { .. } => {
                 error!(FEATURE_NOT_SUPPORTED, "specifying GENERATED not supported for domains")

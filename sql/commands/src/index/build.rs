@@ -85,7 +85,7 @@ pub async fn again(backend: &Rc<Backend>, index: Oid, rows: Rows) -> Result<()> 
     let table = catalog.open(index.table)?;
     backend.xact.widen_predicate_locks(relation.oid, table.oid);
     let found_broken_chains = fill_blocking(backend, table, relation, rows).await?;
-    if rows == Rows::Trusted && index.unique {
+    if rows == Rows::Trusted && (index.unique || index.is_exclusion()) {
         return Ok(());
     }
     // Any chain that is broken for a valid index was already broken when the index was first built.
@@ -166,6 +166,9 @@ async fn load(
     }
     if let Insertion::Conflict(root) = builder.finish(&backend.xact, &*backend.btree(index)?, &keys.format).await? {
         return Err(duplicated(backend, &table, keys, root).await);
+    }
+    if keys.is_exclusion() && rows == Rows::Unchecked {
+        Box::pin(keys.check_all_rows(backend, &table)).await?;
     }
     Ok(Built { rows: count, entries })
 }

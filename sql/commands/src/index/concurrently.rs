@@ -95,6 +95,9 @@ pub async fn drop(backend: &Rc<Backend>, statement: &ast::DropObjects) -> Result
 pub async fn rebuild(backend: &Rc<Backend>, table: Oid, old: &[Arc<Relation>], toast: Option<[Oid; 2]>) -> Result<()> {
     let mut new = Vec::new();
     for index in old {
+        if index.require_index()?.is_exclusion() {
+            bail!(FEATURE_NOT_SUPPORTED, "concurrent index creation for exclusion constraints is not supported");
+        }
         let twin =
             Index { state: IndexState::Live, clustered: false, usable_after: None, ..index.require_index()?.clone() };
         let twin =
@@ -218,7 +221,9 @@ async fn swap(backend: &Backend, old: &Relation, new: &Relation) -> Result<()> {
     build::edit(backend, new, move |it| (it.state, it.clustered) = (IndexState::Valid, clustered)).await?;
     for constraint in catalog.referrers(from).filter_map(|it| it.as_constraint()) {
         let follow = move |it: &mut Constraint| match &mut it.kind {
-            ConstraintKind::PrimaryKey { index } | ConstraintKind::Unique { index } => *index = to,
+            ConstraintKind::PrimaryKey { index }
+            | ConstraintKind::Unique { index }
+            | ConstraintKind::Exclusion { index } => *index = to,
             ConstraintKind::ForeignKey(key) => key.index = to,
             ConstraintKind::NotNull { .. } | ConstraintKind::Check(_) => {}
         };

@@ -29,7 +29,7 @@ const MAX_COLUMNS: usize = 32;
 /// An index that is yet to be created.
 pub struct Definition {
     pub name: Option<String>,
-    /// The end of the name that it gets if it has none: `idx`, `key` or `pkey`.
+    /// The end of the name that it gets if it has none: `idx`, `key`, `pkey` or `excl`.
     pub label: &'static str,
     pub index: Index,
     /// There is a name for each key, then for each included column.
@@ -67,10 +67,7 @@ pub async fn analyze(
     require_unused(backend, &table, "CREATE INDEX")?;
     create::require_create_beside(backend, &table)?;
     create::require_default_storage(statement.tablespace.as_deref(), None)?;
-    let method = statement.access_method.as_deref().unwrap_or(IndexMethod::BTREE.name);
-    let method = IndexMethod::all()
-        .find(|it| it.name == method && backend.catalog().has_entry(it.oid))
-        .ok_or_else(|| error!(UNDEFINED_OBJECT, "access method \"{method}\" does not exist"))?;
+    let method = method_named(backend, statement.access_method.as_deref())?;
     for (is_wanted, property, feature) in [
         (statement.unique, "can_unique", "unique indexes"),
         (!statement.include.is_empty(), "can_include", "included columns"),
@@ -107,6 +104,18 @@ pub async fn analyze(
     Ok((!skips).then_some((table, definition)))
 }
 
+pub fn method_named(backend: &Backend, name: Option<&str>) -> Result<&'static IndexMethod> {
+    let mut name = name.unwrap_or(IndexMethod::BTREE.name);
+    if name == "rtree" {
+        backend
+            .notice(tuplock_base::Error::notice("substituting access method \"gist\" for obsolete method \"rtree\""));
+        name = IndexMethod::GIST.name;
+    }
+    IndexMethod::all()
+        .find(|it| it.name == name && backend.catalog().has_entry(it.oid))
+        .ok_or_else(|| error!(UNDEFINED_OBJECT, "access method \"{name}\" does not exist"))
+}
+
 pub async fn create_and_build(
     backend: &Rc<Backend>,
     table: &Arc<Relation>,
@@ -120,6 +129,7 @@ pub async fn create_and_build(
 /// Enters an empty index in the catalog, in the state that its definition has.
 pub async fn add(backend: &Backend, table: &Relation, definition: Definition) -> Result<Arc<Relation>> {
     let Definition { name, label, index, mut column_names, options } = definition;
+    index.check_exclusion(&backend.catalog())?;
     crate::table::distribution::require_local_uniqueness(table, &index, label)?;
     if column_names.len() > MAX_COLUMNS {
         bail!(TOO_MANY_COLUMNS, "cannot use more than {MAX_COLUMNS} columns in an index");
@@ -221,6 +231,7 @@ impl Definition {
             predicate: None,
             unique: false,
             nulls_distinct: true,
+            exclusion: Vec::new(),
             state: IndexState::Valid,
             clustered: false,
             usable_after: None,
@@ -240,6 +251,7 @@ impl Definition {
             Some(tuplock_catalog::ConstraintKind::PrimaryKey { .. }) => {
                 crate::table::constraint::require_no_primary_key(backend, table).map(|()| "pkey")?
             }
+            Some(tuplock_catalog::ConstraintKind::Exclusion { .. }) => "excl",
             Some(_) => "key",
             None => "idx",
         };
@@ -247,8 +259,10 @@ impl Definition {
         Ok(Definition { name: None, label, index, column_names, options: model.options.clone() })
     }
 
-    pub fn add_column(&mut self, table: &Relation, column: usize) -> Result<()> {
+    pub fn add_column(&mut self, backend: &Backend, table: &Relation, column: usize) -> Result<()> {
         let (name, expr) = column_key(table, column);
+        // The class may be that of an extension which the database lacks.
+        operator_class(backend, self.index.method, None, expr.ty)?;
         self.add_key(
             name,
             IndexKey {
@@ -276,7 +290,7 @@ impl Definition {
         Ok(())
     }
 
-    fn add_element(&mut self, backend: &Backend, table: &Arc<Relation>, element: &ast::IndexElement) -> Result<()> {
+    pub fn add_element(&mut self, backend: &Backend, table: &Arc<Relation>, element: &ast::IndexElement) -> Result<()> {
         let (name, expr) = match &element.key {
             ast::IndexKey::Column(column) => column_key(table, indexed_column(table, &column.name)?),
             ast::IndexKey::Expr(expr) => {

@@ -181,6 +181,13 @@ impl Reindex<'_> {
                 let name = full_name(backend, &index);
                 let warning = error!(OBJECT_NOT_IN_PREREQUISITE_STATE, "skipping reindex of invalid index \"{name}\"");
                 backend.notice(warning.hint("Use DROP INDEX or REINDEX INDEX.").severity(Severity::Warning));
+            } else if self.has_phases(table) && index.require_index()?.is_exclusion() {
+                let name = full_name(backend, &index);
+                let warning = error!(
+                    FEATURE_NOT_SUPPORTED,
+                    "cannot reindex exclusion constraint index \"{name}\" concurrently, skipping"
+                );
+                backend.notice(warning.severity(Severity::Warning));
             } else {
                 indexes.push(index);
             }

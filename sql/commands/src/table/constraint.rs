@@ -9,9 +9,8 @@ use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::tree::SystemColumn;
 use tuplock_catalog::{ColumnDefault, Constraint, ConstraintKind, Relation, Timing};
 use tuplock_syntax::ast;
-use tuplock_types::IndexMethod;
 
-use super::{column, distribution, foreign_key, partition};
+use super::{column, distribution, exclusion, foreign_key, partition};
 use crate::create;
 use crate::index::{self, Definition};
 
@@ -34,6 +33,10 @@ pub async fn declare(backend: &Backend, table: Oid, written: &ast::Constraint) -
     let (kind, columns, label) = match &written.kind {
         ast::ConstraintKind::PrimaryKey(key) | ast::ConstraintKind::Unique(key) => {
             return add_key(backend, &table, written, key).await;
+        }
+        ast::ConstraintKind::Exclusion(clause) => {
+            let definition = exclusion::define(backend, &table, written.name.clone(), clause)?;
+            return add_with_index(backend, &table, written, &clause.key, definition).await;
         }
         ast::ConstraintKind::NotNull { column } => {
             return add_not_null(backend, &table, written, table.require_column(column)?).await;
@@ -106,29 +109,47 @@ async fn add_key(
     if key.using_index.is_some() {
         return Err(error!(FEATURE_NOT_SUPPORTED, "cannot use an existing index in CREATE TABLE").at(written.at));
     }
-    create::require_default_storage(key.tablespace.as_deref(), None)?;
     let is_primary = matches!(written.kind, ast::ConstraintKind::PrimaryKey(_));
     let mut definition = Definition::new(
         table,
-        IndexMethod::BTREE,
+        exclusion::method_of(key),
         written.name.clone(),
         if is_primary { "pkey" } else { "key" },
         &key.options,
     )?;
     (definition.index.unique, definition.index.nulls_distinct) = (true, !key.nulls_not_distinct);
-    let find = |name: &String| {
-        table
-            .column_named(name)
-            .ok_or_else(|| error!(UNDEFINED_COLUMN, "column \"{name}\" named in key does not exist").at(written.at))
-    };
+    if let Some(period) = key.columns.last().filter(|_| key.without_overlaps) {
+        exclusion::require_period(table, key_column(table, period, written)?).map_err(|error| error.at(written.at))?;
+        definition.index.exclusion = exclusion::temporal_operators(key)?;
+    }
     for (position, name) in key.columns.iter().enumerate() {
         if key.columns[..position].contains(name) {
             let kind = if is_primary { "primary key" } else { "unique" };
             return Err(error!(DUPLICATE_COLUMN, "column \"{name}\" appears twice in {kind} constraint").at(written.at));
         }
-        definition.add_column(table, find(name)?)?;
+        definition.add_column(backend, table, key_column(table, name, written)?)?;
     }
-    key.include.iter().try_for_each(|name| find(name).map(|column| definition.include(table, column)))?;
+    add_with_index(backend, table, written, key, definition).await
+}
+
+fn key_column(table: &Relation, name: &str, written: &ast::Constraint) -> Result<usize> {
+    let missing = || error!(UNDEFINED_COLUMN, "column \"{name}\" named in key does not exist").at(written.at);
+    table.column_named(name).ok_or_else(missing)
+}
+
+/// `definition` has the index's keys, and gets the rest from `key`.
+async fn add_with_index(
+    backend: &Backend,
+    table: &Relation,
+    written: &ast::Constraint,
+    key: &ast::Key,
+    mut definition: Definition,
+) -> Result<Vec<Arc<Constraint>>> {
+    create::require_default_storage(key.tablespace.as_deref(), None)?;
+    for name in &key.include {
+        definition.include(table, key_column(table, name, written)?);
+    }
+    let is_primary = matches!(written.kind, ast::ConstraintKind::PrimaryKey(_));
     if is_primary {
         require_no_primary_key(backend, table)?;
     }
@@ -145,7 +166,7 @@ async fn add_key(
     add_on_index(backend, table, &index, written).await
 }
 
-/// Makes a primary key or unique constraint of an index that exists, under that index's name.
+/// Makes a constraint of an index that exists, under that index's name.
 pub async fn add_on_index(
     backend: &Backend,
     table: &Relation,
@@ -153,7 +174,9 @@ pub async fn add_on_index(
     written: &ast::Constraint,
 ) -> Result<Vec<Arc<Constraint>>> {
     let (mut added, mut kind) = (Vec::new(), ConstraintKind::Unique { index: index.oid });
-    if matches!(written.kind, ast::ConstraintKind::PrimaryKey(_)) {
+    if matches!(written.kind, ast::ConstraintKind::Exclusion(_)) {
+        kind = ConstraintKind::Exclusion { index: index.oid };
+    } else if matches!(written.kind, ast::ConstraintKind::PrimaryKey(_)) {
         kind = ConstraintKind::PrimaryKey { index: index.oid };
         for column in index.as_index().and_then(|it| it.key_columns()).unwrap_or_default() {
             let table = backend.catalog().open(table.oid)?.clone();

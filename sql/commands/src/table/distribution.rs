@@ -154,6 +154,9 @@ fn default_policy(backend: &Backend, relation: &Relation, keys: &[(&str, &Vec<St
 
 /// Each segment checks only its own rows, so rows that could collide must be on one segment. `label` is the index's.
 pub fn require_local_uniqueness(table: &Relation, index: &Index, label: &str) -> Result<()> {
+    if index.is_exclusion() && table.distribution.is_some() {
+        return Err(Error::unsupported("an exclusion constraint with segments"));
+    }
     let Some(distribution) = table.distribution.as_ref().filter(|_| index.unique) else { return Ok(()) };
     let kind = match label {
         "pkey" => "PRIMARY KEY definition",

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use tuplock_backend::Backend;
-use tuplock_base::{Oid, Result, bail, error};
+use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::tree::SystemColumn;
 use tuplock_catalog::{
-    Catalog, ColumnDefault, Constraint, ForeignKey, IndexState, Persistence, Privileges, ReferentialAction, Relation,
-    Timing, locks,
+    Catalog, ColumnDefault, Constraint, ForeignKey, Index, IndexState, Persistence, Privileges, ReferentialAction,
+    Relation, Timing, locks,
 };
 use tuplock_executor::constraints;
 use tuplock_syntax::ast;
@@ -40,7 +40,8 @@ pub async fn resolve(
             table.columns[*stray].name
         );
     }
-    let (index, referenced_columns) = referenced_key(&catalog, &referenced, &written.referenced_columns)?;
+    let (index, referenced_columns) = referenced_key(&catalog, &referenced, written)?;
+    check_period(catalog.open(index)?.require_index()?, written)?;
     catalog.require_on_columns(backend.current_user(), &referenced, Privileges::REFERENCES, &referenced_columns)?;
     if columns.len() != referenced_columns.len() {
         bail!(INVALID_FOREIGN_KEY, "number of referencing and referenced columns for foreign key disagree");
@@ -51,6 +52,7 @@ pub async fn resolve(
         referenced: referenced.oid,
         referenced_columns,
         index,
+        has_period: written.period,
         match_full: written.match_full,
         on_update,
         on_delete,
@@ -99,7 +101,8 @@ fn positions(table: &Relation, names: &[String]) -> Result<Vec<usize>> {
 }
 
 /// The unique index on the named columns, or the primary key's if none are named.
-fn referenced_key(catalog: &Catalog, table: &Relation, names: &[String]) -> Result<(Oid, Vec<usize>)> {
+fn referenced_key(catalog: &Catalog, table: &Relation, written: &ast::ForeignKey) -> Result<(Oid, Vec<usize>)> {
+    let names = &written.referenced_columns;
     let is_deferrable =
         |index: Oid| catalog.constraint_of_index(index).is_some_and(|it| it.timing != Timing::NotDeferrable);
     let name = &table.name;
@@ -116,6 +119,9 @@ fn referenced_key(catalog: &Catalog, table: &Relation, names: &[String]) -> Resu
         };
     }
     let columns = positions(table, names)?;
+    if written.period != written.referenced_period {
+        return Err(one_sided_period(written));
+    }
     if (1..columns.len()).any(|position| columns[..position].contains(&columns[position])) {
         bail!(INVALID_FOREIGN_KEY, "foreign key referenced-columns list must not contain duplicates");
     }
@@ -123,7 +129,12 @@ fn referenced_key(catalog: &Catalog, table: &Relation, names: &[String]) -> Resu
         let same = index
             .key_columns()
             .is_some_and(|own| own.len() == columns.len() && columns.iter().all(|it| own.contains(it)));
-        same && index.unique && index.predicate.is_none() && index.state == IndexState::Valid
+        let ends_in_period =
+            || index.is_temporal() && index.key_columns().is_some_and(|own| own.last() == columns.last());
+        same && (!written.period || ends_in_period())
+            && index.unique
+            && index.predicate.is_none()
+            && index.state == IndexState::Valid
     });
     match fits.map(|(relation, _)| relation.oid).min_by_key(|index| is_deferrable(*index)) {
         Some(index) if is_deferrable(index) => {
@@ -138,6 +149,27 @@ fn referenced_key(catalog: &Catalog, table: &Relation, names: &[String]) -> Resu
             "there is no unique constraint matching given keys for referenced table \"{name}\""
         ),
     }
+}
+
+fn one_sided_period(written: &ast::ForeignKey) -> Error {
+    let (with, without) = if written.period { ("referencing", "referenced") } else { ("referenced", "referencing") };
+    error!(INVALID_FOREIGN_KEY, "foreign key uses PERIOD on the {with} table but not the {without} table")
+}
+
+/// `index` is the referenced one.
+fn check_period(index: &Index, written: &ast::ForeignKey) -> Result<()> {
+    if written.period != index.is_temporal() {
+        if written.referenced_columns.is_empty() {
+            return Err(one_sided_period(written));
+        }
+        bail!(INVALID_FOREIGN_KEY, "foreign key must use PERIOD when referencing a primary key using WITHOUT OVERLAPS");
+    }
+    for (event, action) in [("UPDATE", written.on_update), ("DELETE", written.on_delete)] {
+        if written.period && action != ast::ReferentialAction::NoAction {
+            bail!(FEATURE_NOT_SUPPORTED, "unsupported ON {event} action for foreign key constraint using PERIOD");
+        }
+    }
+    Ok(())
 }
 
 fn check_generated(table: &Relation, key: &ForeignKey) -> Result<()> {
@@ -166,8 +198,13 @@ pub fn check_types(
     for (own, other) in
         key.columns.iter().zip(&key.referenced_columns).map(|(a, b)| (&table.columns[*a], &referenced.columns[*b]))
     {
-        if !constraints::share_operators(own.ty, other.ty) && Cast::find(own.ty, other.ty, Coercion::Implicit).is_none()
-        {
+        // A GiST index has no operators between different types.
+        let shares_operators = if key.has_period {
+            own.ty.base() == other.ty.base()
+        } else {
+            constraints::share_operators(own.ty, other.ty)
+        };
+        if !shares_operators && Cast::find(own.ty, other.ty, Coercion::Implicit).is_none() {
             return Err(error!(DATATYPE_MISMATCH, "foreign key constraint \"{name}\" cannot be implemented").detail(format!(
                 "Key columns \"{}\" of the referencing table and \"{}\" of the referenced table are of incompatible types: {} and {}.",
                 own.name, other.name, own.ty, other.ty

@@ -3,6 +3,7 @@
 pub mod column;
 pub mod constraint;
 pub mod distribution;
+pub mod exclusion;
 pub mod foreign_key;
 pub mod inheritance;
 mod like;
@@ -141,7 +142,7 @@ pub fn in_creation_order(mut constraints: Vec<ast::Constraint>) -> Vec<ast::Cons
         ConstraintKind::Check(_) => 0,
         ConstraintKind::NotNull { .. } if constraint.name.is_some() => 1,
         ConstraintKind::PrimaryKey(_) => 3,
-        ConstraintKind::Unique(_) => 4,
+        ConstraintKind::Unique(_) | ConstraintKind::Exclusion(_) => 4,
         ConstraintKind::ForeignKey(_) => 5,
         _ => 2,
     });

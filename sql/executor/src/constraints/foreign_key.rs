@@ -13,7 +13,7 @@ use tuplock_syntax::quote_identifier;
 use tuplock_types::{Datum, Type};
 
 use crate::prepared::run_internal;
-use crate::table::{Table, describe_key};
+use crate::table::{Table, any_row, describe_key};
 
 /// A foreign key with both its tables.
 struct Link<'a> {
@@ -88,6 +88,9 @@ pub async fn act(backend: &Rc<Backend>, constraint: &Constraint, old: &[Datum], 
 /// Checks all rows of a table with one query. It locks none: the caller's table locks keep them from changing.
 pub async fn validate(backend: &Rc<Backend>, constraint: &Constraint) -> Result<()> {
     let link = Link::new(backend, constraint)?;
+    if link.key.has_period {
+        return validate_each_row(&link).await;
+    }
     let (child, parent) = (link.name_of(&link.child), link.name_of(&link.parent));
     let own: Vec<String> = link.key.columns.iter().map(|it| format!("fk.{}", quoted(&link.child, *it))).collect();
     let referenced: Vec<String> =
@@ -107,6 +110,20 @@ pub async fn validate(backend: &Rc<Backend>, constraint: &Constraint) -> Result<
     let Some(values) = &row else { return Ok(()) };
     link.check_nulls(values)?;
     Err(link.not_present(values))
+}
+
+/// No join can tell whether a period is covered, so each row is checked as a new one would be.
+async fn validate_each_row(link: &Link<'_>) -> Result<()> {
+    let check = async |row: &[Datum]| {
+        let values: Vec<Datum> = link.key.columns.iter().map(|it| row[*it].clone()).collect();
+        link.check_nulls(&values)?;
+        if values.iter().any(Datum::is_null) || link.parent_has(link.child_parameters(&values), Backend::view).await? {
+            return Ok(false);
+        }
+        Err(link.not_present(&values))
+    };
+    // The partitions are checked for their own constraints.
+    if link.child.has_heap() { any_row(link.backend, &link.child, check).await.map(drop) } else { Ok(()) }
 }
 
 /// Fails if any row refers to a partition that is to be detached. `constraint` is the key's child for that partition.
@@ -167,6 +184,9 @@ impl<'a> Link<'a> {
     fn equality(&self, position: usize, parent: &str, child: &str) -> String {
         let own = self.child.columns[self.key.columns[position]].ty;
         let referenced = self.parent.columns[self.key.referenced_columns[position]].ty;
+        if self.key.has_period && position + 1 == self.key.columns.len() {
+            return format!("{parent} OPERATOR(pg_catalog.&&) {child}");
+        }
         let schema =
             self.catalog.schema_of_entry(referenced.base().oid()).filter(|_| referenced.base().element().is_none());
         let schema = quote_identifier(schema.map_or("pg_catalog", |it| self.catalog.name_of(it)));
@@ -196,14 +216,30 @@ impl<'a> Link<'a> {
         terms.collect::<Vec<_>>().join(" AND ")
     }
 
-    async fn parent_has(&self, parameters: Vec<(Type, Datum)>, view: fn(&Backend) -> Result<ReadView>) -> Result<bool> {
+    fn parent_condition(&self) -> String {
         let terms = self
             .key
             .referenced_columns
             .iter()
             .enumerate()
             .map(|(n, it)| self.equality(n, &quoted(&self.parent, *it), &format!("${}", n + 1)));
-        self.finds(&self.parent, terms.collect::<Vec<_>>().join(" AND "), parameters, view).await
+        terms.collect::<Vec<_>>().join(" AND ")
+    }
+
+    /// Locks the referenced rows that overlap the key in the parameters, and yields their periods as `r`.
+    fn parent_periods(&self) -> String {
+        let period = quoted(&self.parent, self.key.referenced_columns[self.key.columns.len() - 1]);
+        let (parent, condition) = (self.name_of(&self.parent), self.parent_condition());
+        format!("(SELECT {period} AS r FROM {parent} x WHERE {condition} FOR KEY SHARE OF x) x1")
+    }
+
+    async fn parent_has(&self, parameters: Vec<(Type, Datum)>, view: fn(&Backend) -> Result<ReadView>) -> Result<bool> {
+        if !self.key.has_period {
+            return self.finds(&self.parent, self.parent_condition(), parameters, view).await;
+        }
+        let (periods, last) = (self.parent_periods(), parameters.len());
+        let text = format!("SELECT 1 FROM {periods} HAVING ${last} OPERATOR(pg_catalog.<@) pg_catalog.range_agg(x1.r)");
+        Ok(run_internal(self.backend, self.parent.owner, &text, parameters, view).await?.is_some())
     }
 
     async fn finds(
@@ -225,11 +261,22 @@ impl<'a> Link<'a> {
 
     /// Fails if a row still refers to a key that is gone.
     async fn restrict(&self, old: &[Datum], action: ReferentialAction) -> Result<()> {
-        // With NO ACTION it is enough that some row has the key now.
-        if action == ReferentialAction::NoAction && self.parent_has(self.parent_parameters(old), newest_rows).await? {
+        let mut condition = self.child_condition(0);
+        if self.key.has_period {
+            // It is enough that other rows now cover the part of each referencing period that was lost.
+            let (period, last, periods) =
+                (quoted(&self.child, self.key.columns[old.len() - 1]), old.len(), self.parent_periods());
+            condition += &format!(
+                " AND NOT coalesce(({period} OPERATOR(pg_catalog.*) ${last}) OPERATOR(pg_catalog.<@) \
+                 (SELECT pg_catalog.range_agg(r) FROM {periods}), false)"
+            );
+        } else if action == ReferentialAction::NoAction
+            && self.parent_has(self.parent_parameters(old), newest_rows).await?
+        {
+            // With NO ACTION it is enough that some row has the key now.
             return Ok(());
         }
-        if !self.finds(&self.child, self.child_condition(0), self.parent_parameters(old), newest_rows).await? {
+        if !self.finds(&self.child, condition, self.parent_parameters(old), newest_rows).await? {
             return Ok(());
         }
         let (code, what, still) = match action {

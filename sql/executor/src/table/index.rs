@@ -11,6 +11,7 @@ use tuplock_lockmgr::ObservedKey;
 use tuplock_storage::{Insertion, NewKey, UniqueCheck, Visibility};
 use tuplock_types::{Datum, index_entry_size};
 
+use super::exclusion::Test;
 use super::key_format::MAX_ENTRY;
 use super::{KeyFormat, Table, describe_key};
 use crate::exec::RowExpressions;
@@ -21,7 +22,8 @@ const MAX_INDEX_TUPLE: usize = 8191;
 /// An index, ready to compute keys.
 pub struct IndexKeys {
     pub relation: Arc<Relation>,
-    index: Index,
+    pub(super) index: Index,
+    pub(super) exclusion: Vec<Test>,
     pub format: KeyFormat,
     /// The keys, then the predicate. Absent if the index has only plain columns.
     expressions: Option<RowExpressions>,
@@ -51,7 +53,8 @@ impl IndexKeys {
         let table = catalog.open(index.table)?;
         let compile = || RowExpressions::new(backend, sort_keys::on_rows(&catalog, table, exprs.collect())?);
         let (expressions, format) = ((!is_plain).then(compile).transpose()?, KeyFormat::new(&catalog, relation)?);
-        Ok(IndexKeys { relation: relation.clone(), index: index.clone(), format, expressions })
+        let exclusion = Test::of_index(&catalog, table, index)?;
+        Ok(IndexKeys { relation: relation.clone(), index: index.clone(), exclusion, format, expressions })
     }
 
     /// Prepares a build. It calls the functions in a predicate that read no row, even if there are no rows.
@@ -82,13 +85,26 @@ impl IndexKeys {
         }
     }
 
+    pub(super) async fn values(&self, backend: &Rc<Backend>, row: &[Datum]) -> Result<Vec<Datum>> {
+        let mut values = Vec::new();
+        for position in 0..self.index.keys.len() {
+            values.push(self.value(backend, position, row).await?);
+        }
+        Ok(values)
+    }
+
+    /// Whether the row passes the predicate of a partial index.
+    pub(super) async fn covers(&self, backend: &Rc<Backend>, row: &[Datum]) -> Result<bool> {
+        Ok(self.index.predicate.is_none() || self.value(backend, self.index.keys.len(), row).await?.is_true())
+    }
+
     /// There is no key for a row that a partial index leaves out, or if the index has no entries.
     pub async fn key(&self, backend: &Rc<Backend>, row: &[Datum]) -> Result<Option<Key>> {
         let Index { method, keys, predicate, unique, nulls_distinct, .. } = &self.index;
         if predicate.is_some() && !self.value(backend, keys.len(), row).await?.is_true() {
             return Ok(None);
         }
-        let mut key = Key { bytes: Vec::with_capacity(16), is_unique: *unique, size: 0 };
+        let mut key = Key { bytes: Vec::with_capacity(16), is_unique: *unique && !self.is_exclusion(), size: 0 };
         let mut computed = Vec::new();
         for (position, part) in keys.iter().enumerate() {
             let value = match part.expr.as_row_column() {
@@ -139,7 +155,8 @@ impl IndexKeys {
     }
 
     /// Tells `note` a row's key, as far as that needs no expression to be computed.
-    pub fn observe(&self, row: &[Datum], note: impl FnOnce(ObservedKey<'_>)) {
+    pub fn observe(&self, row: &[Datum], note: impl Fn(ObservedKey<'_>)) {
+        self.observe_group(row, &note);
         let Index { table, method, keys, unique, .. } = &self.index;
         if !method.has_entries {
             return;
@@ -158,10 +175,7 @@ impl IndexKeys {
 
     /// `Key (a, lower(b))=(1, x)`, if the user may see it.
     pub async fn describe(&self, backend: &Rc<Backend>, table: &Relation, row: &[Datum]) -> Result<Option<String>> {
-        let mut values = Vec::new();
-        for position in 0..self.index.keys.len() {
-            values.push(self.value(backend, position, row).await?);
-        }
+        let values = self.values(backend, row).await?;
         let parts = self
             .index
             .keys
@@ -180,7 +194,7 @@ impl IndexKeys {
     }
 }
 
-/// The check of a deferrable unique constraint, for a row whose entry had a rival when it was made.
+/// The check of a deferrable unique or exclusion constraint, for a row whose entry had a rival when it was made.
 pub async fn recheck_unique(backend: &Rc<Backend>, constraint: &Constraint, root: Tid) -> Result<()> {
     let catalog = backend.catalog();
     let Some(index) = constraint.index() else { return Ok(()) };
@@ -192,6 +206,9 @@ pub async fn recheck_unique(backend: &Rc<Backend>, constraint: &Constraint, root
         return Ok(());
     };
     let row = table.decode(row).values;
+    if keys.is_exclusion() {
+        return keys.require_no_conflict((backend, &table), &row, root).await;
+    }
     let Some(key) = keys.key(backend, &row).await? else { return Ok(()) };
     let (btree, heap) = (backend.btree(&keys.relation)?, (&*table.heap, table.facts()));
     match btree.insert(&backend.xact, &keys.format, heap, key.to_add(), root, UniqueCheck::Recheck).await? {

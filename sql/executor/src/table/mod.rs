@@ -3,6 +3,7 @@
 //! [`Table`] reads and locks rows. [`Writer`] is the one path by which a statement changes them.
 
 mod describe;
+mod exclusion;
 mod index;
 mod key_format;
 pub mod loader;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, Tid, bail, error};
+use tuplock_catalog::exclusion::operator_between;
 use tuplock_catalog::key_triggers::KeyEvent;
 use tuplock_catalog::{Constraint, ConstraintKind, ForeignKey, Metric, locks};
 use tuplock_lockmgr as lockmgr;
@@ -15,7 +16,8 @@ use tuplock_storage::{
 use tuplock_syntax::ast::TriggerEvent;
 use tuplock_types::{Datum, row, stored_tuple};
 
-use super::{Latest, RowVersion, Table, WritePlan, serialization_failure};
+use super::exclusion::{OnUndecided, Test};
+use super::{IndexKeys, Latest, RowVersion, Table, WritePlan, serialization_failure};
 use crate::constraints::{CheckKind, QueuedEvent};
 use crate::partition::{self, PartitionCheck};
 use crate::trigger::Transitions;
@@ -173,7 +175,22 @@ impl<'a> Writer<'a> {
 
     /// The live row that has the same key in one of these indexes, once that is certain.
     pub(crate) async fn find_conflict(&self, row: &[Datum], arbiters: &[Oid]) -> Result<Option<Tid>> {
-        for ((keys, _), btree) in self.plan.indexes.iter().zip(self.btrees().await?.iter()) {
+        for ((keys, deferrable), btree) in self.plan.indexes.iter().zip(self.btrees().await?.iter()) {
+            // PostgreSQL objects only once it gets to such an index, and not if an earlier one has a conflict.
+            if deferrable.is_some() && arbiters.contains(&keys.relation.oid) {
+                let (catalog, table) = (self.backend.catalog(), &self.plan.relation);
+                let error = error!(
+                    OBJECT_NOT_IN_PREREQUISITE_STATE,
+                    "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters"
+                );
+                return Err(error.table(catalog.name_of(table.schema), &table.name).constraint(&keys.relation.name));
+            }
+            if keys.is_exclusion() && arbiters.contains(&keys.relation.oid) {
+                match Box::pin(keys.find_excluded((self.backend, &self.table), row, None, OnUndecided::Wait)).await? {
+                    Some(conflict) => return Ok(Some(conflict.tid)),
+                    None => continue,
+                }
+            }
             // PostgreSQL computes the key of the row that it finds, which shows if a user's function does that.
             let inspect = async |tid| match keys.calls_functions() {
                 true => Box::pin(keys.key(self.backend, &self.table.fetch(tid)?.values)).await.map(drop),
@@ -363,6 +380,10 @@ impl<'a> Writer<'a> {
         for ((keys, deferrable), btree) in self.plan.indexes.iter().zip(self.btrees().await?.iter()) {
             let Some(key) = keys.key(self.backend, row).await? else {
                 btree.leave_out(&self.backend.xact, tid);
+                if keys.is_exclusion() {
+                    let check = self.check_exclusion((keys, deferrable), (tid, row), arbiters, &mut doubtful);
+                    has_rival |= Box::pin(check).await?;
+                }
                 continue;
             };
             keys.require_room(self.backend, &self.plan.relation, &key, tid)?;
@@ -382,8 +403,34 @@ impl<'a> Writer<'a> {
                     return Err(Box::pin(keys.duplicate(self.backend, &self.plan.relation, row)).await);
                 }
             }
+            if keys.is_exclusion() {
+                has_rival |=
+                    Box::pin(self.check_exclusion((keys, deferrable), (tid, row), arbiters, &mut doubtful)).await?;
+            }
         }
         Ok((!has_rival).then_some(doubtful))
+    }
+
+    /// Returns whether the index is an arbiter in which the row has a rival.
+    async fn check_exclusion(
+        &self,
+        (keys, deferrable): (&IndexKeys, &Option<Arc<Constraint>>),
+        (tid, row): (Tid, &[Datum]),
+        arbiters: &[Oid],
+        doubtful: &mut Vec<Arc<Constraint>>,
+    ) -> Result<bool> {
+        let place = (self.backend, &self.table);
+        match deferrable {
+            _ if arbiters.contains(&keys.relation.oid) => {
+                return Ok(keys.find_excluded(place, row, Some(tid), OnUndecided::Speculate).await?.is_some());
+            }
+            Some(constraint) => {
+                let conflict = keys.find_excluded(place, row, Some(tid), OnUndecided::Report).await?;
+                doubtful.extend(conflict.map(|_| constraint.clone()));
+            }
+            None => keys.require_no_conflict(place, row, tid).await?,
+        }
+        Ok(false)
     }
 
     async fn queue(
@@ -443,12 +490,22 @@ impl<'a> Writer<'a> {
             let is_own = old.header.is_some_and(|header| self.backend.xact.is_ours(header.xmin));
             if nulls == values.len()
                 || nulls > 0 && !key.match_full
-                || !is_own && values == pick(&old.values, &key.columns)
+                || !is_own && self.is_implied_by(key, &values, &pick(&old.values, &key.columns))
             {
                 return None;
             }
         }
         Some(CheckKind::Referencing { tid, key: values })
+    }
+
+    /// Whether a new foreign key must be valid if the old one was. A period may have shrunk.
+    fn is_implied_by(&self, key: &ForeignKey, new: &[Datum], old: &[Datum]) -> bool {
+        let last = new.len() - 1;
+        let has_shrunk = || {
+            let within = operator_between(&self.backend.catalog(), "<@", self.plan.types[key.columns[last]])?;
+            Test::new(&within, Default::default()).holds(self.backend, &new[last], &old[last])
+        };
+        new == old || key.has_period && new[..last] == old[..last] && has_shrunk().unwrap_or(false)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Result, Xid, bail};
+use tuplock_executor::active::ActiveQueries;
 use tuplock_storage::XidStatus;
 use tuplock_types::Datum;
 
@@ -22,6 +23,8 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "txid_current_if_assigned"() -> INT8 .stable() = |backend, _| backend.xact.top_xid().map(|xid| xid.0 as i64);
     "pg_current_xact_id"() -> XID8 .stable() = |backend, _| Datum::Unsigned(backend.xact.assign_top_xid()?.0);
     "pg_current_xact_id_if_assigned"() -> XID8 .stable() = |backend, _| backend.xact.top_xid().map(|xid| Datum::Unsigned(xid.0));
+    "txid_current_snapshot"() -> TXID_SNAPSHOT .stable() = |backend, _| current_snapshot(backend)?;
+    "pg_current_snapshot"() -> PG_SNAPSHOT .stable() = |backend, _| current_snapshot(backend)?;
     "txid_status"(INT8) -> TEXT = |backend, args| status(backend, Xid(args[0].as_int() as u64))?;
     "pg_xact_status"(XID8) -> TEXT = |backend, args| status(backend, Xid(args[0].as_unsigned()))?;
     "age"(XID) -> INT4 .stable() = |backend, args| {
@@ -29,6 +32,19 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     };
     "mxid_age"(XID) -> INT4 .stable() = |backend, args| age(backend.xact.node().counters().next_multixact.0, &args[0], 1);
 };
+
+/// The statement's snapshot. It lists neither subtransactions nor the session's own transaction.
+fn current_snapshot(backend: &Backend) -> Result<String> {
+    let snapshot = match ActiveQueries::of(backend).snapshot() {
+        Some(snapshot) => snapshot,
+        None => backend.view()?.snapshot,
+    };
+    let xact = &backend.xact;
+    let is_listed =
+        |xid: &&Xid| !xact.is_ours(**xid) && xact.node().running_top_of(**xid).is_none_or(|top| top == **xid);
+    let running: Vec<String> = snapshot.running().iter().filter(is_listed).map(|xid| xid.0.to_string()).collect();
+    Ok(format!("{}:{}:{}", snapshot.xmin().0, snapshot.xmax().0, running.join(",")))
+}
 
 fn status(backend: &Backend, xid: Xid) -> Result<Option<&'static str>> {
     if xid.0 < FIRST_NORMAL_XID as u64 {

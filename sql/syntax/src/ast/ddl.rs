@@ -184,6 +184,7 @@ pub enum ConstraintKind {
     Check(Expr),
     PrimaryKey(Key),
     Unique(Key),
+    Exclusion(Box<Exclusion>),
     ForeignKey(Box<ForeignKey>),
     /// This kind and those below it appear only on a column.
     Null,
@@ -199,6 +200,8 @@ pub enum ConstraintKind {
 pub struct Key {
     /// The list is empty with `using_index`.
     pub columns: Vec<String>,
+    /// This follows the last column.
+    pub without_overlaps: bool,
     pub include: Vec<String>,
     pub nulls_not_distinct: bool,
     pub options: Vec<NamedOption>,
@@ -207,11 +210,23 @@ pub struct Key {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+pub struct Exclusion {
+    pub access_method: Option<String>,
+    pub elements: Vec<(IndexElement, super::Operator)>,
+    /// The clauses that it shares with a key. It lists no columns.
+    pub key: Key,
+    pub predicate: Option<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct ForeignKey {
     pub columns: Vec<String>,
     pub table: QualifiedName,
     /// An empty list stands for the primary key.
     pub referenced_columns: Vec<String>,
+    /// Whether `PERIOD` comes before the last column of each list.
+    pub period: bool,
+    pub referenced_period: bool,
     pub match_full: bool,
     pub on_update: ReferentialAction,
     pub on_delete: ReferentialAction,

@@ -70,7 +70,7 @@ fn allows(kind: &ConstraintKind, attribute: Attribute) -> bool {
     use ConstraintKind::*;
     match attribute {
         Attribute::Deferrable(_) | Attribute::InitiallyDeferred(_) => {
-            matches!(kind, PrimaryKey(_) | Unique(_) | ForeignKey(_))
+            matches!(kind, PrimaryKey(_) | Unique(_) | Exclusion(_) | ForeignKey(_))
         }
         Attribute::Enforced(_) => matches!(kind, Check(_) | ForeignKey(_)),
         Attribute::NotValid => matches!(kind, Check(_) | ForeignKey(_) | NotNull { .. }),
@@ -115,7 +115,6 @@ pub fn at_table_constraint(p: &Parser) -> bool {
 pub fn table_constraint(p: &mut Parser) -> Result<Constraint> {
     let at = p.position();
     let name = p.after(&[CONSTRAINT], name)?;
-    p.refuse(&[(&[EXCLUDE], "exclusion constraints")])?;
     let (title, kind) = if p.eat(CHECK) {
         ("CHECK", ConstraintKind::Check(p.parenthesized(expr)?))
     } else if p.eat_all(&[NOT, NULL]) {
@@ -124,9 +123,11 @@ pub fn table_constraint(p: &mut Parser) -> Result<Constraint> {
         ("PRIMARY KEY", ConstraintKind::PrimaryKey(table_key(p)?))
     } else if p.eat(UNIQUE) {
         ("UNIQUE", ConstraintKind::Unique(table_unique_key(p)?))
+    } else if p.eat(EXCLUDE) {
+        ("EXCLUDE", ConstraintKind::Exclusion(Box::new(exclusion(p)?)))
     } else {
         p.expect_all(&[FOREIGN, KEY])?;
-        let columns = p.parenthesized_list(referencing_column)?;
+        let columns = p.parenthesized(columns_and_period)?;
         ("FOREIGN KEY", references(p, columns)?)
     };
     let attributes_at = p.position();
@@ -184,8 +185,26 @@ fn table_key(p: &mut Parser) -> Result<Key> {
     }
     p.expect(b'(')?;
     let columns = p.list(name)?;
-    p.refuse(&[(&[WITHOUT, OVERLAPS], "WITHOUT OVERLAPS")])?;
+    let without_overlaps = p.eat_all(&[WITHOUT, OVERLAPS]);
     p.expect(b')')?;
+    Ok(Key { without_overlaps, ..key_clauses(p, columns)? })
+}
+
+fn exclusion(p: &mut Parser) -> Result<Exclusion> {
+    let element = |p: &mut Parser| {
+        let element = index::index_element(p)?;
+        p.expect(WITH)?;
+        Ok((element, if p.at(OPERATOR) { operator::operator(p)? } else { operator::qualified_symbol(p)? }))
+    };
+    Ok(Exclusion {
+        access_method: p.after(&[USING], name)?,
+        elements: p.parenthesized_list(element)?,
+        key: key_clauses(p, Vec::new())?,
+        predicate: p.after(&[WHERE], |p| p.parenthesized(expr))?,
+    })
+}
+
+fn key_clauses(p: &mut Parser, columns: Vec<String>) -> Result<Key> {
     let include = p.after(&[INCLUDE], |p| p.parenthesized_list(name))?.unwrap_or_default();
     Ok(Key { include, ..key_storage(p, columns)? })
 }
@@ -195,13 +214,21 @@ fn key_storage(p: &mut Parser, columns: Vec<String>) -> Result<Key> {
     Ok(Key { columns, options, tablespace: p.after(&[USING, INDEX, TABLESPACE], name)?, ..Key::default() })
 }
 
-fn referencing_column(p: &mut Parser) -> Result<String> {
-    if p.at(PERIOD) && is_name(p.peek_ahead(1)) { p.unsupported("PERIOD in foreign keys") } else { name(p) }
+/// Also returns whether `PERIOD` comes before the last column.
+fn columns_and_period(p: &mut Parser) -> Result<(Vec<String>, bool)> {
+    let (mut columns, mut period) = (vec![name(p)?], false);
+    while !period && p.eat(b',') {
+        period = is_name(p.peek_ahead(1)) && p.eat(PERIOD);
+        columns.push(name(p)?);
+    }
+    Ok((columns, period))
 }
 
-fn references(p: &mut Parser, columns: Vec<String>) -> Result<ConstraintKind> {
+fn references(p: &mut Parser, (columns, period): (Vec<String>, bool)) -> Result<ConstraintKind> {
     p.expect(REFERENCES)?;
-    let (table, referenced_columns) = (qualified_name(p)?, p.optional_list(referencing_column)?);
+    let table = qualified_name(p)?;
+    let (referenced_columns, referenced_period) =
+        if p.at(b'(') { p.parenthesized(columns_and_period)? } else { Default::default() };
     let at = p.position();
     if p.eat_all(&[MATCH, PARTIAL]) {
         return Err(error!(FEATURE_NOT_SUPPORTED, "MATCH PARTIAL not yet implemented").at(at));
@@ -226,7 +253,17 @@ fn references(p: &mut Parser, columns: Vec<String>) -> Result<ConstraintKind> {
     }
     let on_update = on_update.unwrap_or(ReferentialAction::NoAction);
     let (on_delete, delete_set_columns) = on_delete.unwrap_or((ReferentialAction::NoAction, Vec::new()));
-    let key = ForeignKey { columns, table, referenced_columns, match_full, on_update, on_delete, delete_set_columns };
+    let key = ForeignKey {
+        columns,
+        table,
+        referenced_columns,
+        period,
+        referenced_period,
+        match_full,
+        on_update,
+        on_delete,
+        delete_set_columns,
+    };
     Ok(ConstraintKind::ForeignKey(Box::new(key)))
 }
 
@@ -312,7 +349,7 @@ fn column_constraint(p: &mut Parser, column: &str) -> Result<ConstraintKind> {
     } else if p.eat(GENERATED) {
         generated(p)?
     } else {
-        references(p, vec![column.into()])?
+        references(p, (vec![column.into()], false))?
     })
 }
 

@@ -167,16 +167,18 @@ pub fn operator(p: &mut Parser) -> Result<Operator> {
     if !p.eat(OPERATOR) {
         return symbol(p);
     }
-    p.parenthesized(|p| {
-        let mut schema = None;
-        while let Some(part) = optional_name(p) {
-            if schema.replace(part.into()).is_some() {
-                return p.unsupported("a database name before an operator");
-            }
-            p.expect(b'.')?;
+    p.parenthesized(qualified_symbol)
+}
+
+pub fn qualified_symbol(p: &mut Parser) -> Result<Operator> {
+    let mut schema = None;
+    while let Some(part) = optional_name(p) {
+        if schema.replace(part.into()).is_some() {
+            return p.unsupported("a database name before an operator");
         }
-        Ok(Operator { schema, ..symbol(p)? })
-    })
+        p.expect(b'.')?;
+    }
+    Ok(Operator { schema, ..symbol(p)? })
 }
 
 fn symbol(p: &mut Parser) -> Result<Operator> {

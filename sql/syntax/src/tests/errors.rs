@@ -41,7 +41,6 @@ fn rules_beyond_the_grammar_have_their_own_messages() {
 fn valid_text_that_the_tree_cannot_hold_is_refused_by_name() {
     for (text, what) in [
         ("CREATE OR REPLACE ‸TRANSFORM FOR int LANGUAGE l (FROM SQL WITH FUNCTION f)", "CREATE TRANSFORM"),
-        ("CREATE TABLE t (‸EXCLUDE (a WITH =))", "exclusion constraints"),
         ("SELECT ‸xmlroot(a, VERSION NO VALUE)", "XMLROOT()"),
     ] {
         assert_error(text, "0A000", &format!("tuplock does not support {what}"));

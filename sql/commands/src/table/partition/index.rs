@@ -22,13 +22,20 @@ pub enum Fill {
 }
 
 pub fn require_key_in(table: &Relation, index: &Index, is_primary: bool) -> Result<()> {
-    let kind = if is_primary { "PRIMARY KEY" } else { "UNIQUE" };
-    let Some(partition_key) = table.partition_key().filter(|_| index.unique) else { return Ok(()) };
+    let kind = match index.unique {
+        true if is_primary => "PRIMARY KEY",
+        true => "UNIQUE",
+        false => "EXCLUDE",
+    };
+    let Some(partition_key) = table.partition_key().filter(|_| index.unique || index.is_exclusion()) else {
+        return Ok(());
+    };
     for (position, key) in partition_key.keys.iter().enumerate() {
         let Some(column) = key.as_row_column() else {
             return Err(error!(FEATURE_NOT_SUPPORTED, "unsupported {kind} constraint with partition key definition")
                 .detail(format!("{kind} constraints cannot be used when partition keys include expressions.")));
         };
+        table::exclusion::require_equality_on(table, index, column)?;
         let own = table.columns[column].collation();
         let is_collated_alike =
             |it: &IndexKey| it.collation.unwrap_or(own) == partition_key.collation(position).unwrap_or(own);
@@ -118,7 +125,7 @@ fn is_alike(catalog: &Catalog, parent: &Index, own: &Index) -> Result<bool> {
         };
         index.keys.iter().map(|it| (it.expr.clone(), it.operator_class, collation(it))).collect::<Vec<_>>()
     };
-    Ok((wanted.method, keys(&wanted)) == (own.method, keys(own))
+    Ok((wanted.method, keys(&wanted), &wanted.exclusion) == (own.method, keys(own), &own.exclusion)
         && (&wanted.included, &wanted.predicate, wanted.unique, wanted.nulls_distinct)
             == (&own.included, &own.predicate, own.unique, own.nulls_distinct))
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use tuplock_base::Oid;
+use tuplock_base::{Oid, Result};
 use tuplock_catalog::parts::{part_number, part_oid};
 use tuplock_catalog::tree::Expr;
-use tuplock_catalog::{Catalog, Constraint, ConstraintKind, Object, ReferentialAction, Timing};
-use tuplock_types::Array;
+use tuplock_catalog::{Catalog, Constraint, ConstraintKind, Index, Object, ReferentialAction, Timing};
+use tuplock_types::{Array, Type, oids};
 
 use super::definitions::Tree;
-use super::values::{column_numbers, letter};
+use super::values::{column_number, column_numbers, letter};
 
 relation! { PG_CONSTRAINT = table pg_constraint 2606, |search, catalog|
     for (ref it, key) in search.objects().filter_map(|it| Some((shown(it)?, it.as_constraint().and_then(|it| it.as_foreign_key())))) => {
@@ -25,12 +25,14 @@ relation! { PG_CONSTRAINT = table pg_constraint 2606, |search, catalog|
         confmatchtype: CHAR = letter(key.map_or(' ', |key| if key.match_full { 'f' } else { 's' })),
         conislocal: BOOL = !it.only_inherited, coninhcount: INT2 = super::values::count(catalog.constraint_inheritances(it)),
         connoinherit: BOOL = it.no_inherit || !matches!(kind(it), 'n' | 'c') && it.parent.is_none(),
-        conperiod: BOOL = false, conkey: INT2_ARRAY = columns(catalog, it),
+        conperiod: BOOL = key.is_some_and(|key| key.has_period) || index_of(catalog, it).is_some_and(Index::is_temporal),
+        conkey: INT2_ARRAY = columns(catalog, it),
         confkey: INT2_ARRAY = key.map(|key| column_numbers(&key.referenced_columns)),
         conpfeqop: OID_ARRAY, conppeqop: OID_ARRAY, conffeqop: OID_ARRAY,
         confdelsetcols: INT2_ARRAY =
             key.filter(|key| key.set_on_delete != key.columns).map(|key| column_numbers(&key.set_on_delete)),
-        conexclop: OID_ARRAY, conbin: PG_NODE_TREE = (kind(it) == 'c').then(|| Tree::Check(it.oid).to_string()),
+        conexclop: OID_ARRAY = exclusion_operators(catalog, it)?,
+        conbin: PG_NODE_TREE = (kind(it) == 'c').then(|| Tree::Check(it.oid).to_string()),
     }
 }
 
@@ -64,6 +66,7 @@ fn kind(constraint: &Constraint) -> char {
         ConstraintKind::Check(_) => 'c',
         ConstraintKind::PrimaryKey { .. } => 'p',
         ConstraintKind::Unique { .. } => 'u',
+        ConstraintKind::Exclusion { .. } => 'x',
         ConstraintKind::ForeignKey(_) => 'f',
     }
 }
@@ -78,11 +81,27 @@ fn action(action: ReferentialAction) -> char {
     }
 }
 
-/// Lists each column of a constraint once, without the `INCLUDE` columns of a key.
+fn index_of<'a>(catalog: &'a Catalog, constraint: &Constraint) -> Option<&'a Index> {
+    catalog.relation(constraint.index()?)?.as_index()
+}
+
+fn exclusion_operators(catalog: &Catalog, constraint: &Constraint) -> Result<Option<Array>> {
+    let Some(index) = index_of(catalog, constraint).filter(|it| it.is_exclusion()) else { return Ok(None) };
+    let operators = index.exclusion_operators(catalog)?;
+    let oids = operators.iter().map(|it| oids::operator(&it.candidate.signature).unwrap_or(Oid::INVALID));
+    Ok(Some(Array::new(Type::OID, oids)))
+}
+
+/// Lists the keys of a constraint's index, with 0 for an expression, or else each of its columns once.
 fn columns(catalog: &Catalog, constraint: &Constraint) -> Option<Array> {
-    let keys = constraint.index().and_then(|index| catalog.relation(index)?.as_index()?.key_columns());
+    if let Some(index) = index_of(catalog, constraint) {
+        return Some(Array::new(
+            Type::INT2,
+            index.keys.iter().map(|it| it.expr.as_row_column().map_or(0, column_number)),
+        ));
+    }
     let mut columns = Vec::new();
-    for column in keys.unwrap_or_else(|| catalog.columns_of(constraint)) {
+    for column in catalog.columns_of(constraint) {
         if !columns.contains(&column) {
             columns.push(column);
         }

@@ -87,7 +87,7 @@ relation! { PG_INDEX = table pg_index 2610, |search, catalog|
         indnatts: INT2 = count(index.keys.len() + index.included.len()), indnkeyatts: INT2 = count(index.keys.len()),
         indisunique: BOOL = index.unique, indnullsnotdistinct: BOOL = !index.nulls_distinct,
         indisprimary: BOOL = relation.is_toast() || catalog.primary_key(index.table).is_some_and(|(oid, _)| oid == relation.oid),
-        indisexclusion: BOOL = false,
+        indisexclusion: BOOL = index.is_exclusion(),
         indimmediate: BOOL =
             catalog.constraint_of_index(relation.oid).is_none_or(|it| it.timing == Timing::NotDeferrable),
         indisclustered: BOOL = index.clustered, indisvalid: BOOL = index.state == IndexState::Valid,

@@ -110,14 +110,19 @@ fn constraints<'a>(
     privileges: Privileges,
 ) -> impl Iterator<Item = (&'a Relation, &'a Constraint)> {
     let tables = accessible(search, "rp", privileges);
-    tables.flat_map(|table| search.catalog.constraints(table.oid).map(move |it| (&**table, &**it)))
+    tables.flat_map(|table| search.catalog.constraints(table.oid).filter(is_standard).map(move |it| (&**table, &**it)))
+}
+
+/// The standard knows no exclusion constraints.
+fn is_standard(constraint: &&Arc<Constraint>) -> bool {
+    !matches!(constraint.kind, ConstraintKind::Exclusion { .. })
 }
 
 /// Lists each table with the table and constraint that use it. A foreign key uses the table that it references.
 fn uses<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Relation, &'a Arc<Relation>, &'a Constraint)> {
     let catalog = &search.catalog;
     owned(search, "rp").flat_map(move |table| {
-        let own = catalog.constraints(table.oid).filter(|it| it.as_foreign_key().is_none());
+        let own = catalog.constraints(table.oid).filter(is_standard).filter(|it| it.as_foreign_key().is_none());
         let all = own.chain(catalog.foreign_keys_to(table.oid).map(|it| it.0));
         all.filter_map(move |it| Some((&**table, catalog.relation(it.table)?, &**it)))
     })
