@@ -275,6 +275,7 @@ fn duplicate(object: &Object, other: &Object) -> Error {
                 object.as_auxiliary().into_iter().flat_map(|it| it.types()).map(|it| it.oid()).collect();
             let (left, right) =
                 (types.iter().rev().nth(1).unwrap_or(&Oid::INVALID), types.last().unwrap_or(&Oid::INVALID));
+            let pair = || name.rsplit(' ').collect::<Vec<_>>().join(", ");
             match kind {
                 AuxiliaryKind::Operator => {
                     let key = format!("(oprname, oprleft, oprright, oprnamespace)=({name}, {left}, {right}, {schema})");
@@ -290,6 +291,31 @@ fn duplicate(object: &Object, other: &Object) -> Error {
                 ),
                 AuxiliaryKind::EventTrigger => {
                     ("pg_event_trigger", "pg_event_trigger_evtname_index", format!("(evtname)=({name})"))
+                }
+                AuxiliaryKind::Wrapper => {
+                    ("pg_foreign_data_wrapper", "pg_foreign_data_wrapper_name_index", format!("(fdwname)=({name})"))
+                }
+                AuxiliaryKind::Server => {
+                    ("pg_foreign_server", "pg_foreign_server_name_index", format!("(srvname)=({name})"))
+                }
+                AuxiliaryKind::UserMapping => {
+                    ("pg_user_mapping", "pg_user_mapping_user_server_index", format!("(umuser, umserver)=({})", pair()))
+                }
+                AuxiliaryKind::Publication => {
+                    ("pg_publication", "pg_publication_pubname_index", format!("(pubname)=({name})"))
+                }
+                AuxiliaryKind::PublishedTable => (
+                    "pg_publication_rel",
+                    "pg_publication_rel_prrelid_prpubid_index",
+                    format!("(prrelid, prpubid)=({})", pair()),
+                ),
+                AuxiliaryKind::PublishedSchema => (
+                    "pg_publication_namespace",
+                    "pg_publication_namespace_pnnspid_pnpubid_index",
+                    format!("(pnnspid, pnpubid)=({})", pair()),
+                ),
+                AuxiliaryKind::Tablespace => {
+                    ("pg_tablespace", "pg_tablespace_spcname_index", format!("(spcname)=({name})"))
                 }
             }
         }

@@ -17,6 +17,7 @@ pub fn set_setting(backend: &Backend, name: &str, text: Option<&str>, scope: Sco
     }
     let (settings, before) = (&backend.session.settings, backend.session.settings.values());
     text.into_iter().try_for_each(|text| require_may_set(backend, name, text))?;
+    text.into_iter().try_for_each(|text| require_tablespaces(backend, name, text))?;
     let configuration = text.filter(|_| name.eq_ignore_ascii_case(TEXT_SEARCH_CONFIG)).map(|it| full_name(backend, it));
     settings.set(name, configuration.transpose()?.as_deref().or(text), scope, backend.session.privilege())?;
     if before.segments.exist && text.is_some_and(|it| it.eq_ignore_ascii_case("serializable")) {
@@ -35,6 +36,19 @@ pub fn set_setting(backend: &Backend, name: &str, text: Option<&str>, scope: Sco
     }
     backend.apply_settings();
     Ok(())
+}
+
+fn require_tablespaces(backend: &Backend, setting: &str, text: &str) -> Result<()> {
+    let names = match &*setting.to_ascii_lowercase() {
+        "default_tablespace" => vec![text],
+        "temp_tablespaces" => tuplock_catalog::tablespace::listed(text).collect(),
+        _ => return Ok(()),
+    };
+    match names.into_iter().find(|it| !it.is_empty() && backend.catalog().tablespace_named(it).is_err()) {
+        Some(name) => Err(error!(INVALID_PARAMETER_VALUE, "invalid value for parameter \"{setting}\": \"{text}\"")
+            .detail(format!("Tablespace \"{name}\" does not exist."))),
+        None => Ok(()),
+    }
 }
 
 /// A text search configuration is kept with its schema, so that a later search path cannot change what it means.

@@ -125,7 +125,8 @@ impl Catalog {
 
     pub fn require_owner_of(&self, user: Oid, object: &Object) -> Result<()> {
         if !object.owner().is_some_and(|owner| self.has_privileges_of(user, owner)) {
-            bail!(INSUFFICIENT_PRIVILEGE, "must be owner of {} {}", object.noun(), object.name());
+            let noun = object.as_auxiliary().map_or(object.noun(), |it| it.kind().full_noun());
+            bail!(INSUFFICIENT_PRIVILEGE, "must be owner of {noun} {}", object.name());
         }
         Ok(())
     }

@@ -10,16 +10,20 @@ use tuplock_types::{Coercion, Type};
 
 use crate::data_type::definer;
 use crate::extended_statistics::ExtendedStatistics;
+use crate::foreign_data::{Server, UserMapping, Wrapper};
+use crate::publication::{Member, Publication};
+use crate::tablespace::Tablespace;
 use crate::tree::Expr;
-use crate::{Catalog, NameScope, Namespace, Object};
+use crate::{Acl, Catalog, NameScope, Namespace, Object};
 
 #[derive(Clone)]
 pub struct Auxiliary {
     pub oid: Oid,
-    /// A cast has no name, no schema and no owner. An event trigger has no schema.
+    /// A cast has no name, no schema and no owner. Only operators and statistics objects have a schema.
     pub name: String,
     pub schema: Option<Oid>,
     pub owner: Option<Oid>,
+    pub acl: Acl,
     pub body: Body,
     pub comment: Option<String>,
 }
@@ -30,6 +34,13 @@ pub enum Body {
     Cast(UserCast),
     Statistics(ExtendedStatistics),
     EventTrigger(EventTrigger),
+    Wrapper(Wrapper),
+    Server(Server),
+    UserMapping(UserMapping),
+    Publication(Publication),
+    PublishedTable(Member),
+    PublishedSchema(Member),
+    Tablespace(Tablespace),
 }
 
 #[derive(Clone)]
@@ -96,13 +107,29 @@ pub fn key(name: &str, types: &[Type]) -> String {
     types.iter().fold(name.to_owned(), |key, ty| format!("{key} {}", ty.oid()))
 }
 
+/// The name of an object that only ties two others together.
+pub fn pair_name(first: Oid, second: Oid) -> String {
+    format!("{first} {second}")
+}
+
 impl Auxiliary {
+    pub fn new(oid: Oid, name: &str, owner: Option<Oid>, body: Body) -> Auxiliary {
+        Auxiliary { oid, name: name.into(), schema: None, owner, acl: None, body, comment: None }
+    }
+
     pub fn kind(&self) -> AuxiliaryKind {
         match self.body {
             Body::Operator(_) => AuxiliaryKind::Operator,
             Body::Cast(_) => AuxiliaryKind::Cast,
             Body::Statistics(_) => AuxiliaryKind::Statistics,
             Body::EventTrigger(_) => AuxiliaryKind::EventTrigger,
+            Body::Wrapper(_) => AuxiliaryKind::Wrapper,
+            Body::Server(_) => AuxiliaryKind::Server,
+            Body::UserMapping(_) => AuxiliaryKind::UserMapping,
+            Body::Publication(_) => AuxiliaryKind::Publication,
+            Body::PublishedTable(_) => AuxiliaryKind::PublishedTable,
+            Body::PublishedSchema(_) => AuxiliaryKind::PublishedSchema,
+            Body::Tablespace(_) => AuxiliaryKind::Tablespace,
         }
     }
 
@@ -115,7 +142,7 @@ impl Auxiliary {
         match &self.body {
             Body::Operator(it) => it.operands.clone(),
             Body::Cast(it) => vec![it.from, it.to],
-            Body::Statistics(_) | Body::EventTrigger(_) => Vec::new(),
+            _ => Vec::new(),
         }
     }
 
@@ -139,6 +166,30 @@ impl Auxiliary {
         if let Body::EventTrigger(it) = &self.body { Some(it) } else { None }
     }
 
+    pub fn as_wrapper(&self) -> Option<&Wrapper> {
+        if let Body::Wrapper(it) = &self.body { Some(it) } else { None }
+    }
+
+    pub fn as_server(&self) -> Option<&Server> {
+        if let Body::Server(it) = &self.body { Some(it) } else { None }
+    }
+
+    pub fn as_user_mapping(&self) -> Option<&UserMapping> {
+        if let Body::UserMapping(it) = &self.body { Some(it) } else { None }
+    }
+
+    pub fn as_publication(&self) -> Option<&Publication> {
+        if let Body::Publication(it) = &self.body { Some(it) } else { None }
+    }
+
+    pub fn as_member(&self) -> Option<&Member> {
+        if let Body::PublishedTable(it) | Body::PublishedSchema(it) = &self.body { Some(it) } else { None }
+    }
+
+    pub fn as_tablespace(&self) -> Option<&Tablespace> {
+        if let Body::Tablespace(it) = &self.body { Some(it) } else { None }
+    }
+
     pub(crate) fn references(&self) -> Vec<Oid> {
         let own = match &self.body {
             Body::Operator(it) => Vec::from_iter(it.function.map(|it| it.0)),
@@ -148,6 +199,11 @@ impl Auxiliary {
                 [it.table].into_iter().chain(it.keys.iter().flat_map(Expr::named_objects)).collect()
             }
             Body::EventTrigger(it) => vec![it.function],
+            Body::Wrapper(it) => [it.handler, it.validator, it.extension].into_iter().flatten().collect(),
+            Body::Server(it) => vec![it.wrapper],
+            Body::UserMapping(it) => vec![it.server],
+            Body::PublishedTable(it) | Body::PublishedSchema(it) => vec![it.publication, it.object],
+            Body::Publication(_) | Body::Tablespace(_) => Vec::new(),
         };
         self.schema.into_iter().chain(self.types().into_iter().filter_map(definer)).chain(own).collect()
     }
@@ -170,7 +226,7 @@ impl Auxiliary {
             Body::Operator(it) => format!("{prefix}{}", operator_signature(&self.name, &it.operands)),
             Body::Cast(it) => format!("from {} to {}", it.from, it.to),
             Body::Statistics(_) => format!("{prefix}{}", quote_identifier(&self.name)),
-            Body::EventTrigger(_) => self.name.clone(),
+            _ => self.name.clone(),
         }
     }
 }
@@ -202,6 +258,28 @@ impl Catalog {
     pub fn auxiliaries(&self, kind: AuxiliaryKind) -> impl Iterator<Item = &Arc<Auxiliary>> {
         let namespaces = Namespace::Auxiliary(kind, Oid(0))..=Namespace::Auxiliary(kind, Oid(u32::MAX));
         self.local.by_name.range(namespaces).flat_map(|(_, keys)| keys.values()).filter_map(|oid| self.auxiliary(*oid))
+    }
+
+    /// Finds an object that is in no schema.
+    pub fn auxiliary_named(&self, kind: AuxiliaryKind, name: &str) -> Result<Arc<Auxiliary>> {
+        if kind == AuxiliaryKind::Tablespace && self.tablespace_named(name)? < Oid::FIRST_USER {
+            return Err(tuplock_base::Error::unsupported("changing a built-in tablespace"));
+        }
+        let found = self.find(Namespace::Auxiliary(kind, Oid::INVALID), name).and_then(Object::as_auxiliary).cloned();
+        found.ok_or_else(|| tuplock_base::error!(UNDEFINED_OBJECT, "{} \"{name}\" does not exist", kind.noun()))
+    }
+
+    pub fn auxiliary_privileges(&self, user: Oid, object: &Auxiliary) -> crate::Privileges {
+        self.privileges(user, object.owner.unwrap_or_default(), &object.acl)
+    }
+
+    /// Requires the privilege to use a wrapper or a server, or to create in a tablespace.
+    pub fn require_use(&self, user: Oid, object: &Auxiliary) -> Result<()> {
+        if !self.auxiliary_privileges(user, object).intersects(crate::grants::of_auxiliary(object.kind())) {
+            let (noun, name) = (object.kind().full_noun(), &object.name);
+            tuplock_base::bail!(INSUFFICIENT_PRIVILEGE, "permission denied for {noun} {name}");
+        }
+        Ok(())
     }
 
     /// Whether users have made any auxiliary object. It is much cheaper than a look for one kind.

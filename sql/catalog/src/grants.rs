@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 
 use tuplock_base::{Error, Oid, Result, bail, error};
-use tuplock_syntax::ast::DropBehavior;
+use tuplock_syntax::ast::{AuxiliaryKind, DropBehavior};
 
 use crate::privileges::{Grant, PUBLIC, Privileges};
 use crate::{Catalog, Facet, Object, RelationKind};
@@ -29,6 +29,15 @@ pub fn applicable(object: &Object) -> Privileges {
         Object::Function(_) => Privileges::EXECUTE,
         Object::DataType(_) => Privileges::USAGE,
         Object::LargeObject(_) => Privileges::OF_LARGE_OBJECT,
+        Object::Auxiliary(it) => of_auxiliary(it.kind()),
+        _ => Privileges::NONE,
+    }
+}
+
+pub fn of_auxiliary(kind: AuxiliaryKind) -> Privileges {
+    match kind {
+        AuxiliaryKind::Wrapper | AuxiliaryKind::Server => Privileges::USAGE,
+        AuxiliaryKind::Tablespace => Privileges::CREATE,
         _ => Privileges::NONE,
     }
 }

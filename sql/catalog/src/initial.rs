@@ -52,6 +52,7 @@ pub fn cluster(has_segments: bool, locale: Locale) -> ClusterCatalog {
         let is_template = name != "postgres";
         let grant = |grantee, privileges| Grant::plain(grantee, SUPERUSER, privileges);
         let database = Database {
+            tablespace: crate::tablespace::DEFAULT,
             oid,
             name: name.into(),
             owner: SUPERUSER,

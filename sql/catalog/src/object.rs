@@ -62,7 +62,7 @@ pub enum Namespace {
 impl Namespace {
     /// Whether every database sees these objects.
     pub fn is_shared(self) -> bool {
-        matches!(self, Namespace::Databases | Namespace::Roles)
+        matches!(self, Namespace::Databases | Namespace::Roles | Namespace::Auxiliary(AuxiliaryKind::Tablespace, _))
     }
 
     /// The system catalog that lists these objects, which is the `classid` of a lock on one.
@@ -79,7 +79,9 @@ impl Namespace {
             Namespace::Types(_) => 1247,
             Namespace::Constraints(_) => 2606,
             Namespace::Functions(_) => 1255,
-            Namespace::Auxiliary(kind, _) => [2617, 2605, 3381, 3466][kind as usize],
+            Namespace::Auxiliary(kind, _) => {
+                [2617, 2605, 3381, 3466, 2328, 1417, 1418, 6104, 6106, 6237, 1213][kind as usize]
+            }
             Namespace::Rules(_) => 2618,
             Namespace::Triggers(_) => 2620,
             Namespace::DefaultPrivileges => 826,
@@ -96,6 +98,7 @@ pub struct Database {
     pub owner: Oid,
     pub acl: Acl,
     pub is_template: bool,
+    pub tablespace: Oid,
     pub locale: Locale,
     pub allows_connections: bool,
     pub connection_limit: Option<u32>,
@@ -337,7 +340,7 @@ impl Object {
             Object::LargeObject(it) => it.acl.as_deref(),
             Object::RowPolicy(_) => None,
             Object::Function(it) => it.acl.as_deref(),
-            Object::Auxiliary(_) => None,
+            Object::Auxiliary(it) => it.acl.as_deref(),
             Object::DefaultPrivileges(it) => it.acl.as_deref(),
             Object::Role(_)
             | Object::Collation(_)
@@ -376,7 +379,11 @@ impl Object {
             }
             Object::Extension(it) => (Some(&mut Arc::make_mut(it).owner), None),
             Object::TextSearch(it) => (Some(&mut Arc::make_mut(it).owner), None),
-            Object::Auxiliary(it) => (Arc::make_mut(it).owner.as_mut(), None),
+            Object::Auxiliary(it) if it.as_user_mapping().is_some() => (None, None),
+            Object::Auxiliary(it) => {
+                let Auxiliary { owner, acl, .. } = Arc::make_mut(it);
+                (owner.as_mut(), Some(acl))
+            }
             Object::Function(it) => {
                 let Function { owner, acl, .. } = Arc::make_mut(it);
                 (Some(owner), Some(acl))

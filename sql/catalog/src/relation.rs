@@ -38,6 +38,8 @@ pub struct Relation {
     pub reshapes: Reshapes,
     /// The heap or B-tree, if it has one. A rewrite gives it another, as it changes `relfilenode` on PostgreSQL.
     pub store: Option<StoreId>,
+    /// `None` stands for the tablespace of the database.
+    pub tablespace: Option<Oid>,
     /// Storage options: names and values.
     pub options: Vec<(String, String)>,
     /// The statistics change in place, outside any transaction.
@@ -83,6 +85,7 @@ pub struct Table {
     pub unchecked_keys: Vec<Oid>,
     /// The composite type of a typed table.
     pub of_type: Option<Oid>,
+    pub foreign: Option<crate::foreign_data::ForeignTable>,
     pub row_security: bool,
     /// The policies restrict the owner too.
     pub forces_row_security: bool,
@@ -151,6 +154,7 @@ pub struct Column {
     pub collation: Option<Oid>,
     /// The table has the column only from its parents, and loses it when they do.
     pub only_inherited: bool,
+    pub foreign_options: Vec<(String, String)>,
     pub options: Vec<(String, String)>,
     pub comment: Option<String>,
 }
@@ -226,6 +230,7 @@ impl Relation {
             columns: Vec::new(),
             reshapes: Reshapes::default(),
             store: None,
+            tablespace: None,
             options: Vec::new(),
             statistics: Arc::default(),
             parents: Vec::new(),
@@ -315,7 +320,7 @@ impl Relation {
 
     /// Whether its rows are in a heap.
     pub fn has_heap(&self) -> bool {
-        self.has_rows() && self.partition_key().is_none()
+        self.has_rows() && self.partition_key().is_none() && !self.is_foreign()
     }
 
     /// Whether its rows are in a heap, or in those of its partitions.
@@ -326,6 +331,7 @@ impl Relation {
     /// What PostgreSQL's messages call it.
     pub fn noun(&self) -> &'static str {
         match self.kind {
+            RelationKind::Table(_) if self.is_foreign() => "foreign table",
             RelationKind::Table(_) => "table",
             RelationKind::Index(_) => "index",
             RelationKind::Sequence(_) => "sequence",
@@ -347,6 +353,7 @@ impl Relation {
     pub(super) fn references(&self) -> Vec<Oid> {
         let mut oids = vec![self.schema];
         oids.extend(self.of_type());
+        oids.extend(self.as_foreign().map(|it| it.server));
         oids.extend(self.live_columns().filter(|_| self.as_index().is_none()).filter_map(|(_, it)| definer(it.ty)));
         oids.extend(
             self.columns.iter().filter_map(|it| it.default.as_ref()?.expression()).flat_map(Expr::named_objects),
@@ -377,6 +384,7 @@ impl Column {
             storage: None,
             collation: None,
             only_inherited: false,
+            foreign_options: Vec::new(),
             options: Vec::new(),
             comment: None,
         }

@@ -22,6 +22,7 @@ impl Object {
                 let defaults = it.parameters.iter().flat_map(|it| &it.default).map(Node::Expr);
                 defaults.chain(it.body.queries().iter().map(|it| Node::Query(&it.query))).collect()
             }
+            Object::Auxiliary(it) if let Some(it) = it.as_member() => it.filter.iter().map(Node::Expr).collect(),
             Object::Auxiliary(it) => it.as_statistics().into_iter().flat_map(|it| &it.keys).map(Node::Expr).collect(),
             Object::Rule(it) => it.trees(),
             Object::Trigger(it) => it.condition.iter().map(Node::Expr).collect(),

@@ -17,6 +17,12 @@ pub async fn lock(backend: &Backend, kind: ObjectKind, name: &QualifiedName, mod
         ObjectKind::TextSearch(kind) => return crate::text_search::lock(backend, kind, name, mode).await,
         ObjectKind::Collation => return crate::collation::lock(backend, name, mode).await,
         ObjectKind::LargeObject => return lock_large_object(backend, &name.name, mode).await,
+        ObjectKind::Auxiliary(kind) => {
+            let found =
+                backend.lock_named(Namespace::Auxiliary(kind, tuplock_base::Oid::INVALID), &name.name, mode).await?;
+            return found
+                .map_or_else(|| backend.catalog().auxiliary_named(kind, &name.name).map(Object::Auxiliary), Ok);
+        }
         ObjectKind::Schema => (Namespace::Schemas, names::missing_schema),
         ObjectKind::Database => (Namespace::Databases, missing_database),
         ObjectKind::Role => (Namespace::Roles, role_lookup::missing),

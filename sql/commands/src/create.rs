@@ -151,6 +151,7 @@ pub async fn add(backend: &Backend, mut relation: Relation) -> Result<Arc<Relati
     require_free_name(backend, &relation)?;
     let oid = relation.oid;
     backend.lock_relation(oid, locks::CREATE).await?;
+    crate::auxiliary::tablespace::depend_on(backend, relation.tablespace).await?;
     if relation.has_heap() {
         relation.store = Some(backend.stores().create_heap().id());
     } else if relation.as_index().is_some_and(|it| backend.catalog().relation(it.table).is_some_and(|it| it.has_heap()))
@@ -196,14 +197,8 @@ pub fn choose_name(table: &str, columns: &[&str], label: &str, is_taken: impl Fn
     (0..).map(name).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
-/// There is one tablespace and one way to store a table.
-pub fn require_default_storage(tablespace: Option<&str>, access_method: Option<&str>) -> Result<()> {
-    if tablespace == Some("pg_global") {
-        bail!(INVALID_PARAMETER_VALUE, "only shared relations can be placed in pg_global tablespace");
-    }
-    if let Some(name) = tablespace.filter(|name| *name != "pg_default") {
-        bail!(UNDEFINED_OBJECT, "tablespace \"{name}\" does not exist");
-    }
+/// There is one way to store a table.
+pub fn require_default_storage(access_method: Option<&str>) -> Result<()> {
     if let Some(name) = access_method.filter(|name| *name != "heap") {
         bail!(UNDEFINED_OBJECT, "access method \"{name}\" does not exist");
     }

@@ -3,6 +3,7 @@
 use tuplock_backend::Backend;
 use tuplock_base::{Error, Oid, Result, bail, error};
 use tuplock_catalog::extension::PREINSTALLED;
+use tuplock_catalog::foreign_data::Wrapper;
 use tuplock_catalog::{Extension, NameScope, Namespace, Object, Part, Privileges, names};
 use tuplock_lockmgr::LockMode;
 use tuplock_syntax::ast::{CreateExtension, ExtensionChange};
@@ -46,6 +47,11 @@ pub async fn create(backend: &Backend, statement: &CreateExtension) -> Result<()
         .create(Extension { oid, name: name.clone(), owner, schema, version, facet_grants: Vec::new(), comment })
         .await?;
     role_lookup::depend_on(backend, [owner]).await?;
+    if let Some((handler, validator)) = available.wrapper {
+        let wrapper =
+            Wrapper { handler: Some(handler), validator: Some(validator), extension: Some(oid), options: Vec::new() };
+        crate::auxiliary::foreign_data::add_wrapper(backend, name, wrapper).await?;
+    }
     lock_schema(backend, schema).await?;
     backend.lock(backend.object_tag(Namespace::Extensions, oid), LockMode::AccessShare).await?;
     Ok(())

@@ -130,6 +130,18 @@ impl Identity {
                 let (names, args) = (args(&[cast.from]), args(&[cast.to]));
                 Identity { name: None, text: format!("({} AS {})", names[0], args[0]), names, args, ..own }
             }
+            (Object::Auxiliary(it), Some(server)) if it.as_user_mapping().is_some() => {
+                let user = it.owner.map_or("public", |it| catalog.name_of(it));
+                let text = format!("{} on server {}", quote_identifier(user), server.name());
+                Identity { name: None, text, names: vec![user.into()], args: vec![server.name().into()], ..own }
+            }
+            (Object::Auxiliary(it), Some(publication))
+                if let Some(member) = it.as_member().and_then(|it| catalog.get(it.object)) =>
+            {
+                let Identity { text, names, .. } = Identity::of(catalog, member);
+                let text = format!("{text} in publication {}", publication.name());
+                Identity { name: None, text, names, args: vec![publication.name().into()], ..own }
+            }
             (Object::Relation(_) | Object::Auxiliary(_), _) | (_, None | Some(Object::Schema(_))) => own,
             (_, Some(holder)) => own.on(Identity::of(catalog, holder)),
         }

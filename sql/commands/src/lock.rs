@@ -21,7 +21,7 @@ pub async fn run(
     let (mode, user) = (LockMode::ALL[mode as usize], backend.current_user());
     for ast::Relation { name, only } in relations {
         let check = async |relation: &std::sync::Arc<Relation>| {
-            if !is_lockable(relation) {
+            if !is_lockable(relation) || relation.is_foreign() {
                 return Err(error!(WRONG_OBJECT_TYPE, "cannot lock relation \"{}\"", relation.name)
                     .detail(relation.wrong_kind_detail()));
             }

@@ -34,6 +34,8 @@ pub fn noun(kind: ObjectKind) -> &'static str {
         ObjectKind::Sequence => "sequence",
         ObjectKind::View => "view",
         ObjectKind::MaterializedView => "materialized view",
+        ObjectKind::ForeignTable => "foreign table",
+        ObjectKind::Auxiliary(kind) => kind.full_noun(),
         ObjectKind::Schema => "schema",
         ObjectKind::Database => "database",
         ObjectKind::Role => "role",
@@ -71,7 +73,6 @@ pub fn require_maintainable(catalog: &Catalog, user: Oid, relation: &Relation) -
 
 /// The system catalogs count, though they store nothing and so leave nothing to do.
 pub fn is_maintainable(relation: &Relation) -> bool {
-    relation.has_rows()
-        || relation.is_table()
+    (relation.has_rows() || relation.is_table()) && !relation.is_foreign()
         || matches!(relation.kind, RelationKind::System(system) if !system.is_view)
 }

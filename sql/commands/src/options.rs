@@ -16,6 +16,7 @@ pub enum Subject {
     Class(&'static OperatorClass),
     View,
     Column,
+    Tablespace,
 }
 
 const MOST: i64 = i32::MAX as i64;
@@ -51,6 +52,10 @@ const OPTIONS: &[(Subject, &str, OptionValues)] = {
         (View, "security_barrier", Bool),
         (View, "security_invoker", Bool),
         (View, "check_option", Words(&["local", "cascaded"])),
+        (Tablespace, "seq_page_cost", Real(0.0, f64::MAX)),
+        (Tablespace, "random_page_cost", Real(0.0, f64::MAX)),
+        (Tablespace, "effective_io_concurrency", Integer(0, 1000)),
+        (Tablespace, "maintenance_io_concurrency", Integer(0, 1000)),
         (Column, "n_distinct", Real(-1.0, f64::MAX)),
         (Column, "n_distinct_inherited", Real(-1.0, f64::MAX)),
     ]

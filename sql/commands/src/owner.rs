@@ -108,6 +108,16 @@ fn require_may_give(backend: &Backend, object: &Object, new_owner: Oid) -> Resul
         Object::Collation(it) => may_create_in(it.schema),
         Object::DataType(it) => may_create_in(it.schema),
         Object::Function(it) => may_create_in(it.schema),
+        Object::Auxiliary(it) if let Some(wrapper) = it.as_server().and_then(|it| catalog.auxiliary(it.wrapper)) => {
+            catalog.require_use(new_owner, wrapper)
+        }
+        Object::Auxiliary(it) if let Some(publication) = it.as_publication() => {
+            let has_schemas = catalog.memberships(it.oid).any(|(_, it)| catalog.schema(it.object).is_some());
+            if (publication.all_tables || has_schemas) && !catalog.is_superuser(new_owner) {
+                bail!(INSUFFICIENT_PRIVILEGE, "permission denied to change owner of publication \"{}\"", it.name);
+            }
+            catalog.require_create_on_database(new_owner)
+        }
         Object::Auxiliary(it) => it.schema.map_or(Ok(()), may_create_in),
         Object::TextSearch(it) => may_create_in(it.schema),
         _ => Ok(()),

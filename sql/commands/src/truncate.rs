@@ -75,6 +75,7 @@ pub async fn run(
     }
     let (mut triggers, mut events) = (Vec::new(), Vec::new());
     for table in &tables {
+        table.require_not_foreign()?;
         triggers.extend(Triggers::of(backend, table)?);
     }
     for triggers in &triggers {

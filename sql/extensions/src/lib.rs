@@ -13,6 +13,7 @@ mod btree_gist;
 mod citext;
 mod cube;
 mod earthdistance;
+mod foreign_data;
 mod fuzzystrmatch;
 mod hstore;
 mod intarray;
@@ -35,6 +36,8 @@ static ALL: &[&ExtensionDefinition] = &[
     &citext::EXTENSION,
     &cube::EXTENSION,
     &earthdistance::EXTENSION,
+    &foreign_data::FILE_FDW,
+    &foreign_data::POSTGRES_FDW,
     &fuzzystrmatch::EXTENSION,
     &hstore::EXTENSION,
     &intarray::EXTENSION,

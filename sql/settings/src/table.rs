@@ -119,9 +119,8 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("check_function_bodies", User, Bool, "on", "Whether a routine's body is checked when it is created.")
             .sets(|s, v| s.check_function_bodies = v.bool()),
         setting("default_table_access_method", User, TEXT, "heap", "How new tables are stored.").only(&["heap"]),
-        setting("default_tablespace", User, TEXT, "", "Where new relations are stored.").only(&["", "pg_default"]),
-        setting("temp_tablespaces", User, NAMES, "", "Where temporary relations are stored.")
-            .only(&["", "\"\"", "pg_default"]),
+        setting("default_tablespace", User, TEXT, "", "Where new relations are stored."),
+        setting("temp_tablespaces", User, NAMES, "", "Where temporary relations are stored."),
         setting("default_toast_compression", User, one_of(&["pglz", "lz4"]), "pglz", "How long values are compressed."),
         setting("event_triggers", Superuser, Bool, "on", "Whether event triggers fire.")
             .sets(|s, v| s.event_triggers = v.bool()),
@@ -526,6 +525,7 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("exit_on_error", User, Bool, "off", "Whether any error ends the session.").only(&["off"]),
     ]),
     ("Developer Options", &[
+        setting("allow_in_place_tablespaces", Superuser, Bool, "off", "Whether a tablespace may have no location."),
         setting("allow_system_table_mods", Superuser, Bool, "off", "Whether system tables may be altered.")
             .sets(|s, v| s.allow_system_table_mods = v.bool()),
         setting("debug_discard_caches", Superuser, integer(0, 0), "0", "Empties catalog caches at every chance."),

@@ -34,6 +34,8 @@ pub struct ExtensionDefinition {
     pub operator_classes: &'static [OperatorClass],
     /// The text search dictionaries that a `regdictionary` can name.
     pub dictionaries: &'static [(Oid, &'static str)],
+    /// The handler and the validator of the foreign-data wrapper that has the extension's name.
+    pub wrapper: Option<(Oid, Oid)>,
 }
 
 /// A setting that any user may change. Functions read it with [`Env::setting`](crate::Env::setting).
@@ -65,6 +67,7 @@ impl ExtensionDefinition {
             index_methods: &[],
             operator_classes: &[],
             dictionaries: &[],
+            wrapper: None,
         }
     }
 

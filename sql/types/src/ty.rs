@@ -273,6 +273,7 @@ types! {
     UUID 2950 [UUID_ARRAY 2951] "uuid" "uuid" 16 b'c' b'p' User scalar::uuid::IO;
     TXID_SNAPSHOT 2970 [TXID_SNAPSHOT_ARRAY 2949] "txid_snapshot" "txid_snapshot" -1 b'd' b'x' User scalar::snapshot::IO,
         has_ordering: false;
+    FDW_HANDLER 3115 "fdw_handler" "fdw_handler" 4 b'i' b'p' Pseudo io::NONE;
     PG_LSN 3220 [PG_LSN_ARRAY 3221] "pg_lsn" "pg_lsn" 8 b'd' b'p' User scalar::system::LSN_IO;
     ANYENUM 3500 "anyenum" "anyenum" 4 b'i' b'p' Pseudo io::NONE;
     TSVECTOR 3614 [TSVECTOR_ARRAY 3643] "tsvector" "tsvector" -1 b'i' b'x' User text_search::vector::IO;

@@ -134,6 +134,30 @@ fn aggregates_operators_casts_statistics_and_event_triggers_work_as_before() {
 }
 
 #[test]
+fn publications_foreign_tables_and_tablespaces_are_kept() {
+    for last in ["SELECT", "CHECKPOINT"] {
+        let disk = until_killed(&FakeDisk::default(), async |user| {
+            user.run("CREATE TABLESPACE cold LOCATION '/cold'").await;
+            user.run("CREATE TABLE t (a int) TABLESPACE cold; CREATE EXTENSION postgres_fdw").await;
+            user.run("CREATE SERVER s FOREIGN DATA WRAPPER postgres_fdw; CREATE USER MAPPING FOR PUBLIC SERVER s")
+                .await;
+            user.run("CREATE FOREIGN TABLE f (a int) SERVER s OPTIONS (table_name 'far')").await;
+            user.ask("CREATE PUBLICATION p FOR TABLE t WHERE (a > 0)").await;
+            user.ask(last).await;
+        });
+        until_killed(&disk, async |user| {
+            assert_eq!(user.ask("SELECT tablespace FROM pg_tables WHERE tablename = 't'").await, "cold");
+            assert_eq!(user.ask("SELECT rowfilter FROM pg_publication_tables").await, "(a > 0)");
+            assert_eq!(user.ask("SELECT ftoptions[1] FROM pg_foreign_table").await, "table_name=far");
+            assert_eq!(user.ask("SELECT usename FROM pg_user_mappings").await, "public");
+            for statement in ["TABLE f", "INSERT INTO f VALUES (1)", "DELETE FROM f", "TRUNCATE f", "ANALYZE f"] {
+                assert!(user.ask(statement).await.contains("rows of a foreign table"), "{statement}");
+            }
+        });
+    }
+}
+
+#[test]
 fn exclusion_constraints_still_know_the_stored_rows() {
     let disk = until_killed(&FakeDisk::default(), async |user| {
         user.run(

@@ -151,7 +151,9 @@ pub fn standalone(
     let mut binder = Binder::new(&mut analysis, &mut parameters);
     binder.level.items.extend(table.map(|table| Item::table(&table.name, Source::ROW, table)));
     let bound = match clause {
-        Clause::Check | Clause::IndexPredicate | Clause::CopyWhere => binder.condition(expr, clause),
+        Clause::Check | Clause::IndexPredicate | Clause::CopyWhere | Clause::PublicationWhere => {
+            binder.condition(expr, clause)
+        }
         _ => binder.within(clause, |binder| binder.expr(expr)),
     };
     bound.map_err(Stop::expect_failed)

@@ -111,6 +111,7 @@ pub enum Clause {
     ExecuteParameter,
     CallArgument,
     CopyWhere,
+    PublicationWhere,
     TriggerWhen,
 }
 
@@ -119,7 +120,7 @@ impl Clause {
     pub fn name(self) -> &'static str {
         match self {
             Clause::Select => "SELECT",
-            Clause::Where => "WHERE",
+            Clause::Where | Clause::PublicationWhere => "WHERE",
             Clause::JoinOn => "JOIN conditions",
             Clause::GroupBy => "GROUP BY",
             Clause::Having => "HAVING",
@@ -161,6 +162,7 @@ impl Clause {
             Clause::MergeWhen | Clause::TriggerWhen => "WHEN",
             Clause::Policy => "POLICY",
             Clause::Check => "CHECK",
+            Clause::PublicationWhere => "PUBLICATION WHERE",
             Clause::IndexPredicate | Clause::CopyWhere => "WHERE",
             other => other.name(),
         }

@@ -21,6 +21,7 @@ wrappers!(Privileges);
 records! {
     Database {
         "oid" oid, "name" name, "owner" owner, "acl" acl, "is_template" is_template,
+        "tablespace" tablespace = crate::tablespace::DEFAULT,
         "allows_connections" allows_connections, "connection_limit" connection_limit, "settings" settings,
         "comment" comment, "locale" locale = Locale::C,
     }

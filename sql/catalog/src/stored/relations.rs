@@ -26,6 +26,7 @@ records! {
     Relation {
         "oid" oid, "name" name, "schema" schema, "owner" owner, "acl" acl, "kind" kind, "persistence" persistence,
         "reshapes" reshapes = Reshapes::default(),
+        "tablespace" tablespace,
         "columns" columns, "store" store, "options" options, "statistics" statistics, "comment" comment,
         "parents" parents = Vec::new(), "distribution" distribution, "toast" toast = Toast::default(),
         "facet_grants" facet_grants = Vec::new(),
@@ -43,12 +44,13 @@ records! {
     Column {
         "name" name, "ty" ty, "typmod" typmod, "not_null" not_null, "default" default, "missing" missing,
         "reshapes" reshapes = Reshapes::default(),
+        "foreign_options" foreign_options = Vec::new(),
         "has_older_type" has_older_type, "dropped" dropped, "statistics_target" statistics_target, "storage" storage,
         "collation" collation, "only_inherited" only_inherited = false, "options" options, "comment" comment,
         "statistics" statistics, "inherited_statistics" inherited_statistics,
     }
     Table {
-        "key_firings" key_firings = Vec::new(), "of_type" of_type,
+        "key_firings" key_firings = Vec::new(), "of_type" of_type, "foreign" foreign,
         "on_commit" on_commit, "replica_identity" replica_identity, "unchecked_keys" unchecked_keys = Vec::new(),
         "row_security" row_security = false, "partition_key" partition_key, "partition" partition,
         "forces_row_security" forces_row_security = false,

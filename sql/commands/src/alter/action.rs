@@ -84,8 +84,8 @@ pub fn require_applies(action: &AlterAction, relation: &Relation) -> Result<()> 
     let (name, others) = name_and_kinds(action);
     let needs_storage = matches!(action, AlterAction::SetPersistence(_))
         || relation.as_index().is_some() && matches!(action, AlterAction::SetOptions(_) | AlterAction::ResetOptions(_));
-    let is_of_kind = relation.is_table()
-        || relation.is_composite_type()
+    let is_of_kind = (relation.is_table() || relation.is_composite_type())
+        && if relation.is_foreign() { suits_foreign_table(action) } else { others != [ObjectKind::ForeignTable] }
         || others.iter().any(|kind| lookup::noun(*kind) == relation.noun());
     if is_of_kind && !(needs_storage && relation.is_partitioned()) {
         return Ok(());
@@ -94,9 +94,19 @@ pub fn require_applies(action: &AlterAction, relation: &Relation) -> Result<()> 
         .detail(relation.wrong_kind_detail()))
 }
 
+fn suits_foreign_table(action: &AlterAction) -> bool {
+    use AlterAction::*;
+    let is_about_storage = matches!(
+        action,
+        SetOptions(_) | ResetOptions(_) | ClusterOn(_) | SetPersistence(_) | SetAccessMethod(_) | SetTablespace(_)
+    );
+    !is_about_storage
+        && !matches!(action, RowSecurity(_) | ForceRowSecurity(_) | ReplicaIdentity(_) | OfType(_) | EnableRule { .. })
+}
+
 /// What messages call an action, and what it applies to other than tables.
 fn name_and_kinds(action: &AlterAction) -> (&'static str, &'static [ObjectKind]) {
-    use ObjectKind::{Index, MaterializedView, Sequence, View};
+    use ObjectKind::{ForeignTable, Index, MaterializedView, Sequence, View};
     use {AlterAction as Table, ColumnChange as Column};
     match action {
         Table::AddColumn { .. } => ("ADD COLUMN", &[]),
@@ -115,6 +125,7 @@ fn name_and_kinds(action: &AlterAction) -> (&'static str, &'static [ObjectKind])
             Column::SetOptions(_) => ("ALTER COLUMN ... SET", &[MaterializedView]),
             Column::ResetOptions(_) => ("ALTER COLUMN ... RESET", &[MaterializedView]),
             Column::SetStorage(_) => ("ALTER COLUMN ... SET STORAGE", &[MaterializedView]),
+            Column::ForeignOptions(_) => ("ALTER COLUMN ... OPTIONS", &[ForeignTable]),
             Column::SetCompression(_) => ("ALTER COLUMN ... SET COMPRESSION", &[MaterializedView]),
         },
         Table::SetStatisticsByNumber { .. } => ("ALTER COLUMN ... SET STATISTICS", &[MaterializedView, Index]),
@@ -129,6 +140,7 @@ fn name_and_kinds(action: &AlterAction) -> (&'static str, &'static [ObjectKind])
         Table::SetPersistence(Persistence::Permanent) => ("SET LOGGED", &[Sequence]),
         Table::SetPersistence(_) => ("SET UNLOGGED", &[Sequence]),
         Table::SetAccessMethod(_) => ("SET ACCESS METHOD", &[MaterializedView]),
+        Table::ForeignOptions(_) => ("OPTIONS", &[ForeignTable]),
         Table::SetTablespace(_) => ("SET TABLESPACE", &[MaterializedView, Index]),
         Table::EnableTriggers { firing, .. } => match firing {
             Firing::Origin => ("ENABLE TRIGGER", &[]),

@@ -133,6 +133,9 @@ impl Alteration<'_> {
                 };
                 column::edit(backend, table, position, move |it| it.default = default.clone()).await
             }
+            ForeignOptions(changes) => {
+                crate::table::foreign::change_column_options(backend, table, name, changes).await
+            }
             SetNotNull => self.set_not_null(position).await,
             DropNotNull => self.drop_not_null(position).await,
             SetExpression(expr) => self.set_expression(position, expr).await,

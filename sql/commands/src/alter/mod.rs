@@ -266,7 +266,11 @@ impl<'a> Alteration<'a> {
             AddColumn { column, if_not_exists } if *if_not_exists && column::skips(backend, &relation, column) => {
                 Ok(())
             }
-            AddColumn { column, .. } => self.add_column(column).await,
+            AddColumn { column, .. } => {
+                self.add_column(column).await?;
+                table::foreign::change_column_options(backend, relation.oid, &column.name.name, &column.foreign_options)
+                    .await
+            }
             DropColumn { column, if_exists: true, .. } if column::is_missing(backend, &relation, column) => Ok(()),
             DropColumn { column, behavior, .. } => self.drop_column(column, *behavior).await,
             Inherit(parent) => inheritance::inherit(backend, &relation, parent).await,
@@ -283,8 +287,9 @@ impl<'a> Alteration<'a> {
             SetOptions(options) => storage::set_options(backend, &relation, options).await,
             ResetOptions(options) => storage::reset_options(backend, &relation, options).await,
             ClusterOn(index) => storage::cluster_on(backend, &relation, index.as_deref(), self.mode).await,
-            SetAccessMethod(method) => create::require_default_storage(None, method.as_deref()),
-            SetTablespace(name) => create::require_default_storage(Some(name), None),
+            SetAccessMethod(method) => create::require_default_storage(method.as_deref()),
+            SetTablespace(name) => crate::auxiliary::tablespace::move_relation(backend, &relation, name).await,
+            ForeignOptions(changes) => table::foreign::change_options(backend, &relation, changes).await,
             RowSecurity(is_on) => row_security::set(backend, &relation, |it| &mut it.row_security, *is_on).await,
             ForceRowSecurity(is_on) => {
                 row_security::set(backend, &relation, |it| &mut it.forces_row_security, *is_on).await

@@ -62,7 +62,7 @@ impl Plan {
     /// `before` is the relation as it was when the rows were stored.
     pub async fn run(&self, backend: &Rc<Backend>, before: &Arc<Relation>) -> Result<()> {
         match self.work {
-            _ if before.is_partitioned() => {}
+            _ if before.is_partitioned() || before.is_foreign() => {}
             Work::Nothing => {}
             Work::Scan => {
                 debug(backend, format!("verifying table \"{}\"", before.name));

@@ -42,6 +42,9 @@ impl Alteration<'_> {
             position.map_err(|error| if column::is_system(&table, &name.name) { error.at(name.at) } else { error })?;
         crate::table::partition::key::require_outside(&table, position, "alter").map_err(|error| error.at(name.at))?;
         crate::table::distribution::require_no_key(&table, position)?;
+        if table.is_foreign() && using.is_some() {
+            bail!(WRONG_OBJECT_TYPE, "\"{}\" is not a table", table.name);
+        }
         let old = &table.columns[position];
         if old.is_generated() && using.is_some() {
             let error =
@@ -191,6 +194,9 @@ fn require_unused(backend: &Backend, table: &Relation, position: usize) -> Resul
             Object::Rule(it) if it.uses_column(table.oid, position) => "by a view or rule",
             Object::RowPolicy(it) if it.conditions().any(|it| it.node().uses_column(table.oid, position)) => {
                 "in a policy definition"
+            }
+            Object::Auxiliary(it) if it.as_member().is_some_and(|it| it.columns_read().contains(&position)) => {
+                "by a publication WHERE clause"
             }
             Object::Trigger(it) if it.table == table.oid && it.uses_column(position) => "in a trigger definition",
             Object::Function(it) if it.body.queries().iter().any(|it| it.node().uses_column(table.oid, position)) => {

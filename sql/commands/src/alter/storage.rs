@@ -149,6 +149,13 @@ impl Alteration<'_> {
         if table.persistence == wanted {
             return Ok(());
         }
+        if catalog.memberships(table.oid).next().is_some() {
+            let error = error!(
+                OBJECT_NOT_IN_PREREQUISITE_STATE,
+                "cannot change table \"{name}\" to unlogged because it is part of a publication"
+            );
+            return Err(error.detail("Unlogged relations cannot be replicated."));
+        }
         // A logged table must not refer to one that a crash empties.
         let (new, old, linked): (_, _, Vec<_>) = if wanted == Persistence::Permanent {
             let keys = catalog.constraints(table.oid);

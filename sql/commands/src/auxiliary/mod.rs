@@ -1,9 +1,14 @@
-//! Operators, casts, statistics objects and event triggers: how a statement names one, and `ALTER` and `DROP`.
+//! The auxiliary objects: how a statement names one, and `ALTER` and `DROP`.
 
 mod cast;
+pub mod foreign_data;
 mod operator;
+mod publication;
+mod published;
 pub mod statistics;
+pub mod tablespace;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use tuplock_analyze::bind;
@@ -19,17 +24,25 @@ use tuplock_types::Type;
 
 pub use operator::require_operator;
 
-use crate::{create, drop, event_trigger, owner, role_lookup};
+use crate::options::Subject;
+use crate::{create, drop, event_trigger, options, owner, role_lookup};
 
-pub async fn run(backend: &Backend, statement: &AuxiliaryStatement) -> Result<()> {
+pub async fn run(backend: &Rc<Backend>, statement: &AuxiliaryStatement) -> Result<()> {
     match statement {
         AuxiliaryStatement::CreateOperator { name, attributes } => operator::create(backend, name, attributes).await,
         AuxiliaryStatement::CreateCast(it) => cast::create(backend, it).await,
         AuxiliaryStatement::CreateStatistics(it) => statistics::create(backend, it).await,
         AuxiliaryStatement::CreateEventTrigger(it) => event_trigger::create(backend, it).await,
+        AuxiliaryStatement::CreateWrapper(name, clauses) => foreign_data::create_wrapper(backend, name, clauses).await,
+        AuxiliaryStatement::AlterWrapper(name, clauses) => foreign_data::alter_wrapper(backend, name, clauses).await,
+        AuxiliaryStatement::CreateServer(it) => foreign_data::create_server(backend, it).await,
+        AuxiliaryStatement::UserMapping(it) => foreign_data::user_mapping(backend, it).await,
+        AuxiliaryStatement::CreatePublication(it) => publication::create(backend, it).await,
+        AuxiliaryStatement::CreateTablespace(it) => tablespace::create(backend, it).await,
         AuxiliaryStatement::Alter { name, if_exists, change } => {
             let is_moved = matches!(change, AuxiliaryChange::Rename(_) | AuxiliaryChange::SetSchema(_));
-            let is_given = matches!((change, name), (AuxiliaryChange::Owner(_), it) if !matches!(it, AuxiliaryName::EventTrigger(_)));
+            let is_given =
+                matches!((change, name), (AuxiliaryChange::Owner(_), it) if !matches!(it, AuxiliaryName::Bare(..)));
             let found = open(backend, name, (is_moved || is_given).then_some(locks::ALTER)).await;
             match unless_missing(backend, name, found, *if_exists)? {
                 Some(object) => alter(backend, object, change).await,
@@ -40,7 +53,10 @@ pub async fn run(backend: &Backend, statement: &AuxiliaryStatement) -> Result<()
             let mut oids = Vec::new();
             for name in names {
                 let found = open(backend, name, Some(locks::DROP)).await;
-                oids.extend(unless_missing(backend, name, found, *if_exists)?.map(|it| it.oid));
+                match unless_missing(backend, name, found, *if_exists)? {
+                    Some(it) if it.as_tablespace().is_some() => tablespace::remove(backend, &it).await?,
+                    found => oids.extend(found.map(|it| it.oid)),
+                }
             }
             drop::objects(backend, &oids, *behavior).await
         }
@@ -50,8 +66,19 @@ pub async fn run(backend: &Backend, statement: &AuxiliaryStatement) -> Result<()
 /// Adds an object, which the current user owns unless it is a cast.
 pub async fn add(backend: &Backend, oid: Oid, name: &str, schema: Option<Oid>, body: Body) -> Result<()> {
     let owner = (!matches!(body, Body::Cast(_))).then(|| backend.current_user());
-    backend.editor().create(Auxiliary { oid, name: name.into(), schema, owner, body, comment: None }).await?;
+    backend.editor().create(Auxiliary { schema, ..Auxiliary::new(oid, name, owner, body) }).await?;
     role_lookup::depend_on(backend, owner).await
+}
+
+async fn replace(backend: &Backend, oid: Oid, body: Body) -> Result<()> {
+    backend.editor().edit(oid, Part::Main, move |it: &mut Auxiliary| it.body = body.clone()).await
+}
+
+fn require_free_name(backend: &Backend, kind: AuxiliaryKind, name: &str) -> Result<()> {
+    match backend.catalog().find(Namespace::Auxiliary(kind, Oid::INVALID), name) {
+        Some(_) => bail!(DUPLICATE_OBJECT, "{} \"{name}\" already exists", kind.noun()),
+        None => Ok(()),
+    }
 }
 
 async fn place(backend: &Backend, name: &QualifiedName) -> Result<Oid> {
@@ -73,13 +100,7 @@ fn find(backend: &Backend, name: &AuxiliaryName) -> Result<Arc<Auxiliary>> {
             tuplock_catalog::auxiliary::find(backend, AuxiliaryKind::Statistics, name, &[])?
                 .ok_or_else(|| error!(UNDEFINED_OBJECT, "statistics object \"{name}\" does not exist"))
         }
-        AuxiliaryName::EventTrigger(name) => {
-            let found =
-                backend.catalog().find(Namespace::Auxiliary(AuxiliaryKind::EventTrigger, Oid::INVALID), name).cloned();
-            found
-                .and_then(|it| it.as_auxiliary().cloned())
-                .ok_or_else(|| error!(UNDEFINED_OBJECT, "event trigger \"{name}\" does not exist"))
-        }
+        AuxiliaryName::Bare(kind, name) => backend.catalog().auxiliary_named(*kind, name),
     }
 }
 
@@ -123,21 +144,44 @@ fn unless_missing<T>(backend: &Backend, name: &AuxiliaryName, found: Result<T>, 
     }
 }
 
-async fn alter(backend: &Backend, object: Arc<Auxiliary>, change: &AuxiliaryChange) -> Result<()> {
+async fn alter(backend: &Rc<Backend>, object: Arc<Auxiliary>, change: &AuxiliaryChange) -> Result<()> {
     let mut changed = Auxiliary::clone(&object);
     match change {
         AuxiliaryChange::Owner(role) => {
             let role = role_lookup::resolve(backend, role)?;
-            if object.as_event_trigger().is_some() && !backend.catalog().role(role).is_some_and(|it| it.superuser) {
-                let error = error!(
-                    INSUFFICIENT_PRIVILEGE,
-                    "permission denied to change owner of event trigger \"{}\"", object.name
-                );
-                return Err(error.hint("The owner of an event trigger must be a superuser."));
+            let (noun, needs_superuser) =
+                (object.kind().noun(), matches!(object.body, Body::EventTrigger(_) | Body::Wrapper(_)));
+            if needs_superuser && !backend.catalog().is_superuser(role) {
+                let error =
+                    error!(INSUFFICIENT_PRIVILEGE, "permission denied to change owner of {noun} \"{}\"", object.name);
+                let article = if noun.starts_with('e') { "an" } else { "a" };
+                return Err(error.hint(format!("The owner of {article} {noun} must be a superuser.")));
             }
             return owner::set_owner(backend, &Object::Auxiliary(object), role).await;
         }
-        AuxiliaryChange::Rename(name) => changed.name.clone_from(name),
+        AuxiliaryChange::Rename(name) => {
+            object.as_tablespace().map_or(Ok(()), |_| tablespace::require_unreserved(name))?;
+            changed.name.clone_from(name)
+        }
+        AuxiliaryChange::Server { version, options } => {
+            return foreign_data::alter_server(backend, &object, version, options).await;
+        }
+        AuxiliaryChange::Members(action, members) => {
+            return publication::change_members(backend, &object, *action, members).await;
+        }
+        AuxiliaryChange::SetOptions(list) | AuxiliaryChange::ResetOptions(list) => {
+            return match &object.body {
+                Body::Publication(it) => publication::set_options(backend, &object, it, list).await,
+                Body::Tablespace(it) => {
+                    let all = match change {
+                        AuxiliaryChange::SetOptions(_) => options::set(Subject::Tablespace, &it.options, list)?,
+                        _ => options::reset(&it.options, list),
+                    };
+                    tablespace::set_options(backend, object.oid, it, all).await
+                }
+                _ => Ok(()),
+            };
+        }
         AuxiliaryChange::SetSchema(schema) => {
             let name = QualifiedName { schema: Some(schema.clone()), ..QualifiedName::bare(&object.name, 0) };
             changed.schema = Some(place(backend, &name).await?);

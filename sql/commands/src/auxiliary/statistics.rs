@@ -151,5 +151,8 @@ pub async fn copy(
     let statistics = ExtendedStatistics { kinds: kinds.to_vec(), ..definition(table.oid, keys, &[])? };
     backend.lock_relation(table.oid, locks::STATISTICS).await?;
     let (schema, owner) = (Some(table.schema), Some(backend.current_user()));
-    backend.editor().create(Auxiliary { oid, name, schema, owner, body: Body::Statistics(statistics), comment }).await
+    backend
+        .editor()
+        .create(Auxiliary { oid, name, schema, owner, acl: None, body: Body::Statistics(statistics), comment })
+        .await
 }

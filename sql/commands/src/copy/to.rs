@@ -63,7 +63,11 @@ async fn table_query(backend: &Backend, name: &QualifiedName, columns: &[String]
     }
     if !table.has_heap() && table.noun() != "table" {
         let error = error!(WRONG_OBJECT_TYPE, "cannot copy from {} \"{}\"", table.noun(), table.name);
-        return Err(if table.noun() == "view" { error.hint("Try the COPY (SELECT ...) TO variant.") } else { error });
+        return Err(if table.noun() == "view" || table.is_foreign() {
+            error.hint("Try the COPY (SELECT ...) TO variant.")
+        } else {
+            error
+        });
     }
     let select = prepared::analyze_with(backend, |analysis| {
         let source = analysis.new_source();

@@ -47,7 +47,7 @@ async fn set_options(backend: &Backend, name: &str, list: &[NamedOption]) -> Res
             return Err(error!(FEATURE_NOT_SUPPORTED, "option \"tablespace\" cannot be specified with other options")
                 .at(tablespace.at));
         }
-        return stay_in_tablespace(backend, name, &options).await;
+        return set_tablespace(backend, name, &options).await;
     }
     let given = |name: &str| list.iter().any(|option| option.name == name);
     let is_template = given("is_template").then_some(options.flag("is_template")?.unwrap_or(false));
@@ -65,12 +65,13 @@ async fn set_options(backend: &Backend, name: &str, list: &[NamedOption]) -> Res
     backend.editor().edit_still(oid, edit).await
 }
 
-/// There is one tablespace, so a move that succeeds has nothing to do.
-async fn stay_in_tablespace(backend: &Backend, name: &str, options: &Options<'_>) -> Result<()> {
+async fn set_tablespace(backend: &Backend, name: &str, options: &Options<'_>) -> Result<()> {
     backend.transaction.block.forbid("ALTER DATABASE SET TABLESPACE")?;
     backend.lock_named(Namespace::Databases, name, LockMode::AccessExclusive).await?;
-    if super::find_owned(backend, name)?.oid == backend.database {
+    let oid = super::find_owned(backend, name)?.oid;
+    if oid == backend.database {
         bail!(OBJECT_IN_USE, "cannot change the tablespace of the currently open database");
     }
-    options.check_tablespace()
+    let chosen = options.tablespace(backend)?;
+    backend.editor().edit_still(oid, move |it: &mut Database| it.tablespace = chosen.unwrap_or(it.tablespace)).await
 }

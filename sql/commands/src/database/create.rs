@@ -21,6 +21,7 @@ pub async fn create(backend: &Backend, name: &str, options: &[NamedOption]) -> R
         oid: Oid::INVALID,
         name: name.into(),
         acl: None,
+        tablespace: tuplock_catalog::tablespace::DEFAULT,
         locale: Default::default(),
         is_template: options.flag("is_template")?.unwrap_or(false),
         allows_connections: options.flag("allow_connections")?.unwrap_or(true),
@@ -35,6 +36,11 @@ pub async fn create(backend: &Backend, name: &str, options: &[NamedOption]) -> R
     backend.catalog().require_can_set_role(user, database.owner)?;
     let template = lock_template(backend, options.text("template").as_deref().unwrap_or("template1")).await?;
     options.check_storage(backend)?;
+    let inherited = backend
+        .catalog()
+        .database_named(options.text("template").as_deref().unwrap_or("template1"))
+        .map(|it| it.tablespace);
+    database.tablespace = options.tablespace(backend)?.or(inherited).unwrap_or(database.tablespace);
     options.check_encoding()?;
     database.locale = super::locale::read(backend, &options, &template)?;
     let template = template.oid;

@@ -5,7 +5,7 @@ use tuplock_base::{Error, Result, Severity, bail, error};
 use tuplock_syntax::ast::{NamedOption, OptionValue};
 use tuplock_types::Encoding;
 
-use crate::{create, role};
+use crate::role;
 
 pub const OF_ALTER: &[&str] = &["is_template", "allow_connections", "connection_limit", "tablespace"];
 pub const OF_CREATE: &[&str] = &[
@@ -67,12 +67,12 @@ impl<'a> Options<'a> {
         }
     }
 
-    pub fn check_tablespace(&self) -> Result<()> {
+    pub fn tablespace(&self, backend: &Backend) -> Result<Option<tuplock_base::Oid>> {
         let tablespace = self.text("tablespace");
         if tablespace.as_deref() == Some("pg_global") {
             bail!(INVALID_PARAMETER_VALUE, "pg_global cannot be used as default tablespace");
         }
-        create::require_default_storage(tablespace.as_deref(), None)
+        tablespace.map(|it| crate::auxiliary::tablespace::open(backend, &backend.catalog(), &it)).transpose()
     }
 
     /// Checks the options about files. There are no files, so the way of copying them does not matter.
@@ -90,7 +90,7 @@ impl<'a> Options<'a> {
             return Err(error!(INVALID_PARAMETER_VALUE, "invalid create database strategy \"{strategy}\"")
                 .hint("Valid strategies are \"wal_log\" and \"file_copy\"."));
         }
-        self.check_tablespace()
+        Ok(())
     }
 
     /// Every database is in UTF8.

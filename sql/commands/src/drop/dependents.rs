@@ -107,6 +107,9 @@ fn required_by(catalog: &Catalog, target: Target) -> Option<Target> {
     if let Some(ty) = catalog.get(oid).and_then(Object::made_for) {
         return Some(Target::Object(catalog.get(ty).and_then(Object::made_for).unwrap_or(ty)));
     }
+    if let Some(wrapper) = catalog.auxiliary(oid).and_then(|it| it.as_wrapper()) {
+        return wrapper.extension.map(Target::Object);
+    }
     if let Some(Object::Trigger(trigger)) = catalog.get(oid) {
         return trigger.parent.map(Target::Object);
     }
@@ -214,6 +217,16 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
                 let bond = if is_part { Bond::Part } else { Bond::User };
                 found.extend(is_affected.then_some((Target::Object(trigger.oid), bond)));
             }
+            Object::Auxiliary(it)
+                if let Some(member) = it.as_member().filter(|it| [it.publication, it.object].contains(&oid)) =>
+            {
+                let bond =
+                    column.map_or(Some(Bond::Part), |it| member.columns_read().contains(&it).then_some(Bond::User));
+                found.extend(bond.map(|bond| (Target::Object(it.oid), bond)));
+            }
+            Object::Auxiliary(it) if it.as_wrapper().is_some_and(|it| it.extension == Some(oid)) => {
+                found.push((Target::Object(it.oid), Bond::Part))
+            }
             Object::Auxiliary(it) if let Some(statistics) = it.as_statistics().filter(|it| it.table == oid) => {
                 let is_affected = column.is_none_or(|column| statistics.columns_read().contains(&column));
                 found.extend(is_affected.then_some((Target::Object(it.oid), Bond::Part)));
@@ -230,7 +243,11 @@ fn dependents(catalog: &Catalog, target: Target) -> Vec<(Target, Bond)> {
         }
     }
     if column.is_none() && catalog.has_children(oid) {
-        let bond = if catalog.relation(oid).is_some_and(|it| it.has_heap()) { Bond::User } else { Bond::Part };
+        let bond = if catalog.relation(oid).is_some_and(|it| it.has_heap() || it.is_foreign()) {
+            Bond::User
+        } else {
+            Bond::Part
+        };
         found.extend(catalog.child_oids(oid).map(|child| (Target::Object(child), bond)));
         found.sort_by_key(|(Target::Object(oid) | Target::Column(oid, _) | Target::Default(oid, _), _)| *oid);
     }
@@ -272,6 +289,7 @@ fn of_relation(catalog: &Catalog, relation: &Relation, need: Need<'_>, found: &m
     let as_user = || (relation.key_collations().any(|it| it == oid) || is_in_trees()).then_some(Bond::User);
     let bond = match &relation.kind {
         RelationKind::Table(table) if table.of_type == Some(oid) && column.is_none() => Some(Bond::User),
+        RelationKind::Table(_) if relation.as_foreign().is_some_and(|it| it.server == oid) => Some(Bond::User),
         RelationKind::Index(index) if index.table != oid => as_user(),
         // An index that a constraint owns is dropped with the constraint.
         RelationKind::Index(_) if catalog.constraint_of_index(relation.oid).is_some() => None,
@@ -357,6 +375,15 @@ pub fn describe(backend: &Backend, target: Target) -> String {
                 format!("policy {} on {}", it.name, describe(backend, Target::Object(it.table)))
             }
             Some(Object::Function(it)) => format!("function {}", backend.function_signature(&catalog, it)),
+            Some(Object::Auxiliary(it)) if let Some(member) = it.as_member() => {
+                let [object, publication] =
+                    [member.object, member.publication].map(|it| describe(backend, Target::Object(it)));
+                format!("publication of {object} in {publication}")
+            }
+            Some(Object::Auxiliary(it)) if let Some(mapping) = it.as_user_mapping() => {
+                let user = it.owner.map_or("public", |it| catalog.name_of(it));
+                format!("user mapping for {user} on server {}", catalog.name_of(mapping.server))
+            }
             Some(Object::Auxiliary(it)) => format!("{} {}", it.kind().noun(), it.designation(&it.prefix(backend))),
             Some(Object::DefaultPrivileges(it)) => {
                 let (class, role) = (it.scope.class.facts().1, catalog.name_of(it.scope.owner));

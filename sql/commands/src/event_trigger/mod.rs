@@ -92,13 +92,21 @@ fn has_triggers(backend: &Backend) -> bool {
 }
 
 pub fn is_watched(backend: &Backend, statement: &Statement) -> bool {
-    let is_shared = |kind| matches!(kind, ObjectKind::Database | ObjectKind::Role);
+    let is_shared = |kind| {
+        matches!(kind, ObjectKind::Database | ObjectKind::Role | ObjectKind::Auxiliary(AuxiliaryKind::Tablespace))
+    };
     has_triggers(backend)
         && match statement {
             Statement::Grant(it) => !is_shared(it.kind),
             Statement::Comment(it) => match it.target {
                 CommentTarget::Object { kind, .. } => !is_shared(kind),
-                _ => !matches!(it.target, CommentTarget::Auxiliary(AuxiliaryName::EventTrigger(_))),
+                _ => !matches!(
+                    it.target,
+                    CommentTarget::Auxiliary(AuxiliaryName::Bare(
+                        AuxiliaryKind::EventTrigger | AuxiliaryKind::Tablespace,
+                        _
+                    ))
+                ),
             },
             _ => supports(statement.tag()),
         }

@@ -123,6 +123,7 @@ fn privileges(statement: &ast::Grant) -> Result<Option<Privileges>> {
     let (noun, valid) = match statement.kind {
         ObjectKind::Schema => ("schema", Privileges::OF_SCHEMA),
         ObjectKind::Database => ("database", Privileges::OF_DATABASE),
+        ObjectKind::Auxiliary(kind) => (kind.full_noun(), tuplock_catalog::grants::of_auxiliary(kind)),
         ObjectKind::Sequence => ("sequence", Privileges::OF_SEQUENCE),
         kind @ (ObjectKind::Function | ObjectKind::Procedure | ObjectKind::Routine) => {
             (crate::lookup::noun(kind), Privileges::EXECUTE)

@@ -103,7 +103,13 @@ pub async fn rebuild(backend: &Rc<Backend>, table: Oid, old: &[Arc<Relation>], t
         let twin =
             Placement::beside(index).relation(backend, &spare_name(backend, index, "ccnew"), RelationKind::Index(twin));
         let (columns, options) = (index.columns.clone(), index.options.clone());
-        new.push(create::add(backend, Relation { owner: index.owner, columns, options, ..twin }).await?);
+        new.push(
+            create::add(
+                backend,
+                Relation { owner: index.owner, columns, options, tablespace: index.tablespace, ..twin },
+            )
+            .await?,
+        );
     }
     let mut locked: Vec<Oid> = old.iter().chain(&new).map(|index| index.oid).chain([table]).collect();
     locked.extend(toast.into_iter().flatten());

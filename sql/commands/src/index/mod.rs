@@ -35,6 +35,7 @@ pub struct Definition {
     /// There is a name for each key, then for each included column.
     pub column_names: Vec<String>,
     pub options: Vec<(String, String)>,
+    pub tablespace: Option<tuplock_base::Oid>,
 }
 
 pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateIndex) -> Result<()> {
@@ -60,13 +61,13 @@ pub async fn analyze(
     if table.is_partitioned() && !statement.table.only {
         lock_descendants(backend, table.oid, mode).await?;
     }
-    if !table.has_rows() {
+    if !table.has_rows() || table.is_foreign() {
         return Err(error!(WRONG_OBJECT_TYPE, "cannot create index on relation \"{}\"", table.name)
             .detail(table.wrong_kind_detail()));
     }
     require_unused(backend, &table, "CREATE INDEX")?;
     create::require_create_beside(backend, &table)?;
-    create::require_default_storage(statement.tablespace.as_deref(), None)?;
+    let tablespace = crate::auxiliary::tablespace::choose(backend, statement.tablespace.as_deref(), &table)?;
     let method = method_named(backend, statement.access_method.as_deref())?;
     for (is_wanted, property, feature) in [
         (statement.unique, "can_unique", "unique indexes"),
@@ -78,6 +79,7 @@ pub async fn analyze(
         }
     }
     let mut definition = Definition::new(&table, method, statement.name.clone(), "idx", &statement.options)?;
+    definition.tablespace = tablespace;
     for element in &statement.elements {
         definition.add_element(backend, &table, element)?;
     }
@@ -128,7 +130,7 @@ pub async fn create_and_build(
 
 /// Enters an empty index in the catalog, in the state that its definition has.
 pub async fn add(backend: &Backend, table: &Relation, definition: Definition) -> Result<Arc<Relation>> {
-    let Definition { name, label, index, mut column_names, options } = definition;
+    let Definition { name, label, index, mut column_names, options, tablespace } = definition;
     index.check_exclusion(&backend.catalog())?;
     crate::table::distribution::require_local_uniqueness(table, &index, label)?;
     if column_names.len() > MAX_COLUMNS {
@@ -155,7 +157,7 @@ pub async fn add(backend: &Backend, table: &Relation, definition: Definition) ->
     let columns =
         column_names.into_iter().zip(types).map(|(name, (ty, typmod))| Column::new(name, ty, typmod)).collect();
     let relation = Placement::beside(table).relation(backend, &name, RelationKind::Index(index));
-    create::add(backend, Relation { owner: table.owner, columns, options, ..relation }).await
+    create::add(backend, Relation { owner: table.owner, columns, options, tablespace, ..relation }).await
 }
 
 /// Locks an index of `table`.
@@ -241,6 +243,7 @@ impl Definition {
             label,
             index,
             column_names: Vec::new(),
+            tablespace: None,
             options: options::set(Subject::Index(method), &[], options)?,
         })
     }
@@ -256,7 +259,14 @@ impl Definition {
             None => "idx",
         };
         let column_names = model.columns.iter().map(|column| column.name.clone()).collect();
-        Ok(Definition { name: None, label, index, column_names, options: model.options.clone() })
+        Ok(Definition {
+            name: None,
+            label,
+            index,
+            column_names,
+            options: model.options.clone(),
+            tablespace: model.tablespace,
+        })
     }
 
     pub fn add_column(&mut self, backend: &Backend, table: &Relation, column: usize) -> Result<()> {

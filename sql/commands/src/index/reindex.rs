@@ -15,7 +15,7 @@ use tuplock_syntax::ast::{self, QualifiedName, ReindexTarget};
 use super::build::{self, Rows};
 use super::concurrently;
 use crate::lookup::{full_name, missing_database, require_maintainable};
-use crate::{create, options, toast, transaction};
+use crate::{options, toast, transaction};
 
 struct Reindex<'a> {
     backend: &'a Rc<Backend>,
@@ -38,7 +38,12 @@ pub async fn run(backend: &Rc<Backend>, statement: &ast::Reindex) -> Result<()> 
         OneNodeFeature::ReindexConcurrently.require(backend)?;
         backend.transaction.block.forbid("REINDEX CONCURRENTLY")?;
     }
-    create::require_default_storage(tablespace.as_deref(), None)?;
+    if let Some(name) = &tablespace {
+        crate::auxiliary::tablespace::named(backend, name)?;
+        if backend.catalog().tablespaces().next().is_some() {
+            return Err(tuplock_base::Error::unsupported("REINDEX into another tablespace"));
+        }
+    }
     match &statement.target {
         ReindexTarget::Index(name) => reindex.index(name).await,
         ReindexTarget::Table(name) => reindex.table(name).await,

@@ -91,7 +91,8 @@ async fn list<'a>(backend: &Backend, request: &Request, tables: &'a [VacuumTable
     let (verb, mut targets) = (if request.vacuum.is_some() { "vacuum" } else { "analyze" }, Vec::new());
     if tables.is_empty() {
         let catalog = backend.catalog();
-        let permitted = catalog.relations().filter(|it| it.has_rows() && permits(backend, it, verb));
+        let permitted =
+            catalog.relations().filter(|it| it.has_rows() && !it.is_foreign() && permits(backend, it, verb));
         targets.extend(permitted.map(|it| Target { oid: it.oid, written: None, is_child: false }));
     }
     for table in tables {
@@ -169,6 +170,8 @@ async fn open(
             warn(backend, error!(UNDEFINED_TABLE, "skipping {verb} of \"{name}\" --- relation no longer exists"));
         }
         (Some(relation), _) if !permits(backend, relation, verb) => {}
+        (Some(relation), Some(_)) if verb == "analyze" && relation.is_foreign() => relation.require_not_foreign()?,
+        (Some(relation), None) if verb == "analyze" && relation.is_foreign() => {}
         (Some(relation), _) if !is_maintainable(relation) || relation.is_toast() && verb != "vacuum" => {
             let name = &relation.name;
             warn(backend, error!(WARNING, "skipping \"{name}\" --- cannot {verb} non-tables or special system tables"));

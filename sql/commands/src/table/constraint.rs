@@ -30,6 +30,7 @@ pub async fn add(backend: &Rc<Backend>, table: Oid, written: &ast::Constraint) -
 pub async fn declare(backend: &Backend, table: Oid, written: &ast::Constraint) -> Result<Vec<Arc<Constraint>>> {
     let (table, kept) = (backend.catalog().open(table)?.clone(), distribution::constraint(backend, written)?);
     let written = kept.as_ref().unwrap_or(written);
+    super::foreign::require_allows(&backend.catalog(), &table, written)?;
     let (kind, columns, label) = match &written.kind {
         ast::ConstraintKind::PrimaryKey(key) | ast::ConstraintKind::Unique(key) => {
             return add_key(backend, &table, written, key).await;
@@ -145,7 +146,7 @@ async fn add_with_index(
     key: &ast::Key,
     mut definition: Definition,
 ) -> Result<Vec<Arc<Constraint>>> {
-    create::require_default_storage(key.tablespace.as_deref(), None)?;
+    definition.tablespace = crate::auxiliary::tablespace::choose(backend, key.tablespace.as_deref(), table)?;
     for name in &key.include {
         definition.include(table, key_column(table, name, written)?);
     }

@@ -21,7 +21,7 @@ pub async fn resolve(
     name: impl Fn(&[usize]) -> String,
 ) -> Result<ForeignKey> {
     let referenced = backend.open_relation(&written.table, locks::ADD_FOREIGN_KEY, |_, _| Ok(())).await?;
-    if !referenced.is_table() {
+    if !referenced.is_table() || referenced.is_foreign() {
         bail!(WRONG_OBJECT_TYPE, "referenced relation \"{}\" is not a table", referenced.name);
     }
     check_persistence(table.persistence, referenced.persistence)?;

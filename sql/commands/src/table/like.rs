@@ -107,7 +107,11 @@ impl Model<'_> {
             };
             self.copy(backend, table, original, &original.name, kind).await?;
         }
-        for (relation, index) in catalog.indexes(self.relation.oid).filter(|_| self.has(LikeOption::Indexes)) {
+        for (relation, index) in catalog
+            .indexes(self.relation.oid)
+            .filter(|_| catalog.relation(table).is_some_and(|it| !it.is_foreign()))
+            .filter(|_| self.has(LikeOption::Indexes))
+        {
             backend.lock_relation(relation.oid, locks::LIKE).await?;
             self.copy_index(backend, catalog.open(table)?, relation, index).await?;
             backend.unlock_relation(relation.oid, locks::LIKE);

@@ -4,6 +4,7 @@ pub mod column;
 pub mod constraint;
 pub mod distribution;
 pub mod exclusion;
+pub mod foreign;
 pub mod foreign_key;
 pub mod inheritance;
 mod like;
@@ -19,11 +20,15 @@ use tuplock_catalog::{OnCommit, Persistence, Relation, RelationKind};
 use tuplock_syntax::ast::{self, ConstraintKind, TableElement};
 
 use crate::alter::typed;
+use crate::auxiliary::tablespace;
 use crate::create;
 use crate::options::{self, Subject};
 
 pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Result<()> {
     let Some(mut relation) = new_table(backend, &statement.table).await? else { return Ok(()) };
+    if let Some(clause) = &statement.foreign {
+        foreign::declare(backend, &mut relation, clause).await?;
+    }
     let (mut constraints, mut defined, mut models) = (Vec::new(), Vec::new(), Vec::new());
     let mut parents = parents::Parents::open(backend, statement, &mut relation).await?;
     if let Some(name) = &statement.of_type {
@@ -65,6 +70,13 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Resu
         let key = partition::key::read(backend, &relation, written)?;
         relation.edit_table(|it| it.partition_key = Some(key));
     }
+    let parent =
+        statement.bound.as_ref().and_then(|_| backend.catalog().relation(*relation.parents.first()?)?.tablespace);
+    relation.tablespace = match (&statement.table.tablespace, parent) {
+        _ if relation.is_foreign() => None,
+        (None, Some(_)) => parent,
+        (written, _) => tablespace::choose(backend, written.as_deref(), &relation)?,
+    };
     relation.distribution = distribution::choose(backend, &relation, &statement.table, &constraints)?;
     let relation = create::add(backend, relation).await?;
     let table = relation.oid;
@@ -73,6 +85,7 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Resu
     }
     for (position, definition) in defined {
         column::add_expression(backend, table, position, definition).await?;
+        foreign::change_column_options(backend, table, &definition.name.name, &definition.foreign_options).await?;
     }
     for model in &models {
         model.copy_constraints(backend, table).await?;
@@ -94,7 +107,7 @@ pub async fn new_table(backend: &Backend, table: &ast::NewTable) -> Result<Optio
     if create::skips(backend, placement.schema, &table.name.name, table.if_not_exists) {
         return Ok(None);
     }
-    create::require_default_storage(table.tablespace.as_deref(), table.access_method.as_deref())?;
+    create::require_default_storage(table.access_method.as_deref())?;
     let on_commit = match table.on_commit {
         Some(_) if placement.persistence != Persistence::Temporary => {
             bail!(INVALID_TABLE_DEFINITION, "ON COMMIT can only be used on temporary tables")
@@ -105,7 +118,8 @@ pub async fn new_table(backend: &Backend, table: &ast::NewTable) -> Result<Optio
     };
     let relation =
         placement.relation(backend, &table.name.name, RelationKind::Table(Table { on_commit, ..Table::default() }));
-    Ok(Some(Relation { options: options::set(Subject::Table, &[], &table.options)?, ..relation }))
+    let tablespace = tablespace::choose(backend, table.tablespace.as_deref(), &relation)?;
+    Ok(Some(Relation { tablespace, options: options::set(Subject::Table, &[], &table.options)?, ..relation }))
 }
 
 /// Refuses constraints of one statement that contradict each other.

@@ -21,7 +21,9 @@ impl Targets {
             if let OperatorKind::Modify(modify) = &operator.kind
                 && !matches!(modify.relation.kind, tuplock_catalog::RelationKind::System(_))
             {
-                targets.0.insert(modify.target, WritePlan::new(backend, &modify.relation)?.for_action(&modify.action));
+                let plan = WritePlan::new(backend, &modify.relation)?.for_action(&modify.action);
+                backend.catalog().require_replicable(&plan.relation, &plan.events)?;
+                targets.0.insert(modify.target, plan);
             }
             pending.extend(operator.inputs());
         }

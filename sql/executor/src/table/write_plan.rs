@@ -27,7 +27,7 @@ pub struct WritePlan {
     pub(super) has_toast: bool,
     pub triggers: Option<Triggers>,
     /// What the statement may do to the table, in the order of its `BEFORE` triggers.
-    pub(super) events: Vec<TriggerEvent>,
+    pub(crate) events: Vec<TriggerEvent>,
     /// The columns that its updates set.
     pub assigned: Vec<usize>,
     /// What it would do to a row that is there, as an error puts it.
@@ -49,6 +49,7 @@ pub struct WritePlan {
 
 impl WritePlan {
     pub fn new(backend: &Backend, relation: &Arc<Relation>) -> Result<WritePlan> {
+        relation.require_not_foreign()?;
         let catalog = backend.catalog();
         let mut significance = vec![ChangedColumns::Unindexed; relation.columns.len()];
         let (mut live_indexes, mut indexes) = (Vec::new(), Vec::new());

@@ -97,6 +97,7 @@ impl<'a> Writers<'a> {
             return Ok(writer);
         }
         let plan = WritePlan::new(self.backend, self.backend.catalog().open(table)?)?.below(&self.root.relation)?;
+        self.backend.catalog().require_replicable(&plan.relation, &self.root.events)?;
         let writer = Writer::open(self.backend, self.plans.push_get(Box::new(plan)), self.view, self.events)?
             .within(self.root, self.transitions.clone());
         Ok(self.below.insert(table, Box::new(writer)))

@@ -69,6 +69,7 @@ impl Table {
         let (context, catalog) = (planner.context, planner.catalog());
         self.size = match &self.relation.kind {
             _ if self.is_parent => TableSize::default(),
+            _ if let Err(error) = self.relation.require_not_foreign() => return Err(error),
             _ if self.relation.has_heap() => TableSize::of(context, &self.relation)?,
             // Such a relation is computed from the objects of the catalog, and costs more the more there are.
             RelationKind::System(system) => {

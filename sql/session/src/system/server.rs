@@ -27,8 +27,6 @@ pub const FUNCTIONS: &[SystemFunction] = functions! {
     "pg_last_wal_receive_lsn"() -> PG_LSN = |_, _| Datum::Null;
     "pg_last_wal_replay_lsn"() -> PG_LSN = |_, _| Datum::Null;
     "pg_last_xact_replay_timestamp"() -> TIMESTAMPTZ = |_, _| Datum::Null;
-    // The only tablespaces are the two built-in ones, which have no location.
-    "pg_tablespace_location"(OID) -> TEXT .stable() = |_, _| "";
 };
 
 /// There are no temporary files, since nothing spills to disk.

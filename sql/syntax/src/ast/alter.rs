@@ -80,6 +80,7 @@ pub enum AlterAction {
     /// `None` stands for `DEFAULT`.
     SetAccessMethod(Option<String>),
     SetTablespace(String),
+    ForeignOptions(Vec<super::OptionChange>),
     SetWithoutOids,
     RowSecurity(bool),
     ForceRowSecurity(bool),
@@ -131,6 +132,7 @@ pub enum ColumnChange {
     SetStorage(String),
     /// The word may be `default`.
     SetCompression(String),
+    ForeignOptions(Vec<super::OptionChange>),
 }
 
 /// None leaves an attribute as it is.

@@ -1,6 +1,9 @@
-//! Aggregates, and the auxiliary objects: operators, casts, statistics objects and event triggers.
+//! Aggregates, and the auxiliary objects, such as operators, casts, statistics objects and event triggers.
 
-use super::{DropBehavior, Expr, Firing, FromItem, FunctionName, Parameter, QualifiedName, RoleSpec, TypeName};
+use super::external::*;
+use super::{
+    DropBehavior, Expr, Firing, FromItem, FunctionName, NamedOption, Parameter, QualifiedName, RoleSpec, TypeName,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum AuxiliaryKind {
@@ -8,20 +11,51 @@ pub enum AuxiliaryKind {
     Cast,
     Statistics,
     EventTrigger,
+    Wrapper,
+    Server,
+    UserMapping,
+    Publication,
+    PublishedTable,
+    PublishedSchema,
+    Tablespace,
 }
 
 impl AuxiliaryKind {
     pub fn noun(self) -> &'static str {
-        ["operator", "cast", "statistics object", "event trigger"][self as usize]
+        match self {
+            Self::Operator => "operator",
+            Self::Cast => "cast",
+            Self::Statistics => "statistics object",
+            Self::EventTrigger => "event trigger",
+            Self::Wrapper => "foreign-data wrapper",
+            Self::Server => "server",
+            Self::UserMapping => "user mapping",
+            Self::Publication => "publication",
+            Self::PublishedTable => "publication relation",
+            Self::PublishedSchema => "publication namespace",
+            Self::Tablespace => "tablespace",
+        }
+    }
+
+    /// What messages about privileges call it.
+    pub fn full_noun(self) -> &'static str {
+        if self == Self::Server { "foreign server" } else { self.noun() }
     }
 
     /// The tags of `CREATE`, `ALTER` and `DROP`.
-    fn tags(self) -> [&'static str; 3] {
+    pub(super) fn tags(self) -> [&'static str; 3] {
         match self {
             Self::Operator => ["CREATE OPERATOR", "ALTER OPERATOR", "DROP OPERATOR"],
             Self::Cast => ["CREATE CAST", "ALTER CAST", "DROP CAST"],
             Self::Statistics => ["CREATE STATISTICS", "ALTER STATISTICS", "DROP STATISTICS"],
             Self::EventTrigger => ["CREATE EVENT TRIGGER", "ALTER EVENT TRIGGER", "DROP EVENT TRIGGER"],
+            Self::Wrapper => ["CREATE FOREIGN DATA WRAPPER", "ALTER FOREIGN DATA WRAPPER", "DROP FOREIGN DATA WRAPPER"],
+            Self::Server => ["CREATE SERVER", "ALTER SERVER", "DROP SERVER"],
+            Self::UserMapping => ["CREATE USER MAPPING", "ALTER USER MAPPING", "DROP USER MAPPING"],
+            Self::Publication | Self::PublishedTable | Self::PublishedSchema => {
+                ["CREATE PUBLICATION", "ALTER PUBLICATION", "DROP PUBLICATION"]
+            }
+            Self::Tablespace => ["CREATE TABLESPACE", "ALTER TABLESPACE", "DROP TABLESPACE"],
         }
     }
 }
@@ -55,10 +89,18 @@ pub enum AttributeValue {
 /// How a statement names an existing auxiliary object.
 #[derive(Clone, Debug, PartialEq)]
 pub enum AuxiliaryName {
-    Operator { name: QualifiedName, left: Option<TypeName>, right: TypeName },
-    Cast { from: TypeName, to: TypeName },
+    Operator {
+        name: QualifiedName,
+        left: Option<TypeName>,
+        right: TypeName,
+    },
+    Cast {
+        from: TypeName,
+        to: TypeName,
+    },
     Statistics(QualifiedName),
-    EventTrigger(String),
+    /// An object that is in no schema.
+    Bare(AuxiliaryKind, String),
 }
 
 impl AuxiliaryName {
@@ -67,7 +109,7 @@ impl AuxiliaryName {
             Self::Operator { .. } => AuxiliaryKind::Operator,
             Self::Cast { .. } => AuxiliaryKind::Cast,
             Self::Statistics(_) => AuxiliaryKind::Statistics,
-            Self::EventTrigger(_) => AuxiliaryKind::EventTrigger,
+            Self::Bare(kind, _) => *kind,
         }
     }
 }
@@ -78,6 +120,12 @@ pub enum AuxiliaryStatement {
     CreateCast(Box<CreateCast>),
     CreateStatistics(CreateStatistics),
     CreateEventTrigger(CreateEventTrigger),
+    CreateWrapper(String, WrapperClauses),
+    AlterWrapper(String, WrapperClauses),
+    CreateServer(CreateServer),
+    UserMapping(UserMappingStatement),
+    CreatePublication(CreatePublication),
+    CreateTablespace(CreateTablespace),
     Alter { name: AuxiliaryName, if_exists: bool, change: AuxiliaryChange },
     Drop { kind: AuxiliaryKind, names: Vec<AuxiliaryName>, if_exists: bool, behavior: DropBehavior },
 }
@@ -89,6 +137,16 @@ impl AuxiliaryStatement {
             Self::CreateCast(_) => AuxiliaryKind::Cast.tags()[0],
             Self::CreateStatistics(_) => AuxiliaryKind::Statistics.tags()[0],
             Self::CreateEventTrigger(_) => AuxiliaryKind::EventTrigger.tags()[0],
+            Self::CreateWrapper(..) => AuxiliaryKind::Wrapper.tags()[0],
+            Self::AlterWrapper(..) => AuxiliaryKind::Wrapper.tags()[1],
+            Self::CreateServer(_) => AuxiliaryKind::Server.tags()[0],
+            Self::UserMapping(it) => match it.action {
+                MappingAction::Create { .. } => AuxiliaryKind::UserMapping.tags()[0],
+                MappingAction::Alter => AuxiliaryKind::UserMapping.tags()[1],
+                MappingAction::Drop { .. } => AuxiliaryKind::UserMapping.tags()[2],
+            },
+            Self::CreatePublication(_) => AuxiliaryKind::Publication.tags()[0],
+            Self::CreateTablespace(_) => AuxiliaryKind::Tablespace.tags()[0],
             Self::Alter { name, .. } => name.kind().tags()[1],
             Self::Drop { kind, .. } => kind.tags()[2],
         }
@@ -105,6 +163,14 @@ pub enum AuxiliaryChange {
     /// `SET STATISTICS`, where -1 stands for the default.
     Target(i32),
     Firing(Firing),
+    Server {
+        version: Option<Option<String>>,
+        options: Vec<OptionChange>,
+    },
+    Members(MemberAction, Vec<Published>),
+    /// These two are for publications and tablespaces.
+    SetOptions(Vec<NamedOption>),
+    ResetOptions(Vec<NamedOption>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -10,6 +10,8 @@ pub enum ObjectKind {
     Sequence,
     View,
     MaterializedView,
+    ForeignTable,
+    Auxiliary(super::AuxiliaryKind),
     Schema,
     Database,
     Role,
@@ -86,6 +88,7 @@ pub struct CreateTable {
     pub parents: Vec<QualifiedName>,
     pub bound: Option<PartitionBound>,
     pub key: Option<PartitionBy>,
+    pub foreign: Option<super::ForeignClause>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -151,6 +154,7 @@ pub enum LikeOption {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ColumnDefinition {
+    pub foreign_options: Vec<super::OptionChange>,
     pub name: Ident,
     pub type_name: TypeName,
     /// The word may be `default`.

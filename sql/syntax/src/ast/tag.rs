@@ -55,6 +55,7 @@ impl Statement {
             Self::Reindex(_) => "REINDEX",
             Self::Checkpoint => "CHECKPOINT",
             Self::Refresh(_) => "REFRESH MATERIALIZED VIEW",
+            Self::CreateTable(it) if it.foreign.is_some() => "CREATE FOREIGN TABLE",
             Self::CreateTable(_) => "CREATE TABLE",
             Self::CreateTableAs(create) => match create.form {
                 TableAsForm::Table => "CREATE TABLE AS",
@@ -118,6 +119,8 @@ impl ObjectKind {
     fn alter_and_drop_tags(self) -> (&'static str, &'static str) {
         match self {
             Self::Table => ("ALTER TABLE", "DROP TABLE"),
+            Self::ForeignTable => ("ALTER FOREIGN TABLE", "DROP FOREIGN TABLE"),
+            Self::Auxiliary(kind) => (kind.tags()[1], kind.tags()[2]),
             Self::Index => ("ALTER INDEX", "DROP INDEX"),
             Self::Sequence => ("ALTER SEQUENCE", "DROP SEQUENCE"),
             Self::View => ("ALTER VIEW", "DROP VIEW"),

@@ -11,6 +11,8 @@ pub fn alter(p: &mut Parser) -> Result<Statement> {
         return routine::alter(p, kind);
     } else if let Some(kind) = p.eat_choice(auxiliary::KINDS) {
         return auxiliary::alter(p, kind);
+    } else if external::eat_user_mapping(p) {
+        return external::user_mapping(p, |_| MappingAction::Alter);
     }
     Ok(match p.keyword() {
         _ if p.eat_all(&[DEFAULT, PRIVILEGES]) => grant::default_privileges(p)?,

@@ -11,7 +11,7 @@ pub fn alter_relation(p: &mut Parser) -> Result<AlterRelation> {
     }
     let if_exists = if_exists(p);
     let relation = match kind {
-        ObjectKind::Table => relation(p)?,
+        ObjectKind::Table | ObjectKind::ForeignTable => relation(p)?,
         _ => Relation { name: qualified_name(p)?, only: false },
     };
     Ok(AlterRelation { kind, relation, if_exists, change: change(p, kind)? })
@@ -63,8 +63,6 @@ fn rename(p: &mut Parser, kind: ObjectKind) -> Result<RelationChange> {
     Ok(RelationChange::RenameColumn { from: name(p)?, to: new_name(p)? })
 }
 
-const UNSUPPORTED_ACTIONS: &[(&[Keyword], &str)] = &[(&[OPTIONS], "options of foreign tables")];
-
 /// The words that start a phrase, and the rule for its rest. A phrase comes before any that it starts with.
 type Phrases<T> = &'static [(&'static [Keyword], fn(&mut Parser) -> Result<T>)];
 
@@ -103,6 +101,7 @@ const ACTIONS: Phrases<AlterAction> = &[
     (&[SET, UNLOGGED], |_| Ok(AlterAction::SetPersistence(Persistence::Unlogged))),
     (&[SET, ACCESS, METHOD, DEFAULT], |_| Ok(AlterAction::SetAccessMethod(None))),
     (&[SET, ACCESS, METHOD], |p| name(p).map(Some).map(AlterAction::SetAccessMethod)),
+    (&[OPTIONS], |p| external::option_changes(p).map(AlterAction::ForeignOptions)),
     (&[SET, TABLESPACE], |p| name(p).map(AlterAction::SetTablespace)),
     (&[SET], |p| storage_options(p).map(AlterAction::SetOptions)),
     (&[RESET], |p| storage_options(p).map(AlterAction::ResetOptions)),
@@ -131,11 +130,10 @@ const COLUMN_CHANGES: Phrases<ColumnChange> = &[
     (&[SET, STORAGE], |p| name_or_default(p).map(ColumnChange::SetStorage)),
     (&[SET, COMPRESSION], |p| name_or_default(p).map(ColumnChange::SetCompression)),
     (&[RESET], |p| storage_options(p).map(ColumnChange::ResetOptions)),
-    (&[OPTIONS], |p| p.unsupported("options of foreign tables")),
+    (&[OPTIONS], |p| external::option_changes(p).map(ColumnChange::ForeignOptions)),
 ];
 
 fn action(p: &mut Parser) -> Result<AlterAction> {
-    p.refuse(UNSUPPORTED_ACTIONS)?;
     if p.at(SET) && table::at_distributed(p, 1) {
         return p.unsupported("ALTER TABLE ... SET DISTRIBUTED");
     }

@@ -1,4 +1,4 @@
-//! CREATE, ALTER and DROP of operators, casts, statistics objects and event triggers.
+//! CREATE, ALTER and DROP of the auxiliary objects.
 
 use super::name::*;
 use super::*;
@@ -8,6 +8,10 @@ pub const KINDS: &[(&[Keyword], AuxiliaryKind)] = &[
     (&[CAST], AuxiliaryKind::Cast),
     (&[STATISTICS], AuxiliaryKind::Statistics),
     (&[EVENT, TRIGGER], AuxiliaryKind::EventTrigger),
+    (&[FOREIGN, DATA, WRAPPER], AuxiliaryKind::Wrapper),
+    (&[SERVER], AuxiliaryKind::Server),
+    (&[PUBLICATION], AuxiliaryKind::Publication),
+    (&[TABLESPACE], AuxiliaryKind::Tablespace),
 ];
 
 /// Parses what follows the kind.
@@ -19,6 +23,11 @@ pub fn create(p: &mut Parser, kind: AuxiliaryKind) -> Result<Statement> {
         AuxiliaryKind::Cast => AuxiliaryStatement::CreateCast(Box::new(cast(p)?)),
         AuxiliaryKind::Statistics => AuxiliaryStatement::CreateStatistics(statistics(p)?),
         AuxiliaryKind::EventTrigger => AuxiliaryStatement::CreateEventTrigger(event_trigger(p)?),
+        AuxiliaryKind::Wrapper => external::create_wrapper(p)?,
+        AuxiliaryKind::Server => AuxiliaryStatement::CreateServer(external::create_server(p)?),
+        AuxiliaryKind::Publication => AuxiliaryStatement::CreatePublication(external::create_publication(p)?),
+        AuxiliaryKind::Tablespace => AuxiliaryStatement::CreateTablespace(external::create_tablespace(p)?),
+        AuxiliaryKind::UserMapping | AuxiliaryKind::PublishedTable | AuxiliaryKind::PublishedSchema => return p.fail(),
     })))
 }
 
@@ -99,7 +108,7 @@ pub fn existing(p: &mut Parser, kind: AuxiliaryKind) -> Result<AuxiliaryName> {
         }
         AuxiliaryKind::Cast => cast_types(p).map(|(from, to)| AuxiliaryName::Cast { from, to }),
         AuxiliaryKind::Statistics => qualified_name(p).map(AuxiliaryName::Statistics),
-        AuxiliaryKind::EventTrigger => name(p).map(AuxiliaryName::EventTrigger),
+        _ => Ok(AuxiliaryName::Bare(kind, name(p)?)),
     }
 }
 
@@ -119,10 +128,18 @@ pub fn alter(p: &mut Parser, kind: AuxiliaryKind) -> Result<Statement> {
         }
         _ if if_exists || kind == Of::Cast => return p.fail(),
         _ if p.eat_all(&[OWNER, TO]) => AuxiliaryChange::Owner(role::role_spec(p)?),
-        Of::Statistics | Of::EventTrigger if p.eat_all(&[RENAME, TO]) => AuxiliaryChange::Rename(name(p)?),
+        _ if kind != Of::Operator && p.eat_all(&[RENAME, TO]) => AuxiliaryChange::Rename(name(p)?),
         Of::Statistics | Of::Operator if p.eat_all(&[SET, SCHEMA]) => AuxiliaryChange::SetSchema(name(p)?),
         Of::Operator if p.eat(SET) => AuxiliaryChange::Attributes(aggregate::attributes(p)?),
         Of::EventTrigger => AuxiliaryChange::Firing(p.expect_choice(FIRINGS)?),
+        Of::Wrapper if let AuxiliaryName::Bare(_, name) = &altered => {
+            let statement = AuxiliaryStatement::AlterWrapper(name.clone(), external::wrapper_change(p)?);
+            return Ok(Statement::Auxiliary(Box::new(statement)));
+        }
+        Of::Server => external::server_change(p)?,
+        Of::Publication => external::publication_change(p)?,
+        Of::Tablespace if p.eat(SET) => AuxiliaryChange::SetOptions(option::storage_options(p)?),
+        Of::Tablespace if p.eat(RESET) => AuxiliaryChange::ResetOptions(option::storage_options(p)?),
         _ => return p.fail(),
     };
     Ok(Statement::Auxiliary(Box::new(AuxiliaryStatement::Alter { name: altered, if_exists, change })))

@@ -48,6 +48,10 @@ pub fn create(p: &mut Parser) -> Result<Statement> {
         _ if persistence != Persistence::Permanent => p.fail(),
         Some(TYPE | DOMAIN) => data_type::create(p),
         _ if p.eat(COLLATION) => collation::create(p),
+        Some(FOREIGN) => table::create_foreign_table(p),
+        _ if external::eat_user_mapping(p) => {
+            external::user_mapping(p, |p| MappingAction::Create { if_not_exists: if_not_exists(p) })
+        }
         Some(INDEX | UNIQUE) => index::create_index(p),
         Some(ROLE | USER | GROUP) => role::create_role(p),
         _ if p.eat(POLICY) => policy::create(p),

@@ -59,7 +59,15 @@ fn items<T>(p: &mut Parser, item: fn(&mut Parser) -> Result<T>) -> Result<Vec<T>
 }
 
 fn column(name: Ident, type_name: TypeName) -> ColumnDefinition {
-    ColumnDefinition { name, type_name, storage: None, compression: None, collation: None, constraints: Vec::new() }
+    ColumnDefinition {
+        name,
+        type_name,
+        storage: None,
+        compression: None,
+        foreign_options: Vec::new(),
+        collation: None,
+        constraints: Vec::new(),
+    }
 }
 
 fn attribute(p: &mut Parser) -> Result<ColumnDefinition> {

@@ -128,7 +128,14 @@ fn objects(p: &mut Parser) -> Result<(ObjectKind, GrantObjects)> {
         Some(SEQUENCE) => Some(ObjectKind::Sequence),
         Some(SCHEMA) => Some(ObjectKind::Schema),
         Some(DATABASE) => Some(ObjectKind::Database),
-        Some(FOREIGN) => return p.unsupported("privileges on foreign data"),
+        Some(FOREIGN | TABLESPACE) => {
+            let kind = p.expect_choice(&[
+                (&[FOREIGN, DATA, WRAPPER], AuxiliaryKind::Wrapper),
+                (&[FOREIGN, SERVER], AuxiliaryKind::Server),
+                (&[TABLESPACE], AuxiliaryKind::Tablespace),
+            ])?;
+            return Ok((ObjectKind::Auxiliary(kind), GrantObjects::Named(p.list(bare_name)?)));
+        }
         Some(LARGE) => {
             p.expect_all(&[LARGE, OBJECT])?;
             return Ok((ObjectKind::LargeObject, GrantObjects::Named(p.list(object::large_object)?)));
@@ -136,7 +143,7 @@ fn objects(p: &mut Parser) -> Result<(ObjectKind, GrantObjects)> {
         Some(TYPE) => Some(ObjectKind::Type),
         Some(DOMAIN) => Some(ObjectKind::Domain),
         Some(LANGUAGE) => Some(ObjectKind::Language),
-        Some(kind @ (PARAMETER | TABLESPACE)) => {
+        Some(kind @ PARAMETER) => {
             return p.unsupported(&format!("privileges ON {}", kind.as_str()));
         }
         _ => None,

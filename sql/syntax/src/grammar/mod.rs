@@ -13,6 +13,7 @@ mod create;
 mod cursor;
 mod data_type;
 mod dml;
+mod external;
 mod from;
 mod grant;
 mod index;

@@ -10,22 +10,18 @@ pub const RELATION_KINDS: &[(&[Keyword], ObjectKind)] = &[
     (&[SEQUENCE], ObjectKind::Sequence),
     (&[VIEW], ObjectKind::View),
     (&[MATERIALIZED, VIEW], ObjectKind::MaterializedView),
+    (&[FOREIGN, TABLE], ObjectKind::ForeignTable),
 ];
 
 /// The kinds that PostgreSQL has and tuplock lacks.
 const OTHER_KINDS: &[&[Keyword]] = &[
     &[ACCESS, METHOD],
     &[CONVERSION],
-    &[FOREIGN, DATA, WRAPPER],
-    &[FOREIGN, TABLE],
     &[LANGUAGE],
     &[OPERATOR, CLASS],
     &[OPERATOR, FAMILY],
     &[PROCEDURAL, LANGUAGE],
-    &[PUBLICATION],
-    &[SERVER],
     &[SUBSCRIPTION],
-    &[TABLESPACE],
     &[TEXT, SEARCH, PARSER],
     &[TEXT, SEARCH, TEMPLATE],
     &[TRANSFORM],
@@ -33,10 +29,6 @@ const OTHER_KINDS: &[&[Keyword]] = &[
 
 /// Refuses `verb` if the kind that comes next is one that tuplock lacks.
 pub fn refuse_other_kinds(p: &mut Parser, verb: &str) -> Result<()> {
-    // `CREATE USER mapping` makes a role.
-    if p.at(USER) && p.at_ahead(1, MAPPING) && matches!(p.keyword_ahead(2), Some(FOR | IF)) {
-        return p.unsupported(&format!("{verb} USER MAPPING"));
-    }
     match OTHER_KINDS.iter().find(|words| p.at_all(words)) {
         Some(words) => p.unsupported(&words.iter().fold(verb.to_owned(), |text, word| text + " " + word.as_str())),
         None => Ok(()),
@@ -52,6 +44,8 @@ pub fn drop(p: &mut Parser) -> Result<Statement> {
         return routine::drop(p, kind);
     } else if let Some(kind) = p.eat_choice(auxiliary::KINDS) {
         return auxiliary::drop(p, kind);
+    } else if external::eat_user_mapping(p) {
+        return external::user_mapping(p, |p| MappingAction::Drop { if_exists: if_exists(p) });
     } else if p.eat(RULE) {
         return rule::drop(p);
     } else if p.eat(TRIGGER) {

@@ -68,6 +68,7 @@ pub fn element(p: &mut Parser) -> Result<TableElement> {
         type_name,
         storage: None,
         compression: None,
+        foreign_options: Vec::new(),
         collation: None,
         constraints: Vec::new(),
     };

@@ -29,13 +29,10 @@ pub fn create_table(p: &mut Parser, persistence: Persistence) -> Result<Statemen
     let lists_names = is_name(p.peek_ahead(1)) && (p.at_ahead(2, b',') || p.at_ahead(2, b')'));
     let (parents, elements, bound) = if of_type.is_some() {
         (Vec::new(), p.optional_list(partition::element)?, None)
-    } else if let Some(parent) = p.after(&[PARTITION, OF], qualified_name)? {
-        (vec![parent], p.optional_list(partition::element)?, Some(partition::bound(p)?))
-    } else if lists_names || !p.at(b'(') {
+    } else if !p.at(PARTITION) && (lists_names || !p.at(b'(')) {
         return table_as(p, table, TableAsForm::Table);
     } else {
-        let elements = p.parenthesized(|p| if p.at(b')') { Ok(Vec::new()) } else { p.list(element) })?;
-        (p.after(&[INHERITS], |p| p.parenthesized_list(qualified_name))?.unwrap_or_default(), elements, None)
+        parents_and_elements(p)?
     };
     let mut key = p.after(&[PARTITION, BY], partition::key)?;
     storage_clauses(p, &mut table, TableAsForm::Table)?;
@@ -43,7 +40,24 @@ pub fn create_table(p: &mut Parser, persistence: Persistence) -> Result<Statemen
     if table.distributed.is_some() && key.is_none() {
         key = p.after(&[PARTITION, BY], partition::key)?;
     }
-    Ok(Statement::CreateTable(Box::new(CreateTable { table, of_type, elements, parents, bound, key })))
+    Ok(Statement::CreateTable(Box::new(CreateTable { table, of_type, elements, parents, bound, key, foreign: None })))
+}
+
+fn parents_and_elements(p: &mut Parser) -> Result<(Vec<QualifiedName>, Vec<TableElement>, Option<PartitionBound>)> {
+    if let Some(parent) = p.after(&[PARTITION, OF], qualified_name)? {
+        return Ok((vec![parent], p.optional_list(partition::element)?, Some(partition::bound(p)?)));
+    }
+    let elements = p.parenthesized(|p| if p.at(b')') { Ok(Vec::new()) } else { p.list(element) })?;
+    Ok((p.after(&[INHERITS], |p| p.parenthesized_list(qualified_name))?.unwrap_or_default(), elements, None))
+}
+
+pub fn create_foreign_table(p: &mut Parser) -> Result<Statement> {
+    p.expect_all(&[FOREIGN, TABLE])?;
+    let (table, (parents, elements, bound)) = (table_name(p, Persistence::Permanent)?, parents_and_elements(p)?);
+    p.expect(SERVER)?;
+    let foreign = Some(ForeignClause { server: name(p)?, options: external::options(p)? });
+    let statement = CreateTable { table, of_type: None, elements, parents, bound, key: None, foreign };
+    Ok(Statement::CreateTable(Box::new(statement)))
 }
 
 pub fn create_materialized_view(p: &mut Parser, persistence: Persistence) -> Result<Statement> {
@@ -151,10 +165,10 @@ pub fn column_definition(p: &mut Parser) -> Result<ColumnDefinition> {
         type_name: type_name(p)?,
         storage: p.after(&[STORAGE], name_or_default)?,
         compression: p.after(&[COMPRESSION], name_or_default)?,
+        foreign_options: external::options(p)?,
         collation: None,
         constraints: Vec::new(),
     };
-    p.refuse(&[(&[OPTIONS], "options of foreign tables")])?;
     constraint::column_constraints(p, &mut column)?;
     Ok(column)
 }

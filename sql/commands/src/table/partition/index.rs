@@ -59,6 +59,10 @@ pub async fn descend(backend: &Rc<Backend>, parent: &Relation, fill: Fill) -> Re
     lock_descendants(backend, table, locks::CREATE_INDEX).await?;
     CatalogRow::of_relation(table).await_in_place(backend).await?;
     for partition in backend.catalog().bounds(table).partitions().filter(|it| !it.is_being_detached()) {
+        if partition.is_foreign() {
+            table::foreign::require_may_skip(&backend.catalog(), parent.require_index()?)?;
+            continue;
+        }
         let found = find_match(backend, parent, partition, locks::CREATE_INDEX, IndexState::Live).await?;
         let own = provide(backend, parent, partition, found, fill).await?;
         is_valid &= state(&backend.catalog(), own) == Some(IndexState::Valid);
@@ -85,7 +89,7 @@ fn state(catalog: &Catalog, index: Oid) -> Option<IndexState> {
 pub async fn pass_on_all(backend: &Rc<Backend>, table: Oid, partition: Oid) -> Result<()> {
     let catalog = backend.catalog();
     let partition = catalog.open(partition)?;
-    for (parent, _) in catalog.indexes(table) {
+    for (parent, _) in catalog.indexes(table).filter(|_| !partition.is_foreign()) {
         let found = find_match(backend, parent, partition, locks::SELECT, IndexState::Valid).await?;
         found.into_iter().for_each(|index| backend.unlock_relation(index, locks::SELECT));
         provide(backend, parent, partition, found, Fill::Now).await?;

@@ -57,6 +57,7 @@ pub async fn open_parent(backend: &Backend, name: &QualifiedName, table: &Relati
 /// Makes a partition of a table that was just created with its parent's columns.
 pub async fn create(backend: &Rc<Backend>, table: &Relation, written: &ast::PartitionBound) -> Result<()> {
     let parent = backend.catalog().open(table.parents[0])?.clone();
+    super::foreign::require_may_join(&backend.catalog(), &parent, table)?;
     let default = lock_default(backend, parent.oid).await?;
     let partition = bound::read(backend, &parent, &table.name, written).await?;
     let place = move |it: &mut Relation| it.edit_table(|it| it.partition = Some(partition.clone()));
@@ -80,6 +81,7 @@ pub async fn attach(
         bail!(WRONG_OBJECT_TYPE, "cannot attach a typed table as partition");
     }
     require_attachable(backend, parent, &table).await?;
+    super::foreign::require_may_join(&backend.catalog(), parent, &table)?;
     let partition = bound::read(backend, parent, &table.name, written).await?;
     inheritance::require_match(backend, parent, &table)?;
     let above = parent.oid;
@@ -134,7 +136,7 @@ async fn require_attachable(backend: &Backend, parent: &Relation, table: &Relati
     if table.as_partition().is_some() {
         bail!(WRONG_OBJECT_TYPE, "\"{name}\" is already a partition");
     }
-    if !table.parents.is_empty() || table.has_heap() && catalog.has_children(table.oid) {
+    if !table.parents.is_empty() || !table.is_partitioned() && catalog.has_children(table.oid) {
         bail!(
             WRONG_OBJECT_TYPE,
             "cannot attach inheritance {} as partition",

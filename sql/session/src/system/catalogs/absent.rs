@@ -3,7 +3,6 @@
 use tuplock_backend::system::Body;
 use tuplock_backend::{Backend, SystemFunction, SystemRelation};
 use tuplock_base::Result;
-use tuplock_catalog::Persistence;
 use tuplock_types::{Datum, Type};
 
 use super::function;
@@ -28,25 +27,7 @@ pub const RELATIONS: &[SystemRelation] = empty_relations! {
     view pg_file_settings 12110 {
         sourcefile: TEXT, sourceline: INT4, seqno: INT4, name: TEXT, setting: TEXT, applied: BOOL, error: TEXT,
     }
-    table pg_foreign_data_wrapper 2328 {
-        oid: OID, fdwname: NAME, fdwowner: OID, fdwhandler: OID, fdwvalidator: OID, fdwacl: ACLITEM_ARRAY,
-        fdwoptions: TEXT_ARRAY,
-    }
-    table pg_foreign_server 1417 {
-        oid: OID, srvname: NAME, srvowner: OID, srvfdw: OID, srvtype: TEXT, srvversion: TEXT, srvacl: ACLITEM_ARRAY,
-        srvoptions: TEXT_ARRAY,
-    }
-    table pg_foreign_table 3118 { ftrelid: OID, ftserver: OID, ftoptions: TEXT_ARRAY }
     table pg_parameter_acl 6243 { oid: OID, parname: TEXT, paracl: ACLITEM_ARRAY }
-    table pg_publication 6104 {
-        oid: OID, pubname: NAME, pubowner: OID, puballtables: BOOL, pubinsert: BOOL, pubupdate: BOOL, pubdelete: BOOL,
-        pubtruncate: BOOL, pubviaroot: BOOL, pubgencols: CHAR,
-    }
-    table pg_publication_namespace 6237 { oid: OID, pnpubid: OID, pnnspid: OID }
-    table pg_publication_rel 6106 { oid: OID, prpubid: OID, prrelid: OID, prqual: PG_NODE_TREE, prattrs: INT2VECTOR }
-    view pg_publication_tables 12068 {
-        pubname: NAME, schemaname: NAME, tablename: NAME, attnames: NAME_ARRAY, rowfilter: TEXT,
-    }
     table pg_replication_origin 6000 { roident: OID, roname: TEXT }
     view pg_replication_slots 12261 {
         slot_name: NAME, plugin: NAME, slot_type: TEXT, datoid: OID, database: NAME, temporary: BOOL, active: BOOL,
@@ -136,10 +117,6 @@ pub const RELATIONS: &[SystemRelation] = empty_relations! {
     }
     table pg_subscription_rel 6102 { srsubid: OID, srrelid: OID, srsubstate: CHAR, srsublsn: PG_LSN }
     table pg_transform 3576 { oid: OID, trftype: OID, trflang: OID, trffromsql: REGPROC, trftosql: REGPROC }
-    table pg_user_mapping 1418 { oid: OID, umuser: OID, umserver: OID, umoptions: TEXT_ARRAY }
-    view pg_user_mappings 12338 {
-        umid: OID, srvid: OID, srvname: NAME, umuser: OID, usename: NAME, umoptions: TEXT_ARRAY,
-    }
 };
 
 /// These functions return null for an oid that their catalog does not list.
@@ -149,5 +126,5 @@ fn no_such_object(_: &Backend, _: &[Datum]) -> Result<Datum> {
 
 fn is_publishable(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     let catalog = backend.catalog();
-    Ok(catalog.relation(args[0].as_oid()).map(|it| it.is_table() && it.persistence == Persistence::Permanent).into())
+    Ok(catalog.relation(args[0].as_oid()).map(|it| it.is_publishable()).into())
 }

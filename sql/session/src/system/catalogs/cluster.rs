@@ -7,20 +7,20 @@ use tuplock_backend::system::Body;
 use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Oid, Result, bail};
 use tuplock_catalog::parts::part_oid;
-use tuplock_catalog::{Catalog, Membership, Object, Relation, Role, bootstrap};
+use tuplock_catalog::{Catalog, Membership, Object, Relation, Role, bootstrap, tablespace};
 use tuplock_types::{Array, Datum, Encoding, Type};
 
 use super::acl_items::acl;
 use super::values::{connection_limit, letter, options, pairs};
 use super::{comments, function, relations};
 
-const DEFAULT_TABLESPACE: Oid = Oid(1663);
-pub const GLOBAL_TABLESPACE: Oid = Oid(1664);
 /// The views show this text whether or not a role has a password.
 const HIDDEN_PASSWORD: &str = "********";
 
-pub const FUNCTIONS: &[SystemFunction] =
-    &[function("pg_get_userbyid", &[Type::OID], Type::NAME, Body::Plain(user_by_id))];
+pub const FUNCTIONS: &[SystemFunction] = &[
+    function("pg_tablespace_location", &[Type::OID], Type::TEXT, Body::Plain(tablespace_location)),
+    function("pg_get_userbyid", &[Type::OID], Type::NAME, Body::Plain(user_by_id)),
+];
 
 relation! { PG_DATABASE = table pg_database 1262, |backend, catalog|
     for (it, frozen) in
@@ -29,18 +29,30 @@ relation! { PG_DATABASE = table pg_database 1262, |backend, catalog|
         datlocprovider: CHAR = letter(it.locale.definition().provider.letter()), datistemplate: BOOL = it.is_template,
         datallowconn: BOOL = it.allows_connections, dathasloginevt: BOOL = false,
         datconnlimit: INT4 = connection_limit(it.connection_limit), datfrozenxid: XID = frozen.0 as u32,
-        datminmxid: XID = frozen.1 as u32, dattablespace: OID = DEFAULT_TABLESPACE, datcollate: TEXT = it.locale.definition().collate, datctype: TEXT = it.locale.definition().ctype,
+        datminmxid: XID = frozen.1 as u32, dattablespace: OID = it.tablespace, datcollate: TEXT = it.locale.definition().collate, datctype: TEXT = it.locale.definition().ctype,
         datlocale: TEXT = it.locale.definition().locale, daticurules: TEXT,
         datcollversion: TEXT = it.locale.definition().version(),
         datacl: ACLITEM_ARRAY = acl(catalog, &it.acl),
     }
 }
 
-relation! { PG_TABLESPACE = table pg_tablespace 1213, |_, _|
-    for (oid, name) in [(DEFAULT_TABLESPACE, "pg_default"), (GLOBAL_TABLESPACE, "pg_global")] => {
-        oid: OID = oid, spcname: NAME = name, spcowner: OID = bootstrap::SUPERUSER, spcacl: ACLITEM_ARRAY,
-        spcoptions: TEXT_ARRAY,
+relation! { PG_TABLESPACE = table pg_tablespace 1213, |_, catalog|
+    for (oid, it) in tablespace::BUILT_IN.iter().map(|it| (it.0, None)).chain(catalog.tablespaces().map(|it| (it.0.oid, Some(it)))) => {
+        oid: OID = oid, spcname: NAME = catalog.tablespace_name(oid),
+        spcowner: OID = it.and_then(|it| it.0.owner).unwrap_or(bootstrap::SUPERUSER),
+        spcacl: ACLITEM_ARRAY = it.map_or(Datum::Null, |it| acl(catalog, &it.0.acl).into()),
+        spcoptions: TEXT_ARRAY = it.and_then(|it| pairs(&it.1.options)),
     }
+}
+
+pub fn tablespace_of(relation: &Relation) -> Option<Oid> {
+    if is_shared(relation) { Some(tablespace::GLOBAL) } else { relation.tablespace }
+}
+
+fn tablespace_location(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    let catalog = backend.catalog();
+    let found = catalog.tablespaces().find(|it| it.0.oid == args[0].as_oid());
+    Ok(found.map_or("", |it| &it.1.location).into())
 }
 
 relation! { PG_AUTHID = table pg_authid 1260, |backend, catalog|
@@ -117,7 +129,7 @@ fn memberships(member: &Role) -> impl Iterator<Item = (Oid, (usize, &Membership)
     std::iter::repeat(member.oid).zip(member.member_of.iter().enumerate())
 }
 
-fn require_superuser(backend: &Backend, relation: &str) -> Result<()> {
+pub(super) fn require_superuser(backend: &Backend, relation: &str) -> Result<()> {
     if !backend.is_superuser() {
         bail!(INSUFFICIENT_PRIVILEGE, "permission denied for {relation}");
     }

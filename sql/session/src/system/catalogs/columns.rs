@@ -40,7 +40,7 @@ relation! { PG_ATTRIBUTE = table pg_attribute 1249, |search, catalog|
         attinhcount: INT2 = super::values::count(catalog.relation(relation).map_or(0, |table| catalog.column_inheritances(table, &it.name))),
         attcollation: OID = catalog.relation(relation).map(|table| table.collation_of_column(it)), attstattarget: INT2 = it.statistics_target,
         attacl: ACLITEM_ARRAY = column_position(number).and_then(|it| acl_on(catalog, catalog.get(relation), Facet::Column(it))),
-        attoptions: TEXT_ARRAY = pairs(&it.options), attfdwoptions: TEXT_ARRAY,
+        attoptions: TEXT_ARRAY = pairs(&it.options), attfdwoptions: TEXT_ARRAY = pairs(&it.foreign_options),
         attmissingval: ANYARRAY = has_missing(it).then(|| Array::new(it.ty, [it.missing.clone()])),
     }
 }

@@ -123,6 +123,9 @@ impl Tree {
                 catalog.relation(oid)?.partition_key()?.keys.iter().filter(|it| it.as_row_column().is_none()).collect(),
             ),
             Tree::Arguments(_) | Tree::Bound(_) => return None,
+            Tree::Predicate(oid) if let Some(it) = catalog.auxiliary(oid).and_then(|it| it.as_member()) => {
+                (it.object, vec![it.filter.as_ref()?])
+            }
             Tree::Predicate(oid) => (index(oid)?.table, vec![index(oid)?.predicate.as_ref()?]),
         })
     }

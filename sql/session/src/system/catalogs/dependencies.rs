@@ -117,6 +117,16 @@ impl Dependencies<'_> {
                     .for_each(|it| found.add(own, Address::column(statistics.table, it), 'a'));
                 found.on_objects(own, object.references().into_iter().filter(|oid| *oid != statistics.table), 'n');
             }
+            Object::Auxiliary(it) if let Some(member) = it.as_member() => {
+                found.on_objects(own, object.references(), 'a');
+                member
+                    .columns_read()
+                    .into_iter()
+                    .for_each(|it| found.add(own, Address::column(member.object, it), 'n'));
+            }
+            Object::Auxiliary(it) if let Some(extension) = it.as_wrapper().and_then(|it| it.extension) => {
+                found.on_objects(own, [extension], 'e')
+            }
             Object::DefaultPrivileges(it) => found.on_objects(own, it.scope.schema, 'a'),
             Object::Extension(extension) => {
                 let definition = ExtensionDefinition::named(&extension.name);
@@ -203,6 +213,7 @@ impl Dependencies<'_> {
             if relation.as_partition().is_some() { 'a' } else { 'n' },
         );
         self.on_objects(own, relation.of_type(), 'n');
+        self.on_objects(own, relation.as_foreign().map(|it| it.server), 'n');
         relation.partition_key().into_iter().flat_map(|it| &it.keys).for_each(|key| self.on_expression(own, key));
         if let RelationKind::Sequence(sequence) = &relation.kind
             && let Some((table, column)) = sequence.owned_by

@@ -17,6 +17,7 @@ mod dependencies;
 mod event_triggers;
 mod extended_statistics;
 mod extensions;
+pub mod foreign_data;
 pub mod functions;
 pub mod names;
 mod operators;
@@ -24,6 +25,7 @@ mod partitions;
 mod policies;
 mod privileges;
 pub mod properties;
+mod publications;
 pub mod relations;
 mod rules;
 mod sizes;
@@ -96,6 +98,15 @@ pub static RELATIONS: &[SystemRelation] = &[
     extended_statistics::PG_STATS_EXT,
     column_statistics::PG_STATS_EXT_EXPRS,
     event_triggers::PG_EVENT_TRIGGER,
+    foreign_data::PG_FOREIGN_DATA_WRAPPER,
+    foreign_data::PG_FOREIGN_SERVER,
+    foreign_data::PG_FOREIGN_TABLE,
+    foreign_data::PG_USER_MAPPING,
+    foreign_data::PG_USER_MAPPINGS,
+    publications::PG_PUBLICATION,
+    publications::PG_PUBLICATION_NAMESPACE,
+    publications::PG_PUBLICATION_REL,
+    publications::PG_PUBLICATION_TABLES,
     text_search::PG_TS_CONFIG,
     text_search::PG_TS_CONFIG_MAP,
     text_search::PG_TS_DICT,

@@ -10,7 +10,8 @@ use tuplock_backend::{Backend, SystemFunction};
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::privileges::PUBLIC;
 use tuplock_catalog::tree::SystemColumn;
-use tuplock_catalog::{Acl, Catalog, Database, Grants, NameScope, Privileges, names};
+use tuplock_catalog::{Acl, Catalog, Database, Grants, NameScope, Privileges, bootstrap, names};
+use tuplock_syntax::ast::AuxiliaryKind;
 use tuplock_syntax::parse_qualified_name;
 use tuplock_types::{Datum, Type};
 
@@ -67,6 +68,9 @@ pub const FUNCTIONS: &[SystemFunction] = overloads! {
     "has_function_privilege" TEXT on_function;
     "has_type_privilege" TEXT on_type;
     "has_language_privilege" TEXT on_language;
+    "has_foreign_data_wrapper_privilege" TEXT on_wrapper;
+    "has_server_privilege" TEXT on_server;
+    "has_tablespace_privilege" TEXT on_tablespace;
     "pg_has_role" NAME on_role;
 };
 
@@ -285,6 +289,39 @@ fn on_database(backend: &Backend, args: &[Datum]) -> Result<Datum> {
     let database = database(&catalog, question.object)?;
     let object = database.map(|it| (catalog.database_privileges(question.user, it), it.owner, &it.acl));
     question.answer(&catalog, OF_DATABASE, object)
+}
+
+fn on_auxiliary(backend: &Backend, args: &[Datum], kind: AuxiliaryKind) -> Result<Datum> {
+    let (catalog, question) = (backend.catalog(), Question::new(backend, args)?);
+    let oid = match question.object {
+        Datum::Text(name) if kind == AuxiliaryKind::Tablespace => catalog.tablespace_named(name)?,
+        Datum::Text(name) => catalog.auxiliary_named(kind, name)?.oid,
+        oid => oid.as_oid(),
+    };
+    let is_built_in =
+        kind == AuxiliaryKind::Tablespace && tuplock_catalog::tablespace::BUILT_IN.iter().any(|it| it.0 == oid);
+    let object = catalog.get(oid).and_then(|it| it.as_auxiliary()).filter(|it| it.kind() == kind);
+    let access = object
+        .map(|it| (it.owner.unwrap_or_default(), &it.acl))
+        .or(is_built_in.then_some((bootstrap::SUPERUSER, &None)));
+    let names = if kind == AuxiliaryKind::Tablespace { &OF_SCHEMA[..1] } else { &OF_SCHEMA[1..] };
+    question.answer(
+        &catalog,
+        names,
+        access.map(|(owner, acl)| (catalog.privileges(question.user, owner, acl), owner, acl)),
+    )
+}
+
+fn on_wrapper(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    on_auxiliary(backend, args, AuxiliaryKind::Wrapper)
+}
+
+fn on_server(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    on_auxiliary(backend, args, AuxiliaryKind::Server)
+}
+
+fn on_tablespace(backend: &Backend, args: &[Datum]) -> Result<Datum> {
+    on_auxiliary(backend, args, AuxiliaryKind::Tablespace)
 }
 
 fn on_role(backend: &Backend, args: &[Datum]) -> Result<Datum> {

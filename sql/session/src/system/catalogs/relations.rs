@@ -55,7 +55,7 @@ relation! { PG_CLASS = table pg_class 1259, |backend, catalog|
         relowner: OID = it.owner,
         relam: OID = match kind(it) { 'r' | 'm' | 't' => HEAP, _ => it.as_index().map_or(Oid::INVALID, |it| it.method.oid) },
         relfilenode: OID = file_node(it).unwrap_or(Oid::INVALID),
-        reltablespace: OID = if cluster::is_shared(it) { cluster::GLOBAL_TABLESPACE } else { Oid::INVALID },
+        reltablespace: OID = cluster::tablespace_of(it).unwrap_or(Oid::INVALID),
         relpages: INT4 = statistics.pages as i32, reltuples: FLOAT4 = statistics.tuples.unwrap_or(-1.0) as f32,
         relallvisible: INT4 = statistics.all_visible as i32, relallfrozen: INT4 = statistics.all_frozen as i32,
         reltoastrelid: OID = it.toast_oids().map_or(Oid::INVALID, |[table, _]| table),
@@ -121,6 +121,7 @@ pub fn kind(relation: &Relation) -> char {
     match relation.kind {
         RelationKind::System(system) if system.is_view => 'v',
         RelationKind::Table(_) if relation.is_toast() => 't',
+        RelationKind::Table(_) if relation.is_foreign() => 'f',
         RelationKind::Table(_) if relation.is_partitioned() => 'p',
         RelationKind::Index(_) if relation.is_partitioned() => 'I',
         RelationKind::Table(_) | RelationKind::System(_) => 'r',
@@ -166,7 +167,7 @@ fn file_node(relation: &Relation) -> Option<Oid> {
 
 fn replica_identity(relation: &Relation) -> char {
     match &relation.kind {
-        RelationKind::Table(table) if !relation.is_toast() => match table.replica_identity {
+        RelationKind::Table(table) if !relation.is_toast() && !relation.is_foreign() => match table.replica_identity {
             ReplicaIdentity::Default => 'd',
             ReplicaIdentity::Full => 'f',
             ReplicaIdentity::Nothing => 'n',

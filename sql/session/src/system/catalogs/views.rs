@@ -12,7 +12,7 @@ use super::{cluster, definitions};
 relation! { PG_TABLES = view pg_tables 12033, |search, catalog|
     for it in of_kind(search, "rp") => {
         schemaname: NAME = catalog.name_of(it.schema), tablename: NAME by Name = &*it.name,
-        tableowner: NAME = catalog.name_of(it.owner), tablespace: NAME = cluster::is_shared(it).then_some("pg_global"),
+        tableowner: NAME = catalog.name_of(it.owner), tablespace: NAME = cluster::tablespace_of(it).map(|it| catalog.tablespace_name(it)),
         hasindexes: BOOL = has_indexes(catalog, it), hasrules: BOOL = catalog.rules(it.oid).next().is_some(),
         hastriggers: BOOL = catalog.has_triggers(it.oid), rowsecurity: BOOL = it.has_row_security(),
     }
@@ -21,7 +21,7 @@ relation! { PG_TABLES = view pg_tables 12033, |search, catalog|
 relation! { PG_INDEXES = view pg_indexes 12043, |search, catalog|
     for (it, index) in indexes(search) => {
         schemaname: NAME = catalog.name_of(it.schema), tablename: NAME = catalog.name_of(index.table),
-        indexname: NAME by Name = &*it.name, tablespace: NAME,
+        indexname: NAME by Name = &*it.name, tablespace: NAME = cluster::tablespace_of(it).map(|it| catalog.tablespace_name(it)),
         indexdef: TEXT = search.catalog().relation(it.oid).and_then(|latest| {
             Some(deparse::index(search.backend, latest, latest.as_index()?, Style::Plain))
         }).transpose()?,
@@ -38,7 +38,7 @@ relation! { PG_VIEWS = view pg_views 12028, |backend, catalog|
 relation! { PG_MATVIEWS = view pg_matviews 12038, |backend, catalog|
     for it in of_kind(backend, "m") => {
         schemaname: NAME = catalog.name_of(it.schema), matviewname: NAME by Name = &*it.name,
-        matviewowner: NAME = catalog.name_of(it.owner), tablespace: NAME, hasindexes: BOOL = has_indexes(catalog, it),
+        matviewowner: NAME = catalog.name_of(it.owner), tablespace: NAME = cluster::tablespace_of(it).map(|it| catalog.tablespace_name(it)), hasindexes: BOOL = has_indexes(catalog, it),
         ispopulated: BOOL = is_populated(it), definition: TEXT = definitions::view(backend, it, Style::Plain)?,
     }
 }

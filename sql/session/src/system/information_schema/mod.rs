@@ -6,6 +6,7 @@
 mod absent;
 mod constraints;
 mod data_types;
+mod foreign_data;
 mod privileges;
 mod routine_usage;
 mod routines;
@@ -27,6 +28,7 @@ use super::catalogs::relations::{is_other_temp_schema, kind};
 pub static RELATIONS: &[&[SystemRelation]] = &[
     absent::RELATIONS,
     constraints::RELATIONS,
+    foreign_data::RELATIONS,
     privileges::RELATIONS,
     routine_usage::RELATIONS,
     routines::RELATIONS,

@@ -59,7 +59,7 @@ relation! { ADMINISTRABLE_ROLES = view administrable_role_authorizations 13362, 
 }
 
 relation! { TABLE_PRIVILEGES = view table_privileges 13536, |search, catalog|
-    for (table, it) in on_relations(search, "rpv", Privileges::OF_TABLE - Privileges::MAINTAIN) => {
+    for (table, it) in on_relations(search, "rpvf", Privileges::OF_TABLE - Privileges::MAINTAIN) => {
         grantor: NAME = it.grantor, grantee: NAME = it.grantee, table_catalog: NAME = database_name(search),
         table_schema: NAME = catalog.name_of(table.schema), table_name: NAME by Name = &*table.name,
         privilege_type: VARCHAR = it.privilege, is_grantable: VARCHAR = yes(it.is_grantable),
@@ -154,7 +154,7 @@ fn on_row_types<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Arc<Rel
 fn on_columns<'a>(search: &'a Search<'_>) -> Vec<(&'a Arc<Relation>, Granted<'a>, &'a Column)> {
     let mut all = Vec::new();
     for object in search.objects() {
-        let Some(table) = object.as_relation().filter(|it| "rpv".contains(kind(it))) else { continue };
+        let Some(table) = object.as_relation().filter(|it| "rpvf".contains(kind(it))) else { continue };
         let on_table = granted(search, object, Privileges::OF_COLUMN);
         for (position, column) in table.live_columns() {
             let mut own = granted_on(search, object, Facet::Column(position), Privileges::OF_COLUMN);

@@ -152,7 +152,7 @@ fn mode(mode: ParameterMode) -> &'static str {
 }
 
 fn triggers<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Relation, &'a Trigger)> {
-    let tables = accessible(search, "rpv", BEYOND_SELECT);
+    let tables = accessible(search, "rpvf", BEYOND_SELECT);
     tables.flat_map(|table| search.catalog.triggers(table.oid).map(move |it| (&**table, &**it)))
 }
 

@@ -66,12 +66,13 @@ relation! { SCHEMATA = view schemata 13502, |search, catalog|
 }
 
 relation! { TABLES = view tables 13545, |search, catalog|
-    for it in accessible(search, "rpv", Privileges::OF_TABLE) => {
+    for it in accessible(search, "rpvf", Privileges::OF_TABLE) => {
         table_catalog: NAME = database_name(search), table_schema: NAME = catalog.name_of(it.schema),
         table_name: NAME by Name = &*it.name,
         table_type: VARCHAR = match kind(it) {
             _ if it.persistence == Persistence::Temporary => "LOCAL TEMPORARY",
             'v' => "VIEW",
+            'f' => "FOREIGN",
             _ => "BASE TABLE",
         },
         self_referencing_column_name: NAME, reference_generation: VARCHAR,
@@ -148,7 +149,7 @@ relation! { COLUMNS = view columns 13416, |search, catalog|
 
 relation! { COLUMN_UDT_USAGE = view column_udt_usage 13411, |search, catalog|
     for (table, it, ty) in
-        columns(owned(search, "rpv")).map(|(table, _, it)| (table, it, DataType::new(catalog, it.ty, it.typmod))) => {
+        columns(owned(search, "rpvf")).map(|(table, _, it)| (table, it, DataType::new(catalog, it.ty, it.typmod))) => {
         udt_catalog: NAME = database_name(search), udt_schema: NAME = ty.udt_schema(catalog),
         udt_name: NAME = ty.udt_name(catalog), table_catalog: NAME = database_name(search),
         table_schema: NAME = catalog.name_of(table.schema), table_name: NAME by Name = &*table.name,
@@ -211,7 +212,7 @@ pub fn columns<'a>(
 }
 
 fn accessible_columns<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Relation, usize, &'a Column)> {
-    columns(accessible(search, "rpv", Privileges::OF_COLUMN)).filter(|(table, position, _)| {
+    columns(accessible(search, "rpvf", Privileges::OF_COLUMN)).filter(|(table, position, _)| {
         let held = || search.catalog.column_privileges(search.current_user(), table, *position);
         table.facet_grants.is_empty() || acts_as(search, table.owner) || held().intersects(Privileges::OF_COLUMN)
     })
@@ -260,7 +261,7 @@ fn tables_of_views<'a>(search: &'a Search<'_>) -> impl Iterator<Item = (&'a Arc<
         oids.dedup();
         let tables =
             oids.into_iter().filter(|oid| *oid >= Oid::FIRST_USER).filter_map(|oid| search.catalog.relation(oid));
-        tables.filter(|it| "rpv".contains(kind(it)) && acts_as(search, it.owner)).map(move |table| (view, table))
+        tables.filter(|it| "rpvf".contains(kind(it)) && acts_as(search, it.owner)).map(move |table| (view, table))
     })
 }
 

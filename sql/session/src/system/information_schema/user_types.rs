@@ -75,7 +75,7 @@ relation! { USER_DEFINED_TYPES = view user_defined_types 13583, |search, catalog
 }
 
 relation! { COLUMN_DOMAIN_USAGE = view column_domain_usage 13401, |search, catalog|
-    for (table, column, it) in columns(search.relations().filter(|it| "rpv".contains(kind(it))))
+    for (table, column, it) in columns(search.relations().filter(|it| "rpvf".contains(kind(it))))
         .filter_map(|(table, _, column)| Some((table, column, domain(catalog, column).filter(|it| acts_as(search, it.owner))?))) => {
         domain_catalog: NAME = database_name(search), domain_schema: NAME = catalog.name_of(it.schema),
         domain_name: NAME = &*it.name, table_catalog: NAME = database_name(search),
