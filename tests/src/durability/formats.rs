@@ -220,6 +220,13 @@ async fn format_2_keeps_aggregates_operators_casts_statistics_objects_and_event_
 }
 
 #[tokio::test]
+async fn format_2_keeps_exclusion_constraints_publications_foreign_tables_and_tablespaces() {
+    for earlier_starts in 0..2 {
+        check_answers("format-2-declarations", "format-2-declarations.answers.sql", earlier_starts).await;
+    }
+}
+
+#[tokio::test]
 async fn format_2_keeps_the_values_and_objects_of_text_search() {
     for earlier_starts in 0..2 {
         check_answers("format-2-text-search", "format-2-text-search.answers.sql", earlier_starts).await;
