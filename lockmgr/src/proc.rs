@@ -7,7 +7,7 @@
 
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
@@ -30,7 +30,8 @@ const SIMULATED_BREATH: Duration = Duration::from_micros(100);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProcKind {
     Client,
-    /// An autovacuum worker gives way: a waiter that it blocks cancels it after `deadlock_timeout`.
+    /// An autovacuum worker gives way: a waiter that it blocks cancels it after `deadlock_timeout`, unless it
+    /// vacuums to prevent wraparound.
     Autovacuum,
     GlobalDeadlockDetector,
 }
@@ -86,6 +87,7 @@ pub struct Proc {
     steps: AtomicU32,
     slice: TimeSlice,
     deadlocks: AtomicU32,
+    prevents_wraparound: AtomicBool,
 }
 
 impl Proc {
@@ -106,6 +108,7 @@ impl Proc {
             query: Mutex::default(),
             steps: AtomicU32::new(0),
             deadlocks: AtomicU32::new(0),
+            prevents_wraparound: AtomicBool::new(false),
         })
     }
 
@@ -115,6 +118,15 @@ impl Proc {
 
     pub fn kind(&self) -> ProcKind {
         self.kind
+    }
+
+    /// While this is set, no waiter cancels an autovacuum worker.
+    pub fn set_prevents_wraparound(&self, prevents: bool) {
+        self.prevents_wraparound.store(prevents, Ordering::SeqCst);
+    }
+
+    pub(crate) fn prevents_wraparound(&self) -> bool {
+        self.prevents_wraparound.load(Ordering::SeqCst)
     }
 
     pub fn clock(&self) -> &Clock {

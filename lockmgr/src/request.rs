@@ -109,6 +109,7 @@ impl<'a> PendingRequest<'a> {
                 return Err(report::deadlock(&cycle));
             }
             Verdict::Reordered => self.log(WaitProgress::AvoidedDeadlock, start),
+            Verdict::BlockedByAutovacuum(worker) if worker.prevents_wraparound() => {}
             Verdict::BlockedByAutovacuum(worker) => worker.interrupt(Interrupt::Cancel),
             Verdict::NoDeadlock => {}
         }

@@ -7,6 +7,8 @@ pub enum WaitEvent {
     /// A contended [`Latch`](crate::Latch) of this name.
     LWLock(&'static str),
     PgSleep,
+    /// A vacuum or an analysis sleeps for its cost delay.
+    VacuumDelay,
     /// A vacuum pauses between its tries for the lock that it needs to shorten a table.
     VacuumTruncate,
     /// `pg_terminate_backend` with a timeout waits for its target to end.
@@ -29,7 +31,7 @@ impl WaitEvent {
         match self {
             WaitEvent::Lock(_) => "Lock",
             WaitEvent::LWLock(_) => "LWLock",
-            WaitEvent::PgSleep | WaitEvent::VacuumTruncate => "Timeout",
+            WaitEvent::PgSleep | WaitEvent::VacuumDelay | WaitEvent::VacuumTruncate => "Timeout",
             WaitEvent::GlobalDeadlockDetectorMain => "Activity",
             WaitEvent::WalSync => "IO",
             WaitEvent::BackendTermination
@@ -45,6 +47,7 @@ impl WaitEvent {
         match self {
             WaitEvent::Lock(name) | WaitEvent::LWLock(name) => name,
             WaitEvent::PgSleep => "PgSleep",
+            WaitEvent::VacuumDelay => "VacuumDelay",
             WaitEvent::VacuumTruncate => "VacuumTruncate",
             WaitEvent::BackendTermination => "BackendTermination",
             WaitEvent::Dispatch => "Dispatch/Result",

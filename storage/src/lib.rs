@@ -31,6 +31,7 @@ pub use heap::{
     IndexCleanup, LockRequest, LockStrength, Locked, LockedRow, NewRow, Outcome, PreparedTuple, Relation, Row,
     RowBuffer, Speculation, SystemColumns, Uniqueness, Updated, VacuumOptions, VacuumReport, Visibility,
 };
+pub use heap::{CostDelay, Throttle, VacuumPhase, VacuumProgress};
 pub use multixact::{Member, MemberStatus};
 pub use node::{Counters, Node, NodeConfig};
 pub use prepared::{Holdings, PreparedXact, StandIn};

@@ -95,6 +95,7 @@ pub struct Xact {
     pub(crate) serial: RefCell<Option<Serial>>,
     speculative_token: Cell<u32>,
     pub(crate) target_pages: RefCell<TargetPages>,
+    pub(crate) is_counting: Cell<bool>,
 }
 
 impl Xact {
@@ -110,6 +111,7 @@ impl Xact {
             serial: RefCell::default(),
             speculative_token: Cell::new(0),
             target_pages: RefCell::default(),
+            is_counting: Cell::new(true),
         }
     }
 
@@ -427,6 +429,16 @@ impl Xact {
     pub(crate) fn next_speculative_token(&self) -> u32 {
         self.speculative_token.update(|last| last.checked_add(1).unwrap_or(1));
         self.speculative_token.get()
+    }
+
+    /// Says whether changes count in the statistics of their heaps, as `track_counts` does.
+    pub fn set_counting(&self, is_counting: bool) {
+        self.is_counting.set(is_counting);
+    }
+
+    pub(crate) fn for_all_tallies(&self, visit: impl FnMut(&Tallies)) {
+        let current = self.current.borrow();
+        current.nested.iter().chain([&current.top]).map(|level| &level.tallies).for_each(visit);
     }
 
     pub(crate) fn tallies(&self) -> RefMut<'_, Tallies> {

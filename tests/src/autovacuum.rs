@@ -76,3 +76,26 @@ async fn aborted_transactions_force_a_vacuum_of_every_table() {
     }
     until(async || counted(&session, "idle").await == "1" && counted(&session, "t").await == "0").await;
 }
+
+#[tokio::test]
+async fn a_slow_vacuum_to_prevent_wraparound_runs_with_autovacuum_off_and_does_not_give_way() {
+    let stage = Stage::with(Server::builder().setting("autovacuum", "off").setting("autovacuum_naptime", "1"));
+    let session = stage.session().await;
+    session
+        .run(
+            "CREATE TABLE old WITH (autovacuum_freeze_max_age = 100000, autovacuum_vacuum_cost_delay = 100,
+                 autovacuum_vacuum_cost_limit = 1) AS SELECT repeat('x', 1000) FROM generate_series(1, 10000)",
+        )
+        .await;
+    session.run("DO $$ BEGIN FOR i IN 0..100000 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$").await;
+    let worker = "SELECT query, wait_event, phase FROM pg_stat_activity JOIN pg_stat_progress_vacuum USING (pid)";
+    let expected = "autovacuum: VACUUM public.old (to prevent wraparound) | VacuumDelay | scanning heap";
+    until(async || session.rows(worker).await == expected).await;
+
+    session.run("SET deadlock_timeout = '1ms'; SET lock_timeout = '100ms'").await;
+    assert!(session.transcript("ALTER TABLE old ADD tag text").await.starts_with("ERROR 55P03"));
+    assert!(!stage.log().contains("canceling autovacuum task"));
+
+    session.run("SELECT pg_cancel_backend(pid) FROM pg_stat_progress_vacuum").await;
+    until(async || stage.log().contains("canceling autovacuum task")).await;
+}

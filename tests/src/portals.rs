@@ -85,3 +85,14 @@ async fn a_row_limit_does_not_cut_short_a_change_in_with() {
     let counts = "SELECT (SELECT count(*) FROM team), (SELECT count(*) FROM player)";
     assert_eq!(stage.session().await.rows(counts).await, "3 | 0");
 }
+
+#[tokio::test]
+async fn a_notifying_commit_locks_database_zero_while_it_waits_for_the_disk() {
+    let folder = tempfile::tempdir().unwrap();
+    let stage = Stage::with(tuplock::Server::builder().data_dir(folder.path()));
+    let [sender, observer] = stage.sessions().await;
+    sender.run("CREATE TABLE t (id int)").await;
+    let _sending = sender.send("DO $$ BEGIN LOOP INSERT INTO t VALUES (1); NOTIFY c; COMMIT; END LOOP; END $$");
+    let lock = "SELECT database, classid::regclass, objid, objsubid, mode FROM pg_locks WHERE locktype = 'object'";
+    crate::client::until(async || observer.rows(lock).await == "0 | pg_database | 0 | 0 | AccessExclusiveLock").await;
+}

@@ -26,7 +26,8 @@ use crate::script::{Action, InputError, Psql, Script};
 /// The timeouts that can end a wait.
 const TIMEOUTS: [Timeout; 3] = [Timeout::Lock, Timeout::Statement, Timeout::Transaction];
 /// The waits that end by themselves.
-const SLEEPS: [WaitEvent; 3] = [WaitEvent::PgSleep, WaitEvent::VacuumTruncate, WaitEvent::BackendTermination];
+const SLEEPS: [WaitEvent; 4] =
+    [WaitEvent::PgSleep, WaitEvent::VacuumDelay, WaitEvent::VacuumTruncate, WaitEvent::BackendTermination];
 
 /// A set of sessions, one bit each.
 pub type SessionSet = u32;

@@ -12,6 +12,7 @@ use tuplock_catalog::{Catalog, Metric, Tallies, Tally};
 use tuplock_lockmgr::{Instant, Proc};
 
 use crate::client::Origin;
+use crate::server_counts::{LogCounter, LogUsage, ServerCounts};
 
 const FIRST_PID: i32 = 1001;
 
@@ -26,6 +27,7 @@ pub struct Activity {
     pub started: Instant,
     pub(crate) status: Mutex<Status>,
     pub(crate) tallies: Mutex<Tallies>,
+    pub logged: LogCounter,
     pub distributed: DistributedSession,
 }
 
@@ -54,6 +56,8 @@ pub struct Registry {
     pids: AtomicI32,
     /// What the sessions that have ended counted, by database.
     retired: Mutex<BTreeMap<Oid, Tallies>>,
+    /// Its `log` leaves out what the living sessions have logged.
+    server: Mutex<ServerCounts>,
 }
 
 impl State {
@@ -89,7 +93,18 @@ impl Activity {
             spent,
         };
         let (status, tallies) = (Mutex::new(status), Mutex::default());
-        Activity { proc, database, login, address, tls, started, status, tallies, distributed }
+        Activity {
+            proc,
+            database,
+            login,
+            address,
+            tls,
+            started,
+            status,
+            tallies,
+            logged: LogCounter::default(),
+            distributed,
+        }
     }
 
     pub fn status(&self) -> Status {
@@ -129,6 +144,7 @@ impl Registry {
         let Some(activity) = sessions.remove(&pid) else { return };
         let sum = retired.entry(activity.database).or_default();
         activity.add_to(sum);
+        self.count_for_server(|it| it.log = it.log + activity.logged.get());
         sum.prune(catalog);
         retired.retain(|database, _| catalog.database(*database).is_some());
     }
@@ -140,6 +156,30 @@ impl Registry {
         sum
     }
 
+    /// Like [`Registry::tallies`], for one relation or function.
+    pub fn tallies_of(&self, database: Oid, object: Oid) -> Tallies {
+        let (sessions, mut sum) = (self.sessions.lock(), Tallies::default());
+        self.retired.lock().get(&database).into_iter().for_each(|it| sum.absorb_object(it, object));
+        for activity in sessions.values().filter(|it| it.database == database) {
+            sum.absorb_object(&activity.tallies.lock(), object);
+        }
+        sum
+    }
+
+    pub fn server_counts(&self) -> ServerCounts {
+        let (sessions, counts) = (self.sessions.lock(), self.server.lock().clone());
+        ServerCounts { log: sessions.values().fold(counts.log, |sum, it| sum + it.logged.get()), ..counts }
+    }
+
+    pub fn count_for_server(&self, change: impl FnOnce(&mut ServerCounts)) {
+        change(&mut self.server.lock());
+    }
+
+    pub fn reset_log_usage(&self) {
+        let sessions = self.sessions.lock();
+        self.server.lock().log = sessions.values().fold(LogUsage::default(), |sum, it| sum - it.logged.get());
+    }
+
     /// What the sessions that have ended counted, by database.
     pub fn retired_tallies(&self) -> Vec<(Oid, Tallies)> {
         self.retired.lock().clone().into_iter().collect()
@@ -149,10 +189,12 @@ impl Registry {
         self.retired.lock().extend(retired);
     }
 
-    /// Resets the counts of one relation, or of the whole database.
-    pub fn reset_tallies(&self, database: Oid, only: Option<Oid>) {
-        let sessions = self.sessions.lock();
-        self.retired.lock().entry(database).or_default().reset(only);
+    /// Resets the counts of one object, or of the whole database.
+    pub fn reset_tallies(&self, database: Oid, only: Option<Oid>, now: Instant) {
+        let (sessions, mut retired) = (self.sessions.lock(), self.retired.lock());
+        let retired = retired.entry(database).or_default();
+        retired.reset(only);
+        retired.add(DATABASE, Metric::Reset, Tally { count: 1, amount: 0, last: Some(now) });
         for activity in sessions.values().filter(|it| it.database == database) {
             activity.tallies.lock().reset(only);
             if only.is_none() {

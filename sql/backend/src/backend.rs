@@ -116,7 +116,7 @@ impl Backend {
 
     /// Passes changed settings on to the parts that keep a copy.
     pub fn apply_settings(&self) {
-        self.session.apply_settings(self.participants().procs());
+        self.session.apply_settings(self.participants().xacts());
     }
 
     /// Sends a notice or a warning.
@@ -177,6 +177,7 @@ impl Drop for Backend {
             let age = self.engine.clock.now().unix_micros() - self.session.activity.started.unix_micros();
             self.session.count(statistics::DATABASE, statistics::Metric::Session, age);
         }
+        self.session.flush_counts(None);
         self.engine.sessions.remove(self.proc.pid(), &self.catalog());
     }
 }

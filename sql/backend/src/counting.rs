@@ -1,9 +1,139 @@
-//! Counts the rows and pages of a scan, for the statistics views.
+//! What a session counts for the statistics views.
+//!
+//! The counts of a transaction are *pending* until it ends. Only the `pg_stat_xact_` views show them meanwhile.
+
+use std::cell::{Cell, Ref, RefCell};
 
 use tuplock_base::Oid;
-use tuplock_catalog::Metric;
+use tuplock_catalog::{Function, FunctionBody, Metric, Tallies, Tally};
+use tuplock_lockmgr::Instant;
+use tuplock_settings::TrackedFunctions;
 
 use crate::backend::Backend;
+
+#[derive(Default)]
+pub struct PendingCounts {
+    counts: RefCell<TransactionCounts>,
+    /// `track_counts` is off.
+    pub(crate) ignores_relations: Cell<bool>,
+    pub(crate) tracked_functions: Cell<TrackedFunctions>,
+    /// The microseconds that the session has spent in tracked functions.
+    function_time: Cell<i64>,
+}
+
+#[derive(Default)]
+pub(crate) struct TransactionCounts {
+    tallies: Tallies,
+    truncations: Vec<Truncation>,
+}
+
+/// Changes to the rows that a truncation discards do not count. If it is rolled back, those after it do not.
+struct Truncation {
+    /// The depth of its subtransaction.
+    depth: usize,
+    table: Oid,
+    changes_before: [Tally; 3],
+}
+
+impl PendingCounts {
+    pub fn tallies(&self) -> Ref<'_, Tallies> {
+        Ref::map(self.counts.borrow(), |it| &it.tallies)
+    }
+
+    pub(crate) fn add(&self, oid: Oid, event: Metric, tally: Tally) {
+        self.counts.borrow_mut().tallies.add(oid, event, tally);
+    }
+
+    pub(crate) fn move_to(&self, shown: &mut Tallies) {
+        let TransactionCounts { tallies, truncations } = &mut *self.counts.borrow_mut();
+        tallies.move_to(shown, |_| true);
+        truncations.clear();
+    }
+
+    pub fn truncate(&self, table: Oid, depth: usize) {
+        let TransactionCounts { tallies, truncations } = &mut *self.counts.borrow_mut();
+        let changes_before = Metric::ROW_CHANGES.map(|event| tallies.replace(table, event, Tally::default()));
+        truncations.push(Truncation { depth, table, changes_before });
+    }
+
+    /// Hands the truncations of subtransactions to the one that is `depth` deep.
+    pub(crate) fn release_to(&self, depth: usize) {
+        let truncations = &mut self.counts.borrow_mut().truncations;
+        truncations.iter_mut().rev().take_while(|it| it.depth > depth).for_each(|it| it.depth = depth);
+    }
+
+    /// Undoes the truncations that are at least `depth` deep.
+    pub(crate) fn abort(&self, depth: usize) {
+        let TransactionCounts { tallies, truncations } = &mut *self.counts.borrow_mut();
+        while let Some(Truncation { table, changes_before, .. }) = truncations.pop_if(|it| it.depth >= depth) {
+            for (event, tally) in Metric::ROW_CHANGES.into_iter().zip(changes_before) {
+                tallies.replace(table, event, tally);
+            }
+        }
+    }
+
+    /// Takes the counts that depend on how a prepared transaction ends.
+    pub(crate) fn hand_over(&self) -> TransactionCounts {
+        let (mut own, mut tallies) = (self.counts.borrow_mut(), Tallies::default());
+        own.tallies.move_to(&mut tallies, |event| Metric::ROW_CHANGES.contains(&event));
+        TransactionCounts { tallies, truncations: std::mem::take(&mut own.truncations) }
+    }
+
+    pub(crate) fn resume(&self, prepared: TransactionCounts) {
+        let mut own = self.counts.borrow_mut();
+        own.tallies.absorb(&prepared.tallies);
+        own.truncations.extend(prepared.truncations);
+    }
+
+    fn tracks(&self, function: &Function) -> bool {
+        match self.tracked_functions.get() {
+            TrackedFunctions::None => false,
+            _ if function.oid == Oid::INVALID => false,
+            TrackedFunctions::Procedural => matches!(function.body, FunctionBody::Plpgsql(_)),
+            TrackedFunctions::All => true,
+        }
+    }
+
+    /// Counts a call that has returned, if `track_functions` asks for that.
+    pub fn count_call(&self, function: &Function) {
+        if self.tracks(function) {
+            self.add(function.oid, Metric::Call, Tally { count: 1, ..Tally::default() });
+        }
+    }
+}
+
+/// Times some work of a function. Work that fails is not counted.
+pub struct FunctionTimer {
+    function: Oid,
+    started: Instant,
+    /// These two are the session's time in all functions and in this one, at the start.
+    in_all: i64,
+    in_this: i64,
+}
+
+impl FunctionTimer {
+    /// Returns `None` unless `track_functions` covers the function.
+    pub fn start(backend: &Backend, function: &Function) -> Option<FunctionTimer> {
+        let pending = &backend.session.pending;
+        pending.tracks(function).then(|| FunctionTimer {
+            function: function.oid,
+            started: backend.engine.clock.now(),
+            in_all: pending.function_time.get(),
+            in_this: pending.tallies().get(function.oid, Metric::TotalTime).amount,
+        })
+    }
+
+    pub fn stop(self, backend: &Backend) {
+        let pending = &backend.session.pending;
+        let elapsed = backend.engine.clock.now().unix_micros() - self.started.unix_micros();
+        let in_callees = pending.function_time.replace(self.in_all + elapsed) - self.in_all;
+        // Recursive calls have already added their part of the total.
+        let in_recursion = (pending.tallies().get(self.function, Metric::TotalTime).amount - self.in_this).max(0);
+        for (event, amount) in [(Metric::TotalTime, elapsed - in_recursion), (Metric::SelfTime, elapsed - in_callees)] {
+            pending.add(self.function, event, Tally { amount, ..Tally::default() });
+        }
+    }
+}
 
 /// Counts a scan when that ends, however it does.
 pub struct Counted<'a> {

@@ -34,6 +34,7 @@ mod restore;
 pub mod search;
 mod security;
 pub mod segments;
+pub mod server_counts;
 mod session_state;
 pub mod set;
 pub mod signal;

@@ -6,6 +6,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::task::Waker;
 
@@ -26,9 +27,12 @@ const PAGE_BYTES: usize = 8192;
 const MAX_PAGES: usize = 1 << 20;
 const ENTRY_BYTES: usize = 18;
 
-/// The inboxes of a server's sessions that listen.
+/// What reports call the lock on "database 0", which a notifying transaction takes at its commit.
+pub const LOCK_NAME: &str = "notification queue";
+
+/// The inboxes of a server's sessions that listen, and the bytes that have ever been sent.
 #[derive(Default)]
-pub struct Listeners(Mutex<BTreeMap<Pid, Arc<Inbox>>>);
+pub struct Listeners(Mutex<BTreeMap<Pid, Arc<Inbox>>>, AtomicUsize);
 
 struct Inbox {
     database: Oid,
@@ -189,6 +193,9 @@ impl Notifications {
             bail!(PROGRAM_LIMIT_EXCEEDED, "too many notifications in the NOTIFY queue");
         }
         inboxes().for_each(|it| it.push(batch.clone()));
+        let head = listeners.1.fetch_add(bytes, Ordering::Relaxed);
+        let new_pages = (head + bytes).div_ceil(PAGE_BYTES) - head.div_ceil(PAGE_BYTES);
+        backend.engine.sessions.count_for_server(|it| it.notify_pages += new_pages as i64);
         self.0.borrow_mut().sending = Some(batch);
         Ok(())
     }

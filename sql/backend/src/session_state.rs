@@ -6,15 +6,18 @@ use std::sync::Arc;
 
 use tuplock_base::{Oid, Result, error};
 use tuplock_catalog::bootstrap::READ_ALL_SETTINGS;
+use tuplock_catalog::statistics::DATABASE;
 use tuplock_catalog::tree::Expr;
 use tuplock_catalog::{Metric, Overlay, Tally};
-use tuplock_lockmgr::{Instant, Proc, ProcKind, WaitSettings};
+use tuplock_lockmgr::{Instant, ProcKind, WaitSettings};
 use tuplock_settings::{Privilege, ServerSettings, SettingRow, Settings};
+use tuplock_storage::Xact;
 use tuplock_types::PatternCache;
 
 use crate::activity::{Activity, State};
 use crate::attached::Attached;
 use crate::client::Client;
+use crate::counting::PendingCounts;
 use crate::log::ProcessLog;
 use crate::randomness::Randomness;
 use crate::security::SecurityContext;
@@ -29,6 +32,7 @@ pub struct SessionState {
     pub temp_schema: TempSchema,
     pub arguments: BoundArguments,
     pub attached: Attached,
+    pub pending: PendingCounts,
     pub(crate) patterns: PatternCache,
     overlay: Rc<Overlay>,
     /// The version of `settings` that was last passed on to the parts that keep a copy.
@@ -92,6 +96,7 @@ impl SessionState {
             temp_schema: Default::default(),
             arguments: Default::default(),
             attached: Default::default(),
+            pending: Default::default(),
             patterns: Default::default(),
             applied_settings: Default::default(),
         }
@@ -140,8 +145,21 @@ impl SessionState {
 
     /// Counts an event for the statistics views.
     pub fn count(&self, oid: Oid, event: Metric, amount: i64) {
+        if oid == DATABASE || !self.pending.ignores_relations.get() {
+            self.pending.add(oid, event, Tally { count: 1, amount, last: Some(self.statement_start.get()) });
+        }
+    }
+
+    /// Shows the pending counts to everyone, with one more event of the database, such as a transaction's end.
+    pub fn flush_counts(&self, event: Option<(Metric, i64)>) {
+        if event.is_none() && self.pending.tallies().is_empty() {
+            return;
+        }
         let mut tallies = self.activity.tallies.lock();
-        tallies.add(oid, event, Tally { count: 1, amount, last: Some(self.statement_start.get()) });
+        self.pending.move_to(&mut tallies);
+        if let Some((event, amount)) = event {
+            tallies.add(DATABASE, event, Tally { count: 1, amount, last: Some(self.statement_start.get()) });
+        }
         if tallies.has_doubled() {
             tallies.prune(&self.overlay.catalog());
         }
@@ -152,7 +170,9 @@ impl SessionState {
         let now = self.activity.proc.clock().now();
         let tally = Tally { count: 1, amount: now.unix_micros() - started.unix_micros(), last: Some(now) };
         let event = if self.activity.proc.kind() == ProcKind::Autovacuum { automatic } else { manual };
-        self.activity.tallies.lock().add(table, event, tally);
+        if !self.pending.ignores_relations.get() {
+            self.activity.tallies.lock().add(table, event, tally);
+        }
     }
 
     /// The heading and the value that `SHOW` prints.
@@ -175,7 +195,7 @@ impl SessionState {
     }
 
     /// Passes changed settings on to the parts that keep a copy.
-    pub(crate) fn apply_settings<'a>(&self, procs: impl Iterator<Item = &'a Proc>) {
+    pub(crate) fn apply_settings<'a>(&self, xacts: impl Iterator<Item = &'a Xact>) {
         let settings = &self.settings;
         if self.applied_settings.get() == Some(settings.version()) {
             return;
@@ -189,10 +209,13 @@ impl SessionState {
             log_lock_waits: values.log_lock_waits,
             log_lock_failures: values.log_lock_failures,
         };
-        for proc in procs {
-            proc.set_wait_settings(waits);
-            proc.set_application(&values.application_name);
+        for xact in xacts {
+            xact.proc().set_wait_settings(waits);
+            xact.proc().set_application(&values.application_name);
+            xact.set_counting(values.statistics.track_counts);
         }
+        self.pending.ignores_relations.set(!values.statistics.track_counts);
+        self.pending.tracked_functions.set(values.statistics.track_functions);
         self.log.set_settings(&values.log, &values.application_name);
         self.client.set_encoding(values.client_encoding);
         self.client.set_check_interval(values.client_check_interval);

@@ -115,8 +115,7 @@ impl Backend {
     /// This also follows a prepare, which ends the transaction for its session as a commit does.
     pub(crate) fn after_commit(&self) {
         self.session.settings.commit();
-        self.session.count(DATABASE, statistics::Metric::Commit, 0);
-        self.finish();
+        self.finish(statistics::Metric::Commit);
     }
 
     pub fn release_snapshots(&self) {
@@ -132,16 +131,17 @@ impl Backend {
             self.overlay.roll_back_to(overlay::Mark::default());
             self.participants().abort();
             self.session.settings.abort();
-            self.session.count(DATABASE, statistics::Metric::Rollback, 0);
-            self.finish();
+            self.session.pending.abort(0);
+            self.finish(statistics::Metric::Rollback);
         }
     }
 
-    fn finish(&self) {
+    fn finish(&self, ending: statistics::Metric) {
         Notifications::of(self).finish(self);
         if let deadlocks @ 1.. = self.proc.take_deadlocks() {
             self.session.count(DATABASE, statistics::Metric::Deadlock, deadlocks.into());
         }
+        self.session.flush_counts(Some((ending, 0)));
         self.participants().finish();
         self.session.security.end_transaction();
         self.session.activity.status.lock().transaction_start = None;
@@ -160,10 +160,12 @@ impl Backend {
             self.session.settings.commit_subtransaction();
         }
         Notifications::of(self).release_to(self.transaction.depth());
+        self.session.pending.release_to(self.transaction.depth());
     }
 
     pub fn roll_back_level(&self) {
         Notifications::of(self).abort(self.transaction.depth().max(1));
+        self.session.pending.abort(self.transaction.depth().max(1));
         if let Some(catalog) = self.transaction.pop_level() {
             self.overlay.roll_back_to(catalog);
             self.participants().end_level(Xact::abort_subtransaction);

@@ -6,12 +6,13 @@ use tuplock_catalog::{PreparedChanges, PreparedInfo, PreparedRecord};
 use tuplock_storage::{PreparedXact, StandIn};
 
 use crate::backend::Backend;
+use crate::counting::TransactionCounts;
 
 const MAX_GID_BYTES: usize = 199;
 
 enum Stage {
     Preparing,
-    Prepared(Box<(PreparedXact, PreparedChanges)>),
+    Prepared(Box<(PreparedXact, PreparedChanges, TransactionCounts)>),
     Finishing,
 }
 
@@ -79,10 +80,11 @@ impl PreparedTransactions {
         let Stage::Prepared(contents) = std::mem::replace(stage, Stage::Finishing) else {
             bail!(OBJECT_NOT_IN_PREREQUISITE_STATE, "prepared transaction with identifier \"{gid}\" is busy");
         };
-        let (place, (xact, changes)) = (Place { list: self, xid: label.xid }, *contents);
+        let (place, (xact, changes, counts)) = (Place { list: self, xid: label.xid }, *contents);
         drop(all);
         let stand_in = backend.xact.resume(xact);
         backend.overlay.resume(changes);
+        backend.session.pending.resume(counts);
         Ok((stand_in, place))
     }
 }
@@ -91,7 +93,7 @@ impl Place<'_> {
     /// Moves the backend's transaction here.
     pub fn fill(self, backend: &Backend, stand_in: StandIn, changes: PreparedChanges) {
         backend.overlay.hand_over();
-        let contents = Box::new((backend.xact.prepare(stand_in), changes));
+        let contents = Box::new((backend.xact.prepare(stand_in), changes, backend.session.pending.hand_over()));
         if let Some((_, stage)) = self.list.0.lock().iter_mut().find(|(label, _)| label.xid == self.xid) {
             *stage = Stage::Prepared(contents);
         }

@@ -1,7 +1,7 @@
 //! The counters behind `pg_stat_database`, `pg_stat_user_tables` and their kin.
 //!
-//! Each session counts for itself, so that none waits for another. A reader adds up those of the living sessions and
-//! what the others left behind.
+//! Each session counts for itself, so that none waits for another. It shows its counts when a transaction ends. A reader
+//! adds up those of the living sessions and what the others left behind.
 
 use rustc_hash::FxHashMap;
 use tuplock_base::Oid;
@@ -30,6 +30,11 @@ pub enum Metric {
     Autovacuum,
     Analyze,
     Autoanalyze,
+    /// A call of a function that has returned.
+    Call,
+    /// The microseconds in a function, with and without the functions that it calls.
+    TotalTime,
+    SelfTime,
     Commit,
     Rollback,
     Deadlock,
@@ -40,6 +45,30 @@ pub enum Metric {
     Fatal,
     Killed,
     Reset,
+}
+
+impl Metric {
+    /// The events that are counted for a relation or a function.
+    pub const OF_OBJECTS: [Metric; 13] = {
+        use Metric::*;
+        [
+            Scan,
+            Pages,
+            Insert,
+            Update,
+            UpdateToNewPage,
+            Delete,
+            Vacuum,
+            Autovacuum,
+            Analyze,
+            Autoanalyze,
+            Call,
+            TotalTime,
+            SelfTime,
+        ]
+    };
+    /// A truncation takes these events back, and a prepared transaction takes them along.
+    pub const ROW_CHANGES: [Metric; 3] = [Metric::Insert, Metric::Update, Metric::Delete];
 }
 
 #[derive(Clone, Copy, Default)]
@@ -67,7 +96,37 @@ impl std::ops::Add for Tally {
 
 impl Tallies {
     pub fn get(&self, oid: Oid, event: Metric) -> Tally {
-        self.all.get(&(oid, event)).copied().unwrap_or_default()
+        self.find(oid, event).unwrap_or_default()
+    }
+
+    /// Returns `None` if the event was never counted. A reset leaves a tally of zero.
+    pub fn find(&self, oid: Oid, event: Metric) -> Option<Tally> {
+        self.all.get(&(oid, event)).copied()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    /// Sets a tally, and returns what it was.
+    pub fn replace(&mut self, oid: Oid, event: Metric, tally: Tally) -> Tally {
+        self.all.insert((oid, event), tally).unwrap_or_default()
+    }
+
+    /// Moves the tallies of some events to `other`.
+    pub fn move_to(&mut self, other: &mut Tallies, moves: impl Fn(Metric) -> bool) {
+        self.all.extract_if(|key, _| moves(key.1)).for_each(|((oid, event), tally)| other.add(oid, event, tally));
+        // An empty table that has once been large would be slow to go through.
+        if self.all.capacity() > FEW {
+            self.all.shrink_to_fit();
+        }
+    }
+
+    /// Adds the tallies that `other` has for one relation or function.
+    pub fn absorb_object(&mut self, other: &Tallies, oid: Oid) {
+        for event in Metric::OF_OBJECTS {
+            other.find(oid, event).into_iter().for_each(|tally| self.add(oid, event, tally));
+        }
     }
 
     /// Adds up an event over the relations that pass `counts`.
@@ -88,9 +147,10 @@ impl Tallies {
         other.iter().for_each(|(oid, event, tally)| self.add(oid, event, tally));
     }
 
-    /// Resets the tallies of one relation, or of all.
+    /// Resets the tallies of one object, or of all.
     pub fn reset(&mut self, only: Option<Oid>) {
-        self.all.retain(|key, _| only.is_some_and(|oid| oid != key.0));
+        let chosen = self.all.iter_mut().filter(|(key, _)| only.is_none_or(|oid| oid == key.0));
+        chosen.for_each(|(_, tally)| *tally = Tally::default());
     }
 
     /// Forgets dropped relations whenever the number of tallies has doubled.

@@ -10,9 +10,15 @@ pub async fn run(backend: &Backend) -> Result<()> {
         return Err(error!(INSUFFICIENT_PRIVILEGE, "permission denied to execute CHECKPOINT command")
             .detail("Only roles with privileges of the \"pg_checkpoint\" role may execute this command."));
     }
-    backend.engine.take_checkpoint();
-    match &backend.engine.durable {
-        Some(durable) => backend.proc.wait(WaitEvent::CheckpointDone, durable.directory.checkpoint()).await?,
-        None => Ok(()),
+    let (engine, started) = (&backend.engine, backend.engine.clock.now());
+    engine.sessions.count_for_server(|it| it.requested_checkpoints += 1);
+    engine.take_checkpoint();
+    if let Some(durable) = &engine.durable {
+        backend.proc.wait(WaitEvent::CheckpointDone, durable.directory.checkpoint()).await??;
     }
+    engine.sessions.count_for_server(|it| {
+        it.finished_checkpoints += 1;
+        it.checkpoint_time += engine.clock.now().unix_micros() - started.unix_micros();
+    });
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Storage options: `WITH (fillfactor = 70)`.
 //!
-//! `fillfactor`, the autovacuum switch and thresholds, and those of views are obeyed. The rest cannot change a
-//! result or a lock here, and are only checked and kept.
+//! `fillfactor`, the autovacuum switch, thresholds and cost delay, and those of views are obeyed. The rest cannot
+//! change a result or a lock here, and are only checked and kept.
 
 use tuplock_base::{Error, Result, bail, error};
 use tuplock_catalog::{RelationKind, locks};

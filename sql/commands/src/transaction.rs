@@ -52,6 +52,8 @@ pub fn publish(backend: &Backend) {
 /// This also runs after `PREPARE TRANSACTION`, which for the session is as good as a commit.
 pub fn after_commit(backend: &Backend) {
     Portals::of(backend).commit();
+    // The scans of those portals have only now been counted.
+    backend.session.flush_counts(None);
     Deferred::of(backend).clear();
 }
 

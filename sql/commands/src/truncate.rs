@@ -111,6 +111,7 @@ async fn restart_sequences(backend: &Backend, table: &Relation) -> Result<()> {
 
 pub async fn empty(backend: &Rc<Backend>, table: &Relation) -> Result<()> {
     backend.xact.before_discarding(table.oid)?;
+    backend.session.pending.truncate(table.oid, backend.transaction.depth());
     swap_heap(backend, table, &backend.stores().create_heap(), Statistics::default()).await?;
     build::all_again(backend, table.oid, Rows::Trusted).await
 }

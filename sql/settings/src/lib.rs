@@ -33,6 +33,7 @@ pub use number::{Unit, parse_integer};
 pub use server::ServerSettings;
 pub use session::{Scope, Settings};
 pub use values::{ConstraintExclusion, IsolationLevel, PlannerSettings, TransactionModes, VacuumSettings};
+pub use values::{FetchConsistency, TrackedFunctions};
 pub use view::SettingRow;
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ use crate::definition::{Arguments, Check, Effect, Setting, Value};
 use crate::log::{self, LogLevel, StatementClass};
 use crate::number::Unit::{self, Bytes, Kilobytes, Megabytes, Milliseconds, Pages, Seconds};
 use crate::text;
-use crate::values::{IsolationLevel, Values, severity_named};
+use crate::values::{FetchConsistency, IsolationLevel, TrackedFunctions, Values, severity_named};
 
 /// Each mode of the running transaction, with the setting that it starts from.
 pub const TRANSACTION_MODES: [(&str, &str); 3] = [
@@ -417,14 +417,17 @@ static TABLE: &[(&str, &[Setting])] = &[
     ]),
     ("Statistics / Cumulative Query and Index Statistics", &[
         setting("stats_fetch_consistency", User, one_of(&["none", "cache", "snapshot"]), "cache",
-            "How steady statistics are within a transaction."),
+            "How steady statistics are within a transaction.")
+            .sets(|s, v| s.statistics.fetch_consistency = FetchConsistency::named(v.text())),
         setting("track_activities", Superuser, Bool, "on", "Whether pg_stat_activity shows what sessions run.")
             .only(&["on"]),
         setting("track_activity_query_size", Postmaster, integer(100, 1_048_576).of(Bytes), "1024",
             "Room for a query's text in pg_stat_activity.").only(&["1kB"]),
-        setting("track_counts", Superuser, Bool, "on", "Whether table and index accesses are counted."),
+        setting("track_counts", Superuser, Bool, "on", "Whether table and index accesses are counted.")
+            .sets(|s, v| s.statistics.track_counts = v.bool()),
         setting("track_functions", Superuser, one_of(&["none", "pl", "all"]), "none",
-            "Which function calls are counted."),
+            "Which function calls are counted.")
+            .sets(|s, v| s.statistics.track_functions = TrackedFunctions::named(v.text())),
         setting("track_io_timing", Superuser, Bool, "off", "Whether reads and writes are timed."),
     ]),
     ("Statistics / Monitoring", &[
@@ -458,15 +461,22 @@ static TABLE: &[(&str, &[Setting])] = &[
         setting("autovacuum_vacuum_insert_scale_factor", Sighup, real(0.0, 100.0), "0.2",
             "The share of a table's rows added to that threshold.")
             .sets(|s, v| s.vacuum.insert_scale_factor = v.real()),
-        setting("autovacuum_max_workers", Sighup, integer(1, 262_143), "3", "How many background vacuums run at once."),
+        setting("autovacuum_max_workers", Sighup, integer(1, 262_143), "3", "How many background vacuums run at once.")
+            .sets(|s, v| s.vacuum.max_workers = v.count()),
         setting("autovacuum_vacuum_cost_delay", Sighup, real(-1.0, 100.0).of(Milliseconds), "2",
-            "The pause of a throttled background vacuum."),
+            "The pause of a throttled background vacuum.").sets(|s, v| s.vacuum.background_cost_delay = v.real()),
         setting("autovacuum_vacuum_cost_limit", Sighup, integer(-1, 10000), "-1",
-            "The work between pauses of a background vacuum."),
+            "The work between pauses of a background vacuum.").sets(|s, v| s.vacuum.background_cost_limit = v.integer()),
     ]),
     ("Vacuuming / Cost-Based Vacuum Delay", &[
-        setting("vacuum_cost_delay", User, real(0.0, 100.0).of(Milliseconds), "0", "The pause of a throttled vacuum."),
-        setting("vacuum_cost_limit", User, integer(1, 10000), "200", "The work between pauses of a vacuum."),
+        setting("vacuum_cost_delay", User, real(0.0, 100.0).of(Milliseconds), "0", "The pause of a throttled vacuum.")
+            .sets(|s, v| s.vacuum.cost.delay = Duration::from_secs_f64(v.real() / 1000.0)),
+        setting("vacuum_cost_limit", User, integer(1, 10000), "200", "The work between pauses of a vacuum.")
+            .sets(|s, v| s.vacuum.cost.limit = v.count()),
+        setting("vacuum_cost_page_hit", User, integer(0, 10000), "1", "What a page in memory costs a vacuum.")
+            .sets(|s, v| s.vacuum.cost.page_cost = v.count()),
+        setting("vacuum_cost_page_miss", User, integer(0, 10000), "2", "What a page from disk costs a vacuum."),
+        setting("vacuum_cost_page_dirty", User, integer(0, 10000), "20", "What a page to write back costs a vacuum."),
     ]),
     ("Vacuuming / Default Behavior", &[
         setting("vacuum_truncate", User, Bool, "on", "Whether vacuum cuts empty pages off a table's end.")

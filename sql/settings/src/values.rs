@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tuplock_base::Severity;
 use tuplock_base::memory::Limits;
+use tuplock_storage::CostDelay;
 use tuplock_storage::durable::DiskSettings;
 use tuplock_types::{Encoding, Formats};
 
@@ -36,6 +37,7 @@ pub struct Values {
     pub escape_string_warning: bool,
     pub planner: PlannerSettings,
     pub vacuum: VacuumSettings,
+    pub statistics: StatisticsSettings,
     pub disk: DiskSettings,
     pub segments: SegmentSettings,
     pub synchronous_commit: bool,
@@ -154,6 +156,57 @@ pub struct VacuumSettings {
     pub freeze_min_age: u32,
     pub multixact_freeze_min_age: u32,
     pub truncate: bool,
+    pub max_workers: u32,
+    pub cost: CostDelay,
+    /// In milliseconds. Here and in the next field, -1 means that `cost` decides.
+    pub background_cost_delay: f64,
+    pub background_cost_limit: i32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StatisticsSettings {
+    pub track_counts: bool,
+    pub track_functions: TrackedFunctions,
+    pub fetch_consistency: FetchConsistency,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TrackedFunctions {
+    #[default]
+    None,
+    Procedural,
+    All,
+}
+
+/// What a transaction keeps of the statistics that it reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FetchConsistency {
+    None,
+    /// It keeps those of each object, from when it first reads them.
+    #[default]
+    Cache,
+    /// It keeps all, from when it first reads any.
+    Snapshot,
+}
+
+impl TrackedFunctions {
+    pub(super) fn named(name: &str) -> Self {
+        match name {
+            "pl" => TrackedFunctions::Procedural,
+            "all" => TrackedFunctions::All,
+            _ => TrackedFunctions::None,
+        }
+    }
+}
+
+impl FetchConsistency {
+    pub(super) fn named(name: &str) -> Self {
+        match name {
+            "none" => FetchConsistency::None,
+            "snapshot" => FetchConsistency::Snapshot,
+            _ => FetchConsistency::Cache,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

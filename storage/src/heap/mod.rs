@@ -16,12 +16,14 @@ mod modify;
 mod page;
 mod placement;
 mod prepared;
+mod progress;
 mod rewrite;
 mod row_lock;
 mod rows;
 mod scan;
 mod speculative;
 mod stats;
+mod throttle;
 mod tuple;
 mod update_chain;
 mod vacuum;
@@ -33,7 +35,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use parking_lot::Mutex;
-use tuplock_base::{CommandId, Oid, Result};
+use tuplock_base::{CommandId, Oid, Pid, Result};
 
 pub use self::exclusion::Contender;
 pub(crate) use self::hot::Probe;
@@ -41,12 +43,14 @@ pub use self::index_build::{BuildEntry, BuildScan, Uniqueness};
 pub use self::modify::{ChangeTarget, ChangedColumns, Updated};
 pub(crate) use self::placement::TargetPages;
 pub use self::prepared::PreparedTuple;
+pub use self::progress::{VacuumPhase, VacuumProgress};
 pub use self::row_lock::{Follow, LockRequest, Locked};
 pub use self::rows::{NewRow, Row, RowBuffer, SystemColumns};
 pub use self::scan::{HeapScan, LockedRow};
 pub use self::speculative::Speculation;
 pub use self::stats::HeapStats;
 pub(crate) use self::stats::Tallies;
+pub use self::throttle::{CostDelay, Throttle};
 pub(crate) use self::vacuum::Oldest;
 pub use self::vacuum::{IndexCleanup, VacuumOptions, VacuumReport};
 pub(crate) use self::visibility::InProgress;
@@ -97,6 +101,7 @@ pub struct Heap {
     target_epoch: AtomicU32,
     stats: Arc<SharedStats>,
     marks: Mutex<Marks>,
+    progress: Mutex<Option<(Pid, VacuumProgress)>>,
     /// Whether the heap's rows are in the data directory.
     is_kept: AtomicBool,
 }
@@ -110,6 +115,7 @@ impl Heap {
             target_epoch: AtomicU32::new(0),
             stats: Arc::default(),
             marks: Mutex::new(Marks { needed: oldest, unfrozen: oldest }),
+            progress: Mutex::default(),
             is_kept: AtomicBool::new(false),
         }
     }

@@ -85,6 +85,23 @@ impl Heap {
         dead
     }
 
+    pub fn reset_stats(&self) {
+        *self.stats.lock() = HeapStats::default();
+    }
+
+    /// Takes the estimates of ANALYZE, less the transaction's own changes, which are added when it ends.
+    pub fn note_sampled(&self, xact: &Xact, live: u64, dead: u64) {
+        let mut own = [0; 3];
+        xact.for_all_tallies(|tallies| {
+            for (_, counts) in tallies.0.iter().filter(|it| Arc::ptr_eq(&it.0, &self.stats)) {
+                own.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+            }
+        });
+        let ([inserts, updates, deletes], mut stats) = (own, self.stats.lock());
+        stats.live_tuples = (live + deletes).saturating_sub(inserts);
+        stats.dead_tuples = dead.saturating_sub(updates + deletes);
+    }
+
     pub fn note_analyzed(&self) {
         self.stats.lock().changes_since_analyze = 0;
     }
@@ -101,7 +118,9 @@ impl Heap {
     }
 
     pub(super) fn count(&self, xact: &Xact, event: RowChange) {
-        xact.tallies().of(&self.stats)[event as usize] += 1;
+        if xact.is_counting.get() {
+            xact.tallies().of(&self.stats)[event as usize] += 1;
+        }
     }
 
     pub(super) fn count_reclaimed(&self, tuples: usize) {

@@ -14,9 +14,10 @@ use std::sync::Arc;
 use tuplock_base::{MultiXactId, Result, Tid, Xid};
 
 use super::page::{Freeze, LinePointer, Page};
+use super::progress::{ShownProgress, VacuumPhase};
 use super::visibility::Liveness;
 use super::xmax::{Claims, Holder, Xmax};
-use super::{Heap, Horizon};
+use super::{CostDelay, Heap, Horizon, Throttle};
 use crate::xact::Fate;
 use crate::{BTree, Xact};
 
@@ -78,6 +79,9 @@ pub struct VacuumOptions {
     pub multixact_freeze_min_age: u64,
     pub index_cleanup: IndexCleanup,
     pub horizon: Horizon,
+    pub cost: CostDelay,
+    /// Only an aggressive vacuum pays for all-visible pages, which PostgreSQL otherwise skips.
+    pub is_aggressive: bool,
 }
 
 impl VacuumOptions {
@@ -86,8 +90,11 @@ impl VacuumOptions {
         multixact_freeze_min_age: 5_000_000,
         index_cleanup: IndexCleanup::Auto,
         horizon: Horizon::Shared,
+        cost: CostDelay::NONE,
+        is_aggressive: false,
     };
-    pub const FREEZE: VacuumOptions = VacuumOptions { freeze_min_age: 0, multixact_freeze_min_age: 0, ..Self::PLAIN };
+    pub const FREEZE: VacuumOptions =
+        VacuumOptions { freeze_min_age: 0, multixact_freeze_min_age: 0, is_aggressive: true, ..Self::PLAIN };
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -166,8 +173,12 @@ impl Heap {
         let page_count = self.page_count();
         let dead_root = if indexes.is_empty() { LinePointer::Unused } else { LinePointer::Dead };
         let mut dead = Vec::new();
+        let mut throttle = Throttle::new(xact.proc(), options.cost);
+        let progress = ShownProgress::start(self, xact.proc().pid(), page_count);
         for number in 0..page_count {
             xact.proc().breathe().await?;
+            let is_free = !options.is_aggressive && self.pages.read(xact, number).is_all_visible();
+            throttle.charge(u32::from(!is_free)).await?;
             let mut page = self.pages.write(xact, number);
             sweep.report.removed_tuples += page.prune(xact, options.horizon, &dead_root).tuples as u64;
             sweep.settle(xact, &mut page);
@@ -175,6 +186,7 @@ impl Heap {
             let dead_items = page.items().filter(|(_, pointer)| matches!(pointer, LinePointer::Dead));
             dead.extend(dead_items.map(|(item, _)| Tid { page: number, item }));
             self.free_space.lock().record(number, page.free_space());
+            progress.update(|it| (it.scanned_pages, it.dead_items) = (number + 1, dead.len()));
         }
         let dead_pages = dead.chunk_by(|a, b| a.page == b.page).count() as u64;
         let clean_up = match options.index_cleanup {
@@ -183,7 +195,7 @@ impl Heap {
             choice => choice == IndexCleanup::On,
         };
         if clean_up && !dead.is_empty() {
-            self.free_line_pointers(xact, indexes, &std::mem::take(&mut dead), options.horizon).await?;
+            self.free_line_pointers(xact, indexes, &std::mem::take(&mut dead), options, &progress).await?;
             sweep.report.cleaned_indexes = !indexes.is_empty();
         }
         indexes.iter().for_each(|index| index.recycle_pages(xact));
@@ -200,13 +212,20 @@ impl Heap {
         xact: &Xact,
         indexes: &[Arc<BTree>],
         dead: &[Tid],
-        horizon: Horizon,
+        VacuumOptions { horizon, cost, .. }: VacuumOptions,
+        progress: &ShownProgress<'_>,
     ) -> Result<()> {
+        let mut throttle = Throttle::new(xact.proc(), cost);
+        progress.update(|it| (it.phase, it.indexes) = (VacuumPhase::VacuumingIndexes, indexes.len()));
         for index in indexes {
+            throttle.charge(index.page_count()).await?;
             index.remove_all(xact, |tid| dead.binary_search(&tid).is_ok()).await?;
+            progress.update(|it| it.vacuumed_indexes += 1);
         }
         for tids in dead.chunk_by(|a, b| a.page == b.page) {
+            progress.update(|it| (it.phase, it.vacuumed_pages) = (VacuumPhase::VacuumingHeap, tids[0].page));
             xact.proc().breathe().await?;
+            throttle.charge(1).await?;
             let mut page = self.pages.write(xact, tids[0].page);
             page.reclaim(tids.iter().map(|tid| (tid.item, LinePointer::Unused)), 1);
             page.mark_if_all_visible(xact, horizon);

@@ -205,6 +205,13 @@ async fn format_2_keeps_collations_and_their_sort_keys() {
     }
 }
 
+#[test]
+fn format_2_keeps_the_counts_of_functions() {
+    until_stopped(&stored("format-2-counters"), async |user| {
+        assert_eq!(user.ask("SELECT calls FROM pg_stat_user_functions WHERE self_time >= 20").await, "2");
+    });
+}
+
 #[tokio::test]
 async fn format_2_keeps_the_statistics_of_columns() {
     for earlier_starts in 0..2 {

@@ -141,6 +141,7 @@ async fn a_row_that_changed_during_a_wait_is_rechecked_only_where_no_rows_move()
         (bump, "UPDATE t SET v = 5 FROM u WHERE id = column1", "(1)"),
         (bump, "UPDATE t SET v = 5 FROM u WHERE id = column2", motion),
         (bump, "UPDATE t SET id = 2", motion),
+        ("UPDATE t SET id = 3", "UPDATE t SET id = 2", motion),
         (
             "UPDATE t SET id = 2",
             bump,

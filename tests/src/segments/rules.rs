@@ -101,12 +101,50 @@ async fn tables_follow_cloudberrys_rules() {
         ("ALTER TABLE t ALTER id TYPE text", "ERROR 0A000"),
         ("ALTER TABLE t SET DISTRIBUTED RANDOMLY", "ERROR 0A000"),
         ("CREATE TABLE c (x int UNIQUE DEFERRABLE)", "ERROR 0A000"),
+        (
+            "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+             CREATE TABLE c (x text) DISTRIBUTED BY (x); CREATE UNIQUE INDEX ON c (x COLLATE caseless)",
+            "ERROR 0A000: tuplock does not support a unique index with a nondeterministic collation",
+        ),
         ("CREATE TABLE r (x float) DISTRIBUTED REPLICATED; UPDATE r SET x = random()", "ERROR 0A000"),
     ] {
         let found = session.transcript(sql).await;
         assert!(found.starts_with(answer), "{sql}: {found}");
     }
     assert!(stage.log().contains("LOG:  serializable isolation requested, falling back to repeatable read"));
+}
+
+#[tokio::test]
+async fn the_classic_syntax_makes_a_partition_for_each_step() {
+    let stage = cluster("off");
+    let session = stage.session().await;
+    let create = |name: &str, ty: &str, list: &str| {
+        format!("CREATE TABLE {name} (a int, b {ty}) DISTRIBUTED BY (a) PARTITION BY RANGE (b) ({list})")
+    };
+    session.run(&create("t", "int", "START (1) END (8) EVERY (3), START (10) INCLUSIVE END (20) EXCLUSIVE")).await;
+    session.run(&create("d", "date", "START ('2024-01-01') END ('2024-03-01') EVERY (interval '1 month')")).await;
+    let bounds = "SELECT relname, pg_get_expr(relpartbound, oid) FROM pg_class WHERE relispartition ORDER BY oid";
+    let expected = [
+        "t_1_prt_1 | FOR VALUES FROM (1) TO (4)",
+        "t_1_prt_2 | FOR VALUES FROM (4) TO (7)",
+        "t_1_prt_3 | FOR VALUES FROM (7) TO (8)",
+        "t_1_prt_4 | FOR VALUES FROM (10) TO (20)",
+        "d_1_prt_1 | FOR VALUES FROM ('2024-01-01') TO ('2024-02-01')",
+        "d_1_prt_2 | FOR VALUES FROM ('2024-02-01') TO ('2024-03-01')",
+    ];
+    assert_eq!(session.rows(bounds).await, expected.join("\n"));
+    session.run("INSERT INTO t VALUES (1, 1); UPDATE t SET a = 2, b = 5").await;
+    assert_eq!(session.rows("SELECT gp_segment_id, * FROM t_1_prt_2").await, "0 | 2 | 5");
+    for (list, code) in [
+        ("START (1) END (7) EVERY (0)", "42P17"),
+        ("START (7) END (1) EVERY (1)", "42P17"),
+        ("START (1) END (7), START (6) END (9)", "42P17"),
+        ("START (1) END (1000000) EVERY (1)", "54000"),
+        ("START (1) END (7), DEFAULT PARTITION other", "0A000"),
+    ] {
+        let found = session.transcript(&create("bad", "int", list)).await;
+        assert!(found.starts_with(&format!("ERROR {code}")), "{list}: {found}");
+    }
 }
 
 #[tokio::test]
@@ -118,6 +156,7 @@ async fn without_segments_none_of_it_exists() {
             "CREATE TABLE t (id int) DISTRIBUTED BY (id)",
             "ERROR 42601: syntax error at or near \"DISTRIBUTED\"\nPOSITION: 25",
         ),
+        ("CREATE TABLE t (id int) PARTITION BY RANGE (id) (START (1) END (7))", "ERROR 42601"),
         ("CREATE TABLE t (id int) WITH (appendonly = true)", "ERROR 22023"),
         ("CREATE TABLE t (id int); SELECT gp_segment_id FROM t", "ERROR 42703"),
         ("CREATE TABLE t AS SELECT 1 gp_segment_id; SELECT gp_segment_id distributed FROM t", "(1)\ndistributed\n1"),

@@ -133,6 +133,18 @@ fn a_lock_timeout_below_deadlock_timeout_ends_a_cycle_first() {
 }
 
 #[test]
+fn a_commit_that_notifies_can_time_out_behind_another() {
+    let search = |last: &str| {
+        let script = |id: u32| {
+            format!("SET lock_timeout = '100ms'; BEGIN; UPDATE account SET n = 1 WHERE id = {id}; {last}; COMMIT")
+        };
+        explorer(ACCOUNTS, &[&script(1), &script(2)]).invariant("SELECT sum(n) = 2 FROM account")
+    };
+    assert_safe(search("SELECT 1"));
+    finding(search("NOTIFY changes"), Find::Invariant);
+}
+
+#[test]
 fn sessions_that_no_detector_sees_wait_for_ever() {
     let writer = "BEGIN ISOLATION LEVEL SERIALIZABLE; DELETE FROM account; SELECT pg_advisory_xact_lock(1); COMMIT";
     let reader =

@@ -117,6 +117,7 @@ impl Wait {
             (LockTag::Relation { relation, .. }, _) => {
                 (catalog.relation(relation).map_or("relation", |it| it.noun()), name(relation))
             }
+            (LockTag::Object { object: Oid::INVALID, .. }, _) => ("object", Some(crate::notify::LOCK_NAME.into())),
             (LockTag::Object { object, .. }, _) => ("object", catalog.get(object).map(|it| it.name().into())),
             (LockTag::Advisory { key: number, .. }, _) => {
                 key = Key::Advisory(number);

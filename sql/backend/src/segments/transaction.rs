@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use tuplock_base::{Result, Xid};
 use tuplock_catalog::overlay::Mark;
-use tuplock_lockmgr::{Instant, LockMode, LockTag, Owner, Proc};
+use tuplock_lockmgr::{Instant, LockMode, LockTag, Owner};
 use tuplock_storage::{StatusFlag, Xact};
 
 use super::Cluster;
@@ -33,10 +33,6 @@ impl<'a> Participants<'a> {
 
     pub(crate) fn xacts(self) -> impl Iterator<Item = &'a Xact> {
         self.0.with_workers().map(|node| &node.xact)
-    }
-
-    pub(crate) fn procs(self) -> impl Iterator<Item = &'a Proc> {
-        self.0.with_workers().map(|node| &*node.proc)
     }
 
     pub(crate) fn begin(self, now: Instant) {

@@ -57,6 +57,7 @@ choices! {
         "Delete" Delete, "Vacuum" Vacuum, "Autovacuum" Autovacuum, "Analyze" Analyze, "Autoanalyze" Autoanalyze,
         "Commit" Commit, "Rollback" Rollback, "Deadlock" Deadlock, "Session" Session, "Active" Active,
         "IdleInTransaction" IdleInTransaction, "Abandoned" Abandoned, "Fatal" Fatal, "Killed" Killed, "Reset" Reset,
+        "Call" Call, "TotalTime" TotalTime, "SelfTime" SelfTime,
     }
 }
 

@@ -132,7 +132,7 @@ pub async fn create_and_build(
 pub async fn add(backend: &Backend, table: &Relation, definition: Definition) -> Result<Arc<Relation>> {
     let Definition { name, label, index, mut column_names, options, tablespace } = definition;
     index.check_exclusion(&backend.catalog())?;
-    crate::table::distribution::require_local_uniqueness(table, &index, label)?;
+    crate::table::distribution::require_local_uniqueness(&backend.catalog(), table, &index, label)?;
     if column_names.len() > MAX_COLUMNS {
         bail!(TOO_MANY_COLUMNS, "cannot use more than {MAX_COLUMNS} columns in an index");
     }

@@ -74,8 +74,11 @@ pub async fn each_in_its_own_transactions(
     for target in targets {
         let mut goes_on = true;
         if let Some(vacuum) = &request.vacuum {
+            let insist = |it| backend.stores().holders().for_each(|node| node.proc.set_prevents_wraparound(it));
+            insist(vacuum.prevents_wraparound);
             goes_on = vacuum::table(backend, request, vacuum, target).await?;
             transaction::commit_and_begin(backend).await?;
+            insist(false);
         }
         if request.analyze && goes_on {
             let _snapshot = backend.hold_snapshot()?;

@@ -29,6 +29,8 @@ pub struct Request {
 pub struct Vacuum {
     pub full: bool,
     pub freeze: bool,
+    /// No waiter cancels such a background vacuum.
+    pub prevents_wraparound: bool,
     /// `PROCESS_MAIN false`: the table is only locked.
     pub skips_table: bool,
     pub skips_toast: bool,

@@ -97,10 +97,10 @@ fn options(backend: &Backend, table: &Relation, vacuum: &Vacuum) -> VacuumOption
     // Background vacuum visits the temporary tables of other sessions.
     let is_own = table.persistence == Persistence::Temporary && backend.proc.kind() == ProcKind::Client;
     let horizon = if is_own { Horizon::Own } else { Horizon::Shared };
-    if vacuum.freeze {
-        return VacuumOptions { index_cleanup, horizon, ..VacuumOptions::FREEZE };
-    }
     let settings = backend.session.settings.values().vacuum;
+    if vacuum.freeze {
+        return VacuumOptions { index_cleanup, horizon, cost: settings.cost, ..VacuumOptions::FREEZE };
+    }
     let age = |option: &str, least: u32, most: u32| {
         let own = table.number(option).filter(|_| backend.proc.kind() == ProcKind::Autovacuum);
         // Without this cap, the next vacuum would be forced at once.
@@ -115,6 +115,8 @@ fn options(backend: &Backend, table: &Relation, vacuum: &Vacuum) -> VacuumOption
         ),
         index_cleanup,
         horizon,
+        cost: settings.cost,
+        is_aggressive: vacuum.prevents_wraparound,
     }
 }
 

@@ -4,7 +4,7 @@ use tuplock_backend::{Backend, OneNodeFeature};
 use tuplock_base::{Error, Result, Severity, bail, error};
 use tuplock_catalog::distribution::Distribution;
 use tuplock_catalog::tree::SystemColumn;
-use tuplock_catalog::{Column, Index, Policy, Relation};
+use tuplock_catalog::{Catalog, Column, Index, IndexKey, Policy, Relation};
 use tuplock_syntax::ast::{self, ConstraintKind, DistributedBy, NamedOption};
 use tuplock_types::parse_bool;
 
@@ -31,7 +31,7 @@ fn is_append_optimized(table: &ast::NewTable) -> bool {
         || table.options.iter().any(|it| APPEND_ONLY.contains(&&*it.name) && is_on(it))
 }
 
-fn can_be_key(catalog: &tuplock_catalog::Catalog, column: &Column) -> bool {
+fn can_be_key(catalog: &Catalog, column: &Column) -> bool {
     let collator = catalog.collator(column.ty, column.collation());
     column.ty.has_equality() && collator.keeps_equality() && !column.is_generated()
 }
@@ -153,7 +153,7 @@ fn default_policy(backend: &Backend, relation: &Relation, keys: &[(&str, &Vec<St
 }
 
 /// Each segment checks only its own rows, so rows that could collide must be on one segment. `label` is the index's.
-pub fn require_local_uniqueness(table: &Relation, index: &Index, label: &str) -> Result<()> {
+pub fn require_local_uniqueness(catalog: &Catalog, table: &Relation, index: &Index, label: &str) -> Result<()> {
     if index.is_exclusion() && table.distribution.is_some() {
         return Err(Error::unsupported("an exclusion constraint with segments"));
     }
@@ -165,6 +165,14 @@ pub fn require_local_uniqueness(table: &Relation, index: &Index, label: &str) ->
     };
     if distribution.policy == Policy::Random {
         bail!(INVALID_TABLE_DEFINITION, "{kind} and DISTRIBUTED RANDOMLY are incompatible");
+    }
+    // Values that such a collation calls equal have different hashes.
+    let is_loose = |key: &IndexKey| {
+        key.expr.as_row_column().is_some_and(|it| distribution.policy.key().contains(&it))
+            && key.collation.is_some_and(|it| !catalog.collator(key.expr.ty, it).keeps_equality())
+    };
+    if index.keys.iter().any(is_loose) {
+        return Err(Error::unsupported("a unique index with a nondeterministic collation on a distribution key"));
     }
     let is_missing = |column: &&usize| !index.keys.iter().any(|key| key.expr.as_row_column() == Some(**column));
     let Some(column) = distribution.policy.key().iter().find(is_missing) else { return Ok(()) };

@@ -96,7 +96,11 @@ pub async fn create(backend: &Rc<Backend>, statement: &ast::CreateTable) -> Resu
         constraint.not_valid = !constraint.enforced;
         constraint::add(backend, table, &constraint).await?;
     }
-    parents.pass_on_constraints(backend, table).await
+    parents.pass_on_constraints(backend, table).await?;
+    match statement.key.as_ref().and_then(|it| it.classic.as_ref()) {
+        Some(list) => Box::pin(partition::classic::create_all(backend, &relation, &statement.table, list)).await,
+        None => Ok(()),
+    }
 }
 
 /// Makes a table with no columns that is not in the catalog yet. Returns `None` if `IF NOT EXISTS` applies.

@@ -15,9 +15,10 @@ use super::{Bound, Execution, Output, append};
 pub async fn run(execution: &Rc<Execution>, operator: &Operator, bound: Bound, meter: Rc<Meter>) -> Result<()> {
     let (clock, out) = (&execution.backend.engine.clock, Output { execution, filter: &[], meter: Some(&meter) });
     let (mut rows, mut is_first) = (execution.start(operator, bound, out), true);
+    let logged = &execution.backend.session.activity.logged;
     meter.add(Counter::Loops, 1);
     loop {
-        let asked = clock.now();
+        let (asked, logged_before) = (clock.now(), logged.get());
         let found = loop {
             match rows.next(execution).await? {
                 true if !execution.passes(&operator.filter).await? => meter.add(Counter::RemovedByFilter, 1),
@@ -27,6 +28,9 @@ pub async fn run(execution: &Rc<Execution>, operator: &Operator, bound: Bound, m
         let spent = (clock.now().unix_micros() - asked.unix_micros()).max(0) as u64;
         meter.add(Counter::TotalTime, spent);
         meter.add(Counter::StartupTime, if std::mem::take(&mut is_first) { spent } else { 0 });
+        let usage = logged.get() - logged_before;
+        meter.add(Counter::LogRecords, usage.records as u64);
+        meter.add(Counter::LogBytes, usage.bytes as u64);
         if !found {
             return Ok(());
         }

@@ -352,6 +352,7 @@ impl<'a> Modifier<'a> {
                     "could not split update tuple which has been deleted by other transaction"
                 )
             }
+            Written::Superseded(_) => self.require_local_recheck()?,
             _ => {}
         }
         Ok(written)

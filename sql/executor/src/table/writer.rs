@@ -8,7 +8,7 @@ use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, Tid, bail, error};
 use tuplock_catalog::exclusion::operator_between;
 use tuplock_catalog::key_triggers::KeyEvent;
-use tuplock_catalog::{Constraint, ConstraintKind, ForeignKey, Metric, locks};
+use tuplock_catalog::{Constraint, ConstraintKind, ForeignKey, Metric, Persistence, locks};
 use tuplock_lockmgr as lockmgr;
 use tuplock_storage::{
     BTree, ChangeTarget, Follow, Insertion, LockStrength, NewKey, NewRow, Outcome, UniqueCheck, WaitPolicy,
@@ -169,6 +169,7 @@ impl<'a> Writer<'a> {
         self.note_keys(None, Some(row));
         let doubtful = if self.plan.indexes.is_empty() { None } else { self.add_entries(row, tid, &[], None).await? };
         self.count(Metric::Insert, 0);
+        self.count_record(&bytes);
         self.queue(None, Some((tid, row)), doubtful.unwrap_or_default()).await?;
         Ok(tid)
     }
@@ -222,6 +223,7 @@ impl<'a> Writer<'a> {
         };
         speculation.confirm();
         self.count(Metric::Insert, 0);
+        self.count_record(&bytes);
         self.queue(None, Some((tid, row)), doubtful).await?;
         Ok(Some(tid))
     }
@@ -254,6 +256,7 @@ impl<'a> Writer<'a> {
         let doubtful =
             if new.hot { None } else { self.add_entries(row, new.tid, &[], Some(&self.plan.assigned)).await? };
         self.count(Metric::Update, new.hot.into());
+        self.count_record(&bytes);
         if new.tid.page != old.tid.page {
             self.count(Metric::UpdateToNewPage, 0);
         }
@@ -272,6 +275,7 @@ impl<'a> Writer<'a> {
         self.toast(Some(&old.values), None).await?;
         self.note_keys(Some(old), None);
         self.count(Metric::Delete, 0);
+        self.count_record(&[]);
         self.queue(Some(old), None, Vec::new()).await?;
         Ok(Written::Done(old.tid))
     }
@@ -292,6 +296,12 @@ impl<'a> Writer<'a> {
                 .for_each(drop);
         }
         Ok(written)
+    }
+
+    fn count_record(&self, row: &[u8]) {
+        if self.plan.relation.persistence == Persistence::Permanent {
+            self.backend.session.activity.logged.add_record(row.len());
+        }
     }
 
     fn count(&self, event: Metric, amount: i64) {

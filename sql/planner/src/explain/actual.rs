@@ -59,6 +59,9 @@ pub(super) fn properties(node: Node<'_>, place: Properties, options: Options) ->
     if options.buffers {
         add_buffers(&mut body, pages);
     }
+    if options.wal {
+        add_log_usage(&mut body, &node.rows);
+    }
     if !plans.is_empty() {
         below.put("Plans", Value::Items("Plan", plans));
     }
@@ -94,6 +97,17 @@ pub fn add_buffers(properties: &mut Properties, pages: u64) {
     let kinds = ["Shared", "Local"].map(|pool| ["Hit", "Read", "Dirtied", "Written"].map(|it| format!("{pool} {it}")));
     for kind in kinds.into_iter().flatten().chain(["Temp Read".into(), "Temp Written".into()]) {
         properties.put(&format!("{kind} Blocks"), Value::plain(if kind == "Shared Hit" { pages } else { 0 }));
+    }
+}
+
+/// The log has no page images, and no buffers that could fill up.
+fn add_log_usage(properties: &mut Properties, meter: &Meter) {
+    let [records, bytes] = [Counter::LogRecords, Counter::LogBytes].map(|it| meter.get(it));
+    if records > 0 {
+        properties.line(format!("WAL: records={records} bytes={bytes}"));
+    }
+    for (name, count) in [("Records", records), ("FPI", 0), ("Bytes", bytes), ("Buffers Full", 0)] {
+        properties.put(&format!("WAL {name}"), Value::plain(count));
     }
 }
 

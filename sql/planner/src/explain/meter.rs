@@ -21,6 +21,9 @@ pub enum Counter {
     RemovedByRecheck,
     /// Pages of heaps and indexes, each as often as it was visited.
     PageVisits,
+    /// What the operator and those below it have logged.
+    LogRecords,
+    LogBytes,
     IndexSearches,
     HeapFetches,
     /// The heap pages of a bitmap scan.

@@ -1,6 +1,6 @@
 //! The options of `EXPLAIN`.
 
-use tuplock_base::{Error, Result, bail, error};
+use tuplock_base::{Result, bail, error};
 use tuplock_syntax::ast::{NamedOption, OptionValue};
 
 use super::Format;
@@ -20,6 +20,7 @@ pub struct Options {
     pub settings: bool,
     pub generic_plan: bool,
     pub buffers: bool,
+    pub wal: bool,
     pub serialize: Option<Serialization>,
     pub timing: bool,
     pub summary: bool,
@@ -60,10 +61,6 @@ impl Options {
         if generic_plan && analyze {
             bail!(INVALID_PARAMETER_VALUE, "EXPLAIN options ANALYZE and GENERIC_PLAN cannot be used together");
         }
-        // The log has no records of a statement's own to count.
-        if wal {
-            return Err(Error::unsupported("EXPLAIN option WAL"));
-        }
         let [buffers, timing, summary] = [buffers, timing, summary].map(|it| it.unwrap_or(analyze));
         Ok(Options {
             analyze,
@@ -72,6 +69,7 @@ impl Options {
             settings,
             generic_plan,
             buffers,
+            wal,
             serialize,
             timing,
             summary,

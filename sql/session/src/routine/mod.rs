@@ -16,6 +16,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
+use tuplock_backend::counting::FunctionTimer;
 use tuplock_backend::{Backend, ReadView};
 use tuplock_base::{Oid, Result, bail, error};
 use tuplock_catalog::{Function, FunctionBody};
@@ -119,10 +120,11 @@ impl<'a> Call<'a> {
             return Box::pin(std::future::ready(self.function.result.construct(self.args).map(|it| vec![it])));
         }
         Box::pin(self.enter(async move {
-            match self.compiled()? {
+            let values = match self.compiled()? {
                 Compiled::Sql(body) => Box::pin(body.run(&self)).await,
                 Compiled::Plpgsql(compiled) => Box::pin(compiled.run(&self)).await,
-            }
+            };
+            values.inspect(|_| self.backend.session.pending.count_call(self.function))
         }))
     }
 
@@ -131,7 +133,8 @@ impl<'a> Call<'a> {
         let Call { backend, function, .. } = self;
         nested(backend, async move {
             let _user = backend.session.security.act_as(function.security_definer.then_some(function.owner));
-            with_settings(backend, function, work).await
+            let timer = FunctionTimer::start(backend, function);
+            with_settings(backend, function, work).await.inspect(|_| timer.into_iter().for_each(|it| it.stop(backend)))
         })
     }
 

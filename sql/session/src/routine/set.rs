@@ -63,6 +63,7 @@ impl Set {
                 };
                 let value = Box::pin(own.enter(results.next(&own))).await?;
                 if value.is_none() {
+                    backend.session.pending.count_call(function);
                     *self = Set::Made(Default::default());
                 }
                 Ok(value)

@@ -38,6 +38,9 @@ impl Session {
 
     /// The name of a schema, role, type or the like.
     pub fn object_name(&self, oid: Oid) -> Option<String> {
+        if oid == Oid::INVALID {
+            return Some(tuplock_backend::notify::LOCK_NAME.into());
+        }
         self.backend.catalog().get(oid).map(|it| it.name().into())
     }
 

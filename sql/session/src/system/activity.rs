@@ -3,12 +3,14 @@
 //! As on PostgreSQL, a transaction keeps what it first read, and only the wait events stay live. A role sees the
 //! details of its own sessions, and of others only with `pg_read_all_stats`.
 
-use tuplock_backend::system::Rows;
-use tuplock_backend::{Search, SystemFunction, SystemRelation};
+use std::sync::Arc;
+
+use tuplock_backend::system::{Body, Rows};
+use tuplock_backend::{Activity, Backend, Search, SystemFunction, SystemRelation};
 use tuplock_base::Result;
-use tuplock_catalog::bootstrap;
+use tuplock_catalog::{Catalog, bootstrap};
 use tuplock_lockmgr::ProcKind;
-use tuplock_types::Datum;
+use tuplock_types::{Datum, Signature, Type};
 
 use super::{pid, timestamp};
 
@@ -46,10 +48,7 @@ relation!(CURRENT = view pg_stat_activity 12226, |backend, catalog|
 pub const PG_STAT_ACTIVITY: SystemRelation = SystemRelation { rows, ..CURRENT };
 
 relation!(PG_STAT_SSL = view pg_stat_ssl 12253, |backend, catalog|
-    for it in backend.engine.sessions.all().iter().filter(|it| {
-        let is_open = [it.login, bootstrap::READ_ALL_STATS].iter().any(|role| catalog.has_privileges_of(backend.current_user(), *role));
-        is_open && it.proc.kind() == ProcKind::Client
-    }) => {
+    for it in open_clients(backend, catalog) => {
     pid: INT4 = it.proc.pid(),
     ssl: BOOL = it.tls.is_some(),
     version: TEXT = it.tls.map(|it| it[0]),
@@ -60,12 +59,61 @@ relation!(PG_STAT_SSL = view pg_stat_ssl 12253, |backend, catalog|
     issuer_dn: TEXT,
 });
 
+relation!(PG_STAT_GSSAPI = view pg_stat_gssapi 12257, |backend, catalog|
+    for it in open_clients(backend, catalog) => {
+    pid: INT4 = it.proc.pid(),
+    gss_authenticated: BOOL = false,
+    principal: TEXT,
+    encrypted: BOOL = false,
+    credentials_delegated: BOOL = false,
+});
+
+// A backend's id is its pid.
 pub const FUNCTIONS: &[SystemFunction] = functions! {
-    "pg_stat_clear_snapshot"() -> VOID = |backend, _| {
-        backend.transaction.forget_activity();
-        Datum::Void
-    };
+    "pg_stat_get_backend_pid"(INT4) -> INT4 .stable() = |backend, args| value_of(backend, &args[0], "pid")?;
+    "pg_stat_get_backend_dbid"(INT4) -> OID .stable() = |backend, args| value_of(backend, &args[0], "datid")?;
+    "pg_stat_get_backend_userid"(INT4) -> OID .stable() = |backend, args| value_of(backend, &args[0], "usesysid")?;
+    "pg_stat_get_backend_activity"(INT4) -> TEXT .stable() = |backend, args| value_of(backend, &args[0], "query")?;
+    "pg_stat_get_backend_wait_event_type"(INT4) -> TEXT .stable() = |backend, args| value_of(backend, &args[0], "wait_event_type")?;
+    "pg_stat_get_backend_wait_event"(INT4) -> TEXT .stable() = |backend, args| value_of(backend, &args[0], "wait_event")?;
+    "pg_stat_get_backend_activity_start"(INT4) -> TIMESTAMPTZ .stable() = |backend, args| value_of(backend, &args[0], "query_start")?;
+    "pg_stat_get_backend_xact_start"(INT4) -> TIMESTAMPTZ .stable() = |backend, args| value_of(backend, &args[0], "xact_start")?;
+    "pg_stat_get_backend_start"(INT4) -> TIMESTAMPTZ .stable() = |backend, args| value_of(backend, &args[0], "backend_start")?;
+    "pg_stat_get_backend_client_addr"(INT4) -> INET .stable() = |backend, args| value_of(backend, &args[0], "client_addr")?;
+    "pg_stat_get_backend_client_port"(INT4) -> INT4 .stable() = |backend, args| value_of(backend, &args[0], "client_port")?;
 };
+
+pub const SET_FUNCTIONS: &[SystemFunction] = &[SystemFunction {
+    signature: Signature::new("pg_stat_get_backend_idset", &[], Type::INT4).stable(),
+    body: Body::Rows(&[], |backend, _| {
+        Box::pin(async {
+            Ok(rows(&Search::everything(backend))?.iter().map(|row| vec![row[position("pid")].clone()]).collect())
+        })
+    }),
+}];
+
+/// The clients whose connections the user may look at.
+fn open_clients(backend: &Backend, catalog: &Catalog) -> Vec<Arc<Activity>> {
+    let is_open = |login| {
+        [login, bootstrap::READ_ALL_STATS].iter().any(|role| catalog.has_privileges_of(backend.current_user(), *role))
+    };
+    backend
+        .engine
+        .sessions
+        .all()
+        .into_iter()
+        .filter(|it| it.proc.kind() == ProcKind::Client && is_open(it.login))
+        .collect()
+}
+
+fn position(column: &str) -> usize {
+    CURRENT.columns.iter().position(|(it, _)| *it == column).unwrap_or_default()
+}
+
+fn value_of(backend: &Backend, id: &Datum, column: &str) -> Result<Option<Datum>> {
+    let found = rows(&Search::everything(backend))?.into_iter().find(|row| pid(&row[position("pid")]) == pid(id));
+    Ok(found.map(|mut row| row.swap_remove(position(column))))
+}
 
 /// Any role may see these columns of any session.
 const PUBLIC_COLUMNS: [&str; 8] =
@@ -74,7 +122,6 @@ const PUBLIC_COLUMNS: [&str; 8] =
 fn rows(backend: &Search<'_>) -> Result<Rows> {
     let mut rows = backend.transaction.seen_activity(|| (CURRENT.rows)(&Search::everything(backend)))?;
     let (catalog, user) = (backend.catalog(), backend.current_user());
-    let position = |name| CURRENT.columns.iter().position(|(it, _)| *it == name).unwrap_or_default();
     let (own_pid, role) = (position("pid"), position("usesysid"));
     for row in &mut rows {
         let owner = row[role].non_null().map(Datum::as_oid);

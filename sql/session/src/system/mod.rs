@@ -36,6 +36,7 @@ static RELATIONS: &[SystemRelation] = &[
     large_objects::PG_LARGEOBJECT_METADATA,
     transaction::PG_PREPARED_XACTS,
     activity::PG_STAT_ACTIVITY,
+    activity::PG_STAT_GSSAPI,
     activity::PG_STAT_SSL,
     session::PG_SETTINGS,
     session::PG_PREPARED_STATEMENTS,
@@ -45,6 +46,7 @@ static RELATIONS: &[SystemRelation] = &[
 
 static FUNCTIONS: &[&[SystemFunction]] = &[
     activity::FUNCTIONS,
+    activity::SET_FUNCTIONS,
     advisory::FUNCTIONS,
     checkpoint::FUNCTIONS,
     import::FUNCTIONS,
@@ -60,7 +62,6 @@ static FUNCTIONS: &[&[SystemFunction]] = &[
     server::FUNCTIONS,
     server::SET_FUNCTIONS,
     signal::FUNCTIONS,
-    statistics::FUNCTIONS,
     text_search::FUNCTIONS,
     text_search::SET_FUNCTIONS,
     transaction::FUNCTIONS,
@@ -82,11 +83,10 @@ const fn emptied(relation: SystemRelation) -> SystemRelation {
 pub fn install() {
     tuplock_catalog::system::install(|all| {
         let [pg_catalog, standard, own] = [PG_CATALOG, INFORMATION_SCHEMA, TUPLOCK_SCHEMA].map(Home::Schema);
-        all.add_relations(
-            pg_catalog,
-            [RELATIONS, catalogs::RELATIONS, catalogs::ABSENT, statistics::RELATIONS].into_iter().flatten(),
-        );
+        all.add_relations(pg_catalog, [RELATIONS, catalogs::RELATIONS, catalogs::ABSENT].into_iter().flatten());
         all.add_functions(pg_catalog, FUNCTIONS.iter().chain(catalogs::FUNCTIONS).copied().flatten());
+        all.add_relations(pg_catalog, statistics::RELATIONS.iter().copied().flatten());
+        all.add_functions(pg_catalog, statistics::FUNCTIONS.iter().copied().flatten());
         all.add_relations(standard, information_schema::RELATIONS.iter().copied().flatten());
         all.add_functions(standard, information_schema::FUNCTIONS);
         all.add_relations(own, history::RELATIONS);

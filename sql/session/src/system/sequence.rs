@@ -100,6 +100,7 @@ async fn next(backend: &Backend, oid: Oid, privileges: Option<Privileges>) -> Re
 fn take(backend: &Backend, relation: &Relation, sequence: &Sequence) -> Result<(i64, i64)> {
     let &Sequence { increment, min, max, cache, cycle, .. } = sequence;
     let (start, end, word) = if increment > 0 { (min, max, "maximum") } else { (max, min, "minimum") };
+    backend.session.count(relation.oid, tuplock_catalog::Metric::Pages, 1);
     let mut counter = sequence.counter.lock();
     let first = match counter
         .last_value

@@ -96,6 +96,22 @@ pub struct PartitionBy {
     pub strategy: PartitionStrategy,
     /// No key has a direction.
     pub keys: Vec<IndexElement>,
+    pub classic: Option<ClassicPartitions>,
+}
+
+/// Cloudberry's list of partitions after the key. A server without segments reports a syntax error at its start.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClassicPartitions {
+    pub ranges: Vec<ClassicRange>,
+    pub at: u32,
+}
+
+/// `START (1) END (7) EVERY (3)`
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClassicRange {
+    pub start: Expr,
+    pub end: Expr,
+    pub every: Option<Expr>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

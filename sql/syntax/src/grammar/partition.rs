@@ -12,7 +12,36 @@ pub fn key(p: &mut Parser) -> Result<PartitionBy> {
         "hash" => PartitionStrategy::Hash,
         _ => return Err(error!(INVALID_PARAMETER_VALUE, "unrecognized partitioning strategy \"{word}\"").at(at)),
     };
-    Ok(PartitionBy { strategy, keys })
+    let at = p.position();
+    let is_classic = p.at(b'(') && matches!(p.keyword_ahead(1), Some(START | END | PARTITION | DEFAULT | VALUES));
+    let classic = is_classic.then(|| p.parenthesized_list(classic_range)).transpose()?;
+    Ok(PartitionBy { strategy, keys, classic: classic.map(|ranges| ClassicPartitions { ranges, at }) })
+}
+
+fn classic_range(p: &mut Parser) -> Result<ClassicRange> {
+    let mut clause = |word: &str, default: &str| -> Result<Option<Expr>> {
+        if !eat_word(p, word) {
+            return Ok(None);
+        }
+        let value = p.parenthesized(expr)?;
+        eat_word(p, default);
+        Ok(Some(value))
+    };
+    let (start, end) = (clause("start", "inclusive")?, clause("end", "exclusive")?);
+    let every = if eat_word(p, "every") { Some(p.parenthesized(expr)?) } else { None };
+    match start.zip(end) {
+        Some((start, end)) if p.at(b',') || p.at(b')') => Ok(ClassicRange { start, end, every }),
+        _ => p.unsupported("a classic partition other than START (...) END (...) EVERY (...)"),
+    }
+}
+
+/// Some of Cloudberry's words are not keywords, since PostgreSQL lacks them.
+fn eat_word(p: &mut Parser, word: &str) -> bool {
+    let is_there = p.lexeme().eq_ignore_ascii_case(word);
+    if is_there {
+        p.advance();
+    }
+    is_there
 }
 
 /// Parses `FOR VALUES ...` or `DEFAULT`.

@@ -9,7 +9,7 @@ use tuplock_backend::Backend;
 use tuplock_base::Result;
 use tuplock_catalog::{ColumnMap, Relation};
 use tuplock_executor::table::Table;
-use tuplock_storage::RowBuffer;
+use tuplock_storage::{RowBuffer, Throttle};
 use tuplock_types::Datum;
 
 pub struct Sampler<'a> {
@@ -73,8 +73,10 @@ impl Sampler<'_> {
         let mut choice = Choice::new(self.backend, wanted, pages as usize);
         let chosen: Vec<u32> = (0..pages).filter(|_| choice.takes_next()).collect();
         let (mut live, mut dead) = (0, 0);
+        let mut throttle = Throttle::new(&self.backend.proc, self.backend.session.settings.values().vacuum.cost);
         for page in &chosen {
             self.backend.proc.breathe().await?;
+            throttle.charge(1).await?;
             dead += table.heap.sample_page(xact, *page, &mut buffer);
             live += buffer.len();
         }
@@ -90,7 +92,11 @@ impl Sampler<'_> {
                 rows += 1;
             }
         }
-        let total_rows = (live as f64 / chosen.len().max(1) as f64 * f64::from(pages)).round();
+        let in_all = |count: f64| (count / chosen.len().max(1) as f64 * f64::from(pages)).round();
+        let total_rows = in_all(live as f64);
+        if columns.is_none() {
+            table.heap.note_sampled(xact, total_rows as u64, in_all(dead as f64) as u64);
+        }
         (self.inform)(format!(
             "\"{}\": scanned {} of {pages} pages, containing {live} live rows and {dead} dead rows; \
              {rows} rows in sample, {total_rows} estimated total rows",

@@ -57,23 +57,24 @@ pub async fn read(
     Ok(Partition::new(bound?, locales))
 }
 
-impl Reader<'_> {
-    async fn value(&self, key: &Expr, written: &ast::Expr) -> Result<Datum> {
-        let (backend, at) = (self.backend, written.start());
-        let value = bind::standalone(backend.as_ref(), written, None, Clause::PartitionBound)?;
-        let Some(value) = bind::cast(backend.as_ref(), value, key.ty, key.typmod, Coercion::Assignment)
-            .map_err(|error| error.at(at))?
-        else {
-            let column = deparse::index_key(backend.as_ref(), self.parent, key);
-            return Err(error!(
-                DATATYPE_MISMATCH,
-                "specified value cannot be cast to type {} for column \"{column}\"", key.ty
-            )
-            .at(at));
-        };
-        RowExpressions::constant(backend, value).await
-    }
+/// Computes one value of a bound, in the type of its key.
+pub async fn value(backend: &Rc<Backend>, parent: &Relation, key: &Expr, written: &ast::Expr) -> Result<Datum> {
+    let at = written.start();
+    let value = bind::standalone(backend.as_ref(), written, None, Clause::PartitionBound)?;
+    let Some(value) =
+        bind::cast(backend.as_ref(), value, key.ty, key.typmod, Coercion::Assignment).map_err(|error| error.at(at))?
+    else {
+        let column = deparse::index_key(backend.as_ref(), parent, key);
+        return Err(error!(
+            DATATYPE_MISMATCH,
+            "specified value cannot be cast to type {} for column \"{column}\"", key.ty
+        )
+        .at(at));
+    };
+    RowExpressions::constant(backend, value).await
+}
 
+impl Reader<'_> {
     fn overlap(&self, other: &Relation, at: u32) -> Error {
         error!(INVALID_OBJECT_DEFINITION, "partition \"{}\" would overlap partition \"{}\"", self.name, other.name)
             .at(at)
@@ -82,7 +83,7 @@ impl Reader<'_> {
     async fn list(&self, written: &[ast::Expr]) -> Result<Bound> {
         let (mut values, mut seen) = (Vec::new(), std::collections::BTreeSet::new());
         for expr in written {
-            let value = [self.value(&self.key.keys[0], expr).await?];
+            let value = [value(self.backend, self.parent, &self.key.keys[0], expr).await?];
             if let Some(other) = self.bounds.0.get(&Start::Edge(ordered(&edge(&value), self.locales))) {
                 return Err(self.overlap(other, expr.start()));
             }
@@ -130,7 +131,7 @@ impl Reader<'_> {
             let limit = match &expr.kind {
                 ast::ExprKind::Column(name) if *name == ["minvalue"] => Limit::Min,
                 ast::ExprKind::Column(name) if *name == ["maxvalue"] => Limit::Max,
-                _ => match self.value(key, expr).await? {
+                _ => match value(self.backend, self.parent, key, expr).await? {
                     Datum::Null => bail!(INVALID_OBJECT_DEFINITION, "cannot specify NULL in range bound"),
                     value => Limit::Value(value),
                 },

@@ -5,6 +5,7 @@
 //! default partition, whose rows depend on which others there are.
 
 mod bound;
+pub mod classic;
 mod detach;
 pub mod foreign_key;
 pub mod index;

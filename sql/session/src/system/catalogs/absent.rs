@@ -60,23 +60,11 @@ pub const RELATIONS: &[SystemRelation] = empty_relations! {
         lockers_total: INT8, lockers_done: INT8, current_locker_pid: INT8, blocks_total: INT8, blocks_done: INT8,
         tuples_total: INT8, tuples_done: INT8, partitions_total: INT8, partitions_done: INT8,
     }
-    view pg_stat_progress_vacuum 12314 {
-        pid: INT4, datid: OID, datname: NAME, relid: OID, phase: TEXT, heap_blks_total: INT8, heap_blks_scanned: INT8,
-        heap_blks_vacuumed: INT8, index_vacuum_count: INT8, max_dead_tuple_bytes: INT8, dead_tuple_bytes: INT8,
-        num_dead_item_ids: INT8, indexes_total: INT8, indexes_processed: INT8, delay_time: FLOAT8,
-    }
     view pg_stat_io 12301 {
         backend_type: TEXT, object: TEXT, context: TEXT, reads: INT8, read_bytes: NUMERIC, read_time: FLOAT8,
         writes: INT8, write_bytes: NUMERIC, write_time: FLOAT8, writebacks: INT8, writeback_time: FLOAT8, extends: INT8,
         extend_bytes: NUMERIC, extend_time: FLOAT8, hits: INT8, evictions: INT8, reuses: INT8, fsyncs: INT8,
         fsync_time: FLOAT8, stats_reset: TIMESTAMPTZ,
-    }
-    view pg_stat_slru 12236 {
-        name: TEXT, blks_zeroed: INT8, blks_hit: INT8, blks_read: INT8, blks_written: INT8, blks_exists: INT8,
-        flushes: INT8, truncates: INT8, stats_reset: TIMESTAMPTZ,
-    }
-    view pg_stat_user_functions 12279 {
-        funcid: OID, schemaname: NAME, funcname: NAME, calls: INT8, total_time: FLOAT8, self_time: FLOAT8,
     }
     view pg_stat_progress_basebackup 12329 {
         pid: INT4, phase: TEXT, backup_total: INT8, backup_streamed: INT8, tablespaces_total: INT8,
